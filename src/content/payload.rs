@@ -1,0 +1,91 @@
+//! The bytes that an Ignition resource stands for.
+
+use flate2::bufread::MultiGzDecoder;
+
+use crate::model::data_url::{self, UrlError};
+use crate::model::ignition::{File, Resource};
+use crate::model::limits::{self, Limit};
+use crate::model::words::clipped;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PayloadError {
+    #[error("not a valid data: URL: {0}")]
+    Url(#[from] UrlError),
+    #[error("corrupt gzip data: {0}")]
+    Gzip(String),
+    #[error("unknown compression {0:?}")]
+    Compression(String),
+    #[error("the content is fetched from a URL at first boot, and is not in the config")]
+    Remote,
+    #[error("the content was removed by a sanitiser")]
+    Sanitised,
+    #[error(transparent)]
+    Limit(#[from] Limit),
+}
+
+pub fn is_gzip(bytes: &[u8]) -> bool {
+    bytes.starts_with(&[0x1f, 0x8b])
+}
+
+pub fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, PayloadError> {
+    let mut plain = Vec::new();
+    match limits::read_within(&mut MultiGzDecoder::new(bytes), &mut plain, limits::DECODED_BYTES) {
+        Ok(true) => Ok(plain),
+        Ok(false) => Err(Limit::DecodedBytes.into()),
+        Err(error) => Err(PayloadError::Gzip(error.to_string())),
+    }
+}
+
+pub fn is_remote(source: &str) -> bool {
+    let scheme = source.split(':').next().unwrap_or_default().to_ascii_lowercase();
+    source.contains(':') && matches!(scheme.as_str(), "http" | "https" | "tftp" | "s3" | "gs" | "arn" | "oem")
+}
+
+/// A resource without a source is an empty file.
+pub fn decode(resource: Resource<'_>) -> Result<Vec<u8>, PayloadError> {
+    if super::redaction::is_sanitised(resource.0) {
+        return Err(PayloadError::Sanitised);
+    }
+    let bytes = match resource.source() {
+        None | Some("") => return Ok(Vec::new()),
+        Some(source) if is_remote(source) => return Err(PayloadError::Remote),
+        Some(source) => data_url::decode(source)?,
+    };
+    match resource.compression() {
+        _ if bytes.len() > limits::DECODED_BYTES => Err(Limit::DecodedBytes.into()),
+        None => Ok(bytes),
+        Some("gzip") => gunzip(&bytes),
+        Some(other) => Err(PayloadError::Compression(clipped(other, 20))),
+    }
+}
+
+/// What the entries for one path leave on disk, or the line of the first that cannot be decoded.
+pub fn assemble<'a>(entries: impl IntoIterator<Item = File<'a>>) -> Result<Vec<u8>, (u32, PayloadError)> {
+    let entries: Vec<File<'_>> = entries.into_iter().collect();
+    let start = entries.iter().rposition(|entry| !entry.is_continuation()).unwrap_or(0);
+    let mut bytes = Vec::new();
+    for resource in entries[start..].iter().flat_map(|entry| entry.resources()) {
+        let part = decode(resource).map_err(|error| (resource.source_line(), error))?;
+        if bytes.len() + part.len() > limits::DECODED_BYTES {
+            return Err((resource.source_line(), Limit::DecodedBytes.into()));
+        }
+        if bytes.is_empty() { bytes = part } else { bytes.extend(part) }
+    }
+    Ok(bytes)
+}
+
+/// A file's contents, if they decode to text.
+pub fn text_of(file: File<'_>) -> Option<String> {
+    String::from_utf8(decode(file.contents()).ok()?).ok()
+}
+
+/// `None` for binary data.
+pub fn as_text(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
+}
+
+/// The text in a base64 field of an object, such as a certificate in the ControllerConfig.
+pub fn base64_text(encoded: &str) -> Option<String> {
+    use base64::Engine;
+    String::from_utf8(data_url::BASE64.decode(encoded.split_whitespace().collect::<String>()).ok()?).ok()
+}

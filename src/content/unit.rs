@@ -1,0 +1,64 @@
+//! systemd units and drop-ins.
+
+use super::settings::Settings;
+use super::syntax::SyntaxError;
+
+/// Keys read `[Service] ExecStart`. Every assignment is kept in order, since an empty one resets a list.
+pub fn parse(text: &str) -> Result<Settings, SyntaxError> {
+    let mut settings = Settings::default();
+    let mut section = None;
+    let mut lines = text.lines().enumerate().filter(|(_, line)| !line.trim_start().starts_with(['#', ';']));
+    while let Some((index, line)) = lines.next() {
+        let mut line = line.trim_start().to_owned();
+        while (line.len() - line.trim_end_matches('\\').len()) % 2 == 1 {
+            line.pop();
+            line.push(' ');
+            line.push_str(lines.next().map_or("", |(_, next)| next));
+        }
+        let line = line.trim_end();
+        match (line.split_once('='), &section) {
+            _ if line.is_empty() => {}
+            _ if line.starts_with('[') && line.ends_with(']') => section = Some(line.to_owned()),
+            (Some((key, value)), Some(section)) if super::ini::is_key(key.trim()) => {
+                settings.add(&format!("{section} {}", key.trim()), fold_spaces(value.trim()));
+            }
+            (Some(_), None) => return Err(SyntaxError::new(index + 1, "a setting stands before the first section")),
+            _ => return Err(SyntaxError::new(index + 1, "neither a [Section] nor Key=value")),
+        }
+    }
+    Ok(settings)
+}
+
+/// Runs of spaces mean one space, except between quotes.
+fn fold_spaces(value: &str) -> String {
+    if value.contains(['"', '\'', '\\']) {
+        value.to_owned()
+    } else {
+        value.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    #[test]
+    fn continuations_resets_and_escapes_survive() {
+        let unit = parse("[Service]\nExecStart=\nExecStart=/bin/a \\\n# why\n   --b\nWhat=dev\\x2da\n").unwrap();
+        assert_eq!(unit.values("[Service] ExecStart"), ["", "/bin/a --b"]);
+        assert_eq!(unit.values("[Service] What"), ["dev\\x2da"]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded(512))]
+
+        #[test]
+        fn comments_change_nothing(text in "(\\[[AB]\\]\n|[ab]=[xé =]{0,3}\\\\{0,2}\n|\n|z){0,8}") {
+            let commented = text.replace('\n', "\n# note\n");
+            prop_assert_eq!(parse(&text).ok(), parse(&commented).ok());
+        }
+    }
+}

@@ -1,0 +1,6 @@
+#![allow(dead_code)]
+mod content;
+mod model;
+mod render;
+#[cfg(test)]
+mod testing;

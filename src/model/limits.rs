@@ -1,0 +1,59 @@
+//! Bounds on input. Real clusters stay far below them; they exist so that a bomb is refused before memory runs out.
+
+const MIB: usize = 1 << 20;
+
+pub const MANIFEST_BYTES: usize = 512 * MIB;
+pub const DECODED_BYTES: usize = 256 * MIB;
+pub const NESTING: usize = 128;
+pub const ALIAS_NODES: usize = 1_000_000;
+pub const ALIAS_BYTES: usize = 256 * MIB;
+pub const ARCHIVE_DEPTH: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Limit {
+    #[error("over the limit of {} MiB for a manifest file", MANIFEST_BYTES / MIB)]
+    ManifestBytes,
+    #[error("over the limit of {} MiB for one decoded file", DECODED_BYTES / MIB)]
+    DecodedBytes,
+    #[error("over the limit of {NESTING} levels of nesting")]
+    Nesting,
+    #[error("over the limit of {ALIAS_NODES} nodes made by YAML aliases")]
+    AliasNodes,
+    #[error("over the limit of {} MiB made by YAML aliases", ALIAS_BYTES / MIB)]
+    AliasBytes,
+    #[error("over the limit of {ARCHIVE_DEPTH} archives inside each other")]
+    ArchiveDepth,
+}
+
+/// Appends `reader` to `buffer`; `Ok(false)` if that would take it past `limit`.
+///
+/// `Read::take` would cut the data silently, and `read_to_end` would double a buffer that is already at the limit.
+pub fn read_within(reader: &mut dyn std::io::Read, buffer: &mut Vec<u8>, limit: usize) -> std::io::Result<bool> {
+    use std::io::Read;
+    loop {
+        if buffer.len() > limit {
+            return Ok(false);
+        }
+        if buffer.len() == buffer.capacity() {
+            buffer.try_reserve_exact(buffer.len().max(4096).min(limit + 1 - buffer.len()))?;
+        }
+        let room = buffer.capacity() - buffer.len();
+        if (&mut *reader).take(room as u64).read_to_end(buffer)? < room {
+            return Ok(buffer.len() <= limit);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_up_to_the_limit_and_no_further() {
+        for (length, fits) in [(0, true), (9_999, true), (10_000, true), (10_001, false), (90_000, false)] {
+            let mut buffer = Vec::new();
+            assert_eq!(read_within(&mut vec![7; length].as_slice(), &mut buffer, 10_000).unwrap(), fits);
+            assert_eq!(buffer.len(), length.min(10_001));
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Kubernetes objects, Ignition, `data:` URLs and the release table.
+
+pub mod data_url;
+pub mod ignition;
+pub mod install_config;
+pub mod limits;
+pub mod mirrors;
+pub mod names;
+pub mod object;
+pub mod paths;
+pub mod pool;
+pub mod release;
+pub mod served;
+pub mod status;
+pub mod target;
+pub mod value;
+pub mod words;

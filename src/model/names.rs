@@ -1,0 +1,79 @@
+//! The operator's names: of renders, of the configs it generates, and of its labels and annotations.
+
+pub const ROLE_LABEL: &str = "machineconfiguration.openshift.io/role";
+pub const CONTROLLER_VERSION: &str = "machineconfiguration.openshift.io/generated-by-controller-version";
+pub const RELEASE_VERSION: &str = "machineconfiguration.openshift.io/release-image-version";
+pub const IMAGE_OVERRIDDEN: &str = "machineconfiguration.openshift.io/os-image-url-overridden";
+pub const API_VERSION: &str = "machineconfiguration.openshift.io/v1";
+
+const HASH_LENGTH: usize = 32;
+const UID_LENGTH: usize = 36;
+
+/// `rendered-<pool>-<hash>`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RenderName<'a> {
+    pub pool: &'a str,
+    pub hash: &'a str,
+}
+
+impl<'a> RenderName<'a> {
+    pub fn parse(name: &'a str) -> Option<Self> {
+        let (pool, hash) = name.strip_prefix("rendered-")?.rsplit_once('-')?;
+        (!pool.is_empty() && is_hash(hash)).then_some(Self { pool, hash })
+    }
+}
+
+pub fn is_hash(text: &str) -> bool {
+    text.len() == HASH_LENGTH && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+pub fn render_name(pool: &str, hash: &str) -> String {
+    format!("rendered-{pool}-{hash}")
+}
+
+/// Whether a pool's nodes boot from the bootstrap render. Workers never do.
+pub fn boots_from_bootstrap(pool: &str) -> bool {
+    matches!(pool, "master" | "arbiter")
+}
+
+/// Whether the operator makes a config of this name for `pool` from its templates.
+pub fn is_template(name: &str, pool: &str) -> bool {
+    let rest = |prefix| name.strip_prefix(prefix)?.strip_prefix(pool);
+    rest("00-") == Some("") || matches!(rest("01-"), Some("-kubelet" | "-container-runtime"))
+}
+
+/// Up to 4.5 generated names hold the pool's UID, which is empty at bootstrap: `99-master-<uid>-registries` is
+/// `99-master--registries` there.
+pub fn without_pool_uid(name: &str) -> Option<String> {
+    let (head, kind) = name.strip_prefix("99-")?.rsplit_once('-')?;
+    let (pool, uid) = head.split_at_checked(head.len().checked_sub(UID_LENGTH)?)?;
+    let is_uid = uid.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && uid.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit());
+    (is_uid && pool.ends_with('-')).then(|| format!("99-{pool}-{kind}"))
+}
+
+/// Whether this is the config that the operator generates from mirror sets and the Image config.
+pub fn is_generated_registries(name: &str) -> bool {
+    name.starts_with("99-") && name.ends_with("-generated-registries")
+        || without_pool_uid(name).as_deref().unwrap_or(name).ends_with("--registries")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pool_names_may_hold_hyphens() {
+        let name = format!("rendered-worker-cnf-{}", "0a".repeat(16));
+        assert_eq!(RenderName::parse(&name).unwrap().pool, "worker-cnf");
+        assert_eq!(RenderName::parse("rendered-worker-0a0a"), None);
+    }
+
+    #[test]
+    fn the_uid_is_empty_at_bootstrap() {
+        let name = "99-master-f31c52aa-0000-4f0e-9a55-3c2f0e7d9b11-registries";
+        assert_eq!(without_pool_uid(name).as_deref(), Some("99-master--registries"));
+        assert!(is_generated_registries(name));
+        assert!(!is_generated_registries("99-master-my-registries"));
+    }
+}

@@ -1,0 +1,48 @@
+//! Paths on a node that have a meaning of their own, and path arithmetic.
+
+pub const REGISTRIES_CONF: &str = "/etc/containers/registries.conf";
+pub const SEARCH_REGISTRIES: &str = "/etc/containers/registries.conf.d/01-image-searchRegistries.conf";
+pub const SIGNATURE_POLICY: &str = "/etc/containers/policy.json";
+pub const PULL_SECRET: &str = "/var/lib/kubelet/config.json";
+pub const INTERNAL_PULL_SECRET: &str = "/etc/mco/internal-registry-pull-secret.json";
+pub const TRUST_BUNDLE: &str = "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt";
+pub const CLOUD_CA: &str = "/etc/kubernetes/static-pod-resources/configmaps/cloud-config/ca-bundle.pem";
+pub const CLOUD_CONF: &str = "/etc/kubernetes/cloud.conf";
+pub const KUBELET_CA: &str = "/etc/kubernetes/kubelet-ca.crt";
+pub const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
+pub const ROOT_CA: &str = "/etc/kubernetes/ca.crt";
+pub const PROXY_ENV: &str = "/etc/mco/proxy.env";
+pub const SERVED_CONFIG: &str = "/etc/mcs-machine-config-content.json";
+pub const ENCAPSULATED_CONFIG: &str = "/etc/ignition-machine-config-encapsulated.json";
+pub const NODE_ANNOTATIONS: &str = "/etc/machine-config-daemon/node-annotations.json";
+pub const FORCE_FILE: &str = "/run/machine-config-daemon-force";
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+/// Whether `path` lies below `directory`.
+pub fn is_below(path: &str, directory: &str) -> bool {
+    path.strip_prefix(directory.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
+}
+
+/// An absolute path without `//`, `.`, `..` or a final slash.
+pub fn clean(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    format!("/{}", parts.join("/"))
+}

@@ -1,0 +1,113 @@
+//! Spec 2.2 up to 3.0. Decoding the result as 3.0 drops the fields that have no place there.
+
+use std::collections::HashMap;
+
+use super::{Faults, require};
+use crate::model::ignition::{FILES, LINKS, PATH_LISTS, SpecVersion, UNITS, USERS};
+use crate::model::paths;
+use crate::model::release::{Feature, Release};
+use crate::model::value::Node;
+use crate::render::refusal::Ground;
+use crate::render::validate::At;
+
+pub fn convert(mut config: Node, release: Release) -> Result<Node, Faults> {
+    require(obstacles(&config))?;
+    keep_last_of_each(&mut config, FILES, "path", |_, _| {});
+    keep_last_of_each(&mut config, UNITS, "name", |kept, dropped| {
+        let is_new =
+            |kept: &Node, new: &Node| !kept.get("dropins").items().iter().any(|old| old.get("name") == new.get("name"));
+        extend_list(kept, "dropins", dropped, is_new);
+    });
+    keep_last_of_each(&mut config, USERS, "name", |kept, dropped| {
+        extend_list(kept, "sshAuthorizedKeys", dropped, |_, _| true)
+    });
+    for user in config.each_mut(USERS).filter(|_| release.has(Feature::DropsRepeatedSshKeys)) {
+        let all = Node::map(user.remove("sshAuthorizedKeys").map(|keys| ("sshAuthorizedKeys", keys)));
+        extend_list(user, "sshAuthorizedKeys", &all, |user, key| !user.get("sshAuthorizedKeys").items().contains(key));
+    }
+
+    for list in PATH_LISTS {
+        for entry in config.each_mut(list) {
+            let path = entry.get("path");
+            entry.set("path", Node::from(paths::clean(path.text())).on_line(path.line));
+        }
+    }
+    config.each_mut(FILES).for_each(convert_file);
+    for unit in config.each_mut(UNITS).filter(|unit| unit.get("enable").is_true() && !unit.has("enabled")) {
+        unit.set("enabled", true);
+    }
+    config.remove_at("storage.filesystems");
+    if let Some(appended) = config.remove_at("ignition.config.append") {
+        config.set_at("ignition.config.merge", appended);
+    }
+    config.each_mut("ignition.config.merge").for_each(give_source);
+    config.at_mut("ignition.config.replace").into_iter().for_each(give_source);
+    config.set_at("ignition.version", SpecVersion::V3_0.as_str());
+    Ok(config)
+}
+
+fn obstacles(config: &Node) -> Faults {
+    const RULE: &str = "cannot be converted from spec 2 to spec 3";
+    let root = At::root(config);
+    let partitions = root.each("storage.disks").flat_map(|disk| disk.each("partitions"));
+    let filesystems = root.each("storage.filesystems").filter(|filesystem| filesystem.text("name") != "root");
+    let entries = root
+        .each("networkd.units")
+        .chain(partitions)
+        .chain(filesystems)
+        .chain(root.each("ignition.config.append").skip(1));
+    let mut faults: Faults = entries.map(|entry| entry.fault(Ground::Ignition, "", RULE)).collect();
+    for user in root.each(USERS).filter(|user| user.text("name") != "core") {
+        faults.push(user.fault(Ground::User, "name", format!("a user other than core {RULE}")));
+    }
+    let links: Vec<String> = root.each(LINKS).map(|link| paths::clean(link.text("path"))).collect();
+    for entry in PATH_LISTS.into_iter().flat_map(|list| root.each(list)) {
+        let path = paths::clean(entry.text("path"));
+        // A plain string prefix: the link /etc/a rules out the file /etc/abc.
+        if let Some(link) = links.iter().find(|link| path.len() > link.len() && path.starts_with(*link)) {
+            faults.push(entry.fault(Ground::Path, "path", format!("begins like the link {link}, and so {RULE}")));
+        }
+    }
+    faults
+}
+
+/// This reverses the list even when nothing repeats, and the name depends on that.
+fn keep_last_of_each(config: &mut Node, list: &str, key: &str, absorb: impl Fn(&mut Node, &Node)) {
+    let Some(entries) = config.at_mut(list).and_then(Node::items_mut) else { return };
+    let mut positions = HashMap::new();
+    for entry in std::mem::take(entries).into_iter().rev() {
+        let position = *positions.entry(entry.get(key).text().to_owned()).or_insert(entries.len());
+        match entries.get_mut(position) {
+            Some(kept) => absorb(kept, &entry),
+            None => entries.push(entry),
+        }
+    }
+}
+
+fn extend_list(kept: &mut Node, list: &str, from: &Node, is_new: impl Fn(&Node, &Node) -> bool) {
+    for item in from.get(list).items() {
+        if is_new(kept, item) {
+            kept.set(list, Node::list(kept.get(list).items().iter().chain([item]).cloned()));
+        }
+    }
+}
+
+fn give_source(resource: &mut Node) {
+    if !resource.has("source") {
+        resource.set("source", "");
+    }
+}
+
+fn convert_file(file: &mut Node) {
+    let mut contents = file.remove("contents").unwrap_or_default();
+    give_source(&mut contents);
+    if file.remove("append").is_some() {
+        file.set("append", Node::list([contents]));
+        file.set("overwrite", false);
+    } else {
+        file.set("contents", contents);
+        if !file.has("overwrite") {
+            file.set("overwrite", true);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Spec 3.0 down to 2.2, which only 4.5 does. Decoding the result as 2.2 drops what has no place there.
+
+use super::{Faults, require};
+use crate::model::ignition::{FILES, File, PATH_LISTS};
+use crate::model::value::Node;
+use crate::render::refusal::Ground;
+use crate::render::validate::At;
+
+pub fn convert(mut config: Node) -> Result<Node, Faults> {
+    let root = At::root(&config);
+    let partitions = root.each("storage.disks").flat_map(|disk| disk.each("partitions"));
+    let sized = partitions.filter(|partition| partition.node.has("sizeMiB") || partition.node.has("startMiB"));
+    let obstacles = sized.chain(root.each("ignition.config.merge").filter(|entry| !entry.node.has("source")));
+    require(obstacles.map(|at| at.fault(Ground::Ignition, "", "cannot be converted from spec 3 to spec 2")).collect())?;
+
+    if let Some(merged) = config.remove_at("ignition.config.merge") {
+        config.set_at("ignition.config.append", merged);
+    }
+    if config.at("ignition.config.replace.source").is_null() {
+        config.remove_at("ignition.config.replace");
+    }
+    let mount_points = convert_filesystems(&mut config);
+    for list in PATH_LISTS {
+        for entry in config.each_mut(list) {
+            let path = entry.get("path").clone();
+            let holder =
+                mount_points.iter().filter(|point| path.text().starts_with(*point)).max_by_key(|point| point.len());
+            entry.set("filesystem", holder.map_or("root", String::as_str));
+            entry.set("path", Node::from(&path.text()[holder.map_or(0, String::len)..]).on_line(path.line));
+        }
+    }
+    if let Some(files) = config.at_mut(FILES).and_then(Node::items_mut) {
+        *files = files.iter().flat_map(split_file).collect();
+    }
+    Ok(config)
+}
+
+/// Gives the paths of those that have one.
+fn convert_filesystems(config: &mut Node) -> Vec<String> {
+    let (mut mount_points, mut unnamed) = (Vec::new(), 0);
+    for filesystem in config.each_mut("storage.filesystems") {
+        let name =
+            filesystem.remove("path").inspect(|path| mount_points.push(path.text().to_owned())).unwrap_or_else(|| {
+                unnamed += 1;
+                unnamed.to_string().into()
+            });
+        *filesystem = Node::map([("name", name), ("mount", filesystem.clone())]).on_line(filesystem.line);
+    }
+    mount_points
+}
+
+/// One entry for the contents, and one for each appended part.
+fn split_file(file: &Node) -> Vec<Node> {
+    let mut base = file.clone();
+    if base.remove("append").is_none() && !base.has("overwrite") {
+        base.set("overwrite", false);
+    }
+    let appended = File(file).appended().map(|part| {
+        let mut entry = base.clone();
+        entry.set("contents", part.0.clone());
+        entry.set("append", true);
+        entry
+    });
+    File(file).contents().source().map(|_| base.clone()).into_iter().chain(appended).collect()
+}

@@ -1,0 +1,222 @@
+//! YAML exactly as go-yaml v2 writes it, since a render's name is the hash of that text.
+//!
+//! No YAML crate can be made to write these bytes: key order, quoting and the escaping of emoji all differ.
+
+mod key_order;
+mod string;
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::ops::Range;
+
+use crate::content::scalar::FloatPattern;
+use crate::model::release::{Feature, Release};
+use crate::model::value::{Node, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Style {
+    folding: bool,
+    floats: FloatPattern,
+    /// Strings are altered as the operator's trip through JSON alters them.
+    for_hash: bool,
+}
+
+impl Style {
+    /// For output that is read back: nothing is altered or folded.
+    const MANIFEST: Self = Self { folding: false, floats: FloatPattern::Wide, for_hash: false };
+
+    pub fn of(release: Release) -> Self {
+        let floats = if release.has(Feature::WideFloatPattern) { FloatPattern::Wide } else { FloatPattern::Narrow };
+        Self { folding: release.has(Feature::LineFolding), floats, for_hash: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a string holds the control character U+{:04X}, which the operator cannot hash", u32::from(*character))]
+pub struct Unhashable {
+    pub character: char,
+    pub line: u32,
+}
+
+pub fn emit(node: &Node, style: Style) -> Result<String, Unhashable> {
+    let mut out = String::new();
+    Emitter { out: &mut out, style, memory: Memory::None }.document(node)?;
+    Ok(out)
+}
+
+pub fn manifest(node: &Node) -> String {
+    // Only the hash's style refuses anything.
+    emit(node, Style::MANIFEST).unwrap_or_default()
+}
+
+/// Where each list entry's text stands, by the entry's address and indent.
+type Spans = HashMap<(usize, usize), Range<usize>>;
+
+/// An emitted text from which edited copies of the same value borrow the entries that they still share.
+pub struct Template {
+    pub text: String,
+    style: Style,
+    spans: Spans,
+    /// Keeps the addresses in `spans` from being given to other values.
+    _original: Node,
+}
+
+impl Template {
+    pub fn new(node: &Node, style: Style) -> Result<Self, Unhashable> {
+        let (mut text, mut spans) = (String::new(), Spans::new());
+        Emitter { out: &mut text, style, memory: Memory::Record(&mut spans) }.document(node)?;
+        Ok(Self { text, style, spans, _original: node.clone() })
+    }
+
+    pub fn emit(&self, edited: &Node, out: &mut String) -> Result<(), Unhashable> {
+        out.clear();
+        Emitter { out, style: self.style, memory: Memory::Reuse(self) }.document(edited)
+    }
+}
+
+enum Memory<'a> {
+    None,
+    Record(&'a mut Spans),
+    Reuse(&'a Template),
+}
+
+struct Emitter<'a> {
+    out: &'a mut String,
+    style: Style,
+    memory: Memory<'a>,
+}
+
+impl Emitter<'_> {
+    fn document(&mut self, node: &Node) -> Result<(), Unhashable> {
+        self.value(node, 0, 0)
+    }
+
+    fn indent(&mut self, width: usize) {
+        self.out.extend(std::iter::repeat_n(' ', width));
+    }
+
+    /// Writes `node` from the cursor at `column` through its last line feed; further lines begin at `indent`.
+    fn value(&mut self, node: &Node, column: usize, indent: usize) -> Result<(), Unhashable> {
+        // Writing to a String cannot fail.
+        let _ = match &node.value {
+            Value::Map(entries) if !entries.is_empty() => return self.mapping(node, indent),
+            Value::List(items) if !items.is_empty() => return self.sequence(items, indent),
+            Value::Str(text) => {
+                let written = string::write_value(self.out, text, self.style, column, indent);
+                return written.map_err(|character| Unhashable { character, line: node.line });
+            }
+            Value::Map(_) => writeln!(self.out, "{{}}"),
+            Value::List(_) => writeln!(self.out, "[]"),
+            Value::Null => writeln!(self.out, "null"),
+            Value::Bool(flag) => writeln!(self.out, "{flag}"),
+            Value::Int(number) => writeln!(self.out, "{number}"),
+            Value::Uint(number) => writeln!(self.out, "{number}"),
+            Value::Float(number) => writeln!(self.out, "{}", float_text(*number)),
+        };
+        Ok(())
+    }
+
+    fn mapping(&mut self, node: &Node, indent: usize) -> Result<(), Unhashable> {
+        for (index, (key, value)) in key_order::sorted(node.entries()).into_iter().enumerate() {
+            if index > 0 {
+                self.indent(indent);
+            }
+            let start = self.out.len();
+            string::write_key(self.out, key, self.style)
+                .map_err(|character| Unhashable { character, line: value.line })?;
+            self.out.push(':');
+            let (separator, inner) = match value {
+                _ if !value.entries().is_empty() => ('\n', indent + 2),
+                _ if !value.items().is_empty() => ('\n', indent),
+                _ => (' ', indent + 2),
+            };
+            self.out.push(separator);
+            let column = indent + self.out[start..].chars().count();
+            if separator == '\n' {
+                self.indent(inner);
+            }
+            self.value(value, column, inner)?;
+        }
+        Ok(())
+    }
+
+    fn sequence(&mut self, items: &[Node], indent: usize) -> Result<(), Unhashable> {
+        for (index, item) in items.iter().enumerate() {
+            if index > 0 {
+                self.indent(indent);
+            }
+            self.out.push_str("- ");
+            let (start, key) = (self.out.len(), item.address().map(|address| (address, indent)));
+            if let Memory::Reuse(template) = self.memory
+                && let Some(span) = key.and_then(|key| template.spans.get(&key))
+            {
+                self.out.push_str(&template.text[span.clone()]);
+                continue;
+            }
+            self.value(item, indent + 2, indent + 2)?;
+            if let (Memory::Record(spans), Some(key)) = (&mut self.memory, key) {
+                spans.insert(key, start..self.out.len());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Go's shortest `%g`.
+fn float_text(number: f64) -> String {
+    let scientific = format!("{number:e}");
+    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+        Some((digits, exponent)) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
+        _ => number.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::content::yaml;
+    use crate::testing::seeded;
+
+    fn tree(text: &'static str) -> impl Strategy<Value = Node> {
+        let leaf = prop_oneof![text.prop_map(Node::from), any::<i64>().prop_map(Node::from), Just(Node::default())];
+        leaf.prop_recursive(3, 20, 4, |inner| {
+            prop_oneof![
+                prop::collection::vec(inner.clone(), 0..4).prop_map(Node::list),
+                prop::collection::btree_map("[a-cB_0-2 :<]{0,3}", inner, 0..4).prop_map(Node::map),
+            ]
+        })
+    }
+
+    const AWKWARD: &str = "([-?:,#&*!|>'\"%@`\\\\ \n\t]|é|😀|no|0x1|1e3|word word word word word word |---){0,12}";
+
+    proptest! {
+        #![proptest_config(seeded(512))]
+
+        #[test]
+        fn what_is_emitted_reads_back_the_same(value in tree(AWKWARD)) {
+            let document = Node::map([("a", value)]);
+            let folded = Style { for_hash: false, ..Style::of(Release::NEWEST) };
+            for text in [manifest(&document), emit(&document, folded).unwrap()] {
+                prop_assert_eq!(&yaml::parse(&text).unwrap()[0], &document, "{}", text);
+            }
+        }
+
+        #[test]
+        fn manifests_keep_every_character(value in tree("(\\PC|[\u{0}-\u{a0}\u{2028}\u{2029}\u{feff}\u{ffff}]){0,8}")) {
+            let document = Node::map([("a", value)]);
+            prop_assert_eq!(&yaml::parse(&manifest(&document)).unwrap()[0], &document);
+        }
+
+        #[test]
+        fn a_template_gives_the_same_text(items in prop::collection::vec(tree(AWKWARD), 1..5), new in tree(AWKWARD)) {
+            let style = Style::of(Release::NEWEST);
+            let original = Node::map([("a", Node::list(items.clone()))]);
+            let edited = Node::map([("a", Node::list([new].into_iter().chain(items.clone()))), ("b", Node::list([Node::list(items)]))]);
+            let mut out = String::new();
+            Template::new(&original, style).unwrap().emit(&edited, &mut out).unwrap();
+            prop_assert_eq!(out, emit(&edited, style).unwrap());
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! How go-yaml v2 quotes, escapes and folds a string.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use super::Style;
+use crate::content::scalar;
+
+const FOLD_AFTER_COLUMN: usize = 80;
+const NEXT_LINE: char = '\u{85}';
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Quoting {
+    Plain,
+    Single,
+    Double,
+    Literal,
+}
+
+/// Writes through the end of the line. The error is a character that cannot be hashed.
+pub fn write_value(out: &mut String, text: &str, style: Style, column: usize, indent: usize) -> Result<(), char> {
+    // Nearly all the bytes of a render are data URLs, which take this path.
+    if is_one_word(text) && !needs_single_quotes_at_an_end(text) && !scalar::is_ambiguous(text, style.floats) {
+        out.push_str(text);
+    } else {
+        let text = altered(text, style)?;
+        match quoting(&text, style) {
+            Quoting::Literal => return Ok(write_literal(out, &text, indent)),
+            quoting => Line { out, column, indent, folding: style.folding }.write(&text, quoting),
+        }
+    }
+    out.push('\n');
+    Ok(())
+}
+
+pub fn write_key(out: &mut String, key: &str, style: Style) -> Result<(), char> {
+    if key.bytes().all(|byte| byte.is_ascii_alphabetic()) && !scalar::is_ambiguous(key, style.floats) {
+        out.push_str(key);
+        return Ok(());
+    }
+    let key = altered(key, style)?;
+    let quoting = match quoting(&key, style) {
+        Quoting::Literal => Quoting::Double,
+        _ if key == "<<" && !style.for_hash => Quoting::Double,
+        quoting => quoting,
+    };
+    Line { out, column: 0, indent: 0, folding: false }.write(&key, quoting);
+    Ok(())
+}
+
+/// Without an early exit inside a chunk, so that the loop is vectorised.
+fn is_one_word(text: &str) -> bool {
+    text.as_bytes().chunks(256).all(|chunk| chunk.iter().fold(true, |all, byte| all & byte.is_ascii_graphic()))
+}
+
+/// The operator writes JSON and reads it back as YAML, which refuses some characters and folds U+0085.
+fn altered(text: &str, style: Style) -> Result<Cow<'_, str>, char> {
+    if !style.for_hash || text.is_ascii() && !text.contains('\x7f') {
+        return Ok(text.into());
+    }
+    let is_refused = |c: &char| matches!(c, '\x7f'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
+    if let Some(character) = text.chars().find(is_refused) {
+        return Err(character);
+    }
+    let (mut folded, mut rest) = (String::new(), text);
+    while let Some((before, _)) = rest.split_once(NEXT_LINE) {
+        let after = rest[before.len()..].trim_start_matches([' ', NEXT_LINE]);
+        let run = &rest[before.len()..rest.len() - after.len()];
+        let marker = after.strip_prefix("---").or(after.strip_prefix("..."));
+        if run.ends_with(NEXT_LINE) && marker.is_some_and(|tail| tail.starts_with([' ', NEXT_LINE])) {
+            return Err(NEXT_LINE);
+        }
+        folded.push_str(before.trim_end_matches(' '));
+        match run.matches(NEXT_LINE).count() {
+            1 => folded.push(' '),
+            breaks => folded.extend(std::iter::repeat_n('\n', breaks - 1)),
+        }
+        rest = after;
+    }
+    Ok((folded + rest).into())
+}
+
+fn is_break(character: char) -> bool {
+    matches!(character, '\n' | '\u{2028}' | '\u{2029}')
+}
+
+fn is_special(character: char) -> bool {
+    !matches!(character, '\n' | ' '..='~' | '\u{a0}'..='\u{d7ff}' | '\u{e000}'..='\u{fffd}') || character == '\u{feff}'
+}
+
+fn needs_single_quotes_at_an_end(text: &str) -> bool {
+    text.starts_with([' ', '#', ',', '[', ']', '{', '}', '&', '*', '!', '|', '>', '\'', '"', '%', '@', '`'])
+        || ["---", "...", "- ", "? "].iter().any(|prefix| text.starts_with(prefix))
+        || matches!(text, "-" | "?")
+        || text.ends_with([' ', ':'])
+}
+
+fn quoting(text: &str, style: Style) -> Quoting {
+    let (mut previous, mut has_break, mut space_after_break) = ('x', false, false);
+    for character in text.chars() {
+        // YAML 1.2 readers, ours included, do not take U+2028 and U+2029 for line breaks.
+        let is_unportable = !style.for_hash && is_break(character) && character != '\n';
+        if is_special(character) || is_unportable || previous == ' ' && is_break(character) {
+            return Quoting::Double;
+        }
+        has_break |= is_break(character);
+        space_after_break |= character == ' ' && is_break(previous);
+        previous = character;
+    }
+    if has_break && text.contains('\n') {
+        if text.ends_with(' ') { Quoting::Double } else { Quoting::Literal }
+    } else if space_after_break || scalar::is_ambiguous(text, style.floats) {
+        Quoting::Double
+    } else if has_break || needs_single_quotes_at_an_end(text) || text.contains(": ") || text.contains(" #") {
+        Quoting::Single
+    } else {
+        Quoting::Plain
+    }
+}
+
+fn write_literal(out: &mut String, text: &str, indent: usize) {
+    out.push('|');
+    if text.starts_with(|first| first == ' ' || is_break(first)) {
+        out.push('2');
+    }
+    let without_last_break = text.strip_suffix(is_break);
+    out.push_str(match without_last_break {
+        None => "-\n",
+        Some(rest) if rest.is_empty() || rest.ends_with(is_break) => "+\n",
+        Some(_) => "\n",
+    });
+    for line in text.split_inclusive(is_break) {
+        if !line.starts_with(is_break) {
+            out.extend(std::iter::repeat_n(' ', indent));
+        }
+        out.push_str(line);
+    }
+    if without_last_break.is_none() {
+        out.push('\n');
+    }
+}
+
+/// The output line while a flow scalar is written. Columns count characters, not bytes.
+struct Line<'a> {
+    out: &'a mut String,
+    column: usize,
+    indent: usize,
+    folding: bool,
+}
+
+impl Line<'_> {
+    fn put(&mut self, character: char) {
+        self.out.push(character);
+        self.column += 1;
+    }
+
+    fn pad(&mut self) {
+        self.out.extend(std::iter::repeat_n(' ', self.indent));
+        self.column = self.indent;
+    }
+
+    fn write(&mut self, text: &str, quoting: Quoting) {
+        let quote = match quoting {
+            Quoting::Single => Some('\''),
+            Quoting::Double => Some('"'),
+            Quoting::Plain | Quoting::Literal => None,
+        };
+        let double = quoting == Quoting::Double;
+        let escape_all = text.starts_with('\u{feff}');
+        quote.into_iter().for_each(|quote| self.put(quote));
+        let (mut previous, mut characters) = (None, text.chars().peekable());
+        while let Some(character) = characters.next() {
+            let next = characters.peek().copied();
+            if double && (escape_all || is_special(character) || is_break(character) || matches!(character, '"' | '\\'))
+            {
+                self.escape(character);
+            } else if is_break(character) {
+                self.out.push(character);
+                self.column = 0;
+            } else if character == ' '
+                && self.folding
+                && self.column > FOLD_AFTER_COLUMN
+                && previous.is_some_and(|previous| previous != ' ')
+                && next.is_some_and(|next| next != ' ' || double)
+            {
+                self.out.push('\n');
+                self.pad();
+                if next == Some(' ') {
+                    self.put('\\');
+                }
+            } else {
+                if !double && previous.is_some_and(is_break) {
+                    self.pad();
+                }
+                if character == '\'' && quoting == Quoting::Single {
+                    self.put('\'');
+                }
+                self.put(character);
+            }
+            previous = Some(character);
+        }
+        quote.into_iter().for_each(|quote| self.put(quote));
+    }
+
+    fn escape(&mut self, character: char) {
+        const NAMED: &str = "\"\\\0\x07\x08\t\n\x0b\x0c\r\x1b\u{a0}\u{2028}\u{2029}";
+        const NAMES: &str = "\"\\0abtnvfre_LP";
+        let (start, code) = (self.out.len(), u32::from(character));
+        // Writing to a String cannot fail.
+        let _ = match NAMED.chars().zip(NAMES.chars()).find(|(named, _)| *named == character) {
+            Some((_, name)) => write!(self.out, "\\{name}"),
+            None if code <= 0xff => write!(self.out, "\\x{code:02X}"),
+            None if code <= 0xffff => write!(self.out, "\\u{code:04X}"),
+            None => write!(self.out, "\\U{code:08X}"),
+        };
+        self.column += self.out.len() - start;
+    }
+}

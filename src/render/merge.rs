@@ -1,0 +1,152 @@
+//! Folding a pool's Ignition configs into one.
+//!
+//! Up to 4.5 lists are concatenated and nothing is overridden. From 4.6 entries with the same key merge field by field
+//! and stay where the first of them stood, so a new `source` inherits the old hash, mode and owner.
+
+use std::collections::{HashMap, HashSet};
+
+use super::decode::Decoder;
+use super::schema::{self, Field, Merge, Presence, Type};
+use crate::model::ignition::{FILES, File, Ignition, SpecVersion};
+use crate::model::release::{Feature, Release};
+use crate::model::value::Node;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Key<'a> {
+    Text(&'a str),
+    Number(i64),
+}
+
+/// `None` in a list that allows repeats.
+pub fn entry_key(entry: &Node, merge: Merge) -> Option<Key<'_>> {
+    match merge {
+        Merge::Concatenate => None,
+        Merge::By("") | Merge::Shared("") => Some(Key::Text(entry.text())),
+        Merge::By(field) | Merge::Shared(field) => Some(Key::Text(entry.get(field).text())),
+        Merge::Partitions => {
+            Some(entry.get("number").as_int().map_or(Key::Text(entry.get("label").text()), Key::Number))
+        }
+    }
+}
+
+/// `configs` are converted and in merge order; `None` is a MachineConfig without a config.
+pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Node>>, release: Release) -> Node {
+    let merger = Merger { release, version: release.written_spec() };
+    let first = configs.next().flatten().cloned();
+    if !release.has(Feature::KeyedMerge) {
+        return merger.concatenate(first.unwrap_or_default(), configs);
+    }
+    let mut merged =
+        first.unwrap_or_else(|| Node::map([("ignition", Node::map([("version", merger.version.as_str().into())]))]));
+    for child in configs.flatten() {
+        merger.record(&mut merged, child, schema::root(merger.version));
+        if release.has(Feature::CompressionReset) {
+            reset_compression(&mut merged, child);
+        }
+    }
+    if release.has(Feature::OverwriteDefault) {
+        merged.each_mut(FILES).filter(|file| !file.has("overwrite")).for_each(|file| file.set("overwrite", true));
+    }
+    merged
+}
+
+/// Any later entry for a path cancels an earlier `gzip`, and an empty compression is not written.
+fn reset_compression(merged: &mut Node, child: &Node) {
+    let uncompressed: HashSet<&str> =
+        Ignition(child).files().filter(|file| file.contents().compression().is_none()).map(File::path).collect();
+    for file in merged.each_mut(FILES) {
+        let compression = file.at("contents.compression").as_str();
+        if compression.is_some_and(|name| name.is_empty() || uncompressed.contains(File(file).path())) {
+            file.remove_at("contents.compression");
+            if file.get("contents").is_zero() {
+                file.remove("contents");
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Merger {
+    release: Release,
+    version: SpecVersion,
+}
+
+impl Merger {
+    /// The version is the first config's, and `ignition.config` the last one's even if that is empty.
+    fn concatenate<'a>(self, mut merged: Node, children: impl Iterator<Item = Option<&'a Node>>) -> Node {
+        let version = merged.at("ignition.version").clone();
+        for child in children {
+            merged.remove_at("ignition.config");
+            self.record(&mut merged, child.unwrap_or(&Node::default()), schema::root(self.version));
+        }
+        merged.set_at("ignition.version", version);
+        let decoder =
+            if self.release.has(Feature::TypedConfig) { Decoder::typed() } else { Decoder::new(self.version) };
+        // Every part has been decoded before, so this only tidies.
+        decoder.decode(&merged).unwrap_or(merged)
+    }
+
+    fn record(self, parent: &mut Node, child: &Node, fields: &[Field]) {
+        self.displace_shared_keys(parent, child, fields);
+        for field in fields {
+            let Some(new) = child.find(field.name) else { continue };
+            let keeps_target = field.name == "target"
+                && new.is_zero()
+                && !child.has("hard")
+                && self.release.has(Feature::EmptyLinkTargetKeepsParent);
+            let presence = field.presence(self.version);
+            let replaces_record = presence == Presence::Optional && !self.release.has(Feature::MergesClevisByField);
+            match (parent.find_mut(field.name), presence, field.kind) {
+                (Some(old), Presence::List(merge), _) if old.is_list() => {
+                    self.list(old, new, merge, field);
+                    if old.is_zero() {
+                        parent.remove(field.name);
+                    }
+                }
+                (Some(old), _, Type::Record(inner)) if !replaces_record => self.record(old, new, inner),
+                (Some(_), ..) if keeps_target => {}
+                _ => parent.set(field.name, new.clone()),
+            }
+            if field.is_written_when_empty(self.version) && parent.get(field.name).is_zero() {
+                parent.set(field.name, Node::default());
+            }
+        }
+    }
+
+    /// A directory replaces a file of the same path, and `shouldNotExist` a `shouldExist`.
+    fn displace_shared_keys(self, parent: &mut Node, child: &Node, fields: &[Field]) {
+        let shared = fields.iter().filter_map(|field| match field.presence(self.version) {
+            Presence::List(merge @ Merge::Shared(_)) => Some((field.name, merge)),
+            _ => None,
+        });
+        for (name, merge) in shared.clone() {
+            let others =
+                shared.clone().filter(|(other, _)| *other != name).flat_map(|(other, _)| child.get(other).items());
+            let taken: HashSet<_> = others.map(|entry| entry_key(entry, merge)).collect();
+            if let Some(entries) = parent.find_mut(name).filter(|_| !taken.is_empty()).and_then(Node::items_mut) {
+                entries.retain(|entry| !taken.contains(&entry_key(entry, merge)));
+                if entries.is_empty() {
+                    parent.remove(name);
+                }
+            }
+        }
+    }
+
+    fn list(self, parent: &mut Node, child: &Node, merge: Merge, field: &Field) {
+        let Some(entries) = parent.items_mut() else { return };
+        let mut unmatched: HashMap<Key<'_>, &Node> =
+            child.items().iter().filter_map(|entry| Some((entry_key(entry, merge)?, entry))).collect();
+        let child_keys = unmatched.clone();
+        entries.retain_mut(|entry| {
+            let Some(&new) = entry_key(entry, merge).and_then(|key| child_keys.get(&key)) else { return true };
+            entry_key(new, merge).map(|key| unmatched.remove(&key));
+            if let Type::Record(fields) = field.kind {
+                self.record(entry, new, fields);
+            }
+            // A header without a value deletes the parent's.
+            field.name != "httpHeaders" || new.has("value")
+        });
+        let is_new = |entry: &&Node| entry_key(entry, merge).is_none_or(|key| unmatched.contains_key(&key));
+        entries.extend(child.items().iter().filter(is_new).cloned());
+    }
+}

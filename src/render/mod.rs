@@ -1,0 +1,21 @@
+//! What the operator makes of a pool's MachineConfigs: validate, convert, merge, emit and hash.
+
+pub mod convert;
+pub mod decode;
+pub mod emit;
+pub mod identify;
+pub mod images;
+mod merge;
+pub mod name;
+pub mod provenance;
+pub mod prune;
+pub mod recipe;
+pub mod refusal;
+pub mod registries;
+mod schema;
+pub mod source;
+pub mod spec_fields;
+mod validate;
+
+#[cfg(test)]
+mod vector_tests;

@@ -1,0 +1,145 @@
+//! Which source set each part of a render, and which sources it overrode.
+
+use std::collections::HashMap;
+
+use super::source::Source;
+use super::spec_fields::{EXTENSIONS_IMAGE, OS_IMAGE, SPEC_FIELDS, SpecType};
+use crate::model::ignition::Ignition;
+use crate::model::object::{Object, Origin};
+use crate::model::release::Release;
+use crate::model::target::Target;
+use crate::model::value::Node;
+use crate::model::words::distinct;
+
+/// One source's say on a target.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub source: String,
+    pub origin: Origin,
+    /// The drop-in, SSH key, kernel argument or extension, if the claim is on one of those alone.
+    pub part: Option<String>,
+    /// The entry as this source has it.
+    pub entry: Node,
+}
+
+impl Claim {
+    fn content(&self) -> &Node {
+        let contents = self.entry.get("contents");
+        if contents.is_map() { contents.get("source") } else { contents }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Attribution {
+    pub source: String,
+    pub overrides: Vec<String>,
+}
+
+/// The claims on each target, in merge order.
+#[derive(Clone, Debug, Default)]
+pub struct Provenance(HashMap<Target, Vec<Claim>>);
+
+impl Provenance {
+    /// `sources` are in merge order. One that the release refuses, or that is redacted, is taken as it is written.
+    pub fn of<'a>(sources: impl IntoIterator<Item = &'a Object>, release: Release) -> Self {
+        let mut provenance = Self::default();
+        for object in sources {
+            let source = Source::prepare(object, release).ok();
+            let converted = source.as_ref().and_then(|source| source.converted.config.as_ref());
+            provenance.add(object, converted.unwrap_or(object.spec().get("config")), source.as_ref(), release);
+        }
+        provenance
+    }
+
+    pub fn of_prepared<'a>(sources: impl IntoIterator<Item = &'a Source>, release: Release) -> Self {
+        let mut provenance = Self::default();
+        for source in sources {
+            provenance.add(
+                &source.object,
+                source.converted.config.as_ref().unwrap_or(&Node::default()),
+                Some(source),
+                release,
+            );
+        }
+        provenance
+    }
+
+    fn add(&mut self, object: &Object, config: &Node, prepared: Option<&Source>, release: Release) {
+        let mut claim = |target, part: Option<&str>, entry: &Node| {
+            let (source, origin) = (object.name().to_owned(), object.origin_on(entry.line));
+            self.0.entry(target).or_default().push(Claim {
+                source,
+                origin,
+                part: part.map(Into::into),
+                entry: entry.clone(),
+            });
+        };
+        let ignition = Ignition(config);
+        ignition.path_entries().for_each(|entry| claim(Target::Path(entry.path().into()), None, entry.0));
+        for unit in ignition.units() {
+            let target = Target::Unit(unit.name().into());
+            if unit.0.entries().iter().any(|(key, _)| !matches!(&**key, "name" | "dropins"))
+                || unit.dropins().count() == 0
+            {
+                claim(target.clone(), None, unit.0);
+            }
+            unit.dropins().for_each(|dropin| claim(target.clone(), Some(dropin.name()), dropin.0));
+        }
+        for user in ignition.users() {
+            let target = Target::User(user.name().into());
+            claim(target.clone(), None, user.0);
+            user.0.get("sshAuthorizedKeys").items().iter().for_each(|key| claim(target.clone(), key.as_str(), key));
+        }
+        for (section, fields) in config.entries() {
+            for (key, node) in fields.entries().iter().filter(|(key, node)| !node.is_hollow() && &**key != "version") {
+                claim(Target::Field(format!("{section}.{key}")), None, node);
+            }
+        }
+        for field in SPEC_FIELDS.iter().filter(|field| field.exists_in(release)) {
+            let (target, node) = (Target::field(field.name), object.spec().get(field.name));
+            let is_image = [OS_IMAGE, EXTENSIONS_IMAGE].contains(&field.name);
+            match field.kind {
+                SpecType::Texts => node.items().iter().for_each(|item| claim(target.clone(), item.as_str(), item)),
+                _ if is_image && prepared.is_some_and(|source| source.image(field.name, release).is_none()) => {}
+                SpecType::Text | SpecType::Flag if !node.is_zero() && node.text() != "default" => {
+                    claim(target, None, node)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn claims(&self, target: &Target) -> &[Claim] {
+        self.0.get(target).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        self.0.keys()
+    }
+
+    /// Who set `part` of `target`, or the target itself. `rendered` is the entry in the render, if it is at hand:
+    /// the sources may have changed since, and then the one that still agrees with it is the best witness.
+    pub fn attribute(&self, target: &Target, part: Option<&str>, rendered: Option<&Node>) -> Option<Attribution> {
+        let mut claims: Vec<&Claim> =
+            self.claims(target).iter().filter(|claim| claim.part.as_deref() == part).collect();
+        if claims.is_empty() && part.is_none() {
+            return self
+                .claims(target)
+                .last()
+                .map(|claim| Attribution { source: claim.source.clone(), overrides: Vec::new() });
+        }
+        let content = rendered.map(|entry| entry.find("contents").map_or(entry, |c| c.find("source").unwrap_or(c)));
+        let is_last_to_set = |claim: &&Claim| !claim.content().is_null();
+        let agreeing = claims.iter().rposition(|claim| Some(claim.content()) == content);
+        // Whoever follows an agreeing template may have been edited since, so the last word still counts if none agrees.
+        let winner = agreeing.or_else(|| claims.iter().rposition(is_last_to_set)).or(claims.len().checked_sub(1))?;
+        claims.truncate(winner + 1);
+        let source = claims.pop()?.source.clone();
+        // Keys, arguments and users add up; only entries with contents override each other.
+        let overridden = claims.iter().filter(|claim| {
+            claim.source != source && claim.entry.is_map() && !matches!(target, Target::User(_))
+                || matches!(target, Target::Field(_)) && part.is_none() && claim.entry.as_str().is_some()
+        });
+        Some(Attribution { overrides: distinct(overridden.map(|claim| claim.source.clone())), source })
+    }
+}

@@ -1,0 +1,171 @@
+//! From the objects at hand to one pool's render.
+
+use std::collections::HashSet;
+
+use super::images::OsImages;
+use super::refusal::{Fault, Ground, Refusal};
+use super::source::{self, Source};
+use super::spec_fields::{self, OS_IMAGE};
+use super::{name, prune};
+use crate::model::names::{self, API_VERSION, IMAGE_OVERRIDDEN, RELEASE_VERSION};
+use crate::model::object::{Kind, Object, Objects};
+use crate::model::pool::Pool;
+use crate::model::release::{Feature, Release};
+use crate::model::value::Node;
+
+/// Which of the two renders is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// From files: nothing is pruned, and two configs of one name are both merged.
+    Bootstrap,
+    /// From API objects.
+    Cluster,
+}
+
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub release: Release,
+    pub pool: Pool,
+    /// In merge order.
+    pub sources: Vec<Source>,
+    pub images: OsImages,
+    /// The render that lent its images, for want of a ControllerConfig.
+    pub images_from: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rendered {
+    pub name: String,
+    pub spec: Node,
+}
+
+pub fn sort_for_merge<T>(sources: &mut [T], release: Release, object: impl Fn(&T) -> &Object) {
+    // Worker configs come first so that a custom pool's own override them.
+    let rank = |source: &Object| release.has(Feature::WorkerConfigsFirst) && source.role() != Some("worker");
+    sources.sort_by(|a, b| (rank(object(a)), object(a).name()).cmp(&(rank(object(b)), object(b).name())));
+}
+
+/// The sources that `pool` selects, in merge order.
+pub fn selected<'a>(objects: &'a [Object], pool: &Pool, release: Release) -> Vec<&'a Object> {
+    let Ok(selector) = pool.selector() else { return Vec::new() };
+    let mut sources: Vec<&Object> = objects.sources().filter(|config| selector.matches(config.labels())).collect();
+    sort_for_merge(&mut sources, release, |source| source);
+    sources
+}
+
+/// A config as the API server would store it.
+pub fn as_stored(config: &Object, release: Release) -> Result<Object, Box<Refusal>> {
+    if let Some(fault) = prune::rejection(config.spec(), release) {
+        return Err(Box::new(fault.of(config)));
+    }
+    let mut stored = config.clone();
+    stored.node.find_mut("spec").map(|spec| prune::prune(spec, release));
+    Ok(stored)
+}
+
+impl Recipe {
+    pub fn gather(objects: &[Object], pool: &Pool, release: Release, side: Side) -> Result<Self, Box<Refusal>> {
+        objects.sources().try_for_each(|config| source::check_types(config, release))?;
+        let refuse_selector = |rule: String| {
+            Box::new(
+                Fault::new(Ground::Selector, "spec.machineConfigSelector", pool.selector_origin().line, rule)
+                    .of(&pool.object),
+            )
+        };
+        pool.selector().map_err(refuse_selector)?;
+        let (mut sources, mut seen) = (Vec::new(), HashSet::new());
+        for config in selected(objects, pool, release) {
+            if release.has(Feature::WorkerConfigsFirst) && config.labels().is_null() {
+                return Err(Box::new(
+                    Fault::new(Ground::Labels, "metadata.labels", 0, "a selected config needs labels").of(config),
+                ));
+            }
+            let config = match side {
+                Side::Bootstrap => config.clone(),
+                Side::Cluster if seen.insert(config.name()) => as_stored(config, release)?,
+                Side::Cluster => continue,
+            };
+            sources.push(Source::prepare(&config, release).map_err(|mut refusals| Box::new(refusals.remove(0)))?);
+        }
+        if sources.is_empty() {
+            return Err(refuse_selector("selects no MachineConfig".to_owned()));
+        }
+        let (images, images_from) = match (OsImages::of_cluster(objects, pool, release)?, lender(objects, pool)) {
+            (None, Some(render)) => (OsImages::of_render(render.spec()), Some(render.name().to_owned())),
+            (images, _) => (images.unwrap_or_default(), None),
+        };
+        Ok(Self { release, pool: pool.clone(), sources, images, images_from })
+    }
+
+    pub fn render(&self) -> Result<Rendered, Box<Refusal>> {
+        let spec = spec_fields::combine(&self.sources.iter().collect::<Vec<_>>(), &self.images, self.release)?;
+        self.images.check(&spec, &self.pool, self.release)?;
+        let hash = name::hash(&spec, self.release).map_err(|error| {
+            let is_culprit = |source: &&Source| name::hash(source.spec(), self.release).is_err();
+            let culprit = self.sources.iter().rfind(is_culprit).map_or(&self.pool.object, |source| &source.object);
+            Box::new(Fault::new(Ground::Unhashable, "spec", error.line, error.to_string()).of(culprit))
+        })?;
+        Ok(Rendered { name: names::render_name(self.pool.name(), &hash), spec })
+    }
+
+    /// The whole object. The controller's commit is known only if a generated source names it.
+    pub fn object(&self, rendered: &Rendered, objects: &[Object]) -> Node {
+        let mut object = Object::made(Kind::MachineConfig, &rendered.name, rendered.spec.clone(), "").node;
+        let mut annotations = Node::empty_map();
+        let mut templates = self
+            .sources
+            .iter()
+            .filter(|source| names::is_template(source.object.name(), source.object.role().unwrap_or_default()));
+        if let Some(commit) = templates.find_map(|source| source.object.annotation(names::CONTROLLER_VERSION)) {
+            annotations.set(names::CONTROLLER_VERSION, commit);
+        }
+        if self.release.has(Feature::ReleaseAnnotation) {
+            let controller = objects.last_of(Kind::ControllerConfig);
+            annotations.set(
+                RELEASE_VERSION,
+                controller.and_then(|config| config.annotation(RELEASE_VERSION)).unwrap_or_default(),
+            );
+        }
+        if rendered.spec.get(OS_IMAGE).text() != self.images.os {
+            annotations.set(IMAGE_OVERRIDDEN, "true");
+        }
+        if !annotations.is_zero() {
+            object.set_at("metadata.annotations", annotations);
+        }
+        let owner = Node::map([
+            ("apiVersion", API_VERSION.into()),
+            ("kind", "MachineConfigPool".into()),
+            ("name", self.pool.name().into()),
+            ("uid", self.pool.object.node.at("metadata.uid").text().into()),
+            ("controller", true.into()),
+            ("blockOwnerDeletion", true.into()),
+        ]);
+        object.set_at("metadata.ownerReferences", Node::list([owner]));
+        object
+    }
+
+    /// What was assumed, and why the name may not be a real cluster's.
+    pub fn caveats(&self) -> Vec<String> {
+        let pool = self.pool.name();
+        let is_template =
+            |source: &Source| source.object.role().is_some_and(|role| source.object.name() == format!("00-{role}"));
+        let caveats = [
+            self.pool.assumed.then(|| format!("no MachineConfigPool {pool} among the inputs: assuming the built-in one")),
+            self.images_from.as_ref().map(|render| format!("no ControllerConfig among the inputs: the OS images are those of {render}")),
+            (!self.sources.iter().any(is_template)).then(|| {
+                format!("the operator's template configs (00-{pool} and others) are not among the inputs, so the name cannot be a real cluster's")
+            }),
+            (self.images.os.is_empty() && !self.sources.iter().any(|source| source.image(OS_IMAGE, self.release).is_some()))
+                .then(|| "no OS image is known (no ControllerConfig or render has one), so the name cannot be a real cluster's".to_owned()),
+        ];
+        caveats.into_iter().flatten().collect()
+    }
+}
+
+/// The render whose images are most likely still the defaults: the pool's own target, else the newest.
+fn lender<'a>(objects: &'a [Object], pool: &Pool) -> Option<&'a Object> {
+    objects.renders().max_by_key(|render| {
+        let is_own = render.render_name().is_some_and(|name| name.pool == pool.name());
+        (render.annotation(IMAGE_OVERRIDDEN).is_none(), Some(render.name()) == pool.target(), is_own, render.created())
+    })
+}

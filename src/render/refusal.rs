@@ -1,0 +1,66 @@
+//! Why a release makes no render.
+
+use std::fmt;
+
+use crate::model::object::{Object, Origin};
+
+/// The kind of rule that was broken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ground {
+    FieldType,
+    SpecVersion,
+    DataUrl,
+    FileMode,
+    Path,
+    UnitName,
+    UnitText,
+    DuplicateEntry,
+    User,
+    /// Any other rule of Ignition, or of the conversion between its versions.
+    Ignition,
+    KernelType,
+    Extension,
+    Labels,
+    Selector,
+    Unhashable,
+    OsImageStream,
+    MirrorRule,
+    RegistryLists,
+}
+
+/// A broken rule, before it is known in which object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub ground: Ground,
+    pub field: String,
+    pub line: u32,
+    pub rule: String,
+}
+
+impl Fault {
+    pub fn new(ground: Ground, field: impl Into<String>, line: u32, rule: impl Into<String>) -> Self {
+        Self { ground, field: field.into(), line, rule: rule.into() }
+    }
+
+    pub fn under(self, parent: &str) -> Self {
+        let separator = if self.field.is_empty() || self.field.starts_with('[') { "" } else { "." };
+        Self { field: format!("{parent}{separator}{}", self.field), ..self }
+    }
+
+    pub fn of(self, object: &Object) -> Refusal {
+        Refusal { object: object.title(), origin: object.origin_on(self.line), fault: self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct Refusal {
+    pub object: String,
+    pub origin: Origin,
+    pub fault: Fault,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}: {}: {}", self.origin, self.object, self.fault.field, self.fault.rule)
+    }
+}

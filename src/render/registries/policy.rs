@@ -1,0 +1,77 @@
+//! `policy.json`, which carries the allowed and blocked registries.
+
+use serde::{Serialize, Serializer};
+
+use super::rules::Lists;
+use crate::content::json;
+use crate::model::release::{Feature, Release};
+use crate::model::value::Node;
+
+const ACCEPT: &str = "insecureAcceptAnything";
+const REJECT: &str = "reject";
+pub const REGISTRY_TRANSPORTS: [&str; 2] = ["atomic", "docker"];
+
+fn requirement(kind: &str) -> Node {
+    Node::list([Node::map([("type", kind.into())])])
+}
+
+/// The template's policy, or the stock one.
+pub fn base(text: Option<&str>) -> Node {
+    text.and_then(|text| json::parse(text).ok()).unwrap_or_else(|| {
+        let daemon = Node::map([("docker-daemon", Node::map([("", requirement(ACCEPT))]))]);
+        Node::map([("default", requirement(ACCEPT)), ("transports", daemon)])
+    })
+}
+
+/// `None` if nothing asks for the file.
+pub fn edit(base: &Node, lists: &Lists<'_>, release: Release) -> Option<Node> {
+    let mut scopes = Node::default();
+    lists.allowed.iter().for_each(|scope| scopes.set(scope, requirement(ACCEPT)));
+    lists.rejected.iter().for_each(|scope| scopes.set(scope, requirement(REJECT)));
+    if scopes.is_null() {
+        return None;
+    }
+    // The atomic transport knows host/namespace/stream and nothing deeper.
+    let fits_atomic = |scope: &str| !release.has(Feature::PolicyLimitsAtomicScopes) || scope.matches('/').count() < 3;
+    let mut policy = base.clone();
+    policy.set("default", requirement(if lists.rejected.is_empty() { REJECT } else { ACCEPT }));
+    policy.set_at(
+        "transports.atomic",
+        Node::map(scopes.entries().iter().filter(|(scope, _)| fits_atomic(scope)).cloned()),
+    );
+    policy.set_at("transports.docker", scopes);
+    Some(policy)
+}
+
+pub fn write(policy: &Node, release: Release) -> String {
+    let ordered = GoOrder { node: policy, is_struct: false };
+    let text = if release.has(Feature::PolicyIndented) {
+        serde_json::to_string_pretty(&ordered)
+    } else {
+        serde_json::to_string(&ordered)
+    };
+    json::escape_like_go(&text.unwrap_or_default()).into_owned()
+}
+
+/// Go sorts the keys of maps, but writes a requirement, which is a struct inside a list, in its own order.
+struct GoOrder<'a> {
+    node: &'a Node,
+    is_struct: bool,
+}
+
+impl Serialize for GoOrder<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.node.is_list() {
+            return serializer.collect_seq(self.node.items().iter().map(|node| GoOrder { node, is_struct: true }));
+        }
+        if !self.node.is_map() {
+            return self.node.serialize(serializer);
+        }
+        let mut entries: Vec<_> = self.node.entries().iter().collect();
+        if !self.is_struct {
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+        }
+        serializer
+            .collect_map(entries.into_iter().map(|(key, node)| (key, GoOrder { node, is_struct: self.is_struct })))
+    }
+}

@@ -1,0 +1,138 @@
+//! What the operator refuses in mirror sets and the Image config, and how it protects the release image.
+
+use std::collections::HashMap;
+
+use super::Feeds;
+use crate::model::mirrors::{self, MirrorRule, is_within_scope};
+use crate::model::release::{Feature, Release};
+use crate::model::words::clipped;
+use crate::render::refusal::{Fault, Ground, Refusal};
+
+/// The Image config's lists as they take effect.
+#[derive(Clone, Debug, Default)]
+pub struct Lists<'a> {
+    pub insecure: Vec<&'a str>,
+    /// Blocked in `registries.conf`.
+    pub blocked: Vec<&'a str>,
+    /// Blocked in `policy.json`.
+    pub rejected: Vec<&'a str>,
+    pub allowed: Vec<&'a str>,
+    /// Blocks that are ignored, since they would cut off the release image.
+    pub ignored: Vec<&'a str>,
+}
+
+impl<'a> Lists<'a> {
+    pub fn of(feeds: &Feeds<'a>, payload: Option<&'a str>, release: Release) -> Self {
+        let sources = feeds.sources();
+        let mut lists = Self { insecure: sources.insecure, ..Self::default() };
+        let may_block = release.has(Feature::RegistriesMayBlockMirroredPayload);
+        for &scope in &sources.blocked {
+            let hit = payload.filter(|payload| {
+                if may_block { is_within_scope(payload, scope) } else { mirrors::host(payload) == scope }
+            });
+            if hit.is_some_and(|payload| !may_block || !has_open_mirror(payload, &feeds.rules, &sources.blocked)) {
+                lists.ignored.push(scope);
+                continue;
+            }
+            lists.blocked.push(scope);
+            lists.rejected.extend((hit != Some(scope)).then_some(scope));
+            lists.allowed.extend(hit);
+        }
+        lists.allowed.extend(sources.allowed);
+        if !release.has(Feature::RegistriesV2) {
+            (lists.rejected, lists.allowed) = (Vec::new(), Vec::new());
+        }
+        lists
+    }
+}
+
+fn has_open_mirror(payload: &str, rules: &[MirrorRule<'_>], blocked: &[&str]) -> bool {
+    rules.iter().filter(|rule| !rule.by_tag && is_within_scope(payload, rule.source)).any(|rule| {
+        let suffix = payload.strip_prefix(rule.source).unwrap_or_default();
+        rule.mirrors
+            .iter()
+            .any(|mirror| !blocked.iter().any(|scope| is_within_scope(&format!("{mirror}{suffix}"), scope)))
+    })
+}
+
+pub fn refusals(feeds: &Feeds<'_>, payload: Option<&str>, release: Release) -> Vec<Refusal> {
+    let mut refusals = Vec::new();
+    let mut policies = HashMap::new();
+    for rule in feeds.rules.iter().filter(|_| release.has(Feature::RegistriesChecksMirrors)) {
+        let never = rule.never_contacts_source();
+        let problem = malformed(rule, release).or_else(|| match *policies.entry(rule.source).or_insert(never) {
+            earlier if earlier != never => {
+                Some("another rule for this source has a different mirrorSourcePolicy".to_owned())
+            }
+            _ if never && rule.mirrors.contains(&rule.source) => {
+                Some("NeverContactSource, but the source is one of its own mirrors".to_owned())
+            }
+            _ => None,
+        });
+        refusals.extend(problem.map(|problem| rule_refusal(rule, problem)));
+    }
+    let Some(image) = feeds.image else { return refusals };
+    let mut refuse = |rule: String| {
+        let route = "spec.registrySources";
+        refusals.push(Fault::new(Ground::RegistryLists, route, image.node.line_at(route), rule).of(image));
+    };
+    let lists = Lists::of(feeds, payload, release);
+    let allows_only_payload =
+        release.has(Feature::RegistriesMayBlockMirroredPayload) && lists.allowed.iter().copied().eq(payload);
+    if !lists.allowed.is_empty() && !lists.rejected.is_empty() && !allows_only_payload {
+        refuse("only one of allowedRegistries and blockedRegistries may be set".to_owned());
+    }
+    let scopes = lists.insecure.iter().chain(&lists.blocked).chain(&lists.allowed);
+    for scope in scopes.filter(|scope| release.has(Feature::RegistriesWildcardScopes) && !is_scope(scope)) {
+        refuse(format!("{:?} is no registry scope; a wildcard is written *.example.com", clipped(scope, 80)));
+    }
+    refusals
+}
+
+pub fn rule_refusal(rule: &MirrorRule<'_>, problem: String) -> Refusal {
+    let field =
+        format!("spec.{}[{}]", MirrorRule::list_name(rule.object.kind).unwrap_or_default(), clipped(rule.source, 80));
+    Fault::new(Ground::MirrorRule, field, rule.origin().line, problem).of(rule.object)
+}
+
+fn malformed(rule: &MirrorRule<'_>, release: Release) -> Option<String> {
+    if release.has(Feature::RegistriesChecksMirrorSyntax) {
+        return bad_syntax(rule);
+    }
+    let mut names = rule.mirrors.iter().chain([&rule.source]);
+    names.find(|name| name.is_empty() || name.contains('*')).map(|name| format!("{name:?} is empty or has a wildcard"))
+}
+
+/// The first source or mirror that is not `host[:port][/path]`. A source may also be `*.domain`.
+pub fn bad_syntax(rule: &MirrorRule<'_>) -> Option<String> {
+    let source = Some(&rule.source).filter(|source| !source.strip_prefix("*.").is_some_and(is_domain));
+    let wrong = source.into_iter().chain(&rule.mirrors).find(|name| !is_repository(name))?;
+    Some(format!(
+        "{:?} is not host[:port][/path] in lower case, without a scheme, tag, digest or final slash",
+        clipped(wrong, 120)
+    ))
+}
+
+fn is_scope(scope: &str) -> bool {
+    !scope.is_empty()
+        && scope.strip_prefix("*.").map_or(!scope.contains('*'), |domain| !domain.contains(['/', '@', ':', '*']))
+}
+
+fn is_domain(name: &str) -> bool {
+    crate::model::pool::is_dns_name(&name.to_ascii_lowercase())
+}
+
+fn is_repository(name: &str) -> bool {
+    let is_word_character = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let is_separator = |run: &str| matches!(run, "." | "_" | "__") || run.bytes().all(|byte| byte == b'-');
+    let is_component = |part: &str| {
+        part.starts_with(is_word_character)
+            && part.ends_with(is_word_character)
+            && part.split(is_word_character).all(is_separator)
+    };
+    let (domain, port) = mirrors::host(name).split_once(':').unwrap_or((mirrors::host(name), "0"));
+    is_domain(domain)
+        && !port.is_empty()
+        && port.bytes().all(|byte| byte.is_ascii_digit())
+        && name.split('/').skip(1).all(is_component)
+}

@@ -1,0 +1,118 @@
+//! One source MachineConfig, checked and made ready for the merge.
+
+use super::convert::{Converted, convert};
+use super::decode::{self, Decoder};
+use super::refusal::{Fault, Ground, Refusal};
+use super::schema::Type;
+use super::spec_fields::{SPEC_FIELDS, SpecType};
+use crate::model::names::CONTROLLER_VERSION;
+use crate::model::object::Object;
+use crate::model::release::{Feature, Release};
+use crate::model::value::Node;
+use crate::model::words::{clipped, listed};
+
+const EXTENSIONS: [(&str, Feature); 8] = [
+    ("usbguard", Feature::Extensions),
+    ("kernel-devel", Feature::Extensions),
+    ("sandboxed-containers", Feature::ExtensionSandboxedContainers),
+    ("kerberos", Feature::ExtensionKerberos),
+    ("ipsec", Feature::ExtensionIpsec),
+    ("wasm", Feature::ExtensionWasm),
+    ("sysstat", Feature::ExtensionSysstat),
+    ("two-node-ha", Feature::ExtensionTwoNodeHa),
+];
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub object: Object,
+    pub converted: Converted,
+}
+
+impl Source {
+    /// Gives every broken rule, the first of which is the release's refusal.
+    pub fn prepare(object: &Object, release: Release) -> Result<Self, Vec<Refusal>> {
+        check_types(object, release).map_err(|refusal| vec![*refusal])?;
+        let spec = object.spec();
+        let mut faults: Vec<Fault> = kernel_type_fault(spec, release).into_iter().collect();
+        if release.has(Feature::ChecksAllExtensions)
+            || release.has(Feature::ChecksExtensionsBesideConfig) && spec.has("config")
+        {
+            faults.extend(extension_faults(spec, release));
+        }
+        match convert(spec.get("config"), release) {
+            Ok(converted) if faults.is_empty() => return Ok(Self { object: object.clone(), converted }),
+            Ok(_) => {}
+            Err(more) => faults.extend(more.into_iter().map(|fault| fault.under("spec.config"))),
+        }
+        Err(faults.into_iter().map(|fault| fault.of(object)).collect())
+    }
+
+    pub fn spec(&self) -> &Node {
+        self.object.spec()
+    }
+
+    /// An image that the config sets. Newer releases do not let generated configs set one.
+    pub fn image(&self, field: &str, release: Release) -> Option<&str> {
+        let is_ignored = release.has(Feature::OsImageStreams) && self.object.annotation(CONTROLLER_VERSION).is_some();
+        self.spec().get(field).non_empty().filter(|_| release.has(Feature::ImageOverrides) && !is_ignored)
+    }
+}
+
+/// What fails while the manifest is read, and so even in a config that no pool selects.
+pub fn check_types(object: &Object, release: Release) -> Result<(), Box<Refusal>> {
+    let text = |node: &Node| decode::scalar(node, Type::Text).map(drop);
+    let shaped = |node: &Node, fits: bool, shape| {
+        if fits || node.is_null() { Ok(()) } else { Err(decode::wrong_type(node, shape)) }
+    };
+    let at = |route: &str, check: &dyn Fn(&Node) -> Result<(), Fault>| {
+        check(object.node.at(route)).map_err(|fault| Box::new(fault.under(route).of(object)))
+    };
+    let text_map = |node: &Node| {
+        shaped(node, node.is_map(), "a map")?;
+        node.entries().iter().try_for_each(|(key, value)| text(value).map_err(|fault| fault.under(&format!("[{key}]"))))
+    };
+    for route in ["metadata", "spec"] {
+        at(route, &|node| shaped(node, node.is_map(), "a map"))?;
+    }
+    at("metadata.name", &text)?;
+    at("metadata.labels", &text_map)?;
+    at("metadata.annotations", &text_map)?;
+    SPEC_FIELDS.iter().filter(|field| field.exists_in(release)).try_for_each(|field| {
+        at(&format!("spec.{}", field.name), &|node| match field.kind {
+            SpecType::Text => text(node),
+            SpecType::Flag => decode::scalar(node, Type::Boolean).map(drop),
+            SpecType::Texts => {
+                shaped(node, node.is_list(), "a list").and_then(|()| node.items().iter().try_for_each(text))
+            }
+            SpecType::Ignition if release.has(Feature::TypedConfig) => Decoder::typed().decode(node).map(drop),
+            SpecType::Ignition => Ok(()),
+        })
+    })
+}
+
+fn kernel_type_fault(spec: &Node, release: Release) -> Option<Fault> {
+    let node = spec.get("kernelType");
+    let mut allowed = vec!["default", "realtime"];
+    allowed.extend(release.has(Feature::KernelType64kPages).then_some("64k-pages"));
+    let name = node.non_empty().filter(|name| release.has(Feature::KernelType) && !allowed.contains(name))?;
+    let rule =
+        format!("{:?} is no kernel type of release {release}, which has {}", clipped(name, 40), listed(allowed, 9));
+    Some(Fault::new(Ground::KernelType, "spec.kernelType", node.line, rule))
+}
+
+/// The extensions that no node of this release can install, whether or not its render checks them.
+pub fn extension_faults(spec: &Node, release: Release) -> Vec<Fault> {
+    let known: Vec<&str> =
+        EXTENSIONS.iter().filter(|(_, feature)| release.has(*feature)).map(|(name, _)| *name).collect();
+    let unknown =
+        spec.get("extensions").items().iter().filter(|node| !known.is_empty() && !known.contains(&node.text()));
+    let fault = |node: &Node| {
+        let rule = format!(
+            "{:?} is no extension of release {release}, which has {}",
+            clipped(node.text(), 40),
+            listed(&known, 9)
+        );
+        Fault::new(Ground::Extension, "spec.extensions", node.line, rule)
+    };
+    unknown.map(fault).collect()
+}

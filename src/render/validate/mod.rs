@@ -1,0 +1,216 @@
+//! Ignition's validation of one decoded config. The operator never validates the merged result.
+
+mod devices;
+mod nodes;
+mod unit_text;
+mod url;
+
+use std::collections::HashSet;
+
+use super::decode::label;
+use super::merge::entry_key;
+use super::refusal::{Fault, Ground};
+use super::schema::{self, Field, Merge, Presence, Type};
+use crate::content::format;
+use crate::model::ignition::{Resource, SpecVersion, UNITS, USERS, Unit};
+use crate::model::paths;
+use crate::model::release::{Feature, Release};
+use crate::model::value::Node;
+
+pub use url::source_problem;
+
+/// Every rule that `config`, decoded as `version`, breaks in `release`.
+pub fn validate(config: &Node, version: SpecVersion, release: Release) -> Vec<Fault> {
+    let mut validator = Validator { version, release, faults: Vec::new() };
+    let root = At { node: config, route: String::new() };
+    validator.references(&root.child("ignition"));
+    if release.has(Feature::ValidatesWholeConfig) {
+        validator.path_entries(&root);
+        validator.devices(&root.child("storage"));
+        validator.units(&root);
+        validator.users(&root);
+        if !version.is_v2() {
+            validator.unique_keys(&root, schema::root(version));
+        }
+    }
+    validator.faults
+}
+
+/// A value with the route to it.
+#[derive(Clone)]
+pub(super) struct At<'a> {
+    pub node: &'a Node,
+    route: String,
+}
+
+impl<'a> At<'a> {
+    pub fn root(node: &'a Node) -> Self {
+        Self { node, route: String::new() }
+    }
+
+    pub fn child(&self, route: &str) -> Self {
+        Self { node: self.node.at(route), route: self.route_to(route) }
+    }
+
+    fn route_to(&self, route: &str) -> String {
+        if self.route.is_empty() || route.is_empty() {
+            format!("{}{route}", self.route)
+        } else {
+            format!("{}.{route}", self.route)
+        }
+    }
+
+    pub fn each(&self, route: &str) -> impl Iterator<Item = At<'a>> + use<'a> {
+        let list = self.child(route);
+        let items = list.node.items().iter().enumerate();
+        items.map(move |(index, node)| At { node, route: format!("{}{}", list.route, label(node, index)) })
+    }
+
+    pub fn text(&self, route: &str) -> &'a str {
+        self.node.at(route).text()
+    }
+
+    /// Whether the value at `route` is there and not empty, zero or false.
+    pub fn is_set(&self, route: &str) -> bool {
+        !self.node.at(route).is_zero()
+    }
+
+    pub fn fault(&self, ground: Ground, route: &str, rule: impl Into<String>) -> Fault {
+        Fault::new(ground, self.route_to(route), self.node.line_at(route), rule)
+    }
+}
+
+struct Validator {
+    version: SpecVersion,
+    release: Release,
+    faults: Vec<Fault>,
+}
+
+impl Validator {
+    fn refuse(&mut self, ground: Ground, at: &At<'_>, route: &str, rule: impl Into<String>) {
+        self.faults.push(at.fault(ground, route, rule));
+    }
+
+    fn refuse_if(&mut self, broken: bool, at: &At<'_>, route: &str, rule: &str) {
+        if broken {
+            self.refuse(Ground::Ignition, at, route, rule);
+        }
+    }
+
+    /// Spec 3 also wants the path clean.
+    fn absolute(&mut self, at: &At<'_>, route: &str) {
+        let path = at.text(route);
+        if !path.starts_with('/') {
+            self.refuse(Ground::Path, at, route, "must be an absolute path");
+        } else if !self.version.is_v2() && paths::clean(path) != path {
+            self.refuse(Ground::Path, at, route, format!("must be written as {}", paths::clean(path)));
+        }
+    }
+
+    fn references(&mut self, ignition: &At<'_>) {
+        let authorities = ignition.each("security.tls.certificateAuthorities").map(|entry| (entry, SpecVersion::V3_0));
+        let merged = ignition.each("config.merge").chain(ignition.each("config.append"));
+        for (entry, needs_source_from) in authorities.chain(merged.map(|entry| (entry, SpecVersion::V3_1))) {
+            self.refuse_if(
+                self.version >= needs_source_from && !entry.is_set("source"),
+                &entry,
+                "source",
+                "is required",
+            );
+            self.resource(&entry, SpecVersion::V3_1);
+        }
+        self.resource(&ignition.child("config.replace"), SpecVersion::V3_1);
+        for route in ["proxy.httpProxy", "proxy.httpsProxy"] {
+            let is_wrong = ignition.node.at(route).as_str().is_some_and(|proxy| !url::is_http(proxy));
+            self.refuse_if(is_wrong, ignition, route, "must be an http or https URL");
+        }
+    }
+
+    fn resource(&mut self, at: &At<'_>, hash_needs_source_from: SpecVersion) {
+        let resource = Resource(at.node);
+        if let Some((ground, rule)) =
+            resource.source().and_then(|source| source_problem(source, self.version, self.release))
+        {
+            self.refuse(ground, at, "source", rule);
+        }
+        self.refuse_if(
+            resource.compression().is_some_and(|name| name != "gzip"),
+            at,
+            "compression",
+            "must be gzip or empty",
+        );
+        if let Some(hash) = resource.hash() {
+            let is_valid = match hash.split_once('-') {
+                Some(("sha512", digits)) => digits.len() == 128,
+                Some(("sha256", digits)) => digits.len() == 64 && self.version >= SpecVersion::V3_1,
+                _ => false,
+            };
+            let rule = "must be sha512- and 128 digits or, from spec 3.1, sha256- and 64";
+            self.refuse_if(!is_valid, at, "verification.hash", rule);
+            let lacks_source = self.version >= hash_needs_source_from && resource.source().is_none();
+            self.refuse_if(lacks_source, at, "verification.hash", "needs a source");
+        }
+        for header in at.each("httpHeaders") {
+            self.refuse_if(!resource.source().is_some_and(url::is_http), &header, "", "needs an http or https source");
+            let is_empty = !header.is_set("name") || header.node.get("value").as_str() == Some("");
+            self.refuse_if(is_empty, &header, "", "its name and value may not be empty");
+        }
+    }
+
+    fn units(&mut self, root: &At<'_>) {
+        let is_networkd_name = |name: &str| matches!(paths::extension(name), "link" | "netdev" | "network");
+        let systemd =
+            root.each(UNITS).map(|unit| (format::is_unit_name(unit.text("name")), ".service or .timer", unit));
+        let networkd = root.each("networkd.units").map(|unit| (is_networkd_name(unit.text("name")), ".network", unit));
+        for (has_valid_name, example, unit) in systemd.chain(networkd) {
+            if !has_valid_name {
+                self.refuse(Ground::UnitName, &unit, "name", format!("must end in a unit type, such as {example}"));
+            }
+            self.unit_text(&unit);
+            for dropin in unit.each("dropins") {
+                if paths::extension(dropin.text("name")) != "conf" {
+                    self.refuse(Ground::UnitName, &dropin, "name", "must end in .conf");
+                }
+                self.unit_text(&dropin);
+            }
+        }
+    }
+
+    fn unit_text(&mut self, unit: &At<'_>) {
+        if let Some(Err(problem)) = Unit(unit.node).contents().map(unit_text::check) {
+            self.refuse(Ground::UnitText, unit, "contents", format!("not a valid unit: {problem}"));
+        }
+    }
+
+    fn users(&mut self, root: &At<'_>) {
+        const BESIDE_CREATE: [&str; 4] = ["name", "passwordHash", "sshAuthorizedKeys", "create"];
+        for user in root.each(USERS).filter(|user| user.node.has("create")) {
+            let has_account_field = user.node.entries().iter().any(|(key, _)| !BESIDE_CREATE.contains(&&**key));
+            self.refuse_if(has_account_field, &user, "create", "excludes the account fields beside it");
+        }
+    }
+
+    fn unique_keys(&mut self, at: &At<'_>, fields: &[Field]) {
+        let mut shared = HashSet::new();
+        for field in fields.iter().filter(|field| at.node.has(field.name)) {
+            match (field.presence(self.version), field.kind) {
+                (Presence::List(merge), kind) => {
+                    let mut own = HashSet::new();
+                    let seen = if matches!(merge, Merge::Shared(_)) { &mut shared } else { &mut own };
+                    let repeated: Vec<At<'_>> = at
+                        .each(field.name)
+                        .filter(|entry| entry_key(entry.node, merge).is_some_and(|key| !seen.insert(key)))
+                        .collect();
+                    for entry in repeated {
+                        self.refuse(Ground::DuplicateEntry, &entry, "", "is defined twice in this config");
+                    }
+                    if let Type::Record(inner) = kind {
+                        at.each(field.name).for_each(|entry| self.unique_keys(&entry, inner));
+                    }
+                }
+                (_, Type::Record(inner)) => self.unique_keys(&at.child(field.name), inner),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Rules for files, directories and links.
+
+use std::collections::HashSet;
+
+use super::{At, Validator};
+use crate::model::ignition::{DIRECTORIES, FILES, File, Ignition, LINKS, PATH_LISTS, SpecVersion};
+use crate::model::paths;
+use crate::model::release::Feature;
+use crate::render::refusal::Ground;
+
+impl Validator {
+    pub(super) fn path_entries(&mut self, root: &At<'_>) {
+        for entry in PATH_LISTS.into_iter().flat_map(|list| root.each(list)) {
+            self.path_entry(&entry);
+        }
+        root.each(FILES).for_each(|file| self.file(&file));
+        root.each(LINKS).for_each(|link| self.link(&link, root));
+        if !self.version.is_v2() {
+            self.conflicts(root);
+        }
+    }
+
+    fn path_entry(&mut self, entry: &At<'_>) {
+        self.absolute(entry, "path");
+        self.refuse_if(
+            self.version.is_v2() && !entry.is_set("filesystem"),
+            entry,
+            "filesystem",
+            "is required in spec 2; write root",
+        );
+        if File(entry.node).mode().is_some_and(|mode| !(0..=0o7777).contains(&mode)) {
+            self.refuse(Ground::FileMode, entry, "mode", "must lie between 0 and 07777");
+        }
+        for owner in ["user", "group"] {
+            let node = entry.node.get(owner);
+            self.refuse_if(
+                node.has("id") && !node.get("name").is_zero(),
+                entry,
+                owner,
+                "may not have both an id and a name",
+            );
+        }
+    }
+
+    fn file(&mut self, file: &At<'_>) {
+        self.resource(&file.child("contents"), SpecVersion::V3_0);
+        file.each("append").for_each(|part| self.resource(&part, SpecVersion::V3_0));
+        if !file.is_set("overwrite") {
+            return;
+        }
+        if self.version.is_v2() {
+            self.refuse_if(file.is_set("append"), file, "overwrite", "may not be true together with append");
+        } else {
+            self.refuse_if(File(file.node).contents().source().is_none(), file, "overwrite", "needs contents.source");
+        }
+    }
+
+    fn link(&mut self, link: &At<'_>, root: &At<'_>) {
+        let (target, is_hard) = (link.text("target"), link.is_set("hard"));
+        if !is_hard && !self.release.has(Feature::AllowsRelativeSymlinks) {
+            self.absolute(link, "target");
+        }
+        self.refuse_if(self.version >= SpecVersion::V3_3 && target.is_empty(), link, "target", "is required");
+        if is_hard && !self.version.is_v2() {
+            let base = if target.starts_with('/') { "" } else { link.text("path") };
+            let target = paths::clean(&format!("{base}/{target}"));
+            let is_directory = root.each(DIRECTORIES).any(|directory| directory.text("path") == target);
+            self.refuse_if(is_directory, link, "target", "a hard link may not point at a directory");
+        }
+    }
+
+    fn conflicts(&mut self, root: &At<'_>) {
+        let links: Vec<&str> = root.each(LINKS).map(|link| link.text("path")).collect();
+        let mut unit_paths = HashSet::new();
+        for unit in Ignition(root.node).units().filter(|_| self.release.has(Feature::RefusesUnitFileConflicts)) {
+            let dropins = unit.dropins().map(|dropin| (dropin.contents(), unit.dropin_path(dropin)));
+            let all = dropins.chain([(unit.contents(), unit.path())]);
+            unit_paths.extend(all.filter(|(text, _)| text.is_some_and(|text| !text.is_empty())).map(|(_, path)| path));
+        }
+        for entry in PATH_LISTS.into_iter().flat_map(|list| root.each(list)) {
+            let path = entry.text("path");
+            if let Some(link) =
+                links.iter().find(|link| path.strip_prefix(**link).is_some_and(|rest| rest.starts_with('/')))
+            {
+                self.refuse(Ground::Path, &entry, "path", format!("lies below the link {link} of the same config"));
+            }
+            if unit_paths.contains(path) {
+                self.refuse(Ground::DuplicateEntry, &entry, "path", "is also written as a systemd unit or drop-in");
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Source URLs, which must pass Go's URL parser before Ignition looks at their scheme.
+
+use crate::model::data_url;
+use crate::model::ignition::SpecVersion;
+use crate::model::release::{Feature, Release};
+use crate::render::refusal::Ground;
+
+/// Why `source` is refused. The text never quotes it.
+pub fn source_problem(source: &str, version: SpecVersion, release: Release) -> Option<(Ground, String)> {
+    let refuse = |rule: &str| Some((Ground::Ignition, rule.to_owned()));
+    let (scheme, rest) = source.split_once(':').unwrap_or(("", source));
+    let has_empty_version = || {
+        let query = rest.split('#').next().and_then(|rest| rest.split_once('?')).map_or("", |(_, query)| query);
+        let value = query.split('&').find(|pair| pair.split('=').next() == Some("versionId"));
+        release.has(Feature::RefusesEmptyVersionId) && matches!(value, Some("versionId" | "versionId="))
+    };
+    match scheme.to_ascii_lowercase().as_str() {
+        _ if source.is_empty() => None,
+        "data" => match data_url::decode(source) {
+            Err(error) => Some((Ground::DataUrl, format!("not a valid data: URL: {error}"))),
+            Ok(_) if is_parsable(source) => None,
+            Ok(_) => {
+                Some((Ground::DataUrl, "not a valid data: URL: it holds a line break or control character".into()))
+            }
+        },
+        "s3" | "arn" if has_empty_version() => refuse("has an empty versionId"),
+        "http" | "https" | "tftp" | "s3" | "oem" | "gs" | "arn" if !is_parsable(source) => refuse("is not a valid URL"),
+        "http" | "https" | "tftp" | "s3" => None,
+        "oem" if version.is_v2() => None,
+        "gs" if version >= SpecVersion::V3_2 => None,
+        "arn" if version >= SpecVersion::V3_4 => {
+            if is_s3_arn(rest) {
+                None
+            } else {
+                refuse("is not the ARN of an S3 object")
+            }
+        }
+        "oem" | "gs" | "arn" => refuse("its scheme is not known to this spec version"),
+        _ => Some((Ground::DataUrl, "is no URL: it must begin with data:, or with a scheme such as https:".into())),
+    }
+}
+
+pub fn is_http(url: &str) -> bool {
+    let scheme = url.split_once(':').map_or("", |(scheme, _)| scheme);
+    (scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")) && is_parsable(url)
+}
+
+fn is_s3_arn(rest: &str) -> bool {
+    match rest.splitn(5, ':').collect::<Vec<_>>()[..] {
+        [_, "s3", _, _, resource] => rest.matches('/').count() > usize::from(resource.starts_with("accesspoint/")),
+        _ => false,
+    }
+}
+
+fn has_valid_escapes(text: &str) -> bool {
+    let is_hex_pair = |rest: &str| rest.as_bytes().get(..2).is_some_and(|pair| pair.iter().all(u8::is_ascii_hexdigit));
+    text.split('%').skip(1).all(is_hex_pair)
+}
+
+fn is_parsable(url: &str) -> bool {
+    let (url, fragment) = url.split_once('#').unwrap_or((url, ""));
+    if url.bytes().fold(false, |any, byte| any | byte.is_ascii_control()) || !has_valid_escapes(fragment) {
+        return false;
+    }
+    let rest = url.split_once(':').map_or("", |(_, rest)| rest);
+    if !rest.starts_with('/') {
+        return true;
+    }
+    let rest = rest.split('?').next().unwrap_or_default();
+    let authority = rest.strip_prefix("//").and_then(|rest| rest.split('/').next()).unwrap_or_default();
+    let (login, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+    let port = match host.strip_prefix('[') {
+        Some(address) => address
+            .rsplit_once(']')
+            .and_then(|(_, tail)| if tail.is_empty() { Some("") } else { tail.strip_prefix(':') }),
+        None => Some(host.rsplit_once(':').map_or("", |(_, port)| port)),
+    };
+    let allows = |text: &str, marks: &str| text.chars().all(|c| c.is_alphanumeric() || marks.contains(c));
+    has_valid_escapes(rest)
+        && port.is_some_and(|port| port.bytes().all(|byte| byte.is_ascii_digit()))
+        && allows(login, "-._:~!$&'()*+,;=%@")
+        && allows(host, "-._:~!$&'()*+,;=%[]<>\"")
+}

@@ -1,0 +1,78 @@
+//! The operator's own answers, from `testdata/vectors`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::recipe::{Recipe, Side};
+use super::{name, validate};
+use crate::content::json;
+use crate::model::data_url;
+use crate::model::ignition::SpecVersion;
+use crate::model::pool::Pool;
+use crate::model::release::Release;
+use crate::model::value::Node;
+use crate::model::words::hex;
+use crate::testing::objects;
+
+fn vectors() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/vectors")
+}
+
+fn json_lines(file: &str) -> Vec<Node> {
+    fs::read_to_string(vectors().join(file)).unwrap().lines().map(|line| json::parse(line).unwrap()).collect()
+}
+
+#[test]
+fn every_case_gives_the_operators_name_or_refusal_in_every_release() {
+    let (mut checked, mut wrong) = (0, Vec::new());
+    for case in fs::read_dir(vectors()).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
+        let objects = objects(&fs::read_to_string(case.join("input.yaml")).unwrap());
+        for line in fs::read_to_string(case.join("expected.tsv")).unwrap().lines() {
+            let [release, pool, expected, hint] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+            let release = Release::named(release);
+            let pool = Pool::all(&objects, release).into_iter().find(|candidate| candidate.name() == pool).unwrap();
+            let outcome = Recipe::gather(&objects, &pool, release, Side::Bootstrap).and_then(|recipe| recipe.render());
+            if outcome.as_ref().map_or("error", |rendered| &rendered.name) != expected {
+                let got = outcome.map_or_else(|refusal| refusal.to_string(), |rendered| rendered.name);
+                wrong.push(format!(
+                    "{} in {release}: {got}, not {expected} {hint}",
+                    case.file_name().unwrap().display()
+                ));
+            }
+            checked += 1;
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    assert_eq!(checked, 99 * 34);
+    assert_eq!(Release::all().count(), 34);
+}
+
+#[test]
+fn the_emitter_gives_the_operators_hashes() {
+    let cases = json_lines("emitter.jsonl");
+    for case in &cases {
+        let hash = name::hash(case.at("object.spec"), Release::named(case.get("release").text())).unwrap();
+        assert!(case.at("object.metadata.name").text().ends_with(&hash), "{}", case.at("object.metadata.name").text());
+    }
+    assert_eq!(cases.len(), 100);
+}
+
+#[test]
+fn data_urls_decode_and_validate_as_in_the_library() {
+    let cases = json_lines("data-urls.jsonl");
+    for case in &cases {
+        let url = case.get("url").text();
+        match data_url::decode(url) {
+            Ok(bytes) => {
+                assert_eq!(Some(hex(&bytes).as_str()), case.get("hex").as_str(), "{url}");
+                let problem = validate::source_problem(url, SpecVersion::V3_5, Release::NEWEST);
+                assert_eq!(problem.is_none(), case.get("validates").is_true(), "{url}");
+            }
+            Err(error) => {
+                let expected = case.get("error").text().replace(" 0x25", "");
+                assert!(expected.contains(&error.cause), "{url}: {error}, not {expected}");
+            }
+        }
+    }
+    assert_eq!(cases.len(), 40);
+}
