@@ -1,5 +1,6 @@
 #![allow(dead_code)]
 mod content;
+mod input;
 mod model;
 mod render;
 #[cfg(test)]

@@ -21,6 +21,7 @@ pub fn objects(yaml: &str) -> Vec<Object> {
         file: "test.yaml".into(),
         standing: Standing::Manifest,
         input: 0,
+        wrapper: None,
     };
     crate::content::yaml::parse(yaml).unwrap().into_iter().map(object).collect()
 }

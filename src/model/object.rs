@@ -179,6 +179,19 @@ pub enum Standing {
     HostCopy,
     /// Written by hand or by a tool.
     Manifest,
+    /// An Ignition config that was given a MachineConfig around it.
+    BareIgnition,
+}
+
+/// What carried an object that is no document of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrapper {
+    /// A ConfigMap of extra manifests, a key for each file.
+    Ztp,
+    /// The `config` key of a NodePool's ConfigMap. The role is forced to `worker`.
+    HyperShift,
+    /// An ACM Policy, whose objects may be partial and may hold templates.
+    Policy,
 }
 
 #[derive(Clone, Debug)]
@@ -189,6 +202,7 @@ pub struct Object {
     pub standing: Standing,
     /// Which argument of the command line brought it.
     pub input: usize,
+    pub wrapper: Option<Wrapper>,
 }
 
 impl Object {
@@ -199,7 +213,7 @@ impl Object {
             node.set("apiVersion", format!("{}/{}", api.group, api.versions[0]));
             node.set("kind", api.name);
         }
-        Self { kind, node, file: file.into(), standing: Standing::Manifest, input: 0 }
+        Self { kind, node, file: file.into(), standing: Standing::Manifest, input: 0, wrapper: None }
     }
 
     pub fn name(&self) -> &str {

@@ -1,0 +1,174 @@
+//! Zip archives, read front to back by their local headers.
+//!
+//! The `zip` crate needs the directory at the end for entries whose size follows their data. That rules out pipes,
+//! archives inside archives, and archives that were cut short.
+
+use std::io::{self, BufRead, Read};
+
+use flate2::CrcReader;
+use flate2::bufread::DeflateDecoder;
+
+use super::{Visit, cut_short};
+
+const LOCAL_HEADER: &[u8; 4] = b"PK\x03\x04";
+const DESCRIPTOR: &[u8; 4] = b"PK\x07\x08";
+const ENCRYPTED: u16 = 1;
+const SIZE_FOLLOWS: u16 = 1 << 3;
+const STORED: u16 = 0;
+const DEFLATED: u16 = 8;
+const ZIP64_FIELD: u16 = 1;
+
+struct Header {
+    name: String,
+    flags: u16,
+    method: u16,
+    crc: u32,
+    packed_size: u64,
+    size: u64,
+    is_zip64: bool,
+}
+
+pub fn each_file(reader: &mut impl BufRead, visit: &mut Visit<'_>) -> io::Result<()> {
+    let mut signature: [u8; 4] = bytes(reader)?;
+    while signature == *LOCAL_HEADER {
+        let header = Header::read(reader)?;
+        if header.flags & ENCRYPTED != 0 || ![STORED, DEFLATED].contains(&header.method) {
+            return Err(io::Error::other(format!("{} is encrypted, or not compressed with deflate", header.name)));
+        }
+        signature = header.read_entry(reader, visit)?;
+    }
+    // The central directory.
+    if signature.starts_with(b"PK") { Ok(()) } else { Err(io::Error::other("a zip header is damaged")) }
+}
+
+fn bytes<const N: usize>(reader: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut buffer = [0; N];
+    reader.read_exact(&mut buffer).map(|()| buffer)
+}
+
+fn short(reader: &mut impl Read) -> io::Result<u16> {
+    bytes(reader).map(u16::from_le_bytes)
+}
+
+fn long(reader: &mut impl Read) -> io::Result<u32> {
+    bytes(reader).map(u32::from_le_bytes)
+}
+
+fn block(reader: &mut impl Read, length: u16) -> io::Result<Vec<u8>> {
+    let mut buffer = vec![0; length.into()];
+    reader.read_exact(&mut buffer).map(|()| buffer)
+}
+
+impl Header {
+    fn read(reader: &mut impl Read) -> io::Result<Self> {
+        let (_version, flags, method, _time) = (short(reader)?, short(reader)?, short(reader)?, long(reader)?);
+        let (crc, packed_size, size) = (long(reader)?, long(reader)?.into(), long(reader)?.into());
+        let (name_length, extra_length) = (short(reader)?, short(reader)?);
+        // Windows tools write backslashes.
+        let name = String::from_utf8_lossy(&block(reader, name_length)?).replace('\\', "/");
+        let mut header = Self { name, flags, method, crc, packed_size, size, is_zip64: false };
+        let extra = block(reader, extra_length)?;
+        let mut extra = extra.as_slice();
+        while let (Ok(id), Ok(length)) = (short(&mut extra), short(&mut extra)) {
+            let field = block(&mut extra, length).unwrap_or_default();
+            let mut field = field.as_slice();
+            header.is_zip64 |= id == ZIP64_FIELD;
+            for size in [&mut header.size, &mut header.packed_size] {
+                if id == ZIP64_FIELD && *size == u64::from(u32::MAX) {
+                    *size = u64::from_le_bytes(bytes(&mut field)?);
+                }
+            }
+        }
+        Ok(header)
+    }
+
+    /// Gives the signature that follows the entry.
+    fn read_entry(&self, reader: &mut impl BufRead, visit: &mut Visit<'_>) -> io::Result<[u8; 4]> {
+        let size_follows = self.flags & SIZE_FOLLOWS != 0;
+        let mut packed = reader.by_ref().take(if size_follows { u64::MAX } else { self.packed_size });
+        let content: Box<dyn Read> = match self.method {
+            DEFLATED => Box::new(DeflateDecoder::new(&mut packed)),
+            _ if size_follows => {
+                Box::new(UpToDescriptor { source: &mut packed, held: Vec::new(), count: 0, found: false })
+            }
+            _ => Box::new(&mut packed),
+        };
+        let mut content = Checked { content: CrcReader::new(content), expected: (!size_follows).then_some(self.crc) };
+        if !self.name.ends_with('/') {
+            visit(&self.name, (!size_follows).then_some(self.size), &mut content)?;
+        }
+        if size_follows {
+            io::copy(&mut content, &mut io::sink())?;
+        }
+        let (crc, length) = (content.content.crc().sum(), content.content.crc().amount());
+        drop(content);
+        if !size_follows {
+            // What was not wanted is passed over without being inflated.
+            io::copy(&mut packed, &mut io::sink())?;
+            return bytes(reader);
+        }
+        if self.method == DEFLATED {
+            let first = bytes(reader)?;
+            if (if first == *DESCRIPTOR { long(reader)? } else { u32::from_le_bytes(first) }) != crc {
+                return Err(wrong_checksum());
+            }
+            long(reader)?;
+        }
+        // Sizes have four or eight bytes, and not every writer says which in the header.
+        let (next, after): ([u8; 4], [u8; 4]) = (bytes(reader)?, bytes(reader)?);
+        if !self.is_zip64 && u32::from_le_bytes(next) == length && after.starts_with(b"PK") {
+            return Ok(after);
+        }
+        long(reader)?;
+        bytes(reader)
+    }
+}
+
+fn wrong_checksum() -> io::Error {
+    io::Error::other("a zip entry is damaged or cut short")
+}
+
+/// Fails at the end of the content if its checksum is not the expected one.
+struct Checked<R> {
+    content: CrcReader<R>,
+    expected: Option<u32>,
+}
+
+impl<R: Read> Read for Checked<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.content.read(buffer)? {
+            0 if !buffer.is_empty() && self.expected.is_some_and(|crc| crc != self.content.crc().sum()) => {
+                Err(wrong_checksum())
+            }
+            count => Ok(count),
+        }
+    }
+}
+
+/// Stored data of unknown size ends at a descriptor that states the size so far. This reads through that size.
+struct UpToDescriptor<R> {
+    source: R,
+    /// Bytes that may turn out to be the descriptor.
+    held: Vec<u8>,
+    count: u32,
+    found: bool,
+}
+
+impl<R: BufRead> Read for UpToDescriptor<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        const SIGNATURE_CRC_AND_SIZE: usize = 12;
+        let mut filled = 0;
+        while filled < buffer.len() && !self.found {
+            while self.held.len() < SIGNATURE_CRC_AND_SIZE {
+                self.held.push(*self.source.fill_buf()?.first().ok_or_else(cut_short)?);
+                self.source.consume(1);
+            }
+            self.found = self.held.starts_with(DESCRIPTOR) && self.held.ends_with(&self.count.to_le_bytes());
+            if !self.found {
+                buffer[filled] = self.held.remove(0);
+                (filled, self.count) = (filled + 1, self.count.wrapping_add(1));
+            }
+        }
+        Ok(filled)
+    }
+}

@@ -1,0 +1,125 @@
+//! Everything that the inputs hold, each object once.
+
+use std::collections::HashMap;
+
+use super::clusters::{self, MixedClusters};
+use super::file::File;
+use super::install::Install;
+use super::layout::{Layout, Summary};
+use super::mention::Reports;
+use super::problem::{Problem, ProblemKind};
+use super::walk::Harvest;
+use crate::model::object::{Kind, Object, Objects, Standing};
+
+#[derive(Clone, Debug, Default)]
+pub struct Bundle {
+    /// The cluster's objects and loose manifests. A later input has replaced an earlier one's object of the same name.
+    pub objects: Vec<Object>,
+    /// The objects so replaced.
+    pub superseded: Vec<Object>,
+    /// What was copied from nodes and the bootstrap host, and bare Ignition configs.
+    pub copies: Vec<Object>,
+    pub installs: Vec<Install>,
+    /// The files outside any install whose text was kept.
+    pub loose_files: Vec<File>,
+    /// Each with whether the user named its file.
+    pub reports: Vec<(Reports, bool)>,
+    pub summaries: Vec<Summary>,
+    pub problems: Vec<Problem>,
+    pub notes: Vec<String>,
+    pub mixed_clusters: Option<MixedClusters>,
+}
+
+impl Bundle {
+    pub(super) fn assemble(mut harvests: Vec<Harvest>) -> Self {
+        let mut bundle = Self::default();
+        let mut files = Vec::new();
+        for harvest in &mut harvests {
+            bundle.problems.append(&mut harvest.problems);
+            for mut file in harvest.files.drain(..) {
+                if harvest.landmarks.is_foreign_tree() && file.place.is_incidental() {
+                    file.problems.retain(|problem| problem.kind != ProblemKind::Syntax);
+                }
+                bundle.problems.extend(file.problems.iter().cloned());
+                bundle.notes.extend(file.notes.iter().cloned());
+                if !file.reports.is_empty() {
+                    bundle.reports.push((file.reports.clone(), file.place.is_named()));
+                }
+                files.push(file);
+            }
+        }
+        bundle.problems.sort();
+        bundle.installs = Install::extract(&mut files);
+        for (index, harvest) in harvests.into_iter().enumerate() {
+            let own_files: Vec<&File> = files.iter().filter(|file| file.place.input == index).collect();
+            let is_own = |install: &&Install| install.assets.iter().any(|asset| asset.file.place.input == index);
+            let own_installs: Vec<&Install> = bundle.installs.iter().filter(is_own).collect();
+            let known = harvest.is_live.then_some(Layout::Live);
+            bundle.summaries.push(Summary::of(harvest.name, known, harvest.landmarks, &own_files, &own_installs));
+        }
+        bundle.mixed_clusters = clusters::find(files.iter().flat_map(|file| &file.objects));
+        bundle.add_objects(files.iter().flat_map(|file| &file.objects));
+        bundle.loose_files = files.into_iter().filter(|file| file.manifest.is_some()).collect();
+        bundle
+    }
+
+    fn add_objects<'a>(&mut self, objects: impl Iterator<Item = &'a Object>) {
+        let mut versions: HashMap<_, Vec<&Object>> = HashMap::new();
+        let mut order = Vec::new();
+        for object in objects {
+            let is_copy = matches!(object.standing, Standing::HostCopy | Standing::BareIgnition);
+            let key = (is_copy, object.identity());
+            let kept = versions.entry(key).or_insert_with(|| {
+                order.push(key);
+                Vec::new()
+            });
+            // Which of two renders of one name is genuine is for their hashes to say.
+            let is_evidence = is_copy || object.render_name().is_some() || object.name().is_empty();
+            if is_evidence {
+                match kept.iter_mut().find(|other| other.spec() == object.spec()) {
+                    Some(twin) if twin.standing == Standing::Manifest => *twin = object,
+                    Some(_) => {}
+                    None => kept.push(object),
+                }
+            } else if kept.first().is_some_and(|other| other.input < object.input) {
+                self.superseded.extend(kept.drain(..).cloned());
+                kept.push(object);
+            } else {
+                merge_version(kept, object);
+            }
+        }
+        for key in order {
+            let kept = versions.remove(&key).unwrap_or_default().into_iter().cloned();
+            if key.0 { self.copies.extend(kept) } else { self.objects.extend(kept) }
+        }
+    }
+
+    /// Whether the inputs hold objects that an API server stored.
+    pub fn has_dump(&self) -> bool {
+        self.objects.iter().any(|object| {
+            object.standing == Standing::Stored
+                && matches!(object.kind, Kind::MachineConfig | Kind::Pool | Kind::ControllerConfig)
+        })
+    }
+
+    /// Every MachineConfig outside an install, the cluster's first.
+    pub fn configs(&self) -> impl Iterator<Item = &Object> + Clone {
+        self.objects.of_kind(Kind::MachineConfig).chain(self.copies.of_kind(Kind::MachineConfig))
+    }
+}
+
+/// Adds an object to the versions of it that the same input gave.
+fn merge_version<'a>(kept: &mut Vec<&'a Object>, object: &'a Object) {
+    let revision = |object: &Object| object.node.at("metadata.resourceVersion").text().parse::<u64>().unwrap_or(0);
+    match kept.first() {
+        // A must-gather may dump an object twice, at different moments.
+        Some(first) if first.standing == Standing::Stored && object.standing == Standing::Stored => {
+            if revision(object) > revision(first) {
+                kept[0] = object;
+            }
+        }
+        // Two different manifests of one name are both read at bootstrap.
+        _ if kept.iter().any(|other| other.node == object.node) => {}
+        _ => kept.push(object),
+    }
+}

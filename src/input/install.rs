@@ -1,0 +1,272 @@
+//! What an install is made from, and the two ways in which it is read.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::file::File;
+use super::ignition_file::{ASSET_ROOT, RELEASE_SCRIPTS};
+use super::select::MANIFEST_DIRECTORIES;
+use crate::content::{payload, yaml};
+use crate::model::install_config::InstallConfig;
+use crate::model::object::{Kind, Object, Standing};
+use crate::model::paths;
+use crate::model::value::Node;
+
+pub const CLUSTER_CONFIG: &str = "cluster-config.yaml";
+const FLAT_ROOT: &str = "mcc/bootstrap/";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InstallKind {
+    /// After `create manifests`, or only `install-config.yaml` before it.
+    Directory,
+    Agent,
+    /// What really ships, later edits included.
+    BootstrapIgnition,
+    /// The copy on the bootstrap host or in a log bundle, where `manifests/` already holds everything.
+    Staged,
+}
+
+#[derive(Clone, Debug)]
+pub struct Asset {
+    /// From the install's root: `openshift/99-chrony.yaml`.
+    pub path: String,
+    pub file: File,
+}
+
+impl Asset {
+    pub fn name(&self) -> &str {
+        paths::file_name(&self.path)
+    }
+
+    pub fn is_in_manifest_directory(&self) -> bool {
+        MANIFEST_DIRECTORIES.iter().any(|directory| paths::is_below(&self.path, directory))
+    }
+
+    pub fn text(&self) -> &str {
+        self.file.manifest.as_ref().map_or("", |manifest| &manifest.text)
+    }
+
+    /// The objects that are documents of their own. Neither reader unpacks a List or a wrapper.
+    pub fn objects(&self) -> impl Iterator<Item = Object> + '_ {
+        let nodes = self.file.manifest.iter().flat_map(|manifest| manifest.nodes());
+        nodes.map(|node| {
+            let (file, input) = (self.file.place.shown.clone(), self.file.place.input);
+            Object {
+                kind: Kind::declared(node),
+                node: node.clone(),
+                file,
+                standing: Standing::Manifest,
+                input,
+                wrapper: None,
+            }
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Install {
+    pub kind: InstallKind,
+    pub root: String,
+    pub assets: Vec<Asset>,
+}
+
+impl Install {
+    /// Takes loose files as if they lay in `openshift/`.
+    pub fn of_loose_files(files: Vec<File>, kind: InstallKind) -> Self {
+        let mut names = HashSet::new();
+        let asset = |file: File| {
+            let name = file.place.file_name().to_owned();
+            // Files of one name from different directories must not hide each other.
+            let name = if names.insert(name.clone()) { name } else { file.place.shown.replace('/', "_") };
+            let name = if file.place.is_named() && !file.place.has_manifest_extension() {
+                format!("{name}.yaml")
+            } else {
+                name
+            };
+            Asset { path: format!("openshift/{name}"), file }
+        };
+        Self { kind, root: String::new(), assets: files.into_iter().map(asset).collect() }
+    }
+
+    /// Moves the files that belong to an install out of `files`.
+    pub(super) fn extract(files: &mut Vec<File>) -> Vec<Self> {
+        let mut roots: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for (root, path) in files.iter().flat_map(placements) {
+            roots.entry(root).or_default().push(path);
+        }
+        let kind_of = |(root, paths): (&String, &Vec<String>)| Some((root.clone(), classify(root, paths, files)?));
+        let kinds: BTreeMap<String, InstallKind> = roots.iter().filter_map(kind_of).collect();
+        let mut installs: BTreeMap<String, Self> = BTreeMap::new();
+        for file in std::mem::take(files) {
+            match placements(&file).into_iter().find(|(root, _)| kinds.contains_key(root)) {
+                Some((root, path)) => {
+                    let install = installs.entry(root.clone()).or_insert_with(|| Self {
+                        kind: kinds[&root],
+                        root,
+                        assets: Vec::new(),
+                    });
+                    install.assets.push(Asset { path, file });
+                }
+                None => files.push(file),
+            }
+        }
+        installs.into_values().collect()
+    }
+
+    /// Why the file never reaches the bootstrap render, if it lies in a manifest directory and does not.
+    pub fn why_not_loaded(&self, asset: &Asset) -> Option<&'static str> {
+        let (extension, is_agent) = (paths::extension(&asset.path), self.kind == InstallKind::Agent);
+        let is_filtered = matches!(self.kind, InstallKind::Directory | InstallKind::Agent);
+        match paths::parent(&asset.path) {
+            directory if !MANIFEST_DIRECTORIES.contains(&directory) => Some("files in subdirectories are not read"),
+            "manifests" if is_agent => Some("the agent-based installer reads only openshift/"),
+            _ if is_agent && !matches!(extension, "yaml" | "yml") => {
+                Some("the agent-based installer reads only *.yaml and *.yml")
+            }
+            _ if is_filtered && !matches!(extension, "yaml" | "yml" | "json") => {
+                Some("the installer reads only *.yaml, *.yml and *.json")
+            }
+            "openshift" if asset.name().starts_with('.') => {
+                Some("names that begin with a dot are not copied on the bootstrap host")
+            }
+            _ => None,
+        }
+    }
+
+    /// The files that take effect, by name. Of two with one name, that in `openshift/` wins.
+    pub fn loaded(&self) -> Vec<&Asset> {
+        let mut loaded: Vec<&Asset> = self
+            .assets
+            .iter()
+            .filter(|asset| asset.is_in_manifest_directory() && self.why_not_loaded(asset).is_none())
+            .collect();
+        loaded.sort_by(|a, b| a.name().cmp(b.name()).then(b.path.cmp(&a.path)));
+        loaded.dedup_by(|a, b| a.name() == b.name());
+        loaded
+    }
+
+    /// The bootstrap render reads every document of every file.
+    pub fn bootstrap_objects(&self) -> Vec<Object> {
+        self.loaded().into_iter().flat_map(Asset::objects).collect()
+    }
+
+    /// The cluster gets only the first document of each file, and of two objects of one name only the first.
+    pub fn cluster_objects(&self) -> Vec<Object> {
+        let documents = if self.kind == InstallKind::Agent { usize::MAX } else { 1 };
+        let all: Vec<Object> = self.loaded().into_iter().flat_map(|asset| asset.objects().take(documents)).collect();
+        let mut seen = HashSet::new();
+        all.iter().filter(|object| seen.insert(object.identity())).cloned().collect()
+    }
+
+    pub fn asset(&self, path: &str) -> Option<&Asset> {
+        self.assets.iter().find(|asset| asset.path == path)
+    }
+
+    /// The first object of a file that the bootstrap host reads by its fixed name.
+    pub fn fixed(&self, name: &str) -> Option<Object> {
+        let asset =
+            MANIFEST_DIRECTORIES.iter().rev().find_map(|directory| self.asset(&format!("{directory}/{name}")))?;
+        asset.objects().next()
+    }
+
+    /// `install-config.yaml` itself, if it is there.
+    pub fn config_asset(&self) -> Option<(&Asset, InstallConfig<'_>)> {
+        let candidates = self.assets.iter().filter(|asset| !asset.path.contains('/'));
+        candidates.into_iter().find_map(|asset| Some((asset, asset.file.manifest.as_ref()?.install_config()?)))
+    }
+
+    /// The install-config, from its own file or from the copy among the manifests.
+    pub fn config(&self) -> Option<Node> {
+        let copied = || yaml::parse(self.fixed(CLUSTER_CONFIG)?.node.at("data.install-config").text()).ok()?.pop();
+        copied().or_else(|| self.config_asset().map(|(_, config)| config.0.clone()))
+    }
+
+    pub fn pull_secret(&self) -> Option<String> {
+        let secret = self.fixed("openshift-config-secret-pull-secret.yaml");
+        let from_manifest =
+            secret.and_then(|secret| payload::base64_text(secret.node.get("data").get(".dockerconfigjson").text()));
+        from_manifest.or_else(|| Some(self.config_asset()?.1.0.get("pullSecret").non_empty()?.to_owned()))
+    }
+
+    /// The release image that the bootstrap host is told to pull.
+    pub fn release_image(&self) -> Option<&str> {
+        let scripts = RELEASE_SCRIPTS.iter().filter_map(|path| self.asset(path));
+        let mut words =
+            scripts.flat_map(|script| script.text().split(|c: char| c.is_whitespace() || "\"'=();".contains(c)));
+        words.find(|word| {
+            let is_image = word
+                .split_once('/')
+                .is_some_and(|(host, rest)| host.contains('.') && !host.starts_with(['.', '$']) && rest.contains(':'));
+            is_image && !word.contains("://")
+        })
+    }
+}
+
+/// Each root to which the file might belong, with its path from there; the innermost first.
+fn placements(file: &File) -> Vec<(String, String)> {
+    let (shown, inner) = (&*file.place.shown, &file.place.inner);
+    if let Some((archive, path)) = shown.rsplit_once('!').filter(|_| file.is_embedded) {
+        let path = path.strip_prefix(ASSET_ROOT).map_or(path, |path| path.trim_start_matches('/'));
+        return vec![(archive.to_owned(), path.to_owned())];
+    }
+    if let Some((_, name)) = inner.split_once(FLAT_ROOT) {
+        return vec![(shown.strip_suffix(name).unwrap_or(shown).to_owned(), format!("manifests/{name}"))];
+    }
+    let rooted = |path: &str| {
+        let root = shown.strip_suffix(path).unwrap_or(paths::parent(shown)).trim_end_matches(['/', '!']);
+        (if root.is_empty() { "." } else { root }.to_owned(), path.to_owned())
+    };
+    let is_config = file.manifest.as_ref().is_some_and(|manifest| manifest.install_config().is_some());
+    if is_config && (file.place.is_named() || file.place.file_name() == "install-config.yaml")
+        || file.place.file_name() == "agent-config.yaml"
+    {
+        return vec![rooted(file.place.file_name())];
+    }
+    let starts = std::iter::once(0).chain(inner.match_indices('/').map(|(at, _)| at + 1));
+    let is_part = |path: &&str| {
+        ["manifests/", "openshift/", "tls/", "cluster-manifests/"].iter().any(|part| path.starts_with(part))
+    };
+    let is_output = file.place.is_in_dump() || super::select::is_on_host(inner);
+    let mut found: Vec<_> =
+        starts.map(|start| &inner[start..]).filter(|path| is_part(path) && !is_output).map(rooted).collect();
+    found.reverse();
+    found
+}
+
+/// `None` if the files at `paths` below `root` are no install, just manifests in a directory of the same name.
+fn classify(root: &str, paths: &[String], files: &[File]) -> Option<InstallKind> {
+    const INSTALLER_OUTPUT: [&str; 6] = [
+        "manifests/cluster-config.yaml",
+        "manifests/cvo-overrides.yaml",
+        "manifests/cluster-infrastructure-02-",
+        "manifests/cluster-proxy-01-",
+        "openshift/99_openshift-",
+        "openshift/openshift-install-manifests.yaml",
+    ];
+    let has = |start: &str| paths.iter().any(|path| path.starts_with(start));
+    let has_directory = |name: &str| paths.iter().any(|path| paths::parent(path) == name);
+    let has_config = paths.iter().any(|path| !path.contains('/'));
+    let is_all_there_is = || {
+        let mut manifests = files
+            .iter()
+            .filter(|file| file.place.has_manifest_extension() && !file.place.is_named() && !file.place.is_in_dump());
+        manifests
+            .all(|file| !file.place.shown.starts_with(root) || file.place.inner.split('/').nth(1) == Some("openshift"))
+    };
+    if files.iter().any(|file| {
+        file.is_embedded
+            && file.place.shown.strip_prefix(root).is_some_and(|rest| rest.starts_with(&format!("!{ASSET_ROOT}")))
+    }) {
+        Some(InstallKind::BootstrapIgnition)
+    } else if has("agent-config.yaml") || has("cluster-manifests/agent-cluster-install.yaml") {
+        Some(InstallKind::Agent)
+    } else if root.ends_with(FLAT_ROOT)
+        || ["rendered-assets/openshift", "opt/openshift"].iter().any(|end| root.ends_with(end))
+    {
+        Some(InstallKind::Staged)
+    } else {
+        let is_install = has_config
+            || INSTALLER_OUTPUT.into_iter().any(has)
+            || has_directory("openshift") && (has_directory("manifests") || is_all_there_is());
+        is_install.then_some(InstallKind::Directory)
+    }
+}

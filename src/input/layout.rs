@@ -1,0 +1,150 @@
+//! What kind of thing an input is, and what it lacks.
+
+use super::file::File;
+use super::install::{Install, InstallKind};
+use crate::model::object::{Kind, Object, Standing};
+use crate::model::paths;
+use crate::model::words::{count, listed};
+
+/// In order of precedence: a must-gather may hold a node's files, and a log bundle an install's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layout {
+    Live,
+    LogBundle,
+    MustGather,
+    Inspect,
+    Sosreport,
+    Insights,
+    BootstrapHost,
+    BootstrapIgnition,
+    AgentDirectory,
+    InstallDirectory,
+    Dump,
+    NodeFiles,
+    Manifests,
+    Messages,
+    Nothing,
+}
+
+/// The best clue to the layout among the paths seen so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Landmarks(Option<Layout>);
+
+impl Landmarks {
+    pub fn note(&mut self, path: &str) {
+        const CLUES: [(&str, Layout); 9] = [
+            ("/rendered-assets/", Layout::LogBundle),
+            ("/bootstrap/journals/", Layout::LogBundle),
+            ("inspect.local.", Layout::Inspect),
+            ("/cluster-scoped-resources/", Layout::MustGather),
+            ("/sos_commands/", Layout::Sosreport),
+            ("/insights-operator/", Layout::Insights),
+            ("/config/machineconfigs/", Layout::Insights),
+            ("mcs/bootstrap/", Layout::BootstrapHost),
+            ("mcc/bootstrap/", Layout::BootstrapHost),
+        ];
+        let clue = CLUES.iter().find(|(part, _)| path.contains(part)).map(|(_, layout)| *layout);
+        self.0 = self.0.into_iter().chain(clue).min();
+    }
+
+    /// Whether the input is someone else's tree, in which a broken file is none of our business unless it is ours.
+    pub fn is_foreign_tree(self) -> bool {
+        matches!(self.0, Some(Layout::Sosreport))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Summary {
+    pub name: String,
+    pub layout: Layout,
+    holds: Vec<String>,
+    lacks: Vec<&'static str>,
+}
+
+impl Summary {
+    pub(super) fn of(
+        name: String,
+        known: Option<Layout>,
+        landmarks: Landmarks,
+        files: &[&File],
+        installs: &[&Install],
+    ) -> Self {
+        let objects: Vec<&Object> = files.iter().flat_map(|file| &file.objects).collect();
+        let stands = |standing| objects.iter().any(|object| object.standing == standing);
+        let of_install = installs.iter().map(|install| match install.kind {
+            InstallKind::Directory => Layout::InstallDirectory,
+            InstallKind::Agent => Layout::AgentDirectory,
+            InstallKind::BootstrapIgnition => Layout::BootstrapIgnition,
+            InstallKind::Staged => Layout::BootstrapHost,
+        });
+        let has_messages = files.iter().any(|file| !file.reports.mentions.is_empty());
+        let by_content = [
+            (stands(Standing::Stored), Layout::Dump),
+            (stands(Standing::HostCopy), Layout::NodeFiles),
+            (!objects.is_empty(), Layout::Manifests),
+            (has_messages, Layout::Messages),
+        ];
+        let by_content = by_content.into_iter().filter(|(holds, _)| *holds).map(|(_, layout)| layout);
+        let layout =
+            known.into_iter().chain(landmarks.0).chain(of_install).chain(by_content).min().unwrap_or(Layout::Nothing);
+
+        let distinct = |test: &dyn Fn(&Object) -> bool| {
+            crate::model::words::distinct(objects.iter().filter(|o| test(o)).map(|o| o.name())).len()
+        };
+        let renders = distinct(&|object| object.render_name().is_some() && object.standing != Standing::HostCopy);
+        let copies = distinct(&|object| object.render_name().is_some() && object.standing == Standing::HostCopy);
+        let sources = distinct(&Object::is_source);
+        let manifests = installs.iter().map(|install| install.loaded().len()).sum();
+        let counts = [
+            (renders, "render"),
+            (sources, "source config"),
+            (copies, "served render"),
+            (manifests, "install manifest"),
+        ];
+        let holds =
+            counts.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun)).collect();
+
+        let has = |kind| objects.iter().any(|object| object.kind == kind && object.standing != Standing::HostCopy);
+        let is_from_cluster = layout <= Layout::Insights || layout == Layout::Dump;
+        let wanted = [
+            (renders > 0, "renders"),
+            (sources > 0, "source configs"),
+            (has(Kind::Pool), "pools"),
+            (has(Kind::Node), "nodes"),
+            (has(Kind::ControllerConfig), "ControllerConfig"),
+            (copies > 0, "served render from a node"),
+        ];
+        let is_part_of_set =
+            layout == Layout::Dump && files.len() == 1 && paths::parent(&files[0].place.inner).is_empty();
+        let lacks = wanted
+            .into_iter()
+            .filter(|(has, _)| !has && is_from_cluster && !is_part_of_set)
+            .map(|(_, name)| name)
+            .collect();
+        Self { name, layout, holds, lacks }
+    }
+
+    /// `a must-gather with 6 renders and 11 source configs; no served render from a node`.
+    pub fn describe(&self) -> String {
+        let what = match self.layout {
+            Layout::Live => "a live cluster",
+            Layout::LogBundle => "an installer log bundle",
+            Layout::MustGather => "a must-gather",
+            Layout::Inspect => "`oc adm inspect` output",
+            Layout::Sosreport => "a sosreport",
+            Layout::Insights => "an Insights archive",
+            Layout::BootstrapHost => "the bootstrap host's files",
+            Layout::BootstrapIgnition => "bootstrap Ignition",
+            Layout::AgentDirectory => "an agent-based installer directory",
+            Layout::InstallDirectory => "an installer directory",
+            Layout::Dump => "objects from a cluster",
+            Layout::NodeFiles => "a node's files",
+            Layout::Manifests => "manifests",
+            Layout::Messages => "text that names a missing render",
+            Layout::Nothing => "nothing that mclens can use",
+        };
+        let holds = if self.holds.is_empty() { String::new() } else { format!(" with {}", listed(&self.holds, 9)) };
+        let lacks = if self.lacks.is_empty() { String::new() } else { format!("; no {}", self.lacks.join(", no ")) };
+        format!("{what}{holds}{lacks}")
+    }
+}

@@ -1,0 +1,61 @@
+//! From files, trees, archives and live clusters to a bundle of objects, each with its origin.
+
+mod archive;
+pub mod bundle;
+mod clusters;
+pub mod file;
+mod ignition_file;
+pub mod install;
+pub mod layout;
+pub mod live;
+pub mod mention;
+mod objects;
+pub mod problem;
+mod select;
+pub mod text;
+mod walk;
+
+use std::path::PathBuf;
+
+use bundle::Bundle;
+use live::LiveCluster;
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Path(PathBuf),
+    StandardInput,
+    Live(LiveCluster),
+}
+
+impl From<PathBuf> for Input {
+    fn from(path: PathBuf) -> Self {
+        if path.as_os_str() == "-" { Self::StandardInput } else { Self::Path(path) }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Keep every manifest with its text, and not only the objects that bear on a render.
+    pub keep_manifests: bool,
+    /// Told the number of files and of bytes seen so far.
+    pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
+}
+
+/// An input that cannot be opened at all. Trouble inside one is a [`problem::Problem`], and the rest is still read.
+#[derive(Debug, thiserror::Error)]
+pub enum InputError {
+    #[error("{}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: std::io::Error },
+    #[error("standard input can be read only once")]
+    StandardInputTwice,
+    #[error(transparent)]
+    Live(#[from] live::LiveError),
+}
+
+pub fn load(inputs: &[Input], options: Options<'_>) -> Result<Bundle, InputError> {
+    if inputs.iter().filter(|input| matches!(input, Input::StandardInput)).count() > 1 {
+        return Err(InputError::StandardInputTwice);
+    }
+    let harvests = inputs.iter().enumerate().map(|(index, input)| walk::harvest(input, index, options));
+    Ok(Bundle::assemble(harvests.collect::<Result<_, _>>()?))
+}

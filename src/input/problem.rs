@@ -1,0 +1,55 @@
+//! Input that was skipped. Whatever it held is unknown, so a run with a problem never ends in "all is well".
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::content::syntax::SyntaxError;
+use crate::model::limits::Limit;
+use crate::model::object::Origin;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ProblemKind {
+    /// The file was read, but is not what it should be.
+    Syntax,
+    /// A file or part of an archive could not be read.
+    Unreadable,
+    Limit,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Problem {
+    pub origin: Origin,
+    pub kind: ProblemKind,
+    pub cause: String,
+}
+
+impl Problem {
+    pub fn new(file: &Arc<str>, kind: ProblemKind, cause: impl Into<String>) -> Self {
+        Self { origin: Origin { file: file.clone(), line: 0 }, kind, cause: cause.into() }
+    }
+
+    pub fn of_syntax(file: &Arc<str>, error: &SyntaxError) -> Self {
+        let kind = if error.limit.is_some() { ProblemKind::Limit } else { ProblemKind::Syntax };
+        Self { origin: Origin { file: file.clone(), line: error.line }, kind, cause: error.cause.clone() }
+    }
+
+    pub fn of_io(file: &Arc<str>, error: &std::io::Error) -> Self {
+        let kind = if is_limit(error) { ProblemKind::Limit } else { ProblemKind::Unreadable };
+        Self::new(file, kind, error.to_string())
+    }
+}
+
+/// A limit travels through readers as an I/O error.
+pub fn over(limit: Limit) -> std::io::Error {
+    std::io::Error::other(limit)
+}
+
+pub fn is_limit(error: &std::io::Error) -> bool {
+    error.get_ref().is_some_and(|inner| inner.is::<Limit>())
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.origin, self.cause)
+    }
+}

@@ -1,0 +1,311 @@
+//! Walks one input, streaming through its archives and reading only the files that matter.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::archive::{self, Container};
+use super::file::{File, Place, Unparsed};
+use super::problem::{self, Problem, ProblemKind};
+use super::select::{self, Interest};
+use super::{Input, InputError, Options, mention, text};
+use crate::model::limits::{self, Limit};
+use crate::model::paths;
+
+/// Enough to tell what a file is, and the whole of most manifests.
+const HEAD_BYTES: usize = 64 << 10;
+/// Files wait to be parsed together, on all cores, until they add up to this.
+const BATCH_BYTES: usize = 8 << 20;
+
+/// What one input held.
+#[derive(Default)]
+pub struct Harvest {
+    pub name: String,
+    pub is_live: bool,
+    pub files: Vec<File>,
+    pub problems: Vec<Problem>,
+    pub landmarks: super::layout::Landmarks,
+}
+
+pub fn harvest(input: &Input, index: usize, options: Options<'_>) -> Result<Harvest, InputError> {
+    let mut walker =
+        Walker { options, harvest: Harvest::default(), waiting: Vec::new(), waiting_bytes: 0, seen: (0, 0) };
+    let place = |shown: &str, inner: &str| Place {
+        shown: shown.into(),
+        inner: inner.to_owned(),
+        input: index,
+        interest: Interest::Named,
+    };
+    match input {
+        Input::StandardInput => {
+            walker.harvest.name = "standard input".to_owned();
+            walker.guarded(&place("<stdin>", "stdin"), None, &mut io::stdin().lock());
+        }
+        Input::Live(cluster) => {
+            (walker.harvest.name, walker.harvest.is_live) = ("--cluster".to_owned(), true);
+            for (resource, json) in cluster.fetch()? {
+                walker.guarded(&place(&format!("<cluster>/{resource}"), &resource), None, &mut json.as_slice());
+            }
+        }
+        Input::Path(path) => {
+            let unreadable = |cause| InputError::Unreadable { path: path.clone(), cause };
+            let metadata = fs::metadata(path).map_err(unreadable)?;
+            walker.harvest.name = path.display().to_string();
+            let real = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
+            let name = path.file_name().or(real.file_name()).unwrap_or_default().to_string_lossy();
+            let root = place(walker.harvest.name.trim_end_matches('/'), &name);
+            if metadata.is_dir() {
+                fs::read_dir(path).map_err(unreadable)?;
+                walker.directory(path, &root, &mut real.ancestors().skip(1).map(Path::to_owned).collect());
+            } else {
+                let mut file = fs::File::open(path).map_err(unreadable)?;
+                walker.guarded(&root, metadata.is_file().then_some(metadata.len()), &mut file);
+            }
+        }
+    }
+    walker.parse_waiting();
+    walker.harvest.files.sort_by(|a, b| a.place.shown.cmp(&b.place.shown));
+    Ok(walker.harvest)
+}
+
+struct Walker<'a> {
+    options: Options<'a>,
+    harvest: Harvest,
+    waiting: Vec<Unparsed>,
+    waiting_bytes: usize,
+    /// Files and bytes.
+    seen: (u64, u64),
+}
+
+/// How a stream was reached.
+#[derive(Clone, Copy, Default)]
+struct Nesting {
+    archives: usize,
+    /// Straight out of a decompressor, so that nothing has stated its size.
+    is_inflated: bool,
+}
+
+impl Walker<'_> {
+    fn report(&mut self, place: &Place, error: &io::Error) {
+        self.harvest.problems.push(Problem::of_io(&place.shown, error));
+    }
+
+    fn count(&mut self, place: &Place, size: Option<u64>) {
+        self.harvest.landmarks.note(&place.inner);
+        self.seen = (self.seen.0 + 1, self.seen.1.saturating_add(size.unwrap_or(0)));
+        if let Some(progress) = self.options.progress {
+            progress(self.seen.0, self.seen.1);
+        }
+    }
+
+    /// `visited` holds real paths, so that a link can lead neither round in a loop nor up and out of the input.
+    fn directory(&mut self, path: &Path, place: &Place, visited: &mut HashSet<PathBuf>) {
+        let listing = fs::canonicalize(path).and_then(|real| {
+            let entries = visited.insert(real).then(|| fs::read_dir(path)).transpose()?;
+            entries.into_iter().flatten().collect::<io::Result<Vec<_>>>()
+        });
+        let mut entries = match listing {
+            Ok(entries) => entries,
+            Err(error) => return self.report(place, &error),
+        };
+        let is_link = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_symlink());
+        entries.sort_by_cached_key(|entry| (is_link(entry), entry.file_name()));
+        for entry in entries {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let (path, place) = (entry.path(), place.child("/", &name));
+            // The links in a copy of a node's /etc point into this machine.
+            let leads_astray = || {
+                fs::read_link(&path).is_ok_and(|target| {
+                    target.is_absolute() && select::has_directory(&place.inner, "etc")
+                        || ["/proc", "/sys", "/dev"].iter().any(|root| target.starts_with(root))
+                })
+            };
+            if !select::is_entered(&name) || is_link(&entry) && leads_astray() {
+                continue;
+            }
+            let outcome = fs::metadata(&path).and_then(|metadata| {
+                if metadata.is_dir() {
+                    self.directory(&path, &place, visited);
+                } else if metadata.is_file() {
+                    self.count(&place, Some(metadata.len()));
+                    if place.interest != Interest::None {
+                        self.guarded(&place, Some(metadata.len()), &mut fs::File::open(&path)?);
+                    }
+                }
+                Ok(())
+            });
+            let matters = match place.interest {
+                Interest::Expected | Interest::Manifest => true,
+                Interest::Possible => {
+                    !is_link(&entry) && !select::has_directory(&place.inner, "etc")
+                        || select::has_manifest_extension(&name)
+                }
+                _ => false,
+            };
+            if let (Err(error), true) = (outcome, matters) {
+                self.report(&place, &error);
+            }
+        }
+    }
+
+    fn guarded(&mut self, place: &Place, size: Option<u64>, reader: &mut dyn Read) {
+        if let Err(error) = self.stream(place, size, reader, Nesting::default()) {
+            self.report(place, &error);
+        }
+    }
+
+    fn stream(&mut self, place: &Place, size: Option<u64>, reader: &mut dyn Read, nesting: Nesting) -> io::Result<()> {
+        let wanted = if place.interest == Interest::Unlikely { 512 } else { HEAD_BYTES };
+        let mut head = Vec::with_capacity(size.map_or(wanted, |size| wanted.min(size as usize + 1)));
+        let outcome = reader.take(wanted as u64).read_to_end(&mut head);
+        let container = archive::sniff(&head).filter(|_| place.interest != Interest::Unlikely);
+        // A stream that fails within its head may still be an archive whose first files are whole.
+        let (mut failure, mut reader) = (Failure(outcome.err()), reader);
+        let Some(container) = container else {
+            return failure.0.map_or_else(|| self.leaf(place, size, head, reader, nesting), Err);
+        };
+        let whole = &mut head.as_slice().chain(&mut failure).chain(&mut reader);
+        // Compression around an archive is part of that archive.
+        let archives =
+            nesting.archives + usize::from(nesting.is_inflated || matches!(container, Container::Archive(_)));
+        match container {
+            _ if archives > limits::ARCHIVE_DEPTH => Err(problem::over(Limit::ArchiveDepth)),
+            Container::Unsupported(format) if place.interest == Interest::Named => Err(io::Error::other(format!(
+                "{format} archives are not supported; unpack it, or use tar, gzip, xz, zstd or zip"
+            ))),
+            Container::Unsupported(_) => Ok(()),
+            Container::Compressed(codec) => {
+                let content = &mut archive::decompress(codec, whole);
+                self.stream(&place.decompressed(), None, content, Nesting { archives, is_inflated: true })
+            }
+            Container::Archive(kind) => self.archive(place, kind, whole, Nesting { archives, is_inflated: false }),
+        }
+    }
+
+    fn archive(
+        &mut self,
+        place: &Place,
+        kind: archive::Archive,
+        reader: &mut dyn Read,
+        nesting: Nesting,
+    ) -> io::Result<()> {
+        let mut last: Option<Arc<str>> = None;
+        let outcome = archive::each_file(kind, reader, &mut |path, size, content| {
+            let entry = place.child("!/", path.trim_start_matches("./").trim_start_matches('/'));
+            self.count(&entry, size);
+            last = Some(entry.shown.clone());
+            if entry.interest == Interest::None {
+                return Ok(());
+            }
+            let mut content = Watched { content, has_failed: false };
+            match self.stream(&entry, size, &mut content, nesting) {
+                // The entry is at fault and the archive is sound. Past a limit, reading on would only feed a bomb.
+                Err(error) if !content.has_failed && !problem::is_limit(&error) => Ok(self.report(&entry, &error)),
+                outcome => outcome,
+            }
+        });
+        match (outcome, last) {
+            (Err(error), Some(entry)) if problem::is_limit(&error) => {
+                self.harvest.problems.push(Problem::of_io(&entry, &error))
+            }
+            (Err(error), last) => {
+                let near = last
+                    .map(|entry| format!(" at {}", entry.rsplit("!/").next().unwrap_or_default()))
+                    .unwrap_or_default();
+                let cause = format!(
+                    "the archive is truncated or damaged{near} ({error}); only the files before that were read"
+                );
+                self.harvest.problems.push(Problem::new(&place.shown, ProblemKind::Unreadable, cause));
+            }
+            (Ok(()), _) => {}
+        }
+        Ok(())
+    }
+
+    fn leaf(
+        &mut self,
+        place: &Place,
+        size: Option<u64>,
+        mut bytes: Vec<u8>,
+        reader: &mut dyn Read,
+        nesting: Nesting,
+    ) -> io::Result<()> {
+        let is_whole = bytes.len() < HEAD_BYTES;
+        let is_parsed = match place.interest {
+            Interest::Unlikely if !select::declares_our_object(&bytes) => return Ok(()),
+            Interest::Unlikely | Interest::Expected => true,
+            Interest::Log | Interest::None => false,
+            _ if is_whole || select::has_manifest_extension(&place.inner) => true,
+            _ => {
+                paths::extension(&place.inner) != "log" && text::looks_structured(&bytes)
+                    || text::starts_like_object(&bytes)
+            }
+        };
+        if !is_parsed {
+            let is_text = text::is_text(&bytes);
+            // Nothing else bounds what a decompressor gives.
+            let most = if nesting.is_inflated { limits::MANIFEST_BYTES as u64 } else { u64::MAX };
+            let mut rest = reader.take(most);
+            if is_text {
+                let found = mention::scan(&mut bytes.as_slice().chain(&mut rest), &place.shown)?;
+                self.harvest.files.push(File::of_log(place.clone(), found));
+            } else if place.interest == Interest::Named {
+                io::copy(&mut rest.by_ref().take(if nesting.is_inflated { most } else { 0 }), &mut io::sink())?;
+            }
+            return match place.interest {
+                _ if rest.limit() == 0 => Err(problem::over(Limit::ManifestBytes)),
+                Interest::Named if !is_text => Err(io::Error::other(text::BINARY)),
+                _ => Ok(()),
+            };
+        }
+        if size.is_some_and(|size| size > limits::MANIFEST_BYTES as u64) {
+            return Err(problem::over(Limit::ManifestBytes));
+        }
+        bytes.try_reserve_exact((size.unwrap_or(0) as usize + 1).saturating_sub(bytes.len()))?;
+        if !limits::read_within(reader, &mut bytes, limits::MANIFEST_BYTES)? {
+            return Err(problem::over(Limit::ManifestBytes));
+        }
+        self.waiting_bytes += bytes.len();
+        self.waiting.push(Unparsed { place: place.clone(), bytes });
+        if self.waiting_bytes > BATCH_BYTES {
+            self.parse_waiting();
+        }
+        Ok(())
+    }
+
+    fn parse_waiting(&mut self) {
+        let (waiting, keep) = (std::mem::take(&mut self.waiting), self.options.keep_manifests);
+        self.waiting_bytes = 0;
+        // Starting the thread pool costs more than parsing a file or two.
+        if waiting.len() <= 2 {
+            self.harvest.files.extend(waiting.into_iter().flat_map(|file| file.parse(keep)));
+        } else {
+            self.harvest.files.par_extend(waiting.into_par_iter().flat_map_iter(|file| file.parse(keep)));
+        }
+    }
+}
+
+/// Gives an error that was met earlier, at the place where it belongs.
+struct Failure(Option<io::Error>);
+
+impl Read for Failure {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
+}
+
+/// Remembers whether the archive itself failed.
+struct Watched<'a> {
+    content: &'a mut dyn Read,
+    has_failed: bool,
+}
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.content.read(buffer).inspect_err(|_| self.has_failed = true)
+    }
+}
