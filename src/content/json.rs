@@ -44,6 +44,12 @@ pub fn parse_stream(text: &str) -> (Vec<Node>, Option<SyntaxError>) {
     (values, None)
 }
 
+/// Indented, with a final newline.
+pub fn pretty(value: &impl serde::Serialize) -> String {
+    // Our values have only strings for keys, and nothing else can fail in memory.
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}
+
 /// `text` without the white space between tokens.
 pub fn compact(text: &str) -> String {
     let (mut quoted, mut escaped) = (false, false);

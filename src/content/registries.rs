@@ -41,6 +41,7 @@ pub struct Mirror {
     pub other: Node,
 }
 
+pub const SEARCH_KEY: &str = "unqualified-search-registries";
 pub const DIGEST_ONLY: &str = "digest-only";
 pub const TAG_ONLY: &str = "tag-only";
 
@@ -87,8 +88,7 @@ impl Table {
     }
 
     fn texts(&mut self, key: &str) -> Result<Vec<String>, SyntaxError> {
-        let fits = |node: &Node| node.is_list() && node.strings().count() == node.items().len();
-        Ok(self.take(key, fits, "a list of strings")?.strings().map(str::to_owned).collect())
+        Ok(self.take(key, Node::is_string_list, "a list of strings")?.strings().map(str::to_owned).collect())
     }
 
     fn table(&mut self, key: &str) -> Result<Self, SyntaxError> {
@@ -118,7 +118,8 @@ impl Table {
 impl RegistriesConf {
     pub fn parse(text: &str) -> Result<Self, SyntaxError> {
         let mut top = Table(super::toml::parse(text)?);
-        let search = top.texts("unqualified-search-registries")?;
+        let clears_search = top.0.get(SEARCH_KEY).is_list() && top.0.get(SEARCH_KEY).is_zero();
+        let search = top.texts(SEARCH_KEY)?;
         let mut conf = Self { search, registries: top.tables("registry", read_registry)?, ..Self::default() };
         let is_v2 = conf != Self::default();
         let mut v1 = top.table("registries")?;
@@ -132,6 +133,10 @@ impl RegistriesConf {
         blocked.iter().for_each(|scope| conf.entry(scope, false).blocked = true);
         if !v1.0.is_zero() {
             top.0.set("registries", v1.0);
+        }
+        // In a drop-in an empty list overrides the main file's, and no list does not.
+        if clears_search {
+            top.0.set(SEARCH_KEY, Node::list([]));
         }
         conf.other = top.rest();
         Ok(conf)

@@ -1,10 +1,10 @@
 //! A bare Ignition config: `bootstrap.ign`, a response of the Machine Config Server, or just a config.
 
 use super::file::{File, Unparsed};
-use super::problem::{Problem, ProblemKind};
+use super::problem::Problem;
 use super::select::Interest;
 use crate::content::json;
-use crate::content::payload::{self, PayloadError};
+use crate::content::payload;
 use crate::model::ignition::Ignition;
 use crate::model::object::{Kind, Object, Origin, Standing};
 use crate::model::status::CURRENT_CONFIG;
@@ -59,9 +59,8 @@ fn embedded(config: Ignition<'_>, path: &str, file: &mut File) -> Option<Unparse
             Some(Unparsed { place, bytes })
         }
         Err((line, error)) => {
-            let kind = if matches!(error, PayloadError::Limit(_)) { ProblemKind::Limit } else { ProblemKind::Syntax };
             let origin = Origin { file: file.place.shown.clone(), line };
-            file.problems.push(Problem { origin, kind, cause: format!("{path}: {error}") });
+            file.problems.push(Problem::of_payload(origin, path, &error));
             None
         }
     }

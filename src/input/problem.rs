@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::content::payload::PayloadError;
 use crate::content::syntax::SyntaxError;
 use crate::model::limits::Limit;
 use crate::model::object::Origin;
@@ -31,6 +32,12 @@ impl Problem {
     pub fn of_syntax(file: &Arc<str>, error: &SyntaxError) -> Self {
         let kind = if error.limit.is_some() { ProblemKind::Limit } else { ProblemKind::Syntax };
         Self { origin: Origin { file: file.clone(), line: error.line }, kind, cause: error.cause.clone() }
+    }
+
+    /// The contents of the file `path` inside a config cannot be decoded.
+    pub fn of_payload(origin: Origin, path: &str, error: &PayloadError) -> Self {
+        let kind = if matches!(error, PayloadError::Limit(_)) { ProblemKind::Limit } else { ProblemKind::Syntax };
+        Self { origin, kind, cause: format!("{path}: {error}") }
     }
 
     pub fn of_io(file: &Arc<str>, error: &std::io::Error) -> Self {

@@ -47,7 +47,7 @@ impl<'a> MirrorRule<'a> {
 }
 
 /// `spec.registrySources` of the Image config.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RegistrySources<'a> {
     pub insecure: Vec<&'a str>,
     pub blocked: Vec<&'a str>,

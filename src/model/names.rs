@@ -42,6 +42,16 @@ pub fn is_template(name: &str, pool: &str) -> bool {
     rest("00-") == Some("") || matches!(rest("01-"), Some("-kubelet" | "-container-runtime"))
 }
 
+/// Whether a starting controller makes a config of this name in every cluster, whatever the user has asked for.
+pub fn is_generated_at_startup(name: &str) -> bool {
+    let is_early_kubelet = (name.starts_with("97-") || name.starts_with("98-")) && name.ends_with("-kubelet");
+    is_early_kubelet
+        || is_generated_registries(name)
+        || ["master", "worker", "arbiter"].iter().any(|pool| is_template(name, pool))
+        || name.starts_with("00-override-") && name.contains("-generated-")
+        || name.starts_with("50-") && name.ends_with("-auto-sizing-disabled")
+}
+
 /// Up to 4.5 generated names hold the pool's UID, which is empty at bootstrap: `99-master-<uid>-registries` is
 /// `99-master--registries` there.
 pub fn without_pool_uid(name: &str) -> Option<String> {

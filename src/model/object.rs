@@ -257,6 +257,11 @@ impl Object {
         self.node.at("metadata.creationTimestamp").text().parse().ok()
     }
 
+    /// Whether it existed when `render` was made. Without both times, it may have.
+    pub fn predates(&self, render: &Self) -> bool {
+        self.created().zip(render.created()).is_none_or(|(own, rendered)| own <= rendered)
+    }
+
     pub fn origin(&self) -> Origin {
         self.origin_on(self.node.line)
     }

@@ -65,6 +65,11 @@ impl Node {
         matches!(self.value, Value::List(_))
     }
 
+    /// Whether this is a list of nothing but strings, or absent.
+    pub fn is_string_list(&self) -> bool {
+        self.is_null() || self.is_list() && self.strings().count() == self.items().len()
+    }
+
     pub fn is_true(&self) -> bool {
         self.as_bool() == Some(true)
     }

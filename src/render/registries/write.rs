@@ -1,6 +1,6 @@
 //! `registries.conf` laid out as the operator's TOML encoder lays it out.
 
-use crate::content::registries::{RegistriesConf, Registry};
+use crate::content::registries::{RegistriesConf, Registry, SEARCH_KEY};
 use crate::model::release::{Feature, Release};
 use crate::model::value::Node;
 
@@ -10,7 +10,7 @@ pub fn conf(conf: &RegistriesConf, release: Release) -> String {
         return layout_v1(conf);
     }
     if !conf.search.is_empty() {
-        out.line(0, "unqualified-search-registries", &list(conf.search.iter().map(String::as_str)));
+        out.line(0, SEARCH_KEY, &list(conf.search.iter().map(String::as_str)));
     }
     for (key, feature) in [
         ("short-name-mode", Feature::RegistriesShortNameMode),

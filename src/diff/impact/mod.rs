@@ -1,0 +1,143 @@
+//! What moving from one render to another does to a running node.
+//!
+//! The daemon compares entries and not what they decode to, so a file that was only encoded anew still counts.
+
+mod policy;
+mod reconcile;
+mod registries;
+
+use std::collections::BTreeMap;
+
+use crate::content::payload;
+use crate::model::ignition::{FILES, Ignition, UNITS, USERS};
+use crate::model::object::Object;
+use crate::model::paths;
+use crate::model::release::{Feature, Release};
+use crate::model::target::Target;
+use crate::model::value::Node;
+use crate::render::convert::convert;
+use crate::render::spec_fields::{KERNEL_ARGUMENTS, OS_IMAGE};
+use policy::{Policy, Step};
+
+pub use reconcile::obstacles;
+
+/// From the mildest to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Action {
+    None,
+    Reload,
+    Restart,
+    Drain,
+    Reboot,
+    Irreconcilable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Effect {
+    pub target: Target,
+    pub action: Action,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Impact {
+    pub release: Release,
+    /// The worst first.
+    pub effects: Vec<Effect>,
+    /// The cluster's own NodeDisruptionPolicy was used.
+    pub uses_cluster_policy: bool,
+}
+
+impl Impact {
+    /// `cluster` may hold the MachineConfiguration with the policy in force.
+    pub fn of(old: &Node, new: &Node, release: Release, cluster: &[Object]) -> Self {
+        let policy = Policy::of(cluster, release);
+        let [before, after] = [old, new].map(|spec| as_daemon_sees(spec, release));
+        let mut effects = obstacles(&before, &after, release, cluster);
+        let mut add = |target: Target, (action, reason): (Action, String)| {
+            if !effects.iter().any(|effect| effect.target == target) {
+                effects.push(Effect { target, action, reason });
+            }
+        };
+        for field in [OS_IMAGE, KERNEL_ARGUMENTS, "kernelType", "extensions"] {
+            let value = |spec: &'_ Node| {
+                Some(spec.get(field).clone()).filter(|node| !node.is_zero() && node.text() != "default")
+            };
+            if value(old) != value(new) {
+                add(Target::field(field), (Action::Reboot, "it takes effect only at boot".to_owned()));
+            }
+        }
+        for path in changed(&before, &after, FILES, "path") {
+            let outcome = match policy.for_file(&path) {
+                [Step::Registries] => registries_outcome(&before, &after, release, &policy),
+                steps => policy::outcome(steps),
+            };
+            add(Target::Path(path), outcome);
+        }
+        for name in changed(&before, &after, UNITS, "name") {
+            add(Target::Unit(name.clone()), policy::outcome(policy.for_unit(&name)));
+        }
+        for name in changed(&before, &after, USERS, "name") {
+            add(Target::User(name), policy::outcome(&policy.ssh_keys));
+        }
+        if !release.has(Feature::RebootlessUpdates) && old != new {
+            let reason = format!("release {release} reboots for every new render");
+            effects.extend(effects.is_empty().then(|| Effect {
+                target: Target::field("spec"),
+                action: Action::Reboot,
+                reason: reason.clone(),
+            }));
+            effects
+                .iter_mut()
+                .filter(|effect| effect.action == Action::Reboot)
+                .for_each(|effect| effect.reason.clone_from(&reason));
+        }
+        effects.sort_by_key(|effect| std::cmp::Reverse(effect.action));
+        Self { release, effects, uses_cluster_policy: policy.is_clusters_own }
+    }
+
+    pub fn action(&self) -> Action {
+        self.effects.first().map_or(Action::None, |effect| effect.action)
+    }
+}
+
+/// The daemon brings both configs to its own Ignition version before it compares them.
+fn as_daemon_sees(spec: &Node, release: Release) -> Node {
+    let mut spec = spec.clone();
+    if let Some(config) = convert(spec.get("config"), release).ok().and_then(|converted| converted.config) {
+        spec.set("config", config);
+    }
+    spec
+}
+
+/// The keys whose entries differ.
+fn changed(old: &Node, new: &Node, list: &str, key: &str) -> Vec<String> {
+    let mut entries: BTreeMap<&str, [Vec<&Node>; 2]> = BTreeMap::new();
+    for (side, spec) in [old, new].into_iter().enumerate() {
+        spec.get("config")
+            .at(list)
+            .items()
+            .iter()
+            .for_each(|entry| entries.entry(entry.get(key).text()).or_default()[side].push(entry));
+    }
+    entries.into_iter().filter(|(_, [old, new])| old != new).map(|(key, _)| key.to_owned()).collect()
+}
+
+fn registries_outcome(old: &Node, new: &Node, release: Release, policy: &Policy) -> (Action, String) {
+    let text =
+        |spec| Ignition::of_spec(spec).file(paths::REGISTRIES_CONF).map_or(Some(String::new()), payload::text_of);
+    let hazard = match (text(old), text(new)) {
+        _ if !release.has(Feature::SafeRegistriesChanges) => {
+            Some(format!("release {release} always drains for this file"))
+        }
+        (Some(old), Some(new)) => registries::hazard(&old, &new, release),
+        _ => Some("it cannot be decoded".to_owned()),
+    };
+    match hazard {
+        Some(_) if policy.skips_registry_drain => {
+            (Action::Reload, "crio is reloaded; the cluster's override ConfigMap suppresses the drain".to_owned())
+        }
+        Some(hazard) => (Action::Drain, format!("{hazard}, so the node is drained and crio reloaded")),
+        None => (Action::Reload, "a safe change: crio is reloaded without a drain".to_owned()),
+    }
+}

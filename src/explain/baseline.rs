@@ -1,0 +1,91 @@
+//! Choosing the render to compare the missing one with.
+//!
+//! The pool's current render is the wrong one: it holds whatever was changed since, often by those who were debugging.
+//! So is the very oldest, at times: a starting controller may render before all its generated configs exist.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::model::names;
+use crate::model::object::Object;
+
+/// A controller makes its configs within seconds; one that comes this much later belongs to an upgrade.
+const LONGEST_STARTUP: SignedDuration = SignedDuration::from_mins(5);
+/// The controller waits five seconds after a change before it renders.
+const RENDER_DELAY: SignedDuration = SignedDuration::from_secs(10);
+/// Without the sources' times, renders this close together are taken for one start-up.
+const BURST_GAP: SignedDuration = SignedDuration::from_secs(30);
+
+pub struct InstallTime {
+    /// How many of the oldest renders were made while generated configs were still appearing.
+    pub count: usize,
+    /// The first of them that has all those configs.
+    pub first_complete: usize,
+}
+
+/// `renders` are in order and not empty.
+pub fn install_time(renders: &[&Object], sources: &[&Object]) -> InstallTime {
+    let times: Vec<Timestamp> = renders.iter().map_while(|render| render.created()).collect();
+    let Some(&first) = times.first() else { return InstallTime { count: renders.len(), first_complete: 0 } };
+    let last_made = |test: fn(&Object) -> bool| {
+        let created = sources.iter().filter(|source| test(source)).filter_map(|source| source.created());
+        created.filter(|time| time.duration_since(first) <= LONGEST_STARTUP).max()
+    };
+    let Some(ready) = last_made(|source| names::is_generated_at_startup(source.name())) else {
+        let count = 1 + times.windows(2).take_while(|pair| pair[1].duration_since(pair[0]) <= BURST_GAP).count();
+        return InstallTime { count, first_complete: count - 1 };
+    };
+    // Within one second the order is unknown, so a render just after a tie is the safer choice.
+    let first_after = |moment: Timestamp| {
+        let after = times.iter().position(|time| *time > moment && time.duration_since(moment) <= RENDER_DELAY);
+        let is_soon = |time: &Timestamp| *time >= moment && time.duration_since(moment.max(first)) <= BURST_GAP;
+        after
+            .or_else(|| times.iter().position(is_soon))
+            .or_else(|| times.iter().rposition(|time| *time <= moment))
+            .unwrap_or(0)
+    };
+    let first_complete = first_after(ready);
+    // Configs generated from the install's own KubeletConfig and the like come just after the standard ones.
+    let is_prompt = |time: &Timestamp| time.duration_since(times[first_complete]) <= BURST_GAP;
+    let last =
+        last_made(Object::is_operator_made).filter(is_prompt).map_or(first_complete, first_after).max(first_complete);
+    let count = times.iter().take_while(|time| time.duration_since(times[last]) <= RENDER_DELAY).count();
+    InstallTime { count, first_complete }
+}
+
+pub fn nearest(renders: &[&Object], moment: Timestamp) -> usize {
+    let distance =
+        |render: &Object| render.created().map_or(SignedDuration::MAX, |created| created.duration_since(moment).abs());
+    (0..renders.len()).min_by_key(|index| distance(renders[*index])).unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::object::Kind;
+    use crate::model::value::Node;
+
+    fn made(name: &str, second: i64) -> Object {
+        let mut object = Object::made(Kind::MachineConfig, name, Node::default(), "");
+        object.node.set_at("metadata.creationTimestamp", Timestamp::from_second(second).unwrap().to_string());
+        object
+    }
+
+    #[test]
+    fn the_first_moments_end_with_the_generated_configs() {
+        for (renders, generated, expected) in [
+            (vec![100, 2000], vec![99], (1, 0)),
+            (vec![100, 105, 2000], vec![98, 101], (2, 1)),
+            (vec![100, 105, 2000], vec![100], (2, 1)),
+            (vec![100, 160, 2000], vec![99], (1, 0)),
+            (vec![100, 2000], vec![99, 103], (1, 0)),
+            (vec![100, 90_000], vec![99, 89_999], (1, 0)),
+            (vec![100, 105, 2000], vec![], (2, 1)),
+        ] {
+            let renders: Vec<Object> = renders.iter().map(|second| made("rendered", *second)).collect();
+            let sources: Vec<Object> =
+                generated.iter().map(|second| made("97-master-generated-kubelet", *second)).collect();
+            let found = install_time(&renders.iter().collect::<Vec<_>>(), &sources.iter().collect::<Vec<_>>());
+            assert_eq!((found.count, found.first_complete), expected, "{generated:?}");
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Which names are reported missing, and which of those reports are out of date.
+
+use crate::input::bundle::Bundle;
+use crate::input::mention::{self, Mention};
+use crate::model::names::RenderName;
+use crate::model::object::{Kind, Object, Objects, Standing};
+use crate::model::status::{self, NodeStatus};
+use crate::model::words::distinct;
+
+#[derive(Clone, Debug)]
+pub struct Missing {
+    pub name: String,
+    pub pool: String,
+    /// The nodes that want it.
+    pub nodes: Vec<String>,
+    /// A message shows that this happened during the install.
+    pub at_install: bool,
+    /// The cluster's own render, as a message names it.
+    pub in_cluster: Option<String>,
+}
+
+impl Missing {
+    pub fn hash(&self) -> &str {
+        self.name.rsplit('-').next().unwrap_or_default()
+    }
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub missing: Vec<Missing>,
+    /// Reported missing, but there.
+    pub present: Vec<String>,
+    /// Wanted and not at hand, with nothing reporting it.
+    pub unreported: Vec<String>,
+}
+
+/// The messages in which an object says what is wrong now.
+pub fn complaints(object: &Object) -> impl Iterator<Item = &str> {
+    let is_complaint = |condition: &status::Condition<'_>| match condition.name {
+        "Available" | "Upgradeable" => !condition.holds,
+        name => condition.holds && (name.ends_with("Degraded") || matches!(name, "Failing" | "Progressing")),
+    };
+    let is_operator = matches!(object.kind, Kind::Pool | Kind::ClusterOperator | Kind::ClusterVersion);
+    let conditions = status::conditions(object)
+        .filter(move |condition| is_operator && is_complaint(condition))
+        .map(|condition| condition.message);
+    conditions.chain(object.status().get("extension").entries().iter().map(|(_, text)| text.text()))
+}
+
+pub fn survey(bundle: &Bundle, given: Option<&str>) -> Survey {
+    let objects = &bundle.objects;
+    let nodes: Vec<NodeStatus<'_>> = objects.of_kind(Kind::Node).map(NodeStatus::of).collect();
+    let wanting = |name: &str| nodes.iter().filter(|node| node.configs().any(|own| own == name)).collect::<Vec<_>>();
+    let is_stored =
+        |name: &str| objects.renders().any(|render| render.name() == name && render.standing == Standing::Stored);
+    let is_at_hand = |name: &str| objects.renders().any(|render| render.name() == name);
+    let bare = |name: &str| {
+        let pool = RenderName::parse(name)?.pool.to_owned();
+        Some(Mention { name: name.to_owned(), pool, node: None, at_install: false, in_cluster: None })
+    };
+
+    let mut mentions: Vec<Mention> = given.and_then(bare).into_iter().collect();
+    for node in &nodes {
+        // A reason may be left over from trouble that has passed.
+        let is_current = |mention: &Mention| node.is_failing() || node.configs().any(|name| name == mention.name);
+        let named = mention::find(node.reason).into_iter().filter(is_current);
+        mentions.extend(named.map(|mention| Mention { node: Some(node.name.to_owned()), ..mention }));
+        // One wording holds no name, and a stripped dump may hold no reason.
+        let is_nameless =
+            node.reason.contains("during bootstrap") || node.reason.is_empty() && objects.renders().next().is_some();
+        let absent =
+            node.configs().filter(|name| node.is_failing() && is_nameless && !is_at_hand(name)).filter_map(bare);
+        mentions.extend(absent.map(|mention| Mention { at_install: !node.reason.is_empty(), ..mention }));
+    }
+    mentions.extend(objects.iter().flat_map(complaints).flat_map(mention::find));
+    for (reports, is_named) in &bundle.reports {
+        // A log inside a dump remembers every passing error. It counts if a node still wants the name.
+        let is_current = |mention: &&Mention| *is_named || nodes.is_empty() || !wanting(&mention.name).is_empty();
+        mentions.extend(reports.mentions.iter().filter(is_current).cloned());
+    }
+    mentions.retain(|mention| given.is_none_or(|given| mention.name == given));
+
+    let mut survey = Survey::default();
+    for name in distinct(mentions.iter().map(|mention| mention.name.as_str())) {
+        let about: Vec<&Mention> = mentions.iter().filter(|mention| mention.name == name).collect();
+        let wanted_by = wanting(name);
+        // A dump made by hand has no server fields, but its healthy nodes vouch for it.
+        if is_stored(name)
+            || is_at_hand(name)
+                && !wanted_by.is_empty()
+                && wanted_by.iter().all(|node| !node.is_failing() && node.reason.is_empty())
+        {
+            survey.present.push(name.to_owned());
+            continue;
+        }
+        let reporters = about.iter().filter_map(|mention| mention.node.clone());
+        let mut nodes = distinct(wanted_by.iter().map(|node| node.name.to_owned()).chain(reporters));
+        nodes.sort();
+        survey.missing.push(Missing {
+            name: name.to_owned(),
+            pool: about[0].pool.clone(),
+            nodes,
+            at_install: about.iter().any(|mention| mention.at_install),
+            in_cluster: about.iter().find_map(|mention| mention.in_cluster.clone()),
+        });
+    }
+
+    let of_pools = objects
+        .of_kind(Kind::Pool)
+        .flat_map(|pool| [pool.spec(), pool.status()])
+        .filter_map(|part| part.at("configuration.name").non_empty());
+    // On an old node the served copy tells of provisioning day, so it counts only when nothing else speaks.
+    let of_copies = bundle.copies.renders().map(Object::name).filter(|_| nodes.is_empty());
+    let wanted = nodes.iter().flat_map(NodeStatus::configs).chain(of_pools).chain(of_copies);
+    let is_unreported = |name: &&str| {
+        given.is_none() && !is_at_hand(name) && !survey.missing.iter().any(|missing| missing.name == *name)
+    };
+    survey.unreported = distinct(wanted.filter(is_unreported).map(str::to_owned));
+    survey
+}

@@ -1,0 +1,104 @@
+//! A render from which the search sets out, with the sources that went into it.
+
+use std::sync::Arc;
+
+use super::draft::Texts;
+use super::replay::replay;
+use crate::model::names;
+use crate::model::object::{Kind, Object};
+use crate::model::pool::Pool;
+use crate::model::release::Release;
+use crate::model::value::Node;
+use crate::render::images::OsImages;
+use crate::render::recipe::{self, Side};
+use crate::render::source::Source;
+use crate::render::{registries, spec_fields};
+
+/// The sources, and the objects behind the registries config, that a render is taken to be made of.
+#[derive(Clone, Default)]
+pub struct Selection {
+    pub sources: Vec<Arc<Source>>,
+    pub feeds: Vec<Object>,
+    /// The registries config has to be generated again.
+    pub feeds_changed: bool,
+}
+
+pub struct Start {
+    pub name: String,
+    pub spec: Node,
+    pub release: Release,
+    pub pool: Pool,
+    pub texts: Texts,
+    pub selection: Selection,
+    /// What `selection` merges to today, which differs from `spec` if sources were edited or deleted since.
+    pub merged: Option<Node>,
+    /// Every mirror set and Image config of the cluster, later ones included.
+    all_feeds: Vec<Object>,
+}
+
+pub fn is_feed(object: &Object) -> bool {
+    object.kind.is_mirror_set() || object.kind == Kind::Image
+}
+
+impl Start {
+    /// `spec` holds exactly the fields that are hashed. `releases` all hash alike; the one whose merge gives `spec` is
+    /// taken, or else the first.
+    pub fn new(render: &Object, spec: Node, pool: &Pool, objects: &[Object], releases: &[Release]) -> Option<Self> {
+        let attempt = |&release: &Release| {
+            let existing =
+                recipe::selected(objects, pool, release).into_iter().filter(|source| source.predates(render));
+            let sources: Vec<Arc<Source>> =
+                existing.filter_map(|source| Source::prepare(source, release).ok().map(Arc::new)).collect();
+            (release, merge(&sources, &spec, release), sources)
+        };
+        let fitting = releases.iter().map(attempt).find(|(_, merged, _)| merged.as_ref() == Some(&spec));
+        let (release, merged, sources) = fitting.or_else(|| releases.first().map(attempt))?;
+        let all_feeds: Vec<Object> = objects.iter().filter(|object| is_feed(object)).cloned().collect();
+        let feeds = all_feeds.iter().filter(|feed| feed.predates(render)).cloned().collect();
+        let selection = Selection { sources, feeds, feeds_changed: false };
+        Some(Self {
+            name: render.name().to_owned(),
+            texts: Texts::of(&spec),
+            spec,
+            release,
+            pool: pool.clone(),
+            selection,
+            merged,
+            all_feeds,
+        })
+    }
+
+    /// This render as it would be had it been made of `selection`.
+    pub fn remade(&self, mut selection: Selection) -> Option<Node> {
+        if selection.feeds_changed {
+            self.regenerate_registries(&mut selection)?;
+        }
+        recipe::sort_for_merge(&mut selection.sources, self.release, |source| &source.object);
+        Some(replay(&self.spec, self.merged.as_ref()?, &merge(&selection.sources, &self.spec, self.release)?))
+    }
+
+    fn regenerate_registries(&self, selection: &mut Selection) -> Option<()> {
+        let is_generated = |source: &Object| names::is_generated_registries(source.name());
+        let relevant = selection
+            .sources
+            .iter()
+            .map(|source| &source.object)
+            .filter(|source| is_generated(source) || source.name().ends_with("-container-runtime"));
+        let mut objects: Vec<Object> = relevant.chain(&selection.feeds).cloned().collect();
+        // With no objects at all nothing would be regenerated, and the old mirrors would stay.
+        objects.extend(
+            selection.feeds.is_empty().then(|| Object::made(Kind::ContentSourcePolicy, "none", Node::default(), "")),
+        );
+        registries::regenerate(&mut objects, &self.all_feeds, &self.pool, self.release, Side::Bootstrap).ok()?;
+        selection.sources.retain(|source| !is_generated(&source.object));
+        for config in objects.iter().filter(|object| object.is_source() && is_generated(object)) {
+            selection.sources.push(Arc::new(Source::prepare(config, self.release).ok()?));
+        }
+        Some(())
+    }
+}
+
+fn merge(sources: &[Arc<Source>], render: &Node, release: Release) -> Option<Node> {
+    let sources: Vec<&Source> = sources.iter().map(Arc::as_ref).collect();
+    spec_fields::combine(&sources, &OsImages::of_render(render), release).ok()
+}

@@ -1,0 +1,199 @@
+//! What a config holds, entry by entry, and the text of one entry.
+
+use crate::content::payload::{self, PayloadError};
+use crate::content::secrets::{MASK, Secrets};
+use crate::content::{json, pull_secret, redaction, ssh};
+use crate::diff::attribute::source_of;
+use crate::input::problem::Problem;
+use crate::model::ignition::{DIRECTORIES, File, Ignition, LINKS, Unit};
+use crate::model::object::Object;
+use crate::model::target::Target;
+use crate::model::value::Node;
+use crate::model::words::{count, distinct};
+use crate::render::provenance::{Attribution, Provenance};
+use crate::render::spec_fields::{KERNEL_ARGUMENTS, SPEC_FIELDS, SpecType};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Directory,
+    Link,
+    Unit,
+    Dropin,
+    User,
+    SshKey,
+    KernelArgument,
+    Extension,
+    Field,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub kind: EntryKind,
+    pub target: Target,
+    pub name: String,
+    /// Mode, size, state or value.
+    pub facts: Vec<String>,
+    pub attribution: Option<Attribution>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    pub entries: Vec<Entry>,
+    pub problems: Vec<Problem>,
+}
+
+/// Something that ends up as a file on the node.
+pub struct Content {
+    pub path: String,
+    /// The unit's name, or `unit.d/drop-in`.
+    pub unit: Option<String>,
+    pub mode: Option<i64>,
+    pub line: u32,
+    pub bytes: Result<Vec<u8>, PayloadError>,
+}
+
+/// Files, units and drop-ins, each path once, decoded only as they are asked for.
+pub fn contents<'a>(
+    spec: &'a Node,
+    is_wanted: impl Fn(&str, Option<&str>) -> bool + 'a,
+) -> impl Iterator<Item = Content> + 'a {
+    let config = Ignition::of_spec(spec);
+    let mut texts: Vec<(String, String, Unit<'_>)> = Vec::new();
+    for unit in config.units() {
+        let dropins = unit
+            .dropins()
+            .map(|dropin| (unit.dropin_path(dropin), format!("{}.d/{}", unit.name(), dropin.name()), dropin));
+        for text in std::iter::once((unit.path(), unit.name().to_owned(), unit))
+            .chain(dropins)
+            .filter(|(.., unit)| unit.0.has("contents"))
+        {
+            texts.retain(|(path, ..)| *path != text.0);
+            texts.push(text);
+        }
+    }
+    // Units are written after files.
+    let mut paths = distinct(config.files().map(File::path));
+    paths.retain(|path| is_wanted(path, None) && !texts.iter().any(|(own, ..)| own == path));
+    texts.retain(|(path, name, _)| is_wanted(path, Some(name)));
+    let files = paths.into_iter().map(move |path| {
+        let entries = config.files().filter(|file| file.path() == path);
+        let (mode, line) =
+            (entries.clone().filter_map(File::mode).next_back(), config.file(path).map_or(0, |file| file.0.line));
+        let decoded = payload::assemble(entries);
+        let line = decoded.as_ref().err().map_or(line, |(line, _)| *line);
+        Content { path: path.to_owned(), unit: None, mode, line, bytes: decoded.map_err(|(_, error)| error) }
+    });
+    files.chain(texts.into_iter().map(|(path, name, unit)| {
+        let bytes = unit.contents().map(|text| text.as_bytes().to_vec()).ok_or(PayloadError::Sanitised);
+        Content { path, unit: Some(name), mode: None, line: unit.0.line, bytes }
+    }))
+}
+
+pub fn list(config: &Object, spec: &Node, provenance: &Provenance, secrets: Secrets) -> Listing {
+    let mut listing = Listing::default();
+    let ignition = Ignition::of_spec(spec);
+    let mut add = |kind, target: Target, part: Option<&str>, name: String, facts: Vec<Option<String>>| {
+        let attribution = source_of(provenance, spec, &target, part);
+        listing.entries.push(Entry { kind, target, name, facts: facts.into_iter().flatten().collect(), attribution });
+    };
+    let octal = |mode: Option<i64>| mode.map(|mode| format!("0{mode:03o}"));
+    for file in contents(spec, |_, unit| unit.is_none()) {
+        let size = match &file.bytes {
+            Ok(bytes) => count(bytes.len(), "byte"),
+            Err(PayloadError::Remote) => "remote".to_owned(),
+            Err(PayloadError::Sanitised) => "redacted".to_owned(),
+            Err(_) if ignition.file(&file.path).is_some_and(|entry| redaction::of_node(entry.0).is_some()) => {
+                "redacted".to_owned()
+            }
+            Err(error) => {
+                listing.problems.push(Problem::of_payload(config.origin_on(file.line), &file.path, error));
+                "broken".to_owned()
+            }
+        };
+        add(EntryKind::File, Target::Path(file.path.clone()), None, file.path, vec![octal(file.mode), Some(size)]);
+    }
+    for (list, kind) in [(DIRECTORIES, EntryKind::Directory), (LINKS, EntryKind::Link)] {
+        for entry in ignition.0.at(list).items().iter().map(File) {
+            let link = entry.0.get("target").non_empty().map(|target| format!("to {target}"));
+            add(kind, Target::Path(entry.path().into()), None, entry.path().into(), vec![octal(entry.mode()), link]);
+        }
+    }
+    for name in distinct(ignition.units().map(Unit::name)) {
+        let (entries, target) = (ignition.units().filter(|unit| unit.name() == name), Target::Unit(name.into()));
+        let flag = |key| entries.clone().filter_map(|unit| unit.0.get(key).as_bool()).next_back();
+        let state =
+            flag("enabled").or(flag("enable")).map(|enabled| if enabled { "enabled" } else { "disabled" }.to_owned());
+        add(
+            EntryKind::Unit,
+            target.clone(),
+            None,
+            name.into(),
+            vec![state, flag("mask").filter(|masked| *masked).map(|_| "masked".into())],
+        );
+        for dropin in distinct(entries.clone().flat_map(Unit::dropins).map(Unit::name)) {
+            add(EntryKind::Dropin, target.clone(), Some(dropin), format!("{name}.d/{dropin}"), Vec::new());
+        }
+    }
+    for user in ignition.users() {
+        let target = Target::User(user.name().into());
+        add(
+            EntryKind::User,
+            target.clone(),
+            None,
+            user.name().into(),
+            vec![user.0.has("passwordHash").then(|| "has a password".into())],
+        );
+        for (entry, line) in user.ssh_entries().flat_map(|entry| ssh::key_lines(entry).map(move |line| (entry, line))) {
+            let name =
+                ssh::PublicKey::parse(line).map_or_else(|| format!("{MASK} (not a public key)"), |key| key.describe());
+            add(EntryKind::SshKey, target.clone(), Some(entry), name, Vec::new());
+        }
+    }
+    for field in SPEC_FIELDS.iter().filter(|field| field.kind != SpecType::Ignition && !spec.get(field.name).is_zero())
+    {
+        let (node, target) = (spec.get(field.name), Target::field(field.name));
+        let kind = if field.name == KERNEL_ARGUMENTS { EntryKind::KernelArgument } else { EntryKind::Extension };
+        node.strings().for_each(|item| add(kind, target.clone(), Some(item), secrets.line(item), Vec::new()));
+        if !node.is_list() {
+            add(
+                EntryKind::Field,
+                target,
+                None,
+                field.name.into(),
+                vec![Some(node.as_str().map_or_else(|| node.to_json(), Into::into))],
+            );
+        }
+    }
+    for (section, fields) in ignition.0.entries() {
+        for (key, node) in fields.entries().iter().filter(|(_, node)| !node.is_hollow()) {
+            let route = format!("{section}.{key}");
+            if !["storage.files", DIRECTORIES, LINKS, "systemd.units", "passwd.users"].contains(&route.as_str()) {
+                let fact = if node.is_list() {
+                    Some(count(node.items().len(), "entry"))
+                } else {
+                    node.as_str().map(Into::into)
+                };
+                add(EntryKind::Field, Target::field(&route), None, route, vec![fact]);
+            }
+        }
+    }
+    listing
+}
+
+/// A file's text as it may be shown; `None` for binary data.
+pub fn displayed(path: &str, bytes: &[u8], secrets: Secrets) -> Option<String> {
+    let text = payload::as_text(bytes)?;
+    if secrets == Secrets::Shown {
+        return Some(text.to_owned());
+    }
+    if let Some(registries) = pull_secret::registries(text) {
+        let masked = |login: &Node| Node::map(login.entries().iter().map(|(key, _)| (key.clone(), MASK.into())));
+        let auths = Node::map(registries.entries().iter().map(|(registry, login)| (registry.clone(), masked(login))));
+        return Some(json::pretty(&Node::map([("auths", auths)])));
+    }
+    if secrets.hides_file(path, bytes) {
+        return Some(format!("{MASK}\n"));
+    }
+    Some(secrets.lines(text).join("\n") + if text.ends_with('\n') { "\n" } else { "" })
+}

@@ -1,0 +1,136 @@
+//! The render that the operator would make of whatever is at hand.
+
+use super::release::Detected;
+use crate::input::bundle::Bundle;
+use crate::model::object::{Kind, Object, Objects, Standing};
+use crate::model::pool::Pool;
+use crate::model::release::Release;
+use crate::model::value::Node;
+use crate::model::words::listed;
+use crate::render::provenance::Provenance;
+use crate::render::recipe::{self, Recipe, Rendered, Side};
+use crate::render::refusal::Refusal;
+use crate::render::registries;
+
+pub struct Preview {
+    pub release: Release,
+    pub rendered: Rendered,
+    pub object: Node,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PreviewError {
+    #[error("no pool {0} among the inputs, which have {1}; add its MachineConfigPool")]
+    NoPool(String, String),
+    #[error("no source MachineConfig or mirror set among the inputs; rendered configs are never sources")]
+    NoSources,
+    #[error("release {0} refuses to render: {1}")]
+    Refused(Release, Box<Refusal>),
+}
+
+/// The objects that `side` would see. An install's take the place of a dump's, unless a later input has its own.
+pub fn objects_for(bundle: &Bundle, side: Side) -> Vec<Object> {
+    let mut objects = bundle.objects.clone();
+    for install in &bundle.installs {
+        let mut own = if side == Side::Bootstrap { install.bootstrap_objects() } else { install.cluster_objects() };
+        own.retain(|new| !objects.iter().any(|other| other.identity() == new.identity() && other.input > new.input));
+        objects.retain(|old| !own.iter().any(|new| new.identity() == old.identity()));
+        objects.extend(own);
+    }
+    // The bootstrap host's own ControllerConfig and pools stand in for a cluster's.
+    let is_wanted =
+        |copy: &&Object| matches!(copy.kind, Kind::ControllerConfig | Kind::Pool) || copy.render_name().is_some();
+    for copy in bundle.copies.iter().filter(is_wanted) {
+        let prevails = side == Side::Bootstrap && copy.kind == Kind::ControllerConfig;
+        if prevails || !objects.iter().any(|object| object.identity() == copy.identity()) {
+            objects.push(copy.clone());
+        }
+    }
+    objects
+}
+
+pub fn default_side(bundle: &Bundle) -> Side {
+    if bundle.has_dump() { Side::Cluster } else { Side::Bootstrap }
+}
+
+pub fn find_pool(objects: &[Object], name: &str, release: Release) -> Result<Pool, PreviewError> {
+    let pools = Pool::all(objects, release);
+    let found = pools
+        .iter()
+        .find(|pool| pool.name() == name)
+        .cloned()
+        .or_else(|| (name == "arbiter").then(|| Pool::built_in(name, release)));
+    found.ok_or_else(|| PreviewError::NoPool(name.to_owned(), listed(pools.iter().map(Pool::name), 8)))
+}
+
+/// Of the releases that the evidence allows, the first that gives one of the cluster's renders from its sources.
+pub fn fitting_release(bundle: &Bundle, pool: &str, detected: &Detected) -> Release {
+    let stored: Vec<Object> = bundle
+        .objects
+        .iter()
+        .chain(&bundle.superseded)
+        .filter(|object| object.standing == Standing::Stored)
+        .cloned()
+        .collect();
+    let fits = |release: &Release| {
+        let recipe = find_pool(&stored, pool, *release)
+            .ok()
+            .and_then(|pool| Recipe::gather(&stored, &pool, *release, Side::Cluster).ok());
+        recipe
+            .and_then(|recipe| recipe.render().ok())
+            .is_some_and(|rendered| stored.named(Kind::MachineConfig, &rendered.name).is_some())
+    };
+    detected.candidates().filter(|_| !detected.alternatives.is_empty()).find(fits).unwrap_or(detected.release())
+}
+
+pub fn preview(bundle: &Bundle, pool: &str, side: Side, detected: &Detected) -> Result<Preview, PreviewError> {
+    let release = fitting_release(bundle, pool, detected);
+    let refused = |refusal| PreviewError::Refused(release, refusal);
+    let mut objects = objects_for(bundle, side);
+    let pool = find_pool(&objects, pool, release)?;
+    let mut warnings =
+        registries::regenerate(&mut objects, &bundle.superseded, &pool, release, side).map_err(refused)?;
+    if objects.sources().next().is_none() {
+        return Err(PreviewError::NoSources);
+    }
+    let redacted = recipe::selected(&objects, &pool, release)
+        .into_iter()
+        .find_map(|source| Some((source, crate::content::redaction::of_spec(source.spec())?)));
+    warnings.extend(
+        redacted.map(|(source, how)| {
+            format!("{} looks redacted ({how}), so the name cannot be the cluster's", source.name())
+        }),
+    );
+    let recipe = Recipe::gather(&objects, &pool, release, side).map_err(refused)?;
+    let rendered = recipe.render().map_err(refused)?;
+    warnings.extend(recipe.caveats());
+    let unsimulated =
+        objects.iter().filter(|object| object.standing != Standing::Stored && is_unsimulated(object.kind));
+    warnings.extend(
+        unsimulated
+            .map(|object| format!("the config that the operator generates from {} is not simulated", object.title())),
+    );
+    Ok(Preview { release, object: recipe.object(&rendered, &objects), rendered, warnings })
+}
+
+/// Kinds from which an operator generates a MachineConfig that mclens cannot.
+pub fn is_unsimulated(kind: Kind) -> bool {
+    use Kind::*;
+    matches!(
+        kind,
+        KubeletConfig
+            | ContainerRuntimeConfig
+            | PerformanceProfile
+            | ClusterImagePolicy
+            | ImagePolicy
+            | CredentialProviderConfig
+    )
+}
+
+/// Where the entries of `render` came from, judging by the sources that existed when it was made.
+pub fn provenance_of(objects: &[Object], pool: &str, render: Option<&Object>, release: Release) -> Provenance {
+    let Ok(pool) = find_pool(objects, pool, release) else { return Provenance::default() };
+    let existed = |source: &&Object| render.is_none_or(|render| source.predates(render));
+    Provenance::of(recipe::selected(objects, &pool, release).into_iter().filter(existed), release)
+}

@@ -1,0 +1,153 @@
+//! Which release the inputs belong to.
+
+use crate::input::bundle::Bundle;
+use crate::input::install::Install;
+use crate::model::names::RELEASE_VERSION;
+use crate::model::object::{Kind, Object, Objects, Standing};
+use crate::model::release::{Release, Version};
+use crate::render::identify::{Naming, annotated_release};
+use crate::render::name::releases_by_shape;
+
+#[derive(Clone, Debug)]
+pub struct Detected {
+    pub version: Version,
+    pub from: String,
+    /// Other releases that the evidence allows.
+    pub alternatives: Vec<Release>,
+    pub is_given: bool,
+}
+
+impl Detected {
+    fn new(version: Version, from: &str) -> Self {
+        Self {
+            alternatives: version.release.twin().into_iter().collect(),
+            version,
+            from: from.to_owned(),
+            is_given: false,
+        }
+    }
+
+    pub fn given(version: Version) -> Self {
+        // A z-stream number does not say which variant it is; `4.16` and `4.16-early` do.
+        let is_variant = version.text == version.release.to_string();
+        let mut detected = Self { is_given: true, ..Self::new(version, "--release") };
+        detected.alternatives.retain(|_| !is_variant);
+        detected
+    }
+
+    pub fn release(&self) -> Release {
+        self.version.release
+    }
+
+    pub fn candidates(&self) -> impl Iterator<Item = Release> + '_ {
+        std::iter::once(self.release()).chain(self.alternatives.iter().copied())
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        let (text, newest) = (&self.version.text, Release::NEWEST);
+        self.version
+            .beyond_table
+            .then(|| format!("release {text} is newer than mclens knows; it is treated as {newest}"))
+    }
+}
+
+/// How to hash `config`. Even a given release does not apply to a render that names another.
+pub fn naming(detected: Option<&Detected>, config: &Object) -> Naming {
+    match detected {
+        Some(detected)
+            if detected.is_given && annotated_release(config).is_none_or(|own| own.release == detected.release()) =>
+        {
+            Naming::Only(detected.release())
+        }
+        Some(detected) => Naming::Likely(detected.release()),
+        None => Naming::Any,
+    }
+}
+
+pub fn detect(bundle: &Bundle) -> Option<Detected> {
+    let objects = &bundle.objects;
+    let renders = bundle.configs().filter(|config| config.render_name().is_some());
+    let newest = renders.max_by_key(|render| (render.standing != Standing::HostCopy, render.created()));
+    let stated = |kind, route: &str| objects.last_of(kind)?.node.at(route).text().parse().ok();
+    let operator = objects.last_of(Kind::ClusterOperator).map(|operator| operator.status().get("versions").items());
+    let operator = operator.into_iter().flatten().find(|entry| entry.get("name").text() == "operator");
+    // During an upgrade the cluster's version runs ahead of the operator's, so the operator's own words come first.
+    let clues = [
+        (
+            objects.last_of(Kind::ControllerConfig).and_then(|config| config.annotation(RELEASE_VERSION)?.parse().ok()),
+            "the ControllerConfig",
+        ),
+        (newest.and_then(annotated_release), "the newest render's annotation"),
+        (operator.and_then(|entry| entry.get("version").text().parse().ok()), "the machine-config ClusterOperator"),
+        (stated(Kind::ClusterVersion, "status.desired.version"), "the ClusterVersion"),
+    ];
+    let history =
+        objects.last_of(Kind::ClusterVersion).into_iter().flat_map(|version| version.status().get("history").items());
+    let mut clues: Vec<(Version, &str)> =
+        clues.into_iter().filter_map(|(version, from)| Some((version?, from))).collect();
+    clues.extend(
+        history.filter_map(|entry| Some((entry.get("version").text().parse().ok()?, "the ClusterVersion's history"))),
+    );
+    clues.extend(bundle.installs.iter().filter_map(of_install));
+    clues.extend(
+        bundle
+            .reports
+            .iter()
+            .filter_map(|(reports, _)| Some((reports.version.clone()?, "the installer's or operator's message"))),
+    );
+    clues.extend(objects.iter().find_map(of_manifest));
+
+    let by_shape = newest.map(|render| releases_by_shape(render.spec())).unwrap_or_default();
+    let fits = |version: &Version| {
+        by_shape.is_empty()
+            || version.beyond_table
+            || by_shape.iter().any(|shape| *shape == version.release || shape.twin() == Some(version.release))
+    };
+    match clues.into_iter().find(|(version, _)| fits(version)) {
+        Some((version, from)) => Some(Detected::new(version, from)),
+        None => of_shape(&by_shape),
+    }
+}
+
+fn of_shape(releases: &[Release]) -> Option<Detected> {
+    let (&newest, older) = releases.split_last()?;
+    let oldest = older.iter().find(|release| !release.is_early()).filter(|oldest| **oldest != newest);
+    let text = oldest.map_or_else(|| newest.to_string(), |oldest| format!("{oldest} to {newest}"));
+    let version = Version { text, ..newest.into() };
+    Some(Detected {
+        alternatives: older.iter().rev().copied().collect(),
+        ..Detected::new(version, "the fields of a render")
+    })
+}
+
+fn of_install(install: &Install) -> Option<(Version, &'static str)> {
+    let objects = install.assets.iter().flat_map(|asset| asset.objects());
+    let tagged =
+        install.release_image().and_then(tag_version).map(|version| (version, "the release image in bootstrap.ign"));
+    tagged.or_else(|| {
+        objects
+            .filter_map(|object| of_manifest(&object))
+            .min_by_key(|(version, _)| std::cmp::Reverse(version.text.len()))
+    })
+}
+
+fn of_manifest(object: &Object) -> Option<(Version, &'static str)> {
+    match (object.kind, object.name()) {
+        (Kind::ConfigMap, "openshift-install-manifests" | "openshift-install") => {
+            Some((object.node.at("data.version").text().parse().ok()?, "the installer's version ConfigMap"))
+        }
+        (Kind::ClusterVersion, _) => Some((
+            object.spec().get("channel").text().rsplit('-').next()?.parse().ok()?,
+            "the ClusterVersion's channel",
+        )),
+        _ if object.kind_name() == "ClusterImageSet" => {
+            Some((tag_version(object.spec().get("releaseImage").text())?, "the ClusterImageSet"))
+        }
+        _ => None,
+    }
+}
+
+/// `…/ocp-release:4.16.3-x86_64`.
+fn tag_version(image: &str) -> Option<Version> {
+    image.rsplit_once(':')?.1.split('-').next()?.parse().ok()
+}
