@@ -1,10 +1,32 @@
-#![allow(dead_code)]
-mod content;
-mod diff;
-mod explain;
-mod input;
-mod inspect;
+//! mclens explains and prevents OpenShift's `rendered-master-<hash> not found`.
+//!
+//! The product is the command line; this library exists to be called by its `main`. Data flows down the list of
+//! modules, and each uses only those above it.
+
 mod model;
+
+mod content;
+
+mod input;
+
 mod render;
+
+mod diff;
+
+mod inspect;
+
+mod explain;
+
+mod check;
+
+mod report;
+
+mod cli;
+
 #[cfg(test)]
 mod testing;
+
+/// Runs the command line that the process was started with.
+pub fn run() -> std::process::ExitCode {
+    cli::run()
+}

@@ -273,7 +273,7 @@ fn mask_message(text: &str, depth: u8) -> String {
         || pattern!(r"(?s)BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?<secret>.+?)(-----END|$)"),
         always,
     );
-    out = mask_where(out, has("data:"), || pattern!(r#"\bdata:[^\s,"]*,(?<secret>[^\s"\\]+)"#), always);
+    out = mask_where(out, has("data:"), || pattern!(r#"\bdata:[^\s,"]*,(?<secret>[^\s"`\\][^\s"\\]*)"#), always);
     // Up to the last @: passwords hold unescaped @ and / more often than they should.
     let is_login =
         |found: &Captures<'_>| !group(found, "host").starts_with("sha256") && !group(found, "secret").starts_with("//");

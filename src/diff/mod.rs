@@ -7,6 +7,7 @@ pub mod change;
 mod content;
 mod fields;
 mod files;
+pub mod filter;
 mod grouping;
 pub mod impact;
 mod sequence;
@@ -28,6 +29,7 @@ use crate::model::value::Node;
 use crate::render::emit::{self, Style};
 use crate::render::identify::Excuse;
 use change::{Change, Delta, Detail, Op, Subject};
+use filter::Filter;
 use side::Side;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,12 +63,11 @@ impl Comparison {
         )
     }
 
-    /// Keeps only what concerns the targets that `is_wanted` accepts.
-    pub fn retain(&mut self, is_wanted: impl Fn(&Target) -> bool) {
-        self.unknown.retain(|unknown| is_wanted(&unknown.target));
+    pub fn retain(&mut self, filter: &Filter) {
+        self.unknown.retain(|unknown| filter.may_concern(&unknown.target));
         self.changes.retain_mut(|change| {
             let mut targets =
-                change.targets().filter(|target| is_wanted(target)).cloned().collect::<Vec<_>>().into_iter();
+                change.targets().filter(|target| filter.admits(target)).cloned().collect::<Vec<_>>().into_iter();
             let first = targets.next();
             change.also_in = targets.collect();
             first.map(|first| change.target = first).is_some()

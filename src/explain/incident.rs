@@ -260,16 +260,16 @@ impl Investigation<'_> {
         }
         let differing =
             distinct(values.iter().filter(|value| value.differs_from_cluster).map(|value| value.field.as_str()));
-        let difference = (!differing.is_empty())
-            .then(|| format!("the bootstrap ControllerConfig differs from the cluster's in {}", listed(differing, 4)));
+        let fields = (!differing.is_empty()).then(|| listed(differing, 4));
         if incident.proof.is_some() {
-            incident.notes.extend(difference);
+            incident.notes.extend(
+                fields.map(|fields| format!("the bootstrap ControllerConfig differs from the cluster's in {fields}")),
+            );
         } else {
-            let edits = incident
-                .search
-                .iter()
-                .flat_map(|outcome| &outcome.suspects)
-                .map(|edit| format!("the lost render was made {edit}, and differs in more besides"));
+            let edits = incident.search.iter().flat_map(|outcome| &outcome.suspects).cloned();
+            let difference = fields.map(|fields| {
+                format!("from the bootstrap ControllerConfig, which differs from the cluster's in {fields}")
+            });
             incident.suspects = difference.into_iter().chain(edits).collect();
         }
     }

@@ -13,6 +13,8 @@ use crate::model::object::{Kind, Object};
 use crate::model::paths;
 use crate::model::value::Node;
 
+pub const PASTE_NOTE: &str = "ignored the text around the YAML or JSON";
+
 #[derive(Clone, Debug)]
 pub struct Place {
     /// The path for messages.
@@ -84,6 +86,8 @@ pub struct Manifest {
     pub documents: Documents,
     /// It parses only once the text around it is taken away.
     pub is_paste: bool,
+    /// The documents if the file ended in a newline, where that makes a difference.
+    pub with_final_newline: Option<Vec<Node>>,
 }
 
 impl Manifest {
@@ -133,7 +137,8 @@ impl File {
         }
     }
 
-    fn read(&mut self, text: &str, encoding: Encoding) -> (Documents, Vec<Node>, bool) {
+    /// Gives the strict reading, with no text yet, and the documents as a forgiving reader sees them.
+    fn read(&mut self, text: &str, encoding: Encoding) -> (Manifest, Vec<Node>) {
         let strict = text::documents(text);
         let is_known = |node: &Node| {
             let items = node.items().iter().chain([node]);
@@ -156,9 +161,9 @@ impl File {
         let is_paste = pasted.is_some();
         let mut found = pasted.unwrap_or_else(|| strict.clone());
         if is_paste {
-            self.note("ignored the text around the YAML or JSON");
+            self.note(PASTE_NOTE);
         } else if !is_sound(&found) {
-            self.reports = Reports::of_text(text, &self.place.shown);
+            self.reports = Reports::of_text(text);
         }
         let is_garbled = |node: &Node| {
             node.search(&mut |node| node.text().contains(char::REPLACEMENT_CHARACTER).then_some(())).is_some()
@@ -181,15 +186,14 @@ impl File {
                 self.problems.extend(errors.map(|error| Problem::of_syntax(&self.place.shown, error)));
             }
         }
-        if is_sound(&found) && !is_paste {
-            self.note_ambiguities(text, &found);
-        }
-        (strict, found.nodes, is_paste)
+        let with_final_newline = (is_sound(&found) && !is_paste).then(|| self.note_ambiguities(text, &found)).flatten();
+        (Manifest { text: String::new(), encoding, documents: strict, is_paste, with_final_newline }, found.nodes)
     }
 
-    fn note_ambiguities(&mut self, text: &str, found: &Documents) {
+    /// Gives the documents that a final newline would make, if those are others.
+    fn note_ambiguities(&mut self, text: &str, found: &Documents) -> Option<Vec<Node>> {
         if text.trim_start().starts_with('{') {
-            return;
+            return None;
         }
         if !text.is_ascii() && text.contains(['\u{85}', '\u{2028}', '\u{2029}']) {
             self.note(
@@ -198,11 +202,11 @@ impl File {
         }
         let may_end_in_block =
             !text.ends_with(['\n', '\r']) && text.lines().next_back().is_some_and(|line| line.starts_with(' '));
-        if may_end_in_block && text::documents(&format!("{text}\n")).nodes != found.nodes {
-            self.note(
-                "ends inside a block of text without a final newline, so that text has none; add one if it was lost",
-            );
-        }
+        let ended = may_end_in_block
+            .then(|| text::documents(&format!("{text}\n")).nodes)
+            .filter(|nodes| *nodes != found.nodes)?;
+        self.note("ends inside a block of text without a final newline, so that text has none; add one if it was lost");
+        Some(ended)
     }
 }
 
@@ -223,14 +227,19 @@ impl Unparsed {
             file.manifest = (interest == Interest::Manifest).then(Manifest::default);
             return vec![file];
         };
-        let (documents, nodes, is_paste) = file.read(&text, encoding);
+        let (manifest, nodes) = file.read(&text, encoding);
         let keeps_all = !is_dump && (keep_manifests || interest == Interest::Manifest);
         let mut embedded = Vec::new();
         for node in &nodes {
             if ignition_file::is_ignition(node) {
                 embedded.extend(ignition_file::open(node, &mut file));
             } else {
-                objects::collect(node, nodes.len() == 1 && text.trim_start().starts_with('{') || is_paste, &mut file);
+                objects::collect(
+                    node,
+                    nodes.len() == 1 && text.trim_start().starts_with('{')
+                        || manifest.is_paste && text.contains("\"spec\""),
+                    &mut file,
+                );
             }
         }
         let is_list = nodes.iter().any(|node| node.find("items").is_some());
@@ -242,7 +251,7 @@ impl Unparsed {
             file.refuse("holds no object, although it should; it may be empty or cut short");
         }
         file.objects.retain(|object| keeps_all || objects::bears_on_render(object));
-        let manifest = Manifest { text, encoding, documents, is_paste };
+        let manifest = Manifest { text, ..manifest };
         let is_install_asset = manifest.install_config().is_some() || select::has_directory(&file.place.inner, "tls");
         file.manifest = (keeps_all || is_install_asset).then_some(manifest);
         let embedded =

@@ -47,7 +47,18 @@ impl Asset {
 
     /// The objects that are documents of their own. Neither reader unpacks a List or a wrapper.
     pub fn objects(&self) -> impl Iterator<Item = Object> + '_ {
-        let nodes = self.file.manifest.iter().flat_map(|manifest| manifest.nodes());
+        self.objects_in(self.file.manifest.iter().flat_map(|manifest| manifest.nodes()))
+    }
+
+    /// The bootstrap render reads line by line, and so ends the last line even if the file does not.
+    fn objects_at_bootstrap(&self) -> Vec<Object> {
+        match self.file.manifest.as_ref().and_then(|manifest| manifest.with_final_newline.as_ref()) {
+            Some(nodes) => self.objects_in(nodes.iter().filter(|node| !node.is_null())).collect(),
+            None => self.objects().collect(),
+        }
+    }
+
+    fn objects_in<'a>(&'a self, nodes: impl Iterator<Item = &'a Node> + 'a) -> impl Iterator<Item = Object> + 'a {
         nodes.map(|node| {
             let (file, input) = (self.file.place.shown.clone(), self.file.place.input);
             Object {
@@ -146,7 +157,11 @@ impl Install {
 
     /// The bootstrap render reads every document of every file.
     pub fn bootstrap_objects(&self) -> Vec<Object> {
-        self.loaded().into_iter().flat_map(Asset::objects).collect()
+        // The agent-based installer writes every manifest anew.
+        let read = |asset: &Asset| {
+            if self.kind == InstallKind::Agent { asset.objects().collect() } else { asset.objects_at_bootstrap() }
+        };
+        self.loaded().into_iter().flat_map(read).collect()
     }
 
     /// The cluster gets only the first document of each file, and of two objects of one name only the first.
@@ -172,6 +187,11 @@ impl Install {
     pub fn config_asset(&self) -> Option<(&Asset, InstallConfig<'_>)> {
         let candidates = self.assets.iter().filter(|asset| !asset.path.contains('/'));
         candidates.into_iter().find_map(|asset| Some((asset, asset.file.manifest.as_ref()?.install_config()?)))
+    }
+
+    /// `install-config.yaml` as an object, for findings to point at.
+    pub fn config_object(&self) -> Option<Object> {
+        self.config_asset()?.0.objects().next()
     }
 
     /// The install-config, from its own file or from the copy among the manifests.

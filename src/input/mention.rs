@@ -1,7 +1,6 @@
 //! Messages that report a missing render, however they were quoted and wrapped.
 
 use std::io::{self, Read};
-use std::sync::Arc;
 
 use memchr::memmem;
 
@@ -29,14 +28,13 @@ pub struct Mention {
 /// What a log or pasted text says.
 #[derive(Clone, Debug, Default)]
 pub struct Reports {
-    pub file: Arc<str>,
     pub mentions: Vec<Mention>,
     pub version: Option<Version>,
 }
 
 impl Reports {
-    pub fn of_text(text: &str, file: &Arc<str>) -> Self {
-        Self { file: file.clone(), mentions: find(text), version: stated_version(text) }
+    pub fn of_text(text: &str) -> Self {
+        Self { mentions: find(text), version: stated_version(text) }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -119,17 +117,17 @@ fn stated_version(text: &str) -> Option<Version> {
 }
 
 /// Reads a log of any size, looking closely only around the words that every wording has.
-pub fn scan(reader: &mut dyn Read, file: &Arc<str>) -> io::Result<Reports> {
+pub fn scan(reader: &mut dyn Read) -> io::Result<Reports> {
     let finders =
         ["not found", "missing MachineConfig", "generated MC", "config on annotation"].map(memmem::Finder::new);
-    let mut reports = Reports { file: file.clone(), ..Reports::default() };
+    let mut reports = Reports::default();
     let (mut buffer, mut in_bootstrap_mode) = (Vec::new(), false);
     for index in 0.. {
         let fresh = reader.take(CHUNK_BYTES as u64).read_to_end(&mut buffer)?;
         if index == 0 {
             // A pasted text may be wrapped or wide, which hides the words.
             let head = text::decode(buffer[..buffer.len().min(CHUNK_BYTES / 4)].to_vec());
-            reports = head.map_or(reports, |(head, _)| Reports::of_text(&head, file));
+            reports = head.map_or(reports, |(head, _)| Reports::of_text(&head));
         }
         in_bootstrap_mode |= memmem::find(&buffer, b"In bootstrap mode").is_some();
         for hit in finders.iter().flat_map(|finder| finder.find_iter(&buffer)) {
@@ -193,6 +191,6 @@ mod tests {
     #[test]
     fn a_message_across_two_chunks_of_a_log_is_found() {
         let log = format!("{}\"{NAME}\" not found\n", "x\n".repeat(CHUNK_BYTES / 2 - 10));
-        assert_eq!(scan(&mut log.as_bytes(), &"a.log".into()).unwrap().mentions[0].name, NAME);
+        assert_eq!(scan(&mut log.as_bytes()).unwrap().mentions[0].name, NAME);
     }
 }

@@ -251,7 +251,7 @@ impl Walker<'_> {
             let most = if nesting.is_inflated { limits::MANIFEST_BYTES as u64 } else { u64::MAX };
             let mut rest = reader.take(most);
             if is_text {
-                let found = mention::scan(&mut bytes.as_slice().chain(&mut rest), &place.shown)?;
+                let found = mention::scan(&mut bytes.as_slice().chain(&mut rest))?;
                 self.harvest.files.push(File::of_log(place.clone(), found));
             } else if place.interest == Interest::Named {
                 io::copy(&mut rest.by_ref().take(if nesting.is_inflated { most } else { 0 }), &mut io::sink())?;

@@ -11,14 +11,20 @@ use crate::content::secrets;
 use crate::input::problem::{Problem, ProblemKind};
 use crate::model::ignition::{Ignition, LINKS};
 use crate::model::object::Object;
-use crate::model::value::Node;
 
 #[derive(Clone, Debug, Default)]
 pub struct Extraction {
     pub written: Vec<String>,
-    /// Links, which could lead out of the tree, and content that is not in the config.
-    pub skipped: Vec<(String, String)>,
+    pub skipped: Vec<Skipped>,
     pub problems: Vec<Problem>,
+}
+
+/// A link, which could lead out of the tree, or content that is not in the config.
+#[derive(Clone, Debug)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+    pub is_content_missing: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -62,7 +68,8 @@ fn relative(path: &str) -> Option<PathBuf> {
     (!relative.as_os_str().is_empty() && !path.contains('\0')).then_some(relative)
 }
 
-pub fn extract(config: &Object, spec: &Node, root: &Path, existing: Existing) -> Result<Extraction, WriteError> {
+pub fn extract(config: &Object, root: &Path, existing: Existing) -> Result<Extraction, WriteError> {
+    let spec = config.spec();
     let mut extraction = Extraction::default();
     let mut plan: Vec<(PathBuf, String)> = Vec::new();
     let mut directories: HashSet<PathBuf> = HashSet::new();
@@ -83,18 +90,22 @@ pub fn extract(config: &Object, spec: &Node, root: &Path, existing: Existing) ->
                 directories.extend(path.ancestors().skip(1).map(Path::to_owned));
                 plan.push((path, content.path));
             }
-            (_, Err(error @ (PayloadError::Remote | PayloadError::Sanitised))) => {
-                extraction.skipped.push((content.path, error.to_string()))
-            }
+            (_, Err(error @ (PayloadError::Remote | PayloadError::Sanitised))) => extraction.skipped.push(Skipped {
+                path: content.path,
+                reason: error.to_string(),
+                is_content_missing: true,
+            }),
             (_, Err(error)) => {
                 extraction.problems.push(Problem::of_payload(config.origin_on(content.line), &content.path, error))
             }
         }
     }
     let links = Ignition::of_spec(spec).0.at(LINKS).items().iter();
-    extraction.skipped.extend(
-        links.map(|link| (link.get("path").text().to_owned(), format!("a link to {}", link.get("target").text()))),
-    );
+    extraction.skipped.extend(links.map(|link| Skipped {
+        path: link.get("path").text().to_owned(),
+        reason: format!("a link to {}", link.get("target").text()),
+        is_content_missing: false,
+    }));
     plan.iter().try_for_each(|(path, _)| check_way(root, path, existing))?;
 
     fs::create_dir_all(root).map_err(|error| WriteError::Io(root.to_owned(), error))?;

@@ -17,6 +17,7 @@ pub struct Preview {
     pub rendered: Rendered,
     pub object: Node,
     pub warnings: Vec<String>,
+    pub is_from_redacted: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -111,7 +112,13 @@ pub fn preview(bundle: &Bundle, pool: &str, side: Side, detected: &Detected) -> 
         unsimulated
             .map(|object| format!("the config that the operator generates from {} is not simulated", object.title())),
     );
-    Ok(Preview { release, object: recipe.object(&rendered, &objects), rendered, warnings })
+    Ok(Preview {
+        release,
+        object: recipe.object(&rendered, &objects),
+        rendered,
+        warnings,
+        is_from_redacted: redacted.is_some(),
+    })
 }
 
 /// Kinds from which an operator generates a MachineConfig that mclens cannot.

@@ -318,10 +318,6 @@ pub trait Objects {
         self.of_kind(Kind::MachineConfig).filter(|config| config.render_name().is_some())
     }
 
-    fn renders_of(&self, pool: &str) -> impl DoubleEndedIterator<Item = &Object> + Clone {
-        self.renders().filter(move |config| config.render_name().is_some_and(|name| name.pool == pool))
-    }
-
     fn sources(&self) -> impl DoubleEndedIterator<Item = &Object> + Clone {
         self.of_kind(Kind::MachineConfig).filter(|config| config.is_source())
     }

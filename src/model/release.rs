@@ -112,12 +112,12 @@ pub enum Feature {
     /// The cluster feeds the API server's TLS profile to a KubeletConfig, and the bootstrap render does not.
     TlsProfileOnlyInCluster,
     CloudCaInRender,
-    KubeletCaInRender,
     DualStackNeedsFeatureGate,
     PoolNameLabel,
     NodeConfigKind,
-    ClusterImagePolicyKind,
-    ImagePolicyKind,
+    ImagePolicyKinds,
+    /// They need no feature gate, and are read as `v1`.
+    ImagePoliciesByDefault,
     MachineOsConfigKind,
     MachineOsConfigAtInstall,
     InternalReleaseImageKind,
@@ -126,9 +126,9 @@ pub enum Feature {
     PerformanceProfileFlipsCgroups,
     RefusesCgroupV1,
     AllowsWildcardNoProxy,
-    DefaultRuntimeSetting,
 
     // The node.
+    ServedConfigOnNode,
     DaemonDecompresses,
     RebootlessUpdates,
     SafeRegistriesChanges,
@@ -160,9 +160,9 @@ impl Release {
         let is_early = |minor| self == Self { major: 4, minor, stage: Stage::Early };
         match feature {
             KernelArgumentsAndFips | AllowsEmptyConfig | RegistriesV2 => since(2),
-            KernelType => since(4),
+            KernelType | ServedConfigOnNode => since(4),
             Extensions | KeyedMerge | BootstrapReadsImage | PoolNameLabel => since(6),
-            ExtensionsImage | ImageOverrides | DefaultRuntimeSetting => since(12),
+            ExtensionsImage | ImageOverrides => since(12),
 
             TypedConfig => up_to(4),
             WideFloatPattern | AllowsRelativeSymlinks | RefusesEmptyVersionId | RegistriesOmitDefaults => since(3),
@@ -215,11 +215,11 @@ impl Release {
             BootstrapReadsKubeletAndRuntimeConfig => since(10),
             TlsProfileOnlyInCluster => within(8, 16),
             CloudCaInRender => within(3, 13),
-            KubeletCaInRender => up_to(13),
+
             DualStackNeedsFeatureGate => within(7, 7),
             NodeConfigKind => since(11),
-            ClusterImagePolicyKind | MachineOsConfigKind => since(16),
-            ImagePolicyKind => since(16),
+            ImagePolicyKinds | MachineOsConfigKind => since(16),
+            ImagePoliciesByDefault => since(20),
             MachineOsConfigAtInstall | InternalReleaseImageKind => since(21),
             CredentialProviderKind => since(22),
             BootstrapRendersPerformanceProfile => since(13),

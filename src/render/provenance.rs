@@ -113,10 +113,6 @@ impl Provenance {
         self.0.get(target).map_or(&[], Vec::as_slice)
     }
 
-    pub fn targets(&self) -> impl Iterator<Item = &Target> {
-        self.0.keys()
-    }
-
     /// Who set `part` of `target`, or the target itself. `rendered` is the entry in the render, if it is at hand:
     /// the sources may have changed since, and then the one that still agrees with it is the best witness.
     pub fn attribute(&self, target: &Target, part: Option<&str>, rendered: Option<&Node>) -> Option<Attribution> {

@@ -8,6 +8,7 @@ mod registries;
 
 use std::collections::BTreeMap;
 
+use super::filter::Filter;
 use crate::content::payload;
 use crate::model::ignition::{FILES, Ignition, UNITS, USERS};
 use crate::model::object::Object;
@@ -16,6 +17,7 @@ use crate::model::release::{Feature, Release};
 use crate::model::target::Target;
 use crate::model::value::Node;
 use crate::render::convert::convert;
+use crate::render::decode::Decoder;
 use crate::render::spec_fields::{KERNEL_ARGUMENTS, OS_IMAGE};
 use policy::{Policy, Step};
 
@@ -96,15 +98,39 @@ impl Impact {
         Self { release, effects, uses_cluster_policy: policy.is_clusters_own }
     }
 
+    /// Only the effects on the targets that `filter` admits.
+    pub fn within(mut self, filter: &Filter) -> Self {
+        self.effects.retain(|effect| filter.admits(&effect.target));
+        self
+    }
+
     pub fn action(&self) -> Action {
         self.effects.first().map_or(Action::None, |effect| effect.action)
     }
 }
 
+/// Whether two releases do the same to a node for every change.
+pub fn judge_alike(a: Release, b: Release) -> bool {
+    let features = [
+        Feature::SafeRegistriesChanges,
+        Feature::MirrorSets,
+        Feature::DrainOverrideConfigMap,
+        Feature::IrreconcilableOverrides,
+    ];
+    a.written_spec() == b.written_spec()
+        && Policy::of(&[], a) == Policy::of(&[], b)
+        && features.iter().all(|feature| a.has(*feature) == b.has(*feature))
+}
+
 /// The daemon brings both configs to its own Ignition version before it compares them.
 fn as_daemon_sees(spec: &Node, release: Release) -> Node {
     let mut spec = spec.clone();
-    if let Some(config) = convert(spec.get("config"), release).ok().and_then(|converted| converted.config) {
+    // What is in that version already only needs tidying, not validating again.
+    let config = match Ignition::of_spec(&spec).version() {
+        Some(version) if version == release.written_spec() => Decoder::new(version).decode(spec.get("config")).ok(),
+        _ => convert(spec.get("config"), release).ok().and_then(|converted| converted.config),
+    };
+    if let Some(config) = config {
         spec.set("config", config);
     }
     spec

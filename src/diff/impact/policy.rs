@@ -19,7 +19,7 @@ pub enum Step {
     Registries,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Policy {
     files: Vec<(String, Vec<Step>)>,
     units: Vec<(String, Vec<Step>)>,

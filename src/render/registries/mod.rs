@@ -87,16 +87,8 @@ impl Generator {
         }
     }
 
-    pub fn with_release_image(self, image: Option<&str>) -> Self {
-        Self { payload: image.map(|image| mirrors::repository(image).to_owned()).or(self.payload), ..self }
-    }
-
-    pub fn refusals(&self, feeds: &Feeds<'_>) -> Vec<Refusal> {
-        rules::refusals(feeds, self.payload.as_deref(), self.release)
-    }
-
     pub fn files(&self, feeds: &Feeds<'_>) -> Result<Files, Box<Refusal>> {
-        if let Some(refusal) = self.refusals(feeds).into_iter().next() {
+        if let Some(refusal) = rules::refusals(feeds, self.payload.as_deref(), self.release).into_iter().next() {
             return Err(Box::new(refusal));
         }
         let lists = rules::Lists::of(feeds, self.payload.as_deref(), self.release);
@@ -160,7 +152,7 @@ impl Generator {
     }
 }
 
-fn release_image(objects: &[Object]) -> Option<&str> {
+pub fn release_image(objects: &[Object]) -> Option<&str> {
     let at = |kind, route| objects.last_of(kind)?.node.at(route).non_empty();
     at(Kind::ControllerConfig, "spec.releaseImage").or_else(|| at(Kind::ClusterVersion, "status.desired.image"))
 }

@@ -1,0 +1,147 @@
+//! Findings, and the list that keeps one for each mistake.
+
+use super::catalogue::{Rule, Severity};
+use crate::diff::change::Change;
+use crate::model::object::{Object, Origin};
+use crate::render::refusal::{Ground, Refusal};
+
+/// On an object, the ids of the rules to pass over, separated by commas.
+pub const IGNORE_ANNOTATION: &str = "mclens/ignore";
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub origin: Origin,
+    pub object: Option<String>,
+    pub message: String,
+    pub fix: String,
+    pub excerpt: Option<String>,
+    /// The predicted difference from the bootstrap render to the cluster's.
+    pub changes: Vec<Change>,
+    /// The fields of the object that this mistake accounts for.
+    fields: Vec<String>,
+    pub(super) is_ignored: bool,
+}
+
+impl Finding {
+    pub fn severity(&mut self, severity: Severity) -> &mut Self {
+        self.severity = severity;
+        self
+    }
+
+    pub fn error_if(&mut self, is_error: bool) -> &mut Self {
+        self.severity(if is_error { Severity::Error } else { Severity::Warning })
+    }
+
+    pub fn fix(&mut self, fix: impl Into<String>) -> &mut Self {
+        self.fix = fix.into();
+        self
+    }
+
+    pub fn changes(&mut self, changes: Vec<Change>) -> &mut Self {
+        self.changes = changes;
+        self
+    }
+
+    /// Whatever else is found at `field` is the same mistake.
+    pub fn covers(&mut self, field: impl Into<String>) -> &mut Self {
+        self.fields.push(field.into());
+        self
+    }
+}
+
+#[derive(Default)]
+pub struct Findings(pub Vec<Finding>);
+
+impl Findings {
+    pub fn in_file(&mut self, rule: Rule, origin: Origin, message: impl Into<String>) -> &mut Finding {
+        let description = rule.description();
+        self.0.push_mut(Finding {
+            rule,
+            severity: description.severity,
+            origin: Origin { line: origin.line.max(1), ..origin },
+            object: None,
+            message: message.into(),
+            fix: description.fix.to_owned(),
+            excerpt: None,
+            changes: Vec::new(),
+            fields: Vec::new(),
+            is_ignored: false,
+        })
+    }
+
+    /// `field` is the route from the top of the object, as the renderer writes it.
+    pub fn on_line(
+        &mut self,
+        rule: Rule,
+        object: &Object,
+        field: &str,
+        line: u32,
+        message: impl Into<String>,
+    ) -> &mut Finding {
+        let finding = self.in_file(rule, object.origin_on(line), message);
+        finding.object = Some(object.title()).filter(|title| !title.is_empty());
+        finding.is_ignored = ignores(object, rule);
+        finding.fields.extend((!field.is_empty()).then(|| field.to_owned()));
+        finding
+    }
+
+    /// For a field that a dotted route reaches.
+    pub fn at(&mut self, rule: Rule, object: &Object, route: &str, message: impl Into<String>) -> &mut Finding {
+        self.on_line(rule, object, route, object.node.line_at(route), message)
+    }
+
+    /// `objects` must include the one that was refused.
+    pub fn refusal(&mut self, refusal: &Refusal, objects: &[Object]) {
+        let rule = match refusal.fault.ground {
+            Ground::FieldType => Rule::WrongType,
+            Ground::SpecVersion => Rule::SpecVersion,
+            Ground::DataUrl => Rule::DataUrl,
+            Ground::FileMode => Rule::FileMode,
+            Ground::Path | Ground::UnitName => Rule::InvalidPath,
+            Ground::UnitText => Rule::InvalidUnit,
+            Ground::DuplicateEntry => Rule::DuplicateEntry,
+            Ground::User => Rule::NonCoreUser,
+            Ground::Ignition | Ground::Unhashable | Ground::OsImageStream => Rule::InvalidIgnition,
+            Ground::KernelType | Ground::Extension => Rule::KernelOrExtension,
+            Ground::Labels => Rule::MissingRole,
+            Ground::Selector => Rule::PoolWithoutWorker,
+            Ground::MirrorRule => Rule::MirrorRule,
+            Ground::RegistryLists => Rule::RegistryLists,
+        };
+        let fault = &refusal.fault;
+        if let Some(object) =
+            objects.iter().find(|object| object.file == refusal.origin.file && object.title() == refusal.object)
+        {
+            let message =
+                format!("{}: {}, so the render fails", fault.field.trim_start_matches("spec.config."), fault.rule);
+            self.on_line(rule, object, &fault.field, fault.line, message).severity(Severity::Error);
+        }
+    }
+
+    /// Of several findings about one field, the gravest stays; among equals, the first.
+    pub(super) fn one_for_each_mistake(mut self) -> Vec<Finding> {
+        self.0.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        let mut taken = std::collections::HashSet::new();
+        self.0.retain(|finding| {
+            let key = |field: &String, line| (finding.origin.file.clone(), finding.object.clone(), field.clone(), line);
+            // Items of one list share a route, and differ by their line.
+            let is_item = finding
+                .fields
+                .first()
+                .is_some_and(|field| field.ends_with("extensions") || field.ends_with("kernelArguments"));
+            let line = if is_item { finding.origin.line } else { 0 };
+            let is_new = finding.fields.first().is_none_or(|own| !taken.contains(&key(own, line)));
+            taken.extend(finding.fields.iter().map(|field| key(field, line)));
+            is_new
+        });
+        self.0.sort_by(|a, b| (&a.origin, a.rule).cmp(&(&b.origin, b.rule)));
+        self.0.dedup_by(|a, b| (&a.origin, a.rule, &a.message) == (&b.origin, b.rule, &b.message));
+        self.0
+    }
+}
+
+pub(super) fn ignores(object: &Object, rule: Rule) -> bool {
+    object.annotation(IGNORE_ANNOTATION).is_some_and(|ids| ids.split([',', ' ', '\n']).any(|id| id == rule.id()))
+}

@@ -1,0 +1,156 @@
+//! Where the bootstrap render and the cluster read the same manifests differently. Each finding carries its diff.
+
+use std::collections::HashMap;
+
+use super::pools::affects_masters;
+use crate::check::catalogue::{Rule, Severity};
+use crate::check::finding::Findings;
+use crate::check::scene::{Mode, Scene};
+use crate::check::simulation::predict;
+use crate::diff::change::Change;
+use crate::input::install::{Install, InstallKind};
+use crate::model::object::{Kind, Object, Objects, Origin, Wrapper};
+use crate::model::words::{count, listed};
+use crate::render::prune;
+
+const DIES: &str = "the masters' two renders differ, and the install dies with \"rendered-master-… not found\"";
+
+pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+    if matches!(scene.mode, Mode::Dump) {
+        return;
+    }
+    duplicates(scene, findings);
+    pruned_keys(scene, findings);
+    let Some(install) = scene.install() else { return };
+    let overall = predict(scene, &install.bootstrap_objects(), &install.cluster_objects());
+    later_documents(scene, install, overall.as_deref(), findings);
+
+    let explained: Vec<&Change> = findings.0.iter().flat_map(|finding| &finding.changes).collect();
+    let is_explained = |change: &Change| {
+        explained.iter().any(|other| other.target == change.target)
+            || !explained.is_empty() && change.op == crate::diff::change::Op::Reordered
+    };
+    let rest: Vec<Change> = overall.into_iter().flatten().filter(|change| !is_explained(change)).collect();
+    let Some(first) = rest.first() else { return };
+    let source = first.attribution.as_ref().and_then(|found| scene.objects.named(Kind::MachineConfig, &found.source));
+    let text = source.and_then(|source| scene.text_of(&source.file)).filter(|text| !text.ends_with('\n'));
+    match (source.or(scene.objects.first()), text) {
+        (Some(object), Some(text)) => {
+            let message = format!(
+                "the file ends without a newline, which only the bootstrap render adds to the last value; {DIES}"
+            );
+            findings
+                .on_line(
+                    Rule::RenderMismatch,
+                    object,
+                    "",
+                    crate::content::syntax::line_number(text.lines().count()),
+                    message,
+                )
+                .fix("End the file with a newline.")
+                .changes(rest);
+        }
+        (Some(object), None) => _ = findings.on_line(Rule::RenderMismatch, object, "", 0, DIES).changes(rest),
+        (None, _) => {}
+    }
+}
+
+fn later_documents(scene: &Scene<'_>, install: &Install, overall: Option<&[Change]>, findings: &mut Findings) {
+    for asset in install.loaded().into_iter().filter(|_| install.kind != InstallKind::Agent) {
+        let objects: Vec<Object> = asset.objects().collect();
+        let nodes = asset.file.manifest.iter().flat_map(|manifest| &manifest.documents.nodes);
+        if nodes.clone().next().is_some_and(|first| first.is_null()) && !objects.is_empty() {
+            let message = "the first document is empty, and the program that creates the objects reads no other, so it stops at this file";
+            findings
+                .in_file(Rule::MultipleDocuments, Origin { file: asset.file.place.shown.clone(), line: 1 }, message)
+                .fix("Leave at most one --- before the object.");
+            continue;
+        }
+        let [first, later @ ..] = objects.as_slice() else { continue };
+        let Some(second) = later.first() else { continue };
+        let changes =
+            predict(scene, &objects, &objects[..1]).filter(|_| overall.is_none_or(|overall| !overall.is_empty()));
+        let is_simulated =
+            |object: &Object| object.is_source() || object.kind.is_mirror_set() || object.kind == Kind::Image;
+        let was_simulated = changes.is_some() || overall.is_some();
+        let is_fatal = changes.as_ref().is_some_and(|changes| !changes.is_empty())
+            || later.iter().any(|object| affects_masters(scene, object) && !(was_simulated && is_simulated(object)));
+        let lost = format!(
+            "the cluster gets only the first of {}, and never {}",
+            count(objects.len(), "document"),
+            listed(later.iter().map(Object::title), 3)
+        );
+        let message = if is_fatal { format!("{lost}, which the bootstrap render reads; {DIES}") } else { lost };
+        let finding = findings
+            .on_line(Rule::MultipleDocuments, second, "", second.node.line, message)
+            .error_if(is_fatal)
+            .changes(changes.unwrap_or_default());
+        finding.is_ignored |= crate::check::finding::ignores(first, Rule::MultipleDocuments);
+    }
+}
+
+fn duplicates(scene: &Scene<'_>, findings: &mut Findings) {
+    let mut firsts: HashMap<_, &Object> = HashMap::new();
+    // Each policy and each NodePool has its objects to itself.
+    let is_shared = |object: &&Object| {
+        !object.name().is_empty() && !matches!(object.wrapper, Some(Wrapper::Policy | Wrapper::HyperShift))
+    };
+    for object in scene.objects.iter().filter(is_shared) {
+        let first = *firsts.entry(object.identity()).or_insert(object);
+        let (is_at_install, is_equal) = (scene.is_at_install(object), first.node == object.node);
+        // Two equal copies of something that no render reads do no harm.
+        if std::ptr::eq(first, object)
+            || is_equal && !(is_at_install && object.is_source())
+            || object.kind == Kind::Other && !is_at_install
+        {
+            continue;
+        }
+        let changes = Some([first.clone(), object.clone()])
+            .filter(|_| is_at_install)
+            .and_then(|both| predict(scene, &both, &both[..1]));
+        let consequence = if is_at_install {
+            "the cluster creates only that one, while the bootstrap render reads both"
+        } else {
+            "whichever is applied last replaces the other"
+        };
+        let finding = findings.on_line(
+            Rule::DuplicateObject,
+            object,
+            "",
+            object.node.line_at("metadata.name"),
+            format!("it is also defined at {}; {consequence}", first.origin()),
+        );
+        finding
+            .error_if(is_at_install || first.file == object.file || first.role() != object.role())
+            .changes(changes.unwrap_or_default());
+    }
+}
+
+fn pruned_keys(scene: &Scene<'_>, findings: &mut Findings) {
+    let Some(release) = scene.known_release else { return };
+    for (config, _) in
+        scene.configs.iter().filter(|(config, source)| source.is_ok() && config.wrapper != Some(Wrapper::HyperShift))
+    {
+        let mut pruned = prune::prune(&mut config.spec().clone(), release);
+        if pruned.is_empty() {
+            continue;
+        }
+        // What Ignition does not know either is dropped on both sides.
+        let unknown = super::ignition::unknown_config_keys(config);
+        pruned.retain(|key| !unknown.iter().any(|(route, _)| *route == key.route));
+        let own = std::slice::from_ref(config);
+        let changes = Some(own)
+            .filter(|_| scene.is_at_install(config))
+            .and_then(|own| predict(scene, own, own))
+            .unwrap_or_default();
+        pruned.retain(|key| !changes.is_empty() || !key.node.is_hollow());
+        let Some(first) = pruned.first() else { continue };
+        let lost =
+            format!("the API server of release {release} drops {}", listed(pruned.iter().map(|key| &key.route), 3));
+        let (severity, message) = match changes.is_empty() {
+            true => (Severity::Warning, format!("{lost}, so that has no effect")),
+            false => (Severity::Error, format!("{lost}, which the bootstrap render keeps; {DIES}")),
+        };
+        findings.on_line(Rule::PrunedKey, config, "", first.node.line, message).severity(severity).changes(changes);
+    }
+}

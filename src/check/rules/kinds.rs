@@ -1,0 +1,109 @@
+//! Kinds that are misspelt, that the release lacks, or whose effect cannot be simulated.
+
+use crate::check::catalogue::Rule;
+use crate::check::finding::Findings;
+use crate::check::scene::{Mode, Scene};
+use crate::inspect::preview::is_unsimulated;
+use crate::model::object::{
+    API_KINDS, ApiKind, Kind, MACHINE_CONFIG_GROUP, Object, Objects, Wrapper, split_api_version,
+};
+use crate::model::release::Feature;
+
+/// The operator's kinds that play no part in a render.
+const OTHER_OPERATOR_KINDS: [&str; 3] = ["MachineConfigNode", "MachineOSBuild", "PinnedImageSet"];
+
+pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+    for object in scene.objects.iter().filter(|_| !matches!(scene.mode, Mode::Dump)) {
+        if let Some((route, message)) = misspelling(object).or_else(|| absence(scene, object)) {
+            findings.at(Rule::UnknownKind, object, route, message).covers("kind");
+        } else if is_unsimulated(object.kind)
+            || matches!(object.kind, Kind::FeatureGate | Kind::NodeConfig | Kind::ApiServer | Kind::MachineOsConfig)
+                && !object.spec().is_hollow()
+        {
+            findings.at(
+                Rule::NotSimulated,
+                object,
+                "kind",
+                format!("what the operators generate from this {} is not simulated", object.kind_name()),
+            );
+        }
+    }
+}
+
+fn distance(a: &str, b: &str) -> usize {
+    let (a, b) = (a.to_ascii_lowercase().into_bytes(), b.to_ascii_lowercase().into_bytes());
+    let unequal = similar::capture_diff_slices(similar::Algorithm::Myers, &a, &b)
+        .into_iter()
+        .filter(|op| op.tag() != similar::DiffTag::Equal);
+    unequal.map(|op| op.old_range().len().max(op.new_range().len())).sum()
+}
+
+fn misspelling(object: &Object) -> Option<(&'static str, String)> {
+    let (api_version, kind) = (object.node.get("apiVersion").non_empty()?, object.node.get("kind").non_empty()?);
+    let group = split_api_version(api_version).0;
+    if object.kind != Kind::Other || kind.ends_with("List") || kind.len() + api_version.len() > 200 {
+        return None;
+    }
+    let is_meant = |api: &&ApiKind| {
+        // Other projects have an Image, a Network and a ClusterImagePolicy too.
+        let is_distinctive =
+            api.group == MACHINE_CONFIG_GROUP || api.kind.is_mirror_set() || api.kind == Kind::PerformanceProfile;
+        let is_near_group =
+            !api.group.is_empty() && distance(api.group, if group.is_empty() { api_version } else { group }) <= 2;
+        let has_foreign_group = !is_near_group && !group.is_empty() && !group.contains("openshift");
+        (is_near_group || is_distinctive && !has_foreign_group)
+            && distance(api.name, kind) <= if is_distinctive { 2 } else { 1 }
+    };
+    let is_real = group == MACHINE_CONFIG_GROUP && OTHER_OPERATOR_KINDS.contains(&kind);
+    match API_KINDS.iter().filter(is_meant).min_by_key(|api| distance(api.name, kind)) {
+        _ if is_real => None,
+        Some(api) if api.name == kind => {
+            Some(("apiVersion", format!("{kind} belongs to {}/{}, not to {api_version}", api.group, api.versions[0])))
+        }
+        Some(api) => Some(("kind", format!("{api_version} has no kind {kind}; {} is meant", api.name))),
+        None => (group == MACHINE_CONFIG_GROUP).then(|| ("kind", format!("{api_version} has no kind {kind}"))),
+    }
+}
+
+fn absence(scene: &Scene<'_>, object: &Object) -> Option<(&'static str, String)> {
+    const FOR_NODE_POOLS: [Kind; 6] = [
+        Kind::MachineConfig,
+        Kind::KubeletConfig,
+        Kind::ContainerRuntimeConfig,
+        Kind::ContentSourcePolicy,
+        Kind::DigestMirrorSet,
+        Kind::ClusterImagePolicy,
+    ];
+    let name = object.kind_name();
+    if object.wrapper == Some(Wrapper::HyperShift) && !FOR_NODE_POOLS.contains(&object.kind) {
+        return Some(("kind", format!("a NodePool's config may not hold a {name}")));
+    }
+    let feature = match object.kind {
+        Kind::ContentSourcePolicy => Feature::RegistriesV2,
+        Kind::DigestMirrorSet | Kind::TagMirrorSet => Feature::MirrorSets,
+        Kind::NodeConfig => Feature::NodeConfigKind,
+        Kind::ClusterImagePolicy | Kind::ImagePolicy => Feature::ImagePolicyKinds,
+        Kind::MachineOsConfig => Feature::MachineOsConfigKind,
+        Kind::InternalReleaseImage => Feature::InternalReleaseImageKind,
+        Kind::OsImageStream => Feature::OsImageStreams,
+        Kind::CredentialProviderConfig => Feature::CredentialProviderKind,
+        _ => return None,
+    };
+    let has_gates = scene.objects.of_kind(Kind::FeatureGate).any(|gate| !gate.spec().get("featureSet").is_zero());
+    let is_gated = feature == Feature::ImagePolicyKinds
+        && scene.lacks(Feature::ImagePoliciesByDefault)
+        && scene.install().is_some()
+        && !has_gates;
+    match scene.lacks(feature) {
+        true => Some(("kind", format!("release {} has no {name}, so it can never be created", scene.release()))),
+        false => is_gated.then(|| {
+            (
+                "kind",
+                format!(
+                    "release {} has {name} only behind a feature gate, and no FeatureGate turns it on",
+                    scene.release()
+                ),
+            )
+        }),
+    }
+}

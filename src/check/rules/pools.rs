@@ -1,0 +1,197 @@
+//! Which pool gets what.
+
+use crate::check::catalogue::{Rule, Severity};
+use crate::check::finding::Findings;
+use crate::check::scene::{Mode, Scene};
+use crate::model::install_config::InstallConfig;
+use crate::model::names::{self, ROLE_LABEL};
+use crate::model::object::{Kind, Object, Objects, Wrapper};
+use crate::model::pool::{Pool, Selector};
+use crate::model::release::Feature;
+use crate::model::value::Node;
+use crate::model::words::listed;
+
+pub const ROLE_FIELD: &str = "metadata.labels[role]";
+const POOL_SELECTOR: &str = "spec.machineConfigPoolSelector";
+
+pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+    scene.configs.iter().for_each(|(config, _)| role(scene, config, findings));
+    scene.objects.of_kind(Kind::Pool).for_each(|pool| custom_pool(pool, findings));
+    for kind in [Kind::KubeletConfig, Kind::ContainerRuntimeConfig] {
+        // HyperShift overwrites the selector.
+        for object in scene
+            .objects
+            .of_kind(kind)
+            .filter(|object| object.wrapper != Some(Wrapper::HyperShift) && pools_of(scene, object).is_empty())
+        {
+            let message = format!(
+                "its selector matches the labels of none of the pools {}, so it has no effect",
+                listed(scene.pools.iter().map(Pool::name), 5)
+            );
+            findings.at(Rule::SelectsNoPool, object, POOL_SELECTOR, message).severity(severity_of_guess(scene, object));
+        }
+        several_for_one_pool(scene, kind, findings);
+    }
+    compact_cluster(scene, findings);
+}
+
+/// A policy goes to clusters whose pools are unknown here.
+fn severity_of_guess(scene: &Scene<'_>, object: &Object) -> Severity {
+    if object.wrapper == Some(Wrapper::Policy) && scene.cluster.is_empty() { Severity::Note } else { Severity::Warning }
+}
+
+/// The pools that a KubeletConfig, ContainerRuntimeConfig or PerformanceProfile applies to.
+pub fn pools_of<'a>(scene: &'a Scene<'_>, object: &Object) -> Vec<&'a Pool> {
+    let given = object.node.at(POOL_SELECTOR);
+    let as_labels = Node::map([("matchLabels", given.clone())]);
+    let applies = |pool: &&Pool| match object.kind {
+        Kind::PerformanceProfile if given.is_zero() => {
+            let nodes = object.spec().get("nodeSelector");
+            nodes.find(&format!("node-role.kubernetes.io/{}", pool.name())).is_some()
+                || Selector::parse(pool.object.spec().get("nodeSelector")).is_ok_and(|selector| selector.matches(nodes))
+        }
+        kind => Selector::parse(if kind == Kind::PerformanceProfile { &as_labels } else { given })
+            .is_ok_and(|selector| selector.matches(pool.object.labels())),
+    };
+    scene.pools.iter().filter(applies).collect()
+}
+
+/// Whether the masters' render would be another without `object`.
+pub fn affects_masters(scene: &Scene<'_>, object: &Object) -> bool {
+    let is_masters = |pool: &Pool| names::boots_from_bootstrap(pool.name());
+    match object.kind {
+        Kind::MachineConfig => scene.pools.iter().any(|pool| is_masters(pool) && pool.selects(object)),
+        Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::PerformanceProfile => {
+            pools_of(scene, object).into_iter().any(is_masters)
+        }
+        Kind::FeatureGate | Kind::NodeConfig | Kind::ClusterImagePolicy | Kind::ImagePolicy => {
+            !object.spec().is_hollow()
+        }
+        Kind::ApiServer => !object.spec().get("tlsSecurityProfile").is_hollow(),
+        Kind::Image => !object.spec().get("registrySources").is_hollow(),
+        kind => kind.is_mirror_set(),
+    }
+}
+
+fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
+    if scene.pools.iter().any(|pool| pool.selects(config)) || config.render_name().is_some() {
+        return;
+    }
+    let annotated = config.node.at("metadata.annotations").find(ROLE_LABEL);
+    match (config.labels().find(ROLE_LABEL), annotated) {
+        (Some(role), _) => {
+            let message = format!(
+                "no pool selects the role {:?}, so this config has no effect; the pools are {}",
+                role.text(),
+                listed(scene.pools.iter().map(Pool::name), 5)
+            );
+            findings
+                .on_line(Rule::UnknownRole, config, ROLE_FIELD, role.line, message)
+                .severity(severity_of_guess(scene, config))
+                .covers(format!("metadata.labels[{ROLE_LABEL}]"));
+        }
+        (None, Some(role)) => {
+            findings
+                .on_line(
+                    Rule::MissingRole,
+                    config,
+                    ROLE_FIELD,
+                    role.line,
+                    "the role is an annotation, so no pool selects this config",
+                )
+                .fix("Move it from annotations to labels.");
+        }
+        // A policy may give only the fields that it cares about.
+        (None, None) if config.wrapper == Some(Wrapper::Policy) => {}
+        (None, None) => {
+            let line = config.node.line_at("metadata.labels");
+            findings
+                .on_line(Rule::MissingRole, config, ROLE_FIELD, line, "it has no role label, so no pool selects it")
+                .error_if(!matches!(scene.mode, Mode::Dump));
+        }
+    }
+}
+
+fn custom_pool(object: &Object, findings: &mut Findings) {
+    const SELECTOR: &str = "spec.machineConfigSelector";
+    let is_built_in = matches!(object.name(), "master" | "worker" | "arbiter");
+    if object.node.at(SELECTOR).is_null() && (is_built_in || object.wrapper == Some(Wrapper::Policy))
+        || super::placeholders::is_policy_template(object)
+    {
+        return;
+    }
+    let selects = |selector: &Selector<'_>, role: &str| selector.matches(&Node::map([(ROLE_LABEL, role.into())]));
+    match Selector::parse(object.node.at(SELECTOR)) {
+        Err(problem) => {
+            _ = findings.at(
+                Rule::PoolWithoutWorker,
+                object,
+                SELECTOR,
+                format!("the selector is refused, since {problem}, so the render fails"),
+            )
+        }
+        Ok(selector) if is_built_in || selects(&selector, "worker") || selects(&selector, "master") => {}
+        Ok(_) => {
+            _ = findings.at(
+                Rule::PoolWithoutWorker,
+                object,
+                SELECTOR,
+                "it does not select the worker configs, so its nodes lack the kubelet and all else that those hold",
+            )
+        }
+    }
+}
+
+fn several_for_one_pool(scene: &Scene<'_>, kind: Kind, findings: &mut Findings) {
+    let counts = |object: &&Object| {
+        let is_profile = kind == Kind::KubeletConfig
+            && object.kind == Kind::PerformanceProfile
+            && scene.has(Feature::BootstrapRendersPerformanceProfile);
+        (object.kind == kind || is_profile)
+            && scene.is_at_install(object)
+            && scene.has(Feature::BootstrapReadsKubeletAndRuntimeConfig)
+    };
+    for pool in &scene.pools {
+        let mut rivals = scene
+            .objects
+            .iter()
+            .filter(counts)
+            .filter(|object| pools_of(scene, object).iter().any(|own| own.name() == pool.name()));
+        let Some(first) = rivals.next() else { continue };
+        for later in rivals.filter(|later| later.identity() != first.identity()) {
+            findings.at(
+                Rule::SeveralForOnePool,
+                later,
+                POOL_SELECTOR,
+                format!("{} is for pool {} too, and the bootstrap render allows only one", first.title(), pool.name()),
+            );
+        }
+    }
+}
+
+fn compact_cluster(scene: &Scene<'_>, findings: &mut Findings) {
+    let config = scene.install().and_then(|install| install.config());
+    // A user-provisioned install says zero workers and adds them by hand; it then keeps its masters unschedulable.
+    let has_dedicated_masters = scene.objects.iter().any(|object| {
+        object.kind_name() == "Scheduler" && object.spec().get("mastersSchedulable").as_bool() == Some(false)
+    });
+    if config.is_none_or(|config| InstallConfig(&config).worker_count() != Some(0)) || has_dedicated_masters {
+        return;
+    }
+    let of_role = |role| scene.objects.sources().filter(move |config| config.role() == Some(role));
+    for worker in of_role("worker") {
+        let is_twin = |master: &Object| {
+            master.spec() == worker.spec() || master.name() == worker.name().replace("worker", "master")
+        };
+        if !of_role("master").any(is_twin) && worker.name() != "99-worker-ssh" {
+            let line = worker.labels().get(ROLE_LABEL).line;
+            findings.on_line(
+                Rule::WorkerOnlyOnCompact,
+                worker,
+                ROLE_FIELD,
+                line,
+                "the cluster has no workers, and no master config is like this one, so no node gets it",
+            );
+        }
+    }
+}

@@ -1,0 +1,126 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
+use jiff::Timestamp;
+
+use super::session::{Exit, Session};
+use super::shared::Format;
+use crate::check::catalogue::{Rule, Severity};
+use crate::check::{Request, Treat, check};
+use crate::input::Input;
+use crate::inspect::release::Detected;
+use crate::report::views::check::page;
+use crate::report::{json, junit, sarif};
+
+/// Stop an install, or a day-2 change, that would fail
+///
+/// The manifests are rendered once as the bootstrap host reads them and once as the cluster will, and any difference is
+/// reported. `mclens rules` lists the rules on top of that. To pass over a rule for one object, annotate it with
+/// mclens/ignore: RULE[,RULE]. With manifests given, --cluster is the cluster to check them against.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mclens check install-dir/ --release 4.18
+  mclens check bootstrap.ign master.ign -o sarif > mclens.sarif
+  mclens check day-2/ --against must-gather/ --fail-on warning")]
+pub struct Args {
+    /// An installer directory, bootstrap.ign, install-config.yaml or manifests
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// What the inputs are for [default: recognised; loose manifests are day-2]
+    #[arg(long = "as", value_name = "USE")]
+    treat: Option<As>,
+    /// Exit with 1 from this severity up
+    #[arg(long, value_name = "SEVERITY", default_value = "error")]
+    fail_on: Threshold,
+    /// Pass over these rules
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule)]
+    ignore: Vec<Rule>,
+    /// Judge certificates at this date or time [default: now]
+    #[arg(long, value_name = "DATE", value_parser = moment)]
+    at: Option<Timestamp>,
+    /// A dump of the cluster that day-2 manifests are for
+    #[arg(long, value_name = "INPUT")]
+    against: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum As {
+    Install,
+    Agent,
+    #[value(name = "day-2", alias = "day2")]
+    Day2,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Threshold {
+    Error,
+    Warning,
+    Note,
+}
+
+pub fn rule(id: &str) -> Result<Rule, String> {
+    Rule::by_id(id).ok_or_else(|| "there is no such rule; `mclens rules` lists them".to_owned())
+}
+
+fn moment(text: &str) -> Result<Timestamp, String> {
+    let completed = ["", "Z", "T00:00:00Z"].into_iter().find_map(|rest| format!("{text}{rest}").parse().ok());
+    completed.ok_or_else(|| "write 2026-12-25 or 2026-12-25T09:00:00Z".to_owned())
+}
+
+impl Args {
+    pub fn run(self, session: &mut Session) -> Result<Exit> {
+        let format = session.format(&[Format::Json, Format::Markdown, Format::Sarif, Format::Junit])?;
+        let (mut inputs, mut against) =
+            (self.inputs.into_iter().map(Input::from).collect::<Vec<_>>(), session.inputs(&self.against)?);
+        if inputs.is_empty() && self.against.is_empty() {
+            std::mem::swap(&mut inputs, &mut against);
+        }
+        ensure!(!inputs.is_empty(), "no input; name an installer directory, bootstrap.ign or manifests");
+        let cluster = (!against.is_empty()).then(|| session.read(&against, false)).transpose()?;
+        let mut bundle = session.read(&inputs, true)?;
+        let detected = cluster.as_ref().and_then(|cluster| session.detect(cluster)).or_else(|| session.detect(&bundle));
+        // What is wrong with a manifest is a finding, and not a warning about the input.
+        bundle.notes.retain(|note| !note.ends_with(crate::input::file::PASTE_NOTE));
+        session.announce(&bundle, detected.as_ref());
+        if let Some(cluster) = &cluster {
+            session.announce(cluster, detected.as_ref());
+            session.take_problems(cluster);
+            ensure!(!cluster.objects.is_empty(), "--against holds no objects of a cluster");
+        }
+        if let Some(mixed) = cluster.iter().chain([&bundle]).find_map(|bundle| bundle.mixed_clusters.as_ref()) {
+            bail!("{mixed}; pass one cluster at a time");
+        }
+        let request = Request {
+            release: detected.as_ref().map(Detected::release),
+            treat: self.treat.map_or(Treat::AsRecognised, |treat| match treat {
+                As::Install => Treat::Install,
+                As::Agent => Treat::Agent,
+                As::Day2 => Treat::Day2,
+            }),
+            at: self.at.unwrap_or_else(Timestamp::now),
+            against: cluster.as_ref(),
+            ignored: &self.ignore,
+            options: session.diff_options(),
+        };
+        let outcome = check(&bundle, &request);
+        session.add_problems(outcome.as_ref().map_or(&bundle.problems, |outcome| &outcome.problems));
+        let outcome = outcome.context("no manifests found, so nothing was checked")?;
+        let threshold = match self.fail_on {
+            Threshold::Error => Severity::Error,
+            Threshold::Warning => Severity::Warning,
+            Threshold::Note => Severity::Note,
+        };
+        match format {
+            Format::Sarif => session.write(sarif::write(&outcome, session.secrets).as_bytes()),
+            Format::Junit => session.write(junit::write(&outcome, threshold, session.secrets).as_bytes()),
+            _ => session.report(
+                detected.as_ref(),
+                || json::check::Check::from(&outcome),
+                || page(&outcome, detected.as_ref(), session.secrets),
+            ),
+        }?;
+        Ok(Exit::of(outcome.fails(threshold), !outcome.skipped.is_empty() || !outcome.doubts.is_empty()))
+    }
+}

@@ -1,0 +1,57 @@
+use std::io::{self, IsTerminal};
+
+use anyhow::{Context, Result, ensure};
+
+use super::session::{Exit, Session};
+use crate::content::payload;
+use crate::input::text;
+use crate::model::data_url;
+use crate::model::limits::{self, Limit};
+use crate::report::safe;
+
+/// Decode one data: URL, exactly as Ignition does
+///
+/// A payload that is gzip is also decompressed. The output is exact, and so may hold secrets.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mclens decode 'data:,pool%20ntp.example.com%20iburst%0A'
+  jq -r '.spec.config.storage.files[0].contents.source' a.json | mclens decode")]
+pub struct Args {
+    /// The URL [default: read from standard input]
+    url: Option<String>,
+    /// Do not decompress
+    #[arg(long)]
+    raw: bool,
+}
+
+impl Args {
+    pub fn run(self, session: &mut Session) -> Result<Exit> {
+        session.format(&[])?;
+        let (source, url) = match self.url.filter(|url| url != "-") {
+            Some(url) => ("the argument", url),
+            None => ("standard input", read_url()?),
+        };
+        let mut bytes = data_url::decode(&url).with_context(|| format!("{source} is not a valid data: URL"))?;
+        ensure!(bytes.len() <= limits::DECODED_BYTES, "{source}: {}", Limit::DecodedBytes);
+        if payload::is_gzip(&bytes) && !self.raw {
+            bytes = payload::gunzip(&bytes)
+                .with_context(|| format!("the payload of {source} (--raw leaves it as it is)"))?;
+        }
+        if io::stdout().is_terminal() {
+            bytes = safe::inert_lines(&String::from_utf8_lossy(&bytes)).into_bytes();
+        }
+        session.write(&bytes).map(|()| Exit::Clean)
+    }
+}
+
+/// The line end that `echo` or an editor adds is no part of the URL.
+fn read_url() -> Result<String> {
+    let mut bytes = Vec::new();
+    let fits =
+        limits::read_within(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES).context("standard input")?;
+    ensure!(fits, "standard input: {}", Limit::ManifestBytes);
+    let (mut url, _) = text::decode(bytes).context("standard input holds binary data, not a URL")?;
+    url.truncate(url.trim_end_matches(['\r', '\n']).len());
+    Ok(url)
+}

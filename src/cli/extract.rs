@@ -1,0 +1,60 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::session::{Exit, Session};
+use super::shared::Format;
+use crate::content::redaction;
+use crate::diff::side::Side;
+use crate::inspect::extract::{Existing, extract};
+use crate::inspect::release;
+use crate::report::json::inspect::Extract;
+use crate::report::views::show::extraction;
+
+/// Write a config's files, units and drop-ins as a tree
+///
+/// Nothing is written outside the directory, and links are not made. The data is exact; a file that may hold a secret
+/// can be read only by its owner.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mclens extract rendered-master-1ca6 --in must-gather/ --to master/
+  mclens extract lost-render.json --to bootstrap/ --force")]
+pub struct Args {
+    /// A file that holds one config, or a name or its start in --in
+    config: PathBuf,
+    /// The directory that stands for the node's root
+    #[arg(long, value_name = "DIR")]
+    to: PathBuf,
+    /// Where to look up the name
+    #[arg(long = "in", value_name = "INPUT")]
+    within: Vec<PathBuf>,
+    /// Replace files that exist
+    #[arg(long)]
+    force: bool,
+}
+
+impl Args {
+    pub fn run(self, session: &mut Session) -> Result<Exit> {
+        session.format(&[Format::Json])?;
+        let (bundle, detected) = session.load_optional(&self.within)?;
+        let (config, _) = session.config(&self.config, &bundle)?;
+        let side = Side::of(&config, release::naming(detected.as_ref(), &config));
+        let redacted = redaction::of_spec(config.spec()).filter(|_| !side.is_verified());
+        redacted.inspect(|how| session.warn(&format!("{} is redacted: {how}", side.name)));
+        let done = extract(&config, &self.to, if self.force { Existing::Replace } else { Existing::Keep })?;
+        session.add_problems(&done.problems);
+        let directory = self.to.display().to_string();
+        session.report(
+            detected.as_ref(),
+            || Extract::from(&done),
+            || extraction(&side.name, &directory, &done, session.secrets),
+        )?;
+        match done.problems.is_empty() {
+            true => {
+                Ok(Exit::of(false, redacted.is_some() || done.skipped.iter().any(|skipped| skipped.is_content_missing)))
+            }
+            false => Ok(Exit::Failed),
+        }
+    }
+}

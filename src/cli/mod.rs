@@ -1,0 +1,99 @@
+//! Arguments, and one small file for each command.
+
+mod check;
+mod decode;
+mod diff;
+mod explain;
+mod extract;
+mod generate;
+mod history;
+mod recover;
+mod render;
+mod session;
+mod shared;
+mod show;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use session::{Exit, Session};
+
+/// Explain and prevent OpenShift's "rendered-master-<hash> not found"
+///
+/// mclens recomputes the names of rendered MachineConfigs byte for byte, so it
+/// can prove why one is missing. It works offline and never changes a cluster.
+/// An INPUT is a file, a directory, an archive or - for standard input.
+#[derive(Parser)]
+#[command(name = "mclens", version, verbatim_doc_comment, max_term_width = 80, after_help = HELP_END)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    shared: shared::Flags,
+}
+
+const HELP_END: &str = "\
+Examples:
+  mclens explain must-gather.tar.gz
+  mclens check install-dir/ --release 4.18
+
+Exit codes:
+  0  checked, and nothing found
+  1  found something
+  2  could not run
+  3  cannot tell: redacted or skipped data could hide something";
+
+#[derive(Subcommand)]
+enum Command {
+    Explain(explain::Args),
+    Diff(diff::Args),
+    Verify(verify::Args),
+    Render(render::Args),
+    Recover(recover::Args),
+    Check(check::Args),
+    Show(show::Args),
+    History(history::Args),
+    Extract(extract::Args),
+    Decode(decode::Args),
+    Rules(generate::Rules),
+    Schema(generate::Schema),
+    Completions(generate::Completions),
+    Man(generate::Man),
+}
+
+pub fn run() -> ExitCode {
+    let mut command = Cli::command();
+    let program = std::env::args_os().next().map(std::path::PathBuf::from);
+    // `oc mclens` runs a program named oc-mclens.
+    if let Some(client) = program.as_ref().and_then(|path| path.file_stem()?.to_str()?.strip_suffix("-mclens")) {
+        command = command.bin_name(format!("{client} mclens"));
+    }
+    let cli = match command.try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => cli,
+        Err(error) => {
+            // There is nowhere left to say that printing failed.
+            let _ = error.print();
+            return if error.use_stderr() { Exit::Failed } else { Exit::Clean }.into();
+        }
+    };
+    let mut session = Session::new(cli.shared);
+    let outcome = match cli.command {
+        Command::Explain(args) => args.run(&mut session),
+        Command::Diff(args) => args.run(&mut session),
+        Command::Verify(args) => args.run(&mut session),
+        Command::Render(args) => args.run(&mut session),
+        Command::Recover(args) => args.run(&mut session),
+        Command::Check(args) => args.run(&mut session),
+        Command::Show(args) => args.run(&mut session),
+        Command::History(args) => args.run(&mut session),
+        Command::Extract(args) => args.run(&mut session),
+        Command::Decode(args) => args.run(&mut session),
+        Command::Rules(args) => args.run(&mut session),
+        Command::Schema(args) => args.run(&mut session),
+        Command::Completions(args) => args.run(&mut session),
+        Command::Man(args) => args.run(&mut session),
+    };
+    session.finish(outcome).into()
+}

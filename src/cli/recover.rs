@@ -1,0 +1,87 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+
+use super::explain::Evidence;
+use super::session::{Exit, Session};
+use super::shared::Format;
+use crate::explain::recover::{self, Syntax};
+use crate::inspect::extract::{Existing, WriteError, write_whole};
+use crate::inspect::release::Detected;
+use crate::model::object::{Object, Objects};
+use crate::model::words::{distinct, listed};
+use crate::report::json;
+use crate::report::views::recover::{Recovered, page};
+
+/// Write the missing render, checked by its hash, ready for `oc create`
+///
+/// The object is found or rebuilt as by `explain`, and written only if it hashes to its name. The report lists the
+/// ways out with their risks. Only installing again is supported; creating the object is community practice, and the
+/// update that follows may reboot the nodes.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mclens recover must-gather/ --to lost.yaml
+  mclens recover --cluster lost-render.json --to lost.json")]
+pub struct Args {
+    #[command(flatten)]
+    evidence: Evidence,
+    /// The file to write, with mode 0600; JSON if it ends in .json, else YAML
+    #[arg(long, value_name = "FILE")]
+    to: PathBuf,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+impl Args {
+    pub fn run(mut self, session: &mut Session) -> Result<Exit> {
+        session.format(&[Format::Json, Format::Markdown])?;
+        ensure!(self.force || self.to.symlink_metadata().is_err(), WriteError::Exists(self.to));
+        let (bundle, detected) = session.load_one_cluster(&self.evidence.inputs)?;
+        let mut explanation = self.evidence.explain(session, &bundle, detected.as_ref())?;
+        // With nothing reporting it, a node's file that the cluster lacks is plainly what is meant.
+        if let [only] = distinct(bundle.copies.renders().map(Object::name))[..]
+            && explanation.incidents.is_empty()
+            && !explanation.doubts.is_empty()
+            && self.evidence.missing.is_none()
+        {
+            self.evidence.missing = Some(only.to_owned());
+            explanation = self.evidence.explain(session, &bundle, detected.as_ref())?;
+        }
+        let incident = match explanation.incidents.as_slice() {
+            [] => bail!("no render is reported missing, so there is nothing to recover; name one with --missing"),
+            [incident] => incident,
+            several => bail!(
+                "{} are missing; choose one with --missing",
+                listed(several.iter().map(|one| &one.missing.name), 5)
+            ),
+        };
+        let syntax =
+            if self.to.extension().is_some_and(|extension| extension == "json") { Syntax::Json } else { Syntax::Yaml };
+        let release = detected.as_ref().map(Detected::release);
+        let recovery = incident
+            .proof
+            .as_ref()
+            .map(|proof| recover::recover(&bundle, incident, proof, release, syntax))
+            .transpose()?;
+        if let Some(recovery) = &recovery {
+            write_whole(
+                &self.to,
+                recovery.text.as_bytes(),
+                0o600,
+                if self.force { Existing::Replace } else { Existing::Keep },
+            )?;
+        }
+        let file = self.to.display().to_string();
+        let written = recovery.as_ref().map(|recovery| (file.as_str(), recovery));
+        let ways_out = recover::ways_out(incident.kind, written.map(|(file, _)| file));
+        let recovered = Recovered { incident, written, ways_out: &ways_out, detected: detected.as_ref() };
+        session.report(
+            detected.as_ref(),
+            || json::explain::Recover::from(&recovered),
+            || page(&recovered, session.secrets),
+        )?;
+        Ok(Exit::of(written.is_none(), false))
+    }
+}

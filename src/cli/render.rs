@@ -1,0 +1,80 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+use super::session::{Exit, Session};
+use super::shared::Format;
+use crate::content::json;
+use crate::inspect::preview::{self, PreviewError};
+use crate::render::recipe::Side;
+use crate::render::{emit, name};
+
+/// Print the rendered MachineConfig that the operator would make
+///
+/// An object in a later input replaces one of the same name in an earlier input, so a change can be previewed against a
+/// dump. The output is exact, and so holds secrets.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mclens render must-gather/ --pool worker
+  mclens render must-gather/ change.yaml --pool worker |
+    mclens diff rendered-worker-2159 - --in must-gather/
+  mclens render manifests/ --pool master --release 4.18 --preimage")]
+pub struct Args {
+    /// Dumps, install directories or manifests
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The pool to render
+    #[arg(long)]
+    pool: String,
+    /// Whose render [default: cluster if the inputs hold a dump, else bootstrap]
+    #[arg(long = "as", value_name = "SIDE")]
+    side: Option<As>,
+    /// Print the text that is hashed, after the salt, to give the name
+    #[arg(long)]
+    preimage: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum As {
+    Bootstrap,
+    Cluster,
+}
+
+impl Args {
+    pub fn run(self, session: &mut Session) -> Result<Exit> {
+        let format = session.format(&[Format::Yaml, Format::Json])?;
+        ensure!(!self.preimage || format != Format::Json, "the preimage is YAML; leave out -o json");
+        let (bundle, detected) = session.load_one_cluster(&self.inputs)?;
+        let detected = detected.context("the inputs do not say which release to render as; pass --release")?;
+        let side = match self.side {
+            Some(As::Bootstrap) => Side::Bootstrap,
+            Some(As::Cluster) => Side::Cluster,
+            None => preview::default_side(&bundle),
+        };
+        let preview = match preview::preview(&bundle, &self.pool, side, &detected) {
+            Err(refusal @ PreviewError::Refused(..)) => {
+                session.say("refused", &refusal.to_string());
+                return Ok(Exit::Found);
+            }
+            outcome => outcome?,
+        };
+        preview.warnings.iter().for_each(|warning| session.warn(warning));
+        let renderer = if side == Side::Bootstrap { "the bootstrap host" } else { "the cluster" };
+        session.say(
+            "rendered",
+            &format!(
+                "{} as {renderer} of release {} would (release from {})",
+                preview.rendered.name, preview.release, detected.from
+            ),
+        );
+        let text = match format {
+            _ if self.preimage => name::preimage(&preview.rendered.spec, preview.release)?,
+            Format::Json => json::pretty(&preview.object),
+            _ => emit::manifest(&preview.object),
+        };
+        session.write(text.as_bytes())?;
+        Ok(Exit::of(false, preview.is_from_redacted))
+    }
+}

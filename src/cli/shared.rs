@@ -1,0 +1,76 @@
+//! Flags that several commands take.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ColorChoice, ValueEnum};
+
+use crate::input::live::LiveCluster;
+use crate::model::release::Version;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Yaml,
+    Markdown,
+    Html,
+    Sarif,
+    Junit,
+}
+
+impl Format {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Shared options")]
+pub struct Flags {
+    /// text or json; markdown for reports; html for explain, diff and history; sarif or junit for check
+    #[arg(short, long, global = true, value_name = "FORMAT", default_value = "text", hide_possible_values = true)]
+    pub output: Format,
+    /// The OpenShift release, such as 4.16, 4.16.3 or 4.16-early [default: detected]
+    #[arg(long, global = true, value_name = "VERSION")]
+    pub release: Option<Version>,
+    /// Do not mask credentials, keys and passwords
+    #[arg(long, global = true)]
+    pub show_secrets: bool,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+    /// Also read the live cluster, with `oc get` or `kubectl get`
+    #[arg(long, global = true)]
+    cluster: bool,
+    /// The kubeconfig context for --cluster
+    #[arg(long, global = true, value_name = "NAME")]
+    context: Option<String>,
+    /// The kubeconfig file for --cluster
+    #[arg(long, global = true, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The time limit for each call to the cluster
+    #[arg(long, global = true, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    cluster_timeout: Duration,
+}
+
+impl Flags {
+    pub fn live_cluster(&self) -> anyhow::Result<Option<LiveCluster>> {
+        anyhow::ensure!(
+            self.cluster || self.context.is_none() && self.kubeconfig.is_none(),
+            "--context and --kubeconfig go with --cluster"
+        );
+        Ok(self.cluster.then(|| LiveCluster {
+            context: self.context.clone(),
+            kubeconfig: self.kubeconfig.clone(),
+            timeout: self.cluster_timeout,
+        }))
+    }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let number = text.strip_suffix('s').unwrap_or(text).parse().ok();
+    number
+        .and_then(|number| Duration::try_from_secs_f64(number).ok())
+        .ok_or_else(|| "write a number of seconds, such as 10 or 0.5".to_owned())
+}

@@ -1,0 +1,108 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::session::{Exit, Session};
+use super::shared::Format;
+use crate::content::payload::PayloadError;
+use crate::content::redaction;
+use crate::diff::side::Side;
+use crate::input::problem::Problem;
+use crate::inspect::listing::{self, Content};
+use crate::inspect::preview;
+use crate::inspect::release::{self, Detected};
+use crate::model::object::Object;
+use crate::model::release::Release;
+use crate::model::words::count;
+use crate::render::provenance::Provenance;
+use crate::report::json::inspect::Show;
+use crate::report::page::Page;
+use crate::report::{safe, views};
+
+/// List what a config holds and which source set it, or print one file or unit
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mclens show rendered-master-1ca6 --in must-gather/
+  mclens show 99-master-chrony.yaml /etc/chrony.conf
+  mclens show rendered-master-1ca6 kubelet.service --in must-gather/")]
+pub struct Args {
+    /// A file that holds one config, or a name or its start in --in
+    config: PathBuf,
+    /// A file's path, or a unit's name; a unit comes with its drop-ins
+    path: Option<String>,
+    /// Where to look up the name and the sources
+    #[arg(long = "in", value_name = "INPUT")]
+    within: Vec<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, session: &mut Session) -> Result<Exit> {
+        session.format(&[Format::Json, Format::Markdown])?;
+        let (bundle, detected) = session.load_optional(&self.within)?;
+        let (config, own) = session.config(&self.config, &bundle)?;
+        let detected = detected.or(own);
+        let side = Side::of(&config, release::naming(detected.as_ref(), &config));
+        let release = detected.as_ref().map_or(Release::NEWEST, Detected::release);
+        let provenance = config.render_name().map_or_else(Provenance::default, |name| {
+            preview::provenance_of(&bundle.objects, name.pool, Some(&config), release)
+        });
+        let mut listing = listing::list(&config, config.spec(), &provenance, session.secrets);
+        let redacted = redaction::of_spec(config.spec()).filter(|_| !side.is_verified());
+        redacted.inspect(|how| session.warn(&format!("{} is redacted: {how}", side.name)));
+        let Some(wanted) = &self.path else {
+            session.add_problems(&listing.problems);
+            session.report(
+                detected.as_ref(),
+                || Show::new(&side.name, &listing, None),
+                || views::show::listing(&side.name, &listing, session.secrets),
+            )?;
+            return Ok(Exit::of(false, redacted.is_some()));
+        };
+
+        let unit = wanted.strip_prefix("/etc/systemd/system/").unwrap_or(wanted);
+        let is_wanted = |name: &str| {
+            name == wanted || name == unit || name.strip_prefix(unit).is_some_and(|rest| rest.starts_with(".d/"))
+        };
+        listing.entries.retain(|entry| is_wanted(&entry.name));
+        let contents: Vec<Content> =
+            listing::contents(config.spec(), |path, name| is_wanted(name.unwrap_or(path))).collect();
+        if contents.is_empty() {
+            listing.entries.first().with_context(|| {
+                format!("{} has no file or unit {wanted}; without a PATH, show lists what it has", side.name)
+            })?;
+            session.report(
+                detected.as_ref(),
+                || Show::new(&side.name, &listing, None),
+                || views::show::listing(&side.name, &listing, session.secrets),
+            )?;
+            return Ok(Exit::Clean);
+        }
+        let text = text_of(&contents, &config, session);
+        match session.flags.output {
+            Format::Json => session.report(
+                detected.as_ref(),
+                || Show::new(&side.name, &listing, text.clone()),
+                || Page::new("show", session.secrets),
+            )?,
+            _ => session.write(safe::inert_lines(text.as_deref().unwrap_or_default()).as_bytes())?,
+        }
+        Ok(Exit::of(false, contents.iter().any(|content| content.bytes.is_err())))
+    }
+}
+
+/// Several texts each get a comment that names them, as `systemctl cat` gives them.
+fn text_of(contents: &[Content], config: &Object, session: &mut Session) -> Option<String> {
+    let mut texts = Vec::new();
+    for Content { path, line, bytes, .. } in contents {
+        match bytes.as_ref().map(|bytes| (listing::displayed(path, bytes, session.secrets), bytes.len())) {
+            Ok((Some(text), _)) if contents.len() > 1 => texts.push(format!("# {path}\n{text}")),
+            Ok((Some(text), _)) => texts.push(text),
+            Ok((None, size)) => session
+                .say("note", &format!("{path} is {} of binary data; `mclens extract` writes it", count(size, "byte"))),
+            Err(error @ (PayloadError::Remote | PayloadError::Sanitised)) => session.warn(&format!("{path}: {error}")),
+            Err(error) => session.add_problems(&[Problem::of_payload(config.origin_on(*line), path, error)]),
+        }
+    }
+    (!texts.is_empty()).then(|| texts.join("\n"))
+}

@@ -1,0 +1,48 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::session::{Exit, Session};
+use super::shared::Format;
+use crate::inspect::verify::{Status, verify};
+use crate::report::json;
+use crate::report::views::verify::page;
+
+/// Check that each render hashes to its name, and that each pool's sources give it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mclens verify must-gather/
+  oc get machineconfigs,machineconfigpools -o yaml | mclens verify -")]
+pub struct Args {
+    /// Whatever holds rendered MachineConfigs
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, session: &mut Session) -> Result<Exit> {
+        session.format(&[Format::Json, Format::Markdown])?;
+        let (bundle, detected) = session.load(&self.inputs)?;
+        bundle.mixed_clusters.iter().for_each(|mixed| session.warn(&mixed.to_string()));
+        let verification = verify(&bundle, detected.as_ref(), session.diff_options());
+        ensure!(
+            !verification.configs.is_empty() || !verification.pools.is_empty(),
+            "nothing to verify: the inputs hold no rendered MachineConfig"
+        );
+        session.add_problems(&verification.problems);
+        let detected = detected.as_ref();
+        session.report(
+            detected,
+            || json::inspect::Verify::from(&verification),
+            || page(&verification, detected, session.secrets),
+        )?;
+        let exit = Exit::of(
+            verification.has(Status::Mismatch),
+            verification.has(Status::Unverifiable) || bundle.mixed_clusters.is_some(),
+        );
+        // Freeing hundreds of renders one string at a time takes longer than the process has left.
+        std::mem::forget(bundle);
+        Ok(exit)
+    }
+}

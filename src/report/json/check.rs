@@ -1,0 +1,77 @@
+//! The output of `check`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::common::{Change, Impact, all, mirror_enum};
+use crate::check::{Outcome, catalogue, finding};
+
+mirror_enum!(Severity from catalogue::Severity: Error, Warning, Note);
+
+#[derive(Serialize, JsonSchema)]
+pub struct Check {
+    findings: Vec<Finding>,
+    /// How many findings a flag or an annotation passed over.
+    ignored: usize,
+    /// The rules that could not run in full, because the release is unknown.
+    skipped: Vec<String>,
+    /// Other things that could not be judged.
+    doubts: Vec<String>,
+    /// With `--against`, what the manifests would do to each pool's nodes.
+    impacts: Vec<PoolImpact>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Finding {
+    rule: String,
+    severity: Severity,
+    /// Inside an archive or `bootstrap.ign`, `outer!/inner/path`.
+    file: String,
+    line: u32,
+    object: Option<String>,
+    message: String,
+    fix: String,
+    excerpt: Option<String>,
+    /// The predicted difference from the bootstrap render to the cluster's.
+    changes: Vec<Change>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct PoolImpact {
+    pool: String,
+    #[serde(flatten)]
+    impact: Impact,
+}
+
+impl From<&finding::Finding> for Finding {
+    fn from(finding: &finding::Finding) -> Self {
+        let finding::Finding { rule, severity, origin, object, message, fix, excerpt, changes, .. } = finding.clone();
+        Self {
+            rule: rule.id().into(),
+            severity: severity.into(),
+            file: origin.file.to_string(),
+            line: origin.line,
+            object,
+            message,
+            fix,
+            excerpt,
+            changes: all(&changes),
+        }
+    }
+}
+
+impl From<&Outcome> for Check {
+    fn from(outcome: &Outcome) -> Self {
+        Self {
+            findings: all(&outcome.findings),
+            ignored: outcome.ignored,
+            skipped: outcome.skipped.iter().map(|rule| rule.id().to_owned()).collect(),
+            doubts: outcome.doubts.clone(),
+            impacts: outcome
+                .impacts
+                .iter()
+                .map(|(pool, impact)| PoolImpact { pool: pool.clone(), impact: impact.into() })
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The parts that several commands' output shares.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::content::certificate;
+use crate::diff::{self, change, impact};
+use crate::input::problem;
+use crate::inspect::release::Detected;
+
+/// An enum of the output, and its conversion from the program's own enum with the same variants.
+macro_rules! mirror_enum {
+    ($(#[$attribute:meta])* $name:ident from $source:ty: $($variant:ident),*) => {
+        $(#[$attribute])*
+        #[derive(Serialize, JsonSchema)]
+        #[serde(rename_all = "kebab-case")]
+        pub enum $name { $($variant),* }
+
+        impl From<$source> for $name {
+            fn from(value: $source) -> Self {
+                match value { $(<$source>::$variant => Self::$variant),* }
+            }
+        }
+    };
+}
+pub(super) use mirror_enum;
+
+pub fn all<'a, A: 'a, B: From<&'a A>>(items: impl IntoIterator<Item = &'a A>) -> Vec<B> {
+    items.into_iter().map(B::from).collect()
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Release {
+    /// As the input or the flag gave it.
+    version: String,
+    /// The row of the release table, such as `4.16` or `4.16-early`.
+    variant: String,
+    from: String,
+}
+
+impl From<&Detected> for Release {
+    fn from(detected: &Detected) -> Self {
+        Self {
+            version: detected.version.text.clone(),
+            variant: detected.release().to_string(),
+            from: detected.from.clone(),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Problem {
+    file: String,
+    line: Option<u32>,
+    message: String,
+}
+
+impl From<&problem::Problem> for Problem {
+    fn from(problem: &problem::Problem) -> Self {
+        Self {
+            file: problem.origin.file.to_string(),
+            line: Some(problem.origin.line).filter(|line| *line > 0),
+            message: problem.cause.clone(),
+        }
+    }
+}
+
+mirror_enum!(Op from change::Op: Added, Removed, Changed, Reordered, Context, Note);
+mirror_enum!(Subject from change::Subject: Certificate, PemBlock, Comment, Registry, Mirror, SearchRegistry, ProxySetting,
+    NoProxyEntry, Credential, SshKey, Setting, Line, Attribute, Dropin, Argument, Extension, Entry, Content);
+mirror_enum!(Action from impact::Action: None, Reload, Restart, Drain, Reboot, Irreconcilable);
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    /// A path, a unit's name, `passwd.users.core`, or a field such as `kernelArguments`.
+    target: String,
+    /// Other targets that repeat the change.
+    also_in: Vec<String>,
+    op: Op,
+    /// False when only bytes differ: order, encoding or white space.
+    semantic: bool,
+    summary: String,
+    details: Vec<Detail>,
+    /// The MachineConfig that set it, where that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+    /// The MachineConfigs that `source` overrode.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    overrides: Vec<String>,
+}
+
+impl From<&change::Change> for Change {
+    fn from(change: &change::Change) -> Self {
+        Self {
+            target: change.target.to_string(),
+            also_in: change.also_in.iter().map(ToString::to_string).collect(),
+            op: change.op.into(),
+            semantic: change.semantic,
+            summary: change.summary(),
+            details: all(&change.details),
+            source: change.attribution.as_ref().map(|found| found.source.clone()),
+            overrides: change.attribution.iter().flat_map(|found| found.overrides.clone()).collect(),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Detail {
+    op: Op,
+    subject: Subject,
+    /// The setting, registry or the like; empty for a line of text.
+    key: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new: Option<String>,
+    /// It belongs to the nearest detail above it with a smaller depth, as a mirror does to its registry.
+    depth: u8,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    certificate: Option<Certificate>,
+}
+
+impl From<&change::Detail> for Detail {
+    fn from(detail: &change::Detail) -> Self {
+        let change::Detail { op, subject, key, old, new, depth, certificate } = detail.clone();
+        Self { op: op.into(), subject: subject.into(), key, old, new, depth, certificate: certificate.map(Into::into) }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Certificate {
+    subject: String,
+    issuer: String,
+    not_before: String,
+    not_after: String,
+    ca: bool,
+    sha256: String,
+}
+
+impl From<certificate::Certificate> for Certificate {
+    fn from(certificate: certificate::Certificate) -> Self {
+        let certificate::Certificate { subject, issuer, not_before, not_after, is_ca, sha256, .. } = certificate;
+        Self {
+            subject,
+            issuer,
+            not_before: not_before.to_string(),
+            not_after: not_after.to_string(),
+            ca: is_ca,
+            sha256,
+        }
+    }
+}
+
+/// Something redacted, which is neither equal nor different.
+#[derive(Serialize, JsonSchema)]
+pub struct Unknown {
+    target: String,
+    reason: String,
+}
+
+impl From<&diff::Unknown> for Unknown {
+    fn from(unknown: &diff::Unknown) -> Self {
+        Self { target: unknown.target.to_string(), reason: unknown.reason.to_string() }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Impact {
+    action: Action,
+    release: String,
+    /// The cluster's own NodeDisruptionPolicy was used.
+    cluster_policy: bool,
+    /// The worst first; the first decides.
+    effects: Vec<Effect>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Effect {
+    target: String,
+    action: Action,
+    reason: String,
+}
+
+impl From<&impact::Impact> for Impact {
+    fn from(impact: &impact::Impact) -> Self {
+        let effect = |effect: &impact::Effect| Effect {
+            target: effect.target.to_string(),
+            action: effect.action.into(),
+            reason: effect.reason.clone(),
+        };
+        Self {
+            action: impact.action().into(),
+            release: impact.release.to_string(),
+            cluster_policy: impact.uses_cluster_policy,
+            effects: impact.effects.iter().map(effect).collect(),
+        }
+    }
+}

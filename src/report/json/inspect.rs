@@ -1,0 +1,186 @@
+//! The output of `diff`, `verify`, `history`, `show` and `extract`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::common::{Change, Impact, Unknown, all, mirror_enum};
+use crate::inspect::{extract, history, listing, verify};
+use crate::report::views::diff::Diffed;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Diff {
+    old: String,
+    new: String,
+    changes: Vec<Change>,
+    unknown: Vec<Unknown>,
+    /// Null if part of a side is redacted.
+    impact: Option<Impact>,
+}
+
+impl From<&Diffed<'_>> for Diff {
+    fn from(diffed: &Diffed<'_>) -> Self {
+        let Diffed { old, new, comparison, impact, .. } = *diffed;
+        Self {
+            old: old.into(),
+            new: new.into(),
+            changes: all(&comparison.changes),
+            unknown: all(&comparison.unknown),
+            impact: impact.map(Into::into),
+        }
+    }
+}
+
+mirror_enum!(Status from verify::Status: Verified, Mismatch, Unverifiable);
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Verify {
+    configs: Vec<Config>,
+    pools: Vec<Pool>,
+    /// Why no pool was rendered from its sources.
+    names_only: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Config {
+    name: String,
+    /// The name that its spec hashes to; null if it cannot be hashed.
+    computed: Option<String>,
+    status: Status,
+    reason: Option<String>,
+    file: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Pool {
+    name: String,
+    status: Status,
+    expected: Option<String>,
+    computed: Option<String>,
+    reason: Option<String>,
+    /// From the pool's render to what its sources give.
+    changes: Vec<Change>,
+}
+
+impl From<&verify::Verification> for Verify {
+    fn from(verification: &verify::Verification) -> Self {
+        let config = |check: &verify::ConfigCheck| {
+            let verify::ConfigCheck { name, computed, status, reason, origin, .. } = check.clone();
+            Config { name, computed, status: status.into(), reason, file: origin.file.to_string() }
+        };
+        let pool = |check: &verify::PoolCheck| {
+            let verify::PoolCheck { name, status, expected, computed, reason, changes } = check.clone();
+            Pool { name, status: status.into(), expected, computed, reason, changes: all(&changes) }
+        };
+        Self {
+            configs: verification.configs.iter().map(config).collect(),
+            pools: verification.pools.iter().map(pool).collect(),
+            names_only: verification.names_only.map(Into::into),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct History {
+    pools: Vec<PoolHistory>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct PoolHistory {
+    name: String,
+    /// The oldest first.
+    renders: Vec<Render>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Render {
+    name: String,
+    created: Option<String>,
+    release: Option<String>,
+    /// How many nodes run it.
+    nodes: usize,
+    target: bool,
+    /// From the render before.
+    changes: Vec<Change>,
+    unknown: Vec<Unknown>,
+    impact: Option<Impact>,
+}
+
+impl From<&[history::PoolHistory]> for History {
+    fn from(histories: &[history::PoolHistory]) -> Self {
+        let render = |history::Step { moment, comparison, impact }: &history::Step| Render {
+            name: moment.name.clone(),
+            created: moment.created.map(|time| time.to_string()),
+            release: moment.release.clone(),
+            nodes: moment.nodes,
+            target: moment.is_target,
+            changes: all(&comparison.changes),
+            unknown: all(&comparison.unknown),
+            impact: impact.as_ref().map(Into::into),
+        };
+        let pool = |history: &history::PoolHistory| PoolHistory {
+            name: history.pool.clone(),
+            renders: history.steps.iter().map(render).collect(),
+        };
+        Self { pools: histories.iter().map(pool).collect() }
+    }
+}
+
+mirror_enum!(EntryKind from listing::EntryKind: File, Directory, Link, Unit, Dropin, User, SshKey, KernelArgument, Extension, Field);
+
+#[derive(Serialize, JsonSchema)]
+pub struct Show {
+    name: String,
+    /// With a PATH, only those for it.
+    entries: Vec<Entry>,
+    /// With a PATH, its text; null for binary data.
+    content: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Entry {
+    kind: EntryKind,
+    name: String,
+    /// What a change to it is reported under.
+    target: String,
+    facts: Vec<String>,
+    source: Option<String>,
+    overrides: Vec<String>,
+}
+
+impl Show {
+    pub fn new(name: &str, listing: &listing::Listing, content: Option<String>) -> Self {
+        let entry = |entry: &listing::Entry| Entry {
+            kind: entry.kind.into(),
+            name: entry.name.clone(),
+            target: entry.target.to_string(),
+            facts: entry.facts.clone(),
+            source: entry.attribution.as_ref().map(|found| found.source.clone()),
+            overrides: entry.attribution.iter().flat_map(|found| found.overrides.clone()).collect(),
+        };
+        Self { name: name.to_owned(), entries: listing.entries.iter().map(entry).collect(), content }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Extract {
+    /// Paths as on a node.
+    written: Vec<String>,
+    skipped: Vec<Skipped>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Skipped {
+    path: String,
+    reason: String,
+}
+
+impl From<&extract::Extraction> for Extract {
+    fn from(extraction: &extract::Extraction) -> Self {
+        let skipped = extraction
+            .skipped
+            .iter()
+            .map(|skipped| Skipped { path: skipped.path.clone(), reason: skipped.reason.clone() });
+        Self { written: extraction.written.clone(), skipped: skipped.collect() }
+    }
+}

@@ -1,0 +1,59 @@
+//! Findings as JUnit XML: a test case for each finding, and one for each file without any.
+
+use std::collections::HashSet;
+
+use maud::html;
+
+use super::safe;
+use crate::check::Outcome;
+use crate::check::catalogue::Severity;
+use crate::check::finding::Finding;
+use crate::content::secrets::Secrets;
+
+/// A finding below `threshold` is a test that passes, with the finding as its output.
+pub fn write(outcome: &Outcome, threshold: Severity, secrets: Secrets) -> String {
+    let safe = |text: &str| safe::line(text, secrets);
+    let body = |finding: &Finding| {
+        let lines = [
+            Some(format!("{}: {}: {}", finding.origin, finding.severity.name(), finding.message)),
+            finding.excerpt.clone(),
+        ];
+        let changes = finding.changes.iter().map(|change| format!("{}: {}", change.target, change.summary()));
+        lines
+            .into_iter()
+            .flatten()
+            .chain(changes)
+            .chain([format!("Fix: {}", finding.fix)])
+            .map(|line| safe(&line))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    let faulted: HashSet<&str> = outcome.findings.iter().map(|finding| &*finding.origin.file).collect();
+    let clean: Vec<&String> = outcome.files.iter().filter(|file| !faulted.contains(file.as_str())).collect();
+    let unknown_release = outcome.skipped.iter().map(|rule| (rule.id(), "the release is unknown"));
+    let skipped: Vec<(&str, &str)> =
+        unknown_release.chain(outcome.doubts.iter().map(|doubt| ("undecided", doubt.as_str()))).collect();
+    let failures = outcome.findings.iter().filter(|finding| finding.fails(threshold)).count();
+    let (errors, tests) =
+        (outcome.problems.len(), outcome.findings.len() + clean.len() + skipped.len() + outcome.problems.len());
+    // HTML's escaping is XML's, and every element here has an end tag.
+    let document = html! {
+        testsuites name="mclens" tests=(tests) failures=(failures) errors=(errors) { "\n"
+            testsuite name="mclens check" tests=(tests) failures=(failures) errors=(errors) skipped=(skipped.len()) { "\n"
+                @for finding in &outcome.findings {
+                    @let file = safe(&finding.origin.file);
+                    testcase classname=(file) name={ (finding.rule.id()) " at line " (finding.origin.line) } file=(file) {
+                        @if finding.fails(threshold) { failure type=(finding.rule.id()) message=(safe(&finding.message)) { (body(finding)) } }
+                        @else { system-out { (body(finding)) } }
+                    } "\n"
+                }
+                @for file in clean { testcase classname=(safe(file)) name="no findings" {} "\n" }
+                @for (name, reason) in &skipped { testcase classname="mclens" name=(name) { skipped message=(safe(reason)) {} } "\n" }
+                @for problem in &outcome.problems {
+                    testcase classname=(safe(&problem.origin.file)) name="readable" { error message=(safe(&problem.cause)) {} } "\n"
+                }
+            } "\n"
+        }
+    };
+    format!("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}\n", document.into_string())
+}

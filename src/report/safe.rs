@@ -1,0 +1,27 @@
+//! The last step before any text is shown: secrets are masked once more, and input stays text.
+
+use crate::content::secrets::Secrets;
+
+/// Characters that a terminal or an editor would act on, or that XML forbids.
+pub fn is_active(character: char) -> bool {
+    character.is_control() && character != '\t'
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// One line, with every active character written as an escape.
+pub fn inert(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_active(character) { line.extend(character.escape_default()) } else { line.push(character) }
+    }
+    line
+}
+
+/// As [`inert`], but line feeds stay.
+pub fn inert_lines(text: &str) -> String {
+    text.split('\n').map(inert).collect::<Vec<_>>().join("\n")
+}
+
+pub fn line(text: &str, secrets: Secrets) -> String {
+    inert(&secrets.message(text))
+}

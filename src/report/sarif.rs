@@ -1,0 +1,171 @@
+//! Findings as SARIF 2.1.0, for code scanning.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+
+use super::views::check::skipped_sentence;
+use crate::check::Outcome;
+use crate::check::catalogue::Rule;
+use crate::check::finding::Finding;
+use crate::content::secrets::Secrets;
+
+const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+#[derive(Serialize)]
+struct Log {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run; 1],
+}
+
+#[derive(Serialize)]
+struct Run {
+    tool: Tool,
+    invocations: [Invocation; 1],
+    results: Vec<Reported>,
+}
+
+#[derive(Serialize)]
+struct Tool {
+    driver: Driver,
+}
+
+#[derive(Serialize)]
+struct Driver {
+    name: &'static str,
+    version: &'static str,
+    rules: Vec<Descriptor>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Descriptor {
+    id: &'static str,
+    short_description: Message,
+    full_description: Message,
+    help: Message,
+    default_configuration: Configuration,
+}
+
+#[derive(Serialize)]
+struct Configuration {
+    level: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Invocation {
+    execution_successful: bool,
+    tool_execution_notifications: Vec<Notification>,
+}
+
+#[derive(Serialize)]
+struct Notification {
+    level: &'static str,
+    message: Message,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Reported {
+    rule_id: &'static str,
+    rule_index: usize,
+    level: &'static str,
+    message: Message,
+    locations: [Location; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Location {
+    physical_location: PhysicalLocation,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PhysicalLocation {
+    artifact_location: Artifact,
+    region: Region,
+}
+
+#[derive(Serialize)]
+struct Artifact {
+    uri: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    start_line: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    snippet: Option<Message>,
+}
+
+#[derive(Serialize)]
+struct Message {
+    text: String,
+}
+
+/// In SARIF `[text](target)` is a link.
+fn message(text: &str) -> Message {
+    Message { text: if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() } }
+}
+
+fn result(finding: &Finding) -> Reported {
+    // A viewer can open only the outer file, so the message names the one inside it.
+    let (file, line, inner) = match finding.origin.file.split_once("!/") {
+        Some((outer, inner)) => (outer, 1, format!("/{inner}:{}: ", finding.origin.line)),
+        None => (&*finding.origin.file, finding.origin.line, String::new()),
+    };
+    let scheme = if file.starts_with('/') { "file://" } else { "" };
+    let uri = format!("{scheme}{}", utf8_percent_encode(file.trim_start_matches("./"), NOT_IN_A_PATH));
+    let region = Region {
+        start_line: line,
+        snippet: finding.excerpt.clone().filter(|_| inner.is_empty()).map(|text| Message { text }),
+    };
+    let object = finding.object.as_ref().map(|title| format!("{title}: ")).unwrap_or_default();
+    Reported {
+        rule_id: finding.rule.id(),
+        rule_index: finding.rule as usize,
+        level: finding.severity.name(),
+        message: message(&format!("{inner}{object}{}. Fix: {}", finding.message, finding.fix)),
+        locations: [Location { physical_location: PhysicalLocation { artifact_location: Artifact { uri }, region } }],
+    }
+}
+
+pub fn write(outcome: &Outcome, secrets: Secrets) -> String {
+    let describe = |rule: &Rule| {
+        let description = rule.description();
+        Descriptor {
+            id: description.id,
+            short_description: message(description.spots.split_inclusive(". ").next().unwrap_or_default().trim_end()),
+            full_description: message(&format!("{} {}", description.spots, description.why)),
+            help: message(description.fix),
+            default_configuration: Configuration { level: description.severity.name() },
+        }
+    };
+    let caveats = skipped_sentence(outcome)
+        .into_iter()
+        .chain(outcome.doubts.clone())
+        .chain(outcome.problems.iter().map(ToString::to_string));
+    let notifications = caveats.map(|text| Notification { level: "warning", message: message(&text) }).collect();
+    let run = Run {
+        tool: Tool {
+            driver: Driver {
+                name: "mclens",
+                version: env!("CARGO_PKG_VERSION"),
+                rules: Rule::ALL.iter().map(describe).collect(),
+            },
+        },
+        invocations: [Invocation {
+            execution_successful: outcome.problems.is_empty(),
+            tool_execution_notifications: notifications,
+        }],
+        results: outcome.findings.iter().map(result).collect(),
+    };
+    super::json::write(
+        &Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] },
+        secrets,
+    )
+}

@@ -1,0 +1,72 @@
+//! The result of `check`.
+
+use super::changes::{self, Room};
+use crate::check::Outcome;
+use crate::check::catalogue::Severity;
+use crate::content::secrets::Secrets;
+use crate::inspect::release::Detected;
+use crate::model::words::{count, listed};
+use crate::report::page::{Block, Page, Tone};
+
+pub fn skipped_sentence(outcome: &Outcome) -> Option<String> {
+    let ids = listed(outcome.skipped.iter().map(|rule| rule.id()), usize::MAX);
+    (!outcome.skipped.is_empty()).then(|| {
+        format!("the release is unknown, so these rules were skipped in whole or in part; pass --release: {ids}.")
+    })
+}
+
+pub fn page(outcome: &Outcome, detected: Option<&Detected>, secrets: Secrets) -> Page {
+    let mut page = Page::new("check", secrets);
+    let number = |severity| outcome.findings.iter().filter(|finding| finding.severity == severity).count();
+    let tone_of = |severity| match severity {
+        Severity::Error => Tone::Bad,
+        Severity::Warning => Tone::Warning,
+        Severity::Note => Tone::Quiet,
+    };
+    let present: Vec<Severity> = [Severity::Error, Severity::Warning, Severity::Note]
+        .into_iter()
+        .filter(|severity| number(*severity) > 0)
+        .collect();
+    let found = if present.is_empty() {
+        "No known problem".to_owned()
+    } else {
+        listed(present.iter().map(|severity| count(number(*severity), severity.name())), 3)
+    };
+    let release = detected.map(|detected| format!(", release {}", detected.version.text)).unwrap_or_default();
+    let ignored = if outcome.ignored > 0 { format!(" ({} ignored)", outcome.ignored) } else { String::new() };
+    let tone = present.first().filter(|worst| **worst > Severity::Note).map_or(Tone::Good, |worst| tone_of(*worst));
+    page.push(Block::Verdict(tone, format!("{found} in {}{release}{ignored}", listed(&outcome.subjects, 4))));
+
+    let mut findings: Vec<_> = outcome.findings.iter().collect();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    for finding in findings {
+        page.gap();
+        let object = finding.object.as_ref().map(|title| format!(" ({title})")).unwrap_or_default();
+        page.line(
+            tone_of(finding.severity),
+            &format!("{}[{}]", finding.severity.name(), finding.rule.id()),
+            format!("{}{object}", finding.origin),
+        );
+        page.line(Tone::Plain, "", format!("  {}", finding.message));
+        finding
+            .excerpt
+            .iter()
+            .for_each(|excerpt| page.push(Block::Code(format!("{} | {excerpt}", finding.origin.line))));
+        if !finding.changes.is_empty() {
+            page.push(Block::Aside("From the bootstrap render to the cluster's:".to_owned()));
+            finding.changes.iter().take(10).for_each(|change| page.push(changes::block(change, None, Room::brief(8))));
+        }
+        if finding.fails(Severity::Note) {
+            page.line(Tone::Plain, "", format!("  Fix: {}", finding.fix));
+        }
+    }
+    page.gap();
+    outcome
+        .impacts
+        .iter()
+        .for_each(|(pool, impact)| changes::impact(&mut page, &format!("Node impact on pool {pool}:"), impact));
+    skipped_sentence(outcome).into_iter().for_each(|sentence| page.paragraph(Tone::Warning, "Skipped:", sentence));
+    outcome.doubts.iter().for_each(|doubt| page.paragraph(Tone::Warning, "Cannot tell:", format!("{doubt}.")));
+    super::release_line(&mut page, detected);
+    page
+}

@@ -1,0 +1,45 @@
+//! How each command's result reads.
+
+mod changes;
+pub mod check;
+pub mod diff;
+pub mod explain;
+pub mod history;
+pub mod recover;
+pub mod rules;
+pub mod show;
+pub mod verify;
+
+use jiff::Timestamp;
+
+use super::page::{Event, Page, Tone};
+use crate::inspect::history::Moment;
+use crate::inspect::release::Detected;
+use crate::model::words::count;
+
+fn release_line(page: &mut Page, detected: Option<&Detected>) {
+    if let Some(detected) = detected.filter(|detected| !detected.is_given) {
+        page.gap();
+        page.line(Tone::Quiet, "", format!("Release {}, from {}.", detected.version.text, detected.from));
+    }
+}
+
+fn time(created: Option<Timestamp>) -> String {
+    created.map_or_else(|| "time unknown".to_owned(), |time| time.strftime("%F %T").to_string())
+}
+
+fn remarks(moment: &Moment) -> Vec<String> {
+    let remarks = [
+        moment.release.as_ref().map(|release| format!("release {release}")),
+        moment.is_copy.then(|| "only a node's copy".to_owned()),
+        moment.is_target.then(|| "the pool's target".to_owned()),
+        (moment.nodes > 0).then(|| format!("on {}", count(moment.nodes, "node"))),
+    ];
+    remarks.into_iter().flatten().collect()
+}
+
+/// `lead` is what matters most about this render in the report at hand.
+fn event(moment: &Moment, tone: Tone, lead: Option<String>) -> Event {
+    let remark = lead.into_iter().chain(remarks(moment)).collect::<Vec<_>>().join(", ");
+    Event { tone, time: time(moment.created), name: moment.name.clone(), remark }
+}

@@ -1,0 +1,62 @@
+//! The result of `recover`.
+
+use super::changes;
+use super::explain::{evidence, fetch_command};
+use crate::content::secrets::Secrets;
+use crate::explain::incident::Incident;
+use crate::explain::recover::{Recovery, Support, WayOut};
+use crate::inspect::release::Detected;
+use crate::report::page::{Block, Page, Tone};
+
+pub struct Recovered<'a> {
+    pub incident: &'a Incident,
+    /// The file and what went into it, if the render was found or rebuilt.
+    pub written: Option<(&'a str, &'a Recovery)>,
+    pub ways_out: &'a [WayOut],
+    pub detected: Option<&'a Detected>,
+}
+
+pub fn page(recovered: &Recovered<'_>, secrets: Secrets) -> Page {
+    let (name, mut page) = (&recovered.incident.missing.name, Page::new("recover", secrets));
+    match recovered.written.zip(recovered.incident.proof.as_ref()) {
+        Some(((file, recovery), proof)) => {
+            page.push(Block::Verdict(Tone::Good, format!("Wrote {name} to {file}")));
+            page.push(Block::Aside(format!(
+                "Proof: {}. The file holds the pull secret, and has mode 0600.",
+                evidence(&proof.how)
+            )));
+            recovery.warnings.iter().for_each(|warning| page.paragraph(Tone::Warning, "Note:", format!("{warning}.")));
+            if let Some((next, impact)) = &recovery.next {
+                page.gap();
+                changes::impact(&mut page, "Node impact:", impact);
+                page.push(Block::Aside(format!(
+                    "That is what the nodes go through once it exists, on their way to {next}."
+                )));
+            }
+        }
+        None => {
+            page.push(Block::Verdict(Tone::Bad, format!("Wrote nothing: {name} could neither be found nor rebuilt")));
+            recovered.incident.notes.iter().for_each(|note| page.paragraph(Tone::Warning, "Note:", format!("{note}.")));
+            page.paragraph(Tone::Good, "Next:", "fetch it and add that file to the inputs.");
+            page.push(Block::Code(fetch_command(recovered.incident, recovered.detected)));
+        }
+    }
+    page.gap();
+    page.push(Block::Heading("Ways out, the safest first".to_owned()));
+    page.paragraph(
+        Tone::Plain,
+        "",
+        "First take an etcd backup. Never delete a render, nor create other content under the missing name.",
+    );
+    for (index, way) in recovered.ways_out.iter().enumerate() {
+        let (tone, support) = if way.support == Support::Supported {
+            (Tone::Good, "Supported")
+        } else {
+            (Tone::Warning, "Community practice, not supported")
+        };
+        page.gap();
+        page.paragraph(tone, &format!("{}. {support}:", index + 1), &way.action);
+        page.push(Block::Aside(format!("Risk: {}", way.risk)));
+    }
+    page
+}

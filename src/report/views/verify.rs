@@ -1,0 +1,71 @@
+//! The result of `verify`.
+
+use super::changes::{self, Room};
+use crate::content::secrets::Secrets;
+use crate::inspect::release::Detected;
+use crate::inspect::verify::{Status, Verification};
+use crate::model::words::count;
+use crate::report::page::{Block, Page, Tone};
+
+fn look(status: Status) -> (Tone, &'static str) {
+    match status {
+        Status::Verified => (Tone::Good, "verified"),
+        Status::Mismatch => (Tone::Bad, "mismatch"),
+        Status::Unverifiable => (Tone::Warning, "unverifiable"),
+    }
+}
+
+fn tally(noun: &str, statuses: &[Status]) -> Option<String> {
+    let number = |status| statuses.iter().filter(|own| **own == status).count();
+    let present =
+        [Status::Mismatch, Status::Unverifiable, Status::Verified].into_iter().filter(|status| number(*status) > 0);
+    let parts: Vec<String> = present.map(|status| format!("{} {}", number(status), look(status).1)).collect();
+    (!statuses.is_empty()).then(|| format!("{}: {}", count(statuses.len(), noun), parts.join(", ")))
+}
+
+pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: Secrets) -> Page {
+    let mut page = Page::new("verify", secrets);
+    let of_configs: Vec<Status> = verification.configs.iter().map(|config| config.status).collect();
+    let of_pools: Vec<Status> = verification.pools.iter().map(|pool| pool.status).collect();
+    let worst = [Status::Mismatch, Status::Unverifiable]
+        .into_iter()
+        .find(|status| verification.has(*status))
+        .unwrap_or(Status::Verified);
+    page.push(Block::Verdict(
+        look(worst).0,
+        [tally("name", &of_configs), tally("pool", &of_pools)].into_iter().flatten().collect::<Vec<_>>().join("; "),
+    ));
+    page.gap();
+    let joined = |parts: [Option<String>; 2]| parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
+    let configs = verification.configs.iter().map(|config| {
+        let wrong = config
+            .computed
+            .as_ref()
+            .filter(|_| config.status == Status::Mismatch)
+            .map(|name| format!("{} hashes to {name}", config.origin.file));
+        (config.status, config.name.clone(), joined([wrong, config.reason.clone()]))
+    });
+    let pools = verification.pools.iter().map(|pool| {
+        let outcome = match (pool.status, &pool.computed, &pool.expected) {
+            (Status::Verified, Some(name), _) => Some(format!("its sources give {name}")),
+            (Status::Mismatch, Some(name), Some(expected)) => Some(format!("its sources give {name}, not {expected}")),
+            _ => None,
+        };
+        (pool.status, format!("pool {}", pool.name), joined([outcome, pool.reason.clone()]))
+    });
+    let rows = configs
+        .chain(pools)
+        .map(|(status, name, remark)| (look(status).0, vec![look(status).1.to_owned(), name, remark]));
+    page.push(Block::Table { header: ["Status", "Name", ""].map(String::from).to_vec(), rows: rows.collect() });
+    for pool in verification.pools.iter().filter(|pool| !pool.changes.is_empty()) {
+        page.gap();
+        page.push(Block::Heading(format!("From the render of pool {} to what its sources give", pool.name)));
+        pool.changes.iter().for_each(|change| page.push(changes::block(change, None, Room::brief(30))));
+    }
+    if let Some(reason) = verification.names_only {
+        page.gap();
+        page.line(Tone::Plain, "", format!("Checked names only: {reason}."));
+    }
+    super::release_line(&mut page, detected);
+    page
+}
