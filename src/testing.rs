@@ -25,3 +25,21 @@ pub fn objects(yaml: &str) -> Vec<Object> {
     };
     crate::content::yaml::parse(yaml).unwrap().into_iter().map(object).collect()
 }
+
+/// A PEM block that is no real certificate, but differs for each number.
+pub fn pem_block(number: usize) -> String {
+    let body =
+        base64::Engine::encode(&crate::model::data_url::BASE64, format!("stand-in for certificate {number:>23}"));
+    format!("-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n")
+}
+
+pub fn file(path: &str, text: &str) -> Node {
+    let source = format!("data:,{}", crate::model::data_url::percent_encode(text.as_bytes()));
+    Node::map([("path", path.into()), ("mode", 0o644.into()), ("contents", Node::map([("source", source.into())]))])
+}
+
+pub fn spec_with_files(files: impl IntoIterator<Item = Node>) -> Node {
+    let mut spec = node("config: {ignition: {version: 3.4.0}}");
+    spec.set_at("config.storage.files", Node::list(files));
+    spec
+}

@@ -1,1 +1,305 @@
+use proptest::prelude::*;
 
+use super::change::Change;
+use super::impact::{Action, Impact};
+use super::side::Side;
+use super::{Comparison, Options, compare};
+use crate::model::object::{Kind, Object};
+use crate::model::paths;
+use crate::model::release::Release;
+use crate::model::value::{Node, Value};
+use crate::render::identify::Naming;
+use crate::render::name;
+use crate::testing::{file, node, objects, pem_block, seeded, spec_with_files};
+
+fn between(old: &Node, new: &Node) -> Comparison {
+    let side = |spec: &Node| Side::of(&Object::made(Kind::MachineConfig, "a", spec.clone(), "a.yaml"), Naming::Any);
+    compare(&side(old), &side(new), Options::default())
+}
+
+fn only_change(old: &Node, new: &Node) -> Change {
+    let mut changes = between(old, new).changes;
+    assert_eq!(changes.len(), 1, "{changes:#?}");
+    changes.remove(0)
+}
+
+fn with_file(path: &str, text: &str) -> Node {
+    spec_with_files([file(path, text)])
+}
+
+#[test]
+fn files_are_compared_by_their_format() {
+    const SAME: &str = "same meaning, other bytes";
+    let mirrors = |names: [&str; 2]| {
+        format!(
+            "[[registry]]\nlocation='r'\n{}",
+            names.map(|name| format!("[[registry.mirror]]\nlocation='{name}'\n")).concat()
+        )
+    };
+    let bundle = |numbers: &[usize]| numbers.iter().map(|number| pem_block(*number)).collect::<String>();
+    for (path, old, new, summary) in [
+        (
+            paths::REGISTRIES_CONF,
+            "[registries.search]\nregistries=['a']\n[registries.block]\nregistries=['b']\n",
+            "unqualified-search-registries=['a']\n[[registry]]\nlocation='b'\nblocked=true\n",
+            SAME,
+        ),
+        (paths::REGISTRIES_CONF, &mirrors(["a", "b"]), &mirrors(["b", "a"]), "1 mirror reordered"),
+        (
+            paths::REGISTRIES_CONF,
+            &mirrors(["a", "b"]),
+            &(mirrors(["a", "b"]) + "pull-from-mirror='tag-only'\n"),
+            "1 mirror changed",
+        ),
+        (
+            paths::REGISTRIES_CONF,
+            "[[registry]]\nlocation='r'\n",
+            "[[registry]]\nlocation='r'\ninsecure=true\n",
+            "insecure changed",
+        ),
+        (paths::REGISTRIES_CONF, "[[registry]]\nlocation='r'\n", "[[registry\n", "2 lines removed, 1 line added"),
+        (
+            "/etc/containers/registries.conf.d/a.conf",
+            "# none\n",
+            "unqualified-search-registries=[]\n",
+            "1 setting added",
+        ),
+        (paths::TRUST_BUNDLE, &bundle(&[1, 2, 3]), &bundle(&[1, 3, 4]), "1 certificate removed, 1 certificate added"),
+        (paths::TRUST_BUNDLE, &bundle(&[1, 2]), &bundle(&[2, 1]), "1 certificate reordered; same meaning, other bytes"),
+        (
+            paths::TRUST_BUNDLE,
+            &bundle(&[1]),
+            &format!("# ours\n{}", bundle(&[1])),
+            "1 comment added; same meaning, other bytes",
+        ),
+        (paths::TRUST_BUNDLE, "junk\n", "other junk\n", "1 line removed, 1 line added"),
+        (paths::PROXY_ENV, "NO_PROXY=a,b\n", "NO_PROXY=b,a\n", "1 NO_PROXY entry reordered; same meaning, other bytes"),
+        (paths::PROXY_ENV, "HTTP_PROXY=http://u:a@p\n", "HTTP_PROXY=http://u:b@p\n", "HTTP_PROXY changed"),
+        (
+            paths::PULL_SECRET,
+            r#"{"auths":{"a":{"auth":"1"}}}"#,
+            r#"{"auths":{"a":{"auth":"2"},"b":{}}}"#,
+            "1 registry credential added, 1 registry credential changed",
+        ),
+        (paths::KUBELET_CONF, "kind: K\nmaxPods: 250\n", r#"{"kind":"K","maxPods":250}"#, SAME),
+        (paths::KUBELET_CONF, "kind: K\nmaxPods: 250\n", r#"{"kind":"K","maxPods":"250"}"#, "1 setting changed"),
+        ("/etc/crio/crio.conf.d/01-a", "[crio]\na = 1\n", "# note\ncrio.a=1\n", SAME),
+        (paths::CLOUD_CONF, "[Global]\na = 1\n", "[Global]\na=2\nb=3\n", "1 setting changed, 1 setting added"),
+        ("/etc/a.env", "A=1\nB=2\n", "B=2\nA=\"1\"\n", SAME),
+        (
+            "/etc/systemd/system/a.service",
+            "[Service]\nExecStartPre=a\nExecStartPre=b\n",
+            "[Service]\nExecStartPre=b\nExecStartPre=a\n",
+            "1 setting reordered",
+        ),
+        ("/etc/motd", "hello", "hello\n", SAME),
+        ("/etc/blob", "\0a", "\0b", "content changed"),
+    ] {
+        let change = only_change(&with_file(path, old), &with_file(path, new));
+        assert_eq!(change.summary(), summary, "{path}: {new}");
+        assert_eq!(change.semantic, !summary.ends_with(SAME));
+    }
+}
+
+#[test]
+fn every_part_of_a_spec_has_its_target() {
+    for (old, new, target, semantic) in [
+        ("{}", "{fips: true}", "fips", true),
+        ("{kernelArguments: [a, b]}", "{kernelArguments: [b, a]}", "kernelArguments", false),
+        ("{kernelArguments: [a=1, a=2]}", "{kernelArguments: [a=2, a=1]}", "kernelArguments", true),
+        ("{extensions: []}", "{}", "extensions", false),
+        ("{kernelType: default}", "{kernelType: realtime}", "kernelType", true),
+        ("{osImageURL: a}", "{osImageURL: b}", "osImageURL", true),
+        ("{}", "{future: 1}", "future", true),
+        ("config: {storage: {luks: [{name: a}]}}", "config: {storage: {luks: [{name: b}]}}", "storage.luks", true),
+        (
+            "config: {storage: {links: [{path: /a, target: b}]}}",
+            "config: {storage: {directories: [{path: /a}]}}",
+            "/a",
+            true,
+        ),
+        (
+            "config: {storage: {files: [{path: /a, user: {id: 1}}]}}",
+            "config: {storage: {files: [{path: /a}]}}",
+            "/a",
+            true,
+        ),
+        (
+            "config: {storage: {files: [{path: /a}, {path: /b}]}}",
+            "config: {storage: {files: [{path: /b}, {path: /a}]}}",
+            "storage.files",
+            false,
+        ),
+        (
+            "config: {storage: {files: [{path: /a, contents: {source: 'data:,a'}}]}}",
+            "config: {storage: {files: [{path: /a, contents: {source: 'data:;base64,YQ=='}}]}}",
+            "/a",
+            false,
+        ),
+        (
+            "config: {systemd: {units: [{name: a.service}]}}",
+            "config: {systemd: {units: [{name: a.service, dropins: [{name: b.conf}]}]}}",
+            "a.service",
+            true,
+        ),
+        (
+            "config: {passwd: {users: [{name: core, passwordHash: a}]}}",
+            "config: {passwd: {users: [{name: core, passwordHash: b}]}}",
+            "passwd.users.core",
+            true,
+        ),
+    ] {
+        let change = only_change(&node(old), &node(new));
+        assert_eq!((change.target.to_string().as_str(), change.semantic), (target, semantic), "{new}");
+    }
+}
+
+#[test]
+fn a_proxy_change_is_reported_once() {
+    let spec = |hosts: &str| {
+        let mut spec = spec_with_files([
+            file("/etc/a.sh", &format!("#!/bin/sh\nexport NO_PROXY={hosts}\n")),
+            file(paths::PROXY_ENV, &format!("NO_PROXY={hosts}\n")),
+        ]);
+        spec.set_at("config.systemd.units", node(&format!("[{{name: a.service, dropins: [{{name: b.conf, contents: \"[Service]\\nEnvironment=NO_PROXY={hosts}\\n\"}}]}}]")));
+        spec
+    };
+    let change = only_change(&spec("a,c"), &spec("a,b,c"));
+    assert_eq!(
+        change.targets().map(ToString::to_string).collect::<Vec<_>>(),
+        [paths::PROXY_ENV, "/etc/a.sh", "a.service"]
+    );
+    assert_eq!(change.details.len(), 1);
+}
+
+#[test]
+fn one_certificate_added_to_150_takes_one_line() {
+    let bundle = |count: usize| with_file(paths::TRUST_BUNDLE, &(0..count).map(pem_block).collect::<String>());
+    assert_eq!(only_change(&bundle(150), &bundle(151)).details.len(), 1);
+}
+
+#[test]
+fn what_is_redacted_is_neither_equal_nor_removed() {
+    let sanitised = |length: u32| {
+        node(&format!("config: {{storage: {{files: [{{path: /a, contents: {{_REDACTED: x, length: {length}}}}}]}}}}"))
+    };
+    let (whole, masked) = (with_file("/a", "host one\nport 1\n"), with_file("/a", "host XXXXXXXX\nport 1\n"));
+    let stripped = node("config: {ignition: {version: 3.4.0}, storage: {files: null}}");
+    for (old, new, changes) in [
+        (&whole, &masked, 0),
+        (&masked, &masked, 0),
+        (&whole, &stripped, 0),
+        (&sanitised(5), &sanitised(5), 0),
+        (&sanitised(5), &sanitised(6), 1),
+    ] {
+        let comparison = between(old, new);
+        assert_eq!((comparison.changes.len(), comparison.unknown.len()), (changes, 1), "{}", new.to_json());
+    }
+}
+
+#[test]
+fn impact_follows_the_release_and_the_clusters_policy() {
+    let policy = objects(
+        "apiVersion: operator.openshift.io/v1\nkind: MachineConfiguration\nstatus: {nodeDisruptionPolicyStatus: {clusterPolicies: \
+         {files: [{path: /etc/a, actions: [{type: None}]}, {path: /etc/a/b, actions: [{type: Drain}, {type: DaemonReload}]}]}}}",
+    );
+    let mirror = |policy: &str| {
+        format!("[[registry]]\nlocation='r'\n[[registry.mirror]]\nlocation='m'\npull-from-mirror='{policy}'\n")
+    };
+    for (release, path, old, new, cluster, expected) in [
+        ("4.6", paths::PULL_SECRET, "a", "b", &[][..], Action::Reboot),
+        ("4.7", paths::PULL_SECRET, "a", "b", &[], Action::None),
+        ("4.9", paths::SIGNATURE_POLICY, "a", "b", &[], Action::Reboot),
+        ("4.10", paths::SIGNATURE_POLICY, "a", "b", &[], Action::Reload),
+        ("4.13", paths::TRUST_BUNDLE, "a", "b", &[], Action::Reboot),
+        ("4.14", paths::TRUST_BUNDLE, "a", "b", &[], Action::Restart),
+        ("4.7", paths::REGISTRIES_CONF, "", &mirror("digest-only"), &[], Action::Drain),
+        ("4.16", paths::REGISTRIES_CONF, "", &mirror("digest-only"), &[], Action::Reload),
+        ("4.16", paths::REGISTRIES_CONF, "", &mirror("tag-only"), &[], Action::Drain),
+        ("4.16", paths::REGISTRIES_CONF, &mirror("digest-only"), "", &[], Action::Drain),
+        ("4.18", "/etc/a/c", "a", "b", &[], Action::Reboot),
+        ("4.18", "/etc/a/c", "a", "b", &policy, Action::None),
+        ("4.18", "/etc/a/b/c", "a", "b", &policy, Action::Drain),
+        ("4.15", "/etc/a/c", "a", "b", &policy, Action::Reboot),
+    ] {
+        let impact = Impact::of(&with_file(path, old), &with_file(path, new), Release::named(release), cluster);
+        assert_eq!(impact.action(), expected, "{path} in {release}");
+    }
+    for change in
+        ["{fips: true}", "config: {storage: {disks: [{device: /dev/a}]}}", "config: {passwd: {users: [{name: other}]}}"]
+    {
+        assert_eq!(
+            Impact::of(&node("{}"), &node(change), Release::NEWEST, &[]).action(),
+            Action::Irreconcilable,
+            "{change}"
+        );
+    }
+}
+
+const FULL_SPEC: &str = r#"
+osImageURL: a
+kernelArguments: [a, b=1, b=2]
+extensions: []
+fips: false
+kernelType: default
+config:
+  ignition: {version: 3.4.0, timeouts: {httpTotal: 1}}
+  passwd: {users: [{name: core, sshAuthorizedKeys: ["ssh-rsa YQ== a", "ssh-rsa Yg== b"]}]}
+  storage:
+    directories: [{path: /d, mode: 493}]
+    links: [{path: /l, target: /d}]
+    files:
+    - {path: /etc/mco/proxy.env, mode: 420, contents: {source: "data:,NO_PROXY%3Da%2Cb%0A"}}
+    - {path: /etc/a.json, contents: {source: "data:;base64,e30=", compression: ""}, append: [{source: "data:,"}]}
+  systemd: {units: [{name: a.service, contents: "[Unit]\nA=1\n", enabled: true, dropins: [{name: a.conf}, {name: b.conf, contents: ""}]}]}
+"#;
+
+/// Changes the `position`th value below `node` in one of several ways, many of which mean nothing.
+fn mutate(node: &mut Node, position: &mut usize, how: u8) {
+    let is_chosen = *position == 0;
+    *position = position.wrapping_sub(1);
+    if !is_chosen {
+        node.items_mut().into_iter().flatten().for_each(|item| mutate(item, position, how));
+        return node.entries_mut().into_iter().flatten().for_each(|(_, value)| mutate(value, position, how));
+    }
+    match (how, &node.value) {
+        (0, _) => *node = Node::default(),
+        (1, _) => *node = Node::empty_map(),
+        (2, Value::Str(text)) => *node = format!("{text}\n").into(),
+        (3, Value::Str(text)) => *node = text.replace("%2C", "%2c").replace("A=", "A = ").into(),
+        (4, Value::Str(_)) => *node = "".into(),
+        (_, Value::Int(number)) => {
+            *node = if how % 2 == 0 { Node::new(Value::Float(*number as f64), 0) } else { (number + 1).into() }
+        }
+        (_, Value::Bool(flag)) => *node = (!flag).into(),
+        (2, Value::List(_)) => node.items_mut().unwrap().reverse(),
+        (3, Value::List(items)) => *node = Node::list(items.iter().chain(items.first()).cloned()),
+        (_, Value::List(_)) => _ = node.items_mut().unwrap().pop(),
+        (2, Value::Map(_)) => node.entries_mut().unwrap().reverse(),
+        (3, Value::Map(_)) => node.set("user", Node::empty_map()),
+        (_, Value::Map(_)) => _ = node.entries_mut().unwrap().pop(),
+        _ => {}
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    #[test]
+    fn a_diff_is_empty_exactly_when_the_hashes_are_equal(
+        shared in prop::collection::vec((1..60_usize, 0..6_u8), 0..3),
+        own in prop::collection::vec((1..60_usize, 0..6_u8), 0..3),
+    ) {
+        let mutated = |mut spec: Node, edits: &[(usize, u8)]| {
+            edits.iter().for_each(|&(mut position, how)| mutate(&mut spec, &mut position, how));
+            spec
+        };
+        let old = mutated(node(FULL_SPEC), &shared);
+        let new = mutated(old.clone(), &own);
+        let comparison = between(&old, &new);
+        // A list set to null is how Insights redacts, and is "cannot tell".
+        prop_assume!(comparison.unknown.is_empty());
+        let hash = |spec| name::hash(spec, Release::NEWEST).unwrap();
+        prop_assert_eq!(comparison.changes.is_empty(), hash(&old) == hash(&new), "{:#?}", comparison.changes);
+    }
+}

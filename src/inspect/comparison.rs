@@ -79,7 +79,8 @@ impl Request<'_> {
         if impacts.windows(2).any(|pair| pair[0].action() != pair[1].action()) {
             notes.push("the node impact depends on the release, which is not known exactly; this is the worst case, so pass --release".to_owned());
         }
-        impacts.into_iter().rev().max_by_key(Impact::action)
+        let is_release_assumed = self.detected.is_none_or(|detected| detected.alternatives.len() > 1);
+        impacts.into_iter().rev().max_by_key(Impact::action).map(|impact| Impact { is_release_assumed, ..impact })
     }
 }
 

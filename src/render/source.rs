@@ -51,6 +51,16 @@ impl Source {
         self.object.spec()
     }
 
+    /// Whether the two add the same to a merge, whatever empty fields the API server has filled in.
+    pub fn contributes_as(&self, other: &Self) -> bool {
+        let is_alike = |name: &str| {
+            self.spec().get(name) == other.spec().get(name)
+                || self.spec().get(name).is_zero() && other.spec().get(name).is_zero()
+        };
+        self.converted.config == other.converted.config
+            && SPEC_FIELDS.iter().filter(|field| field.kind != SpecType::Ignition).all(|field| is_alike(field.name))
+    }
+
     /// An image that the config sets. Newer releases do not let generated configs set one.
     pub fn image(&self, field: &str, release: Release) -> Option<&str> {
         let is_ignored = release.has(Feature::OsImageStreams) && self.object.annotation(CONTROLLER_VERSION).is_some();

@@ -41,11 +41,16 @@ pub fn in_syntax(text: &str) -> Option<String> {
 
 /// In a name, label or URL, where none of these is ever meant.
 fn in_value(text: &str) -> Option<String> {
-    in_syntax(text).or_else(|| {
+    let angled = || {
         enclosed(text, "<", ">")
             .find(|inner| is_identifier(&inner.replace(' ', "_")))
             .map(|inner| show("<", inner, ">"))
-    })
+    };
+    // A dollar sign is data in a plain URL, a path or a password, but never in a name or in base64.
+    let bare = text.rsplit_once('$').filter(|(before, name)| {
+        is_identifier(name) && (before.contains(";base64,") || !before.contains([':', '/', '=']))
+    });
+    in_syntax(text).or_else(angled).or(bare.map(|(_, name)| format!("${name}")))
 }
 
 /// In content, where Go templates, shell variables and markup are all common.

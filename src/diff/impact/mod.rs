@@ -48,6 +48,8 @@ pub struct Impact {
     pub effects: Vec<Effect>,
     /// The cluster's own NodeDisruptionPolicy was used.
     pub uses_cluster_policy: bool,
+    /// The release is only one of several that fit.
+    pub is_release_assumed: bool,
 }
 
 impl Impact {
@@ -95,7 +97,7 @@ impl Impact {
                 .for_each(|effect| effect.reason.clone_from(&reason));
         }
         effects.sort_by_key(|effect| std::cmp::Reverse(effect.action));
-        Self { release, effects, uses_cluster_policy: policy.is_clusters_own }
+        Self { release, effects, uses_cluster_policy: policy.is_clusters_own, is_release_assumed: false }
     }
 
     /// Only the effects on the targets that `filter` admits.

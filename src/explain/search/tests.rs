@@ -1,1 +1,208 @@
+//! Edits are planted in the inputs of a render, not in its text, so the search's own edits play no part in them.
 
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+
+use super::edits::Clues;
+use super::start::Start;
+use super::{Budget, Outcome, search};
+use crate::model::names::ROLE_LABEL;
+use crate::model::object::{Kind, Object};
+use crate::model::paths;
+use crate::model::pool::Pool;
+use crate::model::release::Release;
+use crate::model::value::Node;
+use crate::render::recipe::{Recipe, Rendered, Side};
+use crate::render::{name, registries};
+use crate::testing::{file, node, pem_block, seeded, spec_with_files};
+
+const MOST_CANDIDATES: u64 = 50_000;
+
+/// One way in which the bootstrap host's inputs differ from the cluster's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Plant {
+    Source(usize),
+    MirrorSet(usize),
+    Registry(usize),
+    Mirror(usize),
+    Certificate(usize),
+    Bundle,
+    CloudCa,
+    Host(usize),
+    MetadataAddress,
+    Proxy,
+    Login(usize),
+    Key(usize),
+    Argument(usize),
+    Newline,
+}
+
+fn plant() -> impl Strategy<Value = Plant> {
+    use Plant::*;
+    prop_oneof![
+        (0..3_usize).prop_map(Source),
+        (0..2_usize).prop_map(MirrorSet),
+        (0..4_usize).prop_map(Registry),
+        (0..4_usize).prop_map(Mirror),
+        (0..5_usize).prop_map(Certificate),
+        (0..5_usize).prop_map(Host),
+        (0..3_usize).prop_map(Login),
+        (0..2_usize).prop_map(Key),
+        (0..3_usize).prop_map(Argument),
+        prop::sample::select(vec![Bundle, CloudCa, MetadataAddress, Proxy, Newline]),
+    ]
+}
+
+fn config(name: &str, spec: Node, is_generated: bool) -> Object {
+    let mut object = Object::made(Kind::MachineConfig, name, spec, "test");
+    object.node.set_at("metadata.labels", Node::map([(ROLE_LABEL, "master".into())]));
+    if is_generated {
+        object.node.set_at("metadata.ownerReferences", Node::list([Node::empty_map()]));
+    }
+    object
+}
+
+/// A cluster's objects and their render, as they are without what `lacks` names.
+fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
+    let has = |plant| !lacks.contains(&plant);
+    let kept = |count: usize, plant: fn(usize) -> Plant| (0..count).filter(move |index| has(plant(*index)));
+    let mut hosts: Vec<&str> = kept(5, Plant::Host)
+        .map(|index| [".corp.example", ".svc", "10.1.0.0/16", "api-int.example", "zone.example"][index])
+        .collect();
+    hosts.extend((!has(Plant::MetadataAddress)).then_some("169.254.169.254"));
+    hosts.sort_unstable();
+    let proxy = |lead: &str| {
+        if has(Plant::Proxy) {
+            format!("{lead}HTTP_PROXY=http://p.example\n{lead}NO_PROXY={}\n", hosts.join(","))
+        } else {
+            String::new()
+        }
+    };
+    let logins: Vec<String> =
+        kept(3, Plant::Login).map(|index| format!(r#""r{index}.example":{{"auth":"{index}"}}"#)).collect();
+    let mut templates = spec_with_files([
+        file(paths::PROXY_ENV, &format!("# proxy\n{}", proxy(""))),
+        file("/usr/local/bin/a.sh", &format!("#!/bin/sh\n{}run\n", proxy("export "))),
+        file(
+            paths::TRUST_BUNDLE,
+            &kept(5, Plant::Certificate).filter(|_| has(Plant::Bundle)).map(pem_block).collect::<String>(),
+        ),
+        file(paths::CLOUD_CA, &if has(Plant::CloudCa) { pem_block(9) } else { String::new() }),
+        file(
+            paths::PULL_SECRET,
+            &format!(r#"{{"auths":{{{}}}}}{}"#, logins.join(","), if has(Plant::Newline) { "\n" } else { "" }),
+        ),
+    ]);
+    let dropin = Node::map([
+        ("name", "proxy.conf".into()),
+        (
+            "contents",
+            if has(Plant::Proxy) { format!("[Service]\n{}", proxy("Environment=")) } else { String::new() }.into(),
+        ),
+    ]);
+    templates.set_at(
+        "config.systemd.units",
+        Node::list([Node::map([("name", "crio.service".into()), ("dropins", Node::list([dropin]))])]),
+    );
+    let mut access = node("config: {ignition: {version: 3.4.0}}");
+    let keys = Node::list(kept(2, Plant::Key).map(|index| format!("ssh-ed25519 AAA{index} key-{index}").into()));
+    access
+        .set_at("config.passwd.users", Node::list([Node::map([("name", "core".into()), ("sshAuthorizedKeys", keys)])]));
+    access.set("kernelArguments", Node::list(kept(3, Plant::Argument).map(|index| format!("arg{index}=1").into())));
+
+    let mut objects = vec![config("00-master", templates, true), config("99-master-ssh", access, false)];
+    objects.push(config(
+        "01-master-container-runtime",
+        spec_with_files([file(paths::REGISTRIES_CONF, "unqualified-search-registries = ['a.example']\n")]),
+        true,
+    ));
+    objects.extend(kept(3, Plant::Source).map(|index| {
+        config(&format!("5{index}-own"), spec_with_files([file(&format!("/etc/own-{index}"), "text\n")]), false)
+    }));
+    for set in kept(2, Plant::MirrorSet) {
+        let rules = kept(4, Plant::Registry).filter(|index| index % 2 == set).map(|index| {
+            let mirrors =
+                [Some(format!("m.example/{index}")), has(Plant::Mirror(index)).then(|| format!("n.example/{index}"))];
+            Node::map([
+                ("source", format!("s{index}.example/a").into()),
+                ("mirrors", Node::list(mirrors.into_iter().flatten().map(Node::from))),
+            ])
+        });
+        objects.push(Object::made(
+            Kind::DigestMirrorSet,
+            &format!("set-{set}"),
+            Node::map([("imageDigestMirrors", Node::list(rules))]),
+            "test",
+        ));
+    }
+    registries::regenerate(&mut objects, &[], &pool(), release(), Side::Cluster).unwrap();
+    let rendered = Recipe::gather(&objects, &pool(), release(), Side::Cluster).unwrap().render().unwrap();
+    (objects, rendered)
+}
+
+fn release() -> Release {
+    Release::named("4.18")
+}
+
+fn pool() -> Pool {
+    Pool::built_in("master", release())
+}
+
+fn look_for(lost: &Rendered, candidates: u64) -> Outcome {
+    let (objects, stored) = cluster(&BTreeSet::new());
+    let render = Object::made(Kind::MachineConfig, &stored.name, stored.spec.clone(), "test");
+    let start = Start::new(&render, stored.spec, &pool(), &objects, &[release()]).unwrap();
+    let hash = name::hash(&lost.spec, release()).unwrap();
+    search(
+        vec![(0, start)],
+        &Clues { cluster: &objects, ..Clues::default() },
+        &hash,
+        Budget { time: Duration::MAX, candidates, progress: None },
+    )
+}
+
+#[test]
+fn one_to_three_planted_edits_are_found_and_never_a_wrong_one() {
+    const CASES: usize = 60;
+    let mut runner = TestRunner::new(seeded(0));
+    let (mut found, mut most) = (0, 0);
+    for _ in 0..CASES {
+        let plants = prop::collection::btree_set(plant(), 1..=3).new_tree(&mut runner).unwrap().current();
+        let (_, lost) = cluster(&plants);
+        let outcome = look_for(&lost, MOST_CANDIDATES);
+        match outcome.found {
+            Some(proof) => {
+                assert_eq!(proof.spec, lost.spec, "a false proof for {plants:?}");
+                (found, most) = (found + 1, most.max(outcome.candidates));
+            }
+            None => println!("not found: {plants:?}"),
+        }
+    }
+    println!("found {found} of {CASES}, the hardest after {most} candidates");
+    assert!(found * 100 >= CASES * 95, "found only {found} of {CASES}");
+}
+
+#[test]
+fn what_no_edit_can_undo_stays_unproven() {
+    let (_, mut lost) = cluster(&BTreeSet::from([Plant::Key(0)]));
+    lost.spec.set("osImageURL", "registry.example/other");
+    assert!(look_for(&lost, 3000).found.is_none());
+}
+
+#[test]
+fn the_answer_is_the_same_on_any_number_of_threads() {
+    let (_, lost) = cluster(&BTreeSet::from([Plant::MirrorSet(0), Plant::Certificate(4)]));
+    let answer = |threads| {
+        let outcome = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+            .install(|| look_for(&lost, MOST_CANDIDATES));
+        (outcome.found.unwrap().edits, outcome.candidates)
+    };
+    assert_eq!(answer(1), answer(7));
+}

@@ -114,6 +114,7 @@ pub fn action_name(action: Action) -> &'static str {
 pub fn impact(page: &mut Page, label: &str, impact: &Impact) {
     let (action, policy) =
         (impact.action(), if impact.uses_cluster_policy { ", with the cluster's NodeDisruptionPolicy" } else { "" });
+    let assuming = if impact.is_release_assumed { "assuming " } else { "" };
     let deciding = impact.effects.iter().filter(|effect| effect.action == action).count();
     let reason = match impact.effects.first() {
         None => "; the daemon sees no difference".to_owned(),
@@ -127,5 +128,9 @@ pub fn impact(page: &mut Page, label: &str, impact: &Impact) {
         Action::Drain | Action::Reboot => Tone::Warning,
         Action::Irreconcilable => Tone::Bad,
     };
-    page.paragraph(tone, label, format!("{} (release {}{policy}){reason}.", action_name(action), impact.release));
+    page.paragraph(
+        tone,
+        label,
+        format!("{} ({assuming}release {}{policy}){reason}.", action_name(action), impact.release),
+    );
 }

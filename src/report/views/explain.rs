@@ -61,7 +61,12 @@ impl Explained<'_> {
         }
         for trouble in &explanation.troubles {
             page.gap();
-            write_trouble(&mut page, trouble, explanation.incidents.is_empty() && explanation.doubts.is_empty());
+            write_trouble(
+                &mut page,
+                trouble,
+                explanation.incidents.is_empty() && explanation.doubts.is_empty(),
+                self.secrets,
+            );
         }
         explanation.doubts.iter().for_each(|doubt| page.paragraph(Tone::Warning, "Note:", doubt));
         super::release_line(&mut page, self.detected);
@@ -71,7 +76,7 @@ impl Explained<'_> {
     fn incident(&self, page: &mut Page, incident: &Incident, most_changes: usize, room: Room) {
         let missing = &incident.missing;
         let wanted = match missing.nodes.as_slice() {
-            [] => format!("{} is missing:", missing.name),
+            [] => format!("{} is missing, since", missing.name),
             [node] => format!("node {node} wants {}, but", missing.name),
             nodes => format!("{} nodes want {}, but", nodes.len(), missing.name),
         };
@@ -87,14 +92,16 @@ impl Explained<'_> {
         } else {
             self.unproven(page, incident);
         }
-        incident.notes.iter().take(3).for_each(|note| page.paragraph(Tone::Warning, "Note:", format!("{note}.")));
+        if incident.proof.is_some() {
+            write_notes(page, incident);
+        }
         page.gap();
         if !incident.later_changes.is_empty() {
             let later = incident.later_changes.iter().map(|change| format!("{} ({})", change.target, change.summary()));
             page.paragraph(
                 Tone::Quiet,
                 "Not the cause, changed later:",
-                listed(later, most_changes.min(3).max(if room.rows == usize::MAX { usize::MAX } else { 0 })),
+                listed(later, if room.rows == usize::MAX { usize::MAX } else { 3 }),
             );
         }
         let lost = Event {
@@ -122,11 +129,12 @@ impl Explained<'_> {
         page.paragraph(
             Tone::Warning,
             "Not proven:",
-            "no copy of the missing render is among the inputs, and none could be rebuilt.",
+            "the inputs hold no whole copy of the missing render, and none could be rebuilt.",
         );
         if let Some(baseline) = &incident.baseline {
             page.push(Block::Aside(format!("The render to compare it with is {baseline}.")));
         }
+        write_notes(page, incident);
         if let Some(search) = &incident.search {
             let extent = if search.is_exhaustive { "to the end" } else { "until the budget ran out (see --budget)" };
             let kinds = if search.kinds.is_empty() {
@@ -141,7 +149,7 @@ impl Explained<'_> {
             page.paragraph(
                 Tone::Plain,
                 "Suspects,",
-                "the likeliest first. None is enough by itself. The lost render may have been made:",
+                "the likeliest first. No hash confirms any of them. The lost render may have been made:",
             );
             incident.suspects.iter().take(5).for_each(|suspect| page.push(Block::Item(clipped(suspect, 200))));
         }
@@ -156,6 +164,10 @@ impl Explained<'_> {
             page.push(Block::Aside("The install directory or bootstrap.ign may do as well: what only the bootstrap render had cannot be guessed.".to_owned()));
         }
     }
+}
+
+fn write_notes(page: &mut Page, incident: &Incident) {
+    incident.notes.iter().take(3).for_each(|note| page.paragraph(Tone::Warning, "Note:", format!("{note}.")));
 }
 
 /// The one command that gets the lost render.
@@ -240,7 +252,7 @@ fn write_cause(page: &mut Page, incident: &Incident, most_changes: usize, room: 
     }
 }
 
-fn write_trouble(page: &mut Page, trouble: &Trouble, is_nothing_missing: bool) {
+fn write_trouble(page: &mut Page, trouble: &Trouble, is_nothing_missing: bool, secrets: Secrets) {
     let nodes = if trouble.nodes.is_empty() { String::new() } else { format!(" ({})", listed(&trouble.nodes, 4)) };
     page.push(Block::Verdict(
         Tone::Bad,
@@ -250,11 +262,13 @@ fn write_trouble(page: &mut Page, trouble: &Trouble, is_nothing_missing: bool) {
     if is_nothing_missing {
         page.paragraph(Tone::Plain, "", "No render is missing.");
     }
-    if !trouble.message.is_empty() {
+    // Masked before it is cut, since a cut could hide what marks a secret as one.
+    let message = secrets.message(&trouble.message);
+    if !message.is_empty() {
         page.paragraph(
             Tone::Plain,
             "It reports:",
-            clipped(&trouble.message.split_whitespace().collect::<Vec<_>>().join(" "), 700),
+            clipped(&message.split_whitespace().collect::<Vec<_>>().join(" "), 700),
         );
     }
     page.paragraph(Tone::Good, "Fix:", trouble.reason.fix());

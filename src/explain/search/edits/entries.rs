@@ -118,7 +118,7 @@ pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
         orphans.iter().cloned().chain(items(ARGUMENTS).chain(items("extensions")).filter(is_orphan)).collect();
     let has_sources = !others.is_empty();
     suspects.add(
-        "files and units",
+        "whole entries",
         Odds::Likely,
         (has_sources && all_orphans.len() > 1).then_some(DropItems(all_orphans)),
     );
@@ -127,10 +127,6 @@ pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
         has_sources || start.spec.at(route).items().iter().rev().take(3).any(|last| last == item)
     };
     let (likelier, rest): (Vec<_>, Vec<_>) = orphans.into_iter().partition(is_near_end);
-    suspects.add(
-        "files and units",
-        if has_sources { Odds::Likely } else { Odds::Rare },
-        likelier.into_iter().map(alone),
-    );
-    suspects.add("files and units", Odds::Remote, rest.into_iter().chain(others).map(alone));
+    suspects.add("whole entries", if has_sources { Odds::Likely } else { Odds::Rare }, likelier.into_iter().map(alone));
+    suspects.add("whole entries", Odds::Remote, rest.into_iter().chain(others).map(alone));
 }

@@ -65,11 +65,21 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
             feeds: objects.iter().filter(|object| is_feed(object)).cloned().collect(),
             is_everything: false,
         };
-        let stored = start.selection.sources.iter().map(|source| &source.object).chain(&start.selection.feeds);
+        let is_stored = |object: &Object| match all.sources.iter().find(|source| std::ptr::eq(&source.object, object)) {
+            Some(source) => start
+                .selection
+                .sources
+                .iter()
+                .any(|old| old.object.name() == object.name() && old.contributes_as(source)),
+            None => start
+                .selection
+                .feeds
+                .iter()
+                .any(|old| old.identity() == object.identity() && old.spec() == object.spec()),
+        };
         let is_news = |identity: &_| {
             let versions: Vec<&Object> = all.objects().filter(|object| object.identity() == *identity).collect();
-            versions.len() > 1
-                || !stored.clone().any(|old| old.identity() == *identity && old.spec() == versions[0].spec())
+            versions.len() > 1 || !is_stored(versions[0])
         };
         let single = |identity| SwapIn {
             sources: all.sources.iter().filter(|source| source.object.identity() == identity).cloned().collect(),
@@ -78,9 +88,13 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
         };
         let singles: Vec<SwapIn> =
             distinct(all.objects().map(Object::identity)).into_iter().filter(is_news).map(single).collect();
-        let has_several = singles.len() > 1;
+        let together = (singles.len() > 1).then(|| SwapIn {
+            sources: singles.iter().flat_map(|one| one.sources.clone()).collect(),
+            feeds: singles.iter().flat_map(|one| one.feeds.clone()).collect(),
+            is_everything: false,
+        });
         suspects.add(KIND, Odds::Indicated, singles);
-        suspects.add(KIND, Odds::Indicated, has_several.then(|| all.clone()));
+        suspects.add(KIND, Odds::Indicated, together);
         suspects.add(KIND, Odds::Likely, [SwapIn { is_everything: true, ..all.clone() }]);
     }
 }

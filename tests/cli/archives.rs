@@ -1,0 +1,103 @@
+//! Archives, the limits, and a hostile file system.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::json;
+
+use crate::support::objects::*;
+use crate::support::{BINARY, Output, Sandbox, pack, project, tree};
+
+#[test]
+fn every_format_gives_the_directorys_answer_from_a_file_or_a_pipe() {
+    let sandbox = Sandbox::with("incident");
+    let expected = sandbox.run("explain must-gather").stdout;
+    for (format, bytes) in pack::every_format(&tree(&sandbox.path("must-gather"))) {
+        assert_eq!(
+            sandbox.write("misnamed.yaml", &bytes).run("explain misnamed.yaml").exits(1).stdout,
+            expected,
+            "{format}"
+        );
+        assert_eq!(sandbox.pipe(&bytes, "explain -").exits(1).stdout, expected, "{format}");
+    }
+}
+
+#[test]
+fn a_truncated_archive_gives_what_it_holds_and_never_exit_0() {
+    let mut files = tree(&project("testdata/incident/must-gather"));
+    let noise = (0..600_000_u32).map(|index| (index.wrapping_mul(2_654_435_761).rotate_left(index % 29) >> 9) as u8);
+    files.push(("z/audit_logs/a.log".to_owned(), noise.collect()));
+    for (format, bytes) in pack::every_format(&files) {
+        let output = Sandbox::new().write("cut", &bytes[..bytes.len() * 9 / 10]).run("verify cut");
+        assert!(
+            output.code == 3 && output.stdout.contains("2 verified") && output.stderr.contains("truncated"),
+            "{format}: {output:?}"
+        );
+    }
+    let whole = pack::tar(&files);
+    Sandbox::new().write("cut", &whole[..whole.len() - 1024]).run("verify cut").exits(3);
+}
+
+#[test]
+fn bombs_are_refused_under_a_memory_cap() {
+    let sandbox = Sandbox::new();
+    let bomb = |byte: u8| pack::gzip(&vec![byte; 1 << 20]).repeat(2000);
+    let mut packed = file("/etc/a", bomb(0));
+    packed["contents"]["compression"] = "gzip".into();
+    let laughs: String = (1..12)
+        .map(|level| format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(",")))
+        .collect();
+    let nested = (0..4).fold(b"kind: A".to_vec(), |inner, _| pack::tar(&[("inner".to_owned(), inner)]));
+    sandbox
+        .write("zeros.gz", bomb(0))
+        .write("text.yaml.gz", bomb(b' '))
+        .write("log.gz", bomb(b'a'))
+        .write_json("payload.json", &with_files("a", [packed]));
+    sandbox
+        .write("aliases.yaml", format!("a0: &a0 x\n{laughs}"))
+        .write("lists.yaml", "[".repeat(100_000))
+        .write("nested.tar", nested);
+    sandbox.write("lists.json", format!("{{\"a\":{}", "[".repeat(100_000)));
+    for input in
+        ["zeros.gz", "text.yaml.gz", "log.gz", "payload.json", "aliases.yaml", "lists.yaml", "lists.json", "nested.tar"]
+    {
+        let script = format!("ulimit -v 1048576; exec {BINARY} diff {input} {input}");
+        Output::of(sandbox.command("sh").args(["-c", &script])).exits(2).warns("over the limit of");
+    }
+}
+
+#[test]
+fn loops_pipes_and_dead_links_do_not_stop_a_walk() {
+    let sandbox = Sandbox::with("incident");
+    symlink(".", sandbox.path("must-gather/again")).unwrap();
+    symlink("/", sandbox.path("must-gather/root")).unwrap();
+    Output::of(sandbox.command("mkfifo").arg("must-gather/pipe.yaml")).exits(0);
+    sandbox.run("verify must-gather").exits(0).says("2 names");
+    symlink("self.yaml", sandbox.path("must-gather/self.yaml")).unwrap();
+    sandbox.run("verify must-gather").exits(3).says("2 verified").warns("must-gather/self.yaml");
+    sandbox.run("verify absent").exits(2).warns("absent");
+}
+
+#[test]
+fn a_closed_standard_output_is_a_normal_end() {
+    let sandbox = Sandbox::with("incident");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert!(
+        !Output::of(sandbox.command(BINARY).args(["verify", "must-gather"]).stdout(writer))
+            .exits(0)
+            .stderr
+            .contains("error")
+    );
+}
+
+#[test]
+fn two_clusters_are_not_mixed() {
+    let sandbox = Sandbox::with("incident");
+    let other = created(
+        object("config.openshift.io/v1", "ClusterVersion", "version", json!({"clusterID": "another"})),
+        "2026-05-04T09:00:00Z",
+    );
+    sandbox.write_json("other.json", &other).run("explain must-gather other.json").exits(2).warns("different clusters");
+    sandbox.run("verify must-gather other.json").exits(3).warns("different clusters");
+    sandbox.run("verify must-gather must-gather").exits(0).says("2 names");
+}

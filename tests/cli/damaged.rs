@@ -1,0 +1,72 @@
+//! Files as people really save them.
+
+use crate::support::Sandbox;
+use crate::support::objects::*;
+
+fn utf16(text: &str, mark: &[u8], bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    mark.iter().copied().chain(text.encode_utf16().flat_map(bytes)).collect()
+}
+
+#[test]
+fn each_way_of_saving_gives_the_clean_files_result() {
+    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    for (original, name) in
+        [(stored("machineconfigs", &names.first), &names.first), (NODE_FILE.to_owned(), &names.missing)]
+    {
+        let text = sandbox.read(&original);
+        let margin = |margin: &str| text.lines().map(|line| format!("{margin}{line}\n")).collect::<String>();
+        let crlf = text.replace('\n', "\r\n");
+        for (how, bytes) in [
+            ("a mark", format!("\u{feff}{text}").into_bytes()),
+            ("UTF-16", utf16(&crlf, b"\xff\xfe", u16::to_le_bytes)),
+            ("UTF-16 without a mark", utf16(&text, b"", u16::to_be_bytes)),
+            ("no final newline", text.trim_end().into()),
+            ("oc debug", format!("Starting pod/master-0-debug ...\r\nTo use host binaries, run `chroot /host`\r\n{crlf}\r\nRemoving debug pod ...\r\n").into()),
+            ("a prompt", format!("[me@host ~]$ oc get mc a\n{text}[me@host ~]$ ").into()),
+            ("a fence", format!("Here you go:\n\n```\n{text}\n```\n\nThanks").into()),
+            ("an indent", format!("Here you go:\n\n{}", margin("    ")).into()),
+            ("a quotation", margin("> ").into()),
+            ("CRLF", crlf.into()),
+        ] {
+            for input in ["saved.txt", "saved.yaml", "folder"] {
+                sandbox.write("saved.txt", &bytes).write("saved.yaml", &bytes).write("folder/saved.json", &bytes);
+                let output = sandbox.run(&format!("verify {input}"));
+                assert!(output.code == 0 && output.stdout.contains(name.as_str()), "{how} in {input}: {output:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_wrapped_error_message_still_names_the_render() {
+    let sandbox = Sandbox::with("incident");
+    let wrapped: Vec<_> = sandbox.read("error.txt").as_bytes().chunks(23).map(<[u8]>::to_vec).collect();
+    let output = sandbox.write("wrapped", wrapped.join(b"\r\n".as_slice())).run("explain wrapped -o json");
+    assert_eq!(output.incident()["missing"], Names::of_incident().missing.as_str());
+}
+
+#[test]
+fn what_cannot_be_read_is_told_why() {
+    let sandbox = Sandbox::new();
+    for (content, cause) in [
+        (
+            b"Name:         a\nLabels:       <none>\nAPI Version:  machineconfiguration.openshift.io/v1\n".as_slice(),
+            "-o yaml",
+        ),
+        (b"NAME        GENERATEDBYCONTROLLER\n00-master   abc\n", "-o yaml"),
+        (b"apiVersion: v1\nkind: caf\xe9\n", "a.yaml:2: not UTF-8"),
+        (b"apiVersion: v1\nkind: [A\nb: c\n", "not valid YAML"),
+        (b"\x89PNG\0\0\0", "binary"),
+    ] {
+        sandbox.write("a.yaml", content).run("verify a.yaml").exits(2).warns(cause);
+    }
+}
+
+#[test]
+fn one_broken_file_or_document_does_not_hide_the_rest() {
+    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    let path = stored("machineconfigs", &names.first);
+    sandbox.write(&path, format!("kind: A\n\tb: c\n---\n{}", sandbox.read(&path)));
+    sandbox.run("verify must-gather").exits(3).says("2 verified").warns(&format!("{path}:2: not valid YAML"));
+    sandbox.write(&path, "").run("verify must-gather").exits(3).warns("holds no object");
+}

@@ -1,0 +1,102 @@
+//! `--cluster`. The ignored tests use the API server that `.ci/api-server` starts on loopback.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use crate::corpus::{assert_proven_as_expected, corpus};
+use crate::support::objects::{list, object};
+use crate::support::{BINARY, Output, Sandbox, tree};
+
+fn with_client(script: &str, arguments: &str) -> Output {
+    let sandbox = Sandbox::new();
+    sandbox.write("bin/kubectl", format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(sandbox.path("bin/kubectl"), PermissionsExt::from_mode(0o755)).unwrap();
+    Output::of(sandbox.command(BINARY).args(arguments.split(' ')).env("PATH", sandbox.path("bin")))
+}
+
+#[test]
+fn a_client_that_hangs_or_is_absent_is_a_clear_error() {
+    with_client("exec /bin/sleep 60", "verify --cluster --cluster-timeout 0.2").exits(2).warns("timed out");
+    with_client("echo \"$@\" >&2; exit 1", "verify --cluster --context lab")
+        .exits(2)
+        .warns("get nodes -o json --context=lab");
+    Output::of(Sandbox::new().command(BINARY).args(["verify", "--cluster"]).env("PATH", ""))
+        .exits(2)
+        .warns("needs oc or kubectl");
+}
+
+fn kubeconfig() -> String {
+    std::env::var("MCLENS_TEST_KUBECONFIG").expect("MCLENS_TEST_KUBECONFIG names the test server's kubeconfig")
+}
+
+fn oc(sandbox: &Sandbox, arguments: &str) -> Output {
+    Output::of(
+        sandbox.command("oc").args(["--kubeconfig", &kubeconfig(), "--context", "admin"]).args(arguments.split(' ')),
+    )
+}
+
+fn definition(group: &str, kind: &str, plural: &str) -> Value {
+    let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}});
+    let spec =
+        json!({"group": group, "scope": "Cluster", "names": {"kind": kind, "plural": plural}, "versions": [version]});
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("{plural}.{group}"), spec)
+}
+
+/// The server wants a name and a UID in an owner reference, and the corpus has some without.
+fn with_whole_owners(manifest: &[u8]) -> String {
+    let text = String::from_utf8_lossy(manifest);
+    let Some((head, owners)) = text.split_once("  ownerReferences:") else { return text.into_owned() };
+    let (owners, rest) = owners.split_once("\nspec:").unwrap();
+    format!(
+        "{head}  ownerReferences:{}\nspec:{rest}",
+        owners.replace("name: ''", "name: cluster").replace("uid: ''", "uid: a")
+    )
+}
+
+#[test]
+#[ignore = "needs an API server and the corpus"]
+fn an_incident_is_explained_and_recovered_on_a_real_api_server() {
+    const GROUP: &str = "machineconfiguration.openshift.io";
+    let (sandbox, case) = (Sandbox::new(), corpus("incidents/trust-bundle-4.14"));
+    let kinds = [
+        (GROUP, "MachineConfig", "machineconfigs"),
+        (GROUP, "MachineConfigPool", "machineconfigpools"),
+        (GROUP, "ControllerConfig", "controllerconfigs"),
+        ("config.openshift.io", "ClusterVersion", "clusterversions"),
+    ];
+    sandbox.write_json("kinds.json", &list(kinds.map(|(group, kind, plural)| definition(group, kind, plural))));
+    oc(&sandbox, "create -f kinds.json").exits(0);
+    oc(&sandbox, "wait --for=condition=Established -f kinds.json").exits(0);
+    sandbox.write(
+        "objects.yaml",
+        tree(&case.join("must-gather"))
+            .iter()
+            .map(|(_, bytes)| format!("---\n{}", with_whole_owners(bytes)))
+            .collect::<String>(),
+    );
+    oc(&sandbox, "create -f objects.yaml").exits(0);
+
+    let live =
+        |arguments: &str| sandbox.run(&format!("{arguments} --cluster --kubeconfig {} --context admin", kubeconfig()));
+    let versions =
+        || oc(&sandbox, "get machineconfigs,machineconfigpools,nodes -o jsonpath={..resourceVersion}").stdout;
+    let before = versions();
+    assert_proven_as_expected(&live("explain -o json").keeps_secrets().warns("a live cluster").incident(), &case);
+    live("verify").exits(0).says("2 pools: 2 verified");
+    live("recover --to lost.yaml").exits(0);
+    assert_eq!(versions(), before);
+    oc(&sandbox, "create -f lost.yaml").exits(0);
+    live("verify").exits(0).says("3 names: 3 verified");
+    live("explain").exits(0);
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn a_refused_login_or_permission_is_a_clear_error() {
+    let as_user = |context: &str| {
+        Sandbox::new().run(&format!("explain --cluster --kubeconfig {} --context {context}", kubeconfig()))
+    };
+    as_user("stranger").exits(2).warns("refused the login");
+    as_user("powerless").exits(2).warns("may not list nodes");
+}

@@ -1,0 +1,181 @@
+//! A scratch directory in which to run the binary.
+
+pub mod objects;
+pub mod pack;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_mclens");
+/// Planted secrets hold the first; the others are how planted logins begin in base64.
+const CANARIES: [&str; 3] = ["CANARY", "ZXhhbXBsZTpDQU5BUlk", "ZXhhbXBsZS11c2Vy"];
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn certificate(name: &str) -> String {
+    fs::read_to_string(project(&format!("testdata/certificates/{name}.pem"))).unwrap()
+}
+
+/// Every file below `root`, by its path from there.
+pub fn tree(root: &Path) -> Vec<(String, Vec<u8>)> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(root).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        if entry.path().is_dir() {
+            files.extend(tree(&entry.path()).into_iter().map(|(path, bytes)| (format!("{name}/{path}"), bytes)));
+        } else {
+            files.push((name, fs::read(entry.path()).unwrap()));
+        }
+    }
+    files.sort();
+    files
+}
+
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// Holds a copy of a directory of `testdata`.
+    pub fn with(directory: &str) -> Self {
+        let sandbox = Self::new();
+        sandbox.copy(directory, ".");
+        sandbox
+    }
+
+    pub fn copy(&self, directory: &str, to: &str) {
+        for (path, bytes) in tree(&project("testdata").join(directory)) {
+            self.write(&format!("{to}/{path}"), bytes);
+        }
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), content).unwrap();
+        self
+    }
+
+    pub fn write_json(&self, path: &str, value: &Value) -> &Self {
+        self.write(path, serde_json::to_string_pretty(value).unwrap() + "\n")
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    pub fn edit(&self, path: &str, old: &str, new: &str) -> &Self {
+        assert!(self.read(path).contains(old), "{path} lacks {old}");
+        self.write(path, self.read(path).replace(old, new))
+    }
+
+    pub fn remove(&self, path: &str) -> &Self {
+        fs::remove_dir_all(self.path(path)).or_else(|_| fs::remove_file(self.path(path))).unwrap();
+        self
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).stdin(Stdio::null()).env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    /// `arguments` are split at spaces.
+    pub fn run(&self, arguments: &str) -> Output {
+        Output::of(self.command(BINARY).args(arguments.split_whitespace()))
+    }
+
+    pub fn pipe(&self, input: &[u8], arguments: &str) -> Output {
+        let mut command = self.command(BINARY);
+        command.args(arguments.split_whitespace()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        // The binary may stop reading early.
+        let _ = child.stdin.take().unwrap().write_all(input);
+        child.wait_with_output().unwrap().into()
+    }
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<std::process::Output> for Output {
+    fn from(output: std::process::Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert!(!stderr.contains("panicked"), "{stderr}");
+        Self { code: output.status.code().unwrap_or_else(|| panic!("killed: {stderr}")), stdout, stderr }
+    }
+}
+
+impl Output {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn exits(&self, code: i32) -> &Self {
+        assert_eq!(self.code, code, "\n{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// However the text was wrapped.
+    #[track_caller]
+    pub fn says(&self, text: &str) -> &Self {
+        assert!(
+            self.stdout.split_whitespace().collect::<Vec<_>>().join(" ").contains(text),
+            "no {text:?} in\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn warns(&self, text: &str) -> &Self {
+        assert!(self.stderr.contains(text), "no {text:?} in\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn keeps_secrets(&self) -> &Self {
+        assert!(
+            !CANARIES.iter().any(|canary| self.stdout.contains(canary) || self.stderr.contains(canary)),
+            "\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON:\n{}\n{}", self.stdout, self.stderr))
+    }
+
+    /// The only incident of `explain -o json`.
+    #[track_caller]
+    pub fn incident(&self) -> Value {
+        let mut incidents = self.exits(1).json()["incidents"].as_array().unwrap().clone();
+        assert_eq!(incidents.len(), 1, "{}", self.stdout);
+        incidents.remove(0)
+    }
+}
+
+/// The values of `key` in a list of objects.
+pub fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
+    list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
+}

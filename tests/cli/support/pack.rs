@@ -1,0 +1,66 @@
+//! Archives in each format that mclens reads.
+
+use std::io::Write;
+
+pub type Files = [(String, Vec<u8>)];
+
+pub fn tar(files: &Files) -> Vec<u8> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (path, bytes) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        builder.append_data(&mut header, path, bytes.as_slice()).unwrap();
+    }
+    builder.into_inner().unwrap()
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn xz(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = lzma_rust2::XzWriter::new(Vec::new(), lzma_rust2::XzOptions::with_preset(1)).unwrap();
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// In two frames, as parallel compressors write it.
+fn zstd(bytes: &[u8]) -> Vec<u8> {
+    let (first, second) = bytes.split_at(bytes.len() / 2);
+    [first, second]
+        .map(|part| ruzstd::encoding::compress_to_vec(part, ruzstd::encoding::CompressionLevel::Fastest))
+        .concat()
+}
+
+/// `size_follows` is how a zip is written to a pipe. The central directory is left empty.
+fn zip(files: &Files, deflated: bool, size_follows: bool) -> Vec<u8> {
+    let mut archive = Vec::new();
+    for (path, bytes) in files {
+        let gzipped = gzip(bytes);
+        let (packed, crc) =
+            (if deflated { &gzipped[10..gzipped.len() - 8] } else { bytes }, &gzipped[gzipped.len() - 8..][..4]);
+        let sizes = [crc, &(packed.len() as u32).to_le_bytes(), &(bytes.len() as u32).to_le_bytes()].concat();
+        archive.extend([b'P', b'K', 3, 4, 20, 0, 8 * u8::from(size_follows), 0, 8 * u8::from(deflated), 0, 0, 0, 0, 0]);
+        archive.extend(if size_follows { &[0; 12] } else { sizes.as_slice() });
+        archive.extend([&(path.len() as u16).to_le_bytes(), &[0, 0], path.as_bytes(), packed].concat());
+        archive.extend(if size_follows { [b"PK\x07\x08", sizes.as_slice()].concat() } else { Vec::new() });
+    }
+    archive.extend(b"PK\x05\x06");
+    archive
+}
+
+pub fn every_format(files: &Files) -> Vec<(&'static str, Vec<u8>)> {
+    let plain = tar(files);
+    vec![
+        ("gzip", gzip(&plain)),
+        ("xz", xz(&plain)),
+        ("zstd", zstd(&plain)),
+        ("zip", zip(files, true, false)),
+        ("piped zip", zip(files, true, true)),
+        ("piped stored zip", zip(files, false, true)),
+        ("nested", gzip(&tar(&[("inner.bin".to_owned(), zip(&[("a.tgz".to_owned(), gzip(&plain))], false, false))]))),
+        ("tar", plain),
+    ]
+}
