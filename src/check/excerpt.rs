@@ -6,6 +6,7 @@ use crate::model::words::clipped;
 /// Past this a line is minified JSON or a payload, and shows nothing useful.
 const LONGEST_LINE: usize = 400;
 const SHOWN_CHARACTERS: usize = 140;
+const CONTENT_KEYS: [&str; 4] = ["inline", "contents", "pullSecret", "auth"];
 
 pub fn excerpt(text: &str, line: u32, secrets: Secrets) -> Option<String> {
     let index = usize::try_from(line).ok()?.checked_sub(1)?;
@@ -14,6 +15,7 @@ pub fn excerpt(text: &str, line: u32, secrets: Secrets) -> Option<String> {
         _ if secrets == Secrets::Shown => whole.to_owned(),
         _ if whole.is_empty() || whole == "---" => whole.to_owned(),
         _ if whole.starts_with('{') && whole.len() > LONGEST_LINE || is_inside_text(text, index) => return None,
+        _ if has_content_further_on(whole) => return None,
         Some((key, value)) if holds_content(key, text) => format!("{key}: {}", without_payload(value.trim())),
         // A payload may hold spaces, so all that follows its header goes.
         _ if whole.contains("data:") => without_payload(whole),
@@ -26,6 +28,14 @@ pub fn excerpt(text: &str, line: u32, secrets: Secrets) -> Option<String> {
     Some(clipped(&shown, SHOWN_CHARACTERS)).filter(|shown| !shown.is_empty())
 }
 
+/// In flow style and in JSON, a file's content may follow other keys on one line.
+fn has_content_further_on(line: &str) -> bool {
+    let mut keys =
+        line.split(':').map(|part| bare(part.rsplit([' ', '{', '[', ',']).find(|word| !word.is_empty()).unwrap_or("")));
+    let is_flow = line.contains('{');
+    is_flow && keys.any(|key| CONTENT_KEYS.contains(&key) && (key != "contents" || !line.contains("source")))
+}
+
 fn bare(key: &str) -> &str {
     key.trim_start_matches(['-', ' ', '{']).trim().trim_matches(['"', '\''])
 }
@@ -36,8 +46,7 @@ fn is_key(key: &str) -> bool {
 
 fn holds_content(key: &str, text: &str) -> bool {
     let is_metadata = matches!(bare(key), "apiVersion" | "kind" | "name" | "namespace");
-    matches!(bare(key), "inline" | "contents" | "pullSecret" | "auth")
-        || is_key(key) && !is_metadata && Secrets::Masked.hides_file("", text.as_bytes())
+    CONTENT_KEYS.contains(&bare(key)) || is_key(key) && !is_metadata && Secrets::Masked.hides_file("", text.as_bytes())
 }
 
 fn without_payload(value: &str) -> String {
@@ -78,6 +87,8 @@ mod tests {
             ("source: 'data:;base64,'", 1, Some("source: 'data:;base64,'")),
             ("source: data:hunter2", 1, Some("source: data:<masked>")),
             ("inline: hunter2", 1, Some("inline: <masked>")),
+            ("files: [{path: /a, contents: {inline: hunter2}}]", 1, None),
+            (r#"{"name": "a.service", "contents" : "hunter2"}"#, 1, None),
             ("source: data:;base64,YQ\nhunter2==", 2, None),
             ("inline: |\n  a: hunter2", 2, None),
             ("kind: Secret\ndata:\n  a: hunter2", 3, Some("a: <masked>")),

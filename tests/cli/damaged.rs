@@ -66,7 +66,7 @@ fn what_cannot_be_read_is_told_why() {
 fn one_broken_file_or_document_does_not_hide_the_rest() {
     let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
     let path = stored("machineconfigs", &names.first);
-    sandbox.write(&path, format!("kind: A\n\tb: c\n---\n{}", sandbox.read(&path)));
+    sandbox.write(&path, format!("kind: A\nb: c: d\n---\n{}", sandbox.read(&path)));
     sandbox.run("verify must-gather").exits(3).says("2 verified").warns(&format!("{path}:2: not valid YAML"));
     sandbox.write(&path, "").run("verify must-gather").exits(3).warns("holds no object");
 }

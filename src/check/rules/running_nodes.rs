@@ -9,7 +9,7 @@ use crate::check::{Outcome, simulation};
 use crate::content::redaction;
 use crate::diff::impact::{Action, Effect, Impact};
 use crate::model::ignition::{DIRECTORIES, Ignition, LINKS};
-use crate::model::object::{Object, Objects, Wrapper};
+use crate::model::object::{Kind, Object, Objects, Wrapper};
 use crate::model::pool::Pool;
 use crate::model::target::Target;
 use crate::model::words::listed;
@@ -22,9 +22,9 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings, outcome: &mut Outcome) 
     let mut compared = HashSet::new();
     let has_cluster = matches!(scene.mode, Mode::Day2) && !scene.cluster.is_empty();
     for pool in scene.pools.iter().filter(|_| has_cluster) {
+        let is_in_dump = !pool.assumed || scene.cluster.sources().any(|source| pool.selects(source));
         let is_fed = scene.objects.iter().any(|object| {
-            object.kind.is_mirror_set()
-                || object.kind == crate::model::object::Kind::Image
+            (object.kind.is_mirror_set() || object.kind == Kind::Image) && is_in_dump
                 || object.is_source()
                     && (pool.selects(object)
                         || scene.cluster.sources().any(|old| old.name() == object.name() && pool.selects(old)))
@@ -62,7 +62,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings, outcome: &mut Outcome) 
 
 fn against_cluster(scene: &Scene<'_>, pool: &Pool, findings: &mut Findings) -> Option<Impact> {
     let release = scene.known_release?;
-    let is_new = scene.cluster.named(crate::model::object::Kind::Pool, pool.name()).is_none() && !pool.assumed;
+    let is_new = scene.cluster.named(Kind::Pool, pool.name()).is_none() && !pool.assumed;
     // A new pool takes its nodes from the workers.
     let former = if is_new { scene.pools.iter().find(|pool| pool.name() == "worker")? } else { pool };
     let mut sources = scene.cluster.sources().filter(|source| former.selects(source)).peekable();
