@@ -51,6 +51,7 @@ pub struct Description {
 macro_rules! rules {
     ($($name:ident $id:literal $severity:ident $applies:ident $spots:literal $why:literal $fix:literal)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[allow(clippy::enum_variant_names, reason = "each is named after its id")]
         pub enum Rule { $($name),* }
 
         impl Rule {

@@ -204,7 +204,7 @@ fn is_accepted(config: &Object, release: Release) -> bool {
 }
 
 /// The loose files that stand for themselves: no part of a dump, and not just lying beside an install.
-pub fn loose_manifests<'a>(bundle: &'a Bundle, is_dump: bool, treat: Treat) -> Vec<&'a File> {
+pub fn loose_manifests(bundle: &Bundle, is_dump: bool, treat: Treat) -> Vec<&File> {
     let is_beside_install = |file: &File| {
         bundle
             .installs

@@ -73,7 +73,7 @@ impl Args {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         let (bundle, detected) = session.load_optional(&self.within)?;
-        let ((old, of_old), (new, of_new)) = (session.config(&self.old, &bundle)?, session.config(&self.new, &bundle)?);
+        let ((old, of_old), (new, of_new)) = session.two_configs(&self.old, &self.new, &bundle)?;
         let detected = detected.or(of_new).or(of_old);
         let filter = Filter { only: self.path, except: self.exclude };
         let options = Options { plain: self.plain, ..session.diff_options() };

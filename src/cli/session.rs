@@ -18,6 +18,7 @@ use crate::input::{self, Input};
 use crate::inspect::lookup;
 use crate::inspect::release::{self, Detected};
 use crate::model::object::Object;
+use crate::model::parallel::both;
 use crate::report::json::{self, Envelope};
 use crate::report::page::Page;
 use crate::report::safe;
@@ -50,6 +51,9 @@ impl From<Exit> for ExitCode {
         Self::from(exit as u8)
     }
 }
+
+/// With the release that its own file shows.
+type Config = (Object, Option<Detected>);
 
 pub struct Session {
     pub flags: Flags,
@@ -137,15 +141,22 @@ impl Session {
 
     /// Leaves the bundle's problems to the caller.
     pub fn read(&mut self, inputs: &[Input], keep_manifests: bool) -> Result<Bundle> {
-        let reads_standard_input = inputs.iter().any(|input| matches!(input, Input::StandardInput));
-        ensure!(!(reads_standard_input && self.has_read_standard_input), input::InputError::StandardInputTwice);
-        self.has_read_standard_input |= reads_standard_input;
+        self.claim_standard_input(inputs)?;
+        Self::read_with_progress(inputs, keep_manifests)
+    }
+
+    fn claim_standard_input(&mut self, inputs: &[Input]) -> Result<()> {
+        for _ in inputs.iter().filter(|input| matches!(input, Input::Stdin)) {
+            ensure!(!std::mem::replace(&mut self.has_read_standard_input, true), input::InputError::StdinTwice);
+        }
+        Ok(())
+    }
+
+    fn read_with_progress(inputs: &[Input], keep_manifests: bool) -> Result<Bundle> {
         let spinner = Self::spinner();
         let progress =
             |files, bytes| Self::show_progress(&spinner, || format!("reading: {files} files, {}", HumanBytes(bytes)));
-        let bundle = input::load(inputs, input::Options { keep_manifests, progress: Some(&progress) })?;
-        spinner.finish_and_clear();
-        Ok(bundle)
+        Ok(input::load(inputs, input::Options { keep_manifests, progress: Some(&progress) })?)
     }
 
     /// Says what each input is, and what is wrong with it.
@@ -200,17 +211,40 @@ impl Session {
         Ok((bundle, detected))
     }
 
-    /// The config that `argument` stands for: a file that holds one, or a name in `within`. Also the file's release.
-    pub fn config(&mut self, argument: &Path, within: &Bundle) -> Result<(Object, Option<Detected>)> {
-        let shown = argument.display().to_string();
-        let is_file = shown == "-" || argument.exists() || within.summaries.is_empty() || shown.contains('/');
-        if !is_file {
+    /// The config that `argument` stands for: a file that holds one, or a name in `within`.
+    pub fn config(&mut self, argument: &Path, within: &Bundle) -> Result<Config> {
+        self.claim_standard_input(&[argument.to_owned().into()])?;
+        self.pick(argument, Self::open(argument, within)?, within)
+    }
+
+    /// Reads the two side by side.
+    pub fn two_configs(&mut self, old: &Path, new: &Path, within: &Bundle) -> Result<(Config, Config)> {
+        self.claim_standard_input(&[old, new].map(|argument| argument.to_owned().into()))?;
+        let opened = both(|| Self::open(old, within), || Self::open(new, within));
+        Ok((self.pick(old, opened.0?, within)?, self.pick(new, opened.1?, within)?))
+    }
+
+    /// `None` if `argument` is a name.
+    fn open(argument: &Path, within: &Bundle) -> Result<Option<Bundle>> {
+        let shown = argument.to_string_lossy();
+        let is_file = shown == "-" || argument.exists() || shown.contains('/');
+        if !is_file && !within.summaries.is_empty() {
+            return Ok(None);
+        }
+        let bundle = Self::read_with_progress(&[argument.to_owned().into()], false).map(Some);
+        if is_file || shown.contains('.') {
+            bundle
+        } else {
+            bundle.context("to look a name up, pass the inputs with --in")
+        }
+    }
+
+    fn pick(&mut self, argument: &Path, opened: Option<Bundle>, within: &Bundle) -> Result<Config> {
+        let shown = argument.to_string_lossy();
+        let Some(bundle) = opened else {
             within.mixed_clusters.iter().for_each(|mixed| self.warn(&mixed.to_string()));
             return Ok((lookup::by_name(within, &shown)?, None));
-        }
-        let bundle = self.read(&[Input::from(argument.to_owned())], false);
-        let is_name = !shown.contains(['/', '.']) && shown != "-" && !argument.exists();
-        let bundle = if is_name { bundle.context("to look a name up, pass the inputs with --in")? } else { bundle? };
+        };
         bundle.notes.iter().for_each(|note| self.warn(note));
         self.take_problems(&bundle);
         Ok((lookup::only(&bundle, &shown)?, release::detect(&bundle)))

@@ -47,9 +47,7 @@ fn in_line(line: &str, line_start: usize, variable: &'static str) -> Option<Assi
     let length = match quote {
         Some(quote) => rest.find([quote, '\n']),
         // In an env file the value is the rest of the line, spaces included.
-        None if before.is_empty() && !rest.trim_end().contains(|c: char| c == '=' || c == ';') => {
-            Some(rest.trim_end().len())
-        }
+        None if before.is_empty() && !rest.trim_end().contains(['=', ';']) => Some(rest.trim_end().len()),
         None => rest.find(char::is_whitespace),
     };
     let (value, tail) = rest.split_at(length.unwrap_or(rest.len()));

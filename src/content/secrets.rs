@@ -331,7 +331,8 @@ fn mask_message(text: &str, depth: u8) -> String {
     );
     mask_where(
         out,
-        may_be_encoded,
+        may_be_encoded
+            && text.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/').any(|run| run.len() >= 12),
         || pattern!(r"(?<secret>[A-Za-z0-9+/]{12,}={0,2})"),
         |found| {
             let bytes = STANDARD_NO_PAD_INDIFFERENT.decode(group(found, "secret")).unwrap_or_default();

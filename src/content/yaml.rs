@@ -38,7 +38,7 @@ pub fn parse_from_line(text: &str, first_line: usize) -> Result<Vec<Node>, Synta
 fn scan_error(error: &ScanError, skipped_lines: usize) -> SyntaxError {
     let line = error.marker().line() + skipped_lines;
     match error.kind() {
-        ErrorKind::RecursionLimitExceeded { .. } => SyntaxError::over(line, Limit::Nesting),
+        ErrorKind::RecursionLimitExceeded => SyntaxError::over(line, Limit::Nesting),
         _ => SyntaxError::new(line, format!("not valid YAML at column {}: {}", error.marker().col() + 1, error.info())),
     }
 }

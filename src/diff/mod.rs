@@ -193,11 +193,12 @@ impl<'a> Differ<'a> {
         if self.found.unknown.is_empty() {
             // The hashed text has the last word, both ways: it cannot tell 1.0 from 1, for example.
             let text = |side: &Side| emit::emit(&fields::with_defaults(&side.spec), Style::of(Release::NEWEST));
-            let is_same_text =
-                old.spec == new.spec || self.found.changes.len() < 4 && text(old).is_ok_and(|old| Ok(old) == text(new));
+            let has_other_hash = old.name.rsplit('-').next() != new.name.rsplit('-').next();
+            let may_be_same = self.found.changes.len() < 4
+                && !(has_other_hash && old.named_by.is_some() && old.named_by == new.named_by);
+            let is_same_text = old.spec == new.spec || may_be_same && text(old).is_ok_and(|old| Ok(old) == text(new));
             let style = |side: &Side| side.named_by.map(Style::of);
-            let hashes_differ = style(old).zip(style(new)).is_some_and(|(a, b)| a != b)
-                && old.name.rsplit('-').next() != new.name.rsplit('-').next();
+            let hashes_differ = style(old).zip(style(new)).is_some_and(|(a, b)| a != b) && has_other_hash;
             if is_same_text {
                 self.found.changes.clear();
             }

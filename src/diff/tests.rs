@@ -269,7 +269,7 @@ fn mutate(node: &mut Node, position: &mut usize, how: u8) {
         (3, Value::Str(text)) => *node = text.replace("%2C", "%2c").replace("A=", "A = ").into(),
         (4, Value::Str(_)) => *node = "".into(),
         (_, Value::Int(number)) => {
-            *node = if how % 2 == 0 { Node::new(Value::Float(*number as f64), 0) } else { (number + 1).into() }
+            *node = if how.is_multiple_of(2) { Node::new(Value::Float(*number as f64), 0) } else { (number + 1).into() }
         }
         (_, Value::Bool(flag)) => *node = (!flag).into(),
         (2, Value::List(_)) => node.items_mut().unwrap().reverse(),

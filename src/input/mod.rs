@@ -23,13 +23,13 @@ use live::LiveCluster;
 #[derive(Clone, Debug)]
 pub enum Input {
     Path(PathBuf),
-    StandardInput,
+    Stdin,
     Live(LiveCluster),
 }
 
 impl From<PathBuf> for Input {
     fn from(path: PathBuf) -> Self {
-        if path.as_os_str() == "-" { Self::StandardInput } else { Self::Path(path) }
+        if path.as_os_str() == "-" { Self::Stdin } else { Self::Path(path) }
     }
 }
 
@@ -47,14 +47,14 @@ pub enum InputError {
     #[error("{}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: std::io::Error },
     #[error("standard input can be read only once")]
-    StandardInputTwice,
+    StdinTwice,
     #[error(transparent)]
     Live(#[from] live::LiveError),
 }
 
 pub fn load(inputs: &[Input], options: Options<'_>) -> Result<Bundle, InputError> {
-    if inputs.iter().filter(|input| matches!(input, Input::StandardInput)).count() > 1 {
-        return Err(InputError::StandardInputTwice);
+    if inputs.iter().filter(|input| matches!(input, Input::Stdin)).count() > 1 {
+        return Err(InputError::StdinTwice);
     }
     let harvests = inputs.iter().enumerate().map(|(index, input)| walk::harvest(input, index, options));
     Ok(Bundle::assemble(harvests.collect::<Result<_, _>>()?))

@@ -41,7 +41,7 @@ pub fn harvest(input: &Input, index: usize, options: Options<'_>) -> Result<Harv
         interest: Interest::Named,
     };
     match input {
-        Input::StandardInput => {
+        Input::Stdin => {
             walker.harvest.name = "standard input".to_owned();
             walker.guarded(&place("<stdin>", "stdin"), None, &mut io::stdin().lock());
         }
@@ -204,7 +204,10 @@ impl Walker<'_> {
             let mut content = Watched { content, has_failed: false };
             match self.stream(&entry, size, &mut content, nesting) {
                 // The entry is at fault and the archive is sound. Past a limit, reading on would only feed a bomb.
-                Err(error) if !content.has_failed && !problem::is_limit(&error) => Ok(self.report(&entry, &error)),
+                Err(error) if !content.has_failed && !problem::is_limit(&error) => {
+                    self.report(&entry, &error);
+                    Ok(())
+                }
                 outcome => outcome,
             }
         });

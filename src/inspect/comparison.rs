@@ -11,6 +11,7 @@ use crate::diff::{self, Comparison, Options};
 use crate::input::bundle::Bundle;
 use crate::model::ignition::Ignition;
 use crate::model::object::Object;
+use crate::model::parallel::both;
 use crate::model::release::Release;
 use crate::render::identify::Verdict;
 
@@ -34,8 +35,10 @@ pub struct Compared {
 
 impl Request<'_> {
     pub fn compare(&self) -> Compared {
-        let [old, new] = [self.old, self.new].map(|config| Side::of(config, release::naming(self.detected, config)));
-        let mut comparison = diff::compare(&old, &new, self.options);
+        let side = |config| Side::of(config, release::naming(self.detected, config));
+        let (old, new) = both(|| side(self.old), || side(self.new));
+        let (worst, mut comparison) =
+            both(|| self.worst_impact(&old, &new), || diff::compare(&old, &new, self.options));
         comparison.retain(self.filter);
         let mut notes: Vec<String> = [&old, &new].into_iter().filter_map(note).collect();
         let pool = self.new.render_name().or(self.old.render_name()).map(|name| name.pool);
@@ -53,12 +56,15 @@ impl Request<'_> {
                 .map(|render| history::moment(self.bundle, pool, render))
                 .collect();
         }
-        let impact = comparison.unknown.is_empty().then(|| self.worst_impact(&old, &new, &mut notes)).flatten();
+        let (impact, varies) = worst.filter(|_| comparison.unknown.is_empty()).unzip();
+        if varies == Some(true) {
+            notes.push("the node impact depends on the release, which is not known exactly; this is the worst case, so pass --release".to_owned());
+        }
         Compared { names: [old.name, new.name], comparison, impact, timeline, notes }
     }
 
-    /// Where several releases fit the evidence, a gate must go by the worst.
-    fn worst_impact(&self, old: &Side, new: &Side, notes: &mut Vec<String>) -> Option<Impact> {
+    /// Where several releases fit the evidence, a gate must go by the worst. Also whether they disagree.
+    fn worst_impact(&self, old: &Side, new: &Side) -> Option<(Impact, bool)> {
         let version = Ignition::of_spec(&new.spec).version();
         let mut releases: Vec<Release> = match self.detected {
             Some(detected) => {
@@ -72,15 +78,18 @@ impl Request<'_> {
                 .collect(),
         };
         releases.dedup_by(|a, b| diff::impact::judge_alike(*a, *b));
+        let [old, new] = diff::impact::without_shared_entries(&old.spec, &new.spec);
         let impacts: Vec<Impact> = releases
             .into_iter()
-            .map(|release| Impact::of(&old.spec, &new.spec, release, &self.bundle.objects).within(self.filter))
+            .map(|release| Impact::of(&old, &new, release, &self.bundle.objects).within(self.filter))
             .collect();
-        if impacts.windows(2).any(|pair| pair[0].action() != pair[1].action()) {
-            notes.push("the node impact depends on the release, which is not known exactly; this is the worst case, so pass --release".to_owned());
-        }
+        let varies = impacts.windows(2).any(|pair| pair[0].action() != pair[1].action());
         let is_release_assumed = self.detected.is_none_or(|detected| detected.alternatives.len() > 1);
-        impacts.into_iter().rev().max_by_key(Impact::action).map(|impact| Impact { is_release_assumed, ..impact })
+        impacts
+            .into_iter()
+            .rev()
+            .max_by_key(Impact::action)
+            .map(|impact| (Impact { is_release_assumed, ..impact }, varies))
     }
 }
 

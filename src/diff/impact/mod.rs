@@ -124,6 +124,28 @@ pub fn judge_alike(a: Release, b: Release) -> bool {
         && features.iter().all(|feature| a.has(*feature) == b.has(*feature))
 }
 
+/// Two smaller specs with the same impact, for judging several releases.
+pub fn without_shared_entries(old: &Node, new: &Node) -> [Node; 2] {
+    let mut specs = [old.clone(), new.clone()];
+    if old == new || Ignition::of_spec(old).version() != Ignition::of_spec(new).version() {
+        return specs;
+    }
+    for (list, key) in [(FILES, "path"), (UNITS, "name")] {
+        let changed = changed(old, new, list, key);
+        // The daemon refuses these two even if they stay as they were.
+        let matters = |entry: &Node| {
+            entry.has("append")
+                || entry.get(key).text() == paths::FORCE_FILE
+                || changed.binary_search_by(|own| own.as_str().cmp(entry.get(key).text())).is_ok()
+        };
+        for entries in specs.iter_mut().filter_map(|spec| spec.at_mut(&format!("config.{list}"))?.items_mut()) {
+            entries.retain(matters);
+        }
+    }
+    // What differs only in order is still a new render.
+    if specs[0] == specs[1] { [old.clone(), new.clone()] } else { specs }
+}
+
 /// The daemon brings both configs to its own Ignition version before it compares them.
 fn as_daemon_sees(spec: &Node, release: Release) -> Node {
     let mut spec = spec.clone();
@@ -138,7 +160,7 @@ fn as_daemon_sees(spec: &Node, release: Release) -> Node {
     spec
 }
 
-/// The keys whose entries differ.
+/// The keys whose entries differ, sorted.
 fn changed(old: &Node, new: &Node, list: &str, key: &str) -> Vec<String> {
     let mut entries: BTreeMap<&str, [Vec<&Node>; 2]> = BTreeMap::new();
     for (side, spec) in [old, new].into_iter().enumerate() {

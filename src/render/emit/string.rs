@@ -25,7 +25,10 @@ pub fn write_value(out: &mut String, text: &str, style: Style, column: usize, in
     } else {
         let text = altered(text, style)?;
         match quoting(&text, style) {
-            Quoting::Literal => return Ok(write_literal(out, &text, indent)),
+            Quoting::Literal => {
+                write_literal(out, &text, indent);
+                return Ok(());
+            }
             quoting => Line { out, column, indent, folding: style.folding }.write(&text, quoting),
         }
     }
