@@ -31,17 +31,23 @@ pub fn entry_key(entry: &Node, merge: Merge) -> Option<Key<'_>> {
 
 /// `configs` are converted and in merge order; `None` is a MachineConfig without a config.
 pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Node>>, release: Release) -> Node {
-    let merger = Merger { release, version: release.written_spec() };
-    let first = configs.next().flatten().cloned();
+    let merger = Merger { release, version: release.written_spec(), only_adds: false };
+    let first = configs.next().flatten();
     if !release.has(Feature::KeyedMerge) {
-        return merger.concatenate(first.unwrap_or_default(), configs);
+        return merger.concatenate(first.cloned().unwrap_or_default(), configs);
     }
-    let mut merged =
-        first.unwrap_or_else(|| Node::map([("ignition", Node::map([("version", merger.version.as_str().into())]))]));
+    let mut seen: HashSet<&str> = first.into_iter().flat_map(paths_and_units).collect();
+    let mut tidy_files = 0;
+    let mut merged = first
+        .cloned()
+        .unwrap_or_else(|| Node::map([("ignition", Node::map([("version", merger.version.as_str().into())]))]));
     for child in configs.flatten() {
-        merger.record(&mut merged, child, schema::root(merger.version));
+        let only_adds = paths_and_units(child).all(|key| !seen.contains(key));
+        seen.extend(paths_and_units(child));
+        Merger { only_adds, ..merger }.record(&mut merged, child, schema::root(merger.version));
         if release.has(Feature::CompressionReset) {
-            reset_compression(&mut merged, child);
+            reset_compression(&mut merged, child, if only_adds { tidy_files } else { 0 });
+            tidy_files = merged.at(FILES).items().len();
         }
     }
     if release.has(Feature::OverwriteDefault) {
@@ -50,11 +56,18 @@ pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Node>>, release: R
     merged
 }
 
+fn paths_and_units(config: &Node) -> impl Iterator<Item = &str> {
+    let config = Ignition(config);
+    config.path_entries().map(|entry| entry.path()).chain(config.units().map(|unit| unit.name()))
+}
+
 /// Any later entry for a path cancels an earlier `gzip`, and an empty compression is not written.
-fn reset_compression(merged: &mut Node, child: &Node) {
+fn reset_compression(merged: &mut Node, child: &Node, unaffected: usize) {
     let uncompressed: HashSet<&str> =
         Ignition(child).files().filter(|file| file.contents().compression().is_none()).map(File::path).collect();
-    for file in merged.each_mut(FILES) {
+    for file in
+        merged.at_mut(FILES).and_then(Node::items_mut).into_iter().flat_map(|files| files.iter_mut().skip(unaffected))
+    {
         let compression = file.at("contents.compression").as_str();
         if compression.is_some_and(|name| name.is_empty() || uncompressed.contains(File(file).path())) {
             file.remove_at("contents.compression");
@@ -69,6 +82,8 @@ fn reset_compression(merged: &mut Node, child: &Node) {
 struct Merger {
     release: Release,
     version: SpecVersion,
+    /// The child has no path or unit of an earlier config, so the long lists need no search.
+    only_adds: bool,
 }
 
 impl Merger {
@@ -134,6 +149,9 @@ impl Merger {
 
     fn list(self, parent: &mut Node, child: &Node, merge: Merge, field: &Field) {
         let Some(entries) = parent.items_mut() else { return };
+        if self.only_adds && matches!(field.name, "files" | "units") {
+            return entries.extend_from_slice(child.items());
+        }
         let mut unmatched: HashMap<Key<'_>, &Node> =
             child.items().iter().filter_map(|entry| Some((entry_key(entry, merge)?, entry))).collect();
         let child_keys = unmatched.clone();
