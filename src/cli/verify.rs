@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
 use super::session::{Exit, Session};
 use super::shared::Format;
@@ -26,10 +26,13 @@ impl Args {
         let (bundle, detected) = session.load(&self.inputs)?;
         bundle.mixed_clusters.iter().for_each(|mixed| session.warn(&mixed.to_string()));
         let verification = verify(&bundle, detected.as_ref(), session.diff_options());
-        ensure!(
-            !verification.configs.is_empty() || !verification.pools.is_empty(),
-            "nothing to verify: the inputs hold no rendered MachineConfig"
-        );
+        if verification.configs.is_empty() && verification.pools.is_empty() {
+            let hint = bundle
+                .configs()
+                .next()
+                .map(|config| format!("; {:?} in {} is not named rendered-<pool>-<hash>", config.name(), config.file));
+            bail!("nothing to verify: the inputs hold no rendered MachineConfig{}", hint.unwrap_or_default());
+        }
         session.add_problems(&verification.problems);
         let detected = detected.as_ref();
         session.report(

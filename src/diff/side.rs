@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::content::redaction::{self, Redaction};
 use crate::model::object::Object;
 use crate::model::release::Release;
-use crate::model::value::Node;
+use crate::model::value::{Node, Value};
 use crate::render::identify::{self, Excuse, Naming, Verdict};
 use crate::render::name;
 use crate::render::spec_fields::SPEC_FIELDS;
@@ -19,6 +19,22 @@ pub struct Side {
     pub verdict: Option<Verdict>,
     /// A release that gives it its name.
     pub named_by: Option<Release>,
+}
+
+/// JSON tools write 420 as 420.0. Below a million the two hash alike, and so are no difference.
+fn with_whole_numbers(node: &mut Node) {
+    let whole = |node: &Node| match node.value {
+        Value::Float(number) if number.fract() == 0.0 && (0.0..1e6).contains(&number) && number.is_sign_positive() => {
+            Some(number as i64)
+        }
+        _ => None,
+    };
+    if let Some(number) = whole(node) {
+        node.value = Value::Int(number);
+    } else if node.search(&mut |node| whole(node)).is_some() {
+        node.items_mut().into_iter().flatten().for_each(with_whole_numbers);
+        node.entries_mut().into_iter().flatten().for_each(|(_, node)| with_whole_numbers(node));
+    }
 }
 
 impl Side {
@@ -40,6 +56,7 @@ impl Side {
             .iter()
             .filter(|(key, _)| is_unknown(key))
             .for_each(|(key, node)| spec.set(key, node.clone()));
+        with_whole_numbers(&mut spec);
         let name = if config.name().is_empty() { config.file.to_string() } else { config.name().to_owned() };
         Self {
             name,

@@ -5,11 +5,9 @@ use std::sync::Arc;
 use super::mention::Reports;
 use super::problem::{Problem, ProblemKind};
 use super::select::{self, Interest};
-use super::text::{self, Documents, Encoding};
-use super::{ignition_file, objects};
-use crate::content::syntax::SyntaxError;
+use super::text::{Documents, Encoding};
 use crate::model::install_config::InstallConfig;
-use crate::model::object::{Kind, Object};
+use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::value::Node;
 
@@ -101,7 +99,7 @@ impl Manifest {
 }
 
 impl File {
-    fn empty(place: Place) -> Self {
+    pub(super) fn empty(place: Place) -> Self {
         Self {
             place,
             objects: Vec::new(),
@@ -122,140 +120,7 @@ impl File {
         self.problems.push(Problem::new(&self.place.shown, ProblemKind::Syntax, cause));
     }
 
-    fn note(&mut self, note: &str) {
+    pub(super) fn note(&mut self, note: &str) {
         self.notes.push(format!("{}: {note}", self.place.shown));
-    }
-
-    /// Whether the file must hold objects, as opposed to being something else that lies near them.
-    fn must_parse(&self, text: &str) -> bool {
-        let has_extension = self.place.has_manifest_extension();
-        match self.place.interest {
-            Interest::Expected | Interest::Unlikely => true,
-            Interest::Named => text::mentions_object_keys(text) || has_extension && self.reports.mentions.is_empty(),
-            _ if select::has_directory(&self.place.inner, "etc") => has_extension && text.contains("MachineConfig"),
-            _ => has_extension && self.reports.mentions.is_empty() || text::starts_like_object(text.as_bytes()),
-        }
-    }
-
-    /// Gives the strict reading, with no text yet, and the documents as a forgiving reader sees them.
-    fn read(&mut self, text: &str, encoding: Encoding) -> (Manifest, Vec<Node>) {
-        let strict = text::documents(text);
-        let is_known = |node: &Node| {
-            let items = node.items().iter().chain([node]);
-            items.into_iter().any(|node| {
-                node.has("kind") || node.has("ignition") || node.has("items") || Kind::recognise(node) != Kind::Other
-            })
-        };
-        let is_sound = |found: &Documents| found.errors.is_empty() && found.nodes.iter().any(is_known);
-        let is_over_limit = strict.errors.iter().any(|error| error.limit.is_some());
-        let may_be_paste = !is_sound(&strict)
-            && !is_over_limit
-            && text::mentions_object_keys(text)
-            && paths::extension(&self.place.inner) != "md"
-            || self.place.is_named() && !is_sound(&strict) && !is_over_limit;
-        let pasted = may_be_paste
-            .then(|| text::salvage(text))
-            .flatten()
-            .map(|cleaned| text::documents(&cleaned))
-            .filter(is_sound);
-        let is_paste = pasted.is_some();
-        let mut found = pasted.unwrap_or_else(|| strict.clone());
-        if is_paste {
-            self.note(PASTE_NOTE);
-        } else if !is_sound(&found) {
-            self.reports = Reports::of_text(text);
-        }
-        let is_garbled = |node: &Node| {
-            node.search(&mut |node| node.text().contains(char::REPLACEMENT_CHARACTER).then_some(())).is_some()
-        };
-        if let Encoding::Legacy { line } = encoding
-            && found.nodes.iter().any(is_garbled)
-        {
-            let error = SyntaxError::new(line, "not UTF-8, so its characters are unknown; save it as UTF-8");
-            found = Documents { nodes: Vec::new(), errors: vec![error] };
-        }
-        match text::advice_for_oc_output(text)
-            .filter(|_| !is_sound(&found) && (self.place.is_named() || self.place.has_manifest_extension()))
-        {
-            Some(advice) if self.reports.mentions.is_empty() => self.refuse(advice),
-            Some(advice) => self.note(advice),
-            None => {
-                let must_parse = self.must_parse(text);
-                let errors =
-                    found.errors.iter().filter(|error| must_parse || error.limit.is_some() && self.place.is_named());
-                self.problems.extend(errors.map(|error| Problem::of_syntax(&self.place.shown, error)));
-            }
-        }
-        let with_final_newline = (is_sound(&found) && !is_paste).then(|| self.note_ambiguities(text, &found)).flatten();
-        (Manifest { text: String::new(), encoding, documents: strict, is_paste, with_final_newline }, found.nodes)
-    }
-
-    /// Gives the documents that a final newline would make, if those are others.
-    fn note_ambiguities(&mut self, text: &str, found: &Documents) -> Option<Vec<Node>> {
-        if text.trim_start().starts_with('{') {
-            return None;
-        }
-        if !text.is_ascii() && text.contains(['\u{85}', '\u{2028}', '\u{2029}']) {
-            self.note(
-                "holds U+0085, U+2028 or U+2029, which Kubernetes takes for line breaks and mclens does not; use JSON",
-            );
-        }
-        let may_end_in_block =
-            !text.ends_with(['\n', '\r']) && text.lines().next_back().is_some_and(|line| line.starts_with(' '));
-        let ended = may_end_in_block
-            .then(|| text::documents(&format!("{text}\n")).nodes)
-            .filter(|nodes| *nodes != found.nodes)?;
-        self.note("ends inside a block of text without a final newline, so that text has none; add one if it was lost");
-        Some(ended)
-    }
-}
-
-pub(super) struct Unparsed {
-    pub place: Place,
-    pub bytes: Vec<u8>,
-}
-
-impl Unparsed {
-    /// The file and, if it is `bootstrap.ign`, those inside it.
-    pub fn parse(self, keep_manifests: bool) -> Vec<File> {
-        let mut file = File::empty(self.place);
-        let (interest, is_dump) = (file.place.interest, file.place.is_in_dump());
-        let Some((text, encoding)) = text::decode(self.bytes) else {
-            if matches!(interest, Interest::Named | Interest::Expected) || file.place.has_manifest_extension() {
-                file.refuse(text::BINARY);
-            }
-            file.manifest = (interest == Interest::Manifest).then(Manifest::default);
-            return vec![file];
-        };
-        let (manifest, nodes) = file.read(&text, encoding);
-        let keeps_all = !is_dump && (keep_manifests || interest == Interest::Manifest);
-        let mut embedded = Vec::new();
-        for node in &nodes {
-            if ignition_file::is_ignition(node) {
-                embedded.extend(ignition_file::open(node, &mut file));
-            } else {
-                objects::collect(
-                    node,
-                    nodes.len() == 1 && text.trim_start().starts_with('{')
-                        || manifest.is_paste && text.contains("\"spec\""),
-                    &mut file,
-                );
-            }
-        }
-        let is_list = nodes.iter().any(|node| node.find("items").is_some());
-        if interest == Interest::Expected
-            && file.objects.iter().all(|object| object.kind == Kind::Other)
-            && file.problems.is_empty()
-            && !is_list
-        {
-            file.refuse("holds no object, although it should; it may be empty or cut short");
-        }
-        file.objects.retain(|object| keeps_all || objects::bears_on_render(object));
-        let manifest = Manifest { text, ..manifest };
-        let is_install_asset = manifest.install_config().is_some() || select::has_directory(&file.place.inner, "tls");
-        file.manifest = (keeps_all || is_install_asset).then_some(manifest);
-        let embedded =
-            embedded.into_iter().flat_map(|inner| inner.parse(true)).map(|inner| File { is_embedded: true, ..inner });
-        std::iter::once(file).chain(embedded).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! A bare Ignition config: `bootstrap.ign`, a response of the Machine Config Server, or just a config.
 
-use super::file::{File, Unparsed};
+use super::file::File;
+use super::parse::Unparsed;
 use super::problem::Problem;
 use super::select::Interest;
 use crate::content::json;

@@ -10,6 +10,7 @@ pub mod layout;
 pub mod live;
 pub mod mention;
 mod objects;
+mod parse;
 pub mod problem;
 mod select;
 pub mod text;

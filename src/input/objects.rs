@@ -1,7 +1,7 @@
 //! The objects in a document: the items of a list, and what ZTP, HyperShift and ACM wrap.
 
 use super::file::File;
-use super::problem::Problem;
+use super::problem::{Problem, ProblemKind};
 use super::select;
 use crate::content::yaml;
 use crate::model::names::ROLE_LABEL;
@@ -26,6 +26,18 @@ pub fn bears_on_render(object: &Object) -> bool {
         Kind::ClusterOperator => object.name() == "machine-config",
         _ => true,
     }
+}
+
+/// A MachineConfig with a slip in its `kind` or `apiVersion` must not be passed over in silence.
+pub fn misdeclared(object: &Object) -> Option<Problem> {
+    let (api_version, kind) = (object.node.get("apiVersion").text(), object.kind_name());
+    let is_meant = api_version.starts_with("machineconfiguration.") || kind.eq_ignore_ascii_case("MachineConfig");
+    (object.kind == Kind::Other && is_meant && object.spec().at("config.ignition").is_map()).then(|| {
+        let cause = format!(
+            "skipped: kind {kind:?} of {api_version:?} is not MachineConfig of machineconfiguration.openshift.io/v1"
+        );
+        Problem { origin: object.origin_at("kind"), ..Problem::new(&object.file, ProblemKind::Syntax, cause) }
+    })
 }
 
 /// `is_lone_json`: the document is all that a JSON file holds, as with the copies on a node.

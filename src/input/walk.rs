@@ -9,7 +9,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::archive::{self, Container};
-use super::file::{File, Place, Unparsed};
+use super::file::{File, Place};
+use super::parse::Unparsed;
 use super::problem::{self, Problem, ProblemKind};
 use super::select::{self, Interest};
 use super::{Input, InputError, Options, mention, text};

@@ -70,3 +70,20 @@ fn one_broken_file_or_document_does_not_hide_the_rest() {
     sandbox.run("verify must-gather").exits(3).says("2 verified").warns(&format!("{path}:2: not valid YAML"));
     sandbox.write(&path, "").run("verify must-gather").exits(3).warns("holds no object");
 }
+
+#[test]
+fn a_config_that_is_passed_over_is_named_with_the_reason() {
+    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    sandbox.write("a.yaml", sandbox.read(&stored("machineconfigs", &names.first)));
+    sandbox.edit("a.yaml", "kind: MachineConfig", "kind: Machineconfig");
+    assert_ne!(sandbox.run("verify a.yaml must-gather").warns("a.yaml:2: skipped: kind \"Machineconfig\"").code, 0);
+    sandbox.run(&format!("verify {}", stored("machineconfigs", "00-master"))).exits(2).warns("\"00-master\" in");
+}
+
+#[test]
+fn whole_numbers_with_a_point_are_no_change() {
+    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    sandbox.edit(NODE_FILE, ": 420", ": 420.0");
+    let diff = sandbox.run(&format!("diff {NODE_FILE} {} -o json", stored("machineconfigs", &names.first))).json();
+    assert_eq!(crate::support::column(&diff["changes"], "target"), [TRUST_BUNDLE]);
+}
