@@ -122,7 +122,7 @@ impl Emitter<'_> {
                 self.indent(indent);
             }
             let start = self.out.len();
-            string::write_key(self.out, key, self.style)
+            string::write_key(self.out, key, self.style, indent)
                 .map_err(|character| Unhashable { character, line: value.line })?;
             self.out.push(':');
             let (separator, inner) = match value {
@@ -190,6 +190,14 @@ mod tests {
     }
 
     const AWKWARD: &str = "([-?:,#&*!|>'\"%@`\\\\ \n\t]|é|😀|no|0x1|1e3|word word word word word word |---){0,12}";
+
+    #[test]
+    fn a_key_too_long_for_one_line_reads_back() {
+        let entries =
+            [("k".repeat(1100), Node::list(["a".into()])), (format!("\u{feff}{}", "k".repeat(300)), "b".into())];
+        let document = Node::map([("a", Node::list([Node::map(entries)]))]);
+        assert_eq!(yaml::parse(&manifest(&document)).unwrap()[0], document);
+    }
 
     proptest! {
         #![proptest_config(seeded(512))]

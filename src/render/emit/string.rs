@@ -7,6 +7,7 @@ use super::Style;
 use crate::content::scalar;
 
 const FOLD_AFTER_COLUMN: usize = 80;
+const LONGEST_SIMPLE_KEY: usize = 128;
 const NEXT_LINE: char = '\u{85}';
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +37,19 @@ pub fn write_value(out: &mut String, text: &str, style: Style, column: usize, in
     Ok(())
 }
 
-pub fn write_key(out: &mut String, key: &str, style: Style) -> Result<(), char> {
+/// Writes all but the colon.
+pub fn write_key(out: &mut String, key: &str, style: Style, indent: usize) -> Result<(), char> {
+    if key.len() > LONGEST_SIMPLE_KEY {
+        out.push_str("? ");
+        write_simple_key(out, key, style)?;
+        out.push('\n');
+        out.extend(std::iter::repeat_n(' ', indent));
+        return Ok(());
+    }
+    write_simple_key(out, key, style)
+}
+
+fn write_simple_key(out: &mut String, key: &str, style: Style) -> Result<(), char> {
     if key.bytes().all(|byte| byte.is_ascii_alphabetic()) && !scalar::is_ambiguous(key, style.floats) {
         out.push_str(key);
         return Ok(());
