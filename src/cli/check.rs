@@ -4,7 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use jiff::Timestamp;
 
-use super::session::{Exit, Session};
+use super::exit::Exit;
+use super::session::Session;
 use super::shared::Format;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::{Request, Treat, check};

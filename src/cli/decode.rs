@@ -2,7 +2,8 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, ensure};
 
-use super::session::{Exit, Session};
+use super::exit::Exit;
+use super::session::Session;
 use crate::content::payload;
 use crate::input::text;
 use crate::model::data_url;

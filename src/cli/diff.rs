@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 
-use super::session::{Exit, Session};
+use super::exit::Exit;
+use super::session::Session;
 use super::shared::Format;
 use crate::diff::impact::Action;
 use crate::diff::{Options, filter::Filter};
@@ -73,7 +74,8 @@ impl Args {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         let (bundle, detected) = session.load_optional(&self.within)?;
-        let ((old, of_old), (new, of_new)) = session.two_configs(&self.old, &self.new, &bundle)?;
+        let (old, of_old) = session.config(&self.old, &bundle)?;
+        let (new, of_new) = session.config(&self.new, &bundle)?;
         let detected = detected.or(of_new).or(of_old);
         let filter = Filter { only: self.path, except: self.exclude };
         let options = Options { plain: self.plain, ..session.diff_options() };
@@ -103,6 +105,8 @@ impl Args {
             || page(&diffed, self.stat, session.secrets),
         )?;
         let action = impact.map_or(Action::None, |impact| impact.action());
-        Ok(Exit::of(!comparison.changes.is_empty() && action >= self.fail_on.action(), !comparison.unknown.is_empty()))
+        let is_found = !comparison.changes.is_empty() && action >= self.fail_on.action();
+        super::leave_to_exit((old, new, bundle));
+        Ok(Exit::of(is_found, !comparison.unknown.is_empty()))
     }
 }

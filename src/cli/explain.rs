@@ -3,7 +3,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::session::{Exit, Session};
+use super::exit::Exit;
+use super::progress::Progress;
+use super::session::Session;
 use super::shared::{Format, seconds};
 use crate::explain::search::{Budget, MOST_CANDIDATES};
 use crate::explain::{self, Explanation, Request};
@@ -51,15 +53,14 @@ fn render_name(text: &str) -> Result<String, String> {
 
 impl Evidence {
     pub fn explain(&self, session: &mut Session, bundle: &Bundle, detected: Option<&Detected>) -> Result<Explanation> {
-        let spinner = Session::spinner();
-        let progress =
-            |tried| Session::show_progress(&spinner, || format!("searching for the lost render: {tried} candidates"));
+        let line = Progress::start();
+        let progress = |tried| line.show(|| format!("searching for the lost render: {tried} candidates"));
         let budget = Budget { time: self.budget, candidates: MOST_CANDIDATES, progress: Some(&progress) };
         let request = Request { missing: self.missing.as_deref(), detected, options: session.diff_options(), budget };
         let explanation = explain::explain(bundle, request).context(
             "nothing to work on: the inputs hold no MachineConfigs, nodes, pools or message about a missing render",
         )?;
-        spinner.finish_and_clear();
+        drop(line);
         for incident in &explanation.incidents {
             session.add_problems(&incident.problems);
             // The count depends on the machine, so it stays out of the report.

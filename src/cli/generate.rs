@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, ValueEnum};
 
 use super::Cli;
-use super::session::{Exit, Session};
+use super::exit::Exit;
+use super::session::Session;
 use super::shared::Format;
 use crate::check::catalogue::Rule;
 use crate::report::json::{self, schema};

@@ -3,10 +3,12 @@
 mod check;
 mod decode;
 mod diff;
+mod exit;
 mod explain;
 mod extract;
 mod generate;
 mod history;
+mod progress;
 mod recover;
 mod render;
 mod session;
@@ -18,7 +20,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use session::{Exit, Session};
+use exit::Exit;
+use session::Session;
 
 /// Explain and prevent OpenShift's "rendered-master-<hash> not found"
 ///
@@ -61,6 +64,11 @@ enum Command {
     Schema(generate::Schema),
     Completions(generate::Completions),
     Man(generate::Man),
+}
+
+/// Freeing renders one string at a time takes longer than the process has left.
+fn leave_to_exit<T>(value: T) {
+    std::mem::forget(value);
 }
 
 pub fn run() -> ExitCode {

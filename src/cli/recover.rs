@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
+use super::exit::Exit;
 use super::explain::Evidence;
-use super::session::{Exit, Session};
+use super::session::Session;
 use super::shared::Format;
 use crate::explain::recover::{self, Syntax};
 use crate::inspect::extract::{Existing, WriteError, write_whole};

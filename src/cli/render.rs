@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
-use super::session::{Exit, Session};
+use super::exit::Exit;
+use super::session::Session;
 use super::shared::Format;
 use crate::content::json;
 use crate::inspect::preview::{self, PreviewError};

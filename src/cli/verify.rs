@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::session::{Exit, Session};
+use super::exit::Exit;
+use super::session::Session;
 use super::shared::Format;
 use crate::inspect::verify::{Status, verify};
 use crate::report::json;
@@ -44,8 +45,7 @@ impl Args {
             verification.has(Status::Mismatch),
             verification.has(Status::Unverifiable) || bundle.mixed_clusters.is_some(),
         );
-        // Freeing hundreds of renders one string at a time takes longer than the process has left.
-        std::mem::forget(bundle);
+        super::leave_to_exit(bundle);
         Ok(exit)
     }
 }

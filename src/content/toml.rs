@@ -1,25 +1,57 @@
 //! TOML, read into the same values as YAML and JSON.
 
+use ::toml::Spanned;
+use ::toml::de::{DeTable, DeValue};
+
 use super::syntax::{SyntaxError, line_of};
-use crate::model::value::{Node, Value};
+use crate::model::value::{Entry, Node, Value};
 
 pub fn parse(text: &str) -> Result<Node, SyntaxError> {
-    let table: ::toml::Table = text.parse().map_err(|error: ::toml::de::Error| {
-        let line = line_of(text.as_bytes(), error.span().map_or(0, |span| span.start));
-        SyntaxError::new(line, format!("not valid TOML: {}", error.message().lines().next().unwrap_or_default()))
+    let invalid = |offset: usize, cause: &str| {
+        SyntaxError::new(line_of(text.as_bytes(), offset), format!("not valid TOML: {cause}"))
+    };
+    let document = DeTable::parse(text).map_err(|error| {
+        invalid(error.span().map_or(0, |span| span.start), error.message().lines().next().unwrap_or_default())
     })?;
-    Ok(convert(::toml::Value::Table(table)))
+    table(document.get_ref()).map_err(|OutOfRange(offset)| invalid(offset, "a number is out of range"))
 }
 
-fn convert(value: ::toml::Value) -> Node {
-    use ::toml::Value as Toml;
-    match value {
-        Toml::String(text) => text.into(),
-        Toml::Integer(number) => number.into(),
-        Toml::Float(number) => Node::new(Value::Float(number), 0),
-        Toml::Boolean(flag) => flag.into(),
-        Toml::Datetime(time) => time.to_string().into(),
-        Toml::Array(items) => Node::list(items.into_iter().map(convert)),
-        Toml::Table(table) => Node::map(table.into_iter().map(|(key, value)| (key, convert(value)))),
+/// The offset of the number.
+struct OutOfRange(usize);
+
+fn table(table: &DeTable<'_>) -> Result<Node, OutOfRange> {
+    let entries = table.iter().map(|(key, item)| Ok((key.get_ref().as_ref().into(), value(item)?)));
+    entries.collect::<Result<Vec<Entry>, _>>().map(Node::map)
+}
+
+fn value(item: &Spanned<DeValue<'_>>) -> Result<Node, OutOfRange> {
+    let out_of_range = OutOfRange(item.span().start);
+    Ok(match item.get_ref() {
+        DeValue::String(text) => text.as_ref().into(),
+        DeValue::Integer(digits) => i64::from_str_radix(digits.as_str(), digits.radix()).or(Err(out_of_range))?.into(),
+        DeValue::Float(digits) => Node::new(Value::Float(digits.as_str().parse().or(Err(out_of_range))?), 0),
+        DeValue::Boolean(flag) => (*flag).into(),
+        DeValue::Datetime(time) => time.to_string().into(),
+        DeValue::Array(items) => Node::list(items.iter().map(value).collect::<Result<Vec<_>, _>>()?),
+        DeValue::Table(entries) => table(entries)?,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_value_is_read() {
+        let text = "a = 0x1_0\nb = -1_0.5\nc = [true, 'x']\n[[d]]\ne.f = 2026-01-02\n";
+        let expected = r#"{"a":16,"b":-10.5,"c":[true,"x"],"d":[{"e":{"f":"2026-01-02"}}]}"#;
+        assert_eq!(parse(text).unwrap().to_json(), expected);
+    }
+
+    #[test]
+    fn an_error_has_its_line() {
+        assert_eq!(parse("a = 1\nb = 9223372036854775808\n").unwrap_err().line, 2);
+        assert_eq!(parse("a = 1\n\na = 2\n").unwrap_err().line, 3);
+        assert!(parse(&format!("a = {}", "[".repeat(100_000))).is_err());
     }
 }

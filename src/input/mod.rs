@@ -47,16 +47,11 @@ pub struct Options<'a> {
 pub enum InputError {
     #[error("{}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: std::io::Error },
-    #[error("standard input can be read only once")]
-    StdinTwice,
     #[error(transparent)]
     Live(#[from] live::LiveError),
 }
 
 pub fn load(inputs: &[Input], options: Options<'_>) -> Result<Bundle, InputError> {
-    if inputs.iter().filter(|input| matches!(input, Input::Stdin)).count() > 1 {
-        return Err(InputError::StdinTwice);
-    }
     let harvests = inputs.iter().enumerate().map(|(index, input)| walk::harvest(input, index, options));
     Ok(Bundle::assemble(harvests.collect::<Result<_, _>>()?))
 }

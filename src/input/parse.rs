@@ -60,13 +60,12 @@ impl File {
             let error = SyntaxError::new(line, "not UTF-8, so its characters are unknown; save it as UTF-8");
             found = Documents { nodes: Vec::new(), errors: vec![error] };
         }
-        match text::advice_for_oc_output(text)
-            .filter(|_| !is_sound(&found) && (self.place.is_named() || self.place.has_manifest_extension()))
-        {
+        let is_unusable = !is_sound(&found) && (self.place.is_named() || self.place.has_manifest_extension());
+        match is_unusable.then(|| text::advice_for_oc_output(text)).flatten() {
             Some(advice) if self.reports.mentions.is_empty() => self.refuse(advice),
             Some(advice) => self.note(advice),
             None => {
-                let must_parse = self.must_parse(text);
+                let must_parse = !found.errors.is_empty() && self.must_parse(text);
                 let errors =
                     found.errors.iter().filter(|error| must_parse || error.limit.is_some() && self.place.is_named());
                 self.problems.extend(errors.map(|error| Problem::of_syntax(&self.place.shown, error)));

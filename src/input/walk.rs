@@ -161,7 +161,9 @@ impl Walker<'_> {
 
     fn stream(&mut self, place: &Place, size: Option<u64>, reader: &mut dyn Read, nesting: Nesting) -> io::Result<()> {
         let wanted = if place.interest == Interest::Unlikely { 512 } else { HEAD_BYTES };
-        let mut head = Vec::with_capacity(size.map_or(wanted, |size| wanted.min(size as usize + 1)));
+        // Room for the whole of a likely manifest spares a copy.
+        let room = if place.is_named() || place.interest == Interest::Expected { BATCH_BYTES } else { wanted };
+        let mut head = Vec::with_capacity(size.map_or(wanted, |size| size.min(room as u64) as usize + 1));
         let outcome = reader.take(wanted as u64).read_to_end(&mut head);
         let container = archive::sniff(&head).filter(|_| place.interest != Interest::Unlikely);
         // A stream that fails within its head may still be an archive whose first files are whole.

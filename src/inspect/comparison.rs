@@ -11,7 +11,6 @@ use crate::diff::{self, Comparison, Options};
 use crate::input::bundle::Bundle;
 use crate::model::ignition::Ignition;
 use crate::model::object::Object;
-use crate::model::parallel::both;
 use crate::model::release::Release;
 use crate::render::identify::Verdict;
 
@@ -36,9 +35,8 @@ pub struct Compared {
 impl Request<'_> {
     pub fn compare(&self) -> Compared {
         let side = |config| Side::of(config, release::naming(self.detected, config));
-        let (old, new) = both(|| side(self.old), || side(self.new));
-        let (worst, mut comparison) =
-            both(|| self.worst_impact(&old, &new), || diff::compare(&old, &new, self.options));
+        let (old, new) = (side(self.old), side(self.new));
+        let mut comparison = diff::compare(&old, &new, self.options);
         comparison.retain(self.filter);
         let mut notes: Vec<String> = [&old, &new].into_iter().filter_map(note).collect();
         let pool = self.new.render_name().or(self.old.render_name()).map(|name| name.pool);
@@ -56,7 +54,7 @@ impl Request<'_> {
                 .map(|render| history::moment(self.bundle, pool, render))
                 .collect();
         }
-        let (impact, varies) = worst.filter(|_| comparison.unknown.is_empty()).unzip();
+        let (impact, varies) = comparison.unknown.is_empty().then(|| self.worst_impact(&old, &new)).flatten().unzip();
         if varies == Some(true) {
             notes.push("the node impact depends on the release, which is not known exactly; this is the worst case, so pass --release".to_owned());
         }

@@ -7,7 +7,6 @@ pub mod limits;
 pub mod mirrors;
 pub mod names;
 pub mod object;
-pub mod parallel;
 pub mod paths;
 pub mod pool;
 pub mod release;

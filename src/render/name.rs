@@ -45,7 +45,9 @@ pub fn preimage(spec: &Node, release: Release) -> Result<String, Unhashable> {
 }
 
 pub fn hash(spec: &Node, release: Release) -> Result<String, Unhashable> {
-    Ok(hex(&salted().chain_update(preimage(spec, release)?).finalize()))
+    let mut md5 = salted();
+    emit::stream(&hashed_fields(spec, release), Style::of(release), &mut |piece| md5.update(piece))?;
+    Ok(hex(&md5.finalize()))
 }
 
 /// Whether two releases give every spec the same hash.

@@ -13,6 +13,8 @@ use crate::content::scalar::FloatPattern;
 use crate::model::release::{Feature, Release};
 use crate::model::value::{Node, Value};
 
+const PIECE_BYTES: usize = 8 << 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Style {
     folding: bool,
@@ -42,6 +44,14 @@ pub fn emit(node: &Node, style: Style) -> Result<String, Unhashable> {
     let mut out = String::new();
     Emitter { out: &mut out, style, memory: Memory::None }.document(node)?;
     Ok(out)
+}
+
+/// The same text in pieces, for which no memory has to be paged in.
+pub fn stream(node: &Node, style: Style, sink: &mut dyn FnMut(&str)) -> Result<(), Unhashable> {
+    let mut out = String::with_capacity(2 * PIECE_BYTES);
+    Emitter { out: &mut out, style, memory: Memory::Drain(sink) }.document(node)?;
+    sink(&out);
+    Ok(())
 }
 
 pub fn manifest(node: &Node) -> String {
@@ -78,6 +88,8 @@ enum Memory<'a> {
     None,
     Record(&'a mut Spans),
     Reuse(&'a Template),
+    /// Nothing is kept: the text is handed over between list entries.
+    Drain(&'a mut dyn FnMut(&str)),
 }
 
 struct Emitter<'a> {
@@ -154,8 +166,13 @@ impl Emitter<'_> {
                 continue;
             }
             self.value(item, indent + 2, indent + 2)?;
-            if let (Memory::Record(spans), Some(key)) = (&mut self.memory, key) {
-                spans.insert(key, start..self.out.len());
+            match (&mut self.memory, key) {
+                (Memory::Record(spans), Some(key)) => _ = spans.insert(key, start..self.out.len()),
+                (Memory::Drain(sink), _) if self.out.len() >= PIECE_BYTES => {
+                    sink(self.out);
+                    self.out.clear();
+                }
+                _ => {}
             }
         }
         Ok(())

@@ -111,7 +111,16 @@ fn needs_single_quotes_at_an_end(text: &str) -> bool {
         || text.ends_with([' ', ':'])
 }
 
+/// A unit's text, as nearly all are. Written so that the loop is vectorised.
+fn is_tidy_ascii_lines(text: &str) -> bool {
+    let is_printable = text.bytes().fold(true, |all, byte| all & (matches!(byte, b' '..=b'~') | (byte == b'\n')));
+    is_printable && text.ends_with('\n') && !text.contains(" \n")
+}
+
 fn quoting(text: &str, style: Style) -> Quoting {
+    if is_tidy_ascii_lines(text) {
+        return Quoting::Literal;
+    }
     let (mut previous, mut has_break, mut space_after_break) = ('x', false, false);
     for character in text.chars() {
         // YAML 1.2 readers, ours included, do not take U+2028 and U+2029 for line breaks.
@@ -145,11 +154,12 @@ fn write_literal(out: &mut String, text: &str, indent: usize) {
         Some(rest) if rest.is_empty() || rest.ends_with(is_break) => "+\n",
         Some(_) => "\n",
     });
-    for line in text.split_inclusive(is_break) {
-        if !line.starts_with(is_break) {
-            out.extend(std::iter::repeat_n(' ', indent));
-        }
-        out.push_str(line);
+    let padding = " ".repeat(indent);
+    let write_line = |line: &str| out.extend([if line.starts_with(is_break) { "" } else { &padding }, line]);
+    if text.is_ascii() {
+        text.split_inclusive('\n').for_each(write_line);
+    } else {
+        text.split_inclusive(is_break).for_each(write_line);
     }
     if without_last_break.is_none() {
         out.push('\n');

@@ -1,0 +1,77 @@
+//! What every command does alike: warning, and settling the exit code.
+
+mod load;
+mod output;
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+
+use super::exit::Exit;
+use super::shared::Flags;
+use crate::content::secrets::Secrets;
+use crate::diff;
+use crate::input::problem::{Problem, ProblemKind};
+use crate::report::safe;
+
+pub struct Session {
+    pub flags: Flags,
+    pub secrets: Secrets,
+    problems: Vec<Problem>,
+    /// A file that the user named gave nothing but an error.
+    has_lost_input: bool,
+    has_read_standard_input: bool,
+}
+
+impl Session {
+    pub fn new(flags: Flags) -> Self {
+        match flags.color {
+            clap::ColorChoice::Always => anstream::ColorChoice::Always,
+            clap::ColorChoice::Never => anstream::ColorChoice::Never,
+            clap::ColorChoice::Auto => anstream::ColorChoice::Auto,
+        }
+        .write_global();
+        let secrets = if flags.show_secrets { Secrets::Shown } else { Secrets::Masked };
+        Self { flags, secrets, problems: Vec::new(), has_lost_input: false, has_read_standard_input: false }
+    }
+
+    pub fn diff_options(&self) -> diff::Options {
+        diff::Options { secrets: self.secrets, plain: false }
+    }
+
+    pub fn say(&self, label: &str, text: &str) {
+        // With standard error gone there is nobody to tell.
+        let _ = writeln!(io::stderr(), "{label}: {}", safe::line(text, self.secrets));
+    }
+
+    pub fn warn(&self, text: &str) {
+        self.say("warning", text);
+    }
+
+    pub fn add_problems(&mut self, problems: &[Problem]) {
+        for problem in problems {
+            if !self.problems.contains(problem) {
+                self.say(if problem.kind == ProblemKind::Limit { "error" } else { "warning" }, &problem.to_string());
+                self.problems.push(problem.clone());
+            }
+        }
+    }
+
+    pub fn has_problems(&self) -> bool {
+        !self.problems.is_empty()
+    }
+
+    /// Input that was skipped could hide anything, so it never ends in 0.
+    pub fn finish(self, outcome: Result<Exit>) -> Exit {
+        match outcome {
+            Err(error) => {
+                self.say("error", &format!("{error:#}"));
+                Exit::Failed
+            }
+            Ok(_) if self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit) => Exit::Failed,
+            Ok(Exit::Clean | Exit::Unsure) if self.has_lost_input => Exit::Failed,
+            Ok(Exit::Clean) if self.has_problems() => Exit::Unsure,
+            Ok(exit) => exit,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Writing results to standard output.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use super::Session;
+use crate::cli::shared::Format;
+use crate::inspect::release::Detected;
+use crate::report::json::{self, Envelope};
+use crate::report::page::Page;
+
+impl Session {
+    /// The chosen format, if it is text or one of `others`.
+    pub fn format(&self, others: &[Format]) -> Result<Format> {
+        let chosen = self.flags.output;
+        let offered: Vec<String> = [Format::Text].iter().chain(others).map(|format| format.name()).collect();
+        ensure!(
+            offered.contains(&chosen.name()),
+            "this command has no {} output; -o takes {}",
+            chosen.name(),
+            offered.join(", ")
+        );
+        Ok(chosen)
+    }
+
+    /// Writes exactly these bytes. A reader that has gone away is no error.
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        tolerate_closed_pipe(io::stdout().lock().write_all(bytes).and_then(|()| io::stdout().flush()))
+    }
+
+    pub fn write_page(&self, page: &Page) -> Result<()> {
+        match self.flags.output {
+            Format::Markdown => self.write(page.markdown().as_bytes()),
+            Format::Html => self.write(page.html().as_bytes()),
+            _ if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never => {
+                self.write(anstream::adapter::strip_str(&page.text()).to_string().as_bytes())
+            }
+            _ => tolerate_closed_pipe(anstream::stdout().lock().write_all(page.text().as_bytes())),
+        }
+    }
+
+    /// Writes `body` if JSON was chosen, and else `page`.
+    pub fn report<T: Serialize>(
+        &self,
+        detected: Option<&Detected>,
+        body: impl FnOnce() -> T,
+        page: impl FnOnce() -> Page,
+    ) -> Result<()> {
+        match self.flags.output {
+            Format::Json => {
+                self.write(json::write(&Envelope::new(body(), detected, &self.problems), self.secrets).as_bytes())
+            }
+            _ => self.write_page(&page()),
+        }
+    }
+}
+
+fn tolerate_closed_pipe(outcome: io::Result<()>) -> Result<()> {
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
+    }
+}
