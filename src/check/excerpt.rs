@@ -30,10 +30,13 @@ pub fn excerpt(text: &str, line: u32, secrets: Secrets) -> Option<String> {
 
 /// In flow style and in JSON, a file's content may follow other keys on one line.
 fn has_content_further_on(line: &str) -> bool {
-    let mut keys =
-        line.split(':').map(|part| bare(part.rsplit([' ', '{', '[', ',']).find(|word| !word.is_empty()).unwrap_or("")));
-    let is_flow = line.contains('{');
-    is_flow && keys.any(|key| CONTENT_KEYS.contains(&key) && (key != "contents" || !line.contains("source")))
+    let parts: Vec<&str> = line.split(':').collect();
+    let is_content = |pair: &[&str]| {
+        let key = bare(pair[0].rsplit([' ', '{', '[', ',']).find(|word| !word.is_empty()).unwrap_or_default());
+        // A file's contents is a map with a source, and a unit's is its text.
+        CONTENT_KEYS.contains(&key) && !(key == "contents" && pair[1].trim_start().starts_with('{'))
+    };
+    line.contains('{') && parts.windows(2).any(is_content)
 }
 
 fn bare(key: &str) -> &str {
@@ -89,6 +92,8 @@ mod tests {
             ("inline: hunter2", 1, Some("inline: <masked>")),
             ("files: [{path: /a, contents: {inline: hunter2}}]", 1, None),
             (r#"{"name": "a.service", "contents" : "hunter2"}"#, 1, None),
+            ("{name: a.service, contents: source hunter2}", 1, None),
+            ("- {contents: {source: 'data:,hunter2'}}", 1, Some("- {contents: {source: 'data:,<masked>")),
             ("source: data:;base64,YQ\nhunter2==", 2, None),
             ("inline: |\n  a: hunter2", 2, None),
             ("kind: Secret\ndata:\n  a: hunter2", 3, Some("a: <masked>")),

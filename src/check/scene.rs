@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 
 use super::{Request, Treat};
+use crate::content::redaction;
 use crate::diff;
 use crate::input::bundle::Bundle;
 use crate::input::file::File;
@@ -16,6 +17,7 @@ use crate::model::value::Node;
 use crate::render::recipe;
 use crate::render::refusal::Refusal;
 use crate::render::source::Source;
+use crate::render::spec_fields::{SPEC_FIELDS, SpecField};
 
 #[derive(Clone, Copy)]
 pub enum Mode<'a> {
@@ -24,6 +26,19 @@ pub enum Mode<'a> {
     Day2,
     /// What a cluster already has.
     Dump,
+}
+
+/// One of a pool's sources.
+pub struct Member {
+    pub source: Source,
+    /// It is among the manifests, and not only in the cluster.
+    pub is_judged: bool,
+}
+
+impl Member {
+    pub fn name(&self) -> &str {
+        self.source.object.name()
+    }
 }
 
 pub struct Scene<'a> {
@@ -119,9 +134,7 @@ impl<'a> Scene<'a> {
     /// What an operator made is its business, and only here can that be told.
     pub fn of_dump(dump: &[Object], files: Vec<&'a File>, request: &Request<'_>) -> Self {
         let is_judged = |object: &Object| {
-            object.render_name().is_none()
-                && !object.is_operator_made()
-                && crate::content::redaction::of_spec(object.spec()).is_none()
+            object.render_name().is_none() && !object.is_operator_made() && redaction::of_spec(object.spec()).is_none()
         };
         let (objects, cluster) = dump.iter().cloned().partition(is_judged);
         Self::new(Mode::Dump, files, objects, cluster, request)
@@ -160,18 +173,20 @@ impl<'a> Scene<'a> {
             .collect()
     }
 
-    /// The sources of `pool` that the release accepts, in merge order, each with whether it is being judged.
-    pub fn sources_of(&self, pool: &Pool) -> Vec<(Source, bool)> {
+    /// The sources of `pool` that the release accepts, in merge order.
+    pub fn sources_of(&self, pool: &Pool) -> Vec<Member> {
         let mut seen = HashSet::new();
         // A repeated name is a finding of its own.
         let own = self.configs.iter().filter(|(config, _)| pool.selects(config) && seen.insert(config.name()));
-        let mut sources: Vec<(Source, bool)> =
-            own.filter_map(|(_, source)| Some((source.as_ref().ok()?.clone(), true))).collect();
+        let mut members: Vec<Member> = own
+            .filter_map(|(_, source)| Some(Member { source: source.as_ref().ok()?.clone(), is_judged: true }))
+            .collect();
         let is_replaced = |name: &str| self.configs.iter().any(|(config, _)| config.name() == name);
         let others = self.cluster.sources().filter(|config| pool.selects(config) && !is_replaced(config.name()));
-        sources.extend(others.filter_map(|config| Some((Source::prepare(config, self.release()).ok()?, false))));
-        recipe::sort_for_merge(&mut sources, self.release(), |(source, _)| &source.object);
-        sources
+        let accepted = others.filter_map(|config| Source::prepare(config, self.release()).ok());
+        members.extend(accepted.map(|source| Member { source, is_judged: false }));
+        recipe::sort_for_merge(&mut members, self.release(), |member| &member.source.object);
+        members
     }
 
     pub fn text_of(&self, file: &str) -> Option<&'a str> {
@@ -195,12 +210,8 @@ fn prepare(config: &Object, release: Option<Release>) -> Result<Source, Vec<Refu
 
 /// A release that ignores a field has not accepted what it says.
 fn is_accepted(config: &Object, release: Release) -> bool {
-    let is_seen = |field: &crate::render::spec_fields::SpecField| {
-        field.exists_in(release) || config.spec().get(field.name).is_zero()
-    };
-    !release.is_early()
-        && crate::render::spec_fields::SPEC_FIELDS.iter().all(is_seen)
-        && Source::prepare(config, release).is_ok()
+    let is_seen = |field: &SpecField| field.exists_in(release) || config.spec().get(field.name).is_zero();
+    !release.is_early() && SPEC_FIELDS.iter().all(is_seen) && Source::prepare(config, release).is_ok()
 }
 
 /// The loose files that stand for themselves: no part of a dump, and not just lying beside an install.

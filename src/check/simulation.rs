@@ -1,7 +1,7 @@
 //! The two renders, made with the real renderer from the manifests as each side reads them.
 
 use crate::diff::change::Change;
-use crate::diff::side::Side as DiffSide;
+use crate::diff::side::Side;
 use crate::diff::{self, attribute};
 use crate::model::names::{self, ROLE_LABEL};
 use crate::model::object::{Kind, Object, Objects};
@@ -9,7 +9,7 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::value::Node;
 use crate::render::provenance::Provenance;
-use crate::render::recipe::{Recipe, Rendered, Side};
+use crate::render::recipe::{Recipe, Rendered, Renderer};
 use crate::render::registries;
 use crate::render::source::Source;
 
@@ -21,7 +21,7 @@ pub fn render(
     superseded: &[Object],
     pool: &Pool,
     release: Release,
-    side: Side,
+    side: Renderer,
 ) -> Option<(Recipe, Rendered)> {
     let is_usable =
         |object: &&Object| !object.is_source() || pool.selects(object) && Source::prepare(object, release).is_ok();
@@ -44,10 +44,10 @@ pub fn predict(scene: &Scene<'_>, at_bootstrap: &[Object], in_cluster: &[Object]
     let release = scene.known_release?;
     let mut changes = Vec::new();
     for pool in scene.pools.iter().filter(|pool| names::boots_from_bootstrap(pool.name())) {
-        let (recipe, bootstrap) = render(at_bootstrap, &[], pool, release, Side::Bootstrap)?;
-        let (_, cluster) = render(in_cluster, &[], pool, release, Side::Cluster)?;
+        let (recipe, bootstrap) = render(at_bootstrap, &[], pool, release, Renderer::Bootstrap)?;
+        let (_, cluster) = render(in_cluster, &[], pool, release, Renderer::Cluster)?;
         if bootstrap.name != cluster.name && changes.is_empty() {
-            let [old, new] = [&bootstrap, &cluster].map(|rendered| DiffSide::computed(&rendered.name, &rendered.spec));
+            let [old, new] = [&bootstrap, &cluster].map(|rendered| Side::computed(&rendered.name, &rendered.spec));
             changes = diff::compare(&old, &new, scene.options).changes;
             attribute::attribute(
                 &mut changes,

@@ -10,6 +10,7 @@ use super::shared::Format;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::{Request, Treat, check};
 use crate::input::Input;
+use crate::input::file::PASTE_NOTE;
 use crate::inspect::release::Detected;
 use crate::report::views::check::page;
 use crate::report::{json, junit, sarif};
@@ -83,7 +84,7 @@ impl Args {
         let mut bundle = session.read(&inputs, true)?;
         let detected = cluster.as_ref().and_then(|cluster| session.detect(cluster)).or_else(|| session.detect(&bundle));
         // What is wrong with a manifest is a finding, and not a warning about the input.
-        bundle.notes.retain(|note| !note.ends_with(crate::input::file::PASTE_NOTE));
+        bundle.notes.retain(|note| !note.ends_with(PASTE_NOTE));
         session.announce(&bundle, detected.as_ref());
         if let Some(cluster) = &cluster {
             session.announce(cluster, detected.as_ref());

@@ -8,7 +8,7 @@ use super::session::Session;
 use super::shared::Format;
 use crate::content::json;
 use crate::inspect::preview::{self, PreviewError};
-use crate::render::recipe::Side;
+use crate::render::recipe::Renderer;
 use crate::render::{emit, name};
 
 /// Print the rendered MachineConfig that the operator would make
@@ -50,8 +50,8 @@ impl Args {
         let (bundle, detected) = session.load_one_cluster(&self.inputs)?;
         let detected = detected.context("the inputs do not say which release to render as; pass --release")?;
         let side = match self.side {
-            Some(As::Bootstrap) => Side::Bootstrap,
-            Some(As::Cluster) => Side::Cluster,
+            Some(As::Bootstrap) => Renderer::Bootstrap,
+            Some(As::Cluster) => Renderer::Cluster,
             None => preview::default_side(&bundle),
         };
         let preview = match preview::preview(&bundle, &self.pool, side, &detected) {
@@ -62,7 +62,7 @@ impl Args {
             outcome => outcome?,
         };
         preview.warnings.iter().for_each(|warning| session.warn(warning));
-        let renderer = if side == Side::Bootstrap { "the bootstrap host" } else { "the cluster" };
+        let renderer = if side == Renderer::Bootstrap { "the bootstrap host" } else { "the cluster" };
         session.say(
             "rendered",
             &format!(

@@ -11,6 +11,7 @@ use crate::model::ignition::{DIRECTORIES, File, LINKS};
 use crate::model::object::Origin;
 use crate::model::target::Target;
 use crate::model::value::Node;
+use crate::model::words::{clipped, count};
 
 type Decoded = Result<Vec<u8>, PayloadError>;
 
@@ -126,7 +127,7 @@ impl Differ<'_> {
         };
         let describe = |entries: &[&Node], decoded: &Decoded| {
             (!entries.is_empty()).then(|| match decoded {
-                Ok(bytes) => format!("{} in the config", crate::model::words::count(bytes.len(), "byte")),
+                Ok(bytes) => format!("{} in the config", count(bytes.len(), "byte")),
                 Err(PayloadError::Remote) => {
                     let remote: Vec<String> = sources(entries)
                         .into_iter()
@@ -183,7 +184,7 @@ fn why_bytes_differ(pair: &Pair<'_>) -> String {
         let header =
             contents.and_then(|contents| contents.source()?.split_inclusive(',').next()).unwrap_or("no source");
         let gzip = if contents.and_then(|contents| contents.compression()).is_some() { " with gzip" } else { "" };
-        format!("\"{}\"{gzip}", crate::model::words::clipped(header, 60))
+        format!("\"{}\"{gzip}", clipped(header, 60))
     };
     match (encoding(&pair.old), encoding(&pair.new)) {
         _ if pair.old.last() == pair.new.last() => {

@@ -5,8 +5,13 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::names;
+use super::proof::Proof;
+use crate::content::payload;
+use crate::model::ignition::{File, Ignition};
+use crate::model::mirrors::MirrorRule;
 use crate::model::object::Object;
+use crate::model::value::Node;
+use crate::model::{names, paths};
 
 /// A controller makes its configs within seconds; one that comes this much later belongs to an upgrade.
 const LONGEST_STARTUP: SignedDuration = SignedDuration::from_mins(5);
@@ -50,6 +55,45 @@ pub fn install_time(renders: &[&Object], sources: &[&Object]) -> InstallTime {
         last_made(Object::is_operator_made).filter(is_prompt).map_or(first_complete, first_after).max(first_complete);
     let count = times.iter().take_while(|time| time.duration_since(times[last]) <= RENDER_DELAY).count();
     InstallTime { count, first_complete }
+}
+
+/// When a deleted render was made: as it says itself, or when the newest thing that shows in it was created.
+pub fn time_of_deleted(
+    proof: Option<&Proof>,
+    pool: Option<&Object>,
+    sources: &[&Object],
+    cluster: &[Object],
+) -> Option<Timestamp> {
+    let Some(proof) = proof else { return pool.and_then(last_change) };
+    let conf =
+        Ignition::of_spec(&proof.spec).file(paths::REGISTRIES_CONF).and_then(payload::text_of).unwrap_or_default();
+    let is_mirrored = |set: &&Object| {
+        set.kind.is_mirror_set()
+            && MirrorRule::all_of(set).flat_map(|rule| rule.mirrors).all(|mirror| conf.contains(mirror))
+    };
+    let merged = sources.iter().copied().filter(|source| shows_in(source.spec(), &proof.spec));
+    let ingredients = merged.chain(cluster.iter().filter(is_mirrored)).chain(pool);
+    proof.copy().and_then(Object::created).or_else(|| ingredients.filter_map(Object::created).max())
+}
+
+fn shows_in(source: &Node, render: &Node) -> bool {
+    let (own, merged) = (Ignition::of_spec(source), Ignition::of_spec(render));
+    let arguments = source.get("kernelArguments").items();
+    let has_file = |file: File<'_>| {
+        merged
+            .files()
+            .any(|theirs| theirs.path() == file.path() && theirs.contents().source() == file.contents().source())
+    };
+    own.files().count() + own.units().count() + arguments.len() > 0
+        && own.files().all(has_file)
+        && own.units().all(|unit| merged.units().any(|theirs| theirs.name() == unit.name()))
+        && arguments.iter().all(|argument| render.get("kernelArguments").items().contains(argument))
+}
+
+/// The nodes were on the deleted render until the pool stopped being up to date.
+fn last_change(pool: &Object) -> Option<Timestamp> {
+    let updated = pool.status().get("conditions").items().iter().find(|one| one.get("type").text() == "Updated")?;
+    updated.get("lastTransitionTime").text().parse().ok()
 }
 
 pub fn nearest(renders: &[&Object], moment: Timestamp) -> usize {

@@ -64,9 +64,9 @@ impl Case<'_> {
             }
             let source =
                 change.attribution.as_ref().and_then(|found| cluster.named(Kind::MachineConfig, &found.source));
-            let subject = Subjected { case: self, change: &change, source, manifest, installed: &installed };
+            let witness = Witness { case: self, change: &change, source, manifest, installed: &installed };
             let mut known = CAUSES.iter().filter(|_| self.is_bootstrap);
-            let cause = known.find(|cause| cause.signs.iter().all(|sign| subject.shows(*sign)));
+            let cause = known.find(|cause| cause.signs.iter().all(|sign| witness.shows(*sign)));
             let fed_by = manifest
                 .map(|manifest| manifest.origin().to_string())
                 .or_else(|| feeds::feed_of(&change, source, cluster));
@@ -84,7 +84,7 @@ impl Case<'_> {
 }
 
 /// One change with all that its signs are read from.
-struct Subjected<'a> {
+struct Witness<'a> {
     case: &'a Case<'a>,
     change: &'a Change,
     source: Option<&'a Object>,
@@ -92,7 +92,7 @@ struct Subjected<'a> {
     installed: &'a [Object],
 }
 
-impl Subjected<'_> {
+impl Witness<'_> {
     fn shows(&self, sign: Sign) -> bool {
         let Self { case, change, .. } = self;
         let holds_any = |text: &str, parts: &[&str]| parts.iter().any(|part| text.contains(part));

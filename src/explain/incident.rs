@@ -1,6 +1,6 @@
 //! One missing render, investigated.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::bootstrap_values;
 use super::diagnose::Case;
@@ -15,7 +15,6 @@ use crate::input::problem::Problem;
 use crate::inspect::history::{self, Moment};
 use crate::inspect::preview;
 use crate::inspect::release::Detected;
-use crate::model::ignition::Ignition;
 use crate::model::names;
 use crate::model::object::{Kind, Object, Objects, Standing};
 use crate::model::release::Release;
@@ -117,7 +116,8 @@ impl Investigation<'_> {
             return Vec::new();
         }
         if self.kind == IncidentKind::DeletedRender {
-            return self.time_of_deleted(proof).map_or_else(
+            let pool = self.bundle.objects.named(Kind::Pool, &self.missing.pool);
+            return baseline::time_of_deleted(proof, pool, &self.sources, &self.bundle.objects).map_or_else(
                 || (0..self.renders.len()).rev().collect(),
                 |moment| vec![baseline::nearest(&self.renders, moment)],
             );
@@ -128,50 +128,6 @@ impl Investigation<'_> {
             .iter()
             .position(|render| render.created().is_none() && Some(render.name()) == self.missing.in_cluster.as_deref());
         distinct(named.into_iter().chain([window.first_complete]).chain((0..window.count).rev()))
-    }
-
-    /// When the deleted render was made: as it says itself, or when the newest thing that shows in it was created.
-    fn time_of_deleted(&self, proof: Option<&Proof>) -> Option<Timestamp> {
-        let pool = self.bundle.objects.named(Kind::Pool, &self.missing.pool);
-        let Some(proof) = proof else { return pool.and_then(|pool| self.last_change(pool)) };
-        let lost = Ignition::of_spec(&proof.spec);
-        let shows = |source: &&&Object| {
-            let own = Ignition::of_spec(source.spec());
-            let arguments = source.spec().get("kernelArguments").items();
-            let has_file = |file: crate::model::ignition::File<'_>| {
-                lost.files().any(|theirs| {
-                    theirs.path() == file.path() && theirs.contents().source() == file.contents().source()
-                })
-            };
-            own.files().count() + own.units().count() + arguments.len() > 0
-                && own.files().all(has_file)
-                && own.units().all(|unit| lost.units().any(|theirs| theirs.name() == unit.name()))
-                && arguments.iter().all(|argument| proof.spec.get("kernelArguments").items().contains(argument))
-        };
-        let conf = lost
-            .file(crate::model::paths::REGISTRIES_CONF)
-            .and_then(crate::content::payload::text_of)
-            .unwrap_or_default();
-        let is_mirrored = |set: &&Object| {
-            set.kind.is_mirror_set()
-                && crate::model::mirrors::MirrorRule::all_of(set)
-                    .flat_map(|rule| rule.mirrors)
-                    .all(|mirror| conf.contains(mirror))
-        };
-        let ingredients =
-            self.sources.iter().filter(shows).copied().chain(self.bundle.objects.iter().filter(is_mirrored));
-        proof.copy().and_then(Object::created).or_else(|| ingredients.chain(pool).filter_map(Object::created).max())
-    }
-
-    /// The nodes were on the deleted render until the pool stopped being up to date.
-    fn last_change(&self, pool: &Object) -> Option<Timestamp> {
-        let updated = pool
-            .status()
-            .get("conditions")
-            .items()
-            .iter()
-            .find(|condition| condition.get("type").text() == "Updated")?;
-        updated.get("lastTransitionTime").text().parse().ok()
     }
 
     fn run(&self, found: Option<Proof>, notes: Vec<String>) -> Incident {

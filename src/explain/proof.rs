@@ -9,13 +9,13 @@ use crate::content::redaction;
 use crate::input::bundle::Bundle;
 use crate::inspect::preview;
 use crate::inspect::release::Detected;
-use crate::model::object::Object;
+use crate::model::object::{Kind, Object, Standing};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::value::Node;
 use crate::render::identify::{Naming, Verdict, identify};
 use crate::render::name::{hash_alike, hashed_fields};
-use crate::render::recipe::{Recipe, Side};
+use crate::render::recipe::{Recipe, Renderer};
 
 /// Each further start multiplies the candidates, and the nearest few are the only likely ones.
 const MOST_STARTS: usize = 12;
@@ -50,8 +50,7 @@ pub fn find(bundle: &Bundle, missing: &Missing, naming: Naming) -> (Option<Proof
         .configs()
         .filter(|config| {
             config.name() == missing.name
-                || config.standing != crate::model::object::Standing::Stored
-                    && !config.spec().get("osImageURL").is_zero()
+                || config.standing != Standing::Stored && !config.spec().get("osImageURL").is_zero()
         })
         .collect();
     candidates.sort_by_key(|config| config.name() != missing.name);
@@ -66,7 +65,7 @@ pub fn find(bundle: &Bundle, missing: &Missing, naming: Naming) -> (Option<Proof
             }
             _ if config.name() != missing.name => {
                 let is_twin = config.render_name().is_some_and(|name| name.pool == missing.pool)
-                    && config.standing == crate::model::object::Standing::HostCopy;
+                    && config.standing == Standing::HostCopy;
                 rejected.extend(
                     is_twin
                         .then(|| format!("{} holds {}, which is not the missing render", config.file, config.name())),
@@ -121,19 +120,15 @@ impl Rebuild<'_> {
             );
         }
         // The sources as they are now may give a render that the dump lacks.
-        let recipe = Recipe::gather(objects, &pool, release, Side::Cluster)
+        let recipe = Recipe::gather(objects, &pool, release, Renderer::Cluster)
             .ok()
             .filter(|_| self.detected.is_some() && excuse.is_none());
         if let Some(rendered) = recipe
             .and_then(|recipe| recipe.render().ok())
             .filter(|rendered| self.renders.iter().all(|render| render.name() != rendered.name))
         {
-            let render = Object::made(
-                crate::model::object::Kind::MachineConfig,
-                "the merge of the pool's sources",
-                rendered.spec.clone(),
-                "",
-            );
+            let render =
+                Object::made(Kind::MachineConfig, "the merge of the pool's sources", rendered.spec.clone(), "");
             let cost = if starts.is_empty() { 0 } else { COST_OF_ANOTHER_START };
             match redaction::of_spec(&rendered.spec) {
                 Some(reason) => excuse = Some(format!("no search was made, since the sources are redacted: {reason}")),

@@ -3,6 +3,7 @@
 use super::incident::{Incident, IncidentKind, Proof};
 use crate::content::json;
 use crate::diff::impact::Impact;
+use crate::diff::side::Side;
 use crate::input::bundle::Bundle;
 use crate::input::text;
 use crate::inspect::history;
@@ -73,7 +74,7 @@ pub fn recover(
         history::renders_in_order(bundle, &missing.pool).into_iter().rfind(|render| render.name() != missing.name);
     let next = stored(history::target_of(bundle, &missing.pool))
         .or(newest)
-        .filter(|render| crate::diff::side::Side::of(render, Default::default()).is_verified());
+        .filter(|render| Side::of(render, Default::default()).is_verified());
     let pruned: Vec<String> =
         prune::prune(&mut proof.spec.clone(), release).into_iter().map(|pruned| pruned.route).collect();
     let warning = (!pruned.is_empty()).then(|| {

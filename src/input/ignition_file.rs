@@ -10,6 +10,7 @@ use crate::model::ignition::Ignition;
 use crate::model::object::{Kind, Object, Origin, Standing};
 use crate::model::status::CURRENT_CONFIG;
 use crate::model::value::Node;
+use crate::model::words::distinct;
 use crate::model::{paths, served};
 
 pub const ASSET_ROOT: &str = "/opt/openshift";
@@ -34,7 +35,7 @@ pub(super) fn open(node: &Node, file: &mut File) -> Vec<Unparsed> {
         let is_wanted = |path: &&str| {
             is_asset(path, &["manifests", "openshift"]) || is_certificate(path) || RELEASE_SCRIPTS.contains(path)
         };
-        let wanted = crate::model::words::distinct(config.files().map(|entry| entry.path()).filter(is_wanted));
+        let wanted = distinct(config.files().map(|entry| entry.path()).filter(is_wanted));
         return wanted.into_iter().filter_map(|path| embedded(config, path, file)).collect();
     }
     let (object, standing) = match served_render(config) {

@@ -4,7 +4,7 @@ use super::file::File;
 use super::install::{Install, InstallKind};
 use crate::model::object::{Kind, Object, Standing};
 use crate::model::paths;
-use crate::model::words::{count, listed};
+use crate::model::words::{count, distinct, listed};
 
 /// In order of precedence: a must-gather may hold a node's files, and a log bundle an install's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,9 +88,8 @@ impl Summary {
         let layout =
             known.into_iter().chain(landmarks.0).chain(of_install).chain(by_content).min().unwrap_or(Layout::Nothing);
 
-        let distinct = |test: &dyn Fn(&Object) -> bool| {
-            crate::model::words::distinct(objects.iter().filter(|o| test(o)).map(|o| o.name())).len()
-        };
+        let distinct =
+            |test: &dyn Fn(&Object) -> bool| distinct(objects.iter().filter(|o| test(o)).map(|o| o.name())).len();
         let renders = distinct(&|object| object.render_name().is_some() && object.standing != Standing::HostCopy);
         let copies = distinct(&|object| object.render_name().is_some() && object.standing == Standing::HostCopy);
         let sources = distinct(&Object::is_source);

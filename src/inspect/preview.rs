@@ -1,6 +1,7 @@
 //! The render that the operator would make of whatever is at hand.
 
 use super::release::Detected;
+use crate::content::redaction;
 use crate::input::bundle::Bundle;
 use crate::model::object::{Kind, Object, Objects, Standing};
 use crate::model::pool::Pool;
@@ -8,7 +9,7 @@ use crate::model::release::Release;
 use crate::model::value::Node;
 use crate::model::words::listed;
 use crate::render::provenance::Provenance;
-use crate::render::recipe::{self, Recipe, Rendered, Side};
+use crate::render::recipe::{self, Recipe, Rendered, Renderer};
 use crate::render::refusal::Refusal;
 use crate::render::registries;
 
@@ -31,10 +32,10 @@ pub enum PreviewError {
 }
 
 /// The objects that `side` would see. An install's take the place of a dump's, unless a later input has its own.
-pub fn objects_for(bundle: &Bundle, side: Side) -> Vec<Object> {
+pub fn objects_for(bundle: &Bundle, side: Renderer) -> Vec<Object> {
     let mut objects = bundle.objects.clone();
     for install in &bundle.installs {
-        let mut own = if side == Side::Bootstrap { install.bootstrap_objects() } else { install.cluster_objects() };
+        let mut own = if side == Renderer::Bootstrap { install.bootstrap_objects() } else { install.cluster_objects() };
         own.retain(|new| !objects.iter().any(|other| other.identity() == new.identity() && other.input > new.input));
         objects.retain(|old| !own.iter().any(|new| new.identity() == old.identity()));
         objects.extend(own);
@@ -43,7 +44,7 @@ pub fn objects_for(bundle: &Bundle, side: Side) -> Vec<Object> {
     let is_wanted =
         |copy: &&Object| matches!(copy.kind, Kind::ControllerConfig | Kind::Pool) || copy.render_name().is_some();
     for copy in bundle.copies.iter().filter(is_wanted) {
-        let prevails = side == Side::Bootstrap && copy.kind == Kind::ControllerConfig;
+        let prevails = side == Renderer::Bootstrap && copy.kind == Kind::ControllerConfig;
         if prevails || !objects.iter().any(|object| object.identity() == copy.identity()) {
             objects.push(copy.clone());
         }
@@ -51,8 +52,8 @@ pub fn objects_for(bundle: &Bundle, side: Side) -> Vec<Object> {
     objects
 }
 
-pub fn default_side(bundle: &Bundle) -> Side {
-    if bundle.has_dump() { Side::Cluster } else { Side::Bootstrap }
+pub fn default_side(bundle: &Bundle) -> Renderer {
+    if bundle.has_dump() { Renderer::Cluster } else { Renderer::Bootstrap }
 }
 
 pub fn find_pool(objects: &[Object], name: &str, release: Release) -> Result<Pool, PreviewError> {
@@ -77,7 +78,7 @@ pub fn fitting_release(bundle: &Bundle, pool: &str, detected: &Detected) -> Rele
     let fits = |release: &Release| {
         let recipe = find_pool(&stored, pool, *release)
             .ok()
-            .and_then(|pool| Recipe::gather(&stored, &pool, *release, Side::Cluster).ok());
+            .and_then(|pool| Recipe::gather(&stored, &pool, *release, Renderer::Cluster).ok());
         recipe
             .and_then(|recipe| recipe.render().ok())
             .is_some_and(|rendered| stored.named(Kind::MachineConfig, &rendered.name).is_some())
@@ -85,7 +86,7 @@ pub fn fitting_release(bundle: &Bundle, pool: &str, detected: &Detected) -> Rele
     detected.candidates().filter(|_| !detected.alternatives.is_empty()).find(fits).unwrap_or(detected.release())
 }
 
-pub fn preview(bundle: &Bundle, pool: &str, side: Side, detected: &Detected) -> Result<Preview, PreviewError> {
+pub fn preview(bundle: &Bundle, pool: &str, side: Renderer, detected: &Detected) -> Result<Preview, PreviewError> {
     let release = fitting_release(bundle, pool, detected);
     let refused = |refusal| PreviewError::Refused(release, refusal);
     let mut objects = objects_for(bundle, side);
@@ -97,7 +98,7 @@ pub fn preview(bundle: &Bundle, pool: &str, side: Side, detected: &Detected) -> 
     }
     let redacted = recipe::selected(&objects, &pool, release)
         .into_iter()
-        .find_map(|source| Some((source, crate::content::redaction::of_spec(source.spec())?)));
+        .find_map(|source| Some((source, redaction::of_spec(source.spec())?)));
     warnings.extend(
         redacted.map(|(source, how)| {
             format!("{} looks redacted ({how}), so the name cannot be the cluster's", source.name())

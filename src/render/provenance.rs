@@ -125,16 +125,17 @@ impl Provenance {
                 .map(|claim| Attribution { source: claim.source.clone(), overrides: Vec::new() });
         }
         let content = rendered.map(|entry| entry.find("contents").map_or(entry, |c| c.find("source").unwrap_or(c)));
-        let is_last_to_set = |claim: &&Claim| !claim.content().is_null();
+        let sets_content = |claim: &&Claim| !claim.content().is_null();
         let agreeing = claims.iter().rposition(|claim| Some(claim.content()) == content);
         // Whoever follows an agreeing template may have been edited since, so the last word still counts if none agrees.
-        let winner = agreeing.or_else(|| claims.iter().rposition(is_last_to_set)).or(claims.len().checked_sub(1))?;
+        let winner = agreeing.or_else(|| claims.iter().rposition(sets_content)).or(claims.len().checked_sub(1))?;
         claims.truncate(winner + 1);
         let source = claims.pop()?.source.clone();
-        // Keys, arguments and users add up; only entries with contents override each other.
-        let overridden = claims.iter().filter(|claim| {
-            claim.source != source && claim.entry.is_map() && !matches!(target, Target::User(_))
-                || matches!(target, Target::Field(_)) && part.is_none() && claim.entry.as_str().is_some()
+        // Keys, arguments and users add up; only entries with contents and single values override each other.
+        let overridden = claims.iter().filter(|claim| match target {
+            Target::User(_) => false,
+            Target::Field(_) if part.is_none() && claim.entry.as_str().is_some() => true,
+            _ => claim.source != source && claim.entry.is_map(),
         });
         Some(Attribution { overrides: distinct(overridden.map(|claim| claim.source.clone())), source })
     }

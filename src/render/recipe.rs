@@ -15,7 +15,7 @@ use crate::model::value::Node;
 
 /// Which of the two renders is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
+pub enum Renderer {
     /// From files: nothing is pruned, and two configs of one name are both merged.
     Bootstrap,
     /// From API objects.
@@ -64,7 +64,7 @@ pub fn as_stored(config: &Object, release: Release) -> Result<Object, Box<Refusa
 }
 
 impl Recipe {
-    pub fn gather(objects: &[Object], pool: &Pool, release: Release, side: Side) -> Result<Self, Box<Refusal>> {
+    pub fn gather(objects: &[Object], pool: &Pool, release: Release, side: Renderer) -> Result<Self, Box<Refusal>> {
         objects.sources().try_for_each(|config| source::check_types(config, release))?;
         let refuse_selector = |rule: String| {
             Box::new(
@@ -81,9 +81,9 @@ impl Recipe {
                 ));
             }
             let config = match side {
-                Side::Bootstrap => config.clone(),
-                Side::Cluster if seen.insert(config.name()) => as_stored(config, release)?,
-                Side::Cluster => continue,
+                Renderer::Bootstrap => config.clone(),
+                Renderer::Cluster if seen.insert(config.name()) => as_stored(config, release)?,
+                Renderer::Cluster => continue,
             };
             sources.push(Source::prepare(&config, release).map_err(|mut refusals| Box::new(refusals.remove(0)))?);
         }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::recipe::{Recipe, Side};
+use super::recipe::{Recipe, Renderer};
 use super::{name, validate};
 use crate::content::json;
 use crate::model::data_url;
@@ -31,7 +31,8 @@ fn every_case_gives_the_operators_name_or_refusal_in_every_release() {
             let [release, pool, expected, hint] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
             let release = Release::named(release);
             let pool = Pool::all(&objects, release).into_iter().find(|candidate| candidate.name() == pool).unwrap();
-            let outcome = Recipe::gather(&objects, &pool, release, Side::Bootstrap).and_then(|recipe| recipe.render());
+            let outcome =
+                Recipe::gather(&objects, &pool, release, Renderer::Bootstrap).and_then(|recipe| recipe.render());
             if outcome.as_ref().map_or("error", |rendered| &rendered.name) != expected {
                 let got = outcome.map_or_else(|refusal| refusal.to_string(), |rendered| rendered.name);
                 wrong.push(format!(

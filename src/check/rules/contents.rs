@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::entries;
 use crate::check::catalogue::Rule;
-use crate::check::finding::Findings;
+use crate::check::finding::{Finding, Findings};
 use crate::check::scene::Scene;
 use crate::content::format;
 use crate::content::payload::{self, PayloadError};
@@ -17,6 +17,7 @@ use crate::model::paths;
 use crate::model::release::Feature;
 use crate::model::words::hex;
 
+const SOURCE: &str = "contents.source";
 const GENERATED_FILES: [(&str, &str); 4] = [
     (paths::REGISTRIES_CONF, "Use mirror sets, the Image config, or a drop-in in /etc/containers/registries.conf.d."),
     (paths::SIGNATURE_POLICY, "Use the Image config or a ClusterImagePolicy."),
@@ -58,7 +59,7 @@ struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    fn report(&mut self, rule: Rule, field: &str, problem: &str) -> &mut crate::check::finding::Finding {
+    fn report(&mut self, rule: Rule, field: &str, problem: &str) -> &mut Finding {
         let message = format!("{} {problem}", self.file.path());
         self.findings.on_line(
             rule,
@@ -69,6 +70,10 @@ impl Subject<'_> {
         )
     }
 
+    fn compression(&mut self, problem: &str) -> &mut Finding {
+        self.report(Rule::Compression, "contents.compression", problem)
+    }
+
     fn check(&mut self, scene: &Scene<'_>) {
         let contents = self.file.contents();
         if self.file.appends() {
@@ -76,18 +81,14 @@ impl Subject<'_> {
         }
         match contents.source() {
             Some("") => {
-                _ = self.report(
-                    Rule::EmptySource,
-                    "contents.source",
-                    "has an empty source, which the daemon cannot decode",
-                )
+                self.report(Rule::EmptySource, SOURCE, "has an empty source, which the daemon cannot decode");
             }
             Some(source) if payload::is_remote(source) => {
-                _ = self.report(
+                self.report(
                     Rule::RemoteOrAppended,
-                    "contents.source",
+                    SOURCE,
                     "has a remote source, and the daemon decodes only data: URLs",
-                )
+                );
             }
             Some(source) => self.payload(scene, source),
             None => {}
@@ -116,46 +117,25 @@ impl Subject<'_> {
         let is_archive = matches!(paths::extension(self.file.path()), "gz" | "tgz");
         match payload::decode(self.file.contents()) {
             Err(PayloadError::Gzip(cause)) if payload::is_gzip(&raw) => {
-                _ = self.report(
-                    Rule::Compression,
-                    "contents.compression",
-                    &format!("holds corrupt gzip data ({cause})"),
-                )
+                self.compression(&format!("holds corrupt gzip data ({cause})"));
             }
             Err(PayloadError::Gzip(_)) => {
-                _ = self.report(
-                    Rule::Compression,
-                    "contents.compression",
-                    "says gzip, but its payload is not compressed, so the node cannot decode it",
-                )
+                self.compression("says gzip, but its payload is not compressed, so the node cannot decode it");
             }
             Err(error @ PayloadError::Limit(_)) => {
-                _ = self
-                    .report(Rule::Compression, "contents.compression", &format!("is {error}"))
-                    .fix("Make the file smaller.")
+                self.compression(&format!("is {error}")).fix("Make the file smaller.");
             }
             Err(_) => {}
             Ok(_) if is_unmarked => {
-                _ = self.report(
-                    Rule::UnmarkedBase64,
-                    "contents.source",
-                    "has a base64 payload without ;base64, so the node writes the encoded text",
-                )
+                let problem = "has a base64 payload without ;base64, so the node writes the encoded text";
+                self.report(Rule::UnmarkedBase64, SOURCE, problem);
             }
             Ok(bytes) if !is_compressed && payload::is_gzip(&bytes) && !is_archive => {
-                self.report(
-                    Rule::Compression,
-                    "contents.compression",
-                    "has a gzip payload but no compression, so the node writes the compressed bytes",
-                );
+                self.compression("has a gzip payload but no compression, so the node writes the compressed bytes");
             }
             Ok(_) if is_compressed && scene.lacks(Feature::DaemonDecompresses) => {
-                self.report(
-                    Rule::Compression,
-                    "contents.compression",
-                    "is compressed, which the daemon of this release ignores",
-                )
-                .fix("Embed the file uncompressed.");
+                self.compression("is compressed, which the daemon of this release ignores")
+                    .fix("Embed the file uncompressed.");
             }
             Ok(bytes) => {
                 self.hash(&bytes);
@@ -194,6 +174,6 @@ impl Subject<'_> {
             Ok(Layout::Mixed) => ("mixes the old and the new layout, so CRI-O does not start".to_owned(), true),
             Err(error) => (format!("does not parse ({error}), so CRI-O does not start"), true),
         };
-        self.report(Rule::RegistriesConf, "contents.source", &problem).error_if(is_fatal);
+        self.report(Rule::RegistriesConf, SOURCE, &problem).error_if(is_fatal);
     }
 }

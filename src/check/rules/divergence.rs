@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use super::pools::affects_masters;
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
+use crate::check::finding::{Findings, ignores};
 use crate::check::scene::{Mode, Scene};
 use crate::check::simulation::predict;
-use crate::diff::change::Change;
+use crate::content::syntax::line_number;
+use crate::diff::change::{Change, Op};
 use crate::input::install::{Install, InstallKind};
 use crate::model::object::{Kind, Object, Objects, Origin, Wrapper};
 use crate::model::words::{count, listed};
@@ -28,7 +29,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let explained: Vec<&Change> = findings.0.iter().flat_map(|finding| &finding.changes).collect();
     let is_explained = |change: &Change| {
         explained.iter().any(|other| other.target == change.target)
-            || !explained.is_empty() && change.op == crate::diff::change::Op::Reordered
+            || !explained.is_empty() && change.op == Op::Reordered
     };
     let rest: Vec<Change> = overall.into_iter().flatten().filter(|change| !is_explained(change)).collect();
     let Some(first) = rest.first() else { return };
@@ -40,13 +41,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                 "the file ends without a newline, which only the bootstrap render adds to the last value; {DIES}"
             );
             findings
-                .on_line(
-                    Rule::RenderMismatch,
-                    object,
-                    "",
-                    crate::content::syntax::line_number(text.lines().count()),
-                    message,
-                )
+                .on_line(Rule::RenderMismatch, object, "", line_number(text.lines().count()), message)
                 .fix("End the file with a newline.")
                 .changes(rest);
         }
@@ -85,7 +80,7 @@ fn later_documents(scene: &Scene<'_>, install: &Install, overall: Option<&[Chang
             .on_line(Rule::MultipleDocuments, second, "", second.node.line, message)
             .error_if(is_fatal)
             .changes(changes.unwrap_or_default());
-        finding.is_ignored |= crate::check::finding::ignores(first, Rule::MultipleDocuments);
+        finding.is_ignored |= ignores(first, Rule::MultipleDocuments);
     }
 }
 

@@ -8,7 +8,7 @@ use crate::content::syntax::line_number;
 use crate::input::file::{File, Manifest};
 use crate::input::install::{Asset, CLUSTER_CONFIG, Install, InstallKind};
 use crate::input::problem::ProblemKind;
-use crate::input::text::Encoding;
+use crate::input::text::{self, Encoding};
 use crate::model::object::{Kind, Object, Origin};
 use crate::model::paths;
 use crate::model::value::Node;
@@ -155,7 +155,7 @@ fn layout(install: &Install, findings: &mut Findings) {
 
 fn looks_like_manifest(asset: &Asset) -> bool {
     let is_prose = matches!(paths::extension(&asset.path), "md" | "sh");
-    !is_prose && (asset.file.place.has_manifest_extension() || crate::input::text::mentions_object_keys(asset.text()))
+    !is_prose && (asset.file.place.has_manifest_extension() || text::mentions_object_keys(asset.text()))
 }
 
 /// Manifests that lie in the install directory itself, where nothing reads them.

@@ -7,7 +7,7 @@ use crate::check::scene::{Mode, Scene};
 use crate::model::ignition::{DIRECTORIES, FILES, File, Ignition, SpecVersion, USERS};
 use crate::model::object::{Object, Wrapper};
 use crate::model::release::Feature;
-use crate::model::value::Node;
+use crate::model::value::{Entry, Node};
 use crate::render::convert::version_node;
 use crate::render::decode::Decoder;
 use crate::render::refusal::Ground;
@@ -101,7 +101,7 @@ fn modes(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     }
 }
 
-pub fn unknown_config_keys(config: &Object) -> Vec<(String, &crate::model::value::Entry)> {
+pub fn unknown_config_keys(config: &Object) -> Vec<(String, &Entry)> {
     let raw = config.spec().get("config");
     let version = version_node(raw).and_then(|node| SpecVersion::parse(node.text()));
     version.map(|version| Decoder::new(version).unknown_keys(raw)).unwrap_or_default()

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
-use crate::check::scene::{Mode, Scene};
+use crate::check::scene::{Member, Mode, Scene};
 use crate::content::payload;
 use crate::model::ignition::{File, Ignition, Unit};
 use crate::model::names;
@@ -13,8 +13,9 @@ use crate::model::paths;
 use crate::model::pool::Pool;
 use crate::model::release::Feature;
 use crate::model::value::Node;
+use crate::model::words::{distinct, listed};
 use crate::render::images::OsImages;
-use crate::render::recipe::Side;
+use crate::render::recipe::Renderer;
 use crate::render::registries::{Feeds, Generator};
 use crate::render::source::Source;
 use crate::render::spec_fields;
@@ -39,8 +40,12 @@ const REPEATABLE: [&str; 12] = [
     "modprobe.blacklist",
 ];
 
-/// A source with whether it is being judged.
-type Member = (Source, bool);
+/// Something that a source sets: a file, a unit or a kernel argument.
+#[derive(Clone, Copy)]
+struct Set<'a, T> {
+    by: &'a Member,
+    entry: T,
+}
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let applied = scene.applied();
@@ -48,7 +53,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         let members = scene.sources_of(pool);
         overrides(scene, &members, findings);
         arguments(scene, pool, &members, findings);
-        let sources: Vec<&Source> = members.iter().map(|(source, _)| source).collect();
+        let sources: Vec<&Source> = members.iter().map(|member| &member.source).collect();
         match spec_fields::combine(&sources, &OsImages::default(), scene.release()) {
             Ok(spec) => size(scene, &applied, pool, &members, &spec, findings),
             Err(refusal) => findings.refusal(&refusal, &scene.objects),
@@ -57,28 +62,26 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 }
 
 /// Of two configs that clash, the one to blame: the later, unless only the earlier is being judged.
-fn blame<'a, T: Copy>(earlier: (&'a Member, T), later: (&'a Member, T)) -> Option<(&'a Object, T)> {
-    [later, earlier]
-        .into_iter()
-        .find(|((_, is_judged), _)| *is_judged)
-        .map(|((source, _), entry)| (&source.object, entry))
+fn blame<'a, T>(earlier: Set<'a, T>, later: Set<'a, T>) -> Option<(&'a Object, T)> {
+    [later, earlier].into_iter().find(|set| set.by.is_judged).map(|set| (&set.by.source.object, set.entry))
 }
 
 /// Overriding a template's file is what MachineConfigs are for.
 fn is_users(member: &Member) -> bool {
-    member.1 || !member.0.object.is_operator_made()
+    member.is_judged || !member.source.object.is_operator_made()
 }
 
 fn overrides(scene: &Scene<'_>, members: &[Member], findings: &mut Findings) {
-    let mut files: HashMap<&str, (&Member, &Node)> = HashMap::new();
-    let mut units: HashMap<String, (&Member, &Node)> = HashMap::new();
+    let mut files: HashMap<&str, Set<'_, &Node>> = HashMap::new();
+    let mut units: HashMap<String, Set<'_, &Node>> = HashMap::new();
     for member in members {
-        let Some(config) = member.0.converted.config.as_ref().map(Ignition) else { continue };
+        let Some(config) = member.source.converted.config.as_ref().map(Ignition) else { continue };
         for file in config.files() {
-            if let Some(earlier) =
-                files.insert(file.path(), (member, file.0)).filter(|(earlier, _)| !std::ptr::eq(*earlier, member))
+            if let Some(earlier) = files
+                .insert(file.path(), Set { by: member, entry: file.0 })
+                .filter(|earlier| !std::ptr::eq(earlier.by, member))
             {
-                overridden_file(scene, earlier, (member, file.0), findings);
+                overridden_file(scene, earlier, Set { by: member, entry: file.0 }, findings);
             }
         }
         for unit in config.units() {
@@ -88,16 +91,16 @@ fn overrides(scene: &Scene<'_>, members: &[Member], findings: &mut Findings) {
                 .filter(|(_, unit)| unit.0.has("contents") || unit.0.has("enabled"))
             {
                 let Some(earlier) = units
-                    .insert(name.clone(), (member, entry))
-                    .filter(|(earlier, _)| is_users(earlier) && is_users(member))
+                    .insert(name.clone(), Set { by: member, entry })
+                    .filter(|earlier| is_users(earlier.by) && is_users(member))
                 else {
                     continue;
                 };
                 if ["contents", "enabled", "mask"]
                     .iter()
-                    .any(|key| earlier.1.has(key) && entry.has(key) && earlier.1.get(key) != entry.get(key))
+                    .any(|key| earlier.entry.has(key) && entry.has(key) && earlier.entry.get(key) != entry.get(key))
                 {
-                    report_override(&name, earlier, (member, entry), findings);
+                    report_override(&name, earlier, Set { by: member, entry }, findings);
                 }
             }
         }
@@ -122,8 +125,8 @@ fn overrides(scene: &Scene<'_>, members: &[Member], findings: &mut Findings) {
     }
 }
 
-fn overridden_file(scene: &Scene<'_>, earlier: (&Member, &Node), later: (&Member, &Node), findings: &mut Findings) {
-    let (old, new) = (File(earlier.1), File(later.1));
+fn overridden_file(scene: &Scene<'_>, earlier: Set<'_, &Node>, later: Set<'_, &Node>, findings: &mut Findings) {
+    let (old, new) = (File(earlier.entry), File(later.entry));
     let inherits_gzip = old.contents().compression().is_some()
         && new.contents().source().is_some()
         && !new.contents().0.has("compression");
@@ -132,8 +135,8 @@ fn overridden_file(scene: &Scene<'_>, earlier: (&Member, &Node), later: (&Member
         let message = format!(
             "{} in {} inherits compression: gzip from {}, so the node cannot decode it",
             new.path(),
-            later.0.0.object.name(),
-            earlier.0.0.object.name()
+            later.by.name(),
+            earlier.by.name()
         );
         findings.on_line(
             Rule::InheritedCompression,
@@ -142,17 +145,17 @@ fn overridden_file(scene: &Scene<'_>, earlier: (&Member, &Node), later: (&Member
             entry.line_at("path"),
             message,
         );
-    } else if is_users(earlier.0)
-        && is_users(later.0)
+    } else if is_users(earlier.by)
+        && is_users(later.by)
         && (payload::assemble([old]).ok(), old.mode()) != (payload::assemble([new]).ok(), new.mode())
     {
         report_override(new.path(), earlier, later, findings);
     }
 }
 
-fn report_override(name: &str, earlier: (&Member, &Node), later: (&Member, &Node), findings: &mut Findings) {
+fn report_override(name: &str, earlier: Set<'_, &Node>, later: Set<'_, &Node>, findings: &mut Findings) {
     if let Some((object, entry)) = blame(earlier, later) {
-        let (loser, winner) = (earlier.0.0.object.name(), later.0.0.object.name());
+        let (loser, winner) = (earlier.by.name(), later.by.name());
         let line = entry.find("path").or(entry.find("name")).map_or(entry.line, |key| key.line);
         findings.on_line(
             Rule::Overridden,
@@ -165,9 +168,9 @@ fn report_override(name: &str, earlier: (&Member, &Node), later: (&Member, &Node
 }
 
 fn arguments(scene: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut Findings) {
-    let mut seen: HashMap<&str, (&Member, (&str, u32))> = HashMap::new();
-    for member in members.iter().filter(|member| !matches!(scene.mode, Mode::Dump) || member.1) {
-        let items = member.0.spec().get(spec_fields::KERNEL_ARGUMENTS).items().iter();
+    let mut seen: HashMap<&str, Set<'_, (&str, u32)>> = HashMap::new();
+    for member in members.iter().filter(|member| !matches!(scene.mode, Mode::Dump) || member.is_judged) {
+        let items = member.source.spec().get(spec_fields::KERNEL_ARGUMENTS).items().iter();
         for (argument, line) in
             items.flat_map(|item| item.text().split_whitespace().map(|argument| (argument, item.line)))
         {
@@ -175,18 +178,21 @@ fn arguments(scene: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut 
             let is_repeatable = REPEATABLE.contains(&parameter) || parameter.starts_with("rd.");
             // Each hugepagesz is followed by its own count.
             let key = if is_repeatable { argument } else { parameter };
-            let Some(earlier) = seen.insert(key, (member, (argument, line))).filter(|_| parameter != "hugepages")
+            let Some(earlier) =
+                seen.insert(key, Set { by: member, entry: (argument, line) }).filter(|_| parameter != "hugepages")
             else {
                 continue;
             };
-            let Some((object, (_, line))) = blame(earlier, (member, (argument, line))) else { continue };
-            let [first, second] = [earlier.1.0, argument].map(|text| scene.options.secrets.line(text));
-            let clash =
-                if earlier.1.0 == argument { format!("{second} twice") } else { format!("both {first} and {second}") };
-            let from = crate::model::words::listed(
-                crate::model::words::distinct([earlier.0.0.object.name(), member.0.object.name()]),
-                2,
-            );
+            let Some((object, (_, line))) = blame(earlier, Set { by: member, entry: (argument, line) }) else {
+                continue;
+            };
+            let [first, second] = [earlier.entry.0, argument].map(|text| scene.options.secrets.line(text));
+            let clash = if earlier.entry.0 == argument {
+                format!("{second} twice")
+            } else {
+                format!("both {first} and {second}")
+            };
+            let from = listed(distinct([earlier.by.name(), member.name()]), 2);
             findings.on_line(
                 Rule::RepeatedArgument,
                 object,
@@ -199,16 +205,16 @@ fn arguments(scene: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut 
 }
 
 fn size(scene: &Scene<'_>, applied: &[Object], pool: &Pool, members: &[Member], spec: &Node, findings: &mut Findings) {
-    let has = |test: &dyn Fn(&str) -> bool| members.iter().any(|(source, _)| test(source.object.name()));
+    let has = |test: &dyn Fn(&str) -> bool| members.iter().any(|member| test(member.name()));
     let templates = if has(&|name| ["00-master", "00-worker"].contains(&name)) { 0 } else { TEMPLATE_BYTES };
     let generator = Generator::new(applied, pool.name(), scene.release());
     let generated = generator
-        .files(&Feeds::of(applied, scene.release(), Side::Cluster))
+        .files(&Feeds::of(applied, scene.release(), Renderer::Cluster))
         .map_or(0, |files| generator.spec(&files).to_json().len());
     let existing = members
         .iter()
-        .find(|(source, _)| names::is_generated_registries(source.object.name()))
-        .map_or(0, |(source, _)| source.spec().to_json().len());
+        .find(|member| names::is_generated_registries(member.name()))
+        .map_or(0, |member| member.source.spec().to_json().len());
     let bundle = applied
         .iter()
         .find(|object| object.name() == "user-ca-bundle")
@@ -218,7 +224,7 @@ fn size(scene: &Scene<'_>, applied: &[Object], pool: &Pool, members: &[Member], 
     if total * 5 < LARGEST_RENDER * 4 {
         return;
     }
-    let judged = members.iter().filter(|(_, is_judged)| *is_judged).map(|(source, _)| &source.object);
+    let judged = members.iter().filter(|member| member.is_judged).map(|member| &member.source.object);
     if let Some(largest) = judged
         .chain(scene.objects.iter().filter(|object| object.kind.is_mirror_set()))
         .max_by_key(|object| object.spec().to_json().len())

@@ -1,6 +1,6 @@
 //! Object names and labels.
 
-use crate::check::catalogue::Rule;
+use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
 use crate::check::simulation;
@@ -55,7 +55,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                 );
                 findings
                     .at(Rule::SingletonName, object, NAME, message)
-                    .error_if(true)
+                    .severity(Severity::Error)
                     .changes(changes.unwrap_or_default());
             }
             Kind::FeatureGate | Kind::NodeConfig | Kind::ApiServer if name != "cluster" => {

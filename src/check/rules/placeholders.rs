@@ -11,6 +11,7 @@ use crate::model::names::ROLE_LABEL;
 use crate::model::object::{Kind, Object, Wrapper};
 use crate::model::paths;
 use crate::model::value::Node;
+use crate::render::registries::rules::rule_refusal;
 
 /// Each text between `open` and `close` that is short and on one line.
 fn enclosed<'a>(text: &'a str, open: &'a str, close: &'a str) -> impl Iterator<Item = &'a str> {
@@ -94,19 +95,19 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         let mut report = |field: String, node: &Node, found: Option<String>, severity| {
             let Some(found) = found else { return };
             let short = field.trim_start_matches("spec.config.");
-            let finding = match is_policy && found.starts_with("{{") {
-                true => findings.on_line(
+            if is_policy && found.starts_with("{{") {
+                findings.on_line(
                     Rule::NotSimulated,
                     object,
                     &field,
                     node.line,
                     format!("{short} is a policy template, and is not checked"),
-                ),
-                false => findings
+                );
+            } else {
+                findings
                     .on_line(Rule::Placeholder, object, &field, node.line, format!("{short} still holds {found}"))
-                    .severity(severity),
-            };
-            finding.covers(field);
+                    .severity(severity);
+            }
         };
         let mut exact = |field: String, node: &Node| report(field, node, in_value(node.text()), Severity::Error);
         exact("metadata.name".to_owned(), object.node.at("metadata.name"));
@@ -122,7 +123,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         }
         for rule in MirrorRule::all_of(object) {
             let names = Node::from(format!("{} {}", rule.source, rule.mirrors.join(" "))).on_line(rule.origin().line);
-            exact(crate::render::registries::rules::rule_refusal(&rule, String::new()).fault.field, &names);
+            exact(rule_refusal(&rule, String::new()).fault.field, &names);
         }
         for route in
             ["spec.httpProxy", "spec.httpsProxy", "spec.osImageURL", "spec.kernelType", "spec.config.ignition.version"]

@@ -10,7 +10,7 @@ use crate::model::object::{Kind, Object, Objects};
 use crate::model::release::Feature;
 use crate::model::value::Node;
 use crate::model::words::listed;
-use crate::render::recipe::Side;
+use crate::render::recipe::Renderer;
 use crate::render::registries::rules::{self, Lists};
 use crate::render::registries::{self, Feeds};
 
@@ -26,7 +26,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let is_replaced = |object: &&Object| own.iter().any(|other| other.identity() == object.identity());
     // The cluster's come first, so that a conflict is laid at the door of the new object.
     let all: Vec<Object> = scene.cluster.iter().filter(|object| !is_replaced(object)).chain(&own).cloned().collect();
-    let feeds = Feeds::of(&all, scene.release(), Side::Cluster);
+    let feeds = Feeds::of(&all, scene.release(), Renderer::Cluster);
     let image = scene.install().and_then(Install::release_image).or(registries::release_image(&all));
     let payload = mirrors::repository(image.unwrap_or(STOCK_RELEASE_IMAGE));
 

@@ -14,7 +14,7 @@ use crate::model::pool::Pool;
 use crate::model::target::Target;
 use crate::model::words::listed;
 use crate::render::provenance::Provenance;
-use crate::render::recipe::Side;
+use crate::render::recipe::Renderer;
 
 const FIRST_BOOT_LISTS: [&str; 5] = ["storage.disks", "storage.filesystems", "storage.raid", DIRECTORIES, LINKS];
 
@@ -70,8 +70,8 @@ fn against_cluster(scene: &Scene<'_>, pool: &Pool, findings: &mut Findings) -> O
         return None;
     }
     let applied = scene.applied();
-    let (_, before) = simulation::render(&scene.cluster, &[], former, release, Side::Cluster)?;
-    let (recipe, after) = simulation::render(&applied, &scene.cluster, pool, release, Side::Cluster)?;
+    let (_, before) = simulation::render(&scene.cluster, &[], former, release, Renderer::Cluster)?;
+    let (recipe, after) = simulation::render(&applied, &scene.cluster, pool, release, Renderer::Cluster)?;
     let impact = Impact::of(&before.spec, &after.spec, release, &applied);
     let provenance = Provenance::of_prepared(&recipe.sources, release);
     let mut reported = HashSet::new();

@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD_INDIFFERENT;
 use regex_lite::{Captures, Regex};
 
 use super::{MASK, is_secret_setting};
+use crate::content::payload;
 
 macro_rules! pattern {
     ($source:expr) => {{
@@ -127,7 +128,7 @@ pub fn mask_message(text: &str, depth: u8) -> String {
                 plain.trim().split_once(':').is_some_and(|(user, _)| !user.is_empty())
                     && plain.trim().chars().all(|c| c.is_ascii_graphic())
             };
-            crate::content::payload::is_gzip(&bytes)
+            payload::is_gzip(&bytes)
                 || str::from_utf8(&bytes).is_ok_and(|plain| is_login(plain) || holds_secret(plain, depth))
         },
     )

@@ -6,6 +6,7 @@ use crate::content::secrets::{MASK, Secrets};
 use crate::content::syntax::SyntaxError;
 use crate::diff::change::{Delta, Detail, Op, Subject};
 use crate::diff::sequence;
+use crate::model::words::hex;
 
 pub fn compare(old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxError> {
     let (old_blocks, new_blocks) = (blocks(old)?, blocks(new)?);
@@ -57,7 +58,7 @@ fn describe(op: Op, block: &Block<'_>) -> Detail {
             Detail::of(
                 op,
                 Subject::Certificate,
-                format!("a certificate that does not parse (SHA-256 {}…)", crate::model::words::hex(&digest[..8])),
+                format!("a certificate that does not parse (SHA-256 {}…)", hex(&digest[..8])),
             )
         }
         None if block.is_private_key() => Detail::valued(op, Subject::PemBlock, block.label, MASK),

@@ -10,7 +10,7 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::value::Node;
 use crate::render::images::OsImages;
-use crate::render::recipe::{self, Side};
+use crate::render::recipe::{self, Renderer};
 use crate::render::source::Source;
 use crate::render::{registries, spec_fields};
 
@@ -89,7 +89,7 @@ impl Start {
         objects.extend(
             selection.feeds.is_empty().then(|| Object::made(Kind::ContentSourcePolicy, "none", Node::default(), "")),
         );
-        registries::regenerate(&mut objects, &self.all_feeds, &self.pool, self.release, Side::Bootstrap).ok()?;
+        registries::regenerate(&mut objects, &self.all_feeds, &self.pool, self.release, Renderer::Bootstrap).ok()?;
         selection.sources.retain(|source| !is_generated(&source.object));
         for config in objects.iter().filter(|object| object.is_source() && is_generated(object)) {
             selection.sources.push(Arc::new(Source::prepare(config, self.release).ok()?));

@@ -16,7 +16,7 @@ use crate::model::paths;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::value::Node;
-use crate::render::recipe::{Recipe, Rendered, Side};
+use crate::render::recipe::{Recipe, Rendered, Renderer};
 use crate::render::{name, registries};
 use crate::testing::{file, node, pem_block, seeded, spec_with_files};
 
@@ -139,8 +139,8 @@ fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
             "test",
         ));
     }
-    registries::regenerate(&mut objects, &[], &pool(), release(), Side::Cluster).unwrap();
-    let rendered = Recipe::gather(&objects, &pool(), release(), Side::Cluster).unwrap().render().unwrap();
+    registries::regenerate(&mut objects, &[], &pool(), release(), Renderer::Cluster).unwrap();
+    let rendered = Recipe::gather(&objects, &pool(), release(), Renderer::Cluster).unwrap().render().unwrap();
     (objects, rendered)
 }
 

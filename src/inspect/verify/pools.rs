@@ -2,7 +2,7 @@
 
 use super::{ConfigCheck, PoolCheck, Status};
 use crate::content::redaction;
-use crate::diff::side::Side as DiffSide;
+use crate::diff::side::Side;
 use crate::diff::{self, Options, attribute};
 use crate::input::bundle::Bundle;
 use crate::inspect::release::Detected;
@@ -13,7 +13,7 @@ use crate::model::release::{Feature, Release};
 use crate::model::words::{distinct, listed};
 use crate::render::identify::Naming;
 use crate::render::provenance::Provenance;
-use crate::render::recipe::{self, Recipe, Rendered, Side};
+use crate::render::recipe::{self, Recipe, Rendered, Renderer};
 use crate::render::{name, prune};
 
 /// Also clears the renders in `configs` whose only fault is what the API server pruned.
@@ -51,7 +51,7 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn render(&self, release: Release, side: Side) -> Result<(Recipe, Rendered), String> {
+    fn render(&self, release: Release, side: Renderer) -> Result<(Recipe, Rendered), String> {
         let outcome =
             Recipe::gather(self.objects, self.pool, release, side).and_then(|recipe| Ok((recipe.render()?, recipe)));
         outcome
@@ -74,8 +74,8 @@ impl Checker<'_> {
             changes: Vec::new(),
         };
         let sides = |release: Release| {
-            std::iter::once((release, Side::Cluster))
-                .chain(release.has(Feature::PrunesConfig).then_some((release, Side::Bootstrap)))
+            std::iter::once((release, Renderer::Cluster))
+                .chain(release.has(Feature::PrunesConfig).then_some((release, Renderer::Bootstrap)))
         };
         let mut attempts =
             detected.candidates().flat_map(sides).filter_map(|(release, side)| self.render(release, side).ok());
@@ -93,7 +93,7 @@ impl Checker<'_> {
                 Some(notes.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty());
             return PoolCheck { expected: Some(rendered.name.clone()), computed: Some(rendered.name), reason, ..check };
         }
-        let outcome = self.render(detected.release(), Side::Cluster);
+        let outcome = self.render(detected.release(), Renderer::Cluster);
         check.computed = outcome.as_ref().ok().map(|(_, rendered)| rendered.name.clone());
         if let Some(doubt) = self.doubt() {
             return PoolCheck { status: Status::Unverifiable, reason: Some(doubt), ..check };
@@ -102,9 +102,8 @@ impl Checker<'_> {
             (Err(refusal), _) => check.reason = Some(refusal),
             (Ok(_), None) => check.reason = Some(format!("{expected} is not among the inputs, so there is no diff")),
             (Ok((recipe, rendered)), Some(stored)) => {
-                let old = DiffSide::of(stored, Naming::Likely(recipe.release));
-                check.changes =
-                    diff::compare(&old, &DiffSide::computed(&rendered.name, &rendered.spec), options).changes;
+                let old = Side::of(stored, Naming::Likely(recipe.release));
+                check.changes = diff::compare(&old, &Side::computed(&rendered.name, &rendered.spec), options).changes;
                 attribute::attribute(
                     &mut check.changes,
                     &Provenance::of_prepared(&recipe.sources, recipe.release),

@@ -19,7 +19,7 @@ use crate::model::object::{Kind, Object, Objects};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
 use crate::model::value::Node;
-use crate::render::recipe::Side;
+use crate::render::recipe::Renderer;
 
 pub use reconcile::regenerate;
 
@@ -34,7 +34,7 @@ pub struct Feeds<'a> {
 
 impl<'a> Feeds<'a> {
     /// Of `objects`, those that this release reads on this side.
-    pub fn of(objects: impl IntoIterator<Item = &'a Object>, release: Release, side: Side) -> Self {
+    pub fn of(objects: impl IntoIterator<Item = &'a Object>, release: Release, side: Renderer) -> Self {
         let mut feeds = Self::default();
         for object in objects.into_iter().filter(|object| is_read(object, release, side)) {
             feeds.rules.extend(MirrorRule::all_of(object));
@@ -48,12 +48,12 @@ impl<'a> Feeds<'a> {
     }
 }
 
-pub fn is_read(object: &Object, release: Release, side: Side) -> bool {
+pub fn is_read(object: &Object, release: Release, side: Renderer) -> bool {
     match (object.kind, side) {
         (Kind::ContentSourcePolicy, _) => release.has(Feature::RegistriesV2),
         (Kind::DigestMirrorSet | Kind::TagMirrorSet, _) => release.has(Feature::MirrorSets),
-        (Kind::Image, Side::Bootstrap) => release.has(Feature::BootstrapReadsImage),
-        (Kind::Image, Side::Cluster) => object.name() == "cluster",
+        (Kind::Image, Renderer::Bootstrap) => release.has(Feature::BootstrapReadsImage),
+        (Kind::Image, Renderer::Cluster) => object.name() == "cluster",
         _ => false,
     }
 }

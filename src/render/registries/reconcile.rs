@@ -13,7 +13,7 @@ use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Feature, Release};
 use crate::model::value::Node;
 use crate::model::words::listed;
-use crate::render::recipe::Side;
+use crate::render::recipe::Renderer;
 use crate::render::refusal::Refusal;
 
 /// Updates or adds the registries config that `pool` merges, and gives what the user should know.
@@ -24,12 +24,12 @@ pub fn regenerate(
     superseded: &[Object],
     pool: &Pool,
     release: Release,
-    side: Side,
+    side: Renderer,
 ) -> Result<Vec<String>, Box<Refusal>> {
     let is_feed = |object: &&Object| object.kind.is_mirror_set() || object.kind == Kind::Image;
     let (read, ignored): (Vec<&Object>, Vec<&Object>) =
         objects.iter().filter(is_feed).partition(|object| is_read(object, release, side));
-    let renderer = if side == Side::Bootstrap { "the bootstrap render" } else { "the cluster" };
+    let renderer = if side == Renderer::Bootstrap { "the bootstrap render" } else { "the cluster" };
     let mut notes: Vec<String> = ignored
         .iter()
         .map(|object| format!("{} is ignored by {renderer} of release {release}", object.title()))
@@ -45,7 +45,8 @@ pub fn regenerate(
         let mut files = generator.files(&feeds)?;
         if let Some(existing) = existing {
             let Some(current) = files_of(existing).filter(|current| *current != files) else { continue };
-            let before = Feeds::of(feeds_of(existing, superseded.iter().chain(objects.iter())), release, Side::Cluster);
+            let before =
+                Feeds::of(feeds_of(existing, superseded.iter().chain(objects.iter())), release, Renderer::Cluster);
             let explained = generator.files(&before).unwrap_or_default();
             let foreign =
                 (Reconciler { generator: &generator, feeds: &feeds, current: &current, explained: &explained })
@@ -78,10 +79,10 @@ fn roles(pool: &Pool) -> Vec<&str> {
     if built_in.is_empty() { vec![pool.name()] } else { built_in }
 }
 
-fn new_config(objects: &[Object], role: &str, release: Release, side: Side) -> Object {
+fn new_config(objects: &[Object], role: &str, release: Release, side: Renderer) -> Object {
     let middle = match objects.named(Kind::Pool, role) {
         _ if !release.has(Feature::UidInGeneratedNames) => "generated",
-        Some(pool) if side == Side::Cluster => pool.node.at("metadata.uid").text(),
+        Some(pool) if side == Renderer::Cluster => pool.node.at("metadata.uid").text(),
         _ => "",
     };
     let mut config =

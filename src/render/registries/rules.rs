@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::Feeds;
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
+use crate::model::pool::is_dns_name;
 use crate::model::release::{Feature, Release};
 use crate::model::words::clipped;
 use crate::render::refusal::{Fault, Ground, Refusal};
@@ -119,7 +120,7 @@ fn is_scope(scope: &str) -> bool {
 }
 
 fn is_domain(name: &str) -> bool {
-    crate::model::pool::is_dns_name(&name.to_ascii_lowercase())
+    is_dns_name(&name.to_ascii_lowercase())
 }
 
 fn is_repository(name: &str) -> bool {

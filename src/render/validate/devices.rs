@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::{At, Validator, url};
 use crate::content::json;
 use crate::model::ignition::SpecVersion;
+use crate::model::paths;
 use crate::model::release::Feature;
 
 const UNMIRRORED_LEVELS: [&str; 4] = ["linear", "raid0", "0", "stripe"];
@@ -77,7 +78,7 @@ impl Validator {
         }
         let needs_devices = !self.version.is_v2() && self.release.has(Feature::StrictStorageChecks);
         self.refuse_if(needs_devices && !array.is_set("devices"), array, "devices", "needs at least one device");
-        let is_unclean = |device: &str| !self.version.is_v2() && crate::model::paths::clean(device) != device;
+        let is_unclean = |device: &str| !self.version.is_v2() && paths::clean(device) != device;
         let is_wrong = array.node.get("devices").strings().any(|device| !device.starts_with('/') || is_unclean(device));
         self.refuse_if(is_wrong, array, "devices", "must be absolute, clean paths");
     }

@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::safe;
+use crate::content::json;
 use crate::content::secrets::Secrets;
 use crate::input::problem::Problem;
 use crate::inspect::release::Detected;
@@ -46,7 +47,7 @@ impl<T> Envelope<T> {
 pub fn write(document: &impl Serialize, secrets: Secrets) -> String {
     let mut value = serde_json::to_value(document).unwrap_or_default();
     mask(&mut value, secrets);
-    let text = crate::content::json::pretty(&value);
+    let text = json::pretty(&value);
     // JSON escapes only the ASCII controls, and the rest would still reach a terminal.
     let is_left_raw = |character: char| character != '\n' && safe::is_active(character);
     if !text.contains(is_left_raw) {
@@ -75,5 +76,5 @@ pub fn schema<T: JsonSchema>(command: &str) -> String {
     let mut schema = generator.into_root_schema_for::<Envelope<T>>();
     schema.insert("title".to_owned(), format!("mclens {command} -o json").into());
     schema.remove("description");
-    crate::content::json::pretty(&schema)
+    json::pretty(&schema)
 }

@@ -4,6 +4,7 @@ use super::changes::{self, Room};
 use crate::content::secrets::Secrets;
 use crate::diff::Comparison;
 use crate::diff::impact::Impact;
+use crate::inspect::history::Moment;
 use crate::model::words::count;
 use crate::report::page::{Block, Event, Page, Tone};
 
@@ -15,7 +16,7 @@ pub struct Diffed<'a> {
     /// Path filters have left something out.
     pub is_filtered: bool,
     /// The pool's renders, if the two are among them.
-    pub timeline: &'a [crate::inspect::history::Moment],
+    pub timeline: &'a [Moment],
 }
 
 pub fn page(diffed: &Diffed<'_>, is_stat: bool, secrets: Secrets) -> Page {
@@ -40,7 +41,7 @@ pub fn page(diffed: &Diffed<'_>, is_stat: bool, secrets: Secrets) -> Page {
     if let Some(impact) = diffed.impact.filter(|_| !comparison.changes.is_empty()) {
         changes::impact(&mut page, "Node impact:", impact);
     }
-    let mark = |moment: &crate::inspect::history::Moment| -> Event {
+    let mark = |moment: &Moment| -> Event {
         let side = [(old, "before"), (new, "after")]
             .into_iter()
             .find(|(name, _)| **name == moment.name)

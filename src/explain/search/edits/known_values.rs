@@ -1,6 +1,7 @@
 //! Putting back what the bootstrap host is known to have used, and emptying a file that a cluster object feeds.
 
 use super::{Clues, Edit, Odds, Suspects};
+use crate::content::proxy;
 use crate::explain::bootstrap_values::{BootstrapValue, Use};
 use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
@@ -89,7 +90,7 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
     let locate = |value: &BootstrapValue| {
         let holds = |slot: &Slot, text: &str| match &value.used_as {
             Use::File(path) => *slot == Slot::file(path),
-            Use::Proxy(_) => !crate::content::proxy::assignments(text).is_empty(),
+            Use::Proxy(_) => !proxy::assignments(text).is_empty(),
             Use::Word(cluster) => text.contains(cluster),
         };
         let slots = start.texts.all.iter().filter(|(slot, original)| holds(slot, &original.text));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Clues, Edit, Odds, Suspects};
 use crate::content::proxy::{self, Assignment};
 use crate::content::syntax::lines_with_offsets;
-use crate::explain::search::draft::{Draft, Slot};
+use crate::explain::search::draft::{Draft, Slot, Texts};
 use crate::explain::search::start::Start;
 use crate::explain::search::text::Text;
 use crate::model::install_config::InstallConfig;
@@ -139,9 +139,7 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
         // A user's own files keep their proxy lines.
         let is_users = |slot: &Slot| {
             let mut users = start.selection.sources.iter().filter(|source| !source.object.is_operator_made());
-            users.any(|source| {
-                crate::explain::search::draft::Texts::of(source.spec()).all.iter().any(|(own, _)| own == slot)
-            })
+            users.any(|source| Texts::of(source.spec()).all.iter().any(|(own, _)| own == slot))
         };
         let count = using.len();
         using.retain(|slot| !is_users(slot));

@@ -59,21 +59,22 @@ impl Edit for BootstrapNames {
     }
 }
 
+/// Leaving out an object that says nothing would change nothing.
+fn has_effect(object: &Object) -> bool {
+    match object.kind {
+        Kind::Image => RegistrySources::of(object) != RegistrySources::default(),
+        Kind::MachineConfig => {
+            let mut spec = object.spec().clone();
+            spec.remove_at("config.ignition.version");
+            !spec.is_hollow()
+        }
+        _ => true,
+    }
+}
+
 pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
     let sources = || start.selection.sources.iter().map(|source: &Arc<Source>| &source.object);
-    let has_effect = |object: &&Object| match object.kind {
-        Kind::Image => RegistrySources::of(object) != RegistrySources::default(),
-        Kind::MachineConfig => object.spec().entries().iter().any(|(key, node)| {
-            if &**key == "config" {
-                node.entries().iter().any(|(section, fields)| &**section != "ignition" && !fields.is_hollow())
-                    || node.get("ignition").entries().iter().any(|(key, node)| &**key != "version" && !node.is_hollow())
-            } else {
-                !node.is_zero()
-            }
-        }),
-        _ => true,
-    };
-    let objects: Vec<&Object> = sources().chain(&start.selection.feeds).filter(has_effect).collect();
+    let objects: Vec<&Object> = sources().chain(&start.selection.feeds).filter(|object| has_effect(object)).collect();
     let installed = [Kind::ClusterVersion, Kind::Pool]
         .into_iter()
         .flat_map(|kind| clues.cluster.of_kind(kind))
