@@ -40,3 +40,8 @@ pub fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item =
     let mut seen = std::collections::HashSet::new();
     items.into_iter().filter(|item| seen.insert(item.clone())).collect()
 }
+
+/// Printable ASCII with no space. There is no early exit inside a chunk, so that the loop is vectorised.
+pub fn is_one_word(text: &str) -> bool {
+    text.as_bytes().chunks(256).all(|chunk| chunk.iter().fold(true, |all, byte| all & byte.is_ascii_graphic()))
+}

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use super::Style;
 use crate::content::scalar;
+use crate::model::words::is_one_word;
 
 const FOLD_AFTER_COLUMN: usize = 80;
 const LONGEST_SIMPLE_KEY: usize = 128;
@@ -62,11 +63,6 @@ fn write_simple_key(out: &mut String, key: &str, style: Style) -> Result<(), cha
     };
     Line { out, column: 0, indent: 0, folding: false }.write(&key, quoting);
     Ok(())
-}
-
-/// Without an early exit inside a chunk, so that the loop is vectorised.
-fn is_one_word(text: &str) -> bool {
-    text.as_bytes().chunks(256).all(|chunk| chunk.iter().fold(true, |all, byte| all & byte.is_ascii_graphic()))
 }
 
 /// The operator writes JSON and reads it back as YAML, which refuses some characters and folds U+0085.

@@ -1,47 +1,16 @@
-//! YAML as Kubernetes reads it: typed by go-yaml v2, then turned into JSON.
+//! From a parser's events to values: types, merge keys, aliases and the limits on them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use base64::Engine;
-use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, Tag};
+use granit_parser::{Event, ScalarStyle, Tag};
 
-use super::scalar::{self, FloatPattern};
-use super::syntax::{SyntaxError, line_number};
+use crate::content::scalar::{self, FloatPattern};
+use crate::content::syntax::{SyntaxError, line_number};
 use crate::model::data_url::BASE64;
 use crate::model::limits::{self, Limit};
 use crate::model::value::{Entry, Node, Value};
-
-/// The documents of `text`, without the empty ones.
-pub fn parse(text: &str) -> Result<Vec<Node>, SyntaxError> {
-    let mut documents = parse_from_line(text, 1)?;
-    documents.retain(|document| !document.is_null());
-    Ok(documents)
-}
-
-/// Every document, an empty one as null, of a text that begins on `first_line` of its file.
-pub fn parse_from_line(text: &str, first_line: usize) -> Result<Vec<Node>, SyntaxError> {
-    let mut options = Options::default();
-    // Without these a file that lacks its last line feed would gain one, and hash differently.
-    options.block_scalar_eof_without_line_feed = true;
-    options.block_scalar_indent_at_least_one = true;
-    options.set_emit_comments(false);
-    let mut loader = Loader::default();
-    for event in Parser::new_from_str_with_options(text, options) {
-        let (event, span) = event.map_err(|error| scan_error(&error, first_line - 1))?;
-        loader.line = span.start.line() + first_line - 1;
-        loader.take(event)?;
-    }
-    Ok(loader.documents)
-}
-
-fn scan_error(error: &ScanError, skipped_lines: usize) -> SyntaxError {
-    let line = error.marker().line() + skipped_lines;
-    match error.kind() {
-        ErrorKind::RecursionLimitExceeded => SyntaxError::over(line, Limit::Nesting),
-        _ => SyntaxError::new(line, format!("not valid YAML at column {}: {}", error.marker().col() + 1, error.info())),
-    }
-}
 
 /// What a value would cost if every alias in it were written out.
 #[derive(Clone, Copy, Default)]
@@ -69,12 +38,13 @@ struct Open {
 }
 
 #[derive(Default)]
-struct Loader {
-    documents: Vec<Node>,
+pub struct Loader {
+    pub documents: Vec<Node>,
     open: Vec<Open>,
     anchors: HashMap<usize, (Node, Size)>,
     aliased: Size,
-    line: usize,
+    /// Where the next value begins.
+    pub line: usize,
 }
 
 impl Loader {
@@ -82,7 +52,7 @@ impl Loader {
         Err(SyntaxError::new(self.line, format!("not valid YAML: {cause}")))
     }
 
-    fn take(&mut self, event: Event<'_>) -> Result<(), SyntaxError> {
+    pub fn take(&mut self, event: Event<'_>) -> Result<(), SyntaxError> {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let plain = matches!(style, ScalarStyle::Plain { .. });
@@ -102,6 +72,23 @@ impl Loader {
             Event::Alias { anchor_id, .. } => self.alias(anchor_id),
             _ => Ok(()),
         }
+    }
+
+    pub fn plain(&mut self, text: &str) -> Result<(), SyntaxError> {
+        self.finished(Node::new(self.scalar(text, true, None)?, line_number(self.line)))
+    }
+
+    /// A scalar that no alias can name.
+    pub fn finished(&mut self, scalar: Node) -> Result<(), SyntaxError> {
+        self.add(scalar, Size::default(), 0)
+    }
+
+    pub fn begin_list(&mut self) -> Result<(), SyntaxError> {
+        self.begin(Contents::List(Vec::new()), 0)
+    }
+
+    pub fn begin_map(&mut self) -> Result<(), SyntaxError> {
+        self.begin(Contents::Map(Vec::new(), None), 0)
     }
 
     fn scalar(&self, text: &str, plain: bool, tag: Option<&Tag>) -> Result<Value, SyntaxError> {
@@ -136,7 +123,7 @@ impl Loader {
         Ok(())
     }
 
-    fn end(&mut self) -> Result<(), SyntaxError> {
+    pub fn end(&mut self) -> Result<(), SyntaxError> {
         let Some(Open { contents, anchor, line, size }) = self.open.pop() else { return Ok(()) };
         let value = match contents {
             Contents::List(items) => Value::List(Arc::new(items)),
@@ -206,76 +193,5 @@ impl Loader {
             },
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::testing::{node, seeded};
-
-    #[test]
-    fn scalars_are_typed_as_go_yaml_types_them() {
-        for (yaml, json) in [
-            ("0644", "420"),
-            ("0o644", "420"),
-            ("0x180", "384"),
-            ("0689", "689"),
-            ("1_000", "1000"),
-            ("420.0", "420"),
-            ("18446744073709551615", "18446744073709551615"),
-            ("y", "true"),
-            ("off", "false"),
-            ("yEs", r#""yEs""#),
-            ("'0644'", r#""0644""#),
-            ("!!str 5", r#""5""#),
-            ("2020-03-03", r#""2020-03-03""#),
-            ("12:30:45", r#""12:30:45""#),
-            ("3.2.0", r#""3.2.0""#),
-            ("~", "null"),
-            ("|\n  x", r#""x""#),
-        ] {
-            assert_eq!(node(&format!("a: {yaml}")).get("a").to_json(), json, "{yaml}");
-        }
-    }
-
-    #[test]
-    fn later_keys_and_merges_win() {
-        let document = node("base: &b {x: 1, z: 1}\nuse:\n  x: 2\n  <<: *b\n  z: 3\n  z: 4\n");
-        assert_eq!(document.get("use").to_json(), r#"{"x":1,"z":4}"#);
-        assert_eq!(document.at("use.z").line, 6);
-    }
-
-    #[test]
-    fn bombs_pass_a_limit() {
-        let mut laughs = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n".to_owned();
-        for level in 1..9 {
-            laughs += &format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 10].join(", "));
-        }
-        let heavy = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), ["*a"; 300].join(","));
-        let chain: String = (1..200).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
-        for (text, limit) in [
-            (laughs, Limit::AliasNodes),
-            (heavy, Limit::AliasBytes),
-            (format!("a0: &a0 x\n{chain}"), Limit::Nesting),
-            ("[".repeat(100_000), Limit::Nesting),
-            ("- ".repeat(100_000), Limit::Nesting),
-        ] {
-            assert_eq!(parse(&text).unwrap_err().limit, Some(limit));
-        }
-        assert!(parse(&format!("{}{}", "[".repeat(128), "]".repeat(128))).is_ok());
-    }
-
-    proptest! {
-        #![proptest_config(seeded(1024))]
-
-        #[test]
-        fn errors_point_inside_the_text(text in "([-?:,\\[\\]{}#&*!|>'\"%]|<<|a|0|é|\t| |  |\n|---\n){0,40}") {
-            if let Err(error) = parse(&text) {
-                prop_assert!((1..=text.lines().count() + 2).contains(&(error.line as usize)));
-            }
-        }
     }
 }

@@ -1,0 +1,117 @@
+//! YAML as Kubernetes reads it: typed by go-yaml v2, then turned into JSON.
+
+mod dumped;
+mod loader;
+
+use granit_parser::{ErrorKind, Options, Parser, ScanError};
+
+use super::syntax::SyntaxError;
+use crate::model::limits::Limit;
+use crate::model::value::Node;
+use loader::Loader;
+
+/// The documents of `text`, without the empty ones.
+pub fn parse(text: &str) -> Result<Vec<Node>, SyntaxError> {
+    let mut documents = parse_from_line(text, 1)?;
+    documents.retain(|document| !document.is_null());
+    Ok(documents)
+}
+
+/// Every document, an empty one as null, of a text that begins on `first_line` of its file.
+pub fn parse_from_line(text: &str, first_line: usize) -> Result<Vec<Node>, SyntaxError> {
+    dumped::read(text, first_line).map_or_else(|| parse_in_full(text, first_line), Ok)
+}
+
+fn parse_in_full(text: &str, first_line: usize) -> Result<Vec<Node>, SyntaxError> {
+    let mut options = Options::default();
+    // Without these a file that lacks its last line feed would gain one, and hash differently.
+    options.block_scalar_eof_without_line_feed = true;
+    options.block_scalar_indent_at_least_one = true;
+    options.set_emit_comments(false);
+    let mut loader = Loader::default();
+    for event in Parser::new_from_str_with_options(text, options) {
+        let (event, span) = event.map_err(|error| scan_error(&error, first_line - 1))?;
+        loader.line = span.start.line() + first_line - 1;
+        loader.take(event)?;
+    }
+    Ok(loader.documents)
+}
+
+fn scan_error(error: &ScanError, skipped_lines: usize) -> SyntaxError {
+    let line = error.marker().line() + skipped_lines;
+    match error.kind() {
+        ErrorKind::RecursionLimitExceeded => SyntaxError::over(line, Limit::Nesting),
+        _ => SyntaxError::new(line, format!("not valid YAML at column {}: {}", error.marker().col() + 1, error.info())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{node, seeded};
+
+    #[test]
+    fn scalars_are_typed_as_go_yaml_types_them() {
+        for (yaml, json) in [
+            ("0644", "420"),
+            ("0o644", "420"),
+            ("0x180", "384"),
+            ("0689", "689"),
+            ("1_000", "1000"),
+            ("420.0", "420"),
+            ("18446744073709551615", "18446744073709551615"),
+            ("y", "true"),
+            ("off", "false"),
+            ("yEs", r#""yEs""#),
+            ("'0644'", r#""0644""#),
+            ("!!str 5", r#""5""#),
+            ("2020-03-03", r#""2020-03-03""#),
+            ("12:30:45", r#""12:30:45""#),
+            ("3.2.0", r#""3.2.0""#),
+            ("~", "null"),
+            ("|\n  x", r#""x""#),
+        ] {
+            assert_eq!(node(&format!("a: {yaml}")).get("a").to_json(), json, "{yaml}");
+        }
+    }
+
+    #[test]
+    fn later_keys_and_merges_win() {
+        let document = node("base: &b {x: 1, z: 1}\nuse:\n  x: 2\n  <<: *b\n  z: 3\n  z: 4\n");
+        assert_eq!(document.get("use").to_json(), r#"{"x":1,"z":4}"#);
+        assert_eq!(document.at("use.z").line, 6);
+    }
+
+    #[test]
+    fn bombs_pass_a_limit() {
+        let mut laughs = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n".to_owned();
+        for level in 1..9 {
+            laughs += &format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 10].join(", "));
+        }
+        let heavy = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), ["*a"; 300].join(","));
+        let chain: String = (1..200).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
+        for (text, limit) in [
+            (laughs, Limit::AliasNodes),
+            (heavy, Limit::AliasBytes),
+            (format!("a0: &a0 x\n{chain}"), Limit::Nesting),
+            ("[".repeat(100_000), Limit::Nesting),
+            ("- ".repeat(100_000), Limit::Nesting),
+        ] {
+            assert_eq!(parse(&text).unwrap_err().limit, Some(limit));
+        }
+        assert!(parse(&format!("{}{}", "[".repeat(128), "]".repeat(128))).is_ok());
+    }
+
+    proptest! {
+        #![proptest_config(seeded(1024))]
+
+        #[test]
+        fn errors_point_inside_the_text(text in "([-?:,\\[\\]{}#&*!|>'\"%]|<<|a|0|é|\t| |  |\n|---\n){0,40}") {
+            if let Err(error) = parse(&text) {
+                prop_assert!((1..=text.lines().count() + 2).contains(&(error.line as usize)));
+            }
+        }
+    }
+}
