@@ -218,6 +218,7 @@ impl Walker<'_> {
             (Err(error), Some(entry)) if problem::is_limit(&error) => {
                 self.harvest.problems.push(Problem::of_io(&entry, &error))
             }
+            (Err(error), _) if error.kind() == io::ErrorKind::Unsupported => self.report(place, &error),
             (Err(error), last) => {
                 let near = last
                     .map(|entry| format!(" at {}", entry.rsplit("!/").next().unwrap_or_default()))

@@ -38,6 +38,17 @@ fn a_truncated_archive_gives_what_it_holds_and_never_exit_0() {
 }
 
 #[test]
+fn zeros_may_follow_an_archive_and_nothing_else() {
+    let files = tree(&project("testdata/incident/must-gather"));
+    for (format, bytes) in pack::every_format(&files) {
+        let padded = [bytes, vec![0; 4096]].concat();
+        let output = Sandbox::new().write("padded", padded).run("verify padded");
+        assert_eq!(output.code, 0, "{format}: {output:?}");
+    }
+    Sandbox::new().write("two", pack::tar(&files).repeat(2)).run("verify two").exits(3).warns("more data follows");
+}
+
+#[test]
 fn bombs_are_refused_under_a_memory_cap() {
     let sandbox = Sandbox::new();
     let bomb = |byte: u8| pack::gzip(&vec![byte; 1 << 20]).repeat(2000);

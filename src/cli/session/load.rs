@@ -58,9 +58,9 @@ impl Session {
     }
 
     pub fn take_problems(&mut self, bundle: &Bundle) {
-        let is_lost = |name: &str| bundle.problems.iter().any(|problem| &*problem.origin.file == name);
-        self.has_lost_input |=
-            bundle.summaries.iter().any(|summary| summary.layout == Layout::Nothing && is_lost(&summary.name));
+        let is_faulted = |name: &String| bundle.problems.iter().any(|problem| *problem.origin.file == **name);
+        let empty = bundle.summaries.iter().filter(|summary| summary.layout == Layout::Nothing);
+        self.lost_inputs.extend(empty.map(|summary| summary.name.clone()).filter(is_faulted));
         self.add_problems(&bundle.problems);
     }
 

@@ -18,8 +18,8 @@ pub struct Session {
     pub flags: Flags,
     pub secrets: Secrets,
     problems: Vec<Problem>,
-    /// A file that the user named gave nothing but an error.
-    has_lost_input: bool,
+    /// Files that the user named, and that gave nothing but a problem.
+    lost_inputs: Vec<String>,
     has_read_standard_input: bool,
 }
 
@@ -32,7 +32,7 @@ impl Session {
         }
         .write_global();
         let secrets = if flags.show_secrets { Secrets::Shown } else { Secrets::Masked };
-        Self { flags, secrets, problems: Vec::new(), has_lost_input: false, has_read_standard_input: false }
+        Self { flags, secrets, problems: Vec::new(), lost_inputs: Vec::new(), has_read_standard_input: false }
     }
 
     pub fn diff_options(&self) -> diff::Options {
@@ -51,7 +51,11 @@ impl Session {
     pub fn add_problems(&mut self, problems: &[Problem]) {
         for problem in problems {
             if !self.problems.contains(problem) {
-                self.say(if problem.kind == ProblemKind::Limit { "error" } else { "warning" }, &problem.to_string());
+                let is_lost = self.lost_inputs.iter().any(|name| **name == *problem.origin.file);
+                self.say(
+                    if is_lost || problem.kind == ProblemKind::Limit { "error" } else { "warning" },
+                    &problem.to_string(),
+                );
                 self.problems.push(problem.clone());
             }
         }
@@ -69,7 +73,7 @@ impl Session {
                 Exit::Failed
             }
             Ok(_) if self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit) => Exit::Failed,
-            Ok(Exit::Clean | Exit::Unsure) if self.has_lost_input => Exit::Failed,
+            Ok(Exit::Clean | Exit::Unsure) if !self.lost_inputs.is_empty() => Exit::Failed,
             Ok(Exit::Clean) if self.has_problems() => Exit::Unsure,
             Ok(exit) => exit,
         }

@@ -1,11 +1,10 @@
 //! Compressed streams and archives, told by their first bytes and read without seeking.
 
+mod gzip;
 mod zip;
 mod zstd;
 
-use std::io::{self, BufReader, Read};
-
-use flate2::bufread::MultiGzDecoder;
+use std::io::{self, BufRead, BufReader, Read};
 
 const BUFFER_BYTES: usize = 128 << 10;
 /// `xz -9` needs 65 MiB. A header may claim far more, and the decoder would allocate it.
@@ -58,12 +57,23 @@ fn is_tar(head: &[u8]) -> bool {
 pub fn decompress<'a>(codec: Codec, reader: impl Read + 'a) -> Box<dyn Read + 'a> {
     let reader = BufReader::with_capacity(BUFFER_BYTES, reader);
     let decoder: Box<dyn Read> = match codec {
-        Codec::Gzip => Box::new(MultiGzDecoder::new(reader)),
+        Codec::Gzip => Box::new(gzip::Members::new(reader)),
         Codec::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(reader, true, XZ_MEMORY_KIB)),
         Codec::Zstd => Box::new(zstd::Frames::new(reader)),
     };
     // The decoders are much faster on large reads than on those of a tar header.
     Box::new(BufReader::with_capacity(BUFFER_BYTES, decoder))
+}
+
+/// The tar of macOS and BSD fills its last block with zeros, after the compression. False if nothing else follows.
+fn skip_padding(source: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        let buffer = source.fill_buf()?;
+        match buffer.iter().take_while(|byte| **byte == 0).count() {
+            0 => return Ok(!buffer.is_empty()),
+            zeros => source.consume(zeros),
+        }
+    }
 }
 
 /// Gets a regular file's path, its size if known, and its content.
@@ -74,6 +84,11 @@ pub fn each_file(archive: Archive, reader: &mut dyn Read, visit: &mut Visit<'_>)
         Archive::Tar => each_tar_file(reader, visit),
         Archive::Zip => zip::each_file(&mut BufReader::with_capacity(BUFFER_BYTES, reader), visit),
     }
+}
+
+/// For an archive that is sound, but cannot be read on.
+fn unsupported(cause: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::Unsupported, cause.into())
 }
 
 pub fn cut_short() -> io::Error {
@@ -118,5 +133,8 @@ fn each_tar_file(reader: &mut dyn Read, visit: &mut Visit<'_>) -> io::Result<()>
         }
     }
     // Reading on lets the decompressor check its checksum. Only padding should be left.
-    io::copy(&mut reader.take(LONGEST_EXTENSION), &mut io::sink()).map(drop)
+    if skip_padding(&mut BufReader::new(reader.take(LONGEST_EXTENSION)))? {
+        return Err(unsupported("more data follows the end of the archive; pass each archive by itself"));
+    }
+    Ok(())
 }

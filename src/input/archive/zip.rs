@@ -32,8 +32,12 @@ pub fn each_file(reader: &mut impl BufRead, visit: &mut Visit<'_>) -> io::Result
     let mut signature: [u8; 4] = bytes(reader)?;
     while signature == *LOCAL_HEADER {
         let header = Header::read(reader)?;
-        if header.flags & ENCRYPTED != 0 || ![STORED, DEFLATED].contains(&header.method) {
-            return Err(io::Error::other(format!("{} is encrypted, or not compressed with deflate", header.name)));
+        if header.flags & ENCRYPTED != 0 {
+            return Err(super::unsupported(format!("{} is encrypted; unpack the archive first", header.name)));
+        }
+        if ![STORED, DEFLATED].contains(&header.method) {
+            let cause = format!("{} is not compressed with deflate; unpack the archive first", header.name);
+            return Err(super::unsupported(cause));
         }
         signature = header.read_entry(reader, visit)?;
     }

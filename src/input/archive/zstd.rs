@@ -42,7 +42,7 @@ impl<R: BufRead> Read for Frames<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             if !self.in_frame {
-                if self.source.fill_buf()?.is_empty() {
+                if !super::skip_padding(&mut self.source)? {
                     return Ok(0);
                 }
                 self.begin_frame()?;
