@@ -70,7 +70,7 @@ const NO_PROXY_FIX: &str = "list the entry under proxy.noProxy in install-config
 const NEWER_RELEASE: &str = "install again with a release that has the correction; no manifest causes this.";
 const DAY_2: &str = "take the manifest out of the install, and apply it once the install has finished.";
 const SHIP_OR_WAIT: &str =
-    "install again, with it among the install's manifests or applied only after the install has finished.";
+    "put that object among the install's manifests, or apply it only once the install has finished; then install again.";
 
 #[rustfmt::skip]
 pub static CAUSES: &[Cause] = &[
