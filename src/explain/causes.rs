@@ -69,8 +69,7 @@ const IMAGES: Sign = Target(&["osImageURL", "baseOSExtensionsContainerImage"]);
 const NO_PROXY_FIX: &str = "list the entry under proxy.noProxy in install-config.yaml, so that both sides have it, and install again; or use a newer release.";
 const NEWER_RELEASE: &str = "install again with a release that has the correction; no manifest causes this.";
 const DAY_2: &str = "take the manifest out of the install, and apply it once the install has finished.";
-const SHIP_OR_WAIT: &str =
-    "put that object among the install's manifests, or apply it only once the install has finished; then install again.";
+const SHIP_OR_WAIT: &str = "put that object among the install's manifests, or apply it only once the install has finished; then install again.";
 
 #[rustfmt::skip]
 pub static CAUSES: &[Cause] = &[

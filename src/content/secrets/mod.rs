@@ -116,8 +116,13 @@ fn words(key: &str) -> Vec<String> {
 }
 
 fn is_secret_key(key: &str) -> bool {
-    const ANYWHERE: [&str; 11] = [
+    const ANYWHERE: [&str; 16] = [
         "passw",
+        "authtok",
+        "bindpw",
+        "rootpw",
+        "rocommunity",
+        "rwcommunity",
         "passphrase",
         "secret",
         "token",
@@ -194,7 +199,9 @@ impl Context {
         if let Some(private) = self.pem {
             return private;
         }
-        if self.open_value.is_some_and(|outer| indent > outer || text.is_empty()) {
+        // The items of a YAML list need no indent.
+        let is_below = |outer| indent > outer || indent == outer && text.starts_with("- ") && !text.contains(": ");
+        if self.open_value.is_some_and(|outer| is_below(outer) || text.is_empty()) {
             return !text.is_empty();
         }
         let (key, value) = text.split_once([':', '=']).unwrap_or((text.trim_end_matches('\\'), "-"));
@@ -253,6 +260,11 @@ mod tests {
             "-----BEGIN EC PRIVATE KEY-----\nhunter2\n-----END EC PRIVATE KEY-----",
             r#"{"a": "-----BEGIN PRIVATE KEY-----\nhunter2\n-----END PRIVATE KEY-----\n"}"#,
             "password: |\n  hunter2",
+            "passwords:\n- hunter2",
+            "<a><password kind='x'>a hunter2</password></a>",
+            "ldap_default_authtok = hunter2",
+            "bindpw hunter2",
+            "rocommunity hunter2",
             "- name: DB_PASSWORD\n  value: hunter2",
             "tool --token \\\n  hunter2",
             "hunter2hunter2hunter2hunter2",

@@ -150,6 +150,7 @@ pub fn mask_line(line: &str, depth: u8) -> String {
         is_keyed_secret,
     );
     out = mask_where(out, has("="), || pattern!(r#"["'](?<key>[\w.-]+)=(?<secret>[^"']+)"#), is_keyed_secret);
+    out = mask_where(out, has("</"), || pattern!(r"<(?<key>[\w.:-]+)( [^<>]*)?>(?<secret>[^<]+)</"), is_keyed_secret);
     out = mask_message(&out, depth);
     out = mask_where(
         out,
@@ -158,8 +159,9 @@ pub fn mask_line(line: &str, depth: u8) -> String {
         is_keyed_secret,
     );
     let lower = line.to_ascii_lowercase();
-    let has_word =
-        ["pass", "secret", "token", "creds", "key", "psk", "community"].iter().any(|word| lower.contains(word));
+    let has_word = ["pass", "secret", "token", "creds", "key", "psk", "community", "pw", "authtok"]
+        .iter()
+        .any(|word| lower.contains(word));
     out = mask_where(
         out,
         has_word,
