@@ -30,15 +30,22 @@ fn parse_in_full(text: &str, first_line: usize) -> Result<Vec<Node>, SyntaxError
     options.set_emit_comments(false);
     let mut loader = Loader::default();
     for event in Parser::new_from_str_with_options(text, options) {
-        let (event, span) = event.map_err(|error| scan_error(&error, first_line - 1))?;
+        let (event, span) = event.map_err(|error| scan_error(&error, text, first_line - 1))?;
         loader.line = span.start.line() + first_line - 1;
         loader.take(event)?;
     }
     Ok(loader.documents)
 }
 
-fn scan_error(error: &ScanError, skipped_lines: usize) -> SyntaxError {
+fn scan_error(error: &ScanError, text: &str, skipped_lines: usize) -> SyntaxError {
     let line = error.marker().line() + skipped_lines;
+    // For a tab in an indent, the parser points at the value before it.
+    let mut rest = text.lines().skip(error.marker().line().saturating_sub(1));
+    if error.info().split(' ').any(|word| matches!(word, "tab" | "tabs"))
+        && let Some(further) = rest.position(|line| line.trim_start_matches(' ').starts_with('\t'))
+    {
+        return SyntaxError::new(line + further, "not valid YAML: the line is indented with a tab; use spaces");
+    }
     match error.kind() {
         ErrorKind::RecursionLimitExceeded => SyntaxError::over(line, Limit::Nesting),
         _ => SyntaxError::new(line, format!("not valid YAML at column {}: {}", error.marker().col() + 1, error.info())),
@@ -82,6 +89,14 @@ mod tests {
         let document = node("base: &b {x: 1, z: 1}\nuse:\n  x: 2\n  <<: *b\n  z: 3\n  z: 4\n");
         assert_eq!(document.get("use").to_json(), r#"{"x":1,"z":4}"#);
         assert_eq!(document.at("use.z").line, 6);
+    }
+
+    #[test]
+    fn a_tab_is_reported_on_its_own_line() {
+        for text in ["a: b\nc: d\n\te: f\n", "a: b\nc:\n\te: f\n"] {
+            let error = parse(text).unwrap_err();
+            assert!(error.line == 3 && error.cause.contains("tab"), "{error}");
+        }
     }
 
     #[test]
