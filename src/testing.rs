@@ -2,7 +2,8 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::model::object::{Kind, Object, Standing};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Standing};
 use crate::model::value::Node;
 
 /// The same cases on every run, so that a failure can be repeated.

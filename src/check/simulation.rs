@@ -3,8 +3,9 @@
 use crate::diff::change::Change;
 use crate::diff::side::Side;
 use crate::diff::{self, attribute};
+use crate::model::kind::Kind;
 use crate::model::names::{self, ROLE_LABEL};
-use crate::model::object::{Kind, Object, Objects};
+use crate::model::object::{Object, Objects};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::value::Node;

@@ -105,7 +105,7 @@ pub fn nearest(renders: &[&Object], moment: Timestamp) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::object::Kind;
+    use crate::model::kind::Kind;
     use crate::model::value::Node;
 
     fn made(name: &str, second: i64) -> Object {

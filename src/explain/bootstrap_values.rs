@@ -4,7 +4,8 @@ use crate::content::settings::Settings;
 use crate::content::{json, payload, redaction};
 use crate::input::bundle::Bundle;
 use crate::input::install::{Install, InstallKind};
-use crate::model::object::{Kind, Objects};
+use crate::model::kind::Kind;
+use crate::model::object::Objects;
 use crate::model::paths;
 use crate::model::value::Node;
 

@@ -1,8 +1,9 @@
 //! Which cluster object feeds which part of a render.
 
 use crate::diff::change::{Change, Op, Subject};
+use crate::model::kind::Kind;
 use crate::model::mirrors::MirrorRule;
-use crate::model::object::{Kind, Object, Objects};
+use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::words::listed;
 

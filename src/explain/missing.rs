@@ -2,8 +2,9 @@
 
 use crate::input::bundle::Bundle;
 use crate::input::mention::{self, Mention};
+use crate::model::kind::Kind;
 use crate::model::names::RenderName;
-use crate::model::object::{Kind, Object, Objects, Standing};
+use crate::model::object::{Object, Objects, Standing};
 use crate::model::status::{self, NodeStatus};
 use crate::model::words::distinct;
 

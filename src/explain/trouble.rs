@@ -2,8 +2,9 @@
 
 use super::missing::Missing;
 use crate::input::mention;
+use crate::model::kind::Kind;
 use crate::model::names::RenderName;
-use crate::model::object::{Kind, Object, Objects};
+use crate::model::object::{Object, Objects};
 use crate::model::status::{self, DaemonState, NodeStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,7 +9,8 @@ use super::layout::{Layout, Summary};
 use super::mention::Reports;
 use super::problem::{Problem, ProblemKind};
 use super::walk::Harvest;
-use crate::model::object::{Kind, Object, Objects, Standing};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects, Standing};
 
 #[derive(Clone, Debug, Default)]
 pub struct Bundle {
@@ -110,11 +111,10 @@ impl Bundle {
 
 /// Adds an object to the versions of it that the same input gave.
 fn merge_version<'a>(kept: &mut Vec<&'a Object>, object: &'a Object) {
-    let revision = |object: &Object| object.node.at("metadata.resourceVersion").text().parse::<u64>().unwrap_or(0);
     match kept.first() {
         // A must-gather may dump an object twice, at different moments.
         Some(first) if first.standing == Standing::Stored && object.standing == Standing::Stored => {
-            if revision(object) > revision(first) {
+            if object.revision() > first.revision() {
                 kept[0] = object;
             }
         }

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use crate::content::redaction;
-use crate::model::object::{Kind, Object, Standing};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Standing};
 
 /// Values that a cluster keeps for life.
 const MARKS: [(Kind, &str, &str); 7] = [

@@ -2,7 +2,8 @@
 
 use super::file::File;
 use super::install::{Install, InstallKind};
-use crate::model::object::{Kind, Object, Standing};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Standing};
 use crate::model::paths;
 use crate::model::words::{count, distinct, listed};
 

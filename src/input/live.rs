@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use crate::model::kind::{API_KINDS, Kind};
 use crate::model::limits;
-use crate::model::object::{API_KINDS, Kind};
 use crate::model::words::clipped;
 
 const CLIENTS: [&str; 2] = ["oc", "kubectl"];

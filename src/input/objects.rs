@@ -4,8 +4,9 @@ use super::file::File;
 use super::problem::{Problem, ProblemKind};
 use super::select;
 use crate::content::yaml;
+use crate::model::kind::{Kind, split_api_version};
 use crate::model::names::ROLE_LABEL;
-use crate::model::object::{Kind, Object, Standing, Wrapper, split_api_version};
+use crate::model::object::{Object, Standing, Wrapper};
 use crate::model::paths;
 use crate::model::value::Node;
 

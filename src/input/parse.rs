@@ -7,7 +7,7 @@ use super::select::{self, Interest};
 use super::text::{self, Documents, Encoding};
 use super::{ignition_file, objects};
 use crate::content::syntax::SyntaxError;
-use crate::model::object::Kind;
+use crate::model::kind::Kind;
 use crate::model::paths;
 use crate::model::value::Node;
 

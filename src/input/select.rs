@@ -1,6 +1,6 @@
 //! Which files of a tree or archive are worth reading. A must-gather has thousands, and a few dozen matter.
 
-use crate::model::object::API_KINDS;
+use crate::model::kind::API_KINDS;
 use crate::model::paths::{extension, file_name};
 
 const DUMP_DIRECTORY: &str = "cluster-scoped-resources";

@@ -8,7 +8,8 @@ use crate::diff::impact::Impact;
 use crate::diff::side::Side;
 use crate::diff::{self, Comparison, Options, attribute};
 use crate::input::bundle::Bundle;
-use crate::model::object::{Kind, Object, Objects, Standing};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects, Standing};
 use crate::model::release::Release;
 use crate::model::status::NodeStatus;
 use crate::model::words::distinct;
@@ -60,10 +61,14 @@ pub fn renders_in_order<'a>(bundle: &'a Bundle, pool: &str) -> Vec<&'a Object> {
             None => renders.push(render),
         }
     }
-    let revision = |render: &Object| render.node.at("metadata.resourceVersion").text().parse::<u64>().ok();
     renders.sort_by_cached_key(|render| {
         let is_unstored_copy = render.standing == Standing::HostCopy && render.created().is_none();
-        (!is_unstored_copy, render.created().unwrap_or(Timestamp::MAX), Some(render.name()) == target, revision(render))
+        (
+            !is_unstored_copy,
+            render.created().unwrap_or(Timestamp::MAX),
+            Some(render.name()) == target,
+            render.revision(),
+        )
     });
     renders
 }

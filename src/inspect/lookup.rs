@@ -1,7 +1,8 @@
 //! Finding the one config that the user means.
 
 use crate::input::bundle::Bundle;
-use crate::model::object::{Kind, Object};
+use crate::model::kind::Kind;
+use crate::model::object::Object;
 use crate::model::words::{count, distinct, listed};
 use crate::render::identify::{Naming, Verdict, identify};
 

@@ -3,7 +3,8 @@
 use super::release::Detected;
 use crate::content::redaction;
 use crate::input::bundle::Bundle;
-use crate::model::object::{Kind, Object, Objects, Standing};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects, Standing};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::value::Node;

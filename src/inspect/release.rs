@@ -2,8 +2,9 @@
 
 use crate::input::bundle::Bundle;
 use crate::input::install::Install;
+use crate::model::kind::Kind;
 use crate::model::names::RELEASE_VERSION;
-use crate::model::object::{Kind, Object, Objects, Standing};
+use crate::model::object::{Object, Objects, Standing};
 use crate::model::release::{Release, Version};
 use crate::render::identify::{Naming, annotated_release};
 use crate::render::name::releases_by_shape;

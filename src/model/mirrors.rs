@@ -1,6 +1,7 @@
 //! Mirror rules and registry lists, as cluster objects state them.
 
-use super::object::{Kind, Object, Origin};
+use super::kind::Kind;
+use super::object::{Object, Origin};
 use super::value::Node;
 
 /// One source with its mirrors, from any of the three kinds of mirror set.

@@ -3,6 +3,7 @@
 pub mod data_url;
 pub mod ignition;
 pub mod install_config;
+pub mod kind;
 pub mod limits;
 pub mod mirrors;
 pub mod names;

@@ -1,7 +1,8 @@
 //! MachineConfigPools and label selectors.
 
+use super::kind::Kind;
 use super::names::ROLE_LABEL;
-use super::object::{Kind, Object, Objects, Origin};
+use super::object::{Object, Objects, Origin};
 use super::release::{Feature, Release};
 use super::value::Node;
 

@@ -1,4 +1,4 @@
-//! Small helpers for the English in messages.
+//! Small helpers for words and lists, mostly for the English in messages.
 
 /// `1 node`, `3 nodes`, `2 registries`.
 pub fn count(number: usize, noun: &str) -> String {

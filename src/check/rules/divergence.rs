@@ -10,7 +10,8 @@ use crate::check::simulation::predict;
 use crate::content::syntax::line_number;
 use crate::diff::change::{Change, Op};
 use crate::input::install::{Install, InstallKind};
-use crate::model::object::{Kind, Object, Objects, Origin, Wrapper};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects, Origin, Wrapper};
 use crate::model::words::{count, listed};
 use crate::render::prune;
 
@@ -65,8 +66,7 @@ fn later_documents(scene: &Scene<'_>, install: &Install, overall: Option<&[Chang
         let Some(second) = later.first() else { continue };
         let changes =
             predict(scene, &objects, &objects[..1]).filter(|_| overall.is_none_or(|overall| !overall.is_empty()));
-        let is_simulated =
-            |object: &Object| object.is_source() || object.kind.is_mirror_set() || object.kind == Kind::Image;
+        let is_simulated = |object: &Object| object.is_source() || object.kind.feeds_registries();
         let was_simulated = changes.is_some() || overall.is_some();
         let is_fatal = changes.as_ref().is_some_and(|changes| !changes.is_empty())
             || later.iter().any(|object| affects_masters(scene, object) && !(was_simulated && is_simulated(object)));

@@ -9,7 +9,8 @@ use crate::input::file::{File, Manifest};
 use crate::input::install::{Asset, CLUSTER_CONFIG, Install, InstallKind};
 use crate::input::problem::ProblemKind;
 use crate::input::text::{self, Encoding};
-use crate::model::object::{Kind, Object, Origin};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Origin};
 use crate::model::paths;
 use crate::model::value::Node;
 

@@ -4,9 +4,8 @@ use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
 use crate::inspect::preview::is_unsimulated;
-use crate::model::object::{
-    API_KINDS, ApiKind, Kind, MACHINE_CONFIG_GROUP, Object, Objects, Wrapper, split_api_version,
-};
+use crate::model::kind::{API_KINDS, ApiKind, Kind, MACHINE_CONFIG_GROUP, split_api_version};
+use crate::model::object::{Object, Objects, Wrapper};
 use crate::model::release::Feature;
 
 /// The operator's kinds that play no part in a render.

@@ -5,8 +5,9 @@ use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
 use crate::check::simulation;
 use crate::model::ignition::Ignition;
+use crate::model::kind::Kind;
 use crate::model::names::{self, ROLE_LABEL};
-use crate::model::object::{Kind, Object};
+use crate::model::object::Object;
 use crate::model::pool::{is_dns_name, label_problem};
 use crate::model::release::Feature;
 

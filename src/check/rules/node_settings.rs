@@ -4,7 +4,8 @@ use super::pools::pools_of;
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
-use crate::model::object::{Kind, Object, Objects};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
 use crate::model::release::Feature;
 use crate::model::value::Node;
 

@@ -6,7 +6,8 @@ use crate::check::scene::Scene;
 use crate::content::proxy::hosts;
 use crate::input::install::CLUSTER_CONFIG;
 use crate::model::install_config::InstallConfig;
-use crate::model::object::{Kind, Object, Objects};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
 use crate::model::release::Feature;
 use crate::model::words::listed;
 

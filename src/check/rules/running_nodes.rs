@@ -9,7 +9,8 @@ use crate::check::{Outcome, simulation};
 use crate::content::redaction;
 use crate::diff::impact::{Action, Effect, Impact};
 use crate::model::ignition::{DIRECTORIES, Ignition, LINKS};
-use crate::model::object::{Kind, Object, Objects, Wrapper};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects, Wrapper};
 use crate::model::pool::Pool;
 use crate::model::target::Target;
 use crate::model::words::listed;
@@ -24,7 +25,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings, outcome: &mut Outcome) 
     for pool in scene.pools.iter().filter(|_| has_cluster) {
         let is_in_dump = !pool.assumed || scene.cluster.sources().any(|source| pool.selects(source));
         let is_fed = scene.objects.iter().any(|object| {
-            (object.kind.is_mirror_set() || object.kind == Kind::Image) && is_in_dump
+            object.kind.feeds_registries() && is_in_dump
                 || object.is_source()
                     && (pool.selects(object)
                         || scene.cluster.sources().any(|old| old.name() == object.name() && pool.selects(old)))

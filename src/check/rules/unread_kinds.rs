@@ -5,7 +5,8 @@ use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::Scene;
 use crate::check::simulation;
-use crate::model::object::{Kind, Object, Objects};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::release::Feature;
 

@@ -1,5 +1,7 @@
 //! PEM bundles, certificate by certificate.
 
+use sha2::{Digest, Sha256};
+
 use crate::content::certificate::Certificate;
 use crate::content::pem::{self, Block};
 use crate::content::secrets::{MASK, Secrets};
@@ -53,8 +55,7 @@ fn describe(op: Op, block: &Block<'_>) -> Detail {
             ..Detail::of(op, Subject::Certificate, certificate.describe())
         },
         None if block.is_certificate() => {
-            use sha2::Digest;
-            let digest = sha2::Sha256::digest(block.der().unwrap_or_else(|| block.joined_body().into_bytes()));
+            let digest = Sha256::digest(block.der().unwrap_or_else(|| block.joined_body().into_bytes()));
             Detail::of(
                 op,
                 Subject::Certificate,

@@ -1,7 +1,8 @@
 //! Which changes spare a node the reboot: the release's defaults, or the cluster's NodeDisruptionPolicy.
 
 use super::Action;
-use crate::model::object::{Kind, Object, Objects};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
 use crate::model::value::Node;

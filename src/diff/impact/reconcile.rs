@@ -2,7 +2,8 @@
 
 use super::{Action, Effect};
 use crate::model::ignition::{DIRECTORIES, Ignition, LINKS, USERS, User};
-use crate::model::object::{Kind, Object, Objects};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
 use crate::model::target::Target;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::draft::Texts;
 use super::replay::replay;
+use crate::model::kind::Kind;
 use crate::model::names;
-use crate::model::object::{Kind, Object};
+use crate::model::object::Object;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::value::Node;
@@ -36,10 +37,6 @@ pub struct Start {
     all_feeds: Vec<Object>,
 }
 
-pub fn is_feed(object: &Object) -> bool {
-    object.kind.is_mirror_set() || object.kind == Kind::Image
-}
-
 impl Start {
     /// `spec` holds exactly the fields that are hashed. `releases` all hash alike; the one whose merge gives `spec` is
     /// taken, or else the first.
@@ -53,7 +50,7 @@ impl Start {
         };
         let fitting = releases.iter().map(attempt).find(|(_, merged, _)| merged.as_ref() == Some(&spec));
         let (release, merged, sources) = fitting.or_else(|| releases.first().map(attempt))?;
-        let all_feeds: Vec<Object> = objects.iter().filter(|object| is_feed(object)).cloned().collect();
+        let all_feeds: Vec<Object> = objects.iter().filter(|object| object.kind.feeds_registries()).cloned().collect();
         let feeds = all_feeds.iter().filter(|feed| feed.predates(render)).cloned().collect();
         let selection = Selection { sources, feeds, feeds_changed: false };
         Some(Self {

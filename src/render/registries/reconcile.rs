@@ -6,8 +6,9 @@ use super::{Feeds, Files, Generator, is_read, policy, write};
 use crate::content::registries::{RegistriesConf, TAG_ONLY};
 use crate::content::{json, payload};
 use crate::model::ignition::Ignition;
+use crate::model::kind::Kind;
 use crate::model::names::{self, ROLE_LABEL};
-use crate::model::object::{Kind, Object, Objects, Standing};
+use crate::model::object::{Object, Objects, Standing};
 use crate::model::paths;
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Feature, Release};
@@ -26,7 +27,7 @@ pub fn regenerate(
     release: Release,
     side: Renderer,
 ) -> Result<Vec<String>, Box<Refusal>> {
-    let is_feed = |object: &&Object| object.kind.is_mirror_set() || object.kind == Kind::Image;
+    let is_feed = |object: &&Object| object.kind.feeds_registries();
     let (read, ignored): (Vec<&Object>, Vec<&Object>) =
         objects.iter().filter(is_feed).partition(|object| is_read(object, release, side));
     let renderer = if side == Renderer::Bootstrap { "the bootstrap render" } else { "the cluster" };
@@ -105,8 +106,7 @@ fn feeds_of<'a>(config: &Object, objects: impl Iterator<Item = &'a Object>) -> V
         object.standing == Standing::Stored || config.standing != Standing::Stored && object.input <= config.input
     };
     let mut feeds: Vec<&Object> = Vec::new();
-    for object in objects.filter(|object| object.kind.is_mirror_set() || object.kind == Kind::Image).filter(came_along)
-    {
+    for object in objects.filter(|object| object.kind.feeds_registries()).filter(came_along) {
         if !feeds.iter().any(|earlier| earlier.identity() == object.identity()) {
             feeds.push(object);
         }
@@ -201,16 +201,16 @@ impl Reconciler<'_> {
         }
         for route in policy::REGISTRY_TRANSPORTS.map(|transport| format!("transports.{transport}")) {
             let mut scopes = policy.at(&route).clone();
-            before
-                .at(&route)
-                .entries()
-                .iter()
-                .for_each(|(scope, node)| _ = (scopes.get(scope) == node).then(|| scopes.remove(scope)));
-            after
-                .at(&route)
-                .entries()
-                .iter()
-                .for_each(|(scope, node)| _ = (!scopes.has(scope)).then(|| scopes.set(scope, node.clone())));
+            for (scope, node) in before.at(&route).entries() {
+                if scopes.get(scope) == node {
+                    scopes.remove(scope);
+                }
+            }
+            for (scope, node) in after.at(&route).entries() {
+                if !scopes.has(scope) {
+                    scopes.set(scope, node.clone());
+                }
+            }
             if !scopes.is_null() {
                 policy.set_at(&route, scopes);
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Clues, Edit, Odds, Stage, Suspects};
-use crate::explain::search::start::{Selection, Start, is_feed};
+use crate::explain::search::start::{Selection, Start};
 use crate::model::names;
 use crate::model::object::Object;
 use crate::model::words::{distinct, listed};
@@ -62,7 +62,7 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
         let sources = selected.filter_map(|object| Source::prepare(object, start.release).ok().map(Arc::new)).collect();
         let all = SwapIn {
             sources,
-            feeds: objects.iter().filter(|object| is_feed(object)).cloned().collect(),
+            feeds: objects.iter().filter(|object| object.kind.feeds_registries()).cloned().collect(),
             is_everything: false,
         };
         let is_stored = |object: &Object| match all.sources.iter().find(|source| std::ptr::eq(&source.object, object)) {

@@ -10,7 +10,8 @@ use crate::explain::search::draft::{Draft, Slot, Texts};
 use crate::explain::search::start::Start;
 use crate::explain::search::text::Text;
 use crate::model::install_config::InstallConfig;
-use crate::model::object::{Kind, Objects};
+use crate::model::kind::Kind;
+use crate::model::object::Objects;
 use crate::model::paths;
 use crate::model::words::{distinct, listed};
 

@@ -6,9 +6,10 @@ use jiff::SignedDuration;
 
 use super::{Clues, Edit, Odds, Stage, Suspects};
 use crate::explain::search::start::{Selection, Start};
+use crate::model::kind::Kind;
 use crate::model::mirrors::RegistrySources;
 use crate::model::names;
-use crate::model::object::{Kind, Object, Objects};
+use crate::model::object::{Object, Objects};
 use crate::model::words::{distinct, listed};
 use crate::render::source::Source;
 

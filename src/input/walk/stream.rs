@@ -1,86 +1,20 @@
-//! Walks one input, streaming through its archives and reading only the files that matter.
+//! One stream of bytes: compressed data, an archive, a log or a file to parse.
 
-use std::collections::HashSet;
-use std::fs;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use super::archive::{self, Container};
-use super::file::{File, Place};
-use super::parse::Unparsed;
-use super::problem::{self, Problem, ProblemKind};
-use super::select::{self, Interest};
-use super::{Input, InputError, Options, mention, text};
+use super::{BATCH_BYTES, Walker};
+use crate::input::archive::{self, Container};
+use crate::input::file::{File, Place};
+use crate::input::parse::Unparsed;
+use crate::input::problem::{self, Problem, ProblemKind};
+use crate::input::select::{self, Interest};
+use crate::input::{mention, text};
 use crate::model::limits::{self, Limit};
 use crate::model::paths;
 
 /// Enough to tell what a file is, and the whole of most manifests.
 const HEAD_BYTES: usize = 64 << 10;
-/// Files wait to be parsed together, on all cores, until they add up to this.
-const BATCH_BYTES: usize = 8 << 20;
-
-/// What one input held.
-#[derive(Default)]
-pub struct Harvest {
-    pub name: String,
-    pub is_live: bool,
-    pub files: Vec<File>,
-    pub problems: Vec<Problem>,
-    pub landmarks: super::layout::Landmarks,
-}
-
-pub fn harvest(input: &Input, index: usize, options: Options<'_>) -> Result<Harvest, InputError> {
-    let mut walker =
-        Walker { options, harvest: Harvest::default(), waiting: Vec::new(), waiting_bytes: 0, seen: (0, 0) };
-    let place = |shown: &str, inner: &str| Place {
-        shown: shown.into(),
-        inner: inner.to_owned(),
-        input: index,
-        interest: Interest::Named,
-    };
-    match input {
-        Input::Stdin => {
-            walker.harvest.name = "standard input".to_owned();
-            walker.guarded(&place("<stdin>", "stdin"), None, &mut io::stdin().lock());
-        }
-        Input::Live(cluster) => {
-            (walker.harvest.name, walker.harvest.is_live) = ("--cluster".to_owned(), true);
-            for (resource, json) in cluster.fetch()? {
-                walker.guarded(&place(&format!("<cluster>/{resource}"), &resource), None, &mut json.as_slice());
-            }
-        }
-        Input::Path(path) => {
-            let unreadable = |cause| InputError::Unreadable { path: path.clone(), cause };
-            let metadata = fs::metadata(path).map_err(unreadable)?;
-            walker.harvest.name = path.display().to_string();
-            let real = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
-            let name = path.file_name().or(real.file_name()).unwrap_or_default().to_string_lossy();
-            let root = place(walker.harvest.name.trim_end_matches('/'), &name);
-            if metadata.is_dir() {
-                fs::read_dir(path).map_err(unreadable)?;
-                walker.directory(path, &root, &mut real.ancestors().skip(1).map(Path::to_owned).collect());
-            } else {
-                let mut file = fs::File::open(path).map_err(unreadable)?;
-                walker.guarded(&root, metadata.is_file().then_some(metadata.len()), &mut file);
-            }
-        }
-    }
-    walker.parse_waiting();
-    walker.harvest.files.sort_by(|a, b| a.place.shown.cmp(&b.place.shown));
-    Ok(walker.harvest)
-}
-
-struct Walker<'a> {
-    options: Options<'a>,
-    harvest: Harvest,
-    waiting: Vec<Unparsed>,
-    waiting_bytes: usize,
-    /// Files and bytes.
-    seen: (u64, u64),
-}
 
 /// How a stream was reached.
 #[derive(Clone, Copy, Default)]
@@ -91,69 +25,7 @@ struct Nesting {
 }
 
 impl Walker<'_> {
-    fn report(&mut self, place: &Place, error: &io::Error) {
-        self.harvest.problems.push(Problem::of_io(&place.shown, error));
-    }
-
-    fn count(&mut self, place: &Place, size: Option<u64>) {
-        self.harvest.landmarks.note(&place.inner);
-        self.seen = (self.seen.0 + 1, self.seen.1.saturating_add(size.unwrap_or(0)));
-        if let Some(progress) = self.options.progress {
-            progress(self.seen.0, self.seen.1);
-        }
-    }
-
-    /// `visited` holds real paths, so that a link can lead neither round in a loop nor up and out of the input.
-    fn directory(&mut self, path: &Path, place: &Place, visited: &mut HashSet<PathBuf>) {
-        let listing = fs::canonicalize(path).and_then(|real| {
-            let entries = visited.insert(real).then(|| fs::read_dir(path)).transpose()?;
-            entries.into_iter().flatten().collect::<io::Result<Vec<_>>>()
-        });
-        let mut entries = match listing {
-            Ok(entries) => entries,
-            Err(error) => return self.report(place, &error),
-        };
-        let is_link = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_symlink());
-        entries.sort_by_cached_key(|entry| (is_link(entry), entry.file_name()));
-        for entry in entries {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let (path, place) = (entry.path(), place.child("/", &name));
-            // The links in a copy of a node's /etc point into this machine.
-            let leads_astray = || {
-                fs::read_link(&path).is_ok_and(|target| {
-                    target.is_absolute() && select::has_directory(&place.inner, "etc")
-                        || ["/proc", "/sys", "/dev"].iter().any(|root| target.starts_with(root))
-                })
-            };
-            if !select::is_entered(&name) || is_link(&entry) && leads_astray() {
-                continue;
-            }
-            let outcome = fs::metadata(&path).and_then(|metadata| {
-                if metadata.is_dir() {
-                    self.directory(&path, &place, visited);
-                } else if metadata.is_file() {
-                    self.count(&place, Some(metadata.len()));
-                    if place.interest != Interest::None {
-                        self.guarded(&place, Some(metadata.len()), &mut fs::File::open(&path)?);
-                    }
-                }
-                Ok(())
-            });
-            let matters = match place.interest {
-                Interest::Expected | Interest::Manifest => true,
-                Interest::Possible => {
-                    !is_link(&entry) && !select::has_directory(&place.inner, "etc")
-                        || select::has_manifest_extension(&name)
-                }
-                _ => false,
-            };
-            if let (Err(error), true) = (outcome, matters) {
-                self.report(&place, &error);
-            }
-        }
-    }
-
-    fn guarded(&mut self, place: &Place, size: Option<u64>, reader: &mut dyn Read) {
+    pub(super) fn read_or_report(&mut self, place: &Place, size: Option<u64>, reader: &mut dyn Read) {
         if let Err(error) = self.stream(place, size, reader, Nesting::default()) {
             self.report(place, &error);
         }
@@ -282,17 +154,6 @@ impl Walker<'_> {
             self.parse_waiting();
         }
         Ok(())
-    }
-
-    fn parse_waiting(&mut self) {
-        let (waiting, keep) = (std::mem::take(&mut self.waiting), self.options.keep_manifests);
-        self.waiting_bytes = 0;
-        // Starting the thread pool costs more than parsing a file or two.
-        if waiting.len() <= 2 {
-            self.harvest.files.extend(waiting.into_iter().flat_map(|file| file.parse(keep)));
-        } else {
-            self.harvest.files.par_extend(waiting.into_par_iter().flat_map_iter(|file| file.parse(keep)));
-        }
     }
 }
 

@@ -1,18 +1,20 @@
 //! What an install is made from, and the two ways in which it is read.
 
-use std::collections::{BTreeMap, HashSet};
+mod recognise;
+
+use std::collections::HashSet;
 
 use super::file::File;
-use super::ignition_file::{ASSET_ROOT, RELEASE_SCRIPTS};
+use super::ignition_file::RELEASE_SCRIPTS;
 use super::select::MANIFEST_DIRECTORIES;
 use crate::content::{payload, yaml};
 use crate::model::install_config::InstallConfig;
-use crate::model::object::{Kind, Object, Standing};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Standing};
 use crate::model::paths;
 use crate::model::value::Node;
 
 pub const CLUSTER_CONFIG: &str = "cluster-config.yaml";
-const FLAT_ROOT: &str = "mcc/bootstrap/";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InstallKind {
@@ -96,31 +98,6 @@ impl Install {
             Asset { path: format!("openshift/{name}"), file }
         };
         Self { kind, root: String::new(), assets: files.into_iter().map(asset).collect() }
-    }
-
-    /// Moves the files that belong to an install out of `files`.
-    pub(super) fn extract(files: &mut Vec<File>) -> Vec<Self> {
-        let mut roots: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for (root, path) in files.iter().flat_map(placements) {
-            roots.entry(root).or_default().push(path);
-        }
-        let kind_of = |(root, paths): (&String, &Vec<String>)| Some((root.clone(), classify(root, paths, files)?));
-        let kinds: BTreeMap<String, InstallKind> = roots.iter().filter_map(kind_of).collect();
-        let mut installs: BTreeMap<String, Self> = BTreeMap::new();
-        for file in std::mem::take(files) {
-            match placements(&file).into_iter().find(|(root, _)| kinds.contains_key(root)) {
-                Some((root, path)) => {
-                    let install = installs.entry(root.clone()).or_insert_with(|| Self {
-                        kind: kinds[&root],
-                        root,
-                        assets: Vec::new(),
-                    });
-                    install.assets.push(Asset { path, file });
-                }
-                None => files.push(file),
-            }
-        }
-        installs.into_values().collect()
     }
 
     /// Why the file never reaches the bootstrap render, if it lies in a manifest directory and does not.
@@ -218,75 +195,5 @@ impl Install {
                 .is_some_and(|(host, rest)| host.contains('.') && !host.starts_with(['.', '$']) && rest.contains(':'));
             is_image && !word.contains("://")
         })
-    }
-}
-
-/// Each root to which the file might belong, with its path from there; the innermost first.
-fn placements(file: &File) -> Vec<(String, String)> {
-    let (shown, inner) = (&*file.place.shown, &file.place.inner);
-    if let Some((archive, path)) = shown.rsplit_once('!').filter(|_| file.is_embedded) {
-        let path = path.strip_prefix(ASSET_ROOT).map_or(path, |path| path.trim_start_matches('/'));
-        return vec![(archive.to_owned(), path.to_owned())];
-    }
-    if let Some((_, name)) = inner.split_once(FLAT_ROOT) {
-        return vec![(shown.strip_suffix(name).unwrap_or(shown).to_owned(), format!("manifests/{name}"))];
-    }
-    let rooted = |path: &str| {
-        let root = shown.strip_suffix(path).unwrap_or(paths::parent(shown)).trim_end_matches(['/', '!']);
-        (if root.is_empty() { "." } else { root }.to_owned(), path.to_owned())
-    };
-    let is_config = file.manifest.as_ref().is_some_and(|manifest| manifest.install_config().is_some());
-    if is_config && (file.place.is_named() || file.place.file_name() == "install-config.yaml")
-        || file.place.file_name() == "agent-config.yaml"
-    {
-        return vec![rooted(file.place.file_name())];
-    }
-    let starts = std::iter::once(0).chain(inner.match_indices('/').map(|(at, _)| at + 1));
-    let is_part = |path: &&str| {
-        ["manifests/", "openshift/", "tls/", "cluster-manifests/"].iter().any(|part| path.starts_with(part))
-    };
-    let is_output = file.place.is_in_dump() || super::select::is_on_host(inner);
-    let mut found: Vec<_> =
-        starts.map(|start| &inner[start..]).filter(|path| is_part(path) && !is_output).map(rooted).collect();
-    found.reverse();
-    found
-}
-
-/// `None` if the files at `paths` below `root` are no install, just manifests in a directory of the same name.
-fn classify(root: &str, paths: &[String], files: &[File]) -> Option<InstallKind> {
-    const INSTALLER_OUTPUT: [&str; 6] = [
-        "manifests/cluster-config.yaml",
-        "manifests/cvo-overrides.yaml",
-        "manifests/cluster-infrastructure-02-",
-        "manifests/cluster-proxy-01-",
-        "openshift/99_openshift-",
-        "openshift/openshift-install-manifests.yaml",
-    ];
-    let has = |start: &str| paths.iter().any(|path| path.starts_with(start));
-    let has_directory = |name: &str| paths.iter().any(|path| paths::parent(path) == name);
-    let has_config = paths.iter().any(|path| !path.contains('/'));
-    let is_all_there_is = || {
-        let mut manifests = files
-            .iter()
-            .filter(|file| file.place.has_manifest_extension() && !file.place.is_named() && !file.place.is_in_dump());
-        manifests
-            .all(|file| !file.place.shown.starts_with(root) || file.place.inner.split('/').nth(1) == Some("openshift"))
-    };
-    if files.iter().any(|file| {
-        file.is_embedded
-            && file.place.shown.strip_prefix(root).is_some_and(|rest| rest.starts_with(&format!("!{ASSET_ROOT}")))
-    }) {
-        Some(InstallKind::BootstrapIgnition)
-    } else if has("agent-config.yaml") || has("cluster-manifests/agent-cluster-install.yaml") {
-        Some(InstallKind::Agent)
-    } else if root.ends_with(FLAT_ROOT)
-        || ["rendered-assets/openshift", "opt/openshift"].iter().any(|end| root.ends_with(end))
-    {
-        Some(InstallKind::Staged)
-    } else {
-        let is_install = has_config
-            || INSTALLER_OUTPUT.into_iter().any(has)
-            || has_directory("openshift") && (has_directory("manifests") || is_all_there_is());
-        is_install.then_some(InstallKind::Directory)
     }
 }
