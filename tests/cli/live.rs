@@ -1,6 +1,7 @@
 //! `--cluster`. The ignored tests use the API server that `.ci/api-server` starts on loopback.
 
 use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -67,7 +68,12 @@ fn an_incident_is_explained_and_recovered_on_a_real_api_server() {
     ];
     sandbox.write_json("kinds.json", &list(kinds.map(|(group, kind, plural)| definition(group, kind, plural))));
     oc(&sandbox, "create -f kinds.json").exits(0);
-    oc(&sandbox, "wait --for=condition=Established -f kinds.json").exits(0);
+    // `oc wait` fails on a definition that has no conditions yet, and discovery lags behind it.
+    let is_served = |_| {
+        std::thread::sleep(Duration::from_millis(200));
+        oc(&sandbox, &format!("get {}", kinds.map(|(.., plural)| plural).join(","))).code == 0
+    };
+    assert!((0..150).any(is_served));
     sandbox.write(
         "objects.yaml",
         tree(&case.join("must-gather"))
@@ -79,9 +85,12 @@ fn an_incident_is_explained_and_recovered_on_a_real_api_server() {
 
     let live =
         |arguments: &str| sandbox.run(&format!("{arguments} --cluster --kubeconfig {} --context admin", kubeconfig()));
-    let versions =
-        || oc(&sandbox, "get machineconfigs,machineconfigpools,nodes -o jsonpath={..resourceVersion}").stdout;
+    let versions = || {
+        oc(&sandbox, "get machineconfigs,machineconfigpools,nodes -o jsonpath={.items[*].metadata.resourceVersion}")
+            .stdout
+    };
     let before = versions();
+    assert!(before.contains(' '), "{before}");
     assert_proven_as_expected(&live("explain -o json").keeps_secrets().warns("a live cluster").incident(), &case);
     live("verify").exits(0).says("2 pools: 2 verified");
     live("recover --to lost.yaml").exits(0);
