@@ -18,7 +18,7 @@ use crate::model::value::Node;
 use crate::render::recipe;
 use crate::render::refusal::Refusal;
 use crate::render::source::Source;
-use crate::render::spec_fields::{SPEC_FIELDS, SpecField};
+use crate::render::spec_fields::sees_all;
 
 #[derive(Clone, Copy)]
 pub enum Mode<'a> {
@@ -211,8 +211,7 @@ fn prepare(config: &Object, release: Option<Release>) -> Result<Source, Vec<Refu
 
 /// A release that ignores a field has not accepted what it says.
 fn is_accepted(config: &Object, release: Release) -> bool {
-    let is_seen = |field: &SpecField| field.exists_in(release) || config.spec().get(field.name).is_zero();
-    !release.is_early() && SPEC_FIELDS.iter().all(is_seen) && Source::prepare(config, release).is_ok()
+    !release.is_early() && sees_all(config.spec(), release) && Source::prepare(config, release).is_ok()
 }
 
 /// The loose files that stand for themselves: no part of a dump, and not just lying beside an install.

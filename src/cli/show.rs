@@ -9,7 +9,7 @@ use crate::content::payload::PayloadError;
 use crate::content::redaction;
 use crate::diff::side::Side;
 use crate::input::problem::Problem;
-use crate::inspect::listing::{self, Content};
+use crate::inspect::listing::{self, Content, Listing};
 use crate::inspect::preview;
 use crate::inspect::release::{self, Detected};
 use crate::model::object::Object;
@@ -51,13 +51,13 @@ impl Args {
         let mut listing = listing::list(&config, config.spec(), &provenance, session.secrets);
         let redacted = redaction::of_spec(config.spec()).filter(|_| !side.is_verified());
         redacted.inspect(|how| session.warn(&format!("{} is redacted: {how}", side.name)));
+        let list = |session: &Session, listing: &Listing| {
+            let page = || views::show::listing(&side.name, listing, session.secrets);
+            session.report(detected.as_ref(), || Show::new(&side.name, listing, None), page)
+        };
         let Some(wanted) = &self.path else {
             session.add_problems(&listing.problems);
-            session.report(
-                detected.as_ref(),
-                || Show::new(&side.name, &listing, None),
-                || views::show::listing(&side.name, &listing, session.secrets),
-            )?;
+            list(session, &listing)?;
             return Ok(Exit::of(false, redacted.is_some()));
         };
 
@@ -72,11 +72,7 @@ impl Args {
             listing.entries.first().with_context(|| {
                 format!("{} has no file or unit {wanted}; without a PATH, show lists what it has", side.name)
             })?;
-            session.report(
-                detected.as_ref(),
-                || Show::new(&side.name, &listing, None),
-                || views::show::listing(&side.name, &listing, session.secrets),
-            )?;
+            list(session, &listing)?;
             return Ok(Exit::Clean);
         }
         let text = text_of(&contents, &config, session);

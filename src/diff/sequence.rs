@@ -48,21 +48,16 @@ fn outside_longest_run(kept: &[(usize, usize)]) -> Vec<usize> {
 
 impl Alignment {
     /// The items that went, came and moved, in that order.
-    pub fn differences<'a, T>(&'a self, old: &'a [T], new: &'a [T]) -> impl Iterator<Item = (Op, &'a T)> {
-        let pick = |op, indexes: &'a [usize], items: &'a [T]| indexes.iter().map(move |index| (op, &items[*index]));
-        pick(Op::Removed, &self.removed, old).chain(pick(Op::Added, &self.added, new)).chain(pick(
-            Op::Reordered,
-            &self.moved,
-            new,
-        ))
+    pub fn differences<'a, T>(&self, old: &'a [T], new: &'a [T]) -> impl Iterator<Item = (Op, &'a T)> {
+        [(Op::Removed, &self.removed, old), (Op::Added, &self.added, new), (Op::Reordered, &self.moved, new)]
+            .into_iter()
+            .flat_map(|(op, indexes, items)| indexes.iter().map(move |index| (op, &items[*index])))
     }
 }
 
 /// For items that are their own keys.
 pub fn differences<'a, T: Eq + Hash>(old: &'a [T], new: &'a [T]) -> Vec<(Op, &'a T)> {
-    let Alignment { removed, added, moved, .. } = align(old, new);
-    let pick = |op, indexes: Vec<usize>, items: &'a [T]| indexes.into_iter().map(move |index| (op, &items[index]));
-    pick(Op::Removed, removed, old).chain(pick(Op::Added, added, new)).chain(pick(Op::Reordered, moved, new)).collect()
+    align(old, new).differences(old, new).collect()
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use crate::model::ignition::{File, Ignition};
 use crate::model::mirrors::MirrorRule;
 use crate::model::object::Object;
 use crate::model::value::Node;
-use crate::model::{names, paths};
+use crate::model::{names, paths, status};
 
 /// A controller makes its configs within seconds; one that comes this much later belongs to an upgrade.
 const LONGEST_STARTUP: SignedDuration = SignedDuration::from_mins(5);
@@ -92,8 +92,7 @@ fn shows_in(source: &Node, render: &Node) -> bool {
 
 /// The nodes were on the deleted render until the pool stopped being up to date.
 fn last_change(pool: &Object) -> Option<Timestamp> {
-    let updated = pool.status().get("conditions").items().iter().find(|one| one.get("type").text() == "Updated")?;
-    updated.get("lastTransitionTime").text().parse().ok()
+    status::condition(pool, "Updated")?.last_transition.parse().ok()
 }
 
 pub fn nearest(renders: &[&Object], moment: Timestamp) -> usize {

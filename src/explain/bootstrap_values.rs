@@ -3,7 +3,7 @@
 use crate::content::settings::Settings;
 use crate::content::{json, payload, redaction};
 use crate::input::bundle::Bundle;
-use crate::input::install::{Install, InstallKind};
+use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, Install, InstallKind, PROXY_FILE};
 use crate::model::kind::Kind;
 use crate::model::object::Objects;
 use crate::model::paths;
@@ -124,7 +124,7 @@ fn of_install(install: &Install) -> Vec<BootstrapValue> {
         differs_from_cluster: false,
     };
     let mut values = Vec::new();
-    if let Some(bundle) = install.fixed("user-ca-bundle-config.yaml") {
+    if let Some(bundle) = install.fixed(BUNDLE_FILE) {
         values.push(value(
             "additionalTrustBundle",
             bundle.node.get("data").get("ca-bundle.crt").text(),
@@ -134,7 +134,7 @@ fn of_install(install: &Install) -> Vec<BootstrapValue> {
     if matches!(install.kind, InstallKind::BootstrapIgnition | InstallKind::Staged) {
         values.push(value(
             "cloudProviderCAData",
-            install.asset("tls/cloud-ca-cert.pem").map_or("", |asset| asset.text()),
+            install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text()),
             Use::File(paths::CLOUD_CA),
         ));
     }
@@ -143,7 +143,7 @@ fn of_install(install: &Install) -> Vec<BootstrapValue> {
             .pull_secret()
             .map(|secret| value("pull secret", &json::compact(&secret), Use::File(paths::PULL_SECRET))),
     );
-    if let Some(proxy) = install.fixed("cluster-proxy-01-config.yaml").filter(|proxy| !proxy.status().is_hollow()) {
+    if let Some(proxy) = install.fixed(PROXY_FILE).filter(|proxy| !proxy.status().is_hollow()) {
         values.extend(PROXY_FIELDS.map(|(field, variable)| {
             value(&format!("proxy.{field}"), proxy.status().get(field).text(), Use::Proxy(variable))
         }));

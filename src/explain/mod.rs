@@ -17,7 +17,7 @@ use crate::input::bundle::Bundle;
 use crate::inspect::release::Detected;
 use crate::model::kind::Kind;
 use crate::model::object::Objects;
-use crate::model::words::{count, listed};
+use crate::model::words::{count, joined, listed};
 use incident::Incident;
 use search::Budget;
 use trouble::Trouble;
@@ -78,8 +78,7 @@ pub fn explain(bundle: &Bundle, request: Request<'_>) -> Option<Explanation> {
         .map(|name| format!("{name} exists in the cluster, so a report that it is missing is out of date"));
     let checked =
         (!seen.is_empty()).then(|| format!("no render is missing and machine-config is not degraded ({seen} checked)"));
-    explanation.all_clear =
-        Some([checked, existing].into_iter().flatten().collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty());
+    explanation.all_clear = Some(joined([checked, existing], "; ")).filter(|text| !text.is_empty());
     if explanation.all_clear.is_none() && !explanation.has_findings() && explanation.doubts.is_empty() {
         bundle.configs().next()?;
         explanation.doubts.push("The inputs hold no nodes, pools or error message, so nothing says whether a render is missing. Add them, or pass --missing.".to_owned());

@@ -36,9 +36,8 @@ impl File {
         let is_over_limit = strict.errors.iter().any(|error| error.limit.is_some());
         let may_be_paste = !is_sound(&strict)
             && !is_over_limit
-            && text::mentions_object_keys(text)
-            && paths::extension(&self.place.inner) != "md"
-            || self.place.is_named() && !is_sound(&strict) && !is_over_limit;
+            && (self.place.is_named()
+                || text::mentions_object_keys(text) && paths::extension(&self.place.inner) != "md");
         let pasted = may_be_paste
             .then(|| text::salvage(text))
             .flatten()

@@ -6,6 +6,9 @@ pub const RELEASE_VERSION: &str = "machineconfiguration.openshift.io/release-ima
 pub const IMAGE_OVERRIDDEN: &str = "machineconfiguration.openshift.io/os-image-url-overridden";
 pub const API_VERSION: &str = "machineconfiguration.openshift.io/v1";
 
+/// The pools that the operator makes templates for.
+pub const OPERATORS_POOLS: [&str; 3] = ["master", "worker", "arbiter"];
+
 const HASH_LENGTH: usize = 32;
 const UID_LENGTH: usize = 36;
 
@@ -42,12 +45,16 @@ pub fn is_template(name: &str, pool: &str) -> bool {
     rest("00-") == Some("") || matches!(rest("01-"), Some("-kubelet" | "-container-runtime"))
 }
 
+pub fn is_template_of_any_pool(name: &str) -> bool {
+    OPERATORS_POOLS.iter().any(|pool| is_template(name, pool))
+}
+
 /// Whether a starting controller makes a config of this name in every cluster, whatever the user has asked for.
 pub fn is_generated_at_startup(name: &str) -> bool {
     let is_early_kubelet = (name.starts_with("97-") || name.starts_with("98-")) && name.ends_with("-kubelet");
     is_early_kubelet
         || is_generated_registries(name)
-        || ["master", "worker", "arbiter"].iter().any(|pool| is_template(name, pool))
+        || is_template_of_any_pool(name)
         || name.starts_with("00-override-") && name.contains("-generated-")
         || name.starts_with("50-") && name.ends_with("-auto-sizing-disabled")
 }

@@ -141,6 +141,11 @@ impl Object {
         self.kind == Kind::MachineConfig && self.render_name().is_none()
     }
 
+    /// Whether it is named like a template of the pool whose role it has.
+    pub fn is_template(&self) -> bool {
+        names::is_template(self.name(), self.role().unwrap_or_default())
+    }
+
     /// Whether an operator made it. Only a cluster's dump is to be trusted on this.
     pub fn is_operator_made(&self) -> bool {
         let annotations = self.node.at("metadata.annotations").entries();

@@ -116,6 +116,11 @@ impl<'a> Selector<'a> {
         if requirements.is_empty() { Err("it is missing or empty".to_owned()) } else { Ok(Self(requirements)) }
     }
 
+    /// Whether it selects a config whose only label is this role.
+    pub fn selects_role(&self, role: &str) -> bool {
+        self.matches(&Node::map([(ROLE_LABEL, role.into())]))
+    }
+
     pub fn matches(&self, labels: &Node) -> bool {
         self.0.iter().all(|Requirement { key, values, negated }| {
             let listed = |label: &Node| values.as_ref().is_none_or(|values| values.contains(&label.text()));

@@ -13,6 +13,7 @@ pub struct Condition<'a> {
     pub holds: bool,
     pub reason: &'a str,
     pub message: &'a str,
+    pub last_transition: &'a str,
 }
 
 pub fn conditions(object: &Object) -> impl Iterator<Item = Condition<'_>> {
@@ -21,6 +22,7 @@ pub fn conditions(object: &Object) -> impl Iterator<Item = Condition<'_>> {
         holds: condition.get("status").text() == "True" || condition.get("status").is_true(),
         reason: condition.get("reason").text(),
         message: condition.get("message").text(),
+        last_transition: condition.get("lastTransitionTime").text(),
     })
 }
 

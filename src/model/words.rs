@@ -1,5 +1,7 @@
 //! Small helpers for words and lists, mostly for the English in messages.
 
+use std::borrow::Borrow;
+
 /// `1 node`, `3 nodes`, `2 registries`.
 pub fn count(number: usize, noun: &str) -> String {
     match noun.strip_suffix("ry") {
@@ -21,6 +23,11 @@ pub fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>, most: usize) ->
         Some((last, others)) => format!("{} and {last}", others.join(", ")),
         None => String::new(),
     }
+}
+
+/// The parts that are there, with `separator` between them.
+pub fn joined<S: Borrow<str>>(parts: impl IntoIterator<Item = Option<S>>, separator: &str) -> String {
+    parts.into_iter().flatten().collect::<Vec<_>>().join(separator)
 }
 
 /// `text` cut to `most` characters, with an ellipsis if anything was cut.

@@ -1,7 +1,7 @@
 //! Whether a stored render, or a copy of one, hashes to the name that it bears.
 
 use super::name::{self, hash_alike, releases_by_shape};
-use super::spec_fields::{KERNEL_ARGUMENTS, SPEC_FIELDS, SpecType};
+use super::spec_fields::{self, KERNEL_ARGUMENTS, SPEC_FIELDS, SpecType};
 use crate::content::redaction::{self, Redaction};
 use crate::model::ignition::Ignition;
 use crate::model::names::RELEASE_VERSION;
@@ -119,7 +119,7 @@ fn candidates(config: &Object, naming: Naming) -> Vec<Release> {
     let mut releases: Vec<Release> = Vec::new();
     for release in ordered.chain(stated).chain(Release::all().rev()) {
         // A release that ignores part of the spec would vouch for whatever that part holds.
-        let sees_all = SPEC_FIELDS.iter().all(|field| field.exists_in(release) || spec.get(field.name).is_zero())
+        let sees_all = spec_fields::sees_all(spec, release)
             && (!release.has(Feature::TypedConfig)
                 || Ignition::of_spec(spec).version().is_none_or(|version| version.is_v2()));
         if sees_all && !releases.iter().any(|other| hash_alike(*other, release)) {

@@ -5,6 +5,7 @@ use super::spec_fields::{EXTENSIONS_IMAGE, OS_IMAGE};
 use crate::content::{payload, toml};
 use crate::model::ignition::Ignition;
 use crate::model::kind::Kind;
+use crate::model::names::OPERATORS_POOLS;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::pool::Pool;
@@ -41,8 +42,7 @@ impl OsImages {
     }
 
     fn of_stream(streams: &Object, objects: &[Object], pool: &Pool, release: Release) -> Result<Self, Box<Refusal>> {
-        let inherits =
-            release.has(Feature::OsImageStreamInheritance) && !matches!(pool.name(), "master" | "worker" | "arbiter");
+        let inherits = release.has(Feature::OsImageStreamInheritance) && !OPERATORS_POOLS.contains(&pool.name());
         let worker = objects.named(Kind::Pool, "worker").filter(|_| inherits);
         let chooser = [Some(&pool.object), worker].into_iter().flatten().find(|pool| named_stream(pool).is_some());
         let (chooser, route) = chooser.map_or((streams, "status.defaultStream"), |pool| (pool, STREAM_NAME));

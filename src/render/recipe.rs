@@ -55,7 +55,7 @@ pub fn selected<'a>(objects: &'a [Object], pool: &Pool, release: Release) -> Vec
 }
 
 /// A config as the API server would store it.
-pub fn as_stored(config: &Object, release: Release) -> Result<Object, Box<Refusal>> {
+fn as_stored(config: &Object, release: Release) -> Result<Object, Box<Refusal>> {
     if let Some(fault) = prune::rejection(config.spec(), release) {
         return Err(Box::new(fault.of(config)));
     }
@@ -113,10 +113,7 @@ impl Recipe {
     pub fn object(&self, rendered: &Rendered, objects: &[Object]) -> Node {
         let mut object = Object::made(Kind::MachineConfig, &rendered.name, rendered.spec.clone(), "").node;
         let mut annotations = Node::empty_map();
-        let mut templates = self
-            .sources
-            .iter()
-            .filter(|source| names::is_template(source.object.name(), source.object.role().unwrap_or_default()));
+        let mut templates = self.sources.iter().filter(|source| source.object.is_template());
         if let Some(commit) = templates.find_map(|source| source.object.annotation(names::CONTROLLER_VERSION)) {
             annotations.set(names::CONTROLLER_VERSION, commit);
         }

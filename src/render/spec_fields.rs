@@ -52,6 +52,11 @@ pub static SPEC_FIELDS: [SpecField; 7] = [
     SpecField { name: EXTENSIONS_IMAGE, kind: SpecType::Text, since: Some(Feature::ExtensionsImage) },
 ];
 
+/// Whether `release` has every field that `spec` sets.
+pub fn sees_all(spec: &Node, release: Release) -> bool {
+    SPEC_FIELDS.iter().all(|field| field.exists_in(release) || spec.get(field.name).is_zero())
+}
+
 /// The rendered spec of `sources`, which are in merge order.
 pub fn combine(sources: &[&Source], images: &OsImages, release: Release) -> Result<Node, Box<Refusal>> {
     let image = |field, default: &str| {

@@ -7,7 +7,7 @@ use crate::content::certificate::Certificate;
 use crate::content::{payload, pem};
 use crate::diff::side::Side;
 use crate::diff::{self};
-use crate::input::install::{Install, InstallKind};
+use crate::input::install::{CLOUD_CA_FILE, Install, InstallKind};
 use crate::model::ignition::{Ignition, Resource};
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::Kind;
@@ -15,8 +15,6 @@ use crate::model::object::{Object, Objects, Origin};
 use crate::model::release::Feature;
 use crate::model::value::Node;
 use crate::model::{data_url, paths};
-
-const CLOUD_CA_FILE: &str = "tls/cloud-ca-cert.pem";
 
 fn certificates(text: &str) -> Vec<Certificate> {
     pem::blocks(text).unwrap_or_default().iter().filter_map(Certificate::of).collect()

@@ -74,8 +74,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 
 fn machine_config(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     let name = config.name();
-    let is_template = ["master", "worker", "arbiter"].iter().any(|pool| names::is_template(name, pool));
-    if is_template || name.contains("-generated-") || name.starts_with("rendered-") {
+    if names::is_template_of_any_pool(name) || name.contains("-generated-") || name.starts_with("rendered-") {
         findings.at(
             Rule::ReservedName,
             config,

@@ -115,13 +115,12 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
 
 fn custom_pool(object: &Object, findings: &mut Findings) {
     const SELECTOR: &str = "spec.machineConfigSelector";
-    let is_built_in = matches!(object.name(), "master" | "worker" | "arbiter");
+    let is_built_in = names::OPERATORS_POOLS.contains(&object.name());
     if object.node.at(SELECTOR).is_null() && (is_built_in || object.wrapper == Some(Wrapper::Policy))
         || super::placeholders::is_policy_template(object)
     {
         return;
     }
-    let selects = |selector: &Selector<'_>, role: &str| selector.matches(&Node::map([(ROLE_LABEL, role.into())]));
     match Selector::parse(object.node.at(SELECTOR)) {
         Err(problem) => {
             _ = findings.at(
@@ -131,7 +130,7 @@ fn custom_pool(object: &Object, findings: &mut Findings) {
                 format!("the selector is refused, since {problem}, so the render fails"),
             )
         }
-        Ok(selector) if is_built_in || selects(&selector, "worker") || selects(&selector, "master") => {}
+        Ok(selector) if is_built_in || selector.selects_role("worker") || selector.selects_role("master") => {}
         Ok(_) => {
             _ = findings.at(
                 Rule::PoolWithoutWorker,

@@ -4,7 +4,7 @@ use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::Scene;
 use crate::content::proxy::hosts;
-use crate::input::install::CLUSTER_CONFIG;
+use crate::input::install::{CLUSTER_CONFIG, PROXY_FILE};
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
@@ -23,7 +23,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
             findings.at(Rule::NoProxy, proxy, "spec.noProxy", WILDCARD);
         }
         // A second Proxy, or one in another file, has a finding of its own.
-        if install.fixed(super::unread_kinds::PROXY_FILE).is_some_and(|fixed| fixed.file == proxy.file) {
+        if install.fixed(PROXY_FILE).is_some_and(|fixed| fixed.file == proxy.file) {
             status(scene, proxy, findings);
         }
     }

@@ -5,6 +5,7 @@ use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
 use crate::content::certificate::{Certificate, day};
 use crate::content::pem;
+use crate::input::install::BUNDLE_FILE;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
@@ -12,7 +13,6 @@ use crate::model::value::Node;
 use crate::model::words::listed;
 
 const BUNDLE_NAME: &str = "user-ca-bundle";
-const BUNDLE_FILE: &str = "user-ca-bundle-config.yaml";
 /// A system's own bundle has about 140.
 const SYSTEM_BUNDLE_SIZE: usize = 100;
 

@@ -5,12 +5,11 @@ use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::Scene;
 use crate::check::simulation;
+use crate::input::install::{PROXY_FILE, PULL_SECRET_FILE};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::release::Feature;
-
-pub const PROXY_FILE: &str = "cluster-proxy-01-config.yaml";
 
 /// Objects that the bootstrap host finds only under one file name.
 const FIXED_FILES: [(Kind, &str, &str); 6] = [
@@ -19,7 +18,7 @@ const FIXED_FILES: [(Kind, &str, &str); 6] = [
     (Kind::Infrastructure, "cluster", "cluster-infrastructure-02-config.yml"),
     (Kind::Dns, "cluster", "cluster-dns-02-config.yml"),
     (Kind::ConfigMap, "cloud-provider-config", "cloud-provider-config.yaml"),
-    (Kind::Secret, "pull-secret", "openshift-config-secret-pull-secret.yaml"),
+    (Kind::Secret, "pull-secret", PULL_SECRET_FILE),
 ];
 const PRE_BUILT_IMAGE: &str = "machineconfiguration.openshift.io/pre-built-image";
 

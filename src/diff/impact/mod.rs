@@ -21,8 +21,6 @@ use crate::render::decode::Decoder;
 use crate::render::spec_fields::{KERNEL_ARGUMENTS, OS_IMAGE};
 use policy::{Policy, Step};
 
-pub use reconcile::obstacles;
-
 /// From the mildest to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Action {
@@ -57,7 +55,7 @@ impl Impact {
     pub fn of(old: &Node, new: &Node, release: Release, cluster: &[Object]) -> Self {
         let policy = Policy::of(cluster, release);
         let [before, after] = [old, new].map(|spec| as_daemon_sees(spec, release));
-        let mut effects = obstacles(&before, &after, release, cluster);
+        let mut effects = reconcile::obstacles(&before, &after, release, cluster);
         let mut add = |target: Target, (action, reason): (Action, String)| {
             if !effects.iter().any(|effect| effect.target == target) {
                 effects.push(Effect { target, action, reason });

@@ -14,7 +14,12 @@ use crate::model::object::{Object, Standing};
 use crate::model::paths;
 use crate::model::value::Node;
 
+// Files that are read under these names only.
 pub const CLUSTER_CONFIG: &str = "cluster-config.yaml";
+pub const PROXY_FILE: &str = "cluster-proxy-01-config.yaml";
+pub const BUNDLE_FILE: &str = "user-ca-bundle-config.yaml";
+pub const PULL_SECRET_FILE: &str = "openshift-config-secret-pull-secret.yaml";
+pub const CLOUD_CA_FILE: &str = "tls/cloud-ca-cert.pem";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InstallKind {
@@ -178,7 +183,7 @@ impl Install {
     }
 
     pub fn pull_secret(&self) -> Option<String> {
-        let secret = self.fixed("openshift-config-secret-pull-secret.yaml");
+        let secret = self.fixed(PULL_SECRET_FILE);
         let from_manifest =
             secret.and_then(|secret| payload::base64_text(secret.node.get("data").get(".dockerconfigjson").text()));
         from_manifest.or_else(|| Some(self.config_asset()?.1.0.get("pullSecret").non_empty()?.to_owned()))

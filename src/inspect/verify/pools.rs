@@ -11,7 +11,7 @@ use crate::model::names::{self, CONTROLLER_VERSION, RELEASE_VERSION};
 use crate::model::object::{Object, Objects};
 use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release};
-use crate::model::words::{distinct, listed};
+use crate::model::words::{distinct, joined, listed};
 use crate::render::identify::Naming;
 use crate::render::provenance::Provenance;
 use crate::render::recipe::{self, Recipe, Rendered, Renderer};
@@ -90,8 +90,7 @@ impl Checker<'_> {
                     .then(|| "in the middle of an update".to_owned()),
             ];
             self.excuse_pruning(&rendered, recipe.release, configs);
-            let reason =
-                Some(notes.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty());
+            let reason = Some(joined(notes, ", ")).filter(|text| !text.is_empty());
             return PoolCheck { expected: Some(rendered.name.clone()), computed: Some(rendered.name), reason, ..check };
         }
         let outcome = self.render(detected.release(), Renderer::Cluster);
@@ -150,8 +149,7 @@ impl Checker<'_> {
             .into_iter()
             .chain(expected)
             .filter_map(|object| object.annotation(RELEASE_VERSION));
-        let has_templates =
-            self.sources.iter().any(|source| names::is_template(source.name(), source.role().unwrap_or_default()));
+        let has_templates = self.sources.iter().any(|source| source.is_template());
         let is_operators = expected
             .is_some_and(|render| render.annotation(CONTROLLER_VERSION).is_some() && render.created().is_some());
         let lacks_base = self.sources.is_empty() || !has_templates && self.pool.assumed && is_operators;

@@ -73,9 +73,7 @@ pub fn regenerate(
 
 /// The operator generates a config for each built-in pool; a custom pool inherits the worker's.
 fn roles(pool: &Pool) -> Vec<&str> {
-    let is_selected = |role: &&str| {
-        pool.selector().is_ok_and(|selector| selector.matches(&Node::map([(ROLE_LABEL, (*role).into())])))
-    };
+    let is_selected = |role: &&str| pool.selector().is_ok_and(|selector| selector.selects_role(role));
     let built_in: Vec<&str> = BUILT_IN_POOLS.into_iter().filter(is_selected).collect();
     if built_in.is_empty() { vec![pool.name()] } else { built_in }
 }

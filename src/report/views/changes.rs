@@ -3,7 +3,7 @@
 use crate::diff::Unknown;
 use crate::diff::change::{Change, Detail, Op, Subject};
 use crate::diff::impact::{Action, Impact};
-use crate::model::words::{clipped, count, listed};
+use crate::model::words::{clipped, count, joined, listed};
 use crate::report::page::{Block, ChangeBlock, Page, Row, Tone};
 
 /// How much of each change to show.
@@ -76,8 +76,7 @@ pub fn block(change: &Change, fed_by: Option<&str>, room: Room) -> Block {
             if found.overrides.is_empty() { String::new() } else { format!(" (over {})", listed(&found.overrides, 3)) };
         format!("{verb} by {}{overrides}", found.source)
     });
-    let origin =
-        [source, fed_by.map(|feed| format!("from {feed}"))].into_iter().flatten().collect::<Vec<_>>().join(", ");
+    let origin = joined([source, fed_by.map(|feed| format!("from {feed}"))], ", ");
     let (mut summary, mut remarks) =
         (change.summary(), also.into_iter().chain(Some(origin).filter(|text| !text.is_empty())).collect::<Vec<_>>());
     summary.extend((!traits.is_empty() && room.rows > 0).then(|| format!(" ({})", traits.join(", "))));

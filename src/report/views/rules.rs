@@ -2,6 +2,7 @@
 
 use crate::check::catalogue::Rule;
 use crate::content::secrets::Secrets;
+use crate::model::words::joined;
 use crate::report::page::{Block, Page, Tone};
 
 pub fn page(rules: &[Rule]) -> Page {
@@ -20,11 +21,7 @@ pub fn page(rules: &[Rule]) -> Page {
         ];
         page.gap();
         page.push(Block::Heading(description.id.to_owned()));
-        page.paragraph(
-            Tone::Plain,
-            "Spots:",
-            format!("{} ({})", description.spots, traits.into_iter().flatten().collect::<Vec<_>>().join("; ")),
-        );
+        page.paragraph(Tone::Plain, "Spots:", format!("{} ({})", description.spots, joined(traits, "; ")));
         page.paragraph(Tone::Plain, "Why:", description.why);
         page.paragraph(Tone::Plain, "Fix:", description.fix);
     }

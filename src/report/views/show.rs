@@ -6,7 +6,7 @@ use crate::inspect::listing::{Entry, EntryKind, Listing};
 use crate::model::words::{count, listed};
 use crate::report::page::{Block, Page, Tone};
 
-pub fn kind_name(kind: EntryKind) -> &'static str {
+fn kind_name(kind: EntryKind) -> &'static str {
     match kind {
         EntryKind::File => "file",
         EntryKind::Directory => "directory",

@@ -4,7 +4,7 @@ use super::changes::{self, Room};
 use crate::content::secrets::Secrets;
 use crate::inspect::release::Detected;
 use crate::inspect::verify::{Status, Verification};
-use crate::model::words::count;
+use crate::model::words::{count, joined};
 use crate::report::page::{Block, Page, Tone};
 
 fn look(status: Status) -> (Tone, &'static str) {
@@ -31,19 +31,15 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
         .into_iter()
         .find(|status| verification.has(*status))
         .unwrap_or(Status::Verified);
-    page.push(Block::Verdict(
-        look(worst).0,
-        [tally("name", &of_configs), tally("pool", &of_pools)].into_iter().flatten().collect::<Vec<_>>().join("; "),
-    ));
+    page.push(Block::Verdict(look(worst).0, joined([tally("name", &of_configs), tally("pool", &of_pools)], "; ")));
     page.gap();
-    let joined = |parts: [Option<String>; 2]| parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
     let configs = verification.configs.iter().map(|config| {
         let wrong = config
             .computed
             .as_ref()
             .filter(|_| config.status == Status::Mismatch)
             .map(|name| format!("{} hashes to {name}", config.origin.file));
-        (config.status, config.name.clone(), joined([wrong, config.reason.clone()]))
+        (config.status, config.name.clone(), joined([wrong, config.reason.clone()], "; "))
     });
     let pools = verification.pools.iter().map(|pool| {
         let outcome = match (pool.status, &pool.computed, &pool.expected) {
@@ -51,7 +47,7 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
             (Status::Mismatch, Some(name), Some(expected)) => Some(format!("its sources give {name}, not {expected}")),
             _ => None,
         };
-        (pool.status, format!("pool {}", pool.name), joined([outcome, pool.reason.clone()]))
+        (pool.status, format!("pool {}", pool.name), joined([outcome, pool.reason.clone()], "; "))
     });
     let rows = configs
         .chain(pools)

@@ -88,7 +88,7 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
             .is_some_and(|(created, installed)| created.duration_since(installed) > MANIFEST_WINDOW)
     };
     let odds = |object: &Object| match object.name() {
-        name if names::is_template(name, object.role().unwrap_or_default()) => Odds::Remote,
+        _ if object.is_template() => Odds::Remote,
         name if names::is_generated_at_startup(name) || name.ends_with("-ssh") => Odds::Rare,
         _ if is_late(object) => Odds::Indicated,
         _ => Odds::Plausible,
