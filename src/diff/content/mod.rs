@@ -42,8 +42,8 @@ pub fn compare(path: &str, old: &[u8], new: &[u8], options: Options) -> ContentD
         return if is_hidden { hidden() } else { binary(old, new, options) }.into();
     };
     let formats = [old, new].map(|text| (!text.trim().is_empty()).then(|| Format::of(path, text)));
-    let is_pull_secret = formats.contains(&Some(Format::PullSecret));
-    match pull_secret::compare(old, new, options.secrets).filter(|_| is_pull_secret && (!options.plain || is_hidden)) {
+    let is_by_registry = formats.contains(&Some(Format::PullSecret)) && (!options.plain || is_hidden);
+    match is_by_registry.then(|| pull_secret::compare(old, new, options.secrets)).flatten() {
         Some(delta) => return or_bytes_only(delta).into(),
         None if is_hidden => return hidden().into(),
         None if options.plain => return lines::compare(old, new, options.secrets).into(),

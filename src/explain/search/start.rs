@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::draft::Texts;
+use super::draft::{Slot, Texts};
 use super::replay::replay;
 use crate::model::kind::Kind;
 use crate::model::names;
@@ -63,6 +63,12 @@ impl Start {
             merged,
             all_feeds,
         })
+    }
+
+    /// The files, units and drop-ins that sources other than an operator's set.
+    pub fn written_by_users(&self) -> Vec<Slot> {
+        let users = self.selection.sources.iter().filter(|source| !source.object.is_operator_made());
+        users.flat_map(|source| Texts::of(source.spec()).all).map(|(slot, _)| slot).collect()
     }
 
     /// This render as it would be had it been made of `selection`.

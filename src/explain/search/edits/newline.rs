@@ -2,7 +2,7 @@
 
 use super::{Clues, Edit, Odds, Stage, Suspects};
 use crate::explain::feeds;
-use crate::explain::search::draft::{Draft, Slot, Texts};
+use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
 
 struct FinalNewline {
@@ -32,9 +32,7 @@ impl Edit for FinalNewline {
 }
 
 pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
-    let users = start.selection.sources.iter().filter(|source| !source.object.is_operator_made());
-    let written_by_users: Vec<Slot> =
-        users.flat_map(|source| Texts::of(source.spec()).all).map(|(slot, _)| slot).collect();
+    let written_by_users = start.written_by_users();
     let (mut likelier, mut rest) = (Vec::new(), Vec::new());
     for (slot, original) in &start.texts.all {
         let ends_in_newline = original.text.ends_with('\n');

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Clues, Edit, Odds, Suspects};
 use crate::content::proxy::{self, Assignment};
 use crate::content::syntax::lines_with_offsets;
-use crate::explain::search::draft::{Draft, Slot, Texts};
+use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
 use crate::explain::search::text::Text;
 use crate::model::install_config::InstallConfig;
@@ -138,12 +138,9 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
     if start.texts.all.iter().any(|(_, original)| !proxy::assignments(&original.text).is_empty()) {
         suspects.add("the proxy", Odds::Plausible, [NoProxyAtAll(using.clone())]);
         // A user's own files keep their proxy lines.
-        let is_users = |slot: &Slot| {
-            let mut users = start.selection.sources.iter().filter(|source| !source.object.is_operator_made());
-            users.any(|source| Texts::of(source.spec()).all.iter().any(|(own, _)| own == slot))
-        };
+        let written_by_users = start.written_by_users();
         let count = using.len();
-        using.retain(|slot| !is_users(slot));
+        using.retain(|slot| !written_by_users.contains(slot));
         suspects.add("the proxy", Odds::Plausible, (using.len() < count).then_some(NoProxyAtAll(using)));
     }
     if slots.is_empty() {
