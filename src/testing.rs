@@ -4,21 +4,21 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 /// The same cases on every run, so that a failure can be repeated.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1_809_921), failure_persistence: None, ..Config::default() }
 }
 
-pub fn node(yaml: &str) -> Node {
+pub fn tree(yaml: &str) -> Tree {
     crate::content::yaml::parse(yaml).unwrap().remove(0)
 }
 
 pub fn objects(yaml: &str) -> Vec<Object> {
-    let object = |node: Node| Object {
-        kind: Kind::recognise(&node),
-        node,
+    let object = |tree: Tree| Object {
+        kind: Kind::recognise(&tree),
+        tree,
         file: "test.yaml".into(),
         standing: Standing::Manifest,
         input: 0,
@@ -34,13 +34,13 @@ pub fn pem_block(number: usize) -> String {
     format!("-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n")
 }
 
-pub fn file(path: &str, text: &str) -> Node {
+pub fn file(path: &str, text: &str) -> Tree {
     let source = format!("data:,{}", crate::model::data_url::percent_encode(text.as_bytes()));
-    Node::map([("path", path.into()), ("mode", 0o644.into()), ("contents", Node::map([("source", source.into())]))])
+    Tree::map([("path", path.into()), ("mode", 0o644.into()), ("contents", Tree::map([("source", source.into())]))])
 }
 
-pub fn spec_with_files(files: impl IntoIterator<Item = Node>) -> Node {
-    let mut spec = node("config: {ignition: {version: 3.4.0}}");
-    spec.set_at("config.storage.files", Node::list(files));
+pub fn spec_with_files(files: impl IntoIterator<Item = Tree>) -> Tree {
+    let mut spec = tree("config: {ignition: {version: 3.4.0}}");
+    spec.set_at("config.storage.files", Tree::list(files));
     spec
 }

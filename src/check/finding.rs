@@ -89,7 +89,7 @@ impl Findings {
 
     /// For a field that a dotted route reaches.
     pub fn at(&mut self, rule: Rule, object: &Object, route: &str, message: impl Into<String>) -> &mut Finding {
-        self.on_line(rule, object, route, object.node.line_at(route), message)
+        self.on_line(rule, object, route, object.tree.line_at(route), message)
     }
 
     /// `objects` must include the one that was refused.

@@ -127,7 +127,7 @@ pub fn check(bundle: &Bundle, request: &Request<'_>) -> Option<Outcome> {
     for scene in &scenes {
         let mut findings = Findings::default();
         rules::run(scene, &bundle.loose_files, &mut findings, &mut outcome);
-        let is_manifest = |object: &Object| object.node.has("apiVersion") || object.kind != Kind::Other;
+        let is_manifest = |object: &Object| object.tree.has("apiVersion") || object.kind != Kind::Other;
         let has_config = scene.install().is_some_and(|install| install.config_asset().is_some());
         if findings.0.is_empty() && !has_config && !scene.objects.iter().any(is_manifest) {
             continue;

@@ -14,7 +14,7 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing, Wrapper};
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::recipe;
 use crate::render::refusal::Refusal;
 use crate::render::source::Source;
@@ -79,9 +79,9 @@ impl<'a> Scene<'a> {
             for pool in pools.iter_mut().filter(|pool| pool.name() == patch.name()) {
                 let labels = [pool.object.labels(), built_in.labels(), patch.labels()]
                     .into_iter()
-                    .flat_map(Node::entries)
+                    .flat_map(Tree::entries)
                     .cloned();
-                pool.object.node.set_at("metadata.labels", Node::map(labels.collect::<Vec<_>>()));
+                pool.object.tree.set_at("metadata.labels", Tree::map(labels.collect::<Vec<_>>()));
             }
         }
         let has_arbiter =
@@ -233,7 +233,7 @@ pub fn loose_manifests(bundle: &Bundle, is_dump: bool, treat: Treat) -> Vec<&Fil
     let is_bare_ignition = |file: &File| {
         file.manifest
             .as_ref()
-            .is_some_and(|manifest| manifest.nodes().any(|node| node.has("ignition") && !node.has("variant")))
+            .is_some_and(|manifest| manifest.trees().any(|tree| tree.has("ignition") && !tree.has("variant")))
     };
     let is_manifest = |file: &&File| match file.place.is_named() {
         _ if is_dumped(file) || is_bare_ignition(file) => false,

@@ -8,7 +8,7 @@ use crate::model::names::{self, ROLE_LABEL};
 use crate::model::object::{Object, Objects};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::provenance::Provenance;
 use crate::render::recipe::{Recipe, Rendered, Renderer};
 use crate::render::registries;
@@ -22,7 +22,7 @@ pub fn render(
     superseded: &[Object],
     pool: &Pool,
     release: Release,
-    side: Renderer,
+    renderer: Renderer,
 ) -> Option<(Recipe, Rendered)> {
     let is_usable =
         |object: &&Object| !object.is_source() || pool.selects(object) && Source::prepare(object, release).is_ok();
@@ -30,13 +30,13 @@ pub fn render(
     // An empty config stands in for the operator's templates, which are the same on both sides and come first.
     let role = if names::boots_from_bootstrap(pool.name()) { pool.name() } else { "worker" };
     if objects.named(Kind::MachineConfig, &format!("00-{role}")).is_none() {
-        let mut base = Object::made(Kind::MachineConfig, &format!("00-{role}"), Node::default(), "(templates)");
-        base.node.set_at("metadata.labels", Node::map([(ROLE_LABEL, role.into())]));
-        base.node.set_at("spec.config.ignition.version", release.written_spec().as_str());
+        let mut base = Object::made(Kind::MachineConfig, &format!("00-{role}"), Tree::default(), "(templates)");
+        base.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, role.into())]));
+        base.tree.set_at("spec.config.ignition.version", release.written_spec().as_str());
         objects.push(base);
     }
-    registries::regenerate(&mut objects, superseded, pool, release, side).ok()?;
-    let recipe = Recipe::gather(&objects, pool, release, side).ok()?;
+    registries::regenerate(&mut objects, superseded, pool, release, renderer).ok()?;
+    let recipe = Recipe::gather(&objects, pool, release, renderer).ok()?;
     recipe.render().ok().map(|rendered| (recipe, rendered))
 }
 

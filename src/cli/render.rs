@@ -30,8 +30,8 @@ pub struct Args {
     #[arg(long)]
     pool: String,
     /// Whose render [default: cluster if the inputs hold a dump, else bootstrap]
-    #[arg(long = "as", value_name = "SIDE")]
-    side: Option<As>,
+    #[arg(long = "as", value_name = "RENDERER")]
+    renderer: Option<As>,
     /// Print the text that is hashed, after the salt, to give the name
     #[arg(long)]
     preimage: bool,
@@ -49,12 +49,12 @@ impl Args {
         ensure!(!self.preimage || format != Format::Json, "the preimage is YAML; leave out -o json");
         let (bundle, detected) = session.load_one_cluster(&self.inputs)?;
         let detected = detected.context("the inputs do not say which release to render as; pass --release")?;
-        let side = match self.side {
+        let renderer = match self.renderer {
             Some(As::Bootstrap) => Renderer::Bootstrap,
             Some(As::Cluster) => Renderer::Cluster,
-            None => preview::default_side(&bundle),
+            None => preview::default_renderer(&bundle),
         };
-        let preview = match preview::preview(&bundle, &self.pool, side, &detected) {
+        let preview = match preview::preview(&bundle, &self.pool, renderer, &detected) {
             Err(refusal @ PreviewError::Refused(..)) => {
                 session.say("refused", &refusal.to_string());
                 return Ok(Exit::Found);
@@ -62,7 +62,7 @@ impl Args {
             outcome => outcome?,
         };
         preview.warnings.iter().for_each(|warning| session.warn(warning));
-        let renderer = if side == Renderer::Bootstrap { "the bootstrap host" } else { "the cluster" };
+        let renderer = if renderer == Renderer::Bootstrap { "the bootstrap host" } else { "the cluster" };
         session.say(
             "rendered",
             &format!(

@@ -10,10 +10,10 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use super::syntax::{SyntaxError, line_number, line_of};
 use crate::model::limits::{self, Limit};
-use crate::model::value::{Entry, Node, Value};
+use crate::model::tree::{Entry, Tree, Value};
 
 /// One value and nothing after it.
-pub fn parse(text: &str) -> Result<Node, SyntaxError> {
+pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
     match parse_stream(text) {
         (_, Some(error)) => Err(error),
         (mut values, None) if values.len() == 1 => Ok(values.remove(0)),
@@ -22,7 +22,7 @@ pub fn parse(text: &str) -> Result<Node, SyntaxError> {
 }
 
 /// The values that follow each other in `text`, up to the first error.
-pub fn parse_stream(text: &str) -> (Vec<Node>, Option<SyntaxError>) {
+pub fn parse_stream(text: &str) -> (Vec<Tree>, Option<SyntaxError>) {
     let lines = Lines { text, offset: Cell::new(0), line: Cell::new(1), too_deep: Cell::new(false) };
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
@@ -86,8 +86,8 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn node<E>(self, value: Value) -> Result<Node, E> {
-        Ok(Node::new(value, line_number(self.lines.line.get())))
+    fn tree<E>(self, value: Value) -> Result<Tree, E> {
+        Ok(Tree::new(value, line_number(self.lines.line.get())))
     }
 
     fn deeper<E: de::Error>(self) -> Result<Self, E> {
@@ -100,68 +100,68 @@ impl Reader<'_> {
 }
 
 impl<'de> DeserializeSeed<'de> for Reader<'_> {
-    type Value = Node;
+    type Value = Tree;
 
-    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Tree, D::Error> {
         deserializer.deserialize_any(self)
     }
 }
 
 impl<'de> Visitor<'de> for Reader<'_> {
-    type Value = Node;
+    type Value = Tree;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a JSON value")
     }
 
-    fn visit_unit<E>(self) -> Result<Node, E> {
-        self.node(Value::Null)
+    fn visit_unit<E>(self) -> Result<Tree, E> {
+        self.tree(Value::Null)
     }
 
-    fn visit_bool<E>(self, flag: bool) -> Result<Node, E> {
-        self.node(Value::Bool(flag))
+    fn visit_bool<E>(self, flag: bool) -> Result<Tree, E> {
+        self.tree(Value::Bool(flag))
     }
 
-    fn visit_i64<E>(self, number: i64) -> Result<Node, E> {
-        self.node(Value::Int(number))
+    fn visit_i64<E>(self, number: i64) -> Result<Tree, E> {
+        self.tree(Value::Int(number))
     }
 
-    fn visit_u64<E>(self, number: u64) -> Result<Node, E> {
-        self.node(i64::try_from(number).map_or(Value::Uint(number), Value::Int))
+    fn visit_u64<E>(self, number: u64) -> Result<Tree, E> {
+        self.tree(i64::try_from(number).map_or(Value::Uint(number), Value::Int))
     }
 
-    fn visit_f64<E>(self, number: f64) -> Result<Node, E> {
-        self.node(Value::Float(number))
+    fn visit_f64<E>(self, number: f64) -> Result<Tree, E> {
+        self.tree(Value::Float(number))
     }
 
-    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Node, E> {
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Tree, E> {
         self.lines.advance_to(text);
-        self.node(Value::Str(text.into()))
+        self.tree(Value::Str(text.into()))
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Node, E> {
-        self.node(Value::Str(text.into()))
+    fn visit_str<E>(self, text: &str) -> Result<Tree, E> {
+        self.tree(Value::Str(text.into()))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Tree, A::Error> {
         let inner = self.deeper()?;
         let mut items = Vec::new();
         while let Some(item) = access.next_element_seed(inner)? {
             items.push(item);
         }
-        self.node(Value::List(Arc::new(items)))
+        self.tree(Value::List(Arc::new(items)))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Tree, A::Error> {
         let inner = self.deeper()?;
         let mut entries: Vec<Entry> = Vec::new();
         while let Some(key) = access.next_key_seed(inner)? {
             let Value::Str(name) = key.value else { return Err(de::Error::custom("a key is not a string")) };
             entries.push((name, access.next_value_seed(inner)?.on_line(key.line)));
         }
-        let first_line = entries.first().map(|(_, node)| node.line);
-        let map: Node = self.node::<A::Error>(Value::Map(Arc::new(last_of_each_key(entries))))?;
-        Ok(Node { line: first_line.unwrap_or(map.line), ..map })
+        let first_line = entries.first().map(|(_, tree)| tree.line);
+        let map: Tree = self.tree::<A::Error>(Value::Map(Arc::new(last_of_each_key(entries))))?;
+        Ok(Tree { line: first_line.unwrap_or(map.line), ..map })
     }
 }
 

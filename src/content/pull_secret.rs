@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::json;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 /// The map from registry to credentials, in either layout: under `auths`, or at the top as in `.dockercfg`.
-pub fn registries(text: &str) -> Option<Node> {
+pub fn registries(text: &str) -> Option<Tree> {
     let document = json::parse(text).ok()?;
-    let is_login = |login: &Node| login.has("auth") || login.has("password");
+    let is_login = |login: &Tree| login.has("auth") || login.has("password");
     match document.find("auths") {
         Some(auths) => auths.is_map().then(|| auths.clone()),
         None => document.entries().first().is_some_and(|(_, login)| is_login(login)).then_some(document),

@@ -3,7 +3,7 @@
 //! They are only ever an excuse for a hash that does not match: a config that hashes to its name is whole.
 
 use crate::model::data_url::{DataUrl, Encoding};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 /// Shorter runs occur by chance in base64.
 const MASK_RUN: &str = "XXXXXX";
@@ -25,24 +25,24 @@ pub enum Redaction {
 }
 
 /// Whether this is the map that mco-sanitize leaves in place of a value.
-pub fn is_sanitised(node: &Node) -> bool {
-    node.find("_REDACTED").is_some()
+pub fn is_sanitised(tree: &Tree) -> bool {
+    tree.find("_REDACTED").is_some()
 }
 
 /// Insights sets these lists to null, which the operator never writes.
-pub fn is_stripped(spec: &Node, list: &str) -> bool {
+pub fn is_stripped(spec: &Tree, list: &str) -> bool {
     let (parent, key) = list.split_once('.').unwrap_or((list, ""));
-    spec.get("config").get(parent).find(key).is_some_and(Node::is_null)
+    spec.get("config").get(parent).find(key).is_some_and(Tree::is_null)
 }
 
-pub fn of_spec(spec: &Node) -> Option<Redaction> {
+pub fn of_spec(spec: &Tree) -> Option<Redaction> {
     use crate::model::ignition::{FILES, USERS};
-    if is_stripped(spec, FILES) || is_stripped(spec, USERS) { Some(Redaction::Stripped) } else { of_node(spec) }
+    if is_stripped(spec, FILES) || is_stripped(spec, USERS) { Some(Redaction::Stripped) } else { of_tree(spec) }
 }
 
-pub fn of_node(node: &Node) -> Option<Redaction> {
-    let sanitised = node.search(&mut |node| is_sanitised(node).then_some(Redaction::Sanitised));
-    sanitised.or_else(|| node.search(&mut |node| of_string(node.as_str()?)))
+pub fn of_tree(tree: &Tree) -> Option<Redaction> {
+    let sanitised = tree.search(&mut |tree| is_sanitised(tree).then_some(Redaction::Sanitised));
+    sanitised.or_else(|| tree.search(&mut |tree| of_string(tree.as_str()?)))
 }
 
 fn of_string(text: &str) -> Option<Redaction> {
@@ -70,7 +70,7 @@ pub fn of_text(text: &str) -> Option<Redaction> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::node;
+    use crate::testing::tree;
 
     #[test]
     fn each_tool_is_recognised_and_mktemp_is_not() {
@@ -82,7 +82,7 @@ mod tests {
             ("{a: 'server x-ipv4-0000000001-x'}", Some(Redaction::Obfuscated)),
             ("{a: 'data:,d%3D%24(mktemp%20-d%20a-XXXXXXXXXX)%0A'}", None),
         ] {
-            assert_eq!(of_spec(&node(&format!("config: {config}"))), expected, "{config}");
+            assert_eq!(of_spec(&tree(&format!("config: {config}"))), expected, "{config}");
         }
     }
 }

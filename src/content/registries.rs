@@ -1,14 +1,14 @@
 //! `registries.conf` and its drop-ins, in both layouts.
 
 use super::syntax::SyntaxError;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RegistriesConf {
     pub search: Vec<String>,
     pub registries: Vec<Registry>,
     /// Settings without a field here, such as `short-name-mode` and `[aliases]`.
-    pub other: Node,
+    pub other: Tree,
     pub layout: Layout,
 }
 
@@ -30,7 +30,7 @@ pub struct Registry {
     pub blocked: bool,
     pub mirror_by_digest_only: bool,
     pub mirrors: Vec<Mirror>,
-    pub other: Node,
+    pub other: Tree,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,7 +38,7 @@ pub struct Mirror {
     pub location: String,
     pub insecure: bool,
     pub pull_from_mirror: String,
-    pub other: Node,
+    pub other: Tree,
 }
 
 pub const SEARCH_KEY: &str = "unqualified-search-registries";
@@ -69,34 +69,34 @@ impl Registry {
 }
 
 /// A TOML table from which known keys are taken, so that what is left is not lost.
-struct Table(Node);
+struct Table(Tree);
 
 impl Table {
-    fn take(&mut self, key: &str, fits: fn(&Node) -> bool, expected: &str) -> Result<Node, SyntaxError> {
+    fn take(&mut self, key: &str, fits: fn(&Tree) -> bool, expected: &str) -> Result<Tree, SyntaxError> {
         match self.0.remove(key) {
-            Some(node) if !fits(&node) => Err(SyntaxError::new(1, format!("{key} must be {expected}"))),
-            node => Ok(node.unwrap_or_default()),
+            Some(tree) if !fits(&tree) => Err(SyntaxError::new(1, format!("{key} must be {expected}"))),
+            tree => Ok(tree.unwrap_or_default()),
         }
     }
 
     fn text(&mut self, key: &str) -> Result<String, SyntaxError> {
-        Ok(self.take(key, |node| node.as_str().is_some(), "a string")?.text().to_owned())
+        Ok(self.take(key, |tree| tree.as_str().is_some(), "a string")?.text().to_owned())
     }
 
     fn flag(&mut self, key: &str) -> Result<bool, SyntaxError> {
-        Ok(self.take(key, |node| node.as_bool().is_some(), "true or false")?.is_true())
+        Ok(self.take(key, |tree| tree.as_bool().is_some(), "true or false")?.is_true())
     }
 
     fn texts(&mut self, key: &str) -> Result<Vec<String>, SyntaxError> {
-        Ok(self.take(key, Node::is_string_list, "a list of strings")?.strings().map(str::to_owned).collect())
+        Ok(self.take(key, Tree::is_string_list, "a list of strings")?.strings().map(str::to_owned).collect())
     }
 
     fn table(&mut self, key: &str) -> Result<Self, SyntaxError> {
-        self.take(key, Node::is_map, "a table").map(Self)
+        self.take(key, Tree::is_map, "a table").map(Self)
     }
 
     fn tables<T>(&mut self, key: &str, read: fn(Self) -> Result<T, SyntaxError>) -> Result<Vec<T>, SyntaxError> {
-        let fits = |node: &Node| node.is_list() && node.items().iter().all(Node::is_map);
+        let fits = |tree: &Tree| tree.is_list() && tree.items().iter().all(Tree::is_map);
         self.take(key, fits, "an array of tables, in double brackets")?
             .items()
             .iter()
@@ -107,11 +107,11 @@ impl Table {
     }
 
     /// The keys that were not taken, or null. Empty strings are defaults that the operator writes out.
-    fn rest(mut self) -> Node {
+    fn rest(mut self) -> Tree {
         if let Some(entries) = self.0.entries_mut() {
-            entries.retain(|(_, node)| node.as_str() != Some(""));
+            entries.retain(|(_, tree)| tree.as_str() != Some(""));
         }
-        if self.0.is_zero() { Node::default() } else { self.0 }
+        if self.0.is_zero() { Tree::default() } else { self.0 }
     }
 }
 
@@ -136,7 +136,7 @@ impl RegistriesConf {
         }
         // In a drop-in an empty list overrides the main file's, and no list does not.
         if clears_search {
-            top.0.set(SEARCH_KEY, Node::list([]));
+            top.0.set(SEARCH_KEY, Tree::list([]));
         }
         conf.other = top.rest();
         Ok(conf)

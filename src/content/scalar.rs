@@ -1,6 +1,6 @@
 //! What an unquoted YAML scalar is to go-yaml v2, which follows YAML 1.1 with quirks of its own.
 
-use crate::model::value::Value;
+use crate::model::tree::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FloatPattern {

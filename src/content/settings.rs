@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::value::{Node, Value};
+use crate::model::tree::{Tree, Value};
 
 /// Keys in the order of their first appearance. A repeated key, or a list of scalars, has several values.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -37,25 +37,25 @@ impl Settings {
     }
 
     /// Every leaf of a tree by its key path. Different trees always give different settings.
-    pub fn of_tree(node: &Node) -> Self {
+    pub fn of_tree(tree: &Tree) -> Self {
         let mut settings = Self::default();
-        settings.add_tree("", node);
+        settings.add_tree("", tree);
         settings
     }
 
-    pub fn add_tree(&mut self, route: &str, node: &Node) {
-        let is_leaf = |node: &Node| node.entries().is_empty() && node.items().is_empty();
-        if is_leaf(node) {
-            self.add(route, leaf_text(node));
-        } else if node.is_map() {
-            for (key, child) in node.entries() {
+    pub fn add_tree(&mut self, route: &str, tree: &Tree) {
+        let is_leaf = |tree: &Tree| tree.entries().is_empty() && tree.items().is_empty();
+        if is_leaf(tree) {
+            self.add(route, leaf_text(tree));
+        } else if tree.is_map() {
+            for (key, child) in tree.entries() {
                 self.add_tree(&child_route(route, key), child);
             }
-        } else if node.items().iter().all(is_leaf) {
+        } else if tree.items().iter().all(is_leaf) {
             let route = format!("{route}[]");
-            node.items().iter().for_each(|item| self.add(&route, leaf_text(item)));
+            tree.items().iter().for_each(|item| self.add(&route, leaf_text(item)));
         } else {
-            for (index, item) in node.items().iter().enumerate() {
+            for (index, item) in tree.items().iter().enumerate() {
                 // `{name: PASSWORD, value: …}` is only known for a secret by its name.
                 let label = item.get("name").non_empty().filter(|_| item.has("value"));
                 let route =
@@ -69,19 +69,19 @@ impl Settings {
 fn child_route(route: &str, key: &str) -> String {
     let is_plain = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
     match route {
-        _ if !is_plain => format!("{route}[{}]", Node::from(key).to_json()),
+        _ if !is_plain => format!("{route}[{}]", Tree::from(key).to_json()),
         "" => key.to_owned(),
         _ => format!("{route}.{key}"),
     }
 }
 
 /// Strings stand bare unless they could be taken for another type.
-fn leaf_text(node: &Node) -> String {
-    match &node.value {
+fn leaf_text(tree: &Tree) -> String {
+    match &tree.value {
         Value::Str(text) if !text.is_empty() && text.trim() == &**text && super::json::parse(text).is_err() => {
             text.to_string()
         }
         Value::Float(number) if !number.is_finite() => format!("{number:+}"),
-        _ => node.to_json(),
+        _ => tree.to_json(),
     }
 }

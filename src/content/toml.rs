@@ -4,9 +4,9 @@ use ::toml::Spanned;
 use ::toml::de::{DeTable, DeValue};
 
 use super::syntax::{SyntaxError, line_of};
-use crate::model::value::{Entry, Node, Value};
+use crate::model::tree::{Entry, Tree, Value};
 
-pub fn parse(text: &str) -> Result<Node, SyntaxError> {
+pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
     let invalid = |offset: usize, cause: &str| {
         SyntaxError::new(line_of(text.as_bytes(), offset), format!("not valid TOML: {cause}"))
     };
@@ -19,20 +19,20 @@ pub fn parse(text: &str) -> Result<Node, SyntaxError> {
 /// The offset of the number.
 struct OutOfRange(usize);
 
-fn table(table: &DeTable<'_>) -> Result<Node, OutOfRange> {
+fn table(table: &DeTable<'_>) -> Result<Tree, OutOfRange> {
     let entries = table.iter().map(|(key, item)| Ok((key.get_ref().as_ref().into(), value(item)?)));
-    entries.collect::<Result<Vec<Entry>, _>>().map(Node::map)
+    entries.collect::<Result<Vec<Entry>, _>>().map(Tree::map)
 }
 
-fn value(item: &Spanned<DeValue<'_>>) -> Result<Node, OutOfRange> {
+fn value(item: &Spanned<DeValue<'_>>) -> Result<Tree, OutOfRange> {
     let out_of_range = OutOfRange(item.span().start);
     Ok(match item.get_ref() {
         DeValue::String(text) => text.as_ref().into(),
         DeValue::Integer(digits) => i64::from_str_radix(digits.as_str(), digits.radix()).or(Err(out_of_range))?.into(),
-        DeValue::Float(digits) => Node::new(Value::Float(digits.as_str().parse().or(Err(out_of_range))?), 0),
+        DeValue::Float(digits) => Tree::new(Value::Float(digits.as_str().parse().or(Err(out_of_range))?), 0),
         DeValue::Boolean(flag) => (*flag).into(),
         DeValue::Datetime(time) => time.to_string().into(),
-        DeValue::Array(items) => Node::list(items.iter().map(value).collect::<Result<Vec<_>, _>>()?),
+        DeValue::Array(items) => Tree::list(items.iter().map(value).collect::<Result<Vec<_>, _>>()?),
         DeValue::Table(entries) => table(entries)?,
     })
 }

@@ -6,52 +6,52 @@ use super::{Differ, sequence};
 use crate::content::secrets::Secrets;
 use crate::content::settings::Settings;
 use crate::model::target::Target;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::distinct;
 use crate::render::identify::Excuse;
 use crate::render::spec_fields::{KERNEL_ARGUMENTS, SPEC_FIELDS};
 
 /// The spec with each known field that it lacks set as Go would write it.
-pub fn with_defaults(spec: &Node) -> Node {
+pub fn with_defaults(spec: &Tree) -> Tree {
     let mut full = spec.clone();
     SPEC_FIELDS.iter().filter(|field| !spec.has(field.name)).for_each(|field| full.set(field.name, field.zero()));
     full
 }
 
 /// Without nulls and empty collections, which mean the same as nothing.
-fn without_empties(node: &Node) -> Option<Node> {
-    if node.is_map() {
-        let entries = node.entries().iter().filter_map(|(key, value)| Some((key.clone(), without_empties(value)?)));
-        Some(Node::map(entries)).filter(|map| !map.is_zero())
-    } else if node.is_list() {
-        Some(Node::list(node.items().iter().map(|item| without_empties(item).unwrap_or_else(Node::empty_map))))
+fn without_empties(tree: &Tree) -> Option<Tree> {
+    if tree.is_map() {
+        let entries = tree.entries().iter().filter_map(|(key, value)| Some((key.clone(), without_empties(value)?)));
+        Some(Tree::map(entries)).filter(|map| !map.is_zero())
+    } else if tree.is_list() {
+        Some(Tree::list(tree.items().iter().map(|item| without_empties(item).unwrap_or_else(Tree::empty_map))))
             .filter(|list| !list.is_zero())
     } else {
-        Some(node.clone()).filter(|node| !node.is_null())
+        Some(tree.clone()).filter(|tree| !tree.is_null())
     }
 }
 
-fn compare_trees(route: &str, old: &Node, new: &Node, subject: Subject, secrets: Secrets) -> Delta {
-    let settings = |node| {
+fn compare_trees(route: &str, old: &Tree, new: &Tree, subject: Subject, secrets: Secrets) -> Delta {
+    let settings = |tree| {
         let mut settings = Settings::default();
-        without_empties(node).inspect(|tree| settings.add_tree(route, tree));
+        without_empties(tree).inspect(|tree| settings.add_tree(route, tree));
         settings
     };
     keyed::compare(&settings(old), &settings(new), subject, secrets)
 }
 
-pub fn compare_attributes(old: &Node, new: &Node, secrets: Secrets) -> Delta {
+pub fn compare_attributes(old: &Tree, new: &Tree, secrets: Secrets) -> Delta {
     compare_trees("", old, new, Subject::Attribute, secrets)
 }
 
-fn keys<'a>(old: &'a Node, new: &'a Node) -> Vec<&'a str> {
+fn keys<'a>(old: &'a Tree, new: &'a Tree) -> Vec<&'a str> {
     let mut keys = distinct(old.entries().iter().chain(new.entries()).map(|(key, _)| &**key));
     keys.sort_unstable();
     keys
 }
 
 impl Differ<'_> {
-    pub(super) fn fields(&mut self, old: &Node, new: &Node) {
+    pub(super) fn fields(&mut self, old: &Tree, new: &Tree) {
         let (old, new) = (with_defaults(old), with_defaults(new));
         let is_stub = [self.old, self.new].iter().any(|side| side.lost("") == Some(Excuse::Stub));
         for key in keys(&old, &new) {
@@ -62,7 +62,7 @@ impl Differ<'_> {
                     self.string_list(key, old, new)
                 }
                 ("kernelType", old, new)
-                    if old != new && [old, new].iter().all(|node| matches!(node.as_str(), Some("" | "default"))) =>
+                    if old != new && [old, new].iter().all(|tree| matches!(tree.as_str(), Some("" | "default"))) =>
                 {
                     self.add(Target::field(key), Op::Changed, Delta::of_bytes("an empty kernel type means default"));
                 }
@@ -72,8 +72,8 @@ impl Differ<'_> {
     }
 
     /// Goes two levels into the Ignition config, so that targets read `storage.disks`.
-    fn section(&mut self, route: &str, old: &Node, new: &Node) {
-        if [old, new].iter().any(|node| !node.is_map() && !node.is_null()) {
+    fn section(&mut self, route: &str, old: &Tree, new: &Tree) {
+        if [old, new].iter().any(|tree| !tree.is_map() && !tree.is_null()) {
             return self.field(if route.is_empty() { "config" } else { route }, Some(old), Some(new));
         }
         for key in keys(old, new) {
@@ -85,8 +85,8 @@ impl Differ<'_> {
         }
     }
 
-    fn field(&mut self, route: &str, old: Option<&Node>, new: Option<&Node>) {
-        let null = Node::default();
+    fn field(&mut self, route: &str, old: Option<&Tree>, new: Option<&Tree>) {
+        let null = Tree::default();
         let (before, after) = (old.unwrap_or(&null), new.unwrap_or(&null));
         if let Some(redaction) = self.old.redaction_of(before).or_else(|| self.new.redaction_of(after)) {
             return self.give_up(Target::field(route), redaction);
@@ -104,7 +104,7 @@ impl Differ<'_> {
         }
     }
 
-    fn string_list(&mut self, key: &str, old: &Node, new: &Node) {
+    fn string_list(&mut self, key: &str, old: &Tree, new: &Tree) {
         if let Some(redaction) = self.old.redaction_of(old).or_else(|| self.new.redaction_of(new)) {
             return self.give_up(Target::field(key), redaction);
         }

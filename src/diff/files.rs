@@ -10,7 +10,7 @@ use crate::input::problem::Problem;
 use crate::model::ignition::{DIRECTORIES, File, LINKS};
 use crate::model::object::Origin;
 use crate::model::target::Target;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::{clipped, count};
 
 type Decoded = Result<Vec<u8>, PayloadError>;
@@ -24,7 +24,7 @@ impl Differ<'_> {
         }
     }
 
-    fn decode(&mut self, side: &Side, entries: &[&Node], path: &str) -> Decoded {
+    fn decode(&mut self, side: &Side, entries: &[&Tree], path: &str) -> Decoded {
         payload::assemble(entries.iter().map(|entry| File(entry))).map_err(|(line, error)| {
             let is_redacted = entries.iter().any(|entry| side.redaction_of(entry).is_some());
             if !is_redacted && error != PayloadError::Remote {
@@ -68,12 +68,12 @@ impl Differ<'_> {
     }
 
     pub(super) fn redaction(&self, pair: &Pair<'_>) -> Option<Redaction> {
-        let of = |side: &Side, entries: &[&Node]| entries.iter().find_map(|entry| side.redaction_of(entry));
+        let of = |side: &Side, entries: &[&Tree]| entries.iter().find_map(|entry| side.redaction_of(entry));
         of(self.old, &pair.old).or_else(|| of(self.new, &pair.new))
     }
 
     fn redacted_content(&mut self, pair: &Pair<'_>, contents: &(Decoded, Decoded), redaction: Redaction) -> Delta {
-        let last = |entries: &[&Node]| entries.last().map(|entry| entry.get("contents").clone()).unwrap_or_default();
+        let last = |entries: &[&Tree]| entries.last().map(|entry| entry.get("contents").clone()).unwrap_or_default();
         let texts = contents
             .0
             .as_deref()
@@ -97,7 +97,7 @@ impl Differ<'_> {
         &mut self,
         target: Target,
         op: Op,
-        nodes: (&Node, &Node),
+        trees: (&Tree, &Tree),
         texts: Option<(&str, &str)>,
         redaction: Redaction,
     ) -> Delta {
@@ -105,8 +105,8 @@ impl Differ<'_> {
             return Delta::of_bytes("its content is redacted");
         }
         self.give_up(target, redaction);
-        let length = |node: &Node| node.get("length").as_int().filter(|_| redaction::is_sanitised(node));
-        match (length(nodes.0), length(nodes.1), texts) {
+        let length = |tree: &Tree| tree.get("length").as_int().filter(|_| redaction::is_sanitised(tree));
+        match (length(trees.0), length(trees.1), texts) {
             // Unequal lengths prove a difference; equal ones prove nothing.
             (Some(old), Some(new), _) if old != new => Delta::of_meaning(vec![Detail::between(
                 Subject::Attribute,
@@ -121,11 +121,11 @@ impl Differ<'_> {
 
     /// For contents that are remote or broken, only their sources can be compared.
     fn undecoded_content(&self, pair: &Pair<'_>, contents: &(Decoded, Decoded)) -> Delta {
-        let sources = |entries: &[&Node]| -> Vec<(Option<String>, Option<String>)> {
+        let sources = |entries: &[&Tree]| -> Vec<(Option<String>, Option<String>)> {
             let resources = entries.iter().flat_map(|entry| File(entry).resources());
             resources.map(|part| (part.source().map(Into::into), part.compression().map(Into::into))).collect()
         };
-        let describe = |entries: &[&Node], decoded: &Decoded| {
+        let describe = |entries: &[&Tree], decoded: &Decoded| {
             (!entries.is_empty()).then(|| match decoded {
                 Ok(bytes) => format!("{} in the config", count(bytes.len(), "byte")),
                 Err(PayloadError::Remote) => {
@@ -149,37 +149,37 @@ impl Differ<'_> {
     }
 }
 
-fn kind_of(side: &Side, entries: &[&Node]) -> Option<&'static str> {
+fn kind_of(side: &Side, entries: &[&Tree]) -> Option<&'static str> {
     let last = *entries.last()?;
     let is_in = |list| side.spec.get("config").at(list).items().iter().any(|entry| std::ptr::eq(entry, last));
     if is_in(LINKS) { Some("link") } else { is_in(DIRECTORIES).then_some("directory") }
 }
 
 /// Everything that the last entry says beside its path and payload.
-fn attributes(entries: &[&Node], kind: Option<&str>) -> Node {
-    let Some(mut node) = entries.last().map(|entry| (*entry).clone()) else { return Node::default() };
-    node.remove("path");
-    if redaction::is_sanitised(node.get("contents")) {
-        node.remove("contents");
+fn attributes(entries: &[&Tree], kind: Option<&str>) -> Tree {
+    let Some(mut tree) = entries.last().map(|entry| (*entry).clone()) else { return Tree::default() };
+    tree.remove("path");
+    if redaction::is_sanitised(tree.get("contents")) {
+        tree.remove("contents");
     }
     let without_payload =
-        |resource: &mut Node| ["source", "compression"].iter().for_each(|key| _ = resource.remove(key));
-    node.find_mut("contents").map(without_payload);
-    node.each_mut("append").for_each(without_payload);
-    if node.get("filesystem").text() == "root" {
-        node.remove("filesystem");
+        |resource: &mut Tree| ["source", "compression"].iter().for_each(|key| _ = resource.remove(key));
+    tree.find_mut("contents").map(without_payload);
+    tree.each_mut("append").for_each(without_payload);
+    if tree.get("filesystem").text() == "root" {
+        tree.remove("filesystem");
     }
-    if let Some(mode) = node.get("mode").as_int() {
-        node.set("mode", format!("0{mode:03o}"));
+    if let Some(mode) = tree.get("mode").as_int() {
+        tree.set("mode", format!("0{mode:03o}"));
     }
     if let Some(kind) = kind {
-        node.set("type", kind);
+        tree.set("type", kind);
     }
-    node
+    tree
 }
 
 fn why_bytes_differ(pair: &Pair<'_>) -> String {
-    let encoding = |entries: &[&Node]| {
+    let encoding = |entries: &[&Tree]| {
         let contents = entries.last().map(|entry| File(entry).contents());
         let header =
             contents.and_then(|contents| contents.source()?.split_inclusive(',').next()).unwrap_or("no source");

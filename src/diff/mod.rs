@@ -25,7 +25,7 @@ use crate::input::problem::Problem;
 use crate::model::ignition::{PATH_LISTS, UNITS, USERS};
 use crate::model::release::Release;
 use crate::model::target::Target;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::emit::{self, Style};
 use crate::render::identify::Excuse;
 use change::{Change, Delta, Detail, Op, Subject};
@@ -101,8 +101,8 @@ struct Differ<'a> {
 /// The entries that the two sides have under one key. Spec 2 may repeat a key.
 struct Pair<'a> {
     key: &'a str,
-    old: Vec<&'a Node>,
-    new: Vec<&'a Node>,
+    old: Vec<&'a Tree>,
+    new: Vec<&'a Tree>,
 }
 
 impl Pair<'_> {
@@ -118,7 +118,7 @@ impl Pair<'_> {
 }
 
 /// In the order of the new side, then what only the old side has.
-fn pairs<'a>(old: impl Iterator<Item = &'a Node>, new: impl Iterator<Item = &'a Node>, key: &str) -> Vec<Pair<'a>> {
+fn pairs<'a>(old: impl Iterator<Item = &'a Tree>, new: impl Iterator<Item = &'a Tree>, key: &str) -> Vec<Pair<'a>> {
     let (mut pairs, mut positions) = (Vec::new(), HashMap::new());
     for (is_new, entry) in new.map(|entry| (true, entry)).chain(old.map(|entry| (false, entry))) {
         let key = entry.get(key).text();
@@ -133,8 +133,8 @@ fn pairs<'a>(old: impl Iterator<Item = &'a Node>, new: impl Iterator<Item = &'a 
 }
 
 /// The order of the entries that both lists have, which changes the name and nothing on the node.
-fn reordering(old: &[Node], new: &[Node], key: &str, subject: Subject) -> Delta {
-    let keys = |entries: &'_ [Node]| entries.iter().map(|entry| entry.get(key).text().to_owned()).collect::<Vec<_>>();
+fn reordering(old: &[Tree], new: &[Tree], key: &str, subject: Subject) -> Delta {
+    let keys = |entries: &'_ [Tree]| entries.iter().map(|entry| entry.get(key).text().to_owned()).collect::<Vec<_>>();
     let keys = (keys(old), keys(new));
     let moved = sequence::align(&keys.0, &keys.1).moved.into_iter().map(|index| {
         let place = index
@@ -146,7 +146,7 @@ fn reordering(old: &[Node], new: &[Node], key: &str, subject: Subject) -> Delta 
 }
 
 impl<'a> Differ<'a> {
-    fn entries(&self, list: &str) -> (&'a [Node], &'a [Node]) {
+    fn entries(&self, list: &str) -> (&'a [Tree], &'a [Tree]) {
         (self.old.spec.get("config").at(list).items(), self.new.spec.get("config").at(list).items())
     }
 
@@ -164,19 +164,19 @@ impl<'a> Differ<'a> {
     }
 
     /// Takes `list` out of `rest` and reports its order; false if its entries cannot be compared by `key`.
-    fn claim(&mut self, list: &str, key: &str, rest: &mut [Node; 2]) -> bool {
+    fn claim(&mut self, list: &str, key: &str, rest: &mut [Tree; 2]) -> bool {
         let lost = self.old.lost(list).or(self.new.lost(list));
         let route = format!("config.{list}");
-        let is_keyed = |spec: &Node| {
-            let node = spec.at(&route);
-            node.is_null() || node.is_list() && node.items().iter().all(|entry| entry.get(key).as_str().is_some())
+        let is_keyed = |spec: &Tree| {
+            let tree = spec.at(&route);
+            tree.is_null() || tree.is_list() && tree.items().iter().all(|entry| entry.get(key).as_str().is_some())
         };
         if lost.is_none() && !rest.iter().all(is_keyed) {
             return false;
         }
         let (old, new) = self.entries(list);
         if lost.is_some() || !old.is_empty() || !new.is_empty() {
-            rest.iter_mut().for_each(|spec| spec.set_at(&route, Node::default()));
+            rest.iter_mut().for_each(|spec| spec.set_at(&route, Tree::default()));
         }
         match lost {
             Some(reason) if reason != Excuse::Stub || !old.is_empty() || !new.is_empty() || list == UNITS => {

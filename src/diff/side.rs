@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::content::redaction::{self, Redaction};
 use crate::model::object::Object;
 use crate::model::release::Release;
-use crate::model::value::{Node, Value};
+use crate::model::tree::{Tree, Value};
 use crate::render::identify::{self, Excuse, Naming, Verdict};
 use crate::render::name;
 use crate::render::spec_fields::SPEC_FIELDS;
@@ -14,7 +14,7 @@ use crate::render::spec_fields::SPEC_FIELDS;
 pub struct Side {
     pub name: String,
     pub file: Arc<str>,
-    pub spec: Node,
+    pub spec: Tree,
     /// What hashing its name gave, if it is named like a render.
     pub verdict: Option<Verdict>,
     /// A release that gives it its name.
@@ -22,18 +22,18 @@ pub struct Side {
 }
 
 /// JSON tools write 420 as 420.0. Below a million the two hash alike, and so are no difference.
-fn with_whole_numbers(node: &mut Node) {
-    let whole = |node: &Node| match node.value {
+fn with_whole_numbers(tree: &mut Tree) {
+    let whole = |tree: &Tree| match tree.value {
         Value::Float(number) if number.fract() == 0.0 && (0.0..1e6).contains(&number) && number.is_sign_positive() => {
             Some(number as i64)
         }
         _ => None,
     };
-    if let Some(number) = whole(node) {
-        node.value = Value::Int(number);
-    } else if node.search(&mut |node| whole(node)).is_some() {
-        node.items_mut().into_iter().flatten().for_each(with_whole_numbers);
-        node.entries_mut().into_iter().flatten().for_each(|(_, node)| with_whole_numbers(node));
+    if let Some(number) = whole(tree) {
+        tree.value = Value::Int(number);
+    } else if tree.search(&mut |tree| whole(tree)).is_some() {
+        tree.items_mut().into_iter().flatten().for_each(with_whole_numbers);
+        tree.entries_mut().into_iter().flatten().for_each(|(_, tree)| with_whole_numbers(tree));
     }
 }
 
@@ -55,7 +55,7 @@ impl Side {
             .entries()
             .iter()
             .filter(|(key, _)| is_unknown(key))
-            .for_each(|(key, node)| spec.set(key, node.clone()));
+            .for_each(|(key, tree)| spec.set(key, tree.clone()));
         with_whole_numbers(&mut spec);
         let name = if config.name().is_empty() { config.file.to_string() } else { config.name().to_owned() };
         Self {
@@ -68,7 +68,7 @@ impl Side {
     }
 
     /// A spec that was computed or proven here, and so is whole.
-    pub fn computed(name: &str, spec: &Node) -> Self {
+    pub fn computed(name: &str, spec: &Tree) -> Self {
         Self {
             name: name.to_owned(),
             file: name.into(),
@@ -82,8 +82,8 @@ impl Side {
         matches!(self.verdict, Some(Verdict::Verified(_)))
     }
 
-    pub(super) fn redaction_of(&self, node: &Node) -> Option<Redaction> {
-        if self.is_verified() { None } else { redaction::of_node(node) }
+    pub(super) fn redaction_of(&self, tree: &Tree) -> Option<Redaction> {
+        if self.is_verified() { None } else { redaction::of_tree(tree) }
     }
 
     /// Why a whole list of the config is not there to compare.

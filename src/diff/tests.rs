@@ -8,23 +8,23 @@ use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::release::Release;
-use crate::model::value::{Node, Value};
+use crate::model::tree::{Tree, Value};
 use crate::render::identify::Naming;
 use crate::render::name;
-use crate::testing::{file, node, objects, pem_block, seeded, spec_with_files};
+use crate::testing::{file, objects, pem_block, seeded, spec_with_files, tree};
 
-fn between(old: &Node, new: &Node) -> Comparison {
-    let side = |spec: &Node| Side::of(&Object::made(Kind::MachineConfig, "a", spec.clone(), "a.yaml"), Naming::Any);
+fn between(old: &Tree, new: &Tree) -> Comparison {
+    let side = |spec: &Tree| Side::of(&Object::made(Kind::MachineConfig, "a", spec.clone(), "a.yaml"), Naming::Any);
     compare(&side(old), &side(new), Options::default())
 }
 
-fn only_change(old: &Node, new: &Node) -> Change {
+fn only_change(old: &Tree, new: &Tree) -> Change {
     let mut changes = between(old, new).changes;
     assert_eq!(changes.len(), 1, "{changes:#?}");
     changes.remove(0)
 }
 
-fn with_file(path: &str, text: &str) -> Node {
+fn with_file(path: &str, text: &str) -> Tree {
     spec_with_files([file(path, text)])
 }
 
@@ -150,7 +150,7 @@ fn every_part_of_a_spec_has_its_target() {
             true,
         ),
     ] {
-        let change = only_change(&node(old), &node(new));
+        let change = only_change(&tree(old), &tree(new));
         assert_eq!((change.target.to_string().as_str(), change.semantic), (target, semantic), "{new}");
     }
 }
@@ -162,7 +162,7 @@ fn a_proxy_change_is_reported_once() {
             file("/etc/a.sh", &format!("#!/bin/sh\nexport NO_PROXY={hosts}\n")),
             file(paths::PROXY_ENV, &format!("NO_PROXY={hosts}\n")),
         ]);
-        spec.set_at("config.systemd.units", node(&format!("[{{name: a.service, dropins: [{{name: b.conf, contents: \"[Service]\\nEnvironment=NO_PROXY={hosts}\\n\"}}]}}]")));
+        spec.set_at("config.systemd.units", tree(&format!("[{{name: a.service, dropins: [{{name: b.conf, contents: \"[Service]\\nEnvironment=NO_PROXY={hosts}\\n\"}}]}}]")));
         spec
     };
     let change = only_change(&spec("a,c"), &spec("a,b,c"));
@@ -182,10 +182,10 @@ fn one_certificate_added_to_150_takes_one_line() {
 #[test]
 fn what_is_redacted_is_neither_equal_nor_removed() {
     let sanitised = |length: u32| {
-        node(&format!("config: {{storage: {{files: [{{path: /a, contents: {{_REDACTED: x, length: {length}}}}}]}}}}"))
+        tree(&format!("config: {{storage: {{files: [{{path: /a, contents: {{_REDACTED: x, length: {length}}}}}]}}}}"))
     };
     let (whole, masked) = (with_file("/a", "host one\nport 1\n"), with_file("/a", "host XXXXXXXX\nport 1\n"));
-    let stripped = node("config: {ignition: {version: 3.4.0}, storage: {files: null}}");
+    let stripped = tree("config: {ignition: {version: 3.4.0}, storage: {files: null}}");
     for (old, new, changes) in [
         (&whole, &masked, 0),
         (&masked, &masked, 0),
@@ -230,7 +230,7 @@ fn impact_follows_the_release_and_the_clusters_policy() {
         ["{fips: true}", "config: {storage: {disks: [{device: /dev/a}]}}", "config: {passwd: {users: [{name: other}]}}"]
     {
         assert_eq!(
-            Impact::of(&node("{}"), &node(change), Release::NEWEST, &[]).action(),
+            Impact::of(&tree("{}"), &tree(change), Release::NEWEST, &[]).action(),
             Action::Irreconcilable,
             "{change}"
         );
@@ -256,29 +256,29 @@ config:
 "#;
 
 /// Changes the `position`th value below `node` in one of several ways, many of which mean nothing.
-fn mutate(node: &mut Node, position: &mut usize, how: u8) {
+fn mutate(tree: &mut Tree, position: &mut usize, how: u8) {
     let is_chosen = *position == 0;
     *position = position.wrapping_sub(1);
     if !is_chosen {
-        node.items_mut().into_iter().flatten().for_each(|item| mutate(item, position, how));
-        return node.entries_mut().into_iter().flatten().for_each(|(_, value)| mutate(value, position, how));
+        tree.items_mut().into_iter().flatten().for_each(|item| mutate(item, position, how));
+        return tree.entries_mut().into_iter().flatten().for_each(|(_, value)| mutate(value, position, how));
     }
-    match (how, &node.value) {
-        (0, _) => *node = Node::default(),
-        (1, _) => *node = Node::empty_map(),
-        (2, Value::Str(text)) => *node = format!("{text}\n").into(),
-        (3, Value::Str(text)) => *node = text.replace("%2C", "%2c").replace("A=", "A = ").into(),
-        (4, Value::Str(_)) => *node = "".into(),
+    match (how, &tree.value) {
+        (0, _) => *tree = Tree::default(),
+        (1, _) => *tree = Tree::empty_map(),
+        (2, Value::Str(text)) => *tree = format!("{text}\n").into(),
+        (3, Value::Str(text)) => *tree = text.replace("%2C", "%2c").replace("A=", "A = ").into(),
+        (4, Value::Str(_)) => *tree = "".into(),
         (_, Value::Int(number)) => {
-            *node = if how.is_multiple_of(2) { Node::new(Value::Float(*number as f64), 0) } else { (number + 1).into() }
+            *tree = if how.is_multiple_of(2) { Tree::new(Value::Float(*number as f64), 0) } else { (number + 1).into() }
         }
-        (_, Value::Bool(flag)) => *node = (!flag).into(),
-        (2, Value::List(_)) => node.items_mut().unwrap().reverse(),
-        (3, Value::List(items)) => *node = Node::list(items.iter().chain(items.first()).cloned()),
-        (_, Value::List(_)) => _ = node.items_mut().unwrap().pop(),
-        (2, Value::Map(_)) => node.entries_mut().unwrap().reverse(),
-        (3, Value::Map(_)) => node.set("user", Node::empty_map()),
-        (_, Value::Map(_)) => _ = node.entries_mut().unwrap().pop(),
+        (_, Value::Bool(flag)) => *tree = (!flag).into(),
+        (2, Value::List(_)) => tree.items_mut().unwrap().reverse(),
+        (3, Value::List(items)) => *tree = Tree::list(items.iter().chain(items.first()).cloned()),
+        (_, Value::List(_)) => _ = tree.items_mut().unwrap().pop(),
+        (2, Value::Map(_)) => tree.entries_mut().unwrap().reverse(),
+        (3, Value::Map(_)) => tree.set("user", Tree::empty_map()),
+        (_, Value::Map(_)) => _ = tree.entries_mut().unwrap().pop(),
         _ => {}
     }
 }
@@ -291,11 +291,11 @@ proptest! {
         shared in prop::collection::vec((1..60_usize, 0..6_u8), 0..3),
         own in prop::collection::vec((1..60_usize, 0..6_u8), 0..3),
     ) {
-        let mutated = |mut spec: Node, edits: &[(usize, u8)]| {
+        let mutated = |mut spec: Tree, edits: &[(usize, u8)]| {
             edits.iter().for_each(|&(mut position, how)| mutate(&mut spec, &mut position, how));
             spec
         };
-        let old = mutated(node(FULL_SPEC), &shared);
+        let old = mutated(tree(FULL_SPEC), &shared);
         let new = mutated(old.clone(), &own);
         let comparison = between(&old, &new);
         // A list set to null is how Insights redacts, and is "cannot tell".

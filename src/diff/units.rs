@@ -5,7 +5,7 @@ use super::content::{self, ContentDelta};
 use super::{Differ, Pair, fields, pairs, reordering};
 use crate::model::ignition::UNITS;
 use crate::model::target::Target;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 impl Differ<'_> {
     pub(super) fn units(&mut self) {
@@ -56,14 +56,14 @@ impl Differ<'_> {
     }
 
     /// A unit or a drop-in by itself. `path` only says that the text is a unit.
-    fn unit_file(&mut self, target: &Target, op: Op, old: &Node, new: &Node, path: &str) -> ContentDelta {
-        let attributes = |node: &Node| {
-            let is_attribute = |key: &str, value: &Node| {
+    fn unit_file(&mut self, target: &Target, op: Op, old: &Tree, new: &Tree, path: &str) -> ContentDelta {
+        let attributes = |tree: &Tree| {
+            let is_attribute = |key: &str, value: &Tree| {
                 key != "name"
                     && !(key == "dropins" && value.is_list())
                     && (key != "contents" || value.as_str().is_none() && !value.is_map())
             };
-            Node::map(node.entries().iter().filter(|(key, value)| is_attribute(key, value)).cloned())
+            Tree::map(tree.entries().iter().filter(|(key, value)| is_attribute(key, value)).cloned())
         };
         let mut delta = fields::compare_attributes(&attributes(old), &attributes(new), self.options.secrets);
         let (old, new) = (old.get("contents"), new.get("contents"));
@@ -79,11 +79,11 @@ impl Differ<'_> {
 }
 
 /// Spec 2 may list a unit several times: later fields win, and drop-ins add up.
-pub(super) fn effective(entries: &[&Node]) -> Node {
-    let mut merged = Node::default();
+pub(super) fn effective(entries: &[&Tree]) -> Tree {
+    let mut merged = Tree::default();
     for (key, value) in entries.iter().flat_map(|entry| entry.entries()) {
         let joined = (value.is_list() && merged.get(key).is_list())
-            .then(|| Node::list(merged.get(key).items().iter().chain(value.items()).cloned()));
+            .then(|| Tree::list(merged.get(key).items().iter().chain(value.items()).cloned()));
         merged.set(key, joined.unwrap_or_else(|| value.clone()));
     }
     merged

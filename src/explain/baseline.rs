@@ -10,7 +10,7 @@ use crate::content::payload;
 use crate::model::ignition::{File, Ignition};
 use crate::model::mirrors::MirrorRule;
 use crate::model::object::Object;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::{names, paths, status};
 
 /// A controller makes its configs within seconds; one that comes this much later belongs to an upgrade.
@@ -76,7 +76,7 @@ pub fn time_of_deleted(
     proof.copy().and_then(Object::created).or_else(|| ingredients.filter_map(Object::created).max())
 }
 
-fn shows_in(source: &Node, render: &Node) -> bool {
+fn shows_in(source: &Tree, render: &Tree) -> bool {
     let (own, merged) = (Ignition::of_spec(source), Ignition::of_spec(render));
     let arguments = source.get("kernelArguments").items();
     let has_file = |file: File<'_>| {
@@ -105,11 +105,11 @@ pub fn nearest(renders: &[&Object], moment: Timestamp) -> usize {
 mod tests {
     use super::*;
     use crate::model::kind::Kind;
-    use crate::model::value::Node;
+    use crate::model::tree::Tree;
 
     fn made(name: &str, second: i64) -> Object {
-        let mut object = Object::made(Kind::MachineConfig, name, Node::default(), "");
-        object.node.set_at("metadata.creationTimestamp", Timestamp::from_second(second).unwrap().to_string());
+        let mut object = Object::made(Kind::MachineConfig, name, Tree::default(), "");
+        object.tree.set_at("metadata.creationTimestamp", Timestamp::from_second(second).unwrap().to_string());
         object
     }
 

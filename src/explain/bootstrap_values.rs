@@ -7,7 +7,7 @@ use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, Install, InstallKind, PR
 use crate::model::kind::Kind;
 use crate::model::object::Objects;
 use crate::model::paths;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 /// Fields of the ControllerConfig that become a file, and whether they are in base64.
 const FILE_FIELDS: [(&str, &str, bool); 7] = [
@@ -70,10 +70,10 @@ pub fn collect(bundle: &Bundle) -> Vec<BootstrapValue> {
     values
 }
 
-fn of_controller_config(bootstrap: &Node, cluster: Option<&Node>) -> Vec<BootstrapValue> {
+fn of_controller_config(bootstrap: &Tree, cluster: Option<&Tree>) -> Vec<BootstrapValue> {
     let mut values = Vec::new();
     let mut add = |route: &str, text: Option<String>, used_as| {
-        let theirs = cluster.map(|cluster| cluster.at(route)).filter(|node| redaction::of_node(node).is_none());
+        let theirs = cluster.map(|cluster| cluster.at(route)).filter(|tree| redaction::of_tree(tree).is_none());
         let differs = theirs.map(|theirs| theirs.text() != bootstrap.at(route).text());
         // The kubelet's CA bundle is replaced soon after every install.
         let differs_from_cluster = differs == Some(true) && !route.starts_with("kubeAPIServer");
@@ -127,7 +127,7 @@ fn of_install(install: &Install) -> Vec<BootstrapValue> {
     if let Some(bundle) = install.fixed(BUNDLE_FILE) {
         values.push(value(
             "additionalTrustBundle",
-            bundle.node.get("data").get("ca-bundle.crt").text(),
+            bundle.tree.get("data").get("ca-bundle.crt").text(),
             Use::File(paths::TRUST_BUNDLE),
         ));
     }

@@ -16,7 +16,7 @@ use crate::model::names::CONTROLLER_VERSION;
 use crate::model::object::{Object, Objects};
 use crate::model::release::Release;
 use crate::model::target::Target;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::prune;
 
 #[derive(Clone, Debug)]
@@ -32,11 +32,11 @@ pub struct Case<'a> {
     pub bundle: &'a Bundle,
     pub pool: &'a str,
     pub release: Release,
-    pub lost: &'a Node,
+    pub lost: &'a Tree,
     /// The copy in which the lost render was found, if it was.
     pub lost_copy: Option<&'a Object>,
     pub baseline: &'a Object,
-    pub baseline_spec: &'a Node,
+    pub baseline_spec: &'a Tree,
     pub is_bootstrap: bool,
 }
 
@@ -126,7 +126,7 @@ impl Witness<'_> {
                     && self
                         .installed
                         .iter()
-                        .any(|other| other.file == manifest.file && other.node.line < manifest.node.line)
+                        .any(|other| other.file == manifest.file && other.tree.line < manifest.tree.line)
             }),
             Sign::DefinedTwice => self.manifest.is_some_and(|manifest| {
                 self.installed.iter().filter(|other| other.identity() == manifest.identity()).count() > 1
@@ -134,7 +134,7 @@ impl Witness<'_> {
             Sign::Pruned => self.is_pruned(),
             Sign::RepeatedArgument => {
                 let has =
-                    |spec: &Node, argument: &str| spec.get("kernelArguments").strings().any(|own| own == argument);
+                    |spec: &Tree, argument: &str| spec.get("kernelArguments").strings().any(|own| own == argument);
                 change.target.is_field("kernelArguments")
                     && differences.all(|d| {
                         d.subject == Subject::Argument && has(case.lost, &d.key) && has(case.baseline_spec, &d.key)

@@ -107,7 +107,7 @@ fn mirror_sets(change: &Change, cluster: &[Object]) -> Option<String> {
 fn owner(source: &Object, cluster: &[Object]) -> Option<String> {
     let is_users = |kind: &str| matches!(kind, "KubeletConfig" | "ContainerRuntimeConfig" | "PerformanceProfile");
     let reference = source
-        .node
+        .tree
         .at("metadata.ownerReferences")
         .items()
         .iter()

@@ -13,7 +13,7 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::identify::{Naming, Verdict, identify};
 use crate::render::name::{hash_alike, hashed_fields};
 use crate::render::recipe::{Recipe, Renderer};
@@ -26,7 +26,7 @@ const COST_OF_ANOTHER_START: u32 = 8;
 /// A spec that hashes to the missing name.
 #[derive(Clone, Debug)]
 pub struct Proof {
-    pub spec: Node,
+    pub spec: Tree,
     /// A release that gives it that name.
     pub release: Release,
     pub how: How,

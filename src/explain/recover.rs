@@ -11,7 +11,7 @@ use crate::model::kind::Kind;
 use crate::model::names::{CONTROLLER_VERSION, RELEASE_VERSION};
 use crate::model::object::{Object, Objects};
 use crate::model::release::Release;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::listed;
 use crate::render::{emit, name, prune};
 
@@ -55,10 +55,10 @@ pub fn recover(
     let missing = &incident.missing;
     let stored = |name: Option<&str>| bundle.objects.named(Kind::MachineConfig, name?);
     // Only the name and the annotations: an owner reference from bootstrap has an empty UID, which is refused.
-    let mut object = Object::made(Kind::MachineConfig, &missing.name, proof.spec.clone(), "").node;
+    let mut object = Object::made(Kind::MachineConfig, &missing.name, proof.spec.clone(), "").tree;
     let annotated = [proof.copy(), stored(incident.baseline.as_deref())];
     let annotation = |key| Some((key, annotated.iter().flatten().find_map(|render| render.annotation(key))?.into()));
-    let annotations = Node::map([CONTROLLER_VERSION, RELEASE_VERSION].into_iter().filter_map(annotation));
+    let annotations = Tree::map([CONTROLLER_VERSION, RELEASE_VERSION].into_iter().filter_map(annotation));
     if !annotations.is_zero() {
         object.set_at("metadata.annotations", annotations);
     }
@@ -66,7 +66,7 @@ pub fn recover(
         Syntax::Yaml => emit::manifest(&object),
         Syntax::Json => json::pretty(&object),
     };
-    let written = text::documents(&text).nodes.pop().unwrap_or_default();
+    let written = text::documents(&text).trees.pop().unwrap_or_default();
     if name::hash(written.get("spec"), proof.release).ok().as_deref() != Some(missing.hash()) {
         return Err(NotReproducible(missing.name.clone()));
     }

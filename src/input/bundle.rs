@@ -119,7 +119,7 @@ fn merge_version<'a>(kept: &mut Vec<&'a Object>, object: &'a Object) {
             }
         }
         // Two different manifests of one name are both read at bootstrap.
-        _ if kept.iter().any(|other| other.node == object.node) => {}
+        _ if kept.iter().any(|other| other.tree == object.tree) => {}
         _ => kept.push(object),
     }
 }

@@ -31,7 +31,7 @@ pub fn find<'a>(objects: impl Iterator<Item = &'a Object>) -> Option<MixedCluste
         object.standing == Standing::Stored && (object.kind != Kind::Pool || object.name() == "master")
     }) {
         for (_, route, mark) in MARKS.iter().filter(|(kind, ..)| *kind == object.kind) {
-            let Some(value) = object.node.at(route).non_empty().filter(|value| redaction::of_text(value).is_none())
+            let Some(value) = object.tree.at(route).non_empty().filter(|value| redaction::of_text(value).is_none())
             else {
                 continue;
             };

@@ -9,7 +9,7 @@ use super::text::{Documents, Encoding};
 use crate::model::install_config::InstallConfig;
 use crate::model::object::Object;
 use crate::model::paths;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 pub const PASTE_NOTE: &str = "ignored the text around the YAML or JSON";
 
@@ -85,16 +85,16 @@ pub struct Manifest {
     /// It parses only once the text around it is taken away.
     pub is_paste: bool,
     /// The documents if the file ended in a newline, where that makes a difference.
-    pub with_final_newline: Option<Vec<Node>>,
+    pub with_final_newline: Option<Vec<Tree>>,
 }
 
 impl Manifest {
-    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
-        self.documents.nodes.iter().filter(|node| !node.is_null())
+    pub fn trees(&self) -> impl Iterator<Item = &Tree> {
+        self.documents.trees.iter().filter(|tree| !tree.is_null())
     }
 
     pub fn install_config(&self) -> Option<InstallConfig<'_>> {
-        self.nodes().next().and_then(InstallConfig::recognise)
+        self.trees().next().and_then(InstallConfig::recognise)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::model::ignition::Ignition;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Origin, Standing};
 use crate::model::status::CURRENT_CONFIG;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::distinct;
 use crate::model::{paths, served};
 
@@ -18,13 +18,13 @@ pub const ASSET_ROOT: &str = "/opt/openshift";
 /// These name the release image.
 pub const RELEASE_SCRIPTS: [&str; 2] = ["/usr/local/bin/release-image-download.sh", "/usr/local/bin/release-image.sh"];
 
-pub fn is_ignition(node: &Node) -> bool {
-    node.get("ignition").is_map() && !node.has("kind") && !node.has("variant")
+pub fn is_ignition(tree: &Tree) -> bool {
+    tree.get("ignition").is_map() && !tree.has("kind") && !tree.has("variant")
 }
 
 /// Adds the config to `file`, or gives the manifests that it carries.
-pub(super) fn open(node: &Node, file: &mut File) -> Vec<Unparsed> {
-    let config = Ignition(node);
+pub(super) fn open(tree: &Tree, file: &mut File) -> Vec<Unparsed> {
+    let config = Ignition(tree);
     let is_asset = |path: &str, directories: &[&str]| {
         directories.iter().any(|name| paths::is_below(path, &format!("{ASSET_ROOT}/{name}")))
     };
@@ -42,11 +42,11 @@ pub(super) fn open(node: &Node, file: &mut File) -> Vec<Unparsed> {
     let (object, standing) = match served_render(config) {
         Some(render) => (render, Standing::HostCopy),
         None => {
-            (Node::map([("spec", Node::map([("config", node.clone())]))]).on_line(node.line), Standing::BareIgnition)
+            (Tree::map([("spec", Tree::map([("config", tree.clone())]))]).on_line(tree.line), Standing::BareIgnition)
         }
     };
     let (path, input) = (file.place.shown.clone(), file.place.input);
-    file.objects.push(Object { kind: Kind::MachineConfig, node: object, file: path, standing, input, wrapper: None });
+    file.objects.push(Object { kind: Kind::MachineConfig, tree: object, file: path, standing, input, wrapper: None });
     Vec::new()
 }
 
@@ -70,7 +70,7 @@ fn embedded(config: Ignition<'_>, path: &str, file: &mut File) -> Option<Unparse
 }
 
 /// The render inside a server's response. Before 4.4 it is the response itself, without the server's additions.
-fn served_render(response: Ignition<'_>) -> Option<Node> {
+fn served_render(response: Ignition<'_>) -> Option<Tree> {
     let text = |path| payload::text_of(response.file(path)?);
     let document = |path| json::parse(&text(path)?).ok();
     if let Some(render) = document(paths::SERVED_CONFIG) {
@@ -79,7 +79,7 @@ fn served_render(response: Ignition<'_>) -> Option<Node> {
     let name = document(paths::NODE_ANNOTATIONS)?.find(CURRENT_CONFIG)?.clone();
     let mut render = document(paths::ENCAPSULATED_CONFIG).unwrap_or_else(|| {
         let image = text(served::PIVOT_IMAGE).unwrap_or_default();
-        Node::map([("spec", Node::map([("osImageURL", image.trim().into())]))])
+        Tree::map([("spec", Tree::map([("osImageURL", image.trim().into())]))])
     });
     let mut config = response.0.clone();
     served::remove_additions(&mut config);

@@ -8,7 +8,7 @@ use crate::model::kind::{Kind, split_api_version};
 use crate::model::names::ROLE_LABEL;
 use crate::model::object::{Object, Standing, Wrapper};
 use crate::model::paths;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 const CONFIG_MAPS: [&str; 6] = [
     "cluster-config-v1",
@@ -31,7 +31,7 @@ pub fn bears_on_render(object: &Object) -> bool {
 
 /// A MachineConfig with a slip in its `kind` or `apiVersion` must not be passed over in silence.
 pub fn misdeclared(object: &Object) -> Option<Problem> {
-    let (api_version, kind) = (object.node.get("apiVersion").text(), object.kind_name());
+    let (api_version, kind) = (object.tree.get("apiVersion").text(), object.kind_name());
     let is_meant = api_version.starts_with("machineconfiguration.") || kind.eq_ignore_ascii_case("MachineConfig");
     (object.kind == Kind::Other && is_meant && object.spec().at("config.ignition").is_map()).then(|| {
         let cause = format!(
@@ -42,7 +42,7 @@ pub fn misdeclared(object: &Object) -> Option<Problem> {
 }
 
 /// `is_lone_json`: the document is all that a JSON file holds, as with the copies on a node.
-pub fn collect(document: &Node, is_lone_json: bool, file: &mut File) {
+pub fn collect(document: &Tree, is_lone_json: bool, file: &mut File) {
     let list_kind = document.get("kind").text().strip_suffix("List");
     if document.is_list()
         || list_kind.is_some() && document.find("items").is_some()
@@ -70,21 +70,21 @@ enum Context {
     Wrapped(Wrapper),
 }
 
-fn add(mut node: Node, context: Context, file: &mut File) {
-    if !node.is_map() {
+fn add(mut tree: Tree, context: Context, file: &mut File) {
+    if !tree.is_map() {
         return;
     }
-    node.remove_at("metadata.managedFields");
+    tree.remove_at("metadata.managedFields");
     let (kind, wrapper) =
-        (Kind::recognise(&node), if let Context::Wrapped(wrapper) = context { Some(wrapper) } else { None });
+        (Kind::recognise(&tree), if let Context::Wrapped(wrapper) = context { Some(wrapper) } else { None });
     if kind == Kind::MachineConfig && wrapper == Some(Wrapper::HyperShift) {
-        let mut labels = node.at("metadata.labels").clone();
+        let mut labels = tree.at("metadata.labels").clone();
         labels.set(ROLE_LABEL, "worker");
-        node.set_at("metadata.labels", labels);
+        tree.set_at("metadata.labels", labels);
     }
     let mut object = Object {
         kind,
-        node,
+        tree,
         file: file.place.shown.clone(),
         standing: Standing::Manifest,
         input: file.place.input,
@@ -101,7 +101,7 @@ fn standing(object: &Object, context: Context, file: &File) -> Standing {
     let is_render = object.render_name().is_some();
     let has_server_fields = ["uid", "resourceVersion", "creationTimestamp"]
         .iter()
-        .any(|key| !object.node.get("metadata").get(key).is_zero());
+        .any(|key| !object.tree.get("metadata").get(key).is_zero());
     let is_filed = file.place.is_in_dump() || paths::file_name(paths::parent(path)) == "machineconfigs";
     match context {
         Context::Wrapped(_) => Standing::Manifest,
@@ -121,17 +121,17 @@ fn standing(object: &Object, context: Context, file: &File) -> Standing {
 fn unwrap(outer: &Object, file: &mut File) -> bool {
     if outer.kind == Kind::ConfigMap {
         let manifests: Vec<_> =
-            outer.node.get("data").entries().iter().filter(|(key, value)| holds_manifest(key, value.text())).collect();
+            outer.tree.get("data").entries().iter().filter(|(key, value)| holds_manifest(key, value.text())).collect();
         for (key, value) in &manifests {
             add_text(value, if &**key == "config" { Wrapper::HyperShift } else { Wrapper::Ztp }, file);
         }
         return !manifests.is_empty();
     }
-    if split_api_version(outer.node.get("apiVersion").text()).0 != "policy.open-cluster-management.io" {
+    if split_api_version(outer.tree.get("apiVersion").text()).0 != "policy.open-cluster-management.io" {
         return false;
     }
     let policies = outer.spec().get("policy-templates").items().iter().map(|template| template.get("objectDefinition"));
-    for spec in policies.chain([&outer.node]).map(|policy| policy.get("spec")) {
+    for spec in policies.chain([&outer.tree]).map(|policy| policy.get("spec")) {
         let raw = spec.get("object-templates-raw");
         let parsed = yaml::parse_from_line(raw.text(), raw.line as usize + 1).unwrap_or_else(|_| {
             file.notes.push(format!(
@@ -140,7 +140,7 @@ fn unwrap(outer: &Object, file: &mut File) -> bool {
             ));
             Vec::new()
         });
-        let templates = spec.get("object-templates").items().iter().chain(parsed.iter().flat_map(Node::items));
+        let templates = spec.get("object-templates").items().iter().chain(parsed.iter().flat_map(Tree::items));
         for template in
             templates.filter(|template| !template.get("complianceType").text().eq_ignore_ascii_case("mustnothave"))
         {
@@ -164,9 +164,9 @@ fn holds_manifest(key: &str, text: &str) -> bool {
 }
 
 /// A block of text begins on the line after its key.
-fn add_text(value: &Node, wrapper: Wrapper, file: &mut File) {
+fn add_text(value: &Tree, wrapper: Wrapper, file: &mut File) {
     match yaml::parse_from_line(value.text(), value.line as usize + 1) {
-        Ok(nodes) => nodes.into_iter().for_each(|node| add(node, Context::Wrapped(wrapper), file)),
+        Ok(trees) => trees.into_iter().for_each(|tree| add(tree, Context::Wrapped(wrapper), file)),
         Err(error) => file.problems.push(Problem::of_syntax(&file.place.shown, &error)),
     }
 }

@@ -9,7 +9,7 @@ use super::{ignition_file, objects};
 use crate::content::syntax::SyntaxError;
 use crate::model::kind::Kind;
 use crate::model::paths;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 impl File {
     /// Whether the file must hold objects, as opposed to being something else that lies near them.
@@ -24,15 +24,15 @@ impl File {
     }
 
     /// Gives the strict reading, with no text yet, and the documents as a forgiving reader sees them.
-    fn read(&mut self, text: &str, encoding: Encoding) -> (Manifest, Vec<Node>) {
+    fn read(&mut self, text: &str, encoding: Encoding) -> (Manifest, Vec<Tree>) {
         let strict = text::documents(text);
-        let is_known = |node: &Node| {
-            let items = node.items().iter().chain([node]);
-            items.into_iter().any(|node| {
-                node.has("kind") || node.has("ignition") || node.has("items") || Kind::recognise(node) != Kind::Other
+        let is_known = |tree: &Tree| {
+            let items = tree.items().iter().chain([tree]);
+            items.into_iter().any(|tree| {
+                tree.has("kind") || tree.has("ignition") || tree.has("items") || Kind::recognise(tree) != Kind::Other
             })
         };
-        let is_sound = |found: &Documents| found.errors.is_empty() && found.nodes.iter().any(is_known);
+        let is_sound = |found: &Documents| found.errors.is_empty() && found.trees.iter().any(is_known);
         let is_over_limit = strict.errors.iter().any(|error| error.limit.is_some());
         let may_be_paste = !is_sound(&strict)
             && !is_over_limit
@@ -50,14 +50,14 @@ impl File {
         } else if !is_sound(&found) {
             self.reports = Reports::of_text(text);
         }
-        let is_garbled = |node: &Node| {
-            node.search(&mut |node| node.text().contains(char::REPLACEMENT_CHARACTER).then_some(())).is_some()
+        let is_garbled = |tree: &Tree| {
+            tree.search(&mut |tree| tree.text().contains(char::REPLACEMENT_CHARACTER).then_some(())).is_some()
         };
         if let Encoding::Legacy { line } = encoding
-            && found.nodes.iter().any(is_garbled)
+            && found.trees.iter().any(is_garbled)
         {
             let error = SyntaxError::new(line, "not UTF-8, so its characters are unknown; save it as UTF-8");
-            found = Documents { nodes: Vec::new(), errors: vec![error] };
+            found = Documents { trees: Vec::new(), errors: vec![error] };
         }
         let is_unusable = !is_sound(&found) && (self.place.is_named() || self.place.has_manifest_extension());
         match is_unusable.then(|| text::advice_for_oc_output(text)).flatten() {
@@ -71,11 +71,11 @@ impl File {
             }
         }
         let with_final_newline = (is_sound(&found) && !is_paste).then(|| self.note_ambiguities(text, &found)).flatten();
-        (Manifest { text: String::new(), encoding, documents: strict, is_paste, with_final_newline }, found.nodes)
+        (Manifest { text: String::new(), encoding, documents: strict, is_paste, with_final_newline }, found.trees)
     }
 
     /// Gives the documents that a final newline would make, if those are others.
-    fn note_ambiguities(&mut self, text: &str, found: &Documents) -> Option<Vec<Node>> {
+    fn note_ambiguities(&mut self, text: &str, found: &Documents) -> Option<Vec<Tree>> {
         if text.trim_start().starts_with('{') {
             return None;
         }
@@ -87,8 +87,8 @@ impl File {
         let may_end_in_block =
             !text.ends_with(['\n', '\r']) && text.lines().next_back().is_some_and(|line| line.starts_with(' '));
         let ended = may_end_in_block
-            .then(|| text::documents(&format!("{text}\n")).nodes)
-            .filter(|nodes| *nodes != found.nodes)?;
+            .then(|| text::documents(&format!("{text}\n")).trees)
+            .filter(|trees| *trees != found.trees)?;
         self.note("ends inside a block of text without a final newline, so that text has none; add one if it was lost");
         Some(ended)
     }
@@ -111,22 +111,22 @@ impl Unparsed {
             file.manifest = (interest == Interest::Manifest).then(Manifest::default);
             return vec![file];
         };
-        let (manifest, nodes) = file.read(&text, encoding);
+        let (manifest, trees) = file.read(&text, encoding);
         let keeps_all = !is_dump && (keep_manifests || interest == Interest::Manifest);
         let mut embedded = Vec::new();
-        for node in &nodes {
-            if ignition_file::is_ignition(node) {
-                embedded.extend(ignition_file::open(node, &mut file));
+        for tree in &trees {
+            if ignition_file::is_ignition(tree) {
+                embedded.extend(ignition_file::open(tree, &mut file));
             } else {
                 objects::collect(
-                    node,
-                    nodes.len() == 1 && text.trim_start().starts_with('{')
+                    tree,
+                    trees.len() == 1 && text.trim_start().starts_with('{')
                         || manifest.is_paste && text.contains("\"spec\""),
                     &mut file,
                 );
             }
         }
-        let is_list = nodes.iter().any(|node| node.find("items").is_some());
+        let is_list = trees.iter().any(|tree| tree.find("items").is_some());
         if interest == Interest::Expected
             && file.objects.iter().all(|object| object.kind == Kind::Other)
             && file.problems.is_empty()

@@ -8,7 +8,7 @@ use crate::input::problem::Problem;
 use crate::model::ignition::{DIRECTORIES, File, Ignition, LINKS, Unit};
 use crate::model::object::Object;
 use crate::model::target::Target;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::{count, distinct};
 use crate::render::provenance::{Attribution, Provenance};
 use crate::render::spec_fields::{KERNEL_ARGUMENTS, SPEC_FIELDS, SpecType};
@@ -55,7 +55,7 @@ pub struct Content {
 
 /// Files, units and drop-ins, each path once, decoded only as they are asked for.
 pub fn contents<'a>(
-    spec: &'a Node,
+    spec: &'a Tree,
     is_wanted: impl Fn(&str, Option<&str>) -> bool + 'a,
 ) -> impl Iterator<Item = Content> + 'a {
     let config = Ignition::of_spec(spec);
@@ -90,7 +90,7 @@ pub fn contents<'a>(
     }))
 }
 
-pub fn list(config: &Object, spec: &Node, provenance: &Provenance, secrets: Secrets) -> Listing {
+pub fn list(config: &Object, spec: &Tree, provenance: &Provenance, secrets: Secrets) -> Listing {
     let mut listing = Listing::default();
     let ignition = Ignition::of_spec(spec);
     let mut add = |kind, target: Target, part: Option<&str>, name: String, facts: Vec<Option<String>>| {
@@ -103,7 +103,7 @@ pub fn list(config: &Object, spec: &Node, provenance: &Provenance, secrets: Secr
             Ok(bytes) => count(bytes.len(), "byte"),
             Err(PayloadError::Remote) => "remote".to_owned(),
             Err(PayloadError::Sanitised) => "redacted".to_owned(),
-            Err(_) if ignition.file(&file.path).is_some_and(|entry| redaction::of_node(entry.0).is_some()) => {
+            Err(_) if ignition.file(&file.path).is_some_and(|entry| redaction::of_tree(entry.0).is_some()) => {
                 "redacted".to_owned()
             }
             Err(error) => {
@@ -152,27 +152,27 @@ pub fn list(config: &Object, spec: &Node, provenance: &Provenance, secrets: Secr
     }
     for field in SPEC_FIELDS.iter().filter(|field| field.kind != SpecType::Ignition && !spec.get(field.name).is_zero())
     {
-        let (node, target) = (spec.get(field.name), Target::field(field.name));
+        let (tree, target) = (spec.get(field.name), Target::field(field.name));
         let kind = if field.name == KERNEL_ARGUMENTS { EntryKind::KernelArgument } else { EntryKind::Extension };
-        node.strings().for_each(|item| add(kind, target.clone(), Some(item), secrets.line(item), Vec::new()));
-        if !node.is_list() {
+        tree.strings().for_each(|item| add(kind, target.clone(), Some(item), secrets.line(item), Vec::new()));
+        if !tree.is_list() {
             add(
                 EntryKind::Field,
                 target,
                 None,
                 field.name.into(),
-                vec![Some(node.as_str().map_or_else(|| node.to_json(), Into::into))],
+                vec![Some(tree.as_str().map_or_else(|| tree.to_json(), Into::into))],
             );
         }
     }
     for (section, fields) in ignition.0.entries() {
-        for (key, node) in fields.entries().iter().filter(|(_, node)| !node.is_hollow()) {
+        for (key, tree) in fields.entries().iter().filter(|(_, tree)| !tree.is_hollow()) {
             let route = format!("{section}.{key}");
             if !["storage.files", DIRECTORIES, LINKS, "systemd.units", "passwd.users"].contains(&route.as_str()) {
-                let fact = if node.is_list() {
-                    Some(count(node.items().len(), "entry"))
+                let fact = if tree.is_list() {
+                    Some(count(tree.items().len(), "entry"))
                 } else {
-                    node.as_str().map(Into::into)
+                    tree.as_str().map(Into::into)
                 };
                 add(EntryKind::Field, Target::field(&route), None, route, vec![fact]);
             }
@@ -188,9 +188,9 @@ pub fn displayed(path: &str, bytes: &[u8], secrets: Secrets) -> Option<String> {
         return Some(text.to_owned());
     }
     if let Some(registries) = pull_secret::registries(text) {
-        let masked = |login: &Node| Node::map(login.entries().iter().map(|(key, _)| (key.clone(), MASK.into())));
-        let auths = Node::map(registries.entries().iter().map(|(registry, login)| (registry.clone(), masked(login))));
-        return Some(json::pretty(&Node::map([("auths", auths)])));
+        let masked = |login: &Tree| Tree::map(login.entries().iter().map(|(key, _)| (key.clone(), MASK.into())));
+        let auths = Tree::map(registries.entries().iter().map(|(registry, login)| (registry.clone(), masked(login))));
+        return Some(json::pretty(&Tree::map([("auths", auths)])));
     }
     if secrets.hides_file(path, bytes) {
         return Some(format!("{MASK}\n"));

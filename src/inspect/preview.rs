@@ -7,7 +7,7 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::listed;
 use crate::render::provenance::Provenance;
 use crate::render::recipe::{self, Recipe, Rendered, Renderer};
@@ -17,7 +17,7 @@ use crate::render::registries;
 pub struct Preview {
     pub release: Release,
     pub rendered: Rendered,
-    pub object: Node,
+    pub object: Tree,
     pub warnings: Vec<String>,
     pub is_from_redacted: bool,
 }
@@ -33,10 +33,11 @@ pub enum PreviewError {
 }
 
 /// The objects that `side` would see. An install's take the place of a dump's, unless a later input has its own.
-pub fn objects_for(bundle: &Bundle, side: Renderer) -> Vec<Object> {
+pub fn objects_for(bundle: &Bundle, renderer: Renderer) -> Vec<Object> {
     let mut objects = bundle.objects.clone();
     for install in &bundle.installs {
-        let mut own = if side == Renderer::Bootstrap { install.bootstrap_objects() } else { install.cluster_objects() };
+        let mut own =
+            if renderer == Renderer::Bootstrap { install.bootstrap_objects() } else { install.cluster_objects() };
         own.retain(|new| !objects.iter().any(|other| other.identity() == new.identity() && other.input > new.input));
         objects.retain(|old| !own.iter().any(|new| new.identity() == old.identity()));
         objects.extend(own);
@@ -45,7 +46,7 @@ pub fn objects_for(bundle: &Bundle, side: Renderer) -> Vec<Object> {
     let is_wanted =
         |copy: &&Object| matches!(copy.kind, Kind::ControllerConfig | Kind::Pool) || copy.render_name().is_some();
     for copy in bundle.copies.iter().filter(is_wanted) {
-        let prevails = side == Renderer::Bootstrap && copy.kind == Kind::ControllerConfig;
+        let prevails = renderer == Renderer::Bootstrap && copy.kind == Kind::ControllerConfig;
         if prevails || !objects.iter().any(|object| object.identity() == copy.identity()) {
             objects.push(copy.clone());
         }
@@ -53,7 +54,7 @@ pub fn objects_for(bundle: &Bundle, side: Renderer) -> Vec<Object> {
     objects
 }
 
-pub fn default_side(bundle: &Bundle) -> Renderer {
+pub fn default_renderer(bundle: &Bundle) -> Renderer {
     if bundle.has_dump() { Renderer::Cluster } else { Renderer::Bootstrap }
 }
 
@@ -87,13 +88,13 @@ pub fn fitting_release(bundle: &Bundle, pool: &str, detected: &Detected) -> Rele
     detected.candidates().filter(|_| !detected.alternatives.is_empty()).find(fits).unwrap_or(detected.release())
 }
 
-pub fn preview(bundle: &Bundle, pool: &str, side: Renderer, detected: &Detected) -> Result<Preview, PreviewError> {
+pub fn preview(bundle: &Bundle, pool: &str, renderer: Renderer, detected: &Detected) -> Result<Preview, PreviewError> {
     let release = fitting_release(bundle, pool, detected);
     let refused = |refusal| PreviewError::Refused(release, refusal);
-    let mut objects = objects_for(bundle, side);
+    let mut objects = objects_for(bundle, renderer);
     let pool = find_pool(&objects, pool, release)?;
     let mut warnings =
-        registries::regenerate(&mut objects, &bundle.superseded, &pool, release, side).map_err(refused)?;
+        registries::regenerate(&mut objects, &bundle.superseded, &pool, release, renderer).map_err(refused)?;
     if objects.sources().next().is_none() {
         return Err(PreviewError::NoSources);
     }
@@ -105,7 +106,7 @@ pub fn preview(bundle: &Bundle, pool: &str, side: Renderer, detected: &Detected)
             format!("{} looks redacted ({how}), so the name cannot be the cluster's", source.name())
         }),
     );
-    let recipe = Recipe::gather(&objects, &pool, release, side).map_err(refused)?;
+    let recipe = Recipe::gather(&objects, &pool, release, renderer).map_err(refused)?;
     let rendered = recipe.render().map_err(refused)?;
     warnings.extend(recipe.caveats());
     let unsimulated =

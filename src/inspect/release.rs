@@ -69,7 +69,7 @@ pub fn detect(bundle: &Bundle) -> Option<Detected> {
     let objects = &bundle.objects;
     let renders = bundle.configs().filter(|config| config.render_name().is_some());
     let newest = renders.max_by_key(|render| (render.standing != Standing::HostCopy, render.created()));
-    let stated = |kind, route: &str| objects.last_of(kind)?.node.at(route).text().parse().ok();
+    let stated = |kind, route: &str| objects.last_of(kind)?.tree.at(route).text().parse().ok();
     let operator = objects.last_of(Kind::ClusterOperator).map(|operator| operator.status().get("versions").items());
     let operator = operator.into_iter().flatten().find(|entry| entry.get("name").text() == "operator");
     // During an upgrade the cluster's version runs ahead of the operator's, so the operator's own words come first.
@@ -135,7 +135,7 @@ fn of_install(install: &Install) -> Option<(Version, &'static str)> {
 fn of_manifest(object: &Object) -> Option<(Version, &'static str)> {
     match (object.kind, object.name()) {
         (Kind::ConfigMap, "openshift-install-manifests" | "openshift-install") => {
-            Some((object.node.at("data.version").text().parse().ok()?, "the installer's version ConfigMap"))
+            Some((object.tree.at("data.version").text().parse().ok()?, "the installer's version ConfigMap"))
         }
         (Kind::ClusterVersion, _) => Some((
             object.spec().get("channel").text().rsplit('-').next()?.parse().ok()?,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::value::Node;
+use super::tree::Tree;
 
 pub const FILES: &str = "storage.files";
 pub const DIRECTORIES: &str = "storage.directories";
@@ -58,10 +58,10 @@ impl fmt::Display for SpecVersion {
 }
 
 #[derive(Clone, Copy)]
-pub struct Ignition<'a>(pub &'a Node);
+pub struct Ignition<'a>(pub &'a Tree);
 
 impl<'a> Ignition<'a> {
-    pub fn of_spec(spec: &'a Node) -> Self {
+    pub fn of_spec(spec: &'a Tree) -> Self {
         Self(spec.get("config"))
     }
 
@@ -94,7 +94,7 @@ impl<'a> Ignition<'a> {
 
 /// A file, or the part of a directory or link that is like one.
 #[derive(Clone, Copy)]
-pub struct File<'a>(pub &'a Node);
+pub struct File<'a>(pub &'a Tree);
 
 impl<'a> File<'a> {
     pub fn path(self) -> &'a str {
@@ -129,7 +129,7 @@ impl<'a> File<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Resource<'a>(pub &'a Node);
+pub struct Resource<'a>(pub &'a Tree);
 
 impl<'a> Resource<'a> {
     pub fn source(self) -> Option<&'a str> {
@@ -151,7 +151,7 @@ impl<'a> Resource<'a> {
 
 /// A unit or one of its drop-ins.
 #[derive(Clone, Copy)]
-pub struct Unit<'a>(pub &'a Node);
+pub struct Unit<'a>(pub &'a Tree);
 
 impl<'a> Unit<'a> {
     pub fn name(self) -> &'a str {
@@ -176,7 +176,7 @@ impl<'a> Unit<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct User<'a>(pub &'a Node);
+pub struct User<'a>(pub &'a Tree);
 
 impl<'a> User<'a> {
     pub fn name(self) -> &'a str {

@@ -1,14 +1,14 @@
 //! The installer's `install-config.yaml`.
 
-use super::value::Node;
+use super::tree::Tree;
 
 #[derive(Clone, Copy)]
-pub struct InstallConfig<'a>(pub &'a Node);
+pub struct InstallConfig<'a>(pub &'a Tree);
 
 impl<'a> InstallConfig<'a> {
-    pub fn recognise(node: &'a Node) -> Option<Self> {
-        (!node.has("kind") && (node.has("baseDomain") || node.has("platform") && node.has("pullSecret")))
-            .then_some(Self(node))
+    pub fn recognise(tree: &'a Tree) -> Option<Self> {
+        (!tree.has("kind") && (tree.has("baseDomain") || tree.has("platform") && tree.has("pullSecret")))
+            .then_some(Self(tree))
     }
 
     pub fn platform(self) -> &'a str {

@@ -1,7 +1,7 @@
 //! The kinds of Kubernetes object, and how to tell them.
 
 use super::status::CURRENT_CONFIG;
-use super::value::Node;
+use super::tree::Tree;
 
 /// The kinds that matter to a render. Everything else is `Other`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -108,19 +108,19 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 
 impl Kind {
     /// By `apiVersion` and `kind`, as the API server would.
-    pub fn declared(node: &Node) -> Self {
-        let (group, version) = split_api_version(node.get("apiVersion").text());
-        let name = node.get("kind").text();
+    pub fn declared(tree: &Tree) -> Self {
+        let (group, version) = split_api_version(tree.get("apiVersion").text());
+        let name = tree.get("kind").text();
         let found = API_KINDS.iter().find(|api| api.name == name && api.group == group);
         found.filter(|api| api.versions.contains(&version)).map_or(Self::Other, |api| api.kind)
     }
 
     /// Also knows objects that lack `apiVersion` or `kind`, as the copies on a node and in Insights archives do.
-    pub fn recognise(node: &Node) -> Self {
-        let (spec, status, name) = (node.get("spec"), node.get("status"), node.get("kind").text());
+    pub fn recognise(tree: &Tree) -> Self {
+        let (spec, status, name) = (tree.get("spec"), tree.get("status"), tree.get("kind").text());
         let has_any = |keys: &[&str]| keys.iter().any(|key| spec.find(key).is_some());
-        if node.get("apiVersion").non_empty().is_some() && !name.is_empty() {
-            Self::declared(node)
+        if tree.get("apiVersion").non_empty().is_some() && !name.is_empty() {
+            Self::declared(tree)
         } else if name == "MachineConfig" {
             Self::MachineConfig
         } else if has_any(&["machineConfigSelector"]) {
@@ -129,7 +129,7 @@ impl Kind {
             Self::ControllerConfig
         } else if name.is_empty() && (spec.at("config.ignition").is_map() || has_any(&["osImageURL", "kernelType"])) {
             Self::MachineConfig
-        } else if status.has("nodeInfo") || node.at("metadata.annotations").has(CURRENT_CONFIG) {
+        } else if status.has("nodeInfo") || tree.at("metadata.annotations").has(CURRENT_CONFIG) {
             Self::Node
         } else if has_any(&["clusterID"]) {
             Self::ClusterVersion

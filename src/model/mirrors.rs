@@ -2,7 +2,7 @@
 
 use super::kind::Kind;
 use super::object::{Object, Origin};
-use super::value::Node;
+use super::tree::Tree;
 
 /// One source with its mirrors, from any of the three kinds of mirror set.
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ impl<'a> MirrorRule<'a> {
         rules.map(move |rule| Self {
             object,
             source: rule.get("source").text(),
-            mirrors: rule.get("mirrors").items().iter().map(Node::text).collect(),
+            mirrors: rule.get("mirrors").items().iter().map(Tree::text).collect(),
             by_tag: object.kind == Kind::TagMirrorSet,
             policy: if object.kind == Kind::ContentSourcePolicy { "" } else { rule.get("mirrorSourcePolicy").text() },
             line: rule.line,

@@ -14,5 +14,5 @@ pub mod release;
 pub mod served;
 pub mod status;
 pub mod target;
-pub mod value;
+pub mod tree;
 pub mod words;

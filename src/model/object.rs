@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::kind::{Kind, split_api_version};
 use super::names::{self, RenderName};
-use super::value::Node;
+use super::tree::Tree;
 
 /// A place in the input. `file` reads `archive.tar.gz!/inner/path` inside an archive.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +50,7 @@ pub enum Wrapper {
 #[derive(Clone, Debug)]
 pub struct Object {
     pub kind: Kind,
-    pub node: Node,
+    pub tree: Tree,
     pub file: Arc<str>,
     pub standing: Standing,
     /// Which argument of the command line brought it.
@@ -60,25 +60,25 @@ pub struct Object {
 
 impl Object {
     /// An object that no input holds; `file` says what made it.
-    pub fn made(kind: Kind, name: &str, spec: Node, file: &str) -> Self {
-        let mut node = Node::map([("metadata", Node::map([("name", name.into())])), ("spec", spec)]);
+    pub fn made(kind: Kind, name: &str, spec: Tree, file: &str) -> Self {
+        let mut tree = Tree::map([("metadata", Tree::map([("name", name.into())])), ("spec", spec)]);
         if let Some(api) = kind.api() {
-            node.set("apiVersion", format!("{}/{}", api.group, api.versions[0]));
-            node.set("kind", api.name);
+            tree.set("apiVersion", format!("{}/{}", api.group, api.versions[0]));
+            tree.set("kind", api.name);
         }
-        Self { kind, node, file: file.into(), standing: Standing::Manifest, input: 0, wrapper: None }
+        Self { kind, tree, file: file.into(), standing: Standing::Manifest, input: 0, wrapper: None }
     }
 
     pub fn name(&self) -> &str {
-        self.node.at("metadata.name").text()
+        self.tree.at("metadata.name").text()
     }
 
     pub fn namespace(&self) -> &str {
-        self.node.at("metadata.namespace").text()
+        self.tree.at("metadata.namespace").text()
     }
 
     pub fn kind_name(&self) -> &str {
-        self.kind.api().map_or(self.node.get("kind").text(), |api| api.name)
+        self.kind.api().map_or(self.tree.get("kind").text(), |api| api.name)
     }
 
     /// `MachineConfig 99-master-ssh`.
@@ -86,20 +86,20 @@ impl Object {
         format!("{} {}", self.kind_name(), self.name()).trim().to_owned()
     }
 
-    pub fn spec(&self) -> &Node {
-        self.node.get("spec")
+    pub fn spec(&self) -> &Tree {
+        self.tree.get("spec")
     }
 
-    pub fn status(&self) -> &Node {
-        self.node.get("status")
+    pub fn status(&self) -> &Tree {
+        self.tree.get("status")
     }
 
-    pub fn labels(&self) -> &Node {
-        self.node.at("metadata.labels")
+    pub fn labels(&self) -> &Tree {
+        self.tree.at("metadata.labels")
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.node.at("metadata.annotations").get(key).non_empty()
+        self.tree.at("metadata.annotations").get(key).non_empty()
     }
 
     pub fn role(&self) -> Option<&str> {
@@ -107,11 +107,11 @@ impl Object {
     }
 
     pub fn created(&self) -> Option<Timestamp> {
-        self.node.at("metadata.creationTimestamp").text().parse().ok()
+        self.tree.at("metadata.creationTimestamp").text().parse().ok()
     }
 
     pub fn revision(&self) -> Option<u64> {
-        self.node.at("metadata.resourceVersion").text().parse().ok()
+        self.tree.at("metadata.resourceVersion").text().parse().ok()
     }
 
     /// Whether it existed when `render` was made. Without both times, it may have.
@@ -120,15 +120,15 @@ impl Object {
     }
 
     pub fn origin(&self) -> Origin {
-        self.origin_on(self.node.line)
+        self.origin_on(self.tree.line)
     }
 
     pub fn origin_on(&self, line: u32) -> Origin {
-        Origin { file: self.file.clone(), line: if line == 0 { self.node.line } else { line } }
+        Origin { file: self.file.clone(), line: if line == 0 { self.tree.line } else { line } }
     }
 
     pub fn origin_at(&self, route: &str) -> Origin {
-        self.origin_on(self.node.line_at(route))
+        self.origin_on(self.tree.line_at(route))
     }
 
     /// The parts of the name, if this is a rendered MachineConfig.
@@ -148,14 +148,14 @@ impl Object {
 
     /// Whether an operator made it. Only a cluster's dump is to be trusted on this.
     pub fn is_operator_made(&self) -> bool {
-        let annotations = self.node.at("metadata.annotations").entries();
-        !self.node.at("metadata.ownerReferences").items().is_empty()
+        let annotations = self.tree.at("metadata.annotations").entries();
+        !self.tree.at("metadata.ownerReferences").items().is_empty()
             || annotations.iter().any(|(key, _)| key.ends_with("/generated-by-controller-version"))
     }
 
     /// What makes two objects the same one to the API server.
     pub fn identity(&self) -> (&str, &str, &str, &str) {
-        let declared = || split_api_version(self.node.get("apiVersion").text()).0;
+        let declared = || split_api_version(self.tree.get("apiVersion").text()).0;
         let api = self.kind.api();
         // A namespace on a cluster-wide object is ignored.
         let cluster_wide = api.is_some() && !matches!(self.kind, Kind::ConfigMap | Kind::Secret | Kind::ImagePolicy);

@@ -4,7 +4,7 @@ use super::kind::Kind;
 use super::names::ROLE_LABEL;
 use super::object::{Object, Objects, Origin};
 use super::release::{Feature, Release};
-use super::value::Node;
+use super::tree::Tree;
 
 pub const BUILT_IN_POOLS: [&str; 2] = ["master", "worker"];
 
@@ -17,17 +17,17 @@ pub struct Pool {
 
 impl Pool {
     pub fn built_in(name: &str, release: Release) -> Self {
-        let selector = Node::map([("matchLabels", Node::map([(ROLE_LABEL, name.into())]))]);
-        let spec = Node::map([("machineConfigSelector", selector)]);
+        let selector = Tree::map([("matchLabels", Tree::map([(ROLE_LABEL, name.into())]))]);
+        let spec = Tree::map([("machineConfigSelector", selector)]);
         let mut object = Object::made(Kind::Pool, name, spec, "(built-in pool)");
-        let mut labels = Node::map([("machineconfiguration.openshift.io/mco-built-in", "".into())]);
+        let mut labels = Tree::map([("machineconfiguration.openshift.io/mco-built-in", "".into())]);
         if name != "worker" {
             labels.set("operator.machineconfiguration.openshift.io/required-for-upgrade", "");
         }
         if release.has(Feature::PoolNameLabel) {
             labels.set(&format!("pools.operator.machineconfiguration.openshift.io/{name}"), "");
         }
-        object.node.set_at("metadata.labels", labels);
+        object.tree.set_at("metadata.labels", labels);
         Self { object, assumed: true }
     }
 
@@ -88,15 +88,15 @@ struct Requirement<'a> {
 
 impl<'a> Selector<'a> {
     /// An empty selector is an error: to the operator it matches nothing, not everything.
-    pub fn parse(node: &'a Node) -> Result<Self, String> {
+    pub fn parse(tree: &'a Tree) -> Result<Self, String> {
         let mut requirements = Vec::new();
-        for (key, value) in node.get("matchLabels").entries() {
+        for (key, value) in tree.get("matchLabels").entries() {
             if !value.is_null() && value.as_str().is_none() {
                 return Err(format!("the value of {key} is {}, not a string", value.type_name()));
             }
             requirements.push(Requirement { key, values: Some(vec![value.text()]), negated: false });
         }
-        for expression in node.get("matchExpressions").items() {
+        for expression in tree.get("matchExpressions").items() {
             let (key, operator) = (expression.get("key").text(), expression.get("operator").text());
             let values: Vec<&str> = expression.get("values").strings().collect();
             let (values, negated) = match (operator, values.is_empty()) {
@@ -118,12 +118,12 @@ impl<'a> Selector<'a> {
 
     /// Whether it selects a config whose only label is this role.
     pub fn selects_role(&self, role: &str) -> bool {
-        self.matches(&Node::map([(ROLE_LABEL, role.into())]))
+        self.matches(&Tree::map([(ROLE_LABEL, role.into())]))
     }
 
-    pub fn matches(&self, labels: &Node) -> bool {
+    pub fn matches(&self, labels: &Tree) -> bool {
         self.0.iter().all(|Requirement { key, values, negated }| {
-            let listed = |label: &Node| values.as_ref().is_none_or(|values| values.contains(&label.text()));
+            let listed = |label: &Tree| values.as_ref().is_none_or(|values| values.contains(&label.text()));
             labels.find(key).is_some_and(listed) != *negated
         })
     }

@@ -2,7 +2,7 @@
 
 use super::ignition::{FILES, UNITS};
 use super::paths;
-use super::value::Node;
+use super::tree::Tree;
 
 pub const PIVOT_IMAGE: &str = "/etc/pivot/image-pullspec";
 const ADDED_FILES: [&str; 5] = [
@@ -15,11 +15,11 @@ const ADDED_FILES: [&str; 5] = [
 const ADDED_UNIT: &str = "mcd-write-pivot-reboot.service";
 
 /// Takes the additions of a server up to 4.4 off the ends of the lists; false if there were none.
-pub fn remove_additions(config: &mut Node) -> bool {
+pub fn remove_additions(config: &mut Tree) -> bool {
     let mut remove = |list: &str, key: &str, names: &[&str]| {
         let mut names = names.to_vec();
         let count = names.len();
-        if let Some(entries) = config.at_mut(list).and_then(Node::items_mut) {
+        if let Some(entries) = config.at_mut(list).and_then(Tree::items_mut) {
             // Each at most once: a user's own config may write the same path.
             while let Some(index) =
                 entries.last().and_then(|last| names.iter().position(|name| last.get(key).text() == *name))

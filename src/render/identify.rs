@@ -8,7 +8,7 @@ use crate::model::names::RELEASE_VERSION;
 use crate::model::object::Object;
 use crate::model::release::{Feature, Release, Version};
 use crate::model::served;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 /// Which releases' hashes to try.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,7 +52,7 @@ pub struct Identity {
     /// `None` if the spec cannot be hashed at all.
     pub hash: Option<String>,
     /// If verified, exactly what was hashed; else the spec as it stands.
-    pub spec: Node,
+    pub spec: Tree,
     /// A release that names this spec so. Others may too.
     pub release: Release,
 }
@@ -99,7 +99,7 @@ pub fn identify(config: &Object, expected_hash: &str, naming: Naming) -> Identit
     }
 }
 
-fn excuse(spec: &Node) -> Option<Excuse> {
+fn excuse(spec: &Tree) -> Option<Excuse> {
     let config = Ignition::of_spec(spec);
     let is_stub =
         config.0.has("ignition") && config.files().count() + config.units().count() + config.users().count() == 0;
@@ -130,11 +130,11 @@ fn candidates(config: &Object, naming: Naming) -> Vec<Release> {
 }
 
 /// `None` if there is nothing to repair.
-fn repaired(original: &Node, repair: Repair, release: Release) -> Option<Node> {
+fn repaired(original: &Tree, repair: Repair, release: Release) -> Option<Tree> {
     let mut spec = original.clone();
     let is_dropped_list = |name: &str| original.get(name).is_null();
     let mut lists = SPEC_FIELDS.iter().filter(|field| field.kind == SpecType::Texts && field.exists_in(release));
-    lists.clone().filter(|field| is_dropped_list(field.name)).for_each(|field| spec.set(field.name, Node::list([])));
+    lists.clone().filter(|field| is_dropped_list(field.name)).for_each(|field| spec.set(field.name, Tree::list([])));
     let applies = match repair {
         Repair::EmptyLists => lists.any(|field| is_dropped_list(field.name)),
         Repair::ServerAdditions => {

@@ -10,7 +10,7 @@ use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct OsImages {
@@ -20,7 +20,7 @@ pub struct OsImages {
 }
 
 impl OsImages {
-    pub fn of_render(spec: &Node) -> Self {
+    pub fn of_render(spec: &Tree) -> Self {
         Self {
             os: spec.get(OS_IMAGE).text().into(),
             extensions: spec.get(EXTENSIONS_IMAGE).text().into(),
@@ -32,7 +32,7 @@ impl OsImages {
     pub fn of_cluster(objects: &[Object], pool: &Pool, release: Release) -> Result<Option<Self>, Box<Refusal>> {
         let version = if release.has(Feature::OsImageStreamV1) { "/v1" } else { "/v1alpha1" };
         let mut streams = objects.of_kind(Kind::OsImageStream).filter(|_| release.has(Feature::OsImageStreams));
-        if let Some(streams) = streams.rfind(|object| object.node.get("apiVersion").text().ends_with(version)) {
+        if let Some(streams) = streams.rfind(|object| object.tree.get("apiVersion").text().ends_with(version)) {
             return Self::of_stream(streams, objects, pool, release).map(Some);
         }
         Ok(objects.last_of(Kind::ControllerConfig).map(|config| {
@@ -46,7 +46,7 @@ impl OsImages {
         let worker = objects.named(Kind::Pool, "worker").filter(|_| inherits);
         let chooser = [Some(&pool.object), worker].into_iter().flatten().find(|pool| named_stream(pool).is_some());
         let (chooser, route) = chooser.map_or((streams, "status.defaultStream"), |pool| (pool, STREAM_NAME));
-        let name = chooser.node.at(route);
+        let name = chooser.tree.at(route);
         match streams.status().get("availableStreams").items().iter().find(|entry| entry.get("name") == name) {
             Some(entry) => Ok(Self {
                 os: entry.get("osImage").text().into(),
@@ -58,7 +58,7 @@ impl OsImages {
     }
 
     /// The rules that tie a rendered spec to its stream.
-    pub fn check(&self, spec: &Node, pool: &Pool, release: Release) -> Result<(), Box<Refusal>> {
+    pub fn check(&self, spec: &Tree, pool: &Pool, release: Release) -> Result<(), Box<Refusal>> {
         let is_overridden = spec.get(OS_IMAGE).text() != self.os;
         if is_overridden && named_stream(&pool.object).is_some() && release.has(Feature::OsImageStreamInheritance) {
             return Err(refuse(
@@ -85,14 +85,14 @@ impl OsImages {
 const STREAM_NAME: &str = "spec.osImageStream.name";
 
 fn named_stream(pool: &Object) -> Option<&str> {
-    pool.node.at(STREAM_NAME).non_empty()
+    pool.tree.at(STREAM_NAME).non_empty()
 }
 
 fn refuse(object: &Object, route: &str, rule: String) -> Box<Refusal> {
-    Box::new(Fault::new(Ground::OsImageStream, route, object.node.line_at(route), rule).of(object))
+    Box::new(Fault::new(Ground::OsImageStream, route, object.tree.line_at(route), rule).of(object))
 }
 
-fn defaults_to_runc(spec: &Node) -> bool {
+fn defaults_to_runc(spec: &Tree) -> bool {
     let dropins = Ignition::of_spec(spec).files().filter(|file| paths::is_below(file.path(), "/etc/crio/crio.conf.d"));
     let runtimes = dropins.filter_map(|file| {
         let settings = toml::parse(&payload::text_of(file)?).ok()?;

@@ -9,7 +9,7 @@ use super::decode::Decoder;
 use super::schema::{self, Field, Merge, Presence, Type};
 use crate::model::ignition::{FILES, File, Ignition, SpecVersion};
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key<'a> {
@@ -18,7 +18,7 @@ pub enum Key<'a> {
 }
 
 /// `None` in a list that allows repeats.
-pub fn entry_key(entry: &Node, merge: Merge) -> Option<Key<'_>> {
+pub fn entry_key(entry: &Tree, merge: Merge) -> Option<Key<'_>> {
     match merge {
         Merge::Concatenate => None,
         Merge::By("") | Merge::Shared("") => Some(Key::Text(entry.text())),
@@ -30,7 +30,7 @@ pub fn entry_key(entry: &Node, merge: Merge) -> Option<Key<'_>> {
 }
 
 /// `configs` are converted and in merge order; `None` is a MachineConfig without a config.
-pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Node>>, release: Release) -> Node {
+pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Tree>>, release: Release) -> Tree {
     let merger = Merger { release, version: release.written_spec(), only_adds: false };
     let first = configs.next().flatten();
     if !release.has(Feature::KeyedMerge) {
@@ -40,7 +40,7 @@ pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Node>>, release: R
     let mut tidy_files = 0;
     let mut merged = first
         .cloned()
-        .unwrap_or_else(|| Node::map([("ignition", Node::map([("version", merger.version.as_str().into())]))]));
+        .unwrap_or_else(|| Tree::map([("ignition", Tree::map([("version", merger.version.as_str().into())]))]));
     for child in configs.flatten() {
         let only_adds = paths_and_units(child).all(|key| !seen.contains(key));
         seen.extend(paths_and_units(child));
@@ -56,17 +56,17 @@ pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Node>>, release: R
     merged
 }
 
-fn paths_and_units(config: &Node) -> impl Iterator<Item = &str> {
+fn paths_and_units(config: &Tree) -> impl Iterator<Item = &str> {
     let config = Ignition(config);
     config.path_entries().map(|entry| entry.path()).chain(config.units().map(|unit| unit.name()))
 }
 
 /// Any later entry for a path cancels an earlier `gzip`, and an empty compression is not written.
-fn reset_compression(merged: &mut Node, child: &Node, unaffected: usize) {
+fn reset_compression(merged: &mut Tree, child: &Tree, unaffected: usize) {
     let uncompressed: HashSet<&str> =
         Ignition(child).files().filter(|file| file.contents().compression().is_none()).map(File::path).collect();
     for file in
-        merged.at_mut(FILES).and_then(Node::items_mut).into_iter().flat_map(|files| files.iter_mut().skip(unaffected))
+        merged.at_mut(FILES).and_then(Tree::items_mut).into_iter().flat_map(|files| files.iter_mut().skip(unaffected))
     {
         let compression = file.at("contents.compression").as_str();
         if compression.is_some_and(|name| name.is_empty() || uncompressed.contains(File(file).path())) {
@@ -88,11 +88,11 @@ struct Merger {
 
 impl Merger {
     /// The version is the first config's, and `ignition.config` the last one's even if that is empty.
-    fn concatenate<'a>(self, mut merged: Node, children: impl Iterator<Item = Option<&'a Node>>) -> Node {
+    fn concatenate<'a>(self, mut merged: Tree, children: impl Iterator<Item = Option<&'a Tree>>) -> Tree {
         let version = merged.at("ignition.version").clone();
         for child in children {
             merged.remove_at("ignition.config");
-            self.record(&mut merged, child.unwrap_or(&Node::default()), schema::root(self.version));
+            self.record(&mut merged, child.unwrap_or(&Tree::default()), schema::root(self.version));
         }
         merged.set_at("ignition.version", version);
         let decoder =
@@ -101,7 +101,7 @@ impl Merger {
         decoder.decode(&merged).unwrap_or(merged)
     }
 
-    fn record(self, parent: &mut Node, child: &Node, fields: &[Field]) {
+    fn record(self, parent: &mut Tree, child: &Tree, fields: &[Field]) {
         self.displace_shared_keys(parent, child, fields);
         for field in fields {
             let Some(new) = child.find(field.name) else { continue };
@@ -123,13 +123,13 @@ impl Merger {
                 _ => parent.set(field.name, new.clone()),
             }
             if field.is_written_when_empty(self.version) && parent.get(field.name).is_zero() {
-                parent.set(field.name, Node::default());
+                parent.set(field.name, Tree::default());
             }
         }
     }
 
     /// A directory replaces a file of the same path, and `shouldNotExist` a `shouldExist`.
-    fn displace_shared_keys(self, parent: &mut Node, child: &Node, fields: &[Field]) {
+    fn displace_shared_keys(self, parent: &mut Tree, child: &Tree, fields: &[Field]) {
         let shared = fields.iter().filter_map(|field| match field.presence(self.version) {
             Presence::List(merge @ Merge::Shared(_)) => Some((field.name, merge)),
             _ => None,
@@ -138,7 +138,7 @@ impl Merger {
             let others =
                 shared.clone().filter(|(other, _)| *other != name).flat_map(|(other, _)| child.get(other).items());
             let taken: HashSet<_> = others.map(|entry| entry_key(entry, merge)).collect();
-            if let Some(entries) = parent.find_mut(name).filter(|_| !taken.is_empty()).and_then(Node::items_mut) {
+            if let Some(entries) = parent.find_mut(name).filter(|_| !taken.is_empty()).and_then(Tree::items_mut) {
                 entries.retain(|entry| !taken.contains(&entry_key(entry, merge)));
                 if entries.is_empty() {
                     parent.remove(name);
@@ -147,12 +147,12 @@ impl Merger {
         }
     }
 
-    fn list(self, parent: &mut Node, child: &Node, merge: Merge, field: &Field) {
+    fn list(self, parent: &mut Tree, child: &Tree, merge: Merge, field: &Field) {
         let Some(entries) = parent.items_mut() else { return };
         if self.only_adds && matches!(field.name, "files" | "units") {
             return entries.extend_from_slice(child.items());
         }
-        let mut unmatched: HashMap<Key<'_>, &Node> =
+        let mut unmatched: HashMap<Key<'_>, &Tree> =
             child.items().iter().filter_map(|entry| Some((entry_key(entry, merge)?, entry))).collect();
         let child_keys = unmatched.clone();
         entries.retain_mut(|entry| {
@@ -164,7 +164,7 @@ impl Merger {
             // A header without a value deletes the parent's.
             field.name != "httpHeaders" || new.has("value")
         });
-        let is_new = |entry: &&Node| entry_key(entry, merge).is_none_or(|key| unmatched.contains_key(&key));
+        let is_new = |entry: &&Tree| entry_key(entry, merge).is_none_or(|key| unmatched.contains_key(&key));
         entries.extend(child.items().iter().filter(is_new).cloned());
     }
 }

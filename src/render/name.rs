@@ -7,7 +7,7 @@ use super::emit::{self, Style, Unhashable};
 use super::spec_fields::{SPEC_FIELDS, SpecType};
 use crate::model::ignition::Ignition;
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::hex;
 
 /// The same in every release.
@@ -25,26 +25,26 @@ pub fn salted() -> Md5 {
 }
 
 /// Exactly the fields that `release` hashes, with Go's zero values for those that are missing.
-pub fn hashed_fields(spec: &Node, release: Release) -> Node {
-    Node::map(SPEC_FIELDS.iter().filter(|field| field.exists_in(release)).map(|field| {
-        let node = spec.get(field.name);
-        let node = match field.kind {
+pub fn hashed_fields(spec: &Tree, release: Release) -> Tree {
+    Tree::map(SPEC_FIELDS.iter().filter(|field| field.exists_in(release)).map(|field| {
+        let tree = spec.get(field.name);
+        let tree = match field.kind {
             SpecType::Ignition if release.has(Feature::TypedConfig) => {
-                Decoder::typed().decode(node).unwrap_or_else(|_| node.clone())
+                Decoder::typed().decode(tree).unwrap_or_else(|_| tree.clone())
             }
-            _ if node.is_null() => field.zero(),
-            _ => node.clone(),
+            _ if tree.is_null() => field.zero(),
+            _ => tree.clone(),
         };
-        (field.name, node)
+        (field.name, tree)
     }))
 }
 
 /// The text that is hashed after the salt.
-pub fn preimage(spec: &Node, release: Release) -> Result<String, Unhashable> {
+pub fn preimage(spec: &Tree, release: Release) -> Result<String, Unhashable> {
     emit::emit(&hashed_fields(spec, release), Style::of(release))
 }
 
-pub fn hash(spec: &Node, release: Release) -> Result<String, Unhashable> {
+pub fn hash(spec: &Tree, release: Release) -> Result<String, Unhashable> {
     let mut md5 = salted();
     emit::stream(&hashed_fields(spec, release), Style::of(release), &mut |piece| md5.update(piece))?;
     Ok(hex(&md5.finalize()))
@@ -58,7 +58,7 @@ pub fn hash_alike(a: Release, b: Release) -> bool {
 }
 
 /// The releases whose renders have this spec's fields and Ignition version, oldest first.
-pub fn releases_by_shape(spec: &Node) -> Vec<Release> {
+pub fn releases_by_shape(spec: &Tree) -> Vec<Release> {
     let config = Ignition::of_spec(spec);
     let fits = |release: &Release| {
         let has_fields = SPEC_FIELDS.iter().all(|field| {

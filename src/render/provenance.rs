@@ -8,7 +8,7 @@ use crate::model::ignition::Ignition;
 use crate::model::object::{Object, Origin};
 use crate::model::release::Release;
 use crate::model::target::Target;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::distinct;
 
 /// One source's say on a target.
@@ -19,11 +19,11 @@ pub struct Claim {
     /// The drop-in, SSH key, kernel argument or extension, if the claim is on one of those alone.
     pub part: Option<String>,
     /// The entry as this source has it.
-    pub entry: Node,
+    pub entry: Tree,
 }
 
 impl Claim {
-    fn content(&self) -> &Node {
+    fn content(&self) -> &Tree {
         let contents = self.entry.get("contents");
         if contents.is_map() { contents.get("source") } else { contents }
     }
@@ -56,7 +56,7 @@ impl Provenance {
         for source in sources {
             provenance.add(
                 &source.object,
-                source.converted.config.as_ref().unwrap_or(&Node::default()),
+                source.converted.config.as_ref().unwrap_or(&Tree::default()),
                 Some(source),
                 release,
             );
@@ -64,8 +64,8 @@ impl Provenance {
         provenance
     }
 
-    fn add(&mut self, object: &Object, config: &Node, prepared: Option<&Source>, release: Release) {
-        let mut claim = |target, part: Option<&str>, entry: &Node| {
+    fn add(&mut self, object: &Object, config: &Tree, prepared: Option<&Source>, release: Release) {
+        let mut claim = |target, part: Option<&str>, entry: &Tree| {
             let (source, origin) = (object.name().to_owned(), object.origin_on(entry.line));
             self.0.entry(target).or_default().push(Claim {
                 source,
@@ -91,18 +91,18 @@ impl Provenance {
             user.0.get("sshAuthorizedKeys").items().iter().for_each(|key| claim(target.clone(), key.as_str(), key));
         }
         for (section, fields) in config.entries() {
-            for (key, node) in fields.entries().iter().filter(|(key, node)| !node.is_hollow() && &**key != "version") {
-                claim(Target::Field(format!("{section}.{key}")), None, node);
+            for (key, tree) in fields.entries().iter().filter(|(key, tree)| !tree.is_hollow() && &**key != "version") {
+                claim(Target::Field(format!("{section}.{key}")), None, tree);
             }
         }
         for field in SPEC_FIELDS.iter().filter(|field| field.exists_in(release)) {
-            let (target, node) = (Target::field(field.name), object.spec().get(field.name));
+            let (target, tree) = (Target::field(field.name), object.spec().get(field.name));
             let is_image = [OS_IMAGE, EXTENSIONS_IMAGE].contains(&field.name);
             match field.kind {
-                SpecType::Texts => node.items().iter().for_each(|item| claim(target.clone(), item.as_str(), item)),
+                SpecType::Texts => tree.items().iter().for_each(|item| claim(target.clone(), item.as_str(), item)),
                 _ if is_image && prepared.is_some_and(|source| source.image(field.name, release).is_none()) => {}
-                SpecType::Text | SpecType::Flag if !node.is_zero() && node.text() != "default" => {
-                    claim(target, None, node)
+                SpecType::Text | SpecType::Flag if !tree.is_zero() && tree.text() != "default" => {
+                    claim(target, None, tree)
                 }
                 _ => {}
             }
@@ -115,7 +115,7 @@ impl Provenance {
 
     /// Who set `part` of `target`, or the target itself. `rendered` is the entry in the render, if it is at hand:
     /// the sources may have changed since, and then the one that still agrees with it is the best witness.
-    pub fn attribute(&self, target: &Target, part: Option<&str>, rendered: Option<&Node>) -> Option<Attribution> {
+    pub fn attribute(&self, target: &Target, part: Option<&str>, rendered: Option<&Tree>) -> Option<Attribution> {
         let mut claims: Vec<&Claim> =
             self.claims(target).iter().filter(|claim| claim.part.as_deref() == part).collect();
         if claims.is_empty() && part.is_none() {

@@ -4,16 +4,16 @@ use super::decode::label;
 use super::refusal::{Fault, Ground};
 use crate::model::ignition::{FILES, UNITS, USERS};
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 /// A key that was dropped.
 #[derive(Clone, Debug)]
 pub struct Pruned {
     pub route: String,
-    pub node: Node,
+    pub tree: Tree,
 }
 
-pub fn prune(spec: &mut Node, release: Release) -> Vec<Pruned> {
+pub fn prune(spec: &mut Tree, release: Release) -> Vec<Pruned> {
     let mut pruner = Pruner(Vec::new());
     let Some(config) = spec.find_mut("config").filter(|_| release.has(Feature::PrunesConfig)) else { return pruner.0 };
     const REFERENCE: &[&str] = &["source", "verification"];
@@ -30,7 +30,7 @@ pub fn prune(spec: &mut Node, release: Release) -> Vec<Pruned> {
 }
 
 /// Why the API server would not store this spec at all.
-pub fn rejection(spec: &Node, release: Release) -> Option<Fault> {
+pub fn rejection(spec: &Tree, release: Release) -> Option<Fault> {
     let mut files = spec.get("config").at(FILES).items().iter().enumerate();
     let (index, file) =
         files.find(|(_, file)| release.has(Feature::AppendMustBeBoolean) && file.get("append").is_list())?;
@@ -47,21 +47,21 @@ struct Pruner(Vec<Pruned>);
 
 impl Pruner {
     /// Prunes the map at `route`, or `node` itself if that is empty. `prefix` is the route to `node`.
-    fn record(&mut self, node: &mut Node, route: &str, prefix: &str, kept: &[&str]) {
-        let view = if route.is_empty() { &*node } else { node.at(route) };
+    fn record(&mut self, tree: &mut Tree, route: &str, prefix: &str, kept: &[&str]) {
+        let view = if route.is_empty() { &*tree } else { tree.at(route) };
         let dropped: Vec<_> = view.entries().iter().filter(|(key, _)| !kept.contains(&&**key)).cloned().collect();
         let has_verification = kept.contains(&"verification") && view.has("verification");
         let below = |key: &str| if route.is_empty() { key.to_owned() } else { format!("{route}.{key}") };
         for (key, value) in dropped {
-            node.remove_at(&below(&key));
-            self.0.push(Pruned { route: format!("{prefix}{}", below(&key)), node: value });
+            tree.remove_at(&below(&key));
+            self.0.push(Pruned { route: format!("{prefix}{}", below(&key)), tree: value });
         }
         if has_verification {
-            self.record(node, &below("verification"), prefix, &["hash"]);
+            self.record(tree, &below("verification"), prefix, &["hash"]);
         }
     }
 
-    fn entries(&mut self, config: &mut Node, list: &str, route: &str, kept: &[&str]) {
+    fn entries(&mut self, config: &mut Tree, list: &str, route: &str, kept: &[&str]) {
         for (index, entry) in config.each_mut(list).enumerate() {
             self.record(entry, route, &format!("{list}{}.", label(entry, index)), kept);
         }

@@ -12,7 +12,7 @@ use crate::model::names::{self, API_VERSION, IMAGE_OVERRIDDEN, RELEASE_VERSION};
 use crate::model::object::{Object, Objects};
 use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 /// Which of the two renders is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub struct Recipe {
 #[derive(Clone, Debug)]
 pub struct Rendered {
     pub name: String,
-    pub spec: Node,
+    pub spec: Tree,
 }
 
 pub fn sort_for_merge<T>(sources: &mut [T], release: Release, object: impl Fn(&T) -> &Object) {
@@ -60,12 +60,12 @@ fn as_stored(config: &Object, release: Release) -> Result<Object, Box<Refusal>> 
         return Err(Box::new(fault.of(config)));
     }
     let mut stored = config.clone();
-    stored.node.find_mut("spec").map(|spec| prune::prune(spec, release));
+    stored.tree.find_mut("spec").map(|spec| prune::prune(spec, release));
     Ok(stored)
 }
 
 impl Recipe {
-    pub fn gather(objects: &[Object], pool: &Pool, release: Release, side: Renderer) -> Result<Self, Box<Refusal>> {
+    pub fn gather(objects: &[Object], pool: &Pool, release: Release, renderer: Renderer) -> Result<Self, Box<Refusal>> {
         objects.sources().try_for_each(|config| source::check_types(config, release))?;
         let refuse_selector = |rule: String| {
             Box::new(
@@ -81,7 +81,7 @@ impl Recipe {
                     Fault::new(Ground::Labels, "metadata.labels", 0, "a selected config needs labels").of(config),
                 ));
             }
-            let config = match side {
+            let config = match renderer {
                 Renderer::Bootstrap => config.clone(),
                 Renderer::Cluster if seen.insert(config.name()) => as_stored(config, release)?,
                 Renderer::Cluster => continue,
@@ -110,9 +110,9 @@ impl Recipe {
     }
 
     /// The whole object. The controller's commit is known only if a generated source names it.
-    pub fn object(&self, rendered: &Rendered, objects: &[Object]) -> Node {
-        let mut object = Object::made(Kind::MachineConfig, &rendered.name, rendered.spec.clone(), "").node;
-        let mut annotations = Node::empty_map();
+    pub fn object(&self, rendered: &Rendered, objects: &[Object]) -> Tree {
+        let mut object = Object::made(Kind::MachineConfig, &rendered.name, rendered.spec.clone(), "").tree;
+        let mut annotations = Tree::empty_map();
         let mut templates = self.sources.iter().filter(|source| source.object.is_template());
         if let Some(commit) = templates.find_map(|source| source.object.annotation(names::CONTROLLER_VERSION)) {
             annotations.set(names::CONTROLLER_VERSION, commit);
@@ -130,15 +130,15 @@ impl Recipe {
         if !annotations.is_zero() {
             object.set_at("metadata.annotations", annotations);
         }
-        let owner = Node::map([
+        let owner = Tree::map([
             ("apiVersion", API_VERSION.into()),
             ("kind", "MachineConfigPool".into()),
             ("name", self.pool.name().into()),
-            ("uid", self.pool.object.node.at("metadata.uid").text().into()),
+            ("uid", self.pool.object.tree.at("metadata.uid").text().into()),
             ("controller", true.into()),
             ("blockOwnerDeletion", true.into()),
         ]);
-        object.set_at("metadata.ownerReferences", Node::list([owner]));
+        object.set_at("metadata.ownerReferences", Tree::list([owner]));
         object
     }
 

@@ -8,7 +8,7 @@ use super::spec_fields::{SPEC_FIELDS, SpecType};
 use crate::model::names::CONTROLLER_VERSION;
 use crate::model::object::Object;
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::{clipped, listed};
 
 const EXTENSIONS: [(&str, Feature); 8] = [
@@ -47,7 +47,7 @@ impl Source {
         Err(faults.into_iter().map(|fault| fault.of(object)).collect())
     }
 
-    pub fn spec(&self) -> &Node {
+    pub fn spec(&self) -> &Tree {
         self.object.spec()
     }
 
@@ -70,59 +70,59 @@ impl Source {
 
 /// What fails while the manifest is read, and so even in a config that no pool selects.
 pub fn check_types(object: &Object, release: Release) -> Result<(), Box<Refusal>> {
-    let text = |node: &Node| decode::scalar(node, Type::Text).map(drop);
-    let shaped = |node: &Node, fits: bool, shape| {
-        if fits || node.is_null() { Ok(()) } else { Err(decode::wrong_type(node, shape)) }
+    let text = |tree: &Tree| decode::scalar(tree, Type::Text).map(drop);
+    let shaped = |tree: &Tree, fits: bool, shape| {
+        if fits || tree.is_null() { Ok(()) } else { Err(decode::wrong_type(tree, shape)) }
     };
-    let at = |route: &str, check: &dyn Fn(&Node) -> Result<(), Fault>| {
-        check(object.node.at(route)).map_err(|fault| Box::new(fault.under(route).of(object)))
+    let at = |route: &str, check: &dyn Fn(&Tree) -> Result<(), Fault>| {
+        check(object.tree.at(route)).map_err(|fault| Box::new(fault.under(route).of(object)))
     };
-    let text_map = |node: &Node| {
-        shaped(node, node.is_map(), "a map")?;
-        node.entries().iter().try_for_each(|(key, value)| text(value).map_err(|fault| fault.under(&format!("[{key}]"))))
+    let text_map = |tree: &Tree| {
+        shaped(tree, tree.is_map(), "a map")?;
+        tree.entries().iter().try_for_each(|(key, value)| text(value).map_err(|fault| fault.under(&format!("[{key}]"))))
     };
     for route in ["metadata", "spec"] {
-        at(route, &|node| shaped(node, node.is_map(), "a map"))?;
+        at(route, &|tree| shaped(tree, tree.is_map(), "a map"))?;
     }
     at("metadata.name", &text)?;
     at("metadata.labels", &text_map)?;
     at("metadata.annotations", &text_map)?;
     SPEC_FIELDS.iter().filter(|field| field.exists_in(release)).try_for_each(|field| {
-        at(&format!("spec.{}", field.name), &|node| match field.kind {
-            SpecType::Text => text(node),
-            SpecType::Flag => decode::scalar(node, Type::Boolean).map(drop),
+        at(&format!("spec.{}", field.name), &|tree| match field.kind {
+            SpecType::Text => text(tree),
+            SpecType::Flag => decode::scalar(tree, Type::Boolean).map(drop),
             SpecType::Texts => {
-                shaped(node, node.is_list(), "a list").and_then(|()| node.items().iter().try_for_each(text))
+                shaped(tree, tree.is_list(), "a list").and_then(|()| tree.items().iter().try_for_each(text))
             }
-            SpecType::Ignition if release.has(Feature::TypedConfig) => Decoder::typed().decode(node).map(drop),
+            SpecType::Ignition if release.has(Feature::TypedConfig) => Decoder::typed().decode(tree).map(drop),
             SpecType::Ignition => Ok(()),
         })
     })
 }
 
-fn kernel_type_fault(spec: &Node, release: Release) -> Option<Fault> {
-    let node = spec.get("kernelType");
+fn kernel_type_fault(spec: &Tree, release: Release) -> Option<Fault> {
+    let tree = spec.get("kernelType");
     let mut allowed = vec!["default", "realtime"];
     allowed.extend(release.has(Feature::KernelType64kPages).then_some("64k-pages"));
-    let name = node.non_empty().filter(|name| release.has(Feature::KernelType) && !allowed.contains(name))?;
+    let name = tree.non_empty().filter(|name| release.has(Feature::KernelType) && !allowed.contains(name))?;
     let rule =
         format!("{:?} is no kernel type of release {release}, which has {}", clipped(name, 40), listed(allowed, 9));
-    Some(Fault::new(Ground::KernelType, "spec.kernelType", node.line, rule))
+    Some(Fault::new(Ground::KernelType, "spec.kernelType", tree.line, rule))
 }
 
 /// The extensions that no node of this release can install, whether or not its render checks them.
-pub fn extension_faults(spec: &Node, release: Release) -> Vec<Fault> {
+pub fn extension_faults(spec: &Tree, release: Release) -> Vec<Fault> {
     let known: Vec<&str> =
         EXTENSIONS.iter().filter(|(_, feature)| release.has(*feature)).map(|(name, _)| *name).collect();
     let unknown =
-        spec.get("extensions").items().iter().filter(|node| !known.is_empty() && !known.contains(&node.text()));
-    let fault = |node: &Node| {
+        spec.get("extensions").items().iter().filter(|tree| !known.is_empty() && !known.contains(&tree.text()));
+    let fault = |tree: &Tree| {
         let rule = format!(
             "{:?} is no extension of release {release}, which has {}",
-            clipped(node.text(), 40),
+            clipped(tree.text(), 40),
             listed(&known, 9)
         );
-        Fault::new(Ground::Extension, "spec.extensions", node.line, rule)
+        Fault::new(Ground::Extension, "spec.extensions", tree.line, rule)
     };
     unknown.map(fault).collect()
 }

@@ -7,7 +7,7 @@ use super::merge::merge;
 use super::refusal::{Fault, Ground, Refusal};
 use super::source::Source;
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 pub const KERNEL_ARGUMENTS: &str = "kernelArguments";
 pub const OS_IMAGE: &str = "osImageURL";
@@ -33,11 +33,11 @@ impl SpecField {
     }
 
     /// What Go writes when the field is missing.
-    pub fn zero(&self) -> Node {
+    pub fn zero(&self) -> Tree {
         match self.kind {
             SpecType::Text => "".into(),
             SpecType::Flag => false.into(),
-            SpecType::Ignition | SpecType::Texts => Node::default(),
+            SpecType::Ignition | SpecType::Texts => Tree::default(),
         }
     }
 }
@@ -53,22 +53,22 @@ pub static SPEC_FIELDS: [SpecField; 7] = [
 ];
 
 /// Whether `release` has every field that `spec` sets.
-pub fn sees_all(spec: &Node, release: Release) -> bool {
+pub fn sees_all(spec: &Tree, release: Release) -> bool {
     SPEC_FIELDS.iter().all(|field| field.exists_in(release) || spec.get(field.name).is_zero())
 }
 
 /// The rendered spec of `sources`, which are in merge order.
-pub fn combine(sources: &[&Source], images: &OsImages, release: Release) -> Result<Node, Box<Refusal>> {
+pub fn combine(sources: &[&Source], images: &OsImages, release: Release) -> Result<Tree, Box<Refusal>> {
     let image = |field, default: &str| {
         sources.iter().rev().find_map(|source| source.image(field, release)).unwrap_or(default).into()
     };
-    let mut spec = Node::map([
+    let mut spec = Tree::map([
         ("config", merge(sources.iter().map(|source| source.converted.config.as_ref()), release)),
         (OS_IMAGE, image(OS_IMAGE, &images.os)),
         (KERNEL_ARGUMENTS, kernel_arguments(sources, release)),
         ("fips", fips(sources, release).into()),
         ("kernelType", kernel_type(sources, release)?.into()),
-        ("extensions", Node::list(concatenated(sources, "extensions"))),
+        ("extensions", Tree::list(concatenated(sources, "extensions"))),
         (EXTENSIONS_IMAGE, image(EXTENSIONS_IMAGE, &images.extensions)),
     ]);
     for field in SPEC_FIELDS.iter().filter(|field| !field.exists_in(release)) {
@@ -77,16 +77,16 @@ pub fn combine(sources: &[&Source], images: &OsImages, release: Release) -> Resu
     Ok(spec)
 }
 
-fn concatenated<'a>(sources: &'a [&Source], field: &'a str) -> impl Iterator<Item = Node> + 'a {
+fn concatenated<'a>(sources: &'a [&Source], field: &'a str) -> impl Iterator<Item = Tree> + 'a {
     let items = sources.iter().flat_map(move |source| source.spec().get(field).items());
     items.map(|item| if item.is_null() { "".into() } else { item.clone() })
 }
 
-fn kernel_arguments(sources: &[&Source], release: Release) -> Node {
+fn kernel_arguments(sources: &[&Source], release: Release) -> Tree {
     let from_ignition = sources.iter().flat_map(|source| source.converted.kernel_arguments.iter().cloned());
     let (mut seen, keeps_repeats) = (HashSet::new(), !release.has(Feature::DropsRepeatedKernelArguments));
     let all = concatenated(sources, KERNEL_ARGUMENTS).chain(from_ignition);
-    Node::list(all.filter(|argument| keeps_repeats || seen.insert(argument.text().to_owned())))
+    Tree::list(all.filter(|argument| keeps_repeats || seen.insert(argument.text().to_owned())))
 }
 
 fn fips(sources: &[&Source], release: Release) -> bool {
@@ -102,9 +102,9 @@ fn kernel_type<'a>(sources: &[&'a Source], release: Release) -> Result<&'a str, 
     let mut named = sources.iter().map(|source| source.spec().get("kernelType").text());
     let Some(kernel) = named.rfind(|name| matches!(*name, "realtime" | "64k-pages")) else { return Ok("default") };
     for source in sources.iter().filter(|_| release.has(Feature::Extensions)) {
-        if let Some(node) = source.spec().get("extensions").items().iter().find(|node| node.text() == "kernel-devel") {
+        if let Some(tree) = source.spec().get("extensions").items().iter().find(|tree| tree.text() == "kernel-devel") {
             let rule = format!("kernel-devel cannot be installed with the {kernel} kernel that this pool has");
-            return Err(Box::new(Fault::new(Ground::Extension, "spec.extensions", node.line, rule).of(&source.object)));
+            return Err(Box::new(Fault::new(Ground::Extension, "spec.extensions", tree.line, rule).of(&source.object)));
         }
     }
     Ok(kernel)

@@ -10,7 +10,7 @@ use crate::model::data_url;
 use crate::model::ignition::SpecVersion;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::hex;
 use crate::testing::objects;
 
@@ -18,7 +18,7 @@ fn vectors() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/vectors")
 }
 
-fn json_lines(file: &str) -> Vec<Node> {
+fn json_lines(file: &str) -> Vec<Tree> {
     fs::read_to_string(vectors().join(file)).unwrap().lines().map(|line| json::parse(line).unwrap()).collect()
 }
 

@@ -13,7 +13,7 @@ use crate::model::install_config::InstallConfig;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Origin};
 use crate::model::release::Feature;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::{data_url, paths};
 
 fn certificates(text: &str) -> Vec<Certificate> {
@@ -82,7 +82,7 @@ fn root_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
 
 fn cloud_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
     let Some(config_map) = scene.objects.named(Kind::ConfigMap, "cloud-provider-config") else { return };
-    let in_cluster = config_map.node.get("data").get("ca-bundle.pem");
+    let in_cluster = config_map.tree.get("data").get("ca-bundle.pem");
     // The template ends the text in one line feed, whatever it ended in.
     let [at_bootstrap, wanted] = [install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text()), in_cluster.text()]
         .map(|text| text.trim_end_matches('\n'));
@@ -121,12 +121,12 @@ fn cloud_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
 fn with_cloud_ca(text: &str) -> Side {
     let source =
         format!("data:,{}{}", data_url::percent_encode(text.as_bytes()), if text.is_empty() { "" } else { "%0A" });
-    let mut spec = Node::default();
+    let mut spec = Tree::default();
     spec.set_at(
         "config.storage.files",
-        Node::list([Node::map([
+        Tree::list([Tree::map([
             ("path", paths::CLOUD_CA.into()),
-            ("contents", Node::map([("source", source.into())])),
+            ("contents", Tree::map([("source", source.into())])),
         ])]),
     );
     Side::computed("", &spec)

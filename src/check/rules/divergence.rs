@@ -54,8 +54,8 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 fn later_documents(scene: &Scene<'_>, install: &Install, overall: Option<&[Change]>, findings: &mut Findings) {
     for asset in install.loaded().into_iter().filter(|_| install.kind != InstallKind::Agent) {
         let objects: Vec<Object> = asset.objects().collect();
-        let nodes = asset.file.manifest.iter().flat_map(|manifest| &manifest.documents.nodes);
-        if nodes.clone().next().is_some_and(|first| first.is_null()) && !objects.is_empty() {
+        let trees = asset.file.manifest.iter().flat_map(|manifest| &manifest.documents.trees);
+        if trees.clone().next().is_some_and(|first| first.is_null()) && !objects.is_empty() {
             let message = "the first document is empty, and the program that creates the objects reads no other, so it stops at this file";
             findings
                 .in_file(Rule::MultipleDocuments, Origin { file: asset.file.place.shown.clone(), line: 1 }, message)
@@ -77,7 +77,7 @@ fn later_documents(scene: &Scene<'_>, install: &Install, overall: Option<&[Chang
         );
         let message = if is_fatal { format!("{lost}, which the bootstrap render reads; {DIES}") } else { lost };
         let finding = findings
-            .on_line(Rule::MultipleDocuments, second, "", second.node.line, message)
+            .on_line(Rule::MultipleDocuments, second, "", second.tree.line, message)
             .error_if(is_fatal)
             .changes(changes.unwrap_or_default());
         finding.is_ignored |= ignores(first, Rule::MultipleDocuments);
@@ -92,7 +92,7 @@ fn duplicates(scene: &Scene<'_>, findings: &mut Findings) {
     };
     for object in scene.objects.iter().filter(is_shared) {
         let first = *firsts.entry(object.identity()).or_insert(object);
-        let (is_at_install, is_equal) = (scene.is_at_install(object), first.node == object.node);
+        let (is_at_install, is_equal) = (scene.is_at_install(object), first.tree == object.tree);
         // Two equal copies of something that no render reads do no harm.
         if std::ptr::eq(first, object)
             || is_equal && !(is_at_install && object.is_source())
@@ -112,7 +112,7 @@ fn duplicates(scene: &Scene<'_>, findings: &mut Findings) {
             Rule::DuplicateObject,
             object,
             "",
-            object.node.line_at("metadata.name"),
+            object.tree.line_at("metadata.name"),
             format!("it is also defined at {}; {consequence}", first.origin()),
         );
         finding
@@ -138,7 +138,7 @@ fn pruned_keys(scene: &Scene<'_>, findings: &mut Findings) {
             .filter(|_| scene.is_at_install(config))
             .and_then(|own| predict(scene, own, own))
             .unwrap_or_default();
-        pruned.retain(|key| !changes.is_empty() || !key.node.is_hollow());
+        pruned.retain(|key| !changes.is_empty() || !key.tree.is_hollow());
         let Some(first) = pruned.first() else { continue };
         let lost =
             format!("the API server of release {release} drops {}", listed(pruned.iter().map(|key| &key.route), 3));
@@ -146,6 +146,6 @@ fn pruned_keys(scene: &Scene<'_>, findings: &mut Findings) {
             true => (Severity::Warning, format!("{lost}, so that has no effect")),
             false => (Severity::Error, format!("{lost}, which the bootstrap render keeps; {DIES}")),
         };
-        findings.on_line(Rule::PrunedKey, config, "", first.node.line, message).severity(severity).changes(changes);
+        findings.on_line(Rule::PrunedKey, config, "", first.tree.line, message).severity(severity).changes(changes);
     }
 }

@@ -12,7 +12,7 @@ use crate::input::text::{self, Encoding};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Origin};
 use crate::model::paths;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 fn at(file: &File, line: u32) -> Origin {
     Origin { file: file.place.shown.clone(), line }
@@ -26,10 +26,10 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         if !syntax(file, manifest, is_loaded, findings) || is_config {
             continue;
         }
-        for node in manifest.nodes() {
-            document(file, node, is_loaded, findings);
+        for tree in manifest.trees() {
+            document(file, tree, is_loaded, findings);
         }
-        if is_loaded && manifest.nodes().next().is_none() {
+        if is_loaded && manifest.trees().next().is_none() {
             findings
                 .in_file(
                     Rule::NotAManifest,
@@ -81,12 +81,12 @@ fn syntax(file: &File, manifest: &Manifest, is_loaded: bool, findings: &mut Find
     findings.0.len() == before && manifest.documents.errors.is_empty()
 }
 
-fn document(file: &File, node: &Node, is_loaded: bool, findings: &mut Findings) {
-    let (origin, kind) = (at(file, node.line), node.get("kind").text());
+fn document(file: &File, tree: &Tree, is_loaded: bool, findings: &mut Findings) {
+    let (origin, kind) = (at(file, tree.line), tree.get("kind").text());
     let lacks: Vec<&str> =
-        ["apiVersion", "kind"].into_iter().filter(|key| node.get(key).non_empty().is_none()).collect();
-    let is_ours = Kind::recognise(node) != Kind::Other || node.get("apiVersion").text().contains("openshift.io");
-    if node.has("variant") && node.has("version") {
+        ["apiVersion", "kind"].into_iter().filter(|key| tree.get(key).non_empty().is_none()).collect();
+    let is_ours = Kind::recognise(tree) != Kind::Other || tree.get("apiVersion").text().contains("openshift.io");
+    if tree.has("variant") && tree.has("version") {
         if is_loaded || file.place.is_named() || file.place.has_manifest_extension() {
             findings
                 .in_file(Rule::NotAManifest, origin, "this is Butane source, which is no Kubernetes object")
@@ -102,10 +102,10 @@ fn document(file: &File, node: &Node, is_loaded: bool, findings: &mut Findings) 
             origin,
             format!("the document has no {}, so it cannot be created", lacks.join(" and no ")),
         );
-    } else if is_loaded && kind.ends_with("List") && node.find("items").is_some() {
+    } else if is_loaded && kind.ends_with("List") && tree.find("items").is_some() {
         findings.in_file(
             Rule::ListManifest,
-            at(file, node.line_at("kind")),
+            at(file, tree.line_at("kind")),
             format!("the bootstrap render skips a {kind}, and the program that creates the objects fails on it"),
         );
     }

@@ -7,8 +7,8 @@ use crate::check::scene::{Mode, Scene};
 use crate::model::ignition::{DIRECTORIES, FILES, File, Ignition, SpecVersion, USERS};
 use crate::model::object::{Object, Wrapper};
 use crate::model::release::Feature;
-use crate::model::value::{Entry, Node};
-use crate::render::convert::version_node;
+use crate::model::tree::{Entry, Tree};
+use crate::render::convert::version_tree;
 use crate::render::decode::Decoder;
 use crate::render::refusal::Ground;
 use crate::render::spec_fields::{OS_IMAGE, SPEC_FIELDS};
@@ -26,7 +26,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         let is_partial = |ground| {
             config.wrapper == Some(Wrapper::Policy)
                 && ground == Ground::SpecVersion
-                && version_node(config.spec().get("config")).is_none()
+                && version_tree(config.spec().get("config")).is_none()
         };
         let refusals =
             prepared.as_ref().err().into_iter().flatten().filter(|refusal| !is_partial(refusal.fault.ground));
@@ -103,7 +103,7 @@ fn modes(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
 
 pub fn unknown_config_keys(config: &Object) -> Vec<(String, &Entry)> {
     let raw = config.spec().get("config");
-    let version = version_node(raw).and_then(|node| SpecVersion::parse(node.text()));
+    let version = version_tree(raw).and_then(|tree| SpecVersion::parse(tree.text()));
     version.map(|version| Decoder::new(version).unknown_keys(raw)).unwrap_or_default()
 }
 
@@ -141,7 +141,7 @@ fn unknown_keys(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     };
     let of_spec = config.spec().entries().iter().filter(|(key, _)| !is_known(key)).map(|entry| ("spec.", entry));
     let at_top = config
-        .node
+        .tree
         .entries()
         .iter()
         .filter(|(key, _)| !matches!(&**key, "apiVersion" | "kind" | "metadata" | "spec" | "status"))
@@ -169,7 +169,7 @@ fn unsupported(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
             .on_line(Rule::NonCoreUser, config, &format!("{route}.name"), user.line_at("name"), message)
             .error_if(is_refused);
     }
-    let own_arguments: &Node = ignition.0.get("kernelArguments");
+    let own_arguments: &Tree = ignition.0.get("kernelArguments");
     if own_arguments.is_map() && !own_arguments.is_hollow() && ignition.version() >= Some(SpecVersion::V3_3) {
         findings.at(
             Rule::IgnitionKernelArguments,

@@ -38,7 +38,7 @@ fn distance(a: &str, b: &str) -> usize {
 }
 
 fn misspelling(object: &Object) -> Option<(&'static str, String)> {
-    let (api_version, kind) = (object.node.get("apiVersion").non_empty()?, object.node.get("kind").non_empty()?);
+    let (api_version, kind) = (object.tree.get("apiVersion").non_empty()?, object.tree.get("kind").non_empty()?);
     let group = split_api_version(api_version).0;
     if object.kind != Kind::Other || kind.ends_with("List") || kind.len() + api_version.len() > 200 {
         return None;

@@ -12,7 +12,7 @@ use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::pool::Pool;
 use crate::model::release::Feature;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::{distinct, listed};
 use crate::render::images::OsImages;
 use crate::render::recipe::Renderer;
@@ -72,8 +72,8 @@ fn is_users(member: &Member) -> bool {
 }
 
 fn overrides(scene: &Scene<'_>, members: &[Member], findings: &mut Findings) {
-    let mut files: HashMap<&str, Set<'_, &Node>> = HashMap::new();
-    let mut units: HashMap<String, Set<'_, &Node>> = HashMap::new();
+    let mut files: HashMap<&str, Set<'_, &Tree>> = HashMap::new();
+    let mut units: HashMap<String, Set<'_, &Tree>> = HashMap::new();
     for member in members {
         let Some(config) = member.source.converted.config.as_ref().map(Ignition) else { continue };
         for file in config.files() {
@@ -125,7 +125,7 @@ fn overrides(scene: &Scene<'_>, members: &[Member], findings: &mut Findings) {
     }
 }
 
-fn overridden_file(scene: &Scene<'_>, earlier: Set<'_, &Node>, later: Set<'_, &Node>, findings: &mut Findings) {
+fn overridden_file(scene: &Scene<'_>, earlier: Set<'_, &Tree>, later: Set<'_, &Tree>, findings: &mut Findings) {
     let (old, new) = (File(earlier.entry), File(later.entry));
     let inherits_gzip = old.contents().compression().is_some()
         && new.contents().source().is_some()
@@ -153,7 +153,7 @@ fn overridden_file(scene: &Scene<'_>, earlier: Set<'_, &Node>, later: Set<'_, &N
     }
 }
 
-fn report_override(name: &str, earlier: Set<'_, &Node>, later: Set<'_, &Node>, findings: &mut Findings) {
+fn report_override(name: &str, earlier: Set<'_, &Tree>, later: Set<'_, &Tree>, findings: &mut Findings) {
     if let Some((object, entry)) = blame(earlier, later) {
         let (loser, winner) = (earlier.by.name(), later.by.name());
         let line = entry.find("path").or(entry.find("name")).map_or(entry.line, |key| key.line);
@@ -204,7 +204,7 @@ fn arguments(scene: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut 
     }
 }
 
-fn size(scene: &Scene<'_>, applied: &[Object], pool: &Pool, members: &[Member], spec: &Node, findings: &mut Findings) {
+fn size(scene: &Scene<'_>, applied: &[Object], pool: &Pool, members: &[Member], spec: &Tree, findings: &mut Findings) {
     let has = |test: &dyn Fn(&str) -> bool| members.iter().any(|member| test(member.name()));
     let templates = if has(&|name| ["00-master", "00-worker"].contains(&name)) { 0 } else { TEMPLATE_BYTES };
     let generator = Generator::new(applied, pool.name(), scene.release());
@@ -219,7 +219,7 @@ fn size(scene: &Scene<'_>, applied: &[Object], pool: &Pool, members: &[Member], 
         .iter()
         .find(|object| object.name() == "user-ca-bundle")
         .filter(|_| templates > 0)
-        .map_or(0, |bundle| bundle.node.get("data").to_json().len());
+        .map_or(0, |bundle| bundle.tree.get("data").to_json().len());
     let total = spec.to_json().len() + templates + bundle + generated.saturating_sub(existing);
     if total * 5 < LARGEST_RENDER * 4 {
         return;

@@ -23,7 +23,7 @@ use super::scene::Scene;
 use crate::input::file::File;
 use crate::model::ignition::Ignition;
 use crate::model::object::Object;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::decode::label;
 
 /// When two rules find one mistake, the earlier family's finding stays.
@@ -54,7 +54,7 @@ pub fn run(scene: &Scene<'_>, beside: &[File], findings: &mut Findings, outcome:
 }
 
 /// The entries of a list in a config as it is written, each with the route that the renderer gives it.
-fn entries<'a>(config: &'a Object, list: &'a str) -> impl Iterator<Item = (String, &'a Node)> {
+fn entries<'a>(config: &'a Object, list: &'a str) -> impl Iterator<Item = (String, &'a Tree)> {
     let items = Ignition::of_spec(config.spec()).0.at(list).items().iter().enumerate();
     items.map(move |(index, item)| (format!("spec.config.{list}{}", label(item, index)), item))
 }

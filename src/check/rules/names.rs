@@ -22,7 +22,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     for object in scene.objects.iter().filter(is_judged) {
         let name = object.name();
         // A name of the wrong type is the renderer's to report.
-        if !is_dns_name(name) && (object.node.at(NAME).is_zero() || !name.is_empty()) {
+        if !is_dns_name(name) && (object.tree.at(NAME).is_zero() || !name.is_empty()) {
             let problem = if name.is_empty() {
                 "the object has no name".to_owned()
             } else {

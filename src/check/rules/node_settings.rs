@@ -7,7 +7,7 @@ use crate::check::scene::{Mode, Scene};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::release::Feature;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 const OPERATORS_KUBELET_SETTINGS: [&str; 5] =
     ["cgroupDriver", "clusterDNS", "clusterDomain", "featureGates", "staticPodPath"];
@@ -62,8 +62,8 @@ fn kubelet(object: &Object, findings: &mut Findings) {
 }
 
 /// A Kubernetes quantity such as `8Ki` or `50M`.
-fn quantity(node: &Node) -> Option<f64> {
-    let text = node.as_str().map_or_else(|| node.to_json(), str::to_owned);
+fn quantity(tree: &Tree) -> Option<f64> {
+    let text = tree.as_str().map_or_else(|| tree.to_json(), str::to_owned);
     let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
     let (prefix, base) = unit.strip_suffix('i').map_or((unit, 1000_f64), |prefix| (prefix, 1024.0));
     let prefixes =
@@ -73,9 +73,9 @@ fn quantity(node: &Node) -> Option<f64> {
 }
 
 fn runtime(object: &Object, findings: &mut Findings) {
-    let mut require = |setting: &str, is_valid: &dyn Fn(&Node) -> bool, rule: &str| {
+    let mut require = |setting: &str, is_valid: &dyn Fn(&Tree) -> bool, rule: &str| {
         let route = format!("spec.containerRuntimeConfig.{setting}");
-        if !object.node.at(&route).is_zero() && !is_valid(object.node.at(&route)) {
+        if !object.tree.at(&route).is_zero() && !is_valid(object.tree.at(&route)) {
             findings.at(
                 Rule::RuntimeConfig,
                 object,
@@ -96,7 +96,8 @@ fn runtime(object: &Object, findings: &mut Findings) {
 }
 
 fn performance_profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findings) {
-    let has_cgroup_mode = scene.objects.of_kind(Kind::NodeConfig).any(|node| !node.spec().get("cgroupMode").is_zero());
+    let has_cgroup_mode =
+        scene.objects.of_kind(Kind::NodeConfig).any(|config| !config.spec().get("cgroupMode").is_zero());
     if pools_of(scene, profile).is_empty() {
         findings.at(
             Rule::PerformanceProfile,

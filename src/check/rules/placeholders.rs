@@ -11,7 +11,7 @@ use crate::model::mirrors::MirrorRule;
 use crate::model::names::ROLE_LABEL;
 use crate::model::object::{Object, Wrapper};
 use crate::model::paths;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::registries::rules::rule_refusal;
 
 /// Each text between `open` and `close` that is short and on one line.
@@ -87,13 +87,13 @@ fn in_content(path: &str, text: &str) -> Option<String> {
 /// ACM fills these in on the cluster.
 pub fn is_policy_template(object: &Object) -> bool {
     object.wrapper == Some(Wrapper::Policy)
-        && object.node.search(&mut |node| node.text().contains("{{").then_some(())).is_some()
+        && object.tree.search(&mut |tree| tree.text().contains("{{").then_some(())).is_some()
 }
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     for object in scene.objects.iter().filter(|object| object.kind != Kind::Other) {
         let is_policy = object.wrapper == Some(Wrapper::Policy);
-        let mut report = |field: String, node: &Node, found: Option<String>, severity| {
+        let mut report = |field: String, tree: &Tree, found: Option<String>, severity| {
             let Some(found) = found else { return };
             let short = field.trim_start_matches("spec.config.");
             if is_policy && found.starts_with("{{") {
@@ -101,17 +101,17 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                     Rule::NotSimulated,
                     object,
                     &field,
-                    node.line,
+                    tree.line,
                     format!("{short} is a policy template, and is not checked"),
                 );
             } else {
                 findings
-                    .on_line(Rule::Placeholder, object, &field, node.line, format!("{short} still holds {found}"))
+                    .on_line(Rule::Placeholder, object, &field, tree.line, format!("{short} still holds {found}"))
                     .severity(severity);
             }
         };
-        let mut exact = |field: String, node: &Node| report(field, node, in_value(node.text()), Severity::Error);
-        exact("metadata.name".to_owned(), object.node.at("metadata.name"));
+        let mut exact = |field: String, tree: &Tree| report(field, tree, in_value(tree.text()), Severity::Error);
+        exact("metadata.name".to_owned(), object.tree.at("metadata.name"));
         for (key, value) in object.labels().entries() {
             exact(
                 if &**key == ROLE_LABEL {
@@ -123,13 +123,13 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
             );
         }
         for rule in MirrorRule::all_of(object) {
-            let names = Node::from(format!("{} {}", rule.source, rule.mirrors.join(" "))).on_line(rule.origin().line);
+            let names = Tree::from(format!("{} {}", rule.source, rule.mirrors.join(" "))).on_line(rule.origin().line);
             exact(rule_refusal(&rule, String::new()).fault.field, &names);
         }
         for route in
             ["spec.httpProxy", "spec.httpsProxy", "spec.osImageURL", "spec.kernelType", "spec.config.ignition.version"]
         {
-            exact(route.to_owned(), object.node.at(route));
+            exact(route.to_owned(), object.tree.at(route));
         }
         for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries(object, list)) {
             exact(format!("{route}.path"), entry.get("path"));

@@ -9,7 +9,7 @@ use crate::model::names::{self, ROLE_LABEL};
 use crate::model::object::{Object, Objects, Wrapper};
 use crate::model::pool::{Pool, Selector};
 use crate::model::release::Feature;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::listed;
 
 pub const ROLE_FIELD: &str = "metadata.labels[role]";
@@ -43,8 +43,8 @@ fn severity_of_guess(scene: &Scene<'_>, object: &Object) -> Severity {
 
 /// The pools that a KubeletConfig, ContainerRuntimeConfig or PerformanceProfile applies to.
 pub fn pools_of<'a>(scene: &'a Scene<'_>, object: &Object) -> Vec<&'a Pool> {
-    let given = object.node.at(POOL_SELECTOR);
-    let as_labels = Node::map([("matchLabels", given.clone())]);
+    let given = object.tree.at(POOL_SELECTOR);
+    let as_labels = Tree::map([("matchLabels", given.clone())]);
     let applies = |pool: &&Pool| match object.kind {
         Kind::PerformanceProfile if given.is_zero() => {
             let nodes = object.spec().get("nodeSelector");
@@ -78,7 +78,7 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     if scene.pools.iter().any(|pool| pool.selects(config)) || config.render_name().is_some() {
         return;
     }
-    let annotated = config.node.at("metadata.annotations").find(ROLE_LABEL);
+    let annotated = config.tree.at("metadata.annotations").find(ROLE_LABEL);
     match (config.labels().find(ROLE_LABEL), annotated) {
         (Some(role), _) => {
             let message = format!(
@@ -105,7 +105,7 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
         // A policy may give only the fields that it cares about.
         (None, None) if config.wrapper == Some(Wrapper::Policy) => {}
         (None, None) => {
-            let line = config.node.line_at("metadata.labels");
+            let line = config.tree.line_at("metadata.labels");
             findings
                 .on_line(Rule::MissingRole, config, ROLE_FIELD, line, "it has no role label, so no pool selects it")
                 .error_if(!matches!(scene.mode, Mode::Dump));
@@ -116,12 +116,12 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
 fn custom_pool(object: &Object, findings: &mut Findings) {
     const SELECTOR: &str = "spec.machineConfigSelector";
     let is_built_in = names::OPERATORS_POOLS.contains(&object.name());
-    if object.node.at(SELECTOR).is_null() && (is_built_in || object.wrapper == Some(Wrapper::Policy))
+    if object.tree.at(SELECTOR).is_null() && (is_built_in || object.wrapper == Some(Wrapper::Policy))
         || super::placeholders::is_policy_template(object)
     {
         return;
     }
-    match Selector::parse(object.node.at(SELECTOR)) {
+    match Selector::parse(object.tree.at(SELECTOR)) {
         Err(problem) => {
             _ = findings.at(
                 Rule::PoolWithoutWorker,

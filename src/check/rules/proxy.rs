@@ -28,8 +28,8 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         }
     }
     if let Some(object) = install.config_object() {
-        let config = InstallConfig(&object.node);
-        if object.node.at("proxy.noProxy").text().trim() == "*" && scene.lacks(Feature::AllowsWildcardNoProxy) {
+        let config = InstallConfig(&object.tree);
+        if object.tree.at("proxy.noProxy").text().trim() == "*" && scene.lacks(Feature::AllowsWildcardNoProxy) {
             findings.at(Rule::NoProxy, &object, "proxy.noProxy", WILDCARD);
         }
         default_network(config, &object, "proxy", Severity::Warning, findings);
@@ -41,7 +41,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         scene.objects.of_kind(Kind::Infrastructure).filter(|object| object.spec().at("cloudConfig.name").is_zero())
     {
         let routes = ["spec.platformSpec.aws.serviceEndpoints", "status.platformStatus.aws.serviceEndpoints"];
-        if let Some(route) = routes.into_iter().find(|route| !infrastructure.node.at(route).is_zero()) {
+        if let Some(route) = routes.into_iter().find(|route| !infrastructure.tree.at(route).is_zero()) {
             findings.at(Rule::AwsEndpoints, infrastructure, route, "there are service endpoints but no spec.cloudConfig.name, so only the cluster's render has a cloud.conf");
         }
     }

@@ -9,7 +9,7 @@ use crate::model::kind::Kind;
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
 use crate::model::object::{Object, Objects};
 use crate::model::release::Feature;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::listed;
 use crate::render::recipe::Renderer;
 use crate::render::registries::rules::{self, Lists};
@@ -64,7 +64,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 /// The objects that the installer will make of its config.
 fn mirror_sets_of_config(config: &Object) -> Vec<Object> {
     let set = |(field, kind): (&str, Kind)| {
-        let spec = Node::map([(MirrorRule::list_name(kind)?, config.node.find(field)?.clone())]);
+        let spec = Tree::map([(MirrorRule::list_name(kind)?, config.tree.find(field)?.clone())]);
         Some(Object::made(kind, &format!("from {field}"), spec, &config.file))
     };
     CONFIG_FIELDS.into_iter().filter_map(set).collect()
@@ -72,7 +72,7 @@ fn mirror_sets_of_config(config: &Object) -> Vec<Object> {
 
 fn mixed_kinds(scene: &Scene<'_>, config: Option<&Object>, all: &[Object], findings: &mut Findings) {
     if let Some(config) =
-        config.filter(|config| CONFIG_FIELDS.iter().all(|(field, _)| !config.node.get(field).is_zero()))
+        config.filter(|config| CONFIG_FIELDS.iter().all(|(field, _)| !config.tree.get(field).is_zero()))
     {
         let message = "the installer refuses imageContentSources together with imageDigestSources";
         findings
@@ -97,7 +97,7 @@ fn mixed_kinds(scene: &Scene<'_>, config: Option<&Object>, all: &[Object], findi
                 Rule::MixedMirrorKinds,
                 object,
                 "",
-                object.node.line_at("kind"),
+                object.tree.line_at("kind"),
                 format!("an ImageContentSourcePolicy is used beside a newer mirror set; {verdict}"),
             )
             .severity(severity);
@@ -131,7 +131,7 @@ fn credentials(install: &Install, objects: &[Object], config: Option<&Object>, p
     let holder =
         config.or_else(|| objects.named(Kind::Secret, "pull-secret")).filter(|_| !is_mirrored && !is_covered(payload));
     if let Some(holder) = holder {
-        let line = holder.node.find("pullSecret").map_or(holder.node.line, |secret| secret.line);
+        let line = holder.tree.find("pullSecret").map_or(holder.tree.line, |secret| secret.line);
         findings.on_line(
             Rule::MissingCredentials,
             holder,

@@ -9,7 +9,7 @@ use crate::input::install::BUNDLE_FILE;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::listed;
 
 const BUNDLE_NAME: &str = "user-ca-bundle";
@@ -23,7 +23,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         .filter(|object| object.name() == BUNDLE_NAME && object.namespace() == "openshift-config");
     for object in bundles {
         if let Some(text) = object
-            .node
+            .tree
             .get("data")
             .find("ca-bundle.crt")
             .filter(|text| !text.is_zero() && !super::placeholders::is_policy_template(object))
@@ -38,7 +38,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         }
     }
     if let Some(config) = scene.install().and_then(|install| install.config_object())
-        && let Some(text) = config.node.find("additionalTrustBundle").filter(|text| !text.is_zero())
+        && let Some(text) = config.tree.find("additionalTrustBundle").filter(|text| !text.is_zero())
     {
         bundle(scene, &config, text, true, findings);
     }
@@ -53,11 +53,11 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 }
 
 /// The installer is stricter than the operator: it allows nothing but certificates, and nothing after the last.
-fn bundle(scene: &Scene<'_>, object: &Object, node: &Node, is_for_installer: bool, findings: &mut Findings) {
+fn bundle(scene: &Scene<'_>, object: &Object, tree: &Tree, is_for_installer: bool, findings: &mut Findings) {
     let mut report = |rule, message: String, is_error: bool| {
-        findings.on_line(rule, object, "", node.line, message).error_if(is_error && !matches!(scene.mode, Mode::Dump));
+        findings.on_line(rule, object, "", tree.line, message).error_if(is_error && !matches!(scene.mode, Mode::Dump));
     };
-    let text = node.text();
+    let text = tree.text();
     let blocks = match pem::blocks(text) {
         Ok(blocks) if !blocks.is_empty() => blocks,
         Ok(_) => {

@@ -49,7 +49,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 
 fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> {
     let (kind, release) = (object.kind_name(), scene.release());
-    let is_v1 = object.node.get("apiVersion").text().ends_with("/v1");
+    let is_v1 = object.tree.get("apiVersion").text().ends_with("/v1");
     let is_unread = match object.kind {
         Kind::Image => scene.lacks(Feature::BootstrapReadsImage),
         Kind::FeatureGate => {

@@ -5,13 +5,13 @@
 //! It never reports an error, and must never give another answer than the full parser.
 
 use super::loader::Loader;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::is_one_word;
 
 /// Longer ones have another syntax in what `oc` writes.
 const LONGEST_KEY: usize = 128;
 
-pub fn read(text: &str, first_line: usize) -> Option<Vec<Node>> {
+pub fn read(text: &str, first_line: usize) -> Option<Vec<Tree>> {
     if !text.ends_with('\n') || memchr::memchr(b'\r', text.as_bytes()).is_some() {
         return None;
     }

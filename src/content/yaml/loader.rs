@@ -10,7 +10,7 @@ use crate::content::scalar::{self, FloatPattern};
 use crate::content::syntax::{SyntaxError, line_number};
 use crate::model::data_url::BASE64;
 use crate::model::limits::{self, Limit};
-use crate::model::value::{Entry, Node, Value};
+use crate::model::tree::{Entry, Tree, Value};
 
 /// What a value would cost if every alias in it were written out.
 #[derive(Clone, Copy, Default)]
@@ -26,7 +26,7 @@ enum Key {
 }
 
 enum Contents {
-    List(Vec<Node>),
+    List(Vec<Tree>),
     Map(Vec<Entry>, Option<Key>),
 }
 
@@ -39,9 +39,9 @@ struct Open {
 
 #[derive(Default)]
 pub struct Loader {
-    pub documents: Vec<Node>,
+    pub documents: Vec<Tree>,
     open: Vec<Open>,
-    anchors: HashMap<usize, (Node, Size)>,
+    anchors: HashMap<usize, (Tree, Size)>,
     aliased: Size,
     /// Where the next value begins.
     pub line: usize,
@@ -63,8 +63,8 @@ impl Loader {
                     *key = Some(Key::Merge);
                     return Ok(());
                 }
-                let node = Node::new(self.scalar(&value, plain, tag.as_deref())?, line_number(self.line));
-                self.add(node, Size { nodes: 1, bytes: value.len(), depth: 0 }, anchor_id)
+                let tree = Tree::new(self.scalar(&value, plain, tag.as_deref())?, line_number(self.line));
+                self.add(tree, Size { nodes: 1, bytes: value.len(), depth: 0 }, anchor_id)
             }
             Event::SequenceStart { anchor_id, .. } => self.begin(Contents::List(Vec::new()), anchor_id),
             Event::MappingStart { anchor_id, .. } => self.begin(Contents::Map(Vec::new(), None), anchor_id),
@@ -75,11 +75,11 @@ impl Loader {
     }
 
     pub fn plain(&mut self, text: &str) -> Result<(), SyntaxError> {
-        self.finished(Node::new(self.scalar(text, true, None)?, line_number(self.line)))
+        self.finished(Tree::new(self.scalar(text, true, None)?, line_number(self.line)))
     }
 
     /// A scalar that no alias can name.
-    pub fn finished(&mut self, scalar: Node) -> Result<(), SyntaxError> {
+    pub fn finished(&mut self, scalar: Tree) -> Result<(), SyntaxError> {
         self.add(scalar, Size::default(), 0)
     }
 
@@ -135,11 +135,11 @@ impl Loader {
                 Value::Map(Arc::new(entries))
             }
         };
-        self.add(Node::new(value, line), size, anchor)
+        self.add(Tree::new(value, line), size, anchor)
     }
 
     fn alias(&mut self, anchor: usize) -> Result<(), SyntaxError> {
-        let Some((node, size)) = self.anchors.get(&anchor).cloned() else {
+        let Some((tree, size)) = self.anchors.get(&anchor).cloned() else {
             return self.fail("an anchor contains itself");
         };
         self.aliased.nodes += size.nodes;
@@ -151,44 +151,44 @@ impl Loader {
         } else if self.open.len() + size.depth > limits::NESTING {
             Limit::Nesting
         } else {
-            return self.add(node, size, 0);
+            return self.add(tree, size, 0);
         };
         Err(SyntaxError::over(self.line, limit))
     }
 
-    fn add(&mut self, node: Node, size: Size, anchor: usize) -> Result<(), SyntaxError> {
+    fn add(&mut self, tree: Tree, size: Size, anchor: usize) -> Result<(), SyntaxError> {
         if anchor != 0 {
-            self.anchors.insert(anchor, (node.clone(), size));
+            self.anchors.insert(anchor, (tree.clone(), size));
         }
         let Some(parent) = self.open.last_mut() else {
-            self.documents.push(node);
+            self.documents.push(tree);
             return Ok(());
         };
         parent.size.nodes += size.nodes;
         parent.size.bytes += size.bytes;
         parent.size.depth = parent.size.depth.max(size.depth + 1);
         match &mut parent.contents {
-            Contents::List(items) => items.push(node),
+            Contents::List(items) => items.push(tree),
             Contents::Map(entries, pending) => match pending.take() {
-                Some(Key::Name(name, line)) => entries.push((name, node.on_line(line))),
+                Some(Key::Name(name, line)) => entries.push((name, tree.on_line(line))),
                 Some(Key::Merge) => {
-                    let maps = if node.is_list() { node.items() } else { std::slice::from_ref(&node) };
+                    let maps = if tree.is_list() { tree.items() } else { std::slice::from_ref(&tree) };
                     // Of several maps the first wins.
-                    entries.extend(maps.iter().rev().flat_map(Node::entries).cloned());
-                    if !maps.iter().all(Node::is_map) {
+                    entries.extend(maps.iter().rev().flat_map(Tree::entries).cloned());
+                    if !maps.iter().all(Tree::is_map) {
                         return self.fail("<< needs a map or a list of maps");
                     }
                 }
                 None => {
-                    let name = match &node.value {
+                    let name = match &tree.value {
                         Value::Str(name) => name.clone(),
                         Value::Null => return self.fail("a key is empty or null"),
                         Value::List(_) | Value::Map(_) => {
                             return self.fail("a key is a list or a map, as an unquoted {{ placeholder }} is");
                         }
-                        _ => node.to_json().into(),
+                        _ => tree.to_json().into(),
                     };
-                    *pending = Some(Key::Name(name, node.line));
+                    *pending = Some(Key::Name(name, tree.line));
                 }
             },
         }

@@ -7,22 +7,22 @@ use granit_parser::{ErrorKind, Options, Parser, ScanError};
 
 use super::syntax::SyntaxError;
 use crate::model::limits::Limit;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use loader::Loader;
 
 /// The documents of `text`, without the empty ones.
-pub fn parse(text: &str) -> Result<Vec<Node>, SyntaxError> {
+pub fn parse(text: &str) -> Result<Vec<Tree>, SyntaxError> {
     let mut documents = parse_from_line(text, 1)?;
     documents.retain(|document| !document.is_null());
     Ok(documents)
 }
 
 /// Every document, an empty one as null, of a text that begins on `first_line` of its file.
-pub fn parse_from_line(text: &str, first_line: usize) -> Result<Vec<Node>, SyntaxError> {
+pub fn parse_from_line(text: &str, first_line: usize) -> Result<Vec<Tree>, SyntaxError> {
     dumped::read(text, first_line).map_or_else(|| parse_in_full(text, first_line), Ok)
 }
 
-fn parse_in_full(text: &str, first_line: usize) -> Result<Vec<Node>, SyntaxError> {
+fn parse_in_full(text: &str, first_line: usize) -> Result<Vec<Tree>, SyntaxError> {
     let mut options = Options::default();
     // Without these a file that lacks its last line feed would gain one, and hash differently.
     options.block_scalar_eof_without_line_feed = true;
@@ -57,7 +57,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::testing::{node, seeded};
+    use crate::testing::{seeded, tree};
 
     #[test]
     fn scalars_are_typed_as_go_yaml_types_them() {
@@ -80,13 +80,13 @@ mod tests {
             ("~", "null"),
             ("|\n  x", r#""x""#),
         ] {
-            assert_eq!(node(&format!("a: {yaml}")).get("a").to_json(), json, "{yaml}");
+            assert_eq!(tree(&format!("a: {yaml}")).get("a").to_json(), json, "{yaml}");
         }
     }
 
     #[test]
     fn later_keys_and_merges_win() {
-        let document = node("base: &b {x: 1, z: 1}\nuse:\n  x: 2\n  <<: *b\n  z: 3\n  z: 4\n");
+        let document = tree("base: &b {x: 1, z: 1}\nuse:\n  x: 2\n  <<: *b\n  z: 3\n  z: 4\n");
         assert_eq!(document.get("use").to_json(), r#"{"x":1,"z":4}"#);
         assert_eq!(document.at("use.z").line, 6);
     }

@@ -5,18 +5,18 @@ use crate::content::settings::Settings;
 use crate::content::{json, pull_secret};
 use crate::diff::change::{Delta, Detail, Op, Subject};
 use crate::diff::sequence;
-use crate::model::value::{Entry, Node};
+use crate::model::tree::{Entry, Tree};
 use crate::model::words::{distinct, listed};
 
 /// `None` unless each side is a pull secret or empty.
 pub fn compare(old: &str, new: &str, secrets: Secrets) -> Option<Delta> {
     let registries = |text: &str| {
-        if matches!(text.trim(), "" | "{}") { Some(Node::default()) } else { pull_secret::registries(text) }
+        if matches!(text.trim(), "" | "{}") { Some(Tree::default()) } else { pull_secret::registries(text) }
     };
     let (before, after) = (registries(old)?, registries(new)?);
     let (before, after) = (before.entries(), after.entries());
     let alignment = sequence::align(before.iter().map(|entry| &entry.0), after.iter().map(|entry| &entry.0));
-    let value = |login: &Node| (secrets == Secrets::Shown).then(|| login.to_json());
+    let value = |login: &Tree| (secrets == Secrets::Shown).then(|| login.to_json());
     let mut delta = Delta::default();
     for (op, (registry, login)) in alignment.differences(before, after) {
         let detail = value(login).map_or_else(

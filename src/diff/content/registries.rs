@@ -7,7 +7,7 @@ use crate::content::settings::Settings;
 use crate::content::syntax::SyntaxError;
 use crate::diff::change::{Delta, Detail, Op, Subject};
 use crate::diff::sequence;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 pub fn compare(old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxError> {
     let (old, new) = (RegistriesConf::parse(old)?, RegistriesConf::parse(new)?);
@@ -43,8 +43,8 @@ pub fn compare(old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxEr
     Ok(delta)
 }
 
-fn other_settings(old: &Node, new: &Node, secrets: Secrets) -> Delta {
-    let settings = |node: &Node| if node.is_null() { Settings::default() } else { Settings::of_tree(node) };
+fn other_settings(old: &Tree, new: &Tree, secrets: Secrets) -> Delta {
+    let settings = |tree: &Tree| if tree.is_null() { Settings::default() } else { Settings::of_tree(tree) };
     keyed::compare(&settings(old), &settings(new), Subject::Setting, secrets)
 }
 

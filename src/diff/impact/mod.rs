@@ -15,7 +15,7 @@ use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
 use crate::model::target::Target;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::convert::convert;
 use crate::render::decode::Decoder;
 use crate::render::spec_fields::{KERNEL_ARGUMENTS, OS_IMAGE};
@@ -52,7 +52,7 @@ pub struct Impact {
 
 impl Impact {
     /// `cluster` may hold the MachineConfiguration with the policy in force.
-    pub fn of(old: &Node, new: &Node, release: Release, cluster: &[Object]) -> Self {
+    pub fn of(old: &Tree, new: &Tree, release: Release, cluster: &[Object]) -> Self {
         let policy = Policy::of(cluster, release);
         let [before, after] = [old, new].map(|spec| as_daemon_sees(spec, release));
         let mut effects = reconcile::obstacles(&before, &after, release, cluster);
@@ -62,8 +62,8 @@ impl Impact {
             }
         };
         for field in [OS_IMAGE, KERNEL_ARGUMENTS, "kernelType", "extensions"] {
-            let value = |spec: &'_ Node| {
-                Some(spec.get(field).clone()).filter(|node| !node.is_zero() && node.text() != "default")
+            let value = |spec: &'_ Tree| {
+                Some(spec.get(field).clone()).filter(|tree| !tree.is_zero() && tree.text() != "default")
             };
             if value(old) != value(new) {
                 add(Target::field(field), (Action::Reboot, "it takes effect only at boot".to_owned()));
@@ -123,7 +123,7 @@ pub fn judge_alike(a: Release, b: Release) -> bool {
 }
 
 /// Two smaller specs with the same impact, for judging several releases.
-pub fn without_shared_entries(old: &Node, new: &Node) -> [Node; 2] {
+pub fn without_shared_entries(old: &Tree, new: &Tree) -> [Tree; 2] {
     let mut specs = [old.clone(), new.clone()];
     if old == new || Ignition::of_spec(old).version() != Ignition::of_spec(new).version() {
         return specs;
@@ -131,7 +131,7 @@ pub fn without_shared_entries(old: &Node, new: &Node) -> [Node; 2] {
     for (list, key) in [(FILES, "path"), (UNITS, "name")] {
         let changed = changed(old, new, list, key);
         // The daemon refuses these two even if they stay as they were.
-        let matters = |entry: &Node| {
+        let matters = |entry: &Tree| {
             entry.has("append")
                 || entry.get(key).text() == paths::FORCE_FILE
                 || changed.binary_search_by(|own| own.as_str().cmp(entry.get(key).text())).is_ok()
@@ -145,7 +145,7 @@ pub fn without_shared_entries(old: &Node, new: &Node) -> [Node; 2] {
 }
 
 /// The daemon brings both configs to its own Ignition version before it compares them.
-fn as_daemon_sees(spec: &Node, release: Release) -> Node {
+fn as_daemon_sees(spec: &Tree, release: Release) -> Tree {
     let mut spec = spec.clone();
     // What is in that version already only needs tidying, not validating again.
     let config = match Ignition::of_spec(&spec).version() {
@@ -159,8 +159,8 @@ fn as_daemon_sees(spec: &Node, release: Release) -> Node {
 }
 
 /// The keys whose entries differ, sorted.
-fn changed(old: &Node, new: &Node, list: &str, key: &str) -> Vec<String> {
-    let mut entries: BTreeMap<&str, [Vec<&Node>; 2]> = BTreeMap::new();
+fn changed(old: &Tree, new: &Tree, list: &str, key: &str) -> Vec<String> {
+    let mut entries: BTreeMap<&str, [Vec<&Tree>; 2]> = BTreeMap::new();
     for (side, spec) in [old, new].into_iter().enumerate() {
         spec.get("config")
             .at(list)
@@ -171,7 +171,7 @@ fn changed(old: &Node, new: &Node, list: &str, key: &str) -> Vec<String> {
     entries.into_iter().filter(|(_, [old, new])| old != new).map(|(key, _)| key.to_owned()).collect()
 }
 
-fn registries_outcome(old: &Node, new: &Node, release: Release, policy: &Policy) -> (Action, String) {
+fn registries_outcome(old: &Tree, new: &Tree, release: Release, policy: &Policy) -> (Action, String) {
     let text =
         |spec| Ignition::of_spec(spec).file(paths::REGISTRIES_CONF).map_or(Some(String::new()), payload::text_of);
     let hazard = match (text(old), text(new)) {

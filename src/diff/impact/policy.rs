@@ -5,7 +5,7 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::listed;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,8 +109,8 @@ impl Policy {
     }
 }
 
-fn steps(rule: &Node) -> Vec<Step> {
-    let step = |action: &Node| match action.get("type").text() {
+fn steps(rule: &Tree) -> Vec<Step> {
+    let step = |action: &Tree| match action.get("type").text() {
         "None" => Step::Nothing,
         "Reload" => Step::Reload(action.at("reload.serviceName").text().to_owned()),
         "Restart" => Step::Restart(action.at("restart.serviceName").text().to_owned()),

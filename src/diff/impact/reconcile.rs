@@ -7,7 +7,7 @@ use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
 use crate::model::target::Target;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 /// Each with the name by which a cluster may exempt it.
 const FIRST_BOOT_ONLY: [(&str, &str); 7] = [
@@ -20,7 +20,7 @@ const FIRST_BOOT_ONLY: [(&str, &str); 7] = [
     ("networkd.units", ""),
 ];
 
-pub fn obstacles(old: &Node, new: &Node, release: Release, cluster: &[Object]) -> Vec<Effect> {
+pub fn obstacles(old: &Tree, new: &Tree, release: Release, cluster: &[Object]) -> Vec<Effect> {
     let (before, after) = (Ignition::of_spec(old), Ignition::of_spec(new));
     let mut found = Vec::new();
     let mut refuse =

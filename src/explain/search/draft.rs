@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::text::{Original, Text};
 use crate::model::ignition::{File, Ignition, Unit};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::distinct;
 
 const FILES: &str = "config.storage.files";
@@ -38,9 +38,9 @@ impl Slot {
     }
 
     /// Its position and the node that holds its text. Compressed files have none: no two gzips agree byte for byte.
-    fn locate<'a>(&self, spec: &'a Node) -> Option<(Position, &'a Node)> {
+    fn locate<'a>(&self, spec: &'a Tree) -> Option<(Position, &'a Tree)> {
         let mut units = spec.at(UNITS).items().iter().enumerate().rev();
-        let has_text = |entry: &Node, name: &str| Unit(entry).name() == name && Unit(entry).contents().is_some();
+        let has_text = |entry: &Tree, name: &str| Unit(entry).name() == name && Unit(entry).contents().is_some();
         match self {
             Self::File(path) => {
                 let (index, entry) =
@@ -60,8 +60,8 @@ impl Slot {
         }
     }
 
-    fn decode(&self, node: &Node) -> Option<Arc<Original>> {
-        if matches!(self, Self::File(_)) { Original::of_url(node) } else { node.as_str().map(Original::plain) }
+    fn decode(&self, tree: &Tree) -> Option<Arc<Original>> {
+        if matches!(self, Self::File(_)) { Original::of_url(tree) } else { tree.as_str().map(Original::plain) }
             .map(Arc::new)
     }
 }
@@ -71,11 +71,11 @@ pub struct Texts {
     pub all: Vec<(Slot, Arc<Original>)>,
     by_address: HashMap<usize, Arc<Original>>,
     /// Keeps the addresses from being given to other strings.
-    _spec: Node,
+    _spec: Tree,
 }
 
 impl Texts {
-    pub fn of(spec: &Node) -> Self {
+    pub fn of(spec: &Tree) -> Self {
         let config = Ignition::of_spec(spec);
         let units = config.units().flat_map(|unit| {
             let dropins =
@@ -85,7 +85,7 @@ impl Texts {
         let mut texts = Self { all: Vec::new(), by_address: HashMap::new(), _spec: spec.clone() };
         for slot in distinct(config.files().map(|file| Slot::file(file.path())).chain(units)) {
             let Some((address, original)) =
-                slot.locate(spec).and_then(|(_, node)| node.address().zip(slot.decode(node)))
+                slot.locate(spec).and_then(|(_, tree)| tree.address().zip(slot.decode(tree)))
             else {
                 continue;
             };
@@ -101,20 +101,20 @@ impl Texts {
 }
 
 pub struct Draft<'a> {
-    pub spec: Node,
+    pub spec: Tree,
     texts: &'a Texts,
     open: Vec<(Slot, Text)>,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(spec: Node, texts: &'a Texts) -> Self {
+    pub fn new(spec: Tree, texts: &'a Texts) -> Self {
         Self { spec, texts, open: Vec::new() }
     }
 
     pub fn text(&mut self, slot: &Slot) -> Option<&mut Text> {
         let index = self.open.iter().position(|(open, _)| open == slot).or_else(|| {
-            let (_, node) = slot.locate(&self.spec)?;
-            let original = self.texts.by_address.get(&node.address()?).cloned().or_else(|| slot.decode(node))?;
+            let (_, tree) = slot.locate(&self.spec)?;
+            let original = self.texts.by_address.get(&tree.address()?).cloned().or_else(|| slot.decode(tree))?;
             self.open.push((slot.clone(), Text::new(original)));
             Some(self.open.len() - 1)
         })?;
@@ -122,7 +122,7 @@ impl<'a> Draft<'a> {
     }
 
     /// `None` if an edit removed an entry whose text another had changed.
-    pub fn finish(mut self) -> Option<Node> {
+    pub fn finish(mut self) -> Option<Tree> {
         let is_v2 = Ignition::of_spec(&self.spec).version().is_none_or(|version| version.is_v2());
         for (slot, text) in &self.open {
             let ((index, dropin), _) = slot.locate(&self.spec)?;

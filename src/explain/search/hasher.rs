@@ -2,7 +2,7 @@
 
 use md5::{Digest, Md5};
 
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::emit::{Style, Template};
 use crate::render::name;
 
@@ -15,7 +15,7 @@ pub struct Hasher {
 }
 
 impl Hasher {
-    pub fn new(spec: &Node, style: Style) -> Option<Self> {
+    pub fn new(spec: &Tree, style: Style) -> Option<Self> {
         let template = Template::new(spec, style).ok()?;
         let mut checkpoints = vec![name::salted()];
         for chunk in template.text.as_bytes().chunks_exact(CHECKPOINT_BYTES) {
@@ -29,7 +29,7 @@ impl Hasher {
     }
 
     /// `buffer` is only there to be used again.
-    pub fn hash(&self, edited: &Node, buffer: &mut String) -> Option<[u8; 16]> {
+    pub fn hash(&self, edited: &Tree, buffer: &mut String) -> Option<[u8; 16]> {
         self.template.emit(edited, buffer).ok()?;
         let (original, text) = (self.template.text.as_bytes(), buffer.as_bytes());
         let same = original

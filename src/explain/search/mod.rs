@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use crate::model::release::Release;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::distinct;
 use crate::render::emit::Style;
 use crate::render::name;
@@ -44,7 +44,7 @@ pub struct Budget<'a> {
 }
 
 pub struct Match {
-    pub spec: Node,
+    pub spec: Tree,
     pub release: Release,
     pub start: String,
     pub edits: Vec<String>,
@@ -69,11 +69,11 @@ struct Field {
     suspects: Vec<Suspect>,
     hasher: Hasher,
     /// The start as each set of source edits leaves it.
-    merges: Mutex<HashMap<Vec<u32>, Option<Node>>>,
+    merges: Mutex<HashMap<Vec<u32>, Option<Tree>>>,
 }
 
 impl Field {
-    fn candidate(&self, combination: &Combination) -> Option<Node> {
+    fn candidate(&self, combination: &Combination) -> Option<Tree> {
         let edit = |index: &u32| &self.suspects[*index as usize].edit;
         let on_sources: Vec<u32> =
             combination.edits().iter().copied().filter(|index| edit(index).stage() == Stage::Sources).collect();
@@ -91,7 +91,7 @@ impl Field {
         draft.finish()
     }
 
-    fn merged(&self, edits: Vec<u32>) -> Option<Node> {
+    fn merged(&self, edits: Vec<u32>) -> Option<Tree> {
         if let Some(known) = self.merges.lock().ok()?.get(&edits) {
             return known.clone();
         }

@@ -5,23 +5,23 @@
 
 use std::collections::HashMap;
 
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::distinct;
 
 /// `stored` with the difference from `before` to `after` applied. What is unchanged stays shared with `stored`.
-pub fn replay(stored: &Node, before: &Node, after: &Node) -> Node {
+pub fn replay(stored: &Tree, before: &Tree, after: &Tree) -> Tree {
     let all = [stored, before, after];
     if before == after {
         stored.clone()
-    } else if stored.is_map() && all.iter().all(|node| node.is_map() || node.is_null()) {
+    } else if stored.is_map() && all.iter().all(|tree| tree.is_map() || tree.is_null()) {
         let keys = distinct(stored.entries().iter().chain(after.entries()).map(|(key, _)| key));
         let entries =
             keys.into_iter().map(|key| (key.clone(), replay(stored.get(key), before.get(key), after.get(key))));
         // What the change emptied goes, unless the merge itself writes it empty.
-        Node::map(
-            entries.filter(|(key, node)| !node.is_null() && (after.has(key) || !node.is_zero() || !before.has(key))),
+        Tree::map(
+            entries.filter(|(key, tree)| !tree.is_null() && (after.has(key) || !tree.is_zero() || !before.has(key))),
         )
-    } else if stored.is_list() && all.iter().all(|node| node.is_list() || node.is_null()) {
+    } else if stored.is_list() && all.iter().all(|tree| tree.is_list() || tree.is_null()) {
         replay_list(stored.items(), before.items(), after.items())
     } else {
         after.clone()
@@ -31,7 +31,7 @@ pub fn replay(stored: &Node, before: &Node, after: &Node) -> Node {
 /// An entry's path, name or own text, and how many earlier entries have the same.
 type Key<'a> = (&'a str, usize);
 
-fn keyed(items: &[Node]) -> Vec<(Key<'_>, &Node)> {
+fn keyed(items: &[Tree]) -> Vec<(Key<'_>, &Tree)> {
     let mut seen: HashMap<&str, usize> = HashMap::new();
     let entries = items.iter().map(|item| {
         let name = ["path", "name", "device"].into_iter().find_map(|field| item.find(field)).unwrap_or(item).text();
@@ -40,16 +40,16 @@ fn keyed(items: &[Node]) -> Vec<(Key<'_>, &Node)> {
     entries.collect()
 }
 
-fn replay_list(stored: &[Node], before: &[Node], after: &[Node]) -> Node {
+fn replay_list(stored: &[Tree], before: &[Tree], after: &[Tree]) -> Tree {
     let (stored, before, after) = (keyed(stored), keyed(before), keyed(after));
-    let (old, new): (HashMap<Key<'_>, &Node>, HashMap<Key<'_>, &Node>) =
+    let (old, new): (HashMap<Key<'_>, &Tree>, HashMap<Key<'_>, &Tree>) =
         (before.iter().copied().collect(), after.iter().copied().collect());
-    let mut result: Vec<(Key<'_>, Node)> = Vec::new();
-    for (key, node) in stored {
+    let mut result: Vec<(Key<'_>, Tree)> = Vec::new();
+    for (key, tree) in stored {
         match (old.get(&key), new.get(&key)) {
-            (Some(old), Some(new)) => result.push((key, replay(node, old, new))),
+            (Some(old), Some(new)) => result.push((key, replay(tree, old, new))),
             (Some(_), None) => {}
-            (None, new) => result.push((key, (*new.unwrap_or(&node)).clone())),
+            (None, new) => result.push((key, (*new.unwrap_or(&tree)).clone())),
         }
     }
     let shared_before = before.iter().map(|(key, _)| key).filter(|key| new.contains_key(key));
@@ -60,27 +60,27 @@ fn replay_list(stored: &[Node], before: &[Node], after: &[Node]) -> Node {
         moved.sort_by_key(|(key, _)| rank[key]);
         places.into_iter().zip(moved).for_each(|(index, entry)| result[index] = entry);
     }
-    for (index, (key, node)) in after.iter().enumerate().filter(|(_, (key, _))| !old.contains_key(key)) {
+    for (index, (key, tree)) in after.iter().enumerate().filter(|(_, (key, _))| !old.contains_key(key)) {
         let position = |key: &Key<'_>| result.iter().position(|(own, _)| own == key);
         if position(key).is_none() {
             let predecessor = after[..index].iter().rev().find_map(|(earlier, _)| position(earlier));
-            result.insert(predecessor.map_or(0, |at| at + 1), (*key, (*node).clone()));
+            result.insert(predecessor.map_or(0, |at| at + 1), (*key, (*tree).clone()));
         }
     }
-    Node::list(result.into_iter().map(|(_, node)| node))
+    Tree::list(result.into_iter().map(|(_, tree)| tree))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::node;
+    use crate::testing::tree;
 
     #[test]
     fn later_edits_of_the_sources_do_not_leak_into_the_render() {
-        let stored = node("{files: [{path: a, v: old}, {path: gone}, {path: b}, {path: c}], args: [x]}");
-        let before = node("{files: [{path: a, v: new}, {path: b}, {path: c}, {path: later}], args: [x]}");
-        let after = node("{files: [{path: c}, {path: added}, {path: a, v: new}, {path: later}], args: []}");
-        let expected = node("{files: [{path: c}, {path: added}, {path: gone}, {path: a, v: old}], args: []}");
+        let stored = tree("{files: [{path: a, v: old}, {path: gone}, {path: b}, {path: c}], args: [x]}");
+        let before = tree("{files: [{path: a, v: new}, {path: b}, {path: c}, {path: later}], args: [x]}");
+        let after = tree("{files: [{path: c}, {path: added}, {path: a, v: new}, {path: later}], args: []}");
+        let expected = tree("{files: [{path: c}, {path: added}, {path: gone}, {path: a, v: old}], args: []}");
         assert_eq!(replay(&stored, &before, &after), expected);
     }
 }

@@ -9,7 +9,7 @@ use crate::model::names;
 use crate::model::object::Object;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::images::OsImages;
 use crate::render::recipe::{self, Renderer};
 use crate::render::source::Source;
@@ -26,13 +26,13 @@ pub struct Selection {
 
 pub struct Start {
     pub name: String,
-    pub spec: Node,
+    pub spec: Tree,
     pub release: Release,
     pub pool: Pool,
     pub texts: Texts,
     pub selection: Selection,
     /// What `selection` merges to today, which differs from `spec` if sources were edited or deleted since.
-    pub merged: Option<Node>,
+    pub merged: Option<Tree>,
     /// Every mirror set and Image config of the cluster, later ones included.
     all_feeds: Vec<Object>,
 }
@@ -40,7 +40,7 @@ pub struct Start {
 impl Start {
     /// `spec` holds exactly the fields that are hashed. `releases` all hash alike; the one whose merge gives `spec` is
     /// taken, or else the first.
-    pub fn new(render: &Object, spec: Node, pool: &Pool, objects: &[Object], releases: &[Release]) -> Option<Self> {
+    pub fn new(render: &Object, spec: Tree, pool: &Pool, objects: &[Object], releases: &[Release]) -> Option<Self> {
         let attempt = |&release: &Release| {
             let existing =
                 recipe::selected(objects, pool, release).into_iter().filter(|source| source.predates(render));
@@ -72,7 +72,7 @@ impl Start {
     }
 
     /// This render as it would be had it been made of `selection`.
-    pub fn remade(&self, mut selection: Selection) -> Option<Node> {
+    pub fn remade(&self, mut selection: Selection) -> Option<Tree> {
         if selection.feeds_changed {
             self.regenerate_registries(&mut selection)?;
         }
@@ -90,7 +90,7 @@ impl Start {
         let mut objects: Vec<Object> = relevant.chain(&selection.feeds).cloned().collect();
         // With no objects at all nothing would be regenerated, and the old mirrors would stay.
         objects.extend(
-            selection.feeds.is_empty().then(|| Object::made(Kind::ContentSourcePolicy, "none", Node::default(), "")),
+            selection.feeds.is_empty().then(|| Object::made(Kind::ContentSourcePolicy, "none", Tree::default(), "")),
         );
         registries::regenerate(&mut objects, &self.all_feeds, &self.pool, self.release, Renderer::Bootstrap).ok()?;
         selection.sources.retain(|source| !is_generated(&source.object));
@@ -101,7 +101,7 @@ impl Start {
     }
 }
 
-fn merge(sources: &[Arc<Source>], render: &Node, release: Release) -> Option<Node> {
+fn merge(sources: &[Arc<Source>], render: &Tree, release: Release) -> Option<Tree> {
     let sources: Vec<&Source> = sources.iter().map(Arc::as_ref).collect();
     spec_fields::combine(&sources, &OsImages::of_render(render), release).ok()
 }

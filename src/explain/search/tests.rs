@@ -16,10 +16,10 @@ use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::recipe::{Recipe, Rendered, Renderer};
 use crate::render::{name, registries};
-use crate::testing::{file, node, pem_block, seeded, spec_with_files};
+use crate::testing::{file, pem_block, seeded, spec_with_files, tree};
 
 const MOST_CANDIDATES: u64 = 50_000;
 
@@ -58,11 +58,11 @@ fn plant() -> impl Strategy<Value = Plant> {
     ]
 }
 
-fn config(name: &str, spec: Node, is_generated: bool) -> Object {
+fn config(name: &str, spec: Tree, is_generated: bool) -> Object {
     let mut object = Object::made(Kind::MachineConfig, name, spec, "test");
-    object.node.set_at("metadata.labels", Node::map([(ROLE_LABEL, "master".into())]));
+    object.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, "master".into())]));
     if is_generated {
-        object.node.set_at("metadata.ownerReferences", Node::list([Node::empty_map()]));
+        object.tree.set_at("metadata.ownerReferences", Tree::list([Tree::empty_map()]));
     }
     object
 }
@@ -98,7 +98,7 @@ fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
             &format!(r#"{{"auths":{{{}}}}}{}"#, logins.join(","), if has(Plant::Newline) { "\n" } else { "" }),
         ),
     ]);
-    let dropin = Node::map([
+    let dropin = Tree::map([
         ("name", "proxy.conf".into()),
         (
             "contents",
@@ -107,13 +107,13 @@ fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
     ]);
     templates.set_at(
         "config.systemd.units",
-        Node::list([Node::map([("name", "crio.service".into()), ("dropins", Node::list([dropin]))])]),
+        Tree::list([Tree::map([("name", "crio.service".into()), ("dropins", Tree::list([dropin]))])]),
     );
-    let mut access = node("config: {ignition: {version: 3.4.0}}");
-    let keys = Node::list(kept(2, Plant::Key).map(|index| format!("ssh-ed25519 AAA{index} key-{index}").into()));
+    let mut access = tree("config: {ignition: {version: 3.4.0}}");
+    let keys = Tree::list(kept(2, Plant::Key).map(|index| format!("ssh-ed25519 AAA{index} key-{index}").into()));
     access
-        .set_at("config.passwd.users", Node::list([Node::map([("name", "core".into()), ("sshAuthorizedKeys", keys)])]));
-    access.set("kernelArguments", Node::list(kept(3, Plant::Argument).map(|index| format!("arg{index}=1").into())));
+        .set_at("config.passwd.users", Tree::list([Tree::map([("name", "core".into()), ("sshAuthorizedKeys", keys)])]));
+    access.set("kernelArguments", Tree::list(kept(3, Plant::Argument).map(|index| format!("arg{index}=1").into())));
 
     let mut objects = vec![config("00-master", templates, true), config("99-master-ssh", access, false)];
     objects.push(config(
@@ -128,15 +128,15 @@ fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
         let rules = kept(4, Plant::Registry).filter(|index| index % 2 == set).map(|index| {
             let mirrors =
                 [Some(format!("m.example/{index}")), has(Plant::Mirror(index)).then(|| format!("n.example/{index}"))];
-            Node::map([
+            Tree::map([
                 ("source", format!("s{index}.example/a").into()),
-                ("mirrors", Node::list(mirrors.into_iter().flatten().map(Node::from))),
+                ("mirrors", Tree::list(mirrors.into_iter().flatten().map(Tree::from))),
             ])
         });
         objects.push(Object::made(
             Kind::DigestMirrorSet,
             &format!("set-{set}"),
-            Node::map([("imageDigestMirrors", Node::list(rules))]),
+            Tree::map([("imageDigestMirrors", Tree::list(rules))]),
             "test",
         ));
     }

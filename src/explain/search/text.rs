@@ -7,7 +7,7 @@ use std::sync::Arc;
 use base64::Engine;
 
 use crate::model::data_url::{self, BASE64, DataUrl, Encoding};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 /// A text as a render holds it.
 #[derive(Debug)]
@@ -24,7 +24,7 @@ enum Stored {
     },
     /// `escapes` has the offset in the text of each byte that the URL spells as `%XX`.
     Percent {
-        url: Node,
+        url: Tree,
         header_length: usize,
         escapes: Vec<usize>,
     },
@@ -36,7 +36,7 @@ impl Original {
     }
 
     /// `None` unless `source` is a `data:` URL of text.
-    pub fn of_url(source: &Node) -> Option<Self> {
+    pub fn of_url(source: &Tree) -> Option<Self> {
         let url = DataUrl::parse(source.text()).ok()?;
         let text = String::from_utf8(url.decode().ok()?).ok()?;
         let stored = match url.encoding {

@@ -12,7 +12,7 @@ use crate::model::install_config::InstallConfig;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing};
 use crate::model::paths;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 // Files that are read under these names only.
 pub const CLUSTER_CONFIG: &str = "cluster-config.yaml";
@@ -54,23 +54,23 @@ impl Asset {
 
     /// The objects that are documents of their own. Neither reader unpacks a List or a wrapper.
     pub fn objects(&self) -> impl Iterator<Item = Object> + '_ {
-        self.objects_in(self.file.manifest.iter().flat_map(|manifest| manifest.nodes()))
+        self.objects_in(self.file.manifest.iter().flat_map(|manifest| manifest.trees()))
     }
 
     /// The bootstrap render reads line by line, and so ends the last line even if the file does not.
     fn objects_at_bootstrap(&self) -> Vec<Object> {
         match self.file.manifest.as_ref().and_then(|manifest| manifest.with_final_newline.as_ref()) {
-            Some(nodes) => self.objects_in(nodes.iter().filter(|node| !node.is_null())).collect(),
+            Some(trees) => self.objects_in(trees.iter().filter(|tree| !tree.is_null())).collect(),
             None => self.objects().collect(),
         }
     }
 
-    fn objects_in<'a>(&'a self, nodes: impl Iterator<Item = &'a Node> + 'a) -> impl Iterator<Item = Object> + 'a {
-        nodes.map(|node| {
+    fn objects_in<'a>(&'a self, trees: impl Iterator<Item = &'a Tree> + 'a) -> impl Iterator<Item = Object> + 'a {
+        trees.map(|tree| {
             let (file, input) = (self.file.place.shown.clone(), self.file.place.input);
             Object {
-                kind: Kind::declared(node),
-                node: node.clone(),
+                kind: Kind::declared(tree),
+                tree: tree.clone(),
                 file,
                 standing: Standing::Manifest,
                 input,
@@ -177,15 +177,15 @@ impl Install {
     }
 
     /// The install-config, from its own file or from the copy among the manifests.
-    pub fn config(&self) -> Option<Node> {
-        let copied = || yaml::parse(self.fixed(CLUSTER_CONFIG)?.node.at("data.install-config").text()).ok()?.pop();
+    pub fn config(&self) -> Option<Tree> {
+        let copied = || yaml::parse(self.fixed(CLUSTER_CONFIG)?.tree.at("data.install-config").text()).ok()?.pop();
         copied().or_else(|| self.config_asset().map(|(_, config)| config.0.clone()))
     }
 
     pub fn pull_secret(&self) -> Option<String> {
         let secret = self.fixed(PULL_SECRET_FILE);
         let from_manifest =
-            secret.and_then(|secret| payload::base64_text(secret.node.get("data").get(".dockerconfigjson").text()));
+            secret.and_then(|secret| payload::base64_text(secret.tree.get("data").get(".dockerconfigjson").text()));
         from_manifest.or_else(|| Some(self.config_asset()?.1.0.get("pullSecret").non_empty()?.to_owned()))
     }
 

@@ -5,7 +5,7 @@ mod salvage;
 
 use crate::content::syntax::{SyntaxError, lines_with_offsets};
 use crate::content::{json, yaml};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 pub use encoding::{Encoding, decode, is_text};
 pub use salvage::{salvage, without_terminal_codes};
@@ -15,18 +15,18 @@ pub const BINARY: &str = "binary data that is no YAML, JSON, log or known archiv
 #[derive(Clone, Debug, Default)]
 pub struct Documents {
     /// An empty document is null.
-    pub nodes: Vec<Node>,
+    pub trees: Vec<Tree>,
     pub errors: Vec<SyntaxError>,
 }
 
 /// As Kubernetes reads a file: JSON if it begins with a brace, else YAML. One broken document does not hide the others.
 pub fn documents(text: &str) -> Documents {
     if text.trim_start().starts_with('{') {
-        let (nodes, error) = json::parse_stream(text);
-        return Documents { nodes, errors: error.into_iter().collect() };
+        let (trees, error) = json::parse_stream(text);
+        return Documents { trees, errors: error.into_iter().collect() };
     }
     let error = match yaml::parse_from_line(text, 1) {
-        Ok(nodes) => return Documents { nodes, errors: Vec::new() },
+        Ok(trees) => return Documents { trees, errors: Vec::new() },
         Err(error) => error,
     };
     let is_separator = |line: &str| {
@@ -40,12 +40,12 @@ pub fn documents(text: &str) -> Documents {
         for (index, &(start, line)) in starts.iter().enumerate() {
             let end = starts.get(index + 1).map_or(text.len(), |(next, _)| *next);
             match yaml::parse_from_line(&text[start..end], line) {
-                Ok(nodes) => found.nodes.extend(nodes),
+                Ok(trees) => found.trees.extend(trees),
                 Err(error) => found.errors.push(error),
             }
         }
     }
-    if found.errors.is_empty() { Documents { nodes: Vec::new(), errors: vec![error] } } else { found }
+    if found.errors.is_empty() { Documents { trees: Vec::new(), errors: vec![error] } } else { found }
 }
 
 /// Whether a text has the keys of a Kubernetes object or an Ignition config somewhere.

@@ -163,8 +163,8 @@ mod tests {
         ] {
             let found = documents(&salvage(&pasted).unwrap());
             assert_eq!(found.errors, [], "{pasted}");
-            let node = found.nodes.iter().find(|node| !node.is_null()).unwrap();
-            assert_eq!((node, node.line), (&documents(YAML).nodes[0], line), "{pasted}");
+            let tree = found.trees.iter().find(|tree| !tree.is_null()).unwrap();
+            assert_eq!((tree, tree.line), (&documents(YAML).trees[0], line), "{pasted}");
         }
     }
 

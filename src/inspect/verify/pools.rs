@@ -52,9 +52,9 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn render(&self, release: Release, side: Renderer) -> Result<(Recipe, Rendered), String> {
-        let outcome =
-            Recipe::gather(self.objects, self.pool, release, side).and_then(|recipe| Ok((recipe.render()?, recipe)));
+    fn render(&self, release: Release, renderer: Renderer) -> Result<(Recipe, Rendered), String> {
+        let outcome = Recipe::gather(self.objects, self.pool, release, renderer)
+            .and_then(|recipe| Ok((recipe.render()?, recipe)));
         outcome
             .map(|(rendered, recipe)| (recipe, rendered))
             .map_err(|refusal| format!("release {release} refuses to render: {refusal}"))
@@ -74,12 +74,14 @@ impl Checker<'_> {
             reason: None,
             changes: Vec::new(),
         };
-        let sides = |release: Release| {
+        let renderers = |release: Release| {
             std::iter::once((release, Renderer::Cluster))
                 .chain(release.has(Feature::PrunesConfig).then_some((release, Renderer::Bootstrap)))
         };
-        let mut attempts =
-            detected.candidates().flat_map(sides).filter_map(|(release, side)| self.render(release, side).ok());
+        let mut attempts = detected
+            .candidates()
+            .flat_map(renderers)
+            .filter_map(|(release, renderer)| self.render(release, renderer).ok());
         if let Some((recipe, rendered)) = attempts.find(|(_, rendered)| self.accepted.contains(&rendered.name.as_str()))
         {
             let notes = [

@@ -6,30 +6,30 @@ use super::{Faults, require};
 use crate::model::ignition::{FILES, LINKS, PATH_LISTS, SpecVersion, UNITS, USERS};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::refusal::Ground;
 use crate::render::validate::At;
 
-pub fn convert(mut config: Node, release: Release) -> Result<Node, Faults> {
+pub fn convert(mut config: Tree, release: Release) -> Result<Tree, Faults> {
     require(obstacles(&config))?;
     keep_last_of_each(&mut config, FILES, "path", |_, _| {});
     keep_last_of_each(&mut config, UNITS, "name", |kept, dropped| {
         let is_new =
-            |kept: &Node, new: &Node| !kept.get("dropins").items().iter().any(|old| old.get("name") == new.get("name"));
+            |kept: &Tree, new: &Tree| !kept.get("dropins").items().iter().any(|old| old.get("name") == new.get("name"));
         extend_list(kept, "dropins", dropped, is_new);
     });
     keep_last_of_each(&mut config, USERS, "name", |kept, dropped| {
         extend_list(kept, "sshAuthorizedKeys", dropped, |_, _| true)
     });
     for user in config.each_mut(USERS).filter(|_| release.has(Feature::DropsRepeatedSshKeys)) {
-        let all = Node::map(user.remove("sshAuthorizedKeys").map(|keys| ("sshAuthorizedKeys", keys)));
+        let all = Tree::map(user.remove("sshAuthorizedKeys").map(|keys| ("sshAuthorizedKeys", keys)));
         extend_list(user, "sshAuthorizedKeys", &all, |user, key| !user.get("sshAuthorizedKeys").items().contains(key));
     }
 
     for list in PATH_LISTS {
         for entry in config.each_mut(list) {
             let path = entry.get("path");
-            entry.set("path", Node::from(paths::clean(path.text())).on_line(path.line));
+            entry.set("path", Tree::from(paths::clean(path.text())).on_line(path.line));
         }
     }
     config.each_mut(FILES).for_each(convert_file);
@@ -46,7 +46,7 @@ pub fn convert(mut config: Node, release: Release) -> Result<Node, Faults> {
     Ok(config)
 }
 
-fn obstacles(config: &Node) -> Faults {
+fn obstacles(config: &Tree) -> Faults {
     const RULE: &str = "cannot be converted from spec 2 to spec 3";
     let root = At::root(config);
     let partitions = root.each("storage.disks").flat_map(|disk| disk.each("partitions"));
@@ -72,8 +72,8 @@ fn obstacles(config: &Node) -> Faults {
 }
 
 /// This reverses the list even when nothing repeats, and the name depends on that.
-fn keep_last_of_each(config: &mut Node, list: &str, key: &str, absorb: impl Fn(&mut Node, &Node)) {
-    let Some(entries) = config.at_mut(list).and_then(Node::items_mut) else { return };
+fn keep_last_of_each(config: &mut Tree, list: &str, key: &str, absorb: impl Fn(&mut Tree, &Tree)) {
+    let Some(entries) = config.at_mut(list).and_then(Tree::items_mut) else { return };
     let mut positions = HashMap::new();
     for entry in std::mem::take(entries).into_iter().rev() {
         let position = *positions.entry(entry.get(key).text().to_owned()).or_insert(entries.len());
@@ -84,25 +84,25 @@ fn keep_last_of_each(config: &mut Node, list: &str, key: &str, absorb: impl Fn(&
     }
 }
 
-fn extend_list(kept: &mut Node, list: &str, from: &Node, is_new: impl Fn(&Node, &Node) -> bool) {
+fn extend_list(kept: &mut Tree, list: &str, from: &Tree, is_new: impl Fn(&Tree, &Tree) -> bool) {
     for item in from.get(list).items() {
         if is_new(kept, item) {
-            kept.set(list, Node::list(kept.get(list).items().iter().chain([item]).cloned()));
+            kept.set(list, Tree::list(kept.get(list).items().iter().chain([item]).cloned()));
         }
     }
 }
 
-fn give_source(resource: &mut Node) {
+fn give_source(resource: &mut Tree) {
     if !resource.has("source") {
         resource.set("source", "");
     }
 }
 
-fn convert_file(file: &mut Node) {
+fn convert_file(file: &mut Tree) {
     let mut contents = file.remove("contents").unwrap_or_default();
     give_source(&mut contents);
     if file.remove("append").is_some() {
-        file.set("append", Node::list([contents]));
+        file.set("append", Tree::list([contents]));
         file.set("overwrite", false);
     } else {
         file.set("contents", contents);

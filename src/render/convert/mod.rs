@@ -9,7 +9,7 @@ use super::validate::{At, validate};
 use crate::model::ignition::SpecVersion::{self, V2_0, V2_2, V3_0, V3_2, V3_4, V3_5};
 use crate::model::ignition::{DIRECTORIES, FILES, PATH_LISTS, USERS};
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::clipped;
 
 type Faults = Vec<Fault>;
@@ -17,12 +17,12 @@ type Faults = Vec<Fault>;
 #[derive(Clone, Debug, Default)]
 pub struct Converted {
     /// `None` if the MachineConfig has no config.
-    pub config: Option<Node>,
+    pub config: Option<Tree>,
     /// Ignition's own kernel arguments, where the version written has no place for them.
-    pub kernel_arguments: Vec<Node>,
+    pub kernel_arguments: Vec<Tree>,
 }
 
-pub fn convert(raw: &Node, release: Release) -> Result<Converted, Faults> {
+pub fn convert(raw: &Tree, release: Release) -> Result<Converted, Faults> {
     if release.has(Feature::TypedConfig) {
         return typed(raw, release).map(|config| Converted { config: Some(config), ..Converted::default() });
     }
@@ -67,42 +67,42 @@ fn require(faults: Faults) -> Result<(), Faults> {
     if faults.is_empty() { Ok(()) } else { Err(faults) }
 }
 
-fn decode(config: &Node, version: SpecVersion) -> Result<Node, Faults> {
+fn decode(config: &Tree, version: SpecVersion) -> Result<Tree, Faults> {
     Decoder::new(version).decode(config).map_err(|fault| vec![fault])
 }
 
-fn to_version(mut config: Node, version: SpecVersion) -> Result<Node, Faults> {
+fn to_version(mut config: Tree, version: SpecVersion) -> Result<Tree, Faults> {
     config.set_at("ignition.version", version.as_str());
     decode(&config, version)
 }
 
 /// The value of `ignition.version`, whatever the case of those keys.
-pub fn version_node(raw: &Node) -> Option<&Node> {
-    let spelt = |node: &Node, name: &str| node.entries().iter().rposition(|(key, _)| key.eq_ignore_ascii_case(name));
+pub fn version_tree(raw: &Tree) -> Option<&Tree> {
+    let spelt = |tree: &Tree, name: &str| tree.entries().iter().rposition(|(key, _)| key.eq_ignore_ascii_case(name));
     let ignition = &raw.entries()[spelt(raw, "ignition")?].1;
     Some(&ignition.entries()[spelt(ignition, "version")?].1)
 }
 
-fn version_fault(raw: &Node, release: Release) -> Fault {
-    let node = version_node(raw).filter(|node| !node.is_zero());
-    let problem = match node {
-        Some(node) => format!("{} is not supported", clipped(node.as_str().unwrap_or(&node.to_json()), 30)),
+fn version_fault(raw: &Tree, release: Release) -> Fault {
+    let tree = version_tree(raw).filter(|tree| !tree.is_zero());
+    let problem = match tree {
+        Some(tree) => format!("{} is not supported", clipped(tree.as_str().unwrap_or(&tree.to_json()), 30)),
         None => "is missing".to_owned(),
     };
     let rule = format!("{problem}; release {release} takes 2.0.0 to {}", release.newest_accepted_spec());
-    Fault::new(Ground::SpecVersion, "ignition.version", node.map_or(raw.line, |node| node.line), rule)
+    Fault::new(Ground::SpecVersion, "ignition.version", tree.map_or(raw.line, |tree| tree.line), rule)
 }
 
-fn declared_version(raw: &Node, release: Release) -> Result<SpecVersion, Fault> {
+fn declared_version(raw: &Tree, release: Release) -> Result<SpecVersion, Fault> {
     if !raw.is_map() {
         return Err(super::decode::wrong_type(raw, "a map"));
     }
-    let version = version_node(raw).and_then(|node| SpecVersion::parse(node.text()));
+    let version = version_tree(raw).and_then(|tree| SpecVersion::parse(tree.text()));
     version.filter(|version| *version <= release.newest_accepted_spec()).ok_or_else(|| version_fault(raw, release))
 }
 
 /// Up to 4.4 the schema is always 2.2, and the version is kept as it is written.
-fn typed(raw: &Node, release: Release) -> Result<Node, Faults> {
+fn typed(raw: &Tree, release: Release) -> Result<Tree, Faults> {
     let config = Decoder::typed().decode(raw).map_err(|fault| vec![fault])?;
     let compact = decode(&config, V2_2)?;
     if compact.entries().len() == 1 && compact.get("ignition").is_zero() && release.has(Feature::AllowsEmptyConfig) {
@@ -118,7 +118,7 @@ fn typed(raw: &Node, release: Release) -> Result<Node, Faults> {
 }
 
 /// What was a plain value before 2.2 becomes an optional one that is always there.
-fn to_2_2(mut config: Node, version: SpecVersion) -> Node {
+fn to_2_2(mut config: Tree, version: SpecVersion) -> Tree {
     config.set_at("ignition.version", V2_2.as_str());
     if version == V2_2 {
         return config;
@@ -129,11 +129,11 @@ fn to_2_2(mut config: Node, version: SpecVersion) -> Node {
                 entry.set("mode", 0);
             }
             for owner in ["user", "group"] {
-                let mut node = entry.find(owner).cloned().unwrap_or_else(Node::empty_map);
-                if version == V2_0 && !node.has("id") {
-                    node.set("id", 0);
+                let mut tree = entry.find(owner).cloned().unwrap_or_else(Tree::empty_map);
+                if version == V2_0 && !tree.has("id") {
+                    tree.set("id", 0);
                 }
-                entry.set(owner, node);
+                entry.set(owner, tree);
             }
         }
     }
@@ -143,7 +143,7 @@ fn to_2_2(mut config: Node, version: SpecVersion) -> Node {
     config
 }
 
-fn raise(mut config: Node, from: SpecVersion, to: SpecVersion, release: Release) -> Result<Node, Faults> {
+fn raise(mut config: Tree, from: SpecVersion, to: SpecVersion, release: Release) -> Result<Tree, Faults> {
     let passes = |version| from < version && version <= to;
     for list in [FILES, DIRECTORIES].into_iter().filter(|_| passes(V3_4) && release.has(Feature::ClearsSpecialModeBits))
     {
@@ -159,19 +159,19 @@ fn raise(mut config: Node, from: SpecVersion, to: SpecVersion, release: Release)
     to_version(config, to)
 }
 
-fn special_modes(config: &Node, list: &str) -> Faults {
-    let entries = At::root(config).each(list).filter_map(|entry| Some((entry.node.get("mode").as_int()?, entry)));
+fn special_modes(config: &Tree, list: &str) -> Faults {
+    let entries = At::root(config).each(list).filter_map(|entry| Some((entry.tree.get("mode").as_int()?, entry)));
     let refuse = |(mode, entry): (i64, At<'_>)| {
         entry.fault(Ground::FileMode, "mode", format!("{mode} is octal 0{mode:o}, and the mode may not exceed 0777"))
     };
     entries.filter(|(mode, _)| *mode > 0o777).map(refuse).collect()
 }
 
-fn special_file_modes(config: &Node, release: Release) -> Faults {
+fn special_file_modes(config: &Tree, release: Release) -> Faults {
     if release.has(Feature::RefusesSpecialFileModes) { special_modes(config, FILES) } else { Vec::new() }
 }
 
-fn lower_to_3_2(mut config: Node) -> Result<Node, Faults> {
+fn lower_to_3_2(mut config: Tree) -> Result<Tree, Faults> {
     let root = At::root(&config);
     let mut faults = [special_modes(&config, FILES), special_modes(&config, DIRECTORIES)].concat();
     let mut refuse_set = |at: &At<'_>, route: &str| {

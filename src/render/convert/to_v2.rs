@@ -2,15 +2,15 @@
 
 use super::{Faults, require};
 use crate::model::ignition::{FILES, File, PATH_LISTS};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::refusal::Ground;
 use crate::render::validate::At;
 
-pub fn convert(mut config: Node) -> Result<Node, Faults> {
+pub fn convert(mut config: Tree) -> Result<Tree, Faults> {
     let root = At::root(&config);
     let partitions = root.each("storage.disks").flat_map(|disk| disk.each("partitions"));
-    let sized = partitions.filter(|partition| partition.node.has("sizeMiB") || partition.node.has("startMiB"));
-    let obstacles = sized.chain(root.each("ignition.config.merge").filter(|entry| !entry.node.has("source")));
+    let sized = partitions.filter(|partition| partition.tree.has("sizeMiB") || partition.tree.has("startMiB"));
+    let obstacles = sized.chain(root.each("ignition.config.merge").filter(|entry| !entry.tree.has("source")));
     require(obstacles.map(|at| at.fault(Ground::Ignition, "", "cannot be converted from spec 3 to spec 2")).collect())?;
 
     if let Some(merged) = config.remove_at("ignition.config.merge") {
@@ -26,17 +26,17 @@ pub fn convert(mut config: Node) -> Result<Node, Faults> {
             let holder =
                 mount_points.iter().filter(|point| path.text().starts_with(*point)).max_by_key(|point| point.len());
             entry.set("filesystem", holder.map_or("root", String::as_str));
-            entry.set("path", Node::from(&path.text()[holder.map_or(0, String::len)..]).on_line(path.line));
+            entry.set("path", Tree::from(&path.text()[holder.map_or(0, String::len)..]).on_line(path.line));
         }
     }
-    if let Some(files) = config.at_mut(FILES).and_then(Node::items_mut) {
+    if let Some(files) = config.at_mut(FILES).and_then(Tree::items_mut) {
         *files = files.iter().flat_map(split_file).collect();
     }
     Ok(config)
 }
 
 /// Gives the paths of those that have one.
-fn convert_filesystems(config: &mut Node) -> Vec<String> {
+fn convert_filesystems(config: &mut Tree) -> Vec<String> {
     let (mut mount_points, mut unnamed) = (Vec::new(), 0);
     for filesystem in config.each_mut("storage.filesystems") {
         let name =
@@ -44,13 +44,13 @@ fn convert_filesystems(config: &mut Node) -> Vec<String> {
                 unnamed += 1;
                 unnamed.to_string().into()
             });
-        *filesystem = Node::map([("name", name), ("mount", filesystem.clone())]).on_line(filesystem.line);
+        *filesystem = Tree::map([("name", name), ("mount", filesystem.clone())]).on_line(filesystem.line);
     }
     mount_points
 }
 
 /// One entry for the contents, and one for each appended part.
-fn split_file(file: &Node) -> Vec<Node> {
+fn split_file(file: &Tree) -> Vec<Tree> {
     let mut base = file.clone();
     if base.remove("append").is_none() && !base.has("overwrite") {
         base.set("overwrite", false);

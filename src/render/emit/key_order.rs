@@ -1,6 +1,6 @@
 //! go-yaml's order of keys: letters after everything else, and numbers by value (`_`, `B`, `a2`, `a10`).
 
-use crate::model::value::Entry;
+use crate::model::tree::Entry;
 
 pub fn sorted(entries: &[Entry]) -> Vec<&Entry> {
     let mut sorted: Vec<&Entry> = Vec::with_capacity(entries.len());

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use crate::content::scalar::FloatPattern;
 use crate::model::release::{Feature, Release};
-use crate::model::value::{Node, Value};
+use crate::model::tree::{Tree, Value};
 
 const PIECE_BYTES: usize = 8 << 10;
 
@@ -40,23 +40,23 @@ pub struct Unhashable {
     pub line: u32,
 }
 
-pub fn emit(node: &Node, style: Style) -> Result<String, Unhashable> {
+pub fn emit(tree: &Tree, style: Style) -> Result<String, Unhashable> {
     let mut out = String::new();
-    Emitter { out: &mut out, style, memory: Memory::None }.document(node)?;
+    Emitter { out: &mut out, style, memory: Memory::None }.document(tree)?;
     Ok(out)
 }
 
 /// The same text in pieces, for which no memory has to be paged in.
-pub fn stream(node: &Node, style: Style, sink: &mut dyn FnMut(&str)) -> Result<(), Unhashable> {
+pub fn stream(tree: &Tree, style: Style, sink: &mut dyn FnMut(&str)) -> Result<(), Unhashable> {
     let mut out = String::with_capacity(2 * PIECE_BYTES);
-    Emitter { out: &mut out, style, memory: Memory::Drain(sink) }.document(node)?;
+    Emitter { out: &mut out, style, memory: Memory::Drain(sink) }.document(tree)?;
     sink(&out);
     Ok(())
 }
 
-pub fn manifest(node: &Node) -> String {
+pub fn manifest(tree: &Tree) -> String {
     // Only the hash's style refuses anything.
-    emit(node, Style::MANIFEST).unwrap_or_default()
+    emit(tree, Style::MANIFEST).unwrap_or_default()
 }
 
 /// Where each list entry's text stands, by the entry's address and indent.
@@ -68,17 +68,17 @@ pub struct Template {
     style: Style,
     spans: Spans,
     /// Keeps the addresses in `spans` from being given to other values.
-    _original: Node,
+    _original: Tree,
 }
 
 impl Template {
-    pub fn new(node: &Node, style: Style) -> Result<Self, Unhashable> {
+    pub fn new(tree: &Tree, style: Style) -> Result<Self, Unhashable> {
         let (mut text, mut spans) = (String::new(), Spans::new());
-        Emitter { out: &mut text, style, memory: Memory::Record(&mut spans) }.document(node)?;
-        Ok(Self { text, style, spans, _original: node.clone() })
+        Emitter { out: &mut text, style, memory: Memory::Record(&mut spans) }.document(tree)?;
+        Ok(Self { text, style, spans, _original: tree.clone() })
     }
 
-    pub fn emit(&self, edited: &Node, out: &mut String) -> Result<(), Unhashable> {
+    pub fn emit(&self, edited: &Tree, out: &mut String) -> Result<(), Unhashable> {
         out.clear();
         Emitter { out, style: self.style, memory: Memory::Reuse(self) }.document(edited)
     }
@@ -99,8 +99,8 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn document(&mut self, node: &Node) -> Result<(), Unhashable> {
-        self.value(node, 0, 0)
+    fn document(&mut self, tree: &Tree) -> Result<(), Unhashable> {
+        self.value(tree, 0, 0)
     }
 
     fn indent(&mut self, width: usize) {
@@ -108,14 +108,14 @@ impl Emitter<'_> {
     }
 
     /// Writes `node` from the cursor at `column` through its last line feed; further lines begin at `indent`.
-    fn value(&mut self, node: &Node, column: usize, indent: usize) -> Result<(), Unhashable> {
+    fn value(&mut self, tree: &Tree, column: usize, indent: usize) -> Result<(), Unhashable> {
         // Writing to a String cannot fail.
-        let _ = match &node.value {
-            Value::Map(entries) if !entries.is_empty() => return self.mapping(node, indent),
+        let _ = match &tree.value {
+            Value::Map(entries) if !entries.is_empty() => return self.mapping(tree, indent),
             Value::List(items) if !items.is_empty() => return self.sequence(items, indent),
             Value::Str(text) => {
                 let written = string::write_value(self.out, text, self.style, column, indent);
-                return written.map_err(|character| Unhashable { character, line: node.line });
+                return written.map_err(|character| Unhashable { character, line: tree.line });
             }
             Value::Map(_) => writeln!(self.out, "{{}}"),
             Value::List(_) => writeln!(self.out, "[]"),
@@ -128,8 +128,8 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    fn mapping(&mut self, node: &Node, indent: usize) -> Result<(), Unhashable> {
-        for (index, (key, value)) in key_order::sorted(node.entries()).into_iter().enumerate() {
+    fn mapping(&mut self, tree: &Tree, indent: usize) -> Result<(), Unhashable> {
+        for (index, (key, value)) in key_order::sorted(tree.entries()).into_iter().enumerate() {
             if index > 0 {
                 self.indent(indent);
             }
@@ -152,7 +152,7 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    fn sequence(&mut self, items: &[Node], indent: usize) -> Result<(), Unhashable> {
+    fn sequence(&mut self, items: &[Tree], indent: usize) -> Result<(), Unhashable> {
         for (index, item) in items.iter().enumerate() {
             if index > 0 {
                 self.indent(indent);
@@ -196,12 +196,12 @@ mod tests {
     use crate::content::yaml;
     use crate::testing::seeded;
 
-    fn tree(text: &'static str) -> impl Strategy<Value = Node> {
-        let leaf = prop_oneof![text.prop_map(Node::from), any::<i64>().prop_map(Node::from), Just(Node::default())];
+    fn tree(text: &'static str) -> impl Strategy<Value = Tree> {
+        let leaf = prop_oneof![text.prop_map(Tree::from), any::<i64>().prop_map(Tree::from), Just(Tree::default())];
         leaf.prop_recursive(3, 20, 4, |inner| {
             prop_oneof![
-                prop::collection::vec(inner.clone(), 0..4).prop_map(Node::list),
-                prop::collection::btree_map("[a-cB_0-2 :<]{0,3}", inner, 0..4).prop_map(Node::map),
+                prop::collection::vec(inner.clone(), 0..4).prop_map(Tree::list),
+                prop::collection::btree_map("[a-cB_0-2 :<]{0,3}", inner, 0..4).prop_map(Tree::map),
             ]
         })
     }
@@ -211,8 +211,8 @@ mod tests {
     #[test]
     fn a_key_too_long_for_one_line_reads_back() {
         let entries =
-            [("k".repeat(1100), Node::list(["a".into()])), (format!("\u{feff}{}", "k".repeat(300)), "b".into())];
-        let document = Node::map([("a", Node::list([Node::map(entries)]))]);
+            [("k".repeat(1100), Tree::list(["a".into()])), (format!("\u{feff}{}", "k".repeat(300)), "b".into())];
+        let document = Tree::map([("a", Tree::list([Tree::map(entries)]))]);
         assert_eq!(yaml::parse(&manifest(&document)).unwrap()[0], document);
     }
 
@@ -221,7 +221,7 @@ mod tests {
 
         #[test]
         fn what_is_emitted_reads_back_the_same(value in tree(AWKWARD)) {
-            let document = Node::map([("a", value)]);
+            let document = Tree::map([("a", value)]);
             let folded = Style { for_hash: false, ..Style::of(Release::NEWEST) };
             for text in [manifest(&document), emit(&document, folded).unwrap()] {
                 prop_assert_eq!(&yaml::parse(&text).unwrap()[0], &document, "{}", text);
@@ -230,15 +230,15 @@ mod tests {
 
         #[test]
         fn manifests_keep_every_character(value in tree("(\\PC|[\u{0}-\u{a0}\u{2028}\u{2029}\u{feff}\u{ffff}]){0,8}")) {
-            let document = Node::map([("a", value)]);
+            let document = Tree::map([("a", value)]);
             prop_assert_eq!(&yaml::parse(&manifest(&document)).unwrap()[0], &document);
         }
 
         #[test]
         fn a_template_gives_the_same_text(items in prop::collection::vec(tree(AWKWARD), 1..5), new in tree(AWKWARD)) {
             let style = Style::of(Release::NEWEST);
-            let original = Node::map([("a", Node::list(items.clone()))]);
-            let edited = Node::map([("a", Node::list([new].into_iter().chain(items.clone()))), ("b", Node::list([Node::list(items)]))]);
+            let original = Tree::map([("a", Tree::list(items.clone()))]);
+            let edited = Tree::map([("a", Tree::list([new].into_iter().chain(items.clone()))), ("b", Tree::list([Tree::list(items)]))]);
             let mut out = String::new();
             Template::new(&original, style).unwrap().emit(&edited, &mut out).unwrap();
             prop_assert_eq!(out, emit(&edited, style).unwrap());

@@ -19,7 +19,7 @@ use crate::model::mirrors::{self, MirrorRule, RegistrySources};
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::render::recipe::Renderer;
 
 pub use reconcile::regenerate;
@@ -35,9 +35,9 @@ pub struct Feeds<'a> {
 
 impl<'a> Feeds<'a> {
     /// Of `objects`, those that this release reads on this side.
-    pub fn of(objects: impl IntoIterator<Item = &'a Object>, release: Release, side: Renderer) -> Self {
+    pub fn of(objects: impl IntoIterator<Item = &'a Object>, release: Release, renderer: Renderer) -> Self {
         let mut feeds = Self::default();
-        for object in objects.into_iter().filter(|object| is_read(object, release, side)) {
+        for object in objects.into_iter().filter(|object| is_read(object, release, renderer)) {
             feeds.rules.extend(MirrorRule::all_of(object));
             feeds.image = Some(object).filter(|object| object.kind == Kind::Image).or(feeds.image);
         }
@@ -49,8 +49,8 @@ impl<'a> Feeds<'a> {
     }
 }
 
-pub fn is_read(object: &Object, release: Release, side: Renderer) -> bool {
-    match (object.kind, side) {
+pub fn is_read(object: &Object, release: Release, renderer: Renderer) -> bool {
+    match (object.kind, renderer) {
         (Kind::ContentSourcePolicy, _) => release.has(Feature::RegistriesV2),
         (Kind::DigestMirrorSet | Kind::TagMirrorSet, _) => release.has(Feature::MirrorSets),
         (Kind::Image, Renderer::Bootstrap) => release.has(Feature::BootstrapReadsImage),
@@ -67,7 +67,7 @@ pub type Files = Vec<(String, String)>;
 pub struct Generator {
     release: Release,
     base_conf: RegistriesConf,
-    base_policy: Node,
+    base_policy: Tree,
     /// The repository of the release image, which may not be blocked.
     payload: Option<String>,
 }
@@ -124,10 +124,10 @@ impl Generator {
     }
 
     /// The spec of the MachineConfig that holds `files`.
-    pub fn spec(&self, files: &Files) -> Node {
+    pub fn spec(&self, files: &Files) -> Tree {
         let version = self.release.written_spec();
         let entry = |(path, text): &(String, String)| {
-            let mut file = Node::map([("path", path.as_str().into()), ("mode", 0o644.into())]);
+            let mut file = Tree::map([("path", path.as_str().into()), ("mode", 0o644.into())]);
             if self.release.has(Feature::GeneratedFilesInBase64) {
                 file.set_at("contents.source", format!("data:text/plain;charset=utf-8;base64,{}", BASE64.encode(text)));
                 file.set_at("contents.compression", "");
@@ -144,16 +144,16 @@ impl Generator {
             }
             file
         };
-        let mut spec = Node::empty_map();
+        let mut spec = Tree::empty_map();
         spec.set_at("config.ignition.version", version.as_str());
         if !files.is_empty() {
-            spec.set_at("config.storage.files", Node::list(files.iter().map(entry)));
+            spec.set_at("config.storage.files", Tree::list(files.iter().map(entry)));
         }
         super::name::hashed_fields(&spec, self.release)
     }
 }
 
 pub fn release_image(objects: &[Object]) -> Option<&str> {
-    let at = |kind, route| objects.last_of(kind)?.node.at(route).non_empty();
+    let at = |kind, route| objects.last_of(kind)?.tree.at(route).non_empty();
     at(Kind::ControllerConfig, "spec.releaseImage").or_else(|| at(Kind::ClusterVersion, "status.desired.image"))
 }

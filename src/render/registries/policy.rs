@@ -5,27 +5,27 @@ use serde::{Serialize, Serializer};
 use super::rules::Lists;
 use crate::content::json;
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 const ACCEPT: &str = "insecureAcceptAnything";
 const REJECT: &str = "reject";
 pub const REGISTRY_TRANSPORTS: [&str; 2] = ["atomic", "docker"];
 
-fn requirement(kind: &str) -> Node {
-    Node::list([Node::map([("type", kind.into())])])
+fn requirement(kind: &str) -> Tree {
+    Tree::list([Tree::map([("type", kind.into())])])
 }
 
 /// The template's policy, or the stock one.
-pub fn base(text: Option<&str>) -> Node {
+pub fn base(text: Option<&str>) -> Tree {
     text.and_then(|text| json::parse(text).ok()).unwrap_or_else(|| {
-        let daemon = Node::map([("docker-daemon", Node::map([("", requirement(ACCEPT))]))]);
-        Node::map([("default", requirement(ACCEPT)), ("transports", daemon)])
+        let daemon = Tree::map([("docker-daemon", Tree::map([("", requirement(ACCEPT))]))]);
+        Tree::map([("default", requirement(ACCEPT)), ("transports", daemon)])
     })
 }
 
 /// `None` if nothing asks for the file.
-pub fn edit(base: &Node, lists: &Lists<'_>, release: Release) -> Option<Node> {
-    let mut scopes = Node::default();
+pub fn edit(base: &Tree, lists: &Lists<'_>, release: Release) -> Option<Tree> {
+    let mut scopes = Tree::default();
     lists.allowed.iter().for_each(|scope| scopes.set(scope, requirement(ACCEPT)));
     lists.rejected.iter().for_each(|scope| scopes.set(scope, requirement(REJECT)));
     if scopes.is_null() {
@@ -37,14 +37,14 @@ pub fn edit(base: &Node, lists: &Lists<'_>, release: Release) -> Option<Node> {
     policy.set("default", requirement(if lists.rejected.is_empty() { REJECT } else { ACCEPT }));
     policy.set_at(
         "transports.atomic",
-        Node::map(scopes.entries().iter().filter(|(scope, _)| fits_atomic(scope)).cloned()),
+        Tree::map(scopes.entries().iter().filter(|(scope, _)| fits_atomic(scope)).cloned()),
     );
     policy.set_at("transports.docker", scopes);
     Some(policy)
 }
 
-pub fn write(policy: &Node, release: Release) -> String {
-    let ordered = GoOrder { node: policy, is_struct: false };
+pub fn write(policy: &Tree, release: Release) -> String {
+    let ordered = GoOrder { tree: policy, is_struct: false };
     let text = if release.has(Feature::PolicyIndented) {
         serde_json::to_string_pretty(&ordered)
     } else {
@@ -55,23 +55,23 @@ pub fn write(policy: &Node, release: Release) -> String {
 
 /// Go sorts the keys of maps, but writes a requirement, which is a struct inside a list, in its own order.
 struct GoOrder<'a> {
-    node: &'a Node,
+    tree: &'a Tree,
     is_struct: bool,
 }
 
 impl Serialize for GoOrder<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.node.is_list() {
-            return serializer.collect_seq(self.node.items().iter().map(|node| GoOrder { node, is_struct: true }));
+        if self.tree.is_list() {
+            return serializer.collect_seq(self.tree.items().iter().map(|tree| GoOrder { tree, is_struct: true }));
         }
-        if !self.node.is_map() {
-            return self.node.serialize(serializer);
+        if !self.tree.is_map() {
+            return self.tree.serialize(serializer);
         }
-        let mut entries: Vec<_> = self.node.entries().iter().collect();
+        let mut entries: Vec<_> = self.tree.entries().iter().collect();
         if !self.is_struct {
             entries.sort_by(|a, b| a.0.cmp(&b.0));
         }
         serializer
-            .collect_map(entries.into_iter().map(|(key, node)| (key, GoOrder { node, is_struct: self.is_struct })))
+            .collect_map(entries.into_iter().map(|(key, tree)| (key, GoOrder { tree, is_struct: self.is_struct })))
     }
 }

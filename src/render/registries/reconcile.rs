@@ -12,7 +12,7 @@ use crate::model::object::{Object, Objects, Standing};
 use crate::model::paths;
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::listed;
 use crate::render::recipe::Renderer;
 use crate::render::refusal::Refusal;
@@ -25,24 +25,24 @@ pub fn regenerate(
     superseded: &[Object],
     pool: &Pool,
     release: Release,
-    side: Renderer,
+    renderer: Renderer,
 ) -> Result<Vec<String>, Box<Refusal>> {
     let is_feed = |object: &&Object| object.kind.feeds_registries();
     let (read, ignored): (Vec<&Object>, Vec<&Object>) =
-        objects.iter().filter(is_feed).partition(|object| is_read(object, release, side));
-    let renderer = if side == Renderer::Bootstrap { "the bootstrap render" } else { "the cluster" };
+        objects.iter().filter(is_feed).partition(|object| is_read(object, release, renderer));
+    let reader = if renderer == Renderer::Bootstrap { "the bootstrap render" } else { "the cluster" };
     let mut notes: Vec<String> = ignored
         .iter()
-        .map(|object| format!("{} is ignored by {renderer} of release {release}", object.title()))
+        .map(|object| format!("{} is ignored by {reader} of release {release}", object.title()))
         .collect();
     let mut configs = Vec::new();
     for role in roles(pool).into_iter().filter(|_| !read.is_empty()) {
         let (generator, feeds) =
-            (Generator::new(objects, role, release), Feeds::of(read.iter().copied(), release, side));
+            (Generator::new(objects, role, release), Feeds::of(read.iter().copied(), release, renderer));
         let existing = objects
             .sources()
             .find(|config| config.role() == Some(role) && names::is_generated_registries(config.name()));
-        let mut config = existing.cloned().unwrap_or_else(|| new_config(objects, role, release, side));
+        let mut config = existing.cloned().unwrap_or_else(|| new_config(objects, role, release, renderer));
         let mut files = generator.files(&feeds)?;
         if let Some(existing) = existing {
             let Some(current) = files_of(existing).filter(|current| *current != files) else { continue };
@@ -61,7 +61,7 @@ pub fn regenerate(
             }
             notes.push(format!("{} was regenerated from the mirror sets and Image config", existing.name()));
         }
-        config.node.set("spec", generator.spec(&files));
+        config.tree.set("spec", generator.spec(&files));
         configs.push(config);
     }
     for config in configs {
@@ -78,15 +78,15 @@ fn roles(pool: &Pool) -> Vec<&str> {
     if built_in.is_empty() { vec![pool.name()] } else { built_in }
 }
 
-fn new_config(objects: &[Object], role: &str, release: Release, side: Renderer) -> Object {
+fn new_config(objects: &[Object], role: &str, release: Release, renderer: Renderer) -> Object {
     let middle = match objects.named(Kind::Pool, role) {
         _ if !release.has(Feature::UidInGeneratedNames) => "generated",
-        Some(pool) if side == Renderer::Cluster => pool.node.at("metadata.uid").text(),
+        Some(pool) if renderer == Renderer::Cluster => pool.tree.at("metadata.uid").text(),
         _ => "",
     };
     let mut config =
-        Object::made(Kind::MachineConfig, &format!("99-{role}-{middle}-registries"), Node::default(), "(generated)");
-    config.node.set_at("metadata.labels", Node::map([(ROLE_LABEL, role.into())]));
+        Object::made(Kind::MachineConfig, &format!("99-{role}-{middle}-registries"), Tree::default(), "(generated)");
+    config.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, role.into())]));
     config
 }
 
@@ -199,14 +199,14 @@ impl Reconciler<'_> {
         }
         for route in policy::REGISTRY_TRANSPORTS.map(|transport| format!("transports.{transport}")) {
             let mut scopes = policy.at(&route).clone();
-            for (scope, node) in before.at(&route).entries() {
-                if scopes.get(scope) == node {
+            for (scope, tree) in before.at(&route).entries() {
+                if scopes.get(scope) == tree {
                     scopes.remove(scope);
                 }
             }
-            for (scope, node) in after.at(&route).entries() {
+            for (scope, tree) in after.at(&route).entries() {
                 if !scopes.has(scope) {
-                    scopes.set(scope, node.clone());
+                    scopes.set(scope, tree.clone());
                 }
             }
             if !scopes.is_null() {

@@ -75,7 +75,7 @@ pub fn refusals(feeds: &Feeds<'_>, payload: Option<&str>, release: Release) -> V
     let Some(image) = feeds.image else { return refusals };
     let mut refuse = |rule: String| {
         let route = "spec.registrySources";
-        refusals.push(Fault::new(Ground::RegistryLists, route, image.node.line_at(route), rule).of(image));
+        refusals.push(Fault::new(Ground::RegistryLists, route, image.tree.line_at(route), rule).of(image));
     };
     let lists = Lists::of(feeds, payload, release);
     let allows_only_payload =

@@ -2,7 +2,7 @@
 
 use crate::content::registries::{RegistriesConf, Registry, SEARCH_KEY};
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 pub fn conf(conf: &RegistriesConf, release: Release) -> String {
     let mut out = Writer { text: String::new(), omits_defaults: release.has(Feature::RegistriesOmitDefaults) };
@@ -34,7 +34,7 @@ fn layout_v1(conf: &RegistriesConf) -> String {
 }
 
 fn quoted(text: &str) -> String {
-    Node::from(text).to_json()
+    Tree::from(text).to_json()
 }
 
 fn list<'a>(items: impl Iterator<Item = &'a str>) -> String {

@@ -28,15 +28,15 @@ impl Validator {
         let (mut numbers, mut labels, mut extents) = (HashSet::new(), HashSet::new(), Vec::new());
         let all_numbered = disk.each("partitions").all(|partition| partition.is_set("number"));
         for partition in disk.each("partitions") {
-            let (node, label) = (partition.node, partition.node.get("label").as_str());
-            let is_repeated = node.get("number").as_int().is_some_and(|number| !numbers.insert(number));
+            let (tree, label) = (partition.tree, partition.tree.get("label").as_str());
+            let is_repeated = tree.get("number").as_int().is_some_and(|number| !numbers.insert(number));
             self.refuse_if(is_repeated && self.version.is_v2(), &partition, "number", "is used twice on this disk");
             self.refuse_if(label.is_some_and(|label| label.len() > 36), &partition, "label", "is longer than 36 bytes");
             for key in ["guid", "typeGuid"] {
                 self.refuse_if(!is_guid(partition.text(key)), &partition, key, "is not a GUID");
             }
-            let size = node.get(size_key).as_int().or(self.version.is_v2().then_some(0));
-            if let (Some(start @ 1..), Some(size)) = (node.get(start_key).as_int(), size) {
+            let size = tree.get(size_key).as_int().or(self.version.is_v2().then_some(0));
+            if let (Some(start @ 1..), Some(size)) = (tree.get(start_key).as_int(), size) {
                 let end = start.saturating_add(size.max(1));
                 let overlaps = extents.iter().any(|(other_start, other_end)| start < *other_end && *other_start < end);
                 self.refuse_if(overlaps, &partition, start_key, "overlaps another partition");
@@ -51,11 +51,11 @@ impl Validator {
             if self.version.is_v2() {
                 continue;
             }
-            self.refuse_if(!node.has("number") && label.is_none(), &partition, "", "needs a number or a label");
+            self.refuse_if(!tree.has("number") && label.is_none(), &partition, "", "needs a number or a label");
             let is_wrong = label.is_some_and(|label| label.contains(':') || !labels.insert(label));
             self.refuse_if(is_wrong, &partition, "label", "must be unique on its disk and have no colon");
-            if node.get("shouldExist").as_bool() == Some(false) {
-                let is_described = [start_key, size_key, "label"].iter().any(|key| node.has(key))
+            if tree.get("shouldExist").as_bool() == Some(false) {
+                let is_described = [start_key, size_key, "label"].iter().any(|key| tree.has(key))
                     || partition.is_set("guid")
                     || partition.is_set("typeGuid");
                 self.refuse_if(is_described, &partition, "shouldExist", "false excludes a label, start, size or GUID");
@@ -79,7 +79,7 @@ impl Validator {
         let needs_devices = !self.version.is_v2() && self.release.has(Feature::StrictStorageChecks);
         self.refuse_if(needs_devices && !array.is_set("devices"), array, "devices", "needs at least one device");
         let is_unclean = |device: &str| !self.version.is_v2() && paths::clean(device) != device;
-        let is_wrong = array.node.get("devices").strings().any(|device| !device.starts_with('/') || is_unclean(device));
+        let is_wrong = array.tree.get("devices").strings().any(|device| !device.starts_with('/') || is_unclean(device));
         self.refuse_if(is_wrong, array, "devices", "must be absolute, clean paths");
     }
 
@@ -98,7 +98,7 @@ impl Validator {
     }
 
     fn filesystem_2(&mut self, filesystem: &At<'_>) {
-        let (has_mount, has_path) = (filesystem.node.has("mount"), filesystem.node.has("path"));
+        let (has_mount, has_path) = (filesystem.tree.has("mount"), filesystem.tree.has("path"));
         self.refuse_if(has_mount == has_path, filesystem, "", "needs exactly one of mount and path");
         if has_path {
             self.absolute(filesystem, "path");
@@ -107,7 +107,7 @@ impl Validator {
             let mount = filesystem.child("mount");
             self.absolute(&mount, "device");
             self.format_and_label(&mount);
-            let conflicts = mount.node.has("create") && (mount.is_set("wipeFilesystem") || mount.is_set("options"));
+            let conflicts = mount.tree.has("create") && (mount.is_set("wipeFilesystem") || mount.is_set("options"));
             self.refuse_if(conflicts, &mount, "create", "excludes wipeFilesystem and options");
         }
     }
@@ -144,7 +144,7 @@ impl Validator {
             let is_complete = matches!(custom.text("pin"), "tpm2" | "tang" | "sss") && custom.is_set("config");
             self.refuse_if(!is_complete, &custom, "", "needs a config and the pin tpm2, tang or sss");
         }
-        let has_custom = if is_recent { custom.is_set("pin") } else { custom.node.is_map() };
+        let has_custom = if is_recent { custom.is_set("pin") } else { custom.tree.is_map() };
         let has_standard = ["clevis.tang", "clevis.tpm2", "clevis.threshold"].iter().any(|route| volume.is_set(route));
         self.refuse_if(has_custom && has_standard, &custom, "", "excludes tang, tpm2 and threshold");
         let has_other_key = has_custom || has_standard || volume.is_set("keyFile.source");

@@ -15,14 +15,14 @@ use crate::content::format;
 use crate::model::ignition::{Resource, SpecVersion, UNITS, USERS, Unit};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 
 pub use url::source_problem;
 
 /// Every rule that `config`, decoded as `version`, breaks in `release`.
-pub fn validate(config: &Node, version: SpecVersion, release: Release) -> Vec<Fault> {
+pub fn validate(config: &Tree, version: SpecVersion, release: Release) -> Vec<Fault> {
     let mut validator = Validator { version, release, faults: Vec::new() };
-    let root = At { node: config, route: String::new() };
+    let root = At { tree: config, route: String::new() };
     validator.references(&root.child("ignition"));
     if release.has(Feature::ValidatesWholeConfig) {
         validator.path_entries(&root);
@@ -39,17 +39,17 @@ pub fn validate(config: &Node, version: SpecVersion, release: Release) -> Vec<Fa
 /// A value with the route to it.
 #[derive(Clone)]
 pub(super) struct At<'a> {
-    pub node: &'a Node,
+    pub tree: &'a Tree,
     route: String,
 }
 
 impl<'a> At<'a> {
-    pub fn root(node: &'a Node) -> Self {
-        Self { node, route: String::new() }
+    pub fn root(tree: &'a Tree) -> Self {
+        Self { tree, route: String::new() }
     }
 
     pub fn child(&self, route: &str) -> Self {
-        Self { node: self.node.at(route), route: self.route_to(route) }
+        Self { tree: self.tree.at(route), route: self.route_to(route) }
     }
 
     fn route_to(&self, route: &str) -> String {
@@ -62,21 +62,21 @@ impl<'a> At<'a> {
 
     pub fn each(&self, route: &str) -> impl Iterator<Item = At<'a>> + use<'a> {
         let list = self.child(route);
-        let items = list.node.items().iter().enumerate();
-        items.map(move |(index, node)| At { node, route: format!("{}{}", list.route, label(node, index)) })
+        let items = list.tree.items().iter().enumerate();
+        items.map(move |(index, tree)| At { tree, route: format!("{}{}", list.route, label(tree, index)) })
     }
 
     pub fn text(&self, route: &str) -> &'a str {
-        self.node.at(route).text()
+        self.tree.at(route).text()
     }
 
     /// Whether the value at `route` is there and not empty, zero or false.
     pub fn is_set(&self, route: &str) -> bool {
-        !self.node.at(route).is_zero()
+        !self.tree.at(route).is_zero()
     }
 
     pub fn fault(&self, ground: Ground, route: &str, rule: impl Into<String>) -> Fault {
-        Fault::new(ground, self.route_to(route), self.node.line_at(route), rule)
+        Fault::new(ground, self.route_to(route), self.tree.line_at(route), rule)
     }
 }
 
@@ -121,13 +121,13 @@ impl Validator {
         }
         self.resource(&ignition.child("config.replace"), SpecVersion::V3_1);
         for route in ["proxy.httpProxy", "proxy.httpsProxy"] {
-            let is_wrong = ignition.node.at(route).as_str().is_some_and(|proxy| !url::is_http(proxy));
+            let is_wrong = ignition.tree.at(route).as_str().is_some_and(|proxy| !url::is_http(proxy));
             self.refuse_if(is_wrong, ignition, route, "must be an http or https URL");
         }
     }
 
     fn resource(&mut self, at: &At<'_>, hash_needs_source_from: SpecVersion) {
-        let resource = Resource(at.node);
+        let resource = Resource(at.tree);
         if let Some((ground, rule)) =
             resource.source().and_then(|source| source_problem(source, self.version, self.release))
         {
@@ -152,7 +152,7 @@ impl Validator {
         }
         for header in at.each("httpHeaders") {
             self.refuse_if(!resource.source().is_some_and(url::is_http), &header, "", "needs an http or https source");
-            let is_empty = !header.is_set("name") || header.node.get("value").as_str() == Some("");
+            let is_empty = !header.is_set("name") || header.tree.get("value").as_str() == Some("");
             self.refuse_if(is_empty, &header, "", "its name and value may not be empty");
         }
     }
@@ -177,29 +177,29 @@ impl Validator {
     }
 
     fn unit_text(&mut self, unit: &At<'_>) {
-        if let Some(Err(problem)) = Unit(unit.node).contents().map(unit_text::check) {
+        if let Some(Err(problem)) = Unit(unit.tree).contents().map(unit_text::check) {
             self.refuse(Ground::UnitText, unit, "contents", format!("not a valid unit: {problem}"));
         }
     }
 
     fn users(&mut self, root: &At<'_>) {
         const BESIDE_CREATE: [&str; 4] = ["name", "passwordHash", "sshAuthorizedKeys", "create"];
-        for user in root.each(USERS).filter(|user| user.node.has("create")) {
-            let has_account_field = user.node.entries().iter().any(|(key, _)| !BESIDE_CREATE.contains(&&**key));
+        for user in root.each(USERS).filter(|user| user.tree.has("create")) {
+            let has_account_field = user.tree.entries().iter().any(|(key, _)| !BESIDE_CREATE.contains(&&**key));
             self.refuse_if(has_account_field, &user, "create", "excludes the account fields beside it");
         }
     }
 
     fn unique_keys(&mut self, at: &At<'_>, fields: &[Field]) {
         let mut shared = HashSet::new();
-        for field in fields.iter().filter(|field| at.node.has(field.name)) {
+        for field in fields.iter().filter(|field| at.tree.has(field.name)) {
             match (field.presence(self.version), field.kind) {
                 (Presence::List(merge), kind) => {
                     let mut own = HashSet::new();
                     let seen = if matches!(merge, Merge::Shared(_)) { &mut shared } else { &mut own };
                     let repeated: Vec<At<'_>> = at
                         .each(field.name)
-                        .filter(|entry| entry_key(entry.node, merge).is_some_and(|key| !seen.insert(key)))
+                        .filter(|entry| entry_key(entry.tree, merge).is_some_and(|key| !seen.insert(key)))
                         .collect();
                     for entry in repeated {
                         self.refuse(Ground::DuplicateEntry, &entry, "", "is defined twice in this config");

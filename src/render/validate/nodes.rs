@@ -28,13 +28,13 @@ impl Validator {
             "filesystem",
             "is required in spec 2; write root",
         );
-        if File(entry.node).mode().is_some_and(|mode| !(0..=0o7777).contains(&mode)) {
+        if File(entry.tree).mode().is_some_and(|mode| !(0..=0o7777).contains(&mode)) {
             self.refuse(Ground::FileMode, entry, "mode", "must lie between 0 and 07777");
         }
         for owner in ["user", "group"] {
-            let node = entry.node.get(owner);
+            let tree = entry.tree.get(owner);
             self.refuse_if(
-                node.has("id") && !node.get("name").is_zero(),
+                tree.has("id") && !tree.get("name").is_zero(),
                 entry,
                 owner,
                 "may not have both an id and a name",
@@ -51,7 +51,7 @@ impl Validator {
         if self.version.is_v2() {
             self.refuse_if(file.is_set("append"), file, "overwrite", "may not be true together with append");
         } else {
-            self.refuse_if(File(file.node).contents().source().is_none(), file, "overwrite", "needs contents.source");
+            self.refuse_if(File(file.tree).contents().source().is_none(), file, "overwrite", "needs contents.source");
         }
     }
 
@@ -72,7 +72,7 @@ impl Validator {
     fn conflicts(&mut self, root: &At<'_>) {
         let links: Vec<&str> = root.each(LINKS).map(|link| link.text("path")).collect();
         let mut unit_paths = HashSet::new();
-        for unit in Ignition(root.node).units().filter(|_| self.release.has(Feature::RefusesUnitFileConflicts)) {
+        for unit in Ignition(root.tree).units().filter(|_| self.release.has(Feature::RefusesUnitFileConflicts)) {
             let dropins = unit.dropins().map(|dropin| (dropin.contents(), unit.dropin_path(dropin)));
             let all = dropins.chain([(unit.contents(), unit.path())]);
             unit_paths.extend(all.filter(|(text, _)| text.is_some_and(|text| !text.is_empty())).map(|(_, path)| path));

@@ -6,7 +6,7 @@ use crate::content::ssh::{self, PublicKey};
 use crate::explain::search::draft::Draft;
 use crate::explain::search::start::Start;
 use crate::model::ignition::Ignition;
-use crate::model::value::Node;
+use crate::model::tree::Tree;
 use crate::model::words::listed;
 
 const KEYS: &str = "sshAuthorizedKeys";
@@ -15,7 +15,7 @@ const ENTRY_LISTS: [&str; 4] =
     ["config.storage.files", "config.systemd.units", "config.storage.directories", "config.storage.links"];
 
 /// Takes `item` out of `list`: that very one if it is there, else its last equal.
-fn remove(list: &mut Node, item: &Node) -> bool {
+fn remove(list: &mut Tree, item: &Tree) -> bool {
     let items = list.items();
     let index = items
         .iter()
@@ -24,11 +24,11 @@ fn remove(list: &mut Node, item: &Node) -> bool {
     index.zip(list.items_mut()).map(|(index, items)| items.remove(index)).is_some()
 }
 
-struct DropItems(Vec<(&'static str, Node)>);
+struct DropItems(Vec<(&'static str, Tree)>);
 
 impl Edit for DropItems {
     fn describe(&self) -> String {
-        let name = |(list, item): &(&str, Node)| match (*list, item.as_str()) {
+        let name = |(list, item): &(&str, Tree)| match (*list, item.as_str()) {
             (ARGUMENTS, Some(argument)) => format!("the kernel argument {}", Secrets::Masked.line(argument)),
             (_, Some(extension)) => format!("the extension {extension}"),
             _ => item.get("path").as_str().unwrap_or(item.get("name").text()).to_owned(),
@@ -54,7 +54,7 @@ impl Edit for DropItems {
 
 /// One line of one entry of `sshAuthorizedKeys`.
 struct DropKey {
-    entry: Node,
+    entry: Tree,
     line: String,
 }
 
@@ -67,8 +67,8 @@ impl Edit for DropKey {
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
-        let holds = |entry: &Node| ssh::key_lines(entry.text()).any(|line| line == self.line);
-        let is_holder = |user: &&mut Node| user.get(KEYS).items().iter().any(holds);
+        let holds = |entry: &Tree| ssh::key_lines(entry.text()).any(|line| line == self.line);
+        let is_holder = |user: &&mut Tree| user.get(KEYS).items().iter().any(holds);
         let Some(user) = draft.spec.each_mut("config.passwd.users").filter(is_holder).last() else { return false };
         let Some(keys) = user.find_mut(KEYS) else { return false };
         if ssh::key_lines(self.entry.text()).count() == 1 {
@@ -106,8 +106,8 @@ pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
 
     // What no source at hand accounts for came from one that has been deleted, or that the dump lacks.
     let name =
-        |item: &Node| if item.is_map() { item.find("path").unwrap_or(item.get("name")).clone() } else { item.clone() };
-    let is_orphan = |(route, item): &(&str, Node)| {
+        |item: &Tree| if item.is_map() { item.find("path").unwrap_or(item.get("name")).clone() } else { item.clone() };
+    let is_orphan = |(route, item): &(&str, Tree)| {
         start
             .merged
             .as_ref()
@@ -123,7 +123,7 @@ pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
         (has_sources && all_orphans.len() > 1).then_some(DropItems(all_orphans)),
     );
     // Without sources, the last entries are the likeliest to be a user's.
-    let is_near_end = |(route, item): &(&str, Node)| {
+    let is_near_end = |(route, item): &(&str, Tree)| {
         has_sources || start.spec.at(route).items().iter().rev().take(3).any(|last| last == item)
     };
     let (likelier, rest): (Vec<_>, Vec<_>) = orphans.into_iter().partition(is_near_end);

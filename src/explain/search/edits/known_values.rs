@@ -75,8 +75,8 @@ impl Known {
             };
         }
         let fields = draft.spec.entries_mut().into_iter().flatten();
-        for (_, node) in fields.filter(|(_, node)| matches!(used_as, Use::Word(cluster) if node.text() == cluster)) {
-            (*node, changed) = (bootstrap.as_str().into(), true);
+        for (_, tree) in fields.filter(|(_, tree)| matches!(used_as, Use::Word(cluster) if tree.text() == cluster)) {
+            (*tree, changed) = (bootstrap.as_str().into(), true);
         }
         changed
     }

@@ -52,7 +52,7 @@ impl Edit for BootstrapNames {
         let mut renamed = false;
         for source in &mut selection.sources {
             if let Some(name) = names::without_pool_uid(source.object.name()) {
-                Arc::make_mut(source).object.node.set_at("metadata.name", name);
+                Arc::make_mut(source).object.tree.set_at("metadata.name", name);
                 renamed = true;
             }
         }

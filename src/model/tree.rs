@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::ser::{Serialize, Serializer};
 
 #[derive(Clone, Debug, Default)]
-pub struct Node {
+pub struct Tree {
     pub value: Value,
     /// From 1; for a value in a map, the line of its key. 0 for a value that no file holds.
     pub line: u32,
@@ -24,25 +24,25 @@ pub enum Value {
     Uint(u64),
     Float(f64),
     Str(Arc<str>),
-    List(Arc<Vec<Node>>),
+    List(Arc<Vec<Tree>>),
     Map(Arc<Vec<Entry>>),
 }
 
-pub type Entry = (Arc<str>, Node);
+pub type Entry = (Arc<str>, Tree);
 
-static NULL: Node = Node { value: Value::Null, line: 0 };
+static NULL: Tree = Tree { value: Value::Null, line: 0 };
 
-impl Node {
+impl Tree {
     pub fn new(value: Value, line: u32) -> Self {
         Self { value, line }
     }
 
-    pub fn list(items: impl IntoIterator<Item = Node>) -> Self {
+    pub fn list(items: impl IntoIterator<Item = Tree>) -> Self {
         Self::new(Value::List(Arc::new(items.into_iter().collect())), 0)
     }
 
-    pub fn map<K: Into<Arc<str>>>(entries: impl IntoIterator<Item = (K, Node)>) -> Self {
-        Self::new(Value::Map(Arc::new(entries.into_iter().map(|(key, node)| (key.into(), node)).collect())), 0)
+    pub fn map<K: Into<Arc<str>>>(entries: impl IntoIterator<Item = (K, Tree)>) -> Self {
+        Self::new(Value::Map(Arc::new(entries.into_iter().map(|(key, tree)| (key.into(), tree)).collect())), 0)
     }
 
     pub fn empty_map() -> Self {
@@ -87,7 +87,7 @@ impl Node {
 
     /// Whether nothing but zero values lies below.
     pub fn is_hollow(&self) -> bool {
-        self.is_zero() || self.is_map() && self.entries().iter().all(|(_, node)| node.is_hollow())
+        self.is_zero() || self.is_map() && self.entries().iter().all(|(_, tree)| tree.is_hollow())
     }
 
     pub fn as_bool(&self) -> Option<bool> {
@@ -113,12 +113,12 @@ impl Node {
     }
 
     /// The items of a list; none for anything else.
-    pub fn items(&self) -> &[Node] {
+    pub fn items(&self) -> &[Tree] {
         if let Value::List(items) = &self.value { items } else { &[] }
     }
 
     pub fn strings(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
-        self.items().iter().filter_map(Node::as_str)
+        self.items().iter().filter_map(Tree::as_str)
     }
 
     /// The entries of a map; none for anything else.
@@ -126,12 +126,12 @@ impl Node {
         if let Value::Map(entries) = &self.value { entries } else { &[] }
     }
 
-    pub fn find(&self, key: &str) -> Option<&Node> {
-        self.entries().iter().find(|(name, _)| &**name == key).map(|(_, node)| node)
+    pub fn find(&self, key: &str) -> Option<&Tree> {
+        self.entries().iter().find(|(name, _)| &**name == key).map(|(_, tree)| tree)
     }
 
     /// The value under `key`, or null.
-    pub fn get(&self, key: &str) -> &Node {
+    pub fn get(&self, key: &str) -> &Tree {
         self.find(key).unwrap_or(&NULL)
     }
 
@@ -141,30 +141,30 @@ impl Node {
     }
 
     /// The value at a dotted route such as `metadata.name`, or null.
-    pub fn at(&self, route: &str) -> &Node {
-        route.split('.').fold(self, Node::get)
+    pub fn at(&self, route: &str) -> &Tree {
+        route.split('.').fold(self, Tree::get)
     }
 
     /// The line of the deepest value along `route` that has one.
     pub fn line_at(&self, route: &str) -> u32 {
-        let lines = route.split('.').scan(self, |node, key| {
-            *node = node.get(key);
-            Some(node.line)
+        let lines = route.split('.').scan(self, |tree, key| {
+            *tree = tree.get(key);
+            Some(tree.line)
         });
         lines.filter(|line| *line != 0).last().unwrap_or(self.line)
     }
 
-    pub fn find_mut(&mut self, key: &str) -> Option<&mut Node> {
+    pub fn find_mut(&mut self, key: &str) -> Option<&mut Tree> {
         let Value::Map(entries) = &mut self.value else { return None };
         let index = entries.iter().position(|(name, _)| &**name == key)?;
         Some(&mut Arc::make_mut(entries)[index].1)
     }
 
-    pub fn at_mut(&mut self, route: &str) -> Option<&mut Node> {
-        route.split('.').try_fold(self, Node::find_mut)
+    pub fn at_mut(&mut self, route: &str) -> Option<&mut Tree> {
+        route.split('.').try_fold(self, Tree::find_mut)
     }
 
-    pub fn items_mut(&mut self) -> Option<&mut Vec<Node>> {
+    pub fn items_mut(&mut self) -> Option<&mut Vec<Tree>> {
         if let Value::List(items) = &mut self.value { Some(Arc::make_mut(items)) } else { None }
     }
 
@@ -173,40 +173,40 @@ impl Node {
     }
 
     /// The items of the list at `route`, to be changed in place.
-    pub fn each_mut(&mut self, route: &str) -> impl Iterator<Item = &mut Node> {
-        self.at_mut(route).and_then(Node::items_mut).into_iter().flatten()
+    pub fn each_mut(&mut self, route: &str) -> impl Iterator<Item = &mut Tree> {
+        self.at_mut(route).and_then(Tree::items_mut).into_iter().flatten()
     }
 
-    /// Sets `key`, first turning a node that is no map into an empty one.
-    pub fn set(&mut self, key: &str, node: impl Into<Node>) {
+    /// Sets `key`, first turning a tree that is no map into an empty one.
+    pub fn set(&mut self, key: &str, tree: impl Into<Tree>) {
         if !self.is_map() {
             self.value = Value::Map(Arc::default());
         }
-        let node = node.into();
+        let tree = tree.into();
         if let Some(existing) = self.find_mut(key) {
-            *existing = node;
+            *existing = tree;
         } else if let Some(entries) = self.entries_mut() {
-            entries.push((key.into(), node));
+            entries.push((key.into(), tree));
         }
     }
 
     /// Sets the value at a dotted route, making the maps on the way.
-    pub fn set_at(&mut self, route: &str, node: impl Into<Node>) {
-        let Some((key, rest)) = route.split_once('.') else { return self.set(route, node) };
+    pub fn set_at(&mut self, route: &str, tree: impl Into<Tree>) {
+        let Some((key, rest)) = route.split_once('.') else { return self.set(route, tree) };
         if self.find(key).is_none() {
-            self.set(key, Node::empty_map());
+            self.set(key, Tree::empty_map());
         }
         if let Some(child) = self.find_mut(key) {
-            child.set_at(rest, node);
+            child.set_at(rest, tree);
         }
     }
 
-    pub fn remove(&mut self, key: &str) -> Option<Node> {
+    pub fn remove(&mut self, key: &str) -> Option<Tree> {
         let index = self.entries().iter().position(|(name, _)| &**name == key)?;
         Some(self.entries_mut()?.remove(index).1)
     }
 
-    pub fn remove_at(&mut self, route: &str) -> Option<Node> {
+    pub fn remove_at(&mut self, route: &str) -> Option<Tree> {
         match route.rsplit_once('.') {
             Some((parent, key)) => self.at_mut(parent)?.remove(key),
             None => self.remove(route),
@@ -223,11 +223,11 @@ impl Node {
         }
     }
 
-    /// The first node, this one included, for which `test` gives something.
-    pub fn search<'a, T>(&'a self, test: &mut impl FnMut(&'a Node) -> Option<T>) -> Option<T> {
+    /// The first tree, this one included, for which `test` gives something.
+    pub fn search<'a, T>(&'a self, test: &mut impl FnMut(&'a Tree) -> Option<T>) -> Option<T> {
         test(self).or_else(|| {
-            let values = self.entries().iter().map(|(_, node)| node);
-            self.items().iter().chain(values).find_map(|node| node.search(test))
+            let values = self.entries().iter().map(|(_, tree)| tree);
+            self.items().iter().chain(values).find_map(|tree| tree.search(test))
         })
     }
 
@@ -251,7 +251,7 @@ impl Node {
 }
 
 /// Equality of content: lines and the order of keys play no part.
-impl PartialEq for Node {
+impl PartialEq for Tree {
     fn eq(&self, other: &Self) -> bool {
         match (&self.value, &other.value) {
             (Value::Null, Value::Null) => true,
@@ -262,8 +262,8 @@ impl PartialEq for Node {
             (Value::Str(a), Value::Str(b)) => Arc::ptr_eq(a, b) || a == b,
             (Value::List(a), Value::List(b)) => Arc::ptr_eq(a, b) || a == b,
             (Value::Map(a), Value::Map(b)) => {
-                let same = |((key, node), twin): (&Entry, &Entry)| {
-                    if *key == twin.0 { *node == twin.1 } else { other.find(key) == Some(node) }
+                let same = |((key, tree), twin): (&Entry, &Entry)| {
+                    if *key == twin.0 { *tree == twin.1 } else { other.find(key) == Some(tree) }
                 };
                 Arc::ptr_eq(a, b) || a.len() == b.len() && a.iter().zip(b.iter()).all(same)
             }
@@ -273,7 +273,7 @@ impl PartialEq for Node {
 }
 
 /// Keys are written in sorted order, so that equal content gives equal text.
-impl Serialize for Node {
+impl Serialize for Tree {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.value {
             Value::Null => serializer.serialize_unit(),
@@ -286,31 +286,31 @@ impl Serialize for Node {
             Value::Map(entries) => {
                 let mut sorted: Vec<&Entry> = entries.iter().collect();
                 sorted.sort_by(|a, b| a.0.cmp(&b.0));
-                serializer.collect_map(sorted.into_iter().map(|(key, node)| (key, node)))
+                serializer.collect_map(sorted.into_iter().map(|(key, tree)| (key, tree)))
             }
         }
     }
 }
 
-impl From<&str> for Node {
+impl From<&str> for Tree {
     fn from(text: &str) -> Self {
         Self::new(Value::Str(text.into()), 0)
     }
 }
 
-impl From<String> for Node {
+impl From<String> for Tree {
     fn from(text: String) -> Self {
         text.as_str().into()
     }
 }
 
-impl From<bool> for Node {
+impl From<bool> for Tree {
     fn from(flag: bool) -> Self {
         Self::new(Value::Bool(flag), 0)
     }
 }
 
-impl From<i64> for Node {
+impl From<i64> for Tree {
     fn from(number: i64) -> Self {
         Self::new(Value::Int(number), 0)
     }
