@@ -62,6 +62,11 @@ impl Place {
     }
 }
 
+pub(super) struct Unparsed {
+    pub place: Place,
+    pub bytes: Vec<u8>,
+}
+
 #[derive(Clone, Debug)]
 pub struct File {
     pub place: Place,

@@ -1,15 +1,15 @@
 //! A bare Ignition config: `bootstrap.ign`, a response of the Machine Config Server, or just a config.
 
 use super::file::File;
-use super::parse::Unparsed;
+use super::file::Unparsed;
 use super::problem::Problem;
 use super::select::Interest;
 use crate::content::json;
 use crate::content::payload;
 use crate::model::ignition::Ignition;
 use crate::model::kind::Kind;
+use crate::model::names::CURRENT_CONFIG;
 use crate::model::object::{Object, Origin, Standing};
-use crate::model::status::CURRENT_CONFIG;
 use crate::model::tree::Tree;
 use crate::model::words::distinct;
 use crate::model::{paths, served};

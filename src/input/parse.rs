@@ -1,6 +1,6 @@
 //! From a file's bytes to its objects, with allowances for how people save them.
 
-use super::file::{File, Manifest, PASTE_NOTE, Place};
+use super::file::{File, Manifest, PASTE_NOTE, Unparsed};
 use super::mention::Reports;
 use super::problem::Problem;
 use super::select::{self, Interest};
@@ -92,11 +92,6 @@ impl File {
         self.note("ends inside a block of text without a final newline, so that text has none; add one if it was lost");
         Some(ended)
     }
-}
-
-pub(super) struct Unparsed {
-    pub place: Place,
-    pub bytes: Vec<u8>,
 }
 
 impl Unparsed {

@@ -1,6 +1,6 @@
 //! The kinds of Kubernetes object, and how to tell them.
 
-use super::status::CURRENT_CONFIG;
+use super::names::CURRENT_CONFIG;
 use super::tree::Tree;
 
 /// The kinds that matter to a render. Everything else is `Other`.

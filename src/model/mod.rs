@@ -1,6 +1,7 @@
 //! Kubernetes objects, Ignition, `data:` URLs and the release table.
 
 pub mod data_url;
+pub mod gates;
 pub mod ignition;
 pub mod install_config;
 pub mod kind;

@@ -4,6 +4,7 @@ pub const ROLE_LABEL: &str = "machineconfiguration.openshift.io/role";
 pub const CONTROLLER_VERSION: &str = "machineconfiguration.openshift.io/generated-by-controller-version";
 pub const RELEASE_VERSION: &str = "machineconfiguration.openshift.io/release-image-version";
 pub const IMAGE_OVERRIDDEN: &str = "machineconfiguration.openshift.io/os-image-url-overridden";
+pub const CURRENT_CONFIG: &str = "machineconfiguration.openshift.io/currentConfig";
 pub const API_VERSION: &str = "machineconfiguration.openshift.io/v1";
 
 /// The pools that the operator makes templates for.

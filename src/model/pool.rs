@@ -24,7 +24,7 @@ impl Pool {
         if name != "worker" {
             labels.set("operator.machineconfiguration.openshift.io/required-for-upgrade", "");
         }
-        if release.has(Feature::PoolNameLabel) {
+        if release.has(Feature::POOL_NAME_LABEL) {
             labels.set(&format!("pools.operator.machineconfiguration.openshift.io/{name}"), "");
         }
         object.tree.set_at("metadata.labels", labels);

@@ -1,8 +1,8 @@
 //! What nodes, pools and operators report about themselves.
 
+use super::names::CURRENT_CONFIG;
 use super::object::Object;
 
-pub const CURRENT_CONFIG: &str = "machineconfiguration.openshift.io/currentConfig";
 const DESIRED_CONFIG: &str = "machineconfiguration.openshift.io/desiredConfig";
 const STATE: &str = "machineconfiguration.openshift.io/state";
 const REASON: &str = "machineconfiguration.openshift.io/reason";

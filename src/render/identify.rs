@@ -120,7 +120,7 @@ fn candidates(config: &Object, naming: Naming) -> Vec<Release> {
     for release in ordered.chain(stated).chain(Release::all().rev()) {
         // A release that ignores part of the spec would vouch for whatever that part holds.
         let sees_all = spec_fields::sees_all(spec, release)
-            && (!release.has(Feature::TypedConfig)
+            && (!release.has(Feature::TYPED_CONFIG)
                 || Ignition::of_spec(spec).version().is_none_or(|version| version.is_v2()));
         if sees_all && !releases.iter().any(|other| hash_alike(*other, release)) {
             releases.push(release);
@@ -138,7 +138,7 @@ fn repaired(original: &Tree, repair: Repair, release: Release) -> Option<Tree> {
     let applies = match repair {
         Repair::EmptyLists => lists.any(|field| is_dropped_list(field.name)),
         Repair::ServerAdditions => {
-            release.has(Feature::TypedConfig) && served::remove_additions(spec.find_mut("config")?)
+            release.has(Feature::TYPED_CONFIG) && served::remove_additions(spec.find_mut("config")?)
         }
         Repair::ServerKernelArguments => {
             let appended = original.at("config.kernelArguments.shouldExist").items();

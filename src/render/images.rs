@@ -30,19 +30,19 @@ impl OsImages {
 
     /// From the OSImageStream or the ControllerConfig; `None` if neither is at hand.
     pub fn of_cluster(objects: &[Object], pool: &Pool, release: Release) -> Result<Option<Self>, Box<Refusal>> {
-        let version = if release.has(Feature::OsImageStreamV1) { "/v1" } else { "/v1alpha1" };
-        let mut streams = objects.of_kind(Kind::OsImageStream).filter(|_| release.has(Feature::OsImageStreams));
+        let version = if release.has(Feature::OS_IMAGE_STREAM_V1) { "/v1" } else { "/v1alpha1" };
+        let mut streams = objects.of_kind(Kind::OsImageStream).filter(|_| release.has(Feature::OS_IMAGE_STREAMS));
         if let Some(streams) = streams.rfind(|object| object.tree.get("apiVersion").text().ends_with(version)) {
             return Self::of_stream(streams, objects, pool, release).map(Some);
         }
         Ok(objects.last_of(Kind::ControllerConfig).map(|config| {
-            let os_field = if release.has(Feature::ImageOverrides) { "baseOSContainerImage" } else { OS_IMAGE };
+            let os_field = if release.has(Feature::IMAGE_OVERRIDES) { "baseOSContainerImage" } else { OS_IMAGE };
             Self { os: config.spec().get(os_field).text().into(), ..Self::of_render(config.spec()) }
         }))
     }
 
     fn of_stream(streams: &Object, objects: &[Object], pool: &Pool, release: Release) -> Result<Self, Box<Refusal>> {
-        let inherits = release.has(Feature::OsImageStreamInheritance) && !OPERATORS_POOLS.contains(&pool.name());
+        let inherits = release.has(Feature::OS_IMAGE_STREAM_INHERITANCE) && !OPERATORS_POOLS.contains(&pool.name());
         let worker = objects.named(Kind::Pool, "worker").filter(|_| inherits);
         let chooser = [Some(&pool.object), worker].into_iter().flatten().find(|pool| named_stream(pool).is_some());
         let (chooser, route) = chooser.map_or((streams, "status.defaultStream"), |pool| (pool, STREAM_NAME));
@@ -60,7 +60,7 @@ impl OsImages {
     /// The rules that tie a rendered spec to its stream.
     pub fn check(&self, spec: &Tree, pool: &Pool, release: Release) -> Result<(), Box<Refusal>> {
         let is_overridden = spec.get(OS_IMAGE).text() != self.os;
-        if is_overridden && named_stream(&pool.object).is_some() && release.has(Feature::OsImageStreamInheritance) {
+        if is_overridden && named_stream(&pool.object).is_some() && release.has(Feature::OS_IMAGE_STREAM_INHERITANCE) {
             return Err(refuse(
                 &pool.object,
                 STREAM_NAME,
@@ -69,7 +69,7 @@ impl OsImages {
         }
         match self.stream.as_deref() {
             Some(stream @ ("rhel-10" | "centos-10"))
-                if !is_overridden && release.has(Feature::RefusesRuncOnNewStreams) && defaults_to_runc(spec) =>
+                if !is_overridden && release.has(Feature::REFUSES_RUNC_ON_NEW_STREAMS) && defaults_to_runc(spec) =>
             {
                 Err(refuse(
                     &pool.object,

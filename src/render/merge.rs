@@ -33,7 +33,7 @@ pub fn entry_key(entry: &Tree, merge: Merge) -> Option<Key<'_>> {
 pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Tree>>, release: Release) -> Tree {
     let merger = Merger { release, version: release.written_spec(), only_adds: false };
     let first = configs.next().flatten();
-    if !release.has(Feature::KeyedMerge) {
+    if !release.has(Feature::KEYED_MERGE) {
         return merger.concatenate(first.cloned().unwrap_or_default(), configs);
     }
     let mut seen: HashSet<&str> = first.into_iter().flat_map(paths_and_units).collect();
@@ -45,12 +45,12 @@ pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Tree>>, release: R
         let only_adds = paths_and_units(child).all(|key| !seen.contains(key));
         seen.extend(paths_and_units(child));
         Merger { only_adds, ..merger }.record(&mut merged, child, schema::root(merger.version));
-        if release.has(Feature::CompressionReset) {
+        if release.has(Feature::COMPRESSION_RESET) {
             reset_compression(&mut merged, child, if only_adds { tidy_files } else { 0 });
             tidy_files = merged.at(FILES).items().len();
         }
     }
-    if release.has(Feature::OverwriteDefault) {
+    if release.has(Feature::OVERWRITE_DEFAULT) {
         merged.each_mut(FILES).filter(|file| !file.has("overwrite")).for_each(|file| file.set("overwrite", true));
     }
     merged
@@ -96,7 +96,7 @@ impl Merger {
         }
         merged.set_at("ignition.version", version);
         let decoder =
-            if self.release.has(Feature::TypedConfig) { Decoder::typed() } else { Decoder::new(self.version) };
+            if self.release.has(Feature::TYPED_CONFIG) { Decoder::typed() } else { Decoder::new(self.version) };
         // Every part has been decoded before, so this only tidies.
         decoder.decode(&merged).unwrap_or(merged)
     }
@@ -108,9 +108,9 @@ impl Merger {
             let keeps_target = field.name == "target"
                 && new.is_zero()
                 && !child.has("hard")
-                && self.release.has(Feature::EmptyLinkTargetKeepsParent);
+                && self.release.has(Feature::EMPTY_LINK_TARGET_KEEPS_PARENT);
             let presence = field.presence(self.version);
-            let replaces_record = presence == Presence::Optional && !self.release.has(Feature::MergesClevisByField);
+            let replaces_record = presence == Presence::Optional && !self.release.has(Feature::MERGES_CLEVIS_BY_FIELD);
             match (parent.find_mut(field.name), presence, field.kind) {
                 (Some(old), Presence::List(merge), _) if old.is_list() => {
                     self.list(old, new, merge, field);

@@ -1,5 +1,6 @@
 //! What the operator makes of a pool's MachineConfigs: validate, convert, merge, emit and hash.
 
+pub mod combine;
 pub mod convert;
 pub mod decode;
 pub mod emit;

@@ -29,7 +29,7 @@ pub fn hashed_fields(spec: &Tree, release: Release) -> Tree {
     Tree::map(SPEC_FIELDS.iter().filter(|field| field.exists_in(release)).map(|field| {
         let tree = spec.get(field.name);
         let tree = match field.kind {
-            SpecType::Ignition if release.has(Feature::TypedConfig) => {
+            SpecType::Ignition if release.has(Feature::TYPED_CONFIG) => {
                 Decoder::typed().decode(tree).unwrap_or_else(|_| tree.clone())
             }
             _ if tree.is_null() => field.zero(),
@@ -53,7 +53,7 @@ pub fn hash(spec: &Tree, release: Release) -> Result<String, Unhashable> {
 /// Whether two releases give every spec the same hash.
 pub fn hash_alike(a: Release, b: Release) -> bool {
     Style::of(a) == Style::of(b)
-        && a.has(Feature::TypedConfig) == b.has(Feature::TypedConfig)
+        && a.has(Feature::TYPED_CONFIG) == b.has(Feature::TYPED_CONFIG)
         && SPEC_FIELDS.iter().all(|field| field.exists_in(a) == field.exists_in(b))
 }
 
@@ -71,7 +71,7 @@ pub fn releases_by_shape(spec: &Tree) -> Vec<Release> {
             config.version().map_or(written.is_v2(), |own| own == written || own.is_v2() && written.is_v2());
         has_fields
             && has_version
-            && release.has(Feature::TypedConfig)
+            && release.has(Feature::TYPED_CONFIG)
                 == (written.is_v2() && config.0.at("ignition.timeouts").is_map() && config.0.has("networkd"))
     };
     Release::all().filter(fits).collect()

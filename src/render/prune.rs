@@ -15,7 +15,7 @@ pub struct Pruned {
 
 pub fn prune(spec: &mut Tree, release: Release) -> Vec<Pruned> {
     let mut pruner = Pruner(Vec::new());
-    let Some(config) = spec.find_mut("config").filter(|_| release.has(Feature::PrunesConfig)) else { return pruner.0 };
+    let Some(config) = spec.find_mut("config").filter(|_| release.has(Feature::PRUNES_CONFIG)) else { return pruner.0 };
     const REFERENCE: &[&str] = &["source", "verification"];
     let user: &[&str] = &["name", "sshAuthorizedKeys", "passwordHash"];
     pruner.record(config, "ignition.config", "", &["append", "replace"]);
@@ -23,7 +23,7 @@ pub fn prune(spec: &mut Tree, release: Release) -> Vec<Pruned> {
     pruner.entries(config, "ignition.config.append", "", REFERENCE);
     pruner.entries(config, "ignition.security.tls.certificateAuthorities", "", REFERENCE);
     pruner.record(config, "passwd", "", &["users"]);
-    pruner.entries(config, USERS, "", if release.has(Feature::KeepsPasswordHash) { user } else { &user[..2] });
+    pruner.entries(config, USERS, "", if release.has(Feature::KEEPS_PASSWORD_HASH) { user } else { &user[..2] });
     pruner.entries(config, FILES, "contents", &["compression", "source", "verification"]);
     pruner.entries(config, UNITS, "", &["name", "contents", "dropins", "enabled", "mask"]);
     pruner.0
@@ -33,7 +33,7 @@ pub fn prune(spec: &mut Tree, release: Release) -> Vec<Pruned> {
 pub fn rejection(spec: &Tree, release: Release) -> Option<Fault> {
     let mut files = spec.get("config").at(FILES).items().iter().enumerate();
     let (index, file) =
-        files.find(|(_, file)| release.has(Feature::AppendMustBeBoolean) && file.get("append").is_list())?;
+        files.find(|(_, file)| release.has(Feature::APPEND_MUST_BE_BOOLEAN) && file.get("append").is_list())?;
     let field = format!("spec.config.{FILES}{}.append", label(file, index));
     Some(Fault::new(
         Ground::FieldType,

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::combine::combine;
 use super::images::OsImages;
 use super::refusal::{Fault, Ground, Refusal};
 use super::source::{self, Source};
-use super::spec_fields::{self, OS_IMAGE};
+use super::spec_fields::OS_IMAGE;
 use super::{name, prune};
 use crate::model::kind::Kind;
 use crate::model::names::{self, API_VERSION, IMAGE_OVERRIDDEN, RELEASE_VERSION};
@@ -42,7 +43,7 @@ pub struct Rendered {
 
 pub fn sort_for_merge<T>(sources: &mut [T], release: Release, object: impl Fn(&T) -> &Object) {
     // Worker configs come first so that a custom pool's own override them.
-    let rank = |source: &Object| release.has(Feature::WorkerConfigsFirst) && source.role() != Some("worker");
+    let rank = |source: &Object| release.has(Feature::WORKER_CONFIGS_FIRST) && source.role() != Some("worker");
     sources.sort_by(|a, b| (rank(object(a)), object(a).name()).cmp(&(rank(object(b)), object(b).name())));
 }
 
@@ -76,7 +77,7 @@ impl Recipe {
         pool.selector().map_err(refuse_selector)?;
         let (mut sources, mut seen) = (Vec::new(), HashSet::new());
         for config in selected(objects, pool, release) {
-            if release.has(Feature::WorkerConfigsFirst) && config.labels().is_null() {
+            if release.has(Feature::WORKER_CONFIGS_FIRST) && config.labels().is_null() {
                 return Err(Box::new(
                     Fault::new(Ground::Labels, "metadata.labels", 0, "a selected config needs labels").of(config),
                 ));
@@ -99,7 +100,7 @@ impl Recipe {
     }
 
     pub fn render(&self) -> Result<Rendered, Box<Refusal>> {
-        let spec = spec_fields::combine(&self.sources.iter().collect::<Vec<_>>(), &self.images, self.release)?;
+        let spec = combine(&self.sources.iter().collect::<Vec<_>>(), &self.images, self.release)?;
         self.images.check(&spec, &self.pool, self.release)?;
         let hash = name::hash(&spec, self.release).map_err(|error| {
             let is_culprit = |source: &&Source| name::hash(source.spec(), self.release).is_err();
@@ -117,7 +118,7 @@ impl Recipe {
         if let Some(commit) = templates.find_map(|source| source.object.annotation(names::CONTROLLER_VERSION)) {
             annotations.set(names::CONTROLLER_VERSION, commit);
         }
-        if self.release.has(Feature::ReleaseAnnotation) {
+        if self.release.has(Feature::RELEASE_ANNOTATION) {
             let controller = objects.last_of(Kind::ControllerConfig);
             annotations.set(
                 RELEASE_VERSION,

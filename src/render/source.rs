@@ -12,14 +12,14 @@ use crate::model::tree::Tree;
 use crate::model::words::{clipped, listed};
 
 const EXTENSIONS: [(&str, Feature); 8] = [
-    ("usbguard", Feature::Extensions),
-    ("kernel-devel", Feature::Extensions),
-    ("sandboxed-containers", Feature::ExtensionSandboxedContainers),
-    ("kerberos", Feature::ExtensionKerberos),
-    ("ipsec", Feature::ExtensionIpsec),
-    ("wasm", Feature::ExtensionWasm),
-    ("sysstat", Feature::ExtensionSysstat),
-    ("two-node-ha", Feature::ExtensionTwoNodeHa),
+    ("usbguard", Feature::EXTENSIONS),
+    ("kernel-devel", Feature::EXTENSIONS),
+    ("sandboxed-containers", Feature::EXTENSION_SANDBOXED_CONTAINERS),
+    ("kerberos", Feature::EXTENSION_KERBEROS),
+    ("ipsec", Feature::EXTENSION_IPSEC),
+    ("wasm", Feature::EXTENSION_WASM),
+    ("sysstat", Feature::EXTENSION_SYSSTAT),
+    ("two-node-ha", Feature::EXTENSION_TWO_NODE_HA),
 ];
 
 #[derive(Clone, Debug)]
@@ -34,8 +34,8 @@ impl Source {
         check_types(object, release).map_err(|refusal| vec![*refusal])?;
         let spec = object.spec();
         let mut faults: Vec<Fault> = kernel_type_fault(spec, release).into_iter().collect();
-        if release.has(Feature::ChecksAllExtensions)
-            || release.has(Feature::ChecksExtensionsBesideConfig) && spec.has("config")
+        if release.has(Feature::CHECKS_ALL_EXTENSIONS)
+            || release.has(Feature::CHECKS_EXTENSIONS_BESIDE_CONFIG) && spec.has("config")
         {
             faults.extend(extension_faults(spec, release));
         }
@@ -63,8 +63,8 @@ impl Source {
 
     /// An image that the config sets. Newer releases do not let generated configs set one.
     pub fn image(&self, field: &str, release: Release) -> Option<&str> {
-        let is_ignored = release.has(Feature::OsImageStreams) && self.object.annotation(CONTROLLER_VERSION).is_some();
-        self.spec().get(field).non_empty().filter(|_| release.has(Feature::ImageOverrides) && !is_ignored)
+        let is_ignored = release.has(Feature::OS_IMAGE_STREAMS) && self.object.annotation(CONTROLLER_VERSION).is_some();
+        self.spec().get(field).non_empty().filter(|_| release.has(Feature::IMAGE_OVERRIDES) && !is_ignored)
     }
 }
 
@@ -94,7 +94,7 @@ pub fn check_types(object: &Object, release: Release) -> Result<(), Box<Refusal>
             SpecType::Texts => {
                 shaped(tree, tree.is_list(), "a list").and_then(|()| tree.items().iter().try_for_each(text))
             }
-            SpecType::Ignition if release.has(Feature::TypedConfig) => Decoder::typed().decode(tree).map(drop),
+            SpecType::Ignition if release.has(Feature::TYPED_CONFIG) => Decoder::typed().decode(tree).map(drop),
             SpecType::Ignition => Ok(()),
         })
     })
@@ -103,8 +103,8 @@ pub fn check_types(object: &Object, release: Release) -> Result<(), Box<Refusal>
 fn kernel_type_fault(spec: &Tree, release: Release) -> Option<Fault> {
     let tree = spec.get("kernelType");
     let mut allowed = vec!["default", "realtime"];
-    allowed.extend(release.has(Feature::KernelType64kPages).then_some("64k-pages"));
-    let name = tree.non_empty().filter(|name| release.has(Feature::KernelType) && !allowed.contains(name))?;
+    allowed.extend(release.has(Feature::KERNEL_TYPE_64K_PAGES).then_some("64k-pages"));
+    let name = tree.non_empty().filter(|name| release.has(Feature::KERNEL_TYPE) && !allowed.contains(name))?;
     let rule =
         format!("{:?} is no kernel type of release {release}, which has {}", clipped(name, 40), listed(allowed, 9));
     Some(Fault::new(Ground::KernelType, "spec.kernelType", tree.line, rule))

@@ -45,7 +45,6 @@ fn every_case_gives_the_operators_name_or_refusal_in_every_release() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert_eq!(checked, 99 * 34);
-    assert_eq!(Release::all().count(), 34);
 }
 
 #[test]

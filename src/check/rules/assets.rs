@@ -24,7 +24,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let Some(install) = scene.install() else { return };
     expiry(scene, install, findings);
     root_ca(scene, install, findings);
-    if scene.has(Feature::CloudCaInRender) {
+    if scene.has(Feature::CLOUD_CA_IN_RENDER) {
         cloud_ca(scene, install, findings);
     }
 }

@@ -133,7 +133,7 @@ impl Subject<'_> {
             Ok(bytes) if !is_compressed && payload::is_gzip(&bytes) && !is_archive => {
                 self.compression("has a gzip payload but no compression, so the node writes the compressed bytes");
             }
-            Ok(_) if is_compressed && scene.lacks(Feature::DaemonDecompresses) => {
+            Ok(_) if is_compressed && scene.lacks(Feature::DAEMON_DECOMPRESSES) => {
                 self.compression("is compressed, which the daemon of this release ignores")
                     .fix("Embed the file uncompressed.");
             }

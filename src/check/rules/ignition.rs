@@ -77,13 +77,13 @@ fn modes(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
         if meant.is_none() && (mode <= 0o777 || list == DIRECTORIES) {
             continue;
         }
-        let is_cleared = scene.has(Feature::ClearsSpecialModeBits)
+        let is_cleared = scene.has(Feature::CLEARS_SPECIAL_MODE_BITS)
             && Ignition::of_spec(config.spec())
                 .version()
                 .is_some_and(|version| (SpecVersion::V3_0..SpecVersion::V3_4).contains(&version));
         let outcome = match mode > 0o777 {
             true if is_cleared => format!("this release silently makes it 0{:03o}", mode & 0o777),
-            true if list == FILES && scene.has(Feature::RefusesSpecialFileModes) => "the render fails".to_owned(),
+            true if list == FILES && scene.has(Feature::REFUSES_SPECIAL_FILE_MODES) => "the render fails".to_owned(),
             true if scene.known_release.is_none() => "the render fails or the permissions are useless".to_owned(),
             _ => "it gets those permissions".to_owned(),
         };
@@ -180,7 +180,7 @@ fn unsupported(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     }
     if let Some(image) = config.spec().get(OS_IMAGE).non_empty() {
         let (severity, message) = match image.contains("@sha256:") {
-            _ if scene.lacks(Feature::ImageOverrides) => (Severity::Warning, "has no effect in this release"),
+            _ if scene.lacks(Feature::IMAGE_OVERRIDES) => (Severity::Warning, "has no effect in this release"),
             true => (Severity::Note, "takes over the pool's OS updates"),
             false => (
                 Severity::Warning,

@@ -78,19 +78,19 @@ fn absence(scene: &Scene<'_>, object: &Object) -> Option<(&'static str, String)>
         return Some(("kind", format!("a NodePool's config may not hold a {name}")));
     }
     let feature = match object.kind {
-        Kind::ContentSourcePolicy => Feature::RegistriesV2,
-        Kind::DigestMirrorSet | Kind::TagMirrorSet => Feature::MirrorSets,
-        Kind::NodeConfig => Feature::NodeConfigKind,
-        Kind::ClusterImagePolicy | Kind::ImagePolicy => Feature::ImagePolicyKinds,
-        Kind::MachineOsConfig => Feature::MachineOsConfigKind,
-        Kind::InternalReleaseImage => Feature::InternalReleaseImageKind,
-        Kind::OsImageStream => Feature::OsImageStreams,
-        Kind::CredentialProviderConfig => Feature::CredentialProviderKind,
+        Kind::ContentSourcePolicy => Feature::REGISTRIES_V2,
+        Kind::DigestMirrorSet | Kind::TagMirrorSet => Feature::MIRROR_SETS,
+        Kind::NodeConfig => Feature::NODE_CONFIG_KIND,
+        Kind::ClusterImagePolicy | Kind::ImagePolicy => Feature::IMAGE_POLICY_KINDS,
+        Kind::MachineOsConfig => Feature::MACHINE_OS_CONFIG_KIND,
+        Kind::InternalReleaseImage => Feature::INTERNAL_RELEASE_IMAGE_KIND,
+        Kind::OsImageStream => Feature::OS_IMAGE_STREAMS,
+        Kind::CredentialProviderConfig => Feature::CREDENTIAL_PROVIDER_KIND,
         _ => return None,
     };
     let has_gates = scene.objects.of_kind(Kind::FeatureGate).any(|gate| !gate.spec().get("featureSet").is_zero());
-    let is_gated = feature == Feature::ImagePolicyKinds
-        && scene.lacks(Feature::ImagePoliciesByDefault)
+    let is_gated = matches!(object.kind, Kind::ClusterImagePolicy | Kind::ImagePolicy)
+        && scene.lacks(Feature::IMAGE_POLICIES_BY_DEFAULT)
         && scene.install().is_some()
         && !has_gates;
     match scene.lacks(feature) {

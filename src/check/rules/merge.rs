@@ -14,6 +14,7 @@ use crate::model::pool::Pool;
 use crate::model::release::Feature;
 use crate::model::tree::Tree;
 use crate::model::words::{distinct, listed};
+use crate::render::combine::combine;
 use crate::render::images::OsImages;
 use crate::render::recipe::Renderer;
 use crate::render::registries::{Feeds, Generator};
@@ -54,7 +55,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         overrides(scene, &members, findings);
         arguments(scene, pool, &members, findings);
         let sources: Vec<&Source> = members.iter().map(|member| &member.source).collect();
-        match spec_fields::combine(&sources, &OsImages::default(), scene.release()) {
+        match combine(&sources, &OsImages::default(), scene.release()) {
             Ok(spec) => size(scene, &applied, pool, &members, &spec, findings),
             Err(refusal) => findings.refusal(&refusal, &scene.objects),
         }
@@ -130,7 +131,7 @@ fn overridden_file(scene: &Scene<'_>, earlier: Set<'_, &Tree>, later: Set<'_, &T
     let inherits_gzip = old.contents().compression().is_some()
         && new.contents().source().is_some()
         && !new.contents().0.has("compression");
-    if inherits_gzip && scene.has(Feature::KeyedMerge) && scene.lacks(Feature::CompressionReset) {
+    if inherits_gzip && scene.has(Feature::KEYED_MERGE) && scene.lacks(Feature::COMPRESSION_RESET) {
         let Some((object, entry)) = blame(earlier, later) else { return };
         let message = format!(
             "{} in {} inherits compression: gzip from {}, so the node cannot decode it",

@@ -26,6 +26,8 @@ use crate::model::object::Object;
 use crate::model::tree::Tree;
 use crate::render::decode::label;
 
+const ROLE_FIELD: &str = "metadata.labels[role]";
+
 /// When two rules find one mistake, the earlier family's finding stays.
 const FAMILIES: [fn(&Scene<'_>, &mut Findings); 14] = [
     placeholders::check,

@@ -32,11 +32,8 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         }
         for (key, value) in object.labels().entries() {
             if let Some(problem) = label_problem(key, value.as_str().into_iter()) {
-                let field = if &**key == ROLE_LABEL {
-                    super::pools::ROLE_FIELD.to_owned()
-                } else {
-                    format!("metadata.labels[{key}]")
-                };
+                let field =
+                    if &**key == ROLE_LABEL { super::ROLE_FIELD.to_owned() } else { format!("metadata.labels[{key}]") };
                 findings.on_line(
                     Rule::InvalidName,
                     object,
@@ -86,7 +83,7 @@ fn machine_config(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     let is_installers =
         config.file.contains("99_openshift-machineconfig_") && Ignition::of_spec(config.spec()).files().count() == 0;
     let sorts_among_uids = name.strip_prefix("99-master-").is_some_and(|rest| rest < "fg");
-    if sorts_among_uids && !is_installers && scene.is_at_install(config) && scene.has(Feature::UidInGeneratedNames) {
+    if sorts_among_uids && !is_installers && scene.is_at_install(config) && scene.has(Feature::UID_IN_GENERATED_NAMES) {
         let message = format!(
             "{name} sorts after the generated configs at bootstrap, and before or after them in the cluster, by the luck of the pool's UID"
         );

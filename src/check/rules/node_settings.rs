@@ -21,7 +21,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
             Kind::KubeletConfig => kubelet(object, findings),
             Kind::ContainerRuntimeConfig => runtime(object, findings),
             Kind::NodeConfig
-                if object.spec().get("cgroupMode").text() == "v1" && scene.has(Feature::RefusesCgroupV1) =>
+                if object.spec().get("cgroupMode").text() == "v1" && scene.has(Feature::REFUSES_CGROUP_V1) =>
             {
                 findings.at(
                     Rule::CgroupV1,
@@ -105,7 +105,8 @@ fn performance_profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findi
             "spec.nodeSelector",
             "it matches no pool, so it is not rendered",
         );
-    } else if scene.is_at_install(profile) && scene.has(Feature::PerformanceProfileFlipsCgroups) && !has_cgroup_mode {
+    } else if scene.is_at_install(profile) && scene.has(Feature::PERFORMANCE_PROFILE_FLIPS_CGROUPS) && !has_cgroup_mode
+    {
         findings.at(Rule::PerformanceProfile, profile, "spec", "in this release it switches the nodes to cgroup v1 after bootstrap, and no Node config states a cgroupMode");
     }
 }

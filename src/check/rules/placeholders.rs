@@ -114,11 +114,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         exact("metadata.name".to_owned(), object.tree.at("metadata.name"));
         for (key, value) in object.labels().entries() {
             exact(
-                if &**key == ROLE_LABEL {
-                    super::pools::ROLE_FIELD.to_owned()
-                } else {
-                    format!("metadata.labels[{key}]")
-                },
+                if &**key == ROLE_LABEL { super::ROLE_FIELD.to_owned() } else { format!("metadata.labels[{key}]") },
                 value,
             );
         }

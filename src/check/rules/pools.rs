@@ -1,5 +1,6 @@
 //! Which pool gets what.
 
+use super::ROLE_FIELD;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
@@ -12,7 +13,6 @@ use crate::model::release::Feature;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
 
-pub const ROLE_FIELD: &str = "metadata.labels[role]";
 const POOL_SELECTOR: &str = "spec.machineConfigPoolSelector";
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
@@ -146,10 +146,10 @@ fn several_for_one_pool(scene: &Scene<'_>, kind: Kind, findings: &mut Findings) 
     let counts = |object: &&Object| {
         let is_profile = kind == Kind::KubeletConfig
             && object.kind == Kind::PerformanceProfile
-            && scene.has(Feature::BootstrapRendersPerformanceProfile);
+            && scene.has(Feature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
         (object.kind == kind || is_profile)
             && scene.is_at_install(object)
-            && scene.has(Feature::BootstrapReadsKubeletAndRuntimeConfig)
+            && scene.has(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG)
     };
     for pool in &scene.pools {
         let mut rivals = scene

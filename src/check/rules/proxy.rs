@@ -19,7 +19,7 @@ const WILDCARD: &str = "noProxy is *, on which the machine-config operator of th
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let Some(install) = scene.install() else { return };
     for proxy in scene.objects.of_kind(Kind::Proxy).filter(|proxy| proxy.wrapper.is_none()) {
-        if proxy.spec().get("noProxy").text().trim() == "*" && scene.lacks(Feature::AllowsWildcardNoProxy) {
+        if proxy.spec().get("noProxy").text().trim() == "*" && scene.lacks(Feature::ALLOWS_WILDCARD_NO_PROXY) {
             findings.at(Rule::NoProxy, proxy, "spec.noProxy", WILDCARD);
         }
         // A second Proxy, or one in another file, has a finding of its own.
@@ -29,7 +29,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     }
     if let Some(object) = install.config_object() {
         let config = InstallConfig(&object.tree);
-        if object.tree.at("proxy.noProxy").text().trim() == "*" && scene.lacks(Feature::AllowsWildcardNoProxy) {
+        if object.tree.at("proxy.noProxy").text().trim() == "*" && scene.lacks(Feature::ALLOWS_WILDCARD_NO_PROXY) {
             findings.at(Rule::NoProxy, &object, "proxy.noProxy", WILDCARD);
         }
         default_network(config, &object, "proxy", Severity::Warning, findings);

@@ -84,11 +84,11 @@ fn mixed_kinds(scene: &Scene<'_>, config: Option<&Object>, all: &[Object], findi
     let is_old = |object: &&Object| object.kind == Kind::ContentSourcePolicy;
     let mut sets = all.iter().filter(|object| object.kind.is_mirror_set());
     let is_mixed =
-        sets.clone().any(|set| is_old(&set)) && sets.any(|set| !is_old(&set)) && !scene.lacks(Feature::MirrorSets);
+        sets.clone().any(|set| is_old(&set)) && sets.any(|set| !is_old(&set)) && !scene.lacks(Feature::MIRROR_SETS);
     let culprit =
         scene.objects.iter().find(is_old).or_else(|| scene.objects.iter().find(|object| object.kind.is_mirror_set()));
     if let Some(object) = culprit.filter(|_| is_mixed) {
-        let (severity, verdict) = match scene.has(Feature::MayRefuseIcspBesideMirrorSets) {
+        let (severity, verdict) = match scene.has(Feature::MAY_REFUSE_ICSP_BESIDE_MIRROR_SETS) {
             true => (Severity::Error, "this release refuses that"),
             false => (Severity::Note, "builds of 4.13 and 4.14 from before late 2023 refuse that"),
         };

@@ -36,7 +36,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     }
     let is_dual_stack = |network: &&Object| network.spec().get("serviceNetwork").items().len() > 1;
     if let Some(network) = scene.objects.of_kind(Kind::Network).find(is_dual_stack)
-        && scene.has(Feature::DualStackNeedsFeatureGate)
+        && scene.has(Feature::DUAL_STACK_NEEDS_FEATURE_GATE)
         && scene.is_at_install(network)
         && scene.objects.last_of(Kind::FeatureGate).is_none()
     {
@@ -51,23 +51,23 @@ fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> 
     let (kind, release) = (object.kind_name(), scene.release());
     let is_v1 = object.tree.get("apiVersion").text().ends_with("/v1");
     let is_unread = match object.kind {
-        Kind::Image => scene.lacks(Feature::BootstrapReadsImage),
+        Kind::Image => scene.lacks(Feature::BOOTSTRAP_READS_IMAGE),
         Kind::FeatureGate => {
-            let is_expected = scene.has(Feature::DualStackNeedsFeatureGate)
+            let is_expected = scene.has(Feature::DUAL_STACK_NEEDS_FEATURE_GATE)
                 && object.spec().get("featureSet").text() == "IPv6DualStackNoUpgrade";
-            scene.lacks(Feature::BootstrapReadsFeatureGate) && !is_expected
+            scene.lacks(Feature::BOOTSTRAP_READS_FEATURE_GATE) && !is_expected
         }
         Kind::KubeletConfig | Kind::ContainerRuntimeConfig => {
-            scene.lacks(Feature::BootstrapReadsKubeletAndRuntimeConfig)
+            scene.lacks(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG)
         }
-        Kind::PerformanceProfile => scene.lacks(Feature::BootstrapRendersPerformanceProfile),
+        Kind::PerformanceProfile => scene.lacks(Feature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE),
         Kind::ApiServer => {
             let inherits = |config: &Object| {
                 affects_masters(scene, config)
                     && config.spec().get("tlsSecurityProfile") != object.spec().get("tlsSecurityProfile")
                     && !config.spec().has("tlsSecurityProfile")
             };
-            let is_unread = scene.has(Feature::TlsProfileOnlyInCluster)
+            let is_unread = scene.has(Feature::TLS_PROFILE_ONLY_IN_CLUSTER)
                 && affects_masters(scene, object)
                 && scene.objects.of_kind(Kind::KubeletConfig).any(inherits);
             let message = format!(
@@ -76,7 +76,7 @@ fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> 
             return is_unread.then_some((Severity::Error, message));
         }
         Kind::ClusterImagePolicy | Kind::ImagePolicy
-            if scene.has(Feature::ImagePolicyKinds) && is_v1 != scene.has(Feature::ImagePoliciesByDefault) =>
+            if scene.has(Feature::IMAGE_POLICY_KINDS) && is_v1 != scene.has(Feature::IMAGE_POLICIES_BY_DEFAULT) =>
         {
             return Some((
                 Severity::Error,
@@ -87,7 +87,8 @@ fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> 
             ));
         }
         Kind::ImagePolicy
-            if scene.has(Feature::ReloadsForNamespacePolicies) && scene.lacks(Feature::ImagePoliciesByDefault) =>
+            if scene.has(Feature::RELOADS_FOR_NAMESPACE_POLICIES)
+                && scene.lacks(Feature::IMAGE_POLICIES_BY_DEFAULT) =>
         {
             return Some((
                 Severity::Warning,
@@ -102,7 +103,7 @@ fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> 
             });
         }
         Kind::MachineOsConfig => {
-            let is_pre_built = scene.has(Feature::MachineOsConfigAtInstall)
+            let is_pre_built = scene.has(Feature::MACHINE_OS_CONFIG_AT_INSTALL)
                 && object.annotation(PRE_BUILT_IMAGE).is_some_and(|image| image.contains("@sha256:"));
             let message =
                 format!("a {kind} works at install only from 4.21, and only with a pre-built image given by digest");

@@ -82,7 +82,7 @@ impl Impact {
         for name in changed(&before, &after, USERS, "name") {
             add(Target::User(name), policy::outcome(&policy.ssh_keys));
         }
-        if !release.has(Feature::RebootlessUpdates) && old != new {
+        if !release.has(Feature::REBOOTLESS_UPDATES) && old != new {
             let reason = format!("release {release} reboots for every new render");
             effects.extend(effects.is_empty().then(|| Effect {
                 target: Target::field("spec"),
@@ -112,10 +112,10 @@ impl Impact {
 /// Whether two releases do the same to a node for every change.
 pub fn judge_alike(a: Release, b: Release) -> bool {
     let features = [
-        Feature::SafeRegistriesChanges,
-        Feature::MirrorSets,
-        Feature::DrainOverrideConfigMap,
-        Feature::IrreconcilableOverrides,
+        Feature::SAFE_REGISTRIES_CHANGES,
+        Feature::MIRROR_SETS,
+        Feature::DRAIN_OVERRIDE_CONFIG_MAP,
+        Feature::IRRECONCILABLE_OVERRIDES,
     ];
     a.written_spec() == b.written_spec()
         && Policy::of(&[], a) == Policy::of(&[], b)
@@ -175,7 +175,7 @@ fn registries_outcome(old: &Tree, new: &Tree, release: Release, policy: &Policy)
     let text =
         |spec| Ignition::of_spec(spec).file(paths::REGISTRIES_CONF).map_or(Some(String::new()), payload::text_of);
     let hazard = match (text(old), text(new)) {
-        _ if !release.has(Feature::SafeRegistriesChanges) => {
+        _ if !release.has(Feature::SAFE_REGISTRIES_CHANGES) => {
             Some(format!("release {release} always drains for this file"))
         }
         (Some(old), Some(new)) => registries::hazard(&old, &new, release),

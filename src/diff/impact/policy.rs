@@ -33,10 +33,10 @@ pub struct Policy {
 impl Policy {
     pub fn of(cluster: &[Object], release: Release) -> Self {
         let mut policy = Self::built_in(release);
-        policy.skips_registry_drain = release.has(Feature::DrainOverrideConfigMap)
+        policy.skips_registry_drain = release.has(Feature::DRAIN_OVERRIDE_CONFIG_MAP)
             && cluster.named(Kind::ConfigMap, "image-registry-override-drain").is_some();
         let Some(configuration) =
-            cluster.last_of(Kind::MachineConfiguration).filter(|_| release.has(Feature::NodeDisruptionPolicies))
+            cluster.last_of(Kind::MachineConfiguration).filter(|_| release.has(Feature::NODE_DISRUPTION_POLICIES))
         else {
             return policy;
         };
@@ -60,20 +60,23 @@ impl Policy {
     }
 
     fn built_in(release: Release) -> Self {
-        use Feature::*;
         let (reload, restart) = (|| Step::Reload("crio".to_owned()), |name: &str| Step::Restart(name.to_owned()));
         let files = [
-            (paths::PULL_SECRET, Step::Nothing, RebootlessUpdates),
-            (paths::KUBELET_CA, Step::Nothing, RebootlessKubeletCa),
-            (paths::INTERNAL_PULL_SECRET, Step::Nothing, RebootlessInternalPullSecret),
-            (paths::REGISTRIES_CONF, Step::Registries, RebootlessUpdates),
-            (paths::SIGNATURE_POLICY, reload(), ReloadsForSignaturePolicy),
-            ("/etc/machine-config-daemon/no-reboot/containers-gpg.pub", reload(), ReloadsForSignaturePolicy),
-            (paths::TRUST_BUNDLE, restart("crio"), RestartsCrioForTrustBundle),
-            ("/etc/containers/registries.d", reload(), NodeDisruptionPolicies),
-            ("/etc/nmstate/openshift", Step::Nothing, NodeDisruptionPolicies),
-            ("/etc/crio/policies", reload(), ReloadsForNamespacePolicies),
-            ("/etc/kubernetes/credential-providers", restart("kubelet"), CredentialProviderKind),
+            (paths::PULL_SECRET, Step::Nothing, Feature::REBOOTLESS_UPDATES),
+            (paths::KUBELET_CA, Step::Nothing, Feature::REBOOTLESS_KUBELET_CA),
+            (paths::INTERNAL_PULL_SECRET, Step::Nothing, Feature::REBOOTLESS_INTERNAL_PULL_SECRET),
+            (paths::REGISTRIES_CONF, Step::Registries, Feature::REBOOTLESS_UPDATES),
+            (paths::SIGNATURE_POLICY, reload(), Feature::RELOADS_FOR_SIGNATURE_POLICY),
+            (
+                "/etc/machine-config-daemon/no-reboot/containers-gpg.pub",
+                reload(),
+                Feature::RELOADS_FOR_SIGNATURE_POLICY,
+            ),
+            (paths::TRUST_BUNDLE, restart("crio"), Feature::RESTARTS_CRIO_FOR_TRUST_BUNDLE),
+            ("/etc/containers/registries.d", reload(), Feature::NODE_DISRUPTION_POLICIES),
+            ("/etc/nmstate/openshift", Step::Nothing, Feature::NODE_DISRUPTION_POLICIES),
+            ("/etc/crio/policies", reload(), Feature::RELOADS_FOR_NAMESPACE_POLICIES),
+            ("/etc/kubernetes/credential-providers", restart("kubelet"), Feature::CREDENTIAL_PROVIDER_KIND),
         ];
         Self {
             files: files
@@ -81,8 +84,8 @@ impl Policy {
                 .filter(|(.., feature)| release.has(*feature))
                 .map(|(path, step, _)| (path.to_owned(), vec![step]))
                 .collect(),
-            ssh_keys: vec![if release.has(RebootlessUpdates) { Step::Nothing } else { Step::Reboot }],
-            matches_directories: release.has(PolicyMatchesDirectories),
+            ssh_keys: vec![if release.has(Feature::REBOOTLESS_UPDATES) { Step::Nothing } else { Step::Reboot }],
+            matches_directories: release.has(Feature::POLICY_MATCHES_DIRECTORIES),
             ..Self::default()
         }
     }

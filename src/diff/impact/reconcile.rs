@@ -27,7 +27,7 @@ pub fn obstacles(old: &Tree, new: &Tree, release: Release, cluster: &[Object]) -
         |target, reason: &str| found.push(Effect { target, action: Action::Irreconcilable, reason: reason.to_owned() });
     let differs = |list: &str| before.0.at(list).items() != after.0.at(list).items();
     let configuration =
-        cluster.last_of(Kind::MachineConfiguration).filter(|_| release.has(Feature::IrreconcilableOverrides));
+        cluster.last_of(Kind::MachineConfiguration).filter(|_| release.has(Feature::IRRECONCILABLE_OVERRIDES));
     let is_exempt = |name| {
         configuration
             .is_some_and(|c| c.spec().at("irreconcilableValidationOverrides.storage").strings().any(|own| own == name))
@@ -66,7 +66,7 @@ pub fn obstacles(old: &Tree, new: &Tree, release: Release, cluster: &[Object]) -
 }
 
 fn user_obstacle(user: User<'_>, release: Release) -> Option<&'static str> {
-    let has_password = user.0.has("passwordHash") && release.has(Feature::KeepsPasswordHash);
+    let has_password = user.0.has("passwordHash") && release.has(Feature::KEEPS_PASSWORD_HASH);
     let is_changeable =
         |key: &str| matches!(key, "name" | "sshAuthorizedKeys") || key == "passwordHash" && has_password;
     if user.name() != "core" {

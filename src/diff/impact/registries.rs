@@ -29,7 +29,7 @@ pub fn hazard(old: &str, new: &str, release: Release) -> Option<String> {
 }
 
 fn is_by_digest(mirror: &Mirror, release: Release) -> bool {
-    release.has(Feature::MirrorSets) && mirror.pull_from_mirror == DIGEST_ONLY
+    release.has(Feature::MIRROR_SETS) && mirror.pull_from_mirror == DIGEST_ONLY
 }
 
 fn changed_registry(old: &Registry, new: &Registry, release: Release) -> Option<&'static str> {
@@ -49,7 +49,7 @@ fn changed_registry(old: &Registry, new: &Registry, release: Release) -> Option<
         Some("changed its prefix, location, blocked or insecure setting")
     } else if old.mirrors.iter().any(|mirror| twin(mirror, new).is_none()) {
         Some("lost a mirror")
-    } else if old.mirror_by_digest_only && !new.mirror_by_digest_only && !release.has(Feature::MirrorSets) {
+    } else if old.mirror_by_digest_only && !new.mirror_by_digest_only && !release.has(Feature::MIRROR_SETS) {
         Some("is no longer mirrored by digest only")
     } else {
         new.mirrors.iter().any(serves_more_tags).then_some("gained a mirror for tags")

@@ -10,10 +10,11 @@ use crate::model::object::Object;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
+use crate::render::combine::combine;
 use crate::render::images::OsImages;
 use crate::render::recipe::{self, Renderer};
+use crate::render::registries;
 use crate::render::source::Source;
-use crate::render::{registries, spec_fields};
 
 /// The sources, and the objects behind the registries config, that a render is taken to be made of.
 #[derive(Clone, Default)]
@@ -103,5 +104,5 @@ impl Start {
 
 fn merge(sources: &[Arc<Source>], render: &Tree, release: Release) -> Option<Tree> {
     let sources: Vec<&Source> = sources.iter().map(Arc::as_ref).collect();
-    spec_fields::combine(&sources, &OsImages::of_render(render), release).ok()
+    combine(&sources, &OsImages::of_render(render), release).ok()
 }

@@ -8,9 +8,9 @@ use std::{fs, io};
 
 use rayon::prelude::*;
 
+use super::file::Unparsed;
 use super::file::{File, Place};
 use super::layout::Landmarks;
-use super::parse::Unparsed;
 use super::problem::Problem;
 use super::select::Interest;
 use super::{Input, InputError, Options};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{BATCH_BYTES, Walker};
 use crate::input::archive::{self, Container};
+use crate::input::file::Unparsed;
 use crate::input::file::{File, Place};
-use crate::input::parse::Unparsed;
 use crate::input::problem::{self, Problem, ProblemKind};
 use crate::input::select::{self, Interest};
 use crate::input::{mention, text};

@@ -76,7 +76,7 @@ impl Checker<'_> {
         };
         let renderers = |release: Release| {
             std::iter::once((release, Renderer::Cluster))
-                .chain(release.has(Feature::PrunesConfig).then_some((release, Renderer::Bootstrap)))
+                .chain(release.has(Feature::PRUNES_CONFIG).then_some((release, Renderer::Bootstrap)))
         };
         let mut attempts = detected
             .candidates()

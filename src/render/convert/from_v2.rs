@@ -21,7 +21,7 @@ pub fn convert(mut config: Tree, release: Release) -> Result<Tree, Faults> {
     keep_last_of_each(&mut config, USERS, "name", |kept, dropped| {
         extend_list(kept, "sshAuthorizedKeys", dropped, |_, _| true)
     });
-    for user in config.each_mut(USERS).filter(|_| release.has(Feature::DropsRepeatedSshKeys)) {
+    for user in config.each_mut(USERS).filter(|_| release.has(Feature::DROPS_REPEATED_SSH_KEYS)) {
         let all = Tree::map(user.remove("sshAuthorizedKeys").map(|keys| ("sshAuthorizedKeys", keys)));
         extend_list(user, "sshAuthorizedKeys", &all, |user, key| !user.get("sshAuthorizedKeys").items().contains(key));
     }

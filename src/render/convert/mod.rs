@@ -23,7 +23,7 @@ pub struct Converted {
 }
 
 pub fn convert(raw: &Tree, release: Release) -> Result<Converted, Faults> {
-    if release.has(Feature::TypedConfig) {
+    if release.has(Feature::TYPED_CONFIG) {
         return typed(raw, release).map(|config| Converted { config: Some(config), ..Converted::default() });
     }
     if raw.is_null() {
@@ -31,7 +31,7 @@ pub fn convert(raw: &Tree, release: Release) -> Result<Converted, Faults> {
     }
     let (version, written) = (declared_version(raw, release).map_err(|fault| vec![fault])?, release.written_spec());
     let mut config = decode(raw, version)?;
-    if release.has(Feature::DecodesAsWrittenVersionFirst) {
+    if release.has(Feature::DECODES_AS_WRITTEN_VERSION_FIRST) {
         decode(raw, written)?;
     }
     require(validate(&config, version, release))?;
@@ -53,7 +53,7 @@ pub fn convert(raw: &Tree, release: Release) -> Result<Converted, Faults> {
             config = raise(config, version, top, release)?;
             require(validate(&config, top, release))?;
         }
-        if release.has(Feature::LowersFromNewerSpec) {
+        if release.has(Feature::LOWERS_FROM_NEWER_SPEC) {
             kernel_arguments = config.at("kernelArguments.shouldExist").items().to_vec();
             config = lower_to_3_2(config)?;
             require(validate(&config, V3_2, release))?;
@@ -105,7 +105,7 @@ fn declared_version(raw: &Tree, release: Release) -> Result<SpecVersion, Fault> 
 fn typed(raw: &Tree, release: Release) -> Result<Tree, Faults> {
     let config = Decoder::typed().decode(raw).map_err(|fault| vec![fault])?;
     let compact = decode(&config, V2_2)?;
-    if compact.entries().len() == 1 && compact.get("ignition").is_zero() && release.has(Feature::AllowsEmptyConfig) {
+    if compact.entries().len() == 1 && compact.get("ignition").is_zero() && release.has(Feature::ALLOWS_EMPTY_CONFIG) {
         return Ok(compact);
     }
     let numbers = config.at("ignition.version").text().split(['-', '+']).next().unwrap_or_default();
@@ -145,7 +145,8 @@ fn to_2_2(mut config: Tree, version: SpecVersion) -> Tree {
 
 fn raise(mut config: Tree, from: SpecVersion, to: SpecVersion, release: Release) -> Result<Tree, Faults> {
     let passes = |version| from < version && version <= to;
-    for list in [FILES, DIRECTORIES].into_iter().filter(|_| passes(V3_4) && release.has(Feature::ClearsSpecialModeBits))
+    for list in
+        [FILES, DIRECTORIES].into_iter().filter(|_| passes(V3_4) && release.has(Feature::CLEARS_SPECIAL_MODE_BITS))
     {
         for entry in config.each_mut(list) {
             if let Some(mode) = entry.get("mode").as_int().filter(|mode| *mode > 0o777) {
@@ -168,7 +169,7 @@ fn special_modes(config: &Tree, list: &str) -> Faults {
 }
 
 fn special_file_modes(config: &Tree, release: Release) -> Faults {
-    if release.has(Feature::RefusesSpecialFileModes) { special_modes(config, FILES) } else { Vec::new() }
+    if release.has(Feature::REFUSES_SPECIAL_FILE_MODES) { special_modes(config, FILES) } else { Vec::new() }
 }
 
 fn lower_to_3_2(mut config: Tree) -> Result<Tree, Faults> {

@@ -28,8 +28,8 @@ impl Style {
     const MANIFEST: Self = Self { folding: false, floats: FloatPattern::Wide, for_hash: false };
 
     pub fn of(release: Release) -> Self {
-        let floats = if release.has(Feature::WideFloatPattern) { FloatPattern::Wide } else { FloatPattern::Narrow };
-        Self { folding: release.has(Feature::LineFolding), floats, for_hash: true }
+        let floats = if release.has(Feature::WIDE_FLOAT_PATTERN) { FloatPattern::Wide } else { FloatPattern::Narrow };
+        Self { folding: release.has(Feature::LINE_FOLDING), floats, for_hash: true }
     }
 }
 

@@ -30,7 +30,7 @@ pub fn routes<'a>(rules: &[MirrorRule<'a>]) -> Vec<Route<'a>> {
 
 /// Entries appear in this order: digest sources by name, tag sources by name, then blocked and insecure scopes.
 pub fn edit(mut conf: RegistriesConf, routes: &[Route<'_>], lists: &Lists<'_>, release: Release) -> RegistriesConf {
-    let wildcards = release.has(Feature::RegistriesWildcardScopes);
+    let wildcards = release.has(Feature::REGISTRIES_WILDCARD_SCOPES);
     let mut by_source: BTreeMap<(bool, &str), Vec<&Route<'_>>> = BTreeMap::new();
     for route in routes.iter().filter(|route| route.mirrors.iter().any(|mirror| *mirror != route.source)) {
         by_source.entry((route.by_tag, route.source)).or_default().push(route);
@@ -38,7 +38,7 @@ pub fn edit(mut conf: RegistriesConf, routes: &[Route<'_>], lists: &Lists<'_>, r
     for (&(by_tag, source), routes) in &by_source {
         let registry = conf.entry(source, wildcards);
         registry.blocked |= routes.iter().any(|route| route.blocks_source);
-        registry.mirror_by_digest_only = !release.has(Feature::MirrorSets);
+        registry.mirror_by_digest_only = !release.has(Feature::MIRROR_SETS);
         let policy = if registry.mirror_by_digest_only {
             ""
         } else if by_tag {
@@ -69,7 +69,7 @@ pub fn edit(mut conf: RegistriesConf, routes: &[Route<'_>], lists: &Lists<'_>, r
         registry.blocked |= is_covered(registry.scope(), &lists.blocked);
         registry.mirrors.iter_mut().for_each(|mirror| mirror.insecure |= is_covered(&mirror.location, &lists.insecure));
     }
-    if release.has(Feature::RegistriesNestedScopesInheritMirrors) {
+    if release.has(Feature::REGISTRIES_NESTED_SCOPES_INHERIT_MIRRORS) {
         by_source.keys().for_each(|(_, source)| lend_mirrors(&mut conf, source));
     }
     conf

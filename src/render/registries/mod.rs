@@ -51,9 +51,9 @@ impl<'a> Feeds<'a> {
 
 pub fn is_read(object: &Object, release: Release, renderer: Renderer) -> bool {
     match (object.kind, renderer) {
-        (Kind::ContentSourcePolicy, _) => release.has(Feature::RegistriesV2),
-        (Kind::DigestMirrorSet | Kind::TagMirrorSet, _) => release.has(Feature::MirrorSets),
-        (Kind::Image, Renderer::Bootstrap) => release.has(Feature::BootstrapReadsImage),
+        (Kind::ContentSourcePolicy, _) => release.has(Feature::REGISTRIES_V2),
+        (Kind::DigestMirrorSet | Kind::TagMirrorSet, _) => release.has(Feature::MIRROR_SETS),
+        (Kind::Image, Renderer::Bootstrap) => release.has(Feature::BOOTSTRAP_READS_IMAGE),
         (Kind::Image, Renderer::Cluster) => object.name() == "cluster",
         _ => false,
     }
@@ -110,7 +110,7 @@ impl Generator {
             ),
             (
                 paths::SEARCH_REGISTRIES,
-                (!search.is_empty() && self.release.has(Feature::RegistriesSearchDropIn))
+                (!search.is_empty() && self.release.has(Feature::REGISTRIES_SEARCH_DROP_IN))
                     .then(|| write::conf(&search_conf, self.release)),
             ),
         ];
@@ -128,7 +128,7 @@ impl Generator {
         let version = self.release.written_spec();
         let entry = |(path, text): &(String, String)| {
             let mut file = Tree::map([("path", path.as_str().into()), ("mode", 0o644.into())]);
-            if self.release.has(Feature::GeneratedFilesInBase64) {
+            if self.release.has(Feature::GENERATED_FILES_IN_BASE64) {
                 file.set_at("contents.source", format!("data:text/plain;charset=utf-8;base64,{}", BASE64.encode(text)));
                 file.set_at("contents.compression", "");
             } else {

@@ -32,7 +32,8 @@ pub fn edit(base: &Tree, lists: &Lists<'_>, release: Release) -> Option<Tree> {
         return None;
     }
     // The atomic transport knows host/namespace/stream and nothing deeper.
-    let fits_atomic = |scope: &str| !release.has(Feature::PolicyLimitsAtomicScopes) || scope.matches('/').count() < 3;
+    let fits_atomic =
+        |scope: &str| !release.has(Feature::POLICY_LIMITS_ATOMIC_SCOPES) || scope.matches('/').count() < 3;
     let mut policy = base.clone();
     policy.set("default", requirement(if lists.rejected.is_empty() { REJECT } else { ACCEPT }));
     policy.set_at(
@@ -45,7 +46,7 @@ pub fn edit(base: &Tree, lists: &Lists<'_>, release: Release) -> Option<Tree> {
 
 pub fn write(policy: &Tree, release: Release) -> String {
     let ordered = GoOrder { tree: policy, is_struct: false };
-    let text = if release.has(Feature::PolicyIndented) {
+    let text = if release.has(Feature::POLICY_INDENTED) {
         serde_json::to_string_pretty(&ordered)
     } else {
         serde_json::to_string(&ordered)

@@ -80,7 +80,7 @@ fn roles(pool: &Pool) -> Vec<&str> {
 
 fn new_config(objects: &[Object], role: &str, release: Release, renderer: Renderer) -> Object {
     let middle = match objects.named(Kind::Pool, role) {
-        _ if !release.has(Feature::UidInGeneratedNames) => "generated",
+        _ if !release.has(Feature::UID_IN_GENERATED_NAMES) => "generated",
         Some(pool) if renderer == Renderer::Cluster => pool.tree.at("metadata.uid").text(),
         _ => "",
     };

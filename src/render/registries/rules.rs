@@ -26,7 +26,7 @@ impl<'a> Lists<'a> {
     pub fn of(feeds: &Feeds<'a>, payload: Option<&'a str>, release: Release) -> Self {
         let sources = feeds.sources();
         let mut lists = Self { insecure: sources.insecure, ..Self::default() };
-        let may_block = release.has(Feature::RegistriesMayBlockMirroredPayload);
+        let may_block = release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD);
         for &scope in &sources.blocked {
             let hit = payload.filter(|payload| {
                 if may_block { is_within_scope(payload, scope) } else { mirrors::host(payload) == scope }
@@ -40,7 +40,7 @@ impl<'a> Lists<'a> {
             lists.allowed.extend(hit);
         }
         lists.allowed.extend(sources.allowed);
-        if !release.has(Feature::RegistriesV2) {
+        if !release.has(Feature::REGISTRIES_V2) {
             (lists.rejected, lists.allowed) = (Vec::new(), Vec::new());
         }
         lists
@@ -59,7 +59,7 @@ fn has_open_mirror(payload: &str, rules: &[MirrorRule<'_>], blocked: &[&str]) ->
 pub fn refusals(feeds: &Feeds<'_>, payload: Option<&str>, release: Release) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     let mut policies = HashMap::new();
-    for rule in feeds.rules.iter().filter(|_| release.has(Feature::RegistriesChecksMirrors)) {
+    for rule in feeds.rules.iter().filter(|_| release.has(Feature::REGISTRIES_CHECKS_MIRRORS)) {
         let never = rule.never_contacts_source();
         let problem = malformed(rule, release).or_else(|| match *policies.entry(rule.source).or_insert(never) {
             earlier if earlier != never => {
@@ -79,12 +79,12 @@ pub fn refusals(feeds: &Feeds<'_>, payload: Option<&str>, release: Release) -> V
     };
     let lists = Lists::of(feeds, payload, release);
     let allows_only_payload =
-        release.has(Feature::RegistriesMayBlockMirroredPayload) && lists.allowed.iter().copied().eq(payload);
+        release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD) && lists.allowed.iter().copied().eq(payload);
     if !lists.allowed.is_empty() && !lists.rejected.is_empty() && !allows_only_payload {
         refuse("only one of allowedRegistries and blockedRegistries may be set".to_owned());
     }
     let scopes = lists.insecure.iter().chain(&lists.blocked).chain(&lists.allowed);
-    for scope in scopes.filter(|scope| release.has(Feature::RegistriesWildcardScopes) && !is_scope(scope)) {
+    for scope in scopes.filter(|scope| release.has(Feature::REGISTRIES_WILDCARD_SCOPES) && !is_scope(scope)) {
         refuse(format!("{:?} is no registry scope; a wildcard is written *.example.com", clipped(scope, 80)));
     }
     refusals
@@ -97,7 +97,7 @@ pub fn rule_refusal(rule: &MirrorRule<'_>, problem: String) -> Refusal {
 }
 
 fn malformed(rule: &MirrorRule<'_>, release: Release) -> Option<String> {
-    if release.has(Feature::RegistriesChecksMirrorSyntax) {
+    if release.has(Feature::REGISTRIES_CHECKS_MIRROR_SYNTAX) {
         return bad_syntax(rule);
     }
     let mut names = rule.mirrors.iter().chain([&rule.source]);

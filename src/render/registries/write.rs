@@ -5,16 +5,16 @@ use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 
 pub fn conf(conf: &RegistriesConf, release: Release) -> String {
-    let mut out = Writer { text: String::new(), omits_defaults: release.has(Feature::RegistriesOmitDefaults) };
-    if !release.has(Feature::RegistriesV2) {
+    let mut out = Writer { text: String::new(), omits_defaults: release.has(Feature::REGISTRIES_OMIT_DEFAULTS) };
+    if !release.has(Feature::REGISTRIES_V2) {
         return layout_v1(conf);
     }
     if !conf.search.is_empty() {
         out.line(0, SEARCH_KEY, &list(conf.search.iter().map(String::as_str)));
     }
     for (key, feature) in [
-        ("short-name-mode", Feature::RegistriesShortNameMode),
-        ("additional-layer-store-auth-helper", Feature::RegistriesLayerStoreHelper),
+        ("short-name-mode", Feature::REGISTRIES_SHORT_NAME_MODE),
+        ("additional-layer-store-auth-helper", Feature::REGISTRIES_LAYER_STORE_HELPER),
     ] {
         if release.has(feature) {
             out.line(0, key, &quoted(conf.other.get(key).text()));

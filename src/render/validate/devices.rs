@@ -76,7 +76,7 @@ impl Validator {
         } else {
             self.refuse_if(!REDUNDANT_LEVELS.contains(&level), array, "level", "is not a RAID level");
         }
-        let needs_devices = !self.version.is_v2() && self.release.has(Feature::StrictStorageChecks);
+        let needs_devices = !self.version.is_v2() && self.release.has(Feature::STRICT_STORAGE_CHECKS);
         self.refuse_if(needs_devices && !array.is_set("devices"), array, "devices", "needs at least one device");
         let is_unclean = |device: &str| !self.version.is_v2() && paths::clean(device) != device;
         let is_wrong = array.tree.get("devices").strings().any(|device| !device.starts_with('/') || is_unclean(device));
@@ -121,7 +121,7 @@ impl Validator {
             return self.format_and_label(filesystem);
         }
         let strict =
-            ["mountOptions", "wipeFilesystem"].into_iter().filter(|_| self.release.has(Feature::StrictStorageChecks));
+            ["mountOptions", "wipeFilesystem"].into_iter().filter(|_| self.release.has(Feature::STRICT_STORAGE_CHECKS));
         let needs_format =
             ["path", "label", "uuid", "options"].into_iter().chain(strict).any(|key| filesystem.is_set(key));
         self.refuse_if(needs_format, filesystem, "format", "is required by the other fields");

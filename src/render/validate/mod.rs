@@ -24,7 +24,7 @@ pub fn validate(config: &Tree, version: SpecVersion, release: Release) -> Vec<Fa
     let mut validator = Validator { version, release, faults: Vec::new() };
     let root = At { tree: config, route: String::new() };
     validator.references(&root.child("ignition"));
-    if release.has(Feature::ValidatesWholeConfig) {
+    if release.has(Feature::VALIDATES_WHOLE_CONFIG) {
         validator.path_entries(&root);
         validator.devices(&root.child("storage"));
         validator.units(&root);

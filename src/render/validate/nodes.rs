@@ -57,7 +57,7 @@ impl Validator {
 
     fn link(&mut self, link: &At<'_>, root: &At<'_>) {
         let (target, is_hard) = (link.text("target"), link.is_set("hard"));
-        if !is_hard && !self.release.has(Feature::AllowsRelativeSymlinks) {
+        if !is_hard && !self.release.has(Feature::ALLOWS_RELATIVE_SYMLINKS) {
             self.absolute(link, "target");
         }
         self.refuse_if(self.version >= SpecVersion::V3_3 && target.is_empty(), link, "target", "is required");
@@ -72,7 +72,7 @@ impl Validator {
     fn conflicts(&mut self, root: &At<'_>) {
         let links: Vec<&str> = root.each(LINKS).map(|link| link.text("path")).collect();
         let mut unit_paths = HashSet::new();
-        for unit in Ignition(root.tree).units().filter(|_| self.release.has(Feature::RefusesUnitFileConflicts)) {
+        for unit in Ignition(root.tree).units().filter(|_| self.release.has(Feature::REFUSES_UNIT_FILE_CONFLICTS)) {
             let dropins = unit.dropins().map(|dropin| (dropin.contents(), unit.dropin_path(dropin)));
             let all = dropins.chain([(unit.contents(), unit.path())]);
             unit_paths.extend(all.filter(|(text, _)| text.is_some_and(|text| !text.is_empty())).map(|(_, path)| path));

@@ -12,7 +12,7 @@ pub fn source_problem(source: &str, version: SpecVersion, release: Release) -> O
     let has_empty_version = || {
         let query = rest.split('#').next().and_then(|rest| rest.split_once('?')).map_or("", |(_, query)| query);
         let value = query.split('&').find(|pair| pair.split('=').next() == Some("versionId"));
-        release.has(Feature::RefusesEmptyVersionId) && matches!(value, Some("versionId" | "versionId="))
+        release.has(Feature::REFUSES_EMPTY_VERSION_ID) && matches!(value, Some("versionId" | "versionId="))
     };
     match scheme.to_ascii_lowercase().as_str() {
         _ if source.is_empty() => None,

@@ -178,7 +178,7 @@ pub fn fetch_command(incident: &Incident, detected: Option<&Detected>) -> String
     let read = |path: &str| format!("oc debug node/{node} -- chroot /host cat {path} > lost-render.json");
     match incident.kind {
         IncidentKind::DeletedRender => read("/etc/machine-config-daemon/currentconfig"),
-        _ if detected.is_none_or(|detected| detected.release().has(Feature::ServedConfigOnNode)) => {
+        _ if detected.is_none_or(|detected| detected.release().has(Feature::SERVED_CONFIG_ON_NODE)) => {
             read(paths::SERVED_CONFIG)
         }
         _ => format!(

@@ -1,0 +1,44 @@
+//! A cluster's feature gates.
+
+use super::kind::Kind;
+use super::object::{Object, Objects};
+use super::release::{Feature, Release, Version};
+use super::tree::Tree;
+
+/// What the FeatureGate named `cluster` says. Without one, a release has its defaults.
+#[derive(Clone, Debug, Default)]
+pub struct Gates {
+    /// The entry of `status.featureGates` that applies, or null.
+    listed: Tree,
+    spec: Tree,
+}
+
+impl Gates {
+    /// The status has an entry for each version that the cluster has run. With no full `version`, or one that has no
+    /// entry, the newest counts.
+    pub fn of(objects: &[Object], version: Option<&str>) -> Self {
+        let Some(object) = objects.named(Kind::FeatureGate, "cluster") else { return Self::default() };
+        let entries = object.status().get("featureGates").items();
+        let exact = entries.iter().find(|entry| entry.get("version").as_str() == version);
+        let newest = || entries.iter().max_by_key(|entry| Version::numbers(entry.get("version").text()));
+        Self { listed: exact.or_else(newest).cloned().unwrap_or_default(), spec: object.spec().clone() }
+    }
+
+    /// Whether a cluster of `release` with these gates has `feature`.
+    ///
+    /// The status is the authority. A manifest has none yet, and its preview sets turn on every gate in the table.
+    pub fn allow(&self, feature: Feature, release: Release) -> bool {
+        let Some(gate) = release.gate_of(feature) else { return release.has(feature) };
+        let names = |entry: &Tree| entry.as_str().unwrap_or(entry.get("name").text()) == gate;
+        for lists in [&self.listed, self.spec.get("customNoUpgrade")] {
+            if lists.get("disabled").items().iter().any(names) {
+                return false;
+            }
+            if lists.get("enabled").items().iter().any(names) {
+                return true;
+            }
+        }
+        release.has(feature)
+            || matches!(self.spec.get("featureSet").text(), "TechPreviewNoUpgrade" | "DevPreviewNoUpgrade")
+    }
+}

@@ -1,0 +1,26 @@
+//! What the bootstrap render reads, and which kinds a release has.
+
+use super::{Feature, since, up_to};
+
+impl Feature {
+    pub const BOOTSTRAP_READS_IMAGE: Self = since(4, 6);
+    pub const BOOTSTRAP_READS_FEATURE_GATE: Self = since(4, 9);
+    pub const BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG: Self = since(4, 10);
+    /// The cluster feeds the API server's TLS profile to a KubeletConfig, and the bootstrap render does not.
+    pub const TLS_PROFILE_ONLY_IN_CLUSTER: Self = since(4, 8).and(up_to(4, 16));
+    pub const CLOUD_CA_IN_RENDER: Self = since(4, 3).and(up_to(4, 13));
+    pub const DUAL_STACK_NEEDS_FEATURE_GATE: Self = since(4, 7).and(up_to(4, 7));
+    pub const POOL_NAME_LABEL: Self = since(4, 6);
+    pub const NODE_CONFIG_KIND: Self = since(4, 11);
+    pub const IMAGE_POLICY_KINDS: Self = since(4, 16);
+    /// They need no feature gate, and are read as `v1`.
+    pub const IMAGE_POLICIES_BY_DEFAULT: Self = since(4, 20);
+    pub const MACHINE_OS_CONFIG_KIND: Self = since(4, 16);
+    pub const MACHINE_OS_CONFIG_AT_INSTALL: Self = since(4, 21);
+    pub const INTERNAL_RELEASE_IMAGE_KIND: Self = since(4, 21);
+    pub const CREDENTIAL_PROVIDER_KIND: Self = since(4, 22);
+    pub const BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE: Self = since(4, 13);
+    pub const PERFORMANCE_PROFILE_FLIPS_CGROUPS: Self = since(4, 14).and(up_to(4, 15));
+    pub const REFUSES_CGROUP_V1: Self = since(4, 19);
+    pub const ALLOWS_WILDCARD_NO_PROXY: Self = since(4, 8);
+}

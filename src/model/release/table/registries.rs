@@ -1,0 +1,22 @@
+//! The registries config.
+
+use super::{Feature, early, since};
+
+impl Feature {
+    pub const REGISTRIES_V2: Self = since(4, 2);
+    pub const REGISTRIES_OMIT_DEFAULTS: Self = since(4, 3);
+    pub const REGISTRIES_SEARCH_DROP_IN: Self = since(4, 7);
+    pub const REGISTRIES_WILDCARD_SCOPES: Self = since(4, 9);
+    pub const REGISTRIES_SHORT_NAME_MODE: Self = since(4, 9);
+    pub const REGISTRIES_LAYER_STORE_HELPER: Self = since(4, 19);
+    pub const REGISTRIES_NESTED_SCOPES_INHERIT_MIRRORS: Self = since(4, 11);
+    pub const REGISTRIES_CHECKS_MIRRORS: Self = since(4, 11);
+    pub const REGISTRIES_CHECKS_MIRROR_SYNTAX: Self = since(4, 16);
+    pub const REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD: Self = since(4, 11);
+    pub const GENERATED_FILES_IN_BASE64: Self = since(4, 11);
+    pub const POLICY_LIMITS_ATOMIC_SCOPES: Self = since(4, 14);
+    pub const POLICY_INDENTED: Self = since(4, 17);
+    /// ImageDigestMirrorSet, ImageTagMirrorSet and `pull-from-mirror`.
+    pub const MIRROR_SETS: Self = since(4, 13);
+    pub const MAY_REFUSE_ICSP_BESIDE_MIRROR_SETS: Self = early(4, 13).or(early(4, 14));
+}
