@@ -11,11 +11,15 @@ mod input;
 
 mod render;
 
+mod generate;
+
 mod diff;
 
 mod inspect;
 
 mod explain;
+
+mod triage;
 
 mod check;
 

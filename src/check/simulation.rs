@@ -3,6 +3,7 @@
 use crate::diff::change::Change;
 use crate::diff::side::Side;
 use crate::diff::{self, attribute};
+use crate::generate::registries;
 use crate::model::kind::Kind;
 use crate::model::names::{self, ROLE_LABEL};
 use crate::model::object::{Object, Objects};
@@ -11,7 +12,6 @@ use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::render::provenance::Provenance;
 use crate::render::recipe::{Recipe, Rendered, Renderer};
-use crate::render::registries;
 use crate::render::source::Source;
 
 use super::scene::Scene;

@@ -58,7 +58,7 @@ impl Schema {
             Reporting::Explain => schema::<json::explain::Explain>,
             Reporting::Diff => schema::<json::inspect::Diff>,
             Reporting::Verify => schema::<json::inspect::Verify>,
-            Reporting::Recover => schema::<json::explain::Recover>,
+            Reporting::Recover => schema::<json::incident::Recover>,
             Reporting::Check => schema::<json::check::Check>,
             Reporting::Show => schema::<json::inspect::Show>,
             Reporting::History => schema::<json::inspect::History>,

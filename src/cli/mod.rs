@@ -3,6 +3,7 @@
 mod check;
 mod decode;
 mod diff;
+mod evidence;
 mod exit;
 mod explain;
 mod extract;

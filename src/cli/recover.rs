@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
+use super::evidence::Evidence;
 use super::exit::Exit;
-use super::explain::Evidence;
 use super::session::Session;
 use super::shared::Format;
 use crate::explain::recover::{self, Syntax};
@@ -40,7 +40,7 @@ impl Args {
         session.format(&[Format::Json, Format::Markdown])?;
         ensure!(self.force || self.to.symlink_metadata().is_err(), WriteError::Exists(self.to));
         let (bundle, detected) = session.load_one_cluster(&self.evidence.inputs)?;
-        let mut explanation = self.evidence.explain(session, &bundle, detected.as_ref())?;
+        let mut explanation = self.evidence.explain(session, &bundle, detected.as_ref());
         // With nothing reporting it, a node's file that the cluster lacks is plainly what is meant.
         if let [only] = distinct(bundle.copies.renders().map(Object::name))[..]
             && explanation.incidents.is_empty()
@@ -48,7 +48,7 @@ impl Args {
             && self.evidence.missing.is_none()
         {
             self.evidence.missing = Some(only.to_owned());
-            explanation = self.evidence.explain(session, &bundle, detected.as_ref())?;
+            explanation = self.evidence.explain(session, &bundle, detected.as_ref());
         }
         let incident = match explanation.incidents.as_slice() {
             [] => bail!("no render is reported missing, so there is nothing to recover; name one with --missing"),
@@ -80,7 +80,7 @@ impl Args {
         let recovered = Recovered { incident, written, ways_out: &ways_out, detected: detected.as_ref() };
         session.report(
             detected.as_ref(),
-            || json::explain::Recover::from(&recovered),
+            || json::incident::Recover::from(&recovered),
             || page(&recovered, session.secrets),
         )?;
         Ok(Exit::of(written.is_none(), false))

@@ -2,6 +2,7 @@
 
 use super::release::Detected;
 use crate::content::redaction;
+use crate::generate::registries;
 use crate::input::bundle::Bundle;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
@@ -12,7 +13,6 @@ use crate::model::words::listed;
 use crate::render::provenance::Provenance;
 use crate::render::recipe::{self, Recipe, Rendered, Renderer};
 use crate::render::refusal::Refusal;
-use crate::render::registries;
 
 pub struct Preview {
     pub release: Release,

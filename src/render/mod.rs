@@ -12,7 +12,6 @@ pub mod provenance;
 pub mod prune;
 pub mod recipe;
 pub mod refusal;
-pub mod registries;
 mod schema;
 pub mod source;
 pub mod spec_fields;

@@ -86,7 +86,7 @@ fn links_between_pages_lead_somewhere() {
 
 #[test]
 fn every_command_has_examples_a_man_page_and_its_flags_in_the_manual() {
-    let (sandbox, manual) = (Sandbox::new(), std::fs::read_to_string(project("docs/commands.md")).unwrap());
+    let (sandbox, manual) = (Sandbox::new(), pages().into_iter().map(|(_, text)| text).collect::<String>());
     sandbox.run("man --to man").exits(0);
     let overview = sandbox.run("--help").stdout;
     assert_eq!(
@@ -111,7 +111,7 @@ fn every_command_has_examples_a_man_page_and_its_flags_in_the_manual() {
             .split_whitespace()
             .filter(|word| word.starts_with("--") && word.len() > 2);
         for flag in flags.map(|flag| flag.trim_end_matches([',', '.', ';'])).filter(|flag| *flag != "--help") {
-            assert!(manual.contains(flag), "docs/commands.md lacks {flag}");
+            assert!(manual.contains(flag), "the manual lacks {flag}");
         }
     }
     sandbox.run("completions bash").exits(0).says("--missing");
@@ -127,8 +127,10 @@ fn as_a_plugin_it_calls_itself_oc_mclens() {
 
 #[test]
 fn a_module_uses_only_those_above_it() {
-    const LAYERS: [&str; 10] =
-        ["model", "content", "input", "render", "diff", "inspect", "explain", "check", "report", "cli"];
+    #[rustfmt::skip]
+    const LAYERS: [&str; 12] = [
+        "model", "content", "input", "render", "generate", "diff", "inspect", "explain", "triage", "check", "report", "cli",
+    ];
     for (index, layer) in LAYERS.iter().enumerate() {
         for (path, bytes) in tree(&project("src").join(layer)) {
             let below = LAYERS[index + 1..]

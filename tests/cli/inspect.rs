@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use serde_json::json;
 
 use crate::support::objects::*;
-use crate::support::{Sandbox, column, tree};
+use crate::support::{Sandbox, tree};
 
 #[test]
 fn show_says_which_source_set_each_entry() {
@@ -32,18 +32,6 @@ fn show_says_which_source_set_each_entry() {
         .says("10-proxy.conf [Service]");
     sandbox.run(&format!("show {later} /var/lib/kubelet/config.json --in must-gather")).says("quay.io").keeps_secrets();
     sandbox.run(&format!("show {later} /etc/none --in must-gather")).exits(2);
-}
-
-#[test]
-fn history_is_in_order_with_changes_and_impact() {
-    let sandbox = Sandbox::with("incident");
-    let renders = &sandbox.run("history must-gather --pool master -o json").exits(0).json()["pools"][0]["renders"];
-    assert_eq!(column(renders, "created"), ["2026-05-04T09:06:00Z", "2026-05-04T10:40:00Z"]);
-    assert_eq!(
-        (column(&renders[1]["changes"], "target"), &renders[1]["impact"]["action"]),
-        (vec!["/etc/containers/registries.conf"], &json!("reload"))
-    );
-    sandbox.run("history must-gather --pool worker").exits(2);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Member, Mode, Scene};
 use crate::content::payload;
+use crate::generate::registries::{Feeds, Generator};
 use crate::model::ignition::{File, Ignition, Unit};
 use crate::model::names;
 use crate::model::object::Object;
@@ -17,7 +18,6 @@ use crate::model::words::{distinct, listed};
 use crate::render::combine::combine;
 use crate::render::images::OsImages;
 use crate::render::recipe::Renderer;
-use crate::render::registries::{Feeds, Generator};
 use crate::render::source::Source;
 use crate::render::spec_fields;
 

@@ -5,6 +5,7 @@ use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::Scene;
 use crate::content::payload;
+use crate::generate::registries::rules::rule_refusal;
 use crate::model::ignition::{FILES, File, PATH_LISTS, UNITS, Unit};
 use crate::model::kind::Kind;
 use crate::model::mirrors::MirrorRule;
@@ -12,7 +13,6 @@ use crate::model::names::ROLE_LABEL;
 use crate::model::object::{Object, Wrapper};
 use crate::model::paths;
 use crate::model::tree::Tree;
-use crate::render::registries::rules::rule_refusal;
 
 /// Each text between `open` and `close` that is short and on one line.
 fn enclosed<'a>(text: &'a str, open: &'a str, close: &'a str) -> impl Iterator<Item = &'a str> {

@@ -4,6 +4,8 @@ use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
 use crate::content::pull_secret;
+use crate::generate::registries::rules::{self, Lists};
+use crate::generate::registries::{self, Feeds};
 use crate::input::install::Install;
 use crate::model::kind::Kind;
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
@@ -12,8 +14,6 @@ use crate::model::release::Feature;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
 use crate::render::recipe::Renderer;
-use crate::render::registries::rules::{self, Lists};
-use crate::render::registries::{self, Feeds};
 
 const STOCK_RELEASE_IMAGE: &str = "quay.io/openshift-release-dev/ocp-release";
 const CONFIG_FIELDS: [(&str, Kind); 2] =

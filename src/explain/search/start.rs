@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::draft::{Slot, Texts};
 use super::replay::replay;
+use crate::generate::registries;
 use crate::model::kind::Kind;
 use crate::model::names;
 use crate::model::object::Object;
@@ -13,7 +14,6 @@ use crate::model::tree::Tree;
 use crate::render::combine::combine;
 use crate::render::images::OsImages;
 use crate::render::recipe::{self, Renderer};
-use crate::render::registries;
 use crate::render::source::Source;
 
 /// The sources, and the objects behind the registries config, that a render is taken to be made of.

@@ -10,6 +10,7 @@ use proptest::test_runner::TestRunner;
 use super::edits::Clues;
 use super::start::Start;
 use super::{Budget, Outcome, search};
+use crate::generate::registries;
 use crate::model::kind::Kind;
 use crate::model::names::ROLE_LABEL;
 use crate::model::object::Object;
@@ -17,8 +18,8 @@ use crate::model::paths;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
+use crate::render::name;
 use crate::render::recipe::{Recipe, Rendered, Renderer};
-use crate::render::{name, registries};
 use crate::testing::{file, pem_block, seeded, spec_with_files, tree};
 
 const MOST_CANDIDATES: u64 = 50_000;

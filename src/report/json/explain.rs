@@ -1,14 +1,13 @@
-//! The output of `explain` and `recover`.
+//! The output of `explain`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{Change, Impact, Unknown, all, mirror_enum};
-use crate::explain::incident::{self, How, IncidentKind};
-use crate::explain::{recover, trouble};
-use crate::model::words::distinct;
-use crate::report::views::explain::{Explained, fetch_command};
-use crate::report::views::recover::Recovered;
+use super::common::mirror_enum;
+use super::incident::Investigation;
+use crate::explain::incident::IncidentKind;
+use crate::report::views::explain::Explained;
+use crate::triage::trouble;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Explain {
@@ -28,7 +27,6 @@ enum Kind {
 }
 
 mirror_enum!(Reason from trouble::Reason: NodeNotReady, RenderDegraded, DiskDrift, Irreconcilable, Drain, OsUpdate, Unclassified);
-mirror_enum!(Support from recover::Support: Supported, CommunityPractice);
 
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -36,158 +34,34 @@ struct Incident {
     kind: Kind,
     pool: Option<String>,
     nodes: Vec<String>,
-    missing: Option<String>,
-    /// The render that the missing one is compared with.
-    baseline: Option<String>,
-    /// An object was found or rebuilt whose hash is the missing name, and the baseline hashes to its own.
-    proven: bool,
-    proof: Option<Proof>,
-    /// From the missing render to the baseline.
-    changes: Vec<Diagnosed>,
-    /// From the baseline to the pool's newest render; no cause.
-    later_changes: Vec<Change>,
-    unknown: Vec<Unknown>,
-    causes: Vec<Cause>,
-    /// How the lost render may have been made, the likeliest first, when nothing is proven.
-    suspects: Vec<String>,
-    /// The kinds of edit that the search tried.
-    tried: Vec<String>,
-    /// Fetches the lost render, if it is not at hand.
-    command: Option<String>,
-    notes: Vec<String>,
+    #[serde(flatten)]
+    investigation: Investigation,
     reason: Option<Reason>,
     /// For kind `other`, the cluster's own words.
     message: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-#[serde(tag = "method", rename_all = "kebab-case")]
-enum Proof {
-    Found { file: String },
-    Rebuilt { from: String, edits: Vec<String> },
-}
-
-impl From<&incident::Proof> for Proof {
-    fn from(proof: &incident::Proof) -> Self {
-        match &proof.how {
-            How::Found(copy) => Self::Found { file: copy.file.to_string() },
-            How::Rebuilt { from, edits } => Self::Rebuilt { from: from.clone(), edits: edits.clone() },
-        }
-    }
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Diagnosed {
-    #[serde(flatten)]
-    change: Change,
-    /// The cluster object or manifest behind `source`.
-    fed_by: Option<String>,
-    /// The id of an entry in `causes`.
-    cause: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Cause {
-    id: Option<String>,
-    description: String,
-    fix: String,
-}
-
 impl From<&Explained<'_>> for Explain {
     fn from(explained: &Explained<'_>) -> Self {
-        let missing = explained.explanation.incidents.iter().map(|incident| {
-            let diagnosed = |one: &incident::Diagnosed| Diagnosed {
-                change: (&one.change).into(),
-                fed_by: one.fed_by.clone(),
-                cause: one.cause.map(|cause| cause.id.to_owned()),
-            };
-            let causes = distinct(
-                incident.changes.iter().filter_map(|one| one.cause).map(|cause| (cause.id, cause.headline, cause.fix)),
-            );
-            Incident {
-                kind: if incident.kind == IncidentKind::BootstrapMismatch {
-                    Kind::BootstrapMismatch
-                } else {
-                    Kind::DeletedRender
-                },
-                pool: Some(incident.missing.pool.clone()),
-                nodes: incident.missing.nodes.clone(),
-                missing: Some(incident.missing.name.clone()),
-                baseline: incident.baseline.clone(),
-                proven: incident.is_proven,
-                proof: incident.proof.as_ref().map(Into::into),
-                changes: incident.changes.iter().map(diagnosed).collect(),
-                later_changes: all(&incident.later_changes),
-                unknown: all(&incident.unknown),
-                causes: causes
-                    .into_iter()
-                    .map(|(id, description, fix)| Cause {
-                        id: Some(id.into()),
-                        description: description.into(),
-                        fix: fix.into(),
-                    })
-                    .collect(),
-                suspects: incident.suspects.clone(),
-                tried: incident.search.iter().flat_map(|search| &search.kinds).map(|kind| (*kind).to_owned()).collect(),
-                command: incident.proof.is_none().then(|| fetch_command(incident, explained.detected)),
-                notes: incident.notes.clone(),
-                ..Incident::default()
-            }
+        let missing = explained.explanation.incidents.iter().map(|incident| Incident {
+            kind: if incident.kind == IncidentKind::BootstrapMismatch {
+                Kind::BootstrapMismatch
+            } else {
+                Kind::DeletedRender
+            },
+            pool: Some(incident.missing.pool.clone()),
+            nodes: incident.missing.nodes.clone(),
+            investigation: Investigation::of(incident, explained.detected),
+            ..Incident::default()
         });
-        let others = explained.explanation.troubles.iter().map(|trouble| Incident {
+        let others = explained.triage.troubles.iter().map(|trouble| Incident {
             pool: trouble.pool.clone(),
             nodes: trouble.nodes.clone(),
-            causes: vec![Cause {
-                id: None,
-                description: trouble.reason.headline().into(),
-                fix: trouble.reason.fix().into(),
-            }],
+            investigation: Investigation::of_trouble(trouble.reason.headline(), trouble.reason.fix()),
             reason: Some(trouble.reason.into()),
             message: Some(trouble.message.clone()),
             ..Incident::default()
         });
-        Self { incidents: missing.chain(others).collect(), doubts: explained.explanation.doubts.clone() }
-    }
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Recover {
-    missing: String,
-    /// Null if nothing was written.
-    file: Option<String>,
-    proof: Option<Proof>,
-    /// The render that the nodes move to once the lost one exists.
-    next: Option<String>,
-    impact: Option<Impact>,
-    ways_out: Vec<WayOut>,
-    notes: Vec<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct WayOut {
-    action: String,
-    support: Support,
-    risk: String,
-}
-
-impl From<&Recovered<'_>> for Recover {
-    fn from(recovered: &Recovered<'_>) -> Self {
-        let next = recovered.written.and_then(|(_, recovery)| recovery.next.as_ref());
-        let warnings = recovered.written.iter().flat_map(|(_, recovery)| &recovery.warnings);
-        Self {
-            missing: recovered.incident.missing.name.clone(),
-            file: recovered.written.map(|(file, _)| file.to_owned()),
-            proof: recovered.incident.proof.as_ref().map(Into::into),
-            next: next.map(|(name, _)| name.clone()),
-            impact: next.map(|(_, impact)| impact.into()),
-            ways_out: recovered
-                .ways_out
-                .iter()
-                .map(|way| WayOut { action: way.action.clone(), support: way.support.into(), risk: way.risk.clone() })
-                .collect(),
-            notes: recovered.incident.notes.iter().chain(warnings).cloned().collect(),
-        }
+        Self { incidents: missing.chain(others).collect(), doubts: explained.triage.doubts.clone() }
     }
 }

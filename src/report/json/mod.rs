@@ -5,6 +5,7 @@
 pub mod check;
 mod common;
 pub mod explain;
+pub mod incident;
 pub mod inspect;
 
 use schemars::JsonSchema;

@@ -5,6 +5,7 @@ pub mod check;
 pub mod diff;
 pub mod explain;
 pub mod history;
+pub mod incident;
 pub mod recover;
 pub mod rules;
 pub mod show;

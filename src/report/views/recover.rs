@@ -1,7 +1,7 @@
 //! The result of `recover`.
 
 use super::changes;
-use super::explain::{evidence, fetch_command};
+use super::incident::{evidence, fetch_command};
 use crate::content::secrets::Secrets;
 use crate::explain::incident::Incident;
 use crate::explain::recover::{Recovery, Support, WayOut};

@@ -1,6 +1,6 @@
 //! Reasons other than a missing render for which machine-config is degraded.
 
-use super::missing::Missing;
+use crate::explain::missing::Missing;
 use crate::input::mention;
 use crate::model::kind::Kind;
 use crate::model::names::RenderName;
@@ -129,7 +129,7 @@ pub fn find(objects: &[Object], missing: &[Missing]) -> Vec<Trouble> {
         }
     }
     let operator = objects.last_of(Kind::ClusterOperator).and_then(|operator| status::condition(operator, "Degraded"));
-    let is_stale = objects.iter().flat_map(super::missing::complaints).any(is_about_a_render);
+    let is_stale = objects.iter().flat_map(crate::explain::missing::complaints).any(is_about_a_render);
     if let Some(degraded) =
         operator.filter(|condition| condition.holds && troubles.is_empty() && missing.is_empty() && !is_stale)
     {

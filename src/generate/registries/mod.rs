@@ -9,7 +9,6 @@ mod write;
 
 use base64::Engine;
 
-use super::refusal::Refusal;
 use crate::content::payload;
 use crate::content::registries::RegistriesConf;
 use crate::model::data_url::{self, BASE64};
@@ -21,6 +20,7 @@ use crate::model::paths;
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::render::recipe::Renderer;
+use crate::render::refusal::Refusal;
 
 pub use reconcile::regenerate;
 
@@ -149,7 +149,7 @@ impl Generator {
         if !files.is_empty() {
             spec.set_at("config.storage.files", Tree::list(files.iter().map(entry)));
         }
-        super::name::hashed_fields(&spec, self.release)
+        crate::render::name::hashed_fields(&spec, self.release)
     }
 }
 

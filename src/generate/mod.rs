@@ -1,0 +1,3 @@
+//! From the operator's inputs to source configs.
+
+pub mod registries;
