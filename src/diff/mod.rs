@@ -10,6 +10,7 @@ mod files;
 pub mod filter;
 mod grouping;
 pub mod impact;
+pub mod patch;
 mod sequence;
 pub mod side;
 mod units;

@@ -4,17 +4,25 @@
 
 mod archives;
 mod browser;
+mod causes;
 mod check;
 mod corpus;
 mod damaged;
 mod diff;
 mod docs;
+mod drift;
 mod explain;
 mod formats;
+mod generators;
+mod harm;
 mod history;
+mod impact;
 mod inspect;
 mod layouts;
 mod live;
+mod masking;
 mod render;
+mod repositories;
+mod skipped;
 mod support;
 mod triage;

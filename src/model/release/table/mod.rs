@@ -1,6 +1,7 @@
 //! The release table: a row for each feature, with the releases that have it and the gate that others need for it.
 
 mod daemon;
+mod generators;
 mod install;
 mod registries;
 mod render;
