@@ -109,6 +109,11 @@ impl Findings {
             Ground::Selector => Rule::PoolWithoutWorker,
             Ground::MirrorRule => Rule::MirrorRule,
             Ground::RegistryLists => Rule::RegistryLists,
+            Ground::KubeletConfig => Rule::KubeletConfig,
+            Ground::RuntimeConfig => Rule::RuntimeConfig,
+            Ground::NodeConfig | Ground::FeatureGate | Ground::Template | Ground::ControllerConfig => {
+                Rule::InvalidIgnition
+            }
         };
         let fault = &refusal.fault;
         if let Some(object) =

@@ -26,6 +26,12 @@ pub enum Ground {
     OsImageStream,
     MirrorRule,
     RegistryLists,
+    KubeletConfig,
+    RuntimeConfig,
+    NodeConfig,
+    FeatureGate,
+    Template,
+    ControllerConfig,
 }
 
 /// A broken rule, before it is known in which object.
