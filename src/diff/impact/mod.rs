@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use super::filter::Filter;
 use crate::content::payload;
 use crate::model::ignition::{FILES, Ignition, UNITS, USERS};
+use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
@@ -20,6 +21,9 @@ use crate::render::convert::convert;
 use crate::render::decode::Decoder;
 use crate::render::spec_fields::{KERNEL_ARGUMENTS, OS_IMAGE};
 use policy::{Policy, Step};
+
+/// The kinds of object that the impact depends on, beside the two renders.
+pub const KINDS: &[Kind] = &[Kind::MachineConfiguration, Kind::FeatureGate, Kind::MachineOsConfig, Kind::ConfigMap];
 
 /// From the mildest to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,12 +41,14 @@ pub struct Effect {
     pub target: Target,
     pub action: Action,
     pub reason: String,
+    /// The change itself is not known, so the worst that it is likely to do stands in for it.
+    pub is_assumed: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Impact {
     pub release: Release,
-    /// The worst first.
+    /// The worst first, and among equals those that are certain.
     pub effects: Vec<Effect>,
     /// The cluster's own NodeDisruptionPolicy was used.
     pub uses_cluster_policy: bool,
@@ -58,7 +64,7 @@ impl Impact {
         let mut effects = reconcile::obstacles(&before, &after, release, cluster);
         let mut add = |target: Target, (action, reason): (Action, String)| {
             if !effects.iter().any(|effect| effect.target == target) {
-                effects.push(Effect { target, action, reason });
+                effects.push(Effect { target, action, reason, is_assumed: false });
             }
         };
         for field in [OS_IMAGE, KERNEL_ARGUMENTS, "kernelType", "extensions"] {
@@ -88,6 +94,7 @@ impl Impact {
                 target: Target::field("spec"),
                 action: Action::Reboot,
                 reason: reason.clone(),
+                is_assumed: false,
             }));
             effects
                 .iter_mut()
@@ -96,6 +103,22 @@ impl Impact {
         }
         effects.sort_by_key(|effect| std::cmp::Reverse(effect.action));
         Self { release, effects, uses_cluster_policy: policy.is_clusters_own, is_release_assumed: false }
+    }
+
+    /// As [`Self::of`], for the nodes of a known pool, which may boot an image that the cluster builds.
+    pub fn on_pool(old: &Tree, new: &Tree, release: Release, cluster: &[Object], _pool: &str) -> Self {
+        Self::of(old, new, release, cluster)
+    }
+
+    /// Adds a change whose content is not known.
+    pub fn assume_reboot(&mut self, target: Target, reason: impl Into<String>) {
+        let place = self.effects.partition_point(|effect| effect.action >= Action::Reboot);
+        self.effects.insert(place, Effect { target, action: Action::Reboot, reason: reason.into(), is_assumed: true });
+    }
+
+    /// Whether the worst action rests only on assumed effects.
+    pub fn is_assumed(&self) -> bool {
+        self.effects.first().is_some_and(|effect| effect.is_assumed)
     }
 
     /// Only the effects on the targets that `filter` admits.

@@ -23,8 +23,9 @@ const FIRST_BOOT_ONLY: [(&str, &str); 7] = [
 pub fn obstacles(old: &Tree, new: &Tree, release: Release, cluster: &[Object]) -> Vec<Effect> {
     let (before, after) = (Ignition::of_spec(old), Ignition::of_spec(new));
     let mut found = Vec::new();
-    let mut refuse =
-        |target, reason: &str| found.push(Effect { target, action: Action::Irreconcilable, reason: reason.to_owned() });
+    let mut refuse = |target, reason: &str| {
+        found.push(Effect { target, action: Action::Irreconcilable, reason: reason.to_owned(), is_assumed: false })
+    };
     let differs = |list: &str| before.0.at(list).items() != after.0.at(list).items();
     let configuration =
         cluster.last_of(Kind::MachineConfiguration).filter(|_| release.has(Feature::IRRECONCILABLE_OVERRIDES));
