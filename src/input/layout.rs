@@ -29,7 +29,11 @@ pub enum Layout {
 
 /// The best clue to the layout among the paths seen so far.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Landmarks(Option<Layout>);
+pub struct Landmarks {
+    layout: Option<Layout>,
+    /// Some file lies where a node keeps what the daemon writes.
+    has_node_tree: bool,
+}
 
 impl Landmarks {
     pub fn note(&mut self, path: &str) {
@@ -45,12 +49,17 @@ impl Landmarks {
             ("mcc/bootstrap/", Layout::BootstrapHost),
         ];
         let clue = CLUES.iter().find(|(part, _)| path.contains(part)).map(|(_, layout)| *layout);
-        self.0 = self.0.into_iter().chain(clue).min();
+        self.layout = self.layout.into_iter().chain(clue).min();
+        let below_etc = path.split_once("/etc/").map(|(_, rest)| rest).or(path.strip_prefix("etc/"));
+        self.has_node_tree |= below_etc.is_some_and(|rest| {
+            ["machine-config-daemon/currentconfig", "kubernetes/kubelet.conf", "systemd/system/kubelet.service"]
+                .contains(&rest)
+        });
     }
 
     /// Whether the input is someone else's tree, in which a broken file is none of our business unless it is ours.
     pub fn is_foreign_tree(self) -> bool {
-        matches!(self.0, Some(Layout::Sosreport))
+        matches!(self.layout, Some(Layout::Sosreport))
     }
 }
 
@@ -58,6 +67,8 @@ impl Landmarks {
 pub struct Summary {
     pub name: String,
     pub layout: Layout,
+    /// It holds a node's `/etc`, or a part of that.
+    pub has_node_tree: bool,
     holds: Vec<String>,
     lacks: Vec<&'static str>,
 }
@@ -87,7 +98,7 @@ impl Summary {
         ];
         let by_content = by_content.into_iter().filter(|(holds, _)| *holds).map(|(_, layout)| layout);
         let layout =
-            known.into_iter().chain(landmarks.0).chain(of_install).chain(by_content).min().unwrap_or(Layout::Nothing);
+            known.into_iter().chain(landmarks.layout).chain(of_install).chain(by_content).min().unwrap_or(Layout::Nothing);
 
         let distinct =
             |test: &dyn Fn(&Object) -> bool| distinct(objects.iter().filter(|o| test(o)).map(|o| o.name())).len();
@@ -121,7 +132,13 @@ impl Summary {
             .filter(|(has, _)| !has && is_from_cluster && !is_part_of_set)
             .map(|(_, name)| name)
             .collect();
-        Self { name, layout, holds, lacks }
+        Self { name, layout, has_node_tree: landmarks.has_node_tree, holds, lacks }
+    }
+
+    /// For the commands that read a node's configs and not its files.
+    pub fn uncompared_files(&self) -> Option<String> {
+        let name = &self.name;
+        self.has_node_tree.then(|| format!("the node's files in {name} were not compared; `mclens drift {name}` does that"))
     }
 
     /// `a must-gather with 6 renders and 11 source configs; no served render from a node`.

@@ -1,0 +1,1 @@
+//! The logs of the daemon and the controller, streamed.

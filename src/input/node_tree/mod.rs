@@ -1,0 +1,1 @@
+//! A node's file system, as a directory or an archive.
