@@ -3,6 +3,7 @@
 pub mod certificate;
 pub mod env;
 pub mod format;
+pub mod gathering;
 pub mod ini;
 pub mod json;
 pub mod payload;

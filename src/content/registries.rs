@@ -1,5 +1,9 @@
 //! `registries.conf` and its drop-ins, in both layouts.
 
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
+
 use super::syntax::SyntaxError;
 use crate::model::tree::Tree;
 
@@ -115,7 +119,34 @@ impl Table {
     }
 }
 
+type Parsed = Result<Rc<RegistriesConf>, SyntaxError>;
+
+thread_local! {
+    /// The texts last parsed on this thread, the newest first.
+    static RECENT: RefCell<VecDeque<(String, Parsed)>> = RefCell::default();
+}
+
 impl RegistriesConf {
+    /// As [`Self::parse`], for those who only read. The two sides of a change are wanted by the diff, and again for its
+    /// impact in each release that may apply, but are parsed once.
+    pub fn shared(text: &str) -> Parsed {
+        const REMEMBERED: usize = 4;
+        RECENT.with_borrow_mut(|recent| {
+            if let Some((_, parsed)) = recent.iter().find(|(known, _)| known == text) {
+                return parsed.clone();
+            }
+            let parsed = Self::parse(text).map(Rc::new);
+            recent.truncate(REMEMBERED - 1);
+            recent.push_front((text.to_owned(), parsed.clone()));
+            parsed
+        })
+    }
+
+    /// What [`Self::find`] gives for each scope, for callers that ask about many.
+    pub fn by_scope(&self) -> HashMap<&str, &Registry> {
+        self.registries.iter().rev().map(|registry| (registry.scope(), registry)).collect()
+    }
+
     pub fn parse(text: &str) -> Result<Self, SyntaxError> {
         let mut top = Table(super::toml::parse(text)?);
         let clears_search = top.0.get(SEARCH_KEY).is_list() && top.0.get(SEARCH_KEY).is_zero();

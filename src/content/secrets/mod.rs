@@ -3,9 +3,11 @@
 //! When in doubt this masks: a report that hides too much has `--show-secrets`, and a leak has no remedy.
 
 mod patterns;
+mod quotation;
 
 use crate::model::paths;
 use patterns::{mask_line, mask_message};
+pub use quotation::{is_registry, quoted, quoted_registry};
 
 pub const MASK: &str = "<masked>";
 
@@ -14,23 +16,34 @@ pub enum Secrets {
     #[default]
     Masked,
     Shown,
+    /// Nothing of a file or a unit is shown unless it is known to be safe.
+    AllMasked,
 }
 
 impl Secrets {
     /// For prose such as a daemon's message: masks only what is certainly a secret.
     pub fn message(self, text: &str) -> String {
-        if self == Self::Shown { text.to_owned() } else { mask_message(text, 0) }
+        match self {
+            Self::Shown => quotation::without_marks(text),
+            Self::Masked => mask_message(&quotation::without_marks(text), 0),
+            Self::AllMasked => mask_message(&quotation::masked(text), 0),
+        }
     }
 
     /// For a line of a file or a command.
     pub fn line(self, line: &str) -> String {
-        if self == Self::Shown { line.to_owned() } else { mask_line(line, 0) }
+        match self {
+            Self::Shown => line.to_owned(),
+            Self::Masked => mask_line(line, 0),
+            Self::AllMasked => MASK.to_owned(),
+        }
     }
 
     /// The value of the setting `key`, which may be a key path.
     pub fn value(self, key: &str, value: &str) -> String {
         match self {
             Self::Shown => value.to_owned(),
+            Self::AllMasked => MASK.to_owned(),
             Self::Masked if is_secret_setting(key, value) => MASK.to_owned(),
             Self::Masked if value.contains('\n') => self.lines(value).join("\n"),
             Self::Masked => mask_line(value, 0),
@@ -46,13 +59,13 @@ impl Secrets {
     /// For each line, whether it is wholly a secret: inside a private key, the value of a key above, or a bare token.
     pub fn hidden_lines(self, text: &str) -> Vec<bool> {
         let mut context = Context::default();
-        text.lines().map(|line| self == Self::Masked && context.hides(line)).collect()
+        text.lines().map(|line| self != Self::Shown && context.hides(line)).collect()
     }
 
     /// Whether nothing of this file may be shown, not even a digest.
     pub fn hides_file(self, path: &str, bytes: &[u8]) -> bool {
         let holds = |mark: &str| memchr::memmem::find(bytes, mark.as_bytes()).is_some();
-        self == Self::Masked
+        self != Self::Shown
             && (is_secret_path(path)
                 || ["kind: Secret", "\"kind\": \"Secret\"", "\"kind\":\"Secret\""].into_iter().any(holds))
     }

@@ -10,7 +10,7 @@ use crate::diff::sequence;
 use crate::model::tree::Tree;
 
 pub fn compare(old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxError> {
-    let (old, new) = (RegistriesConf::parse(old)?, RegistriesConf::parse(new)?);
+    let (old, new) = (RegistriesConf::shared(old)?, RegistriesConf::shared(new)?);
     // The search list and a registry's mirrors are tried in order; the order of registries means nothing.
     let search = sequence::differences(&old.search, &new.search).into_iter();
     let mut delta = Delta::of_meaning(

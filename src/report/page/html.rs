@@ -106,7 +106,7 @@ fn write_change(change: &ChangeBlock) -> Markup {
             summary { code class=(change.op.verb()) { (sign(change.op)) " " (change.target) } " " span { (change.summary) } }
             @if !change.rows.is_empty() {
                 table.sides {
-                    tr { th { "Before" } th { "After" } }
+                    tr { @for side in change.sides { th { (side) } } }
                     @for [old, new] in facing(&change.rows) {
                         @match new.filter(|row| row.op == Op::Note) {
                             Some(note) => tr { td.note colspan="2" { (note.key) } },

@@ -7,6 +7,9 @@ mod text;
 use super::safe;
 use crate::content::secrets::Secrets;
 use crate::diff::change::Op;
+use crate::model::words::joined;
+
+pub const BEFORE_AND_AFTER: [&str; 2] = ["Before", "After"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -64,6 +67,8 @@ pub struct ChangeBlock {
     pub rows: Vec<Row>,
     /// Where else it is, and where it comes from.
     pub remarks: Vec<String>,
+    /// What the old and the new side are called. The page sets it.
+    pub sides: [&'static str; 2],
 }
 
 #[derive(Clone, Debug)]
@@ -110,11 +115,17 @@ pub struct Page {
     title: &'static str,
     secrets: Secrets,
     blocks: Vec<Block>,
+    sides: [&'static str; 2],
 }
 
 impl Page {
     pub fn new(title: &'static str, secrets: Secrets) -> Self {
-        Self { title, secrets, blocks: Vec::new() }
+        Self { title, secrets, blocks: Vec::new(), sides: BEFORE_AND_AFTER }
+    }
+
+    /// What to call the two sides of the changes that follow.
+    pub fn name_sides(&mut self, old: &'static str, new: &'static str) {
+        self.sides = [old, new];
     }
 
     /// Every string of the block is made safe here, so that no writer has to remember to.
@@ -126,7 +137,8 @@ impl Page {
             | Block::Item(text)
             | Block::Code(text) => vec![text],
             Block::Paragraph { label, text, .. } | Block::Line { label, text, .. } => vec![label, text],
-            Block::Change(ChangeBlock { target, summary, rows, remarks, .. }) => {
+            Block::Change(ChangeBlock { target, summary, rows, remarks, sides, .. }) => {
+                *sides = self.sides;
                 let cells =
                     rows.iter_mut().flat_map(|row| row.old.iter_mut().chain(&mut row.new).chain([&mut row.key]));
                 cells.chain(remarks).chain([target, summary]).collect()
@@ -152,6 +164,15 @@ impl Page {
 
     pub fn gap(&mut self) {
         self.push(Block::Gap);
+    }
+
+    /// For a report that will be read far from its inputs: the cluster's release, and when the data was gathered.
+    pub fn sign_off(&mut self, release: Option<&str>, gathered: Option<jiff::Timestamp>) {
+        let release = release.map(|release| format!("release {release}"));
+        let gathered = gathered.map(|time| format!("data gathered {}", time.strftime("%F %T UTC")));
+        let tool = format!("Report by mclens {}", env!("CARGO_PKG_VERSION"));
+        self.gap();
+        self.line(Tone::Quiet, "", joined([Some(tool), release, gathered], "; ") + ".");
     }
 
     /// With colour codes, which the output stream drops where they are not wanted.

@@ -4,7 +4,7 @@ use crate::diff::Unknown;
 use crate::diff::change::{Change, Detail, Op, Subject};
 use crate::diff::impact::{Action, Impact};
 use crate::model::words::{clipped, count, joined, listed};
-use crate::report::page::{Block, ChangeBlock, Page, Row, Tone};
+use crate::report::page::{BEFORE_AND_AFTER, Block, ChangeBlock, Page, Row, Tone};
 
 /// How much of each change to show.
 #[derive(Clone, Copy)]
@@ -85,7 +85,8 @@ pub fn block(change: &Change, fed_by: Option<&str>, room: Room) -> Block {
         summary.extend(change.attribution.as_ref().map(|found| format!(" [{}]", found.source)));
         remarks.clear();
     }
-    Block::Change(ChangeBlock { op: change.op, target: change.target.to_string(), summary, rows, remarks })
+    let target = change.target.to_string();
+    Block::Change(ChangeBlock { op: change.op, target, summary, rows, remarks, sides: BEFORE_AND_AFTER })
 }
 
 pub fn unknown(page: &mut Page, unknown: &[Unknown]) {

@@ -1,0 +1,68 @@
+//! Text of the input inside a sentence of ours.
+//!
+//! Whoever words a message need not know how much the user wants masked. It marks what it quotes, and
+//! [`Secrets::message`](super::Secrets::message), which every string passes on its way out, shows or masks that part.
+
+use std::fmt::Display;
+
+use super::MASK;
+
+/// Unicode sets these two aside for a program's inner use.
+const OPEN: char = '\u{fdd0}';
+const CLOSE: char = '\u{fdd1}';
+
+/// For anything taken from a file's or a unit's contents, or from a cluster's own messages.
+pub fn quoted(text: impl Display) -> String {
+    format!("{OPEN}{}{CLOSE}", text.to_string().replace([OPEN, CLOSE], ""))
+}
+
+/// As [`quoted`], but a well-formed name of a registry or repository is always shown.
+pub fn quoted_registry(name: &str) -> String {
+    if is_registry(name) { name.to_owned() } else { quoted(name) }
+}
+
+/// `host.domain[:port][/path]`, perhaps with a digest, in the lower case that registries insist on.
+pub fn is_registry(name: &str) -> bool {
+    let (name, digest) = name.split_once("@sha256:").unwrap_or((name, ""));
+    let (authority, path) = name.split_once('/').unwrap_or((name, ""));
+    let (host, port) = authority.split_once(':').unwrap_or((authority, ""));
+    let is_made_of = |text: &str, signs: &str| {
+        text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || signs.contains(c))
+    };
+    (host.contains('.') || host == "localhost" || !port.is_empty())
+        && is_made_of(host.strip_prefix("*.").unwrap_or(host), ".-")
+        && (port.is_empty() || port.parse::<u16>().is_ok())
+        && is_made_of(path, "._-/:")
+        && matches!(digest.len(), 0 | 64)
+        && digest.chars().all(|c| c.is_ascii_hexdigit())
+}
+
+pub fn without_marks(text: &str) -> String {
+    text.replace([OPEN, CLOSE], "")
+}
+
+/// A quotation that was cut short is masked to the end of the text, and one without its start from the beginning.
+pub fn masked(text: &str) -> String {
+    let mut parts = text.split(OPEN);
+    let first = parts.next().unwrap_or_default();
+    let mut out = first.rsplit_once(CLOSE).map_or_else(|| first.to_owned(), |(_, ours)| format!("{MASK}{ours}"));
+    for part in parts {
+        out.extend([MASK, part.rsplit_once(CLOSE).map_or("", |(_, ours)| ours)]);
+    }
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::words::clipped;
+
+    #[test]
+    fn a_quotation_is_masked_even_when_cut_or_nested() {
+        let sentence = format!("it says {}, twice", quoted(format!("a{CLOSE} {}", quoted("b"))));
+        assert_eq!(masked(&sentence), "it says <masked>, twice");
+        assert_eq!(masked(&clipped(&sentence, 10)), "it says <masked>");
+        assert_eq!(masked(&sentence.chars().skip(10).collect::<String>()), "<masked>, twice");
+        assert_eq!(without_marks(&sentence), "it says a b, twice");
+    }
+}
