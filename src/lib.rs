@@ -13,6 +13,8 @@ mod render;
 
 mod generate;
 
+mod cluster;
+
 mod diff;
 
 mod inspect;

@@ -9,9 +9,9 @@ use super::session::Session;
 use super::shared::Format;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::{Request, Treat, check};
+use crate::cluster::release::Detected;
 use crate::input::Input;
 use crate::input::file::PASTE_NOTE;
-use crate::inspect::release::Detected;
 use crate::report::views::check::page;
 use crate::report::{json, junit, sarif};
 

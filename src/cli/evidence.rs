@@ -6,10 +6,10 @@ use std::time::Duration;
 use super::progress::Progress;
 use super::session::Session;
 use super::shared::seconds;
+use crate::cluster::release::Detected;
 use crate::explain::search::{Budget, MOST_CANDIDATES};
 use crate::explain::{self, Explanation, Request};
 use crate::input::bundle::Bundle;
-use crate::inspect::release::Detected;
 use crate::model::names::RenderName;
 
 #[derive(clap::Args)]

@@ -5,10 +5,10 @@ use anyhow::Result;
 use super::exit::Exit;
 use super::session::Session;
 use super::shared::Format;
+use crate::cluster::release;
 use crate::content::redaction;
 use crate::diff::side::Side;
 use crate::inspect::extract::{Existing, extract};
-use crate::inspect::release;
 use crate::report::json::inspect::Extract;
 use crate::report::views::show::extraction;
 

@@ -5,13 +5,13 @@ use anyhow::{Context, Result};
 use super::exit::Exit;
 use super::session::Session;
 use super::shared::Format;
+use crate::cluster::pools;
+use crate::cluster::release::{self, Detected};
 use crate::content::payload::PayloadError;
 use crate::content::redaction;
 use crate::diff::side::Side;
 use crate::input::problem::Problem;
 use crate::inspect::listing::{self, Content, Listing};
-use crate::inspect::preview;
-use crate::inspect::release::{self, Detected};
 use crate::model::object::Object;
 use crate::model::release::Release;
 use crate::model::words::count;
@@ -46,7 +46,7 @@ impl Args {
         let side = Side::of(&config, release::naming(detected.as_ref(), &config));
         let release = detected.as_ref().map_or(Release::NEWEST, Detected::release);
         let provenance = config.render_name().map_or_else(Provenance::default, |name| {
-            preview::provenance_of(&bundle.objects, name.pool, Some(&config), release)
+            pools::provenance_of(&bundle.objects, name.pool, Some(&config), release)
         });
         let mut listing = listing::list(&config, config.spec(), &provenance, session.secrets);
         let redacted = redaction::of_spec(config.spec()).filter(|_| !side.is_verified());

@@ -2,6 +2,7 @@
 
 use super::causes::{CAUSES, Cause, Sign};
 use super::feeds;
+use crate::cluster::pools;
 use crate::content::payload;
 use crate::diff::attribute::attribute;
 use crate::diff::change::{Change, Op, Subject};
@@ -9,7 +10,6 @@ use crate::diff::side::Side;
 use crate::diff::{self, Options};
 use crate::input::bundle::Bundle;
 use crate::input::install::Install;
-use crate::inspect::preview;
 use crate::model::ignition::Ignition;
 use crate::model::kind::Kind;
 use crate::model::names::CONTROLLER_VERSION;
@@ -45,13 +45,13 @@ impl Case<'_> {
         let cluster = &self.bundle.objects;
         // For a deleted render, sources newer than the baseline may be what it lacks.
         let provenance =
-            preview::provenance_of(cluster, self.pool, Some(self.baseline).filter(|_| self.is_bootstrap), self.release);
+            pools::provenance_of(cluster, self.pool, Some(self.baseline).filter(|_| self.is_bootstrap), self.release);
         attribute(&mut changes, &provenance, self.lost, self.baseline_spec);
         let installed: Vec<Object> = self.bundle.installs.iter().flat_map(Install::bootstrap_objects).collect();
         let mut from_install = changes.clone();
         attribute(
             &mut from_install,
-            &preview::provenance_of(&installed, self.pool, None, self.release),
+            &pools::provenance_of(&installed, self.pool, None, self.release),
             self.lost,
             self.lost,
         );

@@ -7,14 +7,14 @@ use super::diagnose::Case;
 use super::proof::{self, Rebuild};
 use super::search::Outcome;
 use super::{Request, baseline};
+use crate::cluster::pools;
+use crate::cluster::release::Detected;
 use crate::diff::change::Change;
 use crate::diff::side::Side;
 use crate::diff::{self, Comparison, Unknown, attribute};
 use crate::input::bundle::Bundle;
 use crate::input::problem::Problem;
 use crate::inspect::history::{self, Moment};
-use crate::inspect::preview;
-use crate::inspect::release::Detected;
 use crate::model::kind::Kind;
 use crate::model::names;
 use crate::model::object::{Object, Objects, Standing};
@@ -76,7 +76,7 @@ pub fn investigate(bundle: &Bundle, missing: &Missing, request: Request<'_>) -> 
     if renders.iter().any(|render| render.standing != Standing::HostCopy) || proof.is_none() && bundle.has_dump() {
         renders.retain(|render| render.standing != Standing::HostCopy);
     }
-    let pool = preview::find_pool(&bundle.objects, &missing.pool, release).ok();
+    let pool = pools::find(&bundle.objects, &missing.pool, release).ok();
     let sources = pool.map(|pool| recipe::selected(&bundle.objects, &pool, release)).unwrap_or_default();
     let kind = classify(bundle, missing, &renders, proof.as_ref());
     Investigation { bundle, missing, request, kind, renders, sources, release }.run(proof, notes)
@@ -232,7 +232,7 @@ impl Investigation<'_> {
     }
 
     fn later_changes(&self, baseline: &Object, side: &Side) -> Vec<Change> {
-        let target = history::target_of(self.bundle, &self.missing.pool);
+        let target = pools::target_of(&self.bundle.objects, &self.missing.pool);
         let is_later = |render: &&&Object| render.name() != baseline.name() && baseline.predates(render);
         let later = || self.renders.iter().filter(is_later);
         let Some(newest) = later().find(|render| Some(render.name()) == target).or_else(|| later().next_back()) else {
@@ -242,7 +242,7 @@ impl Investigation<'_> {
         let mut changes = diff::compare(side, &new, self.request.options).changes;
         attribute::attribute(
             &mut changes,
-            &preview::provenance_of(&self.bundle.objects, &self.missing.pool, None, self.release),
+            &pools::provenance_of(&self.bundle.objects, &self.missing.pool, None, self.release),
             &side.spec,
             &new.spec,
         );

@@ -11,9 +11,9 @@ mod proof;
 pub mod recover;
 pub mod search;
 
+use crate::cluster::release::Detected;
 use crate::diff;
 use crate::input::bundle::Bundle;
-use crate::inspect::release::Detected;
 use crate::model::words::listed;
 use incident::Incident;
 use search::Budget;

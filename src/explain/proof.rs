@@ -5,10 +5,10 @@ use super::missing::Missing;
 use super::search::edits::Clues;
 use super::search::start::Start;
 use super::search::{self, Budget, Outcome};
+use crate::cluster::pools;
+use crate::cluster::release::Detected;
 use crate::content::redaction;
 use crate::input::bundle::Bundle;
-use crate::inspect::preview;
-use crate::inspect::release::Detected;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing};
 use crate::model::pool::Pool;
@@ -99,7 +99,7 @@ impl Rebuild<'_> {
     pub fn run(&self, budget: Budget<'_>) -> Result<(Option<Proof>, Outcome), String> {
         let release = self.detected.map_or(Release::NEWEST, Detected::release);
         let objects = &self.bundle.objects;
-        let pool = preview::find_pool(objects, &self.missing.pool, release)
+        let pool = pools::find(objects, &self.missing.pool, release)
             .unwrap_or_else(|_| Pool::built_in(&self.missing.pool, release));
         let (mut starts, mut excuse) = (Vec::new(), None);
         for (rank, render) in (0..).zip(self.renders.iter().take(MOST_STARTS)) {

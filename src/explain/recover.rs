@@ -1,6 +1,7 @@
 //! The lost render as an object that `oc create` takes, and the ways out of an incident.
 
 use super::incident::{Incident, IncidentKind, Proof};
+use crate::cluster::pools;
 use crate::content::json;
 use crate::diff::impact::Impact;
 use crate::diff::side::Side;
@@ -73,7 +74,7 @@ pub fn recover(
     let release = release.unwrap_or(proof.release);
     let newest =
         history::renders_in_order(bundle, &missing.pool).into_iter().rfind(|render| render.name() != missing.name);
-    let next = stored(history::target_of(bundle, &missing.pool))
+    let next = stored(pools::target_of(&bundle.objects, &missing.pool))
         .or(newest)
         .filter(|render| Side::of(render, Default::default()).is_verified());
     let pruned: Vec<String> =

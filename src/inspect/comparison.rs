@@ -1,8 +1,8 @@
 //! Two configs compared in the light of all else that is at hand: their sources, their pool and its policy.
 
 use super::history::{self, Moment};
-use super::preview;
-use super::release::{self, Detected};
+use crate::cluster::pools;
+use crate::cluster::release::{self, Detected};
 use crate::diff::attribute::attribute;
 use crate::diff::filter::Filter;
 use crate::diff::impact::Impact;
@@ -42,7 +42,7 @@ impl Request<'_> {
         let pool = self.new.render_name().or(self.old.render_name()).map(|name| name.pool);
         let mut timeline = Vec::new();
         if let Some(pool) = pool.filter(|_| !self.bundle.objects.is_empty()) {
-            let provenance = preview::provenance_of(
+            let provenance = pools::provenance_of(
                 &self.bundle.objects,
                 pool,
                 None,

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::preview;
-use super::release::Detected;
+use crate::cluster::pools;
+use crate::cluster::release::Detected;
 use crate::diff::impact::Impact;
 use crate::diff::side::Side;
 use crate::diff::{self, Comparison, Options, attribute};
@@ -50,7 +50,7 @@ pub fn pools_with_renders(bundle: &Bundle) -> Vec<&str> {
 
 /// One object for each name, the oldest first. Of two made in one second, the pool's target is the later.
 pub fn renders_in_order<'a>(bundle: &'a Bundle, pool: &str) -> Vec<&'a Object> {
-    let target = target_of(bundle, pool);
+    let target = pools::target_of(&bundle.objects, pool);
     let mut renders: Vec<&Object> = Vec::new();
     for render in bundle.configs().filter(|config| config.render_name().is_some_and(|name| name.pool == pool)) {
         let file_count = |config: &Object| config.spec().at("config.storage.files").items().len();
@@ -73,10 +73,6 @@ pub fn renders_in_order<'a>(bundle: &'a Bundle, pool: &str) -> Vec<&'a Object> {
     renders
 }
 
-pub fn target_of<'a>(bundle: &'a Bundle, pool: &str) -> Option<&'a str> {
-    bundle.objects.named(Kind::Pool, pool)?.spec().at("configuration.name").non_empty()
-}
-
 pub fn moment(bundle: &Bundle, pool: &str, render: &Object) -> Moment {
     Moment {
         name: render.name().to_owned(),
@@ -87,7 +83,7 @@ pub fn moment(bundle: &Bundle, pool: &str, render: &Object) -> Moment {
             .of_kind(Kind::Node)
             .filter(|node| NodeStatus::of(node).current == Some(render.name()))
             .count(),
-        is_target: target_of(bundle, pool) == Some(render.name()),
+        is_target: pools::target_of(&bundle.objects, pool) == Some(render.name()),
         is_copy: render.standing == Standing::HostCopy,
     }
 }
@@ -101,7 +97,7 @@ pub fn history(bundle: &Bundle, pool: &str, detected: Option<&Detected>, options
         if let Some(old) = &previous {
             step.comparison = diff::compare(old, &side, options);
             let provenance =
-                preview::provenance_of(&bundle.objects, pool, Some(render), release.unwrap_or(Release::NEWEST));
+                pools::provenance_of(&bundle.objects, pool, Some(render), release.unwrap_or(Release::NEWEST));
             attribute::attribute(&mut step.comparison.changes, &provenance, &old.spec, &side.spec);
             let given = detected.filter(|detected| detected.is_given).map(Detected::release);
             let own_release = given.or(annotated_release(render).map(|version| version.release)).or(release);

@@ -6,5 +6,4 @@ pub mod history;
 pub mod listing;
 pub mod lookup;
 pub mod preview;
-pub mod release;
 pub mod verify;

@@ -1,16 +1,14 @@
 //! The render that the operator would make of whatever is at hand.
 
-use super::release::Detected;
+use crate::cluster::pools::{self, NoPool};
+use crate::cluster::release::Detected;
 use crate::content::redaction;
 use crate::generate::registries;
 use crate::input::bundle::Bundle;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
-use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
-use crate::model::words::listed;
-use crate::render::provenance::Provenance;
 use crate::render::recipe::{self, Recipe, Rendered, Renderer};
 use crate::render::refusal::Refusal;
 
@@ -24,8 +22,8 @@ pub struct Preview {
 
 #[derive(Debug, thiserror::Error)]
 pub enum PreviewError {
-    #[error("no pool {0} among the inputs, which have {1}; add its MachineConfigPool")]
-    NoPool(String, String),
+    #[error(transparent)]
+    NoPool(#[from] NoPool),
     #[error("no source MachineConfig or mirror set among the inputs; rendered configs are never sources")]
     NoSources,
     #[error("release {0} refuses to render: {1}")]
@@ -58,16 +56,6 @@ pub fn default_renderer(bundle: &Bundle) -> Renderer {
     if bundle.has_dump() { Renderer::Cluster } else { Renderer::Bootstrap }
 }
 
-pub fn find_pool(objects: &[Object], name: &str, release: Release) -> Result<Pool, PreviewError> {
-    let pools = Pool::all(objects, release);
-    let found = pools
-        .iter()
-        .find(|pool| pool.name() == name)
-        .cloned()
-        .or_else(|| (name == "arbiter").then(|| Pool::built_in(name, release)));
-    found.ok_or_else(|| PreviewError::NoPool(name.to_owned(), listed(pools.iter().map(Pool::name), 8)))
-}
-
 /// Of the releases that the evidence allows, the first that gives one of the cluster's renders from its sources.
 pub fn fitting_release(bundle: &Bundle, pool: &str, detected: &Detected) -> Release {
     let stored: Vec<Object> = bundle
@@ -78,7 +66,7 @@ pub fn fitting_release(bundle: &Bundle, pool: &str, detected: &Detected) -> Rele
         .cloned()
         .collect();
     let fits = |release: &Release| {
-        let recipe = find_pool(&stored, pool, *release)
+        let recipe = pools::find(&stored, pool, *release)
             .ok()
             .and_then(|pool| Recipe::gather(&stored, &pool, *release, Renderer::Cluster).ok());
         recipe
@@ -92,7 +80,7 @@ pub fn preview(bundle: &Bundle, pool: &str, renderer: Renderer, detected: &Detec
     let release = fitting_release(bundle, pool, detected);
     let refused = |refusal| PreviewError::Refused(release, refusal);
     let mut objects = objects_for(bundle, renderer);
-    let pool = find_pool(&objects, pool, release)?;
+    let pool = pools::find(&objects, pool, release)?;
     let mut warnings =
         registries::regenerate(&mut objects, &bundle.superseded, &pool, release, renderer).map_err(refused)?;
     if objects.sources().next().is_none() {
@@ -136,11 +124,4 @@ pub fn is_unsimulated(kind: Kind) -> bool {
             | ImagePolicy
             | CredentialProviderConfig
     )
-}
-
-/// Where the entries of `render` came from, judging by the sources that existed when it was made.
-pub fn provenance_of(objects: &[Object], pool: &str, render: Option<&Object>, release: Release) -> Provenance {
-    let Ok(pool) = find_pool(objects, pool, release) else { return Provenance::default() };
-    let existed = |source: &&Object| render.is_none_or(|render| source.predates(render));
-    Provenance::of(recipe::selected(objects, &pool, release).into_iter().filter(existed), release)
 }

@@ -58,7 +58,25 @@ impl Pool {
 
     /// The render that the pool is heading for.
     pub fn target(&self) -> Option<&str> {
-        self.object.spec().at("configuration.name").non_empty().or(self.settled())
+        Self::target_of(&self.object)
+    }
+
+    pub fn target_of(object: &Object) -> Option<&str> {
+        [object.spec(), object.status()].into_iter().find_map(|part| part.at("configuration.name").non_empty())
+    }
+
+    /// How many of its `nodes` the pool updates at a time. A percentage is rounded down, and the least is one.
+    pub fn max_unavailable(&self, nodes: usize) -> usize {
+        let given = self.object.spec().get("maxUnavailable");
+        let number = match given.text().strip_suffix('%').and_then(|percent| percent.parse::<usize>().ok()) {
+            Some(percent) => nodes.saturating_mul(percent) / 100,
+            None => given.as_int().and_then(|number| usize::try_from(number).ok()).unwrap_or(1),
+        };
+        number.max(1)
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.object.spec().get("paused").is_true()
     }
 
     /// The render that all its nodes last reached. A pool that never finished its install has none.

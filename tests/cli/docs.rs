@@ -128,8 +128,9 @@ fn as_a_plugin_it_calls_itself_oc_mclens() {
 #[test]
 fn a_module_uses_only_those_above_it() {
     #[rustfmt::skip]
-    const LAYERS: [&str; 12] = [
-        "model", "content", "input", "render", "generate", "diff", "inspect", "explain", "triage", "check", "report", "cli",
+    const LAYERS: [&str; 13] = [
+        "model", "content", "input", "render", "generate", "cluster", "diff", "inspect",
+        "explain", "triage", "check", "report", "cli",
     ];
     for (index, layer) in LAYERS.iter().enumerate() {
         for (path, bytes) in tree(&project("src").join(layer)) {

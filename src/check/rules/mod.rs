@@ -4,6 +4,7 @@ mod assets;
 mod contents;
 mod divergence;
 mod files;
+mod harm;
 mod ignition;
 mod kinds;
 mod merge;
@@ -29,7 +30,7 @@ use crate::render::decode::label;
 const ROLE_FIELD: &str = "metadata.labels[role]";
 
 /// When two rules find one mistake, the earlier family's finding stays.
-const FAMILIES: [fn(&Scene<'_>, &mut Findings); 14] = [
+const FAMILIES: [fn(&Scene<'_>, &mut Findings); 15] = [
     placeholders::check,
     files::check,
     kinds::check,
@@ -44,6 +45,7 @@ const FAMILIES: [fn(&Scene<'_>, &mut Findings); 14] = [
     node_settings::check,
     assets::check,
     unread_kinds::check,
+    harm::check,
 ];
 
 /// `beside` are all the files outside any install.

@@ -7,11 +7,11 @@ use indicatif::HumanBytes;
 
 use super::Session;
 use crate::cli::progress::Progress;
+use crate::cluster::release::{self, Detected};
 use crate::input::bundle::Bundle;
 use crate::input::layout::Layout;
 use crate::input::{self, Input};
 use crate::inspect::lookup;
-use crate::inspect::release::{self, Detected};
 use crate::model::object::Object;
 
 /// A list of manifests from a shell pattern needs no line each.

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Session;
 use crate::cli::shared::Format;
-use crate::inspect::release::Detected;
+use crate::cluster::release::Detected;
 use crate::report::json::{self, Envelope};
 use crate::report::page::Page;
 

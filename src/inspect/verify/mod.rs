@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::release::{self, Detected};
+use crate::cluster::release::{self, Detected};
 use crate::content::payload::{self, PayloadError};
 use crate::diff::Options;
 use crate::diff::change::Change;

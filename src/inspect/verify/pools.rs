@@ -1,11 +1,11 @@
 //! Rendering each pool again from its sources.
 
 use super::{ConfigCheck, PoolCheck, Status};
+use crate::cluster::release::Detected;
 use crate::content::redaction;
 use crate::diff::side::Side;
 use crate::diff::{self, Options, attribute};
 use crate::input::bundle::Bundle;
-use crate::inspect::release::Detected;
 use crate::model::kind::Kind;
 use crate::model::names::{self, CONTROLLER_VERSION, RELEASE_VERSION};
 use crate::model::object::{Object, Objects};

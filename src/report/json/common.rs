@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::cluster::release::Detected;
 use crate::content::certificate;
 use crate::diff::{self, change, impact};
 use crate::input::problem;
-use crate::inspect::release::Detected;
 
 /// An enum of the output, and its conversion from the program's own enum with the same variants.
 macro_rules! mirror_enum {

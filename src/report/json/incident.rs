@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::common::{Change, Impact, Unknown, all, mirror_enum};
+use crate::cluster::release::Detected;
 use crate::explain::incident::{self, How};
 use crate::explain::recover;
-use crate::inspect::release::Detected;
 use crate::model::words::distinct;
 use crate::report::views::incident::fetch_command;
 use crate::report::views::recover::Recovered;

@@ -13,10 +13,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::safe;
+use crate::cluster::release::Detected;
 use crate::content::json;
 use crate::content::secrets::Secrets;
 use crate::input::problem::Problem;
-use crate::inspect::release::Detected;
 
 const SCHEMA_VERSION: u32 = 1;
 

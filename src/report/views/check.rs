@@ -3,8 +3,8 @@
 use super::changes::{self, Room};
 use crate::check::Outcome;
 use crate::check::catalogue::Severity;
+use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
-use crate::inspect::release::Detected;
 use crate::model::words::{count, listed};
 use crate::report::page::{Block, Page, Tone};
 

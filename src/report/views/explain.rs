@@ -2,9 +2,9 @@
 
 use super::changes::Room;
 use super::incident::Circumstances;
+use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::explain::Explanation;
-use crate::inspect::release::Detected;
 use crate::model::words::{clipped, listed};
 use crate::report::page::{Block, Page, Tone};
 use crate::triage::Triage;

@@ -1,9 +1,9 @@
 //! The result of `history`.
 
 use super::changes::{self, Room};
+use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::inspect::history::PoolHistory;
-use crate::inspect::release::Detected;
 use crate::model::words::count;
 use crate::report::page::{Block, Page, Tone};
 

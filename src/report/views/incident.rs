@@ -1,8 +1,8 @@
 //! One missing render: its cause, the proof and the fix.
 
 use super::changes::{self, Room};
+use crate::cluster::release::Detected;
 use crate::explain::incident::{How, Incident, IncidentKind};
-use crate::inspect::release::Detected;
 use crate::model::paths;
 use crate::model::pool::is_dns_name;
 use crate::model::release::Feature;

@@ -14,8 +14,8 @@ pub mod verify;
 use jiff::Timestamp;
 
 use super::page::{Event, Page, Tone};
+use crate::cluster::release::Detected;
 use crate::inspect::history::Moment;
-use crate::inspect::release::Detected;
 use crate::model::words::count;
 
 fn release_line(page: &mut Page, detected: Option<&Detected>) {

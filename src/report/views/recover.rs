@@ -2,10 +2,10 @@
 
 use super::changes;
 use super::incident::{evidence, fetch_command};
+use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::explain::incident::Incident;
 use crate::explain::recover::{Recovery, Support, WayOut};
-use crate::inspect::release::Detected;
 use crate::report::page::{Block, Page, Tone};
 
 pub struct Recovered<'a> {

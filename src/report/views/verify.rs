@@ -1,8 +1,8 @@
 //! The result of `verify`.
 
 use super::changes::{self, Room};
+use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
-use crate::inspect::release::Detected;
 use crate::inspect::verify::{Status, Verification};
 use crate::model::words::{count, joined};
 use crate::report::page::{Block, Page, Tone};

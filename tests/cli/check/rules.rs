@@ -302,5 +302,13 @@ fn each_mistake_gives_one_finding_and_its_mending_none() {
 fn every_rule_has_a_case() {
     let page = Sandbox::new().run("rules -o markdown").stdout;
     let rules: BTreeSet<&str> = page.lines().filter_map(|line| line.strip_prefix("### ")).collect();
-    assert_eq!(FAMILIES.iter().flat_map(|family| family()).map(|case| case.rule).collect::<BTreeSet<_>>(), rules);
+    assert_eq!(
+        FAMILIES
+            .iter()
+            .flat_map(|family| family())
+            .map(|case| case.rule)
+            .chain(crate::harm::rules())
+            .collect::<BTreeSet<_>>(),
+        rules
+    );
 }
