@@ -23,6 +23,7 @@ pub fn objects(yaml: &str) -> Vec<Object> {
         standing: Standing::Manifest,
         input: 0,
         wrapper: None,
+        is_spaced_json: false,
     };
     crate::content::yaml::parse(yaml).unwrap().into_iter().map(object).collect()
 }

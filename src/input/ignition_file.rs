@@ -46,7 +46,15 @@ pub(super) fn open(tree: &Tree, file: &mut File) -> Vec<Unparsed> {
         }
     };
     let (path, input) = (file.place.shown.clone(), file.place.input);
-    file.objects.push(Object { kind: Kind::MachineConfig, tree: object, file: path, standing, input, wrapper: None });
+    file.objects.push(Object {
+        kind: Kind::MachineConfig,
+        tree: object,
+        file: path,
+        standing,
+        input,
+        wrapper: None,
+        is_spaced_json: false,
+    });
     Vec::new()
 }
 

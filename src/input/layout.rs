@@ -97,8 +97,13 @@ impl Summary {
             (has_messages, Layout::Messages),
         ];
         let by_content = by_content.into_iter().filter(|(holds, _)| *holds).map(|(_, layout)| layout);
-        let layout =
-            known.into_iter().chain(landmarks.layout).chain(of_install).chain(by_content).min().unwrap_or(Layout::Nothing);
+        let layout = known
+            .into_iter()
+            .chain(landmarks.layout)
+            .chain(of_install)
+            .chain(by_content)
+            .min()
+            .unwrap_or(Layout::Nothing);
 
         let distinct =
             |test: &dyn Fn(&Object) -> bool| distinct(objects.iter().filter(|o| test(o)).map(|o| o.name())).len();
@@ -138,7 +143,8 @@ impl Summary {
     /// For the commands that read a node's configs and not its files.
     pub fn uncompared_files(&self) -> Option<String> {
         let name = &self.name;
-        self.has_node_tree.then(|| format!("the node's files in {name} were not compared; `mclens drift {name}` does that"))
+        self.has_node_tree
+            .then(|| format!("the node's files in {name} were not compared; `mclens drift {name}` does that"))
     }
 
     /// `a must-gather with 6 renders and 11 source configs; no served render from a node`.

@@ -89,6 +89,7 @@ fn add(mut tree: Tree, context: Context, file: &mut File) {
         standing: Standing::Manifest,
         input: file.place.input,
         wrapper,
+        is_spaced_json: false,
     };
     object.standing = standing(&object, context, file);
     if wrapper.is_some() || file.place.is_in_dump() || !unwrap(&object, file) {

@@ -24,6 +24,11 @@ impl Gates {
         Self { listed: exact.or_else(newest).cloned().unwrap_or_default(), spec: object.spec().clone() }
     }
 
+    /// The entry of `status.featureGates` that applies, or null.
+    pub fn entry(&self) -> &Tree {
+        &self.listed
+    }
+
     /// Whether a cluster of `release` with these gates has `feature`.
     ///
     /// The status is the authority. A manifest has none yet, and its preview sets turn on every gate in the table.

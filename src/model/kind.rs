@@ -33,6 +33,7 @@ pub enum Kind {
     ClusterOperator,
     MachineConfiguration,
     PerformanceProfile,
+    Tuned,
     Node,
     ConfigMap,
     Secret,
@@ -64,7 +65,7 @@ impl ApiKind {
 
 const GRADUATED: &[&str] = &["v1", "v1alpha1"];
 
-pub static API_KINDS: [ApiKind; 30] = [
+pub static API_KINDS: [ApiKind; 31] = [
     api(Kind::MachineConfig, MACHINE_CONFIG_GROUP, "MachineConfig", "machineconfigs"),
     api(Kind::Pool, MACHINE_CONFIG_GROUP, "MachineConfigPool", "machineconfigpools"),
     api(Kind::ControllerConfig, MACHINE_CONFIG_GROUP, "ControllerConfig", "controllerconfigs"),
@@ -96,6 +97,7 @@ pub static API_KINDS: [ApiKind; 30] = [
     api(Kind::MachineConfiguration, OPERATOR_GROUP, "MachineConfiguration", "machineconfigurations"),
     api(Kind::PerformanceProfile, "performance.openshift.io", "PerformanceProfile", "performanceprofiles")
         .served_as(&["v2", "v1", "v1alpha1"]),
+    api(Kind::Tuned, "tuned.openshift.io", "Tuned", "tuneds"),
     api(Kind::Node, "", "Node", "nodes"),
     api(Kind::ConfigMap, "", "ConfigMap", "configmaps"),
     api(Kind::Secret, "", "Secret", "secrets"),

@@ -8,6 +8,9 @@ pub const NESTING: usize = 128;
 pub const ALIAS_NODES: usize = 1_000_000;
 pub const ALIAS_BYTES: usize = 256 * MIB;
 pub const ARCHIVE_DEPTH: usize = 3;
+pub const TEMPLATE_BYTES: usize = 64 * MIB;
+pub const TEMPLATE_FILES: usize = 10_000;
+pub const TEMPLATE_STEPS: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
@@ -23,6 +26,12 @@ pub enum Limit {
     AliasBytes,
     #[error("over the limit of {ARCHIVE_DEPTH} archives inside each other")]
     ArchiveDepth,
+    #[error("over the limit of {} MiB for the templates or their output", TEMPLATE_BYTES / MIB)]
+    TemplateBytes,
+    #[error("over the limit of {TEMPLATE_FILES} template files")]
+    TemplateFiles,
+    #[error("over the limit of {TEMPLATE_STEPS} steps in one template")]
+    TemplateSteps,
 }
 
 /// Appends `reader` to `buffer`; `Ok(false)` if that would take it past `limit`.

@@ -1,6 +1,7 @@
 //! Kubernetes objects, Ignition, `data:` URLs and the release table.
 
 pub mod data_url;
+pub mod duration;
 pub mod gates;
 pub mod ignition;
 pub mod install_config;
@@ -11,9 +12,11 @@ pub mod names;
 pub mod object;
 pub mod paths;
 pub mod pool;
+pub mod quantity;
 pub mod release;
 pub mod served;
 pub mod status;
 pub mod target;
+pub mod tls;
 pub mod tree;
 pub mod words;

@@ -32,6 +32,8 @@ pub enum Standing {
     HostCopy,
     /// Written by hand or by a tool.
     Manifest,
+    /// Made here, as the operator would make it.
+    Generated,
     /// An Ignition config that was given a MachineConfig around it.
     BareIgnition,
 }
@@ -56,6 +58,8 @@ pub struct Object {
     /// Which argument of the command line brought it.
     pub input: usize,
     pub wrapper: Option<Wrapper>,
+    /// Read from JSON with white space after its colons. The bootstrap render searches a KubeletConfig's raw text.
+    pub is_spaced_json: bool,
 }
 
 impl Object {
@@ -66,7 +70,15 @@ impl Object {
             tree.set("apiVersion", format!("{}/{}", api.group, api.versions[0]));
             tree.set("kind", api.name);
         }
-        Self { kind, tree, file: file.into(), standing: Standing::Manifest, input: 0, wrapper: None }
+        Self {
+            kind,
+            tree,
+            file: file.into(),
+            standing: Standing::Manifest,
+            input: 0,
+            wrapper: None,
+            is_spaced_json: false,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -149,7 +161,8 @@ impl Object {
     /// Whether an operator made it. Only a cluster's dump is to be trusted on this.
     pub fn is_operator_made(&self) -> bool {
         let annotations = self.tree.at("metadata.annotations").entries();
-        !self.tree.at("metadata.ownerReferences").items().is_empty()
+        self.standing == Standing::Generated
+            || !self.tree.at("metadata.ownerReferences").items().is_empty()
             || annotations.iter().any(|(key, _)| key.ends_with("/generated-by-controller-version"))
     }
 
@@ -158,7 +171,8 @@ impl Object {
         let declared = || split_api_version(self.tree.get("apiVersion").text()).0;
         let api = self.kind.api();
         // A namespace on a cluster-wide object is ignored.
-        let cluster_wide = api.is_some() && !matches!(self.kind, Kind::ConfigMap | Kind::Secret | Kind::ImagePolicy);
+        let cluster_wide =
+            api.is_some() && !matches!(self.kind, Kind::ConfigMap | Kind::Secret | Kind::ImagePolicy | Kind::Tuned);
         let namespace = if cluster_wide { "" } else { self.namespace() };
         (api.map_or_else(declared, |api| api.group), self.kind_name(), namespace, self.name())
     }

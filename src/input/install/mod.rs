@@ -75,6 +75,7 @@ impl Asset {
                 standing: Standing::Manifest,
                 input,
                 wrapper: None,
+                is_spaced_json: false,
             }
         })
     }

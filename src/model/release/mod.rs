@@ -125,6 +125,11 @@ pub struct Version {
 }
 
 impl Version {
+    /// OKD, on Fedora CoreOS or CentOS Stream CoreOS.
+    pub fn is_okd(&self) -> bool {
+        self.text.contains("okd")
+    }
+
     /// The numbers in a version's text, by which two versions are ordered.
     pub fn numbers(text: &str) -> Vec<u64> {
         text.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()

@@ -5,6 +5,7 @@ mod generators;
 mod install;
 mod registries;
 mod render;
+mod validation;
 
 use super::Release;
 
