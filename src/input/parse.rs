@@ -1,8 +1,8 @@
 //! From a file's bytes to its objects, with allowances for how people save them.
 
 use super::file::{File, Manifest, PASTE_NOTE, Unparsed};
-use super::mention::Reports;
 use super::problem::Problem;
+use super::reports::Reports;
 use super::select::{self, Interest};
 use super::text::{self, Documents, Encoding};
 use super::{ignition_file, objects};
@@ -17,9 +17,9 @@ impl File {
         let has_extension = self.place.has_manifest_extension();
         match self.place.interest {
             Interest::Expected | Interest::Unlikely => true,
-            Interest::Named => text::mentions_object_keys(text) || has_extension && self.reports.mentions.is_empty(),
+            Interest::Named => text::mentions_object_keys(text) || has_extension && !self.reports.says_something(),
             _ if select::has_directory(&self.place.inner, "etc") => has_extension && text.contains("MachineConfig"),
-            _ => has_extension && self.reports.mentions.is_empty() || text::starts_like_object(text.as_bytes()),
+            _ => has_extension && !self.reports.says_something() || text::starts_like_object(text.as_bytes()),
         }
     }
 
@@ -38,17 +38,15 @@ impl File {
             && !is_over_limit
             && (self.place.is_named()
                 || text::mentions_object_keys(text) && paths::extension(&self.place.inner) != "md");
-        let pasted = may_be_paste
-            .then(|| text::salvage(text))
-            .flatten()
-            .map(|cleaned| text::documents(&cleaned))
-            .filter(is_sound);
+        let cleaned = if may_be_paste { text::salvage(text) } else { None };
+        let pasted = cleaned.as_deref().map(text::documents).filter(is_sound);
         let is_paste = pasted.is_some();
         let mut found = pasted.unwrap_or_else(|| strict.clone());
-        if is_paste {
+        if is_paste && let Some(cleaned) = &cleaned {
             self.note(PASTE_NOTE);
+            self.reports = Reports::around(&self.place, text, cleaned);
         } else if !is_sound(&found) {
-            self.reports = Reports::of_text(text);
+            self.reports = Reports::of_file(&self.place, text);
         }
         let is_garbled = |tree: &Tree| {
             tree.search(&mut |tree| tree.text().contains(char::REPLACEMENT_CHARACTER).then_some(())).is_some()
@@ -61,7 +59,7 @@ impl File {
         }
         let is_unusable = !is_sound(&found) && (self.place.is_named() || self.place.has_manifest_extension());
         match is_unusable.then(|| text::advice_for_oc_output(text)).flatten() {
-            Some(advice) if self.reports.mentions.is_empty() => self.refuse(advice),
+            Some(advice) if !self.reports.says_something() => self.refuse(advice),
             Some(advice) => self.note(advice),
             None => {
                 let must_parse = !found.errors.is_empty() && self.must_parse(text);
@@ -133,6 +131,7 @@ impl Unparsed {
             // `check` has a rule for this.
             file.problems.extend(file.objects.iter().filter_map(objects::misdeclared));
         }
+        file.reports.note_objects(&file.objects);
         file.objects.retain(|object| keeps_all || objects::bears_on_render(object));
         let manifest = Manifest { text, ..manifest };
         let is_install_asset = manifest.install_config().is_some() || select::has_directory(&file.place.inner, "tls");

@@ -1,6 +1,7 @@
 //! Compressed streams and archives, told by their first bytes and read without seeking.
 
 mod gzip;
+mod tar;
 mod zip;
 mod zstd;
 
@@ -39,18 +40,13 @@ pub fn sniff(head: &[u8]) -> Option<Container> {
         [b'B', b'Z', b'h', b'1'..=b'9', b'1', ..] => Container::Unsupported("bzip2"),
         [b'7', b'z', 0xbc, 0xaf, ..] => Container::Unsupported("7-Zip"),
         [b'R', b'a', b'r', b'!', 0x1a, ..] => Container::Unsupported("RAR"),
-        _ if is_tar(head) => Container::Archive(Archive::Tar),
+        [0x04, 0x22, 0x4d, 0x18, ..] | [0x02, 0x21, 0x4c, 0x18, ..] => Container::Unsupported("LZ4"),
+        [b'L', b'Z', b'I', b'P', 0 | 1, ..] => Container::Unsupported("lzip"),
+        [0x89, b'L', b'Z', b'O', ..] => Container::Unsupported("lzop"),
+        [0x1f, 0x9d, ..] => Container::Unsupported("compress"),
+        _ if tar::is_header(head) => Container::Archive(Archive::Tar),
+        [0x5d, 0, 0, _, _, 0xff, 0xff, 0xff, ..] => Container::Unsupported("LZMA"),
         _ => return None,
-    })
-}
-
-/// By the header's checksum, since the oldest format has no magic.
-fn is_tar(head: &[u8]) -> bool {
-    head.get(..512).filter(|block| block.contains(&0)).is_some_and(|block| {
-        let mut header = tar::Header::from_byte_slice(block).clone();
-        let stated = header.cksum().ok();
-        header.set_cksum();
-        stated.is_some() && stated == header.cksum().ok()
     })
 }
 
@@ -76,13 +72,34 @@ fn skip_padding(source: &mut impl BufRead) -> io::Result<bool> {
     }
 }
 
-/// Gets a regular file's path, its size if known, and its content.
-pub type Visit<'a> = dyn FnMut(&str, Option<u64>, &mut dyn Read) -> io::Result<()> + 'a;
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub path: String,
+    pub kind: EntryKind,
+    /// Only a tar archive states it before the content.
+    pub mode: Option<u32>,
+    pub size: Option<u64>,
+}
 
-pub fn each_file(archive: Archive, reader: &mut dyn Read, visit: &mut Visit<'_>) -> io::Result<()> {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Directory,
+    /// A zip archive tells its links only at its end, so each comes twice: first as a file that holds its target.
+    Symlink(String),
+    /// To the path of an earlier entry.
+    HardLink(String),
+    /// A device, a pipe, or a file that is stored in pieces.
+    Other,
+}
+
+/// Gets each entry with its content.
+pub type Visit<'a> = dyn FnMut(&Entry, &mut dyn Read) -> io::Result<()> + 'a;
+
+pub fn each_entry(archive: Archive, reader: &mut dyn Read, visit: &mut Visit<'_>) -> io::Result<()> {
     match archive {
-        Archive::Tar => each_tar_file(reader, visit),
-        Archive::Zip => zip::each_file(&mut BufReader::with_capacity(BUFFER_BYTES, reader), visit),
+        Archive::Tar => tar::each_entry(reader, visit),
+        Archive::Zip => zip::each_entry(&mut BufReader::with_capacity(BUFFER_BYTES, reader), visit),
     }
 }
 
@@ -93,48 +110,4 @@ fn unsupported(cause: impl Into<String>) -> io::Error {
 
 pub fn cut_short() -> io::Error {
     io::Error::new(io::ErrorKind::UnexpectedEof, "the data ends too early")
-}
-
-/// A tar archive ends in a block of zeros, so meeting the end of the data means that it was cut.
-struct NoEnd<R>(R);
-
-impl<R: Read> Read for NoEnd<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.0.read(buffer)? {
-            0 if !buffer.is_empty() => Err(cut_short()),
-            count => Ok(count),
-        }
-    }
-}
-
-fn each_tar_file(reader: &mut dyn Read, visit: &mut Visit<'_>) -> io::Result<()> {
-    // Raw entries, since the crate would read an extended header of any size into memory.
-    const LONGEST_EXTENSION: u64 = 1 << 20;
-    let mut archive = tar::Archive::new(NoEnd(&mut *reader));
-    let mut long_name = None;
-    for entry in archive.entries()?.raw(true) {
-        let mut entry = entry?;
-        let kind = entry.header().entry_type();
-        if kind.is_gnu_longname() || kind.is_pax_local_extensions() {
-            let mut data = Vec::new();
-            entry.by_ref().take(LONGEST_EXTENSION).read_to_end(&mut data)?;
-            let pax_path = || tar::PaxExtensions::new(&data).flatten().find(|record| record.key_bytes() == b"path");
-            let name = if kind.is_gnu_longname() {
-                Some(data.as_slice())
-            } else {
-                pax_path().map(|record| record.value_bytes())
-            };
-            long_name = name.map(|name| String::from_utf8_lossy(name).trim_end_matches('\0').to_owned()).or(long_name);
-        } else if !kind.is_gnu_longlink() {
-            let name = long_name.take().unwrap_or_else(|| String::from_utf8_lossy(&entry.path_bytes()).into_owned());
-            if kind.is_file() || kind.is_contiguous() {
-                visit(&name, Some(entry.size()), &mut entry)?;
-            }
-        }
-    }
-    // Reading on lets the decompressor check its checksum. Only padding should be left.
-    if skip_padding(&mut BufReader::new(reader.take(LONGEST_EXTENSION)))? {
-        return Err(unsupported("more data follows the end of the archive; pass each archive by itself"));
-    }
-    Ok(())
 }

@@ -3,20 +3,26 @@
 //! The `zip` crate needs the directory at the end for entries whose size follows their data. That rules out pipes,
 //! archives inside archives, and archives that were cut short.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, Read};
 
 use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
 
-use super::{Visit, cut_short};
+use super::{Entry, EntryKind, Visit, cut_short};
 
 const LOCAL_HEADER: &[u8; 4] = b"PK\x03\x04";
+const CENTRAL_HEADER: &[u8; 4] = b"PK\x01\x02";
 const DESCRIPTOR: &[u8; 4] = b"PK\x07\x08";
 const ENCRYPTED: u16 = 1;
 const SIZE_FOLLOWS: u16 = 1 << 3;
 const STORED: u16 = 0;
 const DEFLATED: u16 = 8;
 const ZIP64_FIELD: u16 = 1;
+const LONGEST_TARGET: u64 = 1024;
+
+/// The content of each entry that is one short line, and so may turn out to be the target of a link.
+type Targets = HashMap<String, String>;
 
 struct Header {
     name: String,
@@ -28,8 +34,9 @@ struct Header {
     is_zip64: bool,
 }
 
-pub fn each_file(reader: &mut impl BufRead, visit: &mut Visit<'_>) -> io::Result<()> {
+pub fn each_entry(reader: &mut impl BufRead, visit: &mut Visit<'_>) -> io::Result<()> {
     let mut signature: [u8; 4] = bytes(reader)?;
+    let mut targets = Targets::new();
     while signature == *LOCAL_HEADER {
         let header = Header::read(reader)?;
         if header.flags & ENCRYPTED != 0 {
@@ -39,10 +46,34 @@ pub fn each_file(reader: &mut impl BufRead, visit: &mut Visit<'_>) -> io::Result
             let cause = format!("{} is not compressed with deflate; unpack the archive first", header.name);
             return Err(super::unsupported(cause));
         }
-        signature = header.read_entry(reader, visit)?;
+        signature = header.read_entry(reader, &mut targets, visit)?;
     }
-    // The central directory.
+    while signature == *CENTRAL_HEADER {
+        if let Some(path) = link_in_directory(reader)? {
+            let kind = targets.remove(&path).map_or(EntryKind::Other, EntryKind::Symlink);
+            visit(&Entry { path, kind, mode: None, size: None }, &mut io::empty())?;
+        }
+        signature = bytes(reader)?;
+    }
     if signature.starts_with(b"PK") { Ok(()) } else { Err(io::Error::other("a zip header is damaged")) }
+}
+
+/// Reads one record of the central directory, and gives its path if it is a symbolic link.
+fn link_in_directory(reader: &mut impl Read) -> io::Result<Option<String>> {
+    const FILE_TYPE: u32 = 0o170_000;
+    const SYMLINK: u32 = 0o120_000;
+    let _versions_to_sizes: [u8; 24] = bytes(reader)?;
+    let (name_length, extra_length, comment_length) = (short(reader)?, short(reader)?, short(reader)?);
+    let (_disk_and_flags, attributes, _offset) = (long(reader)?, long(reader)?, long(reader)?);
+    let name = path(reader, name_length)?;
+    block(reader, extra_length)?;
+    block(reader, comment_length)?;
+    Ok(if attributes >> 16 & FILE_TYPE == SYMLINK { Some(name) } else { None })
+}
+
+/// Windows tools write backslashes.
+fn path(reader: &mut impl Read, length: u16) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&block(reader, length)?).replace('\\', "/"))
 }
 
 fn bytes<const N: usize>(reader: &mut impl Read) -> io::Result<[u8; N]> {
@@ -68,8 +99,7 @@ impl Header {
         let (_version, flags, method, _time) = (short(reader)?, short(reader)?, short(reader)?, long(reader)?);
         let (crc, packed_size, size) = (long(reader)?, long(reader)?.into(), long(reader)?.into());
         let (name_length, extra_length) = (short(reader)?, short(reader)?);
-        // Windows tools write backslashes.
-        let name = String::from_utf8_lossy(&block(reader, name_length)?).replace('\\', "/");
+        let name = path(reader, name_length)?;
         let mut header = Self { name, flags, method, crc, packed_size, size, is_zip64: false };
         let extra = block(reader, extra_length)?;
         let mut extra = extra.as_slice();
@@ -87,7 +117,12 @@ impl Header {
     }
 
     /// Gives the signature that follows the entry.
-    fn read_entry(&self, reader: &mut impl BufRead, visit: &mut Visit<'_>) -> io::Result<[u8; 4]> {
+    fn read_entry(
+        &self,
+        reader: &mut impl BufRead,
+        targets: &mut Targets,
+        visit: &mut Visit<'_>,
+    ) -> io::Result<[u8; 4]> {
         let size_follows = self.flags & SIZE_FOLLOWS != 0;
         let mut packed = reader.by_ref().take(if size_follows { u64::MAX } else { self.packed_size });
         let content: Box<dyn Read> = match self.method {
@@ -98,9 +133,16 @@ impl Header {
             _ => Box::new(&mut packed),
         };
         let mut content = Checked { content: CrcReader::new(content), expected: (!size_follows).then_some(self.crc) };
-        if !self.name.ends_with('/') {
-            visit(&self.name, (!size_follows).then_some(self.size), &mut content)?;
+        let mut head = Vec::new();
+        if size_follows || self.size < LONGEST_TARGET {
+            content.by_ref().take(LONGEST_TARGET).read_to_end(&mut head)?;
         }
+        if (1..LONGEST_TARGET).contains(&(head.len() as u64)) && !head.contains(&b'\n') {
+            targets.insert(self.name.clone(), String::from_utf8_lossy(&head).into_owned());
+        }
+        let kind = if self.name.ends_with('/') { EntryKind::Directory } else { EntryKind::File };
+        let size = if size_follows { None } else { Some(self.size) };
+        visit(&Entry { path: self.name.clone(), kind, mode: None, size }, &mut head.as_slice().chain(&mut content))?;
         if size_follows {
             io::copy(&mut content, &mut io::sink())?;
         }

@@ -8,8 +8,9 @@ use crate::input::archive::{self, Container};
 use crate::input::file::Unparsed;
 use crate::input::file::{File, Place};
 use crate::input::problem::{self, Problem, ProblemKind};
+use crate::input::reports::Reports;
 use crate::input::select::{self, Interest};
-use crate::input::{mention, text};
+use crate::input::text;
 use crate::model::limits::{self, Limit};
 use crate::model::paths;
 
@@ -69,8 +70,12 @@ impl Walker<'_> {
         nesting: Nesting,
     ) -> io::Result<()> {
         let mut last: Option<Arc<str>> = None;
-        let outcome = archive::each_file(kind, reader, &mut |path, size, content| {
-            let entry = place.child("!/", path.trim_start_matches("./").trim_start_matches('/'));
+        let outcome = archive::each_entry(kind, reader, &mut |header, content| {
+            if header.kind != archive::EntryKind::File {
+                return Ok(());
+            }
+            let size = header.size;
+            let entry = place.child("!/", header.path.trim_start_matches("./").trim_start_matches('/'));
             self.count(&entry, size);
             last = Some(entry.shown.clone());
             if entry.interest == Interest::None {
@@ -130,7 +135,7 @@ impl Walker<'_> {
             let most = if nesting.is_inflated { limits::MANIFEST_BYTES as u64 } else { u64::MAX };
             let mut rest = reader.take(most);
             if is_text {
-                let found = mention::scan(&mut bytes.as_slice().chain(&mut rest))?;
+                let found = Reports::of_stream(place, &mut bytes.as_slice().chain(&mut rest))?;
                 self.harvest.files.push(File::of_log(place.clone(), found));
             } else if place.interest == Interest::Named {
                 io::copy(&mut rest.by_ref().take(if nesting.is_inflated { most } else { 0 }), &mut io::sink())?;
