@@ -1,1 +1,131 @@
+//! Which pools a KubeletConfig or ContainerRuntimeConfig applies to, and what its configs are called.
 
+use super::made::{Inputs, Made, Obstacle, Outcome};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
+use crate::model::pool::{Pool, Selector};
+use crate::render::recipe::Renderer;
+use crate::render::refusal::{Fault, Ground, Refusal};
+
+pub const SUFFIX_ANNOTATION: &str = "machineconfiguration.openshift.io/mc-name-suffix";
+const SELECTOR: &str = "spec.machineConfigPoolSelector";
+const HIGHEST_SUFFIX: i64 = 9;
+
+fn refuse(object: &Object, route: &str, rule: String) -> Box<Refusal> {
+    let ground = if object.kind == Kind::KubeletConfig { Ground::KubeletConfig } else { Ground::RuntimeConfig };
+    Box::new(Fault::new(ground, route, object.tree.line_at(route), rule).of(object))
+}
+
+/// A missing or empty selector matches nothing.
+pub fn selects(object: &Object, pool: &Pool) -> bool {
+    Selector::parse(object.tree.at(SELECTOR)).is_ok_and(|selector| selector.matches(pool.object.labels()))
+}
+
+/// Bootstrap passes over an object that selects no pool; a cluster refuses it.
+pub fn pools_of<'a>(object: &Object, pools: &'a [Pool], renderer: Renderer) -> Result<Vec<&'a Pool>, Box<Refusal>> {
+    let selector = object.tree.at(SELECTOR);
+    let is_empty = selector.get("matchLabels").is_zero() && selector.get("matchExpressions").is_zero();
+    if let (Err(problem), false) = (Selector::parse(selector), is_empty) {
+        return Err(refuse(object, SELECTOR, problem));
+    }
+    let selected: Vec<&Pool> = pools.iter().filter(|pool| selects(object, pool)).collect();
+    if selected.is_empty() && renderer == Renderer::Cluster {
+        return Err(refuse(object, SELECTOR, "matches the labels of no MachineConfigPool".to_owned()));
+    }
+    Ok(selected)
+}
+
+/// `99-worker-generated-kubelet-2`. An empty suffix is none.
+pub fn config_name(kind: Kind, pool: &str, suffix: &str) -> String {
+    let subject = if kind == Kind::KubeletConfig { "kubelet" } else { "containerruntime" };
+    format!("99-{pool}-generated-{subject}{}{suffix}", if suffix.is_empty() { "" } else { "-" })
+}
+
+/// The suffix of a name that [`config_name`] could have given.
+pub fn suffix_in<'a>(name: &'a str, kind: Kind, pool: &str) -> Option<&'a str> {
+    match name.strip_prefix(&config_name(kind, pool, ""))? {
+        "" => Some(""),
+        rest => rest.strip_prefix('-').filter(|number| number.parse::<u32>().is_ok()),
+    }
+}
+
+pub fn annotated_suffix(object: &Object) -> Option<&str> {
+    object.tree.at("metadata.annotations").get(SUFFIX_ANNOTATION).as_str()
+}
+
+/// What the controller does to an object once it has chosen a suffix, which then holds for all its pools.
+pub fn annotate(object: &mut Object, suffix: &str) {
+    let mut annotations = object.tree.at("metadata.annotations").clone();
+    annotations.set(SUFFIX_ANNOTATION, suffix);
+    object.tree.set_at("metadata.annotations", annotations);
+}
+
+/// The suffix that a cluster which holds `objects` gives to the config of `object` for `pool`.
+pub fn suffix(object: &Object, pool: &Pool, objects: &[Object]) -> Result<String, Box<Refusal>> {
+    if let Some(suffix) = annotated_suffix(object) {
+        return Ok(suffix.to_owned());
+    }
+    let rivals: Vec<&Object> =
+        objects.of_kind(object.kind).filter(|other| other.name() != object.name() && selects(other, pool)).collect();
+    if rivals.is_empty() {
+        return Ok(String::new());
+    }
+    // An object from before the annotation existed names its config in a finalizer.
+    if rivals.iter().any(|rival| rival.created() > object.created()) {
+        let finalizers = object.tree.at("metadata.finalizers").strings();
+        let existing = finalizers.filter(|name| objects.named(Kind::MachineConfig, name).is_some());
+        let suffixes = existing.filter_map(|name| suffix_in(name, object.kind, pool.name()));
+        if let Some(suffix) = suffixes.max_by_key(|suffix| suffix.parse::<u32>().unwrap_or(0)) {
+            return Ok(suffix.to_owned());
+        }
+    }
+    let mut highest = 0;
+    for rival in rivals {
+        let number = annotated_suffix(rival).filter(|suffix| !suffix.is_empty()).map_or(Ok(0), str::parse::<i64>);
+        let rule = || format!("gets no name, since the {SUFFIX_ANNOTATION} of {} is no number", rival.title());
+        highest = highest.max(number.map_err(|_| refuse(object, "metadata.name", rule()))?);
+    }
+    if highest >= HIGHEST_SUFFIX {
+        let rule = format!("gets no name, since pool {} has used the suffixes up to {HIGHEST_SUFFIX}", pool.name());
+        return Err(refuse(object, "metadata.name", rule));
+    }
+    Ok((highest + 1).to_string())
+}
+
+/// The configs of all objects of `kind`, taken one after the other. `make` is given what `read` gave, and the name.
+pub fn from_scratch<T>(
+    kind: Kind,
+    inputs: Inputs<'_>,
+    outcome: &mut Outcome,
+    read: impl Fn(&Object) -> Result<T, Vec<Refusal>>,
+    make: impl Fn(&T, &Pool, String) -> Result<Made, Obstacle>,
+) {
+    let mut earlier: Vec<Object> = Vec::new();
+    for object in inputs.objects.of_kind(kind) {
+        let mut object = object.clone();
+        match (read(&object), pools_of(&object, inputs.pools, inputs.renderer)) {
+            (Err(refusals), _) => outcome.obstacles.extend(refusals.into_iter().map(Obstacle::from)),
+            (_, Err(refusal)) => outcome.obstacles.push(Obstacle::Refused(refusal)),
+            (Ok(settings), Ok(pools)) => {
+                for pool in pools {
+                    let name = next_name(&mut object, pool, &earlier, inputs.renderer).map_err(Obstacle::Refused);
+                    outcome.add(name.and_then(|name| make(&settings, pool, name)).map(Some));
+                }
+            }
+        }
+        earlier.push(object);
+    }
+}
+
+fn next_name(object: &mut Object, pool: &Pool, earlier: &[Object], renderer: Renderer) -> Result<String, Box<Refusal>> {
+    if renderer == Renderer::Cluster {
+        let suffix = suffix(object, pool, earlier)?;
+        annotate(object, &suffix);
+        return Ok(config_name(object.kind, pool.name(), &suffix));
+    }
+    if let Some(rival) = earlier.iter().find(|other| selects(other, pool)) {
+        let rule = format!("selects pool {}, as {} does; an install takes only one", pool.name(), rival.title());
+        return Err(refuse(object, SELECTOR, rule));
+    }
+    Ok(config_name(object.kind, pool.name(), ""))
+}

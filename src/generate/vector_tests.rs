@@ -1,1 +1,124 @@
+//! The generators against the operator's own answers, which lie beside the corpus.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::made::{self, Inputs, Made, Obstacle};
+use super::{kubelet, runtime};
+use crate::content::json;
+use crate::model::kind::Kind;
+use crate::model::object::Object;
+use crate::model::paths;
+use crate::model::pool::Pool;
+use crate::model::release::Release;
+use crate::model::tree::Tree;
+use crate::render::recipe::Renderer;
+use crate::testing::objects;
+
+pub fn generated(folder: &str) -> PathBuf {
+    Path::new(&std::env::var_os("MCLENS_CORPUS").expect("MCLENS_CORPUS is not set")).join("../generated").join(folder)
+}
+
+pub fn read(path: impl AsRef<Path>) -> String {
+    std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()))
+}
+
+pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+pub fn stem(path: &Path) -> &str {
+    path.file_stem().unwrap().to_str().unwrap()
+}
+
+/// Each case of a folder with each release, and the operator's answer.
+pub fn answers(folder: &str) -> Vec<(PathBuf, String, Tree)> {
+    let cases = entries(generated(folder)).into_iter().filter(|case| case.join("expected").is_dir());
+    let answer =
+        |case: &PathBuf, file: PathBuf| (case.clone(), stem(&file).to_owned(), json::parse(&read(file)).unwrap());
+    let all: Vec<_> = cases
+        .flat_map(|case| entries(case.join("expected")).into_iter().map(move |file| answer(&case, file)))
+        .collect();
+    assert!(all.len() >= 11, "{folder} has no cases");
+    all
+}
+
+fn base(release: &str) -> Vec<Object> {
+    let folder = generated("generators/base").join(release);
+    let mut base =
+        objects(&["featuregate", "pools"].map(|name| read(folder.join(format!("{name}.yaml")))).join("---\n"));
+    for role in ["master", "worker"] {
+        for (name, path, file) in [
+            (format!("00-{role}"), runtime::STORAGE_CONF, "storage.conf".to_owned()),
+            (format!("01-{role}-kubelet"), paths::KUBELET_CONF, format!("{role}.kubelet.conf")),
+        ] {
+            let config = Made::new(name, role, [made::file(path, &read(folder.join(file)))], Release::named(release));
+            base.push(Object::made(Kind::MachineConfig, &config.name, config.spec, ""));
+        }
+    }
+    base
+}
+
+fn without_empty_objects(tree: &Tree) -> Tree {
+    if tree.is_list() {
+        Tree::list(tree.items().iter().map(without_empty_objects))
+    } else if tree.is_map() {
+        let entries = tree.entries().iter().map(|(key, value)| (key.clone(), without_empty_objects(value)));
+        Tree::map(entries.filter(|(_, value)| !value.is_map() || !value.is_zero()))
+    } else {
+        tree.clone()
+    }
+}
+
+fn resolve(config: &Tree, name: &str, answer: &Tree, defaults: &Tree) -> Tree {
+    let of = |answer: &Tree| resolve(answer.at("bootstrap.configs").get(name), name, answer, defaults);
+    match config.as_str() {
+        None => config.clone(),
+        Some("as defaults") => of(defaults),
+        Some("as bootstrap") => of(answer),
+        Some(_) => without_empty_objects(&of(answer)),
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_kubelet_and_runtime_configs_are_the_operators() {
+    let mut wrong = Vec::new();
+    for (case, name, answer) in answers("generators") {
+        let (release, version, input) = (Release::named(&name), format!("{name}.0"), read(case.join("input.yaml")));
+        let defaults = json::parse(&read(generated(&format!("generators/defaults/expected/{name}.json")))).unwrap();
+        let mut all = base(&name);
+        all.extend(
+            objects(&input).into_iter().map(|object| Object { is_spaced_json: input.starts_with('{'), ..object }),
+        );
+        let pools = Pool::all(&all, release);
+        for (side, renderer) in [("bootstrap", Renderer::Bootstrap), ("cluster", Renderer::Cluster)] {
+            let Some(expected) = answer.find(side) else { continue };
+            let inputs = Inputs { objects: &all, pools: &pools, release, version: Some(&version), renderer };
+            let outcomes = [kubelet::from_scratch(inputs), runtime::from_scratch(inputs)];
+            let refused: BTreeSet<String> = (outcomes.iter().flat_map(|outcome| &outcome.obstacles))
+                .map(|obstacle| match obstacle {
+                    Obstacle::Refused(refusal) => refusal.object.replace(' ', "/"),
+                    Obstacle::Lacking(lack) => panic!("{}: {lack}", case.display()),
+                })
+                .collect();
+            let ours: BTreeMap<_, _> = (outcomes.into_iter().flat_map(|outcome| outcome.configs))
+                .map(|made| (made.name, Tree::map([("role", made.role.into()), ("spec", made.spec)])))
+                .collect();
+            let theirs: BTreeMap<_, _> = (expected.get("configs").entries().iter())
+                .map(|(name, config)| (name.to_string(), resolve(config, name, &answer, &defaults)))
+                .collect();
+            let errors: BTreeSet<_> = expected.get("errors").entries().iter().map(|(key, _)| key.to_string()).collect();
+            let is_right =
+                if expected.has("error") { !refused.is_empty() } else { ours == theirs && refused == errors };
+            if !is_right {
+                let differing: BTreeSet<_> =
+                    ours.keys().chain(theirs.keys()).filter(|key| ours.get(*key) != theirs.get(*key)).collect();
+                wrong.push(format!("{} {name} {side}: {differing:?} differ; refused {refused:?}", stem(&case)));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}

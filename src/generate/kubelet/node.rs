@@ -1,0 +1,107 @@
+//! The Node config: its latency profile and its cgroup mode.
+
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
+use crate::model::release::{Feature, Release};
+use crate::model::words::clipped;
+use crate::render::refusal::{Fault, Ground, Refusal};
+
+const LATENCY: &str = "spec.workerLatencyProfile";
+const CGROUP_MODE: &str = "spec.cgroupMode";
+const SLOWEST: &str = "LowUpdateSlowReaction";
+/// Each profile's `nodeStatusUpdateFrequency`.
+pub const LATENCY_PROFILES: [(&str, &str); 3] =
+    [("Default", "10s"), ("MediumUpdateAverageReaction", "20s"), (SLOWEST, "1m0s")];
+
+pub const CGROUP_V1_ARGUMENTS: [&str; 2] =
+    ["systemd.unified_cgroup_hierarchy=0", "systemd.legacy_systemd_cgroup_controller=1"];
+
+fn cgroup_v2_arguments(release: Release) -> Vec<&'static str> {
+    let mut arguments = vec!["systemd.unified_cgroup_hierarchy=1", "cgroup_no_v1=\"all\""];
+    if release.has(Feature::CGROUP_V2_ENABLES_PSI) {
+        arguments.push("psi=1");
+    } else if release.has(Feature::CGROUP_V2_DISABLES_PSI) {
+        arguments.push("psi=0");
+    }
+    arguments
+}
+
+/// The Node named `cluster`. Without one, nothing is set.
+#[derive(Clone, Copy, Debug)]
+pub struct NodeConfig<'a>(pub Option<&'a Object>);
+
+impl<'a> NodeConfig<'a> {
+    pub fn of(objects: &'a [Object]) -> Self {
+        Self(objects.named(Kind::NodeConfig, "cluster"))
+    }
+
+    fn text(self, route: &str) -> &'a str {
+        self.0.map_or("", |object| object.tree.at(route).text())
+    }
+
+    pub fn latency_profile(self) -> &'a str {
+        self.text(LATENCY)
+    }
+
+    pub fn cgroup_mode(self) -> &'a str {
+        self.text(CGROUP_MODE)
+    }
+
+    pub(super) fn update_frequency(self) -> Option<&'static str> {
+        Some(LATENCY_PROFILES.iter().find(|(name, _)| *name == self.latency_profile())?.1)
+    }
+
+    /// `None` for a mode that the release does not have.
+    pub(super) fn cgroup_arguments(self, release: Release) -> Option<Vec<&'static str>> {
+        match self.cgroup_mode() {
+            "" if !release.has(Feature::NODE_CONFIG_ALWAYS) => Some(Vec::new()),
+            "" if release.has(Feature::CGROUP_V1_BY_DEFAULT) => Some(CGROUP_V1_ARGUMENTS.to_vec()),
+            "v1" if !release.has(Feature::REFUSES_CGROUP_V1) => Some(CGROUP_V1_ARGUMENTS.to_vec()),
+            "" | "v2" => Some(cgroup_v2_arguments(release)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn refusal(self, route: &str, rule: String) -> Option<Refusal> {
+        self.0.map(|object| Fault::new(Ground::NodeConfig, route, object.tree.line_at(route), rule).of(object))
+    }
+
+    pub(super) fn latency_refusal(self) -> Option<Refusal> {
+        if self.latency_profile().is_empty() || self.update_frequency().is_some() {
+            return None;
+        }
+        let known = LATENCY_PROFILES.map(|(name, _)| name).join(", ");
+        self.refusal(LATENCY, format!("{:?} is not one of {known}", clipped(self.latency_profile(), 40)))
+    }
+
+    pub(super) fn cgroup_refusal(self, release: Release) -> Option<Refusal> {
+        if self.cgroup_arguments(release).is_some() {
+            return None;
+        }
+        let rule = format!("{:?} is no cgroup mode of release {release}", clipped(self.cgroup_mode(), 40));
+        self.refusal(CGROUP_MODE, rule)
+    }
+
+    /// Every value that the release refuses.
+    pub fn refusals(self, release: Release) -> Vec<Refusal> {
+        self.latency_refusal().into_iter().chain(self.cgroup_refusal(release)).collect()
+    }
+
+    /// A cluster passes over an update that jumps between the default profile and the slowest.
+    pub fn is_ignored_after(self, old: NodeConfig<'_>) -> bool {
+        matches!((old.latency_profile(), self.latency_profile()), ("" | "Default", SLOWEST) | (SLOWEST, "" | "Default"))
+    }
+}
+
+/// The arguments of an existing config once the controller has given it `fresh`, those of one made from scratch.
+///
+/// The config loses those of the other cgroup mode, and keeps all else where it stands.
+pub fn updated_arguments<'a>(existing: &[&'a str], fresh: &[&'a str], release: Release) -> Vec<&'a str> {
+    let other_mode = match fresh {
+        [] => Vec::new(),
+        _ if fresh == CGROUP_V1_ARGUMENTS => cgroup_v2_arguments(release),
+        _ => CGROUP_V1_ARGUMENTS.to_vec(),
+    };
+    let kept = existing.iter().filter(|argument| !other_mode.contains(argument));
+    kept.chain(fresh.iter().filter(|argument| !existing.contains(argument))).copied().collect()
+}
