@@ -3,7 +3,7 @@
 
 mod draft;
 pub mod edits;
-mod hasher;
+mod hash;
 mod order;
 mod replay;
 pub mod start;
@@ -25,7 +25,7 @@ use crate::render::emit::Style;
 use crate::render::name;
 use draft::Draft;
 use edits::{Clues, Stage, Suspect};
-use hasher::Hasher;
+use hash::Hasher;
 use order::{Combination, Combinations};
 use start::Start;
 
@@ -132,14 +132,18 @@ pub fn search(starts: Vec<(u32, Start)>, clues: &Clues<'_>, hash: &str, budget: 
     while outcome.found.is_none() && began.elapsed() < budget.time && outcome.candidates < budget.candidates {
         let size = full_batch.min(usize::try_from(budget.candidates - outcome.candidates).unwrap_or(usize::MAX));
         let batch: Vec<Combination> = combinations.by_ref().take(size).collect();
-        let try_one = |buffer: &mut String, combination: &Combination| {
-            let field = &fields[combination.start as usize];
-            field
-                .candidate(combination)
-                .map(|spec| field.hasher.hash(&spec, buffer).is_some_and(|digest| Some(digest) == wanted))
+        let try_all = |buffer: &mut String, combinations: &[Combination]| {
+            let message = |combination: &Combination| {
+                let field = &fields[combination.start as usize];
+                field.hasher.message(&field.candidate(combination)?, buffer)
+            };
+            let messages: Vec<_> = combinations.iter().map(message).collect();
+            let exists: Vec<bool> = messages.iter().map(Option::is_some).collect();
+            let mut digests = hash::digests(&messages.into_iter().flatten().collect::<Vec<_>>()).into_iter();
+            exists.into_iter().map(|exists| exists.then(|| digests.next() == wanted)).collect::<Vec<_>>()
         };
         // Every result is collected, so that the first match in order wins whichever thread finds it.
-        let results: Vec<Option<bool>> = batch.par_iter().with_max_len(8).map_init(String::new, try_one).collect();
+        let results: Vec<Option<bool>> = batch.par_chunks(128).map_init(String::new, try_all).flatten_iter().collect();
         let winner = results.iter().position(|result| *result == Some(true));
         outcome.candidates +=
             results[..winner.map_or(results.len(), |index| index + 1)].iter().flatten().count() as u64;

@@ -4,14 +4,15 @@
 
 mod key_order;
 mod string;
+mod template;
 
-use std::collections::HashMap;
 use std::fmt::Write;
-use std::ops::Range;
 
 use crate::content::scalar::FloatPattern;
 use crate::model::release::{Feature, Release};
 use crate::model::tree::{Tree, Value};
+pub use template::{Piece, Template};
+use template::{Reuse, Span};
 
 const PIECE_BYTES: usize = 8 << 10;
 
@@ -59,46 +60,21 @@ pub fn manifest(tree: &Tree) -> String {
     emit(tree, Style::MANIFEST).unwrap_or_default()
 }
 
-/// Where each list entry's text stands, by the entry's address and indent.
-type Spans = HashMap<(usize, usize), Range<usize>>;
-
-/// An emitted text from which edited copies of the same value borrow the entries that they still share.
-pub struct Template {
-    pub text: String,
-    style: Style,
-    spans: Spans,
-    /// Keeps the addresses in `spans` from being given to other values.
-    _original: Tree,
-}
-
-impl Template {
-    pub fn new(tree: &Tree, style: Style) -> Result<Self, Unhashable> {
-        let (mut text, mut spans) = (String::new(), Spans::new());
-        Emitter { out: &mut text, style, memory: Memory::Record(&mut spans) }.document(tree)?;
-        Ok(Self { text, style, spans, _original: tree.clone() })
-    }
-
-    pub fn emit(&self, edited: &Tree, out: &mut String) -> Result<(), Unhashable> {
-        out.clear();
-        Emitter { out, style: self.style, memory: Memory::Reuse(self) }.document(edited)
-    }
-}
-
-enum Memory<'a> {
+enum Memory<'a, 'b> {
     None,
-    Record(&'a mut Spans),
-    Reuse(&'a Template),
+    Record(&'a mut Vec<Span>),
+    Reuse(&'a mut Reuse<'b>),
     /// Nothing is kept: the text is handed over between list entries.
     Drain(&'a mut dyn FnMut(&str)),
 }
 
-struct Emitter<'a> {
+struct Emitter<'a, 'b> {
     out: &'a mut String,
     style: Style,
-    memory: Memory<'a>,
+    memory: Memory<'a, 'b>,
 }
 
-impl Emitter<'_> {
+impl Emitter<'_, '_> {
     fn document(&mut self, tree: &Tree) -> Result<(), Unhashable> {
         self.value(tree, 0, 0)
     }
@@ -111,8 +87,8 @@ impl Emitter<'_> {
     fn value(&mut self, tree: &Tree, column: usize, indent: usize) -> Result<(), Unhashable> {
         // Writing to a String cannot fail.
         let _ = match &tree.value {
-            Value::Map(entries) if !entries.is_empty() => return self.mapping(tree, indent),
-            Value::List(items) if !items.is_empty() => return self.sequence(items, indent),
+            Value::Map(entries) if !entries.is_empty() => return self.collection(tree, indent),
+            Value::List(items) if !items.is_empty() => return self.collection(tree, indent),
             Value::Str(text) => {
                 let written = string::write_value(self.out, text, self.style, column, indent);
                 return written.map_err(|character| Unhashable { character, line: tree.line });
@@ -125,6 +101,20 @@ impl Emitter<'_> {
             Value::Uint(number) => writeln!(self.out, "{number}"),
             Value::Float(number) => writeln!(self.out, "{}", float_text(*number)),
         };
+        Ok(())
+    }
+
+    fn collection(&mut self, tree: &Tree, indent: usize) -> Result<(), Unhashable> {
+        let (start, key) = (self.out.len(), (tree.address().unwrap_or_default(), indent));
+        if let Memory::Reuse(reuse) = &mut self.memory
+            && reuse.borrow(key, self.out)
+        {
+            return Ok(());
+        }
+        if tree.is_map() { self.mapping(tree, indent) } else { self.sequence(tree.items(), indent) }?;
+        if let Memory::Record(spans) = &mut self.memory {
+            spans.push((key, start..self.out.len()));
+        }
         Ok(())
     }
 
@@ -158,21 +148,12 @@ impl Emitter<'_> {
                 self.indent(indent);
             }
             self.out.push_str("- ");
-            let (start, key) = (self.out.len(), item.address().map(|address| (address, indent)));
-            if let Memory::Reuse(template) = self.memory
-                && let Some(span) = key.and_then(|key| template.spans.get(&key))
-            {
-                self.out.push_str(&template.text[span.clone()]);
-                continue;
-            }
             self.value(item, indent + 2, indent + 2)?;
-            match (&mut self.memory, key) {
-                (Memory::Record(spans), Some(key)) => _ = spans.insert(key, start..self.out.len()),
-                (Memory::Drain(sink), _) if self.out.len() >= PIECE_BYTES => {
-                    sink(self.out);
-                    self.out.clear();
-                }
-                _ => {}
+            if let Memory::Drain(sink) = &mut self.memory
+                && self.out.len() >= PIECE_BYTES
+            {
+                sink(self.out);
+                self.out.clear();
             }
         }
         Ok(())
@@ -240,8 +221,13 @@ mod tests {
             let original = Tree::map([("a", Tree::list(items.clone()))]);
             let edited = Tree::map([("a", Tree::list([new].into_iter().chain(items.clone()))), ("b", Tree::list([Tree::list(items)]))]);
             let mut out = String::new();
-            Template::new(&original, style).unwrap().emit(&edited, &mut out).unwrap();
-            prop_assert_eq!(out, emit(&edited, style).unwrap());
+            let template = Template::new(&original, style).unwrap();
+            let pieces = template.emit(&edited, &mut out).unwrap();
+            let text = |piece| match piece {
+                Piece::Kept(range) => &template.text[range],
+                Piece::Own(range) => &out[range],
+            };
+            prop_assert_eq!(pieces.into_iter().map(text).collect::<String>(), emit(&edited, style).unwrap());
         }
     }
 }

@@ -1,0 +1,208 @@
+//! MD5 of many messages at once, one in each lane of the processor's vectors.
+//!
+//! One MD5 is a chain in which every step waits for the last, so a single message cannot be hashed faster. The search
+//! has any number of messages.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+pub const BLOCK_BYTES: usize = 64;
+pub type Block = [u8; BLOCK_BYTES];
+pub type State = [u32; 4];
+
+pub const INITIAL_STATE: State = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
+
+/// Vectors in flight together, so that one's step runs while another's waits.
+const VECTORS: usize = 3;
+const WIDEST_VECTOR: usize = 16;
+const MOST_LANES: usize = VECTORS * WIDEST_VECTOR;
+
+/// The integer part of 2³² × |sin(step + 1)|, from RFC 1321.
+#[rustfmt::skip]
+const SINES: [u32; 64] = [
+    0xd76aa478, 0xe8c7b756, 0x242070db, 0xc1bdceee, 0xf57c0faf, 0x4787c62a, 0xa8304613, 0xfd469501,
+    0x698098d8, 0x8b44f7af, 0xffff5bb1, 0x895cd7be, 0x6b901122, 0xfd987193, 0xa679438e, 0x49b40821,
+    0xf61e2562, 0xc040b340, 0x265e5a51, 0xe9b6c7aa, 0xd62f105d, 0x02441453, 0xd8a1e681, 0xe7d3fbc8,
+    0x21e1cde6, 0xc33707d6, 0xf4d50d87, 0x455a14ed, 0xa9e3e905, 0xfcefa3f8, 0x676f02d9, 0x8d2a4c8a,
+    0xfffa3942, 0x8771f681, 0x6d9d6122, 0xfde5380c, 0xa4beea44, 0x4bdecfa9, 0xf6bb4b60, 0xbebfbc70,
+    0x289b7ec6, 0xeaa127fa, 0xd4ef3085, 0x04881d05, 0xd9d4d039, 0xe6db99e5, 0x1fa27cf8, 0xc4ac5665,
+    0xf4292244, 0x432aff97, 0xab9423a7, 0xfc93a039, 0x655b59c3, 0x8f0ccc92, 0xffeff47d, 0x85845dd1,
+    0x6fa87e4f, 0xfe2ce6e0, 0xa3014314, 0x4e0811a1, 0xf7537e82, 0xbd3af235, 0x2ad7d2bb, 0xeb86d391,
+];
+
+/// A hash under way: its state, and the blocks still to come, padding included.
+pub struct Job<'a> {
+    pub state: State,
+    pub runs: Vec<&'a [Block]>,
+}
+
+impl Job<'_> {
+    fn blocks(&self) -> usize {
+        self.runs.iter().map(|run| run.len()).sum()
+    }
+}
+
+/// Leaves each job's final state in it.
+pub fn finish(jobs: &mut [Job<'_>]) {
+    // Unoptimised vector code is far slower than the library's scalar code, and a few jobs leave most lanes idle.
+    if cfg!(debug_assertions) || jobs.len() < 4 || Level::new().is_fallback() {
+        one_by_one(jobs);
+    } else {
+        in_lanes(Level::new(), jobs);
+    }
+}
+
+fn one_by_one(jobs: &mut [Job<'_>]) {
+    for job in jobs {
+        job.runs.iter().for_each(|run| md5::block_api::compress(&mut job.state, run));
+    }
+}
+
+fn in_lanes(level: Level, jobs: &mut [Job<'_>]) {
+    let width = dispatch!(level, simd => lane_count(simd));
+    // The longest go first, so that the lanes run dry together.
+    let mut waiting: Vec<usize> = (0..jobs.len()).collect();
+    waiting.sort_by_cached_key(|index| jobs[*index].blocks());
+    // For each busy lane: its job, the number of runs begun, and what is left of the current run.
+    let mut busy: Vec<(usize, usize, &[Block])> = Vec::with_capacity(width);
+    loop {
+        busy.retain_mut(|(job, begun, rest)| {
+            while let Some(run) = jobs[*job].runs.get(*begun).filter(|_| rest.is_empty()) {
+                (*begun, *rest) = (*begun + 1, run);
+            }
+            !rest.is_empty()
+        });
+        if busy.len() < width && !waiting.is_empty() {
+            let from = waiting.len().saturating_sub(width - busy.len());
+            busy.extend(waiting.drain(from..).map(|job| (job, 0, &[][..])));
+            continue;
+        }
+        let Some(count) = busy.iter().map(|(_, _, rest)| rest.len()).min() else { return };
+        // An idle lane repeats the first one's work.
+        let mut blocks = [&busy[0].2[..count]; MOST_LANES];
+        let mut states = [[0; MOST_LANES]; 4];
+        for (lane, (job, _, rest)) in busy.iter_mut().enumerate() {
+            (blocks[lane], *rest) = rest.split_at(count);
+            (0..4).for_each(|word| states[word][lane] = jobs[*job].state[word]);
+        }
+        dispatch!(level, simd => compress(simd, &mut states, &blocks));
+        for (lane, (job, ..)) in busy.iter().enumerate() {
+            jobs[*job].state = states.map(|words| words[lane]);
+        }
+    }
+}
+
+#[inline(always)]
+fn lane_count<S: Simd>(_: S) -> usize {
+    VECTORS * S::u32s::LEN
+}
+
+// From here on all is inlined into the function that `dispatch!` compiles for each instruction set. A closure would
+// not be, and would lose the vector instructions.
+
+/// `blocks` are all equally long.
+#[inline(always)]
+fn compress<S: Simd>(simd: S, states: &mut [[u32; MOST_LANES]; 4], blocks: &[&[Block]; MOST_LANES]) {
+    let (width, zero) = (S::u32s::LEN, S::u32s::splat(simd, 0));
+    let mut state = [[zero; VECTORS]; 4];
+    for word in 0..4 {
+        for vector in 0..VECTORS {
+            state[word][vector] = S::u32s::from_slice(simd, &states[word][vector * width..][..width]);
+        }
+    }
+    let mut words = [[zero; 16]; VECTORS];
+    for index in 0..blocks[0].len() {
+        for vector in 0..VECTORS {
+            transpose(simd, &blocks[vector * width..][..width], index, &mut words[vector]);
+        }
+        let mut next = state;
+        macro_rules! steps {
+            ($($first:literal)*) => { $(
+                step::<S, $first>(&mut next, &words);
+                step::<S, { $first + 1 }>(&mut next, &words);
+                step::<S, { $first + 2 }>(&mut next, &words);
+                step::<S, { $first + 3 }>(&mut next, &words);
+            )* };
+        }
+        steps!(0 4 8 12 16 20 24 28 32 36 40 44 48 52 56 60);
+        for word in 0..4 {
+            for vector in 0..VECTORS {
+                state[word][vector] += next[word][vector];
+            }
+        }
+    }
+    for word in 0..4 {
+        for vector in 0..VECTORS {
+            state[word][vector].store_slice(&mut states[word][vector * width..][..width]);
+        }
+    }
+}
+
+/// Makes `words[n]` hold word `n` of block `index` of every lane.
+#[inline(always)]
+fn transpose<S: Simd>(simd: S, lanes: &[&[Block]], index: usize, words: &mut [S::u32s; 16]) {
+    let width = S::u32s::LEN;
+    for square in 0..16 / width {
+        let mut rows = [S::u32s::splat(simd, 0); WIDEST_VECTOR];
+        for lane in 0..width {
+            rows[lane] = S::u8s::from_slice(simd, &lanes[lane][index][4 * width * square..][..4 * width]).bitcast();
+        }
+        // As many perfect shuffles as the width has bits turn a square over.
+        for _ in 0..width.ilog2() {
+            let before = rows;
+            for row in 0..width / 2 {
+                (rows[2 * row], rows[2 * row + 1]) = before[row].interleave(before[row + width / 2]);
+            }
+        }
+        words[square * width..][..width].copy_from_slice(&rows[..width]);
+    }
+}
+
+#[inline(always)]
+fn step<S: Simd, const STEP: usize>(state: &mut [[S::u32s; VECTORS]; 4], words: &[[S::u32s; 16]; VECTORS]) {
+    let round = STEP / 16;
+    let word = [STEP, 5 * STEP + 1, 3 * STEP + 5, 7 * STEP][round] % 16;
+    let shift: u32 = [[7, 12, 17, 22], [5, 9, 14, 20], [4, 11, 16, 23], [6, 10, 15, 21]][round][STEP % 4];
+    let first = (4 - STEP % 4) % 4;
+    for vector in 0..VECTORS {
+        let (a, b) = (state[first][vector], state[(first + 1) % 4][vector]);
+        let (c, d) = (state[(first + 2) % 4][vector], state[(first + 3) % 4][vector]);
+        let mixed = match round {
+            0 => d ^ (b & (c ^ d)),
+            1 => (c & !d) | (b & d),
+            2 => b ^ (c ^ d),
+            _ => c ^ (b | !d),
+        };
+        let sum = a + words[vector][word] + SINES[STEP] + mixed;
+        state[first][vector] = b + ((sum << shift) | (sum >> (32 - shift)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lanes_give_what_the_library_gives() {
+        let blocks: Vec<Block> = (0..40).map(|n| std::array::from_fn(|at| (n * 31 + at * 7 + n * at) as u8)).collect();
+        let jobs = || -> Vec<Job<'_>> {
+            let runs = |n: usize| vec![&blocks[n % 30..][..n % 3], &[][..], &blocks[n % 7..][..n % 4]];
+            (0..70).map(|n| Job { state: INITIAL_STATE.map(|word| word ^ n as u32), runs: runs(n) }).collect()
+        };
+        let states = |jobs: Vec<Job<'_>>| jobs.iter().map(|job| job.state).collect::<Vec<_>>();
+        let mut expected = jobs();
+        one_by_one(&mut expected);
+        let expected = states(expected);
+        for level in [Level::new(), Level::baseline()] {
+            let mut found = jobs();
+            // Unoptimised, the inlined steps need a large frame.
+            std::thread::scope(|scope| {
+                std::thread::Builder::new()
+                    .stack_size(64 << 20)
+                    .spawn_scoped(scope, || in_lanes(level, &mut found))
+                    .unwrap();
+            });
+            assert_eq!(states(found), expected, "{level:?}");
+        }
+    }
+}
