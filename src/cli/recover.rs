@@ -30,7 +30,7 @@ pub struct Args {
     /// The file to write, with mode 0600; JSON if it ends in .json, else YAML
     #[arg(long, value_name = "FILE")]
     to: PathBuf,
-    /// Replace the file if it exists
+    /// Replace the file if it exists; never a link, a device or a directory
     #[arg(long)]
     force: bool,
 }
@@ -38,7 +38,10 @@ pub struct Args {
 impl Args {
     pub fn run(mut self, session: &mut Session) -> Result<Exit> {
         session.format(&[Format::Json, Format::Markdown])?;
-        ensure!(self.force || self.to.symlink_metadata().is_err(), WriteError::Exists(self.to));
+        if let Ok(existing) = self.to.symlink_metadata() {
+            ensure!(existing.is_file(), "{} exists and is no regular file, so it is not replaced", self.to.display());
+            ensure!(self.force, WriteError::Exists(self.to));
+        }
         let (bundle, detected) = session.load_one_cluster(&self.evidence.inputs)?;
         let mut explanation = self.evidence.explain(session, &bundle, detected.as_ref());
         // With nothing reporting it, a node's file that the cluster lacks is plainly what is meant.
