@@ -1,31 +1,37 @@
+use std::fs::File;
+use std::io;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use super::exit::Exit;
 use super::session::Session;
 use super::shared::Format;
 use crate::diff::impact::Action;
-use crate::diff::{Options, filter::Filter};
+use crate::diff::{Options, filter::Filter, patch};
+use crate::input::text;
 use crate::inspect::comparison::Request;
+use crate::model::limits::{self, Limit};
 use crate::report::json;
 use crate::report::views::diff::{Diffed, page};
 
 /// Compare two configs by meaning, and say what the change does to a node
 ///
-/// Whatever changes the hash is reported, also when only order or encoding differs.
+/// Whatever changes the hash is reported, also when only order or encoding differs. Given one file, reads the
+/// normal or unified diff of two configs in it, also one that a ticket has folded into a line.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   mclens diff lost-render.json rendered-master-1ca6 --in must-gather/
   mclens diff old.yaml new.yaml --path /etc/containers --plain
-  mclens diff old.yaml new.yaml --stat --fail-on reboot --release 4.18")]
+  mclens diff old.yaml new.yaml --stat --fail-on reboot --release 4.18
+  mclens diff pasted-from-the-bug.txt")]
 pub struct Args {
-    /// A file that holds one config, or a name or its start in --in
+    /// A file that holds one config, or a name or its start in --in; alone, a pasted diff
     old: PathBuf,
     /// Likewise; - reads standard input
-    new: PathBuf,
+    new: Option<PathBuf>,
     /// Where to look up names, sources and the NodeDisruptionPolicy
     #[arg(long = "in", value_name = "INPUT")]
     within: Vec<PathBuf>,
@@ -73,9 +79,10 @@ impl Threshold {
 impl Args {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         session.format(&[Format::Json, Format::Markdown, Format::Html])?;
+        let Some(new) = &self.new else { return self.read_patch(session) };
         let (bundle, detected) = session.load_optional(&self.within)?;
         let (old, of_old) = session.config(&self.old, &bundle)?;
-        let (new, of_new) = session.config(&self.new, &bundle)?;
+        let (new, of_new) = session.config(new, &bundle)?;
         let detected = detected.or(of_new).or(of_old);
         let filter = Filter { only: self.path, except: self.exclude };
         let options = Options { plain: self.plain, ..session.diff_options() };
@@ -108,5 +115,37 @@ impl Args {
         let is_found = !comparison.changes.is_empty() && action >= self.fail_on.action();
         super::leave_to_exit((old, new, bundle));
         Ok(Exit::of(is_found, !comparison.unknown.is_empty()))
+    }
+
+    fn read_patch(self, session: &mut Session) -> Result<Exit> {
+        let (file, mut bytes) = (self.old.display().to_string(), Vec::new());
+        let fits = if file == "-" {
+            limits::read_within(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES)
+        } else {
+            File::open(&self.old).and_then(|mut own| limits::read_within(&mut own, &mut bytes, limits::MANIFEST_BYTES))
+        };
+        let alone =
+            || format!("{file}: with one argument, diff reads a pasted diff; to compare two configs, name both");
+        ensure!(fits.with_context(alone)?, "{file}: {}", Limit::ManifestBytes);
+        let options = Options { plain: self.plain, ..session.diff_options() };
+        let mut patch = text::decode(bytes)
+            .and_then(|(text, _)| patch::read(&text, &file, options))
+            .context("it holds no normal or unified diff in which a config's spec differs")
+            .with_context(alone)?;
+        let filter = Filter { only: self.path, except: self.exclude };
+        patch.comparison.retain(&filter);
+        session.add_problems(&patch.comparison.problems);
+        session.say("note", "a pasted diff shows only part of each config, so the node impact is not known");
+        let diffed = Diffed {
+            old: patch.names[0].as_deref().unwrap_or("the old side"),
+            new: patch.names[1].as_deref().unwrap_or("the new side"),
+            comparison: &patch.comparison,
+            impact: None,
+            is_filtered: !filter.is_empty(),
+            timeline: &[],
+        };
+        session.report(None, || json::inspect::Diff::from(&diffed), || page(&diffed, self.stat, session.secrets))?;
+        // What a filter has left out may be a file whose path the diff does not show.
+        Ok(Exit::of(!patch.comparison.changes.is_empty() && matches!(self.fail_on, Threshold::Change), true))
     }
 }
