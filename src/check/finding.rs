@@ -21,6 +21,10 @@ pub struct Finding {
     pub changes: Vec<Change>,
     /// The fields of the object that this mistake accounts for.
     fields: Vec<String>,
+    /// Where the object begins and its name, which together tell it from all others.
+    subject: Option<(u32, String)>,
+    /// The field is a list of words, each of which can be a mistake of its own.
+    is_on_item: bool,
     pub(super) is_ignored: bool,
 }
 
@@ -67,6 +71,8 @@ impl Findings {
             excerpt: None,
             changes: Vec::new(),
             fields: Vec::new(),
+            subject: None,
+            is_on_item: false,
             is_ignored: false,
         })
     }
@@ -82,6 +88,8 @@ impl Findings {
     ) -> &mut Finding {
         let finding = self.in_file(rule, object.origin_on(line), message);
         finding.object = Some(object.title()).filter(|title| !title.is_empty());
+        finding.subject = Some((object.tree.line, object.name().to_owned()));
+        finding.is_on_item = object.tree.at(field).strings().next().is_some();
         finding.is_ignored = ignores(object, rule);
         finding.fields.extend((!field.is_empty()).then(|| field.to_owned()));
         finding
@@ -92,8 +100,17 @@ impl Findings {
         self.on_line(rule, object, route, object.tree.line_at(route), message)
     }
 
-    /// `objects` must include the one that was refused.
+    /// Only if `objects` include the one that was refused.
     pub fn refusal(&mut self, refusal: &Refusal, objects: &[Object]) {
+        if objects
+            .iter()
+            .any(|object| object.file == refusal.object.file && object.identity() == refusal.object.identity())
+        {
+            self.refused(refusal, "so the render fails");
+        }
+    }
+
+    pub fn refused(&mut self, refusal: &Refusal, consequence: &str) -> &mut Finding {
         let rule = match refusal.fault.ground {
             Ground::FieldType => Rule::WrongType,
             Ground::SpecVersion => Rule::SpecVersion,
@@ -116,13 +133,8 @@ impl Findings {
             }
         };
         let fault = &refusal.fault;
-        if let Some(object) =
-            objects.iter().find(|object| object.file == refusal.origin.file && object.title() == refusal.object)
-        {
-            let message =
-                format!("{}: {}, so the render fails", fault.field.trim_start_matches("spec.config."), fault.rule);
-            self.on_line(rule, object, &fault.field, fault.line, message).severity(Severity::Error);
-        }
+        let message = format!("{}: {}, {consequence}", fault.field.trim_start_matches("spec.config."), fault.rule);
+        self.on_line(rule, &refusal.object, &fault.field, fault.line, message).severity(Severity::Error)
     }
 
     /// Of several findings about one field, the gravest stays; among equals, the first.
@@ -130,13 +142,9 @@ impl Findings {
         self.0.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
         let mut taken = std::collections::HashSet::new();
         self.0.retain(|finding| {
-            let key = |field: &String, line| (finding.origin.file.clone(), finding.object.clone(), field.clone(), line);
-            // Items of one list share a route, and differ by their line.
-            let is_item = finding
-                .fields
-                .first()
-                .is_some_and(|field| field.ends_with("extensions") || field.ends_with("kernelArguments"));
-            let line = if is_item { finding.origin.line } else { 0 };
+            let key =
+                |field: &String, line| (finding.origin.file.clone(), finding.subject.clone(), field.clone(), line);
+            let line = if finding.is_on_item { finding.origin.line } else { 0 };
             let is_new = finding.fields.first().is_none_or(|own| !taken.contains(&key(own, line)));
             taken.extend(finding.fields.iter().map(|field| key(field, line)));
             is_new

@@ -6,9 +6,13 @@ pub mod finding;
 mod rules;
 mod scene;
 mod simulation;
+mod subjects;
+
+use std::collections::HashSet;
 
 use jiff::Timestamp;
 
+use crate::cluster::release::Detected;
 use crate::content::redaction;
 use crate::diff;
 use crate::diff::impact::Impact;
@@ -17,12 +21,13 @@ use crate::input::file::File;
 use crate::input::install::{Install, InstallKind};
 use crate::input::problem::{Problem, ProblemKind};
 use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Standing};
+use crate::model::object::{Object, Objects, Origin};
 use crate::model::release::Release;
 use crate::model::words::{count, distinct};
 use catalogue::{Rule, Severity};
 use finding::{Finding, Findings};
 use scene::{Mode, Scene};
+use subjects::Subjects;
 
 /// What the inputs are taken for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,12 +38,15 @@ pub enum Treat {
     Day2,
 }
 
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
-    pub release: Option<Release>,
+    pub detected: Option<&'a Detected>,
+    /// From this severity up a finding fails the check.
+    pub threshold: Severity,
     pub treat: Treat,
     pub at: Timestamp,
     /// The cluster to which day-2 manifests will be applied.
-    pub against: Option<&'a Bundle>,
+    pub against: Option<&'a [Object]>,
     pub ignored: &'a [Rule],
     pub options: diff::Options,
 }
@@ -65,6 +73,37 @@ impl Outcome {
     pub fn fails(&self, threshold: Severity) -> bool {
         self.findings.iter().any(|finding| finding.fails(threshold))
     }
+
+    /// Another release fits the evidence too. Where its verdict is another, that is a doubt, and each pool's impact is
+    /// the worse of the two.
+    fn allow_for(&mut self, other: Self, release: Release, threshold: Severity) {
+        let failing = |outcome: &Self| -> HashSet<(Rule, Origin)> {
+            let findings = outcome.findings.iter().filter(|finding| finding.fails(threshold));
+            findings.map(|finding| (finding.rule, finding.origin.clone())).collect()
+        };
+        let (ours, theirs) = (failing(self), failing(&other));
+        let is_theirs_alone =
+            |finding: &&Finding| finding.fails(threshold) && !ours.contains(&(finding.rule, finding.origin.clone()));
+        let dissent = match other.findings.iter().find(is_theirs_alone) {
+            Some(finding) => {
+                Some(format!("fails it with {} at {} ({})", finding.rule.id(), finding.origin, finding.message))
+            }
+            None if theirs.is_empty() && !ours.is_empty() => Some("passes it".to_owned()),
+            None => None,
+        };
+        self.doubts.extend(
+            dissent
+                .map(|dissent| format!("the release may also be {release}, which {dissent}; name one with --release")),
+        );
+        for (pool, impact) in other.impacts {
+            match self.impacts.iter_mut().find(|(own, _)| *own == pool) {
+                Some((_, own)) if own.action() > impact.action() => own.is_release_assumed = true,
+                Some((_, own)) if own.action() == impact.action() => {}
+                Some((_, own)) => *own = Impact { is_release_assumed: true, ..impact },
+                None => self.impacts.push((pool, impact)),
+            }
+        }
+    }
 }
 
 impl Finding {
@@ -75,49 +114,21 @@ impl Finding {
 
 /// `None` if the inputs hold no manifests: a gate that checked nothing must not pass.
 pub fn check(bundle: &Bundle, request: &Request<'_>) -> Option<Outcome> {
-    let is_stored = |object: &&Object| object.standing == Standing::Stored;
-    let is_dump = bundle.objects.iter().filter(is_stored).any(|object| {
-        object.render_name().is_some()
-            || object.kind == Kind::ControllerConfig
-            || object.kind == Kind::Pool && !object.status().is_hollow()
-    });
-    let dump: Vec<Object> = bundle
-        .objects
-        .iter()
-        .chain(&bundle.superseded)
-        .filter(|object| is_dump && is_stored(object))
-        .cloned()
-        .collect();
-    let mut loose = scene::loose_manifests(bundle, is_dump, request.treat);
-    let mut installs = bundle.installs.clone();
-    match request.treat {
-        Treat::AsRecognised => {}
-        Treat::Day2 => {
-            installs.clear();
-            loose.extend(bundle.installs.iter().flat_map(Install::loaded).map(|asset| &asset.file));
-        }
-        Treat::Install | Treat::Agent => {
-            let kind = if request.treat == Treat::Agent { InstallKind::Agent } else { InstallKind::Directory };
-            installs
-                .iter_mut()
-                .filter(|install| matches!(install.kind, InstallKind::Agent | InstallKind::Directory))
-                .for_each(|install| install.kind = kind);
-            let extra = Install::of_loose_files(loose.drain(..).cloned().collect(), kind);
-            match installs.first_mut() {
-                Some(install) => install.assets.extend(extra.assets),
-                None => installs.extend(Some(extra).filter(|extra| !extra.assets.is_empty())),
-            }
+    let subjects = Subjects::of(bundle, request.treat);
+    let mut outcome = judge(bundle, &subjects, request)?;
+    let Some(detected) = request.detected else { return Some(outcome) };
+    for &release in &detected.alternatives {
+        let other = detected.limited_to([release].into_iter());
+        if let Some(theirs) = judge(bundle, &subjects, &Request { detected: Some(&other), ..*request }) {
+            outcome.allow_for(theirs, release, request.threshold);
         }
     }
+    Some(outcome)
+}
 
-    let cluster = request.against.map_or(&dump, |against| &against.objects);
-    let mut scenes: Vec<Scene<'_>> =
-        installs.iter().map(|install| Scene::of_install(install, bundle, request)).collect();
-    scenes.extend((!loose.is_empty()).then(|| Scene::of_day_2(loose, cluster, request)));
-    let dump_files =
-        || bundle.loose_files.iter().filter(|file| file.objects.iter().any(|object| is_stored(&object))).collect();
-    scenes.extend(is_dump.then(|| Scene::of_dump(&dump, dump_files(), request)));
-
+/// By the likeliest release alone.
+fn judge(bundle: &Bundle, subjects: &Subjects<'_>, request: &Request<'_>) -> Option<Outcome> {
+    let (scenes, Subjects { installs, dump, .. }) = (subjects.scenes(request), subjects);
     let mut outcome = Outcome::default();
     let redacted = dump
         .sources()
@@ -139,7 +150,7 @@ pub fn check(bundle: &Bundle, request: &Request<'_>) -> Option<Outcome> {
                 outcome.ignored += 1;
                 continue;
             }
-            let text = scene.text_of(&finding.origin.file).or_else(|| text_among(&installs, &finding.origin.file));
+            let text = scene.text_of(&finding.origin.file).or_else(|| text_among(installs, &finding.origin.file));
             finding.excerpt =
                 text.and_then(|text| excerpt::excerpt(text, finding.origin.line, request.options.secrets));
             outcome.findings.push(finding);
@@ -148,7 +159,7 @@ pub fn check(bundle: &Bundle, request: &Request<'_>) -> Option<Outcome> {
     let has_install = scenes.iter().any(|scene| scene.install().is_some());
     let is_skipped = |rule: &Rule| {
         let applies = rule.description().applies;
-        request.release.is_none()
+        request.detected.is_none()
             && applies.needs_release()
             && (has_install || !applies.needs_install())
             && !request.ignored.contains(rule)

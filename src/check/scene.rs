@@ -3,19 +3,22 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 
-use super::{Request, Treat};
+use super::Request;
+use crate::cluster::Cluster;
+use crate::cluster::prediction::Prediction;
 use crate::content::redaction;
 use crate::diff;
+use crate::generate::interface::Operator;
 use crate::input::bundle::Bundle;
 use crate::input::file::File;
 use crate::input::install::{Install, InstallKind};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing, Wrapper};
-use crate::model::pool::{BUILT_IN_POOLS, Pool};
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
-use crate::render::recipe;
+use crate::model::pool::Pool;
+use crate::model::release::{Feature, Release, Version};
+use crate::render::recipe::Renderer;
 use crate::render::refusal::Refusal;
 use crate::render::source::Source;
 use crate::render::spec_fields::sees_all;
@@ -45,14 +48,23 @@ impl Member {
 pub struct Scene<'a> {
     pub mode: Mode<'a>,
     pub known_release: Option<Release>,
+    /// As the user or the cluster wrote it.
+    pub version: Option<Version>,
+    pub operator: Operator,
     pub at: Timestamp,
     pub options: diff::Options,
     pub files: Vec<&'a File>,
     /// The objects to judge.
     pub objects: Vec<Object>,
-    /// What the cluster has beside them. It is taken as sound.
+    /// What the cluster has beside them.
     pub cluster: Vec<Object>,
+    /// The cluster with the judged objects applied. For an install, as the bootstrap render reads it.
+    pub state: Cluster,
     pub pools: Vec<Pool>,
+    /// For each of `pools`.
+    pub predictions: Vec<Prediction>,
+    /// The manifests lie near an install, so they may be meant for it.
+    pub is_near_install: bool,
     /// Each MachineConfig of `objects`, ready for the merge or refused.
     pub configs: Vec<(Object, Result<Source, Vec<Refusal>>)>,
     /// `master.ign` and the like.
@@ -67,35 +79,37 @@ impl<'a> Scene<'a> {
         cluster: Vec<Object>,
         request: &Request<'_>,
     ) -> Self {
-        let release = request.release.unwrap_or(Release::NEWEST);
-        // A manifest for a built-in pool may be a patch that has no selector.
-        let is_whole =
-            |pool: &&Object| pool.spec().has("machineConfigSelector") || !BUILT_IN_POOLS.contains(&pool.name());
-        let given: Vec<Object> =
-            cluster.of_kind(Kind::Pool).chain(objects.of_kind(Kind::Pool).filter(is_whole)).cloned().collect();
-        let mut pools = Pool::all(&given, release);
-        for patch in objects.of_kind(Kind::Pool).filter(|pool| BUILT_IN_POOLS.contains(&pool.name())) {
-            let built_in = Pool::built_in(patch.name(), release).object;
-            for pool in pools.iter_mut().filter(|pool| pool.name() == patch.name()) {
-                let labels = [pool.object.labels(), built_in.labels(), patch.labels()]
-                    .into_iter()
-                    .flat_map(Tree::entries)
-                    .cloned();
-                pool.object.tree.set_at("metadata.labels", Tree::map(labels.collect::<Vec<_>>()));
+        let known_release = request.detected.map(|detected| detected.release());
+        let operator = request.detected.map_or_else(|| Release::NEWEST.into(), |detected| detected.operator());
+        let state = match mode {
+            Mode::Install(install) => {
+                let has_arbiter = install.config().is_some_and(|config| config.has("arbiter"));
+                let arbiter = has_arbiter.then(|| Pool::built_in("arbiter", operator.release).object);
+                let start =
+                    Cluster::empty(operator.clone(), Renderer::Bootstrap).with(cluster.iter().cloned().chain(arbiter));
+                start.with_stand_in_templates().apply(objects.iter().cloned())
             }
-        }
-        let has_arbiter =
-            matches!(mode, Mode::Install(install) if install.config().is_some_and(|config| config.has("arbiter")));
-        pools.extend(
-            (has_arbiter && given.named(Kind::Pool, "arbiter").is_none()).then(|| Pool::built_in("arbiter", release)),
-        );
+            Mode::Day2 => Cluster::running(cluster.clone(), operator.clone())
+                .with_stand_in_templates()
+                .apply(objects.iter().cloned()),
+            Mode::Dump => {
+                Cluster::running([&cluster[..], &objects].concat(), operator.clone()).with_stand_in_templates()
+            }
+        };
+        let pools = state.pools().to_vec();
+        let predictions = pools.par_iter().map(|pool| state.predict(pool)).collect();
         let configs = objects
             .of_kind(Kind::MachineConfig)
-            .map(|config| (config.clone(), prepare(config, request.release)))
+            .map(|config| (config.clone(), prepare(config, known_release)))
             .collect();
         Self {
             mode,
-            known_release: request.release,
+            known_release,
+            version: request.detected.map(|detected| detected.version.clone()),
+            operator,
+            state,
+            predictions,
+            is_near_install: false,
             at: request.at,
             options: request.options,
             files,
@@ -163,31 +177,31 @@ impl<'a> Scene<'a> {
         self.known_release.is_some_and(|release| !release.has(feature))
     }
 
-    /// The cluster's objects with the judged ones applied.
+    /// The cluster's objects with the judged ones applied, and with what is generated from them.
     pub fn applied(&self) -> Vec<Object> {
-        let replaced: HashSet<_> = self.objects.iter().map(Object::identity).collect();
-        self.cluster
-            .iter()
-            .filter(|object| !replaced.contains(&object.identity()))
-            .chain(&self.objects)
-            .cloned()
-            .collect()
+        self.state.objects().to_vec()
+    }
+
+    pub fn prediction(&self, pool: &Pool) -> Option<&Prediction> {
+        self.predictions.iter().find(|prediction| prediction.pool().name() == pool.name())
     }
 
     /// The sources of `pool` that the release accepts, in merge order.
     pub fn sources_of(&self, pool: &Pool) -> Vec<Member> {
+        let judged: HashSet<&str> = self.configs.iter().map(|(config, _)| config.name()).collect();
         let mut seen = HashSet::new();
+        let sources = self.prediction(pool).into_iter().flat_map(|prediction| &prediction.recipe.sources);
+        let member = |source: &Source| Member {
+            is_judged: judged.contains(source.object.name()) && source.object.standing != Standing::Generated,
+            source: source.clone(),
+        };
         // A repeated name is a finding of its own.
-        let own = self.configs.iter().filter(|(config, _)| pool.selects(config) && seen.insert(config.name()));
-        let mut members: Vec<Member> = own
-            .filter_map(|(_, source)| Some(Member { source: source.as_ref().ok()?.clone(), is_judged: true }))
-            .collect();
-        let is_replaced = |name: &str| self.configs.iter().any(|(config, _)| config.name() == name);
-        let others = self.cluster.sources().filter(|config| pool.selects(config) && !is_replaced(config.name()));
-        let accepted = others.filter_map(|config| Source::prepare(config, self.release()).ok());
-        members.extend(accepted.map(|source| Member { source, is_judged: false }));
-        recipe::sort_for_merge(&mut members, self.release(), |member| &member.source.object);
-        members
+        sources.filter(|source| seen.insert(source.object.name())).map(member).collect()
+    }
+
+    /// Whether `object` is one of those to judge, and not the cluster's.
+    pub fn judges(&self, object: &Object) -> bool {
+        self.objects.iter().any(|own| own.file == object.file && own.identity() == object.identity())
     }
 
     pub fn text_of(&self, file: &str) -> Option<&'a str> {
@@ -212,34 +226,4 @@ fn prepare(config: &Object, release: Option<Release>) -> Result<Source, Vec<Refu
 /// A release that ignores a field has not accepted what it says.
 fn is_accepted(config: &Object, release: Release) -> bool {
     !release.is_early() && sees_all(config.spec(), release) && Source::prepare(config, release).is_ok()
-}
-
-/// The loose files that stand for themselves: no part of a dump, and not just lying beside an install.
-pub fn loose_manifests(bundle: &Bundle, is_dump: bool, treat: Treat) -> Vec<&File> {
-    let is_beside_install = |file: &File| {
-        bundle
-            .installs
-            .iter()
-            .any(|install| install.assets.iter().any(|asset| asset.file.place.input == file.place.input))
-    };
-    let is_ours = |file: &File| {
-        file.objects.iter().any(|object| object.kind != Kind::Other && object.standing != Standing::BareIgnition)
-    };
-    let is_dumped = |file: &File| {
-        file.objects
-            .iter()
-            .any(|object| object.standing == Standing::HostCopy || is_dump && object.standing == Standing::Stored)
-    };
-    let is_bare_ignition = |file: &File| {
-        file.manifest
-            .as_ref()
-            .is_some_and(|manifest| manifest.trees().any(|tree| tree.has("ignition") && !tree.has("variant")))
-    };
-    let is_manifest = |file: &&File| match file.place.is_named() {
-        _ if is_dumped(file) || is_bare_ignition(file) => false,
-        true => true,
-        false if is_beside_install(file) => is_ours(file) && treat == Treat::Day2,
-        false => file.place.has_manifest_extension() || is_ours(file) || !file.problems.is_empty(),
-    };
-    bundle.loose_files.iter().filter(is_manifest).collect()
 }

@@ -1,62 +1,36 @@
-//! The two renders, made with the real renderer from the manifests as each side reads them.
+//! The two renders of an install, from the manifests as each renderer reads them.
 
+use super::scene::Scene;
+use crate::cluster::Cluster;
 use crate::diff::change::Change;
 use crate::diff::side::Side;
 use crate::diff::{self, attribute};
-use crate::generate::registries;
-use crate::model::kind::Kind;
-use crate::model::names::{self, ROLE_LABEL};
-use crate::model::object::{Object, Objects};
-use crate::model::pool::Pool;
-use crate::model::release::Release;
-use crate::model::tree::Tree;
-use crate::render::provenance::Provenance;
-use crate::render::recipe::{Recipe, Rendered, Renderer};
-use crate::render::source::Source;
-
-use super::scene::Scene;
-
-/// `None` if the release refuses the pool as a whole. A config that it refuses is a finding, and is left out here.
-pub fn render(
-    objects: &[Object],
-    superseded: &[Object],
-    pool: &Pool,
-    release: Release,
-    renderer: Renderer,
-) -> Option<(Recipe, Rendered)> {
-    let is_usable =
-        |object: &&Object| !object.is_source() || pool.selects(object) && Source::prepare(object, release).is_ok();
-    let mut objects: Vec<Object> = objects.iter().filter(is_usable).cloned().collect();
-    // An empty config stands in for the operator's templates, which are the same on both sides and come first.
-    let role = if names::boots_from_bootstrap(pool.name()) { pool.name() } else { "worker" };
-    if objects.named(Kind::MachineConfig, &format!("00-{role}")).is_none() {
-        let mut base = Object::made(Kind::MachineConfig, &format!("00-{role}"), Tree::default(), "(templates)");
-        base.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, role.into())]));
-        base.tree.set_at("spec.config.ignition.version", release.written_spec().as_str());
-        objects.push(base);
-    }
-    registries::regenerate(&mut objects, superseded, pool, release, renderer).ok()?;
-    let recipe = Recipe::gather(&objects, pool, release, renderer).ok()?;
-    recipe.render().ok().map(|rendered| (recipe, rendered))
-}
+use crate::model::names;
+use crate::model::object::Object;
+use crate::render::recipe::Renderer;
 
 /// From the bootstrap render to the cluster's, for the pools that boot from the former. `None` if it cannot be told.
+/// A config that the release refuses is a finding of its own, and is left out here.
 pub fn predict(scene: &Scene<'_>, at_bootstrap: &[Object], in_cluster: &[Object]) -> Option<Vec<Change>> {
-    let release = scene.known_release?;
-    let mut changes = Vec::new();
+    scene.known_release?;
+    let read = |manifests: &[Object], renderer| {
+        let pools = scene.pools.iter().map(|pool| pool.object.clone());
+        let start = Cluster::empty(scene.operator.clone(), renderer).with(pools).with_stand_in_templates();
+        start.apply(manifests.iter().cloned())
+    };
+    let (bootstrap, cluster) = (read(at_bootstrap, Renderer::Bootstrap), read(in_cluster, Renderer::Cluster));
+    if !bootstrap.generated().refused.is_empty() {
+        return None;
+    }
     for pool in scene.pools.iter().filter(|pool| names::boots_from_bootstrap(pool.name())) {
-        let (recipe, bootstrap) = render(at_bootstrap, &[], pool, release, Renderer::Bootstrap)?;
-        let (_, cluster) = render(in_cluster, &[], pool, release, Renderer::Cluster)?;
-        if bootstrap.name != cluster.name && changes.is_empty() {
-            let [old, new] = [&bootstrap, &cluster].map(|rendered| Side::computed(&rendered.name, &rendered.spec));
-            changes = diff::compare(&old, &new, scene.options).changes;
-            attribute::attribute(
-                &mut changes,
-                &Provenance::of_prepared(&recipe.sources, release),
-                &old.spec,
-                &old.spec,
-            );
+        let (first, second) = (bootstrap.predict(pool), cluster.predict(pool));
+        let [old, new] = [first.without_refused()?, second.without_refused()?];
+        if old.name != new.name {
+            let [old, new] = [old, new].map(|rendered| Side::computed(&rendered.name, &rendered.spec));
+            let mut changes = diff::compare(&old, &new, scene.options).changes;
+            attribute::attribute(&mut changes, &first.provenance(), &old.spec, &old.spec);
+            return Some(changes);
         }
     }
-    Some(changes)
+    Some(Vec::new())
 }

@@ -9,7 +9,7 @@ use super::session::Session;
 use super::shared::Format;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::{Request, Treat, check};
-use crate::cluster::release::Detected;
+use crate::cluster::evidence;
 use crate::input::Input;
 use crate::input::file::PASTE_NOTE;
 use crate::report::views::check::page;
@@ -94,26 +94,29 @@ impl Args {
         if let Some(mixed) = cluster.iter().chain([&bundle]).find_map(|bundle| bundle.mixed_clusters.as_ref()) {
             bail!("{mixed}; pass one cluster at a time");
         }
+        let threshold = match self.fail_on {
+            Threshold::Error => Severity::Error,
+            Threshold::Warning => Severity::Warning,
+            Threshold::Note => Severity::Note,
+        };
+        let narrowed =
+            detected.as_ref().map(|detected| evidence::narrowed(cluster.as_ref().unwrap_or(&bundle), detected));
         let request = Request {
-            release: detected.as_ref().map(Detected::release),
+            detected: narrowed.as_ref(),
+            threshold,
             treat: self.treat.map_or(Treat::AsRecognised, |treat| match treat {
                 As::Install => Treat::Install,
                 As::Agent => Treat::Agent,
                 As::Day2 => Treat::Day2,
             }),
             at: self.at.unwrap_or_else(Timestamp::now),
-            against: cluster.as_ref(),
+            against: cluster.as_ref().map(|cluster| cluster.objects.as_slice()),
             ignored: &self.ignore,
             options: session.diff_options(),
         };
         let outcome = check(&bundle, &request);
         session.add_problems(outcome.as_ref().map_or(&bundle.problems, |outcome| &outcome.problems));
         let outcome = outcome.context("no manifests found, so nothing was checked")?;
-        let threshold = match self.fail_on {
-            Threshold::Error => Severity::Error,
-            Threshold::Warning => Severity::Warning,
-            Threshold::Note => Severity::Note,
-        };
         match format {
             Format::Sarif => session.write(sarif::write(&outcome, session.secrets).as_bytes()),
             Format::Junit => session.write(junit::write(&outcome, threshold, session.secrets).as_bytes()),

@@ -6,8 +6,10 @@ use clap::ValueEnum;
 use super::exit::Exit;
 use super::session::Session;
 use super::shared::Format;
+use crate::cluster::evidence;
 use crate::content::json;
 use crate::inspect::preview::{self, PreviewError};
+use crate::model::tree::Tree;
 use crate::render::recipe::Renderer;
 use crate::render::{emit, name};
 
@@ -35,6 +37,9 @@ pub struct Args {
     /// Print the text that is hashed, after the salt, to give the name
     #[arg(long)]
     preimage: bool,
+    /// Print the pool's source configs, generated ones included, as a List
+    #[arg(long, conflicts_with = "preimage")]
+    sources: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -52,16 +57,20 @@ impl Args {
         let renderer = match self.renderer {
             Some(As::Bootstrap) => Renderer::Bootstrap,
             Some(As::Cluster) => Renderer::Cluster,
-            None => preview::default_renderer(&bundle),
+            None => evidence::default_renderer(&bundle),
         };
         let preview = match preview::preview(&bundle, &self.pool, renderer, &detected) {
             Err(refusal @ PreviewError::Refused(..)) => {
                 session.say("refused", &refusal.to_string());
                 return Ok(Exit::Found);
             }
+            Err(redacted @ PreviewError::Redacted(..)) => {
+                session.warn(&redacted.to_string());
+                return Ok(Exit::Unsure);
+            }
             outcome => outcome?,
         };
-        preview.warnings.iter().for_each(|warning| session.warn(warning));
+        preview.warnings.iter().chain(&preview.doubts).for_each(|warning| session.warn(warning));
         let renderer = if renderer == Renderer::Bootstrap { "the bootstrap host" } else { "the cluster" };
         session.say(
             "rendered",
@@ -70,12 +79,18 @@ impl Args {
                 preview.rendered.name, preview.release, detected.from
             ),
         );
+        let object = if self.sources {
+            let items = Tree::list(preview.sources.into_iter().map(|source| source.tree));
+            Tree::map([("apiVersion", "v1".into()), ("kind", "List".into()), ("items", items)])
+        } else {
+            preview.object
+        };
         let text = match format {
             _ if self.preimage => name::preimage(&preview.rendered.spec, preview.release)?,
-            Format::Json => json::pretty(&preview.object),
-            _ => emit::manifest(&preview.object),
+            Format::Json => json::pretty(&object),
+            _ => emit::manifest(&object),
         };
         session.write(text.as_bytes())?;
-        Ok(Exit::of(false, preview.is_from_redacted))
+        Ok(Exit::of(false, !preview.doubts.is_empty()))
     }
 }

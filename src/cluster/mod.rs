@@ -1,5 +1,11 @@
-//! A cluster's state, its release, and its pools with their nodes.
+//! A cluster's state, and the one place that predicts a pool's render.
 
+pub mod evidence;
 pub mod membership;
+mod patch;
 pub mod pools;
+pub mod prediction;
 pub mod release;
+mod state;
+
+pub use state::Cluster;

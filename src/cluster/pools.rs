@@ -12,8 +12,22 @@ use crate::render::recipe;
 #[error("no pool {0} among the inputs, which have {1}; add its MachineConfigPool")]
 pub struct NoPool(String, String);
 
+/// The pools among `objects`, and the operator's own that they lack.
+pub fn all(objects: &[Object], release: Release) -> Vec<Pool> {
+    let mut pools = Pool::all(objects, release);
+    let topology =
+        objects.named(Kind::Infrastructure, "cluster").map(|object| object.status().get("controlPlaneTopology").text());
+    if topology == Some("HighlyAvailableArbiter") && objects.named(Kind::Pool, "arbiter").is_none() {
+        pools.push(Pool::built_in("arbiter", release));
+    }
+    pools
+}
+
 pub fn find(objects: &[Object], name: &str, release: Release) -> Result<Pool, NoPool> {
-    let pools = Pool::all(objects, release);
+    among(&all(objects, release), name, release)
+}
+
+pub fn among(pools: &[Pool], name: &str, release: Release) -> Result<Pool, NoPool> {
     match pools.iter().find(|pool| pool.name() == name) {
         Some(pool) => Ok(pool.clone()),
         None if name == "arbiter" => Ok(Pool::built_in(name, release)),

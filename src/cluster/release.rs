@@ -1,5 +1,6 @@
 //! Which release the inputs belong to.
 
+use crate::generate::interface::Operator;
 use crate::input::bundle::Bundle;
 use crate::input::install::Install;
 use crate::model::kind::Kind;
@@ -42,6 +43,21 @@ impl Detected {
 
     pub fn candidates(&self) -> impl Iterator<Item = Release> + '_ {
         std::iter::once(self.release()).chain(self.alternatives.iter().copied())
+    }
+
+    /// The operator of each release that fits, the likeliest first.
+    pub fn operators(&self) -> impl Iterator<Item = Operator> + '_ {
+        self.candidates().map(|release| Operator { release, ..self.operator() })
+    }
+
+    pub fn operator(&self) -> Operator {
+        Operator { release: self.release(), version: Some(self.version.text.clone()) }
+    }
+
+    /// With only these of the candidates, the first as the likeliest.
+    pub fn limited_to(&self, mut releases: impl Iterator<Item = Release>) -> Self {
+        let version = Version { release: releases.next().unwrap_or(self.release()), ..self.version.clone() };
+        Self { version, alternatives: releases.collect(), ..self.clone() }
     }
 
     pub fn warning(&self) -> Option<String> {

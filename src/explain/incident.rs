@@ -73,7 +73,9 @@ pub fn investigate(bundle: &Bundle, missing: &Missing, request: Request<'_>) -> 
     let mut renders = history::renders_in_order(bundle, &missing.pool);
     renders.retain(|render| render.name() != missing.name);
     // What a node once was served says nothing of the cluster, unless it is all there is beside the lost render.
-    if renders.iter().any(|render| render.standing != Standing::HostCopy) || proof.is_none() && bundle.has_dump() {
+    if renders.iter().any(|render| render.standing != Standing::HostCopy)
+        || proof.is_none() && crate::cluster::evidence::is_dump(bundle)
+    {
         renders.retain(|render| render.standing != Standing::HostCopy);
     }
     let pool = pools::find(&bundle.objects, &missing.pool, release).ok();

@@ -5,6 +5,7 @@ use super::missing::Missing;
 use super::search::edits::Clues;
 use super::search::start::Start;
 use super::search::{self, Budget, Outcome};
+use crate::cluster::Cluster;
 use crate::cluster::pools;
 use crate::cluster::release::Detected;
 use crate::content::redaction;
@@ -16,7 +17,6 @@ use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::render::identify::{Naming, Verdict, identify};
 use crate::render::name::{hash_alike, hashed_fields};
-use crate::render::recipe::{Recipe, Renderer};
 
 /// Each further start multiplies the candidates, and the nearest few are the only likely ones.
 const MOST_STARTS: usize = 12;
@@ -121,12 +121,11 @@ impl Rebuild<'_> {
             );
         }
         // The sources as they are now may give a render that the dump lacks.
-        let recipe = Recipe::gather(objects, &pool, release, Renderer::Cluster)
-            .ok()
-            .filter(|_| self.detected.is_some() && excuse.is_none());
-        if let Some(rendered) = recipe
-            .and_then(|recipe| recipe.render().ok())
-            .filter(|rendered| self.renders.iter().all(|render| render.name() != rendered.name))
+        let prediction = Cluster::running(objects.clone(), release.into()).predict(&pool);
+        if let Ok(rendered) = prediction.render().cloned()
+            && self.detected.is_some()
+            && excuse.is_none()
+            && self.renders.iter().all(|render| render.name() != rendered.name)
         {
             let render =
                 Object::made(Kind::MachineConfig, "the merge of the pool's sources", rendered.spec.clone(), "");

@@ -100,7 +100,7 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
             let outcomes = [kubelet::from_scratch(inputs), runtime::from_scratch(inputs)];
             let refused: BTreeSet<String> = (outcomes.iter().flat_map(|outcome| &outcome.obstacles))
                 .map(|obstacle| match obstacle {
-                    Obstacle::Refused(refusal) => refusal.object.replace(' ', "/"),
+                    Obstacle::Refused(refusal) => refusal.object.title().replace(' ', "/"),
                     Obstacle::Lacking(lack) => panic!("{}: {lack}", case.display()),
                 })
                 .collect();

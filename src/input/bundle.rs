@@ -95,14 +95,6 @@ impl Bundle {
         }
     }
 
-    /// Whether the inputs hold objects that an API server stored.
-    pub fn has_dump(&self) -> bool {
-        self.objects.iter().any(|object| {
-            object.standing == Standing::Stored
-                && matches!(object.kind, Kind::MachineConfig | Kind::Pool | Kind::ControllerConfig)
-        })
-    }
-
     /// Every MachineConfig outside an install, the cluster's first.
     pub fn configs(&self) -> impl Iterator<Item = &Object> + Clone {
         self.objects.of_kind(Kind::MachineConfig).chain(self.copies.of_kind(Kind::MachineConfig))

@@ -6,4 +6,5 @@ pub mod history;
 pub mod listing;
 pub mod lookup;
 pub mod preview;
+pub mod transition;
 pub mod verify;

@@ -60,6 +60,12 @@ pub fn is_generated_at_startup(name: &str) -> bool {
         || name.starts_with("50-") && name.ends_with("-auto-sizing-disabled")
 }
 
+/// Whether the operator writes a config of this name, or deletes it for want of an object behind it.
+pub fn is_reserved_for_generators(name: &str) -> bool {
+    ["generated-kubelet", "generated-containerruntime"].iter().any(|part| name.contains(part))
+        || name.contains("-generated-") && is_generated_at_startup(name)
+}
+
 /// Up to 4.5 generated names hold the pool's UID, which is empty at bootstrap: `99-master-<uid>-registries` is
 /// `99-master--registries` there.
 pub fn without_pool_uid(name: &str) -> Option<String> {

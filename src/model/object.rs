@@ -10,7 +10,7 @@ use super::names::{self, RenderName};
 use super::tree::Tree;
 
 /// A place in the input. `file` reads `archive.tar.gz!/inner/path` inside an archive.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Origin {
     pub file: Arc<str>,
     /// From 1, or 0 for the file as a whole.
@@ -164,6 +164,19 @@ impl Object {
         self.standing == Standing::Generated
             || !self.tree.at("metadata.ownerReferences").items().is_empty()
             || annotations.iter().any(|(key, _)| key.ends_with("/generated-by-controller-version"))
+    }
+
+    /// The kinds and names of the objects from which it was generated.
+    pub fn owners(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.tree
+            .at("metadata.ownerReferences")
+            .items()
+            .iter()
+            .map(|owner| (owner.get("kind").text(), owner.get("name").text()))
+    }
+
+    pub fn is_owned_by(&self, owner: &Self) -> bool {
+        self.owners().any(|named| named == (owner.kind_name(), owner.name()))
     }
 
     /// What makes two objects the same one to the API server.

@@ -1,6 +1,7 @@
 //! The OS images that a render has unless a source overrides them.
 
 use super::refusal::{Fault, Ground, Refusal};
+use super::source::Source;
 use super::spec_fields::{EXTENSIONS_IMAGE, OS_IMAGE};
 use crate::content::{payload, toml};
 use crate::model::ignition::Ignition;
@@ -31,8 +32,12 @@ impl OsImages {
     /// From the OSImageStream or the ControllerConfig; `None` if neither is at hand.
     pub fn of_cluster(objects: &[Object], pool: &Pool, release: Release) -> Result<Option<Self>, Box<Refusal>> {
         let version = if release.has(Feature::OS_IMAGE_STREAM_V1) { "/v1" } else { "/v1alpha1" };
-        let mut streams = objects.of_kind(Kind::OsImageStream).filter(|_| release.has(Feature::OS_IMAGE_STREAMS));
-        if let Some(streams) = streams.rfind(|object| object.tree.get("apiVersion").text().ends_with(version)) {
+        // A manifest has no status yet, and so no images.
+        let is_usable =
+            |object: &&Object| object.tree.get("apiVersion").text().ends_with(version) && !object.status().is_hollow();
+        if release.has(Feature::OS_IMAGE_STREAMS)
+            && let Some(streams) = objects.of_kind(Kind::OsImageStream).rfind(is_usable)
+        {
             return Self::of_stream(streams, objects, pool, release).map(Some);
         }
         Ok(objects.last_of(Kind::ControllerConfig).map(|config| {
@@ -42,10 +47,9 @@ impl OsImages {
     }
 
     fn of_stream(streams: &Object, objects: &[Object], pool: &Pool, release: Release) -> Result<Self, Box<Refusal>> {
-        let inherits = release.has(Feature::OS_IMAGE_STREAM_INHERITANCE) && !OPERATORS_POOLS.contains(&pool.name());
-        let worker = objects.named(Kind::Pool, "worker").filter(|_| inherits);
-        let chooser = [Some(&pool.object), worker].into_iter().flatten().find(|pool| named_stream(pool).is_some());
-        let (chooser, route) = chooser.map_or((streams, "status.defaultStream"), |pool| (pool, STREAM_NAME));
+        let default =
+            if streams.spec().get("defaultStream").is_zero() { "status.defaultStream" } else { "spec.defaultStream" };
+        let (chooser, route) = chooser(objects, pool, release).map_or((streams, default), |pool| (pool, STREAM_NAME));
         let name = chooser.tree.at(route);
         match streams.status().get("availableStreams").items().iter().find(|entry| entry.get("name") == name) {
             Some(entry) => Ok(Self {
@@ -57,29 +61,47 @@ impl OsImages {
         }
     }
 
+    /// For an install, whose streams the bootstrap host looks up in the release image: only the name is known.
+    pub fn assume_default_stream(&mut self, objects: &[Object], pool: &Pool, release: Release) {
+        if self.stream.is_some() || !release.has(Feature::REFUSES_RUNC_ON_NEW_STREAMS) {
+            return;
+        }
+        let wished =
+            objects.last_of(Kind::OsImageStream).and_then(|streams| streams.spec().get("defaultStream").non_empty());
+        let built_in = if release.has(Feature::DEFAULTS_TO_RHEL_10) { "rhel-10" } else { "rhel-9" };
+        let chosen = chooser(objects, pool, release).and_then(named_stream);
+        self.stream = Some(chosen.or(wished).unwrap_or(built_in).to_owned());
+    }
+
     /// The rules that tie a rendered spec to its stream.
-    pub fn check(&self, spec: &Tree, pool: &Pool, release: Release) -> Result<(), Box<Refusal>> {
+    pub fn check(&self, spec: &Tree, sources: &[Source], pool: &Pool, release: Release) -> Result<(), Box<Refusal>> {
         let is_overridden = spec.get(OS_IMAGE).text() != self.os;
         if is_overridden && named_stream(&pool.object).is_some() && release.has(Feature::OS_IMAGE_STREAM_INHERITANCE) {
-            return Err(refuse(
-                &pool.object,
-                STREAM_NAME,
-                "a pool that names a stream may not have its osImageURL overridden".into(),
-            ));
+            let rule = "a pool that names a stream may not have its osImageURL overridden";
+            return Err(refuse(&pool.object, STREAM_NAME, rule.into()));
         }
-        match self.stream.as_deref() {
-            Some(stream @ ("rhel-10" | "centos-10"))
-                if !is_overridden && release.has(Feature::REFUSES_RUNC_ON_NEW_STREAMS) && defaults_to_runc(spec) =>
-            {
-                Err(refuse(
-                    &pool.object,
-                    STREAM_NAME,
-                    format!("the stream {stream} has no runc, which a CRI-O drop-in selects"),
-                ))
-            }
-            _ => Ok(()),
+        if let Some(stream @ ("rhel-10" | "centos-10")) = self.stream.as_deref()
+            && !is_overridden
+            && release.has(Feature::REFUSES_RUNC_ON_NEW_STREAMS)
+            && let Some(path) = runc_dropin(spec)
+            && let Some((source, file)) =
+                sources.iter().rev().find_map(|source| Some((source, Ignition::of_spec(source.spec()).file(path)?)))
+        {
+            let rule = format!("it selects runc, and pool {} is on the stream {stream}, which has none", pool.name());
+            let field = format!("spec.config.storage.files[{path}]");
+            return Err(Box::new(Fault::new(Ground::OsImageStream, field, file.0.line, rule).of(&source.object)));
         }
+        Ok(())
     }
+}
+
+/// The pool whose choice of a stream counts for `pool`, if one has chosen.
+fn chooser<'a>(objects: &'a [Object], pool: &'a Pool, release: Release) -> Option<&'a Object> {
+    if named_stream(&pool.object).is_some() {
+        return Some(&pool.object);
+    }
+    let inherits = release.has(Feature::OS_IMAGE_STREAM_INHERITANCE) && !OPERATORS_POOLS.contains(&pool.name());
+    objects.named(Kind::Pool, "worker").filter(|worker| inherits && named_stream(worker).is_some())
 }
 
 const STREAM_NAME: &str = "spec.osImageStream.name";
@@ -92,11 +114,12 @@ fn refuse(object: &Object, route: &str, rule: String) -> Box<Refusal> {
     Box::new(Fault::new(Ground::OsImageStream, route, object.tree.line_at(route), rule).of(object))
 }
 
-fn defaults_to_runc(spec: &Tree) -> bool {
+/// The CRI-O drop-in that has the last word on the default runtime, if that word is runc.
+fn runc_dropin(spec: &Tree) -> Option<&str> {
     let dropins = Ignition::of_spec(spec).files().filter(|file| paths::is_below(file.path(), "/etc/crio/crio.conf.d"));
     let runtimes = dropins.filter_map(|file| {
         let settings = toml::parse(&payload::text_of(file)?).ok()?;
         Some((file.path(), settings.at("crio.runtime.default_runtime").non_empty()? == "runc"))
     });
-    runtimes.max().is_some_and(|(_, is_runc)| is_runc)
+    runtimes.max().filter(|(_, is_runc)| *is_runc).map(|(path, _)| path)
 }

@@ -33,6 +33,8 @@ pub struct Recipe {
     pub images: OsImages,
     /// The render that lent its images, for want of a ControllerConfig.
     pub images_from: Option<String>,
+    /// Why the pool does not render. The sources that it refuses are left out of `sources`.
+    pub refusals: Vec<Refusal>,
 }
 
 #[derive(Clone, Debug)]
@@ -55,53 +57,73 @@ pub fn selected<'a>(objects: &'a [Object], pool: &Pool, release: Release) -> Vec
     sources
 }
 
-/// A config as the API server would store it.
-fn as_stored(config: &Object, release: Release) -> Result<Object, Box<Refusal>> {
+/// A config as `renderer` gets it, ready for the merge.
+fn prepared(config: &Object, release: Release, renderer: Renderer) -> Result<Source, Vec<Refusal>> {
+    if release.has(Feature::WORKER_CONFIGS_FIRST) && config.labels().is_null() {
+        return Err(vec![
+            Fault::new(Ground::Labels, "metadata.labels", 0, "a selected config needs labels").of(config),
+        ]);
+    }
+    if renderer == Renderer::Bootstrap {
+        return Source::prepare(config, release);
+    }
     if let Some(fault) = prune::rejection(config.spec(), release) {
-        return Err(Box::new(fault.of(config)));
+        return Err(vec![fault.of(config)]);
     }
     let mut stored = config.clone();
     stored.tree.find_mut("spec").map(|spec| prune::prune(spec, release));
-    Ok(stored)
+    Source::prepare(&stored, release)
 }
 
 impl Recipe {
-    pub fn gather(objects: &[Object], pool: &Pool, release: Release, renderer: Renderer) -> Result<Self, Box<Refusal>> {
-        objects.sources().try_for_each(|config| source::check_types(config, release))?;
+    pub fn gather(objects: &[Object], pool: &Pool, release: Release, renderer: Renderer) -> Self {
+        let selected = selected(objects, pool, release);
+        let mut refusals = Vec::new();
         let refuse_selector = |rule: String| {
-            Box::new(
-                Fault::new(Ground::Selector, "spec.machineConfigSelector", pool.selector_origin().line, rule)
-                    .of(&pool.object),
-            )
+            Fault::new(Ground::Selector, "spec.machineConfigSelector", pool.selector_origin().line, rule)
+                .of(&pool.object)
         };
-        pool.selector().map_err(refuse_selector)?;
-        let (mut sources, mut seen) = (Vec::new(), HashSet::new());
-        for config in selected(objects, pool, release) {
-            if release.has(Feature::WORKER_CONFIGS_FIRST) && config.labels().is_null() {
-                return Err(Box::new(
-                    Fault::new(Ground::Labels, "metadata.labels", 0, "a selected config needs labels").of(config),
-                ));
+        match pool.selector() {
+            Err(rule) => refusals.push(refuse_selector(rule)),
+            Ok(selector) => {
+                // Every config is decoded before any is selected.
+                let others = objects.sources().filter(|config| !selector.matches(config.labels()));
+                refusals.extend(others.filter_map(|config| source::check_types(config, release).err()).map(|one| *one));
+                if selected.is_empty() {
+                    refusals.push(refuse_selector("selects no MachineConfig".to_owned()));
+                }
             }
-            let config = match renderer {
-                Renderer::Bootstrap => config.clone(),
-                Renderer::Cluster if seen.insert(config.name()) => as_stored(config, release)?,
-                Renderer::Cluster => continue,
-            };
-            sources.push(Source::prepare(&config, release).map_err(|mut refusals| Box::new(refusals.remove(0)))?);
         }
-        if sources.is_empty() {
-            return Err(refuse_selector("selects no MachineConfig".to_owned()));
+        let (mut sources, mut seen) = (Vec::new(), HashSet::new());
+        for config in selected {
+            if renderer == Renderer::Bootstrap || seen.insert(config.name()) {
+                match prepared(config, release, renderer) {
+                    Ok(source) => sources.push(source),
+                    Err(more) => refusals.extend(more),
+                }
+            }
         }
-        let (images, images_from) = match (OsImages::of_cluster(objects, pool, release)?, lender(objects, pool)) {
+        let of_cluster = OsImages::of_cluster(objects, pool, release).unwrap_or_else(|refusal| {
+            refusals.push(*refusal);
+            None
+        });
+        let (images, images_from) = match (of_cluster, lender(objects, pool)) {
             (None, Some(render)) => (OsImages::of_render(render.spec()), Some(render.name().to_owned())),
             (images, _) => (images.unwrap_or_default(), None),
         };
-        Ok(Self { release, pool: pool.clone(), sources, images, images_from })
+        Self { release, pool: pool.clone(), sources, images, images_from, refusals }
     }
 
+    /// The render, or the first refusal.
+    #[cfg(test)]
     pub fn render(&self) -> Result<Rendered, Box<Refusal>> {
+        self.refusals.first().map_or_else(|| self.merge(), |refusal| Err(Box::new(refusal.clone())))
+    }
+
+    /// The render of the sources that were accepted.
+    pub fn merge(&self) -> Result<Rendered, Box<Refusal>> {
         let spec = combine(&self.sources.iter().collect::<Vec<_>>(), &self.images, self.release)?;
-        self.images.check(&spec, &self.pool, self.release)?;
+        self.images.check(&spec, &self.sources, &self.pool, self.release)?;
         let hash = name::hash(&spec, self.release).map_err(|error| {
             let is_culprit = |source: &&Source| name::hash(source.spec(), self.release).is_err();
             let culprit = self.sources.iter().rfind(is_culprit).map_or(&self.pool.object, |source| &source.object);

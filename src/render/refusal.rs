@@ -54,19 +54,27 @@ impl Fault {
     }
 
     pub fn of(self, object: &Object) -> Refusal {
-        Refusal { object: object.title(), origin: object.origin_on(self.line), fault: self }
+        Refusal { origin: object.origin_on(self.line), object: object.clone(), fault: self }
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub struct Refusal {
-    pub object: String,
+    pub object: Object,
     pub origin: Origin,
     pub fault: Fault,
 }
 
+impl PartialEq for Refusal {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.origin, self.object.identity(), &self.fault) == (&other.origin, other.object.identity(), &other.fault)
+    }
+}
+
+impl Eq for Refusal {}
+
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}: {}: {}", self.origin, self.object, self.fault.field, self.fault.rule)
+        write!(f, "{}: {}: {}: {}", self.origin, self.object.title(), self.fault.field, self.fault.rule)
     }
 }

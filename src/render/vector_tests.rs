@@ -31,8 +31,7 @@ fn every_case_gives_the_operators_name_or_refusal_in_every_release() {
             let [release, pool, expected, hint] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
             let release = Release::named(release);
             let pool = Pool::all(&objects, release).into_iter().find(|candidate| candidate.name() == pool).unwrap();
-            let outcome =
-                Recipe::gather(&objects, &pool, release, Renderer::Bootstrap).and_then(|recipe| recipe.render());
+            let outcome = Recipe::gather(&objects, &pool, release, Renderer::Bootstrap).render();
             if outcome.as_ref().map_or("error", |rendered| &rendered.name) != expected {
                 let got = outcome.map_or_else(|refusal| refusal.to_string(), |rendered| rendered.name);
                 wrong.push(format!(

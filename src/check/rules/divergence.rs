@@ -66,7 +66,8 @@ fn later_documents(scene: &Scene<'_>, install: &Install, overall: Option<&[Chang
         let Some(second) = later.first() else { continue };
         let changes =
             predict(scene, &objects, &objects[..1]).filter(|_| overall.is_none_or(|overall| !overall.is_empty()));
-        let is_simulated = |object: &Object| object.is_source() || object.kind.feeds_registries();
+        let is_simulated =
+            |object: &Object| scene.state.generated().gaps.iter().all(|gap| gap.object.identity() != object.identity());
         let was_simulated = changes.is_some() || overall.is_some();
         let is_fatal = changes.as_ref().is_some_and(|changes| !changes.is_empty())
             || later.iter().any(|object| affects_masters(scene, object) && !(was_simulated && is_simulated(object)));

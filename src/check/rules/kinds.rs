@@ -1,9 +1,8 @@
-//! Kinds that are misspelt, that the release lacks, or whose effect cannot be simulated.
+//! Kinds that are misspelt, or that the release lacks.
 
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
-use crate::inspect::preview::is_unsimulated;
 use crate::model::kind::{API_KINDS, ApiKind, Kind, MACHINE_CONFIG_GROUP, split_api_version};
 use crate::model::object::{Object, Objects, Wrapper};
 use crate::model::release::Feature;
@@ -15,16 +14,6 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     for object in scene.objects.iter().filter(|_| !matches!(scene.mode, Mode::Dump)) {
         if let Some((route, message)) = misspelling(object).or_else(|| absence(scene, object)) {
             findings.at(Rule::UnknownKind, object, route, message).covers("kind");
-        } else if is_unsimulated(object.kind)
-            || matches!(object.kind, Kind::FeatureGate | Kind::NodeConfig | Kind::ApiServer | Kind::MachineOsConfig)
-                && !object.spec().is_hollow()
-        {
-            findings.at(
-                Rule::NotSimulated,
-                object,
-                "kind",
-                format!("what the operators generate from this {} is not simulated", object.kind_name()),
-            );
         }
     }
 }
@@ -50,8 +39,13 @@ fn misspelling(object: &Object) -> Option<(&'static str, String)> {
         let is_near_group =
             !api.group.is_empty() && distance(api.group, if group.is_empty() { api_version } else { group }) <= 2;
         let has_foreign_group = !is_near_group && !group.is_empty() && !group.contains("openshift");
-        (is_near_group || is_distinctive && !has_foreign_group)
-            && distance(api.name, kind) <= if is_distinctive { 2 } else { 1 }
+        if api.name == kind {
+            return api.group == group || is_near_group || is_distinctive && !has_foreign_group;
+        }
+        // Elsewhere a kind that we lack may well exist, unless it is but a slip away from one that only we have.
+        let is_known_in_full = distance(MACHINE_CONFIG_GROUP, group) <= 2 || api.group == group && is_distinctive;
+        is_known_in_full && is_distinctive && distance(api.name, kind) <= 2
+            || api.group == group && api.name.eq_ignore_ascii_case(kind)
     };
     let is_real = group == MACHINE_CONFIG_GROUP && OTHER_OPERATOR_KINDS.contains(&kind);
     match API_KINDS.iter().filter(is_meant).min_by_key(|api| distance(api.name, kind)) {

@@ -6,19 +6,14 @@ use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Member, Mode, Scene};
 use crate::content::payload;
-use crate::generate::registries::{Feeds, Generator};
 use crate::model::ignition::{File, Ignition, Unit};
-use crate::model::names;
-use crate::model::object::Object;
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::pool::Pool;
 use crate::model::release::Feature;
 use crate::model::tree::Tree;
 use crate::model::words::{distinct, listed};
-use crate::render::combine::combine;
-use crate::render::images::OsImages;
-use crate::render::recipe::Renderer;
-use crate::render::source::Source;
 use crate::render::spec_fields;
 
 /// The largest object that etcd stores.
@@ -49,15 +44,12 @@ struct Set<'a, T> {
 }
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    let applied = scene.applied();
-    for pool in &scene.pools {
+    for (pool, prediction) in scene.pools.iter().zip(&scene.predictions) {
         let members = scene.sources_of(pool);
         overrides(scene, &members, findings);
         arguments(scene, pool, &members, findings);
-        let sources: Vec<&Source> = members.iter().map(|member| &member.source).collect();
-        match combine(&sources, &OsImages::default(), scene.release()) {
-            Ok(spec) => size(scene, &applied, pool, &members, &spec, findings),
-            Err(refusal) => findings.refusal(&refusal, &scene.objects),
+        if let Some(rendered) = prediction.without_refused() {
+            size(scene, pool, &members, &rendered.spec, findings);
         }
     }
 }
@@ -205,23 +197,15 @@ fn arguments(scene: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut 
     }
 }
 
-fn size(scene: &Scene<'_>, applied: &[Object], pool: &Pool, members: &[Member], spec: &Tree, findings: &mut Findings) {
-    let has = |test: &dyn Fn(&str) -> bool| members.iter().any(|member| test(member.name()));
-    let templates = if has(&|name| ["00-master", "00-worker"].contains(&name)) { 0 } else { TEMPLATE_BYTES };
-    let generator = Generator::new(applied, pool.name(), scene.release());
-    let generated = generator
-        .files(&Feeds::of(applied, scene.release(), Renderer::Cluster))
-        .map_or(0, |files| generator.spec(&files).to_json().len());
-    let existing = members
-        .iter()
-        .find(|member| names::is_generated_registries(member.name()))
-        .map_or(0, |member| member.source.spec().to_json().len());
-    let bundle = applied
-        .iter()
-        .find(|object| object.name() == "user-ca-bundle")
-        .filter(|_| templates > 0)
-        .map_or(0, |bundle| bundle.tree.get("data").to_json().len());
-    let total = spec.to_json().len() + templates + bundle + generated.saturating_sub(existing);
+fn size(scene: &Scene<'_>, pool: &Pool, members: &[Member], spec: &Tree, findings: &mut Findings) {
+    let is_stock = |member: &Member| {
+        member.source.object.is_template() && Ignition::of_spec(member.source.spec()).files().next().is_some()
+    };
+    let mut total = spec.to_json().len();
+    if !members.iter().any(is_stock) {
+        let bundle = scene.state.objects().named(Kind::ConfigMap, "user-ca-bundle");
+        total += TEMPLATE_BYTES + bundle.map_or(0, |bundle| bundle.tree.get("data").to_json().len());
+    }
     if total * 5 < LARGEST_RENDER * 4 {
         return;
     }

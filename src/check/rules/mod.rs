@@ -12,6 +12,7 @@ mod names;
 mod node_settings;
 mod placeholders;
 mod pools;
+mod predicted;
 mod proxy;
 mod registries;
 mod running_nodes;
@@ -30,7 +31,7 @@ use crate::render::decode::label;
 const ROLE_FIELD: &str = "metadata.labels[role]";
 
 /// When two rules find one mistake, the earlier family's finding stays.
-const FAMILIES: [fn(&Scene<'_>, &mut Findings); 15] = [
+const FAMILIES: [fn(&Scene<'_>, &mut Findings); 16] = [
     placeholders::check,
     files::check,
     kinds::check,
@@ -46,6 +47,7 @@ const FAMILIES: [fn(&Scene<'_>, &mut Findings); 15] = [
     assets::check,
     unread_kinds::check,
     harm::check,
+    predicted::check,
 ];
 
 /// `beside` are all the files outside any install.

@@ -71,7 +71,8 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 
 fn machine_config(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     let name = config.name();
-    if names::is_template_of_any_pool(name) || name.contains("-generated-") || name.starts_with("rendered-") {
+    if names::is_template_of_any_pool(name) || names::is_reserved_for_generators(name) || config.render_name().is_some()
+    {
         findings.at(
             Rule::ReservedName,
             config,

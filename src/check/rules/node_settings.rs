@@ -1,9 +1,9 @@
 //! KubeletConfigs, ContainerRuntimeConfigs, the Node config and PerformanceProfiles.
 
-use super::pools::pools_of;
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
+use crate::generate::targeting::pools_of;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::release::Feature;
@@ -98,7 +98,7 @@ fn runtime(object: &Object, findings: &mut Findings) {
 fn performance_profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findings) {
     let has_cgroup_mode =
         scene.objects.of_kind(Kind::NodeConfig).any(|config| !config.spec().get("cgroupMode").is_zero());
-    if pools_of(scene, profile).is_empty() {
+    if pools_of(profile, &scene.pools).is_empty() {
         findings.at(
             Rule::PerformanceProfile,
             profile,

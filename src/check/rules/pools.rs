@@ -4,16 +4,14 @@ use super::ROLE_FIELD;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
+use crate::generate::targeting::{POOL_SELECTOR, pools_of};
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::Kind;
 use crate::model::names::{self, ROLE_LABEL};
 use crate::model::object::{Object, Objects, Wrapper};
 use crate::model::pool::{Pool, Selector};
 use crate::model::release::Feature;
-use crate::model::tree::Tree;
 use crate::model::words::listed;
-
-const POOL_SELECTOR: &str = "spec.machineConfigPoolSelector";
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     scene.configs.iter().for_each(|(config, _)| role(scene, config, findings));
@@ -23,7 +21,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         for object in scene
             .objects
             .of_kind(kind)
-            .filter(|object| object.wrapper != Some(Wrapper::HyperShift) && pools_of(scene, object).is_empty())
+            .filter(|object| object.wrapper != Some(Wrapper::HyperShift) && pools_of(object, &scene.pools).is_empty())
         {
             let message = format!(
                 "its selector matches the labels of none of the pools {}, so it has no effect",
@@ -41,29 +39,13 @@ fn severity_of_guess(scene: &Scene<'_>, object: &Object) -> Severity {
     if object.wrapper == Some(Wrapper::Policy) && scene.cluster.is_empty() { Severity::Note } else { Severity::Warning }
 }
 
-/// The pools that a KubeletConfig, ContainerRuntimeConfig or PerformanceProfile applies to.
-pub fn pools_of<'a>(scene: &'a Scene<'_>, object: &Object) -> Vec<&'a Pool> {
-    let given = object.tree.at(POOL_SELECTOR);
-    let as_labels = Tree::map([("matchLabels", given.clone())]);
-    let applies = |pool: &&Pool| match object.kind {
-        Kind::PerformanceProfile if given.is_zero() => {
-            let nodes = object.spec().get("nodeSelector");
-            nodes.find(&format!("node-role.kubernetes.io/{}", pool.name())).is_some()
-                || Selector::parse(pool.object.spec().get("nodeSelector")).is_ok_and(|selector| selector.matches(nodes))
-        }
-        kind => Selector::parse(if kind == Kind::PerformanceProfile { &as_labels } else { given })
-            .is_ok_and(|selector| selector.matches(pool.object.labels())),
-    };
-    scene.pools.iter().filter(applies).collect()
-}
-
 /// Whether the masters' render would be another without `object`.
 pub fn affects_masters(scene: &Scene<'_>, object: &Object) -> bool {
     let is_masters = |pool: &Pool| names::boots_from_bootstrap(pool.name());
     match object.kind {
         Kind::MachineConfig => scene.pools.iter().any(|pool| is_masters(pool) && pool.selects(object)),
         Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::PerformanceProfile => {
-            pools_of(scene, object).into_iter().any(is_masters)
+            pools_of(object, &scene.pools).into_iter().any(is_masters)
         }
         Kind::FeatureGate | Kind::NodeConfig | Kind::ClusterImagePolicy | Kind::ImagePolicy => {
             !object.spec().is_hollow()
@@ -156,7 +138,7 @@ fn several_for_one_pool(scene: &Scene<'_>, kind: Kind, findings: &mut Findings) 
             .objects
             .iter()
             .filter(counts)
-            .filter(|object| pools_of(scene, object).iter().any(|own| own.name() == pool.name()));
+            .filter(|object| pools_of(object, &scene.pools).iter().any(|own| own.name() == pool.name()));
         let Some(first) = rivals.next() else { continue };
         for later in rivals.filter(|later| later.identity() != first.identity()) {
             findings.at(

@@ -2,39 +2,51 @@
 
 use std::collections::HashSet;
 
+use rayon::prelude::*;
+
+use crate::check::Outcome;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
-use crate::check::{Outcome, simulation};
-use crate::content::redaction;
+use crate::cluster::Cluster;
+use crate::cluster::prediction::Prediction;
 use crate::diff::impact::{Action, Effect, Impact};
+use crate::generate;
+use crate::inspect::transition::Transition;
 use crate::model::ignition::{DIRECTORIES, Ignition, LINKS};
-use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Wrapper};
-use crate::model::pool::Pool;
 use crate::model::target::Target;
 use crate::model::words::listed;
-use crate::render::provenance::Provenance;
-use crate::render::recipe::Renderer;
 
 const FIRST_BOOT_LISTS: [&str; 5] = ["storage.disks", "storage.filesystems", "storage.raid", DIRECTORIES, LINKS];
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings, outcome: &mut Outcome) {
     let mut compared = HashSet::new();
-    let has_cluster = matches!(scene.mode, Mode::Day2) && !scene.cluster.is_empty();
-    for pool in scene.pools.iter().filter(|_| has_cluster) {
-        let is_in_dump = !pool.assumed || scene.cluster.sources().any(|source| pool.selects(source));
-        let is_fed = scene.objects.iter().any(|object| {
-            object.kind.feeds_registries() && is_in_dump
-                || object.is_source()
-                    && (pool.selects(object)
-                        || scene.cluster.sources().any(|old| old.name() == object.name() && pool.selects(old)))
-        });
-        match is_fed.then(|| against_cluster(scene, pool, findings)) {
-            None => {}
-            Some(None) => outcome.doubts.push(format!("the effect on the nodes of pool {} is unknown: its sources in the dump are missing, redacted or refused, or the release is unknown", pool.name())),
-            Some(Some(impact)) => {
-                compared.extend(scene.objects.sources().filter(|config| pool.selects(config)).map(Object::name));
+    if matches!(scene.mode, Mode::Day2) && !scene.cluster.is_empty() {
+        let before = Cluster::running(scene.cluster.clone(), scene.operator.clone()).with_stand_in_templates();
+        let transitions: Vec<_> =
+            scene.predictions.par_iter().filter_map(|after| Transition::of(&before, &scene.state, after)).collect();
+        for transition in transitions {
+            let pool = transition.after.pool();
+            let own: Vec<&str> =
+                scene.objects.sources().filter(|config| pool.selects(config)).map(Object::name).collect();
+            let is_in_dump = !pool.assumed || transition.has_sources();
+            let is_fed = transition.changes_render() || scene.objects.iter().any(generate::is_input);
+            if own.is_empty() && !(is_in_dump && is_fed) {
+                continue;
+            }
+            let doubt = match transition.doubt.clone() {
+                _ if scene.known_release.is_none() => Some("the release is unknown".to_owned()),
+                _ if !transition.has_sources() => Some("the dump lacks its sources".to_owned()),
+                doubt => doubt,
+            };
+            if let Some(doubt) = doubt {
+                outcome
+                    .doubts
+                    .push(format!("the effect on the nodes of pool {} is unknown, since {doubt}", pool.name()));
+            } else if let Some(impact) = transition.impact {
+                obstacles(scene, transition.after, &impact, findings);
+                compared.extend(own);
                 outcome.impacts.push((pool.name().to_owned(), impact));
             }
         }
@@ -52,6 +64,10 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings, outcome: &mut Outcome) 
         // HyperShift replaces its nodes.
         let (severity, consequence) = match scene.is_at_install(config) || config.wrapper == Some(Wrapper::HyperShift) {
             true => (Severity::Note, "and can never be changed on these nodes"),
+            false if scene.is_near_install => (
+                Severity::Warning,
+                "so running nodes refuse this config; if it is for the install, move it to openshift/",
+            ),
             false => {
                 (Severity::Error, "so running nodes refuse this config; if it is for an install, pass --as install")
             }
@@ -61,20 +77,12 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings, outcome: &mut Outcome) 
     }
 }
 
-fn against_cluster(scene: &Scene<'_>, pool: &Pool, findings: &mut Findings) -> Option<Impact> {
-    let release = scene.known_release?;
-    let is_new = scene.cluster.named(Kind::Pool, pool.name()).is_none() && !pool.assumed;
-    // A new pool takes its nodes from the workers.
-    let former = if is_new { scene.pools.iter().find(|pool| pool.name() == "worker")? } else { pool };
-    let mut sources = scene.cluster.sources().filter(|source| former.selects(source)).peekable();
-    if sources.peek().is_none() || sources.any(|source| redaction::of_spec(source.spec()).is_some()) {
-        return None;
+/// Lays each change that the nodes refuse at the door of a manifest.
+fn obstacles(scene: &Scene<'_>, prediction: &Prediction, impact: &Impact, findings: &mut Findings) {
+    if impact.action() != Action::Irreconcilable {
+        return;
     }
-    let applied = scene.applied();
-    let (_, before) = simulation::render(&scene.cluster, &[], former, release, Renderer::Cluster)?;
-    let (recipe, after) = simulation::render(&applied, &scene.cluster, pool, release, Renderer::Cluster)?;
-    let impact = Impact::of(&before.spec, &after.spec, release, &applied);
-    let provenance = Provenance::of_prepared(&recipe.sources, release);
+    let (pool, provenance) = (prediction.pool(), prediction.provenance());
     let mut reported = HashSet::new();
     for Effect { target, reason, .. } in impact.effects.iter().filter(|effect| effect.action == Action::Irreconcilable)
     {
@@ -102,5 +110,4 @@ fn against_cluster(scene: &Scene<'_>, pool: &Pool, findings: &mut Findings) -> O
             format!("the running nodes of pool {} refuse the change to {target}: {reason}", pool.name()),
         );
     }
-    Some(impact)
 }

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::draft::{Slot, Texts};
 use super::replay::replay;
-use crate::generate::registries;
-use crate::model::kind::Kind;
+use crate::cluster::Cluster;
 use crate::model::names;
 use crate::model::object::Object;
 use crate::model::pool::Pool;
@@ -88,12 +87,13 @@ impl Start {
             .iter()
             .map(|source| &source.object)
             .filter(|source| is_generated(source) || source.name().ends_with("-container-runtime"));
-        let mut objects: Vec<Object> = relevant.chain(&selection.feeds).cloned().collect();
-        // With no objects at all nothing would be regenerated, and the old mirrors would stay.
-        objects.extend(
-            selection.feeds.is_empty().then(|| Object::made(Kind::ContentSourcePolicy, "none", Tree::default(), "")),
-        );
-        registries::regenerate(&mut objects, &self.all_feeds, &self.pool, self.release, Renderer::Bootstrap).ok()?;
+        let had = relevant.chain(&self.all_feeds).cloned().collect();
+        let cluster = Cluster::running(had, self.release.into()).read_by(Renderer::Bootstrap);
+        let cluster = cluster.delete(&self.all_feeds.iter().collect::<Vec<_>>()).apply(selection.feeds.iter().cloned());
+        if !cluster.generated().refused.is_empty() {
+            return None;
+        }
+        let objects = cluster.objects();
         selection.sources.retain(|source| !is_generated(&source.object));
         for config in objects.iter().filter(|object| object.is_source() && is_generated(object)) {
             selection.sources.push(Arc::new(Source::prepare(config, self.release).ok()?));

@@ -10,7 +10,6 @@ use proptest::test_runner::TestRunner;
 use super::edits::Clues;
 use super::start::Start;
 use super::{Budget, Outcome, search};
-use crate::generate::registries;
 use crate::model::kind::Kind;
 use crate::model::names::ROLE_LABEL;
 use crate::model::object::Object;
@@ -141,8 +140,8 @@ fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
             "test",
         ));
     }
-    registries::regenerate(&mut objects, &[], &pool(), release(), Renderer::Cluster).unwrap();
-    let rendered = Recipe::gather(&objects, &pool(), release(), Renderer::Cluster).unwrap().render().unwrap();
+    let objects = crate::cluster::Cluster::running(objects, release().into()).objects().to_vec();
+    let rendered = Recipe::gather(&objects, &pool(), release(), Renderer::Cluster).render().unwrap();
     (objects, rendered)
 }
 

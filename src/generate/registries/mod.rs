@@ -22,7 +22,7 @@ use crate::model::tree::Tree;
 use crate::render::recipe::Renderer;
 use crate::render::refusal::Refusal;
 
-pub use reconcile::regenerate;
+pub use reconcile::GENERATOR;
 
 const STOCK_SEARCH_LIST: [&str; 2] = ["registry.access.redhat.com", "docker.io"];
 

@@ -5,6 +5,7 @@ use super::rules::Lists;
 use super::{Feeds, Files, Generator, is_read, policy, write};
 use crate::content::registries::{RegistriesConf, TAG_ONLY};
 use crate::content::{json, payload};
+use crate::generate::interface::{self, Context, Outcome, Reach, Read, Want};
 use crate::model::ignition::Ignition;
 use crate::model::kind::Kind;
 use crate::model::names::{self, ROLE_LABEL};
@@ -13,62 +14,74 @@ use crate::model::paths;
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
-use crate::model::words::listed;
+use crate::model::words::{distinct, listed};
 use crate::render::recipe::Renderer;
-use crate::render::refusal::Refusal;
 
-/// Updates or adds the registries config that `pool` merges, and gives what the user should know.
-///
-/// `superseded` are the objects that a later input replaced: they explain entries that are now to go.
-pub fn regenerate(
-    objects: &mut Vec<Object>,
-    superseded: &[Object],
-    pool: &Pool,
-    release: Release,
-    renderer: Renderer,
-) -> Result<Vec<String>, Box<Refusal>> {
-    let is_feed = |object: &&Object| object.kind.feeds_registries();
-    let (read, ignored): (Vec<&Object>, Vec<&Object>) =
-        objects.iter().filter(is_feed).partition(|object| is_read(object, release, renderer));
+const READS: &[Read] = &[
+    Read::every(Kind::ContentSourcePolicy, &["spec"]),
+    Read::every(Kind::DigestMirrorSet, &["spec"]),
+    Read::every(Kind::TagMirrorSet, &["spec"]),
+    Read::every(Kind::Image, &["spec.registrySources"]),
+];
+
+pub static GENERATOR: interface::Generator = interface::Generator { reads: READS, run };
+
+fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
+    let (release, renderer) = (context.release(), context.renderer);
+    let feeding = objects.iter().filter(|object| object.kind.feeds_registries()).cloned();
+    let (read, ignored): (Vec<Object>, Vec<Object>) = feeding.partition(|object| is_read(object, release, renderer));
     let reader = if renderer == Renderer::Bootstrap { "the bootstrap render" } else { "the cluster" };
-    let mut notes: Vec<String> = ignored
-        .iter()
-        .map(|object| format!("{} is ignored by {reader} of release {release}", object.title()))
-        .collect();
-    let mut configs = Vec::new();
-    for role in roles(pool).into_iter().filter(|_| !read.is_empty()) {
-        let (generator, feeds) =
-            (Generator::new(objects, role, release), Feeds::of(read.iter().copied(), release, renderer));
+    for object in ignored {
+        outcome
+            .notes
+            .push((Reach::Everywhere, format!("{} is ignored by {reader} of release {release}", object.title())));
+    }
+    let is_edited = context.edits.iter().any(|edit| edit.object().kind.feeds_registries());
+    if read.is_empty() && !is_edited {
+        return;
+    }
+    let feeds = Feeds::of(&read, release, renderer);
+    for role in distinct(context.pools.iter().flat_map(roles)) {
+        let generator = Generator::new(objects, role, release);
+        let mut files = match generator.files(&feeds) {
+            Ok(files) => files,
+            Err(refusal) => return outcome.refuse(*refusal, Reach::Everywhere, is_edited),
+        };
         let existing = objects
             .sources()
             .find(|config| config.role() == Some(role) && names::is_generated_registries(config.name()));
-        let mut config = existing.cloned().unwrap_or_else(|| new_config(objects, role, release, renderer));
-        let mut files = generator.files(&feeds)?;
-        if let Some(existing) = existing {
-            let Some(current) = files_of(existing).filter(|current| *current != files) else { continue };
-            let before =
-                Feeds::of(feeds_of(existing, superseded.iter().chain(objects.iter())), release, Renderer::Cluster);
-            let explained = generator.files(&before).unwrap_or_default();
-            let foreign =
-                (Reconciler { generator: &generator, feeds: &feeds, current: &current, explained: &explained })
-                    .keep_foreign(&mut files);
-            if !foreign.is_empty() {
-                let foreign = listed(foreign, 4);
-                notes.push(format!("{} has entries that the mirror sets and Image config at hand do not explain; they are kept: {foreign}", existing.name()));
-            }
-            if files == current {
+        let reach = Reach::Roles(vec![role.to_owned()]);
+        match existing.map(|existing| (existing.name(), files_of(existing))) {
+            None if read.is_empty() => continue,
+            None => {}
+            Some(_) if !is_edited => continue,
+            Some((name, None)) => {
+                for edit in context.edits_of(READS) {
+                    outcome.gap(edit, reach.clone(), Want::Input(format!("a {name} that can be read")));
+                }
                 continue;
             }
-            notes.push(format!("{} was regenerated from the mirror sets and Image config", existing.name()));
+            Some((name, Some(current))) => {
+                let explained = generator
+                    .files(&Feeds::of(context.before(objects), release, Renderer::Cluster))
+                    .unwrap_or_default();
+                let reconciler =
+                    Reconciler { generator: &generator, feeds: &feeds, current: &current, explained: &explained };
+                let foreign = reconciler.keep_foreign(&mut files);
+                if !foreign.is_empty() {
+                    let foreign = listed(foreign, 4);
+                    outcome.notes.push((reach.clone(), format!("{name} has entries that the mirror sets and Image config at hand do not explain; they are kept: {foreign}")));
+                }
+                if files == current {
+                    continue;
+                }
+                outcome.notes.push((reach, format!("{name} was regenerated from the mirror sets and Image config")));
+            }
         }
+        let mut config = existing.cloned().unwrap_or_else(|| new_config(objects, role, release, renderer));
         config.tree.set("spec", generator.spec(&files));
-        configs.push(config);
+        interface::store(objects, Object { standing: Standing::Generated, ..config });
     }
-    for config in configs {
-        objects.retain(|object| object.identity() != config.identity());
-        objects.push(config);
-    }
-    Ok(notes)
 }
 
 /// The operator generates a config for each built-in pool; a custom pool inherits the worker's.
@@ -96,20 +109,6 @@ fn files_of(config: &Object) -> Option<Files> {
         .files()
         .map(|file| Some((file.path().to_owned(), payload::text_of(file)?)))
         .collect()
-}
-
-/// The objects from which `config` was generated, as far as one can tell: those that came with it.
-fn feeds_of<'a>(config: &Object, objects: impl Iterator<Item = &'a Object>) -> Vec<&'a Object> {
-    let came_along = |object: &&Object| {
-        object.standing == Standing::Stored || config.standing != Standing::Stored && object.input <= config.input
-    };
-    let mut feeds: Vec<&Object> = Vec::new();
-    for object in objects.filter(|object| object.kind.feeds_registries()).filter(came_along) {
-        if !feeds.iter().any(|earlier| earlier.identity() == object.identity()) {
-            feeds.push(object);
-        }
-    }
-    feeds
 }
 
 fn text_at<'a>(files: &'a Files, path: &str) -> Option<&'a str> {

@@ -1,8 +1,9 @@
 //! Rendering each pool again from its sources.
 
 use super::{ConfigCheck, PoolCheck, Status};
+use crate::cluster::prediction::Prediction;
 use crate::cluster::release::Detected;
-use crate::content::redaction;
+use crate::cluster::{Cluster, evidence};
 use crate::diff::side::Side;
 use crate::diff::{self, Options, attribute};
 use crate::input::bundle::Bundle;
@@ -13,14 +14,34 @@ use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release};
 use crate::model::words::{distinct, joined, listed};
 use crate::render::identify::Naming;
-use crate::render::provenance::Provenance;
-use crate::render::recipe::{self, Recipe, Rendered, Renderer};
+use crate::render::recipe::{self, Rendered, Renderer};
 use crate::render::{name, prune};
+
+/// The ways to read the inputs that may have given a render, the one that `render` takes first: with any manifests
+/// applied, or just as the sources stand; by each release that fits; and by the bootstrap host, which prunes nothing.
+fn readings(bundle: &Bundle, detected: &Detected) -> Vec<Cluster> {
+    let mut readings = Vec::new();
+    for operator in detected.operators() {
+        let prunes = operator.release.has(Feature::PRUNES_CONFIG);
+        let applied = evidence::cluster(bundle, operator.clone(), Renderer::Cluster);
+        let is_edited = !applied.edits().is_empty();
+        let standing = Cluster::running(bundle.objects.clone(), operator);
+        readings.push(applied);
+        if is_edited {
+            readings.push(standing.clone());
+        }
+        if prunes {
+            readings.push(standing.read_by(Renderer::Bootstrap));
+        }
+    }
+    readings
+}
 
 /// Also clears the renders in `configs` whose only fault is what the API server pruned.
 pub fn check(bundle: &Bundle, detected: &Detected, options: Options, configs: &mut [ConfigCheck]) -> Vec<PoolCheck> {
+    let readings = readings(bundle, detected);
     let mut checks = Vec::new();
-    for pool in Pool::all(&bundle.objects, detected.release()) {
+    for pool in readings.first().map_or(&[][..], Cluster::pools) {
         let renders =
             bundle.configs().filter(|config| config.render_name().is_some_and(|name| name.pool == pool.name()));
         let mut renders: Vec<&Object> = renders.collect();
@@ -30,10 +51,10 @@ pub fn check(bundle: &Bundle, detected: &Detected, options: Options, configs: &m
         if accepted.is_empty() {
             accepted.extend(renders.iter().map(|render| render.name()));
         }
-        let sources = recipe::selected(&bundle.objects, &pool, detected.release());
+        let sources = recipe::selected(&bundle.objects, pool, detected.release());
         if !(accepted.is_empty() || pool.assumed && sources.is_empty()) {
             checks.push(
-                Checker { objects: &bundle.objects, pool: &pool, sources, renders, accepted }
+                Checker { objects: &bundle.objects, readings: &readings, pool, sources, renders, accepted }
                     .check(detected, options, configs),
             );
         }
@@ -43,6 +64,7 @@ pub fn check(bundle: &Bundle, detected: &Detected, options: Options, configs: &m
 
 struct Checker<'a> {
     objects: &'a [Object],
+    readings: &'a [Cluster],
     pool: &'a Pool,
     sources: Vec<&'a Object>,
     /// The newest first.
@@ -52,14 +74,6 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn render(&self, release: Release, renderer: Renderer) -> Result<(Recipe, Rendered), String> {
-        let outcome = Recipe::gather(self.objects, self.pool, release, renderer)
-            .and_then(|recipe| Ok((recipe.render()?, recipe)));
-        outcome
-            .map(|(rendered, recipe)| (recipe, rendered))
-            .map_err(|refusal| format!("release {release} refuses to render: {refusal}"))
-    }
-
     fn stored(&self, name: &str) -> Option<&Object> {
         self.renders.iter().copied().find(|render| render.name() == name)
     }
@@ -74,44 +88,51 @@ impl Checker<'_> {
             reason: None,
             changes: Vec::new(),
         };
-        let renderers = |release: Release| {
-            std::iter::once((release, Renderer::Cluster))
-                .chain(release.has(Feature::PRUNES_CONFIG).then_some((release, Renderer::Bootstrap)))
-        };
-        let mut attempts = detected
-            .candidates()
-            .flat_map(renderers)
-            .filter_map(|(release, renderer)| self.render(release, renderer).ok());
-        if let Some((recipe, rendered)) = attempts.find(|(_, rendered)| self.accepted.contains(&rendered.name.as_str()))
-        {
+        let mut first = None;
+        for prediction in self.readings.iter().map(|cluster| cluster.predict(self.pool)) {
+            let accepted = prediction.render().ok().filter(|rendered| self.accepted.contains(&rendered.name.as_str()));
+            let Some(rendered) = accepted else {
+                first.get_or_insert(prediction);
+                continue;
+            };
+            let recipe = &prediction.recipe;
             let notes = [
                 (recipe.release != detected.release()).then(|| format!("as release {}", recipe.release)),
                 self.pool.assumed.then(|| "assuming the built-in pool".to_owned()),
                 recipe.images_from.as_ref().map(|_| "with the OS images of an existing render".to_owned()),
                 (self.pool.settled().is_some() && self.pool.settled() != self.pool.target())
                     .then(|| "in the middle of an update".to_owned()),
+                prediction.failing.first().map(|refusal| format!("although the cluster refuses {refusal}")),
             ];
-            self.excuse_pruning(&rendered, recipe.release, configs);
+            self.excuse_pruning(rendered, recipe.release, configs);
             let reason = Some(joined(notes, ", ")).filter(|text| !text.is_empty());
-            return PoolCheck { expected: Some(rendered.name.clone()), computed: Some(rendered.name), reason, ..check };
+            return PoolCheck {
+                expected: Some(rendered.name.clone()),
+                computed: Some(rendered.name.clone()),
+                reason,
+                ..check
+            };
         }
-        let outcome = self.render(detected.release(), Renderer::Cluster);
-        check.computed = outcome.as_ref().ok().map(|(_, rendered)| rendered.name.clone());
-        if let Some(doubt) = self.doubt() {
+        let Some(prediction) = first else { return PoolCheck { status: Status::Unverifiable, ..check } };
+        check.computed = prediction.render().ok().map(|rendered| rendered.name.clone());
+        let release = prediction.release();
+        if let Some(refusal) = prediction.real_refusals().find(|refusal| refusal.object.kind != Kind::Pool) {
+            return PoolCheck {
+                status: Status::Mismatch,
+                reason: Some(format!("release {release} refuses to render: {refusal}")),
+                ..check
+            };
+        }
+        if let Some(doubt) = self.doubt(&prediction) {
             return PoolCheck { status: Status::Unverifiable, reason: Some(doubt), ..check };
         }
-        match (outcome, self.stored(expected)) {
-            (Err(refusal), _) => check.reason = Some(refusal),
+        match (prediction.render(), self.stored(expected)) {
+            (Err(refusal), _) => check.reason = Some(format!("release {release} refuses to render: {refusal}")),
             (Ok(_), None) => check.reason = Some(format!("{expected} is not among the inputs, so there is no diff")),
-            (Ok((recipe, rendered)), Some(stored)) => {
-                let old = Side::of(stored, Naming::Likely(recipe.release));
+            (Ok(rendered), Some(stored)) => {
+                let old = Side::of(stored, Naming::Likely(release));
                 check.changes = diff::compare(&old, &Side::computed(&rendered.name, &rendered.spec), options).changes;
-                attribute::attribute(
-                    &mut check.changes,
-                    &Provenance::of_prepared(&recipe.sources, recipe.release),
-                    &old.spec,
-                    &rendered.spec,
-                );
+                attribute::attribute(&mut check.changes, &prediction.provenance(), &old.spec, &rendered.spec);
             }
         }
         PoolCheck { status: Status::Mismatch, ..check }
@@ -131,11 +152,8 @@ impl Checker<'_> {
     }
 
     /// Why the sources at hand need not give the pool's render.
-    fn doubt(&self) -> Option<String> {
-        let redacted = self
-            .sources
-            .iter()
-            .find_map(|source| Some(format!("{} is redacted: {}", source.name(), redaction::of_spec(source.spec())?)));
+    fn doubt(&self, prediction: &Prediction) -> Option<String> {
+        let redacted = prediction.redacted().map(|(source, how)| format!("{} is redacted: {how}", source.name()));
         let absent: Vec<&str> = self
             .pool
             .listed_sources()
@@ -156,6 +174,7 @@ impl Checker<'_> {
             .is_some_and(|render| render.annotation(CONTROLLER_VERSION).is_some() && render.created().is_some());
         let lacks_base = self.sources.is_empty() || !has_templates && self.pool.assumed && is_operators;
         redacted
+            .or_else(|| prediction.gaps.first().map(ToString::to_string))
             .or_else(|| (!absent.is_empty()).then(|| format!("the inputs lack its sources {}", listed(absent, 3))))
             .or_else(|| lacks_base.then(|| "the inputs lack the operator's own sources for it".to_owned()))
             .or_else(|| {

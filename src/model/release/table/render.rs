@@ -54,6 +54,8 @@ impl Feature {
     pub const OS_IMAGE_STREAM_INHERITANCE: Self = since(4, 22);
     pub const OS_IMAGE_STREAM_V1: Self = since(4, 23);
     pub const REFUSES_RUNC_ON_NEW_STREAMS: Self = since(4, 23);
+    /// The stream of a new install. A cluster that was upgraded keeps its own.
+    pub const DEFAULTS_TO_RHEL_10: Self = since(5, 0);
     pub const RELEASE_ANNOTATION: Self = since(4, 10);
 
     // The API server and the controller.

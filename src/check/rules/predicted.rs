@@ -1,0 +1,47 @@
+//! What the prediction of each pool refuses or leaves out, so that `check` says whatever `render` would.
+
+use crate::check::catalogue::{Rule, Severity};
+use crate::check::finding::Findings;
+use crate::check::scene::{Mode, Scene};
+use crate::generate::interface::Want;
+use crate::model::kind::Kind;
+use crate::model::object::Wrapper;
+use crate::render::refusal::{Ground, Refusal};
+
+pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+    for prediction in &scene.predictions {
+        for refusal in prediction.real_refusals().filter(|refusal| !is_excused(scene, refusal)) {
+            if scene.judges(&refusal.object) {
+                findings.refused(refusal, "so the render fails");
+            } else {
+                findings
+                    .refused(refusal, "so the render fails whatever is applied; the cluster has this object already");
+            }
+        }
+        for refusal in prediction.failing.iter().filter(|refusal| !is_excused(scene, refusal)) {
+            findings
+                .refused(refusal, "so the operator passes over this object of the cluster")
+                .severity(Severity::Warning);
+        }
+    }
+    // The stock configs of an install are the same on both sides unless another rule says otherwise.
+    let is_worth_a_note = |want: &Want| *want != Want::Templates || matches!(scene.mode, Mode::Day2);
+    for gap in scene.state.generated().gaps.iter().filter(|gap| is_worth_a_note(&gap.want) && scene.judges(&gap.object))
+    {
+        findings.at(Rule::NotSimulated, &gap.object, "kind", gap.to_string());
+    }
+}
+
+/// A manifest's own faults are the business of the `ignition` family, which knows that a policy's object may be partial
+/// or a template. Without a release, only what every release refuses counts.
+fn is_excused(scene: &Scene<'_>, refusal: &Refusal) -> bool {
+    let object = &refusal.object;
+    let is_refused_alone =
+        scene.configs.iter().any(|(config, source)| source.is_err() && config.identity() == object.identity());
+    let is_partial_pool =
+        object.kind == Kind::Pool && object.wrapper == Some(Wrapper::Policy) && scene.cluster.is_empty();
+    is_refused_alone
+        || is_partial_pool
+        || super::placeholders::is_policy_template(object)
+        || scene.known_release.is_none() && refusal.fault.ground != Ground::Extension
+}

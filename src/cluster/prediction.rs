@@ -1,0 +1,115 @@
+//! What one pool would render, with all that qualifies the answer.
+
+use crate::content::redaction::{self, Redaction};
+use crate::generate::interface::{Gap, Outcome, Refused};
+use crate::model::object::{Object, Standing};
+use crate::model::pool::Pool;
+use crate::model::release::Release;
+use crate::render::provenance::Provenance;
+use crate::render::recipe::{self, Recipe, Rendered, Renderer};
+use crate::render::refusal::{Fault, Refusal};
+
+#[derive(Clone, Debug)]
+pub struct Prediction {
+    /// The accepted sources, the images and the release.
+    pub recipe: Recipe,
+    /// Every config that the pool selects, in merge order, the refused ones too.
+    pub selected: Vec<Object>,
+    merged: Option<Rendered>,
+    /// Why the pool gets no render, or not one with the edits in it.
+    pub refusals: Vec<Refusal>,
+    /// Inputs that the cluster has, and that their generators refuse. The pool renders without them.
+    pub failing: Vec<Refusal>,
+    /// Edits that may change the render, and whose effect is not in it.
+    pub gaps: Vec<Gap>,
+    /// What the generators ignored, kept or assumed.
+    pub notes: Vec<String>,
+}
+
+impl Prediction {
+    pub(super) fn of(
+        objects: &[Object],
+        generated: &Outcome,
+        pool: &Pool,
+        release: Release,
+        renderer: Renderer,
+        is_running: bool,
+    ) -> Self {
+        let mut recipe = Recipe::gather(objects, pool, release, renderer);
+        if !is_running && renderer == Renderer::Bootstrap {
+            recipe.images.assume_default_stream(objects, pool, release);
+        }
+        let (mut refusals, mut failing) = (Vec::new(), Vec::new());
+        for Refused { refusal, stops_edit, reach } in &generated.refused {
+            if renderer == Renderer::Bootstrap || reach.includes(pool) && *stops_edit {
+                refusals.push(refusal.clone());
+            } else if reach.includes(pool) {
+                failing.push(refusal.clone());
+            }
+        }
+        refusals.append(&mut recipe.refusals);
+        let merged = recipe.merge().map_err(|refusal| refusals.push(*refusal)).ok();
+        let notes = generated.notes.iter().filter(|(reach, _)| reach.includes(pool));
+        Self {
+            selected: recipe::selected(objects, pool, release).into_iter().cloned().collect(),
+            recipe,
+            merged,
+            refusals: refusals.into_iter().map(|refusal| blame_input(refusal, objects)).collect(),
+            failing,
+            gaps: generated.gaps.iter().filter(|gap| gap.reach.includes(pool)).cloned().collect(),
+            notes: notes.map(|(_, note)| note.clone()).collect(),
+        }
+    }
+
+    pub fn pool(&self) -> &Pool {
+        &self.recipe.pool
+    }
+
+    pub fn release(&self) -> Release {
+        self.recipe.release
+    }
+
+    /// The render, or the first refusal. It is the pool's next one only if there are no [`Self::gaps`].
+    pub fn render(&self) -> Result<&Rendered, &Refusal> {
+        match (self.refusals.first(), &self.merged) {
+            (None, Some(rendered)) => Ok(rendered),
+            // A failed merge has added its refusal.
+            _ => Err(&self.refusals[0]),
+        }
+    }
+
+    /// The refusals that are not just the work of a tool that redacted the dump.
+    pub fn real_refusals(&self) -> impl Iterator<Item = &Refusal> {
+        let is_whole =
+            |object: &Object| object.standing != Standing::Stored || redaction::of_spec(object.spec()).is_none();
+        self.refusals.iter().filter(move |refusal| is_whole(&refusal.object))
+    }
+
+    /// What the pool would render once the refused objects were gone, for those who report the refusals themselves.
+    pub fn without_refused(&self) -> Option<&Rendered> {
+        self.merged.as_ref()
+    }
+
+    pub fn provenance(&self) -> Provenance {
+        Provenance::of_prepared(&self.recipe.sources, self.release())
+    }
+
+    /// The first source that is not whole, so that the name cannot be the cluster's.
+    pub fn redacted(&self) -> Option<(&Object, Redaction)> {
+        self.selected.iter().find_map(|source| Some((source, redaction::of_spec(source.spec())?)))
+    }
+}
+
+/// Nobody wrote a config that was generated here, so its fault lies with the object behind it.
+fn blame_input(refusal: Refusal, objects: &[Object]) -> Refusal {
+    if refusal.object.standing != Standing::Generated {
+        return refusal;
+    }
+    match objects.iter().find(|owner| refusal.object.is_owned_by(owner)) {
+        Some(owner) => {
+            let rule = format!("in {}, which is generated from it, {}", refusal.object.name(), refusal.fault.rule);
+            Fault::new(refusal.fault.ground, "spec", owner.tree.line_at("spec"), rule).of(owner)
+        }
+        None => refusal,
+    }
+}

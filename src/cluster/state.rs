@@ -1,0 +1,163 @@
+//! The objects of a cluster, and what has been done to them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
+
+use super::patch;
+use super::pools::{self, NoPool};
+use super::prediction::Prediction;
+use crate::generate::interface::{Context, Edit, Operator, Outcome};
+use crate::generate::{self};
+use crate::model::kind::Kind;
+use crate::model::names::{OPERATORS_POOLS, ROLE_LABEL};
+use crate::model::object::{Object, Objects, Standing};
+use crate::model::pool::Pool;
+use crate::model::release::Release;
+use crate::model::tree::Tree;
+use crate::render::recipe::Renderer;
+
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    operator: Operator,
+    renderer: Renderer,
+    /// It was made from a dump, so its generated configs have a history.
+    is_running: bool,
+    objects: Vec<Object>,
+    edits: Vec<Edit>,
+    settled: OnceLock<Settled>,
+}
+
+/// The state once the generators have run.
+#[derive(Clone, Debug)]
+struct Settled {
+    objects: Vec<Object>,
+    pools: Vec<Pool>,
+    outcome: Outcome,
+}
+
+impl Cluster {
+    /// A cluster that has these objects, and has generated what it generates from them.
+    pub fn running(objects: Vec<Object>, operator: Operator) -> Self {
+        Self { is_running: !objects.is_empty(), objects, ..Self::empty(operator, Renderer::Cluster) }
+    }
+
+    /// An install before its manifests are applied.
+    pub fn empty(operator: Operator, renderer: Renderer) -> Self {
+        Self { operator, renderer, is_running: false, objects: Vec::new(), edits: Vec::new(), settled: OnceLock::new() }
+    }
+
+    /// The same objects and edits, as `renderer` would read them.
+    pub fn read_by(self, renderer: Renderer) -> Self {
+        Self { renderer, settled: OnceLock::new(), ..self }
+    }
+
+    /// Adds objects that are at hand but are no edit, such as the bootstrap host's ControllerConfig.
+    pub fn with(mut self, objects: impl IntoIterator<Item = Object>) -> Self {
+        self.objects.extend(objects);
+        Self { settled: OnceLock::new(), ..self }
+    }
+
+    /// Where the operator's own configs are not at hand, an empty one stands in for them. They come first in the
+    /// merge, and a pool that has no other config still renders.
+    pub fn with_stand_in_templates(self) -> Self {
+        let is_lacking = |role: &&str| self.objects.named(Kind::MachineConfig, &format!("00-{role}")).is_none();
+        let stand_in = |role: &str| {
+            let mut config = Object::made(Kind::MachineConfig, &format!("00-{role}"), Tree::default(), "(templates)");
+            config.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, role.into())]));
+            config.tree.set_at("spec.config.ignition.version", self.release().written_spec().as_str());
+            Object { standing: Standing::Generated, ..config }
+        };
+        let configs: Vec<Object> = OPERATORS_POOLS.into_iter().filter(is_lacking).map(stand_in).collect();
+        self.with(configs)
+    }
+
+    /// Each manifest takes the place of the object of its name. Several of one name all stay, since the bootstrap
+    /// render reads them all.
+    pub fn apply(mut self, manifests: impl IntoIterator<Item = Object>) -> Self {
+        let manifests: Vec<Object> = manifests.into_iter().collect();
+        let existing: HashMap<_, &Object> = self.objects.iter().map(|object| (object.identity(), object)).collect();
+        let applied =
+            |manifest: &Object| patch::applied(existing.get(&manifest.identity()).copied(), manifest, self.release());
+        let applied: Vec<Object> = manifests.iter().map(applied).collect();
+        let earlier = self.take(&applied.iter().collect::<Vec<_>>());
+        let earlier: HashMap<_, &Object> = earlier.iter().map(|object| (object.identity(), object)).collect();
+        for new in &applied {
+            self.edits.push(match earlier.get(&new.identity()) {
+                Some(&old) => Edit::Changed { old: old.clone(), new: new.clone() },
+                None => Edit::Created(new.clone()),
+            });
+        }
+        self.with(applied)
+    }
+
+    /// Removes the objects that have the names of `doomed`, and with them what was generated from them.
+    pub fn delete(mut self, doomed: &[&Object]) -> Self {
+        let earlier = self.take(doomed);
+        let is_orphaned = |config: &&Object| earlier.iter().any(|owner| config.is_owned_by(owner));
+        let orphans: Vec<Object> = self.objects.sources().filter(is_orphaned).cloned().collect();
+        let orphans = self.take(&orphans.iter().collect::<Vec<_>>());
+        self.edits.extend(earlier.into_iter().chain(orphans).map(Edit::Deleted));
+        self.with([])
+    }
+
+    /// Takes the objects of these names out, with their edits, and gives them as they were before any edit.
+    fn take(&mut self, named: &[&Object]) -> Vec<Object> {
+        let names: HashSet<_> = named.iter().map(|object| object.identity()).collect();
+        let undone: Vec<Edit> = self.edits.extract_if(.., |edit| names.contains(&edit.object().identity())).collect();
+        let edited: HashSet<_> = undone.iter().map(|edit| edit.object().identity()).collect();
+        let taken = self.objects.extract_if(.., |object| names.contains(&object.identity()));
+        let unedited = taken.filter(|object| !edited.contains(&object.identity()));
+        unedited.chain(undone.iter().filter_map(Edit::old).cloned()).collect()
+    }
+
+    fn settled(&self) -> &Settled {
+        self.settled.get_or_init(|| {
+            let mut objects = self.objects.clone();
+            let pools = pools::all(&objects, self.release());
+            let context = Context {
+                operator: &self.operator,
+                renderer: self.renderer,
+                pools: &pools,
+                edits: &self.edits,
+                is_running: self.is_running,
+            };
+            let outcome = generate::run(&mut objects, &context);
+            Settled { objects, pools, outcome }
+        })
+    }
+
+    pub fn release(&self) -> Release {
+        self.operator.release
+    }
+
+    pub fn renderer(&self) -> Renderer {
+        self.renderer
+    }
+
+    pub fn edits(&self) -> &[Edit] {
+        &self.edits
+    }
+
+    /// With the generated configs as the operator would leave them.
+    pub fn objects(&self) -> &[Object] {
+        &self.settled().objects
+    }
+
+    pub fn pools(&self) -> &[Pool] {
+        &self.settled().pools
+    }
+
+    pub fn pool(&self, name: &str) -> Result<Pool, NoPool> {
+        pools::among(self.pools(), name, self.release())
+    }
+
+    /// What the generators refused, left out or remarked on, for any pool or none.
+    pub fn generated(&self) -> &Outcome {
+        &self.settled().outcome
+    }
+
+    pub fn predict(&self, pool: &Pool) -> Prediction {
+        let Settled { objects, outcome, .. } = self.settled();
+        Prediction::of(objects, outcome, pool, self.release(), self.renderer, self.is_running)
+    }
+}

@@ -1,0 +1,24 @@
+//! Which pools an input is meant for.
+
+use crate::model::kind::Kind;
+use crate::model::object::Object;
+use crate::model::pool::{Pool, Selector};
+use crate::model::tree::Tree;
+
+pub const POOL_SELECTOR: &str = "spec.machineConfigPoolSelector";
+
+/// The pools that a KubeletConfig, ContainerRuntimeConfig or PerformanceProfile applies to.
+pub fn pools_of<'a>(object: &Object, pools: &'a [Pool]) -> Vec<&'a Pool> {
+    let given = object.tree.at(POOL_SELECTOR);
+    let as_labels = Tree::map([("matchLabels", given.clone())]);
+    let applies = |pool: &&Pool| match object.kind {
+        Kind::PerformanceProfile if given.is_zero() => {
+            let nodes = object.spec().get("nodeSelector");
+            nodes.find(&format!("node-role.kubernetes.io/{}", pool.name())).is_some()
+                || Selector::parse(pool.object.spec().get("nodeSelector")).is_ok_and(|selector| selector.matches(nodes))
+        }
+        kind => Selector::parse(if kind == Kind::PerformanceProfile { &as_labels } else { given })
+            .is_ok_and(|selector| selector.matches(pool.object.labels())),
+    };
+    pools.iter().filter(applies).collect()
+}

@@ -1,0 +1,81 @@
+//! What a change does to one pool: two predictions, and the way of its nodes from one to the other.
+
+use crate::cluster::Cluster;
+use crate::cluster::prediction::Prediction;
+use crate::content::redaction::{self, Redaction};
+use crate::diff::impact::{Action, Impact};
+use crate::model::ignition::Ignition;
+use crate::model::object::{Object, Standing};
+use crate::model::pool::Pool;
+use crate::model::target::Target;
+
+pub struct Transition<'a> {
+    pub before: Prediction,
+    pub after: &'a Prediction,
+    /// `None` if either render cannot be made even without what is refused.
+    pub impact: Option<Impact>,
+    /// Why the impact may be another.
+    pub doubt: Option<String>,
+}
+
+impl<'a> Transition<'a> {
+    /// For the nodes that were in the pool of the same name. A new pool takes its nodes from the workers.
+    pub fn of(before: &Cluster, cluster: &Cluster, after: &'a Prediction) -> Option<Self> {
+        let former = before.pool(after.pool().name()).or_else(|_| before.pool("worker")).ok()?;
+        Some(Self::from_pool(&former, before, cluster, after))
+    }
+
+    pub fn from_pool(former: &Pool, before: &Cluster, cluster: &Cluster, after: &'a Prediction) -> Self {
+        let (before, pool) = (before.predict(former), after.pool().name());
+        let impact = before.without_refused().zip(after.without_refused()).map(|(old, new)| {
+            let mut impact = Impact::on_pool(&old.spec, &new.spec, after.release(), cluster.objects(), pool);
+            for gap in &after.gaps {
+                impact.assume_reboot(Target::Field(gap.object.title()), gap.to_string());
+            }
+            impact
+        });
+        let doubt = match &impact {
+            None => Some("it does not render".to_owned()),
+            Some(impact) => hidden_by_redaction(&before, impact),
+        };
+        Self { before, after, impact, doubt }
+    }
+
+    pub fn changes_render(&self) -> bool {
+        let spec = |prediction: &Prediction| prediction.without_refused().map(|rendered| rendered.spec.clone());
+        !self.after.gaps.is_empty() || spec(&self.before) != spec(self.after)
+    }
+
+    /// Whether the dump shows what the pool's nodes have now.
+    pub fn has_sources(&self) -> bool {
+        self.before.selected.iter().any(|source| source.standing != Standing::Generated)
+    }
+}
+
+/// Redacted content can hide a change, or make an equal entry look changed. So only a reboot or worse is certain
+/// beside it, and only one that an entry decides which no redacted source has.
+fn hidden_by_redaction(before: &Prediction, impact: &Impact) -> Option<String> {
+    let redacted: Vec<(&Object, Redaction)> =
+        before.selected.iter().filter_map(|source| Some((source, redaction::of_spec(source.spec())?))).collect();
+    let (first, how) = redacted.first()?;
+    let is_whole = |target: &Target| {
+        redacted.iter().all(|(source, how)| {
+            let config = Ignition::of_spec(source.spec());
+            match target {
+                Target::Field(_) => true,
+                _ if *how == Redaction::Stripped => false,
+                Target::Path(path) => config.file(path).is_none(),
+                Target::Unit(name) => config.units().all(|unit| unit.name() != name),
+                Target::User(_) => config.users().next().is_none(),
+            }
+        })
+    };
+    if impact
+        .effects
+        .iter()
+        .any(|effect| effect.action >= Action::Reboot && effect.action == impact.action() && is_whole(&effect.target))
+    {
+        return None;
+    }
+    Some(format!("{} is redacted: {how}", first.name()))
+}
