@@ -5,7 +5,7 @@ use crate::cluster::pools;
 use crate::cluster::release::{self, Detected};
 use crate::diff::attribute::attribute;
 use crate::diff::filter::Filter;
-use crate::diff::impact::Impact;
+use crate::diff::impact::{Action, Impact, Redacted, Update};
 use crate::diff::side::Side;
 use crate::diff::{self, Comparison, Options};
 use crate::input::bundle::Bundle;
@@ -26,10 +26,25 @@ pub struct Request<'a> {
 pub struct Compared {
     pub names: [String; 2],
     pub comparison: Comparison,
-    /// `None` if something is redacted.
+    /// `None` if something is redacted and no change is certain.
     pub impact: Option<Impact>,
     pub timeline: Vec<Moment>,
     pub notes: Vec<String>,
+    /// The worst action in any release that fits, without and with what the redacted parts could do.
+    certain: Action,
+    possible: Action,
+}
+
+impl Compared {
+    /// Whether there is certainly a change of at least this impact.
+    pub fn reaches(&self, threshold: Action) -> bool {
+        !self.comparison.changes.is_empty() && self.certain >= threshold
+    }
+
+    /// Whether what is redacted could hold a change of at least this impact.
+    pub fn may_reach(&self, threshold: Action) -> bool {
+        !self.comparison.unknown.is_empty() && self.possible >= threshold
+    }
 }
 
 impl Request<'_> {
@@ -54,41 +69,48 @@ impl Request<'_> {
                 .map(|render| history::moment(self.bundle, pool, render))
                 .collect();
         }
-        let (impact, varies) = comparison.unknown.is_empty().then(|| self.worst_impact(&old, &new)).flatten().unzip();
-        if varies == Some(true) {
-            notes.push("the node impact depends on the release, which is not known exactly; this is the worst case, so pass --release".to_owned());
+        let redacted = Redacted::of(&comparison, &old.spec, &new.spec);
+        let update = Update { old: &old.spec, new: &new.spec, cluster: &self.bundle.objects, pool, redacted };
+        let impacts = update.impacts(self.releases(&new));
+        let impacts: Vec<Impact> = impacts.into_iter().map(|impact| impact.within(self.filter)).collect();
+        let certain = impacts.iter().map(Impact::certain_action).max().unwrap_or(Action::None);
+        let possible = impacts.iter().map(Impact::action).max().unwrap_or(Action::None);
+        let mut impact = None;
+        if !comparison.changes.is_empty() || comparison.unknown.is_empty() {
+            notes.extend(disagreement(&impacts));
+            impact = self.worst(impacts);
         }
-        Compared { names: [old.name, new.name], comparison, impact, timeline, notes }
+        Compared { names: [old.name, new.name], comparison, impact, timeline, notes, certain, possible }
     }
 
-    /// Where several releases fit the evidence, a gate must go by the worst. Also whether they disagree.
-    fn worst_impact(&self, old: &Side, new: &Side) -> Option<(Impact, bool)> {
+    /// The releases that fit the evidence, the likeliest first. No render comes from one that cannot read it.
+    fn releases(&self, new: &Side) -> Vec<Release> {
         let version = Ignition::of_spec(&new.spec).version();
-        let mut releases: Vec<Release> = match self.detected {
-            Some(detected) => {
-                detected.candidates().filter(|release| *release == detected.release() || !release.is_early()).collect()
-            }
-            None => Release::all()
-                .rev()
-                .filter(|release| {
-                    !release.is_early() && version.is_none_or(|own| own <= release.newest_accepted_spec())
-                })
-                .collect(),
-        };
-        releases.dedup_by(|a, b| diff::impact::judge_alike(*a, *b));
-        let [old, new] = diff::impact::without_shared_entries(&old.spec, &new.spec);
-        let impacts: Vec<Impact> = releases
-            .into_iter()
-            .map(|release| Impact::of(&old, &new, release, &self.bundle.objects).within(self.filter))
-            .collect();
-        let varies = impacts.windows(2).any(|pair| pair[0].action() != pair[1].action());
-        let is_release_assumed = self.detected.is_none_or(|detected| detected.alternatives.len() > 1);
-        impacts
-            .into_iter()
-            .rev()
-            .max_by_key(Impact::action)
-            .map(|impact| (Impact { is_release_assumed, ..impact }, varies))
+        let reads = |release: &Release| version.is_none_or(|own| own <= release.newest_accepted_spec());
+        let Some(detected) = self.detected else { return Release::all().rev().filter(reads).collect() };
+        let is_possible = |release: &Release| *release == detected.release() || detected.is_given || reads(release);
+        detected.candidates().filter(is_possible).collect()
     }
+
+    /// A gate must go by the worst. Among equals it is the likeliest release's.
+    fn worst(&self, impacts: Vec<Impact>) -> Option<Impact> {
+        let worst = impacts.into_iter().rev().max_by_key(|impact| (impact.action(), impact.certain_action()))?;
+        let is_release_assumed =
+            self.detected.is_none_or(|detected| detected.alternatives.len() > 1 || detected.release() != worst.release);
+        Some(Impact { is_release_assumed, ..worst })
+    }
+}
+
+fn disagreement(impacts: &[Impact]) -> Option<String> {
+    let mildest = impacts.iter().min_by_key(|impact| impact.action())?;
+    let worst = impacts.iter().rev().max_by_key(|impact| impact.action())?;
+    if mildest.action() == worst.action() {
+        return None;
+    }
+    Some(format!(
+        "the node impact depends on the release, which is not known exactly: it is milder in {} than in {}; this is the worst case, so pass --release",
+        mildest.release, worst.release
+    ))
 }
 
 fn note(side: &Side) -> Option<String> {

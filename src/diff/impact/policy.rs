@@ -1,143 +1,104 @@
-//! Which changes spare a node the reboot: the release's defaults, or the cluster's NodeDisruptionPolicy.
+//! Which changes spare a node the reboot: the daemon's own lists, or a NodeDisruptionPolicy where it has those.
 
-use super::Action;
+use super::step::Step;
+use super::{Site, defaults};
 use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::model::object::{Object, Objects, Standing};
 use crate::model::paths;
-use crate::model::release::{Feature, Release};
+use crate::model::release::Feature;
 use crate::model::tree::Tree;
-use crate::model::words::listed;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
-    Nothing,
-    Reload(String),
-    Restart(String),
-    DaemonReload,
-    Drain,
-    Reboot,
-    /// Reload crio, and drain unless the change to `registries.conf` is safe.
-    Registries,
-}
+const OPERATOR_NAMESPACE: &str = "openshift-machine-config-operator";
+const DRAIN_OVERRIDE: &str = "image-registry-override-drain";
+const IN_FORCE: &str = "nodeDisruptionPolicyStatus.clusterPolicies";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// For a path or a unit's name.
+pub type Rule = (String, Vec<Step>);
+
+#[derive(Default)]
 pub struct Policy {
-    files: Vec<(String, Vec<Step>)>,
-    units: Vec<(String, Vec<Step>)>,
+    pub files: Vec<Rule>,
+    /// For the files directly in a directory, where no other rule covers them.
+    pub directories: Vec<Rule>,
+    /// `None` if the daemon has no policies, and reboots for any difference in the list of units.
+    pub units: Option<Vec<Rule>>,
     pub ssh_keys: Vec<Step>,
+    pub matches_directories: bool,
     pub is_clusters_own: bool,
     pub skips_registry_drain: bool,
-    matches_directories: bool,
 }
 
 impl Policy {
-    pub fn of(cluster: &[Object], release: Release) -> Self {
-        let mut policy = Self::built_in(release);
+    pub fn of(site: &Site<'_>) -> Self {
+        let release = site.release;
+        let has_policies = has_policies(site);
+        let mut policy = if has_policies { defaults::policy(release) } else { defaults::without_policies(release) };
+        let is_override = |map: &Object| map.name() == DRAIN_OVERRIDE && map.namespace() == OPERATOR_NAMESPACE;
         policy.skips_registry_drain = release.has(Feature::DRAIN_OVERRIDE_CONFIG_MAP)
-            && cluster.named(Kind::ConfigMap, "image-registry-override-drain").is_some();
-        let Some(configuration) =
-            cluster.last_of(Kind::MachineConfiguration).filter(|_| release.has(Feature::NODE_DISRUPTION_POLICIES))
-        else {
-            return policy;
-        };
-        // The status holds the defaults with the user's rules merged in; a manifest has only the latter.
-        let in_force = configuration.status().at("nodeDisruptionPolicyStatus.clusterPolicies");
-        let wanted = configuration.spec().get("nodeDisruptionPolicy");
-        if !in_force.is_hollow() {
-            policy.files.clear();
-        }
-        for rules in [in_force, wanted].into_iter().filter(|rules| !rules.is_hollow()) {
-            let read = |list: &str, key: &str| -> Vec<_> {
-                rules.get(list).items().iter().map(|rule| (rule.get(key).text().to_owned(), steps(rule))).collect()
-            };
-            policy.files.extend(read("files", "path"));
-            policy.units.extend(read("units", "name"));
-            policy.ssh_keys =
-                Some(steps(rules.get("sshkey"))).filter(|steps| !steps.is_empty()).unwrap_or(policy.ssh_keys);
-            policy.is_clusters_own = true;
+            && (!has_policies || release.has(Feature::POLICY_HONOURS_DRAIN_OVERRIDE))
+            && site.cluster.of_kind(Kind::ConfigMap).any(is_override);
+        if has_policies && let Some(configuration) = site.configuration() {
+            if is_status_current(configuration) {
+                policy.files.clear();
+                policy.add(configuration.status().at(IN_FORCE));
+            }
+            policy.add(configuration.spec().get("nodeDisruptionPolicy"));
         }
         policy
     }
 
-    fn built_in(release: Release) -> Self {
-        let (reload, restart) = (|| Step::Reload("crio".to_owned()), |name: &str| Step::Restart(name.to_owned()));
-        let files = [
-            (paths::PULL_SECRET, Step::Nothing, Feature::REBOOTLESS_UPDATES),
-            (paths::KUBELET_CA, Step::Nothing, Feature::REBOOTLESS_KUBELET_CA),
-            (paths::INTERNAL_PULL_SECRET, Step::Nothing, Feature::REBOOTLESS_INTERNAL_PULL_SECRET),
-            (paths::REGISTRIES_CONF, Step::Registries, Feature::REBOOTLESS_UPDATES),
-            (paths::SIGNATURE_POLICY, reload(), Feature::RELOADS_FOR_SIGNATURE_POLICY),
-            (
-                "/etc/machine-config-daemon/no-reboot/containers-gpg.pub",
-                reload(),
-                Feature::RELOADS_FOR_SIGNATURE_POLICY,
-            ),
-            (paths::TRUST_BUNDLE, restart("crio"), Feature::RESTARTS_CRIO_FOR_TRUST_BUNDLE),
-            ("/etc/containers/registries.d", reload(), Feature::NODE_DISRUPTION_POLICIES),
-            ("/etc/nmstate/openshift", Step::Nothing, Feature::NODE_DISRUPTION_POLICIES),
-            ("/etc/crio/policies", reload(), Feature::RELOADS_FOR_NAMESPACE_POLICIES),
-            ("/etc/kubernetes/credential-providers", restart("kubelet"), Feature::CREDENTIAL_PROVIDER_KIND),
-        ];
-        Self {
-            files: files
-                .into_iter()
-                .filter(|(.., feature)| release.has(*feature))
-                .map(|(path, step, _)| (path.to_owned(), vec![step]))
-                .collect(),
-            ssh_keys: vec![if release.has(Feature::REBOOTLESS_UPDATES) { Step::Nothing } else { Step::Reboot }],
-            matches_directories: release.has(Feature::POLICY_MATCHES_DIRECTORIES),
-            ..Self::default()
-        }
-    }
-
-    /// The steps of the closest rule; none if no rule covers the path.
-    pub fn for_file(&self, path: &str) -> &[Step] {
-        let covers = |rule: &str| {
-            rule == path
-                || if self.matches_directories {
-                    paths::is_below(path, rule)
-                } else {
-                    !self.is_clusters_own && paths::parent(path) == rule
-                }
+    /// A rule replaces an earlier one for the very same path or unit.
+    fn add(&mut self, rules: &Tree) {
+        let merge = |known: &mut Vec<Rule>, list: &str, key: &str| {
+            for rule in rules.get(list).items() {
+                let name = rule.get(key).text();
+                known.retain(|(own, _)| own != name);
+                known.push((name.to_owned(), Step::all_of(rule)));
+            }
         };
-        self.files
-            .iter()
-            .filter(|(rule, _)| covers(rule))
-            .max_by_key(|(rule, _)| rule.len())
-            .map_or(&[], |(_, steps)| steps)
+        merge(&mut self.files, "files", "path");
+        merge(self.units.get_or_insert_default(), "units", "name");
+        let ssh_keys = Step::all_of(rules.get("sshkey"));
+        if !ssh_keys.is_empty() {
+            self.ssh_keys = ssh_keys;
+        }
+        self.is_clusters_own |= !rules.is_hollow();
     }
 
-    pub fn for_unit(&self, name: &str) -> &[Step] {
-        self.units.iter().rfind(|(rule, _)| rule == name).map_or(&[], |(_, steps)| steps)
+    /// The steps of the closest rule that covers the path.
+    pub fn for_file(&self, path: &str) -> Option<&[Step]> {
+        let covers = |rule: &str| rule == path || self.matches_directories && is_inside(path, rule);
+        let closest = self.files.iter().rev().filter(|(rule, _)| covers(rule)).max_by_key(|(rule, _)| rule.len());
+        let rule = closest.or_else(|| self.directories.iter().find(|(rule, _)| rule == paths::parent(path)));
+        rule.map(|(_, steps)| &steps[..])
+    }
+
+    pub fn for_unit(&self, name: &str) -> Option<&[Step]> {
+        self.units.iter().flatten().find(|(rule, _)| rule == name).map(|(_, steps)| &steps[..])
     }
 }
 
-fn steps(rule: &Tree) -> Vec<Step> {
-    let step = |action: &Tree| match action.get("type").text() {
-        "None" => Step::Nothing,
-        "Reload" => Step::Reload(action.at("reload.serviceName").text().to_owned()),
-        "Restart" => Step::Restart(action.at("restart.serviceName").text().to_owned()),
-        "DaemonReload" => Step::DaemonReload,
-        "Drain" => Step::Drain,
-        "Special" => Step::Registries,
-        _ => Step::Reboot,
-    };
-    rule.get("actions").items().iter().map(step).collect()
+/// The operator writes the policies in force only while their gate is on, which tells of a FeatureGate that is not at hand.
+fn has_policies(site: &Site<'_>) -> bool {
+    let feature = Feature::NODE_DISRUPTION_POLICIES;
+    site.allows(feature)
+        || site.release.gate_of(feature).is_some()
+            && site.cluster.last_of(Kind::FeatureGate).is_none()
+            && site.configuration().is_some_and(|configuration| !configuration.status().at(IN_FORCE).is_hollow())
 }
 
-pub fn outcome(steps: &[Step]) -> (Action, String) {
-    let parts = steps.iter().map(|step| match step {
-        Step::Nothing => (Action::None, "it is written in place".to_owned()),
-        Step::Reload(service) => (Action::Reload, format!("{service} is reloaded")),
-        Step::Registries => (Action::Reload, "crio is reloaded".to_owned()),
-        Step::DaemonReload => (Action::Reload, "systemd is reloaded".to_owned()),
-        Step::Restart(service) => (Action::Restart, format!("{service} is restarted")),
-        Step::Drain => (Action::Drain, "the node is drained".to_owned()),
-        Step::Reboot => (Action::Reboot, "the policy asks for a reboot".to_owned()),
-    });
-    let (actions, reasons): (Vec<Action>, Vec<String>) = parts.unzip();
-    actions.into_iter().max().map_or_else(
-        || (Action::Reboot, "no rule spares it the reboot".to_owned()),
-        |action| (action, listed(reasons, 9)),
-    )
+/// The status holds that very build's defaults with the user's rules merged in, but may lag behind the spec.
+fn is_status_current(configuration: &Object) -> bool {
+    let generation = configuration.tree.at("metadata.generation").as_int();
+    let observed = configuration.status().get("observedGeneration").as_int();
+    let is_edited = configuration.standing == Standing::Manifest && configuration.spec().has("nodeDisruptionPolicy");
+    !configuration.status().at(IN_FORCE).is_hollow()
+        && !is_edited
+        && generation.zip(observed).is_none_or(|(generation, observed)| generation == observed)
+}
+
+/// To the daemon nothing is inside `/`.
+fn is_inside(path: &str, directory: &str) -> bool {
+    let cleaned = paths::clean(directory);
+    directory.starts_with('/') && cleaned != "/" && paths::is_below(path, &cleaned)
 }

@@ -1,66 +1,77 @@
 //! Changes that are fine at first boot and that the daemon refuses on a running node.
 
-use super::{Action, Effect};
+use super::transition::Transition;
+use super::{Action, Effect, Site};
 use crate::model::ignition::{DIRECTORIES, Ignition, LINKS, USERS, User};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
 use crate::model::target::Target;
-use crate::model::tree::Tree;
 
 /// Each with the name by which a cluster may exempt it.
-const FIRST_BOOT_ONLY: [(&str, &str); 7] = [
-    ("storage.disks", "Disks"),
-    ("storage.filesystems", "FileSystems"),
-    ("storage.raid", "Raid"),
-    ("passwd.groups", ""),
-    ("kernelArguments.shouldExist", ""),
-    ("kernelArguments.shouldNotExist", ""),
-    ("networkd.units", ""),
+const FIRST_BOOT_ONLY: [(&str, Option<&str>); 7] = [
+    ("storage.disks", Some("Disks")),
+    ("storage.filesystems", Some("FileSystems")),
+    ("storage.raid", Some("Raid")),
+    ("passwd.groups", None),
+    ("kernelArguments.shouldExist", None),
+    ("kernelArguments.shouldNotExist", None),
+    ("networkd.units", None),
 ];
 
-pub fn obstacles(old: &Tree, new: &Tree, release: Release, cluster: &[Object]) -> Vec<Effect> {
-    let (before, after) = (Ignition::of_spec(old), Ignition::of_spec(new));
+/// The lists of the Ignition config that may not change at all, beside directories and links.
+pub fn fixed_lists(site: &Site<'_>) -> Vec<&'static str> {
+    let exempt: Vec<&str> = match site.configuration() {
+        Some(configuration) if site.allows(Feature::IRRECONCILABLE_OVERRIDES) => {
+            configuration.spec().at("irreconcilableValidationOverrides.storage").strings().collect()
+        }
+        _ => Vec::new(),
+    };
+    let fixed = FIRST_BOOT_ONLY.into_iter().filter(|(_, name)| name.is_none_or(|name| !exempt.contains(&name)));
+    fixed.map(|(list, _)| list).collect()
+}
+
+pub fn obstacles(transition: &Transition, site: &Site<'_>) -> Vec<Effect> {
+    let (after, release) = (Ignition::of_spec(&transition.new), site.release);
     let mut found = Vec::new();
-    let mut refuse = |target, reason: &str| {
-        found.push(Effect { target, action: Action::Irreconcilable, reason: reason.to_owned(), is_assumed: false })
-    };
-    let differs = |list: &str| before.0.at(list).items() != after.0.at(list).items();
-    let configuration =
-        cluster.last_of(Kind::MachineConfiguration).filter(|_| release.has(Feature::IRRECONCILABLE_OVERRIDES));
-    let is_exempt = |name| {
-        configuration
-            .is_some_and(|c| c.spec().at("irreconcilableValidationOverrides.storage").strings().any(|own| own == name))
-    };
-    for (list, _) in FIRST_BOOT_ONLY.into_iter().filter(|(list, name)| differs(list) && !is_exempt(*name)) {
+    let mut refuse = |target, reason: &str| found.push(Effect::new(target, (Action::Irreconcilable, reason.into())));
+    if let Some(fault) = &transition.fault {
+        refuse(Target::field("config"), &format!("the daemon does not accept it: {}: {}", fault.field, fault.rule));
+    }
+    for list in fixed_lists(site).into_iter().filter(|list| transition.differs(list)) {
         refuse(Target::field(list), "only Ignition applies it, at first boot");
     }
-    for list in [DIRECTORIES, LINKS]
-        .into_iter()
-        .filter(|list| differs(list) && (*list != LINKS || !after.0.at(LINKS).is_zero()))
-    {
-        let changed = super::changed(old, new, list, "path");
-        let targets = if changed.is_empty() {
-            vec![Target::field(list)]
-        } else {
-            changed.into_iter().map(Target::Path).collect()
-        };
+    // A config without any link is let through, whatever links the old one had.
+    let may_drop_links = after.0.at(LINKS).is_zero();
+    for list in [DIRECTORIES, LINKS] {
+        if !transition.differs(list) || list == LINKS && may_drop_links {
+            continue;
+        }
+        let mut targets: Vec<Target> = transition.changed(list, "path").into_iter().map(Target::Path).collect();
+        if targets.is_empty() {
+            targets.push(Target::field(list));
+        }
         targets.into_iter().for_each(|target| refuse(target, "directories and links are made only at first boot"));
     }
-    for user in after.users().filter(|_| differs(USERS)) {
-        if let Some(reason) = user_obstacle(user, release) {
-            refuse(Target::User(user.name().to_owned()), reason);
+    if transition.differs(USERS) {
+        for user in after.users() {
+            if let Some(reason) = user_obstacle(user, release) {
+                refuse(Target::User(user.name().to_owned()), reason);
+            }
+        }
+        if after.users().next().is_none() && !release.has(Feature::MAY_REMOVE_ALL_USERS) {
+            for user in Ignition::of_spec(&transition.old).users() {
+                refuse(Target::User(user.name().to_owned()), "this release does not let the last user be removed");
+            }
         }
     }
-    for file in after.files().filter(|_| old != new) {
+    for file in after.files() {
         if file.appends() {
             refuse(Target::Path(file.path().to_owned()), "the daemon cannot append to a file");
-        } else if file.path() == paths::FORCE_FILE {
+        } else if file.path() == paths::FORCE_FILE && release.has(Feature::REFUSES_FORCE_FILE) {
             refuse(Target::Path(file.path().to_owned()), "a config may not write the daemon's force file");
         }
     }
-    if old.get("fips").is_true() != new.get("fips").is_true() {
+    if transition.old.get("fips").is_true() != transition.new.get("fips").is_true() {
         refuse(Target::field("fips"), "FIPS mode is chosen at install");
     }
     found
@@ -74,7 +85,9 @@ fn user_obstacle(user: User<'_>, release: Release) -> Option<&'static str> {
         Some("no user but core can be changed")
     } else if !user.0.entries().iter().all(|(key, _)| is_changeable(key)) {
         Some("only the SSH keys of core, and from 4.13 its password hash, can be changed")
+    } else if user.0.get("sshAuthorizedKeys").is_zero() && !has_password {
+        Some("core must keep at least one SSH key")
     } else {
-        (user.ssh_entries().count() == 0 && !has_password).then_some("core must keep at least one SSH key")
+        None
     }
 }

@@ -1,57 +1,133 @@
-//! Which changes to `registries.conf` are safe: those after which every running container's image still means the same.
+//! Which changes to `registries.conf` the daemon takes for safe, and so makes without a drain.
+//!
+//! Its test is not one of meaning: it overlooks a mirror that becomes insecure, and minds a prefix that is only spelt out.
 
-use crate::content::registries::{DIGEST_ONLY, Mirror, RegistriesConf, Registry};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::Action;
+use super::transition::Transition;
+use crate::content::redaction;
+use crate::content::registries::{DIGEST_ONLY, Layout, Mirror, RegistriesConf, Registry};
+use crate::content::secrets::quoted_registry;
+use crate::model::ignition::{File, Ignition};
 use crate::model::release::{Feature, Release};
+use crate::model::{data_url, paths};
+
+pub fn outcome(transition: &Transition, release: Release) -> (Action, String) {
+    let drain = |hazard: &str| (Action::Drain, format!("{hazard}, so the node is drained and crio reloaded"));
+    if !release.has(Feature::SAFE_REGISTRIES_CHANGES) {
+        return drain(&format!("release {release} takes no change to it for safe"));
+    }
+    let files = [&transition.old, &transition.new].map(|spec| Ignition::of_spec(spec).file(paths::REGISTRIES_CONF));
+    match files.map(|file| read(file, release)) {
+        [Ok(old), Ok(new)] => match hazard(&old, &new, release) {
+            Some(hazard) => drain(&hazard),
+            None => (Action::Reload, "a safe change: crio is reloaded without a drain".to_owned()),
+        },
+        _ if files.iter().flatten().any(|file| redaction::of_tree(file.0).is_some()) => drain("it is redacted"),
+        [_, Err(problem)] => (Action::Irreconcilable, format!("the daemon stops, since the new version {problem}")),
+        [Err(problem), _] => (Action::Irreconcilable, format!("the daemon stops, since the old version {problem}")),
+    }
+}
+
+fn read(file: Option<File<'_>>, release: Release) -> Result<Rc<RegistriesConf>, &'static str> {
+    let Some((file, source)) = file.and_then(|file| Some((file, file.contents().source()?))) else {
+        return if release.has(Feature::DAEMON_PASSES_UNCHANGED_REGISTRIES) {
+            Ok(Rc::default())
+        } else {
+            Err("is missing")
+        };
+    };
+    let bytes = data_url::decode(source).map_err(|_| "is no data: URL")?;
+    let problem = match file.contents().compression() {
+        Some(_) => "is compressed, and it reads this file without unpacking it",
+        None => "does not parse",
+    };
+    let text = String::from_utf8(bytes).map_err(|_| problem)?;
+    match RegistriesConf::shared(&text) {
+        Ok(conf) if conf.layout == Layout::V2 => Ok(conf),
+        // The daemon does not see the tables of the old layout.
+        Ok(conf) if conf.layout == Layout::V1 => Ok(Rc::default()),
+        Ok(conf) => Ok(conf),
+        Err(_) => Err(problem),
+    }
+}
 
 /// The first reason for a drain.
-pub fn hazard(old: &str, new: &str, release: Release) -> Option<String> {
-    let (Ok(old), Ok(new)) = (RegistriesConf::parse(old), RegistriesConf::parse(new)) else {
-        return Some("the file does not parse".to_owned());
-    };
+fn hazard(old: &RegistriesConf, new: &RegistriesConf, release: Release) -> Option<String> {
     if !new.search.starts_with(&old.search) {
         return Some("the search list changed other than at its end".to_owned());
     }
-    if let Some(gone) = old.registries.iter().find(|registry| new.find(registry.scope()).is_none()) {
-        return Some(format!("{} was removed", gone.scope()));
+    let (before, after) = (by_key(old, release), by_key(new, release));
+    if let Some(gone) = old.registries.iter().find(|registry| !after.contains_key(key(registry, release))) {
+        return Some(format!("{} was removed", quoted_registry(gone.scope())));
     }
-    new.registries.iter().find_map(|registry| {
-        let hazard = match old.find(registry.scope()) {
-            Some(before) => changed_registry(before, registry, release),
-            None => {
-                let by_digest = registry.mirror_by_digest_only
-                    || !registry.mirrors.is_empty()
-                        && registry.mirrors.iter().all(|mirror| is_by_digest(mirror, release));
-                (!by_digest).then_some("was added, and not only with mirrors for digests")
-            }
+    new.registries.iter().map(|registry| key(registry, release)).find_map(|key| {
+        let registry = after.get(key)?;
+        let hazard = match before.get(key) {
+            Some(former) => kept_entry(former, registry, release)?,
+            None if is_only_for_digests(registry, release) => return None,
+            None => "was added, and not only with mirrors for digests",
         };
-        hazard.map(|hazard| format!("{} {hazard}", registry.scope()))
+        Some(format!("{} {hazard}", quoted_registry(registry.scope())))
     })
 }
 
-fn is_by_digest(mirror: &Mirror, release: Release) -> bool {
-    release.has(Feature::MIRROR_SETS) && mirror.pull_from_mirror == DIGEST_ONLY
+fn key(registry: &Registry, release: Release) -> &str {
+    if release.has(Feature::DAEMON_KNOWS_REGISTRIES_BY_PREFIX) { registry.scope() } else { &registry.location }
 }
 
-fn changed_registry(old: &Registry, new: &Registry, release: Release) -> Option<&'static str> {
-    let identity =
-        |registry: &Registry| (registry.prefix.clone(), registry.location.clone(), registry.blocked, registry.insecure);
-    let twin = |mirror: &Mirror, registry: &Registry| {
-        registry.mirrors.iter().find(|other| other.location == mirror.location).cloned()
-    };
-    let serves_more_tags = |mirror: &Mirror| {
-        !is_by_digest(mirror, release)
-            && twin(mirror, old)
-                .map_or(!new.mirror_by_digest_only, |before| before.pull_from_mirror != mirror.pull_from_mirror)
-    };
-    if old == new {
-        None
-    } else if identity(old) != identity(new) {
-        Some("changed its prefix, location, blocked or insecure setting")
-    } else if old.mirrors.iter().any(|mirror| twin(mirror, new).is_none()) {
-        Some("lost a mirror")
-    } else if old.mirror_by_digest_only && !new.mirror_by_digest_only && !release.has(Feature::MIRROR_SETS) {
-        Some("is no longer mirrored by digest only")
+/// Of several entries with one key, the last counts.
+fn by_key(conf: &RegistriesConf, release: Release) -> HashMap<&str, &Registry> {
+    conf.registries.iter().map(|registry| (key(registry, release), registry)).collect()
+}
+
+/// With mirror sets, each mirror must say so itself, and the entry's own flag counts only if it has none.
+fn is_only_for_digests(registry: &Registry, release: Release) -> bool {
+    if release.has(Feature::MIRROR_SETS) && !registry.mirrors.is_empty() {
+        registry.mirrors.iter().all(|mirror| mirror.pull_from_mirror == DIGEST_ONLY)
     } else {
-        new.mirrors.iter().any(serves_more_tags).then_some("gained a mirror for tags")
+        registry.mirror_by_digest_only
     }
+}
+
+/// Of several mirrors with one location, the first counts.
+fn mirrors(registry: &Registry) -> HashMap<&str, &Mirror> {
+    registry.mirrors.iter().rev().map(|mirror| (mirror.location.as_str(), mirror)).collect()
+}
+
+fn kept_entry(old: &Registry, new: &Registry, release: Release) -> Option<&'static str> {
+    let has_mirror_sets = release.has(Feature::MIRROR_SETS);
+    if (&old.prefix, &old.location, old.blocked, old.insecure)
+        != (&new.prefix, &new.location, new.blocked, new.insecure)
+    {
+        return Some("changed its prefix, location, blocked or insecure setting");
+    }
+    if !has_mirror_sets && old.mirror_by_digest_only != new.mirror_by_digest_only {
+        return Some("changed its mirror-by-digest-only setting");
+    }
+    if !release.has(Feature::DAEMON_PASSES_UNCHANGED_REGISTRIES) && !new.mirror_by_digest_only {
+        let endpoints = |registry: &Registry| -> Vec<_> {
+            registry.mirrors.iter().map(|mirror| (mirror.location.clone(), mirror.insecure)).collect()
+        };
+        if endpoints(old) == endpoints(new) {
+            return Some("is not mirrored by digest only, which this release minds even in an entry that stays");
+        }
+    }
+    if old == new {
+        return None;
+    }
+    let (before, after) = (mirrors(old), mirrors(new));
+    if before.keys().any(|location| !after.contains_key(location)) {
+        return Some("lost a mirror");
+    }
+    new.mirrors.iter().find_map(|mirror| match before.get(mirror.location.as_str()) {
+        _ if has_mirror_sets && mirror.pull_from_mirror == DIGEST_ONLY => None,
+        Some(former) if has_mirror_sets && former.pull_from_mirror != mirror.pull_from_mirror => {
+            Some("changed which pulls a mirror serves")
+        }
+        None if !new.mirror_by_digest_only => Some("gained a mirror for tags"),
+        _ => None,
+    })
 }

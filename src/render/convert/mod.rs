@@ -1,5 +1,6 @@
 //! A source's Ignition config, validated and brought to the version that the release writes.
 
+mod empty_lists;
 mod from_v2;
 mod to_v2;
 
@@ -11,6 +12,7 @@ use crate::model::ignition::{DIRECTORIES, FILES, PATH_LISTS, USERS};
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::model::words::clipped;
+pub use empty_lists::restore_empty_lists;
 
 type Faults = Vec<Fault>;
 
@@ -188,9 +190,6 @@ fn lower_to_3_2(mut config: Tree) -> Result<Tree, Faults> {
     }
     require(faults)?;
     for volume in config.each_mut("storage.luks") {
-        if volume.at("clevis.custom").is_hollow() {
-            volume.remove_at("clevis.custom");
-        }
         if volume.get("clevis").is_zero() {
             volume.remove("clevis");
         }

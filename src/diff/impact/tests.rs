@@ -1,0 +1,145 @@
+use super::*;
+use crate::content::json;
+use crate::model::paths;
+use crate::testing::{file, objects, spec_with_files, tree};
+
+const POLICY: &str = "{apiVersion: operator.openshift.io/v1, kind: MachineConfiguration, metadata: {name: cluster}";
+const GATE: &str = "{apiVersion: config.openshift.io/v1, kind: FeatureGate, metadata: {name: cluster}";
+
+fn tech_preview() -> String {
+    format!("{GATE}, spec: {{featureSet: TechPreviewNoUpgrade}}}}")
+}
+
+fn gate_off(name: &str) -> String {
+    format!("{GATE}, status: {{featureGates: [{{version: 4.1.0, disabled: [{{name: {name}}}]}}]}}}}")
+}
+
+fn cluster(documents: &[&str]) -> Vec<Object> {
+    documents.iter().flat_map(|document| objects(document)).collect()
+}
+
+fn change_of(path: &str) -> [Tree; 2] {
+    ["#a", "#b"].map(|text| in_3_2(spec_with_files([file(path, text)])))
+}
+
+fn in_3_2(mut spec: Tree) -> Tree {
+    spec.set_at("config.ignition.version", "3.2.0");
+    spec
+}
+
+fn action([old, new]: &[Tree; 2], release: &str, documents: &[&str]) -> Action {
+    Impact::on_pool(old, new, Release::named(release), &cluster(documents), "worker").action()
+}
+
+#[test]
+fn the_daemons_own_answers_are_met() {
+    let (mut wrong, mut answers) = (Vec::new(), 0);
+    for line in include_str!("../../../testdata/vectors/impact.jsonl").lines() {
+        let case = json::parse(line).unwrap();
+        let policy = if case.has("policy") { objects(&case.get("policy").to_json()) } else { Vec::new() };
+        let in_preview = [policy.clone(), objects(&tech_preview())].concat();
+        let mut judge = |cluster: &[Object], expected: Vec<(&str, &str)>| {
+            let (old, new) = (case.get("old"), case.get("new"));
+            let update = Update { old, new, cluster, pool: None, redacted: Redacted::default() };
+            let impacts = update.impacts(expected.iter().map(|(release, _)| Release::named(release)));
+            for (impact, (release, action)) in impacts.iter().zip(expected) {
+                answers += 1;
+                if format!("{:?}", impact.action()).to_lowercase() != action {
+                    wrong.push(format!("{} in {release}: {:?}, not {action}", case.get("name").text(), impact.effects));
+                }
+            }
+        };
+        let by_default = || case.get("expected").entries().iter().map(|(release, action)| (&**release, action.text()));
+        judge(&policy, by_default().collect());
+        if case.has("policy") {
+            let gated = |(release, action)| (release, case.get("techPreview").get(release).as_str().unwrap_or(action));
+            judge(&in_preview, by_default().map(gated).collect());
+        }
+    }
+    assert!(wrong.is_empty() && answers > 1000, "{answers} answers\n{}", wrong.join("\n"));
+}
+
+#[test]
+fn each_rule_starts_and_ends_with_its_release() {
+    for (path, releases, expected) in [
+        (paths::PULL_SECRET, ["4.6", "4.7"], [Action::Reboot, Action::None]),
+        (paths::REGISTRIES_CONF, ["4.7", "4.8"], [Action::Drain, Action::Reload]),
+        (paths::SIGNATURE_POLICY, ["4.9", "4.10-early"], [Action::Reboot, Action::Reload]),
+        (paths::TRUST_BUNDLE, ["4.14-early", "4.14"], [Action::Reboot, Action::Restart]),
+        (paths::INTERNAL_PULL_SECRET, ["4.15", "4.16-early"], [Action::None, Action::Reboot]),
+        (paths::KUBELET_CA, ["4.16", "4.17"], [Action::None, Action::Reboot]),
+        ("/etc/nmstate/openshift/a.yml", ["4.15", "4.16"], [Action::Reboot, Action::None]),
+        ("/etc/nmstate/openshift/a/b.yml", ["4.16", "4.17"], [Action::Reboot, Action::None]),
+        ("/etc/crio/policies/a.json", ["4.17", "4.18-early"], [Action::Reboot, Action::Reload]),
+        ("/etc/iri-registry/a", ["4.21", "5.1"], [Action::Reboot, Action::Restart]),
+    ] {
+        assert_eq!(releases.map(|release| action(&change_of(path), release, &[])), expected, "{path}");
+    }
+}
+
+#[test]
+fn gates_decide_on_policies_and_overrides() {
+    let policy = format!("{POLICY}, spec: {{nodeDisruptionPolicy: {{files: [{{path: /etc/a, actions: []}}]}}}}}}");
+    let (change, off) = (change_of("/etc/a"), gate_off("NodeDisruptionPolicy"));
+    assert_eq!(action(&change, "4.18", &[&policy]), Action::None);
+    assert_eq!(action(&change, "4.18", &[&policy, &off]), Action::Reboot);
+    assert_eq!(action(&change, "4.20", &[&policy, &off]), Action::None);
+    assert_eq!(action(&change, "4.18", &[&policy.replace("cluster", "other")]), Action::Reboot);
+
+    let exempt = format!("{POLICY}, spec: {{irreconcilableValidationOverrides: {{storage: [Disks]}}}}}}");
+    let disks =
+        ["[]", "[{device: /dev/a}]"].map(|list| in_3_2(tree(&format!("config: {{storage: {{disks: {list}}}}}"))));
+    assert_eq!(action(&disks, "4.19", &[&exempt, &tech_preview()]), Action::Irreconcilable);
+    assert_eq!(action(&disks, "4.22", &[&exempt]), Action::Irreconcilable);
+    assert_eq!(action(&disks, "4.20", &[&exempt, &tech_preview()]), Action::None);
+    assert_eq!(action(&disks, "4.23", &[&exempt]), Action::None);
+    assert_eq!(action(&disks, "4.23", &[&exempt.replace("Disks", "Raid")]), Action::Irreconcilable);
+}
+
+#[test]
+fn a_status_counts_while_it_is_current() {
+    let rules = "{clusterPolicies: {files: [{path: /etc/a, actions: [{type: Drain}]}]}}";
+    let with = |observed| {
+        let metadata = POLICY.replace("name: cluster", "name: cluster, generation: 2");
+        format!("{metadata}, status: {{observedGeneration: {observed}, nodeDisruptionPolicyStatus: {rules}}}}}")
+    };
+    assert_eq!(action(&change_of("/etc/a"), "4.16", &[&with(2)]), Action::Drain);
+    assert_eq!(action(&change_of("/etc/a"), "4.18", &[&with(1)]), Action::Reboot);
+}
+
+#[test]
+fn a_pool_whose_image_the_cluster_builds_always_reboots_up_to_4_19() {
+    let api = "apiVersion: machineconfiguration.openshift.io/v1";
+    let config = format!("{{{api}, kind: MachineOSConfig, spec: {{machineConfigPool: {{name: worker}}}}}}");
+    let labels = "labels: {machineconfiguration.openshift.io/layering-enabled: ''}";
+    let pool = format!("{{{api}, kind: MachineConfigPool, metadata: {{name: worker, {labels}}}}}");
+    let change = change_of(paths::PULL_SECRET);
+    assert_eq!(action(&change, "4.19", &[&config]), Action::Reboot);
+    assert_eq!(action(&change, "4.20", &[&config]), Action::None);
+    assert_eq!(action(&change, "4.19", &[&config.replace("worker", "infra")]), Action::None);
+    assert_eq!(action(&change, "4.17", &[&config, &gate_off("OnClusterBuild")]), Action::None);
+    assert_eq!(action(&change, "4.15", &[&pool]), Action::Reboot);
+    assert_eq!(action(&change, "4.16", &[&pool]), Action::None);
+}
+
+#[test]
+fn an_unreadable_registries_conf_stops_the_daemon_only_if_it_has_to_read_it() {
+    let with = |text, other| in_3_2(spec_with_files([file(paths::REGISTRIES_CONF, text), file("/etc/a", other)]));
+    let map = "{apiVersion: v1, kind: ConfigMap, metadata: {name: image-registry-override-drain, namespace: NS}}";
+    let (alone, beside) = ([with("", "a"), with("[", "a")], [with("", "a"), with("[", "b")]);
+    assert_eq!(action(&alone, "4.18", &[]), Action::Irreconcilable);
+    assert_eq!(action(&beside, "4.18", &[]), Action::Reboot);
+    assert_eq!(action(&alone, "4.18", &[map]), Action::Irreconcilable);
+    let map = map.replace("NS", "openshift-machine-config-operator");
+    assert_eq!(action(&alone, "4.18", &[&map]), Action::Reload);
+    assert_eq!(action(&alone, "4.16", &[&map, &tech_preview()]), Action::Irreconcilable);
+    assert_eq!(action(&alone, "4.20", &[&map]), Action::Irreconcilable);
+}
+
+#[test]
+fn special_mode_bits_are_refused_unless_the_translation_clears_them() {
+    let change = [0o755, 0o4755]
+        .map(|mode| in_3_2(tree(&format!("config: {{storage: {{files: [{{path: /etc/a, mode: {mode}}}]}}}}"))));
+    let actions = ["4.9", "4.12", "4.18", "5.0"].map(|release| action(&change, release, &[]));
+    assert_eq!(actions, [Action::Reboot, Action::Irreconcilable, Action::None, Action::Irreconcilable]);
+}

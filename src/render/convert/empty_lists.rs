@@ -1,0 +1,37 @@
+//! Empty lists, which Go drops when it writes a config and tells from absent ones as long as it holds it.
+
+use crate::model::ignition::SpecVersion;
+use crate::model::tree::Tree;
+use crate::render::schema::{self, Field, Presence, Type};
+
+/// Puts the empty lists of `raw`, a config of spec 3, back into what it was converted to.
+pub fn restore_empty_lists(converted: &mut Tree, raw: &Tree, version: SpecVersion) {
+    restore(converted, raw, schema::root(version), version);
+}
+
+fn restore(converted: &mut Tree, raw: &Tree, fields: &[Field], version: SpecVersion) {
+    for (key, given) in raw.entries().iter().filter(|(_, given)| has_empty_list(given)) {
+        let known = fields.iter().find(|field| field.since <= version && field.name.eq_ignore_ascii_case(key));
+        let Some(field) = known else { continue };
+        match (field.presence(version), field.kind) {
+            (Presence::List(_), _) if given.is_zero() => converted.set(field.name, given.clone()),
+            (Presence::List(_), Type::Record(inner)) => {
+                for (item, raw_item) in converted.each_mut(field.name).zip(given.items()) {
+                    restore(item, raw_item, inner, version);
+                }
+            }
+            (_, Type::Record(inner)) => {
+                let mut record = converted.get(field.name).clone();
+                restore(&mut record, given, inner, version);
+                if !record.is_null() {
+                    converted.set(field.name, record);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn has_empty_list(tree: &Tree) -> bool {
+    tree.search(&mut |tree| (tree.is_list() && tree.is_zero()).then_some(())).is_some()
+}
