@@ -64,6 +64,8 @@ impl Format {
             "json" => Syntax::Json,
             "yaml" | "yml" => Syntax::Yaml,
             "env" => Syntax::Env,
+            // Unlike a unit's sections, networkd's are not merged when they come again.
+            "conf" if is_below("/etc/systemd/network") => Syntax::Ini,
             _ if is_unit_name(path) || is_below("/etc/systemd") && extension == "conf" => Syntax::Unit,
             _ if extension == "toml" || is_below("/etc/crio") => Syntax::Toml,
             "conf" if is_below("/etc/containers") => Syntax::Toml,
@@ -71,7 +73,7 @@ impl Format {
             _ if starts_with("[") && (is_kubernetes_conf || ini::parse(text).is_ok()) => Syntax::Ini,
             "ini" => Syntax::Ini,
             _ if is_kubernetes_conf || starts_with("apiVersion:") || starts_with("kind:") => Syntax::Yaml,
-            _ if first_line.is_some() && env::parse(text).is_ok() => Syntax::Env,
+            _ if first_line.is_some() && env::is_plain(text) => Syntax::Env,
             _ => return Self::Text,
         })
     }

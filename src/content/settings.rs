@@ -1,6 +1,6 @@
 //! A configuration file as keys with values, whatever its syntax.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::model::tree::{Tree, Value};
 
@@ -9,6 +9,8 @@ use crate::model::tree::{Tree, Value};
 pub struct Settings {
     entries: Vec<(String, Vec<String>)>,
     index: HashMap<String, usize>,
+    /// Groups of settings whose order has a meaning although their keys differ: the group's name, and a member.
+    sequence: Vec<(&'static str, String)>,
 }
 
 impl Settings {
@@ -18,6 +20,17 @@ impl Settings {
 
     pub fn replace(&mut self, key: &str, value: impl Into<String>) {
         *self.values_mut(key) = vec![value.into()];
+    }
+
+    pub fn add_to_sequence(&mut self, group: &'static str, member: impl Into<String>) {
+        self.sequence.push((group, member.into()));
+    }
+
+    /// The members of each group in their order.
+    pub fn sequences(&self) -> BTreeMap<&'static str, Vec<&str>> {
+        let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+        self.sequence.iter().for_each(|(group, member)| groups.entry(*group).or_default().push(member));
+        groups
     }
 
     fn values_mut(&mut self, key: &str) -> &mut Vec<String> {

@@ -1,5 +1,7 @@
 //! Files and values compared key by key.
 
+use std::collections::HashSet;
+
 use crate::content::format::Syntax;
 use crate::content::secrets::{MASK, Secrets};
 use crate::content::settings::Settings;
@@ -23,7 +25,18 @@ pub fn compare(old: &Settings, new: &Settings, subject: Subject, secrets: Secret
         .collect();
     // Go writes out its zero values when it serialises a config again. They rarely matter, so they go last.
     groups.sort_by_key(|details| details.iter().all(is_zero_value));
+    groups.push(moves(old, new, subject));
     Delta::of_meaning(groups.concat())
+}
+
+fn moves(old: &Settings, new: &Settings, subject: Subject) -> Vec<Detail> {
+    let before = old.sequences();
+    let mut details = Vec::new();
+    for (group, members) in new.sequences() {
+        let moved = sequence::align(before.get(group).into_iter().flatten(), &members).moved;
+        details.extend(moved.into_iter().map(|index| Detail::of(Op::Reordered, subject, members[index])));
+    }
+    details
 }
 
 fn is_zero_value(detail: &Detail) -> bool {
@@ -43,17 +56,15 @@ fn values(key: &str, old: &[String], new: &[String], subject: Subject, secrets: 
         ([old], [new]) => vec![Detail::between(subject, key, Some(shown(old)), Some(shown(new)))],
         _ => {
             // In a command's arguments, a secret follows the option that names it.
-            let in_list = |value: &String| {
-                let mut pairs = old.windows(2).chain(new.windows(2));
-                let is_secret = pairs.any(|pair| {
-                    pair[1] == *value
-                        && pair[0].starts_with('-')
-                        && !pair[0].contains('=')
-                        && !value.starts_with('-')
-                        && secrets.value(&pair[0], value) == MASK
-                });
-                if is_secret { MASK.to_owned() } else { shown(value) }
+            let names_secret = |pair: &&[String]| {
+                pair[0].starts_with('-')
+                    && !pair[0].contains('=')
+                    && !pair[1].starts_with('-')
+                    && secrets.value(&pair[0], &pair[1]) == MASK
             };
+            let hidden: HashSet<&String> =
+                old.windows(2).chain(new.windows(2)).filter(names_secret).map(|pair| &pair[1]).collect();
+            let in_list = |value: &String| if hidden.contains(value) { MASK.to_owned() } else { shown(value) };
             sequence::differences(old, new)
                 .into_iter()
                 .map(|(op, value)| Detail::valued(op, subject, key, in_list(value)))
