@@ -109,6 +109,11 @@ rules! {
     "The bootstrap render, or the creation of the objects, stops at it."
     "Transpile it, add `apiVersion` and `kind`, or remove it."
 
+    StaleButane "stale-butane" Warning Always
+    "A Butane source that, transpiled by the `butane` on the `PATH`, no longer means what the MachineConfig beside it says."
+    "The cluster gets the MachineConfig, so the edit of the source has no effect; or the next transpile undoes an edit of the MachineConfig."
+    "Run `butane` again, and commit its output."
+
     UnknownKind "unknown-kind" Error ByRelease
     "A misspelt `kind` or `apiVersion`, or a kind that the release does not have."
     "The bootstrap render skips it, and its creation is retried until the install times out."
@@ -365,7 +370,7 @@ rules! {
     "Convert the policies with `oc adm migrate icsp`."
 
     MirrorRule "invalid-mirror" Error Always
-    "A malformed source or mirror, two `mirrorSourcePolicy` values for one source, or `NeverContactSource` on a source that is its own mirror."
+    "A malformed source or mirror, two `mirrorSourcePolicy` values for one source, `NeverContactSource` on a source that is its own mirror, or a wildcard source with an insecure or blocked registry inside it. A warning or a note where the release and CRI-O both let an ImageContentSourcePolicy through."
     "The render fails, or CRI-O cannot read `registries.conf`."
     "Write `host[:port][/path]`, and give each source one policy."
 

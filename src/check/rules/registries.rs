@@ -1,5 +1,7 @@
 //! Mirror sets, registry lists, and the credentials for them.
 
+use std::collections::HashSet;
+
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
@@ -10,12 +12,12 @@ use crate::input::install::Install;
 use crate::model::kind::Kind;
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
 use crate::model::object::{Object, Objects};
-use crate::model::release::Feature;
+use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::model::words::listed;
 use crate::render::recipe::Renderer;
 
-const STOCK_RELEASE_IMAGE: &str = "quay.io/openshift-release-dev/ocp-release";
+pub(super) const STOCK_RELEASE_IMAGE: &str = "quay.io/openshift-release-dev/ocp-release";
 const CONFIG_FIELDS: [(&str, Kind); 2] =
     [("imageContentSources", Kind::ContentSourcePolicy), ("imageDigestSources", Kind::DigestMirrorSet)];
 
@@ -24,28 +26,18 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let mut own: Vec<Object> =
         scene.objects.iter().filter(|object| !super::placeholders::is_policy_template(object)).cloned().collect();
     own.extend(config.iter().flat_map(mirror_sets_of_config));
-    let is_replaced = |object: &&Object| own.iter().any(|other| other.identity() == object.identity());
+    let identities: HashSet<_> = own.iter().map(Object::identity).collect();
+    let is_replaced = |object: &&Object| identities.contains(&object.identity());
     // The cluster's come first, so that a conflict is laid at the door of the new object.
     let all: Vec<Object> = scene.cluster.iter().filter(|object| !is_replaced(object)).chain(&own).cloned().collect();
     let feeds = Feeds::of(&all, scene.release(), Renderer::Cluster);
-    let image = scene.install().and_then(Install::release_image).or(registries::release_image(&all));
-    let payload = mirrors::repository(image.unwrap_or(STOCK_RELEASE_IMAGE));
+    let payload = mirrors::repository(known_release_image(scene).unwrap_or(STOCK_RELEASE_IMAGE));
 
     if !matches!(scene.mode, Mode::Dump) {
-        rules::refusals(&feeds, Some(payload), scene.release())
-            .iter()
-            .for_each(|refusal| findings.refusal(refusal, &own));
-        for rule in own.iter().flat_map(MirrorRule::all_of) {
-            if let Some(fault) = rules::bad_syntax(&rule).map(|problem| rules::rule_refusal(&rule, problem).fault) {
-                findings.on_line(
-                    Rule::MirrorRule,
-                    rule.object,
-                    &fault.field,
-                    fault.line,
-                    format!("{}, so images are not pulled through it", fault.rule),
-                );
-            }
+        for refusal in rules::refusals(&feeds, Some(payload), least_strict(scene, &all)) {
+            findings.refusal(&refusal, &own);
         }
+        own.iter().flat_map(MirrorRule::all_of).for_each(|rule| syntax(&rule, findings));
         let ignored = Lists::of(&feeds, Some(payload), scene.release()).ignored;
         if let Some(image) = own.named(Kind::Image, "cluster").filter(|_| !ignored.is_empty()) {
             let message = format!(
@@ -59,6 +51,41 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     if let Some(install) = scene.install() {
         credentials(install, &own, config.as_ref(), payload, findings);
     }
+}
+
+pub(super) fn known_release_image<'a>(scene: &'a Scene<'_>) -> Option<&'a str> {
+    scene.install().and_then(Install::release_image).or_else(|| registries::release_image(scene.state.objects()))
+}
+
+/// Without a release, an ImageContentSourcePolicy may be meant for one that does not check its syntax.
+fn least_strict(scene: &Scene<'_>, objects: &[Object]) -> Release {
+    let has_only_policies = objects.last_of(Kind::DigestMirrorSet).or(objects.last_of(Kind::TagMirrorSet)).is_none();
+    let lenient = Release::all().rfind(|release| !release.has(Feature::REGISTRIES_CHECKS_MIRROR_SYNTAX));
+    match lenient {
+        Some(release) if scene.known_release.is_none() && has_only_policies => release,
+        _ => scene.release(),
+    }
+}
+
+/// The API server checks the newer mirror sets. What an older release lets through of a policy is left to CRI-O, which
+/// stops at a scheme and trims a final slash from a source, though not from a mirror.
+fn syntax(rule: &MirrorRule<'_>, findings: &mut Findings) {
+    let Some(problem) = rules::bad_syntax(rule) else { return };
+    let mut trimmed = rule.clone();
+    trimmed.source = rule.source.trim_end_matches('/');
+    let is_fatal = |name: &&str| name.is_empty() || name.starts_with("http://") || name.starts_with("https://");
+    let (severity, consequence) = if rule.object.kind != Kind::ContentSourcePolicy {
+        (Severity::Error, "so the API server refuses the object")
+    } else if rule.mirrors.iter().chain([&rule.source]).any(is_fatal) {
+        (Severity::Error, "so CRI-O cannot read registries.conf")
+    } else if rules::bad_syntax(&trimmed).is_none() {
+        (Severity::Note, "which does no harm until newer releases refuse it")
+    } else {
+        (Severity::Warning, "so pulls through it may fail, and newer releases refuse it")
+    };
+    let fault = rules::rule_refusal(rule, problem).fault;
+    let message = format!("{}, {consequence}", fault.rule);
+    findings.on_line(Rule::MirrorRule, rule.object, &fault.field, fault.line, message).severity(severity);
 }
 
 /// The objects that the installer will make of its config.
@@ -113,10 +140,10 @@ fn credentials(install: &Install, objects: &[Object], config: Option<&Object>, p
         })
     };
     let rules: Vec<MirrorRule<'_>> = objects.iter().flat_map(MirrorRule::all_of).collect();
-    let mut reported = Vec::new();
+    let mut reported = HashSet::new();
     for (rule, mirror) in rules.iter().flat_map(|rule| rule.mirrors.iter().map(move |mirror| (rule, mirror))) {
         let host = mirrors::host(mirror);
-        if !is_covered(mirror) && !reported.contains(&host) && rules::bad_syntax(rule).is_none() {
+        if !reported.contains(host) && !is_covered(mirror) && rules::bad_syntax(rule).is_none() {
             findings.on_line(
                 Rule::MissingCredentials,
                 rule.object,
@@ -124,7 +151,7 @@ fn credentials(install: &Install, objects: &[Object], config: Option<&Object>, p
                 rule.origin().line,
                 format!("the pull secret has no entry for the mirror {host}"),
             );
-            reported.push(host);
+            reported.insert(host);
         }
     }
     let is_mirrored = rules.iter().any(|rule| is_within_scope(payload, rule.source));

@@ -1,10 +1,10 @@
 //! What mirror rules and registry lists do to `registries.conf`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::mirror_order;
 use super::rules::Lists;
-use crate::content::registries::{DIGEST_ONLY, Mirror, RegistriesConf, TAG_ONLY};
+use crate::content::registries::{DIGEST_ONLY, Mirror, RegistriesConf, Registry, TAG_ONLY};
 use crate::model::mirrors::{MirrorRule, is_within_scope};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
@@ -35,8 +35,9 @@ pub fn edit(mut conf: RegistriesConf, routes: &[Route<'_>], lists: &Lists<'_>, r
     for route in routes.iter().filter(|route| route.mirrors.iter().any(|mirror| *mirror != route.source)) {
         by_source.entry((route.by_tag, route.source)).or_default().push(route);
     }
+    let mut places = Places::of(&conf, wildcards);
     for (&(by_tag, source), routes) in &by_source {
-        let registry = conf.entry(source, wildcards);
+        let registry = places.entry(&mut conf, source);
         registry.blocked |= routes.iter().any(|route| route.blocks_source);
         registry.mirror_by_digest_only = !release.has(Feature::MIRROR_SETS);
         let policy = if registry.mirror_by_digest_only {
@@ -55,8 +56,9 @@ pub fn edit(mut conf: RegistriesConf, routes: &[Route<'_>], lists: &Lists<'_>, r
 
     // Before wildcards came, the entries for insecure scopes were made first.
     let (first, second) = if wildcards { (&lists.blocked, &lists.insecure) } else { (&lists.insecure, &lists.blocked) };
-    let made_first = conf.registries.len() + first.iter().filter(|scope| conf.find(scope).is_none()).count();
-    first.iter().chain(second).for_each(|scope| _ = conf.entry(scope, wildcards));
+    first.iter().for_each(|scope| _ = places.entry(&mut conf, scope));
+    let made_first = conf.registries.len();
+    second.iter().for_each(|scope| _ = places.entry(&mut conf, scope));
     let is_covered = |name: &str, scopes: &[&str]| {
         scopes.iter().any(|scope| {
             if wildcards { is_within_scope(name, scope) } else { name == *scope || paths::is_below(name, scope) }
@@ -70,20 +72,48 @@ pub fn edit(mut conf: RegistriesConf, routes: &[Route<'_>], lists: &Lists<'_>, r
         registry.mirrors.iter_mut().for_each(|mirror| mirror.insecure |= is_covered(&mirror.location, &lists.insecure));
     }
     if release.has(Feature::REGISTRIES_NESTED_SCOPES_INHERIT_MIRRORS) {
-        by_source.keys().for_each(|(_, source)| lend_mirrors(&mut conf, source));
+        lend_mirrors(&mut conf, &places, |by_tag, source| by_source.contains_key(&(by_tag, source)));
     }
     conf
 }
 
-/// Only the most specific entry applies to an image, so one nested in a mirrored scope needs the mirrors too.
-fn lend_mirrors(conf: &mut RegistriesConf, source: &str) {
-    let Some(lender) = conf.find(source).cloned() else { return };
-    for registry in conf.registries.iter_mut().filter(|registry| registry.mirrors.is_empty()) {
-        if let Some(suffix) = registry.scope().strip_prefix(source).filter(|suffix| suffix.starts_with('/')) {
-            let adjusted =
-                |mirror: &Mirror| Mirror { location: format!("{}{suffix}", mirror.location), ..mirror.clone() };
-            registry.mirrors = lender.mirrors.iter().map(adjusted).collect();
-            registry.mirror_by_digest_only = lender.mirror_by_digest_only;
+/// Where each scope's entry is, since a mirrored catalogue has thousands.
+struct Places {
+    indexes: HashMap<String, usize>,
+    wildcards: bool,
+}
+
+impl Places {
+    fn of(conf: &RegistriesConf, wildcards: bool) -> Self {
+        let entries = conf.registries.iter().enumerate().rev();
+        Self { indexes: entries.map(|(index, registry)| (registry.scope().to_owned(), index)).collect(), wildcards }
+    }
+
+    /// The entry for `scope`, added at the end if there is none.
+    fn entry<'c>(&mut self, conf: &'c mut RegistriesConf, scope: &str) -> &'c mut Registry {
+        let index = *self.indexes.entry(scope.to_owned()).or_insert(conf.registries.len());
+        if index == conf.registries.len() {
+            conf.registries.push(Registry::for_scope(scope, self.wildcards));
         }
+        &mut conf.registries[index]
+    }
+}
+
+/// Only the most specific entry applies to an image, so one nested in a mirrored scope needs the mirrors too.
+///
+/// It gets those of the widest source for digests around it or, if there is none, of the widest for tags.
+fn lend_mirrors(conf: &mut RegistriesConf, places: &Places, is_source: impl Fn(bool, &str) -> bool) {
+    for index in 0..conf.registries.len() {
+        if !conf.registries[index].mirrors.is_empty() {
+            continue;
+        }
+        let scope = conf.registries[index].scope().to_owned();
+        let splits = || scope.match_indices('/').map(|(slash, _)| scope.split_at(slash));
+        let widest = [false, true].into_iter().find_map(|by_tag| splits().find(|(outer, _)| is_source(by_tag, outer)));
+        let Some((source, suffix)) = widest else { continue };
+        let lender = conf.registries[places.indexes[source]].clone();
+        let adjusted = |mirror: Mirror| Mirror { location: format!("{}{suffix}", mirror.location), ..mirror };
+        conf.registries[index].mirrors = lender.mirrors.into_iter().map(adjusted).collect();
+        conf.registries[index].mirror_by_digest_only = lender.mirror_by_digest_only;
     }
 }

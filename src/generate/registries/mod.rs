@@ -31,6 +31,7 @@ const STOCK_SEARCH_LIST: [&str; 2] = ["registry.access.redhat.com", "docker.io"]
 pub struct Feeds<'a> {
     pub rules: Vec<MirrorRule<'a>>,
     pub image: Option<&'a Object>,
+    has_mirror_set: bool,
 }
 
 impl<'a> Feeds<'a> {
@@ -39,6 +40,7 @@ impl<'a> Feeds<'a> {
         let mut feeds = Self::default();
         for object in objects.into_iter().filter(|object| is_read(object, release, renderer)) {
             feeds.rules.extend(MirrorRule::all_of(object));
+            feeds.has_mirror_set |= object.kind.is_mirror_set();
             feeds.image = Some(object).filter(|object| object.kind == Kind::Image).or(feeds.image);
         }
         feeds
@@ -119,7 +121,8 @@ impl Generator {
 
     /// `None` if nothing asks for the file.
     fn conf(&self, routes: &[conf::Route<'_>], lists: &rules::Lists<'_>) -> Option<RegistriesConf> {
-        let is_needed = !routes.is_empty() || !lists.insecure.is_empty() || !lists.blocked.is_empty();
+        let is_needed =
+            lists.asks_for_conf || !routes.is_empty() || !lists.insecure.is_empty() || !lists.blocked.is_empty();
         is_needed.then(|| conf::edit(self.base_conf.clone(), routes, lists, self.release))
     }
 

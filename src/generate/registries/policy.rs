@@ -25,17 +25,19 @@ pub fn base(text: Option<&str>) -> Tree {
 
 /// `None` if nothing asks for the file.
 pub fn edit(base: &Tree, lists: &Lists<'_>, release: Release) -> Option<Tree> {
-    let mut scopes = Tree::default();
+    let mut scopes = Tree::empty_map();
     lists.allowed.iter().for_each(|scope| scopes.set(scope, requirement(ACCEPT)));
     lists.rejected.iter().for_each(|scope| scopes.set(scope, requirement(REJECT)));
-    if scopes.is_null() {
+    if scopes.is_zero() && !lists.asks_for_policy {
         return None;
     }
     // The atomic transport knows host/namespace/stream and nothing deeper.
     let fits_atomic =
         |scope: &str| !release.has(Feature::POLICY_LIMITS_ATOMIC_SCOPES) || scope.matches('/').count() < 3;
     let mut policy = base.clone();
-    policy.set("default", requirement(if lists.rejected.is_empty() { REJECT } else { ACCEPT }));
+    if !scopes.is_zero() {
+        policy.set("default", requirement(if lists.rejected.is_empty() { REJECT } else { ACCEPT }));
+    }
     policy.set_at(
         "transports.atomic",
         Tree::map(scopes.entries().iter().filter(|(scope, _)| fits_atomic(scope)).cloned()),

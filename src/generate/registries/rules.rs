@@ -20,12 +20,21 @@ pub struct Lists<'a> {
     pub allowed: Vec<&'a str>,
     /// Blocks that are ignored, since they would cut off the release image.
     pub ignored: Vec<&'a str>,
+    /// An empty list, or a mirror set without rules, still makes the operator write the file anew.
+    pub asks_for_conf: bool,
+    pub asks_for_policy: bool,
 }
 
 impl<'a> Lists<'a> {
     pub fn of(feeds: &Feeds<'a>, payload: Option<&'a str>, release: Release) -> Self {
         let sources = feeds.sources();
-        let mut lists = Self { insecure: sources.insecure, ..Self::default() };
+        let is_given = |list| feeds.image.is_some_and(|image| image.spec().get("registrySources").has(list));
+        let mut lists = Self {
+            insecure: sources.insecure,
+            asks_for_conf: feeds.has_mirror_set || is_given("insecureRegistries"),
+            asks_for_policy: is_given("allowedRegistries") && release.has(Feature::POLICY_FOR_EMPTY_ALLOWED_LIST),
+            ..Self::default()
+        };
         let may_block = release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD);
         for &scope in &sources.blocked {
             let hit = payload.filter(|payload| {
@@ -59,7 +68,7 @@ fn has_open_mirror(payload: &str, rules: &[MirrorRule<'_>], blocked: &[&str]) ->
 pub fn refusals(feeds: &Feeds<'_>, payload: Option<&str>, release: Release) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     let mut policies = HashMap::new();
-    for rule in feeds.rules.iter().filter(|_| release.has(Feature::REGISTRIES_CHECKS_MIRRORS)) {
+    for rule in feeds.rules.iter().filter(|_| release.has(Feature::REGISTRIES_WILDCARD_SCOPES)) {
         let never = rule.never_contacts_source();
         let problem = malformed(rule, release).or_else(|| match *policies.entry(rule.source).or_insert(never) {
             earlier if earlier != never => {
@@ -84,10 +93,37 @@ pub fn refusals(feeds: &Feeds<'_>, payload: Option<&str>, release: Release) -> V
         refuse("only one of allowedRegistries and blockedRegistries may be set".to_owned());
     }
     let scopes = lists.insecure.iter().chain(&lists.blocked).chain(&lists.allowed);
-    for scope in scopes.filter(|scope| release.has(Feature::REGISTRIES_WILDCARD_SCOPES) && !is_scope(scope)) {
+    for scope in scopes.filter(|scope| release.has(Feature::REGISTRIES_WILDCARD_SCOPES) && !is_scope(scope, release)) {
         refuse(format!("{:?} is no registry scope; a wildcard is written *.example.com", clipped(scope, 80)));
     }
+    if release.has(Feature::REGISTRIES_CHECKS_MIRROR_SYNTAX) {
+        for (scope, rule) in nested_in_wildcards(&lists, &feeds.rules) {
+            let problem = format!(
+                "the operator cannot give its mirrors to {}, which the Image config lists as insecure or blocked",
+                clipped(scope, 80)
+            );
+            refusals.push(rule_refusal(rule, problem));
+        }
+    }
     refusals
+}
+
+/// An entry without mirrors takes those of the source that it is nested in, which cannot be done for a wildcard.
+///
+/// Sources hand theirs on in order, digests before tags and wildcards first, so a digest source can forestall one for tags.
+fn nested_in_wildcards<'a, 'r>(lists: &Lists<'a>, rules: &'r [MirrorRule<'a>]) -> Vec<(&'a str, &'r MirrorRule<'a>)> {
+    let effective = || rules.iter().filter(|rule| rule.mirrors.iter().any(|mirror| *mirror != rule.source));
+    let is_wildcard = |rule: &&MirrorRule<'_>| rule.source.starts_with("*.");
+    let first_nested = |wildcard: &'r MirrorRule<'a>| {
+        let has_mirrors = |scope: &str| {
+            effective().any(|rule| {
+                rule.source == scope || wildcard.by_tag && !rule.by_tag && is_within_scope(scope, rule.source)
+            })
+        };
+        let mut scopes = lists.blocked.iter().chain(&lists.insecure);
+        Some((*scopes.find(|scope| is_within_scope(scope, wildcard.source) && !has_mirrors(scope))?, wildcard))
+    };
+    effective().filter(is_wildcard).filter_map(first_nested).collect()
 }
 
 pub fn rule_refusal(rule: &MirrorRule<'_>, problem: String) -> Refusal {
@@ -101,7 +137,9 @@ fn malformed(rule: &MirrorRule<'_>, release: Release) -> Option<String> {
         return bad_syntax(rule);
     }
     let mut names = rule.mirrors.iter().chain([&rule.source]);
-    names.find(|name| name.is_empty() || name.contains('*')).map(|name| format!("{name:?} is empty or has a wildcard"))
+    names
+        .find(|name| name.is_empty() && release.has(Feature::REGISTRIES_REFUSES_EMPTY_NAMES) || name.contains('*'))
+        .map(|name| format!("{name:?} is empty or has a wildcard"))
 }
 
 /// The first source or mirror that is not `host[:port][/path]`. A source may also be `*.domain`.
@@ -114,8 +152,8 @@ pub fn bad_syntax(rule: &MirrorRule<'_>) -> Option<String> {
     ))
 }
 
-fn is_scope(scope: &str) -> bool {
-    !scope.is_empty()
+fn is_scope(scope: &str, release: Release) -> bool {
+    (!scope.is_empty() || !release.has(Feature::REGISTRIES_REFUSES_EMPTY_NAMES))
         && scope.strip_prefix("*.").map_or(!scope.contains('*'), |domain| !domain.contains(['/', '@', ':', '*']))
 }
 

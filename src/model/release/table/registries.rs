@@ -1,6 +1,6 @@
 //! The registries config.
 
-use super::{Feature, early, since};
+use super::{Feature, early, since, up_to};
 
 impl Feature {
     pub const REGISTRIES_V2: Self = since(4, 2);
@@ -10,7 +10,8 @@ impl Feature {
     pub const REGISTRIES_SHORT_NAME_MODE: Self = since(4, 9);
     pub const REGISTRIES_LAYER_STORE_HELPER: Self = since(4, 19);
     pub const REGISTRIES_NESTED_SCOPES_INHERIT_MIRRORS: Self = since(4, 11);
-    pub const REGISTRIES_CHECKS_MIRRORS: Self = since(4, 11);
+    pub const REGISTRIES_REFUSES_EMPTY_NAMES: Self = since(4, 11);
+    pub const POLICY_FOR_EMPTY_ALLOWED_LIST: Self = since(4, 2).and(up_to(4, 10));
     pub const REGISTRIES_CHECKS_MIRROR_SYNTAX: Self = since(4, 16);
     pub const REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD: Self = since(4, 11);
     pub const GENERATED_FILES_IN_BASE64: Self = since(4, 11);
