@@ -93,7 +93,7 @@ impl Site<'_> {
     }
 
     fn configuration(&self) -> Option<&Object> {
-        self.cluster.named(Kind::MachineConfiguration, "cluster")
+        self.cluster.of_kind(Kind::MachineConfiguration).rfind(|object| matches!(object.name(), "cluster" | ""))
     }
 }
 
