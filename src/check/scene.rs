@@ -192,7 +192,8 @@ impl<'a> Scene<'a> {
         let mut seen = HashSet::new();
         let sources = self.prediction(pool).into_iter().flat_map(|prediction| &prediction.recipe.sources);
         let member = |source: &Source| Member {
-            is_judged: judged.contains(source.object.name()) && source.object.standing != Standing::Generated,
+            is_judged: judged.contains(source.object.name())
+                && !matches!(source.object.standing, Standing::Generated | Standing::StandIn),
             source: source.clone(),
         };
         // A repeated name is a finding of its own.

@@ -6,6 +6,7 @@ mod patch;
 pub mod pools;
 pub mod prediction;
 pub mod release;
+mod stand_in;
 mod state;
 
 pub use state::Cluster;

@@ -1,10 +1,11 @@
 //! What one pool would render, with all that qualifies the answer.
 
 use crate::content::redaction::{self, Redaction};
-use crate::generate::interface::{Gap, Outcome, Refused};
+use crate::generate::interface::{Gap, Outcome, Reach, Refused};
 use crate::model::object::{Object, Standing};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
+use crate::model::words::distinct;
 use crate::render::provenance::Provenance;
 use crate::render::recipe::{self, Recipe, Rendered, Renderer};
 use crate::render::refusal::{Fault, Refusal};
@@ -22,6 +23,8 @@ pub struct Prediction {
     pub failing: Vec<Refusal>,
     /// Edits that may change the render, and whose effect is not in it.
     pub gaps: Vec<Gap>,
+    /// Why a config that the operator makes unasked is not in the render.
+    pub lacks: Vec<String>,
     /// What the generators ignored, kept or assumed.
     pub notes: Vec<String>,
 }
@@ -49,7 +52,9 @@ impl Prediction {
         }
         refusals.append(&mut recipe.refusals);
         let merged = recipe.merge().map_err(|refusal| refusals.push(*refusal)).ok();
-        let notes = generated.notes.iter().filter(|(reach, _)| reach.includes(pool));
+        let of_pool = |texts: &[(Reach, String)]| {
+            distinct(texts.iter().filter(|(reach, _)| reach.includes(pool)).map(|(_, text)| text.clone()))
+        };
         Self {
             selected: recipe::selected(objects, pool, release).into_iter().cloned().collect(),
             recipe,
@@ -57,7 +62,8 @@ impl Prediction {
             refusals: refusals.into_iter().map(|refusal| blame_input(refusal, objects)).collect(),
             failing,
             gaps: generated.gaps.iter().filter(|gap| gap.reach.includes(pool)).cloned().collect(),
-            notes: notes.map(|(_, note)| note.clone()).collect(),
+            lacks: of_pool(&generated.lacks),
+            notes: of_pool(&generated.notes),
         }
     }
 

@@ -17,6 +17,8 @@ pub struct Detected {
     /// Other releases that the evidence allows.
     pub alternatives: Vec<Release>,
     pub is_given: bool,
+    /// The z-stream number is the operator's own. An installer, for one, calls itself `.0` in every z-stream.
+    is_exact: bool,
 }
 
 impl Detected {
@@ -26,13 +28,14 @@ impl Detected {
             version,
             from: from.to_owned(),
             is_given: false,
+            is_exact: false,
         }
     }
 
     pub fn given(version: Version) -> Self {
         // A z-stream number does not say which variant it is; `4.16` and `4.16-early` do.
         let is_variant = version.text == version.release.to_string();
-        let mut detected = Self { is_given: true, ..Self::new(version, "--release") };
+        let mut detected = Self { is_given: true, is_exact: true, ..Self::new(version, "--release") };
         detected.alternatives.retain(|_| !is_variant);
         detected
     }
@@ -51,7 +54,8 @@ impl Detected {
     }
 
     pub fn operator(&self) -> Operator {
-        Operator { release: self.release(), version: Some(self.version.text.clone()) }
+        let is_full = self.is_exact && Version::numbers(&self.version.text).len() >= 3;
+        Operator { release: self.release(), version: is_full.then(|| self.version.text.clone()) }
     }
 
     /// With only these of the candidates, the first as the likeliest.
@@ -88,12 +92,11 @@ pub fn detect(bundle: &Bundle) -> Option<Detected> {
     let stated = |kind, route: &str| objects.last_of(kind)?.tree.at(route).text().parse().ok();
     let operator = objects.last_of(Kind::ClusterOperator).map(|operator| operator.status().get("versions").items());
     let operator = operator.into_iter().flatten().find(|entry| entry.get("name").text() == "operator");
+    let controller: Option<Version> =
+        objects.last_of(Kind::ControllerConfig).and_then(|config| config.annotation(RELEASE_VERSION)?.parse().ok());
     // During an upgrade the cluster's version runs ahead of the operator's, so the operator's own words come first.
     let clues = [
-        (
-            objects.last_of(Kind::ControllerConfig).and_then(|config| config.annotation(RELEASE_VERSION)?.parse().ok()),
-            "the ControllerConfig",
-        ),
+        (controller.clone(), "the ControllerConfig"),
         (newest.and_then(annotated_release), "the newest render's annotation"),
         (operator.and_then(|entry| entry.get("version").text().parse().ok()), "the machine-config ClusterOperator"),
         (stated(Kind::ClusterVersion, "status.desired.version"), "the ClusterVersion"),
@@ -121,7 +124,9 @@ pub fn detect(bundle: &Bundle) -> Option<Detected> {
             || by_shape.iter().any(|shape| *shape == version.release || shape.twin() == Some(version.release))
     };
     match clues.into_iter().find(|(version, _)| fits(version)) {
-        Some((version, from)) => Some(Detected::new(version, from)),
+        Some((version, from)) => {
+            Some(Detected { is_exact: controller.as_ref() == Some(&version), ..Detected::new(version, from) })
+        }
         None => of_shape(&by_shape),
     }
 }

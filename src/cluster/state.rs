@@ -3,17 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use super::patch;
 use super::pools::{self, NoPool};
 use super::prediction::Prediction;
-use crate::generate::interface::{Context, Edit, Operator, Outcome};
+use super::{patch, stand_in};
+use crate::generate::interface::{Context, Edit, Operator, Outcome, Reach};
 use crate::generate::{self};
-use crate::model::kind::Kind;
-use crate::model::names::{OPERATORS_POOLS, ROLE_LABEL};
-use crate::model::object::{Object, Objects, Standing};
+use crate::model::object::Object;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::tree::Tree;
 use crate::render::recipe::Renderer;
 
 #[derive(Clone, Debug)]
@@ -24,6 +21,7 @@ pub struct Cluster {
     is_running: bool,
     objects: Vec<Object>,
     edits: Vec<Edit>,
+    only: Option<String>,
     settled: OnceLock<Settled>,
 }
 
@@ -43,7 +41,15 @@ impl Cluster {
 
     /// An install before its manifests are applied.
     pub fn empty(operator: Operator, renderer: Renderer) -> Self {
-        Self { operator, renderer, is_running: false, objects: Vec::new(), edits: Vec::new(), settled: OnceLock::new() }
+        Self {
+            operator,
+            renderer,
+            is_running: false,
+            objects: Vec::new(),
+            edits: Vec::new(),
+            only: None,
+            settled: OnceLock::new(),
+        }
     }
 
     /// The same objects and edits, as `renderer` would read them.
@@ -57,18 +63,21 @@ impl Cluster {
         Self { settled: OnceLock::new(), ..self }
     }
 
-    /// Where the operator's own configs are not at hand, an empty one stands in for them. They come first in the
-    /// merge, and a pool that has no other config still renders.
+    /// Where the operator's own configs are not at hand, small ones stand in for them, so that a pool with no other
+    /// config still renders.
     pub fn with_stand_in_templates(self) -> Self {
-        let is_lacking = |role: &&str| self.objects.named(Kind::MachineConfig, &format!("00-{role}")).is_none();
-        let stand_in = |role: &str| {
-            let mut config = Object::made(Kind::MachineConfig, &format!("00-{role}"), Tree::default(), "(templates)");
-            config.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, role.into())]));
-            config.tree.set_at("spec.config.ignition.version", self.release().written_spec().as_str());
-            Object { standing: Standing::Generated, ..config }
-        };
-        let configs: Vec<Object> = OPERATORS_POOLS.into_iter().filter(is_lacking).map(stand_in).collect();
+        let configs = stand_in::configs(&self.objects, self.release(), self.is_running);
         self.with(configs)
+    }
+
+    /// Generates only what the pool of this name merges.
+    pub fn only(self, pool: &str) -> Self {
+        Self { only: Some(pool.to_owned()), settled: OnceLock::new(), ..self }
+    }
+
+    /// The cluster once the operator has acted on the edits so far.
+    pub fn committed(&self) -> Self {
+        Self::running(self.objects().to_vec(), self.operator.clone())
     }
 
     /// Each manifest takes the place of the object of its name. Several of one name all stay, since the bootstrap
@@ -92,11 +101,16 @@ impl Cluster {
 
     /// Removes the objects that have the names of `doomed`, and with them what was generated from them.
     pub fn delete(mut self, doomed: &[&Object]) -> Self {
-        let earlier = self.take(doomed);
-        let is_orphaned = |config: &&Object| earlier.iter().any(|owner| config.is_owned_by(owner));
-        let orphans: Vec<Object> = self.objects.sources().filter(is_orphaned).cloned().collect();
-        let orphans = self.take(&orphans.iter().collect::<Vec<_>>());
-        self.edits.extend(earlier.into_iter().chain(orphans).map(Edit::Deleted));
+        let mut doomed: Vec<Object> = doomed.iter().map(|object| (*object).clone()).collect();
+        while !doomed.is_empty() {
+            let earlier = self.take(&doomed.iter().collect::<Vec<_>>());
+            self.edits.extend(earlier.into_iter().map(Edit::Deleted));
+            // A pool owns its renders, but those that nodes still run stay.
+            let is_orphaned = |object: &&Object| {
+                object.render_name().is_none() && doomed.iter().any(|owner| object.is_owned_by(owner))
+            };
+            doomed = self.objects.iter().filter(is_orphaned).cloned().collect();
+        }
         self.with([])
     }
 
@@ -113,7 +127,10 @@ impl Cluster {
     fn settled(&self) -> &Settled {
         self.settled.get_or_init(|| {
             let mut objects = self.objects.clone();
-            let pools = pools::all(&objects, self.release());
+            let mut pools = pools::all(&objects, self.release());
+            if let Some(wanted) = pools.iter().find(|pool| Some(pool.name()) == self.only.as_deref()).cloned() {
+                pools.retain(|pool| Reach::of([pool]).includes(&wanted));
+            }
             let context = Context {
                 operator: &self.operator,
                 renderer: self.renderer,

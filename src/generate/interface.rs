@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::made::Made;
 use crate::model::gates::Gates;
 use crate::model::kind::Kind;
-use crate::model::object::Object;
+use crate::model::names::{API_VERSION, ROLE_LABEL};
+use crate::model::object::{Object, Objects, Standing};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
@@ -187,7 +189,7 @@ pub enum Want {
     /// mclens has no such generator for this release.
     Generator,
     Templates,
-    /// Something that the inputs lack, in words.
+    /// What the inputs lack, as a sentence.
     Input(String),
 }
 
@@ -197,7 +199,7 @@ impl std::fmt::Display for Gap {
         match &self.want {
             Want::Generator => Ok(()),
             Want::Templates => f.write_str(" without --templates"),
-            Want::Input(lacking) => write!(f, " without {lacking}"),
+            Want::Input(lacking) => write!(f, ": {lacking}"),
         }
     }
 }
@@ -215,13 +217,21 @@ pub struct Refused {
 pub struct Outcome {
     pub refused: Vec<Refused>,
     pub gaps: Vec<Gap>,
+    /// Why a config that no edit called for, but that the operator makes, could not be made.
+    pub lacks: Vec<(Reach, String)>,
     /// What was ignored, kept or assumed.
     pub notes: Vec<(Reach, String)>,
 }
 
 impl Outcome {
     pub fn refuse(&mut self, refusal: Refusal, reach: Reach, stops_edit: bool) {
-        self.refused.push(Refused { refusal, stops_edit, reach });
+        if !self.refused.iter().any(|known| known.refusal == refusal && known.reach == reach) {
+            self.refused.push(Refused { refusal, stops_edit, reach });
+        }
+    }
+
+    pub fn lack(&mut self, reach: Reach, why: String) {
+        self.lacks.push((reach, why));
     }
 
     /// An object has one gap at most, with the first reason and the widest reach.
@@ -240,4 +250,22 @@ impl Outcome {
 pub fn store(objects: &mut Vec<Object>, config: Object) {
     objects.retain(|object| object.identity() != config.identity());
     objects.push(config);
+}
+
+/// A config that is written again keeps its annotations and its age. `owner` is the input that it stands for.
+pub fn store_made(objects: &mut Vec<Object>, made: Made, owner: Option<&Object>) {
+    let existing = objects.named(Kind::MachineConfig, &made.name).cloned();
+    let mut config =
+        existing.unwrap_or_else(|| Object::made(Kind::MachineConfig, &made.name, Tree::default(), "(generated)"));
+    config.tree.set("spec", made.spec);
+    config.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, made.role.into())]));
+    if let Some(owner) = owner.filter(|owner| !config.is_owned_by(owner)) {
+        let reference = Tree::map([
+            ("apiVersion", API_VERSION.into()),
+            ("kind", owner.kind_name().into()),
+            ("name", owner.name().into()),
+        ]);
+        config.tree.set_at("metadata.ownerReferences", Tree::list([reference]));
+    }
+    store(objects, Object { standing: Standing::Generated, ..config });
 }

@@ -7,7 +7,7 @@ mod foreign;
 pub mod interface;
 pub mod kubelet;
 pub mod made;
-mod node_settings;
+pub mod node_settings;
 pub mod registries;
 pub mod runtime;
 pub mod selection;

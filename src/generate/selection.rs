@@ -117,7 +117,12 @@ pub fn from_scratch<T>(
     }
 }
 
-fn next_name(object: &mut Object, pool: &Pool, earlier: &[Object], renderer: Renderer) -> Result<String, Box<Refusal>> {
+pub fn next_name(
+    object: &mut Object,
+    pool: &Pool,
+    earlier: &[Object],
+    renderer: Renderer,
+) -> Result<String, Box<Refusal>> {
     if renderer == Renderer::Cluster {
         let suffix = suffix(object, pool, earlier)?;
         annotate(object, &suffix);

@@ -3,6 +3,7 @@
 use super::interface::{Context, Generator, Outcome, Reach, Read, Want};
 use crate::model::kind::Kind;
 use crate::model::object::Object;
+use crate::model::release::Feature;
 
 pub const READS: &[Read] = &[
     Read::every(Kind::ControllerConfig, &["spec"]),
@@ -28,6 +29,9 @@ fn run(_: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
     for edit in
         context.edits_of(READS).filter(|edit| edit.old().is_some() || edit.object().kind != Kind::ControllerConfig)
     {
+        if edit.object().kind == Kind::ApiServer && !context.release().has(Feature::TLS_PROFILE_IN_TEMPLATES) {
+            continue;
+        }
         outcome.gap(edit, Reach::Everywhere, Want::Templates);
     }
 }

@@ -1,5 +1,6 @@
 //! Which pools an input is meant for.
 
+use super::selection;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::pool::{Pool, Selector};
@@ -17,8 +18,10 @@ pub fn pools_of<'a>(object: &Object, pools: &'a [Pool]) -> Vec<&'a Pool> {
             nodes.find(&format!("node-role.kubernetes.io/{}", pool.name())).is_some()
                 || Selector::parse(pool.object.spec().get("nodeSelector")).is_ok_and(|selector| selector.matches(nodes))
         }
-        kind => Selector::parse(if kind == Kind::PerformanceProfile { &as_labels } else { given })
-            .is_ok_and(|selector| selector.matches(pool.object.labels())),
+        Kind::PerformanceProfile => {
+            Selector::parse(&as_labels).is_ok_and(|selector| selector.matches(pool.object.labels()))
+        }
+        _ => selection::selects(object, pool),
     };
     pools.iter().filter(applies).collect()
 }

@@ -49,6 +49,7 @@ pub fn preview(bundle: &Bundle, pool: &str, renderer: Renderer, detected: &Detec
         None => PreviewError::Redacted(refusal.object.title(), Box::new(refusal.clone())),
     })?;
     let mut doubts: Vec<String> = prediction.gaps.iter().map(ToString::to_string).collect();
+    doubts.extend(prediction.lacks.iter().map(|why| format!("a config that the operator makes is left out: {why}")));
     if let Some((source, how)) = prediction.redacted() {
         doubts.push(format!("{} looks redacted ({how}), so the name cannot be the cluster's", source.name()));
     }

@@ -48,7 +48,7 @@ impl<'a> Transition<'a> {
 
     /// Whether the dump shows what the pool's nodes have now.
     pub fn has_sources(&self) -> bool {
-        self.before.selected.iter().any(|source| source.standing != Standing::Generated)
+        self.before.selected.iter().any(|source| !matches!(source.standing, Standing::Generated | Standing::StandIn))
     }
 }
 

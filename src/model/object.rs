@@ -34,6 +34,8 @@ pub enum Standing {
     Manifest,
     /// Made here, as the operator would make it.
     Generated,
+    /// Made up here, in the place of a config of the operator's that is not at hand.
+    StandIn,
     /// An Ignition config that was given a MachineConfig around it.
     BareIgnition,
 }
@@ -161,7 +163,7 @@ impl Object {
     /// Whether an operator made it. Only a cluster's dump is to be trusted on this.
     pub fn is_operator_made(&self) -> bool {
         let annotations = self.tree.at("metadata.annotations").entries();
-        self.standing == Standing::Generated
+        matches!(self.standing, Standing::Generated | Standing::StandIn)
             || !self.tree.at("metadata.ownerReferences").items().is_empty()
             || annotations.iter().any(|(key, _)| key.ends_with("/generated-by-controller-version"))
     }

@@ -8,7 +8,7 @@ use crate::check::scene::{Member, Mode, Scene};
 use crate::content::payload;
 use crate::model::ignition::{File, Ignition, Unit};
 use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::model::object::{Object, Objects, Standing};
 use crate::model::paths;
 use crate::model::pool::Pool;
 use crate::model::release::Feature;
@@ -198,9 +198,8 @@ fn arguments(scene: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut 
 }
 
 fn size(scene: &Scene<'_>, pool: &Pool, members: &[Member], spec: &Tree, findings: &mut Findings) {
-    let is_stock = |member: &Member| {
-        member.source.object.is_template() && Ignition::of_spec(member.source.spec()).files().next().is_some()
-    };
+    let is_stock =
+        |member: &Member| member.source.object.is_template() && member.source.object.standing != Standing::StandIn;
     let mut total = spec.to_json().len();
     if !members.iter().any(is_stock) {
         let bundle = scene.state.objects().named(Kind::ConfigMap, "user-ca-bundle");

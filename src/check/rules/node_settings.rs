@@ -3,23 +3,17 @@
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
+use crate::generate::node_settings::Request;
 use crate::generate::targeting::pools_of;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
-use crate::model::release::Feature;
-use crate::model::tree::Tree;
-
-const OPERATORS_KUBELET_SETTINGS: [&str; 5] =
-    ["cgroupDriver", "clusterDNS", "clusterDomain", "featureGates", "staticPodPath"];
-const LOG_LEVELS: [&str; 7] = ["fatal", "panic", "error", "warn", "info", "debug", "trace"];
-const FEWEST_PIDS: i64 = 20;
-const LARGEST_REFUSED_LOG_SIZE: f64 = 8192.0;
+use crate::model::release::{Feature, Release};
+use crate::render::refusal::Refusal;
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     for object in scene.objects.iter().filter(|object| !super::placeholders::is_policy_template(object)) {
         match object.kind {
-            Kind::KubeletConfig => kubelet(object, findings),
-            Kind::ContainerRuntimeConfig => runtime(object, findings),
+            Kind::KubeletConfig | Kind::ContainerRuntimeConfig => request(scene, object, findings),
             Kind::NodeConfig
                 if object.spec().get("cgroupMode").text() == "v1" && scene.has(Feature::REFUSES_CGROUP_V1) =>
             {
@@ -38,61 +32,18 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-fn kubelet(object: &Object, findings: &mut Findings) {
-    let mut refuse = |route: &str, rule: &str| {
-        _ = findings.at(
-            Rule::KubeletConfig,
-            object,
-            route,
-            format!("{route} {rule}, so the operator refuses the object"),
-        )
+/// Without a release, a field counts as refused only if every release refuses it.
+fn request(scene: &Scene<'_>, object: &Object, findings: &mut Findings) {
+    let is_always_refused = |refusal: &Refusal| {
+        Release::all().all(|release| {
+            Request::read(object, release).refusals().iter().any(|other| other.fault.field == refusal.fault.field)
+        })
     };
-    let settings = object.spec().get("kubeletConfig");
-    for setting in OPERATORS_KUBELET_SETTINGS.into_iter().filter(|setting| !settings.get(setting).is_zero()) {
-        refuse(&format!("spec.kubeletConfig.{setting}"), "is the operator's to set");
-    }
-    if object.spec().get("autoSizingReserved").is_true() && !settings.get("systemReserved").is_zero() {
-        refuse("spec.autoSizingReserved", "excludes systemReserved");
-    }
-    if object.spec().has("logLevel")
-        && !object.spec().get("logLevel").as_int().is_some_and(|level| (1..=10).contains(&level))
-    {
-        refuse("spec.logLevel", "must lie between 1 and 10");
-    }
-}
-
-/// A Kubernetes quantity such as `8Ki` or `50M`.
-fn quantity(tree: &Tree) -> Option<f64> {
-    let text = tree.as_str().map_or_else(|| tree.to_json(), str::to_owned);
-    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
-    let (prefix, base) = unit.strip_suffix('i').map_or((unit, 1000_f64), |prefix| (prefix, 1024.0));
-    let prefixes =
-        if base == 1000.0 { ["", "k", "M", "G", "T", "P", "E"] } else { ["-", "K", "M", "G", "T", "P", "E"] };
-    let power = (0..).zip(prefixes).find(|(_, known)| *known == prefix)?.0;
-    Some(number.parse::<f64>().ok()? * base.powi(power))
-}
-
-fn runtime(object: &Object, findings: &mut Findings) {
-    let mut require = |setting: &str, is_valid: &dyn Fn(&Tree) -> bool, rule: &str| {
-        let route = format!("spec.containerRuntimeConfig.{setting}");
-        if !object.tree.at(&route).is_zero() && !is_valid(object.tree.at(&route)) {
-            findings.at(
-                Rule::RuntimeConfig,
-                object,
-                &route,
-                format!("{setting} must be {rule}, so the operator refuses the object"),
-            );
+    for refusal in Request::read(object, scene.release()).refusals() {
+        if scene.known_release.is_some() || is_always_refused(refusal) {
+            findings.refused(refusal, "so the operator refuses the object");
         }
-    };
-    require("logLevel", &|level| LOG_LEVELS.contains(&level.text()), &format!("one of {}", LOG_LEVELS.join(", ")));
-    require("defaultRuntime", &|name| matches!(name.text(), "runc" | "crun"), "runc or crun");
-    require("pidsLimit", &|limit| limit.as_int().is_some_and(|limit| limit >= FEWEST_PIDS), "0, or 20 or more");
-    require(
-        "logSizeMax",
-        &|size| quantity(size).is_some_and(|size| size <= 0.0 || size > LARGEST_REFUSED_LOG_SIZE),
-        "a quantity above 8Ki, or negative for no limit",
-    );
-    require("overlaySize", &|size| quantity(size).is_some_and(|size| size >= 0.0), "a quantity that is not negative");
+    }
 }
 
 fn performance_profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findings) {

@@ -50,7 +50,9 @@ pub fn affects_masters(scene: &Scene<'_>, object: &Object) -> bool {
         Kind::FeatureGate | Kind::NodeConfig | Kind::ClusterImagePolicy | Kind::ImagePolicy => {
             !object.spec().is_hollow()
         }
-        Kind::ApiServer => !object.spec().get("tlsSecurityProfile").is_hollow(),
+        Kind::ApiServer => {
+            !scene.lacks(Feature::TLS_PROFILE_IN_TEMPLATES) && !object.spec().get("tlsSecurityProfile").is_hollow()
+        }
         Kind::Image => !object.spec().get("registrySources").is_hollow(),
         kind => kind.is_mirror_set(),
     }

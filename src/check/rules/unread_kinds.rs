@@ -61,20 +61,6 @@ fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> 
             scene.lacks(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG)
         }
         Kind::PerformanceProfile => scene.lacks(Feature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE),
-        Kind::ApiServer => {
-            let inherits = |config: &Object| {
-                affects_masters(scene, config)
-                    && config.spec().get("tlsSecurityProfile") != object.spec().get("tlsSecurityProfile")
-                    && !config.spec().has("tlsSecurityProfile")
-            };
-            let is_unread = scene.has(Feature::TLS_PROFILE_ONLY_IN_CLUSTER)
-                && affects_masters(scene, object)
-                && scene.objects.of_kind(Kind::KubeletConfig).any(inherits);
-            let message = format!(
-                "only the cluster of release {release} passes this TLS profile on to the masters' KubeletConfig; repeat it there"
-            );
-            return is_unread.then_some((Severity::Error, message));
-        }
         Kind::ClusterImagePolicy | Kind::ImagePolicy
             if scene.has(Feature::IMAGE_POLICY_KINDS) && is_v1 != scene.has(Feature::IMAGE_POLICIES_BY_DEFAULT) =>
         {

@@ -57,7 +57,7 @@ fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) 
             Some(_) if !is_edited => continue,
             Some((name, None)) => {
                 for edit in context.edits_of(READS) {
-                    outcome.gap(edit, reach.clone(), Want::Input(format!("a {name} that can be read")));
+                    outcome.gap(edit, reach.clone(), Want::Input(format!("{name} cannot be read")));
                 }
                 continue;
             }

@@ -37,6 +37,9 @@ impl Feature {
     pub const KUBELET_LACKS_CLOUD_PROVIDER_GATE: Self = up_to(4, 14);
 
     // KubeletConfig.
+    /// A `99-` config is not written again while its object and the controller's build are the same.
+    pub const KEEPS_UNCHANGED_KUBELET_CONFIGS: Self = since(4, 14);
+    pub const REWRITES_KUBELET_CONFIGS_FOR_GATES: Self = since(4, 20);
     pub const KUBELET_LOG_LEVEL_ZERO: Self = since(4, 22);
     pub const KUBELET_MAY_UNPROTECT_KERNEL_DEFAULTS: Self = since(4, 13);
     pub const KUBELET_REFUSES_SWAP: Self = since(4, 21);
