@@ -1,31 +1,123 @@
 //! The line that a finding points at, safe to show.
 
-use crate::content::secrets::{MASK, Secrets};
+use crate::content::payload;
+use crate::content::secrets::{self, Exposure, MASK, Secrets};
 use crate::model::words::clipped;
 
 /// Past this a line is minified JSON or a payload, and shows nothing useful.
 const LONGEST_LINE: usize = 400;
 const SHOWN_CHARACTERS: usize = 140;
 const CONTENT_KEYS: [&str; 4] = ["inline", "contents", "pullSecret", "auth"];
+/// Below these a `source` is a file's content, however it is written.
+const RESOURCE_KEYS: [&str; 4] = ["contents", "append", "keyFile", "ignition"];
 
 pub fn excerpt(text: &str, line: u32, secrets: Secrets) -> Option<String> {
-    let index = usize::try_from(line).ok()?.checked_sub(1)?;
-    let whole = text.lines().nth(index)?.trim();
-    let shown = match whole.split_once(':') {
-        _ if secrets == Secrets::Shown => whole.to_owned(),
-        _ if whole.is_empty() || whole == "---" => whole.to_owned(),
-        _ if whole.starts_with('{') && whole.len() > LONGEST_LINE || is_inside_text(text, index) => return None,
-        _ if has_content_further_on(whole) => return None,
-        Some((key, value)) if holds_content(key, text) => format!("{key}: {}", without_payload(value.trim())),
-        // A payload may hold spaces, so all that follows its header goes.
-        _ if whole.contains("data:") => without_payload(whole),
-        _ if whole.len() > LONGEST_LINE => return None,
-        Some((key, _)) if is_key(key) => secrets.line(whole),
-        _ if whole.starts_with("- ") || whole.starts_with(['{', '}', '[', ']']) => secrets.line(whole),
-        // Neither a key nor an item: the rest of some value, perhaps of a wrapped secret.
-        _ => return None,
-    };
-    Some(clipped(&shown, SHOWN_CHARACTERS)).filter(|shown| !shown.is_empty())
+    Excerpts::new(secrets).of(text, line)
+}
+
+/// Findings come file by file, so a file's outline is kept for the next.
+pub struct Excerpts<'a> {
+    secrets: Secrets,
+    last: Option<Outline<'a>>,
+}
+
+impl<'a> Excerpts<'a> {
+    pub fn new(secrets: Secrets) -> Self {
+        Self { secrets, last: None }
+    }
+
+    pub fn of(&mut self, text: &'a str, line: u32) -> Option<String> {
+        let index = usize::try_from(line).ok()?.checked_sub(1)?;
+        self.last.take_if(|outline| !std::ptr::eq(outline.text, text));
+        let outline = self.last.get_or_insert_with(|| Outline::of(text));
+        let shown = match self.secrets {
+            Secrets::Shown => outline.lines.get(index)?.text.to_owned(),
+            Secrets::Masked => outline.masked(outline.lines.get(index)?)?,
+            Secrets::AllMasked => return None,
+        };
+        Some(clipped(&shown, SHOWN_CHARACTERS)).filter(|shown| !shown.is_empty())
+    }
+}
+
+struct Outline<'a> {
+    text: &'a str,
+    lines: Vec<Line<'a>>,
+    /// The file holds a Secret.
+    is_secret: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Line<'a> {
+    text: &'a str,
+    /// It belongs to a text that began further up, such as a file's content.
+    is_inside_text: bool,
+    is_inside_resource: bool,
+    is_hidden: bool,
+}
+
+impl<'a> Line<'a> {
+    /// The state of the lines below this one that are indented more.
+    fn inner(self) -> Self {
+        let (key, value) = self.text.split_once(':').map_or(("", ""), |(key, value)| (bare(key), value.trim()));
+        let opens_text = matches!(key, "inline" | "source" | "pullSecret")
+            || value.starts_with(['|', '>'])
+            || key == "contents" && !matches!(value, "" | "{");
+        Self {
+            is_inside_text: self.is_inside_text || opens_text,
+            is_inside_resource: self.is_inside_resource || RESOURCE_KEYS.contains(&key),
+            ..self
+        }
+    }
+}
+
+impl<'a> Outline<'a> {
+    fn of(text: &'a str) -> Self {
+        let mut above: Vec<(usize, Line<'_>)> = Vec::new();
+        let lines = text.lines().zip(secrets::exposures(text)).map(|(whole, exposure)| {
+            // The key of a list's item stands after its dash.
+            let indent = whole.len() - whole.trim_start_matches([' ', '\t', '-']).len();
+            let is_blank = whole.trim().is_empty();
+            while above.pop_if(|(outer, _)| !is_blank && *outer >= indent).is_some() {}
+            let inherited = above.last().map(|(_, inner)| *inner).unwrap_or_default();
+            let line = Line { text: whole.trim(), is_hidden: exposure == Exposure::Hidden, ..inherited };
+            if !is_blank {
+                above.push((indent, line.inner()));
+            }
+            line
+        });
+        Self { text, lines: lines.collect(), is_secret: Secrets::Masked.hides_file("", text.as_bytes()) }
+    }
+
+    fn masked(&self, line: &Line<'_>) -> Option<String> {
+        let whole = line.text;
+        if line.is_inside_text || line.is_hidden || has_content_further_on(whole) {
+            return None;
+        }
+        match whole.split_once(':') {
+            _ if whole == "---" => Some(whole.to_owned()),
+            _ if whole.starts_with('{') && whole.len() > LONGEST_LINE => None,
+            Some((key, value)) if self.holds_content(line, key, value) => {
+                Some(format!("{key}: {}", without_payload(value.trim())))
+            }
+            // A payload may hold spaces, so all that follows its header goes.
+            _ if whole.contains("data:") => Some(without_payload(whole)),
+            _ if whole.len() > LONGEST_LINE => None,
+            Some((key, _)) if is_key(key) => Some(Secrets::Masked.line(whole)),
+            _ if whole.starts_with("- ") || whole.starts_with(['{', '}', '[', ']']) => {
+                Some(Secrets::Masked.line(whole))
+            }
+            // Neither a key nor an item: the rest of some value, perhaps of a wrapped secret.
+            _ => None,
+        }
+    }
+
+    fn holds_content(&self, line: &Line<'_>, key: &str, value: &str) -> bool {
+        let is_metadata = matches!(bare(key), "apiVersion" | "kind" | "name" | "namespace");
+        let is_remote = payload::is_remote(value.trim_start_matches([' ', '"', '\'']));
+        CONTENT_KEYS.contains(&bare(key))
+            || bare(key) == "source" && line.is_inside_resource && !is_remote
+            || is_key(key) && !is_metadata && self.is_secret
+    }
 }
 
 /// In flow style and in JSON, a file's content may follow other keys on one line.
@@ -34,7 +126,10 @@ fn has_content_further_on(line: &str) -> bool {
     let is_content = |pair: &[&str]| {
         let key = bare(pair[0].rsplit([' ', '{', '[', ',']).find(|word| !word.is_empty()).unwrap_or_default());
         // A file's contents is a map with a source, and a unit's is its text.
+        let value = pair[1].trim_start_matches([' ', '"', '\'']);
         CONTENT_KEYS.contains(&key) && !(key == "contents" && pair[1].trim_start().starts_with('{'))
+            || key == "source" && value != "data"
+            || key == "httpHeaders"
     };
     line.contains('{') && parts.windows(2).any(is_content)
 }
@@ -45,11 +140,6 @@ fn bare(key: &str) -> &str {
 
 fn is_key(key: &str) -> bool {
     bare(key).chars().all(|c| c.is_ascii_alphanumeric() || "._/-".contains(c))
-}
-
-fn holds_content(key: &str, text: &str) -> bool {
-    let is_metadata = matches!(bare(key), "apiVersion" | "kind" | "name" | "namespace");
-    CONTENT_KEYS.contains(&bare(key)) || is_key(key) && !is_metadata && Secrets::Masked.hides_file("", text.as_bytes())
 }
 
 fn without_payload(value: &str) -> String {
@@ -66,18 +156,6 @@ fn without_payload(value: &str) -> String {
     }
 }
 
-/// Whether the line belongs to the value of a key that holds a file's content.
-fn is_inside_text(text: &str, index: usize) -> bool {
-    let lines: Vec<&str> = text.lines().take(index + 1).collect();
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let parent =
-        lines[..index].iter().rev().find(|line| !line.trim().is_empty() && indent(line) < indent(lines[index]));
-    parent.and_then(|line| line.split_once(':')).is_some_and(|(key, value)| {
-        matches!(bare(key), "inline" | "source" | "pullSecret")
-            || bare(key) == "contents" && !value.trim().is_empty() && value.trim() != "{"
-    }) || Secrets::Masked.hidden_lines(&lines.join("\n")).get(index) == Some(&true)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -89,6 +167,14 @@ mod tests {
             ("  source: data:,user hunter2", 1, Some("source: data:,<masked>")),
             ("source: 'data:;base64,'", 1, Some("source: 'data:;base64,'")),
             ("source: data:hunter2", 1, Some("source: data:<masked>")),
+            ("contents:\n  source: hunter2", 2, Some("source: <masked>")),
+            ("append:\n- source: hunter2", 2, Some("- source: <masked>")),
+            ("contents:\n  source: https://a.example/b", 2, Some("source: https://a.example/b")),
+            ("- source: quay.io/a\n  mirrors: []", 1, Some("- source: quay.io/a")),
+            ("- contents: |\n    a\n  name: b", 3, Some("name: b")),
+            ("- {path: /a, contents: {source: hunter2}}", 1, None),
+            ("httpHeaders:\n- name: a\n  value: hunter2", 3, None),
+            ("inline: |\n  a:\n    b: hunter2", 3, None),
             ("inline: hunter2", 1, Some("inline: <masked>")),
             ("files: [{path: /a, contents: {inline: hunter2}}]", 1, None),
             (r#"{"name": "a.service", "contents" : "hunter2"}"#, 1, None),

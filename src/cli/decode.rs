@@ -29,6 +29,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         session.format(&[])?;
+        session.refuse_mask_all()?;
         let (source, url) = match self.url.filter(|url| url != "-") {
             Some(url) => ("the argument", url),
             None => ("standard input", read_url()?),

@@ -1,6 +1,8 @@
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::exit::Exit;
 use super::session::Session;
@@ -8,10 +10,11 @@ use super::shared::Format;
 use crate::cluster::pools;
 use crate::cluster::release::{self, Detected};
 use crate::content::payload::PayloadError;
-use crate::content::redaction;
+use crate::content::{decoded, display, redaction};
 use crate::diff::side::Side;
 use crate::input::problem::Problem;
 use crate::inspect::listing::{self, Content, Listing};
+use crate::model::limits::{self, Limit};
 use crate::model::object::Object;
 use crate::model::release::Release;
 use crate::model::words::count;
@@ -26,7 +29,8 @@ use crate::report::{safe, views};
 Examples:
   mclens show rendered-master-1ca6 --in must-gather/
   mclens show 99-master-chrony.yaml /etc/chrony.conf
-  mclens show rendered-master-1ca6 kubelet.service --in must-gather/")]
+  mclens show rendered-master-1ca6 kubelet.service --in must-gather/
+  git config diff.mclens.textconv 'mclens show --decoded'")]
 pub struct Args {
     /// A file that holds one config, or a name or its start in --in
     config: PathBuf,
@@ -35,10 +39,16 @@ pub struct Args {
     /// Where to look up the name and the sources
     #[arg(long = "in", value_name = "INPUT")]
     within: Vec<PathBuf>,
+    /// Print the whole file, whatever it holds, with its contents decoded and masked; a filter for `git diff`
+    #[arg(long, conflicts_with_all = ["path", "within"])]
+    decoded: bool,
 }
 
 impl Args {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
+        if self.decoded {
+            return print_decoded(&self.config, session);
+        }
         session.format(&[Format::Json, Format::Markdown])?;
         let (bundle, detected) = session.load_optional(&self.within)?;
         let (config, own) = session.config(&self.config, &bundle)?;
@@ -88,11 +98,34 @@ impl Args {
     }
 }
 
+/// git gives up on a filter that fails, so only a file that cannot be read is an error.
+fn print_decoded(file: &Path, session: &Session) -> Result<Exit> {
+    session.format(&[])?;
+    let mut reader: Box<dyn Read> = match file.to_str() {
+        Some("-") => Box::new(io::stdin()),
+        _ => Box::new(File::open(file).with_context(|| format!("cannot read {}", file.display()))?),
+    };
+    let mut bytes = Vec::new();
+    let is_whole = limits::read_within(&mut reader, &mut bytes, limits::MANIFEST_BYTES)
+        .with_context(|| format!("cannot read {}", file.display()))?;
+    ensure!(is_whole, "{}: {}", file.display(), Limit::ManifestBytes);
+    session.write(safe::inert_lines(&decoded::manifest(&bytes, session.secrets)).as_bytes())?;
+    Ok(Exit::Clean)
+}
+
 /// Several texts each get a comment that names them, as `systemctl cat` gives them.
 fn text_of(contents: &[Content], config: &Object, session: &mut Session) -> Option<String> {
     let mut texts = Vec::new();
     for Content { path, line, bytes, .. } in contents {
-        match bytes.as_ref().map(|bytes| (listing::displayed(path, bytes, session.secrets), bytes.len())) {
+        let shown = bytes.as_ref().map(|bytes| (display::text(path, bytes, session.secrets), bytes.len()));
+        if let (Ok((Some(text), _)), Ok(bytes)) = (&shown, bytes)
+            && text.as_bytes() != bytes
+        {
+            session.warn(&format!(
+                "{path} is masked, so this is not the file; --show-secrets and `mclens extract` give it whole"
+            ));
+        }
+        match shown {
             Ok((Some(text), _)) if contents.len() > 1 => texts.push(format!("# {path}\n{text}")),
             Ok((Some(text), _)) => texts.push(text),
             Ok((None, size)) => session

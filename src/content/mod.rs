@@ -1,9 +1,10 @@
 //! What a decoded file means, one format a file, and what in it is secret.
 
 pub mod certificate;
+pub mod decoded;
+pub mod display;
 pub mod env;
 pub mod format;
-pub mod gathering;
 pub mod ini;
 pub mod json;
 pub mod payload;

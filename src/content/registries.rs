@@ -77,7 +77,9 @@ struct Table(Tree);
 
 impl Table {
     fn take(&mut self, key: &str, fits: fn(&Tree) -> bool, expected: &str) -> Result<Tree, SyntaxError> {
-        match self.0.remove(key) {
+        // Go's TOML decoder ignores the case of keys.
+        let spelt = self.0.entries().iter().map(|(own, _)| own).rfind(|own| own.eq_ignore_ascii_case(key)).cloned();
+        match spelt.and_then(|key| self.0.remove(&key)) {
             Some(tree) if !fits(&tree) => Err(SyntaxError::new(1, format!("{key} must be {expected}"))),
             tree => Ok(tree.unwrap_or_default()),
         }
@@ -148,7 +150,11 @@ impl RegistriesConf {
     }
 
     pub fn parse(text: &str) -> Result<Self, SyntaxError> {
-        let mut top = Table(super::toml::parse(text)?);
+        Self::of_tree(super::toml::parse(text)?)
+    }
+
+    pub fn of_tree(tree: Tree) -> Result<Self, SyntaxError> {
+        let mut top = Table(tree);
         let clears_search = top.0.get(SEARCH_KEY).is_list() && top.0.get(SEARCH_KEY).is_zero();
         let search = top.texts(SEARCH_KEY)?;
         let mut conf = Self { search, registries: top.tables("registry", read_registry)?, ..Self::default() };

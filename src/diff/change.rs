@@ -87,12 +87,14 @@ pub struct Detail {
     /// How many details above it this one belongs to, as a mirror does to its registry.
     pub depth: u8,
     pub certificate: Option<Certificate>,
+    /// How many of its subject it stands for: one, unless they were too many to list.
+    pub number: usize,
 }
 
 impl Detail {
     /// About `key` as a whole.
     pub fn of(op: Op, subject: Subject, key: impl Into<String>) -> Self {
-        Self { op, subject, key: key.into(), old: None, new: None, depth: 0, certificate: None }
+        Self { op, subject, key: key.into(), old: None, new: None, depth: 0, certificate: None, number: 1 }
     }
 
     pub fn between(subject: Subject, key: impl Into<String>, old: Option<String>, new: Option<String>) -> Self {
@@ -203,17 +205,16 @@ impl Change {
             return self.op.verb().to_owned();
         }
         let mut tallies: Vec<(&Detail, usize)> = Vec::new();
-        let is_part_of_dropin = |detail: &Detail| {
-            detail.depth > 0 && (self.has(Op::Added, Subject::Dropin) || self.has(Op::Removed, Subject::Dropin))
-        };
+        let has_whole_dropin = self.has(Op::Added, Subject::Dropin) || self.has(Op::Removed, Subject::Dropin);
+        let is_part_of_dropin = |detail: &Detail| detail.depth > 0 && has_whole_dropin;
         for detail in self.details.iter().filter(|detail| detail.is_difference() && !is_part_of_dropin(detail)) {
             let is_named = matches!(detail.subject, Subject::Attribute | Subject::ProxySetting);
             let is_alike = |other: &Detail| {
                 (other.op, other.subject) == (detail.op, detail.subject) && (!is_named || other.key == detail.key)
             };
             match tallies.iter_mut().find(|(first, _)| is_alike(first)) {
-                Some((_, number)) => *number += 1,
-                None => tallies.push((detail, 1)),
+                Some((_, number)) => *number += detail.number,
+                None => tallies.push((detail, detail.number)),
             }
         }
         let phrase = |&(detail, number): &(&Detail, usize)| match detail.subject {

@@ -1,5 +1,7 @@
 //! Kernel arguments, extensions, images, and whatever else a spec holds.
 
+use std::collections::{HashMap, HashSet};
+
 use super::change::{Delta, Detail, Op, Subject};
 use super::content::keyed;
 use super::{Differ, sequence};
@@ -48,6 +50,26 @@ fn keys<'a>(old: &'a Tree, new: &'a Tree) -> Vec<&'a str> {
     let mut keys = distinct(old.entries().iter().chain(new.entries()).map(|(key, _)| &**key));
     keys.sort_unstable();
     keys
+}
+
+const HUGE_PAGES: &str = "hugepages";
+
+/// The kernel reads `-` as `_`, and each `hugepages=` belongs to the `hugepagesz=` before it.
+fn parameter(argument: &str) -> String {
+    let name = argument.split('=').next().unwrap_or(argument).replace('-', "_");
+    if name.contains(HUGE_PAGES) { HUGE_PAGES.to_owned() } else { name }
+}
+
+/// The arguments that count for each parameter, the last first.
+fn by_parameter<'a>(arguments: &[&'a str]) -> HashMap<String, Vec<&'a str>> {
+    let (mut grouped, mut seen) = (HashMap::<String, Vec<&str>>::new(), HashSet::new());
+    for argument in arguments.iter().rev() {
+        let parameter = parameter(argument);
+        if seen.insert(argument) || parameter == HUGE_PAGES {
+            grouped.entry(parameter).or_default().push(argument);
+        }
+    }
+    grouped
 }
 
 impl Differ<'_> {
@@ -111,13 +133,13 @@ impl Differ<'_> {
         let (before, after): (Vec<&str>, Vec<&str>) = (old.strings().collect(), new.strings().collect());
         let subject = if key == KERNEL_ARGUMENTS { Subject::Argument } else { Subject::Extension };
         // Order matters only between values for one parameter, where the last usually wins.
-        let rivals = |items: &[&str], item: &str| -> Vec<String> {
-            let same = items.iter().filter(|other| other.split('=').next() == item.split('=').next());
-            distinct(same.rev().map(|other| (*other).to_owned()))
-        };
+        let (rivals_before, rivals_after) = (by_parameter(&before), by_parameter(&after));
+        // What follows `--` goes to init, and an item with a space is several arguments.
+        let is_order_opaque = before.iter().chain(&after).any(|item| *item == "--" || item.contains(' '));
         let (mut delta, mut parts) = (Delta::default(), Vec::new());
         for (op, item) in sequence::differences(&before, &after) {
-            let semantic = op != Op::Reordered || rivals(&before, item) != rivals(&after, item);
+            let is_outranked = || rivals_before.get(&parameter(item)) != rivals_after.get(&parameter(item));
+            let semantic = op != Op::Reordered || is_order_opaque || is_outranked();
             delta.push(Detail::of(op, subject, self.options.secrets.line(item)), semantic);
             parts.push((*item).to_owned());
         }

@@ -1,11 +1,14 @@
 //! Files, directories and links.
 
+use std::collections::HashMap;
+
 use super::change::{Delta, Detail, Op, Subject};
 use super::content::{self, ContentDelta};
 use super::side::Side;
 use super::{Differ, Pair, fields, pairs};
 use crate::content::payload::{self, PayloadError};
 use crate::content::redaction::{self, Redaction};
+use crate::content::secrets::quoted;
 use crate::input::problem::Problem;
 use crate::model::ignition::{DIRECTORIES, File, LINKS};
 use crate::model::object::Origin;
@@ -19,8 +22,10 @@ impl Differ<'_> {
     pub(super) fn path_entries(&mut self, lists: &[&str]) {
         let old = lists.iter().flat_map(|list| self.entries(list).0);
         let new = lists.iter().flat_map(|list| self.entries(list).1);
+        let kinds = [self.old, self.new].map(kinds);
         for pair in pairs(old, new, "path") {
-            self.path_entry(&pair);
+            let kind = |side: usize, entries: &[&Tree]| kinds[side].get(&std::ptr::from_ref(*entries.last()?)).copied();
+            self.path_entry(&pair, (kind(0, &pair.old), kind(1, &pair.new)));
         }
     }
 
@@ -34,9 +39,8 @@ impl Differ<'_> {
         })
     }
 
-    fn path_entry(&mut self, pair: &Pair<'_>) {
+    fn path_entry(&mut self, pair: &Pair<'_>, kinds: (Option<&str>, Option<&str>)) {
         let (path, target) = (pair.key, Target::Path(pair.key.to_owned()));
-        let kinds = (kind_of(self.old, &pair.old), kind_of(self.new, &pair.new));
         let redaction = self.redaction(pair);
         if pair.old == pair.new && kinds.0 == kinds.1 && redaction.is_none() {
             // Equal, but a broken payload must still be reported. What hashes to its name has passed validation.
@@ -149,10 +153,12 @@ impl Differ<'_> {
     }
 }
 
-fn kind_of(side: &Side, entries: &[&Tree]) -> Option<&'static str> {
-    let last = *entries.last()?;
-    let is_in = |list| side.spec.get("config").at(list).items().iter().any(|entry| std::ptr::eq(entry, last));
-    if is_in(LINKS) { Some("link") } else { is_in(DIRECTORIES).then_some("directory") }
+/// The entries that are no files, by their address.
+fn kinds(side: &Side) -> HashMap<*const Tree, &'static str> {
+    let of = |(list, kind)| {
+        side.spec.get("config").at(list).items().iter().map(move |entry| (std::ptr::from_ref(entry), kind))
+    };
+    [(DIRECTORIES, "directory"), (LINKS, "link")].into_iter().flat_map(of).collect()
 }
 
 /// Everything that the last entry says beside its path and payload.
@@ -184,7 +190,7 @@ fn why_bytes_differ(pair: &Pair<'_>) -> String {
         let header =
             contents.and_then(|contents| contents.source()?.split_inclusive(',').next()).unwrap_or("no source");
         let gzip = if contents.and_then(|contents| contents.compression()).is_some() { " with gzip" } else { "" };
-        format!("\"{}\"{gzip}", clipped(header, 60))
+        format!("\"{}\"{gzip}", quoted(clipped(header, 60)))
     };
     match (encoding(&pair.old), encoding(&pair.new)) {
         _ if pair.old.last() == pair.new.last() => {

@@ -11,10 +11,13 @@ pub mod filter;
 mod grouping;
 pub mod impact;
 pub mod patch;
+pub mod replacements;
 mod sequence;
 pub mod side;
 mod units;
 mod users;
+mod withhold;
+pub mod words;
 
 #[cfg(test)]
 mod tests;
@@ -60,7 +63,12 @@ impl Comparison {
     pub fn distance(&self) -> (usize, usize) {
         (
             self.changes.len(),
-            self.changes.iter().flat_map(|change| &change.details).filter(|detail| detail.is_difference()).count(),
+            self.changes
+                .iter()
+                .flat_map(|change| &change.details)
+                .filter(|detail| detail.is_difference())
+                .map(|detail| detail.number)
+                .sum(),
         )
     }
 
@@ -77,6 +85,12 @@ impl Comparison {
 }
 
 pub fn compare(old: &Side, new: &Side, options: Options) -> Comparison {
+    if options.secrets == Secrets::AllMasked {
+        // Changes are grouped by their values, so those go last.
+        let mut comparison = compare(old, new, Options { secrets: Secrets::Masked, ..options });
+        comparison.changes.iter_mut().for_each(withhold::all_but_the_safe);
+        return comparison;
+    }
     let mut differ = Differ { old, new, options, found: Comparison::default() };
     // What the typed comparisons have dealt with is taken out, and the rest is compared as it is.
     let mut rest = [old.spec.clone(), new.spec.clone()];

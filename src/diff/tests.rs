@@ -185,17 +185,18 @@ fn what_is_redacted_is_neither_equal_nor_removed() {
         tree(&format!("config: {{storage: {{files: [{{path: /a, contents: {{_REDACTED: x, length: {length}}}}}]}}}}"))
     };
     let (whole, masked) = (with_file("/a", "host one\nport 1\n"), with_file("/a", "host XXXXXXXX\nport 1\n"));
-    let stripped = tree("config: {ignition: {version: 3.4.0}, storage: {files: null}}");
+    let stripped = tree("config: {ignition: {version: 3.4.0}, storage: {files: null}, passwd: {users: null}}");
     for (old, new, changes) in [
         (&whole, &masked, 0),
         (&masked, &masked, 0),
-        (&whole, &stripped, 0),
         (&sanitised(5), &sanitised(5), 0),
         (&sanitised(5), &sanitised(6), 1),
     ] {
         let comparison = between(old, new);
         assert_eq!((comparison.changes.len(), comparison.unknown.len()), (changes, 1), "{}", new.to_json());
     }
+    let comparison = between(&whole, &stripped);
+    assert_eq!((comparison.changes.len(), comparison.unknown.len()), (0, 2));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Writing a config's files, units and drop-ins as a tree, and never outside it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
@@ -60,6 +60,12 @@ pub fn write_whole(path: &Path, bytes: &[u8], mode: u32, existing: Existing) -> 
     })
 }
 
+/// The config's mode, but the owner can always read and write, nobody else can write, and a secret is the owner's alone.
+pub fn written_mode(path: &str, mode: Option<i64>, bytes: &[u8]) -> u32 {
+    let mode = mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(0o644) & 0o755 | 0o600;
+    if secrets::may_hold_secret(path, bytes) { mode & 0o700 } else { mode }
+}
+
 /// `None` for a path that could leave the tree.
 fn relative(path: &str) -> Option<PathBuf> {
     let parts = Path::new(path).components().filter(|part| !matches!(part, Component::RootDir | Component::CurDir));
@@ -71,7 +77,8 @@ fn relative(path: &str) -> Option<PathBuf> {
 pub fn extract(config: &Object, root: &Path, existing: Existing) -> Result<Extraction, WriteError> {
     let spec = config.spec();
     let mut extraction = Extraction::default();
-    let mut plan: Vec<(PathBuf, String)> = Vec::new();
+    let mut plan: HashMap<String, PathBuf> = HashMap::new();
+    let mut files: BTreeSet<PathBuf> = BTreeSet::new();
     let mut directories: HashSet<PathBuf> = HashSet::new();
     // Contents are decoded twice, so that nothing is written before all is checked and only one is held at a time.
     for content in listing::contents(spec, |_, _| true) {
@@ -83,12 +90,13 @@ pub fn extract(config: &Object, root: &Path, existing: Existing) -> Result<Extra
             content.unit.as_ref().is_some_and(|name| name.matches('/').count() > usize::from(name.contains(".d/")));
         match (relative(&content.path).filter(|_| !has_odd_name), &content.bytes) {
             (None, _) => refuse("the path would leave its directory"),
-            (Some(path), _) if directories.contains(&path) || plan.iter().any(|(other, _)| path.starts_with(other)) => {
+            (Some(path), _) if directories.contains(&path) || path.ancestors().any(|above| files.contains(above)) => {
                 refuse("another entry of the config is in its way");
             }
             (Some(path), Ok(_)) => {
                 directories.extend(path.ancestors().skip(1).map(Path::to_owned));
-                plan.push((path, content.path));
+                files.insert(path.clone());
+                plan.insert(content.path, path);
             }
             (_, Err(error @ (PayloadError::Remote | PayloadError::Sanitised))) => extraction.skipped.push(Skipped {
                 path: content.path,
@@ -106,14 +114,13 @@ pub fn extract(config: &Object, root: &Path, existing: Existing) -> Result<Extra
         reason: format!("a link to {}", link.get("target").text()),
         is_content_missing: false,
     }));
-    plan.iter().try_for_each(|(path, _)| check_way(root, path, existing))?;
+    files.iter().try_for_each(|path| check_way(root, path, existing))?;
 
     fs::create_dir_all(root).map_err(|error| WriteError::Io(root.to_owned(), error))?;
-    let planned = |path: &str| plan.iter().find(|(_, own)| own == path).map(|(relative, _)| root.join(relative));
+    let planned = |path: &str| plan.get(path).map(|relative| root.join(relative));
     for content in listing::contents(spec, |path, _| planned(path).is_some()) {
         let (Some(path), Ok(bytes)) = (planned(&content.path), content.bytes) else { continue };
-        let mode = content.mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(0o644) & 0o755 | 0o600;
-        let mode = if secrets::may_hold_secret(&content.path, &bytes) { mode & 0o700 } else { mode };
+        let mode = written_mode(&content.path, content.mode, &bytes);
         path.parent().map(fs::create_dir_all).transpose().map_err(|error| WriteError::Io(path.clone(), error))?;
         write_whole(&path, &bytes, mode, existing)?;
         extraction.written.push(content.path);

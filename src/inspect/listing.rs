@@ -1,9 +1,12 @@
-//! What a config holds, entry by entry, and the text of one entry.
+//! What a config holds, entry by entry, and the bytes of each entry.
+
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 
 use crate::content::payload::{self, PayloadError};
 use crate::content::secrets::{MASK, Secrets};
-use crate::content::{json, pull_secret, redaction, ssh};
-use crate::diff::attribute::source_of;
+use crate::content::{redaction, ssh};
+use crate::diff::attribute::Sources;
 use crate::input::problem::Problem;
 use crate::model::ignition::{DIRECTORIES, File, Ignition, LINKS, Unit};
 use crate::model::object::Object;
@@ -53,6 +56,19 @@ pub struct Content {
     pub bytes: Result<Vec<u8>, PayloadError>,
 }
 
+/// The entries under each name, in the order in which the names first appear.
+fn grouped<'a, T: Copy>(entries: impl Iterator<Item = T>, name: fn(T) -> &'a str) -> Vec<(&'a str, Vec<T>)> {
+    let (mut groups, mut positions) = (Vec::new(), HashMap::new());
+    for entry in entries {
+        let position = *positions.entry(name(entry)).or_insert(groups.len());
+        if position == groups.len() {
+            groups.push((name(entry), Vec::new()));
+        }
+        groups[position].1.push(entry);
+    }
+    groups
+}
+
 /// Files, units and drop-ins, each path once, decoded only as they are asked for.
 pub fn contents<'a>(
     spec: &'a Tree,
@@ -64,27 +80,26 @@ pub fn contents<'a>(
         let dropins = unit
             .dropins()
             .map(|dropin| (unit.dropin_path(dropin), format!("{}.d/{}", unit.name(), dropin.name()), dropin));
-        for text in std::iter::once((unit.path(), unit.name().to_owned(), unit))
-            .chain(dropins)
-            .filter(|(.., unit)| unit.0.has("contents"))
-        {
-            texts.retain(|(path, ..)| *path != text.0);
-            texts.push(text);
-        }
+        let all = std::iter::once((unit.path(), unit.name().to_owned(), unit)).chain(dropins);
+        texts.extend(all.filter(|(.., unit)| unit.0.has("contents")));
     }
-    // Units are written after files.
-    let mut paths = distinct(config.files().map(File::path));
-    paths.retain(|path| is_wanted(path, None) && !texts.iter().any(|(own, ..)| own == path));
-    texts.retain(|(path, name, _)| is_wanted(path, Some(name)));
-    let files = paths.into_iter().map(move |path| {
-        let entries = config.files().filter(|file| file.path() == path);
-        let (mode, line) =
-            (entries.clone().filter_map(File::mode).next_back(), config.file(path).map_or(0, |file| file.0.line));
+    // The last text for a path wins, and units are written after files.
+    let last: HashMap<String, usize> = texts.iter().enumerate().map(|(index, text)| (text.0.clone(), index)).collect();
+    let mut files = grouped(config.files(), File::path);
+    files.retain(|(path, _)| is_wanted(path, None) && !last.contains_key(*path));
+    let texts = texts
+        .into_iter()
+        .enumerate()
+        .filter(move |(index, (path, name, _))| last[path] == *index && is_wanted(path, Some(name)))
+        .map(|(_, text)| text);
+    let files = files.into_iter().map(move |(path, entries)| {
+        let mode = entries.iter().copied().filter_map(File::mode).next_back();
+        let line = entries.last().map_or(0, |file| file.0.line);
         let decoded = payload::assemble(entries);
         let line = decoded.as_ref().err().map_or(line, |(line, _)| *line);
         Content { path: path.to_owned(), unit: None, mode, line, bytes: decoded.map_err(|(_, error)| error) }
     });
-    files.chain(texts.into_iter().map(|(path, name, unit)| {
+    files.chain(texts.map(|(path, name, unit)| {
         let bytes = unit.contents().map(|text| text.as_bytes().to_vec()).ok_or(PayloadError::Sanitised);
         Content { path, unit: Some(name), mode: None, line: unit.0.line, bytes }
     }))
@@ -93,8 +108,11 @@ pub fn contents<'a>(
 pub fn list(config: &Object, spec: &Tree, provenance: &Provenance, secrets: Secrets) -> Listing {
     let mut listing = Listing::default();
     let ignition = Ignition::of_spec(spec);
+    let sources = Sources::of(spec, provenance);
+    let is_redacted = |file: &File<'_>| redaction::of_tree(file.0).is_some();
+    let redacted = LazyCell::new(|| ignition.files().filter(is_redacted).map(File::path).collect::<HashSet<_>>());
     let mut add = |kind, target: Target, part: Option<&str>, name: String, facts: Vec<Option<String>>| {
-        let attribution = source_of(provenance, spec, &target, part);
+        let attribution = sources.of_target(&target, part);
         listing.entries.push(Entry { kind, target, name, facts: facts.into_iter().flatten().collect(), attribution });
     };
     let octal = |mode: Option<i64>| mode.map(|mode| format!("0{mode:03o}"));
@@ -103,9 +121,7 @@ pub fn list(config: &Object, spec: &Tree, provenance: &Provenance, secrets: Secr
             Ok(bytes) => count(bytes.len(), "byte"),
             Err(PayloadError::Remote) => "remote".to_owned(),
             Err(PayloadError::Sanitised) => "redacted".to_owned(),
-            Err(_) if ignition.file(&file.path).is_some_and(|entry| redaction::of_tree(entry.0).is_some()) => {
-                "redacted".to_owned()
-            }
+            Err(_) if redacted.contains(file.path.as_str()) => "redacted".to_owned(),
             Err(error) => {
                 listing.problems.push(Problem::of_payload(config.origin_on(file.line), &file.path, error));
                 "broken".to_owned()
@@ -119,8 +135,8 @@ pub fn list(config: &Object, spec: &Tree, provenance: &Provenance, secrets: Secr
             add(kind, Target::Path(entry.path().into()), None, entry.path().into(), vec![octal(entry.mode()), link]);
         }
     }
-    for name in distinct(ignition.units().map(Unit::name)) {
-        let (entries, target) = (ignition.units().filter(|unit| unit.name() == name), Target::Unit(name.into()));
+    for (name, entries) in grouped(ignition.units(), Unit::name) {
+        let (entries, target) = (entries.iter().copied(), Target::Unit(name.into()));
         let flag = |key| entries.clone().filter_map(|unit| unit.0.get(key).as_bool()).next_back();
         let state =
             flag("enabled").or(flag("enable")).map(|enabled| if enabled { "enabled" } else { "disabled" }.to_owned());
@@ -145,8 +161,11 @@ pub fn list(config: &Object, spec: &Tree, provenance: &Provenance, secrets: Secr
             vec![user.0.has("passwordHash").then(|| "has a password".into())],
         );
         for (entry, line) in user.ssh_entries().flat_map(|entry| ssh::key_lines(entry).map(move |line| (entry, line))) {
-            let name =
-                ssh::PublicKey::parse(line).map_or_else(|| format!("{MASK} (not a public key)"), |key| key.describe());
+            let name = match ssh::PublicKey::parse(line) {
+                Some(_) if secrets == Secrets::AllMasked => MASK.to_owned(),
+                Some(key) => key.describe(),
+                None => format!("{MASK} (not a public key)"),
+            };
             add(EntryKind::SshKey, target.clone(), Some(entry), name, Vec::new());
         }
     }
@@ -154,14 +173,14 @@ pub fn list(config: &Object, spec: &Tree, provenance: &Provenance, secrets: Secr
     {
         let (tree, target) = (spec.get(field.name), Target::field(field.name));
         let kind = if field.name == KERNEL_ARGUMENTS { EntryKind::KernelArgument } else { EntryKind::Extension };
-        tree.strings().for_each(|item| add(kind, target.clone(), Some(item), secrets.line(item), Vec::new()));
+        tree.strings().for_each(|item| add(kind, target.clone(), Some(item), secrets.argument(item), Vec::new()));
         if !tree.is_list() {
             add(
                 EntryKind::Field,
                 target,
                 None,
                 field.name.into(),
-                vec![Some(tree.as_str().map_or_else(|| tree.to_json(), Into::into))],
+                vec![Some(secrets.field(field.name, &tree.as_str().map_or_else(|| tree.to_json(), Into::into)))],
             );
         }
     }
@@ -172,28 +191,11 @@ pub fn list(config: &Object, spec: &Tree, provenance: &Provenance, secrets: Secr
                 let fact = if tree.is_list() {
                     Some(count(tree.items().len(), "entry"))
                 } else {
-                    tree.as_str().map(Into::into)
+                    tree.as_str().map(|value| secrets.field(&route, value))
                 };
                 add(EntryKind::Field, Target::field(&route), None, route, vec![fact]);
             }
         }
     }
     listing
-}
-
-/// A file's text as it may be shown; `None` for binary data.
-pub fn displayed(path: &str, bytes: &[u8], secrets: Secrets) -> Option<String> {
-    let text = payload::as_text(bytes)?;
-    if secrets == Secrets::Shown {
-        return Some(text.to_owned());
-    }
-    if let Some(registries) = pull_secret::registries(text) {
-        let masked = |login: &Tree| Tree::map(login.entries().iter().map(|(key, _)| (key.clone(), MASK.into())));
-        let auths = Tree::map(registries.entries().iter().map(|(registry, login)| (registry.clone(), masked(login))));
-        return Some(json::pretty(&Tree::map([("auths", auths)])));
-    }
-    if secrets.hides_file(path, bytes) {
-        return Some(format!("{MASK}\n"));
-    }
-    Some(secrets.lines(text).join("\n") + if text.ends_with('\n') { "\n" } else { "" })
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::source::Source;
 use super::spec_fields::{EXTENSIONS_IMAGE, OS_IMAGE, SPEC_FIELDS, SpecType};
 use crate::model::ignition::Ignition;
-use crate::model::object::{Object, Origin};
+use crate::model::object::{Object, Origin, Standing};
 use crate::model::release::Release;
 use crate::model::target::Target;
 use crate::model::tree::Tree;
@@ -20,6 +20,35 @@ pub struct Claim {
     pub part: Option<String>,
     /// The entry as this source has it.
     pub entry: Tree,
+    pub author: Author,
+}
+
+/// Who stands behind a source.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Author {
+    #[default]
+    User,
+    /// An operator made it from an object of the user's, such as `KubeletConfig large-pods`.
+    Input(String),
+    /// An operator made it from the release and the cluster's configuration.
+    Operator,
+}
+
+impl Author {
+    fn of(source: &Object) -> Self {
+        let is_input = |(kind, name): &(&str, &str)| {
+            !matches!(*kind, "ControllerConfig" | "MachineConfigPool") && !name.is_empty()
+        };
+        match source.owners().find(is_input) {
+            Some((kind, name)) => Self::Input(format!("{kind} {name}")),
+            None if source.is_operator_made() || source.standing == Standing::Generated => Self::Operator,
+            None => Self::User,
+        }
+    }
+
+    pub fn input(&self) -> Option<&str> {
+        if let Self::Input(title) = self { Some(title) } else { None }
+    }
 }
 
 impl Claim {
@@ -33,6 +62,7 @@ impl Claim {
 pub struct Attribution {
     pub source: String,
     pub overrides: Vec<String>,
+    pub author: Author,
 }
 
 /// The claims on each target, in merge order.
@@ -65,6 +95,7 @@ impl Provenance {
     }
 
     fn add(&mut self, object: &Object, config: &Tree, prepared: Option<&Source>, release: Release) {
+        let author = Author::of(object);
         let mut claim = |target, part: Option<&str>, entry: &Tree| {
             let (source, origin) = (object.name().to_owned(), object.origin_on(entry.line));
             self.0.entry(target).or_default().push(Claim {
@@ -72,6 +103,7 @@ impl Provenance {
                 origin,
                 part: part.map(Into::into),
                 entry: entry.clone(),
+                author: author.clone(),
             });
         };
         let ignition = Ignition(config);
@@ -100,6 +132,8 @@ impl Provenance {
             let is_image = [OS_IMAGE, EXTENSIONS_IMAGE].contains(&field.name);
             match field.kind {
                 SpecType::Texts => tree.items().iter().for_each(|item| claim(target.clone(), item.as_str(), item)),
+                // The templates repeat the release's images.
+                _ if is_image && author == Author::Operator => {}
                 _ if is_image && prepared.is_some_and(|source| source.image(field.name, release).is_none()) => {}
                 SpecType::Text | SpecType::Flag if !tree.is_zero() && tree.text() != "default" => {
                     claim(target, None, tree)
@@ -119,10 +153,11 @@ impl Provenance {
         let mut claims: Vec<&Claim> =
             self.claims(target).iter().filter(|claim| claim.part.as_deref() == part).collect();
         if claims.is_empty() && part.is_none() {
-            return self
-                .claims(target)
-                .last()
-                .map(|claim| Attribution { source: claim.source.clone(), overrides: Vec::new() });
+            return self.claims(target).last().map(|claim| Attribution {
+                source: claim.source.clone(),
+                overrides: Vec::new(),
+                author: claim.author.clone(),
+            });
         }
         let content = rendered.map(|entry| entry.find("contents").map_or(entry, |c| c.find("source").unwrap_or(c)));
         let sets_content = |claim: &&Claim| !claim.content().is_null();
@@ -130,13 +165,13 @@ impl Provenance {
         // Whoever follows an agreeing template may have been edited since, so the last word still counts if none agrees.
         let winner = agreeing.or_else(|| claims.iter().rposition(sets_content)).or(claims.len().checked_sub(1))?;
         claims.truncate(winner + 1);
-        let source = claims.pop()?.source.clone();
+        let Claim { source, author, .. } = claims.pop()?.clone();
         // Keys, arguments and users add up; only entries with contents and single values override each other.
         let overridden = claims.iter().filter(|claim| match target {
             Target::User(_) => false,
             Target::Field(_) if part.is_none() && claim.entry.as_str().is_some() => true,
             _ => claim.source != source && claim.entry.is_map(),
         });
-        Some(Attribution { overrides: distinct(overridden.map(|claim| claim.source.clone())), source })
+        Some(Attribution { overrides: distinct(overridden.map(|claim| claim.source.clone())), source, author })
     }
 }

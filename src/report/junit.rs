@@ -1,6 +1,6 @@
 //! Findings as JUnit XML: a test case for each finding, and one for each file without any.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use maud::html;
 
@@ -36,21 +36,29 @@ pub fn write(outcome: &Outcome, threshold: Severity, secrets: Secrets) -> String
     let failures = outcome.findings.iter().filter(|finding| finding.fails(threshold)).count();
     let (errors, tests) =
         (outcome.problems.len(), outcome.findings.len() + clean.len() + skipped.len() + outcome.problems.len());
+    // GitLab keeps only the first of two test cases with one name.
+    let mut uses: HashMap<(String, String), usize> = HashMap::new();
+    let mut unique = |class: &str, name: &str| {
+        let number = uses.entry((class.to_owned(), name.to_owned())).or_default();
+        *number += 1;
+        if *number == 1 { name.to_owned() } else { format!("{name} ({number})") }
+    };
     // HTML's escaping is XML's, and every element here has an end tag.
     let document = html! {
         testsuites name="mclens" tests=(tests) failures=(failures) errors=(errors) { "\n"
             testsuite name="mclens check" tests=(tests) failures=(failures) errors=(errors) skipped=(skipped.len()) { "\n"
                 @for finding in &outcome.findings {
                     @let file = safe(&finding.origin.file);
-                    testcase classname=(file) name={ (finding.rule.id()) " at line " (finding.origin.line) } file=(file) {
+                    @let name = unique(&file, &format!("{} at line {}", finding.rule.id(), finding.origin.line));
+                    testcase classname=(file) name=(name) file=(file) {
                         @if finding.fails(threshold) { failure type=(finding.rule.id()) message=(safe(&finding.message)) { (body(finding)) } }
                         @else { system-out { (body(finding)) } }
                     } "\n"
                 }
-                @for file in clean { testcase classname=(safe(file)) name="no findings" {} "\n" }
-                @for (name, reason) in &skipped { testcase classname="mclens" name=(name) { skipped message=(safe(reason)) {} } "\n" }
+                @for file in clean { testcase classname=(safe(file)) name=(unique(&safe(file), "no findings")) {} "\n" }
+                @for (name, reason) in &skipped { testcase classname="mclens" name=(unique("mclens", name)) { skipped message=(safe(reason)) {} } "\n" }
                 @for problem in &outcome.problems {
-                    testcase classname=(safe(&problem.origin.file)) name="readable" { error message=(safe(&problem.cause)) {} } "\n"
+                    testcase classname=(safe(&problem.origin.file)) name=(unique(&safe(&problem.origin.file), "readable")) { error message=(safe(&problem.cause)) {} } "\n"
                 }
             } "\n"
         }

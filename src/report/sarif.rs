@@ -1,5 +1,7 @@
 //! Findings as SARIF 2.1.0, for code scanning.
 
+use std::path::Path;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
@@ -112,14 +114,33 @@ fn message(text: &str) -> Message {
     Message { text: if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() } }
 }
 
+/// Code scanning finds a file only by its path from the top of the repository.
+///
+/// Outside any repository that is taken to be the working directory. Links to directories are resolved, as git does not
+/// follow them.
+fn uri(file: &str) -> String {
+    let encoded = |path: &Path| utf8_percent_encode(&path.to_string_lossy(), NOT_IN_A_PATH).to_string();
+    let given = Path::new(file);
+    let real = || {
+        let directory = given.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        Some(directory.canonicalize().ok()?.join(given.file_name()?))
+    };
+    let Some(real) = real().filter(|real| real.exists()) else { return encoded(given) };
+    let repository = real.ancestors().skip(1).find(|directory| directory.join(".git").exists());
+    let top = repository.map(Path::to_owned).or_else(|| Path::new(".").canonicalize().ok());
+    match top.and_then(|top| real.strip_prefix(top).ok()) {
+        Some(relative) => encoded(relative),
+        None => format!("file://{}", encoded(&real)),
+    }
+}
+
 fn result(finding: &Finding) -> Reported {
     // A viewer can open only the outer file, so the message names the one inside it.
     let (file, line, inner) = match finding.origin.file.split_once("!/") {
         Some((outer, inner)) => (outer, 1, format!("/{inner}:{}: ", finding.origin.line)),
         None => (&*finding.origin.file, finding.origin.line, String::new()),
     };
-    let scheme = if file.starts_with('/') { "file://" } else { "" };
-    let uri = format!("{scheme}{}", utf8_percent_encode(file.trim_start_matches("./"), NOT_IN_A_PATH));
+    let uri = uri(file);
     let region = Region {
         start_line: line,
         snippet: finding.excerpt.clone().filter(|_| inner.is_empty()).map(|text| Message { text }),

@@ -119,7 +119,7 @@ fn secrets_stay_masked_in_every_format_until_asked_for() {
     {
         sandbox.run(&format!("show new.json {target}")).exits(0).keeps_secrets();
     }
-    sandbox.run("diff old.json new.json --show-secrets").says("me:CANARY-2@");
+    sandbox.run("diff old.json new.json --show-secrets -o json").says("me:CANARY-2@");
 }
 
 #[test]

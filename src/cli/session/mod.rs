@@ -3,9 +3,10 @@
 mod load;
 mod output;
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::exit::Exit;
 use super::shared::Flags;
@@ -17,7 +18,10 @@ use crate::report::safe;
 pub struct Session {
     pub flags: Flags,
     pub secrets: Secrets,
+    /// When the inputs were gathered from a cluster, if they say.
+    gathered: Option<jiff::Timestamp>,
     problems: Vec<Problem>,
+    known_problems: BTreeSet<Problem>,
     /// Files that the user named, and that gave nothing but a problem.
     lost_inputs: Vec<String>,
     has_read_standard_input: bool,
@@ -32,7 +36,21 @@ impl Session {
         }
         .write_global();
         let secrets = if flags.show_secrets { Secrets::Shown } else { Secrets::Masked };
-        Self { flags, secrets, problems: Vec::new(), lost_inputs: Vec::new(), has_read_standard_input: false }
+        Self {
+            flags,
+            secrets,
+            gathered: None,
+            problems: Vec::new(),
+            known_problems: BTreeSet::new(),
+            lost_inputs: Vec::new(),
+            has_read_standard_input: false,
+        }
+    }
+
+    /// For the commands that write exact data to standard output.
+    pub fn refuse_mask_all(&self) -> Result<()> {
+        ensure!(self.secrets != Secrets::AllMasked, "this command writes exact data, which --mask all cannot hide");
+        Ok(())
     }
 
     pub fn diff_options(&self) -> diff::Options {
@@ -50,7 +68,7 @@ impl Session {
 
     pub fn add_problems(&mut self, problems: &[Problem]) {
         for problem in problems {
-            if !self.problems.contains(problem) {
+            if self.known_problems.insert(problem.clone()) {
                 let is_lost = self.lost_inputs.iter().any(|name| **name == *problem.origin.file);
                 self.say(
                     if is_lost || problem.kind == ProblemKind::Limit { "error" } else { "warning" },

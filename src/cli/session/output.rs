@@ -52,6 +52,11 @@ impl Session {
             Format::Json => {
                 self.write(json::write(&Envelope::new(body(), detected, &self.problems), self.secrets).as_bytes())
             }
+            Format::Markdown | Format::Html => {
+                let mut page = page();
+                page.sign_off(detected.map(|detected| detected.version.text.as_str()), self.gathered);
+                self.write_page(&page)
+            }
             _ => self.write_page(&page()),
         }
     }

@@ -5,7 +5,7 @@
 
 use std::fmt::Display;
 
-use super::MASK;
+use super::{MASK, is_registry};
 
 /// Unicode sets these two aside for a program's inner use.
 const OPEN: char = '\u{fdd0}';
@@ -19,22 +19,6 @@ pub fn quoted(text: impl Display) -> String {
 /// As [`quoted`], but a well-formed name of a registry or repository is always shown.
 pub fn quoted_registry(name: &str) -> String {
     if is_registry(name) { name.to_owned() } else { quoted(name) }
-}
-
-/// `host.domain[:port][/path]`, perhaps with a digest, in the lower case that registries insist on.
-pub fn is_registry(name: &str) -> bool {
-    let (name, digest) = name.split_once("@sha256:").unwrap_or((name, ""));
-    let (authority, path) = name.split_once('/').unwrap_or((name, ""));
-    let (host, port) = authority.split_once(':').unwrap_or((authority, ""));
-    let is_made_of = |text: &str, signs: &str| {
-        text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || signs.contains(c))
-    };
-    (host.contains('.') || host == "localhost" || !port.is_empty())
-        && is_made_of(host.strip_prefix("*.").unwrap_or(host), ".-")
-        && (port.is_empty() || port.parse::<u16>().is_ok())
-        && is_made_of(path, "._-/:")
-        && matches!(digest.len(), 0 | 64)
-        && digest.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 pub fn without_marks(text: &str) -> String {

@@ -1,12 +1,18 @@
 //! Line diffs. Lines are compared as they are and masked afterwards, so a changed secret is still a change.
 
+use std::ops::Range;
+
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use crate::content::redaction;
-use crate::content::secrets::{MASK, Secrets};
+use crate::content::secrets::{self, Exposure, Secrets};
 use crate::diff::change::{Delta, Detail, Op, Subject};
 
 const CONTEXT_LINES: usize = 2;
+/// Past this many lines of one file's diff the rest is only counted. A listed line takes far more memory than its text.
+const MOST_LISTED: usize = 10_000;
+/// Patience reads better, but nothing bounds its cost where few lines are unique.
+const MOST_LINES_FOR_PATIENCE: usize = 2_000;
 
 pub fn compare(old: &str, new: &str, secrets: Secrets) -> Delta {
     compare_where(old, new, secrets, |_| true)
@@ -19,20 +25,26 @@ pub fn differences_outside_masks(old: &str, new: &str, secrets: Secrets) -> Delt
 
 struct Text<'a> {
     lines: Vec<&'a str>,
-    hidden: Vec<bool>,
+    exposures: Vec<Exposure>,
     secrets: Secrets,
+    unlisted: usize,
 }
 
 impl<'a> Text<'a> {
     fn new(text: &'a str, secrets: Secrets) -> Self {
-        Self { lines: text.split_inclusive('\n').collect(), hidden: secrets.hidden_lines(text), secrets }
+        let exposures = secrets::exposures(text).collect();
+        Self { lines: text.split_inclusive('\n').collect(), exposures, secrets, unlisted: 0 }
     }
 
-    fn show(&self, op: Op, range: std::ops::Range<usize>, details: &mut Vec<Detail>) {
-        for index in range {
+    fn show(&mut self, op: Op, range: Range<usize>, details: &mut Vec<Detail>) {
+        // What goes leaves room for what comes.
+        let room = MOST_LISTED.saturating_sub(details.len()) / if op == Op::Removed { 2 } else { 1 };
+        if op != Op::Context {
+            self.unlisted += range.len().saturating_sub(room);
+        }
+        for index in range.take(room) {
             let line = self.lines[index];
-            let text =
-                if self.hidden[index] { MASK.to_owned() } else { self.secrets.line(line.trim_end_matches('\n')) };
+            let text = self.secrets.exposed_line(line.trim_end_matches('\n'), self.exposures[index]);
             details.push(Detail::valued(op, Subject::Line, "", text));
             if op != Op::Context && !line.ends_with('\n') && self.lines.len() > 1 {
                 details.push(Detail::note("no final newline"));
@@ -42,27 +54,35 @@ impl<'a> Text<'a> {
 }
 
 fn compare_where(old: &str, new: &str, secrets: Secrets, is_comparable: impl Fn(&str) -> bool) -> Delta {
-    let (old, new) = (Text::new(old, secrets), Text::new(new, secrets));
-    let is_shown = |op: &DiffOp| {
-        op.tag() != DiffTag::Equal
-            && old.lines[op.old_range()].iter().chain(&new.lines[op.new_range()]).all(|line| is_comparable(line))
-    };
+    let (mut old, mut new) = (Text::new(old, secrets), Text::new(new, secrets));
+    let is_short = old.lines.len().max(new.lines.len()) <= MOST_LINES_FOR_PATIENCE;
+    let algorithm = if is_short { Algorithm::Patience } else { Algorithm::Myers };
     let mut details = Vec::new();
-    for hunk in similar::group_diff_ops(
-        similar::capture_diff_slices(Algorithm::Patience, &old.lines, &new.lines),
-        CONTEXT_LINES,
-    ) {
-        let Some(first) = hunk.first().filter(|_| hunk.iter().any(is_shown)) else { continue };
-        if first.new_range().start > 0 {
-            details.push(Detail::note(format!("from line {}", first.new_range().start + 1)));
+    for hunk in similar::group_diff_ops(similar::capture_diff_slices(algorithm, &old.lines, &new.lines), CONTEXT_LINES)
+    {
+        let is_shown = |op: &DiffOp| {
+            op.tag() != DiffTag::Equal
+                && old.lines[op.old_range()].iter().chain(&new.lines[op.new_range()]).all(|line| is_comparable(line))
+        };
+        let shown: Vec<bool> = hunk.iter().map(is_shown).collect();
+        if !shown.contains(&true) {
+            continue;
         }
-        for op in &hunk {
-            if is_shown(op) {
+        if hunk[0].new_range().start > 0 && details.len() < MOST_LISTED {
+            details.push(Detail::note(format!("from line {}", hunk[0].new_range().start + 1)));
+        }
+        for (op, is_shown) in hunk.iter().zip(shown) {
+            if is_shown {
                 old.show(Op::Removed, op.old_range(), &mut details);
                 new.show(Op::Added, op.new_range(), &mut details);
             } else if op.tag() == DiffTag::Equal {
                 new.show(Op::Context, op.new_range(), &mut details);
             }
+        }
+    }
+    for (op, number) in [(Op::Removed, old.unlisted), (Op::Added, new.unlisted)] {
+        if number > 0 {
+            details.push(Detail { number, ..Detail::of(op, Subject::Line, format!("({number} more, not listed)")) });
         }
     }
     Delta::of_meaning(details)

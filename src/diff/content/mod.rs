@@ -7,17 +7,17 @@ mod proxy;
 mod pull_secret;
 mod registries;
 
-use sha2::{Digest, Sha256};
-
 use super::Options;
 use super::change::{Delta, Detail, Op, Subject};
 use crate::content::format::{Format, Syntax};
 use crate::content::payload::as_text;
 use crate::content::secrets;
 use crate::content::syntax::SyntaxError;
-use crate::model::words::{count, hex};
 
 pub use lines::differences_outside_masks;
+
+/// A longer file is data, and parsing it would take many times its size in memory.
+const MOST_LINES_PARSED: usize = 200_000;
 
 #[derive(Default)]
 pub struct ContentDelta {
@@ -41,7 +41,11 @@ pub fn compare(path: &str, old: &[u8], new: &[u8], options: Options) -> ContentD
     let (Some(old), Some(new)) = (as_text(old), as_text(new)) else {
         return if is_hidden { hidden() } else { binary(old, new, options) }.into();
     };
-    let formats = [old, new].map(|text| (!text.trim().is_empty()).then(|| Format::of(path, text)));
+    let format = |text: &str| match memchr::memchr_iter(b'\n', text.as_bytes()).nth(MOST_LINES_PARSED) {
+        Some(_) => Format::Text,
+        None => Format::of(path, text),
+    };
+    let formats = [old, new].map(|text| (!text.trim().is_empty()).then(|| format(text)));
     let is_by_registry = formats.contains(&Some(Format::PullSecret)) && (!options.plain || is_hidden);
     match is_by_registry.then(|| pull_secret::compare(old, new, options.secrets)).flatten() {
         Some(delta) => return or_bytes_only(delta).into(),
@@ -51,15 +55,16 @@ pub fn compare(path: &str, old: &[u8], new: &[u8], options: Options) -> ContentD
     }
     match proxy::compare(old, new, options.secrets) {
         Some((proxy, [old, new])) => {
-            let rest = Some(by_format(&old, &new, formats, options)).filter(|rest| rest.semantic).unwrap_or_default();
+            let rest =
+                Some(by_format(path, &old, &new, formats, options)).filter(|rest| rest.semantic).unwrap_or_default();
             ContentDelta { proxy, rest }
         }
-        None => by_format(old, new, formats, options).into(),
+        None => by_format(path, old, new, formats, options).into(),
     }
 }
 
 /// `formats` has `None` for a blank text, which is of any format.
-fn by_format(old: &str, new: &str, formats: [Option<Format>; 2], options: Options) -> Delta {
+fn by_format(path: &str, old: &str, new: &str, formats: [Option<Format>; 2], options: Options) -> Delta {
     if old.trim_end_matches('\n') == new.trim_end_matches('\n') {
         return Delta::of_bytes(if old.len() < new.len() {
             "a final newline was added"
@@ -71,14 +76,16 @@ fn by_format(old: &str, new: &str, formats: [Option<Format>; 2], options: Option
     let either = formats[0].or(formats[1]).unwrap_or(Format::Text);
     let outcome: Result<Delta, SyntaxError> = match (either, formats[1].unwrap_or(either)) {
         (Format::Registries, Format::Registries) => registries::compare(old, new, options.secrets),
-        (Format::Pem, Format::Pem) => pem::compare(old, new, options.secrets),
+        (Format::Pem, Format::Pem) => pem::compare_at(path, old, new, options.secrets),
         (Format::Keyed(before), Format::Keyed(after)) if before == after || is_tree(before) && is_tree(after) => {
             keyed::compare_texts((old, before), (new, after), options.secrets)
         }
         _ => Ok(lines::compare(old, new, options.secrets)),
     };
     outcome.map(or_bytes_only).unwrap_or_else(|error| {
-        let mut delta = Delta::of_bytes(&format!("compared by lines, since one side does not parse: {error}"));
+        let (line, cause) = (error.line, secrets::quoted(&error.cause));
+        let mut delta =
+            Delta::of_bytes(&format!("compared by lines, since one side does not parse: line {line}: {cause}"));
         delta.append(lines::compare(old, new, options.secrets));
         delta
     })
@@ -97,13 +104,6 @@ fn hidden() -> Delta {
 }
 
 fn binary(old: &[u8], new: &[u8], options: Options) -> Delta {
-    let describe = |bytes: &[u8]| {
-        // A short file could be guessed from its digest.
-        let is_secret = options.secrets == secrets::Secrets::Masked
-            && (memchr::memmem::find(bytes, b"PRIVATE KEY").is_some()
-                || as_text(bytes).is_some() && secrets::may_hold_secret("", bytes));
-        let digest = if is_secret { secrets::MASK.to_owned() } else { hex(&Sha256::digest(bytes)) };
-        if bytes.is_empty() { "empty".to_owned() } else { format!("{}, SHA-256 {digest}", count(bytes.len(), "byte")) }
-    };
-    Delta::of_meaning(vec![Detail::between(Subject::Content, "binary data", Some(describe(old)), Some(describe(new)))])
+    let [old, new] = [old, new].map(|bytes| Some(options.secrets.binary(bytes)));
+    Delta::of_meaning(vec![Detail::between(Subject::Content, "binary data", old, new)])
 }

@@ -53,12 +53,11 @@ fn hosts(variable: &str, old: &str, new: &str) -> Delta {
 }
 
 fn without(text: &str, assignments: &[Assignment]) -> String {
-    let mut rest = text.to_owned();
-    for assignment in assignments.iter().rev() {
-        match &assignment.own_line {
-            Some(line) => rest.replace_range(line.clone(), ""),
-            None => rest.replace_range(assignment.value.clone(), "…"),
-        }
+    let (mut rest, mut copied) = (String::new(), 0);
+    for assignment in assignments {
+        let (span, stand_in) = assignment.own_line.as_ref().map_or((&assignment.value, "…"), |line| (line, ""));
+        rest.extend([&text[copied..span.start.max(copied)], stand_in]);
+        copied = span.end.max(copied);
     }
-    rest
+    rest + &text[copied..]
 }

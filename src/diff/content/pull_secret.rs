@@ -1,6 +1,6 @@
 //! Pull secrets, registry by registry.
 
-use crate::content::secrets::Secrets;
+use crate::content::secrets::{Secrets, quoted};
 use crate::content::settings::Settings;
 use crate::content::{json, pull_secret};
 use crate::diff::change::{Delta, Detail, Op, Subject};
@@ -39,7 +39,7 @@ pub fn compare(old: &str, new: &str, secrets: Secrets) -> Option<Delta> {
                 .map(|(key, _): &Entry| key)
                 .filter(|key| old.get(key) != new.get(key)),
         );
-        delta.push(Detail::note(format!("differs in {}", listed(fields, 5))).nested(), false);
+        delta.push(Detail::note(format!("differs in {}", quoted(listed(fields, 5)))).nested(), false);
     }
     let [old, new] = [old, new].map(beside_auths);
     for key in distinct(old.keys().chain(new.keys())).into_iter().filter(|key| old.values(key) != new.values(key)) {

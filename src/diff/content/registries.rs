@@ -1,5 +1,7 @@
 //! `registries.conf`, registry by registry and mirror by mirror.
 
+use std::collections::HashSet;
+
 use super::keyed;
 use crate::content::registries::{Mirror, RegistriesConf, Registry};
 use crate::content::secrets::Secrets;
@@ -68,6 +70,11 @@ fn describe_mirror(registry: &Registry, mirror: &Mirror) -> String {
     with_traits(&mirror.location, [policy, mirror.insecure.then(|| "insecure".to_owned())])
 }
 
+fn repeated_locations(registry: &Registry) -> impl Iterator<Item = &str> {
+    let mut seen = HashSet::new();
+    registry.mirrors.iter().map(|mirror| mirror.location.as_str()).filter(move |location| !seen.insert(*location))
+}
+
 fn compare_registry(old: &Registry, new: &Registry, secrets: Secrets) -> Delta {
     let mut delta = Delta::default();
     let mut attribute = |key: &str, old: &dyn ToString, new: &dyn ToString| {
@@ -79,14 +86,14 @@ fn compare_registry(old: &Registry, new: &Registry, secrets: Secrets) -> Delta {
     attribute("blocked", &old.blocked, &new.blocked);
     attribute("insecure", &old.insecure, &new.insecure);
     // A location may be listed twice, once for digests and once for tags.
-    let is_repeated = |location: &str| {
-        [old, new]
-            .iter()
-            .any(|registry| registry.mirrors.iter().filter(|mirror| mirror.location == location).count() > 1)
-    };
+    let repeated: HashSet<&str> = [old, new].into_iter().flat_map(repeated_locations).collect();
     let keys = |registry: &Registry| -> Vec<(String, String)> {
         let policy = |mirror: &Mirror| {
-            if is_repeated(&mirror.location) { registry.pull_policy(mirror).to_owned() } else { String::new() }
+            if repeated.contains(mirror.location.as_str()) {
+                registry.pull_policy(mirror).to_owned()
+            } else {
+                String::new()
+            }
         };
         registry.mirrors.iter().map(|mirror| (mirror.location.clone(), policy(mirror))).collect()
     };

@@ -88,6 +88,9 @@ pub struct Change {
     /// The MachineConfigs that `source` overrode.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     overrides: Vec<String>,
+    /// The object that `source` was generated from, such as `KubeletConfig large-pods`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<String>,
 }
 
 impl From<&change::Change> for Change {
@@ -101,6 +104,7 @@ impl From<&change::Change> for Change {
             details: all(&change.details),
             source: change.attribution.as_ref().map(|found| found.source.clone()),
             overrides: change.attribution.iter().flat_map(|found| found.overrides.clone()).collect(),
+            input: change.attribution.as_ref().and_then(|found| found.author.input()).map(Into::into),
         }
     }
 }
@@ -123,7 +127,7 @@ pub struct Detail {
 
 impl From<&change::Detail> for Detail {
     fn from(detail: &change::Detail) -> Self {
-        let change::Detail { op, subject, key, old, new, depth, certificate } = detail.clone();
+        let change::Detail { op, subject, key, old, new, depth, certificate, .. } = detail.clone();
         Self { op: op.into(), subject: subject.into(), key, old, new, depth, certificate: certificate.map(Into::into) }
     }
 }
@@ -170,6 +174,8 @@ impl From<&diff::Unknown> for Unknown {
 #[serde(rename_all = "camelCase")]
 pub struct Impact {
     action: Action,
+    /// The action rests on a change that is not known, for which the worst likely one stands in.
+    assumed: bool,
     release: String,
     /// The cluster's own NodeDisruptionPolicy was used.
     cluster_policy: bool,
@@ -181,6 +187,7 @@ pub struct Impact {
 pub struct Effect {
     target: String,
     action: Action,
+    assumed: bool,
     reason: String,
 }
 
@@ -189,10 +196,12 @@ impl From<&impact::Impact> for Impact {
         let effect = |effect: &impact::Effect| Effect {
             target: effect.target.to_string(),
             action: effect.action.into(),
+            assumed: effect.is_assumed,
             reason: effect.reason.clone(),
         };
         Self {
             action: impact.action().into(),
+            assumed: impact.is_assumed(),
             release: impact.release.to_string(),
             cluster_policy: impact.uses_cluster_policy,
             effects: impact.effects.iter().map(effect).collect(),

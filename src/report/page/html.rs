@@ -1,7 +1,10 @@
 //! A page that stands alone: no script, and nothing fetched.
 
+use std::collections::{HashMap, HashSet};
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use super::marks::{self, Marks};
 use super::{Block, ChangeBlock, Row, Tone, code_spans, sign};
 use crate::diff::change::Op;
 
@@ -65,52 +68,52 @@ fn write_block(block: &Block) -> Markup {
     }
 }
 
-/// Removed rows face the added ones that follow them.
-fn facing(rows: &[Row]) -> Vec<[Option<&Row>; 2]> {
-    let mut pairs: Vec<[Option<&Row>; 2]> = Vec::new();
-    let mut unanswered = 0;
-    for row in rows {
-        match row.op {
-            Op::Removed => {
-                unanswered = if pairs.last().is_some_and(|[_, right]| right.is_none()) { unanswered + 1 } else { 1 };
-                pairs.push([Some(row), None]);
-            }
-            Op::Added if unanswered > 0 => {
-                let index = pairs.len() - unanswered;
-                pairs[index][1] = Some(row);
-                unanswered -= 1;
-            }
-            op => {
-                unanswered = 0;
-                pairs.push([Some(row).filter(|_| op != Op::Added), Some(row)]);
+/// The rows of each line of the table, by their index: on the left what went, and on the right what came for it.
+fn side_by_side(rows: &[Row]) -> Vec<[Option<usize>; 2]> {
+    let facing: HashMap<usize, usize> = marks::facing(rows).into_iter().collect();
+    let answers: HashSet<usize> = facing.values().copied().collect();
+    let line = |index: usize| match rows[index].op {
+        Op::Removed => [Some(index), facing.get(&index).copied()],
+        Op::Added => [None, Some(index)],
+        _ => [Some(index); 2],
+    };
+    (0..rows.len()).filter(|index| !answers.contains(index)).map(line).collect()
+}
+
+fn cell(row: Option<(&Row, &Marks)>, is_old: bool) -> Markup {
+    let Some((row, marks)) = row else { return html! { td.absent {} } };
+    let (class, mark, value, marks) = match (row.op, is_old) {
+        (Op::Removed | Op::Changed, true) => ("removed", '-', row.old.as_ref(), &marks.old),
+        (Op::Added | Op::Changed, false) => ("added", '+', row.new.as_ref(), &marks.new),
+        (op, _) => (op.verb(), sign(op), None, &marks.new),
+    };
+    html! {
+        td class=(class) {
+            (mark) " " ("  ".repeat(row.depth.into()))
+            @match value {
+                Some(value) => {
+                    (row.with_key(""))
+                    @for (is_marked, part) in marks::parts(value, marks) { @if is_marked { mark { (part) } } @else { (part) } }
+                }
+                None => (row.text()),
             }
         }
     }
-    pairs
-}
-
-fn cell(row: Option<&Row>, is_old: bool) -> Markup {
-    let Some(row) = row else { return html! { td.absent {} } };
-    let (class, mark, value) = match (row.op, is_old) {
-        (Op::Removed | Op::Changed, true) => ("removed", '-', row.old.as_ref()),
-        (Op::Added | Op::Changed, false) => ("added", '+', row.new.as_ref()),
-        (op, _) => (op.verb(), sign(op), None),
-    };
-    let text = value.map_or_else(|| row.text(), |value| row.with_key(value));
-    html! { td class=(class) { (mark) " " ("  ".repeat(row.depth.into())) (text) } }
 }
 
 fn write_change(change: &ChangeBlock) -> Markup {
+    let marks = marks::of(&change.rows);
+    let at = |index: Option<usize>| index.map(|index| (&change.rows[index], &marks[index]));
     html! {
-        details open[change.rows.len() <= MOST_ROWS_OPEN] {
+        details open[!change.is_folded && change.rows.len() <= MOST_ROWS_OPEN] {
             summary { code class=(change.op.verb()) { (sign(change.op)) " " (change.target) } " " span { (change.summary) } }
             @if !change.rows.is_empty() {
                 table.sides {
                     tr { @for side in change.sides { th { (side) } } }
-                    @for [old, new] in facing(&change.rows) {
-                        @match new.filter(|row| row.op == Op::Note) {
-                            Some(note) => tr { td.note colspan="2" { (note.key) } },
-                            None => tr { (cell(old, true)) (cell(new, false)) },
+                    @for [old, new] in side_by_side(&change.rows) {
+                        @match at(new).filter(|(row, _)| row.op == Op::Note) {
+                            Some((note, _)) => tr { td.note colspan="2" { (note.key) } },
+                            None => tr { (cell(at(old), true)) (cell(at(new), false)) },
                         }
                     }
                 }

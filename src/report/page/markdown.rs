@@ -1,6 +1,6 @@
 //! A page for a ticket or a pull request.
 
-use super::{Block, ChangeBlock, code_spans, sign};
+use super::{BEFORE_AND_AFTER, Block, ChangeBlock, code_spans, sign};
 
 /// Text that no Markdown reader takes for markup, a link, a mention or HTML.
 fn escaped(text: &str) -> String {
@@ -52,7 +52,13 @@ fn change(change: &ChangeBlock) -> String {
         code(&change.target),
         escaped(&change.summary)
     )];
+    if change.is_folded {
+        return format!("- {}", parts.concat());
+    }
     let mut lines = Vec::new();
+    if change.sides != BEFORE_AND_AFTER && !change.rows.is_empty() {
+        lines.extend([format!("--- {}", change.sides[0]), format!("+++ {}", change.sides[1])]);
+    }
     for row in &change.rows {
         let indent = "  ".repeat(row.depth.into());
         match (&row.old, &row.new) {
@@ -88,7 +94,9 @@ pub fn write(blocks: &[Block]) -> String {
             }
             Block::Gap => continue,
         };
-        let continues_list = matches!((block, blocks.get(index + 1)), (Block::Item(_), Some(Block::Item(_))));
+        let is_item =
+            |block: &Block| matches!(block, Block::Item(_) | Block::Change(ChangeBlock { is_folded: true, .. }));
+        let continues_list = is_item(block) && blocks.get(index + 1).is_some_and(is_item);
         out += &text;
         out += if continues_list { "\n" } else { "\n\n" };
     }

@@ -2,6 +2,7 @@
 
 mod html;
 mod markdown;
+mod marks;
 mod text;
 
 use super::safe;
@@ -9,7 +10,7 @@ use crate::content::secrets::Secrets;
 use crate::diff::change::Op;
 use crate::model::words::joined;
 
-pub const BEFORE_AND_AFTER: [&str; 2] = ["Before", "After"];
+const BEFORE_AND_AFTER: [&str; 2] = ["Before", "After"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -21,7 +22,7 @@ pub enum Tone {
 }
 
 /// One line of a change.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
     pub op: Op,
     pub depth: u8,
@@ -31,6 +32,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn note(text: String) -> Self {
+        Self { op: Op::Note, depth: 0, key: text, old: None, new: None }
+    }
+
     fn sign(&self) -> char {
         sign(self.op)
     }
@@ -69,6 +74,14 @@ pub struct ChangeBlock {
     pub remarks: Vec<String>,
     /// What the old and the new side are called. The page sets it.
     pub sides: [&'static str; 2],
+    /// Only a format in which the reader can unfold them has its rows.
+    pub is_folded: bool,
+}
+
+impl ChangeBlock {
+    pub fn new(op: Op, target: String, summary: String) -> Self {
+        Self { op, target, summary, rows: Vec::new(), remarks: Vec::new(), sides: BEFORE_AND_AFTER, is_folded: false }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,8 +1,11 @@
 //! A page for a terminal.
 
+use std::ops::Range;
+
 use anstyle::{AnsiColor, Style};
 
-use super::{Block, ChangeBlock, Tone, sign};
+use super::marks::{self, Marks};
+use super::{Block, ChangeBlock, Row, Tone, sign};
 use crate::diff::change::Op;
 
 /// Fixed, so that equal input gives equal output.
@@ -80,13 +83,39 @@ pub fn write(blocks: &[Block]) -> String {
 fn write_change(change: &ChangeBlock, lines: &mut Vec<String>) {
     let title = painted(op_style(change.op).bold(), &format!("{} {}", sign(change.op), change.target));
     lines.push(format!("  {title}   {}", change.summary));
-    for row in &change.rows {
-        let line = format!("      {}{} {}", "  ".repeat(row.depth.into()), row.sign(), row.text());
-        lines.push(painted(op_style(row.op), &line));
+    if change.is_folded {
+        return;
+    }
+    for (row, marks) in change.rows.iter().zip(marks::of(&change.rows)) {
+        write_row(row, &marks, lines);
     }
     lines.extend(
         change.remarks.iter().map(|remark| painted(style(Tone::Quiet), &format!("      {}", wrapped(remark, 6, 8)))),
     );
+}
+
+/// `value` in the colour of `op`, with its changed words in reverse video.
+fn marked(op: Op, value: &str, marks: &[Range<usize>]) -> String {
+    let paint = |(is_marked, part)| painted(if is_marked { op_style(op).invert() } else { op_style(op) }, part);
+    marks::parts(value, marks).into_iter().map(paint).collect()
+}
+
+fn write_row(row: &Row, marks: &Marks, lines: &mut Vec<String>) {
+    let lead = |op: Op| format!("      {}{} ", "  ".repeat(row.depth.into()), sign(op));
+    let keyed = |op: Op| painted(op_style(op), &(lead(op) + &row.with_key("")));
+    let side = |op, value: &str, marks| keyed(op) + &marked(op, value, marks);
+    match (&row.old, &row.new) {
+        (Some(old), Some(new)) if (lead(row.op) + &row.text()).chars().count() > WIDTH => {
+            lines.extend([side(Op::Removed, old, &marks.old), side(Op::Added, new, &marks.new)]);
+        }
+        (Some(old), Some(new)) => {
+            let arrow = painted(op_style(row.op), " → ");
+            lines.push(side(row.op, old, &marks.old) + &arrow + &marked(row.op, new, &marks.new));
+        }
+        (Some(old), None) => lines.push(side(row.op, old, &marks.old)),
+        (None, Some(new)) => lines.push(side(row.op, new, &marks.new)),
+        (None, None) => lines.push(painted(op_style(row.op), &(lead(row.op) + &row.text()))),
+    }
 }
 
 fn write_table(rows: &[(Tone, Vec<String>)], lines: &mut Vec<String>) {

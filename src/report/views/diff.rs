@@ -52,12 +52,7 @@ pub fn page(diffed: &Diffed<'_>, is_stat: bool, secrets: Secrets) -> Page {
         page.push(Block::Timeline(diffed.timeline.iter().map(mark).collect()));
     }
     page.gap();
-    for change in &comparison.changes {
-        page.push(changes::block(change, None, if is_stat { Room::TITLE_ONLY } else { Room::ALL }));
-        if !is_stat {
-            page.gap();
-        }
-    }
+    changes::list(&mut page, &comparison.changes, diffed.impact, if is_stat { Room::TITLE_ONLY } else { Room::ALL });
     changes::unknown(&mut page, &comparison.unknown);
     page
 }

@@ -3,7 +3,7 @@
 use crate::content::secrets::Secrets;
 use crate::inspect::extract::Extraction;
 use crate::inspect::listing::{Entry, EntryKind, Listing};
-use crate::model::words::{count, listed};
+use crate::model::words::{count, joined, listed};
 use crate::report::page::{Block, Page, Tone};
 
 fn kind_name(kind: EntryKind) -> &'static str {
@@ -33,13 +33,15 @@ pub fn listing(name: &str, listing: &Listing, secrets: Secrets) -> Page {
             [] => found.source.clone(),
             overridden => format!("{} (over {})", found.source, listed(overridden, usize::MAX)),
         });
+        let input =
+            entry.attribution.as_ref().and_then(|found| found.author.input()).map(|input| format!("from {input}"));
         (
             Tone::Quiet,
             vec![
                 kind_name(entry.kind).to_owned(),
                 entry.name.clone(),
                 entry.facts.join(" "),
-                source.unwrap_or_default(),
+                joined([source, input], ", "),
             ],
         )
     };

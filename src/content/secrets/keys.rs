@@ -1,0 +1,113 @@
+//! The words that announce a secret.
+
+/// How sure a key makes it that its value is a secret, the least sure first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Announcement {
+    /// `key` alone, which as often names a label or an audit rule.
+    Key,
+    /// A telling word somewhere in the key: `PASSWORD_PROD`, `signing_key`.
+    Mention,
+    /// The key ends in "token", "secret" or the like.
+    Token,
+    /// The key ends in "password", "PIN" or the like, whose value may be a word or a number.
+    Password,
+}
+
+/// A key that holds none of these announces nothing.
+const STEMS: [&str; 17] = [
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    "psk",
+    "pin",
+    "community",
+    "sig",
+    "cak",
+    "cookie",
+    "header",
+    "bearer",
+    "licen",
+    "session",
+];
+/// These count at the end of a word too, as in `requirepass` and `PGPASSWORD`.
+const PASSWORD_ENDINGS: [&str; 9] =
+    ["password", "passwords", "passwd", "passphrase", "passcode", "pass", "authtok", "community", "psk"];
+const PASSWORD_WORDS: [&str; 7] = ["pw", "pwd", "pin", "bindpw", "rootpw", "cak", "passin"];
+#[rustfmt::skip]
+const TOKEN_ENDINGS: [&str; 21] = [
+    "secret", "secrets", "token", "tokens", "credential", "credentials", "creds", "authorization", "apikey", "authkey",
+    "accesskey", "secretkey", "privatekey", "presharedkey", "activationkey", "licensekey", "keydata", "keystring",
+    "keyfilesource", "passwordhash", "cookie",
+];
+const MENTIONS: [&str; 9] =
+    ["passw", "passphrase", "secret", "token", "credential", "apikey", "privatekey", "accesskey", "authkey"];
+const LAST_MENTIONS: [&str; 7] = ["auth", "masterauth", "sig", "signature", "bearer", "license", "sessionid"];
+/// At the end of a key these say where a secret is, or how it is treated.
+#[rustfmt::skip]
+const ABOUT_SECRETS: [&str; 39] = [
+    "file", "files", "path", "dir", "directory", "name", "names", "namespace", "authentication", "helper", "helpers",
+    "timeout", "ttl", "type", "types", "flags", "ref", "mode", "method", "methods", "policy", "provider", "providers",
+    "command", "url", "uri", "endpoint", "length", "algorithm", "algorithms", "prompt", "stdin", "store", "format",
+    "source", "strategy", "version", "config", "scheme",
+];
+/// They end like a password, and are none.
+const LOOKALIKES: [&str; 7] = ["bypass", "compass", "nopasswd", "askpass", "chpasswd", "htpasswd", "mkpasswd"];
+const HARMLESS_KEYS: [&str; 10] =
+    ["public", "pub", "gpg", "topology", "label", "sort", "hash", "cache", "primary", "host"];
+/// They follow the telling word without changing its sense: `password.value`, `TOKEN_B64`.
+const SUFFIXES: [&str; 8] = ["value", "b", "base", "hex", "in", "plain", "raw", "encrypted"];
+
+/// Whether anything in `text` could announce a secret. Most lines need no closer look.
+pub fn may_announce(text: &str) -> bool {
+    let lower = text.to_ascii_lowercase();
+    STEMS.iter().any(|stem| lower.contains(stem))
+}
+
+/// The lower-case words of a key: `aadClientSecret` and `AAD_CLIENT_SECRET` give the same.
+pub fn words(key: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for character in key.chars() {
+        if character.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if character.is_ascii_alphabetic() { character.to_ascii_lowercase() } else { ' ' });
+        previous = character;
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
+
+pub fn announcement(key: &str) -> Option<Announcement> {
+    if !may_announce(key) {
+        return None;
+    }
+    let mut words = words(key);
+    // Any header of a remote source may be a credential.
+    if words.concat().contains("httpheaders") && words.last().is_some_and(|last| last == "value") {
+        return Some(Announcement::Password);
+    }
+    while words.len() > 1 && words.pop_if(|last| SUFFIXES.contains(&last.as_str())).is_some() {}
+    let (last, before) = words.split_last()?;
+    let (last, joined) = (last.as_str(), words.concat());
+    if LOOKALIKES.contains(&last) {
+        None
+    } else if TOKEN_ENDINGS.iter().any(|ending| joined.ends_with(ending)) {
+        Some(Announcement::Token)
+    } else if PASSWORD_WORDS.contains(&last) || PASSWORD_ENDINGS.iter().any(|ending| last.ends_with(ending)) {
+        Some(Announcement::Password)
+    } else if ABOUT_SECRETS.contains(&last) {
+        None
+    } else if LAST_MENTIONS.contains(&last) || MENTIONS.iter().any(|word| joined.contains(word)) {
+        Some(Announcement::Mention)
+    } else if last != "key" || before.last().is_some_and(|word| HARMLESS_KEYS.contains(&word.as_str())) {
+        None
+    } else if key.rsplit(['.', ' ']).next().is_some_and(|own| own.trim_start_matches('-').eq_ignore_ascii_case("key")) {
+        Some(Announcement::Key)
+    } else {
+        Some(Announcement::Mention)
+    }
+}

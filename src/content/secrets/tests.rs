@@ -1,0 +1,299 @@
+use base64::Engine;
+use proptest::prelude::*;
+
+use super::*;
+use crate::testing::seeded;
+
+/// `§` stands for the secret, and `¶` for a line break.
+const LEAKS: &str = r#"
+HTTP_PROXY=http://user:§@proxy.example.com:3128
+HTTP_PROXY=http://me@example.com:a@/§@proxy.example.com
+HTTP_PROXY=http://me:a#b?c"§@proxy.example.com
+HTTP_PROXY=http://me:two §@proxy.example.com
+HTTP_PROXY=http://CORP\me:§@[fd00::1]:3128
+HTTP_PROXY=me@example.com:§@proxy.example.com:3128
+https_proxy=user:§@proxy.example.com:3128
+url = redis://:§@cache.example.com
+git clone https://§0123456789@git.example.com/a.git
+netroot=iscsi:me:§@192.0.2.1::3260::iqn.2026-01.com.example:a
+{"auths":{"a.example":{"auth":"§","email":"x"}}}
+{"user":"a","password":"a\"b §"}
+{"passwords": ["a", "§"]}
+{"name": "DB_PASSWORD", "value": "§"}
+{'password': '§'}
+failed: \"{\\\"auth\\\":\\\"§\\\"}\"
+{user: a, password: two §, port: 1}
+password = a §
+password:§
+Password => "§"
+config["password"] = "§"
+  client-key-data: §
+aws_secret_access_key=/§
+SECRET_KEY_BASE=§
+PASSWORD_PROD=§
+export PGPASSWORD='a §'
+export TOKEN=${TOKEN:-§}
+PASSWORD=$(echo § | rev)
+cd /tmp && DB_PASS=a\ § run
+Environment="API_TOKEN=a §" B=1
+Environment=DB_PASS=§
+SetCredential=db:§
+//host/share /mnt cifs username=me,password=a,§ 0 0
+Server=db;User Id=me;Pwd=§;
+node.session.auth.password_in = §
+    auth_pass §
+requirepass §
+masterauth §
+stats auth admin:§
+user admin insecure-password §
+neighbor 192.0.2.1 password §
+password root §
+secret "§";
+192.0.2.1 %any : PSK "a §"
+machine a.example login me password §
+mka-cak=§
+wep-key0=§
+key = §
+PrivateKey = §
+psk="a §"
+pin=§
+ldap_default_authtok = §
+bindpw §
+rocommunity § 192.0.2.0/24
+com2sec local default §
+createUser mon SHA "a §" AES
+createUser mon SHA other AES §
+1 SHA1 HEX:§
+20 MD5 §
+# the password is §
+#password=§
+podman login -u me -p § a.example
+oc login --token=§ https://api.example.com
+oc create secret generic a --from-literal=password=§
+sshpass -p § ssh a
+mysql -u me -p§ db
+ipmitool -U me -P '§' power on
+ldapsearch -x -w § -b dc=a
+redis-cli -a § ping
+snmpwalk -v2c -c § host
+smbclient -U me%§ //a/b
+htpasswd -bB /etc/users me §
+wpa_passphrase home §
+openssl enc -aes256 -pass pass:§
+keytool -storepass § -list
+skopeo copy --src-creds me:§ a b
+subscription-manager register --activationkey § --org 1
+aws configure set aws_secret_access_key §
+nmcli con mod eth0 802-1x.password §
+nmcli dev wifi connect home password §
+nmcli con mod home wifi-sec.psk "a §"
+iscsiadm -m node -o update -n node.session.auth.password -v §
+iscsiadm --name=node.session.auth.password --value=§
+tool --password § --verbose
+tool --api-key "a §"
+args: ["--token", "§"]
+ExecStart=/bin/sh -c "tool --password \"a §\""
+curl -u me:§ https://a.example
+curl --user 'me:a §' https://a.example
+curl -H 'Authorization: Bearer §'
+curl -H "Authorization: token §" https://a.example
+curl -H "X-Api-Key: §" https://a.example
+curl -H "PRIVATE-TOKEN:§" https://a.example
+curl -H 'Cookie: a=1; session=§'
+curl -d '{"password":"§"}' https://a.example
+curl 'https://a.example/x?a=1&token=§'
+curl 'https://a.example/x?sv=1&sig=§'
+curl https://hooks.slack.com/services/T0/B0/§
+echo § | passwd --stdin core
+echo "core:§"|chpasswd
+printf '%s' § | podman login --password-stdin a.example
+echo -n § > /etc/luks-keys/data
+cryptsetup open /dev/sdb a -d <(echo §)
+clevis luks bind -d /dev/sdb -k - tang {} <<< "a §"
+chpasswd <<EOF¶core:§¶EOF
+cat > /root/token <<'END'¶§¶END
+usermod -p '$6$salt$§' core
+core:$y$j9T$salt$§:19000::::::
+source: data:,§
+x %7B%22auth%22%3A%22§%22%7D
+-----BEGIN EC PRIVATE KEY-----¶§¶-----END EC PRIVATE KEY-----
+-----BEGIN CERTIFICATE-----¶YQ==¶password=§
+{"a": "-----BEGIN PRIVATE KEY-----\n§\n-----END PRIVATE KEY-----\n"}
+password: |¶  §
+passwords:¶- §
+password = """¶§¶"""
+TOKEN="a¶§"
+<a><password kind='x'>a §</password></a>
+<password>¶  §¶</password>
+<property name="password" value="§"/>
+- name: DB_PASSWORD¶  value: §
+httpHeaders:¶- name: X-Anything¶  value: §
+tool --token \¶  §
+§§§
+register q7Rk2§x9Tb4Lm8Zc1Vd6Hs3Jw5
+"#;
+
+const HARMLESS: &str = r#"
+image: registry.example.com:5000/os@sha256:cae662172fd450bb0cd710a769079c05bfc5d8e35efa6576
+pull docker://registry.example.com:5000/os:tag@sha256:cae662172fd450bb0cd710a769079c05
+HTTP_PROXY=http://proxy.example.com:3128
+curl https://a.example.com:8443/users/me@example.com
+git clone ssh://git@git.example.com:22/a.git
+{"url":"http://a:80","email":"me@example.com"}
+After=getty@tty1.service
+secret-name = vsphere-creds
+PasswordAuthentication no
+PermitRootLogin prohibit-password
+HostKey /etc/ssh/ssh_host_ed25519_key
+PASS_MAX_DAYS 90
+password_min_length = 12
+token: 3000
+token_server = auth.example.com
+tokenUrl: https://auth.example.com/oauth/token
+proxy_pass http://127.0.0.1:8080;
+passwd:     files sss systemd
+core ALL=(ALL) NOPASSWD: ALL
+auth required pam_faillock.so preauth deny=3
+password    sufficient    pam_unix.so sha512 shadow try_first_pass use_authtok remember=5
+password [success=1 default=ignore] pam_unix.so
+-w /etc/passwd -p wa -k identity
+-a always,exit -F arch=b64 -S open -F key=32bit-abi
+key: node-role.kubernetes.io/master
+key=access
+server ntp.example.com iburst key 1
+keyfile /etc/chrony.keys
+gpgkey=file:///etc/pki/rpm-gpg/RPM-GPG-KEY-a
+global_auth_file = "/var/lib/kubelet/config.json"
+tls_key = "/etc/pki/tls/private/a.key"
+ExecStart=/usr/bin/podman pull --authfile=/var/lib/kubelet/config.json image
+TOKEN=${TOKEN}
+token="$(oc get secret -n a node-token -o json)"
+curl -H "Authorization: Bearer $TOKEN" https://a.example.com
+curl -u "$USER:$PASSWORD" https://a.example.com
+oc get secret pull-secret -n openshift-config
+echo "Waiting for the token to be written"
+# Set the password for the user before the first login
+read -ra values <<<"$line"
+mkdir -p /etc/a && ssh -p 2222 a
+{"rotateToken":true,"port":1}
+authorization:¶  mode: Webhook
+- name: DB_PASSWORD¶  valueFrom: {}
+ocp4-prod-master-01-dc2
+/dev/disk/by-id/wwn-0x5000c500a0b1c2d3
+ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIq7Rk2x9Tb4Lm8Zc1Vd6Hs3Jw5q7Rk2x9Tb4Lm8Zc1Vd6 core
+-----BEGIN CERTIFICATE-----¶q7Rk2x9Tb4Lm8Zc1Vd6Hs3Jw5q7Rk2x9Tb4Lm8Zc1Vd6¶-----END CERTIFICATE-----
+"#;
+
+fn cases(list: &str) -> impl Iterator<Item = String> {
+    list.lines().skip(1).map(|case| case.replace('¶', "\n"))
+}
+
+/// As a line reaches a report: masked as code, and again as prose.
+fn reported(text: &str) -> String {
+    Secrets::Masked.lines(text).iter().map(|line| Secrets::Masked.message(line)).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn secrets_are_masked_however_they_are_written() {
+    let login = base64::engine::general_purpose::STANDARD.encode("robot:CANARY7x-long");
+    let texts = cases(LEAKS).map(|case| case.replace('§', "CANARY7x")).chain([format!("echo {login} > /tmp/a")]);
+    let mut leaks = Vec::new();
+    for text in texts {
+        assert_eq!(Secrets::Shown.lines(&text).join("\n"), text);
+        let masked = Secrets::Masked.lines(&text).join("\n");
+        if masked.contains("CANARY") || masked.contains(&login) {
+            leaks.push(masked);
+        }
+    }
+    assert!(leaks.is_empty(), "{}", leaks.join("\n"));
+}
+
+#[test]
+fn a_password_may_be_a_word_or_a_number() {
+    for (line, expected) in [
+        ("pin = 1234", "pin = <masked>"),
+        ("password: letmein", "password: <masked>"),
+        ("machine a login b password letmein", "machine a login b password <masked>"),
+        ("tool --password 'let me in' -v", "tool --password '<masked>' -v"),
+        ("a=http://me:CANARY@proxy.example.com token=CANARY", "a=http://me:<masked>@proxy.example.com token=<masked>"),
+    ] {
+        assert_eq!(reported(line), expected);
+    }
+}
+
+#[test]
+fn ordinary_lines_stay_readable() {
+    let masked: Vec<String> =
+        cases(HARMLESS).filter(|text| reported(text) != *text).map(|text| reported(&text)).collect();
+    assert!(masked.is_empty(), "{}", masked.join("\n"));
+}
+
+#[test]
+fn prose_keeps_its_words_and_loses_its_secrets() {
+    for message in [
+        "failed to get secret: not found",
+        "invalid token: Unauthorized",
+        "the pull secret has no entry for the mirror a.example.com",
+        "/etc/a/token: 12 bytes, in 50-secret.yaml:12",
+    ] {
+        assert_eq!(Secrets::Masked.message(message), message);
+    }
+    for message in [
+        "running tool --password CANARY1 failed",
+        "first line\nrunning podman login -p CANARY1: exit 1",
+        "bad password: CANARY1",
+        "header Authorization: token CANARY1",
+    ] {
+        assert!(!Secrets::Masked.message(message).contains("CANARY"), "{message}");
+    }
+}
+
+#[test]
+fn a_key_path_speaks_for_its_value() {
+    for (key, value, is_secret) in [
+        ("contents.httpHeaders[0:X-Art].value", "1234", true),
+        ("contents.httpHeaders[0:X-Art].name", "X-Art", false),
+        ("[Global] password", "letmein", true),
+        ("[keyfile] path", "/etc/a", false),
+        ("tolerations[0].key", "dedicated", false),
+        ("luks[0].keyFile.source", "https://a.example.com/key", true),
+        ("authentication.webhook.cacheTTL", "2m0s", false),
+    ] {
+        assert_eq!(Secrets::Masked.value(key, value) == MASK, is_secret, "{key}");
+    }
+}
+
+#[test]
+fn a_file_is_hidden_for_what_it_is() {
+    let certificate = include_str!("../../../testdata/certificates/root-ca.pem");
+    for (path, text, is_hidden) in [
+        ("/etc/luks-keys/data", "correct horse battery", true),
+        ("/etc/chrony/keys", "1 a", true),
+        ("/etc/app/db-password", "let me in", true),
+        ("/etc/app/password-prod.conf", "letmein\n", true),
+        ("/root/.netrc", "a", true),
+        ("/etc/app/a.json", r#"{"kty":"EC","d":"a"}"#, true),
+        ("/etc/app/a.yaml", "kind: 'Secret'\n", true),
+        ("/etc/app/a.yaml", "kind: SecretStore\n", false),
+        ("/etc/app/a.json", r#"{"kty":"EC","x":"a"}"#, false),
+        ("/etc/app/secrets/ca", certificate, false),
+        ("/etc/pam.d/passwd", "password include system-auth\n", false),
+        ("/etc/pam.d/password-auth", "auth required pam_env.so\n", false),
+        ("/etc/NetworkManager/conf.d/20-keyfiles.conf", "[main]\nplugins=keyfile\n", false),
+        ("/usr/local/bin/fetch-token", "#!/bin/sh\ntrue\n", false),
+    ] {
+        assert_eq!(Secrets::Masked.hides_file(path, text.as_bytes()), is_hidden, "{path}: {text}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn any_mix_of_the_syntaxes_is_masked_without_a_panic(
+        text in r#"(password|key|--token|-p|-u|login|curl|echo|value|name|data:|://|<<<|</|é|𝄞|[ "'\\=:@$%<>|,\[\]{}#\n1a]){0,14}"#
+    ) {
+        prop_assert_eq!(Secrets::Masked.lines(&text).len(), text.lines().count());
+        prop_assert_eq!(Secrets::Masked.message(&text).is_empty(), text.is_empty());
+    }
+}

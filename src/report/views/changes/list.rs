@@ -1,0 +1,100 @@
+//! Many changes at once: what matters first, a value that recurs once, and an upgrade's own scripts folded.
+
+use super::{Room, block, change_block, deciding_effects, origin, shorten};
+use crate::diff::change::{Change, Op, Subject};
+use crate::diff::impact::Impact;
+use crate::diff::replacements::{self, Replacement};
+use crate::model::target::Target;
+use crate::model::words::{count, distinct, listed};
+use crate::render::provenance::Author;
+use crate::render::spec_fields::OS_IMAGE;
+use crate::report::page::{Block, ChangeBlock, Page, Row};
+
+/// In an upgrade a longer change is folded, unless it is the user's.
+const MOST_DETAILS_UNFOLDED: usize = 8;
+
+/// Where a change stands in the list.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    SetByUser,
+    DecidesImpact,
+    /// The OS image, kernel arguments, users and the like.
+    OutsideFiles,
+    Replacement,
+    Other,
+    BytesOnly,
+    Folded,
+}
+
+fn is_users(change: &Change) -> bool {
+    change.attribution.as_ref().is_some_and(|found| found.author != Author::Operator)
+}
+
+pub fn list(page: &mut Page, changes: &[Change], impact: Option<&Impact>, room: Room) {
+    let decider = impact.and_then(|impact| deciding_effects(impact).into_iter().next()).map(|effect| &effect.target);
+    let rank = |change: &Change| match &change.target {
+        _ if is_users(change) => Rank::SetByUser,
+        _ if change.targets().any(|target| Some(target) == decider) => Rank::DecidesImpact,
+        _ if !change.semantic => Rank::BytesOnly,
+        Target::Field(_) | Target::User(_) => Rank::OutsideFiles,
+        Target::Path(_) | Target::Unit(_) => Rank::Other,
+    };
+    let mut blocks: Vec<(Rank, Block)> = Vec::new();
+    if room.rows == 0 {
+        blocks.extend(changes.iter().map(|change| (rank(change), block(change, None, room))));
+    } else {
+        let is_upgrade = changes.iter().any(|change| change.target.is_field(OS_IMAGE) && !is_users(change));
+        let (replacements, details) = replacements::factor_out(changes);
+        for replacement in &replacements {
+            let first = replacement.places.iter().map(|index| rank(&changes[*index])).min();
+            let rank = first.unwrap_or(Rank::Replacement).min(Rank::Replacement);
+            blocks.push((rank, replacement_block(replacement, changes, room)));
+        }
+        for (whole, details) in changes.iter().zip(details) {
+            if details.is_empty() && !whole.details.is_empty() {
+                continue;
+            }
+            let is_script = whole.op != Op::Changed || details.iter().any(|detail| detail.subject == Subject::Line);
+            let is_folded =
+                is_upgrade && rank(whole) == Rank::Other && is_script && details.len() > MOST_DETAILS_UNFOLDED;
+            let change = change_block(whole, &details, None, room);
+            blocks.push((
+                if is_folded { Rank::Folded } else { rank(whole) },
+                Block::Change(ChangeBlock { is_folded, ..change }),
+            ));
+        }
+    }
+    blocks.sort_by_key(|(rank, _)| *rank);
+    let folded = blocks.split_off(blocks.partition_point(|(rank, _)| *rank < Rank::Folded));
+    for (_, block) in blocks {
+        page.push(block);
+        if room.rows == usize::MAX {
+            page.gap();
+        }
+    }
+    if !folded.is_empty() {
+        let number = count(folded.len(), "long change");
+        page.push(Block::Heading(format!(
+            "Folded, as part of the upgrade: {number}. `diff --path` shows any of them."
+        )));
+        folded.into_iter().for_each(|(_, block)| page.push(block));
+    }
+}
+
+fn replacement_block(replacement: &Replacement, changes: &[Change], room: Room) -> Block {
+    let changes: Vec<&Change> = distinct(&replacement.places).into_iter().map(|index| &changes[*index]).collect();
+    let targets = distinct(changes.iter().flat_map(|change| change.targets())).into_iter().map(Target::to_string);
+    let origins = distinct(changes.iter().filter_map(|change| origin(change, None)));
+    let [old, new] =
+        shorten::around_change(&replacement.old, &replacement.new, room.roomy(), room.characters).map(Some);
+    let row = Row { op: Op::Changed, depth: 0, key: String::new(), old, new };
+    let summary = format!("one value replaced in {}", count(replacement.places.len(), "place"));
+    let (target, mut remarks) = match targets.collect::<Vec<_>>().as_slice() {
+        [only] => (only.clone(), Vec::new()),
+        all => (format!("{} files and units", all.len()), vec![format!("in {}", listed(all, room.most_names()))]),
+    };
+    if !origins.is_empty() {
+        remarks.push(listed(origins, 3));
+    }
+    Block::Change(ChangeBlock { rows: vec![row], remarks, ..ChangeBlock::new(Op::Changed, target, summary) })
+}

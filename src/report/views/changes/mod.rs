@@ -1,0 +1,186 @@
+//! Changes and their impact, as every view shows them.
+
+mod list;
+mod shorten;
+
+use crate::content::secrets::MASK;
+use crate::diff::change::{Change, Detail, Op, Subject};
+use crate::diff::impact::{Action, Effect, Impact};
+use crate::diff::{Unknown, words};
+use crate::model::target::Target;
+use crate::model::words::{clipped, count, joined, listed};
+use crate::report::page::{Block, ChangeBlock, Page, Row, Tone};
+pub use list::list;
+
+/// How much of each change to show.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub rows: usize,
+    /// For one value.
+    pub characters: usize,
+}
+
+impl Room {
+    pub const ALL: Self = Self { rows: usize::MAX, characters: usize::MAX };
+    pub const TITLE_ONLY: Self = Self { rows: 0, ..Self::ALL };
+
+    pub fn brief(rows: usize) -> Self {
+        Self { rows, characters: 150 }
+    }
+
+    /// The length up to which two versions of a value are shown whole.
+    fn roomy(self) -> usize {
+        (self.characters / 2).min(120)
+    }
+
+    fn most_names(self) -> usize {
+        if self.characters == usize::MAX { usize::MAX } else { 3 }
+    }
+}
+
+fn rows(details: &[Detail], room: Room) -> Vec<Row> {
+    let cut = |text: &String| clipped(text, room.characters);
+    let row = |detail: &Detail| Row {
+        op: detail.op,
+        depth: detail.depth,
+        key: cut(&detail.key),
+        old: detail.old.as_ref().map(cut),
+        new: detail.new.as_ref().map(cut),
+    };
+    let mut rows: Vec<Row> = details.iter().map(row).collect();
+    for ([before, after], [old, new]) in words::versions(details) {
+        if before == after || words::small_edits(old, new).is_some() {
+            let most = if before == after { room.characters / 2 } else { room.characters };
+            [rows[before].old, rows[after].new] = shorten::around_change(old, new, room.roomy(), most).map(Some);
+        }
+    }
+    rows
+}
+
+/// A run of rows that show nothing, such as the lines of a private key, becomes one.
+fn without_masked_runs(rows: Vec<Row>) -> Vec<Row> {
+    let mut kept = Vec::new();
+    for run in rows.chunk_by(|a, b| a == b && a.old.iter().chain(&a.new).chain([&a.key]).any(|text| text == MASK)) {
+        kept.push(run[0].clone());
+        if run.len() > 1 {
+            kept.push(Row::note(format!("{} times", run.len())));
+        }
+    }
+    kept
+}
+
+pub fn block(change: &Change, fed_by: Option<&str>, room: Room) -> Block {
+    Block::Change(change_block(change, &change.details, fed_by, room))
+}
+
+/// `details` are those of the change that are to be shown.
+fn change_block(change: &Change, details: &[Detail], fed_by: Option<&str>, room: Room) -> ChangeBlock {
+    let mut block = ChangeBlock::new(change.op, change.target.to_string(), change.summary());
+    if room.rows == 0 {
+        if !change.also_in.is_empty() {
+            block.summary += &format!(" (and in {} more)", change.also_in.len());
+        }
+        block.summary.extend(change.attribution.as_ref().map(|found| format!(" [{}]", found.source)));
+        return block;
+    }
+    // The mode of a new file is no line of it.
+    let is_trait = |detail: &Detail| {
+        matches!(change.op, Op::Added | Op::Removed) && detail.subject == Subject::Attribute && detail.depth == 0
+    };
+    let traits: Vec<String> = details
+        .iter()
+        .filter(|detail| is_trait(detail) && detail.key != "overwrite")
+        .map(|detail| {
+            format!("{} {}", detail.key, detail.old.as_ref().or(detail.new.as_ref()).map_or("", String::as_str))
+        })
+        .collect();
+    if !traits.is_empty() {
+        block.summary += &format!(" ({})", traits.join(", "));
+    }
+    // Where not all fits, unchanged lines go first.
+    let is_cramped = details.len() > room.rows;
+    let is_shown = |(_, detail): &(Row, &Detail)| {
+        !is_trait(detail)
+            && (!is_cramped || detail.is_difference() || detail.op == Op::Context && !detail.key.is_empty())
+    };
+    let shown = rows(details, room).into_iter().zip(details).filter(is_shown).map(|(row, _)| row);
+    block.rows = without_masked_runs(shown.collect());
+    if block.rows.len() > room.rows {
+        let hidden = block.rows.split_off(room.rows - 1).len();
+        if !block.rows.is_empty() {
+            block.rows.push(Row::note(format!("and {hidden} more")));
+        }
+    }
+    if !change.also_in.is_empty() {
+        let others = change.also_in.iter().map(Target::to_string);
+        block.remarks.push(format!("also in {}", listed(others, room.most_names())));
+    }
+    block.remarks.extend(origin(change, fed_by));
+    block
+}
+
+/// `set by 99-worker-generated-kubelet (over 01-worker-kubelet), from KubeletConfig large-pods`.
+fn origin(change: &Change, fed_by: Option<&str>) -> Option<String> {
+    let source = change.attribution.as_ref().map(|found| {
+        let verb = if change.op == Op::Removed { "was set" } else { "set" };
+        let overrides =
+            if found.overrides.is_empty() { String::new() } else { format!(" (over {})", listed(&found.overrides, 3)) };
+        format!("{verb} by {}{overrides}", found.source)
+    });
+    let input = fed_by.or_else(|| change.attribution.as_ref()?.author.input());
+    Some(joined([source, input.map(|input| format!("from {input}"))], ", ")).filter(|text| !text.is_empty())
+}
+
+/// The effects with the worst action. The certain come first, and among those a field, since it says the most.
+fn deciding_effects(impact: &Impact) -> Vec<&Effect> {
+    let worst = impact.action();
+    let mut effects: Vec<&Effect> = impact.effects.iter().filter(|effect| effect.action == worst).collect();
+    effects.sort_by_key(|effect| (effect.is_assumed, !matches!(effect.target, Target::Field(_))));
+    effects
+}
+
+pub fn unknown(page: &mut Page, unknown: &[Unknown]) {
+    for group in unknown.chunk_by(|a, b| a.reason == b.reason) {
+        let targets = listed(group.iter().map(|one| one.target.to_string()), 5);
+        page.paragraph(
+            Tone::Warning,
+            "Cannot tell:",
+            format!("{targets}, since on one side or both {}.", group[0].reason),
+        );
+    }
+}
+
+pub fn action_name(action: Action) -> &'static str {
+    match action {
+        Action::None => "none",
+        Action::Reload => "reload",
+        Action::Restart => "restart",
+        Action::Drain => "drain",
+        Action::Reboot => "reboot",
+        Action::Irreconcilable => "irreconcilable",
+    }
+}
+
+pub fn impact(page: &mut Page, label: &str, impact: &Impact) {
+    let (action, policy) =
+        (impact.action(), if impact.uses_cluster_policy { ", with the cluster's NodeDisruptionPolicy" } else { "" });
+    let assuming = if impact.is_release_assumed { "assuming " } else { "" };
+    let assumed = if impact.is_assumed() { ", assumed" } else { "" };
+    let reason = match deciding_effects(impact).as_slice() {
+        [] => "; the daemon sees no difference".to_owned(),
+        [only] => format!(", decided by {}: {}", only.target, only.reason),
+        [first, others @ ..] => {
+            format!(", decided by {} ({}) and {}", first.target, first.reason, count(others.len(), "other change"))
+        }
+    };
+    let tone = match action {
+        Action::None | Action::Reload | Action::Restart => Tone::Good,
+        Action::Drain | Action::Reboot => Tone::Warning,
+        Action::Irreconcilable => Tone::Bad,
+    };
+    page.paragraph(
+        tone,
+        label,
+        format!("{}{assumed} ({assuming}release {}{policy}){reason}.", action_name(action), impact.release),
+    );
+}
