@@ -1,6 +1,8 @@
 //! Pre-install validation: a simulation of the two renders, and rules on top of it.
 
+mod butane;
 pub mod catalogue;
+mod coverage;
 mod excerpt;
 pub mod finding;
 mod rules;
@@ -18,7 +20,7 @@ use crate::diff;
 use crate::diff::impact::Impact;
 use crate::input::bundle::Bundle;
 use crate::input::file::File;
-use crate::input::install::{Install, InstallKind};
+use crate::input::install::Install;
 use crate::input::problem::{Problem, ProblemKind};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Origin};
@@ -72,6 +74,17 @@ pub struct Outcome {
 impl Outcome {
     pub fn fails(&self, threshold: Severity) -> bool {
         self.findings.iter().any(|finding| finding.fails(threshold))
+    }
+
+    /// Each set of manifests has had an impact of its own on each pool.
+    fn keep_worst_impacts(&mut self) {
+        for (pool, impact) in std::mem::take(&mut self.impacts) {
+            match self.impacts.iter_mut().find(|(own, _)| *own == pool) {
+                Some((_, own)) if own.action() >= impact.action() => {}
+                Some((_, own)) => *own = impact,
+                None => self.impacts.push((pool, impact)),
+            }
+        }
     }
 
     /// Another release fits the evidence too. Where its verdict is another, that is a doubt, and each pool's impact is
@@ -135,27 +148,39 @@ fn judge(bundle: &Bundle, subjects: &Subjects<'_>, request: &Request<'_>) -> Opt
         .filter(|source| !source.is_operator_made() && redaction::of_spec(source.spec()).is_some())
         .count();
     outcome.doubts.extend((redacted > 0).then(|| format!("{} redacted, and not checked", count(redacted, "config"))));
+    outcome.doubts.extend(coverage::doubts(&bundle.repository.unopened));
+    let mut found = Findings::default();
+    butane::check(&bundle.repository.butane, request.options, &mut found);
+    let (mut checked, mut seen) = (Vec::new(), HashSet::new());
     for scene in &scenes {
         let mut findings = Findings::default();
         rules::run(scene, &bundle.loose_files, &mut findings, &mut outcome);
         let is_manifest = |object: &Object| object.tree.has("apiVersion") || object.kind != Kind::Other;
         let has_config = scene.install().is_some_and(|install| install.config_asset().is_some());
-        if findings.0.is_empty() && !has_config && !scene.objects.iter().any(is_manifest) {
+        let has_deletions = scene.files.iter().any(|file| !file.remainder.deletions.is_empty());
+        if findings.0.is_empty() && !has_config && !has_deletions && !scene.objects.iter().any(is_manifest) {
             continue;
         }
-        outcome.subjects.push(describe(scene));
+        checked.push(scene);
         outcome.files.extend(scene.files.iter().map(|file| file.place.shown.to_string()));
-        for mut finding in findings.one_for_each_mistake() {
-            if finding.is_ignored || request.ignored.contains(&finding.rule) {
-                outcome.ignored += 1;
-                continue;
-            }
+        // Overlays share their bases, and so their mistakes.
+        let key = |finding: &Finding| (finding.origin.clone(), finding.rule, finding.severity.name());
+        let mut findings = findings.one_for_each_mistake();
+        findings.retain(|finding| !seen.contains(&key(finding)));
+        seen.extend(findings.iter().map(key));
+        let mut excerpts = excerpt::Excerpts::new(request.options.secrets);
+        for mut finding in findings {
             let text = scene.text_of(&finding.origin.file).or_else(|| text_among(installs, &finding.origin.file));
-            finding.excerpt =
-                text.and_then(|text| excerpt::excerpt(text, finding.origin.line, request.options.secrets));
-            outcome.findings.push(finding);
+            finding.excerpt = text.and_then(|text| excerpts.of(text, finding.origin.line));
+            found.0.push(finding);
         }
     }
+    let is_ignored = |finding: &Finding| finding.is_ignored || request.ignored.contains(&finding.rule);
+    outcome.ignored = found.0.extract_if(.., |finding| is_ignored(finding)).count();
+    outcome.findings = found.0;
+    outcome.subjects = coverage::subjects(&checked, &bundle.repository);
+    outcome.doubts = distinct(outcome.doubts);
+    outcome.keep_worst_impacts();
     let has_install = scenes.iter().any(|scene| scene.install().is_some());
     let is_skipped = |rule: &Rule| {
         let applies = rule.description().applies;
@@ -165,15 +190,17 @@ fn judge(bundle: &Bundle, subjects: &Subjects<'_>, request: &Request<'_>) -> Opt
             && !request.ignored.contains(rule)
     };
     outcome.skipped = Rule::ALL.iter().copied().filter(is_skipped).collect();
-    // A syntax error in a manifest is a finding by now, and one in a file that no installer reads is nothing.
+    // A syntax error in a manifest is a finding by now, and one in a file that no installer reads is nothing. What
+    // was not opened is a doubt.
     let judged =
         scenes.iter().filter(|scene| !matches!(scene.mode, Mode::Dump)).flat_map(|scene| scene.files.iter().copied());
     let judged: Vec<&File> =
         judged.chain(bundle.installs.iter().flat_map(|install| &install.assets).map(|asset| &asset.file)).collect();
     let is_dealt_with = |problem: &Problem| {
-        problem.kind == ProblemKind::Syntax
-            && (judged.iter().any(|file| file.place.shown == problem.origin.file)
-                || outcome.findings.iter().any(|finding| finding.origin.file == problem.origin.file))
+        problem.kind == ProblemKind::Unopened
+            || problem.kind == ProblemKind::Syntax
+                && (judged.iter().any(|file| file.place.shown == problem.origin.file)
+                    || outcome.findings.iter().any(|finding| finding.origin.file == problem.origin.file))
     };
     outcome.problems = bundle.problems.iter().filter(|problem| !is_dealt_with(problem)).cloned().collect();
     outcome.files = distinct(outcome.files);
@@ -186,16 +213,4 @@ fn text_among<'a>(installs: &'a [Install], file: &str) -> Option<&'a str> {
         .flat_map(|install| &install.assets)
         .find(|asset| &*asset.file.place.shown == file)
         .map(|asset| asset.text())
-}
-
-fn describe(scene: &Scene<'_>) -> String {
-    let objects = count(scene.objects.len(), "object");
-    match scene.mode {
-        Mode::Install(_) if scene.objects.is_empty() => "install-config.yaml".to_owned(),
-        Mode::Install(install) if install.kind == InstallKind::Agent => format!("{objects} for an agent-based install"),
-        Mode::Install(_) => format!("{objects} for an install"),
-        Mode::Day2 if scene.cluster.is_empty() => format!("{objects} for day 2"),
-        Mode::Day2 => format!("{objects} for day 2, against the cluster"),
-        Mode::Dump => format!("{objects} of a cluster's dump"),
-    }
 }

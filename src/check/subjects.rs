@@ -1,4 +1,4 @@
-//! Sorting the inputs into what is judged together: each install, the day-2 manifests, and a dump.
+//! Sorting the inputs into what is judged together: each install, each set of day-2 manifests, and a dump.
 
 use super::scene::Scene;
 use super::{Request, Treat};
@@ -52,13 +52,12 @@ impl<'a> Subjects<'a> {
     pub fn scenes(&'a self, request: &Request<'_>) -> Vec<Scene<'a>> {
         let mut scenes: Vec<Scene<'_>> =
             self.installs.iter().map(|install| Scene::of_install(install, self.bundle, request)).collect();
-        if !self.loose.is_empty() {
+        for set in self.bundle.repository.sets(&self.loose) {
             let cluster = request.against.unwrap_or(&self.dump);
-            let mut scene = Scene::of_day_2(self.loose.clone(), cluster, request);
-            scene.is_near_install = cluster.is_empty()
+            let is_near_install = cluster.is_empty()
                 && request.treat == Treat::AsRecognised
-                && self.loose.iter().any(|file| installs_beside(file, self.bundle).next().is_some());
-            scenes.push(scene);
+                && set.files.iter().any(|file| installs_beside(file, self.bundle).next().is_some());
+            scenes.push(Scene { is_near_install, ..Scene::of_day_2(set.files, cluster, request) });
         }
         if !self.dump.is_empty() {
             let is_dumped = |file: &&File| file.objects.iter().any(|object| object.standing == Standing::Stored);
@@ -100,7 +99,7 @@ fn is_manifest(file: &File, bundle: &Bundle, dump: &[Object]) -> bool {
     if is_bare_ignition || file.objects.iter().any(is_dumped) {
         return false;
     }
-    if file.place.is_named() {
+    if file.place.is_named() || file.remainder.overlay.is_some() || !file.remainder.deletions.is_empty() {
         return true;
     }
     let mut ours =

@@ -11,7 +11,6 @@ use crate::check::catalogue::{Rule, Severity};
 use crate::check::{Request, Treat, check};
 use crate::cluster::evidence;
 use crate::input::Input;
-use crate::input::file::PASTE_NOTE;
 use crate::report::views::check::page;
 use crate::report::{json, junit, sarif};
 
@@ -81,10 +80,13 @@ impl Args {
         }
         ensure!(!inputs.is_empty(), "no input; name an installer directory, bootstrap.ign or manifests");
         let cluster = (!against.is_empty()).then(|| session.read(&against, false)).transpose()?;
-        let mut bundle = session.read(&inputs, true)?;
+        let mut bundle = match self.treat {
+            Some(As::Install | As::Agent) => session.read_for_install(&inputs)?,
+            _ => session.read(&inputs, true)?,
+        };
         let detected = cluster.as_ref().and_then(|cluster| session.detect(cluster)).or_else(|| session.detect(&bundle));
         // What is wrong with a manifest is a finding, and not a warning about the input.
-        bundle.notes.retain(|note| !note.ends_with(PASTE_NOTE));
+        bundle.pasted.clear();
         session.announce(&bundle, detected.as_ref());
         if let Some(cluster) = &cluster {
             session.announce(cluster, detected.as_ref());

@@ -5,7 +5,11 @@ use std::time::Duration;
 
 use clap::{ColorChoice, ValueEnum};
 
-use crate::input::live::LiveCluster;
+use crate::diff::impact;
+use crate::generate;
+use crate::input::live::{LiveCluster, Wanted};
+use crate::model::kind::Kind;
+use crate::model::words::distinct;
 use crate::model::release::Version;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -25,6 +29,12 @@ impl Format {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Mask {
+    Secrets,
+    All,
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
 pub struct Flags {
@@ -37,6 +47,15 @@ pub struct Flags {
     /// Do not mask credentials, keys and passwords
     #[arg(long, global = true)]
     pub show_secrets: bool,
+    /// What to mask: secrets, or all that is not known to be safe, for a public report
+    #[arg(long, global = true, value_name = "WHAT", default_value = "secrets", conflicts_with = "show_secrets")]
+    pub mask: Mask,
+    /// Leave out the paths in a directory that fit this .gitignore pattern
+    #[arg(long, global = true, value_name = "PATTERN")]
+    pub exclude: Vec<String>,
+    /// The time limit for building one kustomization or Butane source
+    #[arg(long, global = true, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
+    pub build_timeout: Duration,
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
@@ -64,7 +83,19 @@ impl Flags {
             context: self.context.clone(),
             kubeconfig: self.kubeconfig.clone(),
             timeout: self.cluster_timeout,
+            wanted: wanted(),
         }))
+    }
+}
+
+/// What the generators and the impact read, and what tells the cluster's release and state.
+fn wanted() -> Wanted {
+    const DRAIN_OVERRIDE: (&str, &str) = ("openshift-machine-config-operator", "image-registry-override-drain");
+    let status = [Kind::ControllerConfig, Kind::ClusterVersion, Kind::ClusterOperator, Kind::OsImageStream];
+    let config_maps = generate::reads().filter(|read| read.kind == Kind::ConfigMap).filter_map(|read| read.only);
+    Wanted {
+        kinds: [&generate::kinds(), impact::KINDS, &status].concat(),
+        config_maps: distinct(config_maps.chain([DRAIN_OVERRIDE])),
     }
 }
 

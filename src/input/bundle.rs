@@ -1,13 +1,16 @@
 //! Everything that the inputs hold, each object once.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use super::clusters::{self, MixedClusters};
 use super::file::File;
 use super::install::Install;
 use super::layout::{Layout, Summary};
-use super::mention::Reports;
 use super::problem::{Problem, ProblemKind};
+use super::remainder::Unopened;
+use super::reports::Reports;
+use super::repository::Repository;
 use super::walk::Harvest;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
@@ -28,12 +31,16 @@ pub struct Bundle {
     pub summaries: Vec<Summary>,
     pub problems: Vec<Problem>,
     pub notes: Vec<String>,
+    /// The files that had other text around their YAML or JSON.
+    pub pasted: Vec<Arc<str>>,
     pub mixed_clusters: Option<MixedClusters>,
+    pub repository: Repository,
 }
 
 impl Bundle {
-    pub(super) fn assemble(mut harvests: Vec<Harvest>) -> Self {
-        let mut bundle = Self::default();
+    pub(super) fn assemble(mut harvests: Vec<Harvest>, repository: Repository) -> Self {
+        let problems = repository.unopened.iter().map(Unopened::problem).collect();
+        let mut bundle = Self { problems, repository, ..Self::default() };
         let mut files = Vec::new();
         for harvest in &mut harvests {
             bundle.problems.append(&mut harvest.problems);
@@ -43,6 +50,9 @@ impl Bundle {
                 }
                 bundle.problems.extend(file.problems.iter().cloned());
                 bundle.notes.extend(file.notes.iter().cloned());
+                if file.is_paste {
+                    bundle.pasted.push(file.place.shown.clone());
+                }
                 if !file.reports.is_empty() {
                     bundle.reports.push((file.reports.clone(), file.place.is_named()));
                 }
@@ -50,6 +60,7 @@ impl Bundle {
             }
         }
         bundle.problems.sort();
+        bundle.problems.dedup();
         bundle.installs = Install::extract(&mut files);
         for (index, harvest) in harvests.into_iter().enumerate() {
             let own_files: Vec<&File> = files.iter().filter(|file| file.place.input == index).collect();

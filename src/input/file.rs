@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use super::mention::Reports;
 use super::problem::{Problem, ProblemKind};
+use super::remainder::Remainder;
+use super::reports::Reports;
 use super::select::{self, Interest};
 use super::text::{Documents, Encoding};
 use crate::model::install_config::InstallConfig;
 use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::tree::Tree;
-
-pub const PASTE_NOTE: &str = "ignored the text around the YAML or JSON";
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -38,6 +37,32 @@ impl Place {
         let inner =
             [".gz", ".xz", ".zst"].iter().find_map(|suffix| self.inner.strip_suffix(suffix)).unwrap_or(&self.inner);
         Self { inner: inner.to_owned(), ..self.clone() }
+    }
+
+    /// For what a program has made of this file.
+    pub(super) fn output(&self, name: &str) -> Self {
+        Self { interest: Interest::Possible, ..self.child("!/", name) }
+    }
+
+    /// The path from the top of the input.
+    pub fn below_input(&self) -> &str {
+        self.inner.split_once('/').map_or("", |(_, rest)| rest)
+    }
+
+    /// Whether it takes a word if the file cannot be read.
+    pub(super) fn matters(&self) -> bool {
+        self.link_matters()
+            || self.interest == Interest::Possible
+                && (self.has_manifest_extension() || !select::has_directory(&self.inner, "etc"))
+    }
+
+    /// The same for a link, of which a node's tree has thousands that lead nowhere.
+    pub(super) fn link_matters(&self) -> bool {
+        match self.interest {
+            Interest::Expected | Interest::Manifest | Interest::Log => true,
+            Interest::Possible => self.has_manifest_extension() && !select::has_directory(&self.inner, "etc"),
+            _ => false,
+        }
     }
 
     pub fn is_named(&self) -> bool {
@@ -79,6 +104,9 @@ pub struct File {
     pub manifest: Option<Manifest>,
     /// It came out of `bootstrap.ign`.
     pub is_embedded: bool,
+    /// It parses only once the text around it is taken away.
+    pub is_paste: bool,
+    pub remainder: Remainder,
 }
 
 /// A file as the installer and the cluster would read it, with no allowances.
@@ -87,8 +115,6 @@ pub struct Manifest {
     pub text: String,
     pub encoding: Encoding,
     pub documents: Documents,
-    /// It parses only once the text around it is taken away.
-    pub is_paste: bool,
     /// The documents if the file ended in a newline, where that makes a difference.
     pub with_final_newline: Option<Vec<Tree>>,
 }
@@ -113,12 +139,19 @@ impl File {
             reports: Reports::default(),
             manifest: None,
             is_embedded: false,
+            is_paste: false,
+            remainder: Remainder::default(),
         }
     }
 
     pub(super) fn of_log(place: Place, reports: Reports) -> Self {
         let manifest = (place.interest == Interest::Manifest).then(Manifest::default);
         Self { reports, manifest, ..Self::empty(place) }
+    }
+
+    /// Takes away all that would be applied or judged. What its text reports stays.
+    pub(super) fn clear(&mut self) {
+        *self = Self { reports: std::mem::take(&mut self.reports), ..Self::empty(self.place.clone()) };
     }
 
     pub(super) fn refuse(&mut self, cause: impl Into<String>) {

@@ -1,9 +1,12 @@
 //! From files, trees, archives and live clusters to a bundle of objects, each with its origin.
 
-mod archive;
+pub mod archive;
 pub mod bundle;
 mod clusters;
+mod concern;
+mod damage;
 pub mod file;
+mod form;
 mod ignition_file;
 pub mod install;
 pub mod layout;
@@ -14,16 +17,24 @@ pub mod message;
 pub mod node_tree;
 mod objects;
 mod parse;
+pub mod placeholder;
 pub mod problem;
+mod process;
+pub mod remainder;
 pub mod reports;
+pub mod repository;
 mod select;
 pub mod text;
 mod walk;
+mod wrappers;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use bundle::Bundle;
 use live::LiveCluster;
+use repository::Repository;
+pub use walk::Excludes;
 
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -42,6 +53,11 @@ impl From<PathBuf> for Input {
 pub struct Options<'a> {
     /// Keep every manifest with its text, and not only the objects that bear on a render.
     pub keep_manifests: bool,
+    /// Loose files will lie in an install directory, so none is built or passed over.
+    pub is_for_install: bool,
+    pub excludes: Option<&'a Excludes>,
+    /// For each call of kustomize or Butane.
+    pub build_timeout: Duration,
     /// Told the number of files and of bytes seen so far.
     pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
 }
@@ -57,5 +73,7 @@ pub enum InputError {
 
 pub fn load(inputs: &[Input], options: Options<'_>) -> Result<Bundle, InputError> {
     let harvests = inputs.iter().enumerate().map(|(index, input)| walk::harvest(input, index, options));
-    Ok(Bundle::assemble(harvests.collect::<Result<_, _>>()?))
+    let mut harvests: Vec<_> = harvests.collect::<Result<_, _>>()?;
+    let repository = Repository::read(&mut harvests, options);
+    Ok(Bundle::assemble(harvests, repository))
 }

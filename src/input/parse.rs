@@ -1,11 +1,11 @@
 //! From a file's bytes to its objects, with allowances for how people save them.
 
-use super::file::{File, Manifest, PASTE_NOTE, Unparsed};
+use super::file::{File, Manifest, Unparsed};
 use super::problem::Problem;
 use super::reports::Reports;
 use super::select::{self, Interest};
 use super::text::{self, Documents, Encoding};
-use super::{ignition_file, objects};
+use super::{concern, damage, form, ignition_file, objects};
 use crate::content::syntax::SyntaxError;
 use crate::model::kind::Kind;
 use crate::model::paths;
@@ -43,9 +43,9 @@ impl File {
         let is_paste = pasted.is_some();
         let mut found = pasted.unwrap_or_else(|| strict.clone());
         if is_paste && let Some(cleaned) = &cleaned {
-            self.note(PASTE_NOTE);
+            self.is_paste = true;
             self.reports = Reports::around(&self.place, text, cleaned);
-        } else if !is_sound(&found) {
+        } else if !is_sound(&found) || found.trees.iter().any(damage::is_failure) {
             self.reports = Reports::of_file(&self.place, text);
         }
         let is_garbled = |tree: &Tree| {
@@ -69,7 +69,7 @@ impl File {
             }
         }
         let with_final_newline = (is_sound(&found) && !is_paste).then(|| self.note_ambiguities(text, &found)).flatten();
-        (Manifest { text: String::new(), encoding, documents: strict, is_paste, with_final_newline }, found.trees)
+        (Manifest { text: String::new(), encoding, documents: strict, with_final_newline }, found.trees)
     }
 
     /// Gives the documents that a final newline would make, if those are others.
@@ -114,10 +114,18 @@ impl Unparsed {
                 objects::collect(
                     tree,
                     trees.len() == 1 && text.trim_start().starts_with('{')
-                        || manifest.is_paste && text.contains("\"spec\""),
+                        || file.is_paste && text.contains("\"spec\""),
                     &mut file,
                 );
             }
+        }
+        if text.trim_start().starts_with('{') && !text.contains("\":false") {
+            file.objects.iter_mut().for_each(|object| object.is_spaced_json = true);
+        }
+        damage::note(&mut file, &text, &trees);
+        if !is_dump && !file.is_paste {
+            file.remainder.form = form::of(&file, &text, &manifest.documents);
+            file.remainder.has_braces = text.contains("{{");
         }
         let is_list = trees.iter().any(|tree| tree.find("items").is_some());
         if interest == Interest::Expected
@@ -132,7 +140,7 @@ impl Unparsed {
             file.problems.extend(file.objects.iter().filter_map(objects::misdeclared));
         }
         file.reports.note_objects(&file.objects);
-        file.objects.retain(|object| keeps_all || objects::bears_on_render(object));
+        file.objects.retain(|object| keeps_all || concern::bears_on_render(object));
         let manifest = Manifest { text, ..manifest };
         let is_install_asset = manifest.install_config().is_some() || select::has_directory(&file.place.inner, "tls");
         file.manifest = (keeps_all || is_install_asset).then_some(manifest);

@@ -14,6 +14,8 @@ pub enum ProblemKind {
     Syntax,
     /// A file or part of an archive could not be read.
     Unreadable,
+    /// It is sound, but takes a program or values that are not at hand.
+    Unopened,
     Limit,
 }
 

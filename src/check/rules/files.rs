@@ -1,12 +1,13 @@
 //! Files as the installer and the bootstrap host see them.
 
-use super::placeholders;
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
+use crate::content::secrets;
 use crate::content::syntax::line_number;
 use crate::input::file::{File, Manifest};
 use crate::input::install::{Asset, CLUSTER_CONFIG, Install, InstallKind};
+use crate::input::placeholder;
 use crate::input::problem::ProblemKind;
 use crate::input::text::{self, Encoding};
 use crate::model::kind::Kind;
@@ -50,14 +51,14 @@ fn syntax(file: &File, manifest: &Manifest, is_loaded: bool, findings: &mut Find
     let before = findings.0.len();
     let mut refuse = |line: u32, cause: &str| {
         let text = manifest.text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
-        match placeholders::in_syntax(text).or_else(|| {
-            placeholders::in_syntax(&manifest.text)
+        match placeholder::in_syntax(text).or_else(|| {
+            placeholder::in_syntax(&manifest.text)
                 .filter(|_| manifest.text.contains("{%") || manifest.text.starts_with("{{"))
         }) {
             Some(found) => findings.in_file(
                 Rule::Placeholder,
                 at(file, line),
-                format!("the file is a template ({found}) and does not parse, so {stops}"),
+                format!("the file is a template ({}) and does not parse, so {stops}", secrets::quoted(found)),
             ),
             None => findings.in_file(Rule::UnparsableFile, at(file, line), format!("{cause}, so {stops}")),
         };
@@ -67,7 +68,7 @@ fn syntax(file: &File, manifest: &Manifest, is_loaded: bool, findings: &mut Find
         Encoding::Legacy { line } => refuse(line_number(line), "the file is not UTF-8"),
         // `oc` converts it, but the bootstrap render splits the bytes into lines first.
         Encoding::Wide if is_loaded => refuse(1, "the file is UTF-16, as a PowerShell redirect writes it"),
-        _ if manifest.is_paste => refuse(
+        _ if file.is_paste => refuse(
             errors.clone().next().map_or(1, |error| error.line),
             "the file has other text, a fence or a margin around its YAML or JSON",
         ),

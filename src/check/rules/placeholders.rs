@@ -4,85 +4,15 @@ use super::entries;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::Scene;
-use crate::content::payload;
+use crate::content::{payload, secrets};
 use crate::generate::registries::rules::rule_refusal;
+use crate::input::placeholder::{in_content, in_value};
 use crate::model::ignition::{FILES, File, PATH_LISTS, UNITS, Unit};
 use crate::model::kind::Kind;
 use crate::model::mirrors::MirrorRule;
 use crate::model::names::ROLE_LABEL;
 use crate::model::object::{Object, Wrapper};
-use crate::model::paths;
 use crate::model::tree::Tree;
-
-/// Each text between `open` and `close` that is short and on one line.
-fn enclosed<'a>(text: &'a str, open: &'a str, close: &'a str) -> impl Iterator<Item = &'a str> {
-    text.split(open)
-        .skip(1)
-        .filter_map(move |rest| rest.split_once(close))
-        .map(|(inner, _)| inner)
-        .filter(|inner| inner.len() <= 200 && !inner.contains('\n'))
-}
-
-fn is_identifier(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.len() <= 60
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
-}
-
-/// A placeholder in its short form. Only a bare name is quoted, since an expression may hold a secret default.
-fn show(open: &str, inner: &str, close: &str) -> String {
-    format!("{open}{}{close}", if is_identifier(inner.trim().trim_start_matches('.')) { inner } else { "…" })
-}
-
-/// What breaks the YAML itself.
-pub fn in_syntax(text: &str) -> Option<String> {
-    [("{{", "}}"), ("{%", "%}"), ("${", "}")]
-        .into_iter()
-        .find_map(|(open, close)| enclosed(text, open, close).next().map(|inner| show(open, inner, close)))
-}
-
-/// In a name, label or URL, where none of these is ever meant.
-fn in_value(text: &str) -> Option<String> {
-    let angled = || {
-        enclosed(text, "<", ">")
-            .find(|inner| is_identifier(&inner.replace(' ', "_")))
-            .map(|inner| show("<", inner, ">"))
-    };
-    // A dollar sign is data in a plain URL, a path or a password, but never in a name or in base64.
-    let bare = text.rsplit_once('$').filter(|(before, name)| {
-        is_identifier(name) && (before.contains(";base64,") || !before.contains([':', '/', '=']))
-    });
-    in_syntax(text).or_else(angled).or(bare.map(|(_, name)| format!("${name}")))
-}
-
-/// In content, where Go templates, shell variables and markup are all common.
-fn in_content(path: &str, text: &str) -> Option<String> {
-    let code: String =
-        text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])).collect::<Vec<_>>().join("\n");
-    let is_variable = |inner: &&str| {
-        is_identifier(inner.split('|').next().unwrap_or_default().trim())
-            && !matches!(inner.trim(), "end" | "else" | "println")
-    };
-    let jinja = enclosed(&code, "{{", "}}")
-        .find(is_variable)
-        .filter(|_| paths::extension(path) != "tmpl")
-        .map(|inner| show("{{", inner, "}}"));
-    let expands = text.starts_with("#!")
-        || ["/systemd/", "/sysconfig/", "/profile", "/bin/", "/udev/"].iter().any(|part| path.contains(part))
-        || matches!(paths::extension(path), "sh" | "env" | "tmpl");
-    let is_shouted = |inner: &&str| {
-        inner.len() > 1 && inner.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
-    };
-    let shell = || enclosed(&code, "${", "}").find(is_shouted).filter(|_| !expands).map(|inner| show("${", inner, "}"));
-    let is_blank = |inner: &&str| is_identifier(inner) && (inner.contains(['_', '-']) || is_shouted(inner));
-    let angled = || {
-        enclosed(&code, "<", ">")
-            .find(is_blank)
-            .filter(|_| !text.starts_with("#!") && !code.contains("</") && !code.contains("(?"))
-            .map(|inner| show("<", inner, ">"))
-    };
-    jinja.or_else(shell).or_else(angled)
-}
 
 /// ACM fills these in on the cluster.
 pub fn is_policy_template(object: &Object) -> bool {
@@ -106,7 +36,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                 );
             } else {
                 findings
-                    .on_line(Rule::Placeholder, object, &field, tree.line, format!("{short} still holds {found}"))
+                    .on_line(Rule::Placeholder, object, &field, tree.line, format!("{short} still holds {}", secrets::quoted(found)))
                     .severity(severity);
             }
         };

@@ -9,8 +9,8 @@ use super::Session;
 use crate::cli::progress::Progress;
 use crate::cluster::release::{self, Detected};
 use crate::input::bundle::Bundle;
-use crate::input::layout::Layout;
-use crate::input::{self, Input};
+use crate::input::layout::{Layout, Summary};
+use crate::input::{self, Excludes, Input};
 use crate::inspect::lookup;
 use crate::model::object::Object;
 
@@ -31,6 +31,16 @@ impl Session {
 
     /// Leaves the bundle's problems to the caller.
     pub fn read(&mut self, inputs: &[Input], keep_manifests: bool) -> Result<Bundle> {
+        self.read_with(inputs, input::Options { keep_manifests, ..input::Options::default() })
+    }
+
+    /// For files that will lie in an install directory, where nothing is built or passed over.
+    pub fn read_for_install(&mut self, inputs: &[Input]) -> Result<Bundle> {
+        self.read_with(inputs, input::Options { keep_manifests: true, is_for_install: true, ..input::Options::default() })
+    }
+
+    fn read_with(&mut self, inputs: &[Input], options: input::Options<'_>) -> Result<Bundle> {
+        let excludes = Excludes::new(&self.flags.exclude).context("--exclude")?;
         for _ in inputs.iter().filter(|input| matches!(input, Input::Stdin)) {
             ensure!(
                 !std::mem::replace(&mut self.has_read_standard_input, true),
@@ -39,7 +49,9 @@ impl Session {
         }
         let line = Progress::start();
         let progress = |files, bytes| line.show(|| format!("reading: {files} files, {}", HumanBytes(bytes)));
-        Ok(input::load(inputs, input::Options { keep_manifests, progress: Some(&progress) })?)
+        let build_timeout = self.flags.build_timeout;
+        let options = input::Options { excludes: Some(&excludes), build_timeout, progress: Some(&progress), ..options };
+        Ok(input::load(inputs, options)?)
     }
 
     /// Says what each input is, and what is wrong with it.
@@ -54,7 +66,14 @@ impl Session {
                 if index == 0 && summary.layout != Layout::Nothing { format!("; {release}") } else { String::new() };
             self.say("input", &format!("{}: {}{release}", summary.name, summary.describe()));
         }
-        bundle.notes.iter().chain(&detected.and_then(Detected::warning)).for_each(|note| self.warn(note));
+        bundle.repository.passed_over.describe().iter().for_each(|line| self.say("passed over", line));
+        self.warn_of_notes(bundle);
+        detected.and_then(Detected::warning).iter().for_each(|warning| self.warn(warning));
+    }
+
+    fn warn_of_notes(&self, bundle: &Bundle) {
+        bundle.pasted.iter().for_each(|file| self.warn(&format!("{file}: ignored the text around the YAML or JSON")));
+        bundle.notes.iter().for_each(|note| self.warn(note));
     }
 
     pub fn take_problems(&mut self, bundle: &Bundle) {
@@ -105,7 +124,8 @@ impl Session {
         let read = self.read(&[argument.to_owned().into()], false);
         let may_be_name = !is_file && !shown.contains('.');
         let bundle = if may_be_name { read.context("to look a name up, pass the inputs with --in") } else { read }?;
-        bundle.notes.iter().for_each(|note| self.warn(note));
+        self.warn_of_notes(&bundle);
+        bundle.summaries.iter().filter_map(Summary::uncompared_files).for_each(|note| self.warn(&note));
         self.take_problems(&bundle);
         Ok((lookup::only(&bundle, &shown)?, release::detect(&bundle)))
     }

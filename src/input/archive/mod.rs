@@ -81,6 +81,12 @@ pub struct Entry {
     pub size: Option<u64>,
 }
 
+impl Entry {
+    pub fn relative_path(&self) -> &str {
+        self.path.trim_start_matches("./").trim_matches('/')
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum EntryKind {
     File,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Asset, Install, InstallKind};
+use crate::input::concern::IMAGE_REFERENCES;
 use crate::input::file::File;
 use crate::input::ignition_file::ASSET_ROOT;
 use crate::input::select;
@@ -11,14 +12,15 @@ use crate::model::paths;
 const FLAT_ROOT: &str = "mcc/bootstrap/";
 
 impl Install {
+    /// For each file, whether it belongs to an install.
+    pub fn members(files: Vec<&File>) -> Vec<bool> {
+        let kinds = kinds(&files);
+        files.iter().map(|file| placements(file).iter().any(|(root, _)| kinds.contains_key(root))).collect()
+    }
+
     /// Moves the files that belong to an install out of `files`.
     pub fn extract(files: &mut Vec<File>) -> Vec<Self> {
-        let mut roots: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for (root, path) in files.iter().flat_map(placements) {
-            roots.entry(root).or_default().push(path);
-        }
-        let kind_of = |(root, paths): (&String, &Vec<String>)| Some((root.clone(), classify(root, paths, files)?));
-        let kinds: BTreeMap<String, InstallKind> = roots.iter().filter_map(kind_of).collect();
+        let kinds = kinds(&files.iter().collect::<Vec<_>>());
         let mut installs: BTreeMap<String, Self> = BTreeMap::new();
         for file in std::mem::take(files) {
             match placements(&file).into_iter().find(|(root, _)| kinds.contains_key(root)) {
@@ -37,9 +39,21 @@ impl Install {
     }
 }
 
+/// The root of each install among `files`.
+fn kinds(files: &[&File]) -> BTreeMap<String, InstallKind> {
+    let mut roots: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (root, path) in files.iter().flat_map(|file| placements(file)) {
+        roots.entry(root).or_default().push(path);
+    }
+    roots.iter().filter_map(|(root, paths)| Some((root.clone(), classify(root, paths, files)?))).collect()
+}
+
 /// Each root to which the file might belong, with its path from there; the innermost first.
 fn placements(file: &File) -> Vec<(String, String)> {
     let (shown, inner) = (&*file.place.shown, &file.place.inner);
+    if file.remainder.overlay.is_some() || file.place.file_name() == IMAGE_REFERENCES {
+        return Vec::new();
+    }
     if let Some((archive, path)) = shown.rsplit_once('!').filter(|_| file.is_embedded) {
         let path = path.strip_prefix(ASSET_ROOT).map_or(path, |path| path.trim_start_matches('/'));
         return vec![(archive.to_owned(), path.to_owned())];
@@ -69,7 +83,7 @@ fn placements(file: &File) -> Vec<(String, String)> {
 }
 
 /// `None` if the files at `paths` below `root` are no install, just manifests in a directory of the same name.
-fn classify(root: &str, paths: &[String], files: &[File]) -> Option<InstallKind> {
+fn classify(root: &str, paths: &[String], files: &[&File]) -> Option<InstallKind> {
     const INSTALLER_OUTPUT: [&str; 6] = [
         "manifests/cluster-config.yaml",
         "manifests/cvo-overrides.yaml",

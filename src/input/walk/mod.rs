@@ -1,19 +1,26 @@
 //! Walks one input, streaming through its archives and reading only the files that matter.
 
 mod directory;
+mod exclusion;
+mod links;
 mod stream;
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use rayon::prelude::*;
 
-use super::file::Unparsed;
-use super::file::{File, Place};
+use super::file::{File, Place, Unparsed};
 use super::layout::Landmarks;
 use super::problem::Problem;
 use super::select::Interest;
-use super::{Input, InputError, Options};
+use super::{Input, InputError, Options, concern, damage, live};
+use crate::model::object::{Object, Standing};
+use directory::Descent;
+pub use exclusion::Excludes;
+use links::Links;
 
 /// Files wait to be parsed together, on all cores, until they add up to this.
 const BATCH_BYTES: usize = 8 << 20;
@@ -26,11 +33,33 @@ pub struct Harvest {
     pub files: Vec<File>,
     pub problems: Vec<Problem>,
     pub landmarks: Landmarks,
+    /// Where each file is that came from no archive, by the path that is shown.
+    pub on_disk: HashMap<Arc<str>, PathBuf>,
+    /// How many paths the ignore files have left out.
+    pub ignored: usize,
+    pub excluded: usize,
 }
 
+impl Harvest {
+    fn has(&self, test: impl Fn(&Object) -> bool) -> bool {
+        self.files.iter().flat_map(|file| &file.objects).any(|object| concern::bears_on_render(object) && test(object))
+    }
+}
+
+/// Not every dump shows itself by its directories. So where the ignore files leave no manifest, the input is read again
+/// without them, and taken so if it then is a dump.
 pub fn harvest(input: &Input, index: usize, options: Options<'_>) -> Result<Harvest, InputError> {
-    let mut walker =
-        Walker { options, harvest: Harvest::default(), waiting: Vec::new(), waiting_bytes: 0, seen: (0, 0) };
+    let harvest = walk(input, index, options, !options.is_for_install)?;
+    if harvest.ignored == 0 || harvest.has(|object| object.standing == Standing::Manifest) {
+        return Ok(harvest);
+    }
+    let whole = walk(input, index, options, false)?;
+    let is_dump = whole.has(|object| object.standing != Standing::Manifest && object.render_name().is_some());
+    Ok(if is_dump { whole } else { harvest })
+}
+
+fn walk(input: &Input, index: usize, options: Options<'_>, honours_ignore_files: bool) -> Result<Harvest, InputError> {
+    let mut walker = Walker { options, ..Walker::default() };
     let place = |shown: &str, inner: &str| Place {
         shown: shown.into(),
         inner: inner.to_owned(),
@@ -40,12 +69,16 @@ pub fn harvest(input: &Input, index: usize, options: Options<'_>) -> Result<Harv
     match input {
         Input::Stdin => {
             walker.harvest.name = "standard input".to_owned();
-            walker.read_or_report(&place("<stdin>", "stdin"), None, &mut io::stdin().lock());
+            let root = place("<stdin>", "stdin");
+            walker.read_or_report(&root, None, &mut io::stdin().lock());
+            walker.follow_links(&root, None);
         }
         Input::Live(cluster) => {
             (walker.harvest.name, walker.harvest.is_live) = ("--cluster".to_owned(), true);
-            for (resource, json) in cluster.fetch()? {
-                walker.read_or_report(&place(&format!("<cluster>/{resource}"), &resource), None, &mut json.as_slice());
+            let fetched = cluster.fetch()?;
+            walker.harvest.problems = fetched.problems;
+            for (resource, json) in fetched.answers {
+                walker.read_or_report(&place(&live::shown(&resource), &resource), None, &mut json.as_slice());
             }
         }
         Input::Path(path) => {
@@ -57,28 +90,44 @@ pub fn harvest(input: &Input, index: usize, options: Options<'_>) -> Result<Harv
             let root = place(walker.harvest.name.trim_end_matches('/'), &name);
             if metadata.is_dir() {
                 fs::read_dir(path).map_err(unreadable)?;
-                walker.directory(path, &root, &mut real.ancestors().skip(1).map(Path::to_owned).collect());
+                walker.directory(path, &root, false, &mut Descent::from(&real, honours_ignore_files));
             } else {
-                let mut file = fs::File::open(path).map_err(unreadable)?;
-                walker.read_or_report(&root, metadata.is_file().then_some(metadata.len()), &mut file);
+                walker.file(path, &root, &metadata).map_err(unreadable)?;
             }
         }
     }
     walker.parse_waiting();
     walker.harvest.files.sort_by(|a, b| a.place.shown.cmp(&b.place.shown));
+    damage::note_odd_ones_out(&mut walker.harvest.files);
     Ok(walker.harvest)
 }
 
+#[derive(Default)]
 struct Walker<'a> {
     options: Options<'a>,
     harvest: Harvest,
     waiting: Vec<Unparsed>,
     waiting_bytes: usize,
+    /// Those of the archive that is being read.
+    links: Links,
     /// Files and bytes.
     seen: (u64, u64),
 }
 
 impl Walker<'_> {
+    fn file(&mut self, path: &Path, place: &Place, metadata: &fs::Metadata) -> io::Result<()> {
+        let mut file = fs::File::open(path)?;
+        if metadata.is_file() {
+            self.harvest.on_disk.insert(place.shown.clone(), path.to_owned());
+            self.read_or_report(place, Some(metadata.len()), &mut file);
+            self.follow_links(place, Some(path));
+        } else {
+            self.read_or_report(place, None, &mut file);
+            self.follow_links(place, None);
+        }
+        Ok(())
+    }
+
     fn report(&mut self, place: &Place, error: &io::Error) {
         self.harvest.problems.push(Problem::of_io(&place.shown, error));
     }

@@ -3,10 +3,9 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use super::{BATCH_BYTES, Walker};
-use crate::input::archive::{self, Container};
-use crate::input::file::Unparsed;
-use crate::input::file::{File, Place};
+use super::{BATCH_BYTES, Excludes, Walker};
+use crate::input::archive::{self, Container, Entry, EntryKind};
+use crate::input::file::{File, Place, Unparsed};
 use crate::input::problem::{self, Problem, ProblemKind};
 use crate::input::reports::Reports;
 use crate::input::select::{self, Interest};
@@ -50,10 +49,9 @@ impl Walker<'_> {
             nesting.archives + usize::from(nesting.is_inflated || matches!(container, Container::Archive(_)));
         match container {
             _ if archives > limits::ARCHIVE_DEPTH => Err(problem::over(Limit::ArchiveDepth)),
-            Container::Unsupported(format) if place.interest == Interest::Named => Err(io::Error::other(format!(
+            Container::Unsupported(format) => Err(io::Error::other(format!(
                 "{format} archives are not supported; unpack it, or use tar, gzip, xz, zstd or zip"
             ))),
-            Container::Unsupported(_) => Ok(()),
             Container::Compressed(codec) => {
                 let content = &mut archive::decompress(codec, whole);
                 self.stream(&place.decompressed(), None, content, Nesting { archives, is_inflated: true })
@@ -71,18 +69,18 @@ impl Walker<'_> {
     ) -> io::Result<()> {
         let mut last: Option<Arc<str>> = None;
         let outcome = archive::each_entry(kind, reader, &mut |header, content| {
-            if header.kind != archive::EntryKind::File {
-                return Ok(());
-            }
-            let size = header.size;
-            let entry = place.child("!/", header.path.trim_start_matches("./").trim_start_matches('/'));
-            self.count(&entry, size);
+            let entry = place.child("!/", header.relative_path());
             last = Some(entry.shown.clone());
-            if entry.interest == Interest::None {
+            let is_dealt_with = if self.links.is_second_pass() {
+                self.read_as_links(place, header, content)?
+            } else {
+                !self.admit(place, header, &entry)
+            };
+            if is_dealt_with {
                 return Ok(());
             }
             let mut content = Watched { content, has_failed: false };
-            match self.stream(&entry, size, &mut content, nesting) {
+            match self.stream(&entry, header.size, &mut content, nesting) {
                 // The entry is at fault and the archive is sound. Past a limit, reading on would only feed a bomb.
                 Err(error) if !content.has_failed && !problem::is_limit(&error) => {
                     self.report(&entry, &error);
@@ -110,6 +108,26 @@ impl Walker<'_> {
         Ok(())
     }
 
+    /// Takes note of an entry of `archive`, and gives whether its content is to be read.
+    fn admit(&mut self, archive: &Place, header: &Entry, entry: &Place) -> bool {
+        let is_excluded =
+            |excludes: &Excludes| !entry.is_in_dump() && excludes.matches_in_archive(header.relative_path());
+        match header.kind {
+            EntryKind::Directory => {}
+            _ if self.options.excludes.is_some_and(is_excluded) => self.harvest.excluded += 1,
+            EntryKind::File => {
+                self.count(entry, header.size);
+                return entry.interest != Interest::None;
+            }
+            EntryKind::Symlink(_) | EntryKind::HardLink(_) => self.links.note(archive, header, entry),
+            EntryKind::Other if entry.link_matters() => {
+                self.report(entry, &io::Error::other("is stored as a sparse or special file; unpack the archive"))
+            }
+            EntryKind::Other => {}
+        }
+        false
+    }
+
     fn leaf(
         &mut self,
         place: &Place,
@@ -118,6 +136,9 @@ impl Walker<'_> {
         reader: &mut dyn Read,
         nesting: Nesting,
     ) -> io::Result<()> {
+        if is_packed_somehow(place) && !text::is_text(&bytes) {
+            return Err(io::Error::other("is packed or encrypted in a way that mclens does not know; unpack it"));
+        }
         let is_whole = bytes.len() < HEAD_BYTES;
         let is_parsed = match place.interest {
             Interest::Unlikely if !select::declares_our_object(&bytes) => return Ok(()),
@@ -160,6 +181,15 @@ impl Walker<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether a name such as `a.yaml.br` or `a.tar.gpg` says that there is more in a file than its bytes show.
+fn is_packed_somehow(place: &Place) -> bool {
+    let name = place.file_name();
+    let before = name.rsplit_once('.').map_or("", |(before, _)| before);
+    // An editor's swap file is hidden, and a signature holds no content.
+    let is_companion = name.starts_with('.') || matches!(paths::extension(name), "sig" | "swp");
+    !is_companion && (select::has_manifest_extension(before) || [before, name].map(paths::extension).contains(&"tar"))
 }
 
 /// Gives an error that was met earlier, at the place where it belongs.

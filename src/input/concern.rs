@@ -1,0 +1,130 @@
+//! Which objects are our business.
+
+use crate::model::kind::{API_KINDS, Kind, split_api_version};
+use crate::model::object::Object;
+use crate::model::tree::Tree;
+
+/// The file in which a release lists its images.
+pub const IMAGE_REFERENCES: &str = "image-references";
+const PULL_SECRET: &str = "pull-secret";
+const CONFIG_MAPS: [&str; 7] = [
+    "cluster-config-v1",
+    "user-ca-bundle",
+    "cloud-provider-config",
+    "kube-cloud-config",
+    "openshift-install",
+    "openshift-install-manifests",
+    "image-registry-override-drain",
+];
+
+/// The groups in which only OpenShift's own configuration lives.
+const GROUPS: [&str; 4] = [
+    "machineconfiguration.openshift.io/",
+    "config.openshift.io/",
+    "operator.openshift.io/",
+    "performance.openshift.io/",
+];
+
+pub fn bears_on_render(object: &Object) -> bool {
+    bears(object.kind, &object.tree)
+}
+
+fn bears(kind: Kind, tree: &Tree) -> bool {
+    let name = tree.at("metadata.name").text();
+    // A Proxy may name any ConfigMap of this namespace as its trust bundle.
+    let is_trust_bundle =
+        || tree.at("metadata.namespace").text() == "openshift-config" && tree.get("data").has("ca-bundle.crt");
+    // A release lists its images in an ImageStream.
+    let is_operator = |tag: &Tree| tag.get("name").text() == "machine-config-operator";
+    match kind {
+        Kind::Other => tree.get("kind").text() == "ImageStream" && tree.at("spec.tags").items().iter().any(is_operator),
+        Kind::ConfigMap => CONFIG_MAPS.contains(&name) || is_trust_bundle(),
+        Kind::Secret => name == PULL_SECRET,
+        Kind::ClusterOperator => name == "machine-config",
+        _ => true,
+    }
+}
+
+/// Whether an object bears on a render, or would but for a slip in its `kind` or `apiVersion`.
+pub fn may_be_ours(tree: &Tree) -> bool {
+    match Kind::recognise(tree) {
+        Kind::Other => {
+            let (api_version, kind) = (tree.get("apiVersion").text(), tree.get("kind").text());
+            let group = split_api_version(api_version).0;
+            let is_openshift =
+                group.is_empty() || api_version.contains("shift") || is_near(group, "config.openshift.io");
+            // Other projects, and plain Kubernetes, have an Image, a Network and a Node too.
+            let resembles = |name: &str| is_near(name, kind) && (name.len() > 10 || !group.is_empty());
+            api_version.starts_with("machineconf")
+                || kind.is_empty() && GROUPS.iter().any(|group| api_version.starts_with(group))
+                || is_openshift && API_KINDS.iter().any(|api| !api.group.is_empty() && resembles(api.name))
+        }
+        kind => bears(kind, tree),
+    }
+}
+
+/// Whether two slips at most turn one name into the other.
+fn is_near(a: &str, b: &str) -> bool {
+    fn within(a: &[u8], b: &[u8], slips: usize) -> bool {
+        let same = a.iter().zip(b).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+        match (&a[same..], &b[same..]) {
+            ([], rest) | (rest, []) => rest.len() <= slips,
+            _ if slips == 0 => false,
+            (a, b) => [(1, 1), (1, 0), (0, 1)].into_iter().any(|(i, j)| within(&a[i..], &b[j..], slips - 1)),
+        }
+    }
+    within(a.as_bytes(), b.as_bytes(), 2)
+}
+
+/// Whether `kind` names one of OpenShift's kinds that we read.
+pub fn is_our_kind(kind: &str) -> bool {
+    API_KINDS.iter().any(|api| api.name == kind && !api.group.is_empty())
+}
+
+/// Whether a ConfigMap or a Secret of this name bears on a render.
+pub fn is_our_data(name: &str) -> bool {
+    name == PULL_SECRET || CONFIG_MAPS.contains(&name)
+}
+
+/// Whether text that cannot be parsed may declare one of our objects.
+pub fn is_declared_in(text: &str) -> bool {
+    let has_our_group = GROUPS.iter().any(|group| text.contains(group));
+    let is_ours = |kind: &str| is_our_kind(kind) && (has_our_group || kind.len() > 10) || kind == "Node";
+    text.contains("\"ignition\"")
+        || values_of("kind", text).any(is_ours)
+        || values_of("apiVersion", text).any(|api_version| api_version.starts_with("machineconf"))
+        || values_of("name", text).any(is_our_data)
+        || values_of("variant", text).any(|variant| variant == "openshift")
+}
+
+/// The first word after each `key:`, in YAML or JSON.
+pub fn values_of<'a>(key: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
+    text.match_indices(key).filter_map(move |(at, _)| {
+        let value = text[at + key.len()..].trim_start_matches(['"', '\'']).strip_prefix(':')?;
+        value.trim_start_matches([' ', '"', '\'']).split(|c: char| c.is_whitespace() || "\"',}".contains(c)).next()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slip_does_not_make_an_object_someone_elses() {
+        for (api_version, kind, expected) in [
+            ("machineconfiguration.openshift.io/v1", "Machineconfigs", true),
+            ("machineconfiguraton.openshift.io/v1", "KubeletConfig", true),
+            ("v1", "MachineConfig", true),
+            ("operator.openshift.io/v1", "ImageDigestMirrorSet", true),
+            ("config.openshift.io/v1", "Proxi", true),
+            ("config.openshift.io/v1", "OAuth", false),
+            ("route.openshift.io/v1", "Route", false),
+            ("policy.sigstore.dev/v1beta1", "ClusterImagePolicy", false),
+            ("v1", "Pod", false),
+            ("v1", "ConfigMap", false),
+        ] {
+            let tree = Tree::map([("apiVersion", api_version.into()), ("kind", kind.into())]);
+            assert_eq!(may_be_ours(&tree), expected, "{api_version} {kind}");
+        }
+    }
+}

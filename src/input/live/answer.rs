@@ -1,0 +1,99 @@
+//! What a client's answer means when it is not what was asked for.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::model::words::clipped;
+
+const LONGEST_MESSAGE: usize = 300;
+
+/// Each with the message that shows it.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The cluster has no such kind or object.
+    Absent(String),
+    Login(String),
+    Permission(String),
+    Other(String),
+}
+
+/// By the standard error of a client that failed to get a resource of `group`.
+///
+/// Before its verdict the client logs each API that it could not discover. A broken aggregated API, such as metrics,
+/// says "Unauthorized" there to a user whose login is fine.
+pub fn classify(complaint: &str, group: &str) -> Failure {
+    let is_about_discovery = |line: &&str| {
+        ["couldn't get resource list for", "unable to retrieve the complete list"].iter().any(|it| line.contains(it))
+    };
+    let (discovery, verdict): (Vec<&str>, Vec<&str>) =
+        complaint.lines().filter(|line| !line.trim().is_empty()).partition(is_about_discovery);
+    let has_any = |phrases: &[&str]| verdict.iter().any(|line| phrases.iter().any(|phrase| line.contains(phrase)));
+    let message = clipped(verdict.last().or(discovery.last()).unwrap_or(&"no message"), LONGEST_MESSAGE);
+    let login = ["Unauthorized", "must be logged in", "provide credentials", "Please enter Username", "system:anonymous"];
+    if has_any(&login) {
+        Failure::Login(message)
+    } else if has_any(&["Forbidden", "is forbidden"]) {
+        Failure::Permission(message)
+    } else if !has_any(&["doesn't have a resource type", "could not find the requested resource", "(NotFound)"]) {
+        Failure::Other(message)
+    } else if let Some(line) = discovery.iter().find(|line| line.contains(&format!(" {group}/"))) {
+        // A kind that could not be discovered may well exist.
+        Failure::Other(clipped(line, LONGEST_MESSAGE))
+    } else if has_any(&["couldn't get current server API group list"]) {
+        Failure::Other(message)
+    } else {
+        Failure::Absent(message)
+    }
+}
+
+#[derive(Deserialize)]
+struct Outline {
+    #[serde(default)]
+    kind: String,
+    items: Option<IgnoredAny>,
+    #[serde(default)]
+    code: u16,
+    #[serde(default)]
+    message: String,
+}
+
+/// By the standard output of a client that succeeded, as one behind a proxy or a wrapper script may whatever happened.
+pub fn fault_in_output(output: &[u8], wants_list: bool) -> Option<Failure> {
+    let other = |what: &str| Some(Failure::Other(format!("it printed {what}")));
+    let outline: Outline = match (output.trim_ascii().first(), serde_json::from_slice(output)) {
+        (None, _) => return other("nothing"),
+        (Some(b'<'), _) => return other("a web page, as a proxy or a login page would"),
+        (_, Err(error)) if error.is_eof() => return other("JSON that is cut short"),
+        (_, Err(_)) => return other("text that is no JSON object"),
+        (_, Ok(outline)) => outline,
+    };
+    if outline.kind == "Status" {
+        let message = clipped(&format!("Status {}: {}", outline.code, outline.message), LONGEST_MESSAGE);
+        return Some(match outline.code {
+            401 => Failure::Login(message),
+            403 => Failure::Permission(message),
+            _ => Failure::Other(message),
+        });
+    }
+    let is_list = outline.items.is_some() || outline.kind.ends_with("List");
+    if is_list || !wants_list && !outline.kind.is_empty() { None } else { other("JSON that is not what was asked for") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn trouble_in_discovery_counts_only_for_its_own_group() {
+        let complaint = |group: &str| {
+            format!(
+                "E0101 memcache.go:287] couldn't get resource list for {group}/v1: Unauthorized\n\
+                 error: the server doesn't have a resource type \"images\"\n"
+            )
+        };
+        assert!(matches!(classify(&complaint("metrics.k8s.io"), "config.openshift.io"), Failure::Absent(_)));
+        assert!(matches!(classify(&complaint("config.openshift.io"), "config.openshift.io"), Failure::Other(_)));
+        let refused = "error: You must be logged in to the server (Unauthorized)";
+        assert_eq!(classify(refused, ""), Failure::Login(refused.to_owned()));
+    }
+}

@@ -1,0 +1,175 @@
+//! A live cluster, read with `oc get` or `kubectl get` so that the user's login, proxy and plugins all apply.
+
+mod answer;
+
+use std::io;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use super::problem::{Problem, ProblemKind};
+use super::process;
+use crate::model::kind::{API_KINDS, Kind};
+use answer::Failure;
+
+const CLIENTS: [&str; 2] = ["oc", "kubectl"];
+/// Each call is a process of some 100 MB.
+const CALLS_AT_ONCE: usize = 4;
+/// No command has an answer without these.
+const REQUIRED: [Kind; 3] = [Kind::Node, Kind::MachineConfig, Kind::Pool];
+
+#[derive(Clone, Debug)]
+pub struct LiveCluster {
+    pub context: Option<String>,
+    pub kubeconfig: Option<PathBuf>,
+    /// For each call.
+    pub timeout: Duration,
+    pub wanted: Wanted,
+}
+
+/// What to fetch beside nodes, MachineConfigs and pools.
+#[derive(Clone, Debug, Default)]
+pub struct Wanted {
+    /// Secrets are never asked for, and ConfigMaps only by name.
+    pub kinds: Vec<Kind>,
+    /// By namespace and name.
+    pub config_maps: Vec<(&'static str, &'static str)>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LiveError {
+    #[error("--cluster needs oc or kubectl on the PATH")]
+    NoClient,
+    #[error("the cluster refused the login; log in again or pass --kubeconfig ({0})")]
+    Login(String),
+    #[error("permission denied: this user may not {what}{hint} ({message})")]
+    Permission { what: String, hint: &'static str, message: String },
+    #[error("`{0}` timed out after {1} s; see --cluster-timeout")]
+    Timeout(String, u64),
+    #[error("`{0}` failed: {1}")]
+    Failed(String, String),
+}
+
+/// One call of the client.
+struct Query {
+    kind: Kind,
+    group: &'static str,
+    /// `machineconfigs.machineconfiguration.openshift.io`.
+    resource: String,
+    /// The namespace and the name, if only one object is asked for.
+    object: Option<(&'static str, &'static str)>,
+}
+
+impl Query {
+    fn name(&self) -> String {
+        self.object.map_or_else(|| self.resource.clone(), |(_, name)| format!("{}/{name}", self.resource))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Fetched {
+    /// The JSON of each resource that the cluster has, by its name.
+    pub answers: Vec<(String, Vec<u8>)>,
+    /// What is not required, and could not be had.
+    pub problems: Vec<Problem>,
+}
+
+pub(super) fn shown(resource: &str) -> String {
+    format!("<cluster>/{resource}")
+}
+
+impl LiveCluster {
+    pub(super) fn fetch(&self) -> Result<Fetched, LiveError> {
+        let queries = self.queries();
+        // Nodes go first and alone: every cluster has them, so a failure there is about the connection.
+        let (first, rest) = queries.split_at(1);
+        let mut fetched = Fetched::default();
+        for batch in std::iter::once(first).chain(rest.chunks(CALLS_AT_ONCE)) {
+            let answers: Vec<_> = std::thread::scope(|scope| {
+                let calls: Vec<_> = batch.iter().map(|query| scope.spawn(|| self.get(query))).collect();
+                calls
+                    .into_iter()
+                    .map(|call| call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                    .collect()
+            });
+            for (query, answer) in batch.iter().zip(answers) {
+                match answer {
+                    Ok(json) => fetched.answers.extend(json.map(|json| (query.name(), json))),
+                    Err(error @ (LiveError::Permission { .. } | LiveError::Failed(..)))
+                        if !REQUIRED.contains(&query.kind) =>
+                    {
+                        let file = shown(&query.name()).into();
+                        fetched.problems.push(Problem::new(&file, ProblemKind::Unreadable, error.to_string()));
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        Ok(fetched)
+    }
+
+    fn queries(&self) -> Vec<Query> {
+        let mut queries = Vec::new();
+        for api in &API_KINDS {
+            let resource = format!("{}.{}", api.plural, api.group).trim_end_matches('.').to_owned();
+            let query = |object| Query { kind: api.kind, group: api.group, resource: resource.clone(), object };
+            match api.kind {
+                Kind::Secret => {}
+                Kind::ConfigMap => queries.extend(self.wanted.config_maps.iter().map(|object| query(Some(*object)))),
+                kind if REQUIRED.contains(&kind) || self.wanted.kinds.contains(&kind) => queries.push(query(None)),
+                _ => {}
+            }
+        }
+        queries.sort_by_key(|query| (query.kind != Kind::Node, !REQUIRED.contains(&query.kind)));
+        queries
+    }
+
+    /// `None` if the cluster has no such kind or object.
+    fn get(&self, query: &Query) -> Result<Option<Vec<u8>>, LiveError> {
+        for client in CLIENTS {
+            let mut command = Command::new(client);
+            command.args(["get", &query.name(), "-o", "json"]);
+            command.args(query.object.map(|(namespace, _)| format!("--namespace={namespace}")));
+            if query.kind == Kind::ImagePolicy {
+                command.arg("--all-namespaces");
+            }
+            command.args(self.context.iter().map(|context| format!("--context={context}")));
+            if let Some(path) = &self.kubeconfig {
+                command.arg("--kubeconfig").arg(path);
+            }
+            let call = format!("{client} get {}", query.name());
+            let failure = match process::run(&mut command, &[], self.timeout) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                Err(error) if error.kind() == io::ErrorKind::TimedOut => {
+                    return Err(LiveError::Timeout(call, self.timeout.as_secs()));
+                }
+                Err(error) => Failure::Other(error.to_string()),
+                Ok(Ok(json)) => match answer::fault_in_output(&json, query.object.is_none()) {
+                    None => return Ok(Some(json)),
+                    Some(failure) => failure,
+                },
+                Ok(Err(complaint)) => answer::classify(&complaint, query.group),
+            };
+            return match failure {
+                Failure::Absent(_) if query.kind != Kind::Node => Ok(None),
+                Failure::Login(message) => Err(LiveError::Login(message)),
+                Failure::Permission(message) => Err(refused(query, message)),
+                Failure::Absent(message) | Failure::Other(message) => Err(LiveError::Failed(call, message)),
+            };
+        }
+        Err(LiveError::NoClient)
+    }
+}
+
+fn refused(query: &Query, message: String) -> LiveError {
+    let what = match query.object {
+        Some((namespace, _)) => format!("get {} in {namespace}", query.name()),
+        None => format!("list {}", query.resource),
+    };
+    let hint = if query.kind == Kind::MachineConfig {
+        "; the cluster-reader role does not cover them"
+    } else {
+        ""
+    };
+    LiveError::Permission { what, hint, message }
+}

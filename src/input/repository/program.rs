@@ -1,0 +1,35 @@
+//! Calling kustomize or Butane.
+
+use std::io;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::content::secrets;
+use crate::input::process;
+use crate::input::remainder::Obstacle;
+
+const LONGEST_COMPLAINT: usize = 200;
+
+/// What `command` prints; `None` if there is no such program. `call` is how messages name it.
+pub fn output(command: &mut Command, call: &str, input: &[u8], limit: Duration) -> Option<Result<Vec<u8>, Obstacle>> {
+    let failed = |cause: String| Err(Obstacle::Failed(call.to_owned(), cause));
+    Some(match process::run(command, input, limit) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
+        Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(Obstacle::TimedOut(call.to_owned(), limit)),
+        Err(error) => failed(error.to_string()),
+        Ok(Err(complaint)) => failed(secrets::quoted(cause_in(&complaint))),
+        Ok(Ok(output)) if output.trim_ascii().is_empty() => failed("it printed nothing".to_owned()),
+        Ok(Ok(output)) => Ok(output),
+    })
+}
+
+/// Go wraps an error from the front, so the cause is at the end. What may be a dump of an object is left off.
+fn cause_in(complaint: &str) -> String {
+    let mut lines = complaint.lines().map(str::trim).filter(|line| !line.is_empty());
+    let error = lines.clone().find(|line| line.to_ascii_lowercase().starts_with("error"));
+    let line = error.or(lines.next_back()).unwrap_or("no message");
+    let end = ["{", "map[", "data:"].iter().filter_map(|start| line.find(start)).min().unwrap_or(line.len());
+    let start = line.ceil_char_boundary(end.saturating_sub(LONGEST_COMPLAINT));
+    let cut = |is_cut: bool| if is_cut { "…" } else { "" };
+    format!("{}{}{}", cut(start > 0), &line[start..end], cut(end < line.len()))
+}

@@ -1,0 +1,103 @@
+//! OpenShift Templates, as `oc process` with no arguments fills them in.
+
+use std::collections::HashMap;
+
+use super::{Contents, embeds_ours};
+use crate::content::json;
+use crate::input::concern;
+use crate::input::problem::{Problem, ProblemKind};
+use crate::input::remainder::{Reason, Unopened};
+use crate::model::limits::{self, Limit};
+use crate::model::object::Object;
+use crate::model::tree::{Tree, Value};
+
+pub fn open(template: &Object) -> Contents {
+    let mut contents = Contents::default();
+    let parameters = template.tree.get("parameters").items();
+    let values = parameters.iter().map(|parameter| (parameter.get("name").text(), default_of(parameter))).collect();
+    let mut filler = Filler { values, unknown: None, room: limits::DECODED_BYTES };
+    for written in template.tree.get("objects").items() {
+        let mut object = filler.tree(written);
+        // The Template's labels go on every object, and win.
+        for (key, value) in filler.tree(template.tree.get("labels")).entries() {
+            let mut labels = object.at("metadata.labels").clone();
+            labels.set(key, value.clone());
+            object.set_at("metadata.labels", labels);
+        }
+        if filler.room == 0 {
+            contents.problems.push(Problem::new(&template.file, ProblemKind::Limit, Limit::DecodedBytes.to_string()));
+            break;
+        }
+        match filler.unknown.take() {
+            None => contents.objects.push((object, None)),
+            Some(parameter) if may_hold_ours(&object) => {
+                let title = format!("{} {}", written.get("kind").text(), written.at("metadata.name").text());
+                let reason = Reason::Parameter { object: title, parameter };
+                contents.unopened.push(Unopened { origin: template.origin_on(written.line), reason });
+            }
+            Some(_) => {}
+        }
+    }
+    contents
+}
+
+fn may_hold_ours(object: &Tree) -> bool {
+    let has_manifests = object.get("data").entries().iter().any(|(_, value)| concern::is_declared_in(value.text()));
+    concern::may_be_ours(object) || embeds_ours(object) || has_manifests || object.get("kind").text().contains("${")
+}
+
+/// `None` if the value comes from the user or from chance.
+fn default_of(parameter: &Tree) -> Option<String> {
+    let value = parameter.get("value");
+    let text = value.as_str().map_or_else(|| value.to_json(), str::to_owned);
+    let must_not_be_empty = parameter.get("required").is_true() || parameter.has("generate");
+    if value.is_null() || text.is_empty() && must_not_be_empty { None } else { Some(text) }
+}
+
+struct Filler<'a> {
+    values: HashMap<&'a str, Option<String>>,
+    /// The first parameter that was needed and has no default.
+    unknown: Option<String>,
+    /// How many more bytes the parameters may add.
+    room: usize,
+}
+
+impl Filler<'_> {
+    fn tree(&mut self, tree: &Tree) -> Tree {
+        let filled = match &tree.value {
+            Value::Str(text) => self.typed(text).unwrap_or_else(|| self.text(text).into()),
+            Value::List(items) => Tree::list(items.iter().map(|item| self.tree(item))),
+            Value::Map(entries) => Tree::map(entries.iter().map(|(key, value)| (self.text(key), self.tree(value)))),
+            _ => tree.clone(),
+        };
+        filled.on_line(tree.line)
+    }
+
+    /// A value that is just `${{NAME}}` is read as JSON, or else taken as a string.
+    fn typed(&mut self, text: &str) -> Option<Tree> {
+        let value = self.value(text.strip_prefix("${{")?.strip_suffix("}}")?)?;
+        Some(json::parse(&value).unwrap_or_else(|_| value.into()))
+    }
+
+    /// What is no parameter, such as a shell's `${HOME}`, stays as it is.
+    fn text(&mut self, text: &str) -> String {
+        let mut parts = text.split("${");
+        let mut filled = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            match part.split_once('}').and_then(|(name, rest)| Some((self.value(name)?, rest))) {
+                Some((value, rest)) => filled.extend([&value, rest]),
+                None => filled.extend(["${", part]),
+            }
+        }
+        filled
+    }
+
+    fn value(&mut self, name: &str) -> Option<String> {
+        let Some(value) = self.values.get(name)? else {
+            self.unknown.get_or_insert_with(|| name.to_owned());
+            return None;
+        };
+        self.room = self.room.saturating_sub(value.len());
+        if self.room == 0 { None } else { Some(value.clone()) }
+    }
+}
