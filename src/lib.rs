@@ -25,6 +25,8 @@ mod triage;
 
 mod check;
 
+mod plan;
+
 mod report;
 
 mod cli;

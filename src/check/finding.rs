@@ -29,6 +29,10 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub fn object_name(&self) -> Option<&str> {
+        self.subject.as_ref().map(|(_, name)| name.as_str())
+    }
+
     pub fn severity(&mut self, severity: Severity) -> &mut Self {
         self.severity = severity;
         self

@@ -65,7 +65,7 @@ pub fn rule(id: &str) -> Result<Rule, String> {
     Rule::by_id(id).ok_or_else(|| "there is no such rule; `mclens rules` lists them".to_owned())
 }
 
-fn moment(text: &str) -> Result<Timestamp, String> {
+pub fn moment(text: &str) -> Result<Timestamp, String> {
     let completed = ["", "Z", "T00:00:00Z"].into_iter().find_map(|rest| format!("{text}{rest}").parse().ok());
     completed.ok_or_else(|| "write 2026-12-25 or 2026-12-25T09:00:00Z".to_owned())
 }

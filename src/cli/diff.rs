@@ -3,11 +3,11 @@ use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
 
 use super::exit::Exit;
 use super::session::Session;
 use super::shared::Format;
+use super::threshold::Threshold;
 use crate::diff::impact::Action;
 use crate::diff::{Options, filter::Filter, patch};
 use crate::input::text;
@@ -50,30 +50,6 @@ pub struct Args {
     /// Exit with 1 only from this node impact up
     #[arg(long, value_name = "IMPACT", default_value = "change")]
     fail_on: Threshold,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Threshold {
-    #[value(alias = "none")]
-    Change,
-    Reload,
-    Restart,
-    Drain,
-    Reboot,
-    Irreconcilable,
-}
-
-impl Threshold {
-    fn action(self) -> Action {
-        match self {
-            Self::Change => Action::None,
-            Self::Reload => Action::Reload,
-            Self::Restart => Action::Restart,
-            Self::Drain => Action::Drain,
-            Self::Reboot => Action::Reboot,
-            Self::Irreconcilable => Action::Irreconcilable,
-        }
-    }
 }
 
 impl Args {

@@ -9,12 +9,14 @@ mod explain;
 mod extract;
 mod generate;
 mod history;
+mod plan;
 mod progress;
 mod recover;
 mod render;
 mod session;
 mod shared;
 mod show;
+mod threshold;
 mod verify;
 
 use std::process::ExitCode;
@@ -57,6 +59,7 @@ enum Command {
     Render(render::Args),
     Recover(recover::Args),
     Check(check::Args),
+    Plan(plan::Args),
     Show(show::Args),
     History(history::Args),
     Extract(extract::Args),
@@ -95,6 +98,7 @@ pub fn run() -> ExitCode {
         Command::Render(args) => args.run(&mut session),
         Command::Recover(args) => args.run(&mut session),
         Command::Check(args) => args.run(&mut session),
+        Command::Plan(args) => args.run(&mut session),
         Command::Show(args) => args.run(&mut session),
         Command::History(args) => args.run(&mut session),
         Command::Extract(args) => args.run(&mut session),

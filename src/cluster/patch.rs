@@ -8,8 +8,8 @@ use crate::model::release::Release;
 use crate::model::tree::Tree;
 
 /// A manifest replaces its object, but for what the server and the controllers keep there: the status, the UID, the
-/// finalizers and the operator's annotations. Two kinds of manifest are often partial, and are merged into the object:
-/// a pool's, and whatever an ACM policy holds. The operator's own pools exist even where no input shows them.
+/// finalizers and the operator's annotations. Some manifests are often partial, and are merged into the object:
+/// a pool's, a node's, and whatever an ACM policy holds. The operator's own pools exist even where no input shows them.
 pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -> Object {
     let is_pool = manifest.kind == Kind::Pool;
     let built_in = (is_pool && OPERATORS_POOLS.contains(&manifest.name()))
@@ -18,7 +18,7 @@ pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -
     let Some(old) = existing.or(built_in.as_ref()) else { return object };
     if manifest.wrapper == Some(Wrapper::Policy) {
         object.tree = merged(&old.tree, &manifest.tree);
-    } else if is_pool {
+    } else if is_pool || manifest.kind == Kind::Node {
         object.tree.set_at("metadata.labels", merged(old.labels(), manifest.labels()));
         for (key, value) in old.spec().entries().iter().filter(|(key, _)| manifest.spec().find(key).is_none()) {
             object.tree.set_at(&format!("spec.{key}"), value.clone());
@@ -37,7 +37,7 @@ pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -
     object
 }
 
-/// Maps merge by key, and anything else is replaced.
+/// Maps merge by key, a null removes its key, and anything else is replaced.
 fn merged(old: &Tree, new: &Tree) -> Tree {
     if new.is_null() {
         return old.clone();
@@ -47,7 +47,11 @@ fn merged(old: &Tree, new: &Tree) -> Tree {
     }
     let mut tree = new.clone();
     for (key, value) in old.entries() {
-        tree.set(key, merged(value, new.get(key)));
+        if new.find(key).is_some_and(Tree::is_null) {
+            tree.remove(key);
+        } else {
+            tree.set(key, merged(value, new.get(key)));
+        }
     }
     tree
 }

@@ -15,7 +15,7 @@ pub mod log;
 pub mod mention;
 pub mod message;
 pub mod node_tree;
-mod objects;
+pub mod objects;
 mod parse;
 pub mod placeholder;
 pub mod problem;

@@ -14,8 +14,7 @@ pub struct Transition<'a> {
     pub after: &'a Prediction,
     /// `None` if either render cannot be made even without what is refused.
     pub impact: Option<Impact>,
-    /// Why the impact may be another.
-    pub doubt: Option<String>,
+    doubt: Option<String>,
 }
 
 impl<'a> Transition<'a> {
@@ -39,6 +38,13 @@ impl<'a> Transition<'a> {
             Some(impact) => hidden_by_redaction(&before, impact),
         };
         Self { before, after, impact, doubt }
+    }
+
+    /// Why the impact may be another. If the state before came from a dump, that must hold the pool's sources.
+    pub fn doubt_sentence(&self, has_dump: bool) -> Option<String> {
+        let doubt =
+            if has_dump && !self.has_sources() { "the dump lacks its sources" } else { self.doubt.as_deref()? };
+        Some(format!("the effect on the nodes of pool {} is unknown, since {doubt}", self.after.pool().name()))
     }
 
     pub fn changes_render(&self) -> bool {

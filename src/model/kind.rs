@@ -34,6 +34,8 @@ pub enum Kind {
     MachineConfiguration,
     PerformanceProfile,
     Tuned,
+    Storage,
+    ImageStream,
     Node,
     ConfigMap,
     Secret,
@@ -65,7 +67,7 @@ impl ApiKind {
 
 const GRADUATED: &[&str] = &["v1", "v1alpha1"];
 
-pub static API_KINDS: [ApiKind; 31] = [
+pub static API_KINDS: [ApiKind; 33] = [
     api(Kind::MachineConfig, MACHINE_CONFIG_GROUP, "MachineConfig", "machineconfigs"),
     api(Kind::Pool, MACHINE_CONFIG_GROUP, "MachineConfigPool", "machineconfigpools"),
     api(Kind::ControllerConfig, MACHINE_CONFIG_GROUP, "ControllerConfig", "controllerconfigs"),
@@ -98,6 +100,8 @@ pub static API_KINDS: [ApiKind; 31] = [
     api(Kind::PerformanceProfile, "performance.openshift.io", "PerformanceProfile", "performanceprofiles")
         .served_as(&["v2", "v1", "v1alpha1"]),
     api(Kind::Tuned, "tuned.openshift.io", "Tuned", "tuneds"),
+    api(Kind::Storage, OPERATOR_GROUP, "Storage", "storages"),
+    api(Kind::ImageStream, "image.openshift.io", "ImageStream", "imagestreams"),
     api(Kind::Node, "", "Node", "nodes"),
     api(Kind::ConfigMap, "", "ConfigMap", "configmaps"),
     api(Kind::Secret, "", "Secret", "secrets"),

@@ -186,8 +186,11 @@ impl Object {
         let declared = || split_api_version(self.tree.get("apiVersion").text()).0;
         let api = self.kind.api();
         // A namespace on a cluster-wide object is ignored.
-        let cluster_wide =
-            api.is_some() && !matches!(self.kind, Kind::ConfigMap | Kind::Secret | Kind::ImagePolicy | Kind::Tuned);
+        let cluster_wide = api.is_some()
+            && !matches!(
+                self.kind,
+                Kind::ConfigMap | Kind::Secret | Kind::ImagePolicy | Kind::Tuned | Kind::ImageStream
+            );
         let namespace = if cluster_wide { "" } else { self.namespace() };
         (api.map_or_else(declared, |api| api.group), self.kind_name(), namespace, self.name())
     }

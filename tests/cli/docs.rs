@@ -2,13 +2,14 @@
 
 use crate::support::{BINARY, Output, Sandbox, project, tree};
 
-const COMMANDS: [&str; 14] = [
+const COMMANDS: [&str; 15] = [
     "explain",
     "diff",
     "verify",
     "render",
     "recover",
     "check",
+    "plan",
     "show",
     "history",
     "extract",
@@ -128,9 +129,9 @@ fn as_a_plugin_it_calls_itself_oc_mclens() {
 #[test]
 fn a_module_uses_only_those_above_it() {
     #[rustfmt::skip]
-    const LAYERS: [&str; 13] = [
+    const LAYERS: [&str; 14] = [
         "model", "content", "input", "render", "generate", "cluster", "diff", "inspect",
-        "explain", "triage", "check", "report", "cli",
+        "explain", "triage", "check", "plan", "report", "cli",
     ];
     for (index, layer) in LAYERS.iter().enumerate() {
         for (path, bytes) in tree(&project("src").join(layer)) {

@@ -35,15 +35,10 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings, outcome: &mut Outcome) 
             if own.is_empty() && !(is_in_dump && is_fed) {
                 continue;
             }
-            let doubt = match transition.doubt.clone() {
-                _ if scene.known_release.is_none() => Some("the release is unknown".to_owned()),
-                _ if !transition.has_sources() => Some("the dump lacks its sources".to_owned()),
-                doubt => doubt,
-            };
-            if let Some(doubt) = doubt {
-                outcome
-                    .doubts
-                    .push(format!("the effect on the nodes of pool {} is unknown, since {doubt}", pool.name()));
+            if scene.known_release.is_none() {
+                outcome.doubts.push(format!("the effect on the nodes of pool {} depends on the release", pool.name()));
+            } else if let Some(doubt) = transition.doubt_sentence(true) {
+                outcome.doubts.push(doubt);
             } else if let Some(impact) = transition.impact {
                 obstacles(scene, transition.after, &impact, findings);
                 compared.extend(own);

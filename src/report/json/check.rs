@@ -22,7 +22,7 @@ pub struct Check {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Finding {
+pub struct Finding {
     rule: String,
     severity: Severity,
     /// Inside an archive or `bootstrap.ign`, `outer!/inner/path`.

@@ -7,6 +7,7 @@ mod common;
 pub mod explain;
 pub mod incident;
 pub mod inspect;
+pub mod plan;
 
 use schemars::JsonSchema;
 use serde::Serialize;

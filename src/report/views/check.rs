@@ -3,6 +3,7 @@
 use super::changes::{self, Room};
 use crate::check::Outcome;
 use crate::check::catalogue::Severity;
+use crate::check::finding::Finding;
 use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::model::words::{count, listed};
@@ -18,11 +19,6 @@ pub fn skipped_sentence(outcome: &Outcome) -> Option<String> {
 pub fn page(outcome: &Outcome, detected: Option<&Detected>, secrets: Secrets) -> Page {
     let mut page = Page::new("check", secrets);
     let number = |severity| outcome.findings.iter().filter(|finding| finding.severity == severity).count();
-    let tone_of = |severity| match severity {
-        Severity::Error => Tone::Bad,
-        Severity::Warning => Tone::Warning,
-        Severity::Note => Tone::Quiet,
-    };
     let present: Vec<Severity> = [Severity::Error, Severity::Warning, Severity::Note]
         .into_iter()
         .filter(|severity| number(*severity) > 0)
@@ -37,9 +33,31 @@ pub fn page(outcome: &Outcome, detected: Option<&Detected>, secrets: Secrets) ->
     let tone = present.first().filter(|worst| **worst > Severity::Note).map_or(Tone::Good, |worst| tone_of(*worst));
     page.push(Block::Verdict(tone, format!("{found} in {}{release}{ignored}", listed(&outcome.subjects, 4))));
 
-    let mut findings: Vec<_> = outcome.findings.iter().collect();
+    findings(&mut page, &outcome.findings, usize::MAX);
+    page.gap();
+    outcome
+        .impacts
+        .iter()
+        .for_each(|(pool, impact)| changes::impact(&mut page, &format!("Node impact on pool {pool}:"), impact));
+    skipped_sentence(outcome).into_iter().for_each(|sentence| page.paragraph(Tone::Warning, "Skipped:", sentence));
+    outcome.doubts.iter().for_each(|doubt| page.paragraph(Tone::Warning, "Cannot tell:", format!("{doubt}.")));
+    super::release_line(&mut page, detected);
+    page
+}
+
+fn tone_of(severity: Severity) -> Tone {
+    match severity {
+        Severity::Error => Tone::Bad,
+        Severity::Warning => Tone::Warning,
+        Severity::Note => Tone::Quiet,
+    }
+}
+
+/// The gravest first, and no more than `most`.
+pub fn findings(page: &mut Page, findings: &[Finding], most: usize) {
+    let mut findings: Vec<_> = findings.iter().collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    for finding in findings {
+    for finding in findings.iter().take(most) {
         page.gap();
         let object = finding.object.as_ref().map(|title| format!(" ({title})")).unwrap_or_default();
         page.line(
@@ -60,13 +78,12 @@ pub fn page(outcome: &Outcome, detected: Option<&Detected>, secrets: Secrets) ->
             page.line(Tone::Plain, "", format!("  Fix: {}", finding.fix));
         }
     }
-    page.gap();
-    outcome
-        .impacts
-        .iter()
-        .for_each(|(pool, impact)| changes::impact(&mut page, &format!("Node impact on pool {pool}:"), impact));
-    skipped_sentence(outcome).into_iter().for_each(|sentence| page.paragraph(Tone::Warning, "Skipped:", sentence));
-    outcome.doubts.iter().for_each(|doubt| page.paragraph(Tone::Warning, "Cannot tell:", format!("{doubt}.")));
-    super::release_line(&mut page, detected);
-    page
+    if findings.len() > most {
+        page.gap();
+        page.line(
+            Tone::Quiet,
+            "",
+            format!("… and {}; -o json has them all.", count(findings.len() - most, "more finding")),
+        );
+    }
 }

@@ -6,6 +6,7 @@ pub mod diff;
 pub mod explain;
 pub mod history;
 pub mod incident;
+pub mod plan;
 pub mod recover;
 pub mod rules;
 pub mod show;

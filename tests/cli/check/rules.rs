@@ -172,11 +172,10 @@ fn files_and_objects() -> Vec<Case> {
         case("mismatched-root-ca", "error", "4.18", [at("tls/root-ca.crt", certificate("root-ca")), at("master.ign", pointer.to_string())].concat(), &certificate("root-ca"), &certificate("proxy-ca")).on("bootstrap.ign dir/master.ign"),
         case("ignored-at-bootstrap", "error", "4.9", one(kubelet.clone()), "4.9", "4.10"),
         case("ignored-at-bootstrap", "error", "4.5", one(manifest(CONFIG, "Image", "cluster", "registrySources: {insecureRegistries: [a.example.com]}")), "4.5", "4.6"),
-        case("ignored-at-bootstrap", "error", "4.9", one(kubelet), "4.9", "4.10"),
         case("cloud-ca-mismatch", "error", "4.13", cloud_ca, "misnamed", "cloud-ca-cert").on("bootstrap.ign"),
         case("singleton-name", "error", "4.18", one(manifest(CONFIG, "Image", "mine", "registrySources: {insecureRegistries: [a.example.com]}")), "mine", "cluster"),
         case("singleton-name", "warning", "4.18", one(manifest(CONFIG, "FeatureGate", "mine", "")), "mine", "cluster"),
-        case("not-simulated", "note", "4.18", one(manifest(CONFIG, "Node", "cluster", "cgroupMode: v2")), "cgroupMode: v2", ""),
+        case("not-simulated", "note", "4.18", one(manifest(CONFIG, "FeatureGate", "cluster", "featureSet: TechPreviewNoUpgrade")), "featureSet: TechPreviewNoUpgrade", ""),
     ]
 }
 

@@ -173,14 +173,17 @@ pub fn impact(page: &mut Page, label: &str, impact: &Impact) {
             format!(", decided by {} ({}) and {}", first.target, first.reason, count(others.len(), "other change"))
         }
     };
-    let tone = match action {
-        Action::None | Action::Reload | Action::Restart => Tone::Good,
-        Action::Drain | Action::Reboot => Tone::Warning,
-        Action::Irreconcilable => Tone::Bad,
-    };
     page.paragraph(
-        tone,
+        tone_of(action),
         label,
         format!("{}{assumed} ({assuming}release {}{policy}){reason}.", action_name(action), impact.release),
     );
+}
+
+pub fn tone_of(action: Action) -> Tone {
+    match action {
+        Action::None | Action::Reload | Action::Restart => Tone::Good,
+        Action::Drain | Action::Reboot => Tone::Warning,
+        Action::Irreconcilable => Tone::Bad,
+    }
 }

@@ -1,0 +1,126 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use jiff::Timestamp;
+
+use super::exit::Exit;
+use super::session::Session;
+use super::shared::Format;
+use super::threshold::Threshold;
+use crate::check::catalogue::Severity;
+use crate::cluster::evidence;
+use crate::input::Input;
+use crate::model::kind::API_KINDS;
+use crate::model::object::Object;
+use crate::model::tree::Tree;
+use crate::plan::pool::PoolPlan;
+use crate::plan::{Request, plan};
+use crate::report::json;
+use crate::report::views::plan::Planned;
+
+/// Say what a change does to each pool's render and to its nodes
+///
+/// The inputs are applied to the dump, and what --base has and they lack is deleted. Without a dump, the base stands
+/// for the cluster. What is not simulated counts as a reboot, marked as assumed. An error of `check` on what changed
+/// always fails.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mclens plan change.yaml --against must-gather/ --fail-on reboot
+  mclens plan head/ --base main/ --release 4.18 -o markdown > comment.md
+  mclens plan --delete MachineConfig/50-chrony --cluster")]
+pub struct Args {
+    /// The manifests as they are to be
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The manifests as they were
+    #[arg(long, value_name = "INPUT")]
+    base: Vec<PathBuf>,
+    /// Also delete this object
+    #[arg(long, value_name = "KIND/NAME", value_parser = reference)]
+    delete: Vec<Object>,
+    /// A dump of the cluster
+    #[arg(long, value_name = "DUMP")]
+    against: Vec<PathBuf>,
+    /// Exit with 1 from this node impact up
+    #[arg(long, value_name = "IMPACT", default_value = "irreconcilable")]
+    fail_on: Threshold,
+    /// Judge certificates at this date or time [default: now]
+    #[arg(long, value_name = "DATE", value_parser = super::check::moment)]
+    at: Option<Timestamp>,
+}
+
+/// As `oc` takes it: the kind, its plural or a short name, perhaps with the group.
+fn reference(text: &str) -> Result<Object, String> {
+    const SHORT_NAMES: [(&str, &str); 6] = [
+        ("mc", "MachineConfig"),
+        ("mcp", "MachineConfigPool"),
+        ("ctrcfg", "ContainerRuntimeConfig"),
+        ("icsp", "ImageContentSourcePolicy"),
+        ("idms", "ImageDigestMirrorSet"),
+        ("itms", "ImageTagMirrorSet"),
+    ];
+    let (kind, name) = text
+        .split_once('/')
+        .filter(|(_, name)| !name.is_empty())
+        .ok_or("write KIND/NAME, such as MachineConfig/50-chrony")?;
+    let (kind, group) = kind.split_once('.').unwrap_or((kind, ""));
+    let kind = SHORT_NAMES.iter().find(|(short, _)| short.eq_ignore_ascii_case(kind)).map_or(kind, |(_, long)| long);
+    let mut named =
+        API_KINDS.iter().filter(|api| [api.name, api.plural].iter().any(|own| own.eq_ignore_ascii_case(kind)));
+    let api = named.clone().find(|api| api.group == group).or_else(|| named.find(|api| api.group.starts_with(group)));
+    let api = api.ok_or_else(|| format!("{kind} is no kind that bears on a render"))?;
+    Ok(Object::made(api.kind, name, Tree::default(), "--delete"))
+}
+
+impl Args {
+    pub fn run(self, session: &mut Session) -> Result<Exit> {
+        let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
+        ensure!(
+            !(self.inputs.is_empty() && self.base.is_empty() && self.delete.is_empty()),
+            "nothing to plan; name the manifests, or pass --delete"
+        );
+        let against = session.inputs(&self.against)?;
+        let dump = if against.is_empty() { None } else { Some(session.read(&against, false)?) };
+        let files = |paths: Vec<PathBuf>| paths.into_iter().map(Input::from).collect::<Vec<_>>();
+        let head = session.read(&files(self.inputs), true)?;
+        let base = if self.base.is_empty() { None } else { Some(session.read(&files(self.base), true)?) };
+        let bundles = || dump.iter().chain([&head]).chain(&base);
+        let detected = bundles().find_map(|bundle| session.detect(bundle));
+        bundles().for_each(|bundle| session.announce(bundle, detected.as_ref()));
+        ensure!(!evidence::is_dump(&head), "the inputs hold a cluster's dump; pass that with --against");
+        if let Some(dump) = &dump {
+            session.take_problems(dump);
+            ensure!(!dump.objects.is_empty(), "--against holds no objects of a cluster");
+            if let Some(mixed) = &dump.mixed_clusters {
+                bail!("{mixed}; pass one cluster at a time");
+            }
+        }
+        let detected =
+            detected.context("the inputs do not say which release to plan for; pass --against or --release")?;
+        let narrowed = dump.as_ref().map(|dump| evidence::narrowed(dump, &detected));
+        let request = Request {
+            head: &head,
+            base: base.as_ref(),
+            deleted: &self.delete,
+            dump: dump.as_ref().map(|dump| dump.objects.as_slice()),
+            detected: narrowed.as_ref().unwrap_or(&detected),
+            at: self.at.unwrap_or_else(Timestamp::now),
+            options: session.diff_options(),
+        };
+        let plan = plan(&request)?;
+        session.add_problems(&plan.problems);
+        let planned =
+            Planned { plan: &plan, detected: &detected, is_partial: session.has_problems(), secrets: session.secrets };
+        let page = || match format {
+            Format::Markdown => planned.comment(),
+            Format::Text => planned.brief(),
+            _ => planned.full(),
+        };
+        session.report(Some(&detected), || json::plan::Plan::from(&plan), page)?;
+        let is_over = |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() >= self.fail_on.action();
+        let is_found = plan.findings.iter().any(|finding| finding.fails(Severity::Error))
+            || plan.pools.iter().any(|pool| is_over(pool) || !pool.refusals.is_empty());
+        Ok(Exit::of(is_found, !plan.doubts.is_empty() || plan.pools.iter().any(PoolPlan::is_assumed)))
+    }
+}

@@ -1,0 +1,57 @@
+//! The findings of `check` that belong to a change.
+
+use std::collections::HashSet;
+
+use super::{Plan, Request};
+use crate::check::catalogue::{Rule, Severity};
+use crate::check::finding::Finding;
+use crate::check::{self, Treat};
+use crate::diff::impact::Action;
+use crate::generate::interface::Edit;
+use crate::model::object::Object;
+
+/// A finding belongs to the change if its object is edited, or if the base did not have it.
+pub fn add(plan: &mut Plan, request: &Request<'_>, deleted: &[Object]) {
+    let gone: HashSet<_> = deleted.iter().map(Object::identity).collect();
+    let remaining: Option<Vec<Object>> =
+        request.dump.map(|dump| dump.iter().filter(|object| !gone.contains(&object.identity())).cloned().collect());
+    let checking = check::Request {
+        detected: Some(request.detected),
+        threshold: Severity::Error,
+        treat: Treat::Day2,
+        at: request.at,
+        against: remaining.as_deref(),
+        ignored: &[],
+        options: request.options,
+    };
+    let (now, formerly) =
+        rayon::join(|| check::check(request.head, &checking), || check::check(request.base?, &checking));
+    let Some(now) = now else { return plan.problems.clone_from(&request.head.problems) };
+    let said = |finding: &Finding| (finding.rule, finding.object.clone(), finding.message.clone());
+    let old: HashSet<_> = formerly.iter().flat_map(|outcome| &outcome.findings).map(said).collect();
+    let edited: HashSet<(&str, &str)> =
+        plan.edits.iter().filter_map(Edit::now).map(|object| (&*object.file, object.name())).collect();
+    let is_irreconcilable = plan.action() == Action::Irreconcilable;
+    let belongs = |finding: &Finding| {
+        let is_edited = finding.object_name().is_some_and(|name| edited.contains(&(&*finding.origin.file, name)));
+        let is_new = !old.contains(&said(finding));
+        match finding.rule {
+            // The pools' own predictions know better what is assumed, and what running nodes refuse.
+            Rule::NotSimulated
+                if finding.object_name().is_some() && plan.pools.iter().any(|pool| pool.is_assumed()) =>
+            {
+                false
+            }
+            Rule::FirstBootOnly => is_edited && is_irreconcilable,
+            _ if request.base.is_none() => is_edited || finding.severity == Severity::Error,
+            _ => is_edited || is_new,
+        }
+    };
+    let findings: Vec<Finding> = now.findings.into_iter().filter(belongs).collect();
+    plan.findings = findings;
+    plan.doubts.extend(now.doubts);
+    plan.problems = now.problems;
+    if let Some(base) = request.base {
+        plan.problems.extend(formerly.map_or_else(|| base.problems.clone(), |outcome| outcome.problems));
+    }
+}

@@ -1,0 +1,99 @@
+//! Nodes that reach a pool's render from somewhere else than its last one.
+
+use std::collections::BTreeMap;
+
+use super::proposal::States;
+use crate::cluster::membership::{self, Membership};
+use crate::cluster::prediction::Prediction;
+use crate::diff::impact::Impact;
+use crate::generate::interface::Edit;
+use crate::inspect::transition::Transition;
+use crate::model::kind::Kind;
+use crate::model::names::OPERATORS_POOLS;
+use crate::model::object::{Object, Objects};
+use crate::model::target::Target;
+
+pub struct Move {
+    /// The pool that they leave. `None` for the pool's own nodes, which a pause has held back.
+    pub from: Option<String>,
+    pub nodes: Option<usize>,
+    pub impact: Impact,
+}
+
+pub(super) fn into(prediction: &Prediction, states: &States) -> Vec<Move> {
+    let States { before, after } = states;
+    let arrivals = if before.objects().last_of(Kind::Node).is_some() {
+        by_nodes(prediction, states)
+    } else {
+        by_pools(prediction, states)
+    };
+    let moved = |(from, nodes): (String, Option<usize>)| {
+        let impact = Transition::from_pool(&before.pool(&from).ok()?, before, after, prediction).impact?;
+        Some(Move { from: Some(from), nodes, impact })
+    };
+    let mut moves: Vec<Move> = arrivals.into_iter().filter_map(moved).collect();
+    moves.extend(unpaused(prediction, states));
+    moves
+}
+
+fn by_nodes(prediction: &Prediction, States { before, after }: &States) -> Vec<(String, Option<usize>)> {
+    let name = prediction.pool().name();
+    let formerly: BTreeMap<&str, &Object> =
+        before.objects().of_kind(Kind::Node).map(|node| (node.name(), node)).collect();
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for node in membership::nodes_of(name, after.objects(), after.pools()) {
+        if let Some(Membership::In(former)) = formerly.get(node.name()).map(|node| membership::of(node, before.pools()))
+            && former.name() != name
+        {
+            *counts.entry(former.name()).or_default() += 1;
+        }
+    }
+    counts.into_iter().map(|(from, count)| (from.to_owned(), Some(count))).collect()
+}
+
+/// Without the nodes, a custom pool that goes gives its nodes to the workers, and one whose node selector changes may
+/// give some and take others. A node's manifest names its pool by its labels.
+fn by_pools(prediction: &Prediction, states: &States) -> Vec<(String, Option<usize>)> {
+    let (name, mut arrivals) = (prediction.pool().name(), Vec::new());
+    for edit in states.edits() {
+        let (object, is_custom) = (edit.object(), !OPERATORS_POOLS.contains(&edit.object().name()));
+        match edit {
+            Edit::Deleted(_) if object.kind == Kind::Pool && is_custom && name == "worker" => {
+                let count = object.status().get("machineCount").as_int().and_then(|count| usize::try_from(count).ok());
+                arrivals.push((object.name().to_owned(), count));
+            }
+            Edit::Changed { .. } if object.kind == Kind::Pool && is_custom && edit.changes("spec.nodeSelector") => {
+                if name == "worker" {
+                    arrivals.push((object.name().to_owned(), None));
+                } else if name == object.name() {
+                    arrivals.push(("worker".to_owned(), None));
+                }
+            }
+            Edit::Created(_) if object.kind == Kind::Node && !OPERATORS_POOLS.contains(&name) => {
+                if matches!(membership::of(object, states.after.pools()), Membership::In(pool) if pool.name() == name) {
+                    arrivals.push(("worker".to_owned(), Some(1)));
+                }
+            }
+            _ => {}
+        }
+    }
+    arrivals
+}
+
+/// Ending a pause lets through whatever was rendered during it.
+fn unpaused(prediction: &Prediction, States { before, after }: &States) -> Option<Move> {
+    let (pool, former) = (prediction.pool(), before.pool(prediction.pool().name()).ok()?);
+    if !former.is_paused() || pool.is_paused() || former.settled().is_some() && former.settled() == former.target() {
+        return None;
+    }
+    let new = &prediction.without_refused()?.spec;
+    let running = former.settled().and_then(|name| before.objects().named(Kind::MachineConfig, name));
+    let mut impact =
+        Impact::on_pool(running.map_or(new, Object::spec), new, prediction.release(), after.objects(), pool.name());
+    if running.is_none() {
+        impact.assume_reboot(Target::field("spec.paused"), "the render that the nodes run is not at hand");
+    }
+    let count = |field| former.object.status().get(field).as_int();
+    let waiting = count("machineCount").map(|all| all.saturating_sub(count("updatedMachineCount").unwrap_or(0)));
+    Some(Move { from: None, nodes: waiting.and_then(|count| usize::try_from(count).ok()), impact })
+}

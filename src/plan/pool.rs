@@ -1,0 +1,162 @@
+//! One pool's part of a plan.
+
+use std::collections::HashSet;
+
+use super::causes::{Caused, changes};
+use super::moves::{self, Move};
+use super::proposal::{Proposal, States};
+use crate::cluster::membership;
+use crate::diff;
+use crate::diff::impact::{Action, Impact};
+use crate::generate::interface::Edit;
+use crate::inspect::transition::Transition;
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
+use crate::model::pool::Pool;
+use crate::model::target::Target;
+use crate::render::refusal::Refusal;
+
+pub struct PoolPlan {
+    pub name: String,
+    pub overlay: Option<String>,
+    pub is_new: bool,
+    pub is_in_dump: bool,
+    pub is_paused: bool,
+    /// The names of the render before and after, if they can be the cluster's.
+    pub renders: Option<[String; 2]>,
+    pub changes: Vec<Caused>,
+    /// For the nodes that stay in the pool; `None` if its render stays as it is.
+    pub impact: Option<Impact>,
+    /// `None` if the dump does not tell.
+    pub staying: Option<usize>,
+    /// Nodes that come from another pool, or from an older render.
+    pub moves: Vec<Move>,
+    pub at_a_time: Option<usize>,
+    /// Why the pool will not render.
+    pub refusals: Vec<Refusal>,
+    pub notes: Vec<String>,
+    pub doubts: Vec<String>,
+}
+
+impl PoolPlan {
+    pub(super) fn of(pool: &Pool, states: &States, proposal: &Proposal, options: diff::Options) -> Self {
+        let (States { before, after }, name) = (states, pool.name());
+        let prediction = after.predict(pool);
+        let former = before.pool(name).ok();
+        let mut plan = Self {
+            name: name.to_owned(),
+            overlay: proposal.overlay.clone(),
+            is_new: former.is_none(),
+            is_in_dump: !pool.assumed,
+            is_paused: pool.is_paused(),
+            renders: None,
+            changes: Vec::new(),
+            impact: None,
+            staying: former.as_ref().map_or(Some(0), |former| staying(former, states)),
+            moves: moves::into(&prediction, states),
+            at_a_time: None,
+            refusals: prediction.real_refusals().cloned().collect(),
+            notes: prediction.notes.clone(),
+            doubts: Vec::new(),
+        };
+        let arriving: usize = plan.moves.iter().filter(|one| one.from.is_some()).filter_map(|one| one.nodes).sum();
+        let is_percentage = pool.object.spec().get("maxUnavailable").as_str().is_some();
+        if plan.staying.is_some() || !is_percentage {
+            plan.at_a_time = Some(pool.max_unavailable(plan.staying.unwrap_or(0) + arriving));
+        }
+        let Some(transition) = Transition::of(before, after, &prediction) else { return plan };
+        plan.is_in_dump |= transition.has_sources();
+        let unknown: Vec<&Object> =
+            proposal.unknown.iter().filter(|object| object.role().is_none() || pool.selects(object)).collect();
+        let is_touched = transition.changes_render() || plan.is_new || !unknown.is_empty();
+        let is_edited =
+            || states.edits().flat_map(Edit::versions).any(|object| object.is_source() && pool.selects(object));
+        if proposal.has_dump && !plan.is_in_dump && !is_edited() {
+            return plan;
+        }
+        if is_touched || is_edited() {
+            plan.doubts.extend(transition.doubt_sentence(proposal.has_dump));
+        }
+        if !is_touched {
+            return plan;
+        }
+        plan.changes = changes(&transition, states, options);
+        if let (true, Ok(old), Ok(new)) =
+            (transition.has_sources() && proposal.has_dump, transition.before.render(), prediction.render())
+            && prediction.gaps.is_empty()
+            && unknown.is_empty()
+            && plan.doubts.is_empty()
+        {
+            plan.renders = Some([old.name.clone(), new.name.clone()]);
+        }
+        plan.impact = transition.impact;
+        if let Some(impact) = &mut plan.impact {
+            for object in unknown {
+                impact.assume_reboot(
+                    Target::Field(object.title()),
+                    "it is deleted, and nothing at hand shows what it holds",
+                );
+            }
+        }
+        plan
+    }
+
+    pub fn impacts(&self) -> impl Iterator<Item = &Impact> {
+        self.impact.iter().chain(self.moves.iter().map(|one| &one.impact))
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.impacts().next().is_some() || !self.refusals.is_empty() || !self.doubts.is_empty()
+    }
+
+    pub fn action(&self) -> Action {
+        self.impacts().map(Impact::action).max().unwrap_or(Action::None)
+    }
+
+    /// Whether the worst action rests on assumptions alone.
+    pub fn is_assumed(&self) -> bool {
+        let mut worst = self.impacts().filter(|impact| impact.action() == self.action()).peekable();
+        worst.peek().is_some() && worst.all(Impact::is_assumed)
+    }
+
+    /// How many nodes get another render.
+    pub fn nodes(&self) -> Option<usize> {
+        let is_pending = |one: &&Move| one.from.is_none();
+        let staying = match self.moves.iter().find(is_pending) {
+            _ if self.impact.is_some() => self.staying,
+            Some(pending) => pending.nodes,
+            None => Some(0),
+        };
+        self.moves.iter().filter(|one| !is_pending(one)).map(|one| one.nodes).chain([staying]).sum()
+    }
+
+    /// Another release fits the evidence too, and the worse of the two plans counts.
+    pub(super) fn allow_for(&mut self, mut other: Self) {
+        let weight = |plan: &Self| (!plan.refusals.is_empty(), plan.action());
+        if weight(self) == weight(&other) {
+            if self.renders != other.renders {
+                self.renders = None;
+            }
+            return;
+        }
+        if other.refusals.is_empty() != self.refusals.is_empty() {
+            // That is a doubt of `check`'s, and no certain failure.
+            other.refusals.clear();
+        }
+        if other.action() > self.action() {
+            *self = Self { refusals: std::mem::take(&mut self.refusals), ..other };
+        }
+        self.impact.iter_mut().for_each(|impact| impact.is_release_assumed = true);
+    }
+}
+
+/// By the nodes if the dump has any, and else by the pool's own count.
+fn staying(former: &Pool, States { before, after }: &States) -> Option<usize> {
+    if before.objects().last_of(Kind::Node).is_none() {
+        return former.object.status().get("machineCount").as_int().and_then(|count| usize::try_from(count).ok());
+    }
+    let now = membership::nodes_of(former.name(), after.objects(), after.pools());
+    let formerly = membership::nodes_of(former.name(), before.objects(), before.pools());
+    let names: HashSet<&str> = formerly.into_iter().map(Object::name).collect();
+    Some(now.into_iter().filter(|node| names.contains(node.name())).count())
+}

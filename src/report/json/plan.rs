@@ -1,0 +1,150 @@
+//! The output of `plan`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::check::Finding;
+use super::common::{Action, Change, Impact, all};
+use crate::generate::interface;
+use crate::model::object;
+use crate::plan::causes::Caused;
+use crate::plan::pool::PoolPlan;
+use crate::plan::{self, moves};
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
+    /// The worst of any pool.
+    action: Action,
+    pools: Vec<Pool>,
+    /// The objects that the change creates, changes or deletes.
+    edits: Vec<Edit>,
+    /// Those of `check` on what changed.
+    findings: Vec<Finding>,
+    /// What could make the answer another.
+    doubts: Vec<String>,
+    /// False if the base stood for the cluster.
+    has_dump: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Pool {
+    name: String,
+    /// The worst for any of its nodes.
+    action: Action,
+    /// The action rests on something that was not simulated.
+    assumed: bool,
+    /// How many nodes get another render; null if that is not known.
+    nodes: Option<usize>,
+    at_a_time: Option<usize>,
+    paused: bool,
+    new: bool,
+    /// The kustomization whose objects these are. Each is planned alone.
+    overlay: Option<String>,
+    /// The renders before and after, if they are known to be the cluster's.
+    from: Option<String>,
+    to: Option<String>,
+    changes: Vec<PlannedChange>,
+    /// For the nodes that stay in the pool; null if its render stays.
+    impact: Option<Impact>,
+    moves: Vec<Move>,
+    /// Why the pool will not render. The rest is planned without the refused objects.
+    refusals: Vec<String>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct PlannedChange {
+    #[serde(flatten)]
+    change: Change,
+    /// The edited objects behind it.
+    inputs: Vec<Object>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Object {
+    kind: String,
+    name: String,
+    file: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Move {
+    /// The pool that the nodes leave; null for the pool's own, which a pause held back.
+    from: Option<String>,
+    nodes: Option<usize>,
+    impact: Impact,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "op", rename_all = "kebab-case")]
+enum Edit {
+    Created(Object),
+    Changed(Object),
+    Deleted(Object),
+}
+
+impl From<&object::Object> for Object {
+    fn from(object: &object::Object) -> Self {
+        Self { kind: object.kind_name().to_owned(), name: object.name().to_owned(), file: object.file.to_string() }
+    }
+}
+
+impl From<&interface::Edit> for Edit {
+    fn from(edit: &interface::Edit) -> Self {
+        match edit {
+            interface::Edit::Created(object) => Self::Created(object.into()),
+            interface::Edit::Changed { new, .. } => Self::Changed(new.into()),
+            interface::Edit::Deleted(object) => Self::Deleted(object.into()),
+        }
+    }
+}
+
+impl From<&Caused> for PlannedChange {
+    fn from(caused: &Caused) -> Self {
+        Self { change: (&caused.change).into(), inputs: all(&caused.inputs) }
+    }
+}
+
+impl From<&moves::Move> for Move {
+    fn from(one: &moves::Move) -> Self {
+        Self { from: one.from.clone(), nodes: one.nodes, impact: (&one.impact).into() }
+    }
+}
+
+impl From<&PoolPlan> for Pool {
+    fn from(pool: &PoolPlan) -> Self {
+        let (from, to) = pool.renders.clone().map(|[from, to]| (from, to)).unzip();
+        Self {
+            name: pool.name.clone(),
+            action: pool.action().into(),
+            assumed: pool.is_assumed(),
+            nodes: pool.nodes(),
+            at_a_time: pool.at_a_time,
+            paused: pool.is_paused,
+            new: pool.is_new,
+            overlay: pool.overlay.clone(),
+            from,
+            to,
+            changes: all(&pool.changes),
+            impact: pool.impact.as_ref().map(Into::into),
+            moves: all(&pool.moves),
+            refusals: pool.refusals.iter().map(ToString::to_string).collect(),
+            notes: pool.notes.clone(),
+        }
+    }
+}
+
+impl From<&plan::Plan> for Plan {
+    fn from(plan: &plan::Plan) -> Self {
+        Self {
+            action: plan.action().into(),
+            pools: all(&plan.pools),
+            edits: all(&plan.edits),
+            findings: all(&plan.findings),
+            doubts: plan.doubts.clone(),
+            has_dump: plan.has_dump,
+        }
+    }
+}

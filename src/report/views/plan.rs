@@ -1,0 +1,195 @@
+//! The result of `plan`: the verdict in the first line, then each pool.
+
+use super::changes::{self, Room, action_name};
+use crate::check::catalogue::Severity;
+use crate::cluster::release::Detected;
+use crate::content::secrets::Secrets;
+use crate::diff::impact::Action;
+use crate::generate::interface::Edit;
+use crate::model::object::Object;
+use crate::model::words::{count, distinct, joined, listed};
+use crate::plan::Plan;
+use crate::plan::pool::PoolPlan;
+use crate::report::page::{Block, Page, Tone};
+
+/// GitHub takes 65,536 characters in a comment. This leaves room for the lines that a workflow adds.
+const LONGEST_COMMENT: usize = 60_000;
+/// How many items of each list to show, and how many rows of each change, from the most to the least.
+const LAYOUTS: [(usize, usize); 6] = [(100, 40), (50, 12), (25, 6), (25, 0), (10, 0), (3, 0)];
+const WITHOUT_DUMP: &str = "the base stands for the cluster. Its other configs, its nodes and its NodeDisruptionPolicy are unknown, and may make an impact milder or worse; pass --against.";
+
+pub struct Planned<'a> {
+    pub plan: &'a Plan,
+    pub detected: &'a Detected,
+    /// Some input was skipped.
+    pub is_partial: bool,
+    pub secrets: Secrets,
+}
+
+impl Planned<'_> {
+    pub fn full(&self) -> Page {
+        self.page(usize::MAX, Room::ALL)
+    }
+
+    pub fn brief(&self) -> Page {
+        self.page(25, Room::brief(12))
+    }
+
+    pub fn comment(&self) -> Page {
+        let mut pages = LAYOUTS.into_iter().map(|(items, rows)| self.page(items, Room::brief(rows)));
+        pages.find(|page| page.markdown().len() <= LONGEST_COMMENT).unwrap_or_else(|| self.page(0, Room::brief(0)))
+    }
+
+    fn page(&self, most: usize, room: Room) -> Page {
+        let (plan, mut page) = (self.plan, Page::new("plan", self.secrets));
+        page.push(self.verdict());
+        page.gap();
+        let mut changed: Vec<&PoolPlan> = plan.pools.iter().filter(|pool| pool.is_changed()).collect();
+        changed.sort_by_key(|pool| std::cmp::Reverse((!pool.refusals.is_empty(), pool.action())));
+        if !changed.is_empty() && most > 0 {
+            let unchanged = plan.pools.iter().filter(|pool| !pool.is_changed());
+            let rows = changed.iter().copied().chain(unchanged).take(most.max(10)).map(row).collect();
+            page.push(Block::Table { header: ["Pool", "Impact", "Nodes"].map(String::from).to_vec(), rows });
+            page.gap();
+        }
+        edits(&mut page, &plan.edits, most.min(8));
+        super::check::findings(&mut page, &plan.findings, most);
+        for pool in changed.iter().take(most) {
+            write_pool(&mut page, pool, plan, most, room);
+        }
+        page.gap();
+        if changed.len() > most {
+            page.line(
+                Tone::Quiet,
+                "",
+                format!("… and {}; -o json has them all.", count(changed.len() - most, "more pool")),
+            );
+        }
+        plan.doubts
+            .iter()
+            .take(most.max(1))
+            .for_each(|doubt| page.paragraph(Tone::Warning, "Cannot tell:", format!("{doubt}.")));
+        if self.is_partial {
+            let files = listed(distinct(plan.problems.iter().map(|problem| &*problem.origin.file)), 3);
+            page.paragraph(
+                Tone::Warning,
+                "Cannot tell:",
+                format!("some input was not read or not opened{}{files}.", if files.is_empty() { "" } else { ": " }),
+            );
+        }
+        if !plan.has_dump {
+            page.paragraph(Tone::Quiet, "Without a dump,", WITHOUT_DUMP);
+        }
+        super::release_line(&mut page, Some(self.detected));
+        page
+    }
+
+    fn verdict(&self) -> Block {
+        let (plan, action) = (self.plan, self.plan.action());
+        let errors = plan.findings.iter().filter(|finding| finding.fails(Severity::Error)).count();
+        let names = |test: &dyn Fn(&PoolPlan) -> bool| {
+            let names = distinct(plan.pools.iter().filter(|pool| test(pool)).map(|pool| pool.name.as_str()));
+            (!names.is_empty()).then(|| format!("pool{} {}", if names.len() == 1 { "" } else { "s" }, listed(names, 4)))
+        };
+        let is_worst = |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() == action;
+        let assumed =
+            if plan.pools.iter().filter(|pool| is_worst(pool)).all(PoolPlan::is_assumed) { " (assumed)" } else { "" };
+        let impact = names(&is_worst).map(|pools| match action {
+            Action::None => format!("a new render for {pools}, and nothing disturbs the nodes"),
+            Action::Irreconcilable => format!("the nodes of {pools} refuse this change as irreconcilable"),
+            _ => format!("{}{assumed} on {pools}", action_name(action)),
+        });
+        let refused = names(&|pool| !pool.refusals.is_empty()).map(|pools| format!("{pools} will not render"));
+        let is_failing = errors > 0 || refused.is_some() || action == Action::Irreconcilable;
+        let is_unsure = self.is_partial || !plan.doubts.is_empty();
+        let doubt = is_unsure.then(|| {
+            if is_failing || impact.is_some() { "cannot tell the rest" } else { "cannot tell what changes" }.to_owned()
+        });
+        let text = joined([(errors > 0).then(|| count(errors, "error")), refused, impact, doubt], "; ");
+        let tone = match action {
+            _ if is_failing => Tone::Bad,
+            _ if is_unsure || action >= Action::Drain => Tone::Warning,
+            _ => Tone::Good,
+        };
+        Block::Verdict(tone, format!("Plan: {}", if text.is_empty() { "no pool changes" } else { &text }))
+    }
+}
+
+fn title(pool: &PoolPlan) -> String {
+    let overlay = pool.overlay.as_ref().map(|overlay| format!(" in {overlay}")).unwrap_or_default();
+    format!("{}{}{overlay}", pool.name, if pool.is_new { " (new)" } else { "" })
+}
+
+fn row(pool: &PoolPlan) -> (Tone, Vec<String>) {
+    let (tone, impact) = match pool.action() {
+        _ if !pool.refusals.is_empty() => (Tone::Bad, "does not render".to_owned()),
+        _ if !pool.is_changed() => (Tone::Quiet, "unchanged".to_owned()),
+        _ if pool.impacts().next().is_none() => (Tone::Warning, "unknown".to_owned()),
+        action => (
+            changes::tone_of(action),
+            format!("{}{}", action_name(action), if pool.is_assumed() { ", assumed" } else { "" }),
+        ),
+    };
+    let nodes = pool.nodes().map_or_else(|| "unknown".to_owned(), |nodes| nodes.to_string());
+    let pace = pool.at_a_time.filter(|_| pool.nodes() != Some(0)).map(|number| format!("{number} at a time"));
+    let paused = pool.is_paused.then(|| "once the pool is no longer paused".to_owned());
+    let nodes = if pool.impacts().next().is_some() { joined([Some(nodes), pace, paused], ", ") } else { String::new() };
+    (tone, vec![title(pool), impact, nodes])
+}
+
+fn edits(page: &mut Page, edits: &[Edit], most: usize) {
+    let of =
+        |test: fn(&Edit) -> bool| distinct(edits.iter().filter(|edit| test(edit)).map(|edit| edit.object().title()));
+    for (label, titles) in [
+        ("Created:", of(|edit| matches!(edit, Edit::Created(_)))),
+        ("Changed:", of(|edit| matches!(edit, Edit::Changed { .. }))),
+        ("Deleted:", of(|edit| matches!(edit, Edit::Deleted(_)))),
+    ] {
+        if !titles.is_empty() {
+            page.paragraph(Tone::Plain, label, format!("{}.", listed(titles, most.max(1))));
+        }
+    }
+}
+
+fn write_pool(page: &mut Page, pool: &PoolPlan, plan: &Plan, most: usize, room: Room) {
+    page.gap();
+    page.push(Block::Heading(format!("Pool {}", title(pool))));
+    let is_reported = |object: &Object| {
+        plan.findings
+            .iter()
+            .any(|finding| finding.origin.file == object.file && finding.object_name() == Some(object.name()))
+    };
+    for refusal in pool.refusals.iter().filter(|refusal| !is_reported(&refusal.object)).take(3) {
+        page.paragraph(Tone::Bad, "Refused:", format!("{refusal}."));
+    }
+    if let Some(impact) = &pool.impact {
+        changes::impact(
+            page,
+            if pool.refusals.is_empty() { "Node impact:" } else { "Node impact without what is refused:" },
+            impact,
+        );
+    }
+    for one in &pool.moves {
+        let nodes = one.nodes.map_or_else(|| "any nodes".to_owned(), |nodes| count(nodes, "node"));
+        let whence =
+            one.from.as_ref().map_or_else(|| "held back by the pause".to_owned(), |from| format!("from pool {from}"));
+        changes::impact(page, &format!("For {nodes} {whence}:"), &one.impact);
+    }
+    if let Some([old, new]) = &pool.renders {
+        page.line(Tone::Quiet, "", format!("{old} → {new}"));
+    }
+    page.gap();
+    for caused in pool.changes.iter().take(most) {
+        let is_its_source =
+            |input: &&Object| caused.change.attribution.as_ref().is_some_and(|found| found.source == input.name());
+        let inputs = listed(caused.inputs.iter().filter(|input| !is_its_source(input)).map(Object::title), 3);
+        page.push(changes::block(&caused.change, Some(inputs.as_str()).filter(|text| !text.is_empty()), room));
+    }
+    if pool.changes.len() > most {
+        page.push(Block::Aside(format!(
+            "… and {}; -o json and html have them all.",
+            count(pool.changes.len() - most, "more change")
+        )));
+    }
+    pool.notes.iter().take(3).for_each(|note| page.paragraph(Tone::Quiet, "Note:", format!("{note}.")));
+}
