@@ -51,6 +51,7 @@ enum As {
 impl Args {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let format = session.format(&[Format::Yaml, Format::Json])?;
+        session.refuse_mask_all()?;
         ensure!(!self.preimage || format != Format::Json, "the preimage is YAML; leave out -o json");
         let (bundle, detected) = session.load_one_cluster(&self.inputs)?;
         let detected = detected.context("the inputs do not say which release to render as; pass --release")?;

@@ -9,8 +9,8 @@ use crate::diff::impact;
 use crate::generate;
 use crate::input::live::{LiveCluster, Wanted};
 use crate::model::kind::Kind;
-use crate::model::words::distinct;
 use crate::model::release::Version;
+use crate::model::words::distinct;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {

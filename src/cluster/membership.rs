@@ -4,11 +4,12 @@ use crate::model::kind::Kind;
 use crate::model::names::{CURRENT_CONFIG, OPERATORS_POOLS, RenderName};
 use crate::model::object::{Object, Objects};
 use crate::model::pool::{Pool, Selector};
+use crate::model::release::{Feature, Release};
 
 #[derive(Clone, Debug)]
 pub enum Membership<'a> {
     In(&'a Pool),
-    /// Several custom pools select it, so the controller leaves it alone.
+    /// Several custom pools select it, or in older releases one and the masters', so the controller leaves it alone.
     Contested(Vec<&'a Pool>),
     /// No pool selects it, or it runs Windows.
     Unmanaged,
@@ -16,7 +17,7 @@ pub enum Membership<'a> {
 
 /// The masters' and the arbiter's pools keep their nodes whatever else selects them, and one custom pool takes a node
 /// from the workers'. A node whose labels are not at hand is in the pool of the render that it runs.
-pub fn of<'a>(node: &Object, pools: &'a [Pool]) -> Membership<'a> {
+pub fn of<'a>(node: &Object, pools: &'a [Pool], release: Release) -> Membership<'a> {
     if node.labels().get("kubernetes.io/os").text() == "windows" {
         return Membership::Unmanaged;
     }
@@ -35,11 +36,16 @@ pub fn of<'a>(node: &Object, pools: &'a [Pool]) -> Membership<'a> {
         return Membership::Contested(custom);
     }
     let control_plane = built_in.iter().rfind(|pool| pool.name() != "worker");
+    if let (Some(&master), [other]) = (control_plane, custom.as_slice())
+        && !release.has(Feature::MASTER_WINS_OVER_CUSTOM_POOL)
+    {
+        return Membership::Contested(vec![master, other]);
+    }
     control_plane.or(custom.first()).or(built_in.first()).map_or(Membership::Unmanaged, |pool| Membership::In(pool))
 }
 
 /// The nodes among `objects` that are in the pool named `name`.
-pub fn nodes_of<'a>(name: &str, objects: &'a [Object], pools: &[Pool]) -> Vec<&'a Object> {
-    let is_member = |node: &&Object| matches!(of(node, pools), Membership::In(pool) if pool.name() == name);
+pub fn nodes_of<'a>(name: &str, objects: &'a [Object], pools: &[Pool], release: Release) -> Vec<&'a Object> {
+    let is_member = |node: &&Object| matches!(of(node, pools, release), Membership::In(pool) if pool.name() == name);
     objects.of_kind(Kind::Node).filter(is_member).collect()
 }

@@ -1,5 +1,6 @@
 //! Configs that take the place of the operator's `00-` and `01-`, where neither those nor the templates are at hand.
 
+use crate::generate::kubelet::KubeletConf;
 use crate::generate::made::{self, Made};
 use crate::generate::runtime::STORAGE_CONF;
 use crate::model::kind::Kind;
@@ -17,6 +18,8 @@ const STORAGE: &str = "[storage]\ndriver = \"overlay\"\n";
 /// A dump that lacks a starting file gets none, since what the cluster generates from the real one is then unknown.
 pub fn configs(objects: &[Object], release: Release, is_dump: bool) -> Vec<Object> {
     let mut configs = Vec::new();
+    // As the generators write it, so that what they change is all that differs.
+    let conf = KubeletConf::parse(KUBELET_CONF, release).ok().and_then(|conf| conf.text().ok()).unwrap_or_default();
     for role in OPERATORS_POOLS {
         if objects.named(Kind::MachineConfig, &format!("00-{role}")).is_some() {
             continue;
@@ -28,7 +31,7 @@ pub fn configs(objects: &[Object], release: Release, is_dump: bool) -> Vec<Objec
             configs.push(Made::new(
                 format!("01-{role}-kubelet"),
                 role,
-                [made::file(paths::KUBELET_CONF, KUBELET_CONF)],
+                [made::file(paths::KUBELET_CONF, &conf)],
                 release,
             ));
         }

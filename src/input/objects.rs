@@ -114,4 +114,3 @@ fn standing(object: &Object, context: Context, file: &File) -> Standing {
         _ => Standing::Manifest,
     }
 }
-

@@ -9,6 +9,8 @@ use crate::generate::interface::Edit;
 use crate::inspect::transition::Transition;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
+use crate::model::words::listed;
+use crate::render::provenance::Author;
 
 pub struct Caused {
     pub change: Change,
@@ -54,5 +56,17 @@ pub(super) fn changes(transition: &Transition<'_>, states: &States, options: dif
         (_, inputs) if change.attribution.is_none() => Caused { change: former, inputs },
         (_, inputs) => Caused { change, inputs },
     };
-    changes.into_iter().zip(formerly).map(caused).collect()
+    changes.into_iter().zip(formerly).map(caused).map(Caused::credited).collect()
+}
+
+impl Caused {
+    /// A generated config that names no owner is credited to the objects that were found behind it.
+    fn credited(mut self) -> Self {
+        if let Some(found) = self.change.attribution.as_mut().filter(|found| found.author == Author::Operator)
+            && self.inputs.iter().any(|input| input.kind != Kind::MachineConfig)
+        {
+            found.author = Author::Input(listed(self.inputs.iter().map(Object::title), 3));
+        }
+        self
+    }
 }

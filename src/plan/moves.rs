@@ -41,8 +41,9 @@ fn by_nodes(prediction: &Prediction, States { before, after }: &States) -> Vec<(
     let formerly: BTreeMap<&str, &Object> =
         before.objects().of_kind(Kind::Node).map(|node| (node.name(), node)).collect();
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    for node in membership::nodes_of(name, after.objects(), after.pools()) {
-        if let Some(Membership::In(former)) = formerly.get(node.name()).map(|node| membership::of(node, before.pools()))
+    for node in membership::nodes_of(name, after.objects(), after.pools(), after.release()) {
+        if let Some(Membership::In(former)) =
+            formerly.get(node.name()).map(|node| membership::of(node, before.pools(), before.release()))
             && former.name() != name
         {
             *counts.entry(former.name()).or_default() += 1;
@@ -70,7 +71,8 @@ fn by_pools(prediction: &Prediction, states: &States) -> Vec<(String, Option<usi
                 }
             }
             Edit::Created(_) if object.kind == Kind::Node && !OPERATORS_POOLS.contains(&name) => {
-                if matches!(membership::of(object, states.after.pools()), Membership::In(pool) if pool.name() == name) {
+                if matches!(membership::of(object, states.after.pools(), states.after.release()), Membership::In(pool) if pool.name() == name)
+                {
                     arrivals.push(("worker".to_owned(), Some(1)));
                 }
             }

@@ -155,8 +155,8 @@ fn staying(former: &Pool, States { before, after }: &States) -> Option<usize> {
     if before.objects().last_of(Kind::Node).is_none() {
         return former.object.status().get("machineCount").as_int().and_then(|count| usize::try_from(count).ok());
     }
-    let now = membership::nodes_of(former.name(), after.objects(), after.pools());
-    let formerly = membership::nodes_of(former.name(), before.objects(), before.pools());
+    let now = membership::nodes_of(former.name(), after.objects(), after.pools(), after.release());
+    let formerly = membership::nodes_of(former.name(), before.objects(), before.pools(), before.release());
     let names: HashSet<&str> = formerly.into_iter().map(Object::name).collect();
     Some(now.into_iter().filter(|node| names.contains(node.name())).count())
 }

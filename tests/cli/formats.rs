@@ -31,6 +31,7 @@ fn json_fits_the_schemas_in_the_docs() {
         "recover must-gather --to lost.yaml",
         "check two.yaml --as install --release 4.18",
         "check two.yaml --against must-gather",
+        "plan two.yaml --against must-gather",
         &format!("show {NODE_FILE}"),
         "history must-gather",
         &format!("extract {NODE_FILE} --to out"),

@@ -4,8 +4,10 @@
 
 mod archives;
 mod browser;
+mod cases;
 mod causes;
 mod check;
+mod cluster;
 mod corpus;
 mod damaged;
 mod diff;
@@ -21,6 +23,7 @@ mod inspect;
 mod layouts;
 mod live;
 mod masking;
+mod plan;
 mod render;
 mod repositories;
 mod skipped;

@@ -36,7 +36,13 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                 );
             } else {
                 findings
-                    .on_line(Rule::Placeholder, object, &field, tree.line, format!("{short} still holds {}", secrets::quoted(found)))
+                    .on_line(
+                        Rule::Placeholder,
+                        object,
+                        &field,
+                        tree.line,
+                        format!("{short} still holds {}", secrets::quoted(found)),
+                    )
                     .severity(severity);
             }
         };

@@ -36,7 +36,10 @@ impl Session {
 
     /// For files that will lie in an install directory, where nothing is built or passed over.
     pub fn read_for_install(&mut self, inputs: &[Input]) -> Result<Bundle> {
-        self.read_with(inputs, input::Options { keep_manifests: true, is_for_install: true, ..input::Options::default() })
+        self.read_with(
+            inputs,
+            input::Options { keep_manifests: true, is_for_install: true, ..input::Options::default() },
+        )
     }
 
     fn read_with(&mut self, inputs: &[Input], options: input::Options<'_>) -> Result<Bundle> {

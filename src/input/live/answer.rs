@@ -29,7 +29,8 @@ pub fn classify(complaint: &str, group: &str) -> Failure {
         complaint.lines().filter(|line| !line.trim().is_empty()).partition(is_about_discovery);
     let has_any = |phrases: &[&str]| verdict.iter().any(|line| phrases.iter().any(|phrase| line.contains(phrase)));
     let message = clipped(verdict.last().or(discovery.last()).unwrap_or(&"no message"), LONGEST_MESSAGE);
-    let login = ["Unauthorized", "must be logged in", "provide credentials", "Please enter Username", "system:anonymous"];
+    let login =
+        ["Unauthorized", "must be logged in", "provide credentials", "Please enter Username", "system:anonymous"];
     if has_any(&login) {
         Failure::Login(message)
     } else if has_any(&["Forbidden", "is forbidden"]) {

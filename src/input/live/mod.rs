@@ -166,10 +166,6 @@ fn refused(query: &Query, message: String) -> LiveError {
         Some((namespace, _)) => format!("get {} in {namespace}", query.name()),
         None => format!("list {}", query.resource),
     };
-    let hint = if query.kind == Kind::MachineConfig {
-        "; the cluster-reader role does not cover them"
-    } else {
-        ""
-    };
+    let hint = if query.kind == Kind::MachineConfig { "; the cluster-reader role does not cover them" } else { "" };
     LiveError::Permission { what, hint, message }
 }

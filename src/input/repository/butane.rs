@@ -64,7 +64,9 @@ pub fn transpile_all(
             (Err(obstacle), Some(_)) if in_install[index] => file.note(&Reason::Butane(obstacle).to_string()),
             (_, None) if in_install[index] => {}
             (Ok(output), None) => made.push(output),
-            (Err(obstacle), _) => repository.unopened.push(Unopened { origin: source, reason: Reason::Butane(obstacle) }),
+            (Err(obstacle), _) => {
+                repository.unopened.push(Unopened { origin: source, reason: Reason::Butane(obstacle) })
+            }
         }
         if !in_install[index] && !is_applied {
             file.clear();

@@ -82,7 +82,8 @@ impl<'a> Kustomization<'a> {
     /// The files that go into ConfigMaps and Secrets.
     pub fn data_files(self) -> impl Iterator<Item = &'a str> {
         self.data_generators().flat_map(|generator| {
-            let files = field(generator, "files").strings().map(|file| file.split_once('=').map_or(file, |(_, path)| path));
+            let files =
+                field(generator, "files").strings().map(|file| file.split_once('=').map_or(file, |(_, path)| path));
             files.chain(field(generator, "envs").strings()).chain(field(generator, "env").non_empty())
         })
     }
@@ -101,7 +102,9 @@ impl<'a> Kustomization<'a> {
     /// Whether, patches aside, it may change one of our objects in a way that matters.
     pub fn may_alter_ours(self) -> bool {
         let labels = self.list(&["labels"]).map(|labels| field(labels, "pairs")).chain([field(self.0, "commonLabels")]);
-        ["namePrefix", "nameSuffix", "replacements", "vars", "transformers"].iter().any(|key| !field(self.0, key).is_zero())
+        ["namePrefix", "nameSuffix", "replacements", "vars", "transformers"]
+            .iter()
+            .any(|key| !field(self.0, key).is_zero())
             || labels.flat_map(Tree::entries).any(|(key, _)| key.contains(MACHINE_CONFIG_GROUP))
     }
 }

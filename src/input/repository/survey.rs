@@ -189,7 +189,8 @@ impl<'a> Surveyor<'a> {
         };
         let configs = config.map(|config| text::documents(&config)).unwrap_or_default().trees;
         let is_built_in = |config: &Tree| {
-            config.is_null() || config.get("apiVersion").text() == "builtin" && !config.get("kind").text().contains("Helm")
+            config.is_null()
+                || config.get("apiVersion").text() == "builtin" && !config.get("kind").text().contains("Helm")
         };
         if configs.is_empty() || !configs.iter().all(is_built_in) {
             return survey.stop(Obstacle::Plugin(name));

@@ -40,7 +40,9 @@ impl Links {
 
     pub fn note(&mut self, archive: &Place, entry: &Entry, place: &Place) {
         let target = match &entry.kind {
-            EntryKind::Symlink(target) if !target.starts_with('/') => format!("{}/{target}", paths::parent(&entry.path)),
+            EntryKind::Symlink(target) if !target.starts_with('/') => {
+                format!("{}/{target}", paths::parent(&entry.path))
+            }
             EntryKind::Symlink(target) | EntryKind::HardLink(target) => target.clone(),
             _ => return,
         };

@@ -4,6 +4,7 @@ use super::changes::{self, Room, action_name};
 use crate::check::catalogue::Severity;
 use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
+use crate::diff::change::Change;
 use crate::diff::impact::Action;
 use crate::generate::interface::Edit;
 use crate::model::object::Object;
@@ -179,12 +180,8 @@ fn write_pool(page: &mut Page, pool: &PoolPlan, plan: &Plan, most: usize, room: 
         page.line(Tone::Quiet, "", format!("{old} → {new}"));
     }
     page.gap();
-    for caused in pool.changes.iter().take(most) {
-        let is_its_source =
-            |input: &&Object| caused.change.attribution.as_ref().is_some_and(|found| found.source == input.name());
-        let inputs = listed(caused.inputs.iter().filter(|input| !is_its_source(input)).map(Object::title), 3);
-        page.push(changes::block(&caused.change, Some(inputs.as_str()).filter(|text| !text.is_empty()), room));
-    }
+    let shown: Vec<Change> = pool.changes.iter().take(most).map(|caused| caused.change.clone()).collect();
+    changes::list(page, &shown, pool.impact.as_ref(), room);
     if pool.changes.len() > most {
         page.push(Block::Aside(format!(
             "… and {}; -o json and html have them all.",

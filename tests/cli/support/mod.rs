@@ -1,5 +1,6 @@
 //! A scratch directory in which to run the binary.
 
+pub mod dump;
 pub mod objects;
 pub mod pack;
 

@@ -10,6 +10,8 @@ impl Feature {
     pub const TLS_PROFILE_ONLY_IN_CLUSTER: Self = since(4, 8).and(up_to(4, 16));
     pub const CLOUD_CA_IN_RENDER: Self = since(4, 3).and(up_to(4, 13));
     pub const DUAL_STACK_NEEDS_FEATURE_GATE: Self = since(4, 7).and(up_to(4, 7));
+    /// Before, a master that a custom pool selects too is in neither pool.
+    pub const MASTER_WINS_OVER_CUSTOM_POOL: Self = since(4, 14);
     pub const POOL_NAME_LABEL: Self = since(4, 6);
     pub const NODE_CONFIG_KIND: Self = since(4, 11);
     pub const IMAGE_POLICY_KINDS: Self = since(4, 16);

@@ -1,0 +1,150 @@
+//! `plan` as a pull request's pipeline uses it.
+
+use serde_json::{Value, json};
+
+use crate::support::dump::*;
+use crate::support::objects::*;
+use crate::support::{Output, Sandbox, column};
+
+fn plan(sandbox: &Sandbox, arguments: &str) -> Output {
+    sandbox.run(&format!("plan {arguments} --release 4.18"))
+}
+
+/// Each pool's name, action and nodes.
+fn summary(sandbox: &Sandbox, arguments: &str) -> Value {
+    let report = plan(sandbox, &format!("{arguments} -o json")).json();
+    let pools = report["pools"].as_array().unwrap().iter();
+    pools.map(|pool| (pool["name"].as_str().unwrap().to_owned(), json!([pool["action"], pool["nodes"]]))).collect()
+}
+
+#[test]
+fn every_pool_gets_its_changes_their_inputs_and_its_nodes() {
+    let mut infra = custom_pool("infra");
+    infra["spec"]["paused"] = true.into();
+    let sandbox = Sandbox::with_dump("4.18", &[infra]);
+    let patch = object(MCO, "MachineConfigPool", "worker", json!({"maxUnavailable": "100%"}));
+    sandbox.write_list(
+        "change.json",
+        [kubelet_config("pods", json!({"maxPods": 400})), mirror_set("apps", "a.example.com/a"), patch],
+    );
+    let report = plan(&sandbox, "change.json --against dump.json -o json").exits(0).json();
+    let [infra, master, worker] = [0, 1, 2].map(|index| &report["pools"][index]);
+    assert_eq!((&master["action"], &master["nodes"]), (&json!("reload"), &json!(1)));
+    assert_eq!((&infra["paused"], &infra["nodes"]), (&json!(true), &json!(1)));
+    assert_eq!(
+        [&worker["action"], &worker["assumed"], &worker["nodes"], &worker["atATime"]],
+        [&json!("reboot"), &json!(false), &json!(2), &json!(2)]
+    );
+    let mut causes: Vec<(&str, &str)> = worker["changes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|change| (change["target"].as_str().unwrap(), change["inputs"][0]["name"].as_str().unwrap()))
+        .collect();
+    causes.sort_unstable();
+    assert_eq!(causes, [("/etc/containers/registries.conf", "apps"), ("/etc/kubernetes/kubelet.conf", "pods")]);
+    plan(&sandbox, "change.json --against dump.json --fail-on reboot")
+        .exits(1)
+        .says("maxPods: 250 → 400")
+        .says("from KubeletConfig pods");
+}
+
+#[test]
+fn what_the_base_has_and_the_inputs_lack_is_deleted_with_what_it_generated() {
+    let (kept, kubelet) = (worker_config("50-kept", "/etc/kept", "a"), kubelet_config("pods", json!({"maxPods": 400})));
+    let base = [kept.clone(), kubelet.clone(), mirror_set("apps", "a.example.com/a")];
+    let sandbox = Sandbox::with_dump("4.18", &base);
+    sandbox.write_list("base.json", base.clone()).write_list("no-mirrors.json", [kept.clone(), kubelet]);
+    sandbox.write_list("no-kubelet.json", [kept, base[2].clone()]);
+    for dump in ["", "--against dump.json"] {
+        plan(&sandbox, &format!("base.json --base base.json {dump} --fail-on change")).exits(0).says("no pool changes");
+        plan(&sandbox, &format!("no-mirrors.json --base base.json {dump} --fail-on drain"))
+            .exits(1)
+            .says("- a.example.com/a");
+        plan(&sandbox, &format!("no-kubelet.json --base base.json {dump} --fail-on reboot"))
+            .exits(1)
+            .says("maxPods: 400");
+    }
+    plan(&sandbox, "base.json --base base.json").says("Without a dump");
+    assert_eq!(
+        summary(&sandbox, "--delete kubeletconfigs/pods --against dump.json"),
+        json!({"master": ["none", 0], "worker": ["reboot", 3]})
+    );
+    plan(&sandbox, "--delete mc/50-typo --against dump.json").exits(2).warns("no MachineConfig 50-typo");
+}
+
+#[test]
+fn a_node_that_changes_pools_counts() {
+    let own = for_role("infra", with_files("50-infra", [file("/etc/infra", "a")]));
+    let sandbox = Sandbox::with_dump("4.18", &[]);
+    sandbox.write_list("new.json", [custom_pool("infra"), own.clone()]).write_json("bare.json", &custom_pool("infra"));
+    assert_eq!(
+        summary(&sandbox, "new.json --against dump.json"),
+        json!({"infra": ["reboot", 1], "master": ["none", 0], "worker": ["none", 0]})
+    );
+    assert_eq!(summary(&sandbox, "bare.json --against dump.json")["infra"], json!(["none", 1]));
+    let sandbox = Sandbox::with_dump("4.18", &[custom_pool("infra"), own]);
+    assert_eq!(summary(&sandbox, "--delete mcp/infra --against dump.json")["worker"], json!(["reboot", 1]));
+    sandbox.write_json("label.json", &labelled_node("worker-0", &["infra"]));
+    plan(&sandbox, "label.json --against dump.json --fail-on reboot")
+        .exits(1)
+        .says("For 1 node from pool worker: reboot");
+}
+
+#[test]
+fn ending_a_pause_lets_the_pending_render_through() {
+    let mut objects = dump("4.18", &[]);
+    let is_worker = |object: &Value| object["kind"] == "MachineConfigPool" && name(object) == "worker";
+    let former = objects.iter().find(|object| is_worker(object)).unwrap()["status"].clone();
+    objects.retain(|object| name(object).starts_with("rendered-worker"));
+    objects.extend(dump("4.18", &[worker_config("50-a", "/etc/a", "a")]));
+    let pool = objects.iter_mut().find(|object| is_worker(object)).unwrap();
+    (pool["spec"]["paused"], pool["status"]) = (true.into(), former);
+    let sandbox = Sandbox::new();
+    sandbox
+        .write_list("dump.json", objects)
+        .write_json("go.json", &object(MCO, "MachineConfigPool", "worker", json!({"paused": false})));
+    plan(&sandbox, "go.json --against dump.json --fail-on reboot").exits(1).says("held back by the pause: reboot");
+}
+
+#[test]
+fn what_is_not_simulated_is_an_assumed_reboot_and_never_exit_0() {
+    let sandbox = Sandbox::with_dump("4.18", &[]);
+    sandbox.write_json(
+        "gate.json",
+        &object(CONFIG, "FeatureGate", "cluster", json!({"featureSet": "TechPreviewNoUpgrade"})),
+    );
+    for change in ["gate.json", "--delete PerformanceProfile/unseen"] {
+        let report = plan(&sandbox, &format!("{change} --against dump.json -o json")).exits(3).json();
+        assert_eq!(
+            (&report["pools"][1]["action"], &report["pools"][1]["assumed"]),
+            (&json!("reboot"), &json!(true)),
+            "{change}"
+        );
+        plan(&sandbox, &format!("{change} --against dump.json --fail-on reboot")).exits(1).says("reboot (assumed)");
+    }
+}
+
+#[test]
+fn findings_are_those_of_the_change_and_an_error_always_fails() {
+    let (old, new) = (worker_config("50-old", "/usr/old", "a"), worker_config("50-new", "/usr/new", "a"));
+    let sandbox = Sandbox::new();
+    sandbox.write_json("base/old.json", &old).write_json("head/old.json", &old);
+    plan(&sandbox, "head --base base").exits(0);
+    let report = plan(sandbox.write_json("head/new.json", &new), "head --base base -o json").exits(1).json();
+    assert_eq!(column(&report["findings"], "object"), ["MachineConfig 50-new"]);
+    // A manifest that no longer parses is an error, and not a quiet deletion.
+    plan(sandbox.remove("head/new.json").write("head/old.json", "{\"kind\": \"MachineConfig\", "), "head --base base")
+        .exits(1)
+        .says("unparsable-file");
+}
+
+#[test]
+fn the_comment_has_its_verdict_first_and_fits_githubs_limit() {
+    let text: String = (0..60).map(|line| format!("line {line} of a file that is long enough to matter\n")).collect();
+    let configs = (0..120).map(|index| worker_config(&format!("50-{index}"), &format!("/etc/{index}"), &text));
+    let sandbox = Sandbox::new();
+    let comment = plan(sandbox.write_list("many.json", configs), "many.json -o markdown").exits(0).stdout.clone();
+    assert_eq!(comment.lines().next(), Some("## Plan: reboot on pool worker"));
+    assert!(comment.len() < 65_536 && comment.contains("more changes"), "{}", comment.len());
+}
