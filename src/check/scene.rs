@@ -89,9 +89,12 @@ impl<'a> Scene<'a> {
                     Cluster::empty(operator.clone(), Renderer::Bootstrap).with(cluster.iter().cloned().chain(arbiter));
                 start.with_stand_in_templates().apply(objects.iter().cloned())
             }
-            Mode::Day2 => Cluster::running(cluster.clone(), operator.clone())
-                .with_stand_in_templates()
-                .apply(objects.iter().cloned()),
+            Mode::Day2 => {
+                let deleted: Vec<&Object> =
+                    files.iter().flat_map(|file| &file.remainder.deletions).map(|one| &one.object).collect();
+                let start = Cluster::running(cluster.clone(), operator.clone()).with_stand_in_templates();
+                start.apply(objects.iter().cloned()).delete(&deleted)
+            }
             Mode::Dump => {
                 Cluster::running([&cluster[..], &objects].concat(), operator.clone()).with_stand_in_templates()
             }

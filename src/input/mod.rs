@@ -3,7 +3,7 @@
 pub mod archive;
 pub mod bundle;
 mod clusters;
-mod concern;
+pub mod concern;
 mod damage;
 pub mod file;
 mod form;
@@ -15,7 +15,7 @@ pub mod log;
 pub mod mention;
 pub mod message;
 pub mod node_tree;
-pub mod objects;
+mod objects;
 mod parse;
 pub mod placeholder;
 pub mod problem;

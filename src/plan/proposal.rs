@@ -7,7 +7,7 @@ use crate::cluster::Cluster;
 use crate::generate;
 use crate::generate::interface::{Edit, Operator};
 use crate::input::bundle::Bundle;
-use crate::input::objects;
+use crate::input::concern;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
 use crate::render::recipe::Renderer;
@@ -35,7 +35,7 @@ fn is_planned(object: &Object) -> bool {
     let is_ours = matches!(object.kind, Kind::MachineConfig | Kind::Pool | Kind::Node | Kind::MachineConfiguration);
     is_ours
         || generate::reads().any(|read| read.is_about(object))
-        || object.kind == Kind::ConfigMap && objects::bears_on_render(object)
+        || object.kind == Kind::ConfigMap && concern::bears_on_render(object)
 }
 
 fn manifests(bundle: &Bundle) -> Vec<Object> {

@@ -23,14 +23,18 @@ pub fn page(outcome: &Outcome, detected: Option<&Detected>, secrets: Secrets) ->
         .into_iter()
         .filter(|severity| number(*severity) > 0)
         .collect();
-    let found = if present.is_empty() {
+    let is_unsure = !outcome.doubts.is_empty() || !outcome.skipped.is_empty() || !outcome.problems.is_empty();
+    let found = if present.is_empty() && is_unsure {
+        "Cannot tell: not all was checked. Nothing was found".to_owned()
+    } else if present.is_empty() {
         "No known problem".to_owned()
     } else {
         listed(present.iter().map(|severity| count(number(*severity), severity.name())), 3)
     };
     let release = detected.map(|detected| format!(", release {}", detected.version.text)).unwrap_or_default();
     let ignored = if outcome.ignored > 0 { format!(" ({} ignored)", outcome.ignored) } else { String::new() };
-    let tone = present.first().filter(|worst| **worst > Severity::Note).map_or(Tone::Good, |worst| tone_of(*worst));
+    let mildest = if is_unsure { Tone::Warning } else { Tone::Good };
+    let tone = present.first().filter(|worst| **worst > Severity::Note).map_or(mildest, |worst| tone_of(*worst));
     page.push(Block::Verdict(tone, format!("{found} in {}{release}{ignored}", listed(&outcome.subjects, 4))));
 
     findings(&mut page, &outcome.findings, usize::MAX);

@@ -300,7 +300,9 @@ fn each_mistake_gives_one_finding_and_its_mending_none() {
 #[test]
 fn every_rule_has_a_case() {
     let page = Sandbox::new().run("rules -o markdown").stdout;
-    let rules: BTreeSet<&str> = page.lines().filter_map(|line| line.strip_prefix("### ")).collect();
+    let mut rules: BTreeSet<&str> = page.lines().filter_map(|line| line.strip_prefix("### ")).collect();
+    // This one needs a program on the PATH, and has its cases among those of repositories.
+    rules.remove("stale-butane");
     assert_eq!(
         FAMILIES
             .iter()
