@@ -1,1 +1,86 @@
+//! The `00-` and `01-` configs, from the operator's templates and a ControllerConfig. We ship no templates.
 
+pub mod data;
+mod failure;
+mod fields;
+mod fragment;
+mod functions;
+mod language;
+pub mod load;
+mod platform;
+mod rendering;
+#[cfg(test)]
+mod tests;
+mod value;
+#[cfg(test)]
+mod vector_tests;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, OnceLock};
+
+pub use data::Data;
+pub use failure::{Blame, Failure};
+use language::Program;
+pub use rendering::{Reads, Rendering};
+
+const KINDS: [&str; 3] = ["files", "units", "extensions"];
+
+/// A tree of `common/<layer>/<kind>/…` and `<role>/<name>/<layer>/<kind>/…`. Copies share it.
+#[derive(Clone, Debug)]
+pub struct Templates {
+    /// Where it came from, for messages.
+    pub label: Arc<str>,
+    /// The commit that it was read at, if it came from a git repository.
+    pub commit: Option<String>,
+    files: Arc<Vec<Template>>,
+    /// The files of each `<kind>` folder, in the order of the operator's walk.
+    folders: Arc<HashMap<String, Vec<usize>>>,
+    /// The names of each role's configs.
+    roles: Arc<BTreeMap<String, BTreeSet<String>>>,
+}
+
+#[derive(Debug)]
+struct Template {
+    /// For messages.
+    file: Arc<str>,
+    /// The base name, by which a later layer overrides it.
+    name: String,
+    bytes: Vec<u8>,
+    /// Parsed when it is first read, since the operator never sees a mistake in another platform's layer.
+    program: OnceLock<Result<Program, Failure>>,
+}
+
+impl Template {
+    fn program(&self) -> Result<&Program, Failure> {
+        let parse = || language::parse(str::from_utf8(&self.bytes).map_err(|_| Failure::unsupported("not UTF-8 text"))?);
+        self.program.get_or_init(parse).as_ref().map_err(Failure::clone)
+    }
+}
+
+impl Templates {
+    /// From paths below the tree's root. A folder's path ends in a slash, and matters only if the folder is empty.
+    pub fn new(label: &str, mut entries: Vec<(String, Vec<u8>)>) -> Self {
+        entries.sort_by(|a, b| a.0.split('/').cmp(b.0.split('/')));
+        let (mut files, mut folders, mut roles) = (Vec::new(), HashMap::<_, Vec<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
+        for (path, bytes) in entries {
+            let parts: Vec<&str> = path.split('/').collect();
+            let depth = match parts[..] {
+                ["common", ..] => 3,
+                [role, name, _, ..] => {
+                    roles.entry(role.to_owned()).or_default().insert(name.to_owned());
+                    4
+                }
+                _ => continue,
+            };
+            if let Some((folder @ [.., kind], [.., name])) = parts.split_at_checked(depth)
+                && KINDS.contains(kind)
+                && !name.is_empty()
+            {
+                folders.entry(folder.join("/")).or_default().push(files.len());
+                let file = format!("{label}/{path}").into();
+                files.push(Template { file, name: (*name).to_owned(), bytes, program: OnceLock::new() });
+            }
+        }
+        Self { label: label.into(), commit: None, files: files.into(), folders: folders.into(), roles: roles.into() }
+    }
+}

@@ -67,4 +67,48 @@ impl Feature {
     // ContainerRuntimeConfig.
     pub const RUNTIME_STORE_FIELDS: Self = since(4, 22);
     pub const RUNTIME_STORES: Self = since(4, 23).gated("AdditionalStorageConfig", since(4, 22));
+
+    // The template controller.
+    /// The releases in which it is simulated.
+    pub const TEMPLATE_CONTROLLER: Self = since(4, 8);
+    pub const SKIPS_EMPTY_TEMPLATE_OUTPUT: Self = since(4, 10);
+    pub const SKIPS_BLANK_TEMPLATE_OUTPUT: Self = since(4, 14);
+    pub const TEMPLATES_SET_OS_IMAGE: Self = up_to(4, 20);
+    pub const TEMPLATE_EXTENSIONS: Self = since(4, 19);
+    pub const TEMPLATES_GET_REGISTRY_SECRET: Self = since(4, 14).and(up_to(4, 15));
+    pub const PLATFORM_TYPE_FUNCTION: Self = since(4, 19);
+    pub const SINGLE_NODE_LAYER: Self = since(4, 13);
+    /// The arbiter role, and two nodes with fencing.
+    pub const TWO_NODE_TOPOLOGIES: Self = since(4, 19);
+    pub const POWERVS_LAYER: Self = since(4, 10);
+    pub const ALIBABA_LAYER: Self = since(4, 10).and(up_to(4, 16));
+    pub const EXTERNAL_PLATFORM: Self = since(4, 14);
+
+    // On-premise platforms.
+    pub const KUBEVIRT_IS_ON_PREM: Self = up_to(4, 10);
+    pub const NUTANIX_IS_ON_PREM: Self = since(4, 11);
+    pub const UNICAST_FUNCTION: Self = up_to(4, 11);
+    /// The API and ingress addresses are lists, for dual stack.
+    pub const ADDRESS_LISTS: Self = since(4, 12);
+    pub const OWN_LOAD_BALANCER: Self = since(4, 13);
+    pub const DNS_RECORDS_TYPE: Self = since(4, 21);
+    pub const VSPHERE_CSI_MIGRATION: Self = only(4, 13);
+
+    // Clouds.
+    pub const HOSTED_DNS_ON_GCP: Self = since(4, 15);
+    pub const HOSTED_DNS_ON_AWS: Self = since(4, 18);
+    pub const HOSTED_DNS_ON_AZURE: Self = since(4, 21);
+    pub const HOSTED_DNS_LAYER: Self = since(4, 19);
+    pub const IN_TREE_CLOUD_PROVIDERS: Self = up_to(4, 15);
+    /// For AWS, Azure and OpenStack, behind a gate.
+    pub const EXTERNAL_CLOUD_PROVIDERS: Self = since(4, 9);
+    pub const MORE_EXTERNAL_CLOUD_PROVIDERS: Self = since(4, 10);
+    pub const OPENSTACK_AND_KUBEVIRT_PROVIDERS_ARE_EXTERNAL: Self = since(4, 12);
+    pub const VSPHERE_AND_NUTANIX_PROVIDERS_ARE_EXTERNAL: Self = since(4, 13);
+    pub const AWS_PROVIDER_IS_EXTERNAL: Self = since(4, 14);
+    pub const CREDENTIAL_PROVIDER_FLAGS: Self = since(4, 14);
+    pub const GCP_AND_AZURE_CREDENTIAL_PROVIDERS: Self = since(4, 16);
+
+    // The ControllerConfig.
+    pub const CONTROLLER_HAS_REGISTRY_SECRET: Self = since(4, 14);
 }

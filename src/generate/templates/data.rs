@@ -1,0 +1,183 @@
+//! What templates are rendered from, and the record of what one of them has read.
+
+use super::failure::Failure;
+use crate::content::{json, payload};
+use crate::generate::feature_map::FeatureMap;
+use crate::generate::kubelet;
+use crate::generate::made::Inputs;
+use crate::model::ignition::Ignition;
+use crate::model::kind::Kind;
+use crate::model::names::OPERATORS_POOLS;
+use crate::model::object::{Object, Objects};
+use crate::model::paths;
+use crate::model::release::{Feature, Release};
+use crate::model::tls::Tls;
+use crate::model::tree::Tree;
+use crate::render::recipe::Renderer;
+
+/// The routes of what the operator adds to the ControllerConfig's spec.
+pub const PULL_SECRET: &str = "pullSecretText";
+pub const TLS_MIN_VERSION: &str = "tlsMinVersion";
+pub const TLS_CIPHER_SUITES: &str = "tlsCipherSuites";
+/// A map from a gate's name to whether it is on.
+pub const GATES: &str = "featureGates";
+/// The Storage's `spec.vsphereStorageDriver`; null without that object.
+pub const STORAGE_DRIVER: &str = "vsphereStorageDriver";
+pub const INTERNAL_PULL_SECRET: &str = "internalRegistryPullSecret";
+pub(super) const CONSTANTS: &str = "constants";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Data {
+    /// The ControllerConfig's spec with the routes above. To try another value, change it here.
+    pub tree: Tree,
+    pub release: Release,
+    /// The routes whose object is not among the inputs, and which hold a default or what the existing configs show.
+    pub assumed: Vec<&'static str>,
+}
+
+impl Data {
+    /// `spec` is a ControllerConfig's. The pull secret, the APIServer, the FeatureGate and the Storage are the inputs'.
+    pub fn of(spec: &Tree, inputs: Inputs<'_>) -> Self {
+        let Inputs { objects, release, .. } = inputs;
+        let mut data = Self { tree: spec.clone(), release, assumed: Vec::new() };
+        data.tree.set_at(&format!("{CONSTANTS}.APIServerURLFile"), "/etc/kubernetes/apiserver-url.env");
+        if inputs.renderer == Renderer::Bootstrap {
+            data.tree.remove(INTERNAL_PULL_SECRET);
+        }
+        if let Some(text) = given_pull_secret(objects) {
+            data.tree.set(PULL_SECRET, text);
+        } else if let Some(text) = rendered_pull_secret(objects) {
+            data.tree.set(PULL_SECRET, text);
+            data.assumed.push(PULL_SECRET);
+        }
+        if let Ok(map) = FeatureMap::of(objects, release, inputs.version) {
+            data.tree.set(GATES, Tree::map(map.gates.into_iter().map(|(name, is_on)| (name, is_on.into()))));
+        }
+        if objects.named(Kind::FeatureGate, "cluster").is_none() {
+            data.assumed.push(GATES);
+        }
+        match objects.named(Kind::Storage, "cluster") {
+            Some(storage) => data.tree.set(STORAGE_DRIVER, storage.spec().get(STORAGE_DRIVER).text()),
+            None => data.assumed.push(STORAGE_DRIVER),
+        }
+        data.set_tls(&Tls::of_cluster(objects, release));
+        if release.has(Feature::TLS_PROFILE_IN_TEMPLATES) && objects.named(Kind::ApiServer, "cluster").is_none() {
+            data.assumed.extend([TLS_MIN_VERSION, TLS_CIPHER_SUITES]);
+            data.take_rendered_tls(objects);
+        }
+        data
+    }
+
+    pub fn set_tls(&mut self, tls: &Tls) {
+        self.tree.set(TLS_MIN_VERSION, tls.min_version.as_str());
+        self.tree.set(TLS_CIPHER_SUITES, tls.cipher_list());
+    }
+
+    fn take_rendered_tls(&mut self, objects: &[Object]) {
+        let conf_of = |role| kubelet::conf_in(objects, &format!("01-{role}-kubelet"), self.release).ok();
+        let Some(conf) = OPERATORS_POOLS.into_iter().find_map(conf_of) else { return };
+        if !conf.at(TLS_MIN_VERSION).is_null() {
+            self.tree.set(TLS_MIN_VERSION, conf.at(TLS_MIN_VERSION).clone());
+            self.tree.set(TLS_CIPHER_SUITES, conf.at(TLS_CIPHER_SUITES).clone());
+        }
+    }
+}
+
+/// That of the Secret `openshift-config/pull-secret`, unless it is redacted.
+pub fn given_pull_secret(objects: &[Object]) -> Option<String> {
+    const KEY: &str = ".dockerconfigjson";
+    let is_it = |secret: &&Object| secret.name() == "pull-secret" && secret.namespace() == "openshift-config";
+    objects.of_kind(Kind::Secret).rev().filter(is_it).find_map(|secret| {
+        let plain = secret.tree.get("stringData").get(KEY).as_str().map(str::to_owned);
+        let text = plain.or_else(|| payload::base64_text(secret.tree.get("data").get(KEY).text()))?;
+        json::parse(&text).ok().map(|_| json::compact(&text))
+    })
+}
+
+fn rendered_pull_secret(objects: &[Object]) -> Option<String> {
+    OPERATORS_POOLS.into_iter().find_map(|role| {
+        let config = objects.named(Kind::MachineConfig, &format!("00-{role}"))?;
+        let text = payload::text_of(Ignition::of_spec(config.spec()).file(paths::PULL_SECRET)?)?;
+        Some(text.trim_end().to_owned())
+    })
+}
+
+/// One look at the data, and what was seen.
+#[derive(Clone, Debug)]
+pub(super) struct Read {
+    pub route: String,
+    seen: Seen,
+    /// The values that a function tells apart.
+    pub literals: &'static [&'static str],
+}
+
+#[derive(Clone, Debug)]
+enum Seen {
+    Presence(bool),
+    Value(Tree),
+}
+
+impl Read {
+    pub fn holds_for(&self, data: &Data) -> bool {
+        match &self.seen {
+            Seen::Presence(was_there) => data.tree.at(&self.route).is_null() != *was_there,
+            Seen::Value(seen) => data.tree.at(&self.route) == seen,
+        }
+    }
+}
+
+/// Templates reach the data only through this, so that the same reads are sure to give the same text.
+pub(super) struct Reader<'a> {
+    tree: &'a Tree,
+    pub release: Release,
+    pub reads: Vec<Read>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(data: &'a Data) -> Self {
+        Self { tree: &data.tree, release: data.release, reads: Vec::new() }
+    }
+
+    fn note(&mut self, route: &str, seen: Seen, literals: &'static [&'static str]) {
+        let is_same = |read: &Read| {
+            read.route == route && read.literals == literals && std::mem::discriminant(&read.seen) == std::mem::discriminant(&seen)
+        };
+        if !self.reads.iter().any(is_same) {
+            self.reads.push(Read { route: route.to_owned(), seen, literals });
+        }
+    }
+
+    pub fn get(&mut self, route: &str) -> &'a Tree {
+        self.choice(route, &[])
+    }
+
+    /// A field of which the caller tells `literals` apart.
+    pub fn choice(&mut self, route: &str, literals: &'static [&'static str]) -> &'a Tree {
+        let tree = self.tree.at(route);
+        self.note(route, Seen::Value(tree.clone()), literals);
+        tree
+    }
+
+    pub fn has(&mut self, route: &str) -> bool {
+        let is_there = !self.tree.at(route).is_null();
+        self.note(route, Seen::Presence(is_there), &[]);
+        is_there
+    }
+
+    /// Whether one of these gates is on. They are asked in order, and one that the status does not list is fatal.
+    pub fn any_gate(&mut self, names: &[&str]) -> Result<bool, Failure> {
+        if !self.has(GATES) {
+            return Err(Failure::lacking("needs the FeatureGate named cluster, with this version's gates in its status"));
+        }
+        for name in names {
+            match self.get(&format!("{GATES}.{name}")).as_bool() {
+                Some(true) => return Ok(true),
+                None if self.release.has(Feature::GATES_FROM_STATUS) => {
+                    return Err(Failure::refused(format!("the FeatureGate's status does not list {name}")));
+                }
+                _ => {}
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,130 @@
+//! The fields that a template may name, each with its key in the data.
+
+use Shape::*;
+
+use super::data::{CONSTANTS, INTERNAL_PULL_SECRET, PULL_SECRET, TLS_CIPHER_SUITES, TLS_MIN_VERSION};
+use crate::model::release::{Feature, Release};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Shape {
+    Text,
+    /// Base64 in the data.
+    Bytes,
+    /// Base64 in the data, and a string to the template.
+    DecodedText,
+    Texts,
+    /// Of strings.
+    Map,
+    OptionalNumber,
+    Record(&'static [Field]),
+    Optional(&'static [Field]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    name: &'static str,
+    pub key: &'static str,
+    pub shape: Shape,
+    releases: Option<Feature>,
+}
+
+const fn field(name: &'static str, key: &'static str, shape: Shape) -> Field {
+    Field { name, key, shape, releases: None }
+}
+
+impl Field {
+    const fn only(self, feature: Feature) -> Self {
+        Self { releases: Some(feature), ..self }
+    }
+}
+
+pub fn find(fields: &'static [Field], name: &str, release: Release) -> Option<&'static Field> {
+    fields.iter().find(|field| field.name == name && field.releases.is_none_or(|feature| release.has(feature)))
+}
+
+/// The route in the data of a chain such as `.Proxy.NoProxy`.
+pub fn route_of(names: &[String], release: Release) -> Option<String> {
+    let (mut shape, mut keys) = (Record(ROOT), Vec::new());
+    for name in names {
+        let (Record(fields) | Optional(fields)) = shape else { return None };
+        let field = find(fields, name, release)?;
+        keys.push(field.key);
+        shape = field.shape;
+    }
+    Some(keys.join("."))
+}
+
+const CLOUD: Shape = Optional(&[
+    field("Region", "region", Text),
+    field("CloudName", "cloudName", Text),
+    field("CloudLoadBalancerConfig", "cloudLoadBalancerConfig", Optional(&[field("DNSType", "dnsType", Text)])),
+]);
+
+const ON_PREM: Shape = Optional(&[
+    field("APIServerInternalIP", "apiServerInternalIP", Text),
+    field("APIServerInternalIPs", "apiServerInternalIPs", Texts),
+    field("IngressIP", "ingressIP", Text),
+    field("IngressIPs", "ingressIPs", Texts),
+    field("NodeDNSIP", "nodeDNSIP", Text),
+    field("DNSRecordsType", "dnsRecordsType", Text),
+    field("LoadBalancer", "loadBalancer", Optional(&[field("Type", "type", Text)])),
+]);
+
+const PLATFORM_STATUS: &[Field] = &[
+    field("Type", "type", Text),
+    field("AWS", "aws", CLOUD),
+    field("Azure", "azure", CLOUD),
+    field("GCP", "gcp", CLOUD),
+    field("BareMetal", "baremetal", ON_PREM),
+    field("Kubevirt", "kubevirt", ON_PREM),
+    field("Nutanix", "nutanix", ON_PREM),
+    field("OpenStack", "openstack", ON_PREM),
+    field("Ovirt", "ovirt", ON_PREM),
+    field("VSphere", "vsphere", ON_PREM),
+];
+
+const INFRASTRUCTURE_STATUS: &[Field] = &[
+    field("APIServerInternalURL", "apiServerInternalURI", Text),
+    field("APIServerURL", "apiServerURL", Text),
+    field("ControlPlaneTopology", "controlPlaneTopology", Text),
+    field("CPUPartitioning", "cpuPartitioning", Text),
+    field("EtcdDiscoveryDomain", "etcdDiscoveryDomain", Text),
+    field("InfrastructureName", "infrastructureName", Text),
+    field("InfrastructureTopology", "infrastructureTopology", Text),
+    field("Platform", "platform", Text),
+    field("PlatformStatus", "platformStatus", Optional(PLATFORM_STATUS)),
+];
+
+const PROXY: &[Field] =
+    &[field("HTTPProxy", "httpProxy", Text), field("HTTPSProxy", "httpsProxy", Text), field("NoProxy", "noProxy", Text)];
+
+const MTU: Shape = Optional(&[field("From", "from", OptionalNumber), field("To", "to", OptionalNumber)]);
+const MTU_MIGRATION: Shape = Optional(&[field("Machine", "machine", MTU), field("Network", "network", MTU)]);
+
+pub const ROOT: &[Field] = &[
+    field("AdditionalTrustBundle", "additionalTrustBundle", Bytes),
+    field("BaseOSContainerImage", "baseOSContainerImage", Text),
+    field("BaseOSExtensionsContainerImage", "baseOSExtensionsContainerImage", Text),
+    field("CloudProviderCAData", "cloudProviderCAData", Bytes),
+    field("CloudProviderConfig", "cloudProviderConfig", Text),
+    field("ClusterDNSIP", "clusterDNSIP", Text),
+    field("Constants", CONSTANTS, Map),
+    field("DNS", "dns", Optional(&[field("Spec", "spec", Record(&[field("BaseDomain", "baseDomain", Text)]))])),
+    field("EtcdDiscoveryDomain", "etcdDiscoveryDomain", Text),
+    field("Images", "images", Map),
+    field("Infra", "infra", Optional(&[field("Status", "status", Record(INFRASTRUCTURE_STATUS))])),
+    field("InternalRegistryPullSecret", INTERNAL_PULL_SECRET, DecodedText).only(Feature::TEMPLATES_GET_REGISTRY_SECRET),
+    field("InternalRegistryPullSecret", INTERNAL_PULL_SECRET, Bytes).only(Feature::CONTROLLER_HAS_REGISTRY_SECRET),
+    field("IPFamilies", "ipFamilies", Text),
+    field("KubeAPIServerServingCAData", "kubeAPIServerServingCAData", Bytes),
+    field("Network", "network", Optional(&[field("MTUMigration", "mtuMigration", MTU_MIGRATION)])),
+    field("NetworkType", "networkType", Text),
+    field("OSImageURL", "osImageURL", Text),
+    field("Platform", "platform", Text),
+    field("Proxy", "proxy", Optional(PROXY)),
+    field("PullSecret", PULL_SECRET, Text),
+    field("ReleaseImage", "releaseImage", Text),
+    field("RootCAData", "rootCAData", Bytes),
+    field("TLSCipherSuites", TLS_CIPHER_SUITES, Texts).only(Feature::TLS_PROFILE_IN_TEMPLATES),
+    field("TLSMinVersion", TLS_MIN_VERSION, Text).only(Feature::TLS_PROFILE_IN_TEMPLATES),
+];

@@ -1,0 +1,62 @@
+//! Templates in an archive of their folder, of a source tree or of an image's layer.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+
+use super::{Gathered, is_config_name, marks_root, no_templates};
+use crate::generate::templates::{KINDS, Templates};
+use crate::input::archive::{self, Container, Entry, EntryKind};
+use crate::model::limits::{ARCHIVE_DEPTH, Limit};
+
+/// Enough to tell a tar archive by.
+const HEAD_BYTES: u64 = 512;
+
+pub fn read(path: &Path) -> io::Result<Templates> {
+    let mut gathered = Gathered::default();
+    let mut links = Vec::new();
+    unpack(&mut File::open(path)?, 0, &mut |entry, content| {
+        let parts: Vec<&str> = entry.path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+        // The root is known only at the end, so all that could lie below one is kept.
+        if !parts.iter().any(|part| *part == "common" || is_config_name(part)) {
+            return Ok(());
+        }
+        let is_template = parts.iter().any(|part| KINDS.contains(part));
+        match entry.kind {
+            EntryKind::File if is_template => gathered.add(parts.join("/"), content),
+            EntryKind::File => gathered.add(parts.join("/"), &mut io::empty()),
+            EntryKind::Directory => gathered.add(parts.join("/") + "/", &mut io::empty()),
+            _ => {
+                links.push(parts.join("/"));
+                gathered.add(parts.join("/"), &mut io::empty())
+            }
+        }
+    })?;
+    let roots = gathered.entries.iter().filter_map(|(path, _)| root_of(path));
+    let root = roots.min_by_key(|root| (root.matches('/').count(), *root)).ok_or_else(no_templates)?.to_owned();
+    if let Some(link) = links.iter().find(|link| link.starts_with(&root) && link.split('/').any(|part| KINDS.contains(&part))) {
+        return Err(io::Error::other(format!("{link} is a link; unpack the archive and give the folder")));
+    }
+    let below = gathered.entries.into_iter().filter_map(|(path, bytes)| Some((path.strip_prefix(&root)?.to_owned(), bytes)));
+    Ok(Templates::new(format!("{}!/{root}", path.display()).trim_end_matches('/'), below.collect()))
+}
+
+/// Empty, or ending in a slash.
+fn root_of(path: &str) -> Option<&str> {
+    let parts: Vec<&str> = path.split('/').collect();
+    let place = parts.windows(3).position(|three| marks_root(three[0], three[1]))?;
+    Some(&path[..parts[..place].iter().map(|part| part.len() + 1).sum()])
+}
+
+fn unpack(reader: &mut dyn Read, depth: usize, visit: &mut dyn FnMut(&Entry, &mut dyn Read) -> io::Result<()>) -> io::Result<()> {
+    let mut head = Vec::new();
+    (&mut *reader).take(HEAD_BYTES).read_to_end(&mut head)?;
+    let container = archive::sniff(&head);
+    let mut whole = io::BufReader::new(Cursor::new(head).chain(reader));
+    match container {
+        _ if depth > ARCHIVE_DEPTH => Err(io::Error::other(Limit::ArchiveDepth)),
+        Some(Container::Compressed(codec)) => unpack(&mut archive::decompress(codec, whole), depth + 1, visit),
+        Some(Container::Archive(kind)) => archive::each_entry(kind, &mut whole, visit),
+        _ => Err(io::Error::other("neither a folder, an archive nor a git repository")),
+    }
+}

@@ -1,0 +1,124 @@
+//! Reading `--templates`: a folder, a source tree, an archive of either, or a git repository.
+
+mod archive;
+mod folder;
+mod git;
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::Templates;
+use crate::model::kind::Kind;
+use crate::model::limits::{self, Limit, TEMPLATE_BYTES, TEMPLATE_FILES};
+use crate::model::names::{CONTROLLER_VERSION, OPERATORS_POOLS};
+use crate::model::object::{Object, Objects};
+use crate::model::tree::Tree;
+
+const REPOSITORY: &str = "https://github.com/openshift/machine-config-operator";
+const OPERATOR: &str = "machine-config-operator";
+
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {cause}")]
+pub struct LoadError {
+    pub place: String,
+    pub cause: String,
+}
+
+/// `commit` is read only from a git repository. Without one, a clone counts as the source tree that it has checked out.
+pub fn load(path: &Path, commit: Option<&str>) -> Result<Templates, LoadError> {
+    let loaded = if !path.is_dir() {
+        archive::read(path)
+    } else if let (Some(commit), true) = (commit, git::is_bare(path) || path.join(".git").exists()) {
+        git::read(path, commit)
+    } else if git::is_bare(path) {
+        Err(io::Error::other("a bare git repository, and no input names the operator's commit; give a folder of templates"))
+    } else {
+        folder::read(path)
+    };
+    loaded.map_err(|error| LoadError { place: path.display().to_string(), cause: error.to_string() })
+}
+
+fn is_commit(text: &&str) -> bool {
+    (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn operator_tag(objects: &[Object]) -> Option<&Tree> {
+    let mut tags = objects.of_kind(Kind::ImageStream).flat_map(|list| list.spec().get("tags").items());
+    tags.find(|tag| tag.get("name").text() == OPERATOR)
+}
+
+/// The operator's commit: by its template configs, else by its newest render, else by a release's image list.
+pub fn commit_of(objects: &[Object]) -> Option<&str> {
+    let mut configs: Vec<&Object> = objects.sources().filter(|config| config.is_template()).collect();
+    let mut renders: Vec<&Object> = objects.renders().collect();
+    renders.sort_by_key(|render| std::cmp::Reverse(render.created()));
+    configs.extend(renders);
+    let listed = operator_tag(objects).map(|tag| tag.get("annotations").get("io.openshift.build.commit.id").text());
+    configs.into_iter().filter_map(|config| config.annotation(CONTROLLER_VERSION)).chain(listed).find(is_commit)
+}
+
+/// A shell command that gets the templates of the cluster or install in `objects`, and the path to give then.
+pub struct Fetch {
+    pub command: String,
+    pub path: String,
+}
+
+/// `version` is the full version, if it is known.
+pub fn how_to_get(objects: &[Object], version: Option<&str>) -> Fetch {
+    if let Some(commit) = commit_of(objects) {
+        let path = format!("mco-{}.tar.gz", &commit[..7]);
+        return Fetch { command: format!("curl -fLo {path} {REPOSITORY}/archive/{commit}.tar.gz"), path };
+    }
+    // The command is for pasting into a shell, so nothing but a plain name goes into it.
+    let is_plain = |text: &&str| text.starts_with(char::is_alphanumeric) && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@".contains(c));
+    let own = objects.last_of(Kind::ControllerConfig).map(|config| config.spec().at("images.machineConfigOperator").text());
+    let image = own.or(operator_tag(objects).map(|tag| tag.at("from.name").text())).filter(is_plain).map_or_else(
+        || format!("\"$(oc adm release info {} --image-for={OPERATOR})\"", version.filter(is_plain).unwrap_or("RELEASE")),
+        str::to_owned,
+    );
+    let command = format!("mkdir templates && oc image extract {image} --path /etc/mcc/templates/:templates -a pull-secret.json");
+    Fetch { command, path: "templates".to_owned() }
+}
+
+impl std::fmt::Display for Fetch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "run `{}` and add `--templates {}`", self.command, self.path)
+    }
+}
+
+/// Whether these two folder names are such as `worker/00-worker`, by which the root of a tree is known.
+fn marks_root(role: &str, name: &str) -> bool {
+    OPERATORS_POOLS.contains(&role) && is_config_name(name)
+}
+
+fn is_config_name(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'0'..=b'9', b'0'..=b'9', b'-', ..])
+}
+
+fn no_templates() -> io::Error {
+    io::Error::other("holds no templates: there is no folder such as worker/00-worker or templates/worker/00-worker")
+}
+
+/// Paths and contents, within the limits.
+#[derive(Default)]
+struct Gathered {
+    entries: Vec<(String, Vec<u8>)>,
+    bytes: usize,
+}
+
+impl Gathered {
+    fn add(&mut self, path: String, reader: &mut dyn Read) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        if self.entries.len() >= TEMPLATE_FILES {
+            return Err(io::Error::other(Limit::TemplateFiles));
+        }
+        self.bytes += path.len();
+        if !limits::read_within(reader, &mut bytes, TEMPLATE_BYTES.saturating_sub(self.bytes))? {
+            return Err(io::Error::other(Limit::TemplateBytes));
+        }
+        bytes.shrink_to_fit();
+        self.bytes += bytes.len();
+        self.entries.push((path, bytes));
+        Ok(())
+    }
+}

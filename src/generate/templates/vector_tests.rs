@@ -1,0 +1,56 @@
+//! The template controller against the operator's own answers.
+
+use super::load::load;
+use super::{Data, Templates};
+use crate::generate::made::{Inputs, Made};
+use crate::generate::vector_tests::{answers, generated, read};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
+use crate::model::release::Release;
+use crate::model::tree::Tree;
+use crate::render::recipe::Renderer;
+use crate::testing::objects;
+
+fn pull_secret() -> Object {
+    let mut secret = Object::made(Kind::Secret, "pull-secret", Tree::default(), "");
+    secret.tree.set_at("metadata.namespace", "openshift-config");
+    secret.tree.set("stringData", Tree::map([(".dockerconfigjson", read(generated("templates/configs/pull-secret.json")).into())]));
+    secret
+}
+
+fn data_of(config: &str, release: &str) -> Data {
+    let mut all = objects(&read(generated(&format!("generators/base/{release}/featuregate.yaml"))));
+    all.extend(objects(&read(generated(&format!("templates/configs/{config}.yaml")))));
+    all.push(pull_secret());
+    let inputs = Inputs { objects: &all, pools: &[], release: Release::named(release), version: None, renderer: Renderer::Bootstrap };
+    Data::of(all.last_of(Kind::ControllerConfig).unwrap().spec(), inputs)
+}
+
+fn by_name(configs: &[Made]) -> Tree {
+    let entry = |made: &Made| Tree::map([("role", made.role.as_str().into()), ("spec", made.spec.clone())]);
+    Tree::map(configs.iter().map(|made| (made.name.as_str(), entry(made))))
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_template_configs_are_the_operators() {
+    let mut wrong = Vec::new();
+    for (case, release, answer) in answers("templates") {
+        let templates: Templates = load(&case, None).unwrap();
+        let mut earlier = None;
+        for (config, expected) in answer.entries() {
+            let data = data_of(config, &release);
+            let fresh = templates.render(&data, None);
+            let ours = fresh.as_ref().map(|rendering| by_name(&rendering.configs));
+            if ours.as_ref().ok() != expected.find("configs") {
+                let ours = ours.clone().map(|configs| configs.to_json());
+                wrong.push(format!("{} {release} {config}:\n{ours:?}\n{}", case.display(), expected.to_json()));
+            }
+            if let Some(again) = earlier.as_ref().map(|earlier: &super::Rendering| earlier.again(&data)) {
+                assert_eq!(again.as_ref().map(|rendering| by_name(&rendering.configs)), ours, "{} again", case.display());
+            }
+            earlier = fresh.ok().or(earlier);
+        }
+    }
+    assert!(wrong.is_empty(), "{} are wrong:\n{}", wrong.len(), wrong.join("\n"));
+}
