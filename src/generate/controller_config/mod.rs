@@ -1,1 +1,130 @@
+//! The ControllerConfig's spec, which the operator gathers from other objects and gives to the templates.
 
+pub mod bootstrap;
+pub mod change;
+pub mod input;
+mod proxy;
+#[cfg(test)]
+mod tests;
+mod trust;
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use base64::Engine;
+
+use crate::model::data_url::BASE64;
+use crate::model::kind::Kind;
+use crate::model::object::Object;
+use crate::model::release::{Feature, Release};
+use crate::model::tree::Tree;
+use crate::render::refusal::{Fault, Ground, Refusal};
+
+pub const USER_NAMESPACE: &str = "openshift-config";
+pub const USER_BUNDLE: &str = "user-ca-bundle";
+/// The namespace and name of the cloud config as another operator has rewritten it.
+pub const MANAGED_CLOUD_CONFIG: (&str, &str) = ("openshift-config-managed", "kube-cloud-config");
+const BUNDLE_KEY: &str = "ca-bundle.crt";
+const PROXY_FIELDS: [&str; 3] = ["httpProxy", "httpsProxy", "noProxy"];
+/// The cluster's DNS service has this address in the first service network.
+const DNS_HOST: u8 = 10;
+
+/// Sets the fields that an Infrastructure, Network, DNS or Proxy feeds. The object is taken as it stands.
+pub fn update(spec: &mut Tree, object: &Object, release: Release) -> Result<(), Box<Refusal>> {
+    match object.kind {
+        Kind::Infrastructure => set_infrastructure(spec, object),
+        Kind::Network => set_network(spec, object, release)?,
+        Kind::Dns => spec.set("dns", object.tree.clone()),
+        Kind::Proxy => spec.set("proxy", proxy_of(object.status())),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn proxy_of(status: &Tree) -> Tree {
+    let proxy = Tree::map(PROXY_FIELDS.into_iter().filter_map(|key| Some((key, status.get(key).non_empty()?.into()))));
+    if proxy.is_zero() { Tree::default() } else { proxy }
+}
+
+fn set_infrastructure(spec: &mut Tree, object: &Object) {
+    let (mut infra, status) = (object.tree.clone(), object.status());
+    if status.at("platformStatus.type").is_zero() {
+        let legacy = if status.has("platformStatus") { None } else { status.get("platform").non_empty() };
+        infra.set_at("status.platformStatus", Tree::map([("type", legacy.unwrap_or("None").into())]));
+    }
+    spec.set("platform", infra.at("status.platformStatus.type").text().to_ascii_lowercase());
+    spec.set("infra", infra);
+    match status.get("etcdDiscoveryDomain").non_empty() {
+        Some(domain) => spec.set("etcdDiscoveryDomain", domain),
+        None => _ = spec.remove("etcdDiscoveryDomain"),
+    }
+}
+
+fn set_network(spec: &mut Tree, object: &Object, release: Release) -> Result<(), Box<Refusal>> {
+    const SERVICES: &str = "spec.serviceNetwork";
+    let networks: Vec<&str> = object.tree.at(SERVICES).strings().collect();
+    let Some(address) = networks.first().and_then(|network| dns_address(network)) else {
+        let rule = "must begin with a network such as 172.30.0.0/16";
+        return Err(Box::new(Fault::new(Ground::ControllerConfig, SERVICES, object.tree.line_at(SERVICES), rule).of(object)));
+    };
+    let is_dual = networks.iter().any(|network| network.contains(':') != address.is_ipv6());
+    let families = match (is_dual, address.is_ipv6()) {
+        (true, true) if release.has(Feature::IPV6_PRIMARY_FAMILY) => "DualStackIPv6Primary",
+        (true, _) => "DualStack",
+        (false, true) => "IPv6",
+        (false, false) => "IPv4",
+    };
+    spec.set("clusterDNSIP", address.to_string());
+    spec.set("ipFamilies", families);
+    let (status, migration) = (object.status(), object.status().get("migration"));
+    let deciding = match status.get("networkType").non_empty() {
+        None => object.spec(),
+        Some(_) if migration.is_map() => migration,
+        Some(_) => status,
+    };
+    spec.set("networkType", deciding.get("networkType").text());
+    if release.has(Feature::MTU_MIGRATION) {
+        let is_migrating = !status.get("networkType").is_zero() && migration.has("mtu");
+        spec.set("network", if is_migrating { Tree::map([("mtuMigration", migration.get("mtu").clone())]) } else { Tree::default() });
+    }
+    Ok(())
+}
+
+fn dns_address(network: &str) -> Option<IpAddr> {
+    let (address, length) = network.split_once('/')?;
+    let (address, length): (IpAddr, u32) = (address.parse().ok()?, length.parse().ok()?);
+    let host_bits = if address.is_ipv4() { Ipv4Addr::BITS } else { Ipv6Addr::BITS }.checked_sub(length)?;
+    let host_mask = u128::MAX.checked_shr(u128::BITS - host_bits).filter(|mask| *mask >= DNS_HOST.into())?;
+    Some(match address {
+        IpAddr::V4(address) => Ipv4Addr::from_bits(address.to_bits() & !(host_mask as u32) | u32::from(DNS_HOST)).into(),
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() & !host_mask | u128::from(DNS_HOST)).into(),
+    })
+}
+
+/// Text as the spec holds bytes.
+fn encoded(text: &str) -> Tree {
+    if text.is_empty() { Tree::default() } else { BASE64.encode(text).into() }
+}
+
+/// A manifest may leave its namespace to the command that applies it.
+fn is_config_map(object: &Object, (namespace, name): (&str, &str)) -> bool {
+    object.kind == Kind::ConfigMap && object.name() == name && [namespace, ""].contains(&object.namespace())
+}
+
+fn config_map<'a>(objects: impl IntoIterator<Item = &'a Object>, place: (&str, &str)) -> Option<&'a Object> {
+    objects.into_iter().filter(|object| is_config_map(object, place)).last()
+}
+
+/// The user's cloud config, as the Infrastructure in `spec` names it.
+fn cloud_config_place(spec: &Tree) -> (&str, &str) {
+    (USER_NAMESPACE, spec.at("infra.spec.cloudConfig.name").text())
+}
+
+/// On these platforms the config operator does more than copy the user's cloud config.
+fn rewrites_cloud_config(spec: &Tree) -> bool {
+    let status = spec.at("infra.status.platformStatus");
+    status.get("type").text() == "Azure" || !status.at("aws.serviceEndpoints").is_zero()
+}
+
+fn cloud_config_key(spec: &Tree) -> &str {
+    spec.at("infra.spec.cloudConfig.key").text()
+}

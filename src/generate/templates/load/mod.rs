@@ -42,9 +42,10 @@ fn is_commit(text: &&str) -> bool {
     (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn operator_tag(objects: &[Object]) -> Option<&Tree> {
+/// The entry of a release's image list among `objects`.
+pub fn image_tag<'a>(objects: &'a [Object], name: &str) -> Option<&'a Tree> {
     let mut tags = objects.of_kind(Kind::ImageStream).flat_map(|list| list.spec().get("tags").items());
-    tags.find(|tag| tag.get("name").text() == OPERATOR)
+    tags.find(|tag| tag.get("name").text() == name)
 }
 
 /// The operator's commit: by its template configs, else by its newest render, else by a release's image list.
@@ -53,7 +54,7 @@ pub fn commit_of(objects: &[Object]) -> Option<&str> {
     let mut renders: Vec<&Object> = objects.renders().collect();
     renders.sort_by_key(|render| std::cmp::Reverse(render.created()));
     configs.extend(renders);
-    let listed = operator_tag(objects).map(|tag| tag.get("annotations").get("io.openshift.build.commit.id").text());
+    let listed = image_tag(objects, OPERATOR).map(|tag| tag.get("annotations").get("io.openshift.build.commit.id").text());
     configs.into_iter().filter_map(|config| config.annotation(CONTROLLER_VERSION)).chain(listed).find(is_commit)
 }
 
@@ -72,7 +73,7 @@ pub fn how_to_get(objects: &[Object], version: Option<&str>) -> Fetch {
     // The command is for pasting into a shell, so nothing but a plain name goes into it.
     let is_plain = |text: &&str| text.starts_with(char::is_alphanumeric) && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@".contains(c));
     let own = objects.last_of(Kind::ControllerConfig).map(|config| config.spec().at("images.machineConfigOperator").text());
-    let image = own.or(operator_tag(objects).map(|tag| tag.at("from.name").text())).filter(is_plain).map_or_else(
+    let image = own.or(image_tag(objects, OPERATOR).map(|tag| tag.at("from.name").text())).filter(is_plain).map_or_else(
         || format!("\"$(oc adm release info {} --image-for={OPERATOR})\"", version.filter(is_plain).unwrap_or("RELEASE")),
         str::to_owned,
     );

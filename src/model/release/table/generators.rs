@@ -111,4 +111,11 @@ impl Feature {
 
     // The ControllerConfig.
     pub const CONTROLLER_HAS_REGISTRY_SECRET: Self = since(4, 14);
+    pub const IPV6_PRIMARY_FAMILY: Self = since(4, 13);
+    pub const MTU_MIGRATION: Self = since(4, 10);
+    pub const RBAC_PROXY_IMAGE: Self = since(4, 14);
+    pub const REGISTRY_IMAGE: Self = since(4, 21);
+    pub const OS_CONTENT_IMAGE: Self = up_to(4, 14);
+    pub const COREOS_8_IMAGES: Self = only(4, 12);
+    pub const COREOS_IMAGES: Self = since(4, 13);
 }

@@ -1,0 +1,122 @@
+//! The ControllerConfig that the bootstrap host makes of an install's files and the release's image list.
+
+use super::{BUNDLE_KEY, MANAGED_CLOUD_CONFIG, cloud_config_key, cloud_config_place, config_map, encoded, rewrites_cloud_config, update};
+use crate::generate::templates::Reads;
+use crate::generate::templates::load::image_tag;
+use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, Install, PROXY_FILE};
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
+use crate::model::release::{Feature, Release};
+use crate::model::tree::Tree;
+use crate::model::words::distinct;
+use crate::render::refusal::Refusal;
+
+const OS_IMAGES: [&str; 3] = ["osImageURL", "baseOSContainerImage", "baseOSExtensionsContainerImage"];
+const IMAGE_LIST: &str = "the release's image list (oc adm release extract RELEASE --file=image-references)";
+
+/// Read under these names only. Each gives the fields beside it.
+const MANIFESTS: [(&str, Kind, &[&str]); 4] = [
+    ("cluster-infrastructure-02-config.yml", Kind::Infrastructure, &["infra", "cloudProviderConfig"]),
+    ("cluster-network-02-config.yml", Kind::Network, &["clusterDNSIP", "ipFamilies", "networkType"]),
+    ("cluster-dns-02-config.yml", Kind::Dns, &["dns"]),
+    (PROXY_FILE, Kind::Proxy, &["proxy"]),
+];
+
+const CERTIFICATES: [(&str, &str); 2] =
+    [("rootCAData", "tls/root-ca.crt"), ("kubeAPIServerServingCAData", "tls/kube-apiserver-complete-client-ca-bundle.crt")];
+
+/// A route in the spec, the tag that fills it, and the releases that have it.
+const IMAGES: [(&str, &str, Feature); 14] = [
+    ("images.machineConfigOperator", "machine-config-operator", Feature::TEMPLATE_CONTROLLER),
+    ("images.apiServerWatcherKey", "machine-config-operator", Feature::TEMPLATE_CONTROLLER),
+    ("images.infraImageKey", "pod", Feature::TEMPLATE_CONTROLLER),
+    ("images.keepalivedImage", "keepalived-ipfailover", Feature::TEMPLATE_CONTROLLER),
+    ("images.corednsImage", "coredns", Feature::TEMPLATE_CONTROLLER),
+    ("images.haproxyImage", "haproxy-router", Feature::TEMPLATE_CONTROLLER),
+    ("images.baremetalRuntimeCfgImage", "baremetal-runtimecfg", Feature::TEMPLATE_CONTROLLER),
+    ("images.kubeRbacProxyImage", "kube-rbac-proxy", Feature::RBAC_PROXY_IMAGE),
+    ("images.dockerRegistryImage", "docker-registry", Feature::REGISTRY_IMAGE),
+    (OS_IMAGES[0], "machine-os-content", Feature::OS_CONTENT_IMAGE),
+    (OS_IMAGES[1], "rhel-coreos-8", Feature::COREOS_8_IMAGES),
+    (OS_IMAGES[2], "rhel-coreos-8-extensions", Feature::COREOS_8_IMAGES),
+    (OS_IMAGES[1], "rhel-coreos", Feature::COREOS_IMAGES),
+    (OS_IMAGES[2], "rhel-coreos-extensions", Feature::COREOS_IMAGES),
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Bootstrap {
+    /// Without the fields in `lacks`.
+    pub spec: Tree,
+    /// Each route that could not be filled, and what would fill it.
+    pub lacks: Vec<(&'static str, String)>,
+    /// What another operator computes on the bootstrap host, and we have guessed.
+    pub assumed: Vec<String>,
+    pub refusals: Vec<Refusal>,
+}
+
+impl Bootstrap {
+    /// `objects` may hold the image list and, from a log bundle, the rewritten cloud config.
+    pub fn of(install: &Install, objects: &[Object], release: Release) -> Self {
+        let mut made = Self::default();
+        for (file, kind, routes) in MANIFESTS {
+            match install.fixed(file).filter(|object| object.kind == kind) {
+                Some(object) => made.refusals.extend(update(&mut made.spec, &object, release).err().map(|refusal| *refusal)),
+                None => made.lack(routes, format!("manifests/{file}, which `openshift-install create manifests` writes")),
+            }
+        }
+        let bundle = install.fixed(BUNDLE_FILE);
+        made.spec.set("additionalTrustBundle", encoded(bundle.as_ref().map_or("", |map| map.tree.get("data").get(BUNDLE_KEY).text())));
+        for (route, path) in CERTIFICATES {
+            match install.asset(path) {
+                Some(asset) => made.spec.set(route, encoded(asset.text())),
+                None => made.lack(&[route], "bootstrap.ign, for the certificates under tls/".to_owned()),
+            }
+        }
+        made.spec.set("cloudProviderCAData", encoded(install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text())));
+        made.set_cloud_config(install, objects);
+        made.set_images(objects, release);
+        if let Some(image) = install.release_image() {
+            made.spec.set("releaseImage", image);
+        }
+        made
+    }
+
+    fn lack(&mut self, routes: &[&'static str], what: String) {
+        self.lacks.extend(routes.iter().map(|route| (*route, what.clone())));
+    }
+
+    fn set_cloud_config(&mut self, install: &Install, objects: &[Object]) {
+        const ROUTE: &str = "cloudProviderConfig";
+        let (spec, manifests) = (self.spec.clone(), install.bootstrap_objects());
+        let (place, key) = (cloud_config_place(&spec), cloud_config_key(&spec));
+        let own = config_map(&manifests, place).filter(|_| !rewrites_cloud_config(&spec));
+        if place.1.is_empty() {
+            self.spec.set(ROUTE, "");
+        } else if let Some(data) = config_map(objects, MANAGED_CLOUD_CONFIG).map(|map| map.tree.get("data")) {
+            self.spec.set(ROUTE, data.find("cloud.conf").unwrap_or(data.get(key)).text());
+        } else if let Some(own) = own {
+            self.spec.set(ROUTE, own.tree.get("data").get(key).text());
+            self.assumed.push(format!("the config operator is assumed to copy {} unchanged", own.title()));
+        } else {
+            self.lack(&[ROUTE], "cloud-provider-config-generated.yaml, which the bootstrap host writes".to_owned());
+        }
+    }
+
+    fn set_images(&mut self, objects: &[Object], release: Release) {
+        self.spec.set(OS_IMAGES[0], "");
+        for (route, name, _) in IMAGES.into_iter().filter(|(.., releases)| release.has(*releases)) {
+            match image_tag(objects, name).and_then(|tag| tag.at("from.name").non_empty()) {
+                Some(image) => self.spec.set_at(route, image),
+                None if objects.last_of(Kind::ImageStream).is_none() => self.lack(&[route], IMAGE_LIST.to_owned()),
+                None => self.lack(&[route], format!("the tag {name} in the release's image list")),
+            }
+        }
+    }
+
+    /// What must be given before a name can be told. With `reads`, only what those templates or the render use.
+    pub fn lacking(&self, reads: Option<&Reads>) -> Vec<&str> {
+        let is_read = |route: &str, reads: &Reads| reads.keys().any(|read| read == route || read.starts_with(&format!("{route}.")));
+        let is_needed = |route: &str| OS_IMAGES[1..].contains(&route) || reads.is_none_or(|reads| is_read(route, reads));
+        distinct(self.lacks.iter().filter(|(route, _)| is_needed(route)).map(|(_, what)| what.as_str()))
+    }
+}

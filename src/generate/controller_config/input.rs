@@ -1,0 +1,45 @@
+//! From a field that templates read to the object that a user would edit.
+
+use super::{USER_BUNDLE, cloud_config_key, cloud_config_place};
+use crate::generate::templates::data::{GATES, PULL_SECRET, STORAGE_DRIVER, TLS_CIPHER_SUITES, TLS_MIN_VERSION};
+use crate::model::kind::Kind;
+use crate::model::tree::Tree;
+
+pub const CONTROLLER_CONFIG: &str = "machine-config-controller";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Input {
+    pub kind: Kind,
+    pub name: String,
+    /// The field that the operator reads there.
+    pub field: String,
+}
+
+impl Input {
+    /// `route` is in a ControllerConfig's `spec` or in the templates' data, and `spec` is either.
+    /// The ControllerConfig is the input only where nothing else feeds the field.
+    pub fn behind(route: &str, spec: &Tree) -> Self {
+        let (head, rest) = route.split_once('.').unwrap_or((route, ""));
+        let cluster = |kind, field: &str| Self { kind, name: "cluster".to_owned(), field: field.trim_end_matches('.').to_owned() };
+        let data = |kind, name: &str, key: &str| Self { kind, name: name.to_owned(), field: format!("data[{key}]") };
+        let cloud_config = Some(cloud_config_place(spec).1).filter(|name| !name.is_empty()).unwrap_or("cloud-provider-config");
+        match head {
+            "infra" => cluster(Kind::Infrastructure, rest),
+            "platform" => cluster(Kind::Infrastructure, "status.platformStatus.type"),
+            "etcdDiscoveryDomain" => cluster(Kind::Infrastructure, "status.etcdDiscoveryDomain"),
+            "dns" => cluster(Kind::Dns, rest),
+            "proxy" => cluster(Kind::Proxy, &format!("status.{rest}")),
+            "clusterDNSIP" | "ipFamilies" => cluster(Kind::Network, "spec.serviceNetwork"),
+            "networkType" => cluster(Kind::Network, "spec.networkType"),
+            "network" => cluster(Kind::Network, &format!("status.migration.mtu{}", rest.trim_start_matches("mtuMigration"))),
+            "additionalTrustBundle" => data(Kind::ConfigMap, USER_BUNDLE, super::BUNDLE_KEY),
+            "cloudProviderCAData" => data(Kind::ConfigMap, cloud_config, "ca-bundle.pem"),
+            "cloudProviderConfig" => data(Kind::ConfigMap, cloud_config, Some(cloud_config_key(spec)).filter(|key| !key.is_empty()).unwrap_or("config")),
+            PULL_SECRET => data(Kind::Secret, "pull-secret", ".dockerconfigjson"),
+            TLS_MIN_VERSION | TLS_CIPHER_SUITES => cluster(Kind::ApiServer, "spec.tlsSecurityProfile"),
+            GATES => cluster(Kind::FeatureGate, "spec.featureSet"),
+            STORAGE_DRIVER => cluster(Kind::Storage, "spec.vsphereStorageDriver"),
+            _ => Self { kind: Kind::ControllerConfig, name: CONTROLLER_CONFIG.to_owned(), field: format!("spec.{route}") },
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! A Proxy's status, which the network operator computes from its spec and the cluster's networks.
+
+use std::collections::BTreeSet;
+
+use super::change::{Change, Effect};
+use super::{config_map, proxy_of};
+use crate::content::proxy::hosts;
+use crate::content::yaml;
+use crate::model::install_config::InstallConfig;
+use crate::model::kind::Kind;
+use crate::model::object::Object;
+use crate::model::tree::Tree;
+
+const ALWAYS_EXEMPT: [&str; 4] = [".cluster.local", ".svc", "127.0.0.1", "localhost"];
+const METADATA_SERVICE: &str = "169.254.169.254";
+const ASSUMPTION: &str = "the status of Proxy cluster, which the network operator computes, is assumed";
+
+type Hosts = BTreeSet<String>;
+
+fn exempt(proxy: &Tree) -> Hosts {
+    hosts(proxy.get("noProxy").text()).map(str::to_owned).collect()
+}
+
+fn listed(hosts: Hosts) -> String {
+    Vec::from_iter(hosts).join(",")
+}
+
+/// A status that comes with the edit is taken as it is.
+pub fn follow(change: &Change<'_>, old: Option<&Object>, new: &Object, effect: &mut Effect) {
+    let given = proxy_of(new.status());
+    let is_spec_same = old.is_some_and(|old| proxy_of(old.spec()) == proxy_of(new.spec()));
+    if !given.is_null() && old.is_none_or(|old| proxy_of(old.status()) != given) {
+        return effect.spec.set("proxy", given);
+    }
+    if is_spec_same {
+        return follow_networks(change, effect);
+    }
+    let mut status = proxy_of(new.spec());
+    if !status.is_null() && status.get("noProxy").text() != "*" {
+        let mut hosts = systems(change, old, effect);
+        hosts.extend(exempt(new.spec()));
+        status.set("noProxy", listed(hosts));
+    }
+    if status != *effect.spec.get("proxy") {
+        effect.assumed.push(ASSUMPTION.to_owned());
+        effect.spec.set("proxy", status);
+    }
+}
+
+/// Puts the new cluster and service networks in the place of the old.
+pub fn follow_networks(change: &Change<'_>, effect: &mut Effect) {
+    let hosts = exempt(effect.spec.get("proxy"));
+    let moved = with_new_networks(change, hosts.clone());
+    if !hosts.is_empty() && !hosts.contains("*") && moved != hosts {
+        effect.spec.set_at("proxy.noProxy", listed(moved));
+        effect.assumed.push(ASSUMPTION.to_owned());
+    }
+}
+
+fn networks(network: Option<&Object>) -> Hosts {
+    let Some(spec) = network.map(Object::spec) else { return Hosts::new() };
+    let pods = spec.get("clusterNetwork").items().iter().filter_map(|entry| entry.get("cidr").non_empty());
+    pods.chain(spec.get("serviceNetwork").strings()).map(str::to_owned).collect()
+}
+
+fn with_new_networks(change: &Change<'_>, hosts: Hosts) -> Hosts {
+    let [old, new] = change.singleton(Kind::Network).map(networks);
+    &(&hosts - &(&old - &new)) | &(&new - &old)
+}
+
+/// The hosts that are exempt whatever the user lists. An existing status shows them better than our rules do.
+fn systems(change: &Change<'_>, old: Option<&Object>, effect: &mut Effect) -> Hosts {
+    let install_config = config_map(change.after, ("kube-system", "cluster-config-v1"))
+        .and_then(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
+    let mut known = networks(change.singleton(Kind::Network)[1]);
+    let knows_networks = !known.is_empty() && install_config.is_some();
+    known.extend(install_config.iter().flat_map(|config| InstallConfig(config).machine_networks()).map(str::to_owned));
+    known.extend(of_platform(effect.spec.at("infra.status")));
+    let existing = exempt(effect.spec.get("proxy"));
+    if existing.is_empty() || existing.contains("*") {
+        if !knows_networks {
+            let lack = "NO_PROXY may lack networks: that needs Network cluster and ConfigMap kube-system/cluster-config-v1";
+            effect.assumed.push(lack.to_owned());
+        }
+        return known;
+    }
+    let users = old.map(|old| exempt(old.spec())).unwrap_or_default();
+    with_new_networks(change, &existing - &(&users - &known))
+}
+
+fn of_platform(status: &Tree) -> Vec<String> {
+    let mut hosts = ALWAYS_EXEMPT.map(str::to_owned).to_vec();
+    let api = status.get("apiServerInternalURI").text().split_once("://");
+    hosts.extend(api.and_then(|(_, rest)| rest.split([':', '/']).next()).map(str::to_owned));
+    let platform = status.get("platformStatus");
+    let (name, region) = (platform.get("type").text(), platform.at("aws.region").text());
+    if matches!(name, "AWS" | "Azure" | "GCP" | "OpenStack") {
+        hosts.push(METADATA_SERVICE.to_owned());
+    }
+    match name {
+        "AWS" if region == "us-east-1" => hosts.push(".ec2.internal".to_owned()),
+        "AWS" => hosts.push(format!(".{region}.compute.internal")),
+        "GCP" => hosts.extend(["metadata", "metadata.google.internal", "metadata.google.internal."].map(str::to_owned)),
+        _ => {}
+    }
+    hosts
+}
