@@ -1,6 +1,10 @@
 //! Which release the inputs belong to.
 
+use std::sync::Arc;
+
+use crate::generate::controller_config::bootstrap::Bootstrap;
 use crate::generate::interface::Operator;
+use crate::generate::templates::Templates;
 use crate::input::bundle::Bundle;
 use crate::input::install::Install;
 use crate::model::kind::Kind;
@@ -19,6 +23,8 @@ pub struct Detected {
     pub is_given: bool,
     /// The z-stream number is the operator's own. An installer, for one, calls itself `.0` in every z-stream.
     is_exact: bool,
+    pub templates: Option<Templates>,
+    pub install: Option<Arc<Bootstrap>>,
 }
 
 impl Detected {
@@ -29,6 +35,8 @@ impl Detected {
             from: from.to_owned(),
             is_given: false,
             is_exact: false,
+            templates: None,
+            install: None,
         }
     }
 
@@ -55,7 +63,17 @@ impl Detected {
 
     pub fn operator(&self) -> Operator {
         let is_full = self.is_exact && Version::numbers(&self.version.text).len() >= 3;
-        Operator { release: self.release(), version: is_full.then(|| self.version.text.clone()) }
+        let (templates, install) = (self.templates.clone(), self.install.clone());
+        Operator { release: self.release(), version: is_full.then(|| self.version.text.clone()), templates, install }
+    }
+
+    /// With what the template controller needs: the templates, and the ControllerConfig of an install in `bundle`.
+    pub fn with_templates(self, templates: Option<Templates>, bundle: &Bundle) -> Self {
+        let install = match bundle.installs.as_slice() {
+            [install] => Some(Arc::new(Bootstrap::of(install, &every_object(bundle), self.release()))),
+            _ => None,
+        };
+        Self { templates, install, ..self }
     }
 
     /// With only these of the candidates, the first as the likeliest.
@@ -70,6 +88,12 @@ impl Detected {
             .beyond_table
             .then(|| format!("release {text} is newer than mclens knows; it is treated as {newest}"))
     }
+}
+
+/// The objects of a dump, of hosts and of installs alike.
+pub fn every_object(bundle: &Bundle) -> Vec<Object> {
+    let of_installs = bundle.installs.iter().flat_map(|install| &install.assets).flat_map(|asset| asset.objects());
+    of_installs.chain(bundle.copies.iter().chain(&bundle.objects).cloned()).collect()
 }
 
 /// How to hash `config`. Even a given release does not apply to a render that names another.

@@ -1,8 +1,11 @@
 //! What all generators share: what they are given, and what they report beside the configs that they write.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
+use super::controller_config::bootstrap::Bootstrap;
 use super::made::Made;
+use super::templates::Templates;
 use crate::model::gates::Gates;
 use crate::model::kind::Kind;
 use crate::model::names::{API_VERSION, ROLE_LABEL};
@@ -60,11 +63,14 @@ pub struct Operator {
     pub release: Release,
     /// The full version, by which the FeatureGate lists its gates.
     pub version: Option<String>,
+    pub templates: Option<Templates>,
+    /// The ControllerConfig of the install among the inputs.
+    pub install: Option<Arc<Bootstrap>>,
 }
 
 impl From<Release> for Operator {
     fn from(release: Release) -> Self {
-        Self { release, version: None }
+        Self { release, version: None, templates: None, install: None }
     }
 }
 
@@ -191,13 +197,18 @@ pub enum Want {
     Templates,
     /// What the inputs lack, as a sentence.
     Input(String),
+    /// The effect is in the render, but rests on this guess at what another operator computes.
+    Confirmation(String),
 }
 
 impl std::fmt::Display for Gap {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if let Want::Confirmation(assumption) = &self.want {
+            return write!(f, "the effect of {} is uncertain: {assumption}", self.object.title());
+        }
         write!(f, "what the operators generate from {} is not simulated", self.object.title())?;
         match &self.want {
-            Want::Generator => Ok(()),
+            Want::Generator | Want::Confirmation(_) => Ok(()),
             Want::Templates => f.write_str(" without --templates"),
             Want::Input(lacking) => write!(f, ": {lacking}"),
         }

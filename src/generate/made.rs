@@ -1,4 +1,4 @@
-//! What the kubelet, runtime and template generators take and give.
+//! What the kubelet, runtime and template generators give.
 
 use base64::Engine;
 
@@ -8,24 +8,11 @@ use crate::model::ignition::Ignition;
 use crate::model::kind::Kind;
 use crate::model::names::OPERATORS_POOLS;
 use crate::model::object::{Object, Objects};
-use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
+use crate::render::decode::Decoder;
 use crate::render::name::hashed_fields;
-use crate::render::recipe::Renderer;
 use crate::render::refusal::Refusal;
-
-/// All that a run from scratch reads.
-#[derive(Clone, Copy)]
-pub struct Inputs<'a> {
-    /// With the `00-` and `01-` configs, in the order in which the objects were made.
-    pub objects: &'a [Object],
-    pub pools: &'a [Pool],
-    pub release: Release,
-    /// The full version, such as `4.18.3`.
-    pub version: Option<&'a str>,
-    pub renderer: Renderer,
-}
 
 /// One generated MachineConfig.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,23 +36,6 @@ pub enum Obstacle {
 impl From<Refusal> for Obstacle {
     fn from(refusal: Refusal) -> Self {
         Self::Refused(Box::new(refusal))
-    }
-}
-
-/// A run from scratch. At bootstrap any refusal stops the install; in a cluster it stops only that object.
-#[derive(Clone, Debug, Default)]
-pub struct Outcome {
-    pub configs: Vec<Made>,
-    pub obstacles: Vec<Obstacle>,
-}
-
-impl Outcome {
-    pub fn add(&mut self, result: Result<Option<Made>, Obstacle>) {
-        match result {
-            Ok(config) => self.configs.extend(config),
-            Err(obstacle) if self.obstacles.contains(&obstacle) => {}
-            Err(obstacle) => self.obstacles.push(obstacle),
-        }
     }
 }
 
@@ -113,6 +83,15 @@ impl Made {
     pub fn new(name: String, role: &str, files: impl IntoIterator<Item = Tree>, release: Release) -> Self {
         let spec = hashed_fields(&Tree::map([("config", config_of(files, release))]), release);
         Self { name, role: role.to_owned(), spec }
+    }
+
+    /// Whether a stored config has this spec, whatever empty fields a server or a tool has added or dropped.
+    pub fn is_spec_of(&self, config: &Object, release: Release) -> bool {
+        self.spec.entries().iter().all(|(key, own)| {
+            let stored = config.spec().get(key);
+            let decoded = |tree: &Tree| Decoder::new(release.written_spec()).decode(tree).ok();
+            own == stored || own.is_zero() && stored.is_zero() || &**key == "config" && decoded(own) == decoded(stored)
+        })
     }
 
     pub fn with_arguments(mut self, arguments: &[&str]) -> Self {

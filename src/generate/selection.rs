@@ -1,6 +1,5 @@
 //! Which pools a KubeletConfig or ContainerRuntimeConfig applies to, and what its configs are called.
 
-use super::made::{Inputs, Made, Obstacle, Outcome};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::pool::{Pool, Selector};
@@ -90,31 +89,6 @@ pub fn suffix(object: &Object, pool: &Pool, objects: &[Object]) -> Result<String
         return Err(refuse(object, "metadata.name", rule));
     }
     Ok((highest + 1).to_string())
-}
-
-/// The configs of all objects of `kind`, taken one after the other. `make` is given what `read` gave, and the name.
-pub fn from_scratch<T>(
-    kind: Kind,
-    inputs: Inputs<'_>,
-    outcome: &mut Outcome,
-    read: impl Fn(&Object) -> Result<T, Vec<Refusal>>,
-    make: impl Fn(&T, &Pool, String) -> Result<Made, Obstacle>,
-) {
-    let mut earlier: Vec<Object> = Vec::new();
-    for object in inputs.objects.of_kind(kind) {
-        let mut object = object.clone();
-        match (read(&object), pools_of(&object, inputs.pools, inputs.renderer)) {
-            (Err(refusals), _) => outcome.obstacles.extend(refusals.into_iter().map(Obstacle::from)),
-            (_, Err(refusal)) => outcome.obstacles.push(Obstacle::Refused(refusal)),
-            (Ok(settings), Ok(pools)) => {
-                for pool in pools {
-                    let name = next_name(&mut object, pool, &earlier, inputs.renderer).map_err(Obstacle::Refused);
-                    outcome.add(name.and_then(|name| make(&settings, pool, name)).map(Some));
-                }
-            }
-        }
-        earlier.push(object);
-    }
 }
 
 pub fn next_name(

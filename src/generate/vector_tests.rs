@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::made::{self, Inputs, Made, Obstacle};
-use super::{kubelet, runtime};
+use super::made::{self, Made};
+use super::interface::{Context, Edit, Operator};
+use super::runtime;
 use crate::content::json;
 use crate::model::kind::Kind;
-use crate::model::object::Object;
-use crate::model::paths;
+use crate::model::object::{Object, Objects, Standing};
+use crate::model::{names, paths};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
@@ -96,17 +97,15 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
         let pools = Pool::all(&all, release);
         for (side, renderer) in [("bootstrap", Renderer::Bootstrap), ("cluster", Renderer::Cluster)] {
             let Some(expected) = answer.find(side) else { continue };
-            let inputs = Inputs { objects: &all, pools: &pools, release, version: Some(&version), renderer };
-            let outcomes = [kubelet::from_scratch(inputs), runtime::from_scratch(inputs)];
-            let refused: BTreeSet<String> = (outcomes.iter().flat_map(|outcome| &outcome.obstacles))
-                .map(|obstacle| match obstacle {
-                    Obstacle::Refused(refusal) => refusal.object.title().replace(' ', "/"),
-                    Obstacle::Lacking(lack) => panic!("{}: {lack}", case.display()),
-                })
-                .collect();
-            let ours: BTreeMap<_, _> = (outcomes.into_iter().flat_map(|outcome| outcome.configs))
-                .map(|made| (made.name, Tree::map([("role", made.role.into()), ("spec", made.spec)])))
-                .collect();
+            let operator = Operator { version: Some(version.clone()), ..release.into() };
+            let edits: Vec<Edit> = all.iter().cloned().map(Edit::Created).collect();
+            let mut objects = all.clone();
+            let context = Context { operator: &operator, renderer, pools: &pools, edits: &edits, is_running: false };
+            let outcome = super::run(&mut objects, &context);
+            let refused: BTreeSet<String> = outcome.refused.iter().map(|refused| refused.refusal.object.title().replace(' ', "/")).collect();
+            let is_ours = |config: &&Object| config.standing == Standing::Generated && !names::is_generated_registries(config.name());
+            let entry = |config: &Object| Tree::map([("role", config.role().unwrap().into()), ("spec", config.spec().clone())]);
+            let ours: BTreeMap<_, _> = objects.sources().filter(is_ours).map(|config| (config.name().to_owned(), entry(config))).collect();
             let theirs: BTreeMap<_, _> = (expected.get("configs").entries().iter())
                 .map(|(name, config)| (name.to_string(), resolve(config, name, &answer, &defaults)))
                 .collect();

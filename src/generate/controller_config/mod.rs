@@ -1,12 +1,9 @@
 //! The ControllerConfig's spec, which the operator gathers from other objects and gives to the templates.
 
 pub mod bootstrap;
-pub mod change;
 pub mod input;
-mod proxy;
 #[cfg(test)]
 mod tests;
-mod trust;
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -23,7 +20,7 @@ pub const USER_NAMESPACE: &str = "openshift-config";
 pub const USER_BUNDLE: &str = "user-ca-bundle";
 /// The namespace and name of the cloud config as another operator has rewritten it.
 pub const MANAGED_CLOUD_CONFIG: (&str, &str) = ("openshift-config-managed", "kube-cloud-config");
-const BUNDLE_KEY: &str = "ca-bundle.crt";
+pub const BUNDLE_KEY: &str = "ca-bundle.crt";
 const PROXY_FIELDS: [&str; 3] = ["httpProxy", "httpsProxy", "noProxy"];
 /// The cluster's DNS service has this address in the first service network.
 const DNS_HOST: u8 = 10;
@@ -40,7 +37,7 @@ pub fn update(spec: &mut Tree, object: &Object, release: Release) -> Result<(), 
     Ok(())
 }
 
-fn proxy_of(status: &Tree) -> Tree {
+pub fn proxy_of(status: &Tree) -> Tree {
     let proxy = Tree::map(PROXY_FIELDS.into_iter().filter_map(|key| Some((key, status.get(key).non_empty()?.into()))));
     if proxy.is_zero() { Tree::default() } else { proxy }
 }
@@ -101,30 +98,30 @@ fn dns_address(network: &str) -> Option<IpAddr> {
 }
 
 /// Text as the spec holds bytes.
-fn encoded(text: &str) -> Tree {
+pub fn encoded(text: &str) -> Tree {
     if text.is_empty() { Tree::default() } else { BASE64.encode(text).into() }
 }
 
 /// A manifest may leave its namespace to the command that applies it.
-fn is_config_map(object: &Object, (namespace, name): (&str, &str)) -> bool {
+pub fn is_config_map(object: &Object, (namespace, name): (&str, &str)) -> bool {
     object.kind == Kind::ConfigMap && object.name() == name && [namespace, ""].contains(&object.namespace())
 }
 
-fn config_map<'a>(objects: impl IntoIterator<Item = &'a Object>, place: (&str, &str)) -> Option<&'a Object> {
+pub fn config_map<'a>(objects: impl IntoIterator<Item = &'a Object>, place: (&str, &str)) -> Option<&'a Object> {
     objects.into_iter().filter(|object| is_config_map(object, place)).last()
 }
 
 /// The user's cloud config, as the Infrastructure in `spec` names it.
-fn cloud_config_place(spec: &Tree) -> (&str, &str) {
+pub fn cloud_config_place(spec: &Tree) -> (&str, &str) {
     (USER_NAMESPACE, spec.at("infra.spec.cloudConfig.name").text())
 }
 
 /// On these platforms the config operator does more than copy the user's cloud config.
-fn rewrites_cloud_config(spec: &Tree) -> bool {
+pub fn rewrites_cloud_config(spec: &Tree) -> bool {
     let status = spec.at("infra.status.platformStatus");
     status.get("type").text() == "Azure" || !status.at("aws.serviceEndpoints").is_zero()
 }
 
-fn cloud_config_key(spec: &Tree) -> &str {
+pub fn cloud_config_key(spec: &Tree) -> &str {
     spec.at("infra.spec.cloudConfig.key").text()
 }

@@ -9,14 +9,11 @@ pub mod settings;
 mod tests;
 
 use super::feature_map::FeatureMap;
-use super::made::{self, Inputs, Made, Obstacle, Outcome};
-use super::selection;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use super::made::{self, Made, Obstacle};
+use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Feature, Release};
-use crate::model::tls::Tls;
 use crate::model::tree::Tree;
 use crate::render::recipe::Renderer;
 
@@ -66,17 +63,6 @@ impl<'a> Start<'a> {
     ) -> Self {
         conf.merge(&Tree::map([("featureGates", gates.for_kubelet(conf.release))]));
         Self { gated: conf, is_tech_preview: gates.is_tech_preview, node, pool, renderer }
-    }
-
-    /// From the pool's template config, the FeatureGate, the Node and the APIServer among the inputs.
-    pub fn of(inputs: Inputs<'a>, pool: &'a Pool) -> Result<Self, Obstacle> {
-        let Inputs { objects, release, .. } = inputs;
-        let mut conf = conf_in(objects, &format!("01-{}-kubelet", made::template_role(pool.name())), release)?;
-        let gates = FeatureMap::of(objects, release, inputs.version)?;
-        if release.has(Feature::TLS_PROFILE_IN_TEMPLATES) && objects.named(Kind::ApiServer, "cluster").is_some() {
-            conf.set_tls(&Tls::of_cluster(objects, release));
-        }
-        Ok(Self::new(conf, &gates, NodeConfig::of(objects), pool, inputs.renderer))
     }
 
     fn release(&self) -> Release {
@@ -162,7 +148,7 @@ impl<'a> Start<'a> {
         Ok(Some(self.with_cgroup_mode(config, !release.has(Feature::NODE_CONFIG_ALWAYS))))
     }
 
-    /// The config of one KubeletConfig. [`selection`] gives its name.
+    /// The config of one KubeletConfig. [`super::selection`] gives its name.
     pub fn user_config(&self, settings: &Settings, name: String) -> Result<Made, Obstacle> {
         let release = self.release();
         let files = settings.files(&self.conf(), self.pool, self.renderer).map_err(Obstacle::Refused)?;
@@ -198,22 +184,4 @@ pub fn unasked_config(pool: &str, release: Release) -> Option<Made> {
     let mut file = made::file(settings::NODE_SIZING, &settings::node_sizing(false, &Tree::default()));
     file.remove("overwrite");
     Some(Made::new(format!("50-{pool}-auto-sizing-disabled"), pool, [file], release))
-}
-
-/// Every config, as an operator with no history makes them.
-pub fn from_scratch(inputs: Inputs<'_>) -> Outcome {
-    let mut outcome = Outcome::default();
-    for pool in inputs.pools {
-        outcome.configs.extend(unasked_config(pool.name(), inputs.release));
-        let start = Start::of(inputs, pool);
-        outcome.add(start.clone().and_then(|start| start.node_config()));
-        outcome.add(start.and_then(|start| start.feature_config()));
-    }
-    let read = |object: &Object| match Settings::read(object, inputs.release) {
-        settings if settings.refusals.is_empty() => Ok(settings),
-        settings => Err(settings.refusals),
-    };
-    let make = |settings: &Settings, pool: &Pool, name| Start::of(inputs, pool)?.user_config(settings, name);
-    selection::from_scratch(Kind::KubeletConfig, inputs, &mut outcome, read, make);
-    outcome
 }

@@ -5,13 +5,11 @@ mod storage;
 #[cfg(test)]
 mod tests;
 
-use super::made::{self, Inputs, Made, Obstacle, Outcome};
-use super::selection;
+use super::made::{self, Made, Obstacle};
 use crate::content::toml;
 use crate::model::gates::Gates;
-use crate::model::kind::Kind;
 use crate::model::object::Object;
-use crate::model::pool::{BUILT_IN_POOLS, Pool};
+use crate::model::pool::BUILT_IN_POOLS;
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use settings::{ARTIFACT_STORES, IMAGE_STORES, LAYER_STORES, Settings};
@@ -85,18 +83,4 @@ pub fn unasked_config(pool: &str, release: Release) -> Option<Made> {
         return None;
     };
     Some(Made::new(format!("00-override-{pool}-generated-crio-default-{subject}"), pool, [file], release))
-}
-
-/// Every config, as an operator with no history makes them.
-pub fn from_scratch(inputs: Inputs<'_>) -> Outcome {
-    let Inputs { objects, release, .. } = inputs;
-    let configs = inputs.pools.iter().filter_map(|pool| unasked_config(pool.name(), release)).collect();
-    let (mut outcome, gates) = (Outcome { configs, obstacles: Vec::new() }, Gates::of(objects, inputs.version));
-    let read = |object: &Object| match Settings::read(object, release) {
-        settings if settings.refusals.is_empty() => Ok(settings),
-        settings => Err(settings.refusals),
-    };
-    let make = |settings: &Settings, pool: &Pool, name| user_config(settings, objects, &gates, pool.name(), name);
-    selection::from_scratch(Kind::ContainerRuntimeConfig, inputs, &mut outcome, read, make);
-    outcome
 }

@@ -2,9 +2,8 @@
 
 use super::failure::Failure;
 use crate::content::{json, payload};
-use crate::generate::feature_map::FeatureMap;
+use crate::generate::feature_map::{EXTERNAL_CLOUD_PROVIDER, FeatureMap};
 use crate::generate::kubelet;
-use crate::generate::made::Inputs;
 use crate::model::ignition::Ignition;
 use crate::model::kind::Kind;
 use crate::model::names::OPERATORS_POOLS;
@@ -19,7 +18,7 @@ use crate::render::recipe::Renderer;
 pub const PULL_SECRET: &str = "pullSecretText";
 pub const TLS_MIN_VERSION: &str = "tlsMinVersion";
 pub const TLS_CIPHER_SUITES: &str = "tlsCipherSuites";
-/// A map from a gate's name to whether it is on.
+/// The gates that templates depend on, each on or off.
 pub const GATES: &str = "featureGates";
 /// The Storage's `spec.vsphereStorageDriver`; null without that object.
 pub const STORAGE_DRIVER: &str = "vsphereStorageDriver";
@@ -37,11 +36,10 @@ pub struct Data {
 
 impl Data {
     /// `spec` is a ControllerConfig's. The pull secret, the APIServer, the FeatureGate and the Storage are the inputs'.
-    pub fn of(spec: &Tree, inputs: Inputs<'_>) -> Self {
-        let Inputs { objects, release, .. } = inputs;
+    pub fn of(spec: &Tree, objects: &[Object], release: Release, version: Option<&str>, renderer: Renderer) -> Self {
         let mut data = Self { tree: spec.clone(), release, assumed: Vec::new() };
         data.tree.set_at(&format!("{CONSTANTS}.APIServerURLFile"), "/etc/kubernetes/apiserver-url.env");
-        if inputs.renderer == Renderer::Bootstrap {
+        if renderer == Renderer::Bootstrap {
             data.tree.remove(INTERNAL_PULL_SECRET);
         }
         if let Some(text) = given_pull_secret(objects) {
@@ -50,18 +48,23 @@ impl Data {
             data.tree.set(PULL_SECRET, text);
             data.assumed.push(PULL_SECRET);
         }
-        if let Ok(map) = FeatureMap::of(objects, release, inputs.version) {
-            data.tree.set(GATES, Tree::map(map.gates.into_iter().map(|(name, is_on)| (name, is_on.into()))));
+        if release.has(Feature::IN_TREE_CLOUD_PROVIDERS) && let Ok(map) = FeatureMap::of(objects, release, version) {
+            let read = map.gates.into_iter().filter(|(name, _)| name.starts_with(EXTERNAL_CLOUD_PROVIDER));
+            data.tree.set(GATES, Tree::map(read.map(|(name, is_on)| (name, is_on.into()))));
         }
         if objects.named(Kind::FeatureGate, "cluster").is_none() {
             data.assumed.push(GATES);
         }
         match objects.named(Kind::Storage, "cluster") {
+            _ if !release.has(Feature::VSPHERE_CSI_MIGRATION) => {}
             Some(storage) => data.tree.set(STORAGE_DRIVER, storage.spec().get(STORAGE_DRIVER).text()),
             None => data.assumed.push(STORAGE_DRIVER),
         }
+        if !release.has(Feature::TLS_PROFILE_IN_TEMPLATES) {
+            return data;
+        }
         data.set_tls(&Tls::of_cluster(objects, release));
-        if release.has(Feature::TLS_PROFILE_IN_TEMPLATES) && objects.named(Kind::ApiServer, "cluster").is_none() {
+        if objects.named(Kind::ApiServer, "cluster").is_none() {
             data.assumed.extend([TLS_MIN_VERSION, TLS_CIPHER_SUITES]);
             data.take_rendered_tls(objects);
         }
@@ -86,7 +89,7 @@ impl Data {
 /// That of the Secret `openshift-config/pull-secret`, unless it is redacted.
 pub fn given_pull_secret(objects: &[Object]) -> Option<String> {
     const KEY: &str = ".dockerconfigjson";
-    let is_it = |secret: &&Object| secret.name() == "pull-secret" && secret.namespace() == "openshift-config";
+    let is_it = |secret: &&Object| secret.name() == "pull-secret" && matches!(secret.namespace(), "openshift-config" | "");
     objects.of_kind(Kind::Secret).rev().filter(is_it).find_map(|secret| {
         let plain = secret.tree.get("stringData").get(KEY).as_str().map(str::to_owned);
         let text = plain.or_else(|| payload::base64_text(secret.tree.get("data").get(KEY).text()))?;

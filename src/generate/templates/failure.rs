@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::generate::made::Obstacle;
 use crate::model::limits::Limit;
-use crate::model::object::Origin;
-use crate::render::refusal::{Fault, Ground, Refusal};
+use crate::model::object::{Object, Origin};
+use crate::render::refusal::{Fault, Ground};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blame {
@@ -42,6 +42,15 @@ impl Failure {
         Self::new(Blame::Lack, cause)
     }
 
+    /// A fault in the data is laid at `culprit`: the ControllerConfig, or the edit that changed it.
+    pub fn obstacle(&self, culprit: &Object) -> Obstacle {
+        if self.blame == Blame::Data {
+            Fault::new(Ground::Template, "spec", 0, format!("the template controller fails at {self}")).of(culprit).into()
+        } else {
+            Obstacle::Lacking(self.to_string())
+        }
+    }
+
     /// The innermost line stays.
     pub(super) fn on(mut self, line: u32) -> Self {
         if self.origin.line == 0 {
@@ -62,12 +71,3 @@ impl From<Limit> for Failure {
     }
 }
 
-impl From<Failure> for Obstacle {
-    fn from(failure: Failure) -> Self {
-        if failure.blame != Blame::Data {
-            return Self::Lacking(failure.to_string());
-        }
-        let fault = Fault::new(Ground::Template, "spec", failure.origin.line, failure.cause);
-        Refusal { object: "ControllerConfig".to_owned(), origin: failure.origin, fault }.into()
-    }
-}

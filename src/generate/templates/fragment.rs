@@ -78,6 +78,12 @@ impl Part {
     }
 }
 
+/// The `source` of a file whose template is nothing but `text` in a `|` block.
+pub fn block_source(text: &str) -> Option<Tree> {
+    let entry = Part::Files.entry(&format!("contents:\n  inline: |\n    {}\n", text.replace('\n', "\n    "))).ok()?;
+    Some(entry.at("contents.source").clone())
+}
+
 /// Keys match in any case.
 fn member<'a>(map: &'a mut Tree, name: &str) -> Option<&'a mut Tree> {
     map.entries_mut()?.iter_mut().rfind(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, tree)| tree)

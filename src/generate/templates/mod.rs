@@ -19,6 +19,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 pub use data::Data;
+pub use fragment::block_source;
 pub use failure::{Blame, Failure};
 use language::Program;
 pub use rendering::{Reads, Rendering};

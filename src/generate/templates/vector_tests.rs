@@ -2,7 +2,7 @@
 
 use super::load::load;
 use super::{Data, Templates};
-use crate::generate::made::{Inputs, Made};
+use crate::generate::made::Made;
 use crate::generate::vector_tests::{answers, generated, read};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
@@ -22,8 +22,8 @@ fn data_of(config: &str, release: &str) -> Data {
     let mut all = objects(&read(generated(&format!("generators/base/{release}/featuregate.yaml"))));
     all.extend(objects(&read(generated(&format!("templates/configs/{config}.yaml")))));
     all.push(pull_secret());
-    let inputs = Inputs { objects: &all, pools: &[], release: Release::named(release), version: None, renderer: Renderer::Bootstrap };
-    Data::of(all.last_of(Kind::ControllerConfig).unwrap().spec(), inputs)
+    let spec = all.last_of(Kind::ControllerConfig).unwrap().spec();
+    Data::of(spec, &all, Release::named(release), None, Renderer::Bootstrap)
 }
 
 fn by_name(configs: &[Made]) -> Tree {
@@ -36,7 +36,7 @@ fn by_name(configs: &[Made]) -> Tree {
 fn the_template_configs_are_the_operators() {
     let mut wrong = Vec::new();
     for (case, release, answer) in answers("templates") {
-        let templates: Templates = load(&case, None).unwrap();
+        let templates: Templates = load(&case, None).unwrap().unwrap();
         let mut earlier = None;
         for (config, expected) in answer.entries() {
             let data = data_of(config, &release);

@@ -24,18 +24,20 @@ pub struct LoadError {
     pub cause: String,
 }
 
-/// `commit` is read only from a git repository. Without one, a clone counts as the source tree that it has checked out.
-pub fn load(path: &Path, commit: Option<&str>) -> Result<Templates, LoadError> {
+/// `commit` is read only from a git repository. Without one, a clone counts as the source tree that it has checked out,
+/// and a bare repository gives `None`.
+pub fn load(path: &Path, commit: Option<&str>) -> Result<Option<Templates>, LoadError> {
+    if commit.is_none() && git::is_bare(path) {
+        return Ok(None);
+    }
     let loaded = if !path.is_dir() {
         archive::read(path)
     } else if let (Some(commit), true) = (commit, git::is_bare(path) || path.join(".git").exists()) {
         git::read(path, commit)
-    } else if git::is_bare(path) {
-        Err(io::Error::other("a bare git repository, and no input names the operator's commit; give a folder of templates"))
     } else {
         folder::read(path)
     };
-    loaded.map_err(|error| LoadError { place: path.display().to_string(), cause: error.to_string() })
+    loaded.map(Some).map_err(|error| LoadError { place: path.display().to_string(), cause: error.to_string() })
 }
 
 fn is_commit(text: &&str) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::change::{Change, Effect};
-use super::{config_map, proxy_of};
+use crate::generate::controller_config::{config_map, proxy_of};
 use crate::content::proxy::hosts;
 use crate::content::yaml;
 use crate::model::install_config::InstallConfig;
@@ -13,7 +13,7 @@ use crate::model::tree::Tree;
 
 const ALWAYS_EXEMPT: [&str; 4] = [".cluster.local", ".svc", "127.0.0.1", "localhost"];
 const METADATA_SERVICE: &str = "169.254.169.254";
-const ASSUMPTION: &str = "the status of Proxy cluster, which the network operator computes, is assumed";
+pub const ASSUMPTION: &str = "the network operator computes the status of Proxy cluster, and the one used here is assumed";
 
 type Hosts = BTreeSet<String>;
 
@@ -41,7 +41,8 @@ pub fn follow(change: &Change<'_>, old: Option<&Object>, new: &Object, effect: &
         hosts.extend(exempt(new.spec()));
         status.set("noProxy", listed(hosts));
     }
-    if status != *effect.spec.get("proxy") {
+    // Without the old Proxy, the hosts that only its spec listed cannot be told from the system's.
+    if status != *effect.spec.get("proxy") || old.is_none() && !status.is_null() {
         effect.assumed.push(ASSUMPTION.to_owned());
         effect.spec.set("proxy", status);
     }
@@ -55,6 +56,17 @@ pub fn follow_networks(change: &Change<'_>, effect: &mut Effect) {
         effect.spec.set_at("proxy.noProxy", listed(moved));
         effect.assumed.push(ASSUMPTION.to_owned());
     }
+}
+
+/// At an install the status is the installer's work. The network operator keeps it, unless a manifest was edited since.
+pub fn at_install(proxy: &Object, network: Option<&Object>) -> Tree {
+    let mut status = proxy_of(proxy.spec());
+    if !status.is_null() && status.get("noProxy").text() != "*" {
+        let (given, wanted) = (exempt(proxy.status()), &exempt(proxy.spec()) | &networks(network));
+        let hosts = if wanted.is_subset(&given) { proxy.status().get("noProxy").text().to_owned() } else { listed(&given | &wanted) };
+        status.set("noProxy", hosts);
+    }
+    status
 }
 
 fn networks(network: Option<&Object>) -> Hosts {

@@ -1,7 +1,7 @@
 //! The additional trust bundle: `user-ca-bundle`, and directly after it the Proxy's `trustedCA` if that is another.
 
 use super::change::Change;
-use super::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE, config_map, is_config_map};
+use crate::generate::controller_config::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE, config_map, is_config_map};
 use crate::content::payload;
 use crate::generate::made::Obstacle;
 use crate::model::kind::Kind;

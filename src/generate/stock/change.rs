@@ -1,6 +1,7 @@
 //! What a running cluster's ControllerConfig becomes when one of its inputs changes.
 
-use super::{MANAGED_CLOUD_CONFIG, cloud_config_key, cloud_config_place, config_map, encoded, is_config_map, proxy, rewrites_cloud_config, trust, update};
+use super::{proxy, trust};
+use crate::generate::controller_config::{MANAGED_CLOUD_CONFIG, cloud_config_key, cloud_config_place, config_map, encoded, is_config_map, rewrites_cloud_config, update};
 use crate::generate::interface::Edit;
 use crate::generate::made::Obstacle;
 use crate::model::kind::Kind;
@@ -43,7 +44,7 @@ impl<'a> Change<'a> {
         }
     }
 
-    fn is_trusted(&self, object: &Object) -> bool {
+    pub fn is_trusted(&self, object: &Object) -> bool {
         trust::places(self.singleton(Kind::Proxy)[1]).any(|place| is_config_map(object, place))
     }
 
