@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::made::{self, Made};
 use super::interface::{Context, Edit, Operator};
+use super::made::{self, Made};
 use super::runtime;
 use crate::content::json;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
-use crate::model::{names, paths};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
+use crate::model::{names, paths};
 use crate::render::recipe::Renderer;
 use crate::testing::objects;
 
@@ -102,10 +102,15 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
             let mut objects = all.clone();
             let context = Context { operator: &operator, renderer, pools: &pools, edits: &edits, is_running: false };
             let outcome = super::run(&mut objects, &context);
-            let refused: BTreeSet<String> = outcome.refused.iter().map(|refused| refused.refusal.object.title().replace(' ', "/")).collect();
-            let is_ours = |config: &&Object| config.standing == Standing::Generated && !names::is_generated_registries(config.name());
-            let entry = |config: &Object| Tree::map([("role", config.role().unwrap().into()), ("spec", config.spec().clone())]);
-            let ours: BTreeMap<_, _> = objects.sources().filter(is_ours).map(|config| (config.name().to_owned(), entry(config))).collect();
+            let refused: BTreeSet<String> =
+                outcome.refused.iter().map(|refused| refused.refusal.object.title().replace(' ', "/")).collect();
+            let is_ours = |config: &&Object| {
+                config.standing == Standing::Generated && !names::is_generated_registries(config.name())
+            };
+            let entry =
+                |config: &Object| Tree::map([("role", config.role().unwrap().into()), ("spec", config.spec().clone())]);
+            let ours: BTreeMap<_, _> =
+                objects.sources().filter(is_ours).map(|config| (config.name().to_owned(), entry(config))).collect();
             let theirs: BTreeMap<_, _> = (expected.get("configs").entries().iter())
                 .map(|(name, config)| (name.to_string(), resolve(config, name, &answer, &defaults)))
                 .collect();

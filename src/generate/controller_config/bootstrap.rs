@@ -1,6 +1,9 @@
 //! The ControllerConfig that the bootstrap host makes of an install's files and the release's image list.
 
-use super::{BUNDLE_KEY, MANAGED_CLOUD_CONFIG, cloud_config_key, cloud_config_place, config_map, encoded, rewrites_cloud_config, update};
+use super::{
+    BUNDLE_KEY, MANAGED_CLOUD_CONFIG, cloud_config_key, cloud_config_place, config_map, encoded, rewrites_cloud_config,
+    update,
+};
 use crate::generate::templates::Reads;
 use crate::generate::templates::load::image_tag;
 use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, Install, PROXY_FILE};
@@ -22,8 +25,10 @@ const MANIFESTS: [(&str, Kind, &[&str]); 4] = [
     (PROXY_FILE, Kind::Proxy, &["proxy"]),
 ];
 
-const CERTIFICATES: [(&str, &str); 2] =
-    [("rootCAData", "tls/root-ca.crt"), ("kubeAPIServerServingCAData", "tls/kube-apiserver-complete-client-ca-bundle.crt")];
+const CERTIFICATES: [(&str, &str); 2] = [
+    ("rootCAData", "tls/root-ca.crt"),
+    ("kubeAPIServerServingCAData", "tls/kube-apiserver-complete-client-ca-bundle.crt"),
+];
 
 /// A route in the spec, the tag that fills it, and the releases that have it.
 const IMAGES: [(&str, &str, Feature); 14] = [
@@ -60,12 +65,19 @@ impl Bootstrap {
         let mut made = Self::default();
         for (file, kind, routes) in MANIFESTS {
             match install.fixed(file).filter(|object| object.kind == kind) {
-                Some(object) => made.refusals.extend(update(&mut made.spec, &object, release).err().map(|refusal| *refusal)),
-                None => made.lack(routes, format!("manifests/{file}, which `openshift-install create manifests` writes")),
+                Some(object) => {
+                    made.refusals.extend(update(&mut made.spec, &object, release).err().map(|refusal| *refusal))
+                }
+                None => {
+                    made.lack(routes, format!("manifests/{file}, which `openshift-install create manifests` writes"))
+                }
             }
         }
         let bundle = install.fixed(BUNDLE_FILE);
-        made.spec.set("additionalTrustBundle", encoded(bundle.as_ref().map_or("", |map| map.tree.get("data").get(BUNDLE_KEY).text())));
+        made.spec.set(
+            "additionalTrustBundle",
+            encoded(bundle.as_ref().map_or("", |map| map.tree.get("data").get(BUNDLE_KEY).text())),
+        );
         for (route, path) in CERTIFICATES {
             match install.asset(path) {
                 Some(asset) => made.spec.set(route, encoded(asset.text())),
@@ -115,8 +127,11 @@ impl Bootstrap {
 
     /// What must be given before a name can be told. With `reads`, only what those templates or the render use.
     pub fn lacking(&self, reads: Option<&Reads>) -> Vec<&str> {
-        let is_read = |route: &str, reads: &Reads| reads.keys().any(|read| read == route || read.starts_with(&format!("{route}.")));
-        let is_needed = |route: &str| OS_IMAGES[1..].contains(&route) || reads.is_none_or(|reads| is_read(route, reads));
+        let is_read = |route: &str, reads: &Reads| {
+            reads.keys().any(|read| read == route || read.starts_with(&format!("{route}.")))
+        };
+        let is_needed =
+            |route: &str| OS_IMAGES[1..].contains(&route) || reads.is_none_or(|reads| is_read(route, reads));
         distinct(self.lacks.iter().filter(|(route, _)| is_needed(route)).map(|(_, what)| what.as_str()))
     }
 }

@@ -20,9 +20,14 @@ impl Input {
     /// The ControllerConfig is the input only where nothing else feeds the field.
     pub fn behind(route: &str, spec: &Tree) -> Self {
         let (head, rest) = route.split_once('.').unwrap_or((route, ""));
-        let cluster = |kind, field: &str| Self { kind, name: "cluster".to_owned(), field: field.trim_end_matches('.').to_owned() };
+        let cluster = |kind, field: &str| Self {
+            kind,
+            name: "cluster".to_owned(),
+            field: field.trim_end_matches('.').to_owned(),
+        };
         let data = |kind, name: &str, key: &str| Self { kind, name: name.to_owned(), field: format!("data[{key}]") };
-        let cloud_config = Some(cloud_config_place(spec).1).filter(|name| !name.is_empty()).unwrap_or("cloud-provider-config");
+        let cloud_config =
+            Some(cloud_config_place(spec).1).filter(|name| !name.is_empty()).unwrap_or("cloud-provider-config");
         match head {
             "infra" => cluster(Kind::Infrastructure, rest),
             "platform" => cluster(Kind::Infrastructure, "status.platformStatus.type"),
@@ -31,15 +36,25 @@ impl Input {
             "proxy" => cluster(Kind::Proxy, &format!("status.{rest}")),
             "clusterDNSIP" | "ipFamilies" => cluster(Kind::Network, "spec.serviceNetwork"),
             "networkType" => cluster(Kind::Network, "spec.networkType"),
-            "network" => cluster(Kind::Network, &format!("status.migration.mtu{}", rest.trim_start_matches("mtuMigration"))),
+            "network" => {
+                cluster(Kind::Network, &format!("status.migration.mtu{}", rest.trim_start_matches("mtuMigration")))
+            }
             "additionalTrustBundle" => data(Kind::ConfigMap, USER_BUNDLE, super::BUNDLE_KEY),
             "cloudProviderCAData" => data(Kind::ConfigMap, cloud_config, "ca-bundle.pem"),
-            "cloudProviderConfig" => data(Kind::ConfigMap, cloud_config, Some(cloud_config_key(spec)).filter(|key| !key.is_empty()).unwrap_or("config")),
+            "cloudProviderConfig" => data(
+                Kind::ConfigMap,
+                cloud_config,
+                Some(cloud_config_key(spec)).filter(|key| !key.is_empty()).unwrap_or("config"),
+            ),
             PULL_SECRET => data(Kind::Secret, "pull-secret", ".dockerconfigjson"),
             TLS_MIN_VERSION | TLS_CIPHER_SUITES => cluster(Kind::ApiServer, "spec.tlsSecurityProfile"),
             GATES => cluster(Kind::FeatureGate, "spec.featureSet"),
             STORAGE_DRIVER => cluster(Kind::Storage, "spec.vsphereStorageDriver"),
-            _ => Self { kind: Kind::ControllerConfig, name: CONTROLLER_CONFIG.to_owned(), field: format!("spec.{route}") },
+            _ => Self {
+                kind: Kind::ControllerConfig,
+                name: CONTROLLER_CONFIG.to_owned(),
+                field: format!("spec.{route}"),
+            },
         }
     }
 }

@@ -61,7 +61,9 @@ fn set_network(spec: &mut Tree, object: &Object, release: Release) -> Result<(),
     let networks: Vec<&str> = object.tree.at(SERVICES).strings().collect();
     let Some(address) = networks.first().and_then(|network| dns_address(network)) else {
         let rule = "must begin with a network such as 172.30.0.0/16";
-        return Err(Box::new(Fault::new(Ground::ControllerConfig, SERVICES, object.tree.line_at(SERVICES), rule).of(object)));
+        return Err(Box::new(
+            Fault::new(Ground::ControllerConfig, SERVICES, object.tree.line_at(SERVICES), rule).of(object),
+        ));
     };
     let is_dual = networks.iter().any(|network| network.contains(':') != address.is_ipv6());
     let families = match (is_dual, address.is_ipv6()) {
@@ -81,7 +83,10 @@ fn set_network(spec: &mut Tree, object: &Object, release: Release) -> Result<(),
     spec.set("networkType", deciding.get("networkType").text());
     if release.has(Feature::MTU_MIGRATION) {
         let is_migrating = !status.get("networkType").is_zero() && migration.has("mtu");
-        spec.set("network", if is_migrating { Tree::map([("mtuMigration", migration.get("mtu").clone())]) } else { Tree::default() });
+        spec.set(
+            "network",
+            if is_migrating { Tree::map([("mtuMigration", migration.get("mtu").clone())]) } else { Tree::default() },
+        );
     }
     Ok(())
 }
@@ -92,7 +97,9 @@ fn dns_address(network: &str) -> Option<IpAddr> {
     let host_bits = if address.is_ipv4() { Ipv4Addr::BITS } else { Ipv6Addr::BITS }.checked_sub(length)?;
     let host_mask = u128::MAX.checked_shr(u128::BITS - host_bits).filter(|mask| *mask >= DNS_HOST.into())?;
     Some(match address {
-        IpAddr::V4(address) => Ipv4Addr::from_bits(address.to_bits() & !(host_mask as u32) | u32::from(DNS_HOST)).into(),
+        IpAddr::V4(address) => {
+            Ipv4Addr::from_bits(address.to_bits() & !(host_mask as u32) | u32::from(DNS_HOST)).into()
+        }
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() & !host_mask | u128::from(DNS_HOST)).into(),
     })
 }

@@ -1,0 +1,97 @@
+use std::path::Path;
+
+use super::bootstrap::Bootstrap;
+use super::input::Input;
+use super::*;
+use crate::generate::vector_tests::{answers, read};
+use crate::input;
+use crate::testing::{objects, tree};
+
+fn network(body: &str, release: &str) -> Result<Tree, Box<Refusal>> {
+    let (object, mut spec) =
+        (objects(&format!("apiVersion: config.openshift.io/v1\nkind: Network\n{body}")), Tree::default());
+    update(&mut spec, &object[0], Release::named(release)).map(|()| spec)
+}
+
+#[test]
+fn the_service_networks_give_the_dns_address_and_the_families() {
+    for (networks, release, address, families) in [
+        ("[172.30.5.1/16]", "4.18", "172.30.0.10", "IPv4"),
+        ("['fd02::/112']", "4.18", "fd02::a", "IPv6"),
+        ("[10.0.0.16/28, 'fd02::/112']", "4.18", "10.0.0.26", "DualStack"),
+        ("['fd02::/112', 10.0.0.0/16]", "4.13", "fd02::a", "DualStackIPv6Primary"),
+        ("['fd02::/112', 10.0.0.0/16]", "4.12", "fd02::a", "DualStack"),
+    ] {
+        let spec = network(&format!("spec: {{serviceNetwork: {networks}}}"), release).unwrap();
+        assert_eq!([spec.get("clusterDNSIP").text(), spec.get("ipFamilies").text()], [address, families]);
+    }
+    for networks in ["[]", "[10.0.0.0]", "[10.0.0.0/29]", "[10.0.0.0/32]", "[10.0.0.0/33]"] {
+        assert!(network(&format!("spec: {{serviceNetwork: {networks}}}"), "4.18").is_err(), "{networks}");
+    }
+}
+
+#[test]
+fn a_migration_decides_the_network_type() {
+    let body = "spec: {serviceNetwork: [10.0.0.0/16], networkType: A}\n";
+    let type_of = |status: &str| network(&format!("{body}status: {status}"), "4.18").unwrap();
+    assert_eq!(type_of("{}").get("networkType").text(), "A");
+    assert_eq!(type_of("{networkType: B}").get("networkType").text(), "B");
+    let migrating = type_of("{networkType: B, migration: {networkType: C, mtu: {machine: {to: 9000}}}}");
+    assert_eq!(migrating.get("networkType").text(), "C");
+    assert_eq!(migrating.at("network.mtuMigration.machine.to").as_int(), Some(9000));
+}
+
+#[test]
+fn a_field_leads_to_the_object_that_a_user_edits() {
+    let spec = tree("infra: {spec: {cloudConfig: {name: mine, key: ini}}}");
+    for (route, kind, name, field) in [
+        ("infra.status.platformStatus.type", Kind::Infrastructure, "cluster", "status.platformStatus.type"),
+        ("ipFamilies", Kind::Network, "cluster", "spec.serviceNetwork"),
+        ("network.mtuMigration.machine.to", Kind::Network, "cluster", "status.migration.mtu.machine.to"),
+        ("proxy", Kind::Proxy, "cluster", "status"),
+        ("cloudProviderConfig", Kind::ConfigMap, "mine", "data[ini]"),
+        ("images.infraImageKey", Kind::ControllerConfig, "machine-config-controller", "spec.images.infraImageKey"),
+    ] {
+        assert_eq!(Input::behind(route, &spec), Input { kind, name: name.into(), field: field.into() });
+    }
+}
+
+fn of_folder(folder: &Path, release: Release) -> Bootstrap {
+    let bundle = input::load(&[folder.to_owned().into()], input::Options::default()).unwrap();
+    let mut objects = crate::testing::objects(&read(folder.join("image-references")));
+    objects.extend(bundle.objects);
+    Bootstrap::of(&bundle.installs[0], &objects, release)
+}
+
+/// Whether `whole` has every value of `part`. The operator adds defaults to the objects that it embeds.
+fn has_values_of(whole: &Tree, part: &Tree) -> bool {
+    if part.is_map() {
+        part.entries().iter().all(|(key, value)| has_values_of(whole.get(key), value))
+    } else {
+        whole == part || part.is_zero()
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_controller_config_is_the_operators() {
+    for (case, release, answer) in answers("controllerconfig") {
+        let (made, place) =
+            (of_folder(&case.join("input"), Release::named(&release)), format!("{} {release}", case.display()));
+        assert_eq!(made.refusals.is_empty(), answer.has("spec"), "{place}");
+        let Some(expected) = answer.find("spec") else { continue };
+        assert_eq!((made.lacking(None), &made.assumed), (vec![], &vec![]), "{place}");
+        for key in expected
+            .entries()
+            .iter()
+            .chain(made.spec.entries())
+            .map(|(key, _)| &**key)
+            .filter(|key| *key != "releaseImage")
+        {
+            let (ours, theirs) = (made.spec.get(key), expected.get(key));
+            // A release drops the fields of these objects that it does not know.
+            let is_same = if matches!(key, "infra" | "dns") { has_values_of(theirs, ours) } else { ours == theirs };
+            assert!(is_same, "{place} {key}:\n{}\n{}", ours.to_json(), theirs.to_json());
+        }
+    }
+}

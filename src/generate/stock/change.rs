@@ -1,7 +1,10 @@
 //! What a running cluster's ControllerConfig becomes when one of its inputs changes.
 
 use super::{proxy, trust};
-use crate::generate::controller_config::{MANAGED_CLOUD_CONFIG, cloud_config_key, cloud_config_place, config_map, encoded, is_config_map, rewrites_cloud_config, update};
+use crate::generate::controller_config::{
+    MANAGED_CLOUD_CONFIG, cloud_config_key, cloud_config_place, config_map, encoded, is_config_map,
+    rewrites_cloud_config, update,
+};
 use crate::generate::interface::Edit;
 use crate::generate::made::Obstacle;
 use crate::model::kind::Kind;
@@ -54,7 +57,9 @@ impl<'a> Change<'a> {
         // The proxy's exemptions and the cloud config depend on the others.
         edits.sort_by_key(|(_, edit)| matches!(edit.object().kind, Kind::Proxy | Kind::ConfigMap));
         for (index, edit) in edits {
-            if self.concerns(edit, &effect.spec) && let Err(obstacle) = self.follow(edit, spec, &mut effect) {
+            if self.concerns(edit, &effect.spec)
+                && let Err(obstacle) = self.follow(edit, spec, &mut effect)
+            {
                 effect.obstacles.push((index, obstacle));
             }
         }
@@ -116,7 +121,9 @@ impl<'a> Change<'a> {
             }
             _ => {
                 let (namespace, name) = MANAGED_CLOUD_CONFIG;
-                return Err(Obstacle::Lacking(format!("the config operator's new ConfigMap {namespace}/{name} is not among the inputs")));
+                return Err(Obstacle::Lacking(format!(
+                    "the config operator's new ConfigMap {namespace}/{name} is not among the inputs"
+                )));
             }
         };
         effect.spec.set("cloudProviderConfig", map.tree.get("data").get(key).text());

@@ -20,7 +20,9 @@ pub fn write(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Out
     };
     let result = match given_configs(objects).next() {
         Some(_) if edits.is_empty() => Ok(()),
-        Some(config) => Err(vec![Obstacle::Lacking(format!("{} is among the inputs, and is taken as it is", config.name()))]),
+        Some(config) => {
+            Err(vec![Obstacle::Lacking(format!("{} is among the inputs, and is taken as it is", config.name()))])
+        }
         None => make(templates, objects, context, outcome),
     };
     for obstacle in result.err().into_iter().flatten() {
@@ -33,22 +35,36 @@ pub fn write(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Out
     }
 }
 
-fn make(templates: &Templates, objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) -> Result<(), Vec<Obstacle>> {
+fn make(
+    templates: &Templates,
+    objects: &mut Vec<Object>,
+    context: &Context<'_>,
+    outcome: &mut Outcome,
+) -> Result<(), Vec<Obstacle>> {
     let given = objects.last_of(Kind::ControllerConfig).cloned();
     let mut start = match (&given, &context.operator.install) {
         (Some(config), _) => Bootstrap { spec: config.spec().clone(), ..Bootstrap::default() },
         (None, Some(install)) => Bootstrap::clone(install),
-        (None, None) => return Err(vec![Obstacle::Lacking("the inputs lack a ControllerConfig or an install directory".to_owned())]),
+        (None, None) => {
+            return Err(vec![Obstacle::Lacking(
+                "the inputs lack a ControllerConfig or an install directory".to_owned(),
+            )]);
+        }
     };
     // The bootstrap host's ControllerConfig is no more the cluster's than one that we make.
-    if context.renderer == Renderer::Cluster && given.as_ref().is_none_or(|config| config.standing == Standing::HostCopy) {
+    if context.renderer == Renderer::Cluster
+        && given.as_ref().is_none_or(|config| config.standing == Standing::HostCopy)
+    {
         let refusal = as_in_cluster(&mut start, objects, context).err();
         start.refusals.extend(refusal.map(|refusal| *refusal));
     }
     if !start.refusals.is_empty() {
         return Err(start.refusals.into_iter().map(Obstacle::from).collect());
     }
-    let made = || Object { standing: Standing::Generated, ..Object::made(Kind::ControllerConfig, CONTROLLER_CONFIG, Tree::default(), "(generated)") };
+    let made = || Object {
+        standing: Standing::Generated,
+        ..Object::made(Kind::ControllerConfig, CONTROLLER_CONFIG, Tree::default(), "(generated)")
+    };
     let mut controller = given.unwrap_or_else(made);
     controller.tree.set("spec", start.spec.clone());
     let rendering = templates.render(&data_of(&start.spec, objects, context), None);
@@ -78,7 +94,10 @@ fn as_in_cluster(start: &mut Bootstrap, objects: &[Object], context: &Context<'_
         start.assumed.push(proxy::ASSUMPTION.to_owned());
     }
     let maps = trust::places(Some(object)).filter_map(|place| config_map(objects, place));
-    spec.set("additionalTrustBundle", encoded(&maps.filter_map(|map| trust::certificates(map, BUNDLE_KEY)).collect::<String>()));
+    spec.set(
+        "additionalTrustBundle",
+        encoded(&maps.filter_map(|map| trust::certificates(map, BUNDLE_KEY)).collect::<String>()),
+    );
     if let Some(map) = config_map(objects, cloud_config_place(spec)) {
         spec.set("cloudProviderCAData", encoded(&trust::certificates(map, "ca-bundle.pem").unwrap_or_default()));
     }

@@ -39,7 +39,11 @@ pub const READS: &[Read] = &[
 pub static GENERATOR: Generator = Generator { reads: READS, run };
 
 fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
-    if context.is_running { running::update(objects, context, outcome) } else { fresh::write(objects, context, outcome) }
+    if context.is_running {
+        running::update(objects, context, outcome)
+    } else {
+        fresh::write(objects, context, outcome)
+    }
 }
 
 /// The edits of objects in [`READS`] that this release's templates can see.

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::change::{Change, Effect};
-use crate::generate::controller_config::{config_map, proxy_of};
 use crate::content::proxy::hosts;
 use crate::content::yaml;
+use crate::generate::controller_config::{config_map, proxy_of};
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
@@ -13,7 +13,8 @@ use crate::model::tree::Tree;
 
 const ALWAYS_EXEMPT: [&str; 4] = [".cluster.local", ".svc", "127.0.0.1", "localhost"];
 const METADATA_SERVICE: &str = "169.254.169.254";
-pub const ASSUMPTION: &str = "the network operator computes the status of Proxy cluster, and the one used here is assumed";
+pub const ASSUMPTION: &str =
+    "the network operator computes the status of Proxy cluster, and the one used here is assumed";
 
 type Hosts = BTreeSet<String>;
 
@@ -63,7 +64,11 @@ pub fn at_install(proxy: &Object, network: Option<&Object>) -> Tree {
     let mut status = proxy_of(proxy.spec());
     if !status.is_null() && status.get("noProxy").text() != "*" {
         let (given, wanted) = (exempt(proxy.status()), &exempt(proxy.spec()) | &networks(network));
-        let hosts = if wanted.is_subset(&given) { proxy.status().get("noProxy").text().to_owned() } else { listed(&given | &wanted) };
+        let hosts = if wanted.is_subset(&given) {
+            proxy.status().get("noProxy").text().to_owned()
+        } else {
+            listed(&given | &wanted)
+        };
         status.set("noProxy", hosts);
     }
     status
@@ -91,7 +96,8 @@ fn systems(change: &Change<'_>, old: Option<&Object>, effect: &mut Effect) -> Ho
     let existing = exempt(effect.spec.get("proxy"));
     if existing.is_empty() || existing.contains("*") {
         if !knows_networks {
-            let lack = "NO_PROXY may lack networks: that needs Network cluster and ConfigMap kube-system/cluster-config-v1";
+            let lack =
+                "NO_PROXY may lack networks: that needs Network cluster and ConfigMap kube-system/cluster-config-v1";
             effect.assumed.push(lack.to_owned());
         }
         return known;

@@ -52,7 +52,8 @@ pub fn update(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Ou
     let old_spec = before.iter().rfind(|object| object.kind == Kind::ControllerConfig).map_or(&spec, |old| old.spec());
     let old = data_of(old_spec, &before.iter().copied().cloned().collect::<Vec<_>>(), context);
     let new = data_of(&effect.spec, objects, context);
-    let copied: Vec<bool> = edits.iter().map(|edit| edit.object().kind == Kind::Secret || change.is_trusted(edit.object())).collect();
+    let copied: Vec<bool> =
+        edits.iter().map(|edit| edit.object().kind == Kind::Secret || change.is_trusted(edit.object())).collect();
     let assuming: Vec<&Edit> = edits.iter().copied().filter(|edit| change.concerns(edit, &spec)).collect();
     let has_controller = controller.is_some();
     if let Some(config) = objects.iter_mut().rfind(|object| object.kind == Kind::ControllerConfig) {
@@ -60,7 +61,10 @@ pub fn update(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Ou
     }
     let mut changed = changed_fields(&old, &new);
     let templates = context.operator.templates.as_ref().filter(|_| has_controller && !changed.is_empty());
-    match templates.map_or(Err(Want::Templates), |templates| baseline(templates, &old, objects)).map(|base| base.again(&new)) {
+    match templates
+        .map_or(Err(Want::Templates), |templates| baseline(templates, &old, objects))
+        .map(|base| base.again(&new))
+    {
         Ok(Ok(rendering)) => store_changed(objects, rendering.configs, context.release()),
         Ok(Err(failure)) => match failure.obstacle(edits[0].object()) {
             Obstacle::Refused(refusal) => outcome.refuse(*refusal, Reach::Everywhere, true),
@@ -68,7 +72,10 @@ pub fn update(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Ou
         },
         Err(want) => {
             let has_copied_all = copy_verbatim(objects, &mut changed, &old, &new);
-            let open = edits.iter().zip(copied).filter(|(_, is_copied)| !changed.is_empty() && !(*is_copied && has_copied_all));
+            let open = edits
+                .iter()
+                .zip(copied)
+                .filter(|(_, is_copied)| !changed.is_empty() && !(*is_copied && has_copied_all));
             leave_out(&open.map(|(edit, _)| *edit).collect::<Vec<_>>(), &want, objects, context, outcome);
         }
     }
@@ -82,7 +89,9 @@ fn obstacle_of(edit: &Edit, change: &Change<'_>, controller: Option<&Object>) ->
     let is_readable = |secret: &Object| data::given_pull_secret(std::slice::from_ref(secret)).is_some();
     let why = match edit.object().kind {
         Kind::Secret if !edit.now().is_some_and(is_readable) => "it leaves no JSON under .dockerconfigjson",
-        _ if controller.is_none() && change.concerns(edit, &Tree::default()) => "the ControllerConfig is not among the inputs",
+        _ if controller.is_none() && change.concerns(edit, &Tree::default()) => {
+            "the ControllerConfig is not among the inputs"
+        }
         Kind::ConfigMap if controller.is_none() => "the ControllerConfig is not among the inputs",
         _ => return None,
     };
@@ -111,10 +120,14 @@ fn baseline(templates: &Templates, old: &Data, objects: &[Object]) -> Result<Ren
         rendering.configs.iter().any(|made| made.name == config.name() && made.is_spec_of(config, old.release))
     };
     match given_configs(objects).find(|config| !is_reproduced(config)) {
-        Some(config) => Err(Want::Input(format!("the templates in {} do not give the cluster's own {}", templates.label, config.name()))),
-        None if given_configs(objects).next().is_none() => {
-            Err(Want::Input("the cluster's 00- and 01- configs, to try the templates on, are not among the inputs".to_owned()))
-        }
+        Some(config) => Err(Want::Input(format!(
+            "the templates in {} do not give the cluster's own {}",
+            templates.label,
+            config.name()
+        ))),
+        None if given_configs(objects).next().is_none() => Err(Want::Input(
+            "the cluster's 00- and 01- configs, to try the templates on, are not among the inputs".to_owned(),
+        )),
         None => Ok(rendering),
     }
 }
@@ -140,11 +153,15 @@ fn copy_verbatim(objects: &mut Vec<Object>, changed: &mut Vec<String>, old: &Dat
             encoded => block_source(&payload::base64_text(encoded)?),
         };
         let (old_source, new_source) = (source_of(old), source_of(new));
-        let holders: Vec<&Object> = given_configs(objects).filter(|config| Ignition::of_spec(config.spec()).file(path).is_some()).collect();
+        let holders: Vec<&Object> =
+            given_configs(objects).filter(|config| Ignition::of_spec(config.spec()).file(path).is_some()).collect();
         // That the old value gives the old file shows that this release copies it so.
         let copy = |config: &&Object| {
             let mut spec = hashed_fields(config.spec(), new.release);
-            let file = spec.each_mut(&format!("config.{FILES}")).find(|file| file.get("path").text() == path)?.at_mut("contents.source")?;
+            let file = spec
+                .each_mut(&format!("config.{FILES}"))
+                .find(|file| file.get("path").text() == path)?
+                .at_mut("contents.source")?;
             if Some(&*file) != old_source.as_ref() {
                 return None;
             }

@@ -1,8 +1,8 @@
 //! The additional trust bundle: `user-ca-bundle`, and directly after it the Proxy's `trustedCA` if that is another.
 
 use super::change::Change;
-use crate::generate::controller_config::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE, config_map, is_config_map};
 use crate::content::payload;
+use crate::generate::controller_config::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE, config_map, is_config_map};
 use crate::generate::made::Obstacle;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
@@ -55,16 +55,24 @@ pub fn bundle(change: &Change<'_>, spec: &Tree, assumed: &mut Vec<String>) -> Re
     let (old, [old_proxy, new_proxy]) = (old_parts(change, spec), change.singleton(Kind::Proxy));
     let part = |place: (&str, &str), unchanged: Option<&String>| match config_map(change.after, place) {
         Some(map) => checked(map),
-        None if place == USERS && change.edits.iter().any(|edit| is_config_map(edit.object(), place)) => Ok(String::new()),
-        None => unchanged.cloned().ok_or_else(|| Obstacle::Lacking(format!("ConfigMap {}/{} is not among the inputs", place.0, place.1))),
+        None if place == USERS && change.edits.iter().any(|edit| is_config_map(edit.object(), place)) => {
+            Ok(String::new())
+        }
+        None => unchanged
+            .cloned()
+            .ok_or_else(|| Obstacle::Lacking(format!("ConfigMap {}/{} is not among the inputs", place.0, place.1))),
     };
     let [users, proxys] = [0, 1].map(|index| old.as_ref().map(|parts| &parts[index]));
-    if old_proxy.is_none() && config_map(change.before.iter().copied(), USERS).is_none() && users.is_some_and(|text| !text.is_empty()) {
+    if old_proxy.is_none()
+        && config_map(change.before.iter().copied(), USERS).is_none()
+        && users.is_some_and(|text| !text.is_empty())
+    {
         assumed.push(format!("the dump has no Proxy, so its whole trust bundle is assumed to be {USER_BUNDLE}"));
     }
     let second = match proxys_place(new_proxy) {
         Some(place) => {
-            let is_kept = proxys_place(old_proxy) == Some(place) && !change.edits.iter().any(|edit| is_config_map(edit.object(), place));
+            let is_kept = proxys_place(old_proxy) == Some(place)
+                && !change.edits.iter().any(|edit| is_config_map(edit.object(), place));
             part(place, if is_kept { proxys } else { None })?
         }
         None if new_proxy.is_none() => proxys.cloned().unwrap_or_default(),

@@ -48,7 +48,9 @@ impl Data {
             data.tree.set(PULL_SECRET, text);
             data.assumed.push(PULL_SECRET);
         }
-        if release.has(Feature::IN_TREE_CLOUD_PROVIDERS) && let Ok(map) = FeatureMap::of(objects, release, version) {
+        if release.has(Feature::IN_TREE_CLOUD_PROVIDERS)
+            && let Ok(map) = FeatureMap::of(objects, release, version)
+        {
             let read = map.gates.into_iter().filter(|(name, _)| name.starts_with(EXTERNAL_CLOUD_PROVIDER));
             data.tree.set(GATES, Tree::map(read.map(|(name, is_on)| (name, is_on.into()))));
         }
@@ -89,7 +91,8 @@ impl Data {
 /// That of the Secret `openshift-config/pull-secret`, unless it is redacted.
 pub fn given_pull_secret(objects: &[Object]) -> Option<String> {
     const KEY: &str = ".dockerconfigjson";
-    let is_it = |secret: &&Object| secret.name() == "pull-secret" && matches!(secret.namespace(), "openshift-config" | "");
+    let is_it =
+        |secret: &&Object| secret.name() == "pull-secret" && matches!(secret.namespace(), "openshift-config" | "");
     objects.of_kind(Kind::Secret).rev().filter(is_it).find_map(|secret| {
         let plain = secret.tree.get("stringData").get(KEY).as_str().map(str::to_owned);
         let text = plain.or_else(|| payload::base64_text(secret.tree.get("data").get(KEY).text()))?;
@@ -143,7 +146,9 @@ impl<'a> Reader<'a> {
 
     fn note(&mut self, route: &str, seen: Seen, literals: &'static [&'static str]) {
         let is_same = |read: &Read| {
-            read.route == route && read.literals == literals && std::mem::discriminant(&read.seen) == std::mem::discriminant(&seen)
+            read.route == route
+                && read.literals == literals
+                && std::mem::discriminant(&read.seen) == std::mem::discriminant(&seen)
         };
         if !self.reads.iter().any(is_same) {
             self.reads.push(Read { route: route.to_owned(), seen, literals });
@@ -170,7 +175,9 @@ impl<'a> Reader<'a> {
     /// Whether one of these gates is on. They are asked in order, and one that the status does not list is fatal.
     pub fn any_gate(&mut self, names: &[&str]) -> Result<bool, Failure> {
         if !self.has(GATES) {
-            return Err(Failure::lacking("needs the FeatureGate named cluster, with this version's gates in its status"));
+            return Err(Failure::lacking(
+                "needs the FeatureGate named cluster, with this version's gates in its status",
+            ));
         }
         for name in names {
             match self.get(&format!("{GATES}.{name}")).as_bool() {

@@ -45,7 +45,9 @@ impl Failure {
     /// A fault in the data is laid at `culprit`: the ControllerConfig, or the edit that changed it.
     pub fn obstacle(&self, culprit: &Object) -> Obstacle {
         if self.blame == Blame::Data {
-            Fault::new(Ground::Template, "spec", 0, format!("the template controller fails at {self}")).of(culprit).into()
+            Fault::new(Ground::Template, "spec", 0, format!("the template controller fails at {self}"))
+                .of(culprit)
+                .into()
         } else {
             Obstacle::Lacking(self.to_string())
         }
@@ -70,4 +72,3 @@ impl From<Limit> for Failure {
         Self::unsupported(limit.to_string())
     }
 }
-

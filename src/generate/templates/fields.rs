@@ -95,8 +95,11 @@ const INFRASTRUCTURE_STATUS: &[Field] = &[
     field("PlatformStatus", "platformStatus", Optional(PLATFORM_STATUS)),
 ];
 
-const PROXY: &[Field] =
-    &[field("HTTPProxy", "httpProxy", Text), field("HTTPSProxy", "httpsProxy", Text), field("NoProxy", "noProxy", Text)];
+const PROXY: &[Field] = &[
+    field("HTTPProxy", "httpProxy", Text),
+    field("HTTPSProxy", "httpsProxy", Text),
+    field("NoProxy", "noProxy", Text),
+];
 
 const MTU: Shape = Optional(&[field("From", "from", OptionalNumber), field("To", "to", OptionalNumber)]);
 const MTU_MIGRATION: Shape = Optional(&[field("Machine", "machine", MTU), field("Network", "network", MTU)]);

@@ -57,7 +57,9 @@ impl Part {
         }
         // Fragments are read as Ignition 3.0, whatever the release writes.
         let config = Decoder::new(SpecVersion::V3_0).decode(&self.config_of(entry));
-        let config = config.map_err(|fault| Failure::refused(format!("in the text that the template gives, {} {}", fault.field, fault.rule)))?;
+        let config = config.map_err(|fault| {
+            Failure::refused(format!("in the text that the template gives, {} {}", fault.field, fault.rule))
+        })?;
         Ok(without_lines(self.entry_in(&config)))
     }
 

@@ -57,20 +57,48 @@ static FUNCTIONS: &[Function] = &[
     only(Feature::TLS_PROFILE_IN_TEMPLATES, "join", Pure(join)),
     always("cloudProvider", OfPlatform(|platform| platform.cloud_provider())),
     only(Feature::IN_TREE_CLOUD_PROVIDERS, "cloudConfigFlag", OfPlatform(|platform| platform.cloud_config_flag())),
-    only(Feature::CREDENTIAL_PROVIDER_FLAGS, "credentialProviderConfigFlag", OfPlatform(|platform| Ok(platform.credential_flags()))),
+    only(
+        Feature::CREDENTIAL_PROVIDER_FLAGS,
+        "credentialProviderConfigFlag",
+        OfPlatform(|platform| Ok(platform.credential_flags())),
+    ),
     only(Feature::VSPHERE_CSI_MIGRATION, "vSphereCSIMigration", OfPlatform(|platform| Ok(platform.csi_migration()))),
     only(Feature::PLATFORM_TYPE_FUNCTION, "platformType", OfPlatform(|platform| Ok(platform.name.into()))),
     always("onPremPlatformShortName", OfPlatform(|platform| Ok(platform.short_name().unwrap_or_default().into()))),
     always("onPremPlatformAPIServerInternalIP", OfPlatform(|platform| platform.address("apiServerInternalIP"))),
     always("onPremPlatformIngressIP", OfPlatform(|platform| platform.address("ingressIP"))),
-    only(Feature::ADDRESS_LISTS, "onPremPlatformAPIServerInternalIPs", OfPlatform(|platform| platform.addresses("apiServerInternalIPs"))),
+    only(
+        Feature::ADDRESS_LISTS,
+        "onPremPlatformAPIServerInternalIPs",
+        OfPlatform(|platform| platform.addresses("apiServerInternalIPs")),
+    ),
     only(Feature::ADDRESS_LISTS, "onPremPlatformIngressIPs", OfPlatform(|platform| platform.addresses("ingressIPs"))),
-    only(Feature::UNICAST_FUNCTION, "onPremPlatformKeepalivedEnableUnicast", OfPlatform(|platform| Ok(platform.unicast()))),
-    only(Feature::OWN_LOAD_BALANCER, "isOpenShiftManagedDefaultLB", OfPlatform(|platform| Ok(Value::Flag(platform.has_managed_balancer())))),
+    only(
+        Feature::UNICAST_FUNCTION,
+        "onPremPlatformKeepalivedEnableUnicast",
+        OfPlatform(|platform| Ok(platform.unicast())),
+    ),
+    only(
+        Feature::OWN_LOAD_BALANCER,
+        "isOpenShiftManagedDefaultLB",
+        OfPlatform(|platform| Ok(Value::Flag(platform.has_managed_balancer()))),
+    ),
     only(Feature::DNS_RECORDS_TYPE, "dnsRecordsType", OfPlatform(|platform| Ok(platform.dns_records_type()))),
-    only(Feature::HOSTED_DNS_ON_GCP, "cloudPlatformAPIIntLoadBalancerIPs", OfPlatform(|platform| platform.hosted_addresses("apiIntLoadBalancerIPs"))),
-    only(Feature::HOSTED_DNS_ON_GCP, "cloudPlatformAPILoadBalancerIPs", OfPlatform(|platform| platform.hosted_addresses("apiLoadBalancerIPs"))),
-    only(Feature::HOSTED_DNS_ON_GCP, "cloudPlatformIngressLoadBalancerIPs", OfPlatform(|platform| platform.hosted_addresses("ingressLoadBalancerIPs"))),
+    only(
+        Feature::HOSTED_DNS_ON_GCP,
+        "cloudPlatformAPIIntLoadBalancerIPs",
+        OfPlatform(|platform| platform.hosted_addresses("apiIntLoadBalancerIPs")),
+    ),
+    only(
+        Feature::HOSTED_DNS_ON_GCP,
+        "cloudPlatformAPILoadBalancerIPs",
+        OfPlatform(|platform| platform.hosted_addresses("apiLoadBalancerIPs")),
+    ),
+    only(
+        Feature::HOSTED_DNS_ON_GCP,
+        "cloudPlatformIngressLoadBalancerIPs",
+        OfPlatform(|platform| platform.hosted_addresses("ingressLoadBalancerIPs")),
+    ),
 ];
 
 impl Function {
@@ -152,14 +180,20 @@ fn index(values: &[Value]) -> Option<Outcome> {
 fn to_string(values: &[Value]) -> Option<Outcome> {
     match values {
         [Value::Text(text) | Value::Bytes(text)] => Some(Ok(text.as_str().into())),
-        [value @ (Value::Number(_) | Value::Flag(_) | Value::List(_))] => Some(value.clone().printed().map(Value::Text)),
+        [value @ (Value::Number(_) | Value::Flag(_) | Value::List(_))] => {
+            Some(value.clone().printed().map(Value::Text))
+        }
         _ => None,
     }
 }
 
 /// `count` copies of `filler` would be added to a text.
 fn within_limit(count: usize, filler: usize, make: impl FnOnce() -> String) -> Option<Outcome> {
-    Some(if count.saturating_mul(filler) > TEMPLATE_BYTES { Err(Limit::TemplateBytes.into()) } else { Ok(Value::Text(make())) })
+    Some(if count.saturating_mul(filler) > TEMPLATE_BYTES {
+        Err(Limit::TemplateBytes.into())
+    } else {
+        Ok(Value::Text(make()))
+    })
 }
 
 /// Spaces follow every line feed, the last one too.

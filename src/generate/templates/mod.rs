@@ -19,8 +19,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 pub use data::Data;
+pub use failure::Failure;
 pub use fragment::block_source;
-pub use failure::{Blame, Failure};
 use language::Program;
 pub use rendering::{Reads, Rendering};
 
@@ -53,7 +53,8 @@ struct Template {
 
 impl Template {
     fn program(&self) -> Result<&Program, Failure> {
-        let parse = || language::parse(str::from_utf8(&self.bytes).map_err(|_| Failure::unsupported("not UTF-8 text"))?);
+        let parse =
+            || language::parse(str::from_utf8(&self.bytes).map_err(|_| Failure::unsupported("not UTF-8 text"))?);
         self.program.get_or_init(parse).as_ref().map_err(Failure::clone)
     }
 }
@@ -62,7 +63,8 @@ impl Templates {
     /// From paths below the tree's root. A folder's path ends in a slash, and matters only if the folder is empty.
     pub fn new(label: &str, mut entries: Vec<(String, Vec<u8>)>) -> Self {
         entries.sort_by(|a, b| a.0.split('/').cmp(b.0.split('/')));
-        let (mut files, mut folders, mut roles) = (Vec::new(), HashMap::<_, Vec<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
+        let (mut files, mut folders, mut roles) =
+            (Vec::new(), HashMap::<_, Vec<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
         for (path, bytes) in entries {
             let parts: Vec<&str> = path.split('/').collect();
             let depth = match parts[..] {

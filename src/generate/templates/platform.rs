@@ -9,8 +9,20 @@ use crate::model::release::Feature;
 const STATUS: &str = "infra.status.platformStatus";
 const TOPOLOGY: &str = "infra.status.controlPlaneTopology";
 const TOPOLOGIES: &[&str] = &["HighlyAvailable", "SingleReplica", "DualReplica", "HighlyAvailableArbiter"];
-const NAMES: &[&str] =
-    &["None", "AWS", "Azure", "BareMetal", "External", "GCP", "IBMCloud", "KubeVirt", "Nutanix", "OpenStack", "VSphere", "oVirt"];
+const NAMES: &[&str] = &[
+    "None",
+    "AWS",
+    "Azure",
+    "BareMetal",
+    "External",
+    "GCP",
+    "IBMCloud",
+    "KubeVirt",
+    "Nutanix",
+    "OpenStack",
+    "VSphere",
+    "oVirt",
+];
 const MANAGED_BALANCER: &str = "OpenShiftManagedDefault";
 const MIGRATED_DRIVER: &str = "CSIWithMigrationDriver";
 
@@ -53,7 +65,7 @@ impl<'r, 'data> Platform<'r, 'data> {
             "" | "_base" => return Err(Failure::refused(format!("{STATUS}.type is not set"))),
             "AWS" | "Azure" | "BareMetal" | "GCP" | "OpenStack" | "Libvirt" | "oVirt" | "VSphere" | "KubeVirt" => true,
             "PowerVS" => self.has(Feature::POWERVS_LAYER),
-"Nutanix" => self.has(Feature::NUTANIX_IS_ON_PREM),
+            "Nutanix" => self.has(Feature::NUTANIX_IS_ON_PREM),
             "AlibabaCloud" => self.has(Feature::ALIBABA_LAYER),
             "External" => self.has(Feature::EXTERNAL_PLATFORM),
             _ => false,
@@ -122,7 +134,9 @@ impl<'r, 'data> Platform<'r, 'data> {
         if self.short_name().is_none() {
             return true;
         }
-        if !self.has_status() || self.name == "VSphere" && self.reader.get(&self.route("apiServerInternalIPs")).is_zero() {
+        if !self.has_status()
+            || self.name == "VSphere" && self.reader.get(&self.route("apiServerInternalIPs")).is_zero()
+        {
             return false;
         }
         let kind = self.choice("loadBalancer.type", &[MANAGED_BALANCER, "UserManaged"]);
@@ -176,7 +190,11 @@ impl<'r, 'data> Platform<'r, 'data> {
         let is_always = !self.has(Feature::IN_TREE_CLOUD_PROVIDERS);
         Ok(match self.name {
             _ if !self.has(Feature::EXTERNAL_CLOUD_PROVIDERS) => false,
-            "Azure" => is_always || self.choice("cloudName", &["AzureStackCloud"]) == "AzureStackCloud" || self.is_gated_out()?,
+            "Azure" => {
+                is_always
+                    || self.choice("cloudName", &["AzureStackCloud"]) == "AzureStackCloud"
+                    || self.is_gated_out()?
+            }
             "AWS" => self.has(Feature::AWS_PROVIDER_IS_EXTERNAL) || self.is_gated_out()?,
             "OpenStack" => self.has(Feature::OPENSTACK_AND_KUBEVIRT_PROVIDERS_ARE_EXTERNAL) || self.is_gated_out()?,
             _ if !self.has(Feature::MORE_EXTERNAL_CLOUD_PROVIDERS) => false,
@@ -187,7 +205,8 @@ impl<'r, 'data> Platform<'r, 'data> {
             "VSphere" => self.has(Feature::VSPHERE_AND_NUTANIX_PROVIDERS_ARE_EXTERNAL) || self.is_gated_out()?,
             "GCP" => is_always || self.is_gated_out()?,
             "External" if self.has(Feature::EXTERNAL_PLATFORM) => {
-                (is_always || self.is_gated_out()?) && self.choice("cloudControllerManager.state", &["External", "None"]) == "External"
+                (is_always || self.is_gated_out()?)
+                    && self.choice("cloudControllerManager.state", &["External", "None"]) == "External"
             }
             _ => false,
         })

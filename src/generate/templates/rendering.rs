@@ -82,7 +82,9 @@ impl Rendering {
         let gives = move |(index, part): &&(usize, Part)| {
             let entry = self.runs[*index].as_ref().and_then(|run| run.output.entry.get()?.as_ref().ok());
             match (target, part) {
-                (Target::Path(key), Part::Files) | (Target::Unit(key), Part::Units) => entry.is_some_and(|entry| part.key(entry) == key),
+                (Target::Path(key), Part::Files) | (Target::Unit(key), Part::Units) => {
+                    entry.is_some_and(|entry| part.key(entry) == key)
+                }
                 _ => false,
             }
         };
@@ -93,7 +95,9 @@ impl Rendering {
         let mut reads = Reads::new();
         for (index, run) in indices.filter_map(|index| Some((index, self.runs[index].as_ref()?))) {
             run.reads.iter().for_each(|read| note(&mut reads, read));
-            for (names, literal) in self.templates.files[index].program().iter().flat_map(|program| &program.comparisons) {
+            for (names, literal) in
+                self.templates.files[index].program().iter().flat_map(|program| &program.comparisons)
+            {
                 if let Some(literals) = fields::route_of(names, self.release).and_then(|route| reads.get_mut(&route)) {
                     literals.insert(literal.clone());
                 }
@@ -117,7 +121,12 @@ struct Controller<'a> {
 }
 
 impl<'a> Controller<'a> {
-    fn render(templates: &'a Templates, data: &'a Data, only: Option<&str>, earlier: &'a [Option<Arc<Run>>]) -> Result<Rendering, Failure> {
+    fn render(
+        templates: &'a Templates,
+        data: &'a Data,
+        only: Option<&str>,
+        earlier: &'a [Option<Arc<Run>>],
+    ) -> Result<Rendering, Failure> {
         let release = data.release;
         if !release.has(Feature::TEMPLATE_CONTROLLER) {
             let cause = format!("the template controller of release {release} is not simulated");
@@ -130,7 +139,9 @@ impl<'a> Controller<'a> {
         let image = if !release.has(Feature::TEMPLATES_SET_OS_IMAGE) {
             ""
         } else {
-            reader.get(if release.has(Feature::EXTENSIONS_IMAGE) { "baseOSContainerImage" } else { "osImageURL" }).text()
+            reader
+                .get(if release.has(Feature::EXTENSIONS_IMAGE) { "baseOSContainerImage" } else { "osImageURL" })
+                .text()
         };
         let runs = vec![None; templates.files.len()];
         let mut controller = Self { templates, data, earlier, runs, chosen: Vec::new(), room: TEMPLATE_BYTES };
@@ -142,7 +153,8 @@ impl<'a> Controller<'a> {
             for (index, name) in names.iter().enumerate() {
                 // Only a role's first config takes the common layers.
                 let roots = ["common".to_owned(), format!("{role}/{name}")].into_iter().skip(usize::from(index > 0));
-                let folders: Vec<String> = roots.flat_map(|root| layers.iter().map(move |layer| format!("{root}/{layer}"))).collect();
+                let folders: Vec<String> =
+                    roots.flat_map(|root| layers.iter().map(move |layer| format!("{root}/{layer}"))).collect();
                 let mut config = controller.config(name, role, &folders)?;
                 config.spec.set("osImageURL", image);
                 configs.push(config);
@@ -162,7 +174,9 @@ impl<'a> Controller<'a> {
             let mut entries = Vec::new();
             for (index, run) in winners.values() {
                 let entry = run.output.entry.get_or_init(|| part.entry(&run.output.text));
-                entries.push(entry.as_ref().map_err(|failure| failure.clone().in_file(&self.templates.files[*index].file))?);
+                entries.push(
+                    entry.as_ref().map_err(|failure| failure.clone().in_file(&self.templates.files[*index].file))?,
+                );
                 self.chosen.push((*index, part));
             }
             if !entries.is_empty() {

@@ -62,7 +62,11 @@ impl Value {
             Self::Text(text) => text,
             Self::Bytes(text) if text.is_empty() => "[]".to_owned(),
             Self::List(items) => format!("[{}]", items.join(" ")),
-            _ => return Err(Failure::unsupported("printing a whole object, or bytes without toString, is not supported")),
+            _ => {
+                return Err(Failure::unsupported(
+                    "printing a whole object, or bytes without toString, is not supported",
+                ));
+            }
         })
     }
 
@@ -70,17 +74,25 @@ impl Value {
         let unknown = || Failure::unsupported(format!("the field {} is unknown or not supported", clipped(name, 40)));
         let (parent, field) = match self {
             Self::Record(parent, fields) => (parent, fields::find(fields, name, reader.release).ok_or_else(unknown)?),
-            Self::Map(route) => return Ok(reader.get(&format!("{route}.{name}")).as_str().map_or(Self::Missing, Self::from)),
-            Self::Absent(route) => return Err(Failure::refused(format!("{route} is not set, and a template reads its {name}"))),
+            Self::Map(route) => {
+                return Ok(reader.get(&format!("{route}.{name}")).as_str().map_or(Self::Missing, Self::from));
+            }
+            Self::Absent(route) => {
+                return Err(Failure::refused(format!("{route} is not set, and a template reads its {name}")));
+            }
             _ => return Err(unknown()),
         };
         let route = if parent.is_empty() { field.key.to_owned() } else { format!("{parent}.{}", field.key) };
         if route == PULL_SECRET && !reader.has(PULL_SECRET) {
-            return Err(Failure::lacking("needs the pull secret: the Secret openshift-config/pull-secret, or 00-master"));
+            return Err(Failure::lacking(
+                "needs the pull secret: the Secret openshift-config/pull-secret, or 00-master",
+            ));
         }
         let mut decoded = || {
             let text = payload::base64_text(reader.get(&route).text());
-            text.ok_or_else(|| Failure::lacking(format!("needs the ControllerConfig's {route}, which is no text in base64")))
+            text.ok_or_else(|| {
+                Failure::lacking(format!("needs the ControllerConfig's {route}, which is no text in base64"))
+            })
         };
         Ok(match field.shape {
             Shape::Bytes => Self::Bytes(decoded()?),

@@ -14,7 +14,10 @@ use crate::testing::objects;
 fn pull_secret() -> Object {
     let mut secret = Object::made(Kind::Secret, "pull-secret", Tree::default(), "");
     secret.tree.set_at("metadata.namespace", "openshift-config");
-    secret.tree.set("stringData", Tree::map([(".dockerconfigjson", read(generated("templates/configs/pull-secret.json")).into())]));
+    secret.tree.set(
+        "stringData",
+        Tree::map([(".dockerconfigjson", read(generated("templates/configs/pull-secret.json")).into())]),
+    );
     secret
 }
 
@@ -47,7 +50,12 @@ fn the_template_configs_are_the_operators() {
                 wrong.push(format!("{} {release} {config}:\n{ours:?}\n{}", case.display(), expected.to_json()));
             }
             if let Some(again) = earlier.as_ref().map(|earlier: &super::Rendering| earlier.again(&data)) {
-                assert_eq!(again.as_ref().map(|rendering| by_name(&rendering.configs)), ours, "{} again", case.display());
+                assert_eq!(
+                    again.as_ref().map(|rendering| by_name(&rendering.configs)),
+                    ours,
+                    "{} again",
+                    case.display()
+                );
             }
             earlier = fresh.ok().or(earlier);
         }

@@ -22,9 +22,18 @@ pub struct Program {
 pub enum Node {
     Text(String),
     Print(Action),
-    If { test: Action, then: Vec<Node>, otherwise: Vec<Node> },
+    If {
+        test: Action,
+        then: Vec<Node>,
+        otherwise: Vec<Node>,
+    },
     /// `variables` are none, the element's, or the index's and the element's.
-    Range { list: Action, variables: Vec<String>, body: Vec<Node>, otherwise: Vec<Node> },
+    Range {
+        list: Action,
+        variables: Vec<String>,
+        body: Vec<Node>,
+        otherwise: Vec<Node>,
+    },
 }
 
 #[derive(Debug)]

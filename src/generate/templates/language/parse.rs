@@ -75,7 +75,9 @@ impl<'a> Parser<'a> {
     fn range(&mut self, tokens: Tokens<'a>, depth: usize) -> Result<Node, Failure> {
         let tokens: Vec<Token<'a>> = tokens.collect();
         let (names, rest) = match tokens.as_slice() {
-            [Token::Path(index), Token::Comma, Token::Path(element), Token::Declare, rest @ ..] => (vec![*index, *element], rest),
+            [Token::Path(index), Token::Comma, Token::Path(element), Token::Declare, rest @ ..] => {
+                (vec![*index, *element], rest)
+            }
             [Token::Path(element), Token::Declare, rest @ ..] => (vec![*element], rest),
             rest => (Vec::new(), rest),
         };
@@ -130,7 +132,12 @@ impl<'a> Parser<'a> {
         Ok(expression)
     }
 
-    fn command(&mut self, tokens: &mut Tokens<'a>, piped: Option<Expression>, depth: usize) -> Result<Expression, Failure> {
+    fn command(
+        &mut self,
+        tokens: &mut Tokens<'a>,
+        piped: Option<Expression>,
+        depth: usize,
+    ) -> Result<Expression, Failure> {
         let is_call = matches!(tokens.peek(), Some(Token::Word(_)));
         let head = self.operand(tokens, depth)?;
         let mut arguments = Vec::new();
@@ -169,7 +176,9 @@ impl<'a> Parser<'a> {
             Some(Token::Path(".")) => Ok(Expression::Dot),
             Some(Token::Path(path)) => match path.split_at(path.find('.').unwrap_or(path.len())) {
                 ("", fields) => with_fields(Expression::Dot, fields),
-                (name, fields) if self.variables.contains(&name) => with_fields(Expression::Variable(name.to_owned()), fields),
+                (name, fields) if self.variables.contains(&name) => {
+                    with_fields(Expression::Variable(name.to_owned()), fields)
+                }
                 (name, _) => Err(Failure::unsupported(format!("the variable {} is not defined", clipped(name, 40)))),
             },
             Some(Token::Open) => match (self.pipeline(tokens, deeper(depth)?)?, tokens.next()) {
@@ -189,7 +198,10 @@ impl<'a> Parser<'a> {
         match (word.parse::<i64>(), word.parse::<bool>()) {
             (Ok(number), _) if number.to_string() == word => Ok(Expression::Number(number)),
             (_, Ok(flag)) => Ok(Expression::Flag(flag)),
-            _ => Err(Failure::unsupported(format!("{:?} is no supported keyword, function or number", clipped(word, 40)))),
+            _ => Err(Failure::unsupported(format!(
+                "{:?} is no supported keyword, function or number",
+                clipped(word, 40)
+            ))),
         }
     }
 }

@@ -34,10 +34,13 @@ pub fn read(path: &Path) -> io::Result<Templates> {
     })?;
     let roots = gathered.entries.iter().filter_map(|(path, _)| root_of(path));
     let root = roots.min_by_key(|root| (root.matches('/').count(), *root)).ok_or_else(no_templates)?.to_owned();
-    if let Some(link) = links.iter().find(|link| link.starts_with(&root) && link.split('/').any(|part| KINDS.contains(&part))) {
+    if let Some(link) =
+        links.iter().find(|link| link.starts_with(&root) && link.split('/').any(|part| KINDS.contains(&part)))
+    {
         return Err(io::Error::other(format!("{link} is a link; unpack the archive and give the folder")));
     }
-    let below = gathered.entries.into_iter().filter_map(|(path, bytes)| Some((path.strip_prefix(&root)?.to_owned(), bytes)));
+    let below =
+        gathered.entries.into_iter().filter_map(|(path, bytes)| Some((path.strip_prefix(&root)?.to_owned(), bytes)));
     Ok(Templates::new(format!("{}!/{root}", path.display()).trim_end_matches('/'), below.collect()))
 }
 
@@ -48,7 +51,11 @@ fn root_of(path: &str) -> Option<&str> {
     Some(&path[..parts[..place].iter().map(|part| part.len() + 1).sum()])
 }
 
-fn unpack(reader: &mut dyn Read, depth: usize, visit: &mut dyn FnMut(&Entry, &mut dyn Read) -> io::Result<()>) -> io::Result<()> {
+fn unpack(
+    reader: &mut dyn Read,
+    depth: usize,
+    visit: &mut dyn FnMut(&Entry, &mut dyn Read) -> io::Result<()>,
+) -> io::Result<()> {
     let mut head = Vec::new();
     (&mut *reader).take(HEAD_BYTES).read_to_end(&mut head)?;
     let container = archive::sniff(&head);

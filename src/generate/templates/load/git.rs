@@ -44,7 +44,8 @@ pub fn read(path: &Path, commit: &str) -> io::Result<Templates> {
     let listing = String::from_utf8_lossy(&listing.stdout);
     let mut reader = git(path);
     reader.args(["cat-file", "--batch"]);
-    let mut child = reader.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(not_started)?;
+    let mut child =
+        reader.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(not_started)?;
     let gathered = match (child.stdin.take(), child.stdout.take()) {
         (Some(mut requests), Some(answers)) => blobs(&listing, &mut requests, &mut BufReader::new(answers)),
         _ => Ok(None),
@@ -65,7 +66,9 @@ fn blobs(listing: &str, requests: &mut dyn Write, answers: &mut dyn BufRead) -> 
     for (facts, path) in listing.split('\0').filter_map(|line| line.split_once("\ttemplates/")) {
         let [mode, "blob", id] = facts.split(' ').collect::<Vec<_>>()[..] else { continue };
         if mode == LINK_MODE {
-            return Err(io::Error::other(format!("templates/{path} is a link; check the commit out and give the folder")));
+            return Err(io::Error::other(format!(
+                "templates/{path} is a link; check the commit out and give the folder"
+            )));
         }
         let mut header = String::new();
         requests.write_all(format!("{id}\n").as_bytes())?;

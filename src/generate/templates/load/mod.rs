@@ -56,7 +56,8 @@ pub fn commit_of(objects: &[Object]) -> Option<&str> {
     let mut renders: Vec<&Object> = objects.renders().collect();
     renders.sort_by_key(|render| std::cmp::Reverse(render.created()));
     configs.extend(renders);
-    let listed = image_tag(objects, OPERATOR).map(|tag| tag.get("annotations").get("io.openshift.build.commit.id").text());
+    let listed =
+        image_tag(objects, OPERATOR).map(|tag| tag.get("annotations").get("io.openshift.build.commit.id").text());
     configs.into_iter().filter_map(|config| config.annotation(CONTROLLER_VERSION)).chain(listed).find(is_commit)
 }
 
@@ -73,13 +74,24 @@ pub fn how_to_get(objects: &[Object], version: Option<&str>) -> Fetch {
         return Fetch { command: format!("curl -fLo {path} {REPOSITORY}/archive/{commit}.tar.gz"), path };
     }
     // The command is for pasting into a shell, so nothing but a plain name goes into it.
-    let is_plain = |text: &&str| text.starts_with(char::is_alphanumeric) && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@".contains(c));
-    let own = objects.last_of(Kind::ControllerConfig).map(|config| config.spec().at("images.machineConfigOperator").text());
-    let image = own.or(image_tag(objects, OPERATOR).map(|tag| tag.at("from.name").text())).filter(is_plain).map_or_else(
-        || format!("\"$(oc adm release info {} --image-for={OPERATOR})\"", version.filter(is_plain).unwrap_or("RELEASE")),
-        str::to_owned,
-    );
-    let command = format!("mkdir templates && oc image extract {image} --path /etc/mcc/templates/:templates -a pull-secret.json");
+    let is_plain = |text: &&str| {
+        text.starts_with(char::is_alphanumeric)
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@".contains(c))
+    };
+    let own =
+        objects.last_of(Kind::ControllerConfig).map(|config| config.spec().at("images.machineConfigOperator").text());
+    let image =
+        own.or(image_tag(objects, OPERATOR).map(|tag| tag.at("from.name").text())).filter(is_plain).map_or_else(
+            || {
+                format!(
+                    "\"$(oc adm release info {} --image-for={OPERATOR})\"",
+                    version.filter(is_plain).unwrap_or("RELEASE")
+                )
+            },
+            str::to_owned,
+        );
+    let command =
+        format!("mkdir templates && oc image extract {image} --path /etc/mcc/templates/:templates -a pull-secret.json");
     Fetch { command, path: "templates".to_owned() }
 }
 
