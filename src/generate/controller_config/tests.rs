@@ -89,7 +89,6 @@ fn the_controller_config_is_the_operators() {
             .filter(|key| *key != "releaseImage")
         {
             let (ours, theirs) = (made.spec.get(key), expected.get(key));
-            // A release drops the fields of these objects that it does not know.
             let is_same = if matches!(key, "infra" | "dns") { has_values_of(theirs, ours) } else { ours == theirs };
             assert!(is_same, "{place} {key}:\n{}\n{}", ours.to_json(), theirs.to_json());
         }

@@ -4,7 +4,7 @@ use super::basis::{self, Basis};
 use super::{Triggers, report};
 use crate::generate::interface::{self, Context, Edit, Outcome, Reach, Want};
 use crate::generate::kubelet::{self, node};
-use crate::generate::made::Made;
+use crate::generate::made::{Made, Obstacle};
 use crate::generate::runtime;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
@@ -46,10 +46,10 @@ pub(super) fn write(
         let note = "the controller passes over a change between the default latency profile and the slowest, until it restarts; go by way of the medium one";
         outcome.notes.push((Reach::Everywhere, note.to_owned()));
     }
-    if release.has(Feature::NODE_CONFIG_ALWAYS) && !refusals.is_empty() {
+    let is_node_refused = release.has(Feature::NODE_CONFIG_ALWAYS) && !refusals.is_empty();
+    if is_node_refused {
         let is_edited = triggers.node.take().is_some();
         refusals.into_iter().for_each(|refusal| outcome.refuse(refusal, Reach::Everywhere, is_edited));
-        return;
     }
     for pool in context.pools {
         let is_fresh = is_fresh(objects, pool, context);
@@ -68,6 +68,7 @@ pub(super) fn write(
                     interface::store_made(objects, made, None);
                 }
                 Ok(None) => {}
+                Err(Obstacle::Refused(refusal)) if is_node_refused && refusal.object.kind == Kind::NodeConfig => {}
                 Err(obstacle) => report(obstacle, triggers.all(), &Reach::of([pool]), outcome),
             }
         }

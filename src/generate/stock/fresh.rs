@@ -18,11 +18,10 @@ pub fn write(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Out
     let Some(templates) = &context.operator.templates else {
         return leave_out(&edits, &Want::Templates, objects, context, outcome);
     };
-    let result = match given_configs(objects).next() {
+    let given = given_configs(objects).next().map(|config| config.name().to_owned());
+    let result = match given {
         Some(_) if edits.is_empty() => Ok(()),
-        Some(config) => {
-            Err(vec![Obstacle::Lacking(format!("{} is among the inputs, and is taken as it is", config.name()))])
-        }
+        Some(name) => Err(vec![Obstacle::Lacking(format!("{name} is among the inputs, and is taken as it is"))]),
         None => make(templates, objects, context, outcome),
     };
     for obstacle in result.err().into_iter().flatten() {
