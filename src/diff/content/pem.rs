@@ -13,10 +13,6 @@ use crate::diff::sequence;
 use crate::model::paths;
 use crate::model::words::hex;
 
-pub fn compare(old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxError> {
-    compare_at(paths::TRUST_BUNDLE, old, new, secrets)
-}
-
 pub fn compare_at(path: &str, old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxError> {
     let (old_blocks, new_blocks) = (blocks(old)?, blocks(new)?);
     let identities = |blocks: &[Block<'_>]| {

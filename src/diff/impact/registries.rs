@@ -10,6 +10,7 @@ use super::transition::Transition;
 use crate::content::redaction;
 use crate::content::registries::{DIGEST_ONLY, Layout, Mirror, RegistriesConf, Registry};
 use crate::content::secrets::quoted_registry;
+use crate::content::toml;
 use crate::model::ignition::{File, Ignition};
 use crate::model::release::{Feature, Release};
 use crate::model::{data_url, paths};
@@ -48,9 +49,11 @@ fn read(file: Option<File<'_>>, release: Release) -> Result<Rc<RegistriesConf>, 
     match RegistriesConf::shared(&text) {
         Ok(conf) if conf.layout == Layout::V2 => Ok(conf),
         // The daemon does not see the tables of the old layout.
-        Ok(conf) if conf.layout == Layout::V1 => Ok(Rc::default()),
-        Ok(conf) => Ok(conf),
-        Err(_) => Err(problem),
+        _ => {
+            let mut tree = toml::parse(&text).map_err(|_| problem)?;
+            tree.remove("registries");
+            RegistriesConf::of_tree(tree).map(Rc::new).map_err(|_| problem)
+        }
     }
 }
 
