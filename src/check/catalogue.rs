@@ -230,7 +230,7 @@ rules! {
     "Render the template before you check or apply it."
 
     UnknownKey "unknown-key" Warning Always
-    "A key that the MachineConfig or this Ignition version does not have. An error for Butane's `inline`; a note for `filesystem: root` in spec 3."
+    "A key that the object's kind, this Ignition version or this release's kubelet does not have. An error for Butane's `inline`; a note for `filesystem: root` in spec 3."
     "It is dropped without a word; with `inline` the file is empty."
     "Transpile Butane source, or correct the key and its indentation."
 
@@ -305,7 +305,7 @@ rules! {
     "Use `spec.kernelArguments`."
 
     KernelOrExtension "kernel-or-extension" Error ByRelease
-    "A `kernelType` or extension that the release does not have, or `kernel-devel` with a kernel other than the default."
+    "A `kernelType` or extension that the release does not have, or `kernel-devel` with a kernel other than the default. On OKD with Fedora CoreOS, a warning for an extension that is no package name."
     "The render fails, or the node does."
     "Use a name that the release has."
 
@@ -423,6 +423,61 @@ rules! {
     "From 4.4 to 4.14, a key inside `config` that the API server drops. A warning unless it changes the masters' render at install."
     "The bootstrap render keeps it, so the two renders differ."
     "Remove the key."
+
+    FatalKubeletSetting "fatal-kubelet-setting" Error Always
+    "A value that the kubelet refuses in the `kubelet.conf` that a KubeletConfig or PerformanceProfile gives, or that a MachineConfig writes: reservations, eviction thresholds and grace periods, reserved memory and CPUs, garbage collection bounds, manager policies, unsafe sysctls, and other ranges and names."
+    "The operator rolls it out, and the first node does not come back from its reboot."
+    "Correct the value."
+
+    RiskyKubeletSetting "risky-kubelet-setting" Warning Always
+    "A reservation in the wrong unit, or a kubelet setting that works only with the right node size or feature gate. A note for an `evictionHard` that leaves default thresholds out."
+    "The kubelet may not start, or the node is not protected as intended."
+    "Give reservations a unit such as `500m` or `2Gi`, and state every value that the setting depends on."
+
+    IgnoredSetting "ignored-setting" Warning Always
+    "In a KubeletConfig, a `0`, `false` or empty value for something that the stock file sets, or a `systemReserved` other than `cpu`, `memory` and `ephemeral-storage`."
+    "The nodes reboot, and the kubelet goes on with the stock value."
+    "Remove it, or use a value that is not zero, such as `-1` for `podPidsLimit`."
+
+    InvalidProfile "invalid-performance-profile" Error Always
+    "A PerformanceProfile whose CPU sets overlap, are empty or do not parse, or with bad huge pages, hints, selectors or device ids."
+    "A running cluster refuses it. At install it reaches the nodes, or stops the bootstrap."
+    "Give each CPU to one set, and correct the value."
+
+    ReleaseShutOut "release-image-shut-out" Warning Always
+    "Allowed or blocked registries, a signature policy or a blocked source that keeps nodes from the release's own images. An error if the inputs name the release image."
+    "Pods of the cluster that must pull their image do not start, and an update stops."
+    "Allow the repositories that the images are named after, as well as their mirrors."
+
+    InvalidPullSecret "invalid-pull-secret" Error Always
+    "A cluster's pull secret that is not JSON, or in which an `auth` is not the base64 of `user:password`."
+    "The kubelet drops the whole file, and pulls fail as unauthorised."
+    "Encode each login with `printf %s user:password | base64 -w0`."
+
+    UnreadableRuntimeFile "unreadable-runtime-file" Error Always
+    "A `crio.conf`, a drop-in for it or a `storage.conf` that is not TOML, or a `policy.json` that is malformed."
+    "CRI-O does not start, or pulls nothing."
+    "Correct the file."
+
+    VolatilePath "volatile-path" Warning Always
+    "A file under `/run`, `/tmp`, `/dev`, `/proc` or `/sys`."
+    "It is gone after the reboot, and the daemon degrades the node for its absence."
+    "Put it under `/etc` or `/var`, or let a unit or `tmpfiles.d` write it."
+
+    UnknownOwner "unknown-owner" Warning Always
+    "A file whose user or group neither the OS ships nor a config creates. A note where extensions or a custom image may bring it."
+    "The daemon cannot look the name up, and degrades the node."
+    "Use a numeric `id`."
+
+    UnknownUnit "unknown-unit" Warning Always
+    "A unit that is enabled or, up to 4.19, disabled, which has no contents in any config and is not known to be part of the OS. A note where extensions or a custom image may bring it."
+    "Nothing runs, and from 4.7 to 4.19 the daemon degrades the node."
+    "Give its contents, correct its name, or leave `enabled` out."
+
+    MaskedEssentialUnit "masked-essential-unit" Error Always
+    "A mask on `kubelet.service` or `crio.service`."
+    "The node does not come back from its reboot, and no later config can reach it."
+    "Remove the mask."
 
     NotSimulated "not-simulated" Note Always
     "An object from which an operator generates a MachineConfig that mclens cannot, or a policy object that holds a template."

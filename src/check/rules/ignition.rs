@@ -45,8 +45,9 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                 format!("{}: {}", fault.field, fault.rule),
             );
         }
+        let has_fixed_extensions = scene.known_release.filter(|_| !super::harm::has_plain_packages(scene));
         for fault in
-            scene.known_release.into_iter().flat_map(|release| source::extension_faults(config.spec(), release))
+            has_fixed_extensions.into_iter().flat_map(|release| source::extension_faults(config.spec(), release))
         {
             findings.on_line(
                 Rule::KernelOrExtension,

@@ -1,5 +1,6 @@
 //! Kinds that are misspelt, or that the release lacks.
 
+use super::harm::spelling::distance;
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
@@ -16,14 +17,6 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
             findings.at(Rule::UnknownKind, object, route, message).covers("kind");
         }
     }
-}
-
-fn distance(a: &str, b: &str) -> usize {
-    let (a, b) = (a.to_ascii_lowercase().into_bytes(), b.to_ascii_lowercase().into_bytes());
-    let unequal = similar::capture_diff_slices(similar::Algorithm::Myers, &a, &b)
-        .into_iter()
-        .filter(|op| op.tag() != similar::DiffTag::Equal);
-    unequal.map(|op| op.old_range().len().max(op.new_range().len())).sum()
 }
 
 fn misspelling(object: &Object) -> Option<(&'static str, String)> {

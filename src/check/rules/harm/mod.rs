@@ -1,6 +1,73 @@
 //! What the operator accepts and a node then suffers from.
 
+mod cpu_set;
+mod extensions;
+mod keys;
+mod kubelet;
+mod node_files;
+mod os;
+mod performance;
+mod pull_secret;
+mod release_image;
+mod shipped;
+pub mod spelling;
+
+use super::placeholders::is_policy_template;
 use crate::check::finding::Findings;
 use crate::check::scene::Scene;
+use crate::content::{payload, redaction};
+use crate::model::ignition::{FILES, File};
+use crate::model::object::Object;
+use crate::model::tree::Tree;
+pub use extensions::has_plain_packages;
 
-pub fn check(_scene: &Scene<'_>, _findings: &mut Findings) {}
+const RULES: [fn(&Scene<'_>, &mut Findings); 8] = [
+    keys::check,
+    kubelet::check,
+    performance::check,
+    release_image::check,
+    pull_secret::check,
+    node_files::check,
+    os::check,
+    extensions::check,
+];
+
+pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+    RULES.iter().for_each(|rule| rule(scene, findings));
+}
+
+/// The objects whose values are the ones that the cluster gets.
+fn judged<'a>(scene: &'a Scene<'_>) -> impl Iterator<Item = &'a Object> {
+    scene.objects.iter().filter(|object| !is_policy_template(object))
+}
+
+/// Whether some tool is still to put values in, so that what is wrong now need not be by then.
+fn is_unfilled(tree: &Tree) -> bool {
+    tree.search(&mut |tree| (tree.text().contains(['$', '<']) || tree.text().contains("{{")).then_some(())).is_some()
+}
+
+/// A text file that one of the judged configs writes.
+struct Written<'a> {
+    config: &'a Object,
+    path: &'a str,
+    /// The route of its source in the config.
+    field: String,
+    line: u32,
+    text: String,
+}
+
+/// Those of the wanted files that decode and are not redacted.
+fn written<'a>(scene: &'a Scene<'_>, is_wanted: impl Fn(&str) -> bool) -> Vec<Written<'a>> {
+    let mut found = Vec::new();
+    for config in judged(scene).filter(|object| object.is_source()) {
+        for (route, entry) in super::entries(config, FILES).filter(|(_, entry)| is_wanted(File(entry).path())) {
+            let file = File(entry);
+            let Some(text) = file.contents().source().and_then(|_| payload::text_of(file)) else { continue };
+            if redaction::of_text(&text).is_none() {
+                let (field, line) = (format!("{route}.contents.source"), file.contents().source_line());
+                found.push(Written { config, path: file.path(), field, line, text });
+            }
+        }
+    }
+    found
+}

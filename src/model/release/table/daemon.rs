@@ -5,6 +5,11 @@ use super::{Feature, since, since_backport, up_to};
 impl Feature {
     pub const SERVED_CONFIG_ON_NODE: Self = since(4, 4);
     pub const DAEMON_DECOMPRESSES: Self = since(4, 10);
+    /// From 4.20 it passes over a unit that it is to enable or disable and cannot find.
+    pub const DAEMON_FAILS_ON_ABSENT_UNIT: Self = since(4, 7).and(up_to(4, 19));
+    /// Later builds of OKD are all on CentOS Stream CoreOS.
+    pub const OKD_ON_FEDORA: Self = up_to(4, 15);
+    pub const SYSTEM_RESERVED_BY_FLAG: Self = since(4, 8);
 
     // What it refuses.
     pub const REFUSES_FORCE_FILE: Self = since(4, 12);

@@ -1,0 +1,41 @@
+//! Extensions on Fedora CoreOS, where the daemon installs each name as a package.
+
+use crate::check::catalogue::{Rule, Severity};
+use crate::check::finding::Findings;
+use crate::check::scene::Scene;
+use crate::model::release::Feature;
+
+/// The extensions that are not named after a package, with the packages that they stand for elsewhere.
+const TRANSLATED: [(&str, &str); 5] = [
+    ("sandboxed-containers", "kata-containers"),
+    ("kerberos", "krb5-workstation and libkadm5"),
+    ("ipsec", "NetworkManager-libreswan and libreswan"),
+    ("wasm", "crun-wasm"),
+    ("two-node-ha", "pacemaker, pcs and fence-agents-all"),
+];
+
+/// OKD on CentOS Stream CoreOS says so in its version, and treats extensions as OpenShift does.
+pub fn has_plain_packages(scene: &Scene<'_>) -> bool {
+    scene.has(Feature::OKD_ON_FEDORA)
+        && scene.version.as_ref().is_some_and(|version| version.is_okd() && !version.text.contains("scos"))
+}
+
+pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+    if !has_plain_packages(scene) {
+        return;
+    }
+    for (config, _) in &scene.configs {
+        for extension in config.spec().get("extensions").items() {
+            let Some((name, packages)) = TRANSLATED.iter().find(|(name, _)| *name == extension.text()) else {
+                continue;
+            };
+            let message = format!(
+                "on Fedora CoreOS an extension is a package name, and {name} is none, so the node cannot install it"
+            );
+            findings
+                .on_line(Rule::KernelOrExtension, config, "spec.extensions", extension.line, message)
+                .severity(Severity::Warning)
+                .fix(format!("Write {packages}."));
+        }
+    }
+}

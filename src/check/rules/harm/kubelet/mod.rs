@@ -1,0 +1,210 @@
+//! The kubelet.conf that a KubeletConfig gives, or that a MachineConfig writes, judged as the kubelet would.
+
+mod bounds;
+mod eviction;
+mod managers;
+mod reservations;
+mod verdict;
+
+use super::{Written, is_unfilled, judged, written};
+use crate::check::catalogue::{Rule, Severity};
+use crate::check::finding::Findings;
+use crate::check::rules::harm::spelling;
+use crate::check::scene::Scene;
+use crate::cluster::membership;
+use crate::content::secrets::quoted;
+use crate::content::{json, payload};
+use crate::generate::feature_map::FeatureMap;
+use crate::generate::kubelet::node::NodeConfig;
+use crate::generate::kubelet::settings::Settings;
+use crate::generate::kubelet::{self, KubeletConf, Start};
+use crate::generate::made;
+use crate::generate::targeting::pools_of;
+use crate::model::ignition::Ignition;
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects, Standing};
+use crate::model::paths;
+use crate::model::pool::Pool;
+use crate::model::release::{Feature, Release};
+use crate::model::tree::Tree;
+use crate::model::words::clipped;
+use crate::render::recipe::Renderer;
+use verdict::{Harm, Subject};
+
+const SETTINGS: &str = "spec.kubeletConfig";
+/// On a PerformanceProfile: settings, as JSON, for the KubeletConfig that is made of it.
+const PROFILE_SETTINGS: &str = "kubeletconfig.experimental";
+/// The fields of a KubeletConfig's spec that are often put among its settings.
+const OF_THE_SPEC: [&str; 4] = ["autoSizingReserved", "logLevel", "tlsSecurityProfile", "machineConfigPoolSelector"];
+
+pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+    for object in judged(scene) {
+        match object.kind {
+            Kind::KubeletConfig => kubelet_config(scene, object, findings),
+            Kind::PerformanceProfile => profile(scene, object, findings),
+            _ => {}
+        }
+    }
+    for file in written(scene, |path| path == paths::KUBELET_CONF) {
+        whole_file(scene, &file, findings);
+    }
+}
+
+fn kubelet_config(scene: &Scene<'_>, object: &Object, findings: &mut Findings) {
+    let settings = Settings::read(object, scene.release());
+    for (route, line, problem, fix) in dropped_keys(&settings, scene.release()) {
+        let field = format!("{SETTINGS}.{route}");
+        findings.on_line(Rule::UnknownKey, object, &field, line, format!("{field} {problem}")).fix(fix);
+    }
+    let pools = pools_of(object, &scene.pools);
+    let template = pools.first().and_then(|pool| template_of(scene, pool));
+    if template.is_some() || made::require_simulated(scene.release()).is_ok() {
+        settings
+            .ignored_zeros(template.as_ref())
+            .iter()
+            .for_each(|(route, line)| ignored_zero(object, route, *line, findings));
+    }
+    let Some(conf) = generated(scene, &settings, template, pools.first().copied()) else { return };
+    let nodes = pools
+        .iter()
+        .flat_map(|pool| membership::nodes_of(pool.name(), scene.state.objects(), &scene.pools, scene.release()));
+    let system_reserved = system_reserved(&settings);
+    let is_sized_automatically = object.spec().get("autoSizingReserved").is_true();
+    let subject = Subject { conf: &conf, system_reserved, is_sized_automatically, nodes: nodes.collect() };
+    let given = object.tree.at(SETTINGS);
+    for harm in subject.harms(scene.release()) {
+        let (field, line) = (format!("{SETTINGS}.{}", harm.route()), harm.line_in(given));
+        report(&harm, object, &field, line, "", is_unfilled(given), findings);
+    }
+}
+
+fn ignored_zero(object: &Object, route: &str, line: u32, findings: &mut Findings) {
+    let field = format!("{SETTINGS}.{route}");
+    let message = format!(
+        "{route} is set to zero, false or empty, which the operator's merge takes for unset, so the stock value stays"
+    );
+    findings.on_line(Rule::IgnoredSetting, object, &field, line, message);
+}
+
+/// Each with its route, line, what becomes of it, and the fix.
+fn dropped_keys(settings: &Settings, release: Release) -> Vec<(String, u32, String, String)> {
+    let describe = |route: &str, known_from: Option<Release>| match known_from {
+        Some(first) => (
+            format!("is dropped, since the kubelet of release {release} has no such setting"),
+            format!("Remove it until the cluster runs {first}."),
+        ),
+        None => {
+            let fix = match spelling::meant(route, kubelet::field_names(release)) {
+                _ if OF_THE_SPEC.contains(&route) => "Move it out of kubeletConfig, directly under spec.".to_owned(),
+                Some(meant) => format!("Write {meant}."),
+                None => "Use the name that the setting has in the kubelet's configuration file.".to_owned(),
+            };
+            ("is no setting of the kubelet, and is dropped".to_owned(), fix)
+        }
+    };
+    let described = settings.dropped.iter().map(|key| (key, describe(&key.route, key.known_from)));
+    described.map(|(key, (problem, fix))| (clipped(&key.route, 80), key.line, problem, fix)).collect()
+}
+
+/// What goes to the node-sizing file, and from there to a flag.
+fn system_reserved(settings: &Settings) -> Tree {
+    let given = settings.given();
+    Tree::map(given.iter().filter_map(|(route, tree)| Some((route.strip_prefix("systemReserved.")?, (*tree).clone()))))
+}
+
+fn template_of(scene: &Scene<'_>, pool: &Pool) -> Option<KubeletConf> {
+    let name = format!("01-{}-kubelet", made::template_role(pool.name()));
+    if scene.state.objects().named(Kind::MachineConfig, &name)?.standing == Standing::StandIn {
+        return None;
+    }
+    kubelet::conf_in(scene.state.objects(), &name, scene.release()).ok()
+}
+
+/// Where the pool's own is not at hand: as much of the stock file as the kubelet's checks depend on.
+fn stock_conf(release: Release) -> Option<KubeletConf> {
+    let mut text = "cgroupRoot: /\nsystemCgroups: /system.slice\nserializeImagePulls: false\n".to_owned();
+    if release.has(Feature::KUBELET_RECONCILES_SYSTEM_CGROUP) {
+        text += "systemReservedCgroup: /system.slice\nenforceNodeAllocatable: [pods, system-reserved-compressible]\n";
+    }
+    KubeletConf::parse(&text, release).ok()
+}
+
+/// `None` if the operator refuses the object, which another rule reports.
+fn generated(
+    scene: &Scene<'_>,
+    settings: &Settings,
+    template: Option<KubeletConf>,
+    pool: Option<&Pool>,
+) -> Option<KubeletConf> {
+    let release = scene.release();
+    let pool = pool.cloned().unwrap_or_else(|| Pool::built_in("worker", release));
+    let conf = template.or_else(|| stock_conf(release))?;
+    let start = Start::new(conf, &FeatureMap::default(), NodeConfig(None), &pool, Renderer::Cluster);
+    let config = start.user_config(settings, String::new()).ok()?;
+    KubeletConf::parse(&payload::text_of(Ignition::of_spec(&config.spec).file(paths::KUBELET_CONF)?)?, release).ok()
+}
+
+/// The tuning operator adds the reservations and manager policies, so only settings that stand alone are judged.
+fn profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findings) {
+    let annotation = profile.tree.at("metadata.annotations").get(PROFILE_SETTINGS);
+    let Some(text) = annotation.non_empty() else { return };
+    let (release, place) = (scene.release(), format!("in the annotation {PROFILE_SETTINGS}, "));
+    let Ok(given) = json::parse(text) else {
+        let message =
+            format!("the annotation {PROFILE_SETTINGS} is not JSON, so no KubeletConfig is made of the profile");
+        findings
+            .on_line(Rule::InvalidProfile, profile, PROFILE_SETTINGS, annotation.line, message)
+            .error_if(!is_unfilled(annotation));
+        return;
+    };
+    let spec = Tree::map([("kubeletConfig", given.clone())]);
+    let settings = Settings::read(&Object::made(Kind::KubeletConfig, profile.name(), spec, &profile.file), release);
+    for (route, _, problem, fix) in dropped_keys(&settings, release) {
+        findings
+            .on_line(Rule::UnknownKey, profile, &route, annotation.line, format!("{place}{route} {problem}"))
+            .fix(fix);
+    }
+    let Some(conf) = generated(scene, &settings, None, None) else { return };
+    let subject = Subject {
+        conf: &conf,
+        system_reserved: system_reserved(&settings),
+        is_sized_automatically: false,
+        nodes: Vec::new(),
+    };
+    for harm in subject.harms_apart_from_managers(release) {
+        report(&harm, profile, &harm.route(), annotation.line, &place, is_unfilled(&given), findings);
+    }
+}
+
+fn whole_file(scene: &Scene<'_>, file: &Written<'_>, findings: &mut Findings) {
+    let is_template = is_unfilled(&file.text.as_str().into());
+    let conf = match KubeletConf::parse(&file.text, scene.release()) {
+        Ok(conf) => conf,
+        Err(error) => {
+            let message = format!("{} cannot be read ({}), so the kubelet does not start", file.path, quoted(error));
+            findings
+                .on_line(Rule::FatalKubeletSetting, file.config, &file.field, file.line, message)
+                .error_if(!is_template);
+            return;
+        }
+    };
+    let subject =
+        Subject { conf: &conf, system_reserved: Tree::default(), is_sized_automatically: false, nodes: Vec::new() };
+    for harm in subject.harms(scene.release()).iter().filter(|harm| harm.severity == Severity::Error) {
+        let (field, place) = (format!("{} in {}", harm.route(), file.field), format!("in {}, ", file.path));
+        report(harm, file.config, &field, file.line, &place, is_template, findings);
+    }
+}
+
+fn report(
+    harm: &Harm,
+    object: &Object,
+    field: &str,
+    line: u32,
+    place: &str,
+    is_template: bool,
+    findings: &mut Findings,
+) {
+    let severity = if is_template { harm.severity.min(Severity::Warning) } else { harm.severity };
+    findings.on_line(harm.rule, object, field, line, format!("{place}{}", harm.message())).severity(severity);
+}

@@ -1,0 +1,65 @@
+//! Files that CRI-O must be able to read, and files that do not last.
+
+use super::{is_unfilled, judged, written};
+use crate::check::catalogue::Rule;
+use crate::check::finding::Findings;
+use crate::check::rules::entries;
+use crate::check::scene::Scene;
+use crate::content::secrets::quoted;
+use crate::content::{json, toml};
+use crate::generate::runtime::STORAGE_CONF;
+use crate::model::ignition::{FILES, File};
+use crate::model::paths;
+
+/// CRI-O reads every file below it, whatever its name.
+const CRIO_DROP_INS: &str = "/etc/crio/crio.conf.d";
+const VOLATILE: [&str; 6] = ["/run", "/var/run", "/tmp", "/dev", "/proc", "/sys"];
+
+fn is_toml(path: &str) -> bool {
+    path == "/etc/crio/crio.conf" || path == STORAGE_CONF || paths::is_below(path, CRIO_DROP_INS)
+}
+
+pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+    for file in written(scene, |path| is_toml(path) || path == paths::SIGNATURE_POLICY) {
+        let problem = if is_toml(file.path) {
+            toml::parse(&file.text)
+                .err()
+                .map(|error| format!("does not parse ({}), so CRI-O does not start", quoted(error)))
+        } else {
+            signature_policy(&file.text).map(|problem| format!("{problem}, so no image can be pulled"))
+        };
+        if let Some(problem) = problem {
+            findings
+                .on_line(
+                    Rule::UnreadableRuntimeFile,
+                    file.config,
+                    &file.field,
+                    file.line,
+                    format!("{} {problem}", file.path),
+                )
+                .error_if(!is_unfilled(&file.text.as_str().into()));
+        }
+    }
+    for config in judged(scene).filter(|object| object.is_source()) {
+        for (route, entry) in entries(config, FILES) {
+            let path = File(entry).path();
+            if VOLATILE.iter().any(|root| paths::is_below(path, root)) {
+                let message =
+                    format!("{path} does not outlast a reboot, after which the daemon misses it and degrades the node");
+                findings.on_line(Rule::VolatilePath, config, &format!("{route}.path"), entry.line_at("path"), message);
+            }
+        }
+    }
+}
+
+fn signature_policy(text: &str) -> Option<String> {
+    match json::parse(text) {
+        Err(error) => Some(format!("does not parse ({})", quoted(error))),
+        Ok(policy) if policy.get("default").items().is_empty() => Some("has no default policy".to_owned()),
+        Ok(policy) => {
+            let is_known = |key: &str| matches!(key, "default" | "transports");
+            let unknown = policy.entries().iter().find(|(key, _)| !is_known(key))?;
+            Some(format!("has the unknown key {}", quoted(crate::model::words::clipped(&unknown.0, 60))))
+        }
+    }
+}

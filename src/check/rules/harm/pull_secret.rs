@@ -1,0 +1,69 @@
+//! Pull secrets that the node's tools cannot read. No finding shows any part of a login.
+
+use base64::Engine;
+
+use super::{is_unfilled, judged, written};
+use crate::check::catalogue::Rule;
+use crate::check::finding::Findings;
+use crate::check::scene::Scene;
+use crate::content::secrets::quoted_registry;
+use crate::content::{json, payload, pull_secret, redaction};
+use crate::model::data_url::BASE64;
+use crate::model::kind::Kind;
+use crate::model::object::Object;
+use crate::model::paths;
+use crate::model::tree::Tree;
+use crate::model::words::listed;
+
+const KEY: &str = ".dockerconfigjson";
+
+pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+    let mut judge = |object: &Object, field: &str, line, text: &str| {
+        if let Some(problem) = problem(text) {
+            let is_certain = !is_unfilled(&text.into());
+            findings.on_line(Rule::InvalidPullSecret, object, field, line, problem).error_if(is_certain);
+        }
+    };
+    if let Some(config) = scene.install().and_then(|install| install.config_object()) {
+        let secret = config.tree.get("pullSecret");
+        judge(&config, "pullSecret", secret.line, secret.text());
+    }
+    let is_global = |secret: &&Object| (secret.namespace(), secret.name()) == ("openshift-config", "pull-secret");
+    for secret in judged(scene).filter(|object| object.kind == Kind::Secret).filter(is_global) {
+        let (plain, encoded) = (secret.tree.get("stringData").get(KEY), secret.tree.get("data").get(KEY));
+        if let Some(text) = plain.as_str() {
+            judge(secret, "stringData", plain.line, text);
+        } else if let Some(text) = payload::base64_text(encoded.text()) {
+            judge(secret, "data", encoded.line, &text);
+        }
+    }
+    for file in written(scene, |path| path == paths::PULL_SECRET) {
+        judge(file.config, &file.field, file.line, &file.text);
+    }
+}
+
+/// One login that does not decode makes the kubelet drop the whole file.
+fn problem(text: &str) -> Option<String> {
+    // Anything else stands in for a secret that is kept elsewhere.
+    if !text.trim_start().starts_with('{') || text.contains("...") || redaction::of_text(text).is_some() {
+        return None;
+    }
+    if json::parse(text).is_err() {
+        return Some("the pull secret is not JSON, so no image can be pulled with it".to_owned());
+    }
+    let logins = pull_secret::registries(text)?;
+    let broken = logins.entries().iter().filter(|(_, login)| !decodes(login.get("auth")));
+    let registries: Vec<String> = broken.map(|(registry, _)| quoted_registry(registry)).collect();
+    if registries.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "in the pull secret, the login for {} is not a name and a password, joined by a colon and in base64, so the kubelet uses none of the logins",
+        listed(registries, 3)
+    ))
+}
+
+/// An empty one marks a credential helper. The kubelet forgives missing padding, but CRI-O and podman do not.
+fn decodes(auth: &Tree) -> bool {
+    auth.is_zero() || BASE64.decode(auth.text().replace(['\r', '\n'], "")).is_ok_and(|login| login.contains(&b':'))
+}
