@@ -118,5 +118,7 @@ fn is_manifest(file: &File, bundle: &Bundle, dump: &[Object]) -> bool {
         let mut loaded = installs.iter().flat_map(|install| &install.assets).flat_map(|asset| &asset.file.objects);
         loaded.any(|own| own.tree == object.tree)
     };
-    ours.any(|object| object.tree.has("kind") && object.status().is_hollow() && !is_loaded(object))
+    ours.any(|object| {
+        object.tree.has("kind") && !object.name().is_empty() && object.status().is_hollow() && !is_loaded(object)
+    })
 }

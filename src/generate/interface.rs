@@ -163,6 +163,8 @@ pub enum Reach {
     Roles(Vec<String>),
     /// This pool alone.
     Only(String),
+    /// None of the pools at hand, but the cluster may have others.
+    Elsewhere,
 }
 
 impl Reach {
@@ -175,6 +177,7 @@ impl Reach {
             |role: &String| role == pool.name() || pool.selector().is_ok_and(|selector| selector.selects_role(role));
         match self {
             Self::Everywhere => true,
+            Self::Elsewhere => false,
             Self::Only(name) => name == pool.name(),
             Self::Roles(roles) => roles.iter().any(is_merged),
         }

@@ -14,6 +14,7 @@ pub mod selection;
 mod stock;
 pub mod targeting;
 pub mod templates;
+mod unplaced;
 
 #[cfg(test)]
 mod vector_tests;
@@ -24,8 +25,8 @@ use crate::model::words::distinct;
 use interface::{Context, Generator, Outcome, Read};
 
 /// In the order in which they run: each starts from the configs of those before it.
-static GENERATORS: [&Generator; 4] =
-    [&stock::GENERATOR, &node_settings::GENERATOR, &registries::GENERATOR, &foreign::GENERATOR];
+static GENERATORS: [&Generator; 5] =
+    [&stock::GENERATOR, &node_settings::GENERATOR, &registries::GENERATOR, &foreign::GENERATOR, &unplaced::GENERATOR];
 
 /// Brings the generated configs among `objects` in line with the edits in `context`.
 pub fn run(objects: &mut Vec<Object>, context: &Context<'_>) -> Outcome {

@@ -70,7 +70,7 @@ pub fn plan(request: &Request<'_>) -> Result<Plan, PlanError> {
         for states in &states {
             let planned =
                 states.after.pools().par_iter().map(|pool| PoolPlan::of(pool, states, &proposal, request.options));
-            for pool in planned.collect::<Vec<_>>() {
+            for pool in planned.collect::<Vec<_>>().into_iter().chain(PoolPlan::of_unknown_pools(states, &proposal)) {
                 match pools.iter_mut().find(|known| known.name == pool.name) {
                     Some(known) => known.allow_for(pool),
                     None => pools.push(pool),

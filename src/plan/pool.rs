@@ -1,6 +1,6 @@
 //! One pool's part of a plan.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::causes::{Caused, changes};
 use super::moves::{self, Move};
@@ -8,14 +8,18 @@ use super::proposal::{Proposal, States};
 use crate::cluster::membership;
 use crate::diff;
 use crate::diff::impact::{Action, Impact};
-use crate::generate::interface::Edit;
+use crate::generate::interface::{Edit, Reach};
 use crate::inspect::transition::Transition;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::pool::Pool;
 use crate::model::target::Target;
+use crate::model::tree::Tree;
 use crate::render::refusal::Refusal;
 
+const UNKNOWN_POOL: &str = "(unknown)";
+
+#[derive(Default)]
 pub struct PoolPlan {
     pub name: String,
     pub overlay: Option<String>,
@@ -49,15 +53,11 @@ impl PoolPlan {
             is_new: former.is_none(),
             is_in_dump: !pool.assumed,
             is_paused: pool.is_paused(),
-            renders: None,
-            changes: Vec::new(),
-            impact: None,
             staying: former.as_ref().map_or(Some(0), |former| staying(former, states)),
             moves: moves::into(&prediction, states),
-            at_a_time: None,
             refusals: prediction.real_refusals().cloned().collect(),
             notes: prediction.notes.clone(),
-            doubts: Vec::new(),
+            ..Self::default()
         };
         let arriving: usize = plan.moves.iter().filter(|one| one.from.is_some()).filter_map(|one| one.nodes).sum();
         let is_percentage = pool.object.spec().get("maxUnavailable").as_str().is_some();
@@ -99,6 +99,26 @@ impl PoolPlan {
             }
         }
         plan
+    }
+
+    /// For the edits that only a pool which is not at hand can select. It goes by the role, where they name one.
+    pub(super) fn of_unknown_pools(states: &States, proposal: &Proposal) -> Vec<Self> {
+        let mut impacts: BTreeMap<&str, Impact> = BTreeMap::new();
+        for gap in states.after.generated().gaps.iter().filter(|gap| gap.reach == Reach::Elsewhere) {
+            let unchanged = || Impact::of(&Tree::default(), &Tree::default(), states.after.release(), &[]);
+            let impact = impacts.entry(gap.object.role().unwrap_or(UNKNOWN_POOL)).or_insert_with(unchanged);
+            impact.assume_reboot(
+                Target::Field(gap.object.title()),
+                "no pool at hand selects it, but one of the cluster's may",
+            );
+        }
+        let plan = |(name, impact): (&str, Impact)| Self {
+            name: name.to_owned(),
+            overlay: proposal.overlay.clone(),
+            impact: Some(impact),
+            ..Self::default()
+        };
+        impacts.into_iter().map(plan).collect()
     }
 
     pub fn impacts(&self) -> impl Iterator<Item = &Impact> {

@@ -148,3 +148,17 @@ fn the_comment_has_its_verdict_first_and_fits_githubs_limit() {
     assert_eq!(comment.lines().next(), Some("## Plan: reboot on pool worker"));
     assert!(comment.len() < 65_536 && comment.contains("more changes"), "{}", comment.len());
 }
+
+#[test]
+fn without_the_clusters_pools_an_object_that_none_selects_may_still_reboot_one() {
+    let mut labelled = kubelet_config("pods", json!({"maxPods": 400}));
+    labelled["spec"]["machineConfigPoolSelector"] = json!({"matchLabels": {"custom-kubelet": "large"}});
+    let sandbox = Sandbox::with_dump("4.18", &[]);
+    sandbox.write_list("change.json", [labelled, for_role("infra", with_files("50-infra", [file("/etc/a", "a")]))]);
+    let pools = summary(&sandbox, "change.json");
+    assert_eq!(
+        (&pools["infra"][0], &pools["(unknown)"][0], &pools["worker"][0]),
+        (&json!("reboot"), &json!("reboot"), &json!("none"))
+    );
+    plan(&sandbox, "change.json --against dump.json --fail-on change").exits(0).says("selects-no-pool");
+}

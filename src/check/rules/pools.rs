@@ -15,7 +15,10 @@ use crate::model::words::listed;
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     scene.configs.iter().for_each(|(config, _)| role(scene, config, findings));
-    scene.objects.of_kind(Kind::Pool).for_each(|pool| custom_pool(pool, findings));
+    // As applied, since a manifest may be a patch of a pool that the cluster has.
+    for pool in scene.state.objects().of_kind(Kind::Pool).filter(|pool| scene.judges(pool)) {
+        custom_pool(pool, findings);
+    }
     for kind in [Kind::KubeletConfig, Kind::ContainerRuntimeConfig] {
         // HyperShift overwrites the selector.
         for object in scene
