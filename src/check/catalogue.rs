@@ -115,7 +115,7 @@ rules! {
     "Run `butane` again, and commit its output."
 
     UnknownKind "unknown-kind" Error ByRelease
-    "A misspelt `kind` or `apiVersion`, or a kind that the release does not have."
+    "A misspelt `kind` or `apiVersion` of the operator's or of a mirror set or PerformanceProfile, or a kind that the release does not have."
     "The bootstrap render skips it, and its creation is retried until the install times out."
     "Correct `kind` and `apiVersion`, or use a kind that this release has."
 
@@ -130,7 +130,7 @@ rules! {
     "Give each its own name; put the role in it."
 
     ReservedName "reserved-name" Error Always
-    "A MachineConfig with a name that the operator owns: `00-<pool>`, `01-<pool>-kubelet`, `01-<pool>-container-runtime`, `*-generated-*` or `rendered-*`."
+    "A MachineConfig with a name that the operator owns: `00-<pool>`, `01-<pool>-kubelet`, `01-<pool>-container-runtime`, a name with `generated-kubelet` or `generated-containerruntime` in it, that of another generated config, or a render's."
     "It is merged at bootstrap and overwritten in the cluster."
     "Rename it."
 
@@ -479,8 +479,13 @@ rules! {
     "The node does not come back from its reboot, and no later config can reach it."
     "Remove the mask."
 
+    RefusedInput "refused-input" Error ByRelease
+    "A Node config, FeatureGate, ControllerConfig or template that its generator refuses, or a config or pool that does not fit its OS image stream, such as runc on RHEL 10."
+    "The bootstrap render stops at it. In a cluster the pool gets no new render."
+    "Correct the field that the message names."
+
     NotSimulated "not-simulated" Note Always
-    "An object from which an operator generates a MachineConfig that mclens cannot, or a policy object that holds a template."
-    "Its effect on the render is not part of this check. This note never changes the exit code."
+    "A change to an object that feeds a render, where mclens lacks the generator or what that needs; or a policy object that holds a template."
+    "Its effect on the render is unknown, so against a cluster it counts as a reboot. This note never changes the exit code."
     "Nothing; the other rules still apply to it."
 }

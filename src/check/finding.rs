@@ -124,7 +124,7 @@ impl Findings {
             Ground::UnitText => Rule::InvalidUnit,
             Ground::DuplicateEntry => Rule::DuplicateEntry,
             Ground::User => Rule::NonCoreUser,
-            Ground::Ignition | Ground::Unhashable | Ground::OsImageStream => Rule::InvalidIgnition,
+            Ground::Ignition | Ground::Unhashable => Rule::InvalidIgnition,
             Ground::KernelType | Ground::Extension => Rule::KernelOrExtension,
             Ground::Labels => Rule::MissingRole,
             Ground::Selector => Rule::PoolWithoutWorker,
@@ -132,9 +132,11 @@ impl Findings {
             Ground::RegistryLists => Rule::RegistryLists,
             Ground::KubeletConfig => Rule::KubeletConfig,
             Ground::RuntimeConfig => Rule::RuntimeConfig,
-            Ground::NodeConfig | Ground::FeatureGate | Ground::Template | Ground::ControllerConfig => {
-                Rule::InvalidIgnition
-            }
+            Ground::NodeConfig
+            | Ground::FeatureGate
+            | Ground::Template
+            | Ground::ControllerConfig
+            | Ground::OsImageStream => Rule::RefusedInput,
         };
         let fault = &refusal.fault;
         let message = format!("{}: {}, {consequence}", fault.field.trim_start_matches("spec.config."), fault.rule);

@@ -59,7 +59,7 @@ impl<'a> Transition<'a> {
 }
 
 /// Redacted content can hide a change, or make an equal entry look changed. So only a reboot or worse is certain
-/// beside it, and only one that an entry decides which no redacted source has.
+/// beside it, and only one that is decided by an entry that is whole.
 fn hidden_by_redaction(before: &Prediction, impact: &Impact) -> Option<String> {
     let redacted: Vec<(&Object, Redaction)> =
         before.selected.iter().filter_map(|source| Some((source, redaction::of_spec(source.spec())?))).collect();
@@ -67,13 +67,15 @@ fn hidden_by_redaction(before: &Prediction, impact: &Impact) -> Option<String> {
     let is_whole = |target: &Target| {
         redacted.iter().all(|(source, how)| {
             let config = Ignition::of_spec(source.spec());
-            match target {
-                Target::Field(_) => true,
-                _ if *how == Redaction::Stripped => false,
-                Target::Path(path) => config.file(path).is_none(),
-                Target::Unit(name) => config.units().all(|unit| unit.name() != name),
-                Target::User(_) => config.users().next().is_none(),
-            }
+            let entry = match target {
+                Target::Field(_) => return true,
+                _ if *how == Redaction::Stripped => return false,
+                Target::Path(path) => config.file(path).map(|file| file.0),
+                Target::Unit(name) => config.units().find(|unit| unit.name() == name).map(|unit| unit.0),
+                Target::User(_) => config.users().next().map(|user| user.0),
+            };
+            let is_merged = || before.refusals.iter().all(|refusal| refusal.object.name() != source.name());
+            entry.is_none_or(|entry| redaction::of_tree(entry).is_none() && (is_merged() || source.is_template()))
         })
     };
     if impact

@@ -30,9 +30,10 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings, outcome: &mut Outcome) 
             let pool = transition.after.pool();
             let own: Vec<&str> =
                 scene.objects.sources().filter(|config| pool.selects(config)).map(Object::name).collect();
+            // A pool that stays as it is gets a line too, if the manifests hold anything that feeds a render.
+            let is_fed = || scene.objects.iter().any(generate::is_input) && transition.doubt_sentence(true).is_none();
             let is_in_dump = !pool.assumed || transition.has_sources();
-            let is_fed = transition.changes_render() || scene.objects.iter().any(generate::is_input);
-            if own.is_empty() && !(is_in_dump && is_fed) {
+            if own.is_empty() && !(is_in_dump && (transition.changes_render() || is_fed())) {
                 continue;
             }
             if scene.known_release.is_none() {

@@ -220,7 +220,7 @@ fn ignition() -> Vec<Case> {
         case("inherited-compression", "error", "4.19", two(with_file("a", &gzipped), with_file("b", "contents: {source: 'data:,a'}")), "4.19", "4.20"),
         case("overridden-entry", "warning", "4.18", two(with_file("a", "mode: 420"), with_file("b", "mode: 384")), "384", "420"),
         case("duplicate-entry", "error", "4.18", one(with_file("a", "mode: 420}, {path:  /etc/a")), "path:  /etc/a", "path: /etc/b"),
-        case("overrides-generated-file", "warning", "4.18", holding("/etc/containers/policy.json", "{}"), "policy.json", "other.json"),
+        case("overrides-generated-file", "warning", "4.18", holding("/etc/containers/policy.json", r#"{"default":[{"type":"insecureAcceptAnything"}]}"#), "policy.json", "other.json"),
         case("invalid-path", "error", "4.18", holding("/etc//a", "a"), "//a", "/a"),
         case("invalid-unit", "error", "4.18", unit("[Unit]\\nAfter b"), "After b", "After=b"),
         case("invalid-ignition", "error", "4.18", one(with_file("a", "overwrite: true")), "overwrite: true", "overwrite: false"),
@@ -278,6 +278,7 @@ fn cluster_configuration() -> Vec<Case> {
         case("missing-credentials", "note", "4.18", one(digest("mirror.example.com/a")), "mirror.example.com", "quay.io"),
         case("invalid-kubelet-config", "error", "4.18", one(manifest(MCO, "KubeletConfig", "a", &format!("{MASTERS}, kubeletConfig: {{clusterDomain: a}}"))), "clusterDomain: a", "maxPods: 9"),
         case("invalid-runtime-config", "error", "4.18", one(manifest(MCO, "ContainerRuntimeConfig", "a", &format!("{MASTERS}, containerRuntimeConfig: {{logSizeMax: 8k}}"))), "8k", "50Mi"),
+        case("refused-input", "error", "4.18", one(manifest(CONFIG, "Node", "cluster", "workerLatencyProfile: Slow")), "Slow", "Default"),
         case("cgroup-v1", "error", "4.19", one(manifest(CONFIG, "Node", "cluster", "cgroupMode: v1")), "4.19", "4.18"),
         case("performance-profile", "warning", "4.18", one(profile), "worker-cnf", "worker"),
     ]
