@@ -9,7 +9,7 @@ use crate::check::finding::Findings;
 use crate::check::scene::Scene;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Wrapper};
-use crate::model::tree::Tree;
+use crate::model::tree::{Entry, Tree};
 use crate::model::words::{clipped, listed};
 
 const CPU_SETS: [&str; 5] = ["reserved", "isolated", "offlined", "shared", "ovsDpdk"];
@@ -119,8 +119,9 @@ fn hints(spec: &Tree) -> Vec<Problem> {
 
 fn selectors(spec: &Tree) -> Vec<Problem> {
     let routes = ["nodeSelector", "machineConfigLabel", "machineConfigPoolSelector"].into_iter();
-    let crowded =
-        routes.filter(|route| spec.get(route).entries().iter().filter(|(_, value)| !value.is_null()).count() > 1);
+    // In a patch, null removes a label and a key with $ is a directive.
+    let is_label = |(key, value): &&Entry| !value.is_null() && !key.starts_with('$');
+    let crowded = routes.filter(|route| spec.get(route).entries().iter().filter(is_label).count() > 1);
     crowded.map(|route| (route.to_owned(), "may hold only one label".to_owned())).collect()
 }
 

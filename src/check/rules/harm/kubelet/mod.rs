@@ -58,7 +58,9 @@ fn kubelet_config(scene: &Scene<'_>, object: &Object, findings: &mut Findings) {
     }
     let pools = pools_of(object, &scene.pools);
     let template = pools.first().and_then(|pool| template_of(scene, pool));
-    if template.is_some() || made::require_simulated(scene.release()).is_ok() {
+    // Go writes its zeros out along with the kind, and nobody meant them.
+    let is_serialised = object.tree.at(SETTINGS).has("kind");
+    if !is_serialised && (template.is_some() || made::require_simulated(scene.release()).is_ok()) {
         settings
             .ignored_zeros(template.as_ref())
             .iter()
@@ -102,7 +104,12 @@ fn dropped_keys(settings: &Settings, release: Release) -> Vec<(String, u32, Stri
             ("is no setting of the kubelet, and is dropped".to_owned(), fix)
         }
     };
-    let described = settings.dropped.iter().map(|key| (key, describe(&key.route, key.known_from)));
+    let is_empty = |route: &str| settings.object.tree.at(SETTINGS).at(route) == &Tree::empty_map();
+    let described = settings
+        .dropped
+        .iter()
+        .filter(|key| !is_empty(&key.route))
+        .map(|key| (key, describe(&key.route, key.known_from)));
     described.map(|(key, (problem, fix))| (clipped(&key.route, 80), key.line, problem, fix)).collect()
 }
 
