@@ -162,6 +162,7 @@ fn judge(bundle: &Bundle, subjects: &Subjects<'_>, request: &Request<'_>) -> Opt
             continue;
         }
         checked.push(scene);
+        subjects.allow_for_other_sets(scene, &mut findings);
         outcome.files.extend(scene.files.iter().map(|file| file.place.shown.to_string()));
         // Overlays share their bases, and so their mistakes.
         let key = |finding: &Finding| (finding.origin.clone(), finding.rule, finding.severity.name());

@@ -1,14 +1,18 @@
 //! Sorting the inputs into what is judged together: each install, each set of day-2 manifests, and a dump.
 
-use super::scene::Scene;
+use super::catalogue::{Rule, Severity};
+use super::finding::Findings;
+use super::scene::{Mode, Scene};
 use super::{Request, Treat};
 use crate::cluster::evidence;
+use crate::generate::targeting;
 use crate::input::bundle::Bundle;
 use crate::input::file::File;
 use crate::input::install::{Install, InstallKind};
 use crate::input::layout::Layout;
 use crate::model::kind::Kind;
-use crate::model::object::{Object, Standing};
+use crate::model::object::{Object, Objects, Standing};
+use crate::model::pool::Pool;
 
 pub struct Subjects<'a> {
     bundle: &'a Bundle,
@@ -68,6 +72,30 @@ impl<'a> Subjects<'a> {
             ));
         }
         scenes
+    }
+
+    /// Overlays are often applied side by side, so a pool that one of them lacks may come from another.
+    pub fn allow_for_other_sets(&self, scene: &Scene<'_>, findings: &mut Findings) {
+        let is_about_pool = |rule| matches!(rule, Rule::UnknownRole | Rule::SelectsNoPool | Rule::PerformanceProfile);
+        if !matches!(scene.mode, Mode::Day2) || !scene.cluster.is_empty() || self.bundle.repository.overlays.is_empty()
+        {
+            return;
+        }
+        for finding in findings.0.iter_mut().filter(|finding| is_about_pool(finding.rule)) {
+            let is_its =
+                |object: &&Object| object.file == finding.origin.file && Some(object.title()) == finding.object;
+            let Some(object) = scene.objects.iter().find(is_its).filter(|object| !scene.is_at_install(object)) else {
+                continue;
+            };
+            let fits = |pool: &&Object| {
+                let pools = Pool::all(std::slice::from_ref(pool), scene.release());
+                pools.iter().any(|pool| pool.selects(object)) || !targeting::pools_of(object, &pools).is_empty()
+            };
+            if let Some(pool) = self.loose.iter().flat_map(|file| file.objects.of_kind(Kind::Pool)).find(fits) {
+                finding.severity = Severity::Note;
+                finding.message += &format!(", unless it is applied together with the pool in {}", pool.file);
+            }
+        }
     }
 }
 

@@ -44,6 +44,9 @@ pub struct Flags {
     /// The OpenShift release, such as 4.16, 4.16.3 or 4.16-early [default: detected]
     #[arg(long, global = true, value_name = "VERSION")]
     pub release: Option<Version>,
+    /// The operator's templates: a folder, source tree, archive or git repository [env: MCLENS_TEMPLATES]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub templates: Option<PathBuf>,
     /// Do not mask credentials, keys and passwords
     #[arg(long, global = true)]
     pub show_secrets: bool,

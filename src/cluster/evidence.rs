@@ -6,19 +6,14 @@ use super::Cluster;
 use super::release::Detected;
 use crate::generate::interface::Operator;
 use crate::input::bundle::Bundle;
+use crate::input::concern;
 use crate::model::kind::Kind;
 use crate::model::names;
 use crate::model::object::{Object, Objects, Standing};
 use crate::render::recipe::Renderer;
 
-/// Whether the inputs hold a cluster's dump. The server's fields do not show that, since people export objects to keep
-/// them as manifests; it takes something that only a cluster makes.
 pub fn is_dump(bundle: &Bundle) -> bool {
-    versions(bundle).filter(|object| object.standing == Standing::Stored).any(|object| match object.kind {
-        Kind::MachineConfig => object.render_name().is_some() || object.is_template(),
-        Kind::Pool => !object.status().is_hollow(),
-        kind => kind == Kind::ControllerConfig,
-    })
+    versions(bundle).any(concern::shows_dump)
 }
 
 /// Every version of every object, a replaced one before its replacement.

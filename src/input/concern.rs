@@ -1,7 +1,7 @@
 //! Which objects are our business.
 
 use crate::model::kind::{API_KINDS, Kind, split_api_version};
-use crate::model::object::Object;
+use crate::model::object::{Object, Standing};
 use crate::model::tree::Tree;
 
 /// The file in which a release lists its images.
@@ -43,6 +43,17 @@ fn bears(kind: Kind, tree: &Tree) -> bool {
         Kind::ClusterOperator => name == "machine-config",
         _ => true,
     }
+}
+
+/// Whether it makes its input a cluster's dump. The server's fields do not show that, since people export objects to
+/// keep them as manifests; it takes something that only a cluster makes.
+pub fn shows_dump(object: &Object) -> bool {
+    object.standing == Standing::Stored
+        && match object.kind {
+            Kind::MachineConfig => object.render_name().is_some() || object.is_template(),
+            Kind::Pool => !object.status().is_hollow(),
+            kind => kind == Kind::ControllerConfig,
+        }
 }
 
 /// Whether an object bears on a render, or would but for a slip in its `kind` or `apiVersion`.

@@ -1,5 +1,7 @@
 //! Telling a manifest from the other sources that a repository holds.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use super::concern;
 use super::file::File;
 use super::placeholder;
@@ -24,9 +26,12 @@ pub fn of(file: &File, text: &str, documents: &Documents) -> Form {
         return Form::Kustomization(settings);
     }
     let extension = paths::extension(&file.place.inner);
+    let is_yaml = file.place.has_manifest_extension() || file.place.is_named() || extension == "bu";
     let broken_lines = || documents.errors.iter().filter_map(|error| Some((error.line, line(text, error.line)?)));
     if TEMPLATE_EXTENSIONS.contains(&extension)
-        || is_broken && (text.lines().any(is_directive) || broken_lines().any(|(_, line)| has_directive(line)))
+        || is_yaml
+            && is_broken
+            && (text.lines().any(is_directive) || broken_lines().any(|(_, line)| has_directive(line)))
     {
         return Form::Template { holds_ours: concern::is_declared_in(text) };
     }
@@ -45,10 +50,23 @@ pub fn of(file: &File, text: &str, documents: &Documents) -> Form {
     }
     let in_syntax = broken_lines().find_map(|(number, line)| Some((number, placeholder::in_syntax(line)?)));
     match file.objects.iter().find_map(blank_in).or(in_syntax) {
+        _ if !is_yaml => Form::Manifest,
         Some((_, found)) if has_directive(&found) => Form::Template { holds_ours: true },
         Some((line, found)) => Form::Unfilled(unfilled(Origin { file: file.place.shown.clone(), line }, &found)),
         None => Form::Manifest,
     }
+}
+
+/// A digest of a file that a template's output may depend on: a template, plain data, or an object that calls Helm.
+pub fn template_input(file: &File, text: &str) -> Option<u64> {
+    let is_data = !file.objects.iter().any(|object| object.tree.has("kind"));
+    let may_count = file.remainder.has_braces || is_data || text.contains("helm:") || text.contains("HelmRelease");
+    if !matches!(file.remainder.form, Form::Template { .. }) && !(may_count && file.place.has_manifest_extension()) {
+        return None;
+    }
+    let mut hasher = DefaultHasher::new();
+    (file.place.below_input(), text).hash(&mut hasher);
+    Some(hasher.finish())
 }
 
 /// ACM fills in a policy's objects on the cluster, and what a cluster has stored is no template.

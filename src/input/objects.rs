@@ -29,7 +29,9 @@ pub fn collect(document: &Tree, is_lone_json: bool, file: &mut File) {
         || list_kind.is_some() && document.find("items").is_some()
         || !document.has("kind") && document.get("items").is_list()
     {
-        for item in document.items().iter().chain(document.get("items").items()) {
+        // A bare list may be a table of kinds, or of references to objects.
+        let bare = document.items().iter().filter(|item| item.has("metadata") || item.has("spec"));
+        for item in bare.chain(document.get("items").items()) {
             let mut item = item.clone();
             // The API server names the kind once, on the list.
             if let Some(kind) = list_kind.filter(|kind| !kind.is_empty() && !item.has("kind") && item.is_map()) {
@@ -64,6 +66,7 @@ fn add(tree: Tree, context: Context, file: &mut File) {
     file.problems.append(&mut contents.problems);
     file.remainder.unopened.append(&mut contents.unopened);
     file.remainder.informing_policies += contents.informing_policies;
+    file.remainder.prunes |= contents.prunes;
     for tree in contents.deletions {
         let object = self::object(tree, Context::Wrapped(Some(Wrapper::Policy)), file);
         file.remainder.deletions.push(Deletion { object });

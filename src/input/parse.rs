@@ -126,6 +126,7 @@ impl Unparsed {
         if !is_dump && !file.is_paste {
             file.remainder.form = form::of(&file, &text, &manifest.documents);
             file.remainder.has_braces = text.contains("{{");
+            file.remainder.template_input = form::template_input(&file, &text);
         }
         let is_list = trees.iter().any(|tree| tree.find("items").is_some());
         if interest == Interest::Expected

@@ -34,7 +34,7 @@ pub fn in_syntax(text: &str) -> Option<String> {
 pub fn in_value(text: &str) -> Option<String> {
     let angled = || {
         enclosed(text, "<", ">")
-            .find(|inner| is_identifier(&inner.replace(' ', "_")))
+            .find(|inner| is_identifier(&inner.replace([' ', ':', '/'], "_")))
             .map(|inner| show("<", inner, ">"))
     };
     // A dollar sign is data in a plain URL, a path or a password, but never in a name or in base64.

@@ -14,6 +14,10 @@ pub struct Remainder {
     pub unopened: Vec<Unopened>,
     /// How many ACM policies name one of our kinds and only inform.
     pub informing_policies: usize,
+    /// One of its policies deletes the objects that it no longer names.
+    pub prunes: bool,
+    /// A digest of its text, if it is a template or may give one its values.
+    pub template_input: Option<u64>,
     /// It has `{{ }}` somewhere, which in a Helm chart is enough to make it a template.
     pub has_braces: bool,
     /// It is YAML from an API server, and may have been cut off within its last line.

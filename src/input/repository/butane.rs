@@ -51,9 +51,8 @@ pub fn transpile_all(
     for (index, committed, output) in outcomes {
         let file = &mut harvest.files[index];
         let source = Origin { file: file.place.shown.clone(), line: 0 };
-        // Where it is about to be applied as it is, and nothing comes of it, it stays for `check` to refuse.
-        let is_applied = file.place.is_named() && output.is_err()
-            || !file.place.is_named() && file.place.has_manifest_extension() && committed.is_none();
+        // A source that the user has named, and of which nothing comes, stays for `check` to refuse.
+        let is_applied = file.place.is_named() && output.is_err();
         match (output, committed) {
             (Ok(output), Some(committed)) => {
                 let output = output.objects.into_iter().take(1);

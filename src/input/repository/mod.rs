@@ -28,6 +28,8 @@ pub struct Repository {
     pub unopened: Vec<Unopened>,
     /// The Helm and Jinja sources that hold one of our kinds.
     pub templates: Vec<Arc<str>>,
+    /// Changes with any file that what they render to may depend on.
+    pub template_inputs: u64,
     /// The Butane sources that have a MachineConfig beside them.
     pub butane: Vec<Transpiled>,
     pub passed_over: PassedOver,
@@ -68,7 +70,7 @@ impl Repository {
         for harvest in harvests {
             let in_install: Vec<bool> = in_install.drain(..harvest.files.len()).collect();
             repository.passed_over.left_out(harvest);
-            if !options.is_for_install && !sift::is_dump(harvest, &in_install) {
+            if !options.is_for_install && !sift::is_all_gathered(harvest, &in_install) {
                 repository.read_one(harvest, &in_install, options);
             }
         }
@@ -78,6 +80,8 @@ impl Repository {
     }
 
     fn read_one(&mut self, harvest: &mut Harvest, in_install: &[bool], options: Options<'_>) {
+        let digests = harvest.files.iter().filter_map(|file| file.remainder.template_input);
+        self.template_inputs = digests.fold(self.template_inputs, u64::wrapping_add);
         let is_loose = sift::loose(&harvest.files, in_install);
         let (roles, mut made) = overlay::build_all(harvest, &is_loose, options, self);
         made.extend(butane::transpile_all(harvest, &is_loose, in_install, options, self));

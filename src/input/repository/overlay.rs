@@ -11,7 +11,7 @@ use super::sift::{self, Role};
 use super::survey::{Survey, Surveyor};
 use super::{Overlay, Repository, program};
 use crate::input::file::{File, Unparsed};
-use crate::input::remainder::{Form, Obstacle, Reason, Unopened};
+use crate::input::remainder::{Form, Obstacle, Reason, Remainder, Unopened};
 use crate::input::walk::Harvest;
 use crate::input::{Options, form};
 use crate::model::object::{Object, Origin, Standing};
@@ -125,9 +125,12 @@ fn traced_to_sources(mut output: File, resources: &[(&File, bool)]) -> Vec<File>
     let copy = |((file, _), objects): (&(&File, bool), _)| File {
         objects,
         manifest: file.manifest.clone(),
+        remainder: Remainder { prunes: output.remainder.prunes, ..Remainder::default() },
         ..File::empty(file.place.clone())
     };
-    with_objects.map(copy).chain([output]).collect()
+    let mut files: Vec<File> = with_objects.map(copy).collect();
+    files.push(output);
+    files
 }
 
 /// `built` on the lines of `source`; what the build has added has none.

@@ -27,7 +27,8 @@ pub fn output(command: &mut Command, call: &str, input: &[u8], limit: Duration) 
 fn cause_in(complaint: &str) -> String {
     let mut lines = complaint.lines().map(str::trim).filter(|line| !line.is_empty());
     let error = lines.clone().find(|line| line.to_ascii_lowercase().starts_with("error"));
-    let line = error.or(lines.next_back()).unwrap_or("no message");
+    // After a configuration that is quoted over several lines, the cause is on the last.
+    let line = error.filter(|line| !line.ends_with('`')).or(lines.next_back()).unwrap_or("no message");
     let end = ["{", "map[", "data:"].iter().filter_map(|start| line.find(start)).min().unwrap_or(line.len());
     let start = line.ceil_char_boundary(end.saturating_sub(LONGEST_COMPLAINT));
     let cut = |is_cut: bool| if is_cut { "…" } else { "" };

@@ -90,7 +90,7 @@ impl<'a> Shelf<'a> {
 }
 
 /// `overlay/../base` becomes `base`.
-fn without_detours(path: &Path) -> PathBuf {
+pub fn without_detours(path: &Path) -> PathBuf {
     let mut short = PathBuf::new();
     for part in path.components() {
         if part == Component::ParentDir && short.file_name().is_some() {

@@ -23,37 +23,47 @@ pub enum Role {
     Unlisted,
 }
 
-/// Whether a file holds what no repository does.
-fn is_from_cluster(file: &File) -> bool {
-    file.place.interest == Interest::Expected
-        || file.objects.iter().any(|object| {
-            object.standing == Standing::HostCopy
-                || object.render_name().is_some()
-                || object.kind == Kind::ControllerConfig && object.standing == Standing::Stored
-        })
+/// Whether a file was gathered from a cluster or a node.
+fn is_gathered(file: &File) -> bool {
+    let is_evidence = |object: &Object| {
+        concern::shows_dump(object) || object.standing == Standing::HostCopy || object.render_name().is_some()
+    };
+    file.place.interest == Interest::Expected || file.objects.iter().any(is_evidence)
 }
 
-/// Whether the input was gathered from a cluster, and has no manifests beside that.
-pub fn is_dump(harvest: &Harvest, in_install: &[bool]) -> bool {
+fn is_source(file: &File) -> bool {
+    matches!(file.remainder.form, Form::Kustomization(_) | Form::Butane(_))
+}
+
+/// Whether the input has what was gathered, and no manifests beside that.
+pub fn is_all_gathered(harvest: &Harvest, in_install: &[bool]) -> bool {
+    // Insights strips some objects of their kind or name, and with those of the server's fields.
+    let is_manifest = |object: &Object| {
+        object.standing == Standing::Manifest
+            && concern::bears_on_render(object)
+            && object.tree.has("kind")
+            && !object.name().is_empty()
+            && object.status().is_hollow()
+    };
     let is_written = |(file, in_install): (&File, &bool)| {
-        let is_manifest = |object: &Object| object.standing == Standing::Manifest && concern::bears_on_render(object);
-        let is_source = matches!(file.remainder.form, Form::Kustomization(_) | Form::Butane(_));
-        !in_install && (is_source || file.objects.iter().any(is_manifest) || !file.remainder.unopened.is_empty())
+        let is_wrapper = !file.remainder.unopened.is_empty() || !file.remainder.deletions.is_empty();
+        !in_install && (is_source(file) || is_wrapper || file.objects.iter().any(is_manifest))
     };
     harvest.is_live
         || harvest.landmarks.is_foreign_tree()
-        || harvest.files.iter().any(is_from_cluster) && !harvest.files.iter().zip(in_install).any(is_written)
+        || harvest.files.iter().any(is_gathered) && !harvest.files.iter().zip(in_install).any(is_written)
 }
 
 /// For each file, whether it is part of neither an install nor a dump.
 pub fn loose(files: &[File], in_install: &[bool]) -> Vec<bool> {
-    let dumps: HashSet<&str> =
-        files.iter().filter(|file| is_from_cluster(file)).map(|file| paths::parent(&file.place.inner)).collect();
+    let directories = |test: fn(&File) -> bool| -> HashSet<&str> {
+        files.iter().filter(|file| test(file)).map(|file| paths::parent(&file.place.inner)).collect()
+    };
+    let dumps = &directories(is_gathered) - &directories(is_source);
     let is_loose = |(file, in_install): (&File, &bool)| {
-        let is_source = matches!(file.remainder.form, Form::Kustomization(_) | Form::Butane(_));
         let is_dumped = file.place.is_in_dump()
             || select::is_on_host(&file.place.inner)
-            || !is_source && dumps.contains(paths::parent(&file.place.inner));
+            || dumps.contains(paths::parent(&file.place.inner));
         !in_install && !is_dumped
     };
     files.iter().zip(in_install).map(is_loose).collect()
@@ -100,7 +110,9 @@ pub fn sift(files: &mut [File], is_loose: &[bool], roles: &[Role], repository: &
                 repository.templates.push(file.place.shown.clone());
             }
             if !file.reports.says_something() && !file.place.file_name().starts_with('.') {
-                repository.passed_over.add_file(why, &file.place.shown, why != Why::OtherKinds && holds_ours(file));
+                // Scripts and documentation quote manifests all the time.
+                let is_quotation = why == Why::Extension && (file.is_paste || !file.problems.is_empty());
+                repository.passed_over.add_file(why, &file.place.shown, holds_ours(file) && !is_quotation);
             }
             file.clear();
             continue;
@@ -125,7 +137,9 @@ fn why_passed_over(file: &File, role: Role, charts: &HashSet<String>) -> Option<
         || file.place.inner.match_indices("/templates/").any(|(at, _)| charts.contains(&file.place.inner[..at]));
     // An object that was exported from a cluster is read under any name.
     let is_exported = file.objects.iter().any(|object| object.standing != Standing::Manifest && is_ours(object));
-    if matches!(file.remainder.form, Form::Template { .. }) || file.remainder.has_braces && is_in_chart() {
+    if matches!(file.remainder.form, Form::Template { .. })
+        || file.remainder.has_braces && is_in_chart() && file.place.has_manifest_extension()
+    {
         Some(Why::Template)
     } else if !file.place.has_manifest_extension()
         && !is_exported

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::kustomization::{self, Kustomization, Patch};
-use super::shelf::{Location, Shelf};
+use super::shelf::{Location, Shelf, without_detours};
 use super::sift;
 use crate::input::remainder::{Form, Obstacle};
 use crate::input::{concern, text};
@@ -51,6 +51,12 @@ pub struct Surveyor<'a> {
 struct Home<'a> {
     location: &'a Location,
     shown: PathBuf,
+}
+
+impl Home<'_> {
+    fn show(&self, reference: &str) -> String {
+        without_detours(&self.shown.join(reference)).display().to_string()
+    }
 }
 
 impl<'a> Surveyor<'a> {
@@ -185,7 +191,7 @@ impl<'a> Surveyor<'a> {
                 Some(Location::Disk(path)) if path.is_file() => fs::read_to_string(path).ok(),
                 _ => None,
             };
-            (config, home.shown.join(entry).display().to_string())
+            (config, home.show(entry))
         };
         let configs = config.map(|config| text::documents(&config)).unwrap_or_default().trees;
         let is_built_in = |config: &Tree| {
@@ -209,7 +215,7 @@ impl<'a> Surveyor<'a> {
 
 fn out_of_reach(reference: &str, home: &Home<'_>) -> Obstacle {
     if !kustomization::is_remote(reference) {
-        return Obstacle::Missing(home.shown.join(reference).display().to_string());
+        return Obstacle::Missing(home.show(reference));
     }
     // A login may stand before the host, and a token in the query.
     let address = reference.split('?').next().unwrap_or_default();

@@ -54,7 +54,7 @@ pub fn harvest(input: &Input, index: usize, options: Options<'_>) -> Result<Harv
         return Ok(harvest);
     }
     let whole = walk(input, index, options, false)?;
-    let is_dump = whole.has(|object| object.standing != Standing::Manifest && object.render_name().is_some());
+    let is_dump = whole.has(concern::shows_dump);
     Ok(if is_dump { whole } else { harvest })
 }
 

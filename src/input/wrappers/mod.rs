@@ -18,6 +18,7 @@ pub struct Contents {
     pub deletions: Vec<Tree>,
     pub unopened: Vec<Unopened>,
     pub informing_policies: usize,
+    pub prunes: bool,
     pub problems: Vec<Problem>,
 }
 

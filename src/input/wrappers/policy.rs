@@ -23,6 +23,7 @@ pub fn open(outer: &Object) -> Contents {
             informs |= is_go_template || !ours.is_empty();
             continue;
         }
+        contents.prunes |= spec.get("pruneObjectBehavior").text().starts_with("Delete");
         if is_go_template {
             contents.unopened.push(Unopened { origin: outer.origin_on(raw.line), reason: Reason::PolicyTemplate });
         }

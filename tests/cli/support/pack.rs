@@ -64,3 +64,12 @@ pub fn every_format(files: &Files) -> Vec<(&'static str, Vec<u8>)> {
         ("tar", plain),
     ]
 }
+
+/// With a central directory that says that the file at `link` is a symbolic link.
+pub fn zip_with_link(files: &Files, link: &str) -> Vec<u8> {
+    let mut archive = zip(files, true, false);
+    let end = archive.split_off(archive.len() - 4);
+    let (name_length, attributes) = ((link.len() as u16).to_le_bytes(), (0o120_777_u32 << 16).to_le_bytes());
+    let record: [&[u8]; 7] = [b"PK\x01\x02", &[0; 24], &name_length, &[0; 8], &attributes, &[0; 4], link.as_bytes()];
+    [archive, record.concat(), end].concat()
+}

@@ -1,16 +1,18 @@
 //! From the manifests before and after to the two states of a cluster.
 
+mod pairing;
+mod unread;
+
 use std::collections::HashSet;
 
 use super::{PlanError, Request};
 use crate::cluster::Cluster;
 use crate::generate;
 use crate::generate::interface::{Edit, Operator};
-use crate::input::bundle::Bundle;
-use crate::input::concern;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
 use crate::render::recipe::Renderer;
+use pairing::Pair;
 
 /// One set of manifests that is applied together.
 #[derive(Default)]
@@ -30,53 +32,73 @@ pub struct States {
     pub after: Cluster,
 }
 
-/// A repository holds much else, and ConfigMaps and Secrets of every sort.
-fn is_planned(object: &Object) -> bool {
-    let is_ours = matches!(object.kind, Kind::MachineConfig | Kind::Pool | Kind::Node | Kind::MachineConfiguration);
-    is_ours
-        || generate::reads().any(|read| read.is_about(object))
-        || object.kind == Kind::ConfigMap && concern::bears_on_render(object)
-}
-
-fn manifests(bundle: &Bundle) -> Vec<Object> {
-    let installed = bundle.installs.iter().flat_map(|install| install.cluster_objects());
-    let all = bundle.objects.iter().cloned().chain(installed);
-    all.filter(|object| is_planned(object) && object.render_name().is_none())
-        .map(|object| Object { standing: Standing::Manifest, ..object })
-        .collect()
-}
-
 impl Proposal {
+    /// One for each overlay that changes, and one for the plain files.
     pub fn all(request: &Request<'_>) -> Result<Vec<Self>, PlanError> {
-        let mut proposals = vec![Self {
-            head: manifests(request.head),
-            base: request.base.map(manifests).unwrap_or_default(),
-            ..Self::default()
-        }];
-        if request.deleted.is_empty()
-            && request.head.problems.is_empty()
-            && proposals.iter().all(|one| one.head.is_empty() && one.base.is_empty())
-        {
+        let (pairs, repository) = (pairing::pairs(request.base, request.head), &request.head.repository);
+        let doubts = unread::doubts(request.base, request.head);
+        let has_nothing_else = request.head.problems.is_empty() && !repository.passed_over.has_policies();
+        if pairs.is_empty() && request.deleted.is_empty() && doubts.is_empty() && has_nothing_else {
             return Err(PlanError::Empty);
         }
-        for proposal in &mut proposals {
-            proposal.has_dump = request.dump.is_some();
-            proposal.delete_what_is_gone();
-            for object in request.deleted {
-                if !proposal.delete(object, request.dump) {
-                    return Err(PlanError::NoSuchObject(
-                        object.title(),
-                        if request.dump.is_some() { "the dump" } else { "the manifests" },
-                    ));
+        let (are_several, unread) = (pairs.len() > 1, unread::files(request.head));
+        let mut proposals: Vec<Self> = pairs.into_iter().map(|pair| Self::of(pair, request, &unread)).collect();
+        if are_several {
+            proposals.retain(|one| !one.is_unchanged() || request.deleted.iter().any(|object| one.has(object)));
+        }
+        let is_homeless = |object: &Object| !proposals.iter().any(|one| one.has(object));
+        if proposals.is_empty() || proposals.len() > 1 && request.deleted.iter().any(is_homeless) {
+            proposals.insert(0, Self { has_dump: request.dump.is_some(), ..Self::default() });
+        }
+        proposals[0].doubts.extend(doubts);
+        for object in request.deleted {
+            let has_home = proposals.iter().any(|one| one.has(object));
+            for (index, proposal) in proposals.iter_mut().enumerate() {
+                let is_its = if has_home { proposal.has(object) } else { index == 0 };
+                if is_its && !proposal.delete(object, request.dump) {
+                    let place = if request.dump.is_some() { "the dump" } else { "the manifests" };
+                    return Err(PlanError::NoSuchObject(object.title(), place));
                 }
             }
         }
         Ok(proposals)
     }
 
-    fn delete_what_is_gone(&mut self) {
-        let kept: HashSet<_> = self.head.iter().map(Object::identity).collect();
-        self.deleted.extend(self.base.iter().filter(|object| !kept.contains(&object.identity())).cloned());
+    /// What the head could not read or build is not gone for that. `unread` are those files.
+    fn of(pair: Pair<'_>, request: &Request<'_>, unread: &HashSet<&str>) -> Self {
+        let (base, head) = (pair.base.unwrap_or_default(), pair.head.unwrap_or_default());
+        let kept: HashSet<_> = head.objects.iter().map(Object::identity).collect();
+        let is_gone = |object: &&Object| {
+            !kept.contains(&object.identity())
+                && base.owns(object)
+                && head.overlay.is_none_or(|overlay| overlay.is_whole)
+                && !request.base.is_some_and(|base| unread.contains(unread::relative(base, &object.file)))
+        };
+        let mut proposal = Self {
+            overlay: head.overlay.or(base.overlay).map(|overlay| overlay.root.clone()),
+            has_dump: request.dump.is_some(),
+            deleted: base.objects.iter().filter(is_gone).cloned().collect(),
+            base: base.objects,
+            head: head.objects,
+            ..Self::default()
+        };
+        proposal.doubts = unread::prefer_changed(&mut proposal.base, &mut proposal.head, request.base.is_some());
+        for object in head.forbidden {
+            if !base.forbidden.iter().any(|earlier| earlier.identity() == object.identity()) {
+                // That there is no such object is just what the policy wants.
+                proposal.delete(object, request.dump);
+            }
+        }
+        proposal
+    }
+
+    fn has(&self, wanted: &Object) -> bool {
+        self.base.iter().chain(&self.head).any(|object| (object.kind, object.name()) == (wanted.kind, wanted.name()))
+    }
+
+    fn is_unchanged(&self) -> bool {
+        let is_equal = self.base.iter().map(|object| &object.tree).eq(self.head.iter().map(|object| &object.tree));
+        is_equal && self.deleted.is_empty() && self.doubts.is_empty()
     }
 
     /// False if the evidence shows that there is no such object. A dump that has none of its kind does not.

@@ -1,0 +1,121 @@
+//! Which set of manifests in the base became which in the head.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::generate;
+use crate::input::bundle::Bundle;
+use crate::input::concern;
+use crate::input::repository::Overlay;
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Standing, Wrapper};
+
+/// One version of a set of manifests.
+#[derive(Default)]
+pub struct Version<'a> {
+    pub overlay: Option<&'a Overlay>,
+    pub objects: Vec<Object>,
+    /// What its policies say that the cluster must not have.
+    pub forbidden: Vec<&'a Object>,
+    /// The files whose policies take their objects with them when they go.
+    pruning: HashSet<&'a str>,
+}
+
+impl Version<'_> {
+    /// Whether the cluster loses `object` when the set no longer has it.
+    pub fn owns(&self, object: &Object) -> bool {
+        object.wrapper != Some(Wrapper::Policy) || self.pruning.contains(&*object.file)
+    }
+}
+
+#[derive(Default)]
+pub struct Pair<'a> {
+    pub base: Option<Version<'a>>,
+    pub head: Option<Version<'a>>,
+}
+
+impl Pair<'_> {
+    fn is_lasting_overlay(&self) -> bool {
+        [&self.base, &self.head].iter().all(|side| side.as_ref().is_some_and(|version| version.overlay.is_some()))
+    }
+}
+
+/// A repository holds much else, and ConfigMaps and Secrets of every sort.
+fn is_planned(object: &Object) -> bool {
+    let is_ours = matches!(object.kind, Kind::MachineConfig | Kind::Pool | Kind::Node | Kind::MachineConfiguration);
+    is_ours
+        || generate::reads().any(|read| read.is_about(object))
+        || object.kind == Kind::ConfigMap && concern::bears_on_render(object)
+}
+
+fn planned(objects: impl Iterator<Item = Object>) -> Vec<Object> {
+    let is_manifest = |object: &Object| matches!(object.standing, Standing::Manifest | Standing::Stored);
+    let mut objects: Vec<Object> = objects
+        .filter(|object| is_manifest(object) && is_planned(object) && object.render_name().is_none())
+        .map(|object| Object { standing: Standing::Manifest, ..object })
+        .collect();
+    objects.sort_by_key(|object| object.input);
+    objects
+}
+
+/// The plain files, with what lies in installs and dumps, and then each overlay.
+fn versions(bundle: &Bundle) -> Vec<Version<'_>> {
+    let files: Vec<_> = bundle.loose_files.iter().collect();
+    let is_loose: HashSet<&str> = files.iter().map(|file| &*file.place.shown).collect();
+    let dumped = bundle.objects.iter().filter(|object| !is_loose.contains(&*object.file)).cloned();
+    let installed = bundle.installs.iter().flat_map(|install| install.cluster_objects());
+    let mut versions = vec![Version::default()];
+    for set in bundle.repository.sets(&files) {
+        let pruning = set.files.iter().filter(|file| file.remainder.prunes).map(|file| &*file.place.shown).collect();
+        let forbidden = set.deletions().map(|deletion| &deletion.object).collect();
+        let version = Version { overlay: set.overlay, objects: planned(set.objects().cloned()), forbidden, pruning };
+        if set.overlay.is_none() { versions[0] = version } else { versions.push(version) }
+    }
+    versions[0].objects.extend(planned(dumped.chain(installed)));
+    versions
+        .retain(|version| version.overlay.is_some() || !version.objects.is_empty() || !version.forbidden.is_empty());
+    versions
+}
+
+pub fn pairs<'a>(base: Option<&'a Bundle>, head: &'a Bundle) -> Vec<Pair<'a>> {
+    let (mut old, new) = (base.map(versions).unwrap_or_default(), versions(head));
+    let are_lone = old.len() == 1 && new.len() == 1;
+    let path = |version: &Version<'a>| version.overlay.map(|overlay| &overlay.path);
+    let mut pairs = Vec::new();
+    for version in new {
+        let earlier = old.iter().position(|earlier| are_lone || path(earlier) == path(&version));
+        pairs.push(Pair { base: earlier.map(|index| old.remove(index)), head: Some(version) });
+    }
+    pairs.extend(old.into_iter().map(|version| Pair { base: Some(version), head: None }));
+    follow_moves(&mut pairs);
+    pairs
+}
+
+/// An object that leaves the plain files or a vanished overlay, for the plain files or a new overlay, has only moved.
+///
+/// An overlay that both sides have stands for a cluster. What it gains or loses is a change, whatever the others do.
+fn follow_moves(pairs: &mut [Pair<'_>]) {
+    let only_in = |own: &Option<Version<'_>>, other: &Option<Version<'_>>| -> Vec<Object> {
+        let others: HashSet<_> = other.iter().flat_map(|version| &version.objects).map(Object::identity).collect();
+        let objects = own.iter().flat_map(|version| &version.objects);
+        objects.filter(|object| !others.contains(&object.identity())).cloned().collect()
+    };
+    let open: Vec<usize> = (0..pairs.len()).filter(|index| !pairs[*index].is_lasting_overlay()).collect();
+    let left: Vec<(usize, Object)> = open
+        .iter()
+        .flat_map(|&index| {
+            only_in(&pairs[index].base, &pairs[index].head).into_iter().map(move |object| (index, object))
+        })
+        .collect();
+    let mut leavers: HashMap<_, Vec<&(usize, Object)>> = HashMap::new();
+    left.iter().for_each(|leaver| leavers.entry(leaver.1.identity()).or_default().push(leaver));
+    for &index in &open {
+        for arrived in only_in(&pairs[index].head, &pairs[index].base) {
+            let Some(candidates) = leavers.get(&arrived.identity()) else { continue };
+            let (from, old) = candidates.iter().find(|(_, old)| old.tree == arrived.tree).unwrap_or(&candidates[0]);
+            if let Some(version) = &mut pairs[*from].base {
+                version.objects.retain(|object| object.identity() != old.identity());
+            }
+            pairs[index].base.get_or_insert_default().objects.push(old.clone());
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! `plan` between two versions of a repository.
+
+use serde_json::json;
+
+use super::wrappers::{config, policy};
+use super::{motd, run, stand_in};
+use crate::support::{Output, Sandbox};
+
+fn plan(sandbox: &Sandbox) -> Output {
+    run(sandbox, "plan new --base old --fail-on reboot")
+}
+
+fn on_both_sides(sandbox: &Sandbox, path: &str, text: &str) {
+    sandbox.write(&format!("old/{path}"), text).write(&format!("new/{path}"), text);
+}
+
+/// Two clusters with the same config, and a stand-in that builds an overlay by joining its files.
+fn two_overlays() -> Sandbox {
+    let sandbox = Sandbox::new();
+    stand_in(&sandbox, "kubectl", "for file in $2/mc*.yaml; do echo ---; cat $file; done");
+    for cluster in ["dev", "prod"] {
+        on_both_sides(&sandbox, &format!("{cluster}/kustomization.yaml"), "resources: [mc.yaml]\n");
+        on_both_sides(&sandbox, &format!("{cluster}/mc.yaml"), &motd("50-a", cluster));
+    }
+    sandbox
+}
+
+#[test]
+fn an_object_that_goes_from_one_cluster_to_another_changes_both() {
+    let sandbox = two_overlays();
+    plan(&sandbox).exits(0);
+    for directory in ["old/dev", "new/prod"] {
+        sandbox.write(&format!("{directory}/kustomization.yaml"), "resources: [mc.yaml, mc-b.yaml]\n");
+        sandbox.write(&format!("{directory}/mc-b.yaml"), motd("60-b", "b"));
+    }
+    plan(&sandbox).exits(1).says("worker in new/dev").says("worker in new/prod");
+}
+
+#[test]
+fn a_renamed_overlay_is_no_change_and_a_removed_one_is_a_deletion() {
+    let sandbox = two_overlays();
+    std::fs::rename(sandbox.path("new/dev"), sandbox.path("new/lab")).unwrap();
+    plan(&sandbox).exits(0);
+    plan(sandbox.remove("new/lab")).exits(1).says("worker in old/dev");
+}
+
+#[test]
+fn what_the_head_cannot_read_is_not_deleted() {
+    let sandbox = two_overlays();
+    sandbox.write("new/dev/kustomization.yaml", "resources: ['https://git.invalid/a']\n");
+    plan(&sandbox).exits(3).says("the remote git.invalid/a");
+    run(&sandbox, "plan old --base new").exits(3).says("the remote git.invalid/a");
+
+    let sandbox = Sandbox::new();
+    sandbox.write("old/a.yaml", motd("50-a", "a")).write("new/a.yaml", motd("50-${NAME}", "a"));
+    plan(&sandbox).exits(3);
+}
+
+#[test]
+fn one_clusters_plain_files_do_not_hide_anothers_change() {
+    let sandbox = Sandbox::new();
+    on_both_sides(&sandbox, "a/mc.yaml", &motd("50-a", "same"));
+    on_both_sides(&sandbox, "b/mc.yaml", &motd("50-a", "same"));
+    plan(&sandbox).exits(0);
+    plan(sandbox.write("new/a/mc.yaml", motd("50-a", "changed"))).exits(1);
+    plan(sandbox.remove("new/a")).exits(3).says("defined more than once");
+}
+
+#[test]
+fn a_template_of_machine_config_is_a_doubt_once_it_or_its_values_change() {
+    let sandbox = Sandbox::new();
+    on_both_sides(&sandbox, "a.yaml", &motd("50-a", "a"));
+    on_both_sides(&sandbox, "chart/templates/b.yaml", &motd("50-{{ .Values.name }}", "b"));
+    on_both_sides(&sandbox, "chart/values.yaml", "name: b\n");
+    plan(sandbox.write("new/README.md", "Words.\n")).exits(0);
+    plan(sandbox.write("new/chart/values.yaml", "name: c\n")).exits(3).says("new/chart/templates/b.yaml is a template");
+}
+
+#[test]
+fn a_policy_deletes_by_mustnothave_or_by_pruning() {
+    let sandbox = Sandbox::new();
+    let enforced = |inner, compliance| policy(json!({"remediationAction": "enforce"}), inner, compliance, config());
+    on_both_sides(&sandbox, "other.yaml", &motd("10-other", "a").replace("/etc/motd", "/etc/other"));
+    sandbox.write_json("old/a.json", &enforced(json!({}), "musthave"));
+    plan(&sandbox).exits(0);
+    plan(sandbox.write_json("new/a.json", &enforced(json!({}), "mustnothave"))).exits(1).says("/etc/motd");
+    plan(sandbox.write_json("old/a.json", &enforced(json!({}), "mustnothave"))).exits(0);
+    sandbox.remove("new/a.json");
+    plan(sandbox.write_json("old/a.json", &enforced(json!({"pruneObjectBehavior": "DeleteAll"}), "musthave"))).exits(1);
+}

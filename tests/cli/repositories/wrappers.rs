@@ -1,0 +1,95 @@
+//! Templates, policies, and what cannot be opened.
+
+use serde_json::{Value, json};
+
+use super::{rules, run};
+use crate::support::Sandbox;
+use crate::support::objects::{file, object, with_files};
+
+pub fn config() -> Value {
+    let mut config = with_files("50-motd", [file("/etc/motd", "a")]);
+    config["metadata"]["labels"] = json!({"machineconfiguration.openshift.io/role": "worker"});
+    config
+}
+
+pub fn policy(outer: Value, mut inner: Value, compliance: &str, wrapped: Value) -> Value {
+    inner["object-templates"] = json!([{"complianceType": compliance, "objectDefinition": wrapped}]);
+    let mut spec = outer;
+    let inner = object("policy.open-cluster-management.io/v1", "ConfigurationPolicy", "a", inner);
+    spec["policy-templates"] = json!([{"objectDefinition": inner}]);
+    object("policy.open-cluster-management.io/v1", "Policy", "a", spec)
+}
+
+#[test]
+fn a_template_is_filled_in_with_its_defaults() {
+    let sandbox = Sandbox::new();
+    let mut config = with_files("50-${ROLE}-motd", [file("/etc/motd", "a")]);
+    config["spec"]["config"]["storage"]["files"][0]["mode"] = "${{MODE}}".into();
+    config["spec"]["kernelArguments"] = json!(["a=${ROLE}-${ROLE}"]);
+    let template = |mode: Value| {
+        let template = json!({
+            "apiVersion": "template.openshift.io/v1", "kind": "Template", "metadata": {"name": "a"},
+            "labels": {"machineconfiguration.openshift.io/role": "${ROLE}"},
+            "parameters": [{"name": "ROLE", "value": "worker"}, mode, {"name": "HOST", "required": true}],
+            "objects": [object("v1", "Service", "${HOST}", json!({})), config],
+        });
+        sandbox.write_json("repo/a.json", &template);
+    };
+    template(json!({"name": "MODE", "value": "384"}));
+    run(&sandbox, "check repo --fail-on note").exits(0).says("1 object");
+    run(&sandbox, "render repo --pool worker").says("mode: 384").says("a=worker-worker");
+    template(json!({"name": "MODE", "value": "99999"}));
+    assert_eq!(rules(run(&sandbox, "check repo -o json").exits(1)), ["file-mode"]);
+    for mode in [json!({"name": "MODE"}), json!({"name": "MODE", "value": "", "generate": "expression"})] {
+        template(mode);
+        run(&sandbox, "check repo").exits(3).says("the parameter MODE has no default");
+    }
+}
+
+#[test]
+fn only_an_enforced_policy_changes_anything() {
+    let sandbox = Sandbox::new();
+    let action = |action: &str| json!({"remediationAction": action});
+    for (outer, inner, is_enforced) in [
+        (action("enforce"), action("inform"), true),
+        (json!({}), action("Enforce"), true),
+        (action("Inform"), action("enforce"), false),
+        (json!({}), action("inform"), false),
+        (action("enforce"), action("InformOnly"), false),
+        (json!({"remediationAction": "enforce", "disabled": true}), json!({}), false),
+    ] {
+        sandbox.write_json("repo/a.json", &policy(outer, inner, "musthave", config()));
+        let output = run(&sandbox, "plan repo --fail-on reboot");
+        assert_eq!(output.exits(is_enforced.into()).stderr.contains("1 policy that only informs"), !is_enforced);
+    }
+}
+
+#[test]
+fn a_wrapper_that_may_hold_our_kinds_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write_json("repo/good.json", &config());
+    let raw = |kind: &str| {
+        let text = format!("{{{{ range $a := .B }}}}\n- objectDefinition:\n    kind: {kind}\n{{{{ end }}}}\n");
+        let spec = json!({"remediationAction": "enforce", "object-templates-raw": text});
+        object("policy.open-cluster-management.io/v1", "ConfigurationPolicy", "a", spec)
+    };
+    let sync_set = |inner: Value| object("hive.openshift.io/v1", "SyncSet", "a", json!({"resources": [inner]}));
+    let generator =
+        object("ran.openshift.io/v1", "PolicyGenTemplate", "a", json!({"sourceFiles": [{"fileName": "a"}]}));
+    let nameless = json!({"apiVersion": "machineconfiguration.openshift.io/v1", "kind": "MachineConfig"});
+    for (wrapper, said) in [
+        (generator, Some("PolicyGenTemplate a may hold machine config")),
+        (sync_set(config()), Some("SyncSet a may hold machine config")),
+        (sync_set(object("v1", "Service", "a", json!({}))), None),
+        (sync_set(nameless.clone()), None),
+        (raw("MachineConfig"), Some("object-templates-raw is a Go template")),
+        (raw("Namespace"), None),
+        (policy(json!({}), json!({}), "mustnothave", nameless), Some("deletes each MachineConfig that fits")),
+    ] {
+        let output = run(sandbox.write_json("repo/a.json", &wrapper), "check repo");
+        match said {
+            Some(said) => output.exits(3).says(said),
+            None => output.exits(0),
+        };
+    }
+}
