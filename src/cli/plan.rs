@@ -87,6 +87,7 @@ impl Args {
         let base = if self.base.is_empty() { None } else { Some(session.read(&files(self.base), true)?) };
         let bundles = || dump.iter().chain([&head]).chain(&base);
         let detected = bundles().find_map(|bundle| session.detect(bundle));
+        let detected = session.with_templates(detected, dump.as_ref().unwrap_or(&head))?;
         bundles().for_each(|bundle| session.announce(bundle, detected.as_ref()));
         ensure!(!evidence::is_dump(&head), "the inputs hold a cluster's dump; pass that with --against");
         if let Some(dump) = &dump {

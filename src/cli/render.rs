@@ -54,7 +54,9 @@ impl Args {
         session.refuse_mask_all()?;
         ensure!(!self.preimage || format != Format::Json, "the preimage is YAML; leave out -o json");
         let (bundle, detected) = session.load_one_cluster(&self.inputs)?;
-        let detected = detected.context("the inputs do not say which release to render as; pass --release")?;
+        let detected = session
+            .with_templates(detected, &bundle)?
+            .context("the inputs do not say which release to render as; pass --release")?;
         let renderer = match self.renderer {
             Some(As::Bootstrap) => Renderer::Bootstrap,
             Some(As::Cluster) => Renderer::Cluster,
