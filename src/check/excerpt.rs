@@ -11,10 +11,6 @@ const CONTENT_KEYS: [&str; 4] = ["inline", "contents", "pullSecret", "auth"];
 /// Below these a `source` is a file's content, however it is written.
 const RESOURCE_KEYS: [&str; 4] = ["contents", "append", "keyFile", "ignition"];
 
-pub fn excerpt(text: &str, line: u32, secrets: Secrets) -> Option<String> {
-    Excerpts::new(secrets).of(text, line)
-}
-
 /// Findings come file by file, so a file's outline is kept for the next.
 pub struct Excerpts<'a> {
     secrets: Secrets,
@@ -189,7 +185,7 @@ mod tests {
                 Some("httpProxy: http://me:<masked>@proxy.example.com"),
             ),
         ] {
-            assert_eq!(excerpt(text, line, Secrets::Masked).as_deref(), expected, "{text}");
+            assert_eq!(Excerpts::new(Secrets::Masked).of(text, line).as_deref(), expected, "{text}");
         }
     }
 }

@@ -52,7 +52,7 @@ struct Place<'a> {
     indent: usize,
     /// The keys that lead to it.
     route: String,
-    /// The file that it belongs to.
+    /// The file or unit that it belongs to.
     path: &'a str,
     is_in_secret: bool,
 }
@@ -95,15 +95,16 @@ impl Writer<'_> {
                 indent: inner.indent,
                 // Ignition's section for users is called passwd, and announces no password.
                 route: format!("{}.{name}.{key}", place.route.trim_end_matches(".passwd")),
-                path: tree.get("path").non_empty().unwrap_or(place.path),
+                path: tree.get("path").non_empty().or(tree.get("name").non_empty()).unwrap_or(place.path),
                 is_in_secret: place.is_in_secret || is_secret(tree) && matches!(&**key, "data" | "stringData"),
             };
-            let is_resource = [".contents", ".append"].iter().any(|end| place.route.ends_with(end));
+            let is_resource =
+                [".contents", ".append", ".certificateAuthorities"].iter().any(|end| place.route.ends_with(end));
             match (&**key, value.as_str()) {
                 ("source", Some(source)) if is_resource && !payload::is_remote(source) => {
-                    self.contents("source, decoded:", payload::decode(Resource(tree)), &inner);
+                    self.contents(payload::decode(Resource(tree)), &inner);
                 }
-                ("inline" | "contents", Some(text)) => self.contents(&format!("{key}:"), Ok(text.into()), &inner),
+                ("inline" | "contents", Some(text)) => self.contents(Ok(text.into()), &inner),
                 _ => self.node(&format!("{key}:"), value, &inner),
             }
         }
@@ -125,16 +126,18 @@ impl Writer<'_> {
         }
     }
 
-    fn contents(&mut self, lead: &str, bytes: Result<Vec<u8>, PayloadError>, place: &Place<'_>) {
+    /// The title is not indented, so that git repeats it above each hunk.
+    fn contents(&mut self, bytes: Result<Vec<u8>, PayloadError>, place: &Place<'_>) {
+        let lead = &if place.path.is_empty() { "contents:".to_owned() } else { format!("contents of {}:", place.path) };
         let remark = match bytes {
             Ok(bytes) => match display::text(place.path, &bytes, self.secrets) {
-                Some(text) => return self.block(lead, &text, place.indent),
+                Some(text) => return self.block(lead, &text, 0),
                 None if self.secrets.hides_file(place.path, &bytes) => MASK.to_owned(),
                 None => format!("(binary data: {})", self.secrets.binary(&bytes)),
             },
             Err(error) => self.secrets.message(&format!("({error})")),
         };
-        self.line(place.indent, &format!("{lead} {remark}"));
+        self.line(0, &format!("{lead} {remark}"));
     }
 
     /// As in YAML, `|-` says that the text has no final newline.

@@ -2,7 +2,7 @@
 
 use super::certificate::Certificate;
 use super::registries::RegistriesConf;
-use super::secrets::{MASK, Secrets, is_registry};
+use super::secrets::{MASK, Secrets, exposures, is_registry};
 use super::{format, json, payload, pem, pull_secret};
 use crate::model::tree::Tree;
 use crate::model::words::count;
@@ -27,8 +27,11 @@ fn masked(path: &str, text: &str) -> String {
     if Secrets::Masked.hides_file(path, text.as_bytes()) {
         return format!("{MASK}\n");
     }
-    let endings = text.split_inclusive('\n').zip(text.lines()).map(|(whole, line)| &whole[line.len()..]);
-    Secrets::Masked.lines(text).into_iter().zip(endings).map(|(line, ending)| line + ending).collect()
+    let mut shown = String::new();
+    for ((whole, line), exposure) in text.split_inclusive('\n').zip(text.lines()).zip(exposures(text)) {
+        shown.extend([&Secrets::Masked.exposed_line(line, exposure), &whole[line.len()..]]);
+    }
+    shown
 }
 
 /// The number of lines, and the certificates and registries among them.

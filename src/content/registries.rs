@@ -1,7 +1,7 @@
 //! `registries.conf` and its drop-ins, in both layouts.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::syntax::SyntaxError;
@@ -142,11 +142,6 @@ impl RegistriesConf {
             recent.push_front((text.to_owned(), parsed.clone()));
             parsed
         })
-    }
-
-    /// What [`Self::find`] gives for each scope, for callers that ask about many.
-    pub fn by_scope(&self) -> HashMap<&str, &Registry> {
-        self.registries.iter().rev().map(|registry| (registry.scope(), registry)).collect()
     }
 
     pub fn parse(text: &str) -> Result<Self, SyntaxError> {

@@ -61,6 +61,10 @@ impl Differ<'_> {
             (None, _) => self.undecoded_content(pair, &contents).into(),
         };
         delta.append(rest);
+        if pair.op() != Op::Changed && delta.details.iter().any(|detail| detail.subject == Subject::Certificate) {
+            // A file that is absent was compared as an empty one, and is none.
+            delta.details.retain(Detail::is_difference);
+        }
         if delta.is_empty() && proxy.is_empty() && redaction.is_none() && pair.op() == Op::Changed {
             delta = Delta::of_bytes(&why_bytes_differ(pair));
         }

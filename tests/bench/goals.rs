@@ -1,10 +1,12 @@
-//! `cargo bench [-- NAME...]` measures the release binary against its goals, on inputs that it generates.
+//! `cargo bench --profile dist [-- NAME...]` measures the binary against its goals, on inputs that it generates.
 //! The method is in docs/performance.md.
 
 #![allow(clippy::print_stdout, reason = "the table is the result")]
 
+mod growth;
 mod inputs;
 mod measure;
+mod plan;
 
 use std::fs::{self, File};
 use std::hint::black_box;
@@ -18,13 +20,16 @@ use measure::{Goal, Scratch, installed, median, row, skipped};
 
 type Benchmark = fn(&Scratch) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 8] = [
+const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("diff", diff),
     ("verify", verify),
     ("search", search),
     ("incidents", incidents),
     ("check", check),
+    ("plan", plan::plan),
     ("scaling", scaling),
+    ("growth", growth::in_each_dimension),
+    ("memory", growth::memory),
     ("bombs", bombs),
     ("archive", archive),
 ];
@@ -147,7 +152,7 @@ fn scaling(scratch: &Scratch) -> Result<()> {
 fn bombs(scratch: &Scratch) -> Result<()> {
     for (name, bytes) in inputs::bombs()? {
         scratch.write(name, bytes)?;
-        let capped = ["-c", r#"ulimit -v 1048576 && exec "$0" verify "$1""#, measure::BINARY, name];
+        let capped = ["-c", r#"ulimit -v 1048576 && exec "$0" verify "$1""#, &measure::BINARY, name];
         let run = scratch.program("sh", &capped, 2);
         anyhow::ensure!(String::from_utf8(run.output()?.stderr)?.contains("over the limit"), "{name} met no limit");
         row(&format!("refusing {name} within 1 GiB"), run.time(3)?, "s", Goal::AtMost(5.0));

@@ -19,15 +19,15 @@ const CERTIFICATES: [&str; 2] =
 const WORDS: [&str; 12] =
     ["bridge", "route", "device", "sync", "ready", "lease", "volume", "probe", "update", "watch", "cache", "node"];
 
-struct Noise(u64);
+pub struct Noise(pub u64);
 
 impl Noise {
-    fn next(&mut self) -> usize {
+    pub fn next(&mut self) -> usize {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize
     }
 
-    fn lines(&mut self, start: &str, bytes: usize) -> String {
+    pub fn lines(&mut self, start: &str, bytes: usize) -> String {
         let mut text = String::new();
         while text.len() < bytes {
             let words: Vec<&str> = (0..7).map(|_| WORDS[self.next() % WORDS.len()]).collect();
@@ -37,12 +37,12 @@ impl Noise {
     }
 }
 
-fn file(path: &str, content: &str) -> Value {
+pub fn file(path: &str, content: &str) -> Value {
     let source = format!("data:text/plain;charset=utf-8;base64,{}", STANDARD.encode(content));
     json!({"path": path, "mode": 420, "overwrite": true, "contents": {"source": source}})
 }
 
-fn machine_config(name: &str, files: &[Value], units: &[Value]) -> Value {
+pub fn machine_config(name: &str, files: &[Value], units: &[Value]) -> Value {
     let config = json!({"ignition": {"version": "3.4.0"}, "storage": {"files": files}, "systemd": {"units": units}});
     let metadata = json!({"name": name, "labels": {format!("{GROUP}/role"): "master"}});
     json!({"apiVersion": format!("{GROUP}/v1"), "kind": "MachineConfig", "metadata": metadata, "spec": {"config": config}})

@@ -3,11 +3,14 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_mclens");
+/// `MCLENS_BINARY` gives the absolute path of another build to measure, such as the one in the archive.
+pub static BINARY: LazyLock<String> =
+    LazyLock::new(|| std::env::var("MCLENS_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_mclens").to_owned()));
 const GNU_TIME: &str = "time";
 
 pub struct Scratch(tempfile::TempDir);
@@ -31,7 +34,7 @@ impl Scratch {
     }
 
     pub fn mclens(&self, arguments: &[&str], code: i32) -> Run<'_> {
-        self.program(BINARY, arguments, code)
+        self.program(&BINARY, arguments, code)
     }
 
     /// A run counts only if it exits with `code`: a quick failure is no result.
@@ -65,15 +68,20 @@ impl Run<'_> {
     }
 
     pub fn report_memory(&self, goal: Goal) -> Result<()> {
+        self.peak_bytes()?.inspect(|bytes| row("peak memory", bytes / 1e6, "MB", goal));
+        Ok(())
+    }
+
+    /// `None` without GNU time.
+    pub fn peak_bytes(&self) -> Result<Option<f64>> {
         if !installed(GNU_TIME) {
             skipped("GNU time, for peak memory,");
-            return Ok(());
+            return Ok(None);
         }
         let words = ["-f", "%M"].into_iter().chain(self.words.iter().map(String::as_str));
         let log = self.scratch.program(GNU_TIME, &words.collect::<Vec<_>>(), self.code).output()?.stderr;
         let kibibytes: f64 = String::from_utf8(log)?.lines().last().context("no peak")?.parse()?;
-        row("peak memory", kibibytes * 1024.0 / 1e6, "MB", goal);
-        Ok(())
+        Ok(Some(kibibytes * 1024.0))
     }
 }
 
@@ -107,7 +115,7 @@ pub fn row(what: &str, value: f64, unit: &str, goal: Goal) {
         Goal::AtLeast(bound) => format!("at least {bound}: {}", verdict(value >= bound)),
         Goal::AtMost(bound) => format!("at most {bound}: {}", verdict(value <= bound)),
     };
-    println!("{}", format!("  {what:<44}{value:>10.2} {unit:<9}{goal}").trim_end());
+    println!("{}", format!("  {what:<52}{value:>10.2} {unit:<9}{goal}").trim_end());
 }
 
 pub fn skipped(peer: &str) {

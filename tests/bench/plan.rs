@@ -21,7 +21,12 @@ pub fn plan(scratch: &Scratch) -> Result<()> {
         let selector = json!({"matchExpressions": [{"key": ROLE, "operator": "In", "values": ["worker", name]}]});
         let pool = json!({"apiVersion": "machineconfiguration.openshift.io/v1", "kind": "MachineConfigPool",
             "metadata": {"name": name}, "spec": {"machineConfigSelector": selector}, "status": {"machineCount": 20}});
-        scratch.write(&format!("gather/cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigpools/{name}.yaml"), pool.to_string())?;
+        scratch.write(
+            &format!(
+                "gather/cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigpools/{name}.yaml"
+            ),
+            pool.to_string(),
+        )?;
         roles.push(name);
     }
     for (tree, edition) in [("base", 0), ("head", 1)] {

@@ -1,5 +1,6 @@
 //! HTML reports in a real browser.
 
+use crate::diff::layout;
 use crate::formats::hostile;
 use crate::support::{Output, Sandbox};
 
@@ -54,4 +55,13 @@ fn a_report_has_its_verdict_first_then_changes_that_fold_and_a_timeline() {
             "{document}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_upgrade_has_marked_words_and_a_folded_script() {
+    let sandbox = layout::upgrade();
+    let document = loaded(&sandbox, &sandbox.run(&format!("{} -o html", layout::UPGRADE)).stdout);
+    let folded = "<details><summary><code class=\"changed\">~ /usr/local/bin/stock.sh";
+    assert!(document.contains("<mark>new</mark>") && document.contains(folded), "{document}");
 }

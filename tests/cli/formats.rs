@@ -117,3 +117,19 @@ fn sarif_and_junit_carry_each_finding() {
         .says("<failure type=\"file-mode\"");
     sandbox.run("check . --release 4.18 -o junit --fail-on warning").says("failures=\"2\"");
 }
+
+#[test]
+fn sarif_paths_start_at_the_repository_and_junit_names_are_unique() {
+    let sandbox = Sandbox::new();
+    let config = with_files("a", [file("/etc/a", "a"), file("/etc/b", "b")]).to_string().replace("420", "644");
+    sandbox.write("repo/.git/HEAD", "").write("repo/site/a.json", config);
+    let (inside, absolute) = (sandbox.path("repo/site"), sandbox.path("repo/site/a.json").display().to_string());
+    for (directory, input) in [(&inside, "a.json"), (&inside, "../site"), (&sandbox.path(""), absolute.as_str())] {
+        let mut command = sandbox.command(crate::support::BINARY);
+        command.current_dir(directory).args(["check", input, "--release", "4.18", "-o", "sarif"]);
+        let result = &crate::support::Output::of(&mut command).json()["runs"][0]["results"][0];
+        assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "site/a.json");
+    }
+    let junit = sandbox.run("check repo/site --release 4.18 -o junit");
+    junit.says("name=\"file-mode at line 1\"").says("name=\"file-mode at line 1 (2)\"");
+}

@@ -2,6 +2,7 @@
 
 mod load;
 mod output;
+mod templates;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -9,7 +10,7 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 
 use super::exit::Exit;
-use super::shared::Flags;
+use super::shared::{Flags, Mask};
 use crate::content::secrets::Secrets;
 use crate::diff;
 use crate::input::problem::{Problem, ProblemKind};
@@ -35,7 +36,11 @@ impl Session {
             clap::ColorChoice::Auto => anstream::ColorChoice::Auto,
         }
         .write_global();
-        let secrets = if flags.show_secrets { Secrets::Shown } else { Secrets::Masked };
+        let secrets = match flags.mask {
+            _ if flags.show_secrets => Secrets::Shown,
+            Mask::Secrets => Secrets::Masked,
+            Mask::All => Secrets::AllMasked,
+        };
         Self {
             flags,
             secrets,

@@ -208,6 +208,7 @@ fn is_sentence(text: &str) -> bool {
     let is_short = |most: usize, kind: fn(&u8) -> bool| word.len() <= most && word.as_bytes().iter().all(kind);
     values::is_plain(word.strip_prefix(|c: char| c.is_ascii_uppercase()).unwrap_or(word))
         || is_short(5, u8::is_ascii_uppercase)
+        || word.contains('_') && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
         || is_short(3, u8::is_ascii_digit)
 }
 

@@ -29,7 +29,9 @@ pub fn find(text: &str, genre: Genre, depth: u8, spans: &mut Spans) {
     if text.len() < 8 {
         return;
     }
-    private_keys(text, spans);
+    if text.contains("PRIVATE KEY") {
+        private_keys(text, spans);
+    }
     password_hashes(text, spans);
     tokens(text, spans);
     if depth < MOST_LAYERS {

@@ -167,6 +167,7 @@ global_auth_file = "/var/lib/kubelet/config.json"
 tls_key = "/etc/pki/tls/private/a.key"
 ExecStart=/usr/bin/podman pull --authfile=/var/lib/kubelet/config.json image
 TOKEN=${TOKEN}
+local name TLS_KEY TLS_CRT
 token="$(oc get secret -n a node-token -o json)"
 curl -H "Authorization: Bearer $TOKEN" https://a.example.com
 curl -u "$USER:$PASSWORD" https://a.example.com

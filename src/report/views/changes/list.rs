@@ -1,6 +1,6 @@
 //! Many changes at once: what matters first, a value that recurs once, and an upgrade's own scripts folded.
 
-use super::{Room, block, change_block, deciding_effects, origin, shorten};
+use super::{Room, block, change_block, deciding_effects, shorten};
 use crate::diff::change::{Change, Op, Subject};
 use crate::diff::impact::Impact;
 use crate::diff::replacements::{self, Replacement};
@@ -57,7 +57,10 @@ pub fn list(page: &mut Page, changes: &[Change], impact: Option<&Impact>, room: 
             let is_script = whole.op != Op::Changed || details.iter().any(|detail| detail.subject == Subject::Line);
             let is_folded =
                 is_upgrade && rank(whole) == Rank::Other && is_script && details.len() > MOST_DETAILS_UNFOLDED;
-            let change = change_block(whole, &details, None, room);
+            let mut change = change_block(whole, &details, None, room);
+            if details.len() < whole.details.len() {
+                change.rows.push(Row::note("and a replaced value, which has its own row".to_owned()));
+            }
             blocks.push((
                 if is_folded { Rank::Folded } else { rank(whole) },
                 Block::Change(ChangeBlock { is_folded, ..change }),
@@ -84,7 +87,11 @@ pub fn list(page: &mut Page, changes: &[Change], impact: Option<&Impact>, room: 
 fn replacement_block(replacement: &Replacement, changes: &[Change], room: Room) -> Block {
     let changes: Vec<&Change> = distinct(&replacement.places).into_iter().map(|index| &changes[*index]).collect();
     let targets = distinct(changes.iter().flat_map(|change| change.targets())).into_iter().map(Target::to_string);
-    let origins = distinct(changes.iter().filter_map(|change| origin(change, None)));
+    let attributions = changes.iter().filter_map(|change| change.attribution.as_ref());
+    let sources = distinct(attributions.map(|found| match found.author.input() {
+        Some(input) => format!("{} (from {input})", found.source),
+        None => found.source.clone(),
+    }));
     let [old, new] =
         shorten::around_change(&replacement.old, &replacement.new, room.roomy(), room.characters).map(Some);
     let row = Row { op: Op::Changed, depth: 0, key: String::new(), old, new };
@@ -93,8 +100,8 @@ fn replacement_block(replacement: &Replacement, changes: &[Change], room: Room) 
         [only] => (only.clone(), Vec::new()),
         all => (format!("{} files and units", all.len()), vec![format!("in {}", listed(all, room.most_names()))]),
     };
-    if !origins.is_empty() {
-        remarks.push(listed(origins, 3));
+    if !sources.is_empty() {
+        remarks.push(format!("set by {}", listed(sources, 3)));
     }
     Block::Change(ChangeBlock { rows: vec![row], remarks, ..ChangeBlock::new(Op::Changed, target, summary) })
 }

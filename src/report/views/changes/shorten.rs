@@ -5,6 +5,8 @@ use crate::model::words::clipped;
 
 /// What stays of the unchanged text on each side of a change, from the most to the least.
 const MARGINS: [usize; 3] = [40, 20, 10];
+/// Leaving out less makes a text harder to read, and hardly shorter.
+const SHORTEST_ELIDED: usize = 16;
 
 /// Unchanged text goes first, and changed text only to get below `most` characters. Up to `roomy`, nothing is cut.
 pub fn around_change(old: &str, new: &str, roomy: usize, most: usize) -> [String; 2] {
@@ -33,7 +35,7 @@ pub fn around_change(old: &str, new: &str, roomy: usize, most: usize) -> [String
 /// Keeps the first `head` and the last `tail` characters.
 fn elided(text: &str, head: usize, tail: usize) -> String {
     let length = text.chars().count();
-    if length <= head + tail + 3 {
+    if length < head + tail + SHORTEST_ELIDED {
         return text.to_owned();
     }
     text.chars().take(head).chain(['…']).chain(text.chars().skip(length - tail)).collect()

@@ -1,3 +1,5 @@
+pub mod layout;
+
 use serde_json::json;
 
 use crate::support::objects::*;
