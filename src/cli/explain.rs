@@ -1,14 +1,25 @@
+use std::io;
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 
 use super::evidence::Evidence;
 use super::exit::Exit;
 use super::session::Session;
 use super::shared::Format;
+use crate::cluster::release::Detected;
+use crate::input::bundle::Bundle;
+use crate::input::layout::Layout;
+use crate::input::node_tree::{Extent, NodeTree};
+use crate::inspect::drift::{self, Drift};
+use crate::inspect::lookup;
 use crate::report::json;
 use crate::report::views::explain::Explained;
-use crate::triage::triage;
+use crate::triage::{Request, triage};
 
-/// Say which render is missing, why, and what to do
+/// Say which render is missing or why a pool is stuck, and what to do
+///
+/// Takes dumps, logs, pasted messages and a node's files. A pool that is updating or paused is named, and exits 0.
 ///
 /// If the lost render is not among the inputs, suspects are undone in the cluster's render until its hash is the
 /// missing name. Only such a match is called proven.
@@ -17,6 +28,7 @@ use crate::triage::triage;
 Examples:
   mclens explain must-gather/
   mclens explain must-gather.tar.gz lost-render.json -o html > report.html
+  oc describe mcp worker | mclens explain -
   mclens explain --cluster install-dir/ --budget 60")]
 pub struct Args {
     #[command(flatten)]
@@ -26,10 +38,20 @@ pub struct Args {
 impl Args {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
-        let (bundle, detected) = session.load_one_cluster(&self.evidence.inputs)?;
+        let (bundle, detected) = session.load_one_cluster(&self.inputs())?;
+        let detected = session.with_templates(detected, &bundle)?;
         let explanation = self.evidence.explain(session, &bundle, detected.as_ref());
-        let triage = triage(&bundle, &explanation).context(
-            "nothing to work on: the inputs hold no MachineConfigs, nodes, pools or message about a missing render",
+        let drifts = self.drifts(session, &bundle, detected.as_ref());
+        let options = session.diff_options();
+        let request = Request {
+            bundle: &bundle,
+            explanation: &explanation,
+            detected: detected.as_ref(),
+            drifts: &drifts,
+            options,
+        };
+        let triage = triage(&request).context(
+            "nothing to work on: the inputs hold no MachineConfigs, nodes, pools or message of the operator",
         )?;
         let (detected, has_install) = (detected.as_ref(), !bundle.installs.is_empty());
         let explained = Explained {
@@ -43,5 +65,41 @@ impl Args {
         let page = || if format == Format::Text { explained.one_screen() } else { explained.full() };
         session.report(detected, || json::explain::Explain::from(&explained), page)?;
         Ok(Exit::of(triage.has_findings(&explanation), !triage.doubts.is_empty()))
+    }
+
+    /// Of a node's whole file system only `/etc` can hold objects.
+    fn inputs(&self) -> Vec<PathBuf> {
+        let is_whole =
+            |path: &PathBuf| path.is_dir() && NodeTree::open(path).is_ok_and(|tree| tree.extent == Extent::Whole);
+        let narrowed =
+            |path: &PathBuf| if is_whole(path) && path.join("etc").is_dir() { path.join("etc") } else { path.clone() };
+        self.evidence.inputs.iter().map(narrowed).collect()
+    }
+
+    /// Of each node's tree among the inputs whose config is known.
+    fn drifts(&self, session: &Session, bundle: &Bundle, detected: Option<&Detected>) -> Vec<Drift> {
+        let compare = |path: &PathBuf| {
+            let mut tree = NodeTree::open(path)?;
+            let own = drift::current_config(&tree, &path.display().to_string())?;
+            let config = own.or_else(|| lookup::of_node(bundle, &tree.host_name()?).cloned());
+            let config = config.ok_or_else(|| {
+                io::Error::other("its config is not known; pass that to `mclens drift` with --config")
+            })?;
+            let release = detected.map(Detected::release);
+            drift::drift(
+                &mut tree,
+                &drift::Request { config: &config, release, objects: &bundle.objects, options: session.diff_options() },
+            )
+        };
+        let summaries = bundle.summaries.iter().filter(|summary| summary.layout != Layout::Live);
+        let mut drifts = Vec::new();
+        for (path, _) in self.evidence.inputs.iter().zip(summaries).filter(|(_, summary)| summary.has_node_tree) {
+            let is_rereadable = path.is_dir() || path.is_file();
+            match if is_rereadable { compare(path) } else { Err(io::Error::other("a pipe can be read only once")) } {
+                Ok(drift) => drifts.push(drift),
+                Err(error) => session.warn(&format!("{}: the node's files were not compared: {error}", path.display())),
+            }
+        }
+        drifts
     }
 }

@@ -44,6 +44,7 @@ enum Reporting {
     Explain,
     Diff,
     Verify,
+    Drift,
     Recover,
     Check,
     Plan,
@@ -59,11 +60,12 @@ impl Schema {
             Reporting::Explain => schema::<json::explain::Explain>,
             Reporting::Diff => schema::<json::inspect::Diff>,
             Reporting::Verify => schema::<json::inspect::Verify>,
+            Reporting::Drift => schema::<json::drift::Drift>,
             Reporting::Recover => schema::<json::incident::Recover>,
             Reporting::Check => schema::<json::check::Check>,
             Reporting::Plan => schema::<json::plan::Plan>,
             Reporting::Show => schema::<json::inspect::Show>,
-            Reporting::History => schema::<json::inspect::History>,
+            Reporting::History => schema::<json::history::History>,
             Reporting::Extract => schema::<json::inspect::Extract>,
         };
         session.write(write(&format!("{:?}", self.command).to_lowercase()).as_bytes()).map(|()| Exit::Clean)

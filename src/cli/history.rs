@@ -1,35 +1,99 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
 
 use super::exit::Exit;
 use super::session::Session;
 use super::shared::Format;
-use crate::inspect::history::{self, PoolHistory};
+use crate::diff::Comparison;
+use crate::diff::filter::Filter;
+use crate::inspect::clock::Clock;
+use crate::inspect::history::{self, PoolHistory, Request};
+use crate::inspect::journal::Journal;
 use crate::model::words::listed;
-use crate::report::json::inspect::History;
-use crate::report::views::history::page;
+use crate::report::json::history::History;
+use crate::report::views::history::{node_page, page};
 
-/// List a pool's renders in order, with what each changed
+/// List a pool's renders, or a node's updates, with what each changed
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   mclens history must-gather/ --pool master
-  mclens history --cluster -o html > history.html")]
+  mclens history must-gather/ --node worker-0 --since 2d
+  mclens history --cluster --path /etc/chrony.conf -o html > history.html")]
 pub struct Args {
-    /// Whatever holds rendered MachineConfigs
+    /// Whatever holds rendered MachineConfigs, logs or events
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Only this pool [default: all]
     #[arg(long)]
     pool: Option<String>,
+    /// This node's updates, drains and reboots, from logs and events
+    #[arg(long, value_name = "NAME", conflicts_with = "pool")]
+    node: Option<String>,
+    /// Only from this time on: 2025-03-01, 2025-03-01T14:00:00Z, or 12h or 7d before the data was gathered
+    #[arg(long, value_name = "WHEN", value_parser = since)]
+    since: Option<Since>,
+    /// Only the changes to this path, directory, unit or field; * is anything
+    #[arg(long, value_name = "PATTERN")]
+    path: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Since {
+    Time(Timestamp),
+    Ago(SignedDuration),
+}
+
+fn since(text: &str) -> Result<Since, String> {
+    let in_utc = || TimeZone::UTC.to_timestamp(text.parse().ok()?).ok();
+    let days = || SignedDuration::try_from_hours(text.strip_suffix('d')?.parse::<i64>().ok()?.checked_mul(24)?);
+    let ago = || days().or_else(|| text.parse().ok()).filter(|span| !span.is_negative());
+    let time = text.parse().ok().or_else(in_utc).map(Since::Time);
+    time.or_else(|| ago().map(Since::Ago))
+        .ok_or_else(|| "write a date, a time such as 2025-03-01T14:00:00Z, or a span such as 12h or 7d".to_owned())
 }
 
 impl Args {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
+        let is_brief = session.format(&[Format::Json, Format::Markdown, Format::Html])? == Format::Text;
         let (bundle, detected) = session.load_one_cluster(&self.inputs)?;
-        let (mut pools, detected) = (history::pools_with_renders(&bundle), detected.as_ref());
+        let (clock, detected) = (Clock::of(&bundle), detected.as_ref());
+        let since = match self.since {
+            None => None,
+            Some(Since::Time(time)) => Some(time),
+            Some(Since::Ago(span)) => Some(
+                clock
+                    .now
+                    .context("the inputs hold no time to count back from")?
+                    .checked_sub(span)
+                    .unwrap_or(Timestamp::MIN),
+            ),
+        };
+        let (journal, filter) = (Journal::of(&bundle, clock), Filter { only: self.path, except: Vec::new() });
+        let request = Request {
+            bundle: &bundle,
+            detected,
+            journal: &journal,
+            options: session.diff_options(),
+            since,
+            filter: &filter,
+        };
+        if let Some(name) = &self.node {
+            let history = request
+                .of_node(name)
+                .with_context(|| format!("no Node, log or event among the inputs is of a node {name}"))?;
+            let is_unsure = is_unsure(session, history.updates.iter().flat_map(|update| &update.comparison));
+            session.report(
+                detected,
+                || History::from(&history),
+                || node_page(&history, detected, is_brief, session.secrets),
+            )?;
+            return Ok(Exit::of(false, is_unsure || !history.has_records));
+        }
+        let mut pools = history::pools_with_renders(&bundle);
         ensure!(!pools.is_empty(), "the inputs hold no rendered MachineConfig");
         if let Some(wanted) = &self.pool {
             ensure!(
@@ -39,15 +103,22 @@ impl Args {
             );
             pools = vec![wanted];
         }
-        let histories: Vec<PoolHistory> =
-            pools.into_iter().map(|pool| history::history(&bundle, pool, detected, session.diff_options())).collect();
-        let comparisons = || histories.iter().flat_map(|history| &history.steps).map(|step| &step.comparison);
-        comparisons().for_each(|comparison| session.add_problems(&comparison.problems));
+        let histories: Vec<PoolHistory> = pools.into_iter().map(|pool| request.of_pool(pool)).collect();
+        let is_unsure =
+            is_unsure(session, histories.iter().flat_map(|history| &history.steps).map(|step| &step.comparison));
         session.report(
             detected,
             || History::from(histories.as_slice()),
-            || page(&histories, detected, format == Format::Text, session.secrets),
+            || page(&histories, detected, is_brief, session.secrets),
         )?;
-        Ok(Exit::of(false, comparisons().any(|comparison| !comparison.unknown.is_empty())))
+        Ok(Exit::of(false, is_unsure))
     }
+}
+
+/// Also reports the contents that could not be decoded.
+fn is_unsure<'a>(session: &mut Session, comparisons: impl Iterator<Item = &'a Comparison>) -> bool {
+    comparisons.fold(false, |is_unsure, comparison| {
+        session.add_problems(&comparison.problems);
+        is_unsure || !comparison.unknown.is_empty()
+    })
 }

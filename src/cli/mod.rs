@@ -3,6 +3,7 @@
 mod check;
 mod decode;
 mod diff;
+mod drift;
 mod evidence;
 mod exit;
 mod explain;
@@ -56,6 +57,7 @@ enum Command {
     Explain(explain::Args),
     Diff(diff::Args),
     Verify(verify::Args),
+    Drift(drift::Args),
     Render(render::Args),
     Recover(recover::Args),
     Check(check::Args),
@@ -95,6 +97,7 @@ pub fn run() -> ExitCode {
         Command::Explain(args) => args.run(&mut session),
         Command::Diff(args) => args.run(&mut session),
         Command::Verify(args) => args.run(&mut session),
+        Command::Drift(args) => args.run(&mut session),
         Command::Render(args) => args.run(&mut session),
         Command::Recover(args) => args.run(&mut session),
         Command::Check(args) => args.run(&mut session),

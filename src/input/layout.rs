@@ -37,19 +37,20 @@ pub struct Landmarks {
 
 impl Landmarks {
     pub fn note(&mut self, path: &str) {
-        const CLUES: [(&str, Layout); 9] = [
+        const CLUES: [(&str, Layout); 8] = [
             ("/rendered-assets/", Layout::LogBundle),
             ("/bootstrap/journals/", Layout::LogBundle),
             ("inspect.local.", Layout::Inspect),
             ("/cluster-scoped-resources/", Layout::MustGather),
             ("/sos_commands/", Layout::Sosreport),
             ("/insights-operator/", Layout::Insights),
-            ("/config/machineconfigs/", Layout::Insights),
             ("mcs/bootstrap/", Layout::BootstrapHost),
             ("mcc/bootstrap/", Layout::BootstrapHost),
         ];
         let clue = CLUES.iter().find(|(part, _)| path.contains(part)).map(|(_, layout)| *layout);
-        self.layout = self.layout.into_iter().chain(clue).min();
+        // A repository may have a folder of that name too.
+        let is_insights = path.contains("/config/machineconfigs/rendered-") && paths::extension(path) == "json";
+        self.layout = self.layout.into_iter().chain(clue).chain(is_insights.then_some(Layout::Insights)).min();
         let below_etc = path.split_once("/etc/").map(|(_, rest)| rest).or(path.strip_prefix("etc/"));
         self.has_node_tree |= below_etc.is_some_and(|rest| {
             ["machine-config-daemon/currentconfig", "kubernetes/kubelet.conf", "systemd/system/kubelet.service"]
@@ -89,7 +90,7 @@ impl Summary {
             InstallKind::BootstrapIgnition => Layout::BootstrapIgnition,
             InstallKind::Staged => Layout::BootstrapHost,
         });
-        let has_messages = files.iter().any(|file| !file.reports.mentions.is_empty());
+        let has_messages = objects.is_empty() && files.iter().any(|file| file.reports.says_something());
         let by_content = [
             (stands(Standing::Stored), Layout::Dump),
             (stands(Standing::HostCopy), Layout::NodeFiles),
@@ -163,7 +164,7 @@ impl Summary {
             Layout::Dump => "objects from a cluster",
             Layout::NodeFiles => "a node's files",
             Layout::Manifests => "manifests",
-            Layout::Messages => "text that names a missing render",
+            Layout::Messages => "messages of the machine-config operator",
             Layout::Nothing => "nothing that mclens can use",
         };
         let holds = if self.holds.is_empty() { String::new() } else { format!(" with {}", listed(&self.holds, 9)) };

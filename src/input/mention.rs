@@ -1,20 +1,20 @@
 //! Messages that report a missing render, however they were quoted and wrapped.
 
-use std::io::{self, Read};
+use std::collections::HashSet;
 
 use memchr::memmem;
 
+use super::log::fingerprint;
 use super::text;
 use crate::model::names;
 use crate::model::release::Version;
 
-const CHUNK_BYTES: usize = 1 << 20;
-/// More than one message of the daemon with its node's name.
-const WINDOW_BYTES: usize = 700;
-/// A log repeats the same few messages; this only bounds a hostile one.
-const MOST_MENTIONS: usize = 1000;
+/// Room for a node's name and the daemon's words before a render's name, or for another name after it.
+const WINDOW_BYTES: usize = 400;
+/// A log repeats the same few messages; this only bounds the memory that a hostile one takes.
+const MOST_MENTIONS: usize = 100_000;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Mention {
     pub name: String,
     pub pool: String,
@@ -23,23 +23,6 @@ pub struct Mention {
     pub at_install: bool,
     /// The cluster's own render, which newer daemons name too.
     pub in_cluster: Option<String>,
-}
-
-/// What a log or pasted text says.
-#[derive(Clone, Debug, Default)]
-pub struct Reports {
-    pub mentions: Vec<Mention>,
-    pub version: Option<Version>,
-}
-
-impl Reports {
-    pub fn of_text(text: &str) -> Self {
-        Self { mentions: find(text), version: stated_version(text) }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.mentions.is_empty() && self.version.is_none()
-    }
 }
 
 /// Each layer quotes a message again and terminals wrap it anywhere, so quotes and white space say nothing.
@@ -71,7 +54,7 @@ pub fn find(text: &str) -> Vec<Mention> {
         .map(|(at, _)| at + OLD_WORDING.len())
         .filter(|at| !text[*at..].starts_with("rendered-"));
     let starts = text.match_indices("rendered-").map(|(at, _)| (at, "rendered-")).chain(old_starts.map(|at| (at, "")));
-    let mut mentions = Vec::new();
+    let mut mentions = Mentions::default();
     for (start, prefix) in starts {
         let Some((name, pool)) = leading_name(&text[start..], prefix) else { continue };
         let (before, after) =
@@ -87,64 +70,77 @@ pub fn find(text: &str) -> Vec<Mention> {
         let other =
             ["andin-clustergeneratedMC", "vsIn-clustergeneratedMC"].iter().find_map(|link| after.strip_prefix(link));
         let node = before.rsplit_once("isreporting:").and_then(|(head, _)| head.rsplit_once("Node"));
-        add(
-            &mut mentions,
-            Mention {
-                name: name.to_owned(),
-                pool: pool.to_owned(),
-                node: node.map(|(_, node)| node.to_owned()),
-                at_install: is_bootstrap || during_install,
-                in_cluster: other.and_then(|other| leading_name(other, "rendered-")).map(|(name, _)| name.to_owned()),
-            },
-        );
+        mentions.add(Mention {
+            name: name.to_owned(),
+            pool: pool.to_owned(),
+            node: node.map(|(_, node)| node.to_owned()),
+            at_install: is_bootstrap || during_install,
+            in_cluster: other.and_then(|other| leading_name(other, "rendered-")).map(|(name, _)| name.to_owned()),
+        });
     }
-    mentions
+    mentions.found
 }
 
-fn add(mentions: &mut Vec<Mention>, mention: Mention) {
-    if mentions.len() < MOST_MENTIONS && !mentions.contains(&mention) {
-        mentions.push(mention);
-    }
-}
-
-fn stated_version(text: &str) -> Option<Version> {
+pub fn stated_version(text: &[u8]) -> Option<Version> {
     ["Failed to resync ", "Unable to apply ", "OpenShift Installer ", "Cluster not available for "].iter().find_map(
         |lead| {
-            let rest = text.split_once(lead)?.1;
-            rest.split(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c)).next()?.parse().ok()
+            let rest = &text[memmem::find(text, lead.as_bytes())? + lead.len()..];
+            let word = rest.split(|byte| !byte.is_ascii_alphanumeric() && !b".-".contains(byte)).next()?;
+            str::from_utf8(word).ok()?.parse().ok()
         },
     )
 }
 
-/// Reads a log of any size, looking closely only around the words that every wording has.
-pub fn scan(reader: &mut dyn Read) -> io::Result<Reports> {
-    let finders =
-        ["not found", "missing MachineConfig", "generated MC", "config on annotation"].map(memmem::Finder::new);
-    let mut reports = Reports::default();
-    let (mut buffer, mut in_bootstrap_mode) = (Vec::new(), false);
-    for index in 0.. {
-        let fresh = reader.take(CHUNK_BYTES as u64).read_to_end(&mut buffer)?;
-        if index == 0 {
-            // A pasted text may be wrapped or wide, which hides the words.
-            let head = text::decode(buffer[..buffer.len().min(CHUNK_BYTES / 4)].to_vec());
-            reports = head.map_or(reports, |(head, _)| Reports::of_text(&head));
+/// Each mention once, in order.
+#[derive(Default)]
+pub struct Mentions {
+    pub found: Vec<Mention>,
+    known: HashSet<Mention>,
+    /// The fingerprints of the messages that were read, so that a repeat costs little.
+    read: HashSet<u64>,
+}
+
+impl Mentions {
+    fn add(&mut self, mention: Mention) {
+        if self.found.len() < MOST_MENTIONS && self.known.insert(mention.clone()) {
+            self.found.push(mention);
         }
-        in_bootstrap_mode |= memmem::find(&buffer, b"In bootstrap mode").is_some();
-        for hit in finders.iter().flat_map(|finder| finder.find_iter(&buffer)) {
-            let window = &buffer[hit.saturating_sub(WINDOW_BYTES)..buffer.len().min(hit + WINDOW_BYTES)];
-            let near = &buffer[hit.saturating_sub(100)..buffer.len().min(hit + 100)];
-            for mention in
-                memmem::find(near, b"rendered-").into_iter().flat_map(|_| find(&String::from_utf8_lossy(window)))
+    }
+
+    pub fn add_text(&mut self, text: &str) {
+        find(text).into_iter().for_each(|mention| self.add(mention));
+    }
+
+    /// For a part of a log of any size: looks closely only where a name has the words of a report beside it.
+    pub fn scan(&mut self, chunk: &[u8], is_in_bootstrap_mode: bool) {
+        const PREFIX: &[u8] = b"rendered-";
+        for start in memmem::find_iter(chunk, PREFIX) {
+            let is_of_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.');
+            let end = start + chunk[start..].iter().take(WINDOW_BYTES).take_while(is_of_name).count();
+            let quoting = chunk[end..].iter().take_while(|byte| matches!(byte, b'\\' | b'"' | b'\'' | b' ')).count();
+            let leads: [&[u8]; 3] = [b"missing MachineConfig ", b"generated MC ", b"on annotation: "];
+            if !chunk[end + quoting..].starts_with(b"not found")
+                && !leads.iter().any(|lead| chunk[..start].ends_with(lead))
             {
-                add(&mut reports.mentions, Mention { at_install: mention.at_install || in_bootstrap_mode, ..mention });
+                continue;
+            }
+            let before = &chunk[start.saturating_sub(WINDOW_BYTES)..start];
+            let from = start - before.len() + memchr::memrchr2(b'\n', b']', before).map_or(0, |at| at + 1);
+            let after = &chunk[end..chunk.len().min(end + WINDOW_BYTES)];
+            let message = &chunk[from..end + memchr::memchr(b'\n', after).unwrap_or(after.len())];
+            if self.found.len() < MOST_MENTIONS
+                && self.read.insert(fingerprint(message) ^ u64::from(is_in_bootstrap_mode))
+            {
+                let line = start - before.len() + memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
+                for mention in find(&String::from_utf8_lossy(&chunk[line..from + message.len()])) {
+                    self.add(Mention { at_install: mention.at_install || is_in_bootstrap_mode, ..mention });
+                }
+            }
+            if self.read.len() > MOST_MENTIONS {
+                self.read.clear();
             }
         }
-        if fresh < CHUNK_BYTES {
-            break;
-        }
-        buffer.drain(..buffer.len() - 2 * WINDOW_BYTES);
     }
-    Ok(reports)
 }
 
 #[cfg(test)]
@@ -190,7 +186,13 @@ mod tests {
 
     #[test]
     fn a_message_across_two_chunks_of_a_log_is_found() {
-        let log = format!("{}\"{NAME}\" not found\n", "x\n".repeat(CHUNK_BYTES / 2 - 10));
-        assert_eq!(scan(&mut log.as_bytes()).unwrap().mentions[0].name, NAME);
+        for padding in (256 << 10) - 70..(256 << 10) - 60 {
+            for filler in ["\n", "x"] {
+                let (log, mut mentions) =
+                    (format!("{} \"{NAME}\" not found\n", filler.repeat(padding)), Mentions::default());
+                crate::input::log::each_chunk(&mut log.as_bytes(), |chunk| mentions.scan(chunk, false)).unwrap();
+                assert_eq!(mentions.found[0].name, NAME);
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@ use crate::model::kind::API_KINDS;
 use crate::model::paths::{extension, file_name};
 
 const DUMP_DIRECTORY: &str = "cluster-scoped-resources";
+const OPERATOR_NAMESPACE: &str = "openshift-machine-config-operator";
 pub const MANIFEST_DIRECTORIES: [&str; 2] = ["manifests", "openshift"];
 
 const NODE_FILES: [&str; 5] = [
@@ -37,7 +38,7 @@ pub enum Interest {
     Possible,
     /// Read on only if its first bytes show one of the operator's objects.
     Unlikely,
-    /// A log that may name a missing render.
+    /// A log of the daemon, the controller or the operator.
     Log,
     None,
 }
@@ -80,16 +81,34 @@ fn namespaced(path: &str) -> Option<(&str, &str)> {
     group.is_some_and(is_group).then_some((namespace, rest))
 }
 
+/// Whether the file lies where a must-gather, a sosreport or a node keeps a log of one of the operator's pods.
+pub fn is_operators_log(path: &str) -> bool {
+    let name = file_name(path);
+    // Rotated logs have a time after their extension, and those of a sosreport have no extension.
+    let is_log = name.split('.').skip(1).any(|part| part == "log") || name.starts_with("oc_logs_");
+    let programs = ["machine-config-daemon", "machine-config-controller-", "machine-config-operator-"];
+    is_log && programs.iter().any(|program| path.contains(program)) && !has_directory(path, "kube-rbac-proxy")
+        || node_of_log(path).is_some()
+}
+
+/// The node of a log that its daemon saved before a reboot.
+pub fn node_of_log(path: &str) -> Option<&str> {
+    Some(path.split_once("machine_config_termination_logs/")?.1.split_once('/')?.0)
+}
+
+/// The daemon's pod that a path names: a pod of a DaemonSet ends in five characters.
+pub fn daemon_pod(path: &str) -> Option<&str> {
+    const PREFIX: &str = "machine-config-daemon-";
+    path.split(['/', '_', '.']).find(|part| part.strip_prefix(PREFIX).is_some_and(|rest| rest.len() == 5))
+}
+
 /// `path` begins with the name of the input itself.
 pub fn interest(path: &str) -> Interest {
     let name = file_name(path);
     let is_structured = has_manifest_extension(path);
-    let is_daemon_log = || {
-        let is_ours = ["machine-config-daemon", "machine-config-operator-", "machine_config_termination"];
-        is_ours.iter().any(|part| path.contains(part)) && extension(path.trim_end_matches(".gz")) == "log"
-    };
     let foreign = || match () {
-        () if is_daemon_log() => Interest::Log,
+        // A sosreport names a container's log after its id alone.
+        () if is_operators_log(path) || name.starts_with("crictl_logs_") => Interest::Log,
         () if is_structured => Interest::Unlikely,
         // The sosreport plugin names each file after its command.
         () if name.starts_with("oc_")
@@ -108,15 +127,24 @@ pub fn interest(path: &str) -> Interest {
     } else if let Some((_, rest)) = path.split_once(&format!("{DUMP_DIRECTORY}/")) {
         if is_structured && is_wanted_resource(rest) {
             Interest::Expected
-        } else if is_structured {
+        } else if is_structured && !rest.contains("/machineconfignodes") {
             Interest::Unlikely
         } else {
             Interest::Possible
         }
     } else if let Some((namespace, rest)) = namespaced(path) {
-        let holds_inputs =
-            matches!(namespace, "openshift-config" | "kube-system" | "openshift-machine-config-operator");
-        if holds_inputs && rest.starts_with("core/configmaps") { Interest::Possible } else { foreign() }
+        let holds_inputs = matches!(namespace, "openshift-config" | "kube-system" | OPERATOR_NAMESPACE);
+        let tells_of_updates = match (namespace, segments(rest).count()) {
+            _ if rest.starts_with("policy/poddisruptionbudgets") => true,
+            ("default" | OPERATOR_NAMESPACE, 2) => rest.starts_with("core/events."),
+            (OPERATOR_NAMESPACE, 3) => daemon_pod(rest).is_some() && is_structured,
+            _ => false,
+        };
+        if holds_inputs && rest.starts_with("core/configmaps") || tells_of_updates {
+            Interest::Possible
+        } else {
+            foreign()
+        }
     } else if segments(path)
         .rev()
         .skip(1)
@@ -125,7 +153,9 @@ pub fn interest(path: &str) -> Interest {
         && !is_manifest_path(path)
         || path.contains("/var/log/")
     {
-        foreign()
+        // A repository may have a folder of the same name.
+        let may_be_manifest = matches!(extension(path), "yaml" | "yml" | "bu") || name == "Kustomization";
+        if may_be_manifest && !path.contains("/var/log/") { Interest::Possible } else { foreign() }
     } else if is_manifest_path(path) {
         Interest::Manifest
     } else {

@@ -1,8 +1,10 @@
 //! Finding the one config that the user means.
 
+use crate::cluster::pools;
 use crate::input::bundle::Bundle;
 use crate::model::kind::Kind;
-use crate::model::object::Object;
+use crate::model::object::{Object, Objects};
+use crate::model::status::NodeStatus;
 use crate::model::words::{count, distinct, listed};
 use crate::render::identify::{Naming, Verdict, identify};
 
@@ -12,8 +14,10 @@ pub enum LookupError {
     Empty(String),
     #[error("{0} holds {1} ({2}); name one, and pass {0} with --in")]
     Several(String, String, String),
-    #[error("{0} is no file, and no config in the inputs has a name that begins so")]
+    #[error("{0} is no file, and no config in the inputs has a name that begins so, nor is it a pool or a node")]
     Unknown(String),
+    #[error("{0} stands for {1}, which is not among the inputs")]
+    Absent(String, String),
     #[error("{0} is the start of several names: {1}")]
     Ambiguous(String, String),
     #[error("{0} and {1} hold different configs named {2}; pass the file that you mean")]
@@ -39,9 +43,28 @@ pub fn only(bundle: &Bundle, input: &str) -> Result<Object, LookupError> {
     }
 }
 
-/// By its name, the start of that, or the start of its hash.
+/// The render that a node runs. A host's short name will do, if it is that of just one node.
+fn render_of_node<'a>(bundle: &'a Bundle, name: &str) -> Option<&'a str> {
+    let mut alike = bundle.objects.of_kind(Kind::Node).filter(|node| node.name().split('.').next() == Some(name));
+    let by_host = alike.next().filter(|_| alike.next().is_none());
+    NodeStatus::of(bundle.objects.named(Kind::Node, name).or(by_host)?).current
+}
+
+pub fn of_node<'a>(bundle: &'a Bundle, name: &str) -> Option<&'a Object> {
+    bundle.objects.named(Kind::MachineConfig, render_of_node(bundle, name)?)
+}
+
+/// By its name, by that of a pool or a node, by the start of its name, or by the start of its hash.
 pub fn by_name(bundle: &Bundle, wanted: &str) -> Result<Object, LookupError> {
     let configs = configs(bundle);
+    let versions = |name: &str| configs.iter().filter(|config| config.name() == name).collect::<Vec<_>>();
+    let present = pools::target_of(&bundle.objects, wanted).or_else(|| render_of_node(bundle, wanted));
+    if let Some(render) = present.filter(|_| versions(wanted).is_empty()) {
+        return match versions(render) {
+            none if none.is_empty() => Err(LookupError::Absent(wanted.to_owned(), render.to_owned())),
+            found => best(found),
+        };
+    }
     // Reports shorten names with an ellipsis.
     let start = wanted.trim_end_matches('…');
     let tests: [&dyn Fn(&Object) -> bool; 3] =

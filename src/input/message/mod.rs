@@ -1,1 +1,73 @@
-//! The operator's failure messages.
+//! The operator's failure messages: who says what, of which class, about which thing.
+
+pub mod class;
+pub mod pasted;
+mod quoting;
+mod rules;
+pub mod subject;
+pub mod tables;
+
+#[cfg(test)]
+mod tests;
+
+use class::Class;
+pub use rules::Speaker;
+use subject::Subject;
+
+/// One error of one node, pool or operator.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub class: Class,
+    /// The whole message without its quoting. It is not masked, but holds no logged diff of a file.
+    pub text: String,
+    /// Where in `text` the words are that decide the class.
+    pub cause_at: usize,
+    pub subjects: Vec<Subject>,
+    pub node: Option<String>,
+    pub pool: Option<String>,
+}
+
+impl Failure {
+    /// A message without its quoting, and without any logged diff of a file.
+    pub fn plain(message: &str) -> String {
+        quoting::without_file_diff(&quoting::plain(message))
+    }
+
+    /// Of a message that holds one error.
+    pub fn of(message: &str, speaker: Speaker) -> Self {
+        let text = Self::plain(message);
+        let (class, cause) = rules::classify(&text, speaker);
+        Self {
+            class,
+            cause_at: cause.anchor,
+            subjects: subject::of(class, &text[cause.start..]),
+            node: subject::node(&text),
+            pool: subject::pool(&text),
+            text,
+        }
+    }
+
+    /// Of a message that may quote several nodes. What wraps their words says nothing of its own.
+    pub fn all(message: &str, speaker: Speaker) -> Vec<Self> {
+        let reports = quoting::node_reports(message);
+        if reports.is_empty() {
+            return vec![Self::of(message, speaker)];
+        }
+        let pool = subject::pool(&quoting::plain(&message[..reports[0].start]));
+        let mut failures: Vec<Self> = Vec::new();
+        for report in reports {
+            let own = Self::of(report.text, Speaker::Node);
+            let own = Self { node: Some(report.node.to_owned()), pool: pool.clone().or(own.pool.clone()), ..own };
+            // From 4.20 a node is listed once for its MachineConfigNode and once for its annotation.
+            if !failures.iter().rev().take(2).any(|other| other.node == own.node && other.is_like(&own)) {
+                failures.push(own);
+            }
+        }
+        failures
+    }
+
+    /// Whether the two report one fault, on whichever nodes.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.class == other.class && self.subjects == other.subjects
+    }
+}

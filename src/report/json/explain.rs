@@ -3,17 +3,23 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::mirror_enum;
+use super::common::all;
 use super::incident::Investigation;
+use super::triage::{OperatorCondition, Pool, Trouble};
 use crate::explain::incident::IncidentKind;
 use crate::report::views::explain::Explained;
-use crate::triage::trouble;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Explain {
     incidents: Vec<Incident>,
     /// Why an empty `incidents` may not be the whole truth.
     doubts: Vec<String>,
+    pools: Vec<Pool>,
+    /// The conditions of the machine-config ClusterOperator.
+    operator: Vec<OperatorCondition>,
+    /// The newest time in the inputs, against which ages are measured.
+    gathered: Option<String>,
+    notes: Vec<String>,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -26,8 +32,6 @@ enum Kind {
     Other,
 }
 
-mirror_enum!(Reason from trouble::Reason: NodeNotReady, RenderDegraded, DiskDrift, Irreconcilable, Drain, OsUpdate, Unclassified);
-
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Incident {
@@ -36,9 +40,8 @@ struct Incident {
     nodes: Vec<String>,
     #[serde(flatten)]
     investigation: Investigation,
-    reason: Option<Reason>,
-    /// For kind `other`, the cluster's own words.
-    message: Option<String>,
+    #[serde(flatten)]
+    trouble: Trouble,
 }
 
 impl From<&Explained<'_>> for Explain {
@@ -54,14 +57,21 @@ impl From<&Explained<'_>> for Explain {
             investigation: Investigation::of(incident, explained.detected),
             ..Incident::default()
         });
-        let others = explained.triage.troubles.iter().map(|trouble| Incident {
+        let triage = explained.triage;
+        let others = triage.troubles.iter().map(|trouble| Incident {
+            kind: Kind::Other,
             pool: trouble.pool.clone(),
-            nodes: trouble.nodes.clone(),
-            investigation: Investigation::of_trouble(trouble.reason.headline(), trouble.reason.fix()),
-            reason: Some(trouble.reason.into()),
-            message: Some(trouble.message.clone()),
-            ..Incident::default()
+            nodes: trouble.nodes().into_iter().map(str::to_owned).collect(),
+            investigation: Investigation::of_trouble(trouble.class.headline(), &trouble.advice.action),
+            trouble: trouble.into(),
         });
-        Self { incidents: missing.chain(others).collect(), doubts: explained.triage.doubts.clone() }
+        Self {
+            incidents: missing.chain(others).collect(),
+            doubts: triage.doubts.clone(),
+            pools: all(&triage.pools),
+            operator: all(triage.operator.iter().flat_map(|operator| &operator.conditions)),
+            gathered: triage.clock.now.map(|time| time.to_string()),
+            notes: triage.notes.clone(),
+        }
     }
 }

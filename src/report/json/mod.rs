@@ -4,10 +4,13 @@
 
 pub mod check;
 mod common;
+pub mod drift;
 pub mod explain;
+pub mod history;
 pub mod incident;
 pub mod inspect;
 pub mod plan;
+mod triage;
 
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -2,18 +2,58 @@
 
 use super::changes::Room;
 use super::incident::Circumstances;
+use super::state;
+use super::trouble::{self, Depth};
 use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::explain::Explanation;
-use crate::model::words::{clipped, listed};
+use crate::model::words::count;
 use crate::report::page::{Block, Page, Tone};
 use crate::triage::Triage;
-use crate::triage::trouble::Trouble;
 
 /// Leaves a few lines of a 40-line screen for what goes to standard error.
 const SCREEN_LINES: usize = 36;
-/// How many changes to show, and how many rows of each, from the most to the least.
-const LAYOUTS: [(usize, usize); 7] = [(12, 16), (12, 10), (10, 6), (8, 4), (6, 3), (14, 0), (6, 0)];
+
+/// How much of each part to show.
+#[derive(Clone, Copy)]
+struct Layout {
+    /// Of a missing render's changes, and the rows of each.
+    changes: usize,
+    room: Room,
+    /// The troubles that are told in full; the others get a line each.
+    troubles: usize,
+    depth: Depth,
+    /// The lines on each pool's nodes.
+    nodes: usize,
+}
+
+impl Layout {
+    const ALL: Self =
+        Self { changes: usize::MAX, room: Room::ALL, troubles: usize::MAX, depth: Depth::ALL, nodes: usize::MAX };
+
+    /// From the most to the least.
+    fn for_terminal() -> [Self; 10] {
+        [
+            (12, 16, 4, 4, 900, 8),
+            (12, 10, 4, 3, 700, 5),
+            (10, 6, 4, 3, 500, 3),
+            (8, 4, 4, 2, 400, 2),
+            (6, 3, 3, 1, 400, 2),
+            (14, 0, 2, 2, 400, 2),
+            (6, 0, 2, 1, 300, 1),
+            (6, 0, 1, 1, 400, 2),
+            (3, 0, 1, 1, 300, 0),
+            (3, 0, 0, 1, 300, 0),
+        ]
+        .map(|(changes, rows, troubles, items, characters, nodes)| Self {
+            changes,
+            room: Room::brief(rows),
+            troubles,
+            depth: Depth { items, characters },
+            nodes,
+        })
+    }
+}
 
 pub struct Explained<'a> {
     pub explanation: &'a Explanation,
@@ -27,75 +67,97 @@ pub struct Explained<'a> {
 
 impl Explained<'_> {
     pub fn full(&self) -> Page {
-        self.page(usize::MAX, Room::ALL)
+        self.page(Layout::ALL)
     }
 
     pub fn one_screen(&self) -> Page {
-        let room = SCREEN_LINES * self.explanation.incidents.len().max(1);
-        let mut pages = LAYOUTS.into_iter().map(|(changes, rows)| self.page(changes, Room::brief(rows)));
-        pages.find(|page| page.text().lines().count() <= room).unwrap_or_else(|| self.page(3, Room::brief(0)))
+        let [roomier @ .., least] = Layout::for_terminal();
+        let mut pages = roomier.into_iter().map(|layout| self.page(layout));
+        pages.find(|page| page.text().lines().count() <= SCREEN_LINES).unwrap_or_else(|| self.page(least))
     }
 
-    fn page(&self, most_changes: usize, room: Room) -> Page {
-        let (explanation, mut page) = (self.explanation, Page::new("explain", self.secrets));
-        if !self.triage.has_findings(explanation) {
-            let release = self
-                .detected
-                .map(|detected| format!(" Release {}, from {}.", detected.version.text, detected.from))
-                .unwrap_or_default();
-            let skipped =
-                self.is_partial.then(|| "Some input could not be read, and could hide an incident.".to_owned());
-            page.push(match self.triage.doubts.iter().cloned().chain(skipped).collect::<Vec<_>>().join(" ") {
-                doubts if doubts.is_empty() => Block::Verdict(
-                    Tone::Good,
-                    format!("Healthy: {}.{release}", self.triage.all_clear.as_deref().unwrap_or_default()),
-                ),
-                doubts => Block::Verdict(Tone::Warning, format!("Cannot tell. {doubts}")),
-            });
-            return page;
+    fn page(&self, layout: Layout) -> Page {
+        let (explanation, triage, mut page) = (self.explanation, self.triage, Page::new("explain", self.secrets));
+        if !triage.has_findings(explanation) {
+            return self.without_findings(page, layout);
         }
+        let circumstances = Circumstances { detected: self.detected, has_install: self.has_install };
         for incident in &explanation.incidents {
             page.gap();
-            Circumstances { detected: self.detected, has_install: self.has_install }.write(
-                &mut page,
-                incident,
-                most_changes,
-                room,
-            );
+            circumstances.write(&mut page, incident, layout.changes, layout.room);
         }
-        for trouble in &self.triage.troubles {
-            page.gap();
-            write_trouble(
-                &mut page,
-                trouble,
-                explanation.incidents.is_empty() && self.triage.doubts.is_empty(),
-                self.secrets,
-            );
+        // Beside a missing render, the state is told only where something else is wrong too.
+        if !triage.troubles.is_empty() || layout.nodes == usize::MAX {
+            self.troubles(&mut page, layout);
         }
-        self.triage.doubts.iter().for_each(|doubt| page.paragraph(Tone::Warning, "Note:", doubt));
+        page.gap();
+        let notes = triage.doubts.iter().chain(&triage.notes).take(layout.depth.items);
+        notes.for_each(|note| page.paragraph(Tone::Warning, "Note:", note));
         super::release_line(&mut page, self.detected);
         page
     }
-}
 
-fn write_trouble(page: &mut Page, trouble: &Trouble, is_nothing_missing: bool, secrets: Secrets) {
-    let nodes = if trouble.nodes.is_empty() { String::new() } else { format!(" ({})", listed(&trouble.nodes, 4)) };
-    page.push(Block::Verdict(
-        Tone::Bad,
-        format!("{}: {}{nodes}", trouble.pool.as_deref().unwrap_or("cluster"), trouble.reason.headline()),
-    ));
-    page.gap();
-    if is_nothing_missing {
-        page.paragraph(Tone::Plain, "", "No render is missing.");
+    fn troubles(&self, page: &mut Page, layout: Layout) {
+        /// Past this many, the troubles that are not told in full are only counted.
+        const MOST_HEADLINES: usize = 5;
+        let (triage, troubles) = (self.triage, &self.triage.troubles);
+        page.gap();
+        match troubles.as_slice() {
+            [] => {}
+            [only] => page.push(Block::Verdict(Tone::Bad, trouble::headline(only))),
+            _ => page.push(Block::Verdict(Tone::Bad, format!("Stuck: {}", count(troubles.len(), "separate fault")))),
+        }
+        page.gap();
+        state::write(page, triage, layout.nodes, self.secrets);
+        let has_nodes = triage.pools.iter().any(|pool| pool.target.is_some() || !pool.nodes.is_empty());
+        if self.explanation.incidents.is_empty() && self.explanation.doubts.is_empty() && has_nodes {
+            page.paragraph(Tone::Plain, "", "No render is missing.");
+        }
+        let (told, rest) = troubles.split_at(troubles.len().min(layout.troubles));
+        for one in told {
+            page.gap();
+            if troubles.len() > 1 {
+                page.push(Block::Verdict(Tone::Bad, trouble::headline(one)));
+            }
+            trouble::write(page, one, layout.depth, self.secrets);
+        }
+        page.gap();
+        for one in rest.iter().take(MOST_HEADLINES).filter(|_| troubles.len() > 1) {
+            page.line(Tone::Bad, "Also:", trouble::headline(one));
+        }
+        if !rest.is_empty() {
+            let more = rest
+                .len()
+                .checked_sub(MOST_HEADLINES)
+                .filter(|more| *more > 0)
+                .map(|more| format!("And {more} more. "));
+            page.line(Tone::Quiet, "", format!("{}`-o markdown` tells each in full.", more.unwrap_or_default()));
+        }
     }
-    // Masked before it is cut, since a cut could hide what marks a secret as one.
-    let message = secrets.message(&trouble.message);
-    if !message.is_empty() {
-        page.paragraph(
-            Tone::Plain,
-            "It reports:",
-            clipped(&message.split_whitespace().collect::<Vec<_>>().join(" "), 700),
-        );
+
+    fn without_findings(&self, mut page: Page, layout: Layout) -> Page {
+        let triage = self.triage;
+        let skipped = self.is_partial.then(|| "Some input could not be read, and could hide an incident.".to_owned());
+        let mut doubts = triage.doubts.iter().cloned().chain(skipped);
+        let is_one_line = state::is_plain(triage)
+            && triage.notes.is_empty()
+            && triage.doubts.len() + usize::from(self.is_partial) <= 1;
+        let release = self
+            .detected
+            .filter(|_| is_one_line)
+            .map(|own| format!(" Release {}, from {}.", own.version.text, own.from));
+        page.push(match doubts.next() {
+            None => Block::Verdict(Tone::Good, state::verdict(triage) + &release.unwrap_or_default()),
+            Some(doubt) => Block::Verdict(Tone::Warning, format!("Cannot tell. {doubt}")),
+        });
+        if !is_one_line {
+            page.gap();
+            state::write(&mut page, triage, layout.nodes, self.secrets);
+            page.gap();
+            let notes = doubts.chain(triage.notes.iter().cloned()).take(layout.depth.items.saturating_mul(2));
+            notes.for_each(|note| page.paragraph(Tone::Warning, "Note:", note));
+            super::release_line(&mut page, self.detected);
+        }
+        page
     }
-    page.paragraph(Tone::Good, "Fix:", trouble.reason.fix());
 }

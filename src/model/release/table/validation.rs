@@ -4,6 +4,7 @@ use super::{Feature, since, up_to};
 
 impl Feature {
     pub const CONTROLLER_DRAINS: Self = since(4, 11);
+    pub const BOOTS_CONTAINER_IMAGES: Self = since(4, 12);
     pub const VALIDATES_IMAGE_BY_DIGEST: Self = up_to(4, 5);
     pub const VALIDATES_KERNEL_ARGUMENTS: Self = since(4, 11);
     pub const VALIDATES_ENABLEMENT: Self = since(4, 18);

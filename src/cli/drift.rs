@@ -1,0 +1,66 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::exit::Exit;
+use super::session::Session;
+use super::shared::Format;
+use crate::input::bundle::Bundle;
+use crate::input::node_tree::NodeTree;
+use crate::inspect::drift::{self, CURRENT_CONFIG, Request};
+use crate::inspect::lookup;
+use crate::report::json;
+use crate::report::views::drift::page;
+
+/// Compare a node's files with its config
+///
+/// Lists every difference that the daemon would fail on, where the daemon stops at the first. Links are followed inside
+/// ROOT, and nothing outside it is read.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mclens drift /host
+  mclens drift etc.tar.gz --in must-gather/
+  mclens drift sosreport.tar.xz --config worker-0 --in must-gather/")]
+pub struct Args {
+    /// The node's root, a copy of its /etc, an archive of either, or a sosreport
+    root: PathBuf,
+    /// A file, or the name of a config, a pool or a node [default: the tree's currentconfig]
+    #[arg(long, value_name = "CONFIG")]
+    config: Option<PathBuf>,
+    /// Where to look up the name, and the source of each file
+    #[arg(long = "in", value_name = "INPUT")]
+    within: Vec<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, session: &mut Session) -> Result<Exit> {
+        let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
+        let root = self.root.display().to_string();
+        let mut tree = NodeTree::open(&self.root).with_context(|| root.clone())?;
+        let (bundle, of_cluster) = session.load_optional(&self.within)?;
+        let config = match &self.config {
+            Some(argument) => session.config(argument, &bundle)?.0,
+            None => {
+                let own = drift::current_config(&tree, root.trim_end_matches('/'));
+                let own = own.with_context(|| format!("{root}: {CURRENT_CONFIG}"))?;
+                own.or_else(|| lookup::of_node(&bundle, &tree.host_name()?).cloned()).with_context(|| {
+                    format!("{root} has no {CURRENT_CONFIG}; pass the node's config with --config, as a file or as a name with --in")
+                })?
+            }
+        };
+        // In an upgrade the node's daemon is already the cluster's release, whatever made the config.
+        let detected =
+            of_cluster.or_else(|| session.detect(&Bundle { copies: vec![config.clone()], ..Bundle::default() }));
+        let release = detected.as_ref().map(|detected| detected.release());
+        let request = Request { config: &config, release, objects: &bundle.objects, options: session.diff_options() };
+        let drift = drift::drift(&mut tree, &request).with_context(|| root.clone())?;
+        let detected = detected.as_ref();
+        session.report(
+            detected,
+            || json::drift::Drift::from(&drift),
+            || page(&drift, detected, format == Format::Text, session.secrets),
+        )?;
+        Ok(Exit::of(!drift.changes.is_empty(), !drift.unchecked.is_empty()))
+    }
+}

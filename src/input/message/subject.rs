@@ -1,0 +1,202 @@
+//! The things that a failure message is about.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use regex_lite::{Regex, RegexBuilder};
+
+use super::class::Class;
+use crate::model::paths;
+use crate::model::words::distinct;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Role {
+    Path,
+    Unit,
+    /// A mode, or the state of a unit, that the config asks for.
+    Wanted,
+    /// What the node has in its place.
+    Found,
+    Image,
+    BootedImage,
+    Argument,
+    Package,
+    /// `namespace/name`, or the name alone.
+    Pod,
+    Webhook,
+    Source,
+    /// A part of the Ignition config.
+    Section,
+    Account,
+    Service,
+    Build,
+    Pool,
+}
+
+impl Role {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Path => "path",
+            Self::Unit => "unit",
+            Self::Wanted => "wanted",
+            Self::Found => "found",
+            Self::Image => "image",
+            Self::BootedImage => "booted",
+            Self::Argument => "argument",
+            Self::Package => "package",
+            Self::Pod => "pod",
+            Self::Webhook => "webhook",
+            Self::Source => "source",
+            Self::Section => "section",
+            Self::Account => "account",
+            Self::Service => "service",
+            Self::Build => "build",
+            Self::Pool => "pool",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Subject {
+    pub role: Role,
+    pub name: String,
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.role.noun(), self.name)
+    }
+}
+
+/// A pattern that is compiled when first used. A space in it is any white space, and case is ignored.
+struct Pattern(&'static str, OnceLock<Option<Regex>>);
+
+impl Pattern {
+    const fn new(source: &'static str) -> Self {
+        Self(source, OnceLock::new())
+    }
+
+    /// For each match, the groups that took part.
+    fn groups<'a>(&self, text: &'a str) -> Vec<Vec<&'a str>> {
+        let compile = || RegexBuilder::new(&self.0.replace(' ', r"\s+")).case_insensitive(true).build().ok();
+        let matches = self.1.get_or_init(compile).iter().flat_map(|regex| regex.captures_iter(text));
+        matches.map(|groups| groups.iter().skip(1).flatten().map(|group| group.as_str()).collect()).collect()
+    }
+
+    fn first(&self, text: &str) -> Option<String> {
+        Some((*self.groups(text).first()?.first()?).to_owned())
+    }
+}
+
+struct Row(&'static [Class], Role, Pattern);
+
+const fn row(classes: &'static [Class], role: Role, pattern: &'static str) -> Row {
+    Row(classes, role, Pattern::new(pattern))
+}
+
+/// Of the rows for one class and role, the first that matches is taken.
+#[rustfmt::skip]
+static ROWS: [Row; 33] = {
+    use Class::*;
+    [
+        row(&[DiskDrift, ModeDrift, FileMissing, FileOwner], Role::Path, r#"(?:for|stat) file:? (?:"(/[^"]*)|(/[^\s;:,"]*))"#),
+        row(&[UnitDrift], Role::Unit, r#"unit "([^"]+)" expected|path:? "?/etc/systemd/system/([^\s";:,]+)"#),
+        row(&[ModeDrift], Role::Wanted, r"expected: (?:\S+/\d+/(\d+)|([^\s;]+))"),
+        row(&[ModeDrift], Role::Found, r#"received: (?:(L)\S*|\S+/\d+/(\d+)|([^\s;"]+))"#),
+        row(&[UnitDrift], Role::Wanted, r"expected (enabled=\w+)"),
+        row(&[UnitDrift], Role::Found, r#"systemd reports "([^"]*)""#),
+        row(&[OsImageMismatch, FinalizeFailed], Role::Image, r#"target osImageURL:? "?([^\s",;]+)"#),
+        row(&[OsImageMismatch, FinalizeFailed], Role::BootedImage, r#", have "?([^\s",;]+)"#),
+        row(&[KargsMissing, FinalizeFailed], Role::Argument, r"kernel arguments: \[([^\]]*)"),
+        row(&[Irreconcilable], Role::Source, r#"base config "([^"]+)""#),
+        row(&[Irreconcilable], Role::Section, r"ignition (\w+) (?:\w+ )?section|change to (FIPS) flag"),
+        row(&[Irreconcilable], Role::Path, r"ignition file (/\S+) includes|cannot create (/\S+) via"),
+        row(&[RenderDegraded], Role::Path, r"invalid mode \S+ for (/[^\s,]+)"),
+        row(&[RenderDegraded, Extension], Role::Package, r"invalid extensions found: \[([^\]]*)"),
+        row(&[StaleSource], Role::Source, r"Ignoring MC (\S+)|version mismatch for (\S+)"),
+        row(&[Drain, DrainWebhook, DrainTerminating], Role::Pod,
+            r#"(?:evicting|waiting for|deleting) pods?(?:/| )"([^"]+)"(?: (?:-n|in namespace|from terminating namespace) "([^"]+)")?"#),
+        row(&[DrainWebhook, ApiError], Role::Webhook, r#"webhook "([^"]+)""#),
+        row(&[OsUpdate, ImagePolicy, OsRebase, OsPackages, PinnedImages], Role::Image,
+            r#"(?:docker://|registry:|[\s"])([\w.-]+(?::\d+)?/[\w./-]+@sha256:[0-9a-f]+)"#),
+        row(&[OsUpdate, ImagePolicy, OsRebase, OsPackages, PinnedImages], Role::Image,
+            r#"(?:update OS to|extensions image|inspect for|prefetch image) "?([\w.:-]+/[\w./:-]*\w)"#),
+        row(&[OsPackages, Extension], Role::Package, r#"Packages not found: ([\w.+-]+(?:, [\w.+-]+)*)|"([^"]+)" is already provided"#),
+        row(&[Extension], Role::Package, r"missing from the [\w\s]+: \[?([^\]\n]*)"),
+        row(&[Extension], Role::Package, r#"--install"?(?: |=)"?([\w.+-]+)"#),
+        row(&[KargsUpdate], Role::Argument, r"No (?:key|karg) '([^']+)'"),
+        row(&[KargsUpdate], Role::Argument, r#"--(?:delete|append)[a-z-]*=(\S*[^\s:"\]])"#),
+        row(&[FileWrite], Role::Unit, r#"(?:systemd|symlink|remove) unit "([^"]+)""#),
+        row(&[FileWrite], Role::Path, r#"(?:create directory|orig file for|unable to delete|restoring) "?(/[^\s":]+)"#),
+        row(&[FileWrite, DiskFull], Role::Path, r"(?:rename /\S+|open|mkdir|chown|chmod|remove|unlinkat|write) (/[^\s:]+):"),
+        row(&[FileOwner], Role::Account, r#"for (?:username|group): ([\w.$-]*[\w$])"#),
+        row(&[UnitEnable], Role::Unit, r"([\w@:\\.-]+\.(?:service|socket|timer|mount|automount|path|target|slice|swap))\b"),
+        row(&[ServiceReload], Role::Service, r"update: re(?:load|start)ing (\S+)"),
+        row(&[ImageBuild], Role::Build, r"\((?:MachineOSBuild|mosb): ([^)\s]+)"),
+        row(&[PoolConflict], Role::Pool, r"both (master) role"),
+        row(&[PoolConflict], Role::Pool, r"custom role ([\w.-]*\w)"),
+    ]
+};
+
+pub(super) fn of(class: Class, message: &str) -> Vec<Subject> {
+    let mut subjects: Vec<Subject> = Vec::new();
+    for Row(_, role, pattern) in ROWS.iter().filter(|row| row.0.contains(&class)) {
+        if *role != Role::Pool && subjects.iter().any(|subject| subject.role == *role) {
+            continue;
+        }
+        let names = pattern.groups(message).into_iter().flat_map(|groups| names(class, *role, &groups));
+        subjects.extend(distinct(names).into_iter().map(|name| Subject { role: *role, name }));
+    }
+    subjects
+}
+
+fn names(class: Class, role: Role, groups: &[&str]) -> Vec<String> {
+    match (role, groups) {
+        (Role::Pod, [name, namespace]) => vec![format!("{namespace}/{name}")],
+        (Role::Argument, [list]) => list.split_whitespace().map(str::to_owned).collect(),
+        (Role::Package, [list]) => list.replace(',', " ").split_whitespace().map(str::to_owned).collect(),
+        (Role::Found, ["L"]) => vec!["a symbolic link".to_owned()],
+        (Role::Path, [path]) if matches!(class, Class::FileWrite | Class::DiskFull) => vec![final_path(path)],
+        _ => groups.iter().map(|name| (*name).to_owned()).collect(),
+    }
+}
+
+/// The daemon writes `NAME` by way of a temporary file `.NAME123456789`.
+fn final_path(path: &str) -> String {
+    let name = paths::file_name(path);
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    match stem.strip_prefix('.') {
+        Some(stem_of_final) if name.len() - stem.len() >= 3 => format!("{}/{stem_of_final}", paths::parent(path)),
+        _ => path.to_owned(),
+    }
+}
+
+pub(super) fn node(message: &str) -> Option<String> {
+    static NODE: Pattern = Pattern::new(concat!(
+        r#"\bnode ([\w.-]+)(?:: (?:drain|failed to|unable to|reporting)| (?:is reporting|has both|belongs to|upgrade failure|references an))"#,
+        r#"|drain node\s*: (\S+) after|node "([^"]+)" not found|syncing node ([\w.-]+)|not found on node '([^']+)'"#,
+    ));
+    message.to_ascii_lowercase().contains("node").then(|| NODE.first(message)).flatten()
+}
+
+pub(super) fn pool(message: &str) -> Option<String> {
+    static NAMED: Pattern = Pattern::new(concat!(
+        r"\b(?:MachineConfig)?pool '?([\w.-]+)'? (?:is not ready|has not progressed|is paused|was paused|is empty)",
+        r"|(?:configuration|image) for pool ([\w.-]+)|^Pool ([\w.-]+)[:\[]|syncing machineconfigpool ([\w.-]+)",
+    ));
+    static OF_RENDER: Pattern = Pattern::new(r"rendered-([a-z0-9.-]+)-[0-9a-f]{32}");
+    let lower = message.to_ascii_lowercase();
+    let named = lower.contains("pool").then(|| NAMED.first(message)).flatten();
+    // A node that moves between pools is heading for the last render that its message names.
+    let of_render = || Some((*OF_RENDER.groups(message).last()?.first()?).to_owned());
+    named.or_else(|| lower.contains("rendered-").then(of_render).flatten())
+}
+
+#[cfg(test)]
+#[test]
+fn every_pattern_compiles() {
+    for Row(_, _, pattern) in &ROWS {
+        pattern.groups("");
+        assert!(pattern.1.get().unwrap().is_some(), "{}", pattern.0);
+    }
+}

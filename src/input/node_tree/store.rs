@@ -1,0 +1,96 @@
+//! A directory on this machine or an archive, by paths in which no link is followed.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::archived::Archived;
+use crate::input::problem;
+use crate::model::limits::{self, Limit};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Item {
+    /// Only a directory tells the owner and the group, and a zip archive not even the mode.
+    File {
+        mode: Option<u32>,
+        owner: Option<(u32, u32)>,
+    },
+    Directory,
+    Link(String),
+    /// A device, a pipe or a socket.
+    Other,
+}
+
+pub enum Store {
+    Directory(PathBuf),
+    Archive(Archived),
+}
+
+impl Store {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        if path.as_os_str() != "-" && fs::metadata(path)?.is_dir() {
+            fs::read_dir(path)?;
+            Ok(Self::Directory(path.to_owned()))
+        } else {
+            Archived::open(path).map(Self::Archive)
+        }
+    }
+
+    pub fn item(&self, path: &str) -> io::Result<Option<Item>> {
+        let root = match self {
+            Self::Archive(archive) => return Ok(archive.item(path)),
+            Self::Directory(_) if path.is_empty() => return Ok(Some(Item::Directory)),
+            Self::Directory(root) => root,
+        };
+        let path = below(root, path);
+        Ok(Some(match fs::symlink_metadata(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(error) => return Err(error),
+            Ok(found) if found.is_symlink() => Item::Link(fs::read_link(&path)?.to_string_lossy().into_owned()),
+            Ok(found) if found.is_dir() => Item::Directory,
+            Ok(found) if found.is_file() => file(&found),
+            Ok(_) => Item::Other,
+        }))
+    }
+
+    pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        match self {
+            Self::Archive(archive) => archive.read(path),
+            Self::Directory(root) => read_file(&mut fs::File::open(below(root, path))?),
+        }
+    }
+
+    pub fn list(&self, path: &str) -> Vec<String> {
+        match self {
+            Self::Archive(archive) => archive.list(path),
+            Self::Directory(root) => {
+                let entries = fs::read_dir(below(root, path)).into_iter().flatten().flatten();
+                let mut names: Vec<String> =
+                    entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+                names.sort();
+                names
+            }
+        }
+    }
+}
+
+fn below(root: &Path, path: &str) -> PathBuf {
+    root.join(path.trim_start_matches('/'))
+}
+
+fn read_file(reader: &mut dyn io::Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let fits = limits::read_within(reader, &mut bytes, limits::DECODED_BYTES)?;
+    if fits { Ok(bytes) } else { Err(problem::over(Limit::DecodedBytes)) }
+}
+
+#[cfg(unix)]
+fn file(metadata: &fs::Metadata) -> Item {
+    use std::os::unix::fs::MetadataExt;
+    Item::File { mode: Some(metadata.mode() & 0o7777), owner: Some((metadata.uid(), metadata.gid())) }
+}
+
+#[cfg(not(unix))]
+fn file(_: &fs::Metadata) -> Item {
+    Item::File { mode: None, owner: None }
+}

@@ -1,0 +1,51 @@
+//! The output of `drift`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::common::{Change, all};
+use crate::inspect::drift;
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Drift {
+    /// The config that the disk was compared with.
+    config: String,
+    /// How many files, units and drop-ins are there, and were compared.
+    compared: usize,
+    /// From the config to the disk. The daemon fails over each, whether it is `semantic` or not.
+    changes: Vec<Change>,
+    /// Files that may or may not differ. If there is any, the exit code is not 0.
+    unchecked: Vec<Remark>,
+    /// What the daemon checks beside files, and the tree does not show.
+    not_compared: Vec<String>,
+    /// Differences that the daemon never sees.
+    unvalidated: Vec<Remark>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Remark {
+    target: String,
+    reason: String,
+}
+
+impl From<&drift::Remark> for Remark {
+    fn from(remark: &drift::Remark) -> Self {
+        Self { target: remark.target.clone(), reason: remark.text.clone() }
+    }
+}
+
+impl From<&drift::Drift> for Drift {
+    fn from(drift: &drift::Drift) -> Self {
+        Self {
+            config: drift.config.clone(),
+            compared: drift.compared,
+            changes: all(&drift.changes),
+            unchecked: all(&drift.unchecked),
+            not_compared: drift.not_shown.clone(),
+            unvalidated: all(&drift.unvalidated),
+            notes: drift.notes.clone(),
+        }
+    }
+}

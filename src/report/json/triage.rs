@@ -1,0 +1,261 @@
+//! The state of pools, and what `explain` says of a trouble.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Serialize, Serializer};
+
+use super::common::{Change, all, mirror_enum};
+use crate::content::secrets::quoted;
+use crate::input::message::class;
+use crate::report::views::trouble::shown_name;
+use crate::triage::{culprit, evidence, state, trouble};
+
+pub struct Class(pub class::Class);
+
+impl Serialize for Class {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.0.id())
+    }
+}
+
+impl JsonSchema for Class {
+    fn schema_name() -> Cow<'static, str> {
+        "Class".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "string", "enum": class::Class::ALL.iter().map(|class| class.id()).collect::<Vec<_>>()})
+    }
+}
+
+/// A coarser grouping than `class`.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Reason {
+    NodeNotReady,
+    RenderDegraded,
+    DiskDrift,
+    Irreconcilable,
+    Drain,
+    OsUpdate,
+    Unclassified,
+}
+
+impl From<class::Class> for Reason {
+    fn from(class: class::Class) -> Self {
+        use class::Class::*;
+        match class {
+            NodeNotReady => Self::NodeNotReady,
+            RenderDegraded | StaleSource => Self::RenderDegraded,
+            DiskDrift | ModeDrift | FileMissing | UnitDrift | OsImageMismatch | KargsMissing | FinalizeFailed => {
+                Self::DiskDrift
+            }
+            Irreconcilable => Self::Irreconcilable,
+            Drain | DrainWebhook | DrainTerminating => Self::Drain,
+            OsUpdate | ImagePolicy | OsRebase | OsPackages | Extension | KargsUpdate | RpmOstreeDown => Self::OsUpdate,
+            DiskFull | FileWrite | FileOwner | UnitEnable | ServiceReload | RebootFailed | ApiError | NodeCordoned
+            | Paused | PoolConflict | ImageBuild | PinnedImages | Unclassified => Self::Unclassified,
+        }
+    }
+}
+
+fn time(time: Option<Timestamp>) -> Option<String> {
+    time.map(|time| time.to_string())
+}
+
+/// What only an incident of kind `other` has.
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Trouble {
+    reason: Option<Reason>,
+    class: Option<Class>,
+    /// For kind `other`, the cluster's own words: those of the first symptom.
+    message: Option<String>,
+    /// One for each node, or for the pool.
+    symptoms: Vec<Symptom>,
+    culprits: Vec<Culprit>,
+    /// The first node's update, where that is a suspect.
+    update: Option<Update>,
+    fix: Option<Fix>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Symptom {
+    node: Option<String>,
+    /// The whole of it, without its layers of quoting.
+    message: Option<String>,
+    /// What the state shows, in mclens's words.
+    observed: Option<String>,
+    /// What the messages are about.
+    subjects: Vec<Subject>,
+    /// What logs and events add.
+    evidence: Vec<Evidence>,
+    /// From the node's config to its disk, if its tree is among the inputs.
+    drift: Vec<Change>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Subject {
+    /// Such as `path`, `unit`, `pod`, `image` or `argument`.
+    kind: String,
+    name: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Evidence {
+    place: String,
+    time: Option<String>,
+    /// How often it was logged.
+    count: usize,
+    message: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Culprit {
+    kind: String,
+    name: String,
+    /// The file and line.
+    place: Option<String>,
+    description: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Update {
+    from: String,
+    to: String,
+    changes: Vec<Change>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Fix {
+    action: String,
+    /// For the first node. Words in capitals stand for what the inputs do not tell.
+    commands: Vec<String>,
+    risk: String,
+}
+
+impl From<&evidence::Quote> for Evidence {
+    fn from(quote: &evidence::Quote) -> Self {
+        Self {
+            place: quote.origin.to_string(),
+            time: time(quote.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time)),
+            count: quote.count,
+            message: quoted(&quote.failure.text),
+        }
+    }
+}
+
+impl From<&trouble::Symptom> for Symptom {
+    fn from(symptom: &trouble::Symptom) -> Self {
+        let subjects = symptom.subjects().into_iter();
+        Self {
+            node: symptom.node.clone(),
+            message: symptom.failures().next().map(|failure| quoted(&failure.text)),
+            observed: symptom.observed.clone(),
+            subjects: subjects.map(|own| Subject { kind: own.role.noun().to_owned(), name: shown_name(own) }).collect(),
+            evidence: all(&symptom.evidence),
+            drift: all(&symptom.drift),
+        }
+    }
+}
+
+impl From<&culprit::Culprit> for Culprit {
+    fn from(culprit: &culprit::Culprit) -> Self {
+        let culprit = culprit.clone();
+        Self { kind: culprit.kind, name: culprit.name, place: culprit.place, description: culprit.deed }
+    }
+}
+
+impl From<&trouble::Trouble> for Trouble {
+    fn from(trouble: &trouble::Trouble) -> Self {
+        let (symptoms, advice): (Vec<Symptom>, _) = (all(&trouble.symptoms), trouble.advice.clone());
+        Self {
+            reason: Some(trouble.class.into()),
+            class: Some(Class(trouble.class)),
+            message: symptoms.first().and_then(|first| first.message.clone().or(first.observed.clone())),
+            symptoms,
+            culprits: all(&trouble.culprits),
+            update: trouble.update.as_ref().map(|own| Update {
+                from: own.from.clone(),
+                to: own.to.clone(),
+                changes: all(&own.changes),
+            }),
+            fix: Some(Fix { action: advice.action, commands: advice.commands, risk: advice.risk }),
+        }
+    }
+}
+
+mirror_enum!(PoolPhase from state::Phase: Healthy, Paused, Updating, Unknown, Stuck);
+mirror_enum!(Activity from state::Activity: Degraded, Unreconcilable, Draining, Updating, Unreported, Done, Waiting);
+
+#[derive(Serialize, JsonSchema)]
+pub struct Pool {
+    name: String,
+    state: PoolPhase,
+    target: Option<String>,
+    paused: bool,
+    /// How many of its nodes are done and on the target.
+    updated: Option<usize>,
+    total: Option<usize>,
+    /// Those that are not done, or out of service.
+    nodes: Vec<Node>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Node {
+    name: String,
+    state: Activity,
+    from: Option<String>,
+    to: Option<String>,
+    /// When its update began, or else when it went out of service.
+    since: Option<String>,
+    ready: bool,
+    cordoned: bool,
+    message: Option<String>,
+}
+
+impl From<&state::PoolState> for Pool {
+    fn from(pool: &state::PoolState) -> Self {
+        let node = |node: &state::NodeState| Node {
+            name: node.name.clone(),
+            state: node.activity.into(),
+            from: node.from.clone(),
+            to: node.to.clone(),
+            since: time(node.since),
+            ready: node.is_ready,
+            cordoned: node.is_cordoned,
+            message: node.message.as_ref().map(quoted),
+        };
+        let (updated, total) = pool.progress.unzip();
+        Self {
+            name: pool.name.clone(),
+            state: pool.phase.into(),
+            target: pool.target.clone(),
+            paused: pool.is_paused,
+            updated,
+            total,
+            nodes: pool.nodes.iter().map(node).collect(),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct OperatorCondition {
+    r#type: String,
+    status: bool,
+    message: String,
+    since: Option<String>,
+}
+
+impl From<&state::OperatorCondition> for OperatorCondition {
+    fn from(condition: &state::OperatorCondition) -> Self {
+        Self {
+            r#type: condition.name.clone(),
+            status: condition.holds,
+            message: quoted(&condition.message),
+            since: time(condition.since),
+        }
+    }
+}
