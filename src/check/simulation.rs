@@ -1,10 +1,13 @@
 //! The two renders of an install, from the manifests as each renderer reads them.
 
+use super::forecast::lacks_of;
 use super::scene::Scene;
 use crate::cluster::Cluster;
 use crate::diff::change::Change;
 use crate::diff::side::Side;
 use crate::diff::{self, attribute};
+use crate::generate::interface::Operator;
+use crate::input::install::Install;
 use crate::model::names;
 use crate::model::object::Object;
 use crate::render::recipe::Renderer;
@@ -13,12 +16,37 @@ use crate::render::recipe::Renderer;
 /// A config that the release refuses is a finding of its own, and is left out here.
 pub fn predict(scene: &Scene<'_>, at_bootstrap: &[Object], in_cluster: &[Object]) -> Option<Vec<Change>> {
     scene.known_release?;
+    // A few manifests are no whole install, so small configs stand in for those of the templates.
+    let operator = Operator { templates: None, ..scene.operator.clone() };
     let read = |manifests: &[Object], renderer| {
         let pools = scene.pools.iter().map(|pool| pool.object.clone());
-        let start = Cluster::empty(scene.operator.clone(), renderer).with(pools).with_stand_in_templates();
+        let start = Cluster::empty(operator.clone(), renderer).with(pools).with_stand_in_templates();
         start.apply(manifests.iter().cloned())
     };
-    let (bootstrap, cluster) = (read(at_bootstrap, Renderer::Bootstrap), read(in_cluster, Renderer::Cluster));
+    compare(scene, &read(at_bootstrap, Renderer::Bootstrap), &read(in_cluster, Renderer::Cluster))
+}
+
+/// The same for a whole install: with the real templates, if nothing else that they need is lacking.
+pub fn predict_install(scene: &Scene<'_>, install: &Install) -> Option<Vec<Change>> {
+    let (at_bootstrap, in_cluster) = (install.bootstrap_objects(), install.cluster_objects());
+    if scene.operator.templates.is_some() {
+        let sides = [whole(scene, at_bootstrap.clone(), Renderer::Bootstrap), whole(scene, in_cluster.clone(), Renderer::Cluster)];
+        let is_whole = |side: &Cluster| side.pool("master").is_ok_and(|pool| lacks_of(&side.predict(&pool)).is_empty());
+        if sides.iter().all(is_whole) {
+            return compare(scene, &sides[0], &sides[1]);
+        }
+    }
+    predict(scene, &at_bootstrap, &in_cluster)
+}
+
+/// One side of an install, with all that is known of the bootstrap host.
+pub fn whole(scene: &Scene<'_>, manifests: Vec<Object>, renderer: Renderer) -> Cluster {
+    let pools = scene.pools.iter().map(|pool| pool.object.clone());
+    let beside = scene.operator.install.iter().flat_map(|install| install.beside.iter().cloned());
+    Cluster::empty(scene.operator.clone(), renderer).with(pools.chain(beside)).apply(manifests)
+}
+
+fn compare(scene: &Scene<'_>, bootstrap: &Cluster, cluster: &Cluster) -> Option<Vec<Change>> {
     if !bootstrap.generated().refused.is_empty() {
         return None;
     }

@@ -5,15 +5,17 @@ use anyhow::{Result, bail};
 use super::exit::Exit;
 use super::session::Session;
 use super::shared::Format;
+use crate::input::layout::Summary;
 use crate::inspect::verify::{Status, verify};
 use crate::report::json;
 use crate::report::views::verify::page;
 
-/// Check that each render hashes to its name, and that each pool's sources give it
+/// Check that each render hashes to its name, that its sources give it, and that the inputs give those
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   mclens verify must-gather/
+  mclens verify must-gather/ --templates machine-config-operator/
   oc get machineconfigs,machineconfigpools -o yaml | mclens verify -")]
 pub struct Args {
     /// Whatever holds rendered MachineConfigs
@@ -26,8 +28,10 @@ impl Args {
         session.format(&[Format::Json, Format::Markdown])?;
         let (bundle, detected) = session.load(&self.inputs)?;
         bundle.mixed_clusters.iter().for_each(|mixed| session.warn(&mixed.to_string()));
+        bundle.summaries.iter().filter_map(Summary::uncompared_files).for_each(|note| session.warn(&note));
+        let detected = session.with_templates(detected, &bundle)?;
         let verification = verify(&bundle, detected.as_ref(), session.diff_options());
-        if verification.configs.is_empty() && verification.pools.is_empty() {
+        if verification.configs.is_empty() && verification.pools.is_empty() && verification.generated.iter().all(|config| config.is_untried) {
             let hint = bundle
                 .configs()
                 .next()

@@ -6,9 +6,10 @@ use super::pools::affects_masters;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::{Findings, ignores};
 use crate::check::scene::{Mode, Scene};
-use crate::check::simulation::predict;
+use crate::check::simulation::{predict, predict_install};
 use crate::content::syntax::line_number;
 use crate::diff::change::{Change, Op};
+use crate::generate::feeds;
 use crate::input::install::{Install, InstallKind};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Origin, Wrapper};
@@ -24,7 +25,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     duplicates(scene, findings);
     pruned_keys(scene, findings);
     let Some(install) = scene.install() else { return };
-    let overall = predict(scene, &install.bootstrap_objects(), &install.cluster_objects());
+    let overall = predict_install(scene, install);
     later_documents(scene, install, overall.as_deref(), findings);
 
     let explained: Vec<&Change> = findings.0.iter().flat_map(|finding| &finding.changes).collect();
@@ -36,7 +37,9 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let Some(first) = rest.first() else { return };
     let source = first.attribution.as_ref().and_then(|found| scene.objects.named(Kind::MachineConfig, &found.source));
     let text = source.and_then(|source| scene.text_of(&source.file)).filter(|text| !text.ends_with('\n'));
-    match (source.or(scene.objects.first()), text) {
+    let kinds = feeds::of(&first.target).map_or(&[][..], |feed| feed.kinds);
+    let input = kinds.iter().filter(|kind| **kind != Kind::ConfigMap).find_map(|kind| scene.objects.last_of(*kind));
+    match (source.or(input).or(scene.objects.first()), text) {
         (Some(object), Some(text)) => {
             let message = format!(
                 "the file ends without a newline, which only the bootstrap render adds to the last value; {DIES}"

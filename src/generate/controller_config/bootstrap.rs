@@ -5,10 +5,11 @@ use super::{
     update,
 };
 use crate::generate::templates::Reads;
+use crate::generate::templates::data::GATES;
 use crate::generate::templates::load::image_tag;
 use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, Install, PROXY_FILE};
 use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::model::object::{Object, Objects, Standing};
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::model::words::distinct;
@@ -57,12 +58,20 @@ pub struct Bootstrap {
     /// What another operator computes on the bootstrap host, and we have guessed.
     pub assumed: Vec<String>,
     pub refusals: Vec<Refusal>,
+    /// What the bootstrap host has beside the install's manifests, as far as the inputs hold it: the image list, the
+    /// FeatureGate with its status, and its own ControllerConfig.
+    pub beside: Vec<Object>,
 }
 
 impl Bootstrap {
     /// `objects` may hold the image list and, from a log bundle, the rewritten cloud config.
     pub fn of(install: &Install, objects: &[Object], release: Release) -> Self {
-        let mut made = Self::default();
+        let is_beside = |object: &&Object| match object.kind {
+            Kind::FeatureGate => !object.status().is_hollow(),
+            Kind::ControllerConfig => object.standing == Standing::HostCopy,
+            kind => kind == Kind::ImageStream,
+        };
+        let mut made = Self { beside: objects.iter().filter(is_beside).cloned().collect(), ..Self::default() };
         for (file, kind, routes) in MANIFESTS {
             match install.fixed(file).filter(|object| object.kind == kind) {
                 Some(object) => {
@@ -89,6 +98,9 @@ impl Bootstrap {
         made.set_images(objects, release);
         if let Some(image) = install.release_image() {
             made.spec.set("releaseImage", image);
+        }
+        if release.has(Feature::GATES_FROM_STATUS) && made.beside.last_of(Kind::FeatureGate).is_none() {
+            made.lack(&[GATES], "the FeatureGate with its status, which the bootstrap host writes".to_owned());
         }
         made
     }

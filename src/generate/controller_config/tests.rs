@@ -3,7 +3,7 @@ use std::path::Path;
 use super::bootstrap::Bootstrap;
 use super::input::Input;
 use super::*;
-use crate::generate::vector_tests::{answers, read};
+use crate::generate::vector_tests::{answers, generated, read};
 use crate::input;
 use crate::testing::{objects, tree};
 
@@ -59,6 +59,7 @@ fn a_field_leads_to_the_object_that_a_user_edits() {
 fn of_folder(folder: &Path, release: Release) -> Bootstrap {
     let bundle = input::load(&[folder.to_owned().into()], input::Options::default()).unwrap();
     let mut objects = crate::testing::objects(&read(folder.join("image-references")));
+    objects.extend(crate::testing::objects(&read(generated("generators/base/4.18/featuregate.yaml"))));
     objects.extend(bundle.objects);
     Bootstrap::of(&bundle.installs[0], &objects, release)
 }

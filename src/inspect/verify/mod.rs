@@ -1,5 +1,6 @@
-//! Does each render hash to its name, and do each pool's sources give its render?
+//! Does each render hash to its name, do each pool's sources give its render, and do the inputs give those sources?
 
+mod generated;
 mod pools;
 
 use std::collections::HashSet;
@@ -10,12 +11,16 @@ use crate::cluster::release::{self, Detected};
 use crate::content::payload::{self, PayloadError};
 use crate::diff::Options;
 use crate::diff::change::Change;
+use crate::generate::templates::load::{self, Fetch};
 use crate::input::bundle::Bundle;
 use crate::input::problem::Problem;
 use crate::model::ignition::Ignition;
+use crate::model::kind::Kind;
 use crate::model::names;
-use crate::model::object::{Object, Origin};
+use crate::model::object::{Object, Objects, Origin};
+use crate::model::release::Feature;
 use crate::render::identify::{Excuse, Naming, Verdict, identify};
+pub use generated::GeneratedCheck;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Status {
@@ -51,6 +56,9 @@ pub struct PoolCheck {
 pub struct Verification {
     pub configs: Vec<ConfigCheck>,
     pub pools: Vec<PoolCheck>,
+    pub generated: Vec<GeneratedCheck>,
+    /// How to get the templates, if they would let more be verified.
+    pub fetch: Option<Fetch>,
     /// Why no pool was rendered.
     pub names_only: Option<&'static str>,
     pub problems: Vec<Problem>,
@@ -58,7 +66,7 @@ pub struct Verification {
 
 impl Verification {
     pub fn has(&self, status: Status) -> bool {
-        self.configs.iter().any(|config| config.status == status) || self.pools.iter().any(|pool| pool.status == status)
+        self.configs.iter().any(|config| config.status == status) || self.pools.iter().any(|pool| pool.status == status) || self.generated.iter().any(|config| config.status == status && !config.is_untried)
     }
 }
 
@@ -77,7 +85,15 @@ pub fn verify(bundle: &Bundle, detected: Option<&Detected>, options: Options) ->
             verification.names_only = Some("no source MachineConfigs are among the inputs")
         }
         None => verification.names_only = Some("the release is unknown; pass --release"),
-        Some(detected) => verification.pools = pools::check(bundle, detected, options, &mut configs),
+        Some(detected) => {
+            verification.pools = pools::check(bundle, detected, options, &mut configs);
+            verification.generated = generated::check(bundle, detected, options);
+            let objects = &bundle.objects;
+            let has_inputs = objects.last_of(Kind::ControllerConfig).is_some() && objects.sources().any(Object::is_template);
+            if has_inputs && detected.templates.is_none() && detected.release().has(Feature::TEMPLATE_CONTROLLER) {
+                verification.fetch = Some(load::how_to_get(objects, detected.operator().version.as_deref()));
+            }
+        }
     }
     // Copies of one render count once, and its stub says nothing beside the whole.
     let whole: HashSet<String> =

@@ -37,6 +37,10 @@ mirror_enum!(Status from verify::Status: Verified, Mismatch, Unverifiable);
 pub struct Verify {
     configs: Vec<Config>,
     pools: Vec<Pool>,
+    /// The generated source configs, each against its inputs.
+    generated: Vec<Generated>,
+    /// The command that gets the templates, if they would let more be verified.
+    templates_command: Option<String>,
     /// Why no pool was rendered from its sources.
     names_only: Option<String>,
 }
@@ -62,6 +66,24 @@ struct Pool {
     changes: Vec<Change>,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Generated {
+    name: String,
+    status: Status,
+    reason: Option<String>,
+    /// False if its inputs or the templates were not given. It then does not count towards the exit code.
+    tried: bool,
+    /// From the stored config to what its inputs give.
+    changes: Vec<Change>,
+}
+
+impl From<&verify::GeneratedCheck> for Generated {
+    fn from(check: &verify::GeneratedCheck) -> Self {
+        let verify::GeneratedCheck { name, status, reason, is_untried, changes } = check.clone();
+        Self { name, status: status.into(), reason, tried: !is_untried, changes: all(&changes) }
+    }
+}
+
 impl From<&verify::Verification> for Verify {
     fn from(verification: &verify::Verification) -> Self {
         let config = |check: &verify::ConfigCheck| {
@@ -75,7 +97,9 @@ impl From<&verify::Verification> for Verify {
         Self {
             configs: verification.configs.iter().map(config).collect(),
             pools: verification.pools.iter().map(pool).collect(),
-            names_only: verification.names_only.map(Into::into),
+            generated: all(&verification.generated),
+templates_command: verification.fetch.as_ref().map(|fetch| fetch.command.clone()),
+names_only: verification.names_only.map(Into::into),
         }
     }
 }

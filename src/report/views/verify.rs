@@ -4,8 +4,11 @@ use super::changes::{self, Room};
 use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::inspect::verify::{Status, Verification};
-use crate::model::words::{count, joined};
+use crate::model::words::{count, distinct, joined, listed};
 use crate::report::page::{Block, Page, Tone};
+
+/// Templates of another build differ in dozens of files.
+const MOST_CHANGES: usize = 5;
 
 fn look(status: Status) -> (Tone, &'static str) {
     match status {
@@ -27,11 +30,13 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
     let mut page = Page::new("verify", secrets);
     let of_configs: Vec<Status> = verification.configs.iter().map(|config| config.status).collect();
     let of_pools: Vec<Status> = verification.pools.iter().map(|pool| pool.status).collect();
+    let (untried, tried): (Vec<_>, Vec<_>) = verification.generated.iter().partition(|config| config.is_untried);
+    let of_generated: Vec<Status> = tried.iter().map(|config| config.status).collect();
     let worst = [Status::Mismatch, Status::Unverifiable]
         .into_iter()
         .find(|status| verification.has(*status))
         .unwrap_or(Status::Verified);
-    page.push(Block::Verdict(look(worst).0, joined([tally("name", &of_configs), tally("pool", &of_pools)], "; ")));
+    page.push(Block::Verdict(look(worst).0, joined([tally("name", &of_configs), tally("pool", &of_pools), tally("generated config", &of_generated)], "; ")));
     page.gap();
     let configs = verification.configs.iter().map(|config| {
         let wrong = config
@@ -49,14 +54,32 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
         };
         (pool.status, format!("pool {}", pool.name), joined([outcome, pool.reason.clone()], "; "))
     });
-    let rows = configs
-        .chain(pools)
+    let generated = tried.iter().map(|config| (config.status, config.name.clone(), config.reason.clone().unwrap_or_default()));
+    let rows = configs.chain(pools).chain(generated)
         .map(|(status, name, remark)| (look(status).0, vec![look(status).1.to_owned(), name, remark]));
     page.push(Block::Table { header: ["Status", "Name", ""].map(String::from).to_vec(), rows: rows.collect() });
     for pool in verification.pools.iter().filter(|pool| !pool.changes.is_empty()) {
         page.gap();
         page.push(Block::Heading(format!("From the render of pool {} to what its sources give", pool.name)));
         pool.changes.iter().for_each(|change| page.push(changes::block(change, None, Room::brief(30))));
+    }
+    for config in tried.iter().filter(|config| !config.changes.is_empty()) {
+        page.gap();
+        page.push(Block::Heading(format!("From {} to what its inputs give", config.name)));
+        config.changes.iter().take(MOST_CHANGES).for_each(|change| page.push(changes::block(change, None, Room::brief(12))));
+        if config.changes.len() > MOST_CHANGES {
+            page.push(Block::Aside(format!("{} more; -o json has all", config.changes.len() - MOST_CHANGES)));
+        }
+    }
+    if !untried.is_empty() {
+        page.gap();
+    }
+    for reason in distinct(untried.iter().filter_map(|config| config.reason.as_ref())) {
+        let names = untried.iter().filter(|config| config.reason.as_ref() == Some(reason)).map(|config| &config.name);
+        page.paragraph(Tone::Quiet, "Not checked:", format!("{}: {reason}.", listed(names, 2)));
+    }
+    if let Some(fetch) = &verification.fetch {
+        page.line(Tone::Quiet, "", format!("To get the templates, {fetch}."));
     }
     if let Some(reason) = verification.names_only {
         page.gap();

@@ -62,6 +62,7 @@ pub fn commit_of(objects: &[Object]) -> Option<&str> {
 }
 
 /// A shell command that gets the templates of the cluster or install in `objects`, and the path to give then.
+#[derive(Clone, Debug)]
 pub struct Fetch {
     pub command: String,
     pub path: String,

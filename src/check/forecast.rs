@@ -1,0 +1,70 @@
+//! The name that an install's masters will ask for.
+
+use super::scene::Scene;
+use super::simulation;
+use crate::cluster::prediction::Prediction;
+use crate::generate::templates::load;
+use crate::input::install::InstallKind;
+use crate::model::release::{Feature, Release};
+use crate::model::words::distinct;
+use crate::render::recipe::Renderer;
+
+#[derive(Clone, Debug, Default)]
+pub struct Forecast {
+    /// `None` unless nothing is lacking.
+    pub name: Option<String>,
+    /// What must be given, or mended, before the name can be told.
+    pub lacks: Vec<String>,
+    /// What the name rests on.
+    pub assumed: Vec<String>,
+}
+
+impl Forecast {
+    /// `None` unless the scene is the one whole install among the inputs.
+    pub fn of(scene: &Scene<'_>) -> Option<Self> {
+        let (install, start) = (scene.install()?, scene.operator.install.as_ref()?);
+        let release = scene.known_release.filter(|release| release.has(Feature::TEMPLATE_CONTROLLER))?;
+        if scene.operator.templates.is_none() {
+            let fetch = load::how_to_get(&start.beside, scene.operator.version.as_deref());
+            let mut lacks: Vec<String> = start.lacking(None).into_iter().map(|what| format!("the inputs lack {what}")).collect();
+            lacks.push(format!("the inputs lack the operator's templates: {fetch}"));
+            return Some(Self { lacks, ..Self::default() });
+        }
+        let cluster = simulation::whole(scene, install.bootstrap_objects(), Renderer::Bootstrap);
+        let prediction = cluster.predict(&cluster.pool("master").ok()?);
+        let lacks = lacks_of(&prediction);
+        let Some(rendered) = prediction.render().ok().filter(|_| lacks.is_empty()) else {
+            return Some(Self { lacks, ..Self::default() });
+        };
+        let mut assumed = prediction.notes.clone();
+        if release.has(Feature::IMAGE_POLICIES_BY_DEFAULT) && install.kind != InstallKind::Staged {
+            assumed.push("the release's own manifests are assumed to add no ClusterImagePolicy".to_owned());
+        }
+        Some(Self { name: Some(rendered.name.clone()), lacks, assumed })
+    }
+
+    /// Another release fits the evidence too.
+    pub fn allow_for(&mut self, other: &Self, release: Release) {
+        if let Some(name) = self.name.take_if(|name| other.name.as_ref() != Some(name)) {
+            let theirs = other.name.as_deref().unwrap_or("none");
+            self.lacks.push(format!("the name is {name}, or {theirs} if the release is {release}; pass --release"));
+        }
+    }
+
+    /// A label and a sentence, for a report.
+    pub fn lines(&self) -> Vec<(&'static str, String)> {
+        let Some(name) = &self.name else {
+            return vec![("Masters' render:", format!("not known, since {}.", self.lacks.join("; ")))];
+        };
+        let assumed = self.assumed.iter().map(|assumption| ("Assumed:", format!("{assumption}.")));
+        [("Masters' render:", name.clone())].into_iter().chain(assumed).collect()
+    }
+}
+
+/// Why a prediction's name, if it has one, need not be the operator's.
+pub(super) fn lacks_of(prediction: &Prediction) -> Vec<String> {
+    let refused = prediction.refusals.first().map(|refusal| format!("the render fails at {}", refusal.object.title()));
+    let mut lacks: Vec<String> = prediction.lacks.iter().cloned().chain(prediction.gaps.iter().map(ToString::to_string)).collect();
+    lacks.extend(prediction.redacted().map(|(source, _)| format!("{} is redacted", source.name())));
+    distinct(if lacks.is_empty() { Vec::from_iter(refused) } else { lacks })
+}

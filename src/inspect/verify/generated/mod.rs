@@ -1,0 +1,68 @@
+//! Do a cluster's inputs give its generated configs?
+
+mod stock;
+mod written;
+
+use super::Status;
+use crate::cluster::evidence;
+use crate::cluster::release::Detected;
+use crate::diff::change::Change;
+use crate::diff::side::Side;
+use crate::diff::{self, Options};
+use crate::generate::interface::Operator;
+use crate::input::bundle::Bundle;
+use crate::model::object::Object;
+use crate::model::tree::Tree;
+use crate::render::name::hashed_fields;
+
+#[derive(Clone, Debug)]
+pub struct GeneratedCheck {
+    pub name: String,
+    pub status: Status,
+    pub reason: Option<String>,
+    /// It was not tried, for want of inputs or templates that `verify` does not require. That leaves the verdict alone.
+    pub is_untried: bool,
+    /// From the stored config to what its inputs give.
+    pub changes: Vec<Change>,
+}
+
+impl GeneratedCheck {
+    fn new(name: &str, status: Status, reason: Option<String>) -> Self {
+        Self { name: name.to_owned(), status, reason, is_untried: false, changes: Vec::new() }
+    }
+
+    fn untried(name: &str, reason: impl Into<String>) -> Self {
+        Self { is_untried: true, ..Self::new(name, Status::Unverifiable, Some(reason.into())) }
+    }
+}
+
+fn changes(stored: &Object, spec: &Tree, operator: &Operator, options: Options) -> Vec<Change> {
+    let stored = hashed_fields(stored.spec(), operator.release);
+    diff::compare(&Side::computed("stored", &stored), &Side::computed("generated", spec), options).changes
+}
+
+pub fn check(bundle: &Bundle, detected: &Detected, options: Options) -> Vec<GeneratedCheck> {
+    // Manifests beside a dump are changes to come, and nothing was generated from them yet.
+    let objects = if evidence::is_dump(bundle) { evidence::split(bundle).0 } else { bundle.objects.clone() };
+    let by = |operator: Operator| {
+        let mut checks = stock::check(&objects, &operator, options);
+        checks.extend(written::check(&objects, &operator, options));
+        checks
+    };
+    let mut checks = by(detected.operator());
+    // A config is wrong only if it is wrong for every release that fits.
+    for operator in detected.operators().skip(1) {
+        if checks.iter().all(|check| check.status == Status::Verified || check.is_untried) {
+            break;
+        }
+        let others = by(operator);
+        for check in checks.iter_mut().filter(|check| check.status != Status::Verified && !check.is_untried) {
+            let is_better = |other: &&GeneratedCheck| other.status == Status::Verified || other.status == Status::Unverifiable && check.status == Status::Mismatch;
+            if let Some(other) = others.iter().filter(|other| other.name == check.name).find(is_better) {
+                *check = other.clone();
+            }
+        }
+    }
+    checks.sort_by(|a, b| a.name.cmp(&b.name));
+    checks
+}

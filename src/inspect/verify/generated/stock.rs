@@ -1,0 +1,112 @@
+//! The `00-` and `01-` configs against the templates and the ControllerConfig.
+
+use super::{GeneratedCheck, changes};
+use crate::content::redaction;
+use crate::diff::Options;
+use crate::diff::change::Change;
+use crate::generate::controller_config::input::Input;
+use crate::generate::interface::Operator;
+use crate::generate::made::Made;
+use crate::generate::templates::{Data, Rendering};
+use crate::inspect::verify::Status;
+use crate::model::ignition::Ignition;
+use crate::model::kind::Kind;
+use crate::model::names::CONTROLLER_VERSION;
+use crate::model::object::{Object, Objects};
+use crate::model::release::Feature;
+use crate::model::target::Target;
+use crate::model::tree::Tree;
+use crate::render::recipe::Renderer;
+
+
+pub fn check(objects: &[Object], operator: &Operator, options: Options) -> Vec<GeneratedCheck> {
+    let (configs, release) = (objects.sources().filter(|config| config.is_template()), operator.release);
+    let all = |make: &dyn Fn(&str) -> GeneratedCheck| configs.clone().map(|config| make(config.name())).collect();
+    let unverifiable = |why: String| all(&|name| GeneratedCheck::new(name, Status::Unverifiable, Some(why.clone())));
+    let Some(templates) = &operator.templates else {
+        let why = if release.has(Feature::TEMPLATE_CONTROLLER) { "needs --templates" } else { "its generator is not simulated for this release" };
+        return all(&|name| GeneratedCheck::untried(name, why));
+    };
+    let Some(controller) = objects.last_of(Kind::ControllerConfig) else {
+        return unverifiable("the ControllerConfig is not among the inputs".to_owned());
+    };
+    let data = Data::of(controller.spec(), objects, release, operator.version.as_deref(), Renderer::Cluster);
+    match templates.render(&data, None) {
+        Ok(rendering) => {
+            let checker = Checker { objects, operator, options, controller, data: &data, rendering: &rendering };
+            configs.map(|config| checker.check(config)).collect()
+        }
+        Err(failure) => unverifiable(format!("the templates give nothing: {failure}")),
+    }
+}
+
+struct Checker<'a> {
+    objects: &'a [Object],
+    operator: &'a Operator,
+    options: Options,
+    controller: &'a Object,
+    data: &'a Data,
+    rendering: &'a Rendering,
+}
+
+impl Checker<'_> {
+    fn check(&self, config: &Object) -> GeneratedCheck {
+        let verdict = |status, why: String| GeneratedCheck::new(config.name(), status, Some(why));
+        let Some(made) = self.rendering.configs.iter().find(|made| made.name == config.name()) else {
+            return verdict(Status::Unverifiable, "the templates make no config of this name".to_owned());
+        };
+        if made.is_spec_of(config, self.operator.release) {
+            return GeneratedCheck::new(config.name(), Status::Verified, None);
+        }
+        let redacted = redaction::of_spec(config.spec()).or_else(|| redaction::of_tree(self.controller.spec()));
+        if let Some(how) = redacted {
+            return verdict(Status::Unverifiable, format!("it or the ControllerConfig is redacted: {how}"));
+        }
+        let changes = changes(config, &made.spec, self.operator, self.options);
+        let doubts: Vec<Option<Input>> = changes.iter().map(|change| self.absent_input(change)).collect();
+        let firm: Vec<&Change> = changes.iter().zip(&doubts).filter(|(_, doubt)| doubt.is_none()).map(|(change, _)| change).collect();
+        let check = match doubts.iter().flatten().next() {
+            Some(input) if firm.is_empty() => {
+                let kind = input.kind.api().map_or("", |api| api.name);
+                verdict(Status::Unverifiable, format!("it depends on {kind} {}, which is not among the inputs", input.name))
+            }
+            _ if self.is_own_build(config) || firm.iter().any(|change| self.is_vouched_for(change, made, config)) => {
+                verdict(Status::Mismatch, "stale or edited: the operator's templates give another from the ControllerConfig".to_owned())
+            }
+            _ => verdict(Status::Unverifiable, "the templates do not give it, so they are another build's, or it is stale or edited".to_owned()),
+        };
+        GeneratedCheck { changes, ..check }
+    }
+
+    /// An object that is not at hand, and on which the changed entry depends.
+    fn absent_input(&self, change: &Change) -> Option<Input> {
+        let reads = self.rendering.reads_of(&change.target);
+        let route = self.data.assumed.iter().find(|route| reads.contains_key(**route))?;
+        Some(Input::behind(route, &self.data.tree))
+    }
+
+    fn is_own_build(&self, config: &Object) -> bool {
+        let commit = self.operator.templates.as_ref().and_then(|templates| templates.commit.as_deref());
+        commit.is_some() && commit == config.annotation(CONTROLLER_VERSION)
+    }
+
+    /// Another config from the same build of the operator holds our entry, which shows that its template is the right one.
+    fn is_vouched_for(&self, change: &Change, made: &Made, config: &Object) -> bool {
+        let Some(ours) = entry(&made.spec, &change.target) else { return false };
+        let is_witness = |other: &&Object| {
+            let is_render_of_role = other.render_name().is_some_and(|name| name.pool == made.role);
+            let is_twin = self.rendering.configs.iter().any(|twin| twin.name == other.name() && entry(&twin.spec, &change.target) == Some(ours));
+            (is_render_of_role || is_twin) && other.annotation(CONTROLLER_VERSION) == config.annotation(CONTROLLER_VERSION)
+        };
+        self.objects.of_kind(Kind::MachineConfig).filter(is_witness).any(|other| entry(other.spec(), &change.target) == Some(ours))
+    }
+}
+
+fn entry<'a>(spec: &'a Tree, target: &Target) -> Option<&'a Tree> {
+    let config = Ignition::of_spec(spec);
+    match target {
+        Target::Path(path) => Some(config.file(path)?.0),
+        Target::Unit(name) => Some(config.units().find(|unit| unit.name() == name)?.0),
+        _ => None,
+    }
+}
