@@ -26,7 +26,8 @@ impl Forecast {
         let release = scene.known_release.filter(|release| release.has(Feature::TEMPLATE_CONTROLLER))?;
         if scene.operator.templates.is_none() {
             let fetch = load::how_to_get(&start.beside, scene.operator.version.as_deref());
-            let mut lacks: Vec<String> = start.lacking(None).into_iter().map(|what| format!("the inputs lack {what}")).collect();
+            let mut lacks: Vec<String> =
+                start.lacking(None).into_iter().map(|what| format!("the inputs lack {what}")).collect();
             lacks.push(format!("the inputs lack the operator's templates: {fetch}"));
             return Some(Self { lacks, ..Self::default() });
         }
@@ -64,7 +65,8 @@ impl Forecast {
 /// Why a prediction's name, if it has one, need not be the operator's.
 pub(super) fn lacks_of(prediction: &Prediction) -> Vec<String> {
     let refused = prediction.refusals.first().map(|refusal| format!("the render fails at {}", refusal.object.title()));
-    let mut lacks: Vec<String> = prediction.lacks.iter().cloned().chain(prediction.gaps.iter().map(ToString::to_string)).collect();
+    let mut lacks: Vec<String> =
+        prediction.lacks.iter().cloned().chain(prediction.gaps.iter().map(ToString::to_string)).collect();
     lacks.extend(prediction.redacted().map(|(source, _)| format!("{} is redacted", source.name())));
     distinct(if lacks.is_empty() { Vec::from_iter(refused) } else { lacks })
 }

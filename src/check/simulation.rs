@@ -30,7 +30,10 @@ pub fn predict(scene: &Scene<'_>, at_bootstrap: &[Object], in_cluster: &[Object]
 pub fn predict_install(scene: &Scene<'_>, install: &Install) -> Option<Vec<Change>> {
     let (at_bootstrap, in_cluster) = (install.bootstrap_objects(), install.cluster_objects());
     if scene.operator.templates.is_some() {
-        let sides = [whole(scene, at_bootstrap.clone(), Renderer::Bootstrap), whole(scene, in_cluster.clone(), Renderer::Cluster)];
+        let sides = [
+            whole(scene, at_bootstrap.clone(), Renderer::Bootstrap),
+            whole(scene, in_cluster.clone(), Renderer::Cluster),
+        ];
         let is_whole = |side: &Cluster| side.pool("master").is_ok_and(|pool| lacks_of(&side.predict(&pool)).is_empty());
         if sides.iter().all(is_whole) {
             return compare(scene, &sides[0], &sides[1]);

@@ -31,7 +31,10 @@ impl Args {
         bundle.summaries.iter().filter_map(Summary::uncompared_files).for_each(|note| session.warn(&note));
         let detected = session.with_templates(detected, &bundle)?;
         let verification = verify(&bundle, detected.as_ref(), session.diff_options());
-        if verification.configs.is_empty() && verification.pools.is_empty() && verification.generated.iter().all(|config| config.is_untried) {
+        if verification.configs.is_empty()
+            && verification.pools.is_empty()
+            && verification.generated.iter().all(|config| config.is_untried)
+        {
             let hint = bundle
                 .configs()
                 .next()

@@ -5,7 +5,7 @@ use super::object::{Object, Objects};
 use super::release::{Feature, Release};
 use super::tree::Tree;
 
-const TLS_13: [&str; 3] = ["TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"];
+pub const TLS_13: [&str; 3] = ["TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"];
 
 /// OpenSSL's names and IANA's, in the order of the profiles. Ciphers that Go lacks are dropped, and so are not here.
 const INTERMEDIATE: [(&str, &str); 6] = [

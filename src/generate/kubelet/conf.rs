@@ -4,7 +4,7 @@ use super::read::{self, zero};
 use super::schema::{FIELDS, Field, Type, Written};
 use crate::content::{json, yaml};
 use crate::model::release::{Feature, Release};
-use crate::model::tls::Tls;
+use crate::model::tls::{TLS_13, Tls};
 use crate::model::tree::{Tree, Value};
 use crate::render::emit::{self, Style, Unhashable};
 
@@ -32,6 +32,21 @@ impl KubeletConf {
     /// The value at a route such as `maxPods`, or null.
     pub fn at(&self, route: &str) -> &Tree {
         self.values.at(route)
+    }
+
+    /// The top-level fields that mean something else in `other`. What goes by the z-stream does not count: which
+    /// zeros are written, and whether the ciphers of TLS 1.3 are listed.
+    pub fn differing_fields(&self, other: &Self) -> Vec<&'static str> {
+        let meaning = |conf: &Self, field: &Field| match conf.values.get(field.name) {
+            list if field.name == "tlsCipherSuites" => {
+                Tree::list(list.strings().filter(|name| !TLS_13.contains(name)).map(Tree::from))
+            }
+            value if value.is_null() && field.written != Written::IfGiven => {
+                written(&zero(field.kind), field.kind, conf.release)
+            }
+            value => written(value, field.kind, conf.release),
+        };
+        FIELDS.iter().filter(|field| meaning(self, field) != meaning(other, field)).map(|field| field.name).collect()
     }
 
     pub fn set_tls(&mut self, tls: &Tls) {

@@ -98,6 +98,8 @@ impl<'a> NodeConfig<'a> {
 /// The config loses those of the other cgroup mode, and keeps all else where it stands.
 pub fn updated_arguments<'a>(existing: &[&'a str], fresh: &[&'a str], release: Release) -> Vec<&'a str> {
     let other_mode = match fresh {
+        // The mode is the same. Its arguments differ by z-stream, and the existing ones are this build's.
+        [mode, ..] if existing.contains(mode) => return existing.to_vec(),
         [] => Vec::new(),
         _ if fresh == CGROUP_V1_ARGUMENTS => cgroup_v2_arguments(release),
         _ => CGROUP_V1_ARGUMENTS.to_vec(),

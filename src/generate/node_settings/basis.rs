@@ -53,7 +53,10 @@ impl Basis {
     ) -> Result<Start<'a>, Obstacle> {
         let release = context.release();
         let mut conf = kubelet::conf_in(objects, &template_name(pool), release)?;
-        if release.has(Feature::TLS_PROFILE_IN_TEMPLATES) && objects.named(Kind::ApiServer, "cluster").is_some() {
+        // Unless the profile is edited, the template config has it, with this very build's ciphers.
+        if release.has(Feature::TLS_PROFILE_IN_TEMPLATES)
+            && context.edits.iter().any(|edit| context.touches(edit, &super::TLS))
+        {
             conf.set_tls(&Tls::of_cluster(objects, release));
         }
         let gates = match &self.gates {

@@ -2,6 +2,7 @@
 //! [`super::runtime`] know what is in them.
 
 mod basis;
+mod drift;
 mod requested;
 mod standard;
 
@@ -40,6 +41,7 @@ fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) 
     if context.release().has(Feature::TLS_PROFILE_IN_TEMPLATES) {
         triggers.tls = edit_of(&TLS);
     }
+    drift::report(triggers.all().chain(context.edits_of(&[KUBELET])), objects, context, outcome);
     let basis = Basis::of(objects, context);
     standard::write(objects, &basis, &mut triggers, context, outcome);
     for read in [&KUBELET, &RUNTIME] {

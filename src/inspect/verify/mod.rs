@@ -66,7 +66,9 @@ pub struct Verification {
 
 impl Verification {
     pub fn has(&self, status: Status) -> bool {
-        self.configs.iter().any(|config| config.status == status) || self.pools.iter().any(|pool| pool.status == status) || self.generated.iter().any(|config| config.status == status && !config.is_untried)
+        self.configs.iter().any(|config| config.status == status)
+            || self.pools.iter().any(|pool| pool.status == status)
+            || self.generated.iter().any(|config| config.status == status && !config.is_untried)
     }
 }
 
@@ -89,7 +91,8 @@ pub fn verify(bundle: &Bundle, detected: Option<&Detected>, options: Options) ->
             verification.pools = pools::check(bundle, detected, options, &mut configs);
             verification.generated = generated::check(bundle, detected, options);
             let objects = &bundle.objects;
-            let has_inputs = objects.last_of(Kind::ControllerConfig).is_some() && objects.sources().any(Object::is_template);
+            let has_inputs =
+                objects.last_of(Kind::ControllerConfig).is_some() && objects.sources().any(Object::is_template);
             if has_inputs && detected.templates.is_none() && detected.release().has(Feature::TEMPLATE_CONTROLLER) {
                 verification.fetch = Some(load::how_to_get(objects, detected.operator().version.as_deref()));
             }

@@ -98,8 +98,8 @@ impl From<&verify::Verification> for Verify {
             configs: verification.configs.iter().map(config).collect(),
             pools: verification.pools.iter().map(pool).collect(),
             generated: all(&verification.generated),
-templates_command: verification.fetch.as_ref().map(|fetch| fetch.command.clone()),
-names_only: verification.names_only.map(Into::into),
+            templates_command: verification.fetch.as_ref().map(|fetch| fetch.command.clone()),
+            names_only: verification.names_only.map(Into::into),
         }
     }
 }
@@ -169,6 +169,9 @@ struct Entry {
     target: String,
     facts: Vec<String>,
     source: Option<String>,
+    /// The object from which that source is generated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input: Option<String>,
     overrides: Vec<String>,
 }
 
@@ -180,6 +183,7 @@ impl Show {
             target: entry.target.to_string(),
             facts: entry.facts.clone(),
             source: entry.attribution.as_ref().map(|found| found.source.clone()),
+            input: entry.attribution.as_ref().and_then(|found| found.author.input()).map(Into::into),
             overrides: entry.attribution.iter().flat_map(|found| found.overrides.clone()).collect(),
         };
         Self { name: name.to_owned(), entries: listing.entries.iter().map(entry).collect(), content }

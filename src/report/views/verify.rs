@@ -36,7 +36,10 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
         .into_iter()
         .find(|status| verification.has(*status))
         .unwrap_or(Status::Verified);
-    page.push(Block::Verdict(look(worst).0, joined([tally("name", &of_configs), tally("pool", &of_pools), tally("generated config", &of_generated)], "; ")));
+    page.push(Block::Verdict(
+        look(worst).0,
+        joined([tally("name", &of_configs), tally("pool", &of_pools), tally("generated config", &of_generated)], "; "),
+    ));
     page.gap();
     let configs = verification.configs.iter().map(|config| {
         let wrong = config
@@ -54,8 +57,11 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
         };
         (pool.status, format!("pool {}", pool.name), joined([outcome, pool.reason.clone()], "; "))
     });
-    let generated = tried.iter().map(|config| (config.status, config.name.clone(), config.reason.clone().unwrap_or_default()));
-    let rows = configs.chain(pools).chain(generated)
+    let generated =
+        tried.iter().map(|config| (config.status, config.name.clone(), config.reason.clone().unwrap_or_default()));
+    let rows = configs
+        .chain(pools)
+        .chain(generated)
         .map(|(status, name, remark)| (look(status).0, vec![look(status).1.to_owned(), name, remark]));
     page.push(Block::Table { header: ["Status", "Name", ""].map(String::from).to_vec(), rows: rows.collect() });
     for pool in verification.pools.iter().filter(|pool| !pool.changes.is_empty()) {
@@ -66,7 +72,11 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
     for config in tried.iter().filter(|config| !config.changes.is_empty()) {
         page.gap();
         page.push(Block::Heading(format!("From {} to what its inputs give", config.name)));
-        config.changes.iter().take(MOST_CHANGES).for_each(|change| page.push(changes::block(change, None, Room::brief(12))));
+        config
+            .changes
+            .iter()
+            .take(MOST_CHANGES)
+            .for_each(|change| page.push(changes::block(change, None, Room::brief(12))));
         if config.changes.len() > MOST_CHANGES {
             page.push(Block::Aside(format!("{} more; -o json has all", config.changes.len() - MOST_CHANGES)));
         }

@@ -57,7 +57,10 @@ pub fn check(bundle: &Bundle, detected: &Detected, options: Options) -> Vec<Gene
         }
         let others = by(operator);
         for check in checks.iter_mut().filter(|check| check.status != Status::Verified && !check.is_untried) {
-            let is_better = |other: &&GeneratedCheck| other.status == Status::Verified || other.status == Status::Unverifiable && check.status == Status::Mismatch;
+            let is_better = |other: &&GeneratedCheck| {
+                other.status == Status::Verified
+                    || other.status == Status::Unverifiable && check.status == Status::Mismatch
+            };
             if let Some(other) = others.iter().filter(|other| other.name == check.name).find(is_better) {
                 *check = other.clone();
             }

@@ -18,13 +18,16 @@ use crate::model::target::Target;
 use crate::model::tree::Tree;
 use crate::render::recipe::Renderer;
 
-
 pub fn check(objects: &[Object], operator: &Operator, options: Options) -> Vec<GeneratedCheck> {
     let (configs, release) = (objects.sources().filter(|config| config.is_template()), operator.release);
     let all = |make: &dyn Fn(&str) -> GeneratedCheck| configs.clone().map(|config| make(config.name())).collect();
     let unverifiable = |why: String| all(&|name| GeneratedCheck::new(name, Status::Unverifiable, Some(why.clone())));
     let Some(templates) = &operator.templates else {
-        let why = if release.has(Feature::TEMPLATE_CONTROLLER) { "needs --templates" } else { "its generator is not simulated for this release" };
+        let why = if release.has(Feature::TEMPLATE_CONTROLLER) {
+            "needs --templates"
+        } else {
+            "its generator is not simulated for this release"
+        };
         return all(&|name| GeneratedCheck::untried(name, why));
     };
     let Some(controller) = objects.last_of(Kind::ControllerConfig) else {
@@ -64,16 +67,26 @@ impl Checker<'_> {
         }
         let changes = changes(config, &made.spec, self.operator, self.options);
         let doubts: Vec<Option<Input>> = changes.iter().map(|change| self.absent_input(change)).collect();
-        let firm: Vec<&Change> = changes.iter().zip(&doubts).filter(|(_, doubt)| doubt.is_none()).map(|(change, _)| change).collect();
+        let firm: Vec<&Change> =
+            changes.iter().zip(&doubts).filter(|(_, doubt)| doubt.is_none()).map(|(change, _)| change).collect();
         let check = match doubts.iter().flatten().next() {
             Some(input) if firm.is_empty() => {
                 let kind = input.kind.api().map_or("", |api| api.name);
-                verdict(Status::Unverifiable, format!("it depends on {kind} {}, which is not among the inputs", input.name))
+                verdict(
+                    Status::Unverifiable,
+                    format!("it depends on {kind} {}, which is not among the inputs", input.name),
+                )
             }
             _ if self.is_own_build(config) || firm.iter().any(|change| self.is_vouched_for(change, made, config)) => {
-                verdict(Status::Mismatch, "stale or edited: the operator's templates give another from the ControllerConfig".to_owned())
+                verdict(
+                    Status::Mismatch,
+                    "stale or edited: the operator's templates give another from the ControllerConfig".to_owned(),
+                )
             }
-            _ => verdict(Status::Unverifiable, "the templates do not give it, so they are another build's, or it is stale or edited".to_owned()),
+            _ => verdict(
+                Status::Unverifiable,
+                "the templates do not give it, so they are another build's, or it is stale or edited".to_owned(),
+            ),
         };
         GeneratedCheck { changes, ..check }
     }
@@ -95,10 +108,18 @@ impl Checker<'_> {
         let Some(ours) = entry(&made.spec, &change.target) else { return false };
         let is_witness = |other: &&Object| {
             let is_render_of_role = other.render_name().is_some_and(|name| name.pool == made.role);
-            let is_twin = self.rendering.configs.iter().any(|twin| twin.name == other.name() && entry(&twin.spec, &change.target) == Some(ours));
-            (is_render_of_role || is_twin) && other.annotation(CONTROLLER_VERSION) == config.annotation(CONTROLLER_VERSION)
+            let is_twin = self
+                .rendering
+                .configs
+                .iter()
+                .any(|twin| twin.name == other.name() && entry(&twin.spec, &change.target) == Some(ours));
+            (is_render_of_role || is_twin)
+                && other.annotation(CONTROLLER_VERSION) == config.annotation(CONTROLLER_VERSION)
         };
-        self.objects.of_kind(Kind::MachineConfig).filter(is_witness).any(|other| entry(other.spec(), &change.target) == Some(ours))
+        self.objects
+            .of_kind(Kind::MachineConfig)
+            .filter(is_witness)
+            .any(|other| entry(other.spec(), &change.target) == Some(ours))
     }
 }
 

@@ -5,6 +5,7 @@ use crate::cluster::Cluster;
 use crate::content::registries::{RegistriesConf, Registry};
 use crate::content::{payload, redaction};
 use crate::diff::Options;
+use crate::diff::change::Change;
 use crate::generate::interface::Operator;
 use crate::generate::kubelet::{self, node};
 use crate::generate::made::{self, Made};
@@ -16,6 +17,7 @@ use crate::model::names::{self, CONTROLLER_VERSION};
 use crate::model::object::{Object, Objects, Standing};
 use crate::model::paths;
 use crate::model::release::Feature;
+use crate::model::target::Target;
 use crate::model::tree::Tree;
 use crate::render::recipe::Renderer;
 use crate::render::spec_fields::KERNEL_ARGUMENTS;
@@ -43,9 +45,15 @@ fn subject_of(config: &Object) -> Option<Subject> {
 }
 
 /// The cluster with the configs of these subjects made anew, and with no others changed.
-fn regenerated(objects: &[Object], operator: &Operator, is_dropped: impl Fn(Subject) -> bool, is_applied: impl Fn(Kind) -> bool) -> Cluster {
+fn regenerated(
+    objects: &[Object],
+    operator: &Operator,
+    is_dropped: impl Fn(Subject) -> bool,
+    is_applied: impl Fn(Kind) -> bool,
+) -> Cluster {
     let is_kept = |object: &&Object| object.render_name().is_none() && !subject_of(object).is_some_and(&is_dropped);
-    let (mut inputs, rest): (Vec<Object>, Vec<Object>) = objects.iter().filter(is_kept).cloned().partition(|object| is_applied(object.kind));
+    let (mut inputs, rest): (Vec<Object>, Vec<Object>) =
+        objects.iter().filter(is_kept).cloned().partition(|object| is_applied(object.kind));
     inputs.sort_by_key(Object::created);
     Cluster::empty(Operator { templates: None, ..operator.clone() }, Renderer::Cluster).with(rest).apply(inputs)
 }
@@ -56,10 +64,17 @@ pub fn check(objects: &[Object], operator: &Operator, options: Options) -> Vec<G
     }
     // `97-` and `98-` show the gates and the Node where a dump lacks those, so they stay while the others are made.
     let standard = regenerated(objects, operator, |subject| subject == Subject::Standard, |_| false);
-    let others = regenerated(objects, operator, |subject| subject != Subject::Standard, |kind| REQUESTS.contains(&kind) || kind.feeds_registries());
+    let others = regenerated(
+        objects,
+        operator,
+        |subject| subject != Subject::Standard,
+        |kind| REQUESTS.contains(&kind) || kind.feeds_registries(),
+    );
     let checker = Checker { objects, operator, options };
     let mut checks: Vec<GeneratedCheck> = (objects.iter().filter_map(|config| Some((config, subject_of(config)?))))
-        .map(|(config, subject)| checker.check(config, subject, if subject == Subject::Standard { &standard } else { &others }))
+        .map(|(config, subject)| {
+            checker.check(config, subject, if subject == Subject::Standard { &standard } else { &others })
+        })
         .collect();
     checks.extend(checker.missing(&others));
     checks
@@ -81,11 +96,17 @@ impl Checker<'_> {
         if subject != Subject::Registries && !release.has(Feature::NODE_GENERATORS) {
             return GeneratedCheck::untried(name, "its generator is not simulated for this release");
         }
-        let Some(twin) = fresh.objects().named(Kind::MachineConfig, name) else { return self.not_made(config, subject, fresh) };
-        if let (Subject::Request(_), Some((kind, owner))) = (subject, config.owners().find(|(_, name)| !name.is_empty()))
+        let Some(twin) = fresh.objects().named(Kind::MachineConfig, name) else {
+            return self.not_made(config, subject, fresh);
+        };
+        if let (Subject::Request(_), Some((kind, owner))) =
+            (subject, config.owners().find(|(_, name)| !name.is_empty()))
             && !twin.owners().any(|(_, own)| own == owner)
         {
-            return GeneratedCheck::untried(name, format!("{kind} {owner} is not among the inputs, or no longer gives it"));
+            return GeneratedCheck::untried(
+                name,
+                format!("{kind} {owner} is not among the inputs, or no longer gives it"),
+            );
         }
         let made = Made { name: name.to_owned(), role: String::new(), spec: self.with_history(twin.spec(), config) };
         let absent = match subject {
@@ -95,26 +116,43 @@ impl Checker<'_> {
             _ => None,
         };
         if made.is_spec_of(config, release) {
-            return GeneratedCheck::new(name, Status::Verified, absent.map(|what| format!("as with an empty {what}, which is not among the inputs")));
+            return GeneratedCheck::new(
+                name,
+                Status::Verified,
+                absent.map(|what| format!("as with an empty {what}, which is not among the inputs")),
+            );
         }
         let doubt = match subject {
             Subject::Registries if adds_registry_settings(&made.spec, config) => None,
-            Subject::Registries => Some("it holds more than the mirror sets and the Image among the inputs give".to_owned()),
+            Subject::Registries => {
+                Some("it holds more than the mirror sets and the Image among the inputs give".to_owned())
+            }
             _ => absent.map(|what| format!("{what} is not among the inputs")),
         };
         if let Some(doubt) = self.general_doubt(config).or(doubt) {
             return GeneratedCheck::untried(name, doubt);
         }
-        let reason = self.cause(config, twin, subject);
-        GeneratedCheck { changes: changes(config, &made.spec, self.operator, self.options), ..GeneratedCheck::new(name, Status::Mismatch, Some(reason)) }
+        let changes = changes(config, &made.spec, self.operator, self.options);
+        let is_in_conf = |change: &Change| matches!(&change.target, Target::Path(path) if path == paths::KUBELET_CONF);
+        if changes.iter().all(is_in_conf) && self.differing_fields(config, twin).is_some_and(|fields| fields.is_empty())
+        {
+            return GeneratedCheck::untried(
+                name,
+                "it has the same settings in other bytes, as another z-stream writes them",
+            );
+        }
+        let reason = self.cause(config, twin);
+        GeneratedCheck { changes, ..GeneratedCheck::new(name, Status::Mismatch, Some(reason)) }
     }
 
-    /// The controller keeps an existing config's other kernel arguments, and the value of `psi` goes by the z-stream.
+    /// The controller keeps an existing config's other kernel arguments.
     fn with_history(&self, fresh: &Tree, config: &Object) -> Tree {
-        let [old, mut new] = [config.spec(), fresh].map(|spec| spec.get(KERNEL_ARGUMENTS).strings().collect::<Vec<_>>());
-        new.retain(|argument| !argument.starts_with("psi="));
+        let [old, new] = [config.spec(), fresh].map(|spec| spec.get(KERNEL_ARGUMENTS).strings().collect::<Vec<_>>());
         let mut spec = fresh.clone();
-        spec.set(KERNEL_ARGUMENTS, Tree::list(node::updated_arguments(&old, &new, self.operator.release).into_iter().map(Tree::from)));
+        spec.set(
+            KERNEL_ARGUMENTS,
+            Tree::list(node::updated_arguments(&old, &new, self.operator.release).into_iter().map(Tree::from)),
+        );
         spec
     }
 
@@ -122,25 +160,34 @@ impl Checker<'_> {
         if let Some(how) = redaction::of_spec(config.spec()) {
             return Some(format!("it is redacted: {how}"));
         }
-        let template = self.objects.named(Kind::MachineConfig, &format!("00-{}", made::template_role(config.role()?)))?;
+        let template =
+            self.objects.named(Kind::MachineConfig, &format!("00-{}", made::template_role(config.role()?)))?;
         let [own, current] = [config, template].map(|config| config.annotation(CONTROLLER_VERSION));
         if own? != current? { Some("another build of the operator wrote it".to_owned()) } else { None }
     }
 
+    /// Of the two configs' kubelet.conf, if both have one.
+    fn differing_fields(&self, config: &Object, twin: &Object) -> Option<Vec<&'static str>> {
+        let conf_of =
+            |config: &Object| kubelet::conf_in(std::slice::from_ref(config), config.name(), self.operator.release).ok();
+        Some(conf_of(config)?.differing_fields(&conf_of(twin)?))
+    }
+
     /// An input that the controller has yet to see makes a config stale, and so does one that it never writes again for.
-    fn cause(&self, config: &Object, twin: &Object, subject: Subject) -> String {
-        let Some(owner) = self.objects.iter().find(|owner| twin.is_owned_by(owner)) else { return "stale or edited".to_owned() };
-        let [wanted, seen] = ["metadata.generation", "status.observedGeneration"].map(|route| owner.tree.at(route).as_int());
+    fn cause(&self, config: &Object, twin: &Object) -> String {
+        let Some(owner) = self.objects.iter().find(|owner| twin.is_owned_by(owner)) else {
+            return "stale or edited".to_owned();
+        };
+        let [wanted, seen] =
+            ["metadata.generation", "status.observedGeneration"].map(|route| owner.tree.at(route).as_int());
         if seen.is_some() && seen < wanted {
             return format!("stale, since the controller has not taken in the last change to {}", owner.title());
         }
-        let conf_of = |config: &Object| kubelet::conf_in(std::slice::from_ref(config), config.name(), self.operator.release).ok();
         let cluster_wide = ["featureGates", "nodeStatusUpdateFrequency", "tlsMinVersion", "tlsCipherSuites"];
-        if let (Subject::Request(Kind::KubeletConfig), Some(old), Some(new)) = (subject, conf_of(config), conf_of(twin)) {
-            let mut differing = kubelet::field_names(self.operator.release).filter(|field| old.at(field) != new.at(field)).peekable();
-            if differing.peek().is_some() && differing.all(|field| cluster_wide.contains(&field)) {
-                return format!("stale, since only a change to {} makes the controller write it again", owner.title());
-            }
+        let is_history =
+            |fields: Vec<&str>| !fields.is_empty() && fields.iter().all(|field| cluster_wide.contains(field));
+        if self.differing_fields(config, twin).is_some_and(is_history) {
+            return format!("stale, since only a change to {} makes the controller write it again", owner.title());
         }
         format!("edited, or stale against {}", owner.title())
     }
@@ -152,7 +199,9 @@ impl Checker<'_> {
             return GeneratedCheck::new(config.name(), Status::Mismatch, Some(reason));
         }
         let reason = match subject {
-            Subject::Standard => outcome.lacks.first().map_or("the inputs give no such config".to_owned(), |(_, why)| why.clone()),
+            Subject::Standard => {
+                outcome.lacks.first().map_or("the inputs give no such config".to_owned(), |(_, why)| why.clone())
+            }
             Subject::Request(kind) => match outcome.gaps.iter().find(|gap| gap.object.kind == kind) {
                 Some(gap) => gap.to_string(),
                 None => "the object that it stands for is not among the inputs".to_owned(),
@@ -165,14 +214,24 @@ impl Checker<'_> {
     /// The configs that a stored object calls for, and that neither the dump nor its pool's list of sources has.
     fn missing(&self, fresh: &Cluster) -> Vec<GeneratedCheck> {
         let check = |config: &Object| {
-            let owner = self.objects.iter().find(|owner| owner.standing == Standing::Stored && REQUESTS.contains(&owner.kind) && config.is_owned_by(owner))?;
-            let listed = fresh.pool(config.role()?).ok()?.listed_sources().into_iter().map(str::to_owned).collect::<Vec<_>>();
-            let is_whole = !listed.is_empty() && listed.iter().all(|name| self.objects.named(Kind::MachineConfig, name).is_some());
-            let is_its_own = |stored: &Object| stored.name() == config.name() || stored.role() == config.role() && stored.is_owned_by(owner);
+            let owner = self.objects.iter().find(|owner| {
+                owner.standing == Standing::Stored && REQUESTS.contains(&owner.kind) && config.is_owned_by(owner)
+            })?;
+            let listed =
+                fresh.pool(config.role()?).ok()?.listed_sources().into_iter().map(str::to_owned).collect::<Vec<_>>();
+            let is_whole =
+                !listed.is_empty() && listed.iter().all(|name| self.objects.named(Kind::MachineConfig, name).is_some());
+            let is_its_own = |stored: &Object| {
+                stored.name() == config.name() || stored.role() == config.role() && stored.is_owned_by(owner)
+            };
             if !is_whole || self.objects.sources().any(is_its_own) {
                 return None;
             }
-            Some(GeneratedCheck::new(config.name(), Status::Mismatch, Some(format!("{} calls for it, and the cluster has none", owner.title()))))
+            Some(GeneratedCheck::new(
+                config.name(),
+                Status::Mismatch,
+                Some(format!("{} calls for it, and the cluster has none", owner.title())),
+            ))
         };
         fresh.objects().sources().filter(|config| config.standing == Standing::Generated).filter_map(check).collect()
     }
@@ -180,12 +239,18 @@ impl Checker<'_> {
 
 /// A dump may lack some mirror sets, so only what the stored config lacks counts against it.
 fn adds_registry_settings(fresh: &Tree, stored: &Object) -> bool {
-    let conf_of = |spec: &Tree| RegistriesConf::parse(&payload::text_of(Ignition::of_spec(spec).file(paths::REGISTRIES_CONF)?)?).ok();
+    let conf_of = |spec: &Tree| {
+        RegistriesConf::parse(&payload::text_of(Ignition::of_spec(spec).file(paths::REGISTRIES_CONF)?)?).ok()
+    };
     let old = conf_of(stored.spec()).unwrap_or_default();
     let is_covered = |new: &Registry| {
         old.registries.iter().any(|old| {
-            let has_mirrors = new.mirrors.iter().all(|mirror| old.mirrors.iter().any(|known| known.location == mirror.location));
-            (&old.prefix, &old.location) == (&new.prefix, &new.location) && has_mirrors && old.blocked >= new.blocked && old.insecure >= new.insecure
+            let has_mirrors =
+                new.mirrors.iter().all(|mirror| old.mirrors.iter().any(|known| known.location == mirror.location));
+            (&old.prefix, &old.location) == (&new.prefix, &new.location)
+                && has_mirrors
+                && old.blocked >= new.blocked
+                && old.insecure >= new.insecure
         })
     };
     conf_of(fresh).is_some_and(|new| !new.registries.iter().all(is_covered))
