@@ -1,12 +1,10 @@
 //! The name that an install's masters will ask for.
 
 use super::scene::Scene;
-use super::simulation;
-use crate::cluster::prediction::Prediction;
+use super::simulation::{self, lacks_of};
 use crate::generate::templates::load;
 use crate::input::install::InstallKind;
 use crate::model::release::{Feature, Release};
-use crate::model::words::distinct;
 use crate::render::recipe::Renderer;
 
 #[derive(Clone, Debug, Default)]
@@ -60,13 +58,4 @@ impl Forecast {
         let assumed = self.assumed.iter().map(|assumption| ("Assumed:", format!("{assumption}.")));
         [("Masters' render:", name.clone())].into_iter().chain(assumed).collect()
     }
-}
-
-/// Why a prediction's name, if it has one, need not be the operator's.
-pub(super) fn lacks_of(prediction: &Prediction) -> Vec<String> {
-    let refused = prediction.refusals.first().map(|refusal| format!("the render fails at {}", refusal.object.title()));
-    let mut lacks: Vec<String> =
-        prediction.lacks.iter().cloned().chain(prediction.gaps.iter().map(ToString::to_string)).collect();
-    lacks.extend(prediction.redacted().map(|(source, _)| format!("{} is redacted", source.name())));
-    distinct(if lacks.is_empty() { Vec::from_iter(refused) } else { lacks })
 }

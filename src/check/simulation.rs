@@ -1,8 +1,8 @@
 //! The two renders of an install, from the manifests as each renderer reads them.
 
-use super::forecast::lacks_of;
 use super::scene::Scene;
 use crate::cluster::Cluster;
+use crate::cluster::prediction::Prediction;
 use crate::diff::change::Change;
 use crate::diff::side::Side;
 use crate::diff::{self, attribute};
@@ -10,6 +10,7 @@ use crate::generate::interface::Operator;
 use crate::input::install::Install;
 use crate::model::names;
 use crate::model::object::Object;
+use crate::model::words::distinct;
 use crate::render::recipe::Renderer;
 
 /// From the bootstrap render to the cluster's, for the pools that boot from the former. `None` if it cannot be told.
@@ -64,4 +65,13 @@ fn compare(scene: &Scene<'_>, bootstrap: &Cluster, cluster: &Cluster) -> Option<
         }
     }
     Some(Vec::new())
+}
+
+/// Why a prediction's name, if it has one, need not be the operator's.
+pub fn lacks_of(prediction: &Prediction) -> Vec<String> {
+    let refused = prediction.refusals.first().map(|refusal| format!("the render fails at {}", refusal.object.title()));
+    let mut lacks: Vec<String> =
+        prediction.lacks.iter().cloned().chain(prediction.gaps.iter().map(ToString::to_string)).collect();
+    lacks.extend(prediction.redacted().map(|(source, _)| format!("{} is redacted", source.name())));
+    distinct(if lacks.is_empty() { Vec::from_iter(refused) } else { lacks })
 }

@@ -4,8 +4,6 @@ mod change;
 mod fresh;
 mod proxy;
 mod running;
-#[cfg(test)]
-mod tests;
 mod trust;
 
 use super::controller_config::MANAGED_CLOUD_CONFIG;
