@@ -33,7 +33,7 @@ fn the_pull_secret_and_the_trust_bundle_need_no_templates() {
     assert_eq!(text(&sandbox, &with, TRUST_BUNDLE), pem("QQ==") + &pem("Qg=="));
     assert_eq!(
         text(&sandbox, &with, "/var/lib/kubelet/config.json"),
-        "{\"auths\":{\"new.example.com\":{\"auth\":\"CANARY\"}}}\n"
+        "{\"auths\":{\"new.example.com\":{\"auth\":\"dXNlcjpDQU5BUlk=\"}}}\n"
     );
     preview(&sandbox, [proxy], TEMPLATES).exits(3).warns("openshift-config/more is not among the inputs");
     let junk = in_user_namespace("ConfigMap", "user-ca-bundle", json!({"ca-bundle.crt": "no PEM"}));

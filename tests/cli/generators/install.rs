@@ -12,6 +12,10 @@ fn install() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.copy("templates", "templates");
     for (file, manifest) in [
+        (
+            "cluster-config.yaml",
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "cluster-config-v1"}}),
+        ),
         ("cluster-infrastructure-02-config.yml", infrastructure()),
         ("cluster-network-02-config.yml", network()),
         ("cluster-dns-02-config.yml", singleton("DNS", json!({"baseDomain": "example.com"}))),

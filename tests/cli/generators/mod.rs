@@ -23,7 +23,7 @@ fn in_user_namespace(kind: &str, name: &str, data: Value) -> Value {
 }
 
 fn pull_secret(registry: &str) -> Value {
-    let text = format!("{{\"auths\": {{\"{registry}\": {{\"auth\": \"CANARY\"}}}}}}");
+    let text = format!("{{\"auths\": {{\"{registry}\": {{\"auth\": \"{}\"}}}}}}", base64("user:CANARY"));
     in_user_namespace("Secret", "pull-secret", json!({".dockerconfigjson": base64(text)}))
 }
 
