@@ -21,7 +21,7 @@ fn digest(spec: &Value) -> String {
 }
 
 #[test]
-#[ignore = "needs the corpus and the operator's repository"]
+#[ignore = "needs the operator's repository"]
 fn real_templates_give_the_operators_names() {
     let (sandbox, root, mut renders) = (Sandbox::new(), corpus("../generated/real-templates"), 0);
     for case in ["aws-proxy", "baremetal-dual-stack"].map(|name| root.join(name)) {
@@ -53,7 +53,7 @@ fn real_templates_give_the_operators_names() {
 }
 
 #[test]
-#[ignore = "needs the corpus and the operator's repository"]
+#[ignore = "needs the operator's repository"]
 fn a_real_clusters_template_configs_are_verified() {
     let command = format!("verify {} --templates {} -o json", corpus("clusters/vsphere-4.8").display(), repository());
     let report = Sandbox::new().run(&command).exits(0).json();
