@@ -85,6 +85,7 @@ impl Args {
             _ => session.read(&inputs, true)?,
         };
         let detected = cluster.as_ref().and_then(|cluster| session.detect(cluster)).or_else(|| session.detect(&bundle));
+        let detected = session.with_templates(detected, cluster.as_ref().unwrap_or(&bundle))?;
         // What is wrong with a manifest is a finding, and not a warning about the input.
         bundle.pasted.clear();
         session.announce(&bundle, detected.as_ref());

@@ -11,7 +11,7 @@ use crate::cluster::release::{self, Detected};
 use crate::input::bundle::Bundle;
 use crate::input::layout::{Layout, Summary};
 use crate::input::{self, Excludes, Input};
-use crate::inspect::lookup;
+use crate::inspect::{clock, lookup};
 use crate::model::object::Object;
 
 /// A list of manifests from a shell pattern needs no line each.
@@ -59,6 +59,7 @@ impl Session {
 
     /// Says what each input is, and what is wrong with it.
     pub fn announce(&mut self, bundle: &Bundle, detected: Option<&Detected>) {
+        self.gathered = self.gathered.max(clock::newest(bundle));
         let release = detected
             .map_or_else(|| "release unknown".to_owned(), |detected| format!("release {}", detected.version.text));
         let is_few = bundle.summaries.len() <= MOST_INPUTS_DESCRIBED;
