@@ -5,6 +5,7 @@ pub mod catalogue;
 mod coverage;
 mod excerpt;
 pub mod finding;
+pub mod forecast;
 mod rules;
 mod scene;
 mod simulation;
@@ -67,6 +68,8 @@ pub struct Outcome {
     pub files: Vec<String>,
     /// What applying the manifests would do to each pool's nodes.
     pub impacts: Vec<(String, Impact)>,
+    /// For each install, the render that its masters will ask for.
+    pub forecasts: Vec<forecast::Forecast>,
     /// Input that could not be read, and is not a finding.
     pub problems: Vec<Problem>,
 }
@@ -108,6 +111,7 @@ impl Outcome {
             dissent
                 .map(|dissent| format!("the release may also be {release}, which {dissent}; name one with --release")),
         );
+        self.forecasts.iter_mut().zip(&other.forecasts).for_each(|(own, theirs)| own.allow_for(theirs, release));
         for (pool, impact) in other.impacts {
             match self.impacts.iter_mut().find(|(own, _)| *own == pool) {
                 Some((_, own)) if own.action() > impact.action() => own.is_release_assumed = true,
@@ -162,6 +166,7 @@ fn judge(bundle: &Bundle, subjects: &Subjects<'_>, request: &Request<'_>) -> Opt
             continue;
         }
         checked.push(scene);
+        outcome.forecasts.extend(forecast::Forecast::of(scene));
         subjects.allow_for_other_sets(scene, &mut findings);
         outcome.files.extend(scene.files.iter().map(|file| file.place.shown.to_string()));
         // Overlays share their bases, and so their mistakes.
