@@ -16,10 +16,17 @@ use crate::model::release::{Feature, Release};
 use crate::model::{data_url, paths};
 
 pub fn outcome(transition: &Transition, release: Release) -> (Action, String) {
-    let drain = |hazard: &str| (Action::Drain, format!("{hazard}, so the node is drained and crio reloaded"));
     if !release.has(Feature::SAFE_REGISTRIES_CHANGES) {
         return drain(&format!("release {release} takes no change to it for safe"));
     }
+    transition.registries.get_or_init(|| judge(transition, release)).clone()
+}
+
+fn drain(hazard: &str) -> (Action, String) {
+    (Action::Drain, format!("{hazard}, so the node is drained and crio reloaded"))
+}
+
+fn judge(transition: &Transition, release: Release) -> (Action, String) {
     let files = [&transition.old, &transition.new].map(|spec| Ignition::of_spec(spec).file(paths::REGISTRIES_CONF));
     match files.map(|file| read(file, release)) {
         [Ok(old), Ok(new)] => match hazard(&old, &new, release) {

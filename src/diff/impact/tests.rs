@@ -143,3 +143,20 @@ fn special_mode_bits_are_refused_unless_the_translation_clears_them() {
     let actions = ["4.9", "4.12", "4.18", "5.0"].map(|release| action(&change, release, &[]));
     assert_eq!(actions, [Action::Reboot, Action::Irreconcilable, Action::None, Action::Irreconcilable]);
 }
+
+#[test]
+fn judging_all_releases_at_once_changes_no_answer() {
+    let cases = include_str!("../../../testdata/vectors/impact.jsonl").lines().map(|line| json::parse(line).unwrap());
+    for case in cases.filter(|case| case.get("name").text().starts_with("registries")) {
+        let update = Update {
+            old: case.get("old"),
+            new: case.get("new"),
+            cluster: &[],
+            pool: None,
+            redacted: Redacted::default(),
+        };
+        for impact in update.impacts(Release::all()) {
+            assert_eq!(impact.effects, update.impact(impact.release).effects, "{}", case.get("name").text());
+        }
+    }
+}

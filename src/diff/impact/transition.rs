@@ -1,7 +1,9 @@
 //! Two configs as the daemon holds them: in its own Ignition version, and compared field by field.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::Action;
 use crate::content::redaction;
 use crate::model::ignition::{FILES, File, Ignition, SpecVersion, UNITS};
 use crate::model::paths;
@@ -19,16 +21,18 @@ pub struct Transition {
     pub files: Vec<String>,
     /// Why the daemon does not accept the new config at all.
     pub fault: Option<Fault>,
+    /// What `registries.conf` comes to. It may have thousands of entries, and several releases judge it alike.
+    pub registries: OnceCell<(Action, String)>,
 }
 
 impl Transition {
     /// `specs` come from [`abridged`].
     pub fn of(specs: &[Tree; 2], release: Release) -> Self {
         let [(old, _), (new, fault)] = specs.each_ref().map(|spec| read(spec, release));
-        Self { release, files: changed(&old, &new, FILES, "path"), old, new, fault }
+        Self { release, files: changed(&old, &new, FILES, "path"), old, new, fault, registries: OnceCell::new() }
     }
 
-    /// Whether `release` reads the two configs in the same way.
+    /// Whether `release` reads the two configs, and `registries.conf` in them, in the same way.
     pub fn suits(&self, release: Release) -> bool {
         let way = |release: Release| {
             let features = [
@@ -37,6 +41,9 @@ impl Transition {
                 Feature::REFUSES_SPECIAL_FILE_MODES,
                 Feature::CLEARS_SPECIAL_MODE_BITS,
                 Feature::STRICT_STORAGE_CHECKS,
+                Feature::DAEMON_KNOWS_REGISTRIES_BY_PREFIX,
+                Feature::DAEMON_PASSES_UNCHANGED_REGISTRIES,
+                Feature::MIRROR_SETS,
             ];
             (release.written_spec(), release.newest_accepted_spec(), features.map(|feature| release.has(feature)))
         };

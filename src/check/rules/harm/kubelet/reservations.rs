@@ -49,7 +49,7 @@ pub fn judge(subject: &Subject<'_>, release: Release, harms: &mut Harms) {
 fn amount(setting: &'static str, resource: &str, value: &Tree, harms: &mut Harms) {
     let harm = match (Quantity::of(value).map(|quantity| quantity.whole()), resource) {
         (None, _) => harms.fatal(setting, format!("is {} and no quantity such as 500m or 2Gi", shown(value))),
-        (Some(..0), _) => harms.fatal(setting, "is negative"),
+        (Some(..=-1), _) => harms.fatal(setting, "is negative"),
         (Some(IMPLAUSIBLE_CPUS..), "cpu") => {
             let problem =
                 format!("is {}, in whole CPUs; on a node with fewer the kubelet does not start", shown(value));
