@@ -12,7 +12,8 @@ const MASK_RUN: &str = "XXXXXX";
 const LONGEST_INNOCENT_RUN: usize = 12;
 const TEMPORARY_FILE_MAKERS: [&str; 3] = ["mktemp", "mkstemp", "mkdtemp"];
 /// A line that runs one of these names a mark in order to write or find it.
-const TEXT_TOOLS: [&str; 7] = ["sed", "awk", "perl", "grep", "sub", "gsub", "replace"];
+const TEXT_TOOLS: [&str; 4] = ["sed", "awk", "perl", "grep"];
+const TEXT_FUNCTIONS: [&str; 2] = ["sub(", "replace("];
 /// must-gather-clean numbers what it replaces.
 const NUMBERED_STAND_INS: [&str; 4] = ["x-ipv4-0", "x-ipv6-0", "x-mac-0", "domain00000"];
 /// These are also how people write a format down.
@@ -100,7 +101,8 @@ fn stands_in(word: &str, line: &str) -> bool {
     };
     line.match_indices(word).any(is_whole)
         && !is_comment(line)
-        && !line.split([' ', '\t', '|', '(', '.', '/']).any(|token| TEXT_TOOLS.contains(&token))
+        && !line.split([' ', '\t', '|', '(', '/']).any(|token| TEXT_TOOLS.contains(&token))
+        && !TEXT_FUNCTIONS.iter().any(|function| line.contains(function))
 }
 
 fn is_masked(line: &str) -> bool {
@@ -170,6 +172,7 @@ mod tests {
             "dir=/var/a.XXXXXXXXXXXXXXXXXXXX",
             "# from api.XXXXXXXXXX",
             "password: <redacted>",
+            "host=sub.REDACTED.com",
             "server xxx.xxx.xxx.xxx iburst",
         ] {
             assert!(of_text(text).is_some(), "{text}");

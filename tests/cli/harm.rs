@@ -277,3 +277,22 @@ fn what_the_cluster_has_sharpens_the_verdict() {
     assert_eq!([allowing("quay.io"), allowing("*.example.com")], [only((SHUT_OUT.0, "error")), Vec::new()]);
     assert_eq!(findings(&with_files("a", [with(file("/etc/a", "a"), json!({"user": {"name": "app"}}))]), &flags), []);
 }
+
+#[test]
+fn a_kernel_argument_may_override_the_operators() {
+    let setting =
+        |name, argument: &str| with(machine_config(name, json!({})), json!({"spec": {"kernelArguments": [argument]}}));
+    for (owners, expected) in [
+        (json!([{"kind": "Node", "name": "cluster"}]), Vec::new()),
+        (json!([]), only(("repeated-kernel-argument", "warning"))),
+    ] {
+        let mut earlier = setting("97-a", "psi=0");
+        earlier["metadata"] = with(earlier["metadata"].clone(), json!({"uid": "1", "ownerReferences": owners}));
+        let sandbox = Sandbox::new();
+        let dump = sandbox.write_json("dump.json", &earlier).path("dump.json");
+        assert_eq!(
+            findings(&setting("99-a", "psi=1"), &format!("--release 4.20 --against {}", dump.display())),
+            expected
+        );
+    }
+}

@@ -395,7 +395,7 @@ rules! {
 
     InvalidPullSecret "invalid-pull-secret" Error Always
     "A cluster's pull secret that is not JSON, or in which an `auth` is not the base64 of `user:password`."
-    "The kubelet drops the whole file, and pulls fail as unauthorised."
+    "Pulls from that registry fail, and mostly from all, since the kubelet then drops the whole file."
     "Encode each login with `printf %s user:password | base64 -w0`."
 
     UnreadableRuntimeFile "unreadable-runtime-file" Error Always

@@ -176,6 +176,10 @@ fn arguments(scene: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut 
             else {
                 continue;
             };
+            // A later value is how one overrides what the operator sets.
+            if !is_users(earlier.by) && is_users(member) && earlier.entry.0 != argument {
+                continue;
+            }
             let Some((object, (_, line))) = blame(earlier, Set { by: member, entry: (argument, line) }) else {
                 continue;
             };

@@ -73,17 +73,18 @@ fn syntax(rule: &MirrorRule<'_>, findings: &mut Findings) {
     let Some(problem) = rules::bad_syntax(rule) else { return };
     let mut trimmed = rule.clone();
     trimmed.source = rule.source.trim_end_matches('/');
+    let beyond_slash = rules::bad_syntax(&trimmed);
     let is_fatal = |name: &&str| name.is_empty() || name.starts_with("http://") || name.starts_with("https://");
     let (severity, consequence) = if rule.object.kind != Kind::ContentSourcePolicy {
         (Severity::Error, "so the API server refuses the object")
     } else if rule.mirrors.iter().chain([&rule.source]).any(is_fatal) {
         (Severity::Error, "so CRI-O cannot read registries.conf")
-    } else if rules::bad_syntax(&trimmed).is_none() {
+    } else if beyond_slash.is_none() {
         (Severity::Note, "which does no harm until newer releases refuse it")
     } else {
         (Severity::Warning, "so pulls through it may fail, and newer releases refuse it")
     };
-    let fault = rules::rule_refusal(rule, problem).fault;
+    let fault = rules::rule_refusal(rule, beyond_slash.unwrap_or(problem)).fault;
     let message = format!("{}, {consequence}", fault.rule);
     findings.on_line(Rule::MirrorRule, rule.object, &fault.field, fault.line, message).severity(severity);
 }

@@ -124,7 +124,7 @@ fn walk(object: &Object, tree: &Tree, outline: &Tree, parent: &str, findings: &m
                     (Some(meant), _) => finding.fix(format!("Write {meant}.")),
                     (None, fields) => finding.fix(match fields.iter().find(is_misplaced) {
                         Some((name, _)) => format!("Move it under {parent}{name}."),
-                        None => format!("Use a field of this kind; here those are {}.", names(outline)),
+                        None => format!("Use what the kind has in this place: {}.", names(outline)),
                     }),
                 };
             }

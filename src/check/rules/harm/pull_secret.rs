@@ -42,7 +42,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-/// One login that does not decode makes the kubelet drop the whole file.
+/// One login that does not decode can make the kubelet drop the whole file.
 fn problem(text: &str) -> Option<String> {
     // Anything else stands in for a secret that is kept elsewhere.
     if !text.trim_start().starts_with('{') || text.contains("...") || redaction::of_text(text).is_some() {
@@ -58,7 +58,7 @@ fn problem(text: &str) -> Option<String> {
         return None;
     }
     Some(format!(
-        "in the pull secret, the login for {} is not a name and a password, joined by a colon and in base64, so the kubelet uses none of the logins",
+        "in the pull secret, the login for {} is not a name and a password, joined by a colon and in base64, so pulls fail",
         listed(registries, 3)
     ))
 }
