@@ -52,9 +52,22 @@ pub fn edits(old: &str, new: &str) -> Vec<Edit> {
     edits
 }
 
-/// As [`edits`], if so much is left alone that the new text reads as a version of the old.
+/// Without the labels at its two ends that stay the same, as in a host name.
+fn narrowed(edit: Edit, old: &str, new: &str) -> Edit {
+    const JOINS: [char; 3] = ['.', '-', '_'];
+    let shared = |pairs: &mut dyn Iterator<Item = (&str, &str)>| -> usize {
+        pairs.take_while(|(a, b)| a == b).map(|(label, _)| label.len()).sum()
+    };
+    let (before, after) = (&old[edit.old.clone()], &new[edit.new.clone()]);
+    let head = shared(&mut before.split_inclusive(JOINS).zip(after.split_inclusive(JOINS)));
+    let (before, after) = (&before[head..], &after[head..]);
+    let tail = shared(&mut before.split_inclusive(JOINS).rev().zip(after.split_inclusive(JOINS).rev()));
+    Edit { old: edit.old.start + head..edit.old.end - tail, new: edit.new.start + head..edit.new.end - tail }
+}
+
+/// As [`edits`] but narrower, if so much is left alone that the new text reads as a version of the old.
 pub fn small_edits(old: &str, new: &str) -> Option<Vec<Edit>> {
-    let edits = edits(old, new);
+    let edits: Vec<Edit> = edits(old, new).into_iter().map(|edit| narrowed(edit, old, new)).collect();
     let changed: usize = edits.iter().map(|edit| edit.old.len()).sum();
     let kept = old.len() - changed;
     (kept > old.len() - old.trim_start().len() && kept * 5 >= old.len().min(new.len())).then_some(edits)

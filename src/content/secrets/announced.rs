@@ -6,6 +6,7 @@ use super::{Genre, Spans, runs};
 
 /// A value is judged by this much of it, so that a line of many harmless ones is not read again for each.
 const JUDGED_BYTES: usize = 256;
+const SHORT_VALUE: usize = 24;
 /// What follows "password" in a sentence, and not in a command.
 #[rustfmt::skip]
 const ENGLISH: [&str; 44] = [
@@ -58,7 +59,8 @@ pub fn find(line: &str, genre: Genre, spans: &mut Spans) {
         return;
     }
     let (first, is_pam_rule) = (start_of_setting(line), is_pam_rule(line));
-    let is_comment = line.trim_start().starts_with(['#', ';']);
+    let is_comment =
+        line.trim_start().starts_with(['#', ';']) || line.ends_with('.') && line.split(' ').nth(3).is_some();
     let mut done = 0;
     for (start, name) in runs(line, |c| c.is_ascii_alphanumeric() || "_.-".contains(c)) {
         if start < done {
@@ -74,19 +76,30 @@ pub fn find(line: &str, genre: Genre, spans: &mut Spans) {
             continue;
         };
         let judged = &rest[..rest.floor_char_boundary(JUDGED_BYTES)];
-        let is_flow = judged.starts_with('{') && !judged.starts_with("{{") && judged.contains(':');
-        if !is_flow && values::is_secret(announcement, &judged[..reach.length(judged)]) {
-            let start = line.len() - rest.len();
-            let length = if rest.starts_with('[') { list_length(rest) } else { reach.length(rest) };
-            spans.push(values::span(start, &rest[..length]));
+        let is_mapping = judged.starts_with('{') && !judged.starts_with("{{") && judged.contains(':');
+        if is_mapping && !keys::announces_all_below(name)
+            || !values::is_secret(announcement, &judged[..reach.length(judged)])
+        {
+            continue;
+        }
+        let length = match rest.chars().next() {
+            Some('{') if is_mapping => bracketed_length(rest, '}'),
+            Some('[') => bracketed_length(rest, ']'),
+            Some('(') => bracketed_length(rest, ')'),
+            _ => reach.length(rest),
+        };
+        let start = line.len() - rest.len();
+        spans.push(values::span(start, &rest[..length]));
+        // A short value may be a key itself, as in `auth_type PASS auth_pass …`.
+        if length > SHORT_VALUE {
             done = start + length;
         }
     }
     named_values(line, spans);
 }
 
-fn list_length(text: &str) -> usize {
-    text.find(']').map_or(text.len(), |end| end + 1 + values::word_length(&text[end + 1..]))
+fn bracketed_length(text: &str, closer: char) -> usize {
+    text.find(closer).map_or(text.len(), |end| end + 1 + values::word_length(&text[end + 1..]))
 }
 
 fn start_of_setting(line: &str) -> usize {
@@ -130,7 +143,9 @@ impl<'a> Key<'a> {
         let value = ["=>", ":=", "+=", "="].iter().find_map(|sign| rest.trim_start().strip_prefix(sign))?;
         let is_spaced = rest.starts_with([' ', '\t']);
         // An audit rule's key is its name.
-        if self.before.ends_with("-F ") || is_spaced && (value.starts_with(['=', '~']) || self.genre == Genre::Prose) {
+        if self.name == "key" && self.before.ends_with("-F ")
+            || is_spaced && (value.starts_with(['=', '~']) || self.genre == Genre::Prose)
+        {
             return None;
         }
         Some((if is_spaced || self.is_first { value.trim_start() } else { value }, self.reach(Reach::Word)))
@@ -179,6 +194,17 @@ impl<'a> Key<'a> {
         if is_option || self.is_first && !is_comment && !is_english(value) {
             return Some((value, if self.is_first { Reach::Line } else { Reach::Word }));
         }
+        // `password 7 …` and `key 1 md5 …` number the secret, or its kind.
+        let number = first_word(value);
+        if let Some(rest) = value
+            .strip_prefix(number)
+            .and_then(|rest| rest.strip_prefix(' '))
+            .filter(|_| number.len() <= 2 && number.parse::<u8>().is_ok())
+        {
+            let rest = rest.strip_prefix("md5 ").unwrap_or(rest);
+            let is_telling = !is_sentence(rest) || self.announcement == Announcement::Password && !is_comment;
+            return is_telling.then_some((rest, Reach::Word));
+        }
         let is_compound = self.name.trim_end_matches('.').contains(['.', '_', '-']);
         let value = value.strip_prefix("is ").unwrap_or(value);
         let is_telling = match self.announcement {
@@ -188,7 +214,9 @@ impl<'a> Key<'a> {
                 !self.name.contains('-') || !is_sentence(value)
             }
             Announcement::Password | Announcement::Token => !is_sentence(value),
-            Announcement::Mention | Announcement::Key => !is_comment && !is_sentence(value),
+            Announcement::Mention | Announcement::Key => {
+                !is_comment && !is_sentence(value) && !values::is_host(self.name)
+            }
         };
         is_telling.then_some((value, Reach::Word))
     }

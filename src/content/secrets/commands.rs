@@ -16,7 +16,7 @@ enum Takes {
 }
 
 /// A name that ends in `*` stands for a family of programs.
-const PROGRAMS: [(&str, Takes); 31] = [
+const PROGRAMS: &[(&str, Takes)] = &[
     ("login", Takes::Options(&["-p"])),
     ("sshpass", Takes::Options(&["-p"])),
     ("mysql*", Takes::Options(&["-p"])),
@@ -32,12 +32,15 @@ const PROGRAMS: [(&str, Takes); 31] = [
     ("ipa-*", Takes::Options(&["-w"])),
     ("redis-cli", Takes::Options(&["-a"])),
     ("snmp*", Takes::Options(&["-c", "-A", "-X"])),
+    ("trapsess", Takes::Options(&["-c", "-A", "-X"])),
     ("mosquitto*", Takes::Options(&["-P"])),
     ("zip", Takes::Options(&["-P"])),
     ("unzip", Takes::Options(&["-P"])),
     ("ssh-keygen", Takes::Options(&["-N", "-P"])),
     ("openssl", Takes::Options(&["-k", "-K", "-hmac"])),
     ("curl", Takes::Login(&["-u", "-U", "--user", "--proxy-user"], ':')),
+    ("lftp", Takes::Login(&["-u"], ',')),
+    ("cache_peer", Takes::Login(&["login"], ':')),
     ("etcdctl", Takes::Login(&["--user"], ':')),
     ("smbclient", Takes::Login(&["-U", "--user"], '%')),
     ("net", Takes::Login(&["-U", "--user"], '%')),
@@ -48,14 +51,28 @@ const PROGRAMS: [(&str, Takes); 31] = [
     ("com2sec*", Takes::WordsAfter(2)),
     ("trap2sink", Takes::WordsAfter(1)),
     ("trapsink", Takes::WordsAfter(1)),
+    ("informsink", Takes::WordsAfter(1)),
 ];
+/// Two words after which the next that is no option is a secret.
+const PHRASES: [(&str, &str); 3] = [("openssl", "passwd"), ("vault", "login"), ("identified", "by")];
 /// Whatever is piped into a command with one of these is a secret.
-const READERS: [&str; 9] =
-    ["passwd", "-stdin", "cryptsetup", "cryptenroll", "kinit", "clevis", "realm join", "adcli", "passphrase"];
+const READERS: [&str; 10] = [
+    "passwd",
+    "-stdin",
+    "cryptsetup",
+    "cryptenroll",
+    "kinit",
+    "clevis",
+    "realm join",
+    "adcli",
+    "passphrase",
+    "sudo -S",
+];
 const DIGESTS: [&str; 9] = ["M", "MD5", "SHA", "SHA1", "SHA256", "SHA384", "SHA512", "AES128", "AES256"];
 
 fn takes(word: &str) -> Option<Takes> {
-    let name = word.rsplit(['/', '=', '"', '\'', '(', '`']).next().unwrap_or(word);
+    let name =
+        word.trim_end_matches([',', '"', '\'']).rsplit(['/', '=', '"', '\'', '(', '[', '`']).next().unwrap_or(word);
     let fits = |pattern: &str| pattern.strip_suffix('*').map_or(name == pattern, |family| name.starts_with(family));
     PROGRAMS.iter().find(|(pattern, _)| fits(pattern)).map(|(_, takes)| *takes)
 }
@@ -72,18 +89,27 @@ pub fn reads_secret(line: &str) -> bool {
 
 pub fn find(line: &str, genre: Genre, spans: &mut Spans) {
     let mut scan = Scan { line, spans, done: 0 };
-    let feeds_secret =
-        genre == Genre::Code && (line.contains("echo ") || line.contains("printf ")) && reads_secret(line);
+    let feeds_secret = genre == Genre::Code
+        && ["echo ", "printf ", "yes "].iter().any(|program| line.contains(program))
+        && reads_secret(line);
     let mut program: Option<Takes> = None;
+    let mut previous = "";
     for (start, word) in runs(line, |c| !c.is_whitespace()) {
-        let end = start + word.len();
+        let (end, before) = (start + word.len(), std::mem::replace(&mut previous, word));
+        let is_phrase = |(first, second): &(&str, &str)| {
+            word.eq_ignore_ascii_case(second) && paths::file_name(before).eq_ignore_ascii_case(first)
+        };
         if start < scan.done {
             continue;
         }
         if let Some(offset) = word.find("<<<") {
             scan.word(start + offset + "<<<".len());
-        } else if feeds_secret && matches!(word.rsplit(['/', '"', '\'', '(']).next(), Some("echo" | "printf")) {
+        } else if feeds_secret && matches!(word.rsplit(['/', '"', '\'', '(']).next(), Some("echo" | "printf" | "yes")) {
             scan.arguments(end);
+        } else if word == "send" && line[end..].starts_with(" \"") && genre == Genre::Code {
+            scan.word(end);
+        } else if PHRASES.iter().any(is_phrase) {
+            program = Some(Takes::WordsAfter(0));
         } else if matches!(word, "|" | "||" | "&&" | ";") {
             program = None;
         } else if !program.as_mut().is_some_and(|takes| scan.argument(takes, start, word, genre)) {
@@ -92,6 +118,24 @@ pub fn find(line: &str, genre: Genre, spans: &mut Spans) {
     }
     if genre == Genre::Code {
         scan.time_server_key();
+    }
+}
+
+/// Where in `word` the value of `option` begins, if it is that option: `-pVALUE`, `--user=VALUE`, `"-p",` or `-sku`.
+fn value_offset(word: &str, option: &str) -> Option<usize> {
+    if word.trim_matches([',', '"', '\'']) == option {
+        return Some(word.len());
+    }
+    let is_letter = option.len() == 2;
+    match word.strip_prefix(option) {
+        Some(rest) if rest.starts_with('=') => Some(option.len() + 1),
+        // Options of openssl that begin like these are words.
+        Some(_) if is_letter && !matches!(option, "-k" | "-K") => Some(option.len()),
+        Some(_) => None,
+        None => {
+            let bundled = word.strip_prefix('-')?.strip_suffix(&option[1..])?;
+            (option == "-u" && bundled.bytes().all(|byte| byte.is_ascii_alphabetic())).then_some(word.len())
+        }
     }
 }
 
@@ -137,11 +181,7 @@ impl<'a> Scan<'a> {
     /// Whether `word` was the program's secret, or the option before it.
     fn argument(&mut self, takes: &mut Takes, start: usize, word: &str, genre: Genre) -> bool {
         let value_of = |options: &[&str]| {
-            let option = options.iter().find(|option| word.starts_with(**option))?;
-            let rest = &word[option.len()..];
-            let is_other_option = option.starts_with("--") && !rest.is_empty() && !rest.starts_with('=')
-                || matches!(*option, "-k" | "-K") && !rest.is_empty();
-            (!is_other_option).then(|| start + option.len() + usize::from(rest.starts_with('=')))
+            options.iter().find_map(|option| value_offset(word, option)).map(|offset| start + offset)
         };
         match takes {
             Takes::Options(options) => {
@@ -160,7 +200,7 @@ impl<'a> Scan<'a> {
                     self.spans.push(inner.start + user.len() + 1..inner.end);
                 }
             }
-            Takes::WordsAfter(_) if genre == Genre::Prose || word.starts_with(['-', '>']) => return false,
+            Takes::WordsAfter(_) if genre == Genre::Prose || word.starts_with(['-', '>', '<']) => return false,
             Takes::WordsAfter(0) => self.word(start),
             Takes::WordsAfter(count) => {
                 *count -= 1;

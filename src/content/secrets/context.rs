@@ -1,7 +1,11 @@
 //! Secrets that take whole lines, and are known by the lines before them.
 
+use std::collections::VecDeque;
+use std::ops::Range;
+
 use super::keys::{self, Announcement};
-use super::{commands, shapes, values};
+use super::{Genre, commands, find, shapes, values};
+use crate::content::syntax::lines_with_offsets;
 
 /// How much of a line may be shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,14 +19,43 @@ pub enum Exposure {
 
 /// One for each line of `text`.
 pub fn exposures(text: &str) -> impl Iterator<Item = Exposure> {
-    let mut open = Open::Nothing;
-    text.lines().map(move |line| {
+    let (mut open, mut continued) = (Open::Nothing, VecDeque::new());
+    lines_with_offsets(text).zip(text.lines()).map(move |((start, _), line)| {
+        if continued.is_empty() && line.ends_with('\\') {
+            continued = hidden_when_joined(&text[start..]);
+        }
         let inside = open.step(line);
         if inside.is_none() {
             open = Open::by(line);
         }
-        inside.unwrap_or(if shapes::is_bare_token(line.trim()) { Exposure::Hidden } else { Exposure::InPart })
+        let is_hidden = continued.pop_front() == Some(true) || inside.is_none() && shapes::is_bare_token(line.trim());
+        if is_hidden { Exposure::Hidden } else { inside.unwrap_or(Exposure::InPart) }
     })
+}
+
+/// For each line of the command that `text` begins with: whether it holds a secret that only the whole command shows.
+fn hidden_when_joined(text: &str) -> VecDeque<bool> {
+    let (mut joined, mut parts) = (String::new(), Vec::new());
+    for line in text.lines() {
+        let start = joined.len();
+        joined += line.strip_suffix('\\').unwrap_or(line);
+        parts.push(start..joined.len());
+        if !line.ends_with('\\') {
+            break;
+        }
+    }
+    let secrets = |text: &str| {
+        let mut is_secret = vec![false; text.len()];
+        find(text, Genre::Code, shapes::MOST_LAYERS).into_iter().for_each(|span| is_secret[span].fill(true));
+        is_secret
+    };
+    let in_whole = secrets(&joined);
+    let is_missed = |part: Range<usize>| {
+        let line = &joined[part.clone()];
+        let mut bytes = line.bytes().zip(&in_whole[part]).zip(secrets(line));
+        bytes.any(|((byte, in_whole), in_line)| *in_whole && !in_line && byte.is_ascii_alphanumeric())
+    };
+    parts.into_iter().map(is_missed).collect()
 }
 
 /// What the lines so far have left open.
@@ -31,20 +64,36 @@ enum Open<'a> {
     Pem {
         is_private: bool,
     },
-    /// A secret key, at this indent, whose value is on the lines below.
+    /// A secret key, at this indent, whose text is on the lines below.
     Block(usize),
+    /// Likewise, but below it is a list or a mapping.
+    Members(usize),
     /// A list of headers at this indent. Every value in it may be a credential.
     Headers(usize),
     /// A secret's name, whose `value:` may follow.
     Name,
-    /// A backslash after a secret or its option.
-    Continuation,
+    /// An option alone in an item of a list, whose value is the next.
+    Option,
     /// A secret that runs to a line which holds this: a closing quote or tag, or the end of a here-document.
     Until(&'a str),
 }
 
 fn indent(line: &str) -> usize {
     line.len() - line.trim_start().len()
+}
+
+/// A line of a list in YAML or JSON, without its punctuation.
+fn item(text: &str) -> &str {
+    text.trim_start_matches("- ").trim_matches([',', '"', '\''])
+}
+
+/// A line below a secret key. A setting there may still say where the secret is, or how long it lasts.
+fn is_secret_member(text: &str) -> bool {
+    let member = text.trim_start_matches("- ").split_once(": ").or(text.strip_suffix(':').map(|key| (key, "")));
+    let Some((key, value)) = member.filter(|(key, _)| !key.contains(' ')) else {
+        return text.contains(char::is_alphanumeric);
+    };
+    keys::announcement(&format!("secret.{key}")).is_some_and(|announcement| values::is_secret(announcement, value))
 }
 
 impl<'a> Open<'a> {
@@ -66,23 +115,29 @@ impl<'a> Open<'a> {
                 let is_armour = text.starts_with('=') || text.starts_with("Version:") || text.starts_with("Comment:");
                 if is_body { Some(Exposure::Public) } else { is_armour.then_some(Exposure::InPart) }
             }
-            Self::Block(_) | Self::Headers(_) if text.is_empty() => Some(Exposure::InPart),
+            Self::Block(_) | Self::Members(_) | Self::Headers(_) if text.is_empty() => Some(Exposure::InPart),
             // The items of a YAML list need no indent.
-            Self::Block(outer) | Self::Headers(outer)
+            Self::Block(outer) | Self::Members(outer) | Self::Headers(outer)
                 if indent(line) < outer || indent(line) == outer && !text.starts_with("- ") =>
             {
                 None
             }
             Self::Block(_) => Some(Exposure::Hidden),
+            Self::Members(_) => Some(if is_secret_member(text) { Exposure::Hidden } else { Exposure::InPart }),
             Self::Headers(_) => Some(if text.contains("value") { Exposure::Hidden } else { Exposure::InPart }),
             Self::Name if !is_value() || text.starts_with("valueFrom") => None,
             Self::Name => {
                 *self = Self::Block(indent(line));
                 Some(Exposure::Hidden)
             }
-            Self::Continuation => {
+            Self::Option if item(text).starts_with("--") => None,
+            Self::Option => {
                 *self = Self::Nothing;
-                Some(Exposure::Hidden)
+                Some(if values::is_secret(Announcement::Token, item(text)) {
+                    Exposure::Hidden
+                } else {
+                    Exposure::InPart
+                })
             }
             Self::Until(end) => {
                 if text.contains(end) {
@@ -107,11 +162,9 @@ impl<'a> Open<'a> {
         if !keys::may_announce(text) {
             return Self::Nothing;
         }
-        let last_word = text.strip_suffix('\\').and_then(|head| head.split_whitespace().next_back());
-        if last_word
-            .is_some_and(|word| word.starts_with('-') && !word.contains('=') && keys::announcement(word).is_some())
-        {
-            return Self::Continuation;
+        let option = item(text);
+        if option.starts_with('-') && !option.contains(['=', ' ']) && keys::announcement(option).is_some() {
+            return Self::Option;
         }
         if let Some(tag) = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'))
             && tag.chars().all(char::is_alphanumeric)
@@ -135,20 +188,17 @@ impl<'a> Open<'a> {
         if keys::words(key).concat() == "httpheaders" {
             return Self::Headers(indent);
         }
-        let Some(announcement) = keys::announcement(key).filter(|_| !key.contains([' ', '#'])) else {
+        if key.contains([' ', '#']) || keys::announcement(key).is_none() {
             return Self::Nothing;
-        };
+        }
         let unclosed = ["\"\"\"", "'''", "\"", "'"]
             .into_iter()
             .find_map(|quote| Some((quote, value.strip_prefix(quote)?)))
             .filter(|(quote, rest)| !rest.contains(quote) && !rest.starts_with('$'));
-        // Under these stand the settings of a mechanism, which speak for themselves.
-        let is_section = announcement < Announcement::Token || key.eq_ignore_ascii_case("authorization");
         match unclosed {
             Some((quote, _)) => Self::Until(quote),
             None if value.starts_with(['|', '>']) && value.len() <= 3 => Self::Block(indent),
-            None if matches!(value, "" | "[") && !is_section => Self::Block(indent),
-            None if value.ends_with('\\') && !value.ends_with(" \\") => Self::Continuation,
+            None if matches!(value, "" | "[" | "{") && keys::announces_all_below(key) => Self::Members(indent),
             None => Self::Nothing,
         }
     }

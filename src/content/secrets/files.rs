@@ -10,14 +10,14 @@ use crate::content::{payload, pem, ssh};
 use crate::model::paths;
 
 #[rustfmt::skip]
-const KEY_EXTENSIONS: [&str; 17] = [
+const KEY_EXTENSIONS: [&str; 18] = [
     "key", "keys", "keyfile", "keyring", "keytab", "jwk", "p12", "pfx", "jks", "psk", "pass", "pw", "secret", "secrets",
-    "token", "netrc", "pgpass",
+    "token", "netrc", "pgpass", "ppk",
 ];
 #[rustfmt::skip]
-const KEY_FILES: [&str; 12] = [
+const KEY_FILES: [&str; 13] = [
     "shadow", "gshadow", "netrc", "htpasswd", ".htpasswd", "auth.json", ".dockercfg", ".dockerconfigjson", "id_rsa",
-    "id_dsa", "id_ecdsa", "id_ed25519",
+    "id_dsa", "id_ecdsa", "id_ed25519", "pam_radius.conf",
 ];
 const KEY_DIRECTORIES: [&str; 7] =
     ["secrets", "private", "keys", "luks-keys", "cryptsetup-keys.d", "credstore", "credstore.encrypted"];
@@ -52,7 +52,10 @@ pub fn is_named_as_secret(path: &str) -> bool {
     // What lies in a directory of drop-ins is configuration, whatever it is about.
     let is_configuration = directory.ends_with(".d") || path == "/etc/passwd";
     path == paths::PULL_SECRET
-        || KEY_FILES.contains(&name.as_str())
+        || KEY_FILES
+            .iter()
+            .any(|known| name.strip_prefix(known).is_some_and(|rest| rest.is_empty() || known.starts_with("id_")))
+        || path == "/etc/raddb/server"
         || KEY_EXTENSIONS.contains(&paths::extension(&name))
         || DATA_EXTENSIONS.contains(&extension)
             && (paths::parent(path).split('/').any(|directory| KEY_DIRECTORIES.contains(&directory))

@@ -38,10 +38,10 @@ const PASSWORD_ENDINGS: [&str; 9] =
     ["password", "passwords", "passwd", "passphrase", "passcode", "pass", "authtok", "community", "psk"];
 const PASSWORD_WORDS: [&str; 7] = ["pw", "pwd", "pin", "bindpw", "rootpw", "cak", "passin"];
 #[rustfmt::skip]
-const TOKEN_ENDINGS: [&str; 21] = [
+const TOKEN_ENDINGS: [&str; 22] = [
     "secret", "secrets", "token", "tokens", "credential", "credentials", "creds", "authorization", "apikey", "authkey",
     "accesskey", "secretkey", "privatekey", "presharedkey", "activationkey", "licensekey", "keydata", "keystring",
-    "keyfilesource", "passwordhash", "cookie",
+    "keyfilesource", "passwordhash", "cookie", "apikeys",
 ];
 const MENTIONS: [&str; 9] =
     ["passw", "passphrase", "secret", "token", "credential", "apikey", "privatekey", "accesskey", "authkey"];
@@ -56,6 +56,8 @@ const ABOUT_SECRETS: [&str; 39] = [
 ];
 /// They end like a password, and are none.
 const LOOKALIKES: [&str; 7] = ["bypass", "compass", "nopasswd", "askpass", "chpasswd", "htpasswd", "mkpasswd"];
+/// An option that begins with one of these is a switch: `--no-password`, `--show-secrets`.
+const SWITCHES: [&str; 6] = ["no", "show", "ask", "skip", "print", "generate"];
 const HARMLESS_KEYS: [&str; 10] =
     ["public", "pub", "gpg", "topology", "label", "sort", "hash", "cache", "primary", "host"];
 /// They follow the telling word without changing its sense: `password.value`, `TOKEN_B64`.
@@ -93,7 +95,7 @@ pub fn announcement(key: &str) -> Option<Announcement> {
     while words.len() > 1 && words.pop_if(|last| SUFFIXES.contains(&last.as_str())).is_some() {}
     let (last, before) = words.split_last()?;
     let (last, joined) = (last.as_str(), words.concat());
-    if LOOKALIKES.contains(&last) {
+    if LOOKALIKES.contains(&last) || key.starts_with("--") && SWITCHES.contains(&words[0].as_str()) {
         None
     } else if TOKEN_ENDINGS.iter().any(|ending| joined.ends_with(ending)) {
         Some(Announcement::Token)
@@ -110,4 +112,9 @@ pub fn announcement(key: &str) -> Option<Announcement> {
     } else {
         Some(Announcement::Mention)
     }
+}
+
+/// Whether what is nested under `key` is secret, and not the settings of a mechanism, which speak for themselves.
+pub fn announces_all_below(key: &str) -> bool {
+    announcement(key) >= Some(Announcement::Token) && !key.eq_ignore_ascii_case("authorization")
 }

@@ -63,7 +63,10 @@ impl Secrets {
 
     /// The value of the setting `key`, which may be a key path.
     pub fn value(self, key: &str, value: &str) -> String {
-        let is_secret = || keys::announcement(key).is_some_and(|announcement| values::is_secret(announcement, value));
+        // In a list of arguments the program is not in view, and `-p` may give a port as well as a password.
+        let announcement =
+            if matches!(key, "-p" | "-P") { Some(keys::Announcement::Key) } else { keys::announcement(key) };
+        let is_secret = || announcement.is_some_and(|announcement| values::is_secret(announcement, value));
         match self {
             Self::Masked if is_secret() => MASK.to_owned(),
             Self::Masked if value.contains('\n') => self.lines(value).join("\n"),

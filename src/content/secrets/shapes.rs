@@ -23,7 +23,7 @@ const LEADS: [&str; 12] = [
 const HASH_SCHEMES: [&str; 15] =
     ["1", "2", "2a", "2b", "2x", "2y", "5", "6", "7", "y", "gy", "apr1", "sha1", "argon2i", "argon2id"];
 const SHORTEST_ENCODED: usize = 12;
-const MOST_LAYERS: u8 = 2;
+pub const MOST_LAYERS: u8 = 2;
 
 pub fn find(text: &str, genre: Genre, depth: u8, spans: &mut Spans) {
     if text.len() < 8 {
@@ -80,8 +80,12 @@ fn password_hashes(text: &str, spans: &mut Spans) {
 fn tokens(text: &str, spans: &mut Spans) {
     for (start, run) in runs(text, |c| c.is_ascii_alphanumeric() || "_-.~".contains(c)) {
         let fits = |(prefix, least): &(&str, usize)| run.len() >= prefix.len() + least && run.starts_with(prefix);
+        // So long a number is a key, unless it is a mask of processors.
+        let is_hex_key = run
+            .strip_prefix("0x")
+            .is_some_and(|digits| digits.len() >= 32 && digits.trim_matches(['0', 'f', 'F']).len() >= 24);
         // Any JSON in base64 begins like a web token.
-        if TOKEN_PREFIXES.iter().any(fits) && (!run.starts_with("eyJ") || run.contains('.')) {
+        if is_hex_key || TOKEN_PREFIXES.iter().any(fits) && (!run.starts_with("eyJ") || run.contains('.')) {
             spans.push(start..start + run.len());
         }
     }
@@ -156,5 +160,6 @@ pub fn is_bare_token(line: &str) -> bool {
     body.len() >= SHORTEST_RANDOM
         && !body.starts_with("--")
         && body.chars().all(|c| is_base64(c) || "_-".contains(c))
-        && (body.split(['-', '_', '/']).any(is_mixed) && !body.starts_with('/') || looks_random(body))
+        && (body.split(['-', '_', '/']).any(is_mixed) && !body.starts_with('/')
+            || looks_random(body) && body.split('-').any(|part| part.len() >= 12))
 }

@@ -129,6 +129,21 @@ TOKEN="a¶§"
 - name: DB_PASSWORD¶  value: §
 httpHeaders:¶- name: X-Anything¶  value: §
 tool --token \¶  §
+podman login \¶  -u me \¶  -p § \¶  a.example
+echo § \¶  | cryptsetup open a b
+TOKEN=a\¶§
+command: [sshpass, -p, §]
+args:¶- --password¶- §
+{"credentials":{"user":"a","value":"§"}}
+credentials:¶  admin: §
+get(url, auth=("me", "§"))
+neighbor a password 7 §
+ip ospf message-digest-key 1 md5 §
+authentication { auth_type PASS auth_pass § }
+curl -sku me:§ https://a.example
+curl -F password=§ https://a.example
+openssl passwd -6 §
+mysql -e "CREATE USER a IDENTIFIED BY '§'"
 §§§
 register q7Rk2§x9Tb4Lm8Zc1Vd6Hs3Jw5
 "#;
@@ -180,6 +195,11 @@ mkdir -p /etc/a && ssh -p 2222 a
 authorization:¶  mode: Webhook
 - name: DB_PASSWORD¶  valueFrom: {}
 ocp4-prod-master-01-dc2
+OCP4-Prod-Master01-DC2a
+192.0.2.2 vault-token.example.com key1
+Passwords expire after 90 days.
+imagePullSecrets:¶- name: login
+podman run \¶  --authfile /etc/a \¶  -p 80:80 image
 /dev/disk/by-id/wwn-0x5000c500a0b1c2d3
 ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIq7Rk2x9Tb4Lm8Zc1Vd6Hs3Jw5q7Rk2x9Tb4Lm8Zc1Vd6 core
 -----BEGIN CERTIFICATE-----¶q7Rk2x9Tb4Lm8Zc1Vd6Hs3Jw5q7Rk2x9Tb4Lm8Zc1Vd6¶-----END CERTIFICATE-----
@@ -234,6 +254,7 @@ fn prose_keeps_its_words_and_loses_its_secrets() {
     for message in [
         "failed to get secret: not found",
         "invalid token: Unauthorized",
+        "the content is secret; --show-secrets compares it",
         "the pull secret has no entry for the mirror a.example.com",
         "/etc/a/token: 12 bytes, in 50-secret.yaml:12",
     ] {

@@ -58,7 +58,7 @@ fn is_address(value: &str) -> bool {
     host.is_some_and(|host| !host.trim_end_matches('/').contains(['/', '?', '@', ' ']))
 }
 
-fn is_host(value: &str) -> bool {
+pub fn is_host(value: &str) -> bool {
     let host = value.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(value, |(host, _)| host);
     let is_label = |label: &str| {
         (1..=32).contains(&label.len())

@@ -105,6 +105,12 @@ fn change_block(change: &Change, details: &[Detail], fed_by: Option<&str>, room:
     };
     let shown = rows(details, room).into_iter().zip(details).filter(is_shown).map(|(row, _)| row);
     block.rows = without_masked_runs(shown.collect());
+    // A field is its own key.
+    block
+        .rows
+        .iter_mut()
+        .filter(|row| row.key == block.target && row.op == Op::Changed)
+        .for_each(|row| row.key.clear());
     if block.rows.len() > room.rows {
         let hidden = block.rows.split_off(room.rows - 1).len();
         if !block.rows.is_empty() {
