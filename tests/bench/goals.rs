@@ -7,6 +7,7 @@ mod growth;
 mod inputs;
 mod measure;
 mod plan;
+mod templates;
 
 use std::fs::{self, File};
 use std::hint::black_box;
@@ -27,6 +28,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("incidents", incidents),
     ("check", check),
     ("plan", plan::plan),
+    ("templates", templates::benchmark),
     ("scaling", scaling),
     ("growth", growth::in_each_dimension),
     ("memory", growth::memory),
