@@ -7,9 +7,12 @@ mod zstd;
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use liblzma::bufread::XzDecoder;
+use liblzma::stream::{CONCATENATED, Stream};
+
 const BUFFER_BYTES: usize = 128 << 10;
 /// `xz -9` needs 65 MiB. A header may claim far more, and the decoder would allocate it.
-const XZ_MEMORY_KIB: u32 = 300 << 10;
+const XZ_MEMORY_BYTES: u64 = 300 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
@@ -54,7 +57,10 @@ pub fn decompress<'a>(codec: Codec, reader: impl Read + 'a) -> Box<dyn Read + 'a
     let reader = BufReader::with_capacity(BUFFER_BYTES, reader);
     let decoder: Box<dyn Read> = match codec {
         Codec::Gzip => Box::new(gzip::Members::new(reader)),
-        Codec::Xz => Box::new(lzma_rust2::XzReader::new_mem_limit(reader, true, XZ_MEMORY_KIB)),
+        Codec::Xz => match Stream::new_stream_decoder(XZ_MEMORY_BYTES, CONCATENATED) {
+            Ok(stream) => Box::new(XzDecoder::new_stream(reader, stream)),
+            Err(error) => Box::new(Failure(Some(error.into()))),
+        },
         Codec::Zstd => Box::new(zstd::Frames::new(reader)),
     };
     // The decoders are much faster on large reads than on those of a tar header.
@@ -116,4 +122,13 @@ fn unsupported(cause: impl Into<String>) -> io::Error {
 
 pub fn cut_short() -> io::Error {
     io::Error::new(io::ErrorKind::UnexpectedEof, "the data ends too early")
+}
+
+/// Gives an error that was met earlier, at the place where it belongs.
+pub struct Failure(pub Option<io::Error>);
+
+impl Read for Failure {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
 }

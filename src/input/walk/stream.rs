@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use super::{BATCH_BYTES, Excludes, Walker};
-use crate::input::archive::{self, Container, Entry, EntryKind};
+use crate::input::archive::{self, Container, Entry, EntryKind, Failure};
 use crate::input::file::{File, Place, Unparsed};
 use crate::input::problem::{self, Problem, ProblemKind};
 use crate::input::reports::Reports;
@@ -190,15 +190,6 @@ fn is_packed_somehow(place: &Place) -> bool {
     // An editor's swap file is hidden, and a signature holds no content.
     let is_companion = name.starts_with('.') || matches!(paths::extension(name), "sig" | "swp");
     !is_companion && (select::has_manifest_extension(before) || [before, name].map(paths::extension).contains(&"tar"))
-}
-
-/// Gives an error that was met earlier, at the place where it belongs.
-struct Failure(Option<io::Error>);
-
-impl Read for Failure {
-    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        self.0.take().map_or(Ok(0), Err)
-    }
 }
 
 /// Remembers whether the archive itself failed.
