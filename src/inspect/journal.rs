@@ -55,6 +55,12 @@ impl Record<'_> {
         }
     }
 
+    /// The controller's lines on evictions name no node, and go on for as long as any drain is blocked.
+    fn is_before_end_of_drain(&self) -> bool {
+        let is_later_end = |other: &Entry| other.line > self.entry.line && other.said == Said::Step(Step::DrainEnded);
+        self.entry.node.is_none() && self.file.log.is_controllers && self.file.log.entries.iter().any(is_later_end)
+    }
+
     /// Whether its log goes on for long without it, although its writer would have tried again.
     fn has_lapsed(&self) -> bool {
         let end = self.file.log.end.map(|end| end.near(self.last.map(|last| last.time).filter(|_| !end.has_year)));
@@ -147,6 +153,7 @@ pub fn standing_errors<'a>(records: &[Record<'a>]) -> Vec<(Record<'a>, Failure)>
         let failure = record.failure()?;
         // The controller says once that a node is down.
         let has_passed = later().any(|step| overcomes(step, failure.class))
+            || failure.class.is_drain() && record.is_before_end_of_drain()
             || failure.class != Class::NodeNotReady && record.has_lapsed();
         (!has_passed).then_some((*record, failure))
     };

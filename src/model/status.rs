@@ -8,7 +8,7 @@ use super::object::Object;
 pub const DESIRED_CONFIG: &str = "machineconfiguration.openshift.io/desiredConfig";
 const STATE: &str = "machineconfiguration.openshift.io/state";
 const REASON: &str = "machineconfiguration.openshift.io/reason";
-const CURRENT_IMAGE: &str = "machineconfiguration.openshift.io/currentImage";
+pub const CURRENT_IMAGE: &str = "machineconfiguration.openshift.io/currentImage";
 const DESIRED_IMAGE: &str = "machineconfiguration.openshift.io/desiredImage";
 const DESIRED_DRAIN: &str = "machineconfiguration.openshift.io/desiredDrain";
 const APPLIED_DRAIN: &str = "machineconfiguration.openshift.io/lastAppliedDrain";

@@ -20,10 +20,10 @@ pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
             |name: &str| drift.host.as_ref().is_some_and(|host| name == host || name.split('.').next() == Some(host));
         let node = case.survey.nodes.iter().find(|node| is_host(node.status.name));
         // An update writes its files before it records its config, so halfway the two differ.
-        let is_moving = node.is_some_and(|node| node.status.is_under_way() && !node.status.is_failing());
+        let is_moving = node.is_some_and(|node| node.status.is_under_way());
         let changes = sure_changes(drift);
-        let Some(first) = changes.first().filter(|_| !is_moving) else {
-            findings.notes.extend((changes.is_empty() && drift.compared > 0).then(|| {
+        let Some(first) = changes.first() else {
+            findings.notes.extend((drift.compared > 0).then(|| {
                 format!("The node's tree does not differ from {} in {}.", drift.config, count(drift.compared, "file"))
             }));
             continue;
@@ -39,7 +39,12 @@ pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
         let known =
             findings.troubles.symptoms_mut().find(|(class, symptom)| is_of_validation(*class) && is_own(symptom));
         if let Some((_, symptom)) = known {
-            symptom.drift = changes;
+            let validated = symptom.failures().find_map(|failure| failure.validated_render());
+            if validated.is_none_or(|name| name == drift.config) {
+                symptom.drift = changes;
+            }
+            continue;
+        } else if is_moving {
             continue;
         }
         let name = node.map(|node| node.status.name).or(drift.host.as_deref());

@@ -26,6 +26,8 @@ pub struct Quote {
     pub(super) is_named: bool,
     /// It is one line among a log's many, and not the reason that the daemon gave.
     pub(super) is_incidental: bool,
+    /// The daemon has since given up over something else.
+    pub(super) is_superseded: bool,
 }
 
 /// A message about a missing render is an incident or out of date, and no trouble of its own.
@@ -34,15 +36,23 @@ pub(super) fn is_about_a_render(message: &str) -> bool {
 }
 
 pub(super) fn standing(records: &[Record<'_>]) -> Vec<Quote> {
-    let quote = |(record, failure): (Record<'_>, Failure)| Quote {
-        failure: Failure { node: record.entry.node.clone().or(failure.node.clone()), ..failure },
+    let errors = journal::standing_errors(records);
+    let is_verdict = |record: &Record<'_>| matches!(record.entry.said, Said::Verdict(_));
+    let verdicts = errors.iter().filter(|(record, _)| is_verdict(record));
+    let last = verdicts.reduce(|last, other| if other.0.is_after(&last.0) { other } else { last });
+    let quote = |(record, failure): &(Record<'_>, Failure)| Quote {
+        failure: Failure { node: record.entry.node.clone().or(failure.node.clone()), ..failure.clone() },
         origin: record.origin(),
         time: record.last,
         count: record.entry.count,
         is_named: record.is_named,
-        is_incidental: !matches!(record.entry.said, Said::Verdict(_)),
+        is_incidental: !is_verdict(record),
+        is_superseded: last.is_some_and(|(last, verdict)| {
+            let is_replaced = failure.class.is_drift() && !failure.is_like(verdict);
+            last.is_after(record) && (is_replaced || !explains(failure.class, verdict.class))
+        }),
     };
-    journal::standing_errors(records).into_iter().map(quote).filter(is_trouble).collect()
+    errors.iter().map(quote).filter(is_trouble).collect()
 }
 
 fn is_trouble(quote: &Quote) -> bool {
@@ -58,6 +68,7 @@ pub(super) fn loose(bundle: &Bundle, journal: &Journal<'_>) -> Vec<Quote> {
             count: 1,
             is_named: *is_named,
             is_incidental: false,
+            is_superseded: false,
         })
     });
     pasted.filter(is_trouble).chain(journal.unplaced.iter().flat_map(|records| standing(records))).collect()

@@ -6,7 +6,6 @@ use super::{Case, Findings};
 use crate::input::log::step::Step;
 use crate::input::message::class::Class;
 use crate::model::names::RenderName;
-use crate::model::words::distinct;
 
 pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
     let has_incidents = !case.request.explanation.incidents.is_empty();
@@ -19,7 +18,7 @@ pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
         }));
     }
     // Every update cordons its node and takes it down, and the controller logs both.
-    quotes.retain(|quote| !(quote.is_incidental && is_routine(case, quote)));
+    quotes.retain(|quote| !(quote.is_superseded || quote.is_incidental && is_routine(case, quote)));
     // The daemon's verdict first, and of the rest the most telling.
     quotes.sort_by_key(|quote| {
         (quote.failure.class == Class::Unclassified, evidence::is_bare(&quote.failure), quote.is_incidental)
@@ -49,7 +48,7 @@ pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
             findings.doubts.push(doubt);
         }
     }
-    findings.doubts = distinct(std::mem::take(&mut findings.doubts));
+
     let rows = case.request.bundle.reports.iter().flat_map(|(reports, _)| &reports.pasted.pools);
     for row in rows.filter(|row| row.is_degraded && case.survey.pool(&row.name).is_none()) {
         let is_told = findings.troubles.iter().any(|trouble| {

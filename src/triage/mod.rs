@@ -8,6 +8,7 @@ mod hearsay;
 mod nodes;
 mod operator;
 mod pools;
+mod progress;
 pub mod state;
 pub mod trouble;
 
@@ -19,6 +20,7 @@ use crate::inspect::clock::Clock;
 use crate::inspect::drift::Drift;
 use crate::inspect::journal::Journal;
 use crate::model::release::Release;
+use crate::model::words::distinct;
 use state::{OperatorState, Phase, PoolState};
 use trouble::{Trouble, Troubles};
 
@@ -95,6 +97,7 @@ pub fn triage(request: &Request<'_>) -> Option<Triage> {
     let operator = operator::examine(&case, &mut findings);
     disks::examine(&case, &mut findings);
     hearsay::examine(&case, &mut findings);
+    nodes::remark(&case, &mut findings);
     for pool in &mut pools {
         let is_missing = explanation.incidents.iter().any(|incident| incident.missing.pool == pool.name);
         if is_missing || findings.troubles.has_pool(&pool.name) {
@@ -103,7 +106,8 @@ pub fn triage(request: &Request<'_>) -> Option<Triage> {
     }
 
     let Findings { troubles, doubts, notes } = findings;
-    let mut triage = Triage { pools, operator, troubles: troubles.finish(&case), doubts, notes, clock };
+    let mut triage =
+        Triage { pools, operator, troubles: troubles.finish(&case), doubts: distinct(doubts), notes, clock };
     if !triage.has_findings(explanation) && triage.doubts.is_empty() && case.survey.nodes.is_empty() {
         let has_logs = bundle.reports.iter().any(|(reports, _)| reports.says_something());
         let has_state = !triage.pools.is_empty() || triage.operator.is_some();
@@ -118,6 +122,10 @@ pub fn triage(request: &Request<'_>) -> Option<Triage> {
             }
             .to_owned(),
         );
+    }
+    let unknown = triage.pools_in(Phase::Unknown).next().map(|pool| pool.name.clone());
+    if let Some(pool) = unknown.filter(|_| !triage.has_findings(explanation) && triage.doubts.is_empty()) {
+        triage.doubts.push(format!("The inputs show too little of the pool {pool}."));
     }
     Some(triage)
 }

@@ -1,12 +1,16 @@
 //! Whether a node is stuck, or only updating.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 
 use super::evidence::{self, Quote, is_about_a_render};
-use super::state::{Activity, Member, NodeState};
+use super::progress::{began, drain_began, is_draining};
+use super::state::Member;
 use super::trouble::Symptom;
 use super::{Case, Findings};
-use crate::input::log::step::Step;
+use crate::content::secrets::quoted;
+use crate::input::mention;
 use crate::input::message::class::Class;
 use crate::input::message::{Failure, Speaker};
 use crate::inspect::clock::in_words;
@@ -24,14 +28,14 @@ const UPDATE_MINUTES: i64 = 120;
 
 pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
     let explained = case.request.explanation.incidents.iter().flat_map(|incident| &incident.missing.nodes);
-    let explained: std::collections::HashSet<&str> = explained.map(String::as_str).collect();
+    let explained: HashSet<&str> = explained.map(String::as_str).collect();
     let is_busy = |node: &&Member<'_>| node.status.is_failing() || node.status.is_under_way();
     let is_alone = case.survey.nodes.iter().filter(is_busy).count() == 1;
     for node in case.survey.nodes.iter().filter(|node| !explained.contains(node.status.name)) {
         let symptom = Symptom::of(Some(node.status.name));
         if !node.rivals.is_empty() {
             let text =
-                format!("The pools {} all select it, so the controller leaves it alone.", listed(&node.rivals, 6));
+                format!("The pools {} each select it, so the controller leaves it alone.", listed(&node.rivals, 6));
             findings.troubles.add(Class::PoolConflict, None, symptom.clone().observing(text));
         }
         let found = if node.status.is_failing() && is_about_a_render(node.status.reason) {
@@ -40,7 +44,7 @@ pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
         } else if node.status.is_failing() {
             Some(failing(case, node, is_alone))
         } else if node.status.not_ready.is_some() {
-            down(case, node, findings)
+            down(case, node)
         } else if node.status.is_under_way() {
             stalled(case, node, is_alone)
         } else {
@@ -57,7 +61,11 @@ fn doubt_recovery(case: &Case<'_>, node: &Member<'_>, findings: &mut Findings) {
     let objects = &case.request.bundle.objects;
     let made = node.status.configs().filter_map(|name| objects.named(Kind::MachineConfig, name)?.created()).max();
     let doubt = "A node is still Degraded over a render that has long existed; read its daemon's log.".to_owned();
-    if case.clock.is_older(made, REBOOT_MINUTES) && !findings.doubts.contains(&doubt) {
+    let present = &case.request.explanation.present;
+    let is_recovering = mention::find(node.status.reason).iter().all(|mention| present.contains(&mention.name));
+    if !is_recovering {
+        findings.doubts.push(format!("{} reports a missing render too.", node.status.name));
+    } else if case.clock.is_older(made, REBOOT_MINUTES) {
         findings.doubts.push(doubt);
     }
 }
@@ -92,24 +100,21 @@ fn failing(case: &Case<'_>, node: &Member<'_>, is_alone: bool) -> (Class, Sympto
         } else {
             Class::FinalizeFailed
         };
-        symptom = symptom
-            .observing(format!("The last boot did not take the new OS: {}", crate::content::secrets::quoted(cause)));
+        symptom = symptom.observing(format!("The last boot did not take the new OS: {}", quoted(cause)));
     } else if status.not_ready.is_some() {
         symptom = symptom.observing("The node is NotReady too, so its message may be old.");
     }
     (class, symptom)
 }
 
-fn down(case: &Case<'_>, node: &Member<'_>, findings: &mut Findings) -> Option<(Class, Symptom)> {
+fn down(case: &Case<'_>, node: &Member<'_>) -> Option<(Class, Symptom)> {
     let objects = &case.request.bundle.objects;
     let platform = objects.last_of(Kind::Infrastructure).map(|own| own.status().at("platformStatus.type").text());
     let limit = if matches!(platform, Some("BareMetal" | "None")) { BARE_METAL_REBOOT_MINUTES } else { REBOOT_MINUTES };
     if !case.clock.is_within(node.status.not_ready?.since(), limit) {
         return Some((Class::NodeNotReady, out_of_service(case, node)));
     }
-    if !node.status.is_under_way() {
-        findings.doubts.push(format!("{} has just gone NotReady, and no update explains that.", node.status.name));
-    }
+
     None
 }
 
@@ -144,6 +149,9 @@ fn stalled(case: &Case<'_>, node: &Member<'_>, is_alone: bool) -> Option<(Class,
     // Evictions are refused for a while in most drains that succeed.
     let has_drained = node.status.has_drained;
     symptom.evidence.retain(|quote| !(has_drained && quote.failure.class.is_drain()));
+    symptom
+        .evidence
+        .retain(|quote| quote.time.filter(|own| own.has_year).zip(since).is_none_or(|(own, since)| own.time >= since));
     if let Some(class) = symptom.evidence.first().map(|quote| quote.failure.class) {
         symptom.evidence.retain(|quote| evidence::explains(quote.failure.class, class));
         let text = format!("It has been updating{}, and is not Degraded yet.", lasting(case, since));
@@ -164,78 +172,27 @@ fn stalled(case: &Case<'_>, node: &Member<'_>, is_alone: bool) -> Option<(Class,
     }
 }
 
-/// The steps that logs and events show of the node's present update.
-fn present_steps<'a>(
-    case: &'a Case<'_>,
-    node: &Member<'_>,
-) -> impl DoubleEndedIterator<Item = (&'a Step, Option<Timestamp>)> {
-    let records = case.journal.of_node(node.status.name);
-    let start = records.iter().rposition(|record| record.step().is_some_and(Step::is_final)).map_or(0, |at| at + 1);
-    let time = |record: &crate::inspect::journal::Record<'_>| {
-        record.first.filter(|first| first.has_year).map(|first| first.time)
+/// Once all troubles are known: the nodes that are in none, and yet not as they should be.
+pub(super) fn remark(case: &Case<'_>, findings: &mut Findings) {
+    let names = |test: &dyn Fn(&Member<'_>) -> bool| {
+        let quiet = case.survey.nodes.iter().filter(|node| !node.status.is_under_way() && !node.status.is_failing());
+        listed(
+            quiet
+                .filter(|node| test(node) && !findings.troubles.has_node(node.status.name))
+                .map(|node| node.status.name),
+            3,
+        )
     };
-    records[start..].iter().filter_map(move |record| Some((record.step()?, time(record))))
-}
-
-fn is_draining(case: &Case<'_>, node: &Member<'_>) -> bool {
-    // Up to 4.10 only the daemon's log tells.
-    let by_log = || {
-        let mut steps = present_steps(case, node).map(|(step, _)| step);
-        steps.any(|step| *step == Step::DrainBegun)
-            && steps.all(|step| matches!(step, Step::DrainBegun | Step::Started { .. }))
-    };
-    let has_whole_log = || case.journal.of_node(node.status.name).iter().any(|record| record.file.log.lines > 0);
-    node.status.pending == Some(Request::Drain) || !node.status.has_drained && has_whole_log() && by_log()
-}
-
-fn drain_began(case: &Case<'_>, node: &Member<'_>) -> Option<Timestamp> {
-    let logged = present_steps(case, node).find(|(step, _)| **step == Step::DrainBegun).and_then(|(_, time)| time);
-    logged.or_else(|| began(case, node))
-}
-
-/// No annotation says when an update began. Its log or its cordon does, and for a pool's first node the pool.
-fn began(case: &Case<'_>, node: &Member<'_>) -> Option<Timestamp> {
-    let is_start =
-        |step: &Step| matches!(step, Step::Targeted(to) | Step::Started { to, .. } if node.status.desired == Some(to));
-    let logged = present_steps(case, node).find(|(step, _)| is_start(step)).and_then(|(_, time)| time);
-    let pool = node.pool.as_deref().and_then(|name| case.survey.pool(name));
-    let updating = pool.and_then(|pool| status::condition(&pool.object, "Updating")).filter(|own| own.holds);
-    let render = node.status.desired.and_then(|name| case.request.bundle.objects.named(Kind::MachineConfig, name));
-    let earliest = updating.and_then(|own| own.since()).max(render.and_then(|render| render.created()));
-    let of_pool = || {
-        let is_first = case.survey.members(pool?.name()).all(|other| other.status.current != node.status.desired);
-        updating?.since().and(earliest).filter(|_| is_first)
-    };
-    // Someone may have cordoned the node long before.
-    logged
-        .or(node.status.cordoned_since.map(|cordoned| earliest.map_or(cordoned, |own| own.max(cordoned))))
-        .or_else(of_pool)
-}
-
-/// `None` for a node that is done and in service.
-pub(super) fn state(case: &Case<'_>, node: &Member<'_>) -> Option<NodeState> {
-    let (status, target) = (&node.status, case.survey.target_of(node));
-    let is_behind = target.is_some_and(|target| status.current != Some(target));
-    let activity = match status.state {
-        DaemonState::Degraded => Activity::Degraded,
-        DaemonState::Unreconcilable => Activity::Unreconcilable,
-        DaemonState::Unreported if status.current.is_none() => Activity::Unreported,
-        _ if status.is_under_way() && is_draining(case, node) => Activity::Draining,
-        _ if status.is_under_way() => Activity::Updating,
-        _ if is_behind => Activity::Waiting,
-        _ if status.is_out_of_service() => Activity::Done,
-        _ => return None,
-    };
-    let began = status.is_under_way().then(|| began(case, node)).flatten();
-    let out_since = status.not_ready.or(status.pressure).map_or(status.cordoned_since, |condition| condition.since());
-    Some(NodeState {
-        name: status.name.to_owned(),
-        activity,
-        from: status.current.map(str::to_owned),
-        to: if activity == Activity::Waiting { target } else { status.desired }.map(str::to_owned),
-        since: began.or(out_since),
-        is_ready: status.not_ready.is_none(),
-        is_cordoned: status.is_cordoned,
-        message: (!status.reason.is_empty()).then(|| Failure::plain(status.reason)),
-    })
+    let down = names(&|node| node.status.not_ready.is_some());
+    let idle = names(&|node| node.status.not_ready.is_none() && node.status.is_out_of_service());
+    let unselected = names(&|node| node.is_unselected);
+    if !down.is_empty() {
+        findings.doubts.push(format!("NotReady for only a short while, and not in an update: {down}."));
+    }
+    if !idle.is_empty() {
+        findings.notes.push(format!("Cordoned or under pressure, which can hold up an update: {idle}."));
+    }
+    if !unselected.is_empty() {
+        findings.doubts.push(format!("No pool at hand selects {unselected}, and a node in no pool gets no update."));
+    }
 }

@@ -3,7 +3,7 @@
 use super::evidence::is_about_a_render;
 use super::state::{Activity, Member, NodeState, Phase, PoolState};
 use super::trouble::Symptom;
-use super::{Case, Findings, nodes};
+use super::{Case, Findings, nodes, progress};
 use crate::input::message::class::Class;
 use crate::input::message::tables::PoolRow;
 use crate::input::message::{Failure, Speaker};
@@ -50,7 +50,7 @@ fn is_moving(node: &NodeState) -> bool {
 /// What the nodes alone show.
 fn of_members(case: &Case<'_>, name: &str) -> PoolState {
     let members = case.survey.members(name);
-    let mut nodes: Vec<NodeState> = members.clone().filter_map(|node| nodes::state(case, node)).collect();
+    let mut nodes: Vec<NodeState> = members.clone().filter_map(|node| progress::state(case, node)).collect();
     nodes.sort_by_key(|node| (node.activity.min(Activity::Done), node.is_ready && !node.is_cordoned));
     let (total, behind) = (members.count(), nodes.iter().filter(|node| node.activity != Activity::Done).count());
     PoolState {
@@ -95,6 +95,7 @@ fn of_pool(case: &Case<'_>, pool: &Pool, findings: &mut Findings) -> PoolState {
     state.phase = if is_explained || findings.troubles.has_pool(pool.name()) {
         Phase::Stuck
     } else if state.is_paused {
+        findings.notes.extend(waiting_changes(&state));
         Phase::Paused
     } else if state.nodes.iter().any(is_moving) || is_building(pool) {
         Phase::Updating
@@ -143,6 +144,13 @@ fn conditions(case: &Case<'_>, pool: &Pool, findings: &mut Findings) -> bool {
         }
     }
     is_stale
+}
+
+fn waiting_changes(state: &PoolState) -> Option<String> {
+    let (name, node) = (&state.name, &state.nodes.iter().find(|node| node.activity == Activity::Waiting)?.name);
+    Some(format!(
+        "Unpausing {name} starts its update, with any reboots. `mclens diff {node} {name} --in …` shows what waits."
+    ))
 }
 
 fn is_building(pool: &Pool) -> bool {
@@ -212,10 +220,6 @@ fn settled(case: &Case<'_>, pool: &Pool, state: &PoolState, findings: &mut Findi
     if machines > at_hand {
         let absent = count(machines - at_hand, "node");
         findings.notes.push(format!("The inputs lack {absent} of {name}, which the pool counts as updated and ready."));
-    }
-    if !state.nodes.is_empty() {
-        let names = listed(state.nodes.iter().map(|node| &node.name), 3);
-        findings.notes.push(format!("Out of service in {name}: {names}. That can hold up the pool's next update."));
     }
     if state.nodes.iter().all(|node| node.is_ready) { Phase::Healthy } else { Phase::Unknown }
 }

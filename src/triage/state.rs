@@ -116,6 +116,8 @@ pub(super) struct Member<'a> {
     pub pool: Option<String>,
     /// The pools that contest it, if it is in none for that.
     pub rivals: Vec<String>,
+    /// It runs a render of `pool`, whose selector does not match it.
+    pub is_unselected: bool,
 }
 
 pub(super) struct Survey<'a> {
@@ -132,16 +134,17 @@ impl<'a> Survey<'a> {
             let status = NodeStatus::of(node);
             let of_render = status.desired.or(status.current).and_then(RenderName::parse).map(|name| name.pool);
             let is_at_hand = |name: &str| pools.iter().any(|pool| pool.name() == name);
-            let (pool, rivals) = match membership::of(node, &pools, release) {
+            let membership = membership::of(node, &pools, release);
+            let is_unselected = matches!(membership, Membership::Unmanaged) && of_render.is_some_and(is_at_hand);
+            let (pool, rivals) = match membership {
                 Membership::Contested(rivals) => (None, rivals.iter().map(|pool| pool.name().to_owned()).collect()),
                 // Its render tells of a custom pool that the inputs lack.
                 _ if of_render.is_some_and(|name| !is_at_hand(name)) => (of_render, Vec::new()),
                 Membership::In(pool) => (Some(pool.name()), Vec::new()),
                 Membership::Unmanaged if status.state == DaemonState::Unreported => return None,
-                Membership::Unmanaged if status.is_failing() || status.is_under_way() => (of_render, Vec::new()),
-                Membership::Unmanaged => (None, Vec::new()),
+                Membership::Unmanaged => (of_render, Vec::new()),
             };
-            Some(Member { status, pool: pool.map(str::to_owned), rivals })
+            Some(Member { status, pool: pool.map(str::to_owned), rivals, is_unselected })
         };
         let mut nodes: Vec<Member<'_>> = bundle.objects.of_kind(Kind::Node).filter_map(member).collect();
         nodes.sort_by_key(|node| node.status.name);

@@ -57,7 +57,7 @@ fn with_whole_owners(manifest: &[u8]) -> String {
 
 #[test]
 #[ignore = "needs an API server and the corpus"]
-fn an_incident_is_explained_and_recovered_on_a_real_api_server() {
+fn an_incident_is_recovered_and_a_stuck_node_diagnosed_on_a_real_api_server() {
     const GROUP: &str = "machineconfiguration.openshift.io";
     let (sandbox, case) = (Sandbox::new(), corpus("incidents/trust-bundle-4.14"));
     let kinds = [
@@ -98,6 +98,17 @@ fn an_incident_is_explained_and_recovered_on_a_real_api_server() {
     oc(&sandbox, "create -f lost.yaml").exits(0);
     live("verify").exits(0).says("3 names: 3 verified");
     live("explain").exits(0);
+
+    // The server is shared, so the same cluster goes on to another kind of trouble.
+    let nodes = oc(&sandbox, "get nodes -o jsonpath={.items[*].metadata.name}").stdout;
+    let node = nodes.split(' ').next().unwrap();
+    let reason = "mode mismatch for file: \"/var/lib/kubelet/config.json\"; expected: -rw-------/384/0600; received: -rw-r--r--/420/0644";
+    sandbox.write_json("patch.json", &json!({"metadata": {"annotations": {format!("{GROUP}/reason"): reason}}}));
+    oc(&sandbox, &format!("patch node {node} --type merge --patch-file patch.json")).exits(0);
+    let incident = live("explain -o json").keeps_secrets().incident();
+    assert_eq!((&incident["class"], &incident["nodes"]), (&json!("mode-drift"), &json!([node])));
+    assert_eq!(incident["culprits"][0]["name"], "00-master");
+    live("explain").says(&format!("oc debug node/{node} -- chroot /host chmod 0600 /var/lib/kubelet/config.json"));
 }
 
 #[test]

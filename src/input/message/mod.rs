@@ -6,10 +6,12 @@ mod quoting;
 mod rules;
 pub mod subject;
 pub mod tables;
+mod words;
 
 #[cfg(test)]
 mod tests;
 
+use super::log::step::render_in;
 use class::Class;
 pub use rules::Speaker;
 use subject::Subject;
@@ -64,6 +66,11 @@ impl Failure {
             }
         }
         failures
+    }
+
+    /// The render that the daemon compared its disk with.
+    pub fn validated_render(&self) -> Option<String> {
+        render_in(self.text.split_once("validating against")?.1)
     }
 
     /// Whether the two report one fault, on whichever nodes.

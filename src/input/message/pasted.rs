@@ -1,14 +1,17 @@
 //! The failures in text that someone has pasted: log lines, conditions, `oc describe`, tables, and prose around them.
 
 use super::class::Class;
-use super::rules::{WRAPPERS, Words};
+use super::rules::WRAPPERS;
 use super::tables::{self, PoolRow};
+use super::words::Words;
 use super::{Failure, Speaker, quoting};
 use crate::input::log::line::Line;
 use crate::input::text;
 
 /// No message of the operator's is folded into more.
 const MOST_LINES: usize = 400;
+/// Nor into more than this, unless it quotes several nodes.
+const MOST_LOOSE_LINES: usize = 12;
 const NODE_REASON: &str = "machineconfiguration.openshift.io/reason";
 
 /// The fields that stand around a message in YAML, JSON and `oc describe`.
@@ -75,20 +78,20 @@ impl Record<'_> {
 
     /// Whether `line` begins something else, although nothing but its words says so.
     fn ends_before(&self, line: &str) -> bool {
-        let is_open = self.lines.last().is_some_and(|last| last.trim_end().ends_with([':', ',', '[', '"', '\\']));
+        let is_open = self.lines.last().is_some_and(|last| last.trim_end().ends_with([':', ',', '[', '\\']));
         let line = line.trim_start();
-        let head = || Words::of(&line[..line.floor_char_boundary(60)]);
-        let may_be_new = line.starts_with(char::is_uppercase)
-            || head().earliest(&LEADS) == Some(0)
-            || head().earliest(WRAPPERS) == Some(0);
-        let is_quoting = || self.lines.iter().any(|line| line.contains("reporting:"));
-        let ends_in_path = || self.lines.last().is_some_and(|last| last.trim_end().ends_with('"'));
-        self.lines.len() >= MOST_LINES
-            || may_be_new
-                && (!is_open || ends_in_path())
-                && !is_quoting()
-                && self.lines.len() < 12
+        let may_be_new = || {
+            let head = Words::of(&line[..line.floor_char_boundary(60)]);
+            line.starts_with(char::is_uppercase)
+                || [&LEADS[..], WRAPPERS].iter().any(|leads| head.earliest(leads) == Some(0))
+        };
+        // The quotes around a node's words tell where those end.
+        let is_complete = || {
+            !self.lines.iter().any(|line| line.contains("reporting:"))
                 && !Failure::of(&self.text(), Speaker::Unknown).class.is_last_resort()
+        };
+        self.lines.len() >= MOST_LINES
+            || self.lines.len() < MOST_LOOSE_LINES && !is_open && may_be_new() && is_complete()
     }
 
     fn failures(&self) -> Vec<Failure> {

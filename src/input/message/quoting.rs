@@ -38,15 +38,29 @@ pub fn plain(quoted: &str) -> String {
 
 /// Up to 4.15 the daemon logs how a file differs, which for the pull secret is the secret itself.
 pub fn without_file_diff(text: &str) -> String {
+    let (mut kept, mut rest) = (String::new(), text);
+    while !rest.is_empty() {
+        let (head, tail) = split_after_mismatch(rest);
+        kept += head;
+        rest = tail;
+    }
+    kept
+}
+
+/// The text up to the path of the first mismatch, and what may be kept after that.
+fn split_after_mismatch(text: &str) -> (&str, &str) {
     const MISMATCH: &str = "content mismatch for file";
-    let Some(at) = text.to_ascii_lowercase().find(MISMATCH) else { return text.to_owned() };
+    let is_mismatch = |window: &[u8]| window.eq_ignore_ascii_case(MISMATCH.as_bytes());
+    let Some(at) = text.as_bytes().windows(MISMATCH.len()).position(is_mismatch) else { return (text, "") };
     let rest = text[at + MISMATCH.len()..].trim_start_matches([':', ' ', '\n']);
     let after_path = match rest.strip_prefix('"') {
         Some(quoted) => quoted.split_once('"').map_or("", |(_, after)| after),
         None => rest.trim_start_matches(|c: char| !c.is_whitespace() && !":;,".contains(c)),
     };
-    let is_sizes_or_cause = [" (expected ", "; possible root cause"].iter().any(|lead| after_path.starts_with(lead));
-    if is_sizes_or_cause { text } else { &text[..text.len() - after_path.len()] }.to_owned()
+    let head = &text[..text.len() - after_path.len()];
+    // A diff never follows a closing quote, the sizes that newer daemons log, or the last boot's failure.
+    let goes_on = ["\"", " (expected ", "; possible root cause"].iter().any(|lead| after_path.starts_with(lead));
+    (head, if goes_on { after_path } else { "" })
 }
 
 pub struct NodeReport<'a> {

@@ -138,7 +138,7 @@ pub fn drift(tree: &mut NodeTree, request: &Request<'_>) -> io::Result<Drift> {
     }
     inspection.files(config);
     inspection.units(config);
-    inspection.os(&side.spec);
+    inspection.os(&side.spec, request.objects);
     inspection.unvalidated(&side.spec);
 
     let Inspection { wanted, found, mut drift, release, .. } = inspection;

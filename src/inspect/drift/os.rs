@@ -3,7 +3,9 @@
 use super::Inspection;
 use crate::input::node_tree::{Extent, Lookup, NodeTree};
 use crate::input::text;
+use crate::model::object::Object;
 use crate::model::release::Feature;
+use crate::model::status;
 use crate::model::tree::Tree;
 use crate::render::spec_fields::{KERNEL_ARGUMENTS, OS_IMAGE};
 
@@ -12,15 +14,16 @@ const SOS_OUTPUT: &str = "/sos_commands/rpmostree";
 const LAYERED_IMAGE: &str = "/etc/machine-config-daemon/currentimage";
 
 impl Inspection<'_> {
-    pub(super) fn os(&mut self, spec: &Tree) {
+    pub(super) fn os(&mut self, spec: &Tree, objects: &[Object]) {
         let layered =
             self.tree.text(LAYERED_IMAGE).map(|text| text.trim().to_owned()).filter(|image| !image.is_empty());
         let wanted = layered.as_deref().or(spec.get(OS_IMAGE).non_empty());
+        let is_layered = |image: &str| objects.iter().any(|node| node.annotation(status::CURRENT_IMAGE) == Some(image));
         let digest = |image: &'_ str| image.split_once('@').map(|(_, digest)| digest.to_owned());
         match (wanted, booted_image(self.tree)) {
             (None, _) => {}
             (Some(_), None) => self.drift.not_shown.push("the booted OS image".to_owned()),
-            (Some(wanted), Some(found)) if wanted == found => {}
+            (Some(wanted), Some(found)) if wanted == found || layered.is_none() && is_layered(&found) => {}
             (Some(wanted), Some(found))
                 if self.release.has(Feature::VALIDATES_IMAGE_BY_DIGEST)
                     && digest(wanted).is_some()

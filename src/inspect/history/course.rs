@@ -7,7 +7,7 @@ use super::renders_in_order;
 use crate::cluster::pools;
 use crate::input::bundle::Bundle;
 use crate::input::log::step::Step;
-use crate::inspect::journal::Journal;
+use crate::inspect::journal::{Journal, Record};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
 use crate::model::pool::Pool;
@@ -39,7 +39,7 @@ struct Move<'a> {
 fn moves<'a>(journal: &'a Journal<'_>) -> Vec<Move<'a>> {
     let records = journal.node_names().into_iter().flat_map(|node| journal.of_node(node));
     let records = records.chain(journal.unplaced.iter().flatten());
-    let of_record = |record: &'a crate::inspect::journal::Record<'_>| {
+    let of_record = |record: &'a Record<'_>| {
         let (from, to) = match record.step()? {
             Step::Started { from, to } => (Some(from.as_str()), to),
             Step::Targeted(to) | Step::Reboot(Some(to)) => (None, to),

@@ -125,7 +125,7 @@ fn write_nodes(page: &mut Page, pool: &PoolState, most: usize, clock: Clock) {
             if from == to { from.map(|from| format!("on {from}")) } else { Some(joined([from, to], " → ")) },
             since,
         ];
-        let names = if most == usize::MAX || group.len() == 1 {
+        let names = if most == usize::MAX || group.len() <= 2 {
             listed(group.iter().map(|node| &node.name), most)
         } else {
             format!("{} and {} more", node.name, group.len() - 1)

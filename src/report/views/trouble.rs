@@ -145,7 +145,7 @@ pub fn write(page: &mut Page, trouble: &Trouble, depth: Depth, secrets: Secrets)
         } else {
             format!(", {}", count(update.changes.len(), "change"))
         };
-        page.paragraph(Tone::Plain, "Update:", format!("{} → {}{changes}", update.from, update.to));
+        page.line(Tone::Plain, "Update:", format!("{} → {}{changes}", update.from, update.to));
         update.changes.iter().take(depth.items).for_each(|change| page.push(changes::block(change, None, room(depth))));
     }
     let advice = &trouble.advice;

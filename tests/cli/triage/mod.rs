@@ -1,5 +1,11 @@
 //! Pools that are stuck, or not, while no render is missing.
 
+pub mod cluster;
+mod culprits;
+mod logs;
+mod messages;
+mod states;
+
 use serde_json::json;
 
 use crate::explain::{explain, healthy};
