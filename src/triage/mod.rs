@@ -48,6 +48,8 @@ pub struct Triage {
     pub doubts: Vec<String>,
     /// What is worth knowing, and no fault.
     pub notes: Vec<String>,
+    /// A message that a render is missing, which the cluster belies.
+    pub outdated: Option<String>,
     pub clock: Clock,
 }
 
@@ -87,10 +89,6 @@ pub fn triage(request: &Request<'_>) -> Option<Triage> {
     let (loose, survey) = (evidence::loose(bundle, &journal), state::Survey::of(bundle, request.release()));
     let case = Case { request, clock, journal, loose, survey };
     let mut findings = Findings { doubts: explanation.doubts.clone(), ..Findings::default() };
-    let present = explanation.present.first();
-    findings.notes.extend(
-        present.map(|name| format!("{name} exists in the cluster, so a report that it is missing is out of date.")),
-    );
 
     nodes::examine(&case, &mut findings);
     let mut pools = pools::examine(&case, &mut findings);
@@ -106,12 +104,15 @@ pub fn triage(request: &Request<'_>) -> Option<Triage> {
     }
 
     let Findings { troubles, doubts, notes } = findings;
+    let present = explanation.present.first();
+    let outdated =
+        present.map(|name| format!("{name} exists in the cluster, so a report that it is missing is out of date."));
     let mut triage =
-        Triage { pools, operator, troubles: troubles.finish(&case), doubts: distinct(doubts), notes, clock };
+        Triage { outdated, pools, operator, troubles: troubles.finish(&case), doubts: distinct(doubts), notes, clock };
     if !triage.has_findings(explanation) && triage.doubts.is_empty() && case.survey.nodes.is_empty() {
         let has_logs = bundle.reports.iter().any(|(reports, _)| reports.says_something());
         let has_state = !triage.pools.is_empty() || triage.operator.is_some();
-        if !has_state && !has_logs && present.is_none() && bundle.configs().next().is_none() {
+        if !has_state && !has_logs && triage.outdated.is_none() && bundle.configs().next().is_none() {
             return None;
         }
         triage.doubts.push(

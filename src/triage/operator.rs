@@ -61,6 +61,11 @@ fn judge(case: &Case<'_>, condition: &str, failure: Failure, findings: &mut Find
         unspoken.for_each(|(_, symptom)| symptom.reported = Some(failure.clone()));
     }
     if is_known || is_about_a_render(&failure.text) {
+        if findings.troubles.is_empty() && explanation.incidents.is_empty() {
+            findings.notes.push(format!(
+                "The operator's {condition} condition has not caught up with the render that exists by now."
+            ));
+        }
         return;
     }
     // Only the Node can confirm that the operator waits for one that is down.

@@ -85,6 +85,9 @@ fn of_pool(case: &Case<'_>, pool: &Pool, findings: &mut Findings) -> PoolState {
         state.progress = machines.map(|machines| (number(pool, "updatedMachineCount").unwrap_or(0), machines));
     }
     let is_stale = conditions(case, pool, findings);
+    if is_stale && case.request.explanation.incidents.is_empty() {
+        findings.notes.push(format!("The pool {} is still Degraded over a render that was missing.", pool.name()));
+    }
     let is_explained = case.request.explanation.incidents.iter().any(|incident| incident.missing.pool == pool.name());
     let degraded = number(pool, "degradedMachineCount").unwrap_or(0);
     let has_failing = state.nodes.iter().any(|node| node.activity <= Activity::Unreconcilable);

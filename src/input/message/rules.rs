@@ -231,16 +231,17 @@ pub fn classify(message: &str, speaker: Speaker) -> (Class, Cause) {
         let (class, anchor) = by_table(&message[start..], speaker)?;
         Some((class, Cause { start, anchor: start + anchor }))
     };
-    let lower = message.to_ascii_lowercase();
+    let words = message.contains("rolling").then(|| Words::of(message));
     // `error rolling back …: [undo, cause]`, or in old releases `error rolling back … undo: cause`.
-    let found = match lower.rfind("error rolling back") {
+    let found = match words.as_ref().and_then(|words| Some((words, words.text().rfind("error rolling back")?))) {
         None => from(0),
-        Some(at) => {
-            let is_list = lower[at..].split_once(": ").is_some_and(|(_, rest)| rest.starts_with('['));
-            let starts = lower[at..].rmatch_indices(if is_list { ", " } else { ": " }).map(|(own, _)| at + own + 2);
-            let mut starts = starts.filter(|start| OPENERS.iter().any(|opener| lower[*start..].starts_with(opener)));
-            let cause = starts.by_ref().take(MOST_STARTS).find_map(from);
-            if is_list { cause } else { cause.or_else(|| from(at)) }
+        Some((words, at)) => {
+            let rest = &words.text()[at..];
+            let is_list = rest.split_once(": ").is_some_and(|(_, rest)| rest.starts_with('['));
+            let starts = rest.rmatch_indices(if is_list { ", " } else { ": " }).map(|(own, _)| own + 2);
+            let starts = starts.filter(|start| OPENERS.iter().any(|opener| rest[*start..].starts_with(opener)));
+            let cause = starts.take(MOST_STARTS).find_map(|start| from(words.origin(at + start)));
+            if is_list { cause } else { cause.or_else(|| from(words.origin(at))) }
         }
     };
     found.unwrap_or((Unclassified, Cause::default()))

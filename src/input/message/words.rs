@@ -27,6 +27,15 @@ impl Words {
         words
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Where in the message the byte at `at` of the text was.
+    pub fn origin(&self, at: usize) -> usize {
+        self.origins[at]
+    }
+
     fn push(&mut self, character: char, origin: usize) {
         self.text.push(character);
         self.origins.resize(self.text.len(), origin);

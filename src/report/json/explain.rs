@@ -71,7 +71,7 @@ impl From<&Explained<'_>> for Explain {
             pools: all(&triage.pools),
             operator: all(triage.operator.iter().flat_map(|operator| &operator.conditions)),
             gathered: triage.clock.now.map(|time| time.to_string()),
-            notes: triage.notes.clone(),
+            notes: triage.notes.iter().chain(&triage.outdated).cloned().collect(),
         }
     }
 }

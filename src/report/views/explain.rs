@@ -7,7 +7,7 @@ use super::trouble::{self, Depth};
 use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::explain::Explanation;
-use crate::model::words::count;
+use crate::model::words::{count, joined};
 use crate::report::page::{Block, Page, Tone};
 use crate::triage::Triage;
 
@@ -91,7 +91,7 @@ impl Explained<'_> {
             self.troubles(&mut page, layout);
         }
         page.gap();
-        let notes = triage.doubts.iter().chain(&triage.notes).take(layout.depth.items);
+        let notes = triage.doubts.iter().chain(&triage.notes).chain(&triage.outdated).take(layout.depth.items);
         notes.for_each(|note| page.paragraph(Tone::Warning, "Note:", note));
         super::release_line(&mut page, self.detected);
         page
@@ -145,16 +145,21 @@ impl Explained<'_> {
         let release = self
             .detected
             .filter(|_| is_one_line)
-            .map(|own| format!(" Release {}, from {}.", own.version.text, own.from));
+            .map(|own| format!("Release {}, from {}.", own.version.text, own.from));
+        let outdated = triage.outdated.clone().filter(|_| is_one_line);
         page.push(match doubts.next() {
-            None => Block::Verdict(Tone::Good, state::verdict(triage) + &release.unwrap_or_default()),
-            Some(doubt) => Block::Verdict(Tone::Warning, format!("Cannot tell. {doubt}")),
+            None => Block::Verdict(Tone::Good, joined([Some(state::verdict(triage)), outdated, release], " ")),
+            Some(doubt) => {
+                Block::Verdict(Tone::Warning, joined([Some(format!("Cannot tell. {doubt}")), outdated], " "))
+            }
         });
         if !is_one_line {
             page.gap();
             state::write(&mut page, triage, layout.nodes, self.secrets);
             page.gap();
-            let notes = doubts.chain(triage.notes.iter().cloned()).take(layout.depth.items.saturating_mul(2));
+            let notes = doubts
+                .chain(triage.notes.iter().chain(&triage.outdated).cloned())
+                .take(layout.depth.items.saturating_mul(2));
             notes.for_each(|note| page.paragraph(Tone::Warning, "Note:", note));
             super::release_line(&mut page, self.detected);
         }

@@ -7,7 +7,14 @@ use crate::input::message::subject::Role;
 impl Patient<'_> {
     pub(super) fn drain(&self) -> Advice {
         let pods = self.trouble.names(Role::Pod);
-        let Some(first) = pods.first() else {
+        // These namespaces are the platform's own, and their budgets guard a quorum.
+        let guards_quorum = |pod: &&str| {
+            ["openshift-etcd/", "openshift-storage/", "openshift-machine-config-operator/etcd-quorum-guard"]
+                .iter()
+                .any(|start| pod.starts_with(start))
+        };
+        let guard = pods.iter().find(|pod| guards_quorum(pod));
+        let Some(first) = guard.or(pods.first()) else {
             let budgets = "oc get pdb --all-namespaces".to_owned();
             return Advice::new(
                 "find the pod that blocks the eviction in this log, or pass the log to mclens.",
@@ -18,12 +25,6 @@ impl Patient<'_> {
         let (namespace, pod) = first.split_once('/').unwrap_or(("NAMESPACE", first));
         let oc = format!("oc -n {}", word(namespace));
         let describe = format!("{oc} describe pod {}", word(pod));
-        // These namespaces are the platform's own, and their budgets guard a quorum.
-        let guards_quorum = |pod: &&str| {
-            ["openshift-etcd/", "openshift-storage/", "openshift-machine-config-operator/etcd-quorum-guard"]
-                .iter()
-                .any(|start| pod.starts_with(start))
-        };
         match self.trouble.class {
             Class::DrainWebhook => Advice::new(
                 "repair the webhook's service. Some refuse on purpose while they move the workload; wait for those.",
@@ -35,7 +36,7 @@ impl Patient<'_> {
                 [describe],
                 "Deleting it by force risks two writers on one volume.",
             ),
-            _ if pods.iter().any(guards_quorum) => Advice::new(
+            _ if guard.is_some() => Advice::new(
                 "this budget guards the quorum of etcd or of the storage, so another member is down. Bring that one back.",
                 [format!("{oc} get pods,pdb -o wide")],
                 "Never delete the pod or bypass its budget: with one more member down, quorum is lost.",

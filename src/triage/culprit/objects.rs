@@ -30,9 +30,8 @@ impl Search<'_> {
             };
             let budgets: Vec<&Budget> = reports().flat_map(|own| &own.budgets).filter(blocks).collect();
             for budget in &budgets {
-                let health = budget
-                    .health
-                    .map(|(healthy, wanted)| format!(", with {healthy} pods healthy and {wanted} required"));
+                let health =
+                    budget.health.map(|(healthy, wanted)| format!(", with {healthy} healthy and {wanted} required"));
                 let doubt = if labels.is_none() && budgets.len() > 1 { "; it may be the pod's" } else { "" };
                 let deed = format!("allows no disruption{}{doubt}", health.unwrap_or_default());
                 self.found.push(Culprit::new(
