@@ -8,7 +8,6 @@ use super::exit::Exit;
 use super::session::Session;
 use super::shared::Format;
 use super::threshold::Threshold;
-use crate::diff::impact::Action;
 use crate::diff::{Options, filter::Filter, patch};
 use crate::input::text;
 use crate::inspect::comparison::Request;
@@ -67,6 +66,7 @@ impl Args {
                 .compare();
         session.add_problems(&result.comparison.problems);
         result.notes.iter().for_each(|note| session.say("note", note));
+        let exit = Exit::of(result.reaches(self.fail_on.action()), result.may_reach(self.fail_on.action()));
         // Two files often hold configs of one name, or of none.
         let [old_name, new_name] = if result.names[0] == result.names[1] {
             [&old, &new].map(|config| config.file.to_string())
@@ -87,10 +87,8 @@ impl Args {
             || json::inspect::Diff::from(&diffed),
             || page(&diffed, self.stat, session.secrets),
         )?;
-        let action = impact.map_or(Action::None, |impact| impact.action());
-        let is_found = !comparison.changes.is_empty() && action >= self.fail_on.action();
         super::leave_to_exit((old, new, bundle));
-        Ok(Exit::of(is_found, !comparison.unknown.is_empty()))
+        Ok(exit)
     }
 
     fn read_patch(self, session: &mut Session) -> Result<Exit> {

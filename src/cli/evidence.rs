@@ -1,16 +1,26 @@
 //! The search for a missing render, as `explain` and `recover` both run it.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
 
 use super::progress::Progress;
 use super::session::Session;
 use super::shared::seconds;
+use crate::check::catalogue::{Rule, Severity};
+use crate::check::finding::Finding;
+use crate::check::{self, Treat};
 use crate::cluster::release::Detected;
+use crate::diff;
+use crate::explain::search::clues::Deadline;
 use crate::explain::search::{Budget, MOST_CANDIDATES};
-use crate::explain::{self, Explanation, Request};
+use crate::explain::{self, Explanation, Obstacle, Request};
+use crate::generate::interface::Operator;
 use crate::input::bundle::Bundle;
 use crate::model::names::RenderName;
+use crate::model::object::Objects;
+use crate::model::release::Release;
 
 #[derive(clap::Args)]
 pub struct Evidence {
@@ -20,7 +30,7 @@ pub struct Evidence {
     /// The missing render, if the inputs do not report it
     #[arg(long, value_name = "NAME", value_parser = render_name)]
     pub missing: Option<String>,
-    /// How long to search for the lost render
+    /// How long to work on the missing renders, once the inputs are read
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     budget: Duration,
 }
@@ -36,20 +46,59 @@ impl Evidence {
     pub fn explain(&self, session: &mut Session, bundle: &Bundle, detected: Option<&Detected>) -> Explanation {
         let line = Progress::start();
         let progress = |tried| line.show(|| format!("searching for the lost render: {tried} candidates"));
-        let budget = Budget { time: self.budget, candidates: MOST_CANDIDATES, progress: Some(&progress) };
-        let request = Request { missing: self.missing.as_deref(), detected, options: session.diff_options(), budget };
-        let explanation = explain::explain(bundle, request);
+        let budget = Budget {
+            deadline: Deadline(Instant::now().checked_add(self.budget)),
+            candidates: MOST_CANDIDATES,
+            progress: Some(&progress),
+        };
+        let operator = detected.map_or_else(|| Release::NEWEST.into(), Detected::operator);
+        let candidates: Vec<Operator> = detected.into_iter().flat_map(Detected::operators).collect();
+        let (missing, options) = (self.missing.as_deref(), session.diff_options());
+        let mut explanation = explain::explain(
+            bundle,
+            Request { missing, operator: &operator, candidates: &candidates, options, budget },
+        );
         drop(line);
-        for incident in &explanation.incidents {
-            session.add_problems(&incident.problems);
-            // The count depends on the machine, so it stays out of the report.
-            if let Some(search) = incident.search.as_ref().filter(|_| incident.proof.is_none()) {
-                session.say(
-                    "search",
-                    &format!("{} candidates in {:.2} s, and no match", search.candidates, search.elapsed.as_secs_f64()),
-                );
-            }
+        if !bundle.installs.is_empty() && bundle.objects.renders().next().is_none() {
+            check_install(&mut explanation, bundle, detected, options);
+        }
+        explanation.incidents.iter().for_each(|incident| session.add_problems(&incident.problems));
+        // The count depends on the machine, so it stays out of the report.
+        let unproven = explanation.incidents.iter().filter(|incident| incident.proof.is_none());
+        let searches =
+            unproven.filter_map(|incident| incident.search.as_ref()).map(|search| (search.candidates, search.elapsed));
+        if let Some((candidates, elapsed)) = searches.reduce(|sum, one| (sum.0 + one.0, sum.1 + one.1)) {
+            session.say("search", &format!("{candidates} candidates in {:.2} s, and no match", elapsed.as_secs_f64()));
         }
         explanation
     }
+}
+
+/// With no render of the cluster's to compare, the install's own manifests are all that can say what went wrong.
+fn check_install(explanation: &mut Explanation, bundle: &Bundle, detected: Option<&Detected>, options: diff::Options) {
+    let request = check::Request {
+        detected,
+        threshold: Severity::Error,
+        treat: Treat::AsRecognised,
+        at: Timestamp::now(),
+        against: None,
+        // An old install's certificates have expired by now, which says nothing of why it failed.
+        ignored: &[Rule::ExpiredAssets],
+        options,
+    };
+    let Some(outcome) = check::check(bundle, &request) else { return };
+    let obstacle = |finding: Finding| Obstacle {
+        rule: finding.rule.id(),
+        origin: finding.origin,
+        object: finding.object,
+        message: finding.message,
+        fix: finding.fix,
+    };
+    let obstacles: Vec<Obstacle> =
+        outcome.findings.into_iter().filter(|finding| finding.fails(Severity::Error)).map(obstacle).collect();
+    if obstacles.is_empty() && explanation.incidents.is_empty() {
+        let release = if detected.is_none() { " Some rules need --release." } else { "" };
+        explanation.doubts.push(format!("`mclens check` finds no error in the install's manifests, and the inputs hold no render of the cluster's; add a must-gather.{release}"));
+    }
+    explanation.obstacles = Some(obstacles);
 }

@@ -43,6 +43,7 @@ impl Args {
             ensure!(self.force, WriteError::Exists(self.to));
         }
         let (bundle, detected) = session.load_one_cluster(&self.evidence.inputs)?;
+        let detected = session.with_templates(detected, &bundle)?;
         let mut explanation = self.evidence.explain(session, &bundle, detected.as_ref());
         // With nothing reporting it, a node's file that the cluster lacks is plainly what is meant.
         if let [only] = distinct(bundle.copies.renders().map(Object::name))[..]

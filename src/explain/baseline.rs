@@ -5,13 +5,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::proof::Proof;
-use crate::content::payload;
-use crate::model::ignition::{File, Ignition};
-use crate::model::mirrors::MirrorRule;
 use crate::model::object::Object;
-use crate::model::tree::Tree;
-use crate::model::{names, paths, status};
+use crate::model::words::distinct;
+use crate::model::{names, status};
 
 /// A controller makes its configs within seconds; one that comes this much later belongs to an upgrade.
 const LONGEST_STARTUP: SignedDuration = SignedDuration::from_mins(5);
@@ -57,48 +53,30 @@ pub fn install_time(renders: &[&Object], sources: &[&Object]) -> InstallTime {
     InstallTime { count, first_complete }
 }
 
-/// When a deleted render was made: as it says itself, or when the newest thing that shows in it was created.
-pub fn time_of_deleted(
-    proof: Option<&Proof>,
-    pool: Option<&Object>,
-    sources: &[&Object],
-    cluster: &[Object],
-) -> Option<Timestamp> {
-    let Some(proof) = proof else { return pool.and_then(last_change) };
-    let conf =
-        Ignition::of_spec(&proof.spec).file(paths::REGISTRIES_CONF).and_then(payload::text_of).unwrap_or_default();
-    let is_mirrored = |set: &&Object| {
-        set.kind.is_mirror_set()
-            && MirrorRule::all_of(set).flat_map(|rule| rule.mirrors).all(|mirror| conf.contains(mirror))
-    };
-    let merged = sources.iter().copied().filter(|source| shows_in(source.spec(), &proof.spec));
-    let ingredients = merged.chain(cluster.iter().filter(is_mirrored)).chain(pool);
-    proof.copy().and_then(Object::created).or_else(|| ingredients.filter_map(Object::created).max())
+/// If even the oldest render is far younger than the configs that the controller made when it started, the install-time
+/// render is gone. Gives the moment after which nothing can have been in it.
+pub fn pruned_at(renders: &[&Object], sources: &[&Object]) -> Option<Timestamp> {
+    let made = sources.iter().filter(|source| names::is_generated_at_startup(source.name()));
+    let made = made.filter_map(|source| source.created());
+    let started = made.clone().min()?;
+    let ready = made.filter(|time| time.duration_since(started) <= LONGEST_STARTUP).max()?;
+    let is_late = renders.first()?.created()?.duration_since(ready) > LONGEST_STARTUP;
+    if is_late { ready.checked_add(BURST_GAP).ok() } else { None }
 }
 
-fn shows_in(source: &Tree, render: &Tree) -> bool {
-    let (own, merged) = (Ignition::of_spec(source), Ignition::of_spec(render));
-    let arguments = source.get("kernelArguments").items();
-    let has_file = |file: File<'_>| {
-        merged
-            .files()
-            .any(|theirs| theirs.path() == file.path() && theirs.contents().source() == file.contents().source())
-    };
-    own.files().count() + own.units().count() + arguments.len() > 0
-        && own.files().all(has_file)
-        && own.units().all(|unit| merged.units().any(|theirs| theirs.name() == unit.name()))
-        && arguments.iter().all(|argument| render.get("kernelArguments").items().contains(argument))
-}
-
-/// The nodes were on the deleted render until the pool stopped being up to date.
-fn last_change(pool: &Object) -> Option<Timestamp> {
-    status::condition(pool, "Updated")?.last_transition.parse().ok()
-}
-
-pub fn nearest(renders: &[&Object], moment: Timestamp) -> usize {
-    let distance =
-        |render: &Object| render.created().map_or(SignedDuration::MAX, |created| created.duration_since(moment).abs());
-    (0..renders.len()).min_by_key(|index| distance(renders[*index])).unwrap_or(0)
+/// The renders that may be a deleted one's neighbour, the likeliest first. `made` is when it was made, if it says so.
+pub fn around_deleted(renders: &[&Object], made: Option<Timestamp>, pool: Option<&Object>) -> Vec<usize> {
+    let first_after =
+        |moment| renders.iter().position(|render| render.created() >= Some(moment)).unwrap_or(renders.len());
+    let neighbours =
+        |next: usize| [Some(next), next.checked_sub(1)].into_iter().flatten().filter(|index| *index < renders.len());
+    if let Some(made) = made {
+        return neighbours(first_after(made)).collect();
+    }
+    // The nodes were on it until the pool stopped being up to date, which it did when the next render appeared.
+    let left = pool.and_then(|pool| status::condition(pool, "Updated")).filter(|updated| !updated.holds);
+    let left = left.and_then(|updated| updated.last_transition.parse::<Timestamp>().ok()?.checked_sub(BURST_GAP).ok());
+    distinct(left.into_iter().flat_map(|moment| neighbours(first_after(moment))).chain((0..renders.len()).rev()))
 }
 
 #[cfg(test)]

@@ -1,253 +1,364 @@
 //! One missing render, investigated.
 
-use jiff::SignedDuration;
+use jiff::Timestamp;
 
-use super::bootstrap_values;
-use super::diagnose::Case;
-use super::proof::{self, Rebuild};
-use super::search::Outcome;
-use super::{Request, baseline};
-use crate::cluster::pools;
-use crate::cluster::release::Detected;
+use super::causes::case::{Case, Setter};
+use super::causes::{self, Cause};
+use super::diagnose::diagnose;
+use super::fate::{self, Fate};
+use super::known::Knowledge;
+use super::parts::{Difference, Parts};
+use super::search::amendments::Amendment;
+use super::search::clues::Clues;
+use super::search::selection::Family;
+use super::search::start::Start;
+use super::search::{self, Outcome, fit};
+use super::starts::Starts;
+use super::{Request, baseline, proof};
+use crate::cluster::{evidence, pools};
 use crate::diff::change::Change;
 use crate::diff::side::Side;
-use crate::diff::{self, Comparison, Unknown, attribute};
+use crate::diff::{self, Unknown, attribute};
 use crate::input::bundle::Bundle;
+use crate::input::install::Install;
 use crate::input::problem::Problem;
 use crate::inspect::history::{self, Moment};
 use crate::model::kind::Kind;
-use crate::model::names;
+use crate::model::names::CONTROLLER_VERSION;
 use crate::model::object::{Object, Objects, Standing};
+use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::words::{distinct, listed};
 use crate::render::identify::{Naming, Verdict};
 use crate::render::recipe;
 
 pub use super::diagnose::Diagnosed;
+pub use super::fate::IncidentKind;
 pub use super::missing::Missing;
 pub use super::proof::{How, Proof};
 
-/// No install takes this long to reach its first render.
-const LONGEST_INSTALL: SignedDuration = SignedDuration::from_hours(24);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IncidentKind {
-    BootstrapMismatch,
-    DeletedRender,
-}
-
 pub struct Incident {
     pub kind: IncidentKind,
+    /// False if the evidence cannot tell a bootstrap mismatch from a deleted render.
+    pub is_kind_certain: bool,
+    /// False for one of too many to look into.
+    pub is_investigated: bool,
     pub missing: Missing,
     pub baseline: Option<String>,
-    /// The lost render. Without a whole baseline it proves no cause, but it can still be recovered.
+    /// The install-time render is gone, and the baseline is a later one with what came later taken out.
+    pub is_baseline_later: bool,
+    /// The lost render. Without a whole baseline it proves no difference, but it can still be recovered.
     pub proof: Option<Proof>,
+    /// The difference is proven. Each cause has a certainty of its own.
     pub is_proven: bool,
+    pub causes: Vec<Cause>,
     /// From the lost render to the baseline.
     pub changes: Vec<Diagnosed>,
     pub unknown: Vec<Unknown>,
     /// From the baseline to the pool's newest render.
     pub later_changes: Vec<Change>,
     pub search: Option<Outcome>,
-    /// What may be the cause, the likeliest first, when nothing is proven.
+    /// What some evidence points at, when nothing is proven.
     pub suspects: Vec<String>,
+    pub has_templates: bool,
     pub notes: Vec<String>,
     pub problems: Vec<Problem>,
     pub timeline: Vec<Moment>,
 }
 
-struct Investigation<'a> {
-    bundle: &'a Bundle,
-    missing: &'a Missing,
-    request: Request<'a>,
-    kind: IncidentKind,
-    /// The pool's other renders, the oldest first.
-    renders: Vec<&'a Object>,
-    sources: Vec<&'a Object>,
-    release: Release,
-}
-
-pub fn investigate(bundle: &Bundle, missing: &Missing, request: Request<'_>) -> Incident {
-    let release = request.detected.map_or(Release::NEWEST, Detected::release);
-    let (proof, notes) = proof::find(bundle, missing, Naming::Likely(release));
-    let mut renders = history::renders_in_order(bundle, &missing.pool);
-    renders.retain(|render| render.name() != missing.name);
-    // What a node once was served says nothing of the cluster, unless it is all there is beside the lost render.
-    if renders.iter().any(|render| render.standing != Standing::HostCopy)
-        || proof.is_none() && crate::cluster::evidence::is_dump(bundle)
-    {
-        renders.retain(|render| render.standing != Standing::HostCopy);
-    }
-    let pool = pools::find(&bundle.objects, &missing.pool, release).ok();
-    let sources = pool.map(|pool| recipe::selected(&bundle.objects, &pool, release)).unwrap_or_default();
-    let kind = classify(bundle, missing, &renders, proof.as_ref());
-    Investigation { bundle, missing, request, kind, renders, sources, release }.run(proof, notes)
-}
-
-/// A pool that has never had a configuration never got through its install.
-fn classify(bundle: &Bundle, missing: &Missing, renders: &[&Object], proof: Option<&Proof>) -> IncidentKind {
-    let pool = bundle.objects.named(Kind::Pool, &missing.pool).filter(|pool| pool.status().is_map());
-    let was_stored = proof.and_then(Proof::copy).is_some_and(|copy| copy.created().is_some());
-    let born = [Kind::Node, Kind::ClusterVersion]
-        .into_iter()
-        .flat_map(|kind| bundle.objects.of_kind(kind))
-        .filter_map(Object::created)
-        .min();
-    let first_render_is_late = born
-        .zip(renders.first().and_then(|render| render.created()))
-        .is_some_and(|(born, first)| first.duration_since(born) > LONGEST_INSTALL);
-    let is_bootstrap = match pool {
-        _ if !names::boots_from_bootstrap(&missing.pool) => false,
-        Some(pool) => pool.status().at("configuration.name").is_zero(),
-        None => missing.at_install || !was_stored && !first_render_is_late,
-    };
-    if is_bootstrap { IncidentKind::BootstrapMismatch } else { IncidentKind::DeletedRender }
-}
-
-impl Investigation<'_> {
-    fn side(&self, render: &Object) -> Side {
-        Side::of(render, Naming::Likely(self.release))
-    }
-
-    fn compare_with(&self, proof: &Proof, render: &Object) -> Comparison {
-        diff::compare(&Side::computed(&self.missing.name, &proof.spec), &self.side(render), self.request.options)
-    }
-
-    /// The indexes of the renders that could be the baseline, the default first.
-    fn candidates(&self, proof: Option<&Proof>) -> Vec<usize> {
-        if self.renders.is_empty() {
-            return Vec::new();
-        }
-        if self.kind == IncidentKind::DeletedRender {
-            let pool = self.bundle.objects.named(Kind::Pool, &self.missing.pool);
-            return baseline::time_of_deleted(proof, pool, &self.sources, &self.bundle.objects).map_or_else(
-                || (0..self.renders.len()).rev().collect(),
-                |moment| vec![baseline::nearest(&self.renders, moment)],
-            );
-        }
-        let window = baseline::install_time(&self.renders, &self.sources);
-        let named = self
-            .renders
-            .iter()
-            .position(|render| render.created().is_none() && Some(render.name()) == self.missing.in_cluster.as_deref());
-        distinct(named.into_iter().chain([window.first_complete]).chain((0..window.count).rev()))
-    }
-
-    fn run(&self, found: Option<Proof>, notes: Vec<String>) -> Incident {
-        let timeline =
-            self.renders.iter().map(|render| history::moment(self.bundle, &self.missing.pool, render)).collect();
-        let mut incident = Incident {
-            kind: self.kind,
-            missing: self.missing.clone(),
+impl Incident {
+    fn new(fate: Fate, missing: &Missing, request: &Request<'_>) -> Self {
+        Self {
+            kind: fate.kind,
+            is_kind_certain: fate.is_certain,
+            is_investigated: true,
+            missing: missing.clone(),
             baseline: None,
-            proof: found,
+            is_baseline_later: false,
+            proof: None,
             is_proven: false,
+            causes: Vec::new(),
             changes: Vec::new(),
             unknown: Vec::new(),
             later_changes: Vec::new(),
             search: None,
             suspects: Vec::new(),
-            notes,
+            has_templates: request.operator.templates.is_some(),
+            notes: Vec::new(),
             problems: Vec::new(),
-            timeline,
-        };
-        if incident.proof.is_none() {
-            self.rebuild(&mut incident);
+            timeline: Vec::new(),
         }
-        let proof = incident.proof.clone();
-        let candidates = self.candidates(proof.as_ref()).into_iter().map(|index| self.renders[index]);
-        let compared = candidates
-            .map(|render| (render, proof.as_ref().map(|proof| self.compare_with(proof, render)).unwrap_or_default()));
-        let Some((baseline, comparison)) =
-            compared.min_by_key(|(_, comparison)| (!comparison.unknown.is_empty(), comparison.distance()))
-        else {
-            incident.notes.extend(proof.map(|_| format!("the inputs hold no render of pool {} from the cluster to compare it with; add a must-gather, or `oc get machineconfigs -o yaml`", self.missing.pool)));
-            return incident;
-        };
-        let side = self.side(baseline);
-        incident.baseline = Some(baseline.name().to_owned());
-        incident.later_changes = self.later_changes(baseline, &side);
-        if let Some(proof) = &proof {
-            let is_bootstrap = self.kind == IncidentKind::BootstrapMismatch;
-            let release = self.request.detected.map_or(proof.release, Detected::release);
-            let case = Case {
-                bundle: self.bundle,
-                pool: &self.missing.pool,
-                release,
-                lost: &proof.spec,
-                lost_copy: proof.copy(),
-                baseline,
-                baseline_spec: &side.spec,
-                is_bootstrap,
-            };
-            incident.changes = case.diagnose(comparison.changes);
-            (incident.unknown, incident.problems, incident.is_proven) =
-                (comparison.unknown, comparison.problems, side.is_verified());
-            incident.notes.extend(match &side.verdict {
-                Some(Verdict::Unverifiable(excuse)) => {
-                    Some(format!("{} is redacted ({excuse}), so other changes may be hidden", baseline.name()))
-                }
-                Some(Verdict::Mismatch) => Some(format!(
-                    "{} does not hash to its own name, so some of these changes may have been made to the dump",
-                    baseline.name()
-                )),
-                _ => None,
-            });
-        }
-        incident
     }
 
-    fn rebuild(&self, incident: &mut Incident) {
-        let favourites = self.candidates(None);
-        let anchor = favourites.first().copied().unwrap_or(0);
-        let mut others: Vec<usize> = (0..self.renders.len()).collect();
-        others.sort_by_key(|index| index.abs_diff(anchor));
-        let renders =
-            distinct(favourites.iter().copied().chain(others)).into_iter().map(|index| self.renders[index]).collect();
-        let values = bootstrap_values::collect(self.bundle);
-        let rebuild = Rebuild {
-            bundle: self.bundle,
-            missing: self.missing,
-            detected: self.request.detected,
-            values: &values,
-            renders,
-            favourites: favourites.len().min(3),
-        };
-        match rebuild.run(self.request.budget) {
-            Ok((proof, outcome)) => (incident.proof, incident.search) = (proof, Some(outcome)),
-            Err(reason) => incident.notes.push(reason),
+    /// One of too many to look into.
+    pub(super) fn passed_over(fate: Fate, missing: &Missing, request: &Request<'_>) -> Self {
+        let note = "it was not looked into, since so many renders are missing; name it with --missing".to_owned();
+        Self { notes: vec![note], is_investigated: false, ..Self::new(fate, missing, request) }
+    }
+}
+
+struct Investigation<'a> {
+    bundle: &'a Bundle,
+    missing: &'a Missing,
+    request: &'a Request<'a>,
+    kind: IncidentKind,
+    pool: Pool,
+    /// The pool's other renders, the oldest first.
+    renders: Vec<&'a Object>,
+    sources: Vec<&'a Object>,
+    known: &'a Knowledge,
+}
+
+/// The render that the lost one is compared with.
+struct Baseline<'a> {
+    render: &'a Object,
+    side: Side,
+    start: Option<Start>,
+    /// For a stand-in of the install-time render, the moment after which objects are left out.
+    cutoff: Option<Timestamp>,
+}
+
+pub(super) fn investigate(bundle: &Bundle, missing: &Missing, known: &Knowledge, request: &Request<'_>) -> Incident {
+    let release = request.operator.release;
+    let (proof, notes) = proof::find(bundle, missing, Naming::Likely(release));
+    let mut renders = history::renders_in_order(bundle, &missing.pool);
+    renders.retain(|render| render.name() != missing.name);
+    // What a node once was served says nothing of the cluster, unless it is all there is beside the lost render.
+    if renders.iter().any(|render| render.standing != Standing::HostCopy)
+        || proof.is_none() && evidence::is_dump(bundle)
+    {
+        renders.retain(|render| render.standing != Standing::HostCopy);
+    }
+    let pool =
+        pools::find(&bundle.objects, &missing.pool, release).unwrap_or_else(|_| Pool::built_in(&missing.pool, release));
+    let sources = recipe::selected(&bundle.objects, &pool, release);
+    let fate = fate::of(bundle, missing, renders.first().copied(), proof.as_ref().and_then(Proof::copy));
+    let timeline = renders.iter().map(|render| history::moment(bundle, &missing.pool, render)).collect();
+    let mut incident = Incident { proof, notes, timeline, ..Incident::new(fate, missing, request) };
+    Investigation { bundle, missing, request, kind: fate.kind, pool, renders, sources, known }.run(&mut incident);
+    incident
+}
+
+impl<'a> Investigation<'a> {
+    fn release(&self) -> Release {
+        self.request.operator.release
+    }
+
+    fn side(&self, render: &Object) -> Side {
+        Side::of(render, Naming::Likely(self.release()))
+    }
+
+    fn starts(&self) -> Starts<'_> {
+        Starts {
+            objects: &self.bundle.objects,
+            pool: &self.pool,
+            operator: self.request.operator,
+            candidates: self.request.candidates,
         }
-        let differing =
-            distinct(values.iter().filter(|value| value.differs_from_cluster).map(|value| value.field.as_str()));
-        let fields = (!differing.is_empty()).then(|| listed(differing, 4));
-        if incident.proof.is_some() {
-            incident.notes.extend(
-                fields.map(|fields| format!("the bootstrap ControllerConfig differs from the cluster's in {fields}")),
-            );
+    }
+
+    fn clues(&self) -> Clues<'_> {
+        Clues { cluster: &self.bundle.objects, installs: &self.bundle.installs, known: self.known }
+    }
+
+    fn pruned_at(&self) -> Option<Timestamp> {
+        if self.kind == IncidentKind::BootstrapMismatch {
+            baseline::pruned_at(&self.renders, &self.sources)
         } else {
-            let edits = incident.search.iter().flat_map(|outcome| &outcome.suspects).cloned();
-            let difference = fields.map(|fields| {
-                format!("from the bootstrap ControllerConfig, which differs from the cluster's in {fields}")
-            });
-            incident.suspects = difference.into_iter().chain(edits).collect();
+            None
         }
     }
 
-    fn later_changes(&self, baseline: &Object, side: &Side) -> Vec<Change> {
+    fn run(&self, incident: &mut Incident) {
+        let seed = if incident.proof.is_none() { self.rebuild(incident) } else { Vec::new() };
+        let proof = incident.proof.clone();
+        let Some(baseline) = self.baseline(proof.as_ref(), &mut incident.notes) else {
+            incident.notes.extend(proof.map(|_| format!("the inputs hold no render of pool {} from the cluster to compare it with; add a must-gather, or `oc get machineconfigs -o yaml`", self.missing.pool)));
+            return;
+        };
+        incident.baseline = Some(baseline.render.name().to_owned());
+        incident.is_baseline_later = baseline.cutoff.is_some();
+        incident.later_changes = self.later_changes(&baseline);
+        incident.notes.extend(baseline.start.as_ref().and_then(templates_note));
+        if let Some(proof) = &proof {
+            self.compare(incident, proof, &baseline, &seed);
+        }
+    }
+
+    /// The renders that could be the baseline, the default first.
+    fn candidates(&self, proof: Option<&Proof>) -> Vec<&'a Object> {
+        let indexes = if self.renders.is_empty() {
+            Vec::new()
+        } else if self.kind == IncidentKind::DeletedRender {
+            let made = proof.and_then(Proof::copy).and_then(Object::created);
+            baseline::around_deleted(&self.renders, made, self.bundle.objects.named(Kind::Pool, &self.missing.pool))
+        } else {
+            let window = baseline::install_time(&self.renders, &self.sources);
+            let is_named = |render: &&Object| {
+                render.created().is_none() && Some(render.name()) == self.missing.in_cluster.as_deref()
+            };
+            distinct(
+                self.renders
+                    .iter()
+                    .position(is_named)
+                    .into_iter()
+                    .chain([window.first_complete])
+                    .chain((0..window.count).rev()),
+            )
+        };
+        indexes.into_iter().map(|index| self.renders[index]).collect()
+    }
+
+    /// Gives the amendments with which the lost render was found.
+    fn rebuild(&self, incident: &mut Incident) -> Vec<Amendment> {
+        let mut renders = self.candidates(None);
+        let favourites = renders.len().min(3);
+        let others: Vec<&Object> = self
+            .renders
+            .iter()
+            .copied()
+            .filter(|render| !renders.iter().any(|own| std::ptr::eq(*own, *render)))
+            .collect();
+        renders.extend(others);
+        // Some time is kept for naming the cause once the render is found.
+        let budget = search::Budget { deadline: self.request.budget.deadline.less_a_margin(), ..self.request.budget };
+        let mut starts = match self.starts().all(&renders, favourites, budget.deadline) {
+            Ok(starts) => starts,
+            Err(reason) => {
+                incident.notes.push(format!("no search was made, since {reason}"));
+                return Vec::new();
+            }
+        };
+        if let Some((earlier, _)) = self.pruned_at().and_then(|moment| self.starts().as_of(&starts[0].1, moment))
+            && earlier.spec != starts[0].1.spec
+        {
+            starts.iter_mut().for_each(|(cost, _)| *cost += search::COST_OF_ANOTHER_START);
+            starts.insert(0, (0, earlier));
+        }
+        let mut outcome = search::search(starts, &self.clues(), self.missing.hash(), budget);
+        let Some(found) = outcome.found.take() else {
+            let differing = self.known.fields.iter().filter(|known| known.is_suspicious() && known.witness.is_direct());
+            let fields = differing
+                .map(|known| format!("with another value of {}: it is so in {}", known.input, known.witness.name()));
+            // With templates the search has tried each of them, and names those that have an effect.
+            incident.suspects = if incident.has_templates { Vec::new() } else { distinct(fields) };
+            incident.suspects.append(&mut outcome.suspects);
+            incident.search = Some(outcome);
+            return Vec::new();
+        };
+        let how = How::Rebuilt { from: found.start, edits: found.edits };
+        (incident.proof, incident.search) =
+            (Some(Proof { spec: found.spec, release: found.release, how }), Some(outcome));
+        found.amendments
+    }
+
+    fn baseline(&self, proof: Option<&Proof>, notes: &mut Vec<String>) -> Option<Baseline<'a>> {
+        let mut candidates = self.candidates(proof);
+        if let Some(lost) = proof.map(|proof| Parts::of(&proof.spec)) {
+            let distance = |render: &&Object| {
+                let differences = lost.differences(&Parts::of(render.spec()));
+                (differences.len(), differences.iter().map(Difference::size).sum::<usize>())
+            };
+            candidates.sort_by_cached_key(distance);
+        }
+        let render = *candidates.first()?;
+        let start = if self.kind == IncidentKind::BootstrapMismatch { self.starts().at(render).ok() } else { None };
+        let mut baseline = Baseline { render, side: self.side(render), start, cutoff: None };
+        let Some(moment) = self.pruned_at() else { return Some(baseline) };
+        let (earlier, later) = baseline.start.as_ref().and_then(|start| self.starts().as_of(start, moment)).unzip();
+        // Had the cluster rendered this at install time, nothing would be missing. So its first render just came late.
+        if earlier.as_ref().zip(proof).is_some_and(|(earlier, proof)| earlier.spec == proof.spec) {
+            return Some(baseline);
+        }
+        let later = later
+            .filter(|later| !later.is_empty())
+            .map(|later| format!(", without {}, which came later", listed(later, 3)));
+        notes.push(format!("the install-time render is gone, probably pruned: the oldest, {}, is much younger than the generated configs. It stands in{}", render.name(), later.unwrap_or_default()));
+        if let Some(earlier) = earlier {
+            (baseline.side.spec, baseline.start) = (earlier.spec.clone(), Some(earlier));
+        }
+        Some(Baseline { cutoff: Some(moment), ..baseline })
+    }
+
+    fn compare(&self, incident: &mut Incident, proof: &Proof, baseline: &Baseline<'_>, seed: &[Amendment]) {
+        let Baseline { render, side, .. } = baseline;
+        let is_bootstrap = self.kind == IncidentKind::BootstrapMismatch;
+        let release = if self.request.candidates.is_empty() { proof.release } else { self.release() };
+        let comparison = diff::compare(&Side::computed(&self.missing.name, &proof.spec), side, self.request.options);
+        // For a deleted render, sources newer than the baseline may be what it lacks.
+        let was_merged = |source: &&&Object| {
+            let is_later = baseline.cutoff.is_some_and(|cutoff| source.created() > Some(cutoff))
+                && Family::of(source) != Some(Family::Registries);
+            !is_bootstrap || source.predates(render) && !is_later
+        };
+        let manifests: Vec<Object> = self.bundle.installs.iter().flat_map(Install::bootstrap_objects).collect();
+        let builds = proof
+            .copy()
+            .and_then(|copy| copy.annotation(CONTROLLER_VERSION))
+            .zip(render.annotation(CONTROLLER_VERSION));
+        let case = Case {
+            cluster: &self.bundle.objects,
+            manifests: &manifests,
+            known: self.known,
+            release,
+            lost: &proof.spec,
+            baseline: &side.spec,
+            sources: self.sources.iter().filter(was_merged).map(|source| Setter::of(source, release)).collect(),
+            installed: recipe::selected(&manifests, &self.pool, release)
+                .into_iter()
+                .map(|one| Setter::of(one, release))
+                .collect(),
+            is_of_other_build: builds.is_some_and(|(lost, stored)| lost != stored),
+            has_templates: incident.has_templates,
+        };
+        if is_bootstrap && comparison.unknown.is_empty() {
+            let deadline = self.request.budget.deadline;
+            let fit =
+                baseline.start.as_ref().and_then(|start| fit::fit(start, &proof.spec, &self.clues(), seed, deadline));
+            incident.causes = causes::find(&case, fit.as_ref(), side.is_verified() && baseline.cutoff.is_none());
+        }
+        incident.changes = diagnose(&case, &incident.causes, comparison.changes);
+        (incident.unknown, incident.problems, incident.is_proven) =
+            (comparison.unknown, comparison.problems, side.is_verified());
+        incident.notes.extend(match &side.verdict {
+            Some(Verdict::Unverifiable(excuse)) => {
+                Some(format!("{} is redacted ({excuse}), so other changes may be hidden", render.name()))
+            }
+            Some(Verdict::Mismatch) => Some(format!(
+                "{} does not hash to its own name, so some of these changes may have been made to the dump",
+                render.name()
+            )),
+            _ => None,
+        });
+    }
+
+    fn later_changes(&self, baseline: &Baseline<'_>) -> Vec<Change> {
         let target = pools::target_of(&self.bundle.objects, &self.missing.pool);
-        let is_later = |render: &&&Object| render.name() != baseline.name() && baseline.predates(render);
+        let is_later = |render: &&&Object| {
+            (baseline.cutoff.is_some() || render.name() != baseline.render.name()) && baseline.render.predates(render)
+        };
         let later = || self.renders.iter().filter(is_later);
         let Some(newest) = later().find(|render| Some(render.name()) == target).or_else(|| later().next_back()) else {
             return Vec::new();
         };
-        let new = self.side(newest);
-        let mut changes = diff::compare(side, &new, self.request.options).changes;
-        attribute::attribute(
-            &mut changes,
-            &pools::provenance_of(&self.bundle.objects, &self.missing.pool, None, self.release),
-            &side.spec,
-            &new.spec,
-        );
+        let (old, new) = (&baseline.side, self.side(newest));
+        let mut changes = diff::compare(old, &new, self.request.options).changes;
+        let provenance = pools::provenance_of(&self.bundle.objects, &self.missing.pool, None, self.release());
+        attribute::attribute(&mut changes, &provenance, &old.spec, &new.spec);
         changes
     }
+}
+
+/// Says so if the templates cannot be the cluster's.
+fn templates_note(start: &Start) -> Option<String> {
+    if let Err(reason) = start.generators.stock.as_ref()? {
+        return Some(format!("the templates were not used: {reason}"));
+    }
+    let regenerated = start.unedited(&[Family::Stock])?;
+    let differences = Parts::of(&regenerated).differences(&Parts::of(start.merged.as_ref()?));
+    let targets = distinct(differences.iter().map(|difference| difference.part.target().to_string()));
+    if targets.is_empty() {
+        return None;
+    }
+    Some(format!("the templates do not give the cluster's own {}; they may be of another build", listed(targets, 2)))
 }

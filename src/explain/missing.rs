@@ -1,5 +1,7 @@
 //! Which names are reported missing, and which of those reports are out of date.
 
+use std::collections::{HashMap, HashSet};
+
 use crate::input::bundle::Bundle;
 use crate::input::mention::{self, Mention};
 use crate::model::kind::Kind;
@@ -51,10 +53,13 @@ pub fn complaints(object: &Object) -> impl Iterator<Item = &str> {
 pub fn survey(bundle: &Bundle, given: Option<&str>) -> Survey {
     let objects = &bundle.objects;
     let nodes: Vec<NodeStatus<'_>> = objects.of_kind(Kind::Node).map(NodeStatus::of).collect();
-    let wanting = |name: &str| nodes.iter().filter(|node| node.configs().any(|own| own == name)).collect::<Vec<_>>();
-    let is_stored =
-        |name: &str| objects.renders().any(|render| render.name() == name && render.standing == Standing::Stored);
-    let is_at_hand = |name: &str| objects.renders().any(|render| render.name() == name);
+    let mut wanters: HashMap<&str, Vec<&NodeStatus<'_>>> = HashMap::new();
+    nodes.iter().for_each(|node| node.configs().for_each(|name| wanters.entry(name).or_default().push(node)));
+    let wanting = |name: &str| wanters.get(name).map_or(&[][..], Vec::as_slice);
+    let at_hand: HashSet<&str> = objects.renders().map(Object::name).collect();
+    let stored: HashSet<&str> =
+        objects.renders().filter(|render| render.standing == Standing::Stored).map(Object::name).collect();
+    let (is_stored, is_at_hand) = (|name: &str| stored.contains(name), |name: &str| at_hand.contains(name));
     let bare = |name: &str| {
         let pool = RenderName::parse(name)?.pool.to_owned();
         Some(Mention { name: name.to_owned(), pool, node: None, at_install: false, in_cluster: None })
@@ -82,8 +87,10 @@ pub fn survey(bundle: &Bundle, given: Option<&str>) -> Survey {
     mentions.retain(|mention| given.is_none_or(|given| mention.name == given));
 
     let mut survey = Survey::default();
+    let mut by_name: HashMap<&str, Vec<&Mention>> = HashMap::new();
+    mentions.iter().for_each(|mention| by_name.entry(&mention.name).or_default().push(mention));
     for name in distinct(mentions.iter().map(|mention| mention.name.as_str())) {
-        let about: Vec<&Mention> = mentions.iter().filter(|mention| mention.name == name).collect();
+        let about = &by_name[name];
         let wanted_by = wanting(name);
         // A dump made by hand has no server fields, but its healthy nodes vouch for it.
         if is_stored(name)
@@ -113,9 +120,7 @@ pub fn survey(bundle: &Bundle, given: Option<&str>) -> Survey {
     // On an old node the served copy tells of provisioning day, so it counts only when nothing else speaks.
     let of_copies = bundle.copies.renders().map(Object::name).filter(|_| nodes.is_empty());
     let wanted = nodes.iter().flat_map(NodeStatus::configs).chain(of_pools).chain(of_copies);
-    let is_unreported = |name: &&str| {
-        given.is_none() && !is_at_hand(name) && !survey.missing.iter().any(|missing| missing.name == *name)
-    };
+    let is_unreported = |name: &&str| given.is_none() && !is_at_hand(name) && !by_name.contains_key(name);
     survey.unreported = distinct(wanted.filter(is_unreported).map(str::to_owned));
     survey
 }

@@ -1,31 +1,59 @@
 //! Which render is missing, why, and what to do about it.
 
 mod baseline;
-pub mod bootstrap_values;
 pub mod causes;
 mod diagnose;
-mod feeds;
+mod fate;
 pub mod incident;
+pub mod input;
+mod known;
 pub mod missing;
+mod parts;
 mod proof;
 pub mod recover;
+mod route;
 pub mod search;
+mod starts;
 
-use crate::cluster::release::Detected;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{HashMap, HashSet};
+
 use crate::diff;
+use crate::diff::patch::{self, Patch};
+use crate::generate::interface::Operator;
 use crate::input::bundle::Bundle;
+use crate::model::object::{Object, Origin};
 use crate::model::words::listed;
+use fate::Fate;
 use incident::Incident;
 use search::Budget;
+
+/// Beyond these the shares of the time would be too small to find anything.
+const MOST_INVESTIGATED: usize = 6;
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// The missing name, if the user gave it.
     pub missing: Option<&'a str>,
-    pub detected: Option<&'a Detected>,
+    /// The build that the cluster runs, or the newest.
+    pub operator: &'a Operator,
+    /// Every build that it may be. Empty if nothing shows which.
+    pub candidates: &'a [Operator],
     pub options: diff::Options,
     /// For all incidents together.
     pub budget: Budget<'a>,
+}
+
+/// Something in an install's manifests that stops its bootstrap render, or makes the cluster's another.
+pub struct Obstacle {
+    /// The rule of `check` that finds it.
+    pub rule: &'static str,
+    pub origin: Origin,
+    pub object: Option<String>,
+    pub message: String,
+    pub fix: String,
 }
 
 #[derive(Default)]
@@ -35,25 +63,59 @@ pub struct Explanation {
     pub doubts: Vec<String>,
     /// Reported missing, but there.
     pub present: Vec<String>,
+    /// What `check` finds, if the inputs hold an install and no cluster. It stands above this module, so the command
+    /// fills this in.
+    pub obstacles: Option<Vec<Obstacle>>,
+    /// The diffs of two configs that were found in text, each with its file.
+    pub pasted: Vec<(String, Patch)>,
+}
+
+impl Explanation {
+    pub fn has_findings(&self) -> bool {
+        !self.incidents.is_empty() || self.obstacles.iter().flatten().next().is_some() || !self.pasted.is_empty()
+    }
+
+    /// Whether there was something to work on, though perhaps no cluster.
+    pub fn has_subject(&self) -> bool {
+        self.has_findings() || self.obstacles.is_some()
+    }
+}
+
+fn pasted(bundle: &Bundle, options: diff::Options) -> Vec<(String, Patch)> {
+    // Every master has the same one.
+    let mut seen = HashSet::new();
+    let texts =
+        bundle.reports.iter().filter_map(|(reports, _)| Some((reports.origin.to_string(), reports.patch.as_ref()?)));
+    let distinct = texts.filter(|(_, text)| seen.insert(*text));
+    distinct.filter_map(|(file, text)| patch::read(text, &file, options).map(|patch| (file, patch))).collect()
 }
 
 pub fn explain(bundle: &Bundle, request: Request<'_>) -> Explanation {
-    let survey = missing::survey(bundle, request.missing);
-    let mut explanation = Explanation::default();
-    let mut time_left = request.budget.time;
-    for (index, report) in survey.missing.iter().enumerate() {
-        let share = time_left / u32::try_from(survey.missing.len() - index).unwrap_or(u32::MAX);
-        let incident = incident::investigate(
-            bundle,
-            report,
-            Request { budget: Budget { time: share, ..request.budget }, ..request },
-        );
-        time_left = time_left.saturating_sub(incident.search.as_ref().map(|search| search.elapsed).unwrap_or_default());
-        explanation.incidents.push(incident);
+    let mut survey = missing::survey(bundle, request.missing);
+    let mut explanation =
+        Explanation { present: survey.present, pasted: pasted(bundle, request.options), ..Explanation::default() };
+    // A name that a node wants, or whose render is at hand, matters more than one in an old log.
+    let at_hand: HashSet<&str> = bundle.configs().map(Object::name).collect();
+    survey.missing.sort_by_cached_key(|missing| (missing.nodes.is_empty(), !at_hand.contains(missing.name.as_str())));
+    let (investigated, rest) = survey.missing.split_at(survey.missing.len().min(MOST_INVESTIGATED));
+    let known = if investigated.is_empty() {
+        Default::default()
+    } else {
+        known::collect(bundle, &explanation.pasted, request.operator.release)
+    };
+    for (index, missing) in investigated.iter().enumerate() {
+        let budget = Budget { deadline: request.budget.deadline.share(investigated.len() - index), ..request.budget };
+        explanation.incidents.push(incident::investigate(bundle, missing, &known, &Request { budget, ..request }));
+    }
+    let mut fates = HashMap::new();
+    for missing in rest {
+        let fate =
+            fates.entry((&missing.pool, missing.at_install)).or_insert_with(|| fate::of(bundle, missing, None, None));
+        explanation.incidents.push(Incident::passed_over(Fate { is_certain: false, ..*fate }, missing, &request));
     }
     if !survey.unreported.is_empty() {
         let (names, verb) = (listed(&survey.unreported, 2), if survey.unreported.len() == 1 { "is" } else { "are" });
         explanation.doubts.push(format!("{names} {verb} not among the cluster's objects at hand, but nothing reports that as an error; the dump may be partial. If a node does report it, pass --missing."));
     }
-    Explanation { present: survey.present, ..explanation }
+    explanation
 }

@@ -32,6 +32,30 @@ fn semantic_targets(changes: &Value) -> Value {
     json!(targets)
 }
 
+/// The ids of the corpus's causes, and the kinds of their inputs. One entry of its catalogue may be several of ours.
+fn expected_cause(case: &Path, expected: &Value) -> Option<(&'static str, Value)> {
+    let has_kubelet_config = expected["changed"] == json!(["/etc/kubernetes/kubelet.conf"]);
+    Some(match expected["cause"].as_str()? {
+        "C01" => ("cloud-ca-missing", json!("ConfigMap")),
+        "C04" => ("trust-bundle-extended", json!("ConfigMap")),
+        "C10" => ("no-proxy-metadata", json!("Proxy")),
+        "C14" => ("proxy-edited", json!("Proxy")),
+        "C21" => ("mirrors-applied-early", json!("ImageDigestMirrorSet")),
+        "C36" => ("pull-secret-changed", json!("Secret")),
+        "C40" => ("generated-name-order", Value::Null),
+        "C41" if has_kubelet_config => ("kubelet-config-applied-early", json!("KubeletConfig")),
+        "C41" => ("early-config", json!("MachineConfig")),
+        "C44" => ("second-document", json!("MachineConfig")),
+        other => panic!("{}: no cause is known for {other}", case.display()),
+    })
+}
+
+/// Each cause as its id, its certainty and the kind of its input.
+fn causes(incident: &Value) -> Vec<[Value; 3]> {
+    let summary = |cause: &Value| [&cause["id"], &cause["certainty"], &cause["input"]["kind"]].map(Value::clone);
+    incident["causes"].as_array().unwrap().iter().map(summary).collect()
+}
+
 #[track_caller]
 pub fn assert_proven_as_expected(incident: &Value, case: &Path) {
     let expected = read_json(&case.join("expected.json"));
@@ -45,6 +69,12 @@ pub fn assert_proven_as_expected(incident: &Value, case: &Path) {
         case.display()
     );
     assert_eq!(&semantic_targets(&incident["laterChanges"]), expected.get("laterChanges").unwrap_or(&json!([])));
+    let cause = expected_cause(case, &expected).map(|(id, kind)| [json!(id), json!("proven"), kind]);
+    // That a second document was the cause, only the install's manifests can show.
+    let lacks_install = [[json!("config-only-at-bootstrap"), json!("likely"), Value::Null]];
+    if expected["provableWithoutNodeFile"] == true || causes(incident) != lacks_install {
+        assert_eq!(causes(incident), Vec::from_iter(cause), "{}", case.display());
+    }
 }
 
 #[test]
@@ -79,6 +109,53 @@ fn the_search_proves_them_from_the_must_gather_alone() {
         sandbox.run(&format!("recover {inputs} --budget 60 --to lost.yaml")).exits(0).keeps_secrets();
         sandbox.run(&format!("diff lost.yaml {}/node", case.display())).exits(0);
     }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn without_templates_a_changed_input_is_named_and_no_other_is_proven() {
+    let cases = folders("input-incidents");
+    for case in &cases {
+        let expected = read_json(&case.join("expected.json"));
+        let incident = Sandbox::new()
+            .run(&format!("explain {0}/must-gather {0}/node -o json", case.display()))
+            .keeps_secrets()
+            .incident();
+        assert_eq!((&incident["proven"], &incident["baseline"]), (&json!(true), &expected["baseline"]));
+        let kinds: Vec<Value> = causes(&incident).into_iter().map(|[_, _, kind]| kind).collect();
+        assert_eq!(json!(kinds), expected["inputs"], "{}", case.display());
+    }
+    assert_eq!(cases.len(), 8);
+}
+
+/// The operator's templates are no part of the corpus, so the cases that need them run only where `MCLENS_OPERATOR` names a clone
+/// of its repository.
+#[test]
+#[ignore = "needs the corpus"]
+fn a_changed_input_is_proven_with_the_least_evidence() {
+    let templates = std::env::var("MCLENS_OPERATOR").ok();
+    let mut proven = 0;
+    for case in folders("input-incidents") {
+        let expected = read_json(&case.join("expected.json"));
+        let needs_templates =
+            !matches!(expected["inputs"][0].as_str(), Some("KubeletConfig" | "ContainerRuntimeConfig"));
+        let flag = match &templates {
+            Some(path) => format!("--templates {path}"),
+            None if needs_templates => continue,
+            None => String::new(),
+        };
+        let more = match expected["needs"].as_str().unwrap() {
+            "templates" => String::new(),
+            "install-dir" => format!("{}/install-dir", case.display()),
+            _ => format!("{}/node", case.display()),
+        };
+        let arguments = format!("explain {}/must-gather {more} {flag} --budget 120 -o json", case.display());
+        let incident = Sandbox::new().run(&arguments).keeps_secrets().incident();
+        let found: Vec<_> = causes(&incident).into_iter().map(|[_, certainty, kind]| (certainty, kind)).collect();
+        assert_eq!(found, [(json!("proven"), expected["inputs"][0].clone())], "{}", case.display());
+        proven += 1;
+    }
+    assert_eq!(proven, if templates.is_some() { 8 } else { 2 });
 }
 
 #[test]

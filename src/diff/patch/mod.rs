@@ -13,6 +13,7 @@ use super::side::Side;
 use super::{Comparison, Options, compare};
 use crate::content::{json, payload};
 use crate::model::data_url;
+use crate::model::ignition::{File, Ignition};
 use crate::model::paths;
 use crate::model::target::Target;
 use crate::model::tree::Tree;
@@ -44,6 +45,8 @@ pub struct Patch {
     /// The renders' names, where the diff shows them.
     pub names: [Option<String>; 2],
     pub comparison: Comparison,
+    /// The two versions of each file's URL. Unlike the comparison they are not masked.
+    pub sources: Vec<[String; 2]>,
 }
 
 /// `None` unless `text` holds a diff in which something of a config's spec differs.
@@ -57,7 +60,7 @@ pub fn read(text: &str, file: &str, options: Options) -> Option<Patch> {
             if let Some([old, new]) = whole_configs(&hunks) {
                 let names = [&old, &new].map(|config| config.at("metadata.name").non_empty().map(str::to_owned));
                 let specs = [old.get("spec").clone(), new.get("spec").clone()];
-                return Some(Patch { names, comparison: compared(&specs) });
+                return Some(Patch { names, comparison: compared(&specs), sources: sources(&specs) });
             }
             entries::read(&hunks)
         }
@@ -87,7 +90,16 @@ pub fn read(text: &str, file: &str, options: Options) -> Option<Patch> {
         }
     }
     let names = sides.map(|side| side.name);
-    if comparison.changes.is_empty() { None } else { Some(Patch { names, comparison }) }
+    if comparison.changes.is_empty() { None } else { Some(Patch { names, comparison, sources: sources(&specs) }) }
+}
+
+fn sources([old, new]: &[Tree; 2]) -> Vec<[String; 2]> {
+    let versions = |file: File<'_>| {
+        let urls = [file, Ignition::of_spec(new).file(file.path())?]
+            .map(|file| file.contents().source().unwrap_or_default().to_owned());
+        if urls[0] == urls[1] || file.path() == OTHER_LINES { None } else { Some(urls) }
+    };
+    Ignition::of_spec(old).files().filter_map(versions).collect()
 }
 
 /// A node's files are one line of JSON, so that a diff of two holds both whole.
@@ -113,7 +125,7 @@ fn stand_ins(sides: &[Excerpt; 2]) -> HashMap<(usize, usize), (String, String)> 
         sides.iter().flat_map(|side| &side.files).filter(|file| file.path.is_none()).collect();
     unnamed.sort_by_key(|file| file.place);
     let is_registries = |file: &&Shown| {
-        let text = payload::text_of(crate::model::ignition::File(&entry("", &file.url))).unwrap_or_default();
+        let text = payload::text_of(File(&entry("", &file.url))).unwrap_or_default();
         text.lines().any(|line| line.trim() == "[[registry]]" || line.starts_with("unqualified-search-registries"))
     };
     let stand_in = |(versions, number): (&[&Shown], usize)| {

@@ -8,6 +8,7 @@ use crate::model::names::RenderName;
 
 const HEADER: &str = "Bootstrap generated MC ";
 const BODY: &str = "Raw diff:";
+const MOST_NEW_FILES: usize = 8;
 const SOURCE_KEY: &str = "\"source\":\"";
 const PATH_KEY: &str = "\"path\":\"";
 
@@ -36,6 +37,10 @@ pub fn read(text: &str) -> Option<[Excerpt; 2]> {
         for (side, text) in sides.iter_mut().zip(stretch) {
             add_stretch(side, number, text);
         }
+    }
+    // Usually the daemon has only the stub of the first boot to compare, and then every file seems new.
+    if sides[0].files.is_empty() && sides[1].files.len() > MOST_NEW_FILES {
+        return Some(Default::default());
     }
     Some(sides)
 }

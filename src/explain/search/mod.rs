@@ -1,19 +1,21 @@
-//! The name search. The missing name is a hash of the lost render, so suspects are undone in a render that the cluster
-//! has until the hash matches. A match proves the cause and gives the lost render back.
+//! The name search. The missing name is a hash of the lost render, so inputs are amended, and suspects undone, in a
+//! render that the cluster has until the hash matches. A match gives the lost render back.
 
+pub mod amendments;
+pub mod clues;
 mod draft;
-pub mod edits;
+mod edits;
+pub mod fit;
+mod generators;
 mod hash;
 mod order;
 mod replay;
+pub mod selection;
 pub mod start;
 mod text;
 
-#[cfg(test)]
-mod tests;
-
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -23,21 +25,27 @@ use crate::model::tree::Tree;
 use crate::model::words::distinct;
 use crate::render::emit::Style;
 use crate::render::name;
+use amendments::Amendment;
+use clues::{Clues, Deadline};
 use draft::Draft;
-use edits::{Clues, Stage, Suspect};
-use hash::Hasher;
+use edits::{Stage, Suspect};
+use hash::{Digest, Hasher};
 use order::{Combination, Combinations};
 use start::Start;
 
-/// The clock is read between batches of about this much text.
-const BATCH_BYTES: usize = 48 << 20;
+/// Batches double up to about this much text, so that an early match is not kept waiting.
+const BATCH_BYTES: usize = 512 << 20;
+/// One thread hashes this many candidates together, which keeps the vector lanes full.
+const CHUNK_CANDIDATES: usize = 256;
 /// The frontier grows by one entry for each candidate; this keeps it to a few hundred megabytes.
 pub const MOST_CANDIDATES: u64 = 8_000_000;
-const MOST_REMEMBERED_MERGES: usize = 2000;
+const MOST_REMEMBERED_MERGES: usize = 4000;
+/// Starts that cost less are about as likely as the first.
+pub const COST_OF_ANOTHER_START: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub struct Budget<'a> {
-    pub time: Duration,
+    pub deadline: Deadline,
     pub candidates: u64,
     /// Told the number of candidates so far.
     pub progress: Option<&'a (dyn Fn(u64) + Sync)>,
@@ -48,6 +56,7 @@ pub struct Match {
     pub release: Release,
     pub start: String,
     pub edits: Vec<String>,
+    pub amendments: Vec<Amendment>,
 }
 
 pub struct Outcome {
@@ -58,7 +67,7 @@ pub struct Outcome {
     pub is_exhaustive: bool,
     /// The kinds of edit that applied to this config.
     pub kinds: Vec<&'static str>,
-    /// The likeliest single edits, in order.
+    /// The single edits at which some evidence points, each with that evidence.
     pub suspects: Vec<String>,
 }
 
@@ -68,8 +77,8 @@ struct Field {
     /// The cheapest first.
     suspects: Vec<Suspect>,
     hasher: Hasher,
-    /// The start as each set of source edits leaves it.
-    merges: Mutex<HashMap<Vec<u32>, Option<Tree>>>,
+    /// The start as each set of amendments leaves it.
+    merges: Mutex<HashMap<Vec<u32>, Arc<OnceLock<Option<Tree>>>>>,
 }
 
 impl Field {
@@ -91,66 +100,65 @@ impl Field {
         draft.finish()
     }
 
+    fn amendments<'a>(&'a self, edits: &'a [u32]) -> impl Iterator<Item = &'a Amendment> {
+        edits.iter().flat_map(|index| self.suspects[*index as usize].edit.amendments())
+    }
+
     fn merged(&self, edits: Vec<u32>) -> Option<Tree> {
-        if let Some(known) = self.merges.lock().ok()?.get(&edits) {
-            return known.clone();
-        }
-        let mut selection = self.start.selection.clone();
-        let applies = edits.iter().all(|index| self.suspects[*index as usize].edit.select(&mut selection));
-        // An edit without effect would only repeat another candidate.
-        let spec = applies.then(|| self.start.remade(selection)).flatten().filter(|spec| *spec != self.start.spec);
         let mut merges = self.merges.lock().ok()?;
+        let cell = merges.get(&edits).cloned().unwrap_or_default();
         if merges.len() < MOST_REMEMBERED_MERGES {
-            merges.insert(edits, spec.clone());
+            merges.entry(edits.clone()).or_insert_with(|| cell.clone());
         }
-        spec
+        drop(merges);
+        // An edit without effect would only repeat another candidate.
+        let merge = || {
+            Some(amendments::amended(&self.start, self.amendments(&edits))?.spec)
+                .filter(|spec| *spec != self.start.spec)
+        };
+        cell.get_or_init(merge).clone()
     }
 }
 
 /// `starts` come with their cost, the likeliest first.
 pub fn search(starts: Vec<(u32, Start)>, clues: &Clues<'_>, hash: &str, budget: Budget<'_>) -> Outcome {
-    let began = Instant::now();
+    let (began, deadline) = (Instant::now(), budget.deadline);
     let prepare = |(cost, start): (u32, Start)| {
-        let hasher = Hasher::new(&start.spec, Style::of(start.release))?;
-        Some((cost, Field { suspects: edits::suspects(&start, clues), start, hasher, merges: Mutex::default() }))
+        let hasher = Hasher::new(&start.spec, Style::of(start.release()))?;
+        let suspects = edits::suspects(&start, clues, cost < COST_OF_ANOTHER_START, deadline);
+        Some((cost, Field { suspects, start, hasher, merges: Mutex::default() }))
     };
     let (costs, fields): (Vec<u32>, Vec<Field>) = starts.into_par_iter().filter_map(prepare).unzip();
     let edit_costs = fields.iter().map(|field| field.suspects.iter().map(|suspect| suspect.cost).collect());
     let mut combinations = Combinations::new(costs.into_iter().zip(edit_costs));
     let likeliest = fields.first().map_or(&[][..], |field| &field.suspects);
+    let indicated =
+        |suspect: &Suspect| suspect.edit.evidence().map(|evidence| format!("{}: {evidence}", suspect.edit.describe()));
     let mut outcome = Outcome {
         found: None,
         candidates: 0,
         elapsed: Duration::ZERO,
         is_exhaustive: false,
         kinds: distinct(fields.iter().flat_map(|field| &field.suspects).map(|suspect| suspect.kind)),
-        suspects: distinct(likeliest.iter().take(8).map(|suspect| suspect.edit.describe())),
+        suspects: distinct(likeliest.iter().filter_map(indicated).take(8)),
     };
-    let wanted = u128::from_str_radix(hash, 16).ok().map(u128::to_be_bytes);
-    let full_batch =
-        (BATCH_BYTES / fields.iter().map(|field| field.hasher.text_length()).max().unwrap_or(1).max(1)).clamp(4, 4096);
-    while outcome.found.is_none() && began.elapsed() < budget.time && outcome.candidates < budget.candidates {
-        let size = full_batch.min(usize::try_from(budget.candidates - outcome.candidates).unwrap_or(usize::MAX));
+    let wanted = u128::from_str_radix(hash, 16).unwrap_or_default().to_be_bytes();
+    let longest = fields.iter().map(|field| field.hasher.text_length()).max().unwrap_or(1);
+    let (mut size, full_batch) = (4, (BATCH_BYTES / longest.max(1)).clamp(4, 8192));
+    while outcome.found.is_none() && !deadline.has_passed() && outcome.candidates < budget.candidates {
+        size =
+            full_batch.min(2 * size).min(usize::try_from(budget.candidates - outcome.candidates).unwrap_or(usize::MAX));
         let batch: Vec<Combination> = combinations.by_ref().take(size).collect();
-        let try_all = |buffer: &mut String, combinations: &[Combination]| {
-            let message = |combination: &Combination| {
-                let field = &fields[combination.start as usize];
-                field.hasher.message(&field.candidate(combination)?, buffer)
-            };
-            let messages: Vec<_> = combinations.iter().map(message).collect();
-            let exists: Vec<bool> = messages.iter().map(Option::is_some).collect();
-            let mut digests = hash::digests(&messages.into_iter().flatten().collect::<Vec<_>>()).into_iter();
-            exists.into_iter().map(|exists| exists.then(|| digests.next() == wanted)).collect::<Vec<_>>()
-        };
         // Every result is collected, so that the first match in order wins whichever thread finds it.
-        let results: Vec<Option<bool>> = batch.par_chunks(128).map_init(String::new, try_all).flatten_iter().collect();
-        let winner = results.iter().position(|result| *result == Some(true));
+        let chunks = batch.par_chunks(size.div_ceil(rayon::current_num_threads()).min(CHUNK_CANDIDATES));
+        let digests: Vec<Option<Digest>> = chunks.flat_map_iter(|chunk| digests(&fields, chunk, deadline)).collect();
+        let winner = digests.iter().position(|digest| *digest == Some(wanted));
         outcome.candidates +=
-            results[..winner.map_or(results.len(), |index| index + 1)].iter().flatten().count() as u64;
+            digests[..winner.map_or(digests.len(), |index| index + 1)].iter().flatten().count() as u64;
         outcome.found = winner.and_then(|index| confirm(&fields[batch[index].start as usize], &batch[index], hash));
         budget.progress.inspect(|progress| progress(outcome.candidates));
         if batch.len() < size {
-            outcome.is_exhaustive = true;
+            outcome.is_exhaustive = !deadline.has_passed();
             break;
         }
     }
@@ -158,14 +166,29 @@ pub fn search(starts: Vec<(u32, Start)>, clues: &Clues<'_>, hash: &str, budget: 
     outcome
 }
 
+/// `None` for a combination whose edits do not go together, or for which no time was left.
+fn digests(fields: &[Field], combinations: &[Combination], deadline: Deadline) -> Vec<Option<Digest>> {
+    let (mut buffer, mut messages, mut places) = (String::new(), Vec::new(), Vec::new());
+    for (place, combination) in combinations.iter().enumerate().take_while(|_| !deadline.has_passed()) {
+        let field = &fields[combination.start as usize];
+        if let Some(message) = field.candidate(combination).and_then(|spec| field.hasher.message(&spec, &mut buffer)) {
+            messages.push(message);
+            places.push(place);
+        }
+    }
+    let mut digests = vec![None; combinations.len()];
+    places.into_iter().zip(hash::digests(&messages)).for_each(|(place, digest)| digests[place] = Some(digest));
+    digests
+}
+
 /// A proof does not rest on the shortcuts of the search: the match is hashed again from scratch.
 fn confirm(field: &Field, combination: &Combination, hash: &str) -> Option<Match> {
-    let spec = name::hashed_fields(&field.candidate(combination)?, field.start.release);
+    let release = field.start.release();
+    let spec = name::hashed_fields(&field.candidate(combination)?, release);
+    if name::hash(&spec, release).ok()? != hash {
+        return None;
+    }
     let edits = combination.edits().iter().map(|index| field.suspects[*index as usize].edit.describe()).collect();
-    (name::hash(&spec, field.start.release).ok()? == hash).then(|| Match {
-        spec,
-        release: field.start.release,
-        start: field.start.name.clone(),
-        edits,
-    })
+    let amendments = field.amendments(combination.edits()).cloned().collect();
+    Some(Match { spec, release, start: field.start.name.clone(), edits, amendments })
 }

@@ -1,104 +1,132 @@
-//! A render from which the search sets out, with the sources that went into it.
+//! A render from which the search sets out, with the sources and inputs that went into it.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use super::draft::{Slot, Texts};
+use super::generators::Generators;
 use super::replay::replay;
+use super::selection::{Family, Selection, is_users};
 use crate::cluster::Cluster;
-use crate::model::names;
+use crate::explain::parts::Parts;
+use crate::generate::interface::Operator;
 use crate::model::object::Object;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::render::combine::combine;
 use crate::render::images::OsImages;
-use crate::render::recipe::{self, Renderer};
+use crate::render::recipe;
 use crate::render::source::Source;
-
-/// The sources, and the objects behind the registries config, that a render is taken to be made of.
-#[derive(Clone, Default)]
-pub struct Selection {
-    pub sources: Vec<Arc<Source>>,
-    pub feeds: Vec<Object>,
-    /// The registries config has to be generated again.
-    pub feeds_changed: bool,
-}
 
 pub struct Start {
     pub name: String,
     pub spec: Tree,
-    pub release: Release,
+    release: Release,
+    pub generators: Generators,
     pub pool: Pool,
     pub texts: Texts,
     pub selection: Selection,
     /// What `selection` merges to today, which differs from `spec` if sources were edited or deleted since.
     pub merged: Option<Tree>,
-    /// Every mirror set and Image config of the cluster, later ones included.
-    all_feeds: Vec<Object>,
+    /// What it merges to once some families are generated again from the inputs as they are.
+    regenerated: Mutex<HashMap<Vec<Family>, Option<Tree>>>,
 }
 
 impl Start {
-    /// `spec` holds exactly the fields that are hashed. `releases` all hash alike; the one whose merge gives `spec` is
+    /// `spec` holds exactly the fields that are hashed. `operators` all hash alike; the one whose merge gives `spec` is
     /// taken, or else the first.
-    pub fn new(render: &Object, spec: Tree, pool: &Pool, objects: &[Object], releases: &[Release]) -> Option<Self> {
-        let attempt = |&release: &Release| {
-            let existing =
-                recipe::selected(objects, pool, release).into_iter().filter(|source| source.predates(render));
-            let sources: Vec<Arc<Source>> =
-                existing.filter_map(|source| Source::prepare(source, release).ok().map(Arc::new)).collect();
-            (release, merge(&sources, &spec, release), sources)
+    pub fn new(render: &Object, spec: Tree, pool: &Pool, objects: &[Object], operators: &[Operator]) -> Option<Self> {
+        let then: Vec<Object> = objects
+            .iter()
+            .filter(|object| object.render_name().is_none() && object.predates(render))
+            .cloned()
+            .collect();
+        let attempt = |operator: &Operator| {
+            let prediction = Cluster::running(then.clone(), operator.clone()).predict(pool);
+            let sources: Vec<Arc<Source>> = prediction.recipe.sources.into_iter().map(Arc::new).collect();
+            (operator.clone(), merge(&sources, &spec, operator.release), sources)
         };
-        let fitting = releases.iter().map(attempt).find(|(_, merged, _)| merged.as_ref() == Some(&spec));
-        let (release, merged, sources) = fitting.or_else(|| releases.first().map(attempt))?;
-        let all_feeds: Vec<Object> = objects.iter().filter(|object| object.kind.feeds_registries()).cloned().collect();
-        let feeds = all_feeds.iter().filter(|feed| feed.predates(render)).cloned().collect();
-        let selection = Selection { sources, feeds, feeds_changed: false };
+        let (first, mut attempts) = (attempt(operators.first()?), operators[1..].iter().map(attempt));
+        let fits = |(_, merged, _): &(_, Option<Tree>, _)| merged.as_ref() == Some(&spec);
+        let (operator, merged, sources) = if fits(&first) { first } else { attempts.find(fits).unwrap_or(first) };
+        let inputs = then.iter().filter(|object| !Family::fed_by(object.kind).is_empty()).cloned().collect();
+        let selection = Selection { sources, inputs, ..Selection::default() };
+        let (name, texts, pool) = (render.name().to_owned(), Texts::of(&spec), pool.clone());
+        let (release, generators) = (operator.release, Generators::new(&operator, &pool, &selection));
+        Some(Self { name, texts, spec, release, generators, pool, selection, merged, regenerated: Mutex::default() })
+    }
+
+    /// The start that `selection` would have been.
+    pub fn moved_to(&self, name: String, selection: Selection) -> Option<Self> {
+        let Remade { spec, selection, after, .. } = self.remake(selection)?;
         Some(Self {
-            name: render.name().to_owned(),
+            name,
             texts: Texts::of(&spec),
             spec,
-            release,
-            pool: pool.clone(),
+            release: self.release,
+            generators: self.generators.clone(),
+            pool: self.pool.clone(),
             selection,
-            merged,
-            all_feeds,
+            merged: Some(after),
+            regenerated: Mutex::default(),
         })
+    }
+
+    pub fn release(&self) -> Release {
+        self.release
     }
 
     /// The files, units and drop-ins that sources other than an operator's set.
     pub fn written_by_users(&self) -> Vec<Slot> {
-        let users = self.selection.sources.iter().filter(|source| !source.object.is_operator_made());
+        let users = self.selection.sources.iter().filter(|source| is_users(&source.object));
         users.flat_map(|source| Texts::of(source.spec()).all).map(|(slot, _)| slot).collect()
     }
 
     /// This render as it would be had it been made of `selection`.
-    pub fn remade(&self, mut selection: Selection) -> Option<Tree> {
-        if selection.feeds_changed {
-            self.regenerate_registries(&mut selection)?;
-        }
-        recipe::sort_for_merge(&mut selection.sources, self.release, |source| &source.object);
-        Some(replay(&self.spec, self.merged.as_ref()?, &merge(&selection.sources, &self.spec, self.release)?))
+    pub fn remake(&self, mut selection: Selection) -> Option<Remade> {
+        let before = self.unedited(&selection.stale).or_else(|| self.merged.clone())?;
+        let after = self.merge(&mut selection)?;
+        Some(Remade { spec: replay(&self.spec, &before, &after), selection, before, after })
     }
 
-    fn regenerate_registries(&self, selection: &mut Selection) -> Option<()> {
-        let is_generated = |source: &Object| names::is_generated_registries(source.name());
-        let relevant = selection
-            .sources
-            .iter()
-            .map(|source| &source.object)
-            .filter(|source| is_generated(source) || source.name().ends_with("-container-runtime"));
-        let had = relevant.chain(&self.all_feeds).cloned().collect();
-        let cluster = Cluster::running(had, self.release.into()).read_by(Renderer::Bootstrap);
-        let cluster = cluster.delete(&self.all_feeds.iter().collect::<Vec<_>>()).apply(selection.feeds.iter().cloned());
-        if !cluster.generated().refused.is_empty() {
-            return None;
+    /// Only what an edit changes is to be carried over, and not what the generators write otherwise than the cluster
+    /// did: its configs have a history, and the templates may be those of another build. The registries config is the
+    /// exception, since some releases make it differently at bootstrap, which is a cause in itself.
+    pub fn unedited(&self, stale: &[Family]) -> Option<Tree> {
+        let stale: Vec<Family> = stale.iter().copied().filter(|family| *family != Family::Registries).collect();
+        if stale.is_empty() {
+            return self.merged.clone();
         }
-        let objects = cluster.objects();
-        selection.sources.retain(|source| !is_generated(&source.object));
-        for config in objects.iter().filter(|object| object.is_source() && is_generated(object)) {
-            selection.sources.push(Arc::new(Source::prepare(config, self.release).ok()?));
-        }
-        Some(())
+        let mut known = self.regenerated.lock().ok()?;
+        let generate =
+            |stale: &Vec<Family>| self.merge(&mut Selection { stale: stale.clone(), ..self.selection.clone() });
+        known.entry(stale).or_insert_with_key(generate).clone()
+    }
+
+    fn merge(&self, selection: &mut Selection) -> Option<Tree> {
+        self.generators.refresh(selection)?;
+        recipe::sort_for_merge(&mut selection.sources, self.release(), |source| &source.object);
+        merge(&selection.sources, &self.spec, self.release())
+    }
+}
+
+pub struct Remade {
+    pub spec: Tree,
+    /// With its sources generated.
+    pub selection: Selection,
+    before: Tree,
+    after: Tree,
+}
+
+impl Remade {
+    /// Whether the unedited inputs give the start itself wherever the edit made a difference. If they do not, they have
+    /// been changed since, and the edit may only undo that.
+    pub fn is_faithful_to(&self, start: &Start) -> bool {
+        let before = Parts::of(&self.before);
+        let drifted = before.differences(&Parts::of(&start.spec));
+        let edited = before.differences(&Parts::of(&self.after));
+        edited.iter().all(|edit| drifted.iter().all(|drift| drift.part != edit.part))
     }
 }
 

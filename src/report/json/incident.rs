@@ -6,20 +6,25 @@ use serde::Serialize;
 use super::common::{Change, Impact, Unknown, all, mirror_enum};
 use crate::cluster::release::Detected;
 use crate::explain::incident::{self, How};
-use crate::explain::recover;
-use crate::model::words::distinct;
-use crate::report::views::incident::fetch_command;
+use crate::explain::{Explanation, Obstacle, causes, recover};
+use crate::report::views::incident::{fetch_command, grounds};
 use crate::report::views::recover::Recovered;
 
+mirror_enum!(Certainty from causes::Certainty: Proven, Likely);
 mirror_enum!(Support from recover::Support: Supported, CommunityPractice);
 
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Investigation {
     missing: Option<String>,
+    /// False if the inputs cannot tell a bootstrap mismatch from a deleted render; `kind` is then the more common.
+    kind_is_certain: Option<bool>,
     /// The render that the missing one is compared with.
     baseline: Option<String>,
-    /// An object was found or rebuilt whose hash is the missing name, and the baseline hashes to its own.
+    /// The install-time render is gone; `baseline` is a later one, compared without what came later.
+    baseline_is_later: bool,
+    /// The difference is proven: an object was found or rebuilt whose hash is the missing name, and the baseline hashes
+    /// to its own. Each cause has a `certainty` of its own.
     proven: bool,
     proof: Option<Proof>,
     /// From the missing render to the baseline.
@@ -28,7 +33,7 @@ pub struct Investigation {
     later_changes: Vec<Change>,
     unknown: Vec<Unknown>,
     causes: Vec<Cause>,
-    /// How the lost render may have been made, the likeliest first, when nothing is proven.
+    /// When nothing is proven: how the lost render may have been made, each with the evidence for it.
     suspects: Vec<String>,
     /// The kinds of edit that the search tried.
     tried: Vec<String>,
@@ -64,11 +69,102 @@ struct Diagnosed {
     cause: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 struct Cause {
     id: Option<String>,
     description: String,
     fix: String,
+    /// Null for a pool that is stuck although no render is missing.
+    certainty: Option<Certainty>,
+    /// Null if no one object is at fault, or none is known.
+    input: Option<Input>,
+    /// Why this is taken to be the cause.
+    grounds: Option<String>,
+    /// For a likely cause, what would settle it.
+    settle: Option<String>,
+    /// The paths, units and fields that it accounts for.
+    targets: Vec<String>,
+}
+
+/// The object that a user would edit.
+#[derive(Serialize, JsonSchema)]
+struct Input {
+    kind: String,
+    /// Null for an object that only the bootstrap host had, and that is not among the inputs.
+    name: Option<String>,
+    /// Null if the object as a whole is meant.
+    field: Option<String>,
+    /// The value at bootstrap, `unset`, or for a whole object `present` or `absent`. Null if unknown or too long.
+    bootstrap: Option<String>,
+    /// Likewise, in the cluster.
+    cluster: Option<String>,
+}
+
+impl From<&causes::Cause> for Cause {
+    fn from(cause: &causes::Cause) -> Self {
+        Self {
+            id: Some(cause.story.id.into()),
+            description: cause.story.headline.into(),
+            fix: cause.story.fix.into(),
+            certainty: Some(cause.certainty().into()),
+            input: cause.input.as_ref().map(|input| Input {
+                kind: input.kind_name().into(),
+                name: input.name.clone(),
+                field: input.field.as_ref().map(ToString::to_string),
+                bootstrap: cause.values.bootstrap.clone(),
+                cluster: cause.values.cluster.clone(),
+            }),
+            grounds: Some(grounds(cause)),
+            settle: cause.doubt.as_ref().map(causes::Doubt::remedy),
+            targets: cause.targets.iter().map(ToString::to_string).collect(),
+        }
+    }
+}
+
+/// What `explain` finds beside incidents.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Extras {
+    /// The errors that `check` finds in an install. Null unless the inputs hold one, and no render of the cluster's.
+    install_errors: Option<Vec<InstallError>>,
+    /// The diffs of two configs that were found in text.
+    pasted_diffs: Vec<PastedDiff>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct InstallError {
+    rule: String,
+    file: String,
+    line: u32,
+    object: Option<String>,
+    message: String,
+    fix: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct PastedDiff {
+    file: String,
+    changes: Vec<Change>,
+}
+
+impl Extras {
+    pub fn of(explanation: &Explanation) -> Self {
+        let error = |obstacle: &Obstacle| InstallError {
+            rule: obstacle.rule.into(),
+            file: obstacle.origin.file.to_string(),
+            line: obstacle.origin.line,
+            object: obstacle.object.clone(),
+            message: obstacle.message.clone(),
+            fix: obstacle.fix.clone(),
+        };
+        let pasted = explanation.pasted.iter();
+        Self {
+            install_errors: explanation.obstacles.as_ref().map(|obstacles| obstacles.iter().map(error).collect()),
+            pasted_diffs: pasted
+                .map(|(file, patch)| PastedDiff { file: file.clone(), changes: all(&patch.comparison.changes) })
+                .collect(),
+        }
+    }
 }
 
 impl Investigation {
@@ -76,27 +172,19 @@ impl Investigation {
         let diagnosed = |one: &incident::Diagnosed| Diagnosed {
             change: (&one.change).into(),
             fed_by: one.fed_by.clone(),
-            cause: one.cause.map(|cause| cause.id.to_owned()),
+            cause: one.cause.map(|index| incident.causes[index].story.id.to_owned()),
         };
-        let causes = distinct(
-            incident.changes.iter().filter_map(|one| one.cause).map(|cause| (cause.id, cause.headline, cause.fix)),
-        );
         Self {
             missing: Some(incident.missing.name.clone()),
+            kind_is_certain: Some(incident.is_kind_certain),
             baseline: incident.baseline.clone(),
+            baseline_is_later: incident.is_baseline_later,
             proven: incident.is_proven,
             proof: incident.proof.as_ref().map(Into::into),
             changes: incident.changes.iter().map(diagnosed).collect(),
             later_changes: all(&incident.later_changes),
             unknown: all(&incident.unknown),
-            causes: causes
-                .into_iter()
-                .map(|(id, description, fix)| Cause {
-                    id: Some(id.into()),
-                    description: description.into(),
-                    fix: fix.into(),
-                })
-                .collect(),
+            causes: all(&incident.causes),
             suspects: incident.suspects.clone(),
             tried: incident.search.iter().flat_map(|search| &search.kinds).map(|kind| (*kind).to_owned()).collect(),
             command: incident.proof.is_none().then(|| fetch_command(incident, detected)),
@@ -106,7 +194,10 @@ impl Investigation {
 
     /// For a pool that is stuck although no render is missing.
     pub fn of_trouble(description: &str, fix: &str) -> Self {
-        Self { causes: vec![Cause { id: None, description: description.into(), fix: fix.into() }], ..Self::default() }
+        Self {
+            causes: vec![Cause { description: description.into(), fix: fix.into(), ..Cause::default() }],
+            ..Self::default()
+        }
     }
 }
 

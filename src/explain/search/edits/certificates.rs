@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::{Clues, Cut, Odds, Suspects};
 use crate::content::certificate::Certificate;
 use crate::content::pem;
+use crate::content::secrets::quoted;
+use crate::explain::search::draft::Slot;
 use crate::explain::search::start::Start;
 use crate::model::paths;
 use crate::model::words::{count, distinct};
@@ -18,7 +20,7 @@ fn describe(removed: &str) -> String {
     match pem::blocks(removed).unwrap_or_default().as_slice() {
         [one] => Certificate::of(one).map_or_else(
             || "one PEM block".to_owned(),
-            |certificate| format!("the certificate {}", certificate.subject),
+            |certificate| format!("the certificate {}", quoted(certificate.subject)),
         ),
         several => count(several.len(), "certificate"),
     }
@@ -38,7 +40,7 @@ pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
             let to_the_end = previous_end..if run.end == total { text.len() } else { own.end };
             distinct([previous_end..own.end, to_the_end, commented, own.start..next_start, own])
         };
-        let is_fed = [paths::TRUST_BUNDLE, paths::CLOUD_CA].contains(&slot.to_string().as_str());
+        let is_fed = [paths::TRUST_BUNDLE, paths::CLOUD_CA].map(Slot::file).contains(slot);
         let mut add = |odds: Odds, runs: Vec<Range<usize>>| {
             let cut = |range| Cut { slot: slot.clone(), seen: original.clone(), ranges: vec![range], what: describe };
             let (usual, unusual): (Vec<_>, Vec<_>) =

@@ -1,7 +1,7 @@
 //! Dropping SSH keys, kernel arguments, extensions, and files or units whose source is gone.
 
 use super::{Clues, Edit, Odds, Suspects};
-use crate::content::secrets::Secrets;
+use crate::content::secrets::{Secrets, quoted};
 use crate::content::ssh::{self, PublicKey};
 use crate::explain::search::draft::Draft;
 use crate::explain::search::start::Start;
@@ -29,7 +29,7 @@ struct DropItems(Vec<(&'static str, Tree)>);
 impl Edit for DropItems {
     fn describe(&self) -> String {
         let name = |(list, item): &(&str, Tree)| match (*list, item.as_str()) {
-            (ARGUMENTS, Some(argument)) => format!("the kernel argument {}", Secrets::Masked.line(argument)),
+            (ARGUMENTS, Some(argument)) => format!("the kernel argument {}", quoted(Secrets::Masked.line(argument))),
             (_, Some(extension)) => format!("the extension {extension}"),
             _ => item.get("path").as_str().unwrap_or(item.get("name").text()).to_owned(),
         };
@@ -62,7 +62,7 @@ impl Edit for DropKey {
     fn describe(&self) -> String {
         format!(
             "without the SSH key {}",
-            PublicKey::parse(&self.line).map_or_else(|| "that does not parse".to_owned(), |key| key.describe())
+            PublicKey::parse(&self.line).map_or_else(|| "that does not parse".to_owned(), |key| quoted(key.describe()))
         )
     }
 

@@ -1,23 +1,20 @@
 //! Putting back what the bootstrap host is known to have used, and emptying a file that a cluster object feeds.
+//!
+//! Neither needs the templates.
 
 use super::{Clues, Edit, Odds, Suspects};
-use crate::content::proxy;
-use crate::explain::bootstrap_values::{BootstrapValue, Use};
+use crate::content::{payload, proxy};
+use crate::explain::input::{self, Input};
+use crate::explain::known::{Known, Witness};
 use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
+use crate::generate::feeds::{self, Verbatim};
 use crate::model::paths;
 use crate::model::words::listed;
 
-const FED_FILES: [(&str, Odds); 8] = [
-    (paths::CLOUD_CA, Odds::Indicated),
-    (paths::TRUST_BUNDLE, Odds::Likely),
-    (paths::CLOUD_CONF, Odds::Plausible),
-    (paths::INTERNAL_PULL_SECRET, Odds::Plausible),
-    (paths::PROXY_ENV, Odds::Rare),
-    (paths::KUBELET_CA, Odds::Remote),
-    (paths::ROOT_CA, Odds::Remote),
-    (paths::PULL_SECRET, Odds::Remote),
-];
+const KIND: &str = "the bootstrap host's values";
+/// Anything shorter would be found in too many places.
+const SHORTEST_WORD: usize = 4;
 
 struct Empty(Slot);
 
@@ -31,33 +28,57 @@ impl Edit for Empty {
     }
 }
 
-/// The places that a value reaches.
+fn odds_of_empty(path: &str) -> Odds {
+    match path {
+        paths::CLOUD_CA => Odds::Indicated,
+        paths::TRUST_BUNDLE => Odds::Likely,
+        paths::CLOUD_CONF | paths::INTERNAL_PULL_SECRET => Odds::Plausible,
+        paths::PROXY_ENV => Odds::Rare,
+        _ => Odds::Remote,
+    }
+}
+
 #[derive(Clone)]
-struct Known {
-    value: BootstrapValue,
+enum Use {
+    File(&'static str),
+    Proxy(&'static str),
+    /// It stands wherever the cluster's render has this value.
+    Word(String),
+}
+
+/// A value of the bootstrap host's, and the places that it reaches.
+#[derive(Clone)]
+struct Value {
+    input: Input,
+    witness: Witness,
+    text: String,
+    used_as: Use,
     slots: Vec<Slot>,
 }
 
-struct Restore(Vec<Known>);
+struct Restore(Vec<Value>);
 
 impl Edit for Restore {
     fn describe(&self) -> String {
-        format!("with the bootstrap host's {}", listed(self.0.iter().map(|known| &known.value.field), 3))
+        format!("with the bootstrap host's {}", listed(self.0.iter().map(|value| format!("({})", value.input)), 3))
+    }
+
+    fn evidence(&self) -> Option<String> {
+        if let [only] = &self.0[..] { Some(format!("it is another in {}", only.witness.name())) } else { None }
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
-        self.0.iter().filter(|known| known.restore(draft)).count() > 0
+        self.0.iter().filter(|value| value.restore(draft)).count() > 0
     }
 }
 
-impl Known {
+impl Value {
     fn restore(&self, draft: &mut Draft<'_>) -> bool {
-        let BootstrapValue { bootstrap, used_as, .. } = &self.value;
-        let mut changed = false;
+        let (bootstrap, mut changed) = (&self.text, false);
         for slot in &self.slots {
             let Some(text) = draft.text(slot) else { continue };
             let current = text.current().into_owned();
-            changed |= match used_as {
+            changed |= match &self.used_as {
                 // Templates put the value in a YAML block, which ends in one line feed or, with |-, in none.
                 Use::File(_) if bootstrap.trim().is_empty() => text.rewrite(""),
                 Use::File(_) if current.ends_with('\n') || current.is_empty() => {
@@ -66,38 +87,73 @@ impl Known {
                 Use::File(_) => text.rewrite(bootstrap.trim_end_matches('\n')),
                 Use::Proxy(variable) => super::proxy::set_variable(text, variable, bootstrap),
                 Use::Word(cluster) => {
-                    current
-                        .rmatch_indices(cluster)
-                        .map(|(at, _)| text.splice(at..at + cluster.len(), bootstrap))
-                        .count()
-                        > 0
+                    let places = current.rmatch_indices(cluster);
+                    places.map(|(at, _)| text.splice(at..at + cluster.len(), bootstrap)).count() > 0
                 }
             };
         }
         let fields = draft.spec.entries_mut().into_iter().flatten();
-        for (_, tree) in fields.filter(|(_, tree)| matches!(used_as, Use::Word(cluster) if tree.text() == cluster)) {
+        for (_, tree) in
+            fields.filter(|(_, tree)| matches!(&self.used_as, Use::Word(cluster) if tree.text() == cluster))
+        {
             (*tree, changed) = (bootstrap.as_str().into(), true);
         }
         changed
     }
 }
 
-pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
-    for (path, odds) in FED_FILES {
-        let has_content = start.texts.file(path).is_some_and(|original| !original.text.is_empty());
-        suspects.add("emptied files", odds, has_content.then(|| Empty(Slot::file(path))));
+/// How a field reaches a render, with its text at bootstrap.
+fn uses(known: &Known) -> Vec<(Use, String)> {
+    let text = known.bootstrap.text().to_owned();
+    let variable = proxy_variable(known);
+    match (input::file_of(&known.field), variable) {
+        (Some((path, Verbatim::Encoded(_))), _) => {
+            payload::base64_text(&text).map(|text| (Use::File(path), text)).into_iter().collect()
+        }
+        (Some((path, _)), _) => vec![(Use::File(path), text)],
+        (None, Some(variable)) => vec![(Use::Proxy(variable), text)],
+        (None, None) => {
+            let words = known.words().into_iter().filter(|[_, cluster]| cluster.len() >= SHORTEST_WORD);
+            words.map(|[bootstrap, cluster]| (Use::Word(cluster.to_owned()), bootstrap.to_owned())).collect()
+        }
     }
-    let locate = |value: &BootstrapValue| {
-        let holds = |slot: &Slot, text: &str| match &value.used_as {
+}
+
+fn proxy_variable(known: &Known) -> Option<&'static str> {
+    let mut fields = input::PROXY_FIELDS.into_iter();
+    fields
+        .find(|(field, _)| known.field.is_within("proxy") && known.field.last() == *field)
+        .map(|(_, variable)| variable)
+}
+
+pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
+    for (path, ..) in feeds::verbatim_files() {
+        let has_content = start.texts.file(path).is_some_and(|original| !original.text.is_empty());
+        suspects.add("emptied files", odds_of_empty(path), has_content.then(|| Empty(Slot::file(path))));
+    }
+    let locate = |input: Input, witness, (used_as, text): (Use, String)| {
+        let holds = |slot: &Slot, text: &str| match &used_as {
             Use::File(path) => *slot == Slot::file(path),
             Use::Proxy(_) => !proxy::assignments(text).is_empty(),
             Use::Word(cluster) => text.contains(cluster),
         };
         let slots = start.texts.all.iter().filter(|(slot, original)| holds(slot, &original.text));
-        Known { value: value.clone(), slots: slots.map(|(slot, _)| slot.clone()).collect() }
+        Value { slots: slots.map(|(slot, _)| slot.clone()).collect(), input, witness, text, used_as }
     };
-    let has_effect = |known: &Known| known.restore(&mut Draft::new(start.spec.clone(), &start.texts));
-    let known: Vec<Known> = clues.bootstrap_values.iter().map(locate).filter(has_effect).collect();
-    suspects.add("the bootstrap host's values", Odds::Indicated, known.iter().map(|one| Restore(vec![one.clone()])));
-    suspects.add("the bootstrap host's values", Odds::Indicated, (known.len() > 1).then_some(Restore(known)));
+    let fields = clues.known.fields.iter();
+    let fields =
+        fields.flat_map(|known| uses(known).into_iter().map(|one| locate(known.input.clone(), known.witness, one)));
+    let secrets = clues.known.pull_secrets.iter().map(|secret| {
+        locate(
+            Input::of_verbatim(Verbatim::PullSecret, &[]),
+            Witness::Install,
+            (Use::File(paths::PULL_SECRET), secret.clone()),
+        )
+    });
+    let has_effect = |value: &Value| value.restore(&mut Draft::new(start.spec.clone(), &start.texts));
+    let (direct, other): (Vec<Value>, Vec<Value>) =
+        fields.chain(secrets).filter(has_effect).partition(|value| value.witness.is_direct());
+    suspects.add(KIND, Odds::Indicated, direct.iter().map(|one| Restore(vec![one.clone()])));
+    suspects.add(KIND, Odds::Indicated, (direct.len() > 1).then_some(Restore(direct)));
+    suspects.add(KIND, Odds::Likely, other.into_iter().map(|one| Restore(vec![one])));
 }

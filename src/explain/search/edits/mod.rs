@@ -2,30 +2,28 @@
 //!
 //! An edit undoes something in the cluster's render, or adds what only the bootstrap render had.
 
+mod amend;
 mod certificates;
 mod entries;
-mod install;
 mod known_values;
 mod newline;
+mod pasted;
 mod proxy;
 mod pull_secret;
 mod registries;
-mod sources;
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::amendments::Amendment;
+use super::clues::{Clues, Deadline, Odds};
 use super::draft::{Draft, Slot};
-use super::start::{Selection, Start};
+use super::start::Start;
 use super::text::Original;
-use crate::explain::bootstrap_values::BootstrapValue;
-use crate::input::install::Install;
-use crate::model::object::Object;
 
-const FINDERS: [fn(&Start, &Clues<'_>, &mut Suspects); 9] = [
-    install::find,
+const FINDERS: [fn(&Start, &Clues<'_>, &mut Suspects); 8] = [
+    pasted::find,
     known_values::find,
-    sources::find,
     certificates::find,
     proxy::find,
     pull_secret::find,
@@ -37,14 +35,14 @@ const FINDERS: [fn(&Start, &Clues<'_>, &mut Suspects); 9] = [
 /// Edits of an earlier stage are applied first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// Changes what is merged, through [`Edit::select`].
+    /// Changes what is merged, through [`Edit::amendments`].
     Sources,
     Render,
     /// Looks at how a text ends, and so comes after whatever changes that.
     Ends,
 }
 
-/// `select` and `apply` give false if there is nothing to undo, say because another edit got there first.
+/// `apply` gives false if there is nothing to undo, say because another edit got there first.
 pub trait Edit: Send + Sync {
     /// What would be different at bootstrap, as a phrase. Never a secret.
     fn describe(&self) -> String;
@@ -53,33 +51,18 @@ pub trait Edit: Send + Sync {
         Stage::Render
     }
 
-    fn select(&self, _selection: &mut Selection) -> bool {
-        true
+    /// What points at it. Only such an edit is named as a suspect.
+    fn evidence(&self) -> Option<String> {
+        None
+    }
+
+    fn amendments(&self) -> &[Amendment] {
+        &[]
     }
 
     fn apply(&self, _draft: &mut Draft<'_>) -> bool {
         true
     }
-}
-
-/// What else is known that may say where to look.
-#[derive(Default)]
-pub struct Clues<'a> {
-    pub cluster: &'a [Object],
-    pub installs: &'a [Install],
-    pub bootstrap_values: &'a [BootstrapValue],
-}
-
-/// How often a kind of edit is the cause, as a cost.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Odds {
-    /// Other evidence points at it.
-    Indicated = 0,
-    Likely = 2,
-    Plausible = 4,
-    Rare = 7,
-    /// Worth trying alone or with one other edit, and no further.
-    Remote = 22,
 }
 
 /// Makes fewer edits come first: only a remote one costs more than two likely ones.
@@ -106,9 +89,10 @@ impl Suspects {
 }
 
 /// The cheapest first.
-pub fn suspects(start: &Start, clues: &Clues<'_>) -> Vec<Suspect> {
+pub fn suspects(start: &Start, clues: &Clues<'_>, is_likely_start: bool, deadline: Deadline) -> Vec<Suspect> {
     let mut suspects = Suspects::default();
-    FINDERS.iter().for_each(|find| find(start, clues, &mut suspects));
+    amend::find(start, clues, is_likely_start, deadline, &mut suspects);
+    FINDERS.iter().take_while(|_| !deadline.has_passed()).for_each(|find| find(start, clues, &mut suspects));
     suspects.0.sort_by_key(|suspect| suspect.cost);
     suspects.0
 }

@@ -1,9 +1,9 @@
 //! A final newline that one side has and the other lacks.
 
 use super::{Clues, Edit, Odds, Stage, Suspects};
-use crate::explain::feeds;
 use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
+use crate::generate::feeds;
 
 struct FinalNewline {
     slot: Slot,
@@ -38,7 +38,7 @@ pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
         let ends_in_newline = original.text.ends_with('\n');
         let toggle = FinalNewline { slot: slot.clone(), is_added: !ends_in_newline };
         // A template's own text is the same on both sides.
-        if written_by_users.contains(slot) || feeds::is_copied_from_cluster(&slot.to_string()) {
+        if written_by_users.contains(slot) || feeds::verbatim_files().any(|(path, ..)| *slot == Slot::file(path)) {
             likelier.push(toggle);
             rest.extend(ends_in_newline.then(|| FinalNewline { slot: slot.clone(), is_added: true }));
         } else {

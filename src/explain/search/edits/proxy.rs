@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Clues, Edit, Odds, Suspects};
 use crate::content::proxy::{self, Assignment};
+use crate::content::secrets::quoted;
 use crate::content::syntax::lines_with_offsets;
 use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
@@ -27,7 +28,7 @@ struct Hosts {
 
 impl Edit for Hosts {
     fn describe(&self) -> String {
-        format!("{} {} in NO_PROXY", if self.is_added { "with" } else { "without" }, listed(&self.hosts, 3))
+        format!("{} {} in NO_PROXY", if self.is_added { "with" } else { "without" }, quoted(listed(&self.hosts, 3)))
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {

@@ -2,6 +2,7 @@
 
 use super::{Clues, Edit, Odds, Suspects};
 use crate::content::pull_secret::{self, member_name, member_spans};
+use crate::content::secrets::quoted_registry;
 use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
 
@@ -17,7 +18,7 @@ struct Drop {
 
 impl Edit for Drop {
     fn describe(&self) -> String {
-        format!("without {} in {}", self.registry, self.slot)
+        format!("without {} in {}", quoted_registry(&self.registry), self.slot)
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use super::{Clues, Cut, Odds, Suspects};
 use crate::content::format;
+use crate::content::secrets::{quoted, quoted_registry};
 use crate::content::syntax::lines_with_offsets;
+use crate::explain::search::draft::Slot;
 use crate::explain::search::start::Start;
 use crate::model::mirrors::{self, MirrorRule};
 use crate::model::paths;
@@ -25,9 +27,9 @@ fn describe(removed: &str) -> String {
     let registries: Vec<&str> =
         removed.split("[[registry]]").skip(1).filter_map(|table| locations(table).next()).collect();
     match locations(removed).next() {
-        _ if !registries.is_empty() => listed(registries, 2),
-        Some(mirror) => format!("the mirror {mirror}"),
-        None => format!("one `{}`", removed.trim()),
+        _ if !registries.is_empty() => listed(registries.into_iter().map(quoted_registry), 2),
+        Some(mirror) => format!("the mirror {}", quoted_registry(mirror)),
+        None => format!("one `{}`", quoted(removed.trim())),
     }
 }
 
@@ -47,7 +49,9 @@ fn tables(text: &str, header: &str) -> Vec<Range<usize>> {
 }
 
 pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
-    for (slot, original) in start.texts.all.iter().filter(|(slot, _)| format::is_registries_conf(&slot.to_string())) {
+    for (slot, original) in
+        start.texts.all.iter().filter(|(slot, _)| matches!(slot, Slot::File(path) if format::is_registries_conf(path)))
+    {
         let text = &original.text;
         let cut = |ranges| Cut { slot: slot.clone(), seen: original.clone(), ranges, what: describe };
         let (registries, mirrors) = (tables(text, "[[registry]]"), tables(text, "[[registry.mirror]]"));

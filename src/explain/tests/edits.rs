@@ -1,17 +1,17 @@
-//! Edits are planted in the inputs of a render, not in its text, so the search's own edits play no part in them.
+//! The search by edits of a render, which needs no templates.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
-use super::edits::Clues;
-use super::start::Start;
-use super::{Budget, Outcome, search};
+use super::config;
+use crate::explain::known::Knowledge;
+use crate::explain::search::clues::{Clues, Deadline};
+use crate::explain::search::start::Start;
+use crate::explain::search::{Budget, Outcome, search};
 use crate::model::kind::Kind;
-use crate::model::names::ROLE_LABEL;
 use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::pool::Pool;
@@ -56,15 +56,6 @@ fn plant() -> impl Strategy<Value = Plant> {
         (0..3_usize).prop_map(Argument),
         prop::sample::select(vec![Bundle, CloudCa, MetadataAddress, Proxy, Newline]),
     ]
-}
-
-fn config(name: &str, spec: Tree, is_generated: bool) -> Object {
-    let mut object = Object::made(Kind::MachineConfig, name, spec, "test");
-    object.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, "master".into())]));
-    if is_generated {
-        object.tree.set_at("metadata.ownerReferences", Tree::list([Tree::empty_map()]));
-    }
-    object
 }
 
 /// A cluster's objects and their render, as they are without what `lacks` names.
@@ -115,14 +106,13 @@ fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
         .set_at("config.passwd.users", Tree::list([Tree::map([("name", "core".into()), ("sshAuthorizedKeys", keys)])]));
     access.set("kernelArguments", Tree::list(kept(3, Plant::Argument).map(|index| format!("arg{index}=1").into())));
 
-    let mut objects = vec![config("00-master", templates, true), config("99-master-ssh", access, false)];
+    let mut objects = vec![config("00-master", templates), config("99-master-ssh", access)];
     objects.push(config(
         "01-master-container-runtime",
         spec_with_files([file(paths::REGISTRIES_CONF, "unqualified-search-registries = ['a.example']\n")]),
-        true,
     ));
     objects.extend(kept(3, Plant::Source).map(|index| {
-        config(&format!("5{index}-own"), spec_with_files([file(&format!("/etc/own-{index}"), "text\n")]), false)
+        config(&format!("5{index}-own"), spec_with_files([file(&format!("/etc/own-{index}"), "text\n")]))
     }));
     for set in kept(2, Plant::MirrorSet) {
         let rules = kept(4, Plant::Registry).filter(|index| index % 2 == set).map(|index| {
@@ -156,13 +146,13 @@ fn pool() -> Pool {
 fn look_for(lost: &Rendered, candidates: u64) -> Outcome {
     let (objects, stored) = cluster(&BTreeSet::new());
     let render = Object::made(Kind::MachineConfig, &stored.name, stored.spec.clone(), "test");
-    let start = Start::new(&render, stored.spec, &pool(), &objects, &[release()]).unwrap();
+    let start = Start::new(&render, stored.spec, &pool(), &objects, &[release().into()]).unwrap();
     let hash = name::hash(&lost.spec, release()).unwrap();
     search(
         vec![(0, start)],
-        &Clues { cluster: &objects, ..Clues::default() },
+        &Clues { cluster: &objects, installs: &[], known: &Knowledge::default() },
         &hash,
-        Budget { time: Duration::MAX, candidates, progress: None },
+        Budget { deadline: Deadline(None), candidates, progress: None },
     )
 }
 

@@ -1,13 +1,18 @@
-//! One missing render: its cause, the proof and the fix.
+//! The missing renders, each with its cause, the proof and the fix.
 
-use super::changes::{self, Room};
+mod cause;
+mod install;
+
+use super::changes::Room;
 use crate::cluster::release::Detected;
+use crate::explain::Explanation;
 use crate::explain::incident::{How, Incident, IncidentKind};
 use crate::model::paths;
 use crate::model::pool::is_dns_name;
 use crate::model::release::Feature;
-use crate::model::words::{clipped, count, distinct, listed};
+use crate::model::words::{count, listed};
 use crate::report::page::{Block, Event, Page, Tone};
+pub use cause::grounds;
 
 /// What else was at hand, which decides the advice.
 pub struct Circumstances<'a> {
@@ -16,22 +21,66 @@ pub struct Circumstances<'a> {
 }
 
 impl Circumstances<'_> {
+    /// Where room is short, only the first incident and others with a proof are told in full.
+    pub fn write_all(&self, page: &mut Page, explanation: &Explanation, most_changes: usize, room: Room) {
+        let most = match most_changes {
+            usize::MAX => usize::MAX,
+            7.. => 2,
+            _ => 1,
+        };
+        let mut incidents: Vec<&Incident> = explanation.incidents.iter().collect();
+        incidents.sort_by_key(|incident| incident.proof.is_none());
+        let told = incidents.iter().take(most).take_while(|incident| incident.is_investigated).count();
+        for incident in &incidents[..told] {
+            page.gap();
+            self.write(page, incident, most_changes, room);
+        }
+        if told < incidents.len() {
+            let names = listed(
+                incidents[told..].iter().map(|incident| &incident.missing.name),
+                if most == usize::MAX { most } else { 1 },
+            );
+            page.gap();
+            page.paragraph(
+                Tone::Warning,
+                "Also missing:",
+                format!("{names}. To look into one, name it with --missing."),
+            );
+        }
+        install::obstacles(page, explanation.obstacles.as_deref().unwrap_or_default(), most_changes);
+        if !incidents.iter().any(|incident| incident.is_proven) {
+            explanation
+                .pasted
+                .iter()
+                .take(most)
+                .for_each(|(file, patch)| install::pasted(page, file, patch, most_changes, room));
+        }
+    }
+
     pub fn write(&self, page: &mut Page, incident: &Incident, most_changes: usize, room: Room) {
         let missing = &incident.missing;
         let wanted = match missing.nodes.as_slice() {
-            [] => format!("{} is missing, since", missing.name),
-            [node] => format!("node {node} wants {}, but", missing.name),
-            nodes => format!("{} nodes want {}, but", nodes.len(), missing.name),
+            [] => format!("{} is missing", missing.name),
+            [node] => format!("node {node} wants {}", missing.name),
+            nodes => format!("{} nodes want {}", nodes.len(), missing.name),
         };
-        let fate = if incident.kind == IncidentKind::BootstrapMismatch {
-            "the cluster never rendered it"
-        } else {
-            "it was deleted"
+        let link = if missing.nodes.is_empty() { "since" } else { "but" };
+        let is_bootstrap = incident.kind == IncidentKind::BootstrapMismatch;
+        let fate = match (incident.is_kind_certain, is_bootstrap) {
+            (true, true) => format!(", {link} the cluster never rendered it"),
+            (true, false) => format!(", {link} it was deleted"),
+            (false, true) => "; the inputs do not show whether it is a bootstrap mismatch or was deleted".to_owned(),
+            (false, false) => "; most likely it was deleted".to_owned(),
         };
-        page.push(Block::Verdict(Tone::Bad, format!("{}: {wanted} {fate}", missing.pool)));
+        page.push(Block::Verdict(Tone::Bad, format!("{}: {wanted}{fate}", missing.pool)));
         page.gap();
+        if is_bootstrap {
+            page.name_sides("Bootstrap", "Cluster")
+        } else {
+            page.name_sides("Deleted", "Nearest")
+        }
         if incident.proof.is_some() && incident.baseline.is_some() {
-            write_cause(page, incident, most_changes, room);
+            cause::write(page, incident, most_changes, room);
         } else {
             self.unproven(page, incident);
         }
@@ -92,9 +141,9 @@ impl Circumstances<'_> {
             page.paragraph(
                 Tone::Plain,
                 "Suspects,",
-                "the likeliest first. No hash confirms any of them. The lost render may have been made:",
+                "each with what points at it. No hash confirms them. The lost render may have been made:",
             );
-            incident.suspects.iter().take(5).for_each(|suspect| page.push(Block::Item(clipped(suspect, 200))));
+            incident.suspects.iter().take(5).for_each(|suspect| page.push(Block::Item(suspect.clone())));
         }
         page.gap();
         page.paragraph(
@@ -103,8 +152,19 @@ impl Circumstances<'_> {
             "fetch the lost render and add that file to the inputs. It holds the pull secret, so keep it private.",
         );
         page.push(Block::Code(fetch_command(incident, self.detected)));
-        if incident.kind == IncidentKind::BootstrapMismatch && !self.has_install && incident.search.is_some() {
-            page.push(Block::Aside("The install directory or bootstrap.ign may do as well: what only the bootstrap render had cannot be guessed.".to_owned()));
+        if !incident.is_kind_certain {
+            page.push(Block::Aside("Add `oc get machineconfigpools,machineconfigs -o yaml` too: a pool with an empty status.configuration never got through its install.".to_owned()));
+        }
+        if incident.kind == IncidentKind::BootstrapMismatch && incident.search.is_some() {
+            if !incident.has_templates {
+                page.push(Block::Aside(
+                    "With --templates, other values of the Infrastructure, Network, Proxy and APIServer are tried too."
+                        .to_owned(),
+                ));
+            }
+            if !self.has_install {
+                page.push(Block::Aside("The install directory or bootstrap.ign may do as well: what only the bootstrap render had cannot be guessed.".to_owned()));
+            }
         }
     }
 }
@@ -136,61 +196,5 @@ pub fn evidence(how: &How) -> String {
         How::Found(copy) => format!("{} hashes to the missing name", copy.file),
         How::Rebuilt { from, edits } if edits.is_empty() => format!("{from} hashes to the missing name"),
         How::Rebuilt { from, edits } => format!("{from}, {}, hashes to the missing name", listed(edits, usize::MAX)),
-    }
-}
-
-fn write_cause(page: &mut Page, incident: &Incident, most_changes: usize, room: Room) {
-    let (Some(proof), Some(baseline)) = (&incident.proof, &incident.baseline) else { return };
-    let known: Vec<_> = incident.changes.iter().filter_map(|one| one.cause).collect();
-    let causes: Vec<_> = distinct(known.iter().map(|cause| cause.id))
-        .into_iter()
-        .filter_map(|id| known.iter().find(|cause| cause.id == id))
-        .take(3)
-        .collect();
-    let (tone, label) =
-        if incident.is_proven { (Tone::Bad, "Cause, proven:") } else { (Tone::Warning, "Cause, not proven:") };
-    let (headline, role) = match incident.kind {
-        IncidentKind::DeletedRender => (
-            "a render that is still in use was deleted; this is no bootstrap mismatch".to_owned(),
-            "the render nearest in time",
-        ),
-        _ if causes.is_empty() => ("the difference lies in what was redacted".to_owned(), "the install-time render"),
-        _ => (causes.iter().map(|cause| cause.headline).collect::<Vec<_>>().join("; and "), "the install-time render"),
-    };
-    page.paragraph(tone, label, format!("{headline}."));
-    let starts_there = matches!(&proof.how, How::Rebuilt { from, .. } if from == baseline);
-    let link = if starts_there {
-        format!("That is {role}; it differs from the lost one in:")
-    } else {
-        format!("From it to {role}, {baseline}:")
-    };
-    page.push(Block::Aside(format!("Proof: {}. {link}", evidence(&proof.how))));
-    page.gap();
-    for one in incident.changes.iter().take(most_changes) {
-        page.push(changes::block(&one.change, one.fed_by.as_deref(), room));
-    }
-    if let Some(rest) = incident.changes.get(most_changes..).filter(|rest| !rest.is_empty()) {
-        page.push(Block::Aside(format!(
-            "… and {}; -o json, markdown and html have them all.",
-            count(rest.len(), "more change")
-        )));
-    }
-    changes::unknown(page, &incident.unknown);
-    page.gap();
-    match incident.kind {
-        IncidentKind::DeletedRender => page.paragraph(
-            Tone::Good,
-            "Fix:",
-            "write it out with `mclens recover INPUT... --to FILE`, and create it again. Never delete renders.",
-        ),
-        IncidentKind::BootstrapMismatch => {
-            distinct(causes.iter().map(|cause| cause.fix))
-                .into_iter()
-                .for_each(|fix| page.paragraph(Tone::Good, "Fix:", fix));
-            page.push(Block::Aside(
-                "To keep this cluster, `mclens recover INPUT... --to FILE` writes the lost render and lists the risks."
-                    .to_owned(),
-            ));
-        }
     }
 }

@@ -1,0 +1,88 @@
+//! Other values in the objects from which the kubelet's, the runtime's and the registries' configs are generated.
+
+use super::{Amendment, install};
+use crate::explain::input::SINGLETON;
+use crate::explain::known::{self, Witness};
+use crate::explain::route::{Route, TLS_PROFILE};
+use crate::explain::search::clues::Odds;
+use crate::explain::search::start::Start;
+use crate::generate::kubelet::node::LATENCY_PROFILES;
+use crate::generate::selection::selects;
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
+use crate::model::tree::Tree;
+
+/// The values of a field with few, and how likely one of them is when the cluster's object does not set the field.
+fn enumerations(kind: Kind) -> Vec<(&'static str, Vec<Tree>, Odds)> {
+    let texts = |names: &[&str]| names.iter().map(|name| Tree::from(*name)).collect::<Vec<_>>();
+    let profile = |name: &str| Tree::map([("type", name.into()), (&*name.to_lowercase(), Tree::empty_map())]);
+    let profiles = ["Old", "Intermediate", "Modern"].map(profile).to_vec();
+    match kind {
+        Kind::ApiServer => vec![(TLS_PROFILE, profiles, Odds::Plausible)],
+        Kind::NodeConfig => vec![
+            ("cgroupMode", texts(&["v1", "v2"]), Odds::Plausible),
+            ("workerLatencyProfile", texts(&LATENCY_PROFILES.map(|(name, _)| name)), Odds::Rare),
+        ],
+        Kind::FeatureGate => vec![("featureSet", texts(&["TechPreviewNoUpgrade"]), Odds::Rare)],
+        Kind::KubeletConfig => vec![
+            (TLS_PROFILE, profiles, Odds::Remote),
+            ("autoSizingReserved", vec![true.into(), false.into()], Odds::Remote),
+            ("logLevel", (1..=10).map(Tree::from).collect(), Odds::Remote),
+        ],
+        Kind::ContainerRuntimeConfig => vec![
+            ("containerRuntimeConfig.defaultRuntime", texts(&["crun", "runc"]), Odds::Remote),
+            (
+                "containerRuntimeConfig.logLevel",
+                texts(&["debug", "info", "trace", "warn", "error", "panic", "fatal"]),
+                Odds::Remote,
+            ),
+        ],
+        _ => Vec::new(),
+    }
+}
+
+/// The value without each element of its list in turn, or the opposite of its flag.
+pub fn neighbours(value: &Tree) -> Vec<Tree> {
+    const LONGEST_LIST: usize = 12;
+    let items = value.items();
+    let without =
+        |index| Tree::list(items.iter().enumerate().filter(|(own, _)| *own != index).map(|(_, item)| item.clone()));
+    let shorter = (0..items.len()).rev().filter(|_| (2..=LONGEST_LIST).contains(&items.len())).map(without);
+    shorter.chain(value.as_bool().map(|flag| (!flag).into())).collect()
+}
+
+pub fn find(start: &Start) -> Vec<Amendment> {
+    let inputs = &start.selection.inputs;
+    let is_lacking = |kind: &Kind| inputs.named(*kind, SINGLETON).is_none();
+    let blank = |kind| Object::made(kind, SINGLETON, Tree::empty_map(), "");
+    let blanks: Vec<Object> = [Kind::ApiServer, Kind::NodeConfig].into_iter().filter(is_lacking).map(blank).collect();
+    let mut found = Vec::new();
+    for object in inputs.iter().chain(&blanks) {
+        let spec = Route::from("spec");
+        let set = match object.kind {
+            Kind::KubeletConfig | Kind::ContainerRuntimeConfig if !selects(object, &start.pool) => continue,
+            Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::NodeConfig | Kind::FeatureGate => {
+                spec.leaves(&object.tree)
+            }
+            Kind::ApiServer => spec.child(TLS_PROFILE).leaves(&object.tree),
+            Kind::Image => spec.child("registrySources").leaves(&object.tree),
+            Kind::ControllerConfig => continue,
+            _ => Vec::new(),
+        };
+        if let Some(applied) = known::last_applied(object) {
+            found.extend(install::fields(object, &applied.tree, Witness::LastApplied.name()));
+        }
+        for route in set.into_iter().filter(|route| !route.is_within("spec.machineConfigPoolSelector")) {
+            let values = std::iter::once(Tree::default()).chain(neighbours(route.get(&object.tree)));
+            found.extend(values.map(|value| Amendment::set(object, route.clone(), value, Odds::Plausible)));
+        }
+        for (field, values, odds) in enumerations(object.kind) {
+            let route = spec.join(&field.into());
+            let own = route.get(&object.tree);
+            let odds = if own.is_null() { odds } else { Odds::Plausible };
+            let others = values.into_iter().filter(|value| value != own);
+            found.extend(others.map(|value| Amendment::set(object, route.clone(), value, odds)));
+        }
+    }
+    found
+}

@@ -1,0 +1,290 @@
+//! Changes of the operator's inputs, behind a small tree of templates.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+
+use super::{Rendering, config, dump, install, investigate, made, node_file, rendering};
+use crate::explain::causes::{Certainty, Doubt};
+use crate::explain::incident::Incident;
+use crate::explain::route::Route;
+use crate::generate::interface::Operator;
+use crate::generate::templates::Templates;
+use crate::input::bundle::Bundle;
+use crate::model::kind::Kind;
+use crate::model::object::Object;
+use crate::model::release::Release;
+use crate::render::recipe::Renderer;
+use crate::testing::{file, seeded, spec_with_files, tree};
+
+/// Each is a folder, the path of the file, and its text.
+const TEMPLATES: [(&str, &str, &str); 9] = [
+    (
+        "common/_base",
+        "/etc/mco/proxy.env",
+        "# proxy{{if .Proxy}}\nHTTP_PROXY={{.Proxy.HTTPProxy}}\nNO_PROXY={{.Proxy.NoProxy}}{{end}}",
+    ),
+    (
+        "common/_base",
+        "/etc/plugin",
+        "{{if eq .NetworkType \"OVNKubernetes\"}}bridge{{else}}other {{.NetworkType}}{{end}}",
+    ),
+    ("common/_base", "/etc/domain", "search {{.DNS.Spec.BaseDomain}}"),
+    ("common/_base", "/etc/containers/storage.conf", "[storage]\ndriver = \"overlay\""),
+    (
+        "common/on-prem",
+        "/etc/{{if isOpenShiftManagedDefaultLB .}}pods{{else}}parked{{end}}/balancer",
+        "image: {{.Images.keepalivedImage}}\n{{range onPremPlatformIngressIPs .}}ingress {{.}}\n{{end}}end",
+    ),
+    ("master/00-master/sno", "/etc/single", "one node"),
+    ("master/01-master-kubelet/_base", "/etc/family", "{{if eq .IPFamilies \"DualStack\"}}both{{else}}one{{end}}"),
+    ("master/01-master-kubelet/_base", "/etc/metrics", "--tls-min-version={{.TLSMinVersion}}"),
+    (
+        "master/01-master-kubelet/_base",
+        "/etc/kubernetes/kubelet.conf",
+        "kind: KubeletConfiguration\napiVersion: kubelet.config.k8s.io/v1beta1\nmaxPods: 250\nclusterDNS: [{{.ClusterDNSIP}}]\ntlsMinVersion: {{.TLSMinVersion}}",
+    ),
+];
+
+const CONTROLLER: &str = "
+baseOSContainerImage: r.example/os
+clusterDNSIP: 172.30.0.10
+ipFamilies: DualStack
+networkType: OVNKubernetes
+proxy: {httpProxy: 'http://p.example', noProxy: '.svc,a.example'}
+images: {keepalivedImage: r.example/balancer}
+dns: {spec: {baseDomain: lab.example}}
+infra:
+  status:
+    controlPlaneTopology: HighlyAvailable
+    platformStatus:
+      type: BareMetal
+      baremetal: {apiServerInternalIPs: [192.0.2.5], ingressIPs: [192.0.2.6], loadBalancer: {type: UserManaged}}
+";
+const SELECTOR: &str =
+    "machineConfigPoolSelector: {matchLabels: {pools.operator.machineconfiguration.openshift.io/master: ''}}";
+
+/// One way in which the bootstrap host's inputs differ from the cluster's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Plant {
+    kind: Kind,
+    /// In the spec; empty for an object that is absent.
+    route: &'static str,
+    value: &'static str,
+    /// What the report has to name, and the end of its field.
+    input: (Kind, &'static str),
+    /// No other evidence is needed to think of the value.
+    is_guessable: bool,
+}
+
+const fn plant(
+    kind: Kind,
+    route: &'static str,
+    value: &'static str,
+    input: (Kind, &'static str),
+    is_guessable: bool,
+) -> Plant {
+    Plant { kind, route, value, input, is_guessable }
+}
+
+#[rustfmt::skip]
+const PLANTS: [Plant; 16] = {
+    use Kind::*;
+    [
+        plant(ControllerConfig, "infra.status.platformStatus.baremetal.loadBalancer", "null", (Infrastructure, "loadBalancer.type"), true),
+        plant(ControllerConfig, "infra.status.platformStatus.baremetal.ingressIPs", "[192.0.2.9]", (Infrastructure, "ingressIPs"), false),
+        plant(ControllerConfig, "infra.status.controlPlaneTopology", "SingleReplica", (Infrastructure, "controlPlaneTopology"), true),
+        plant(ControllerConfig, "ipFamilies", "IPv4", (Network, "serviceNetwork"), true),
+        plant(ControllerConfig, "clusterDNSIP", "10.96.0.10", (Network, "serviceNetwork"), false),
+        plant(ControllerConfig, "networkType", "Calico", (Network, "networkType"), false),
+        plant(ControllerConfig, "dns.spec.baseDomain", "old.example", (Dns, "baseDomain"), false),
+        plant(ControllerConfig, "images.keepalivedImage", "q.example/older", (ControllerConfig, "keepalivedImage"), false),
+        plant(ControllerConfig, "proxy", "null", (Proxy, "status"), true),
+        plant(ApiServer, "tlsSecurityProfile", "null", (ApiServer, "tlsSecurityProfile"), true),
+        plant(NodeConfig, "cgroupMode", "null", (NodeConfig, "cgroupMode"), true),
+        plant(KubeletConfig, "kubeletConfig.maxPods", "400", (KubeletConfig, "maxPods"), false),
+        plant(KubeletConfig, "kubeletConfig.podPidsLimit", "null", (KubeletConfig, "podPidsLimit"), true),
+        plant(ContainerRuntimeConfig, "containerRuntimeConfig.pidsLimit", "9000", (ContainerRuntimeConfig, "pidsLimit"), false),
+        plant(ContainerRuntimeConfig, "containerRuntimeConfig.logLevel", "trace", (ContainerRuntimeConfig, "logLevel"), true),
+        plant(MachineConfig, "", "", (MachineConfig, ""), true),
+    ]
+};
+
+fn templates(rows: &[(&str, &str, &str)]) -> Templates {
+    let entry = |(index, (folder, path, text)): (usize, &(&str, &str, &str))| {
+        let text =
+            format!("mode: 0644\npath: \"{path}\"\ncontents:\n  inline: |\n    {}\n", text.replace('\n', "\n    "));
+        (format!("{folder}/files/{index}.yaml"), text.into_bytes())
+    };
+    Templates::new("templates", rows.iter().enumerate().map(entry).collect())
+}
+
+fn operator(rows: &[(&str, &str, &str)]) -> Operator {
+    Operator { templates: Some(templates(rows)), ..Release::named("4.18").into() }
+}
+
+fn inputs(plants: &BTreeSet<Plant>) -> Vec<Object> {
+    let mut gates = made(Kind::FeatureGate, "cluster", "{}");
+    gates.tree.set("status", tree("featureGates: [{version: 4.18.0, enabled: [{name: A}], disabled: [{name: B}]}]"));
+    let mut objects = vec![
+        made(Kind::ControllerConfig, "machine-config-controller", CONTROLLER),
+        gates,
+        made(Kind::ApiServer, "cluster", "tlsSecurityProfile: {type: Old, old: {}}"),
+        made(Kind::NodeConfig, "cluster", "cgroupMode: v1"),
+        made(
+            Kind::KubeletConfig,
+            "tuning",
+            &format!("{SELECTOR}\nkubeletConfig: {{maxPods: 500, podPidsLimit: 8192}}"),
+        ),
+        made(
+            Kind::ContainerRuntimeConfig,
+            "limits",
+            &format!("{SELECTOR}\ncontainerRuntimeConfig: {{pidsLimit: 4096, logLevel: debug}}"),
+        ),
+        config("50-site", spec_with_files([file("/etc/haproxy-notes.txt", "text\n")])),
+    ];
+    for plant in plants {
+        let index = objects.iter().position(|object| object.kind == plant.kind).unwrap();
+        if plant.route.is_empty() {
+            objects.remove(index);
+        } else {
+            Route::from("spec")
+                .join(&plant.route.into())
+                .set(&mut objects[index].tree, tree(&format!("a: {}", plant.value)).get("a"));
+        }
+    }
+    objects
+}
+
+struct Failure {
+    plants: BTreeSet<Plant>,
+    lost: Rendering,
+    bundle: Bundle,
+}
+
+impl Failure {
+    fn of(plants: BTreeSet<Plant>, operator: &Operator) -> Self {
+        let bundle = dump(&rendering(&inputs(&BTreeSet::new()), operator, Renderer::Cluster));
+        Self { lost: rendering(&inputs(&plants), operator, Renderer::Bootstrap), plants, bundle }
+    }
+
+    fn with_node_file(mut self) -> Self {
+        self.bundle.copies.push(node_file(&self.lost.render));
+        self
+    }
+
+    fn with_install(mut self) -> Self {
+        self.bundle.installs = install(inputs(&self.plants).chunks(1));
+        self
+    }
+
+    fn investigate(&self, operator: &Operator) -> Incident {
+        investigate(&self.bundle, operator, &self.lost.render.name, 2000)
+    }
+
+    /// Whether each plant is named by a proven cause. Panics at a proven cause that names none.
+    fn is_found_in(&self, incident: &Incident) -> bool {
+        let proven: Vec<_> = incident.causes.iter().filter(|cause| cause.certainty() == Certainty::Proven).collect();
+        let names = |cause: &&crate::explain::causes::Cause, plant: &Plant| {
+            let field =
+                |input: &crate::explain::input::Input| input.field.as_ref().map(Route::to_string).unwrap_or_default();
+            cause
+                .input
+                .as_ref()
+                .is_some_and(|input| input.kind == plant.input.0 && field(input).ends_with(plant.input.1))
+        };
+        for cause in &proven {
+            assert!(self.plants.iter().any(|plant| names(cause, plant)), "{cause:?} is proven for {:?}", self.plants);
+        }
+        self.plants.iter().all(|plant| proven.iter().any(|cause| names(cause, plant)))
+    }
+}
+
+/// Plants one to `most` changes `cases` times, and wants 95% of them found.
+fn find_planted(
+    cases: usize,
+    pool: &[Plant],
+    most: usize,
+    investigate: impl Fn(BTreeSet<Plant>) -> (Failure, Incident),
+) {
+    let (mut runner, mut found) = (TestRunner::new(seeded(0)), 0);
+    for _ in 0..cases {
+        let plants = prop::collection::btree_set(prop::sample::select(pool.to_vec()), 1..=most);
+        let (failure, incident) = investigate(plants.new_tree(&mut runner).unwrap().current());
+        if failure.is_found_in(&incident) {
+            found += 1;
+        } else {
+            println!("not found: {:?}\n{:?}", failure.plants, incident.causes);
+        }
+    }
+    assert!(found * 100 >= cases * 95, "found only {found} of {cases}");
+}
+
+#[test]
+fn up_to_three_changes_are_read_from_the_lost_render() {
+    let operator = operator(&TEMPLATES);
+    find_planted(20, &PLANTS, 3, |plants| {
+        let failure = Failure::of(plants, &operator).with_node_file();
+        let incident = failure.investigate(&operator);
+        (failure, incident)
+    });
+}
+
+#[test]
+fn up_to_three_changes_are_found_from_the_install() {
+    let operator = operator(&TEMPLATES);
+    find_planted(20, &PLANTS, 3, |plants| {
+        let failure = Failure::of(plants, &operator).with_install();
+        let incident = failure.investigate(&operator);
+        (failure, incident)
+    });
+}
+
+#[test]
+fn up_to_two_changes_are_guessed_from_the_dump_alone() {
+    let (operator, guessable) =
+        (operator(&TEMPLATES), PLANTS.into_iter().filter(|plant| plant.is_guessable).collect::<Vec<_>>());
+    find_planted(6, &guessable, 2, |plants| {
+        let failure = Failure::of(plants, &operator);
+        let incident = failure.investigate(&operator);
+        (failure, incident)
+    });
+}
+
+#[test]
+fn without_templates_no_wrong_cause_is_proven() {
+    let (operator, without) = (operator(&TEMPLATES), Release::named("4.18").into());
+    for plant in PLANTS {
+        let failure = Failure::of(BTreeSet::from([plant]), &operator).with_node_file();
+        let incident = failure.investigate(&without);
+        let needs_templates = matches!(plant.kind, Kind::ControllerConfig | Kind::ApiServer) && plant.route != "proxy";
+        assert!(incident.is_proven);
+        assert_eq!(failure.is_found_in(&incident), !needs_templates, "{plant:?}: {:?}", incident.causes);
+    }
+}
+
+#[test]
+fn two_inputs_that_render_alike_prove_neither() {
+    let either = "{{if and (eq .NetworkType \"OVNKubernetes\") (eq .IPFamilies \"DualStack\")}}both{{else}}not{{end}}";
+    let operator = operator(&[TEMPLATES[3], TEMPLATES[8], ("common/_base", "/etc/either", either)]);
+    let failure = Failure::of(BTreeSet::from([PLANTS[3]]), &operator);
+    assert!(matches!(failure.investigate(&operator).causes[0].doubt, Some(Doubt::Rivals(_))));
+    let failure = failure.with_install();
+    assert!(failure.is_found_in(&failure.investigate(&operator)));
+}
+
+#[test]
+fn undoing_a_later_change_proves_nothing() {
+    // At install time the cluster had 500 pods and the bootstrap host 250. Since then the cluster has got 250 too, and
+    // another setting, whose removal now gives the lost render.
+    let (operator, edit) = (operator(&TEMPLATES), |route, value| Plant { route, value, ..PLANTS[11] });
+    let mut failure = Failure::of(BTreeSet::from([edit("kubeletConfig.maxPods", "250")]), &operator).with_node_file();
+    let since = inputs(&BTreeSet::from([edit("kubeletConfig.maxPods", "250"), edit("kubeletConfig.kubeAPIQPS", "70")]));
+    let mut now = dump(&rendering(&since, &operator, Renderer::Cluster)).objects;
+    now.retain(|object| object.render_name().is_none());
+    failure.bundle.objects.retain(|object| object.render_name().is_some());
+    failure.bundle.objects.extend(now);
+    assert_eq!(failure.investigate(&operator).causes[0].doubt, Some(Doubt::InputsChangedSince));
+}

@@ -1,0 +1,209 @@
+//! Every known cause, from a failure of its kind with the node's file and the bootstrap host's ControllerConfig
+//! but no templates.
+
+use std::collections::BTreeSet;
+
+use super::{config, dump, install, investigate, made, node_file, rendering};
+use crate::explain::causes::Certainty::{self, Likely, Proven};
+use crate::explain::causes::story;
+use crate::model::kind::Kind::{self, *};
+use crate::model::names::CONTROLLER_VERSION;
+use crate::model::object::Object;
+use crate::model::paths::{self, CLOUD_CA, CLOUD_CONF, KUBELET_CA, KUBELET_CONF, PULL_SECRET, ROOT_CA, TRUST_BUNDLE};
+use crate::model::release::Release;
+use crate::model::tree::Tree;
+use crate::render::recipe::Renderer;
+use crate::testing::{file, pem_block, spec_with_files, tree};
+
+const SELECTOR: &str =
+    "machineConfigPoolSelector: {matchLabels: {pools.operator.machineconfiguration.openshift.io/master: ''}}";
+
+struct Row {
+    id: &'static str,
+    certainty: Certainty,
+    input: Option<Kind>,
+    release: &'static str,
+    /// The bootstrap host's objects, and the cluster's.
+    sides: [Vec<Object>; 2],
+    /// The bootstrap host's objects are at hand too, this many to a file.
+    documents_per_file: Option<usize>,
+}
+
+fn row(id: &'static str, certainty: Certainty, input: impl Into<Option<Kind>>, sides: [Vec<Object>; 2]) -> Row {
+    Row { id, certainty, input: input.into(), release: "4.18", sides, documents_per_file: None }
+}
+
+impl Row {
+    fn on(self, release: &'static str) -> Self {
+        Self { release, ..self }
+    }
+}
+
+/// A config with one file, in the Ignition version that every release from 4.6 takes.
+fn writing(name: &str, path: &str, text: &str) -> Object {
+    let mut spec = spec_with_files([file(path, text)]);
+    spec.set_at("config.ignition.version", "3.1.0");
+    config(name, spec)
+}
+
+fn old_style(name: &str, path: &str) -> Object {
+    let file = format!("{{filesystem: root, path: {path}, mode: 420, contents: {{source: 'data:,a'}}}}");
+    config(name, tree(&format!("config: {{ignition: {{version: 2.2.0}}, storage: {{files: [{file}]}}}}")))
+}
+
+fn stock(path: &str, [bootstrap, cluster]: [&str; 2]) -> [Vec<Object>; 2] {
+    [bootstrap, cluster].map(|text| vec![writing("00-master", path, text)])
+}
+
+fn no_proxy(hosts: [&str; 2]) -> [Vec<Object>; 2] {
+    stock(
+        paths::PROXY_ENV,
+        hosts.map(|hosts| format!("HTTP_PROXY=http://p.example\nNO_PROXY={hosts}\n")).each_ref().map(String::as_str),
+    )
+}
+
+/// The stock configs that generators start from, with each side's own objects.
+fn beside(bootstrap: Vec<Object>, cluster: Vec<Object>) -> [Vec<Object>; 2] {
+    let base = [
+        writing("00-master", "/etc/containers/storage.conf", "[storage]\n"),
+        writing("01-master-kubelet", KUBELET_CONF, "kind: KubeletConfiguration\nmaxPods: 250\n"),
+        writing(
+            "01-master-container-runtime",
+            paths::REGISTRIES_CONF,
+            "unqualified-search-registries = ['a.example']\n",
+        ),
+    ];
+    [bootstrap, cluster].map(|own| {
+        let gates = if own.iter().any(|object| object.kind == FeatureGate) { None } else { Some(gates("A")) };
+        base.iter().cloned().chain(gates).chain(own).collect()
+    })
+}
+
+fn gates(enabled: &str) -> Object {
+    let mut gates = made(FeatureGate, "cluster", "{}");
+    gates.tree.set("status", tree(&format!("featureGates: [{{version: 4.18.0, enabled: [{{name: {enabled}}}]}}]")));
+    gates
+}
+
+fn owned(mut config: Object, owner: &str) -> Object {
+    config.tree.set_at("metadata.ownerReferences", tree(&format!("[{{kind: {owner}, name: own}}]")));
+    config
+}
+
+fn with_controller(mut sides: [Vec<Object>; 2], specs: [&str; 2]) -> [Vec<Object>; 2] {
+    sides
+        .iter_mut()
+        .zip(specs)
+        .for_each(|(side, spec)| side.push(made(ControllerConfig, "machine-config-controller", spec)));
+    sides
+}
+
+#[rustfmt::skip]
+fn rows() -> Vec<Row> {
+    let (one, other, both) = (pem_block(1), pem_block(2), pem_block(1) + &pem_block(2));
+    let base = || writing("00-master", "/etc/a", "a");
+    let early = |more: Object| [vec![base()], vec![base(), more]];
+    let kubelet = |pods: u32| made(KubeletConfig, "own", &format!("{SELECTOR}\nkubeletConfig: {{maxPods: {pods}}}"));
+    let runtime = |pids: u32| made(ContainerRuntimeConfig, "own", &format!("{SELECTOR}\ncontainerRuntimeConfig: {{pidsLimit: {pids}}}"));
+    let mirrors = |mirrors: &str| made(DigestMirrorSet, "own", &format!("imageDigestMirrors: [{{source: s.example/a, mirrors: [{mirrors}]}}]"));
+    let user = |fields: &str| config("99-master-ssh", tree(&format!("config: {{ignition: {{version: 3.1.0}}, passwd: {{users: [{{name: core, {fields}}}]}}}}")));
+    let arguments = |list: &str| vec![config("00-master", tree(&format!("{{config: {{ignition: {{version: 3.1.0}}}}, kernelArguments: [{list}]}}")))];
+    let images = ["{baseOSContainerImage: r.example/a}", "{baseOSContainerImage: r.example/b}"];
+    let infrastructure = |platform: &str| format!("infra: {{status: {{platformStatus: {{baremetal: {{{platform}}}}}}}}}");
+    let pod = "/etc/kubernetes/manifests/keepalived.yaml";
+    let uid_name = "99-master-f31c52aa-0000-4f0e-9a55-3c2f0e7d9b11-registries";
+    let named = |name| vec![old_style("00-master", "/a"), old_style("99-master-etc", "/b"), old_style(name, "/c")];
+    vec![
+        row("other-attempt", Proven, ControllerConfig, stock(ROOT_CA, [&one, &other])),
+        row("other-release", Likely, None, with_controller([vec![base()], vec![base()]], images)),
+        Row { documents_per_file: Some(2), ..row("second-document", Proven, MachineConfig, [vec![base(), writing("50-a", "/b", "b")], vec![base()]]) },
+        Row { documents_per_file: Some(1), ..row("defined-twice", Proven, MachineConfig, [vec![base(), writing("50-a", "/b", "b"), writing("50-a", "/c", "c")], vec![base(), writing("50-a", "/b", "b")]]) },
+        row("pruned-key", Likely, MachineConfig, [vec![base(), user("groups: [wheel]")], vec![base(), user("")]]).on("4.10"),
+        row("generated-name-order", Proven, None, [named("99-master--registries"), named(uid_name)]).on("4.4"),
+        row("merge-order", Likely, None, [vec![base(), writing("50-a", "/b", "b"), writing("51-b", "/c", "c")], vec![base(), writing("52-a", "/b", "b"), writing("51-b", "/c", "c")]]),
+        row("early-config", Proven, MachineConfig, early(writing("50-a", "/etc/haproxy-notes.txt", "b"))),
+        row("config-edited", Proven, MachineConfig, ["one", "two"].map(|text| vec![base(), writing("50-a", "/etc/kubernetes/manifests/haproxy.yaml", text)])),
+        row("config-only-at-bootstrap", Likely, None, [vec![base(), writing("50-a", "/b", "b")], vec![base()]]),
+        row("repeated-arguments", Likely, None, [arguments("a=1"), arguments("a=1, a=1")]),
+        row("ssh-keys-changed", Proven, MachineConfig, ["one", "two"].map(|key| vec![base(), user(&format!("sshAuthorizedKeys: [{key}]"))])),
+        row("cloud-ca-missing", Proven, ConfigMap, stock(CLOUD_CA, ["", &one])),
+        row("cloud-ca-unequal", Proven, ConfigMap, stock(CLOUD_CA, [&one, &other])),
+        row("trust-bundle-unseen", Proven, ConfigMap, stock(TRUST_BUNDLE, ["", &one])),
+        row("trust-bundle-extended", Proven, ConfigMap, stock(TRUST_BUNDLE, [&one, &both])),
+        row("trust-bundle-extended", Proven, Proxy, stock(TRUST_BUNDLE, [&one, &both]).map(|side| [side, vec![made(Proxy, "cluster", "trustedCA: {name: more}")]].concat())),
+        row("trust-bundle-changed", Proven, ConfigMap, stock(TRUST_BUNDLE, [&both, &other])),
+        row("kubelet-ca-rotated", Proven, ControllerConfig, stock(KUBELET_CA, [&one, &other])),
+        row("pull-secret-changed", Proven, Secret, stock(PULL_SECRET, [r#"{"auths":{}}"#, r#"{"auths":{"r.example":{}}}"#])),
+        row("cloud-config-unseen", Proven, ConfigMap, stock(CLOUD_CONF, ["", "[Global]\n"])),
+        row("cloud-config-transformed", Proven, ConfigMap, stock(CLOUD_CONF, ["[Global]\n", "[Global]\nzone = a\n"])),
+        row("proxy-unseen", Proven, Proxy, stock(paths::PROXY_ENV, ["# proxy\n", "# proxy\nHTTP_PROXY=http://p.example\n"])),
+        row("no-proxy-metadata", Proven, Proxy, no_proxy([".svc,169.254.169.254", ".svc"])),
+        row("no-proxy-etcd", Proven, Proxy, no_proxy([".svc", ".svc,etcd-0.lab,etcd-1.lab"])),
+        row("no-proxy-catch-all", Proven, Proxy, no_proxy([".svc", ".svc,0.0.0.0/0"])),
+        row("no-proxy-azure", Proven, Proxy, no_proxy([".svc,168.63.129.16", ".svc"])),
+        row("no-proxy-defaults", Proven, Proxy, no_proxy(["a.example", ".svc,a.example"])),
+        row("network-edited", Proven, Proxy, no_proxy([".svc,10.0.0.0/16", ".svc,10.1.0.0/16"])),
+        row("proxy-edited", Proven, Proxy, no_proxy([".svc", ".svc,.svc.corp.example"])),
+        row("network-type", Likely, Network, with_controller(stock("/etc/plugin", ["run Calico", "run OVNKubernetes"]), ["networkType: OVNKubernetes"; 2])),
+        row("service-network", Likely, Network, stock("/etc/start", ["--node-ip=${KUBELET_NODE_IP} --cloud-provider=", "--node-ip=${KUBELET_NODE_IPS} --cloud-provider="])),
+        row("load-balancer", Likely, Infrastructure, with_controller(stock(pod, ["on", "off"]), [&infrastructure(""), &infrastructure("loadBalancer: {type: UserManaged}")])),
+        row("virtual-addresses", Likely, Infrastructure, with_controller(stock(pod, ["192.0.2.6", "192.0.2.7"]), [&infrastructure("ingressIP: 192.0.2.7, ingressIPs: [192.0.2.7]"); 2])),
+        row("infrastructure-status", Likely, Infrastructure, stock("/etc/kubernetes/apiserver-url.env", ["HOST=a", "HOST=b"])),
+        row("image-mismatch", Likely, ControllerConfig, stock("/etc/crio/crio.conf.d/00-default", ["pause = 'a'", "pause = 'b'"])),
+        row("image-policy", Likely, ClusterImagePolicy, stock(paths::SIGNATURE_POLICY, ["{}", r#"{"type": "sigstoreSigned"}"#])),
+        row("mirrors-applied-early", Proven, DigestMirrorSet, beside(vec![], vec![mirrors("m.example/a")])),
+        row("mirrors-applied-early", Proven, DigestMirrorSet, beside(vec![mirrors("m.example/a")], vec![mirrors("m.example/a, n.example/a")])),
+        row("registries-changed", Likely, DigestMirrorSet, beside(vec![mirrors("m.example/a")], vec![mirrors("n.example/a")])),
+        row("image-config-ignored", Likely, Image, [vec![old_style("00-master", "/a")], vec![old_style("00-master", "/a"), old_style("01-master-container-runtime", paths::SIGNATURE_POLICY)]]).on("4.4"),
+        row("feature-gate-ignored", Likely, FeatureGate, stock(KUBELET_CONF, ["featureGates: {A: true}", "featureGates: {A: false}"])).on("4.8"),
+        row("feature-gates", Proven, FeatureGate, beside(vec![gates("A")], vec![gates("B")])),
+        row("kubelet-config-ignored", Proven, KubeletConfig, early(owned(writing("99-master-generated-kubelet", KUBELET_CONF, "a: 1"), "KubeletConfig"))).on("4.8"),
+        row("runtime-config-ignored", Proven, ContainerRuntimeConfig, early(owned(writing("99-master-generated-containerruntime", "/b", "b"), "ContainerRuntimeConfig"))).on("4.8"),
+        row("kubelet-config-applied-early", Proven, KubeletConfig, beside(vec![], vec![kubelet(500)])),
+        row("runtime-config-applied-early", Proven, ContainerRuntimeConfig, beside(vec![], vec![runtime(4096)])),
+        row("kubelet-config-edited", Proven, KubeletConfig, beside(vec![kubelet(400)], vec![kubelet(500)])),
+        row("runtime-config-edited", Proven, ContainerRuntimeConfig, beside(vec![runtime(2048)], vec![runtime(4096)])),
+        row("config-only-at-bootstrap", Proven, KubeletConfig, beside(vec![kubelet(400)], vec![])),
+        row("tls-profile", Likely, ApiServer, stock(KUBELET_CONF, ["tlsMinVersion: VersionTLS12", "tlsMinVersion: VersionTLS10"])),
+        // Up to 4.16 the API server's profile reaches neither render.
+        row("kubelet-config-edited", Likely, KubeletConfig, stock(KUBELET_CONF, ["tlsMinVersion: VersionTLS12", "tlsMinVersion: VersionTLS10"]).map(|side| [side, vec![made(KubeletConfig, "own", "{}")]].concat())).on("4.11"),
+        row("node-config", Proven, NodeConfig, beside(vec![], vec![made(NodeConfig, "cluster", "cgroupMode: v1")])),
+        row("performance-profile", Proven, PerformanceProfile, early(owned(writing("50-performance-own", "/b", "b"), "PerformanceProfile"))),
+        row("same-meaning", Likely, None, stock("/etc/a", ["a", "a\n"])),
+        row("input-changed", Likely, None, stock("/etc/a", ["a", "b"])),
+    ]
+}
+
+#[test]
+fn every_cause_comes_from_a_failure_of_its_kind() {
+    let mut wrong = Vec::new();
+    for row in rows() {
+        let operator = Release::named(row.release).into();
+        let lost = rendering(&row.sides[0], &operator, Renderer::Bootstrap).render;
+        let mut bundle = dump(&rendering(&row.sides[1], &operator, Renderer::Cluster));
+        bundle.copies.push(node_file(&lost));
+        bundle.copies.extend(row.sides[0].iter().filter(|object| object.kind == ControllerConfig).cloned());
+        bundle.installs = row.documents_per_file.map(|count| install(row.sides[0].chunks(count))).unwrap_or_default();
+        if row.id == "other-release" {
+            let renders = bundle.objects.last_mut().into_iter().chain(&mut bundle.copies);
+            for (render, build) in renders.zip(["a", "b"]) {
+                render.tree.set_at("metadata.annotations", Tree::map([(CONTROLLER_VERSION, build.into())]));
+            }
+        }
+        let causes = investigate(&bundle, &operator, &lost.name, 0).causes;
+        let found: Vec<_> = causes
+            .iter()
+            .map(|cause| (cause.story.id, cause.certainty(), cause.input.as_ref().map(|input| input.kind)))
+            .collect();
+        if found != [(row.id, row.certainty, row.input)] {
+            wrong.push(format!(
+                "{}: {found:?} {:?}",
+                row.id,
+                causes.iter().map(|cause| &cause.doubt).collect::<Vec<_>>()
+            ));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    let tested: BTreeSet<&str> = rows().iter().map(|row| row.id).collect();
+    assert_eq!(tested, story::ALL.iter().map(|story| story.id).collect());
+}

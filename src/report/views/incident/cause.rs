@@ -1,0 +1,106 @@
+//! An incident whose lost render is at hand: the causes, the changes and the fixes.
+
+use super::evidence;
+use crate::explain::causes::case::Grounds;
+use crate::explain::causes::{Cause, Doubt};
+use crate::explain::incident::{How, Incident, IncidentKind};
+use crate::explain::input::Values;
+use crate::model::words::{count, distinct, joined};
+use crate::report::page::{Block, Page, Tone};
+use crate::report::views::changes::{self, Room};
+
+pub fn grounds(cause: &Cause) -> String {
+    match &cause.grounds {
+        Grounds::Reproduced => {
+            "With that undone, the operator's generators and merge give what the lost render has".to_owned()
+        }
+        Grounds::Verbatim => "The render holds that input word for word".to_owned(),
+        Grounds::UsersConfig => "That config itself sets what differs".to_owned(),
+        Grounds::Inferred(reason) if cause.input.is_some() => format!("Suspected since {reason}"),
+        Grounds::Inferred(reason) => format!("The input is not known: {reason}"),
+    }
+}
+
+fn write_one(page: &mut Page, incident: &Incident, index: usize) {
+    let cause = &incident.causes[index];
+    let (tone, label) =
+        if cause.doubt.is_none() { (Tone::Bad, "Cause, proven:") } else { (Tone::Warning, "Likely cause:") };
+    page.paragraph(tone, label, format!("{}.", cause.story.headline));
+    if let Some(input) = &cause.input {
+        page.push(Block::Aside(format!("Input: {input}")));
+    }
+    let Values { bootstrap, cluster } = &cause.values;
+    let sides = [("At bootstrap", bootstrap), ("In the cluster", cluster)];
+    let values = joined(sides.map(|(side, value)| value.as_ref().map(|value| format!("{side}: `{value}`."))), " ");
+    if !values.is_empty() {
+        page.push(Block::Aside(values));
+    }
+    let (own, all) = (incident.changes.iter().filter(|one| one.cause == Some(index)).count(), incident.changes.len());
+    let share = match own {
+        _ if all < 2 || own == 0 => String::new(),
+        _ if own == all => format!(" It accounts for all {all} changes."),
+        _ => format!(" It accounts for {own} of {all} changes."),
+    };
+    page.push(Block::Aside(format!("{}.{share}", grounds(cause))));
+}
+
+pub fn write(page: &mut Page, incident: &Incident, most_changes: usize, room: Room) {
+    let (Some(proof), Some(baseline)) = (&incident.proof, &incident.baseline) else { return };
+    let causes = &incident.causes[..incident.causes.len().min(most_changes.div_ceil(3))];
+    let is_deleted = incident.kind == IncidentKind::DeletedRender;
+    if is_deleted {
+        let label = if incident.is_proven && incident.is_kind_certain { "Cause, proven:" } else { "Likely cause:" };
+        page.paragraph(Tone::Bad, label, "a render that is still in use was deleted; this is no bootstrap mismatch.");
+    } else if causes.is_empty() {
+        let reason = if incident.unknown.is_empty() {
+            "no input accounts for the difference"
+        } else {
+            "the difference may lie in what was redacted"
+        };
+        page.paragraph(Tone::Warning, "Cause unknown:", format!("{reason}."));
+    }
+    (0..causes.len()).for_each(|index| write_one(page, incident, index));
+    if causes.len() < incident.causes.len() {
+        page.push(Block::Aside(format!("… and {}.", count(incident.causes.len() - causes.len(), "more cause"))));
+    }
+    for remedy in distinct(causes.iter().filter_map(|cause| cause.doubt.as_ref()).map(Doubt::remedy)) {
+        page.paragraph(Tone::Good, "To settle it:", format!("{remedy}."));
+    }
+
+    let role = match () {
+        () if is_deleted => "its nearest neighbour",
+        () if incident.is_baseline_later => "the oldest render left",
+        () => "the install-time render",
+    };
+    let link = match &proof.how {
+        How::Rebuilt { from, .. } if from == baseline => format!("That is {role}; it differs from the lost one in:"),
+        _ => format!("From it to {role}, {baseline}:"),
+    };
+    let (tone, label) = if incident.is_proven {
+        (Tone::Plain, "Difference, proven:")
+    } else {
+        (Tone::Warning, "Difference, not proven:")
+    };
+    page.gap();
+    page.paragraph(tone, label, format!("{}. {link}", evidence(&proof.how)));
+    for one in incident.changes.iter().take(most_changes) {
+        page.push(changes::block(&one.change, one.fed_by.as_deref(), room));
+    }
+    if let Some(rest) = incident.changes.get(most_changes..).filter(|rest| !rest.is_empty()) {
+        page.push(Block::Aside(format!(
+            "… and {}; -o json, markdown and html have them all.",
+            count(rest.len(), "more change")
+        )));
+    }
+    changes::unknown(page, &incident.unknown);
+    page.gap();
+    if is_deleted {
+        let fix = "write it out with `mclens recover INPUT... --to FILE`, and create it again. Never delete renders.";
+        return page.paragraph(Tone::Good, "Fix:", fix);
+    }
+    distinct(causes.iter().map(|cause| cause.story.fix))
+        .into_iter()
+        .for_each(|fix| page.paragraph(Tone::Good, "Fix:", fix));
+    let keep = "To keep this cluster, `mclens recover INPUT... --to FILE` writes the lost render and lists the risks.";
+    page.push(Block::Aside(keep.to_owned()));
+}
