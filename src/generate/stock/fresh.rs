@@ -2,7 +2,7 @@
 
 use super::{data_of, given_configs, leave_out, proxy, trust};
 use crate::generate::controller_config::bootstrap::Bootstrap;
-use crate::generate::controller_config::input::CONTROLLER_CONFIG;
+use crate::generate::controller_config::input::{CONTROLLER_CONFIG, Input};
 use crate::generate::controller_config::{self, BUNDLE_KEY, cloud_config_place, config_map, encoded};
 use crate::generate::interface::{self, Context, Edit, Outcome, Reach, Want};
 use crate::generate::made::Obstacle;
@@ -27,6 +27,10 @@ pub fn write(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Out
     for obstacle in result.err().into_iter().flatten() {
         match obstacle {
             Obstacle::Refused(refusal) => outcome.refuse(*refusal, Reach::Everywhere, true),
+            // Outside an install, what is lacking keeps each edit from being judged.
+            Obstacle::Lacking(why) if context.operator.install.is_none() && !edits.is_empty() => {
+                leave_out(&edits, &Want::Input(why), objects, context, outcome);
+            }
             Obstacle::Lacking(why) => {
                 outcome.lack(Reach::Everywhere, format!("the 00- and 01- configs cannot be made: {why}"));
             }
@@ -57,6 +61,9 @@ fn make(
         let refusal = as_in_cluster(&mut start, objects, context).err();
         start.refusals.extend(refusal.map(|refusal| *refusal));
     }
+    if given.as_ref().is_some_and(|config| config.standing != Standing::HostCopy) {
+        report_disagreement(&start, objects, context, outcome);
+    }
     if !start.refusals.is_empty() {
         return Err(start.refusals.into_iter().map(Obstacle::from).collect());
     }
@@ -76,8 +83,26 @@ fn make(
     objects.retain(|object| object.standing != Standing::StandIn);
     interface::store(objects, controller);
     rendering.configs.into_iter().for_each(|made| interface::store_made(objects, made, None));
+    if start.assumed.iter().any(|assumption| assumption == proxy::ASSUMPTION) {
+        let proxies: Vec<&Edit> = super::edits(context).filter(|edit| edit.object().kind == Kind::Proxy).collect();
+        leave_out(&proxies, &Want::Confirmation(proxy::ASSUMPTION.to_owned()), objects, context, outcome);
+    }
     outcome.notes.extend(start.assumed.into_iter().map(|assumption| (Reach::Everywhere, assumption)));
     Ok(())
+}
+
+/// A ControllerConfig that is given is taken as it is, even where the objects behind it say otherwise.
+fn report_disagreement(given: &Bootstrap, objects: &[Object], context: &Context<'_>, outcome: &mut Outcome) {
+    let mut gathered = given.clone();
+    let is_refused = as_in_cluster(&mut gathered, objects, context).is_err();
+    let changed = data_of(&given.spec, objects, context).changed_fields(&data_of(&gathered.spec, objects, context));
+    let is_behind = |kind| {
+        is_refused && kind == Kind::Network
+            || changed.iter().any(|field| Input::behind(field, &given.spec).kind == kind)
+    };
+    let edits: Vec<&Edit> = super::edits(context).filter(|edit| is_behind(edit.object().kind)).collect();
+    let why = "the ControllerConfig among the inputs says otherwise, and is taken as it is";
+    leave_out(&edits, &Want::Input(why.to_owned()), objects, context, outcome);
 }
 
 /// The cluster reads objects by their names, where the bootstrap host reads files by theirs.
@@ -86,17 +111,17 @@ fn as_in_cluster(start: &mut Bootstrap, objects: &[Object], context: &Context<'_
     for object in [Kind::Infrastructure, Kind::Network, Kind::Dns].into_iter().filter_map(singleton) {
         controller_config::update(spec, object, context.release())?;
     }
-    let Some(object) = singleton(Kind::Proxy) else { return Ok(()) };
-    let status = proxy::at_install(object, singleton(Kind::Network));
-    if status != *spec.get("proxy") {
+    let status = singleton(Kind::Proxy).map(|object| proxy::at_install(object, singleton(Kind::Network)));
+    if let Some(status) = status.filter(|status| status != spec.get("proxy")) {
         spec.set("proxy", status);
         start.assumed.push(proxy::ASSUMPTION.to_owned());
     }
-    let maps = trust::places(Some(object)).filter_map(|place| config_map(objects, place));
-    spec.set(
-        "additionalTrustBundle",
-        encoded(&maps.filter_map(|map| trust::certificates(map, BUNDLE_KEY)).collect::<String>()),
-    );
+    let maps: Vec<&Object> =
+        trust::places(singleton(Kind::Proxy)).filter_map(|place| config_map(objects, place)).collect();
+    if !maps.is_empty() {
+        let bundle: String = maps.into_iter().filter_map(|map| trust::certificates(map, BUNDLE_KEY)).collect();
+        spec.set("additionalTrustBundle", encoded(&bundle));
+    }
     if let Some(map) = config_map(objects, cloud_config_place(spec)) {
         spec.set("cloudProviderCAData", encoded(&trust::certificates(map, "ca-bundle.pem").unwrap_or_default()));
     }

@@ -5,15 +5,14 @@ use super::{data_of, given_configs, leave_out};
 use crate::content::payload;
 use crate::generate::interface::{self, Context, Edit, Outcome, Reach, Want};
 use crate::generate::made::{Made, Obstacle};
-use crate::generate::templates::data::{self, PULL_SECRET};
+use crate::generate::templates::data::{self, INTERNAL_PULL_SECRET, PULL_SECRET};
 use crate::generate::templates::{Data, Rendering, Templates, block_source};
 use crate::model::ignition::{FILES, Ignition};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
-use crate::model::release::Release;
+use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
-use crate::model::words::distinct;
 use crate::render::name::hashed_fields;
 
 const TRUST_BUNDLE: &str = "additionalTrustBundle";
@@ -59,7 +58,7 @@ pub fn update(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Ou
     if let Some(config) = objects.iter_mut().rfind(|object| object.kind == Kind::ControllerConfig) {
         config.tree.set("spec", effect.spec);
     }
-    let mut changed = changed_fields(&old, &new);
+    let mut changed = old.changed_fields(&new);
     let templates = context.operator.templates.as_ref().filter(|_| has_controller && !changed.is_empty());
     match templates
         .map_or(Err(Want::Templates), |templates| baseline(templates, &old, objects))
@@ -79,6 +78,15 @@ pub fn update(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Ou
             leave_out(&open.map(|(edit, _)| *edit).collect::<Vec<_>>(), &want, objects, context, outcome);
         }
     }
+    if context.release().has(Feature::TEMPLATES_GET_REGISTRY_SECRET)
+        && old.tree.get(PULL_SECRET) != new.tree.get(PULL_SECRET)
+        && !new.tree.get(INTERNAL_PULL_SECRET).is_zero()
+    {
+        let secrets: Vec<&Edit> = edits.iter().copied().filter(|edit| edit.object().kind == Kind::Secret).collect();
+        let why =
+            format!("this release also merges it into {}, which is left as it is here", paths::INTERNAL_PULL_SECRET);
+        leave_out(&secrets, &Want::Confirmation(why), objects, context, outcome);
+    }
     if !effect.assumed.is_empty() {
         leave_out(&assuming, &Want::Confirmation(effect.assumed.join("; ")), objects, context, outcome);
     }
@@ -96,21 +104,6 @@ fn obstacle_of(edit: &Edit, change: &Change<'_>, controller: Option<&Object>) ->
         _ => return None,
     };
     Some(Want::Input(why.to_owned()))
-}
-
-/// The top-level fields that differ in what any template could read.
-fn changed_fields(old: &Data, new: &Data) -> Vec<String> {
-    let readable = |data: &Data, key: &str| match key {
-        "infra" => data.tree.at("infra.status").clone(),
-        "dns" => data.tree.at("dns.spec.baseDomain").clone(),
-        _ => data.tree.get(key).clone(),
-    };
-    let differs = |key: &&str| {
-        let (old, new) = (readable(old, key), readable(new, key));
-        old != new && !(old.is_zero() && new.is_zero())
-    };
-    let keys = old.tree.entries().iter().chain(new.tree.entries()).map(|(key, _)| &**key);
-    distinct(keys.filter(differs).map(str::to_owned))
 }
 
 /// Templates that do not give the cluster's own configs are another build's, and prove nothing.

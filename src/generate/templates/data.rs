@@ -12,6 +12,7 @@ use crate::model::paths;
 use crate::model::release::{Feature, Release};
 use crate::model::tls::Tls;
 use crate::model::tree::Tree;
+use crate::model::words::distinct;
 use crate::render::recipe::Renderer;
 
 /// The routes of what the operator adds to the ControllerConfig's spec.
@@ -76,6 +77,21 @@ impl Data {
     pub fn set_tls(&mut self, tls: &Tls) {
         self.tree.set(TLS_MIN_VERSION, tls.min_version.as_str());
         self.tree.set(TLS_CIPHER_SUITES, tls.cipher_list());
+    }
+
+    /// The top-level fields that differ in what any template could read.
+    pub fn changed_fields(&self, other: &Self) -> Vec<String> {
+        let differs = |key: &&str| {
+            let route = match *key {
+                "infra" => "infra.status",
+                "dns" => "dns.spec.baseDomain",
+                key => key,
+            };
+            let (old, new) = (self.tree.at(route), other.tree.at(route));
+            old != new && !(old.is_zero() && new.is_zero())
+        };
+        let keys = self.tree.entries().iter().chain(other.tree.entries()).map(|(key, _)| &**key);
+        distinct(keys.filter(differs).map(str::to_owned))
     }
 
     fn take_rendered_tls(&mut self, objects: &[Object]) {

@@ -55,6 +55,14 @@ fn a_proxys_status_is_assumed_unless_it_is_given() {
 }
 
 #[test]
+fn a_given_controller_config_does_not_hide_a_proxy() {
+    let sandbox = Sandbox::new();
+    Dump::new(&sandbox);
+    sandbox.write_json("proxy.json", &singleton("Proxy", json!({"httpProxy": "http://p:1"})));
+    sandbox.run("render inputs.json proxy.json --pool master --templates templates").exits(3).warns("says otherwise");
+}
+
+#[test]
 fn a_tls_profile_reaches_the_template_and_not_an_existing_kubelet_config() {
     let sandbox = Sandbox::new();
     Dump::new(&sandbox);

@@ -7,12 +7,14 @@ use crate::diff::change::Change;
 use crate::generate::controller_config::input::Input;
 use crate::generate::interface::Operator;
 use crate::generate::made::Made;
+use crate::generate::templates::data::PULL_SECRET;
 use crate::generate::templates::{Data, Rendering};
 use crate::inspect::verify::Status;
 use crate::model::ignition::Ignition;
 use crate::model::kind::Kind;
 use crate::model::names::CONTROLLER_VERSION;
 use crate::model::object::{Object, Objects};
+use crate::model::paths;
 use crate::model::release::Feature;
 use crate::model::target::Target;
 use crate::model::tree::Tree;
@@ -59,7 +61,14 @@ impl Checker<'_> {
             return verdict(Status::Unverifiable, "the templates make no config of this name".to_owned());
         };
         if made.is_spec_of(config, self.operator.release) {
-            return GeneratedCheck::new(config.name(), Status::Verified, None);
+            let is_borrowed = self.data.assumed.contains(&PULL_SECRET)
+                && Ignition::of_spec(&made.spec).file(paths::PULL_SECRET).is_some();
+            let remark = if is_borrowed {
+                Some("but for its pull secret, whose Secret is not among the inputs".to_owned())
+            } else {
+                None
+            };
+            return GeneratedCheck::new(config.name(), Status::Verified, remark);
         }
         let redacted = redaction::of_spec(config.spec()).or_else(|| redaction::of_tree(self.controller.spec()));
         if let Some(how) = redacted {
