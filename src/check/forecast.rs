@@ -50,12 +50,11 @@ impl Forecast {
         }
     }
 
-    /// A label and a sentence, for a report.
+    /// Labels and texts, for a report.
     pub fn lines(&self) -> Vec<(&'static str, String)> {
-        let Some(name) = &self.name else {
-            return vec![("Masters' render:", format!("not known, since {}.", self.lacks.join("; ")))];
-        };
-        let assumed = self.assumed.iter().map(|assumption| ("Assumed:", format!("{assumption}.")));
-        [("Masters' render:", name.clone())].into_iter().chain(assumed).collect()
+        let name = self.name.as_deref().unwrap_or("not known");
+        let lacks = self.lacks.iter().map(|lack| ("", format!("  {lack}")));
+        let assumed = self.assumed.iter().map(|assumption| ("", format!("  {assumption}")));
+        [("Masters' render:", name.to_owned())].into_iter().chain(lacks).chain(assumed).collect()
     }
 }

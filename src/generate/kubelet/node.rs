@@ -1,7 +1,6 @@
 //! The Node config: its latency profile and its cgroup mode.
 
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::model::object::Object;
 use crate::model::release::{Feature, Release};
 use crate::model::words::clipped;
 use crate::render::refusal::{Fault, Ground, Refusal};
@@ -31,10 +30,6 @@ fn cgroup_v2_arguments(release: Release) -> Vec<&'static str> {
 pub struct NodeConfig<'a>(pub Option<&'a Object>);
 
 impl<'a> NodeConfig<'a> {
-    pub fn of(objects: &'a [Object]) -> Self {
-        Self(objects.named(Kind::NodeConfig, "cluster"))
-    }
-
     fn text(self, route: &str) -> &'a str {
         self.0.map_or("", |object| object.tree.at(route).text())
     }

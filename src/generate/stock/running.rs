@@ -71,10 +71,8 @@ pub fn update(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Ou
         },
         Err(want) => {
             let has_copied_all = copy_verbatim(objects, &mut changed, &old, &new);
-            let open = edits
-                .iter()
-                .zip(copied)
-                .filter(|(_, is_copied)| !changed.is_empty() && !(*is_copied && has_copied_all));
+            let open =
+                edits.iter().zip(copied).filter(|(_, is_copied)| !(changed.is_empty() || *is_copied && has_copied_all));
             leave_out(&open.map(|(edit, _)| *edit).collect::<Vec<_>>(), &want, objects, context, outcome);
         }
     }

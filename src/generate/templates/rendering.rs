@@ -73,11 +73,6 @@ impl Rendering {
         self.reads_by(self.makers(target))
     }
 
-    /// The files of the templates that give one file or unit.
-    pub fn templates_of(&self, target: &Target) -> Vec<&str> {
-        self.makers(target).map(|index| &*self.templates.files[index].file).collect()
-    }
-
     fn makers(&self, target: &Target) -> impl Iterator<Item = usize> {
         let gives = move |(index, part): &&(usize, Part)| {
             let entry = self.runs[*index].as_ref().and_then(|run| run.output.entry.get()?.as_ref().ok());

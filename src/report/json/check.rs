@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::common::{Change, Impact, all, mirror_enum};
-use crate::check::{Outcome, catalogue, finding};
+use crate::check::{Outcome, catalogue, finding, forecast};
 
 mirror_enum!(Severity from catalogue::Severity: Error, Warning, Note);
 
@@ -19,6 +19,23 @@ pub struct Check {
     doubts: Vec<String>,
     /// With `--against`, what the manifests would do to each pool's nodes.
     impacts: Vec<PoolImpact>,
+    /// For an install, the render that its masters will ask for.
+    forecasts: Vec<Forecast>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Forecast {
+    /// Null unless nothing is lacking.
+    name: Option<String>,
+    lacks: Vec<String>,
+    assumed: Vec<String>,
+}
+
+impl From<&forecast::Forecast> for Forecast {
+    fn from(forecast: &forecast::Forecast) -> Self {
+        let forecast::Forecast { name, lacks, assumed } = forecast.clone();
+        Self { name, lacks, assumed }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -67,6 +84,7 @@ impl From<&Outcome> for Check {
             ignored: outcome.ignored,
             skipped: outcome.skipped.iter().map(|rule| rule.id().to_owned()).collect(),
             doubts: outcome.doubts.clone(),
+            forecasts: all(&outcome.forecasts),
             impacts: outcome
                 .impacts
                 .iter()

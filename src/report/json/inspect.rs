@@ -1,10 +1,10 @@
-//! The output of `diff`, `verify`, `history`, `show` and `extract`.
+//! The output of `diff`, `verify`, `show` and `extract`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::common::{Change, Impact, Unknown, all, mirror_enum};
-use crate::inspect::{extract, history, listing, verify};
+use crate::inspect::{extract, listing, verify};
 use crate::report::views::diff::Diffed;
 
 #[derive(Serialize, JsonSchema)]
@@ -101,52 +101,6 @@ impl From<&verify::Verification> for Verify {
             templates_command: verification.fetch.as_ref().map(|fetch| fetch.command.clone()),
             names_only: verification.names_only.map(Into::into),
         }
-    }
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct History {
-    pools: Vec<PoolHistory>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct PoolHistory {
-    name: String,
-    /// The oldest first.
-    renders: Vec<Render>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Render {
-    name: String,
-    created: Option<String>,
-    release: Option<String>,
-    /// How many nodes run it.
-    nodes: usize,
-    target: bool,
-    /// From the render before.
-    changes: Vec<Change>,
-    unknown: Vec<Unknown>,
-    impact: Option<Impact>,
-}
-
-impl From<&[history::PoolHistory]> for History {
-    fn from(histories: &[history::PoolHistory]) -> Self {
-        let render = |history::Step { moment, comparison, impact }: &history::Step| Render {
-            name: moment.name.clone(),
-            created: moment.created.map(|time| time.to_string()),
-            release: moment.release.clone(),
-            nodes: moment.nodes,
-            target: moment.is_target,
-            changes: all(&comparison.changes),
-            unknown: all(&comparison.unknown),
-            impact: impact.as_ref().map(Into::into),
-        };
-        let pool = |history: &history::PoolHistory| PoolHistory {
-            name: history.pool.clone(),
-            renders: history.steps.iter().map(render).collect(),
-        };
-        Self { pools: histories.iter().map(pool).collect() }
     }
 }
 

@@ -4,6 +4,7 @@ use super::changes::{self, Room};
 use crate::check::Outcome;
 use crate::check::catalogue::Severity;
 use crate::check::finding::Finding;
+use crate::check::forecast::Forecast;
 use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::model::words::{count, listed};
@@ -43,7 +44,9 @@ pub fn page(outcome: &Outcome, detected: Option<&Detected>, secrets: Secrets) ->
         .impacts
         .iter()
         .for_each(|(pool, impact)| changes::impact(&mut page, &format!("Node impact on pool {pool}:"), impact));
-    outcome.forecasts.iter().flat_map(|forecast| forecast.lines()).for_each(|(label, text)| page.line(Tone::Plain, label, text));
+    for (label, text) in outcome.forecasts.iter().flat_map(Forecast::lines) {
+        page.line(Tone::Plain, label, text);
+    }
     skipped_sentence(outcome).into_iter().for_each(|sentence| page.paragraph(Tone::Warning, "Skipped:", sentence));
     outcome.doubts.iter().for_each(|doubt| page.paragraph(Tone::Warning, "Cannot tell:", format!("{doubt}.")));
     super::release_line(&mut page, detected);

@@ -25,8 +25,11 @@ fn a_source_tree_an_archive_and_the_variable_will_do() {
         0,
         ("mco-1/pkg/test/templates/master/00-master/_base/files/decoy".to_owned(), b"path: /decoy".to_vec()),
     );
-    sandbox.write("source.tar.gz", pack::gzip(&pack::tar(&source))).write("bare.tar", pack::tar(&below("./")));
-    for path in [".", "source.tar.gz", "bare.tar"] {
+    sandbox.write("bare.tar", pack::tar(&below("./")));
+    for (_, bytes) in pack::every_format(&source).into_iter().filter(|(format, _)| *format != "nested") {
+        sandbox.write("source", bytes).run("verify dump.json --templates source").exits(0).says("9 verified");
+    }
+    for path in [".", "bare.tar"] {
         sandbox.run(&format!("verify dump.json --templates {path}")).exits(0).says("9 generated configs: 9 verified");
     }
     Output::of(sandbox.command(BINARY).env("MCLENS_TEMPLATES", "templates").args(["verify", "dump.json"]))
