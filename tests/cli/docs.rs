@@ -2,13 +2,14 @@
 
 use crate::support::{BINARY, Output, Sandbox, project, tree};
 
-const COMMANDS: [&str; 15] = [
+const COMMANDS: [&str; 16] = [
     "explain",
     "diff",
     "verify",
     "render",
     "recover",
     "check",
+    "drift",
     "plan",
     "show",
     "history",
@@ -87,7 +88,7 @@ fn links_between_pages_lead_somewhere() {
 
 #[test]
 fn every_command_has_examples_a_man_page_and_its_flags_in_the_manual() {
-    let (sandbox, manual) = (Sandbox::new(), pages().into_iter().map(|(_, text)| text).collect::<String>());
+    let (sandbox, manual) = (Sandbox::new(), std::fs::read_to_string(project("docs/commands.md")).unwrap());
     sandbox.run("man --to man").exits(0);
     let overview = sandbox.run("--help").stdout;
     assert_eq!(
@@ -112,7 +113,7 @@ fn every_command_has_examples_a_man_page_and_its_flags_in_the_manual() {
             .split_whitespace()
             .filter(|word| word.starts_with("--") && word.len() > 2);
         for flag in flags.map(|flag| flag.trim_end_matches([',', '.', ';'])).filter(|flag| *flag != "--help") {
-            assert!(manual.contains(flag), "the manual lacks {flag}");
+            assert!(manual.contains(flag), "docs/commands.md lacks {flag}");
         }
     }
     sandbox.run("completions bash").exits(0).says("--missing");

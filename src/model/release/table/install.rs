@@ -6,8 +6,6 @@ impl Feature {
     pub const BOOTSTRAP_READS_IMAGE: Self = since(4, 6);
     pub const BOOTSTRAP_READS_FEATURE_GATE: Self = since(4, 9);
     pub const BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG: Self = since(4, 10);
-    /// The cluster feeds the API server's TLS profile to a KubeletConfig, and the bootstrap render does not.
-    pub const TLS_PROFILE_ONLY_IN_CLUSTER: Self = since(4, 8).and(up_to(4, 16));
     pub const CLOUD_CA_IN_RENDER: Self = since(4, 3).and(up_to(4, 13));
     pub const DUAL_STACK_NEEDS_FEATURE_GATE: Self = since(4, 7).and(up_to(4, 7));
     /// Before, a master that a custom pool selects too is in neither pool.
