@@ -123,7 +123,18 @@ impl Record<'_> {
                     }
                     _ => whole,
                 };
-                if failure.class == Class::Unclassified && wrapper.is_none() { Vec::new() } else { vec![failure] }
+                // A system's error follows a colon, where the same words in a sentence do not.
+                let before = failure.text[..failure.cause_at].trim_end();
+                let is_talk = failure.class == Class::DiskFull
+                    && before.ends_with(char::is_alphabetic)
+                    && !before.contains(':')
+                    && self.form == Form::Prose
+                    && !failure.text.contains("is reporting");
+                if wrapper.is_none() && (is_talk || failure.class == Class::Unclassified) {
+                    Vec::new()
+                } else {
+                    vec![failure]
+                }
             }
         }
     }
@@ -202,7 +213,13 @@ impl Pasted {
             }
             is_open = true;
         }
-        pasted.failures = records.iter().flat_map(Record::failures).collect();
+        let describes_pools = text.lines().any(|line| line.split_whitespace().eq(["Kind:", "MachineConfigPool"]));
+        for record in &records {
+            let pool = record.object.filter(|_| describes_pools).map(str::to_owned);
+            pasted.failures.extend(
+                record.failures().into_iter().map(|own| Failure { pool: pool.clone().or(own.pool.clone()), ..own }),
+            );
+        }
         pasted
     }
 

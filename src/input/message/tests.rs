@@ -120,7 +120,7 @@ fn a_logged_diff_of_a_file_is_dropped() {
 
 #[test]
 fn prose_and_the_troubles_of_others_are_no_failures() {
-    let text = "The drain of our sink is blocked, and the reconcile loop is fine.\n\n\
+    let text = "The drain of our sink is blocked, and we have no space left on device A.\n\n\
         Back-off pulling image \"example.com/a\": pinging container registry example.com: unauthorized";
     assert_eq!(Pasted::read(text, false).failures, []);
 }
