@@ -8,7 +8,7 @@ use crate::input::message::class::Class;
 use crate::model::names::RenderName;
 
 pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
-    let has_incidents = !case.request.explanation.incidents.is_empty();
+    let has_incidents = case.request.explanation.has_findings();
     let mut quotes = case.loose.clone();
     for node in case.journal.node_names().into_iter().filter(|node| case.survey.node(node).is_none()) {
         let own = evidence::standing(case.journal.of_node(node)).into_iter();

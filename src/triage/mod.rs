@@ -55,7 +55,7 @@ pub struct Triage {
 
 impl Triage {
     pub fn has_findings(&self, explanation: &Explanation) -> bool {
-        !explanation.incidents.is_empty() || !self.troubles.is_empty()
+        explanation.has_findings() || !self.troubles.is_empty()
     }
 
     pub fn pools_in(&self, phase: Phase) -> impl Iterator<Item = &PoolState> {
@@ -112,7 +112,12 @@ pub fn triage(request: &Request<'_>) -> Option<Triage> {
     if !triage.has_findings(explanation) && triage.doubts.is_empty() && case.survey.nodes.is_empty() {
         let has_logs = bundle.reports.iter().any(|(reports, _)| reports.says_something());
         let has_state = !triage.pools.is_empty() || triage.operator.is_some();
-        if !has_state && !has_logs && triage.outdated.is_none() && bundle.configs().next().is_none() {
+        if !has_state
+            && !has_logs
+            && !explanation.has_subject()
+            && triage.outdated.is_none()
+            && bundle.configs().next().is_none()
+        {
             return None;
         }
         triage.doubts.push(

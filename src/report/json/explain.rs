@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::common::all;
-use super::incident::Investigation;
+use super::incident::{Extras, Investigation};
 use super::triage::{OperatorCondition, Pool, Trouble};
 use crate::explain::incident::IncidentKind;
 use crate::report::views::explain::Explained;
@@ -14,6 +14,8 @@ pub struct Explain {
     incidents: Vec<Incident>,
     /// Why an empty `incidents` may not be the whole truth.
     doubts: Vec<String>,
+    #[serde(flatten)]
+    extras: Extras,
     pools: Vec<Pool>,
     /// The conditions of the machine-config ClusterOperator.
     operator: Vec<OperatorCondition>,
@@ -68,6 +70,7 @@ impl From<&Explained<'_>> for Explain {
         Self {
             incidents: missing.chain(others).collect(),
             doubts: triage.doubts.clone(),
+            extras: Extras::of(explained.explanation),
             pools: all(&triage.pools),
             operator: all(triage.operator.iter().flat_map(|operator| &operator.conditions)),
             gathered: triage.clock.now.map(|time| time.to_string()),

@@ -82,10 +82,7 @@ impl Explained<'_> {
             return self.without_findings(page, layout);
         }
         let circumstances = Circumstances { detected: self.detected, has_install: self.has_install };
-        for incident in &explanation.incidents {
-            page.gap();
-            circumstances.write(&mut page, incident, layout.changes, layout.room);
-        }
+        circumstances.write_all(&mut page, explanation, layout.changes, layout.room);
         // Beside a missing render, the state is told only where something else is wrong too.
         if !triage.troubles.is_empty() || layout.nodes == usize::MAX {
             self.troubles(&mut page, layout);
@@ -110,7 +107,7 @@ impl Explained<'_> {
         page.gap();
         state::write(page, triage, layout.nodes, self.secrets);
         let has_nodes = triage.pools.iter().any(|pool| pool.target.is_some() || !pool.nodes.is_empty());
-        if self.explanation.incidents.is_empty() && self.explanation.doubts.is_empty() && has_nodes {
+        if !self.explanation.has_findings() && self.explanation.doubts.is_empty() && has_nodes {
             page.paragraph(Tone::Plain, "", "No render is missing.");
         }
         let (told, rest) = troubles.split_at(troubles.len().min(layout.troubles));
