@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::generate::controller_config::bootstrap::Bootstrap;
 use crate::generate::interface::Operator;
-use crate::generate::templates::Templates;
+use crate::generate::templates::{Templates, load};
 use crate::input::bundle::Bundle;
 use crate::input::install::Install;
 use crate::model::kind::Kind;
@@ -181,6 +181,9 @@ fn of_manifest(object: &Object) -> Option<(Version, &'static str)> {
     match (object.kind, object.name()) {
         (Kind::ConfigMap, "openshift-install-manifests" | "openshift-install") => {
             Some((object.tree.at("data.version").text().parse().ok()?, "the installer's version ConfigMap"))
+        }
+        (Kind::ImageStream, name) if load::is_image_list(object) => {
+            Some((name.parse().ok()?, "the release's image list"))
         }
         (Kind::ClusterVersion, _) => Some((
             object.spec().get("channel").text().rsplit('-').next()?.parse().ok()?,

@@ -4,8 +4,11 @@ use anyhow::Result;
 
 use super::Session;
 use crate::cluster::release::{self, Detected};
-use crate::generate::templates::load;
+use crate::generate::templates::{Blame, Data, Failure, load};
 use crate::input::bundle::Bundle;
+use crate::model::kind::Kind;
+use crate::model::object::{Object, Objects};
+use crate::render::recipe::Renderer;
 
 const VARIABLE: &str = "MCLENS_TEMPLATES";
 
@@ -24,6 +27,19 @@ impl Session {
                 )),
             }
         }
-        Ok(detected.map(|detected| detected.with_templates(templates, bundle)))
+        let detected = detected.map(|detected| detected.with_templates(templates, bundle));
+        match detected.as_ref().and_then(|detected| unusable(detected, bundle)) {
+            Some(failure) => Err(failure.into()),
+            None => Ok(detected),
+        }
     }
+}
+
+/// A template of this platform that cannot be run at all is bad input, whatever the command would do with it.
+fn unusable(detected: &Detected, bundle: &Bundle) -> Option<Failure> {
+    let (templates, objects) = (detected.templates.as_ref()?, release::every_object(bundle));
+    let given = objects.last_of(Kind::ControllerConfig).map(Object::spec);
+    let spec = given.or(detected.install.as_ref().map(|install| &install.spec))?;
+    let data = Data::of(spec, &objects, detected.release(), None, Renderer::Cluster);
+    templates.render(&data, None).err().filter(|failure| failure.blame == Blame::Template)
 }

@@ -13,7 +13,7 @@ pub enum Blame {
     Data,
     /// The template is malformed, passes a limit, or uses more of the language than we run.
     Template,
-    /// The template reads something that no input holds.
+    /// The template reads something that no input holds, or that this release does not have.
     Lack,
 }
 

@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 pub use data::Data;
-pub use failure::Failure;
+pub use failure::{Blame, Failure};
 pub use fragment::block_source;
 use language::Program;
 pub use rendering::{Reads, Rendering};

@@ -71,7 +71,9 @@ impl Value {
     }
 
     pub fn field(self, name: &str, reader: &mut Reader<'_>) -> Result<Self, Failure> {
-        let unknown = || Failure::unsupported(format!("the field {} is unknown or not supported", clipped(name, 40)));
+        let unknown = || {
+            Failure::lacking(format!("the field {} is unknown; are these the release's templates?", clipped(name, 40)))
+        };
         let (parent, field) = match self {
             Self::Record(parent, fields) => (parent, fields::find(fields, name, reader.release).ok_or_else(unknown)?),
             Self::Map(route) => {

@@ -7,7 +7,7 @@ use crate::inspect::verify::{Status, Verification};
 use crate::model::words::{count, distinct, joined, listed};
 use crate::report::page::{Block, Page, Tone};
 
-/// Templates of another build differ in dozens of files.
+/// A changed platform differs in dozens of files.
 const MOST_CHANGES: usize = 5;
 
 fn look(status: Status) -> (Tone, &'static str) {
@@ -69,7 +69,7 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
         page.push(Block::Heading(format!("From the render of pool {} to what its sources give", pool.name)));
         pool.changes.iter().for_each(|change| page.push(changes::block(change, None, Room::brief(30))));
     }
-    for config in tried.iter().filter(|config| !config.changes.is_empty()) {
+    for config in tried.iter().filter(|config| config.status == Status::Mismatch && !config.changes.is_empty()) {
         page.gap();
         page.push(Block::Heading(format!("From {} to what its inputs give", config.name)));
         config

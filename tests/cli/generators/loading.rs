@@ -44,7 +44,7 @@ fn unsupported_syntax_is_refused_with_its_place() {
     let sandbox = Sandbox::new();
     Dump::new(&sandbox);
     sandbox.edit(STORAGE, "[storage]", "{{ template \"x\" }}");
-    sandbox.run("verify dump.json --templates templates").exits(3).says(&format!("{STORAGE}:6"));
+    sandbox.run("verify dump.json --templates templates").exits(2).warns(&format!("{STORAGE}:6"));
 }
 
 #[test]

@@ -12,7 +12,7 @@ pub fn run(program: &Program, reader: &mut Reader<'_>, room: &mut usize) -> Resu
     let release = reader.release;
     if let Some((function, line)) = program.calls.iter().find(|(function, _)| !function.exists_in(release)) {
         let cause = format!("release {release} has no function {}; are these its templates?", function.name);
-        return Err(Failure::unsupported(cause).on(*line));
+        return Err(Failure::lacking(cause).on(*line));
     }
     let mut machine = Machine { reader, room, steps: 0, out: String::new(), variables: vec![("$", Value::root())] };
     machine.nodes(&program.nodes, &Value::root())?;

@@ -50,6 +50,10 @@ pub fn image_tag<'a>(objects: &'a [Object], name: &str) -> Option<&'a Tree> {
     tags.find(|tag| tag.get("name").text() == name)
 }
 
+pub fn is_image_list(object: &Object) -> bool {
+    image_tag(std::slice::from_ref(object), OPERATOR).is_some()
+}
+
 /// The operator's commit: by its template configs, else by its newest render, else by a release's image list.
 pub fn commit_of(objects: &[Object]) -> Option<&str> {
     let mut configs: Vec<&Object> = objects.sources().filter(|config| config.is_template()).collect();

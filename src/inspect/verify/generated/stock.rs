@@ -18,6 +18,7 @@ use crate::model::paths;
 use crate::model::release::Feature;
 use crate::model::target::Target;
 use crate::model::tree::Tree;
+use crate::model::words::listed;
 use crate::render::recipe::Renderer;
 
 pub fn check(objects: &[Object], operator: &Operator, options: Options) -> Vec<GeneratedCheck> {
@@ -92,10 +93,13 @@ impl Checker<'_> {
                     "stale or edited: the operator's templates give another from the ControllerConfig".to_owned(),
                 )
             }
-            _ => verdict(
-                Status::Unverifiable,
-                "the templates do not give it, so they are another build's, or it is stale or edited".to_owned(),
-            ),
+            _ => {
+                let targets = listed(firm.iter().map(|change| change.target.to_string()), 1);
+                verdict(
+                    Status::Unverifiable,
+                    format!("the templates differ in {targets}: they are another build's, or it is stale or edited"),
+                )
+            }
         };
         GeneratedCheck { changes, ..check }
     }
