@@ -61,7 +61,9 @@ pub fn of(file: &File, text: &str, documents: &Documents) -> Form {
 pub fn template_input(file: &File, text: &str) -> Option<u64> {
     let is_data = !file.objects.iter().any(|object| object.tree.has("kind"));
     let may_count = file.remainder.has_braces || is_data || text.contains("helm:") || text.contains("HelmRelease");
-    if !matches!(file.remainder.form, Form::Template { .. }) && !(may_count && file.place.has_manifest_extension()) {
+    let counts =
+        matches!(file.remainder.form, Form::Template { .. }) || may_count && file.place.has_manifest_extension();
+    if !counts {
         return None;
     }
     let mut hasher = DefaultHasher::new();

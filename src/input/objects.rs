@@ -60,7 +60,8 @@ fn add(tree: Tree, context: Context, file: &mut File) {
     }
     let object = object(tree, context, file);
     let is_opened = object.wrapper.is_none() && !file.place.is_in_dump();
-    let Some(mut contents) = (if is_opened { wrappers::open(&object) } else { None }) else {
+    let Some(mut contents) = (if is_opened { wrappers::open(&object, &mut file.remainder.expansion) } else { None })
+    else {
         return file.objects.push(object);
     };
     file.problems.append(&mut contents.problems);

@@ -14,6 +14,8 @@ pub struct Remainder {
     pub unopened: Vec<Unopened>,
     /// How many ACM policies name one of our kinds and only inform.
     pub informing_policies: usize,
+    /// How many bytes the parameters of its Templates have added.
+    pub expansion: usize,
     /// One of its policies deletes the objects that it no longer names.
     pub prunes: bool,
     /// A digest of its text, if it is a template or may give one its values.

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use rayon::prelude::*;
 
+use super::sift::Role;
 use super::{Repository, program};
 use crate::input::Options;
 use crate::input::concern;
@@ -23,11 +24,12 @@ pub struct Transpiled {
     pub committed: Object,
 }
 
-/// Gives the output of the sources that have no MachineConfig beside them, and empties the files it has dealt with.
+/// Gives the output of the sources that have no MachineConfig beside them, and marks the files it has dealt with.
 pub fn transpile_all(
     harvest: &mut Harvest,
     is_loose: &[bool],
     in_install: &[bool],
+    roles: &mut [Role],
     options: Options<'_>,
     repository: &mut Repository,
 ) -> Vec<File> {
@@ -68,7 +70,7 @@ pub fn transpile_all(
             }
         }
         if !in_install[index] && !is_applied {
-            file.clear();
+            roles[index] = Role::Used;
         }
     }
     made

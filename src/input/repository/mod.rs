@@ -28,6 +28,8 @@ pub struct Repository {
     pub unopened: Vec<Unopened>,
     /// The Helm and Jinja sources that hold one of our kinds.
     pub templates: Vec<Arc<str>>,
+    /// Our objects in files that lie beside a kustomization, and that it does not list.
+    pub unlisted: Vec<Object>,
     /// Changes with any file that what they render to may depend on.
     pub template_inputs: u64,
     /// The Butane sources that have a MachineConfig beside them.
@@ -83,8 +85,8 @@ impl Repository {
         let digests = harvest.files.iter().filter_map(|file| file.remainder.template_input);
         self.template_inputs = digests.fold(self.template_inputs, u64::wrapping_add);
         let is_loose = sift::loose(&harvest.files, in_install);
-        let (roles, mut made) = overlay::build_all(harvest, &is_loose, options, self);
-        made.extend(butane::transpile_all(harvest, &is_loose, in_install, options, self));
+        let (mut roles, mut made) = overlay::build_all(harvest, &is_loose, options, self);
+        made.extend(butane::transpile_all(harvest, &is_loose, in_install, &mut roles, options, self));
         sift::sift(&mut harvest.files, &is_loose, &roles, self);
         harvest.files.append(&mut made);
         for (index, file) in harvest.files.iter().enumerate() {

@@ -68,7 +68,7 @@ pub fn build_all(
     let homes: HashSet<&str> = numbers.iter().map(|number| paths::parent(&files[*number].place.inner)).collect();
     let role = |(number, file): (usize, &File)| {
         if is_kustomization(&number) || named.contains(&number) && sift::holds_ours(file) {
-            Role::Listed
+            Role::Used
         } else if homes.contains(paths::parent(&file.place.inner)) {
             Role::Unlisted
         } else {

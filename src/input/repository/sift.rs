@@ -13,13 +13,13 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing};
 use crate::model::paths;
 
-/// What a file is to the kustomizations.
+/// What a file is to the builds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     None,
-    /// A resource, a patch or some other part of one.
-    Listed,
-    /// It lies beside one, which does not name it.
+    /// A Butane source, or some part of a kustomization. What is made of it stands in its place.
+    Used,
+    /// It lies beside a kustomization, which does not name it.
     Unlisted,
 }
 
@@ -100,7 +100,7 @@ pub fn sift(files: &mut [File], is_loose: &[bool], roles: &[Role], repository: &
         .map(|file| paths::parent(&file.place.inner).to_owned())
         .collect();
     for (index, file) in files.iter_mut().enumerate().filter(|(index, _)| is_loose[*index]) {
-        if roles[index] == Role::Listed {
+        if roles[index] == Role::Used {
             file.clear();
             continue;
         }
@@ -108,6 +108,9 @@ pub fn sift(files: &mut [File], is_loose: &[bool], roles: &[Role], repository: &
         if let Some(why) = why {
             if why == Why::Template && holds_ours(file) {
                 repository.templates.push(file.place.shown.clone());
+            }
+            if why == Why::Unlisted {
+                repository.unlisted.extend(file.objects.iter().filter(|object| is_ours(object)).cloned());
             }
             if !file.reports.says_something() && !file.place.file_name().starts_with('.') {
                 // Scripts and documentation quote manifests all the time.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::input::install::CLUSTER_CONFIG;
+use crate::model::paths;
 
 /// The later one wins.
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".mclensignore"];
@@ -43,7 +44,7 @@ impl Excludes {
 
     /// An archive need not list its directories, so those are tried too.
     pub(super) fn matches_in_archive(&self, path: &str) -> bool {
-        self.0.matched_path_or_any_parents(path, false).is_ignore()
+        self.0.matched_path_or_any_parents(paths::clean(path).trim_start_matches('/'), false).is_ignore()
     }
 }
 

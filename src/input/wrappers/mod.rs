@@ -22,8 +22,8 @@ pub struct Contents {
     pub problems: Vec<Problem>,
 }
 
-/// `None` if `outer` is no wrapper.
-pub fn open(outer: &Object) -> Option<Contents> {
+/// `None` if `outer` is no wrapper. `expansion` counts what Templates add, which is limited for a file as a whole.
+pub fn open(outer: &Object, expansion: &mut usize) -> Option<Contents> {
     if outer.kind == Kind::ConfigMap {
         return config_map::open(outer);
     }
@@ -32,7 +32,7 @@ pub fn open(outer: &Object) -> Option<Contents> {
     }
     let api_version = outer.tree.get("apiVersion").non_empty()?;
     let is_closed = match (split_api_version(api_version).0, outer.tree.get("kind").non_empty()?) {
-        ("template.openshift.io" | "", "Template") => return Some(template::open(outer)),
+        ("template.openshift.io" | "", "Template") => return Some(template::open(outer, expansion)),
         ("policy.open-cluster-management.io", "Policy" | "ConfigurationPolicy") => return Some(policy::open(outer)),
         // These name files that only their generator knows how to find and to merge.
         (_, "PolicyGenTemplate") => !outer.spec().get("sourceFiles").is_zero(),

@@ -11,24 +11,27 @@ use crate::model::limits::{self, Limit};
 use crate::model::object::Object;
 use crate::model::tree::{Tree, Value};
 
-pub fn open(template: &Object) -> Contents {
+pub fn open(template: &Object, expansion: &mut usize) -> Contents {
     let mut contents = Contents::default();
     let parameters = template.tree.get("parameters").items();
     let values = parameters.iter().map(|parameter| (parameter.get("name").text(), default_of(parameter))).collect();
-    let mut filler = Filler { values, unknown: None, room: limits::DECODED_BYTES };
+    let mut filler = Filler { values, unknown: None, expansion };
+    let labels = filler.tree(template.tree.get("labels"));
+    let unknown_in_labels = filler.unknown.take();
     for written in template.tree.get("objects").items() {
         let mut object = filler.tree(written);
         // The Template's labels go on every object, and win.
-        for (key, value) in filler.tree(template.tree.get("labels")).entries() {
-            let mut labels = object.at("metadata.labels").clone();
-            labels.set(key, value.clone());
-            object.set_at("metadata.labels", labels);
+        if !labels.is_zero() {
+            let own = object.at("metadata.labels").entries().iter().filter(|(key, _)| labels.find(key).is_none());
+            let merged = Tree::map(own.chain(labels.entries()).cloned());
+            *filler.expansion += size_of_val(merged.entries());
+            object.set_at("metadata.labels", merged);
         }
-        if filler.room == 0 {
+        if filler.is_over_limit() {
             contents.problems.push(Problem::new(&template.file, ProblemKind::Limit, Limit::DecodedBytes.to_string()));
             break;
         }
-        match filler.unknown.take() {
+        match filler.unknown.take().or_else(|| unknown_in_labels.clone()) {
             None => contents.objects.push((object, None)),
             Some(parameter) if may_hold_ours(&object) => {
                 let title = format!("{} {}", written.get("kind").text(), written.at("metadata.name").text());
@@ -58,8 +61,7 @@ struct Filler<'a> {
     values: HashMap<&'a str, Option<String>>,
     /// The first parameter that was needed and has no default.
     unknown: Option<String>,
-    /// How many more bytes the parameters may add.
-    room: usize,
+    expansion: &'a mut usize,
 }
 
 impl Filler<'_> {
@@ -76,6 +78,7 @@ impl Filler<'_> {
     /// A value that is just `${{NAME}}` is read as JSON, or else taken as a string.
     fn typed(&mut self, text: &str) -> Option<Tree> {
         let value = self.value(text.strip_prefix("${{")?.strip_suffix("}}")?)?;
+        *self.expansion += value.matches([',', '[', '{']).count() * size_of::<Tree>();
         Some(json::parse(&value).unwrap_or_else(|_| value.into()))
     }
 
@@ -97,7 +100,11 @@ impl Filler<'_> {
             self.unknown.get_or_insert_with(|| name.to_owned());
             return None;
         };
-        self.room = self.room.saturating_sub(value.len());
-        if self.room == 0 { None } else { Some(value.clone()) }
+        *self.expansion += value.len();
+        if self.is_over_limit() { None } else { Some(value.clone()) }
+    }
+
+    fn is_over_limit(&self) -> bool {
+        *self.expansion > limits::DECODED_BYTES
     }
 }

@@ -25,6 +25,17 @@ pub fn doubts(base: Option<&Bundle>, head: &Bundle) -> Vec<String> {
         let is_its_own = |file: &str| !unread.contains(relative(base, file));
         let unopened = base.repository.unopened.iter().filter(|unopened| is_its_own(&unopened.origin.file));
         doubts.extend(unopened.map(ToString::to_string));
+        // Whoever adds or edits a manifest means it to be applied, if not by the kustomization then by hand.
+        let is_new = |object: &&Object| {
+            let mut known = base.repository.unlisted.iter().chain(&base.objects);
+            !known.any(|old| old.identity() == object.identity() && old.spec() == object.spec())
+        };
+        let unlisted = distinct(head.repository.unlisted.iter().filter(is_new).map(|object| &object.file));
+        doubts.extend(
+            unlisted
+                .iter()
+                .map(|file| format!("{file} is new or changed, but no kustomization lists it, so it was not planned")),
+        );
     }
     if base.is_none_or(|base| base.repository.template_inputs != head.repository.template_inputs) {
         let with_templates = [head].into_iter().chain(base).find(|side| !side.repository.templates.is_empty());

@@ -45,6 +45,13 @@ fn a_renamed_overlay_is_no_change_and_a_removed_one_is_a_deletion() {
 }
 
 #[test]
+fn a_new_manifest_that_its_kustomization_does_not_list_is_a_doubt() {
+    let sandbox = two_overlays();
+    plan(sandbox.write("new/dev/forgotten.yaml", motd("60-b", "b"))).exits(3).says("no kustomization lists it");
+    plan(sandbox.write("old/dev/forgotten.yaml", motd("60-b", "b"))).exits(0);
+}
+
+#[test]
 fn what_the_head_cannot_read_is_not_deleted() {
     let sandbox = two_overlays();
     sandbox.write("new/dev/kustomization.yaml", "resources: ['https://git.invalid/a']\n");
