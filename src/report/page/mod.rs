@@ -182,7 +182,8 @@ impl Page {
     /// For a report that will be read far from its inputs: the cluster's release, and when the data was gathered.
     pub fn sign_off(&mut self, release: Option<&str>, gathered: Option<jiff::Timestamp>) {
         let release = release.map(|release| format!("release {release}"));
-        let gathered = gathered.map(|time| format!("data gathered {}", time.strftime("%F %T UTC")));
+        let gathered =
+            gathered.map(|time| format!("data gathered {}, by the newest time in it", time.strftime("%F %T UTC")));
         let tool = format!("Report by mclens {}", env!("CARGO_PKG_VERSION"));
         self.gap();
         self.line(Tone::Quiet, "", joined([Some(tool), release, gathered], "; ") + ".");

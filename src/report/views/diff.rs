@@ -28,7 +28,7 @@ pub fn page(diffed: &Diffed<'_>, is_stat: bool, secrets: Secrets) -> Page {
             (Tone::Good, format!("No difference{scope} between {old} and {new}"))
         }
         0 => (Tone::Warning, format!("Cannot tell whether {old} and {new} differ")),
-        total if comparison.changes.iter().all(|change| !change.semantic) => (
+        total if comparison.unknown.is_empty() && comparison.changes.iter().all(|change| !change.semantic) => (
             Tone::Warning,
             format!(
                 "{}{scope} from {old} to {new}: the same meaning in other bytes, and so another name",
