@@ -59,19 +59,6 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// A rough measure for choosing the closest of several configs.
-    pub fn distance(&self) -> (usize, usize) {
-        (
-            self.changes.len(),
-            self.changes
-                .iter()
-                .flat_map(|change| &change.details)
-                .filter(|detail| detail.is_difference())
-                .map(|detail| detail.number)
-                .sum(),
-        )
-    }
-
     pub fn retain(&mut self, filter: &Filter) {
         self.unknown.retain(|unknown| filter.may_concern(&unknown.target));
         self.changes.retain_mut(|change| {

@@ -7,15 +7,14 @@ mod growth;
 mod inputs;
 mod measure;
 mod plan;
+mod search;
 mod templates;
+mod triage;
 
 use std::fs::{self, File};
-use std::hint::black_box;
 use std::io::{self, BufReader};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use md5::{Digest, Md5};
 
 use measure::{Goal, Scratch, installed, median, row, skipped};
 
@@ -24,8 +23,9 @@ type Benchmark = fn(&Scratch) -> Result<()>;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("diff", diff),
     ("verify", verify),
-    ("search", search),
-    ("incidents", incidents),
+    ("search", search::rate),
+    ("incidents", search::incidents),
+    ("triage", triage::triage),
     ("check", check),
     ("plan", plan::plan),
     ("templates", templates::benchmark),
@@ -85,41 +85,6 @@ fn verify(scratch: &Scratch) -> Result<()> {
     row("mclens verify, 500 renders", time, "s", Goal::None);
     row("cost against md5sum", time / theirs.time(7)?, "times", Goal::AtMost(4.0));
     ours.report_memory(Goal::None)
-}
-
-fn search(scratch: &Scratch) -> Result<()> {
-    inputs::must_gather(scratch, "gather", 1)?;
-    let text = scratch.mclens(&["render", "gather", "--pool", "master", "--preimage"], 0).output()?.stdout;
-    let never = format!("rendered-master-{}", "0".repeat(32));
-    let log = scratch.mclens(&["explain", "gather", "--missing", &never, "--budget", "4"], 1).output()?.stderr;
-    let log = String::from_utf8(log)?;
-    let summary = log.lines().find_map(|line| line.strip_prefix("search: ")).context("no search ran")?;
-    let numbers: Vec<f64> = summary.split(' ').filter_map(|word| word.replace(',', "").parse().ok()).collect();
-    let [candidates, seconds] = numbers[..] else { anyhow::bail!("cannot read {summary:?}") };
-    row("size of the hashed text", text.len() as f64 / 1e3, "KB", Goal::None);
-    row("candidates", candidates / seconds, "a second", Goal::None);
-    row("against plain MD5 on all cores", 100.0 * candidates / seconds / md5_rate(&text)?, "%", Goal::AtLeast(80.0));
-    Ok(())
-}
-
-fn md5_rate(text: &[u8]) -> Result<f64> {
-    let (cores, period) = (std::thread::available_parallelism()?.get(), Duration::from_secs(2));
-    let began = Instant::now();
-    let count =
-        || std::iter::from_fn(|| (began.elapsed() < period).then(|| black_box(Md5::digest(black_box(text))))).count();
-    let hashes: usize = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..cores).map(|_| scope.spawn(count)).collect();
-        threads.into_iter().filter_map(|thread| thread.join().ok()).sum()
-    });
-    Ok(hashes as f64 / began.elapsed().as_secs_f64())
-}
-
-fn incidents(scratch: &Scratch) -> Result<()> {
-    let missing = inputs::incident(scratch, "gather")?;
-    let explain = scratch.mclens(&["explain", "gather", "--missing", &missing], 1);
-    anyhow::ensure!(String::from_utf8(explain.output()?.stdout)?.contains(", proven"), "the incident was not proven");
-    row("proving two edits in a 150 KB render", explain.time(5)?, "s", Goal::AtMost(2.0));
-    Ok(())
 }
 
 fn check(scratch: &Scratch) -> Result<()> {

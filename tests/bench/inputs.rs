@@ -70,7 +70,7 @@ fn sources(generation: usize, certificates: usize) -> Vec<Value> {
     });
     let proxy = format!("http://proxy-{generation}.example.com:3128");
     let direct = ".cluster.local,.svc,10.0.0.0/16,10.128.0.0/14,127.0.0.1,172.30.0.0/16,api-int.example.com,localhost";
-    files.extend([
+    let special = [
         file(
             "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt",
             &CERTIFICATES[..certificates].concat(),
@@ -79,7 +79,11 @@ fn sources(generation: usize, certificates: usize) -> Vec<Value> {
         file("/var/lib/kubelet/config.json", "{\"auths\":{\"registry.example.com\":{\"auth\":\"YTpi\"}}}\n"),
         file("/etc/containers/registries.conf", &format!("short-name-mode = \"\"\n{}", mirrors.collect::<String>())),
         file("/usr/local/bin/last.sh", &format!("{}echo {generation}\n", noise.lines("echo ", 2000))),
-    ]);
+    ];
+    // Where real renders have them, since the search hashes from the first change on.
+    for (place, file) in [0, 14, 21, 22, 44].into_iter().zip(special) {
+        files.insert(place, file);
+    }
     let units: Vec<Value> = (0..20).map(|index| unit(&format!("step-{index}.service"), &mut noise, 650)).collect();
     let extra =
         |index| machine_config(&format!("50-master-{index}"), &[file(&format!("/etc/extra-{index}"), "on\n")], &[]);
