@@ -37,7 +37,8 @@ fn bears(kind: Kind, tree: &Tree) -> bool {
     // A release lists its images in an ImageStream.
     let is_operator = |tag: &Tree| tag.get("name").text() == "machine-config-operator";
     match kind {
-        Kind::Other => tree.get("kind").text() == "ImageStream" && tree.at("spec.tags").items().iter().any(is_operator),
+        Kind::Other => false,
+        Kind::ImageStream => tree.at("spec.tags").items().iter().any(is_operator),
         Kind::ConfigMap => CONFIG_MAPS.contains(&name) || is_trust_bundle(),
         Kind::Secret => name == PULL_SECRET,
         Kind::ClusterOperator => name == "machine-config",
@@ -87,9 +88,9 @@ fn is_near(a: &str, b: &str) -> bool {
     within(a.as_bytes(), b.as_bytes(), 2)
 }
 
-/// Whether `kind` names one of OpenShift's kinds that we read.
+/// Whether `kind` names one of OpenShift's kinds of which we read every object.
 pub fn is_our_kind(kind: &str) -> bool {
-    API_KINDS.iter().any(|api| api.name == kind && !api.group.is_empty())
+    API_KINDS.iter().any(|api| api.name == kind && !api.group.is_empty() && api.kind != Kind::ImageStream)
 }
 
 /// Whether a ConfigMap or a Secret of this name bears on a render.
@@ -131,6 +132,7 @@ mod tests {
             ("config.openshift.io/v1", "OAuth", false),
             ("route.openshift.io/v1", "Route", false),
             ("policy.sigstore.dev/v1beta1", "ClusterImagePolicy", false),
+            ("image.openshift.io/v1", "ImageStream", false),
             ("v1", "Pod", false),
             ("v1", "ConfigMap", false),
         ] {

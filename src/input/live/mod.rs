@@ -114,7 +114,8 @@ impl LiveCluster {
             let resource = format!("{}.{}", api.plural, api.group).trim_end_matches('.').to_owned();
             let query = |object| Query { kind: api.kind, group: api.group, resource: resource.clone(), object };
             match api.kind {
-                Kind::Secret => {}
+                // The one ImageStream that matters is a file of the release, which no cluster stores.
+                Kind::Secret | Kind::ImageStream => {}
                 Kind::ConfigMap => queries.extend(self.wanted.config_maps.iter().map(|object| query(Some(*object)))),
                 kind if REQUIRED.contains(&kind) || self.wanted.kinds.contains(&kind) => queries.push(query(None)),
                 _ => {}

@@ -86,7 +86,15 @@ pub fn pairs<'a>(base: Option<&'a Bundle>, head: &'a Bundle) -> Vec<Pair<'a>> {
         pairs.push(Pair { base: earlier.map(|index| old.remove(index)), head: Some(version) });
     }
     pairs.extend(old.into_iter().map(|version| Pair { base: Some(version), head: None }));
+    // A new overlay that was not built may be where the vanished ones went, so those are not known to be deleted.
+    let is_new_and_unbuilt = |pair: &Pair<'_>| {
+        pair.base.is_none() && pair.head.as_ref().and_then(|head| head.overlay).is_some_and(|own| !own.is_whole)
+    };
+    let may_have_moved = pairs.iter().any(is_new_and_unbuilt);
     follow_moves(&mut pairs);
+    if may_have_moved {
+        pairs.retain(|pair| pair.head.is_some());
+    }
     pairs
 }
 
