@@ -58,11 +58,21 @@ pub struct Fault {
     pub differences: Vec<Difference>,
     /// Other inputs that would give the same render.
     pub rivals: Vec<Input>,
+    /// Other values of the input would too.
+    pub has_other_values: bool,
 }
 
 impl Fault {
     pub fn new(input: Option<Input>, grounds: Grounds, differences: Vec<Difference>) -> Self {
-        Self { input, values: Values::default(), presence: Presence::Both, grounds, differences, rivals: Vec::new() }
+        Self {
+            input,
+            values: Values::default(),
+            presence: Presence::Both,
+            grounds,
+            differences,
+            rivals: Vec::new(),
+            has_other_values: false,
+        }
     }
 
     pub fn at(&self, path: &str) -> Option<&Difference> {

@@ -38,7 +38,7 @@ impl Sign {
         match self {
             Self::MayFeed | Self::Feeds => "it feeds what changed",
             Self::Key => "the settings that changed come from it",
-            Self::Value => "its value is among the words that changed",
+            Self::Value => "the words that changed are its values",
             Self::Witnessed => "other evidence shows that it differed, and it feeds what changed",
         }
     }

@@ -45,6 +45,8 @@ pub struct Cause {
     pub story: &'static Story,
     pub input: Option<Input>,
     pub values: Values,
+    /// The value at bootstrap is one of several that render alike.
+    pub has_other_values: bool,
     pub grounds: Grounds,
     pub doubt: Option<Doubt>,
     /// What it accounts for.
@@ -97,7 +99,15 @@ pub fn find(case: &Case<'_>, fit: Option<&Fit>, is_baseline_sound: bool) -> Vec<
         }
         let targets = distinct(fault.differences.iter().map(|difference| difference.part.target()));
         let (story, doubt) = (choose::story(case, &fault), doubt(&fault));
-        Cause { story, doubt, input: fault.input, values: fault.values, grounds: fault.grounds, targets }
+        Cause {
+            story,
+            doubt,
+            input: fault.input,
+            values: fault.values,
+            has_other_values: fault.has_other_values,
+            grounds: fault.grounds,
+            targets,
+        }
     };
     let faults = faults.into_iter().map(|fault| strengthened(case, fault, &lost));
     let mut causes: Vec<Cause> = merged(faults).into_iter().map(cause).collect();
@@ -138,8 +148,10 @@ fn reproduced(fitted: &Fitted, all: &[Difference]) -> Fault {
     };
     let rivals = fitted.rivals.iter().filter_map(|rival| rival.input.clone());
     let rivals = distinct(rivals.filter(|rival| amendment.input.as_ref().is_none_or(|own| !is_same(rival, own))));
+    let has_other_values =
+        fitted.rivals.iter().any(|rival| rival.input == amendment.input && rival.values != amendment.values);
     let fault = Fault::new(amendment.input.clone(), Grounds::Reproduced, differences);
-    Fault { values: amendment.values.clone(), presence, rivals, ..fault }
+    Fault { values: amendment.values.clone(), presence, rivals, has_other_values, ..fault }
 }
 
 /// What is reproduced and would also be certain without that does not depend on the rest being reproduced.
@@ -190,6 +202,9 @@ fn merged(faults: impl Iterator<Item = Fault>) -> Vec<Fault> {
             (Some(a), Some(b)) if other.grounds == fault.grounds => {
                 a == b || is_proxy(a) && is_proxy(b) || a.name.is_none() && a.is_same_object(b)
             }
+            (Some(a), Some(b)) => {
+                a == b && other.grounds == Grounds::Reproduced && matches!(fault.grounds, Grounds::Inferred(_))
+            }
             _ => false,
         };
         let Some(twin) = merged.iter_mut().find(is_twin) else {
@@ -200,6 +215,10 @@ fn merged(faults: impl Iterator<Item = Fault>) -> Vec<Fault> {
             twin.input.as_mut().filter(|input| input.name.is_none() && fault.grounds == Grounds::Reproduced)
         {
             (input.field, twin.values) = (None, Values::of_presence(true));
+        }
+        // What reproduces only part of its input's differences is no more than a guess at its value.
+        if twin.grounds != fault.grounds {
+            (twin.grounds, twin.values.bootstrap, twin.has_other_values) = (fault.grounds, None, false);
         }
         twin.differences.extend(fault.differences);
         twin.rivals.extend(fault.rivals);
@@ -216,6 +235,7 @@ fn swept(case: &Case<'_>, mut causes: Vec<Cause>) -> Vec<Cause> {
             story: story::OTHER_RELEASE,
             input: None,
             values: Values::default(),
+            has_other_values: false,
             grounds: Grounds::Inferred("the images differ, and so do the builds of the controller".to_owned()),
             doubt: Some(Doubt::NotReproduced),
             targets: Vec::new(),

@@ -39,6 +39,8 @@ const BATCH_BYTES: usize = 512 << 20;
 const CHUNK_CANDIDATES: usize = 256;
 /// The frontier grows by one entry for each candidate; this keeps it to a few hundred megabytes.
 pub const MOST_CANDIDATES: u64 = 8_000_000;
+/// Each set of amendments costs a run of the generators and a merge, as much as dozens of other candidates.
+const MOST_AMENDMENTS: usize = 3;
 const MOST_REMEMBERED_MERGES: usize = 4000;
 /// Starts that cost less are about as likely as the first.
 pub const COST_OF_ANOTHER_START: u32 = 8;
@@ -86,6 +88,9 @@ impl Field {
         let edit = |index: &u32| &self.suspects[*index as usize].edit;
         let on_sources: Vec<u32> =
             combination.edits().iter().copied().filter(|index| edit(index).stage() == Stage::Sources).collect();
+        if on_sources.len() > MOST_AMENDMENTS {
+            return None;
+        }
         let spec = if on_sources.is_empty() { self.start.spec.clone() } else { self.merged(on_sources)? };
         let mut draft = Draft::new(spec, &self.start.texts);
         for stage in [Stage::Render, Stage::Ends] {

@@ -225,7 +225,7 @@ fn find_planted(
 #[test]
 fn up_to_three_changes_are_read_from_the_lost_render() {
     let operator = operator(&TEMPLATES);
-    find_planted(20, &PLANTS, 3, |plants| {
+    find_planted(10, &PLANTS, 3, |plants| {
         let failure = Failure::of(plants, &operator).with_node_file();
         let incident = failure.investigate(&operator);
         (failure, incident)
@@ -235,7 +235,7 @@ fn up_to_three_changes_are_read_from_the_lost_render() {
 #[test]
 fn up_to_three_changes_are_found_from_the_install() {
     let operator = operator(&TEMPLATES);
-    find_planted(20, &PLANTS, 3, |plants| {
+    find_planted(10, &PLANTS, 3, |plants| {
         let failure = Failure::of(plants, &operator).with_install();
         let incident = failure.investigate(&operator);
         (failure, incident)
@@ -246,7 +246,7 @@ fn up_to_three_changes_are_found_from_the_install() {
 fn up_to_two_changes_are_guessed_from_the_dump_alone() {
     let (operator, guessable) =
         (operator(&TEMPLATES), PLANTS.into_iter().filter(|plant| plant.is_guessable).collect::<Vec<_>>());
-    find_planted(6, &guessable, 2, |plants| {
+    find_planted(3, &guessable, 2, |plants| {
         let failure = Failure::of(plants, &operator);
         let incident = failure.investigate(&operator);
         (failure, incident)

@@ -18,6 +18,12 @@ use crate::model::tree::Tree;
 
 const ADDED: [&str; 6] =
     ["constants", data::PULL_SECRET, data::TLS_MIN_VERSION, data::TLS_CIPHER_SUITES, data::GATES, data::STORAGE_DRIVER];
+/// Fields that are never unset, with their usual values. A template names only the unusual ones.
+const USUAL_VALUES: [(&str, &[&str]); 3] = [
+    ("ipFamilies", &["IPv4", "IPv6", "DualStack"]),
+    ("infra.status.controlPlaneTopology", &["HighlyAvailable"]),
+    ("clusterDNSIP", &[]),
+];
 const DEFAULT_SERVICE_NETWORKS: [&str; 2] = ["172.30.0.0/16", "fd02::/112"];
 
 /// `None` without templates, since then its fields change nothing.
@@ -60,7 +66,14 @@ pub fn find(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
         // Whatever reads the rest needs them, so an install without them would not have come this far.
         let is_optional =
             !tested.is_empty() || !field.is_within("images") && !field.is_within("infra") && !field.is_within("dns");
-        guesses.push((field.clone(), Tree::default(), if is_optional { Odds::Plausible } else { Odds::Rare }));
+        match USUAL_VALUES.iter().find(|(route, _)| field.is_within(route)) {
+            Some((_, usual)) => {
+                guesses.extend(usual.iter().map(|value| (field.clone(), (*value).into(), Odds::Plausible)))
+            }
+            None => {
+                guesses.push((field.clone(), Tree::default(), if is_optional { Odds::Plausible } else { Odds::Rare }))
+            }
+        }
         guesses
             .extend(tested.iter().cloned().chain(neighbours(own)).map(|value| (field.clone(), value, Odds::Plausible)));
         if own.items().len() == 2 {

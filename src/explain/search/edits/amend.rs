@@ -6,6 +6,7 @@ use super::{Edit, Stage, Suspects};
 use crate::explain::search::amendments::{self, Act, Amendment};
 use crate::explain::search::clues::{Clues, Deadline, Odds};
 use crate::explain::search::start::Start;
+use crate::model::kind::Kind;
 use crate::model::tree::Tree;
 use crate::model::words::{distinct, listed};
 
@@ -39,6 +40,9 @@ impl Edit for Amend {
 pub fn find(start: &Start, clues: &Clues<'_>, is_likely_start: bool, deadline: Deadline, suspects: &mut Suspects) {
     let mut all = amendments::all(start, clues);
     all.retain(|one| is_likely_start || one.evidence.is_some() || !matches!(one.act, Act::Set { .. }));
+    // The profile reaches stock files too, so without the templates it can never give a whole render.
+    let is_of_api_server = |one: &Amendment| one.input.as_ref().is_some_and(|input| input.kind == Kind::ApiServer);
+    all.retain(|one| start.generators.has_templates() || !is_of_api_server(one));
     let group = |is_whole_side| move |amendments| Amend { amendments, is_whole_side };
     suspects.add(
         "the install's manifests",

@@ -11,9 +11,10 @@ use crate::report::views::changes::{self, Room};
 
 pub fn grounds(cause: &Cause) -> String {
     match &cause.grounds {
-        Grounds::Reproduced => {
-            "With that undone, the operator's generators and merge give what the lost render has".to_owned()
+        Grounds::Reproduced if cause.has_other_values => {
+            "That value, like some others, gives what the lost render has".to_owned()
         }
+        Grounds::Reproduced => "Undoing that gives what the lost render has".to_owned(),
         Grounds::Verbatim => "The render holds that input word for word".to_owned(),
         Grounds::UsersConfig => "That config itself sets what differs".to_owned(),
         Grounds::Inferred(reason) if cause.input.is_some() => format!("Suspected since {reason}"),
@@ -38,6 +39,7 @@ fn write_one(page: &mut Page, incident: &Incident, index: usize) {
     let (own, all) = (incident.changes.iter().filter(|one| one.cause == Some(index)).count(), incident.changes.len());
     let share = match own {
         _ if all < 2 || own == 0 => String::new(),
+        2 if all == 2 => " It accounts for both changes.".to_owned(),
         _ if own == all => format!(" It accounts for all {all} changes."),
         _ => format!(" It accounts for {own} of {all} changes."),
     };
