@@ -6,6 +6,7 @@ mod diagnose;
 mod fate;
 pub mod incident;
 pub mod input;
+mod investigation;
 mod known;
 pub mod missing;
 mod parts;
@@ -105,13 +106,17 @@ pub fn explain(bundle: &Bundle, request: Request<'_>) -> Explanation {
     };
     for (index, missing) in investigated.iter().enumerate() {
         let budget = Budget { deadline: request.budget.deadline.share(investigated.len() - index), ..request.budget };
-        explanation.incidents.push(incident::investigate(bundle, missing, &known, &Request { budget, ..request }));
+        explanation.incidents.push(investigation::investigate(bundle, missing, &known, &Request { budget, ..request }));
     }
     let mut fates = HashMap::new();
     for missing in rest {
         let fate =
             fates.entry((&missing.pool, missing.at_install)).or_insert_with(|| fate::of(bundle, missing, None, None));
-        explanation.incidents.push(Incident::passed_over(Fate { is_certain: false, ..*fate }, missing, &request));
+        explanation.incidents.push(Incident::passed_over(
+            Fate { is_certain: false, ..*fate },
+            missing,
+            request.operator.templates.is_some(),
+        ));
     }
     if !survey.unreported.is_empty() {
         let (names, verb) = (listed(&survey.unreported, 2), if survey.unreported.len() == 1 { "is" } else { "are" });

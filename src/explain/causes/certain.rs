@@ -5,9 +5,10 @@ use super::case::{Case, Fault, Grounds, Presence, Setter};
 use crate::content::proxy;
 use crate::explain::input::{Input, PROXY_FIELDS, SINGLETON, Values};
 use crate::explain::parts::{Difference, Part, Parts};
+use crate::explain::search::selection::Family;
 use crate::generate::feeds::{self, Verbatim};
 use crate::model::kind::Kind;
-use crate::model::object::Objects;
+use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::tree::Tree;
 
@@ -34,14 +35,25 @@ fn users_config(case: &Case<'_>, difference: &Difference, lost: &Parts) -> Optio
         }
     }
     let setter = case.setter(difference).filter(|setter| setter.is_users())?;
-    if !only_in(setter, &difference.cluster, &difference.lost) {
+    // What no source at hand wrote is another version of this config, unless a generator may have written over it.
+    let is_foreign =
+        !difference.lost.is_empty() && !case.sources.iter().any(|source| source.shows_in(part, &difference.lost));
+    if !only_in(setter, &difference.cluster, &difference.lost) || is_foreign && may_be_overridden(setter.object, part) {
         return None;
     }
     // What the lost render has of the parts that no other source sets, it has from this one.
     let is_own = |part: &&Part| case.sources.iter().filter(|source| source.sets(part)).count() == 1;
     let has_trace = setter.parts.all().filter(is_own).any(|part| !lost.get(part).is_empty());
     let is_installed = case.installed.iter().any(|manifest| manifest.object.name() == setter.object.name());
-    fault(setter, if has_trace || is_installed { Presence::Both } else { Presence::OnlyInCluster })
+    fault(setter, if has_trace || is_foreign || is_installed { Presence::Both } else { Presence::OnlyInCluster })
+}
+
+/// Whether a config generated from some object that only the bootstrap host had would set `part` after `source`.
+fn may_be_overridden(source: &Object, part: &Part) -> bool {
+    let is_generated = |kind: &Kind| Family::fed_by(*kind).iter().any(|family| *family != Family::Stock);
+    let last_generated = format!("99-{}-generated-registries", source.role().unwrap_or_default());
+    source.name() < last_generated.as_str()
+        && feeds::of(&part.target()).is_some_and(|feed| feed.kinds.iter().any(is_generated))
 }
 
 fn verbatim(case: &Case<'_>, difference: &Difference) -> Option<Fault> {

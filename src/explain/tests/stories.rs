@@ -123,6 +123,9 @@ fn rows() -> Vec<Row> {
         row("merge-order", Likely, None, [vec![base(), writing("50-a", "/b", "b"), writing("51-b", "/c", "c")], vec![base(), writing("52-a", "/b", "b"), writing("51-b", "/c", "c")]]),
         row("early-config", Proven, MachineConfig, early(writing("50-a", "/etc/haproxy-notes.txt", "b"))),
         row("config-edited", Proven, MachineConfig, ["one", "two"].map(|text| vec![base(), writing("50-a", "/etc/kubernetes/manifests/haproxy.yaml", text)])),
+        row("config-edited", Proven, MachineConfig, ["one", "two"].map(|text| vec![base(), writing("50-a", "/etc/a", text)])),
+        // A mirror set that only the bootstrap host had may have replaced the user's file.
+        row("config-edited", Likely, MachineConfig, ["one", "two"].map(|text| vec![base(), writing("50-a", paths::REGISTRIES_CONF, &format!("# {text}"))])),
         row("config-only-at-bootstrap", Likely, None, [vec![base(), writing("50-a", "/b", "b")], vec![base()]]),
         row("repeated-arguments", Likely, None, [arguments("a=1"), arguments("a=1, a=1")]),
         row("ssh-keys-changed", Proven, MachineConfig, ["one", "two"].map(|key| vec![base(), user(&format!("sshAuthorizedKeys: [{key}]"))])),
