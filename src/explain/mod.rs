@@ -105,7 +105,11 @@ pub fn explain(bundle: &Bundle, request: Request<'_>) -> Explanation {
         known::collect(bundle, &explanation.pasted, request.operator.release)
     };
     for (index, missing) in investigated.iter().enumerate() {
-        let budget = Budget { deadline: request.budget.deadline.share(investigated.len() - index), ..request.budget };
+        // Beside a name that a node wants, all those that none wants have one share together.
+        let left = &investigated[index..];
+        let wanted = left.iter().filter(|missing| !missing.nodes.is_empty()).count();
+        let shares = if wanted == 0 { left.len() } else { left.len().min(wanted + 1) };
+        let budget = Budget { deadline: request.budget.deadline.share(shares), ..request.budget };
         explanation.incidents.push(investigation::investigate(bundle, missing, &known, &Request { budget, ..request }));
     }
     let mut fates = HashMap::new();

@@ -2,7 +2,7 @@
 //!
 //! Causes are decided on these. What `diff` gives is made for display: masked, clipped and grouped.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::content::{payload, ssh};
 use crate::model::ignition::{File, Ignition, PATH_LISTS, UNITS, USERS};
@@ -126,7 +126,7 @@ impl Parts {
             self.all().chain(cluster.all()).filter(|part| self.get(part) != cluster.get(part)).collect();
         let is_reordered = |part: &Part| {
             let (own, theirs) = (self.get(part), cluster.get(part));
-            own != theirs && first_of_shared(own, theirs) != first_of_shared(theirs, own)
+            own != theirs && shared(own, theirs) != shared(theirs, own)
         };
         let reordered = self.orders.keys().map(|list| Part::Order(list)).filter(is_reordered);
         let difference =
@@ -135,9 +135,14 @@ impl Parts {
     }
 }
 
-fn first_of_shared<'a>(keys: &'a [Tree], others: &[Tree]) -> Vec<&'a str> {
-    let mut shared: HashSet<&str> = others.iter().map(Tree::text).collect();
-    keys.iter().map(Tree::text).filter(|key| shared.remove(key)).collect()
+/// Each key as often as both lists have it. Spec 2 repeats a path, and the place of each entry counts.
+fn shared<'a>(keys: &'a [Tree], others: &'a [Tree]) -> Vec<&'a str> {
+    let mut counts: HashMap<&str, isize> = HashMap::new();
+    others.iter().for_each(|key| *counts.entry(key.text()).or_default() += 1);
+    keys.iter()
+        .map(Tree::text)
+        .filter(|key| *counts.entry(*key).and_modify(|count| *count -= 1).or_insert(-1) >= 0)
+        .collect()
 }
 
 #[derive(Clone, Debug)]

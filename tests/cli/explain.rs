@@ -63,7 +63,10 @@ fn pasted_text_or_a_flag_may_name_the_render() {
     for inputs in ["must-gather error.txt".to_owned(), format!("must-gather --missing {}", names.missing)] {
         assert_eq!(sandbox.run(&format!("explain {inputs} -o json")).incident()["proven"], true);
     }
-    sandbox.run(&format!("explain must-gather --missing {}", names.first)).exits(0).says("exists in the cluster");
+    sandbox
+        .run(&format!("explain must-gather --missing {}", names.first))
+        .says("exists in the cluster")
+        .says("No render is missing");
     sandbox.run("explain must-gather --missing rendered-master-12").exits(2);
 }
 

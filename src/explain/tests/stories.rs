@@ -112,7 +112,7 @@ fn rows() -> Vec<Row> {
     let infrastructure = |platform: &str| format!("infra: {{status: {{platformStatus: {{baremetal: {{{platform}}}}}}}}}");
     let pod = "/etc/kubernetes/manifests/keepalived.yaml";
     let uid_name = "99-master-f31c52aa-0000-4f0e-9a55-3c2f0e7d9b11-registries";
-    let named = |name| vec![old_style("00-master", "/a"), old_style("99-master-etc", "/b"), old_style(name, "/c")];
+    let named = |name| vec![old_style("00-master", "/a"), old_style("99-master-etc", "/b"), old_style(name, "/a")];
     vec![
         row("other-attempt", Proven, ControllerConfig, stock(ROOT_CA, [&one, &other])),
         row("other-release", Likely, None, with_controller([vec![base()], vec![base()]], images)),
