@@ -73,6 +73,9 @@ pub struct Outcome {
     pub suspects: Vec<String>,
 }
 
+/// Made by whichever thread first needs it.
+type Merge = Arc<OnceLock<Option<Tree>>>;
+
 /// A start with its edits.
 struct Field {
     start: Start,
@@ -80,7 +83,7 @@ struct Field {
     suspects: Vec<Suspect>,
     hasher: Hasher,
     /// The start as each set of amendments leaves it.
-    merges: Mutex<HashMap<Vec<u32>, Arc<OnceLock<Option<Tree>>>>>,
+    merges: Mutex<HashMap<Vec<u32>, Merge>>,
 }
 
 impl Field {
