@@ -29,7 +29,7 @@ use crate::model::release::Release;
 use crate::model::words::{count, distinct};
 use catalogue::{Rule, Severity};
 use finding::{Finding, Findings};
-use scene::{Mode, Scene};
+use scene::Mode;
 use subjects::Subjects;
 
 /// What the inputs are taken for.

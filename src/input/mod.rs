@@ -17,6 +17,7 @@ pub mod message;
 pub mod node_tree;
 mod objects;
 mod parse;
+pub mod place;
 pub mod placeholder;
 pub mod problem;
 mod process;

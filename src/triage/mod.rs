@@ -1,7 +1,7 @@
 //! The state of each pool and, where one is stuck although no render is missing, the class of failure and its culprit.
 
-pub mod advice;
-pub mod culprit;
+mod advice;
+mod culprit;
 mod disks;
 pub mod evidence;
 mod hearsay;
@@ -11,6 +11,7 @@ mod pools;
 mod progress;
 pub mod state;
 pub mod trouble;
+mod troubles;
 
 use crate::cluster::release::Detected;
 use crate::diff;
@@ -22,7 +23,8 @@ use crate::inspect::journal::Journal;
 use crate::model::release::Release;
 use crate::model::words::distinct;
 use state::{OperatorState, Phase, PoolState};
-use trouble::{Trouble, Troubles};
+use trouble::Trouble;
+use troubles::Troubles;
 
 pub struct Request<'a> {
     pub bundle: &'a Bundle,

@@ -4,6 +4,7 @@
 
 mod defaults;
 mod effects;
+mod in_force;
 mod policy;
 mod reconcile;
 mod redacted;

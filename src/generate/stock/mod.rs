@@ -1,6 +1,7 @@
 //! The stock configs, `00-` and `01-`, which the operator makes from its templates and the ControllerConfig.
 
 mod change;
+mod follow;
 mod fresh;
 mod proxy;
 mod running;

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::store::Item;
+use super::item::Item;
 use crate::input::archive::{self, Container, Entry, EntryKind};
 use crate::model::limits;
 use crate::model::paths;

@@ -3,12 +3,13 @@
 //! Paths are the node's own. Links are followed here, step by step, so that none leads out of the tree.
 
 mod archived;
+mod item;
 mod store;
 
 use std::io;
 use std::path::Path;
 
-pub use store::Item;
+pub use item::Item;
 use store::Store;
 
 use crate::model::paths;

@@ -5,21 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::archived::Archived;
+use super::item::Item;
 use crate::input::problem;
 use crate::model::limits::{self, Limit};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Item {
-    /// Only a directory tells the owner and the group, and a zip archive not even the mode.
-    File {
-        mode: Option<u32>,
-        owner: Option<(u32, u32)>,
-    },
-    Directory,
-    Link(String),
-    /// A device, a pipe or a socket.
-    Other,
-}
 
 pub enum Store {
     Directory(PathBuf),

@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::file::Place;
 use super::log::{self, Digest, Log, Said};
 use super::mention::{self, Mention, Mentions};
 use super::message::class::Class;
 use super::message::pasted::Pasted;
 use super::message::{Failure, Speaker};
+use super::place::Place;
 use super::select::{self, Interest};
 use super::text;
 use crate::model::object::Object;

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use super::Walker;
 use super::exclusion::{self, IgnoreFiles};
-use crate::input::file::Place;
+use crate::input::place::Place;
 use crate::input::select::{self, Interest};
 
 /// The state of a walk down one tree.

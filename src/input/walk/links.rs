@@ -7,7 +7,7 @@ use std::{fs, mem};
 
 use super::Walker;
 use crate::input::archive::{Entry, EntryKind};
-use crate::input::file::Place;
+use crate::input::place::Place;
 use crate::input::problem::{self, Problem, ProblemKind};
 use crate::input::select::Interest;
 use crate::model::limits::{self, Limit};

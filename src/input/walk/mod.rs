@@ -12,8 +12,9 @@ use std::{fs, io};
 
 use rayon::prelude::*;
 
-use super::file::{File, Place, Unparsed};
+use super::file::{File, Unparsed};
 use super::layout::Landmarks;
+use super::place::Place;
 use super::problem::Problem;
 use super::select::Interest;
 use super::{Input, InputError, Options, concern, damage, live};

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::{BATCH_BYTES, Excludes, Walker};
 use crate::input::archive::{self, Container, Entry, EntryKind, Failure};
-use crate::input::file::{File, Place, Unparsed};
+use crate::input::file::{File, Unparsed};
+use crate::input::place::Place;
 use crate::input::problem::{self, Problem, ProblemKind};
 use crate::input::reports::Reports;
 use crate::input::select::{self, Interest};

@@ -10,7 +10,7 @@ use super::common::{Change, all, mirror_enum};
 use crate::content::secrets::quoted;
 use crate::input::message::class;
 use crate::report::views::trouble::shown_name;
-use crate::triage::{culprit, evidence, state, trouble};
+use crate::triage::{evidence, state, trouble};
 
 pub struct Class(pub class::Class);
 
@@ -161,8 +161,8 @@ impl From<&trouble::Symptom> for Symptom {
     }
 }
 
-impl From<&culprit::Culprit> for Culprit {
-    fn from(culprit: &culprit::Culprit) -> Self {
+impl From<&trouble::Culprit> for Culprit {
+    fn from(culprit: &trouble::Culprit) -> Self {
         let culprit = culprit.clone();
         Self { kind: culprit.kind, name: culprit.name, place: culprit.place, description: culprit.deed }
     }

@@ -5,8 +5,8 @@ mod disk;
 mod os;
 
 use super::Case;
-use super::culprit::{self, Culprit};
-use super::trouble::Trouble;
+use super::culprit;
+use super::trouble::{Advice, Culprit, Trouble};
 use crate::input::layout::Layout;
 use crate::input::message::class::Class;
 use crate::input::message::subject::Role;
@@ -14,14 +14,6 @@ use crate::model::release::Feature;
 use crate::model::status::{DESIRED_CONFIG, NodeStatus};
 
 const OC: &str = "oc -n openshift-machine-config-operator";
-
-#[derive(Clone, Debug, Default)]
-pub struct Advice {
-    pub action: String,
-    /// For the first node. Words in capitals stand for what the inputs do not tell.
-    pub commands: Vec<String>,
-    pub risk: String,
-}
 
 impl Advice {
     fn new(action: impl Into<String>, commands: impl IntoIterator<Item = String>, risk: &str) -> Self {

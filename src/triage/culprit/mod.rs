@@ -6,9 +6,8 @@ mod update;
 
 use super::Case;
 use super::state::Member;
-use super::trouble::Trouble;
+use super::trouble::{Culprit, Trouble, Update};
 use crate::cluster::pools;
-use crate::diff::change::Change;
 
 use crate::input::message::class::Class;
 use crate::model::object::{Object, Origin};
@@ -16,19 +15,6 @@ use crate::model::target::Target;
 use crate::model::words::distinct;
 use crate::render::provenance::Provenance;
 use crate::render::spec_fields::OS_IMAGE;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Culprit {
-    /// A kind of Kubernetes object, or `OS image`.
-    pub kind: String,
-    /// With the namespace, if it has one.
-    pub name: String,
-    pub place: Option<String>,
-    /// What it has to do with the trouble, as the rest of a sentence.
-    pub deed: String,
-    /// An operator made it, so that an edit would not last.
-    pub is_generated: bool,
-}
 
 impl Culprit {
     fn new(kind: &str, name: &str, origin: Option<&Origin>, deed: impl Into<String>) -> Self {
@@ -42,14 +28,6 @@ impl Culprit {
             ..Self::new(object.kind_name(), object.name(), Some(origin), deed)
         }
     }
-}
-
-/// What a node is changing to.
-#[derive(Clone, Debug)]
-pub struct Update {
-    pub from: String,
-    pub to: String,
-    pub changes: Vec<Change>,
 }
 
 struct Search<'a> {

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Amendment;
-use super::settings::neighbours;
+use super::{Amendment, neighbours};
 use crate::explain::input::SINGLETON;
 use crate::explain::known::{Known, Witness};
 use crate::explain::route::{Route, is_unset};

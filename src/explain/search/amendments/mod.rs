@@ -168,6 +168,16 @@ fn put(first: &Object, manifests: &[Object], selection: &mut Selection, start: &
     true
 }
 
+/// The value without each element of its list in turn, or the opposite of its flag.
+fn neighbours(value: &Tree) -> Vec<Tree> {
+    const LONGEST_LIST: usize = 12;
+    let items = value.items();
+    let without =
+        |index| Tree::list(items.iter().enumerate().filter(|(own, _)| *own != index).map(|(_, item)| item.clone()));
+    let shorter = (0..items.len()).rev().filter(|_| (2..=LONGEST_LIST).contains(&items.len())).map(without);
+    shorter.chain(value.as_bool().map(|flag| (!flag).into())).collect()
+}
+
 /// `start` as the bootstrap host would have rendered it.
 pub fn amended<'a>(start: &Start, amendments: impl IntoIterator<Item = &'a Amendment>) -> Option<Remade> {
     let mut selection = start.selection.clone();

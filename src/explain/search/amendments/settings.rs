@@ -1,6 +1,6 @@
 //! Other values in the objects from which the kubelet's, the runtime's and the registries' configs are generated.
 
-use super::{Amendment, install};
+use super::{Amendment, install, neighbours};
 use crate::explain::input::SINGLETON;
 use crate::explain::known::{self, Witness};
 use crate::explain::route::{Route, TLS_PROFILE};
@@ -39,16 +39,6 @@ fn enumerations(kind: Kind) -> Vec<(&'static str, Vec<Tree>, Odds)> {
         ],
         _ => Vec::new(),
     }
-}
-
-/// The value without each element of its list in turn, or the opposite of its flag.
-pub fn neighbours(value: &Tree) -> Vec<Tree> {
-    const LONGEST_LIST: usize = 12;
-    let items = value.items();
-    let without =
-        |index| Tree::list(items.iter().enumerate().filter(|(own, _)| *own != index).map(|(_, item)| item.clone()));
-    let shorter = (0..items.len()).rev().filter(|_| (2..=LONGEST_LIST).contains(&items.len())).map(without);
-    shorter.chain(value.as_bool().map(|flag| (!flag).into())).collect()
 }
 
 pub fn find(start: &Start) -> Vec<Amendment> {

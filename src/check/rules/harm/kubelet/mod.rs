@@ -29,7 +29,7 @@ use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::model::words::clipped;
 use crate::render::recipe::Renderer;
-use verdict::{Harm, Subject};
+use verdict::{Harm, Harms, Subject};
 
 const SETTINGS: &str = "spec.kubeletConfig";
 /// On a PerformanceProfile: settings, as JSON, for the KubeletConfig that is made of it.
@@ -47,6 +47,22 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     }
     for file in written(scene, |path| path == paths::KUBELET_CONF) {
         whole_file(scene, &file, findings);
+    }
+}
+
+impl Subject<'_> {
+    fn harms(&self, release: Release) -> Vec<Harm> {
+        let mut harms = Harms(self.harms_apart_from_managers(release));
+        managers::judge(self, &mut harms);
+        harms.0
+    }
+
+    fn harms_apart_from_managers(&self, release: Release) -> Vec<Harm> {
+        let mut harms = Harms::default();
+        bounds::judge(self.conf, &mut harms);
+        eviction::judge(self.conf, &mut harms);
+        reservations::judge(self, release, &mut harms);
+        harms.0
     }
 }
 

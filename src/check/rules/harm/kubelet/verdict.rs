@@ -1,11 +1,9 @@
 //! What is judged, and what is found in it.
 
-use super::{bounds, eviction, managers, reservations};
 use crate::check::catalogue::{Rule, Severity};
 use crate::content::secrets::quoted;
 use crate::generate::kubelet::KubeletConf;
 use crate::model::object::Object;
-use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::model::words::clipped;
 
@@ -28,23 +26,7 @@ pub struct Harm {
 }
 
 #[derive(Default)]
-pub struct Harms(Vec<Harm>);
-
-impl Subject<'_> {
-    pub fn harms(&self, release: Release) -> Vec<Harm> {
-        let mut harms = Harms(self.harms_apart_from_managers(release));
-        managers::judge(self, &mut harms);
-        harms.0
-    }
-
-    pub fn harms_apart_from_managers(&self, release: Release) -> Vec<Harm> {
-        let mut harms = Harms::default();
-        bounds::judge(self.conf, &mut harms);
-        eviction::judge(self.conf, &mut harms);
-        reservations::judge(self, release, &mut harms);
-        harms.0
-    }
-}
+pub struct Harms(pub(super) Vec<Harm>);
 
 impl Harms {
     /// The kubelet exits at once.
