@@ -43,8 +43,7 @@ fn the_examples_print_what_the_manual_shows() {
         let blocks = text.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
         for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
-            let script =
-                format!("mclens() {{ {BINARY} \"$@\"; }}; {}", command.replace("cargo run --release -q --", "mclens"));
+            let script = format!("mclens() {{ {BINARY} \"$@\"; }}; {}", command.replace("cargo run --", "mclens"));
             let output = Output::of(sandbox.command("sh").args(["-c", &script]));
             let parts: Vec<&str> = shown.split("…\n").flat_map(|part| part.split("\n…")).collect();
             let rest =
