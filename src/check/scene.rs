@@ -180,11 +180,6 @@ impl<'a> Scene<'a> {
         self.known_release.is_some_and(|release| !release.has(feature))
     }
 
-    /// The cluster's objects with the judged ones applied, and with what is generated from them.
-    pub fn applied(&self) -> Vec<Object> {
-        self.state.objects().to_vec()
-    }
-
     pub fn prediction(&self, pool: &Pool) -> Option<&Prediction> {
         self.predictions.iter().find(|prediction| prediction.pool().name() == pool.name())
     }

@@ -147,10 +147,6 @@ impl Cluster {
         self.operator.release
     }
 
-    pub fn renderer(&self) -> Renderer {
-        self.renderer
-    }
-
     pub fn edits(&self) -> &[Edit] {
         &self.edits
     }

@@ -81,56 +81,57 @@ fn nothing_has_drifted_in_what_extract_wrote_until_it_is_edited() {
     );
     let config = Config { cases: 40, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let check =
-        |(files, units): (BTreeMap<String, (Vec<u8>, Option<u32>, Edit)>, BTreeMap<String, (String, bool, Edit)>)| {
-            let (mut entries, mut services, mut edits) = (Vec::new(), Vec::new(), Vec::new());
-            for (path, (bytes, mode, edit)) in &files {
-                entries.push(file(path, bytes));
-                entries.last_mut().unwrap()["mode"] = json!(mode);
-                edits.push((format!("tree{path}"), path.clone(), *edit));
-            }
-            for (name, (text, is_dropin, edit)) in &units {
-                let (entry, suffix) = match is_dropin {
-                    true => (json!({"name": name, "dropins": [{"name": "a.conf", "contents": text}]}), ".d/a.conf"),
-                    false => (json!({"name": name, "enabled": true, "contents": text}), ""),
-                };
-                services.push(entry);
-                edits.push((format!("tree/{UNITS}/{name}{suffix}"), name.clone(), *edit));
-            }
-            let sandbox = Sandbox::new();
-            sandbox.write_json(
-                "a.json",
-                &machine_config("a", json!({"storage": {"files": entries}, "systemd": {"units": services}})),
-            );
-            sandbox.run("extract a.json --to tree").exits(0);
-            assert_eq!(targets(sandbox.run("drift tree --config a.json -o json").exits(0)), [""; 0]);
+    type Files = BTreeMap<String, (Vec<u8>, Option<u32>, Edit)>;
+    type Units = BTreeMap<String, (String, bool, Edit)>;
+    let check = |(files, units): (Files, Units)| {
+        let (mut entries, mut services, mut edits) = (Vec::new(), Vec::new(), Vec::new());
+        for (path, (bytes, mode, edit)) in &files {
+            entries.push(file(path, bytes));
+            entries.last_mut().unwrap()["mode"] = json!(mode);
+            edits.push((format!("tree{path}"), path.clone(), *edit));
+        }
+        for (name, (text, is_dropin, edit)) in &units {
+            let (entry, suffix) = match is_dropin {
+                true => (json!({"name": name, "dropins": [{"name": "a.conf", "contents": text}]}), ".d/a.conf"),
+                false => (json!({"name": name, "enabled": true, "contents": text}), ""),
+            };
+            services.push(entry);
+            edits.push((format!("tree/{UNITS}/{name}{suffix}"), name.clone(), *edit));
+        }
+        let sandbox = Sandbox::new();
+        sandbox.write_json(
+            "a.json",
+            &machine_config("a", json!({"storage": {"files": entries}, "systemd": {"units": services}})),
+        );
+        sandbox.run("extract a.json --to tree").exits(0);
+        assert_eq!(targets(sandbox.run("drift tree --config a.json -o json").exits(0)), [""; 0]);
 
-            edits.retain(|(.., edit)| !matches!(edit, Edit::None));
-            for (path, _, edit) in &edits {
-                let own = sandbox.path(path);
-                match edit {
-                    Edit::Append => fs::write(&own, [fs::read(&own).unwrap(), b"\n".to_vec()].concat()).unwrap(),
-                    Edit::Remove => fs::remove_file(own).unwrap(),
-                    Edit::Mode => chmod(&sandbox, path, 0o751),
-                    Edit::Link => fs::rename(&own, format!("{}~", own.display()))
-                        .and_then(|()| symlink(format!("{}~", own.display()), &own))
-                        .unwrap(),
-                    Edit::None => {}
-                }
+        edits.retain(|(.., edit)| !matches!(edit, Edit::None));
+        for (path, _, edit) in &edits {
+            let own = sandbox.path(path);
+            match edit {
+                Edit::Append => fs::write(&own, [fs::read(&own).unwrap(), b"\n".to_vec()].concat()).unwrap(),
+                Edit::Remove => fs::remove_file(own).unwrap(),
+                Edit::Mode => chmod(&sandbox, path, 0o751),
+                Edit::Link => fs::rename(&own, format!("{}~", own.display()))
+                    .and_then(|()| symlink(format!("{}~", own.display()), &own))
+                    .unwrap(),
+                Edit::None => {}
             }
-            let mut expected: Vec<String> = edits.into_iter().map(|(_, target, _)| target).collect();
-            expected.sort();
-            assert_eq!(
-                targets(
-                    sandbox
-                        .run("drift tree --config a.json -o json")
-                        .keeps_secrets()
-                        .exits(i32::from(!expected.is_empty()))
-                ),
-                expected
-            );
-            Ok(())
-        };
+        }
+        let mut expected: Vec<String> = edits.into_iter().map(|(_, target, _)| target).collect();
+        expected.sort();
+        assert_eq!(
+            targets(
+                sandbox
+                    .run("drift tree --config a.json -o json")
+                    .keeps_secrets()
+                    .exits(i32::from(!expected.is_empty()))
+            ),
+            expected
+        );
+        Ok(())
+    };
     runner.run(&(files, units), check).unwrap();
 }
 

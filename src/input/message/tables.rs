@@ -28,7 +28,9 @@ pub struct OperatorRow<'a> {
 }
 
 /// A name, perhaps a render or a version, three conditions, and the rest.
-fn cells(line: &str) -> Option<(&str, Option<&str>, [&str; 3], Vec<&str>)> {
+type Cells<'a> = (&'a str, Option<&'a str>, [&'a str; 3], Vec<&'a str>);
+
+fn cells(line: &str) -> Option<Cells<'_>> {
     let words: Vec<&str> = line.split_whitespace().take(12).collect();
     let is_status = |word: &&str| matches!(*word, "True" | "False" | "Unknown");
     let at = words.iter().take(3).position(is_status).filter(|at| *at > 0)?;
