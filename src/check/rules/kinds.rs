@@ -22,7 +22,8 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 fn misspelling(object: &Object) -> Option<(&'static str, String)> {
     let (api_version, kind) = (object.tree.get("apiVersion").non_empty()?, object.tree.get("kind").non_empty()?);
     let group = split_api_version(api_version).0;
-    if object.kind != Kind::Other || kind.ends_with("List") || kind.len() + api_version.len() > 200 {
+    let is_known = object.kind != Kind::Other || Kind::declared(&object.tree) != Kind::Other;
+    if is_known || kind.ends_with("List") || kind.len() + api_version.len() > 200 {
         return None;
     }
     let is_meant = |api: &&ApiKind| {

@@ -24,7 +24,7 @@ fn install() -> Sandbox {
     ] {
         sandbox.write_json(&format!("install/manifests/{file}"), &manifest);
     }
-    let tags = ["pod", "rhel-coreos", "rhel-coreos-extensions"]
+    let tags = ["machine-config-operator", "pod", "rhel-coreos", "rhel-coreos-extensions"]
         .map(|name| json!({"name": name, "from": {"name": format!("example.com/{name}")}}));
     sandbox.write_json(
         "image-references",

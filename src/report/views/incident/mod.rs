@@ -129,10 +129,10 @@ impl Circumstances<'_> {
         write_notes(page, incident);
         if let Some(search) = &incident.search {
             let extent = if search.is_exhaustive { "to the end" } else { "until the budget ran out (see --budget)" };
-            let kinds = if search.kinds.is_empty() {
-                "nothing, since no kind of edit applies".to_owned()
-            } else {
-                listed(&search.kinds, usize::MAX)
+            let kinds = match (search.kinds.is_empty(), search.is_exhaustive) {
+                (true, true) => "nothing, since no kind of edit applies".to_owned(),
+                (true, false) => "nothing".to_owned(),
+                (false, _) => listed(&search.kinds, usize::MAX),
             };
             page.push(Block::Aside(format!("Tried, alone and combined, {extent}: {kinds}.")));
         }
