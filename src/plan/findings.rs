@@ -5,13 +5,18 @@ use std::collections::HashSet;
 use super::{Plan, Request};
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Finding;
-use crate::check::{self, Treat};
+use crate::check::{self, Outcome, Treat};
 use crate::diff::impact::Action;
 use crate::generate::interface::Edit;
 use crate::model::object::Object;
 
-/// A finding belongs to the change if its object is edited, or if the base did not have it.
-pub fn add(plan: &mut Plan, request: &Request<'_>, deleted: &[Object]) {
+/// What `check` says of the head and of the base.
+pub struct Checked {
+    now: Option<Outcome>,
+    formerly: Option<Outcome>,
+}
+
+pub fn check(request: &Request<'_>, deleted: &[Object]) -> Checked {
     let gone: HashSet<_> = deleted.iter().map(Object::identity).collect();
     let remaining: Option<Vec<Object>> =
         request.dump.map(|dump| dump.iter().filter(|object| !gone.contains(&object.identity())).cloned().collect());
@@ -26,6 +31,11 @@ pub fn add(plan: &mut Plan, request: &Request<'_>, deleted: &[Object]) {
     };
     let (now, formerly) =
         rayon::join(|| check::check(request.head, &checking), || check::check(request.base?, &checking));
+    Checked { now, formerly }
+}
+
+/// A finding belongs to the change if its object is edited, or if the base did not have it.
+pub fn add(plan: &mut Plan, request: &Request<'_>, Checked { now, formerly }: Checked) {
     let Some(now) = now else { return plan.problems.clone_from(&request.head.problems) };
     let said = |finding: &Finding| (finding.rule, finding.object.clone(), finding.message.clone());
     let old: HashSet<_> = formerly.iter().flat_map(|outcome| &outcome.findings).map(said).collect();

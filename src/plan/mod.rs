@@ -61,16 +61,24 @@ pub enum PlanError {
 }
 
 pub fn plan(request: &Request<'_>) -> Result<Plan, PlanError> {
+    let proposals = Proposal::all(request)?;
+    let deleted: Vec<Object> = proposals.iter().flat_map(|proposal| &proposal.deleted).cloned().collect();
+    let (mut plan, checked) = rayon::join(|| of_pools(&proposals, request), || findings::check(request, &deleted));
+    findings::add(&mut plan, request, checked);
+    plan.doubts = distinct(plan.doubts);
+    Ok(plan)
+}
+
+fn of_pools(proposals: &[Proposal], request: &Request<'_>) -> Plan {
     let mut plan = Plan { has_dump: request.dump.is_some(), ..Plan::default() };
-    let mut changes = Vec::new();
-    for proposal in Proposal::all(request)? {
+    for proposal in proposals {
         let states: Vec<States> =
             request.detected.operators().map(|operator| proposal.states(operator, request.dump)).collect();
         let mut pools: Vec<PoolPlan> = Vec::new();
         for states in &states {
             let planned =
-                states.after.pools().par_iter().map(|pool| PoolPlan::of(pool, states, &proposal, request.options));
-            for pool in planned.collect::<Vec<_>>().into_iter().chain(PoolPlan::of_unknown_pools(states, &proposal)) {
+                states.after.pools().par_iter().map(|pool| PoolPlan::of(pool, states, proposal, request.options));
+            for pool in planned.collect::<Vec<_>>().into_iter().chain(PoolPlan::of_unknown_pools(states, proposal)) {
                 match pools.iter_mut().find(|known| known.name == pool.name) {
                     Some(known) => known.allow_for(pool),
                     None => pools.push(pool),
@@ -83,9 +91,6 @@ pub fn plan(request: &Request<'_>) -> Result<Plan, PlanError> {
         plan.doubts.extend(proposal.doubts.iter().chain(pools.iter().flat_map(|pool| &pool.doubts)).cloned());
         plan.pools.append(&mut pools);
         plan.edits.extend(states.iter().take(1).flat_map(States::edits).cloned());
-        changes.extend(proposal.deleted);
     }
-    findings::add(&mut plan, request, &changes);
-    plan.doubts = distinct(plan.doubts);
-    Ok(plan)
+    plan
 }
