@@ -85,8 +85,10 @@ impl Walker<'_> {
             self.directory(&path, place, is_whole, descent);
         } else if metadata.is_file() {
             self.count(place, Some(metadata.len()));
-            if place.interest != Interest::None {
-                self.file(&path, place, &metadata)?;
+            match place.interest {
+                Interest::None => {}
+                Interest::Log => self.logs.push((path, place.clone(), metadata)),
+                _ => self.file(&path, place, &metadata)?,
             }
         }
         Ok(())

@@ -97,6 +97,7 @@ fn walk(input: &Input, index: usize, options: Options<'_>, honours_ignore_files:
             }
         }
     }
+    walker.read_logs();
     walker.parse_waiting();
     walker.harvest.files.sort_by(|a, b| a.place.shown.cmp(&b.place.shown));
     damage::note_odd_ones_out(&mut walker.harvest.files);
@@ -109,6 +110,8 @@ struct Walker<'a> {
     harvest: Harvest,
     waiting: Vec<Unparsed>,
     waiting_bytes: usize,
+    /// Logs on disk, which are read last and on all cores.
+    logs: Vec<(PathBuf, Place, fs::Metadata)>,
     /// Those of the archive that is being read.
     links: Links,
     /// Files and bytes.
@@ -127,6 +130,29 @@ impl Walker<'_> {
             self.follow_links(place, None);
         }
         Ok(())
+    }
+
+    fn read_logs(&mut self) {
+        // Starting the thread pool costs more than a short run takes.
+        if self.logs.is_empty() {
+            return;
+        }
+        let Options { excludes, keep_manifests, .. } = self.options;
+        let read = |(path, place, metadata): (PathBuf, Place, fs::Metadata)| {
+            let mut walker =
+                Walker { options: Options { excludes, keep_manifests, ..Options::default() }, ..Walker::default() };
+            if let Err(error) = walker.file(&path, &place, &metadata) {
+                walker.report(&place, &error);
+            }
+            walker.parse_waiting();
+            walker.harvest
+        };
+        for harvest in std::mem::take(&mut self.logs).into_par_iter().map(read).collect::<Vec<_>>() {
+            self.harvest.files.extend(harvest.files);
+            self.harvest.problems.extend(harvest.problems);
+            self.harvest.on_disk.extend(harvest.on_disk);
+            self.harvest.excluded += harvest.excluded;
+        }
     }
 
     fn report(&mut self, place: &Place, error: &io::Error) {
