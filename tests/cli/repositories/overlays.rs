@@ -132,3 +132,19 @@ fn a_change_of_a_base_reaches_each_overlay_by_the_real_client() {
     sandbox.write("repo/base/mc.yaml", motd("50-a", "b"));
     plan().exits(1).says("worker in repo/overlays/prod").says("worker in repo/overlays/dev");
 }
+
+#[test]
+fn an_overlay_is_not_taken_for_deleted_while_a_new_one_cannot_be_built() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old/a/kustomization.yaml", "resources: [mc.yaml]\n").write("old/a/mc.yaml", motd("50-a", "a"));
+    sandbox.write("built", motd("50-a", "a"));
+    stand_in(&sandbox, "kustomize", "cat built");
+    for tree in ["old", "new"] {
+        sandbox.write(&format!("{tree}/other.yaml"), motd("50-b", "b"));
+    }
+    let plan = || run(&sandbox, "plan new --base old --fail-on reboot");
+    plan().exits(1);
+    sandbox.write("new/b/kustomization.yaml", "resources: [mc.yaml, 'https://example.com/base']\n");
+    sandbox.write("new/b/mc.yaml", motd("50-a", "a"));
+    plan().exits(3);
+}
