@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, Deserialize, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::syntax::{SyntaxError, line_number, line_of};
 use crate::model::limits::{self, Limit};
@@ -14,7 +14,7 @@ use crate::model::tree::{Entry, Tree, Value};
 
 /// One value and nothing after it.
 pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
-    match parse_stream(text) {
+    match parse_up_to(text, 2) {
         (_, Some(error)) => Err(error),
         (mut values, None) if values.len() == 1 => Ok(values.remove(0)),
         (values, None) => Err(SyntaxError::new(values.get(1).map_or(1, |v| v.line as usize), "not one JSON value")),
@@ -23,13 +23,19 @@ pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
 
 /// The values that follow each other in `text`, up to the first error.
 pub fn parse_stream(text: &str) -> (Vec<Tree>, Option<SyntaxError>) {
+    parse_up_to(text, usize::MAX)
+}
+
+fn parse_up_to(text: &str, most: usize) -> (Vec<Tree>, Option<SyntaxError>) {
     let lines = Lines { text, offset: Cell::new(0), line: Cell::new(1), too_deep: Cell::new(false) };
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.disable_recursion_limit();
     let mut values = Vec::new();
-    while reader.end().is_err() {
+    // An error of `end` counts the lines from the start, so a stream of many values is read until it fails.
+    while values.len() < most && (values.len() > 1 || reader.end().is_err()) {
         match (Reader { lines: &lines, depth: 0 }).deserialize(&mut reader) {
             Ok(value) => values.push(value),
+            Err(error) if error.is_eof() && ends_after(text, values.len()) => break,
             Err(error) if lines.too_deep.get() => {
                 return (values, Some(SyntaxError::over(error.line(), Limit::Nesting)));
             }
@@ -42,6 +48,11 @@ pub fn parse_stream(text: &str) -> (Vec<Tree>, Option<SyntaxError>) {
         }
     }
     (values, None)
+}
+
+fn ends_after(text: &str, values: usize) -> bool {
+    let mut reader = serde_json::Deserializer::from_str(text);
+    (0..values).all(|_| IgnoredAny::deserialize(&mut reader).is_ok()) && reader.end().is_ok()
 }
 
 /// Indented, with a final newline.
@@ -207,5 +218,14 @@ mod tests {
     #[test]
     fn compacting_leaves_strings_alone() {
         assert_eq!(compact("{ \"a \\\" b\" : [ \"\\\\\" , 1 ] }\n"), r#"{"a \" b":["\\",1]}"#);
+    }
+
+    #[test]
+    fn a_stream_of_many_values_ends_cleanly_only_between_two() {
+        for (rest, is_whole) in [("", true), (" \n", true), ("\n{", false), ("\n\"a", false), ("\ntru", false)] {
+            let (values, error) = parse_stream(&format!("{{}}\n[1]\n2{rest}"));
+            assert_eq!((values.len(), error.is_none()), (3, is_whole), "{rest:?}");
+        }
+        assert!(parse("1 2 3").is_err());
     }
 }
