@@ -8,6 +8,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::Templates;
+use crate::input::concern;
 use crate::model::kind::Kind;
 use crate::model::limits::{self, Limit, TEMPLATE_BYTES, TEMPLATE_FILES};
 use crate::model::names::{CONTROLLER_VERSION, OPERATORS_POOLS};
@@ -51,7 +52,7 @@ pub fn image_tag<'a>(objects: &'a [Object], name: &str) -> Option<&'a Tree> {
 }
 
 pub fn is_image_list(object: &Object) -> bool {
-    image_tag(std::slice::from_ref(object), OPERATOR).is_some()
+    object.kind == Kind::ImageStream && concern::bears_on_render(object)
 }
 
 /// The operator's commit: by its template configs, else by its newest render, else by a release's image list.
