@@ -103,7 +103,7 @@ impl<'a> Scene<'a> {
         let predictions = pools.par_iter().map(|pool| state.predict(pool)).collect();
         let configs = objects
             .of_kind(Kind::MachineConfig)
-            .map(|config| (config.clone(), prepare(config, known_release)))
+            .map(|config| (config.clone(), prepare(config, &state, known_release)))
             .collect();
         Self {
             mode,
@@ -214,9 +214,8 @@ impl<'a> Scene<'a> {
 }
 
 /// Without a release, a config counts as refused only if every release refuses it.
-fn prepare(config: &Object, release: Option<Release>) -> Result<Source, Vec<Refusal>> {
-    let outcome = Source::prepare(config, release.unwrap_or(Release::NEWEST));
-    match outcome {
+fn prepare(config: &Object, state: &Cluster, release: Option<Release>) -> Result<Source, Vec<Refusal>> {
+    match state.sources().prepare(config) {
         Err(_) if release.is_none() && Release::all().any(|release| is_accepted(config, release)) => Err(Vec::new()),
         outcome => outcome,
     }

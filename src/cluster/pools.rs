@@ -6,7 +6,7 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::words::listed;
 use crate::render::provenance::Provenance;
-use crate::render::recipe;
+use crate::render::sources;
 
 #[derive(Debug, thiserror::Error)]
 #[error("no pool {0} among the inputs, which have {1}; add its MachineConfigPool")]
@@ -44,5 +44,5 @@ pub fn target_of<'a>(objects: &'a [Object], pool: &str) -> Option<&'a str> {
 pub fn provenance_of(objects: &[Object], pool: &str, render: Option<&Object>, release: Release) -> Provenance {
     let Ok(pool) = find(objects, pool, release) else { return Provenance::default() };
     let existed = |source: &&Object| render.is_none_or(|render| source.predates(render));
-    Provenance::of(recipe::selected(objects, &pool, release).into_iter().filter(existed), release)
+    Provenance::of(sources::selected(objects, &pool, release).into_iter().filter(existed), release)
 }

@@ -7,15 +7,14 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::words::distinct;
 use crate::render::provenance::Provenance;
-use crate::render::recipe::{self, Recipe, Rendered, Renderer};
+use crate::render::recipe::{Recipe, Rendered, Renderer};
 use crate::render::refusal::{Fault, Refusal};
+use crate::render::sources::Sources;
 
 #[derive(Clone, Debug)]
 pub struct Prediction {
     /// The accepted sources, the images and the release.
     pub recipe: Recipe,
-    /// Every config that the pool selects, in merge order, the refused ones too.
-    pub selected: Vec<Object>,
     merged: Option<Rendered>,
     /// Why the pool gets no render, or not one with the edits in it.
     pub refusals: Vec<Refusal>,
@@ -34,13 +33,13 @@ impl Prediction {
         objects: &[Object],
         generated: &Outcome,
         pool: &Pool,
-        release: Release,
+        sources: &Sources,
         renderer: Renderer,
         is_running: bool,
     ) -> Self {
-        let mut recipe = Recipe::gather(objects, pool, release, renderer);
+        let mut recipe = Recipe::gather(objects, sources, pool);
         if !is_running && renderer == Renderer::Bootstrap {
-            recipe.images.assume_default_stream(objects, pool, release);
+            recipe.images.assume_default_stream(objects, pool, recipe.release);
         }
         let (mut refusals, mut failing) = (Vec::new(), Vec::new());
         for Refused { refusal, stops_edit, reach } in &generated.refused {
@@ -56,7 +55,6 @@ impl Prediction {
             distinct(texts.iter().filter(|(reach, _)| reach.includes(pool)).map(|(_, text)| text.clone()))
         };
         Self {
-            selected: recipe::selected(objects, pool, release).into_iter().cloned().collect(),
             recipe,
             merged,
             refusals: refusals.into_iter().map(|refusal| blame_input(refusal, objects)).collect(),
@@ -102,7 +100,7 @@ impl Prediction {
 
     /// The first source that is not whole, so that the name cannot be the cluster's.
     pub fn redacted(&self) -> Option<(&Object, Redaction)> {
-        self.selected.iter().find_map(|source| Some((source, redaction::of_spec(source.spec())?)))
+        self.recipe.selected.iter().find_map(|source| Some((source, redaction::of_spec(source.spec())?)))
     }
 }
 

@@ -12,6 +12,7 @@ use crate::model::object::Object;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::render::recipe::Renderer;
+use crate::render::sources::Sources;
 
 #[derive(Clone, Debug)]
 pub struct Cluster {
@@ -31,6 +32,7 @@ struct Settled {
     objects: Vec<Object>,
     pools: Vec<Pool>,
     outcome: Outcome,
+    sources: Sources,
 }
 
 impl Cluster {
@@ -139,7 +141,8 @@ impl Cluster {
                 is_running: self.is_running,
             };
             let outcome = generate::run(&mut objects, &context);
-            Settled { objects, pools, outcome }
+            let sources = Sources::of(&objects, self.release(), self.renderer);
+            Settled { objects, pools, outcome, sources }
         })
     }
 
@@ -156,6 +159,10 @@ impl Cluster {
         &self.settled().objects
     }
 
+    pub fn sources(&self) -> &Sources {
+        &self.settled().sources
+    }
+
     pub fn pools(&self) -> &[Pool] {
         &self.settled().pools
     }
@@ -170,7 +177,7 @@ impl Cluster {
     }
 
     pub fn predict(&self, pool: &Pool) -> Prediction {
-        let Settled { objects, outcome, .. } = self.settled();
-        Prediction::of(objects, outcome, pool, self.release(), self.renderer, self.is_running)
+        let Settled { objects, outcome, sources, .. } = self.settled();
+        Prediction::of(objects, outcome, pool, sources, self.renderer, self.is_running)
     }
 }

@@ -30,7 +30,7 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::words::{distinct, listed};
 use crate::render::identify::{Naming, Verdict};
-use crate::render::recipe;
+use crate::render::sources;
 
 struct Investigation<'a> {
     bundle: &'a Bundle,
@@ -66,7 +66,7 @@ pub(super) fn investigate(bundle: &Bundle, missing: &Missing, known: &Knowledge,
     }
     let pool =
         pools::find(&bundle.objects, &missing.pool, release).unwrap_or_else(|_| Pool::built_in(&missing.pool, release));
-    let sources = recipe::selected(&bundle.objects, &pool, release);
+    let sources = sources::selected(&bundle.objects, &pool, release);
     let fate = fate::of(bundle, missing, renders.first().copied(), proof.as_ref().and_then(Proof::copy));
     let timeline = renders.iter().map(|render| history::moment(bundle, &missing.pool, render)).collect();
     let mut incident =
@@ -240,7 +240,7 @@ impl<'a> Investigation<'a> {
             lost: &proof.spec,
             baseline: &side.spec,
             sources: self.sources.iter().filter(was_merged).map(|source| Setter::of(source, release)).collect(),
-            installed: recipe::selected(&manifests, &self.pool, release)
+            installed: sources::selected(&manifests, &self.pool, release)
                 .into_iter()
                 .map(|one| Setter::of(one, release))
                 .collect(),

@@ -64,7 +64,7 @@ pub fn preview(bundle: &Bundle, pool: &str, renderer: Renderer, detected: &Detec
         release,
         object: prediction.recipe.object(rendered, cluster.objects()),
         rendered: rendered.clone(),
-        sources: prediction.selected.clone(),
+        sources: prediction.recipe.selected.clone(),
         warnings: failing.chain(prediction.notes.clone()).chain(prediction.recipe.caveats()).collect(),
         doubts,
     })

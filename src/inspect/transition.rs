@@ -54,7 +54,11 @@ impl<'a> Transition<'a> {
 
     /// Whether the dump shows what the pool's nodes have now.
     pub fn has_sources(&self) -> bool {
-        self.before.selected.iter().any(|source| !matches!(source.standing, Standing::Generated | Standing::StandIn))
+        self.before
+            .recipe
+            .selected
+            .iter()
+            .any(|source| !matches!(source.standing, Standing::Generated | Standing::StandIn))
     }
 }
 
@@ -62,7 +66,7 @@ impl<'a> Transition<'a> {
 /// beside it, and only one that is decided by an entry that is whole.
 fn hidden_by_redaction(before: &Prediction, impact: &Impact) -> Option<String> {
     let redacted: Vec<(&Object, Redaction)> =
-        before.selected.iter().filter_map(|source| Some((source, redaction::of_spec(source.spec())?))).collect();
+        before.recipe.selected.iter().filter_map(|source| Some((source, redaction::of_spec(source.spec())?))).collect();
     let (first, how) = redacted.first()?;
     let is_whole = |target: &Target| {
         redacted.iter().all(|(source, how)| {

@@ -126,15 +126,23 @@ const IS_URL_CHARACTER: [bool; 256] = {
 
 fn unescape(text: &str, offset: usize) -> Result<Vec<u8>, UrlError> {
     let bytes = text.as_bytes();
+    let (mut decoded, mut copied) = (Vec::with_capacity(bytes.len()), 0);
+    let digit = |byte: u8| char::from(byte).to_digit(16);
     for index in memchr::memchr_iter(b'%', bytes) {
-        let cause = match bytes.get(index + 1..index + 3) {
-            Some(digits) if digits.iter().all(u8::is_ascii_hexdigit) => continue,
-            Some(_) => "invalid char in unescape sequence",
+        let cause = match bytes.get(index + 1..index + 3).map(|pair| digit(pair[0]).zip(digit(pair[1]))) {
+            Some(Some((high, low))) => {
+                decoded.extend_from_slice(&bytes[copied..index]);
+                decoded.push((high * 16 + low) as u8);
+                copied = index + 3;
+                continue;
+            }
+            Some(None) => "invalid char in unescape sequence",
             None => "unexpected end of unescape sequence",
         };
         return Err(UrlError::new(cause, offset + index).hinting("% needs two hex digits; a percent sign is %25"));
     }
-    Ok(percent_encoding::percent_decode(bytes).collect())
+    decoded.extend_from_slice(&bytes[copied..]);
+    Ok(decoded)
 }
 
 /// A cursor over the part before the payload.

@@ -84,7 +84,7 @@ impl Object {
     }
 
     pub fn name(&self) -> &str {
-        self.tree.at("metadata.name").text()
+        self.tree.get("metadata").get("name").text()
     }
 
     pub fn namespace(&self) -> &str {
@@ -109,7 +109,7 @@ impl Object {
     }
 
     pub fn labels(&self) -> &Tree {
-        self.tree.at("metadata.labels")
+        self.tree.get("metadata").get("labels")
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {

@@ -127,7 +127,11 @@ impl Tree {
     }
 
     pub fn find(&self, key: &str) -> Option<&Tree> {
-        self.entries().iter().find(|(name, _)| &**name == key).map(|(_, tree)| tree)
+        self.find_bytes(key.as_bytes())
+    }
+
+    fn find_bytes(&self, key: &[u8]) -> Option<&Tree> {
+        self.entries().iter().find(|(name, _)| name.as_bytes() == key).map(|(_, tree)| tree)
     }
 
     /// The value under `key`, or null.
@@ -142,7 +146,9 @@ impl Tree {
 
     /// The value at a dotted route such as `metadata.name`, or null.
     pub fn at(&self, route: &str) -> &Tree {
-        route.split('.').fold(self, Tree::get)
+        // Routes are short, and a search for a character costs more to set up than to run.
+        let keys = route.as_bytes().split(|byte| *byte == b'.');
+        keys.fold(self, |tree, key| tree.find_bytes(key).unwrap_or(&NULL))
     }
 
     /// The line of the deepest value along `route` that has one.

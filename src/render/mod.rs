@@ -14,6 +14,7 @@ pub mod recipe;
 pub mod refusal;
 pub mod schema;
 pub mod source;
+pub mod sources;
 pub mod spec_fields;
 mod validate;
 

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use super::combine::combine;
 use super::images::OsImages;
+use super::name;
 use super::refusal::{Fault, Ground, Refusal};
-use super::source::{self, Source};
+use super::source::Source;
+use super::sources::Sources;
 use super::spec_fields::OS_IMAGE;
-use super::{name, prune};
 use crate::model::kind::Kind;
 use crate::model::names::{self, API_VERSION, IMAGE_OVERRIDDEN, RELEASE_VERSION};
 use crate::model::object::{Object, Objects};
@@ -28,7 +29,9 @@ pub enum Renderer {
 pub struct Recipe {
     pub release: Release,
     pub pool: Pool,
-    /// In merge order.
+    /// Every config that the pool selects, in merge order, the refused ones too.
+    pub selected: Vec<Object>,
+    /// The accepted ones.
     pub sources: Vec<Source>,
     pub images: OsImages,
     /// The render that lent its images, for want of a ControllerConfig.
@@ -43,61 +46,25 @@ pub struct Rendered {
     pub spec: Tree,
 }
 
-pub fn sort_for_merge<T>(sources: &mut [T], release: Release, object: impl Fn(&T) -> &Object) {
-    // Worker configs come first so that a custom pool's own override them.
-    let rank = |source: &Object| release.has(Feature::WORKER_CONFIGS_FIRST) && source.role() != Some("worker");
-    sources.sort_by(|a, b| (rank(object(a)), object(a).name()).cmp(&(rank(object(b)), object(b).name())));
-}
-
-/// The sources that `pool` selects, in merge order.
-pub fn selected<'a>(objects: &'a [Object], pool: &Pool, release: Release) -> Vec<&'a Object> {
-    let Ok(selector) = pool.selector() else { return Vec::new() };
-    let mut sources: Vec<&Object> = objects.sources().filter(|config| selector.matches(config.labels())).collect();
-    sort_for_merge(&mut sources, release, |source| source);
-    sources
-}
-
-/// A config as `renderer` gets it, ready for the merge.
-fn prepared(config: &Object, release: Release, renderer: Renderer) -> Result<Source, Vec<Refusal>> {
-    if release.has(Feature::WORKER_CONFIGS_FIRST) && config.labels().is_null() {
-        return Err(vec![
-            Fault::new(Ground::Labels, "metadata.labels", 0, "a selected config needs labels").of(config),
-        ]);
-    }
-    if renderer == Renderer::Bootstrap {
-        return Source::prepare(config, release);
-    }
-    if let Some(fault) = prune::rejection(config.spec(), release) {
-        return Err(vec![fault.of(config)]);
-    }
-    let mut stored = config.clone();
-    stored.tree.find_mut("spec").map(|spec| prune::prune(spec, release));
-    Source::prepare(&stored, release)
-}
-
 impl Recipe {
-    pub fn gather(objects: &[Object], pool: &Pool, release: Release, renderer: Renderer) -> Self {
-        let selected = selected(objects, pool, release);
-        let mut refusals = Vec::new();
-        let refuse_selector = |rule: String| {
+    /// `all` are the sources among `objects`.
+    pub fn gather(objects: &[Object], all: &Sources, pool: &Pool) -> Self {
+        let refuse_selector = |rule: &str| {
             Fault::new(Ground::Selector, "spec.machineConfigSelector", pool.selector_origin().line, rule)
                 .of(&pool.object)
         };
-        match pool.selector() {
-            Err(rule) => refusals.push(refuse_selector(rule)),
+        let (selected, mut refusals) = match pool.selector() {
+            Err(rule) => (Vec::new(), vec![refuse_selector(&rule)]),
             Ok(selector) => {
-                // Every config is decoded before any is selected.
-                let others = objects.sources().filter(|config| !selector.matches(config.labels()));
-                refusals.extend(others.filter_map(|config| source::check_types(config, release).err()).map(|one| *one));
-                if selected.is_empty() {
-                    refusals.push(refuse_selector("selects no MachineConfig".to_owned()));
-                }
+                let (selected, mut refusals) = all.select(&selector);
+                refusals.extend(selected.is_empty().then(|| refuse_selector("selects no MachineConfig")));
+                (selected, refusals)
             }
-        }
-        let (mut sources, mut seen) = (Vec::new(), HashSet::new());
-        for config in selected {
-            if renderer == Renderer::Bootstrap || seen.insert(config.name()) {
-                match prepared(config, release, renderer) {
+        };
+        let (release, mut sources, mut seen) = (all.release, Vec::new(), HashSet::new());
+        for entry in &selected {
+            if all.renderer == Renderer::Bootstrap || seen.insert(entry.config.name()) {
+                match all.for_merge(entry) {
                     Ok(source) => sources.push(source),
                     Err(more) => refusals.extend(more),
                 }
@@ -111,7 +78,8 @@ impl Recipe {
             (None, Some(render)) => (OsImages::of_render(render.spec()), Some(render.name().to_owned())),
             (images, _) => (images.unwrap_or_default(), None),
         };
-        Self { release, pool: pool.clone(), sources, images, images_from, refusals }
+        let selected = selected.into_iter().map(|entry| entry.config.clone()).collect();
+        Self { release, pool: pool.clone(), selected, sources, images, images_from, refusals }
     }
 
     /// The render, or the first refusal.

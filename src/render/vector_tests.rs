@@ -12,6 +12,7 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::model::words::hex;
+use crate::render::sources::Sources;
 use crate::testing::objects;
 
 fn vectors() -> PathBuf {
@@ -31,7 +32,8 @@ fn every_case_gives_the_operators_name_or_refusal_in_every_release() {
             let [release, pool, expected, hint] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
             let release = Release::named(release);
             let pool = Pool::all(&objects, release).into_iter().find(|candidate| candidate.name() == pool).unwrap();
-            let outcome = Recipe::gather(&objects, &pool, release, Renderer::Bootstrap).render();
+            let outcome =
+                Recipe::gather(&objects, &Sources::of(&objects, release, Renderer::Bootstrap), &pool).render();
             if outcome.as_ref().map_or("error", |rendered| &rendered.name) != expected {
                 let got = outcome.map_or_else(|refusal| refusal.to_string(), |rendered| rendered.name);
                 wrong.push(format!(

@@ -33,6 +33,15 @@ const STEMS: [&str; 17] = [
     "licen",
     "session",
 ];
+/// For each byte, a bit for each stem that begins with it.
+const STEMS_BY_INITIAL: [u32; 256] = {
+    let (mut table, mut index) = ([0; 256], 0);
+    while index < STEMS.len() {
+        table[STEMS[index].as_bytes()[0] as usize] |= 1 << index;
+        index += 1;
+    }
+    table
+};
 /// These count at the end of a word too, as in `requirepass` and `PGPASSWORD`.
 const PASSWORD_ENDINGS: [&str; 9] =
     ["password", "passwords", "passwd", "passphrase", "passcode", "pass", "authtok", "community", "psk"];
@@ -65,8 +74,18 @@ const SUFFIXES: [&str; 8] = ["value", "b", "base", "hex", "in", "plain", "raw", 
 
 /// Whether anything in `text` could announce a secret. Most lines need no closer look.
 pub fn may_announce(text: &str) -> bool {
-    let lower = text.to_ascii_lowercase();
-    STEMS.iter().any(|stem| lower.contains(stem))
+    let text = text.as_bytes();
+    (0..text.len()).any(|at| {
+        let mut stems = STEMS_BY_INITIAL[usize::from(text[at].to_ascii_lowercase())];
+        while stems != 0 {
+            let stem = STEMS[stems.trailing_zeros() as usize].as_bytes();
+            if text.get(at..at + stem.len()).is_some_and(|part| part.eq_ignore_ascii_case(stem)) {
+                return true;
+            }
+            stems &= stems - 1;
+        }
+        false
+    })
 }
 
 /// The lower-case words of a key: `aadClientSecret` and `AAD_CLIENT_SECRET` give the same.

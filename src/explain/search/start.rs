@@ -16,8 +16,8 @@ use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::render::combine::combine;
 use crate::render::images::OsImages;
-use crate::render::recipe;
 use crate::render::source::Source;
+use crate::render::sources;
 
 pub struct Start {
     pub name: String,
@@ -106,7 +106,7 @@ impl Start {
 
     fn merge(&self, selection: &mut Selection) -> Option<Tree> {
         self.generators.refresh(selection)?;
-        recipe::sort_for_merge(&mut selection.sources, self.release(), |source| &source.object);
+        sources::sort_for_merge(&mut selection.sources, self.release(), |source| &source.object);
         merge(&selection.sources, &self.spec, self.release())
     }
 }

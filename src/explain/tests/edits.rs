@@ -19,6 +19,7 @@ use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::render::name;
 use crate::render::recipe::{Recipe, Rendered, Renderer};
+use crate::render::sources::Sources;
 use crate::testing::{file, pem_block, seeded, spec_with_files, tree};
 
 const MOST_CANDIDATES: u64 = 50_000;
@@ -131,7 +132,8 @@ fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
         ));
     }
     let objects = crate::cluster::Cluster::running(objects, release().into()).objects().to_vec();
-    let rendered = Recipe::gather(&objects, &pool(), release(), Renderer::Cluster).render().unwrap();
+    let rendered =
+        Recipe::gather(&objects, &Sources::of(&objects, release(), Renderer::Cluster), &pool()).render().unwrap();
     (objects, rendered)
 }
 

@@ -14,7 +14,8 @@ use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release};
 use crate::model::words::{distinct, joined, listed};
 use crate::render::identify::Naming;
-use crate::render::recipe::{self, Rendered, Renderer};
+use crate::render::recipe::{Rendered, Renderer};
+use crate::render::sources;
 use crate::render::{name, prune};
 
 /// The ways to read the inputs that may have given a render, the one that `render` takes first: with any manifests
@@ -51,7 +52,7 @@ pub fn check(bundle: &Bundle, detected: &Detected, options: Options, configs: &m
         if accepted.is_empty() {
             accepted.extend(renders.iter().map(|render| render.name()));
         }
-        let sources = recipe::selected(&bundle.objects, pool, detected.release());
+        let sources = sources::selected(&bundle.objects, pool, detected.release());
         if !(accepted.is_empty() || pool.assumed && sources.is_empty()) {
             checks.push(
                 Checker { objects: &bundle.objects, readings: &readings, pool, sources, renders, accepted }
