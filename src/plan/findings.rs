@@ -8,6 +8,7 @@ use crate::check::finding::Finding;
 use crate::check::{self, Outcome, Treat};
 use crate::diff::impact::Action;
 use crate::generate::interface::Edit;
+use crate::input::bundle::Bundle;
 use crate::model::object::Object;
 
 /// What `check` says of the head and of the base.
@@ -29,8 +30,10 @@ pub fn check(request: &Request<'_>, deleted: &[Object]) -> Checked {
         ignored: &[],
         options: request.options,
     };
-    let (now, formerly) =
-        rayon::join(|| check::check(request.head, &checking), || check::check(request.base?, &checking));
+    let now = check::check(request.head, &checking);
+    // The base only tells which findings are old, and which of its own problems count.
+    let is_needed = |base: &&Bundle| !base.problems.is_empty() || now.iter().any(|now| !now.findings.is_empty());
+    let formerly = request.base.filter(is_needed).and_then(|base| check::check(base, &checking));
     Checked { now, formerly }
 }
 
