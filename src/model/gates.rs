@@ -34,16 +34,18 @@ impl Gates {
     /// The status is the authority. A manifest has none yet, and its preview sets turn on every gate in the table.
     pub fn allow(&self, feature: Feature, release: Release) -> bool {
         let Some(gate) = release.gate_of(feature) else { return release.has(feature) };
+        self.says(gate).unwrap_or_else(|| release.has(feature) || self.is_preview())
+    }
+
+    /// Whether the status, or else a custom set, has `gate` on or off.
+    pub fn says(&self, gate: &str) -> Option<bool> {
         let names = |entry: &Tree| entry.as_str().unwrap_or(entry.get("name").text()) == gate;
-        for lists in [&self.listed, self.spec.get("customNoUpgrade")] {
-            if lists.get("disabled").items().iter().any(names) {
-                return false;
-            }
-            if lists.get("enabled").items().iter().any(names) {
-                return true;
-            }
-        }
-        release.has(feature)
-            || matches!(self.spec.get("featureSet").text(), "TechPreviewNoUpgrade" | "DevPreviewNoUpgrade")
+        let lists = [&self.listed, self.spec.get("customNoUpgrade")];
+        let states = lists.into_iter().flat_map(|lists| [(lists.get("disabled"), false), (lists.get("enabled"), true)]);
+        states.filter(|(list, _)| list.items().iter().any(names)).map(|(_, is_on)| is_on).next()
+    }
+
+    pub fn is_preview(&self) -> bool {
+        matches!(self.spec.get("featureSet").text(), "TechPreviewNoUpgrade" | "DevPreviewNoUpgrade")
     }
 }

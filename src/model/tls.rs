@@ -32,6 +32,21 @@ const ONLY_OLD: [(&str, &str); 12] = [
 ];
 const ONLY_CUSTOM: (&str, &str) = ("ECDHE-RSA-DES-CBC3-SHA", "TLS_ECDHE_RSA_WITH_3DES_EDE_CBC_SHA");
 
+/// No profile gives these.
+const ONLY_BY_NAME: [&str; 5] = [
+    "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305",
+    "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305",
+    "TLS_ECDHE_ECDSA_WITH_RC4_128_SHA",
+    "TLS_ECDHE_RSA_WITH_RC4_128_SHA",
+    "TLS_RSA_WITH_RC4_128_SHA",
+];
+
+/// Whether the kubelet has a cipher of this IANA name.
+pub fn is_cipher(name: &str) -> bool {
+    let mut of_profiles = INTERMEDIATE.iter().chain(&ONLY_OLD).chain([&ONLY_CUSTOM]);
+    TLS_13.contains(&name) || ONLY_BY_NAME.contains(&name) || of_profiles.any(|(_, iana)| *iana == name)
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tls {
     pub min_version: String,

@@ -8,6 +8,9 @@ use crate::model::tls::{TLS_13, Tls};
 use crate::model::tree::{Tree, Value};
 use crate::render::emit::{self, Style, Unhashable};
 
+/// What the file says that it is.
+pub const TYPE: [(&str, &str); 2] = [("kind", "KubeletConfiguration"), ("apiVersion", "kubelet.config.k8s.io/v1beta1")];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct KubeletConf {
     /// The fields that are given, as [`read::read`] leaves them.
@@ -61,8 +64,7 @@ impl KubeletConf {
     /// The file as the operator writes it.
     pub fn text(&self) -> Result<String, Unhashable> {
         let mut values = self.values.clone();
-        values.set("kind", "KubeletConfiguration");
-        values.set("apiVersion", "kubelet.config.k8s.io/v1beta1");
+        TYPE.into_iter().for_each(|(key, value)| values.set(key, value));
         let written = written(&values, Type::Record(FIELDS), self.release);
         if self.release.has(Feature::KUBELET_CONF_IN_YAML) {
             return emit::emit(&written, Style::of(self.release));

@@ -17,7 +17,7 @@ use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::render::recipe::Renderer;
 
-pub use conf::KubeletConf;
+pub use conf::{KubeletConf, TYPE};
 use node::NodeConfig;
 use settings::Settings;
 

@@ -3,6 +3,7 @@
 mod daemon;
 mod generators;
 mod install;
+mod kubelet;
 mod registries;
 mod render;
 mod validation;

@@ -1,11 +1,12 @@
 //! Eviction thresholds, their grace periods and what they reclaim.
 
-use super::verdict::{Harms, shown};
+use super::verdict::{Harms, Subject, shown};
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::rules::harm::spelling;
 use crate::generate::kubelet::KubeletConf;
 use crate::model::duration;
 use crate::model::quantity::Quantity;
+use crate::model::release::Feature;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
 
@@ -28,12 +29,16 @@ const SIGNALS: [&str; 9] = [
     "pid.available",
 ];
 
-pub fn judge(conf: &KubeletConf, harms: &mut Harms) {
+pub fn judge(subject: &Subject<'_>, harms: &mut Harms) {
+    let conf = subject.conf;
     for setting in [HARD, SOFT, GRACE, RECLAIM] {
         for (signal, value) in conf.at(setting).entries() {
             let problem = if !SIGNALS.contains(&&**signal) {
                 let meant = spelling::meant(signal, SIGNALS).map(|meant| format!(" ({meant} is)"));
                 format!("is no eviction signal{}", meant.unwrap_or_default())
+            } else if signal.starts_with("containerfs.") && !subject.release.has(Feature::CONTAINER_FILESYSTEM_SIGNALS)
+            {
+                format!("is no eviction signal of release {}", subject.release)
             } else if let Some(expected) = unmet(setting, value) {
                 format!("is {} and must be {expected}", shown(value))
             } else if setting == SOFT && !is_switched_off(value) && conf.at(GRACE).find(signal).is_none() {
@@ -61,7 +66,8 @@ fn is_switched_off(value: &Tree) -> bool {
 
 /// What the value should have been, if it is not.
 fn unmet(setting: &str, value: &Tree) -> Option<&'static str> {
-    let percent = value.text().strip_suffix('%').map(|number| number.parse::<f64>().unwrap_or(-1.0));
+    let percent =
+        value.text().strip_suffix('%').map(|number| number.trim_end_matches('%').parse::<f64>().unwrap_or(-1.0));
     let amount = Quantity::of(value).map_or(-1, |quantity| quantity.whole());
     let (is_met, expected) = match (setting, percent) {
         (GRACE, _) => (duration::parse(value.text()).is_some_and(|period| period >= 0), "a duration such as 1m30s"),

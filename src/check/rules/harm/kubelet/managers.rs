@@ -1,31 +1,23 @@
-//! The CPU and memory managers.
+//! The CPU, topology and memory managers.
 
 use std::collections::HashSet;
 
-use super::eviction;
 use super::reservations::reserved;
-use super::verdict::{Harms, Subject, shown};
+use super::verdict::{Harms, Subject};
+use super::{eviction, options};
 use crate::check::catalogue::Rule;
 use crate::model::quantity::Quantity;
 use crate::model::tree::Tree;
 
 const OPTIONS: &str = "cpuManagerPolicyOptions";
 const RESERVED_MEMORY: &str = "reservedMemory";
-const KNOWN_OPTIONS: [&str; 6] = [
-    "full-pcpus-only",
-    "distribute-cpus-across-numa",
-    "distribute-cpus-across-cores",
-    "align-by-socket",
-    "strict-cpu-reservation",
-    "prefer-align-cpus-by-uncorecache",
-];
-const BOOLEANS: [&str; 12] = ["1", "t", "T", "true", "True", "TRUE", "0", "f", "F", "false", "False", "FALSE"];
 const MEBIBYTE: i64 = 1 << 20;
 /// What the node-sizing file reserves when nothing sets it.
 const STOCK_SYSTEM_MEMORY: i64 = 1024 * MEBIBYTE;
 
 pub fn judge(subject: &Subject<'_>, harms: &mut Harms) {
     cpu(subject, harms);
+    options::of_topology_manager(subject, harms);
     if limits_are_valid(subject.conf.at(RESERVED_MEMORY), harms)
         && subject.conf.at("memoryManagerPolicy").text() == "Static"
     {
@@ -41,22 +33,7 @@ fn cpu(subject: &Subject<'_>, harms: &mut Harms) {
         }
         return;
     }
-    for (option, value) in conf.at(OPTIONS).entries() {
-        let is_on = BOOLEANS[..6].contains(&value.text());
-        let problem = if !KNOWN_OPTIONS.contains(&&**option) {
-            "is no option of the static policy".to_owned()
-        } else if !BOOLEANS.contains(&value.text()) {
-            format!("is {} and must be \"true\" or \"false\"", shown(value))
-        } else if is_on
-            && &**option == "align-by-socket"
-            && conf.at("topologyManagerPolicy").text() == "single-numa-node"
-        {
-            "excludes topologyManagerPolicy: single-numa-node".to_owned()
-        } else {
-            continue;
-        };
-        harms.fatal(OPTIONS, problem).at(option);
-    }
+    options::of_cpu_manager(subject, harms);
     if reserved(&subject.system_reserved, "cpu") == Some(0)
         && reserved(conf.at("kubeReserved"), "cpu").unwrap_or(0) == 0
         && conf.at("reservedSystemCPUs").is_zero()
@@ -96,6 +73,10 @@ fn static_memory(subject: &Subject<'_>, harms: &mut Harms) {
     let shares: Vec<_> = limits(conf.at(RESERVED_MEMORY)).collect();
     if shares.is_empty() {
         harms.fatal("memoryManagerPolicy", format!("is Static without {RESERVED_MEMORY}"));
+        return;
+    }
+    if shares.iter().any(|(node, ..)| *node < 0) {
+        harms.fatal(RESERVED_MEMORY, "names a negative NUMA node");
         return;
     }
     if shares.iter().any(|(_, resource, _)| *resource != "memory") {

@@ -2,8 +2,11 @@
 
 mod bounds;
 mod eviction;
+mod gated;
 mod managers;
+mod options;
 mod reservations;
+mod sysctls;
 mod verdict;
 
 use super::{Written, is_unfilled, judged, written};
@@ -29,6 +32,7 @@ use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::model::words::clipped;
 use crate::render::recipe::Renderer;
+use gated::Gating;
 use verdict::{Harm, Harms, Subject};
 
 const SETTINGS: &str = "spec.kubeletConfig";
@@ -50,19 +54,32 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-impl Subject<'_> {
-    fn harms(&self, release: Release) -> Vec<Harm> {
-        let mut harms = Harms(self.harms_apart_from_managers(release));
+impl<'a> Subject<'a> {
+    /// A file that the operator has made of `settings`.
+    fn generated(conf: &'a KubeletConf, settings: &Settings, scene: &Scene<'_>) -> Self {
+        let has_switch =
+            |config: &Object| Ignition::of_spec(config.spec()).file(options::UNCORE_CACHE_SWITCH).is_some();
+        Self {
+            gating: Gating::of(scene),
+            system_reserved: system_reserved(settings),
+            is_sized_automatically: settings.object.spec().get("autoSizingReserved").is_true(),
+            has_uncore_cache_switch: scene.state.objects().sources().any(has_switch),
+            ..Self::bare(conf, scene.release())
+        }
+    }
+
+    fn harms(&self) -> Vec<Harm> {
+        let mut harms = self.harms_apart_from_managers();
         managers::judge(self, &mut harms);
         harms.0
     }
 
-    fn harms_apart_from_managers(&self, release: Release) -> Vec<Harm> {
+    fn harms_apart_from_managers(&self) -> Harms {
         let mut harms = Harms::default();
-        bounds::judge(self.conf, &mut harms);
-        eviction::judge(self.conf, &mut harms);
-        reservations::judge(self, release, &mut harms);
-        harms.0
+        for judge in [bounds::judge, gated::judge, sysctls::judge, eviction::judge, reservations::judge] {
+            judge(self, &mut harms);
+        }
+        harms
     }
 }
 
@@ -86,11 +103,9 @@ fn kubelet_config(scene: &Scene<'_>, object: &Object, findings: &mut Findings) {
     let nodes = pools
         .iter()
         .flat_map(|pool| membership::nodes_of(pool.name(), scene.state.objects(), &scene.pools, scene.release()));
-    let system_reserved = system_reserved(&settings);
-    let is_sized_automatically = object.spec().get("autoSizingReserved").is_true();
-    let subject = Subject { conf: &conf, system_reserved, is_sized_automatically, nodes: nodes.collect() };
+    let subject = Subject { nodes: nodes.collect(), ..Subject::generated(&conf, &settings, scene) };
     let given = object.tree.at(SETTINGS);
-    for harm in subject.harms(scene.release()) {
+    for harm in subject.harms() {
         let (field, line) = (format!("{SETTINGS}.{}", harm.route()), harm.line_in(given));
         report(&harm, object, &field, line, "", is_unfilled(given), findings);
     }
@@ -188,13 +203,11 @@ fn profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findings) {
             .fix(fix);
     }
     let Some(conf) = generated(scene, &settings, None, None) else { return };
-    let subject = Subject {
-        conf: &conf,
-        system_reserved: system_reserved(&settings),
-        is_sized_automatically: false,
-        nodes: Vec::new(),
-    };
-    for harm in subject.harms_apart_from_managers(release) {
+    let subject = Subject::generated(&conf, &settings, scene);
+    let mut harms = subject.harms_apart_from_managers();
+    // The profile always has the static CPU policy.
+    options::of_cpu_manager(&subject, &mut harms);
+    for harm in harms.0 {
         report(&harm, profile, &harm.route(), annotation.line, &place, is_unfilled(&given), findings);
     }
 }
@@ -211,9 +224,13 @@ fn whole_file(scene: &Scene<'_>, file: &Written<'_>, findings: &mut Findings) {
             return;
         }
     };
-    let subject =
-        Subject { conf: &conf, system_reserved: Tree::default(), is_sized_automatically: false, nodes: Vec::new() };
-    for harm in subject.harms(scene.release()).iter().filter(|harm| harm.severity == Severity::Error) {
+    let mut harms = Harms(Subject::bare(&conf, scene.release()).harms());
+    for (setting, expected) in
+        kubelet::TYPE.into_iter().filter(|(setting, expected)| conf.at(setting).text() != *expected)
+    {
+        harms.fatal(setting, format!("is not {expected}"));
+    }
+    for harm in harms.0.iter().filter(|harm| harm.severity == Severity::Error) {
         let (field, place) = (format!("{} in {}", harm.route(), file.field), format!("in {}, ", file.path));
         report(harm, file.config, &field, file.line, &place, is_template, findings);
     }

@@ -4,9 +4,9 @@ use super::eviction;
 use super::verdict::{Harms, Subject, shown};
 use crate::check::catalogue::Rule;
 use crate::check::rules::harm::cpu_set::CpuSet;
-use crate::generate::kubelet::KubeletConf;
+use crate::model::object::Object;
 use crate::model::quantity::Quantity;
-use crate::model::release::{Feature, Release};
+use crate::model::release::Feature;
 use crate::model::tree::Tree;
 
 const SYSTEM: &str = "systemReserved";
@@ -19,10 +19,10 @@ const RESOURCES: [&str; 4] = ["cpu", "memory", "ephemeral-storage", "pid"];
 const IMPLAUSIBLE_CPUS: i64 = 100;
 const LEAST_PLAUSIBLE_BYTES: i64 = 1 << 20;
 
-pub fn judge(subject: &Subject<'_>, release: Release, harms: &mut Harms) {
+pub fn judge(subject: &Subject<'_>, harms: &mut Harms) {
     for (setting, map) in [(SYSTEM, &subject.system_reserved), (KUBE, subject.conf.at(KUBE))] {
         for (resource, value) in map.entries() {
-            let is_replaced = setting == SYSTEM && release.has(Feature::SYSTEM_RESERVED_BY_FLAG);
+            let is_replaced = setting == SYSTEM && subject.release.has(Feature::SYSTEM_RESERVED_BY_FLAG);
             if is_replaced && !RESOURCES[..3].contains(&&**resource) {
                 let problem =
                     "has no effect: a flag replaces the whole map, with cpu, memory and ephemeral-storage only";
@@ -35,7 +35,15 @@ pub fn judge(subject: &Subject<'_>, release: Release, harms: &mut Harms) {
         }
     }
     capacity(subject, harms);
-    enforcement(subject.conf, harms);
+    enforcement(subject, harms);
+    for (resource, share) in subject.conf.at("qosReserved").entries() {
+        let percent = share.text().strip_suffix('%').and_then(|number| number.parse::<u8>().ok());
+        if &**resource != "memory" {
+            harms.fatal("qosReserved", "is not memory, which alone can be reserved").at(resource);
+        } else if percent.is_none_or(|percent| percent > 100) {
+            harms.fatal("qosReserved", format!("is {} and must be between 0% and 100%", shown(share))).at(resource);
+        }
+    }
     if let Some(cpus) = subject.conf.at(CPUS).non_empty() {
         if CpuSet::parse(cpus).is_none() {
             harms.fatal(CPUS, format!("is {} and no list such as 0-1,4", shown(subject.conf.at(CPUS))));
@@ -85,7 +93,7 @@ fn capacity(subject: &Subject<'_>, harms: &mut Harms) {
             }
             _ => system.saturating_add(kube),
         };
-        let is_too_small = |node: &&&crate::model::object::Object| {
+        let is_too_small = |node: &&&Object| {
             reserved(node.status().get("capacity"), resource).is_some_and(|capacity| capacity < total)
         };
         if let Some(node) = subject.nodes.iter().find(is_too_small) {
@@ -97,16 +105,19 @@ fn capacity(subject: &Subject<'_>, harms: &mut Harms) {
     }
 }
 
-fn enforcement(conf: &KubeletConf, harms: &mut Harms) {
-    let entries: Vec<&str> = conf.at(ENFORCED).strings().collect();
+fn enforcement(subject: &Subject<'_>, harms: &mut Harms) {
+    let Subject { conf, release, .. } = subject;
+    let entries: Vec<&str> = conf.at(ENFORCED).items().iter().map(Tree::text).collect();
     for (index, entry) in conf.at(ENFORCED).items().iter().enumerate() {
-        let whole = entry.text().trim_end_matches("-compressible");
+        let compressible = entry.text().strip_suffix("-compressible");
+        let whole = compressible.filter(|_| release.has(Feature::COMPRESSIBLE_ENFORCEMENT)).unwrap_or(entry.text());
+        let needs_qos_cgroups = whole != "none" || !release.has(Feature::NO_ENFORCEMENT_NEEDS_NO_QOS_CGROUPS);
         let cgroup = match (entry.text(), whole) {
             ("pods" | "none", _) => None,
             (_, "system-reserved") => Some("systemReservedCgroup"),
             (_, "kube-reserved") => Some("kubeReservedCgroup"),
             _ => {
-                harms.fatal(ENFORCED, format!("holds {}, which is nothing that can be enforced", shown(entry)));
+                harms.fatal(ENFORCED, format!("holds {}, which release {release} cannot enforce", shown(entry)));
                 return;
             }
         };
@@ -116,7 +127,10 @@ fn enforcement(conf: &KubeletConf, harms: &mut Harms) {
             _ if whole != entry.text() && entries.contains(&whole) => {
                 format!("holds both {whole} and {}", entry.text())
             }
-            _ if index == 0 && whole != "none" && conf.at("cgroupsPerQOS").as_bool() == Some(false) => {
+            _ if entries[..index].contains(&entry.text()) && release.has(Feature::REFUSES_REPEATED_ENFORCEMENT) => {
+                format!("holds {} twice", entry.text())
+            }
+            _ if needs_qos_cgroups && conf.at("cgroupsPerQOS").as_bool() == Some(false) => {
                 "needs cgroupsPerQOS".to_owned()
             }
             _ => continue,

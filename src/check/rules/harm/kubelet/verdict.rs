@@ -1,19 +1,45 @@
 //! What is judged, and what is found in it.
 
+use super::gated::Gating;
 use crate::check::catalogue::{Rule, Severity};
 use crate::content::secrets::quoted;
 use crate::generate::kubelet::KubeletConf;
+use crate::model::duration;
 use crate::model::object::Object;
+use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::model::words::clipped;
 
 pub struct Subject<'a> {
     pub conf: &'a KubeletConf,
+    pub release: Release,
+    pub gating: Gating,
     /// The user's `systemReserved`, which reaches the kubelet as a flag.
     pub system_reserved: Tree,
     pub is_sized_automatically: bool,
     /// The nodes that get the file, where they are known.
     pub nodes: Vec<&'a Object>,
+    pub has_uncore_cache_switch: bool,
+}
+
+impl<'a> Subject<'a> {
+    /// With nothing known but the file.
+    pub fn bare(conf: &'a KubeletConf, release: Release) -> Self {
+        Self {
+            conf,
+            release,
+            gating: Gating::default(),
+            system_reserved: Tree::default(),
+            is_sized_automatically: false,
+            nodes: Vec::new(),
+            has_uncore_cache_switch: false,
+        }
+    }
+
+    pub fn nanoseconds(&self, setting: &str) -> Option<i64> {
+        let value = self.conf.at(setting);
+        value.as_int().or_else(|| duration::parse(value.text()))
+    }
 }
 
 pub struct Harm {
