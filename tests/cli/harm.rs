@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::support::dump::custom_pool;
 use crate::support::objects::{base64, file, list, machine_config, object, with_files};
-use crate::support::{Sandbox, column};
+use crate::support::{Sandbox, column, project};
 
 const MCO: &str = "machineconfiguration.openshift.io/v1";
 const CONFIG: &str = "config.openshift.io/v1";
@@ -22,7 +23,7 @@ const UNIT: (&str, &str) = ("unknown-unit", "warning");
 /// The rule and severity that the first manifest gives and the second does not.
 type Case = ((&'static str, &'static str), Value, Value);
 
-const FAMILIES: [fn() -> Vec<Case>; 5] = [kubelet_settings, keys, profiles, registries, files_and_units];
+const FAMILIES: [fn() -> Vec<Case>; 6] = [kubelet_settings, keys, values, profiles, registries, files_and_units];
 
 /// The ids of the rules that have their cases here.
 pub fn rules() -> impl Iterator<Item = &'static str> {
@@ -100,16 +101,56 @@ fn keys() -> Vec<Case> {
     let rules = json!([{"source": "a.example.com/a", "mirrors": ["b.example.com/a"]}]);
     let selector = json!({"matchLabels": {WORKERS: ""}});
     let runtime = |settings: Value| json!({"machineConfigPoolSelector": selector, "containerRuntimeConfig": settings});
-    let policy = |key: &str| json!({"nodeDisruptionPolicy": {"files": [{"path": "/etc/a", key: [{"type": "None"}]}]}});
+    let policy = |key: &str| json!({"nodeDisruptionPolicy": {key: [{"path": "/etc/a", "actions": [{"type": "None"}]}]}});
     let cases = [
         (CONFIG, "ImageDigestMirrorSet", json!({"repositoryDigestMirrors": rules}), json!({"imageDigestMirrors": rules})),
         (CONFIG, "Image", json!({"insecureRegistries": ["a.example.com"]}), json!({"registrySources": {"insecureRegistries": ["a.example.com"]}})),
         (CONFIG, "Node", json!({"cgroupsMode": "v2"}), json!({"cgroupMode": "v2"})),
         (MCO, "ContainerRuntimeConfig", runtime(json!({"pidLimit": 2048})), runtime(json!({"pidsLimit": 2048}))),
-        ("operator.openshift.io/v1", "MachineConfiguration", policy("action"), policy("actions")),
+        ("operator.openshift.io/v1", "MachineConfiguration", policy("file"), policy("files")),
     ];
     let case = |(api, kind, bad, good)| (UNKNOWN_KEY, object(api, kind, "cluster", bad), object(api, kind, "cluster", good));
     cases.into_iter().map(case).collect()
+}
+
+#[rustfmt::skip]
+fn values() -> Vec<Case> {
+    const WRONG_TYPE: (&str, &str) = ("wrong-type", "error");
+    const INVALID: (&str, &str) = ("invalid-value", "error");
+    let pool = |fields: Value| with(custom_pool("a"), json!({"spec": with(custom_pool("a")["spec"].clone(), fields)}));
+    let labelled = |value: Value| with(custom_pool("a"), json!({"metadata": {"name": "a", "labels": {"big": value}}}));
+    let selecting = |selector: Value| object(MCO, "KubeletConfig", "a", json!({"machineConfigPoolSelector": selector, "kubeletConfig": {"maxPods": 9}}));
+    let workers = || selecting(json!({"matchLabels": {WORKERS: ""}}));
+    let expression = |operator: &str| selecting(json!({"matchExpressions": [{"key": WORKERS, "operator": operator}]}));
+    let mirrors = |list: Value| object(CONFIG, "ImageDigestMirrorSet", "a", json!({"imageDigestMirrors": list}));
+    let rule = |mirrors: Value| json!({"source": "a.example.com/a", "mirrors": mirrors});
+    let sound = || mirrors(json!([rule(json!(["b.example.com/a"]))]));
+    let insecure = |list: Value| object(CONFIG, "Image", "cluster", json!({"registrySources": {"insecureRegistries": list}}));
+    let tls = |name: &str| object(CONFIG, "APIServer", "cluster", json!({"tlsSecurityProfile": {"type": name}}));
+    let policy = |rules: Value| object("operator.openshift.io/v1", "MachineConfiguration", "cluster", json!({"nodeDisruptionPolicy": rules}));
+    let actions = |actions: Value| policy(json!({"files": [{"path": "/etc/a", "actions": actions}]}));
+    let restart = |service: &str| actions(json!([{"type": "Drain"}, {"type": "Restart", "restart": {"serviceName": service}}]));
+    let units = |names: [&str; 2]| policy(json!({"units": names.map(|name| json!({"name": name, "actions": [{"type": "None"}]}))}));
+    vec![
+        (WRONG_TYPE, selecting(json!({"matchLabels": {WORKERS: true}})), workers()),
+        (WRONG_TYPE, selecting(json!({"matchLabels": [WORKERS]})), workers()),
+        (WRONG_TYPE, labelled(json!(true)), labelled(json!("true"))),
+        (WRONG_TYPE, pool(json!({"paused": "true"})), pool(json!({"paused": true}))),
+        (WRONG_TYPE, mirrors(json!([rule(json!("b.example.com/a"))])), sound()),
+        (WRONG_TYPE, mirrors(rule(json!(["b.example.com/a"]))), sound()),
+        (WRONG_TYPE, insecure(json!("a.example.com")), insecure(json!(["a.example.com"]))),
+        (WRONG_TYPE, actions(json!("None")), actions(json!([{"type": "None"}]))),
+        (WRONG_TYPE, profile(json!({"realTimeKernel": true})), profile(json!({"realTimeKernel": {"enabled": true}}))),
+        (INVALID, expression("exists"), expression("Exists")),
+        (INVALID, pool(json!({"maxUnavailable": "2"})), pool(json!({"maxUnavailable": "2%"}))),
+        (INVALID, tls("modern"), tls("Modern")),
+        (INVALID, actions(json!([{"type": "none"}])), actions(json!([{"type": "None"}]))),
+        (INVALID, actions(json!([{"type": "None"}, {"type": "Drain"}])), actions(json!([{"type": "DaemonReload"}, {"type": "Drain"}]))),
+        (INVALID, actions(json!([{"type": "Reload"}])), restart("chronyd.service")),
+        (INVALID, restart("chronyd"), restart("chronyd.service")),
+        (INVALID, units(["a.service", "a.service"]), units(["a.service", "b.timer"])),
+        (UNKNOWN_KEY, pool(json!({"nodeSelector": {"node-role.kubernetes.io/a": ""}})), pool(json!({}))),
+    ]
 }
 
 fn profile(fields: Value) -> Value {
@@ -235,11 +276,65 @@ fn the_release_decides() {
     }
 }
 
+/// Each line of the table has settings, and the releases whose real kubelet did not start with them.
+#[test]
+fn the_kubelet_rules_agree_with_real_kubelets() {
+    let table = std::fs::read_to_string(project("testdata/vectors/kubelet.tsv")).unwrap();
+    let cases: Vec<(&str, &str)> = table.lines().skip(1).map(|line| line.split_once('\t').unwrap()).collect();
+    let sandbox = Sandbox::new();
+    // With a FeatureGate at hand, the gates are known.
+    sandbox.write_json("all/gates.json", &object(CONFIG, "FeatureGate", "cluster", json!({})));
+    for (index, (_, settings)) in cases.iter().enumerate() {
+        let mut config = kubelet(serde_json::from_str(settings).unwrap());
+        config["metadata"]["name"] = format!("case-{index}").into();
+        // One pool takes ten at most.
+        config["spec"]["machineConfigPoolSelector"] = json!({"matchLabels": {"case": index.to_string()}});
+        sandbox.write_json(&format!("all/{index}.json"), &config);
+    }
+    let mut wrong = Vec::new();
+    for release in ["4.12", "4.16", "4.17", "4.18", "4.19", "4.20", "4.21"] {
+        let report = sandbox.run(&format!("check all --release {release} -o json")).json();
+        for (index, (refusing, settings)) in cases.iter().enumerate() {
+            let has = |(rule, severity): (&str, &str)| {
+                let is_it = |finding: &Value| finding["rule"] == rule && finding["severity"] == severity;
+                let all = report["findings"].as_array().unwrap().iter();
+                all.filter(|finding| finding["file"] == format!("all/{index}.json")).any(is_it)
+            };
+            let is_right = if refusing.contains(release) {
+                // What the operator drops or refuses never reaches a kubelet.
+                has(FATAL) || has(RISKY) || has(UNKNOWN_KEY) || has(("invalid-kubelet-config", "error"))
+            } else {
+                !has(FATAL) && !has(RISKY)
+            };
+            wrong.extend((!is_right).then(|| format!("{release} {settings}")));
+        }
+    }
+    assert!(cases.len() > 200 && wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_gated_setting_is_an_error_only_where_the_gate_is_known_to_be_off() {
+    let config = kubelet(json!({"cpuCFSQuotaPeriod": "5ms"}));
+    let beside = |spec: Value| list([config.clone(), object(CONFIG, "FeatureGate", "cluster", spec)]);
+    let custom = json!({"featureSet": "CustomNoUpgrade", "customNoUpgrade": {"enabled": ["CustomCPUCFSQuotaPeriod"]}});
+    assert_eq!(findings(&config, "--release 4.20"), only(RISKY));
+    assert_eq!(findings(&beside(json!({})), "--release 4.20"), only(FATAL));
+    assert_eq!(findings(&beside(custom), "--release 4.20"), []);
+
+    let options =
+        json!({"cpuManagerPolicy": "static", "cpuManagerPolicyOptions": {"prefer-align-cpus-by-uncorecache": "true"}});
+    let switch = holding("/etc/kubernetes/openshift-llc-alignment", "on");
+    assert_eq!(findings(&kubelet(options.clone()), "--release 4.18"), only(RISKY));
+    assert_eq!(findings(&list([kubelet(options), switch]), "--release 4.18"), []);
+}
+
 #[test]
 fn a_file_that_replaces_a_generated_one_is_judged_too() {
+    let conf = "kind: KubeletConfiguration\napiVersion: kubelet.config.k8s.io/v1beta1\n";
     let rejecting = r#"{"default": [{"type": "reject"}], "transports": {"docker": {"quay.io": [{"type": "insecureAcceptAnything"}]}}}"#;
     for (path, bad, good, rule) in [
-        ("/etc/kubernetes/kubelet.conf", "maxPods: -1", "maxPods: 1", FATAL.0),
+        ("/etc/kubernetes/kubelet.conf", format!("{conf}maxPods: -1").as_str(), conf, FATAL.0),
+        ("/etc/kubernetes/kubelet.conf", "maxPods: 1", conf, FATAL.0),
         ("/etc/containers/policy.json", &rejecting.replace("quay", "docker"), rejecting, SHUT_OUT.0),
         ("/etc/containers/policy.json", "{}", rejecting, UNREADABLE.0),
         (

@@ -149,9 +149,14 @@ rules! {
     "Write `0644`, or its decimal value `420`."
 
     WrongType "wrong-type" Error Always
-    "A value of the wrong type, such as a quoted mode or a kernel argument that is a number."
-    "Nothing is coerced, so the render fails."
+    "A value of the wrong type in any kind that mclens reads, such as a quoted mode, a label that is a bare `true`, or one mirror in place of a list."
+    "Nothing is coerced, so the API server refuses the object or the render fails."
     "Quote strings, and leave numbers and booleans bare."
+
+    InvalidValue "invalid-value" Error Always
+    "A label selector that does not parse, a `maxUnavailable` that is text but no percentage, an unknown TLS profile, or a NodeDisruptionPolicy with an unknown, incomplete or contradictory action."
+    "The API server or the operator refuses it. Without its policy, a change that was to be spared the reboot is not."
+    "Correct the field that the message names."
 
     DataUrl "invalid-data-url" Error Always
     "A `data:` URL that Ignition refuses: raw spaces or braces, wrapped or unpadded base64, a missing `;`."
@@ -369,7 +374,7 @@ rules! {
     "Remove the key."
 
     FatalKubeletSetting "fatal-kubelet-setting" Error Always
-    "A value that the kubelet refuses in the `kubelet.conf` that a KubeletConfig or PerformanceProfile gives, or that a MachineConfig writes: reservations, eviction thresholds and grace periods, reserved memory and CPUs, garbage collection bounds, manager policies, unsafe sysctls, and other ranges and names."
+    "A value that the kubelet refuses in the `kubelet.conf` that a KubeletConfig or PerformanceProfile gives, or that a MachineConfig writes: reservations, eviction thresholds and grace periods, reserved memory and CPUs, garbage collection bounds, manager policies, unsafe sysctls, taints, settings whose feature gate is known to be off, and other ranges and names. Paths on the node are not judged."
     "The operator rolls it out, and the first node does not come back from its reboot."
     "Correct the value."
 

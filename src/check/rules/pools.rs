@@ -26,8 +26,9 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
             .of_kind(kind)
             .filter(|object| object.wrapper != Some(Wrapper::HyperShift) && pools_of(object, &scene.pools).is_empty())
         {
+            let proviso = if scene.is_blind() { " unless the cluster's have more labels" } else { "" };
             let message = format!(
-                "its selector matches the labels of none of the pools {}, so it has no effect",
+                "its selector matches the labels of none of the pools {}, so it has no effect{proviso}",
                 listed(scene.pools.iter().map(Pool::name), 5)
             );
             findings.at(Rule::SelectsNoPool, object, POOL_SELECTOR, message).severity(severity_of_guess(scene, object));
@@ -69,8 +70,9 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     match (config.labels().find(ROLE_LABEL), annotated) {
         (Some(role), _) => {
             let message = format!(
-                "no pool selects the role {:?}, so this config has no effect; the pools are {}",
+                "no pool selects the role {:?}, so this config has no effect{}; the pools are {}",
                 role.text(),
+                if scene.is_blind() { " unless the cluster has more pools" } else { "" },
                 listed(scene.pools.iter().map(Pool::name), 5)
             );
             findings

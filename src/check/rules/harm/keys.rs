@@ -1,107 +1,26 @@
-//! Keys that the API server drops from an object, since its kind has no such field.
+//! What does not fit an object's kind: keys that the API server drops, and values that it refuses.
 
-use std::collections::HashMap;
-use std::sync::LazyLock;
-
+use super::outline::{self, Shape};
 use crate::check::catalogue::Rule;
-use crate::check::finding::Findings;
+use crate::check::finding::{Finding, Findings};
 use crate::check::rules::harm::spelling;
 use crate::check::scene::Scene;
+use crate::content::secrets::quoted;
 use crate::generate::runtime;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing};
-use crate::model::tree::Tree;
-use crate::model::words::clipped;
-
-const METADATA: &str = "name generateName namespace labels annotations uid resourceVersion generation selfLink
-    creationTimestamp deletionTimestamp deletionGracePeriodSeconds ownerReferences finalizers managedFields clusterName";
-const SELECTOR: &str = "{ matchLabels matchExpressions { key operator values } }";
-const TLS: &str = "tlsSecurityProfile { type old intermediate modern custom { ciphers minTLSVersion groups } }";
-const ACTIONS: &str = "actions { type reload { serviceName } restart { serviceName } }";
-const OPERATOR: &str = "managementState logLevel operatorLogLevel observedConfig unsupportedConfigOverrides";
-
-/// The fields that any release has in the spec of each kind. Braces hold the fields of a map, or of a list's items; a
-/// field without them is not looked into.
-#[rustfmt::skip]
-fn spec_outline(kind: Kind) -> Option<String> {
-    Some(match kind {
-        Kind::Pool => format!("machineConfigSelector {SELECTOR} nodeSelector {SELECTOR} paused maxUnavailable configuration
-            pinnedImageSets {{ name }} osImageStream {{ name }}"),
-        Kind::KubeletConfig => format!("machineConfigPoolSelector {SELECTOR} kubeletConfig autoSizingReserved logLevel {TLS}"),
-        Kind::ContainerRuntimeConfig => format!("machineConfigPoolSelector {SELECTOR} containerRuntimeConfig"),
-        Kind::OsImageStream => "defaultStream".into(),
-        Kind::InternalReleaseImage => "releases { name }".into(),
-        Kind::MachineOsConfig => "machineConfigPool { name } imageBuilder { imageBuilderType } baseImagePullSecret { name }
-            renderedImagePushSecret { name } renderedImagePushSpec containerFile { containerfileArch content } buildInputs
-            buildOutputs".into(),
-        Kind::ContentSourcePolicy => "repositoryDigestMirrors { source mirrors }".into(),
-        Kind::DigestMirrorSet => "imageDigestMirrors { source mirrors mirrorSourcePolicy }".into(),
-        Kind::TagMirrorSet => "imageTagMirrors { source mirrors mirrorSourcePolicy }".into(),
-        Kind::Image => "registrySources { allowedRegistries blockedRegistries insecureRegistries containerRuntimeSearchRegistries }
-            additionalTrustedCA { name } allowedRegistriesForImport { domainName insecure } externalRegistryHostnames
-            imageStreamImportMode".into(),
-        Kind::ClusterImagePolicy | Kind::ImagePolicy => "scopes policy { rootOfTrust { policyType publicKey { keyData rekorKeyData }
-            fulcioCAWithRekor pki } signedIdentity { matchPolicy exactRepository remapIdentity } }".into(),
-        Kind::CredentialProviderConfig => "matchImages".into(),
-        Kind::Proxy => "httpProxy httpsProxy noProxy readinessEndpoints trustedCA { name }".into(),
-        Kind::Network => "clusterNetwork { cidr hostPrefix } serviceNetwork networkType externalIP serviceNodePortRange
-            networkDiagnostics networkObservability".into(),
-        Kind::NetworkOperator => format!("{OPERATOR} clusterNetwork serviceNetwork additionalNetworks deployKubeProxy
-            defaultNetwork {{ type openshiftSDNConfig ovnKubernetesConfig kuryrConfig }} kubeProxyConfig disableMultiNetwork
-            disableNetworkDiagnostics exportNetworkFlows migration useMultiNetworkPolicy additionalRoutingCapabilities"),
-        Kind::Infrastructure => "cloudConfig { key name } platformSpec controlPlaneTopology".into(),
-        Kind::Dns => "baseDomain privateZone publicZone platform".into(),
-        Kind::FeatureGate => "featureSet customNoUpgrade { enabled disabled }".into(),
-        Kind::NodeConfig => "cgroupMode workerLatencyProfile minimumKubeletVersion".into(),
-        Kind::ApiServer => format!("{TLS} tlsAdherence additionalCORSAllowedOrigins audit clientCA encryption servingCerts"),
-        Kind::MachineConfiguration => format!("{OPERATOR} failedRevisionLimit succeededRevisionLimit forceRedeploymentReason
-            managedBootImages bootImageSkewEnforcement irreconcilableValidationOverrides {{ storage }}
-            nodeDisruptionPolicy {{ files {{ path {ACTIONS} }} units {{ name {ACTIONS} }} sshkey {{ {ACTIONS} }} }}"),
-        Kind::PerformanceProfile => "cpu { reserved isolated offlined shared ovsDpdk balanceIsolated } numa { topologyPolicy }
-            hugepages { defaultHugepagesSize pages { size count node } } nodeSelector machineConfigLabel machineConfigPoolSelector
-            realTimeKernel { enabled } kernelPageSize additionalKernelArgs globallyDisableIrqLoadBalancing
-            net { userLevelNetworking devices { interfaceName vendorID deviceID } } hardwareTuning { isolatedCpuFreq reservedCpuFreq }
-            workloadHints { highPowerConsumption realTime perPodPowerManagement mixedCpus }".into(),
-        Kind::Tuned => "managementState profile { name data } recommend { profile priority match machineConfigLabels operand }".into(),
-        _ => return None,
-    })
-}
-
-/// The outline of each whole object, as a tree of maps with null for what is not looked into.
-static OUTLINES: LazyLock<HashMap<Kind, Tree>> = LazyLock::new(|| {
-    let whole = |kind| {
-        let body = match kind {
-            Kind::ConfigMap => "data binaryData immutable".to_owned(),
-            Kind::Secret => "data stringData type immutable".to_owned(),
-            _ => format!("spec {{ {} }} status", spec_outline(kind)?),
-        };
-        Some((kind, outline(&mut format!("apiVersion kind metadata {{ {METADATA} }} {body}").split_whitespace())))
-    };
-    crate::model::kind::API_KINDS.iter().filter_map(|api| whole(api.kind)).collect()
-});
-
-fn outline<'a>(words: &mut impl Iterator<Item = &'a str>) -> Tree {
-    let (mut fields, mut last) = (Tree::empty_map(), "");
-    while let Some(word) = words.next() {
-        match word {
-            "}" => break,
-            "{" => fields.set(last, outline(words)),
-            name => {
-                fields.set(name, Tree::default());
-                last = name;
-            }
-        }
-    }
-    fields
-}
+use crate::model::pool::Selector;
+use crate::model::tree::{Tree, Value};
+use crate::model::words::{clipped, listed};
+use crate::render::decode::{label, wrong_type};
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     // What a cluster has stored has been through the API server, and may be of a release that we do not know.
     for object in scene.objects.iter().filter(|object| object.standing != Standing::Stored) {
         let is_unrelated =
             matches!(object.kind, Kind::ConfigMap | Kind::Secret) && object.namespace() != "openshift-config";
-        if let Some(outline) = OUTLINES.get(&object.kind).filter(|_| !is_unrelated) {
-            walk(object, &object.tree, outline, "", findings);
+        if let Some(shape) = outline::of(object.kind).filter(|_| !is_unrelated) {
+            Walk { object, findings, selector: None }.value(&object.tree, shape, "");
         }
         if object.kind == Kind::ContainerRuntimeConfig {
             runtime_settings(scene, object, findings);
@@ -109,32 +28,121 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-fn walk(object: &Object, tree: &Tree, outline: &Tree, parent: &str, findings: &mut Findings) {
-    tree.items().iter().for_each(|item| walk(object, item, outline, parent, findings));
-    // A key that begins with $ directs a patch.
-    for (key, value) in tree.entries().iter().filter(|(key, _)| !key.starts_with('$')) {
-        let route = format!("{parent}{}", clipped(key, 80));
-        match outline.find(key) {
-            Some(inner) if inner.is_map() => walk(object, value, inner, &format!("{route}."), findings),
-            None if !value.is_hollow() => {
-                let message = format!("{route} is no field of this {}, and is dropped", object.kind_name());
-                let finding = findings.on_line(Rule::UnknownKey, object, &route, value.line, message);
-                let is_misplaced = |(_, inner): &&(_, Tree)| inner.find(key).is_some();
-                match (spelling::meant(key, outline.entries().iter().map(|(name, _)| &**name)), outline.entries()) {
-                    (Some(meant), _) => finding.fix(format!("Write {meant}.")),
-                    (None, fields) => finding.fix(match fields.iter().find(is_misplaced) {
-                        Some((name, _)) => format!("Move it under {parent}{name}."),
-                        None => format!("Use what the kind has in this place: {}.", names(outline)),
-                    }),
-                };
+struct Walk<'a> {
+    object: &'a Object,
+    findings: &'a mut Findings,
+    /// The route of the selector that is being read. Other rules take a selector as a whole.
+    selector: Option<String>,
+}
+
+impl Walk<'_> {
+    fn report(&mut self, rule: Rule, route: &str, tree: &Tree, problem: &str) -> &mut Finding {
+        let field = self.selector.as_deref().unwrap_or(route);
+        self.findings.on_line(rule, self.object, field, tree.line, format!("{route} {problem}"))
+    }
+
+    fn value(&mut self, tree: &Tree, shape: &Shape, route: &str) {
+        // A policy's template is text, whatever it comes to.
+        if tree.is_null() || tree.text().contains("{{") {
+            return;
+        }
+        if let Some(expected) = unmet_type(tree, shape) {
+            let problem = format!("{}, so the API server refuses the object", wrong_type(tree, expected).rule);
+            let is_nested = matches!(shape, Shape::List(_) | Shape::TextMap | Shape::Selector(_) | Shape::Record(_));
+            let finding = self.report(Rule::WrongType, route, tree, &problem);
+            if is_nested {
+                finding.fix(format!("Write {expected}; each item of a list begins with a dash."));
+            }
+            return;
+        }
+        match shape {
+            Shape::Record(fields) => self.record(tree, fields, route),
+            Shape::List(inner) => {
+                for (index, item) in tree.items().iter().enumerate() {
+                    self.value(item, inner, &format!("{route}{}", label(item, index)));
+                }
+            }
+            Shape::TextMap => {
+                for (key, value) in tree.entries() {
+                    self.value(value, &Shape::Text, &format!("{route}[{}]", clipped(key, 80)));
+                }
+            }
+            Shape::Selector(inner) => self.selector(tree, inner, route),
+            Shape::OneOf(choices) if !choices.iter().any(|choice| choice == tree.text()) => {
+                let given = quoted(clipped(&tree.to_json(), 40));
+                let problem =
+                    format!("is {given} and not one of {}, so the API server refuses the object", listed(choices, 9));
+                self.report(Rule::InvalidValue, route, tree, &problem);
+            }
+            Shape::CountOrPercentage if tree.as_str().is_some_and(|text| !is_percentage(text)) => {
+                self.report(Rule::InvalidValue, route, tree, "is text but no percentage, so no node is ever updated")
+                    .fix("Write a bare number, or a whole percentage such as 10%.");
             }
             _ => {}
         }
     }
+
+    fn selector(&mut self, tree: &Tree, shape: &Shape, route: &str) {
+        self.selector = Some(route.to_owned());
+        self.value(tree, shape, route);
+        let is_given = !tree.get("matchLabels").is_zero() || !tree.get("matchExpressions").is_zero();
+        if let (Err(problem), true) = (Selector::parse(tree), is_given && !super::is_unfilled(tree)) {
+            self.report(Rule::InvalidValue, route, tree, &format!("is refused by the operator, since {problem}"));
+        }
+        self.selector = None;
+    }
+
+    fn record(&mut self, tree: &Tree, fields: &[(String, Shape)], parent: &str) {
+        let below = |key: &str| format!("{parent}{}{key}", if parent.is_empty() { "" } else { "." });
+        // A key that begins with $ directs a patch.
+        for (key, value) in tree.entries().iter().filter(|(key, _)| !key.starts_with('$')) {
+            let route = below(&clipped(key, 80));
+            if let Some((_, shape)) = fields.iter().find(|(name, _)| **name == **key) {
+                self.value(value, shape, &route);
+                continue;
+            }
+            // An empty label is still a label.
+            if value.is_hollow() && (self.selector.is_none() || value.as_str().is_none()) {
+                continue;
+            }
+            let names = || fields.iter().map(|(name, _)| name.as_str());
+            let fix = match (spelling::meant(key, names()), fields.iter().find(|(_, shape)| has_field(shape, key))) {
+                (Some(meant), _) => format!("Write {meant}."),
+                (None, Some((name, _))) => format!("Move it under {}.", below(name)),
+                (None, None) if self.selector.as_deref() == Some(parent) => "Move it under matchLabels.".to_owned(),
+                (None, None) => format!("Use what the kind has in this place: {}.", listed(names(), 8)),
+            };
+            let problem = format!("is no field of this {}, and is dropped", self.object.kind_name());
+            self.report(Rule::UnknownKey, &route, value, &problem).fix(fix);
+        }
+    }
 }
 
-fn names(outline: &Tree) -> String {
-    crate::model::words::listed(outline.entries().iter().map(|(name, _)| &**name), 8)
+/// What the value should have been, if it is not.
+fn unmet_type(tree: &Tree, shape: &Shape) -> Option<&'static str> {
+    let is_whole = tree.as_int().is_some() || matches!(tree.value, Value::Float(number) if number.fract() == 0.0);
+    let (is_met, expected) = match shape {
+        Shape::Any => return None,
+        Shape::Text | Shape::OneOf(_) => (tree.as_str().is_some(), "a string"),
+        Shape::Flag => (tree.as_bool().is_some(), "true or false"),
+        Shape::Integer => (is_whole, "an integer"),
+        Shape::CountOrPercentage => (is_whole || tree.as_str().is_some(), "an integer or a percentage"),
+        Shape::List(_) => (tree.is_list(), "a list"),
+        Shape::TextMap | Shape::Selector(_) | Shape::Record(_) => (tree.is_map(), "a map"),
+    };
+    (!is_met).then_some(expected)
+}
+
+fn is_percentage(text: &str) -> bool {
+    text.strip_suffix('%').is_some_and(|number| number.parse::<i64>().is_ok())
+}
+
+fn has_field(shape: &Shape, key: &str) -> bool {
+    match shape {
+        Shape::Record(fields) => fields.iter().any(|(name, _)| name == key),
+        Shape::List(inner) | Shape::Selector(inner) => has_field(inner, key),
+        _ => false,
+    }
 }
 
 fn runtime_settings(scene: &Scene<'_>, object: &Object, findings: &mut Findings) {

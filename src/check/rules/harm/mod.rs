@@ -1,11 +1,13 @@
 //! What the operator accepts and a node then suffers from.
 
 mod cpu_set;
+mod disruption_policy;
 mod extensions;
 mod keys;
 mod kubelet;
 mod node_files;
 mod os;
+mod outline;
 mod performance;
 mod pull_secret;
 mod release_image;
@@ -21,10 +23,11 @@ use crate::model::object::Object;
 use crate::model::tree::Tree;
 pub use extensions::has_plain_packages;
 
-const RULES: [fn(&Scene<'_>, &mut Findings); 8] = [
-    keys::check,
+const RULES: [fn(&Scene<'_>, &mut Findings); 9] = [
     kubelet::check,
     performance::check,
+    keys::check,
+    disruption_policy::check,
     release_image::check,
     pull_secret::check,
     node_files::check,
@@ -43,7 +46,9 @@ fn judged<'a>(scene: &'a Scene<'_>) -> impl Iterator<Item = &'a Object> {
 
 /// Whether some tool is still to put values in, so that what is wrong now need not be by then.
 fn is_unfilled(tree: &Tree) -> bool {
-    tree.search(&mut |tree| (tree.text().contains(['$', '<']) || tree.text().contains("{{")).then_some(())).is_some()
+    // A lone < is how the kubelet's flags write a threshold, and a mistake in its file.
+    let has_blank = |text: &str| text.contains('$') || text.contains("{{") || text.contains('<') && text.contains('>');
+    tree.search(&mut |tree| has_blank(tree.text()).then_some(())).is_some()
 }
 
 /// A text file that one of the judged configs writes.

@@ -1,0 +1,126 @@
+//! The fields that any release has in each kind, with their types.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::model::kind::{API_KINDS, Kind};
+
+#[derive(Debug)]
+pub enum Shape {
+    /// It is not looked into.
+    Any,
+    Text,
+    Flag,
+    Integer,
+    CountOrPercentage,
+    OneOf(Vec<String>),
+    List(Box<Shape>),
+    TextMap,
+    Selector(Box<Shape>),
+    Record(Vec<(String, Shape)>),
+}
+
+// A word is a field that holds text, unless it ends in a mark: * anything, ? true or false, # an integer, % a count or
+// a percentage, =A|B one of these, [] a list of texts, {} a map of texts, ~ a label selector. The fields of a map follow
+// in { }, and those of a list's items in [ ].
+const METADATA: &str = "name* generateName namespace labels{} annotations{} uid* resourceVersion* generation* selfLink*
+    creationTimestamp* deletionTimestamp* deletionGracePeriodSeconds* ownerReferences* finalizers[] managedFields* clusterName*";
+const SELECTOR: &str = "matchLabels{} matchExpressions [ key operator values[] ]";
+const TLS: &str = "tlsSecurityProfile { type=Old|Intermediate|Modern|Custom old* intermediate* modern*
+    custom { ciphers[] minTLSVersion groups[] } }";
+const ACTIONS: &str =
+    "actions [ type=None|Reload|Restart|DaemonReload|Drain|Reboot reload { serviceName } restart { serviceName } ]";
+const MIRRORS: &str = "[ source mirrors[] mirrorSourcePolicy ]";
+const OPERATOR: &str = "managementState logLevel operatorLogLevel observedConfig* unsupportedConfigOverrides*";
+
+#[rustfmt::skip]
+fn spec(kind: Kind) -> Option<String> {
+    Some(match kind {
+        Kind::Pool => "machineConfigSelector~ nodeSelector~ paused? maxUnavailable% configuration* pinnedImageSets [ name ]
+            osImageStream { name }".into(),
+        Kind::KubeletConfig => format!("machineConfigPoolSelector~ kubeletConfig* autoSizingReserved? logLevel# {TLS}"),
+        Kind::ContainerRuntimeConfig => "machineConfigPoolSelector~ containerRuntimeConfig*".into(),
+        Kind::OsImageStream => "defaultStream".into(),
+        Kind::InternalReleaseImage => "releases [ name ]".into(),
+        Kind::MachineOsConfig => "machineConfigPool { name } imageBuilder { imageBuilderType } baseImagePullSecret { name }
+            renderedImagePushSecret { name } renderedImagePushSpec containerFile [ containerfileArch content ] buildInputs*
+            buildOutputs*".into(),
+        Kind::ContentSourcePolicy => "repositoryDigestMirrors [ source mirrors[] ]".into(),
+        Kind::DigestMirrorSet => format!("imageDigestMirrors {MIRRORS}"),
+        Kind::TagMirrorSet => format!("imageTagMirrors {MIRRORS}"),
+        Kind::Image => "registrySources { allowedRegistries[] blockedRegistries[] insecureRegistries[]
+            containerRuntimeSearchRegistries[] } additionalTrustedCA { name } allowedRegistriesForImport [ domainName insecure? ]
+            externalRegistryHostnames[] imageStreamImportMode".into(),
+        Kind::ClusterImagePolicy | Kind::ImagePolicy => "scopes[] policy { rootOfTrust { policyType publicKey { keyData rekorKeyData }
+            fulcioCAWithRekor* pki* } signedIdentity { matchPolicy exactRepository* remapIdentity* } }".into(),
+        Kind::CredentialProviderConfig => "matchImages[]".into(),
+        Kind::Proxy => "httpProxy httpsProxy noProxy readinessEndpoints[] trustedCA { name }".into(),
+        Kind::Network => "clusterNetwork [ cidr hostPrefix# ] serviceNetwork[] networkType externalIP* serviceNodePortRange
+            networkDiagnostics* networkObservability*".into(),
+        Kind::NetworkOperator => format!("{OPERATOR} clusterNetwork* serviceNetwork[] additionalNetworks* deployKubeProxy?
+            defaultNetwork {{ type openshiftSDNConfig* ovnKubernetesConfig* kuryrConfig* }} kubeProxyConfig* disableMultiNetwork?
+            disableNetworkDiagnostics? exportNetworkFlows* migration* useMultiNetworkPolicy? additionalRoutingCapabilities*"),
+        Kind::Infrastructure => "cloudConfig { key name } platformSpec* controlPlaneTopology".into(),
+        Kind::Dns => "baseDomain privateZone* publicZone* platform*".into(),
+        Kind::FeatureGate => "featureSet customNoUpgrade { enabled[] disabled[] }".into(),
+        Kind::NodeConfig => "cgroupMode workerLatencyProfile minimumKubeletVersion".into(),
+        Kind::ApiServer => format!("{TLS} tlsAdherence additionalCORSAllowedOrigins[] audit* clientCA* encryption* servingCerts*"),
+        Kind::MachineConfiguration => format!("{OPERATOR} failedRevisionLimit# succeededRevisionLimit# forceRedeploymentReason
+            managedBootImages* bootImageSkewEnforcement* irreconcilableValidationOverrides {{ storage[] }}
+            nodeDisruptionPolicy {{ files [ path {ACTIONS} ] units [ name {ACTIONS} ] sshkey {{ {ACTIONS} }} }}"),
+        Kind::PerformanceProfile => "cpu { reserved isolated offlined shared ovsDpdk balanceIsolated? } numa { topologyPolicy }
+            hugepages { defaultHugepagesSize pages [ size count# node# ] } nodeSelector{} machineConfigLabel{}
+            machineConfigPoolSelector{} realTimeKernel { enabled? } kernelPageSize additionalKernelArgs[]
+            globallyDisableIrqLoadBalancing? net { userLevelNetworking? devices [ interfaceName vendorID deviceID ] }
+            hardwareTuning { isolatedCpuFreq# reservedCpuFreq# }
+            workloadHints { highPowerConsumption? realTime? perPodPowerManagement? mixedCpus? }".into(),
+        Kind::Tuned => "managementState profile [ name data ] recommend [ profile priority# match* machineConfigLabels{} operand* ]".into(),
+        _ => return None,
+    })
+}
+
+/// Of the whole object. A MachineConfig's is the renderer's to know.
+pub fn of(kind: Kind) -> Option<&'static Shape> {
+    static OUTLINES: LazyLock<HashMap<Kind, Shape>> = LazyLock::new(|| {
+        let whole = |kind| {
+            let body = match kind {
+                Kind::ConfigMap => "data{} binaryData{} immutable?".to_owned(),
+                Kind::Secret => "data{} stringData{} type immutable?".to_owned(),
+                Kind::Node => "spec* status*".to_owned(),
+                _ => format!("spec {{ {} }} status*", spec(kind)?),
+            };
+            Some((kind, record(&mut format!("apiVersion* kind* metadata {{ {METADATA} }} {body}").split_whitespace())))
+        };
+        API_KINDS.iter().filter_map(|api| whole(api.kind)).collect()
+    });
+    OUTLINES.get(&kind)
+}
+
+fn record(words: &mut dyn Iterator<Item = &str>) -> Shape {
+    let mut fields: Vec<(String, Shape)> = Vec::new();
+    while let Some(word) = words.next() {
+        match (word, fields.last_mut()) {
+            ("}" | "]", _) => break,
+            ("{", Some((_, shape))) => *shape = record(words),
+            ("[", Some((_, shape))) => *shape = Shape::List(Box::new(record(words))),
+            _ => fields.push(field(word)),
+        }
+    }
+    Shape::Record(fields)
+}
+
+fn field(word: &str) -> (String, Shape) {
+    let (name, mark) = word.split_at(word.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(word.len()));
+    let shape = match mark {
+        "" => Shape::Text,
+        "*" => Shape::Any,
+        "?" => Shape::Flag,
+        "#" => Shape::Integer,
+        "%" => Shape::CountOrPercentage,
+        "[]" => Shape::List(Box::new(Shape::Text)),
+        "{}" => Shape::TextMap,
+        "~" => Shape::Selector(Box::new(record(&mut SELECTOR.split_whitespace()))),
+        choices => Shape::OneOf(choices[1..].split('|').map(str::to_owned).collect()),
+    };
+    (name.to_owned(), shape)
+}
