@@ -2,7 +2,7 @@
 
 pub mod evidence;
 pub mod membership;
-mod patch;
+pub mod patch;
 pub mod pools;
 pub mod prediction;
 pub mod release;

@@ -18,7 +18,7 @@ pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -
     let Some(old) = existing.or(built_in.as_ref()) else { return object };
     if manifest.wrapper == Some(Wrapper::Policy) {
         object.tree = merged(&old.tree, &manifest.tree);
-    } else if is_pool || manifest.kind == Kind::Node {
+    } else if is_partial(manifest) {
         object.tree.set_at("metadata.labels", merged(old.labels(), manifest.labels()));
         for (key, value) in old.spec().entries().iter().filter(|(key, _)| manifest.spec().find(key).is_none()) {
             object.tree.set_at(&format!("spec.{key}"), value.clone());
@@ -33,6 +33,25 @@ pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -
     let kept = Tree::map(kept.cloned());
     if !kept.is_zero() {
         object.tree.set_at("metadata.annotations", merged(&kept, object.tree.at("metadata.annotations")));
+    }
+    object
+}
+
+fn is_partial(manifest: &Object) -> bool {
+    matches!(manifest.kind, Kind::Pool | Kind::Node) && manifest.wrapper != Some(Wrapper::Policy)
+}
+
+/// `manifest` with a null for what `existing` has from its `earlier` version alone, since `oc apply` takes that back.
+pub fn succeeding(manifest: &Object, earlier: &Object, existing: &Object) -> Object {
+    let mut object = manifest.clone();
+    for route in ["metadata.labels", "spec"].into_iter().filter(|_| is_partial(manifest)) {
+        let mut map = manifest.tree.at(route).clone();
+        for (key, _) in earlier.tree.at(route).entries() {
+            if map.find(key).is_none() && existing.tree.at(route).find(key).is_some() {
+                map.set(key, Tree::default());
+                object.tree.set_at(route, map.clone());
+            }
+        }
     }
     object
 }

@@ -53,7 +53,7 @@ impl Read {
     }
 
     pub fn is_set_in(&self, object: &Object) -> bool {
-        self.is_about(object) && self.fields.iter().any(|field| !object.tree.at(field).is_hollow())
+        self.is_about(object) && self.fields.iter().any(|field| !says_nothing(field, object.tree.at(field)))
     }
 }
 
@@ -112,8 +112,38 @@ impl Edit {
     pub fn changes(&self, route: &str) -> bool {
         let value = |object: Option<&Object>| object.map(|object| object.tree.at(route).clone()).unwrap_or_default();
         let (old, new): (Tree, Tree) = (value(self.old()), value(self.now()));
-        old != new && !(old.is_hollow() && new.is_hollow())
+        let key = route.rsplit('.').next().unwrap_or(route);
+        old != new && !(says_nothing(key, &old) && says_nothing(key, &new))
     }
+
+    /// Whether it does more than to apply the object again, or to leave out empty fields that the server has filled in.
+    pub fn is_change(&self) -> bool {
+        let said = |object: &Object| {
+            // Even a `false` or a `0` of theirs reaches a file.
+            let is_exact =
+                matches!(object.kind, Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::PerformanceProfile);
+            Tree::map(
+                object.spec().entries().iter().filter(|(key, value)| is_exact || !says_nothing(key, value)).cloned(),
+            )
+        };
+        match self {
+            Self::Changed { old, new } => {
+                said(old) != said(new)
+                    || ["metadata.labels", "data", "stringData", "status"].iter().any(|route| self.changes(route))
+            }
+            Self::Created(_) => true,
+            Self::Deleted(old) => old.standing != Standing::Generated,
+        }
+    }
+}
+
+/// An empty value says nothing, unless it is a label's.
+fn says_nothing(key: &str, value: &Tree) -> bool {
+    const LABEL_MAPS: [&str; 5] =
+        ["labels", "matchLabels", "nodeSelector", "machineConfigPoolSelector", "machineConfigLabel"];
+    let is_label = |inner: &Tree| LABEL_MAPS.contains(&key) && !inner.is_map() && !inner.is_list();
+    value.is_zero()
+        || value.is_map() && value.entries().iter().all(|(key, inner)| !is_label(inner) && says_nothing(key, inner))
 }
 
 pub struct Context<'a> {

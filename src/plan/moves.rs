@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::proposal::States;
+use crate::cluster::Cluster;
 use crate::cluster::membership::{self, Membership};
 use crate::cluster::prediction::Prediction;
 use crate::diff::impact::Impact;
 use crate::generate::interface::Edit;
 use crate::inspect::transition::Transition;
 use crate::model::kind::Kind;
-use crate::model::names::OPERATORS_POOLS;
+use crate::model::names::{self, OPERATORS_POOLS};
 use crate::model::object::{Object, Objects};
 use crate::model::target::Target;
 
@@ -20,14 +21,21 @@ pub struct Move {
     pub impact: Impact,
 }
 
+/// The pool that nodes leave, and how many they are.
+type Arrival = (String, Option<usize>);
+
 pub(super) fn into(prediction: &Prediction, states: &States) -> Vec<Move> {
-    let States { before, after } = states;
-    let arrivals = if before.objects().last_of(Kind::Node).is_some() {
+    let States { before, after, .. } = states;
+    let arrivals = if states.has_all_nodes {
         by_nodes(prediction, states)
     } else {
-        by_pools(prediction, states)
+        let by_pools = by_pools(prediction, states);
+        let is_counted = |(from, _): &Arrival| by_pools.iter().any(|(known, _)| known == from);
+        let by_manifests: Vec<Arrival> =
+            by_manifests(prediction, states).into_iter().filter(|one| !is_counted(one)).collect();
+        [by_pools, by_manifests].concat()
     };
-    let moved = |(from, nodes): (String, Option<usize>)| {
+    let moved = |(from, nodes): Arrival| {
         let impact = Transition::from_pool(&before.pool(&from).ok()?, before, after, prediction).impact?;
         Some(Move { from: Some(from), nodes, impact })
     };
@@ -36,7 +44,7 @@ pub(super) fn into(prediction: &Prediction, states: &States) -> Vec<Move> {
     moves
 }
 
-fn by_nodes(prediction: &Prediction, States { before, after }: &States) -> Vec<(String, Option<usize>)> {
+fn by_nodes(prediction: &Prediction, States { before, after, .. }: &States) -> Vec<Arrival> {
     let name = prediction.pool().name();
     let formerly: BTreeMap<&str, &Object> =
         before.objects().of_kind(Kind::Node).map(|node| (node.name(), node)).collect();
@@ -53,8 +61,8 @@ fn by_nodes(prediction: &Prediction, States { before, after }: &States) -> Vec<(
 }
 
 /// Without the nodes, a custom pool that goes gives its nodes to the workers, and one whose node selector changes may
-/// give some and take others. A node's manifest names its pool by its labels.
-fn by_pools(prediction: &Prediction, states: &States) -> Vec<(String, Option<usize>)> {
+/// give some and take others.
+fn by_pools(prediction: &Prediction, states: &States) -> Vec<Arrival> {
     let (name, mut arrivals) = (prediction.pool().name(), Vec::new());
     for edit in states.edits() {
         let (object, is_custom) = (edit.object(), !OPERATORS_POOLS.contains(&edit.object().name()));
@@ -70,20 +78,36 @@ fn by_pools(prediction: &Prediction, states: &States) -> Vec<(String, Option<usi
                     arrivals.push(("worker".to_owned(), None));
                 }
             }
-            Edit::Created(_) if object.kind == Kind::Node && !OPERATORS_POOLS.contains(&name) => {
-                if matches!(membership::of(object, states.after.pools(), states.after.release()), Membership::In(pool) if pool.name() == name)
-                {
-                    arrivals.push(("worker".to_owned(), Some(1)));
-                }
-            }
             _ => {}
         }
     }
     arrivals
 }
 
+/// A node's manifest has only some of its labels, so a node that no pool selects by those is taken for a worker.
+fn by_manifests(prediction: &Prediction, states: &States) -> Vec<Arrival> {
+    let pool_of = |node: Option<&Object>, cluster: &Cluster| match node
+        .map(|node| membership::of(node, cluster.pools(), cluster.release()))
+    {
+        Some(Membership::In(pool)) => Some(pool.name().to_owned()),
+        Some(Membership::Contested(_)) => None,
+        Some(Membership::Unmanaged) | None => Some("worker".to_owned()),
+    };
+    let (name, mut counts) = (prediction.pool().name(), BTreeMap::<String, usize>::new());
+    for edit in states.edits().filter(|edit| edit.now().is_some_and(|object| object.kind == Kind::Node)) {
+        // No node joins the control plane by a label.
+        if pool_of(edit.now(), &states.after).as_deref() == Some(name)
+            && !names::boots_from_bootstrap(name)
+            && let Some(from) = pool_of(edit.old(), &states.before).filter(|from| from != name)
+        {
+            *counts.entry(from).or_default() += 1;
+        }
+    }
+    counts.into_iter().map(|(from, count)| (from, Some(count))).collect()
+}
+
 /// Ending a pause lets through whatever was rendered during it.
-fn unpaused(prediction: &Prediction, States { before, after }: &States) -> Option<Move> {
+fn unpaused(prediction: &Prediction, States { before, after, .. }: &States) -> Option<Move> {
     let (pool, former) = (prediction.pool(), before.pool(prediction.pool().name()).ok()?);
     if !former.is_paused() || pool.is_paused() || former.settled().is_some() && former.settled() == former.target() {
         return None;

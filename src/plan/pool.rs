@@ -10,8 +10,7 @@ use crate::diff;
 use crate::diff::impact::{Action, Impact};
 use crate::generate::interface::{Edit, Reach};
 use crate::inspect::transition::Transition;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::model::object::Object;
 use crate::model::pool::Pool;
 use crate::model::target::Target;
 use crate::model::tree::Tree;
@@ -44,7 +43,7 @@ pub struct PoolPlan {
 
 impl PoolPlan {
     pub(super) fn of(pool: &Pool, states: &States, proposal: &Proposal, options: diff::Options) -> Self {
-        let (States { before, after }, name) = (states, pool.name());
+        let (States { before, after, .. }, name) = (states, pool.name());
         let prediction = after.predict(pool);
         let former = before.pool(name).ok();
         let mut plan = Self {
@@ -171,8 +170,8 @@ impl PoolPlan {
 }
 
 /// By the nodes if the dump has any, and else by the pool's own count.
-fn staying(former: &Pool, States { before, after }: &States) -> Option<usize> {
-    if before.objects().last_of(Kind::Node).is_none() {
+fn staying(former: &Pool, States { before, after, has_all_nodes }: &States) -> Option<usize> {
+    if !has_all_nodes {
         return former.object.status().get("machineCount").as_int().and_then(|count| usize::try_from(count).ok());
     }
     let now = membership::nodes_of(former.name(), after.objects(), after.pools(), after.release());

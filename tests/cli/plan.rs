@@ -92,6 +92,68 @@ fn a_node_that_changes_pools_counts() {
 }
 
 #[test]
+fn a_nodes_manifest_moves_it_although_it_has_only_some_of_its_labels() {
+    let node =
+        |labels: Value| json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "worker-0", "labels": labels}});
+    let own = for_role("infra", with_files("50-infra", [file("/etc/infra", "a")]));
+    let sandbox = Sandbox::with_dump("4.18", &[custom_pool("infra"), own.clone()]);
+    let trees = [
+        ("unnamed", None),
+        ("plain", Some(node(json!({"rack": ""})))),
+        ("racked", Some(node(json!({"rack": "", "row": "2"})))),
+        ("infra", Some(node(json!({"rack": "", "node-role.kubernetes.io/infra": ""})))),
+    ];
+    for (name, node) in trees {
+        sandbox.write_list(&format!("{name}.json"), [custom_pool("infra"), own.clone()].into_iter().chain(node));
+    }
+    for (base, head, pool) in [("unnamed", "infra", "infra"), ("plain", "infra", "infra"), ("infra", "plain", "worker")]
+    {
+        let arguments = format!("{head}.json --base {base}.json");
+        assert_eq!(summary(&sandbox, &arguments)[pool], json!(["reboot", 1]), "{arguments}");
+    }
+    plan(&sandbox, "racked.json --base plain.json --fail-on change").exits(0);
+    plan(&sandbox, "racked.json --base unnamed.json --fail-on change").exits(0);
+}
+
+#[test]
+fn what_a_partial_manifest_no_longer_says_is_taken_back() {
+    let own = for_role("infra", with_files("50-infra", [file("/etc/infra", "a")]));
+    let mut objects = dump("4.18", &[custom_pool("infra"), own]);
+    objects.push(labelled_node("extra", &["worker", "infra"]));
+    let sandbox = Sandbox::new();
+    sandbox.write_list("dump.json", objects);
+    sandbox
+        .write_json("base.json", &labelled_node("extra", &["infra"]))
+        .write_json("head.json", &labelled_node("extra", &[]));
+    assert_eq!(summary(&sandbox, "head.json --base base.json --against dump.json")["worker"], json!(["reboot", 1]));
+    plan(&sandbox, "head.json --against dump.json --fail-on change").exits(0);
+
+    let pool = |spec| object(MCO, "MachineConfigPool", "worker", spec);
+    sandbox.write_json("paused.json", &pool(json!({"paused": true, "maxUnavailable": 2})));
+    sandbox.write_json("free.json", &pool(json!({"maxUnavailable": 2})));
+    plan(&sandbox, "free.json --base paused.json --fail-on reboot").exits(1).says("held back by the pause");
+}
+
+#[test]
+fn a_label_counts_although_its_value_is_empty() {
+    let selecting = |label: &str, spec: Value| {
+        let mut config = object(MCO, "KubeletConfig", "a", spec);
+        config["spec"]["machineConfigPoolSelector"] = json!({"matchLabels": {label: ""}});
+        config
+    };
+    let sandbox = Sandbox::with_dump("4.18", &[]);
+    let workers = "pools.operator.machineconfiguration.openshift.io/worker";
+    sandbox.write_json("hollow.json", &selecting(workers, json!({"autoSizingReserved": false})));
+    assert_eq!(summary(&sandbox, "hollow.json --against dump.json")["worker"][0], "reboot");
+
+    let own = for_role("infra", with_files("50-infra", [file("/etc/infra", "a")]));
+    let mut moved = custom_pool("infra");
+    moved["spec"]["nodeSelector"] = json!({"matchLabels": {"node-role.kubernetes.io/other": ""}});
+    sandbox.write_list("base.json", [custom_pool("infra"), own.clone()]).write_list("head.json", [moved, own]);
+    plan(&sandbox, "head.json --base base.json --fail-on reboot").exits(1).says("from pool worker");
+}
+
+#[test]
 fn ending_a_pause_lets_the_pending_render_through() {
     let mut objects = dump("4.18", &[]);
     let is_worker = |object: &Value| object["kind"] == "MachineConfigPool" && name(object) == "worker";

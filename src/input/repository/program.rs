@@ -29,7 +29,12 @@ fn cause_in(complaint: &str) -> String {
     let error = lines.clone().find(|line| line.to_ascii_lowercase().starts_with("error"));
     // After a configuration that is quoted over several lines, the cause is on the last.
     let line = error.filter(|line| !line.ends_with('`')).or(lines.next_back()).unwrap_or("no message");
-    let end = ["{", "map[", "data:"].iter().filter_map(|start| line.find(start)).min().unwrap_or(line.len());
+    // Kustomize adds that a file which it could not take in is no directory either.
+    let end = ["{", "map[", "data:", ": must build at directory"]
+        .iter()
+        .filter_map(|start| line.find(start))
+        .min()
+        .unwrap_or(line.len());
     let start = line.ceil_char_boundary(end.saturating_sub(LONGEST_COMPLAINT));
     let cut = |is_cut: bool| if is_cut { "…" } else { "" };
     format!("{}{}{}", cut(start > 0), &line[start..end], cut(end < line.len()))

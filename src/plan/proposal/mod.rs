@@ -3,14 +3,14 @@
 mod pairing;
 mod unread;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{PlanError, Request};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, patch};
 use crate::generate;
 use crate::generate::interface::{Edit, Operator};
 use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Standing};
+use crate::model::object::{Object, Objects};
 use crate::render::recipe::Renderer;
 use pairing::Pair;
 
@@ -30,13 +30,15 @@ pub struct Proposal {
 pub struct States {
     pub before: Cluster,
     pub after: Cluster,
+    /// The dump has the nodes. Those that manifests name are only some, with only some of their labels.
+    pub has_all_nodes: bool,
 }
 
 impl Proposal {
     /// One for each overlay that changes, and one for the plain files.
     pub fn all(request: &Request<'_>) -> Result<Vec<Self>, PlanError> {
-        let (pairs, repository) = (pairing::pairs(request.base, request.head), &request.head.repository);
-        let doubts = unread::doubts(request.base, request.head);
+        let ((pairs, mut doubts), repository) = (pairing::pairs(request.base, request.head), &request.head.repository);
+        doubts.extend(unread::doubts(request.base, request.head));
         let has_nothing_else = request.head.problems.is_empty() && !repository.passed_over.has_policies();
         if pairs.is_empty() && request.deleted.is_empty() && doubts.is_empty() && has_nothing_else {
             return Err(PlanError::Empty);
@@ -138,27 +140,21 @@ impl Proposal {
                 .apply(self.base.iter().cloned())
                 .committed(),
         };
-        let after = before.clone().apply(self.head.iter().cloned()).delete(&self.deleted.iter().collect::<Vec<_>>());
-        States { before, after }
+        let [earlier, existing] = [&self.base, before.objects()]
+            .map(|objects| objects.iter().map(|object| (object.identity(), object)).collect::<HashMap<_, _>>());
+        let head =
+            self.head.iter().map(|object| match [&earlier, &existing].map(|known| known.get(&object.identity())) {
+                [Some(earlier), Some(existing)] => patch::succeeding(object, earlier, existing),
+                _ => object.clone(),
+            });
+        let after = before.clone().apply(head).delete(&self.deleted.iter().collect::<Vec<_>>());
+        States { before, after, has_all_nodes: dump.is_some_and(|dump| dump.last_of(Kind::Node).is_some()) }
     }
 }
 
 impl States {
     /// The edits that change an object, and do not just apply it again.
     pub fn edits(&self) -> impl Iterator<Item = &Edit> {
-        let is_change = |edit: &&Edit| match edit {
-            Edit::Changed { old, new } => {
-                let says = |object: &Object| {
-                    let mut spec = object.spec().clone();
-                    spec.entries_mut().into_iter().for_each(|entries| entries.retain(|(_, value)| !value.is_hollow()));
-                    spec
-                };
-                says(old) != says(new)
-                    || ["metadata.labels", "data", "stringData", "status"].iter().any(|route| edit.changes(route))
-            }
-            Edit::Created(_) => true,
-            Edit::Deleted(old) => old.standing != Standing::Generated,
-        };
-        self.after.edits().iter().filter(is_change)
+        self.after.edits().iter().filter(|edit| edit.is_change())
     }
 }

@@ -8,6 +8,7 @@ use crate::input::concern;
 use crate::input::repository::Overlay;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing, Wrapper};
+use crate::model::words::listed;
 
 /// One version of a set of manifests.
 #[derive(Default)]
@@ -76,7 +77,8 @@ fn versions(bundle: &Bundle) -> Vec<Version<'_>> {
     versions
 }
 
-pub fn pairs<'a>(base: Option<&'a Bundle>, head: &'a Bundle) -> Vec<Pair<'a>> {
+/// With a doubt for each set whose objects are gone, and may yet not be deleted.
+pub fn pairs<'a>(base: Option<&'a Bundle>, head: &'a Bundle) -> (Vec<Pair<'a>>, Vec<String>) {
     let (mut old, new) = (base.map(versions).unwrap_or_default(), versions(head));
     let are_lone = old.len() == 1 && new.len() == 1;
     let path = |version: &Version<'a>| version.overlay.map(|overlay| &overlay.path);
@@ -92,10 +94,13 @@ pub fn pairs<'a>(base: Option<&'a Bundle>, head: &'a Bundle) -> Vec<Pair<'a>> {
     };
     let may_have_moved = pairs.iter().any(is_new_and_unbuilt);
     follow_moves(&mut pairs);
-    if may_have_moved {
-        pairs.retain(|pair| pair.head.is_some());
-    }
-    pairs
+    let vanished = pairs.extract_if(.., |pair| may_have_moved && pair.head.is_none()).filter_map(|pair| pair.base);
+    let doubt = |version: Version<'_>| {
+        let objects = listed(version.objects.iter().map(Object::title), 2);
+        format!("{objects} may be deleted, or may have moved to a new overlay that was not built")
+    };
+    let doubts = vanished.filter(|version| !version.objects.is_empty()).map(doubt).collect();
+    (pairs, doubts)
 }
 
 /// An object that leaves the plain files or a vanished overlay, for the plain files or a new overlay, has only moved.
