@@ -162,11 +162,6 @@ impl<'a> Scene<'a> {
         if let Mode::Install(install) = self.mode { Some(install) } else { None }
     }
 
-    /// Whether the manifests are for a running cluster of which nothing is at hand.
-    pub fn is_blind(&self) -> bool {
-        matches!(self.mode, Mode::Day2) && self.cluster.is_empty()
-    }
-
     /// Whether the bootstrap render will read `object`. ZTP's extra manifests go into an install.
     pub fn is_at_install(&self, object: &Object) -> bool {
         object.wrapper.map_or(self.install().is_some(), |wrapper| wrapper == Wrapper::Ztp)

@@ -2,6 +2,7 @@
 
 use crate::model::kind::{API_KINDS, Kind, split_api_version};
 use crate::model::object::{Object, Standing};
+use crate::model::spelling::is_near;
 use crate::model::tree::Tree;
 
 /// The file in which a release lists its images.
@@ -73,19 +74,6 @@ pub fn may_be_ours(tree: &Tree) -> bool {
         }
         kind => bears(kind, tree),
     }
-}
-
-/// Whether two slips at most turn one name into the other.
-fn is_near(a: &str, b: &str) -> bool {
-    fn within(a: &[u8], b: &[u8], slips: usize) -> bool {
-        let same = a.iter().zip(b).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
-        match (&a[same..], &b[same..]) {
-            ([], rest) | (rest, []) => rest.len() <= slips,
-            _ if slips == 0 => false,
-            (a, b) => [(1, 1), (1, 0), (0, 1)].into_iter().any(|(i, j)| within(&a[i..], &b[j..], slips - 1)),
-        }
-    }
-    within(a.as_bytes(), b.as_bytes(), 2)
 }
 
 /// Whether `kind` names one of OpenShift's kinds of which we read every object.

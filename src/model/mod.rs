@@ -15,6 +15,7 @@ pub mod pool;
 pub mod quantity;
 pub mod release;
 pub mod served;
+pub mod spelling;
 pub mod status;
 pub mod target;
 pub mod tls;

@@ -1,12 +1,12 @@
 //! Kinds that are misspelt, or that the release lacks.
 
-use super::harm::spelling::distance;
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
 use crate::model::kind::{API_KINDS, ApiKind, Kind, MACHINE_CONFIG_GROUP, split_api_version};
 use crate::model::object::{Object, Objects, Wrapper};
 use crate::model::release::Feature;
+use crate::model::spelling::{is_near, slips};
 
 /// The operator's kinds that play no part in a render.
 const OTHER_OPERATOR_KINDS: [&str; 3] = ["MachineConfigNode", "MachineOSBuild", "PinnedImageSet"];
@@ -31,18 +31,18 @@ fn misspelling(object: &Object) -> Option<(&'static str, String)> {
         let is_distinctive =
             api.group == MACHINE_CONFIG_GROUP || api.kind.is_mirror_set() || api.kind == Kind::PerformanceProfile;
         let is_near_group =
-            !api.group.is_empty() && distance(api.group, if group.is_empty() { api_version } else { group }) <= 2;
+            !api.group.is_empty() && is_near(api.group, if group.is_empty() { api_version } else { group });
         let has_foreign_group = !is_near_group && !group.is_empty() && !group.contains("openshift");
         if api.name == kind {
             return api.group == group || is_near_group || is_distinctive && !has_foreign_group;
         }
         // Elsewhere a kind that we lack may well exist, unless it is but a slip away from one that only we have.
-        let is_known_in_full = distance(MACHINE_CONFIG_GROUP, group) <= 2 || api.group == group && is_distinctive;
-        is_known_in_full && is_distinctive && distance(api.name, kind) <= 2
+        let is_known_in_full = is_near(MACHINE_CONFIG_GROUP, group) || api.group == group && is_distinctive;
+        is_known_in_full && is_distinctive && is_near(api.name, kind)
             || api.group == group && api.name.eq_ignore_ascii_case(kind)
     };
     let is_real = group == MACHINE_CONFIG_GROUP && OTHER_OPERATOR_KINDS.contains(&kind);
-    match API_KINDS.iter().filter(is_meant).min_by_key(|api| distance(api.name, kind)) {
+    match API_KINDS.iter().filter(is_meant).min_by_key(|api| slips(api.name, kind)) {
         _ if is_real => None,
         Some(api) if api.name == kind => {
             Some(("apiVersion", format!("{kind} belongs to {}/{}, not to {api_version}", api.group, api.versions[0])))

@@ -54,7 +54,7 @@ fn performance_profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findi
             Rule::PerformanceProfile,
             profile,
             "spec.nodeSelector",
-            "it matches no pool, so it is not rendered",
+            format!("it matches no pool, so it is not rendered{}", super::pools::proviso(scene)),
         );
     } else if scene.is_at_install(profile) && scene.has(Feature::PERFORMANCE_PROFILE_FLIPS_CGROUPS) && !has_cgroup_mode
     {

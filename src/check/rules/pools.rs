@@ -26,16 +26,22 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
             .of_kind(kind)
             .filter(|object| object.wrapper != Some(Wrapper::HyperShift) && pools_of(object, &scene.pools).is_empty())
         {
-            let proviso = if scene.is_blind() { " unless the cluster's have more labels" } else { "" };
             let message = format!(
-                "its selector matches the labels of none of the pools {}, so it has no effect{proviso}",
-                listed(scene.pools.iter().map(Pool::name), 5)
+                "its selector matches the labels of none of the pools {}, so it has no effect{}",
+                listed(scene.pools.iter().map(Pool::name), 5),
+                proviso(scene)
             );
             findings.at(Rule::SelectsNoPool, object, POOL_SELECTOR, message).severity(severity_of_guess(scene, object));
         }
         several_for_one_pool(scene, kind, findings);
     }
     compact_cluster(scene, findings);
+}
+
+/// For what follows from the pools at hand.
+pub fn proviso(scene: &Scene<'_>) -> &'static str {
+    let is_blind = matches!(scene.mode, Mode::Day2) && scene.cluster.is_empty();
+    if is_blind { " unless the cluster has other pools or labels" } else { "" }
 }
 
 /// A policy goes to clusters whose pools are unknown here.
@@ -72,7 +78,7 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
             let message = format!(
                 "no pool selects the role {:?}, so this config has no effect{}; the pools are {}",
                 role.text(),
-                if scene.is_blind() { " unless the cluster has more pools" } else { "" },
+                proviso(scene),
                 listed(scene.pools.iter().map(Pool::name), 5)
             );
             findings

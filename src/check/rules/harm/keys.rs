@@ -3,13 +3,13 @@
 use super::outline::{self, Shape};
 use crate::check::catalogue::Rule;
 use crate::check::finding::{Finding, Findings};
-use crate::check::rules::harm::spelling;
 use crate::check::scene::Scene;
 use crate::content::secrets::quoted;
 use crate::generate::runtime;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing};
 use crate::model::pool::Selector;
+use crate::model::spelling;
 use crate::model::tree::{Tree, Value};
 use crate::model::words::{clipped, listed};
 use crate::render::decode::{label, wrong_type};

@@ -12,7 +12,6 @@ mod performance;
 mod pull_secret;
 mod release_image;
 mod shipped;
-pub mod spelling;
 
 use super::placeholders::is_policy_template;
 use crate::check::finding::Findings;

@@ -14,7 +14,7 @@ const UNIT_FAMILIES: &str = "afterburn arp-ethers auditd auth-rpcgss-module auto
     nmstate node-valid-hostname nodeip-configuration nvme nvmefc nvmf on-prem openshift openstack openvswitch ostree ovs ovsdb
     podman polkit qemu-guest-agent raid-check rdisc rdma remote-cryptsetup remote-fs rescue rhcos rngd rpc rpcbind rpm-ostree
     rpm-ostreed rsyncd selinux serial-getty sshd sssd stalld swap systemd teamd tmp tuned unbound-anchor vgauthd vmtoolsd
-    vsphere zincati";
+    vsphere zincati alibaba disable-mglru firstboot-osupdate pivot powervs taint-node untaint-node wait-for";
 
 /// Users and groups alike.
 pub fn is_account(name: &str) -> bool {

@@ -2,11 +2,11 @@
 
 use super::verdict::{Harms, Subject, shown};
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::rules::harm::spelling;
 use crate::generate::kubelet::KubeletConf;
 use crate::model::duration;
 use crate::model::quantity::Quantity;
 use crate::model::release::Feature;
+use crate::model::spelling;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
 

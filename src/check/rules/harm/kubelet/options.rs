@@ -2,8 +2,8 @@
 
 use super::verdict::{Harms, Subject, shown};
 use crate::check::catalogue::Rule;
-use crate::check::rules::harm::spelling;
 use crate::model::release::Feature;
+use crate::model::spelling;
 use crate::model::tree::Tree;
 
 /// With this file on the node, OpenShift's kubelet takes [`BY_UNCORE_CACHE`] without the gate.
