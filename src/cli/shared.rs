@@ -8,6 +8,7 @@ use clap::{ColorChoice, ValueEnum};
 use crate::diff::impact;
 use crate::generate;
 use crate::input::live::{LiveCluster, Wanted};
+use crate::model::config_data::{DRAIN_OVERRIDE, OPERATOR_NAMESPACE};
 use crate::model::kind::Kind;
 use crate::model::release::Version;
 use crate::model::words::distinct;
@@ -93,12 +94,11 @@ impl Flags {
 
 /// What the generators and the impact read, and what tells the cluster's release and state.
 fn wanted() -> Wanted {
-    const DRAIN_OVERRIDE: (&str, &str) = ("openshift-machine-config-operator", "image-registry-override-drain");
     let status = [Kind::ControllerConfig, Kind::ClusterVersion, Kind::ClusterOperator, Kind::OsImageStream];
     let config_maps = generate::reads().filter(|read| read.kind == Kind::ConfigMap).filter_map(|read| read.only);
     Wanted {
         kinds: [&generate::kinds(), impact::KINDS, &status].concat(),
-        config_maps: distinct(config_maps.chain([DRAIN_OVERRIDE])),
+        config_maps: distinct(config_maps.chain([(OPERATOR_NAMESPACE, DRAIN_OVERRIDE)])),
     }
 }
 

@@ -7,6 +7,7 @@ use crate::generate::interface::Operator;
 use crate::generate::templates::{Templates, load};
 use crate::input::bundle::Bundle;
 use crate::input::install::Install;
+use crate::model::config_data::INSTALLER_VERSION_MAPS;
 use crate::model::kind::Kind;
 use crate::model::names::RELEASE_VERSION;
 use crate::model::object::{Object, Objects, Standing};
@@ -179,7 +180,7 @@ fn of_install(install: &Install) -> Option<(Version, &'static str)> {
 
 fn of_manifest(object: &Object) -> Option<(Version, &'static str)> {
     match (object.kind, object.name()) {
-        (Kind::ConfigMap, "openshift-install-manifests" | "openshift-install") => {
+        (Kind::ConfigMap, name) if INSTALLER_VERSION_MAPS.contains(&name) => {
             Some((object.tree.at("data.version").text().parse().ok()?, "the installer's version ConfigMap"))
         }
         (Kind::ImageStream, name) if load::is_image_list(object) => {

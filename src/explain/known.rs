@@ -9,6 +9,7 @@ use crate::diff::patch::Patch;
 use crate::generate::controller_config;
 use crate::input::bundle::Bundle;
 use crate::input::install::{BUNDLE_FILE, CLUSTER_CONFIG, Install, InstallKind};
+use crate::model::config_data::INSTALL_CONFIG_MAP;
 use crate::model::data_url::BASE64;
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::Kind;
@@ -153,7 +154,7 @@ pub fn collect(bundle: &Bundle, pasted: &[(String, Patch)], release: Release) ->
         }
     }
     if let Some(cluster) = cluster {
-        let stored = bundle.objects.of_kind(Kind::ConfigMap).filter(|map| map.name() == "cluster-config-v1");
+        let stored = bundle.objects.of_kind(Kind::ConfigMap).filter(|map| map.name() == INSTALL_CONFIG_MAP);
         let stored = stored.filter_map(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
         for config in bundle.installs.iter().filter_map(Install::config).chain(stored) {
             hear(Witness::InstallConfig, of_install_config(&config, cluster, filled));

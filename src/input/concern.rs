@@ -1,5 +1,9 @@
 //! Which objects are our business.
 
+use crate::model::config_data::{
+    BUNDLE_KEY, CLOUD_CONFIG, DRAIN_OVERRIDE, GLOBAL_PULL_SECRET, INSTALL_CONFIG_MAP, INSTALLER_VERSION_MAPS,
+    MANAGED_CLOUD_CONFIG, USER_BUNDLE, USER_NAMESPACE,
+};
 use crate::model::kind::{API_KINDS, Kind, split_api_version};
 use crate::model::object::{Object, Standing};
 use crate::model::spelling::is_near;
@@ -7,15 +11,14 @@ use crate::model::tree::Tree;
 
 /// The file in which a release lists its images.
 pub const IMAGE_REFERENCES: &str = "image-references";
-const PULL_SECRET: &str = "pull-secret";
 const CONFIG_MAPS: [&str; 7] = [
-    "cluster-config-v1",
-    "user-ca-bundle",
-    "cloud-provider-config",
-    "kube-cloud-config",
-    "openshift-install",
-    "openshift-install-manifests",
-    "image-registry-override-drain",
+    INSTALL_CONFIG_MAP,
+    USER_BUNDLE,
+    CLOUD_CONFIG,
+    MANAGED_CLOUD_CONFIG.1,
+    INSTALLER_VERSION_MAPS[0],
+    INSTALLER_VERSION_MAPS[1],
+    DRAIN_OVERRIDE,
 ];
 
 /// The groups in which only OpenShift's own configuration lives.
@@ -33,15 +36,14 @@ pub fn bears_on_render(object: &Object) -> bool {
 fn bears(kind: Kind, tree: &Tree) -> bool {
     let name = tree.at("metadata.name").text();
     // A Proxy may name any ConfigMap of this namespace as its trust bundle.
-    let is_trust_bundle =
-        || tree.at("metadata.namespace").text() == "openshift-config" && tree.get("data").has("ca-bundle.crt");
+    let is_trust_bundle = || tree.at("metadata.namespace").text() == USER_NAMESPACE && tree.get("data").has(BUNDLE_KEY);
     // A release lists its images in an ImageStream.
     let is_operator = |tag: &Tree| tag.get("name").text() == "machine-config-operator";
     match kind {
         Kind::Other => false,
         Kind::ImageStream => tree.at("spec.tags").items().iter().any(is_operator),
         Kind::ConfigMap => CONFIG_MAPS.contains(&name) || is_trust_bundle(),
-        Kind::Secret => name == PULL_SECRET,
+        Kind::Secret => name == GLOBAL_PULL_SECRET,
         Kind::ClusterOperator => name == "machine-config",
         _ => true,
     }
@@ -83,7 +85,7 @@ pub fn is_our_kind(kind: &str) -> bool {
 
 /// Whether a ConfigMap or a Secret of this name bears on a render.
 pub fn is_our_data(name: &str) -> bool {
-    name == PULL_SECRET || CONFIG_MAPS.contains(&name)
+    name == GLOBAL_PULL_SECRET || CONFIG_MAPS.contains(&name)
 }
 
 /// Whether text that cannot be parsed may declare one of our objects.

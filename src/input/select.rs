@@ -1,10 +1,11 @@
 //! Which files of a tree or archive are worth reading. A must-gather has thousands, and a few dozen matter.
 
+use crate::model::config_data::{OPERATOR_NAMESPACE, USER_NAMESPACE};
 use crate::model::kind::API_KINDS;
 use crate::model::paths::{extension, file_name};
 
 const DUMP_DIRECTORY: &str = "cluster-scoped-resources";
-const OPERATOR_NAMESPACE: &str = "openshift-machine-config-operator";
+
 pub const MANIFEST_DIRECTORIES: [&str; 2] = ["manifests", "openshift"];
 
 const NODE_FILES: [&str; 5] = [
@@ -133,7 +134,7 @@ pub fn interest(path: &str) -> Interest {
             Interest::Possible
         }
     } else if let Some((namespace, rest)) = namespaced(path) {
-        let holds_inputs = matches!(namespace, "openshift-config" | "kube-system" | OPERATOR_NAMESPACE);
+        let holds_inputs = matches!(namespace, USER_NAMESPACE | "kube-system" | OPERATOR_NAMESPACE);
         let tells_of_updates = match (namespace, segments(rest).count()) {
             _ if rest.starts_with("policy/poddisruptionbudgets") => true,
             ("default" | OPERATOR_NAMESPACE, 2) => rest.starts_with("core/events."),

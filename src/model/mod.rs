@@ -1,5 +1,6 @@
 //! Kubernetes objects, Ignition, `data:` URLs and the release table.
 
+pub mod config_data;
 pub mod data_url;
 pub mod duration;
 pub mod gates;

@@ -8,6 +8,7 @@ use crate::content::{payload, pem};
 use crate::diff::side::Side;
 use crate::diff::{self};
 use crate::input::install::{CLOUD_CA_FILE, Install, InstallKind};
+use crate::model::config_data::CLOUD_CONFIG;
 use crate::model::ignition::{Ignition, Resource};
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::Kind;
@@ -81,7 +82,7 @@ fn root_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
 }
 
 fn cloud_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
-    let Some(config_map) = scene.objects.named(Kind::ConfigMap, "cloud-provider-config") else { return };
+    let Some(config_map) = scene.objects.named(Kind::ConfigMap, CLOUD_CONFIG) else { return };
     let in_cluster = config_map.tree.get("data").get("ca-bundle.pem");
     // The template ends the text in one line feed, whatever it ended in.
     let [at_bootstrap, wanted] = [install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text()), in_cluster.text()]

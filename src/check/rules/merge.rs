@@ -6,6 +6,7 @@ use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::{Member, Mode, Scene};
 use crate::content::payload;
+use crate::model::config_data::USER_BUNDLE;
 use crate::model::ignition::{File, Ignition, Unit};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
@@ -206,7 +207,7 @@ fn size(scene: &Scene<'_>, pool: &Pool, members: &[Member], spec: &Tree, finding
         |member: &Member| member.source.object.is_template() && member.source.object.standing != Standing::StandIn;
     let mut total = spec.to_json().len();
     if !members.iter().any(is_stock) {
-        let bundle = scene.state.objects().named(Kind::ConfigMap, "user-ca-bundle");
+        let bundle = scene.state.objects().named(Kind::ConfigMap, USER_BUNDLE);
         total += TEMPLATE_BYTES + bundle.map_or(0, |bundle| bundle.tree.get("data").to_json().len());
     }
     if total * 5 < LARGEST_RENDER * 4 {

@@ -9,6 +9,7 @@ use crate::content::pull_secret;
 use crate::generate::registries::rules::{self, Lists};
 use crate::generate::registries::{self, Feeds};
 use crate::input::install::Install;
+use crate::model::config_data::GLOBAL_PULL_SECRET;
 use crate::model::kind::Kind;
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
 use crate::model::object::{Object, Objects};
@@ -156,8 +157,9 @@ fn credentials(install: &Install, objects: &[Object], config: Option<&Object>, p
         }
     }
     let is_mirrored = rules.iter().any(|rule| is_within_scope(payload, rule.source));
-    let holder =
-        config.or_else(|| objects.named(Kind::Secret, "pull-secret")).filter(|_| !is_mirrored && !is_covered(payload));
+    let holder = config
+        .or_else(|| objects.named(Kind::Secret, GLOBAL_PULL_SECRET))
+        .filter(|_| !is_mirrored && !is_covered(payload));
     if let Some(holder) = holder {
         let line = holder.tree.find("pullSecret").map_or(holder.tree.line, |secret| secret.line);
         findings.on_line(

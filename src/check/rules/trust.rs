@@ -6,13 +6,13 @@ use crate::check::scene::{Mode, Scene};
 use crate::content::certificate::{Certificate, day};
 use crate::content::pem;
 use crate::input::install::BUNDLE_FILE;
+use crate::model::config_data::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
 
-const BUNDLE_NAME: &str = "user-ca-bundle";
 /// A system's own bundle has about 140.
 const SYSTEM_BUNDLE_SIZE: usize = 100;
 
@@ -20,19 +20,19 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let bundles = scene
         .objects
         .of_kind(Kind::ConfigMap)
-        .filter(|object| object.name() == BUNDLE_NAME && object.namespace() == "openshift-config");
+        .filter(|object| object.name() == USER_BUNDLE && object.namespace() == USER_NAMESPACE);
     for object in bundles {
         if let Some(text) = object
             .tree
             .get("data")
-            .find("ca-bundle.crt")
+            .find(BUNDLE_KEY)
             .filter(|text| !text.is_zero() && !super::placeholders::is_policy_template(object))
         {
             bundle(scene, object, text, false, findings);
         }
         if scene.is_at_install(object) && paths::file_name(&object.file) != BUNDLE_FILE && object.wrapper.is_none() {
             let message = format!(
-                "the bootstrap render reads {BUNDLE_NAME} only from {BUNDLE_FILE}, so the two renders get different bundles"
+                "the bootstrap render reads {USER_BUNDLE} only from {BUNDLE_FILE}, so the two renders get different bundles"
             );
             findings.at(Rule::TrustedCaElsewhere, object, "metadata.name", message);
         }
@@ -43,7 +43,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         bundle(scene, &config, text, true, findings);
     }
     for proxy in scene.objects.of_kind(Kind::Proxy).filter(|proxy| scene.is_at_install(proxy)) {
-        if let Some(name) = proxy.spec().at("trustedCA.name").non_empty().filter(|name| *name != BUNDLE_NAME) {
+        if let Some(name) = proxy.spec().at("trustedCA.name").non_empty().filter(|name| *name != USER_BUNDLE) {
             let message = format!(
                 "the cluster adds the certificates of {name} to the nodes' bundle, and the bootstrap render does not"
             );

@@ -6,6 +6,7 @@ use crate::check::finding::Findings;
 use crate::check::scene::Scene;
 use crate::check::simulation;
 use crate::input::install::{PROXY_FILE, PULL_SECRET_FILE};
+use crate::model::config_data::{CLOUD_CONFIG, GLOBAL_PULL_SECRET, USER_NAMESPACE};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
@@ -17,8 +18,8 @@ const FIXED_FILES: [(Kind, &str, &str); 6] = [
     (Kind::Network, "cluster", "cluster-network-02-config.yml"),
     (Kind::Infrastructure, "cluster", "cluster-infrastructure-02-config.yml"),
     (Kind::Dns, "cluster", "cluster-dns-02-config.yml"),
-    (Kind::ConfigMap, "cloud-provider-config", "cloud-provider-config.yaml"),
-    (Kind::Secret, "pull-secret", PULL_SECRET_FILE),
+    (Kind::ConfigMap, CLOUD_CONFIG, "cloud-provider-config.yaml"),
+    (Kind::Secret, GLOBAL_PULL_SECRET, PULL_SECRET_FILE),
 ];
 const PRE_BUILT_IMAGE: &str = "machineconfiguration.openshift.io/pre-built-image";
 
@@ -111,7 +112,7 @@ fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> 
 /// The file that the object should be in. With a twin there it is a duplicate, which has a rule of its own.
 fn misplaced(scene: &Scene<'_>, object: &Object) -> Option<&'static str> {
     let (.., file) = FIXED_FILES.iter().find(|(kind, name, _)| *kind == object.kind && *name == object.name())?;
-    let is_ours = matches!(object.identity().2, "" | "openshift-config") && object.wrapper.is_none();
+    let is_ours = matches!(object.identity().2, "" | USER_NAMESPACE) && object.wrapper.is_none();
     let has_twin = scene.objects.iter().filter(|other| other.identity() == object.identity()).count() > 1;
     (is_ours && !has_twin && paths::file_name(&object.file) != *file).then_some(file)
 }

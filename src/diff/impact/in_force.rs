@@ -3,13 +3,12 @@
 use super::policy::{Policy, Rule};
 use super::step::Step;
 use super::{Site, defaults};
+use crate::model::config_data::{DRAIN_OVERRIDE, OPERATOR_NAMESPACE};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
 use crate::model::release::Feature;
 use crate::model::tree::Tree;
 
-const OPERATOR_NAMESPACE: &str = "openshift-machine-config-operator";
-const DRAIN_OVERRIDE: &str = "image-registry-override-drain";
 const IN_FORCE: &str = "nodeDisruptionPolicyStatus.clusterPolicies";
 
 impl Policy {

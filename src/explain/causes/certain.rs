@@ -7,6 +7,7 @@ use crate::explain::input::{Input, PROXY_FIELDS, SINGLETON, Values};
 use crate::explain::parts::{Difference, Part, Parts};
 use crate::explain::search::selection::Family;
 use crate::generate::feeds::{self, Verbatim};
+use crate::model::config_data::USER_BUNDLE;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
@@ -87,7 +88,7 @@ fn verbatim(case: &Case<'_>, difference: &Difference) -> Option<Fault> {
 fn names_second_bundle(case: &Case<'_>) -> bool {
     let name =
         case.cluster.named(Kind::Proxy, SINGLETON).and_then(|proxy| proxy.spec().at("trustedCA.name").non_empty());
-    name.is_some_and(|name| name != "user-ca-bundle")
+    name.is_some_and(|name| name != USER_BUNDLE)
 }
 
 /// The value that a text gives each of [`PROXY_FIELDS`].

@@ -1,13 +1,11 @@
 //! The ControllerConfig that the bootstrap host makes of an install's files and the release's image list.
 
-use super::{
-    BUNDLE_KEY, MANAGED_CLOUD_CONFIG, cloud_config_key, cloud_config_place, config_map, encoded, rewrites_cloud_config,
-    update,
-};
+use super::{cloud_config_key, cloud_config_place, config_map, encoded, rewrites_cloud_config, update};
 use crate::generate::templates::Reads;
 use crate::generate::templates::data::GATES;
 use crate::generate::templates::load::image_tag;
 use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, Install, PROXY_FILE};
+use crate::model::config_data::{BUNDLE_KEY, MANAGED_CLOUD_CONFIG};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
 use crate::model::release::{Feature, Release};

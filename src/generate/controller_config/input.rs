@@ -1,7 +1,8 @@
 //! From a field that templates read to the object that a user would edit.
 
-use super::{USER_BUNDLE, cloud_config_key, cloud_config_place};
+use super::{cloud_config_key, cloud_config_place};
 use crate::generate::templates::data::{GATES, PULL_SECRET, STORAGE_DRIVER, TLS_CIPHER_SUITES, TLS_MIN_VERSION};
+use crate::model::config_data::{BUNDLE_KEY, CLOUD_CONFIG, GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_BUNDLE};
 use crate::model::kind::Kind;
 use crate::model::tree::Tree;
 
@@ -26,8 +27,7 @@ impl Input {
             field: field.trim_end_matches('.').to_owned(),
         };
         let data = |kind, name: &str, key: &str| Self { kind, name: name.to_owned(), field: format!("data[{key}]") };
-        let cloud_config =
-            Some(cloud_config_place(spec).1).filter(|name| !name.is_empty()).unwrap_or("cloud-provider-config");
+        let cloud_config = Some(cloud_config_place(spec).1).filter(|name| !name.is_empty()).unwrap_or(CLOUD_CONFIG);
         match head {
             "infra" => cluster(Kind::Infrastructure, rest),
             "platform" => cluster(Kind::Infrastructure, "status.platformStatus.type"),
@@ -39,14 +39,14 @@ impl Input {
             "network" => {
                 cluster(Kind::Network, &format!("status.migration.mtu{}", rest.trim_start_matches("mtuMigration")))
             }
-            "additionalTrustBundle" => data(Kind::ConfigMap, USER_BUNDLE, super::BUNDLE_KEY),
+            "additionalTrustBundle" => data(Kind::ConfigMap, USER_BUNDLE, BUNDLE_KEY),
             "cloudProviderCAData" => data(Kind::ConfigMap, cloud_config, "ca-bundle.pem"),
             "cloudProviderConfig" => data(
                 Kind::ConfigMap,
                 cloud_config,
                 Some(cloud_config_key(spec)).filter(|key| !key.is_empty()).unwrap_or("config"),
             ),
-            PULL_SECRET => data(Kind::Secret, "pull-secret", ".dockerconfigjson"),
+            PULL_SECRET => data(Kind::Secret, GLOBAL_PULL_SECRET, PULL_SECRET_KEY),
             TLS_MIN_VERSION | TLS_CIPHER_SUITES => cluster(Kind::ApiServer, "spec.tlsSecurityProfile"),
             GATES => cluster(Kind::FeatureGate, "spec.featureSet"),
             STORAGE_DRIVER => cluster(Kind::Storage, "spec.vsphereStorageDriver"),

@@ -9,6 +9,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use base64::Engine;
 
+use crate::model::config_data::USER_NAMESPACE;
 use crate::model::data_url::BASE64;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
@@ -16,11 +17,6 @@ use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::render::refusal::{Fault, Ground, Refusal};
 
-pub const USER_NAMESPACE: &str = "openshift-config";
-pub const USER_BUNDLE: &str = "user-ca-bundle";
-/// The namespace and name of the cloud config as another operator has rewritten it.
-pub const MANAGED_CLOUD_CONFIG: (&str, &str) = ("openshift-config-managed", "kube-cloud-config");
-pub const BUNDLE_KEY: &str = "ca-bundle.crt";
 const PROXY_FIELDS: [&str; 3] = ["httpProxy", "httpsProxy", "noProxy"];
 /// The cluster's DNS service has this address in the first service network.
 const DNS_HOST: u8 = 10;

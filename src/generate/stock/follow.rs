@@ -3,11 +3,11 @@
 use super::change::{Change, Effect};
 use super::{proxy, trust};
 use crate::generate::controller_config::{
-    MANAGED_CLOUD_CONFIG, cloud_config_key, cloud_config_place, config_map, encoded, is_config_map,
-    rewrites_cloud_config, update,
+    cloud_config_key, cloud_config_place, config_map, encoded, is_config_map, rewrites_cloud_config, update,
 };
 use crate::generate::interface::Edit;
 use crate::generate::made::Obstacle;
+use crate::model::config_data::MANAGED_CLOUD_CONFIG;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::tree::Tree;

@@ -3,10 +3,11 @@
 use super::{data_of, given_configs, leave_out, proxy, trust};
 use crate::generate::controller_config::bootstrap::Bootstrap;
 use crate::generate::controller_config::input::{CONTROLLER_CONFIG, Input};
-use crate::generate::controller_config::{self, BUNDLE_KEY, cloud_config_place, config_map, encoded};
+use crate::generate::controller_config::{self, cloud_config_place, config_map, encoded};
 use crate::generate::interface::{self, Context, Edit, Outcome, Reach, Want};
 use crate::generate::made::Obstacle;
 use crate::generate::templates::Templates;
+use crate::model::config_data::BUNDLE_KEY;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
 use crate::model::tree::Tree;

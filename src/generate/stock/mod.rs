@@ -7,9 +7,9 @@ mod proxy;
 mod running;
 mod trust;
 
-use super::controller_config::MANAGED_CLOUD_CONFIG;
 use super::interface::{Context, Edit, Generator, Outcome, Reach, Read, Want};
 use super::templates::{Data, load};
+use crate::model::config_data::{CLOUD_CONFIG, GLOBAL_PULL_SECRET, MANAGED_CLOUD_CONFIG, USER_BUNDLE, USER_NAMESPACE};
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
 use crate::model::release::Feature;
@@ -28,9 +28,9 @@ pub const READS: &[Read] = &[
     ),
     Read::singleton(Kind::Dns, &["spec.baseDomain"]),
     Read::singleton(Kind::ApiServer, &["spec.tlsSecurityProfile"]),
-    Read::named(Kind::ConfigMap, "openshift-config", "user-ca-bundle"),
-    Read::named(Kind::ConfigMap, "openshift-config", "cloud-provider-config"),
-    Read::named(Kind::Secret, "openshift-config", "pull-secret"),
+    Read::named(Kind::ConfigMap, USER_NAMESPACE, USER_BUNDLE),
+    Read::named(Kind::ConfigMap, USER_NAMESPACE, CLOUD_CONFIG),
+    Read::named(Kind::Secret, USER_NAMESPACE, GLOBAL_PULL_SECRET),
     Read::named(Kind::ConfigMap, MANAGED_CLOUD_CONFIG.0, MANAGED_CLOUD_CONFIG.1),
     Read::singleton(Kind::Storage, &["spec.vsphereStorageDriver"]),
 ];

@@ -6,6 +6,7 @@ use super::change::{Change, Effect};
 use crate::content::proxy::hosts;
 use crate::content::yaml;
 use crate::generate::controller_config::{config_map, proxy_of};
+use crate::model::config_data::INSTALL_CONFIG_MAP;
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
@@ -87,7 +88,7 @@ fn with_new_networks(change: &Change<'_>, hosts: Hosts) -> Hosts {
 
 /// The hosts that are exempt whatever the user lists. An existing status shows them better than our rules do.
 fn systems(change: &Change<'_>, old: Option<&Object>, effect: &mut Effect) -> Hosts {
-    let install_config = config_map(change.after, ("kube-system", "cluster-config-v1"))
+    let install_config = config_map(change.after, ("kube-system", INSTALL_CONFIG_MAP))
         .and_then(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
     let mut known = networks(change.singleton(Kind::Network)[1]);
     let knows_networks = !known.is_empty() && install_config.is_some();

@@ -2,8 +2,9 @@
 
 use super::change::Change;
 use crate::content::payload;
-use crate::generate::controller_config::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE, config_map, is_config_map};
+use crate::generate::controller_config::{config_map, is_config_map};
 use crate::generate::made::Obstacle;
+use crate::model::config_data::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE};
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::tree::Tree;

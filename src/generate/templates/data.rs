@@ -4,6 +4,7 @@ use super::failure::Failure;
 use crate::content::{json, payload};
 use crate::generate::feature_map::{EXTERNAL_CLOUD_PROVIDER, FeatureMap};
 use crate::generate::kubelet;
+use crate::model::config_data::{GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_NAMESPACE};
 use crate::model::ignition::Ignition;
 use crate::model::kind::Kind;
 use crate::model::names::OPERATORS_POOLS;
@@ -106,12 +107,11 @@ impl Data {
 
 /// That of the Secret `openshift-config/pull-secret`, unless it is redacted.
 pub fn given_pull_secret(objects: &[Object]) -> Option<String> {
-    const KEY: &str = ".dockerconfigjson";
     let is_it =
-        |secret: &&Object| secret.name() == "pull-secret" && matches!(secret.namespace(), "openshift-config" | "");
+        |secret: &&Object| secret.name() == GLOBAL_PULL_SECRET && matches!(secret.namespace(), USER_NAMESPACE | "");
     objects.of_kind(Kind::Secret).rev().filter(is_it).find_map(|secret| {
-        let plain = secret.tree.get("stringData").get(KEY).as_str().map(str::to_owned);
-        let text = plain.or_else(|| payload::base64_text(secret.tree.get("data").get(KEY).text()))?;
+        let plain = secret.tree.get("stringData").get(PULL_SECRET_KEY).as_str().map(str::to_owned);
+        let text = plain.or_else(|| payload::base64_text(secret.tree.get("data").get(PULL_SECRET_KEY).text()))?;
         json::parse(&text).ok().map(|_| json::compact(&text))
     })
 }

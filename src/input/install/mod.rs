@@ -8,6 +8,7 @@ use super::file::File;
 use super::ignition_file::RELEASE_SCRIPTS;
 use super::select::MANIFEST_DIRECTORIES;
 use crate::content::{payload, yaml};
+use crate::model::config_data::PULL_SECRET_KEY;
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing};
@@ -186,7 +187,7 @@ impl Install {
     pub fn pull_secret(&self) -> Option<String> {
         let secret = self.fixed(PULL_SECRET_FILE);
         let from_manifest =
-            secret.and_then(|secret| payload::base64_text(secret.tree.get("data").get(".dockerconfigjson").text()));
+            secret.and_then(|secret| payload::base64_text(secret.tree.get("data").get(PULL_SECRET_KEY).text()));
         from_manifest.or_else(|| Some(self.config_asset()?.1.0.get("pullSecret").non_empty()?.to_owned()))
     }
 

@@ -6,6 +6,7 @@ use crate::check::finding::{Finding, Findings};
 use crate::check::scene::Scene;
 use crate::content::secrets::quoted;
 use crate::generate::runtime;
+use crate::model::config_data::USER_NAMESPACE;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing};
 use crate::model::pool::Selector;
@@ -18,7 +19,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     // What a cluster has stored has been through the API server, and may be of a release that we do not know.
     for object in scene.objects.iter().filter(|object| object.standing != Standing::Stored) {
         let is_unrelated =
-            matches!(object.kind, Kind::ConfigMap | Kind::Secret) && object.namespace() != "openshift-config";
+            matches!(object.kind, Kind::ConfigMap | Kind::Secret) && object.namespace() != USER_NAMESPACE;
         if let Some(shape) = outline::of(object.kind).filter(|_| !is_unrelated) {
             Walk { object, findings, selector: None }.value(&object.tree, shape, "");
         }

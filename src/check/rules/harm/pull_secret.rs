@@ -8,14 +8,13 @@ use crate::check::finding::Findings;
 use crate::check::scene::Scene;
 use crate::content::secrets::quoted_registry;
 use crate::content::{json, payload, pull_secret, redaction};
+use crate::model::config_data::{GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_NAMESPACE};
 use crate::model::data_url::BASE64;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
-
-const KEY: &str = ".dockerconfigjson";
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let mut judge = |object: &Object, field: &str, line, text: &str| {
@@ -28,9 +27,10 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         let secret = config.tree.get("pullSecret");
         judge(&config, "pullSecret", secret.line, secret.text());
     }
-    let is_global = |secret: &&Object| (secret.namespace(), secret.name()) == ("openshift-config", "pull-secret");
+    let is_global = |secret: &&Object| (secret.namespace(), secret.name()) == (USER_NAMESPACE, GLOBAL_PULL_SECRET);
     for secret in judged(scene).filter(|object| object.kind == Kind::Secret).filter(is_global) {
-        let (plain, encoded) = (secret.tree.get("stringData").get(KEY), secret.tree.get("data").get(KEY));
+        let (plain, encoded) =
+            (secret.tree.get("stringData").get(PULL_SECRET_KEY), secret.tree.get("data").get(PULL_SECRET_KEY));
         if let Some(text) = plain.as_str() {
             judge(secret, "stringData", plain.line, text);
         } else if let Some(text) = payload::base64_text(encoded.text()) {
