@@ -14,9 +14,11 @@ use std::sync::Arc;
 use super::Options;
 use super::file::File;
 use super::install::Install;
+use super::place::Place;
 use super::remainder::{Deletion, Unopened};
 use super::walk::Harvest;
 use crate::model::object::{Object, Standing};
+use crate::model::paths;
 pub use butane::Transpiled;
 pub use passed_over::PassedOver;
 
@@ -24,6 +26,8 @@ pub use passed_over::PassedOver;
 pub struct Repository {
     /// The kustomizations that no other includes, and that may hold one of our kinds.
     pub overlays: Vec<Overlay>,
+    /// The other kustomizations that none includes.
+    pub bare_overlays: Vec<Overlay>,
     /// Each is among the bundle's problems too.
     pub unopened: Vec<Unopened>,
     /// The Helm and Jinja sources that hold one of our kinds.
@@ -45,6 +49,13 @@ pub struct Overlay {
     pub path: String,
     /// False if it was not built. It then has only the objects that nothing in it could have changed.
     pub is_whole: bool,
+}
+
+impl Overlay {
+    fn at(kustomization: &Place, is_whole: bool) -> Self {
+        let root = Some(paths::parent(&kustomization.shown)).filter(|root| !root.is_empty()).unwrap_or(".");
+        Self { root: root.to_owned(), path: paths::parent(kustomization.below_input()).to_owned(), is_whole }
+    }
 }
 
 /// Manifests that are applied together.

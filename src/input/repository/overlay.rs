@@ -42,7 +42,9 @@ pub fn build_all(
         }
     }
     let Surveyor { shelf, named, .. } = surveyor;
-    tops.retain(|(number, survey, _)| survey.may_hold_ours && !named.contains(number));
+    tops.retain(|(number, ..)| !named.contains(number));
+    let bare = tops.extract_if(.., |(_, survey, _)| !survey.may_hold_ours);
+    repository.bare_overlays.extend(bare.map(|(number, ..)| Overlay::at(&files[number].place, true)));
     let builds: Vec<_> =
         tops.par_iter().map(|(number, survey, directory)| build(&files[*number], survey, directory, options)).collect();
 
@@ -61,8 +63,7 @@ pub fn build_all(
             }
         };
         made.extend(parts.into_iter().map(|part| finished(part, repository)));
-        let root = Some(paths::parent(&place.shown)).filter(|root| !root.is_empty()).unwrap_or(".").to_owned();
-        repository.overlays.push(Overlay { root, path: paths::parent(place.below_input()).to_owned(), is_whole });
+        repository.overlays.push(Overlay::at(place, is_whole));
     }
 
     let homes: HashSet<&str> = numbers.iter().map(|number| paths::parent(&files[*number].place.inner)).collect();

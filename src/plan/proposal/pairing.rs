@@ -7,7 +7,7 @@ use crate::input::bundle::Bundle;
 use crate::input::concern;
 use crate::input::repository::Overlay;
 use crate::model::kind::Kind;
-use crate::model::object::{Object, Standing, Wrapper};
+use crate::model::object::{Object, Standing};
 use crate::model::words::listed;
 
 /// One version of a set of manifests.
@@ -24,7 +24,7 @@ pub struct Version<'a> {
 impl Version<'_> {
     /// Whether the cluster loses `object` when the set no longer has it.
     pub fn owns(&self, object: &Object) -> bool {
-        object.wrapper != Some(Wrapper::Policy) || self.pruning.contains(&*object.file)
+        !object.is_in_policy() || self.pruning.contains(&*object.file)
     }
 }
 
@@ -77,9 +77,21 @@ fn versions(bundle: &Bundle) -> Vec<Version<'_>> {
     versions
 }
 
+/// The overlays that hold none of our kinds in `bundle`, and some on the other side. They have lasted all the same.
+fn bare_twins<'a>(bundle: &'a Bundle, others: &[Version<'_>]) -> Vec<Version<'a>> {
+    let paths: HashSet<&str> = others.iter().filter_map(|other| Some(other.overlay?.path.as_str())).collect();
+    let twins = bundle.repository.bare_overlays.iter().filter(|bare| paths.contains(bare.path.as_str()));
+    twins.map(|overlay| Version { overlay: Some(overlay), ..Version::default() }).collect()
+}
+
 /// With a doubt for each set whose objects are gone, and may yet not be deleted.
 pub fn pairs<'a>(base: Option<&'a Bundle>, head: &'a Bundle) -> (Vec<Pair<'a>>, Vec<String>) {
-    let (mut old, new) = (base.map(versions).unwrap_or_default(), versions(head));
+    let (mut old, mut new) = (base.map(versions).unwrap_or_default(), versions(head));
+    if let Some(base) = base {
+        let (formerly_bare, now_bare) = (bare_twins(base, &new), bare_twins(head, &old));
+        old.extend(formerly_bare);
+        new.extend(now_bare);
+    }
     let are_lone = old.len() == 1 && new.len() == 1;
     let path = |version: &Version<'a>| version.overlay.map(|overlay| &overlay.path);
     let mut pairs = Vec::new();
