@@ -9,15 +9,18 @@ use crate::model::tree::Tree;
 
 /// A manifest replaces its object, but for what the server and the controllers keep there: the status, the UID, the
 /// finalizers and the operator's annotations. Some manifests are often partial, and are merged into the object:
-/// a pool's, a node's, and whatever an ACM policy holds. The operator's own pools exist even where no input shows them.
+/// a pool's, a node's, and what an ACM policy says it must have. The operator's own pools exist even where no input shows them.
 pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -> Object {
     let is_pool = manifest.kind == Kind::Pool;
     let built_in = (is_pool && OPERATORS_POOLS.contains(&manifest.name()))
         .then(|| Pool::built_in(manifest.name(), release).object);
     let mut object = manifest.clone();
     let Some(old) = existing.or(built_in.as_ref()) else { return object };
-    if manifest.wrapper == Some(Wrapper::Policy) {
+    if let Some(Wrapper::Policy { is_exact }) = manifest.wrapper {
         object.tree = merged(&old.tree, &manifest.tree);
+        if is_exact && manifest.tree.has("spec") {
+            object.tree.set("spec", manifest.spec().clone());
+        }
     } else if is_partial(manifest) {
         object.tree.set_at("metadata.labels", merged(old.labels(), manifest.labels()));
         for (key, value) in old.spec().entries().iter().filter(|(key, _)| manifest.spec().find(key).is_none()) {
@@ -38,7 +41,7 @@ pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -
 }
 
 fn is_partial(manifest: &Object) -> bool {
-    matches!(manifest.kind, Kind::Pool | Kind::Node) && manifest.wrapper != Some(Wrapper::Policy)
+    matches!(manifest.kind, Kind::Pool | Kind::Node) && !manifest.is_in_policy()
 }
 
 /// `manifest` with a null for what `existing` has from its `earlier` version alone, since `oc apply` takes that back.

@@ -8,7 +8,7 @@ use super::placeholder;
 use super::remainder::{Form, Reason, Unopened};
 use super::text::Documents;
 use crate::content::secrets;
-use crate::model::object::{Object, Origin, Standing, Wrapper};
+use crate::model::object::{Object, Origin, Standing};
 use crate::model::paths;
 use crate::model::tree::Tree;
 
@@ -73,9 +73,8 @@ pub fn template_input(file: &File, text: &str) -> Option<u64> {
 
 /// ACM fills in a policy's objects on the cluster, and what a cluster has stored is no template.
 pub fn blank_in(object: &Object) -> Option<(u32, String)> {
-    let may_be_template = object.standing == Standing::Manifest
-        && object.wrapper != Some(Wrapper::Policy)
-        && concern::bears_on_render(object);
+    let may_be_template =
+        object.standing == Standing::Manifest && !object.is_in_policy() && concern::bears_on_render(object);
     if may_be_template { placeholder::in_object(&object.tree) } else { None }
 }
 

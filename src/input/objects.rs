@@ -69,7 +69,7 @@ fn add(tree: Tree, context: Context, file: &mut File) {
     file.remainder.informing_policies += contents.informing_policies;
     file.remainder.prunes |= contents.prunes;
     for tree in contents.deletions {
-        let object = self::object(tree, Context::Wrapped(Some(Wrapper::Policy)), file);
+        let object = self::object(tree, Context::Wrapped(Some(Wrapper::Policy { is_exact: false })), file);
         file.remainder.deletions.push(Deletion { object });
     }
     contents.objects.into_iter().for_each(|(tree, wrapper)| add(tree, Context::Wrapped(wrapper), file));

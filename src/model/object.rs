@@ -48,7 +48,10 @@ pub enum Wrapper {
     /// The `config` key of a NodePool's ConfigMap. The role is forced to `worker`.
     HyperShift,
     /// An ACM Policy, whose objects may be partial and may hold templates.
-    Policy,
+    Policy {
+        /// Under `mustonlyhave` the spec is the whole spec.
+        is_exact: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -93,6 +96,10 @@ impl Object {
 
     pub fn kind_name(&self) -> &str {
         self.kind.api().map_or(self.tree.get("kind").text(), |api| api.name)
+    }
+
+    pub fn is_in_policy(&self) -> bool {
+        matches!(self.wrapper, Some(Wrapper::Policy { .. }))
     }
 
     /// `MachineConfig 99-master-ssh`.

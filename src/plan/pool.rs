@@ -10,6 +10,7 @@ use crate::diff;
 use crate::diff::impact::{Action, Impact};
 use crate::generate::interface::{Edit, Reach};
 use crate::inspect::transition::Transition;
+use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::pool::Pool;
 use crate::model::target::Target;
@@ -90,6 +91,13 @@ impl PoolPlan {
         }
         plan.impact = transition.impact;
         if let Some(impact) = &mut plan.impact {
+            let is_policy_edited = || states.edits().any(|edit| edit.object().kind == Kind::MachineConfiguration);
+            if impact.uses_cluster_policy && impact.action() < Action::Reboot && is_policy_edited() {
+                plan.notes.insert(
+                    0,
+                    "apply the MachineConfiguration first, or the nodes may go by the old policy".to_owned(),
+                );
+            }
             for object in unknown {
                 impact.assume_reboot(
                     Target::Field(object.title()),

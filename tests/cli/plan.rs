@@ -154,6 +154,16 @@ fn a_label_counts_although_its_value_is_empty() {
 }
 
 #[test]
+fn a_policy_that_comes_with_the_change_that_it_spares_must_be_applied_first() {
+    let rules = json!({"nodeDisruptionPolicy": {"files": [{"path": "/etc/a", "actions": [{"type": "None"}]}]}});
+    let policy = object("operator.openshift.io/v1", "MachineConfiguration", "cluster", rules);
+    let sandbox = Sandbox::new();
+    sandbox.write_json("base.json", &policy).write_list("head.json", [policy, worker_config("50-a", "/etc/a", "a")]);
+    plan(&sandbox, "head.json --fail-on reboot").exits(0).says("MachineConfiguration first");
+    assert!(!plan(&sandbox, "head.json --base base.json --fail-on reboot").exits(0).stdout.contains("first"));
+}
+
+#[test]
 fn ending_a_pause_lets_the_pending_render_through() {
     let mut objects = dump("4.18", &[]);
     let is_worker = |object: &Value| object["kind"] == "MachineConfigPool" && name(object) == "worker";

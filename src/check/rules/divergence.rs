@@ -92,7 +92,7 @@ fn duplicates(scene: &Scene<'_>, findings: &mut Findings) {
     let mut firsts: HashMap<_, &Object> = HashMap::new();
     // Each policy and each NodePool has its objects to itself.
     let is_shared = |object: &&Object| {
-        !object.name().is_empty() && !matches!(object.wrapper, Some(Wrapper::Policy | Wrapper::HyperShift))
+        !object.name().is_empty() && !matches!(object.wrapper, Some(Wrapper::Policy { .. } | Wrapper::HyperShift))
     };
     for object in scene.objects.iter().filter(is_shared) {
         let first = *firsts.entry(object.identity()).or_insert(object);

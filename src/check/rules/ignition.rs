@@ -5,7 +5,7 @@ use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
 use crate::model::ignition::{DIRECTORIES, FILES, File, Ignition, SpecVersion, USERS};
-use crate::model::object::{Object, Wrapper};
+use crate::model::object::Object;
 use crate::model::release::Feature;
 use crate::model::tree::{Entry, Tree};
 use crate::render::convert::version_tree;
@@ -24,7 +24,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         unknown_keys(scene, config, findings);
         // A policy's object may be partial, and its templates are filled in on the cluster.
         let is_partial = |ground| {
-            config.wrapper == Some(Wrapper::Policy)
+            config.is_in_policy()
                 && ground == Ground::SpecVersion
                 && version_tree(config.spec().get("config")).is_none()
         };

@@ -11,18 +11,17 @@ use crate::model::ignition::{FILES, File, PATH_LISTS, UNITS, Unit};
 use crate::model::kind::Kind;
 use crate::model::mirrors::MirrorRule;
 use crate::model::names::ROLE_LABEL;
-use crate::model::object::{Object, Wrapper};
+use crate::model::object::Object;
 use crate::model::tree::Tree;
 
 /// ACM fills these in on the cluster.
 pub fn is_policy_template(object: &Object) -> bool {
-    object.wrapper == Some(Wrapper::Policy)
-        && object.tree.search(&mut |tree| tree.text().contains("{{").then_some(())).is_some()
+    object.is_in_policy() && object.tree.search(&mut |tree| tree.text().contains("{{").then_some(())).is_some()
 }
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     for object in scene.objects.iter().filter(|object| object.kind != Kind::Other) {
-        let is_policy = object.wrapper == Some(Wrapper::Policy);
+        let is_policy = object.is_in_policy();
         let mut report = |field: String, tree: &Tree, found: Option<String>, severity| {
             let Some(found) = found else { return };
             let short = field.trim_start_matches("spec.config.");

@@ -46,7 +46,7 @@ pub fn proviso(scene: &Scene<'_>) -> &'static str {
 
 /// A policy goes to clusters whose pools are unknown here.
 fn severity_of_guess(scene: &Scene<'_>, object: &Object) -> Severity {
-    if object.wrapper == Some(Wrapper::Policy) && scene.cluster.is_empty() { Severity::Note } else { Severity::Warning }
+    if object.is_in_policy() && scene.cluster.is_empty() { Severity::Note } else { Severity::Warning }
 }
 
 /// Whether the masters' render would be another without `object`.
@@ -98,7 +98,7 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
                 .fix("Move it from annotations to labels.");
         }
         // A policy may give only the fields that it cares about.
-        (None, None) if config.wrapper == Some(Wrapper::Policy) => {}
+        (None, None) if config.is_in_policy() => {}
         (None, None) => {
             let line = config.tree.line_at("metadata.labels");
             findings
@@ -111,7 +111,7 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
 fn custom_pool(object: &Object, findings: &mut Findings) {
     const SELECTOR: &str = "spec.machineConfigSelector";
     let is_built_in = names::OPERATORS_POOLS.contains(&object.name());
-    if object.tree.at(SELECTOR).is_null() && (is_built_in || object.wrapper == Some(Wrapper::Policy))
+    if object.tree.at(SELECTOR).is_null() && (is_built_in || object.is_in_policy())
         || super::placeholders::is_policy_template(object)
     {
         return;

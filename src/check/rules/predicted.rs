@@ -5,7 +5,6 @@ use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
 use crate::generate::interface::Want;
 use crate::model::kind::Kind;
-use crate::model::object::Wrapper;
 use crate::render::refusal::{Ground, Refusal};
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
@@ -38,8 +37,7 @@ fn is_excused(scene: &Scene<'_>, refusal: &Refusal) -> bool {
     let object = &refusal.object;
     let is_refused_alone =
         scene.configs.iter().any(|(config, source)| source.is_err() && config.identity() == object.identity());
-    let is_partial_pool =
-        object.kind == Kind::Pool && object.wrapper == Some(Wrapper::Policy) && scene.cluster.is_empty();
+    let is_partial_pool = object.kind == Kind::Pool && object.is_in_policy() && scene.cluster.is_empty();
     is_refused_alone
         || is_partial_pool
         || super::placeholders::is_policy_template(object)

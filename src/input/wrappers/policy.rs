@@ -44,8 +44,9 @@ fn is_enforced(outer: &Tree, inner: &Tree) -> bool {
 fn add(outer: &Object, template: &Tree, contents: &mut Contents) {
     let object = template.get("objectDefinition").clone();
     let name = object.at("metadata.name").text();
-    if !template.get("complianceType").text().eq_ignore_ascii_case("mustnothave") {
-        contents.objects.push((object, Some(Wrapper::Policy)));
+    let compliance = template.get("complianceType").text().to_ascii_lowercase();
+    if compliance != "mustnothave" {
+        contents.objects.push((object, Some(Wrapper::Policy { is_exact: compliance == "mustonlyhave" })));
     } else if name.is_empty() || name.contains("{{") {
         let reason = Reason::UnnamedDeletion(object.get("kind").text().to_owned());
         contents.unopened.push(Unopened { origin: outer.origin_on(object.line), reason });

@@ -45,6 +45,33 @@ fn a_renamed_overlay_is_no_change_and_a_removed_one_is_a_deletion() {
 }
 
 #[test]
+fn an_overlay_that_takes_in_its_first_config_or_drops_its_last_changes() {
+    let sandbox = Sandbox::new();
+    stand_in(&sandbox, "kubectl", "cat $2/../shared/mc.yaml");
+    on_both_sides(&sandbox, "shared/kustomization.yaml", "resources: [mc.yaml]\n");
+    on_both_sides(&sandbox, "shared/mc.yaml", &motd("50-a", "a"));
+    sandbox
+        .write("old/prod/kustomization.yaml", "resources: []\n")
+        .write("new/prod/kustomization.yaml", "resources: [../shared]\n");
+    plan(&sandbox).exits(1).says("worker in new/prod");
+    run(&sandbox, "plan old --base new --fail-on reboot").exits(1).says("worker in old/prod");
+    // A new overlay around one that was on top only wraps it.
+    plan(sandbox.remove("old/prod")).exits(0);
+}
+
+#[test]
+fn only_mustonlyhave_takes_away_what_a_policy_no_longer_says() {
+    for (compliance, code) in [("musthave", 0), ("mustonlyhave", 1)] {
+        let mut with_argument = config();
+        with_argument["spec"]["kernelArguments"] = json!(["quiet"]);
+        let sandbox = Sandbox::new();
+        sandbox.write_json("old/a.json", &policy(json!({}), json!({}), compliance, with_argument));
+        sandbox.write_json("new/a.json", &policy(json!({}), json!({}), compliance, config()));
+        plan(&sandbox).exits(code);
+    }
+}
+
+#[test]
 fn a_new_manifest_that_its_kustomization_does_not_list_is_a_doubt() {
     let sandbox = two_overlays();
     plan(sandbox.write("new/dev/forgotten.yaml", motd("60-b", "b"))).exits(3).says("no kustomization lists it");

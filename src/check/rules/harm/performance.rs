@@ -8,7 +8,7 @@ use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::Scene;
 use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Wrapper};
+use crate::model::object::{Object, Objects};
 use crate::model::tree::{Entry, Tree};
 use crate::model::words::{clipped, listed};
 
@@ -39,7 +39,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 
 /// Without any CPUs, it is likelier a patch than a profile.
 fn may_be_partial(scene: &Scene<'_>, profile: &Object) -> bool {
-    profile.wrapper == Some(Wrapper::Policy)
+    profile.is_in_policy()
         || !profile.spec().has("cpu")
         || scene.cluster.named(Kind::PerformanceProfile, profile.name()).is_some()
 }
