@@ -30,6 +30,10 @@ pub fn plan(scratch: &Scratch) -> Result<()> {
         roles.push(name);
     }
     for (tree, edition) in [("base", 0), ("head", 1)] {
+        // An old warning, as most repositories have. To know it for old, `plan` checks the base too.
+        let stray = json!({"apiVersion": "machineconfiguration.openshift.io/v1", "kind": "MachineConfig",
+            "metadata": {"name": "50-stray", "labels": {ROLE: "retired"}}, "spec": {"kernelArguments": ["quiet"]}});
+        scratch.write(&format!("{tree}/50-stray.json"), stray.to_string())?;
         for index in 0..MANIFESTS {
             let (role, value) = (&roles[index % roles.len()], if index / roles.len() % 10 == 0 { edition } else { 0 });
             let lines: String = (0..40).map(|line| format!("setting_{line}%3D{index}-{value}%0A")).collect();
