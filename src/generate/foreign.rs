@@ -1,7 +1,8 @@
 //! The kinds from which another operator, or a generator that mclens lacks, makes configs. None is simulated; all that
 //! is known is which pools each may reach.
 
-use super::interface::{Context, Edit, Generator, Outcome, Reach, Read, Want};
+use super::edit::Edit;
+use super::interface::{Context, Generator, Outcome, Reach, Read, Want};
 use super::targeting::pools_of;
 use crate::model::kind::Kind;
 use crate::model::object::Object;

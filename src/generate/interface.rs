@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::controller_config::bootstrap::Bootstrap;
+use super::edit::{Edit, last_key, says_nothing};
 use super::made::Made;
 use super::templates::Templates;
 use crate::model::gates::Gates;
@@ -53,7 +54,7 @@ impl Read {
     }
 
     pub fn is_set_in(&self, object: &Object) -> bool {
-        self.is_about(object) && self.fields.iter().any(|field| !says_nothing(field, object.tree.at(field)))
+        self.is_about(object) && self.fields.iter().any(|field| !says_nothing(last_key(field), object.tree.at(field)))
     }
 }
 
@@ -72,78 +73,6 @@ impl From<Release> for Operator {
     fn from(release: Release) -> Self {
         Self { release, version: None, templates: None, install: None }
     }
-}
-
-/// One object, created, changed or deleted since the generated configs were written.
-#[derive(Clone, Debug)]
-pub enum Edit {
-    Created(Object),
-    Changed { old: Object, new: Object },
-    Deleted(Object),
-}
-
-impl Edit {
-    pub fn old(&self) -> Option<&Object> {
-        match self {
-            Self::Created(_) => None,
-            Self::Changed { old, .. } | Self::Deleted(old) => Some(old),
-        }
-    }
-
-    pub fn now(&self) -> Option<&Object> {
-        match self {
-            Self::Created(new) | Self::Changed { new, .. } => Some(new),
-            Self::Deleted(_) => None,
-        }
-    }
-
-    /// The object as it is now, or as it last was.
-    pub fn object(&self) -> &Object {
-        match self {
-            Self::Created(object) | Self::Changed { new: object, .. } | Self::Deleted(object) => object,
-        }
-    }
-
-    pub fn versions(&self) -> impl Iterator<Item = &Object> + Clone {
-        self.old().into_iter().chain(self.now())
-    }
-
-    /// Whether the value at `route` is another than before. An empty value is the same as none.
-    pub fn changes(&self, route: &str) -> bool {
-        let value = |object: Option<&Object>| object.map(|object| object.tree.at(route).clone()).unwrap_or_default();
-        let (old, new): (Tree, Tree) = (value(self.old()), value(self.now()));
-        let key = route.rsplit('.').next().unwrap_or(route);
-        old != new && !(says_nothing(key, &old) && says_nothing(key, &new))
-    }
-
-    /// Whether it does more than to apply the object again, or to leave out empty fields that the server has filled in.
-    pub fn is_change(&self) -> bool {
-        let said = |object: &Object| {
-            // Even a `false` or a `0` of theirs reaches a file.
-            let is_exact =
-                matches!(object.kind, Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::PerformanceProfile);
-            Tree::map(
-                object.spec().entries().iter().filter(|(key, value)| is_exact || !says_nothing(key, value)).cloned(),
-            )
-        };
-        match self {
-            Self::Changed { old, new } => {
-                said(old) != said(new)
-                    || ["metadata.labels", "data", "stringData", "status"].iter().any(|route| self.changes(route))
-            }
-            Self::Created(_) => true,
-            Self::Deleted(old) => old.standing != Standing::Generated,
-        }
-    }
-}
-
-/// An empty value says nothing, unless it is a label's.
-fn says_nothing(key: &str, value: &Tree) -> bool {
-    const LABEL_MAPS: [&str; 5] =
-        ["labels", "matchLabels", "nodeSelector", "machineConfigPoolSelector", "machineConfigLabel"];
-    let is_label = |inner: &Tree| LABEL_MAPS.contains(&key) && !inner.is_map() && !inner.is_list();
-    value.is_zero()
-        || value.is_map() && value.entries().iter().all(|(key, inner)| !is_label(inner) && says_nothing(key, inner))
 }
 
 pub struct Context<'a> {

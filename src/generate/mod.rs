@@ -1,6 +1,7 @@
 //! From the operator's inputs to source configs.
 
 pub mod controller_config;
+pub mod edit;
 pub mod feature_map;
 pub mod feeds;
 mod foreign;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::interface::{Context, Edit, Operator};
+use super::edit::Edit;
+use super::interface::{Context, Operator};
 use super::made::{self, Made};
 use super::runtime;
 use crate::content::json;

@@ -35,8 +35,9 @@ pub fn bears_on_render(object: &Object) -> bool {
 
 fn bears(kind: Kind, tree: &Tree) -> bool {
     let name = tree.at("metadata.name").text();
-    // A Proxy may name any ConfigMap of this namespace as its trust bundle.
-    let is_trust_bundle = || tree.at("metadata.namespace").text() == USER_NAMESPACE && tree.get("data").has(BUNDLE_KEY);
+    // A Proxy may name any ConfigMap of this namespace as its trust bundle, and a manifest may leave the namespace out.
+    let namespace = tree.at("metadata.namespace").text();
+    let is_trust_bundle = || matches!(namespace, USER_NAMESPACE | "") && tree.get("data").has(BUNDLE_KEY);
     // A release lists its images in an ImageStream.
     let is_operator = |tag: &Tree| tag.get("name").text() == "machine-config-operator";
     match kind {

@@ -77,16 +77,18 @@ pub enum Reason {
     Placeholder(String),
 }
 
+const WAYS_OUT: &str = "pass its output, or exclude it";
+
 /// Why a program did not turn a source into objects.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Obstacle {
-    #[error("it needs the remote {0}, and mclens works offline")]
+    #[error("it needs the remote {0}, and mclens works offline; {WAYS_OUT}")]
     Remote(String),
     #[error("it needs {0}, which is missing")]
     Missing(String),
-    #[error("it needs the plugin of {0}, and plugins are off")]
+    #[error("it needs the plugin of {0}, and plugins are off; {WAYS_OUT}")]
     Plugin(String),
-    #[error("it needs a Helm chart, and plugins are off")]
+    #[error("it needs a Helm chart, and plugins are off; {WAYS_OUT}")]
     HelmChart,
     #[error("{0} does not parse")]
     Broken(String),

@@ -102,6 +102,11 @@ impl Object {
         matches!(self.wrapper, Some(Wrapper::Policy { .. }))
     }
 
+    /// ACM fills it in on the cluster.
+    pub fn is_policy_template(&self) -> bool {
+        self.is_in_policy() && self.tree.search(&mut |tree| tree.text().contains("{{").then_some(())).is_some()
+    }
+
     /// `MachineConfig 99-master-ssh`.
     pub fn title(&self) -> String {
         format!("{} {}", self.kind_name(), self.name()).trim().to_owned()

@@ -134,6 +134,10 @@ impl<'a> Selector<'a> {
         if requirements.is_empty() { Err("it is missing or empty".to_owned()) } else { Ok(Self(requirements)) }
     }
 
+    pub fn names(&self, label: &str) -> bool {
+        self.0.iter().any(|requirement| requirement.key == label)
+    }
+
     /// Whether it selects a config whose only label is this role.
     pub fn selects_role(&self, role: &str) -> bool {
         self.matches(&Tree::map([(ROLE_LABEL, role.into())]))

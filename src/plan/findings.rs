@@ -7,7 +7,7 @@ use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Finding;
 use crate::check::{self, Outcome, Treat};
 use crate::diff::impact::Action;
-use crate::generate::interface::Edit;
+use crate::generate::edit::Edit;
 use crate::input::bundle::Bundle;
 use crate::model::object::Object;
 

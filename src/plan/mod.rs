@@ -1,5 +1,6 @@
 //! What a change does to every pool: two predictions and a diff.
 
+mod assumptions;
 pub mod causes;
 mod findings;
 pub mod moves;
@@ -12,7 +13,7 @@ use crate::check::finding::Finding;
 use crate::cluster::release::Detected;
 use crate::diff;
 use crate::diff::impact::Action;
-use crate::generate::interface::Edit;
+use crate::generate::edit::Edit;
 use crate::input::bundle::Bundle;
 use crate::input::problem::Problem;
 use crate::model::object::Object;

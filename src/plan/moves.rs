@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::proposal::States;
+use super::assumptions::Assumptions;
+use super::proposal::{Proposal, States};
 use crate::cluster::Cluster;
 use crate::cluster::membership::{self, Membership};
 use crate::cluster::prediction::Prediction;
 use crate::diff::impact::Impact;
-use crate::generate::interface::Edit;
+use crate::generate::edit::Edit;
 use crate::inspect::transition::Transition;
 use crate::model::kind::Kind;
 use crate::model::names::{self, OPERATORS_POOLS};
@@ -24,7 +25,7 @@ pub struct Move {
 /// The pool that nodes leave, and how many they are.
 type Arrival = (String, Option<usize>);
 
-pub(super) fn into(prediction: &Prediction, states: &States) -> Vec<Move> {
+pub(super) fn into(prediction: &Prediction, states: &States, proposal: &Proposal) -> Vec<Move> {
     let States { before, after, .. } = states;
     let arrivals = if states.has_all_nodes {
         by_nodes(prediction, states)
@@ -36,7 +37,8 @@ pub(super) fn into(prediction: &Prediction, states: &States) -> Vec<Move> {
         [by_pools, by_manifests].concat()
     };
     let moved = |(from, nodes): Arrival| {
-        let impact = Transition::from_pool(&before.pool(&from).ok()?, before, after, prediction).impact?;
+        let transition = Transition::from_pool(&before.pool(&from).ok()?, before, after, prediction);
+        let impact = Assumptions::of(&transition, states, proposal).added_to(transition.impact?);
         Some(Move { from: Some(from), nodes, impact })
     };
     let mut moves: Vec<Move> = arrivals.into_iter().filter_map(moved).collect();

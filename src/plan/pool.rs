@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::assumptions::Assumptions;
 use super::causes::{Caused, changes};
 use super::moves::{self, Move};
 use super::proposal::{Proposal, States};
 use crate::cluster::membership;
 use crate::diff;
 use crate::diff::impact::{Action, Impact};
-use crate::generate::interface::{Edit, Reach};
+use crate::generate::edit::Edit;
+use crate::generate::interface::Reach;
 use crate::inspect::transition::Transition;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
@@ -54,8 +56,8 @@ impl PoolPlan {
             is_in_dump: !pool.assumed,
             is_paused: pool.is_paused(),
             staying: former.as_ref().map_or(Some(0), |former| staying(former, states)),
-            moves: moves::into(&prediction, states),
-            refusals: prediction.real_refusals().cloned().collect(),
+            moves: moves::into(&prediction, states, proposal),
+            refusals: prediction.real_refusals().filter(|refusal| !refusal.is_premature()).cloned().collect(),
             notes: prediction.notes.clone(),
             ..Self::default()
         };
@@ -66,9 +68,8 @@ impl PoolPlan {
         }
         let Some(transition) = Transition::of(before, after, &prediction) else { return plan };
         plan.is_in_dump |= transition.has_sources();
-        let unknown: Vec<&Object> =
-            proposal.unknown.iter().filter(|object| object.role().is_none() || pool.selects(object)).collect();
-        let is_touched = transition.changes_render() || plan.is_new || !unknown.is_empty();
+        let assumptions = Assumptions::of(&transition, states, proposal);
+        let is_touched = transition.changes_render() || plan.is_new || !assumptions.is_empty();
         let is_edited =
             || states.edits().flat_map(Edit::versions).any(|object| object.is_source() && pool.selects(object));
         if proposal.has_dump && !plan.is_in_dump && !is_edited() {
@@ -84,26 +85,18 @@ impl PoolPlan {
         if let (true, Ok(old), Ok(new)) =
             (transition.has_sources() && proposal.has_dump, transition.before.render(), prediction.render())
             && prediction.gaps.is_empty()
-            && unknown.is_empty()
+            && assumptions.is_empty()
             && plan.doubts.is_empty()
         {
             plan.renders = Some([old.name.clone(), new.name.clone()]);
         }
-        plan.impact = transition.impact;
-        if let Some(impact) = &mut plan.impact {
-            let is_policy_edited = || states.edits().any(|edit| edit.object().kind == Kind::MachineConfiguration);
-            if impact.uses_cluster_policy && impact.action() < Action::Reboot && is_policy_edited() {
-                plan.notes.insert(
-                    0,
-                    "apply the MachineConfiguration first, or the nodes may go by the old policy".to_owned(),
-                );
-            }
-            for object in unknown {
-                impact.assume_reboot(
-                    Target::Field(object.title()),
-                    "it is deleted, and nothing at hand shows what it holds",
-                );
-            }
+        plan.impact = transition.impact.map(|impact| assumptions.added_to(impact));
+        let is_spared = |impact: &Impact| impact.uses_cluster_policy && impact.action() < Action::Reboot;
+        if plan.impact.iter().any(is_spared)
+            && states.edits().any(|edit| edit.object().kind == Kind::MachineConfiguration)
+        {
+            plan.notes
+                .insert(0, "apply the MachineConfiguration first, or the nodes may go by the old policy".to_owned());
         }
         plan
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::convert::version_tree;
 use crate::model::object::{Object, Origin};
 
 /// The kind of rule that was broken.
@@ -63,6 +64,15 @@ pub struct Refusal {
     pub object: Object,
     pub origin: Origin,
     pub fault: Fault,
+}
+
+impl Refusal {
+    /// A policy's object may be partial, and its templates are filled in on the cluster, so it may yet be sound.
+    pub fn is_premature(&self) -> bool {
+        let lacks_version =
+            self.fault.ground == Ground::SpecVersion && version_tree(self.object.spec().get("config")).is_none();
+        self.object.is_in_policy() && lacks_version || self.object.is_policy_template()
+    }
 }
 
 impl PartialEq for Refusal {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::dump::*;
 use crate::support::objects::*;
-use crate::support::{Output, Sandbox, column};
+use crate::support::{Output, Sandbox, certificate, column};
 
 fn plan(sandbox: &Sandbox, arguments: &str) -> Output {
     sandbox.run(&format!("plan {arguments} --release 4.18"))
@@ -161,6 +161,32 @@ fn a_policy_that_comes_with_the_change_that_it_spares_must_be_applied_first() {
     sandbox.write_json("base.json", &policy).write_list("head.json", [policy, worker_config("50-a", "/etc/a", "a")]);
     plan(&sandbox, "head.json --fail-on reboot").exits(0).says("MachineConfiguration first");
     assert!(!plan(&sandbox, "head.json --base base.json --fail-on reboot").exits(0).stdout.contains("first"));
+}
+
+#[test]
+fn small_edits_that_may_reach_the_nodes_are_assumed_to_without_a_dump() {
+    let network = |ovn: Value| {
+        object(
+            "operator.openshift.io/v1",
+            "Network",
+            "cluster",
+            json!({"defaultNetwork": {"ovnKubernetesConfig": ovn}}),
+        )
+    };
+    let proxy = object(CONFIG, "Proxy", "cluster", json!({"trustedCA": {"name": "ours"}}));
+    let bundle = |name: &str| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "ours"}, "data": {"ca-bundle.crt": certificate(name)}});
+    for (base, head, code) in [
+        (network(json!({})), network(json!({"ipsecConfig": {}})), 3),
+        (network(json!({})), network(json!({"gatewayConfig": {}})), 0),
+        (bundle("root-ca"), bundle("proxy-ca"), 3),
+        (labelled_node("a", &[]), labelled_node("a", &["gpu"]), 3),
+        (labelled_node("a", &["gpu"]), labelled_node("a", &["gpu", "worker"]), 0),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write_list("base.json", [proxy.clone(), base]).write_list("head.json", [proxy.clone(), head.clone()]);
+        let output = plan(&sandbox, "head.json --base base.json");
+        assert_eq!((output.code, output.stdout.contains("reboot (assumed)")), (code, code == 3), "{head}");
+    }
 }
 
 #[test]

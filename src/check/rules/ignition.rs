@@ -10,7 +10,6 @@ use crate::model::release::Feature;
 use crate::model::tree::{Entry, Tree};
 use crate::render::convert::version_tree;
 use crate::render::decode::Decoder;
-use crate::render::refusal::Ground;
 use crate::render::spec_fields::{OS_IMAGE, SPEC_FIELDS};
 use crate::render::{name, prune, source};
 
@@ -22,17 +21,8 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         let own = std::slice::from_ref(config);
         modes(scene, config, findings);
         unknown_keys(scene, config, findings);
-        // A policy's object may be partial, and its templates are filled in on the cluster.
-        let is_partial = |ground| {
-            config.is_in_policy()
-                && ground == Ground::SpecVersion
-                && version_tree(config.spec().get("config")).is_none()
-        };
-        let refusals =
-            prepared.as_ref().err().into_iter().flatten().filter(|refusal| !is_partial(refusal.fault.ground));
-        refusals
-            .filter(|_| !super::placeholders::is_policy_template(config))
-            .for_each(|refusal| findings.refusal(refusal, own));
+        let refusals = prepared.as_ref().err().into_iter().flatten();
+        refusals.filter(|refusal| !refusal.is_premature()).for_each(|refusal| findings.refusal(refusal, own));
         if let Some(error) = prepared.as_ref().ok().and_then(|_| name::preimage(config.spec(), scene.release()).err()) {
             findings.on_line(Rule::InvalidIgnition, config, "", error.line, format!("{error}, so the render fails"));
         }

@@ -15,9 +15,7 @@ const NAME: &str = "metadata.name";
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let is_judged = |object: &&Object| {
-        object.kind != Kind::Other
-            && !matches!(scene.mode, Mode::Dump)
-            && !super::placeholders::is_policy_template(object)
+        object.kind != Kind::Other && !matches!(scene.mode, Mode::Dump) && !object.is_policy_template()
     };
     for object in scene.objects.iter().filter(is_judged) {
         let name = object.name();

@@ -11,7 +11,7 @@ use crate::model::release::{Feature, Release};
 use crate::render::refusal::Refusal;
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for object in scene.objects.iter().filter(|object| !super::placeholders::is_policy_template(object)) {
+    for object in scene.objects.iter().filter(|object| !object.is_policy_template()) {
         match object.kind {
             Kind::KubeletConfig | Kind::ContainerRuntimeConfig => request(scene, object, findings),
             Kind::NodeConfig

@@ -11,13 +11,7 @@ use crate::model::ignition::{FILES, File, PATH_LISTS, UNITS, Unit};
 use crate::model::kind::Kind;
 use crate::model::mirrors::MirrorRule;
 use crate::model::names::ROLE_LABEL;
-use crate::model::object::Object;
 use crate::model::tree::Tree;
-
-/// ACM fills these in on the cluster.
-pub fn is_policy_template(object: &Object) -> bool {
-    object.is_in_policy() && object.tree.search(&mut |tree| tree.text().contains("{{").then_some(())).is_some()
-}
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     for object in scene.objects.iter().filter(|object| object.kind != Kind::Other) {

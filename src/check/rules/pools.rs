@@ -111,9 +111,7 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
 fn custom_pool(object: &Object, findings: &mut Findings) {
     const SELECTOR: &str = "spec.machineConfigSelector";
     let is_built_in = names::OPERATORS_POOLS.contains(&object.name());
-    if object.tree.at(SELECTOR).is_null() && (is_built_in || object.is_in_policy())
-        || super::placeholders::is_policy_template(object)
-    {
+    if object.tree.at(SELECTOR).is_null() && (is_built_in || object.is_in_policy()) || object.is_policy_template() {
         return;
     }
     match Selector::parse(object.tree.at(SELECTOR)) {

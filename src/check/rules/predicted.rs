@@ -40,6 +40,6 @@ fn is_excused(scene: &Scene<'_>, refusal: &Refusal) -> bool {
     let is_partial_pool = object.kind == Kind::Pool && object.is_in_policy() && scene.cluster.is_empty();
     is_refused_alone
         || is_partial_pool
-        || super::placeholders::is_policy_template(object)
+        || object.is_policy_template()
         || scene.known_release.is_none() && refusal.fault.ground != Ground::Extension
 }

@@ -24,8 +24,7 @@ const CONFIG_FIELDS: [(&str, Kind); 2] =
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let config = scene.install().and_then(Install::config_object);
-    let mut own: Vec<Object> =
-        scene.objects.iter().filter(|object| !super::placeholders::is_policy_template(object)).cloned().collect();
+    let mut own: Vec<Object> = scene.objects.iter().filter(|object| !object.is_policy_template()).cloned().collect();
     own.extend(config.iter().flat_map(mirror_sets_of_config));
     let identities: HashSet<_> = own.iter().map(Object::identity).collect();
     let is_replaced = |object: &&Object| identities.contains(&object.identity());

@@ -22,11 +22,8 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         .of_kind(Kind::ConfigMap)
         .filter(|object| object.name() == USER_BUNDLE && object.namespace() == USER_NAMESPACE);
     for object in bundles {
-        if let Some(text) = object
-            .tree
-            .get("data")
-            .find(BUNDLE_KEY)
-            .filter(|text| !text.is_zero() && !super::placeholders::is_policy_template(object))
+        if let Some(text) =
+            object.tree.get("data").find(BUNDLE_KEY).filter(|text| !text.is_zero() && !object.is_policy_template())
         {
             bundle(scene, object, text, false, findings);
         }

@@ -1,6 +1,7 @@
 //! A release's generators are those of its last z-stream, and a cluster may run an earlier one. Its own configs tell.
 
-use crate::generate::interface::{Context, Edit, Outcome, Reach, Want};
+use crate::generate::edit::Edit;
+use crate::generate::interface::{Context, Outcome, Reach, Want};
 use crate::generate::kubelet;
 use crate::generate::made::source_text;
 use crate::model::kind::Kind;

@@ -6,7 +6,8 @@ mod drift;
 mod requested;
 mod standard;
 
-use super::interface::{Context, Edit, Generator, Outcome, Reach, Read, Want};
+use super::edit::Edit;
+use super::interface::{Context, Generator, Outcome, Reach, Read, Want};
 use super::made::Obstacle;
 use crate::model::kind::Kind;
 use crate::model::object::Object;

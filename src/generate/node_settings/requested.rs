@@ -2,7 +2,8 @@
 
 use super::basis::Basis;
 use super::{Triggers, report};
-use crate::generate::interface::{self, Context, Edit, Outcome, Reach, Read, Want};
+use crate::generate::edit::Edit;
+use crate::generate::interface::{self, Context, Outcome, Reach, Read, Want};
 use crate::generate::made::{Made, Obstacle};
 use crate::generate::{kubelet, runtime, selection};
 use crate::model::kind::Kind;

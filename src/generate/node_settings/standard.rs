@@ -2,7 +2,8 @@
 
 use super::basis::{self, Basis};
 use super::{Triggers, report};
-use crate::generate::interface::{self, Context, Edit, Outcome, Reach, Want};
+use crate::generate::edit::Edit;
+use crate::generate::interface::{self, Context, Outcome, Reach, Want};
 use crate::generate::kubelet::{self, node};
 use crate::generate::made::{Made, Obstacle};
 use crate::generate::runtime;

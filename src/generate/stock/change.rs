@@ -1,6 +1,6 @@
 //! Edits of a running cluster, and their effect on its ControllerConfig.
 
-use crate::generate::interface::Edit;
+use crate::generate::edit::Edit;
 use crate::generate::made::Obstacle;
 use crate::model::kind::Kind;
 use crate::model::object::Object;

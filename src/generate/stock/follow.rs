@@ -5,7 +5,7 @@ use super::{proxy, trust};
 use crate::generate::controller_config::{
     cloud_config_key, cloud_config_place, config_map, encoded, is_config_map, rewrites_cloud_config, update,
 };
-use crate::generate::interface::Edit;
+use crate::generate::edit::Edit;
 use crate::generate::made::Obstacle;
 use crate::model::config_data::MANAGED_CLOUD_CONFIG;
 use crate::model::kind::Kind;

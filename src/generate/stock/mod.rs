@@ -7,7 +7,8 @@ mod proxy;
 mod running;
 mod trust;
 
-use super::interface::{Context, Edit, Generator, Outcome, Reach, Read, Want};
+use super::edit::Edit;
+use super::interface::{Context, Generator, Outcome, Reach, Read, Want};
 use super::templates::{Data, load};
 use crate::model::config_data::{CLOUD_CONFIG, GLOBAL_PULL_SECRET, MANAGED_CLOUD_CONFIG, USER_BUNDLE, USER_NAMESPACE};
 use crate::model::kind::Kind;

@@ -3,7 +3,8 @@
 use super::change::Change;
 use super::{data_of, given_configs, leave_out};
 use crate::content::payload;
-use crate::generate::interface::{self, Context, Edit, Outcome, Reach, Want};
+use crate::generate::edit::Edit;
+use crate::generate::interface::{self, Context, Outcome, Reach, Want};
 use crate::generate::made::{Made, Obstacle};
 use crate::generate::templates::data::{self, INTERNAL_PULL_SECRET, PULL_SECRET};
 use crate::generate::templates::{Data, Rendering, Templates, block_source};

@@ -8,9 +8,13 @@ use std::collections::{HashMap, HashSet};
 use super::{PlanError, Request};
 use crate::cluster::{Cluster, patch};
 use crate::generate;
-use crate::generate::interface::{Edit, Operator};
+use crate::generate::edit::Edit;
+use crate::generate::interface::Operator;
+use crate::generate::targeting;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
+use crate::model::pool::Pool;
+use crate::model::release::Release;
 use crate::render::recipe::Renderer;
 use pairing::Pair;
 
@@ -24,6 +28,8 @@ pub struct Proposal {
     pub deleted: Vec<Object>,
     /// To be deleted, but nothing at hand shows what it holds.
     pub unknown: Vec<Object>,
+    /// What other sets of manifests have for a pool that they do not define, and so perhaps for one of this set's.
+    pub strays: Vec<Object>,
     pub doubts: Vec<String>,
 }
 
@@ -45,6 +51,14 @@ impl Proposal {
         }
         let (are_several, unread) = (pairs.len() > 1, unread::files(request.head));
         let mut proposals: Vec<Self> = pairs.into_iter().map(|pair| Self::of(pair, request, &unread)).collect();
+        if are_several && request.dump.is_none() {
+            let strays: Vec<Vec<Object>> =
+                proposals.iter().map(|one| one.unplaced(request.detected.release())).collect();
+            for (index, proposal) in proposals.iter_mut().enumerate().filter(|(_, one)| !one.is_unchanged()) {
+                let others = strays.iter().enumerate().filter(|(other, _)| *other != index).flat_map(|(_, own)| own);
+                proposal.strays = others.filter(|object| !proposal.has(object)).cloned().collect();
+            }
+        }
         if are_several {
             proposals.retain(|one| !one.is_unchanged() || request.deleted.iter().any(|object| one.has(object)));
         }
@@ -92,6 +106,11 @@ impl Proposal {
             }
         }
         proposal
+    }
+
+    fn unplaced(&self, release: Release) -> Vec<Object> {
+        let pools = Pool::all(&self.head, release);
+        self.head.iter().filter(|object| targeting::is_unplaced(object, &pools)).cloned().collect()
     }
 
     fn has(&self, wanted: &Object) -> bool {

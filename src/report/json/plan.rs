@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::check::Finding;
 use super::common::{Action, Change, Impact, all};
-use crate::generate::interface;
+use crate::generate::edit;
 use crate::model::object;
 use crate::plan::causes::Caused;
 use crate::plan::pool::PoolPlan;
@@ -91,12 +91,12 @@ impl From<&object::Object> for Object {
     }
 }
 
-impl From<&interface::Edit> for Edit {
-    fn from(edit: &interface::Edit) -> Self {
+impl From<&edit::Edit> for Edit {
+    fn from(edit: &edit::Edit) -> Self {
         match edit {
-            interface::Edit::Created(object) => Self::Created(object.into()),
-            interface::Edit::Changed { new, .. } => Self::Changed(new.into()),
-            interface::Edit::Deleted(object) => Self::Deleted(object.into()),
+            edit::Edit::Created(object) => Self::Created(object.into()),
+            edit::Edit::Changed { new, .. } => Self::Changed(new.into()),
+            edit::Edit::Deleted(object) => Self::Deleted(object.into()),
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::diff::change::Change;
 use crate::diff::impact::Action;
-use crate::generate::interface::Edit;
+use crate::generate::edit::Edit;
 use crate::model::object::Object;
 use crate::model::words::{count, distinct, joined, listed};
 use crate::plan::Plan;

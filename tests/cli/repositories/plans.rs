@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::wrappers::{config, policy};
 use super::{motd, run, stand_in};
+use crate::support::dump::custom_pool;
 use crate::support::{Output, Sandbox};
 
 fn plan(sandbox: &Sandbox) -> Output {
@@ -69,6 +70,33 @@ fn only_mustonlyhave_takes_away_what_a_policy_no_longer_says() {
         sandbox.write_json("new/a.json", &policy(json!({}), json!({}), compliance, config()));
         plan(&sandbox).exits(code);
     }
+}
+
+#[test]
+fn a_pool_that_comes_or_goes_may_get_its_configs_from_another_overlay() {
+    let sandbox = two_overlays();
+    sandbox
+        .write("new/pools/kustomization.yaml", "resources: [mc.yaml]\n")
+        .write_json("new/pools/mc.yaml", &custom_pool("infra"));
+    plan(&sandbox).exits(0);
+    on_both_sides(&sandbox, "dev/mc.yaml", &motd("50-a", "a").replace("worker", "infra"));
+    plan(&sandbox).exits(1).says("reboot (assumed) on pool infra").says("new/dev/mc.yaml");
+    run(&sandbox, "plan old --base new --fail-on reboot").exits(1).says("reboot (assumed) on pool worker");
+}
+
+#[test]
+fn a_policys_template_is_an_assumed_reboot_when_it_changes_and_no_refusal() {
+    let templated = |key: &str| {
+        let mut config = config();
+        let source = format!("{{{{hub fromConfigMap \"\" \"a\" \"{key}\" hub}}}}");
+        config["spec"]["config"]["storage"]["files"][0]["contents"]["source"] = source.into();
+        policy(json!({}), json!({}), "musthave", config)
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write_json("old/a.json", &templated("a")).write_json("new/a.json", &templated("a"));
+    plan(&sandbox).exits(0);
+    plan(sandbox.write_json("new/a.json", &templated("b"))).exits(1).says("reboot (assumed) on pool worker");
+    run(&sandbox, "plan new --base old").exits(3);
 }
 
 #[test]

@@ -13,7 +13,6 @@ mod pull_secret;
 mod release_image;
 mod shipped;
 
-use super::placeholders::is_policy_template;
 use crate::check::finding::Findings;
 use crate::check::scene::Scene;
 use crate::content::{payload, redaction};
@@ -40,7 +39,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 
 /// The objects whose values are the ones that the cluster gets.
 fn judged<'a>(scene: &'a Scene<'_>) -> impl Iterator<Item = &'a Object> {
-    scene.objects.iter().filter(|object| !is_policy_template(object))
+    scene.objects.iter().filter(|object| !object.is_policy_template())
 }
 
 /// Whether some tool is still to put values in, so that what is wrong now need not be by then.

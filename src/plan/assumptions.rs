@@ -1,0 +1,42 @@
+//! What may change on a pool's nodes although neither render shows it. Each counts as a reboot.
+
+use super::proposal::{Proposal, States};
+use crate::diff::impact::Impact;
+use crate::generate::edit::Edit;
+use crate::generate::targeting::is_for;
+use crate::inspect::transition::Transition;
+use crate::model::object::Object;
+use crate::model::target::Target;
+
+/// The title of each object, with the reason.
+pub struct Assumptions(Vec<(String, String)>);
+
+impl Assumptions {
+    pub fn of(transition: &Transition<'_>, states: &States, proposal: &Proposal) -> Self {
+        let (from, to) = (transition.before.pool(), transition.after.pool());
+        let deleted = proposal.unknown.iter().filter(|object| object.role().is_none() || to.selects(object));
+        let deleted =
+            deleted.map(|object| (object, "it is deleted, and nothing at hand shows what it holds".to_owned()));
+
+        let refusals = transition.before.refusals.iter().chain(&transition.after.refusals);
+        let left_out: Vec<&Object> = refusals.filter(|one| one.is_premature()).map(|one| &one.object).collect();
+        let is_left_out = |object: &&Object| left_out.iter().any(|own| own.identity() == object.identity());
+        let edited = states.edits().take_while(|_| !left_out.is_empty()).map(Edit::object).filter(is_left_out);
+        let unfinished = edited.map(|object| (object, "its policy has only a part of it, or a template".to_owned()));
+
+        let strays = proposal.strays.iter().filter(|object| is_for(object, from) != is_for(object, to));
+        let strays =
+            strays.map(|object| (object, format!("it is in {}, which may be for the same cluster", object.file)));
+
+        Self(deleted.chain(unfinished).chain(strays).map(|(object, reason)| (object.title(), reason)).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn added_to(self, mut impact: Impact) -> Impact {
+        self.0.into_iter().for_each(|(title, reason)| impact.assume_reboot(Target::Field(title), reason));
+        impact
+    }
+}
