@@ -4,8 +4,8 @@ use super::judged;
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::scene::Scene;
+use crate::content::format::is_unit_name;
 use crate::model::kind::Kind;
-use crate::model::paths;
 use crate::model::tree::Tree;
 use crate::render::decode::label;
 
@@ -13,20 +13,6 @@ const POLICY: &str = "spec.nodeDisruptionPolicy";
 const MOST_RULES: usize = 50;
 const MOST_ACTIONS: usize = 10;
 const WITH_SERVICE: [(&str, &str); 2] = [("Reload", "reload"), ("Restart", "restart")];
-const UNIT_TYPES: [&str; 12] = [
-    "service",
-    "socket",
-    "device",
-    "mount",
-    "automount",
-    "swap",
-    "target",
-    "path",
-    "timer",
-    "snapshot",
-    "slice",
-    "scope",
-];
 
 pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     for object in judged(scene).filter(|object| object.kind == Kind::MachineConfiguration) {
@@ -47,7 +33,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                     Some(format!("has no {key}"))
                 } else if rules[..index].iter().any(|earlier| earlier.get(key) == rule.get(key)) {
                     Some("is listed twice".to_owned())
-                } else if list == "units" && !is_unit(rule.get(key).text()) {
+                } else if list == "units" && !is_unit_name(rule.get(key).text()) {
                     Some("names no unit with its type, such as a.service".to_owned())
                 } else {
                     problem_of_actions(rule)
@@ -74,15 +60,11 @@ fn problem_of_actions(rule: &Tree) -> Option<String> {
             return Some(format!("has {kind} beside other actions"));
         }
         WITH_SERVICE.into_iter().find_map(|(own, key)| match (kind == own, action.has(key)) {
-            (true, _) if !is_unit(action.get(key).get("serviceName").text()) => {
+            (true, _) if !is_unit_name(action.get(key).get("serviceName").text()) => {
                 Some(format!("has {own} without a {key}.serviceName such as a.service"))
             }
             (false, true) => Some(format!("has {key} in an action that is no {own}")),
             _ => None,
         })
     })
-}
-
-fn is_unit(name: &str) -> bool {
-    UNIT_TYPES.contains(&paths::extension(name))
 }
