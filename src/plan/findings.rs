@@ -1,5 +1,6 @@
 //! The findings of `check` that belong to a change.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::{Plan, Request};
@@ -40,7 +41,14 @@ pub fn check(request: &Request<'_>, deleted: &[Object]) -> Checked {
 /// A finding belongs to the change if its object is edited, or if the base did not have it.
 pub fn add(plan: &mut Plan, request: &Request<'_>, Checked { now, formerly }: Checked) {
     let Some(now) = now else { return plan.problems.clone_from(&request.head.problems) };
-    let said = |finding: &Finding| (finding.rule, finding.object.clone(), finding.message.clone());
+    // A message may name a file, whose path begins differently on the two sides.
+    let inputs = request.base.into_iter().chain([request.head]).flat_map(|side| &side.summaries);
+    let mut roots: Vec<String> = inputs.map(|input| format!("{}/", input.name.trim_end_matches('/'))).collect();
+    roots.sort_by_key(|root| Reverse(root.len()));
+    let said = |finding: &Finding| {
+        let message = roots.iter().fold(finding.message.clone(), |message, root| message.replace(root, ""));
+        (finding.rule, finding.object.clone(), message)
+    };
     let old: HashSet<_> = formerly.iter().flat_map(|outcome| &outcome.findings).map(said).collect();
     let edited: HashSet<(&str, &str)> =
         plan.edits.iter().filter_map(Edit::now).map(|object| (&*object.file, object.name())).collect();

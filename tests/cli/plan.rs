@@ -238,6 +238,16 @@ fn findings_are_those_of_the_change_and_an_error_always_fails() {
 }
 
 #[test]
+fn an_old_finding_that_names_a_file_stays_old() {
+    let sandbox = Sandbox::new();
+    for path in ["base/a.json", "base/b.json", "head/a.json", "head/b.json"] {
+        sandbox.write_json(path, &worker_config("50-twice", "/etc/a", &path[5..6]));
+    }
+    sandbox.run("check head --release 4.18").says("also defined at head/a.json");
+    assert_eq!(plan(&sandbox, "head --base base -o json").exits(0).json()["findings"], json!([]));
+}
+
+#[test]
 fn the_comment_has_its_verdict_first_and_fits_githubs_limit() {
     let text: String = (0..60).map(|line| format!("line {line} of a file that is long enough to matter\n")).collect();
     let configs = (0..120).map(|index| worker_config(&format!("50-{index}"), &format!("/etc/{index}"), &text));
