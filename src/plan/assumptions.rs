@@ -21,7 +21,7 @@ impl Assumptions {
         let refusals = transition.before.refusals.iter().chain(&transition.after.refusals);
         let left_out: Vec<&Object> = refusals.filter(|one| one.is_premature()).map(|one| &one.object).collect();
         let is_left_out = |object: &&Object| left_out.iter().any(|own| own.identity() == object.identity());
-        let edited = states.edits().take_while(|_| !left_out.is_empty()).map(Edit::object).filter(is_left_out);
+        let edited = states.edits.iter().map(Edit::object).filter(is_left_out);
         let unfinished = edited.map(|object| (object, "its policy has only a part of it, or a template".to_owned()));
 
         let strays = proposal.strays.iter().filter(|object| is_for(object, from) != is_for(object, to));

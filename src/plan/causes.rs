@@ -57,7 +57,7 @@ struct Edited<'a> {
 impl<'a> Edited<'a> {
     fn of(states: &'a States) -> Self {
         let mut edited = Self::default();
-        for object in states.edits().map(Edit::object) {
+        for object in states.edits.iter().map(Edit::object) {
             match object.kind {
                 Kind::MachineConfig => edited.configs.entry(object.name()).or_default().push(object),
                 _ => edited.inputs.push(object),

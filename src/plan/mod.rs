@@ -91,7 +91,7 @@ fn of_pools(proposals: &[Proposal], request: &Request<'_>) -> Plan {
         }
         plan.doubts.extend(proposal.doubts.iter().chain(pools.iter().flat_map(|pool| &pool.doubts)).cloned());
         plan.pools.append(&mut pools);
-        plan.edits.extend(states.iter().take(1).flat_map(States::edits).cloned());
+        plan.edits.extend(states.iter().take(1).flat_map(|states| &states.edits).cloned());
     }
     plan
 }

@@ -66,7 +66,7 @@ fn by_nodes(prediction: &Prediction, States { before, after, .. }: &States) -> V
 /// give some and take others.
 fn by_pools(prediction: &Prediction, states: &States) -> Vec<Arrival> {
     let (name, mut arrivals) = (prediction.pool().name(), Vec::new());
-    for edit in states.edits() {
+    for edit in states.edits.iter() {
         let (object, is_custom) = (edit.object(), !OPERATORS_POOLS.contains(&edit.object().name()));
         match edit {
             Edit::Deleted(_) if object.kind == Kind::Pool && is_custom && name == "worker" => {
@@ -96,7 +96,7 @@ fn by_manifests(prediction: &Prediction, states: &States) -> Vec<Arrival> {
         Some(Membership::Unmanaged) | None => Some("worker".to_owned()),
     };
     let (name, mut counts) = (prediction.pool().name(), BTreeMap::<String, usize>::new());
-    for edit in states.edits().filter(|edit| edit.now().is_some_and(|object| object.kind == Kind::Node)) {
+    for edit in states.edits.iter().filter(|edit| edit.now().is_some_and(|object| object.kind == Kind::Node)) {
         // No node joins the control plane by a label.
         if pool_of(edit.now(), &states.after).as_deref() == Some(name)
             && !names::boots_from_bootstrap(name)

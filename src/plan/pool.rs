@@ -71,7 +71,7 @@ impl PoolPlan {
         let assumptions = Assumptions::of(&transition, states, proposal);
         let is_touched = transition.changes_render() || plan.is_new || !assumptions.is_empty();
         let is_edited =
-            || states.edits().flat_map(Edit::versions).any(|object| object.is_source() && pool.selects(object));
+            || states.edits.iter().flat_map(Edit::versions).any(|object| object.is_source() && pool.selects(object));
         if proposal.has_dump && !plan.is_in_dump && !is_edited() {
             return plan;
         }
@@ -93,7 +93,7 @@ impl PoolPlan {
         plan.impact = transition.impact.map(|impact| assumptions.added_to(impact));
         let is_spared = |impact: &Impact| impact.uses_cluster_policy && impact.action() < Action::Reboot;
         if plan.impact.iter().any(is_spared)
-            && states.edits().any(|edit| edit.object().kind == Kind::MachineConfiguration)
+            && states.edits.iter().any(|edit| edit.object().kind == Kind::MachineConfiguration)
         {
             plan.notes
                 .insert(0, "apply the MachineConfiguration first, or the nodes may go by the old policy".to_owned());
@@ -171,7 +171,7 @@ impl PoolPlan {
 }
 
 /// By the nodes if the dump has any, and else by the pool's own count.
-fn staying(former: &Pool, States { before, after, has_all_nodes }: &States) -> Option<usize> {
+fn staying(former: &Pool, States { before, after, has_all_nodes, .. }: &States) -> Option<usize> {
     if !has_all_nodes {
         return former.object.status().get("machineCount").as_int().and_then(|count| usize::try_from(count).ok());
     }

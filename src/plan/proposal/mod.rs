@@ -38,6 +38,8 @@ pub struct States {
     pub after: Cluster,
     /// The dump has the nodes. Those that manifests name are only some, with only some of their labels.
     pub has_all_nodes: bool,
+    /// The edits that change an object, and do not just apply it again.
+    pub edits: Vec<Edit>,
 }
 
 impl Proposal {
@@ -167,13 +169,7 @@ impl Proposal {
                 _ => object.clone(),
             });
         let after = before.clone().apply(head).delete(&self.deleted.iter().collect::<Vec<_>>());
-        States { before, after, has_all_nodes: dump.is_some_and(|dump| dump.last_of(Kind::Node).is_some()) }
-    }
-}
-
-impl States {
-    /// The edits that change an object, and do not just apply it again.
-    pub fn edits(&self) -> impl Iterator<Item = &Edit> {
-        self.after.edits().iter().filter(|edit| edit.is_change())
+        let edits = after.edits().iter().filter(|edit| edit.is_change()).cloned().collect();
+        States { before, after, edits, has_all_nodes: dump.is_some_and(|dump| dump.last_of(Kind::Node).is_some()) }
     }
 }
