@@ -22,9 +22,7 @@ pub fn selects(object: &Object, pool: &Pool) -> bool {
 
 /// Bootstrap passes over an object that selects no pool; a cluster refuses it.
 pub fn pools_of<'a>(object: &Object, pools: &'a [Pool], renderer: Renderer) -> Result<Vec<&'a Pool>, Box<Refusal>> {
-    let selector = object.tree.at(SELECTOR);
-    let is_empty = selector.get("matchLabels").is_zero() && selector.get("matchExpressions").is_zero();
-    if let (Err(problem), false) = (Selector::parse(selector), is_empty) {
+    if let Some(problem) = Selector::problem(object.tree.at(SELECTOR)) {
         return Err(refuse(object, SELECTOR, problem));
     }
     let selected: Vec<&Pool> = pools.iter().filter(|pool| selects(object, pool)).collect();

@@ -134,6 +134,12 @@ impl<'a> Selector<'a> {
         if requirements.is_empty() { Err("it is missing or empty".to_owned()) } else { Ok(Self(requirements)) }
     }
 
+    /// Why a selector that says something is refused. An empty one just matches nothing.
+    pub fn problem(tree: &Tree) -> Option<String> {
+        let is_empty = tree.get("matchLabels").is_zero() && tree.get("matchExpressions").is_zero();
+        Selector::parse(tree).err().filter(|_| !is_empty)
+    }
+
     pub fn names(&self, label: &str) -> bool {
         self.0.iter().any(|requirement| requirement.key == label)
     }

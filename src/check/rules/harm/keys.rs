@@ -86,8 +86,7 @@ impl Walk<'_> {
     fn selector(&mut self, tree: &Tree, shape: &Shape, route: &str) {
         self.selector = Some(route.to_owned());
         self.value(tree, shape, route);
-        let is_given = !tree.get("matchLabels").is_zero() || !tree.get("matchExpressions").is_zero();
-        if let (Err(problem), true) = (Selector::parse(tree), is_given && !super::is_unfilled(tree)) {
+        if let Some(problem) = Selector::problem(tree).filter(|_| !super::is_unfilled(tree)) {
             self.report(Rule::InvalidValue, route, tree, &format!("is refused by the operator, since {problem}"));
         }
         self.selector = None;
