@@ -9,7 +9,8 @@ use crate::model::tree::Tree;
 
 /// A manifest replaces its object, but for what the server and the controllers keep there: the status, the UID, the
 /// finalizers and the operator's annotations. Some manifests are often partial, and are merged into the object:
-/// a pool's, a node's, and what an ACM policy says it must have. The operator's own pools exist even where no input shows them.
+/// a pool's, a node's, and what an ACM policy says it must have. The operator's own pools exist even where no input
+/// shows them.
 pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -> Object {
     let is_pool = manifest.kind == Kind::Pool;
     let built_in = (is_pool && OPERATORS_POOLS.contains(&manifest.name()))

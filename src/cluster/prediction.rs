@@ -34,10 +34,9 @@ impl Prediction {
         generated: &Outcome,
         pool: &Pool,
         sources: &Sources,
-        renderer: Renderer,
         is_running: bool,
     ) -> Self {
-        let mut recipe = Recipe::gather(objects, sources, pool);
+        let (mut recipe, renderer) = (Recipe::gather(objects, sources, pool), sources.renderer);
         if !is_running && renderer == Renderer::Bootstrap {
             recipe.images.assume_default_stream(objects, pool, recipe.release);
         }

@@ -179,6 +179,6 @@ impl Cluster {
 
     pub fn predict(&self, pool: &Pool) -> Prediction {
         let Settled { objects, outcome, sources, .. } = self.settled();
-        Prediction::of(objects, outcome, pool, sources, self.renderer, self.is_running)
+        Prediction::of(objects, outcome, pool, sources, self.is_running)
     }
 }

@@ -18,7 +18,7 @@ type Prepared = Result<Source, Vec<Refusal>>;
 #[derive(Clone, Debug)]
 pub struct Sources {
     pub(super) release: Release,
-    pub(super) renderer: Renderer,
+    pub renderer: Renderer,
     entries: Vec<Entry>,
     by_address: HashMap<Option<usize>, usize>,
 }

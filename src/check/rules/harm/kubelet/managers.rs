@@ -9,7 +9,6 @@ use crate::check::catalogue::Rule;
 use crate::model::quantity::Quantity;
 use crate::model::tree::Tree;
 
-const OPTIONS: &str = "cpuManagerPolicyOptions";
 const RESERVED_MEMORY: &str = "reservedMemory";
 const MEBIBYTE: i64 = 1 << 20;
 /// What the node-sizing file reserves when nothing sets it.
@@ -28,8 +27,8 @@ pub fn judge(subject: &Subject<'_>, harms: &mut Harms) {
 fn cpu(subject: &Subject<'_>, harms: &mut Harms) {
     let conf = subject.conf;
     if matches!(conf.at("cpuManagerPolicy").text(), "" | "none") {
-        if !conf.at(OPTIONS).is_zero() {
-            harms.fatal(OPTIONS, "needs cpuManagerPolicy: static");
+        if !conf.at(options::CPU).is_zero() {
+            harms.fatal(options::CPU, "needs cpuManagerPolicy: static");
         }
         return;
     }

@@ -68,10 +68,10 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn harms(&self) -> Vec<Harm> {
+    fn harms(&self) -> Harms {
         let mut harms = self.harms_apart_from_managers();
         managers::judge(self, &mut harms);
-        harms.0
+        harms
     }
 
     fn harms_apart_from_managers(&self) -> Harms {
@@ -105,7 +105,7 @@ fn kubelet_config(scene: &Scene<'_>, object: &Object, findings: &mut Findings) {
         .flat_map(|pool| membership::nodes_of(pool.name(), scene.state.objects(), &scene.pools, scene.release()));
     let subject = Subject { nodes: nodes.collect(), ..Subject::generated(&conf, &settings, scene) };
     let given = object.tree.at(SETTINGS);
-    for harm in subject.harms() {
+    for harm in subject.harms().0 {
         let (field, line) = (format!("{SETTINGS}.{}", harm.route()), harm.line_in(given));
         report(&harm, object, &field, line, "", is_unfilled(given), findings);
     }
@@ -224,7 +224,7 @@ fn whole_file(scene: &Scene<'_>, file: &Written<'_>, findings: &mut Findings) {
             return;
         }
     };
-    let mut harms = Harms(Subject::bare(&conf, scene.release()).harms());
+    let mut harms = Subject::bare(&conf, scene.release()).harms();
     for (setting, expected) in
         kubelet::TYPE.into_iter().filter(|(setting, expected)| conf.at(setting).text() != *expected)
     {

@@ -9,7 +9,7 @@ use crate::model::tree::Tree;
 /// With this file on the node, OpenShift's kubelet takes [`BY_UNCORE_CACHE`] without the gate.
 pub const UNCORE_CACHE_SWITCH: &str = "/etc/kubernetes/openshift-llc-alignment";
 
-const CPU: &str = "cpuManagerPolicyOptions";
+pub const CPU: &str = "cpuManagerPolicyOptions";
 const TOPOLOGY: &str = "topologyManagerPolicyOptions";
 const WHOLE_CORES: &str = "full-pcpus-only";
 const ACROSS_NUMA: &str = "distribute-cpus-across-numa";
