@@ -7,6 +7,8 @@ mod model;
 
 mod content;
 
+mod logs;
+
 mod input;
 
 mod render;
@@ -17,13 +19,15 @@ mod cluster;
 
 mod diff;
 
+mod update;
+
 mod inspect;
+
+mod check;
 
 mod explain;
 
 mod triage;
-
-mod check;
 
 mod plan;
 

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use clap::{ColorChoice, ValueEnum};
 
-use crate::diff::impact;
 use crate::generate;
 use crate::input::live::{LiveCluster, Wanted};
 use crate::model::config_data::{DRAIN_OVERRIDE, OPERATOR_NAMESPACE};
 use crate::model::kind::Kind;
 use crate::model::release::Version;
 use crate::model::words::distinct;
+use crate::update::impact;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {

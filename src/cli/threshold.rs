@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use crate::diff::impact::Action;
+use crate::update::impact::Action;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Threshold {

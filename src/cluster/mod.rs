@@ -1,6 +1,8 @@
 //! A cluster's state, and the one place that predicts a pool's render.
 
+pub mod clock;
 pub mod evidence;
+pub mod journal;
 pub mod membership;
 pub mod patch;
 pub mod pools;

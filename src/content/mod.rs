@@ -18,6 +18,7 @@ pub mod secrets;
 pub mod settings;
 pub mod ssh;
 pub mod syntax;
+pub mod terminal;
 pub mod toml;
 pub mod unit;
 pub mod yaml;

@@ -1,4 +1,4 @@
-//! Two configs to a list of changes, and what those would do to a node.
+//! Two configs to a list of changes.
 //!
 //! Bytes and meaning are separate facts: whatever changes the hash is a change, marked as semantic or not.
 
@@ -9,7 +9,6 @@ mod fields;
 mod files;
 pub mod filter;
 mod grouping;
-pub mod impact;
 pub mod patch;
 pub mod replacements;
 mod sequence;

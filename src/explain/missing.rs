@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::input::bundle::Bundle;
-use crate::input::mention::{self, Mention};
+use crate::logs::mention::{self, Mention};
 use crate::model::kind::Kind;
 use crate::model::names::RenderName;
 use crate::model::object::{Object, Objects, Standing};

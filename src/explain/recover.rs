@@ -3,7 +3,6 @@
 use super::incident::{Incident, IncidentKind, Proof};
 use crate::cluster::pools;
 use crate::content::json;
-use crate::diff::impact::Impact;
 use crate::diff::side::Side;
 use crate::input::bundle::Bundle;
 use crate::input::text;
@@ -15,6 +14,7 @@ use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
 use crate::render::{emit, name, prune};
+use crate::update::impact::Impact;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {

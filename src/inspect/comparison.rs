@@ -5,7 +5,6 @@ use crate::cluster::pools;
 use crate::cluster::release::{self, Detected};
 use crate::diff::attribute::attribute;
 use crate::diff::filter::Filter;
-use crate::diff::impact::{Action, Impact, Redacted, Update};
 use crate::diff::side::Side;
 use crate::diff::{self, Comparison, Options};
 use crate::input::bundle::Bundle;
@@ -13,6 +12,7 @@ use crate::model::ignition::Ignition;
 use crate::model::object::Object;
 use crate::model::release::Release;
 use crate::render::identify::Verdict;
+use crate::update::impact::{Action, Impact, Redacted, Update};
 
 pub struct Request<'a> {
     pub old: &'a Object,

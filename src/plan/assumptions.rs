@@ -1,12 +1,12 @@
 //! What may change on a pool's nodes although neither render shows it. Each counts as a reboot.
 
 use super::proposal::{Proposal, States};
-use crate::diff::impact::Impact;
 use crate::generate::edit::Edit;
 use crate::generate::targeting::is_for;
-use crate::inspect::transition::Transition;
 use crate::model::object::Object;
 use crate::model::target::Target;
+use crate::update::impact::Impact;
+use crate::update::transition::Transition;
 
 /// The title of each object, with the reason.
 pub struct Assumptions(Vec<(String, String)>);

@@ -8,12 +8,12 @@ use crate::diff::side::Side;
 use crate::diff::{self, attribute};
 use crate::generate::edit::Edit;
 use crate::generate::feeds;
-use crate::inspect::transition::Transition;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::target::Target;
 use crate::model::words::listed;
 use crate::render::provenance::Author;
+use crate::update::transition::Transition;
 
 pub struct Caused {
     pub change: Change,

@@ -7,10 +7,10 @@ use super::{Plan, Request};
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Finding;
 use crate::check::{self, Outcome, Treat};
-use crate::diff::impact::Action;
 use crate::generate::edit::Edit;
 use crate::input::bundle::Bundle;
 use crate::model::object::Object;
+use crate::update::impact::Action;
 
 /// What `check` says of the head and of the base.
 pub struct Checked {

@@ -12,12 +12,12 @@ use rayon::prelude::*;
 use crate::check::finding::Finding;
 use crate::cluster::release::Detected;
 use crate::diff;
-use crate::diff::impact::Action;
 use crate::generate::edit::Edit;
 use crate::input::bundle::Bundle;
 use crate::input::problem::Problem;
 use crate::model::object::Object;
 use crate::model::words::distinct;
+use crate::update::impact::Action;
 use pool::PoolPlan;
 use proposal::{Proposal, States};
 

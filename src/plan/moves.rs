@@ -7,13 +7,13 @@ use super::proposal::{Proposal, States};
 use crate::cluster::Cluster;
 use crate::cluster::membership::{self, Membership};
 use crate::cluster::prediction::Prediction;
-use crate::diff::impact::Impact;
 use crate::generate::edit::Edit;
-use crate::inspect::transition::Transition;
 use crate::model::kind::Kind;
 use crate::model::names::{self, OPERATORS_POOLS};
 use crate::model::object::{Object, Objects};
 use crate::model::target::Target;
+use crate::update::impact::Impact;
+use crate::update::transition::Transition;
 
 pub struct Move {
     /// The pool that they leave. `None` for the pool's own nodes, which a pause has held back.

@@ -8,16 +8,16 @@ use super::moves::{self, Move};
 use super::proposal::{Proposal, States};
 use crate::cluster::membership;
 use crate::diff;
-use crate::diff::impact::{Action, Impact};
 use crate::generate::edit::Edit;
 use crate::generate::interface::Reach;
-use crate::inspect::transition::Transition;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::pool::Pool;
 use crate::model::target::Target;
 use crate::model::tree::Tree;
 use crate::render::refusal::Refusal;
+use crate::update::impact::{Action, Impact};
+use crate::update::transition::Transition;
 
 const UNKNOWN_POOL: &str = "(unknown)";
 

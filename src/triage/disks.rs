@@ -3,8 +3,8 @@
 use super::trouble::Symptom;
 use super::{Case, Findings};
 use crate::diff::change::{Change, Op, Subject};
-use crate::input::message::class::Class;
 use crate::inspect::drift::Drift;
+use crate::logs::message::class::Class;
 use crate::model::names::RenderName;
 use crate::model::target::Target;
 use crate::model::words::count;

@@ -2,14 +2,14 @@
 
 use super::Case;
 use super::state::Member;
+use crate::cluster::journal::{self, Journal, Record};
 use crate::input::bundle::Bundle;
-use crate::input::log::Said;
-use crate::input::log::line::Stamp;
-use crate::input::mention;
-use crate::input::message::Failure;
-use crate::input::message::class::Class;
-use crate::input::message::subject::Role;
-use crate::inspect::journal::{self, Journal, Record};
+use crate::logs::log::Said;
+use crate::logs::log::line::Stamp;
+use crate::logs::mention;
+use crate::logs::message::Failure;
+use crate::logs::message::class::Class;
+use crate::logs::message::subject::Role;
 use crate::model::object::Origin;
 
 /// More lines than this about one node say nothing new.

@@ -3,8 +3,8 @@
 use super::evidence::{self, Quote};
 use super::trouble::Symptom;
 use super::{Case, Findings};
-use crate::input::log::step::Step;
-use crate::input::message::class::Class;
+use crate::logs::log::step::Step;
+use crate::logs::message::class::Class;
 use crate::model::names::RenderName;
 
 pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {

@@ -13,13 +13,13 @@ pub mod state;
 pub mod trouble;
 mod troubles;
 
+use crate::cluster::clock::Clock;
+use crate::cluster::journal::Journal;
 use crate::cluster::release::Detected;
 use crate::diff;
 use crate::explain::Explanation;
 use crate::input::bundle::Bundle;
-use crate::inspect::clock::Clock;
 use crate::inspect::drift::Drift;
-use crate::inspect::journal::Journal;
 use crate::model::release::Release;
 use crate::model::words::distinct;
 use state::{OperatorState, Phase, PoolState};

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 
 use super::Case;
 use super::state::{Activity, Member, NodeState};
-use crate::input::log::step::Step;
-use crate::input::message::Failure;
-use crate::inspect::journal::Record;
+use crate::cluster::journal::Record;
+use crate::logs::log::step::Step;
+use crate::logs::message::Failure;
 use crate::model::kind::Kind;
 use crate::model::object::Objects;
 use crate::model::status::{self, DaemonState, Request};

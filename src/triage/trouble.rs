@@ -2,9 +2,9 @@
 
 use super::evidence::Quote;
 use crate::diff::change::Change;
-use crate::input::message::Failure;
-use crate::input::message::class::Class;
-use crate::input::message::subject::{Role, Subject};
+use crate::logs::message::Failure;
+use crate::logs::message::class::Class;
+use crate::logs::message::subject::{Role, Subject};
 use crate::model::words::distinct;
 
 /// What one node, or the pool itself, has to say.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::trouble::{Advice, Symptom, Trouble};
 use super::{Case, advice, culprit};
-use crate::input::message::class::Class;
+use crate::logs::message::class::Class;
 
 /// The symptoms of one class in one pool are one trouble.
 #[derive(Default)]

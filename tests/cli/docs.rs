@@ -129,9 +129,9 @@ fn as_a_plugin_it_calls_itself_oc_mclens() {
 #[test]
 fn a_module_uses_only_those_above_it() {
     #[rustfmt::skip]
-    const LAYERS: [&str; 14] = [
-        "model", "content", "input", "render", "generate", "cluster", "diff", "inspect",
-        "explain", "triage", "check", "plan", "report", "cli",
+    const LAYERS: [&str; 16] = [
+        "model", "content", "logs", "input", "render", "generate", "cluster", "diff", "update", "inspect",
+        "check", "explain", "triage", "plan", "report", "cli",
     ];
     for (index, layer) in LAYERS.iter().enumerate() {
         for (path, bytes) in tree(&project("src").join(layer)) {

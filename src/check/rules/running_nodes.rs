@@ -10,13 +10,13 @@ use crate::check::finding::Findings;
 use crate::check::scene::{Mode, Scene};
 use crate::cluster::Cluster;
 use crate::cluster::prediction::Prediction;
-use crate::diff::impact::{Action, Effect, Impact};
 use crate::generate;
-use crate::inspect::transition::Transition;
 use crate::model::ignition::{DIRECTORIES, Ignition, LINKS};
 use crate::model::object::{Object, Objects, Wrapper};
 use crate::model::target::Target;
 use crate::model::words::listed;
+use crate::update::impact::{Action, Effect, Impact};
+use crate::update::transition::Transition;
 
 const FIRST_BOOT_LISTS: [&str; 5] = ["storage.disks", "storage.filesystems", "storage.raid", DIRECTORIES, LINKS];
 

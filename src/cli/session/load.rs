@@ -7,11 +7,12 @@ use indicatif::HumanBytes;
 
 use super::Session;
 use crate::cli::progress::Progress;
+use crate::cluster::clock;
 use crate::cluster::release::{self, Detected};
 use crate::input::bundle::Bundle;
 use crate::input::layout::{Layout, Summary};
 use crate::input::{self, Excludes, Input};
-use crate::inspect::{clock, lookup};
+use crate::inspect::lookup;
 use crate::model::object::Object;
 
 /// A list of manifests from a shell pattern needs no line each.

@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::log::{self, Digest, Log, Said};
-use super::mention::{self, Mention, Mentions};
-use super::message::class::Class;
-use super::message::pasted::Pasted;
-use super::message::{Failure, Speaker};
 use super::place::Place;
 use super::select::{self, Interest};
 use super::text;
+use crate::logs::log::{self, Digest, Log, Said};
+use crate::logs::mention::{self, Mention, Mentions};
+use crate::logs::message::class::Class;
+use crate::logs::message::pasted::Pasted;
+use crate::logs::message::{Failure, Speaker};
 use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::release::Version;

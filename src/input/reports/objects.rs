@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 
 use super::Reports;
-use crate::input::log::line::Stamp;
-use crate::input::log::step::{Step, render_in};
-use crate::input::log::{Entry, Said};
+use crate::logs::log::line::Stamp;
+use crate::logs::log::step::{Step, render_in};
+use crate::logs::log::{Entry, Said};
 use crate::model::object::{Object, Origin};
 use crate::model::status;
 use crate::model::tree::Tree;

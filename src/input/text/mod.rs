@@ -8,7 +8,7 @@ use crate::content::{json, yaml};
 use crate::model::tree::Tree;
 
 pub use encoding::{Encoding, decode, is_text};
-pub use salvage::{salvage, without_terminal_codes};
+pub use salvage::salvage;
 
 pub const BINARY: &str = "binary data that is no YAML, JSON, log or known archive";
 

@@ -3,6 +3,8 @@
 //! Lines are blanked and never removed, so that line numbers stay true. Nothing that looks like part of a document
 //! is ever dropped: a broken file must stay an error.
 
+use crate::content::terminal::without_terminal_codes;
+
 /// `None` if there is nothing to take away.
 pub fn salvage(text: &str) -> Option<String> {
     let plain = without_terminal_codes(text);
@@ -30,14 +32,6 @@ fn is_fence(line: &str) -> bool {
     let line = line.trim_start_matches('>').trim();
     let is_jira = (line.starts_with("{code") || line.starts_with("{noformat")) && line.ends_with('}');
     is_jira || line.starts_with("```") || line.starts_with("~~~")
-}
-
-pub fn without_terminal_codes(text: &str) -> String {
-    let mut parts = text.split("\x1b[");
-    let first = parts.next().unwrap_or_default();
-    let after_code =
-        |part: &'_ str| part.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, rest)| rest).to_owned();
-    std::iter::once(first.to_owned()).chain(parts.map(after_code)).collect()
 }
 
 /// Browsers turn indentation into no-break spaces.

@@ -4,10 +4,10 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::renders_in_order;
+use crate::cluster::journal::{Journal, Record};
 use crate::cluster::pools;
 use crate::input::bundle::Bundle;
-use crate::input::log::step::Step;
-use crate::inspect::journal::{Journal, Record};
+use crate::logs::log::step::Step;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
 use crate::model::pool::Pool;

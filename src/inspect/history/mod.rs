@@ -7,11 +7,10 @@ use jiff::Timestamp;
 
 pub use course::Part;
 
-use super::journal::Journal;
+use crate::cluster::journal::Journal;
 use crate::cluster::pools;
 use crate::cluster::release::Detected;
 use crate::diff::filter::Filter;
-use crate::diff::impact::Impact;
 use crate::diff::side::Side;
 use crate::diff::{self, Comparison, Options, attribute};
 use crate::input::bundle::Bundle;
@@ -21,6 +20,7 @@ use crate::model::release::Release;
 use crate::model::status::NodeStatus;
 use crate::model::words::distinct;
 use crate::render::identify::{Naming, annotated_release};
+use crate::update::impact::Impact;
 
 /// One render on a pool's timeline.
 #[derive(Clone, Debug)]

@@ -3,17 +3,17 @@
 use std::mem::discriminant;
 
 use super::{Part, Request, course};
+use crate::cluster::journal::Record;
 use crate::diff::Comparison;
-use crate::diff::impact::Impact;
-use crate::input::log::line::Stamp;
-use crate::input::log::step::Step;
-use crate::input::message::Failure;
-use crate::input::message::class::Class;
-use crate::inspect::journal::Record;
+use crate::logs::log::line::Stamp;
+use crate::logs::log::step::Step;
+use crate::logs::message::Failure;
+use crate::logs::message::class::Class;
 use crate::model::kind::Kind;
 use crate::model::names::RenderName;
 use crate::model::object::Objects;
 use crate::model::status::NodeStatus;
+use crate::update::impact::Impact;
 
 #[derive(Clone, Debug)]
 pub enum What {

@@ -5,8 +5,9 @@ use serde::Serialize;
 
 use crate::cluster::release::Detected;
 use crate::content::certificate;
-use crate::diff::{self, change, impact};
+use crate::diff::{self, change};
 use crate::input::problem;
+use crate::update::impact;
 
 /// An enum of the output, and its conversion from the program's own enum with the same variants.
 macro_rules! mirror_enum {

@@ -6,9 +6,9 @@ use serde::Serialize;
 use super::common::{Change, Impact, Unknown, all};
 use super::triage::Class;
 use crate::content::secrets::quoted;
-use crate::input::log::step::Step;
 use crate::inspect::history::node::{self, What};
 use crate::inspect::history::{self, Part};
+use crate::logs::log::step::Step;
 
 #[derive(Serialize, JsonSchema)]
 pub struct History {

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use super::common::{Change, all, mirror_enum};
 use crate::content::secrets::quoted;
-use crate::input::message::class;
+use crate::logs::message::class;
 use crate::report::views::trouble::shown_name;
 use crate::triage::{evidence, state, trouble};
 

@@ -3,10 +3,10 @@
 use super::changes::{self, Room};
 use crate::content::secrets::Secrets;
 use crate::diff::Comparison;
-use crate::diff::impact::Impact;
 use crate::inspect::history::Moment;
 use crate::model::words::count;
 use crate::report::page::{Block, Event, Page, Tone};
+use crate::update::impact::Impact;
 
 pub struct Diffed<'a> {
     pub old: &'a str,

@@ -5,12 +5,12 @@ use super::trouble::excerpt;
 use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::diff::Comparison;
-use crate::diff::impact::Impact;
-use crate::input::log::step::Step;
 use crate::inspect::history::node::{Happening, NodeHistory, Update, What};
 use crate::inspect::history::{Part, PoolHistory};
+use crate::logs::log::step::Step;
 use crate::model::words::count;
 use crate::report::page::{Block, Page, Tone};
+use crate::update::impact::Impact;
 
 /// In a terminal an upgrade would otherwise fill hundreds of lines; `diff` has the rest.
 const MOST_CHANGES_IN_DETAIL: usize = 8;

@@ -19,8 +19,8 @@ use jiff::Timestamp;
 
 use super::page::{Event, Page, Tone};
 use crate::cluster::release::Detected;
-use crate::input::log::line::Stamp;
 use crate::inspect::history::{Moment, Part};
+use crate::logs::log::line::Stamp;
 use crate::model::words::count;
 
 fn release_line(page: &mut Page, detected: Option<&Detected>) {

@@ -5,13 +5,13 @@ use crate::check::catalogue::Severity;
 use crate::cluster::release::Detected;
 use crate::content::secrets::Secrets;
 use crate::diff::change::Change;
-use crate::diff::impact::Action;
 use crate::generate::edit::Edit;
 use crate::model::object::Object;
 use crate::model::words::{count, distinct, joined, listed};
 use crate::plan::Plan;
 use crate::plan::pool::PoolPlan;
 use crate::report::page::{Block, Page, Tone};
+use crate::update::impact::Action;
 
 /// GitHub takes 65,536 characters in a comment. This leaves room for the lines that a workflow adds.
 const LONGEST_COMMENT: usize = 60_000;

@@ -1,7 +1,7 @@
 //! The state of the pools, their nodes and the operator.
 
+use crate::cluster::clock::{Clock, in_words};
 use crate::content::secrets::{Secrets, quoted};
-use crate::inspect::clock::{Clock, in_words};
 use crate::model::names::RenderName;
 use crate::model::words::{clipped, count, joined, listed};
 use crate::report::page::{Block, Page, Tone};

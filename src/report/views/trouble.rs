@@ -2,9 +2,9 @@
 
 use super::changes::{self, Room};
 use crate::content::secrets::{Secrets, quoted, quoted_registry};
-use crate::input::message::Failure;
-use crate::input::message::class::Class;
-use crate::input::message::subject::{Role, Subject};
+use crate::logs::message::Failure;
+use crate::logs::message::class::Class;
+use crate::logs::message::subject::{Role, Subject};
 use crate::model::words::{count, distinct, listed};
 use crate::report::page::{Block, Page, Tone};
 use crate::triage::trouble::{Symptom, Trouble};

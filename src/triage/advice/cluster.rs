@@ -1,8 +1,8 @@
 //! Advice on drains, nodes that are down, sources and the rollout itself.
 
 use super::{Advice, OC, Patient, word};
-use crate::input::message::class::Class;
-use crate::input::message::subject::Role;
+use crate::logs::message::class::Class;
+use crate::logs::message::subject::Role;
 
 impl Patient<'_> {
     pub(super) fn drain(&self) -> Advice {

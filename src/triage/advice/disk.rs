@@ -1,8 +1,8 @@
 //! Advice on files and units.
 
 use super::{Advice, OC, Patient, word};
-use crate::input::message::class::Class;
-use crate::input::message::subject::Role;
+use crate::logs::message::class::Class;
+use crate::logs::message::subject::Role;
 use crate::model::ignition::Ignition;
 use crate::model::paths;
 use crate::model::target::Target;

@@ -8,8 +8,8 @@ use super::Case;
 use super::culprit;
 use super::trouble::{Advice, Culprit, Trouble};
 use crate::input::layout::Layout;
-use crate::input::message::class::Class;
-use crate::input::message::subject::Role;
+use crate::logs::message::class::Class;
+use crate::logs::message::subject::Role;
 use crate::model::release::Feature;
 use crate::model::status::{DESIRED_CONFIG, NodeStatus};
 

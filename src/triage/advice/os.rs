@@ -2,8 +2,8 @@
 
 use super::{Advice, Patient, word};
 use crate::content::secrets::{quoted, quoted_registry};
-use crate::input::message::class::Class;
-use crate::input::message::subject::Role;
+use crate::logs::message::class::Class;
+use crate::logs::message::subject::Role;
 use crate::model::paths;
 use crate::model::release::Feature;
 

@@ -9,7 +9,7 @@ use super::state::Member;
 use super::trouble::{Culprit, Trouble, Update};
 use crate::cluster::pools;
 
-use crate::input::message::class::Class;
+use crate::logs::message::class::Class;
 use crate::model::object::{Object, Origin};
 use crate::model::target::Target;
 use crate::model::words::distinct;

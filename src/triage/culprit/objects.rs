@@ -1,9 +1,9 @@
 //! The cluster's other objects that stand in an update's way: pods, budgets, and the settings for pulling images.
 
 use super::{Culprit, Search};
-use crate::input::message::class::Class;
-use crate::input::message::subject::Role;
 use crate::input::reports::objects::Budget;
+use crate::logs::message::class::Class;
+use crate::logs::message::subject::Role;
 use crate::model::kind::Kind;
 use crate::model::pool::Selector;
 

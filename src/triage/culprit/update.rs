@@ -4,15 +4,15 @@ use super::{Culprit, Search, Update};
 use crate::diff;
 use crate::diff::attribute::attribute;
 use crate::diff::change::Change;
-use crate::diff::impact::{Action, Impact};
 use crate::diff::side::Side;
-use crate::input::log::step::render_in;
-use crate::input::message::class::Class;
+use crate::logs::log::step::render_in;
+use crate::logs::message::class::Class;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::target::Target;
 use crate::model::words::{distinct, listed};
 use crate::render::identify::Naming;
+use crate::update::impact::{Action, Impact};
 
 impl Search<'_> {
     pub(super) fn update(&mut self, pool: &str) -> Option<Update> {

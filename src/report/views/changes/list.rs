@@ -2,13 +2,13 @@
 
 use super::{Room, block, change_block, deciding_effects, shorten};
 use crate::diff::change::{Change, Op, Subject};
-use crate::diff::impact::Impact;
 use crate::diff::replacements::{self, Replacement};
 use crate::model::target::Target;
 use crate::model::words::{count, distinct, listed};
 use crate::render::provenance::Author;
 use crate::render::spec_fields::OS_IMAGE;
 use crate::report::page::{Block, ChangeBlock, Page, Row};
+use crate::update::impact::Impact;
 
 /// In an upgrade a longer change is folded, unless it is the user's.
 const MOST_DETAILS_UNFOLDED: usize = 8;

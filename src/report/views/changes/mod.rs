@@ -5,11 +5,11 @@ mod shorten;
 
 use crate::content::secrets::MASK;
 use crate::diff::change::{Change, Detail, Op, Subject};
-use crate::diff::impact::{Action, Effect, Impact};
 use crate::diff::{Unknown, words};
 use crate::model::target::Target;
 use crate::model::words::{clipped, count, joined, listed};
 use crate::report::page::{Block, ChangeBlock, Page, Row, Tone};
+use crate::update::impact::{Action, Effect, Impact};
 pub use list::list;
 
 /// How much of each change to show.

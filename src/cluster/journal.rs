@@ -6,12 +6,12 @@ use jiff::SignedDuration;
 
 use super::clock::Clock;
 use crate::input::bundle::Bundle;
-use crate::input::log::line::Stamp;
-use crate::input::log::step::Step;
-use crate::input::log::{Entry, Said};
-use crate::input::message::class::Class;
-use crate::input::message::{Failure, Speaker};
 use crate::input::reports::Reports;
+use crate::logs::log::line::Stamp;
+use crate::logs::log::step::Step;
+use crate::logs::log::{Entry, Said};
+use crate::logs::message::class::Class;
+use crate::logs::message::{Failure, Speaker};
 use crate::model::object::Origin;
 
 /// The controller and the operator try again within this, so an error that they last logged earlier has passed.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use memchr::memmem;
 
 use super::log::fingerprint;
-use super::text;
+use crate::content::terminal;
 use crate::model::names;
 use crate::model::release::Version;
 
@@ -29,7 +29,7 @@ pub struct Mention {
 fn squeezed(text: &str) -> String {
     let noise =
         |c: &char| c.is_whitespace() || matches!(c, '\\' | '"' | '\'' | '>' | '“' | '”' | '│' | '|' | '`' | '\0');
-    text::without_terminal_codes(text).replace("&quot;", "").chars().filter(|c| !noise(c)).collect()
+    terminal::without_terminal_codes(text).replace("&quot;", "").chars().filter(|c| !noise(c)).collect()
 }
 
 /// The name with which `text` begins, and its pool.
@@ -190,7 +190,7 @@ mod tests {
             for filler in ["\n", "x"] {
                 let (log, mut mentions) =
                     (format!("{} \"{NAME}\" not found\n", filler.repeat(padding)), Mentions::default());
-                crate::input::log::each_chunk(&mut log.as_bytes(), |chunk| mentions.scan(chunk, false)).unwrap();
+                crate::logs::log::each_chunk(&mut log.as_bytes(), |chunk| mentions.scan(chunk, false)).unwrap();
                 assert_eq!(mentions.found[0].name, NAME);
             }
         }

@@ -5,8 +5,8 @@ use super::rules::WRAPPERS;
 use super::tables::{self, PoolRow};
 use super::words::Words;
 use super::{Failure, Speaker, quoting};
-use crate::input::log::line::Line;
-use crate::input::text;
+use crate::content::terminal;
+use crate::logs::log::line::Line;
 
 /// No message of the operator's is folded into more.
 const MOST_LINES: usize = 400;
@@ -165,7 +165,7 @@ fn unquoted(line: &str) -> &str {
 impl Pasted {
     /// `skips_log_lines`: they are read as a log, in which a later line may undo a failure.
     pub fn read(text: &str, skips_log_lines: bool) -> Self {
-        let text = text::without_terminal_codes(text);
+        let text = terminal::without_terminal_codes(text);
         let mut pasted = Self::default();
         let (mut records, mut is_open, mut object) = (Vec::<Record<'_>>::new(), false, None);
         for whole in text.lines() {

@@ -160,3 +160,43 @@ fn judging_all_releases_at_once_changes_no_answer() {
         }
     }
 }
+
+#[test]
+fn impact_follows_the_release_and_the_clusters_policy() {
+    let with_file = |path: &str, text: &str| spec_with_files([file(path, text)]);
+    let policy = objects(
+        "apiVersion: operator.openshift.io/v1\nkind: MachineConfiguration\nstatus: {nodeDisruptionPolicyStatus: {clusterPolicies: \
+         {files: [{path: /etc/a, actions: [{type: None}]}, {path: /etc/a/b, actions: [{type: Drain}, {type: DaemonReload}]}]}}}",
+    );
+    let mirror = |policy: &str| {
+        format!("[[registry]]\nlocation='r'\n[[registry.mirror]]\nlocation='m'\npull-from-mirror='{policy}'\n")
+    };
+    for (release, path, old, new, cluster, expected) in [
+        ("4.6", paths::PULL_SECRET, "a", "b", &[][..], Action::Reboot),
+        ("4.7", paths::PULL_SECRET, "a", "b", &[], Action::None),
+        ("4.9", paths::SIGNATURE_POLICY, "a", "b", &[], Action::Reboot),
+        ("4.10", paths::SIGNATURE_POLICY, "a", "b", &[], Action::Reload),
+        ("4.13", paths::TRUST_BUNDLE, "a", "b", &[], Action::Reboot),
+        ("4.14", paths::TRUST_BUNDLE, "a", "b", &[], Action::Restart),
+        ("4.7", paths::REGISTRIES_CONF, "", &mirror("digest-only"), &[], Action::Drain),
+        ("4.16", paths::REGISTRIES_CONF, "", &mirror("digest-only"), &[], Action::Reload),
+        ("4.16", paths::REGISTRIES_CONF, "", &mirror("tag-only"), &[], Action::Drain),
+        ("4.16", paths::REGISTRIES_CONF, &mirror("digest-only"), "", &[], Action::Drain),
+        ("4.18", "/etc/a/c", "a", "b", &[], Action::Reboot),
+        ("4.18", "/etc/a/c", "a", "b", &policy, Action::None),
+        ("4.18", "/etc/a/b/c", "a", "b", &policy, Action::Drain),
+        ("4.15", "/etc/a/c", "a", "b", &policy, Action::Reboot),
+    ] {
+        let impact = Impact::of(&with_file(path, old), &with_file(path, new), Release::named(release), cluster);
+        assert_eq!(impact.action(), expected, "{path} in {release}");
+    }
+    for change in
+        ["{fips: true}", "config: {storage: {disks: [{device: /dev/a}]}}", "config: {passwd: {users: [{name: other}]}}"]
+    {
+        assert_eq!(
+            Impact::of(&tree("{}"), &tree(change), Release::NEWEST, &[]).action(),
+            Action::Irreconcilable,
+            "{change}"
+        );
+    }
+}

@@ -18,7 +18,7 @@ mod tests;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::filter::Filter;
+use crate::diff::filter::Filter;
 use crate::model::gates::Gates;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};

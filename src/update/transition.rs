@@ -3,11 +3,11 @@
 use crate::cluster::Cluster;
 use crate::cluster::prediction::Prediction;
 use crate::content::redaction::{self, Redaction};
-use crate::diff::impact::{Action, Impact};
 use crate::model::ignition::Ignition;
 use crate::model::object::{Object, Standing};
 use crate::model::pool::Pool;
 use crate::model::target::Target;
+use crate::update::impact::{Action, Impact};
 
 pub struct Transition<'a> {
     pub before: Prediction,

@@ -1,6 +1,6 @@
 //! Taking off the layers of Go quoting that a message gains on its way from a node to the operator's status.
 
-use crate::input::text;
+use crate::content::terminal;
 
 /// The text with any number of layers taken off. Layers are not counted, since pastes are cut and retyped.
 pub fn plain(quoted: &str) -> String {
@@ -32,7 +32,7 @@ pub fn plain(quoted: &str) -> String {
         }
     }
     out += rest;
-    let out = text::without_terminal_codes(&out).replace("&quot;", "\"");
+    let out = terminal::without_terminal_codes(&out).replace("&quot;", "\"");
     out.replace(['“', '”'], "\"").replace(['‘', '’'], "'").replace(['\u{a0}', '\t'], " ").trim().to_owned()
 }
 
