@@ -4,15 +4,12 @@ const MOST_SLIPS: usize = 2;
 
 /// How many letters were added, left out or changed, whatever their case. `None` if that is more than two.
 pub fn slips(a: &str, b: &str) -> Option<usize> {
-    fn are_within(a: &[u8], b: &[u8], slips: usize) -> bool {
-        let same = a.iter().zip(b).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
-        match (&a[same..], &b[same..]) {
-            ([], rest) | (rest, []) => rest.len() <= slips,
-            _ if slips == 0 => false,
-            (a, b) => [(1, 1), (1, 0), (0, 1)].into_iter().any(|(i, j)| are_within(&a[i..], &b[j..], slips - 1)),
-        }
+    // Most pairs end here, so a long input never reaches the quadratic comparison.
+    if a.len().abs_diff(b.len()) > MOST_SLIPS {
+        return None;
     }
-    (0..=MOST_SLIPS).find(|slips| are_within(a.as_bytes(), b.as_bytes(), *slips))
+    let distance = strsim::generic_levenshtein(&a.as_bytes().to_ascii_lowercase(), &b.as_bytes().to_ascii_lowercase());
+    (distance <= MOST_SLIPS).then_some(distance)
 }
 
 pub fn is_near(a: &str, b: &str) -> bool {
@@ -24,4 +21,24 @@ pub fn meant<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option
     let most = if word.len() < 6 { 1 } else { MOST_SLIPS };
     let (slips, name) = known.into_iter().filter_map(|name| Some((slips(word, name)?, name))).min()?;
     (slips <= most).then_some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edits_are_counted_in_bytes_and_ignore_ascii_case() {
+        for (a, b, expected) in [
+            ("MachineConfig", "machineconfig", Some(0)),
+            ("MachineConfig", "MachinConfig", Some(1)),
+            ("mode", "mdoe", Some(2)),
+            ("mode", "modé", Some(2)),
+            ("", "ab", Some(2)),
+            ("", "abc", None),
+            ("mode", "path", None),
+        ] {
+            assert_eq!((slips(a, b), slips(b, a)), (expected, expected), "{a} {b}");
+        }
+    }
 }
