@@ -1,9 +1,13 @@
-//! Typed views of an Ignition config, for the parts that specs 2 and 3 write alike.
+//! This file gives typed views of an Ignition config, for the parts that spec 2 and spec 3 write alike.
+//!
+//! [`IgnitionConfig`] is the entry point, and yields the views of its files, units and users. Each view only borrows a
+//! [`JsonTree`] and validates nothing, so a missing field reads as empty.
 
 use std::fmt;
 
 use super::tree::Tree;
 
+// The dotted routes of the lists in an Ignition config.
 pub const FILES: &str = "storage.files";
 pub const DIRECTORIES: &str = "storage.directories";
 pub const LINKS: &str = "storage.links";
@@ -12,6 +16,7 @@ pub const USERS: &str = "passwd.users";
 /// The lists whose entries occupy a path.
 pub const PATH_LISTS: [&str; 3] = [FILES, DIRECTORIES, LINKS];
 
+/// A version of the Ignition config specification. Older versions compare as smaller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SpecVersion {
     V2_0,
@@ -26,6 +31,7 @@ pub enum SpecVersion {
 }
 
 impl SpecVersion {
+    /// Each version with its text. The order must be that of the variants, because `as_str` indexes by them.
     const NAMES: [(Self, &str); 9] = [
         (Self::V2_0, "2.0.0"),
         (Self::V2_1, "2.1.0"),
@@ -57,10 +63,12 @@ impl fmt::Display for SpecVersion {
     }
 }
 
+/// A view of a whole Ignition config.
 #[derive(Clone, Copy)]
 pub struct Ignition<'a>(pub &'a Tree);
 
 impl<'a> Ignition<'a> {
+    /// Returns the Ignition config inside the spec of a MachineConfig.
     pub fn of_spec(spec: &'a Tree) -> Self {
         Self(spec.get("config"))
     }
@@ -73,7 +81,7 @@ impl<'a> Ignition<'a> {
         self.0.at(FILES).items().iter().map(File)
     }
 
-    /// The entry that a node ends up with: spec 2 may list a path several times.
+    /// Returns the last entry for `path`. Spec 2 may list a path several times, and a node ends up with the last.
     pub fn file(self, path: &str) -> Option<File<'a>> {
         self.files().rfind(|file| file.path() == path)
     }
@@ -86,13 +94,13 @@ impl<'a> Ignition<'a> {
         self.0.at(USERS).items().iter().map(User)
     }
 
-    /// Files, directories and links.
+    /// Returns every entry that occupies a path: the files, then the directories, then the links.
     pub fn path_entries(self) -> impl Iterator<Item = File<'a>> + Clone {
         PATH_LISTS.into_iter().flat_map(move |list| self.0.at(list).items()).map(File)
     }
 }
 
-/// A file, or the part of a directory or link that is like one.
+/// A view of an entry of `storage.files`. It also serves for the fields that directories and links share with files.
 #[derive(Clone, Copy)]
 pub struct File<'a>(pub &'a Tree);
 
@@ -109,25 +117,28 @@ impl<'a> File<'a> {
         Resource(self.0.get("contents"))
     }
 
-    /// What spec 3 adds after the contents.
+    /// Returns the resources that a spec 3 entry appends to its contents.
     pub fn appended(self) -> impl Iterator<Item = Resource<'a>> {
         self.0.get("append").items().iter().map(Resource)
     }
 
+    /// Returns the contents and then each appended resource.
     pub fn resources(self) -> impl Iterator<Item = Resource<'a>> {
         std::iter::once(self.contents()).chain(self.appended())
     }
 
-    /// Whether a spec 2 entry adds to the file and does not replace it.
+    /// Returns whether this is a spec 2 entry with `append: true`, which adds to the file and does not replace it.
     pub fn is_continuation(self) -> bool {
         self.0.get("append").is_true()
     }
 
+    /// Returns whether the entry appends anything, in the form of either spec.
     pub fn appends(self) -> bool {
         !self.0.get("append").is_zero()
     }
 }
 
+/// A view of what Ignition calls a resource: the URL of some data, with its compression and its expected hash.
 #[derive(Clone, Copy)]
 pub struct Resource<'a>(pub &'a Tree);
 
@@ -136,6 +147,7 @@ impl<'a> Resource<'a> {
         self.0.get("source").as_str()
     }
 
+    /// Returns the line of the input on which the URL stands.
     pub fn source_line(self) -> u32 {
         self.0.line_at("source")
     }
@@ -149,7 +161,7 @@ impl<'a> Resource<'a> {
     }
 }
 
-/// A unit or one of its drop-ins.
+/// A view of a systemd unit in an Ignition config, or of one of its drop-ins.
 #[derive(Clone, Copy)]
 pub struct Unit<'a>(pub &'a Tree);
 
@@ -166,15 +178,18 @@ impl<'a> Unit<'a> {
         self.0.get("dropins").items().iter().map(Unit)
     }
 
+    /// Returns the path at which the unit is written on a node.
     pub fn path(self) -> String {
         format!("/etc/systemd/system/{}", self.name())
     }
 
+    /// Returns the path at which one of this unit's drop-ins is written on a node.
     pub fn dropin_path(self, dropin: Unit<'_>) -> String {
         format!("{}.d/{}", self.path(), dropin.name())
     }
 }
 
+/// A view of an entry of `passwd.users`.
 #[derive(Clone, Copy)]
 pub struct User<'a>(pub &'a Tree);
 
@@ -183,7 +198,7 @@ impl<'a> User<'a> {
         self.0.get("name").text()
     }
 
-    /// One entry may hold several keys, a line each.
+    /// Returns the strings of `sshAuthorizedKeys`. One string may hold several keys, one on each line.
     pub fn ssh_entries(self) -> impl Iterator<Item = &'a str> {
         self.0.get("sshAuthorizedKeys").strings()
     }

@@ -1,20 +1,27 @@
-//! The installer's `install-config.yaml`.
+//! This file reads the few fields that mclens needs from the installer's `install-config.yaml`.
 
 use super::tree::Tree;
 
+/// A view of an `install-config.yaml` document.
 #[derive(Clone, Copy)]
 pub struct InstallConfig<'a>(pub &'a Tree);
 
 impl<'a> InstallConfig<'a> {
+    /// Returns a view of `tree` if it looks like an install config. That file has no `kind`, so its keys must tell.
     pub fn recognise(tree: &'a Tree) -> Option<Self> {
-        (!tree.has("kind") && (tree.has("baseDomain") || tree.has("platform") && tree.has("pullSecret")))
-            .then_some(Self(tree))
+        if tree.has("kind") {
+            return None;
+        }
+        let has_platform_and_secret = tree.has("platform") && tree.has("pullSecret");
+        (tree.has("baseDomain") || has_platform_and_secret).then_some(Self(tree))
     }
 
+    /// Returns the key under `platform`, such as `aws`, or `""` if there is none.
     pub fn platform(self) -> &'a str {
         self.0.get("platform").entries().first().map_or("", |(name, _)| name)
     }
 
+    /// Returns the CIDRs of `machineNetwork`, followed by that of the older field `machineCIDR`.
     pub fn machine_networks(self) -> Vec<&'a str> {
         let networking = self.0.get("networking");
         let listed = networking.get("machineNetwork").items().iter().map(|network| network.get("cidr").text());
@@ -25,10 +32,16 @@ impl<'a> InstallConfig<'a> {
         !self.0.at("proxy.httpProxy").is_zero() || !self.0.at("proxy.httpsProxy").is_zero()
     }
 
-    /// `None` if the installer's default applies to any pool.
+    /// Returns the sum of the compute pools' replicas, or `None` if any of it is left to the installer's default.
     pub fn worker_count(self) -> Option<i64> {
         let pools = self.0.get("compute").items();
-        let replicas = pools.iter().map(|pool| pool.get("replicas").as_int());
-        replicas.reduce(|a, b| Some(a?.saturating_add(b?))).flatten()
+        if pools.is_empty() {
+            return None;
+        }
+        let mut total = 0_i64;
+        for pool in pools {
+            total = total.saturating_add(pool.get("replicas").as_int()?);
+        }
+        Some(total)
     }
 }

@@ -1,9 +1,11 @@
-//! The kinds of Kubernetes object, and how to tell them.
+//! This file lists the kinds of Kubernetes object that mclens reads, and works out the kind of a document.
+//!
+//! [`ObjectKind`] is what the rest of the code matches on. [`API_KINDS`] gives each kind's group, names and versions.
 
 use super::names::CURRENT_CONFIG;
 use super::tree::Tree;
 
-/// The kinds that matter to a render. Everything else is `Other`.
+/// The kind of a Kubernetes object. Only the kinds that matter to a render have a variant, and the rest are `Other`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
     MachineConfig,
@@ -22,11 +24,14 @@ pub enum Kind {
     ImagePolicy,
     CredentialProviderConfig,
     Proxy,
+    /// `Network` in `config.openshift.io`.
     Network,
+    /// `Network` in `operator.openshift.io`.
     NetworkOperator,
     Infrastructure,
     Dns,
     FeatureGate,
+    /// `Node` in `config.openshift.io`, which holds settings for all nodes.
     NodeConfig,
     ApiServer,
     ClusterVersion,
@@ -36,6 +41,7 @@ pub enum Kind {
     Tuned,
     Storage,
     ImageStream,
+    /// `Node` in the core API, which is one machine.
     Node,
     ConfigMap,
     Secret,
@@ -46,7 +52,7 @@ pub const MACHINE_CONFIG_GROUP: &str = "machineconfiguration.openshift.io";
 const CONFIG_GROUP: &str = "config.openshift.io";
 const OPERATOR_GROUP: &str = "operator.openshift.io";
 
-/// How the API knows a kind.
+/// The group, names and versions under which the API server serves a kind.
 pub struct ApiKind {
     pub kind: Kind,
     pub group: &'static str,
@@ -55,6 +61,7 @@ pub struct ApiKind {
     pub versions: &'static [&'static str],
 }
 
+/// Describes a kind that is served only as `v1`.
 const fn api(kind: Kind, group: &'static str, name: &'static str, plural: &'static str) -> ApiKind {
     ApiKind { kind, group, name, plural, versions: &["v1"] }
 }
@@ -65,27 +72,29 @@ impl ApiKind {
     }
 }
 
-const GRADUATED: &[&str] = &["v1", "v1alpha1"];
+/// The versions of a kind that began as `v1alpha1` and has since become `v1`.
+const V1_AND_ALPHA: &[&str] = &["v1", "v1alpha1"];
 
+/// One row for every [`ObjectKind`] but `Other`. A row's first version is the one that mclens writes.
 pub static API_KINDS: [ApiKind; 33] = [
     api(Kind::MachineConfig, MACHINE_CONFIG_GROUP, "MachineConfig", "machineconfigs"),
     api(Kind::Pool, MACHINE_CONFIG_GROUP, "MachineConfigPool", "machineconfigpools"),
     api(Kind::ControllerConfig, MACHINE_CONFIG_GROUP, "ControllerConfig", "controllerconfigs"),
     api(Kind::KubeletConfig, MACHINE_CONFIG_GROUP, "KubeletConfig", "kubeletconfigs"),
     api(Kind::ContainerRuntimeConfig, MACHINE_CONFIG_GROUP, "ContainerRuntimeConfig", "containerruntimeconfigs"),
-    api(Kind::OsImageStream, MACHINE_CONFIG_GROUP, "OSImageStream", "osimagestreams").served_as(GRADUATED),
-    api(Kind::MachineOsConfig, MACHINE_CONFIG_GROUP, "MachineOSConfig", "machineosconfigs").served_as(GRADUATED),
+    api(Kind::OsImageStream, MACHINE_CONFIG_GROUP, "OSImageStream", "osimagestreams").served_as(V1_AND_ALPHA),
+    api(Kind::MachineOsConfig, MACHINE_CONFIG_GROUP, "MachineOSConfig", "machineosconfigs").served_as(V1_AND_ALPHA),
     api(Kind::InternalReleaseImage, MACHINE_CONFIG_GROUP, "InternalReleaseImage", "internalreleaseimages")
-        .served_as(GRADUATED),
+        .served_as(V1_AND_ALPHA),
     api(Kind::ContentSourcePolicy, OPERATOR_GROUP, "ImageContentSourcePolicy", "imagecontentsourcepolicies")
         .served_as(&["v1alpha1"]),
     api(Kind::DigestMirrorSet, CONFIG_GROUP, "ImageDigestMirrorSet", "imagedigestmirrorsets"),
     api(Kind::TagMirrorSet, CONFIG_GROUP, "ImageTagMirrorSet", "imagetagmirrorsets"),
     api(Kind::Image, CONFIG_GROUP, "Image", "images"),
-    api(Kind::ClusterImagePolicy, CONFIG_GROUP, "ClusterImagePolicy", "clusterimagepolicies").served_as(GRADUATED),
-    api(Kind::ImagePolicy, CONFIG_GROUP, "ImagePolicy", "imagepolicies").served_as(GRADUATED),
+    api(Kind::ClusterImagePolicy, CONFIG_GROUP, "ClusterImagePolicy", "clusterimagepolicies").served_as(V1_AND_ALPHA),
+    api(Kind::ImagePolicy, CONFIG_GROUP, "ImagePolicy", "imagepolicies").served_as(V1_AND_ALPHA),
     api(Kind::CredentialProviderConfig, CONFIG_GROUP, "CRIOCredentialProviderConfig", "criocredentialproviderconfigs")
-        .served_as(GRADUATED),
+        .served_as(V1_AND_ALPHA),
     api(Kind::Proxy, CONFIG_GROUP, "Proxy", "proxies"),
     api(Kind::Network, CONFIG_GROUP, "Network", "networks"),
     api(Kind::NetworkOperator, OPERATOR_GROUP, "Network", "networks"),
@@ -107,13 +116,13 @@ pub static API_KINDS: [ApiKind; 33] = [
     api(Kind::Secret, "", "Secret", "secrets"),
 ];
 
-/// The group and the version of an `apiVersion`.
+/// Splits an `apiVersion` into its group and its version. The core API's group is `""`.
 pub fn split_api_version(api_version: &str) -> (&str, &str) {
     api_version.split_once('/').unwrap_or(("", api_version))
 }
 
 impl Kind {
-    /// By `apiVersion` and `kind`, as the API server would.
+    /// Returns the kind that a document's `apiVersion` and `kind` declare, as the API server would read them.
     pub fn declared(tree: &Tree) -> Self {
         let (group, version) = split_api_version(tree.get("apiVersion").text());
         let name = tree.get("kind").text();
@@ -121,23 +130,29 @@ impl Kind {
         found.filter(|api| api.versions.contains(&version)).map_or(Self::Other, |api| api.kind)
     }
 
-    /// Also knows objects that lack `apiVersion` or `kind`, as the copies on a node and in Insights archives do.
+    /// Returns the kind of a document. If `apiVersion` or `kind` is missing, as in the copies on a node and in Insights
+    /// archives, the kind is guessed from fields that only one kind has.
     pub fn recognise(tree: &Tree) -> Self {
-        let (spec, status, name) = (tree.get("spec"), tree.get("status"), tree.get("kind").text());
-        let has_any = |keys: &[&str]| keys.iter().any(|key| spec.find(key).is_some());
-        if tree.get("apiVersion").non_empty().is_some() && !name.is_empty() {
-            Self::declared(tree)
-        } else if name == "MachineConfig" {
+        let kind_name = tree.get("kind").text();
+        if tree.get("apiVersion").non_empty().is_some() && !kind_name.is_empty() {
+            return Self::declared(tree);
+        }
+        let spec = tree.get("spec");
+        let status = tree.get("status");
+        let spec_has = |key: &str| spec.find(key).is_some();
+        let has_machine_config_fields =
+            spec.at("config.ignition").is_map() || spec_has("osImageURL") || spec_has("kernelType");
+        if kind_name == "MachineConfig" {
             Self::MachineConfig
-        } else if has_any(&["machineConfigSelector"]) {
+        } else if spec_has("machineConfigSelector") {
             Self::Pool
-        } else if has_any(&["clusterDNSIP"]) {
+        } else if spec_has("clusterDNSIP") {
             Self::ControllerConfig
-        } else if name.is_empty() && (spec.at("config.ignition").is_map() || has_any(&["osImageURL", "kernelType"])) {
+        } else if kind_name.is_empty() && has_machine_config_fields {
             Self::MachineConfig
         } else if status.has("nodeInfo") || tree.at("metadata.annotations").has(CURRENT_CONFIG) {
             Self::Node
-        } else if has_any(&["clusterID"]) {
+        } else if spec_has("clusterID") {
             Self::ClusterVersion
         } else if status.has("relatedObjects") && status.has("conditions") {
             Self::ClusterOperator
@@ -148,11 +163,12 @@ impl Kind {
         }
     }
 
+    /// Returns this kind's row of [`API_KINDS`], or `None` for `Other`.
     pub fn api(self) -> Option<&'static ApiKind> {
         API_KINDS.iter().find(|api| api.kind == self)
     }
 
-    /// Whether the registries config is generated from it.
+    /// Returns whether the operator generates `registries.conf` from objects of this kind.
     pub fn feeds_registries(self) -> bool {
         self.is_mirror_set() || self == Self::Image
     }

@@ -1,4 +1,5 @@
-//! Bounds on input. Real clusters stay far below them; they exist so that a bomb is refused before memory runs out.
+//! This file sets the limits on the size of input. Real clusters stay far below them. They exist so that a
+//! decompression or alias bomb is refused before memory runs out.
 
 const MIB: usize = 1 << 20;
 
@@ -12,6 +13,7 @@ pub const TEMPLATE_BYTES: usize = 64 * MIB;
 pub const TEMPLATE_FILES: usize = 10_000;
 pub const TEMPLATE_STEPS: usize = 1_000_000;
 
+/// The limit that an input exceeded. Each variant belongs to the constant of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
     #[error("over the limit of {} MiB for a manifest file", MANIFEST_BYTES / MIB)]
@@ -34,7 +36,7 @@ pub enum Limit {
     TemplateSteps,
 }
 
-/// Appends `reader` to `buffer`; `Ok(false)` if that would take it past `limit`.
+/// Appends all of `reader` to `buffer`. Returns `Ok(false)` if that would take the buffer past `limit` bytes.
 ///
 /// `Read::take` would cut the data silently, and `read_to_end` would double a buffer that is already at the limit.
 pub fn read_within(reader: &mut dyn std::io::Read, buffer: &mut Vec<u8>, limit: usize) -> std::io::Result<bool> {
@@ -44,10 +46,13 @@ pub fn read_within(reader: &mut dyn std::io::Read, buffer: &mut Vec<u8>, limit: 
             return Ok(false);
         }
         if buffer.len() == buffer.capacity() {
-            buffer.try_reserve_exact(buffer.len().max(4096).min(limit + 1 - buffer.len()))?;
+            // The buffer doubles, but only up to one byte past the limit, which is enough to see that it was passed.
+            let growth = buffer.len().max(4096).min(limit + 1 - buffer.len());
+            buffer.try_reserve_exact(growth)?;
         }
         let room = buffer.capacity() - buffer.len();
-        if (&mut *reader).take(room as u64).read_to_end(buffer)? < room {
+        let bytes_read = (&mut *reader).take(room as u64).read_to_end(buffer)?;
+        if bytes_read < room {
             return Ok(buffer.len() <= limit);
         }
     }

@@ -1,22 +1,27 @@
-//! Mirror rules and registry lists, as cluster objects state them.
+//! This file reads mirror rules and registry lists from cluster objects, and takes image references apart.
+//!
+//! A *scope* is a registry host, a namespace or repository on it, or a wildcard such as `*.example.com`.
 
 use super::kind::Kind;
 use super::object::{Object, Origin};
 use super::tree::Tree;
 
-/// One source with its mirrors, from any of the three kinds of mirror set.
+/// One source with its mirrors, from an ImageContentSourcePolicy, an ImageDigestMirrorSet or an ImageTagMirrorSet.
 #[derive(Clone, Debug)]
 pub struct MirrorRule<'a> {
+    /// The object that states the rule.
     pub object: &'a Object,
     pub source: &'a str,
     pub mirrors: Vec<&'a str>,
+    /// Whether the mirrors serve pulls by tag. Otherwise they serve pulls by digest.
     pub by_tag: bool,
+    /// The rule's `mirrorSourcePolicy`, or `""` if it has none.
     pub policy: &'a str,
     line: u32,
 }
 
 impl<'a> MirrorRule<'a> {
-    /// The field of the spec that holds the rules of a kind.
+    /// Returns the field of the spec that holds the rules, or `None` if `kind` is not a mirror set.
     pub fn list_name(kind: Kind) -> Option<&'static str> {
         match kind {
             Kind::ContentSourcePolicy => Some("repositoryDigestMirrors"),
@@ -26,6 +31,7 @@ impl<'a> MirrorRule<'a> {
         }
     }
 
+    /// Returns the rules of `object` in their order. An object that is not a mirror set has none.
     pub fn all_of(object: &'a Object) -> impl Iterator<Item = Self> {
         let rules = Self::list_name(object.kind).into_iter().flat_map(|list| object.spec().get(list).items());
         rules.map(move |rule| Self {
@@ -47,7 +53,7 @@ impl<'a> MirrorRule<'a> {
     }
 }
 
-/// `spec.registrySources` of the Image config.
+/// The lists under `spec.registrySources` of the cluster's Image config.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RegistrySources<'a> {
     pub insecure: Vec<&'a str>,
@@ -68,25 +74,30 @@ impl<'a> RegistrySources<'a> {
     }
 }
 
-/// The host, with its port, of an image reference or scope.
+/// Returns the host, with its port, of an image reference or a scope.
 pub fn host(reference: &str) -> &str {
     reference.split('/').next().unwrap_or(reference)
 }
 
-/// An image reference without its tag or digest.
+/// Returns an image reference without its tag or digest.
 pub fn repository(image: &str) -> &str {
-    let image = image.split('@').next().unwrap_or(image);
-    image.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(image, |(name, _)| name)
+    let without_digest = image.split('@').next().unwrap_or(image);
+    match without_digest.rsplit_once(':') {
+        // A colon with a slash after it introduces a port, and not a tag.
+        Some((name, tag)) if !tag.contains('/') => name,
+        _ => without_digest,
+    }
 }
 
-/// Whether `inner` is `outer` or lies within it. `*.example.com` covers every host below that domain.
+/// Returns whether the scope `inner` is `outer` or lies within it, like `ScopeIsNestedInsideScope` in OpenShift's
+/// runtime-utils. `*.example.com` covers every host below that domain.
 pub fn is_within_scope(inner: &str, outer: &str) -> bool {
-    match outer.strip_prefix('*').filter(|domain| domain.starts_with('.')) {
-        _ if inner == outer || super::paths::is_below(inner, outer) => true,
-        Some(domain) => match inner.split_once(':') {
-            Some((name, _)) => name.ends_with(domain) && !name.contains('/'),
-            None => host(inner).ends_with(domain),
-        },
-        None => false,
+    if inner == outer || super::paths::is_below(inner, outer) {
+        return true;
+    }
+    let Some(wildcard_domain) = outer.strip_prefix('*').filter(|domain| domain.starts_with('.')) else { return false };
+    match inner.split_once(':') {
+        Some((before_colon, _)) => before_colon.ends_with(wildcard_domain) && !before_colon.contains('/'),
+        None => host(inner).ends_with(wildcard_domain),
     }
 }

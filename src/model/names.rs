@@ -1,4 +1,5 @@
-//! The operator's names: of renders, of the configs it generates, and of its labels and annotations.
+//! This file knows the names that the Machine Config Operator uses: for renders, for the configs that it generates, and
+//! for its labels and annotations.
 
 pub const ROLE_LABEL: &str = "machineconfiguration.openshift.io/role";
 pub const CONTROLLER_VERSION: &str = "machineconfiguration.openshift.io/generated-by-controller-version";
@@ -13,7 +14,7 @@ pub const OPERATORS_POOLS: [&str; 3] = ["master", "worker", "arbiter"];
 const HASH_LENGTH: usize = 32;
 const UID_LENGTH: usize = 36;
 
-/// `rendered-<pool>-<hash>`.
+/// The parts of a rendered MachineConfig's name, which reads `rendered-<pool>-<hash>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RenderName<'a> {
     pub pool: &'a str,
@@ -27,6 +28,7 @@ impl<'a> RenderName<'a> {
     }
 }
 
+/// Returns whether `text` has the form of a render's hash: 32 lower-case hexadecimal digits.
 pub fn is_hash(text: &str) -> bool {
     text.len() == HASH_LENGTH && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
@@ -35,37 +37,44 @@ pub fn render_name(pool: &str, hash: &str) -> String {
     format!("rendered-{pool}-{hash}")
 }
 
-/// Whether a pool's nodes boot from the bootstrap render. Workers never do.
+/// Returns whether a pool's nodes first boot from the render that the bootstrap host made. Workers never do.
 pub fn boots_from_bootstrap(pool: &str) -> bool {
     matches!(pool, "master" | "arbiter")
 }
 
-/// Whether the operator makes a config of this name for `pool` from its templates.
+/// Returns whether the operator makes a config of this name for `pool` from its templates.
 pub fn is_template(name: &str, pool: &str) -> bool {
-    let rest = |prefix| name.strip_prefix(prefix)?.strip_prefix(pool);
-    rest("00-") == Some("") || matches!(rest("01-"), Some("-kubelet" | "-container-runtime"))
+    let suffix_after = |prefix| name.strip_prefix(prefix)?.strip_prefix(pool);
+    suffix_after("00-") == Some("") || matches!(suffix_after("01-"), Some("-kubelet" | "-container-runtime"))
 }
 
 pub fn is_template_of_any_pool(name: &str) -> bool {
     OPERATORS_POOLS.iter().any(|pool| is_template(name, pool))
 }
 
-/// Whether a starting controller makes a config of this name in every cluster, whatever the user has asked for.
+/// Returns whether the controller generates a config of this name when it starts, whatever the user has asked for.
 pub fn is_generated_at_startup(name: &str) -> bool {
-    let is_early_kubelet = (name.starts_with("97-") || name.starts_with("98-")) && name.ends_with("-kubelet");
-    is_early_kubelet
+    let precedes_user_configs = name.starts_with("97-") || name.starts_with("98-");
+    let is_default_kubelet = precedes_user_configs && name.ends_with("-kubelet");
+    let is_override = name.starts_with("00-override-") && name.contains("-generated-");
+    let disables_auto_sizing = name.starts_with("50-") && name.ends_with("-auto-sizing-disabled");
+    is_default_kubelet
+        || is_override
+        || disables_auto_sizing
         || is_generated_registries(name)
         || is_template_of_any_pool(name)
-        || name.starts_with("00-override-") && name.contains("-generated-")
-        || name.starts_with("50-") && name.ends_with("-auto-sizing-disabled")
 }
 
-/// Whether the operator writes a config of this name, or deletes it for want of an object behind it.
+/// Returns whether the operator would overwrite a user's config of this name, or delete it because no object owns it.
 pub fn is_reserved_for_generators(name: &str) -> bool {
-    ["generated-kubelet", "generated-containerruntime"].iter().any(|part| name.contains(part))
-        || name.contains("-generated-") && is_generated_at_startup(name)
+    if name.contains("generated-kubelet") || name.contains("generated-containerruntime") {
+        return true;
+    }
+    name.contains("-generated-") && is_generated_at_startup(name)
 }
 
+/// Returns the name that a generated config has on the bootstrap host, or `None` if `name` holds no pool UID.
+///
 /// Up to 4.5 generated names hold the pool's UID, which is empty at bootstrap: `99-master-<uid>-registries` is
 /// `99-master--registries` there.
 pub fn without_pool_uid(name: &str) -> Option<String> {
@@ -76,10 +85,13 @@ pub fn without_pool_uid(name: &str) -> Option<String> {
     (is_uid && pool.ends_with('-')).then(|| format!("99-{pool}-{kind}"))
 }
 
-/// Whether this is the config that the operator generates from mirror sets and the Image config.
+/// Returns whether this names the config that the operator generates from mirror sets and the Image config.
 pub fn is_generated_registries(name: &str) -> bool {
-    name.starts_with("99-") && name.ends_with("-generated-registries")
-        || without_pool_uid(name).as_deref().unwrap_or(name).ends_with("--registries")
+    if name.starts_with("99-") && name.ends_with("-generated-registries") {
+        return true;
+    }
+    // Up to 4.5 the name has the pool's UID, or nothing, in place of "generated".
+    without_pool_uid(name).as_deref().unwrap_or(name).ends_with("--registries")
 }
 
 #[cfg(test)]

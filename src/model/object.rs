@@ -1,4 +1,5 @@
-//! Kubernetes objects, each with the place it came from.
+//! This file defines [`KubeObject`], a Kubernetes object together with where it was read from, and [`ObjectLookup`],
+//! which finds objects in a slice by kind and name.
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,11 +10,12 @@ use super::kind::{Kind, split_api_version};
 use super::names::{self, RenderName};
 use super::tree::Tree;
 
-/// A place in the input. `file` reads `archive.tar.gz!/inner/path` inside an archive.
+/// A file and a line in the user's input, for a report to point at.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Origin {
+    /// The file's path. Inside an archive it reads `archive.tar.gz!/inner/path`.
     pub file: Arc<str>,
-    /// From 1, or 0 for the file as a whole.
+    /// The line, counted from 1, or 0 for the file as a whole.
     pub line: u32,
 }
 
@@ -23,52 +25,57 @@ impl fmt::Display for Origin {
     }
 }
 
-/// What an object's presence among the inputs says about the cluster.
+/// Where an object came from, which decides whether it is evidence of what the cluster has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
-    /// Dumped from the API server: the cluster has it.
+    /// The object was dumped from the API server, so the cluster has it.
     Stored,
-    /// Copied from a node or the bootstrap host, which says nothing about the cluster.
+    /// The object was copied from a node or the bootstrap host, which does not show that the cluster has it.
     HostCopy,
-    /// Written by hand or by a tool.
+    /// The object is a manifest that a person or a tool wrote.
     Manifest,
-    /// Made here, as the operator would make it.
+    /// mclens generated the object as the operator would.
     Generated,
-    /// Made up here, in the place of a config of the operator's that is not at hand.
+    /// mclens made the object up, as a placeholder for one of the operator's configs that the inputs lack.
     StandIn,
-    /// An Ignition config that was given a MachineConfig around it.
+    /// The input was a plain Ignition config, and mclens put a MachineConfig around it.
     BareIgnition,
 }
 
-/// What carried an object that is no document of its own.
+/// The kind of outer object that an object was embedded in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrapper {
-    /// A ConfigMap of extra manifests, a key for each file.
+    /// A zero-touch provisioning (ZTP) ConfigMap of extra manifests, with one key for each file.
     Ztp,
     /// The `config` key of a NodePool's ConfigMap. The role is forced to `worker`.
     HyperShift,
     /// An ACM Policy, whose objects may be partial and may hold templates.
     Policy {
-        /// Under `mustonlyhave` the spec is the whole spec.
+        /// The compliance type is `mustonlyhave`, so the object's spec is the whole spec and not a patch.
         is_exact: bool,
     },
 }
 
+/// A Kubernetes object of any kind, with what is known about where it came from.
 #[derive(Clone, Debug)]
 pub struct Object {
     pub kind: Kind,
+    /// The whole document, from `apiVersion` to `status`.
     pub tree: Tree,
+    /// The file that it was read from, or a description of what made it.
     pub file: Arc<str>,
     pub standing: Standing,
-    /// Which argument of the command line brought it.
+    /// The index of the command-line input that it came from.
     pub input: usize,
+    /// What it was embedded in, if it was not a document of its own.
     pub wrapper: Option<Wrapper>,
-    /// Read from JSON with white space after its colons. The bootstrap render searches a KubeletConfig's raw text.
+    /// Whether it was read from JSON with white space after its colons. This matters because the bootstrap render
+    /// searches a KubeletConfig's raw text.
     pub is_spaced_json: bool,
 }
 
 impl Object {
-    /// An object that no input holds; `file` says what made it.
+    /// Builds an object that is in no input. `file` says what made it, and is shown where a file name would be.
     pub fn made(kind: Kind, name: &str, spec: Tree, file: &str) -> Self {
         let mut tree = Tree::map([("metadata", Tree::map([("name", name.into())])), ("spec", spec)]);
         if let Some(api) = kind.api() {
@@ -94,20 +101,23 @@ impl Object {
         self.tree.at("metadata.namespace").text()
     }
 
+    /// Returns the kind as the API spells it, such as `MachineConfigPool`.
     pub fn kind_name(&self) -> &str {
         self.kind.api().map_or(self.tree.get("kind").text(), |api| api.name)
     }
 
+    /// Returns whether the object was embedded in an ACM Policy.
     pub fn is_in_policy(&self) -> bool {
         matches!(self.wrapper, Some(Wrapper::Policy { .. }))
     }
 
-    /// ACM fills it in on the cluster.
+    /// Returns whether the object is in an ACM Policy and holds a `{{ … }}` template, which ACM fills in on the
+    /// cluster.
     pub fn is_policy_template(&self) -> bool {
         self.is_in_policy() && self.tree.search(&mut |tree| tree.text().contains("{{").then_some(())).is_some()
     }
 
-    /// `MachineConfig 99-master-ssh`.
+    /// Returns the kind and the name for a report, such as `MachineConfig 99-master-ssh`.
     pub fn title(&self) -> String {
         format!("{} {}", self.kind_name(), self.name()).trim().to_owned()
     }
@@ -124,10 +134,12 @@ impl Object {
         self.tree.get("metadata").get("labels")
     }
 
+    /// Returns the value of an annotation, unless it is missing or empty.
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.tree.at("metadata.annotations").get(key).non_empty()
     }
 
+    /// Returns the role label, by which pools select MachineConfigs.
     pub fn role(&self) -> Option<&str> {
         self.labels().get(names::ROLE_LABEL).as_str()
     }
@@ -140,47 +152,54 @@ impl Object {
         self.tree.at("metadata.resourceVersion").text().parse().ok()
     }
 
-    /// Whether it existed when `render` was made. Without both times, it may have.
+    /// Returns whether this object may have existed when `render` was created. If either time is missing, it may have.
     pub fn predates(&self, render: &Self) -> bool {
-        self.created().zip(render.created()).is_none_or(|(own, rendered)| own <= rendered)
+        match (self.created(), render.created()) {
+            (Some(created), Some(render_created)) => created <= render_created,
+            _ => true,
+        }
     }
 
+    /// Returns the file and line at which the object begins.
     pub fn origin(&self) -> Origin {
         self.origin_on(self.tree.line)
     }
 
+    /// Returns the given line of the object's file, or the object's first line if `line` is 0 (unknown).
     pub fn origin_on(&self, line: u32) -> Origin {
         Origin { file: self.file.clone(), line: if line == 0 { self.tree.line } else { line } }
     }
 
+    /// Returns the file and line of the field at a dotted route, or of its nearest parent if the field is missing.
     pub fn origin_at(&self, route: &str) -> Origin {
         self.origin_on(self.tree.line_at(route))
     }
 
-    /// The parts of the name, if this is a rendered MachineConfig.
+    /// Returns the pool and hash in the object's name, if it is a rendered MachineConfig.
     pub fn render_name(&self) -> Option<RenderName<'_>> {
         RenderName::parse(self.name()).filter(|_| self.kind == Kind::MachineConfig)
     }
 
-    /// Whether this is a MachineConfig that a pool could merge. Renders never are.
+    /// Returns whether this is a MachineConfig that a pool could merge, which is any but a rendered one.
     pub fn is_source(&self) -> bool {
         self.kind == Kind::MachineConfig && self.render_name().is_none()
     }
 
-    /// Whether it is named like a template of the pool whose role it has.
+    /// Returns whether the object has the name of a config that the operator makes from templates for its role.
     pub fn is_template(&self) -> bool {
         names::is_template(self.name(), self.role().unwrap_or_default())
     }
 
-    /// Whether an operator made it. Only a cluster's dump is to be trusted on this.
+    /// Returns whether an operator made the object. A manifest can copy the marks that show this, so the answer is
+    /// reliable only for an object dumped from a cluster.
     pub fn is_operator_made(&self) -> bool {
         let annotations = self.tree.at("metadata.annotations").entries();
         matches!(self.standing, Standing::Generated | Standing::StandIn)
-            || !self.tree.at("metadata.ownerReferences").items().is_empty()
+            || self.owners().next().is_some()
             || annotations.iter().any(|(key, _)| key.ends_with("/generated-by-controller-version"))
     }
 
-    /// The kinds and names of the objects from which it was generated.
+    /// Returns the kind and name of each owner reference. These are the objects that this one was generated from.
     pub fn owners(&self) -> impl Iterator<Item = (&str, &str)> {
         self.tree
             .at("metadata.ownerReferences")
@@ -190,28 +209,28 @@ impl Object {
     }
 
     pub fn is_owned_by(&self, owner: &Self) -> bool {
-        self.owners().any(|named| named == (owner.kind_name(), owner.name()))
+        self.owners().any(|reference| reference == (owner.kind_name(), owner.name()))
     }
 
-    /// What makes two objects the same one to the API server.
+    /// Returns the API group, kind, namespace and name. To the API server, objects that agree in these are one object.
     pub fn identity(&self) -> (&str, &str, &str, &str) {
-        let declared = || split_api_version(self.tree.get("apiVersion").text()).0;
-        let api = self.kind.api();
-        // A namespace on a cluster-wide object is ignored.
-        let cluster_wide = api.is_some()
-            && !matches!(
-                self.kind,
-                Kind::ConfigMap | Kind::Secret | Kind::ImagePolicy | Kind::Tuned | Kind::ImageStream
-            );
-        let namespace = if cluster_wide { "" } else { self.namespace() };
-        (api.map_or_else(declared, |api| api.group), self.kind_name(), namespace, self.name())
+        let Some(api) = self.kind.api() else {
+            let (group, _version) = split_api_version(self.tree.get("apiVersion").text());
+            return (group, self.kind_name(), self.namespace(), self.name());
+        };
+        let is_namespaced =
+            matches!(self.kind, Kind::ConfigMap | Kind::Secret | Kind::ImagePolicy | Kind::Tuned | Kind::ImageStream);
+        // The API server ignores a namespace on a cluster-scoped object.
+        let namespace = if is_namespaced { self.namespace() } else { "" };
+        (api.group, api.name, namespace, self.name())
     }
 }
 
-/// Look-ups in a set of objects.
+/// Look-ups in a slice of objects. Where several objects match, the last one wins.
 pub trait Objects {
     fn of_kind(&self, kind: Kind) -> impl DoubleEndedIterator<Item = &Object> + Clone;
 
+    /// Returns the last object that has this kind and name.
     fn named(&self, kind: Kind, name: &str) -> Option<&Object> {
         self.of_kind(kind).rfind(|object| object.name() == name)
     }
@@ -220,10 +239,12 @@ pub trait Objects {
         self.of_kind(kind).next_back()
     }
 
+    /// Returns the rendered MachineConfigs.
     fn renders(&self) -> impl DoubleEndedIterator<Item = &Object> + Clone {
         self.of_kind(Kind::MachineConfig).filter(|config| config.render_name().is_some())
     }
 
+    /// Returns the MachineConfigs that are not rendered ones.
     fn sources(&self) -> impl DoubleEndedIterator<Item = &Object> + Clone {
         self.of_kind(Kind::MachineConfig).filter(|config| config.is_source())
     }

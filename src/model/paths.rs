@@ -1,4 +1,6 @@
-//! Paths on a node that have a meaning of their own, and path arithmetic.
+//! This file names the paths on a node that mclens treats specially, and has helpers that take a path apart.
+//!
+//! The helpers work on strings with `/`, because these are paths on a node and not on the machine that mclens runs on.
 
 pub const REGISTRIES_CONF: &str = "/etc/containers/registries.conf";
 pub const SEARCH_REGISTRIES: &str = "/etc/containers/registries.conf.d/01-image-searchRegistries.conf";
@@ -12,9 +14,11 @@ pub const KUBELET_CA: &str = "/etc/kubernetes/kubelet-ca.crt";
 pub const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
 pub const ROOT_CA: &str = "/etc/kubernetes/ca.crt";
 pub const PROXY_ENV: &str = "/etc/mco/proxy.env";
+/// The Machine Config Server leaves a copy of the render that it served here.
 pub const SERVED_CONFIG: &str = "/etc/mcs-machine-config-content.json";
 pub const ENCAPSULATED_CONFIG: &str = "/etc/ignition-machine-config-encapsulated.json";
 pub const NODE_ANNOTATIONS: &str = "/etc/machine-config-daemon/node-annotations.json";
+/// If this file exists, the daemon does not validate what is on disk.
 pub const FORCE_FILE: &str = "/run/machine-config-daemon-force";
 
 pub fn file_name(path: &str) -> &str {
@@ -25,22 +29,25 @@ pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
+/// Returns what follows the last dot of the file name, or `""` if it has no dot.
 pub fn extension(path: &str) -> &str {
     file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
-/// Whether `path` lies below `directory`.
+/// Returns whether `path` is inside `directory`, at any depth. A directory is not below itself.
 pub fn is_below(path: &str, directory: &str) -> bool {
     path.strip_prefix(directory.trim_end_matches('/')).is_some_and(|rest| rest.starts_with('/'))
 }
 
-/// An absolute path without `//`, `.`, `..` or a final slash.
+/// Returns `path` as an absolute path without `//`, `.`, `..` or a final slash.
 pub fn clean(path: &str) -> String {
     let mut parts = Vec::new();
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()),
+            ".." => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }

@@ -1,4 +1,5 @@
-//! MachineConfigPools and label selectors.
+//! This file defines [`Pool`], a view of a MachineConfigPool, and [`LabelSelector`], by which a pool picks its
+//! MachineConfigs and its nodes. It also has Kubernetes' rules for labels and names.
 
 use super::kind::Kind;
 use super::names::ROLE_LABEL;
@@ -6,16 +7,19 @@ use super::object::{Object, Objects, Origin};
 use super::release::{Feature, Release};
 use super::tree::Tree;
 
+/// The pools that the operator creates in every cluster.
 pub const BUILT_IN_POOLS: [&str; 2] = ["master", "worker"];
 
+/// A MachineConfigPool: a group of nodes that all get the same render.
 #[derive(Clone, Debug)]
 pub struct Pool {
     pub object: Object,
-    /// No input holds it: it is taken to be as the operator makes it.
+    /// Whether the pool is in no input, and so is taken to be as the operator creates it.
     pub assumed: bool,
 }
 
 impl Pool {
+    /// Builds the pool of this name as the operator creates it in `release`.
     pub fn built_in(name: &str, release: Release) -> Self {
         let selector = Tree::map([("matchLabels", Tree::map([(ROLE_LABEL, name.into())]))]);
         let spec = Tree::map([("machineConfigSelector", selector)]);
@@ -31,7 +35,8 @@ impl Pool {
         Self { object, assumed: true }
     }
 
-    /// The pools among `objects`, and the built-in ones that they lack, by name.
+    /// Returns the pools among `objects` and the built-in pools that they lack, sorted by name. If a name is repeated,
+    /// the last object wins.
     pub fn all(objects: &[Object], release: Release) -> Vec<Self> {
         let given = objects.of_kind(Kind::Pool).rev().map(|object| Self { object: object.clone(), assumed: false });
         let mut pools: Vec<Self> = given.chain(BUILT_IN_POOLS.map(|name| Self::built_in(name, release))).collect();
@@ -44,6 +49,7 @@ impl Pool {
         self.object.name()
     }
 
+    /// Returns the pool's `machineConfigSelector`, or the reason why it is empty or invalid.
     pub fn selector(&self) -> Result<Selector<'_>, String> {
         Selector::parse(self.object.spec().get("machineConfigSelector"))
     }
@@ -52,20 +58,23 @@ impl Pool {
         self.object.origin_at("spec.machineConfigSelector")
     }
 
+    /// Returns whether the pool merges `config`. A pool with an empty or invalid selector merges nothing.
     pub fn selects(&self, config: &Object) -> bool {
         self.selector().is_ok_and(|selector| selector.matches(config.labels()))
     }
 
-    /// The render that the pool is heading for.
+    /// Returns the name of the render that the pool's nodes are to reach.
     pub fn target(&self) -> Option<&str> {
         Self::target_of(&self.object)
     }
 
+    /// Returns the render named in a pool object's spec or, failing that, in its status.
     pub fn target_of(object: &Object) -> Option<&str> {
         [object.spec(), object.status()].into_iter().find_map(|part| part.at("configuration.name").non_empty())
     }
 
-    /// How many of its `nodes` the pool updates at a time. A percentage is rounded down, and the least is one.
+    /// Returns how many of its `nodes` the pool updates at a time, like the node controller's `maxUnavailable`. A
+    /// percentage is rounded down, and the result is at least one.
     pub fn max_unavailable(&self, nodes: usize) -> usize {
         let given = self.object.spec().get("maxUnavailable");
         let number = match given.text().strip_suffix('%').and_then(|percent| percent.parse::<usize>().ok()) {
@@ -79,54 +88,72 @@ impl Pool {
         self.object.spec().get("paused").is_true()
     }
 
-    /// The render that all its nodes last reached. A pool that never finished its install has none.
+    /// Returns the name of the last render that all the pool's nodes reached. A pool that never finished its install
+    /// has none.
     pub fn settled(&self) -> Option<&str> {
         self.object.status().at("configuration.name").non_empty()
     }
 
-    /// The names of the sources that the controller last merged.
+    /// Returns the names of the source configs that the controller last merged, as the pool lists them.
     pub fn listed_sources(&self) -> Vec<&str> {
-        let of_spec = self.object.spec().at("configuration.source").items();
+        let in_spec = self.object.spec().at("configuration.source").items();
         let sources =
-            if of_spec.is_empty() { self.object.status().at("configuration.source").items() } else { of_spec };
+            if in_spec.is_empty() { self.object.status().at("configuration.source").items() } else { in_spec };
         sources.iter().map(|source| source.get("name").text()).collect()
     }
 }
 
+/// A valid, non-empty Kubernetes label selector. It matches a set of labels that meets all its requirements.
 #[derive(Clone, Debug)]
-pub struct Selector<'a>(Vec<Requirement<'a>>);
+pub struct Selector<'a>(Vec<LabelRequirement<'a>>);
 
+/// One entry of a selector's `matchLabels` or `matchExpressions`.
 #[derive(Clone, Debug)]
-struct Requirement<'a> {
+struct LabelRequirement<'a> {
     key: &'a str,
-    /// `None` tests only whether the label is there.
+    /// The values that the label may have. With `None`, any value will do.
     values: Option<Vec<&'a str>>,
+    /// Whether the test is inverted, as for `NotIn` and `DoesNotExist`.
     negated: bool,
 }
 
+impl<'a> LabelRequirement<'a> {
+    /// Reads one entry of `matchExpressions`.
+    fn from_expression(expression: &'a Tree) -> Result<Self, String> {
+        let key = expression.get("key").text();
+        let operator = expression.get("operator").text();
+        let values: Vec<&str> = expression.get("values").strings().collect();
+        match operator {
+            "In" | "NotIn" if values.is_empty() => Err(format!("the operator {operator} needs values")),
+            "In" | "NotIn" => Ok(Self { key, values: Some(values), negated: operator == "NotIn" }),
+            "Exists" | "DoesNotExist" if !values.is_empty() => Err(format!("the operator {operator} takes no values")),
+            "Exists" | "DoesNotExist" => Ok(Self { key, values: None, negated: operator == "DoesNotExist" }),
+            _ => Err(format!("{operator:?} is not In, NotIn, Exists or DoesNotExist")),
+        }
+    }
+
+    fn is_met_by(&self, labels: &Tree) -> bool {
+        let has_listed_value = |label: &Tree| self.values.as_ref().is_none_or(|values| values.contains(&label.text()));
+        let is_found = labels.find(self.key).is_some_and(has_listed_value);
+        if self.negated { !is_found } else { is_found }
+    }
+}
+
 impl<'a> Selector<'a> {
-    /// An empty selector is an error: to the operator it matches nothing, not everything.
+    /// Reads a selector, or says what is wrong with it. An empty selector is an error too, because to the operator it
+    /// matches nothing and not everything.
     pub fn parse(tree: &'a Tree) -> Result<Self, String> {
         let mut requirements = Vec::new();
         for (key, value) in tree.get("matchLabels").entries() {
             if !value.is_null() && value.as_str().is_none() {
                 return Err(format!("the value of {key} is {}, not a string", value.type_name()));
             }
-            requirements.push(Requirement { key, values: Some(vec![value.text()]), negated: false });
+            requirements.push(LabelRequirement { key, values: Some(vec![value.text()]), negated: false });
         }
         for expression in tree.get("matchExpressions").items() {
-            let (key, operator) = (expression.get("key").text(), expression.get("operator").text());
-            let values: Vec<&str> = expression.get("values").strings().collect();
-            let (values, negated) = match (operator, values.is_empty()) {
-                ("In" | "NotIn", false) => (Some(values), operator == "NotIn"),
-                ("Exists" | "DoesNotExist", true) => (None, operator == "DoesNotExist"),
-                ("In" | "NotIn", true) => return Err(format!("the operator {operator} needs values")),
-                ("Exists" | "DoesNotExist", false) => return Err(format!("the operator {operator} takes no values")),
-                _ => return Err(format!("{operator:?} is not In, NotIn, Exists or DoesNotExist")),
-            };
-            requirements.push(Requirement { key, values, negated });
+            requirements.push(LabelRequirement::from_expression(expression)?);
         }
-        for Requirement { key, values, .. } in &requirements {
+        for LabelRequirement { key, values, .. } in &requirements {
             if let Some(problem) = label_problem(key, values.iter().flatten().copied()) {
                 return Err(problem);
             }
@@ -134,53 +161,57 @@ impl<'a> Selector<'a> {
         if requirements.is_empty() { Err("it is missing or empty".to_owned()) } else { Ok(Self(requirements)) }
     }
 
-    /// Why a selector that says something is refused. An empty one just matches nothing.
+    /// Returns why a selector is refused as invalid. An empty one is not refused: it just matches nothing.
     pub fn problem(tree: &Tree) -> Option<String> {
         let is_empty = tree.get("matchLabels").is_zero() && tree.get("matchExpressions").is_zero();
-        Selector::parse(tree).err().filter(|_| !is_empty)
+        if is_empty { None } else { Selector::parse(tree).err() }
     }
 
+    /// Returns whether any requirement is about the label with this key.
     pub fn names(&self, label: &str) -> bool {
         self.0.iter().any(|requirement| requirement.key == label)
     }
 
-    /// Whether it selects a config whose only label is this role.
+    /// Returns whether the selector matches a config whose only label is this role.
     pub fn selects_role(&self, role: &str) -> bool {
         self.matches(&Tree::map([(ROLE_LABEL, role.into())]))
     }
 
     pub fn matches(&self, labels: &Tree) -> bool {
-        self.0.iter().all(|Requirement { key, values, negated }| {
-            let listed = |label: &Tree| values.as_ref().is_none_or(|values| values.contains(&label.text()));
-            labels.find(key).is_some_and(listed) != *negated
-        })
+        self.0.iter().all(|requirement| requirement.is_met_by(labels))
     }
 }
 
-/// Why Kubernetes refuses this label key or one of these values.
+/// Returns why Kubernetes refuses this label key or one of these values, if it does.
 pub fn label_problem<'a>(key: &str, mut values: impl Iterator<Item = &'a str>) -> Option<String> {
-    let is_word = |text: &str| {
-        text.len() <= 63
-            && text.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && text.ends_with(|c: char| c.is_ascii_alphanumeric())
-            && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    let is_valid_key = match key.split_once('/') {
+        Some((prefix, name)) => is_dns_name(prefix) && is_label_name(name),
+        None => is_label_name(key),
     };
-    let valid_key = key.split_once('/').map_or(is_word(key), |(domain, name)| is_dns_name(domain) && is_word(name));
-    if !valid_key {
+    if !is_valid_key {
         return Some(format!("{key:?} is not a valid label key"));
     }
-    values
-        .find(|value| !value.is_empty() && !is_word(value))
-        .map(|value| format!("{value:?} is not a valid label value"))
+    let invalid_value = values.find(|value| !value.is_empty() && !is_label_name(value))?;
+    Some(format!("{invalid_value:?} is not a valid label value"))
 }
 
-/// A lower-case DNS subdomain, which is what most object names must be.
+/// Returns whether `text` is valid as a label key without its prefix. A non-empty value follows the same rule.
+fn is_label_name(text: &str) -> bool {
+    text.len() <= 63
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.ends_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+}
+
+/// Returns whether `name` is a lower-case DNS subdomain, which is what most object names must be.
 pub fn is_dns_name(name: &str) -> bool {
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && !label.starts_with('-')
-            && !label.ends_with('-')
-            && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    };
-    name.len() <= 253 && name.split('.').all(is_label)
+    name.len() <= 253 && name.split('.').all(is_dns_label)
+}
+
+/// Returns whether `label` may stand between the dots of a DNS subdomain.
+fn is_dns_label(label: &str) -> bool {
+    !label.is_empty()
+        && !label.starts_with('-')
+        && !label.ends_with('-')
+        && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }

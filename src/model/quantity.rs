@@ -1,47 +1,55 @@
-//! Kubernetes quantities such as `8Ki`, `1.5G` and `12e6`.
+//! This file parses and prints Kubernetes quantities such as `8Ki`, `1.5G` and `12e6`.
+//!
+//! It is written by hand because a quantity ends up in a generated file, and so must be printed byte for byte as Go's
+//! `resource.Quantity` prints it.
 
 use std::fmt;
 
 use super::tree::{Tree, Value};
 
-const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-/// From 10⁻⁹ in steps of a thousand.
-const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
-const NANO: i32 = -9;
-const ONE: u128 = 1_000_000_000;
+/// The suffix at index `n` stands for 1024 to the power of `n`.
+const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+/// The first suffix stands for 10⁻⁹, and each later one for a thousand times more.
+const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+const NANO_EXPONENT: i32 = -9;
+const BILLION: u128 = 1_000_000_000;
 
+/// The multiplier after a quantity's digits. Its notation also decides how the quantity is printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Suffix {
-    /// A power of 1024.
+enum QuantitySuffix {
+    /// A power of 1024, such as `Mi`.
     Binary(u32),
-    /// A power of ten, as a letter.
+    /// A power of ten written as a letter, such as `M`.
     Decimal(i32),
+    /// A power of ten written as an exponent, such as `e6`.
     Exponent(i32),
 }
 
+/// A Kubernetes quantity, held exactly to nine decimal places. `Display` gives the text that Kubernetes would write.
 #[derive(Clone, Debug)]
 pub struct Quantity {
     is_negative: bool,
     billionths: u128,
-    suffix: Suffix,
-    /// The text as given, if Kubernetes takes it to be in its final form.
-    kept: Option<String>,
+    suffix: QuantitySuffix,
+    /// The text as it was given, if Kubernetes takes it to be canonical and so writes it back unchanged.
+    verbatim: Option<String>,
 }
 
-impl Suffix {
+impl QuantitySuffix {
     fn parse(text: &str) -> Option<Self> {
-        if let Some(index) = DECIMAL.iter().position(|known| *known == text) {
-            Some(Self::Decimal(NANO + 3 * index as i32))
-        } else if let Some(index) = BINARY.iter().position(|known| *known == text) {
+        if let Some(index) = DECIMAL_SUFFIXES.iter().position(|known| *known == text) {
+            Some(Self::Decimal(NANO_EXPONENT + 3 * index as i32))
+        } else if let Some(index) = BINARY_SUFFIXES.iter().position(|known| *known == text) {
             Some(Self::Binary(index as u32))
         } else {
-            text.strip_prefix(['e', 'E'])?.parse::<i16>().ok().map(|power| Self::Exponent(power.into()))
+            let power: i16 = text.strip_prefix(['e', 'E'])?.parse().ok()?;
+            Some(Self::Exponent(power.into()))
         }
     }
 }
 
 impl Quantity {
-    /// Of a string or a number.
+    /// Reads a quantity from a string or a number.
     pub fn of(tree: &Tree) -> Option<Self> {
         match &tree.value {
             Value::Str(text) => Self::parse(text.trim()),
@@ -51,71 +59,95 @@ impl Quantity {
         }
     }
 
+    /// Parses the text of a quantity, like `resource.ParseQuantity`.
     fn parse(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-        let end = unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len());
-        let (number, suffix) = (&unsigned[..end], Suffix::parse(&unsigned[end..])?);
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-        let (factor, power) = match suffix {
-            Suffix::Binary(power) => (1024_u128.pow(power), 0),
-            Suffix::Decimal(power) | Suffix::Exponent(power) => (1, power),
+        let number_end = unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len());
+        let (number, suffix) = unsigned.split_at(number_end);
+        let suffix = QuantitySuffix::parse(suffix)?;
+        let (integer, fraction) = number.split_once('.').unwrap_or((number, ""));
+
+        // The value is digits × binary_factor × 10^exponent.
+        let digits: u128 = format!("{integer}{fraction}").parse().ok()?;
+        let (binary_factor, suffix_exponent) = match suffix {
+            QuantitySuffix::Binary(power) => (1024_u128.pow(power), 0),
+            QuantitySuffix::Decimal(power) | QuantitySuffix::Exponent(power) => (1, power),
         };
-        let power = power - i32::try_from(fraction.len()).ok()?;
-        let (scaled, shift) = (digits.checked_mul(factor)?, 10_u128.checked_pow(power.abs_diff(NANO)));
-        let billionths =
-            if power >= NANO { scaled.checked_mul(shift?)? } else { scaled.div_ceil(shift.unwrap_or(u128::MAX)) };
-        // Only a number that is sure to fit 64 bits is kept.
-        let whole = whole.trim_start_matches('0');
-        let is_final = match suffix {
-            Suffix::Binary(power) => {
-                fraction.is_empty() && !digits.is_multiple_of(8) && whole.len() + 3 * power as usize <= 14
+        let exponent = suffix_exponent - i32::try_from(fraction.len()).ok()?;
+        let billionths = to_billionths(digits.checked_mul(binary_factor)?, exponent)?;
+
+        // Kubernetes keeps the text only if the number is sure to fit 64 bits and looks fully reduced.
+        let integer_digits = integer.trim_start_matches('0').len();
+        let is_canonical = match suffix {
+            QuantitySuffix::Binary(power) => {
+                let fits_64_bits = fraction.is_empty() && integer_digits + 3 * power as usize <= 14;
+                fits_64_bits && !digits.is_multiple_of(8)
             }
             _ => {
-                let fits = whole.len() + fraction.len() <= 18 && power >= NANO;
-                fits && power % 3 == 0 && !whole.is_empty() && !digits.is_multiple_of(1000)
+                let fits_64_bits = integer_digits + fraction.len() <= 18 && exponent >= NANO_EXPONENT;
+                let looks_reduced = exponent % 3 == 0 && integer_digits > 0 && !digits.is_multiple_of(1000);
+                fits_64_bits && looks_reduced
             }
         };
-        let kept = if is_final { Some(text.to_owned()) } else { None };
-        Some(Self { is_negative: text.starts_with('-'), billionths, suffix, kept })
+        let verbatim = is_canonical.then(|| text.to_owned());
+        Some(Self { is_negative: text.starts_with('-'), billionths, suffix, verbatim })
     }
 
-    /// Rounded away from zero.
+    /// Returns the quantity as an integer, rounded away from zero.
     pub fn whole(&self) -> i64 {
-        let size = i64::try_from(self.billionths.div_ceil(ONE)).unwrap_or(i64::MAX);
+        let size = i64::try_from(self.billionths.div_ceil(BILLION)).unwrap_or(i64::MAX);
         if self.is_negative { -size } else { size }
     }
 }
 
-/// A whole number with the largest suffix of its family that divides it.
+/// Returns `mantissa` × 10^`exponent` in billionths, rounded up, or `None` if that overflows.
+fn to_billionths(mantissa: u128, exponent: i32) -> Option<u128> {
+    let scale = 10_u128.checked_pow(exponent.abs_diff(NANO_EXPONENT));
+    if exponent >= NANO_EXPONENT {
+        mantissa.checked_mul(scale?)
+    } else {
+        Some(mantissa.div_ceil(scale.unwrap_or(u128::MAX)))
+    }
+}
+
+/// Divides `number` by `base` while it divides evenly and a larger suffix is left. Returns the quotient and the number
+/// of divisions, which is the index of the suffix.
+fn factor_out(mut number: u128, base: u128, suffix_count: usize) -> (u128, usize) {
+    let mut steps = 0;
+    while number.is_multiple_of(base) && steps + 1 < suffix_count {
+        number /= base;
+        steps += 1;
+    }
+    (number, steps)
+}
+
+/// A quantity is written as an integer, with the largest suffix of its own notation that divides it.
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(text) = &self.kept {
+        if let Some(text) = &self.verbatim {
             return f.write_str(text);
         }
         if self.billionths == 0 {
             return f.write_str("0");
         }
         let sign = if self.is_negative { "-" } else { "" };
-        let reduce = |mut number: u128, base: u128, suffixes: usize| {
-            let mut steps = 0;
-            while number.is_multiple_of(base) && steps + 1 < suffixes {
-                (number, steps) = (number / base, steps + 1);
-            }
-            (number, steps)
-        };
+        let suits_binary_suffix = self.billionths >= 1024 * BILLION && self.billionths.is_multiple_of(BILLION);
         match self.suffix {
-            Suffix::Binary(_) if self.billionths >= 1024 * ONE && self.billionths.is_multiple_of(ONE) => {
-                let (number, steps) = reduce((self.billionths / ONE).min(i64::MAX as u128), 1024, BINARY.len());
-                write!(f, "{sign}{number}{}", BINARY[steps])
+            QuantitySuffix::Binary(_) if suits_binary_suffix => {
+                let integer = (self.billionths / BILLION).min(i64::MAX as u128);
+                let (number, steps) = factor_out(integer, 1024, BINARY_SUFFIXES.len());
+                write!(f, "{sign}{number}{}", BINARY_SUFFIXES[steps])
             }
-            Suffix::Exponent(_) => match reduce(self.billionths, 1000, usize::MAX) {
-                (number, 3) => write!(f, "{sign}{number}"),
-                (number, steps) => write!(f, "{sign}{number}e{}", NANO + 3 * steps as i32),
-            },
+            QuantitySuffix::Exponent(_) => {
+                let (number, steps) = factor_out(self.billionths, 1000, usize::MAX);
+                match NANO_EXPONENT + 3 * steps as i32 {
+                    0 => write!(f, "{sign}{number}"),
+                    exponent => write!(f, "{sign}{number}e{exponent}"),
+                }
+            }
             _ => {
-                let (number, steps) = reduce(self.billionths, 1000, DECIMAL.len());
-                write!(f, "{sign}{number}{}", DECIMAL[steps])
+                let (number, steps) = factor_out(self.billionths, 1000, DECIMAL_SUFFIXES.len());
+                write!(f, "{sign}{number}{}", DECIMAL_SUFFIXES[steps])
             }
         }
     }

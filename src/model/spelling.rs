@@ -1,26 +1,28 @@
-//! Slips of the pen.
+//! This file recognises typos, so that a finding can name the key or kind that the user probably meant.
 
-const MOST_SLIPS: usize = 2;
+/// Two words that need more edits than this are taken to be different words.
+const MAX_TYPOS: usize = 2;
 
-/// How many letters were added, left out or changed, whatever their case. `None` if that is more than two.
+/// Returns the edit distance between two words, in bytes and ignoring ASCII case, or `None` if it is more than two.
 pub fn slips(a: &str, b: &str) -> Option<usize> {
     // Most pairs end here, so a long input never reaches the quadratic comparison.
-    if a.len().abs_diff(b.len()) > MOST_SLIPS {
+    if a.len().abs_diff(b.len()) > MAX_TYPOS {
         return None;
     }
     let distance = strsim::generic_levenshtein(&a.as_bytes().to_ascii_lowercase(), &b.as_bytes().to_ascii_lowercase());
-    (distance <= MOST_SLIPS).then_some(distance)
+    (distance <= MAX_TYPOS).then_some(distance)
 }
 
+/// Returns whether two words are the same but for case and at most two typos.
 pub fn is_near(a: &str, b: &str) -> bool {
     slips(a, b).is_some()
 }
 
-/// The known name that `word` is but a slip away from.
+/// Returns the known name that `word` is most likely a misspelling of. A short word may have only one typo.
 pub fn meant<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let most = if word.len() < 6 { 1 } else { MOST_SLIPS };
-    let (slips, name) = known.into_iter().filter_map(|name| Some((slips(word, name)?, name))).min()?;
-    (slips <= most).then_some(name)
+    let allowed_typos = if word.len() < 6 { 1 } else { MAX_TYPOS };
+    let (typos, closest) = known.into_iter().filter_map(|name| Some((slips(word, name)?, name))).min()?;
+    (typos <= allowed_typos).then_some(closest)
 }
 
 #[cfg(test)]

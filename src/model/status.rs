@@ -1,4 +1,7 @@
-//! What nodes, pools and operators report about themselves.
+//! This file reads what nodes, pools and operators report about themselves.
+//!
+//! [`StatusCondition`] is one of any object's conditions. [`NodeStatus`] gathers a node's conditions and the
+//! annotations through which the machine-config daemon and the controller talk to each other.
 
 use jiff::Timestamp;
 
@@ -14,18 +17,22 @@ const DESIRED_DRAIN: &str = "machineconfiguration.openshift.io/desiredDrain";
 const APPLIED_DRAIN: &str = "machineconfiguration.openshift.io/lastAppliedDrain";
 const FINALIZE_FAILURE: &str = "machineconfiguration.openshift.io/ostree-finalize-staged-failure";
 
+/// One entry of an object's `status.conditions`.
 #[derive(Clone, Copy, Debug)]
 pub struct Condition<'a> {
+    /// The condition's `type`, such as `Ready` or `Degraded`.
     pub name: &'a str,
+    /// Whether the condition's status is `True`.
     pub holds: bool,
     pub is_unknown: bool,
+    /// The condition's machine-readable reason.
     pub reason: &'a str,
     pub message: &'a str,
     pub last_transition: &'a str,
 }
 
 impl Condition<'_> {
-    /// When its status last changed. A new message does not count.
+    /// Returns when the condition's status last changed. A new message does not count as a change.
     pub fn since(&self) -> Option<Timestamp> {
         self.last_transition.parse().ok()
     }
@@ -42,56 +49,73 @@ pub fn conditions(object: &Object) -> impl Iterator<Item = Condition<'_>> {
     })
 }
 
+/// Returns the condition of `object` whose `type` is `name`.
 pub fn condition<'a>(object: &'a Object, name: &str) -> Option<Condition<'a>> {
     conditions(object).find(|condition| condition.name == name)
 }
 
+/// The state that the machine-config daemon reports in a node's annotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DaemonState {
     Degraded,
     Unreconcilable,
+    /// The annotation says `Working`, or anything else that has no variant here.
     Working,
     Done,
+    /// The node has no such annotation.
     Unreported,
 }
 
-/// What the daemon has asked of the controller, and not yet got.
+/// What the daemon can ask the controller to do with its node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Request {
     Drain,
     Uncordon,
 }
 
-/// A node as the machine-config daemon sees it.
+/// A node's progress towards its render, and whatever keeps it out of service.
 #[derive(Clone, Copy, Debug)]
 pub struct NodeStatus<'a> {
     pub name: &'a str,
+    /// The name of the render that the node runs.
     pub current: Option<&'a str>,
+    /// The name of the render that the controller wants it to run.
     pub desired: Option<&'a str>,
     pub state: DaemonState,
+    /// The daemon's explanation of a failing state, or `""`.
     pub reason: &'a str,
-    /// The `Ready` condition, if it does not hold.
+    /// The `Ready` condition, if its status is not `True`.
     pub not_ready: Option<Condition<'a>>,
-    /// The condition for which the controller counts a Ready node as out of service.
+    /// A `DiskPressure` or `NetworkUnavailable` condition, for which the controller counts even a Ready node as out of
+    /// service.
     pub pressure: Option<Condition<'a>>,
     pub is_cordoned: bool,
     pub cordoned_since: Option<Timestamp>,
+    /// What the daemon has asked of the controller and is still waiting for.
     pub pending: Option<Request>,
-    /// The controller has finished the drain that the daemon asked for.
+    /// Whether the controller has finished the drain that the daemon asked for.
     pub has_drained: bool,
     pub ready_since: Option<Timestamp>,
-    /// In a layered pool, it is to boot another image than it runs.
+    /// Whether the node, in a layered pool, is to boot another image than the one that it runs.
     pub awaits_image: bool,
-    /// Why the last boot did not take the new OS.
+    /// The reason why the last boot did not switch to the new OS.
     pub finalize_failure: Option<&'a str>,
     pub is_control_plane: bool,
 }
 
 impl<'a> NodeStatus<'a> {
     pub fn of(node: &'a Object) -> Self {
-        let mut taints = node.spec().get("taints").items().iter();
-        let cordon = taints.find(|taint| taint.get("key").text() == "node.kubernetes.io/unschedulable");
-        let request = node.annotation(DESIRED_DRAIN).filter(|wanted| node.annotation(APPLIED_DRAIN) != Some(wanted));
+        let taints = node.spec().get("taints").items();
+        let cordon_taint = taints.iter().find(|taint| taint.get("key").text() == "node.kubernetes.io/unschedulable");
+        let applied_request = node.annotation(APPLIED_DRAIN);
+        let pending = match node.annotation(DESIRED_DRAIN) {
+            None => None,
+            Some(request) if applied_request == Some(request) => None,
+            Some(request) if request.starts_with("drain") => Some(Request::Drain),
+            Some(_) => Some(Request::Uncordon),
+        };
+        let ready = condition(node, "Ready");
+        let is_pressure = |condition: &Condition<'_>| matches!(condition.name, "DiskPressure" | "NetworkUnavailable");
         let has_role = |role: &&str| node.labels().find(&format!("node-role.kubernetes.io/{role}")).is_some();
         Self {
             name: node.name(),
@@ -105,26 +129,25 @@ impl<'a> NodeStatus<'a> {
                 None => DaemonState::Unreported,
             },
             reason: node.annotation(REASON).unwrap_or_default(),
-            not_ready: condition(node, "Ready").filter(|ready| !ready.holds),
-            pressure: conditions(node)
-                .find(|own| matches!(own.name, "DiskPressure" | "NetworkUnavailable") && own.holds),
+            not_ready: ready.filter(|ready| !ready.holds),
+            pressure: conditions(node).filter(is_pressure).find(|condition| condition.holds),
             is_cordoned: node.spec().get("unschedulable").is_true(),
-            cordoned_since: cordon.and_then(|taint| taint.get("timeAdded").text().parse().ok()),
-            pending: request.map(|wanted| if wanted.starts_with("drain") { Request::Drain } else { Request::Uncordon }),
-            has_drained: request.is_none()
-                && node.annotation(APPLIED_DRAIN).is_some_and(|done| done.starts_with("drain")),
-            ready_since: condition(node, "Ready").filter(|ready| ready.holds).and_then(|ready| ready.since()),
+            cordoned_since: cordon_taint.and_then(|taint| taint.get("timeAdded").text().parse().ok()),
+            pending,
+            has_drained: pending.is_none() && applied_request.is_some_and(|request| request.starts_with("drain")),
+            ready_since: ready.filter(|ready| ready.holds).and_then(|ready| ready.since()),
             awaits_image: node.annotation(DESIRED_IMAGE) != node.annotation(CURRENT_IMAGE),
             finalize_failure: node.annotation(FINALIZE_FAILURE),
             is_control_plane: ["master", "control-plane", "arbiter"].iter().any(has_role),
         }
     }
 
+    /// Returns the names of the node's current and desired renders, which may be the same.
     pub fn configs(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         self.current.into_iter().chain(self.desired)
     }
 
-    /// Whether an update has begun on it and not ended.
+    /// Returns whether an update has begun on the node and not yet ended.
     pub fn is_under_way(&self) -> bool {
         self.state == DaemonState::Working
             || self.desired.is_some_and(|desired| self.current != Some(desired))

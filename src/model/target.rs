@@ -1,13 +1,15 @@
-//! What a change or a piece of provenance is about.
+//! This file defines [`ConfigTarget`], the name of one part of a MachineConfig.
 
 use std::fmt;
 
+/// One part of a MachineConfig. A diff says which part changed, and provenance says which source config set it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Target {
     /// A file, directory or link.
     Path(String),
     /// A unit with its drop-ins.
     Unit(String),
+    /// An entry of `passwd.users`, by its name.
     User(String),
     /// Any other part, by its route in the spec (`kernelArguments`) or in the Ignition config (`storage.disks`).
     Field(String),
@@ -19,7 +21,7 @@ impl Target {
     }
 
     pub fn is_field(&self, route: &str) -> bool {
-        matches!(self, Self::Field(own) if own == route)
+        matches!(self, Self::Field(own_route) if own_route == route)
     }
 }
 

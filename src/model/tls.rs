@@ -1,14 +1,16 @@
-//! What a `tlsSecurityProfile` means to the kubelet.
+//! This file turns an OpenShift `tlsSecurityProfile` into the minimum TLS version and cipher suites of the kubelet.
 
 use super::kind::Kind;
 use super::object::{Object, Objects};
 use super::release::{Feature, Release};
 use super::tree::Tree;
 
+/// The cipher suites of TLS 1.3, which OpenSSL and IANA name alike.
 pub const TLS_13: [&str; 3] = ["TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"];
 
-/// OpenSSL's names and IANA's, in the order of the profiles. Ciphers that Go lacks are dropped, and so are not here.
-const INTERMEDIATE: [(&str, &str); 6] = [
+/// The ciphers of the `Intermediate` profile in its order, each by OpenSSL's name and then IANA's. The operator drops
+/// the ciphers that Go lacks, so they are not listed.
+const INTERMEDIATE_CIPHERS: [(&str, &str); 6] = [
     ("ECDHE-ECDSA-AES128-GCM-SHA256", "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256"),
     ("ECDHE-RSA-AES128-GCM-SHA256", "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"),
     ("ECDHE-ECDSA-AES256-GCM-SHA384", "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384"),
@@ -16,7 +18,8 @@ const INTERMEDIATE: [(&str, &str); 6] = [
     ("ECDHE-ECDSA-CHACHA20-POLY1305", "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256"),
     ("ECDHE-RSA-CHACHA20-POLY1305", "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256"),
 ];
-const ONLY_OLD: [(&str, &str); 12] = [
+/// The ciphers that the `Old` profile adds to the `Intermediate` ones.
+const OLD_PROFILE_CIPHERS: [(&str, &str); 12] = [
     ("ECDHE-ECDSA-AES128-SHA256", "TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA256"),
     ("ECDHE-RSA-AES128-SHA256", "TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA256"),
     ("ECDHE-ECDSA-AES128-SHA", "TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA"),
@@ -30,10 +33,11 @@ const ONLY_OLD: [(&str, &str); 12] = [
     ("AES256-SHA", "TLS_RSA_WITH_AES_256_CBC_SHA"),
     ("DES-CBC3-SHA", "TLS_RSA_WITH_3DES_EDE_CBC_SHA"),
 ];
-const ONLY_CUSTOM: (&str, &str) = ("ECDHE-RSA-DES-CBC3-SHA", "TLS_ECDHE_RSA_WITH_3DES_EDE_CBC_SHA");
+/// A cipher that only a `Custom` profile can ask for.
+const CUSTOM_PROFILE_CIPHER: (&str, &str) = ("ECDHE-RSA-DES-CBC3-SHA", "TLS_ECDHE_RSA_WITH_3DES_EDE_CBC_SHA");
 
-/// No profile gives these.
-const ONLY_BY_NAME: [&str; 5] = [
+/// The IANA names that the kubelet accepts although no profile gives them.
+const CIPHERS_IN_NO_PROFILE: [&str; 5] = [
     "TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305",
     "TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305",
     "TLS_ECDHE_ECDSA_WITH_RC4_128_SHA",
@@ -41,12 +45,18 @@ const ONLY_BY_NAME: [&str; 5] = [
     "TLS_RSA_WITH_RC4_128_SHA",
 ];
 
-/// Whether the kubelet has a cipher of this IANA name.
+/// Returns whether the kubelet knows a cipher of this IANA name.
 pub fn is_cipher(name: &str) -> bool {
-    let mut of_profiles = INTERMEDIATE.iter().chain(&ONLY_OLD).chain([&ONLY_CUSTOM]);
-    TLS_13.contains(&name) || ONLY_BY_NAME.contains(&name) || of_profiles.any(|(_, iana)| *iana == name)
+    let mut in_profiles = INTERMEDIATE_CIPHERS.iter().chain(&OLD_PROFILE_CIPHERS).chain([&CUSTOM_PROFILE_CIPHER]);
+    TLS_13.contains(&name) || CIPHERS_IN_NO_PROFILE.contains(&name) || in_profiles.any(|(_, iana)| *iana == name)
 }
 
+/// Returns the TLS 1.3 ciphers, or none if the operator of `release` does not know their names.
+fn tls_13_ciphers(release: Release) -> &'static [&'static str] {
+    if release.has(Feature::TLS_13_CIPHER_NAMES) { &TLS_13 } else { &[] }
+}
+
+/// The TLS settings that a profile stands for, with the ciphers under their IANA names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tls {
     pub min_version: String,
@@ -54,39 +64,49 @@ pub struct Tls {
 }
 
 impl Tls {
-    /// No profile, an unknown type and `Custom` without a body all mean `Intermediate`.
+    /// Resolves a `tlsSecurityProfile`, like the operator's `GetSecurityProfileCiphers`. A missing profile, an unknown
+    /// type and `Custom` without a body all mean `Intermediate`.
     pub fn of(profile: &Tree, release: Release) -> Self {
-        let newest: &[&str] = if release.has(Feature::TLS_13_CIPHER_NAMES) { &TLS_13 } else { &[] };
-        let named = |min_version: &str, older: &[&[(&str, &'static str)]]| Self {
-            min_version: min_version.to_owned(),
-            cipher_suites: newest.iter().copied().chain(older.iter().copied().flatten().map(|pair| pair.1)).collect(),
-        };
         let custom = profile.get("custom");
         match profile.get("type").text() {
-            "Old" => named("VersionTLS10", &[&INTERMEDIATE, &ONLY_OLD]),
-            "Modern" => named("VersionTLS13", &[]),
-            "Custom" if custom.is_map() => {
-                let mut names: Vec<_> = newest.iter().map(|name| (*name, *name)).chain(INTERMEDIATE).collect();
-                names.extend(ONLY_OLD);
-                if release.has(Feature::TLS_ECDHE_3DES_CIPHER_NAME) {
-                    names.push(ONLY_CUSTOM);
-                }
-                let translate = |name: &str| Some(names.iter().find(|pair| pair.0 == name)?.1);
-                Self {
-                    min_version: custom.get("minTLSVersion").text().to_owned(),
-                    cipher_suites: custom.get("ciphers").strings().filter_map(translate).collect(),
-                }
-            }
-            _ => named("VersionTLS12", &[&INTERMEDIATE]),
+            "Old" => Self::predefined("VersionTLS10", &[&INTERMEDIATE_CIPHERS, &OLD_PROFILE_CIPHERS], release),
+            "Modern" => Self::predefined("VersionTLS13", &[], release),
+            "Custom" if custom.is_map() => Self::from_custom_profile(custom, release),
+            _ => Self::predefined("VersionTLS12", &[&INTERMEDIATE_CIPHERS], release),
         }
     }
 
-    /// The profile of the APIServer named `cluster`.
+    /// Builds the settings of a predefined profile, which has the TLS 1.3 ciphers and then those of `cipher_tables`.
+    fn predefined(min_version: &str, cipher_tables: &[&[(&str, &'static str)]], release: Release) -> Self {
+        let mut cipher_suites = tls_13_ciphers(release).to_vec();
+        for table in cipher_tables {
+            cipher_suites.extend(table.iter().map(|(_, iana)| *iana));
+        }
+        Self { min_version: min_version.to_owned(), cipher_suites }
+    }
+
+    /// Reads the body of a `Custom` profile. A cipher that `release` cannot translate to an IANA name is dropped.
+    fn from_custom_profile(custom: &Tree, release: Release) -> Self {
+        let mut known: Vec<_> = tls_13_ciphers(release).iter().map(|name| (*name, *name)).collect();
+        known.extend(INTERMEDIATE_CIPHERS);
+        known.extend(OLD_PROFILE_CIPHERS);
+        if release.has(Feature::TLS_ECDHE_3DES_CIPHER_NAME) {
+            known.push(CUSTOM_PROFILE_CIPHER);
+        }
+        let to_iana = |name: &str| known.iter().find(|(openssl, _)| *openssl == name).map(|(_, iana)| *iana);
+        Self {
+            min_version: custom.get("minTLSVersion").text().to_owned(),
+            cipher_suites: custom.get("ciphers").strings().filter_map(to_iana).collect(),
+        }
+    }
+
+    /// Resolves the cluster-wide profile, which is that of the APIServer named `cluster`.
     pub fn of_cluster(objects: &[Object], release: Release) -> Self {
         let profile = objects.named(Kind::ApiServer, "cluster").map(|server| server.spec().get("tlsSecurityProfile"));
         Self::of(profile.unwrap_or(&Tree::default()), release)
     }
 
+    /// Returns the cipher suites as a list for the kubelet's `tlsCipherSuites`.
     pub fn cipher_list(&self) -> Tree {
         Tree::list(self.cipher_suites.iter().map(|name| Tree::from(*name)))
     }

@@ -1,26 +1,31 @@
-//! A JSON value that remembers its line.
+//! This file defines [`JsonTree`], the value into which all YAML, JSON and TOML input is read.
 //!
 //! From 4.5 the operator hashes `spec.config` as arbitrary JSON, so that part cannot be a closed struct. Strings and
-//! collections are shared, which lets the name search copy a whole config for the price of one pointer.
+//! collections are shared, which lets the search for a missing render copy a whole config for the price of one pointer.
+//!
+//! Reading never fails: a missing key gives null, and a value of another type gives nothing or an empty result. A
+//! *route* is a path of keys with dots between them, such as `metadata.name`.
 
 use std::sync::Arc;
 
 use serde::ser::{Serialize, Serializer};
 
+/// A JSON value that remembers the line it was read from. A clone is cheap, and is copied only when it is changed.
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
     pub value: Value,
-    /// From 1; for a value in a map, the line of its key. 0 for a value that no file holds.
+    /// The line, counted from 1, or 0 for a value that is in no file. A value in a map has the line of its key.
     pub line: u32,
 }
 
+/// The content of a [`JsonTree`], without its line.
 #[derive(Clone, Debug, Default)]
 pub enum Value {
     #[default]
     Null,
     Bool(bool),
     Int(i64),
-    /// Only for integers above `i64::MAX`.
+    /// An integer above `i64::MAX`. All smaller ones are `Int`.
     Uint(u64),
     Float(f64),
     Str(Arc<str>),
@@ -28,6 +33,7 @@ pub enum Value {
     Map(Arc<Vec<Entry>>),
 }
 
+/// A key of a map with its value.
 pub type Entry = (Arc<str>, Tree);
 
 static NULL: Tree = Tree { value: Value::Null, line: 0 };
@@ -65,16 +71,20 @@ impl Tree {
         matches!(self.value, Value::List(_))
     }
 
-    /// Whether this is a list of nothing but strings, or absent.
+    /// Returns whether this is a list of nothing but strings. Null counts as an empty list.
     pub fn is_string_list(&self) -> bool {
-        self.is_null() || self.is_list() && self.strings().count() == self.items().len()
+        match &self.value {
+            Value::Null => true,
+            Value::List(items) => items.iter().all(|item| item.as_str().is_some()),
+            _ => false,
+        }
     }
 
     pub fn is_true(&self) -> bool {
         self.as_bool() == Some(true)
     }
 
-    /// Whether this is what Go calls a zero value: null, `false`, `0`, `""` or an empty collection.
+    /// Returns whether this is what Go calls a zero value: null, `false`, `0`, `""` or an empty collection.
     pub fn is_zero(&self) -> bool {
         match &self.value {
             Value::Null | Value::Bool(false) | Value::Int(0) => true,
@@ -85,9 +95,12 @@ impl Tree {
         }
     }
 
-    /// Whether nothing but zero values lies below.
+    /// Returns whether this is a zero value, or a map that holds only zero values and other such maps.
     pub fn is_hollow(&self) -> bool {
-        self.is_zero() || self.is_map() && self.entries().iter().all(|(_, tree)| tree.is_hollow())
+        match &self.value {
+            Value::Map(entries) => entries.iter().all(|(_, tree)| tree.is_hollow()),
+            _ => self.is_zero(),
+        }
     }
 
     pub fn as_bool(&self) -> Option<bool> {
@@ -102,30 +115,32 @@ impl Tree {
         if let Value::Str(text) = &self.value { Some(text) } else { None }
     }
 
-    /// The string, or `""` for anything else.
+    /// Returns the string, or `""` if this is not a string.
     pub fn text(&self) -> &str {
         self.as_str().unwrap_or_default()
     }
 
-    /// The string, unless it is empty.
+    /// Returns the string, unless it is empty or this is not a string.
     pub fn non_empty(&self) -> Option<&str> {
         self.as_str().filter(|text| !text.is_empty())
     }
 
-    /// The items of a list; none for anything else.
+    /// Returns the items of a list. Anything else has none.
     pub fn items(&self) -> &[Tree] {
         if let Value::List(items) = &self.value { items } else { &[] }
     }
 
+    /// Returns those items of a list that are strings.
     pub fn strings(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
         self.items().iter().filter_map(Tree::as_str)
     }
 
-    /// The entries of a map; none for anything else.
+    /// Returns the entries of a map. Anything else has none.
     pub fn entries(&self) -> &[Entry] {
         if let Value::Map(entries) = &self.value { entries } else { &[] }
     }
 
+    /// Returns the value under `key`. Unlike [`Self::get`], this tells a missing key from one that is set to null.
     pub fn find(&self, key: &str) -> Option<&Tree> {
         self.find_bytes(key.as_bytes())
     }
@@ -134,30 +149,34 @@ impl Tree {
         self.entries().iter().find(|(name, _)| name.as_bytes() == key).map(|(_, tree)| tree)
     }
 
-    /// The value under `key`, or null.
+    /// Returns the value under `key`, or null if there is none.
     pub fn get(&self, key: &str) -> &Tree {
         self.find(key).unwrap_or(&NULL)
     }
 
-    /// Whether `key` holds something other than null.
+    /// Returns whether `key` holds something other than null.
     pub fn has(&self, key: &str) -> bool {
         !self.get(key).is_null()
     }
 
-    /// The value at a dotted route such as `metadata.name`, or null.
+    /// Returns the value at a dotted route such as `metadata.name`, or null if there is none.
     pub fn at(&self, route: &str) -> &Tree {
         // Routes are short, and a search for a character costs more to set up than to run.
         let keys = route.as_bytes().split(|byte| *byte == b'.');
         keys.fold(self, |tree, key| tree.find_bytes(key).unwrap_or(&NULL))
     }
 
-    /// The line of the deepest value along `route` that has one.
+    /// Returns the line of the deepest value along `route` that has one, so that a missing field points at its parent.
     pub fn line_at(&self, route: &str) -> u32 {
-        let lines = route.split('.').scan(self, |tree, key| {
-            *tree = tree.get(key);
-            Some(tree.line)
-        });
-        lines.filter(|line| *line != 0).last().unwrap_or(self.line)
+        let mut tree = self;
+        let mut line = self.line;
+        for key in route.split('.') {
+            tree = tree.get(key);
+            if tree.line != 0 {
+                line = tree.line;
+            }
+        }
+        line
     }
 
     pub fn find_mut(&mut self, key: &str) -> Option<&mut Tree> {
@@ -178,12 +197,12 @@ impl Tree {
         if let Value::Map(entries) = &mut self.value { Some(Arc::make_mut(entries)) } else { None }
     }
 
-    /// The items of the list at `route`, to be changed in place.
+    /// Returns the items of the list at `route`, to be changed in place. If there is no list, there are no items.
     pub fn each_mut(&mut self, route: &str) -> impl Iterator<Item = &mut Tree> {
         self.at_mut(route).and_then(Tree::items_mut).into_iter().flatten()
     }
 
-    /// Sets `key`, first turning a tree that is no map into an empty one.
+    /// Sets `key` to `tree`. If this is not a map, it first becomes an empty one.
     pub fn set(&mut self, key: &str, tree: impl Into<Tree>) {
         if !self.is_map() {
             self.value = Value::Map(Arc::default());
@@ -219,7 +238,8 @@ impl Tree {
         }
     }
 
-    /// Identifies a collection for as long as it lives; copies that share it give the same answer.
+    /// Returns the memory address of a string, list or map. Clones share it until they are changed, so it serves as a
+    /// cheap identity for as long as the value lives.
     pub fn address(&self) -> Option<usize> {
         match &self.value {
             Value::Str(text) => Some(text.as_ptr().addr()),
@@ -229,7 +249,7 @@ impl Tree {
         }
     }
 
-    /// The first tree, this one included, for which `test` gives something.
+    /// Calls `test` on this tree and everything below it, depth first, and returns its first result.
     pub fn search<'a, T>(&'a self, test: &mut impl FnMut(&'a Tree) -> Option<T>) -> Option<T> {
         test(self).or_else(|| {
             let values = self.entries().iter().map(|(_, tree)| tree);
@@ -237,6 +257,7 @@ impl Tree {
         })
     }
 
+    /// Returns the value's type in words for a message, such as `a string`.
     pub fn type_name(&self) -> &'static str {
         match self.value {
             Value::Null => "null",
@@ -250,13 +271,25 @@ impl Tree {
         }
     }
 
+    /// Returns the value as compact JSON with sorted keys.
     pub fn to_json(&self) -> String {
         // Keys are strings and nothing else can fail in memory.
         serde_json::to_string(self).unwrap_or_default()
     }
 }
 
-/// Equality of content: lines and the order of keys play no part.
+/// Returns whether two maps have the same keys with equal values, in any order.
+fn have_same_entries(map: &Tree, other: &Tree) -> bool {
+    if map.entries().len() != other.entries().len() {
+        return false;
+    }
+    // The keys are nearly always in the same order, which saves looking each one up.
+    map.entries().iter().zip(other.entries()).all(|((key, value), (other_key, other_value))| {
+        if key == other_key { value == other_value } else { other.find(key) == Some(value) }
+    })
+}
+
+/// Trees are equal if their content is. Lines and the order of keys play no part.
 impl PartialEq for Tree {
     fn eq(&self, other: &Self) -> bool {
         match (&self.value, &other.value) {
@@ -267,12 +300,7 @@ impl PartialEq for Tree {
             (Value::Float(a), Value::Float(b)) => a.to_bits() == b.to_bits(),
             (Value::Str(a), Value::Str(b)) => Arc::ptr_eq(a, b) || a == b,
             (Value::List(a), Value::List(b)) => Arc::ptr_eq(a, b) || a == b,
-            (Value::Map(a), Value::Map(b)) => {
-                let same = |((key, tree), twin): (&Entry, &Entry)| {
-                    if *key == twin.0 { *tree == twin.1 } else { other.find(key) == Some(tree) }
-                };
-                Arc::ptr_eq(a, b) || a.len() == b.len() && a.iter().zip(b.iter()).all(same)
-            }
+            (Value::Map(a), Value::Map(b)) => Arc::ptr_eq(a, b) || have_same_entries(self, other),
             _ => false,
         }
     }

@@ -1,21 +1,25 @@
-//! Small helpers for words and lists, mostly for the English in messages.
+//! This file has small helpers for text and lists, mostly for the English in messages.
 
 use std::borrow::Borrow;
 
-/// `1 node`, `3 nodes`, `2 registries`.
+/// Returns a number with its noun in the right form: `1 node`, `3 nodes`, `2 registries`.
 pub fn count(number: usize, noun: &str) -> String {
+    if number == 1 {
+        return format!("1 {noun}");
+    }
     match noun.strip_suffix("ry") {
-        _ if number == 1 => format!("1 {noun}"),
         Some(stem) => format!("{number} {stem}ries"),
         None => format!("{number} {noun}s"),
     }
 }
 
-/// `a`, `a and b`, `a, b and c`; past `most`, `a, b and 4 more`.
-pub fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>, most: usize) -> String {
+/// Joins items as English does: `a`, `a and b`, `a, b and c`.
+///
+/// A long list is cut after `limit` items, as in `a, b and 4 more`. A single extra item is named rather than counted.
+pub fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>, limit: usize) -> String {
     let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
-    if items.len() > most.saturating_add(1) {
-        let rest = items.split_off(most).len();
+    if items.len() > limit.saturating_add(1) {
+        let rest = items.split_off(limit).len();
         items.push(format!("{rest} more"));
     }
     match items.split_last() {
@@ -25,14 +29,14 @@ pub fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>, most: usize) ->
     }
 }
 
-/// The parts that are there, with `separator` between them.
+/// Joins the parts that are `Some`, with `separator` between them.
 pub fn joined<S: Borrow<str>>(parts: impl IntoIterator<Item = Option<S>>, separator: &str) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(separator)
 }
 
-/// `text` cut to `most` characters, with an ellipsis if anything was cut.
-pub fn clipped(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
+/// Returns `text` cut to `limit` characters, with an ellipsis if anything was cut.
+pub fn clipped(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
@@ -42,13 +46,21 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// The first occurrence of each item, in order.
+/// Returns the first occurrence of each item, in order.
 pub fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = std::collections::HashSet::new();
-    items.into_iter().filter(|item| seen.insert(item.clone())).collect()
+    let mut unique = Vec::new();
+    for item in items {
+        let is_new = seen.insert(item.clone());
+        if is_new {
+            unique.push(item);
+        }
+    }
+    unique
 }
 
-/// Printable ASCII with no space. There is no early exit inside a chunk, so that the loop is vectorised.
+/// Returns whether `text` is all printable ASCII, with no space.
 pub fn is_one_word(text: &str) -> bool {
+    // There is no early exit inside a chunk, so that the compiler can vectorise the loop.
     text.as_bytes().chunks(256).all(|chunk| chunk.iter().fold(true, |all, byte| all & byte.is_ascii_graphic()))
 }
