@@ -4,131 +4,168 @@
 //! This reads the indentation and such words, hands every other scalar to the full parser, and gives up on all else.
 //! It never reports an error, and must never give another answer than the full parser.
 
-use super::loader::Loader;
+use super::loader::YamlTreeBuilder;
 use crate::model::tree::Tree;
 use crate::model::words::is_one_word;
 
-/// Longer ones have another syntax in what `oc` writes.
+/// `oc` writes a longer key in another syntax, which is left to the full parser.
 const LONGEST_KEY: usize = 128;
 
-pub fn read(text: &str, first_line: usize) -> Option<Vec<Tree>> {
+/// Parses a text that is one map in the block style of `oc`. Returns `None` if the full parser must read the text.
+pub fn try_parse(text: &str, first_line: usize) -> Option<Vec<Tree>> {
     if !text.ends_with('\n') || memchr::memchr(b'\r', text.as_bytes()).is_some() {
         return None;
     }
-    let mut reader = Reader { rest: text, column: 0, loader: Loader::default() };
-    reader.loader.line = first_line;
+    let mut parser = DumpedYamlParser { rest: text, column: 0, builder: YamlTreeBuilder::default() };
+    parser.builder.line = first_line;
     if text.starts_with("---\n") {
-        reader.pass("---\n".len(), 1);
+        parser.skip_lines("---\n".len(), 1);
     }
-    reader.map()?;
-    reader.rest.is_empty().then_some(reader.loader.documents)
+    parser.read_map()?;
+    parser.rest.is_empty().then_some(parser.builder.documents)
 }
 
-struct Reader<'a> {
-    /// From the first character of a key or a dash, or of a value.
+/// A recursive parser for block maps and lists. Each `read_` method returns `None` to give up on the whole text.
+struct DumpedYamlParser<'a> {
+    /// The unread text, which begins at a key, a dash or a value.
     rest: &'a str,
-    /// Of that key or dash.
+    /// The column of the current key or dash.
     column: usize,
-    loader: Loader,
+    builder: YamlTreeBuilder,
 }
 
-fn indent(line: &str) -> usize {
+fn indent_width(line: &str) -> usize {
     line.bytes().take_while(|byte| *byte == b' ').count()
 }
 
-/// With its line feed.
+/// Returns the first line of `text` with its line feed.
 fn first_line(text: &str) -> &str {
     &text[..memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |end| end + 1)]
 }
 
-/// Whether a word can only be a plain scalar.
-fn is_plain(word: &str) -> bool {
-    word.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '/')
-        && is_one_word(word)
-        && !word.ends_with(':')
+/// Returns whether YAML can read `word` only as a scalar without quotes, and as nothing else.
+fn is_plain_scalar(word: &str) -> bool {
+    let has_safe_start = word.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '/');
+    has_safe_start && is_one_word(word) && !word.ends_with(':')
 }
 
-impl<'a> Reader<'a> {
-    /// Moves past whole lines and the indent of the next.
-    fn pass(&mut self, bytes: usize, lines: usize) {
-        self.column = indent(&self.rest[bytes..]);
+/// Returns whether the line that `text` begins with is still part of a value whose key or dash is at `column`.
+fn continues_value(text: &str, column: usize) -> bool {
+    let indent = indent_width(text);
+    let is_blank = text[indent..].starts_with('\n');
+    indent > column || is_blank
+}
+
+impl<'a> DumpedYamlParser<'a> {
+    /// Moves past `bytes` bytes, which hold `lines` line ends and stop after the last, and past the next line's indent.
+    fn skip_lines(&mut self, bytes: usize, lines: usize) {
+        self.column = indent_width(&self.rest[bytes..]);
         self.rest = &self.rest[bytes + self.column..];
-        self.loader.line += lines;
+        self.builder.line += lines;
     }
 
-    fn key(&self) -> Option<&'a str> {
+    /// Returns the key that the unread text begins with, without its colon.
+    fn peek_key(&self) -> Option<&'a str> {
         let end = self.rest.bytes().take(LONGEST_KEY).position(|byte| byte == b' ' || byte == b'\n')?;
-        // managedFields has keys of one dot.
-        self.rest[..end].strip_suffix(':').filter(|key| is_plain(key) || *key == ".")
+        // managedFields has keys that are a single dot.
+        self.rest[..end].strip_suffix(':').filter(|key| is_plain_scalar(key) || *key == ".")
     }
 
-    fn map(&mut self) -> Option<()> {
+    fn read_map(&mut self) -> Option<()> {
         let column = self.column;
-        self.loader.begin_map().ok()?;
+        self.builder.begin_map().ok()?;
         loop {
-            let key = self.key()?;
-            self.loader.plain(key).ok()?;
-            self.rest = &self.rest[key.len() + 1..];
+            let key = self.peek_key()?;
+            self.builder.add_plain_scalar(key).ok()?;
+            self.rest = &self.rest[key.len() + ":".len()..];
             if let Some(value) = self.rest.strip_prefix(' ') {
                 self.rest = value;
-                self.scalar(column, "k: ")?;
+                self.read_scalar(column, "k: ")?;
             } else {
-                self.pass(1, 1);
-                match self.rest.starts_with("- ") {
-                    true if self.column >= column => self.list(),
-                    false if self.column > column => self.map(),
-                    _ => None,
-                }?;
+                self.skip_lines("\n".len(), 1);
+                self.read_collection_under_key(column)?;
             }
             if self.rest.is_empty() || self.column != column {
-                return self.end(column);
+                return self.end_collection(column);
             }
         }
     }
 
-    fn list(&mut self) -> Option<()> {
-        let column = self.column;
-        self.loader.begin_list().ok()?;
-        while let Some(item) = self.rest.strip_prefix("- ").filter(|_| self.column == column) {
-            (self.rest, self.column) = (item, column + 2);
-            if self.key().is_some() { self.map() } else { self.scalar(column, "- ") }?;
+    /// Reads the list or map that begins on the line after its key. Only a list may be in the same column as the key.
+    fn read_collection_under_key(&mut self, key_column: usize) -> Option<()> {
+        let is_list = self.rest.starts_with("- ");
+        if is_list && self.column >= key_column {
+            self.read_list()
+        } else if !is_list && self.column > key_column {
+            self.read_map()
+        } else {
+            None
         }
-        self.end(column)
     }
 
-    fn end(&mut self, column: usize) -> Option<()> {
-        if self.column <= column { self.loader.end().ok() } else { None }
+    fn read_list(&mut self) -> Option<()> {
+        let column = self.column;
+        self.builder.begin_list().ok()?;
+        while self.column == column
+            && let Some(item) = self.rest.strip_prefix("- ")
+        {
+            self.rest = item;
+            self.column = column + "- ".len();
+            if self.peek_key().is_some() {
+                self.read_map()?;
+            } else {
+                self.read_scalar(column, "- ")?;
+            }
+        }
+        self.end_collection(column)
     }
 
-    /// `lead` stands in for what precedes the value, at `column`.
-    fn scalar(&mut self, column: usize, lead: &str) -> Option<()> {
-        let (mut end, mut lines) = (first_line(self.rest).len(), 1);
-        let continues = |line: &str| indent(line) > column || line[indent(line)..].starts_with('\n');
-        while end < self.rest.len() && continues(&self.rest[end..]) {
+    /// Ends the collection at `column`, or gives up if the next line is indented further than that.
+    fn end_collection(&mut self, column: usize) -> Option<()> {
+        if self.column <= column { self.builder.end_collection().ok() } else { None }
+    }
+
+    /// Reads a scalar, `{}` or `[]` that follows a key or dash at `column`. `prefix` stands for that key or dash.
+    fn read_scalar(&mut self, column: usize, prefix: &str) -> Option<()> {
+        let mut end = first_line(self.rest).len();
+        let mut lines = 1;
+        while end < self.rest.len() && continues_value(&self.rest[end..], column) {
             end += first_line(&self.rest[end..]).len();
             lines += 1;
         }
         match self.rest[..end].strip_suffix('\n')? {
-            word if is_plain(word) => self.loader.plain(word),
-            "{}" => self.loader.begin_map().and_then(|()| self.loader.end()),
-            "[]" => self.loader.begin_list().and_then(|()| self.loader.end()),
+            word if is_plain_scalar(word) => self.builder.add_plain_scalar(word).ok()?,
+            "{}" => {
+                self.builder.begin_map().ok()?;
+                self.builder.end_collection().ok()?;
+            }
+            "[]" => {
+                self.builder.begin_list().ok()?;
+                self.builder.end_collection().ok()?;
+            }
             text => {
-                let alone = format!("{}{lead}{text}\n", " ".repeat(column));
-                let documents = super::parse_in_full(&alone, self.loader.line).ok()?;
-                let scalar = match (documents.first()?.items(), documents.first()?.entries()) {
-                    ([scalar], _) | (_, [(_, scalar)]) if scalar.as_str().is_some() => scalar,
-                    _ => return None,
-                };
-                // What an empty block is depends on what follows it.
-                if text.contains(['|', '>']) && scalar.text().trim().is_empty() {
-                    return None;
-                }
-                self.loader.finished(scalar.clone())
+                let string = self.parse_string_in_full(text, column, prefix)?;
+                self.builder.add_parsed_scalar(string).ok()?;
             }
         }
-        .ok()?;
-        self.pass(end, lines);
+        self.skip_lines(end, lines);
         Some(())
+    }
+
+    /// Has the full parser read one string, as the only value of a small document that keeps the string's indentation.
+    fn parse_string_in_full(&self, text: &str, column: usize, prefix: &str) -> Option<Tree> {
+        let document_text = format!("{}{prefix}{text}\n", " ".repeat(column));
+        let documents = super::parse_in_full(&document_text, self.builder.line).ok()?;
+        let document = documents.first()?;
+        let value = match (document.items(), document.entries()) {
+            ([only_item], _) => only_item,
+            (_, [(_, only_value)]) => only_value,
+            _ => return None,
+        };
+        let string = value.as_str()?;
+        // The value of an empty block scalar depends on the lines after it, which the small document lacks.
+        let may_be_empty_block = text.contains(['|', '>']) && string.trim().is_empty();
+        if may_be_empty_block { None } else { Some(value.clone()) }
     }
 }
 
@@ -145,14 +182,16 @@ mod tests {
         - contents: |2+\n         [Unit]\n\n        a: é # b\n\n      name: \"a \\\n        \\ b\"\n    - two\n      lines\n    \
         - 'x: y'\n  extensions: []\n";
 
-    /// The debug form has the lines too.
-    fn agrees(text: &str) -> Option<bool> {
-        read(text, 3).map(|quick| format!("{:?}", Ok::<_, ()>(quick)) == format!("{:?}", parse_in_full(text, 3)))
+    /// Returns whether both parsers read `text` alike, or `None` if the short cut gives up.
+    fn agrees_with_full_parser(text: &str) -> Option<bool> {
+        let documents = try_parse(text, 3)?;
+        // Unlike `==`, the debug form compares the line numbers too.
+        Some(format!("{:?}", Ok::<_, ()>(documents)) == format!("{:?}", parse_in_full(text, 3)))
     }
 
     #[test]
     fn a_dump_takes_the_short_cut() {
-        assert_eq!(agrees(DUMP), Some(true));
+        assert_eq!(agrees_with_full_parser(DUMP), Some(true));
     }
 
     #[test]
@@ -160,7 +199,7 @@ mod tests {
         for text in
             ["a: b", "a: b\n---\nc: d\n", "a: &x b\nc: *x\n", "a:\nb: c\n", "a: [b]\n", "a: b\n c: d\n", "- a\n"]
         {
-            assert_eq!(agrees(text), None, "{text}");
+            assert_eq!(agrees_with_full_parser(text), None, "{text}");
         }
     }
 
@@ -176,7 +215,7 @@ mod tests {
                 let start = place.index(text.len());
                 text.splice(start..text.len().min(start + length), with.chars());
             }
-            prop_assert_ne!(agrees(&String::from_iter(text)), Some(false));
+            prop_assert_ne!(agrees_with_full_parser(&String::from_iter(text)), Some(false));
         }
     }
 }

@@ -1,4 +1,8 @@
-//! YAML as Kubernetes reads it: typed by go-yaml v2, then turned into JSON.
+//! This module reads YAML as Kubernetes does: scalars get their types by the rules of go-yaml v2, and the result is
+//! JSON.
+//!
+//! The `granit_parser` crate turns the text into events, and [`YamlTreeBuilder`] turns those into trees. [`dumped`] is
+//! a faster way into the same builder for the simple style that `oc` writes, and is tried first.
 
 mod dumped;
 mod loader;
@@ -8,43 +12,49 @@ use granit_parser::{ErrorKind, Options, Parser, ScanError};
 use super::syntax::SyntaxError;
 use crate::model::limits::Limit;
 use crate::model::tree::Tree;
-use loader::Loader;
+use loader::YamlTreeBuilder;
 
-/// The documents of `text`, without the empty ones.
+/// Returns the documents of `text`, without the empty ones.
 pub fn parse(text: &str) -> Result<Vec<Tree>, SyntaxError> {
     let mut documents = parse_from_line(text, 1)?;
     documents.retain(|document| !document.is_null());
     Ok(documents)
 }
 
-/// Every document, an empty one as null, of a text that begins on `first_line` of its file.
+/// Returns every document of a text that begins on `first_line` of its file. An empty document is null.
 pub fn parse_from_line(text: &str, first_line: usize) -> Result<Vec<Tree>, SyntaxError> {
-    dumped::read(text, first_line).map_or_else(|| parse_in_full(text, first_line), Ok)
+    match dumped::try_parse(text, first_line) {
+        Some(documents) => Ok(documents),
+        None => parse_in_full(text, first_line),
+    }
 }
 
+/// Parses any YAML with the parser crate, without the short cut.
 fn parse_in_full(text: &str, first_line: usize) -> Result<Vec<Tree>, SyntaxError> {
     let mut options = Options::default();
     // Without these a file that lacks its last line feed would gain one, and hash differently.
     options.block_scalar_eof_without_line_feed = true;
     options.block_scalar_indent_at_least_one = true;
     options.set_emit_comments(false);
-    let mut loader = Loader::default();
+    let mut builder = YamlTreeBuilder::default();
     for event in Parser::new_from_str_with_options(text, options) {
-        let (event, span) = event.map_err(|error| scan_error(&error, text, first_line - 1))?;
-        loader.line = span.start.line() + first_line - 1;
-        loader.take(event)?;
+        let (event, span) = event.map_err(|error| to_syntax_error(&error, text, first_line - 1))?;
+        builder.line = span.start.line() + first_line - 1;
+        builder.handle_event(event)?;
     }
-    Ok(loader.documents)
+    Ok(builder.documents)
 }
 
-fn scan_error(error: &ScanError, text: &str, skipped_lines: usize) -> SyntaxError {
+/// Words the parser's error for a user. `skipped_lines` is the number of lines that precede `text` in its file.
+fn to_syntax_error(error: &ScanError, text: &str, skipped_lines: usize) -> SyntaxError {
     let line = error.marker().line() + skipped_lines;
-    // For a tab in an indent, the parser points at the value before it.
-    let mut rest = text.lines().skip(error.marker().line().saturating_sub(1));
-    if error.info().split(' ').any(|word| matches!(word, "tab" | "tabs"))
-        && let Some(further) = rest.position(|line| line.trim_start_matches(' ').starts_with('\t'))
-    {
-        return SyntaxError::new(line + further, "not valid YAML: the line is indented with a tab; use spaces");
+    let is_about_tabs = error.info().split(' ').any(|word| matches!(word, "tab" | "tabs"));
+    if is_about_tabs {
+        // For a tab in an indent, the parser points at the value before it, so look for the tab from there on.
+        let mut later_lines = text.lines().skip(error.marker().line().saturating_sub(1));
+        if let Some(distance) = later_lines.position(|line| line.trim_start_matches(' ').starts_with('\t')) {
+            return SyntaxError::new(line + distance, "not valid YAML: the line is indented with a tab; use spaces");
+        }
     }
     match error.kind() {
         ErrorKind::RecursionLimitExceeded => SyntaxError::over(line, Limit::Nesting),
@@ -101,15 +111,15 @@ mod tests {
 
     #[test]
     fn bombs_pass_a_limit() {
-        let mut laughs = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n".to_owned();
+        let mut many_nodes = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n".to_owned();
         for level in 1..9 {
-            laughs += &format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 10].join(", "));
+            many_nodes += &format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 10].join(", "));
         }
-        let heavy = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), ["*a"; 300].join(","));
+        let many_bytes = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), ["*a"; 300].join(","));
         let chain: String = (1..200).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
         for (text, limit) in [
-            (laughs, Limit::AliasNodes),
-            (heavy, Limit::AliasBytes),
+            (many_nodes, Limit::AliasNodes),
+            (many_bytes, Limit::AliasBytes),
             (format!("a0: &a0 x\n{chain}"), Limit::Nesting),
             ("[".repeat(100_000), Limit::Nesting),
             ("- ".repeat(100_000), Limit::Nesting),
