@@ -1,4 +1,6 @@
-//! A manifest with its contents decoded and masked, laid out so that a line diff of two versions reads well.
+//! This file rewrites a manifest with the contents of its files decoded and its secrets masked.
+//!
+//! The result looks like YAML but is only for people: it is laid out so that a line diff of two versions reads well.
 
 use std::collections::{HashSet, VecDeque};
 
@@ -8,141 +10,189 @@ use super::{display, yaml};
 use crate::model::ignition::Resource;
 use crate::model::tree::Tree;
 
-/// Any file gives a text. One that holds no Ignition config and no Secret is only masked.
+/// Returns the decoded form of a manifest. Any input gives a text: one with no Ignition config and no Secret in it is
+/// only masked, and binary data is described.
 pub fn manifest(bytes: &[u8], secrets: Secrets) -> String {
     let Some(text) = payload::as_text(bytes) else { return format!("binary data: {}\n", secrets.binary(bytes)) };
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let documents = yaml::parse(&text).unwrap_or_default();
-    let is_encoded =
-        |tree: &Tree| is_secret(tree) || ["ignition", "storage", "systemd"].iter().any(|key| tree.has(key));
-    if !documents.iter().any(|document| document.search(&mut |tree| is_encoded(tree).then_some(())).is_some()) {
+    if !documents.iter().any(has_encoded_content) {
         return display::text("", text.as_bytes(), secrets).unwrap_or_default();
     }
-    let mut writer = Writer { out: String::new(), secrets, comments: comments(&text, &documents) };
+    let pending_comments = find_comments(&text, &documents);
+    let mut writer = DecodedManifestWriter { out: String::new(), secrets, pending_comments };
     for (index, document) in documents.iter().enumerate() {
         if index > 0 {
             writer.out += "---\n";
         }
-        writer.node("", document, &Place::default());
+        writer.write_value("", document, &ManifestPosition::default());
     }
-    writer.comments_before(u32::MAX, 0);
+    writer.write_comments_before(u32::MAX, 0);
     writer.out
 }
 
-fn is_secret(tree: &Tree) -> bool {
+/// Returns whether there is a Secret or a section of an Ignition config anywhere in `document`.
+fn has_encoded_content(document: &Tree) -> bool {
+    let is_ignition = |tree: &Tree| ["ignition", "storage", "systemd"].iter().any(|key| tree.has(key));
+    document.search(&mut |tree| (is_secret_object(tree) || is_ignition(tree)).then_some(())).is_some()
+}
+
+/// Returns whether `tree` is a Kubernetes Secret with data in it.
+fn is_secret_object(tree: &Tree) -> bool {
     tree.get("kind").text() == "Secret" && (tree.has("data") || tree.has("stringData"))
 }
 
-/// The lines that are comments of the manifest, and of no text inside it.
-fn comments<'a>(text: &'a str, documents: &[Tree]) -> VecDeque<(u32, &'a str)> {
-    let mut inside: HashSet<&str> = HashSet::new();
-    for document in documents {
-        document.search(&mut |tree| {
-            inside.extend(tree.text().lines().map(str::trim).filter(|line| line.starts_with('#')));
-            None::<()>
-        });
-    }
-    let lines = (1..).zip(text.lines().map(str::trim));
-    lines.filter(|(_, line)| line.starts_with('#') && !inside.contains(line)).collect()
+/// A line of the manifest that is a YAML comment.
+struct ManifestComment<'a> {
+    line: u32,
+    text: &'a str,
 }
 
-/// Where a value stands.
+/// Returns the manifest's own comments, which the parser drops. A `#` line inside a string, such as a script, is not
+/// one.
+fn find_comments<'a>(text: &'a str, documents: &[Tree]) -> VecDeque<ManifestComment<'a>> {
+    let mut inside_strings = HashSet::new();
+    for document in documents {
+        collect_comments_in_strings(document, &mut inside_strings);
+    }
+    let lines = (1..).zip(text.lines().map(str::trim));
+    lines
+        .filter(|(_, text)| text.starts_with('#') && !inside_strings.contains(text))
+        .map(|(line, text)| ManifestComment { line, text })
+        .collect()
+}
+
+/// Adds to `found` each line that begins with `#` in any string of `tree`.
+fn collect_comments_in_strings<'a>(tree: &'a Tree, found: &mut HashSet<&'a str>) {
+    found.extend(tree.text().lines().map(str::trim).filter(|line| line.starts_with('#')));
+    for item in tree.items() {
+        collect_comments_in_strings(item, found);
+    }
+    for (_, value) in tree.entries() {
+        collect_comments_in_strings(value, found);
+    }
+}
+
+/// Where a value stands in the manifest, which decides how it is indented, decoded and masked.
 #[derive(Clone, Default)]
-struct Place<'a> {
+struct ManifestPosition<'a> {
     indent: usize,
-    /// The keys that lead to it.
+    /// The keys that lead to the value. A key such as `password` among them gets it masked.
     route: String,
-    /// The file or unit that it belongs to.
+    /// The path of the file, or the name of the unit, that the value belongs to.
     path: &'a str,
+    /// Whether the value is part of a Secret's data.
     is_in_secret: bool,
 }
 
-struct Writer<'a> {
-    out: String,
-    secrets: Secrets,
-    comments: VecDeque<(u32, &'a str)>,
+impl<'a> ManifestPosition<'a> {
+    /// Returns the position of the value under `key` in `map`, where `self` is the position of the map's contents.
+    fn for_key(&self, map: &'a Tree, key: &str) -> Self {
+        // Only its name shows that `{name: PASSWORD, value: …}` is a secret, so the name goes into the route.
+        let name = if key == "value" { map.get("name").text() } else { "" };
+        // Ignition's section for users is called passwd, which must not get all of it masked as a password.
+        let parent_route = self.route.trim_end_matches(".passwd");
+        let is_secret_data = is_secret_object(map) && matches!(key, "data" | "stringData");
+        Self {
+            indent: self.indent,
+            route: format!("{parent_route}.{name}.{key}"),
+            path: map.get("path").non_empty().or(map.get("name").non_empty()).unwrap_or(self.path),
+            is_in_secret: self.is_in_secret || is_secret_data,
+        }
+    }
+
+    /// Returns whether a map at this position is an Ignition resource, whose `source` is a URL.
+    fn is_resource(&self) -> bool {
+        [".contents", ".append", ".certificateAuthorities"].iter().any(|end| self.route.ends_with(end))
+    }
 }
 
-impl Writer<'_> {
-    fn line(&mut self, indent: usize, text: &str) {
+/// Writes the decoded text, and puts each comment back before the value that followed it.
+struct DecodedManifestWriter<'a> {
+    out: String,
+    secrets: Secrets,
+    /// The comments that have not been written yet, in the order of their lines.
+    pending_comments: VecDeque<ManifestComment<'a>>,
+}
+
+impl DecodedManifestWriter<'_> {
+    fn write_line(&mut self, indent: usize, text: &str) {
         if !text.is_empty() {
             self.out += &format!("{:indent$}{text}", "");
         }
         self.out.push('\n');
     }
 
-    fn comments_before(&mut self, line: u32, indent: usize) {
-        while let Some((_, comment)) = self.comments.pop_front_if(|(own, _)| *own < line) {
-            self.line(indent, &self.secrets.line(comment));
+    fn write_comments_before(&mut self, line: u32, indent: usize) {
+        while let Some(comment) = self.pending_comments.pop_front_if(|comment| comment.line < line) {
+            self.write_line(indent, &self.secrets.line(comment.text));
         }
     }
 
-    /// `lead` is a key with its colon, a dash, or nothing at the top.
-    fn node(&mut self, lead: &str, tree: &Tree, place: &Place<'_>) {
-        self.comments_before(tree.line, place.indent);
+    /// Writes any value after `label`, which is a key with its colon, a dash, or nothing for a whole document.
+    fn write_value(&mut self, label: &str, tree: &Tree, position: &ManifestPosition<'_>) {
+        self.write_comments_before(tree.line, position.indent);
         if tree.entries().is_empty() && tree.items().is_empty() {
-            return self.scalar(lead, tree, place);
+            return self.write_scalar(label, tree, position);
         }
-        let mut inner = place.clone();
-        if !lead.is_empty() {
-            self.line(place.indent, lead);
-            inner.indent += 2;
+        let mut inside = position.clone();
+        if !label.is_empty() {
+            self.write_line(position.indent, label);
+            inside.indent += 2;
         }
-        tree.items().iter().for_each(|item| self.node("-", item, &inner));
+        for item in tree.items() {
+            self.write_value("-", item, &inside);
+        }
         for (key, value) in tree.entries() {
-            let name = if &**key == "value" { tree.get("name").text() } else { "" };
-            let inner = Place {
-                indent: inner.indent,
-                // Ignition's section for users is called passwd, and announces no password.
-                route: format!("{}.{name}.{key}", place.route.trim_end_matches(".passwd")),
-                path: tree.get("path").non_empty().or(tree.get("name").non_empty()).unwrap_or(place.path),
-                is_in_secret: place.is_in_secret || is_secret(tree) && matches!(&**key, "data" | "stringData"),
-            };
-            let is_resource =
-                [".contents", ".append", ".certificateAuthorities"].iter().any(|end| place.route.ends_with(end));
+            let value_position = inside.for_key(tree, key);
             match (&**key, value.as_str()) {
-                ("source", Some(source)) if is_resource && !payload::is_remote(source) => {
-                    self.contents(payload::decode(Resource(tree)), &inner);
+                ("source", Some(source)) if position.is_resource() && !payload::is_remote(source) => {
+                    self.write_contents(payload::decode(Resource(tree)), &value_position);
                 }
-                ("inline" | "contents", Some(text)) => self.contents(Ok(text.into()), &inner),
-                _ => self.node(&format!("{key}:"), value, &inner),
+                ("inline" | "contents", Some(text)) => self.write_contents(Ok(text.into()), &value_position),
+                _ => self.write_value(&format!("{key}:"), value, &value_position),
             }
         }
     }
 
-    fn scalar(&mut self, lead: &str, tree: &Tree, place: &Place<'_>) {
-        let written = tree.non_empty().map_or_else(|| tree.to_json(), str::to_owned);
-        let shown = if place.is_in_secret && self.secrets != Secrets::Shown {
+    fn write_scalar(&mut self, label: &str, tree: &Tree, position: &ManifestPosition<'_>) {
+        let text = tree.non_empty().map_or_else(|| tree.to_json(), str::to_owned);
+        let shown = if position.is_in_secret && self.secrets != Secrets::Shown {
             MASK.to_owned()
-        } else if place.route.ends_with(".kernelArguments") {
-            self.secrets.argument(&written)
+        } else if position.route.ends_with(".kernelArguments") {
+            self.secrets.argument(&text)
         } else {
-            self.secrets.field(&place.route, &written)
+            self.secrets.field(&position.route, &text)
         };
         if shown.contains('\n') {
-            self.block(lead, &shown, place.indent);
+            self.write_block(label, &shown, position.indent);
         } else {
-            self.line(place.indent, &format!("{lead} {shown}"));
+            self.write_line(position.indent, &format!("{label} {shown}"));
         }
     }
 
-    /// The title is not indented, so that git repeats it above each hunk.
-    fn contents(&mut self, bytes: Result<Vec<u8>, PayloadError>, place: &Place<'_>) {
-        let lead = &if place.path.is_empty() { "contents:".to_owned() } else { format!("contents of {}:", place.path) };
+    /// Writes the contents of a file or unit, or why they cannot be shown. The title is not indented, so that git
+    /// repeats it above each hunk of a diff.
+    fn write_contents(&mut self, bytes: Result<Vec<u8>, PayloadError>, position: &ManifestPosition<'_>) {
+        let path = position.path;
+        let title = if path.is_empty() { "contents:".to_owned() } else { format!("contents of {path}:") };
         let remark = match bytes {
-            Ok(bytes) => match display::text(place.path, &bytes, self.secrets) {
-                Some(text) => return self.block(lead, &text, 0),
-                None if self.secrets.hides_file(place.path, &bytes) => MASK.to_owned(),
+            Ok(bytes) => match display::text(path, &bytes, self.secrets) {
+                Some(text) => return self.write_block(&title, &text, 0),
+                None if self.secrets.hides_file(path, &bytes) => MASK.to_owned(),
                 None => format!("(binary data: {})", self.secrets.binary(&bytes)),
             },
             Err(error) => self.secrets.message(&format!("({error})")),
         };
-        self.line(0, &format!("{lead} {remark}"));
+        self.write_line(0, &format!("{title} {remark}"));
     }
 
-    /// As in YAML, `|-` says that the text has no final newline.
-    fn block(&mut self, lead: &str, text: &str, indent: usize) {
-        self.line(indent, &format!("{lead} {}", if text.ends_with('\n') { "|" } else { "|-" }));
-        text.split_terminator('\n').for_each(|line| self.line(indent + 2, line));
+    /// Writes a text of several lines. As in YAML, `|-` says that the text has no final newline.
+    fn write_block(&mut self, label: &str, text: &str, indent: usize) {
+        let indicator = if text.ends_with('\n') { "|" } else { "|-" };
+        self.write_line(indent, &format!("{label} {indicator}"));
+        for line in text.split_terminator('\n') {
+            self.write_line(indent + 2, line);
+        }
     }
 }

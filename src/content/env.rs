@@ -1,25 +1,30 @@
-//! Environment files.
+//! This file reads environment files, which are made of `NAME=value` lines, into settings.
 
 use std::collections::HashSet;
 
 use super::settings::Settings;
 use super::syntax::SyntaxError;
 
+/// Parses an environment file. If a name is repeated, its last value wins.
 pub fn parse(text: &str) -> Result<Settings, SyntaxError> {
     let mut settings = Settings::default();
-    for (name, value) in assignments(text)? {
-        settings.replace(name, unquoted(value));
+    for (name, value) in parse_assignments(text)? {
+        settings.replace(name, strip_needless_quotes(value));
     }
     Ok(settings)
 }
 
-/// Whether a file of unknown purpose can be taken for one. Where a name comes twice, its values may add up.
+/// Returns whether a file of unknown purpose can safely be read as an environment file.
+///
+/// It cannot if a name is repeated, because the program that reads it may use both values.
 pub fn is_plain(text: &str) -> bool {
-    let mut names = HashSet::new();
-    assignments(text).is_ok_and(|assignments| assignments.iter().all(|(name, _)| names.insert(*name)))
+    let Ok(assignments) = parse_assignments(text) else { return false };
+    let names: HashSet<&str> = assignments.iter().map(|(name, _)| *name).collect();
+    names.len() == assignments.len()
 }
 
-fn assignments(text: &str) -> Result<Vec<(&str, &str)>, SyntaxError> {
+/// Returns the name and the raw value of each line that is not blank or a comment.
+fn parse_assignments(text: &str) -> Result<Vec<(&str, &str)>, SyntaxError> {
     let mut found = Vec::new();
     // To a shell, a carriage return is part of the value.
     for (index, line) in text.split('\n').map(|line| line.trim_matches([' ', '\t'])).enumerate() {
@@ -38,16 +43,26 @@ fn assignments(text: &str) -> Result<Vec<(&str, &str)>, SyntaxError> {
     Ok(found)
 }
 
-/// Once a shell expands one value in another, or a value runs on, order matters and keys alone cannot show it.
+/// Returns whether a value neither expands another variable nor runs on into the next line.
+///
+/// If it did either, the order of the lines would matter, and a comparison by key could not show that.
 fn stands_alone(value: &str) -> bool {
-    let is_open = |quote: char| value.starts_with(quote) && value.matches(quote).count() % 2 == 1;
-    let is_literal = value.starts_with('\'') && value.ends_with('\'') && value.matches('\'').count() == 2;
-    is_literal || !(value.contains(['$', '`']) || value.ends_with('\\') || is_open('"') || is_open('\''))
+    let is_single_quoted = value.starts_with('\'') && value.ends_with('\'') && value.matches('\'').count() == 2;
+    if is_single_quoted {
+        return true;
+    }
+    let has_unclosed = |quote: char| value.starts_with(quote) && value.matches(quote).count() % 2 == 1;
+    let expands = value.contains(['$', '`']);
+    let runs_on = value.ends_with('\\') || has_unclosed('"') || has_unclosed('\'');
+    !expands && !runs_on
 }
 
-/// Quotes are dropped only where they make no difference.
-fn unquoted(value: &str) -> &str {
-    let inner = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
+/// Removes the quotes around a value if a shell would read it the same without them.
+fn strip_needless_quotes(value: &str) -> &str {
+    let between = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
     let is_special = |c: char| c.is_whitespace() || "\"'\\$`;&|<>()~#".contains(c);
-    inner('"').or(inner('\'')).filter(|text| !text.contains(is_special)).unwrap_or(value)
+    match between('"').or(between('\'')) {
+        Some(inner) if !inner.contains(is_special) => inner,
+        _ => value,
+    }
 }

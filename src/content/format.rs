@@ -1,10 +1,11 @@
-//! Which format a file on a node is in.
+//! This file detects the format of a file on a node from its path and its text, and picks the parser for it.
 
 use super::settings::Settings;
 use super::syntax::SyntaxError;
 use super::{env, ini, json, pem, pull_secret, toml, unit, yaml};
 use crate::model::paths;
 
+/// The extensions of systemd units.
 const UNIT_TYPES: [&str; 12] = [
     "service",
     "socket",
@@ -20,15 +21,20 @@ const UNIT_TYPES: [&str; 12] = [
     "scope",
 ];
 
+/// The format of a file on a node, which decides how two versions of it are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
+    /// `registries.conf` or one of its drop-ins.
     Registries,
     PullSecret,
     Pem,
+    /// Keys with values, which can be read into [`FileSettings`].
     Keyed(Syntax),
+    /// A script, or any other text whose meaning mclens does not know.
     Text,
 }
 
+/// The syntax of a file that is made of keys with values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
     Json,
@@ -43,49 +49,90 @@ pub fn is_unit_name(name: &str) -> bool {
     UNIT_TYPES.contains(&paths::extension(name))
 }
 
+/// Returns whether `path` is `registries.conf` or one of its drop-ins.
 pub fn is_registries_conf(path: &str) -> bool {
     path == paths::REGISTRIES_CONF || paths::is_below(path, "/etc/containers/registries.conf.d")
 }
 
+/// Returns the first line that is neither blank nor a comment, trimmed, or `""` if there is none.
+fn first_significant_line(text: &str) -> &str {
+    text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with(['#', ';'])).unwrap_or_default()
+}
+
 impl Format {
-    /// By the path where it settles the matter, else by the text.
+    /// Detects the format of a file. The path decides where it can, and the text otherwise.
     pub fn of(path: &str, text: &str) -> Self {
+        if is_registries_conf(path) {
+            return Self::Registries;
+        }
         let extension = paths::extension(path);
-        let is_below = |directory| paths::is_below(path, directory);
-        let first_line = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with(['#', ';']));
-        let starts_with = |prefix| first_line.is_some_and(|line| line.starts_with(prefix));
-        let is_kubernetes_conf = path == paths::KUBELET_CONF || path == paths::CLOUD_CONF;
-        Self::Keyed(match extension {
-            _ if is_registries_conf(path) => return Self::Registries,
-            _ if text.starts_with("#!") || extension == "tmpl" => return Self::Text,
-            _ if starts_with("{") && pull_secret::registries(text).is_some() => return Self::PullSecret,
-            "crt" | "pem" | "cer" => return Self::Pem,
-            _ if starts_with("-----BEGIN ") && pem::has_block(text) => return Self::Pem,
-            "json" => Syntax::Json,
-            "yaml" | "yml" => Syntax::Yaml,
-            "env" => Syntax::Env,
-            // Unlike a unit's sections, networkd's are not merged when they come again.
-            "conf" if is_below("/etc/systemd/network") => Syntax::Ini,
-            _ if is_unit_name(path) || is_below("/etc/systemd") && extension == "conf" => Syntax::Unit,
-            _ if extension == "toml" || is_below("/etc/crio") => Syntax::Toml,
-            "conf" if is_below("/etc/containers") => Syntax::Toml,
-            _ if starts_with("{") && (is_kubernetes_conf || json::parse(text).is_ok()) => Syntax::Json,
-            _ if starts_with("[") && (is_kubernetes_conf || ini::parse(text).is_ok()) => Syntax::Ini,
-            "ini" => Syntax::Ini,
-            _ if is_kubernetes_conf || starts_with("apiVersion:") || starts_with("kind:") => Syntax::Yaml,
-            _ if first_line.is_some() && env::is_plain(text) => Syntax::Env,
-            _ => return Self::Text,
-        })
+        if text.starts_with("#!") || extension == "tmpl" {
+            return Self::Text;
+        }
+        let first_line = first_significant_line(text);
+        if first_line.starts_with('{') && pull_secret::registries(text).is_some() {
+            return Self::PullSecret;
+        }
+        let is_named_as_pem = matches!(extension, "crt" | "pem" | "cer");
+        let looks_like_pem = first_line.starts_with("-----BEGIN ") && pem::has_block(text);
+        if is_named_as_pem || looks_like_pem {
+            return Self::Pem;
+        }
+        let syntax = Syntax::from_path(path).or_else(|| Syntax::guess_from_text(path, text, first_line));
+        syntax.map_or(Self::Text, Self::Keyed)
     }
 }
 
 impl Syntax {
+    /// Returns the syntax that a path implies whatever the file holds.
+    fn from_path(path: &str) -> Option<Self> {
+        let is_below = |directory| paths::is_below(path, directory);
+        match paths::extension(path) {
+            "json" => Some(Self::Json),
+            "yaml" | "yml" => Some(Self::Yaml),
+            "toml" => Some(Self::Toml),
+            "env" => Some(Self::Env),
+            // Unlike a unit's sections, networkd's are not merged when they are repeated.
+            "conf" if is_below("/etc/systemd/network") => Some(Self::Ini),
+            "conf" if is_below("/etc/systemd") => Some(Self::Unit),
+            "conf" if is_below("/etc/containers") => Some(Self::Toml),
+            _ if is_unit_name(path) => Some(Self::Unit),
+            _ if is_below("/etc/crio") => Some(Self::Toml),
+            _ => None,
+        }
+    }
+
+    /// Guesses the syntax of a file whose path does not settle it. `first_line` is its first significant line.
+    fn guess_from_text(path: &str, text: &str, first_line: &str) -> Option<Self> {
+        // These two files always hold settings, so they get a syntax even if they do not parse.
+        let is_kubernetes_conf = path == paths::KUBELET_CONF || path == paths::CLOUD_CONF;
+        let can_be_json = || is_kubernetes_conf || json::parse(text).is_ok();
+        let can_be_ini = || is_kubernetes_conf || ini::parse(text).is_ok();
+        if first_line.starts_with('{') && can_be_json() {
+            return Some(Self::Json);
+        }
+        let looks_like_ini = first_line.starts_with('[') && can_be_ini();
+        if looks_like_ini || paths::extension(path) == "ini" {
+            return Some(Self::Ini);
+        }
+        if is_kubernetes_conf || first_line.starts_with("apiVersion:") || first_line.starts_with("kind:") {
+            return Some(Self::Yaml);
+        }
+        let looks_like_env = !first_line.is_empty() && env::is_plain(text);
+        looks_like_env.then_some(Self::Env)
+    }
+
+    /// Parses `text` in this syntax. A blank text has no settings in any syntax.
     pub fn parse(self, text: &str) -> Result<Settings, SyntaxError> {
+        if text.trim().is_empty() {
+            return Ok(Settings::default());
+        }
         match self {
-            _ if text.trim().is_empty() => Ok(Settings::default()),
             Self::Json => Ok(Settings::of_tree(&json::parse(text)?)),
             Self::Toml => {
-                Ok(Some(toml::parse(text)?).filter(|t| !t.is_zero()).map(|t| Settings::of_tree(&t)).unwrap_or_default())
+                let table = toml::parse(text)?;
+                // A file of nothing but comments is an empty table, and must equal a blank file.
+                Ok(if table.is_zero() { Settings::default() } else { Settings::of_tree(&table) })
             }
             Self::Yaml => {
                 let mut settings = Settings::default();
@@ -101,6 +148,7 @@ impl Syntax {
         }
     }
 
+    /// Returns the name of the syntax for a message, such as `JSON` or `a systemd unit`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Json => "JSON",

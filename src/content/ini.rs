@@ -1,38 +1,46 @@
-//! INI files, such as `cloud.conf` and NetworkManager's.
+//! This file reads INI files, such as `cloud.conf` and NetworkManager's, into settings.
 
 use std::collections::HashMap;
 
 use super::settings::Settings;
 use super::syntax::SyntaxError;
 
+/// Returns whether `text` can be the key of an INI file or a systemd unit.
 pub fn is_key(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-./*:[]".contains(c))
 }
 
-/// NetworkManager takes a default from the first section of such a family that fits the device.
-const ORDERED_SECTIONS: [&str; 2] = ["[connection", "[device"];
+/// The order of sections that share one of these prefixes matters, because NetworkManager takes a default from the
+/// first of them that fits the device.
+const ORDERED_SECTION_PREFIXES: [&str; 2] = ["[connection", "[device"];
 
-/// Keys read `[Global] server`. A section that comes again may be another thing of its kind, so it reads `[Route] (2)`.
+/// Parses an INI file into settings with keys such as `[Global] server`.
+///
+/// A repeated section may describe a second thing of its kind, so it is kept apart, under a name like `[Route] (2)`.
 pub fn parse(text: &str) -> Result<Settings, SyntaxError> {
     let mut settings = Settings::default();
-    let mut section = String::new();
-    let mut times: HashMap<&str, usize> = HashMap::new();
+    let mut key_prefix = String::new();
+    let mut section_counts: HashMap<&str, usize> = HashMap::new();
     for (index, line) in text.lines().map(str::trim).enumerate() {
-        match line.split_once('=') {
-            _ if line.is_empty() || line.starts_with(['#', ';']) => {}
-            _ if line.starts_with('[') && line.ends_with(']') => {
-                let time = times.entry(line).and_modify(|time| *time += 1).or_insert(1);
-                let name = if *time == 1 { line.to_owned() } else { format!("{line} ({time})") };
-                // An empty section can matter: `[VirtualCenter "host"]` declares the host.
-                settings.replace(&name, "");
-                if let Some(family) = ORDERED_SECTIONS.iter().find(|family| line.starts_with(*family)) {
-                    settings.add_to_sequence(family, &name);
-                }
-                section = format!("{name} ");
-            }
-            Some((key, value)) if is_key(key.trim()) => settings.add(&format!("{section}{}", key.trim()), value.trim()),
-            _ => return Err(SyntaxError::new(index + 1, "neither a [section] nor key = value")),
+        if line.is_empty() || line.starts_with(['#', ';']) {
+            continue;
         }
+        if line.starts_with('[') && line.ends_with(']') {
+            let occurrence = section_counts.entry(line).or_default();
+            *occurrence += 1;
+            let section = if *occurrence == 1 { line.to_owned() } else { format!("{line} ({occurrence})") };
+            // An empty section can matter: `[VirtualCenter "host"]` declares the host.
+            settings.replace(&section, "");
+            if let Some(prefix) = ORDERED_SECTION_PREFIXES.iter().find(|prefix| line.starts_with(*prefix)) {
+                settings.add_to_sequence(prefix, &section);
+            }
+            key_prefix = format!("{section} ");
+            continue;
+        }
+        let Some((key, value)) = line.split_once('=').filter(|(key, _)| is_key(key.trim())) else {
+            return Err(SyntaxError::new(index + 1, "neither a [section] nor key = value"));
+        };
+        settings.add(&format!("{key_prefix}{}", key.trim()), value.trim());
     }
     Ok(settings)
 }

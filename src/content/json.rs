@@ -1,4 +1,4 @@
-//! JSON, read by `serde_json` into values that know their line.
+//! This file reads JSON with `serde_json` into trees that know their lines, and has helpers that write JSON text.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -12,75 +12,104 @@ use super::syntax::{SyntaxError, line_number, line_of};
 use crate::model::limits::{self, Limit};
 use crate::model::tree::{Entry, Tree, Value};
 
-/// One value and nothing after it.
+/// Parses a text that holds exactly one JSON value.
 pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
-    match parse_up_to(text, 2) {
-        (_, Some(error)) => Err(error),
-        (mut values, None) if values.len() == 1 => Ok(values.remove(0)),
-        (values, None) => Err(SyntaxError::new(values.get(1).map_or(1, |v| v.line as usize), "not one JSON value")),
+    let (mut values, error) = parse_up_to(text, 2);
+    if let Some(error) = error {
+        return Err(error);
     }
+    if values.len() != 1 {
+        let line = values.get(1).map_or(1, |second| second.line as usize);
+        return Err(SyntaxError::new(line, "not one JSON value"));
+    }
+    Ok(values.remove(0))
 }
 
-/// The values that follow each other in `text`, up to the first error.
+/// Parses values that follow each other in `text`. Returns those before the first error, and that error.
 pub fn parse_stream(text: &str) -> (Vec<Tree>, Option<SyntaxError>) {
     parse_up_to(text, usize::MAX)
 }
 
-fn parse_up_to(text: &str, most: usize) -> (Vec<Tree>, Option<SyntaxError>) {
-    let lines = Lines { text, offset: Cell::new(0), line: Cell::new(1), too_deep: Cell::new(false) };
-    let mut reader = serde_json::Deserializer::from_str(text);
-    reader.disable_recursion_limit();
+fn parse_up_to(text: &str, max_values: usize) -> (Vec<Tree>, Option<SyntaxError>) {
+    let lines = JsonLineTracker { text, offset: Cell::new(0), line: Cell::new(1), too_deep: Cell::new(false) };
+    let builder = JsonTreeBuilder { lines: &lines, depth: 0 };
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    // The builder applies our own limit on nesting.
+    deserializer.disable_recursion_limit();
     let mut values = Vec::new();
-    // An error of `end` counts the lines from the start, so a stream of many values is read until it fails.
-    while values.len() < most && (values.len() > 1 || reader.end().is_err()) {
-        match (Reader { lines: &lines, depth: 0 }).deserialize(&mut reader) {
+    while values.len() < max_values {
+        // When `end` fails it counts the lines from the start of the text, which would make a long stream quadratic.
+        // So after the second value the stream is simply read until that fails.
+        if values.len() <= 1 && deserializer.end().is_ok() {
+            break;
+        }
+        match builder.deserialize(&mut deserializer) {
             Ok(value) => values.push(value),
             Err(error) if error.is_eof() && ends_after(text, values.len()) => break,
             Err(error) if lines.too_deep.get() => {
                 return (values, Some(SyntaxError::over(error.line(), Limit::Nesting)));
             }
-            Err(error) => {
-                let message = error.to_string();
-                let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-                let cause = format!("not valid JSON at column {}: {cause}", error.column());
-                return (values, Some(SyntaxError::new(error.line(), cause)));
-            }
+            Err(error) => return (values, Some(to_syntax_error(&error))),
         }
     }
     (values, None)
 }
 
-fn ends_after(text: &str, values: usize) -> bool {
-    let mut reader = serde_json::Deserializer::from_str(text);
-    (0..values).all(|_| IgnoredAny::deserialize(&mut reader).is_ok()) && reader.end().is_ok()
+fn to_syntax_error(error: &serde_json::Error) -> SyntaxError {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+    SyntaxError::new(error.line(), format!("not valid JSON at column {}: {cause}", error.column()))
 }
 
-/// Indented, with a final newline.
+/// Returns whether only white space follows the first `value_count` values, so that the text was not cut short.
+fn ends_after(text: &str, value_count: usize) -> bool {
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    for _ in 0..value_count {
+        if IgnoredAny::deserialize(&mut deserializer).is_err() {
+            return false;
+        }
+    }
+    deserializer.end().is_ok()
+}
+
+/// Returns `value` as indented JSON with a final newline.
 pub fn pretty(value: &impl serde::Serialize) -> String {
     // Our values have only strings for keys, and nothing else can fail in memory.
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
 
-/// `text` without the white space between tokens.
+/// Returns JSON text without the white space between its tokens. Everything else stays byte for byte.
 pub fn compact(text: &str) -> String {
-    let (mut quoted, mut escaped) = (false, false);
-    let keep = |character: &char| {
-        quoted ^= *character == '"' && !escaped;
-        escaped = *character == '\\' && !escaped;
-        quoted || !character.is_ascii_whitespace()
-    };
-    text.chars().filter(keep).collect()
+    let mut compacted = String::new();
+    let mut in_string = false;
+    let mut after_backslash = false;
+    for character in text.chars() {
+        if character == '"' && !after_backslash {
+            in_string = !in_string;
+        }
+        after_backslash = character == '\\' && !after_backslash;
+        if in_string || !character.is_ascii_whitespace() {
+            compacted.push(character);
+        }
+    }
+    compacted
 }
 
-/// `serde_json` reports no positions, but a string without escapes is a slice of the input, and so has one.
-struct Lines<'a> {
+/// Tracks the line that the parser has reached.
+///
+/// `serde_json` reports no positions. But it hands over a string without escapes as a slice of the input, and the
+/// address of that slice gives its position.
+struct JsonLineTracker<'a> {
     text: &'a str,
+    /// The byte offset up to which lines have been counted.
     offset: Cell<usize>,
     line: Cell<usize>,
+    /// Whether the limit on nesting was passed, which serde's error type cannot carry.
     too_deep: Cell<bool>,
 }
 
-impl Lines<'_> {
+impl JsonLineTracker<'_> {
+    /// Counts the lines up to `slice`, which is a part of the text.
     fn advance_to(&self, slice: &str) {
         let offset = slice.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
         if let Some(skipped) = self.text.as_bytes().get(self.offset.get()..offset) {
@@ -90,18 +119,20 @@ impl Lines<'_> {
     }
 }
 
+/// The serde visitor that builds a tree from a value at a given depth of nesting.
 #[derive(Clone, Copy)]
-struct Reader<'a> {
-    lines: &'a Lines<'a>,
+struct JsonTreeBuilder<'a> {
+    lines: &'a JsonLineTracker<'a>,
     depth: usize,
 }
 
-impl Reader<'_> {
-    fn tree<E>(self, value: Value) -> Result<Tree, E> {
+impl JsonTreeBuilder<'_> {
+    fn on_current_line<E>(self, value: Value) -> Result<Tree, E> {
         Ok(Tree::new(value, line_number(self.lines.line.get())))
     }
 
-    fn deeper<E: de::Error>(self) -> Result<Self, E> {
+    /// Returns the builder for the items of a list or map, or an error if they would be nested too deeply.
+    fn nested_builder<E: de::Error>(self) -> Result<Self, E> {
         if self.depth == limits::NESTING {
             self.lines.too_deep.set(true);
             return Err(E::custom(Limit::Nesting));
@@ -110,7 +141,7 @@ impl Reader<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Reader<'_> {
+impl<'de> DeserializeSeed<'de> for JsonTreeBuilder<'_> {
     type Value = Tree;
 
     fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Tree, D::Error> {
@@ -118,7 +149,7 @@ impl<'de> DeserializeSeed<'de> for Reader<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Reader<'_> {
+impl<'de> Visitor<'de> for JsonTreeBuilder<'_> {
     type Value = Tree;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -126,68 +157,76 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_unit<E>(self) -> Result<Tree, E> {
-        self.tree(Value::Null)
+        self.on_current_line(Value::Null)
     }
 
     fn visit_bool<E>(self, flag: bool) -> Result<Tree, E> {
-        self.tree(Value::Bool(flag))
+        self.on_current_line(Value::Bool(flag))
     }
 
     fn visit_i64<E>(self, number: i64) -> Result<Tree, E> {
-        self.tree(Value::Int(number))
+        self.on_current_line(Value::Int(number))
     }
 
     fn visit_u64<E>(self, number: u64) -> Result<Tree, E> {
-        self.tree(i64::try_from(number).map_or(Value::Uint(number), Value::Int))
+        self.on_current_line(i64::try_from(number).map_or(Value::Uint(number), Value::Int))
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<Tree, E> {
-        self.tree(Value::Float(number))
+        self.on_current_line(Value::Float(number))
     }
 
     fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Tree, E> {
         self.lines.advance_to(text);
-        self.tree(Value::Str(text.into()))
+        self.on_current_line(Value::Str(text.into()))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Tree, E> {
-        self.tree(Value::Str(text.into()))
+        self.on_current_line(Value::Str(text.into()))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Tree, A::Error> {
-        let inner = self.deeper()?;
+        let inner = self.nested_builder()?;
         let mut items = Vec::new();
         while let Some(item) = access.next_element_seed(inner)? {
             items.push(item);
         }
-        self.tree(Value::List(Arc::new(items)))
+        self.on_current_line(Value::List(Arc::new(items)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Tree, A::Error> {
-        let inner = self.deeper()?;
+        let inner = self.nested_builder()?;
         let mut entries: Vec<Entry> = Vec::new();
         while let Some(key) = access.next_key_seed(inner)? {
             let Value::Str(name) = key.value else { return Err(de::Error::custom("a key is not a string")) };
             entries.push((name, access.next_value_seed(inner)?.on_line(key.line)));
         }
         let first_line = entries.first().map(|(_, tree)| tree.line);
-        let map: Tree = self.tree::<A::Error>(Value::Map(Arc::new(last_of_each_key(entries))))?;
+        let map: Tree = self.on_current_line::<A::Error>(Value::Map(Arc::new(drop_overridden_keys(entries))))?;
         Ok(Tree { line: first_line.unwrap_or(map.line), ..map })
     }
 }
 
-/// Document order stays: it decides between two spellings of one Ignition key.
-fn last_of_each_key(mut entries: Vec<Entry>) -> Vec<Entry> {
-    if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-        let mut seen = HashSet::new();
-        entries.reverse();
-        entries.retain(|(key, _)| seen.insert(key.clone()));
-        entries.reverse();
+/// Keeps only the last entry of each key. The entries stay in document order, because that order decides between two
+/// spellings of one Ignition key.
+fn drop_overridden_keys(entries: Vec<Entry>) -> Vec<Entry> {
+    // Keys in strictly ascending order cannot repeat.
+    if entries.is_sorted_by(|a, b| a.0 < b.0) {
+        return entries;
     }
-    entries
+    let mut seen = HashSet::new();
+    let mut kept = Vec::with_capacity(entries.len());
+    for (key, value) in entries.into_iter().rev() {
+        let is_last = seen.insert(key.clone());
+        if is_last {
+            kept.push((key, value));
+        }
+    }
+    kept.reverse();
+    kept
 }
 
-/// A string as Go's `encoding/json` writes it, which also escapes what HTML would act on.
+/// Adds to JSON text the escapes that Go's `encoding/json` writes for characters that are special in HTML.
 pub fn escape_like_go(json: &str) -> Cow<'_, str> {
     const SPECIAL: [char; 5] = ['<', '>', '&', '\u{2028}', '\u{2029}'];
     if !json.contains(SPECIAL) {

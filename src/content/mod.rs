@@ -1,4 +1,14 @@
-//! What a decoded file means, one format a file, and what in it is secret.
+//! This module works out what the files inside a MachineConfig mean, and how much of them may be shown.
+//!
+//! - [`resource`] turns an Ignition resource into bytes, and [`format::FileFormat`] says which format those are in.
+//! - Each format has a file of its own. Those made of keys and values, such as [`ini`], [`mod@unit`] and [`mod@env`],
+//!   are read into [`settings::FileSettings`], which can be compared key by key. [`pem`], [`registries`] and
+//!   [`pull_secret`] have models of their own.
+//! - [`yaml`], [`json`] and [`toml`] read text into a [`JsonTree`](crate::model::tree::JsonTree). The first two also
+//!   read the manifests themselves. Every parser fails with a [`syntax::SyntaxError`].
+//! - [`secrets`] masks secrets at a [`secrets::SecretMasking`] level. [`display`] applies it to a whole file, and
+//!   [`decoded`] to a whole manifest.
+//! - [`redaction`] recognises content that another tool has already masked or removed.
 
 pub mod certificate;
 pub mod decoded;

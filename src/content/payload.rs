@@ -1,4 +1,4 @@
-//! The bytes that an Ignition resource stands for.
+//! This file decodes an Ignition resource, which is a URL and perhaps a compression, into the bytes that a node writes.
 
 use flate2::bufread::MultiGzDecoder;
 
@@ -7,6 +7,7 @@ use crate::model::ignition::{File, Resource};
 use crate::model::limits::{self, Limit};
 use crate::model::words::clipped;
 
+/// The reason why the bytes of an Ignition resource cannot be had.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PayloadError {
     #[error("not a valid data: URL: {0}")]
@@ -27,6 +28,7 @@ pub fn is_gzip(bytes: &[u8]) -> bool {
     bytes.starts_with(&[0x1f, 0x8b])
 }
 
+/// Decompresses gzip data, and refuses a result that is over the limit for one decoded file.
 pub fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, PayloadError> {
     let mut plain = Vec::new();
     match limits::read_within(&mut MultiGzDecoder::new(bytes), &mut plain, limits::DECODED_BYTES) {
@@ -36,12 +38,13 @@ pub fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, PayloadError> {
     }
 }
 
+/// Returns whether Ignition fetches `source` from elsewhere, so that its bytes are not in the config.
 pub fn is_remote(source: &str) -> bool {
     let scheme = source.split(':').next().unwrap_or_default().to_ascii_lowercase();
     source.contains(':') && matches!(scheme.as_str(), "http" | "https" | "tftp" | "s3" | "gs" | "arn" | "oem")
 }
 
-/// A resource without a source is an empty file.
+/// Returns the decompressed bytes of a resource. A resource without a source is an empty file.
 pub fn decode(resource: Resource<'_>) -> Result<Vec<u8>, PayloadError> {
     if super::redaction::is_sanitised(resource.0) {
         return Err(PayloadError::Sanitised);
@@ -51,17 +54,22 @@ pub fn decode(resource: Resource<'_>) -> Result<Vec<u8>, PayloadError> {
         Some(source) if is_remote(source) => return Err(PayloadError::Remote),
         Some(source) => data_url::decode(source)?,
     };
+    if bytes.len() > limits::DECODED_BYTES {
+        return Err(Limit::DecodedBytes.into());
+    }
     match resource.compression() {
-        _ if bytes.len() > limits::DECODED_BYTES => Err(Limit::DecodedBytes.into()),
         None => Ok(bytes),
         Some("gzip") => gunzip(&bytes),
         Some(other) => Err(PayloadError::Compression(clipped(other, 20))),
     }
 }
 
-/// What the entries for one path leave on disk, or the line of the first that cannot be decoded.
+/// Returns the bytes that the entries for one path leave on disk, with all that they append.
+///
+/// The error gives the line of the first resource that cannot be decoded, and the reason.
 pub fn assemble<'a>(entries: impl IntoIterator<Item = File<'a>>) -> Result<Vec<u8>, (u32, PayloadError)> {
     let entries: Vec<File<'_>> = entries.into_iter().collect();
+    // An entry that does not append replaces whatever the entries before it wrote.
     let start = entries.iter().rposition(|entry| !entry.is_continuation()).unwrap_or(0);
     let mut bytes = Vec::new();
     for resource in entries[start..].iter().flat_map(|entry| entry.resources()) {
@@ -69,23 +77,30 @@ pub fn assemble<'a>(entries: impl IntoIterator<Item = File<'a>>) -> Result<Vec<u
         if bytes.len() + part.len() > limits::DECODED_BYTES {
             return Err((resource.source_line(), Limit::DecodedBytes.into()));
         }
-        if bytes.is_empty() { bytes = part } else { bytes.extend(part) }
+        if bytes.is_empty() {
+            // Most files have one part, which need not be copied.
+            bytes = part;
+        } else {
+            bytes.extend(part);
+        }
     }
     Ok(bytes)
 }
 
-/// A file's contents, if they decode to text.
+/// Returns a file's contents, without what it appends, if they decode to UTF-8.
 pub fn text_of(file: File<'_>) -> Option<String> {
     String::from_utf8(decode(file.contents()).ok()?).ok()
 }
 
-/// `None` for binary data.
+/// Returns `bytes` as text, or `None` if they are binary data: not UTF-8, or with a NUL byte.
 pub fn as_text(bytes: &[u8]) -> Option<&str> {
     str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
 }
 
-/// The text in a base64 field of an object, such as a certificate in the ControllerConfig.
+/// Returns the text in a base64 field of an object, such as a certificate in the ControllerConfig.
 pub fn base64_text(encoded: &str) -> Option<String> {
     use base64::Engine;
-    String::from_utf8(data_url::BASE64.decode(encoded.split_whitespace().collect::<String>()).ok()?).ok()
+    let unwrapped: String = encoded.split_whitespace().collect();
+    let bytes = data_url::BASE64.decode(unwrapped).ok()?;
+    String::from_utf8(bytes).ok()
 }

@@ -1,4 +1,5 @@
-//! PEM bundles, split so that every byte is accounted for: comments and blank lines change the hash too.
+//! This file splits a PEM bundle into its blocks and the text between them. Every byte is accounted for, because
+//! comments and blank lines change a render's hash too.
 
 use std::ops::Range;
 
@@ -7,10 +8,12 @@ use base64::Engine;
 use super::syntax::{SyntaxError, line_of, lines_with_offsets};
 use crate::model::data_url::BASE64;
 
+/// One block of a PEM bundle, such as a certificate or a key.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block<'a> {
+    /// The words after `BEGIN`, such as `CERTIFICATE`.
     pub label: &'a str,
-    /// From the start of the BEGIN line to the end of the END line, with its line feed.
+    /// The bytes from the start of the BEGIN line to the end of the END line, with its line feed.
     pub span: Range<usize>,
     body: &'a str,
 }
@@ -24,11 +27,12 @@ impl Block<'_> {
         self.label.contains("PRIVATE KEY")
     }
 
-    /// The base64 text, however its lines were broken.
+    /// Returns the base64 text without white space, so that it does not matter how its lines were broken.
     pub fn joined_body(&self) -> String {
         self.body.split_whitespace().collect()
     }
 
+    /// Returns the DER bytes that the block encodes, or `None` if its body is not base64.
     pub fn der(&self) -> Option<Vec<u8>> {
         BASE64.decode(self.joined_body()).ok()
     }
@@ -38,34 +42,48 @@ pub fn has_block(text: &str) -> bool {
     text.starts_with("-----BEGIN ") || text.contains("\n-----BEGIN ")
 }
 
+/// A block whose BEGIN line has been read, and whose END line has not.
+#[derive(Clone, Copy)]
+struct UnclosedPemBlock<'a> {
+    label: &'a str,
+    start: usize,
+    body_start: usize,
+}
+
+/// Returns the blocks of a bundle in order. It is an error if the BEGIN and END lines do not pair up.
 pub fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
     let mut blocks = Vec::new();
-    let mut open: Option<(&str, usize, usize)> = None;
+    let mut unclosed: Option<UnclosedPemBlock<'_>> = None;
     let fail = |offset, cause| Err(SyntaxError::new(line_of(text.as_bytes(), offset), cause));
-    for (start, line) in lines_with_offsets(text).filter(|(_, line)| line.starts_with("-----")) {
-        let label = |prefix| line.trim_end().strip_prefix(prefix)?.strip_suffix("-----").filter(|l| is_label(l));
-        let end = start + line.len();
-        match (open, label("-----BEGIN "), label("-----END ")) {
-            (None, Some(label), _) => open = Some((label, start, end)),
-            (Some((label, first, body)), _, Some(closing)) if closing == label => {
-                blocks.push(Block { label, span: first..end, body: &text[body..start] });
-                open = None;
+    for (line_start, line) in lines_with_offsets(text).filter(|(_, line)| line.starts_with("-----")) {
+        let line_end = line_start + line.len();
+        let is_marker = line.starts_with("-----BEGIN") || line.starts_with("-----END");
+        match (unclosed, marker_label(line, "-----BEGIN ")) {
+            (None, Some(label)) => unclosed = Some(UnclosedPemBlock { label, start: line_start, body_start: line_end }),
+            // Between blocks, any other line of dashes is just text.
+            (None, None) if !is_marker => {}
+            (Some(block), _) if marker_label(line, "-----END ") == Some(block.label) => {
+                let body = &text[block.body_start..line_start];
+                blocks.push(Block { label: block.label, span: block.start..line_end, body });
+                unclosed = None;
             }
-            (None, _, None) if !line.starts_with("-----BEGIN") && !line.starts_with("-----END") => {}
-            _ => return fail(start, "a PEM marker is malformed or out of place"),
+            _ => return fail(line_start, "a PEM marker is malformed or out of place"),
         }
     }
-    match open {
-        Some((_, start, _)) => fail(start, "a PEM block has no END line"),
+    match unclosed {
+        Some(block) => fail(block.start, "a PEM block has no END line"),
         None => Ok(blocks),
     }
 }
 
-fn is_label(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ')
+/// Returns the label of `line` if it is a well-formed marker that begins with `prefix`.
+fn marker_label<'a>(line: &'a str, prefix: &str) -> Option<&'a str> {
+    let label = line.trim_end().strip_prefix(prefix)?.strip_suffix("-----")?;
+    let is_valid = label.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
+    is_valid.then_some(label)
 }
 
-/// The text before each block, and last the text after all of them.
+/// Returns the text before each block, and then the text after the last one.
 pub fn gaps<'a>(text: &'a str, blocks: &[Block<'_>]) -> Vec<&'a str> {
     let starts = std::iter::once(0).chain(blocks.iter().map(|block| block.span.end));
     let ends = blocks.iter().map(|block| block.span.start).chain([text.len()]);

@@ -1,4 +1,4 @@
-//! Proxy variables, wherever a text sets them: env files, `Environment=` lines and shell scripts.
+//! This file finds the proxy variables that a text sets, in env files, `Environment=` lines and shell scripts.
 
 use std::ops::Range;
 
@@ -6,11 +6,13 @@ use super::syntax::lines_with_offsets;
 
 const VARIABLES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"];
 
+/// A place where a text sets a proxy variable to a literal value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assignment {
     pub variable: &'static str,
+    /// The byte range of the value in the text, without its quotes.
     pub value: Range<usize>,
-    /// The line with its line feed, if the assignment is all that it holds.
+    /// The byte range of the line with its line feed, if the assignment is all that the line holds.
     pub own_line: Option<Range<usize>>,
 }
 
@@ -20,47 +22,63 @@ impl Assignment {
     }
 }
 
+/// Returns the assignments of proxy variables in the order of the text. Comments are skipped.
 pub fn assignments(text: &str) -> Vec<Assignment> {
-    let mentions = |text: &str| text.contains("_PROXY=") || text.contains("_proxy=");
-    if !mentions(text) {
+    let mentions_proxy = |text: &str| text.contains("_PROXY=") || text.contains("_proxy=");
+    if !mentions_proxy(text) {
         return Vec::new();
     }
-    let lines = lines_with_offsets(text).filter(|(_, line)| mentions(line) && !line.trim().starts_with(['#', ';']));
-    let mut found: Vec<Assignment> = lines
-        .flat_map(|(start, line)| VARIABLES.into_iter().filter_map(move |variable| in_line(line, start, variable)))
-        .collect();
+    let mut found = Vec::new();
+    for (line_start, line) in lines_with_offsets(text) {
+        if !mentions_proxy(line) || line.trim().starts_with(['#', ';']) {
+            continue;
+        }
+        for variable in VARIABLES {
+            if let Some(assignment) = find_in_line(line, line_start, variable) {
+                found.push(assignment);
+            }
+        }
+    }
     found.sort_by_key(|assignment| assignment.value.start);
-    // One variable's value may spell another's assignment.
+    // One variable's value may contain what looks like another's assignment, which is then dropped.
     found.dedup_by(|later, earlier| later.value.start <= earlier.value.end);
     found
 }
 
-fn in_line(line: &str, line_start: usize, variable: &'static str) -> Option<Assignment> {
+/// Returns the first assignment of `variable` in a line that begins at the offset `line_start` of its text.
+fn find_in_line(line: &str, line_start: usize, variable: &'static str) -> Option<Assignment> {
     const QUOTES: [char; 2] = ['"', '\''];
     let (before, after) = line.split_once(&format!("{variable}="))?;
-    if before.ends_with(|c: char| c.is_alphanumeric() || c == '_') {
+    let is_part_of_longer_name = before.ends_with(|c: char| c.is_alphanumeric() || c == '_');
+    if is_part_of_longer_name {
         return None;
     }
-    let rest = after.strip_prefix(QUOTES).unwrap_or(after);
-    let quote = after.chars().next().into_iter().chain(before.chars().last()).find(|c| QUOTES.contains(c));
-    let head = before.trim_end_matches(QUOTES).trim();
-    let length = match quote {
-        Some(quote) => rest.find([quote, '\n']),
+
+    // A quote may open the value, as in `NAME="value"`, or the whole assignment, as in `"NAME=value"`.
+    let quote_before_value = after.chars().next().filter(|c| QUOTES.contains(c));
+    let quote_before_name = before.chars().next_back().filter(|c| QUOTES.contains(c));
+    let from_value = after.strip_prefix(QUOTES).unwrap_or(after);
+    let is_env_file_line = before.is_empty() && !from_value.contains(['=', ';']);
+    let value_length = match quote_before_value.or(quote_before_name) {
+        Some(quote) => from_value.find([quote, '\n']),
         // In an env file the value is the rest of the line, spaces included.
-        None if before.is_empty() && !rest.trim_end().contains(['=', ';']) => Some(rest.trim_end().len()),
-        None => rest.find(char::is_whitespace),
+        None if is_env_file_line => Some(from_value.trim_end().len()),
+        None => from_value.find(char::is_whitespace),
     };
-    let (value, tail) = rest.split_at(length.unwrap_or(rest.len()));
+    let (value, after_value) = from_value.split_at(value_length.unwrap_or(from_value.len()));
+    // A value such as `$HTTP_PROXY` only passes on what is set elsewhere.
     if value.starts_with('$') {
         return None;
     }
-    let alone = matches!(head, "" | "export" | "Environment=") && tail.trim_start_matches(QUOTES).trim().is_empty();
-    let start = line_start + line.len() - rest.len();
-    let own_line = alone.then_some(line_start..line_start + line.len());
-    Some(Assignment { variable, value: start..start + value.len(), own_line })
+
+    let begins_line = matches!(before.trim_end_matches(QUOTES).trim(), "" | "export" | "Environment=");
+    let ends_line = after_value.trim_start_matches(QUOTES).trim().is_empty();
+    let own_line = (begins_line && ends_line).then_some(line_start..line_start + line.len());
+    let value_start = line_start + line.len() - from_value.len();
+    Some(Assignment { variable, value: value_start..value_start + value.len(), own_line })
 }
 
-/// The hosts of a `NO_PROXY` value.
+/// Splits a `NO_PROXY` value into its hosts.
 pub fn hosts(value: &str) -> impl Iterator<Item = &str> {
     value.split(',').map(str::trim).filter(|host| !host.is_empty())
 }

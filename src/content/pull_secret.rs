@@ -1,41 +1,57 @@
-//! Pull secrets: credentials by registry.
+//! This file reads pull secrets, which are JSON files that hold a credential for each registry.
 
 use std::ops::Range;
 
 use super::json;
 use crate::model::tree::Tree;
 
-/// The map from registry to credentials, in either layout: under `auths`, or at the top as in `.dockercfg`.
+/// Returns the map from registry to credential, or `None` if `text` is not a pull secret.
+///
+/// The map is under `auths`, or is the whole document as in the older `.dockercfg`.
 pub fn registries(text: &str) -> Option<Tree> {
     let document = json::parse(text).ok()?;
-    let is_login = |login: &Tree| login.has("auth") || login.has("password");
-    match document.find("auths") {
-        Some(auths) => auths.is_map().then(|| auths.clone()),
-        None => document.entries().first().is_some_and(|(_, login)| is_login(login)).then_some(document),
+    if let Some(auths) = document.find("auths") {
+        return auths.is_map().then(|| auths.clone());
     }
+    let (_, first_value) = document.entries().first()?;
+    let is_credential = first_value.has("auth") || first_value.has("password");
+    is_credential.then_some(document)
 }
 
-/// Where each `"registry": {…}` member stands in the text, in order.
+/// Returns the byte range of each `"registry": {…}` member, in order.
+///
+/// The ranges let a caller remove or reorder registries and keep every other byte, which a parsed value would not.
 pub fn member_spans(text: &str) -> Vec<Range<usize>> {
     let start = text.find("\"auths\"").unwrap_or(0);
-    let (mut spans, mut open) = (Vec::new(), None);
-    let (mut depth, mut quoted, mut escaped) = (0_usize, false, false);
+    let mut spans = Vec::new();
+    let mut member_start = None;
+    // The members of the map of registries are at depth 1.
+    let mut depth = 0_usize;
+    let mut in_string = false;
+    let mut after_backslash = false;
     for (offset, byte) in text.bytes().enumerate().skip(start) {
-        if quoted {
-            quoted = escaped || byte != b'"';
-            escaped = byte == b'\\' && !escaped;
+        if in_string {
+            let closes_string = byte == b'"' && !after_backslash;
+            in_string = !closes_string;
+            after_backslash = byte == b'\\' && !after_backslash;
             continue;
         }
-        match (byte, depth) {
-            (b'"', _) => {
-                quoted = true;
-                open = open.or((depth == 1).then_some(offset));
+        match byte {
+            b'"' => {
+                in_string = true;
+                if depth == 1 && member_start.is_none() {
+                    member_start = Some(offset);
+                }
             }
-            (b'{' | b'[', _) => depth += 1,
-            (b'}' | b']', ..=1) => break,
-            (b'}' | b']', _) => {
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth <= 1 => break,
+            b'}' | b']' => {
                 depth -= 1;
-                spans.extend(open.take_if(|_| depth == 1).map(|first| first..offset + 1));
+                if depth == 1
+                    && let Some(first) = member_start.take()
+                {
+                    spans.push(first..offset + 1);
+                }
             }
             _ => {}
         }
@@ -43,7 +59,7 @@ pub fn member_spans(text: &str) -> Vec<Range<usize>> {
     spans
 }
 
-/// The registry of a member found by [`member_spans`].
+/// Returns the registry that a member found by [`member_spans`] is for.
 pub fn member_name(member: &str) -> &str {
     member.split('"').nth(1).unwrap_or_default()
 }

@@ -1,23 +1,26 @@
-//! Signs that a tool has removed or masked part of a config.
+//! This file recognises the signs that a tool has removed or masked part of a config before it was shared.
 //!
-//! They are only ever an excuse for a hash that does not match: a config that hashes to its name is whole.
+//! Such a sign is only ever used to explain a hash that does not match. A config that hashes to its name is complete,
+//! whatever it seems to hold.
 
 use crate::model::data_url::{DataUrl, Encoding};
 use crate::model::ignition::{FILES, USERS};
 use crate::model::tree::Tree;
 
-/// Shorter runs occur by chance.
+/// The shortest run of X that is taken for a mask. Shorter runs occur by chance.
 const MASK_RUN: &str = "XXXXXX";
-/// Templates for temporary names, and runs that base64 has by chance, are no longer than this.
+/// A run of X in a template for a temporary name, or by chance in base64, is no longer than this.
 const LONGEST_INNOCENT_RUN: usize = 12;
+/// On a line that calls one of these, a run of X is a template for a temporary name.
 const TEMPORARY_FILE_MAKERS: [&str; 3] = ["mktemp", "mkstemp", "mkdtemp"];
-/// A line that runs one of these names a mark in order to write or find it.
+/// A line that runs one of these tools or calls one of [`TEXT_FUNCTIONS`] may name a placeholder in order to write or
+/// find it.
 const TEXT_TOOLS: [&str; 4] = ["sed", "awk", "perl", "grep"];
 const TEXT_FUNCTIONS: [&str; 2] = ["sub(", "replace("];
-/// must-gather-clean numbers what it replaces.
-const NUMBERED_STAND_INS: [&str; 4] = ["x-ipv4-0", "x-ipv6-0", "x-mac-0", "domain00000"];
-/// These are also how people write a format down.
-const WORDS: [(&str, Redaction); 5] = [
+/// The beginnings of the numbered placeholders that must-gather-clean writes for addresses and domains.
+const NUMBERED_PLACEHOLDERS: [&str; 4] = ["x-ipv4-0", "x-ipv6-0", "x-mac-0", "domain00000"];
+/// Placeholders that people also write in comments and scripts. They count only where they replace a value.
+const PLACEHOLDER_WORDS: [(&str, Redaction); 5] = [
     ("REDACTED", Redaction::Marked),
     ("<redacted>", Redaction::Marked),
     ("xxx.xxx.xxx.xxx", Redaction::Obfuscated),
@@ -25,6 +28,7 @@ const WORDS: [(&str, Redaction); 5] = [
     ("obfuscated.com", Redaction::Obfuscated),
 ];
 
+/// The way in which part of a config was removed or masked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Redaction {
     #[error("mco-sanitize replaced its contents by their lengths")]
@@ -39,50 +43,64 @@ pub enum Redaction {
     Marked,
 }
 
-/// Whether this is the map that mco-sanitize leaves in place of a value.
+/// Returns whether this is the map that mco-sanitize leaves in place of a value.
 pub fn is_sanitised(tree: &Tree) -> bool {
     tree.find("_REDACTED").is_some()
 }
 
-/// Insights sets both the files and the users to null, which the operator never writes. One of them alone is an empty
-/// key in somebody's YAML, unless the config names its OS image as a render does.
+/// Returns whether Insights removed the list at the route `list` from the Ignition config in a MachineConfig's `spec`.
+///
+/// Insights sets both the files and the users to null, which the operator never writes. One null list alone is just an
+/// empty key in somebody's YAML, unless the config names its OS image as a render does.
 pub fn is_stripped(spec: &Tree, list: &str) -> bool {
-    let is_null = |list: &str| {
-        let (parent, key) = list.split_once('.').unwrap_or((list, ""));
-        spec.get("config").get(parent).find(key).is_some_and(Tree::is_null)
-    };
-    is_null(list) && (is_null(FILES) && is_null(USERS) || spec.get("osImageURL").non_empty().is_some())
+    if !is_explicit_null(spec, list) {
+        return false;
+    }
+    let are_both_null = is_explicit_null(spec, FILES) && is_explicit_null(spec, USERS);
+    let looks_like_render = spec.get("osImageURL").non_empty().is_some();
+    are_both_null || looks_like_render
 }
 
+/// Returns whether a list of the Ignition config, such as `storage.files`, is present and set to null.
+fn is_explicit_null(spec: &Tree, list: &str) -> bool {
+    let (parent, key) = list.split_once('.').unwrap_or((list, ""));
+    spec.get("config").get(parent).find(key).is_some_and(Tree::is_null)
+}
+
+/// Looks for signs of redaction in the spec of a MachineConfig.
 pub fn of_spec(spec: &Tree) -> Option<Redaction> {
     if is_stripped(spec, FILES) || is_stripped(spec, USERS) { Some(Redaction::Stripped) } else { of_tree(spec) }
 }
 
+/// Looks for signs of redaction anywhere in `tree`, also inside its `data:` URLs.
 pub fn of_tree(tree: &Tree) -> Option<Redaction> {
     let sanitised = tree.search(&mut |tree| is_sanitised(tree).then_some(Redaction::Sanitised));
-    sanitised.or_else(|| tree.search(&mut |tree| of_string(tree.as_str()?)))
+    sanitised.or_else(|| tree.search(&mut |tree| detect_in_string(tree.as_str()?)))
 }
 
-fn of_string(text: &str) -> Option<Redaction> {
-    let url = DataUrl::parse(text).ok();
-    let decoded = url.and_then(|url| url.decode().ok());
-    match (url.map(|url| url.encoding), decoded) {
-        (Some(Encoding::Percent), Some(bytes)) => of_text(&String::from_utf8_lossy(&bytes)),
-        (_, Some(bytes)) => of_text(text).or_else(|| of_text(str::from_utf8(&bytes).ok()?)),
-        (_, None) => of_text(text),
+/// Looks for signs of redaction in a string and, if it is a `data:` URL, in what it decodes to.
+fn detect_in_string(text: &str) -> Option<Redaction> {
+    let Ok(url) = DataUrl::parse(text) else { return of_text(text) };
+    let Ok(decoded) = url.decode() else { return of_text(text) };
+    match url.encoding {
+        Encoding::Percent => of_text(&String::from_utf8_lossy(&decoded)),
+        // A tool may have masked the base64 itself, or the text before it was encoded.
+        Encoding::Base64 => of_text(text).or_else(|| of_text(str::from_utf8(&decoded).ok()?)),
     }
 }
 
+/// Looks for masks and placeholders in plain text.
 pub fn of_text(text: &str) -> Option<Redaction> {
-    if text.contains(MASK_RUN) && text.lines().any(is_masked) {
+    if text.contains(MASK_RUN) && text.lines().any(has_masked_word) {
         return Some(Redaction::Masked);
     }
-    let word = WORDS.iter().find(|(word, _)| text.contains(word) && text.lines().any(|line| stands_in(word, line)));
-    match word {
-        Some((_, redaction)) => Some(*redaction),
-        None if NUMBERED_STAND_INS.iter().any(|mark| text.contains(mark)) => Some(Redaction::Obfuscated),
-        None => None,
+    for (word, redaction) in PLACEHOLDER_WORDS {
+        if text.contains(word) && text.lines().any(|line| replaces_a_value(word, line)) {
+            return Some(redaction);
+        }
     }
+    let has_numbered_placeholder = NUMBERED_PLACEHOLDERS.iter().any(|placeholder| text.contains(placeholder));
+    has_numbered_placeholder.then_some(Redaction::Obfuscated)
 }
 
 fn is_comment(line: &str) -> bool {
@@ -93,39 +111,66 @@ fn is_word_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// Whether `word` takes the place of a value, and is not part of a name, of prose or of a script that redacts.
-fn stands_in(word: &str, line: &str) -> bool {
-    let is_whole = |(start, _): (usize, &str)| {
-        !word.starts_with(is_word_character)
-            || !line[..start].ends_with(is_word_character) && !line[start + word.len()..].starts_with(is_word_character)
-    };
-    line.match_indices(word).any(is_whole)
-        && !is_comment(line)
-        && !line.split([' ', '\t', '|', '(', '/']).any(|token| TEXT_TOOLS.contains(&token))
-        && !TEXT_FUNCTIONS.iter().any(|function| line.contains(function))
+/// Returns whether `word` takes the place of a value in `line`. It does not if it is part of a longer name, of a
+/// comment, or of a command that itself redacts.
+fn replaces_a_value(word: &str, line: &str) -> bool {
+    contains_whole_word(line, word) && !is_comment(line) && !processes_text(line)
 }
 
-fn is_masked(line: &str) -> bool {
+fn contains_whole_word(line: &str, word: &str) -> bool {
+    // A word in brackets, such as `<redacted>`, has its own boundaries.
+    if !word.starts_with(is_word_character) {
+        return line.contains(word);
+    }
+    line.match_indices(word).any(|(start, _)| {
+        let before = &line[..start];
+        let after = &line[start + word.len()..];
+        !before.ends_with(is_word_character) && !after.starts_with(is_word_character)
+    })
+}
+
+/// Returns whether a line of a script searches or replaces text.
+fn processes_text(line: &str) -> bool {
+    line.split([' ', '\t', '|', '(', '/']).any(|token| TEXT_TOOLS.contains(&token))
+        || TEXT_FUNCTIONS.iter().any(|function| line.contains(function))
+}
+
+/// Returns whether `line` has a run of X that nothing but masking explains.
+fn has_masked_word(line: &str) -> bool {
     if !line.contains(MASK_RUN) || TEMPORARY_FILE_MAKERS.iter().any(|maker| line.contains(maker)) {
         return false;
     }
     let words = line.split(|c: char| c.is_whitespace() || "=\"'(),".contains(c));
-    words.filter(|word| word.contains(MASK_RUN)).any(|word| {
-        let longest = word.split(|c| c != 'X').map(str::len).max().unwrap_or(0);
-        let is_ornament = is_comment(line) && word.chars().all(|c| "X#;".contains(c));
-        !is_ornament && (longest > LONGEST_INNOCENT_RUN || !is_name_template(word) && !is_base64(word))
-    })
+    words.filter(|word| word.contains(MASK_RUN)).any(|word| !is_innocent_run(word, line))
 }
 
-/// `/run/a.XXXXXX`: a path whose last part has a stem of its own before the run, and at most an extension after it.
+/// Returns whether the run of X in `word` is a ruler in a comment, a template for a name, or chance in base64.
+fn is_innocent_run(word: &str, line: &str) -> bool {
+    let is_ruler = is_comment(line) && word.chars().all(|c| "X#;".contains(c));
+    if is_ruler {
+        return true;
+    }
+    let longest_run = word.split(|c| c != 'X').map(str::len).max().unwrap_or(0);
+    if longest_run > LONGEST_INNOCENT_RUN {
+        return false;
+    }
+    is_name_template(word) || is_base64(word)
+}
+
+/// Returns whether `word` is a template for a temporary name, such as `/run/a.XXXXXX`. That is a path whose last part
+/// has a stem before the run of X, and at most an extension after it.
 fn is_name_template(word: &str) -> bool {
     let name = crate::model::paths::file_name(word);
     let Some((stem, rest)) = name.split_once(MASK_RUN) else { return false };
-    let after = rest.trim_start_matches('X');
-    let is_path = word.starts_with(['/', '$', '.', '~', '%']) && word.contains('/') || stem.contains("tmp");
-    is_path && (!stem.is_empty() || word.contains("/tmp/")) && (after.is_empty() || after.starts_with('.'))
+    let after_run = rest.trim_start_matches('X');
+    let is_path = word.starts_with(['/', '$', '.', '~', '%']) && word.contains('/');
+    let names_a_file = is_path || stem.contains("tmp");
+    let has_plausible_start = !stem.is_empty() || word.contains("/tmp/");
+    let has_plausible_end = after_run.is_empty() || after_run.starts_with('.');
+    names_a_file && has_plausible_start && has_plausible_end
 }
 
+/// Returns whether `word` looks like a full line of base64, as in a certificate.
 fn is_base64(word: &str) -> bool {
     word.len() >= 60 && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '+' || c == '/')
 }

@@ -1,4 +1,7 @@
-//! `registries.conf` and its drop-ins, in both layouts.
+//! This file reads `registries.conf` and its drop-ins, which tell the container runtime where to pull images from.
+//!
+//! Both the version 1 and the version 2 layout are read into one [`RegistriesConf`]. Keys that it has no field for are
+//! kept too, so that a diff misses no change.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -7,25 +10,30 @@ use std::rc::Rc;
 use super::syntax::SyntaxError;
 use crate::model::tree::Tree;
 
+/// The contents of `registries.conf` or of one of its drop-ins.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RegistriesConf {
+    /// The registries in which an image name without a host is looked up.
     pub search: Vec<String>,
     pub registries: Vec<Registry>,
-    /// Settings without a field here, such as `short-name-mode` and `[aliases]`.
+    /// The settings that have no field here, such as `short-name-mode` and `[aliases]`.
     pub other: Tree,
     pub layout: Layout,
 }
 
+/// The version of the `registries.conf` format that a file is written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Layout {
-    /// `[registries.search]`, `[registries.insecure]` and `[registries.block]`.
+    /// The tables `[registries.search]`, `[registries.insecure]` and `[registries.block]`.
     V1,
+    /// `unqualified-search-registries` and `[[registry]]` tables.
     #[default]
     V2,
-    /// Container runtimes refuse this.
+    /// Both in one file, which container runtimes refuse.
     Mixed,
 }
 
+/// One `[[registry]]` table. `other` holds the keys that have no field here.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Registry {
     pub prefix: String,
@@ -37,6 +45,7 @@ pub struct Registry {
     pub other: Tree,
 }
 
+/// One `[[registry.mirror]]` table. `other` holds the keys that have no field here.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mirror {
     pub location: String,
@@ -50,19 +59,22 @@ pub const DIGEST_ONLY: &str = "digest-only";
 pub const TAG_ONLY: &str = "tag-only";
 
 impl Registry {
+    /// Builds an empty entry for `scope`. If `wildcards` are supported, a scope such as `*.example.com` becomes the
+    /// entry's prefix. Any other scope becomes its location.
     pub fn for_scope(scope: &str, wildcards: bool) -> Self {
-        let mut registry = Self::default();
-        *(if wildcards && scope.starts_with("*.") { &mut registry.prefix } else { &mut registry.location }) =
-            scope.into();
-        registry
+        if wildcards && scope.starts_with("*.") {
+            Self { prefix: scope.into(), ..Self::default() }
+        } else {
+            Self { location: scope.into(), ..Self::default() }
+        }
     }
 
-    /// The image names that this entry applies to.
+    /// Returns the prefix of the image names that this entry applies to.
     pub fn scope(&self) -> &str {
         if self.prefix.is_empty() { &self.location } else { &self.prefix }
     }
 
-    /// Which pulls use `mirror`: `all`, `digest-only` or `tag-only`.
+    /// Returns which pulls use `mirror`: `all`, `digest-only` or `tag-only`.
     pub fn pull_policy<'a>(&self, mirror: &'a Mirror) -> &'a str {
         match mirror.pull_from_mirror.as_str() {
             "" if self.mirror_by_digest_only => DIGEST_ONLY,
@@ -72,48 +84,49 @@ impl Registry {
     }
 }
 
-/// A TOML table from which known keys are taken, so that what is left is not lost.
-struct Table(Tree);
+/// A TOML table from which each known key is removed as it is read, so that the unknown keys are what is left.
+struct TomlTableReader(Tree);
 
-impl Table {
-    fn take(&mut self, key: &str, fits: fn(&Tree) -> bool, expected: &str) -> Result<Tree, SyntaxError> {
+impl TomlTableReader {
+    /// Removes and returns the value of `key`, or null if it is missing. A value that fails `has_type` is an error,
+    /// which says that it must be `expected`.
+    fn take(&mut self, key: &str, has_type: fn(&Tree) -> bool, expected: &str) -> Result<Tree, SyntaxError> {
         // Go's TOML decoder ignores the case of keys.
-        let spelt = self.0.entries().iter().map(|(own, _)| own).rfind(|own| own.eq_ignore_ascii_case(key)).cloned();
-        match spelt.and_then(|key| self.0.remove(&key)) {
-            Some(tree) if !fits(&tree) => Err(SyntaxError::new(1, format!("{key} must be {expected}"))),
-            tree => Ok(tree.unwrap_or_default()),
+        let mut keys = self.0.entries().iter().map(|(name, _)| name);
+        let key_as_written = keys.rfind(|name| name.eq_ignore_ascii_case(key)).cloned();
+        match key_as_written.and_then(|key| self.0.remove(&key)) {
+            None => Ok(Tree::default()),
+            Some(tree) if has_type(&tree) => Ok(tree),
+            Some(_) => Err(SyntaxError::new(1, format!("{key} must be {expected}"))),
         }
     }
 
-    fn text(&mut self, key: &str) -> Result<String, SyntaxError> {
+    fn take_string(&mut self, key: &str) -> Result<String, SyntaxError> {
         Ok(self.take(key, |tree| tree.as_str().is_some(), "a string")?.text().to_owned())
     }
 
-    fn flag(&mut self, key: &str) -> Result<bool, SyntaxError> {
+    fn take_bool(&mut self, key: &str) -> Result<bool, SyntaxError> {
         Ok(self.take(key, |tree| tree.as_bool().is_some(), "true or false")?.is_true())
     }
 
-    fn texts(&mut self, key: &str) -> Result<Vec<String>, SyntaxError> {
+    fn take_strings(&mut self, key: &str) -> Result<Vec<String>, SyntaxError> {
         Ok(self.take(key, Tree::is_string_list, "a list of strings")?.strings().map(str::to_owned).collect())
     }
 
-    fn table(&mut self, key: &str) -> Result<Self, SyntaxError> {
+    fn take_table(&mut self, key: &str) -> Result<Self, SyntaxError> {
         self.take(key, Tree::is_map, "a table").map(Self)
     }
 
-    fn tables<T>(&mut self, key: &str, read: fn(Self) -> Result<T, SyntaxError>) -> Result<Vec<T>, SyntaxError> {
-        let fits = |tree: &Tree| tree.is_list() && tree.items().iter().all(Tree::is_map);
-        self.take(key, fits, "an array of tables, in double brackets")?
-            .items()
-            .iter()
-            .cloned()
-            .map(Self)
-            .map(read)
-            .collect()
+    /// Removes an array of tables, and returns what `read` makes of each.
+    fn take_tables<T>(&mut self, key: &str, read: fn(Self) -> Result<T, SyntaxError>) -> Result<Vec<T>, SyntaxError> {
+        let is_table_array = |tree: &Tree| tree.is_list() && tree.items().iter().all(Tree::is_map);
+        let tables = self.take(key, is_table_array, "an array of tables, in double brackets")?;
+        tables.items().iter().map(|table| read(Self(table.clone()))).collect()
     }
 
-    /// The keys that were not taken, or null. Empty strings are defaults that the operator writes out.
-    fn rest(mut self) -> Tree {
+    /// Returns the keys that were not taken, or null if there are none. Empty strings are dropped, because they are
+    /// defaults that the operator writes out.
+    fn into_unknown_keys(mut self) -> Tree {
         if let Some(entries) = self.0.entries_mut() {
             entries.retain(|(_, tree)| tree.as_str() != Some(""));
         }
@@ -121,24 +134,25 @@ impl Table {
     }
 }
 
-type Parsed = Result<Rc<RegistriesConf>, SyntaxError>;
+type SharedRegistriesResult = Result<Rc<RegistriesConf>, SyntaxError>;
 
 thread_local! {
     /// The texts last parsed on this thread, the newest first.
-    static RECENT: RefCell<VecDeque<(String, Parsed)>> = RefCell::default();
+    static RECENTLY_PARSED: RefCell<VecDeque<(String, SharedRegistriesResult)>> = RefCell::default();
 }
 
 impl RegistriesConf {
-    /// As [`Self::parse`], for those who only read. The two sides of a change are wanted by the diff, and again for its
-    /// impact in each release that may apply, but are parsed once.
-    pub fn shared(text: &str) -> Parsed {
-        const REMEMBERED: usize = 4;
-        RECENT.with_borrow_mut(|recent| {
+    /// Parses `text` like [`Self::parse`], but reuses the result if this thread parsed the same text recently.
+    ///
+    /// The diff needs both sides of a change, and so does the impact in each release that may apply.
+    pub fn shared(text: &str) -> SharedRegistriesResult {
+        const CACHE_SIZE: usize = 4;
+        RECENTLY_PARSED.with_borrow_mut(|recent| {
             if let Some((_, parsed)) = recent.iter().find(|(known, _)| known == text) {
                 return parsed.clone();
             }
             let parsed = Self::parse(text).map(Rc::new);
-            recent.truncate(REMEMBERED - 1);
+            recent.truncate(CACHE_SIZE - 1);
             recent.push_front((text.to_owned(), parsed.clone()));
             parsed
         })
@@ -148,63 +162,85 @@ impl RegistriesConf {
         Self::of_tree(super::toml::parse(text)?)
     }
 
+    /// Reads a file that has already been parsed as TOML.
     pub fn of_tree(tree: Tree) -> Result<Self, SyntaxError> {
-        let mut top = Table(tree);
-        let clears_search = top.0.get(SEARCH_KEY).is_list() && top.0.get(SEARCH_KEY).is_zero();
-        let search = top.texts(SEARCH_KEY)?;
-        let mut conf = Self { search, registries: top.tables("registry", read_registry)?, ..Self::default() };
-        let is_v2 = conf != Self::default();
-        let mut v1 = top.table("registries")?;
-        let mut list = |name| v1.table(name)?.texts("registries");
-        let (search, insecure, blocked) = (list("search")?, list("insecure")?, list("block")?);
-        if !(search.is_empty() && insecure.is_empty() && blocked.is_empty()) {
-            conf.layout = if is_v2 { Layout::Mixed } else { Layout::V1 };
+        let search_list = tree.get(SEARCH_KEY);
+        let has_empty_search_list = search_list.is_list() && search_list.is_zero();
+        let mut top = TomlTableReader(tree);
+        let search = top.take_strings(SEARCH_KEY)?;
+        let registries = top.take_tables("registry", read_registry)?;
+        let mut conf = Self { search, registries, ..Self::default() };
+
+        let mut v1_tables = top.take_table("registries")?;
+        conf.add_v1_lists(&mut v1_tables)?;
+        let unknown_v1_tables = v1_tables.0;
+        if !unknown_v1_tables.is_zero() {
+            top.0.set("registries", unknown_v1_tables);
         }
-        conf.search.extend(search);
-        insecure.iter().for_each(|scope| conf.entry(scope, false).insecure = true);
-        blocked.iter().for_each(|scope| conf.entry(scope, false).blocked = true);
-        if !v1.0.is_zero() {
-            top.0.set("registries", v1.0);
-        }
-        // In a drop-in an empty list overrides the main file's, and no list does not.
-        if clears_search {
+
+        // In a drop-in an empty list overrides the main file's list, and a missing one does not.
+        if has_empty_search_list {
             top.0.set(SEARCH_KEY, Tree::list([]));
         }
-        conf.other = top.rest();
+        conf.other = top.into_unknown_keys();
         Ok(conf)
     }
 
+    /// Takes the three lists of the version 1 layout out of `v1_tables`, and adds them in their version 2 form.
+    fn add_v1_lists(&mut self, v1_tables: &mut TomlTableReader) -> Result<(), SyntaxError> {
+        let search = v1_tables.take_table("search")?.take_strings("registries")?;
+        let insecure = v1_tables.take_table("insecure")?.take_strings("registries")?;
+        let blocked = v1_tables.take_table("block")?.take_strings("registries")?;
+        let uses_v1 = !search.is_empty() || !insecure.is_empty() || !blocked.is_empty();
+        let uses_v2 = !self.search.is_empty() || !self.registries.is_empty();
+        if uses_v1 {
+            self.layout = if uses_v2 { Layout::Mixed } else { Layout::V1 };
+        }
+        self.search.extend(search);
+        for scope in &insecure {
+            self.find_or_add(scope).insecure = true;
+        }
+        for scope in &blocked {
+            self.find_or_add(scope).blocked = true;
+        }
+        Ok(())
+    }
+
+    /// Returns the first entry whose scope is exactly `scope`.
     pub fn find(&self, scope: &str) -> Option<&Registry> {
         self.registries.iter().find(|registry| registry.scope() == scope)
     }
 
-    /// The entry for `scope`, added at the end if there is none.
-    pub fn entry(&mut self, scope: &str, wildcards: bool) -> &mut Registry {
-        let index = self.registries.iter().position(|registry| registry.scope() == scope).unwrap_or_else(|| {
-            self.registries.push(Registry::for_scope(scope, wildcards));
-            self.registries.len() - 1
-        });
+    /// Returns the entry for `scope`. If there is none, one with that location is added at the end.
+    fn find_or_add(&mut self, scope: &str) -> &mut Registry {
+        let index = match self.registries.iter().position(|registry| registry.scope() == scope) {
+            Some(index) => index,
+            None => {
+                self.registries.push(Registry { location: scope.into(), ..Registry::default() });
+                self.registries.len() - 1
+            }
+        };
         &mut self.registries[index]
     }
 }
 
-fn read_registry(mut table: Table) -> Result<Registry, SyntaxError> {
+fn read_registry(mut table: TomlTableReader) -> Result<Registry, SyntaxError> {
     Ok(Registry {
-        prefix: table.text("prefix")?,
-        location: table.text("location")?,
-        insecure: table.flag("insecure")?,
-        blocked: table.flag("blocked")?,
-        mirror_by_digest_only: table.flag("mirror-by-digest-only")?,
-        mirrors: table.tables("mirror", read_mirror)?,
-        other: table.rest(),
+        prefix: table.take_string("prefix")?,
+        location: table.take_string("location")?,
+        insecure: table.take_bool("insecure")?,
+        blocked: table.take_bool("blocked")?,
+        mirror_by_digest_only: table.take_bool("mirror-by-digest-only")?,
+        mirrors: table.take_tables("mirror", read_mirror)?,
+        other: table.into_unknown_keys(),
     })
 }
 
-fn read_mirror(mut table: Table) -> Result<Mirror, SyntaxError> {
+fn read_mirror(mut table: TomlTableReader) -> Result<Mirror, SyntaxError> {
     Ok(Mirror {
-        location: table.text("location")?,
-        insecure: table.flag("insecure")?,
-        pull_from_mirror: table.text("pull-from-mirror")?,
-        other: table.rest(),
+        location: table.take_string("location")?,
+        insecure: table.take_bool("insecure")?,
+        pull_from_mirror: table.take_string("pull-from-mirror")?,
+        other: table.into_unknown_keys(),
     })
 }

@@ -1,38 +1,53 @@
-//! A configuration file as keys with values, whatever its syntax.
+//! This file defines [`FileSettings`], the form in which configuration files of any syntax are compared.
 
 use std::collections::{BTreeMap, HashMap};
 
 use crate::model::tree::{Tree, Value};
 
-/// Keys in the order of their first appearance. A repeated key, or a list of scalars, has several values.
+/// A configuration file as flat keys with values. The keys are in the order of their first appearance. A repeated key,
+/// or a list of scalars, has several values.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
     entries: Vec<(String, Vec<String>)>,
+    /// The position of each key in `entries`.
     index: HashMap<String, usize>,
-    /// Groups of settings whose order has a meaning although their keys differ: the group's name, and a member.
-    sequence: Vec<(&'static str, String)>,
+    /// The settings whose order matters although their keys differ, in that order.
+    ordered: Vec<OrderedSetting>,
+}
+
+/// A key or section whose position among the other members of its group has a meaning.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct OrderedSetting {
+    group: &'static str,
+    member: String,
 }
 
 impl Settings {
+    /// Adds a value to those that `key` already has.
     pub fn add(&mut self, key: &str, value: impl Into<String>) {
         self.values_mut(key).push(value.into());
     }
 
+    /// Makes `value` the only value of `key`.
     pub fn replace(&mut self, key: &str, value: impl Into<String>) {
         *self.values_mut(key) = vec![value.into()];
     }
 
+    /// Records `member` as the next of a group of settings whose order matters.
     pub fn add_to_sequence(&mut self, group: &'static str, member: impl Into<String>) {
-        self.sequence.push((group, member.into()));
+        self.ordered.push(OrderedSetting { group, member: member.into() });
     }
 
-    /// The members of each group in their order.
+    /// Returns the groups of settings whose order matters, each with its members in order.
     pub fn sequences(&self) -> BTreeMap<&'static str, Vec<&str>> {
         let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
-        self.sequence.iter().for_each(|(group, member)| groups.entry(*group).or_default().push(member));
+        for OrderedSetting { group, member } in &self.ordered {
+            groups.entry(*group).or_default().push(member);
+        }
         groups
     }
 
+    /// Returns the values of `key`, and first adds the key if it is new.
     fn values_mut(&mut self, key: &str) -> &mut Vec<String> {
         let index = *self.index.entry(key.to_owned()).or_insert(self.entries.len());
         if index == self.entries.len() {
@@ -49,13 +64,15 @@ impl Settings {
         self.entries.iter().map(|(key, _)| key.as_str())
     }
 
-    /// Every leaf of a tree by its key path. Different trees always give different settings.
+    /// Flattens a tree into one setting for each leaf, keyed by its route. Different trees always give different
+    /// settings.
     pub fn of_tree(tree: &Tree) -> Self {
         let mut settings = Self::default();
         settings.add_tree("", tree);
         settings
     }
 
+    /// Adds every leaf of `tree`, with `route` at the start of its key.
     pub fn add_tree(&mut self, route: &str, tree: &Tree) {
         let is_leaf = |tree: &Tree| tree.entries().is_empty() && tree.items().is_empty();
         if is_leaf(tree) {
@@ -66,35 +83,48 @@ impl Settings {
             }
         } else if tree.items().iter().all(is_leaf) {
             let route = format!("{route}[]");
-            tree.items().iter().for_each(|item| self.add(&route, leaf_text(item)));
+            for item in tree.items() {
+                self.add(&route, leaf_text(item));
+            }
         } else {
             for (index, item) in tree.items().iter().enumerate() {
-                // `{name: PASSWORD, value: …}` is only known for a secret by its name.
-                let label = item.get("name").non_empty().filter(|_| item.has("value"));
-                let route =
-                    label.map_or_else(|| format!("{route}[{index}]"), |name| format!("{route}[{index}:{name}]"));
-                self.add_tree(&route, item);
+                self.add_tree(&item_route(route, index, item), item);
             }
         }
     }
 }
 
-fn child_route(route: &str, key: &str) -> String {
-    let is_plain = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-    match route {
-        _ if !is_plain => format!("{route}[{}]", Tree::from(key).to_json()),
-        "" => key.to_owned(),
-        _ => format!("{route}.{key}"),
+/// Returns the route to an item of a list.
+fn item_route(route: &str, index: usize, item: &Tree) -> String {
+    match item.get("name").non_empty() {
+        // Only its name shows that `{name: PASSWORD, value: …}` is a secret, so the name goes into the key.
+        Some(name) if item.has("value") => format!("{route}[{index}:{name}]"),
+        _ => format!("{route}[{index}]"),
     }
 }
 
-/// Strings stand bare unless they could be taken for another type.
+/// Returns the route to a key of a map. A key with dots or other punctuation is quoted in brackets.
+fn child_route(route: &str, key: &str) -> String {
+    let is_plain = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    if !is_plain {
+        format!("{route}[{}]", Tree::from(key).to_json())
+    } else if route.is_empty() {
+        key.to_owned()
+    } else {
+        format!("{route}.{key}")
+    }
+}
+
+/// Returns the text of a leaf. It is JSON, except that a string has no quotes unless it needs them.
 fn leaf_text(tree: &Tree) -> String {
     match &tree.value {
-        Value::Str(text) if !text.is_empty() && text.trim() == &**text && super::json::parse(text).is_err() => {
-            text.to_string()
-        }
+        Value::Str(text) if !needs_quotes(text) => text.to_string(),
         Value::Float(number) if !number.is_finite() => format!("{number:+}"),
         _ => tree.to_json(),
     }
+}
+
+/// Returns whether a string without quotes would hide its ends, or be taken for a value of another type.
+fn needs_quotes(text: &str) -> bool {
+    text.is_empty() || text.trim() != text || super::json::parse(text).is_ok()
 }

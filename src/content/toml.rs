@@ -1,4 +1,4 @@
-//! TOML, read into the same values as YAML and JSON.
+//! This file reads TOML into the same trees as YAML and JSON. The values carry no line numbers.
 
 use ::toml::Spanned;
 use ::toml::de::{DeTable, DeValue};
@@ -13,27 +13,28 @@ pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
     let document = DeTable::parse(text).map_err(|error| {
         invalid(error.span().map_or(0, |span| span.start), error.message().lines().next().unwrap_or_default())
     })?;
-    table(document.get_ref()).map_err(|OutOfRange(offset)| invalid(offset, "a number is out of range"))
+    convert_table(document.get_ref())
+        .map_err(|TomlNumberOutOfRange(offset)| invalid(offset, "a number is out of range"))
 }
 
-/// The offset of the number.
-struct OutOfRange(usize);
+/// The error for a number that does not fit 64 bits, with the number's byte offset.
+struct TomlNumberOutOfRange(usize);
 
-fn table(table: &DeTable<'_>) -> Result<Tree, OutOfRange> {
-    let entries = table.iter().map(|(key, item)| Ok((key.get_ref().as_ref().into(), value(item)?)));
+fn convert_table(table: &DeTable<'_>) -> Result<Tree, TomlNumberOutOfRange> {
+    let entries = table.iter().map(|(key, item)| Ok((key.get_ref().as_ref().into(), convert_value(item)?)));
     entries.collect::<Result<Vec<Entry>, _>>().map(Tree::map)
 }
 
-fn value(item: &Spanned<DeValue<'_>>) -> Result<Tree, OutOfRange> {
-    let out_of_range = OutOfRange(item.span().start);
+fn convert_value(item: &Spanned<DeValue<'_>>) -> Result<Tree, TomlNumberOutOfRange> {
+    let out_of_range = TomlNumberOutOfRange(item.span().start);
     Ok(match item.get_ref() {
         DeValue::String(text) => text.as_ref().into(),
         DeValue::Integer(digits) => i64::from_str_radix(digits.as_str(), digits.radix()).or(Err(out_of_range))?.into(),
         DeValue::Float(digits) => Tree::new(Value::Float(digits.as_str().parse().or(Err(out_of_range))?), 0),
         DeValue::Boolean(flag) => (*flag).into(),
         DeValue::Datetime(time) => time.to_string().into(),
-        DeValue::Array(items) => Tree::list(items.iter().map(value).collect::<Result<Vec<_>, _>>()?),
-        DeValue::Table(entries) => table(entries)?,
+        DeValue::Array(items) => Tree::list(items.iter().map(convert_value).collect::<Result<Vec<_>, _>>()?),
+        DeValue::Table(entries) => convert_table(entries)?,
     })
 }
 

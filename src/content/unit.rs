@@ -1,14 +1,14 @@
-//! systemd units and drop-ins.
+//! This file reads systemd units and drop-ins into settings, so that two units with the same meaning compare equal.
 
 use super::settings::Settings;
 use super::syntax::SyntaxError;
 
-/// How the keys begin that fill one list or one value between them, so that their order always counts.
-const SHARED: [&str; 2] = ["Listen", "StandardInput"];
-/// Likewise where an empty value clears what all of them have set.
-const CLEARED_TOGETHER: [&str; 5] = ["Condition", "Assert", "On", "Path", "Bind"];
-/// How the keys begin whose values are lists of words.
-const WORD_LISTS: [&str; 14] = [
+/// Keys that share one of these prefixes fill a single list or value, so the order among them always matters.
+const ORDERED_KEY_PREFIXES: [&str; 2] = ["Listen", "StandardInput"];
+/// An empty value resets all the keys that share one of these prefixes. Their order matters only if one is empty.
+const JOINTLY_RESET_KEY_PREFIXES: [&str; 5] = ["Condition", "Assert", "On", "Path", "Bind"];
+/// The value of a key with one of these prefixes is a list of words.
+const WORD_LIST_KEY_PREFIXES: [&str; 14] = [
     "Exec",
     "Environment",
     "After",
@@ -25,58 +25,79 @@ const WORD_LISTS: [&str; 14] = [
     "Capability",
 ];
 
-/// Keys read `[Service] ExecStart`. Every assignment is kept in order, since an empty one resets a list.
+/// One `Key=value` line of a unit, reduced to what decides whether its position matters.
+struct UnitAssignment {
+    key: String,
+    /// Whether the value is empty, which resets what earlier lines have set.
+    is_reset: bool,
+}
+
+/// Parses a unit into settings with keys such as `[Service] ExecStart`.
+///
+/// Every value of a key is kept in order, since an empty one resets a list.
 pub fn parse(text: &str) -> Result<Settings, SyntaxError> {
     let mut settings = Settings::default();
     let mut section = None;
-    let mut assignments: Vec<(String, bool)> = Vec::new();
+    let mut assignments = Vec::new();
     let mut lines = text.lines().enumerate().filter(|(_, line)| !line.trim_start().starts_with(['#', ';']));
     while let Some((index, line)) = lines.next() {
         let mut line = line.trim_start().to_owned();
-        while (line.len() - line.trim_end_matches('\\').len()) % 2 == 1 {
+        while is_continued(&line) {
             line.pop();
             line.push(' ');
             line.push_str(lines.next().map_or("", |(_, next)| next));
         }
         let line = line.trim_end();
+        if line.is_empty() {
+            continue;
+        }
+        if line.starts_with('[') && line.ends_with(']') {
+            section = Some(line.to_owned());
+            continue;
+        }
         match (line.split_once('='), &section) {
-            _ if line.is_empty() => {}
-            _ if line.starts_with('[') && line.ends_with(']') => section = Some(line.to_owned()),
             (Some((key, value)), Some(section)) if super::ini::is_key(key.trim()) => {
-                let (key, value) = (key.trim(), value.trim());
+                let key = key.trim();
+                let value = value.trim();
                 settings.add(&format!("{section} {key}"), fold_spaces(key, value));
-                assignments.push((key.to_owned(), value.is_empty()));
+                assignments.push(UnitAssignment { key: key.to_owned(), is_reset: value.is_empty() });
             }
             (Some(_), None) => return Err(SyntaxError::new(index + 1, "a setting stands before the first section")),
             _ => return Err(SyntaxError::new(index + 1, "neither a [Section] nor Key=value")),
         }
     }
-    note_order(&assignments, &mut settings);
+    record_significant_order(&assignments, &mut settings);
     Ok(settings)
 }
 
-/// `assignments` are the keys in their order, each with whether its value is empty.
-fn note_order(assignments: &[(String, bool)], settings: &mut Settings) {
-    let is_cleared = |group: &&str| assignments.iter().any(|(key, is_empty)| *is_empty && key.starts_with(group));
-    let mut groups: Vec<&str> = CLEARED_TOGETHER.into_iter().filter(is_cleared).chain(SHARED).collect();
-    // It sets both TimeoutStartSec and TimeoutStopSec.
-    if assignments.iter().any(|(key, _)| key == "TimeoutSec") {
-        groups.push("Timeout");
+/// Returns whether a line ends in a backslash that is not itself escaped, and so goes on in the next line.
+fn is_continued(line: &str) -> bool {
+    let trailing_backslashes = line.len() - line.trim_end_matches('\\').len();
+    trailing_backslashes % 2 == 1
+}
+
+/// Records in `settings` the order of those keys that affect each other, so that a diff sees when they are swapped.
+fn record_significant_order(assignments: &[UnitAssignment], settings: &mut Settings) {
+    let is_reset = |prefix: &&str| assignments.iter().any(|line| line.is_reset && line.key.starts_with(prefix));
+    let mut prefixes: Vec<&str> = JOINTLY_RESET_KEY_PREFIXES.into_iter().filter(is_reset).collect();
+    prefixes.extend(ORDERED_KEY_PREFIXES);
+    // TimeoutSec sets both TimeoutStartSec and TimeoutStopSec.
+    if assignments.iter().any(|line| line.key == "TimeoutSec") {
+        prefixes.push("Timeout");
     }
-    for (key, _) in assignments {
-        if let Some(group) = groups.iter().find(|group| key.starts_with(*group)) {
-            settings.add_to_sequence(group, key);
+    for UnitAssignment { key, .. } in assignments {
+        if let Some(prefix) = prefixes.iter().find(|prefix| key.starts_with(*prefix)) {
+            settings.add_to_sequence(prefix, key);
         }
     }
 }
 
-/// In a list of words runs of spaces mean one space, except between quotes.
+/// Reduces each run of spaces in a list of words to one. A value with quotes or escapes is left alone, because spaces
+/// may matter there.
 fn fold_spaces(key: &str, value: &str) -> String {
-    if value.contains(['"', '\'', '\\']) || !WORD_LISTS.iter().any(|start| key.starts_with(start)) {
-        value.to_owned()
-    } else {
-        value.split_whitespace().collect::<Vec<_>>().join(" ")
-    }
+    let is_word_list = WORD_LIST_KEY_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
+    let has_quoting = value.contains(['"', '\'', '\\']);
+    if is_word_list && !has_quoting { value.split_whitespace().collect::<Vec<_>>().join(" ") } else { value.to_owned() }
 }
 
 #[cfg(test)]
