@@ -1,8 +1,24 @@
-//! A short cut for one document in the block style that `oc` writes.
+//! This file is a short cut for parsing one YAML document in the block style that `oc` writes.
 //!
-//! Nearly all of a render is keys and `data:` URLs, each one word, which the full parser reads a character at a time.
-//! This reads the indentation and such words, hands every other scalar to the full parser, and gives up on all else.
-//! It never reports an error, and must never give another answer than the full parser.
+//! Nearly all of a render is keys and `data:` URLs, each a single word, which the full parser reads a character at a
+//! time. The short cut reads the indentation and such words itself, hands every other scalar to the full parser, and
+//! gives up on anything else. It never reports an error, and must never give another answer than the full parser.
+//!
+//! # Why a second parser is kept
+//!
+//! It is worth its upkeep only while `mclens verify` of 500 renders takes over a quarter longer without it. These are
+//! the medians of two series of measurements:
+//!
+//! | Series | Time            | With the short cut | Without it | Longer by |
+//! |--------|-----------------|--------------------|------------|-----------|
+//! | 1      | Wall            | 0.363 s            | 0.478 s    | 32%       |
+//! | 1      | User and system | 0.523 s            | 0.748 s    | 43%       |
+//! | 2      | Wall            | 0.321 s            | 0.411 s    | 28%       |
+//! | 2      | User and system | 0.520 s            | 0.702 s    | 35%       |
+//!
+//! The input was that of the `verify` benchmark in `tests/bench/`. One `--release` build, in which an environment
+//! variable switched the short cut off, was run 21 times each way in each series, alternately. The machine was a shared
+//! AMD EPYC with two cores, and was busier during the first series.
 
 use super::loader::YamlTreeBuilder;
 use crate::model::tree::Tree;
