@@ -1,4 +1,4 @@
-//! How a pool's sources combine into the fields of one spec.
+//! This file combines a pool's sources into the fields of one spec, as the operator's `MergeMachineConfigs` does.
 
 use std::collections::HashSet;
 
@@ -10,19 +10,19 @@ use super::spec_fields::{EXTENSIONS_IMAGE, KERNEL_ARGUMENTS, OS_IMAGE, SPEC_FIEL
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 
-/// The rendered spec of `sources`, which are in merge order.
+/// Returns the rendered spec of `sources`, which are in merge order.
 pub fn combine(sources: &[&Source], images: &OsImages, release: Release) -> Result<Tree, Box<Refusal>> {
-    let image = |field, default: &str| {
-        sources.iter().rev().find_map(|source| source.image(field, release)).unwrap_or(default).into()
-    };
     let mut spec = Tree::map([
         ("config", merge(sources.iter().map(|source| source.converted.config.as_ref()), release)),
-        (OS_IMAGE, image(OS_IMAGE, &images.os)),
+        (OS_IMAGE, last_image_override(sources, OS_IMAGE, release).unwrap_or(&images.os).into()),
         (KERNEL_ARGUMENTS, kernel_arguments(sources, release)),
         ("fips", fips(sources, release).into()),
         ("kernelType", kernel_type(sources, release)?.into()),
         ("extensions", Tree::list(concatenated(sources, "extensions"))),
-        (EXTENSIONS_IMAGE, image(EXTENSIONS_IMAGE, &images.extensions)),
+        (
+            EXTENSIONS_IMAGE,
+            last_image_override(sources, EXTENSIONS_IMAGE, release).unwrap_or(&images.extensions).into(),
+        ),
     ]);
     for field in SPEC_FIELDS.iter().filter(|field| !field.exists_in(release)) {
         spec.remove(field.name);
@@ -30,6 +30,11 @@ pub fn combine(sources: &[&Source], images: &OsImages, release: Release) -> Resu
     Ok(spec)
 }
 
+fn last_image_override<'a>(sources: &[&'a Source], field: &str, release: Release) -> Option<&'a str> {
+    sources.iter().rev().find_map(|source| source.image(field, release))
+}
+
+/// Returns the items of the list `field` of all sources. Go reads a null item as an empty string.
 fn concatenated<'a>(sources: &'a [&Source], field: &'a str) -> impl Iterator<Item = Tree> + 'a {
     let items = sources.iter().flat_map(move |source| source.spec().get(field).items());
     items.map(|item| if item.is_null() { "".into() } else { item.clone() })
@@ -37,24 +42,41 @@ fn concatenated<'a>(sources: &'a [&Source], field: &'a str) -> impl Iterator<Ite
 
 fn kernel_arguments(sources: &[&Source], release: Release) -> Tree {
     let from_ignition = sources.iter().flat_map(|source| source.converted.kernel_arguments.iter().cloned());
-    let (mut seen, keeps_repeats) = (HashSet::new(), !release.has(Feature::DROPS_REPEATED_KERNEL_ARGUMENTS));
     let all = concatenated(sources, KERNEL_ARGUMENTS).chain(from_ignition);
-    Tree::list(all.filter(|argument| keeps_repeats || seen.insert(argument.text().to_owned())))
+    if !release.has(Feature::DROPS_REPEATED_KERNEL_ARGUMENTS) {
+        return Tree::list(all);
+    }
+    let mut seen = HashSet::new();
+    let mut first_occurrences = Vec::new();
+    for argument in all {
+        if seen.insert(argument.text().to_owned()) {
+            first_occurrences.push(argument);
+        }
+    }
+    Tree::list(first_occurrences)
 }
 
+/// Whether any source turns FIPS on. Older releases overlook the first source, or those after a realtime kernel.
 fn fips(sources: &[&Source], release: Release) -> bool {
-    let realtime = sources.iter().position(|source| source.spec().get("kernelType").text() == "realtime");
-    let counted =
-        realtime.filter(|_| release.has(Feature::FIPS_STOPS_AT_REALTIME)).map_or(sources.len(), |index| index + 1);
+    let mut counted = sources;
+    if release.has(Feature::FIPS_STOPS_AT_REALTIME)
+        && let Some(realtime) = sources.iter().position(|source| source.spec().get("kernelType").text() == "realtime")
+    {
+        counted = &sources[..=realtime];
+    }
     let skipped = usize::from(release.has(Feature::FIPS_IGNORES_FIRST_CONFIG));
-    sources[..counted].iter().skip(skipped).any(|source| source.spec().get("fips").is_true())
+    counted.iter().skip(skipped).any(|source| source.spec().get("fips").is_true())
 }
 
-/// A later `default` undoes nothing.
+/// Returns the last kernel type other than `default`, since a later `default` undoes nothing. Such a kernel is refused
+/// together with the `kernel-devel` extension.
 fn kernel_type<'a>(sources: &[&'a Source], release: Release) -> Result<&'a str, Box<Refusal>> {
     let mut named = sources.iter().map(|source| source.spec().get("kernelType").text());
     let Some(kernel) = named.rfind(|name| matches!(*name, "realtime" | "64k-pages")) else { return Ok("default") };
-    for source in sources.iter().filter(|_| release.has(Feature::EXTENSIONS)) {
+    if !release.has(Feature::EXTENSIONS) {
+        return Ok(kernel);
+    }
+    for source in sources {
         if let Some(tree) = source.spec().get("extensions").items().iter().find(|tree| tree.text() == "kernel-devel") {
             let rule = format!("kernel-devel cannot be installed with the {kernel} kernel that this pool has");
             return Err(Box::new(Fault::new(Ground::Extension, "spec.extensions", tree.line, rule).of(&source.object)));

@@ -1,4 +1,6 @@
-//! An Ignition config as Go would read it into its structs and write it out again.
+//! This file decodes an Ignition config as Go would read it into its structs and write it out again.
+//!
+//! Unknown keys and empty values disappear on that trip, and a value of the wrong type is an error.
 
 use super::refusal::{Fault, Ground};
 use super::schema::{self, Field, Presence, Type};
@@ -6,10 +8,12 @@ use crate::model::ignition::SpecVersion;
 use crate::model::tree::{Entry, Tree, Value};
 use crate::model::words::clipped;
 
+/// Decodes Ignition configs by the schema of one spec version.
 #[derive(Clone, Copy)]
 pub struct Decoder {
     version: SpecVersion,
     ignore_case: bool,
+    /// Whether a nested struct with nothing in it is written as `{}` instead of being left out.
     write_empty_records: bool,
 }
 
@@ -18,17 +22,17 @@ impl Decoder {
         Self { version, ignore_case: true, write_empty_records: false }
     }
 
-    /// For the releases in which `config` is a struct inside the MachineConfig.
+    /// Returns the decoder of the releases up to 4.4, in which `config` is a Go struct inside the MachineConfig.
     pub fn typed() -> Self {
         Self { version: SpecVersion::V2_2, ignore_case: false, write_empty_records: true }
     }
 
-    /// Keeps the fields of the schema, and of those only what would be written.
+    /// Returns `config` with only the fields of the schema, and of those only the ones that Go would write.
     pub fn decode(self, config: &Tree) -> Result<Tree, Fault> {
         self.record(&[config], schema::root(self.version))
     }
 
-    /// The keys that decoding drops, with their routes.
+    /// Returns the keys that decoding drops, each with its route.
     pub fn unknown_keys(self, config: &Tree) -> Vec<(String, &Entry)> {
         let mut found = Vec::new();
         self.collect_unknown(config, schema::root(self.version), "", &mut found);
@@ -36,7 +40,10 @@ impl Decoder {
     }
 
     fn matches(self, field: &Field, key: &str) -> bool {
-        field.since <= self.version && (field.name == key || self.ignore_case && field.name.eq_ignore_ascii_case(key))
+        if field.since > self.version {
+            return false;
+        }
+        if self.ignore_case { field.name.eq_ignore_ascii_case(key) } else { field.name == key }
     }
 
     fn collect_unknown<'a>(self, tree: &'a Tree, fields: &[Field], route: &str, found: &mut Vec<(String, &'a Entry)>) {
@@ -54,12 +61,14 @@ impl Decoder {
         }
     }
 
-    /// `spellings` are the values of keys that differ only in case; a later one adds to the earlier.
+    /// Decodes one struct. `spellings` are the values of all keys that name it, which may be several since keys can
+    /// differ in case. A later one adds to the earlier ones.
     fn record(self, spellings: &[&Tree], fields: &[Field]) -> Result<Tree, Fault> {
         if let Some(wrong) = spellings.iter().find(|tree| !tree.is_map() && !tree.is_null()) {
             return Err(wrong_type(wrong, "a map"));
         }
-        let (mut written, mut given) = (Vec::new(), Vec::new());
+        let mut written = Vec::new();
+        let mut given = Vec::new();
         for field in fields.iter().filter(|field| field.since <= self.version) {
             let entries = spellings.iter().flat_map(|tree| tree.entries());
             given.clear();
@@ -71,22 +80,33 @@ impl Decoder {
         Ok(Tree::map(written).on_line(spellings.first().map_or(0, |tree| tree.line)))
     }
 
+    /// Decodes one field from the values `given` for it. Returns `None` if Go would not write the field.
     fn field(self, field: &Field, given: &[&Tree]) -> Result<Option<Tree>, Fault> {
-        let last = given.iter().rev().find(|tree| !tree.is_null());
-        let tree = match (field.presence(self.version), field.kind) {
-            (Presence::List(_), kind) => {
-                let list = last.map(|list| self.list(list, kind)).transpose()?.unwrap_or_default();
-                return Ok((!list.is_zero() || field.is_written_when_empty(self.version)).then_some(list));
+        let presence = field.presence(self.version);
+        let last_value = given.iter().rev().find(|tree| !tree.is_null());
+        if matches!(presence, Presence::List(_)) {
+            let list = match last_value {
+                Some(list) => self.list(list, field.kind)?,
+                None => Tree::default(),
+            };
+            let is_written = !list.is_zero() || field.is_written_when_empty(self.version);
+            return Ok(is_written.then_some(list));
+        }
+        if presence == Presence::Optional && given.last().is_none_or(|tree| tree.is_null()) {
+            return Ok(None);
+        }
+        let tree = if let Type::Record(fields) = field.kind {
+            self.record(given, fields)?
+        } else {
+            // A value of the wrong type is an error even if a later one replaces it.
+            for value in given {
+                scalar(value, field.kind)?;
             }
-            (Presence::Optional, _) if given.last().is_none_or(|tree| tree.is_null()) => return Ok(None),
-            (_, Type::Record(fields)) => self.record(given, fields)?,
-            (_, kind) => {
-                given.iter().try_for_each(|tree| scalar(tree, kind).map(drop))?;
-                scalar(last.unwrap_or(&&Tree::default()), kind)?
-            }
+            scalar(last_value.unwrap_or(&&Tree::default()), field.kind)?
         };
-        let is_dropped = field.presence(self.version) == Presence::Plain && tree.is_zero();
-        Ok((!is_dropped || tree.is_map() && self.write_empty_records).then_some(tree))
+        let is_empty_plain_value = presence == Presence::Plain && tree.is_zero();
+        let is_written_anyway = tree.is_map() && self.write_empty_records;
+        Ok((!is_empty_plain_value || is_written_anyway).then_some(tree))
     }
 
     fn list(self, list: &Tree, kind: Type) -> Result<Tree, Fault> {
@@ -102,13 +122,13 @@ impl Decoder {
     }
 }
 
-/// How a route names a list entry: `[/etc/motd]`, `[crio.service]` or `[3]`.
+/// Returns the label by which a route names a list entry: `[/etc/motd]`, `[crio.service]` or `[3]`.
 pub fn label(item: &Tree, index: usize) -> String {
     let name = ["path", "name", "device"].into_iter().find_map(|key| item.get(key).non_empty());
     format!("[{}]", name.map_or_else(|| index.to_string(), |name| clipped(name, 120)))
 }
 
-/// Null gives the type's empty value.
+/// Checks that `tree` is a scalar of the type `kind`, and returns it. Null gives the type's empty value.
 pub fn scalar(tree: &Tree, kind: Type) -> Result<Tree, Fault> {
     match (kind, &tree.value) {
         (Type::Text, Value::Str(_)) | (Type::Integer, Value::Int(_)) | (Type::Boolean, Value::Bool(_)) => {
@@ -124,6 +144,7 @@ pub fn scalar(tree: &Tree, kind: Type) -> Result<Tree, Fault> {
     }
 }
 
+/// Returns the fault for a value that is not of the `expected` type. The caller adds the field's route.
 pub fn wrong_type(tree: &Tree, expected: &str) -> Fault {
     Fault::new(Ground::FieldType, "", tree.line, format!("must be {expected}, not {}", tree.type_name()))
 }

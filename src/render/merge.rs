@@ -1,7 +1,9 @@
-//! Folding a pool's Ignition configs into one.
+//! This file merges a pool's Ignition configs into one, as the operator's `MergeMachineConfigs` has Ignition do.
 //!
 //! Up to 4.5 lists are concatenated and nothing is overridden. From 4.6 entries with the same key merge field by field
 //! and stay where the first of them stood, so a new `source` inherits the old hash, mode and owner.
+//!
+//! As in Ignition, the result so far is called the parent, and the next config the child.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,13 +13,14 @@ use crate::model::ignition::{FILES, File, Ignition, SpecVersion};
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 
+/// The value that identifies an entry in its list, such as a file's path or a partition's number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key<'a> {
     Text(&'a str),
     Number(i64),
 }
 
-/// `None` in a list that allows repeats.
+/// Returns the key of `entry` in a list that merges by `merge`, or `None` if the list allows repeats.
 pub fn entry_key(entry: &Tree, merge: Merge) -> Option<Key<'_>> {
     match merge {
         Merge::Concatenate => None,
@@ -29,7 +32,7 @@ pub fn entry_key(entry: &Tree, merge: Merge) -> Option<Key<'_>> {
     }
 }
 
-/// `configs` are converted and in merge order; `None` is a MachineConfig without a config.
+/// Merges `configs`, which are converted and in merge order. `None` stands for a MachineConfig without a config.
 pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Tree>>, release: Release) -> Tree {
     let merger = Merger { release, version: release.written_spec(), only_adds: false };
     let first = configs.next().flatten();
@@ -37,7 +40,7 @@ pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Tree>>, release: R
         return merger.concatenate(first.cloned().unwrap_or_default(), configs);
     }
     let mut seen: HashSet<&str> = first.into_iter().flat_map(paths_and_units).collect();
-    let mut tidy_files = 0;
+    let mut files_already_reset = 0;
     let mut merged = first
         .cloned()
         .unwrap_or_else(|| Tree::map([("ignition", Tree::map([("version", merger.version.as_str().into())]))]));
@@ -46,12 +49,17 @@ pub fn merge<'a>(mut configs: impl Iterator<Item = Option<&'a Tree>>, release: R
         seen.extend(paths_and_units(child));
         Merger { only_adds, ..merger }.record(&mut merged, child, schema::root(merger.version));
         if release.has(Feature::COMPRESSION_RESET) {
-            reset_compression(&mut merged, child, if only_adds { tidy_files } else { 0 });
-            tidy_files = merged.at(FILES).items().len();
+            let unaffected = if only_adds { files_already_reset } else { 0 };
+            reset_compression(&mut merged, child, unaffected);
+            files_already_reset = merged.at(FILES).items().len();
         }
     }
     if release.has(Feature::OVERWRITE_DEFAULT) {
-        merged.each_mut(FILES).filter(|file| !file.has("overwrite")).for_each(|file| file.set("overwrite", true));
+        for file in merged.each_mut(FILES) {
+            if !file.has("overwrite") {
+                file.set("overwrite", true);
+            }
+        }
     }
     merged
 }
@@ -61,15 +69,16 @@ fn paths_and_units(config: &Tree) -> impl Iterator<Item = &str> {
     config.path_entries().map(|entry| entry.path()).chain(config.units().map(|unit| unit.name()))
 }
 
-/// Any later entry for a path cancels an earlier `gzip`, and an empty compression is not written.
+/// Removes an empty `compression`, and a `gzip` that `child` cancels by having the same path without it.
+///
+/// The first `unaffected` files are known to need no change, and are skipped for speed.
 fn reset_compression(merged: &mut Tree, child: &Tree, unaffected: usize) {
     let uncompressed: HashSet<&str> =
         Ignition(child).files().filter(|file| file.contents().compression().is_none()).map(File::path).collect();
-    for file in
-        merged.at_mut(FILES).and_then(Tree::items_mut).into_iter().flat_map(|files| files.iter_mut().skip(unaffected))
-    {
-        let compression = file.at("contents.compression").as_str();
-        if compression.is_some_and(|name| name.is_empty() || uncompressed.contains(File(file).path())) {
+    let Some(files) = merged.at_mut(FILES).and_then(Tree::items_mut) else { return };
+    for file in files.iter_mut().skip(unaffected) {
+        let Some(compression) = file.at("contents.compression").as_str() else { continue };
+        if compression.is_empty() || uncompressed.contains(File(file).path()) {
             file.remove_at("contents.compression");
             if file.get("contents").is_zero() {
                 file.remove("contents");
@@ -78,6 +87,7 @@ fn reset_compression(merged: &mut Tree, child: &Tree, unaffected: usize) {
     }
 }
 
+/// Merges a child config into its parent by the rules of one release.
 #[derive(Clone, Copy)]
 struct Merger {
     release: Release,
@@ -87,7 +97,8 @@ struct Merger {
 }
 
 impl Merger {
-    /// The version is the first config's, and `ignition.config` the last one's even if that is empty.
+    /// Merges as releases up to 4.5 do. The version is the first config's, and `ignition.config` is the last one's even
+    /// if that is empty.
     fn concatenate<'a>(self, mut merged: Tree, children: impl Iterator<Item = Option<&'a Tree>>) -> Tree {
         let version = merged.at("ignition.version").clone();
         for child in children {
@@ -101,6 +112,7 @@ impl Merger {
         decoder.decode(&merged).unwrap_or(merged)
     }
 
+    /// Merges the map `child` into the map `parent`. `fields` is the schema of both.
     fn record(self, parent: &mut Tree, child: &Tree, fields: &[Field]) {
         self.displace_shared_keys(parent, child, fields);
         for field in fields {
@@ -128,25 +140,29 @@ impl Merger {
         }
     }
 
-    /// A directory replaces a file of the same path, and `shouldNotExist` a `shouldExist`.
+    /// Removes the parent's entries whose key the child has in a sibling list. So a directory replaces a file of the
+    /// same path, and `shouldNotExist` replaces a `shouldExist`.
     fn displace_shared_keys(self, parent: &mut Tree, child: &Tree, fields: &[Field]) {
-        let shared = fields.iter().filter_map(|field| match field.presence(self.version) {
+        let shared_lists = fields.iter().filter_map(|field| match field.presence(self.version) {
             Presence::List(merge @ Merge::Shared(_)) => Some((field.name, merge)),
             _ => None,
         });
-        for (name, merge) in shared.clone() {
-            let others =
-                shared.clone().filter(|(other, _)| *other != name).flat_map(|(other, _)| child.get(other).items());
-            let taken: HashSet<_> = others.map(|entry| entry_key(entry, merge)).collect();
-            if let Some(entries) = parent.find_mut(name).filter(|_| !taken.is_empty()).and_then(Tree::items_mut) {
-                entries.retain(|entry| !taken.contains(&entry_key(entry, merge)));
-                if entries.is_empty() {
-                    parent.remove(name);
-                }
+        for (name, merge) in shared_lists.clone() {
+            let siblings = shared_lists.clone().filter(|(sibling, _)| *sibling != name);
+            let sibling_entries = siblings.flat_map(|(sibling, _)| child.get(sibling).items());
+            let taken: HashSet<_> = sibling_entries.map(|entry| entry_key(entry, merge)).collect();
+            if taken.is_empty() {
+                continue;
+            }
+            let Some(entries) = parent.find_mut(name).and_then(Tree::items_mut) else { continue };
+            entries.retain(|entry| !taken.contains(&entry_key(entry, merge)));
+            if entries.is_empty() {
+                parent.remove(name);
             }
         }
     }
 
+    /// Merges each child entry into the parent's entry of the same key, and appends those that have no match.
     fn list(self, parent: &mut Tree, child: &Tree, merge: Merge, field: &Field) {
         let Some(entries) = parent.items_mut() else { return };
         if self.only_adds && matches!(field.name, "files" | "units") {
@@ -154,10 +170,12 @@ impl Merger {
         }
         let mut unmatched: HashMap<Key<'_>, &Tree> =
             child.items().iter().filter_map(|entry| Some((entry_key(entry, merge)?, entry))).collect();
-        let child_keys = unmatched.clone();
+        let child_entries = unmatched.clone();
         entries.retain_mut(|entry| {
-            let Some(&new) = entry_key(entry, merge).and_then(|key| child_keys.get(&key)) else { return true };
-            entry_key(new, merge).map(|key| unmatched.remove(&key));
+            let Some(&new) = entry_key(entry, merge).and_then(|key| child_entries.get(&key)) else { return true };
+            if let Some(key) = entry_key(new, merge) {
+                unmatched.remove(&key);
+            }
             if let Type::Record(fields) = field.kind {
                 self.record(entry, new, fields);
             }

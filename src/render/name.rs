@@ -1,4 +1,6 @@
-//! The hash in a render's name: MD5 over a fixed salt and the YAML text of the spec.
+//! This file computes the hash in a render's name: MD5 over a fixed salt and the YAML text of the spec.
+//!
+//! It corresponds to the operator's `getMachineConfigHashedName`.
 
 use md5::{Digest, Md5};
 
@@ -10,7 +12,7 @@ use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::model::words::hex;
 
-/// The same in every release.
+/// The bytes that the operator hashes before the spec. They are the same in every release.
 #[rustfmt::skip]
 pub const SALT: [u8; 80] = [
      16, 124, 206, 228, 139,  56, 175, 175,  79, 229, 134, 118, 157, 154, 211, 110,
@@ -24,7 +26,7 @@ pub fn salted() -> Md5 {
     Md5::new_with_prefix(SALT)
 }
 
-/// Exactly the fields that `release` hashes, with Go's zero values for those that are missing.
+/// Returns exactly the fields that `release` hashes, with Go's zero values for those that are missing.
 pub fn hashed_fields(spec: &Tree, release: Release) -> Tree {
     Tree::map(SPEC_FIELDS.iter().filter(|field| field.exists_in(release)).map(|field| {
         let tree = spec.get(field.name);
@@ -39,11 +41,12 @@ pub fn hashed_fields(spec: &Tree, release: Release) -> Tree {
     }))
 }
 
-/// The text that is hashed after the salt.
+/// Returns the YAML text that is hashed after the salt.
 pub fn preimage(spec: &Tree, release: Release) -> Result<String, Unhashable> {
     emit::emit(&hashed_fields(spec, release), Style::of(release))
 }
 
+/// Returns the 32 hex digits with which `release` ends the name of a render that has this spec.
 pub fn hash(spec: &Tree, release: Release) -> Result<String, Unhashable> {
     let mut md5 = salted();
     emit::stream(&hashed_fields(spec, release), Style::of(release), &mut |piece| md5.update(piece))?;
@@ -57,22 +60,28 @@ pub fn hash_alike(a: Release, b: Release) -> bool {
         && SPEC_FIELDS.iter().all(|field| field.exists_in(a) == field.exists_in(b))
 }
 
-/// The releases whose renders have this spec's fields and Ignition version, oldest first.
+/// Returns the releases whose renders have this spec's fields and Ignition version, oldest first.
 pub fn releases_by_shape(spec: &Tree) -> Vec<Release> {
     let config = Ignition::of_spec(spec);
-    let fits = |release: &Release| {
-        let has_fields = SPEC_FIELDS.iter().all(|field| {
-            let is_present = spec.find(field.name).is_some();
-            // Tools drop empty lists.
-            is_present == field.exists_in(*release) || !is_present && field.kind == SpecType::Texts
-        });
-        let written = release.written_spec();
-        let has_version =
-            config.version().map_or(written.is_v2(), |own| own == written || own.is_v2() && written.is_v2());
-        has_fields
-            && has_version
-            && release.has(Feature::TYPED_CONFIG)
-                == (written.is_v2() && config.0.at("ignition.timeouts").is_map() && config.0.has("networkd"))
+    Release::all().filter(|release| has_fields_of(spec, *release) && has_ignition_of(config, *release)).collect()
+}
+
+/// Whether `spec` has just the fields that `release` writes. A list may be missing, since tools drop empty ones.
+fn has_fields_of(spec: &Tree, release: Release) -> bool {
+    SPEC_FIELDS.iter().all(|field| {
+        let is_present = spec.find(field.name).is_some();
+        let may_be_dropped = !is_present && field.kind == SpecType::Texts;
+        is_present == field.exists_in(release) || may_be_dropped
+    })
+}
+
+/// Whether `config` has the version that `release` writes, and empty structs just if `release` writes those.
+fn has_ignition_of(config: Ignition<'_>, release: Release) -> bool {
+    let written = release.written_spec();
+    let has_version = match config.version() {
+        Some(version) if !version.is_v2() => version == written,
+        _ => written.is_v2(),
     };
-    Release::all().filter(fits).collect()
+    let has_empty_structs = written.is_v2() && config.0.at("ignition.timeouts").is_map() && config.0.has("networkd");
+    has_version && release.has(Feature::TYPED_CONFIG) == has_empty_structs
 }

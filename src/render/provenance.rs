@@ -1,4 +1,4 @@
-//! Which source set each part of a render, and which sources it overrode.
+//! This file works out which source config set each part of a render, and which sources it overrode.
 
 use std::collections::HashMap;
 
@@ -11,9 +11,10 @@ use crate::model::target::Target;
 use crate::model::tree::Tree;
 use crate::model::words::distinct;
 
-/// One source's say on a target.
+/// The fact that one source config sets a target, such as a file or a unit, or a part of one.
 #[derive(Clone, Debug)]
 pub struct Claim {
+    /// The name of the source MachineConfig.
     pub source: String,
     pub origin: Origin,
     /// The drop-in, SSH key, kernel argument or extension, if the claim is on one of those alone.
@@ -23,9 +24,10 @@ pub struct Claim {
     pub author: Author,
 }
 
-/// Who stands behind a source.
+/// Who made a source config.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Author {
+    /// A user wrote it.
     #[default]
     User,
     /// An operator made it from an object of the user's, such as `KubeletConfig large-pods`.
@@ -36,41 +38,48 @@ pub enum Author {
 
 impl Author {
     fn of(source: &Object) -> Self {
-        let is_input = |(kind, name): &(&str, &str)| {
-            !matches!(*kind, "ControllerConfig" | "MachineConfigPool") && !name.is_empty()
-        };
-        match source.owners().find(is_input) {
+        match source.owners().find(|(kind, name)| is_users_object(kind, name)) {
             Some((kind, name)) => Self::Input(format!("{kind} {name}")),
             None if source.is_operator_made() || source.standing == Standing::Generated => Self::Operator,
             None => Self::User,
         }
     }
 
+    /// Returns the kind and name of the user's object that the source was generated from, if there is one.
     pub fn input(&self) -> Option<&str> {
         if let Self::Input(title) = self { Some(title) } else { None }
     }
 }
 
+/// Whether the owner of a generated config is an object that a user wrote, and not one of the operator's own.
+fn is_users_object(kind: &str, name: &str) -> bool {
+    !matches!(kind, "ControllerConfig" | "MachineConfigPool") && !name.is_empty()
+}
+
 impl Claim {
+    /// Returns the source URL of a file or the text of a unit, and null if the claim sets neither.
     fn content(&self) -> &Tree {
         let contents = self.entry.get("contents");
         if contents.is_map() { contents.get("source") } else { contents }
     }
 }
 
+/// The source config whose value a render has for some target.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Attribution {
     pub source: String,
+    /// The names of the earlier sources whose values lost to it.
     pub overrides: Vec<String>,
     pub author: Author,
 }
 
-/// The claims on each target, in merge order.
+/// The claims that a pool's sources have on each target, in merge order.
 #[derive(Clone, Debug, Default)]
 pub struct Provenance(HashMap<Target, Vec<Claim>>);
 
 impl Provenance {
-    /// `sources` are in merge order. One that the release refuses, or that is redacted, is taken as it is written.
+    /// Collects the claims of `sources`, which are in merge order. A source that the release refuses, or that is
+    /// redacted, is taken as it is written.
     pub fn of<'a>(sources: impl IntoIterator<Item = &'a Object>, release: Release) -> Self {
         let mut provenance = Self::default();
         for object in sources {
@@ -81,6 +90,7 @@ impl Provenance {
         provenance
     }
 
+    /// Collects the claims of `sources`, which are in merge order and already converted.
     pub fn of_prepared<'a>(sources: impl IntoIterator<Item = &'a Source>, release: Release) -> Self {
         let mut provenance = Self::default();
         for source in sources {
@@ -94,84 +104,146 @@ impl Provenance {
         provenance
     }
 
+    /// Records the claims of one source. `config` is its Ignition config, and `prepared` is `None` if it is refused.
     fn add(&mut self, object: &Object, config: &Tree, prepared: Option<&Source>, release: Release) {
-        let author = Author::of(object);
-        let mut claim = |target, part: Option<&str>, entry: &Tree| {
-            let (source, origin) = (object.name().to_owned(), object.origin_on(entry.line));
-            self.0.entry(target).or_default().push(Claim {
-                source,
-                origin,
-                part: part.map(Into::into),
-                entry: entry.clone(),
-                author: author.clone(),
-            });
-        };
-        let ignition = Ignition(config);
-        ignition.path_entries().for_each(|entry| claim(Target::Path(entry.path().into()), None, entry.0));
-        for unit in ignition.units() {
-            let target = Target::Unit(unit.name().into());
-            if unit.0.entries().iter().any(|(key, _)| !matches!(&**key, "name" | "dropins"))
-                || unit.dropins().count() == 0
-            {
-                claim(target.clone(), None, unit.0);
-            }
-            unit.dropins().for_each(|dropin| claim(target.clone(), Some(dropin.name()), dropin.0));
-        }
-        for user in ignition.users() {
-            let target = Target::User(user.name().into());
-            claim(target.clone(), None, user.0);
-            user.0.get("sshAuthorizedKeys").items().iter().for_each(|key| claim(target.clone(), key.as_str(), key));
-        }
-        for (section, fields) in config.entries() {
-            for (key, tree) in fields.entries().iter().filter(|(key, tree)| !tree.is_hollow() && &**key != "version") {
-                claim(Target::Field(format!("{section}.{key}")), None, tree);
-            }
-        }
-        for field in SPEC_FIELDS.iter().filter(|field| field.exists_in(release)) {
-            let (target, tree) = (Target::field(field.name), object.spec().get(field.name));
-            let is_image = [OS_IMAGE, EXTENSIONS_IMAGE].contains(&field.name);
-            match field.kind {
-                SpecType::Texts => tree.items().iter().for_each(|item| claim(target.clone(), item.as_str(), item)),
-                // The templates repeat the release's images.
-                _ if is_image && author == Author::Operator => {}
-                _ if is_image && prepared.is_some_and(|source| source.image(field.name, release).is_none()) => {}
-                SpecType::Text | SpecType::Flag if !tree.is_zero() && tree.text() != "default" => {
-                    claim(target, None, tree)
-                }
-                _ => {}
-            }
-        }
+        let mut recorder = ClaimRecorder { claims: &mut self.0, object, author: Author::of(object) };
+        recorder.claim_entries(Ignition(config));
+        recorder.claim_ignition_fields(config);
+        recorder.claim_spec_fields(prepared, release);
     }
 
     pub fn claims(&self, target: &Target) -> &[Claim] {
         self.0.get(target).map_or(&[], Vec::as_slice)
     }
 
-    /// Who set `part` of `target`, or the target itself. `rendered` is the entry in the render, if it is at hand:
-    /// the sources may have changed since, and then the one that still agrees with it is the best witness.
+    /// Returns the source that set `part` of `target`, or the target itself if `part` is `None`.
+    ///
+    /// `rendered` is the entry in the render, if it is at hand. The sources may have changed since the render was
+    /// made, so a source that still agrees with that entry is preferred to a later one that does not.
     pub fn attribute(&self, target: &Target, part: Option<&str>, rendered: Option<&Tree>) -> Option<Attribution> {
-        let mut claims: Vec<&Claim> =
-            self.claims(target).iter().filter(|claim| claim.part.as_deref() == part).collect();
+        let claims: Vec<&Claim> = self.claims(target).iter().filter(|claim| claim.part.as_deref() == part).collect();
         if claims.is_empty() && part.is_none() {
-            return self.claims(target).last().map(|claim| Attribution {
-                source: claim.source.clone(),
+            // Only parts of the target are claimed, as in a unit that has nothing but drop-ins.
+            let last = self.claims(target).last()?;
+            return Some(Attribution {
+                source: last.source.clone(),
                 overrides: Vec::new(),
-                author: claim.author.clone(),
+                author: last.author.clone(),
             });
         }
-        let content = rendered.map(|entry| entry.find("contents").map_or(entry, |c| c.find("source").unwrap_or(c)));
-        let sets_content = |claim: &&Claim| !claim.content().is_null();
-        let agreeing = claims.iter().rposition(|claim| Some(claim.content()) == content);
-        // Whoever follows an agreeing template may have been edited since, so the last word still counts if none agrees.
-        let winner = agreeing.or_else(|| claims.iter().rposition(sets_content)).or(claims.len().checked_sub(1))?;
-        claims.truncate(winner + 1);
-        let Claim { source, author, .. } = claims.pop()?.clone();
-        // Keys, arguments and users add up; only entries with contents and single values override each other.
-        let overridden = claims.iter().filter(|claim| match target {
-            Target::User(_) => false,
-            Target::Field(_) if part.is_none() && claim.entry.as_str().is_some() => true,
-            _ => claim.source != source && claim.entry.is_map(),
+        let winner_index = winning_index(&claims, rendered)?;
+        let winner = claims[winner_index];
+        let overridden = claims[..winner_index].iter().filter(|earlier| is_overridden(earlier, winner, target));
+        let overrides = distinct(overridden.map(|claim| claim.source.clone()));
+        Some(Attribution { source: winner.source.clone(), overrides, author: winner.author.clone() })
+    }
+}
+
+/// Picks the last claim that agrees with the render, else the last that sets any content, else the last of all.
+fn winning_index(claims: &[&Claim], rendered: Option<&Tree>) -> Option<usize> {
+    let content = rendered.map(rendered_content);
+    let last_agreeing = claims.iter().rposition(|claim| Some(claim.content()) == content);
+    let last_with_content = || claims.iter().rposition(|claim| !claim.content().is_null());
+    last_agreeing.or_else(last_with_content).or(claims.len().checked_sub(1))
+}
+
+/// Returns the source URL of a rendered file or the text of a rendered unit, or else the entry itself.
+fn rendered_content(entry: &Tree) -> &Tree {
+    let Some(contents) = entry.find("contents") else { return entry };
+    contents.find("source").unwrap_or(contents)
+}
+
+/// Keys, arguments and users add up. Only single values, and entries with contents, override each other.
+fn is_overridden(earlier: &Claim, winner: &Claim, target: &Target) -> bool {
+    let is_single_value = earlier.part.is_none() && earlier.entry.as_str().is_some();
+    match target {
+        Target::User(_) => false,
+        Target::Field(_) if is_single_value => true,
+        _ => earlier.source != winner.source && earlier.entry.is_map(),
+    }
+}
+
+/// Adds the claims of one source config to those of the sources before it.
+struct ClaimRecorder<'a> {
+    claims: &'a mut HashMap<Target, Vec<Claim>>,
+    object: &'a Object,
+    author: Author,
+}
+
+impl ClaimRecorder<'_> {
+    fn claim(&mut self, target: Target, part: Option<&str>, entry: &Tree) {
+        self.claims.entry(target).or_default().push(Claim {
+            source: self.object.name().to_owned(),
+            origin: self.object.origin_on(entry.line),
+            part: part.map(Into::into),
+            entry: entry.clone(),
+            author: self.author.clone(),
         });
-        Some(Attribution { overrides: distinct(overridden.map(|claim| claim.source.clone())), source, author })
+    }
+
+    /// Claims each path, unit, drop-in, user and SSH key.
+    fn claim_entries(&mut self, ignition: Ignition<'_>) {
+        for entry in ignition.path_entries() {
+            self.claim(Target::Path(entry.path().into()), None, entry.0);
+        }
+        for unit in ignition.units() {
+            let target = Target::Unit(unit.name().into());
+            let sets_own_field = unit.0.entries().iter().any(|(key, _)| !matches!(&**key, "name" | "dropins"));
+            if sets_own_field || unit.dropins().count() == 0 {
+                self.claim(target.clone(), None, unit.0);
+            }
+            for dropin in unit.dropins() {
+                self.claim(target.clone(), Some(dropin.name()), dropin.0);
+            }
+        }
+        for user in ignition.users() {
+            let target = Target::User(user.name().into());
+            self.claim(target.clone(), None, user.0);
+            for key in user.0.get("sshAuthorizedKeys").items() {
+                self.claim(target.clone(), key.as_str(), key);
+            }
+        }
+    }
+
+    /// Claims each field on the second level of the Ignition config, such as `storage.disks`.
+    fn claim_ignition_fields(&mut self, config: &Tree) {
+        for (section, fields) in config.entries() {
+            for (key, tree) in fields.entries() {
+                if !tree.is_hollow() && &**key != "version" {
+                    self.claim(Target::Field(format!("{section}.{key}")), None, tree);
+                }
+            }
+        }
+    }
+
+    /// Claims the fields of the spec beside the Ignition config.
+    fn claim_spec_fields(&mut self, prepared: Option<&Source>, release: Release) {
+        for field in SPEC_FIELDS.iter().filter(|field| field.exists_in(release)) {
+            let target = Target::field(field.name);
+            let tree = self.object.spec().get(field.name);
+            match field.kind {
+                SpecType::Ignition => {}
+                SpecType::Texts => {
+                    for item in tree.items() {
+                        self.claim(target.clone(), item.as_str(), item);
+                    }
+                }
+                SpecType::Text | SpecType::Flag => {
+                    let is_default = tree.is_zero() || tree.text() == "default";
+                    if !is_default && !self.is_image_without_effect(field.name, prepared, release) {
+                        self.claim(target, None, tree);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether `field` holds an image that overrides nothing: the operator's own configs only repeat the release's
+    /// images, and some releases ignore the field.
+    fn is_image_without_effect(&self, field: &str, prepared: Option<&Source>, release: Release) -> bool {
+        if ![OS_IMAGE, EXTENSIONS_IMAGE].contains(&field) {
+            return false;
+        }
+        self.author == Author::Operator || prepared.is_some_and(|source| source.image(field, release).is_none())
     }
 }

@@ -1,4 +1,6 @@
-//! From the objects at hand to one pool's render.
+//! This file gathers what one pool's render is made from, and makes the render.
+//!
+//! It corresponds to the operator's `generateRenderedMachineConfig`.
 
 use std::collections::HashSet;
 
@@ -7,7 +9,7 @@ use super::images::OsImages;
 use super::name;
 use super::refusal::{Fault, Ground, Refusal};
 use super::source::Source;
-use super::sources::Sources;
+use super::sources::{Entry, Sources};
 use super::spec_fields::OS_IMAGE;
 use crate::model::kind::Kind;
 use crate::model::names::{self, API_VERSION, IMAGE_OVERRIDDEN, RELEASE_VERSION};
@@ -25,21 +27,23 @@ pub enum Renderer {
     Cluster,
 }
 
+/// Everything that one pool's render is made from: its source configs and its default OS images.
 #[derive(Clone, Debug)]
 pub struct Recipe {
     pub release: Release,
     pub pool: Pool,
     /// Every config that the pool selects, in merge order, the refused ones too.
     pub selected: Vec<Object>,
-    /// The accepted ones.
+    /// The selected configs that the release accepts, in merge order.
     pub sources: Vec<Source>,
     pub images: OsImages,
-    /// The render that lent its images, for want of a ControllerConfig.
+    /// The name of the existing render that `images` were taken from, if there is no ControllerConfig.
     pub images_from: Option<String>,
     /// Why the pool does not render. The sources that it refuses are left out of `sources`.
     pub refusals: Vec<Refusal>,
 }
 
+/// The result of rendering a pool: the merged spec, and the `rendered-<pool>-<hash>` name that it hashes to.
 #[derive(Clone, Debug)]
 pub struct Rendered {
     pub name: String,
@@ -47,48 +51,49 @@ pub struct Rendered {
 }
 
 impl Recipe {
-    /// `all` are the sources among `objects`.
+    /// Selects and prepares the sources of `pool`, and finds its images. `all` are the sources among `objects`.
     pub fn gather(objects: &[Object], all: &Sources, pool: &Pool) -> Self {
-        let refuse_selector = |rule: &str| {
-            Fault::new(Ground::Selector, "spec.machineConfigSelector", pool.selector_origin().line, rule)
-                .of(&pool.object)
-        };
-        let (selected, mut refusals) = match pool.selector() {
-            Err(rule) => (Vec::new(), vec![refuse_selector(&rule)]),
-            Ok(selector) => {
-                let (selected, mut refusals) = all.select(&selector);
-                refusals.extend(selected.is_empty().then(|| refuse_selector("selects no MachineConfig")));
-                (selected, refusals)
-            }
-        };
-        let (release, mut sources, mut seen) = (all.release, Vec::new(), HashSet::new());
+        let release = all.release;
+        let (selected, mut refusals) = select_sources(all, pool);
+        let mut sources = Vec::new();
+        let mut seen_names = HashSet::new();
         for entry in &selected {
-            if all.renderer == Renderer::Bootstrap || seen.insert(entry.config.name()) {
-                match all.for_merge(entry) {
-                    Ok(source) => sources.push(source),
-                    Err(more) => refusals.extend(more),
+            // A cluster holds only one config of each name.
+            if all.renderer == Renderer::Cluster {
+                let is_first_of_name = seen_names.insert(entry.config.name());
+                if !is_first_of_name {
+                    continue;
                 }
             }
+            match all.for_merge(entry) {
+                Ok(source) => sources.push(source),
+                Err(more) => refusals.extend(more),
+            }
         }
-        let of_cluster = OsImages::of_cluster(objects, pool, release).unwrap_or_else(|refusal| {
-            refusals.push(*refusal);
-            None
-        });
-        let (images, images_from) = match (of_cluster, lender(objects, pool)) {
-            (None, Some(render)) => (OsImages::of_render(render.spec()), Some(render.name().to_owned())),
-            (images, _) => (images.unwrap_or_default(), None),
-        };
+        let mut images = None;
+        match OsImages::of_cluster(objects, pool, release) {
+            Ok(found) => images = found,
+            Err(refusal) => refusals.push(*refusal),
+        }
+        let mut images_from = None;
+        if images.is_none()
+            && let Some(render) = lender(objects, pool)
+        {
+            images = Some(OsImages::of_render(render.spec()));
+            images_from = Some(render.name().to_owned());
+        }
+        let images = images.unwrap_or_default();
         let selected = selected.into_iter().map(|entry| entry.config.clone()).collect();
         Self { release, pool: pool.clone(), selected, sources, images, images_from, refusals }
     }
 
-    /// The render, or the first refusal.
+    /// Returns the render, or the first refusal as the operator would.
     #[cfg(test)]
     pub fn render(&self) -> Result<Rendered, Box<Refusal>> {
         self.refusals.first().map_or_else(|| self.merge(), |refusal| Err(Box::new(refusal.clone())))
     }
 
-    /// The render of the sources that were accepted.
+    /// Merges and names the sources that were accepted, even if others were refused.
     pub fn merge(&self) -> Result<Rendered, Box<Refusal>> {
         let spec = combine(&self.sources.iter().collect::<Vec<_>>(), &self.images, self.release)?;
         self.images.check(&spec, &self.sources, &self.pool, self.release)?;
@@ -100,7 +105,8 @@ impl Recipe {
         Ok(Rendered { name: names::render_name(self.pool.name(), &hash), spec })
     }
 
-    /// The whole object. The controller's commit is known only if a generated source names it.
+    /// Returns `rendered` as a whole MachineConfig, with the annotations and the owner that the operator gives it. The
+    /// controller's commit is known only if a generated source names it.
     pub fn object(&self, rendered: &Rendered, objects: &[Object]) -> Tree {
         let mut object = Object::made(Kind::MachineConfig, &rendered.name, rendered.spec.clone(), "").tree;
         let mut annotations = Tree::empty_map();
@@ -133,28 +139,59 @@ impl Recipe {
         object
     }
 
-    /// What was assumed, and why the name may not be a real cluster's.
+    /// Returns sentences that say what was assumed, and why the name may not be a real cluster's.
     pub fn caveats(&self) -> Vec<String> {
         let pool = self.pool.name();
-        let is_template =
-            |source: &Source| source.object.role().is_some_and(|role| source.object.name() == format!("00-{role}"));
-        let caveats = [
-            self.pool.assumed.then(|| format!("no MachineConfigPool {pool} among the inputs: assuming the built-in one")),
-            self.images_from.as_ref().map(|render| format!("no ControllerConfig among the inputs: the OS images are those of {render}")),
-            (!self.sources.iter().any(is_template)).then(|| {
-                format!("the operator's template configs (00-{pool} and others) are not among the inputs, so the name cannot be a real cluster's")
-            }),
-            (self.images.os.is_empty() && !self.sources.iter().any(|source| source.image(OS_IMAGE, self.release).is_some()))
-                .then(|| "no OS image is known (no ControllerConfig or render has one), so the name cannot be a real cluster's".to_owned()),
-        ];
-        caveats.into_iter().flatten().collect()
+        let mut caveats = Vec::new();
+        if self.pool.assumed {
+            caveats.push(format!("no MachineConfigPool {pool} among the inputs: assuming the built-in one"));
+        }
+        if let Some(render) = &self.images_from {
+            caveats.push(format!("no ControllerConfig among the inputs: the OS images are those of {render}"));
+        }
+        if !self.sources.iter().any(is_base_template) {
+            caveats.push(format!(
+                "the operator's template configs (00-{pool} and others) are not among the inputs, so the name cannot be a real cluster's"
+            ));
+        }
+        let has_image_override = self.sources.iter().any(|source| source.image(OS_IMAGE, self.release).is_some());
+        if self.images.os.is_empty() && !has_image_override {
+            let caveat =
+                "no OS image is known (no ControllerConfig or render has one), so the name cannot be a real cluster's";
+            caveats.push(caveat.to_owned());
+        }
+        caveats
     }
 }
 
-/// The render whose images are most likely still the defaults: the pool's own target, else the newest.
+/// Returns the configs that `pool` selects, and the refusals that selecting them gives.
+fn select_sources<'a>(all: &'a Sources, pool: &Pool) -> (Vec<&'a Entry>, Vec<Refusal>) {
+    let selector = match pool.selector() {
+        Ok(selector) => selector,
+        Err(rule) => return (Vec::new(), vec![refuse_selector(pool, &rule)]),
+    };
+    let (selected, mut refusals) = all.select(&selector);
+    if selected.is_empty() {
+        refusals.push(refuse_selector(pool, "selects no MachineConfig"));
+    }
+    (selected, refusals)
+}
+
+fn refuse_selector(pool: &Pool, rule: &str) -> Refusal {
+    Fault::new(Ground::Selector, "spec.machineConfigSelector", pool.selector_origin().line, rule).of(&pool.object)
+}
+
+/// Whether `source` is the `00-<role>` config, which the operator generates for every real cluster.
+fn is_base_template(source: &Source) -> bool {
+    source.object.role().is_some_and(|role| source.object.name() == format!("00-{role}"))
+}
+
+/// Returns the existing render whose images are most likely still the cluster's defaults.
 fn lender<'a>(objects: &'a [Object], pool: &Pool) -> Option<&'a Object> {
     objects.renders().max_by_key(|render| {
-        let is_own = render.render_name().is_some_and(|name| name.pool == pool.name());
-        (render.annotation(IMAGE_OVERRIDDEN).is_none(), Some(render.name()) == pool.target(), is_own, render.created())
+        let has_default_image = render.annotation(IMAGE_OVERRIDDEN).is_none();
+        let is_pools_target = Some(render.name()) == pool.target();
+        let is_of_pool = render.render_name().is_some_and(|name| name.pool == pool.name());
+        (has_default_image, is_pools_target, is_of_pool, render.created())
     })
 }

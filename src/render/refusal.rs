@@ -1,4 +1,6 @@
-//! Why a release makes no render.
+//! This file describes why a release makes no render.
+//!
+//! A check gives a `FieldFault`, which knows only the field. Together with its object that becomes a `Refusal`.
 
 use std::fmt;
 
@@ -35,12 +37,14 @@ pub enum Ground {
     ControllerConfig,
 }
 
-/// A broken rule, before it is known in which object.
+/// A rule that one field breaks, before it is known in which object the field is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     pub ground: Ground,
+    /// The route to the field, such as `spec.config.storage.files[/etc/motd].mode`.
     pub field: String,
     pub line: u32,
+    /// The broken rule, in words for the user.
     pub rule: String,
 }
 
@@ -49,16 +53,19 @@ impl Fault {
         Self { ground, field: field.into(), line, rule: rule.into() }
     }
 
+    /// Puts `parent` in front of the field's route, as the fault is passed up from a nested value.
     pub fn under(self, parent: &str) -> Self {
         let separator = if self.field.is_empty() || self.field.starts_with('[') { "" } else { "." };
         Self { field: format!("{parent}{separator}{}", self.field), ..self }
     }
 
+    /// Turns the fault into a refusal of the object that has the field.
     pub fn of(self, object: &Object) -> Refusal {
         Refusal { origin: object.origin_on(self.line), object: object.clone(), fault: self }
     }
 }
 
+/// An object that the operator refuses, with the rule that it breaks and the place in the user's files.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct Refusal {
     pub object: Object,
@@ -67,11 +74,13 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    /// A policy's object may be partial, and its templates are filled in on the cluster, so it may yet be sound.
+    /// Whether the object comes from a policy and may yet be valid once it is applied. A policy's object may be
+    /// partial, and its templates are filled in on the cluster.
     pub fn is_premature(&self) -> bool {
         let lacks_version =
             self.fault.ground == Ground::SpecVersion && version_tree(self.object.spec().get("config")).is_none();
-        self.object.is_in_policy() && lacks_version || self.object.is_policy_template()
+        let may_be_partial = self.object.is_in_policy() && lacks_version;
+        may_be_partial || self.object.is_policy_template()
     }
 }
 

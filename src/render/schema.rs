@@ -1,15 +1,18 @@
-//! The fields of Ignition 2 and 3 as tables, which drive decoding, writing and merging alike.
+//! This file lists the fields of Ignition's specs 2 and 3 as tables, which drive decoding, writing and merging alike.
 
 use crate::model::ignition::SpecVersion::{self, *};
 
+/// The type of a field's value or, if the field is a list, of its entries.
 #[derive(Clone, Copy)]
 pub enum Type {
     Text,
     Integer,
     Boolean,
+    /// A Go struct with these fields.
     Record(&'static [Field]),
 }
 
+/// How Go holds a field, which decides whether an empty value is remembered and written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Presence {
     /// Absent differs from empty, and whatever is present is written.
@@ -18,28 +21,32 @@ pub enum Presence {
     Plain,
     /// Written even when empty.
     Required,
+    /// A list, which is written unless it is empty.
     List(Merge),
 }
 
-/// How two lists merge from 4.6.
+/// How a list of the parent config merges with that of the child, from 4.6.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Merge {
+    /// The child's entries follow the parent's, and repeats are allowed.
     Concatenate,
-    /// Entries with the same value in this field are one; `""` means that the entry is its own key.
+    /// Entries with the same value in this field merge into one. `""` means that the entry is its own key.
     By(&'static str),
-    /// As `By`, and an entry also displaces one of the same key in the sibling lists.
+    /// Entries merge as with `By`, and an entry also displaces one of the same key in the sibling lists.
     Shared(&'static str),
-    /// By number or, where that is 0, by label.
+    /// Entries merge by their number or, where that is 0, by their label.
     Partitions,
 }
 
+/// One field of an Ignition config, in every spec version that has it.
 #[derive(Clone, Copy)]
 pub struct Field {
     pub name: &'static str,
     pub kind: Type,
     presence: Presence,
-    /// Its presence up to spec 3.2, if that was another.
+    /// The field's presence up to spec 3.2, if spec 3.3 changed it.
     presence_before_3_3: Option<Presence>,
+    /// The first spec version that has the field.
     pub since: SpecVersion,
 }
 
@@ -57,6 +64,7 @@ impl Field {
     }
 }
 
+/// Returns the top-level fields of a config of this version.
 pub fn root(version: SpecVersion) -> &'static [Field] {
     if version.is_v2() { V2 } else { V3 }
 }
@@ -77,6 +85,7 @@ const fn plain(name: &'static str, kind: Type) -> Field {
     field(name, kind, Plain)
 }
 
+/// A required text field, such as the one that identifies a list entry.
 const fn key(name: &'static str) -> Field {
     field(name, Text, Required)
 }
@@ -85,19 +94,22 @@ const fn record(name: &'static str, fields: &'static [Field]) -> Field {
     plain(name, Record(fields))
 }
 
+/// A list of structs.
 const fn records(name: &'static str, merge: Merge, fields: &'static [Field]) -> Field {
     field(name, Record(fields), List(merge))
 }
 
+/// A list of strings that allows repeats.
 const fn texts(name: &'static str) -> Field {
     field(name, Text, List(Concatenate))
 }
 
+/// A list of strings in which each may occur only once.
 const fn text_set(name: &'static str) -> Field {
     field(name, Text, List(By("")))
 }
 
-/// Text that spec 3.3 made optional.
+/// A text field that was required until spec 3.3 made it optional.
 const fn relaxed(name: &'static str) -> Field {
     optional(name, Text).formerly(Required)
 }
@@ -111,7 +123,7 @@ const REFERENCE_2: &[Field] = &[plain("source", Text), VERIFICATION];
 const OWNER_2: &[Field] = &[optional("id", Integer), plain("name", Text).since(V2_1)];
 const DROPIN_2: &[Field] = &[plain("name", Text), plain("contents", Text)];
 
-/// A file, directory or link of spec 2.
+/// The fields of a file, directory or link in spec 2, followed by the given ones. Ignition calls all three nodes.
 macro_rules! node_2 {
     ($($field:expr),*) => {
         &[plain("filesystem", Text), plain("path", Text), OVERWRITE, optional("user", Record(OWNER_2)),
@@ -119,7 +131,7 @@ macro_rules! node_2 {
     };
 }
 
-/// What a user, or its `create`, says about the account.
+/// The account fields that a user of spec 2 and its `create` both have, followed by the given ones.
 macro_rules! account_2 {
     ($since:expr $(, $field:expr)*) => {
         &[plain("gecos", Text).since($since), texts("groups").since($since), plain("homeDir", Text).since($since),
@@ -190,7 +202,7 @@ const REFERENCE_3: &[Field] =
     &[optional("source", Text), optional("compression", Text).since(V3_1), VERIFICATION, HEADERS];
 const OWNER_3: &[Field] = &[optional("id", Integer), optional("name", Text)];
 
-/// A file, directory or link of spec 3.
+/// The fields of a file, directory or link in spec 3, followed by the given ones.
 macro_rules! node_3 {
     ($($field:expr),*) => {
         &[key("path"), OVERWRITE, record("user", OWNER_3), record("group", OWNER_3), $($field),*]

@@ -1,6 +1,6 @@
-//! The source configs of one cluster: which of them a pool selects, and in what order.
+//! This file holds the source configs of one cluster, and says which of them a pool selects and in what order.
 //!
-//! Pools share most of their configs, so each is made ready for the merge only once.
+//! Pools share most of their configs, so each config is prepared for the merge only once.
 
 use std::collections::HashMap;
 use std::sync::OnceLock;
@@ -13,31 +13,43 @@ use crate::model::object::{Object, Objects};
 use crate::model::pool::{Pool, Selector};
 use crate::model::release::{Feature, Release};
 
+/// A source that is ready for the merge, or every reason why the release refuses it.
 type Prepared = Result<Source, Vec<Refusal>>;
 
+/// All source MachineConfigs of a cluster, as one release and one renderer see them.
 #[derive(Clone, Debug)]
 pub struct Sources {
     pub(super) release: Release,
     pub renderer: Renderer,
     entries: Vec<Entry>,
+    /// The index in `entries` for the memory address of each config's tree, which clones of the config share.
     by_address: HashMap<Option<usize>, usize>,
 }
 
+/// One source config, with the results of checking it. Each result is computed when it is first needed.
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
     pub config: Object,
+    /// The refusal for a field of the wrong type, which counts even if no pool selects the config.
     type_fault: OnceLock<Option<Box<Refusal>>>,
+    /// The config prepared as its manifest has it.
     as_written: OnceLock<Prepared>,
+    /// The config prepared as the API server stores it, which may be without some keys.
     as_stored: OnceLock<Prepared>,
 }
 
+/// Sorts `sources` into the order in which `release` merges them. `object` gives the MachineConfig of each.
 pub fn sort_for_merge<T>(sources: &mut [T], release: Release, object: impl Fn(&T) -> &Object) {
-    // Worker configs come first so that a custom pool's own override them.
-    let rank = |source: &Object| release.has(Feature::WORKER_CONFIGS_FIRST) && source.role() != Some("worker");
-    sources.sort_by(|a, b| (rank(object(a)), object(a).name()).cmp(&(rank(object(b)), object(b).name())));
+    sources.sort_by(|a, b| merge_order_key(object(a), release).cmp(&merge_order_key(object(b), release)));
 }
 
-/// The sources that `pool` selects, in merge order.
+/// Sources merge by name. Newer releases put worker configs first, so that a custom pool's own override them.
+fn merge_order_key(source: &Object, release: Release) -> (bool, &str) {
+    let follows_worker_configs = release.has(Feature::WORKER_CONFIGS_FIRST) && source.role() != Some("worker");
+    (follows_worker_configs, source.name())
+}
+
+/// Returns the source configs that `pool` selects, in merge order.
 pub fn selected<'a>(objects: &'a [Object], pool: &Pool, release: Release) -> Vec<&'a Object> {
     let Ok(selector) = pool.selector() else { return Vec::new() };
     let mut sources: Vec<&Object> = objects.sources().filter(|config| selector.matches(config.labels())).collect();
@@ -45,32 +57,41 @@ pub fn selected<'a>(objects: &'a [Object], pool: &Pool, release: Release) -> Vec
     sources
 }
 
-impl Sources {
-    pub fn of(objects: &[Object], release: Release, renderer: Renderer) -> Self {
-        let entry = |config: &Object| Entry {
+impl Entry {
+    fn new(config: &Object) -> Self {
+        Self {
             config: config.clone(),
             type_fault: OnceLock::new(),
             as_written: OnceLock::new(),
             as_stored: OnceLock::new(),
-        };
-        let entries: Vec<Entry> = objects.sources().map(entry).collect();
+        }
+    }
+
+    fn type_refusal(&self, release: Release) -> Option<Refusal> {
+        let refusal = self.type_fault.get_or_init(|| source::check_types(&self.config, release).err());
+        refusal.as_deref().cloned()
+    }
+}
+
+impl Sources {
+    /// Takes the source MachineConfigs from among `objects`.
+    pub fn of(objects: &[Object], release: Release, renderer: Renderer) -> Self {
+        let entries: Vec<Entry> = objects.sources().map(Entry::new).collect();
         let by_address = entries.iter().map(|entry| entry.config.tree.address()).zip(0..).collect();
         Self { release, renderer, entries, by_address }
     }
 
-    /// What `selector` matches, in merge order, and the faults of the rest: every config is decoded before any is
-    /// selected.
+    /// Returns the configs that `selector` matches, in merge order, and the type errors of all the others. Those count
+    /// too, because the operator decodes every config before it selects any.
     pub(super) fn select(&self, selector: &Selector) -> (Vec<&Entry>, Vec<Refusal>) {
         let (mut selected, others): (Vec<&Entry>, Vec<&Entry>) =
             self.entries.iter().partition(|entry| selector.matches(entry.config.labels()));
         sort_for_merge(&mut selected, self.release, |entry| &entry.config);
-        let fault = |entry: &Entry| {
-            entry.type_fault.get_or_init(|| source::check_types(&entry.config, self.release).err()).as_deref().cloned()
-        };
-        (selected, others.into_iter().filter_map(fault).collect())
+        let refusals = others.into_iter().filter_map(|entry| entry.type_refusal(self.release)).collect();
+        (selected, refusals)
     }
 
-    /// [`Source::prepare`] of any config, which costs nothing if a pool has needed it already.
+    /// Prepares any config as it is written. If the config is in this set, the result is computed only once.
     pub fn prepare(&self, config: &Object) -> Prepared {
         match self.by_address.get(&config.tree.address()) {
             Some(&index) => self.as_written(&self.entries[index]),
@@ -82,27 +103,29 @@ impl Sources {
         entry.as_written.get_or_init(|| Source::prepare(&entry.config, self.release)).clone()
     }
 
-    /// A config as the renderer gets it.
+    /// Prepares a selected config in the form in which this set's renderer receives it.
     pub(super) fn for_merge(&self, entry: &Entry) -> Prepared {
-        let (config, release) = (&entry.config, self.release);
-        if release.has(Feature::WORKER_CONFIGS_FIRST) && config.labels().is_null() {
-            return Err(vec![
-                Fault::new(Ground::Labels, "metadata.labels", 0, "a selected config needs labels").of(config),
-            ]);
+        let config = &entry.config;
+        if self.release.has(Feature::WORKER_CONFIGS_FIRST) && config.labels().is_null() {
+            let fault = Fault::new(Ground::Labels, "metadata.labels", 0, "a selected config needs labels");
+            return Err(vec![fault.of(config)]);
         }
         if self.renderer == Renderer::Bootstrap {
             return self.as_written(entry);
         }
-        let stored = || {
-            if let Some(fault) = prune::rejection(config.spec(), release) {
-                return Err(vec![fault.of(config)]);
-            }
-            let mut stored = config.clone();
-            match stored.tree.find_mut("spec").map(|spec| prune::prune(spec, release)).as_deref() {
-                None | Some([]) => self.as_written(entry),
-                Some(_) => Source::prepare(&stored, release),
-            }
+        entry.as_stored.get_or_init(|| self.prepare_as_stored(entry)).clone()
+    }
+
+    /// Prepares a config after its trip through the API server, which may reject it or prune some of its keys.
+    fn prepare_as_stored(&self, entry: &Entry) -> Prepared {
+        if let Some(fault) = prune::rejection(entry.config.spec(), self.release) {
+            return Err(vec![fault.of(&entry.config)]);
+        }
+        let mut stored = entry.config.clone();
+        let pruned_keys = match stored.tree.find_mut("spec") {
+            Some(spec) => prune::prune(spec, self.release),
+            None => Vec::new(),
         };
-        entry.as_stored.get_or_init(stored).clone()
+        if pruned_keys.is_empty() { self.as_written(entry) } else { Source::prepare(&stored, self.release) }
     }
 }

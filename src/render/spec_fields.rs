@@ -1,4 +1,4 @@
-//! The fields of a MachineConfig's spec.
+//! This file lists the fields of a MachineConfig's spec, with their types and the releases that have them.
 
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
@@ -7,6 +7,7 @@ pub const KERNEL_ARGUMENTS: &str = "kernelArguments";
 pub const OS_IMAGE: &str = "osImageURL";
 pub const EXTENSIONS_IMAGE: &str = "baseOSExtensionsContainerImage";
 
+/// The type of the value in a field of a MachineConfig's spec.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SpecType {
     Ignition,
@@ -15,9 +16,11 @@ pub enum SpecType {
     Flag,
 }
 
+/// One top-level field of a MachineConfig's spec, such as `kernelArguments`.
 pub struct SpecField {
     pub name: &'static str,
     pub kind: SpecType,
+    /// The feature that introduced the field, or `None` if every release has it.
     since: Option<Feature>,
 }
 
@@ -26,7 +29,7 @@ impl SpecField {
         self.since.is_none_or(|feature| release.has(feature))
     }
 
-    /// What Go writes when the field is missing.
+    /// Returns the value that Go writes for this field when the spec leaves it out.
     pub fn zero(&self) -> Tree {
         match self.kind {
             SpecType::Text => "".into(),

@@ -1,4 +1,4 @@
-//! The operator's own answers, from `testdata/vectors`.
+//! These tests compare the renderer with the operator's own answers, which are stored in `testdata/vectors`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,7 +25,8 @@ fn json_lines(file: &str) -> Vec<Tree> {
 
 #[test]
 fn every_case_gives_the_operators_name_or_refusal_in_every_release() {
-    let (mut checked, mut wrong) = (0, Vec::new());
+    let mut checked = 0;
+    let mut wrong = Vec::new();
     for case in fs::read_dir(vectors()).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
         let objects = objects(&fs::read_to_string(case.join("input.yaml")).unwrap());
         for line in fs::read_to_string(case.join("expected.tsv")).unwrap().lines() {

@@ -1,4 +1,7 @@
-//! Empty lists, which Go drops when it writes a config and tells from absent ones as long as it holds it.
+//! This file puts empty lists back into a converted config.
+//!
+//! Go drops an empty list when it writes a config, but tells it from an absent one as long as it holds the config in
+//! memory. The daemon compares configs in memory, so the difference matters there.
 
 use crate::model::ignition::SpecVersion;
 use crate::model::tree::Tree;
@@ -9,6 +12,7 @@ pub fn restore_empty_lists(converted: &mut Tree, raw: &Tree, version: SpecVersio
     restore(converted, raw, schema::root(version), version);
 }
 
+/// Restores the empty lists in one struct, whose schema is `fields`, and in all that is nested in it.
 fn restore(converted: &mut Tree, raw: &Tree, fields: &[Field], version: SpecVersion) {
     for (key, given) in raw.entries().iter().filter(|(_, given)| has_empty_list(given)) {
         let known = fields.iter().find(|field| field.since <= version && field.name.eq_ignore_ascii_case(key));

@@ -1,4 +1,5 @@
-//! Spec 2.2 up to 3.0. Decoding the result as 3.0 drops the fields that have no place there.
+//! This file converts a config of spec 2.2 up to 3.0. Decoding the result as 3.0 drops the fields that have no place
+//! there.
 
 use std::collections::HashMap;
 
@@ -10,42 +11,57 @@ use crate::model::tree::Tree;
 use crate::render::refusal::Ground;
 use crate::render::validate::At;
 
+const SSH_KEYS: &str = "sshAuthorizedKeys";
+
 pub fn convert(mut config: Tree, release: Release) -> Result<Tree, Faults> {
     require(obstacles(&config))?;
-    keep_last_of_each(&mut config, FILES, "path", |_, _| {});
-    keep_last_of_each(&mut config, UNITS, "name", |kept, dropped| {
-        let is_new =
-            |kept: &Tree, new: &Tree| !kept.get("dropins").items().iter().any(|old| old.get("name") == new.get("name"));
-        extend_list(kept, "dropins", dropped, is_new);
-    });
-    keep_last_of_each(&mut config, USERS, "name", |kept, dropped| {
-        extend_list(kept, "sshAuthorizedKeys", dropped, |_, _| true)
-    });
-    for user in config.each_mut(USERS).filter(|_| release.has(Feature::DROPS_REPEATED_SSH_KEYS)) {
-        let all = Tree::map(user.remove("sshAuthorizedKeys").map(|keys| ("sshAuthorizedKeys", keys)));
-        extend_list(user, "sshAuthorizedKeys", &all, |user, key| !user.get("sshAuthorizedKeys").items().contains(key));
-    }
-
+    remove_duplicates(&mut config, release);
     for list in PATH_LISTS {
         for entry in config.each_mut(list) {
             let path = entry.get("path");
             entry.set("path", Tree::from(paths::clean(path.text())).on_line(path.line));
         }
     }
-    config.each_mut(FILES).for_each(convert_file);
-    for unit in config.each_mut(UNITS).filter(|unit| unit.get("enable").is_true() && !unit.has("enabled")) {
-        unit.set("enabled", true);
+    for file in config.each_mut(FILES) {
+        convert_file(file);
+    }
+    for unit in config.each_mut(UNITS) {
+        if unit.get("enable").is_true() && !unit.has("enabled") {
+            unit.set("enabled", true);
+        }
     }
     config.remove_at("storage.filesystems");
     if let Some(appended) = config.remove_at("ignition.config.append") {
         config.set_at("ignition.config.merge", appended);
     }
-    config.each_mut("ignition.config.merge").for_each(give_source);
-    config.at_mut("ignition.config.replace").into_iter().for_each(give_source);
+    for reference in config.each_mut("ignition.config.merge") {
+        give_source(reference);
+    }
+    if let Some(reference) = config.at_mut("ignition.config.replace") {
+        give_source(reference);
+    }
     config.set_at("ignition.version", SpecVersion::V3_0.as_str());
     Ok(config)
 }
 
+/// Leaves one entry for each file, unit and user, as the operator's `removeIgnDuplicateFilesUnitsUsers` does.
+fn remove_duplicates(config: &mut Tree, release: Release) {
+    keep_last_of_each(config, FILES, "path", |_, _| {});
+    keep_last_of_each(config, UNITS, "name", |kept, dropped| extend_list(kept, "dropins", dropped, lacks_dropin));
+    keep_last_of_each(config, USERS, "name", |kept, dropped| extend_list(kept, SSH_KEYS, dropped, |_, _| true));
+    if release.has(Feature::DROPS_REPEATED_SSH_KEYS) {
+        for user in config.each_mut(USERS) {
+            let with_repeats = Tree::map(user.remove(SSH_KEYS).map(|keys| (SSH_KEYS, keys)));
+            extend_list(user, SSH_KEYS, &with_repeats, |user, key| !user.get(SSH_KEYS).items().contains(key));
+        }
+    }
+}
+
+fn lacks_dropin(unit: &Tree, dropin: &Tree) -> bool {
+    !unit.get("dropins").items().iter().any(|existing| existing.get("name") == dropin.get("name"))
+}
+
+/// Returns a fault for each entry that spec 3 has no way to express.
 fn obstacles(config: &Tree) -> Faults {
     const RULE: &str = "cannot be converted from spec 2 to spec 3";
     let root = At::root(config);
@@ -71,7 +87,9 @@ fn obstacles(config: &Tree) -> Faults {
     faults
 }
 
-/// This reverses the list even when nothing repeats, and the name depends on that.
+/// Keeps the last entry of `list` for each value of `key`, and lets it `absorb` each earlier one.
+///
+/// This reverses the list even when nothing repeats. So does the operator, and the render's name depends on it.
 fn keep_last_of_each(config: &mut Tree, list: &str, key: &str, absorb: impl Fn(&mut Tree, &Tree)) {
     let Some(entries) = config.at_mut(list).and_then(Tree::items_mut) else { return };
     let mut positions = HashMap::new();
@@ -84,6 +102,7 @@ fn keep_last_of_each(config: &mut Tree, list: &str, key: &str, absorb: impl Fn(&
     }
 }
 
+/// Appends to the `list` of `kept` each item of the same list in `from` for which `is_new(kept, item)` holds.
 fn extend_list(kept: &mut Tree, list: &str, from: &Tree, is_new: impl Fn(&Tree, &Tree) -> bool) {
     for item in from.get(list).items() {
         if is_new(kept, item) {
@@ -98,6 +117,7 @@ fn give_source(resource: &mut Tree) {
     }
 }
 
+/// Turns spec 2's `append` flag into spec 3's list, and spells out that spec 2 overwrites by default.
 fn convert_file(file: &mut Tree) {
     let mut contents = file.remove("contents").unwrap_or_default();
     give_source(&mut contents);

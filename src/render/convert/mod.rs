@@ -1,4 +1,6 @@
-//! A source's Ignition config, validated and brought to the version that the release writes.
+//! This module validates a source's Ignition config and converts it to the version that the release writes.
+//!
+//! It corresponds to the operator's `ParseAndConvertConfig`. The result is a `ConvertedIgnition`.
 
 mod empty_lists;
 mod from_v2;
@@ -16,14 +18,16 @@ pub use empty_lists::restore_empty_lists;
 
 type Faults = Vec<Fault>;
 
+/// A source's Ignition config in the version that the release writes.
 #[derive(Clone, Debug, Default)]
 pub struct Converted {
-    /// `None` if the MachineConfig has no config.
+    /// The config, or `None` if the MachineConfig has none.
     pub config: Option<Tree>,
-    /// Ignition's own kernel arguments, where the version written has no place for them.
+    /// Ignition's own kernel arguments, if the version that is written has no place for them.
     pub kernel_arguments: Vec<Tree>,
 }
 
+/// Validates and converts `raw`, which is a MachineConfig's `spec.config` as it is written.
 pub fn convert(raw: &Tree, release: Release) -> Result<Converted, Faults> {
     if release.has(Feature::TYPED_CONFIG) {
         return typed(raw, release).map(|config| Converted { config: Some(config), ..Converted::default() });
@@ -31,37 +35,56 @@ pub fn convert(raw: &Tree, release: Release) -> Result<Converted, Faults> {
     if raw.is_null() {
         return Ok(Converted::default());
     }
-    let (version, written) = (declared_version(raw, release).map_err(|fault| vec![fault])?, release.written_spec());
-    let mut config = decode(raw, version)?;
+    let version = declared_version(raw, release).map_err(|fault| vec![fault])?;
+    let written = release.written_spec();
+    let config = decode(raw, version)?;
     if release.has(Feature::DECODES_AS_WRITTEN_VERSION_FIRST) {
         decode(raw, written)?;
     }
     require(validate(&config, version, release))?;
-    let mut kernel_arguments = Vec::new();
-    if version.is_v2() {
-        require(special_file_modes(&config, release))?;
-        config = to_2_2(config, version);
-        if !written.is_v2() {
-            config = decode(&from_v2::convert(config, release)?, V3_0)?;
-            require(validate(&config, V3_0, release))?;
-            config = raise(config, V3_0, written, release)?;
-        }
+    let config = if version.is_v2() {
+        convert_spec_2(config, version, release)?
     } else if written.is_v2() {
-        config = to_version(to_v2::convert(config)?, V2_2)?;
-        require(validate(&config, V2_2, release))?;
+        lower_to_2_2(config, release)?
     } else {
-        let top = release.newest_accepted_spec();
-        if version != top {
-            config = raise(config, version, top, release)?;
-            require(validate(&config, top, release))?;
-        }
-        if release.has(Feature::LOWERS_FROM_NEWER_SPEC) {
-            kernel_arguments = config.at("kernelArguments.shouldExist").items().to_vec();
-            config = lower_to_3_2(config)?;
-            require(validate(&config, V3_2, release))?;
-        }
-        require(special_file_modes(&config, release))?;
+        return convert_within_spec_3(config, version, release);
+    };
+    Ok(Converted { config: Some(config), kernel_arguments: Vec::new() })
+}
+
+/// Brings a valid config of spec 2 to 2.2 and, if the release writes spec 3, on to that.
+fn convert_spec_2(config: Tree, version: SpecVersion, release: Release) -> Result<Tree, Faults> {
+    require(special_file_modes(&config, release))?;
+    let config = to_2_2(config, version);
+    let written = release.written_spec();
+    if written.is_v2() {
+        return Ok(config);
     }
+    let config = decode(&from_v2::convert(config, release)?, V3_0)?;
+    require(validate(&config, V3_0, release))?;
+    raise(config, V3_0, written, release)
+}
+
+fn lower_to_2_2(config: Tree, release: Release) -> Result<Tree, Faults> {
+    let config = to_version(to_v2::convert(config)?, V2_2)?;
+    require(validate(&config, V2_2, release))?;
+    Ok(config)
+}
+
+/// Raises a valid config of spec 3 to the newest version that the release accepts. 4.13 then lowers it to 3.2.
+fn convert_within_spec_3(mut config: Tree, version: SpecVersion, release: Release) -> Result<Converted, Faults> {
+    let newest = release.newest_accepted_spec();
+    if version != newest {
+        config = raise(config, version, newest, release)?;
+        require(validate(&config, newest, release))?;
+    }
+    let mut kernel_arguments = Vec::new();
+    if release.has(Feature::LOWERS_FROM_NEWER_SPEC) {
+        kernel_arguments = config.at("kernelArguments.shouldExist").items().to_vec();
+        config = lower_to_3_2(config)?;
+        require(validate(&config, V3_2, release))?;
+    }
+    require(special_file_modes(&config, release))?;
     Ok(Converted { config: Some(config), kernel_arguments })
 }
 
@@ -73,6 +96,7 @@ fn decode(config: &Tree, version: SpecVersion) -> Result<Tree, Faults> {
     Decoder::new(version).decode(config).map_err(|fault| vec![fault])
 }
 
+/// Labels `config` with `version`, and drops the fields that this version does not have.
 fn to_version(mut config: Tree, version: SpecVersion) -> Result<Tree, Faults> {
     config.set_at("ignition.version", version.as_str());
     decode(&config, version)
@@ -85,6 +109,7 @@ pub fn version_tree(raw: &Tree) -> Option<&Tree> {
     Some(&ignition.entries()[spelt(ignition, "version")?].1)
 }
 
+/// Returns the fault for an `ignition.version` that is missing or that `release` does not accept.
 fn version_fault(raw: &Tree, release: Release) -> Fault {
     let tree = version_tree(raw).filter(|tree| !tree.is_zero());
     let problem = match tree {
@@ -103,23 +128,26 @@ fn declared_version(raw: &Tree, release: Release) -> Result<SpecVersion, Fault> 
     version.filter(|version| *version <= release.newest_accepted_spec()).ok_or_else(|| version_fault(raw, release))
 }
 
-/// Up to 4.4 the schema is always 2.2, and the version is kept as it is written.
+/// Converts as releases up to 4.4 do: the schema is always 2.2, and the version is kept as it is written.
 fn typed(raw: &Tree, release: Release) -> Result<Tree, Faults> {
     let config = Decoder::typed().decode(raw).map_err(|fault| vec![fault])?;
     let compact = decode(&config, V2_2)?;
-    if compact.entries().len() == 1 && compact.get("ignition").is_zero() && release.has(Feature::ALLOWS_EMPTY_CONFIG) {
+    let is_empty = compact.entries().len() == 1 && compact.get("ignition").is_zero();
+    if is_empty && release.has(Feature::ALLOWS_EMPTY_CONFIG) {
         return Ok(compact);
     }
     let numbers = config.at("ignition.version").text().split(['-', '+']).next().unwrap_or_default();
     let parts: Vec<Option<u32>> = numbers.split('.').map(|part| part.parse().ok()).collect();
-    if !matches!(parts[..], [Some(2), Some(0 | 1), Some(_)] | [Some(2), Some(2), Some(0)]) {
+    let is_from_2_0_to_2_2 = matches!(parts[..], [Some(2), Some(0 | 1), Some(_)] | [Some(2), Some(2), Some(0)]);
+    if !is_from_2_0_to_2_2 {
         return Err(vec![version_fault(raw, release)]);
     }
     require(validate(&compact, V2_2, release))?;
     Ok(compact)
 }
 
-/// What was a plain value before 2.2 becomes an optional one that is always there.
+/// Raises a config of spec 2 to 2.2. Modes and owners were plain values before, so they end up present even where the
+/// config left them out.
 fn to_2_2(mut config: Tree, version: SpecVersion) -> Tree {
     config.set_at("ignition.version", V2_2.as_str());
     if version == V2_2 {
@@ -139,54 +167,74 @@ fn to_2_2(mut config: Tree, version: SpecVersion) -> Tree {
             }
         }
     }
-    for user in config.each_mut(USERS).filter(|user| version == V2_0 && user.get("passwordHash").is_zero()) {
-        user.remove("passwordHash");
+    for user in config.each_mut(USERS) {
+        if version == V2_0 && user.get("passwordHash").is_zero() {
+            user.remove("passwordHash");
+        }
     }
     config
 }
 
+/// Raises a config within spec 3, and loses on the way what the release's translation loses.
 fn raise(mut config: Tree, from: SpecVersion, to: SpecVersion, release: Release) -> Result<Tree, Faults> {
     let passes = |version| from < version && version <= to;
-    for list in
-        [FILES, DIRECTORIES].into_iter().filter(|_| passes(V3_4) && release.has(Feature::CLEARS_SPECIAL_MODE_BITS))
-    {
+    if passes(V3_4) && release.has(Feature::CLEARS_SPECIAL_MODE_BITS) {
+        clear_special_mode_bits(&mut config);
+    }
+    if passes(V3_5) {
+        for volume in config.each_mut("storage.luks") {
+            for tang in volume.each_mut("clevis.tang") {
+                tang.remove("advertisement");
+            }
+        }
+    }
+    to_version(config, to)
+}
+
+/// Clears the setuid, setgid and sticky bits of all files and directories.
+fn clear_special_mode_bits(config: &mut Tree) {
+    for list in [FILES, DIRECTORIES] {
         for entry in config.each_mut(list) {
             if let Some(mode) = entry.get("mode").as_int().filter(|mode| *mode > 0o777) {
                 entry.set("mode", mode & 0o777);
             }
         }
     }
-    for volume in config.each_mut("storage.luks").filter(|_| passes(V3_5)) {
-        volume.each_mut("clevis.tang").for_each(|tang| drop(tang.remove("advertisement")));
-    }
-    to_version(config, to)
 }
 
+/// Returns a fault for each entry of `list` whose mode has the setuid, setgid or sticky bit.
 fn special_modes(config: &Tree, list: &str) -> Faults {
-    let entries = At::root(config).each(list).filter_map(|entry| Some((entry.tree.get("mode").as_int()?, entry)));
-    let refuse = |(mode, entry): (i64, At<'_>)| {
-        entry.fault(Ground::FileMode, "mode", format!("{mode} is octal 0{mode:o}, and the mode may not exceed 0777"))
-    };
-    entries.filter(|(mode, _)| *mode > 0o777).map(refuse).collect()
+    let mut faults = Vec::new();
+    for entry in At::root(config).each(list) {
+        if let Some(mode) = entry.tree.get("mode").as_int().filter(|mode| *mode > 0o777) {
+            let rule = format!("{mode} is octal 0{mode:o}, and the mode may not exceed 0777");
+            faults.push(entry.fault(Ground::FileMode, "mode", rule));
+        }
+    }
+    faults
 }
 
 fn special_file_modes(config: &Tree, release: Release) -> Faults {
     if release.has(Feature::REFUSES_SPECIAL_FILE_MODES) { special_modes(config, FILES) } else { Vec::new() }
 }
 
+/// Returns a fault if the field at `route`, which only specs after 3.2 have, is set.
+fn fault_if_set_beyond_3_2(at: &At<'_>, route: &str) -> Option<Fault> {
+    let rule = "has no place in spec 3.2, which this release writes";
+    at.is_set(route).then(|| at.fault(Ground::Ignition, route, rule))
+}
+
+/// Lowers a config of spec 3.4 to 3.2, or refuses it if that would lose a setting.
 fn lower_to_3_2(mut config: Tree) -> Result<Tree, Faults> {
     let root = At::root(&config);
     let mut faults = [special_modes(&config, FILES), special_modes(&config, DIRECTORIES)].concat();
-    let mut refuse_set = |at: &At<'_>, route: &str| {
-        if at.is_set(route) {
-            faults.push(at.fault(Ground::Ignition, route, "has no place in spec 3.2, which this release writes"));
-        }
-    };
-    refuse_set(&root, "kernelArguments.shouldNotExist");
+    faults.extend(fault_if_set_beyond_3_2(&root, "kernelArguments.shouldNotExist"));
     for volume in root.each("storage.luks") {
-        refuse_set(&volume, "discard");
-        refuse_set(&volume, "openOptions");
-        volume.each("clevis.tang").for_each(|tang| refuse_set(&tang, "advertisement"));
+        faults.extend(fault_if_set_beyond_3_2(&volume, "discard"));
+        faults.extend(fault_if_set_beyond_3_2(&volume, "openOptions"));
+        for tang in volume.each("clevis.tang") {
+            faults.extend(fault_if_set_beyond_3_2(&tang, "advertisement"));
+        }
     }
     require(faults)?;
     for volume in config.each_mut("storage.luks") {

@@ -1,4 +1,5 @@
-//! Spec 3.0 down to 2.2, which only 4.5 does. Decoding the result as 2.2 drops what has no place there.
+//! This file converts a config of spec 3.0 down to 2.2, which only release 4.5 does. Decoding the result as 2.2 drops
+//! the fields that have no place there.
 
 use super::{Faults, require};
 use crate::model::ignition::{FILES, File, PATH_LISTS};
@@ -10,8 +11,10 @@ pub fn convert(mut config: Tree) -> Result<Tree, Faults> {
     let root = At::root(&config);
     let partitions = root.each("storage.disks").flat_map(|disk| disk.each("partitions"));
     let sized = partitions.filter(|partition| partition.tree.has("sizeMiB") || partition.tree.has("startMiB"));
-    let obstacles = sized.chain(root.each("ignition.config.merge").filter(|entry| !entry.tree.has("source")));
-    require(obstacles.map(|at| at.fault(Ground::Ignition, "", "cannot be converted from spec 3 to spec 2")).collect())?;
+    let unconvertible = sized.chain(root.each("ignition.config.merge").filter(|entry| !entry.tree.has("source")));
+    require(
+        unconvertible.map(|at| at.fault(Ground::Ignition, "", "cannot be converted from spec 3 to spec 2")).collect(),
+    )?;
 
     if let Some(merged) = config.remove_at("ignition.config.merge") {
         config.set_at("ignition.config.append", merged);
@@ -23,10 +26,10 @@ pub fn convert(mut config: Tree) -> Result<Tree, Faults> {
     for list in PATH_LISTS {
         for entry in config.each_mut(list) {
             let path = entry.get("path").clone();
-            let holder =
+            let mount_point =
                 mount_points.iter().filter(|point| path.text().starts_with(*point)).max_by_key(|point| point.len());
-            entry.set("filesystem", holder.map_or("root", String::as_str));
-            entry.set("path", Tree::from(&path.text()[holder.map_or(0, String::len)..]).on_line(path.line));
+            entry.set("filesystem", mount_point.map_or("root", String::as_str));
+            entry.set("path", Tree::from(&path.text()[mount_point.map_or(0, String::len)..]).on_line(path.line));
         }
     }
     if let Some(files) = config.at_mut(FILES).and_then(Tree::items_mut) {
@@ -35,31 +38,39 @@ pub fn convert(mut config: Tree) -> Result<Tree, Faults> {
     Ok(config)
 }
 
-/// Gives the paths of those that have one.
+/// Names each filesystem after its mount point, or by a number if it has none. Returns the mount points.
 fn convert_filesystems(config: &mut Tree) -> Vec<String> {
-    let (mut mount_points, mut unnamed) = (Vec::new(), 0);
+    let mut mount_points = Vec::new();
+    let mut unnamed_count = 0;
     for filesystem in config.each_mut("storage.filesystems") {
-        let name =
-            filesystem.remove("path").inspect(|path| mount_points.push(path.text().to_owned())).unwrap_or_else(|| {
-                unnamed += 1;
-                unnamed.to_string().into()
-            });
+        let name = if let Some(path) = filesystem.remove("path") {
+            mount_points.push(path.text().to_owned());
+            path
+        } else {
+            unnamed_count += 1;
+            unnamed_count.to_string().into()
+        };
         *filesystem = Tree::map([("name", name), ("mount", filesystem.clone())]).on_line(filesystem.line);
     }
     mount_points
 }
 
-/// One entry for the contents, and one for each appended part.
+/// Splits a file of spec 3 into entries of spec 2: one for its contents, and one for each appended part.
 fn split_file(file: &Tree) -> Vec<Tree> {
     let mut base = file.clone();
-    if base.remove("append").is_none() && !base.has("overwrite") {
+    let had_append = base.remove("append").is_some();
+    if !had_append && !base.has("overwrite") {
         base.set("overwrite", false);
     }
-    let appended = File(file).appended().map(|part| {
+    let mut entries = Vec::new();
+    if File(file).contents().source().is_some() {
+        entries.push(base.clone());
+    }
+    for part in File(file).appended() {
         let mut entry = base.clone();
         entry.set("contents", part.0.clone());
         entry.set("append", true);
-        entry
-    });
-    File(file).contents().source().map(|_| base.clone()).into_iter().chain(appended).collect()
+        entries.push(entry);
+    }
+    entries
 }

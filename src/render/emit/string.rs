@@ -1,4 +1,4 @@
-//! How go-yaml v2 quotes, escapes and folds a string.
+//! This file quotes, escapes and folds a string as go-yaml v2 does.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -11,6 +11,7 @@ const FOLD_AFTER_COLUMN: usize = 80;
 const LONGEST_SIMPLE_KEY: usize = 128;
 const NEXT_LINE: char = '\u{85}';
 
+/// YAML's ways to write a string: bare, in single or double quotes, or as a `|` block.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Quoting {
     Plain,
@@ -19,7 +20,7 @@ enum Quoting {
     Literal,
 }
 
-/// Writes through the end of the line. The error is a character that cannot be hashed.
+/// Writes `text` as a value, through the end of its line. The error is a character that cannot be hashed.
 pub fn write_value(out: &mut String, text: &str, style: Style, column: usize, indent: usize) -> Result<(), char> {
     // Nearly all the bytes of a render are data URLs, which take this path.
     if is_one_word(text) && !needs_single_quotes_at_an_end(text) && !scalar::is_ambiguous(text, style.floats) {
@@ -38,7 +39,7 @@ pub fn write_value(out: &mut String, text: &str, style: Style, column: usize, in
     Ok(())
 }
 
-/// Writes all but the colon.
+/// Writes a map's key without the colon. A long key gets YAML's explicit `? ` form.
 pub fn write_key(out: &mut String, key: &str, style: Style, indent: usize) -> Result<(), char> {
     if key.len() > LONGEST_SIMPLE_KEY {
         out.push_str("? ");
@@ -65,16 +66,21 @@ fn write_simple_key(out: &mut String, key: &str, style: Style) -> Result<(), cha
     Ok(())
 }
 
-/// The operator writes JSON and reads it back as YAML, which refuses some characters and folds U+0085.
+/// Returns `text` as it is after the operator has written it as JSON and read that back as YAML. The trip refuses some
+/// characters, and folds U+0085 like a line break.
 fn altered(text: &str, style: Style) -> Result<Cow<'_, str>, char> {
-    if !style.for_hash || text.is_ascii() && !text.contains('\x7f') {
+    if !style.for_hash {
+        return Ok(text.into());
+    }
+    if text.is_ascii() && !text.contains('\x7f') {
         return Ok(text.into());
     }
     let is_refused = |c: &char| matches!(c, '\x7f'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
     if let Some(character) = text.chars().find(is_refused) {
         return Err(character);
     }
-    let (mut folded, mut rest) = (String::new(), text);
+    let mut folded = String::new();
+    let mut rest = text;
     while let Some((before, _)) = rest.split_once(NEXT_LINE) {
         let after = rest[before.len()..].trim_start_matches([' ', NEXT_LINE]);
         let run = &rest[before.len()..rest.len() - after.len()];
@@ -100,6 +106,10 @@ fn is_special(character: char) -> bool {
     !matches!(character, '\n' | ' '..='~' | '\u{a0}'..='\u{d7ff}' | '\u{e000}'..='\u{fffd}') || character == '\u{feff}'
 }
 
+fn is_escaped_in_double_quotes(character: char) -> bool {
+    is_special(character) || is_break(character) || matches!(character, '"' | '\\')
+}
+
 fn needs_single_quotes_at_an_end(text: &str) -> bool {
     text.starts_with([' ', '#', ',', '[', ']', '{', '}', '&', '*', '!', '|', '>', '\'', '"', '%', '@', '`'])
         || ["---", "...", "- ", "? "].iter().any(|prefix| text.starts_with(prefix))
@@ -107,7 +117,8 @@ fn needs_single_quotes_at_an_end(text: &str) -> bool {
         || text.ends_with([' ', ':'])
 }
 
-/// A unit's text, as nearly all are. Written so that the loop is vectorised.
+/// Whether `text` is whole lines of printable ASCII without trailing spaces, as nearly every unit is. The loop has no
+/// early exit, so that the compiler can vectorise it.
 fn is_tidy_ascii_lines(text: &str) -> bool {
     let is_printable = text.bytes().fold(true, |all, byte| all & (matches!(byte, b' '..=b'~') | (byte == b'\n')));
     is_printable && text.ends_with('\n') && !text.contains(" \n")
@@ -117,11 +128,14 @@ fn quoting(text: &str, style: Style) -> Quoting {
     if is_tidy_ascii_lines(text) {
         return Quoting::Literal;
     }
-    let (mut previous, mut has_break, mut space_after_break) = ('x', false, false);
+    let mut previous = 'x';
+    let mut has_break = false;
+    let mut space_after_break = false;
     for character in text.chars() {
         // YAML 1.2 readers, ours included, do not take U+2028 and U+2029 for line breaks.
         let is_unportable = !style.for_hash && is_break(character) && character != '\n';
-        if is_special(character) || is_unportable || previous == ' ' && is_break(character) {
+        let is_break_after_space = previous == ' ' && is_break(character);
+        if is_special(character) || is_unportable || is_break_after_space {
             return Quoting::Double;
         }
         has_break |= is_break(character);
@@ -139,6 +153,7 @@ fn quoting(text: &str, style: Style) -> Quoting {
     }
 }
 
+/// Writes `text` as a `|` block, with the indicators for its indentation and its final line breaks.
 fn write_literal(out: &mut String, text: &str, indent: usize) {
     out.push('|');
     if text.starts_with(|first| first == ' ' || is_break(first)) {
@@ -151,18 +166,28 @@ fn write_literal(out: &mut String, text: &str, indent: usize) {
         Some(_) => "\n",
     });
     let padding = " ".repeat(indent);
-    let write_line = |line: &str| out.extend([if line.starts_with(is_break) { "" } else { &padding }, line]);
+    // Splitting at one character is much faster, and an ASCII text has no other break.
     if text.is_ascii() {
-        text.split_inclusive('\n').for_each(write_line);
+        write_indented_lines(out, text.split_inclusive('\n'), &padding);
     } else {
-        text.split_inclusive(is_break).for_each(write_line);
+        write_indented_lines(out, text.split_inclusive(is_break), &padding);
     }
     if without_last_break.is_none() {
         out.push('\n');
     }
 }
 
-/// The output line while a flow scalar is written. Columns count characters, not bytes.
+/// Writes `lines`, with `padding` before each one that is not empty.
+fn write_indented_lines<'a>(out: &mut String, lines: impl Iterator<Item = &'a str>, padding: &str) {
+    for line in lines {
+        if !line.starts_with(is_break) {
+            out.push_str(padding);
+        }
+        out.push_str(line);
+    }
+}
+
+/// Writes a plain or quoted string, and folds it where it grows too long. Columns count characters, not bytes.
 struct Line<'a> {
     out: &'a mut String,
     column: usize,
@@ -187,31 +212,28 @@ impl Line<'_> {
             Quoting::Double => Some('"'),
             Quoting::Plain | Quoting::Literal => None,
         };
-        let double = quoting == Quoting::Double;
-        let escape_all = text.starts_with('\u{feff}');
-        quote.into_iter().for_each(|quote| self.put(quote));
-        let (mut previous, mut characters) = (None, text.chars().peekable());
+        let is_double_quoted = quoting == Quoting::Double;
+        let escapes_all = text.starts_with('\u{feff}');
+        if let Some(quote) = quote {
+            self.put(quote);
+        }
+        let mut previous = None;
+        let mut characters = text.chars().peekable();
         while let Some(character) = characters.next() {
             let next = characters.peek().copied();
-            if double && (escape_all || is_special(character) || is_break(character) || matches!(character, '"' | '\\'))
-            {
+            if is_double_quoted && (escapes_all || is_escaped_in_double_quotes(character)) {
                 self.escape(character);
             } else if is_break(character) {
                 self.out.push(character);
                 self.column = 0;
-            } else if character == ' '
-                && self.folding
-                && self.column > FOLD_AFTER_COLUMN
-                && previous.is_some_and(|previous| previous != ' ')
-                && next.is_some_and(|next| next != ' ' || double)
-            {
+            } else if character == ' ' && self.folds_space_between(previous, next, quoting) {
                 self.out.push('\n');
                 self.pad();
                 if next == Some(' ') {
                     self.put('\\');
                 }
             } else {
-                if !double && previous.is_some_and(is_break) {
+                if !is_double_quoted && previous.is_some_and(is_break) {
                     self.pad();
                 }
                 if character == '\'' && quoting == Quoting::Single {
@@ -221,15 +243,27 @@ impl Line<'_> {
             }
             previous = Some(character);
         }
-        quote.into_iter().for_each(|quote| self.put(quote));
+        if let Some(quote) = quote {
+            self.put(quote);
+        }
+    }
+
+    /// Whether a space at the cursor becomes a line break. The first and last characters of a string never do.
+    fn folds_space_between(&self, previous: Option<char>, next: Option<char>, quoting: Quoting) -> bool {
+        let (Some(previous), Some(next)) = (previous, next) else { return false };
+        let is_line_full = self.folding && self.column > FOLD_AFTER_COLUMN;
+        // Only double quotes have an escape that keeps a space at the start of a line.
+        let can_keep_next = next != ' ' || quoting == Quoting::Double;
+        is_line_full && previous != ' ' && can_keep_next
     }
 
     fn escape(&mut self, character: char) {
-        const NAMED: &str = "\"\\\0\x07\x08\t\n\x0b\x0c\r\x1b\u{a0}\u{2028}\u{2029}";
-        const NAMES: &str = "\"\\0abtnvfre_LP";
-        let (start, code) = (self.out.len(), u32::from(character));
+        const ESCAPED_BY_LETTER: &str = "\"\\\0\x07\x08\t\n\x0b\x0c\r\x1b\u{a0}\u{2028}\u{2029}";
+        const ESCAPE_LETTERS: &str = "\"\\0abtnvfre_LP";
+        let start = self.out.len();
+        let code = u32::from(character);
         // Writing to a String cannot fail.
-        let _ = match NAMED.chars().zip(NAMES.chars()).find(|(named, _)| *named == character) {
+        let _ = match ESCAPED_BY_LETTER.chars().zip(ESCAPE_LETTERS.chars()).find(|(named, _)| *named == character) {
             Some((_, name)) => write!(self.out, "\\{name}"),
             None if code <= 0xff => write!(self.out, "\\x{code:02X}"),
             None if code <= 0xffff => write!(self.out, "\\u{code:04X}"),

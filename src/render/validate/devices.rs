@@ -1,6 +1,7 @@
-//! Rules for disks, RAID, filesystems and LUKS.
+//! This file holds Ignition's rules for disks, RAID arrays, filesystems and LUKS volumes.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use super::{At, Validator, url};
 use crate::content::json;
@@ -10,63 +11,98 @@ use crate::model::release::Feature;
 
 const UNMIRRORED_LEVELS: [&str; 4] = ["linear", "raid0", "0", "stripe"];
 const REDUNDANT_LEVELS: [&str; 11] = ["raid1", "1", "mirror", "raid4", "4", "raid5", "5", "raid6", "6", "raid10", "10"];
+/// Each filesystem format, with the most bytes that its label may have.
 const LONGEST_LABELS: [(&str, usize); 5] = [("ext4", 16), ("btrfs", 256), ("xfs", 12), ("swap", 15), ("vfat", 11)];
+
+/// What the earlier partitions of a disk have taken, and a later one may not use again.
+#[derive(Default)]
+struct DiskUsage<'a> {
+    numbers: HashSet<i64>,
+    labels: HashSet<&'a str>,
+    extents: Vec<Range<i64>>,
+}
 
 impl Validator {
     pub(super) fn devices(&mut self, storage: &At<'_>) {
-        storage.each("disks").for_each(|disk| self.disk(&disk));
-        storage.each("raid").for_each(|array| self.raid(&array));
+        for disk in storage.each("disks") {
+            self.disk(&disk);
+        }
+        for array in storage.each("raid") {
+            self.raid(&array);
+        }
         for filesystem in storage.each("filesystems") {
             if self.version.is_v2() { self.filesystem_2(&filesystem) } else { self.filesystem_3(&filesystem) }
         }
-        storage.each("luks").for_each(|volume| self.luks(&volume));
+        for volume in storage.each("luks") {
+            self.luks(&volume);
+        }
     }
 
     fn disk(&mut self, disk: &At<'_>) {
         self.absolute(disk, "device");
-        let (start_key, size_key) = if self.version.is_v2() { ("start", "size") } else { ("startMiB", "sizeMiB") };
-        let (mut numbers, mut labels, mut extents) = (HashSet::new(), HashSet::new(), Vec::new());
-        let all_numbered = disk.each("partitions").all(|partition| partition.is_set("number"));
+        let mut usage = DiskUsage::default();
+        let are_all_numbered = disk.each("partitions").all(|partition| partition.is_set("number"));
         for partition in disk.each("partitions") {
-            let (tree, label) = (partition.tree, partition.tree.get("label").as_str());
-            let is_repeated = tree.get("number").as_int().is_some_and(|number| !numbers.insert(number));
-            self.refuse_if(is_repeated && self.version.is_v2(), &partition, "number", "is used twice on this disk");
-            self.refuse_if(label.is_some_and(|label| label.len() > 36), &partition, "label", "is longer than 36 bytes");
-            for key in ["guid", "typeGuid"] {
-                self.refuse_if(!is_guid(partition.text(key)), &partition, key, "is not a GUID");
-            }
-            let size = tree.get(size_key).as_int().or(self.version.is_v2().then_some(0));
-            if let (Some(start @ 1..), Some(size)) = (tree.get(start_key).as_int(), size) {
-                let end = start.saturating_add(size.max(1));
-                let overlaps = extents.iter().any(|(other_start, other_end)| start < *other_end && *other_start < end);
-                self.refuse_if(overlaps, &partition, start_key, "overlaps another partition");
-                self.refuse_if(
-                    self.version.is_v2() && start % 2048 != 0,
-                    &partition,
-                    start_key,
-                    "must be a multiple of 2048",
-                );
-                extents.push((start, end));
-            }
+            self.check_partition_identifiers(&partition, &mut usage);
+            self.check_partition_extent(&partition, &mut usage);
             if self.version.is_v2() {
                 continue;
             }
-            self.refuse_if(!tree.has("number") && label.is_none(), &partition, "", "needs a number or a label");
-            let is_wrong = label.is_some_and(|label| label.contains(':') || !labels.insert(label));
-            self.refuse_if(is_wrong, &partition, "label", "must be unique on its disk and have no colon");
-            if tree.get("shouldExist").as_bool() == Some(false) {
-                let is_described = [start_key, size_key, "label"].iter().any(|key| tree.has(key))
-                    || partition.is_set("guid")
-                    || partition.is_set("typeGuid");
-                self.refuse_if(is_described, &partition, "shouldExist", "false excludes a label, start, size or GUID");
-                self.refuse_if(
-                    !all_numbered,
-                    &partition,
-                    "shouldExist",
-                    "false needs a number on every partition of the disk",
-                );
+            self.check_spec_3_partition_label(&partition, &mut usage);
+            if partition.tree.get("shouldExist").as_bool() == Some(false) {
+                self.check_deleted_partition(&partition);
+                let rule = "false needs a number on every partition of the disk";
+                self.refuse_if(!are_all_numbered, &partition, "shouldExist", rule);
             }
         }
+    }
+
+    fn check_partition_identifiers(&mut self, partition: &At<'_>, usage: &mut DiskUsage<'_>) {
+        // In spec 3 the number is the list's key, so the check for repeated keys covers it.
+        if let Some(number) = partition.tree.get("number").as_int() {
+            let is_repeated = !usage.numbers.insert(number);
+            self.refuse_if(is_repeated && self.version.is_v2(), partition, "number", "is used twice on this disk");
+        }
+        let is_too_long = partition.tree.get("label").as_str().is_some_and(|label| label.len() > 36);
+        self.refuse_if(is_too_long, partition, "label", "is longer than 36 bytes");
+        for key in ["guid", "typeGuid"] {
+            self.refuse_if(!is_guid(partition.text(key)), partition, key, "is not a GUID");
+        }
+    }
+
+    /// Checks where a partition lies, if it says both where it starts and how large it is.
+    fn check_partition_extent(&mut self, partition: &At<'_>, usage: &mut DiskUsage<'_>) {
+        let is_spec_2 = self.version.is_v2();
+        let start_key = if is_spec_2 { "start" } else { "startMiB" };
+        let Some(start @ 1..) = partition.tree.get(start_key).as_int() else { return };
+        let size = if is_spec_2 {
+            partition.tree.get("size").as_int().or(Some(0))
+        } else {
+            partition.tree.get("sizeMiB").as_int()
+        };
+        let Some(size) = size else { return };
+        let end = start.saturating_add(size.max(1));
+        let overlaps = usage.extents.iter().any(|other| start < other.end && other.start < end);
+        self.refuse_if(overlaps, partition, start_key, "overlaps another partition");
+        self.refuse_if(is_spec_2 && start % 2048 != 0, partition, start_key, "must be a multiple of 2048");
+        usage.extents.push(start..end);
+    }
+
+    fn check_spec_3_partition_label<'a>(&mut self, partition: &At<'a>, usage: &mut DiskUsage<'a>) {
+        let Some(label) = partition.tree.get("label").as_str() else {
+            return self.refuse_if(!partition.tree.has("number"), partition, "", "needs a number or a label");
+        };
+        let is_repeated = !usage.labels.insert(label);
+        let rule = "must be unique on its disk and have no colon";
+        self.refuse_if(is_repeated || label.contains(':'), partition, "label", rule);
+    }
+
+    /// Checks a partition that has `shouldExist: false`.
+    fn check_deleted_partition(&mut self, partition: &At<'_>) {
+        let has_place_or_label = ["startMiB", "sizeMiB", "label"].iter().any(|key| partition.tree.has(key));
+        let has_guid = partition.is_set("guid") || partition.is_set("typeGuid");
+        let rule = "false excludes a label, start, size or GUID";
+        self.refuse_if(has_place_or_label || has_guid, partition, "shouldExist", rule);
     }
 
     fn raid(&mut self, array: &At<'_>) {
@@ -98,7 +134,8 @@ impl Validator {
     }
 
     fn filesystem_2(&mut self, filesystem: &At<'_>) {
-        let (has_mount, has_path) = (filesystem.tree.has("mount"), filesystem.tree.has("path"));
+        let has_mount = filesystem.tree.has("mount");
+        let has_path = filesystem.tree.has("path");
         self.refuse_if(has_mount == has_path, filesystem, "", "needs exactly one of mount and path");
         if has_path {
             self.absolute(filesystem, "path");
@@ -107,7 +144,8 @@ impl Validator {
             let mount = filesystem.child("mount");
             self.absolute(&mount, "device");
             self.format_and_label(&mount);
-            let conflicts = mount.tree.has("create") && (mount.is_set("wipeFilesystem") || mount.is_set("options"));
+            let has_newer_fields = mount.is_set("wipeFilesystem") || mount.is_set("options");
+            let conflicts = mount.tree.has("create") && has_newer_fields;
             self.refuse_if(conflicts, &mount, "create", "excludes wipeFilesystem and options");
         }
     }
@@ -120,10 +158,10 @@ impl Validator {
         if filesystem.is_set("format") {
             return self.format_and_label(filesystem);
         }
-        let strict =
-            ["mountOptions", "wipeFilesystem"].into_iter().filter(|_| self.release.has(Feature::STRICT_STORAGE_CHECKS));
-        let needs_format =
-            ["path", "label", "uuid", "options"].into_iter().chain(strict).any(|key| filesystem.is_set(key));
+        let mut needs_format = ["path", "label", "uuid", "options"].iter().any(|key| filesystem.is_set(key));
+        if self.release.has(Feature::STRICT_STORAGE_CHECKS) {
+            needs_format |= filesystem.is_set("mountOptions") || filesystem.is_set("wipeFilesystem");
+        }
         self.refuse_if(needs_format, filesystem, "format", "is required by the other fields");
     }
 
@@ -139,12 +177,13 @@ impl Validator {
             self.refuse_if(is_wrong, &tang, "advertisement", "must be JSON");
         }
         let custom = volume.child("clevis.custom");
-        let is_recent = self.version >= SpecVersion::V3_3;
-        if custom.is_set("pin") || custom.is_set("config") || is_recent && custom.is_set("needsNetwork") {
+        let is_from_3_3 = self.version >= SpecVersion::V3_3;
+        let needs_network = is_from_3_3 && custom.is_set("needsNetwork");
+        if custom.is_set("pin") || custom.is_set("config") || needs_network {
             let is_complete = matches!(custom.text("pin"), "tpm2" | "tang" | "sss") && custom.is_set("config");
             self.refuse_if(!is_complete, &custom, "", "needs a config and the pin tpm2, tang or sss");
         }
-        let has_custom = if is_recent { custom.is_set("pin") } else { custom.tree.is_map() };
+        let has_custom = if is_from_3_3 { custom.is_set("pin") } else { custom.tree.is_map() };
         let has_standard = ["clevis.tang", "clevis.tpm2", "clevis.threshold"].iter().any(|route| volume.is_set(route));
         self.refuse_if(has_custom && has_standard, &custom, "", "excludes tang, tpm2 and threshold");
         let has_other_key = has_custom || has_standard || volume.is_set("keyFile.source");
@@ -153,7 +192,9 @@ impl Validator {
 }
 
 fn is_guid(text: &str) -> bool {
-    text.is_empty()
-        || text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-            && text.bytes().all(|b| b == b'-' || b.is_ascii_hexdigit())
+    if text.is_empty() {
+        return true;
+    }
+    let has_guid_groups = text.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    has_guid_groups && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
 }

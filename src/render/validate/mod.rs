@@ -1,4 +1,7 @@
-//! Ignition's validation of one decoded config. The operator never validates the merged result.
+//! This module validates one decoded config by Ignition's rules. The operator never validates the merged result.
+//!
+//! `IgnitionValidator` collects the faults, and has its rules in one file for each part of the config. It walks the
+//! config as `RoutedValue`s, so that each fault can name its field.
 
 mod devices;
 mod nodes;
@@ -19,10 +22,10 @@ use crate::model::tree::Tree;
 
 pub use url::source_problem;
 
-/// Every rule that `config`, decoded as `version`, breaks in `release`.
+/// Returns every rule that `config`, decoded as `version`, breaks in `release`.
 pub fn validate(config: &Tree, version: SpecVersion, release: Release) -> Vec<Fault> {
     let mut validator = Validator { version, release, faults: Vec::new() };
-    let root = At { tree: config, route: String::new() };
+    let root = At::root(config);
     validator.references(&root.child("ignition"));
     if release.has(Feature::VALIDATES_WHOLE_CONFIG) {
         validator.path_entries(&root);
@@ -36,7 +39,7 @@ pub fn validate(config: &Tree, version: SpecVersion, release: Release) -> Vec<Fa
     validator.faults
 }
 
-/// A value with the route to it.
+/// A value in an Ignition config, with the route to it from the top of the config.
 #[derive(Clone)]
 pub(super) struct At<'a> {
     pub tree: &'a Tree,
@@ -60,6 +63,7 @@ impl<'a> At<'a> {
         }
     }
 
+    /// Returns the entries of the list at `route`.
     pub fn each(&self, route: &str) -> impl Iterator<Item = At<'a>> + use<'a> {
         let list = self.child(route);
         let items = list.tree.items().iter().enumerate();
@@ -75,11 +79,13 @@ impl<'a> At<'a> {
         !self.tree.at(route).is_zero()
     }
 
-    pub fn fault(&self, ground: Ground, route: &str, rule: impl Into<String>) -> Fault {
-        Fault::new(ground, self.route_to(route), self.tree.line_at(route), rule)
+    /// Returns a fault in the field at `route` below this value, or in the value itself if `route` is empty.
+    pub fn fault(&self, kind: Ground, route: &str, rule: impl Into<String>) -> Fault {
+        Fault::new(kind, self.route_to(route), self.tree.line_at(route), rule)
     }
 }
 
+/// Collects the faults of one config, by the rules of its spec version and of one release.
 struct Validator {
     version: SpecVersion,
     release: Release,
@@ -87,17 +93,17 @@ struct Validator {
 }
 
 impl Validator {
-    fn refuse(&mut self, ground: Ground, at: &At<'_>, route: &str, rule: impl Into<String>) {
-        self.faults.push(at.fault(ground, route, rule));
+    fn refuse(&mut self, kind: Ground, at: &At<'_>, route: &str, rule: impl Into<String>) {
+        self.faults.push(at.fault(kind, route, rule));
     }
 
-    fn refuse_if(&mut self, broken: bool, at: &At<'_>, route: &str, rule: &str) {
-        if broken {
+    fn refuse_if(&mut self, is_broken: bool, at: &At<'_>, route: &str, rule: &str) {
+        if is_broken {
             self.refuse(Ground::Ignition, at, route, rule);
         }
     }
 
-    /// Spec 3 also wants the path clean.
+    /// Checks that the path at `route` is absolute and, in spec 3, also clean.
     fn absolute(&mut self, at: &At<'_>, route: &str) {
         let path = at.text(route);
         if !path.starts_with('/') {
@@ -108,16 +114,11 @@ impl Validator {
     }
 
     fn references(&mut self, ignition: &At<'_>) {
-        let authorities = ignition.each("security.tls.certificateAuthorities").map(|entry| (entry, SpecVersion::V3_0));
-        let merged = ignition.each("config.merge").chain(ignition.each("config.append"));
-        for (entry, needs_source_from) in authorities.chain(merged.map(|entry| (entry, SpecVersion::V3_1))) {
-            self.refuse_if(
-                self.version >= needs_source_from && !entry.is_set("source"),
-                &entry,
-                "source",
-                "is required",
-            );
-            self.resource(&entry, SpecVersion::V3_1);
+        for authority in ignition.each("security.tls.certificateAuthorities") {
+            self.check_reference(&authority, SpecVersion::V3_0);
+        }
+        for config in ignition.each("config.merge").chain(ignition.each("config.append")) {
+            self.check_reference(&config, SpecVersion::V3_1);
         }
         self.resource(&ignition.child("config.replace"), SpecVersion::V3_1);
         for route in ["proxy.httpProxy", "proxy.httpsProxy"] {
@@ -126,12 +127,20 @@ impl Validator {
         }
     }
 
+    /// Checks a reference to a CA or to another config, which needs a source from the given spec version on.
+    fn check_reference(&mut self, reference: &At<'_>, needs_source_from: SpecVersion) {
+        let lacks_source = self.version >= needs_source_from && !reference.is_set("source");
+        self.refuse_if(lacks_source, reference, "source", "is required");
+        self.resource(reference, SpecVersion::V3_1);
+    }
+
+    /// Checks what Ignition calls a resource: a source URL with its compression, hash and HTTP headers.
     fn resource(&mut self, at: &At<'_>, hash_needs_source_from: SpecVersion) {
         let resource = Resource(at.tree);
-        if let Some((ground, rule)) =
+        if let Some((kind, rule)) =
             resource.source().and_then(|source| source_problem(source, self.version, self.release))
         {
-            self.refuse(ground, at, "source", rule);
+            self.refuse(kind, at, "source", rule);
         }
         self.refuse_if(
             resource.compression().is_some_and(|name| name != "gzip"),
@@ -158,21 +167,27 @@ impl Validator {
     }
 
     fn units(&mut self, root: &At<'_>) {
-        let is_networkd_name = |name: &str| matches!(paths::extension(name), "link" | "netdev" | "network");
-        let systemd =
-            root.each(UNITS).map(|unit| (format::is_unit_name(unit.text("name")), ".service or .timer", unit));
-        let networkd = root.each("networkd.units").map(|unit| (is_networkd_name(unit.text("name")), ".network", unit));
-        for (has_valid_name, example, unit) in systemd.chain(networkd) {
-            if !has_valid_name {
-                self.refuse(Ground::UnitName, &unit, "name", format!("must end in a unit type, such as {example}"));
+        for unit in root.each(UNITS) {
+            if !format::is_unit_name(unit.text("name")) {
+                self.refuse(Ground::UnitName, &unit, "name", "must end in a unit type, such as .service or .timer");
             }
-            self.unit_text(&unit);
-            for dropin in unit.each("dropins") {
-                if paths::extension(dropin.text("name")) != "conf" {
-                    self.refuse(Ground::UnitName, &dropin, "name", "must end in .conf");
-                }
-                self.unit_text(&dropin);
+            self.check_text_and_dropins(&unit);
+        }
+        for unit in root.each("networkd.units") {
+            if !matches!(paths::extension(unit.text("name")), "link" | "netdev" | "network") {
+                self.refuse(Ground::UnitName, &unit, "name", "must end in a unit type, such as .network");
             }
+            self.check_text_and_dropins(&unit);
+        }
+    }
+
+    fn check_text_and_dropins(&mut self, unit: &At<'_>) {
+        self.unit_text(unit);
+        for dropin in unit.each("dropins") {
+            if paths::extension(dropin.text("name")) != "conf" {
+                self.refuse(Ground::UnitName, &dropin, "name", "must end in .conf");
+            }
+            self.unit_text(&dropin);
         }
     }
 
@@ -190,22 +205,24 @@ impl Validator {
         }
     }
 
+    /// Checks that no list in the struct `at`, or below it, has two entries of one key. `fields` is its schema.
     fn unique_keys(&mut self, at: &At<'_>, fields: &[Field]) {
-        let mut shared = HashSet::new();
+        let mut shared_keys = HashSet::new();
         for field in fields.iter().filter(|field| at.tree.has(field.name)) {
             match (field.presence(self.version), field.kind) {
                 (Presence::List(merge), kind) => {
-                    let mut own = HashSet::new();
-                    let seen = if matches!(merge, Merge::Shared(_)) { &mut shared } else { &mut own };
-                    let repeated: Vec<At<'_>> = at
-                        .each(field.name)
-                        .filter(|entry| entry_key(entry.tree, merge).is_some_and(|key| !seen.insert(key)))
-                        .collect();
-                    for entry in repeated {
-                        self.refuse(Ground::DuplicateEntry, &entry, "", "is defined twice in this config");
+                    let mut own_keys = HashSet::new();
+                    let seen = if matches!(merge, Merge::Shared(_)) { &mut shared_keys } else { &mut own_keys };
+                    for entry in at.each(field.name) {
+                        let Some(key) = entry_key(entry.tree, merge) else { continue };
+                        if !seen.insert(key) {
+                            self.refuse(Ground::DuplicateEntry, &entry, "", "is defined twice in this config");
+                        }
                     }
                     if let Type::Record(inner) = kind {
-                        at.each(field.name).for_each(|entry| self.unique_keys(&entry, inner));
+                        for entry in at.each(field.name) {
+                            self.unique_keys(&entry, inner);
+                        }
                     }
                 }
                 (_, Type::Record(inner)) => self.unique_keys(&at.child(field.name), inner),

@@ -1,4 +1,4 @@
-//! Rules for files, directories and links.
+//! This file holds Ignition's rules for files, directories and links.
 
 use std::collections::HashSet;
 
@@ -8,18 +8,38 @@ use crate::model::paths;
 use crate::model::release::Feature;
 use crate::render::refusal::Ground;
 
+/// Returns the paths at which Ignition writes the units and drop-ins that have contents.
+fn written_unit_paths(config: Ignition<'_>) -> HashSet<String> {
+    let has_text = |contents: Option<&str>| contents.is_some_and(|text| !text.is_empty());
+    let mut written = HashSet::new();
+    for unit in config.units() {
+        if has_text(unit.contents()) {
+            written.insert(unit.path());
+        }
+        for dropin in unit.dropins().filter(|dropin| has_text(dropin.contents())) {
+            written.insert(unit.dropin_path(dropin));
+        }
+    }
+    written
+}
+
 impl Validator {
     pub(super) fn path_entries(&mut self, root: &At<'_>) {
         for entry in PATH_LISTS.into_iter().flat_map(|list| root.each(list)) {
             self.path_entry(&entry);
         }
-        root.each(FILES).for_each(|file| self.file(&file));
-        root.each(LINKS).for_each(|link| self.link(&link, root));
+        for file in root.each(FILES) {
+            self.file(&file);
+        }
+        for link in root.each(LINKS) {
+            self.link(&link, root);
+        }
         if !self.version.is_v2() {
             self.conflicts(root);
         }
     }
 
+    /// Checks the fields that files, directories and links have in common.
     fn path_entry(&mut self, entry: &At<'_>) {
         self.absolute(entry, "path");
         self.refuse_if(
@@ -44,7 +64,9 @@ impl Validator {
 
     fn file(&mut self, file: &At<'_>) {
         self.resource(&file.child("contents"), SpecVersion::V3_0);
-        file.each("append").for_each(|part| self.resource(&part, SpecVersion::V3_0));
+        for part in file.each("append") {
+            self.resource(&part, SpecVersion::V3_0);
+        }
         if !file.is_set("overwrite") {
             return;
         }
@@ -56,7 +78,8 @@ impl Validator {
     }
 
     fn link(&mut self, link: &At<'_>, root: &At<'_>) {
-        let (target, is_hard) = (link.text("target"), link.is_set("hard"));
+        let target = link.text("target");
+        let is_hard = link.is_set("hard");
         if !is_hard && !self.release.has(Feature::ALLOWS_RELATIVE_SYMLINKS) {
             self.absolute(link, "target");
         }
@@ -69,14 +92,14 @@ impl Validator {
         }
     }
 
+    /// Checks that no path lies below a link of the same config, or is also the path of one of its units.
     fn conflicts(&mut self, root: &At<'_>) {
         let links: Vec<&str> = root.each(LINKS).map(|link| link.text("path")).collect();
-        let mut unit_paths = HashSet::new();
-        for unit in Ignition(root.tree).units().filter(|_| self.release.has(Feature::REFUSES_UNIT_FILE_CONFLICTS)) {
-            let dropins = unit.dropins().map(|dropin| (dropin.contents(), unit.dropin_path(dropin)));
-            let all = dropins.chain([(unit.contents(), unit.path())]);
-            unit_paths.extend(all.filter(|(text, _)| text.is_some_and(|text| !text.is_empty())).map(|(_, path)| path));
-        }
+        let unit_paths = if self.release.has(Feature::REFUSES_UNIT_FILE_CONFLICTS) {
+            written_unit_paths(Ignition(root.tree))
+        } else {
+            HashSet::new()
+        };
         for entry in PATH_LISTS.into_iter().flat_map(|list| root.each(list)) {
             let path = entry.text("path");
             if let Some(link) =

@@ -1,7 +1,7 @@
-//! Whether Ignition's unit parser accepts a text.
+//! This file says whether Ignition's parser for systemd units accepts a text.
 //!
-//! It refuses a line of 2048 bytes only if enough of that line lies in its read buffer at the moments when it looks,
-//! so the buffer is modelled too.
+//! That parser refuses a line of 2048 bytes only if enough of the line lies in its read buffer at the moments when it
+//! looks, so the buffer is modelled too.
 
 use crate::content::syntax::{SyntaxError, line_of};
 
@@ -28,10 +28,11 @@ pub fn check(text: &str) -> Result<(), SyntaxError> {
     Ok(())
 }
 
+/// Reads a unit's text in the same steps as Ignition's parser, and tracks how much that parser has buffered.
 struct Scanner<'a> {
     text: &'a str,
     at: usize,
-    /// The end of the read buffer.
+    /// The offset in `text` at which the read buffer ends.
     buffered: usize,
 }
 
@@ -40,6 +41,7 @@ impl<'a> Scanner<'a> {
         Err(SyntaxError::new(line_of(self.text.as_bytes(), offset), cause))
     }
 
+    /// Fails if the buffer holds 2048 more bytes without a line break among them.
     fn checkpoint(&self) -> Result<(), SyntaxError> {
         let window = self.text.as_bytes().get(self.at..self.buffered.min(self.text.len())).unwrap_or_default();
         match window.get(..LONGEST_LINE) {
@@ -64,7 +66,7 @@ impl<'a> Scanner<'a> {
         Ok(self.character())
     }
 
-    /// The text up to `delimiter`, and whether that came before the end.
+    /// Reads through the next `delimiter`. Returns the text before it, and whether it was found before the end.
     fn up_to(&mut self, delimiter: char) -> (&'a str, bool) {
         let rest = &self.text[self.at..];
         let found = rest.find(delimiter);
@@ -90,11 +92,13 @@ impl<'a> Scanner<'a> {
     fn section(&mut self) -> Result<(), SyntaxError> {
         self.checkpoint()?;
         let start = self.at;
-        if !self.up_to(']').1 {
+        let (_, is_closed) = self.up_to(']');
+        if !is_closed {
             return self.fail(start, "a section name has no ]");
         }
         self.checkpoint()?;
-        if self.up_to('\n').0.trim().is_empty() { Ok(()) } else { self.fail(start, "text follows the section name") }
+        let (rest_of_line, _) = self.up_to('\n');
+        if rest_of_line.trim().is_empty() { Ok(()) } else { self.fail(start, "text follows the section name") }
     }
 
     fn setting(&mut self) -> Result<(), SyntaxError> {
