@@ -1,4 +1,4 @@
-//! Naming the source MachineConfig behind each change.
+//! This file names the source MachineConfig that is behind each change.
 
 use std::collections::HashMap;
 
@@ -8,12 +8,12 @@ use crate::model::target::Target;
 use crate::model::tree::Tree;
 use crate::render::provenance::{Attribution, Provenance};
 
-/// Says who set the parts of one spec.
+/// Looks up which source config set each part of one rendered spec.
 pub struct Sources<'a> {
     provenance: &'a Provenance,
     /// The last entry for each path.
     paths: HashMap<&'a str, &'a Tree>,
-    /// The last entry with contents for each unit, and the last for each of its drop-ins.
+    /// The last entry with contents for each unit, and the last for each drop-in, by the names of unit and drop-in.
     units: HashMap<(&'a str, Option<&'a str>), &'a Tree>,
 }
 
@@ -30,7 +30,7 @@ impl<'a> Sources<'a> {
         Self { provenance, paths: config.path_entries().map(|entry| (entry.path(), entry.0)).collect(), units }
     }
 
-    /// Who set `target`, or the part of it.
+    /// Returns the source that set `part` of `target`, or the target itself if `part` is `None`.
     pub fn of_target(&self, target: &Target, part: Option<&str>) -> Option<Attribution> {
         let entry = match target {
             Target::Path(path) => self.paths.get(path.as_str()),
@@ -41,12 +41,17 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// `old` and `new` are the specs that were compared. What is gone is looked up in the old one.
+/// Fills in the `attribution` of each change. `old` and `new` are the specs that were compared, and what was removed is
+/// looked up in the old one.
 pub fn attribute(changes: &mut [Change], provenance: &Provenance, old: &Tree, new: &Tree) {
-    let (old, new) = (Sources::of(old, provenance), Sources::of(new, provenance));
+    let old_sources = Sources::of(old, provenance);
+    let new_sources = Sources::of(new, provenance);
     for change in changes.iter_mut().filter(|change| change.op != Op::Reordered) {
-        let sources = if change.op == Op::Removed { &old } else { &new };
-        let by_part = change.parts.iter().find_map(|part| sources.of_target(&change.target, Some(part)));
-        change.attribution = if change.parts.is_empty() { sources.of_target(&change.target, None) } else { by_part };
+        let sources = if change.op == Op::Removed { &old_sources } else { &new_sources };
+        change.attribution = if change.parts.is_empty() {
+            sources.of_target(&change.target, None)
+        } else {
+            change.parts.iter().find_map(|part| sources.of_target(&change.target, Some(part)))
+        };
     }
 }

@@ -1,18 +1,21 @@
-//! What a comparison finds. Every text in here has already had its secrets masked.
+//! This file holds the types in which a comparison reports what it finds. Every text in them has already had its
+//! secrets masked.
 
 use crate::content::certificate::Certificate;
 use crate::model::target::Target;
 use crate::model::words::count;
 use crate::render::provenance::Attribution;
 
+/// What happened to a target, or to a part of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
     Added,
     Removed,
     Changed,
     Reordered,
-    /// Unchanged, or a heading: shown only to place what follows.
+    /// The detail is unchanged or a heading, and is shown only to place what follows.
     Context,
+    /// The detail is a remark of ours, and no part of either config.
     Note,
 }
 
@@ -29,6 +32,7 @@ impl Op {
     }
 }
 
+/// The kind of thing that a detail is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
     Certificate,
@@ -76,27 +80,29 @@ impl Subject {
     }
 }
 
+/// One row of a change, such as an added line, a changed setting or a removed certificate.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Detail {
     pub op: Op,
     pub subject: Subject,
-    /// The setting, registry or the like; empty for a line of text.
+    /// The name of the setting, registry or the like. It is empty for a line of text.
     pub key: String,
     pub old: Option<String>,
     pub new: Option<String>,
-    /// How many details above it this one belongs to, as a mirror does to its registry.
+    /// How deeply the detail is nested below earlier ones. A mirror below its registry has depth 1.
     pub depth: u8,
     pub certificate: Option<Certificate>,
-    /// How many of its subject it stands for: one, unless they were too many to list.
+    /// How many things the detail stands for. That is one, unless there were too many to list.
     pub number: usize,
 }
 
 impl Detail {
-    /// About `key` as a whole.
+    /// Returns a detail about `key` as a whole, without values.
     pub fn of(op: Op, subject: Subject, key: impl Into<String>) -> Self {
         Self { op, subject, key: key.into(), old: None, new: None, depth: 0, certificate: None, number: 1 }
     }
 
+    /// Returns a detail that is added, removed or changed, according to which of its values there are.
     pub fn between(subject: Subject, key: impl Into<String>, old: Option<String>, new: Option<String>) -> Self {
         let op = match (&old, &new) {
             (None, _) => Op::Added,
@@ -106,10 +112,11 @@ impl Detail {
         Self { old, new, ..Self::of(op, subject, key) }
     }
 
-    /// `value` on the side that `op` implies.
+    /// Returns a detail with one value, which is the old one if `op` is a removal and otherwise the new one.
     pub fn valued(op: Op, subject: Subject, key: impl Into<String>, value: impl Into<String>) -> Self {
-        let (old, new) = if op == Op::Removed { (Some(value.into()), None) } else { (None, Some(value.into())) };
-        Self { old, new, ..Self::of(op, subject, key) }
+        let detail = Self::of(op, subject, key);
+        let value = Some(value.into());
+        if op == Op::Removed { Self { old: value, ..detail } } else { Self { new: value, ..detail } }
     }
 
     pub fn note(text: impl Into<String>) -> Self {
@@ -125,7 +132,7 @@ impl Detail {
     }
 }
 
-/// Details, and whether any of them changes the meaning.
+/// The details that are collected for one change, and whether any of them changes the meaning.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Delta {
     pub details: Vec<Detail>,
@@ -133,14 +140,17 @@ pub struct Delta {
 }
 
 impl Delta {
+    /// Returns a list in which every detail changes the meaning.
     pub fn of_meaning(details: Vec<Detail>) -> Self {
         Self { semantic: !details.is_empty(), details }
     }
 
+    /// Returns a list that holds only `note`, and changes no meaning.
     pub fn of_bytes(note: &str) -> Self {
         Self { details: vec![Detail::note(note)], semantic: false }
     }
 
+    /// Adds `detail`. `semantic` says whether it changes the meaning.
     pub fn push(&mut self, detail: Detail, semantic: bool) {
         self.details.push(detail);
         self.semantic |= semantic;
@@ -160,17 +170,20 @@ impl Delta {
     }
 }
 
+/// How one file, unit, user or field differs between two specs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub target: Target,
-    /// Other targets that repeat the change.
+    /// The other targets that have the very same change.
     pub also_in: Vec<Target>,
     pub op: Op,
     /// False when only bytes differ: order, encoding or white space.
     pub semantic: bool,
     pub details: Vec<Detail>,
-    /// The drop-in, key or argument through which the source is best found, if it is not the target as a whole.
+    /// The drop-ins, SSH keys or arguments that changed, if the change is confined to such parts. The source config is
+    /// then looked up by them, and not by the target as a whole.
     pub parts: Vec<String>,
+    /// The source config that is behind the change, once that has been looked up.
     pub attribution: Option<Attribution>,
 }
 
@@ -199,38 +212,69 @@ impl Change {
         self.details.iter().any(|detail| matches!(detail.subject, Subject::ProxySetting | Subject::NoProxyEntry))
     }
 
-    /// `2 registries added, 2 mirrors added`.
+    /// Returns the change in a few words, such as `2 registries added, 2 mirrors added`.
     pub fn summary(&self) -> String {
         if matches!(self.op, Op::Added | Op::Removed) {
             return self.op.verb().to_owned();
         }
-        let mut tallies: Vec<(&Detail, usize)> = Vec::new();
-        let has_whole_dropin = self.has(Op::Added, Subject::Dropin) || self.has(Op::Removed, Subject::Dropin);
-        let is_part_of_dropin = |detail: &Detail| detail.depth > 0 && has_whole_dropin;
-        for detail in self.details.iter().filter(|detail| detail.is_difference() && !is_part_of_dropin(detail)) {
-            let is_named = matches!(detail.subject, Subject::Attribute | Subject::ProxySetting);
-            let is_alike = |other: &Detail| {
-                (other.op, other.subject) == (detail.op, detail.subject) && (!is_named || other.key == detail.key)
-            };
-            match tallies.iter_mut().find(|(first, _)| is_alike(first)) {
-                Some((_, number)) => *number += detail.number,
-                None => tallies.push((detail, detail.number)),
-            }
+        let tallies = self.tally_details();
+        let mut phrases: Vec<String> = tallies.iter().take(MOST_SUMMARY_PHRASES).map(DetailTally::phrase).collect();
+        if tallies.len() > MOST_SUMMARY_PHRASES {
+            phrases.push("more".to_owned());
         }
-        let phrase = |&(detail, number): &(&Detail, usize)| match detail.subject {
-            Subject::Attribute | Subject::ProxySetting => {
-                format!("{} {}", detail.key, detail.op.verb()).trim().to_owned()
-            }
-            Subject::Content => format!("content {}", detail.op.verb()),
-            subject => format!("{} {}", count(number, subject.noun()), detail.op.verb()),
-        };
-        let mut phrases: Vec<String> = tallies.iter().take(4).map(phrase).collect();
-        phrases.extend((tallies.len() > 4).then(|| "more".to_owned()));
         match (phrases.join(", "), self.semantic) {
             (text, true) if text.is_empty() => "changed".to_owned(),
             (text, true) => text,
             (text, false) if text.is_empty() => "same meaning, other bytes".to_owned(),
             (text, false) => format!("{text}; same meaning, other bytes"),
+        }
+    }
+
+    /// Counts the differences of each kind. What is inside an added or removed drop-in is not counted again.
+    fn tally_details(&self) -> Vec<DetailTally<'_>> {
+        let has_whole_dropin = self.has(Op::Added, Subject::Dropin) || self.has(Op::Removed, Subject::Dropin);
+        let mut tallies: Vec<DetailTally<'_>> = Vec::new();
+        for detail in self.details.iter().filter(|detail| detail.is_difference()) {
+            if has_whole_dropin && detail.depth > 0 {
+                continue;
+            }
+            match tallies.iter_mut().find(|tally| tally.covers(detail)) {
+                Some(tally) => tally.total += detail.number,
+                None => tallies.push(DetailTally { first: detail, total: detail.number }),
+            }
+        }
+        tallies
+    }
+}
+
+const MOST_SUMMARY_PHRASES: usize = 4;
+
+/// The details of a change that one phrase of its summary stands for.
+struct DetailTally<'a> {
+    first: &'a Detail,
+    total: usize,
+}
+
+impl DetailTally<'_> {
+    /// Attributes and proxy settings are named in a summary, and everything else is only counted.
+    fn is_named(&self) -> bool {
+        matches!(self.first.subject, Subject::Attribute | Subject::ProxySetting)
+    }
+
+    fn covers(&self, detail: &Detail) -> bool {
+        let is_same_kind = detail.op == self.first.op && detail.subject == self.first.subject;
+        let has_other_name = self.is_named() && detail.key != self.first.key;
+        is_same_kind && !has_other_name
+    }
+
+    fn phrase(&self) -> String {
+        let verb = self.first.op.verb();
+        if self.is_named() {
+            format!("{} {verb}", self.first.key).trim().to_owned()
+        } else if self.first.subject == Subject::Content {
+            format!("content {verb}")
+        } else {
+            format!("{} {verb}", count(self.total, self.first.subject.noun()))
         }
     }
 }

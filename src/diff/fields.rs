@@ -1,4 +1,5 @@
-//! Kernel arguments, extensions, images, and whatever else a spec holds.
+//! This file compares kernel arguments, extensions, images, and whatever else a spec holds beside its paths, units and
+//! users.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,14 +14,16 @@ use crate::model::words::distinct;
 use crate::render::identify::Excuse;
 use crate::render::spec_fields::{KERNEL_ARGUMENTS, SPEC_FIELDS};
 
-/// The spec with each known field that it lacks set as Go would write it.
+/// Returns the spec with each known field that it lacks set as Go would write it.
 pub fn with_defaults(spec: &Tree) -> Tree {
     let mut full = spec.clone();
-    SPEC_FIELDS.iter().filter(|field| !spec.has(field.name)).for_each(|field| full.set(field.name, field.zero()));
+    for field in SPEC_FIELDS.iter().filter(|field| !spec.has(field.name)) {
+        full.set(field.name, field.zero());
+    }
     full
 }
 
-/// Without nulls and empty collections, which mean the same as nothing.
+/// Returns `tree` without nulls and empty collections, which mean the same as nothing, or `None` if nothing is left.
 fn without_empties(tree: &Tree) -> Option<Tree> {
     if tree.is_map() {
         let entries = tree.entries().iter().filter_map(|(key, value)| Some((key.clone(), without_empties(value)?)));
@@ -33,13 +36,17 @@ fn without_empties(tree: &Tree) -> Option<Tree> {
     }
 }
 
+/// Compares two values setting by setting. `route` is put in front of each setting's name.
 fn compare_trees(route: &str, old: &Tree, new: &Tree, subject: Subject, secrets: Secrets) -> Delta {
-    let settings = |tree| {
-        let mut settings = Settings::default();
-        without_empties(tree).inspect(|tree| settings.add_tree(route, tree));
-        settings
-    };
-    keyed::compare(&settings(old), &settings(new), subject, secrets)
+    keyed::compare(&flatten_to_settings(route, old), &flatten_to_settings(route, new), subject, secrets)
+}
+
+fn flatten_to_settings(route: &str, tree: &Tree) -> Settings {
+    let mut settings = Settings::default();
+    if let Some(tree) = without_empties(tree) {
+        settings.add_tree(route, &tree);
+    }
+    settings
 }
 
 pub fn compare_attributes(old: &Tree, new: &Tree, secrets: Secrets) -> Delta {
@@ -54,27 +61,32 @@ fn keys<'a>(old: &'a Tree, new: &'a Tree) -> Vec<&'a str> {
 
 const HUGE_PAGES: &str = "hugepages";
 
-/// The kernel reads `-` as `_`, and each `hugepages=` belongs to the `hugepagesz=` before it.
+/// Returns the name of the kernel parameter that `argument` sets. The kernel reads `-` as `_`. All arguments about huge
+/// pages count as one parameter, since each `hugepages=` belongs to the `hugepagesz=` before it.
 fn parameter(argument: &str) -> String {
     let name = argument.split('=').next().unwrap_or(argument).replace('-', "_");
     if name.contains(HUGE_PAGES) { HUGE_PAGES.to_owned() } else { name }
 }
 
-/// The arguments that count for each parameter, the last first.
+/// Returns the arguments that count for each parameter, the last first. A repeat counts only for huge pages.
 fn by_parameter<'a>(arguments: &[&'a str]) -> HashMap<String, Vec<&'a str>> {
-    let (mut grouped, mut seen) = (HashMap::<String, Vec<&str>>::new(), HashSet::new());
+    let mut grouped: HashMap<String, Vec<&str>> = HashMap::new();
+    let mut seen = HashSet::new();
     for argument in arguments.iter().rev() {
-        let parameter = parameter(argument);
-        if seen.insert(argument) || parameter == HUGE_PAGES {
-            grouped.entry(parameter).or_default().push(argument);
+        let name = parameter(argument);
+        let is_repeat = !seen.insert(argument);
+        if !is_repeat || name == HUGE_PAGES {
+            grouped.entry(name).or_default().push(argument);
         }
     }
     grouped
 }
 
 impl Differ<'_> {
+    /// Compares all that is left of two specs once their paths, units and users are taken out.
     pub(super) fn fields(&mut self, old: &Tree, new: &Tree) {
-        let (old, new) = (with_defaults(old), with_defaults(new));
+        let old = with_defaults(old);
+        let new = with_defaults(new);
         let is_stub = [self.old, self.new].iter().any(|side| side.lost("") == Some(Excuse::Stub));
         for key in keys(&old, &new) {
             match (key, old.get(key), new.get(key)) {
@@ -93,7 +105,8 @@ impl Differ<'_> {
         }
     }
 
-    /// Goes two levels into the Ignition config, so that targets read `storage.disks`.
+    /// Compares the Ignition config, or its section at `route`. It goes two levels deep, so that targets read like
+    /// `storage.disks`.
     fn section(&mut self, route: &str, old: &Tree, new: &Tree) {
         if [old, new].iter().any(|tree| !tree.is_map() && !tree.is_null()) {
             return self.field(if route.is_empty() { "config" } else { route }, Some(old), Some(new));
@@ -109,43 +122,47 @@ impl Differ<'_> {
 
     fn field(&mut self, route: &str, old: Option<&Tree>, new: Option<&Tree>) {
         let null = Tree::default();
-        let (before, after) = (old.unwrap_or(&null), new.unwrap_or(&null));
+        let before = old.unwrap_or(&null);
+        let after = new.unwrap_or(&null);
         if let Some(redaction) = self.old.redaction_of(before).or_else(|| self.new.redaction_of(after)) {
             return self.give_up(Target::field(route), redaction);
         }
         if old != new {
             let name = route.rsplit('.').next().unwrap_or(route);
-            let subject = if before.is_map() || before.is_list() || after.is_map() || after.is_list() {
-                Subject::Setting
-            } else {
-                Subject::Attribute
-            };
+            let has_collection = [before, after].iter().any(|tree| tree.is_map() || tree.is_list());
+            let subject = if has_collection { Subject::Setting } else { Subject::Attribute };
             let delta = compare_trees(name, before, after, subject, self.options.secrets);
             let delta = if delta.is_empty() { Delta::of_bytes("only empty fields differ") } else { delta };
             self.add(Target::field(route), Op::Changed, delta);
         }
     }
 
+    /// Compares the kernel arguments or the extensions.
     fn string_list(&mut self, key: &str, old: &Tree, new: &Tree) {
         if let Some(redaction) = self.old.redaction_of(old).or_else(|| self.new.redaction_of(new)) {
             return self.give_up(Target::field(key), redaction);
         }
-        let (before, after): (Vec<&str>, Vec<&str>) = (old.strings().collect(), new.strings().collect());
+        let before: Vec<&str> = old.strings().collect();
+        let after: Vec<&str> = new.strings().collect();
         let subject = if key == KERNEL_ARGUMENTS { Subject::Argument } else { Subject::Extension };
         // Order matters only between values for one parameter, where the last usually wins.
-        let (rivals_before, rivals_after) = (by_parameter(&before), by_parameter(&after));
+        let effective_before = by_parameter(&before);
+        let effective_after = by_parameter(&after);
         // What follows `--` goes to init, and an item with a space is several arguments.
-        let is_order_opaque = before.iter().chain(&after).any(|item| *item == "--" || item.contains(' '));
-        let (mut delta, mut parts) = (Delta::default(), Vec::new());
+        let may_any_order_matter = before.iter().chain(&after).any(|item| *item == "--" || item.contains(' '));
+        let mut delta = Delta::default();
+        let mut parts = Vec::new();
         for (op, item) in sequence::differences(&before, &after) {
-            let is_outranked = || rivals_before.get(&parameter(item)) != rivals_after.get(&parameter(item));
-            let semantic = op != Op::Reordered || is_order_opaque || is_outranked();
+            let changes_parameter = || effective_before.get(&parameter(item)) != effective_after.get(&parameter(item));
+            let semantic = op != Op::Reordered || may_any_order_matter || changes_parameter();
             delta.push(Detail::of(op, subject, self.options.secrets.line(item)), semantic);
             parts.push((*item).to_owned());
         }
         if delta.is_empty() && old != new {
             delta = Delta::of_bytes("an empty list on one side and none on the other");
         }
-        self.add(Target::field(key), Op::Changed, delta).into_iter().for_each(|change| change.parts.clone_from(&parts));
+        if let Some(change) = self.add(Target::field(key), Op::Changed, delta) {
+            change.parts = parts;
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Files, directories and links.
+//! This file compares files, directories and links.
 
 use std::collections::HashMap;
 
@@ -16,19 +16,37 @@ use crate::model::target::Target;
 use crate::model::tree::Tree;
 use crate::model::words::{clipped, count};
 
+/// The bytes of a file, or the reason why the config does not give them.
 type Decoded = Result<Vec<u8>, PayloadError>;
 
+/// The contents of one path on both sides.
+struct ContentsPair {
+    old: Decoded,
+    new: Decoded,
+}
+
+/// What one path is on both sides: `directory` or `link`, or `None` for a file and where the path is absent.
+#[derive(Clone, Copy)]
+struct PathKindPair {
+    old: Option<&'static str>,
+    new: Option<&'static str>,
+}
+
 impl Differ<'_> {
+    /// Compares the entries of `lists` by path, across the lists, since a path may turn from a file into a link.
     pub(super) fn path_entries(&mut self, lists: &[&str]) {
         let old = lists.iter().flat_map(|list| self.entries(list).0);
         let new = lists.iter().flat_map(|list| self.entries(list).1);
-        let kinds = [self.old, self.new].map(kinds);
+        let old_kinds = kinds(self.old);
+        let new_kinds = kinds(self.new);
         for pair in pairs(old, new, "path") {
-            let kind = |side: usize, entries: &[&Tree]| kinds[side].get(&std::ptr::from_ref(*entries.last()?)).copied();
-            self.path_entry(&pair, (kind(0, &pair.old), kind(1, &pair.new)));
+            let old_kind = kind_of_last(&pair.old, &old_kinds);
+            let new_kind = kind_of_last(&pair.new, &new_kinds);
+            self.path_entry(&pair, PathKindPair { old: old_kind, new: new_kind });
         }
     }
 
+    /// Decodes the file that `entries` make up, and records a problem if its contents are broken.
     fn decode(&mut self, side: &Side, entries: &[&Tree], path: &str) -> Decoded {
         payload::assemble(entries.iter().map(|entry| File(entry))).map_err(|(line, error)| {
             let is_redacted = entries.iter().any(|entry| side.redaction_of(entry).is_some());
@@ -39,30 +57,31 @@ impl Differ<'_> {
         })
     }
 
-    fn path_entry(&mut self, pair: &Pair<'_>, kinds: (Option<&str>, Option<&str>)) {
-        let (path, target) = (pair.key, Target::Path(pair.key.to_owned()));
+    fn path_entry(&mut self, pair: &Pair<'_>, kinds: PathKindPair) {
+        let path = pair.key;
+        let target = Target::Path(path.to_owned());
         let redaction = self.redaction(pair);
-        if pair.old == pair.new && kinds.0 == kinds.1 && redaction.is_none() {
-            // Equal, but a broken payload must still be reported. What hashes to its name has passed validation.
+        if pair.old == pair.new && kinds.old == kinds.new && redaction.is_none() {
+            // The entries are equal, but broken contents must still be reported. A render that hashes to its name has
+            // passed validation, which checks everything except compressed data.
             if !self.new.is_verified() || pair.new.iter().any(|entry| File(entry).contents().compression().is_some()) {
                 _ = self.decode(self.new, &pair.new, path);
             }
             return;
         }
-        let mut delta = fields::compare_attributes(
-            &attributes(&pair.old, kinds.0),
-            &attributes(&pair.new, kinds.1),
-            self.options.secrets,
-        );
-        let contents = (self.decode(self.old, &pair.old, path), self.decode(self.new, &pair.new, path));
+        let old_attributes = attributes(&pair.old, kinds.old);
+        let new_attributes = attributes(&pair.new, kinds.new);
+        let mut delta = fields::compare_attributes(&old_attributes, &new_attributes, self.options.secrets);
+        let contents =
+            ContentsPair { old: self.decode(self.old, &pair.old, path), new: self.decode(self.new, &pair.new, path) };
         let ContentDelta { proxy, rest } = match (redaction, &contents) {
             (Some(redaction), _) => self.redacted_content(pair, &contents, redaction).into(),
-            (None, (Ok(old), Ok(new))) => content::compare(path, old, new, self.options),
+            (None, ContentsPair { old: Ok(old), new: Ok(new) }) => content::compare(path, old, new, self.options),
             (None, _) => self.undecoded_content(pair, &contents).into(),
         };
         delta.append(rest);
         if pair.op() != Op::Changed && delta.details.iter().any(|detail| detail.subject == Subject::Certificate) {
-            // A file that is absent was compared as an empty one, and is none.
+            // An absent file was compared as an empty one, so the note that it was empty would be wrong.
             delta.details.retain(Detail::is_difference);
         }
         if delta.is_empty() && proxy.is_empty() && redaction.is_none() && pair.op() == Op::Changed {
@@ -75,37 +94,33 @@ impl Differ<'_> {
         }
     }
 
+    /// Returns how an entry of `pair` was redacted, if one was.
     pub(super) fn redaction(&self, pair: &Pair<'_>) -> Option<Redaction> {
-        let of = |side: &Side, entries: &[&Tree]| entries.iter().find_map(|entry| side.redaction_of(entry));
-        of(self.old, &pair.old).or_else(|| of(self.new, &pair.new))
+        let find_in = |side: &Side, entries: &[&Tree]| entries.iter().find_map(|entry| side.redaction_of(entry));
+        find_in(self.old, &pair.old).or_else(|| find_in(self.new, &pair.new))
     }
 
-    fn redacted_content(&mut self, pair: &Pair<'_>, contents: &(Decoded, Decoded), redaction: Redaction) -> Delta {
+    fn redacted_content(&mut self, pair: &Pair<'_>, contents: &ContentsPair, redaction: Redaction) -> Delta {
         let last = |entries: &[&Tree]| entries.last().map(|entry| entry.get("contents").clone()).unwrap_or_default();
-        let texts = contents
-            .0
-            .as_deref()
-            .ok()
-            .and_then(payload::as_text)
-            .zip(contents.1.as_deref().ok().and_then(payload::as_text));
-        let texts = texts.filter(|(old, new)| {
-            [old, new].iter().all(|text| !self.options.secrets.hides_file(pair.key, text.as_bytes()))
-        });
-        self.redacted_text(
-            Target::Path(pair.key.to_owned()),
-            pair.op(),
-            (&last(&pair.old), &last(&pair.new)),
-            texts,
-            redaction,
-        )
+        let old_text = self.showable_text(pair.key, &contents.old);
+        let new_text = self.showable_text(pair.key, &contents.new);
+        let target = Target::Path(pair.key.to_owned());
+        self.redacted_text(target, pair.op(), [&last(&pair.old), &last(&pair.new)], old_text.zip(new_text), redaction)
     }
 
-    /// What can be said for certain of two contents, one of them redacted.
+    /// Returns the contents of the file at `path` if they are text and not secret.
+    fn showable_text<'t>(&self, path: &str, contents: &'t Decoded) -> Option<&'t str> {
+        let text = payload::as_text(contents.as_deref().ok()?)?;
+        if self.options.secrets.hides_file(path, text.as_bytes()) { None } else { Some(text) }
+    }
+
+    /// Returns what is certain about two contents of which at least one is redacted, and marks `target` as not
+    /// compared. `old` and `new` are the `contents` fields, and `texts` their old and new text if both can be shown.
     pub(super) fn redacted_text(
         &mut self,
         target: Target,
         op: Op,
-        trees: (&Tree, &Tree),
+        [old, new]: [&Tree; 2],
         texts: Option<(&str, &str)>,
         redaction: Redaction,
     ) -> Delta {
@@ -114,7 +129,7 @@ impl Differ<'_> {
         }
         self.give_up(target, redaction);
         let length = |tree: &Tree| tree.get("length").as_int().filter(|_| redaction::is_sanitised(tree));
-        match (length(trees.0), length(trees.1), texts) {
+        match (length(old), length(new), texts) {
             // Unequal lengths prove a difference; equal ones prove nothing.
             (Some(old), Some(new), _) if old != new => Delta::of_meaning(vec![Detail::between(
                 Subject::Attribute,
@@ -127,55 +142,71 @@ impl Differ<'_> {
         }
     }
 
-    /// For contents that are remote or broken, only their sources can be compared.
-    fn undecoded_content(&self, pair: &Pair<'_>, contents: &(Decoded, Decoded)) -> Delta {
-        let sources = |entries: &[&Tree]| -> Vec<(Option<String>, Option<String>)> {
-            let resources = entries.iter().flat_map(|entry| File(entry).resources());
-            resources.map(|part| (part.source().map(Into::into), part.compression().map(Into::into))).collect()
-        };
-        let describe = |entries: &[&Tree], decoded: &Decoded| {
-            (!entries.is_empty()).then(|| match decoded {
-                Ok(bytes) => format!("{} in the config", count(bytes.len(), "byte")),
-                Err(PayloadError::Remote) => {
-                    let remote: Vec<String> = sources(entries)
-                        .into_iter()
-                        .filter_map(|(source, _)| source)
-                        .filter(|source| payload::is_remote(source))
-                        .collect();
-                    self.options.secrets.line(&remote.join(" "))
-                }
-                Err(error) => format!("cannot be decoded: {error}"),
-            })
-        };
-        let detail = Detail::between(
-            Subject::Content,
-            "source",
-            describe(&pair.old, &contents.0),
-            describe(&pair.new, &contents.1),
-        );
-        Delta::of_meaning((sources(&pair.old) != sources(&pair.new)).then_some(detail).into_iter().collect())
+    /// Compares contents that are remote or broken, of which only the sources are known.
+    fn undecoded_content(&self, pair: &Pair<'_>, contents: &ContentsPair) -> Delta {
+        if sources_and_compressions(&pair.old).eq(sources_and_compressions(&pair.new)) {
+            return Delta::default();
+        }
+        let old = self.describe_source(&pair.old, &contents.old);
+        let new = self.describe_source(&pair.new, &contents.new);
+        Delta::of_meaning(vec![Detail::between(Subject::Content, "source", old, new)])
+    }
+
+    /// Says where a file's contents come from. Returns `None` if this side has no such file.
+    fn describe_source(&self, entries: &[&Tree], contents: &Decoded) -> Option<String> {
+        if entries.is_empty() {
+            return None;
+        }
+        Some(match contents {
+            Ok(bytes) => format!("{} in the config", count(bytes.len(), "byte")),
+            Err(PayloadError::Remote) => {
+                let sources = sources_and_compressions(entries).filter_map(|(source, _)| source);
+                let remote: Vec<&str> = sources.filter(|source| payload::is_remote(source)).collect();
+                self.options.secrets.line(&remote.join(" "))
+            }
+            Err(error) => format!("cannot be decoded: {error}"),
+        })
     }
 }
 
-/// The entries that are no files, by their address.
-fn kinds(side: &Side) -> HashMap<*const Tree, &'static str> {
-    let of = |(list, kind)| {
-        side.spec.get("config").at(list).items().iter().map(move |entry| (std::ptr::from_ref(entry), kind))
-    };
-    [(DIRECTORIES, "directory"), (LINKS, "link")].into_iter().flat_map(of).collect()
+/// Returns the source URL and the compression of each part of a file.
+fn sources_and_compressions<'a>(entries: &'a [&'a Tree]) -> impl Iterator<Item = (Option<&'a str>, Option<&'a str>)> {
+    entries.iter().flat_map(|entry| File(entry).resources()).map(|part| (part.source(), part.compression()))
 }
 
-/// Everything that the last entry says beside its path and payload.
+/// Returns `directory` or `link` for each entry that is not a file, by the entry's address in memory.
+fn kinds(side: &Side) -> HashMap<*const Tree, &'static str> {
+    let mut by_address = HashMap::new();
+    for (list, kind) in [(DIRECTORIES, "directory"), (LINKS, "link")] {
+        for entry in side.spec.get("config").at(list).items() {
+            by_address.insert(std::ptr::from_ref(entry), kind);
+        }
+    }
+    by_address
+}
+
+fn kind_of_last(entries: &[&Tree], by_address: &HashMap<*const Tree, &'static str>) -> Option<&'static str> {
+    by_address.get(&std::ptr::from_ref(*entries.last()?)).copied()
+}
+
+fn remove_payload(resource: &mut Tree) {
+    resource.remove("source");
+    resource.remove("compression");
+}
+
+/// Returns everything that the last of `entries` says beside its path and its payload, such as mode and owner.
 fn attributes(entries: &[&Tree], kind: Option<&str>) -> Tree {
     let Some(mut tree) = entries.last().map(|entry| (*entry).clone()) else { return Tree::default() };
     tree.remove("path");
     if redaction::is_sanitised(tree.get("contents")) {
         tree.remove("contents");
     }
-    let without_payload =
-        |resource: &mut Tree| ["source", "compression"].iter().for_each(|key| _ = resource.remove(key));
-    tree.find_mut("contents").map(without_payload);
-    tree.each_mut("append").for_each(without_payload);
+    if let Some(contents) = tree.find_mut("contents") {
+        remove_payload(contents);
+    }
+    for part in tree.each_mut("append") {
+        remove_payload(part);
+    }
     if tree.get("filesystem").text() == "root" {
         tree.remove("filesystem");
     }
@@ -188,15 +219,17 @@ fn attributes(entries: &[&Tree], kind: Option<&str>) -> Tree {
     tree
 }
 
+/// Describes how the last of `entries` is encoded, such as `"data:;base64," with gzip`.
+fn describe_encoding(entries: &[&Tree]) -> String {
+    let contents = entries.last().map(|entry| File(entry).contents());
+    let header = contents.and_then(|contents| contents.source()?.split_inclusive(',').next()).unwrap_or("no source");
+    let gzip = if contents.and_then(|contents| contents.compression()).is_some() { " with gzip" } else { "" };
+    format!("\"{}\"{gzip}", quoted(clipped(header, 60)))
+}
+
+/// Explains why the entries for a path differ although they give the same file.
 fn why_bytes_differ(pair: &Pair<'_>) -> String {
-    let encoding = |entries: &[&Tree]| {
-        let contents = entries.last().map(|entry| File(entry).contents());
-        let header =
-            contents.and_then(|contents| contents.source()?.split_inclusive(',').next()).unwrap_or("no source");
-        let gzip = if contents.and_then(|contents| contents.compression()).is_some() { " with gzip" } else { "" };
-        format!("\"{}\"{gzip}", quoted(clipped(header, 60)))
-    };
-    match (encoding(&pair.old), encoding(&pair.new)) {
+    match (describe_encoding(&pair.old), describe_encoding(&pair.new)) {
         _ if pair.old.last() == pair.new.last() => {
             "an earlier entry for this path differs, but the last one overrides it".to_owned()
         }

@@ -1,11 +1,12 @@
-//! Choosing targets by pattern.
+//! This file chooses the targets of a report by the patterns that a user gives.
 
 use crate::model::paths;
 use crate::model::target::Target;
 
+/// The patterns for the targets that a report shows, and for those that it leaves out.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
-    /// Empty means everything.
+    /// The patterns of which a target must match one. If there are none, every target passes.
     pub only: Vec<String>,
     pub except: Vec<String>,
 }
@@ -15,20 +16,25 @@ impl Filter {
         self.only.is_empty() && self.except.is_empty()
     }
 
+    /// Whether `target` passes the filter. A unit is matched by its path as well as by its name.
     pub fn admits(&self, target: &Target) -> bool {
         let mut names = vec![target.to_string()];
-        names.extend(matches!(target, Target::Unit(_)).then(|| format!("/etc/systemd/system/{target}")));
+        if matches!(target, Target::Unit(_)) {
+            names.push(format!("/etc/systemd/system/{target}"));
+        }
         let fits = |pattern: &String| names.iter().any(|name| matches(pattern, name));
-        (self.only.is_empty() || self.only.iter().any(fits)) && !self.except.iter().any(fits)
+        let is_wanted = self.only.is_empty() || self.only.iter().any(fits);
+        is_wanted && !self.except.iter().any(fits)
     }
 
-    /// As [`Self::admits`], and a whole list that is redacted may hold what was asked for.
+    /// Whether `target` passes the filter, or is a whole list such as `storage.files` that may hold a target that does.
     pub fn may_concern(&self, target: &Target) -> bool {
         self.admits(target) || matches!(target, Target::Field(route) if route.contains('.'))
     }
 }
 
-/// A whole name, a file name, a directory or section above it, or a pattern in which `*` is anything.
+/// Whether `pattern` is the whole `name`, its file name, a directory or section above it, or a pattern for it in which
+/// `*` stands for anything.
 fn matches(pattern: &str, name: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else {
         let is_in_section =
@@ -36,8 +42,12 @@ fn matches(pattern: &str, name: &str) -> bool {
         return name == pattern || paths::file_name(name) == pattern || paths::is_below(name, pattern) || is_in_section;
     };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = name.strip_prefix(start).and_then(|name| name.strip_suffix(end));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
+    let Some(mut remaining) = name.strip_prefix(start).and_then(|name| name.strip_suffix(end)) else { return false };
+    for part in middle.split('*') {
+        let Some((_, after)) = remaining.split_once(part) else { return false };
+        remaining = after;
+    }
+    true
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
-//! One proxy setting is repeated in many files, and is reported once.
+//! This file groups the changes that one proxy setting causes in many files, so that it is reported once.
 
 use super::change::{Change, Op};
 use crate::model::paths;
 use crate::model::target::Target;
 
+/// Puts the proxy changes first, and folds each repeat of one into the `also_in` of its first occurrence.
 pub fn group(changes: Vec<Change>) -> Vec<Change> {
     let (mut proxies, others): (Vec<Change>, Vec<Change>) = changes.into_iter().partition(Change::is_proxy);
     proxies.sort_by_key(|change| change.target != Target::Path(paths::PROXY_ENV.to_owned()));
@@ -24,7 +25,7 @@ pub fn group(changes: Vec<Change>) -> Vec<Change> {
     grouped
 }
 
-/// Units gain or lose `EnvironmentFile=/etc/mco/proxy.env` when a proxy comes or goes.
+/// Whether all that a unit gained or lost is `EnvironmentFile=/etc/mco/proxy.env`, as when a proxy comes or goes.
 fn only_loads_proxy_file(change: &Change) -> bool {
     let mut differences = change.details.iter().filter(|detail| detail.is_difference()).peekable();
     change.op == Op::Changed

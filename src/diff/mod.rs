@@ -1,6 +1,10 @@
-//! Two configs to a list of changes.
+//! This module compares two MachineConfig specs and lists their changes.
 //!
-//! Bytes and meaning are separate facts: whatever changes the hash is a change, marked as semantic or not.
+//! Bytes and meaning are separate facts: whatever changes the hash is a change, and each is marked as semantic or not.
+//!
+//! [`compare`] takes two `DiffSide`s and returns a `SpecComparison`. That holds a `SpecChange` for each file, unit,
+//! user or field that differs, and each of those has `ChangeDetail`s such as a line or a certificate. What is redacted
+//! becomes an `UncomparedTarget`. `SpecDiffer` does the work, with one file for each part of a spec.
 
 pub mod attribute;
 pub mod change;
@@ -35,52 +39,64 @@ use change::{Change, Delta, Detail, Op, Subject};
 use filter::Filter;
 use side::Side;
 
+/// How a comparison presents what it finds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub secrets: Secrets,
-    /// Decoded line diffs in place of the views by meaning.
+    /// Whether to compare decoded files line by line, instead of by what their format means.
     pub plain: bool,
 }
 
-/// Something that could not be compared, and so is neither equal nor different.
+/// A target that could not be compared, and so is neither equal nor different.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unknown {
     pub target: Target,
     pub reason: Excuse,
 }
 
+/// Everything that comparing two specs found.
 #[derive(Clone, Debug, Default)]
 pub struct Comparison {
     pub changes: Vec<Change>,
     pub unknown: Vec<Unknown>,
-    /// Contents that cannot be decoded.
+    /// The file contents that cannot be decoded.
     pub problems: Vec<Problem>,
 }
 
 impl Comparison {
+    /// Keeps only what is about the targets that `filter` admits.
     pub fn retain(&mut self, filter: &Filter) {
         self.unknown.retain(|unknown| filter.may_concern(&unknown.target));
-        self.changes.retain_mut(|change| {
-            let mut targets =
-                change.targets().filter(|target| filter.admits(target)).cloned().collect::<Vec<_>>().into_iter();
-            let first = targets.next();
-            change.also_in = targets.collect();
-            first.map(|first| change.target = first).is_some()
-        });
+        for mut change in std::mem::take(&mut self.changes) {
+            let mut admitted: Vec<Target> = change.targets().filter(|target| filter.admits(target)).cloned().collect();
+            if !admitted.is_empty() {
+                change.target = admitted.remove(0);
+                change.also_in = admitted;
+                self.changes.push(change);
+            }
+        }
     }
 }
 
+/// Compares two specs. The changes of meaning come first in the result.
 pub fn compare(old: &Side, new: &Side, options: Options) -> Comparison {
     if options.secrets == Secrets::AllMasked {
-        // Changes are grouped by their values, so those go last.
+        // Changes are grouped by their values, so the values are masked only after the comparison.
         let mut comparison = compare(old, new, Options { secrets: Secrets::Masked, ..options });
-        comparison.changes.iter_mut().for_each(withhold::all_but_the_safe);
+        for change in &mut comparison.changes {
+            withhold::all_but_the_safe(change);
+        }
         return comparison;
     }
     let mut differ = Differ { old, new, options, found: Comparison::default() };
-    // What the typed comparisons have dealt with is taken out, and the rest is compared as it is.
+    // Each list that is compared entry by entry is taken out, and the rest is compared field by field.
     let mut rest = [old.spec.clone(), new.spec.clone()];
-    let lists: Vec<&str> = PATH_LISTS.into_iter().filter(|list| differ.claim(list, "path", &mut rest)).collect();
+    let mut lists = Vec::new();
+    for list in PATH_LISTS {
+        if differ.claim(list, "path", &mut rest) {
+            lists.push(list);
+        }
+    }
     differ.path_entries(&lists);
     if differ.claim(UNITS, "name", &mut rest) {
         differ.units();
@@ -92,6 +108,7 @@ pub fn compare(old: &Side, new: &Side, options: Options) -> Comparison {
     differ.finish()
 }
 
+/// A comparison in progress: the two sides, and what has been found so far.
 struct Differ<'a> {
     old: &'a Side,
     new: &'a Side,
@@ -118,45 +135,74 @@ impl Pair<'_> {
     }
 }
 
-/// In the order of the new side, then what only the old side has.
-fn pairs<'a>(old: impl Iterator<Item = &'a Tree>, new: impl Iterator<Item = &'a Tree>, key: &str) -> Vec<Pair<'a>> {
-    let (mut pairs, mut positions) = (Vec::new(), HashMap::new());
-    for (is_new, entry) in new.map(|entry| (true, entry)).chain(old.map(|entry| (false, entry))) {
-        let key = entry.get(key).text();
-        let position = *positions.entry(key).or_insert(pairs.len());
-        if position == pairs.len() {
-            pairs.push(Pair { key, old: Vec::new(), new: Vec::new() });
-        }
-        let pair = &mut pairs[position];
-        if is_new { pair.new.push(entry) } else { pair.old.push(entry) }
+/// Pairs up the entries of two lists by their field `key_field`, in the order of the new list. The entries that only
+/// the old list has come last.
+fn pairs<'a>(
+    old: impl Iterator<Item = &'a Tree>,
+    new: impl Iterator<Item = &'a Tree>,
+    key_field: &str,
+) -> Vec<Pair<'a>> {
+    let mut pairs = Vec::new();
+    let mut positions = HashMap::new();
+    for entry in new {
+        find_or_add_pair(&mut pairs, &mut positions, entry.get(key_field).text()).new.push(entry);
+    }
+    for entry in old {
+        find_or_add_pair(&mut pairs, &mut positions, entry.get(key_field).text()).old.push(entry);
     }
     pairs
 }
 
-/// The order of the entries that both lists have, which changes the name and nothing on the node.
-fn reordering(old: &[Tree], new: &[Tree], key: &str, subject: Subject) -> Delta {
-    let keys = |entries: &'_ [Tree]| entries.iter().map(|entry| entry.get(key).text().to_owned()).collect::<Vec<_>>();
-    let keys = (keys(old), keys(new));
-    let moved = sequence::align(&keys.0, &keys.1).moved.into_iter().map(|index| {
-        let place = index
-            .checked_sub(1)
-            .map_or_else(|| "now first".to_owned(), |previous| format!("now after {}", keys.1[previous]));
-        Detail::valued(Op::Reordered, subject, &keys.1[index], place)
-    });
-    Delta { details: moved.collect(), semantic: false }
+/// `positions` holds the index in `pairs` for each key.
+fn find_or_add_pair<'a, 'p>(
+    pairs: &'p mut Vec<Pair<'a>>,
+    positions: &mut HashMap<&'a str, usize>,
+    key: &'a str,
+) -> &'p mut Pair<'a> {
+    let position = *positions.entry(key).or_insert(pairs.len());
+    if position == pairs.len() {
+        pairs.push(Pair { key, old: Vec::new(), new: Vec::new() });
+    }
+    &mut pairs[position]
+}
+
+/// Describes the entries that both lists have and that moved. That changes the render's name, and nothing on a node.
+fn reordering(old: &[Tree], new: &[Tree], key_field: &str, subject: Subject) -> Delta {
+    let old_keys = old.iter().map(|entry| entry.get(key_field).text());
+    let new_keys: Vec<&str> = new.iter().map(|entry| entry.get(key_field).text()).collect();
+    let mut details = Vec::new();
+    for index in sequence::align(old_keys, new_keys.iter().copied()).moved {
+        let place = if index == 0 { "now first".to_owned() } else { format!("now after {}", new_keys[index - 1]) };
+        details.push(Detail::valued(Op::Reordered, subject, new_keys[index], place));
+    }
+    Delta { details, semantic: false }
+}
+
+/// Whether `list` is absent, or is a list in which every entry has a string in `key_field`.
+fn is_keyed_list(list: &Tree, key_field: &str) -> bool {
+    if list.is_null() {
+        return true;
+    }
+    list.is_list() && list.items().iter().all(|entry| entry.get(key_field).as_str().is_some())
 }
 
 impl<'a> Differ<'a> {
+    /// Returns the old and the new entries of a list of the Ignition config.
     fn entries(&self, list: &str) -> (&'a [Tree], &'a [Tree]) {
         (self.old.spec.get("config").at(list).items(), self.new.spec.get("config").at(list).items())
     }
 
+    /// Records a change and returns it. Nothing is recorded if the target is on both sides and `delta` is empty.
     fn add(&mut self, target: Target, op: Op, delta: Delta) -> Option<&mut Change> {
-        let is_whole = matches!(op, Op::Added | Op::Removed);
-        if delta.is_empty() && !is_whole {
+        let is_added_or_removed = matches!(op, Op::Added | Op::Removed);
+        if delta.is_empty() && !is_added_or_removed {
             return None;
         }
-        self.found.changes.push(Change::new(target, op, Delta { semantic: delta.semantic || is_whole, ..delta }));
+        self.found.changes.push(Change::new(
+            target,
+            op,
+            Delta { semantic: delta.semantic || is_added_or_removed, ..delta },
+        ));
         self.found.changes.last_mut()
     }
 
@@ -164,58 +210,90 @@ impl<'a> Differ<'a> {
         self.found.unknown.push(Unknown { target, reason: reason.into() });
     }
 
-    /// Takes `list` out of `rest` and reports its order; false if its entries cannot be compared by `key`.
-    fn claim(&mut self, list: &str, key: &str, rest: &mut [Tree; 2]) -> bool {
+    /// Takes `list` out of both specs in `rest`, and reports its order.
+    ///
+    /// Returns whether the caller should compare the entries. If they lack their `key_field`, the list stays in `rest`.
+    /// If one side has lost the list, it is reported as not compared.
+    fn claim(&mut self, list: &str, key_field: &str, rest: &mut [Tree; 2]) -> bool {
         let lost = self.old.lost(list).or(self.new.lost(list));
         let route = format!("config.{list}");
-        let is_keyed = |spec: &Tree| {
-            let tree = spec.at(&route);
-            tree.is_null() || tree.is_list() && tree.items().iter().all(|entry| entry.get(key).as_str().is_some())
-        };
-        if lost.is_none() && !rest.iter().all(is_keyed) {
+        if lost.is_none() && !rest.iter().all(|spec| is_keyed_list(spec.at(&route), key_field)) {
             return false;
         }
         let (old, new) = self.entries(list);
-        if lost.is_some() || !old.is_empty() || !new.is_empty() {
-            rest.iter_mut().for_each(|spec| spec.set_at(&route, Tree::default()));
-        }
-        match lost {
-            Some(reason) if reason != Excuse::Stub || !old.is_empty() || !new.is_empty() || list == UNITS => {
-                self.give_up(Target::field(list), reason)
+        let has_entries = !old.is_empty() || !new.is_empty();
+        if lost.is_some() || has_entries {
+            for spec in rest {
+                spec.set_at(&route, Tree::default());
             }
-            Some(_) => {}
-            None => _ = self.add(Target::field(list), Op::Reordered, reordering(old, new, key, Subject::Entry)),
         }
-        lost.is_none()
+        let Some(reason) = lost else {
+            self.add(Target::field(list), Op::Reordered, reordering(old, new, key_field, Subject::Entry));
+            return true;
+        };
+        // A stub has lost every list. Of the empty ones only the units are reported, so that two stubs say something.
+        if reason != Excuse::Stub || has_entries || list == UNITS {
+            self.give_up(Target::field(list), reason);
+        }
+        false
     }
 
     fn finish(mut self) -> Comparison {
-        let (old, new) = (self.old, self.new);
         if self.found.unknown.is_empty() {
-            // The hashed text has the last word, both ways: it cannot tell 1.0 from 1, for example.
-            let text = |side: &Side| emit::emit(&fields::with_defaults(&side.spec), Style::of(Release::NEWEST));
-            let has_other_hash = old.name.rsplit('-').next() != new.name.rsplit('-').next();
-            let may_be_same = self.found.changes.len() < 4
-                && !(has_other_hash && old.named_by.is_some() && old.named_by == new.named_by);
-            let is_same_text = old.spec == new.spec || may_be_same && text(old).is_ok_and(|old| Ok(old) == text(new));
-            let style = |side: &Side| side.named_by.map(Style::of);
-            let hashes_differ = style(old).zip(style(new)).is_some_and(|(a, b)| a != b) && has_other_hash;
-            if is_same_text {
-                self.found.changes.clear();
-            }
-            if self.found.changes.is_empty() && (!is_same_text || hashes_differ) {
-                let note = if is_same_text {
-                    "the same spec, which two releases write differently"
-                } else {
-                    "written differently"
-                };
-                self.add(Target::field("spec"), Op::Changed, Delta::of_bytes(note));
-            }
+            self.reconcile_with_hashed_text();
         }
         self.found.changes = grouping::group(self.found.changes);
         self.found.changes.sort_by_key(|change| !change.semantic);
         self.found.problems.sort();
         self.found.problems.dedup();
         self.found
+    }
+
+    /// Makes sure that there is a change exactly if the two sides hash differently.
+    ///
+    /// The hashed text decides both ways. For example, it cannot tell 1.0 from 1.
+    fn reconcile_with_hashed_text(&mut self) {
+        let is_same_text = self.is_hashed_text_same();
+        if is_same_text {
+            self.found.changes.clear();
+        }
+        if !self.found.changes.is_empty() {
+            return;
+        }
+        let note = if !is_same_text {
+            "written differently"
+        } else if self.are_named_in_other_styles() && self.have_other_hashes() {
+            "the same spec, which two releases write differently"
+        } else {
+            return;
+        };
+        self.add(Target::field("spec"), Op::Changed, Delta::of_bytes(note));
+    }
+
+    fn is_hashed_text_same(&self) -> bool {
+        if self.old.spec == self.new.spec {
+            return true;
+        }
+        // Emitting both specs is slow, so it is skipped where the texts are all but certain to differ.
+        let are_named_by_one_release = self.old.named_by.is_some() && self.old.named_by == self.new.named_by;
+        let is_proven_different = are_named_by_one_release && self.have_other_hashes();
+        if is_proven_different || self.found.changes.len() >= 4 {
+            return false;
+        }
+        let text = |side: &Side| emit::emit(&fields::with_defaults(&side.spec), Style::of(Release::NEWEST));
+        text(self.old).is_ok_and(|old_text| Ok(old_text) == text(self.new))
+    }
+
+    /// Whether the two names end in different hashes.
+    fn have_other_hashes(&self) -> bool {
+        self.old.name.rsplit('-').next() != self.new.name.rsplit('-').next()
+    }
+
+    /// Whether the two sides were named by releases that write YAML differently.
+    fn are_named_in_other_styles(&self) -> bool {
+        match (self.old.named_by, self.new.named_by) {
+            (Some(old), Some(new)) => Style::of(old) != Style::of(new),
+            _ => false,
+        }
     }
 }

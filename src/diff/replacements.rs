@@ -1,4 +1,5 @@
-//! One value replaced by another in many places, such as an image's digest in an upgrade.
+//! This file finds a value that is replaced by another in many places, such as an image's digest in an upgrade, so that
+//! a report can say so once.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,10 +10,12 @@ use crate::model::words::distinct;
 
 /// Shorter words, such as `true` or `30s`, recur by chance.
 const SHORTEST_VALUE: usize = 6;
+/// A replacement is reported by itself once it occurs this often.
 const FEWEST_PLACES: usize = 3;
-/// A value as long as a digest is not worth printing even twice.
+/// A value of this length, such as a digest, is not worth printing even twice, so it needs one place fewer.
 const LONG_VALUE: usize = 32;
 
+/// One value that is replaced by another in several places.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Replacement {
     pub old: String,
@@ -23,17 +26,44 @@ pub struct Replacement {
 
 /// A line or setting in which nothing happened but one replacement.
 struct Place<'a> {
+    /// The index of the change.
     change: usize,
+    /// The indexes of the details that hold the old and the new version.
     details: [usize; 2],
-    /// The values that hold the replaced word: for a digest, the whole image reference.
+    /// The old and the new value that hold the replaced word. For a digest, that is the whole image reference.
     values: [&'a str; 2],
 }
 
-/// The replacements, and the details of each change that those do not account for.
+/// Returns the repeated replacements, and for each change the details that they do not account for.
 pub fn factor_out(changes: &[Change]) -> (Vec<Replacement>, Vec<Vec<Detail>>) {
-    let (mut order, mut places) = (Vec::new(), HashMap::<[&str; 2], Vec<Place<'_>>>::new());
-    // A field such as the OS image is worth a row of its own.
-    for (index, change) in changes.iter().enumerate().filter(|(_, change)| !matches!(change.target, Target::Field(_))) {
+    let mut replacements = Vec::new();
+    let mut accounted_for = HashSet::new();
+    for (replaced, places) in places_by_replaced_words(changes) {
+        let fewest_places = if replaced[0].len() >= LONG_VALUE { FEWEST_PLACES - 1 } else { FEWEST_PLACES };
+        if places.len() < fewest_places {
+            continue;
+        }
+        let is_same_value = places.iter().all(|place| place.values == places[0].values);
+        let [old, new] = if is_same_value { places[0].values } else { replaced }.map(str::to_owned);
+        accounted_for.extend(places.iter().flat_map(|place| place.details.map(|detail| (place.change, detail))));
+        replacements.push(Replacement { old, new, places: places.iter().map(|place| place.change).collect() });
+    }
+    let mut remaining = Vec::new();
+    for (index, change) in changes.iter().enumerate() {
+        remaining.push(without(&change.details, |detail| accounted_for.contains(&(index, detail))));
+    }
+    (replacements, remaining)
+}
+
+/// Returns each pair of an old and a new word with the places that replace one by the other, in order of appearance.
+fn places_by_replaced_words(changes: &[Change]) -> Vec<([&str; 2], Vec<Place<'_>>)> {
+    let mut order = Vec::new();
+    let mut places: HashMap<[&str; 2], Vec<Place<'_>>> = HashMap::new();
+    for (index, change) in changes.iter().enumerate() {
+        // A field such as the OS image is worth a row of its own.
+        if matches!(change.target, Target::Field(_)) {
+            continue;
+        }
         for (details, [old, new]) in words::versions(&change.details) {
             let edits = words::edits(old, new);
             let replaced = distinct(edits.iter().map(|edit| [&old[edit.old.clone()], &new[edit.new.clone()]]));
@@ -47,43 +77,33 @@ pub fn factor_out(changes: &[Change]) -> (Vec<Replacement>, Vec<Vec<Detail>>) {
             }
         }
     }
-    let (mut replacements, mut accounted) = (Vec::new(), HashSet::new());
-    for pair in order {
-        let Some(places) = places.remove(&pair) else { continue };
-        if places.len() < FEWEST_PLACES - usize::from(pair[0].len() >= LONG_VALUE) {
-            continue;
-        }
-        let is_same_value = places.iter().all(|place| place.values == places[0].values);
-        let [old, new] = if is_same_value { places[0].values } else { pair }.map(str::to_owned);
-        accounted.extend(places.iter().flat_map(|place| place.details.map(|detail| (place.change, detail))));
-        replacements.push(Replacement { old, new, places: places.iter().map(|place| place.change).collect() });
-    }
-    let rest = changes
-        .iter()
-        .enumerate()
-        .map(|(index, change)| without(&change.details, |detail| accounted.contains(&(index, detail))));
-    (replacements, rest.collect())
+    order.into_iter().filter_map(|pair| places.remove_entry(&pair)).collect()
 }
 
+/// Widens `word` to the whole value that it is part of, which ends at white space, a quote or a separator.
 fn value_around<'a>(text: &'a str, word: &std::ops::Range<usize>) -> &'a str {
     let is_in_value = |c: char| !c.is_whitespace() && !"\"'=,;()".contains(c);
     let start = text[..word.start].trim_end_matches(is_in_value).len();
     &text[start..text.len() - text[word.end..].trim_start_matches(is_in_value).len()]
 }
 
-/// A heading or a hunk that is left with no difference goes as well.
-fn without(details: &[Detail], is_accounted: impl Fn(usize) -> bool) -> Vec<Detail> {
+/// Returns the details whose index is not accounted for. A heading or a hunk that has no difference left goes as well.
+fn without(details: &[Detail], is_accounted_for: impl Fn(usize) -> bool) -> Vec<Detail> {
     let numbered: Vec<(usize, &Detail)> = details.iter().enumerate().collect();
-    let continues = |(_, before): &(usize, &Detail), (_, detail): &(usize, &Detail)| {
-        detail.depth > 0
-            || detail.subject == Subject::Line && (before.subject == Subject::Line || before.op == Op::Note)
-    };
-    let mut rest = Vec::new();
-    for section in numbered.chunk_by(continues) {
-        let left = section.iter().filter(|(index, _)| !is_accounted(*index)).map(|(_, detail)| *detail);
-        if left.clone().count() == section.len() || left.clone().any(Detail::is_difference) {
-            rest.extend(left.cloned());
+    let mut remaining = Vec::new();
+    for section in numbered.chunk_by(|(_, previous), (_, detail)| continues_section(previous, detail)) {
+        let kept = section.iter().filter(|(index, _)| !is_accounted_for(*index)).map(|(_, detail)| *detail);
+        let is_untouched = kept.clone().count() == section.len();
+        if is_untouched || kept.clone().any(Detail::is_difference) {
+            remaining.extend(kept.cloned());
         }
     }
-    rest
+    remaining
+}
+
+/// Whether `detail` is under the same heading, or in the same hunk, as the one before it.
+fn continues_section(previous: &Detail, detail: &Detail) -> bool {
+    let follows_line_or_note = previous.subject == Subject::Line || previous.op == Op::Note;
+    let continues_hunk = detail.subject == Subject::Line && follows_line_or_note;
+    detail.depth > 0 || continues_hunk
 }

@@ -1,3 +1,5 @@
+//! These tests check which changes a comparison reports, and that it reports one exactly when the hashes differ.
+
 use proptest::prelude::*;
 
 use super::change::Change;
@@ -183,7 +185,8 @@ fn what_is_redacted_is_neither_equal_nor_removed() {
     let sanitised = |length: u32| {
         tree(&format!("config: {{storage: {{files: [{{path: /a, contents: {{_REDACTED: x, length: {length}}}}}]}}}}"))
     };
-    let (whole, masked) = (with_file("/a", "host one\nport 1\n"), with_file("/a", "host XXXXXXXX\nport 1\n"));
+    let whole = with_file("/a", "host one\nport 1\n");
+    let masked = with_file("/a", "host XXXXXXXX\nport 1\n");
     let stripped = tree("config: {ignition: {version: 3.4.0}, storage: {files: null}, passwd: {users: null}}");
     for (old, new, changes) in [
         (&whole, &masked, 0),
@@ -216,7 +219,7 @@ config:
   systemd: {units: [{name: a.service, contents: "[Unit]\nA=1\n", enabled: true, dropins: [{name: a.conf}, {name: b.conf, contents: ""}]}]}
 "#;
 
-/// Changes the `position`th value below `node` in one of several ways, many of which mean nothing.
+/// Changes the `position`th value below `tree` in one of several ways, many of which mean nothing.
 fn mutate(tree: &mut Tree, position: &mut usize, how: u8) {
     let is_chosen = *position == 0;
     *position = position.wrapping_sub(1);

@@ -1,4 +1,4 @@
-//! systemd units and their drop-ins.
+//! This file compares systemd units and their drop-ins.
 
 use super::change::{Delta, Detail, Op, Subject};
 use super::content::{self, ContentDelta};
@@ -6,6 +6,10 @@ use super::{Differ, Pair, fields, pairs, reordering};
 use crate::model::ignition::UNITS;
 use crate::model::target::Target;
 use crate::model::tree::Tree;
+
+/// Contents are compared by the format that their path implies, so these stand in for any unit and any drop-in.
+const ANY_UNIT_PATH: &str = "/etc/systemd/system/a.service";
+const ANY_DROPIN_PATH: &str = "/etc/systemd/system/a.service.d/a.conf";
 
 impl Differ<'_> {
     pub(super) fn units(&mut self) {
@@ -19,57 +23,59 @@ impl Differ<'_> {
 
     fn unit(&mut self, pair: &Pair<'_>) {
         let target = Target::Unit(pair.key.to_owned());
-        let (old, new) = (effective(&pair.old), effective(&pair.new));
-        let unknown_before = self.found.unknown.len();
-        let ContentDelta { mut proxy, rest: mut delta } =
-            self.unit_file(&target, pair.op(), &old, &new, "/etc/systemd/system/a.service");
-        let is_own_text_changed = !delta.is_empty() || !proxy.is_empty();
-        let (old_dropins, new_dropins) = (old.get("dropins").items(), new.get("dropins").items());
-        let mut parts = Vec::new();
-        for dropin in pairs(old_dropins.iter(), new_dropins.iter(), "name") {
-            let (old, new) = (effective(&dropin.old), effective(&dropin.new));
-            let inner = self.unit_file(&target, dropin.op(), &old, &new, "/etc/systemd/system/a.service.d/a.conf");
-            if !inner.proxy.is_empty() || !inner.rest.is_empty() || dropin.op() != Op::Changed {
-                parts.extend((!is_own_text_changed).then(|| dropin.key.to_owned()));
-            }
-            if inner.proxy != proxy {
-                proxy.append(inner.proxy);
-            }
-            if !inner.rest.is_empty() || dropin.op() != Op::Changed {
-                let op = if dropin.op() == Op::Changed { Op::Context } else { dropin.op() };
-                delta.push(Detail::of(op, Subject::Dropin, format!("drop-in {}", dropin.key)), op != Op::Context);
-                delta.append_nested(inner.rest);
-            }
-        }
-        delta.append(reordering(old_dropins, new_dropins, "name", Subject::Dropin));
-        if delta.is_empty()
-            && proxy.is_empty()
-            && self.found.unknown.len() == unknown_before
-            && pair.op() == Op::Changed
-        {
-            delta = Delta::of_bytes("the same unit; an overridden entry or an empty field differs");
+        let old = effective(&pair.old);
+        let new = effective(&pair.new);
+        let uncompared_before = self.found.unknown.len();
+        let mut delta = self.unit_file(&target, pair.op(), &old, &new, ANY_UNIT_PATH);
+        let is_unit_itself_changed = !delta.is_empty();
+        let changed_dropins = self.compare_dropins(&target, &old, &new, &mut delta);
+        let parts = if is_unit_itself_changed { Vec::new() } else { changed_dropins };
+        let is_fully_compared = self.found.unknown.len() == uncompared_before;
+        if delta.is_empty() && is_fully_compared && pair.op() == Op::Changed {
+            delta.rest = Delta::of_bytes("the same unit; an overridden entry or an empty field differs");
         }
         self.found.unknown.dedup();
-        for (op, delta) in [(Op::Changed, proxy), (pair.op(), delta)] {
-            self.add(target.clone(), op, delta).into_iter().for_each(|change| change.parts.clone_from(&parts));
+        for (op, details) in [(Op::Changed, delta.proxy), (pair.op(), delta.rest)] {
+            if let Some(change) = self.add(target.clone(), op, details) {
+                change.parts.clone_from(&parts);
+            }
         }
     }
 
-    /// A unit or a drop-in by itself. `path` only says that the text is a unit.
+    /// Adds to `delta` how the drop-ins of two versions of a unit differ, and returns the names of those that do.
+    fn compare_dropins(&mut self, target: &Target, old: &Tree, new: &Tree, delta: &mut ContentDelta) -> Vec<String> {
+        let old_dropins = old.get("dropins").items();
+        let new_dropins = new.get("dropins").items();
+        let mut changed_names = Vec::new();
+        for dropin in pairs(old_dropins.iter(), new_dropins.iter(), "name") {
+            let op = dropin.op();
+            let is_added_or_removed = op != Op::Changed;
+            let inner = self.unit_file(target, op, &effective(&dropin.old), &effective(&dropin.new), ANY_DROPIN_PATH);
+            if is_added_or_removed || !inner.is_empty() {
+                changed_names.push(dropin.key.to_owned());
+            }
+            if inner.proxy != delta.proxy {
+                delta.proxy.append(inner.proxy);
+            }
+            if is_added_or_removed || !inner.rest.is_empty() {
+                let heading_op = if is_added_or_removed { op } else { Op::Context };
+                let heading = Detail::of(heading_op, Subject::Dropin, format!("drop-in {}", dropin.key));
+                delta.rest.push(heading, is_added_or_removed);
+                delta.rest.append_nested(inner.rest);
+            }
+        }
+        delta.rest.append(reordering(old_dropins, new_dropins, "name", Subject::Dropin));
+        changed_names
+    }
+
+    /// Compares a unit without its drop-ins, or one drop-in. `path` only says that the text is a unit.
     fn unit_file(&mut self, target: &Target, op: Op, old: &Tree, new: &Tree, path: &str) -> ContentDelta {
-        let attributes = |tree: &Tree| {
-            let is_attribute = |key: &str, value: &Tree| {
-                key != "name"
-                    && !(key == "dropins" && value.is_list())
-                    && (key != "contents" || value.as_str().is_none() && !value.is_map())
-            };
-            Tree::map(tree.entries().iter().filter(|(key, value)| is_attribute(key, value)).cloned())
-        };
-        let mut delta = fields::compare_attributes(&attributes(old), &attributes(new), self.options.secrets);
-        let (old, new) = (old.get("contents"), new.get("contents"));
+        let mut delta = fields::compare_attributes(&unit_attributes(old), &unit_attributes(new), self.options.secrets);
+        let old = old.get("contents");
+        let new = new.get("contents");
         let ContentDelta { proxy, rest } = match self.old.redaction_of(old).or_else(|| self.new.redaction_of(new)) {
             Some(redaction) => {
-                self.redacted_text(target.clone(), op, (old, new), old.as_str().zip(new.as_str()), redaction).into()
+                self.redacted_text(target.clone(), op, [old, new], old.as_str().zip(new.as_str()), redaction).into()
             }
             None => content::compare(path, old.text().as_bytes(), new.text().as_bytes(), self.options),
         };
@@ -78,13 +84,34 @@ impl Differ<'_> {
     }
 }
 
-/// Spec 2 may list a unit several times: later fields win, and drop-ins add up.
+/// Returns the fields of a unit that are not compared by themselves, such as `enabled` and `mask`.
+fn unit_attributes(unit: &Tree) -> Tree {
+    Tree::map(unit.entries().iter().filter(|(key, value)| !is_compared_separately(key, value)).cloned())
+}
+
+/// Drop-ins or contents of the wrong type count as attributes, so that no change in them is hidden.
+fn is_compared_separately(key: &str, value: &Tree) -> bool {
+    match key {
+        "name" => true,
+        "dropins" => value.is_list(),
+        // A map is what a sanitiser leaves in place of the text.
+        "contents" => value.as_str().is_some() || value.is_map(),
+        _ => false,
+    }
+}
+
+/// Merges the entries of one name, since spec 2 may list a unit or a user several times. Later fields win, and lists
+/// such as the drop-ins add up.
 pub(super) fn effective(entries: &[&Tree]) -> Tree {
     let mut merged = Tree::default();
     for (key, value) in entries.iter().flat_map(|entry| entry.entries()) {
-        let joined = (value.is_list() && merged.get(key).is_list())
-            .then(|| Tree::list(merged.get(key).items().iter().chain(value.items()).cloned()));
-        merged.set(key, joined.unwrap_or_else(|| value.clone()));
+        let earlier = merged.get(key);
+        let value = if value.is_list() && earlier.is_list() {
+            Tree::list(earlier.items().iter().chain(value.items()).cloned())
+        } else {
+            value.clone()
+        };
+        merged.set(key, value);
     }
     merged
 }

@@ -1,4 +1,4 @@
-//! Users, with their SSH keys by fingerprint.
+//! This file compares users. Their SSH keys are matched by fingerprint.
 
 use super::change::{Delta, Detail, Op, Subject};
 use super::units::effective;
@@ -16,14 +16,17 @@ impl Differ<'_> {
         let (old, new) = self.entries(USERS);
         for pair in pairs(old.iter(), new.iter(), "name") {
             let target = Target::User(pair.key.to_owned());
-            if let Some(redaction) = self.redaction(&pair).filter(|_| pair.op() == Op::Changed) {
+            if pair.op() == Op::Changed
+                && let Some(redaction) = self.redaction(&pair)
+            {
                 self.give_up(target, redaction);
                 continue;
             }
             if pair.old == pair.new {
                 continue;
             }
-            let (mut old, mut new) = (effective(&pair.old), effective(&pair.new));
+            let mut old = effective(&pair.old);
+            let mut new = effective(&pair.new);
             let (mut delta, parts) = keys(User(&old), User(&new), self.options.secrets);
             for user in [&mut old, &mut new] {
                 user.remove("name");
@@ -35,20 +38,30 @@ impl Differ<'_> {
             if delta.is_empty() && pair.op() == Op::Changed {
                 delta = Delta::of_bytes("the same keys; white space or their split into entries differs");
             }
-            self.add(target, pair.op(), delta).into_iter().for_each(|change| change.parts.clone_from(&parts));
+            if let Some(change) = self.add(target, pair.op(), delta) {
+                change.parts = parts;
+            }
         }
     }
 }
 
+/// One line of a user's authorized keys.
 struct KeyLine<'a> {
+    /// The entry of `sshAuthorizedKeys` that holds the line. One entry may hold several.
     entry: &'a str,
     line: &'a str,
+    /// The public key, or `None` if the line is not one.
     key: Option<PublicKey<'a>>,
 }
 
 impl KeyLine<'_> {
     fn identity(&self) -> &str {
         self.key.as_ref().map_or(self.line, |key| &key.fingerprint)
+    }
+
+    /// Returns the options in front of the key, such as `from="…"`, which restrict what it may do.
+    fn options(&self) -> Option<&str> {
+        self.key.as_ref().map(|key| key.options)
     }
 
     fn describe(&self, secrets: Secrets) -> String {
@@ -64,32 +77,31 @@ impl KeyLine<'_> {
 }
 
 /// Also gives the entries that hold the keys which differ.
-fn keys(old: User<'_>, new: User<'_>, secrets: Secrets) -> (Delta, Vec<String>) {
-    fn lines(user: User<'_>) -> Vec<KeyLine<'_>> {
-        user.ssh_entries()
-            .flat_map(|entry| {
-                ssh::key_lines(entry).map(move |line| KeyLine { entry, line, key: PublicKey::parse(line) })
-            })
-            .collect()
+fn authorized_key_lines(user: User<'_>) -> Vec<KeyLine<'_>> {
+    let mut lines = Vec::new();
+    for entry in user.ssh_entries() {
+        lines.extend(ssh::key_lines(entry).map(|line| KeyLine { entry, line, key: PublicKey::parse(line) }));
     }
-    let (old, new) = (lines(old), lines(new));
+    lines
+}
+
+/// Returns how the SSH keys of a user differ, and the entries that hold the keys which came, went or moved.
+fn keys(old: User<'_>, new: User<'_>, secrets: Secrets) -> (Delta, Vec<String>) {
+    let old = authorized_key_lines(old);
+    let new = authorized_key_lines(new);
     let alignment = sequence::align(old.iter().map(KeyLine::identity), new.iter().map(KeyLine::identity));
-    let (mut delta, mut parts) = (Delta::default(), Vec::new());
+    let mut delta = Delta::default();
+    let mut parts = Vec::new();
     for (op, line) in alignment.differences(&old, &new) {
         delta.push(Detail::of(op, Subject::SshKey, line.describe(secrets)), op != Op::Reordered);
         parts.push(line.entry.to_owned());
     }
-    for (old, new) in alignment
-        .kept
-        .iter()
-        .map(|(before, after)| (&old[*before], &new[*after]))
-        .filter(|(old, new)| old.key != new.key)
-    {
-        let options = |line: &KeyLine<'_>| line.key.as_ref().map(|key| key.options.to_owned());
-        delta.push(
-            Detail::between(Subject::SshKey, "", Some(old.describe(secrets)), Some(new.describe(secrets))),
-            options(old) != options(new),
-        );
+    for (before, after) in alignment.kept_items(&old, &new) {
+        if before.key != after.key {
+            let detail =
+                Detail::between(Subject::SshKey, "", Some(before.describe(secrets)), Some(after.describe(secrets)));
+            delta.push(detail, before.options() != after.options());
+        }
     }
     (delta, parts)
 }

@@ -1,7 +1,7 @@
-//! Changes for a public report: only what is known to be safe stays.
+//! This file masks changes for a public report, so that only what is known to be safe stays.
 //!
-//! That is what was done to what kind of thing, the structure of the config, registries and certificates. The keys in a
-//! file are its content as much as the values are.
+//! What stays is what was done to what kind of thing, the structure of the config, registries and certificates. The
+//! keys in a file are masked too, since they are its content as much as the values are.
 
 use super::change::{Change, Detail, Op, Subject};
 use crate::content::secrets::{MASK, Secrets, is_public_field, is_registry};
@@ -45,6 +45,7 @@ fn keep_values(detail: &mut Detail, is_safe: impl Fn(&str) -> bool) {
     }
 }
 
+/// Masks the key unless `is_safe` holds for it, and masks the values unless they are booleans.
 fn keep_key(detail: &mut Detail, is_safe: impl Fn(&str) -> bool) {
     if !is_safe(&detail.key) {
         MASK.clone_into(&mut detail.key);
@@ -56,6 +57,7 @@ fn describes_registry(text: &str) -> bool {
     text.split([' ', '(', ')', ',']).all(|word| word.is_empty() || is_registry(word) || REGISTRY_TRAITS.contains(&word))
 }
 
+/// Whether `key` is a well-known systemd directive with its section, such as `[Service] ExecStart`.
 fn is_unit_directive(key: &str) -> bool {
     key.split_once(' ')
         .is_some_and(|(section, name)| UNIT_SECTIONS.contains(&section) && UNIT_DIRECTIVES.contains(&name))

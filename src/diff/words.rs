@@ -1,4 +1,4 @@
-//! Which words of a value changed.
+//! This file finds which words of a value changed, so that a report can highlight or shorten it.
 
 use std::ops::Range;
 
@@ -16,76 +16,104 @@ pub struct Edit {
     pub new: Range<usize>,
 }
 
-/// A host name, an address, a version and a digest are each one word; any other sign is a word by itself.
+/// Splits `text` into words. A host name, an address, a version and a digest are each one word, and any other sign is a
+/// word by itself.
 fn words(text: &str) -> Vec<&str> {
     let is_in_word = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    let (mut words, mut rest) = (Vec::new(), text);
+    let mut found = Vec::new();
+    let mut rest = text;
     while let Some(first) = rest.chars().next() {
-        let (word, after) = rest.split_at(rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()).max(first.len_utf8()));
-        words.push(word);
+        let word_length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
+        let (word, after) = rest.split_at(word_length.max(first.len_utf8()));
+        found.push(word);
         rest = after;
     }
-    words
+    found
 }
 
+/// Returns the edits of whole words that turn `old` into `new`, in order.
 pub fn edits(old: &str, new: &str) -> Vec<Edit> {
-    let (old, new) = (words(old), words(new));
-    let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let bytes = |words: &[&str]| words.iter().map(|word| word.len()).sum::<usize>();
-    let start = bytes(&old[..head]);
-    let (old, new) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
+    let old = words(old);
+    let new = words(new);
+    let same_at_start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+    let from_end = old[same_at_start..].iter().rev().zip(new[same_at_start..].iter().rev());
+    let same_at_end = from_end.take_while(|(a, b)| a == b).count();
+    let start = byte_length(&old[..same_at_start]);
+    let old = &old[same_at_start..old.len() - same_at_end];
+    let new = &new[same_at_start..new.len() - same_at_end];
     if old.len().max(new.len()) > MOST_WORDS_COMPARED {
-        return vec![Edit { old: start..start + bytes(old), new: start..start + bytes(new) }];
+        return vec![Edit { old: start..start + byte_length(old), new: start..start + byte_length(new) }];
     }
-    let (mut edits, mut at): (Vec<Edit>, _) = (Vec::new(), (start, start));
+    let mut found: Vec<Edit> = Vec::new();
+    let mut old_start = start;
+    let mut new_start = start;
     for op in similar::capture_diff_slices(Algorithm::Myers, old, new) {
-        let end = (at.0 + bytes(&old[op.old_range()]), at.1 + bytes(&new[op.new_range()]));
-        match edits.last_mut() {
+        let old_end = old_start + byte_length(&old[op.old_range()]);
+        let new_end = new_start + byte_length(&new[op.new_range()]);
+        match found.last_mut() {
             _ if op.tag() == DiffTag::Equal => {}
             // A lone space or sign that happens to match does not part two changes.
-            Some(last) if at.0 - last.old.end <= 1 => (last.old.end, last.new.end) = end,
-            _ => edits.push(Edit { old: at.0..end.0, new: at.1..end.1 }),
+            Some(last) if old_start - last.old.end <= 1 => {
+                last.old.end = old_end;
+                last.new.end = new_end;
+            }
+            _ => found.push(Edit { old: old_start..old_end, new: new_start..new_end }),
         }
-        at = end;
+        old_start = old_end;
+        new_start = new_end;
     }
-    edits
+    found
 }
 
-/// Without the labels at its two ends that stay the same, as in a host name.
+fn byte_length(pieces: &[&str]) -> usize {
+    pieces.iter().map(|piece| piece.len()).sum()
+}
+
+/// Shrinks `edit` by the labels at its two ends that stay the same, such as the domain of a host name.
 fn narrowed(edit: Edit, old: &str, new: &str) -> Edit {
-    const JOINS: [char; 3] = ['.', '-', '_'];
-    let shared = |pairs: &mut dyn Iterator<Item = (&str, &str)>| -> usize {
-        pairs.take_while(|(a, b)| a == b).map(|(label, _)| label.len()).sum()
-    };
-    let (before, after) = (&old[edit.old.clone()], &new[edit.new.clone()]);
-    let head = shared(&mut before.split_inclusive(JOINS).zip(after.split_inclusive(JOINS)));
-    let (before, after) = (&before[head..], &after[head..]);
-    let tail = shared(&mut before.split_inclusive(JOINS).rev().zip(after.split_inclusive(JOINS).rev()));
+    const SEPARATORS: [char; 3] = ['.', '-', '_'];
+    let before = &old[edit.old.clone()];
+    let after = &new[edit.new.clone()];
+    let head = shared_bytes(before.split_inclusive(SEPARATORS), after.split_inclusive(SEPARATORS));
+    let tail =
+        shared_bytes(before[head..].split_inclusive(SEPARATORS).rev(), after[head..].split_inclusive(SEPARATORS).rev());
     Edit { old: edit.old.start + head..edit.old.end - tail, new: edit.new.start + head..edit.new.end - tail }
 }
 
-/// As [`edits`] but narrower, if so much is left alone that the new text reads as a version of the old.
+/// Returns the length of the labels with which both sequences begin.
+fn shared_bytes<'a>(old: impl Iterator<Item = &'a str>, new: impl Iterator<Item = &'a str>) -> usize {
+    old.zip(new).take_while(|(a, b)| a == b).map(|(label, _)| label.len()).sum()
+}
+
+/// Returns narrowed edits if so much is left alone that the new text reads as a version of the old: more than the
+/// indentation, and at least a fifth of the shorter text.
 pub fn small_edits(old: &str, new: &str) -> Option<Vec<Edit>> {
     let edits: Vec<Edit> = edits(old, new).into_iter().map(|edit| narrowed(edit, old, new)).collect();
     let changed: usize = edits.iter().map(|edit| edit.old.len()).sum();
     let kept = old.len() - changed;
-    (kept > old.len() - old.trim_start().len() && kept * 5 >= old.len().min(new.len())).then_some(edits)
+    let indentation = old.len() - old.trim_start().len();
+    let keeps_a_fifth = kept * 5 >= old.len().min(new.len());
+    (kept > indentation && keeps_a_fifth).then_some(edits)
 }
 
-/// Among items that went and came, the index of each that went with that of the one that came in its place.
+/// Pairs the index of each removed item with the index of the added item that takes its place.
 ///
-/// The first of a run that went faces the first of the run that follows it, and so on.
+/// The first of a run of removed items is paired with the first of the added ones that follow it, and so on.
 pub fn facing<T>(items: &[T], op: impl Fn(&T) -> Op, is_alike: impl Fn(&T, &T) -> bool) -> Vec<(usize, usize)> {
-    let (mut pairs, mut waiting) = (Vec::new(), 0..0);
+    let mut pairs = Vec::new();
+    // The indexes of the removed items that have no partner yet.
+    let mut waiting = 0..0;
     for (index, item) in items.iter().enumerate() {
         match op(item) {
             Op::Removed if waiting.end == index && index > 0 && is_alike(&items[index - 1], item) => waiting.end += 1,
             Op::Removed => waiting = index..index + 1,
             Op::Added => {
-                pairs.extend(waiting.next().filter(|old| is_alike(&items[*old], item)).map(|old| (old, index)))
+                let removed = waiting.next();
+                if let Some(removed) = removed.filter(|removed| is_alike(&items[*removed], item)) {
+                    pairs.push((removed, index));
+                }
             }
-            // Such as "no final newline".
+            // A note such as "no final newline" does not end the run.
             Op::Note if waiting.end == index => {}
             _ => waiting = 0..0,
         }
@@ -93,7 +121,8 @@ pub fn facing<T>(items: &[T], op: impl Fn(&T) -> Op, is_alike: impl Fn(&T, &T) -
     pairs
 }
 
-/// The details that hold two versions of one value, by the index of each; a changed detail holds both.
+/// Finds the values that `details` hold in an old and a new version. Each comes with the indexes of the two details,
+/// which are equal if one changed detail holds both versions.
 pub fn versions(details: &[Detail]) -> impl Iterator<Item = ([usize; 2], [&str; 2])> {
     let is_alike = |a: &Detail, b: &Detail| (a.subject, &a.key, a.depth) == (b.subject, &b.key, b.depth);
     let changed = (0..details.len()).filter(|index| details[*index].op == Op::Changed).map(|index| (index, index));

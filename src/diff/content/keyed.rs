@@ -1,4 +1,4 @@
-//! Files and values compared key by key.
+//! This file compares files and values that consist of settings, key by key.
 
 use std::collections::HashSet;
 
@@ -9,10 +9,15 @@ use crate::content::syntax::SyntaxError;
 use crate::diff::change::{Delta, Detail, Op, Subject};
 use crate::diff::sequence;
 
-pub fn compare_texts(old: (&str, Syntax), new: (&str, Syntax), secrets: Secrets) -> Result<Delta, SyntaxError> {
-    let mut delta = compare(&old.1.parse(old.0)?, &new.1.parse(new.0)?, Subject::Setting, secrets);
-    if old.1 != new.1 {
-        delta.push(Detail::note(format!("written as {} in place of {}", new.1.name(), old.1.name())), false);
+/// Parses two texts, each in its own syntax, and compares their settings.
+pub fn compare_texts(
+    (old_text, old_syntax): (&str, Syntax),
+    (new_text, new_syntax): (&str, Syntax),
+    secrets: Secrets,
+) -> Result<Delta, SyntaxError> {
+    let mut delta = compare(&old_syntax.parse(old_text)?, &new_syntax.parse(new_text)?, Subject::Setting, secrets);
+    if old_syntax != new_syntax {
+        delta.push(Detail::note(format!("written as {} in place of {}", new_syntax.name(), old_syntax.name())), false);
     }
     Ok(delta)
 }
@@ -29,6 +34,7 @@ pub fn compare(old: &Settings, new: &Settings, subject: Subject, secrets: Secret
     Delta::of_meaning(groups.concat())
 }
 
+/// Returns a detail for each setting that moved within a group whose order matters.
 fn moves(old: &Settings, new: &Settings, subject: Subject) -> Vec<Detail> {
     let before = old.sequences();
     let mut details = Vec::new();
@@ -39,31 +45,39 @@ fn moves(old: &Settings, new: &Settings, subject: Subject) -> Vec<Detail> {
     details
 }
 
+/// Whether `detail` only adds or removes one of Go's zero values.
 fn is_zero_value(detail: &Detail) -> bool {
     let mut values = detail.old.iter().chain(&detail.new);
     values.all(|value| matches!(value.as_str(), "0" | "\"0\"" | "0s" | "\"\"" | "{}" | "[]" | "null"))
         && detail.op != Op::Changed
 }
 
+fn is_multiline(old: &str, new: &str) -> bool {
+    old.contains('\n') || new.contains('\n')
+}
+
+/// Whether, in a command's arguments, `option` names a secret and `value` is that secret.
+fn is_secret_argument(option: &str, value: &str, secrets: Secrets) -> bool {
+    let takes_next_argument = option.starts_with('-') && !option.contains('=');
+    takes_next_argument && !value.starts_with('-') && secrets.value(option, value) == MASK
+}
+
+/// Compares the old and the new values of one key, which may have none, one or several.
 fn values(key: &str, old: &[String], new: &[String], subject: Subject, secrets: Secrets) -> Vec<Detail> {
     let shown = |value: &String| secrets.value(key, value);
     let key = key.strip_suffix("[]").filter(|key| !key.is_empty()).unwrap_or(key);
     match (old, new) {
-        ([old], [new]) if (old.contains('\n') || new.contains('\n')) && shown(old) != MASK && shown(new) != MASK => {
+        ([old], [new]) if is_multiline(old, new) && shown(old) != MASK && shown(new) != MASK => {
             let lines = super::lines::compare(old, new, secrets).details.into_iter().map(Detail::nested);
             std::iter::once(Detail::of(Op::Context, subject, key)).chain(lines).collect()
         }
         ([old], [new]) => vec![Detail::between(subject, key, Some(shown(old)), Some(shown(new)))],
         _ => {
-            // In a command's arguments, a secret follows the option that names it.
-            let names_secret = |pair: &&[String]| {
-                pair[0].starts_with('-')
-                    && !pair[0].contains('=')
-                    && !pair[1].starts_with('-')
-                    && secrets.value(&pair[0], &pair[1]) == MASK
-            };
-            let hidden: HashSet<&String> =
-                old.windows(2).chain(new.windows(2)).filter(names_secret).map(|pair| &pair[1]).collect();
+            let neighbours = old.windows(2).chain(new.windows(2));
+            let hidden: HashSet<&String> = neighbours
+                .filter(|pair| is_secret_argument(&pair[0], &pair[1], secrets))
+                .map(|pair| &pair[1])
+                .collect();
             let in_list = |value: &String| if hidden.contains(value) { MASK.to_owned() } else { shown(value) };
             sequence::differences(old, new)
                 .into_iter()

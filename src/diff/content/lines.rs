@@ -1,4 +1,5 @@
-//! Line diffs. Lines are compared as they are and masked afterwards, so a changed secret is still a change.
+//! This file compares two texts line by line. Lines are compared as they are and masked afterwards, so a changed secret
+//! is still a change.
 
 use std::ops::Range;
 
@@ -11,22 +12,25 @@ use crate::diff::change::{Delta, Detail, Op, Subject};
 const CONTEXT_LINES: usize = 2;
 /// Past this many lines of one file's diff the rest is only counted. A listed line takes far more memory than its text.
 const MOST_LISTED: usize = 10_000;
-/// Patience reads better, but nothing bounds its cost where few lines are unique.
+/// The patience algorithm gives diffs that read better, but nothing bounds its cost where few lines are unique.
 const MOST_LINES_FOR_PATIENCE: usize = 2_000;
 
 pub fn compare(old: &str, new: &str, secrets: Secrets) -> Delta {
     compare_where(old, new, secrets, |_| true)
 }
 
-/// The differences that no redaction mark could account for.
+/// Returns only the differences that no redaction mark could account for.
 pub fn differences_outside_masks(old: &str, new: &str, secrets: Secrets) -> Delta {
     compare_where(old, new, secrets, |line| redaction::of_text(line).is_none())
 }
 
+/// The old or the new text of a line diff.
 struct Text<'a> {
     lines: Vec<&'a str>,
+    /// For each line, how much of it may be shown.
     exposures: Vec<Exposure>,
     secrets: Secrets,
+    /// How many changed lines were left out because the diff grew too long.
     unlisted: usize,
 }
 
@@ -36,9 +40,13 @@ impl<'a> Text<'a> {
         Self { lines: text.split_inclusive('\n').collect(), exposures, secrets, unlisted: 0 }
     }
 
+    /// Adds the lines in `range` to `details`, masked, as far as there is room for them.
     fn show(&mut self, op: Op, range: Range<usize>, details: &mut Vec<Detail>) {
-        // What goes leaves room for what comes.
-        let room = MOST_LISTED.saturating_sub(details.len()) / if op == Op::Removed { 2 } else { 1 };
+        let mut room = MOST_LISTED.saturating_sub(details.len());
+        if op == Op::Removed {
+            // Half of the room is kept for the added lines that follow.
+            room /= 2;
+        }
         if op != Op::Context {
             self.unlisted += range.len().saturating_sub(room);
         }
@@ -53,13 +61,15 @@ impl<'a> Text<'a> {
     }
 }
 
+/// Compares two texts, and leaves out each block of changes that has a line which is not comparable.
 fn compare_where(old: &str, new: &str, secrets: Secrets, is_comparable: impl Fn(&str) -> bool) -> Delta {
-    let (mut old, mut new) = (Text::new(old, secrets), Text::new(new, secrets));
+    let mut old = Text::new(old, secrets);
+    let mut new = Text::new(new, secrets);
     let is_short = old.lines.len().max(new.lines.len()) <= MOST_LINES_FOR_PATIENCE;
     let algorithm = if is_short { Algorithm::Patience } else { Algorithm::Myers };
     let mut details = Vec::new();
-    for hunk in similar::group_diff_ops(similar::capture_diff_slices(algorithm, &old.lines, &new.lines), CONTEXT_LINES)
-    {
+    let operations = similar::capture_diff_slices(algorithm, &old.lines, &new.lines);
+    for hunk in similar::group_diff_ops(operations, CONTEXT_LINES) {
         let is_shown = |op: &DiffOp| {
             op.tag() != DiffTag::Equal
                 && old.lines[op.old_range()].iter().chain(&new.lines[op.new_range()]).all(|line| is_comparable(line))

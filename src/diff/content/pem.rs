@@ -1,4 +1,4 @@
-//! PEM bundles, certificate by certificate.
+//! This file compares PEM bundles, certificate by certificate.
 
 use std::collections::HashSet;
 
@@ -13,22 +13,22 @@ use crate::diff::sequence;
 use crate::model::paths;
 use crate::model::words::hex;
 
+/// Compares two versions of the PEM file at `path`. Their order means something only if the file may be a chain.
 pub fn compare_at(path: &str, old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxError> {
-    let (old_blocks, new_blocks) = (blocks(old)?, blocks(new)?);
-    let identities = |blocks: &[Block<'_>]| {
-        blocks.iter().map(|block| (block.label.to_owned(), block.joined_body())).collect::<Vec<_>>()
-    };
-    let alignment = sequence::align(identities(&old_blocks), identities(&new_blocks));
+    let old_blocks = blocks(old)?;
+    let new_blocks = blocks(new)?;
+    let alignment = sequence::align(old_blocks.iter().map(block_identity), new_blocks.iter().map(block_identity));
     let mut delta = Delta::default();
     let order_matters = !alignment.moved.is_empty() && !is_trust_store(path) && may_be_chain(&new_blocks);
     for (op, block) in alignment.differences(&old_blocks, &new_blocks) {
         delta.push(describe(op, block), op != Op::Reordered || order_matters);
     }
-    let (old_comments, new_comments) = (comments(old, &old_blocks, secrets), comments(new, &new_blocks, secrets));
-    for (op, (_, shown)) in
-        sequence::differences(&old_comments, &new_comments).into_iter().filter(|(op, _)| *op != Op::Reordered)
-    {
-        delta.push(Detail::valued(op, Subject::Comment, "", shown), false);
+    let old_comments = comments(old, &old_blocks, secrets);
+    let new_comments = comments(new, &new_blocks, secrets);
+    for (op, (_, shown)) in sequence::differences(&old_comments, &new_comments) {
+        if op != Op::Reordered {
+            delta.push(Detail::valued(op, Subject::Comment, "", shown), false);
+        }
     }
     if delta.is_empty() {
         delta = Delta::of_bytes("the same certificates; only white space, line breaks or the place of comments differ");
@@ -38,31 +38,43 @@ pub fn compare_at(path: &str, old: &str, new: &str, secrets: Secrets) -> Result<
     Ok(delta)
 }
 
-/// The files that are known to be read as sets of authorities.
-fn is_trust_store(path: &str) -> bool {
-    let is_below = |directory| paths::is_below(path, directory);
-    [paths::CLOUD_CA, paths::KUBELET_CA, paths::ROOT_CA].contains(&path)
-        || is_below("/etc/pki/ca-trust")
-        || paths::extension(path) == "crt"
-            && ["/etc/docker/certs.d", "/etc/containers/certs.d"].into_iter().any(is_below)
+/// Two blocks are the same if their labels and bodies are, wherever their lines break.
+fn block_identity(block: &Block<'_>) -> (String, String) {
+    (block.label.to_owned(), block.joined_body())
 }
 
-/// A server presents the first certificate as its own and the rest in order; only unrelated authorities cannot be that.
+/// Whether the file at `path` is known to be read as a set of authorities, in which order means nothing.
+fn is_trust_store(path: &str) -> bool {
+    let is_below = |directory| paths::is_below(path, directory);
+    let is_cluster_ca = [paths::CLOUD_CA, paths::KUBELET_CA, paths::ROOT_CA].contains(&path);
+    let is_registry_ca =
+        paths::extension(path) == "crt" && ["/etc/docker/certs.d", "/etc/containers/certs.d"].into_iter().any(is_below);
+    is_cluster_ca || is_registry_ca || is_below("/etc/pki/ca-trust")
+}
+
+/// Whether the blocks may be a chain, of which a server presents the first as its own and the rest in order. Only a set
+/// of unrelated authorities cannot be one.
 fn may_be_chain(blocks: &[Block<'_>]) -> bool {
     let Some(certificates) = blocks.iter().map(Certificate::of).collect::<Option<Vec<_>>>() else { return true };
     let subjects: HashSet<&str> = certificates.iter().map(|certificate| certificate.subject.as_str()).collect();
-    certificates.iter().any(|own| !own.is_ca || own.issuer != own.subject && subjects.contains(own.issuer.as_str()))
+    let is_issued_by_another = |certificate: &Certificate| {
+        certificate.issuer != certificate.subject && subjects.contains(certificate.issuer.as_str())
+    };
+    certificates.iter().any(|certificate| !certificate.is_ca || is_issued_by_another(certificate))
 }
 
+/// Returns the PEM blocks of `text`. A text without any is an error, unless it holds only comments.
 fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
-    let blocks = pem::blocks(text)?;
-    match text.lines().position(|line| blocks.is_empty() && !line.trim().is_empty() && !line.starts_with('#')) {
-        Some(index) => Err(SyntaxError::new(index + 1, "text, but no PEM block")),
-        None => Ok(blocks),
+    let parsed = pem::blocks(text)?;
+    if parsed.is_empty()
+        && let Some(index) = text.lines().position(|line| !line.trim().is_empty() && !line.starts_with('#'))
+    {
+        return Err(SyntaxError::new(index + 1, "text, but no PEM block"));
     }
+    Ok(parsed)
 }
 
-/// Each line between the blocks, as it is and as it may be shown.
+/// Returns each line between the blocks, both as it is and as it may be shown.
 fn comments<'a>(text: &'a str, blocks: &[Block<'_>], secrets: Secrets) -> Vec<(&'a str, String)> {
     let lines = pem::gaps(text, blocks).into_iter().flat_map(|gap| gap.lines().map(str::trim).zip(secrets.lines(gap)));
     lines.filter(|(line, _)| !line.is_empty()).map(|(line, shown)| (line, shown.trim().to_owned())).collect()

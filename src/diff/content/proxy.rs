@@ -1,4 +1,4 @@
-//! Proxy settings, taken out of whatever file holds them.
+//! This file compares the proxy settings in a file of any format, apart from the rest of that file.
 
 use std::collections::BTreeMap;
 
@@ -8,10 +8,13 @@ use crate::diff::change::{Delta, Detail, Op, Subject};
 use crate::diff::sequence;
 use crate::model::words::distinct;
 
-/// The difference in the settings, and the two texts without them. `None` if they are the same or ambiguous.
+/// Returns how the proxy settings differ, and the old and the new text without them. Returns `None` if the settings are
+/// the same or ambiguous.
 pub fn compare(old: &str, new: &str, secrets: Secrets) -> Option<(Delta, [String; 2])> {
-    let assignments = [old, new].map(proxy::assignments);
-    let (before, after) = (settings(old, &assignments[0])?, settings(new, &assignments[1])?);
+    let old_assignments = proxy::assignments(old);
+    let new_assignments = proxy::assignments(new);
+    let before = settings(old, &old_assignments)?;
+    let after = settings(new, &new_assignments)?;
     let mut delta = Delta::default();
     for variable in distinct(before.keys().chain(after.keys())) {
         match (before.get(variable), after.get(variable)) {
@@ -25,18 +28,26 @@ pub fn compare(old: &str, new: &str, secrets: Secrets) -> Option<(Delta, [String
             }
         }
     }
-    (!delta.is_empty()).then(|| (delta, [without(old, &assignments[0]), without(new, &assignments[1])]))
+    (!delta.is_empty()).then(|| (delta, [without(old, &old_assignments), without(new, &new_assignments)]))
 }
 
-/// `None` if a variable is given two different values.
+/// Returns the value of each proxy variable, or `None` if one is given two different values.
 fn settings<'a>(text: &'a str, assignments: &[Assignment]) -> Option<BTreeMap<&'static str, &'a str>> {
-    let mut settings = BTreeMap::new();
-    let mut values = assignments.iter().map(|assignment| (assignment.variable, &text[assignment.value.clone()]));
-    values.all(|(variable, value)| *settings.entry(variable).or_insert(value) == value).then_some(settings)
+    let mut values = BTreeMap::new();
+    for assignment in assignments {
+        let value = &text[assignment.value.clone()];
+        let first_value = *values.entry(assignment.variable).or_insert(value);
+        if first_value != value {
+            return None;
+        }
+    }
+    Some(values)
 }
 
+/// Compares two values of `NO_PROXY` host by host. Their order is reported only if nothing else differs.
 fn hosts(variable: &str, old: &str, new: &str) -> Delta {
-    let (old, new) = (distinct(proxy::hosts(old)), distinct(proxy::hosts(new)));
+    let old = distinct(proxy::hosts(old));
+    let new = distinct(proxy::hosts(new));
     let differences = sequence::differences(&old, &new);
     let is_set_changed = differences.iter().any(|(op, _)| *op != Op::Reordered);
     let shown = differences.into_iter().filter(|(op, _)| !is_set_changed || *op != Op::Reordered);
@@ -52,12 +63,14 @@ fn hosts(variable: &str, old: &str, new: &str) -> Delta {
     Delta { details, semantic: is_set_changed }
 }
 
+/// Returns `text` without its proxy settings. One on a line of its own goes whole, and any other leaves a `…`.
 fn without(text: &str, assignments: &[Assignment]) -> String {
-    let (mut rest, mut copied) = (String::new(), 0);
+    let mut rest = String::new();
+    let mut copied_up_to = 0;
     for assignment in assignments {
         let (span, stand_in) = assignment.own_line.as_ref().map_or((&assignment.value, "…"), |line| (line, ""));
-        rest.extend([&text[copied..span.start.max(copied)], stand_in]);
-        copied = span.end.max(copied);
+        rest.extend([&text[copied_up_to..span.start.max(copied_up_to)], stand_in]);
+        copied_up_to = span.end.max(copied_up_to);
     }
-    rest + &text[copied..]
+    rest + &text[copied_up_to..]
 }

@@ -1,4 +1,4 @@
-//! `registries.conf`, registry by registry and mirror by mirror.
+//! This file compares two versions of `registries.conf`, registry by registry and mirror by mirror.
 
 use std::collections::HashSet;
 
@@ -12,7 +12,8 @@ use crate::diff::sequence;
 use crate::model::tree::Tree;
 
 pub fn compare(old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxError> {
-    let (old, new) = (RegistriesConf::shared(old)?, RegistriesConf::shared(new)?);
+    let old = RegistriesConf::shared(old)?;
+    let new = RegistriesConf::shared(new)?;
     // The search list and a registry's mirrors are tried in order; the order of registries means nothing.
     let search = sequence::differences(&old.search, &new.search).into_iter();
     let mut delta = Delta::of_meaning(
@@ -22,13 +23,14 @@ pub fn compare(old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxEr
         sequence::align(old.registries.iter().map(Registry::scope), new.registries.iter().map(Registry::scope));
     for (op, registry) in alignment.differences(&old.registries, &new.registries) {
         delta.push(Detail::of(op, Subject::Registry, describe_registry(registry)), op != Op::Reordered);
-        for mirror in registry.mirrors.iter().filter(|_| op != Op::Reordered) {
+        if op == Op::Reordered {
+            continue;
+        }
+        for mirror in &registry.mirrors {
             delta.push(Detail::valued(op, Subject::Mirror, "mirror", describe_mirror(registry, mirror)).nested(), true);
         }
     }
-    for (before, after) in
-        alignment.kept.iter().map(|(before, after)| (&old.registries[*before], &new.registries[*after]))
-    {
+    for (before, after) in alignment.kept_items(&old.registries, &new.registries) {
         let inner = compare_registry(before, after, secrets);
         if !inner.is_empty() {
             delta.push(Detail::of(Op::Context, Subject::Registry, after.scope()), false);
@@ -45,74 +47,94 @@ pub fn compare(old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxEr
     Ok(delta)
 }
 
+/// Compares the keys of a table that have no comparison of their own.
 fn other_settings(old: &Tree, new: &Tree, secrets: Secrets) -> Delta {
     let settings = |tree: &Tree| if tree.is_null() { Settings::default() } else { Settings::of_tree(tree) };
     keyed::compare(&settings(old), &settings(new), Subject::Setting, secrets)
 }
 
-fn with_traits(name: &str, traits: impl IntoIterator<Item = Option<String>>) -> String {
-    let traits: Vec<String> = traits.into_iter().flatten().collect();
+/// Returns `name`, followed by its `traits` in brackets if it has any.
+fn with_traits(name: &str, traits: &[String]) -> String {
     if traits.is_empty() { name.to_owned() } else { format!("{name} ({})", traits.join(", ")) }
 }
 
 fn describe_registry(registry: &Registry) -> String {
     let is_redirected = !registry.location.is_empty() && registry.location != registry.scope();
-    let traits = [
-        (registry.blocked, "blocked".to_owned()),
-        (registry.insecure, "insecure".to_owned()),
-        (is_redirected, format!("at {}", registry.location)),
-    ];
-    with_traits(registry.scope(), traits.map(|(holds, text)| holds.then_some(text)))
+    let mut traits = Vec::new();
+    if registry.blocked {
+        traits.push("blocked".to_owned());
+    }
+    if registry.insecure {
+        traits.push("insecure".to_owned());
+    }
+    if is_redirected {
+        traits.push(format!("at {}", registry.location));
+    }
+    with_traits(registry.scope(), &traits)
 }
 
 fn describe_mirror(registry: &Registry, mirror: &Mirror) -> String {
-    let policy = Some(registry.pull_policy(mirror)).filter(|policy| *policy != "all").map(str::to_owned);
-    with_traits(&mirror.location, [policy, mirror.insecure.then(|| "insecure".to_owned())])
+    let mut traits = Vec::new();
+    let policy = registry.pull_policy(mirror);
+    if policy != "all" {
+        traits.push(policy.to_owned());
+    }
+    if mirror.insecure {
+        traits.push("insecure".to_owned());
+    }
+    with_traits(&mirror.location, &traits)
 }
 
-fn repeated_locations(registry: &Registry) -> impl Iterator<Item = &str> {
-    let mut seen = HashSet::new();
-    registry.mirrors.iter().map(|mirror| mirror.location.as_str()).filter(move |location| !seen.insert(*location))
+/// Returns the locations that either version of a registry lists as a mirror more than once.
+fn repeated_locations<'a>(old: &'a Registry, new: &'a Registry) -> HashSet<&'a str> {
+    let mut repeated = HashSet::new();
+    for registry in [old, new] {
+        let mut seen = HashSet::new();
+        for mirror in &registry.mirrors {
+            if !seen.insert(&mirror.location) {
+                repeated.insert(mirror.location.as_str());
+            }
+        }
+    }
+    repeated
+}
+
+/// Returns the keys by which a registry's mirrors are matched with those of its other version.
+///
+/// A key is the location. A location may be listed twice, once for digests and once for tags, and so the key of a
+/// `repeated` one holds its pull policy too.
+fn mirror_keys<'a>(registry: &'a Registry, repeated: &HashSet<&str>) -> Vec<(&'a str, &'a str)> {
+    let mut keys = Vec::new();
+    for mirror in &registry.mirrors {
+        let location = mirror.location.as_str();
+        let policy = if repeated.contains(location) { registry.pull_policy(mirror) } else { "" };
+        keys.push((location, policy));
+    }
+    keys
+}
+
+fn compare_attribute<T: PartialEq + ToString>(delta: &mut Delta, key: &str, old: &T, new: &T) {
+    if old != new {
+        delta.push(Detail::between(Subject::Attribute, key, Some(old.to_string()), Some(new.to_string())), true);
+    }
 }
 
 fn compare_registry(old: &Registry, new: &Registry, secrets: Secrets) -> Delta {
     let mut delta = Delta::default();
-    let mut attribute = |key: &str, old: &dyn ToString, new: &dyn ToString| {
-        if old.to_string() != new.to_string() {
-            delta.push(Detail::between(Subject::Attribute, key, Some(old.to_string()), Some(new.to_string())), true);
-        }
-    };
-    attribute("location", &old.location, &new.location);
-    attribute("blocked", &old.blocked, &new.blocked);
-    attribute("insecure", &old.insecure, &new.insecure);
-    // A location may be listed twice, once for digests and once for tags.
-    let repeated: HashSet<&str> = [old, new].into_iter().flat_map(repeated_locations).collect();
-    let keys = |registry: &Registry| -> Vec<(String, String)> {
-        let policy = |mirror: &Mirror| {
-            if repeated.contains(mirror.location.as_str()) {
-                registry.pull_policy(mirror).to_owned()
-            } else {
-                String::new()
-            }
-        };
-        registry.mirrors.iter().map(|mirror| (mirror.location.clone(), policy(mirror))).collect()
-    };
-    let alignment = sequence::align(keys(old), keys(new));
+    compare_attribute(&mut delta, "location", &old.location, &new.location);
+    compare_attribute(&mut delta, "blocked", &old.blocked, &new.blocked);
+    compare_attribute(&mut delta, "insecure", &old.insecure, &new.insecure);
+    let repeated = repeated_locations(old, new);
+    let alignment = sequence::align(mirror_keys(old, &repeated), mirror_keys(new, &repeated));
     for (op, mirror) in alignment.differences(&old.mirrors, &new.mirrors) {
-        delta.push(
-            Detail::valued(
-                op,
-                Subject::Mirror,
-                "mirror",
-                describe_mirror(if op == Op::Removed { old } else { new }, mirror),
-            ),
-            true,
-        );
+        let registry = if op == Op::Removed { old } else { new };
+        delta.push(Detail::valued(op, Subject::Mirror, "mirror", describe_mirror(registry, mirror)), true);
     }
-    for (before, after) in alignment.kept.iter().map(|(before, after)| (&old.mirrors[*before], &new.mirrors[*after])) {
-        let (was, is) = (describe_mirror(old, before), describe_mirror(new, after));
-        if was != is {
-            delta.push(Detail::between(Subject::Mirror, "mirror", Some(was), Some(is)), true);
+    for (before, after) in alignment.kept_items(&old.mirrors, &new.mirrors) {
+        let old_description = describe_mirror(old, before);
+        let new_description = describe_mirror(new, after);
+        if old_description != new_description {
+            delta.push(Detail::between(Subject::Mirror, "mirror", Some(old_description), Some(new_description)), true);
         }
         delta.append(other_settings(&before.other, &after.other, secrets));
     }

@@ -1,15 +1,16 @@
-//! What the hunks of a diff show of the two configs: files, and lines that are no part of one.
+//! This file works out what the hunks of a diff show of the two configs: the contents of files, and the changed lines
+//! that belong to no file.
 
 use super::hunks::{Hunk, Line, Sign};
-use super::{Excerpt, Shown};
+use super::{Excerpt, PlaceInDiff, Shown};
 use crate::model::names::RenderName;
 
-/// Keys whose values differ between any two stored objects, and are not hashed.
+/// The keys whose values differ between any two stored objects, and are not hashed.
 const METADATA: [&str; 6] = ["creationTimestamp", "resourceVersion", "uid", "generation", "selfLink", "time"];
-/// What any file has beside its path and its source.
+/// The keys that any file entry has beside its path and its source.
 const ATTRIBUTES: [&str; 7] = ["contents", "mode", "overwrite", "filesystem", "verification", "compression", "user"];
 
-/// The key and the value of a line of YAML or indented JSON.
+/// Returns the key and the value of a line of YAML or indented JSON.
 fn setting(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.trim_start_matches([' ', '-']).split_once(':')?;
     let value = value.trim();
@@ -25,22 +26,28 @@ fn source(line: &Line) -> Option<&str> {
     value_of(line, "source").filter(|url| url.starts_with("data:"))
 }
 
-/// The line that gives the path of the entry in which `lines[at]` stands. No line between them, nor the later of the
-/// two, may begin left of the path's key, since that would begin another entry.
-fn path_line(lines: &[&Line], at: usize) -> Option<usize> {
-    let is_in_entry = |index: &usize| {
-        let text = &lines[*index].text;
-        let column = text.len() - text.trim_start_matches([' ', '-']).len();
-        let between = &lines[at.min(*index) + 1..=at.max(*index)];
-        between.iter().all(|line| line.text.len() - line.text.trim_start().len() >= column)
-    };
-    let nearest = |indexes: &mut dyn Iterator<Item = usize>| {
-        let mut own = indexes.take_while(|index| source(lines[*index]).is_none());
-        own.find(|index| value_of(lines[*index], "path").is_some()).filter(is_in_entry)
-    };
-    nearest(&mut (at + 1..lines.len())).or_else(|| nearest(&mut (0..at).rev()))
+/// Returns the index of the line that gives the path of the entry whose source is `lines[source_index]`.
+fn path_line(lines: &[&Line], source_index: usize) -> Option<usize> {
+    let following = nearest_path_line(lines, source_index, source_index + 1..lines.len());
+    following.or_else(|| nearest_path_line(lines, source_index, (0..source_index).rev()))
 }
 
+/// Looks through `indexes`, up to the next source, for a path in the same entry as `lines[source_index]`.
+fn nearest_path_line(lines: &[&Line], source_index: usize, indexes: impl Iterator<Item = usize>) -> Option<usize> {
+    let mut before_next_source = indexes.take_while(|index| source(lines[*index]).is_none());
+    let path_index = before_next_source.find(|index| value_of(lines[*index], "path").is_some())?;
+    is_in_same_entry(lines, source_index, path_index).then_some(path_index)
+}
+
+/// No line between the two, nor the later of them, may begin left of the path's key, since that begins another entry.
+fn is_in_same_entry(lines: &[&Line], source_index: usize, path_index: usize) -> bool {
+    let path_text = &lines[path_index].text;
+    let key_column = path_text.len() - path_text.trim_start_matches([' ', '-']).len();
+    let between = &lines[source_index.min(path_index) + 1..=source_index.max(path_index)];
+    between.iter().all(|line| line.text.len() - line.text.trim_start().len() >= key_column)
+}
+
+/// Returns what `hunks` show of the old and of the new config.
 pub fn read(hunks: &[Hunk]) -> [Excerpt; 2] {
     [Sign::Old, Sign::New].map(|side| {
         let mut excerpt = Excerpt::default();
@@ -52,26 +59,36 @@ pub fn read(hunks: &[Hunk]) -> [Excerpt; 2] {
     })
 }
 
+/// Adds to `excerpt` what one hunk shows of its side. `lines` are that side's lines, changed or not.
 fn add_hunk(excerpt: &mut Excerpt, hunk: usize, lines: &[&Line]) {
-    let (mut whole_entries, mut unnamed) = (Vec::new(), 0);
-    for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.sign != Sign::Both) {
+    let changed_lines = || lines.iter().enumerate().filter(|(_, line)| line.sign != Sign::Both);
+    // Where a path changed together with its source, the whole entry was added or removed.
+    let mut changed_path_indexes = Vec::new();
+    let mut unnamed_count = 0;
+    for (index, line) in changed_lines() {
         let Some(url) = source(line) else { continue };
-        let path_line = path_line(lines, index);
-        whole_entries.extend(path_line.filter(|index| lines[*index].sign != Sign::Both));
-        let path = path_line.and_then(|index| value_of(lines[index], "path")).map(str::to_owned);
-        unnamed += usize::from(path.is_none());
-        // Go escapes these in JSON.
+        let mut path = None;
+        if let Some(path_index) = path_line(lines, index) {
+            path = value_of(lines[path_index], "path").map(str::to_owned);
+            if lines[path_index].sign != Sign::Both {
+                changed_path_indexes.push(path_index);
+            }
+        } else {
+            unnamed_count += 1;
+        }
+        // Go escapes `&` in JSON.
         let url = url.replace("\\u0026", "&");
-        excerpt.files.push(Shown { path, place: (hunk, unnamed), url });
+        excerpt.files.push(Shown { path, place: PlaceInDiff { hunk, rank: unnamed_count }, url });
     }
-    for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.sign != Sign::Both) {
+    for (index, line) in changed_lines() {
         let (key, value) = setting(&line.text).unwrap_or_default();
         let is_bracket = line.text.trim_matches([' ', '{', '}', ',']).is_empty();
-        let is_of_entry = !whole_entries.is_empty() && (ATTRIBUTES.contains(&key) || is_bracket);
+        let is_attribute = ATTRIBUTES.contains(&key) || is_bracket;
+        let is_in_whole_entry = !changed_path_indexes.is_empty() && is_attribute;
+        let belongs_to_file = is_in_whole_entry || changed_path_indexes.contains(&index) || source(line).is_some();
         if key == "name" && RenderName::parse(value).is_some() {
             excerpt.name = Some(value.to_owned());
-        } else if !(is_of_entry || whole_entries.contains(&index) || METADATA.contains(&key) || source(line).is_some())
-        {
+        } else if !belongs_to_file && !METADATA.contains(&key) {
             excerpt.rest.push_str(line.text.trim());
             excerpt.rest.push('\n');
         }

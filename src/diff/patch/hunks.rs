@@ -1,5 +1,6 @@
-//! The lines of a normal or unified diff, also when a ticket has folded it into one line.
+//! This file splits a normal or unified diff into its hunks, even if a ticket has folded it into one line.
 
+/// Which of the two compared files a line of a diff is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sign {
     Old,
@@ -7,6 +8,7 @@ pub enum Sign {
     Both,
 }
 
+/// One line of a diff, without its marker.
 #[derive(Clone, Debug)]
 pub struct Line {
     pub sign: Sign,
@@ -16,6 +18,7 @@ pub struct Line {
 /// Lines that follow each other in the two files.
 pub type Hunk = Vec<Line>;
 
+/// The output formats of `diff`: the normal one marks lines with `<` and `>`, and the unified one with `-` and `+`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Dialect {
     Normal,
@@ -32,34 +35,27 @@ impl Dialect {
     }
 }
 
-/// `118c118`, `3,4d2`.
+/// Whether `word` opens a hunk of a normal diff, as `118c118` and `3,4d2` do.
 fn is_command(word: &str) -> bool {
     let is_range = |range: &str| range.split(',').all(|number| number.parse::<u32>().is_ok());
     word.split_once(['a', 'c', 'd']).is_some_and(|(old, new)| is_range(old) && is_range(new))
 }
 
-/// What stands before each hunk.
+/// Whether `word` opens a hunk in either format.
 fn is_heading(word: &str) -> bool {
     word == "@@" || is_command(word)
 }
 
+/// Whether `word` opens or closes a block of code in Markdown or Jira.
 fn is_fence(word: &str) -> bool {
     word.starts_with("```") || word.starts_with("{code") || word == "{noformat}"
 }
 
+/// Returns the hunks of the diff in `text`, which may have prose around it. There are none if it holds no diff.
 pub fn parse(text: &str) -> Vec<Hunk> {
     let text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace('\u{a0}', " ");
     let words: Vec<&str> = text.split_whitespace().collect();
-    let is_unified = words.windows(2).any(|pair| pair[0] == "@@" && pair[1].starts_with('-'));
-    let is_normal = words.windows(2).any(|pair| {
-        is_command(pair[0]) && matches!(pair[1], "<" | ">") || pair == ["---", ">"] || pair == ["<", "source:"]
-    });
-    let has_added_source = words.windows(2).any(|pair| pair[0] == "+" && pair[1].trim_matches(['"', ':']) == "source");
-    let dialect = match () {
-        () if is_normal && !is_unified => Dialect::Normal,
-        () if is_unified || has_added_source => Dialect::Unified,
-        () => return Vec::new(),
-    };
+    let Some(dialect) = detect_diff_format(&words) else { return Vec::new() };
     let mut hunks = by_lines(&text, dialect);
     if hunks.is_empty() || text.lines().any(|line| is_folded(line, dialect)) {
         hunks = unfolded(&words, dialect);
@@ -69,14 +65,38 @@ pub fn parse(text: &str) -> Vec<Hunk> {
 }
 
 /// Whether a line goes on with what a diff would have put on the next.
+fn detect_diff_format(words: &[&str]) -> Option<Dialect> {
+    let has_pair = |test: fn(&str, &str) -> bool| words.windows(2).any(|pair| test(pair[0], pair[1]));
+    if has_pair(|first, second| first == "@@" && second.starts_with('-')) {
+        Some(Dialect::Unified)
+    } else if has_pair(suggests_normal_diff) {
+        Some(Dialect::Normal)
+    } else if has_pair(|first, second| first == "+" && second.trim_matches(['"', ':']) == "source") {
+        Some(Dialect::Unified)
+    } else {
+        None
+    }
+}
+
+/// Whether two neighbouring words are typical of a normal diff.
+fn suggests_normal_diff(first: &str, second: &str) -> bool {
+    let opens_hunk = is_command(first) && matches!(second, "<" | ">");
+    opens_hunk || matches!((first, second), ("---", ">") | ("<", "source:"))
+}
+
+/// Whether `line` goes on with what a diff would have put on the next line.
 fn is_folded(line: &str, dialect: Dialect) -> bool {
     let words: Vec<&str> = line.split_whitespace().collect();
     words.windows(3).any(|three| match dialect {
-        Dialect::Normal => three[1..] == ["---", ">"] || is_command(three[0]) && dialect.sign(three[1]).is_some(),
+        Dialect::Normal => {
+            let has_marker_after_command = is_command(three[0]) && dialect.sign(three[1]).is_some();
+            has_marker_after_command || three[1..] == ["---", ">"]
+        }
         Dialect::Unified => three[1] == "+" && three[0].contains("data:"),
     })
 }
 
+/// Parses a diff that still has its line breaks.
 fn by_lines(text: &str, dialect: Dialect) -> Vec<Hunk> {
     // A ticket or a mail may have indented the whole.
     let opens_hunk = |line: &&str| line.split_whitespace().next().is_some_and(is_heading);
@@ -113,9 +133,36 @@ fn is_key(word: &str) -> bool {
     word.strip_suffix(':').is_some_and(|key| key.trim_matches('"').bytes().all(|byte| byte.is_ascii_alphabetic()))
 }
 
-/// Folding loses where lines end. One is taken to end at the next marker, or after the one word that follows its key.
+/// A line of a folded diff, while its words are being collected.
+struct FoldedLine<'a> {
+    side: Sign,
+    words: Vec<&'a str>,
+}
+
+impl FoldedLine<'_> {
+    /// Whether the line already ends in a key and its value.
+    fn is_complete(&self) -> bool {
+        matches!(self.words[..], [.., key, _] if is_key(key))
+    }
+
+    /// Whether `word` continues this line. A key begins a new line, unless it follows the dash of a list entry.
+    fn accepts(&self, word: &str) -> bool {
+        !is_key(word) || self.words.iter().all(|earlier| *earlier == "-")
+    }
+
+    /// The indentation is lost too, so all that is known of an entry's extent is that its contents come first.
+    fn into_line(self) -> Line {
+        let begins_entry = self.words.first() == Some(&"-") || self.words.contains(&"\"contents\":");
+        let indent = if begins_entry { "" } else { "  " };
+        Line { sign: self.side, text: format!("{indent}{}", self.words.join(" ")) }
+    }
+}
+
+/// Parses a diff that has lost its line breaks. A line is taken to end at the next marker, or after the one word that
+/// follows its key.
 fn unfolded(words: &[&str], dialect: Dialect) -> Vec<Hunk> {
-    let (mut hunks, mut hunk) = (Vec::new(), Vec::<(Sign, Vec<&str>)>::new());
+    let mut hunks = Vec::new();
+    let mut hunk: Vec<FoldedLine<'_>> = Vec::new();
     let mut rest = words.iter().copied().peekable();
     let mut is_prose = words.iter().any(|word| is_fence(word) || is_heading(word));
     while let Some(word) = rest.next() {
@@ -126,23 +173,17 @@ fn unfolded(words: &[&str], dialect: Dialect) -> Vec<Hunk> {
         } else if is_prose {
             continue;
         }
-        let open = hunk.last_mut().filter(|(_, own)| !matches!(own[..], [.., key, _] if is_key(key)));
+        let open_line = hunk.last_mut().filter(|line| !line.is_complete());
         let begins_entry = word == "-" && rest.peek() == Some(&"contents:");
-        match (dialect.sign(word), open) {
+        match (dialect.sign(word), open_line) {
             _ if word == "---" => {}
-            (Some(_), Some((_, own))) if own.is_empty() => own.push(word),
-            (Some(sign), _) if !begins_entry => hunk.push((sign, Vec::new())),
-            (None, Some((_, own))) if !is_key(word) || own.iter().all(|word| *word == "-") => {
-                own.push(word.trim_end_matches('`'));
-            }
-            _ => hunk.push((Sign::Both, vec![word])),
+            // A marker straight after another is text, such as the dash of a list entry.
+            (Some(_), Some(line)) if line.words.is_empty() => line.words.push(word),
+            (Some(side), _) if !begins_entry => hunk.push(FoldedLine { side, words: Vec::new() }),
+            (None, Some(line)) if line.accepts(word) => line.words.push(word.trim_end_matches('`')),
+            _ => hunk.push(FoldedLine { side: Sign::Both, words: vec![word] }),
         }
     }
     hunks.push(hunk);
-    // The indent is gone too, so all that is known of an entry's extent is that its contents come first.
-    let line = |(sign, words): (Sign, Vec<&str>)| {
-        let indent = if words.first() == Some(&"-") || words.contains(&"\"contents\":") { "" } else { "  " };
-        Line { sign, text: format!("{indent}{}", words.join(" ")) }
-    };
-    hunks.into_iter().map(|hunk| hunk.into_iter().map(line).collect()).collect()
+    hunks.into_iter().map(|hunk| hunk.into_iter().map(FoldedLine::into_line).collect()).collect()
 }

@@ -1,7 +1,10 @@
-//! A pasted diff of two configs, read by meaning.
+//! This module reads a diff of two configs that someone has pasted, and compares what it shows by meaning.
 //!
 //! Such a diff shows only some lines of each side, often without the path that they belong to. So it says what differs
 //! in those lines, and proves nothing about a name.
+//!
+//! Each side is read into a `DiffExcerpt`, from which a small spec is made. Comparing the two gives a
+//! `PastedComparison`.
 
 mod entries;
 mod hunks;
@@ -21,14 +24,30 @@ use hunks::{Hunk, Sign};
 
 /// How every gzip stream begins in base64.
 const GZIP_MARK: &str = "base64,H4sI";
+/// The made-up path of a file that holds the changed lines which belong to no real file.
 const OTHER_LINES: &str = "/other-lines";
 
 /// One file's content as a diff shows it.
 struct Shown {
     path: Option<String>,
-    /// Its hunk and its rank there, by which a file without a path is paired with its other version.
-    place: (usize, usize),
+    place: PlaceInDiff,
     url: String,
+}
+
+/// Where a file stands in a diff. A file without a path is paired with its other version by this.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct PlaceInDiff {
+    hunk: usize,
+    /// The file's number within its hunk.
+    rank: usize,
+}
+
+/// What stands in for the path of a file that the diff does not name.
+struct PathStandIn {
+    /// A made-up path, under which the file is compared in the right format.
+    path: String,
+    /// What the report calls the file.
+    title: String,
 }
 
 /// What a diff shows of one side.
@@ -40,75 +59,92 @@ struct Excerpt {
     rest: String,
 }
 
+/// What a pasted diff says about two configs.
 #[derive(Clone, Debug)]
 pub struct Patch {
-    /// The renders' names, where the diff shows them.
+    /// The names of the old and the new render, where the diff shows them.
     pub names: [Option<String>; 2],
     pub comparison: Comparison,
-    /// The two versions of each file's URL. Unlike the comparison they are not masked.
+    /// The old and the new URL of each changed file. Unlike the comparison, they are not masked.
     pub sources: Vec<[String; 2]>,
 }
 
-/// `None` unless `text` holds a diff in which something of a config's spec differs.
+/// Reads the diff in `text`, which came from `file`. Returns `None` unless something of a config's spec differs in it.
 pub fn read(text: &str, file: &str, options: Options) -> Option<Patch> {
-    let compared =
-        |specs: &[Tree; 2]| compare(&Side::computed(file, &specs[0]), &Side::computed(file, &specs[1]), options);
-    let sides = match structure::read(text) {
-        Some(sides) => sides,
-        None => {
-            let hunks = hunks::parse(text);
-            if let Some([old, new]) = whole_configs(&hunks) {
-                let names = [&old, &new].map(|config| config.at("metadata.name").non_empty().map(str::to_owned));
-                let specs = [old.get("spec").clone(), new.get("spec").clone()];
-                return Some(Patch { names, comparison: compared(&specs), sources: sources(&specs) });
-            }
-            entries::read(&hunks)
-        }
+    if let Some(excerpts) = structure::read(text) {
+        return compare_excerpts(excerpts, file, options);
+    }
+    let hunks = hunks::parse(text);
+    let Some([old, new]) = whole_configs(&hunks) else {
+        return compare_excerpts(entries::read(&hunks), file, options);
     };
-    let stand_ins = stand_ins(&sides);
-    let spec = |side: &Excerpt| {
-        let files = side
-            .files
-            .iter()
-            .map(|shown| entry(shown.path.as_deref().unwrap_or_else(|| &stand_ins[&shown.place].0), &shown.url));
-        let rest = format!("data:,{}", data_url::percent_encode(side.rest.as_bytes()));
-        let mut spec = Tree::default();
-        spec.set_at("config.ignition.version", "3.2.0");
-        spec.set_at("config.storage.files", Tree::list(files.chain([entry(OTHER_LINES, &rest)])));
-        spec
-    };
-    let specs = [spec(&sides[0]), spec(&sides[1])];
-    let mut comparison = compared(&specs);
-    let titles: HashMap<&str, &str> = stand_ins.values().map(|(path, title)| (&**path, &**title)).collect();
+    let names = [&old, &new].map(|config| config.at("metadata.name").non_empty().map(str::to_owned));
+    let specs = [old.get("spec").clone(), new.get("spec").clone()];
+    Some(Patch { names, comparison: compare_specs(&specs, file, options), sources: sources(&specs) })
+}
+
+fn compare_specs([old, new]: &[Tree; 2], file: &str, options: Options) -> Comparison {
+    compare(&Side::computed(file, old), &Side::computed(file, new), options)
+}
+
+fn compare_excerpts(excerpts: [Excerpt; 2], file: &str, options: Options) -> Option<Patch> {
+    let unnamed = stand_ins(&excerpts);
+    let specs = excerpts.each_ref().map(|excerpt| spec_from_excerpt(excerpt, &unnamed));
+    let mut comparison = compare_specs(&specs, file, options);
+    if comparison.changes.is_empty() {
+        return None;
+    }
+    // The made-up paths must not reach the report.
+    let mut titles: HashMap<&str, &str> =
+        unnamed.values().map(|stand_in| (&*stand_in.path, &*stand_in.title)).collect();
+    titles.insert(OTHER_LINES, "other lines of the diff");
     for change in &mut comparison.changes {
         for target in std::iter::once(&mut change.target).chain(&mut change.also_in) {
-            match &*target {
-                Target::Path(path) if path == OTHER_LINES => *target = Target::field("other lines of the diff"),
-                Target::Path(path) if titles.contains_key(&**path) => *target = Target::field(titles[&**path]),
-                _ => {}
+            if let Target::Path(path) = &*target
+                && let Some(title) = titles.get(path.as_str()).copied()
+            {
+                *target = Target::field(title);
             }
         }
     }
-    let names = sides.map(|side| side.name);
-    if comparison.changes.is_empty() { None } else { Some(Patch { names, comparison, sources: sources(&specs) }) }
+    Some(Patch { names: excerpts.map(|excerpt| excerpt.name), comparison, sources: sources(&specs) })
+}
+
+/// Makes a spec that has the files of `excerpt`, and one more for its other lines.
+fn spec_from_excerpt(excerpt: &Excerpt, unnamed: &HashMap<PlaceInDiff, PathStandIn>) -> Tree {
+    let mut files = Vec::new();
+    for file in &excerpt.files {
+        let path = file.path.as_deref().unwrap_or_else(|| &unnamed[&file.place].path);
+        files.push(entry(path, &file.url));
+    }
+    files.push(entry(OTHER_LINES, &format!("data:,{}", data_url::percent_encode(excerpt.rest.as_bytes()))));
+    let mut spec = Tree::default();
+    spec.set_at("config.ignition.version", "3.2.0");
+    spec.set_at("config.storage.files", Tree::list(files));
+    spec
 }
 
 fn sources([old, new]: &[Tree; 2]) -> Vec<[String; 2]> {
-    let versions = |file: File<'_>| {
-        let urls = [file, Ignition::of_spec(new).file(file.path())?]
-            .map(|file| file.contents().source().unwrap_or_default().to_owned());
-        if urls[0] == urls[1] || file.path() == OTHER_LINES { None } else { Some(urls) }
-    };
-    Ignition::of_spec(old).files().filter_map(versions).collect()
+    let mut changed = Vec::new();
+    for old_file in Ignition::of_spec(old).files().filter(|file| file.path() != OTHER_LINES) {
+        let Some(new_file) = Ignition::of_spec(new).file(old_file.path()) else { continue };
+        let [old_url, new_url] = [old_file, new_file].map(|file| file.contents().source().unwrap_or_default());
+        if old_url != new_url {
+            changed.push([old_url.to_owned(), new_url.to_owned()]);
+        }
+    }
+    changed
 }
 
-/// A node's files are one line of JSON, so that a diff of two holds both whole.
+/// Returns the old and the new config if the diff holds both whole, as it does for a node's copies, which are one line
+/// of JSON each.
 fn whole_configs(hunks: &[Hunk]) -> Option<[Tree; 2]> {
-    let side = |sign| {
-        let lines = hunks.iter().flatten().filter(|line| line.sign == sign && line.text.starts_with('{'));
-        lines.filter_map(|line| json::parse(&line.text).ok()).find(|tree| tree.at("spec.config").is_map())
-    };
-    Some([side(Sign::Old)?, side(Sign::New)?])
+    Some([whole_config(hunks, Sign::Old)?, whole_config(hunks, Sign::New)?])
+}
+
+fn whole_config(hunks: &[Hunk], side: Sign) -> Option<Tree> {
+    let lines = hunks.iter().flatten().filter(|line| line.sign == side && line.text.starts_with('{'));
+    lines.filter_map(|line| json::parse(&line.text).ok()).find(|tree| tree.at("spec.config").is_map())
 }
 
 fn entry(path: &str, url: &str) -> Tree {
@@ -119,23 +155,27 @@ fn entry(path: &str, url: &str) -> Tree {
     Tree::map([("path", path.into()), ("contents", contents)])
 }
 
-/// For each file without a path: one under which it is compared in the right format, and what to call it.
-fn stand_ins(sides: &[Excerpt; 2]) -> HashMap<(usize, usize), (String, String)> {
+/// Numbers the files that have no path, and makes up a path and a title for each.
+fn stand_ins(excerpts: &[Excerpt; 2]) -> HashMap<PlaceInDiff, PathStandIn> {
     let mut unnamed: Vec<&Shown> =
-        sides.iter().flat_map(|side| &side.files).filter(|file| file.path.is_none()).collect();
+        excerpts.iter().flat_map(|excerpt| &excerpt.files).filter(|file| file.path.is_none()).collect();
     unnamed.sort_by_key(|file| file.place);
-    let is_registries = |file: &&Shown| {
-        let text = payload::text_of(File(&entry("", &file.url))).unwrap_or_default();
-        text.lines().any(|line| line.trim() == "[[registry]]" || line.starts_with("unqualified-search-registries"))
-    };
-    let stand_in = |(versions, number): (&[&Shown], usize)| {
-        let names = match versions.iter().any(is_registries) {
-            true => (format!("{}.d/{number}", paths::REGISTRIES_CONF), format!("unnamed file {number} (registries)")),
-            false => (format!("/unnamed-{number}"), format!("unnamed file {number}")),
+    let mut by_place = HashMap::new();
+    for (versions, number) in unnamed.chunk_by(|a, b| a.place == b.place).zip(1_usize..) {
+        let stand_in = if versions.iter().any(|file| looks_like_registries_conf(file)) {
+            let path = format!("{}.d/{number}", paths::REGISTRIES_CONF);
+            PathStandIn { path, title: format!("unnamed file {number} (registries)") }
+        } else {
+            PathStandIn { path: format!("/unnamed-{number}"), title: format!("unnamed file {number}") }
         };
-        (versions[0].place, names)
-    };
-    unnamed.chunk_by(|a, b| a.place == b.place).zip(1..).map(stand_in).collect()
+        by_place.insert(versions[0].place, stand_in);
+    }
+    by_place
+}
+
+fn looks_like_registries_conf(file: &Shown) -> bool {
+    let text = payload::text_of(File(&entry("", &file.url))).unwrap_or_default();
+    text.lines().any(|line| line.trim() == "[[registry]]" || line.starts_with("unqualified-search-registries"))
 }
 
 #[cfg(test)]

@@ -1,17 +1,21 @@
-//! The daemon's `bootstrapconfigdiff`: Go's diff of two specs, in which the Ignition config is a run of quoted pieces
-//! of JSON with the equal stretches left out.
+//! This file reads the daemon's `bootstrapconfigdiff`.
+//!
+//! That is Go's diff of two specs. In it the Ignition config is a run of quoted pieces of JSON, and long equal parts
+//! are left out. The pieces between two such gaps are called a stretch here.
 
-use super::{Excerpt, Shown};
+use super::{Excerpt, PlaceInDiff, Shown};
 use crate::content::json;
 use crate::model::data_url;
 use crate::model::names::RenderName;
 
 const HEADER: &str = "Bootstrap generated MC ";
 const BODY: &str = "Raw diff:";
+/// If more files than this are new and none is old, the old side is taken to be the stub of the first boot.
 const MOST_NEW_FILES: usize = 8;
 const SOURCE_KEY: &str = "\"source\":\"";
 const PATH_KEY: &str = "\"path\":\"";
 
+/// Returns what the diff shows of the bootstrap render and of the cluster's, or `None` if `text` has no such diff.
 pub fn read(text: &str) -> Option<[Excerpt; 2]> {
     let (head, body) = text.split_once(HEADER)?.1.split_once(BODY)?;
     let mut names = head.split_whitespace().filter(|word| RenderName::parse(word).is_some()).map(str::to_owned);
@@ -19,7 +23,8 @@ pub fn read(text: &str) -> Option<[Excerpt; 2]> {
     let mut stretches = vec![[String::new(), String::new()]];
     // Go varies its spaces on purpose.
     for line in body.replace('\u{a0}', " ").lines().skip(1) {
-        let own = match line.get(..2) {
+        // The indexes of the sides that have this line.
+        let line_sides = match line.get(..2) {
             Some("- ") => 0..1,
             Some("+ ") => 1..2,
             Some("  ") => 0..2,
@@ -28,8 +33,12 @@ pub fn read(text: &str) -> Option<[Excerpt; 2]> {
         let text = line[2..].trim();
         let is_of_config = line[2..].starts_with("\t\t\t");
         match (piece(text), stretches.last_mut()) {
-            (Some(piece), Some(stretch)) if is_of_config => stretch[own].iter_mut().for_each(|side| *side += &piece),
-            _ if own.len() == 1 => sides[own.start].rest += &format!("{}\n", text.trim_end_matches(',')),
+            (Some(json_text), Some(stretch)) if is_of_config => {
+                for side in &mut stretch[line_sides] {
+                    side.push_str(&json_text);
+                }
+            }
+            _ if line_sides.len() == 1 => sides[line_sides.start].rest += &format!("{}\n", text.trim_end_matches(',')),
             _ => stretches.push(Default::default()),
         }
     }
@@ -45,6 +54,7 @@ pub fn read(text: &str) -> Option<[Excerpt; 2]> {
     Some(sides)
 }
 
+/// Returns the text of a Go string literal that is followed by a comma.
 fn piece(text: &str) -> Option<String> {
     let literal = text.strip_suffix(',')?;
     match literal.strip_prefix('`') {
@@ -53,7 +63,8 @@ fn piece(text: &str) -> Option<String> {
     }
 }
 
-/// A stretch may begin and end anywhere, in a URL too.
+/// Adds the files and other lines in one stretch of JSON to `side`. A stretch may begin and end anywhere, even in a
+/// URL.
 fn add_stretch(side: &mut Excerpt, number: usize, text: &str) {
     for (index, part) in text.split(SOURCE_KEY).enumerate() {
         let (url, after) = part.split_once('"').unwrap_or((part, ""));
@@ -63,14 +74,18 @@ fn add_stretch(side: &mut Excerpt, number: usize, text: &str) {
         if is_url {
             let is_whole = index > 0 && part.contains('"');
             let url = if is_whole { url.to_owned() } else { mended(url) };
-            side.files.push(Shown { path: path.map(str::to_owned), place: (number, index), url });
+            side.files.push(Shown {
+                path: path.map(str::to_owned),
+                place: PlaceInDiff { hunk: number, rank: index },
+                url,
+            });
         }
         let attributes = after.replace("\\n", "\n").replace(",\"", "\n\"");
         side.rest.extend(attributes.lines().map(|line| format!("{line}\n")));
     }
 }
 
-/// A piece of a percent-encoded URL as a whole one.
+/// Turns a piece of a percent-encoded URL into a whole `data:` URL.
 fn mended(piece: &str) -> String {
     let payload = piece.strip_prefix("data:").and_then(|rest| rest.split_once(',')).map_or(piece, |(_, rest)| rest);
     let bytes: Vec<u8> = percent_encoding::percent_decode_str(payload).collect();

@@ -1,7 +1,9 @@
+//! These tests read pasted diffs in each format, whole and as a ticket mangles them.
+
 use super::*;
 use crate::diff::change::{Op, Subject};
 
-/// Each change as its target, and its details' operations and subjects.
+/// Returns each change in the diff as its target, with the operations and subjects of its details.
 fn changes(text: &str) -> Vec<(String, Vec<(Op, Subject)>)> {
     let patch = read(text, "paste", Options::default()).unwrap();
     let summary = |change: &crate::diff::change::Change| {
