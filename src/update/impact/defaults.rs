@@ -1,4 +1,4 @@
-//! What each release spares the reboot when the cluster says nothing.
+//! This file lists the changes that each release spares the reboot when the cluster has no rules of its own.
 
 use super::policy::{Policy, Rule};
 use super::step::Step;
@@ -17,12 +17,13 @@ fn restart(service: &str) -> Step {
     Step::Restart(service.to_owned())
 }
 
+/// Makes a rule from each row whose feature `release` has. A row is that feature, a path or unit, and its actions.
 fn rules<const N: usize>(release: Release, rows: [(Feature, &str, Vec<Step>); N]) -> Vec<Rule> {
     let present = rows.into_iter().filter(|(feature, ..)| release.has(*feature));
-    present.map(|(_, name, steps)| (name.to_owned(), steps)).collect()
+    present.map(|(_, name, actions)| Rule { name: name.to_owned(), actions }).collect()
 }
 
-/// What holds with and without policies.
+/// Returns the rules that hold both with and without NodeDisruptionPolicies.
 fn common(release: Release) -> Policy {
     let files = [
         (Feature::REBOOTLESS_UPDATES, paths::PULL_SECRET, vec![Step::Nothing]),
@@ -42,6 +43,7 @@ fn common(release: Release) -> Policy {
     }
 }
 
+/// Returns the daemon's built-in rules, for a cluster that has no NodeDisruptionPolicies.
 pub fn without_policies(release: Release) -> Policy {
     let files = [
         (Feature::REBOOTLESS_UPDATES, paths::KUBELET_CA, vec![Step::Nothing]),
@@ -53,9 +55,10 @@ pub fn without_policies(release: Release) -> Policy {
     policy
 }
 
+/// Returns the default NodeDisruptionPolicy of `release`.
 pub fn policy(release: Release) -> Policy {
-    let (providers, release_image) =
-        (Feature::POLICY_FOR_CREDENTIAL_PROVIDERS, Feature::POLICY_FOR_INTERNAL_RELEASE_IMAGE);
+    let providers = Feature::POLICY_FOR_CREDENTIAL_PROVIDERS;
+    let release_image = Feature::POLICY_FOR_INTERNAL_RELEASE_IMAGE;
     let files = [
         (Feature::POLICY_FOR_TRUST_BUNDLE, paths::TRUST_BUNDLE, vec![restart("crio")]),
         (Feature::RELOADS_FOR_NAMESPACE_POLICIES, "/etc/crio/policies", vec![reload_crio()]),

@@ -1,9 +1,10 @@
-//! The things that a policy can tell the daemon to do.
+//! This file lists the actions that a disruption policy can tell the daemon to take.
 
-use super::Action;
+use super::{Action, ReasonedAction};
 use crate::model::tree::Tree;
 use crate::model::words::listed;
 
+/// One of the `actions` in a rule of a NodeDisruptionPolicy. `Reload` and `Restart` name their service.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
     Nothing,
@@ -12,14 +13,19 @@ pub enum Step {
     DaemonReload,
     Drain,
     Reboot,
-    /// Reload crio, and drain unless the change to `registries.conf` is safe.
+    /// The API's `Special`: reload crio, and drain unless the change to `registries.conf` is safe.
     Registries,
 }
 
 impl Step {
-    /// The `actions` of a rule.
+    /// Parses the `actions` of a rule.
     pub fn all_of(rule: &Tree) -> Vec<Self> {
-        let step = |action: &Tree| match action.get("type").text() {
+        rule.get("actions").items().iter().map(Self::parse).collect()
+    }
+
+    /// A type that is not known counts as a reboot.
+    fn parse(action: &Tree) -> Self {
+        match action.get("type").text() {
             "None" => Self::Nothing,
             "Reload" => Self::Reload(action.at("reload.serviceName").text().to_owned()),
             "Restart" => Self::Restart(action.at("restart.serviceName").text().to_owned()),
@@ -27,26 +33,26 @@ impl Step {
             "Drain" => Self::Drain,
             "Special" => Self::Registries,
             _ => Self::Reboot,
-        };
-        rule.get("actions").items().iter().map(step).collect()
+        }
     }
 
-    fn outcome(&self) -> (Action, String) {
+    fn outcome(&self) -> ReasonedAction {
         match self {
-            Self::Nothing => (Action::None, "it is written in place".to_owned()),
-            Self::Reload(service) => (Action::Reload, format!("{service} is reloaded")),
-            Self::Registries => (Action::Reload, "crio is reloaded".to_owned()),
-            Self::DaemonReload => (Action::Reload, "systemd is reloaded".to_owned()),
-            Self::Restart(service) => (Action::Restart, format!("{service} is restarted")),
-            Self::Drain => (Action::Drain, "the node is drained".to_owned()),
-            Self::Reboot => (Action::Reboot, "the policy asks for a reboot".to_owned()),
+            Self::Nothing => ReasonedAction::new(Action::None, "it is written in place"),
+            Self::Reload(service) => ReasonedAction::new(Action::Reload, format!("{service} is reloaded")),
+            Self::Registries => ReasonedAction::new(Action::Reload, "crio is reloaded"),
+            Self::DaemonReload => ReasonedAction::new(Action::Reload, "systemd is reloaded"),
+            Self::Restart(service) => ReasonedAction::new(Action::Restart, format!("{service} is restarted")),
+            Self::Drain => ReasonedAction::new(Action::Drain, "the node is drained"),
+            Self::Reboot => ReasonedAction::new(Action::Reboot, "the policy asks for a reboot"),
         }
     }
 }
 
-/// The worst of a rule's steps, and all of them in words. `None` stands for no rule.
-pub fn outcome(steps: Option<&[Step]>) -> (Action, String) {
-    let Some(steps) = steps else { return (Action::Reboot, "no rule spares it the reboot".to_owned()) };
-    let (actions, reasons): (Vec<Action>, Vec<String>) = steps.iter().map(Step::outcome).unzip();
-    actions.into_iter().max().map_or_else(|| Step::Nothing.outcome(), |action| (action, listed(reasons, 9)))
+/// Returns the worst of a rule's actions, with all of them in words. `None` stands for no rule, which means a reboot.
+pub(super) fn outcome(rule: Option<&[Step]>) -> ReasonedAction {
+    let Some(actions) = rule else { return ReasonedAction::new(Action::Reboot, "no rule spares it the reboot") };
+    let outcomes: Vec<ReasonedAction> = actions.iter().map(Step::outcome).collect();
+    let Some(worst) = outcomes.iter().map(|each| each.action).max() else { return Step::Nothing.outcome() };
+    ReasonedAction::new(worst, listed(outcomes.into_iter().map(|each| each.reason), 9))
 }

@@ -1,3 +1,5 @@
+//! These tests compare the predicted impact with the daemon's own answers, and check where each rule starts and ends.
+
 use super::*;
 use crate::content::json;
 use crate::model::paths;
@@ -33,7 +35,8 @@ fn action([old, new]: &[Tree; 2], release: &str, documents: &[&str]) -> Action {
 
 #[test]
 fn the_daemons_own_answers_are_met() {
-    let (mut wrong, mut answers) = (Vec::new(), 0);
+    let mut wrong = Vec::new();
+    let mut answers = 0;
     for line in include_str!("../../../testdata/vectors/impact.jsonl").lines() {
         let case = json::parse(line).unwrap();
         let policy = if case.has("policy") { objects(&case.get("policy").to_json()) } else { Vec::new() };
@@ -80,7 +83,8 @@ fn each_rule_starts_and_ends_with_its_release() {
 #[test]
 fn gates_decide_on_policies_and_overrides() {
     let policy = format!("{POLICY}, spec: {{nodeDisruptionPolicy: {{files: [{{path: /etc/a, actions: []}}]}}}}}}");
-    let (change, off) = (change_of("/etc/a"), gate_off("NodeDisruptionPolicy"));
+    let change = change_of("/etc/a");
+    let off = gate_off("NodeDisruptionPolicy");
     assert_eq!(action(&change, "4.18", &[&policy]), Action::None);
     assert_eq!(action(&change, "4.18", &[&policy, &off]), Action::Reboot);
     assert_eq!(action(&change, "4.20", &[&policy, &off]), Action::None);
@@ -126,7 +130,8 @@ fn a_pool_whose_image_the_cluster_builds_always_reboots_up_to_4_19() {
 fn an_unreadable_registries_conf_stops_the_daemon_only_if_it_has_to_read_it() {
     let with = |text, other| in_3_2(spec_with_files([file(paths::REGISTRIES_CONF, text), file("/etc/a", other)]));
     let map = "{apiVersion: v1, kind: ConfigMap, metadata: {name: image-registry-override-drain, namespace: NS}}";
-    let (alone, beside) = ([with("", "a"), with("[", "a")], [with("", "a"), with("[", "b")]);
+    let alone = [with("", "a"), with("[", "a")];
+    let beside = [with("", "a"), with("[", "b")];
     assert_eq!(action(&alone, "4.18", &[]), Action::Irreconcilable);
     assert_eq!(action(&beside, "4.18", &[]), Action::Reboot);
     assert_eq!(action(&alone, "4.18", &[map]), Action::Irreconcilable);

@@ -1,9 +1,11 @@
-//! Two configs as the daemon holds them: in its own Ignition version, and compared field by field.
+//! This file reads two specs as the daemon holds them, in its own Ignition version, and compares them field by field.
+//!
+//! It corresponds to the daemon's `newMachineConfigDiff`.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Action;
+use super::ReasonedAction;
 use crate::content::redaction;
 use crate::model::ignition::{FILES, File, Ignition, SpecVersion, UNITS};
 use crate::model::paths;
@@ -13,49 +15,50 @@ use crate::render::convert::{convert, restore_empty_lists};
 use crate::render::decode::Decoder;
 use crate::render::refusal::Fault;
 
-pub struct Transition {
+/// The old and the new spec of an update, converted as the daemon of one release converts them.
+pub(super) struct Transition {
     release: Release,
     pub old: Tree,
     pub new: Tree,
     /// The paths of the files whose entries differ, sorted.
     pub files: Vec<String>,
-    /// Why the daemon does not accept the new config at all.
+    /// The reason why the daemon does not accept the new config at all, if it does not.
     pub fault: Option<Fault>,
-    /// What `registries.conf` comes to. It may have thousands of entries, and several releases judge it alike.
-    pub registries: OnceCell<(Action, String)>,
+    /// What the change to `registries.conf` does. It is cached, because the file may have thousands of entries and
+    /// several releases judge it alike.
+    pub registries: OnceCell<ReasonedAction>,
 }
 
 impl Transition {
-    /// `specs` come from [`abridged`].
+    /// Converts the old and the new spec, which come from `abridge_specs`.
     pub fn of(specs: &[Tree; 2], release: Release) -> Self {
         let [(old, _), (new, fault)] = specs.each_ref().map(|spec| read(spec, release));
         Self { release, files: changed(&old, &new, FILES, "path"), old, new, fault, registries: OnceCell::new() }
     }
 
-    /// Whether `release` reads the two configs, and `registries.conf` in them, in the same way.
+    /// Whether `release` reads the two configs, and `registries.conf` in them, as the release of this diff does.
     pub fn suits(&self, release: Release) -> bool {
-        let way = |release: Release| {
-            let features = [
-                Feature::TYPED_CONFIG,
-                Feature::DROPS_REPEATED_SSH_KEYS,
-                Feature::REFUSES_SPECIAL_FILE_MODES,
-                Feature::CLEARS_SPECIAL_MODE_BITS,
-                Feature::STRICT_STORAGE_CHECKS,
-                Feature::DAEMON_KNOWS_REGISTRIES_BY_PREFIX,
-                Feature::DAEMON_PASSES_UNCHANGED_REGISTRIES,
-                Feature::MIRROR_SETS,
-            ];
-            (release.written_spec(), release.newest_accepted_spec(), features.map(|feature| release.has(feature)))
-        };
-        way(self.release) == way(release)
+        const READING_FEATURES: [Feature; 8] = [
+            Feature::TYPED_CONFIG,
+            Feature::DROPS_REPEATED_SSH_KEYS,
+            Feature::REFUSES_SPECIAL_FILE_MODES,
+            Feature::CLEARS_SPECIAL_MODE_BITS,
+            Feature::STRICT_STORAGE_CHECKS,
+            Feature::DAEMON_KNOWS_REGISTRIES_BY_PREFIX,
+            Feature::DAEMON_PASSES_UNCHANGED_REGISTRIES,
+            Feature::MIRROR_SETS,
+        ];
+        self.release.written_spec() == release.written_spec()
+            && self.release.newest_accepted_spec() == release.newest_accepted_spec()
+            && READING_FEATURES.into_iter().all(|feature| self.release.has(feature) == release.has(feature))
     }
 
-    /// Whether a part of the Ignition config differs, if only in order or as an empty list does from none.
+    /// Whether a part of the Ignition config differs, even if only in order, or as an empty list does from none.
     pub fn differs(&self, route: &str) -> bool {
         self.old.get("config").at(route) != self.new.get("config").at(route)
     }
 
-    /// The keys of a list whose entries differ, sorted.
+    /// Returns the sorted keys of the entries of `list` that differ. `key` is the field that identifies an entry.
     pub fn changed(&self, list: &str, key: &str) -> Vec<String> {
         changed(&self.old, &self.new, list, key)
     }
@@ -71,7 +74,8 @@ fn changed(old: &Tree, new: &Tree, list: &str, key: &str) -> Vec<String> {
     entries.into_iter().filter(|(_, [old, new])| old != new).map(|(key, _)| key.to_owned()).collect()
 }
 
-/// A config that the release does not accept is still decoded as far as it goes, so that its changes can be named.
+/// Returns `spec` with its config converted, and the reason if the daemon does not accept it. Such a config is still
+/// decoded as far as it goes, so that its changes can be named.
 fn read(spec: &Tree, release: Release) -> (Tree, Option<Fault>) {
     let mut raw = spec.get("config").clone();
     let version = Ignition(&raw).version();
@@ -96,38 +100,49 @@ fn read(spec: &Tree, release: Release) -> (Tree, Option<Fault>) {
     (spec, fault)
 }
 
-/// Two small specs with the same impact, so that judging them costs little however many releases fit.
-///
-/// Entries that stay as they were are left out, and a number stands for each payload that the daemon does not look into.
+/// Returns two small specs with the same impact, so that judging them costs little however many releases fit.
 pub fn abridged(old: &Tree, new: &Tree) -> [Tree; 2] {
     let mut specs = [old.clone(), new.clone()];
-    let [old_major, new_major] = [old, new].map(|spec| Ignition::of_spec(spec).version().map(SpecVersion::is_v2));
-    if old_major == new_major {
-        let changed: HashSet<String> = changed(old, new, FILES, "path").into_iter().collect();
-        let has_same_units = old.get("config").at(UNITS) == new.get("config").at(UNITS);
-        for config in specs.iter_mut().filter_map(|spec| spec.find_mut("config")) {
-            if let Some(files) = config.at_mut(FILES).and_then(Tree::items_mut) {
-                files.retain(|entry| changed.contains(File(entry).path()) || may_be_refused(File(entry)));
-            }
-            if has_same_units {
-                config.remove_at(UNITS);
-            }
-        }
+    let [old_is_v2, new_is_v2] = [old, new].map(|spec| Ignition::of_spec(spec).version().map(SpecVersion::is_v2));
+    // Between spec 2 and spec 3, entries that are written alike may still convert differently.
+    if old_is_v2 == new_is_v2 {
+        remove_unchanged_entries(&mut specs);
     }
-    let mut numbers: HashMap<String, usize> = HashMap::new();
-    for spec in &mut specs {
-        let files = spec.each_mut("config.storage.files").filter(|file| File(file).path() != paths::REGISTRIES_CONF);
-        for source in files.filter_map(|file| file.at_mut("contents.source")) {
-            if source.text().starts_with("data:") {
-                let next = numbers.len();
-                *source = format!("data:,{}", numbers.entry(source.text().to_owned()).or_insert(next)).into();
-            }
-        }
-    }
+    replace_payloads_by_numbers(&mut specs);
     specs
 }
 
-/// The daemon refuses these even if they stay as they were.
+/// Removes the files that are the same in both specs, and the units if all of them are.
+fn remove_unchanged_entries(specs: &mut [Tree; 2]) {
+    let [old, new] = &*specs;
+    let changed_paths: HashSet<String> = changed(old, new, FILES, "path").into_iter().collect();
+    let has_same_units = old.get("config").at(UNITS) == new.get("config").at(UNITS);
+    for config in specs.iter_mut().filter_map(|spec| spec.find_mut("config")) {
+        if let Some(files) = config.at_mut(FILES).and_then(Tree::items_mut) {
+            files.retain(|entry| changed_paths.contains(File(entry).path()) || may_be_refused(File(entry)));
+        }
+        if has_same_units {
+            config.remove_at(UNITS);
+        }
+    }
+}
+
+/// Gives each distinct `data:` URL a number in place of its payload. The daemon looks only into `registries.conf`.
+fn replace_payloads_by_numbers(specs: &mut [Tree; 2]) {
+    let mut numbers: HashMap<String, usize> = HashMap::new();
+    for spec in specs {
+        let files = spec.each_mut("config.storage.files").filter(|file| File(file).path() != paths::REGISTRIES_CONF);
+        for source in files.filter_map(|file| file.at_mut("contents.source")) {
+            if source.text().starts_with("data:") {
+                let next_number = numbers.len();
+                let number = numbers.entry(source.text().to_owned()).or_insert(next_number);
+                *source = format!("data:,{number}").into();
+            }
+        }
+    }
+}
+
+/// Whether the daemon may refuse `file` even if it stays as it was.
 fn may_be_refused(file: File<'_>) -> bool {
     file.appends() || file.path() == paths::FORCE_FILE || file.mode().is_some_and(|mode| mode > 0o777)
 }
