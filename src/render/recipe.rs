@@ -8,6 +8,7 @@ use super::combine::combine;
 use super::images::OsImages;
 use super::name;
 use super::refusal::{Fault, Ground, Refusal};
+use super::renderer::Renderer;
 use super::source::Source;
 use super::sources::{Entry, Sources};
 use super::spec_fields::OS_IMAGE;
@@ -17,15 +18,6 @@ use crate::model::object::{Object, Objects};
 use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
-
-/// Which of the two renders is meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Renderer {
-    /// From files: nothing is pruned, and two configs of one name are both merged.
-    Bootstrap,
-    /// From API objects.
-    Cluster,
-}
 
 /// Everything that one pool's render is made from: its source configs and its default OS images.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use super::convert::version_tree;
+use super::ignition_version::version_tree;
 use crate::model::object::{Object, Origin};
 
 /// The kind of rule that was broken.

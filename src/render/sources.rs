@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::prune;
-use super::recipe::Renderer;
 use super::refusal::{Fault, Ground, Refusal};
+use super::renderer::Renderer;
 use super::source::{self, Source};
 use crate::model::object::{Object, Objects};
 use crate::model::pool::{Pool, Selector};

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::recipe::{Recipe, Renderer};
+use super::recipe::Recipe;
+use super::renderer::Renderer;
 use super::{name, validate};
 use crate::content::json;
 use crate::model::data_url;

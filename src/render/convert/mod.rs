@@ -7,6 +7,7 @@ mod from_v2;
 mod to_v2;
 
 use super::decode::Decoder;
+use super::ignition_version::version_tree;
 use super::refusal::{Fault, Ground};
 use super::validate::{At, validate};
 use crate::model::ignition::SpecVersion::{self, V2_0, V2_2, V3_0, V3_2, V3_4, V3_5};
@@ -100,13 +101,6 @@ fn decode(config: &Tree, version: SpecVersion) -> Result<Tree, Faults> {
 fn to_version(mut config: Tree, version: SpecVersion) -> Result<Tree, Faults> {
     config.set_at("ignition.version", version.as_str());
     decode(&config, version)
-}
-
-/// The value of `ignition.version`, whatever the case of those keys.
-pub fn version_tree(raw: &Tree) -> Option<&Tree> {
-    let spelt = |tree: &Tree, name: &str| tree.entries().iter().rposition(|(key, _)| key.eq_ignore_ascii_case(name));
-    let ignition = &raw.entries()[spelt(raw, "ignition")?].1;
-    Some(&ignition.entries()[spelt(ignition, "version")?].1)
 }
 
 /// Returns the fault for an `ignition.version` that is missing or that `release` does not accept.
