@@ -156,6 +156,17 @@ impl Delta {
         self.semantic |= semantic;
     }
 
+    /// Adds a detail that changes the meaning.
+    pub fn push_semantic(&mut self, detail: Detail) {
+        self.details.push(detail);
+        self.semantic = true;
+    }
+
+    /// Adds a detail that changes no meaning, such as a heading, a note or a comment.
+    pub fn push_non_semantic(&mut self, detail: Detail) {
+        self.details.push(detail);
+    }
+
     pub fn append(&mut self, other: Self) {
         self.details.extend(other.details);
         self.semantic |= other.semantic;

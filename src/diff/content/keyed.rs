@@ -17,7 +17,11 @@ pub fn compare_texts(
 ) -> Result<Delta, SyntaxError> {
     let mut delta = compare(&old_syntax.parse(old_text)?, &new_syntax.parse(new_text)?, Subject::Setting, secrets);
     if old_syntax != new_syntax {
-        delta.push(Detail::note(format!("written as {} in place of {}", new_syntax.name(), old_syntax.name())), false);
+        delta.push_non_semantic(Detail::note(format!(
+            "written as {} in place of {}",
+            new_syntax.name(),
+            old_syntax.name()
+        )));
     }
     Ok(delta)
 }

@@ -27,13 +27,17 @@ pub fn compare_at(path: &str, old: &str, new: &str, secrets: Secrets) -> Result<
     let new_comments = comments(new, &new_blocks, secrets);
     for (op, (_, shown)) in sequence::differences(&old_comments, &new_comments) {
         if op != Op::Reordered {
-            delta.push(Detail::valued(op, Subject::Comment, "", shown), false);
+            delta.push_non_semantic(Detail::valued(op, Subject::Comment, "", shown));
         }
     }
     if delta.is_empty() {
         delta = Delta::of_bytes("the same certificates; only white space, line breaks or the place of comments differ");
     } else if old.is_empty() || new.is_empty() {
-        delta.push(Detail::note(if old.is_empty() { "the file was empty" } else { "the file is now empty" }), false);
+        delta.push_non_semantic(Detail::note(if old.is_empty() {
+            "the file was empty"
+        } else {
+            "the file is now empty"
+        }));
     }
     Ok(delta)
 }

@@ -24,7 +24,7 @@ pub fn compare(old: &str, new: &str, secrets: Secrets) -> Option<(Delta, [String
             }
             (old, new) => {
                 let shown = |value: Option<&&str>| value.map(|value| secrets.line(value));
-                delta.push(Detail::between(Subject::ProxySetting, *variable, shown(old), shown(new)), true);
+                delta.push_semantic(Detail::between(Subject::ProxySetting, *variable, shown(old), shown(new)));
             }
         }
     }

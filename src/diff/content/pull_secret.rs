@@ -28,14 +28,14 @@ pub fn compare(old: &str, new: &str, secrets: Secrets) -> Option<Delta> {
     for ((registry, old_login), (_, new_login)) in alignment.kept_items(before, after) {
         if old_login != new_login {
             let changed = Detail::of(Op::Changed, Subject::Credential, &**registry);
-            delta.push(Detail { old: shown(old_login), new: shown(new_login), ..changed }, true);
-            delta.push(note_differing_fields(old_login, new_login).nested(), false);
+            delta.push_semantic(Detail { old: shown(old_login), new: shown(new_login), ..changed });
+            delta.push_non_semantic(note_differing_fields(old_login, new_login).nested());
         }
     }
     let [old, new] = [old, new].map(beside_auths);
     for key in distinct(old.keys().chain(new.keys())) {
         if old.values(key) != new.values(key) {
-            delta.push(Detail::of(Op::Changed, Subject::Setting, key), true);
+            delta.push_semantic(Detail::of(Op::Changed, Subject::Setting, key));
         }
     }
     Some(delta)

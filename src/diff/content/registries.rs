@@ -27,22 +27,23 @@ pub fn compare(old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxEr
             continue;
         }
         for mirror in &registry.mirrors {
-            delta.push(Detail::valued(op, Subject::Mirror, "mirror", describe_mirror(registry, mirror)).nested(), true);
+            delta.push_semantic(
+                Detail::valued(op, Subject::Mirror, "mirror", describe_mirror(registry, mirror)).nested(),
+            );
         }
     }
     for (before, after) in alignment.kept_items(&old.registries, &new.registries) {
         let inner = compare_registry(before, after, secrets);
         if !inner.is_empty() {
-            delta.push(Detail::of(Op::Context, Subject::Registry, after.scope()), false);
+            delta.push_non_semantic(Detail::of(Op::Context, Subject::Registry, after.scope()));
             delta.append_nested(inner);
         }
     }
     delta.append(other_settings(&old.other, &new.other, secrets));
     if old.layout != new.layout {
-        delta.push(
-            Detail::note(format!("the layout changed from {:?} to {:?}", old.layout, new.layout).to_lowercase()),
-            false,
-        );
+        delta.push_non_semantic(Detail::note(
+            format!("the layout changed from {:?} to {:?}", old.layout, new.layout).to_lowercase(),
+        ));
     }
     Ok(delta)
 }
@@ -115,7 +116,7 @@ fn mirror_keys<'a>(registry: &'a Registry, repeated: &HashSet<&str>) -> Vec<(&'a
 
 fn compare_attribute<T: PartialEq + ToString>(delta: &mut Delta, key: &str, old: &T, new: &T) {
     if old != new {
-        delta.push(Detail::between(Subject::Attribute, key, Some(old.to_string()), Some(new.to_string())), true);
+        delta.push_semantic(Detail::between(Subject::Attribute, key, Some(old.to_string()), Some(new.to_string())));
     }
 }
 
@@ -128,13 +129,18 @@ fn compare_registry(old: &Registry, new: &Registry, secrets: Secrets) -> Delta {
     let alignment = sequence::align(mirror_keys(old, &repeated), mirror_keys(new, &repeated));
     for (op, mirror) in alignment.differences(&old.mirrors, &new.mirrors) {
         let registry = if op == Op::Removed { old } else { new };
-        delta.push(Detail::valued(op, Subject::Mirror, "mirror", describe_mirror(registry, mirror)), true);
+        delta.push_semantic(Detail::valued(op, Subject::Mirror, "mirror", describe_mirror(registry, mirror)));
     }
     for (before, after) in alignment.kept_items(&old.mirrors, &new.mirrors) {
         let old_description = describe_mirror(old, before);
         let new_description = describe_mirror(new, after);
         if old_description != new_description {
-            delta.push(Detail::between(Subject::Mirror, "mirror", Some(old_description), Some(new_description)), true);
+            delta.push_semantic(Detail::between(
+                Subject::Mirror,
+                "mirror",
+                Some(old_description),
+                Some(new_description),
+            ));
         }
         delta.append(other_settings(&before.other, &after.other, secrets));
     }
