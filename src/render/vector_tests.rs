@@ -1,9 +1,10 @@
-//! The operator's own answers, from `testdata/vectors`.
+//! These tests compare the renderer with the operator's own answers, which are stored in `testdata/vectors`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::recipe::{Recipe, Renderer};
+use super::recipe::Recipe;
+use super::renderer::Renderer;
 use super::{name, validate};
 use crate::content::json;
 use crate::model::data_url;
@@ -25,7 +26,8 @@ fn json_lines(file: &str) -> Vec<Tree> {
 
 #[test]
 fn every_case_gives_the_operators_name_or_refusal_in_every_release() {
-    let (mut checked, mut wrong) = (0, Vec::new());
+    let mut checked = 0;
+    let mut wrong = Vec::new();
     for case in fs::read_dir(vectors()).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
         let objects = objects(&fs::read_to_string(case.join("input.yaml")).unwrap());
         for line in fs::read_to_string(case.join("expected.tsv")).unwrap().lines() {
