@@ -21,16 +21,16 @@ fn certificates(text: &str) -> Vec<Certificate> {
     pem::blocks(text).unwrap_or_default().iter().filter_map(Certificate::of).collect()
 }
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    let Some(install) = scene.install() else { return };
-    expiry(scene, install, findings);
-    root_ca(scene, install, findings);
-    if scene.has(Feature::CLOUD_CA_IN_RENDER) {
-        cloud_ca(scene, install, findings);
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    let Some(install) = context.install() else { return };
+    expiry(context, install, findings);
+    root_ca(context, install, findings);
+    if context.has(Feature::CLOUD_CA_IN_RENDER) {
+        cloud_ca(context, install, findings);
     }
 }
 
-fn expiry(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
+fn expiry(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
     let assets =
         install.assets.iter().filter(|asset| paths::parent(&asset.path) == "tls" && asset.path != CLOUD_CA_FILE);
     let all: Vec<_> = assets
@@ -38,10 +38,10 @@ fn expiry(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
         .collect();
     let expired = all
         .iter()
-        .filter(|(_, certificate)| certificate.not_after < scene.at)
+        .filter(|(_, certificate)| certificate.not_after < context.at)
         .min_by_key(|(_, certificate)| certificate.not_after);
     if let Some((asset, certificate)) =
-        expired.or_else(|| all.iter().find(|(_, certificate)| certificate.not_before > scene.at))
+        expired.or_else(|| all.iter().find(|(_, certificate)| certificate.not_before > context.at))
     {
         let (verb, time) = if expired.is_some() {
             ("expired", certificate.not_after)
@@ -56,7 +56,7 @@ fn expiry(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
     }
 }
 
-fn root_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
+fn root_ca(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
     const AUTHORITIES: &str = "ignition.security.tls.certificateAuthorities";
     let roots = install.asset("tls/root-ca.crt").map(|asset| certificates(asset.text())).unwrap_or_default();
     // With several installs, each has its own pointers beside it.
@@ -64,7 +64,7 @@ fn root_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
         paths::parent(&pointer.file) == paths::parent(&install.root)
             || install.assets.iter().all(|asset| asset.file.place.input != pointer.input)
     };
-    for pointer in scene.pointers.iter().filter(is_its_own).filter(|_| !roots.is_empty()) {
+    for pointer in context.pointers.iter().filter(is_its_own).filter(|_| !roots.is_empty()) {
         let config = Ignition::of_spec(pointer.spec()).0;
         let mut targets =
             ["merge", "append"].into_iter().flat_map(|list| config.at("ignition.config").get(list).items());
@@ -81,8 +81,8 @@ fn root_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
     }
 }
 
-fn cloud_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
-    let Some(config_map) = scene.objects.named(Kind::ConfigMap, CLOUD_CONFIG) else { return };
+fn cloud_ca(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
+    let Some(config_map) = context.objects.named(Kind::ConfigMap, CLOUD_CONFIG) else { return };
     let in_cluster = config_map.tree.get("data").get("ca-bundle.pem");
     // The template ends the text in one line feed, whatever it ended in.
     let [at_bootstrap, wanted] = [install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text()), in_cluster.text()]
@@ -95,7 +95,7 @@ fn cloud_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
         (true, _) if !is_final => {
             (Severity::Note, "bootstrap.ign will need this cloud CA as a file too; check it once it is final")
         }
-        (true, _) if is_installer_provisioned_openstack(scene, install) => (
+        (true, _) if is_installer_provisioned_openstack(context, install) => (
             Severity::Note,
             "bootstrap.ign lacks this cloud CA as a file, which the installer adds when it provisions OpenStack itself",
         ),
@@ -115,7 +115,7 @@ fn cloud_ca(scene: &Scene<'_>, install: &Install, findings: &mut Findings) {
     let finding = findings.on_line(Rule::CloudCa, config_map, "", in_cluster.line, problem).severity(severity);
     if severity == Severity::Error {
         let [old, new] = [at_bootstrap, wanted].map(with_cloud_ca);
-        finding.changes(diff::compare(&old, &new, scene.options).changes);
+        finding.changes(diff::compare(&old, &new, context.options).changes);
     }
 }
 
@@ -134,7 +134,7 @@ fn with_cloud_ca(text: &str) -> Side {
 }
 
 /// The user-provisioned procedure deletes the masters' Machine manifests.
-fn is_installer_provisioned_openstack(scene: &Scene<'_>, install: &Install) -> bool {
+fn is_installer_provisioned_openstack(context: &Scene<'_>, install: &Install) -> bool {
     let is_master = |machine: &&Object| {
         let has_role = machine
             .labels()
@@ -144,12 +144,12 @@ fn is_installer_provisioned_openstack(scene: &Scene<'_>, install: &Install) -> b
         machine.kind_name() == "Machine"
             && (has_role || machine.name().contains("master") || machine.file.contains("master-machines"))
     };
-    let platform = scene.objects.last_of(Kind::Infrastructure).map(|object| {
+    let platform = context.objects.last_of(Kind::Infrastructure).map(|object| {
         object.status().at("platformStatus.type").as_str().unwrap_or(object.status().get("platform").text())
     });
     let is_openstack = platform == Some("OpenStack")
         || install.config().is_some_and(|config| InstallConfig(&config).platform() == "openstack");
-    scene
+    context
         .objects
         .iter()
         .filter(is_master)

@@ -29,8 +29,8 @@ const READ_ONLY: [&str; 5] = ["/usr", "/bin", "/sbin", "/lib", "/lib64"];
 /// Shorter words can be base64 by chance.
 const SHORTEST_BASE64: usize = 8;
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for (config, _) in &scene.configs {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for (config, _) in &context.configs {
         for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries(config, list)) {
             let path = File(entry).path();
             if READ_ONLY.iter().any(|root| paths::is_below(path, root))
@@ -46,7 +46,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
             }
         }
         for (route, entry) in entries(config, FILES) {
-            Subject { config, route, file: File(entry), findings }.check(scene);
+            Subject { config, route, file: File(entry), findings }.check(context);
         }
     }
 }
@@ -74,7 +74,7 @@ impl Subject<'_> {
         self.report(Rule::Compression, "contents.compression", problem)
     }
 
-    fn check(&mut self, scene: &Scene<'_>) {
+    fn check(&mut self, context: &Scene<'_>) {
         let contents = self.file.contents();
         if self.file.appends() {
             self.report(Rule::RemoteOrAppended, "append", "is appended to, which the daemon refuses on a running node");
@@ -90,7 +90,7 @@ impl Subject<'_> {
                     "has a remote source, and the daemon decodes only data: URLs",
                 );
             }
-            Some(source) => self.payload(scene, source),
+            Some(source) => self.payload(context, source),
             None => {}
         }
         if let Some((_, fix)) = GENERATED_FILES.iter().find(|(path, _)| *path == self.file.path()) {
@@ -103,7 +103,7 @@ impl Subject<'_> {
         }
     }
 
-    fn payload(&mut self, scene: &Scene<'_>, source: &str) {
+    fn payload(&mut self, context: &Scene<'_>, source: &str) {
         let Ok((url, raw)) = DataUrl::parse(source).and_then(|url| Ok((url, url.decode()?))) else { return };
         let is_meaningful = |bytes: Vec<u8>| {
             payload::is_gzip(&bytes)
@@ -133,7 +133,7 @@ impl Subject<'_> {
             Ok(bytes) if !is_compressed && payload::is_gzip(&bytes) && !is_archive => {
                 self.compression("has a gzip payload but no compression, so the node writes the compressed bytes");
             }
-            Ok(_) if is_compressed && scene.lacks(Feature::DAEMON_DECOMPRESSES) => {
+            Ok(_) if is_compressed && context.lacks(Feature::DAEMON_DECOMPRESSES) => {
                 self.compression("is compressed, which the daemon of this release ignores")
                     .fix("Embed the file uncompressed.");
             }

@@ -19,11 +19,11 @@ fn at(file: &File, line: u32) -> Origin {
     Origin { file: file.place.shown.clone(), line }
 }
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for file in scene.files.iter().filter(|_| !matches!(scene.mode, Mode::Dump)) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for file in context.files.iter().filter(|_| !matches!(context.mode, Mode::Dump)) {
         let Some(manifest) = &file.manifest else { continue };
         let is_config = manifest.install_config().is_some() || file.place.file_name() == "agent-config.yaml";
-        let is_loaded = scene.install().is_some() && !is_config;
+        let is_loaded = context.install().is_some() && !is_config;
         if !syntax(file, manifest, is_loaded, findings) || is_config {
             continue;
         }
@@ -40,7 +40,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                 .fix("Remove the file.");
         }
     }
-    if let Some(install) = scene.install() {
+    if let Some(install) = context.install() {
         layout(install, findings);
     }
 }
@@ -161,16 +161,16 @@ fn looks_like_manifest(asset: &Asset) -> bool {
 }
 
 /// Manifests that lie in the install directory itself, where nothing reads them.
-pub fn check_strays(scene: &Scene<'_>, beside: &[File], findings: &mut Findings) {
+pub fn check_strays(context: &Scene<'_>, beside: &[File], findings: &mut Findings) {
     let Some(install) =
-        scene.install().filter(|install| matches!(install.kind, InstallKind::Directory | InstallKind::Agent))
+        context.install().filter(|install| matches!(install.kind, InstallKind::Directory | InstallKind::Agent))
     else {
         return;
     };
     let is_unused = |object: &Object| {
         object.is_source()
             && !object.name().is_empty()
-            && !scene.objects.iter().any(|used| used.identity() == object.identity())
+            && !context.objects.iter().any(|used| used.identity() == object.identity())
     };
     for file in beside.iter().filter(|file| {
         !file.place.is_named() && paths::parent(&file.place.shown) == install.root && file.objects.iter().any(is_unused)

@@ -16,17 +16,17 @@ use crate::render::{name, prune, source};
 /// Modes below 0777 that nobody means in decimal.
 const OCTAL_LOOKING_MODES: [i64; 9] = [100, 111, 200, 222, 400, 440, 444, 500, 505];
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for (config, prepared) in &scene.configs {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for (config, prepared) in &context.configs {
         let own = std::slice::from_ref(config);
-        modes(scene, config, findings);
-        unknown_keys(scene, config, findings);
+        modes(context, config, findings);
+        unknown_keys(context, config, findings);
         let refusals = prepared.as_ref().err().into_iter().flatten();
         refusals.filter(|refusal| !refusal.is_premature()).for_each(|refusal| findings.refusal(refusal, own));
-        if let Some(error) = prepared.as_ref().ok().and_then(|_| name::preimage(config.spec(), scene.release()).err()) {
+        if let Some(error) = prepared.as_ref().ok().and_then(|_| name::preimage(config.spec(), context.release()).err()) {
             findings.on_line(Rule::InvalidIgnition, config, "", error.line, format!("{error}, so the render fails"));
         }
-        if let Some(fault) = scene.known_release.and_then(|release| prune::rejection(config.spec(), release)) {
+        if let Some(fault) = context.known_release.and_then(|release| prune::rejection(config.spec(), release)) {
             findings.on_line(
                 Rule::WrongType,
                 config,
@@ -35,7 +35,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                 format!("{}: {}", fault.field, fault.rule),
             );
         }
-        let has_fixed_extensions = scene.known_release.filter(|_| !super::harm::has_plain_packages(scene));
+        let has_fixed_extensions = context.known_release.filter(|_| !super::harm::has_plain_packages(context));
         for fault in
             has_fixed_extensions.into_iter().flat_map(|release| source::extension_faults(config.spec(), release))
         {
@@ -47,18 +47,18 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                 format!("{}, so the node cannot install it", fault.rule),
             );
         }
-        unsupported(scene, config, findings);
+        unsupported(context, config, findings);
     }
 }
 
-fn modes(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
+fn modes(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
     for (list, (route, entry)) in
         [FILES, DIRECTORIES].into_iter().flat_map(|list| entries(config, list).map(move |entry| (list, entry)))
     {
         let Some(mode) = File(entry).mode().filter(|mode| *mode >= 0) else { continue };
         let line = entry.line_at("mode");
         let is_written_in_octal = || {
-            let text = scene.text_of(&config.file).and_then(|text| text.lines().nth(line.saturating_sub(1) as usize));
+            let text = context.text_of(&config.file).and_then(|text| text.lines().nth(line.saturating_sub(1) as usize));
             text.is_some_and(|text| text.contains(&format!(" 0{mode:o}")) || text.contains(&format!(" 0o{mode:o}")))
         };
         let meant = i64::from_str_radix(&mode.to_string(), 8)
@@ -68,14 +68,14 @@ fn modes(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
         if meant.is_none() && (mode <= 0o777 || list == DIRECTORIES) {
             continue;
         }
-        let is_cleared = scene.has(Feature::CLEARS_SPECIAL_MODE_BITS)
+        let is_cleared = context.has(Feature::CLEARS_SPECIAL_MODE_BITS)
             && Ignition::of_spec(config.spec())
                 .version()
                 .is_some_and(|version| (SpecVersion::V3_0..SpecVersion::V3_4).contains(&version));
         let outcome = match mode > 0o777 {
             true if is_cleared => format!("this release silently makes it 0{:03o}", mode & 0o777),
-            true if list == FILES && scene.has(Feature::REFUSES_SPECIAL_FILE_MODES) => "the render fails".to_owned(),
-            true if scene.known_release.is_none() => "the render fails or the permissions are useless".to_owned(),
+            true if list == FILES && context.has(Feature::REFUSES_SPECIAL_FILE_MODES) => "the render fails".to_owned(),
+            true if context.known_release.is_none() => "the render fails or the permissions are useless".to_owned(),
             _ => "it gets those permissions".to_owned(),
         };
         let finding = findings.on_line(
@@ -98,7 +98,7 @@ pub fn unknown_config_keys(config: &Object) -> Vec<(String, &Entry)> {
     version.map(|version| Decoder::new(version).unknown_keys(raw)).unwrap_or_default()
 }
 
-fn unknown_keys(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
+fn unknown_keys(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
     for (route, (key, value)) in unknown_config_keys(config).into_iter().filter(|(_, (_, value))| !value.is_hollow()) {
         let consequence = if matches!(&**key, "inline" | "local") {
             "is Butane's and is dropped, so the file is empty"
@@ -128,7 +128,7 @@ fn unknown_keys(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     let is_known = |key: &str| {
         SPEC_FIELDS
             .iter()
-            .any(|field| field.name == key && scene.known_release.is_none_or(|release| field.exists_in(release)))
+            .any(|field| field.name == key && context.known_release.is_none_or(|release| field.exists_in(release)))
     };
     let of_spec = config.spec().entries().iter().filter(|(key, _)| !is_known(key)).map(|entry| ("spec.", entry));
     let at_top = config
@@ -150,12 +150,12 @@ fn unknown_keys(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     }
 }
 
-fn unsupported(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
+fn unsupported(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
     let ignition = Ignition::of_spec(config.spec());
     for (route, user) in entries(config, USERS).filter(|(_, user)| user.get("name").text() != "core") {
         let message =
             format!("the user {} is not core, and can never be changed on a running node", user.get("name").text());
-        let is_refused = ignition.version().is_some_and(SpecVersion::is_v2) && !matches!(scene.mode, Mode::Dump);
+        let is_refused = ignition.version().is_some_and(SpecVersion::is_v2) && !matches!(context.mode, Mode::Dump);
         findings
             .on_line(Rule::NonCoreUser, config, &format!("{route}.name"), user.line_at("name"), message)
             .error_if(is_refused);
@@ -171,7 +171,7 @@ fn unsupported(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     }
     if let Some(image) = config.spec().get(OS_IMAGE).non_empty() {
         let (severity, message) = match image.contains("@sha256:") {
-            _ if scene.lacks(Feature::IMAGE_OVERRIDES) => (Severity::Warning, "has no effect in this release"),
+            _ if context.lacks(Feature::IMAGE_OVERRIDES) => (Severity::Warning, "has no effect in this release"),
             true => (Severity::Note, "takes over the pool's OS updates"),
             false => (
                 Severity::Warning,

@@ -11,9 +11,9 @@ use crate::model::spelling::{is_near, slips};
 /// The operator's kinds that play no part in a render.
 const OTHER_OPERATOR_KINDS: [&str; 3] = ["MachineConfigNode", "MachineOSBuild", "PinnedImageSet"];
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for object in scene.objects.iter().filter(|_| !matches!(scene.mode, Mode::Dump)) {
-        if let Some((route, message)) = misspelling(object).or_else(|| absence(scene, object)) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for object in context.objects.iter().filter(|_| !matches!(context.mode, Mode::Dump)) {
+        if let Some((route, message)) = misspelling(object).or_else(|| absence(context, object)) {
             findings.at(Rule::UnknownKind, object, route, message).covers("kind");
         }
     }
@@ -52,7 +52,7 @@ fn misspelling(object: &Object) -> Option<(&'static str, String)> {
     }
 }
 
-fn absence(scene: &Scene<'_>, object: &Object) -> Option<(&'static str, String)> {
+fn absence(context: &Scene<'_>, object: &Object) -> Option<(&'static str, String)> {
     const FOR_NODE_POOLS: [Kind; 6] = [
         Kind::MachineConfig,
         Kind::KubeletConfig,
@@ -76,19 +76,19 @@ fn absence(scene: &Scene<'_>, object: &Object) -> Option<(&'static str, String)>
         Kind::CredentialProviderConfig => Feature::CREDENTIAL_PROVIDER_KIND,
         _ => return None,
     };
-    let has_gates = scene.objects.of_kind(Kind::FeatureGate).any(|gate| !gate.spec().get("featureSet").is_zero());
+    let has_gates = context.objects.of_kind(Kind::FeatureGate).any(|gate| !gate.spec().get("featureSet").is_zero());
     let is_gated = matches!(object.kind, Kind::ClusterImagePolicy | Kind::ImagePolicy)
-        && scene.lacks(Feature::IMAGE_POLICIES_BY_DEFAULT)
-        && scene.install().is_some()
+        && context.lacks(Feature::IMAGE_POLICIES_BY_DEFAULT)
+        && context.install().is_some()
         && !has_gates;
-    match scene.lacks(feature) {
-        true => Some(("kind", format!("release {} has no {name}, so it can never be created", scene.release()))),
+    match context.lacks(feature) {
+        true => Some(("kind", format!("release {} has no {name}, so it can never be created", context.release()))),
         false => is_gated.then(|| {
             (
                 "kind",
                 format!(
                     "release {} has {name} only behind a feature gate, and no FeatureGate turns it on",
-                    scene.release()
+                    context.release()
                 ),
             )
         }),

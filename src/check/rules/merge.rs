@@ -44,13 +44,13 @@ struct Set<'a, T> {
     entry: T,
 }
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for (pool, prediction) in scene.pools.iter().zip(&scene.predictions) {
-        let members = scene.sources_of(pool);
-        overrides(scene, &members, findings);
-        arguments(scene, pool, &members, findings);
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for (pool, prediction) in context.pools.iter().zip(&context.predictions) {
+        let members = context.sources_of(pool);
+        overrides(context, &members, findings);
+        arguments(context, pool, &members, findings);
         if let Some(rendered) = prediction.without_refused() {
-            size(scene, pool, &members, &rendered.spec, findings);
+            size(context, pool, &members, &rendered.spec, findings);
         }
     }
 }
@@ -65,7 +65,7 @@ fn is_users(member: &Member) -> bool {
     member.is_judged || !member.source.object.is_operator_made()
 }
 
-fn overrides(scene: &Scene<'_>, members: &[Member], findings: &mut Findings) {
+fn overrides(context: &Scene<'_>, members: &[Member], findings: &mut Findings) {
     let mut files: HashMap<&str, Set<'_, &Tree>> = HashMap::new();
     let mut units: HashMap<String, Set<'_, &Tree>> = HashMap::new();
     for member in members {
@@ -75,7 +75,7 @@ fn overrides(scene: &Scene<'_>, members: &[Member], findings: &mut Findings) {
                 .insert(file.path(), Set { by: member, entry: file.0 })
                 .filter(|earlier| !std::ptr::eq(earlier.by, member))
             {
-                overridden_file(scene, earlier, Set { by: member, entry: file.0 }, findings);
+                overridden_file(context, earlier, Set { by: member, entry: file.0 }, findings);
             }
         }
         for unit in config.units() {
@@ -119,12 +119,12 @@ fn overrides(scene: &Scene<'_>, members: &[Member], findings: &mut Findings) {
     }
 }
 
-fn overridden_file(scene: &Scene<'_>, earlier: Set<'_, &Tree>, later: Set<'_, &Tree>, findings: &mut Findings) {
+fn overridden_file(context: &Scene<'_>, earlier: Set<'_, &Tree>, later: Set<'_, &Tree>, findings: &mut Findings) {
     let (old, new) = (File(earlier.entry), File(later.entry));
     let inherits_gzip = old.contents().compression().is_some()
         && new.contents().source().is_some()
         && !new.contents().0.has("compression");
-    if inherits_gzip && scene.has(Feature::KEYED_MERGE) && scene.lacks(Feature::COMPRESSION_RESET) {
+    if inherits_gzip && context.has(Feature::KEYED_MERGE) && context.lacks(Feature::COMPRESSION_RESET) {
         let Some((object, entry)) = blame(earlier, later) else { return };
         let message = format!(
             "{} in {} inherits compression: gzip from {}, so the node cannot decode it",
@@ -161,9 +161,9 @@ fn report_override(name: &str, earlier: Set<'_, &Tree>, later: Set<'_, &Tree>, f
     }
 }
 
-fn arguments(scene: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut Findings) {
+fn arguments(context: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut Findings) {
     let mut seen: HashMap<&str, Set<'_, (&str, u32)>> = HashMap::new();
-    for member in members.iter().filter(|member| !matches!(scene.mode, Mode::Dump) || member.is_judged) {
+    for member in members.iter().filter(|member| !matches!(context.mode, Mode::Dump) || member.is_judged) {
         let items = member.source.spec().get(spec_fields::KERNEL_ARGUMENTS).items().iter();
         for (argument, line) in
             items.flat_map(|item| item.text().split_whitespace().map(|argument| (argument, item.line)))
@@ -184,7 +184,7 @@ fn arguments(scene: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut 
             let Some((object, (_, line))) = blame(earlier, Set { by: member, entry: (argument, line) }) else {
                 continue;
             };
-            let [first, second] = [earlier.entry.0, argument].map(|text| scene.options.secrets.line(text));
+            let [first, second] = [earlier.entry.0, argument].map(|text| context.options.secrets.line(text));
             let clash = if earlier.entry.0 == argument {
                 format!("{second} twice")
             } else {
@@ -202,12 +202,12 @@ fn arguments(scene: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut 
     }
 }
 
-fn size(scene: &Scene<'_>, pool: &Pool, members: &[Member], spec: &Tree, findings: &mut Findings) {
+fn size(context: &Scene<'_>, pool: &Pool, members: &[Member], spec: &Tree, findings: &mut Findings) {
     let is_stock =
         |member: &Member| member.source.object.is_template() && member.source.object.standing != Standing::StandIn;
     let mut total = spec.to_json().len();
     if !members.iter().any(is_stock) {
-        let bundle = scene.state.objects().named(Kind::ConfigMap, USER_BUNDLE);
+        let bundle = context.state.objects().named(Kind::ConfigMap, USER_BUNDLE);
         total += TEMPLATE_BYTES + bundle.map_or(0, |bundle| bundle.tree.get("data").to_json().len());
     }
     if total * 5 < LARGEST_RENDER * 4 {
@@ -215,7 +215,7 @@ fn size(scene: &Scene<'_>, pool: &Pool, members: &[Member], spec: &Tree, finding
     }
     let judged = members.iter().filter(|member| member.is_judged).map(|member| &member.source.object);
     if let Some(largest) = judged
-        .chain(scene.objects.iter().filter(|object| object.kind.is_mirror_set()))
+        .chain(context.objects.iter().filter(|object| object.kind.is_mirror_set()))
         .max_by_key(|object| object.spec().to_json().len())
     {
         let message = format!(

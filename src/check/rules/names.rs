@@ -13,11 +13,11 @@ use crate::model::release::Feature;
 
 const NAME: &str = "metadata.name";
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     let is_judged = |object: &&Object| {
-        object.kind != Kind::Other && !matches!(scene.mode, Mode::Dump) && !object.is_policy_template()
+        object.kind != Kind::Other && !matches!(context.mode, Mode::Dump) && !object.is_policy_template()
     };
-    for object in scene.objects.iter().filter(is_judged) {
+    for object in context.objects.iter().filter(is_judged) {
         let name = object.name();
         // A name of the wrong type is the renderer's to report.
         if !is_dns_name(name) && (object.tree.at(NAME).is_zero() || !name.is_empty()) {
@@ -42,10 +42,10 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
             }
         }
         match object.kind {
-            Kind::MachineConfig => machine_config(scene, object, findings),
+            Kind::MachineConfig => machine_config(context, object, findings),
             Kind::Image if name != "cluster" => {
-                let changes = simulation::predict(scene, std::slice::from_ref(object), std::slice::from_ref(object))
-                    .filter(|_| scene.is_at_install(object));
+                let changes = simulation::predict(context, std::slice::from_ref(object), std::slice::from_ref(object))
+                    .filter(|_| context.is_at_install(object));
                 let message = format!(
                     "the cluster reads only the Image named cluster, while the bootstrap render would take {name}"
                 );
@@ -67,7 +67,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-fn machine_config(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
+fn machine_config(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
     let name = config.name();
     if names::is_template_of_any_pool(name) || names::is_reserved_for_generators(name) || config.render_name().is_some()
     {
@@ -82,7 +82,7 @@ fn machine_config(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
     let is_installers =
         config.file.contains("99_openshift-machineconfig_") && Ignition::of_spec(config.spec()).files().count() == 0;
     let sorts_among_uids = name.strip_prefix("99-master-").is_some_and(|rest| rest < "fg");
-    if sorts_among_uids && !is_installers && scene.is_at_install(config) && scene.has(Feature::UID_IN_GENERATED_NAMES) {
+    if sorts_among_uids && !is_installers && context.is_at_install(config) && context.has(Feature::UID_IN_GENERATED_NAMES) {
         let message = format!(
             "{name} sorts after the generated configs at bootstrap, and before or after them in the cluster, by the luck of the pool's UID"
         );

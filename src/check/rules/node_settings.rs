@@ -10,22 +10,22 @@ use crate::model::object::{Object, Objects};
 use crate::model::release::{Feature, Release};
 use crate::render::refusal::Refusal;
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for object in scene.objects.iter().filter(|object| !object.is_policy_template()) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for object in context.objects.iter().filter(|object| !object.is_policy_template()) {
         match object.kind {
-            Kind::KubeletConfig | Kind::ContainerRuntimeConfig => request(scene, object, findings),
+            Kind::KubeletConfig | Kind::ContainerRuntimeConfig => request(context, object, findings),
             Kind::NodeConfig
-                if object.spec().get("cgroupMode").text() == "v1" && scene.has(Feature::REFUSES_CGROUP_V1) =>
+                if object.spec().get("cgroupMode").text() == "v1" && context.has(Feature::REFUSES_CGROUP_V1) =>
             {
                 findings.at(
                     Rule::CgroupV1,
                     object,
                     "spec.cgroupMode",
-                    format!("release {} has no cgroup v1, so the object is refused", scene.release()),
+                    format!("release {} has no cgroup v1, so the object is refused", context.release()),
                 );
             }
-            Kind::PerformanceProfile if !matches!(scene.mode, Mode::Dump) => {
-                performance_profile(scene, object, findings)
+            Kind::PerformanceProfile if !matches!(context.mode, Mode::Dump) => {
+                performance_profile(context, object, findings)
             }
             _ => {}
         }
@@ -33,30 +33,30 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 }
 
 /// Without a release, a field counts as refused only if every release refuses it.
-fn request(scene: &Scene<'_>, object: &Object, findings: &mut Findings) {
+fn request(context: &Scene<'_>, object: &Object, findings: &mut Findings) {
     let is_always_refused = |refusal: &Refusal| {
         Release::all().all(|release| {
             Request::read(object, release).refusals().iter().any(|other| other.fault.field == refusal.fault.field)
         })
     };
-    for refusal in Request::read(object, scene.release()).refusals() {
-        if scene.known_release.is_some() || is_always_refused(refusal) {
+    for refusal in Request::read(object, context.release()).refusals() {
+        if context.known_release.is_some() || is_always_refused(refusal) {
             findings.refused(refusal, "so the operator refuses the object");
         }
     }
 }
 
-fn performance_profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findings) {
+fn performance_profile(context: &Scene<'_>, profile: &Object, findings: &mut Findings) {
     let has_cgroup_mode =
-        scene.objects.of_kind(Kind::NodeConfig).any(|config| !config.spec().get("cgroupMode").is_zero());
-    if pools_of(profile, &scene.pools).is_empty() {
+        context.objects.of_kind(Kind::NodeConfig).any(|config| !config.spec().get("cgroupMode").is_zero());
+    if pools_of(profile, &context.pools).is_empty() {
         findings.at(
             Rule::PerformanceProfile,
             profile,
             "spec.nodeSelector",
-            format!("it matches no pool, so it is not rendered{}", super::pools::proviso(scene)),
+            format!("it matches no pool, so it is not rendered{}", super::pools::proviso(context)),
         );
-    } else if scene.is_at_install(profile) && scene.has(Feature::PERFORMANCE_PROFILE_FLIPS_CGROUPS) && !has_cgroup_mode
+    } else if context.is_at_install(profile) && context.has(Feature::PERFORMANCE_PROFILE_FLIPS_CGROUPS) && !has_cgroup_mode
     {
         findings.at(Rule::PerformanceProfile, profile, "spec", "in this release it switches the nodes to cgroup v1 after bootstrap, and no Node config states a cgroupMode");
     }

@@ -13,8 +13,8 @@ use crate::model::mirrors::MirrorRule;
 use crate::model::names::ROLE_LABEL;
 use crate::model::tree::Tree;
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for object in scene.objects.iter().filter(|object| object.kind != Kind::Other) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for object in context.objects.iter().filter(|object| object.kind != Kind::Other) {
         let is_policy = object.is_in_policy();
         let mut report = |field: String, tree: &Tree, found: Option<String>, severity| {
             let Some(found) = found else { return };

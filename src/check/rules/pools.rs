@@ -13,63 +13,63 @@ use crate::model::pool::{Pool, Selector};
 use crate::model::release::Feature;
 use crate::model::words::listed;
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    scene.configs.iter().for_each(|(config, _)| role(scene, config, findings));
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    context.configs.iter().for_each(|(config, _)| role(context, config, findings));
     // As applied, since a manifest may be a patch of a pool that the cluster has.
-    for pool in scene.state.objects().of_kind(Kind::Pool).filter(|pool| scene.judges(pool)) {
+    for pool in context.state.objects().of_kind(Kind::Pool).filter(|pool| context.judges(pool)) {
         custom_pool(pool, findings);
     }
     for kind in [Kind::KubeletConfig, Kind::ContainerRuntimeConfig] {
         // HyperShift overwrites the selector.
-        for object in scene
+        for object in context
             .objects
             .of_kind(kind)
-            .filter(|object| object.wrapper != Some(Wrapper::HyperShift) && pools_of(object, &scene.pools).is_empty())
+            .filter(|object| object.wrapper != Some(Wrapper::HyperShift) && pools_of(object, &context.pools).is_empty())
         {
             let message = format!(
                 "its selector matches the labels of none of the pools {}, so it has no effect{}",
-                listed(scene.pools.iter().map(Pool::name), 5),
-                proviso(scene)
+                listed(context.pools.iter().map(Pool::name), 5),
+                proviso(context)
             );
-            findings.at(Rule::SelectsNoPool, object, POOL_SELECTOR, message).severity(severity_of_guess(scene, object));
+            findings.at(Rule::SelectsNoPool, object, POOL_SELECTOR, message).severity(severity_of_guess(context, object));
         }
-        several_for_one_pool(scene, kind, findings);
+        several_for_one_pool(context, kind, findings);
     }
-    compact_cluster(scene, findings);
+    compact_cluster(context, findings);
 }
 
 /// For what follows from the pools at hand.
-pub fn proviso(scene: &Scene<'_>) -> &'static str {
-    let is_blind = matches!(scene.mode, Mode::Day2) && scene.cluster.is_empty();
+pub fn proviso(context: &Scene<'_>) -> &'static str {
+    let is_blind = matches!(context.mode, Mode::Day2) && context.cluster.is_empty();
     if is_blind { " unless the cluster has other pools or labels" } else { "" }
 }
 
 /// A policy goes to clusters whose pools are unknown here.
-fn severity_of_guess(scene: &Scene<'_>, object: &Object) -> Severity {
-    if object.is_in_policy() && scene.cluster.is_empty() { Severity::Note } else { Severity::Warning }
+fn severity_of_guess(context: &Scene<'_>, object: &Object) -> Severity {
+    if object.is_in_policy() && context.cluster.is_empty() { Severity::Note } else { Severity::Warning }
 }
 
 /// Whether the masters' render would be another without `object`.
-pub fn affects_masters(scene: &Scene<'_>, object: &Object) -> bool {
+pub fn affects_masters(context: &Scene<'_>, object: &Object) -> bool {
     let is_masters = |pool: &Pool| names::boots_from_bootstrap(pool.name());
     match object.kind {
-        Kind::MachineConfig => scene.pools.iter().any(|pool| is_masters(pool) && pool.selects(object)),
+        Kind::MachineConfig => context.pools.iter().any(|pool| is_masters(pool) && pool.selects(object)),
         Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::PerformanceProfile => {
-            pools_of(object, &scene.pools).into_iter().any(is_masters)
+            pools_of(object, &context.pools).into_iter().any(is_masters)
         }
         Kind::FeatureGate | Kind::NodeConfig | Kind::ClusterImagePolicy | Kind::ImagePolicy => {
             !object.spec().is_hollow()
         }
         Kind::ApiServer => {
-            !scene.lacks(Feature::TLS_PROFILE_IN_TEMPLATES) && !object.spec().get("tlsSecurityProfile").is_hollow()
+            !context.lacks(Feature::TLS_PROFILE_IN_TEMPLATES) && !object.spec().get("tlsSecurityProfile").is_hollow()
         }
         Kind::Image => !object.spec().get("registrySources").is_hollow(),
         kind => kind.is_mirror_set(),
     }
 }
 
-fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
-    if scene.pools.iter().any(|pool| pool.selects(config)) || config.render_name().is_some() {
+fn role(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+    if context.pools.iter().any(|pool| pool.selects(config)) || config.render_name().is_some() {
         return;
     }
     let annotated = config.tree.at("metadata.annotations").find(ROLE_LABEL);
@@ -78,12 +78,12 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
             let message = format!(
                 "no pool selects the role {:?}, so this config has no effect{}; the pools are {}",
                 role.text(),
-                proviso(scene),
-                listed(scene.pools.iter().map(Pool::name), 5)
+                proviso(context),
+                listed(context.pools.iter().map(Pool::name), 5)
             );
             findings
                 .on_line(Rule::UnknownRole, config, ROLE_FIELD, role.line, message)
-                .severity(severity_of_guess(scene, config))
+                .severity(severity_of_guess(context, config))
                 .covers(format!("metadata.labels[{ROLE_LABEL}]"));
         }
         (None, Some(role)) => {
@@ -103,7 +103,7 @@ fn role(scene: &Scene<'_>, config: &Object, findings: &mut Findings) {
             let line = config.tree.line_at("metadata.labels");
             findings
                 .on_line(Rule::MissingRole, config, ROLE_FIELD, line, "it has no role label, so no pool selects it")
-                .error_if(!matches!(scene.mode, Mode::Dump));
+                .error_if(!matches!(context.mode, Mode::Dump));
         }
     }
 }
@@ -135,21 +135,21 @@ fn custom_pool(object: &Object, findings: &mut Findings) {
     }
 }
 
-fn several_for_one_pool(scene: &Scene<'_>, kind: Kind, findings: &mut Findings) {
+fn several_for_one_pool(context: &Scene<'_>, kind: Kind, findings: &mut Findings) {
     let counts = |object: &&Object| {
         let is_profile = kind == Kind::KubeletConfig
             && object.kind == Kind::PerformanceProfile
-            && scene.has(Feature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
+            && context.has(Feature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
         (object.kind == kind || is_profile)
-            && scene.is_at_install(object)
-            && scene.has(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG)
+            && context.is_at_install(object)
+            && context.has(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG)
     };
-    for pool in &scene.pools {
-        let mut rivals = scene
+    for pool in &context.pools {
+        let mut rivals = context
             .objects
             .iter()
             .filter(counts)
-            .filter(|object| pools_of(object, &scene.pools).iter().any(|own| own.name() == pool.name()));
+            .filter(|object| pools_of(object, &context.pools).iter().any(|own| own.name() == pool.name()));
         let Some(first) = rivals.next() else { continue };
         for later in rivals.filter(|later| later.identity() != first.identity()) {
             findings.at(
@@ -162,16 +162,16 @@ fn several_for_one_pool(scene: &Scene<'_>, kind: Kind, findings: &mut Findings) 
     }
 }
 
-fn compact_cluster(scene: &Scene<'_>, findings: &mut Findings) {
-    let config = scene.install().and_then(|install| install.config());
+fn compact_cluster(context: &Scene<'_>, findings: &mut Findings) {
+    let config = context.install().and_then(|install| install.config());
     // A user-provisioned install says zero workers and adds them by hand; it then keeps its masters unschedulable.
-    let has_dedicated_masters = scene.objects.iter().any(|object| {
+    let has_dedicated_masters = context.objects.iter().any(|object| {
         object.kind_name() == "Scheduler" && object.spec().get("mastersSchedulable").as_bool() == Some(false)
     });
     if config.is_none_or(|config| InstallConfig(&config).worker_count() != Some(0)) || has_dedicated_masters {
         return;
     }
-    let of_role = |role| scene.objects.sources().filter(move |config| config.role() == Some(role));
+    let of_role = |role| context.objects.sources().filter(move |config| config.role() == Some(role));
     for worker in of_role("worker") {
         let is_twin = |master: &Object| {
             master.spec() == worker.spec() || master.name() == worker.name().replace("worker", "master")

@@ -16,20 +16,20 @@ const DEFAULT_MACHINE_NETWORK: &str = "10.0.0.0/16";
 const CLOUDS: [&str; 7] = ["aws", "azure", "gcp", "ibmcloud", "alibabacloud", "powervs", "openstack"];
 const WILDCARD: &str = "noProxy is *, on which the machine-config operator of this release crashes";
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    let Some(install) = scene.install() else { return };
-    for proxy in scene.objects.of_kind(Kind::Proxy).filter(|proxy| proxy.wrapper.is_none()) {
-        if proxy.spec().get("noProxy").text().trim() == "*" && scene.lacks(Feature::ALLOWS_WILDCARD_NO_PROXY) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    let Some(install) = context.install() else { return };
+    for proxy in context.objects.of_kind(Kind::Proxy).filter(|proxy| proxy.wrapper.is_none()) {
+        if proxy.spec().get("noProxy").text().trim() == "*" && context.lacks(Feature::ALLOWS_WILDCARD_NO_PROXY) {
             findings.at(Rule::NoProxy, proxy, "spec.noProxy", WILDCARD);
         }
         // A second Proxy, or one in another file, has a finding of its own.
         if install.fixed(PROXY_FILE).is_some_and(|fixed| fixed.file == proxy.file) {
-            status(scene, proxy, findings);
+            status(context, proxy, findings);
         }
     }
     if let Some(object) = install.config_object() {
         let config = InstallConfig(&object.tree);
-        if object.tree.at("proxy.noProxy").text().trim() == "*" && scene.lacks(Feature::ALLOWS_WILDCARD_NO_PROXY) {
+        if object.tree.at("proxy.noProxy").text().trim() == "*" && context.lacks(Feature::ALLOWS_WILDCARD_NO_PROXY) {
             findings.at(Rule::NoProxy, &object, "proxy.noProxy", WILDCARD);
         }
         default_network(config, &object, "proxy", Severity::Warning, findings);
@@ -38,7 +38,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         default_network(InstallConfig(&config), &holder, "data.install-config", Severity::Note, findings);
     }
     for infrastructure in
-        scene.objects.of_kind(Kind::Infrastructure).filter(|object| object.spec().at("cloudConfig.name").is_zero())
+        context.objects.of_kind(Kind::Infrastructure).filter(|object| object.spec().at("cloudConfig.name").is_zero())
     {
         let routes = ["spec.platformSpec.aws.serviceEndpoints", "status.platformStatus.aws.serviceEndpoints"];
         if let Some(route) = routes.into_iter().find(|route| !infrastructure.tree.at(route).is_zero()) {
@@ -67,7 +67,7 @@ fn default_network(
     }
 }
 
-fn status(scene: &Scene<'_>, proxy: &Object, findings: &mut Findings) {
+fn status(context: &Scene<'_>, proxy: &Object, findings: &mut Findings) {
     const CONSEQUENCE: &str = "the bootstrap render uses status as it is, and the cluster computes it anew";
     let (spec, status) = (proxy.spec(), proxy.status());
     if let Some(field) =
@@ -85,7 +85,7 @@ fn status(scene: &Scene<'_>, proxy: &Object, findings: &mut Findings) {
     if spec.get("httpProxy").is_zero() && spec.get("httpsProxy").is_zero() || exempt.contains(&"*") {
         return;
     }
-    let network = scene.objects.named(Kind::Network, "cluster");
+    let network = context.objects.named(Kind::Network, "cluster");
     let ranges = network.into_iter().flat_map(|network| {
         let pods = network.spec().get("clusterNetwork").items().iter().map(|entry| entry.get("cidr").text());
         pods.chain(network.spec().get("serviceNetwork").strings())

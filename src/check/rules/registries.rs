@@ -22,23 +22,23 @@ pub(super) const STOCK_RELEASE_IMAGE: &str = "quay.io/openshift-release-dev/ocp-
 const CONFIG_FIELDS: [(&str, Kind); 2] =
     [("imageContentSources", Kind::ContentSourcePolicy), ("imageDigestSources", Kind::DigestMirrorSet)];
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    let config = scene.install().and_then(Install::config_object);
-    let mut own: Vec<Object> = scene.objects.iter().filter(|object| !object.is_policy_template()).cloned().collect();
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    let config = context.install().and_then(Install::config_object);
+    let mut own: Vec<Object> = context.objects.iter().filter(|object| !object.is_policy_template()).cloned().collect();
     own.extend(config.iter().flat_map(mirror_sets_of_config));
     let identities: HashSet<_> = own.iter().map(Object::identity).collect();
     let is_replaced = |object: &&Object| identities.contains(&object.identity());
     // The cluster's come first, so that a conflict is laid at the door of the new object.
-    let all: Vec<Object> = scene.cluster.iter().filter(|object| !is_replaced(object)).chain(&own).cloned().collect();
-    let feeds = Feeds::of(&all, scene.release(), Renderer::Cluster);
-    let payload = mirrors::repository(known_release_image(scene).unwrap_or(STOCK_RELEASE_IMAGE));
+    let all: Vec<Object> = context.cluster.iter().filter(|object| !is_replaced(object)).chain(&own).cloned().collect();
+    let feeds = Feeds::of(&all, context.release(), Renderer::Cluster);
+    let payload = mirrors::repository(known_release_image(context).unwrap_or(STOCK_RELEASE_IMAGE));
 
-    if !matches!(scene.mode, Mode::Dump) {
-        for refusal in rules::refusals(&feeds, Some(payload), least_strict(scene, &all)) {
+    if !matches!(context.mode, Mode::Dump) {
+        for refusal in rules::refusals(&feeds, Some(payload), least_strict(context, &all)) {
             findings.refusal(&refusal, &own);
         }
         own.iter().flat_map(MirrorRule::all_of).for_each(|rule| syntax(&rule, findings));
-        let ignored = Lists::of(&feeds, Some(payload), scene.release()).ignored;
+        let ignored = Lists::of(&feeds, Some(payload), context.release()).ignored;
         if let Some(image) = own.named(Kind::Image, "cluster").filter(|_| !ignored.is_empty()) {
             let message = format!(
                 "blocking {} would cut off the release image {payload}, which has no mirror, so the operator refuses that entry",
@@ -47,23 +47,23 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
             findings.at(Rule::RegistryLists, image, "spec.registrySources.blockedRegistries", message);
         }
     }
-    mixed_kinds(scene, config.as_ref(), &all, findings);
-    if let Some(install) = scene.install() {
+    mixed_kinds(context, config.as_ref(), &all, findings);
+    if let Some(install) = context.install() {
         credentials(install, &own, config.as_ref(), payload, findings);
     }
 }
 
-pub(super) fn known_release_image<'a>(scene: &'a Scene<'_>) -> Option<&'a str> {
-    scene.install().and_then(Install::release_image).or_else(|| registries::release_image(scene.state.objects()))
+pub(super) fn known_release_image<'a>(context: &'a Scene<'_>) -> Option<&'a str> {
+    context.install().and_then(Install::release_image).or_else(|| registries::release_image(context.state.objects()))
 }
 
 /// Without a release, an ImageContentSourcePolicy may be meant for one that does not check its syntax.
-fn least_strict(scene: &Scene<'_>, objects: &[Object]) -> Release {
+fn least_strict(context: &Scene<'_>, objects: &[Object]) -> Release {
     let has_only_policies = objects.last_of(Kind::DigestMirrorSet).or(objects.last_of(Kind::TagMirrorSet)).is_none();
     let lenient = Release::all().rfind(|release| !release.has(Feature::REGISTRIES_CHECKS_MIRROR_SYNTAX));
     match lenient {
-        Some(release) if scene.known_release.is_none() && has_only_policies => release,
-        _ => scene.release(),
+        Some(release) if context.known_release.is_none() && has_only_policies => release,
+        _ => context.release(),
     }
 }
 
@@ -98,7 +98,7 @@ fn mirror_sets_of_config(config: &Object) -> Vec<Object> {
     CONFIG_FIELDS.into_iter().filter_map(set).collect()
 }
 
-fn mixed_kinds(scene: &Scene<'_>, config: Option<&Object>, all: &[Object], findings: &mut Findings) {
+fn mixed_kinds(context: &Scene<'_>, config: Option<&Object>, all: &[Object], findings: &mut Findings) {
     if let Some(config) =
         config.filter(|config| CONFIG_FIELDS.iter().all(|(field, _)| !config.tree.get(field).is_zero()))
     {
@@ -112,11 +112,11 @@ fn mixed_kinds(scene: &Scene<'_>, config: Option<&Object>, all: &[Object], findi
     let is_old = |object: &&Object| object.kind == Kind::ContentSourcePolicy;
     let mut sets = all.iter().filter(|object| object.kind.is_mirror_set());
     let is_mixed =
-        sets.clone().any(|set| is_old(&set)) && sets.any(|set| !is_old(&set)) && !scene.lacks(Feature::MIRROR_SETS);
+        sets.clone().any(|set| is_old(&set)) && sets.any(|set| !is_old(&set)) && !context.lacks(Feature::MIRROR_SETS);
     let culprit =
-        scene.objects.iter().find(is_old).or_else(|| scene.objects.iter().find(|object| object.kind.is_mirror_set()));
+        context.objects.iter().find(is_old).or_else(|| context.objects.iter().find(|object| object.kind.is_mirror_set()));
     if let Some(object) = culprit.filter(|_| is_mixed) {
-        let (severity, verdict) = match scene.has(Feature::MAY_REFUSE_ICSP_BESIDE_MIRROR_SETS) {
+        let (severity, verdict) = match context.has(Feature::MAY_REFUSE_ICSP_BESIDE_MIRROR_SETS) {
             true => (Severity::Error, "this release refuses that"),
             false => (Severity::Note, "builds of 4.13 and 4.14 from before late 2023 refuse that"),
         };

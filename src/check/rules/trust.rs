@@ -16,8 +16,8 @@ use crate::model::words::listed;
 /// A system's own bundle has about 140.
 const SYSTEM_BUNDLE_SIZE: usize = 100;
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    let bundles = scene
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    let bundles = context
         .objects
         .of_kind(Kind::ConfigMap)
         .filter(|object| object.name() == USER_BUNDLE && object.namespace() == USER_NAMESPACE);
@@ -25,21 +25,21 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         if let Some(text) =
             object.tree.get("data").find(BUNDLE_KEY).filter(|text| !text.is_zero() && !object.is_policy_template())
         {
-            bundle(scene, object, text, false, findings);
+            bundle(context, object, text, false, findings);
         }
-        if scene.is_at_install(object) && paths::file_name(&object.file) != BUNDLE_FILE && object.wrapper.is_none() {
+        if context.is_at_install(object) && paths::file_name(&object.file) != BUNDLE_FILE && object.wrapper.is_none() {
             let message = format!(
                 "the bootstrap render reads {USER_BUNDLE} only from {BUNDLE_FILE}, so the two renders get different bundles"
             );
             findings.at(Rule::TrustedCaElsewhere, object, "metadata.name", message);
         }
     }
-    if let Some(config) = scene.install().and_then(|install| install.config_object())
+    if let Some(config) = context.install().and_then(|install| install.config_object())
         && let Some(text) = config.tree.find("additionalTrustBundle").filter(|text| !text.is_zero())
     {
-        bundle(scene, &config, text, true, findings);
+        bundle(context, &config, text, true, findings);
     }
-    for proxy in scene.objects.of_kind(Kind::Proxy).filter(|proxy| scene.is_at_install(proxy)) {
+    for proxy in context.objects.of_kind(Kind::Proxy).filter(|proxy| context.is_at_install(proxy)) {
         if let Some(name) = proxy.spec().at("trustedCA.name").non_empty().filter(|name| *name != USER_BUNDLE) {
             let message = format!(
                 "the cluster adds the certificates of {name} to the nodes' bundle, and the bootstrap render does not"
@@ -50,9 +50,9 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 }
 
 /// The installer is stricter than the operator: it allows nothing but certificates, and nothing after the last.
-fn bundle(scene: &Scene<'_>, object: &Object, tree: &Tree, is_for_installer: bool, findings: &mut Findings) {
+fn bundle(context: &Scene<'_>, object: &Object, tree: &Tree, is_for_installer: bool, findings: &mut Findings) {
     let mut report = |rule, message: String, is_error: bool| {
-        findings.on_line(rule, object, "", tree.line, message).error_if(is_error && !matches!(scene.mode, Mode::Dump));
+        findings.on_line(rule, object, "", tree.line, message).error_if(is_error && !matches!(context.mode, Mode::Dump));
     };
     let text = tree.text();
     let blocks = match pem::blocks(text) {
@@ -108,8 +108,8 @@ fn bundle(scene: &Scene<'_>, object: &Object, tree: &Tree, is_for_installer: boo
     let describe =
         |one: &Certificate| format!("{} (valid {} to {})", one.subject, day(one.not_before), day(one.not_after));
     let untimely: Vec<String> =
-        certificates.iter().filter(|one| !(one.not_before..=one.not_after).contains(&scene.at)).map(describe).collect();
+        certificates.iter().filter(|one| !(one.not_before..=one.not_after).contains(&context.at)).map(describe).collect();
     if !untimely.is_empty() {
-        report(Rule::TrustBundleDates, format!("not valid on {}: {}", day(scene.at), listed(untimely, 2)), false);
+        report(Rule::TrustBundleDates, format!("not valid on {}: {}", day(context.at), listed(untimely, 2)), false);
     }
 }

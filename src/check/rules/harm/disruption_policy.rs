@@ -14,8 +14,8 @@ const MOST_RULES: usize = 50;
 const MOST_ACTIONS: usize = 10;
 const WITH_SERVICE: [(&str, &str); 2] = [("Reload", "reload"), ("Restart", "restart")];
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for object in judged(scene).filter(|object| object.kind == Kind::MachineConfiguration) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for object in judged(context).filter(|object| object.kind == Kind::MachineConfiguration) {
         let policy = object.tree.at(POLICY);
         let mut refuse = |route: &str, tree: &Tree, problem: Option<String>| {
             let Some(problem) = problem else { return };

@@ -15,16 +15,16 @@ const TRANSLATED: [(&str, &str); 5] = [
 ];
 
 /// OKD on CentOS Stream CoreOS says so in its version, and treats extensions as OpenShift does.
-pub fn has_plain_packages(scene: &Scene<'_>) -> bool {
-    scene.has(Feature::OKD_ON_FEDORA)
-        && scene.version.as_ref().is_some_and(|version| version.is_okd() && !version.text.contains("scos"))
+pub fn has_plain_packages(context: &Scene<'_>) -> bool {
+    context.has(Feature::OKD_ON_FEDORA)
+        && context.version.as_ref().is_some_and(|version| version.is_okd() && !version.text.contains("scos"))
 }
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    if !has_plain_packages(scene) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    if !has_plain_packages(context) {
         return;
     }
-    for (config, _) in &scene.configs {
+    for (config, _) in &context.configs {
         for extension in config.spec().get("extensions").items() {
             let Some((name, packages)) = TRANSLATED.iter().find(|(name, _)| *name == extension.text()) else {
                 continue;

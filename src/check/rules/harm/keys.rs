@@ -15,16 +15,16 @@ use crate::model::tree::{Tree, Value};
 use crate::model::words::{clipped, listed};
 use crate::render::decode::{label, wrong_type};
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     // What a cluster has stored has been through the API server, and may be of a release that we do not know.
-    for object in scene.objects.iter().filter(|object| object.standing != Standing::Stored) {
+    for object in context.objects.iter().filter(|object| object.standing != Standing::Stored) {
         let is_unrelated =
             matches!(object.kind, Kind::ConfigMap | Kind::Secret) && object.namespace() != USER_NAMESPACE;
         if let Some(shape) = outline::of(object.kind).filter(|_| !is_unrelated) {
             Walk { object, findings, selector: None }.value(&object.tree, shape, "");
         }
         if object.kind == Kind::ContainerRuntimeConfig {
-            runtime_settings(scene, object, findings);
+            runtime_settings(context, object, findings);
         }
     }
 }
@@ -145,9 +145,9 @@ fn has_field(shape: &Shape, key: &str) -> bool {
     }
 }
 
-fn runtime_settings(scene: &Scene<'_>, object: &Object, findings: &mut Findings) {
+fn runtime_settings(context: &Scene<'_>, object: &Object, findings: &mut Findings) {
     const COMMON: [&str; 5] = ["pidsLimit", "logLevel", "logSizeMax", "overlaySize", "defaultRuntime"];
-    for (key, line) in runtime::settings::Settings::read(object, scene.release()).dropped {
+    for (key, line) in runtime::settings::Settings::read(object, context.release()).dropped {
         let route = format!("spec.containerRuntimeConfig.{}", clipped(&key, 80));
         let message = format!("{route} is no setting that the operator passes to CRI-O, and is dropped");
         findings.on_line(Rule::UnknownKey, object, &route, line, message).fix(match spelling::meant(&key, COMMON) {

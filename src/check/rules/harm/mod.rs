@@ -33,13 +33,13 @@ const RULES: [fn(&Scene<'_>, &mut Findings); 9] = [
     extensions::check,
 ];
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    RULES.iter().for_each(|rule| rule(scene, findings));
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    RULES.iter().for_each(|rule| rule(context, findings));
 }
 
 /// The objects whose values are the ones that the cluster gets.
-fn judged<'a>(scene: &'a Scene<'_>) -> impl Iterator<Item = &'a Object> {
-    scene.objects.iter().filter(|object| !object.is_policy_template())
+fn judged<'a>(context: &'a Scene<'_>) -> impl Iterator<Item = &'a Object> {
+    context.objects.iter().filter(|object| !object.is_policy_template())
 }
 
 /// Whether some tool is still to put values in, so that what is wrong now need not be by then.
@@ -60,9 +60,9 @@ struct Written<'a> {
 }
 
 /// Those of the wanted files that decode and are not redacted.
-fn written<'a>(scene: &'a Scene<'_>, is_wanted: impl Fn(&str) -> bool) -> Vec<Written<'a>> {
+fn written<'a>(context: &'a Scene<'_>, is_wanted: impl Fn(&str) -> bool) -> Vec<Written<'a>> {
     let mut found = Vec::new();
-    for config in judged(scene).filter(|object| object.is_source()) {
+    for config in judged(context).filter(|object| object.is_source()) {
         for (route, entry) in super::entries(config, FILES).filter(|(_, entry)| is_wanted(File(entry).path())) {
             let file = File(entry);
             let Some(text) = file.contents().source().and_then(|_| payload::text_of(file)) else { continue };

@@ -19,8 +19,8 @@ fn is_toml(path: &str) -> bool {
     path == "/etc/crio/crio.conf" || path == STORAGE_CONF || paths::is_below(path, CRIO_DROP_INS)
 }
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for file in written(scene, |path| is_toml(path) || path == paths::SIGNATURE_POLICY) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for file in written(context, |path| is_toml(path) || path == paths::SIGNATURE_POLICY) {
         let problem = if is_toml(file.path) {
             toml::parse(&file.text)
                 .err()
@@ -40,7 +40,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
                 .error_if(!is_unfilled(&file.text.as_str().into()));
         }
     }
-    for config in judged(scene).filter(|object| object.is_source()) {
+    for config in judged(context).filter(|object| object.is_source()) {
         for (route, entry) in entries(config, FILES) {
             let path = File(entry).path();
             if VOLATILE.iter().any(|root| paths::is_below(path, root)) {

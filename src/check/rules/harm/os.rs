@@ -66,19 +66,19 @@ impl Provided {
     }
 }
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     // A dump's nodes have shown what they make of its configs.
-    if matches!(scene.mode, Mode::Dump) {
+    if matches!(context.mode, Mode::Dump) {
         return;
     }
-    let configs: Vec<&Object> = judged(scene).filter(|object| object.is_source()).collect();
-    let is_layered = scene.state.objects().last_of(Kind::MachineOsConfig).is_some();
+    let configs: Vec<&Object> = judged(context).filter(|object| object.is_source()).collect();
+    let is_layered = context.state.objects().last_of(Kind::MachineOsConfig).is_some();
     let mut provided = Provided { has_more_software: is_layered, ..Provided::default() };
     configs.iter().for_each(|config| provided.add(config, false));
-    scene.cluster.sources().for_each(|config| provided.add(config, true));
+    context.cluster.sources().for_each(|config| provided.add(config, true));
     for config in configs {
         owners(config, &provided, findings);
-        units(scene, config, &provided, findings);
+        units(context, config, &provided, findings);
     }
 }
 
@@ -107,7 +107,7 @@ fn owners(config: &Object, provided: &Provided, findings: &mut Findings) {
     }
 }
 
-fn units(scene: &Scene<'_>, config: &Object, provided: &Provided, findings: &mut Findings) {
+fn units(context: &Scene<'_>, config: &Object, provided: &Provided, findings: &mut Findings) {
     for (route, entry) in entries(config, UNITS) {
         let name = Unit(entry).name();
         if entry.get("mask").is_true() {
@@ -124,9 +124,9 @@ fn units(scene: &Scene<'_>, config: &Object, provided: &Provided, findings: &mut
             continue;
         }
         let Some(is_enabled) = entry.get("enabled").as_bool().filter(|_| !provided.has_unit(name)) else { continue };
-        let consequence = match (scene.release().has(Feature::DAEMON_FAILS_ON_ABSENT_UNIT), is_enabled) {
+        let consequence = match (context.release().has(Feature::DAEMON_FAILS_ON_ABSENT_UNIT), is_enabled) {
             (true, _) => "the daemon degrades a running node",
-            (false, true) if scene.known_release.is_none() => {
+            (false, true) if context.known_release.is_none() => {
                 "nothing runs, and before 4.20 the daemon degrades the node"
             }
             (false, true) => "nothing runs",

@@ -20,12 +20,12 @@ const TOPOLOGY_POLICIES: [&str; 4] = ["none", "best-effort", "restricted", "sing
 /// The route below the spec, and what is wrong there.
 type Problem = (String, String);
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for profile in judged(scene).filter(|object| object.kind == Kind::PerformanceProfile) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for profile in judged(context).filter(|object| object.kind == Kind::PerformanceProfile) {
         let spec = profile.spec();
         let mut problems =
             [cpus(spec.get("cpu")), hugepages(spec), hints(spec), selectors(spec), devices(spec)].concat();
-        if !may_be_partial(scene, profile) {
+        if !may_be_partial(context, profile) {
             let missing = CPU_SETS[..2].iter().filter(|name| spec.get("cpu").get(name).is_zero());
             problems.extend(missing.map(|name| (format!("cpu.{name}"), "is missing or empty".to_owned())));
         }
@@ -38,10 +38,10 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 }
 
 /// Without any CPUs, it is likelier a patch than a profile.
-fn may_be_partial(scene: &Scene<'_>, profile: &Object) -> bool {
+fn may_be_partial(context: &Scene<'_>, profile: &Object) -> bool {
     profile.is_in_policy()
         || !profile.spec().has("cpu")
-        || scene.cluster.named(Kind::PerformanceProfile, profile.name()).is_some()
+        || context.cluster.named(Kind::PerformanceProfile, profile.name()).is_some()
 }
 
 fn shown(tree: &Tree) -> String {

@@ -16,19 +16,19 @@ use crate::model::paths;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     let mut judge = |object: &Object, field: &str, line, text: &str| {
         if let Some(problem) = problem(text) {
             let is_certain = !is_unfilled(&text.into());
             findings.on_line(Rule::InvalidPullSecret, object, field, line, problem).error_if(is_certain);
         }
     };
-    if let Some(config) = scene.install().and_then(|install| install.config_object()) {
+    if let Some(config) = context.install().and_then(|install| install.config_object()) {
         let secret = config.tree.get("pullSecret");
         judge(&config, "pullSecret", secret.line, secret.text());
     }
     let is_global = |secret: &&Object| (secret.namespace(), secret.name()) == (USER_NAMESPACE, GLOBAL_PULL_SECRET);
-    for secret in judged(scene).filter(|object| object.kind == Kind::Secret).filter(is_global) {
+    for secret in judged(context).filter(|object| object.kind == Kind::Secret).filter(is_global) {
         let (plain, encoded) =
             (secret.tree.get("stringData").get(PULL_SECRET_KEY), secret.tree.get("data").get(PULL_SECRET_KEY));
         if let Some(text) = plain.as_str() {
@@ -37,7 +37,7 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
             judge(secret, "data", encoded.line, &text);
         }
     }
-    for file in written(scene, |path| path == paths::PULL_SECRET) {
+    for file in written(context, |path| path == paths::PULL_SECRET) {
         judge(file.config, &file.field, file.line, &file.text);
     }
 }

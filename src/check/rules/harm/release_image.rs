@@ -33,11 +33,11 @@ struct Payload<'a> {
 
 impl<'a> Payload<'a> {
     /// `None` for OKD, whose repositories have changed too often to be assumed.
-    fn of(scene: &'a Scene<'_>) -> Option<Self> {
-        let named = known_release_image(scene).map(mirrors::repository);
-        let config = scene.state.objects().last_of(Kind::ControllerConfig);
+    fn of(context: &'a Scene<'_>) -> Option<Self> {
+        let named = known_release_image(context).map(mirrors::repository);
+        let config = context.state.objects().last_of(Kind::ControllerConfig);
         let component = config.and_then(|config| config.spec().at("images.infraImageKey").non_empty());
-        let is_okd = scene.version.as_ref().is_some_and(|version| version.is_okd());
+        let is_okd = context.version.as_ref().is_some_and(|version| version.is_okd());
         let release = if is_okd { named? } else { named.unwrap_or(STOCK_RELEASE_IMAGE) };
         let stock = if release == STOCK_RELEASE_IMAGE { Some(STOCK_COMPONENTS) } else { None };
         let components = component.map(mirrors::repository).or(stock);
@@ -55,19 +55,19 @@ impl<'a> Payload<'a> {
     }
 }
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    let Some(payload) = Payload::of(scene) else { return };
-    let feeds = Feeds::of(scene.state.objects(), scene.release(), Renderer::Cluster);
-    for object in judged(scene) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    let Some(payload) = Payload::of(context) else { return };
+    let feeds = Feeds::of(context.state.objects(), context.release(), Renderer::Cluster);
+    for object in judged(context) {
         match object.kind {
-            Kind::Image if object.name() == "cluster" => image(scene, object, &feeds, &payload, findings),
+            Kind::Image if object.name() == "cluster" => image(context, object, &feeds, &payload, findings),
             Kind::TagMirrorSet => tag_mirrors(object, &feeds, &payload, findings),
             Kind::ClusterImagePolicy => signatures(object, &payload, findings),
             _ => {}
         }
     }
     for file in
-        written(scene, |path| path == paths::SIGNATURE_POLICY || crate::content::format::is_registries_conf(path))
+        written(context, |path| path == paths::SIGNATURE_POLICY || crate::content::format::is_registries_conf(path))
     {
         let shut_out = if file.path == paths::SIGNATURE_POLICY {
             json::parse(&file.text).ok().and_then(|policy| payload.those(|name| is_rejected(&policy, name)))
@@ -91,8 +91,8 @@ fn closest<'s, T>(name: &str, scopes: impl Iterator<Item = (&'s str, T)>) -> Opt
     around.max_by_key(|(scope, _)| (!scope.starts_with('*'), scope.len())).map(|(_, verdict)| verdict)
 }
 
-fn image(scene: &Scene<'_>, image: &Object, feeds: &Feeds<'_>, payload: &Payload<'_>, findings: &mut Findings) {
-    let lists = Lists::of(feeds, Some(payload.release), scene.release());
+fn image(context: &Scene<'_>, image: &Object, feeds: &Feeds<'_>, payload: &Payload<'_>, findings: &mut Findings) {
+    let lists = Lists::of(feeds, Some(payload.release), context.release());
     let allows_only = lists.rejected.is_empty() && !lists.allowed.is_empty();
     let is_refused = |name: &str| {
         let verdicts =

@@ -41,30 +41,30 @@ const PROFILE_SETTINGS: &str = "kubeletconfig.experimental";
 /// The fields of a KubeletConfig's spec that are often put among its settings.
 const OF_THE_SPEC: [&str; 4] = ["autoSizingReserved", "logLevel", "tlsSecurityProfile", "machineConfigPoolSelector"];
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    for object in judged(scene) {
+pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+    for object in judged(context) {
         match object.kind {
-            Kind::KubeletConfig => kubelet_config(scene, object, findings),
-            Kind::PerformanceProfile => profile(scene, object, findings),
+            Kind::KubeletConfig => kubelet_config(context, object, findings),
+            Kind::PerformanceProfile => profile(context, object, findings),
             _ => {}
         }
     }
-    for file in written(scene, |path| path == paths::KUBELET_CONF) {
-        whole_file(scene, &file, findings);
+    for file in written(context, |path| path == paths::KUBELET_CONF) {
+        whole_file(context, &file, findings);
     }
 }
 
 impl<'a> Subject<'a> {
     /// A file that the operator has made of `settings`.
-    fn generated(conf: &'a KubeletConf, settings: &Settings, scene: &Scene<'_>) -> Self {
+    fn generated(conf: &'a KubeletConf, settings: &Settings, context: &Scene<'_>) -> Self {
         let has_switch =
             |config: &Object| Ignition::of_spec(config.spec()).file(options::UNCORE_CACHE_SWITCH).is_some();
         Self {
-            gating: Gating::of(scene),
+            gating: Gating::of(context),
             system_reserved: system_reserved(settings),
             is_sized_automatically: settings.object.spec().get("autoSizingReserved").is_true(),
-            has_uncore_cache_switch: scene.state.objects().sources().any(has_switch),
-            ..Self::bare(conf, scene.release())
+            has_uncore_cache_switch: context.state.objects().sources().any(has_switch),
+            ..Self::bare(conf, context.release())
         }
     }
 
@@ -83,27 +83,27 @@ impl<'a> Subject<'a> {
     }
 }
 
-fn kubelet_config(scene: &Scene<'_>, object: &Object, findings: &mut Findings) {
-    let settings = Settings::read(object, scene.release());
-    for (route, line, problem, fix) in dropped_keys(&settings, scene.release()) {
+fn kubelet_config(context: &Scene<'_>, object: &Object, findings: &mut Findings) {
+    let settings = Settings::read(object, context.release());
+    for (route, line, problem, fix) in dropped_keys(&settings, context.release()) {
         let field = format!("{SETTINGS}.{route}");
         findings.on_line(Rule::UnknownKey, object, &field, line, format!("{field} {problem}")).fix(fix);
     }
-    let pools = pools_of(object, &scene.pools);
-    let template = pools.first().and_then(|pool| template_of(scene, pool));
+    let pools = pools_of(object, &context.pools);
+    let template = pools.first().and_then(|pool| template_of(context, pool));
     // Go writes its zeros out along with the kind, and nobody meant them.
     let is_serialised = object.tree.at(SETTINGS).has("kind");
-    if !is_serialised && (template.is_some() || made::require_simulated(scene.release()).is_ok()) {
+    if !is_serialised && (template.is_some() || made::require_simulated(context.release()).is_ok()) {
         settings
             .ignored_zeros(template.as_ref())
             .iter()
             .for_each(|(route, line)| ignored_zero(object, route, *line, findings));
     }
-    let Some(conf) = generated(scene, &settings, template, pools.first().copied()) else { return };
+    let Some(conf) = generated(context, &settings, template, pools.first().copied()) else { return };
     let nodes = pools
         .iter()
-        .flat_map(|pool| membership::nodes_of(pool.name(), scene.state.objects(), &scene.pools, scene.release()));
-    let subject = Subject { nodes: nodes.collect(), ..Subject::generated(&conf, &settings, scene) };
+        .flat_map(|pool| membership::nodes_of(pool.name(), context.state.objects(), &context.pools, context.release()));
+    let subject = Subject { nodes: nodes.collect(), ..Subject::generated(&conf, &settings, context) };
     let given = object.tree.at(SETTINGS);
     for harm in subject.harms().0 {
         let (field, line) = (format!("{SETTINGS}.{}", harm.route()), harm.line_in(given));
@@ -150,12 +150,12 @@ fn system_reserved(settings: &Settings) -> Tree {
     Tree::map(given.iter().filter_map(|(route, tree)| Some((route.strip_prefix("systemReserved.")?, (*tree).clone()))))
 }
 
-fn template_of(scene: &Scene<'_>, pool: &Pool) -> Option<KubeletConf> {
+fn template_of(context: &Scene<'_>, pool: &Pool) -> Option<KubeletConf> {
     let name = format!("01-{}-kubelet", made::template_role(pool.name()));
-    if scene.state.objects().named(Kind::MachineConfig, &name)?.standing == Standing::StandIn {
+    if context.state.objects().named(Kind::MachineConfig, &name)?.standing == Standing::StandIn {
         return None;
     }
-    kubelet::conf_in(scene.state.objects(), &name, scene.release()).ok()
+    kubelet::conf_in(context.state.objects(), &name, context.release()).ok()
 }
 
 /// Where the pool's own is not at hand: as much of the stock file as the kubelet's checks depend on.
@@ -169,12 +169,12 @@ fn stock_conf(release: Release) -> Option<KubeletConf> {
 
 /// `None` if the operator refuses the object, which another rule reports.
 fn generated(
-    scene: &Scene<'_>,
+    context: &Scene<'_>,
     settings: &Settings,
     template: Option<KubeletConf>,
     pool: Option<&Pool>,
 ) -> Option<KubeletConf> {
-    let release = scene.release();
+    let release = context.release();
     let pool = pool.cloned().unwrap_or_else(|| Pool::built_in("worker", release));
     let conf = template.or_else(|| stock_conf(release))?;
     let start = Start::new(conf, &FeatureMap::default(), NodeConfig(None), &pool, Renderer::Cluster);
@@ -183,10 +183,10 @@ fn generated(
 }
 
 /// The tuning operator adds the reservations and manager policies, so only settings that stand alone are judged.
-fn profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findings) {
+fn profile(context: &Scene<'_>, profile: &Object, findings: &mut Findings) {
     let annotation = profile.tree.at("metadata.annotations").get(PROFILE_SETTINGS);
     let Some(text) = annotation.non_empty() else { return };
-    let (release, place) = (scene.release(), format!("in the annotation {PROFILE_SETTINGS}, "));
+    let (release, place) = (context.release(), format!("in the annotation {PROFILE_SETTINGS}, "));
     let Ok(given) = json::parse(text) else {
         let message =
             format!("the annotation {PROFILE_SETTINGS} is not JSON, so no KubeletConfig is made of the profile");
@@ -202,8 +202,8 @@ fn profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findings) {
             .on_line(Rule::UnknownKey, profile, &route, annotation.line, format!("{place}{route} {problem}"))
             .fix(fix);
     }
-    let Some(conf) = generated(scene, &settings, None, None) else { return };
-    let subject = Subject::generated(&conf, &settings, scene);
+    let Some(conf) = generated(context, &settings, None, None) else { return };
+    let subject = Subject::generated(&conf, &settings, context);
     let mut harms = subject.harms_apart_from_managers();
     // The profile always has the static CPU policy.
     options::of_cpu_manager(&subject, &mut harms);
@@ -212,9 +212,9 @@ fn profile(scene: &Scene<'_>, profile: &Object, findings: &mut Findings) {
     }
 }
 
-fn whole_file(scene: &Scene<'_>, file: &Written<'_>, findings: &mut Findings) {
+fn whole_file(context: &Scene<'_>, file: &Written<'_>, findings: &mut Findings) {
     let is_template = is_unfilled(&file.text.as_str().into());
-    let conf = match KubeletConf::parse(&file.text, scene.release()) {
+    let conf = match KubeletConf::parse(&file.text, context.release()) {
         Ok(conf) => conf,
         Err(error) => {
             let message = format!("{} cannot be read ({}), so the kubelet does not start", file.path, quoted(error));
@@ -224,7 +224,7 @@ fn whole_file(scene: &Scene<'_>, file: &Written<'_>, findings: &mut Findings) {
             return;
         }
     };
-    let mut harms = Subject::bare(&conf, scene.release()).harms();
+    let mut harms = Subject::bare(&conf, context.release()).harms();
     for (setting, expected) in
         kubelet::TYPE.into_iter().filter(|(setting, expected)| conf.at(setting).text() != *expected)
     {
