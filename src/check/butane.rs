@@ -1,4 +1,4 @@
-//! Butane sources that have drifted from the MachineConfig that was made of them.
+//! The rule for Butane sources that no longer match the committed MachineConfig that was made from them.
 
 use super::catalogue::Rule;
 use super::finding::{Findings, ignores};
@@ -7,10 +7,12 @@ use crate::diff::{self, Options};
 use crate::input::repository::Transpiled;
 use crate::model::words::listed;
 
-/// By meaning, since two versions of Butane compress and encode one source differently.
+/// Reports each source whose output differs from the committed config. They are compared by meaning, since two versions
+/// of Butane compress and encode one source differently.
 pub fn check(sources: &[Transpiled], options: Options, findings: &mut Findings) {
     for Transpiled { source, output, committed } in sources {
-        let [old, new] = [committed, output].map(|config| Side::computed(config.name(), config.spec()));
+        let old = Side::computed(committed.name(), committed.spec());
+        let new = Side::computed(output.name(), output.spec());
         let changes = diff::compare(&old, &new, options).changes.into_iter().filter(|change| change.semantic);
         let mut differences: Vec<String> = changes.map(|change| change.target.to_string()).collect();
         if output.name() != committed.name() {

@@ -1,63 +1,72 @@
-//! The line that a finding points at, safe to show.
+//! Quotes the line that a finding points at, with file contents and secrets masked.
+//!
+//! The file may not parse, so this works on lines and their indentation. A line that might be part of a secret is not
+//! quoted at all.
 
 use crate::content::payload;
 use crate::content::secrets::{self, Exposure, MASK, Secrets};
 use crate::model::words::clipped;
 
-/// Past this a line is minified JSON or a payload, and shows nothing useful.
+/// A line that is longer than this is minified JSON or a payload, and shows nothing useful.
 const LONGEST_LINE: usize = 400;
 const SHOWN_CHARACTERS: usize = 140;
+/// The keys whose values are a file's content or a credential.
 const CONTENT_KEYS: [&str; 4] = ["inline", "contents", "pullSecret", "auth"];
-/// Below these a `source` is a file's content, however it is written.
+/// Below these keys a `source` is a file's content, however it is written.
 const RESOURCE_KEYS: [&str; 4] = ["contents", "append", "keyFile", "ignition"];
 
-/// Findings come file by file, so a file's outline is kept for the next.
+/// Gives the excerpts of findings. They come file by file, so the analysis of the last file is kept.
 pub struct Excerpts<'a> {
     secrets: Secrets,
-    last: Option<Outline<'a>>,
+    last_file: Option<ClassifiedFile<'a>>,
 }
 
 impl<'a> Excerpts<'a> {
     pub fn new(secrets: Secrets) -> Self {
-        Self { secrets, last: None }
+        Self { secrets, last_file: None }
     }
 
+    /// Returns line number `line` of `text` as a report may show it, or `None` if it may not be shown.
     pub fn of(&mut self, text: &'a str, line: u32) -> Option<String> {
         let index = usize::try_from(line).ok()?.checked_sub(1)?;
-        self.last.take_if(|outline| !std::ptr::eq(outline.text, text));
-        let outline = self.last.get_or_insert_with(|| Outline::of(text));
+        self.last_file.take_if(|file| !std::ptr::eq(file.text, text));
+        let file = self.last_file.get_or_insert_with(|| ClassifiedFile::new(text));
         let shown = match self.secrets {
-            Secrets::Shown => outline.lines.get(index)?.text.to_owned(),
-            Secrets::Masked => outline.masked(outline.lines.get(index)?)?,
+            Secrets::Shown => file.lines.get(index)?.text.to_owned(),
+            Secrets::Masked => file.mask_line(file.lines.get(index)?)?,
             Secrets::AllMasked => return None,
         };
         Some(clipped(&shown, SHOWN_CHARACTERS)).filter(|shown| !shown.is_empty())
     }
 }
 
-struct Outline<'a> {
+/// A file's lines, each marked with what it is nested in.
+struct ClassifiedFile<'a> {
     text: &'a str,
-    lines: Vec<Line<'a>>,
+    lines: Vec<ClassifiedLine<'a>>,
     /// The file holds a Secret.
     is_secret: bool,
 }
 
+/// One trimmed line, and what its place in the file says about it.
 #[derive(Clone, Copy, Default)]
-struct Line<'a> {
+struct ClassifiedLine<'a> {
     text: &'a str,
-    /// It belongs to a text that began further up, such as a file's content.
+    /// The line belongs to a text that began further up, such as a file's content.
     is_inside_text: bool,
+    /// The line is nested below one of [`RESOURCE_KEYS`].
     is_inside_resource: bool,
+    /// The general search for secrets hides this line.
     is_hidden: bool,
 }
 
-impl<'a> Line<'a> {
-    /// The state of the lines below this one that are indented more.
-    fn inner(self) -> Self {
-        let (key, value) = self.text.split_once(':').map_or(("", ""), |(key, value)| (bare(key), value.trim()));
-        let opens_text = matches!(key, "inline" | "source" | "pullSecret")
-            || value.starts_with(['|', '>'])
-            || key == "contents" && !matches!(value, "" | "{");
+impl<'a> ClassifiedLine<'a> {
+    /// Returns the state that the more deeply indented lines below this one inherit.
+    fn state_of_children(self) -> Self {
+        let (key, value) = self.text.split_once(':').map_or(("", ""), |(key, value)| (bare_key(key), value.trim()));
+        let is_block = value.starts_with(['|', '>']);
+        let is_unit_text = key == "contents" && !matches!(value, "" | "{");
+        let opens_text = matches!(key, "inline" | "source" | "pullSecret") || is_block || is_unit_text;
         Self {
             is_inside_text: self.is_inside_text || opens_text,
             is_inside_resource: self.is_inside_resource || RESOURCE_KEYS.contains(&key),
@@ -66,90 +75,102 @@ impl<'a> Line<'a> {
     }
 }
 
-impl<'a> Outline<'a> {
-    fn of(text: &'a str) -> Self {
-        let mut above: Vec<(usize, Line<'_>)> = Vec::new();
-        let lines = text.lines().zip(secrets::exposures(text)).map(|(whole, exposure)| {
+impl<'a> ClassifiedFile<'a> {
+    fn new(text: &'a str) -> Self {
+        // Each enclosing line's indent and the state that it hands down, outermost first.
+        let mut enclosing: Vec<(usize, ClassifiedLine<'_>)> = Vec::new();
+        let mut lines = Vec::new();
+        for (raw_line, exposure) in text.lines().zip(secrets::exposures(text)) {
             // The key of a list's item stands after its dash.
-            let indent = whole.len() - whole.trim_start_matches([' ', '\t', '-']).len();
-            let is_blank = whole.trim().is_empty();
-            while above.pop_if(|(outer, _)| !is_blank && *outer >= indent).is_some() {}
-            let inherited = above.last().map(|(_, inner)| *inner).unwrap_or_default();
-            let line = Line { text: whole.trim(), is_hidden: exposure == Exposure::Hidden, ..inherited };
-            if !is_blank {
-                above.push((indent, line.inner()));
+            let indent = raw_line.len() - raw_line.trim_start_matches([' ', '\t', '-']).len();
+            let is_blank = raw_line.trim().is_empty();
+            while !is_blank && enclosing.last().is_some_and(|(outer_indent, _)| *outer_indent >= indent) {
+                enclosing.pop();
             }
-            line
-        });
-        Self { text, lines: lines.collect(), is_secret: Secrets::Masked.hides_file("", text.as_bytes()) }
+            let inherited = enclosing.last().map(|(_, state)| *state).unwrap_or_default();
+            let line = ClassifiedLine { text: raw_line.trim(), is_hidden: exposure == Exposure::Hidden, ..inherited };
+            if !is_blank {
+                enclosing.push((indent, line.state_of_children()));
+            }
+            lines.push(line);
+        }
+        Self { text, lines, is_secret: Secrets::Masked.hides_file("", text.as_bytes()) }
     }
 
-    fn masked(&self, line: &Line<'_>) -> Option<String> {
-        let whole = line.text;
-        if line.is_inside_text || line.is_hidden || has_content_further_on(whole) {
+    /// Returns the line with its secrets masked, or `None` if no part of it is known to be safe.
+    fn mask_line(&self, line: &ClassifiedLine<'_>) -> Option<String> {
+        let text = line.text;
+        if line.is_inside_text || line.is_hidden || has_content_further_on(text) {
             return None;
         }
-        match whole.split_once(':') {
-            _ if whole == "---" => Some(whole.to_owned()),
-            _ if whole.starts_with('{') && whole.len() > LONGEST_LINE => None,
+        match text.split_once(':') {
+            _ if text == "---" => Some(text.to_owned()),
+            _ if text.starts_with('{') && text.len() > LONGEST_LINE => None,
             Some((key, value)) if self.holds_content(line, key, value) => {
-                Some(format!("{key}: {}", without_payload(value.trim())))
+                Some(format!("{key}: {}", mask_payload(value.trim())))
             }
             // A payload may hold spaces, so all that follows its header goes.
-            _ if whole.contains("data:") => Some(without_payload(whole)),
-            _ if whole.len() > LONGEST_LINE => None,
-            Some((key, _)) if is_key(key) => Some(Secrets::Masked.line(whole)),
-            _ if whole.starts_with("- ") || whole.starts_with(['{', '}', '[', ']']) => {
-                Some(Secrets::Masked.line(whole))
-            }
+            _ if text.contains("data:") => Some(mask_payload(text)),
+            _ if text.len() > LONGEST_LINE => None,
+            Some((key, _)) if is_key(key) => Some(Secrets::Masked.line(text)),
+            _ if text.starts_with("- ") || text.starts_with(['{', '}', '[', ']']) => Some(Secrets::Masked.line(text)),
             // Neither a key nor an item: the rest of some value, perhaps of a wrapped secret.
             _ => None,
         }
     }
 
-    fn holds_content(&self, line: &Line<'_>, key: &str, value: &str) -> bool {
-        let is_metadata = matches!(bare(key), "apiVersion" | "kind" | "name" | "namespace");
+    /// Whether the value after `key` on this line is a file's content or a Secret's data.
+    fn holds_content(&self, line: &ClassifiedLine<'_>, key: &str, value: &str) -> bool {
+        let is_metadata = matches!(bare_key(key), "apiVersion" | "kind" | "name" | "namespace");
         let is_remote = payload::is_remote(value.trim_start_matches([' ', '"', '\'']));
-        CONTENT_KEYS.contains(&bare(key))
-            || bare(key) == "source" && line.is_inside_resource && !is_remote
-            || is_key(key) && !is_metadata && self.is_secret
+        let is_embedded_source = bare_key(key) == "source" && line.is_inside_resource && !is_remote;
+        let is_secret_data = self.is_secret && is_key(key) && !is_metadata;
+        CONTENT_KEYS.contains(&bare_key(key)) || is_embedded_source || is_secret_data
     }
 }
 
-/// In flow style and in JSON, a file's content may follow other keys on one line.
+/// Whether a line in flow style or JSON holds a file's content, which may follow other keys there.
 fn has_content_further_on(line: &str) -> bool {
     let parts: Vec<&str> = line.split(':').collect();
-    let is_content = |pair: &[&str]| {
-        let key = bare(pair[0].rsplit([' ', '{', '[', ',']).find(|word| !word.is_empty()).unwrap_or_default());
-        // A file's contents is a map with a source, and a unit's is its text.
-        let value = pair[1].trim_start_matches([' ', '"', '\'']);
-        CONTENT_KEYS.contains(&key) && !(key == "contents" && pair[1].trim_start().starts_with('{'))
-            || key == "source" && value != "data"
-            || key == "httpHeaders"
-    };
-    line.contains('{') && parts.windows(2).any(is_content)
+    line.contains('{') && parts.windows(2).any(|pair| colon_introduces_content(pair[0], pair[1]))
 }
 
-fn bare(key: &str) -> &str {
+/// Whether a colon stands between a key and content that must be hidden, given the text on either side of it.
+fn colon_introduces_content(before: &str, after: &str) -> bool {
+    let last_word = before.rsplit([' ', '{', '[', ',']).find(|word| !word.is_empty()).unwrap_or_default();
+    match bare_key(last_word) {
+        // A file's contents is a map with a source, and a unit's is its text.
+        "contents" => !after.trim_start().starts_with('{'),
+        // A `data:` URL is masked later, and keeps its header.
+        "source" => after.trim_start_matches([' ', '"', '\'']) != "data",
+        "httpHeaders" => true,
+        key => CONTENT_KEYS.contains(&key),
+    }
+}
+
+/// Strips the dash, brace and quotes from around a key.
+fn bare_key(key: &str) -> &str {
     key.trim_start_matches(['-', ' ', '{']).trim().trim_matches(['"', '\''])
 }
 
 fn is_key(key: &str) -> bool {
-    bare(key).chars().all(|c| c.is_ascii_alphanumeric() || "._/-".contains(c))
+    bare_key(key).chars().all(|c| c.is_ascii_alphanumeric() || "._/-".contains(c))
 }
 
-fn without_payload(value: &str) -> String {
-    match value
-        .find("data:")
-        .map(|start| start + value[start..].find(',').map_or("data:".len(), |comma| (comma + 1).min(60)))
-    {
-        _ if matches!(value, "" | "|" | "|-" | ">" | ">-") => value.to_owned(),
-        Some(end) if value.get(end..).is_some_and(|rest| rest.trim_matches(['"', '\'', ',']).is_empty()) => {
-            value.to_owned()
-        }
-        Some(end) => format!("{}{MASK}", Secrets::Masked.line(&value[..value.floor_char_boundary(end)])),
-        None => MASK.to_owned(),
+/// Masks a value, but keeps the header of a `data:` URL and the marker of a block of text.
+fn mask_payload(value: &str) -> String {
+    const LONGEST_HEADER: usize = 60;
+    if matches!(value, "" | "|" | "|-" | ">" | ">-") {
+        return value.to_owned();
     }
+    let Some(url_start) = value.find("data:") else { return MASK.to_owned() };
+    let header_length = value[url_start..].find(',').map_or("data:".len(), |comma| (comma + 1).min(LONGEST_HEADER));
+    let header_end = url_start + header_length;
+    let is_payload_empty = value.get(header_end..).is_some_and(|rest| rest.trim_matches(['"', '\'', ',']).is_empty());
+    if is_payload_empty {
+        return value.to_owned();
+    }
+    format!("{}{MASK}", Secrets::Masked.line(&value[..value.floor_char_boundary(header_end)]))
 }
 
 #[cfg(test)]

@@ -1,11 +1,16 @@
-//! The rules' ids and descriptions.
+//! The catalogue of `check`'s rules.
+//!
+//! A [`Rule`] identifies one rule. Its `RuleDescription` gives the id that users see, the default [`Severity`], when
+//! the rule applies, and the texts of the manual.
 
 mod table;
 
 pub use table::Rule;
 
+/// How serious a finding is, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
+    /// It is worth knowing, and needs no action.
     Note,
     /// It installs, but probably not as its author meant.
     Warning,
@@ -23,11 +28,13 @@ impl Severity {
     }
 }
 
+/// What a rule needs in order to run: an install's manifests, a known release, both or neither.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Applies {
     Always,
-    /// Always, but in full only with a release.
+    /// The rule always runs, but finds everything only if the release is known.
     ByRelease,
+    /// The rule runs only on an install's manifests.
     AtInstall,
     AtInstallByRelease,
 }
@@ -42,12 +49,15 @@ impl Applies {
     }
 }
 
+/// What the manual and the reports say about one rule.
 pub struct Description {
     pub id: &'static str,
-    /// The usual one; `spots` says when it differs.
+    /// The usual severity. `spots` says when a finding has another.
     pub severity: Severity,
     pub applies: Applies,
+    /// What the rule looks for.
     pub spots: &'static str,
+    /// What would happen if the mistake stayed.
     pub why: &'static str,
     pub fix: &'static str,
 }

@@ -1,9 +1,12 @@
-//! Every rule: its id, what it spots, what would happen and the fix. `docs/rules.md` is written from this table.
+//! This table gives every rule its id, what it spots, what would happen and the fix. `docs/rules.md` is written from
+//! it.
 
 use super::{Applies, Description, Severity};
 
+/// Defines [`Rule`] and its descriptions. Each row gives the variant, id, severity, applicability and three texts.
 macro_rules! rules {
     ($($name:ident $id:literal $severity:ident $applies:ident $spots:literal $why:literal $fix:literal)*) => {
+        /// One of the mistakes that `check` looks for.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[allow(clippy::enum_variant_names, reason = "each is named after its id")]
         pub enum Rule { $($name),* }

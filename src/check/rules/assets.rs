@@ -1,4 +1,5 @@
-//! The certificates that `bootstrap.ign` ships beside the manifests.
+//! Rules for the certificates that `bootstrap.ign` ships beside the manifests: whether they are still valid, whether
+//! the pointer configs trust the root CA, and whether the cloud CA matches its ConfigMap.
 
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
@@ -17,63 +18,60 @@ use crate::model::release::Feature;
 use crate::model::tree::Tree;
 use crate::model::{data_url, paths};
 
-fn certificates(text: &str) -> Vec<Certificate> {
+/// Returns the certificates in a PEM text, skipping whatever does not parse.
+fn parse_certificates(text: &str) -> Vec<Certificate> {
     pem::blocks(text).unwrap_or_default().iter().filter_map(Certificate::of).collect()
 }
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     let Some(install) = context.install() else { return };
-    expiry(context, install, findings);
-    root_ca(context, install, findings);
+    check_validity_dates(context, install, findings);
+    check_root_ca(context, install, findings);
     if context.has(Feature::CLOUD_CA_IN_RENDER) {
-        cloud_ca(context, install, findings);
+        check_cloud_ca(context, install, findings);
     }
 }
 
-fn expiry(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
-    let assets =
-        install.assets.iter().filter(|asset| paths::parent(&asset.path) == "tls" && asset.path != CLOUD_CA_FILE);
-    let all: Vec<_> = assets
-        .flat_map(|asset| certificates(asset.text()).into_iter().map(move |certificate| (asset, certificate)))
-        .collect();
-    let expired = all
+/// Reports the certificate that expired first or, if none has expired, one that is not valid yet.
+fn check_validity_dates(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
+    let mut certificates = Vec::new();
+    for asset in &install.assets {
+        if paths::parent(&asset.path) == "tls" && asset.path != CLOUD_CA_FILE {
+            certificates.extend(parse_certificates(asset.text()).into_iter().map(|certificate| (asset, certificate)));
+        }
+    }
+    let first_expired = certificates
         .iter()
         .filter(|(_, certificate)| certificate.not_after < context.at)
         .min_by_key(|(_, certificate)| certificate.not_after);
-    if let Some((asset, certificate)) =
-        expired.or_else(|| all.iter().find(|(_, certificate)| certificate.not_before > context.at))
-    {
-        let (verb, time) = if expired.is_some() {
-            ("expired", certificate.not_after)
-        } else {
-            ("becomes valid only", certificate.not_before)
-        };
-        let message =
-            format!("the certificate {} {verb} at {time}, so the control plane cannot start", certificate.subject);
-        findings
-            .in_file(Rule::ExpiredAssets, Origin { file: asset.file.place.shown.clone(), line: 1 }, message)
-            .error_if(expired.is_some());
-    }
+    let not_yet_valid = certificates.iter().find(|(_, certificate)| certificate.not_before > context.at);
+    let Some((asset, certificate)) = first_expired.or(not_yet_valid) else { return };
+
+    let is_expired = first_expired.is_some();
+    let problem = if is_expired {
+        format!("expired at {}", certificate.not_after)
+    } else {
+        format!("becomes valid only at {}", certificate.not_before)
+    };
+    let message = format!("the certificate {} {problem}, so the control plane cannot start", certificate.subject);
+    let origin = Origin { file: asset.file.place.shown.clone(), line: 1 };
+    findings.in_file(Rule::ExpiredAssets, origin, message).error_if(is_expired);
 }
 
-fn root_ca(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
+/// Reports each pointer config, such as `master.ign`, that does not trust the install's root CA.
+fn check_root_ca(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
     const AUTHORITIES: &str = "ignition.security.tls.certificateAuthorities";
-    let roots = install.asset("tls/root-ca.crt").map(|asset| certificates(asset.text())).unwrap_or_default();
-    // With several installs, each has its own pointers beside it.
-    let is_its_own = |pointer: &&&Object| {
-        paths::parent(&pointer.file) == paths::parent(&install.root)
-            || install.assets.iter().all(|asset| asset.file.place.input != pointer.input)
-    };
-    for pointer in context.pointers.iter().filter(is_its_own).filter(|_| !roots.is_empty()) {
+    let roots = install.asset("tls/root-ca.crt").map(|asset| parse_certificates(asset.text())).unwrap_or_default();
+    if roots.is_empty() {
+        return;
+    }
+    for pointer in context.pointers.iter().filter(|pointer| belongs_to_install(pointer, install)) {
         let config = Ignition::of_spec(pointer.spec()).0;
-        let mut targets =
-            ["merge", "append"].into_iter().flat_map(|list| config.at("ignition.config").get(list).items());
-        let texts = config.at(AUTHORITIES).items().iter().filter_map(|entry| payload::decode(Resource(entry)).ok());
-        let trusted: Vec<Certificate> =
-            texts.flat_map(|bytes| certificates(&String::from_utf8_lossy(&bytes))).collect();
-        if targets.any(|target| target.get("source").text().contains("/config/"))
-            && !trusted.iter().any(|certificate| roots.contains(certificate))
-        {
+        let authorities =
+            config.at(AUTHORITIES).items().iter().filter_map(|entry| payload::decode(Resource(entry)).ok());
+        let mut trusted = authorities.flat_map(|bytes| parse_certificates(&String::from_utf8_lossy(&bytes)));
+        let trusts_root = trusted.any(|certificate| roots.contains(&certificate));
+        if points_at_config_server(config) && !trusts_root {
             let message =
                 format!("it does not trust the root CA in {}, so the two come from different attempts", install.root);
             findings.in_file(Rule::MismatchedRootCa, pointer.origin_on(config.line_at(AUTHORITIES)), message);
@@ -81,17 +79,32 @@ fn root_ca(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
     }
 }
 
-fn cloud_ca(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
+/// Whether a pointer config goes with this install. When one input holds several installs, each has its own beside it.
+fn belongs_to_install(pointer: &Object, install: &Install) -> bool {
+    let is_beside_install = paths::parent(&pointer.file) == paths::parent(&install.root);
+    is_beside_install || install.assets.iter().all(|asset| asset.file.place.input != pointer.input)
+}
+
+/// Whether an Ignition config fetches its content from the machine-config server.
+fn points_at_config_server(config: &Tree) -> bool {
+    let mut references =
+        ["merge", "append"].into_iter().flat_map(|list| config.at("ignition.config").get(list).items());
+    references.any(|reference| reference.get("source").text().contains("/config/"))
+}
+
+/// Reports a cloud CA that differs between its two copies. The bootstrap render reads the file under `tls/`, and the
+/// cluster reads the ConfigMap.
+fn check_cloud_ca(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
     let Some(config_map) = context.objects.named(Kind::ConfigMap, CLOUD_CONFIG) else { return };
-    let in_cluster = config_map.tree.get("data").get("ca-bundle.pem");
+    let bundle_entry = config_map.tree.get("data").get("ca-bundle.pem");
     // The template ends the text in one line feed, whatever it ended in.
-    let [at_bootstrap, wanted] = [install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text()), in_cluster.text()]
-        .map(|text| text.trim_end_matches('\n'));
-    if at_bootstrap == wanted {
+    let at_bootstrap = install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text()).trim_end_matches('\n');
+    let in_manifest = bundle_entry.text().trim_end_matches('\n');
+    if at_bootstrap == in_manifest {
         return;
     }
     let is_final = matches!(install.kind, InstallKind::BootstrapIgnition | InstallKind::Staged);
-    let (severity, problem) = match (at_bootstrap.is_empty(), wanted.is_empty()) {
+    let (severity, problem) = match (at_bootstrap.is_empty(), in_manifest.is_empty()) {
         (true, _) if !is_final => {
             (Severity::Note, "bootstrap.ign will need this cloud CA as a file too; check it once it is final")
         }
@@ -112,16 +125,18 @@ fn cloud_ca(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
             "the cloud CA in this manifest is not the one under tls/ in bootstrap.ign, so the two renders differ",
         ),
     };
-    let finding = findings.on_line(Rule::CloudCa, config_map, "", in_cluster.line, problem).severity(severity);
+    let finding = findings.on_line(Rule::CloudCa, config_map, "", bundle_entry.line, problem).severity(severity);
     if severity == Severity::Error {
-        let [old, new] = [at_bootstrap, wanted].map(with_cloud_ca);
+        let old = config_with_cloud_ca(at_bootstrap);
+        let new = config_with_cloud_ca(in_manifest);
         finding.changes(diff::compare(&old, &new, context.options).changes);
     }
 }
 
-fn with_cloud_ca(text: &str) -> Side {
-    let source =
-        format!("data:,{}{}", data_url::percent_encode(text.as_bytes()), if text.is_empty() { "" } else { "%0A" });
+/// Builds a config that holds only the cloud CA file, so that two versions of it can be shown as a diff.
+fn config_with_cloud_ca(text: &str) -> Side {
+    let line_feed = if text.is_empty() { "" } else { "%0A" };
+    let source = format!("data:,{}{line_feed}", data_url::percent_encode(text.as_bytes()));
     let mut spec = Tree::default();
     spec.set_at(
         "config.storage.files",
@@ -133,17 +148,9 @@ fn with_cloud_ca(text: &str) -> Side {
     Side::computed("", &spec)
 }
 
-/// The user-provisioned procedure deletes the masters' Machine manifests.
+/// Whether the installer itself provisions the masters on OpenStack. The masters' Machine manifests show this, because
+/// the user-provisioned procedure deletes them.
 fn is_installer_provisioned_openstack(context: &Scene<'_>, install: &Install) -> bool {
-    let is_master = |machine: &&Object| {
-        let has_role = machine
-            .labels()
-            .entries()
-            .iter()
-            .any(|(key, value)| key.contains("machine-role") && value.text() == "master");
-        machine.kind_name() == "Machine"
-            && (has_role || machine.name().contains("master") || machine.file.contains("master-machines"))
-    };
     let platform = context.objects.last_of(Kind::Infrastructure).map(|object| {
         object.status().at("platformStatus.type").as_str().unwrap_or(object.status().get("platform").text())
     });
@@ -152,6 +159,15 @@ fn is_installer_provisioned_openstack(context: &Scene<'_>, install: &Install) ->
     context
         .objects
         .iter()
-        .filter(is_master)
+        .filter(|object| is_master_machine(object))
         .any(|machine| is_openstack || machine.spec().to_json().to_lowercase().contains("openstack"))
+}
+
+fn is_master_machine(object: &Object) -> bool {
+    if object.kind_name() != "Machine" {
+        return false;
+    }
+    let mut labels = object.labels().entries().iter();
+    let has_master_role = labels.any(|(key, value)| key.contains("machine-role") && value.text() == "master");
+    has_master_role || object.name().contains("master") || object.file.contains("master-machines")
 }

@@ -1,4 +1,4 @@
-//! What a MachineConfig's files hold, and where they go.
+//! Rules for each file that a MachineConfig writes: whether the node can decode its content, and write it at its path.
 
 use base64::Engine;
 use sha2::{Digest, Sha256, Sha512};
@@ -18,47 +18,63 @@ use crate::model::release::Feature;
 use crate::model::words::hex;
 
 const SOURCE: &str = "contents.source";
+/// The files that the operator generates, each with the advice for someone who writes it by hand.
 const GENERATED_FILES: [(&str, &str); 4] = [
     (paths::REGISTRIES_CONF, "Use mirror sets, the Image config, or a drop-in in /etc/containers/registries.conf.d."),
     (paths::SIGNATURE_POLICY, "Use the Image config or a ClusterImagePolicy."),
     (paths::KUBELET_CONF, "Use a KubeletConfig."),
     (paths::PULL_SECRET, "Change the Secret openshift-config/pull-secret."),
 ];
-/// All but the first are links into it.
-const READ_ONLY: [&str; 5] = ["/usr", "/bin", "/sbin", "/lib", "/lib64"];
-/// Shorter words can be base64 by chance.
+/// The directories that a node cannot write to. All but `/usr` are links into `/usr`.
+const READ_ONLY_DIRECTORIES: [&str; 5] = ["/usr", "/bin", "/sbin", "/lib", "/lib64"];
+/// The shortest payload that is suspected of being base64. Shorter words can be valid base64 by chance.
 const SHORTEST_BASE64: usize = 8;
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     for (config, _) in &context.configs {
         for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries(config, list)) {
             let path = File(entry).path();
-            if READ_ONLY.iter().any(|root| paths::is_below(path, root))
-                && !paths::is_below(&format!("{path}/"), "/usr/local")
-            {
+            if is_read_only(path) {
+                let message = format!("{path} is on the read-only part of the OS, so the node cannot write it");
                 findings.on_line(
                     Rule::UnwritablePath,
                     config,
                     &format!("{route}.path"),
                     entry.line_at("path"),
-                    format!("{path} is on the read-only part of the OS, so the node cannot write it"),
+                    message,
                 );
             }
         }
         for (route, entry) in entries(config, FILES) {
-            Subject { config, route, file: File(entry), findings }.check(context);
+            FileEntryCheck { config, route, file: File(entry), findings }.check(context);
         }
     }
 }
 
-struct Subject<'a> {
+fn is_read_only(path: &str) -> bool {
+    let is_in_os_tree = READ_ONLY_DIRECTORIES.iter().any(|root| paths::is_below(path, root));
+    is_in_os_tree && !paths::is_below(&format!("{path}/"), "/usr/local")
+}
+
+/// Whether a payload is base64 of text or of gzip data, although its URL does not say `;base64`.
+fn is_unmarked_base64(encoding: Encoding, raw: &[u8]) -> bool {
+    if encoding != Encoding::Percent || raw.len() < SHORTEST_BASE64 {
+        return false;
+    }
+    let Ok(decoded) = BASE64.decode(raw.trim_ascii_end()) else { return false };
+    let is_printable = |c: char| c.is_ascii_graphic() || c.is_ascii_whitespace();
+    payload::is_gzip(&decoded) || payload::as_text(&decoded).is_some_and(|text| text.chars().all(is_printable))
+}
+
+/// Checks one entry of a config's `storage.files`.
+struct FileEntryCheck<'a> {
     config: &'a Object,
     route: String,
     file: File<'a>,
     findings: &'a mut Findings,
 }
 
-impl Subject<'_> {
+impl FileEntryCheck<'_> {
     fn report(&mut self, rule: Rule, field: &str, problem: &str) -> &mut Finding {
         let message = format!("{} {problem}", self.file.path());
         self.findings.on_line(
@@ -70,7 +86,7 @@ impl Subject<'_> {
         )
     }
 
-    fn compression(&mut self, problem: &str) -> &mut Finding {
+    fn report_compression(&mut self, problem: &str) -> &mut Finding {
         self.report(Rule::Compression, "contents.compression", problem)
     }
 
@@ -90,7 +106,7 @@ impl Subject<'_> {
                     "has a remote source, and the daemon decodes only data: URLs",
                 );
             }
-            Some(source) => self.payload(context, source),
+            Some(source) => self.check_payload(context, source),
             None => {}
         }
         if let Some((_, fix)) = GENERATED_FILES.iter().find(|(path, _)| *path == self.file.path()) {
@@ -103,48 +119,45 @@ impl Subject<'_> {
         }
     }
 
-    fn payload(&mut self, context: &Scene<'_>, source: &str) {
-        let Ok((url, raw)) = DataUrl::parse(source).and_then(|url| Ok((url, url.decode()?))) else { return };
-        let is_meaningful = |bytes: Vec<u8>| {
-            payload::is_gzip(&bytes)
-                || payload::as_text(&bytes)
-                    .is_some_and(|text| text.chars().all(|c| c.is_ascii_graphic() || c.is_ascii_whitespace()))
-        };
-        let is_unmarked = url.encoding == Encoding::Percent
-            && raw.len() >= SHORTEST_BASE64
-            && BASE64.decode(raw.trim_ascii_end()).is_ok_and(is_meaningful);
+    /// Checks how a `data:` URL is encoded and compressed, and then what it decodes to.
+    fn check_payload(&mut self, context: &Scene<'_>, source: &str) {
+        // The renderer reports a URL that does not decode.
+        let Ok(url) = DataUrl::parse(source) else { return };
+        let Ok(raw) = url.decode() else { return };
         let is_compressed = self.file.contents().compression().is_some();
         let is_archive = matches!(paths::extension(self.file.path()), "gz" | "tgz");
         match payload::decode(self.file.contents()) {
             Err(PayloadError::Gzip(cause)) if payload::is_gzip(&raw) => {
-                self.compression(&format!("holds corrupt gzip data ({cause})"));
+                self.report_compression(&format!("holds corrupt gzip data ({cause})"));
             }
             Err(PayloadError::Gzip(_)) => {
-                self.compression("says gzip, but its payload is not compressed, so the node cannot decode it");
+                self.report_compression("says gzip, but its payload is not compressed, so the node cannot decode it");
             }
             Err(error @ PayloadError::Limit(_)) => {
-                self.compression(&format!("is {error}")).fix("Make the file smaller.");
+                self.report_compression(&format!("is {error}")).fix("Make the file smaller.");
             }
             Err(_) => {}
-            Ok(_) if is_unmarked => {
+            Ok(_) if is_unmarked_base64(url.encoding, &raw) => {
                 let problem = "has a base64 payload without ;base64, so the node writes the encoded text";
                 self.report(Rule::UnmarkedBase64, SOURCE, problem);
             }
             Ok(bytes) if !is_compressed && payload::is_gzip(&bytes) && !is_archive => {
-                self.compression("has a gzip payload but no compression, so the node writes the compressed bytes");
+                self.report_compression(
+                    "has a gzip payload but no compression, so the node writes the compressed bytes",
+                );
             }
             Ok(_) if is_compressed && context.lacks(Feature::DAEMON_DECOMPRESSES) => {
-                self.compression("is compressed, which the daemon of this release ignores")
+                self.report_compression("is compressed, which the daemon of this release ignores")
                     .fix("Embed the file uncompressed.");
             }
             Ok(bytes) => {
-                self.hash(&bytes);
-                self.registries(&bytes);
+                self.check_hash(&bytes);
+                self.check_registries_conf(&bytes);
             }
         }
     }
 
-    fn hash(&mut self, bytes: &[u8]) {
+    fn check_hash(&mut self, bytes: &[u8]) {
         let (stated, actual) = match self.file.contents().hash().and_then(|hash| hash.split_once('-')) {
             Some(("sha512", digits)) => (digits, hex(&Sha512::digest(bytes))),
             Some(("sha256", digits)) => (digits, hex(&Sha256::digest(bytes))),
@@ -160,7 +173,8 @@ impl Subject<'_> {
         }
     }
 
-    fn registries(&mut self, bytes: &[u8]) {
+    /// Checks that CRI-O can read the file, if it is `registries.conf` or one of its drop-ins.
+    fn check_registries_conf(&mut self, bytes: &[u8]) {
         let path = self.file.path();
         if !format::is_registries_conf(path) || paths::extension(path) != "conf" {
             return;

@@ -1,4 +1,5 @@
-//! Files as the installer and the bootstrap host see them.
+//! Rules for manifest files as files: whether they parse, whether each document is a Kubernetes object, and whether the
+//! installer and the bootstrap host will read them where they lie.
 
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
@@ -15,170 +16,237 @@ use crate::model::object::{Object, Origin};
 use crate::model::paths;
 use crate::model::tree::Tree;
 
-fn at(file: &File, line: u32) -> Origin {
+fn origin_in(file: &File, line: u32) -> Origin {
     Origin { file: file.place.shown.clone(), line }
 }
 
+/// The program that will read a manifest. The bootstrap host is stricter than `oc apply`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ManifestConsumer {
+    BootstrapHost,
+    /// `oc apply`, or the installer when it reads its own config.
+    Client,
+}
+
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    for file in context.files.iter().filter(|_| !matches!(context.mode, Mode::Dump)) {
-        let Some(manifest) = &file.manifest else { continue };
-        let is_config = manifest.install_config().is_some() || file.place.file_name() == "agent-config.yaml";
-        let is_loaded = context.install().is_some() && !is_config;
-        if !syntax(file, manifest, is_loaded, findings) || is_config {
-            continue;
-        }
-        for tree in manifest.trees() {
-            document(file, tree, is_loaded, findings);
-        }
-        if is_loaded && manifest.trees().next().is_none() {
-            findings
-                .in_file(
-                    Rule::NotAManifest,
-                    at(file, 1),
-                    "the file holds no object, and the program that creates the objects stops at it",
-                )
-                .fix("Remove the file.");
-        }
+    if matches!(context.mode, Mode::Dump) {
+        return;
+    }
+    for file in &context.files {
+        check_file(context, file, findings);
     }
     if let Some(install) = context.install() {
-        layout(install, findings);
+        check_ignored_files(install, findings);
+        check_shadowed_files(install, findings);
+        check_manifests_are_kept(install, findings);
     }
 }
 
-/// False if the file does not parse.
-fn syntax(file: &File, manifest: &Manifest, is_loaded: bool, findings: &mut Findings) -> bool {
-    let stops = if is_loaded { "the bootstrap render stops at it" } else { "it cannot be applied" };
-    let before = findings.0.len();
-    let mut refuse = |line: u32, cause: &str| {
-        let text = manifest.text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
-        match placeholder::in_syntax(text).or_else(|| {
-            placeholder::in_syntax(&manifest.text)
-                .filter(|_| manifest.text.contains("{%") || manifest.text.starts_with("{{"))
-        }) {
-            Some(found) => findings.in_file(
-                Rule::Placeholder,
-                at(file, line),
-                format!("the file is a template ({}) and does not parse, so {stops}", secrets::quoted(found)),
-            ),
-            None => findings.in_file(Rule::UnparsableFile, at(file, line), format!("{cause}, so {stops}")),
-        };
+fn check_file(context: &Scene<'_>, file: &File, findings: &mut Findings) {
+    let Some(manifest) = &file.manifest else { return };
+    let is_installer_config = manifest.install_config().is_some() || file.place.file_name() == "agent-config.yaml";
+    let consumer = if context.install().is_some() && !is_installer_config {
+        ManifestConsumer::BootstrapHost
+    } else {
+        ManifestConsumer::Client
     };
-    let errors = manifest.documents.errors.iter().filter(|error| error.limit.is_none());
-    match manifest.encoding {
-        Encoding::Legacy { line } => refuse(line_number(line), "the file is not UTF-8"),
-        // `oc` converts it, but the bootstrap render splits the bytes into lines first.
-        Encoding::Wide if is_loaded => refuse(1, "the file is UTF-16, as a PowerShell redirect writes it"),
-        _ if file.is_paste => refuse(
-            errors.clone().next().map_or(1, |error| error.line),
-            "the file has other text, a fence or a margin around its YAML or JSON",
-        ),
-        _ if is_loaded && file.problems.is_empty() => errors.for_each(|error| refuse(error.line, &error.cause)),
-        _ => file
-            .problems
-            .iter()
-            .filter(|problem| problem.kind == ProblemKind::Syntax)
-            .for_each(|problem| refuse(problem.origin.line, &problem.cause)),
+
+    let errors = syntax_errors(file, manifest, consumer);
+    for error in &errors {
+        report_syntax_error(file, manifest, error, consumer, findings);
     }
-    findings.0.len() == before && manifest.documents.errors.is_empty()
+    let parses = errors.is_empty() && manifest.documents.errors.is_empty();
+    if !parses || is_installer_config {
+        return;
+    }
+    for tree in manifest.trees() {
+        check_document(file, tree, consumer, findings);
+    }
+    if consumer == ManifestConsumer::BootstrapHost && manifest.trees().next().is_none() {
+        let message = "the file holds no object, and the program that creates the objects stops at it";
+        findings.in_file(Rule::NotAManifest, origin_in(file, 1), message).fix("Remove the file.");
+    }
 }
 
-fn document(file: &File, tree: &Tree, is_loaded: bool, findings: &mut Findings) {
-    let (origin, kind) = (at(file, tree.line), tree.get("kind").text());
-    let lacks: Vec<&str> =
+/// One reason why a manifest file cannot be read.
+struct UnparsableLine<'a> {
+    line: u32,
+    cause: &'a str,
+}
+
+/// Returns what stops `consumer` from parsing the file, which mclens itself may have read more leniently.
+fn syntax_errors<'a>(file: &'a File, manifest: &'a Manifest, consumer: ManifestConsumer) -> Vec<UnparsableLine<'a>> {
+    let is_for_bootstrap = consumer == ManifestConsumer::BootstrapHost;
+    let mut strict_errors = manifest.documents.errors.iter().filter(|error| error.limit.is_none());
+    if let Encoding::Legacy { line } = manifest.encoding {
+        return vec![UnparsableLine { line: line_number(line), cause: "the file is not UTF-8" }];
+    }
+    // `oc` converts UTF-16, but the bootstrap render splits the bytes into lines first.
+    if is_for_bootstrap && matches!(manifest.encoding, Encoding::Wide) {
+        return vec![UnparsableLine { line: 1, cause: "the file is UTF-16, as a PowerShell redirect writes it" }];
+    }
+    if file.is_paste {
+        let line = strict_errors.next().map_or(1, |error| error.line);
+        let cause = "the file has other text, a fence or a margin around its YAML or JSON";
+        return vec![UnparsableLine { line, cause }];
+    }
+    if is_for_bootstrap && file.problems.is_empty() {
+        return strict_errors.map(|error| UnparsableLine { line: error.line, cause: &error.cause }).collect();
+    }
+    let problems = file.problems.iter().filter(|problem| problem.kind == ProblemKind::Syntax);
+    problems.map(|problem| UnparsableLine { line: problem.origin.line, cause: &problem.cause }).collect()
+}
+
+/// Reports a syntax error, as an unrendered template if that is what caused it.
+fn report_syntax_error(
+    file: &File,
+    manifest: &Manifest,
+    error: &UnparsableLine<'_>,
+    consumer: ManifestConsumer,
+    findings: &mut Findings,
+) {
+    let consequence = match consumer {
+        ManifestConsumer::BootstrapHost => "the bootstrap render stops at it",
+        ManifestConsumer::Client => "it cannot be applied",
+    };
+    let origin = origin_in(file, error.line);
+    if let Some(placeholder) = template_syntax(&manifest.text, error.line) {
+        let placeholder = secrets::quoted(placeholder);
+        let message = format!("the file is a template ({placeholder}) and does not parse, so {consequence}");
+        findings.in_file(Rule::Placeholder, origin, message);
+    } else {
+        findings.in_file(Rule::UnparsableFile, origin, format!("{}, so {consequence}", error.cause));
+    }
+}
+
+/// Returns the template syntax on `line` or, if the whole text is plainly a template, anywhere in it.
+fn template_syntax(text: &str, line: u32) -> Option<String> {
+    let line_text = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
+    if let Some(found) = placeholder::in_syntax(line_text) {
+        return Some(found);
+    }
+    let is_template = text.contains("{%") || text.starts_with("{{");
+    if is_template { placeholder::in_syntax(text) } else { None }
+}
+
+/// Reports a YAML document that is not a single Kubernetes object.
+fn check_document(file: &File, tree: &Tree, consumer: ManifestConsumer, findings: &mut Findings) {
+    let is_for_bootstrap = consumer == ManifestConsumer::BootstrapHost;
+    let origin = origin_in(file, tree.line);
+    let kind = tree.get("kind").text();
+    let missing_keys: Vec<&str> =
         ["apiVersion", "kind"].into_iter().filter(|key| tree.get(key).non_empty().is_none()).collect();
-    let is_ours = Kind::recognise(tree) != Kind::Other || tree.get("apiVersion").text().contains("openshift.io");
-    if tree.has("variant") && tree.has("version") {
-        if is_loaded || file.place.is_named() || file.place.has_manifest_extension() {
+    let is_openshift_object =
+        Kind::recognise(tree) != Kind::Other || tree.get("apiVersion").text().contains("openshift.io");
+    let must_be_object = is_for_bootstrap || is_openshift_object;
+    let is_butane = tree.has("variant") && tree.has("version");
+    let is_kustomization = kind == "Kustomization" || file.place.file_name().starts_with("kustomization.");
+    if is_butane {
+        if is_for_bootstrap || file.place.is_named() || file.place.has_manifest_extension() {
             findings
                 .in_file(Rule::NotAManifest, origin, "this is Butane source, which is no Kubernetes object")
                 .fix("Transpile it with `butane`, and use the output.");
         }
-    } else if is_loaded && (kind == "Kustomization" || file.place.file_name().starts_with("kustomization.")) {
+    } else if is_for_bootstrap && is_kustomization {
         findings
             .in_file(Rule::NotAManifest, origin, "a kustomization is no object that the cluster can create")
             .fix("Use the output of `kustomize build`, an object to a file.");
-    } else if !lacks.is_empty() && (is_loaded || is_ours) {
+    } else if !missing_keys.is_empty() && must_be_object {
         findings.in_file(
             Rule::NotAManifest,
             origin,
-            format!("the document has no {}, so it cannot be created", lacks.join(" and no ")),
+            format!("the document has no {}, so it cannot be created", missing_keys.join(" and no ")),
         );
-    } else if is_loaded && kind.ends_with("List") && tree.find("items").is_some() {
+    } else if is_for_bootstrap && kind.ends_with("List") && tree.find("items").is_some() {
         findings.in_file(
             Rule::ListManifest,
-            at(file, tree.line_at("kind")),
+            origin_in(file, tree.line_at("kind")),
             format!("the bootstrap render skips a {kind}, and the program that creates the objects fails on it"),
         );
     }
 }
 
-fn layout(install: &Install, findings: &mut Findings) {
-    let in_directory =
-        |directory: &'static str| install.assets.iter().filter(move |asset| paths::parent(&asset.path) == directory);
+/// Reports files in the manifest directories that look like manifests but are never loaded.
+fn check_ignored_files(install: &Install, findings: &mut Findings) {
     for asset in install.assets.iter().filter(|asset| asset.is_in_manifest_directory() && looks_like_manifest(asset)) {
-        // Butane source and backups may lie beside the file that they stand for.
-        let stem = asset.path.rsplit_once('.').map_or("", |(stem, _)| stem);
-        let has_output = paths::extension(&asset.path) == "bu"
-            && ["yaml", "yml"].iter().any(|extension| install.asset(&format!("{stem}.{extension}")).is_some());
-        if let Some(reason) = install.why_not_loaded(asset).filter(|_| !has_output) {
-            findings.in_file(Rule::IgnoredFile, at(&asset.file, 1), format!("{reason}, so this file has no effect"));
+        if is_butane_beside_its_output(install, asset) {
+            continue;
         }
-    }
-    for asset in in_directory("manifests")
-        .filter(|asset| install.why_not_loaded(asset).is_none() && install.kind != InstallKind::Staged)
-    {
-        if let Some(winner) =
-            install.asset(&format!("openshift/{}", asset.name())).filter(|winner| winner.text() != asset.text())
-        {
+        if let Some(reason) = install.why_not_loaded(asset) {
             findings.in_file(
-                Rule::ShadowedFile,
-                at(&asset.file, 1),
-                format!("{} has the same name and replaces this file", winner.path),
+                Rule::IgnoredFile,
+                origin_in(&asset.file, 1),
+                format!("{reason}, so this file has no effect"),
             );
         }
     }
-    let Some(first) = in_directory("manifests").next().filter(|_| install.kind == InstallKind::Directory) else {
+}
+
+fn is_butane_beside_its_output(install: &Install, asset: &Asset) -> bool {
+    let stem = asset.path.rsplit_once('.').map_or("", |(stem, _)| stem);
+    paths::extension(&asset.path) == "bu"
+        && ["yaml", "yml"].iter().any(|extension| install.asset(&format!("{stem}.{extension}")).is_some())
+}
+
+fn assets_in_manifests_directory(install: &Install) -> impl Iterator<Item = &Asset> {
+    install.assets.iter().filter(|asset| paths::parent(&asset.path) == "manifests")
+}
+
+/// Reports files in `manifests/` that a different file of the same name in `openshift/` replaces.
+fn check_shadowed_files(install: &Install, findings: &mut Findings) {
+    if install.kind == InstallKind::Staged {
         return;
-    };
+    }
+    for asset in assets_in_manifests_directory(install).filter(|asset| install.why_not_loaded(asset).is_none()) {
+        let Some(winner) = install.asset(&format!("openshift/{}", asset.name())) else { continue };
+        if winner.text() != asset.text() {
+            let message = format!("{} has the same name and replaces this file", winner.path);
+            findings.in_file(Rule::ShadowedFile, origin_in(&asset.file, 1), message);
+        }
+    }
+}
+
+/// Reports an install directory whose whole `manifests/` the installer may discard or ignore.
+fn check_manifests_are_kept(install: &Install, findings: &mut Findings) {
+    if install.kind != InstallKind::Directory {
+        return;
+    }
+    let Some(first_manifest) = assets_in_manifests_directory(install).next() else { return };
     if let Some(config) = install.asset("install-config.yaml") {
-        findings.in_file(
-            Rule::StaleInstallConfig,
-            at(&config.file, 1),
-            "install-config.yaml lies beside manifests/; if it has changed, the installer discards your manifests",
-        );
+        let message =
+            "install-config.yaml lies beside manifests/; if it has changed, the installer discards your manifests";
+        findings.in_file(Rule::StaleInstallConfig, origin_in(&config.file, 1), message);
     } else if install.asset(&format!("manifests/{CLUSTER_CONFIG}")).is_none() {
-        findings.in_file(
-            Rule::IgnoredFile,
-            at(&first.file, 1),
-            format!("manifests/ has no {CLUSTER_CONFIG}, so the installer ignores all of it"),
-        );
+        let message = format!("manifests/ has no {CLUSTER_CONFIG}, so the installer ignores all of it");
+        findings.in_file(Rule::IgnoredFile, origin_in(&first_manifest.file, 1), message);
     }
 }
 
 fn looks_like_manifest(asset: &Asset) -> bool {
-    let is_prose = matches!(paths::extension(&asset.path), "md" | "sh");
-    !is_prose && (asset.file.place.has_manifest_extension() || text::mentions_object_keys(asset.text()))
+    if matches!(paths::extension(&asset.path), "md" | "sh") {
+        return false;
+    }
+    asset.file.place.has_manifest_extension() || text::mentions_object_keys(asset.text())
 }
 
-/// Manifests that lie in the install directory itself, where nothing reads them.
-pub fn check_strays(context: &Scene<'_>, beside: &[File], findings: &mut Findings) {
-    let Some(install) =
-        context.install().filter(|install| matches!(install.kind, InstallKind::Directory | InstallKind::Agent))
-    else {
+/// Reports MachineConfigs that lie in the install directory itself, where nothing reads them.
+pub fn check_strays(context: &Scene<'_>, files_outside_installs: &[File], findings: &mut Findings) {
+    let Some(install) = context.install() else { return };
+    if !matches!(install.kind, InstallKind::Directory | InstallKind::Agent) {
         return;
-    };
-    let is_unused = |object: &Object| {
-        object.is_source()
-            && !object.name().is_empty()
-            && !context.objects.iter().any(|used| used.identity() == object.identity())
-    };
-    for file in beside.iter().filter(|file| {
-        !file.place.is_named() && paths::parent(&file.place.shown) == install.root && file.objects.iter().any(is_unused)
-    }) {
-        findings.in_file(
-            Rule::IgnoredFile,
-            at(file, 1),
-            "the installer reads only manifests/ and openshift/, so this file has no effect",
-        );
     }
+    for file in files_outside_installs {
+        let is_stray = !file.place.is_named() && paths::parent(&file.place.shown) == install.root;
+        if is_stray && file.objects.iter().any(|object| is_unused_config(context, object)) {
+            let message = "the installer reads only manifests/ and openshift/, so this file has no effect";
+            findings.in_file(Rule::IgnoredFile, origin_in(file, 1), message);
+        }
+    }
+}
+
+/// Whether `object` is a MachineConfig of which the install's manifests hold no copy.
+fn is_unused_config(context: &Scene<'_>, object: &Object) -> bool {
+    object.is_source()
+        && !object.name().is_empty()
+        && !context.objects.iter().any(|used| used.identity() == object.identity())
 }

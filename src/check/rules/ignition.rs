@@ -1,4 +1,5 @@
-//! What the renderer refuses in a MachineConfig, and the fields that it accepts to no good end.
+//! Rules for the fields of a single MachineConfig: what the renderer refuses, what it silently drops, and what it
+//! accepts although the node will not do what was meant.
 
 use super::entries;
 use crate::check::catalogue::{Rule, Severity};
@@ -13,92 +14,120 @@ use crate::render::decode::Decoder;
 use crate::render::spec_fields::{OS_IMAGE, SPEC_FIELDS};
 use crate::render::{name, prune, source};
 
-/// Modes below 0777 that nobody means in decimal.
+/// Small file modes that nobody means in decimal. Those from 512 to 777 are suspect too.
 const OCTAL_LOOKING_MODES: [i64; 9] = [100, 111, 200, 222, 400, 440, 444, 500, 505];
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     for (config, prepared) in &context.configs {
-        let own = std::slice::from_ref(config);
-        modes(context, config, findings);
-        unknown_keys(context, config, findings);
-        let refusals = prepared.as_ref().err().into_iter().flatten();
-        refusals.filter(|refusal| !refusal.is_premature()).for_each(|refusal| findings.refusal(refusal, own));
-        if let Some(error) = prepared.as_ref().ok().and_then(|_| name::preimage(config.spec(), context.release()).err()) {
-            findings.on_line(Rule::InvalidIgnition, config, "", error.line, format!("{error}, so the render fails"));
+        check_modes(context, config, findings);
+        check_unknown_ignition_keys(config, findings);
+        check_unknown_object_keys(context, config, findings);
+        match prepared {
+            Ok(_) => check_hashable(context, config, findings),
+            Err(refusals) => {
+                for refusal in refusals.iter().filter(|refusal| !refusal.is_premature()) {
+                    findings.refusal(refusal, std::slice::from_ref(config));
+                }
+            }
         }
-        if let Some(fault) = context.known_release.and_then(|release| prune::rejection(config.spec(), release)) {
-            findings.on_line(
-                Rule::WrongType,
-                config,
-                &fault.field,
-                fault.line,
-                format!("{}: {}", fault.field, fault.rule),
-            );
-        }
-        let has_fixed_extensions = context.known_release.filter(|_| !super::harm::has_plain_packages(context));
-        for fault in
-            has_fixed_extensions.into_iter().flat_map(|release| source::extension_faults(config.spec(), release))
-        {
-            findings.on_line(
-                Rule::KernelOrExtension,
-                config,
-                &fault.field,
-                fault.line,
-                format!("{}, so the node cannot install it", fault.rule),
-            );
-        }
-        unsupported(context, config, findings);
+        check_field_types(context, config, findings);
+        check_extensions(context, config, findings);
+        check_users(context, config, findings);
+        check_ignition_kernel_arguments(config, findings);
+        check_os_image(context, config, findings);
     }
 }
 
-fn modes(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
-    for (list, (route, entry)) in
-        [FILES, DIRECTORIES].into_iter().flat_map(|list| entries(config, list).map(move |entry| (list, entry)))
-    {
-        let Some(mode) = File(entry).mode().filter(|mode| *mode >= 0) else { continue };
-        let line = entry.line_at("mode");
-        let is_written_in_octal = || {
-            let text = context.text_of(&config.file).and_then(|text| text.lines().nth(line.saturating_sub(1) as usize));
-            text.is_some_and(|text| text.contains(&format!(" 0{mode:o}")) || text.contains(&format!(" 0o{mode:o}")))
-        };
-        let meant = i64::from_str_radix(&mode.to_string(), 8)
-            .ok()
-            .filter(|_| (512..=777).contains(&mode) || OCTAL_LOOKING_MODES.contains(&mode));
-        let meant = meant.filter(|_| !is_written_in_octal());
-        if meant.is_none() && (mode <= 0o777 || list == DIRECTORIES) {
-            continue;
-        }
-        let is_cleared = context.has(Feature::CLEARS_SPECIAL_MODE_BITS)
-            && Ignition::of_spec(config.spec())
-                .version()
-                .is_some_and(|version| (SpecVersion::V3_0..SpecVersion::V3_4).contains(&version));
-        let outcome = match mode > 0o777 {
-            true if is_cleared => format!("this release silently makes it 0{:03o}", mode & 0o777),
-            true if list == FILES && context.has(Feature::REFUSES_SPECIAL_FILE_MODES) => "the render fails".to_owned(),
-            true if context.known_release.is_none() => "the render fails or the permissions are useless".to_owned(),
-            _ => "it gets those permissions".to_owned(),
-        };
-        let finding = findings.on_line(
-            Rule::FileMode,
-            config,
-            &format!("{route}.mode"),
-            line,
-            format!("{} has mode {mode}, which is octal 0{mode:o}; {outcome}", File(entry).path()),
-        );
-        finding.fix(meant.map_or_else(
-            || "Use a mode of 0777 or less, and set special bits in a unit.".to_owned(),
-            |meant| format!("Write 0{mode}, or its decimal value {meant}."),
-        ));
+/// Reports a spec that the operator cannot serialise to compute the render's name.
+fn check_hashable(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+    if let Err(error) = name::preimage(config.spec(), context.release()) {
+        findings.on_line(Rule::InvalidIgnition, config, "", error.line, format!("{error}, so the render fails"));
     }
 }
 
+/// Reports a value for which the release's API server rejects the config.
+fn check_field_types(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+    let Some(release) = context.known_release else { return };
+    if let Some(fault) = prune::rejection(config.spec(), release) {
+        let message = format!("{}: {}", fault.field, fault.rule);
+        findings.on_line(Rule::WrongType, config, &fault.field, fault.line, message);
+    }
+}
+
+/// Reports extensions that the release does not offer.
+fn check_extensions(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+    let Some(release) = context.known_release else { return };
+    if super::harm::has_plain_packages(context) {
+        return;
+    }
+    for fault in source::extension_faults(config.spec(), release) {
+        let message = format!("{}, so the node cannot install it", fault.rule);
+        findings.on_line(Rule::KernelOrExtension, config, &fault.field, fault.line, message);
+    }
+}
+
+/// Reports modes that were meant as octal but written as decimal, and files with setuid, setgid or sticky bits.
+fn check_modes(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+    for list in [FILES, DIRECTORIES] {
+        for (route, entry) in entries(config, list) {
+            let Some(mode) = File(entry).mode().filter(|mode| *mode >= 0) else { continue };
+            let line = entry.line_at("mode");
+            let fix = match intended_octal_mode(context, config, mode, line) {
+                Some(intended) => format!("Write 0{mode}, or its decimal value {intended}."),
+                None if mode > 0o777 && list == FILES => {
+                    "Use a mode of 0777 or less, and set special bits in a unit.".to_owned()
+                }
+                None => continue,
+            };
+            let effect = describe_mode_effect(context, config, list, mode);
+            let message = format!("{} has mode {mode}, which is octal 0{mode:o}; {effect}", File(entry).path());
+            findings.on_line(Rule::FileMode, config, &format!("{route}.mode"), line, message).fix(fix);
+        }
+    }
+}
+
+/// Returns the mode that was meant, if `mode` looks like octal digits without their leading zero, such as 644.
+fn intended_octal_mode(context: &Scene<'_>, config: &Object, mode: i64, line: u32) -> Option<i64> {
+    let looks_octal = (512..=777).contains(&mode) || OCTAL_LOOKING_MODES.contains(&mode);
+    if !looks_octal {
+        return None;
+    }
+    let intended = i64::from_str_radix(&mode.to_string(), 8).ok()?;
+    let file_text = context.text_of(&config.file).unwrap_or_default();
+    let line_text = file_text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
+    let is_written_in_octal = line_text.contains(&format!(" 0{mode:o}")) || line_text.contains(&format!(" 0o{mode:o}"));
+    if is_written_in_octal { None } else { Some(intended) }
+}
+
+/// Says what the release does with a suspect mode in `list`, which holds files or directories.
+fn describe_mode_effect(context: &Scene<'_>, config: &Object, list: &str, mode: i64) -> String {
+    let has_special_bits = mode > 0o777;
+    if has_special_bits {
+        let version = Ignition::of_spec(config.spec()).version();
+        let predates_special_bits =
+            version.is_some_and(|version| (SpecVersion::V3_0..SpecVersion::V3_4).contains(&version));
+        if predates_special_bits && context.has(Feature::CLEARS_SPECIAL_MODE_BITS) {
+            return format!("this release silently makes it 0{:03o}", mode & 0o777);
+        }
+        if list == FILES && context.has(Feature::REFUSES_SPECIAL_FILE_MODES) {
+            return "the render fails".to_owned();
+        }
+        if context.known_release.is_none() {
+            return "the render fails or the permissions are useless".to_owned();
+        }
+    }
+    "it gets those permissions".to_owned()
+}
+
+/// Returns the entries of `spec.config` that its Ignition version does not have, each with its route.
 pub fn unknown_config_keys(config: &Object) -> Vec<(String, &Entry)> {
     let raw = config.spec().get("config");
     let version = version_tree(raw).and_then(|tree| SpecVersion::parse(tree.text()));
     version.map(|version| Decoder::new(version).unknown_keys(raw)).unwrap_or_default()
 }
 
-fn unknown_keys(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+/// Reports keys in `spec.config` that Ignition drops.
+fn check_unknown_ignition_keys(config: &Object, findings: &mut Findings) {
     for (route, (key, value)) in unknown_config_keys(config).into_iter().filter(|(_, (_, value))| !value.is_hollow()) {
         let consequence = if matches!(&**key, "inline" | "local") {
             "is Butane's and is dropped, so the file is empty"
@@ -125,32 +154,39 @@ fn unknown_keys(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
             _ => finding,
         };
     }
-    let is_known = |key: &str| {
-        SPEC_FIELDS
-            .iter()
-            .any(|field| field.name == key && context.known_release.is_none_or(|release| field.exists_in(release)))
-    };
-    let of_spec = config.spec().entries().iter().filter(|(key, _)| !is_known(key)).map(|entry| ("spec.", entry));
-    let at_top = config
-        .tree
-        .entries()
-        .iter()
-        .filter(|(key, _)| !matches!(&**key, "apiVersion" | "kind" | "metadata" | "spec" | "status"))
-        .map(|entry| ("", entry));
-    for (parent, (key, value)) in
-        of_spec.chain(at_top).filter(|(_, (_, value))| !value.is_hollow() && value.text() != "default")
-    {
-        findings.on_line(
-            Rule::UnknownKey,
-            config,
-            &format!("{parent}{key}"),
-            value.line,
-            format!("{parent}{key} is no field of a MachineConfig in this release, and is dropped"),
-        );
+}
+
+/// Reports keys in `spec`, or at the top of the object, that the API server drops.
+fn check_unknown_object_keys(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+    for (key, value) in config.spec().entries() {
+        if !is_spec_field(context, key) {
+            report_dropped_key(config, &format!("spec.{key}"), value, findings);
+        }
+    }
+    for (key, value) in config.tree.entries() {
+        if !matches!(&**key, "apiVersion" | "kind" | "metadata" | "spec" | "status") {
+            report_dropped_key(config, key, value, findings);
+        }
     }
 }
 
-fn unsupported(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+/// Whether a MachineConfig's spec has the field `key` in this release or, if that is unknown, in any.
+fn is_spec_field(context: &Scene<'_>, key: &str) -> bool {
+    SPEC_FIELDS
+        .iter()
+        .any(|field| field.name == key && context.known_release.is_none_or(|release| field.exists_in(release)))
+}
+
+fn report_dropped_key(config: &Object, field: &str, value: &Tree, findings: &mut Findings) {
+    let asks_for_nothing = value.is_hollow() || value.text() == "default";
+    if !asks_for_nothing {
+        let message = format!("{field} is no field of a MachineConfig in this release, and is dropped");
+        findings.on_line(Rule::UnknownKey, config, field, value.line, message);
+    }
+}
+
+/// Reports users other than `core`, the only one that the daemon manages.
+fn check_users(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
     let ignition = Ignition::of_spec(config.spec());
     for (route, user) in entries(config, USERS).filter(|(_, user)| user.get("name").text() != "core") {
         let message =
@@ -160,24 +196,26 @@ fn unsupported(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
             .on_line(Rule::NonCoreUser, config, &format!("{route}.name"), user.line_at("name"), message)
             .error_if(is_refused);
     }
-    let own_arguments: &Tree = ignition.0.get("kernelArguments");
-    if own_arguments.is_map() && !own_arguments.is_hollow() && ignition.version() >= Some(SpecVersion::V3_3) {
-        findings.at(
-            Rule::IgnitionKernelArguments,
-            config,
-            "spec.config.kernelArguments",
-            "the operator does not manage Ignition's own kernelArguments",
-        );
+}
+
+fn check_ignition_kernel_arguments(config: &Object, findings: &mut Findings) {
+    let ignition = Ignition::of_spec(config.spec());
+    let arguments = ignition.0.get("kernelArguments");
+    if arguments.is_map() && !arguments.is_hollow() && ignition.version() >= Some(SpecVersion::V3_3) {
+        let message = "the operator does not manage Ignition's own kernelArguments";
+        findings.at(Rule::IgnitionKernelArguments, config, "spec.config.kernelArguments", message);
     }
-    if let Some(image) = config.spec().get(OS_IMAGE).non_empty() {
-        let (severity, message) = match image.contains("@sha256:") {
-            _ if context.lacks(Feature::IMAGE_OVERRIDES) => (Severity::Warning, "has no effect in this release"),
-            true => (Severity::Note, "takes over the pool's OS updates"),
-            false => (
-                Severity::Warning,
-                "takes over the pool's OS updates, and has no digest, so nodes may get different images",
-            ),
-        };
-        findings.at(Rule::OsImage, config, "spec.osImageURL", format!("osImageURL {message}")).severity(severity);
-    }
+}
+
+/// Reports what it means for the pool that a config sets its own `osImageURL`.
+fn check_os_image(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+    let Some(image) = config.spec().get(OS_IMAGE).non_empty() else { return };
+    let (severity, effect) = if context.lacks(Feature::IMAGE_OVERRIDES) {
+        (Severity::Warning, "has no effect in this release")
+    } else if image.contains("@sha256:") {
+        (Severity::Note, "takes over the pool's OS updates")
+    } else {
+        (Severity::Warning, "takes over the pool's OS updates, and has no digest, so nodes may get different images")
+    };
+    findings.at(Rule::OsImage, config, "spec.osImageURL", format!("osImageURL {effect}")).severity(severity);
 }

@@ -1,4 +1,4 @@
-//! Kinds that are misspelt, or that the release lacks.
+//! Rules for an object's `apiVersion` and `kind`: names that are misspelt, and kinds that the release does not have.
 
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
@@ -11,59 +11,96 @@ use crate::model::spelling::{is_near, slips};
 /// The operator's kinds that play no part in a render.
 const OTHER_OPERATOR_KINDS: [&str; 3] = ["MachineConfigNode", "MachineOSBuild", "PinnedImageSet"];
 
+/// The kinds that a HyperShift NodePool's config may hold.
+const NODE_POOL_KINDS: [Kind; 6] = [
+    Kind::MachineConfig,
+    Kind::KubeletConfig,
+    Kind::ContainerRuntimeConfig,
+    Kind::ContentSourcePolicy,
+    Kind::DigestMirrorSet,
+    Kind::ClusterImagePolicy,
+];
+
+/// Why an object's kind cannot be created.
+struct KindProblem {
+    /// The field to correct: `kind` or `apiVersion`.
+    field: &'static str,
+    message: String,
+}
+
+impl KindProblem {
+    fn in_kind(message: String) -> Self {
+        Self { field: "kind", message }
+    }
+}
+
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    for object in context.objects.iter().filter(|_| !matches!(context.mode, Mode::Dump)) {
-        if let Some((route, message)) = misspelling(object).or_else(|| absence(context, object)) {
-            findings.at(Rule::UnknownKind, object, route, message).covers("kind");
+    if matches!(context.mode, Mode::Dump) {
+        return;
+    }
+    for object in &context.objects {
+        if let Some(problem) = misspelt_kind(object).or_else(|| unavailable_kind(context, object)) {
+            findings.at(Rule::UnknownKind, object, problem.field, problem.message).covers("kind");
         }
     }
 }
 
-fn misspelling(object: &Object) -> Option<(&'static str, String)> {
-    let (api_version, kind) = (object.tree.get("apiVersion").non_empty()?, object.tree.get("kind").non_empty()?);
+/// Returns the mistake in an unknown `apiVersion` and `kind` that look like a misspelling of known ones.
+fn misspelt_kind(object: &Object) -> Option<KindProblem> {
+    let api_version = object.tree.get("apiVersion").non_empty()?;
+    let kind = object.tree.get("kind").non_empty()?;
     let group = split_api_version(api_version).0;
     let is_known = object.kind != Kind::Other || Kind::declared(&object.tree) != Kind::Other;
     if is_known || kind.ends_with("List") || kind.len() + api_version.len() > 200 {
         return None;
     }
-    let is_meant = |api: &&ApiKind| {
-        // Other projects have an Image, a Network and a ClusterImagePolicy too.
-        let is_distinctive =
-            api.group == MACHINE_CONFIG_GROUP || api.kind.is_mirror_set() || api.kind == Kind::PerformanceProfile;
-        let is_near_group =
-            !api.group.is_empty() && is_near(api.group, if group.is_empty() { api_version } else { group });
-        let has_foreign_group = !is_near_group && !group.is_empty() && !group.contains("openshift");
-        if api.name == kind {
-            return api.group == group || is_near_group || is_distinctive && !has_foreign_group;
-        }
-        // Elsewhere a kind that we lack may well exist, unless it is but a slip away from one that only we have.
-        let is_known_in_full = is_near(MACHINE_CONFIG_GROUP, group) || api.group == group && is_distinctive;
-        is_known_in_full && is_distinctive && is_near(api.name, kind)
-            || api.group == group && api.name.eq_ignore_ascii_case(kind)
-    };
-    let is_real = group == MACHINE_CONFIG_GROUP && OTHER_OPERATOR_KINDS.contains(&kind);
-    match API_KINDS.iter().filter(is_meant).min_by_key(|api| slips(api.name, kind)) {
-        _ if is_real => None,
+    if group == MACHINE_CONFIG_GROUP && OTHER_OPERATOR_KINDS.contains(&kind) {
+        return None;
+    }
+    let candidates = API_KINDS.iter().filter(|api| may_be_meant(api, api_version, kind));
+    match candidates.min_by_key(|api| slips(api.name, kind)) {
         Some(api) if api.name == kind => {
-            Some(("apiVersion", format!("{kind} belongs to {}/{}, not to {api_version}", api.group, api.versions[0])))
+            let message = format!("{kind} belongs to {}/{}, not to {api_version}", api.group, api.versions[0]);
+            Some(KindProblem { field: "apiVersion", message })
         }
-        Some(api) => Some(("kind", format!("{api_version} has no kind {kind}; {} is meant", api.name))),
-        None => (group == MACHINE_CONFIG_GROUP).then(|| ("kind", format!("{api_version} has no kind {kind}"))),
+        Some(api) => Some(KindProblem::in_kind(format!("{api_version} has no kind {kind}; {} is meant", api.name))),
+        None if group == MACHINE_CONFIG_GROUP => {
+            Some(KindProblem::in_kind(format!("{api_version} has no kind {kind}")))
+        }
+        None => None,
     }
 }
 
-fn absence(context: &Scene<'_>, object: &Object) -> Option<(&'static str, String)> {
-    const FOR_NODE_POOLS: [Kind; 6] = [
-        Kind::MachineConfig,
-        Kind::KubeletConfig,
-        Kind::ContainerRuntimeConfig,
-        Kind::ContentSourcePolicy,
-        Kind::DigestMirrorSet,
-        Kind::ClusterImagePolicy,
-    ];
+/// Whether someone who wrote `api_version` and `kind` probably meant the known kind `api`.
+fn may_be_meant(api: &ApiKind, api_version: &str, kind: &str) -> bool {
+    let group = split_api_version(api_version).0;
+    let is_same_group = api.group == group;
+    // Other projects have an Image, a Network and a ClusterImagePolicy too, so those names prove nothing.
+    let has_unique_name =
+        api.group == MACHINE_CONFIG_GROUP || api.kind.is_mirror_set() || api.kind == Kind::PerformanceProfile;
+
+    if api.name == kind {
+        let written_group = if group.is_empty() { api_version } else { group };
+        let is_near_group = !api.group.is_empty() && is_near(api.group, written_group);
+        if is_same_group || is_near_group {
+            return true;
+        }
+        let is_foreign_group = !group.is_empty() && !group.contains("openshift");
+        return has_unique_name && !is_foreign_group;
+    }
+    if is_same_group && api.name.eq_ignore_ascii_case(kind) {
+        return true;
+    }
+    // A group may well have kinds that mclens does not know, so only a near miss of a unique name counts.
+    let is_likely_group = is_same_group || is_near(MACHINE_CONFIG_GROUP, group);
+    is_likely_group && has_unique_name && is_near(api.name, kind)
+}
+
+/// Returns why a correctly spelt kind cannot be used in this release, or in a NodePool.
+fn unavailable_kind(context: &Scene<'_>, object: &Object) -> Option<KindProblem> {
     let name = object.kind_name();
-    if object.wrapper == Some(Wrapper::HyperShift) && !FOR_NODE_POOLS.contains(&object.kind) {
-        return Some(("kind", format!("a NodePool's config may not hold a {name}")));
+    if object.wrapper == Some(Wrapper::HyperShift) && !NODE_POOL_KINDS.contains(&object.kind) {
+        return Some(KindProblem::in_kind(format!("a NodePool's config may not hold a {name}")));
     }
     let feature = match object.kind {
         Kind::ContentSourcePolicy => Feature::REGISTRIES_V2,
@@ -76,21 +113,19 @@ fn absence(context: &Scene<'_>, object: &Object) -> Option<(&'static str, String
         Kind::CredentialProviderConfig => Feature::CREDENTIAL_PROVIDER_KIND,
         _ => return None,
     };
-    let has_gates = context.objects.of_kind(Kind::FeatureGate).any(|gate| !gate.spec().get("featureSet").is_zero());
-    let is_gated = matches!(object.kind, Kind::ClusterImagePolicy | Kind::ImagePolicy)
-        && context.lacks(Feature::IMAGE_POLICIES_BY_DEFAULT)
-        && context.install().is_some()
-        && !has_gates;
-    match context.lacks(feature) {
-        true => Some(("kind", format!("release {} has no {name}, so it can never be created", context.release()))),
-        false => is_gated.then(|| {
-            (
-                "kind",
-                format!(
-                    "release {} has {name} only behind a feature gate, and no FeatureGate turns it on",
-                    context.release()
-                ),
-            )
-        }),
+    let release = context.release();
+    if context.lacks(feature) {
+        return Some(KindProblem::in_kind(format!("release {release} has no {name}, so it can never be created")));
     }
+    let needs_gate = matches!(object.kind, Kind::ClusterImagePolicy | Kind::ImagePolicy)
+        && context.lacks(Feature::IMAGE_POLICIES_BY_DEFAULT);
+    let has_feature_set =
+        context.objects.of_kind(Kind::FeatureGate).any(|gate| !gate.spec().get("featureSet").is_zero());
+    // Only an install's manifests are sure to include the FeatureGate.
+    if needs_gate && context.install().is_some() && !has_feature_set {
+        let message =
+            format!("release {release} has {name} only behind a feature gate, and no FeatureGate turns it on");
+        return Some(KindProblem::in_kind(message));
+    }
+    None
 }

@@ -1,4 +1,5 @@
-//! What a pool's configs do to each other.
+//! Rules for what happens when a pool's configs are merged: one overrides another's file or unit, a kernel argument is
+//! repeated, or the render grows too large for etcd.
 
 use std::collections::HashMap;
 
@@ -17,12 +18,12 @@ use crate::model::tree::Tree;
 use crate::model::words::{distinct, listed};
 use crate::render::spec_fields;
 
-/// The largest object that etcd stores.
+/// The size in bytes of the largest object that etcd stores.
 const LARGEST_RENDER: usize = 1_572_864;
-/// What the operator's own configs add in recent releases, with a pull secret.
+/// Roughly how many bytes the operator's own configs add to a render in recent releases, with a pull secret.
 const TEMPLATE_BYTES: usize = 170_000;
-/// Parameters that are meant to be given several times.
-const REPEATABLE: [&str; 12] = [
+/// The kernel parameters that are meant to be given several times.
+const REPEATABLE_PARAMETERS: [&str; 12] = [
     "console",
     "hugepages",
     "hugepagesz",
@@ -37,191 +38,212 @@ const REPEATABLE: [&str; 12] = [
     "modprobe.blacklist",
 ];
 
-/// Something that a source sets: a file, a unit or a kernel argument.
+/// A file, unit or kernel argument, together with the config that sets it.
 #[derive(Clone, Copy)]
-struct Set<'a, T> {
-    by: &'a Member,
+struct Contribution<'a, T> {
+    member: &'a Member,
     entry: T,
+}
+
+impl<T> Contribution<'_, T> {
+    fn object(&self) -> &Object {
+        &self.member.source.object
+    }
+}
+
+/// One kernel argument, such as `quiet` or `console=tty0`, and the line that gives it.
+#[derive(Clone, Copy)]
+struct ArgumentOnLine<'a> {
+    text: &'a str,
+    line: u32,
 }
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     for (pool, prediction) in context.pools.iter().zip(&context.predictions) {
         let members = context.sources_of(pool);
-        overrides(context, &members, findings);
-        arguments(context, pool, &members, findings);
+        check_overrides(context, &members, findings);
+        check_kernel_arguments(context, pool, &members, findings);
         if let Some(rendered) = prediction.without_refused() {
-            size(context, pool, &members, &rendered.spec, findings);
+            check_render_size(context, pool, &members, &rendered.spec, findings);
         }
     }
 }
 
-/// Of two configs that clash, the one to blame: the later, unless only the earlier is being judged.
-fn blame<'a, T>(earlier: Set<'a, T>, later: Set<'a, T>) -> Option<(&'a Object, T)> {
-    [later, earlier].into_iter().find(|set| set.by.is_judged).map(|set| (&set.by.source.object, set.entry))
+/// Chooses which of two clashing contributions gets the finding: the later, unless only the earlier is among the
+/// manifests being checked. Returns `None` if neither is.
+fn choose_culprit<'a, T>(earlier: Contribution<'a, T>, later: Contribution<'a, T>) -> Option<Contribution<'a, T>> {
+    [later, earlier].into_iter().find(|contribution| contribution.member.is_judged)
 }
 
-/// Overriding a template's file is what MachineConfigs are for.
-fn is_users(member: &Member) -> bool {
+/// Whether a user wrote the config. Only clashes between such configs are reported, since overriding the operator's
+/// files is what MachineConfigs are for.
+fn is_user_config(member: &Member) -> bool {
     member.is_judged || !member.source.object.is_operator_made()
 }
 
-fn overrides(context: &Scene<'_>, members: &[Member], findings: &mut Findings) {
-    let mut files: HashMap<&str, Set<'_, &Tree>> = HashMap::new();
-    let mut units: HashMap<String, Set<'_, &Tree>> = HashMap::new();
+/// Walks a pool's configs in merge order, and reports the files and units that they set more than once.
+fn check_overrides(context: &Scene<'_>, members: &[Member], findings: &mut Findings) {
+    let mut files: HashMap<&str, Contribution<'_, &Tree>> = HashMap::new();
+    let mut units: HashMap<String, Contribution<'_, &Tree>> = HashMap::new();
     for member in members {
         let Some(config) = member.source.converted.config.as_ref().map(Ignition) else { continue };
         for file in config.files() {
-            if let Some(earlier) = files
-                .insert(file.path(), Set { by: member, entry: file.0 })
-                .filter(|earlier| !std::ptr::eq(earlier.by, member))
-            {
-                overridden_file(context, earlier, Set { by: member, entry: file.0 }, findings);
+            let later = Contribution { member, entry: file.0 };
+            let Some(earlier) = files.insert(file.path(), later) else { continue };
+            if !std::ptr::eq(earlier.member, member) {
+                check_overridden_file(context, earlier, later, findings);
             }
         }
         for unit in config.units() {
             let dropins = unit.dropins().map(|dropin| (format!("{}.d/{}", unit.name(), dropin.name()), dropin));
-            for (name, Unit(entry)) in dropins
-                .chain([(unit.name().to_owned(), unit)])
-                .filter(|(_, unit)| unit.0.has("contents") || unit.0.has("enabled"))
-            {
-                let Some(earlier) = units
-                    .insert(name.clone(), Set { by: member, entry })
-                    .filter(|earlier| is_users(earlier.by) && is_users(member))
-                else {
+            for (name, Unit(entry)) in dropins.chain([(unit.name().to_owned(), unit)]) {
+                if !entry.has("contents") && !entry.has("enabled") {
                     continue;
-                };
-                if ["contents", "enabled", "mask"]
-                    .iter()
-                    .any(|key| earlier.entry.has(key) && entry.has(key) && earlier.entry.get(key) != entry.get(key))
-                {
-                    report_override(&name, earlier, Set { by: member, entry }, findings);
+                }
+                let later = Contribution { member, entry };
+                let Some(earlier) = units.insert(name.clone(), later) else { continue };
+                if is_user_config(earlier.member) && is_user_config(member) && units_conflict(earlier.entry, entry) {
+                    report_override(&name, earlier, later, findings);
                 }
             }
         }
     }
-    for (path, &later) in &files {
-        let mut parents = std::iter::successors(Some(paths::parent(path)), |path| Some(paths::parent(path)))
-            .take_while(|path| !path.is_empty());
-        if let Some((parent, (object, entry))) =
-            parents.find_map(|parent| Some((parent, blame(*files.get(parent)?, later)?)))
-        {
+    check_files_below_files(&files, findings);
+}
+
+/// Whether two entries for one unit give different values to a field that both set.
+fn units_conflict(earlier: &Tree, later: &Tree) -> bool {
+    ["contents", "enabled", "mask"]
+        .iter()
+        .any(|key| earlier.has(key) && later.has(key) && earlier.get(key) != later.get(key))
+}
+
+/// Reports each file whose path runs through another file, as if that were a directory.
+fn check_files_below_files(files: &HashMap<&str, Contribution<'_, &Tree>>, findings: &mut Findings) {
+    for (path, &file) in files {
+        let ancestors = std::iter::successors(Some(paths::parent(path)), |path| Some(paths::parent(path)));
+        for ancestor in ancestors.take_while(|path| !path.is_empty()) {
+            let Some(&blocking_file) = files.get(ancestor) else { continue };
+            let Some(culprit) = choose_culprit(blocking_file, file) else { continue };
             let field = format!("spec.config.storage.files[{path}].path");
+            let message = format!("{path} lies below {ancestor}, which is a file, so the node cannot write it");
             findings
-                .on_line(
-                    Rule::UnwritablePath,
-                    object,
-                    &field,
-                    entry.line_at("path"),
-                    format!("{path} lies below {parent}, which is a file, so the node cannot write it"),
-                )
+                .on_line(Rule::UnwritablePath, culprit.object(), &field, culprit.entry.line_at("path"), message)
                 .fix("Move one of the two.");
+            break;
         }
     }
 }
 
-fn overridden_file(context: &Scene<'_>, earlier: Set<'_, &Tree>, later: Set<'_, &Tree>, findings: &mut Findings) {
-    let (old, new) = (File(earlier.entry), File(later.entry));
+/// Reports a file that two configs set, if the later wrongly inherits the earlier's compression or changes the file.
+fn check_overridden_file(
+    context: &Scene<'_>,
+    earlier: Contribution<'_, &Tree>,
+    later: Contribution<'_, &Tree>,
+    findings: &mut Findings,
+) {
+    let old = File(earlier.entry);
+    let new = File(later.entry);
+    let path = new.path();
     let inherits_gzip = old.contents().compression().is_some()
         && new.contents().source().is_some()
         && !new.contents().0.has("compression");
     if inherits_gzip && context.has(Feature::KEYED_MERGE) && context.lacks(Feature::COMPRESSION_RESET) {
-        let Some((object, entry)) = blame(earlier, later) else { return };
+        let Some(culprit) = choose_culprit(earlier, later) else { return };
         let message = format!(
-            "{} in {} inherits compression: gzip from {}, so the node cannot decode it",
-            new.path(),
-            later.by.name(),
-            earlier.by.name()
+            "{path} in {} inherits compression: gzip from {}, so the node cannot decode it",
+            later.member.name(),
+            earlier.member.name()
         );
-        findings.on_line(
-            Rule::InheritedCompression,
-            object,
-            &format!("{} in the merge", new.path()),
-            entry.line_at("path"),
-            message,
-        );
-    } else if is_users(earlier.by)
-        && is_users(later.by)
-        && (payload::assemble([old]).ok(), old.mode()) != (payload::assemble([new]).ok(), new.mode())
-    {
-        report_override(new.path(), earlier, later, findings);
+        let field = format!("{path} in the merge");
+        findings.on_line(Rule::InheritedCompression, culprit.object(), &field, culprit.entry.line_at("path"), message);
+    } else if is_user_config(earlier.member) && is_user_config(later.member) && files_differ(old, new) {
+        report_override(path, earlier, later, findings);
     }
 }
 
-fn report_override(name: &str, earlier: Set<'_, &Tree>, later: Set<'_, &Tree>, findings: &mut Findings) {
-    if let Some((object, entry)) = blame(earlier, later) {
-        let (loser, winner) = (earlier.by.name(), later.by.name());
-        let line = entry.find("path").or(entry.find("name")).map_or(entry.line, |key| key.line);
-        findings.on_line(
-            Rule::Overridden,
-            object,
-            &format!("{name} in the merge"),
-            line,
-            format!("{name} is set by both {loser} and {winner}; {winner} wins, field by field"),
-        );
-    }
+fn files_differ(old: File<'_>, new: File<'_>) -> bool {
+    old.mode() != new.mode() || payload::assemble([old]).ok() != payload::assemble([new]).ok()
 }
 
-fn arguments(context: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut Findings) {
-    let mut seen: HashMap<&str, Set<'_, (&str, u32)>> = HashMap::new();
+fn report_override(
+    name: &str,
+    earlier: Contribution<'_, &Tree>,
+    later: Contribution<'_, &Tree>,
+    findings: &mut Findings,
+) {
+    let Some(culprit) = choose_culprit(earlier, later) else { return };
+    let loser = earlier.member.name();
+    let winner = later.member.name();
+    let key = culprit.entry.find("path").or(culprit.entry.find("name"));
+    let line = key.unwrap_or(culprit.entry).line;
+    let message = format!("{name} is set by both {loser} and {winner}; {winner} wins, field by field");
+    findings.on_line(Rule::Overridden, culprit.object(), &format!("{name} in the merge"), line, message);
+}
+
+/// Reports kernel arguments that a pool gets twice, and parameters that it gets with two values.
+fn check_kernel_arguments(context: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut Findings) {
+    let mut seen: HashMap<&str, Contribution<'_, ArgumentOnLine<'_>>> = HashMap::new();
     for member in members.iter().filter(|member| !matches!(context.mode, Mode::Dump) || member.is_judged) {
-        let items = member.source.spec().get(spec_fields::KERNEL_ARGUMENTS).items().iter();
-        for (argument, line) in
-            items.flat_map(|item| item.text().split_whitespace().map(|argument| (argument, item.line)))
-        {
-            let parameter = argument.split('=').next().unwrap_or_default();
-            let is_repeatable = REPEATABLE.contains(&parameter) || parameter.starts_with("rd.");
-            // Each hugepagesz is followed by its own count.
-            let key = if is_repeatable { argument } else { parameter };
-            let Some(earlier) =
-                seen.insert(key, Set { by: member, entry: (argument, line) }).filter(|_| parameter != "hugepages")
-            else {
-                continue;
-            };
-            // A later value is how one overrides what the operator sets.
-            if !is_users(earlier.by) && is_users(member) && earlier.entry.0 != argument {
+        for argument in kernel_arguments(member) {
+            let parameter = argument.text.split('=').next().unwrap_or_default();
+            // Each hugepagesz is followed by its own count, and two counts may be equal.
+            if parameter == "hugepages" {
                 continue;
             }
-            let Some((object, (_, line))) = blame(earlier, Set { by: member, entry: (argument, line) }) else {
+            let is_repeatable = REPEATABLE_PARAMETERS.contains(&parameter) || parameter.starts_with("rd.");
+            let key = if is_repeatable { argument.text } else { parameter };
+            let later = Contribution { member, entry: argument };
+            let Some(earlier) = seen.insert(key, later) else { continue };
+
+            let is_duplicate = earlier.entry.text == argument.text;
+            // A later value is how one overrides what the operator sets.
+            let overrides_operator = !is_user_config(earlier.member) && is_user_config(member) && !is_duplicate;
+            if overrides_operator {
                 continue;
-            };
-            let [first, second] = [earlier.entry.0, argument].map(|text| context.options.secrets.line(text));
-            let clash = if earlier.entry.0 == argument {
-                format!("{second} twice")
-            } else {
-                format!("both {first} and {second}")
-            };
-            let from = listed(distinct([earlier.by.name(), member.name()]), 2);
+            }
+            let Some(culprit) = choose_culprit(earlier, later) else { continue };
+            let first = context.options.secrets.line(earlier.entry.text);
+            let second = context.options.secrets.line(argument.text);
+            let clash = if is_duplicate { format!("{second} twice") } else { format!("both {first} and {second}") };
+            let config_names = listed(distinct([earlier.member.name(), member.name()]), 2);
+            let message = format!("pool {} gets {clash}, from {config_names}", pool.name());
             findings.on_line(
                 Rule::RepeatedArgument,
-                object,
+                culprit.object(),
                 "spec.kernelArguments",
-                line,
-                format!("pool {} gets {clash}, from {from}", pool.name()),
+                culprit.entry.line,
+                message,
             );
         }
     }
 }
 
-fn size(context: &Scene<'_>, pool: &Pool, members: &[Member], spec: &Tree, findings: &mut Findings) {
-    let is_stock =
+/// Returns a config's kernel arguments one by one. An item of the list may hold several, separated by spaces.
+fn kernel_arguments(member: &Member) -> impl Iterator<Item = ArgumentOnLine<'_>> {
+    let items = member.source.spec().get(spec_fields::KERNEL_ARGUMENTS).items().iter();
+    items.flat_map(|item| item.text().split_whitespace().map(|text| ArgumentOnLine { text, line: item.line }))
+}
+
+/// Reports a render that comes near etcd's limit or passes it, and blames its largest part.
+fn check_render_size(context: &Scene<'_>, pool: &Pool, members: &[Member], spec: &Tree, findings: &mut Findings) {
+    let is_real_template =
         |member: &Member| member.source.object.is_template() && member.source.object.standing != Standing::StandIn;
     let mut total = spec.to_json().len();
-    if !members.iter().any(is_stock) {
+    if !members.iter().any(is_real_template) {
         let bundle = context.state.objects().named(Kind::ConfigMap, USER_BUNDLE);
         total += TEMPLATE_BYTES + bundle.map_or(0, |bundle| bundle.tree.get("data").to_json().len());
     }
-    if total * 5 < LARGEST_RENDER * 4 {
+    let is_below_four_fifths = total * 5 < LARGEST_RENDER * 4;
+    if is_below_four_fifths {
         return;
     }
     let judged = members.iter().filter(|member| member.is_judged).map(|member| &member.source.object);
-    if let Some(largest) = judged
-        .chain(context.objects.iter().filter(|object| object.kind.is_mirror_set()))
-        .max_by_key(|object| object.spec().to_json().len())
-    {
-        let message = format!(
-            "the render of pool {} comes to about {total} bytes, and etcd stores at most {LARGEST_RENDER}; this is its largest part",
-            pool.name()
-        );
-        findings.at(Rule::RenderTooLarge, largest, "spec", message).error_if(total > LARGEST_RENDER);
-    }
+    let mirror_sets = context.objects.iter().filter(|object| object.kind.is_mirror_set());
+    let Some(largest) = judged.chain(mirror_sets).max_by_key(|object| object.spec().to_json().len()) else { return };
+    let message = format!(
+        "the render of pool {} comes to about {total} bytes, and etcd stores at most {LARGEST_RENDER}; this is its largest part",
+        pool.name()
+    );
+    findings.at(Rule::RenderTooLarge, largest, "spec", message).error_if(total > LARGEST_RENDER);
 }

@@ -1,4 +1,4 @@
-//! Templates that were never rendered.
+//! The rule for placeholders, such as `${NAME}` or `{{ name }}`, that a templating tool should have replaced.
 
 use super::entries;
 use crate::check::catalogue::{Rule, Severity};
@@ -11,75 +11,101 @@ use crate::model::ignition::{FILES, File, PATH_LISTS, UNITS, Unit};
 use crate::model::kind::Kind;
 use crate::model::mirrors::MirrorRule;
 use crate::model::names::ROLE_LABEL;
+use crate::model::object::Object;
 use crate::model::tree::Tree;
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     for object in context.objects.iter().filter(|object| object.kind != Kind::Other) {
-        let is_policy = object.is_in_policy();
-        let mut report = |field: String, tree: &Tree, found: Option<String>, severity| {
-            let Some(found) = found else { return };
-            let short = field.trim_start_matches("spec.config.");
-            if is_policy && found.starts_with("{{") {
-                findings.on_line(
-                    Rule::NotSimulated,
-                    object,
-                    &field,
-                    tree.line,
-                    format!("{short} is a policy template, and is not checked"),
-                );
-            } else {
-                findings
-                    .on_line(
-                        Rule::Placeholder,
-                        object,
-                        &field,
-                        tree.line,
-                        format!("{short} still holds {}", secrets::quoted(found)),
-                    )
-                    .severity(severity);
-            }
-        };
-        let mut exact = |field: String, tree: &Tree| report(field, tree, in_value(tree.text()), Severity::Error);
-        exact("metadata.name".to_owned(), object.tree.at("metadata.name"));
+        let mut search = PlaceholderSearch { object, is_in_policy: object.is_in_policy(), findings };
+        search.check_structured_fields();
+        search.check_free_text();
+    }
+}
+
+/// Looks for placeholders in one object.
+struct PlaceholderSearch<'a> {
+    object: &'a Object,
+    /// The object is wrapped in a policy, whose `{{ … }}` templates are filled in later.
+    is_in_policy: bool,
+    findings: &'a mut Findings,
+}
+
+impl PlaceholderSearch<'_> {
+    /// Checks names, paths and URLs. A placeholder is never valid there, so it is an error.
+    fn check_structured_fields(&mut self) {
+        let object = self.object;
+        self.check_value("metadata.name", object.tree.at("metadata.name"));
         for (key, value) in object.labels().entries() {
-            exact(
-                if &**key == ROLE_LABEL { super::ROLE_FIELD.to_owned() } else { format!("metadata.labels[{key}]") },
-                value,
-            );
+            if &**key == ROLE_LABEL {
+                self.check_value(super::ROLE_FIELD, value);
+            } else {
+                self.check_value(&format!("metadata.labels[{key}]"), value);
+            }
         }
         for rule in MirrorRule::all_of(object) {
             let names = Tree::from(format!("{} {}", rule.source, rule.mirrors.join(" "))).on_line(rule.origin().line);
-            exact(rule_refusal(&rule, String::new()).fault.field, &names);
+            self.check_value(&rule_refusal(&rule, String::new()).fault.field, &names);
         }
         for route in
             ["spec.httpProxy", "spec.httpsProxy", "spec.osImageURL", "spec.kernelType", "spec.config.ignition.version"]
         {
-            exact(route.to_owned(), object.tree.at(route));
+            self.check_value(route, object.tree.at(route));
         }
         for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries(object, list)) {
-            exact(format!("{route}.path"), entry.get("path"));
-            exact(format!("{route}.mode"), entry.get("mode"));
-            exact(format!("{route}.contents.source"), entry.at("contents.source"));
-        }
-        entries(object, UNITS).for_each(|(route, unit)| exact(format!("{route}.name"), unit.get("name")));
-
-        for (route, entry) in entries(object, FILES) {
-            let source = entry.at("contents.source");
-            let empty = source
-                .text()
-                .trim()
-                .ends_with(";base64,")
-                .then(|| "an empty base64 payload, as an unset variable leaves".to_owned());
-            let found = empty.or_else(|| in_content(File(entry).path(), &payload::text_of(File(entry))?));
-            report(format!("{route}.contents"), source, found, Severity::Warning);
+            self.check_value(&format!("{route}.path"), entry.get("path"));
+            self.check_value(&format!("{route}.mode"), entry.get("mode"));
+            self.check_value(&format!("{route}.contents.source"), entry.at("contents.source"));
         }
         for (route, unit) in entries(object, UNITS) {
-            for text in std::iter::once(Unit(unit)).chain(Unit(unit).dropins()).map(|unit| unit.0.get("contents")) {
-                report(format!("{route}.text"), text, in_content("/etc/systemd/", text.text()), Severity::Warning);
+            self.check_value(&format!("{route}.name"), unit.get("name"));
+        }
+    }
+
+    /// Checks files, units and kernel arguments. What looks like a placeholder may be meant there, so it is a warning.
+    fn check_free_text(&mut self) {
+        let object = self.object;
+        for (route, entry) in entries(object, FILES) {
+            if let Some(placeholder) = placeholder_in_file(File(entry)) {
+                self.report(&format!("{route}.contents"), entry.at("contents.source"), placeholder, Severity::Warning);
+            }
+        }
+        for (route, entry) in entries(object, UNITS) {
+            for unit_or_dropin in std::iter::once(Unit(entry)).chain(Unit(entry).dropins()) {
+                let contents = unit_or_dropin.0.get("contents");
+                if let Some(placeholder) = in_content("/etc/systemd/", contents.text()) {
+                    self.report(&format!("{route}.text"), contents, placeholder, Severity::Warning);
+                }
             }
         }
         for argument in object.spec().get("kernelArguments").items() {
-            report("spec.kernelArguments".to_owned(), argument, in_value(argument.text()), Severity::Warning);
+            if let Some(placeholder) = in_value(argument.text()) {
+                self.report("spec.kernelArguments", argument, placeholder, Severity::Warning);
+            }
         }
     }
+
+    fn check_value(&mut self, field: &str, value: &Tree) {
+        if let Some(placeholder) = in_value(value.text()) {
+            self.report(field, value, placeholder, Severity::Error);
+        }
+    }
+
+    fn report(&mut self, field: &str, value: &Tree, placeholder: String, severity: Severity) {
+        let short_field = field.trim_start_matches("spec.config.");
+        if self.is_in_policy && placeholder.starts_with("{{") {
+            let message = format!("{short_field} is a policy template, and is not checked");
+            self.findings.on_line(Rule::NotSimulated, self.object, field, value.line, message);
+        } else {
+            let message = format!("{short_field} still holds {}", secrets::quoted(placeholder));
+            self.findings.on_line(Rule::Placeholder, self.object, field, value.line, message).severity(severity);
+        }
+    }
+}
+
+/// Describes the placeholder in a file's content, or the empty payload that an unset variable has left.
+fn placeholder_in_file(file: File<'_>) -> Option<String> {
+    if file.0.at("contents.source").text().trim().ends_with(";base64,") {
+        return Some("an empty base64 payload, as an unset variable leaves".to_owned());
+    }
+    in_content(file.path(), &payload::text_of(file)?)
 }

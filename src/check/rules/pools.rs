@@ -1,4 +1,5 @@
-//! Which pool gets what.
+//! Rules for how objects and pools select each other: configs that reach no pool, custom pools that lack the worker
+//! configs, and several objects that compete for one pool.
 
 use super::ROLE_FIELD;
 use crate::check::catalogue::{Rule, Severity};
@@ -14,42 +15,51 @@ use crate::model::release::Feature;
 use crate::model::words::listed;
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    context.configs.iter().for_each(|(config, _)| role(context, config, findings));
-    // As applied, since a manifest may be a patch of a pool that the cluster has.
+    for (config, _) in &context.configs {
+        check_role(context, config, findings);
+    }
+    // Pools are checked as they will be once applied, since a manifest may be a patch of a pool that the cluster has.
     for pool in context.state.objects().of_kind(Kind::Pool).filter(|pool| context.judges(pool)) {
-        custom_pool(pool, findings);
+        check_pool_selector(pool, findings);
     }
     for kind in [Kind::KubeletConfig, Kind::ContainerRuntimeConfig] {
-        // HyperShift overwrites the selector.
-        for object in context
-            .objects
-            .of_kind(kind)
-            .filter(|object| object.wrapper != Some(Wrapper::HyperShift) && pools_of(object, &context.pools).is_empty())
-        {
-            let message = format!(
-                "its selector matches the labels of none of the pools {}, so it has no effect{}",
-                listed(context.pools.iter().map(Pool::name), 5),
-                proviso(context)
-            );
-            findings.at(Rule::SelectsNoPool, object, POOL_SELECTOR, message).severity(severity_of_guess(context, object));
+        for object in context.objects.of_kind(kind) {
+            check_selects_a_pool(context, object, findings);
         }
-        several_for_one_pool(context, kind, findings);
+        check_one_per_pool(context, kind, findings);
     }
-    compact_cluster(context, findings);
+    check_compact_cluster(context, findings);
 }
 
-/// For what follows from the pools at hand.
+/// Reports a KubeletConfig or ContainerRuntimeConfig whose selector matches no pool.
+fn check_selects_a_pool(context: &Scene<'_>, object: &Object, findings: &mut Findings) {
+    // HyperShift overwrites the selector.
+    if object.wrapper == Some(Wrapper::HyperShift) || !pools_of(object, &context.pools).is_empty() {
+        return;
+    }
+    let message = format!(
+        "its selector matches the labels of none of the pools {}, so it has no effect{}",
+        listed(context.pools.iter().map(Pool::name), 5),
+        proviso(context)
+    );
+    findings
+        .at(Rule::SelectsNoPool, object, POOL_SELECTOR, message)
+        .severity(severity_of_unmatched_selector(context, object));
+}
+
+/// Returns the words that soften a claim about pools when the cluster's own pools are not among the inputs.
 pub fn proviso(context: &Scene<'_>) -> &'static str {
-    let is_blind = matches!(context.mode, Mode::Day2) && context.cluster.is_empty();
-    if is_blind { " unless the cluster has other pools or labels" } else { "" }
+    let is_cluster_unknown = matches!(context.mode, Mode::Day2) && context.cluster.is_empty();
+    if is_cluster_unknown { " unless the cluster has other pools or labels" } else { "" }
 }
 
-/// A policy goes to clusters whose pools are unknown here.
-fn severity_of_guess(context: &Scene<'_>, object: &Object) -> Severity {
+/// Returns the severity for an object that matches no pool. It is only a note inside a policy, which goes to clusters
+/// whose pools are unknown here.
+fn severity_of_unmatched_selector(context: &Scene<'_>, object: &Object) -> Severity {
     if object.is_in_policy() && context.cluster.is_empty() { Severity::Note } else { Severity::Warning }
 }
 
-/// Whether the masters' render would be another without `object`.
+/// Whether the masters' render would be different without `object`.
 pub fn affects_masters(context: &Scene<'_>, object: &Object) -> bool {
     let is_masters = |pool: &Pool| names::boots_from_bootstrap(pool.name());
     match object.kind {
@@ -68,7 +78,8 @@ pub fn affects_masters(context: &Scene<'_>, object: &Object) -> bool {
     }
 }
 
-fn role(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+/// Reports a MachineConfig that no pool selects, because its role label is unknown, misplaced or missing.
+fn check_role(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
     if context.pools.iter().any(|pool| pool.selects(config)) || config.render_name().is_some() {
         return;
     }
@@ -83,7 +94,7 @@ fn role(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
             );
             findings
                 .on_line(Rule::UnknownRole, config, ROLE_FIELD, role.line, message)
-                .severity(severity_of_guess(context, config))
+                .severity(severity_of_unmatched_selector(context, config))
                 .covers(format!("metadata.labels[{ROLE_LABEL}]"));
         }
         (None, Some(role)) => {
@@ -108,47 +119,35 @@ fn role(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
     }
 }
 
-fn custom_pool(object: &Object, findings: &mut Findings) {
+/// Reports a pool whose selector is invalid, or selects neither the worker nor the master configs.
+fn check_pool_selector(object: &Object, findings: &mut Findings) {
     const SELECTOR: &str = "spec.machineConfigSelector";
     let is_built_in = names::OPERATORS_POOLS.contains(&object.name());
-    if object.tree.at(SELECTOR).is_null() && (is_built_in || object.is_in_policy()) || object.is_policy_template() {
+    let selector = object.tree.at(SELECTOR);
+    let may_omit_selector = is_built_in || object.is_in_policy();
+    let keeps_existing_selector = selector.is_null() && may_omit_selector;
+    if keeps_existing_selector || object.is_policy_template() {
         return;
     }
-    match Selector::parse(object.tree.at(SELECTOR)) {
-        Err(problem) => {
-            _ = findings.at(
-                Rule::PoolWithoutWorker,
-                object,
-                SELECTOR,
-                format!("the selector is refused, since {problem}, so the render fails"),
-            )
-        }
-        Ok(selector) if is_built_in || selector.selects_role("worker") || selector.selects_role("master") => {}
-        Ok(_) => {
-            _ = findings.at(
-                Rule::PoolWithoutWorker,
-                object,
-                SELECTOR,
-                "it does not select the worker configs, so its nodes lack the kubelet and all else that those hold",
-            )
-        }
-    }
+    let message = match Selector::parse(selector) {
+        Err(problem) => format!("the selector is refused, since {problem}, so the render fails"),
+        Ok(selector) if is_built_in || selector.selects_role("worker") || selector.selects_role("master") => return,
+        Ok(_) => "it does not select the worker configs, so its nodes lack the kubelet and all else that those hold"
+            .to_owned(),
+    };
+    findings.at(Rule::PoolWithoutWorker, object, SELECTOR, message);
 }
 
-fn several_for_one_pool(context: &Scene<'_>, kind: Kind, findings: &mut Findings) {
-    let counts = |object: &&Object| {
-        let is_profile = kind == Kind::KubeletConfig
-            && object.kind == Kind::PerformanceProfile
-            && context.has(Feature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
-        (object.kind == kind || is_profile)
-            && context.is_at_install(object)
-            && context.has(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG)
-    };
+/// Reports each further object of `kind` for one pool, since the bootstrap render allows only one.
+fn check_one_per_pool(context: &Scene<'_>, kind: Kind, findings: &mut Findings) {
+    if !context.has(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG) {
+        return;
+    }
     for pool in &context.pools {
         let mut rivals = context
             .objects
             .iter()
-            .filter(counts)
+            .filter(|object| counts_as_kind(context, object, kind) && context.is_at_install(object))
             .filter(|object| pools_of(object, &context.pools).iter().any(|own| own.name() == pool.name()));
         let Some(first) = rivals.next() else { continue };
         for later in rivals.filter(|later| later.identity() != first.identity()) {
@@ -162,7 +161,15 @@ fn several_for_one_pool(context: &Scene<'_>, kind: Kind, findings: &mut Findings
     }
 }
 
-fn compact_cluster(context: &Scene<'_>, findings: &mut Findings) {
+/// Whether `object` is of `kind`, or is a PerformanceProfile that the bootstrap host turns into one.
+fn counts_as_kind(context: &Scene<'_>, object: &Object, kind: Kind) -> bool {
+    let becomes_kubelet_config =
+        object.kind == Kind::PerformanceProfile && context.has(Feature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
+    if becomes_kubelet_config { kind == Kind::KubeletConfig } else { object.kind == kind }
+}
+
+/// Reports worker configs without a master counterpart, in an install whose masters are its only nodes.
+fn check_compact_cluster(context: &Scene<'_>, findings: &mut Findings) {
     let config = context.install().and_then(|install| install.config());
     // A user-provisioned install says zero workers and adds them by hand; it then keeps its masters unschedulable.
     let has_dedicated_masters = context.objects.iter().any(|object| {
@@ -171,12 +178,11 @@ fn compact_cluster(context: &Scene<'_>, findings: &mut Findings) {
     if config.is_none_or(|config| InstallConfig(&config).worker_count() != Some(0)) || has_dedicated_masters {
         return;
     }
-    let of_role = |role| context.objects.sources().filter(move |config| config.role() == Some(role));
-    for worker in of_role("worker") {
-        let is_twin = |master: &Object| {
-            master.spec() == worker.spec() || master.name() == worker.name().replace("worker", "master")
-        };
-        if !of_role("master").any(is_twin) && worker.name() != "99-worker-ssh" {
+    let configs_with_role = |role| context.objects.sources().filter(move |config| config.role() == Some(role));
+    for worker in configs_with_role("worker") {
+        if !configs_with_role("master").any(|master| is_master_counterpart(master, worker))
+            && worker.name() != "99-worker-ssh"
+        {
             let line = worker.labels().get(ROLE_LABEL).line;
             findings.on_line(
                 Rule::WorkerOnlyOnCompact,
@@ -187,4 +193,8 @@ fn compact_cluster(context: &Scene<'_>, findings: &mut Findings) {
             );
         }
     }
+}
+
+fn is_master_counterpart(master: &Object, worker: &Object) -> bool {
+    master.spec() == worker.spec() || master.name() == worker.name().replace("worker", "master")
 }

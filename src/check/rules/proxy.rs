@@ -1,4 +1,4 @@
-//! The proxy, and the cloud settings that the two renders read differently.
+//! Rules for an install's proxy and AWS service endpoints, which the bootstrap render and the cluster read differently.
 
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
@@ -12,42 +12,53 @@ use crate::model::release::Feature;
 use crate::model::words::listed;
 
 const DEFAULT_MACHINE_NETWORK: &str = "10.0.0.0/16";
-/// Here the installer creates the machine network, so its default is the real one.
-const CLOUDS: [&str; 7] = ["aws", "azure", "gcp", "ibmcloud", "alibabacloud", "powervs", "openstack"];
-const WILDCARD: &str = "noProxy is *, on which the machine-config operator of this release crashes";
+/// On these platforms the installer creates the machine network, so its default is the real one.
+const PLATFORMS_WITH_CREATED_NETWORK: [&str; 7] =
+    ["aws", "azure", "gcp", "ibmcloud", "alibabacloud", "powervs", "openstack"];
+const WILDCARD_MESSAGE: &str = "noProxy is *, on which the machine-config operator of this release crashes";
+
+const STATUS_CONSEQUENCE: &str = "the bootstrap render uses status as it is, and the cluster computes it anew";
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     let Some(install) = context.install() else { return };
     for proxy in context.objects.of_kind(Kind::Proxy).filter(|proxy| proxy.wrapper.is_none()) {
         if proxy.spec().get("noProxy").text().trim() == "*" && context.lacks(Feature::ALLOWS_WILDCARD_NO_PROXY) {
-            findings.at(Rule::NoProxy, proxy, "spec.noProxy", WILDCARD);
+            findings.at(Rule::NoProxy, proxy, "spec.noProxy", WILDCARD_MESSAGE);
         }
         // A second Proxy, or one in another file, has a finding of its own.
         if install.fixed(PROXY_FILE).is_some_and(|fixed| fixed.file == proxy.file) {
-            status(context, proxy, findings);
+            check_proxy_status(context, proxy, findings);
         }
     }
     if let Some(object) = install.config_object() {
         let config = InstallConfig(&object.tree);
         if object.tree.at("proxy.noProxy").text().trim() == "*" && context.lacks(Feature::ALLOWS_WILDCARD_NO_PROXY) {
-            findings.at(Rule::NoProxy, &object, "proxy.noProxy", WILDCARD);
+            findings.at(Rule::NoProxy, &object, "proxy.noProxy", WILDCARD_MESSAGE);
         }
-        default_network(config, &object, "proxy", Severity::Warning, findings);
+        check_default_machine_network(config, &object, "proxy", Severity::Warning, findings);
     } else if let Some((config, holder)) = install.config().zip(install.fixed(CLUSTER_CONFIG)) {
         // The installer has filled in its defaults here, so this network may have been chosen.
-        default_network(InstallConfig(&config), &holder, "data.install-config", Severity::Note, findings);
+        check_default_machine_network(InstallConfig(&config), &holder, "data.install-config", Severity::Note, findings);
     }
-    for infrastructure in
-        context.objects.of_kind(Kind::Infrastructure).filter(|object| object.spec().at("cloudConfig.name").is_zero())
-    {
-        let routes = ["spec.platformSpec.aws.serviceEndpoints", "status.platformStatus.aws.serviceEndpoints"];
-        if let Some(route) = routes.into_iter().find(|route| !infrastructure.tree.at(route).is_zero()) {
-            findings.at(Rule::AwsEndpoints, infrastructure, route, "there are service endpoints but no spec.cloudConfig.name, so only the cluster's render has a cloud.conf");
-        }
+    for infrastructure in context.objects.of_kind(Kind::Infrastructure) {
+        check_aws_endpoints(infrastructure, findings);
     }
 }
 
-fn default_network(
+fn check_aws_endpoints(infrastructure: &Object, findings: &mut Findings) {
+    if !infrastructure.spec().at("cloudConfig.name").is_zero() {
+        return;
+    }
+    let routes = ["spec.platformSpec.aws.serviceEndpoints", "status.platformStatus.aws.serviceEndpoints"];
+    if let Some(route) = routes.into_iter().find(|route| !infrastructure.tree.at(route).is_zero()) {
+        let message =
+            "there are service endpoints but no spec.cloudConfig.name, so only the cluster's render has a cloud.conf";
+        findings.at(Rule::AwsEndpoints, infrastructure, route, message);
+    }
+}
+
+/// Reports a proxied install that has left `machineNetwork` at its default. `noProxy` is built from that network.
+fn check_default_machine_network(
     config: InstallConfig<'_>,
     object: &Object,
     route: &str,
@@ -57,7 +68,7 @@ fn default_network(
     let is_default = matches!(config.machine_networks()[..], [] | [DEFAULT_MACHINE_NETWORK]);
     if config.has_proxy()
         && is_default
-        && !CLOUDS.contains(&config.platform())
+        && !PLATFORMS_WITH_CREATED_NETWORK.contains(&config.platform())
         && config.0.at("proxy.noProxy").text() != "*"
     {
         let message = format!(
@@ -67,9 +78,10 @@ fn default_network(
     }
 }
 
-fn status(context: &Scene<'_>, proxy: &Object, findings: &mut Findings) {
-    const CONSEQUENCE: &str = "the bootstrap render uses status as it is, and the cluster computes it anew";
-    let (spec, status) = (proxy.spec(), proxy.status());
+/// Reports a Proxy whose `status` does not follow from its `spec` and the Network config, as after an edit by hand.
+fn check_proxy_status(context: &Scene<'_>, proxy: &Object, findings: &mut Findings) {
+    let spec = proxy.spec();
+    let status = proxy.status();
     if let Some(field) =
         ["httpProxy", "httpsProxy"].into_iter().find(|field| spec.get(field).text() != status.get(field).text())
     {
@@ -77,30 +89,34 @@ fn status(context: &Scene<'_>, proxy: &Object, findings: &mut Findings) {
             Rule::ProxyStatus,
             proxy,
             &format!("spec.{field}"),
-            format!("spec.{field} is not status.{field}; {CONSEQUENCE}"),
+            format!("spec.{field} is not status.{field}; {STATUS_CONSEQUENCE}"),
         );
         return;
     }
     let exempt: Vec<&str> = hosts(status.get("noProxy").text()).collect();
-    if spec.get("httpProxy").is_zero() && spec.get("httpsProxy").is_zero() || exempt.contains(&"*") {
+    let has_no_proxy_server = spec.get("httpProxy").is_zero() && spec.get("httpsProxy").is_zero();
+    if has_no_proxy_server || exempt.contains(&"*") {
         return;
     }
-    let network = context.objects.named(Kind::Network, "cluster");
-    let ranges = network.into_iter().flat_map(|network| {
-        let pods = network.spec().get("clusterNetwork").items().iter().map(|entry| entry.get("cidr").text());
-        pods.chain(network.spec().get("serviceNetwork").strings())
-    });
-    let mut report = |object: &Object, route: &str, wanted: Vec<&str>| {
-        let lacking: Vec<&str> = wanted.into_iter().filter(|host| !exempt.contains(host)).collect();
-        if !lacking.is_empty() {
-            findings.at(
-                Rule::ProxyStatus,
-                object,
-                route,
-                format!("the Proxy's status.noProxy lacks {}; {CONSEQUENCE}", listed(lacking, 4)),
-            );
-        }
-    };
-    report(proxy, "spec.noProxy", hosts(spec.get("noProxy").text()).collect());
-    network.inspect(|network| report(network, "spec", ranges.collect()));
+    check_hosts_are_exempt(proxy, "spec.noProxy", hosts(spec.get("noProxy").text()), &exempt, findings);
+    if let Some(network) = context.objects.named(Kind::Network, "cluster") {
+        let pod_ranges = network.spec().get("clusterNetwork").items().iter().map(|entry| entry.get("cidr").text());
+        let service_ranges = network.spec().get("serviceNetwork").strings();
+        check_hosts_are_exempt(network, "spec", pod_ranges.chain(service_ranges), &exempt, findings);
+    }
+}
+
+/// Reports those of the `required` hosts, given by `object` at `route`, that the Proxy's `status.noProxy` lacks.
+fn check_hosts_are_exempt<'a>(
+    object: &Object,
+    route: &str,
+    required: impl Iterator<Item = &'a str>,
+    exempt: &[&str],
+    findings: &mut Findings,
+) {
+    let missing: Vec<&str> = required.filter(|host| !exempt.contains(host)).collect();
+    if !missing.is_empty() {
+        let message = format!("the Proxy's status.noProxy lacks {}; {STATUS_CONSEQUENCE}", listed(missing, 4));
+        findings.at(Rule::ProxyStatus, object, route, message);
+    }
 }

@@ -1,4 +1,5 @@
-//! Mirror sets, registry lists, and the credentials for them.
+//! Rules for mirror sets and the Image config's registry lists, and for whether the pull secret has credentials for the
+//! registries that an install needs.
 
 use std::collections::HashSet;
 
@@ -18,47 +19,59 @@ use crate::model::tree::Tree;
 use crate::model::words::listed;
 use crate::render::recipe::Renderer;
 
+/// The repository that is assumed when the inputs name no release image.
 pub(super) const STOCK_RELEASE_IMAGE: &str = "quay.io/openshift-release-dev/ocp-release";
-const CONFIG_FIELDS: [(&str, Kind); 2] =
+/// The mirror lists of `install-config.yaml`, each with the kind of object that the installer makes of it.
+const INSTALL_CONFIG_MIRROR_FIELDS: [(&str, Kind); 2] =
     [("imageContentSources", Kind::ContentSourcePolicy), ("imageDigestSources", Kind::DigestMirrorSet)];
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     let config = context.install().and_then(Install::config_object);
-    let mut own: Vec<Object> = context.objects.iter().filter(|object| !object.is_policy_template()).cloned().collect();
-    own.extend(config.iter().flat_map(mirror_sets_of_config));
-    let identities: HashSet<_> = own.iter().map(Object::identity).collect();
+    let mut manifests: Vec<Object> =
+        context.objects.iter().filter(|object| !object.is_policy_template()).cloned().collect();
+    manifests.extend(config.iter().flat_map(mirror_sets_of_config));
+    let identities: HashSet<_> = manifests.iter().map(Object::identity).collect();
     let is_replaced = |object: &&Object| identities.contains(&object.identity());
-    // The cluster's come first, so that a conflict is laid at the door of the new object.
-    let all: Vec<Object> = context.cluster.iter().filter(|object| !is_replaced(object)).chain(&own).cloned().collect();
-    let feeds = Feeds::of(&all, context.release(), Renderer::Cluster);
-    let payload = mirrors::repository(known_release_image(context).unwrap_or(STOCK_RELEASE_IMAGE));
+    // The cluster's objects come first, so that a conflict is blamed on the new object.
+    let all_objects: Vec<Object> =
+        context.cluster.iter().filter(|object| !is_replaced(object)).chain(&manifests).cloned().collect();
+    let inputs = Feeds::of(&all_objects, context.release(), Renderer::Cluster);
+    let release_repository = mirrors::repository(known_release_image(context).unwrap_or(STOCK_RELEASE_IMAGE));
 
     if !matches!(context.mode, Mode::Dump) {
-        for refusal in rules::refusals(&feeds, Some(payload), least_strict(context, &all)) {
-            findings.refusal(&refusal, &own);
+        for refusal in
+            rules::refusals(&inputs, Some(release_repository), release_for_mirror_syntax(context, &all_objects))
+        {
+            findings.refusal(&refusal, &manifests);
         }
-        own.iter().flat_map(MirrorRule::all_of).for_each(|rule| syntax(&rule, findings));
-        let ignored = Lists::of(&feeds, Some(payload), context.release()).ignored;
-        if let Some(image) = own.named(Kind::Image, "cluster").filter(|_| !ignored.is_empty()) {
+        for rule in manifests.iter().flat_map(MirrorRule::all_of) {
+            check_mirror_syntax(&rule, findings);
+        }
+        let ignored = Lists::of(&inputs, Some(release_repository), context.release()).ignored;
+        if !ignored.is_empty()
+            && let Some(image) = manifests.named(Kind::Image, "cluster")
+        {
             let message = format!(
-                "blocking {} would cut off the release image {payload}, which has no mirror, so the operator refuses that entry",
+                "blocking {} would cut off the release image {release_repository}, which has no mirror, so the operator refuses that entry",
                 listed(ignored, 3)
             );
             findings.at(Rule::RegistryLists, image, "spec.registrySources.blockedRegistries", message);
         }
     }
-    mixed_kinds(context, config.as_ref(), &all, findings);
+    check_mixed_mirror_kinds(context, config.as_ref(), &all_objects, findings);
     if let Some(install) = context.install() {
-        credentials(install, &own, config.as_ref(), payload, findings);
+        check_credentials(install, &manifests, config.as_ref(), release_repository, findings);
     }
 }
 
+/// Returns the release image that the install or the cluster names, if any.
 pub(super) fn known_release_image<'a>(context: &'a Scene<'_>) -> Option<&'a str> {
     context.install().and_then(Install::release_image).or_else(|| registries::release_image(context.state.objects()))
 }
 
-/// Without a release, an ImageContentSourcePolicy may be meant for one that does not check its syntax.
-fn least_strict(context: &Scene<'_>, objects: &[Object]) -> Release {
+/// Returns the release by whose rules the mirrors are checked. If the release is unknown and there are only
+/// ImageContentSourcePolicies, they may be meant for an old release that does not check their syntax.
+fn release_for_mirror_syntax(context: &Scene<'_>, objects: &[Object]) -> Release {
     let has_only_policies = objects.last_of(Kind::DigestMirrorSet).or(objects.last_of(Kind::TagMirrorSet)).is_none();
     let lenient = Release::all().rfind(|release| !release.has(Feature::REGISTRIES_CHECKS_MIRROR_SYNTAX));
     match lenient {
@@ -67,84 +80,86 @@ fn least_strict(context: &Scene<'_>, objects: &[Object]) -> Release {
     }
 }
 
-/// The API server checks the newer mirror sets. What an older release lets through of a policy is left to CRI-O, which
-/// stops at a scheme and trims a final slash from a source, though not from a mirror.
-fn syntax(rule: &MirrorRule<'_>, findings: &mut Findings) {
+/// Reports a malformed source or mirror, with a severity that depends on who will reject it.
+///
+/// The API server checks the newer mirror sets. What an older release lets through in an ImageContentSourcePolicy is
+/// left to CRI-O, which stops at a scheme and trims a final slash from a source, though not from a mirror.
+fn check_mirror_syntax(rule: &MirrorRule<'_>, findings: &mut Findings) {
     let Some(problem) = rules::bad_syntax(rule) else { return };
     let mut trimmed = rule.clone();
     trimmed.source = rule.source.trim_end_matches('/');
-    let beyond_slash = rules::bad_syntax(&trimmed);
+    let problem_without_slash = rules::bad_syntax(&trimmed);
     let is_fatal = |name: &&str| name.is_empty() || name.starts_with("http://") || name.starts_with("https://");
     let (severity, consequence) = if rule.object.kind != Kind::ContentSourcePolicy {
         (Severity::Error, "so the API server refuses the object")
     } else if rule.mirrors.iter().chain([&rule.source]).any(is_fatal) {
         (Severity::Error, "so CRI-O cannot read registries.conf")
-    } else if beyond_slash.is_none() {
+    } else if problem_without_slash.is_none() {
         (Severity::Note, "which does no harm until newer releases refuse it")
     } else {
         (Severity::Warning, "so pulls through it may fail, and newer releases refuse it")
     };
-    let fault = rules::rule_refusal(rule, beyond_slash.unwrap_or(problem)).fault;
+    let fault = rules::rule_refusal(rule, problem_without_slash.unwrap_or(problem)).fault;
     let message = format!("{}, {consequence}", fault.rule);
     findings.on_line(Rule::MirrorRule, rule.object, &fault.field, fault.line, message).severity(severity);
 }
 
-/// The objects that the installer will make of its config.
-fn mirror_sets_of_config(config: &Object) -> Vec<Object> {
-    let set = |(field, kind): (&str, Kind)| {
-        let spec = Tree::map([(MirrorRule::list_name(kind)?, config.tree.find(field)?.clone())]);
-        Some(Object::made(kind, &format!("from {field}"), spec, &config.file))
-    };
-    CONFIG_FIELDS.into_iter().filter_map(set).collect()
+/// Returns the mirror sets that the installer will make of `install-config.yaml`.
+fn mirror_sets_from_install_config(config: &Object) -> Vec<Object> {
+    let mut sets = Vec::new();
+    for (field, kind) in INSTALL_CONFIG_MIRROR_FIELDS {
+        let Some(list_name) = MirrorRule::list_name(kind) else { continue };
+        let Some(rules) = config.tree.find(field) else { continue };
+        let spec = Tree::map([(list_name, rules.clone())]);
+        sets.push(Object::made(kind, &format!("from {field}"), spec, &config.file));
+    }
+    sets
 }
 
-fn mixed_kinds(context: &Scene<'_>, config: Option<&Object>, all: &[Object], findings: &mut Findings) {
+/// Reports an ImageContentSourcePolicy that is used beside an ImageDigestMirrorSet or ImageTagMirrorSet.
+fn check_mixed_mirror_kinds(context: &Scene<'_>, config: Option<&Object>, all: &[Object], findings: &mut Findings) {
     if let Some(config) =
-        config.filter(|config| CONFIG_FIELDS.iter().all(|(field, _)| !config.tree.get(field).is_zero()))
+        config.filter(|config| INSTALL_CONFIG_MIRROR_FIELDS.iter().all(|(field, _)| !config.tree.get(field).is_zero()))
     {
         let message = "the installer refuses imageContentSources together with imageDigestSources";
         findings
-            .at(Rule::MixedMirrorKinds, config, CONFIG_FIELDS[0].0, message)
+            .at(Rule::MixedMirrorKinds, config, INSTALL_CONFIG_MIRROR_FIELDS[0].0, message)
             .severity(Severity::Error)
             .fix("Move all entries to imageDigestSources.");
         return;
     }
-    let is_old = |object: &&Object| object.kind == Kind::ContentSourcePolicy;
-    let mut sets = all.iter().filter(|object| object.kind.is_mirror_set());
-    let is_mixed =
-        sets.clone().any(|set| is_old(&set)) && sets.any(|set| !is_old(&set)) && !context.lacks(Feature::MIRROR_SETS);
-    let culprit =
-        context.objects.iter().find(is_old).or_else(|| context.objects.iter().find(|object| object.kind.is_mirror_set()));
-    if let Some(object) = culprit.filter(|_| is_mixed) {
-        let (severity, verdict) = match context.has(Feature::MAY_REFUSE_ICSP_BESIDE_MIRROR_SETS) {
-            true => (Severity::Error, "this release refuses that"),
-            false => (Severity::Note, "builds of 4.13 and 4.14 from before late 2023 refuse that"),
-        };
-        findings
-            .on_line(
-                Rule::MixedMirrorKinds,
-                object,
-                "",
-                object.tree.line_at("kind"),
-                format!("an ImageContentSourcePolicy is used beside a newer mirror set; {verdict}"),
-            )
-            .severity(severity);
+    let is_old_kind = |object: &Object| object.kind == Kind::ContentSourcePolicy;
+    let has_old_kind = all.iter().any(is_old_kind);
+    let has_new_kind = all.iter().any(|object| object.kind.is_mirror_set() && !is_old_kind(object));
+    if !has_old_kind || !has_new_kind || context.lacks(Feature::MIRROR_SETS) {
+        return;
     }
+    let old_manifest = context.objects.iter().find(|object| is_old_kind(object));
+    let any_manifest = context.objects.iter().find(|object| object.kind.is_mirror_set());
+    let Some(culprit) = old_manifest.or(any_manifest) else { return };
+    let (severity, consequence) = if context.has(Feature::MAY_REFUSE_ICSP_BESIDE_MIRROR_SETS) {
+        (Severity::Error, "this release refuses that")
+    } else {
+        (Severity::Note, "builds of 4.13 and 4.14 from before late 2023 refuse that")
+    };
+    let message = format!("an ImageContentSourcePolicy is used beside a newer mirror set; {consequence}");
+    findings.on_line(Rule::MixedMirrorKinds, culprit, "", culprit.tree.line_at("kind"), message).severity(severity);
 }
 
-fn credentials(install: &Install, objects: &[Object], config: Option<&Object>, payload: &str, findings: &mut Findings) {
+/// Reports the mirrors, or else the release image's registry, for which the pull secret has no entry.
+fn check_credentials(
+    install: &Install,
+    objects: &[Object],
+    config: Option<&Object>,
+    release_repository: &str,
+    findings: &mut Findings,
+) {
     let Some(logins) = install.pull_secret().and_then(|secret| pull_secret::registries(&secret)) else { return };
-    let is_covered = |name: &str| {
-        logins.entries().iter().any(|(scope, _)| {
-            is_within_scope(name, scope.trim_start_matches("https://").trim_end_matches('/'))
-                || is_within_scope(scope, name)
-        })
-    };
     let rules: Vec<MirrorRule<'_>> = objects.iter().flat_map(MirrorRule::all_of).collect();
     let mut reported = HashSet::new();
     for (rule, mirror) in rules.iter().flat_map(|rule| rule.mirrors.iter().map(move |mirror| (rule, mirror))) {
         let host = mirrors::host(mirror);
-        if !reported.contains(host) && !is_covered(mirror) && rules::bad_syntax(rule).is_none() {
+        if !reported.contains(host) && !has_login(&logins, mirror) && rules::bad_syntax(rule).is_none() {
             findings.on_line(
                 Rule::MissingCredentials,
                 rule.object,
@@ -155,10 +170,11 @@ fn credentials(install: &Install, objects: &[Object], config: Option<&Object>, p
             reported.insert(host);
         }
     }
-    let is_mirrored = rules.iter().any(|rule| is_within_scope(payload, rule.source));
-    let holder = config
-        .or_else(|| objects.named(Kind::Secret, GLOBAL_PULL_SECRET))
-        .filter(|_| !is_mirrored && !is_covered(payload));
+    let is_mirrored = rules.iter().any(|rule| is_within_scope(release_repository, rule.source));
+    if is_mirrored || has_login(&logins, release_repository) {
+        return;
+    }
+    let holder = config.or_else(|| objects.named(Kind::Secret, GLOBAL_PULL_SECRET));
     if let Some(holder) = holder {
         let line = holder.tree.find("pullSecret").map_or(holder.tree.line, |secret| secret.line);
         findings.on_line(
@@ -166,7 +182,18 @@ fn credentials(install: &Install, objects: &[Object], config: Option<&Object>, p
             holder,
             "",
             line,
-            format!("the pull secret has no entry for {}, which holds the release image", mirrors::host(payload)),
+            format!(
+                "the pull secret has no entry for {}, which holds the release image",
+                mirrors::host(release_repository)
+            ),
         );
     }
+}
+
+/// Whether the pull secret has a login for `repository`, for a scope around it, or for one inside it.
+fn has_login(logins: &Tree, repository: &str) -> bool {
+    logins.entries().iter().any(|(scope, _)| {
+        let bare_scope = scope.trim_start_matches("https://").trim_end_matches('/');
+        is_within_scope(repository, bare_scope) || is_within_scope(scope, repository)
+    })
 }

@@ -1,4 +1,4 @@
-//! The trust bundle.
+//! Rules for the additional trust bundle: what it holds, and whether bootstrap and the cluster read the same one.
 
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
@@ -13,8 +13,15 @@ use crate::model::paths;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
 
-/// A system's own bundle has about 140.
+/// From this many certificates on, a bundle looks like a copy of a system's own, which has about 140.
 const SYSTEM_BUNDLE_SIZE: usize = 100;
+
+/// Where a trust bundle is given. The installer is stricter than the operator: it allows nothing after the last block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum BundleLocation {
+    ConfigMap,
+    InstallConfig,
+}
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     let bundles = context
@@ -22,10 +29,9 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
         .of_kind(Kind::ConfigMap)
         .filter(|object| object.name() == USER_BUNDLE && object.namespace() == USER_NAMESPACE);
     for object in bundles {
-        if let Some(text) =
-            object.tree.get("data").find(BUNDLE_KEY).filter(|text| !text.is_zero() && !object.is_policy_template())
-        {
-            bundle(context, object, text, false, findings);
+        let bundle = object.tree.get("data").get(BUNDLE_KEY);
+        if !bundle.is_zero() && !object.is_policy_template() {
+            check_bundle(context, object, bundle, BundleLocation::ConfigMap, findings);
         }
         if context.is_at_install(object) && paths::file_name(&object.file) != BUNDLE_FILE && object.wrapper.is_none() {
             let message = format!(
@@ -37,7 +43,7 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     if let Some(config) = context.install().and_then(|install| install.config_object())
         && let Some(text) = config.tree.find("additionalTrustBundle").filter(|text| !text.is_zero())
     {
-        bundle(context, &config, text, true, findings);
+        check_bundle(context, &config, text, BundleLocation::InstallConfig, findings);
     }
     for proxy in context.objects.of_kind(Kind::Proxy).filter(|proxy| context.is_at_install(proxy)) {
         if let Some(name) = proxy.spec().at("trustedCA.name").non_empty().filter(|name| *name != USER_BUNDLE) {
@@ -49,67 +55,92 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-/// The installer is stricter than the operator: it allows nothing but certificates, and nothing after the last.
-fn bundle(context: &Scene<'_>, object: &Object, tree: &Tree, is_for_installer: bool, findings: &mut Findings) {
-    let mut report = |rule, message: String, is_error: bool| {
-        findings.on_line(rule, object, "", tree.line, message).error_if(is_error && !matches!(context.mode, Mode::Dump));
-    };
-    let text = tree.text();
+/// Reports what is wrong with the PEM text in `bundle`, which is a value in `object`.
+fn check_bundle(
+    context: &Scene<'_>,
+    object: &Object,
+    bundle: &Tree,
+    location: BundleLocation,
+    findings: &mut Findings,
+) {
+    for problem in bundle_problems(context, bundle.text(), location) {
+        let is_error = problem.is_fatal && !matches!(context.mode, Mode::Dump);
+        findings.on_line(problem.rule, object, "", bundle.line, problem.message).error_if(is_error);
+    }
+}
+
+/// One thing that is wrong with a trust bundle.
+struct BundleProblem {
+    rule: Rule,
+    message: String,
+    /// The bundle is refused, or must not be published.
+    is_fatal: bool,
+}
+
+impl BundleProblem {
+    fn fatal(rule: Rule, message: impl Into<String>) -> Self {
+        Self { rule, message: message.into(), is_fatal: true }
+    }
+
+    fn warning(rule: Rule, message: String) -> Self {
+        Self { rule, message, is_fatal: false }
+    }
+}
+
+fn bundle_problems(context: &Scene<'_>, text: &str, location: BundleLocation) -> Vec<BundleProblem> {
     let blocks = match pem::blocks(text) {
         Ok(blocks) if !blocks.is_empty() => blocks,
         Ok(_) => {
-            return report(
-                Rule::TrustBundleSyntax,
-                "the trust bundle holds no PEM certificate, so it is refused".to_owned(),
-                true,
-            );
+            let message = "the trust bundle holds no PEM certificate, so it is refused";
+            return vec![BundleProblem::fatal(Rule::TrustBundleSyntax, message)];
         }
         Err(error) => {
-            return report(
-                Rule::TrustBundleSyntax,
-                format!("the trust bundle does not parse (its {error}), so it is refused"),
-                true,
-            );
+            let message = format!("the trust bundle does not parse (its {error}), so it is refused");
+            return vec![BundleProblem::fatal(Rule::TrustBundleSyntax, message)];
         }
     };
+    let mut problems = Vec::new();
     if blocks.iter().any(pem::Block::is_private_key) {
-        report(
-            Rule::TrustBundleExcess,
-            "the trust bundle holds a private key, which would be published to every node".to_owned(),
-            true,
-        );
+        let message = "the trust bundle holds a private key, which would be published to every node";
+        problems.push(BundleProblem::fatal(Rule::TrustBundleExcess, message));
+    }
+    let has_trailing_text = blocks.last().is_some_and(|last| last.span.end < text.len());
+    if let Some(index) = blocks.iter().position(|block| !block.is_private_key() && Certificate::of(block).is_none()) {
+        let message = format!("block {} of the trust bundle is no certificate that parses", index + 1);
+        problems.push(BundleProblem::fatal(Rule::TrustBundleSyntax, message));
+    } else if location == BundleLocation::InstallConfig && has_trailing_text {
+        let message = "text or a blank line follows the last certificate, which the installer refuses";
+        problems.push(BundleProblem::fatal(Rule::TrustBundleSyntax, message));
     }
     let certificates: Vec<Certificate> = blocks.iter().filter_map(Certificate::of).collect();
-    if let Some(index) = blocks.iter().position(|block| !block.is_private_key() && Certificate::of(block).is_none()) {
-        report(
-            Rule::TrustBundleSyntax,
-            format!("block {} of the trust bundle is no certificate that parses", index + 1),
-            true,
-        );
-    } else if is_for_installer && blocks.last().is_some_and(|last| last.span.end < text.len()) {
-        report(
-            Rule::TrustBundleSyntax,
-            "text or a blank line follows the last certificate, which the installer refuses".to_owned(),
-            true,
-        );
-    }
+    problems.extend(certificate_problems(context, &certificates));
+    problems
+}
+
+/// Returns the warnings about certificates that parse: too many, not CAs, or not valid today.
+fn certificate_problems(context: &Scene<'_>, certificates: &[Certificate]) -> Vec<BundleProblem> {
     if certificates.len() >= SYSTEM_BUNDLE_SIZE {
-        return report(
-            Rule::TrustBundleExcess,
-            format!("the trust bundle has {} certificates, like a whole system bundle", certificates.len()),
-            false,
-        );
+        let message = format!("the trust bundle has {} certificates, like a whole system bundle", certificates.len());
+        return vec![BundleProblem::warning(Rule::TrustBundleExcess, message)];
     }
-    let leaves: Vec<&str> =
-        certificates.iter().filter(|one| !one.is_ca || one.is_version_1).map(|one| one.subject.as_str()).collect();
-    if !leaves.is_empty() {
-        report(Rule::TrustBundleNotCa, format!("not a version 3 CA certificate: {}", listed(leaves, 2)), false);
+    let mut not_authorities = Vec::new();
+    let mut out_of_date = Vec::new();
+    for Certificate { subject, not_before, not_after, is_ca, is_version_1, .. } in certificates {
+        if !is_ca || *is_version_1 {
+            not_authorities.push(subject.as_str());
+        }
+        if !(*not_before..=*not_after).contains(&context.at) {
+            out_of_date.push(format!("{subject} (valid {} to {})", day(*not_before), day(*not_after)));
+        }
     }
-    let describe =
-        |one: &Certificate| format!("{} (valid {} to {})", one.subject, day(one.not_before), day(one.not_after));
-    let untimely: Vec<String> =
-        certificates.iter().filter(|one| !(one.not_before..=one.not_after).contains(&context.at)).map(describe).collect();
-    if !untimely.is_empty() {
-        report(Rule::TrustBundleDates, format!("not valid on {}: {}", day(context.at), listed(untimely, 2)), false);
+    let mut problems = Vec::new();
+    if !not_authorities.is_empty() {
+        let message = format!("not a version 3 CA certificate: {}", listed(not_authorities, 2));
+        problems.push(BundleProblem::warning(Rule::TrustBundleNotCa, message));
     }
+    if !out_of_date.is_empty() {
+        let message = format!("not valid on {}: {}", day(context.at), listed(out_of_date, 2));
+        problems.push(BundleProblem::warning(Rule::TrustBundleDates, message));
+    }
+    problems
 }
