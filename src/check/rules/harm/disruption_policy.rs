@@ -1,4 +1,5 @@
-//! NodeDisruptionPolicies that the API server refuses. The changes that one was meant to spare then reboot.
+//! The rule for a `nodeDisruptionPolicy` that the API server refuses. Without the policy, the changes that it was meant
+//! to cover reboot the nodes.
 
 use super::judged;
 use crate::check::catalogue::Rule;
@@ -6,46 +7,63 @@ use crate::check::finding::Findings;
 use crate::check::scene::Scene;
 use crate::content::format::is_unit_name;
 use crate::model::kind::Kind;
+use crate::model::object::Object;
 use crate::model::tree::Tree;
 use crate::render::decode::label;
 
 const POLICY: &str = "spec.nodeDisruptionPolicy";
 const MOST_RULES: usize = 50;
 const MOST_ACTIONS: usize = 10;
-const WITH_SERVICE: [(&str, &str); 2] = [("Reload", "reload"), ("Restart", "restart")];
+/// The types of action that name a service, each with the key under which it does so.
+const SERVICE_ACTIONS: [(&str, &str); 2] = [("Reload", "reload"), ("Restart", "restart")];
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     for object in judged(context).filter(|object| object.kind == Kind::MachineConfiguration) {
-        let policy = object.tree.at(POLICY);
-        let mut refuse = |route: &str, tree: &Tree, problem: Option<String>| {
-            let Some(problem) = problem else { return };
-            let route = format!("{POLICY}.{route}");
-            let message = format!("{route} {problem}, so the API server refuses the object");
-            findings.on_line(Rule::InvalidValue, object, &route, tree.line, message);
-        };
-        for (list, key) in [("files", "path"), ("units", "name")] {
-            let rules = policy.get(list).items();
-            refuse(list, policy.get(list), (rules.len() > MOST_RULES).then(|| format!("has over {MOST_RULES} rules")));
-            for (index, rule) in rules.iter().enumerate().take(MOST_RULES) {
-                let problem = if !rule.is_map() {
-                    None
-                } else if !rule.has(key) {
-                    Some(format!("has no {key}"))
-                } else if rules[..index].iter().any(|earlier| earlier.get(key) == rule.get(key)) {
-                    Some("is listed twice".to_owned())
-                } else if list == "units" && !is_unit_name(rule.get(key).text()) {
-                    Some("names no unit with its type, such as a.service".to_owned())
-                } else {
-                    problem_of_actions(rule)
-                };
-                refuse(&format!("{list}{}", label(rule, index)), rule, problem);
-            }
+        check_rule_list(object, "files", "path", findings);
+        check_rule_list(object, "units", "name", findings);
+        let ssh_rule = object.tree.at(POLICY).get("sshkey");
+        if ssh_rule.has("actions")
+            && let Some(problem) = problem_of_actions(ssh_rule)
+        {
+            report_refusal(object, "sshkey", ssh_rule, &problem, findings);
         }
-        let ssh_keys = policy.get("sshkey");
-        refuse("sshkey", ssh_keys, problem_of_actions(ssh_keys).filter(|_| ssh_keys.has("actions")));
     }
 }
 
+/// Checks the policy's rules for files or for units. Each rule in `list` is identified by its field `key`.
+fn check_rule_list(object: &Object, list: &str, key: &str, findings: &mut Findings) {
+    let list_tree = object.tree.at(POLICY).get(list);
+    let rules = list_tree.items();
+    if rules.len() > MOST_RULES {
+        report_refusal(object, list, list_tree, &format!("has over {MOST_RULES} rules"), findings);
+    }
+    for (index, rule) in rules.iter().enumerate().take(MOST_RULES) {
+        // The check against the schema reports a value of the wrong type.
+        if !rule.is_map() {
+            continue;
+        }
+        let problem = if !rule.has(key) {
+            Some(format!("has no {key}"))
+        } else if rules[..index].iter().any(|earlier| earlier.get(key) == rule.get(key)) {
+            Some("is listed twice".to_owned())
+        } else if list == "units" && !is_unit_name(rule.get(key).text()) {
+            Some("names no unit with its type, such as a.service".to_owned())
+        } else {
+            problem_of_actions(rule)
+        };
+        if let Some(problem) = problem {
+            report_refusal(object, &format!("{list}{}", label(rule, index)), rule, &problem, findings);
+        }
+    }
+}
+
+fn report_refusal(object: &Object, route_in_policy: &str, value: &Tree, problem: &str, findings: &mut Findings) {
+    let route = format!("{POLICY}.{route_in_policy}");
+    let message = format!("{route} {problem}, so the API server refuses the object");
+    findings.on_line(Rule::InvalidValue, object, &route, value.line, message);
+}
+
+/// Describes the first thing that is wrong with a rule's list of actions.
 fn problem_of_actions(rule: &Tree) -> Option<String> {
     let actions = rule.get("actions").items();
     if !rule.has("actions") {
@@ -54,17 +72,19 @@ fn problem_of_actions(rule: &Tree) -> Option<String> {
     if actions.len() > MOST_ACTIONS {
         return Some(format!("has over {MOST_ACTIONS} actions"));
     }
-    actions.iter().filter(|action| action.is_map()).find_map(|action| {
-        let kind = action.get("type").text();
-        if matches!(kind, "None" | "Reboot") && actions.len() > 1 {
-            return Some(format!("has {kind} beside other actions"));
+    for action in actions.iter().filter(|action| action.is_map()) {
+        let action_type = action.get("type").text();
+        if matches!(action_type, "None" | "Reboot") && actions.len() > 1 {
+            return Some(format!("has {action_type} beside other actions"));
         }
-        WITH_SERVICE.into_iter().find_map(|(own, key)| match (kind == own, action.has(key)) {
-            (true, _) if !is_unit_name(action.get(key).get("serviceName").text()) => {
-                Some(format!("has {own} without a {key}.serviceName such as a.service"))
+        for (service_type, key) in SERVICE_ACTIONS {
+            if action_type == service_type && !is_unit_name(action.get(key).get("serviceName").text()) {
+                return Some(format!("has {service_type} without a {key}.serviceName such as a.service"));
             }
-            (false, true) => Some(format!("has {key} in an action that is no {own}")),
-            _ => None,
-        })
-    })
+            if action_type != service_type && action.has(key) {
+                return Some(format!("has {key} in an action that is no {service_type}"));
+            }
+        }
+    }
+    None
 }

@@ -1,4 +1,4 @@
-//! Extensions on Fedora CoreOS, where the daemon installs each name as a package.
+//! The rule for extensions on Fedora CoreOS, where the daemon installs each extension's name as a package.
 
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
@@ -6,7 +6,7 @@ use crate::check::scene::Scene;
 use crate::model::release::Feature;
 
 /// The extensions that are not named after a package, with the packages that they stand for elsewhere.
-const TRANSLATED: [(&str, &str); 5] = [
+const PACKAGES_OF_EXTENSIONS: [(&str, &str); 5] = [
     ("sandboxed-containers", "kata-containers"),
     ("kerberos", "krb5-workstation and libkadm5"),
     ("ipsec", "NetworkManager-libreswan and libreswan"),
@@ -14,7 +14,8 @@ const TRANSLATED: [(&str, &str); 5] = [
     ("two-node-ha", "pacemaker, pcs and fence-agents-all"),
 ];
 
-/// OKD on CentOS Stream CoreOS says so in its version, and treats extensions as OpenShift does.
+/// Whether the cluster is OKD on Fedora CoreOS. OKD on CentOS Stream CoreOS has `scos` in its version, and treats
+/// extensions as OpenShift does.
 pub fn has_plain_packages(context: &Scene<'_>) -> bool {
     context.has(Feature::OKD_ON_FEDORA)
         && context.version.as_ref().is_some_and(|version| version.is_okd() && !version.text.contains("scos"))
@@ -26,7 +27,8 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     }
     for (config, _) in &context.configs {
         for extension in config.spec().get("extensions").items() {
-            let Some((name, packages)) = TRANSLATED.iter().find(|(name, _)| *name == extension.text()) else {
+            let Some((name, packages)) = PACKAGES_OF_EXTENSIONS.iter().find(|(name, _)| *name == extension.text())
+            else {
                 continue;
             };
             let message = format!(

@@ -1,4 +1,5 @@
-//! What does not fit an object's kind: keys that the API server drops, and values that it refuses.
+//! Rules that check an object against its kind's schema, to find the keys that the API server drops and the values that
+//! it refuses.
 
 use super::outline::{self, Shape};
 use crate::check::catalogue::Rule;
@@ -20,29 +21,30 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     for object in context.objects.iter().filter(|object| object.standing != Standing::Stored) {
         let is_unrelated =
             matches!(object.kind, Kind::ConfigMap | Kind::Secret) && object.namespace() != USER_NAMESPACE;
-        if let Some(shape) = outline::of(object.kind).filter(|_| !is_unrelated) {
-            Walk { object, findings, selector: None }.value(&object.tree, shape, "");
+        if !is_unrelated && let Some(shape) = outline::of(object.kind) {
+            SchemaCheck { object, findings, selector: None }.check_value(&object.tree, shape, "");
         }
         if object.kind == Kind::ContainerRuntimeConfig {
-            runtime_settings(context, object, findings);
+            check_runtime_settings(context, object, findings);
         }
     }
 }
 
-struct Walk<'a> {
+/// Walks one object beside its schema, and reports where they disagree.
+struct SchemaCheck<'a> {
     object: &'a Object,
     findings: &'a mut Findings,
     /// The route of the selector that is being read. Other rules take a selector as a whole.
     selector: Option<String>,
 }
 
-impl Walk<'_> {
+impl SchemaCheck<'_> {
     fn report(&mut self, rule: Rule, route: &str, tree: &Tree, problem: &str) -> &mut Finding {
         let field = self.selector.as_deref().unwrap_or(route);
         self.findings.on_line(rule, self.object, field, tree.line, format!("{route} {problem}"))
     }
 
-    fn value(&mut self, tree: &Tree, shape: &Shape, route: &str) {
+    fn check_value(&mut self, tree: &Tree, shape: &Shape, route: &str) {
         // A policy's template is text, whatever it comes to.
         if tree.is_null() || tree.text().contains("{{") {
             return;
@@ -57,18 +59,18 @@ impl Walk<'_> {
             return;
         }
         match shape {
-            Shape::Record(fields) => self.record(tree, fields, route),
+            Shape::Record(fields) => self.check_record(tree, fields, route),
             Shape::List(inner) => {
                 for (index, item) in tree.items().iter().enumerate() {
-                    self.value(item, inner, &format!("{route}{}", label(item, index)));
+                    self.check_value(item, inner, &format!("{route}{}", label(item, index)));
                 }
             }
             Shape::TextMap => {
                 for (key, value) in tree.entries() {
-                    self.value(value, &Shape::Text, &format!("{route}[{}]", clipped(key, 80)));
+                    self.check_value(value, &Shape::Text, &format!("{route}[{}]", clipped(key, 80)));
                 }
             }
-            Shape::Selector(inner) => self.selector(tree, inner, route),
+            Shape::Selector(inner) => self.check_selector(tree, inner, route),
             Shape::OneOf(choices) if !choices.iter().any(|choice| choice == tree.text()) => {
                 let given = quoted(clipped(&tree.to_json(), 40));
                 let problem =
@@ -83,42 +85,52 @@ impl Walk<'_> {
         }
     }
 
-    fn selector(&mut self, tree: &Tree, shape: &Shape, route: &str) {
+    fn check_selector(&mut self, tree: &Tree, shape: &Shape, route: &str) {
         self.selector = Some(route.to_owned());
-        self.value(tree, shape, route);
-        if let Some(problem) = Selector::problem(tree).filter(|_| !super::is_unfilled(tree)) {
+        self.check_value(tree, shape, route);
+        if let Some(problem) = Selector::problem(tree)
+            && !super::is_unfilled(tree)
+        {
             self.report(Rule::InvalidValue, route, tree, &format!("is refused by the operator, since {problem}"));
         }
         self.selector = None;
     }
 
-    fn record(&mut self, tree: &Tree, fields: &[(String, Shape)], parent: &str) {
-        let below = |key: &str| format!("{parent}{}{key}", if parent.is_empty() { "" } else { "." });
+    fn check_record(&mut self, tree: &Tree, fields: &[(String, Shape)], parent: &str) {
         // A key that begins with $ directs a patch.
         for (key, value) in tree.entries().iter().filter(|(key, _)| !key.starts_with('$')) {
-            let route = below(&clipped(key, 80));
+            let route = child_route(parent, &clipped(key, 80));
             if let Some((_, shape)) = fields.iter().find(|(name, _)| **name == **key) {
-                self.value(value, shape, &route);
+                self.check_value(value, shape, &route);
                 continue;
             }
-            // An empty label is still a label.
-            if value.is_hollow() && (self.selector.is_none() || value.as_str().is_none()) {
+            // Nothing is lost with an empty value, except in a selector, where an empty label is still a label.
+            let is_label = self.selector.is_some() && value.as_str().is_some();
+            if value.is_hollow() && !is_label {
                 continue;
             }
-            let names = || fields.iter().map(|(name, _)| name.as_str());
-            let fix = match (spelling::meant(key, names()), fields.iter().find(|(_, shape)| has_field(shape, key))) {
-                (Some(meant), _) => format!("Write {meant}."),
-                (None, Some((name, _))) => format!("Move it under {}.", below(name)),
-                (None, None) if self.selector.as_deref() == Some(parent) => "Move it under matchLabels.".to_owned(),
-                (None, None) => format!("Use what the kind has in this place: {}.", listed(names(), 8)),
-            };
+            let fix = self.fix_for_unknown_key(key, fields, parent);
             let problem = format!("is no field of this {}, and is dropped", self.object.kind_name());
             self.report(Rule::UnknownKey, &route, value, &problem).fix(fix);
         }
     }
+
+    /// Suggests another spelling or another place for a key that is not among the `fields` of `parent`.
+    fn fix_for_unknown_key(&self, key: &str, fields: &[(String, Shape)], parent: &str) -> String {
+        let names = || fields.iter().map(|(name, _)| name.as_str());
+        if let Some(meant) = spelling::meant(key, names()) {
+            format!("Write {meant}.")
+        } else if let Some((name, _)) = fields.iter().find(|(_, shape)| has_field(shape, key)) {
+            format!("Move it under {}.", child_route(parent, name))
+        } else if self.selector.as_deref() == Some(parent) {
+            "Move it under matchLabels.".to_owned()
+        } else {
+            format!("Use what the kind has in this place: {}.", listed(names(), 8))
+        }
+    }
 }
 
-/// What the value should have been, if it is not.
+/// Names the type that the schema expects, if the value is of another.
 fn unmet_type(tree: &Tree, shape: &Shape) -> Option<&'static str> {
     let is_whole = tree.as_int().is_some() || matches!(tree.value, Value::Float(number) if number.fract() == 0.0);
     let (is_met, expected) = match shape {
@@ -133,6 +145,10 @@ fn unmet_type(tree: &Tree, shape: &Shape) -> Option<&'static str> {
     (!is_met).then_some(expected)
 }
 
+fn child_route(parent: &str, key: &str) -> String {
+    if parent.is_empty() { key.to_owned() } else { format!("{parent}.{key}") }
+}
+
 fn is_percentage(text: &str) -> bool {
     text.strip_suffix('%').is_some_and(|number| number.parse::<i64>().is_ok())
 }
@@ -145,14 +161,16 @@ fn has_field(shape: &Shape, key: &str) -> bool {
     }
 }
 
-fn runtime_settings(context: &Scene<'_>, object: &Object, findings: &mut Findings) {
-    const COMMON: [&str; 5] = ["pidsLimit", "logLevel", "logSizeMax", "overlaySize", "defaultRuntime"];
+/// Reports the keys of a ContainerRuntimeConfig that the operator does not pass on to CRI-O.
+fn check_runtime_settings(context: &Scene<'_>, object: &Object, findings: &mut Findings) {
+    const COMMON_SETTINGS: [&str; 5] = ["pidsLimit", "logLevel", "logSizeMax", "overlaySize", "defaultRuntime"];
     for (key, line) in runtime::settings::Settings::read(object, context.release()).dropped {
         let route = format!("spec.containerRuntimeConfig.{}", clipped(&key, 80));
         let message = format!("{route} is no setting that the operator passes to CRI-O, and is dropped");
-        findings.on_line(Rule::UnknownKey, object, &route, line, message).fix(match spelling::meant(&key, COMMON) {
+        let fix = match spelling::meant(&key, COMMON_SETTINGS) {
             Some(meant) => format!("Write {meant}."),
             None => "Set it in a MachineConfig, with a drop-in in /etc/crio/crio.conf.d.".to_owned(),
-        });
+        };
+        findings.on_line(Rule::UnknownKey, object, &route, line, message).fix(fix);
     }
 }

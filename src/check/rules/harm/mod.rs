@@ -1,4 +1,8 @@
-//! What the operator accepts and a node then suffers from.
+//! Rules for settings that the operator accepts and that then harm a node or have no effect, such as a kubelet setting
+//! that stops the kubelet, or a registry list that shuts out the release's own images.
+//!
+//! Each submodule with a `check` function is one group of rules. Those that judge a file's content get it as a
+//! `DecodedTextFile`.
 
 mod cpu_set;
 mod disruption_policy;
@@ -21,7 +25,7 @@ use crate::model::object::Object;
 use crate::model::tree::Tree;
 pub use extensions::has_plain_packages;
 
-const RULES: [fn(&Scene<'_>, &mut Findings); 9] = [
+const RULE_GROUPS: [fn(&Scene<'_>, &mut Findings); 9] = [
     kubelet::check,
     performance::check,
     keys::check,
@@ -34,22 +38,28 @@ const RULES: [fn(&Scene<'_>, &mut Findings); 9] = [
 ];
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    RULES.iter().for_each(|rule| rule(context, findings));
+    for check_group in RULE_GROUPS {
+        check_group(context, findings);
+    }
 }
 
-/// The objects whose values are the ones that the cluster gets.
+/// Returns the objects to check, less the policy templates, whose values are not the ones that the cluster gets.
 fn judged<'a>(context: &'a Scene<'_>) -> impl Iterator<Item = &'a Object> {
     context.objects.iter().filter(|object| !object.is_policy_template())
 }
 
-/// Whether some tool is still to put values in, so that what is wrong now need not be by then.
+/// Whether some tool is still to put values into `tree`, so that what is wrong now may be right when it is applied.
 fn is_unfilled(tree: &Tree) -> bool {
-    // A lone < is how the kubelet's flags write a threshold, and a mistake in its file.
-    let has_blank = |text: &str| text.contains('$') || text.contains("{{") || text.contains('<') && text.contains('>');
-    tree.search(&mut |tree| has_blank(tree.text()).then_some(())).is_some()
+    tree.search(&mut |tree| text_has_placeholder(tree.text()).then_some(())).is_some()
 }
 
-/// A text file that one of the judged configs writes.
+fn text_has_placeholder(text: &str) -> bool {
+    // A lone < is no placeholder. The kubelet's flags write a threshold with it, and in its file it is a mistake.
+    let has_angle_brackets = text.contains('<') && text.contains('>');
+    text.contains('$') || text.contains("{{") || has_angle_brackets
+}
+
+/// A text file that one of the checked MachineConfigs writes.
 struct Written<'a> {
     config: &'a Object,
     path: &'a str,
@@ -59,16 +69,19 @@ struct Written<'a> {
     text: String,
 }
 
-/// Those of the wanted files that decode and are not redacted.
+/// Returns the files of the checked configs whose paths pass `is_wanted`, if they decode and are not redacted.
 fn written<'a>(context: &'a Scene<'_>, is_wanted: impl Fn(&str) -> bool) -> Vec<Written<'a>> {
     let mut found = Vec::new();
     for config in judged(context).filter(|object| object.is_source()) {
         for (route, entry) in super::entries(config, FILES).filter(|(_, entry)| is_wanted(File(entry).path())) {
             let file = File(entry);
-            let Some(text) = file.contents().source().and_then(|_| payload::text_of(file)) else { continue };
+            if file.contents().source().is_none() {
+                continue;
+            }
+            let Some(text) = payload::text_of(file) else { continue };
             if redaction::of_text(&text).is_none() {
-                let (field, line) = (format!("{route}.contents.source"), file.contents().source_line());
-                found.push(Written { config, path: file.path(), field, line, text });
+                let field = format!("{route}.contents.source");
+                found.push(Written { config, path: file.path(), field, line: file.contents().source_line(), text });
             }
         }
     }

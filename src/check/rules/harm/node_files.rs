@@ -1,4 +1,4 @@
-//! Files that CRI-O must be able to read, and files that do not last.
+//! Rules for files on the node: CRI-O's own files, which must parse, and files in directories that a reboot empties.
 
 use super::{is_unfilled, judged, written};
 use crate::check::catalogue::Rule;
@@ -10,40 +10,44 @@ use crate::content::{json, toml};
 use crate::generate::runtime::STORAGE_CONF;
 use crate::model::ignition::{FILES, File};
 use crate::model::paths;
+use crate::model::words::clipped;
 
-/// CRI-O reads every file below it, whatever its name.
+/// CRI-O reads every file below this directory, whatever its name.
 const CRIO_DROP_INS: &str = "/etc/crio/crio.conf.d";
-const VOLATILE: [&str; 6] = ["/run", "/var/run", "/tmp", "/dev", "/proc", "/sys"];
+const VOLATILE_DIRECTORIES: [&str; 6] = ["/run", "/var/run", "/tmp", "/dev", "/proc", "/sys"];
 
-fn is_toml(path: &str) -> bool {
+fn is_runtime_toml(path: &str) -> bool {
     path == "/etc/crio/crio.conf" || path == STORAGE_CONF || paths::is_below(path, CRIO_DROP_INS)
 }
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    for file in written(context, |path| is_toml(path) || path == paths::SIGNATURE_POLICY) {
-        let problem = if is_toml(file.path) {
+    check_runtime_files(context, findings);
+    check_volatile_paths(context, findings);
+}
+
+fn check_runtime_files(context: &Scene<'_>, findings: &mut Findings) {
+    for file in written(context, |path| is_runtime_toml(path) || path == paths::SIGNATURE_POLICY) {
+        let problem = if is_runtime_toml(file.path) {
             toml::parse(&file.text)
                 .err()
                 .map(|error| format!("does not parse ({}), so CRI-O does not start", quoted(error)))
         } else {
-            signature_policy(&file.text).map(|problem| format!("{problem}, so no image can be pulled"))
+            signature_policy_problem(&file.text).map(|problem| format!("{problem}, so no image can be pulled"))
         };
-        if let Some(problem) = problem {
-            findings
-                .on_line(
-                    Rule::UnreadableRuntimeFile,
-                    file.config,
-                    &file.field,
-                    file.line,
-                    format!("{} {problem}", file.path),
-                )
-                .error_if(!is_unfilled(&file.text.as_str().into()));
-        }
+        let Some(problem) = problem else { continue };
+        let message = format!("{} {problem}", file.path);
+        let is_certain = !is_unfilled(&file.text.as_str().into());
+        findings
+            .on_line(Rule::UnreadableRuntimeFile, file.config, &file.field, file.line, message)
+            .error_if(is_certain);
     }
+}
+
+fn check_volatile_paths(context: &Scene<'_>, findings: &mut Findings) {
     for config in judged(context).filter(|object| object.is_source()) {
         for (route, entry) in entries(config, FILES) {
             let path = File(entry).path();
-            if VOLATILE.iter().any(|root| paths::is_below(path, root)) {
+            if VOLATILE_DIRECTORIES.iter().any(|root| paths::is_below(path, root)) {
                 let message =
                     format!("{path} does not outlast a reboot, after which the daemon misses it and degrades the node");
                 findings.on_line(Rule::VolatilePath, config, &format!("{route}.path"), entry.line_at("path"), message);
@@ -52,14 +56,15 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-fn signature_policy(text: &str) -> Option<String> {
+/// Says why the text of a `policy.json` would be refused.
+fn signature_policy_problem(text: &str) -> Option<String> {
     match json::parse(text) {
         Err(error) => Some(format!("does not parse ({})", quoted(error))),
         Ok(policy) if policy.get("default").items().is_empty() => Some("has no default policy".to_owned()),
         Ok(policy) => {
             let is_known = |key: &str| matches!(key, "default" | "transports");
-            let unknown = policy.entries().iter().find(|(key, _)| !is_known(key))?;
-            Some(format!("has the unknown key {}", quoted(crate::model::words::clipped(&unknown.0, 60))))
+            let (unknown_key, _) = policy.entries().iter().find(|(key, _)| !is_known(key))?;
+            Some(format!("has the unknown key {}", quoted(clipped(unknown_key, 60))))
         }
     }
 }

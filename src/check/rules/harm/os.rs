@@ -1,4 +1,5 @@
-//! What a config takes for granted in the node's operating system: the owners of its files, and the units it switches.
+//! Rules for what a config takes for granted in the node's operating system: that the owners of its files exist, and
+//! that the units which it enables, disables or masks do.
 
 use std::collections::HashSet;
 
@@ -18,82 +19,100 @@ use crate::render::spec_fields::OS_IMAGE;
 
 const OWNERS: [&str; 2] = ["user", "group"];
 const UNIT_DIRECTORIES: [&str; 2] = ["/etc/systemd/system", "/usr/local/lib/systemd/system"];
-/// Without these a node does not come back.
+/// Without these units a node does not come back from a reboot.
 const ESSENTIAL_UNITS: [&str; 2] = ["kubelet.service", "crio.service"];
 
-/// What the configs at hand add to the stock system, in whichever pool.
+/// The accounts and units that the configs among the inputs add to the stock OS, in whichever pool.
 #[derive(Default)]
-struct Provided {
+struct OsAdditions {
     accounts: HashSet<String>,
     units: HashSet<String>,
     /// Packages or a custom image may bring anything.
     has_more_software: bool,
 }
 
-impl Provided {
-    fn add(&mut self, config: &Object, is_running: bool) {
+impl OsAdditions {
+    /// Records the accounts, units and software that `config` creates.
+    fn add_created_by(&mut self, config: &Object) {
         let ignition = Ignition::of_spec(config.spec());
         let accounts = [USERS, "passwd.groups"].into_iter().flat_map(|list| ignition.0.at(list).items());
         self.accounts.extend(accounts.map(|account| account.get("name").text().to_owned()));
-        for entry in [FILES, LINKS].into_iter().flat_map(|list| ignition.0.at(list).items()).map(File) {
+        for entry in files_and_links(ignition) {
             if UNIT_DIRECTORIES.contains(&paths::parent(entry.path())) {
                 self.units.insert(paths::file_name(entry.path()).to_owned());
             } else if paths::is_below(entry.path(), "/etc/sysusers.d") {
                 let text = payload::text_of(entry).unwrap_or_default();
                 self.accounts.extend(text.lines().filter_map(|line| line.split_whitespace().nth(1)).map(str::to_owned));
             }
-            // What running nodes already go by exists.
-            if is_running {
-                self.accounts.extend(
-                    OWNERS.iter().filter_map(|owner| entry.0.get(owner).get("name").non_empty()).map(str::to_owned),
-                );
-            }
         }
-        let is_there = |unit: &Unit<'_>| !unit.0.get("contents").is_zero() || is_running && unit.0.has("enabled");
-        self.units.extend(ignition.units().filter(is_there).map(|unit| unit.name().to_owned()));
-        self.has_more_software |= !config.spec().get("extensions").is_zero()
-            || !config.spec().get(OS_IMAGE).is_zero() && !config.is_operator_made();
+        for unit in ignition.units().filter(|unit| !unit.0.get("contents").is_zero()) {
+            self.units.insert(unit.name().to_owned());
+        }
+        let has_extensions = !config.spec().get("extensions").is_zero();
+        let has_custom_image = !config.spec().get(OS_IMAGE).is_zero() && !config.is_operator_made();
+        self.has_more_software |= has_extensions || has_custom_image;
     }
 
-    /// An instance comes from its template.
+    /// Records the owners and units that a config of the running cluster relies on. The nodes show that they exist.
+    fn add_used_by(&mut self, running_config: &Object) {
+        let ignition = Ignition::of_spec(running_config.spec());
+        for entry in files_and_links(ignition) {
+            let names = OWNERS.iter().filter_map(|owner| entry.0.get(owner).get("name").non_empty());
+            self.accounts.extend(names.map(str::to_owned));
+        }
+        for unit in ignition.units().filter(|unit| unit.0.has("enabled")) {
+            self.units.insert(unit.name().to_owned());
+        }
+    }
+
+    /// Whether the OS or a config provides the unit. An instance such as `a@b.service` comes from `a@.service`.
     fn has_unit(&self, name: &str) -> bool {
         let template = name.split_once('@').map(|(stem, _)| format!("{stem}@.{}", paths::extension(name)));
         shipped::is_unit(name) || self.units.contains(name) || template.is_some_and(|name| self.units.contains(&name))
     }
 
-    fn severity(&self) -> Severity {
+    /// Returns the severity for an account or unit that was not found, which other software may still bring.
+    fn severity_of_absence(&self) -> Severity {
         if self.has_more_software { Severity::Note } else { Severity::Warning }
     }
 }
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    // A dump's nodes have shown what they make of its configs.
+    // A dump's nodes already run its configs, so there is nothing to guess.
     if matches!(context.mode, Mode::Dump) {
         return;
     }
     let configs: Vec<&Object> = judged(context).filter(|object| object.is_source()).collect();
     let is_layered = context.state.objects().last_of(Kind::MachineOsConfig).is_some();
-    let mut provided = Provided { has_more_software: is_layered, ..Provided::default() };
-    configs.iter().for_each(|config| provided.add(config, false));
-    context.cluster.sources().for_each(|config| provided.add(config, true));
+    let mut additions = OsAdditions { has_more_software: is_layered, ..OsAdditions::default() };
+    for config in &configs {
+        additions.add_created_by(config);
+    }
+    for config in context.cluster.sources() {
+        additions.add_created_by(config);
+        additions.add_used_by(config);
+    }
     for config in configs {
-        owners(config, &provided, findings);
-        units(context, config, &provided, findings);
+        check_owners(config, &additions, findings);
+        check_units(context, config, &additions, findings);
     }
 }
 
-fn owners(config: &Object, provided: &Provided, findings: &mut Findings) {
+fn files_and_links(ignition: Ignition<'_>) -> impl Iterator<Item = File<'_>> {
+    [FILES, LINKS].into_iter().flat_map(move |list| ignition.0.at(list).items()).map(File)
+}
+
+/// Reports, once for each name, a file's user or group that nothing creates.
+fn check_owners(config: &Object, additions: &OsAdditions, findings: &mut Findings) {
     let mut reported = HashSet::new();
     for (route, entry) in entries(config, FILES) {
         for owner in OWNERS {
             let Some(name) = entry.get(owner).get("name").non_empty() else { continue };
-            if entry.get(owner).has("id")
-                || shipped::is_account(name)
-                || provided.accounts.contains(name)
-                || !reported.insert(name)
-            {
+            let exists = shipped::is_account(name) || additions.accounts.contains(name);
+            if exists || entry.get(owner).has("id") || reported.contains(name) {
                 continue;
             }
+            reported.insert(name);
             let message = format!(
                 "{} belongs to the {owner} {}, which neither the OS nor a config creates; without it the daemon cannot write the file",
                 File(entry).path(),
@@ -102,12 +121,13 @@ fn owners(config: &Object, provided: &Provided, findings: &mut Findings) {
             let line = entry.line_at(&format!("{owner}.name"));
             findings
                 .on_line(Rule::UnknownOwner, config, &format!("{route}.{owner}"), line, message)
-                .severity(provided.severity());
+                .severity(additions.severity_of_absence());
         }
     }
 }
 
-fn units(context: &Scene<'_>, config: &Object, provided: &Provided, findings: &mut Findings) {
+/// Reports an essential unit that is masked, and a unit that is enabled or disabled although nothing provides it.
+fn check_units(context: &Scene<'_>, config: &Object, additions: &OsAdditions, findings: &mut Findings) {
     for (route, entry) in entries(config, UNITS) {
         let name = Unit(entry).name();
         if entry.get("mask").is_true() {
@@ -123,14 +143,18 @@ fn units(context: &Scene<'_>, config: &Object, provided: &Provided, findings: &m
             }
             continue;
         }
-        let Some(is_enabled) = entry.get("enabled").as_bool().filter(|_| !provided.has_unit(name)) else { continue };
-        let consequence = match (context.release().has(Feature::DAEMON_FAILS_ON_ABSENT_UNIT), is_enabled) {
-            (true, _) => "the daemon degrades a running node",
-            (false, true) if context.known_release.is_none() => {
-                "nothing runs, and before 4.20 the daemon degrades the node"
-            }
-            (false, true) => "nothing runs",
-            (false, false) => continue,
+        let Some(is_enabled) = entry.get("enabled").as_bool() else { continue };
+        if additions.has_unit(name) {
+            continue;
+        }
+        let consequence = if context.release().has(Feature::DAEMON_FAILS_ON_ABSENT_UNIT) {
+            "the daemon degrades a running node"
+        } else if !is_enabled {
+            continue;
+        } else if context.known_release.is_none() {
+            "nothing runs, and before 4.20 the daemon degrades the node"
+        } else {
+            "nothing runs"
         };
         let verb = if is_enabled { "enabled" } else { "disabled" };
         let message = format!(
@@ -138,6 +162,6 @@ fn units(context: &Scene<'_>, config: &Object, provided: &Provided, findings: &m
         );
         findings
             .on_line(Rule::UnknownUnit, config, &format!("{route}.name"), entry.line_at("name"), message)
-            .severity(provided.severity());
+            .severity(additions.severity_of_absence());
     }
 }

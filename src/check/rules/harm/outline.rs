@@ -1,25 +1,31 @@
-//! The fields that any release has in each kind, with their types.
+//! A compact schema of each kind that mclens reads: the fields that it has in any release, with their types.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use crate::model::kind::{API_KINDS, Kind};
 
+/// The type of a field in a Kubernetes object, as far as the rules check it.
 #[derive(Debug)]
 pub enum Shape {
-    /// It is not looked into.
+    /// Any value is accepted, and its content is not checked.
     Any,
     Text,
     Flag,
     Integer,
     CountOrPercentage,
+    /// A string from a fixed set.
     OneOf(Vec<String>),
     List(Box<Shape>),
+    /// A map from any keys to strings, such as labels.
     TextMap,
+    /// A label selector, with the schema of its fields.
     Selector(Box<Shape>),
+    /// A map with these named fields.
     Record(Vec<(String, Shape)>),
 }
 
+// The schemas below are written in a small notation.
 // A word is a field that holds text, unless it ends in a mark: * anything, ? true or false, # an integer, % a count or
 // a percentage, =A|B one of these, [] a list of texts, {} a map of texts, ~ a label selector. The fields of a map follow
 // in { }, and those of a list's items in [ ].
@@ -31,10 +37,11 @@ const TLS: &str = "tlsSecurityProfile { type=Old|Intermediate|Modern|Custom old*
 const ACTIONS: &str =
     "actions [ type=None|Reload|Restart|DaemonReload|Drain|Reboot reload { serviceName } restart { serviceName } ]";
 const MIRRORS: &str = "[ source mirrors[] mirrorSourcePolicy ]";
-const OPERATOR: &str = "managementState logLevel operatorLogLevel observedConfig* unsupportedConfigOverrides*";
+const OPERATOR_SPEC: &str = "managementState logLevel operatorLogLevel observedConfig* unsupportedConfigOverrides*";
 
+/// Returns the fields of a kind's `spec`, in the notation described above.
 #[rustfmt::skip]
-fn spec(kind: Kind) -> Option<String> {
+fn spec_notation(kind: Kind) -> Option<String> {
     Some(match kind {
         Kind::Pool => "machineConfigSelector~ nodeSelector~ paused? maxUnavailable% configuration* pinnedImageSets [ name ]
             osImageStream { name }".into(),
@@ -57,7 +64,7 @@ fn spec(kind: Kind) -> Option<String> {
         Kind::Proxy => "httpProxy httpsProxy noProxy readinessEndpoints[] trustedCA { name }".into(),
         Kind::Network => "clusterNetwork [ cidr hostPrefix# ] serviceNetwork[] networkType externalIP* serviceNodePortRange
             networkDiagnostics* networkObservability*".into(),
-        Kind::NetworkOperator => format!("{OPERATOR} clusterNetwork* serviceNetwork[] additionalNetworks* deployKubeProxy?
+        Kind::NetworkOperator => format!("{OPERATOR_SPEC} clusterNetwork* serviceNetwork[] additionalNetworks* deployKubeProxy?
             defaultNetwork {{ type openshiftSDNConfig* ovnKubernetesConfig* kuryrConfig* }} kubeProxyConfig* disableMultiNetwork?
             disableNetworkDiagnostics? exportNetworkFlows* migration* useMultiNetworkPolicy? additionalRoutingCapabilities*"),
         Kind::Infrastructure => "cloudConfig { key name } platformSpec* controlPlaneTopology".into(),
@@ -65,7 +72,7 @@ fn spec(kind: Kind) -> Option<String> {
         Kind::FeatureGate => "featureSet customNoUpgrade { enabled[] disabled[] }".into(),
         Kind::NodeConfig => "cgroupMode workerLatencyProfile minimumKubeletVersion".into(),
         Kind::ApiServer => format!("{TLS} tlsAdherence additionalCORSAllowedOrigins[] audit* clientCA* encryption* servingCerts*"),
-        Kind::MachineConfiguration => format!("{OPERATOR} failedRevisionLimit# succeededRevisionLimit# forceRedeploymentReason
+        Kind::MachineConfiguration => format!("{OPERATOR_SPEC} failedRevisionLimit# succeededRevisionLimit# forceRedeploymentReason
             managedBootImages* bootImageSkewEnforcement* irreconcilableValidationOverrides {{ storage[] }}
             nodeDisruptionPolicy {{ files [ path {ACTIONS} ] units [ name {ACTIONS} ] sshkey {{ {ACTIONS} }} }}"),
         Kind::PerformanceProfile => "cpu { reserved isolated offlined shared ovsDpdk balanceIsolated? } numa { topologyPolicy }
@@ -79,37 +86,40 @@ fn spec(kind: Kind) -> Option<String> {
     })
 }
 
-/// Of the whole object. A MachineConfig's is the renderer's to know.
+/// Returns the schema of a whole object of `kind`. There is none for a MachineConfig, which the renderer checks.
 pub fn of(kind: Kind) -> Option<&'static Shape> {
-    static OUTLINES: LazyLock<HashMap<Kind, Shape>> = LazyLock::new(|| {
-        let whole = |kind| {
-            let body = match kind {
-                Kind::ConfigMap => "data{} binaryData{} immutable?".to_owned(),
-                Kind::Secret => "data{} stringData{} type immutable?".to_owned(),
-                Kind::Node => "spec* status*".to_owned(),
-                _ => format!("spec {{ {} }} status*", spec(kind)?),
-            };
-            Some((kind, record(&mut format!("apiVersion* kind* metadata {{ {METADATA} }} {body}").split_whitespace())))
-        };
-        API_KINDS.iter().filter_map(|api| whole(api.kind)).collect()
-    });
-    OUTLINES.get(&kind)
+    static SCHEMAS: LazyLock<HashMap<Kind, Shape>> =
+        LazyLock::new(|| API_KINDS.iter().filter_map(|api| Some((api.kind, build_schema(api.kind)?))).collect());
+    SCHEMAS.get(&kind)
 }
 
-fn record(words: &mut dyn Iterator<Item = &str>) -> Shape {
+fn build_schema(kind: Kind) -> Option<Shape> {
+    let body = match kind {
+        Kind::ConfigMap => "data{} binaryData{} immutable?".to_owned(),
+        Kind::Secret => "data{} stringData{} type immutable?".to_owned(),
+        Kind::Node => "spec* status*".to_owned(),
+        _ => format!("spec {{ {} }} status*", spec_notation(kind)?),
+    };
+    let notation = format!("apiVersion* kind* metadata {{ {METADATA} }} {body}");
+    Some(parse_record(&mut notation.split_whitespace()))
+}
+
+/// Parses words of the notation up to the bracket that closes the current map.
+fn parse_record(words: &mut dyn Iterator<Item = &str>) -> Shape {
     let mut fields: Vec<(String, Shape)> = Vec::new();
     while let Some(word) = words.next() {
         match (word, fields.last_mut()) {
             ("}" | "]", _) => break,
-            ("{", Some((_, shape))) => *shape = record(words),
-            ("[", Some((_, shape))) => *shape = Shape::List(Box::new(record(words))),
-            _ => fields.push(field(word)),
+            ("{", Some((_, shape))) => *shape = parse_record(words),
+            ("[", Some((_, shape))) => *shape = Shape::List(Box::new(parse_record(words))),
+            _ => fields.push(parse_field(word)),
         }
     }
     Shape::Record(fields)
 }
 
-fn field(word: &str) -> (String, Shape) {
+/// Parses one word of the notation, such as `paused?`, into a field's name and type.
+fn parse_field(word: &str) -> (String, Shape) {
     let (name, mark) = word.split_at(word.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(word.len()));
     let shape = match mark {
         "" => Shape::Text,
@@ -119,7 +129,7 @@ fn field(word: &str) -> (String, Shape) {
         "%" => Shape::CountOrPercentage,
         "[]" => Shape::List(Box::new(Shape::Text)),
         "{}" => Shape::TextMap,
-        "~" => Shape::Selector(Box::new(record(&mut SELECTOR.split_whitespace()))),
+        "~" => Shape::Selector(Box::new(parse_record(&mut SELECTOR.split_whitespace()))),
         choices => Shape::OneOf(choices[1..].split('|').map(str::to_owned).collect()),
     };
     (name.to_owned(), shape)

@@ -1,4 +1,5 @@
-//! What the tuning operator refuses in a PerformanceProfile. At install nothing checks it, and the nodes get it.
+//! The rule for what the Node Tuning Operator refuses in a PerformanceProfile. During an install nothing validates the
+//! profile, so the nodes get it as it is.
 
 use std::collections::HashSet;
 
@@ -12,137 +13,152 @@ use crate::model::object::{Object, Objects};
 use crate::model::tree::{Entry, Tree};
 use crate::model::words::{clipped, listed};
 
+/// The lists of CPUs under `spec.cpu`, which may not overlap.
 const CPU_SETS: [&str; 5] = ["reserved", "isolated", "offlined", "shared", "ovsDpdk"];
-/// Of any architecture.
+
+const REQUIRED_CPU_SETS: [&str; 2] = ["reserved", "isolated"];
+/// The sizes of huge pages that at least one architecture has.
 const PAGE_SIZES: [&str; 6] = ["64k", "2M", "32M", "512M", "1G", "16G"];
 const TOPOLOGY_POLICIES: [&str; 4] = ["none", "best-effort", "restricted", "single-numa-node"];
 
-/// The route below the spec, and what is wrong there.
-type Problem = (String, String);
+/// One invalid field of a profile.
+struct ProfileProblem {
+    /// The field's route below `spec`.
+    route: String,
+    /// The rest of a sentence that begins with the route.
+    description: String,
+}
+
+impl ProfileProblem {
+    fn new(route: impl Into<String>, description: impl Into<String>) -> Self {
+        Self { route: route.into(), description: description.into() }
+    }
+}
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     for profile in judged(context).filter(|object| object.kind == Kind::PerformanceProfile) {
         let spec = profile.spec();
-        let mut problems =
-            [cpus(spec.get("cpu")), hugepages(spec), hints(spec), selectors(spec), devices(spec)].concat();
+        let mut problems = Vec::new();
+        check_cpu_sets(spec.get("cpu"), &mut problems);
+        check_hugepages(spec, &mut problems);
+        check_workload_hints(spec, &mut problems);
+        check_topology_policy(spec, &mut problems);
+        check_selectors(spec, &mut problems);
+        check_network_devices(spec, &mut problems);
         if !may_be_partial(context, profile) {
-            let missing = CPU_SETS[..2].iter().filter(|name| spec.get("cpu").get(name).is_zero());
-            problems.extend(missing.map(|name| (format!("cpu.{name}"), "is missing or empty".to_owned())));
+            for name in REQUIRED_CPU_SETS.into_iter().filter(|name| spec.get("cpu").get(name).is_zero()) {
+                problems.push(ProfileProblem::new(format!("cpu.{name}"), "is missing or empty"));
+            }
         }
-        for (route, problem) in problems {
-            let route = format!("spec.{route}");
+        for problem in problems {
+            let route = format!("spec.{}", problem.route);
             let is_certain = !is_unfilled(profile.tree.at(&route));
-            findings.at(Rule::InvalidProfile, profile, &route, format!("{route} {problem}")).error_if(is_certain);
+            let message = format!("{route} {}", problem.description);
+            findings.at(Rule::InvalidProfile, profile, &route, message).error_if(is_certain);
         }
     }
 }
 
-/// Without any CPUs, it is likelier a patch than a profile.
+/// Whether the manifest may be a patch of a profile, and so may lack required fields. One without any CPUs probably is.
 fn may_be_partial(context: &Scene<'_>, profile: &Object) -> bool {
     profile.is_in_policy()
         || !profile.spec().has("cpu")
         || context.cluster.named(Kind::PerformanceProfile, profile.name()).is_some()
 }
 
-fn shown(tree: &Tree) -> String {
+fn short_json(tree: &Tree) -> String {
     clipped(&tree.to_json(), 60)
 }
 
-fn cpus(cpu: &Tree) -> Vec<Problem> {
-    let (mut problems, mut sets) = (Vec::new(), Vec::<(&str, CpuSet)>::new());
+fn check_cpu_sets(cpu: &Tree, problems: &mut Vec<ProfileProblem>) {
+    let mut earlier_sets: Vec<(&str, CpuSet)> = Vec::new();
     for name in CPU_SETS.into_iter().filter(|name| cpu.has(name)) {
         let route = format!("cpu.{name}");
         let Some(set) = cpu.get(name).as_str().and_then(CpuSet::parse) else {
-            problems.push((route, format!("is {} and no quoted list such as \"0-1,4\"", shown(cpu.get(name)))));
+            let description = format!("is {} and no quoted list such as \"0-1,4\"", short_json(cpu.get(name)));
+            problems.push(ProfileProblem::new(route, description));
             continue;
         };
-        let mut overlaps = sets.iter().map(|(other, cpus)| (other, set.shared_with(cpus)));
+        let mut overlaps = earlier_sets.iter().map(|(other, cpus)| (other, set.shared_with(cpus)));
         if let Some((other, shared)) = overlaps.find(|(_, shared)| !shared.is_empty()) {
-            problems.push((route, format!("overlaps {other} in {shared}")));
+            problems.push(ProfileProblem::new(route, format!("overlaps {other} in {shared}")));
         }
-        sets.push((name, set));
+        earlier_sets.push((name, set));
     }
-    problems
 }
 
-fn hugepages(spec: &Tree) -> Vec<Problem> {
+fn check_hugepages(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
     const PAGES: &str = "hugepages.pages";
-    let mut problems = Vec::new();
+    const DEFAULT_SIZE: &str = "hugepages.defaultHugepagesSize";
     let pages = spec.at(PAGES).items();
-    let default = ("hugepages.defaultHugepagesSize", spec.at("hugepages.defaultHugepagesSize"));
-    for (route, size) in pages.iter().map(|page| (PAGES, page.get("size"))).chain([default]) {
-        if !size.is_null() && !PAGE_SIZES.contains(&size.text()) {
-            problems.push((
-                route.to_owned(),
-                format!("has the size {}, not one of {}", shown(size), listed(PAGE_SIZES, 9)),
-            ));
+    for page in pages {
+        check_page_size(PAGES, page.get("size"), problems);
+    }
+    check_page_size(DEFAULT_SIZE, spec.at(DEFAULT_SIZE), problems);
+
+    let mut seen = HashSet::new();
+    for page in pages {
+        let is_new = seen.insert((page.get("size").text(), page.get("node").as_int()));
+        if !is_new {
+            let description = format!("has the size {} twice for one NUMA node", short_json(page.get("size")));
+            problems.push(ProfileProblem::new(PAGES, description));
+            break;
         }
     }
-    let mut seen = HashSet::new();
-    if let Some(page) = pages.iter().find(|page| !seen.insert((page.get("size").text(), page.get("node").as_int()))) {
-        problems.push((PAGES.to_owned(), format!("has the size {} twice for one NUMA node", shown(page.get("size")))));
+}
+
+fn check_page_size(route: &str, size: &Tree, problems: &mut Vec<ProfileProblem>) {
+    if !size.is_null() && !PAGE_SIZES.contains(&size.text()) {
+        let description = format!("has the size {}, not one of {}", short_json(size), listed(PAGE_SIZES, 9));
+        problems.push(ProfileProblem::new(route, description));
     }
-    problems
 }
 
-fn hints(spec: &Tree) -> Vec<Problem> {
+fn check_workload_hints(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
     let is_on = |route: &str| spec.at(route).is_true();
-    let policy = spec.at("numa.topologyPolicy");
-    let rules = [
-        (
-            is_on("realTimeKernel.enabled") && spec.at("workloadHints.realTime").as_bool() == Some(false),
-            "workloadHints.realTime",
-            "is false although the real-time kernel is enabled".to_owned(),
-        ),
-        (
-            is_on("workloadHints.highPowerConsumption") && is_on("workloadHints.perPodPowerManagement"),
-            "workloadHints.perPodPowerManagement",
-            "excludes highPowerConsumption".to_owned(),
-        ),
-        (
-            is_on("workloadHints.mixedCpus") && spec.has("cpu") && spec.at("cpu.shared").is_zero(),
-            "workloadHints.mixedCpus",
-            "needs cpu.shared".to_owned(),
-        ),
-        (
-            !policy.is_null() && !TOPOLOGY_POLICIES.contains(&policy.text()),
-            "numa.topologyPolicy",
-            format!("is {} and not one of {}", shown(policy), listed(TOPOLOGY_POLICIES, 9)),
-        ),
-    ];
-    rules
-        .into_iter()
-        .filter(|(is_broken, ..)| *is_broken)
-        .map(|(_, route, problem)| (route.to_owned(), problem))
-        .collect()
+    if is_on("realTimeKernel.enabled") && spec.at("workloadHints.realTime").as_bool() == Some(false) {
+        problems
+            .push(ProfileProblem::new("workloadHints.realTime", "is false although the real-time kernel is enabled"));
+    }
+    if is_on("workloadHints.highPowerConsumption") && is_on("workloadHints.perPodPowerManagement") {
+        problems.push(ProfileProblem::new("workloadHints.perPodPowerManagement", "excludes highPowerConsumption"));
+    }
+    if is_on("workloadHints.mixedCpus") && spec.has("cpu") && spec.at("cpu.shared").is_zero() {
+        problems.push(ProfileProblem::new("workloadHints.mixedCpus", "needs cpu.shared"));
+    }
 }
 
-fn selectors(spec: &Tree) -> Vec<Problem> {
-    let routes = ["nodeSelector", "machineConfigLabel", "machineConfigPoolSelector"].into_iter();
+fn check_topology_policy(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
+    let policy = spec.at("numa.topologyPolicy");
+    if !policy.is_null() && !TOPOLOGY_POLICIES.contains(&policy.text()) {
+        let description = format!("is {} and not one of {}", short_json(policy), listed(TOPOLOGY_POLICIES, 9));
+        problems.push(ProfileProblem::new("numa.topologyPolicy", description));
+    }
+}
+
+fn check_selectors(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
     // In a patch, null removes a label and a key with $ is a directive.
     let is_label = |(key, value): &&Entry| !value.is_null() && !key.starts_with('$');
-    let crowded = routes.filter(|route| spec.get(route).entries().iter().filter(is_label).count() > 1);
-    crowded.map(|route| (route.to_owned(), "may hold only one label".to_owned())).collect()
+    for route in ["nodeSelector", "machineConfigLabel", "machineConfigPoolSelector"] {
+        if spec.get(route).entries().iter().filter(is_label).count() > 1 {
+            problems.push(ProfileProblem::new(route, "may hold only one label"));
+        }
+    }
 }
 
-fn devices(spec: &Tree) -> Vec<Problem> {
-    let is_id = |id: &Tree| {
-        let digits = id.text().strip_prefix("0x").unwrap_or_default();
-        id.is_null() || (1..=4).contains(&digits.len()) && digits.chars().all(|c| c.is_ascii_hexdigit())
-    };
-    let problem = |device: &Tree| {
-        if !is_id(device.get("vendorID")) || !is_id(device.get("deviceID")) {
-            Some("has an id that is not quoted text such as \"0x8086\"")
+fn check_network_devices(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
+    const DEVICES: &str = "net.devices";
+    for device in spec.at(DEVICES).items() {
+        if !is_absent_or_pci_id(device.get("vendorID")) || !is_absent_or_pci_id(device.get("deviceID")) {
+            problems.push(ProfileProblem::new(DEVICES, "has an id that is not quoted text such as \"0x8086\""));
         } else if device.has("deviceID") && !device.has("vendorID") {
-            Some("has a deviceID without a vendorID")
-        } else {
-            None
+            problems.push(ProfileProblem::new(DEVICES, "has a deviceID without a vendorID"));
         }
-    };
-    spec.at("net.devices")
-        .items()
-        .iter()
-        .filter_map(problem)
-        .map(|problem| ("net.devices".to_owned(), problem.to_owned()))
-        .collect()
+    }
+}
+
+fn is_absent_or_pci_id(id: &Tree) -> bool {
+    let digits = id.text().strip_prefix("0x").unwrap_or_default();
+    let is_pci_id = (1..=4).contains(&digits.len()) && digits.chars().all(|c| c.is_ascii_hexdigit());
+    id.is_null() || is_pci_id
 }

@@ -1,4 +1,4 @@
-//! Pull secrets that the node's tools cannot read. No finding shows any part of a login.
+//! The rule for pull secrets that the node's tools cannot read. No finding shows any part of a login.
 
 use base64::Engine;
 
@@ -17,34 +17,35 @@ use crate::model::tree::Tree;
 use crate::model::words::listed;
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    let mut judge = |object: &Object, field: &str, line, text: &str| {
-        if let Some(problem) = problem(text) {
-            let is_certain = !is_unfilled(&text.into());
-            findings.on_line(Rule::InvalidPullSecret, object, field, line, problem).error_if(is_certain);
-        }
-    };
     if let Some(config) = context.install().and_then(|install| install.config_object()) {
         let secret = config.tree.get("pullSecret");
-        judge(&config, "pullSecret", secret.line, secret.text());
+        check_secret(&config, "pullSecret", secret.line, secret.text(), findings);
     }
     let is_global = |secret: &&Object| (secret.namespace(), secret.name()) == (USER_NAMESPACE, GLOBAL_PULL_SECRET);
     for secret in judged(context).filter(|object| object.kind == Kind::Secret).filter(is_global) {
-        let (plain, encoded) =
-            (secret.tree.get("stringData").get(PULL_SECRET_KEY), secret.tree.get("data").get(PULL_SECRET_KEY));
+        let plain = secret.tree.get("stringData").get(PULL_SECRET_KEY);
+        let encoded = secret.tree.get("data").get(PULL_SECRET_KEY);
         if let Some(text) = plain.as_str() {
-            judge(secret, "stringData", plain.line, text);
+            check_secret(secret, "stringData", plain.line, text, findings);
         } else if let Some(text) = payload::base64_text(encoded.text()) {
-            judge(secret, "data", encoded.line, &text);
+            check_secret(secret, "data", encoded.line, &text, findings);
         }
     }
     for file in written(context, |path| path == paths::PULL_SECRET) {
-        judge(file.config, &file.field, file.line, &file.text);
+        check_secret(file.config, &file.field, file.line, &file.text, findings);
     }
 }
 
-/// One login that does not decode can make the kubelet drop the whole file.
-fn problem(text: &str) -> Option<String> {
-    // Anything else stands in for a secret that is kept elsewhere.
+fn check_secret(object: &Object, field: &str, line: u32, text: &str, findings: &mut Findings) {
+    if let Some(problem) = describe_problem(text) {
+        let is_certain = !is_unfilled(&text.into());
+        findings.on_line(Rule::InvalidPullSecret, object, field, line, problem).error_if(is_certain);
+    }
+}
+
+/// Says why a pull secret cannot be used. One login that does not decode can make the kubelet drop the whole file.
+fn describe_problem(text: &str) -> Option<String> {
+    // Text that is plainly not a whole JSON object stands in for a secret that is kept elsewhere.
     if !text.trim_start().starts_with('{') || text.contains("...") || redaction::of_text(text).is_some() {
         return None;
     }
@@ -52,7 +53,7 @@ fn problem(text: &str) -> Option<String> {
         return Some("the pull secret is not JSON, so no image can be pulled with it".to_owned());
     }
     let logins = pull_secret::registries(text)?;
-    let broken = logins.entries().iter().filter(|(_, login)| !decodes(login.get("auth")));
+    let broken = logins.entries().iter().filter(|(_, login)| !is_valid_auth(login.get("auth")));
     let registries: Vec<String> = broken.map(|(registry, _)| quoted_registry(registry)).collect();
     if registries.is_empty() {
         return None;
@@ -63,7 +64,8 @@ fn problem(text: &str) -> Option<String> {
     ))
 }
 
-/// An empty one marks a credential helper. The kubelet forgives missing padding, but CRI-O and podman do not.
-fn decodes(auth: &Tree) -> bool {
+/// Whether a login's `auth` is base64 of `name:password`, or is empty, which marks a credential helper. The kubelet
+/// forgives missing padding, but CRI-O and podman do not.
+fn is_valid_auth(auth: &Tree) -> bool {
     auth.is_zero() || BASE64.decode(auth.text().replace(['\r', '\n'], "")).is_ok_and(|login| login.contains(&b':'))
 }

@@ -1,12 +1,13 @@
-//! Registry settings that shut out the images of the release itself.
+//! The rule for registry settings that stop nodes from pulling the release's own images.
 //!
 //! The signature policy goes by an image's own name, so a mirror does not help against it.
 
-use super::{judged, written};
+use super::{Written, judged, written};
 use crate::check::catalogue::Rule;
 use crate::check::finding::Findings;
 use crate::check::rules::registries::{STOCK_RELEASE_IMAGE, known_release_image};
 use crate::check::scene::Scene;
+use crate::content::format::is_registries_conf;
 use crate::content::json;
 use crate::content::registries::RegistriesConf;
 use crate::content::secrets::quoted_registry;
@@ -20,20 +21,24 @@ use crate::model::tree::Tree;
 use crate::model::words::{distinct, listed};
 use crate::render::recipe::Renderer;
 
+/// The repository of the images that a release image in [`STOCK_RELEASE_IMAGE`] refers to.
 const STOCK_COMPONENTS: &str = "quay.io/openshift-release-dev/ocp-v4.0-art-dev";
 const CONSEQUENCE: &str = "so nodes cannot pull the cluster's own images";
 
 /// The repositories of the release image and of the components that it names.
-struct Payload<'a> {
+struct ReleaseRepositories<'a> {
+    /// The repository of the release image.
     release: &'a str,
-    repositories: Vec<&'a str>,
-    /// The inputs name them, and they are not just the usual ones.
+    /// The components' repository, if it is known, and the release image's.
+    all: Vec<&'a str>,
+    /// The inputs name the release image. Otherwise the usual repositories are assumed.
     is_known: bool,
 }
 
-impl<'a> Payload<'a> {
-    /// `None` for OKD, whose repositories have changed too often to be assumed.
-    fn of(context: &'a Scene<'_>) -> Option<Self> {
+impl<'a> ReleaseRepositories<'a> {
+    /// Returns `None` for OKD without a named release image, since its repositories have changed too often to be
+    /// assumed.
+    fn from_context(context: &'a Scene<'_>) -> Option<Self> {
         let named = known_release_image(context).map(mirrors::repository);
         let config = context.state.objects().last_of(Kind::ControllerConfig);
         let component = config.and_then(|config| config.spec().at("images.infraImageKey").non_empty());
@@ -41,83 +46,103 @@ impl<'a> Payload<'a> {
         let release = if is_okd { named? } else { named.unwrap_or(STOCK_RELEASE_IMAGE) };
         let stock = if release == STOCK_RELEASE_IMAGE { Some(STOCK_COMPONENTS) } else { None };
         let components = component.map(mirrors::repository).or(stock);
-        Some(Self {
-            release,
-            repositories: distinct(components.into_iter().chain([release])),
-            is_known: named.is_some(),
-        })
+        Some(Self { release, all: distinct(components.into_iter().chain([release])), is_known: named.is_some() })
     }
 
-    fn those(&self, is_shut_out: impl Fn(&str) -> bool) -> Option<String> {
+    /// Lists, for a message, the repositories that pass `is_shut_out`. Returns `None` if there are none.
+    fn list_matching(&self, is_shut_out: impl Fn(&str) -> bool) -> Option<String> {
         let names: Vec<String> =
-            self.repositories.iter().filter(|name| is_shut_out(name)).map(|name| quoted_registry(name)).collect();
+            self.all.iter().filter(|name| is_shut_out(name)).map(|name| quoted_registry(name)).collect();
         if names.is_empty() { None } else { Some(listed(names, 2)) }
     }
 }
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    let Some(payload) = Payload::of(context) else { return };
-    let feeds = Feeds::of(context.state.objects(), context.release(), Renderer::Cluster);
+    let Some(repositories) = ReleaseRepositories::from_context(context) else { return };
+    let inputs = Feeds::of(context.state.objects(), context.release(), Renderer::Cluster);
     for object in judged(context) {
         match object.kind {
-            Kind::Image if object.name() == "cluster" => image(context, object, &feeds, &payload, findings),
-            Kind::TagMirrorSet => tag_mirrors(object, &feeds, &payload, findings),
-            Kind::ClusterImagePolicy => signatures(object, &payload, findings),
+            Kind::Image if object.name() == "cluster" => {
+                check_image_config(context, object, &inputs, &repositories, findings)
+            }
+            Kind::TagMirrorSet => check_tag_mirrors(object, &inputs, &repositories, findings),
+            Kind::ClusterImagePolicy => check_signature_scopes(object, &repositories, findings),
             _ => {}
         }
     }
-    for file in
-        written(context, |path| path == paths::SIGNATURE_POLICY || crate::content::format::is_registries_conf(path))
-    {
-        let shut_out = if file.path == paths::SIGNATURE_POLICY {
-            json::parse(&file.text).ok().and_then(|policy| payload.those(|name| is_rejected(&policy, name)))
-        } else {
-            RegistriesConf::parse(&file.text)
-                .ok()
-                .and_then(|conf| payload.those(|name| is_blocked(&conf, &feeds, name)))
-        };
-        if let Some(names) = shut_out {
+    for file in written(context, |path| path == paths::SIGNATURE_POLICY || is_registries_conf(path)) {
+        if let Some(names) = list_shut_out_by_file(&file, &inputs, &repositories) {
             let message = format!("{} refuses {names}, {CONSEQUENCE}", file.path);
             findings
                 .on_line(Rule::ReleaseShutOut, file.config, &file.field, file.line, message)
-                .error_if(payload.is_known);
+                .error_if(repositories.is_known);
         }
     }
 }
 
-/// Of the scopes around `name`, the closest decides; a wildcard comes after any other.
-fn closest<'s, T>(name: &str, scopes: impl Iterator<Item = (&'s str, T)>) -> Option<T> {
+/// Lists the release's repositories that a hand-written `policy.json` or `registries.conf` refuses.
+fn list_shut_out_by_file(
+    file: &Written<'_>,
+    inputs: &Feeds<'_>,
+    repositories: &ReleaseRepositories<'_>,
+) -> Option<String> {
+    if file.path == paths::SIGNATURE_POLICY {
+        let policy = json::parse(&file.text).ok()?;
+        repositories.list_matching(|name| is_rejected_by_policy_json(&policy, name))
+    } else {
+        let conf = RegistriesConf::parse(&file.text).ok()?;
+        repositories.list_matching(|name| is_blocked_by_registries_conf(&conf, inputs, name))
+    }
+}
+
+/// Whether the Image config's lists, as the operator puts them into `policy.json`, refuse the repository `name`.
+fn is_refused_by_lists(lists: &Lists<'_>, name: &str) -> bool {
+    let allowed = lists.allowed.iter().map(|scope| (*scope, false));
+    let rejected = lists.rejected.iter().map(|scope| (*scope, true));
+    let refuses_by_default = lists.rejected.is_empty() && !lists.allowed.is_empty();
+    most_specific(name, allowed.chain(rejected)).unwrap_or(refuses_by_default)
+}
+
+/// Returns the value of the most specific scope that contains `name`. A wildcard counts only if no other scope does.
+fn most_specific<'s, T>(name: &str, scopes: impl Iterator<Item = (&'s str, T)>) -> Option<T> {
     let around = scopes.filter(|(scope, _)| is_within_scope(name, scope));
     around.max_by_key(|(scope, _)| (!scope.starts_with('*'), scope.len())).map(|(_, verdict)| verdict)
 }
 
-fn image(context: &Scene<'_>, image: &Object, feeds: &Feeds<'_>, payload: &Payload<'_>, findings: &mut Findings) {
-    let lists = Lists::of(feeds, Some(payload.release), context.release());
-    let allows_only = lists.rejected.is_empty() && !lists.allowed.is_empty();
-    let is_refused = |name: &str| {
-        let verdicts =
-            lists.allowed.iter().map(|scope| (*scope, false)).chain(lists.rejected.iter().map(|scope| (*scope, true)));
-        closest(name, verdicts).unwrap_or(allows_only)
-    };
-    let Some(names) = payload.those(is_refused) else { return };
-    let (list, verb) = match image.spec().at("registrySources.allowedRegistries").is_zero() {
-        true => ("blockedRegistries", "shuts out"),
-        false => ("allowedRegistries", "leaves out"),
-    };
+/// Reports an Image config whose allowed or blocked registries shut out the release.
+fn check_image_config(
+    context: &Scene<'_>,
+    image: &Object,
+    inputs: &Feeds<'_>,
+    repositories: &ReleaseRepositories<'_>,
+    findings: &mut Findings,
+) {
+    let lists = Lists::of(inputs, Some(repositories.release), context.release());
+    let Some(names) = repositories.list_matching(|name| is_refused_by_lists(&lists, name)) else { return };
+    let has_allowed_list = !image.spec().at("registrySources.allowedRegistries").is_zero();
+    let (list, verb) =
+        if has_allowed_list { ("allowedRegistries", "leaves out") } else { ("blockedRegistries", "shuts out") };
     let message = format!("{list} {verb} {names}, {CONSEQUENCE}, even through a mirror");
     findings
         .at(Rule::ReleaseShutOut, image, &format!("spec.registrySources.{list}"), message)
-        .error_if(payload.is_known);
+        .error_if(repositories.is_known);
 }
 
-fn has_digest_mirror(feeds: &Feeds<'_>, name: &str) -> bool {
-    feeds.rules.iter().any(|rule| !rule.by_tag && is_within_scope(name, rule.source))
+fn has_digest_mirror(inputs: &Feeds<'_>, name: &str) -> bool {
+    inputs.rules.iter().any(|rule| !rule.by_tag && is_within_scope(name, rule.source))
 }
 
-/// The release's images are pulled by digest.
-fn tag_mirrors(set: &Object, feeds: &Feeds<'_>, payload: &Payload<'_>, findings: &mut Findings) {
+/// Reports a tag mirror that forbids the release's source. The release's images are pulled by digest, so the tag mirror
+/// cannot serve them.
+fn check_tag_mirrors(
+    set: &Object,
+    inputs: &Feeds<'_>,
+    repositories: &ReleaseRepositories<'_>,
+    findings: &mut Findings,
+) {
     for rule in MirrorRule::all_of(set).filter(MirrorRule::never_contacts_source) {
-        if let Some(names) = payload.those(|name| is_within_scope(name, rule.source) && !has_digest_mirror(feeds, name))
+        if let Some(names) =
+            repositories.list_matching(|name| is_within_scope(name, rule.source) && !has_digest_mirror(inputs, name))
         {
             let message =
                 format!("NeverContactSource blocks {names}, and there is no mirror for digests, {CONSEQUENCE}");
@@ -129,11 +154,12 @@ fn tag_mirrors(set: &Object, feeds: &Feeds<'_>, payload: &Payload<'_>, findings:
     }
 }
 
-/// A policy for exactly these repositories is meant to hold their publisher's key. A wider one takes them in by accident.
-fn signatures(policy: &Object, payload: &Payload<'_>, findings: &mut Findings) {
+/// Reports a ClusterImagePolicy whose scope is wider than the release's repositories. A policy for exactly those is
+/// meant to hold their publisher's key, but a wider one takes them in by accident.
+fn check_signature_scopes(policy: &Object, repositories: &ReleaseRepositories<'_>, findings: &mut Findings) {
     let is_caught =
         |name: &str| policy.spec().get("scopes").strings().any(|scope| scope != name && is_within_scope(name, scope));
-    if let Some(names) = payload.those(is_caught) {
+    if let Some(names) = repositories.list_matching(is_caught) {
         let message = format!(
             "its scopes take in {names}, so nodes refuse the cluster's own images unless this root of trust signed them"
         );
@@ -141,14 +167,15 @@ fn signatures(policy: &Object, payload: &Payload<'_>, findings: &mut Findings) {
     }
 }
 
-fn is_rejected(policy: &Tree, name: &str) -> bool {
+fn is_rejected_by_policy_json(policy: &Tree, name: &str) -> bool {
     let scopes = policy.at("transports.docker");
-    let own = closest(name, scopes.entries().iter().map(|(scope, requirements)| (&**scope, requirements)));
-    let requirements = own.or(scopes.find("")).unwrap_or(policy.get("default"));
+    let most_specific_requirements =
+        most_specific(name, scopes.entries().iter().map(|(scope, requirements)| (&**scope, requirements)));
+    let requirements = most_specific_requirements.or(scopes.find("")).unwrap_or(policy.get("default"));
     requirements.items().iter().any(|requirement| requirement.get("type").text() == "reject")
 }
 
-fn is_blocked(conf: &RegistriesConf, feeds: &Feeds<'_>, name: &str) -> bool {
-    let entry = closest(name, conf.registries.iter().map(|registry| (registry.scope(), registry)));
-    entry.is_some_and(|registry| registry.blocked && registry.mirrors.is_empty()) && !has_digest_mirror(feeds, name)
+fn is_blocked_by_registries_conf(conf: &RegistriesConf, inputs: &Feeds<'_>, name: &str) -> bool {
+    let entry = most_specific(name, conf.registries.iter().map(|registry| (registry.scope(), registry)));
+    entry.is_some_and(|registry| registry.blocked && registry.mirrors.is_empty()) && !has_digest_mirror(inputs, name)
 }

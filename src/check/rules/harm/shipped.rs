@@ -1,4 +1,5 @@
-//! The accounts and units that a node is likely to have without any MachineConfig. The lists err on the generous side.
+//! Lists the accounts and systemd units that a node is likely to have without any MachineConfig. The lists err on the
+//! generous side, to avoid false warnings.
 
 const ACCOUNTS: &str = "root core bin daemon sys adm tty disk lp mem kmem wheel cdrom mail man sudo dialout floppy games tape
     video ftp lock audio nobody users utmp utempter ssh_keys dbus polkitd etcd dip cgred tss avahi-autoipd rpc sssd dockerroot
@@ -16,14 +17,14 @@ const UNIT_FAMILIES: &str = "afterburn arp-ethers auditd auth-rpcgss-module auto
     rpm-ostreed rsyncd selinux serial-getty sshd sssd stalld swap systemd teamd tmp tuned unbound-anchor vgauthd vmtoolsd
     vsphere zincati alibaba disable-mglru firstboot-osupdate pivot powervs taint-node untaint-node wait-for";
 
-/// Users and groups alike.
+/// Whether the stock OS is likely to have a user or group of this name.
 pub fn is_account(name: &str) -> bool {
-    name.starts_with("systemd-") || ACCOUNTS.split_whitespace().any(|own| own == name)
+    name.starts_with("systemd-") || ACCOUNTS.split_whitespace().any(|account| account == name)
 }
 
+/// Whether the stock OS is likely to have a unit of this name.
 pub fn is_unit(name: &str) -> bool {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let is_of =
-        |family: &str| stem.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with(['-', '@']));
-    UNIT_FAMILIES.split_whitespace().any(is_of)
+    let mut suffixes = UNIT_FAMILIES.split_whitespace().filter_map(|family| stem.strip_prefix(family));
+    suffixes.any(|suffix| suffix.is_empty() || suffix.starts_with(['-', '@']))
 }

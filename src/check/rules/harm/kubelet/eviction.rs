@@ -1,4 +1,4 @@
-//! Eviction thresholds, their grace periods and what they reclaim.
+//! Validates the eviction thresholds, their grace periods, and the amounts that an eviction reclaims.
 
 use super::verdict::{Harms, Subject, shown};
 use crate::check::catalogue::{Rule, Severity};
@@ -15,8 +15,9 @@ const SOFT: &str = "evictionSoft";
 const GRACE: &str = "evictionSoftGracePeriod";
 const RECLAIM: &str = "evictionMinimumReclaim";
 const MEMORY: &str = "memory.available";
+/// The default hard threshold for `memory.available`, in bytes.
 const DEFAULT_MEMORY: i64 = 100 << 20;
-/// The first four have hard thresholds by default.
+/// The eviction signals. The first four have hard thresholds by default.
 const SIGNALS: [&str; 9] = [
     MEMORY,
     "nodefs.available",
@@ -29,43 +30,48 @@ const SIGNALS: [&str; 9] = [
     "pid.available",
 ];
 
-pub fn judge(subject: &Subject<'_>, harms: &mut Harms) {
-    let conf = subject.conf;
+pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
+    let conf = validation.conf;
     for setting in [HARD, SOFT, GRACE, RECLAIM] {
         for (signal, value) in conf.at(setting).entries() {
-            let problem = if !SIGNALS.contains(&&**signal) {
+            let description = if !SIGNALS.contains(&&**signal) {
                 let meant = spelling::meant(signal, SIGNALS).map(|meant| format!(" ({meant} is)"));
                 format!("is no eviction signal{}", meant.unwrap_or_default())
-            } else if signal.starts_with("containerfs.") && !subject.release.has(Feature::CONTAINER_FILESYSTEM_SIGNALS)
+            } else if signal.starts_with("containerfs.")
+                && !validation.release.has(Feature::CONTAINER_FILESYSTEM_SIGNALS)
             {
-                format!("is no eviction signal of release {}", subject.release)
-            } else if let Some(expected) = unmet(setting, value) {
+                format!("is no eviction signal of release {}", validation.release)
+            } else if let Some(expected) = unmet_expectation(setting, value) {
                 format!("is {} and must be {expected}", shown(value))
             } else if setting == SOFT && !is_switched_off(value) && conf.at(GRACE).find(signal).is_none() {
                 format!("has no entry in {GRACE}")
             } else {
                 continue;
             };
-            harms.fatal(setting, problem).at(signal);
+            problems.fatal(setting, description).at(signal);
         }
     }
-    let lost: Vec<&str> = SIGNALS[..4].iter().copied().filter(|signal| !conf.at(HARD).has(signal)).collect();
-    if replaces_defaults(conf) && !lost.is_empty() {
-        let problem = format!("replaces all the default thresholds, so there is none left for {}", listed(lost, 4));
-        harms.add(Rule::RiskyKubeletSetting, HARD, problem).severity = Severity::Note;
+    let lost_signals: Vec<&str> = SIGNALS[..4].iter().copied().filter(|signal| !conf.at(HARD).has(signal)).collect();
+    if replaces_defaults(conf) && !lost_signals.is_empty() {
+        let description =
+            format!("replaces all the default thresholds, so there is none left for {}", listed(lost_signals, 4));
+        problems.add(Rule::RiskyKubeletSetting, HARD, description).severity = Severity::Note;
     }
 }
 
+/// Whether the file's `evictionHard` takes the place of all the default thresholds.
 fn replaces_defaults(conf: &KubeletConf) -> bool {
     !conf.at(HARD).is_zero() && !conf.at("mergeDefaultEvictionSettings").is_true()
 }
 
+/// Whether a threshold is one of the two that the kubelet treats as no threshold.
 fn is_switched_off(value: &Tree) -> bool {
     matches!(value.text(), "0%" | "100%")
 }
 
-/// What the value should have been, if it is not.
-fn unmet(setting: &str, value: &Tree) -> Option<&'static str> {
+/// Says what a value of `setting` must be, if `value` is not that.
+fn unmet_expectation(setting: &str, value: &Tree) -> Option<&'static str> {
+    // A number that does not parse counts as -1, which fails every test below.
     let percent =
         value.text().strip_suffix('%').map(|number| number.trim_end_matches('%').parse::<f64>().unwrap_or(-1.0));
     let amount = Quantity::of(value).map_or(-1, |quantity| quantity.whole());
@@ -79,7 +85,7 @@ fn unmet(setting: &str, value: &Tree) -> Option<&'static str> {
     if is_met { None } else { Some(expected) }
 }
 
-/// The bytes that the hard threshold keeps from pods. `None` if that depends on the node's size.
+/// Returns the bytes that the hard threshold keeps from pods, or `None` if that depends on the node's size.
 pub fn memory_held_back(conf: &KubeletConf) -> Option<i64> {
     match conf.at(HARD).find(MEMORY) {
         None if replaces_defaults(conf) => Some(0),

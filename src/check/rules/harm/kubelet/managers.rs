@@ -1,4 +1,4 @@
-//! The CPU, topology and memory managers.
+//! Validates the settings of the kubelet's CPU manager, topology manager and memory manager.
 
 use std::collections::HashSet;
 
@@ -6,115 +6,128 @@ use super::reservations::reserved;
 use super::verdict::{Harms, Subject};
 use super::{eviction, options};
 use crate::check::catalogue::Rule;
+use crate::content::secrets::quoted;
 use crate::model::quantity::Quantity;
 use crate::model::tree::Tree;
 
 const RESERVED_MEMORY: &str = "reservedMemory";
 const MEBIBYTE: i64 = 1 << 20;
-/// What the node-sizing file reserves when nothing sets it.
+/// The memory that the node-sizing file reserves for the system when nothing sets it.
 const STOCK_SYSTEM_MEMORY: i64 = 1024 * MEBIBYTE;
 
-pub fn judge(subject: &Subject<'_>, harms: &mut Harms) {
-    cpu(subject, harms);
-    options::of_topology_manager(subject, harms);
-    if limits_are_valid(subject.conf.at(RESERVED_MEMORY), harms)
-        && subject.conf.at("memoryManagerPolicy").text() == "Static"
-    {
-        static_memory(subject, harms);
+pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
+    validate_cpu_manager(validation, problems);
+    options::of_topology_manager(validation, problems);
+    let reservations = numa_reservations(validation.conf.at(RESERVED_MEMORY));
+    if let Some(description) = describe_invalid_reservation(&reservations) {
+        problems.fatal(RESERVED_MEMORY, description);
+    } else if validation.conf.at("memoryManagerPolicy").text() == "Static" {
+        validate_static_memory_policy(validation, &reservations, problems);
     }
 }
 
-fn cpu(subject: &Subject<'_>, harms: &mut Harms) {
-    let conf = subject.conf;
+fn validate_cpu_manager(validation: &Subject<'_>, problems: &mut Harms) {
+    let conf = validation.conf;
     if matches!(conf.at("cpuManagerPolicy").text(), "" | "none") {
         if !conf.at(options::CPU).is_zero() {
-            harms.fatal(options::CPU, "needs cpuManagerPolicy: static");
+            problems.fatal(options::CPU, "needs cpuManagerPolicy: static");
         }
         return;
     }
-    options::of_cpu_manager(subject, harms);
-    if reserved(&subject.system_reserved, "cpu") == Some(0)
+    options::of_cpu_manager(validation, problems);
+    if reserved(&validation.system_reserved, "cpu") == Some(0)
         && reserved(conf.at("kubeReserved"), "cpu").unwrap_or(0) == 0
         && conf.at("reservedSystemCPUs").is_zero()
     {
-        harms.fatal("systemReserved", "is 0 although the static CPU policy needs a reserved CPU").at("cpu");
+        problems.fatal("systemReserved", "is 0 although the static CPU policy needs a reserved CPU").at("cpu");
     }
 }
 
-fn limits(reservations: &Tree) -> impl Iterator<Item = (i64, &str, i64)> {
-    reservations.items().iter().flat_map(|reservation| {
-        let node = reservation.get("numaNode").as_int().unwrap_or(0);
-        let limits = reservation.get("limits").entries().iter();
-        limits.map(move |(resource, value)| (node, &**resource, Quantity::of(value).map_or(0, |amount| amount.whole())))
-    })
+/// One limit in `reservedMemory`.
+struct NumaReservation<'a> {
+    numa_node: i64,
+    resource: &'a str,
+    bytes: i64,
 }
 
-fn limits_are_valid(reservations: &Tree, harms: &mut Harms) -> bool {
+fn numa_reservations(reserved_memory: &Tree) -> Vec<NumaReservation<'_>> {
+    let mut reservations = Vec::new();
+    for item in reserved_memory.items() {
+        let numa_node = item.get("numaNode").as_int().unwrap_or(0);
+        for (resource, value) in item.get("limits").entries() {
+            let bytes = Quantity::of(value).map_or(0, |amount| amount.whole());
+            reservations.push(NumaReservation { numa_node, resource, bytes });
+        }
+    }
+    reservations
+}
+
+/// Describes the first reservation that the kubelet refuses under any memory policy.
+fn describe_invalid_reservation(reservations: &[NumaReservation<'_>]) -> Option<String> {
     let mut seen = HashSet::new();
-    let problem = limits(reservations).find_map(|(node, resource, bytes)| {
-        let problem = if resource != "memory" && !resource.starts_with("hugepages-") {
+    for &NumaReservation { numa_node, resource, bytes } in reservations {
+        let is_new = seen.insert((numa_node, resource));
+        let what = if resource != "memory" && !resource.starts_with("hugepages-") {
             "something other than memory or hugepages"
         } else if bytes == 0 {
             "an amount of 0"
-        } else if !seen.insert((node, resource)) {
+        } else if !is_new {
             "one resource twice"
         } else {
-            return None;
+            continue;
         };
-        Some(format!("reserves {problem} on NUMA node {node}"))
-    });
-    problem.map(|problem| harms.fatal(RESERVED_MEMORY, problem)).is_none()
+        return Some(format!("reserves {what} on NUMA node {numa_node}"));
+    }
+    None
 }
 
-/// The static policy wants the NUMA nodes' shares to add up to exactly what is kept from pods.
-fn static_memory(subject: &Subject<'_>, harms: &mut Harms) {
-    let conf = subject.conf;
-    let shares: Vec<_> = limits(conf.at(RESERVED_MEMORY)).collect();
-    if shares.is_empty() {
-        harms.fatal("memoryManagerPolicy", format!("is Static without {RESERVED_MEMORY}"));
+/// Validates the static memory policy, under which the NUMA nodes' reservations must add up to exactly the memory that
+/// is kept from pods.
+fn validate_static_memory_policy(validation: &Subject<'_>, reservations: &[NumaReservation<'_>], problems: &mut Harms) {
+    let conf = validation.conf;
+    if reservations.is_empty() {
+        problems.fatal("memoryManagerPolicy", format!("is Static without {RESERVED_MEMORY}"));
         return;
     }
-    if shares.iter().any(|(node, ..)| *node < 0) {
-        harms.fatal(RESERVED_MEMORY, "names a negative NUMA node");
+    if reservations.iter().any(|reservation| reservation.numa_node < 0) {
+        problems.fatal(RESERVED_MEMORY, "names a negative NUMA node");
         return;
     }
-    if shares.iter().any(|(_, resource, _)| *resource != "memory") {
-        harms.fatal(RESERVED_MEMORY, "reserves hugepages, which systemReserved and kubeReserved cannot match");
+    if reservations.iter().any(|reservation| reservation.resource != "memory") {
+        problems.fatal(RESERVED_MEMORY, "reserves hugepages, which systemReserved and kubeReserved cannot match");
         return;
     }
     let threshold = eviction::memory_held_back(conf);
-    let Some(threshold) = threshold.filter(|_| !subject.is_sized_automatically) else {
-        let problem = "must equal a reservation that depends on each node's size, or the kubelet does not start";
-        harms.add(Rule::RiskyKubeletSetting, RESERVED_MEMORY, problem);
+    let Some(threshold) = threshold.filter(|_| !validation.is_sized_automatically) else {
+        let description = "must equal a reservation that depends on each node's size, or the kubelet does not start";
+        problems.add(Rule::RiskyKubeletSetting, RESERVED_MEMORY, description);
         return;
     };
-    let system = reserved(&subject.system_reserved, "memory");
-    let parts =
-        [system.unwrap_or(STOCK_SYSTEM_MEMORY), reserved(conf.at("kubeReserved"), "memory").unwrap_or(0), threshold];
-    let needed = parts.into_iter().fold(0, i64::saturating_add);
-    let total = shares.iter().map(|(.., bytes)| *bytes).fold(0, i64::saturating_add);
+    let system = reserved(&validation.system_reserved, "memory");
+    let kube = reserved(conf.at("kubeReserved"), "memory").unwrap_or(0);
+    let needed = system.unwrap_or(STOCK_SYSTEM_MEMORY).saturating_add(kube).saturating_add(threshold);
+    let total = reservations.iter().map(|reservation| reservation.bytes).fold(0, i64::saturating_add);
     if total == needed {
         return;
     }
-    let problem = format!(
+    let description = format!(
         "adds up to {}, and systemReserved, kubeReserved and the hard eviction threshold to {}",
-        size(total),
-        size(needed)
+        quote_size(total),
+        quote_size(needed)
     );
     match system {
-        Some(_) => harms.fatal(RESERVED_MEMORY, problem),
-        None => harms.add(
+        Some(_) => problems.fatal(RESERVED_MEMORY, description),
+        None => problems.add(
             Rule::RiskyKubeletSetting,
             RESERVED_MEMORY,
-            format!("{problem} with the stock 1Gi for the system; unless they are equal the kubelet does not start"),
+            format!(
+                "{description} with the stock 1Gi for the system; unless they are equal the kubelet does not start"
+            ),
         ),
     };
 }
 
-fn size(bytes: i64) -> String {
-    crate::content::secrets::quoted(if bytes % MEBIBYTE == 0 {
-        format!("{}Mi", bytes / MEBIBYTE)
-    } else {
-        format!("{bytes} bytes")
-    })
+fn quote_size(bytes: i64) -> String {
+    let size = if bytes % MEBIBYTE == 0 { format!("{}Mi", bytes / MEBIBYTE) } else { format!("{bytes} bytes") };
+    quoted(size)
 }

@@ -1,4 +1,9 @@
-//! The kubelet.conf that a KubeletConfig gives, or that a MachineConfig writes, judged as the kubelet would.
+//! Rules that validate a `kubelet.conf` as the kubelet does when it starts, in `ValidateKubeletConfiguration` and in
+//! its resource managers.
+//!
+//! The file may come from a KubeletConfig, from a PerformanceProfile's annotation, or directly from a MachineConfig. It
+//! is put into a `KubeletValidation` with what is known of its nodes. Each submodule validates one group of settings
+//! and adds to `KubeletProblems`, and this module turns each `KubeletProblem` into a finding.
 
 mod bounds;
 mod eviction;
@@ -36,82 +41,85 @@ use gated::Gating;
 use verdict::{Harm, Harms, Subject};
 
 const SETTINGS: &str = "spec.kubeletConfig";
-/// On a PerformanceProfile: settings, as JSON, for the KubeletConfig that is made of it.
+/// The annotation of a PerformanceProfile that holds, as JSON, settings for the KubeletConfig that is made from it.
 const PROFILE_SETTINGS: &str = "kubeletconfig.experimental";
-/// The fields of a KubeletConfig's spec that are often put among its settings.
-const OF_THE_SPEC: [&str; 4] = ["autoSizingReserved", "logLevel", "tlsSecurityProfile", "machineConfigPoolSelector"];
+/// The fields of a KubeletConfig's spec that people often put under `kubeletConfig` by mistake.
+const SPEC_LEVEL_FIELDS: [&str; 4] =
+    ["autoSizingReserved", "logLevel", "tlsSecurityProfile", "machineConfigPoolSelector"];
 
 pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     for object in judged(context) {
         match object.kind {
-            Kind::KubeletConfig => kubelet_config(context, object, findings),
-            Kind::PerformanceProfile => profile(context, object, findings),
+            Kind::KubeletConfig => check_kubelet_config(context, object, findings),
+            Kind::PerformanceProfile => check_profile_annotation(context, object, findings),
             _ => {}
         }
     }
     for file in written(context, |path| path == paths::KUBELET_CONF) {
-        whole_file(context, &file, findings);
+        check_handwritten_conf(context, &file, findings);
     }
 }
 
 impl<'a> Subject<'a> {
-    /// A file that the operator has made of `settings`.
-    fn generated(conf: &'a KubeletConf, settings: &Settings, context: &Scene<'_>) -> Self {
+    /// Prepares to validate a file that the operator has generated from `settings`.
+    fn for_generated_conf(conf: &'a KubeletConf, settings: &Settings, context: &Scene<'_>) -> Self {
         let has_switch =
             |config: &Object| Ignition::of_spec(config.spec()).file(options::UNCORE_CACHE_SWITCH).is_some();
         Self {
             gating: Gating::of(context),
-            system_reserved: system_reserved(settings),
+            system_reserved: given_system_reserved(settings),
             is_sized_automatically: settings.object.spec().get("autoSizingReserved").is_true(),
             has_uncore_cache_switch: context.state.objects().sources().any(has_switch),
             ..Self::bare(conf, context.release())
         }
     }
 
-    fn harms(&self) -> Harms {
-        let mut harms = self.harms_apart_from_managers();
-        managers::judge(self, &mut harms);
-        harms
+    fn validate(&self) -> Harms {
+        let mut problems = self.validate_without_managers();
+        managers::judge(self, &mut problems);
+        problems
     }
 
-    fn harms_apart_from_managers(&self) -> Harms {
-        let mut harms = Harms::default();
-        for judge in [bounds::judge, gated::judge, sysctls::judge, eviction::judge, reservations::judge] {
-            judge(self, &mut harms);
-        }
-        harms
+    fn validate_without_managers(&self) -> Harms {
+        let mut problems = Harms::default();
+        bounds::judge(self, &mut problems);
+        gated::judge(self, &mut problems);
+        sysctls::judge(self, &mut problems);
+        eviction::judge(self, &mut problems);
+        reservations::judge(self, &mut problems);
+        problems
     }
 }
 
-fn kubelet_config(context: &Scene<'_>, object: &Object, findings: &mut Findings) {
+fn check_kubelet_config(context: &Scene<'_>, object: &Object, findings: &mut Findings) {
     let settings = Settings::read(object, context.release());
-    for (route, line, problem, fix) in dropped_keys(&settings, context.release()) {
-        let field = format!("{SETTINGS}.{route}");
-        findings.on_line(Rule::UnknownKey, object, &field, line, format!("{field} {problem}")).fix(fix);
+    for key in describe_dropped_keys(&settings, context.release()) {
+        let field = format!("{SETTINGS}.{}", key.route);
+        findings.on_line(Rule::UnknownKey, object, &field, key.line, format!("{field} {}", key.problem)).fix(key.fix);
     }
     let pools = pools_of(object, &context.pools);
-    let template = pools.first().and_then(|pool| template_of(context, pool));
-    // Go writes its zeros out along with the kind, and nobody meant them.
+    let template = pools.first().and_then(|pool| template_conf(context, pool));
+    // Settings with a `kind` were serialised from a Go struct, which writes zeros that nobody meant.
     let is_serialised = object.tree.at(SETTINGS).has("kind");
-    if !is_serialised && (template.is_some() || made::require_simulated(context.release()).is_ok()) {
-        settings
-            .ignored_zeros(template.as_ref())
-            .iter()
-            .for_each(|(route, line)| ignored_zero(object, route, *line, findings));
+    let are_stock_values_known = template.is_some() || made::require_simulated(context.release()).is_ok();
+    if !is_serialised && are_stock_values_known {
+        for (route, line) in settings.ignored_zeros(template.as_ref()) {
+            report_ignored_zero(object, &route, line, findings);
+        }
     }
-    let Some(conf) = generated(context, &settings, template, pools.first().copied()) else { return };
+    let Some(conf) = generate_conf(context, &settings, template, pools.first().copied()) else { return };
     let nodes = pools
         .iter()
         .flat_map(|pool| membership::nodes_of(pool.name(), context.state.objects(), &context.pools, context.release()));
-    let subject = Subject { nodes: nodes.collect(), ..Subject::generated(&conf, &settings, context) };
+    let validation = Subject { nodes: nodes.collect(), ..Subject::for_generated_conf(&conf, &settings, context) };
     let given = object.tree.at(SETTINGS);
-    for harm in subject.harms().0 {
-        let (field, line) = (format!("{SETTINGS}.{}", harm.route()), harm.line_in(given));
-        report(&harm, object, &field, line, "", is_unfilled(given), findings);
+    let source = SettingsSource { object, message_prefix: "", has_placeholders: is_unfilled(given) };
+    for problem in validation.validate().0 {
+        source.report(&problem, &format!("{SETTINGS}.{}", problem.route()), problem.line_in(given), findings);
     }
 }
 
-fn ignored_zero(object: &Object, route: &str, line: u32, findings: &mut Findings) {
+fn report_ignored_zero(object: &Object, route: &str, line: u32, findings: &mut Findings) {
     let field = format!("{SETTINGS}.{route}");
     let message = format!(
         "{route} is set to zero, false or empty, which the operator's merge takes for unset, so the stock value stays"
@@ -119,38 +127,51 @@ fn ignored_zero(object: &Object, route: &str, line: u32, findings: &mut Findings
     findings.on_line(Rule::IgnoredSetting, object, &field, line, message);
 }
 
-/// Each with its route, line, what becomes of it, and the fix.
-fn dropped_keys(settings: &Settings, release: Release) -> Vec<(String, u32, String, String)> {
-    let describe = |route: &str, known_from: Option<Release>| match known_from {
-        Some(first) => (
-            format!("is dropped, since the kubelet of release {release} has no such setting"),
-            format!("Remove it until the cluster runs {first}."),
-        ),
-        None => {
-            let fix = match spelling::meant(route, kubelet::field_names(release)) {
-                _ if OF_THE_SPEC.contains(&route) => "Move it out of kubeletConfig, directly under spec.".to_owned(),
-                Some(meant) => format!("Write {meant}."),
-                None => "Use the name that the setting has in the kubelet's configuration file.".to_owned(),
-            };
-            ("is no setting of the kubelet, and is dropped".to_owned(), fix)
-        }
-    };
-    let is_empty = |route: &str| settings.object.tree.at(SETTINGS).at(route) == &Tree::empty_map();
-    let described = settings
-        .dropped
-        .iter()
-        .filter(|key| !is_empty(&key.route))
-        .map(|key| (key, describe(&key.route, key.known_from)));
-    described.map(|(key, (problem, fix))| (clipped(&key.route, 80), key.line, problem, fix)).collect()
+/// What to tell the user about a key that the operator drops.
+struct DroppedKeyAdvice {
+    route: String,
+    line: u32,
+    /// The rest of a sentence that begins with the key.
+    problem: String,
+    fix: String,
 }
 
-/// What goes to the node-sizing file, and from there to a flag.
-fn system_reserved(settings: &Settings) -> Tree {
+fn describe_dropped_keys(settings: &Settings, release: Release) -> Vec<DroppedKeyAdvice> {
+    let given = settings.object.tree.at(SETTINGS);
+    let mut advice = Vec::new();
+    for key in settings.dropped.iter().filter(|key| given.at(&key.route) != &Tree::empty_map()) {
+        let (problem, fix) = match key.known_from {
+            Some(first_release) => (
+                format!("is dropped, since the kubelet of release {release} has no such setting"),
+                format!("Remove it until the cluster runs {first_release}."),
+            ),
+            None => {
+                ("is no setting of the kubelet, and is dropped".to_owned(), fix_for_unknown_key(&key.route, release))
+            }
+        };
+        advice.push(DroppedKeyAdvice { route: clipped(&key.route, 80), line: key.line, problem, fix });
+    }
+    advice
+}
+
+fn fix_for_unknown_key(route: &str, release: Release) -> String {
+    if SPEC_LEVEL_FIELDS.contains(&route) {
+        return "Move it out of kubeletConfig, directly under spec.".to_owned();
+    }
+    match spelling::meant(route, kubelet::field_names(release)) {
+        Some(meant) => format!("Write {meant}."),
+        None => "Use the name that the setting has in the kubelet's configuration file.".to_owned(),
+    }
+}
+
+/// Returns the user's `systemReserved`, which goes to the node-sizing file and from there to a flag of the kubelet.
+fn given_system_reserved(settings: &Settings) -> Tree {
     let given = settings.given();
     Tree::map(given.iter().filter_map(|(route, tree)| Some((route.strip_prefix("systemReserved.")?, (*tree).clone()))))
 }
 
-fn template_of(context: &Scene<'_>, pool: &Pool) -> Option<KubeletConf> {
+/// Returns the `kubelet.conf` of the pool's template config, if the real one is among the inputs.
+fn template_conf(context: &Scene<'_>, pool: &Pool) -> Option<KubeletConf> {
     let name = format!("01-{}-kubelet", made::template_role(pool.name()));
     if context.state.objects().named(Kind::MachineConfig, &name)?.standing == Standing::StandIn {
         return None;
@@ -158,8 +179,8 @@ fn template_of(context: &Scene<'_>, pool: &Pool) -> Option<KubeletConf> {
     kubelet::conf_in(context.state.objects(), &name, context.release()).ok()
 }
 
-/// Where the pool's own is not at hand: as much of the stock file as the kubelet's checks depend on.
-fn stock_conf(release: Release) -> Option<KubeletConf> {
+/// Returns as much of the stock `kubelet.conf` as validation depends on, for when the pool's own is not at hand.
+fn minimal_stock_conf(release: Release) -> Option<KubeletConf> {
     let mut text = "cgroupRoot: /\nsystemCgroups: /system.slice\nserializeImagePulls: false\n".to_owned();
     if release.has(Feature::KUBELET_RECONCILES_SYSTEM_CGROUP) {
         text += "systemReservedCgroup: /system.slice\nenforceNodeAllocatable: [pods, system-reserved-compressible]\n";
@@ -167,8 +188,9 @@ fn stock_conf(release: Release) -> Option<KubeletConf> {
     KubeletConf::parse(&text, release).ok()
 }
 
-/// `None` if the operator refuses the object, which another rule reports.
-fn generated(
+/// Returns the `kubelet.conf` that the operator makes from `settings`, or `None` if it refuses them, which another rule
+/// reports.
+fn generate_conf(
     context: &Scene<'_>,
     settings: &Settings,
     template: Option<KubeletConf>,
@@ -176,17 +198,20 @@ fn generated(
 ) -> Option<KubeletConf> {
     let release = context.release();
     let pool = pool.cloned().unwrap_or_else(|| Pool::built_in("worker", release));
-    let conf = template.or_else(|| stock_conf(release))?;
-    let start = Start::new(conf, &FeatureMap::default(), NodeConfig(None), &pool, Renderer::Cluster);
-    let config = start.user_config(settings, String::new()).ok()?;
-    KubeletConf::parse(&payload::text_of(Ignition::of_spec(&config.spec).file(paths::KUBELET_CONF)?)?, release).ok()
+    let conf = template.or_else(|| minimal_stock_conf(release))?;
+    let generator = Start::new(conf, &FeatureMap::default(), NodeConfig(None), &pool, Renderer::Cluster);
+    let config = generator.user_config(settings, String::new()).ok()?;
+    let file = Ignition::of_spec(&config.spec).file(paths::KUBELET_CONF)?;
+    KubeletConf::parse(&payload::text_of(file)?, release).ok()
 }
 
-/// The tuning operator adds the reservations and manager policies, so only settings that stand alone are judged.
-fn profile(context: &Scene<'_>, profile: &Object, findings: &mut Findings) {
+/// Checks the kubelet settings in a PerformanceProfile's annotation. The tuning operator adds the reservations and the
+/// managers' policies, so only settings that do not depend on those are checked.
+fn check_profile_annotation(context: &Scene<'_>, profile: &Object, findings: &mut Findings) {
     let annotation = profile.tree.at("metadata.annotations").get(PROFILE_SETTINGS);
     let Some(text) = annotation.non_empty() else { return };
-    let (release, place) = (context.release(), format!("in the annotation {PROFILE_SETTINGS}, "));
+    let release = context.release();
+    let prefix = format!("in the annotation {PROFILE_SETTINGS}, ");
     let Ok(given) = json::parse(text) else {
         let message =
             format!("the annotation {PROFILE_SETTINGS} is not JSON, so no KubeletConfig is made of the profile");
@@ -197,22 +222,23 @@ fn profile(context: &Scene<'_>, profile: &Object, findings: &mut Findings) {
     };
     let spec = Tree::map([("kubeletConfig", given.clone())]);
     let settings = Settings::read(&Object::made(Kind::KubeletConfig, profile.name(), spec, &profile.file), release);
-    for (route, _, problem, fix) in dropped_keys(&settings, release) {
-        findings
-            .on_line(Rule::UnknownKey, profile, &route, annotation.line, format!("{place}{route} {problem}"))
-            .fix(fix);
+    for key in describe_dropped_keys(&settings, release) {
+        let message = format!("{prefix}{} {}", key.route, key.problem);
+        findings.on_line(Rule::UnknownKey, profile, &key.route, annotation.line, message).fix(key.fix);
     }
-    let Some(conf) = generated(context, &settings, None, None) else { return };
-    let subject = Subject::generated(&conf, &settings, context);
-    let mut harms = subject.harms_apart_from_managers();
+    let Some(conf) = generate_conf(context, &settings, None, None) else { return };
+    let validation = Subject::for_generated_conf(&conf, &settings, context);
+    let mut problems = validation.validate_without_managers();
     // The profile always has the static CPU policy.
-    options::of_cpu_manager(&subject, &mut harms);
-    for harm in harms.0 {
-        report(&harm, profile, &harm.route(), annotation.line, &place, is_unfilled(&given), findings);
+    options::of_cpu_manager(&validation, &mut problems);
+    let source = SettingsSource { object: profile, message_prefix: &prefix, has_placeholders: is_unfilled(&given) };
+    for problem in problems.0 {
+        source.report(&problem, &problem.route(), annotation.line, findings);
     }
 }
 
-fn whole_file(context: &Scene<'_>, file: &Written<'_>, findings: &mut Findings) {
+/// Checks a `kubelet.conf` that a MachineConfig writes whole. Only what stops the kubelet is reported.
+fn check_handwritten_conf(context: &Scene<'_>, file: &Written<'_>, findings: &mut Findings) {
     let is_template = is_unfilled(&file.text.as_str().into());
     let conf = match KubeletConf::parse(&file.text, context.release()) {
         Ok(conf) => conf,
@@ -224,27 +250,32 @@ fn whole_file(context: &Scene<'_>, file: &Written<'_>, findings: &mut Findings) 
             return;
         }
     };
-    let mut harms = Subject::bare(&conf, context.release()).harms();
-    for (setting, expected) in
-        kubelet::TYPE.into_iter().filter(|(setting, expected)| conf.at(setting).text() != *expected)
-    {
-        harms.fatal(setting, format!("is not {expected}"));
+    let mut problems = Subject::bare(&conf, context.release()).validate();
+    for (setting, expected) in kubelet::TYPE {
+        if conf.at(setting).text() != expected {
+            problems.fatal(setting, format!("is not {expected}"));
+        }
     }
-    for harm in harms.0.iter().filter(|harm| harm.severity == Severity::Error) {
-        let (field, place) = (format!("{} in {}", harm.route(), file.field), format!("in {}, ", file.path));
-        report(harm, file.config, &field, file.line, &place, is_template, findings);
+    let prefix = format!("in {}, ", file.path);
+    let source = SettingsSource { object: file.config, message_prefix: &prefix, has_placeholders: is_template };
+    for problem in problems.0.iter().filter(|problem| problem.severity == Severity::Error) {
+        source.report(problem, &format!("{} in {}", problem.route(), file.field), file.line, findings);
     }
 }
 
-fn report(
-    harm: &Harm,
-    object: &Object,
-    field: &str,
-    line: u32,
-    place: &str,
-    is_template: bool,
-    findings: &mut Findings,
-) {
-    let severity = if is_template { harm.severity.min(Severity::Warning) } else { harm.severity };
-    findings.on_line(harm.rule, object, field, line, format!("{place}{}", harm.message())).severity(severity);
+/// Where the user wrote the kubelet settings, for reporting their problems.
+struct SettingsSource<'a> {
+    object: &'a Object,
+    /// Words that say where in the object the settings are, such as "in the annotation …, ".
+    message_prefix: &'a str,
+    /// Some tool is still to fill values in, so no problem is more than a warning.
+    has_placeholders: bool,
+}
+
+impl SettingsSource<'_> {
+    fn report(&self, problem: &Harm, field: &str, line: u32, findings: &mut Findings) {
+        let severity = if self.has_placeholders { problem.severity.min(Severity::Warning) } else { problem.severity };
+        let message = format!("{}{}", self.message_prefix, problem.message());
+        findings.on_line(problem.rule, self.object, field, line, message).severity(severity);
+    }
 }

@@ -1,4 +1,4 @@
-//! The options of the CPU manager's and the topology manager's policies.
+//! Validates `cpuManagerPolicyOptions` and `topologyManagerPolicyOptions`.
 
 use super::verdict::{Harms, Subject, shown};
 use crate::check::catalogue::Rule;
@@ -10,7 +10,7 @@ use crate::model::tree::Tree;
 pub const UNCORE_CACHE_SWITCH: &str = "/etc/kubernetes/openshift-llc-alignment";
 
 pub const CPU: &str = "cpuManagerPolicyOptions";
-const TOPOLOGY: &str = "topologyManagerPolicyOptions";
+const TOPOLOGY_POLICY_OPTIONS: &str = "topologyManagerPolicyOptions";
 const WHOLE_CORES: &str = "full-pcpus-only";
 const ACROSS_NUMA: &str = "distribute-cpus-across-numa";
 const ACROSS_CORES: &str = "distribute-cpus-across-cores";
@@ -19,7 +19,8 @@ const BY_UNCORE_CACHE: &str = "prefer-align-cpus-by-uncorecache";
 const NUMA_NODES: &str = "max-allowable-numa-nodes";
 const LEAST_NUMA_NODES: i64 = 8;
 
-const CPU_OPTIONS: [(&str, Feature); 6] = [
+/// The options of the static CPU policy, each with the feature that it needs.
+const KNOWN_CPU_OPTIONS: [(&str, Feature); 6] = [
     (WHOLE_CORES, Feature::CPUS_AS_WHOLE_CORES),
     (ACROSS_NUMA, Feature::CPUS_ACROSS_NUMA),
     (ACROSS_CORES, Feature::CPUS_ACROSS_CORES),
@@ -27,65 +28,67 @@ const CPU_OPTIONS: [(&str, Feature); 6] = [
     ("strict-cpu-reservation", Feature::CPUS_RESERVED_STRICTLY),
     (BY_UNCORE_CACHE, Feature::CPUS_BY_UNCORE_CACHE),
 ];
-const TOPOLOGY_OPTIONS: [(&str, Feature); 2] =
+const KNOWN_TOPOLOGY_OPTIONS: [(&str, Feature); 2] =
     [("prefer-closest-numa-nodes", Feature::CLOSEST_NUMA_NODES), (NUMA_NODES, Feature::MANY_NUMA_NODES)];
-const RIVALS: [(&str, &str); 4] = [
+/// The pairs of CPU options that may not both be on.
+const EXCLUSIVE_OPTIONS: [(&str, &str); 4] = [
     (ACROSS_CORES, WHOLE_CORES),
     (ACROSS_CORES, ACROSS_NUMA),
     (BY_UNCORE_CACHE, ACROSS_CORES),
     (BY_UNCORE_CACHE, ACROSS_NUMA),
 ];
 
-/// For the static policy.
-pub fn of_cpu_manager(subject: &Subject<'_>, harms: &mut Harms) {
-    judge(subject, CPU, &CPU_OPTIONS, harms);
-    let is_on = |option: &str| switch(subject.conf.at(CPU).get(option)) == Some(true);
-    for (option, rival) in RIVALS.into_iter().filter(|(option, rival)| is_on(option) && is_on(rival)) {
-        harms.fatal(CPU, format!("excludes {rival}")).at(option);
+/// Validates the options of the CPU manager, given that its policy is `static`.
+pub fn of_cpu_manager(validation: &Subject<'_>, problems: &mut Harms) {
+    validate_options(validation, CPU, &KNOWN_CPU_OPTIONS, problems);
+    let is_on = |option: &str| parse_go_bool(validation.conf.at(CPU).get(option)) == Some(true);
+    for (option, rival) in EXCLUSIVE_OPTIONS.into_iter().filter(|(option, rival)| is_on(option) && is_on(rival)) {
+        problems.fatal(CPU, format!("excludes {rival}")).at(option);
     }
-    if is_on(BY_SOCKET) && subject.conf.at("topologyManagerPolicy").text() == "single-numa-node" {
-        harms.fatal(CPU, "excludes topologyManagerPolicy: single-numa-node").at(BY_SOCKET);
-    }
-}
-
-/// Without a policy they are not read.
-pub fn of_topology_manager(subject: &Subject<'_>, harms: &mut Harms) {
-    if !matches!(subject.conf.at("topologyManagerPolicy").text(), "" | "none") {
-        judge(subject, TOPOLOGY, &TOPOLOGY_OPTIONS, harms);
+    if is_on(BY_SOCKET) && validation.conf.at("topologyManagerPolicy").text() == "single-numa-node" {
+        problems.fatal(CPU, "excludes topologyManagerPolicy: single-numa-node").at(BY_SOCKET);
     }
 }
 
-fn judge(subject: &Subject<'_>, setting: &'static str, known: &[(&str, Feature)], harms: &mut Harms) {
-    for (option, value) in subject.conf.at(setting).entries() {
+/// Validates the options of the topology manager. The kubelet does not read them unless there is a policy.
+pub fn of_topology_manager(validation: &Subject<'_>, problems: &mut Harms) {
+    if !matches!(validation.conf.at("topologyManagerPolicy").text(), "" | "none") {
+        validate_options(validation, TOPOLOGY_POLICY_OPTIONS, &KNOWN_TOPOLOGY_OPTIONS, problems);
+    }
+}
+
+/// Validates the name and value of each option in `setting`, and that the kubelet has the feature for it.
+fn validate_options(validation: &Subject<'_>, setting: &'static str, known: &[(&str, Feature)], problems: &mut Harms) {
+    for (option, value) in validation.conf.at(setting).entries() {
         let Some(&(option, feature)) = known.iter().find(|(name, _)| *name == &**option) else {
             let meant =
                 spelling::meant(option, known.iter().map(|(name, _)| *name)).map(|name| format!(" ({name} is)"));
-            harms.fatal(setting, format!("is no option of the policy{}", meant.unwrap_or_default())).at(option);
+            problems.fatal(setting, format!("is no option of the policy{}", meant.unwrap_or_default())).at(option);
             continue;
         };
-        if let Some(expected) = unmet(option, value) {
-            harms.fatal(setting, format!("is {} and must be {expected}", shown(value))).at(option);
-        } else if option != BY_UNCORE_CACHE || subject.release.has(feature) {
-            subject.require(feature, setting, Some(option), harms);
-        } else if !subject.has_uncore_cache_switch {
-            let problem =
+        if let Some(expected) = unmet_expectation(option, value) {
+            problems.fatal(setting, format!("is {} and must be {expected}", shown(value))).at(option);
+        } else if option != BY_UNCORE_CACHE || validation.release.has(feature) {
+            validation.require(feature, setting, Some(option), problems);
+        } else if !validation.has_uncore_cache_switch {
+            let description =
                 format!("needs the file {UNCORE_CACHE_SWITCH} or a feature gate, or the kubelet does not start");
-            harms.add(Rule::RiskyKubeletSetting, setting, problem).at(option);
+            problems.add(Rule::RiskyKubeletSetting, setting, description).at(option);
         }
     }
 }
 
-/// What the value should have been, if it is not.
-fn unmet(option: &str, value: &Tree) -> Option<String> {
+/// Says what the value of `option` must be, if `value` is not that.
+fn unmet_expectation(option: &str, value: &Tree) -> Option<String> {
     if option == NUMA_NODES {
         let is_enough = value.text().parse::<i64>().is_ok_and(|nodes| nodes >= LEAST_NUMA_NODES);
         return (!is_enough).then(|| format!("a number, {LEAST_NUMA_NODES} or more"));
     }
-    switch(value).is_none().then(|| "\"true\" or \"false\"".to_owned())
+    parse_go_bool(value).is_none().then(|| "\"true\" or \"false\"".to_owned())
 }
 
-/// As Go reads a boolean from text.
-fn switch(value: &Tree) -> Option<bool> {
+/// Parses a boolean from text, with the spellings that Go accepts.
+fn parse_go_bool(value: &Tree) -> Option<bool> {
     match value.text() {
         "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
         "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),

@@ -1,144 +1,176 @@
-//! What is reserved for the system and for Kubernetes, and how that is enforced.
+//! Validates the resources that are reserved for the system and for Kubernetes, and how the kubelet enforces that.
 
 use super::eviction;
 use super::verdict::{Harms, Subject, shown};
 use crate::check::catalogue::Rule;
-use crate::check::rules::harm::cpu_set::CpuSet;
+use crate::check::rules::problem::cpu_set::CpuSet;
 use crate::model::object::Object;
 use crate::model::quantity::Quantity;
 use crate::model::release::Feature;
 use crate::model::tree::Tree;
 
-const SYSTEM: &str = "systemReserved";
-const KUBE: &str = "kubeReserved";
+const SYSTEM_RESERVED: &str = "systemReserved";
+const KUBE_RESERVED: &str = "kubeReserved";
 const ENFORCED: &str = "enforceNodeAllocatable";
-const CPUS: &str = "reservedSystemCPUs";
-/// The last cannot be reserved for the system where a flag gives the others.
+const RESERVED_CPUS: &str = "reservedSystemCPUs";
+/// The resources that can be reserved.
 const RESOURCES: [&str; 4] = ["cpu", "memory", "ephemeral-storage", "pid"];
-/// From here on a number of CPUs was meant as millicores.
+/// The resources that the node-sizing file sets, and whose capacity a node reports.
+const SIZED_RESOURCES: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
+/// A reservation of this many CPUs or more was probably meant as millicores.
 const IMPLAUSIBLE_CPUS: i64 = 100;
 const LEAST_PLAUSIBLE_BYTES: i64 = 1 << 20;
 
-pub fn judge(subject: &Subject<'_>, harms: &mut Harms) {
-    for (setting, map) in [(SYSTEM, &subject.system_reserved), (KUBE, subject.conf.at(KUBE))] {
-        for (resource, value) in map.entries() {
-            let is_replaced = setting == SYSTEM && subject.release.has(Feature::SYSTEM_RESERVED_BY_FLAG);
-            if is_replaced && !RESOURCES[..3].contains(&&**resource) {
-                let problem =
-                    "has no effect: a flag replaces the whole map, with cpu, memory and ephemeral-storage only";
-                harms.add(Rule::IgnoredSetting, setting, problem).at(resource);
-            } else if !RESOURCES.contains(&&**resource) {
-                harms.fatal(setting, "is none of cpu, memory, ephemeral-storage and pid").at(resource);
-            } else if !(is_replaced && value.is_zero()) {
-                amount(setting, resource, value, harms);
-            }
-        }
-    }
-    capacity(subject, harms);
-    enforcement(subject, harms);
-    for (resource, share) in subject.conf.at("qosReserved").entries() {
-        let percent = share.text().strip_suffix('%').and_then(|number| number.parse::<u8>().ok());
-        if &**resource != "memory" {
-            harms.fatal("qosReserved", "is not memory, which alone can be reserved").at(resource);
-        } else if percent.is_none_or(|percent| percent > 100) {
-            harms.fatal("qosReserved", format!("is {} and must be between 0% and 100%", shown(share))).at(resource);
-        }
-    }
-    if let Some(cpus) = subject.conf.at(CPUS).non_empty() {
-        if CpuSet::parse(cpus).is_none() {
-            harms.fatal(CPUS, format!("is {} and no list such as 0-1,4", shown(subject.conf.at(CPUS))));
-        } else if ["systemReservedCgroup", "kubeReservedCgroup"].iter().any(|cgroup| !subject.conf.at(cgroup).is_zero())
-        {
-            harms.fatal(CPUS, "excludes systemReservedCgroup and kubeReservedCgroup");
+pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
+    validate_reservations(validation, SYSTEM_RESERVED, &validation.system_reserved, problems);
+    validate_reservations(validation, KUBE_RESERVED, validation.conf.at(KUBE_RESERVED), problems);
+    validate_against_capacity(validation, problems);
+    validate_enforcement(validation, problems);
+    validate_qos_reserved(validation, problems);
+    validate_reserved_cpus(validation, problems);
+}
+
+/// Validates the keys and amounts of `systemReserved` or `kubeReserved`.
+fn validate_reservations(validation: &Subject<'_>, setting: &'static str, reservations: &Tree, problems: &mut Harms) {
+    let is_set_by_flag = setting == SYSTEM_RESERVED && validation.release.has(Feature::SYSTEM_RESERVED_BY_FLAG);
+    for (resource, value) in reservations.entries() {
+        let gets_default = is_set_by_flag && value.is_zero();
+        if is_set_by_flag && !SIZED_RESOURCES.contains(&&**resource) {
+            let description =
+                "has no effect: a flag replaces the whole map, with cpu, memory and ephemeral-storage only";
+            problems.add(Rule::IgnoredSetting, setting, description).at(resource);
+        } else if !RESOURCES.contains(&&**resource) {
+            problems.fatal(setting, "is none of cpu, memory, ephemeral-storage and pid").at(resource);
+        } else if !gets_default {
+            validate_amount(setting, resource, value, problems);
         }
     }
 }
 
-fn amount(setting: &'static str, resource: &str, value: &Tree, harms: &mut Harms) {
-    let harm = match (Quantity::of(value).map(|quantity| quantity.whole()), resource) {
-        (None, _) => harms.fatal(setting, format!("is {} and no quantity such as 500m or 2Gi", shown(value))),
-        (Some(..=-1), _) => harms.fatal(setting, "is negative"),
+fn validate_qos_reserved(validation: &Subject<'_>, problems: &mut Harms) {
+    for (resource, share) in validation.conf.at("qosReserved").entries() {
+        let percent = share.text().strip_suffix('%').and_then(|number| number.parse::<u8>().ok());
+        if &**resource != "memory" {
+            problems.fatal("qosReserved", "is not memory, which alone can be reserved").at(resource);
+        } else if percent.is_none_or(|percent| percent > 100) {
+            problems.fatal("qosReserved", format!("is {} and must be between 0% and 100%", shown(share))).at(resource);
+        }
+    }
+}
+
+fn validate_reserved_cpus(validation: &Subject<'_>, problems: &mut Harms) {
+    let conf = validation.conf;
+    let Some(cpus) = conf.at(RESERVED_CPUS).non_empty() else { return };
+    if CpuSet::parse(cpus).is_none() {
+        problems.fatal(RESERVED_CPUS, format!("is {} and no list such as 0-1,4", shown(conf.at(RESERVED_CPUS))));
+    } else if !conf.at("systemReservedCgroup").is_zero() || !conf.at("kubeReservedCgroup").is_zero() {
+        problems.fatal(RESERVED_CPUS, "excludes systemReservedCgroup and kubeReservedCgroup");
+    }
+}
+
+/// Validates one reserved amount, and warns of one that was probably written in the wrong unit.
+fn validate_amount(setting: &'static str, resource: &str, value: &Tree, problems: &mut Harms) {
+    let problem = match (Quantity::of(value).map(|quantity| quantity.whole()), resource) {
+        (None, _) => problems.fatal(setting, format!("is {} and no quantity such as 500m or 2Gi", shown(value))),
+        (Some(..=-1), _) => problems.fatal(setting, "is negative"),
         (Some(IMPLAUSIBLE_CPUS..), "cpu") => {
-            let problem =
+            let description =
                 format!("is {}, in whole CPUs; on a node with fewer the kubelet does not start", shown(value));
-            harms.add(Rule::RiskyKubeletSetting, setting, problem)
+            problems.add(Rule::RiskyKubeletSetting, setting, description)
         }
         (Some(1..LEAST_PLAUSIBLE_BYTES), "memory" | "ephemeral-storage") => {
-            let problem = format!(
+            let description = format!(
                 "is {}, which is under a mebibyte: a bare number is bytes, and m is a thousandth",
                 shown(value)
             );
-            harms.add(Rule::RiskyKubeletSetting, setting, problem)
+            problems.add(Rule::RiskyKubeletSetting, setting, description)
         }
         _ => return,
     };
-    harm.at(resource);
+    problem.at(resource);
 }
 
-/// Rounded up, and `None` if it is not given or not a quantity.
+/// Returns the amount of `resource` in `map`, rounded up, or `None` if it is not given or is not a quantity.
 pub fn reserved(map: &Tree, resource: &str) -> Option<i64> {
     Quantity::of(map.get(resource)).map(|quantity| quantity.whole())
 }
 
-/// Amounts are rounded up, so two of CPU are not added to each other.
-fn capacity(subject: &Subject<'_>, harms: &mut Harms) {
-    for resource in &RESOURCES[..3] {
-        let [system, kube] =
-            [&subject.system_reserved, subject.conf.at(KUBE)].map(|map| reserved(map, resource).unwrap_or(0));
+/// Reports reservations that add up to more than one of the known nodes has.
+fn validate_against_capacity(validation: &Subject<'_>, problems: &mut Harms) {
+    for resource in &SIZED_RESOURCES {
+        let system = reserved(&validation.system_reserved, resource).unwrap_or(0);
+        let kube = reserved(validation.conf.at(KUBE_RESERVED), resource).unwrap_or(0);
         let total = match *resource {
-            "cpu" if !subject.conf.at(CPUS).is_zero() => continue,
+            "cpu" if !validation.conf.at(RESERVED_CPUS).is_zero() => continue,
+            // Each amount is rounded up to whole CPUs, so their sum could overstate the reservation.
             "cpu" => system.max(kube),
             "memory" => {
-                system.saturating_add(kube).saturating_add(eviction::memory_held_back(subject.conf).unwrap_or(0))
+                system.saturating_add(kube).saturating_add(eviction::memory_held_back(validation.conf).unwrap_or(0))
             }
             _ => system.saturating_add(kube),
         };
-        let is_too_small = |node: &&&Object| {
-            reserved(node.status().get("capacity"), resource).is_some_and(|capacity| capacity < total)
-        };
-        if let Some(node) = subject.nodes.iter().find(is_too_small) {
-            let setting = if kube > system { KUBE } else { SYSTEM };
-            harms
+        if let Some(node) = validation.nodes.iter().find(|node| has_less_than(node, resource, total)) {
+            let setting = if kube > system { KUBE_RESERVED } else { SYSTEM_RESERVED };
+            problems
                 .fatal(setting, format!("brings what is held back to more than node {} has", node.name()))
                 .at(resource);
         }
     }
 }
 
-fn enforcement(subject: &Subject<'_>, harms: &mut Harms) {
-    let Subject { conf, release, .. } = subject;
-    let entries: Vec<&str> = conf.at(ENFORCED).items().iter().map(Tree::text).collect();
-    for (index, entry) in conf.at(ENFORCED).items().iter().enumerate() {
-        let compressible = entry.text().strip_suffix("-compressible");
-        let whole = compressible.filter(|_| release.has(Feature::COMPRESSIBLE_ENFORCEMENT)).unwrap_or(entry.text());
-        let needs_qos_cgroups = whole != "none" || !release.has(Feature::NO_ENFORCEMENT_NEEDS_NO_QOS_CGROUPS);
-        let cgroup = match (entry.text(), whole) {
-            ("pods" | "none", _) => None,
-            (_, "system-reserved") => Some("systemReservedCgroup"),
-            (_, "kube-reserved") => Some("kubeReservedCgroup"),
-            _ => {
-                harms.fatal(ENFORCED, format!("holds {}, which release {release} cannot enforce", shown(entry)));
-                return;
-            }
-        };
-        let problem = match cgroup {
-            Some(cgroup) if conf.at(cgroup).is_zero() => format!("holds {} without {cgroup}", entry.text()),
-            _ if whole == "none" && entries.len() > 1 => "holds none beside other entries".to_owned(),
-            _ if whole != entry.text() && entries.contains(&whole) => {
-                format!("holds both {whole} and {}", entry.text())
-            }
-            _ if entries[..index].contains(&entry.text()) && release.has(Feature::REFUSES_REPEATED_ENFORCEMENT) => {
-                format!("holds {} twice", entry.text())
-            }
-            _ if needs_qos_cgroups && conf.at("cgroupsPerQOS").as_bool() == Some(false) => {
-                "needs cgroupsPerQOS".to_owned()
-            }
-            _ => continue,
-        };
-        harms.fatal(ENFORCED, problem);
-        return;
+fn has_less_than(node: &Object, resource: &str, amount: i64) -> bool {
+    reserved(node.status().get("capacity"), resource).is_some_and(|capacity| capacity < amount)
+}
+
+/// Validates `enforceNodeAllocatable`, and reports only its first invalid entry.
+fn validate_enforcement(validation: &Subject<'_>, problems: &mut Harms) {
+    let entries = validation.conf.at(ENFORCED).items();
+    if let Some(description) =
+        (0..entries.len()).find_map(|index| describe_invalid_enforcement(validation, entries, index))
+    {
+        problems.fatal(ENFORCED, description);
     }
-    if entries.is_empty() && conf.at("cgroupsPerQOS").as_bool() == Some(false) {
-        harms.fatal("cgroupsPerQOS", format!("is false although {ENFORCED} holds pods by default"));
+    if entries.is_empty() && has_no_qos_cgroups(validation) {
+        problems.fatal("cgroupsPerQOS", format!("is false although {ENFORCED} holds pods by default"));
     }
+}
+
+fn has_no_qos_cgroups(validation: &Subject<'_>) -> bool {
+    validation.conf.at("cgroupsPerQOS").as_bool() == Some(false)
+}
+
+/// Says what is wrong with the entry at `index` of `enforceNodeAllocatable`, if anything is.
+fn describe_invalid_enforcement(validation: &Subject<'_>, entries: &[Tree], index: usize) -> Option<String> {
+    let release = validation.release;
+    let entry = entries[index].text();
+    let base_name = match entry.strip_suffix("-compressible") {
+        Some(base_name) if release.has(Feature::COMPRESSIBLE_ENFORCEMENT) => base_name,
+        _ => entry,
+    };
+    let required_cgroup = match (entry, base_name) {
+        ("pods" | "none", _) => None,
+        (_, "system-reserved") => Some("systemReservedCgroup"),
+        (_, "kube-reserved") => Some("kubeReservedCgroup"),
+        _ => return Some(format!("holds {}, which release {release} cannot enforce", shown(&entries[index]))),
+    };
+    if let Some(cgroup) = required_cgroup
+        && validation.conf.at(cgroup).is_zero()
+    {
+        return Some(format!("holds {entry} without {cgroup}"));
+    }
+    if entry == "none" && entries.len() > 1 {
+        return Some("holds none beside other entries".to_owned());
+    }
+    if base_name != entry && entries.iter().any(|other| other.text() == base_name) {
+        return Some(format!("holds both {base_name} and {entry}"));
+    }
+    let is_repeated = entries[..index].iter().any(|earlier| earlier.text() == entry);
+    if is_repeated && release.has(Feature::REFUSES_REPEATED_ENFORCEMENT) {
+        return Some(format!("holds {entry} twice"));
+    }
+    let needs_qos_cgroups = entry != "none" || !release.has(Feature::NO_ENFORCEMENT_NEEDS_NO_QOS_CGROUPS);
+    if needs_qos_cgroups && has_no_qos_cgroups(validation) {
+        return Some("needs cgroupsPerQOS".to_owned());
+    }
+    None
 }

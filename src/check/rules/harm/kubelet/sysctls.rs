@@ -1,10 +1,11 @@
-//! The sysctls that pods may be allowed to set.
+//! Validates `allowedUnsafeSysctls`, the sysctls that pods may set. The kubelet accepts only those that the kernel
+//! keeps apart for each namespace.
 
 use super::verdict::{Harms, Subject, shown};
 use crate::model::release::{Feature, Release};
 
 const SETTING: &str = "allowedUnsafeSysctls";
-const LONGEST: usize = 253;
+const LONGEST_PATTERN: usize = 253;
 const NAMESPACED_TREES: [&str; 2] = ["net.", "fs.mqueue."];
 const IPC_FAMILIES: [&str; 2] = ["kernel.shm", "kernel.msg"];
 const IPC_NAMES: [&str; 8] = [
@@ -18,38 +19,39 @@ const IPC_NAMES: [&str; 8] = [
     "kernel.msgmni",
 ];
 
-pub fn judge(subject: &Subject<'_>, harms: &mut Harms) {
-    let problem = subject.conf.at(SETTING).items().iter().find_map(|sysctl| {
-        let problem = if !is_pattern(sysctl.text()) {
+pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
+    for sysctl in validation.conf.at(SETTING).items() {
+        let fault = if !is_valid_pattern(sysctl.text()) {
             "is no name in lower case, with a * at the end at most"
-        } else if !is_namespaced(sysctl.text(), subject.release) {
+        } else if !is_namespaced(sysctl.text(), validation.release) {
             "is not namespaced"
         } else {
-            return None;
+            continue;
         };
-        Some(format!("holds {}, which {problem}", shown(sysctl)))
-    });
-    problem.map(|problem| harms.fatal(SETTING, problem));
+        problems.fatal(SETTING, format!("holds {}, which {fault}", shown(sysctl)));
+        return;
+    }
 }
 
-fn is_pattern(text: &str) -> bool {
-    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let is_segment = |segment: &str| {
-        segment.starts_with(is_plain)
-            && segment.ends_with(is_plain)
-            && segment.chars().all(|c| is_plain(c) || "-_".contains(c))
-    };
+/// Whether `text` is a sysctl's name, or the start of one followed by `*`.
+fn is_valid_pattern(text: &str) -> bool {
     // The star stands for the rest of a name.
     let name = text.strip_suffix('*').map_or_else(|| text.to_owned(), |start| format!("{start}0"));
-    text.len() <= LONGEST && name.split(['.', '/']).all(is_segment)
+    text.len() <= LONGEST_PATTERN && name.split(['.', '/']).all(is_valid_segment)
+}
+
+fn is_valid_segment(segment: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let has_plain_ends = segment.starts_with(is_plain) && segment.ends_with(is_plain);
+    has_plain_ends && segment.chars().all(|c| is_plain(c) || "-_".contains(c))
 }
 
 fn is_namespaced(pattern: &str, release: Release) -> bool {
     let name = pattern.trim_end_matches('*').replace('/', ".");
-    let is_of_family = |family: &&str| {
-        if release.has(Feature::KNOWS_IPC_SYSCTLS_BY_NAME) { name == *family } else { name.starts_with(family) }
+    let is_in_ipc_family = if release.has(Feature::KNOWS_IPC_SYSCTLS_BY_NAME) {
+        IPC_FAMILIES.contains(&name.as_str())
+    } else {
+        IPC_FAMILIES.iter().any(|family| name.starts_with(family))
     };
-    NAMESPACED_TREES.iter().any(|tree| name.starts_with(tree))
-        || IPC_NAMES.contains(&name.as_str())
-        || IPC_FAMILIES.iter().any(is_of_family)
+    is_in_ipc_family || IPC_NAMES.contains(&name.as_str()) || NAMESPACED_TREES.iter().any(|tree| name.starts_with(tree))
 }

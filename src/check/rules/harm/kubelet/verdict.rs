@@ -1,4 +1,4 @@
-//! What is judged, and what is found in it.
+//! The input and the output of validating a `kubelet.conf`.
 
 use super::gated::Gating;
 use crate::check::catalogue::{Rule, Severity};
@@ -10,20 +10,23 @@ use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::model::words::clipped;
 
+/// A `kubelet.conf` to validate, with what else decides whether the kubelet accepts it.
 pub struct Subject<'a> {
     pub conf: &'a KubeletConf,
     pub release: Release,
     pub gating: Gating,
     /// The user's `systemReserved`, which reaches the kubelet as a flag.
     pub system_reserved: Tree,
+    /// The KubeletConfig sets `autoSizingReserved`, so each node works out its own `systemReserved`.
     pub is_sized_automatically: bool,
     /// The nodes that get the file, where they are known.
     pub nodes: Vec<&'a Object>,
+    /// Some config writes the file that turns on alignment by uncore cache without a feature gate.
     pub has_uncore_cache_switch: bool,
 }
 
 impl<'a> Subject<'a> {
-    /// With nothing known but the file.
+    /// Prepares to validate a file about whose cluster and nodes nothing is known.
     pub fn bare(conf: &'a KubeletConf, release: Release) -> Self {
         Self {
             conf,
@@ -36,42 +39,47 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// Returns the value of a setting that is a duration, if it is given.
     pub fn nanoseconds(&self, setting: &str) -> Option<i64> {
         let value = self.conf.at(setting);
         value.as_int().or_else(|| duration::parse(value.text()))
     }
 }
 
+/// One setting that stops the kubelet, may stop it, or has no effect.
 pub struct Harm {
     pub rule: Rule,
     pub severity: Severity,
     setting: &'static str,
-    /// In a setting that is a map.
+    /// The key at fault, if the setting is a map.
     key: Option<String>,
-    problem: String,
+    /// The rest of a sentence that begins with the setting's name.
+    description: String,
 }
 
+/// The problems found in one `kubelet.conf`, in order.
 #[derive(Default)]
 pub struct Harms(pub(super) Vec<Harm>);
 
 impl Harms {
-    /// The kubelet exits at once.
-    pub fn fatal(&mut self, setting: &'static str, problem: impl std::fmt::Display) -> &mut Harm {
-        self.add(Rule::FatalKubeletSetting, setting, format!("{problem}, so the kubelet does not start"))
+    /// Adds a problem that makes the kubelet exit as it starts.
+    pub fn fatal(&mut self, setting: &'static str, description: impl std::fmt::Display) -> &mut Harm {
+        self.add(Rule::FatalKubeletSetting, setting, format!("{description}, so the kubelet does not start"))
     }
 
-    pub fn add(&mut self, rule: Rule, setting: &'static str, problem: impl Into<String>) -> &mut Harm {
+    pub fn add(&mut self, rule: Rule, setting: &'static str, description: impl Into<String>) -> &mut Harm {
         self.0.push_mut(Harm {
             rule,
             severity: rule.description().severity,
             setting,
             key: None,
-            problem: problem.into(),
+            description: description.into(),
         })
     }
 }
 
 impl Harm {
+    /// Narrows the problem to one key of a setting that is a map.
     pub fn at(&mut self, key: &str) -> &mut Self {
         self.key = Some(key.to_owned());
         self
@@ -86,18 +94,19 @@ impl Harm {
 
     pub fn message(&self) -> String {
         match &self.key {
-            Some(key) => format!("{}.{} {}", self.setting, quoted(clipped(key, 60)), self.problem),
-            None => format!("{} {}", self.setting, self.problem),
+            Some(key) => format!("{}.{} {}", self.setting, quoted(clipped(key, 60)), self.description),
+            None => format!("{} {}", self.setting, self.description),
         }
     }
 
+    /// Returns the line of the setting, or of its key, in the settings as the user gave them.
     pub fn line_in(&self, given: &Tree) -> u32 {
         let member = self.key.as_ref().and_then(|key| given.at(self.setting).find(key));
         member.map_or_else(|| given.line_at(self.setting), |tree| tree.line)
     }
 }
 
-/// A value as a message shows it.
+/// Formats a value for a message: as short JSON, marked as a quotation from the input.
 pub fn shown(tree: &Tree) -> String {
     quoted(clipped(&tree.to_json(), 60))
 }
