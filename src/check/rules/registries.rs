@@ -29,7 +29,7 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     let config = context.install().and_then(Install::config_object);
     let mut manifests: Vec<Object> =
         context.objects.iter().filter(|object| !object.is_policy_template()).cloned().collect();
-    manifests.extend(config.iter().flat_map(mirror_sets_of_config));
+    manifests.extend(config.iter().flat_map(mirror_sets_from_install_config));
     let identities: HashSet<_> = manifests.iter().map(Object::identity).collect();
     let is_replaced = |object: &&Object| identities.contains(&object.identity());
     // The cluster's objects come first, so that a conflict is blamed on the new object.

@@ -1,4 +1,5 @@
-//! kubelet.conf: reading it, merging settings into it, and writing it.
+//! Reads `kubelet.conf`, merges settings into it, and writes it. The writing is done by hand because it must equal the
+//! operator's output byte for byte.
 
 use super::read::{self, zero};
 use super::schema::{FIELDS, Field, Type, Written};
@@ -8,12 +9,13 @@ use crate::model::tls::{TLS_13, Tls};
 use crate::model::tree::{Tree, Value};
 use crate::render::emit::{self, Style, Unhashable};
 
-/// What the file says that it is.
+/// The `kind` and `apiVersion` that every `kubelet.conf` must state.
 pub const TYPE: [(&str, &str); 2] = [("kind", "KubeletConfiguration"), ("apiVersion", "kubelet.config.k8s.io/v1beta1")];
 
+/// The content of a `kubelet.conf`, decoded by the schema of one release.
 #[derive(Clone, Debug, PartialEq)]
 pub struct KubeletConf {
-    /// The fields that are given, as [`read::read`] leaves them.
+    /// The fields that are given, spelt as in the schema and with their values in Go's form.
     pub(super) values: Tree,
     pub(super) release: Release,
 }
@@ -25,31 +27,38 @@ impl KubeletConf {
         } else {
             yaml::parse(text).map(|documents| documents.into_iter().next().unwrap_or_default())
         };
-        let reading = read::read(&tree.map_err(|error| error.to_string())?, release);
-        match reading.faults.first() {
+        let decoded = read::read(&tree.map_err(|error| error.to_string())?, release);
+        match decoded.faults.first() {
             Some(fault) => Err(format!("line {}: {} {}", fault.line, fault.field, fault.rule)),
-            None => Ok(Self { values: reading.values, release }),
+            None => Ok(Self { values: decoded.values, release }),
         }
     }
 
-    /// The value at a route such as `maxPods`, or null.
+    /// Returns the value at a route such as `maxPods`, or null if it is not given.
     pub fn at(&self, route: &str) -> &Tree {
         self.values.at(route)
     }
 
-    /// The top-level fields that mean something else in `other`. What goes by the z-stream does not count: which
-    /// zeros are written, and whether the ciphers of TLS 1.3 are listed.
+    /// Returns the top-level fields that mean something else in `other`.
     pub fn differing_fields(&self, other: &Self) -> Vec<&'static str> {
-        let meaning = |conf: &Self, field: &Field| match conf.values.get(field.name) {
-            list if field.name == "tlsCipherSuites" => {
-                Tree::list(list.strings().filter(|name| !TLS_13.contains(name)).map(Tree::from))
-            }
-            value if value.is_null() && field.written != Written::IfGiven => {
-                written(&zero(field.kind), field.kind, conf.release)
-            }
-            value => written(value, field.kind, conf.release),
-        };
-        FIELDS.iter().filter(|field| meaning(self, field) != meaning(other, field)).map(|field| field.name).collect()
+        FIELDS
+            .iter()
+            .filter(|field| self.comparable_value(field) != other.comparable_value(field))
+            .map(|field| field.name)
+            .collect()
+    }
+
+    /// Returns a field's value without what varies between z-streams: which zeros are written, and whether the
+    /// ciphers of TLS 1.3 are listed.
+    fn comparable_value(&self, field: &Field) -> Tree {
+        let value = self.values.get(field.name);
+        if field.name == "tlsCipherSuites" {
+            Tree::list(value.strings().filter(|name| !TLS_13.contains(name)).map(Tree::from))
+        } else if value.is_null() && field.written != Written::IfGiven {
+            as_written(&zero(field.kind), field.kind, self.release)
+        } else {
+            as_written(value, field.kind, self.release)
+        }
     }
 
     pub fn set_tls(&mut self, tls: &Tls) {
@@ -58,14 +67,16 @@ impl KubeletConf {
     }
 
     pub(super) fn merge(&mut self, values: &Tree) {
-        merge(&mut self.values, values, FIELDS);
+        merge_record(&mut self.values, values, FIELDS);
     }
 
-    /// The file as the operator writes it.
+    /// Returns the file as the operator writes it: JSON in older releases, and YAML in newer ones.
     pub fn text(&self) -> Result<String, Unhashable> {
         let mut values = self.values.clone();
-        TYPE.into_iter().for_each(|(key, value)| values.set(key, value));
-        let written = written(&values, Type::Record(FIELDS), self.release);
+        for (key, value) in TYPE {
+            values.set(key, value);
+        }
+        let written = as_written(&values, Type::Record(FIELDS), self.release);
         if self.release.has(Feature::KUBELET_CONF_IN_YAML) {
             return emit::emit(&written, Style::of(self.release));
         }
@@ -75,37 +86,41 @@ impl KubeletConf {
     }
 }
 
+/// Whether a value is empty, or is the zero value of its type, such as `0s`.
 pub(super) fn is_zero(tree: &Tree, kind: Type) -> bool {
     tree.is_zero() || *tree == zero(kind)
 }
 
-/// Records merge by field and maps by key. Any other value replaces unless it is zero, except that an optional field
-/// which `base` lacks is taken whatever its value.
-fn merge(base: &mut Tree, over: &Tree, fields: &[Field]) {
+/// Merges `overrides` into `base` as the operator does.
+///
+/// Records merge by field and maps by key. Any other value replaces the old one unless it is zero. A field that `base`
+/// lacks is taken whatever its value.
+fn merge_record(base: &mut Tree, overrides: &Tree, fields: &[Field]) {
     for field in fields {
-        let Some(new) = over.find(field.name) else { continue };
+        let Some(new) = overrides.find(field.name) else { continue };
         match (base.find_mut(field.name), field.kind) {
-            (Some(old), Type::Record(inner)) => merge(old, new, inner),
-            (Some(old), Type::Map(_)) => new.entries().iter().for_each(|(key, item)| old.set(key, item.clone())),
+            (Some(old), Type::Record(inner)) => merge_record(old, new, inner),
+            (Some(old), Type::Map(_)) => {
+                for (key, item) in new.entries() {
+                    old.set(key, item.clone());
+                }
+            }
             (Some(_), kind) if is_zero(new, kind) => {}
             _ => base.set(field.name, new.clone()),
         }
     }
 }
 
-/// What is written of a value, with a record's fields in the schema's order and a map's keys in byte order.
-fn written(tree: &Tree, kind: Type, release: Release) -> Tree {
+/// Returns a value as Go serialises it: a record has the fields that are not omitted, in the schema's order, and a map
+/// has its keys in byte order.
+fn as_written(tree: &Tree, kind: Type, release: Release) -> Tree {
     match kind {
-        Type::Record(fields) => Tree::map(fields.iter().filter(|field| field.exists_in(release)).filter_map(|field| {
-            let value = match (tree.find(field.name), field.written) {
-                (None, Written::Always) => zero(field.kind),
-                (Some(value), Written::UnlessZero) if value.is_zero() => return None,
-                (value, _) => value?.clone(),
-            };
-            Some((field.name, written(&value, field.kind, release)))
-        })),
+        Type::Record(fields) => {
+            let existing = fields.iter().filter(|field| field.exists_in(release));
+            Tree::map(existing.filter_map(|field| Some((field.name, field_as_written(tree, field, release)?))))
+        }
         Type::List(inner) if tree.is_list() => {
-            Tree::list(tree.items().iter().map(|item| written(item, *inner, release)))
+            Tree::list(tree.items().iter().map(|item| as_written(item, *inner, release)))
         }
         Type::Map(_) if tree.is_map() => {
             let mut entries = tree.entries().to_vec();
@@ -116,19 +131,38 @@ fn written(tree: &Tree, kind: Type, release: Release) -> Tree {
     }
 }
 
-/// Go's indented JSON, which keeps the order of the keys.
+/// Returns one field of `record` as Go serialises it, or `None` if Go omits it.
+fn field_as_written(record: &Tree, field: &Field, release: Release) -> Option<Tree> {
+    match (record.find(field.name), field.written) {
+        (None, Written::Always) => Some(as_written(&zero(field.kind), field.kind, release)),
+        (None, _) => None,
+        (Some(value), Written::UnlessZero) if value.is_zero() => None,
+        (Some(value), _) => Some(as_written(value, field.kind, release)),
+    }
+}
+
+/// Appends `tree` to `out` as Go's indented JSON, keeping the order of the keys.
 fn write_json(tree: &Tree, depth: usize, out: &mut String) {
-    let (brackets, members): (_, Vec<(Option<&str>, &Tree)>) = match &tree.value {
+    match &tree.value {
         Value::Map(entries) if !entries.is_empty() => {
-            (['{', '}'], entries.iter().map(|(key, item)| (Some(&**key), item)).collect())
+            out.push('{');
+            write_json_members(entries.iter().map(|(key, item)| (Some(&**key), item)), depth, out);
+            out.push('}');
         }
-        Value::List(items) if !items.is_empty() => (['[', ']'], items.iter().map(|item| (None, item)).collect()),
-        Value::Float(number) if number.abs() < 1e-6 => return out.push_str(&format!("{number:e}")),
-        Value::Float(number) => return out.push_str(&number.to_string()),
-        _ => return out.push_str(&json::escape_like_go(&tree.to_json())),
-    };
-    out.push(brackets[0]);
-    for (index, (key, item)) in members.into_iter().enumerate() {
+        Value::List(items) if !items.is_empty() => {
+            out.push('[');
+            write_json_members(items.iter().map(|item| (None, item)), depth, out);
+            out.push(']');
+        }
+        Value::Float(number) if number.abs() < 1e-6 => out.push_str(&format!("{number:e}")),
+        Value::Float(number) => out.push_str(&number.to_string()),
+        _ => out.push_str(&json::escape_like_go(&tree.to_json())),
+    }
+}
+
+/// Appends what stands between the brackets of a map or a list. A list's members have no keys.
+fn write_json_members<'a>(members: impl Iterator<Item = (Option<&'a str>, &'a Tree)>, depth: usize, out: &mut String) {
+    for (index, (key, item)) in members.enumerate() {
         out.push_str(if index == 0 { "\n" } else { ",\n" });
         out.push_str(&"  ".repeat(depth + 1));
         if let Some(key) = key {
@@ -137,5 +171,6 @@ fn write_json(tree: &Tree, depth: usize, out: &mut String) {
         }
         write_json(item, depth + 1, out);
     }
-    out.push_str(&format!("\n{}{}", "  ".repeat(depth), brackets[1]));
+    out.push('\n');
+    out.push_str(&"  ".repeat(depth));
 }

@@ -1,4 +1,8 @@
-//! The configs that hold kubelet.conf: `97-` of the Node, `98-` of the FeatureGate and `99-` of each KubeletConfig.
+//! Generates the MachineConfigs that hold `kubelet.conf`, as the operator's kubelet config controller does: `97-…` from
+//! the Node config, `98-…` from the FeatureGate, and `99-…` from each KubeletConfig.
+//!
+//! A `KubeletConfigGenerator` makes all three for one pool. It starts from the template's [`KubeletConf`], applies the
+//! [`NodeConfig`], and merges in the `KubeletSettings` of a KubeletConfig.
 
 mod conf;
 pub mod node;
@@ -29,23 +33,23 @@ pub fn feature_config_name(pool: &str) -> String {
     format!("98-{pool}-generated-kubelet")
 }
 
-/// The names of kubelet.conf's top-level fields.
+/// Returns the names of the top-level fields that `kubelet.conf` has in `release`.
 pub fn field_names(release: Release) -> impl Iterator<Item = &'static str> {
     schema::FIELDS.iter().filter(move |field| field.exists_in(release)).map(|field| field.name)
 }
 
-/// The kubelet.conf in one of the configs among `objects`.
+/// Reads the `kubelet.conf` of the MachineConfig named `config` among `objects`.
 pub fn conf_in(objects: &[Object], config: &str, release: Release) -> Result<KubeletConf, Obstacle> {
     made::require_simulated(release)?;
     KubeletConf::parse(&made::source_text(objects, config, paths::KUBELET_CONF)?, release)
         .map_err(|error| Obstacle::Lacking(format!("the kubelet.conf of {config} cannot be read: {error}")))
 }
 
-/// What one pool's three kinds of config start from.
+/// Makes one pool's generated kubelet configs from the state that they all start from.
 #[derive(Clone, Debug)]
 pub struct Start<'a> {
-    /// The template's file with the feature gates.
-    gated: KubeletConf,
+    /// The template's `kubelet.conf`, with the feature gates merged in.
+    base_conf: KubeletConf,
     is_tech_preview: bool,
     node: NodeConfig<'a>,
     pool: &'a Pool,
@@ -53,7 +57,8 @@ pub struct Start<'a> {
 }
 
 impl<'a> Start<'a> {
-    /// `conf` is that of `01-<role>-kubelet`. That of `97-<pool>` will do, with no gates, while those stay as they are.
+    /// Starts from `conf`, the file in `01-<role>-kubelet`. If the feature gates do not change, the file in
+    /// `97-<pool>-generated-kubelet` will do instead, with empty `gates`.
     pub fn new(
         mut conf: KubeletConf,
         gates: &FeatureMap,
@@ -62,93 +67,113 @@ impl<'a> Start<'a> {
         renderer: Renderer,
     ) -> Self {
         conf.merge(&Tree::map([("featureGates", gates.for_kubelet(conf.release))]));
-        Self { gated: conf, is_tech_preview: gates.is_tech_preview, node, pool, renderer }
+        Self { base_conf: conf, is_tech_preview: gates.is_tech_preview, node, pool, renderer }
     }
 
     fn release(&self) -> Release {
-        self.gated.release
+        self.base_conf.release
     }
 
     fn is_worker(&self) -> bool {
         self.pool.name() == "worker"
     }
 
-    /// The file into which a KubeletConfig is merged.
+    /// Returns the file into which a KubeletConfig is merged. Only the worker pool gets the latency profile.
     pub fn conf(&self) -> KubeletConf {
-        self.conf_with_latency(self.is_worker())
+        if self.is_worker() { self.conf_with_latency() } else { self.base_conf.clone() }
     }
 
-    fn conf_with_latency(&self, has_latency: bool) -> KubeletConf {
-        let mut conf = self.gated.clone();
-        if has_latency && let Some(frequency) = self.node.update_frequency() {
+    fn conf_with_latency(&self) -> KubeletConf {
+        let mut conf = self.base_conf.clone();
+        if let Some(frequency) = self.node.update_frequency() {
             conf.values.set("nodeStatusUpdateFrequency", frequency);
         }
         conf
     }
 
+    /// Whether the controller acts on the Node config's `cgroupMode`. Older releases do so only in a tech preview.
     fn heeds_cgroup_mode(&self) -> bool {
         self.release().has(Feature::NODE_CONFIG_ALWAYS) || self.is_tech_preview
     }
 
-    fn with_cgroup_mode(&self, config: Made, is_wanted: bool) -> Made {
+    /// Adds the kernel arguments of the cgroup mode, if the controller acts on it.
+    fn with_cgroup_arguments(&self, config: Made) -> Made {
         match self.node.cgroup_arguments(self.release()) {
-            Some(arguments) if is_wanted && self.heeds_cgroup_mode() => config.with_arguments(&arguments),
+            Some(arguments) if self.heeds_cgroup_mode() => config.with_arguments(&arguments),
             _ => config,
         }
     }
 
-    fn config_of(&self, name: String, conf: &KubeletConf) -> Result<Made, Obstacle> {
+    fn config_holding(&self, name: String, conf: &KubeletConf) -> Result<Made, Obstacle> {
         let text = conf.text().map_err(|error| Obstacle::Lacking(format!("the kubelet.conf of {name}: {error}")))?;
         Ok(Made::new(name, self.pool.name(), [made::file(paths::KUBELET_CONF, &text)], self.release()))
     }
 
-    /// `97-<pool>-generated-kubelet`, if the pool has one.
+    /// Returns `97-<pool>-generated-kubelet`, which carries the Node config, if the pool has one.
     pub fn node_config(&self) -> Result<Option<Made>, Obstacle> {
-        let (release, node, pool) = (self.release(), self.node, self.pool.name());
+        let release = self.release();
+        let pool = self.pool.name();
         if !release.has(Feature::NODE_CONFIG_ALWAYS) {
-            let has_mode = self.is_tech_preview && !node.cgroup_mode().is_empty();
-            let has_latency = !node.latency_profile().is_empty();
-            if (self.is_tech_preview && !has_mode && !has_latency && self.renderer == Renderer::Bootstrap)
-                && let Some(refusal) = node.refusal("spec", "may not be empty with TechPreviewNoUpgrade".to_owned())
+            let sets_cgroup_mode = self.is_tech_preview && !self.node.cgroup_mode().is_empty();
+            let sets_latency = !self.node.latency_profile().is_empty();
+            let is_empty = !sets_cgroup_mode && !sets_latency;
+            let refuses_empty = self.is_tech_preview && self.renderer == Renderer::Bootstrap;
+            if is_empty
+                && refuses_empty
+                && let Some(refusal) =
+                    self.node.refusal("spec", "may not be empty with TechPreviewNoUpgrade".to_owned())
             {
                 return Err(refusal.into());
             }
-            if !has_mode && (!has_latency || pool == "master") {
+            let needs_config_for_latency = sets_latency && pool != "master";
+            if !sets_cgroup_mode && !needs_config_for_latency {
                 return Ok(None);
             }
         }
-        let has_arguments = self.renderer == Renderer::Bootstrap
+        if self.is_worker()
+            && let Some(refusal) = self.node.latency_refusal()
+        {
+            return Err(refusal.into());
+        }
+        let gets_cgroup_arguments = self.renderer == Renderer::Bootstrap
             || BUILT_IN_POOLS.contains(&pool)
             || !release.has(Feature::CGROUP_ARGUMENTS_SKIP_CUSTOM_POOLS);
-        if self.is_worker()
-            && let Some(refusal) = node.latency_refusal()
-        {
-            return Err(refusal.into());
-        }
-        if has_arguments
+        if gets_cgroup_arguments
             && self.heeds_cgroup_mode()
-            && let Some(refusal) = node.cgroup_refusal(release)
+            && let Some(refusal) = self.node.cgroup_refusal(release)
         {
             return Err(refusal.into());
         }
-        Ok(Some(self.with_cgroup_mode(self.config_of(node_config_name(pool), &self.conf())?, has_arguments)))
+        let mut config = self.config_holding(node_config_name(pool), &self.conf())?;
+        if gets_cgroup_arguments {
+            config = self.with_cgroup_arguments(config);
+        }
+        Ok(Some(config))
     }
 
-    /// `98-<pool>-generated-kubelet`, if the pool has one. Older releases make it only for gates of the cluster's own.
+    /// Returns `98-<pool>-generated-kubelet`, which carries the feature gates, if the pool has one. Older releases make
+    /// it only if the cluster's gates differ from the built-in ones.
     pub fn feature_config(&self) -> Result<Option<Made>, Obstacle> {
         let release = self.release();
         if !release.has(Feature::FEATURE_CONFIG_ALWAYS)
-            && *self.gated.at("featureGates") == FeatureMap::built_in(release).for_kubelet(release)
+            && *self.base_conf.at("featureGates") == FeatureMap::built_in(release).for_kubelet(release)
         {
             return Ok(None);
         }
-        let conf =
-            self.conf_with_latency(self.is_worker() || release.has(Feature::FEATURE_CONFIG_HAS_EVERY_POOLS_LATENCY));
-        let config = self.config_of(feature_config_name(self.pool.name()), &conf)?;
-        Ok(Some(self.with_cgroup_mode(config, !release.has(Feature::NODE_CONFIG_ALWAYS))))
+        let conf = if release.has(Feature::FEATURE_CONFIG_HAS_EVERY_POOLS_LATENCY) {
+            self.conf_with_latency()
+        } else {
+            self.conf()
+        };
+        let mut config = self.config_holding(feature_config_name(self.pool.name()), &conf)?;
+        if !release.has(Feature::NODE_CONFIG_ALWAYS) {
+            config = self.with_cgroup_arguments(config);
+        }
+        Ok(Some(config))
     }
 
-    /// The config of one KubeletConfig. [`super::selection`] gives its name.
+    /// Returns the config that is generated from one KubeletConfig. The caller chooses its `name`, which depends on the
+    /// pool's other KubeletConfigs.
     pub fn user_config(&self, settings: &Settings, name: String) -> Result<Made, Obstacle> {
         let release = self.release();
         let files = settings.files(&self.conf(), self.pool, self.renderer).map_err(Obstacle::Refused)?;
@@ -157,11 +182,15 @@ impl<'a> Start<'a> {
             return Ok(config);
         }
         spell_out_empty_objects(&mut config.spec, release);
-        Ok(self.with_cgroup_mode(config, release.has(Feature::CGROUP_ARGUMENTS_IN_BOOTSTRAP_KUBELET_CONFIG)))
+        if release.has(Feature::CGROUP_ARGUMENTS_IN_BOOTSTRAP_KUBELET_CONFIG) {
+            config = self.with_cgroup_arguments(config);
+        }
+        Ok(config)
     }
 }
 
-/// Bootstrap writes this one config without the usual tidying. A render drops the difference.
+/// Adds the empty objects that the bootstrap host leaves in a KubeletConfig's config, and tidies away in all others.
+/// They make no difference to a render.
 fn spell_out_empty_objects(spec: &mut Tree, release: Release) {
     let ignition =
         ["ignition.config.replace.verification", "ignition.proxy", "ignition.security.tls", "ignition.timeouts"];
@@ -172,11 +201,13 @@ fn spell_out_empty_objects(spec: &mut Tree, release: Release) {
         spec.set_at("config.kernelArguments", Tree::empty_map());
     }
     for file in spec.each_mut("config.storage.files") {
-        ["user", "group", "contents.verification"].into_iter().for_each(|route| file.set_at(route, Tree::empty_map()));
+        for route in ["user", "group", "contents.verification"] {
+            file.set_at(route, Tree::empty_map());
+        }
     }
 }
 
-/// `50-<pool>-auto-sizing-disabled`, which the last z-streams of one release make unasked.
+/// Returns `50-<pool>-auto-sizing-disabled`, which the last z-streams of one release make without any KubeletConfig.
 pub fn unasked_config(pool: &str, release: Release) -> Option<Made> {
     if !release.has(Feature::AUTO_SIZING_DISABLED_CONFIG) || !BUILT_IN_POOLS.contains(&pool) {
         return None;

@@ -1,4 +1,5 @@
-//! The Node config: its latency profile and its cgroup mode.
+//! Reads the Node config (`nodes.config.openshift.io`), whose latency profile changes `kubelet.conf` and whose cgroup
+//! mode adds kernel arguments.
 
 use crate::model::object::Object;
 use crate::model::release::{Feature, Release};
@@ -8,7 +9,7 @@ use crate::render::refusal::{Fault, Ground, Refusal};
 const LATENCY: &str = "spec.workerLatencyProfile";
 const CGROUP_MODE: &str = "spec.cgroupMode";
 const SLOWEST: &str = "LowUpdateSlowReaction";
-/// Each profile's `nodeStatusUpdateFrequency`.
+/// The worker latency profiles, each with the `nodeStatusUpdateFrequency` that it sets.
 pub const LATENCY_PROFILES: [(&str, &str); 3] =
     [("Default", "10s"), ("MediumUpdateAverageReaction", "20s"), (SLOWEST, "1m0s")];
 
@@ -25,7 +26,7 @@ fn cgroup_v2_arguments(release: Release) -> Vec<&'static str> {
     arguments
 }
 
-/// The Node named `cluster`. Without one, nothing is set.
+/// A view of the Node config named `cluster`. If there is none, every setting reads as empty.
 #[derive(Clone, Copy, Debug)]
 pub struct NodeConfig<'a>(pub Option<&'a Object>);
 
@@ -42,11 +43,13 @@ impl<'a> NodeConfig<'a> {
         self.text(CGROUP_MODE)
     }
 
+    /// Returns the `nodeStatusUpdateFrequency` of the latency profile, if a known profile is set.
     pub(super) fn update_frequency(self) -> Option<&'static str> {
-        Some(LATENCY_PROFILES.iter().find(|(name, _)| *name == self.latency_profile())?.1)
+        let (_, frequency) = LATENCY_PROFILES.iter().find(|(name, _)| *name == self.latency_profile())?;
+        Some(frequency)
     }
 
-    /// `None` for a mode that the release does not have.
+    /// Returns the kernel arguments of the cgroup mode, or `None` for a mode that the release does not have.
     pub(super) fn cgroup_arguments(self, release: Release) -> Option<Vec<&'static str>> {
         match self.cgroup_mode() {
             "" if !release.has(Feature::NODE_CONFIG_ALWAYS) => Some(Vec::new()),
@@ -57,6 +60,7 @@ impl<'a> NodeConfig<'a> {
         }
     }
 
+    /// Builds a refusal of the field at `route`. Returns `None` if there is no Node config to blame.
     pub(super) fn refusal(self, route: &str, rule: String) -> Option<Refusal> {
         self.0.map(|object| Fault::new(Ground::NodeConfig, route, object.tree.line_at(route), rule).of(object))
     }
@@ -77,28 +81,31 @@ impl<'a> NodeConfig<'a> {
         self.refusal(CGROUP_MODE, rule)
     }
 
-    /// Every value that the release refuses.
+    /// Returns a refusal for each value that the release does not accept.
     pub fn refusals(self, release: Release) -> Vec<Refusal> {
         self.latency_refusal().into_iter().chain(self.cgroup_refusal(release)).collect()
     }
 
-    /// A cluster passes over an update that jumps between the default profile and the slowest.
+    /// Whether the controller ignores this config as an update of `old`. It does so when the latency profile jumps
+    /// between the default and the slowest.
     pub fn is_ignored_after(self, old: NodeConfig<'_>) -> bool {
         matches!((old.latency_profile(), self.latency_profile()), ("" | "Default", SLOWEST) | (SLOWEST, "" | "Default"))
     }
 }
 
-/// The arguments of an existing config once the controller has given it `fresh`, those of one made from scratch.
+/// Returns the kernel arguments of an existing config after the controller has updated it. `fresh` are the arguments
+/// that a config made from scratch would have.
 ///
-/// The config loses those of the other cgroup mode, and keeps all else where it stands.
+/// The config loses the arguments of the other cgroup mode, and keeps all others in their places.
 pub fn updated_arguments<'a>(existing: &[&'a str], fresh: &[&'a str], release: Release) -> Vec<&'a str> {
-    let other_mode = match fresh {
-        // The mode is the same. Its arguments differ by z-stream, and the existing ones are this build's.
-        [mode, ..] if existing.contains(mode) => return existing.to_vec(),
-        [] => Vec::new(),
-        _ if fresh == CGROUP_V1_ARGUMENTS => cgroup_v2_arguments(release),
-        _ => CGROUP_V1_ARGUMENTS.to_vec(),
-    };
+    let Some(mode_argument) = fresh.first() else { return existing.to_vec() };
+    // If the mode is the same, the existing arguments are right for this z-stream, which ours may not be.
+    if existing.contains(mode_argument) {
+        return existing.to_vec();
+    }
+    let other_mode =
+        if fresh == CGROUP_V1_ARGUMENTS { cgroup_v2_arguments(release) } else { CGROUP_V1_ARGUMENTS.to_vec() };
     let kept = existing.iter().filter(|argument| !other_mode.contains(argument));
-    kept.chain(fresh.iter().filter(|argument| !existing.contains(argument))).copied().collect()
+    let added = fresh.iter().filter(|argument| !existing.contains(argument));
+    kept.chain(added).copied().collect()
 }

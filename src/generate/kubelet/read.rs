@@ -1,4 +1,5 @@
-//! Kubelet settings as the operator decodes them: keys match in any case, and unknown ones are dropped.
+//! Decodes kubelet settings as the operator's Go decoder does: keys match in any case, unknown keys are dropped, and
+//! each value is brought into the form in which Go writes it back.
 
 use jiff::Timestamp;
 
@@ -14,13 +15,14 @@ use crate::render::refusal::{Fault, Ground};
 /// A key that has no effect, since the release's kubelet has no such field.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DroppedKey {
-    /// Below `spec.kubeletConfig`.
+    /// The key's route below `spec.kubeletConfig`.
     pub route: String,
     pub line: u32,
     /// The first release that has it, if any does.
     pub known_from: Option<Release>,
 }
 
+/// The result of decoding: the values that were understood, and what was dropped or is invalid.
 #[derive(Debug)]
 pub struct Reading {
     /// The known fields that are given, spelt as in the schema, each value in its final form.
@@ -30,13 +32,14 @@ pub struct Reading {
     release: Release,
 }
 
+/// Decodes a `kubeletConfig`, or a whole `kubelet.conf`, by the schema of `release`.
 pub fn read(tree: &Tree, release: Release) -> Reading {
-    let mut reading = Reading { values: Tree::default(), dropped: Vec::new(), faults: Vec::new(), release };
-    reading.values = reading.value(tree, Type::Record(FIELDS), "");
-    reading
+    let mut decoded = Reading { values: Tree::default(), dropped: Vec::new(), faults: Vec::new(), release };
+    decoded.values = decoded.decode_value(tree, Type::Record(FIELDS), "");
+    decoded
 }
 
-/// What Go holds for a value that is not given.
+/// Returns the value that Go holds in a field of this type when it is not given.
 pub fn zero(kind: Type) -> Tree {
     match kind {
         Type::Text => "".into(),
@@ -54,19 +57,22 @@ pub fn join(route: &str, key: &str) -> String {
 }
 
 impl Reading {
-    fn value(&mut self, tree: &Tree, kind: Type, route: &str) -> Tree {
+    /// Decodes one value. An invalid one is recorded as a fault, and gives the type's zero value.
+    fn decode_value(&mut self, tree: &Tree, kind: Type, route: &str) -> Tree {
         let value = match kind {
             _ if tree.is_null() => Ok(zero(kind)),
-            Type::Record(fields) if tree.is_map() => Ok(self.record(tree, fields, route)),
+            Type::Record(fields) if tree.is_map() => Ok(self.decode_record(tree, fields, route)),
             Type::Map(inner) if tree.is_map() => {
                 let entries = tree.entries().iter();
-                Ok(Tree::map(entries.map(|(key, item)| (key.clone(), self.value(item, *inner, &join(route, key))))))
+                Ok(Tree::map(
+                    entries.map(|(key, item)| (key.clone(), self.decode_value(item, *inner, &join(route, key)))),
+                ))
             }
             Type::List(inner) if tree.is_list() => {
                 let items = tree.items().iter().enumerate();
-                Ok(Tree::list(items.map(|(index, item)| self.value(item, *inner, &format!("{route}[{index}]")))))
+                Ok(Tree::list(items.map(|(index, item)| self.decode_value(item, *inner, &format!("{route}[{index}]")))))
             }
-            _ => scalar(tree, kind, self.release),
+            _ => decode_scalar(tree, kind, self.release),
         };
         let value = value.unwrap_or_else(|fault| {
             self.faults.push(Fault { ground: Ground::KubeletConfig, field: route.to_owned(), ..fault });
@@ -75,7 +81,7 @@ impl Reading {
         value.on_line(tree.line)
     }
 
-    fn record(&mut self, tree: &Tree, fields: &[Field], route: &str) -> Tree {
+    fn decode_record(&mut self, tree: &Tree, fields: &[Field], route: &str) -> Tree {
         // The operator sees the keys sorted, and of two spellings the later wins.
         let mut entries: Vec<_> = tree.entries().iter().collect();
         entries.sort_by(|a, b| a.0.cmp(&b.0));
@@ -84,7 +90,7 @@ impl Reading {
             match fields.iter().find(|field| field.name.eq_ignore_ascii_case(key)) {
                 Some(field) if field.exists_in(self.release) => {
                     if !given.is_null() {
-                        record.set(field.name, self.value(given, field.kind, &join(route, key)));
+                        record.set(field.name, self.decode_value(given, field.kind, &join(route, key)));
                     }
                 }
                 field => {
@@ -97,13 +103,9 @@ impl Reading {
     }
 }
 
-fn scalar(tree: &Tree, kind: Type, release: Release) -> Result<Tree, Fault> {
-    let malformed = |expected: &str| Fault::new(Ground::KubeletConfig, "", tree.line, format!("must be {expected}"));
-    let as_duration = || {
-        let nanoseconds = tree.as_str().and_then(duration::parse);
-        Ok(duration::format(nanoseconds.ok_or_else(|| malformed("a duration such as 90s or 1h30m"))?).into())
-    };
-    let quantity = || Quantity::of(tree).ok_or_else(|| malformed("a quantity such as 500m or 1Gi"));
+/// Decodes a value that is not a list or a map, or says why it does not fit its type.
+fn decode_scalar(tree: &Tree, kind: Type, release: Release) -> Result<Tree, Fault> {
+    let quantity = || Quantity::of(tree).ok_or_else(|| malformed(tree, "a quantity such as 500m or 1Gi"));
     let numbers_are_text = release.has(Feature::KUBELET_TAKES_NUMBERS_AS_TEXT);
     match (kind, &tree.value) {
         (Type::Text, Value::Str(_)) | (Type::Flag, Value::Bool(_)) => Ok(tree.clone()),
@@ -120,13 +122,14 @@ fn scalar(tree: &Tree, kind: Type, release: Release) -> Result<Tree, Fault> {
         }
         (Type::Float, Value::Int(_) | Value::Float(_)) | (Type::Nanoseconds, Value::Int(_)) => Ok(tree.clone()),
         (Type::Float, _) => Err(wrong_type(tree, "a number")),
-        (Type::Nanoseconds, Value::Str(_)) if release.has(Feature::KUBELET_1_28) => as_duration(),
+        (Type::Nanoseconds, Value::Str(_)) if release.has(Feature::KUBELET_1_28) => decode_duration(tree),
         (Type::Integer { .. } | Type::Nanoseconds, _) => Err(wrong_type(tree, "an integer")),
-        (Type::Duration, _) => as_duration(),
+        (Type::Duration, _) => decode_duration(tree),
         (Type::Quantity, _) => Ok(quantity()?.to_string().into()),
         (Type::IgnoredQuantity, _) => quantity().map(|_| zero(kind)),
         (Type::Timestamp, _) => {
-            let time: Timestamp = tree.text().parse().map_err(|_| malformed("a time such as 2026-01-02T15:04:05Z"))?;
+            let time: Timestamp =
+                tree.text().parse().map_err(|_| malformed(tree, "a time such as 2026-01-02T15:04:05Z"))?;
             Ok(time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string().into())
         }
         (Type::List(_), _) => Err(wrong_type(tree, "a list")),
@@ -134,7 +137,19 @@ fn scalar(tree: &Tree, kind: Type, release: Release) -> Result<Tree, Fault> {
     }
 }
 
-/// A fraction that becomes a string passes through a 32-bit float.
+/// Rewrites a duration as Go prints it, so that `90s` becomes `1m30s`.
+fn decode_duration(tree: &Tree) -> Result<Tree, Fault> {
+    match tree.as_str().and_then(duration::parse) {
+        Some(nanoseconds) => Ok(duration::format(nanoseconds).into()),
+        None => Err(malformed(tree, "a duration such as 90s or 1h30m")),
+    }
+}
+
+fn malformed(tree: &Tree, expected: &str) -> Fault {
+    Fault::new(Ground::KubeletConfig, "", tree.line, format!("must be {expected}"))
+}
+
+/// Returns the text that a fraction becomes in a string field. Go passes it through a 32-bit float on the way.
 fn short_float_text(number: f64) -> String {
     let shortened = (number as f32).to_string().parse().unwrap_or(number);
     emit::manifest(&Tree::new(Value::Float(shortened), 0)).trim_end().to_owned()

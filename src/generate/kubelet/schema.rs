@@ -1,9 +1,11 @@
-//! The fields of kubelet.conf, in the order in which they are written.
+//! The schema of `kubelet.conf`: the fields of Kubernetes' `KubeletConfiguration` struct, in the order in which Go
+//! writes them, with their types and the releases that have them.
 
 use Type::*;
 
 use crate::model::release::{Feature, Release};
 
+/// The Go type of a field, as far as it affects decoding and writing.
 #[derive(Clone, Copy, Debug)]
 pub enum Type {
     Text,
@@ -17,7 +19,7 @@ pub enum Type {
     /// An integer, which newer releases also take as a duration.
     Nanoseconds,
     Quantity,
-    /// Checked, and then written as zero.
+    /// A quantity that is checked, and then written as zero.
     IgnoredQuantity,
     Timestamp,
     List(&'static Type),
@@ -29,19 +31,24 @@ const INT32: Type = Integer { least: i32::MIN as i64, most: i32::MAX as i64 };
 const UINT32: Type = Integer { least: 0, most: u32::MAX as i64 };
 const INT64: Type = Integer { least: i64::MIN, most: i64::MAX };
 
+/// When Go writes a field into the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Written {
+    /// The field is omitted if its value is zero or empty.
     UnlessZero,
-    /// Whenever it is given, even as zero.
+    /// The field is a pointer, so it is written whenever it is given, even as zero.
     IfGiven,
+    /// The field is written even if it is not given, with its zero value.
     Always,
 }
 
+/// One field of `kubelet.conf`, or of a struct inside it.
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub name: &'static str,
     pub kind: Type,
     pub written: Written,
+    /// The feature of the releases that have the field. `None` means that all have it.
     since: Option<Feature>,
 }
 
@@ -55,171 +62,172 @@ impl Field {
     }
 }
 
-const fn plain(name: &'static str, kind: Type) -> Field {
+const fn unless_zero(name: &'static str, kind: Type) -> Field {
     Field { name, kind, written: Written::UnlessZero, since: None }
 }
 
-const fn optional(name: &'static str, kind: Type) -> Field {
-    Field { written: Written::IfGiven, ..plain(name, kind) }
+const fn if_given(name: &'static str, kind: Type) -> Field {
+    Field { written: Written::IfGiven, ..unless_zero(name, kind) }
 }
 
 const fn always(name: &'static str, kind: Type) -> Field {
-    Field { written: Written::Always, ..plain(name, kind) }
+    Field { written: Written::Always, ..unless_zero(name, kind) }
 }
 
-const AUTHENTICATION_WEBHOOK: &[Field] = &[optional("enabled", Flag), always("cacheTTL", Duration)];
+const AUTHENTICATION_WEBHOOK: &[Field] = &[if_given("enabled", Flag), always("cacheTTL", Duration)];
 const AUTHENTICATION: &[Field] = &[
-    always("x509", Record(&[plain("clientCAFile", Text)])),
+    always("x509", Record(&[unless_zero("clientCAFile", Text)])),
     always("webhook", Record(AUTHENTICATION_WEBHOOK)),
-    always("anonymous", Record(&[optional("enabled", Flag)])),
+    always("anonymous", Record(&[if_given("enabled", Flag)])),
 ];
 const AUTHORIZATION_WEBHOOK: &[Field] =
     &[always("cacheAuthorizedTTL", Duration), always("cacheUnauthorizedTTL", Duration)];
-const AUTHORIZATION: &[Field] = &[plain("mode", Text), always("webhook", Record(AUTHORIZATION_WEBHOOK))];
+const AUTHORIZATION: &[Field] = &[unless_zero("mode", Text), always("webhook", Record(AUTHORIZATION_WEBHOOK))];
 const LOGGING_VMODULE: &[Field] = &[always("filePattern", Text), always("verbosity", UINT32)];
-const LOG_STREAM: &[Field] = &[plain("splitStream", Flag), always("infoBufferSize", IgnoredQuantity)];
+const LOG_STREAM: &[Field] = &[unless_zero("splitStream", Flag), always("infoBufferSize", IgnoredQuantity)];
 const LOGGING_OPTIONS: &[Field] =
     &[always("text", Record(LOG_STREAM)).since(Feature::KUBELET_1_30), always("json", Record(LOG_STREAM))];
 const LOGGING: &[Field] = &[
-    plain("format", Text),
+    unless_zero("format", Text),
     always("flushFrequency", Nanoseconds),
     always("verbosity", UINT32),
-    plain("vmodule", List(&Record(LOGGING_VMODULE))),
+    unless_zero("vmodule", List(&Record(LOGGING_VMODULE))),
     always("options", Record(LOGGING_OPTIONS)),
 ];
 const SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY: &[Field] =
     &[always("priority", INT32), always("shutdownGracePeriodSeconds", INT64)];
 const RESERVED_MEMORY: &[Field] = &[always("numaNode", INT32), always("limits", Map(&Quantity))];
 const REGISTER_WITH_TAINTS: &[Field] =
-    &[always("key", Text), plain("value", Text), always("effect", Text), optional("timeAdded", Timestamp)];
-const TRACING: &[Field] = &[optional("endpoint", Text), optional("samplingRatePerMillion", INT32)];
+    &[always("key", Text), unless_zero("value", Text), always("effect", Text), if_given("timeAdded", Timestamp)];
+const TRACING: &[Field] = &[if_given("endpoint", Text), if_given("samplingRatePerMillion", INT32)];
 
+/// The top-level fields of `kubelet.conf`.
 pub const FIELDS: &[Field] = &[
-    plain("kind", Text),
-    plain("apiVersion", Text),
-    optional("enableServer", Flag),
-    plain("staticPodPath", Text),
-    plain("podLogsDir", Text).since(Feature::KUBELET_1_30),
+    unless_zero("kind", Text),
+    unless_zero("apiVersion", Text),
+    if_given("enableServer", Flag),
+    unless_zero("staticPodPath", Text),
+    unless_zero("podLogsDir", Text).since(Feature::KUBELET_1_30),
     always("syncFrequency", Duration),
     always("fileCheckFrequency", Duration),
     always("httpCheckFrequency", Duration),
-    plain("staticPodURL", Text),
-    plain("staticPodURLHeader", Map(&List(&Text))),
-    plain("address", Text),
-    plain("port", INT32),
-    plain("readOnlyPort", INT32),
-    plain("tlsCertFile", Text),
-    plain("tlsPrivateKeyFile", Text),
-    plain("tlsCipherSuites", List(&Text)),
-    plain("tlsCurvePreferences", List(&INT32)).since(Feature::KUBELET_1_36),
-    plain("tlsMinVersion", Text),
-    plain("rotateCertificates", Flag),
-    plain("serverTLSBootstrap", Flag),
+    unless_zero("staticPodURL", Text),
+    unless_zero("staticPodURLHeader", Map(&List(&Text))),
+    unless_zero("address", Text),
+    unless_zero("port", INT32),
+    unless_zero("readOnlyPort", INT32),
+    unless_zero("tlsCertFile", Text),
+    unless_zero("tlsPrivateKeyFile", Text),
+    unless_zero("tlsCipherSuites", List(&Text)),
+    unless_zero("tlsCurvePreferences", List(&INT32)).since(Feature::KUBELET_1_36),
+    unless_zero("tlsMinVersion", Text),
+    unless_zero("rotateCertificates", Flag),
+    unless_zero("serverTLSBootstrap", Flag),
     always("authentication", Record(AUTHENTICATION)),
     always("authorization", Record(AUTHORIZATION)),
-    optional("registryPullQPS", INT32),
-    plain("registryBurst", INT32),
-    plain("imagePullCredentialsVerificationPolicy", Text).since(Feature::KUBELET_1_33),
-    plain("preloadedImagesVerificationAllowlist", List(&Text)).since(Feature::KUBELET_1_33),
-    optional("eventRecordQPS", INT32),
-    plain("eventBurst", INT32),
-    optional("enableDebuggingHandlers", Flag),
-    plain("enableContentionProfiling", Flag),
-    optional("healthzPort", INT32),
-    plain("healthzBindAddress", Text),
-    optional("oomScoreAdj", INT32),
-    plain("clusterDomain", Text),
-    plain("clusterDNS", List(&Text)),
+    if_given("registryPullQPS", INT32),
+    unless_zero("registryBurst", INT32),
+    unless_zero("imagePullCredentialsVerificationPolicy", Text).since(Feature::KUBELET_1_33),
+    unless_zero("preloadedImagesVerificationAllowlist", List(&Text)).since(Feature::KUBELET_1_33),
+    if_given("eventRecordQPS", INT32),
+    unless_zero("eventBurst", INT32),
+    if_given("enableDebuggingHandlers", Flag),
+    unless_zero("enableContentionProfiling", Flag),
+    if_given("healthzPort", INT32),
+    unless_zero("healthzBindAddress", Text),
+    if_given("oomScoreAdj", INT32),
+    unless_zero("clusterDomain", Text),
+    unless_zero("clusterDNS", List(&Text)),
     always("streamingConnectionIdleTimeout", Duration),
     always("nodeStatusUpdateFrequency", Duration),
     always("nodeStatusReportFrequency", Duration),
-    plain("nodeLeaseDurationSeconds", INT32),
+    unless_zero("nodeLeaseDurationSeconds", INT32),
     always("imageMinimumGCAge", Duration),
     always("imageMaximumGCAge", Duration).since(Feature::KUBELET_1_29),
-    optional("imageGCHighThresholdPercent", INT32),
-    optional("imageGCLowThresholdPercent", INT32),
+    if_given("imageGCHighThresholdPercent", INT32),
+    if_given("imageGCLowThresholdPercent", INT32),
     always("volumeStatsAggPeriod", Duration),
-    plain("kubeletCgroups", Text),
-    plain("systemCgroups", Text),
-    plain("cgroupRoot", Text),
-    optional("cgroupsPerQOS", Flag),
-    plain("cgroupDriver", Text),
-    plain("cpuManagerPolicy", Text),
-    optional("singleProcessOOMKill", Flag).since(Feature::KUBELET_1_32),
-    plain("cpuManagerPolicyOptions", Map(&Text)),
+    unless_zero("kubeletCgroups", Text),
+    unless_zero("systemCgroups", Text),
+    unless_zero("cgroupRoot", Text),
+    if_given("cgroupsPerQOS", Flag),
+    unless_zero("cgroupDriver", Text),
+    unless_zero("cpuManagerPolicy", Text),
+    if_given("singleProcessOOMKill", Flag).since(Feature::KUBELET_1_32),
+    unless_zero("cpuManagerPolicyOptions", Map(&Text)),
     always("cpuManagerReconcilePeriod", Duration),
-    plain("memoryManagerPolicy", Text),
-    plain("topologyManagerPolicy", Text),
-    plain("topologyManagerScope", Text),
-    plain("topologyManagerPolicyOptions", Map(&Text)).since(Feature::KUBELET_1_26),
-    plain("qosReserved", Map(&Text)),
+    unless_zero("memoryManagerPolicy", Text),
+    unless_zero("topologyManagerPolicy", Text),
+    unless_zero("topologyManagerScope", Text),
+    unless_zero("topologyManagerPolicyOptions", Map(&Text)).since(Feature::KUBELET_1_26),
+    unless_zero("qosReserved", Map(&Text)),
     always("runtimeRequestTimeout", Duration),
-    plain("hairpinMode", Text),
-    plain("maxPods", INT32),
-    plain("podCIDR", Text),
-    optional("podPidsLimit", INT64),
-    optional("resolvConf", Text),
-    plain("runOnce", Flag),
-    optional("cpuCFSQuota", Flag),
-    optional("cpuCFSQuotaPeriod", Duration),
-    optional("nodeStatusMaxImages", INT32),
-    plain("maxOpenFiles", INT64),
-    plain("contentType", Text),
-    optional("kubeAPIQPS", INT32),
-    plain("kubeAPIBurst", INT32),
-    optional("serializeImagePulls", Flag),
-    optional("maxParallelImagePulls", INT32).since(Feature::KUBELET_1_27),
-    plain("evictionHard", Map(&Text)),
-    plain("evictionSoft", Map(&Text)),
-    plain("evictionSoftGracePeriod", Map(&Text)),
+    unless_zero("hairpinMode", Text),
+    unless_zero("maxPods", INT32),
+    unless_zero("podCIDR", Text),
+    if_given("podPidsLimit", INT64),
+    if_given("resolvConf", Text),
+    unless_zero("runOnce", Flag),
+    if_given("cpuCFSQuota", Flag),
+    if_given("cpuCFSQuotaPeriod", Duration),
+    if_given("nodeStatusMaxImages", INT32),
+    unless_zero("maxOpenFiles", INT64),
+    unless_zero("contentType", Text),
+    if_given("kubeAPIQPS", INT32),
+    unless_zero("kubeAPIBurst", INT32),
+    if_given("serializeImagePulls", Flag),
+    if_given("maxParallelImagePulls", INT32).since(Feature::KUBELET_1_27),
+    unless_zero("evictionHard", Map(&Text)),
+    unless_zero("evictionSoft", Map(&Text)),
+    unless_zero("evictionSoftGracePeriod", Map(&Text)),
     always("evictionPressureTransitionPeriod", Duration),
-    plain("evictionMaxPodGracePeriod", INT32),
-    plain("evictionMinimumReclaim", Map(&Text)),
-    optional("mergeDefaultEvictionSettings", Flag).since(Feature::KUBELET_1_33),
-    plain("podsPerCore", INT32),
-    optional("enableControllerAttachDetach", Flag),
-    plain("protectKernelDefaults", Flag),
-    optional("makeIPTablesUtilChains", Flag),
-    optional("iptablesMasqueradeBit", INT32),
-    optional("iptablesDropBit", INT32),
-    plain("featureGates", Map(&Flag)),
-    optional("failSwapOn", Flag),
-    always("memorySwap", Record(&[plain("swapBehavior", Text)])),
-    plain("containerLogMaxSize", Text),
-    optional("containerLogMaxFiles", INT32),
-    optional("containerLogMaxWorkers", INT32).since(Feature::KUBELET_1_30),
-    optional("containerLogMonitorInterval", Duration).since(Feature::KUBELET_1_30),
-    plain("configMapAndSecretChangeDetectionStrategy", Text),
-    plain("systemReserved", Map(&Text)),
-    plain("kubeReserved", Map(&Text)),
-    plain("reservedSystemCPUs", Text),
-    plain("showHiddenMetricsForVersion", Text),
-    plain("systemReservedCgroup", Text),
-    plain("kubeReservedCgroup", Text),
-    plain("enforceNodeAllocatable", List(&Text)),
-    plain("allowedUnsafeSysctls", List(&Text)),
-    plain("volumePluginDir", Text),
-    plain("providerID", Text),
-    plain("kernelMemcgNotification", Flag),
+    unless_zero("evictionMaxPodGracePeriod", INT32),
+    unless_zero("evictionMinimumReclaim", Map(&Text)),
+    if_given("mergeDefaultEvictionSettings", Flag).since(Feature::KUBELET_1_33),
+    unless_zero("podsPerCore", INT32),
+    if_given("enableControllerAttachDetach", Flag),
+    unless_zero("protectKernelDefaults", Flag),
+    if_given("makeIPTablesUtilChains", Flag),
+    if_given("iptablesMasqueradeBit", INT32),
+    if_given("iptablesDropBit", INT32),
+    unless_zero("featureGates", Map(&Flag)),
+    if_given("failSwapOn", Flag),
+    always("memorySwap", Record(&[unless_zero("swapBehavior", Text)])),
+    unless_zero("containerLogMaxSize", Text),
+    if_given("containerLogMaxFiles", INT32),
+    if_given("containerLogMaxWorkers", INT32).since(Feature::KUBELET_1_30),
+    if_given("containerLogMonitorInterval", Duration).since(Feature::KUBELET_1_30),
+    unless_zero("configMapAndSecretChangeDetectionStrategy", Text),
+    unless_zero("systemReserved", Map(&Text)),
+    unless_zero("kubeReserved", Map(&Text)),
+    unless_zero("reservedSystemCPUs", Text),
+    unless_zero("showHiddenMetricsForVersion", Text),
+    unless_zero("systemReservedCgroup", Text),
+    unless_zero("kubeReservedCgroup", Text),
+    unless_zero("enforceNodeAllocatable", List(&Text)),
+    unless_zero("allowedUnsafeSysctls", List(&Text)),
+    unless_zero("volumePluginDir", Text),
+    unless_zero("providerID", Text),
+    unless_zero("kernelMemcgNotification", Flag),
     always("logging", Record(LOGGING)),
-    optional("enableSystemLogHandler", Flag),
-    optional("enableSystemLogQuery", Flag).since(Feature::KUBELET_1_27),
+    if_given("enableSystemLogHandler", Flag),
+    if_given("enableSystemLogQuery", Flag).since(Feature::KUBELET_1_27),
     always("shutdownGracePeriod", Duration),
     always("shutdownGracePeriodCriticalPods", Duration),
-    plain("shutdownGracePeriodByPodPriority", List(&Record(SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY))),
-    always("crashLoopBackOff", Record(&[optional("maxContainerRestartPeriod", Duration)])).since(Feature::KUBELET_1_32),
-    plain("reservedMemory", List(&Record(RESERVED_MEMORY))),
-    optional("enableProfilingHandler", Flag),
-    optional("enableDebugFlagsHandler", Flag),
-    optional("seccompDefault", Flag),
-    optional("memoryThrottlingFactor", Float),
-    plain("memoryReservationPolicy", Text).since(Feature::KUBELET_1_36),
-    plain("registerWithTaints", List(&Record(REGISTER_WITH_TAINTS))),
-    optional("registerNode", Flag),
-    optional("tracing", Record(TRACING)),
-    optional("localStorageCapacityIsolation", Flag),
+    unless_zero("shutdownGracePeriodByPodPriority", List(&Record(SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY))),
+    always("crashLoopBackOff", Record(&[if_given("maxContainerRestartPeriod", Duration)])).since(Feature::KUBELET_1_32),
+    unless_zero("reservedMemory", List(&Record(RESERVED_MEMORY))),
+    if_given("enableProfilingHandler", Flag),
+    if_given("enableDebugFlagsHandler", Flag),
+    if_given("seccompDefault", Flag),
+    if_given("memoryThrottlingFactor", Float),
+    unless_zero("memoryReservationPolicy", Text).since(Feature::KUBELET_1_36),
+    unless_zero("registerWithTaints", List(&Record(REGISTER_WITH_TAINTS))),
+    if_given("registerNode", Flag),
+    if_given("tracing", Record(TRACING)),
+    if_given("localStorageCapacityIsolation", Flag),
     always("containerRuntimeEndpoint", Text).since(Feature::KUBELET_1_27),
-    plain("imageServiceEndpoint", Text).since(Feature::KUBELET_1_27),
-    optional("failCgroupV1", Flag).since(Feature::KUBELET_1_31),
-    optional("userNamespaces", Record(&[optional("idsPerPod", INT64)])).since(Feature::KUBELET_1_33),
+    unless_zero("imageServiceEndpoint", Text).since(Feature::KUBELET_1_27),
+    if_given("failCgroupV1", Flag).since(Feature::KUBELET_1_31),
+    if_given("userNamespaces", Record(&[if_given("idsPerPod", INT64)])).since(Feature::KUBELET_1_33),
 ];

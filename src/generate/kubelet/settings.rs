@@ -1,4 +1,5 @@
-//! One KubeletConfig: what the operator refuses in it, what it drops, and the files that it gives.
+//! Reads one KubeletConfig: what the operator refuses in it (`validateUserKubeletConfig`), which keys it drops, and the
+//! files that it generates from it (`generateKubeletIgnFiles`).
 
 use super::conf::{KubeletConf, is_zero};
 use super::read::{self, DroppedKey, join};
@@ -19,13 +20,24 @@ pub const NODE_SIZING: &str = "/etc/node-sizing-enabled.env";
 pub const LOG_LEVEL_DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/20-logging.conf";
 
 const SETTINGS: &str = "spec.kubeletConfig";
-const OPERATORS_OWN: [&str; 5] = ["cgroupDriver", "clusterDNS", "clusterDomain", "featureGates", "staticPodPath"];
-/// The keys of `systemReserved` that go into the node-sizing file, with their variables and defaults.
-const SIZED: [(&str, &str, &str); 3] =
-    [("memory", "MEMORY", "1Gi"), ("cpu", "CPU", "500m"), ("ephemeral-storage", "ES", "1Gi")];
+/// The settings that the operator refuses in a KubeletConfig, because it sets them itself.
+const OPERATOR_OWNED_SETTINGS: [&str; 5] =
+    ["cgroupDriver", "clusterDNS", "clusterDomain", "featureGates", "staticPodPath"];
+/// A key of `systemReserved` that goes into the node-sizing file instead of `kubelet.conf`.
+struct SizedResource {
+    key: &'static str,
+    variable: &'static str,
+    default: &'static str,
+}
+
+const SIZED_RESOURCES: [SizedResource; 3] = [
+    SizedResource { key: "memory", variable: "SYSTEM_RESERVED_MEMORY", default: "1Gi" },
+    SizedResource { key: "cpu", variable: "SYSTEM_RESERVED_CPU", default: "500m" },
+    SizedResource { key: "ephemeral-storage", variable: "SYSTEM_RESERVED_ES", default: "1Gi" },
+];
 const SYSTEM_ENFORCEMENT: [&str; 2] = ["system-reserved", "system-reserved-compressible"];
-const PROTECTION: &str = "protectKernelDefaults";
-/// What every release's template sets to something other than zero.
+const PROTECT_KERNEL_DEFAULTS: &str = "protectKernelDefaults";
+/// The settings that every release's template sets to something other than zero.
 const ALWAYS_IN_TEMPLATE: [&str; 11] = [
     "cgroupRoot",
     "containerLogMaxSize",
@@ -40,37 +52,42 @@ const ALWAYS_IN_TEMPLATE: [&str; 11] = [
     "systemCgroups",
 ];
 
+/// A KubeletConfig as the operator of one release decodes and validates it.
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub object: Object,
     pub dropped: Vec<DroppedKey>,
-    /// Every broken rule that needs neither a pool nor a starting point.
+    /// What the operator refuses in the object, whatever the pool and the template.
     pub refusals: Vec<Refusal>,
+    /// The decoded settings of `spec.kubeletConfig`.
     values: Tree,
     release: Release,
 }
 
-/// The node-sizing file, from the user's `systemReserved`.
+/// Returns the text of the node-sizing file, given `autoSizingReserved` and the user's `systemReserved`.
 pub fn node_sizing(is_automatic: bool, reserved: &Tree) -> String {
-    let line = |(key, variable, default)| {
-        format!("SYSTEM_RESERVED_{variable}={}\n", reserved.get(key).non_empty().unwrap_or(default))
-    };
-    format!("NODE_SIZING_ENABLED={is_automatic}\n{}", SIZED.map(line).concat())
+    let mut text = format!("NODE_SIZING_ENABLED={is_automatic}\n");
+    for SizedResource { key, variable, default } in SIZED_RESOURCES {
+        let amount = reserved.get(key).non_empty().unwrap_or(default);
+        text += &format!("{variable}={amount}\n");
+    }
+    text
 }
 
 impl Settings {
     pub fn read(object: &Object, release: Release) -> Self {
         let read::Reading { values, dropped, faults, .. } = read::read(object.tree.at(SETTINGS), release);
         let mut settings = Self { object: object.clone(), dropped, refusals: Vec::new(), values, release };
-        let in_settings = faults.into_iter().chain(settings.setting_faults()).map(|mut fault| {
+        let mut all_faults = settings.spec_faults();
+        for mut fault in faults.into_iter().chain(settings.setting_faults()) {
             fault.field = join(SETTINGS, &fault.field).trim_end_matches('.').to_owned();
-            fault
-        });
-        settings.refusals =
-            settings.spec_faults().into_iter().chain(in_settings).map(|fault| fault.of(object)).collect();
+            all_faults.push(fault);
+        }
+        settings.refusals = all_faults.into_iter().map(|fault| fault.of(object)).collect();
         settings
     }
 
+    /// Returns the faults in the fields of `spec` that stand beside `kubeletConfig`.
     fn spec_faults(&self) -> Vec<Fault> {
         let spec = self.object.spec();
         let fault = |key: &str, rule: String| {
@@ -81,7 +98,8 @@ impl Settings {
         if spec.has("logLevel") && !spec.get("logLevel").as_int().is_some_and(|level| (least..=10).contains(&level)) {
             faults.push(fault("logLevel", format!("must lie between {least} and 10")));
         }
-        let (sizing, profile) = (spec.get("autoSizingReserved"), spec.get("tlsSecurityProfile"));
+        let sizing = spec.get("autoSizingReserved");
+        let profile = spec.get("tlsSecurityProfile");
         if !sizing.is_null() && sizing.as_bool().is_none() {
             faults.push(fault("autoSizingReserved", wrong_type(sizing, "true or false").rule));
         }
@@ -94,9 +112,10 @@ impl Settings {
         faults
     }
 
+    /// Returns the faults in `spec.kubeletConfig` that decoding does not find. Their routes are relative to it.
     fn setting_faults(&self) -> Vec<Fault> {
         let mut forbidden: Vec<&str> =
-            OPERATORS_OWN.into_iter().filter(|key| !self.values.get(key).is_zero()).collect();
+            OPERATOR_OWNED_SETTINGS.into_iter().filter(|key| !self.values.get(key).is_zero()).collect();
         if self.release.has(Feature::KUBELET_REFUSES_SWAP) {
             if self.values.has("failSwapOn") {
                 forbidden.push("failSwapOn");
@@ -110,9 +129,10 @@ impl Settings {
         forbidden.into_iter().map(fault).chain(self.cgroup_fault(&self.values)).collect()
     }
 
+    /// Returns a fault if `values` name two different cgroups for the system, in a release that forbids it.
     fn cgroup_fault(&self, values: &Tree) -> Option<Fault> {
-        let (reserved, system) =
-            (values.get("systemReservedCgroup").non_empty()?, values.get("systemCgroups").non_empty()?);
+        let reserved = values.get("systemReservedCgroup").non_empty()?;
+        let system = values.get("systemCgroups").non_empty()?;
         if reserved == system || !self.release.has(Feature::KUBELET_RECONCILES_SYSTEM_CGROUP) {
             return None;
         }
@@ -121,24 +141,26 @@ impl Settings {
         Some(Fault::new(Ground::KubeletConfig, key, self.values.get(key).line, rule))
     }
 
-    /// The routes of the settings that are given, down to a map's keys, with their values.
+    /// Returns the route and value of each setting that is given. Each key of a map counts as a setting.
     pub fn given(&self) -> Vec<(String, &Tree)> {
         let mut found = Vec::new();
-        leaves(&self.values, FIELDS, "", &mut |route, tree, _| match tree.entries() {
+        visit_leaves(&self.values, FIELDS, "", &mut |route, tree, _| match tree.entries() {
             [] => found.push((route, tree)),
             entries => found.extend(entries.iter().map(|(key, item)| (join(&route, key), item))),
         });
         found
     }
 
-    /// The routes and lines of the zeros (`0`, `false`, `""`, `0s`, `[]`) that fail to replace the template's value.
-    /// Without a starting point, only those that do so in every release.
-    pub fn ignored_zeros(&self, start: Option<&KubeletConf>) -> Vec<(String, u32)> {
+    /// Returns the route and line of each zero (`0`, `false`, `""`, `0s`, `[]`) that fails to replace the template's
+    /// value in the merge. Without the `template`, it returns only those that fail in every release.
+    pub fn ignored_zeros(&self, template: Option<&KubeletConf>) -> Vec<(String, u32)> {
         let mut found = Vec::new();
-        leaves(&self.values, FIELDS, "", &mut |route, tree, kind| {
-            let is_overruled =
-                start.map_or(ALWAYS_IN_TEMPLATE.contains(&&*route), |start| !is_zero(start.at(&route), kind));
-            let is_honoured = route == PROTECTION && self.lifts_protection(Renderer::Cluster);
+        visit_leaves(&self.values, FIELDS, "", &mut |route, tree, kind| {
+            let is_overruled = match template {
+                Some(template) => !is_zero(template.at(&route), kind),
+                None => ALWAYS_IN_TEMPLATE.contains(&&*route),
+            };
+            let is_honoured = route == PROTECT_KERNEL_DEFAULTS && self.lifts_protection(Renderer::Cluster);
             if is_zero(tree, kind) && is_overruled && !is_honoured && !matches!(kind, Type::Map(_)) {
                 found.push((route, tree.line));
             }
@@ -146,22 +168,18 @@ impl Settings {
         found
     }
 
-    /// The operator finds this one zero by searching the JSON text, so spelling and spacing count.
+    /// Whether the operator honours `protectKernelDefaults: false`, which the merge would ignore as a zero. It finds
+    /// this setting by searching the JSON text, so spelling and spacing count.
     pub fn lifts_protection(&self, renderer: Renderer) -> bool {
         let is_spaced = renderer == Renderer::Bootstrap && self.object.is_spaced_json;
         let text = self.object.tree.at(SETTINGS).to_json();
         self.release.has(Feature::KUBELET_MAY_UNPROTECT_KERNEL_DEFAULTS)
             && !is_spaced
-            && text.contains(&format!("\"{PROTECTION}\":false"))
+            && text.contains(&format!("\"{PROTECT_KERNEL_DEFAULTS}\":false"))
     }
 
-    /// The files of the config for `pool`, in order.
-    pub(super) fn files(
-        &self,
-        start: &KubeletConf,
-        pool: &Pool,
-        renderer: Renderer,
-    ) -> Result<Vec<Tree>, Box<Refusal>> {
+    /// Returns the files of the generated config for `pool`, in order, with the settings merged into `base`.
+    pub(super) fn files(&self, base: &KubeletConf, pool: &Pool, renderer: Renderer) -> Result<Vec<Tree>, Box<Refusal>> {
         if let Some(refusal) = self.refusals.first() {
             return Err(Box::new(refusal.clone()));
         }
@@ -173,16 +191,17 @@ impl Settings {
             let rule = format!("may not be named for pool {}, which is a control plane's", pool.name());
             return Err(refuse(Fault::new(Ground::KubeletConfig, "staticPodPath", path.line, rule)));
         }
-        let conf = self.applied_to(start, renderer);
+        let conf = self.merged_into(base, renderer);
         if let Some(fault) = self.cgroup_fault(&conf.values) {
             return Err(refuse(fault));
         }
         let text = conf
             .text()
             .map_err(|error| refuse(Fault::new(Ground::KubeletConfig, "", error.line, error.to_string())))?;
-        let (spec, reserved) = (self.object.spec(), self.values.get("systemReserved"));
+        let spec = self.object.spec();
+        let reserved = self.values.get("systemReserved");
         let mut files = Vec::new();
-        if spec.has("autoSizingReserved") || SIZED.iter().any(|(key, ..)| reserved.has(key)) {
+        if spec.has("autoSizingReserved") || SIZED_RESOURCES.iter().any(|resource| reserved.has(resource.key)) {
             files.push(made::file(NODE_SIZING, &node_sizing(spec.get("autoSizingReserved").is_true(), reserved)));
         }
         if let Some(level) = spec.get("logLevel").as_int() {
@@ -195,17 +214,18 @@ impl Settings {
         Ok(files)
     }
 
-    fn applied_to(&self, start: &KubeletConf, renderer: Renderer) -> KubeletConf {
-        let (mut conf, mut values) = (start.clone(), self.values.clone());
+    fn merged_into(&self, base: &KubeletConf, renderer: Renderer) -> KubeletConf {
+        let mut conf = base.clone();
+        let mut values = self.values.clone();
         let profile = self.object.spec().get("tlsSecurityProfile");
         if profile.is_map() {
             conf.set_tls(&Tls::of(profile, self.release));
         }
-        for (key, ..) in SIZED {
+        for SizedResource { key, .. } in SIZED_RESOURCES {
             values.remove_at(&format!("systemReserved.{key}"));
         }
         if self.lifts_protection(renderer) {
-            conf.values.remove(PROTECTION);
+            conf.values.remove(PROTECT_KERNEL_DEFAULTS);
         }
         conf.merge(&values);
         if self.release.has(Feature::KUBELET_RECONCILES_SYSTEM_CGROUP) {
@@ -215,7 +235,8 @@ impl Settings {
     }
 }
 
-/// The kubelet refuses a `systemReservedCgroup` beside reserved CPUs, so the operator takes the template's back.
+/// Takes the template's enforcement of the system reservation out of `merged` where the user's settings rule it out.
+/// The kubelet refuses a `systemReservedCgroup` beside reserved CPUs.
 fn reconcile_enforcement(merged: &mut Tree, given: &Tree) {
     const ENFORCED: &str = "enforceNodeAllocatable";
     let is_system = |entry: &str| SYSTEM_ENFORCEMENT.contains(&entry);
@@ -244,10 +265,11 @@ fn is_control_plane(pool: &Pool) -> bool {
         || selector.get("matchExpressions").items().iter().any(requires_label)
 }
 
-fn leaves<'a>(values: &'a Tree, fields: &[Field], route: &str, visit: &mut impl FnMut(String, &'a Tree, Type)) {
+/// Calls `visit` with the route, value and type of each given field that is not a record.
+fn visit_leaves<'a>(values: &'a Tree, fields: &[Field], route: &str, visit: &mut impl FnMut(String, &'a Tree, Type)) {
     for field in fields {
         match (values.find(field.name), field.kind) {
-            (Some(tree), Type::Record(inner)) => leaves(tree, inner, &join(route, field.name), visit),
+            (Some(tree), Type::Record(inner)) => visit_leaves(tree, inner, &join(route, field.name), visit),
             (Some(tree), kind) => visit(join(route, field.name), tree, kind),
             (None, _) => {}
         }

@@ -1,4 +1,5 @@
-//! What mirror rules and registry lists do to `registries.conf`.
+//! Applies mirror rules and the Image config's lists to `registries.conf`, as `EditRegistriesConfig` does for the
+//! operator.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -9,111 +10,157 @@ use crate::model::mirrors::{MirrorRule, is_within_scope};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
 
-/// A mirror rule without its object.
+/// A source and its mirrors: a `MirrorRule` without the object that it came from.
 #[derive(Clone, Debug)]
 pub struct Route<'a> {
     pub source: &'a str,
     pub mirrors: Vec<&'a str>,
+    /// The mirrors serve pulls by tag, and not pulls by digest.
     pub by_tag: bool,
+    /// The rule says `NeverContactSource`.
     pub blocks_source: bool,
 }
 
 pub fn routes<'a>(rules: &[MirrorRule<'a>]) -> Vec<Route<'a>> {
-    let route = |rule: &MirrorRule<'a>| Route {
+    let mappings = rules.iter().map(|rule| Route {
         source: rule.source,
         mirrors: rule.mirrors.clone(),
         by_tag: rule.by_tag,
         blocks_source: rule.never_contacts_source(),
-    };
-    rules.iter().map(route).collect()
+    });
+    mappings.collect()
 }
 
-/// Entries appear in this order: digest sources by name, tag sources by name, then blocked and insecure scopes.
-pub fn edit(mut conf: RegistriesConf, routes: &[Route<'_>], lists: &Lists<'_>, release: Release) -> RegistriesConf {
-    let wildcards = release.has(Feature::REGISTRIES_WILDCARD_SCOPES);
-    let mut by_source: BTreeMap<(bool, &str), Vec<&Route<'_>>> = BTreeMap::new();
-    for route in routes.iter().filter(|route| route.mirrors.iter().any(|mirror| *mirror != route.source)) {
-        by_source.entry((route.by_tag, route.source)).or_default().push(route);
-    }
-    let mut places = Places::of(&conf, wildcards);
-    for (&(by_tag, source), routes) in &by_source {
-        let registry = places.entry(&mut conf, source);
-        registry.blocked |= routes.iter().any(|route| route.blocks_source);
-        registry.mirror_by_digest_only = !release.has(Feature::MIRROR_SETS);
-        let policy = if registry.mirror_by_digest_only {
-            ""
-        } else if by_tag {
-            TAG_ONLY
-        } else {
-            DIGEST_ONLY
-        };
-        let order =
-            mirror_order::merged(source, &routes.iter().map(|route| route.mirrors.as_slice()).collect::<Vec<_>>());
-        let mirror =
-            |location: &str| Mirror { location: location.into(), pull_from_mirror: policy.into(), ..Mirror::default() };
-        registry.mirrors.extend(order.into_iter().map(mirror));
-    }
+/// A source, and the kind of pull for which it is mirrored. The order is the operator's: digests first, then by name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct MirroredSource<'a> {
+    by_tag: bool,
+    name: &'a str,
+}
 
-    // Before wildcards came, the entries for insecure scopes were made first.
-    let (first, second) = if wildcards { (&lists.blocked, &lists.insecure) } else { (&lists.insecure, &lists.blocked) };
-    first.iter().for_each(|scope| _ = places.entry(&mut conf, scope));
-    let made_first = conf.registries.len();
-    second.iter().for_each(|scope| _ = places.entry(&mut conf, scope));
-    let is_covered = |name: &str, scopes: &[&str]| {
-        scopes.iter().any(|scope| {
-            if wildcards { is_within_scope(name, scope) } else { name == *scope || paths::is_below(name, scope) }
-        })
-    };
-    for (index, registry) in conf.registries.iter_mut().enumerate() {
-        // An entry that is made after a list has been applied escapes that list.
-        let is_late = index >= made_first;
-        registry.insecure |= is_covered(registry.scope(), &lists.insecure) && (wildcards || !is_late);
-        registry.blocked |= is_covered(registry.scope(), &lists.blocked);
-        registry.mirrors.iter_mut().for_each(|mirror| mirror.insecure |= is_covered(&mirror.location, &lists.insecure));
+/// Returns `conf` with the mirrors and the lists applied. New entries come in this order: the sources for digests by
+/// name, the sources for tags by name, and then the blocked and insecure scopes.
+pub fn edit(mut conf: RegistriesConf, mappings: &[Route<'_>], lists: &Lists<'_>, release: Release) -> RegistriesConf {
+    let mut by_source: BTreeMap<MirroredSource<'_>, Vec<&Route<'_>>> = BTreeMap::new();
+    for mapping in mappings {
+        let has_real_mirror = mapping.mirrors.iter().any(|mirror| *mirror != mapping.source);
+        if has_real_mirror {
+            by_source.entry(MirroredSource { by_tag: mapping.by_tag, name: mapping.source }).or_default().push(mapping);
+        }
     }
+    let mut index = ScopeIndex::new(&conf, release);
+    for (&source, mappings) in &by_source {
+        add_mirrors(index.entry(&mut conf, source.name), source, mappings, release);
+    }
+    apply_lists(&mut conf, &mut index, lists);
     if release.has(Feature::REGISTRIES_NESTED_SCOPES_INHERIT_MIRRORS) {
-        lend_mirrors(&mut conf, &places, |by_tag, source| by_source.contains_key(&(by_tag, source)));
+        inherit_mirrors(&mut conf, &index, |source| by_source.contains_key(&source));
     }
     conf
 }
 
-/// Where each scope's entry is, since a mirrored catalogue has thousands.
-struct Places {
-    indexes: HashMap<String, usize>,
-    wildcards: bool,
+/// Adds the mirrors of all the `mappings` for one source to that source's entry.
+fn add_mirrors(registry: &mut Registry, source: MirroredSource<'_>, mappings: &[&Route<'_>], release: Release) {
+    registry.blocked |= mappings.iter().any(|mapping| mapping.blocks_source);
+    registry.mirror_by_digest_only = !release.has(Feature::MIRROR_SETS);
+    let pull_from_mirror = if registry.mirror_by_digest_only {
+        ""
+    } else if source.by_tag {
+        TAG_ONLY
+    } else {
+        DIGEST_ONLY
+    };
+    let mirror_lists: Vec<_> = mappings.iter().map(|mapping| mapping.mirrors.as_slice()).collect();
+    for location in mirror_order::merged(source.name, &mirror_lists) {
+        registry.mirrors.push(Mirror {
+            location: location.into(),
+            pull_from_mirror: pull_from_mirror.into(),
+            ..Mirror::default()
+        });
+    }
 }
 
-impl Places {
-    fn of(conf: &RegistriesConf, wildcards: bool) -> Self {
+/// Gives each blocked or insecure scope an entry, and marks every entry and mirror that lies within such a scope.
+fn apply_lists(conf: &mut RegistriesConf, index: &mut ScopeIndex, lists: &Lists<'_>) {
+    // Releases without wildcards make the entries for insecure scopes first.
+    let (first_list, second_list) =
+        if index.has_wildcards { (&lists.blocked, &lists.insecure) } else { (&lists.insecure, &lists.blocked) };
+    for scope in first_list {
+        index.entry(conf, scope);
+    }
+    let count_before_second_list = conf.registries.len();
+    for scope in second_list {
+        index.entry(conf, scope);
+    }
+    for (position, registry) in conf.registries.iter_mut().enumerate() {
+        // Those releases have applied the insecure list by the time that they add the entries for blocked scopes.
+        let escapes_insecure_list = !index.has_wildcards && position >= count_before_second_list;
+        registry.insecure |= !escapes_insecure_list && index.is_within_any(registry.scope(), &lists.insecure);
+        registry.blocked |= index.is_within_any(registry.scope(), &lists.blocked);
+        for mirror in &mut registry.mirrors {
+            mirror.insecure |= index.is_within_any(&mirror.location, &lists.insecure);
+        }
+    }
+}
+
+/// Finds a scope's entry in `registries.conf` without a search, since a mirrored catalogue has thousands.
+struct ScopeIndex {
+    positions: HashMap<String, usize>,
+    /// The release understands scopes such as `*.example.com`.
+    has_wildcards: bool,
+}
+
+impl ScopeIndex {
+    fn new(conf: &RegistriesConf, release: Release) -> Self {
+        // Going backwards lets the first of two entries for one scope win.
         let entries = conf.registries.iter().enumerate().rev();
-        Self { indexes: entries.map(|(index, registry)| (registry.scope().to_owned(), index)).collect(), wildcards }
+        let positions = entries.map(|(position, registry)| (registry.scope().to_owned(), position)).collect();
+        Self { positions, has_wildcards: release.has(Feature::REGISTRIES_WILDCARD_SCOPES) }
     }
 
-    /// The entry for `scope`, added at the end if there is none.
+    /// Whether `name` is one of `scopes` or lies inside one, by this release's rules.
+    fn is_within_any(&self, name: &str, scopes: &[&str]) -> bool {
+        if self.has_wildcards {
+            scopes.iter().any(|scope| is_within_scope(name, scope))
+        } else {
+            scopes.iter().any(|scope| name == *scope || paths::is_below(name, scope))
+        }
+    }
+
+    /// Returns the entry for `scope`, after adding it at the end if there is none.
     fn entry<'c>(&mut self, conf: &'c mut RegistriesConf, scope: &str) -> &'c mut Registry {
-        let index = *self.indexes.entry(scope.to_owned()).or_insert(conf.registries.len());
+        let index = *self.positions.entry(scope.to_owned()).or_insert(conf.registries.len());
         if index == conf.registries.len() {
-            conf.registries.push(Registry::for_scope(scope, self.wildcards));
+            conf.registries.push(Registry::for_scope(scope, self.has_wildcards));
         }
         &mut conf.registries[index]
     }
 }
 
-/// Only the most specific entry applies to an image, so one nested in a mirrored scope needs the mirrors too.
-///
-/// It gets those of the widest source for digests around it or, if there is none, of the widest for tags.
-fn lend_mirrors(conf: &mut RegistriesConf, places: &Places, is_source: impl Fn(bool, &str) -> bool) {
-    for index in 0..conf.registries.len() {
-        if !conf.registries[index].mirrors.is_empty() {
+/// Gives each entry without mirrors those of a mirrored source around it. Only the most specific entry applies to an
+/// image, so a nested entry would otherwise hide the mirrors.
+fn inherit_mirrors(conf: &mut RegistriesConf, index: &ScopeIndex, is_mirrored: impl Fn(MirroredSource<'_>) -> bool) {
+    for position in 0..conf.registries.len() {
+        if !conf.registries[position].mirrors.is_empty() {
             continue;
         }
-        let scope = conf.registries[index].scope().to_owned();
-        let splits = || scope.match_indices('/').map(|(slash, _)| scope.split_at(slash));
-        let widest = [false, true].into_iter().find_map(|by_tag| splits().find(|(outer, _)| is_source(by_tag, outer)));
-        let Some((source, suffix)) = widest else { continue };
-        let lender = conf.registries[places.indexes[source]].clone();
-        let adjusted = |mirror: Mirror| Mirror { location: format!("{}{suffix}", mirror.location), ..mirror };
-        conf.registries[index].mirrors = lender.mirrors.into_iter().map(adjusted).collect();
-        conf.registries[index].mirror_by_digest_only = lender.mirror_by_digest_only;
+        let scope = conf.registries[position].scope().to_owned();
+        let Some(source) = widest_source_around(&scope, &is_mirrored) else { continue };
+        let suffix = &scope[source.len()..];
+        let outer = conf.registries[index.positions[source]].clone();
+        let with_suffix = |mirror: Mirror| Mirror { location: format!("{}{suffix}", mirror.location), ..mirror };
+        conf.registries[position].mirrors = outer.mirrors.into_iter().map(with_suffix).collect();
+        conf.registries[position].mirror_by_digest_only = outer.mirror_by_digest_only;
     }
+}
+
+/// Returns the shortest prefix of `scope` that is mirrored for digests or, if there is none, for tags.
+fn widest_source_around(scope: &str, is_mirrored: impl Fn(MirroredSource<'_>) -> bool) -> Option<&str> {
+    for by_tag in [false, true] {
+        let mut prefixes = scope.match_indices('/').map(|(slash, _)| &scope[..slash]);
+        if let Some(source) = prefixes.find(|name| is_mirrored(MirroredSource { by_tag, name })) {
+            return Some(source);
+        }
+    }
+    None
 }

@@ -1,4 +1,5 @@
-//! `policy.json`, which carries the allowed and blocked registries.
+//! Edits and writes `policy.json`, the signature policy through which the operator's `updatePolicyJSON` enforces the
+//! allowed and blocked registries.
 
 use serde::{Serialize, Serializer};
 
@@ -9,13 +10,15 @@ use crate::model::tree::Tree;
 
 const ACCEPT: &str = "insecureAcceptAnything";
 const REJECT: &str = "reject";
+/// The transports of the policy under which the operator lists registries.
 pub const REGISTRY_TRANSPORTS: [&str; 2] = ["atomic", "docker"];
 
+/// Returns a list of requirements that holds just one, of type `kind`.
 fn requirement(kind: &str) -> Tree {
     Tree::list([Tree::map([("type", kind.into())])])
 }
 
-/// The template's policy, or the stock one.
+/// Parses the template's policy. If there is none, or it does not parse, this returns the stock policy.
 pub fn base(text: Option<&str>) -> Tree {
     text.and_then(|text| json::parse(text).ok()).unwrap_or_else(|| {
         let daemon = Tree::map([("docker-daemon", Tree::map([("", requirement(ACCEPT))]))]);
@@ -23,11 +26,15 @@ pub fn base(text: Option<&str>) -> Tree {
     })
 }
 
-/// `None` if nothing asks for the file.
+/// Returns `base` with the allowed and rejected scopes added, or `None` if nothing calls for the file.
 pub fn edit(base: &Tree, lists: &Lists<'_>, release: Release) -> Option<Tree> {
     let mut scopes = Tree::empty_map();
-    lists.allowed.iter().for_each(|scope| scopes.set(scope, requirement(ACCEPT)));
-    lists.rejected.iter().for_each(|scope| scopes.set(scope, requirement(REJECT)));
+    for scope in &lists.allowed {
+        scopes.set(scope, requirement(ACCEPT));
+    }
+    for scope in &lists.rejected {
+        scopes.set(scope, requirement(REJECT));
+    }
     if scopes.is_zero() && !lists.asks_for_policy {
         return None;
     }
@@ -46,8 +53,9 @@ pub fn edit(base: &Tree, lists: &Lists<'_>, release: Release) -> Option<Tree> {
     Some(policy)
 }
 
+/// Returns the text of `policy` as the operator of `release` writes it.
 pub fn write(policy: &Tree, release: Release) -> String {
-    let ordered = GoOrder { tree: policy, is_struct: false };
+    let ordered = InGoKeyOrder { tree: policy, is_struct: false };
     let text = if release.has(Feature::POLICY_INDENTED) {
         serde_json::to_string_pretty(&ordered)
     } else {
@@ -56,16 +64,18 @@ pub fn write(policy: &Tree, release: Release) -> String {
     json::escape_like_go(&text.unwrap_or_default()).into_owned()
 }
 
-/// Go sorts the keys of maps, but writes a requirement, which is a struct inside a list, in its own order.
-struct GoOrder<'a> {
+/// Serialises a policy with its keys in Go's order. Go sorts the keys of a map, but keeps the order of a struct's
+/// fields.
+struct InGoKeyOrder<'a> {
     tree: &'a Tree,
+    /// The value lies inside a list, where the policy has only requirements, which are structs.
     is_struct: bool,
 }
 
-impl Serialize for GoOrder<'_> {
+impl Serialize for InGoKeyOrder<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.tree.is_list() {
-            return serializer.collect_seq(self.tree.items().iter().map(|tree| GoOrder { tree, is_struct: true }));
+            return serializer.collect_seq(self.tree.items().iter().map(|tree| InGoKeyOrder { tree, is_struct: true }));
         }
         if !self.tree.is_map() {
             return self.tree.serialize(serializer);
@@ -75,6 +85,6 @@ impl Serialize for GoOrder<'_> {
             entries.sort_by(|a, b| a.0.cmp(&b.0));
         }
         serializer
-            .collect_map(entries.into_iter().map(|(key, tree)| (key, GoOrder { tree, is_struct: self.is_struct })))
+            .collect_map(entries.into_iter().map(|(key, tree)| (key, InGoKeyOrder { tree, is_struct: self.is_struct })))
     }
 }

@@ -1,4 +1,5 @@
-//! What the operator refuses in mirror sets and the Image config, and how it protects the release image.
+//! Validates mirror sets and the Image config as the operator does, and works out which of the Image config's blocks
+//! take effect without cutting off the release image.
 
 use std::collections::HashMap;
 
@@ -9,95 +10,106 @@ use crate::model::release::{Feature, Release};
 use crate::model::words::clipped;
 use crate::render::refusal::{Fault, Ground, Refusal};
 
-/// The Image config's lists as they take effect.
+/// The Image config's lists of registries, as they take effect.
 #[derive(Clone, Debug, Default)]
 pub struct Lists<'a> {
     pub insecure: Vec<&'a str>,
-    /// Blocked in `registries.conf`.
+    /// The scopes that `registries.conf` blocks.
     pub blocked: Vec<&'a str>,
-    /// Blocked in `policy.json`.
+    /// The scopes that `policy.json` rejects.
     pub rejected: Vec<&'a str>,
+    /// The scopes that `policy.json` accepts.
     pub allowed: Vec<&'a str>,
-    /// Blocks that are ignored, since they would cut off the release image.
+    /// The blocked scopes that the operator ignores, since they would cut off the release image.
     pub ignored: Vec<&'a str>,
-    /// An empty list, or a mirror set without rules, still makes the operator write the file anew.
+    /// The operator writes `registries.conf` even if nothing in it changes, as it does for an empty list or a mirror
+    /// set without rules.
     pub asks_for_conf: bool,
+    /// The operator writes `policy.json` even if no scope is allowed or rejected.
     pub asks_for_policy: bool,
 }
 
 impl<'a> Lists<'a> {
-    pub fn of(feeds: &Feeds<'a>, payload: Option<&'a str>, release: Release) -> Self {
-        let sources = feeds.sources();
-        let is_given = |list| feeds.image.is_some_and(|image| image.spec().get("registrySources").has(list));
+    /// Sorts the Image config's scopes into the lists, as `getValidBlockedAndAllowedRegistries` does.
+    ///
+    /// Newer releases let the release image's repository be blocked if it has a mirror that is not blocked.
+    /// `policy.json` must then still accept it, since the policy goes by the image's own name.
+    pub fn of(inputs: &Feeds<'a>, release_repository: Option<&'a str>, release: Release) -> Self {
+        let sources = inputs.sources();
+        let is_given = |list| inputs.image.is_some_and(|image| image.spec().get("registrySources").has(list));
         let mut lists = Self {
             insecure: sources.insecure,
-            asks_for_conf: feeds.has_mirror_set || is_given("insecureRegistries"),
+            asks_for_conf: inputs.has_mirror_set || is_given("insecureRegistries"),
             asks_for_policy: is_given("allowedRegistries") && release.has(Feature::POLICY_FOR_EMPTY_ALLOWED_LIST),
             ..Self::default()
         };
-        let may_block = release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD);
+        let may_block_if_mirrored = release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD);
         for &scope in &sources.blocked {
-            let hit = payload.filter(|payload| {
-                if may_block { is_within_scope(payload, scope) } else { mirrors::host(payload) == scope }
-            });
-            if hit.is_some_and(|payload| !may_block || !has_open_mirror(payload, &feeds.rules, &sources.blocked)) {
-                lists.ignored.push(scope);
+            let Some(repository) =
+                release_repository.filter(|repository| blocks_repository(scope, repository, release))
+            else {
+                lists.blocked.push(scope);
+                lists.rejected.push(scope);
                 continue;
+            };
+            if may_block_if_mirrored && has_open_mirror(repository, &inputs.rules, &sources.blocked) {
+                lists.blocked.push(scope);
+                if scope != repository {
+                    lists.rejected.push(scope);
+                }
+                lists.allowed.push(repository);
+            } else {
+                lists.ignored.push(scope);
             }
-            lists.blocked.push(scope);
-            lists.rejected.extend((hit != Some(scope)).then_some(scope));
-            lists.allowed.extend(hit);
         }
         lists.allowed.extend(sources.allowed);
         if !release.has(Feature::REGISTRIES_V2) {
-            (lists.rejected, lists.allowed) = (Vec::new(), Vec::new());
+            lists.rejected.clear();
+            lists.allowed.clear();
         }
         lists
     }
 }
 
-fn has_open_mirror(payload: &str, rules: &[MirrorRule<'_>], blocked: &[&str]) -> bool {
-    rules.iter().filter(|rule| !rule.by_tag && is_within_scope(payload, rule.source)).any(|rule| {
-        let suffix = payload.strip_prefix(rule.source).unwrap_or_default();
-        rule.mirrors
-            .iter()
-            .any(|mirror| !blocked.iter().any(|scope| is_within_scope(&format!("{mirror}{suffix}"), scope)))
-    })
+/// Whether the operator sees a block of `scope` as a block of the release image's repository.
+fn blocks_repository(scope: &str, repository: &str, release: Release) -> bool {
+    if release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD) {
+        is_within_scope(repository, scope)
+    } else {
+        mirrors::host(repository) == scope
+    }
 }
 
-pub fn refusals(feeds: &Feeds<'_>, payload: Option<&str>, release: Release) -> Vec<Refusal> {
+/// Whether `repository` has a mirror for digests that lies outside all the `blocked` scopes.
+fn has_open_mirror(repository: &str, rules: &[MirrorRule<'_>], blocked: &[&str]) -> bool {
+    for rule in rules.iter().filter(|rule| !rule.by_tag && is_within_scope(repository, rule.source)) {
+        let suffix = repository.strip_prefix(rule.source).unwrap_or_default();
+        for mirror in &rule.mirrors {
+            let mirrored = format!("{mirror}{suffix}");
+            if !blocked.iter().any(|scope| is_within_scope(&mirrored, scope)) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+/// Returns everything that the operator refuses in the mirror rules and in the Image config.
+pub fn refusals(inputs: &Feeds<'_>, release_repository: Option<&str>, release: Release) -> Vec<Refusal> {
     let mut refusals = Vec::new();
-    let mut policies = HashMap::new();
-    for rule in feeds.rules.iter().filter(|_| release.has(Feature::REGISTRIES_WILDCARD_SCOPES)) {
-        let never = rule.never_contacts_source();
-        let problem = malformed(rule, release).or_else(|| match *policies.entry(rule.source).or_insert(never) {
-            earlier if earlier != never => {
-                Some("another rule for this source has a different mirrorSourcePolicy".to_owned())
-            }
-            _ if never && rule.mirrors.contains(&rule.source) => {
-                Some("NeverContactSource, but the source is one of its own mirrors".to_owned())
-            }
-            _ => None,
-        });
-        refusals.extend(problem.map(|problem| rule_refusal(rule, problem)));
+    // Releases without wildcard scopes do not validate mirror rules.
+    if release.has(Feature::REGISTRIES_WILDCARD_SCOPES) {
+        refusals = mirror_rule_refusals(&inputs.rules, release);
     }
-    let Some(image) = feeds.image else { return refusals };
-    let mut refuse = |rule: String| {
+    let Some(image) = inputs.image else { return refusals };
+    let lists = Lists::of(inputs, release_repository, release);
+    for problem in list_problems(&lists, release_repository, release) {
         let route = "spec.registrySources";
-        refusals.push(Fault::new(Ground::RegistryLists, route, image.tree.line_at(route), rule).of(image));
-    };
-    let lists = Lists::of(feeds, payload, release);
-    let allows_only_payload =
-        release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD) && lists.allowed.iter().copied().eq(payload);
-    if !lists.allowed.is_empty() && !lists.rejected.is_empty() && !allows_only_payload {
-        refuse("only one of allowedRegistries and blockedRegistries may be set".to_owned());
-    }
-    let scopes = lists.insecure.iter().chain(&lists.blocked).chain(&lists.allowed);
-    for scope in scopes.filter(|scope| release.has(Feature::REGISTRIES_WILDCARD_SCOPES) && !is_scope(scope, release)) {
-        refuse(format!("{:?} is no registry scope; a wildcard is written *.example.com", clipped(scope, 80)));
+        refusals.push(Fault::new(Ground::RegistryLists, route, image.tree.line_at(route), problem).of(image));
     }
     if release.has(Feature::REGISTRIES_CHECKS_MIRROR_SYNTAX) {
-        for (scope, rule) in nested_in_wildcards(&lists, &feeds.rules) {
+        for rule in inputs.rules.iter().filter(|rule| rule.source.starts_with("*.") && has_real_mirror(rule)) {
+            let Some(scope) = scope_nested_in_wildcard(rule, &lists, &inputs.rules) else { continue };
             let problem = format!(
                 "the operator cannot give its mirrors to {}, which the Image config lists as insecure or blocked",
                 clipped(scope, 80)
@@ -108,41 +120,93 @@ pub fn refusals(feeds: &Feeds<'_>, payload: Option<&str>, release: Release) -> V
     refusals
 }
 
-/// An entry without mirrors takes those of the source that it is nested in, which cannot be done for a wildcard.
-///
-/// Sources hand theirs on in order, digests before tags and wildcards first, so a digest source can forestall one for tags.
-fn nested_in_wildcards<'a, 'r>(lists: &Lists<'a>, rules: &'r [MirrorRule<'a>]) -> Vec<(&'a str, &'r MirrorRule<'a>)> {
-    let effective = || rules.iter().filter(|rule| rule.mirrors.iter().any(|mirror| *mirror != rule.source));
-    let is_wildcard = |rule: &&MirrorRule<'_>| rule.source.starts_with("*.");
-    let first_nested = |wildcard: &'r MirrorRule<'a>| {
-        let has_mirrors = |scope: &str| {
-            effective().any(|rule| {
-                rule.source == scope || wildcard.by_tag && !rule.by_tag && is_within_scope(scope, rule.source)
-            })
+fn mirror_rule_refusals(rules: &[MirrorRule<'_>], release: Release) -> Vec<Refusal> {
+    let mut refusals = Vec::new();
+    // For each source, whether its first well-formed rule says NeverContactSource.
+    let mut first_policies = HashMap::new();
+    for rule in rules {
+        if let Some(problem) = syntax_problem_in_release(rule, release) {
+            refusals.push(rule_refusal(rule, problem));
+            continue;
+        }
+        let blocks_source = rule.never_contacts_source();
+        let first_blocks_source = *first_policies.entry(rule.source).or_insert(blocks_source);
+        let problem = if first_blocks_source != blocks_source {
+            "another rule for this source has a different mirrorSourcePolicy"
+        } else if blocks_source && rule.mirrors.contains(&rule.source) {
+            "NeverContactSource, but the source is one of its own mirrors"
+        } else {
+            continue;
         };
-        let mut scopes = lists.blocked.iter().chain(&lists.insecure);
-        Some((*scopes.find(|scope| is_within_scope(scope, wildcard.source) && !has_mirrors(scope))?, wildcard))
-    };
-    effective().filter(is_wildcard).filter_map(first_nested).collect()
+        refusals.push(rule_refusal(rule, problem.to_owned()));
+    }
+    refusals
 }
 
+/// Describes each thing that the operator refuses in the Image config's lists.
+fn list_problems(lists: &Lists<'_>, release_repository: Option<&str>, release: Release) -> Vec<String> {
+    let mut problems = Vec::new();
+    let allows_only_release = release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD)
+        && lists.allowed.iter().copied().eq(release_repository);
+    if !lists.allowed.is_empty() && !lists.rejected.is_empty() && !allows_only_release {
+        problems.push("only one of allowedRegistries and blockedRegistries may be set".to_owned());
+    }
+    if release.has(Feature::REGISTRIES_WILDCARD_SCOPES) {
+        let scopes = lists.insecure.iter().chain(&lists.blocked).chain(&lists.allowed);
+        for scope in scopes.filter(|scope| !is_valid_scope(scope, release)) {
+            problems
+                .push(format!("{:?} is no registry scope; a wildcard is written *.example.com", clipped(scope, 80)));
+        }
+    }
+    problems
+}
+
+/// Whether a rule names any mirror other than its own source. The operator skips a rule that does not.
+fn has_real_mirror(rule: &MirrorRule<'_>) -> bool {
+    rule.mirrors.iter().any(|mirror| *mirror != rule.source)
+}
+
+/// Returns the first blocked or insecure scope that would have to inherit the mirrors of the `wildcard` rule.
+///
+/// An entry without mirrors takes those of the source that it is nested in, and the operator cannot do that for a
+/// wildcard.
+fn scope_nested_in_wildcard<'a>(
+    wildcard: &MirrorRule<'_>,
+    lists: &Lists<'a>,
+    rules: &[MirrorRule<'_>],
+) -> Option<&'a str> {
+    let mut scopes = lists.blocked.iter().chain(&lists.insecure).copied();
+    scopes.find(|scope| is_within_scope(scope, wildcard.source) && !has_mirrors_before(scope, wildcard, rules))
+}
+
+/// Whether `scope` already has mirrors when the turn of the `wildcard` rule comes. Sources hand their mirrors on in
+/// order, with digests before tags and wildcards first, so only a source for digests can forestall a wildcard for tags.
+fn has_mirrors_before(scope: &str, wildcard: &MirrorRule<'_>, rules: &[MirrorRule<'_>]) -> bool {
+    rules.iter().filter(|rule| has_real_mirror(rule)).any(|rule| {
+        let hands_on_earlier = wildcard.by_tag && !rule.by_tag && is_within_scope(scope, rule.source);
+        rule.source == scope || hands_on_earlier
+    })
+}
+
+/// Builds a refusal that points at one mirror rule in its object.
 pub fn rule_refusal(rule: &MirrorRule<'_>, problem: String) -> Refusal {
     let field =
         format!("spec.{}[{}]", MirrorRule::list_name(rule.object.kind).unwrap_or_default(), clipped(rule.source, 80));
     Fault::new(Ground::MirrorRule, field, rule.origin().line, problem).of(rule.object)
 }
 
-fn malformed(rule: &MirrorRule<'_>, release: Release) -> Option<String> {
+/// Describes a source or mirror that this release refuses. Older releases check much less.
+fn syntax_problem_in_release(rule: &MirrorRule<'_>, release: Release) -> Option<String> {
     if release.has(Feature::REGISTRIES_CHECKS_MIRROR_SYNTAX) {
         return bad_syntax(rule);
     }
-    let mut names = rule.mirrors.iter().chain([&rule.source]);
-    names
-        .find(|name| name.is_empty() && release.has(Feature::REGISTRIES_REFUSES_EMPTY_NAMES) || name.contains('*'))
-        .map(|name| format!("{name:?} is empty or has a wildcard"))
+    let refuses_empty = release.has(Feature::REGISTRIES_REFUSES_EMPTY_NAMES);
+    let is_refused = |name: &str| if name.is_empty() { refuses_empty } else { name.contains('*') };
+    let name = rule.mirrors.iter().chain([&rule.source]).find(|name| is_refused(name))?;
+    Some(format!("{name:?} is empty or has a wildcard"))
 }
 
-/// The first source or mirror that is not `host[:port][/path]`. A source may also be `*.domain`.
+/// Describes the first source or mirror that is not `host[:port][/path]`. A source may also be `*.domain`.
 pub fn bad_syntax(rule: &MirrorRule<'_>) -> Option<String> {
     let source = Some(&rule.source).filter(|source| !source.strip_prefix("*.").is_some_and(is_domain));
     let wrong = source.into_iter().chain(&rule.mirrors).find(|name| !is_repository(name))?;
@@ -152,26 +216,34 @@ pub fn bad_syntax(rule: &MirrorRule<'_>) -> Option<String> {
     ))
 }
 
-fn is_scope(scope: &str, release: Release) -> bool {
-    (!scope.is_empty() || !release.has(Feature::REGISTRIES_REFUSES_EMPTY_NAMES))
-        && scope.strip_prefix("*.").map_or(!scope.contains('*'), |domain| !domain.contains(['/', '@', ':', '*']))
+/// Whether the operator accepts `scope` in one of the Image config's lists.
+fn is_valid_scope(scope: &str, release: Release) -> bool {
+    if scope.is_empty() {
+        return !release.has(Feature::REGISTRIES_REFUSES_EMPTY_NAMES);
+    }
+    match scope.strip_prefix("*.") {
+        Some(domain) => !domain.contains(['/', '@', ':', '*']),
+        None => !scope.contains('*'),
+    }
 }
 
 fn is_domain(name: &str) -> bool {
     is_dns_name(&name.to_ascii_lowercase())
 }
 
+/// Whether `name` has the form `host[:port][/path]`.
 fn is_repository(name: &str) -> bool {
+    let host = mirrors::host(name);
+    let (domain, port) = host.split_once(':').unwrap_or((host, "0"));
+    let is_valid_port = !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());
+    is_domain(domain) && is_valid_port && name.split('/').skip(1).all(is_path_component)
+}
+
+/// Whether `part` is lower-case letters and digits, joined by `.`, `_`, `__` or any number of hyphens.
+fn is_path_component(part: &str) -> bool {
     let is_word_character = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     let is_separator = |run: &str| matches!(run, "." | "_" | "__") || run.bytes().all(|byte| byte == b'-');
-    let is_component = |part: &str| {
-        part.starts_with(is_word_character)
-            && part.ends_with(is_word_character)
-            && part.split(is_word_character).all(is_separator)
-    };
-    let (domain, port) = mirrors::host(name).split_once(':').unwrap_or((mirrors::host(name), "0"));
-    is_domain(domain)
-        && !port.is_empty()
-        && port.bytes().all(|byte| byte.is_ascii_digit())
-        && name.split('/').skip(1).all(is_component)
+    part.starts_with(is_word_character)
+        && part.ends_with(is_word_character)
+        && part.split(is_word_character).all(is_separator)
 }

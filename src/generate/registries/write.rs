@@ -1,83 +1,91 @@
-//! `registries.conf` laid out as the operator's TOML encoder lays it out.
+//! Writes `registries.conf`. The writing is done by hand because it must equal the output of the operator's TOML
+//! encoder byte for byte.
 
 use crate::content::registries::{RegistriesConf, Registry, SEARCH_KEY};
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 
+/// Returns the text of `conf` in the layout that `release` uses.
 pub fn conf(conf: &RegistriesConf, release: Release) -> String {
-    let mut out = Writer { text: String::new(), omits_defaults: release.has(Feature::REGISTRIES_OMIT_DEFAULTS) };
     if !release.has(Feature::REGISTRIES_V2) {
-        return layout_v1(conf);
+        return format_v1_layout(conf);
     }
+    let omits_defaults = release.has(Feature::REGISTRIES_OMIT_DEFAULTS);
+    let mut writer = RegistriesConfWriter { text: String::new(), omits_defaults };
     if !conf.search.is_empty() {
-        out.line(0, SEARCH_KEY, &list(conf.search.iter().map(String::as_str)));
+        writer.write_value(0, SEARCH_KEY, &toml_list(conf.search.iter().map(String::as_str)));
     }
     for (key, feature) in [
         ("short-name-mode", Feature::REGISTRIES_SHORT_NAME_MODE),
         ("additional-layer-store-auth-helper", Feature::REGISTRIES_LAYER_STORE_HELPER),
     ] {
         if release.has(feature) {
-            out.line(0, key, &quoted(conf.other.get(key).text()));
+            writer.write_value(0, key, &toml_string(conf.other.get(key).text()));
         }
     }
-    conf.registries.iter().for_each(|registry| out.registry(registry));
-    out.text
+    for registry in &conf.registries {
+        writer.write_registry(registry);
+    }
+    writer.text
 }
 
-fn layout_v1(conf: &RegistriesConf) -> String {
-    let scopes =
-        |wanted: fn(&Registry) -> bool| list(conf.registries.iter().filter(|r| wanted(r)).map(Registry::scope));
-    let search = list(conf.search.iter().map(String::as_str));
-    let tables = [("search", search), ("insecure", scopes(|r| r.insecure)), ("block", scopes(|r| r.blocked))];
+/// Returns the old layout, which has only lists of search, insecure and blocked registries.
+fn format_v1_layout(conf: &RegistriesConf) -> String {
+    let insecure = toml_list(conf.registries.iter().filter(|registry| registry.insecure).map(Registry::scope));
+    let blocked = toml_list(conf.registries.iter().filter(|registry| registry.blocked).map(Registry::scope));
+    let search = toml_list(conf.search.iter().map(String::as_str));
+    let tables = [("search", search), ("insecure", insecure), ("block", blocked)];
     let tables = tables.map(|(name, list)| format!("  [registries.{name}]\n    registries = {list}\n"));
     format!("[registries]\n{}", tables.concat())
 }
 
-fn quoted(text: &str) -> String {
+fn toml_string(text: &str) -> String {
     Tree::from(text).to_json()
 }
 
-fn list<'a>(items: impl Iterator<Item = &'a str>) -> String {
-    format!("[{}]", items.map(quoted).collect::<Vec<_>>().join(", "))
+fn toml_list<'a>(items: impl Iterator<Item = &'a str>) -> String {
+    format!("[{}]", items.map(toml_string).collect::<Vec<_>>().join(", "))
 }
 
-struct Writer {
+/// Collects the text of a `registries.conf` in the version 2 layout.
+struct RegistriesConfWriter {
     text: String,
+    /// The release leaves out a flag that is false.
     omits_defaults: bool,
 }
 
-impl Writer {
-    fn line(&mut self, indent: usize, key: &str, value: &str) {
+impl RegistriesConfWriter {
+    fn write_value(&mut self, indent: usize, key: &str, value: &str) {
         self.text += &format!("{:indent$}{key} = {value}\n", "");
     }
 
-    fn flag(&mut self, indent: usize, key: &str, value: bool) {
+    fn write_flag(&mut self, indent: usize, key: &str, value: bool) {
         if value || !self.omits_defaults {
-            self.line(indent, key, &value.to_string());
+            self.write_value(indent, key, &value.to_string());
         }
     }
 
-    fn registry(&mut self, registry: &Registry) {
+    fn write_registry(&mut self, registry: &Registry) {
         self.text += if self.text.is_empty() { "[[registry]]\n" } else { "\n[[registry]]\n" };
         // The change that began to omit defaults also moved the prefix to the front.
         if self.omits_defaults {
-            self.line(2, "prefix", &quoted(&registry.prefix));
+            self.write_value(2, "prefix", &toml_string(&registry.prefix));
         }
         if !registry.location.is_empty() {
-            self.line(2, "location", &quoted(&registry.location));
+            self.write_value(2, "location", &toml_string(&registry.location));
         }
-        self.flag(2, "insecure", registry.insecure);
-        self.flag(2, "blocked", registry.blocked);
-        self.flag(2, "mirror-by-digest-only", registry.mirror_by_digest_only);
+        self.write_flag(2, "insecure", registry.insecure);
+        self.write_flag(2, "blocked", registry.blocked);
+        self.write_flag(2, "mirror-by-digest-only", registry.mirror_by_digest_only);
         if !self.omits_defaults {
-            self.line(2, "prefix", &quoted(&registry.prefix));
+            self.write_value(2, "prefix", &toml_string(&registry.prefix));
         }
         for mirror in &registry.mirrors {
             self.text += "\n  [[registry.mirror]]\n";
-            self.line(4, "location", &quoted(&mirror.location));
-            self.flag(4, "insecure", mirror.insecure);
+            self.write_value(4, "location", &toml_string(&mirror.location));
+            self.write_flag(4, "insecure", mirror.insecure);
             if !mirror.pull_from_mirror.is_empty() {
-                self.line(4, "pull-from-mirror", &quoted(&mirror.pull_from_mirror));
+                self.write_value(4, "pull-from-mirror", &toml_string(&mirror.pull_from_mirror));
             }
         }
     }

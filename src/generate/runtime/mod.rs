@@ -1,4 +1,7 @@
-//! The configs of ContainerRuntimeConfigs: CRI-O's drop-ins and storage.conf.
+//! Generates the MachineConfig of a ContainerRuntimeConfig, as the operator's container runtime config controller does.
+//!
+//! `ContainerRuntimeSettings` holds one validated object. Its storage settings rewrite `storage.conf`, and each other
+//! setting becomes a drop-in for CRI-O.
 
 pub mod settings;
 mod storage;
@@ -15,15 +18,17 @@ use crate::model::tree::Tree;
 use settings::{ARTIFACT_STORES, IMAGE_STORES, LAYER_STORES, Settings};
 
 pub const STORAGE_CONF: &str = "/etc/containers/storage.conf";
-/// The name of a ContainerRuntimeConfig's field follows.
+/// The start of each drop-in's path. The name of the ContainerRuntimeConfig's field follows it.
 pub const DROP_IN_PREFIX: &str = "/etc/crio/crio.conf.d/01-ctrcfg-";
 
-fn drop_in(field: &str, key: &str, value: &Tree) -> Tree {
+/// Returns the drop-in for a ContainerRuntimeConfig's `field`, which sets `key` in CRI-O's `[crio.runtime]` table.
+fn crio_drop_in(field: &str, key: &str, value: &Tree) -> Tree {
     let text = storage::table("crio", []) + &storage::table("crio.runtime", [storage::line(key, value)]);
     made::file(&format!("{DROP_IN_PREFIX}{field}"), &text)
 }
 
-/// The config of one ContainerRuntimeConfig. Of `objects` only `00-<role>` is read, and only for a storage setting.
+/// Returns the config that is generated from one ContainerRuntimeConfig. Of `objects` it reads only `00-<role>`, and
+/// only if there is a storage setting.
 pub fn user_config(
     settings: &Settings,
     objects: &[Object],
@@ -37,30 +42,42 @@ pub fn user_config(
         return Err(refusal.clone().into());
     }
     let has_stores = gates.allow(Feature::RUNTIME_STORES, release);
-    let stores = |key, ending| if has_stores { settings.store_paths(key, ending) } else { None };
-    let text = |key| settings.values.get(key).non_empty().map(Tree::from);
-    let storage_options = [
-        ("size", settings.size("overlaySize").map(|size| size.to_string().into())),
-        ("additionallayerstores", stores(LAYER_STORES, ":ref")),
-        ("additionalimagestores", stores(IMAGE_STORES, "")),
-    ];
-    let drop_ins = [
-        ("logLevel", "log_level", text("logLevel")),
-        ("pidsLimit", "pids_limit", settings.values.find("pidsLimit").cloned()),
-        ("logSizeMax", "log_size_max", settings.size("logSizeMax").map(|size| size.whole().into())),
-        ("defaultRuntime", "default_runtime", text("defaultRuntime")),
-        (ARTIFACT_STORES, "additional_artifact_stores", stores(ARTIFACT_STORES, "")),
-    ];
     let mut files = Vec::new();
-    let options: Vec<_> = storage_options.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
-    if !options.is_empty() {
-        files.push(made::file(STORAGE_CONF, &storage_conf(objects, pool, options)?));
+    let mut options = Vec::new();
+    if let Some(size) = settings.size("overlaySize") {
+        options.push(("size", size.to_string().into()));
     }
-    files.extend(drop_ins.into_iter().filter_map(|(field, key, value)| Some(drop_in(field, key, &value?))));
+    if has_stores && let Some(paths) = settings.store_paths(LAYER_STORES, ":ref") {
+        options.push(("additionallayerstores", paths));
+    }
+    if has_stores && let Some(paths) = settings.store_paths(IMAGE_STORES, "") {
+        options.push(("additionalimagestores", paths));
+    }
+    if !options.is_empty() {
+        files.push(made::file(STORAGE_CONF, &edited_storage_conf(objects, pool, options)?));
+    }
+
+    // The drop-ins follow, as in the operator's `createCRIODropinFiles`.
+    if let Some(level) = settings.values.get("logLevel").non_empty() {
+        files.push(crio_drop_in("logLevel", "log_level", &level.into()));
+    }
+    if let Some(limit) = settings.values.find("pidsLimit") {
+        files.push(crio_drop_in("pidsLimit", "pids_limit", limit));
+    }
+    if let Some(size) = settings.size("logSizeMax") {
+        files.push(crio_drop_in("logSizeMax", "log_size_max", &size.whole().into()));
+    }
+    if let Some(runtime) = settings.values.get("defaultRuntime").non_empty() {
+        files.push(crio_drop_in("defaultRuntime", "default_runtime", &runtime.into()));
+    }
+    if has_stores && let Some(paths) = settings.store_paths(ARTIFACT_STORES, "") {
+        files.push(crio_drop_in(ARTIFACT_STORES, "additional_artifact_stores", &paths));
+    }
     Ok(Made::new(name, pool, files, release))
 }
 
-fn storage_conf(objects: &[Object], pool: &str, options: Vec<(&str, Tree)>) -> Result<String, Obstacle> {
+/// Returns the template's `storage.conf` with `options` set in `[storage.options]`, as `updateStorageConfig` does.
+fn edited_storage_conf(objects: &[Object], pool: &str, options: Vec<(&str, Tree)>) -> Result<String, Obstacle> {
     let template = format!("00-{}", made::template_role(pool));
     let lacking = |why: String| Obstacle::Lacking(format!("the storage.conf of {template} {why}"));
     let text = made::source_text(objects, &template, STORAGE_CONF)?;
@@ -71,14 +88,15 @@ fn storage_conf(objects: &[Object], pool: &str, options: Vec<(&str, Tree)>) -> R
     storage::write(&conf).map_err(|option| lacking(format!("sets {option}, whose rewriting is not simulated")))
 }
 
-/// The `00-override-` config that the last z-streams of two releases make unasked.
+/// Returns the `00-override-…` config that the last z-streams of two releases make without any ContainerRuntimeConfig.
 pub fn unasked_config(pool: &str, release: Release) -> Option<Made> {
-    let (subject, file) = if !BUILT_IN_POOLS.contains(&pool) {
+    if !BUILT_IN_POOLS.contains(&pool) {
         return None;
-    } else if release.has(Feature::DEFAULT_RUNTIME_CONFIG) {
-        ("container-runtime", drop_in("defaultRuntime", "default_runtime", &"runc".into()))
+    }
+    let (subject, file) = if release.has(Feature::DEFAULT_RUNTIME_CONFIG) {
+        ("container-runtime", crio_drop_in("defaultRuntime", "default_runtime", &"runc".into()))
     } else if release.has(Feature::DEFAULT_ULIMITS_CONFIG) {
-        ("ulimits", drop_in("defaultUlimits", "default_ulimits", &Tree::list(["nofile=1048576".into()])))
+        ("ulimits", crio_drop_in("defaultUlimits", "default_ulimits", &Tree::list(["nofile=1048576".into()])))
     } else {
         return None;
     };

@@ -1,4 +1,5 @@
-//! One ContainerRuntimeConfig, and what the operator refuses in it. Its keys are case-sensitive.
+//! Reads one ContainerRuntimeConfig, and finds what the API server and the operator's
+//! `validateUserContainerRuntimeConfig` refuse in it. Unlike a KubeletConfig's, its keys are case-sensitive.
 
 use crate::model::object::Object;
 use crate::model::quantity::Quantity;
@@ -14,15 +15,24 @@ pub(super) const LAYER_STORES: &str = "additionalLayerStores";
 pub(super) const IMAGE_STORES: &str = "additionalImageStores";
 pub(super) const ARTIFACT_STORES: &str = "additionalArtifactStores";
 
-struct Rule {
+/// One key of `spec.containerRuntimeConfig`, and the values that it accepts.
+struct RuntimeField {
     key: &'static str,
+    /// The feature of the releases that have the key. `None` means that all have it.
     since: Option<Feature>,
     is_valid: fn(&Tree) -> bool,
+    /// The valid values, in words that follow "must be".
     expected: &'static str,
 }
 
-const fn stores(key: &'static str) -> Rule {
-    Rule {
+impl RuntimeField {
+    fn exists_in(&self, release: Release) -> bool {
+        self.since.is_none_or(|feature| release.has(feature))
+    }
+}
+
+const fn store_list_field(key: &'static str) -> RuntimeField {
+    RuntimeField {
         key,
         since: Some(Feature::RUNTIME_STORE_FIELDS),
         is_valid: |list| list.is_list() && list.items().iter().all(|store| is_store_path(store.get("path").text())),
@@ -30,40 +40,40 @@ const fn stores(key: &'static str) -> Rule {
     }
 }
 
-const RULES: [Rule; 8] = [
-    Rule {
+const RUNTIME_FIELDS: [RuntimeField; 8] = [
+    RuntimeField {
         key: "logLevel",
         since: None,
         is_valid: |level| level.as_str().is_some_and(|level| level.is_empty() || LOG_LEVELS.contains(&level)),
         expected: "one of fatal, panic, error, warn, info, debug, trace",
     },
-    Rule {
+    RuntimeField {
         key: "defaultRuntime",
         since: None,
         is_valid: |name| matches!(name.as_str(), Some("" | "runc" | "crun")),
         expected: "runc or crun",
     },
-    Rule {
+    RuntimeField {
         key: "pidsLimit",
         since: None,
         is_valid: |limit| matches!(limit.as_int(), Some(0 | FEWEST_PIDS..)),
         expected: "0, or 20 or more",
     },
-    Rule {
+    RuntimeField {
         key: "logSizeMax",
         since: None,
         is_valid: |size| Quantity::of(size).is_some_and(|size| !(1..=LARGEST_REFUSED_LOG_SIZE).contains(&size.whole())),
         expected: "a quantity above 8Ki, or negative for no limit",
     },
-    Rule {
+    RuntimeField {
         key: "overlaySize",
         since: None,
         is_valid: |size| Quantity::of(size).is_some_and(|size| size.whole() >= 0),
         expected: "a quantity that is not negative",
     },
-    stores(LAYER_STORES),
-    stores(IMAGE_STORES),
-    stores(ARTIFACT_STORES),
+    store_list_field(LAYER_STORES),
+    store_list_field(IMAGE_STORES),
+    store_list_field(ARTIFACT_STORES),
 ];
 
 fn is_store_path(path: &str) -> bool {
@@ -71,12 +81,14 @@ fn is_store_path(path: &str) -> bool {
     path.len() > 1 && path.starts_with('/') && path.chars().all(is_allowed) && !path.contains("//")
 }
 
+/// A ContainerRuntimeConfig as the operator of one release validates it.
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// The keys of `spec.containerRuntimeConfig` that the release does not know, with their lines.
     pub dropped: Vec<(String, u32)>,
-    /// Every broken rule.
+    /// A refusal for each invalid value.
     pub refusals: Vec<Refusal>,
+    /// The known keys whose values are valid.
     pub(super) values: Tree,
     pub(super) release: Release,
 }
@@ -92,25 +104,27 @@ impl Settings {
             settings.refusals.push(refusal(SETTINGS, "must be a map; without it the controller crashes".to_owned()));
         }
         for (key, value) in given.entries().iter().filter(|(_, value)| !value.is_null()) {
-            match RULES.iter().find(|rule| rule.key == &**key && rule.since.is_none_or(|since| release.has(since))) {
+            match RUNTIME_FIELDS.iter().find(|field| field.key == &**key && field.exists_in(release)) {
                 None => settings.dropped.push((key.to_string(), value.line)),
-                Some(rule) if (rule.is_valid)(value) => settings.values.set(key, value.clone()),
-                Some(rule) => {
-                    settings.refusals.push(refusal(&format!("{SETTINGS}.{key}"), format!("must be {}", rule.expected)));
+                Some(field) if (field.is_valid)(value) => settings.values.set(key, value.clone()),
+                Some(field) => {
+                    settings
+                        .refusals
+                        .push(refusal(&format!("{SETTINGS}.{key}"), format!("must be {}", field.expected)));
                 }
             }
         }
         settings
     }
 
-    /// A size that is given and is not zero.
+    /// Returns the quantity at `key`, if it is given and is not zero.
     pub(super) fn size(&self, key: &str) -> Option<Quantity> {
         Quantity::of(self.values.get(key)).filter(|size| size.whole() != 0)
     }
 
-    /// The paths of a list of stores, each with `ending`.
-    pub(super) fn store_paths(&self, key: &str, ending: &str) -> Option<Tree> {
-        let paths = self.values.get(key).items().iter().map(|store| format!("{}{ending}", store.get("path").text()));
+    /// Returns the paths in the list of stores at `key`, each with `suffix` appended, or `None` if there are none.
+    pub(super) fn store_paths(&self, key: &str, suffix: &str) -> Option<Tree> {
+        let paths = self.values.get(key).items().iter().map(|store| format!("{}{suffix}", store.get("path").text()));
         Some(Tree::list(paths.map(Tree::from))).filter(|paths| !paths.is_zero())
     }
 }

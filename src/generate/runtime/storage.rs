@@ -1,18 +1,20 @@
-//! storage.conf as the operator writes it anew: no comments, and only the keys that it knows, in its own order.
+//! Writes `storage.conf` as the operator does: without comments, and with only the keys that it knows, in its own
+//! order. The writing is done by hand because it must equal the output of Go's TOML encoder byte for byte.
 
 use crate::model::tree::Tree;
 
-enum Key {
+/// A key of `storage.conf`, by how Go writes its value.
+enum StorageKey {
     /// A string or a list of strings, left out if it is empty.
     Plain(&'static str),
-    /// Written even as zero.
+    /// An integer, which is written even if it is zero.
     Number(&'static str),
 }
 
-use Key::{Number, Plain};
+use StorageKey::{Number, Plain};
 
-const TOP: [Key; 3] = [Plain("driver"), Plain("runroot"), Plain("graphroot")];
-const OPTIONS: [Key; 11] = [
+const STORAGE_KEYS: [StorageKey; 3] = [Plain("driver"), Plain("runroot"), Plain("graphroot")];
+const OPTIONS_KEYS: [StorageKey; 11] = [
     Plain("additionalimagestores"),
     Plain("additionallayerstores"),
     Plain("size"),
@@ -25,7 +27,7 @@ const OPTIONS: [Key; 11] = [
     Plain("mount_program"),
     Plain("mountopt"),
 ];
-const OVERLAY: [Key; 7] = [
+const OVERLAY_KEYS: [StorageKey; 7] = [
     Plain("ignore_chown_errors"),
     Plain("mountopt"),
     Plain("mount_program"),
@@ -35,19 +37,19 @@ const OVERLAY: [Key; 7] = [
     Plain("force_mask"),
 ];
 
-/// Of a parsed file. The error is an option that no stock template sets, and whose place we do not know.
+/// Returns the text of a parsed `storage.conf`. The error names an option that no stock template sets, and whose place
+/// in the order is therefore unknown.
 pub fn write(conf: &Tree) -> Result<String, String> {
-    let (storage, mut options) = (conf.get("storage"), conf.at("storage.options").clone());
-    let (overlay, pull_options) = (options.remove("overlay").unwrap_or_default(), options.remove("pull_options"));
-    for (table, keys) in [(&options, &OPTIONS[..]), (&overlay, &OVERLAY)] {
-        let is_known = |name: &str| keys.iter().any(|(Plain(key) | Number(key))| *key == name);
-        if let Some((name, _)) = table.entries().iter().find(|(name, value)| !is_known(name) && !value.is_hollow()) {
-            return Err(name.to_string());
-        }
-    }
-    let mut text = table("storage", lines(storage, &TOP)) + &table("storage.options", lines(&options, &OPTIONS));
+    let storage = conf.get("storage");
+    let mut options = conf.at("storage.options").clone();
+    let overlay = options.remove("overlay").unwrap_or_default();
+    let pull_options = options.remove("pull_options");
+    refuse_unknown_keys(&options, &OPTIONS_KEYS)?;
+    refuse_unknown_keys(&overlay, &OVERLAY_KEYS)?;
+    let mut text = table("storage", format_known_keys(storage, &STORAGE_KEYS))
+        + &table("storage.options", format_known_keys(&options, &OPTIONS_KEYS));
     if !overlay.is_hollow() {
-        text += &table("storage.options.overlay", lines(&overlay, &OVERLAY));
+        text += &table("storage.options.overlay", format_known_keys(&overlay, &OVERLAY_KEYS));
     }
     if let Some(pull_options) = pull_options.filter(|table| !table.is_zero()) {
         let mut entries = pull_options.entries().to_vec();
@@ -57,7 +59,18 @@ pub fn write(conf: &Tree) -> Result<String, String> {
     Ok(text)
 }
 
-fn lines<'a>(table: &'a Tree, keys: &'a [Key]) -> impl Iterator<Item = String> {
+/// Fails with the name of the first key of `table` that has a value and is not among `known`.
+fn refuse_unknown_keys(table: &Tree, known: &[StorageKey]) -> Result<(), String> {
+    for (name, value) in table.entries() {
+        let is_known = known.iter().any(|(Plain(key) | Number(key))| *key == &**name);
+        if !is_known && !value.is_hollow() {
+            return Err(name.to_string());
+        }
+    }
+    Ok(())
+}
+
+fn format_known_keys<'a>(table: &'a Tree, keys: &'a [StorageKey]) -> impl Iterator<Item = String> {
     keys.iter().filter_map(|key| match *key {
         Plain(name) if table.get(name).is_zero() => None,
         Plain(name) => Some(line(name, table.get(name))),
@@ -65,6 +78,7 @@ fn lines<'a>(table: &'a Tree, keys: &'a [Key]) -> impl Iterator<Item = String> {
     })
 }
 
+/// Returns the TOML line `key = value`.
 pub fn line(key: &str, value: &Tree) -> String {
     if value.is_list() {
         return format!("{key} = [{}]", value.items().iter().map(Tree::to_json).collect::<Vec<_>>().join(", "));
@@ -72,8 +86,12 @@ pub fn line(key: &str, value: &Tree) -> String {
     format!("{key} = {}", value.to_json())
 }
 
-/// Each level stands two spaces further in.
+/// Returns a TOML table with its header. Each level of nesting is indented by two more spaces.
 pub fn table(route: &str, lines: impl IntoIterator<Item = String>) -> String {
     let indent = "  ".repeat(route.matches('.').count());
-    lines.into_iter().fold(format!("{indent}[{route}]\n"), |text, line| format!("{text}{indent}  {line}\n"))
+    let mut text = format!("{indent}[{route}]\n");
+    for line in lines {
+        text += &format!("{indent}  {line}\n");
+    }
+    text
 }

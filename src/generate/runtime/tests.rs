@@ -1,3 +1,5 @@
+//! Tests of the configs that are generated from ContainerRuntimeConfigs.
+
 use super::*;
 use crate::content::payload;
 use crate::model::ignition::Ignition;
@@ -6,20 +8,22 @@ use crate::testing::{file, objects, spec_with_files};
 
 const STORAGE: &str = "# A comment.\n[storage]\ndriver = 'overlay'\n[storage.options]\nsize = ''\n[storage.options.pull_options]\nb = ''\na = 'x'\n";
 
-fn settings(body: &str, release: &str) -> Settings {
+fn read_settings(body: &str, release: &str) -> Settings {
     let text = format!("kind: ContainerRuntimeConfig\nspec: {{containerRuntimeConfig: {body}}}");
     Settings::read(&objects(&text)[0], Release::named(release))
 }
 
-fn texts(body: &str, release: &str, storage: &str) -> Result<Vec<String>, Obstacle> {
+fn generated_file_texts(body: &str, release: &str, storage: &str) -> Result<Vec<String>, Obstacle> {
     let template = Object::made(Kind::MachineConfig, "00-worker", spec_with_files([file(STORAGE_CONF, storage)]), "");
-    let made = user_config(&settings(body, release), &[template], &Gates::default(), "infra", String::new())?;
-    Ok(Ignition::of_spec(&made.spec).files().map(|file| payload::text_of(file).unwrap()).collect())
+    let config = user_config(&read_settings(body, release), &[template], &Gates::default(), "infra", String::new())?;
+    Ok(Ignition::of_spec(&config.spec).files().map(|file| payload::text_of(file).unwrap()).collect())
 }
 
 #[test]
 fn each_setting_has_a_file() {
-    let files = texts("{logSizeMax: 1.5Mi, pidsLimit: 0, overlaySize: 8192Mi, logLevel: ''}", "4.18", STORAGE).unwrap();
+    let files =
+        generated_file_texts("{logSizeMax: 1.5Mi, pidsLimit: 0, overlaySize: 8192Mi, logLevel: ''}", "4.18", STORAGE)
+            .unwrap();
     let storage = "[storage]\n  driver = \"overlay\"\n  [storage.options]\n    size = \"8Gi\"\n    force_mask = 0\n    \
         auto-userns-min-size = 0\n    auto-userns-max-size = 0\n    [storage.options.pull_options]\n      a = \"x\"\n      b = \"\"\n";
     let drop_in = |line| format!("[crio]\n  [crio.runtime]\n    {line}\n");
@@ -29,21 +33,21 @@ fn each_setting_has_a_file() {
 #[test]
 fn stores_need_their_gate_until_it_is_on_by_default() {
     let body = "{additionalLayerStores: [{path: /l}]}";
-    assert!(texts(body, "4.22", STORAGE).unwrap().is_empty());
-    assert!(texts(body, "5.0", STORAGE).unwrap()[0].contains("additionallayerstores = [\"/l:ref\"]\n"));
-    assert_eq!(settings(body, "4.21").dropped.len(), 1);
+    assert!(generated_file_texts(body, "4.22", STORAGE).unwrap().is_empty());
+    assert!(generated_file_texts(body, "5.0", STORAGE).unwrap()[0].contains("additionallayerstores = [\"/l:ref\"]\n"));
+    assert_eq!(read_settings(body, "4.21").dropped.len(), 1);
 }
 
 #[test]
 fn an_option_that_we_cannot_place_is_not_guessed() {
-    let outcome = texts("{overlaySize: 8G}", "4.18", "[storage.options.zfs]\nsize = '1'");
+    let outcome = generated_file_texts("{overlaySize: 8G}", "4.18", "[storage.options.zfs]\nsize = '1'");
     assert!(matches!(outcome, Err(Obstacle::Lacking(why)) if why.contains("zfs")));
 }
 
 #[test]
 fn every_fault_is_given() {
     let body = "{pidsLimit: 19, logSizeMax: 8Ki, overlaySize: 8GB, logLevel: warning, defaultRuntime: kata, additionalImageStores: [{path: /a//b}]}";
-    assert_eq!(settings(body, "4.22").refusals.len(), 6);
-    assert_eq!(settings("null", "4.22").refusals.len(), 1);
-    assert!(settings("{pidsLimit: 20, logSizeMax: -1, LogLevel: x}", "4.22").refusals.is_empty());
+    assert_eq!(read_settings(body, "4.22").refusals.len(), 6);
+    assert_eq!(read_settings("null", "4.22").refusals.len(), 1);
+    assert!(read_settings("{pidsLimit: 20, logSizeMax: -1, LogLevel: x}", "4.22").refusals.is_empty());
 }

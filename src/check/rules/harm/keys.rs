@@ -34,7 +34,7 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
 struct SchemaCheck<'a> {
     object: &'a Object,
     findings: &'a mut Findings,
-    /// The route of the selector that is being read. Other rules take a selector as a whole.
+    /// The route of the selector that is being checked. Findings inside it name the whole selector, as other rules do.
     selector: Option<String>,
 }
 
