@@ -1,4 +1,4 @@
-//! Why templates give no configs.
+//! The error of parsing or running a template, and who is at fault for it.
 
 use std::sync::Arc;
 
@@ -7,6 +7,7 @@ use crate::model::limits::Limit;
 use crate::model::object::{Object, Origin};
 use crate::render::refusal::{Fault, Ground};
 
+/// What is at fault when a template fails. Only a fault in the data is one that the real operator would meet too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blame {
     /// The operator fails on this data too.
@@ -17,6 +18,7 @@ pub enum Blame {
     Lack,
 }
 
+/// Why the templates give no configs, with the template and the line at which that showed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{origin}: {cause}")]
 pub struct Failure {
@@ -42,7 +44,8 @@ impl Failure {
         Self::new(Blame::Lack, cause)
     }
 
-    /// A fault in the data is laid at `culprit`: the ControllerConfig, or the edit that changed it.
+    /// Converts this into the generators' common error. A fault in the data becomes a refusal of `culprit`, which is
+    /// the ControllerConfig or the edit that changed it.
     pub fn obstacle(&self, culprit: &Object) -> Obstacle {
         if self.blame == Blame::Data {
             Fault::new(Ground::Template, "spec", 0, format!("the template controller fails at {self}"))
@@ -53,7 +56,7 @@ impl Failure {
         }
     }
 
-    /// The innermost line stays.
+    /// Sets the line, unless an inner expression has already set it.
     pub(super) fn on(mut self, line: u32) -> Self {
         if self.origin.line == 0 {
             self.origin.line = line;

@@ -1,50 +1,60 @@
-//! The fields that a template may name, each with its key in the data.
+//! The fields that a template may name, such as `.Proxy.NoProxy`. The tables map each Go field name to its key in the
+//! ControllerConfig's JSON.
 
 use Shape::*;
 
 use super::data::{CONSTANTS, INTERNAL_PULL_SECRET, PULL_SECRET, TLS_CIPHER_SUITES, TLS_MIN_VERSION};
 use crate::model::release::{Feature, Release};
 
+/// The Go type of a field, as far as a template can tell.
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {
     Text,
-    /// Base64 in the data.
+    /// A byte slice, which is base64 in the data.
     Bytes,
-    /// Base64 in the data, and a string to the template.
+    /// A string to the template, although it is base64 in the data.
     DecodedText,
     Texts,
-    /// Of strings.
+    /// A map of strings.
     Map,
+    /// A pointer to a number.
     OptionalNumber,
+    /// A struct.
     Record(&'static [Field]),
+    /// A pointer to a struct, which may be nil.
     Optional(&'static [Field]),
 }
 
+/// One field of the data that templates get.
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
+    /// The Go name, which templates use.
     name: &'static str,
+    /// The key in the data.
     pub key: &'static str,
     pub shape: Shape,
-    releases: Option<Feature>,
+    /// The feature of the releases that have the field. `None` means that all have it.
+    feature: Option<Feature>,
 }
 
 const fn field(name: &'static str, key: &'static str, shape: Shape) -> Field {
-    Field { name, key, shape, releases: None }
+    Field { name, key, shape, feature: None }
 }
 
 impl Field {
-    const fn only(self, feature: Feature) -> Self {
-        Self { releases: Some(feature), ..self }
+    const fn only_with(self, feature: Feature) -> Self {
+        Self { feature: Some(feature), ..self }
     }
 }
 
 pub fn find(fields: &'static [Field], name: &str, release: Release) -> Option<&'static Field> {
-    fields.iter().find(|field| field.name == name && field.releases.is_none_or(|feature| release.has(feature)))
+    fields.iter().find(|field| field.name == name && field.feature.is_none_or(|feature| release.has(feature)))
 }
 
-/// The route in the data of a chain such as `.Proxy.NoProxy`.
+/// Returns the route in the data that a chain of Go names such as `.Proxy.NoProxy` leads to.
 pub fn route_of(names: &[String], release: Release) -> Option<String> {
-    let (mut shape, mut keys) = (Record(ROOT), Vec::new());
+    let mut shape = Record(ROOT);
+    let mut keys = Vec::new();
     for name in names {
         let (Record(fields) | Optional(fields)) = shape else { return None };
         let field = find(fields, name, release)?;
@@ -54,12 +64,14 @@ pub fn route_of(names: &[String], release: Release) -> Option<String> {
     Some(keys.join("."))
 }
 
+/// The status of a cloud platform. It has the fields of all of them.
 const CLOUD: Shape = Optional(&[
     field("Region", "region", Text),
     field("CloudName", "cloudName", Text),
     field("CloudLoadBalancerConfig", "cloudLoadBalancerConfig", Optional(&[field("DNSType", "dnsType", Text)])),
 ]);
 
+/// The status of an on-premise platform. It has the fields of all of them.
 const ON_PREM: Shape = Optional(&[
     field("APIServerInternalIP", "apiServerInternalIP", Text),
     field("APIServerInternalIPs", "apiServerInternalIPs", Texts),
@@ -104,6 +116,7 @@ const PROXY: &[Field] = &[
 const MTU: Shape = Optional(&[field("From", "from", OptionalNumber), field("To", "to", OptionalNumber)]);
 const MTU_MIGRATION: Shape = Optional(&[field("Machine", "machine", MTU), field("Network", "network", MTU)]);
 
+/// The fields of `.` at the top of a template.
 pub const ROOT: &[Field] = &[
     field("AdditionalTrustBundle", "additionalTrustBundle", Bytes),
     field("BaseOSContainerImage", "baseOSContainerImage", Text),
@@ -116,8 +129,9 @@ pub const ROOT: &[Field] = &[
     field("EtcdDiscoveryDomain", "etcdDiscoveryDomain", Text),
     field("Images", "images", Map),
     field("Infra", "infra", Optional(&[field("Status", "status", Record(INFRASTRUCTURE_STATUS))])),
-    field("InternalRegistryPullSecret", INTERNAL_PULL_SECRET, DecodedText).only(Feature::TEMPLATES_GET_REGISTRY_SECRET),
-    field("InternalRegistryPullSecret", INTERNAL_PULL_SECRET, Bytes).only(Feature::CONTROLLER_HAS_REGISTRY_SECRET),
+    field("InternalRegistryPullSecret", INTERNAL_PULL_SECRET, DecodedText)
+        .only_with(Feature::TEMPLATES_GET_REGISTRY_SECRET),
+    field("InternalRegistryPullSecret", INTERNAL_PULL_SECRET, Bytes).only_with(Feature::CONTROLLER_HAS_REGISTRY_SECRET),
     field("IPFamilies", "ipFamilies", Text),
     field("KubeAPIServerServingCAData", "kubeAPIServerServingCAData", Bytes),
     field("Network", "network", Optional(&[field("MTUMigration", "mtuMigration", MTU_MIGRATION)])),
@@ -128,6 +142,6 @@ pub const ROOT: &[Field] = &[
     field("PullSecret", PULL_SECRET, Text),
     field("ReleaseImage", "releaseImage", Text),
     field("RootCAData", "rootCAData", Bytes),
-    field("TLSCipherSuites", TLS_CIPHER_SUITES, Texts).only(Feature::TLS_PROFILE_IN_TEMPLATES),
-    field("TLSMinVersion", TLS_MIN_VERSION, Text).only(Feature::TLS_PROFILE_IN_TEMPLATES),
+    field("TLSCipherSuites", TLS_CIPHER_SUITES, Texts).only_with(Feature::TLS_PROFILE_IN_TEMPLATES),
+    field("TLSMinVersion", TLS_MIN_VERSION, Text).only_with(Feature::TLS_PROFILE_IN_TEMPLATES),
 ];

@@ -1,4 +1,5 @@
-//! From a template's text to a file or unit of an Ignition config.
+//! Turns the text that a template gives into a file or a unit of an Ignition config, as the operator's
+//! `TranspileCoreOSConfigToIgn` does. That text is a YAML fragment which describes one entry.
 
 use std::collections::HashMap;
 
@@ -11,7 +12,7 @@ use crate::model::tree::{Tree, Value};
 use crate::render::decode::Decoder;
 use crate::render::merge::merge;
 
-/// The folders of a layer that give entries.
+/// Whether a template describes a file or a unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     Files,
@@ -19,30 +20,33 @@ pub enum Part {
 }
 
 impl Part {
+    /// Returns the name of the folder that holds such templates in each layer.
     pub fn folder(self) -> &'static str {
         if self == Self::Files { "files" } else { "units" }
     }
 
+    /// Returns the route of the list of such entries in an Ignition config.
     pub fn route(self) -> &'static str {
         if self == Self::Files { FILES } else { UNITS }
     }
 
-    /// The path or the name.
+    /// Returns what identifies an entry: a file's path, or a unit's name.
     pub fn key(self, entry: &Tree) -> &str {
         entry.get(if self == Self::Files { "path" } else { "name" }).text()
     }
 
-    fn config_of(self, entry: Tree) -> Tree {
+    fn wrap_in_config(self, entry: Tree) -> Tree {
         let mut config = Tree::empty_map();
         config.set_at(self.route(), Tree::list([entry]));
         config
     }
 
-    fn entry_in(self, config: &Tree) -> Tree {
+    fn unwrap_from_config(self, config: &Tree) -> Tree {
         config.at(self.route()).items().first().cloned().unwrap_or_default()
     }
 
-    /// Values are pasted into the text before it is parsed, so the data can be at fault for bad YAML.
+    /// Parses a template's output into an Ignition entry. Values are pasted into the text before it is parsed, so bad
+    /// YAML is blamed on the data.
     pub fn entry(self, text: &str) -> Result<Tree, Failure> {
         let documents = yaml::parse(text).map_err(|error| match error.limit {
             Some(limit) => limit.into(),
@@ -51,48 +55,50 @@ impl Part {
         let mut entry = documents.into_iter().next().unwrap_or_else(Tree::empty_map);
         if self == Self::Files && entry.is_map() {
             entry.set("overwrite", true);
-            if let Some(contents) = member(&mut entry, "contents") {
+            if let Some(contents) = find_ignoring_case(&mut entry, "contents") {
                 encode_inline(contents)?;
             }
         }
         // Fragments are read as Ignition 3.0, whatever the release writes.
-        let config = Decoder::new(SpecVersion::V3_0).decode(&self.config_of(entry));
+        let config = Decoder::new(SpecVersion::V3_0).decode(&self.wrap_in_config(entry));
         let config = config.map_err(|fault| {
             Failure::refused(format!("in the text that the template gives, {} {}", fault.field, fault.rule))
         })?;
-        Ok(without_lines(self.entry_in(&config)))
+        Ok(without_lines(self.unwrap_from_config(&config)))
     }
 
-    /// Entries with the same path or name merge, and stand where the first of them stood.
+    /// Returns `entries` as a list in which those with the same path or name are merged, at the place of the first.
     pub fn fold(self, entries: &[&Tree], release: Release) -> Tree {
-        let (mut folded, mut places) = (Vec::<Tree>::new(), HashMap::new());
+        let mut merged: Vec<Tree> = Vec::new();
+        let mut places = HashMap::new();
         for &entry in entries {
-            let place = *places.entry(self.key(entry)).or_insert(folded.len());
-            match folded.get_mut(place) {
-                None => folded.push(entry.clone()),
+            let place = *places.entry(self.key(entry)).or_insert(merged.len());
+            match merged.get_mut(place) {
+                None => merged.push(entry.clone()),
                 Some(earlier) => {
-                    let pair = [self.config_of(earlier.clone()), self.config_of(entry.clone())];
-                    *earlier = self.entry_in(&merge(pair.iter().map(Some), release));
+                    let pair = [self.wrap_in_config(earlier.clone()), self.wrap_in_config(entry.clone())];
+                    *earlier = self.unwrap_from_config(&merge(pair.iter().map(Some), release));
                 }
             }
         }
-        Tree::list(folded)
+        Tree::list(merged)
     }
 }
 
-/// The `source` of a file whose template is nothing but `text` in a `|` block.
+/// Returns the `contents.source` of a file whose template is nothing but `text` in a YAML `|` block.
 pub fn block_source(text: &str) -> Option<Tree> {
     let entry = Part::Files.entry(&format!("contents:\n  inline: |\n    {}\n", text.replace('\n', "\n    "))).ok()?;
     Some(entry.at("contents.source").clone())
 }
 
-/// Keys match in any case.
-fn member<'a>(map: &'a mut Tree, name: &str) -> Option<&'a mut Tree> {
+/// Finds a key in any case, as Go's decoder does. Of two spellings the later wins.
+fn find_ignoring_case<'a>(map: &'a mut Tree, name: &str) -> Option<&'a mut Tree> {
     map.entries_mut()?.iter_mut().rfind(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, tree)| tree)
 }
 
+/// Sets a file's `contents.source` to the `data:` URL of its `contents.inline`.
 fn encode_inline(contents: &mut Tree) -> Result<(), Failure> {
-    let Some(inline) = member(contents, "inline") else { return Ok(()) };
+    let Some(inline) = find_ignoring_case(contents, "inline") else { return Ok(()) };
     let text = match &inline.value {
         Value::Null => return Ok(()),
         Value::Str(text) => text.to_string(),
@@ -103,9 +109,13 @@ fn encode_inline(contents: &mut Tree) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The lines are those of a text that no file holds.
+/// Clears all line numbers, since they refer to a template's output, which no file holds.
 fn without_lines(mut tree: Tree) -> Tree {
-    tree.items_mut().into_iter().flatten().for_each(|item| *item = without_lines(std::mem::take(item)));
-    tree.entries_mut().into_iter().flatten().for_each(|(_, item)| *item = without_lines(std::mem::take(item)));
+    for item in tree.items_mut().into_iter().flatten() {
+        *item = without_lines(std::mem::take(item));
+    }
+    for (_, value) in tree.entries_mut().into_iter().flatten() {
+        *value = without_lines(std::mem::take(value));
+    }
     tree.on_line(0)
 }

@@ -1,8 +1,9 @@
-//! The functions that a template may call.
+//! The functions that a template may call: the built-in ones of Go's `text/template` that the operator's templates use,
+//! and those that the operator adds.
 
 use std::cmp::Ordering;
 
-use Body::{OfPlatform, Pure, StopsAt};
+use Body::{AsksPlatform, Pure, StopsAt};
 
 use super::data::Reader;
 use super::failure::Failure;
@@ -11,31 +12,35 @@ use super::value::Value;
 use crate::model::limits::{Limit, TEMPLATE_BYTES};
 use crate::model::release::{Feature, Release};
 
-type Outcome = Result<Value, Failure>;
+/// What a call of a template function gives.
+type CallResult = Result<Value, Failure>;
 
+/// How a template function is evaluated.
 #[derive(Debug)]
 pub enum Body {
-    /// `and` and `or`, which stop at the first argument of this truth.
+    /// `and` and `or`, which stop evaluating at the first argument with this truth value.
     StopsAt(bool),
-    /// `None` for arguments of the wrong number or type.
-    Pure(fn(&[Value]) -> Option<Outcome>),
-    /// Takes the whole data, as `.`.
-    OfPlatform(fn(&mut Platform<'_, '_>) -> Outcome),
+    /// A function of its arguments alone. It returns `None` if their number or type is wrong.
+    Pure(fn(&[Value]) -> Option<CallResult>),
+    /// One of the operator's functions that takes the whole data, written `.`, and answers from the Infrastructure.
+    AsksPlatform(fn(&mut Platform<'_, '_>) -> CallResult),
 }
 
+/// A function that templates can call by name.
 #[derive(Debug)]
 pub struct Function {
     pub name: &'static str,
     pub body: Body,
-    releases: Option<Feature>,
+    /// The feature of the releases that have the function. `None` means that all have it.
+    feature: Option<Feature>,
 }
 
 const fn always(name: &'static str, body: Body) -> Function {
-    Function { name, body, releases: None }
+    Function { name, body, feature: None }
 }
 
-const fn only(releases: Feature, name: &'static str, body: Body) -> Function {
-    Function { name, body, releases: Some(releases) }
+const fn only_with(feature: Feature, name: &'static str, body: Body) -> Function {
+    Function { name, body, feature: Some(feature) }
 }
 
 static FUNCTIONS: &[Function] = &[
@@ -43,61 +48,73 @@ static FUNCTIONS: &[Function] = &[
     always("or", StopsAt(true)),
     always("not", Pure(not)),
     always("eq", Pure(equals_any)),
-    always("ne", Pure(|values| ordered(values, Ordering::is_ne).or_else(|| differs(values)))),
-    always("gt", Pure(|values| ordered(values, Ordering::is_gt))),
-    always("ge", Pure(|values| ordered(values, Ordering::is_ge))),
-    always("lt", Pure(|values| ordered(values, Ordering::is_lt))),
-    always("le", Pure(|values| ordered(values, Ordering::is_le))),
+    always("ne", Pure(|values| test_order(values, Ordering::is_ne).or_else(|| differs(values)))),
+    always("gt", Pure(|values| test_order(values, Ordering::is_gt))),
+    always("ge", Pure(|values| test_order(values, Ordering::is_ge))),
+    always("lt", Pure(|values| test_order(values, Ordering::is_lt))),
+    always("le", Pure(|values| test_order(values, Ordering::is_le))),
     always("len", Pure(length)),
     always("index", Pure(index)),
     always("toString", Pure(to_string)),
     always("indent", Pure(indent)),
     always("urlHost", Pure(|values| url_part(values, |url| Some(url.host)))),
     always("urlPort", Pure(|values| url_part(values, |url| url.port))),
-    only(Feature::TLS_PROFILE_IN_TEMPLATES, "join", Pure(join)),
-    always("cloudProvider", OfPlatform(|platform| platform.cloud_provider())),
-    only(Feature::IN_TREE_CLOUD_PROVIDERS, "cloudConfigFlag", OfPlatform(|platform| platform.cloud_config_flag())),
-    only(
+    only_with(Feature::TLS_PROFILE_IN_TEMPLATES, "join", Pure(join)),
+    always("cloudProvider", AsksPlatform(|platform| platform.cloud_provider())),
+    only_with(
+        Feature::IN_TREE_CLOUD_PROVIDERS,
+        "cloudConfigFlag",
+        AsksPlatform(|platform| platform.cloud_config_flag()),
+    ),
+    only_with(
         Feature::CREDENTIAL_PROVIDER_FLAGS,
         "credentialProviderConfigFlag",
-        OfPlatform(|platform| Ok(platform.credential_flags())),
+        AsksPlatform(|platform| Ok(platform.credential_flags())),
     ),
-    only(Feature::VSPHERE_CSI_MIGRATION, "vSphereCSIMigration", OfPlatform(|platform| Ok(platform.csi_migration()))),
-    only(Feature::PLATFORM_TYPE_FUNCTION, "platformType", OfPlatform(|platform| Ok(platform.name.into()))),
-    always("onPremPlatformShortName", OfPlatform(|platform| Ok(platform.short_name().unwrap_or_default().into()))),
-    always("onPremPlatformAPIServerInternalIP", OfPlatform(|platform| platform.address("apiServerInternalIP"))),
-    always("onPremPlatformIngressIP", OfPlatform(|platform| platform.address("ingressIP"))),
-    only(
+    only_with(
+        Feature::VSPHERE_CSI_MIGRATION,
+        "vSphereCSIMigration",
+        AsksPlatform(|platform| Ok(platform.csi_migration())),
+    ),
+    only_with(Feature::PLATFORM_TYPE_FUNCTION, "platformType", AsksPlatform(|platform| Ok(platform.name.into()))),
+    always("onPremPlatformShortName", AsksPlatform(|platform| Ok(platform.short_name().unwrap_or_default().into()))),
+    always("onPremPlatformAPIServerInternalIP", AsksPlatform(|platform| platform.address("apiServerInternalIP"))),
+    always("onPremPlatformIngressIP", AsksPlatform(|platform| platform.address("ingressIP"))),
+    only_with(
         Feature::ADDRESS_LISTS,
         "onPremPlatformAPIServerInternalIPs",
-        OfPlatform(|platform| platform.addresses("apiServerInternalIPs")),
+        AsksPlatform(|platform| platform.addresses("apiServerInternalIPs")),
     ),
-    only(Feature::ADDRESS_LISTS, "onPremPlatformIngressIPs", OfPlatform(|platform| platform.addresses("ingressIPs"))),
-    only(
+    only_with(
+        Feature::ADDRESS_LISTS,
+        "onPremPlatformIngressIPs",
+        AsksPlatform(|platform| platform.addresses("ingressIPs")),
+    ),
+    only_with(
         Feature::UNICAST_FUNCTION,
         "onPremPlatformKeepalivedEnableUnicast",
-        OfPlatform(|platform| Ok(platform.unicast())),
+        AsksPlatform(|platform| Ok(platform.unicast())),
     ),
-    only(
+    only_with(
         Feature::OWN_LOAD_BALANCER,
         "isOpenShiftManagedDefaultLB",
-        OfPlatform(|platform| Ok(Value::Flag(platform.has_managed_balancer()))),
+        AsksPlatform(|platform| Ok(Value::Flag(platform.has_managed_balancer()))),
     ),
-    only(Feature::DNS_RECORDS_TYPE, "dnsRecordsType", OfPlatform(|platform| Ok(platform.dns_records_type()))),
-    only(
+    only_with(Feature::DNS_RECORDS_TYPE, "dnsRecordsType", AsksPlatform(|platform| Ok(platform.dns_records_type()))),
+    only_with(
         Feature::HOSTED_DNS_ON_GCP,
         "cloudPlatformAPIIntLoadBalancerIPs",
-        OfPlatform(|platform| platform.hosted_addresses("apiIntLoadBalancerIPs")),
+        AsksPlatform(|platform| platform.hosted_addresses("apiIntLoadBalancerIPs")),
     ),
-    only(
+    only_with(
         Feature::HOSTED_DNS_ON_GCP,
         "cloudPlatformAPILoadBalancerIPs",
-        OfPlatform(|platform| platform.hosted_addresses("apiLoadBalancerIPs")),
+        AsksPlatform(|platform| platform.hosted_addresses("apiLoadBalancerIPs")),
     ),
-    only(
+    only_with(
         Feature::HOSTED_DNS_ON_GCP,
         "cloudPlatformIngressLoadBalancerIPs",
-        OfPlatform(|platform| platform.hosted_addresses("ingressLoadBalancerIPs")),
+        AsksPlatform(|platform| platform.hosted_addresses("ingressLoadBalancerIPs")),
     ),
 ];
 
@@ -107,20 +124,23 @@ impl Function {
     }
 
     pub fn exists_in(&self, release: Release) -> bool {
-        self.releases.is_none_or(|feature| release.has(feature))
+        self.feature.is_none_or(|feature| release.has(feature))
     }
 
-    pub fn call(&self, arguments: &[Value], reader: &mut Reader<'_>) -> Outcome {
-        let outcome = match (&self.body, arguments) {
+    /// Calls the function with evaluated arguments. The interpreter handles `and` and `or` itself.
+    pub fn call(&self, arguments: &[Value], reader: &mut Reader<'_>) -> CallResult {
+        let result = match (&self.body, arguments) {
             (Pure(body), _) => body(arguments),
-            (OfPlatform(body), [Value::Record(route, _)]) if route.is_empty() => Some(body(&mut Platform::of(reader))),
+            (AsksPlatform(body), [Value::Record(route, _)]) if route.is_empty() => {
+                Some(body(&mut Platform::of(reader)))
+            }
             _ => None,
         };
-        outcome.unwrap_or_else(|| Err(Failure::unsupported(format!("{} does not take these arguments", self.name))))
+        result.unwrap_or_else(|| Err(Failure::unsupported(format!("{} does not take these arguments", self.name))))
     }
 }
 
-fn not(values: &[Value]) -> Option<Outcome> {
+fn not(values: &[Value]) -> Option<CallResult> {
     let [value] = values else { return None };
     Some(Ok(Value::Flag(!value.is_true())))
 }
@@ -133,11 +153,13 @@ fn compare(a: &Value, b: &Value) -> Option<Ordering> {
     }
 }
 
-fn ordered(values: &[Value], is_wanted: fn(Ordering) -> bool) -> Option<Outcome> {
+/// Compares two numbers or two strings, and returns whether their order passes `is_wanted`.
+fn test_order(values: &[Value], is_wanted: fn(Ordering) -> bool) -> Option<CallResult> {
     let [a, b] = values else { return None };
     Some(Ok(Value::Flag(is_wanted(compare(a, b)?))))
 }
 
+/// Returns `None` if the two values cannot be compared.
 fn is_equal(a: &Value, b: &Value) -> Option<bool> {
     match (a, b) {
         (Value::Flag(a), Value::Flag(b)) => Some(a == b),
@@ -146,7 +168,8 @@ fn is_equal(a: &Value, b: &Value) -> Option<bool> {
     }
 }
 
-fn equals_any(values: &[Value]) -> Option<Outcome> {
+/// Go's `eq`, which is true if the first argument equals any of the others.
+fn equals_any(values: &[Value]) -> Option<CallResult> {
     let (first, others @ [_, ..]) = values.split_first()? else { return None };
     for other in others {
         if is_equal(first, other)? {
@@ -156,12 +179,12 @@ fn equals_any(values: &[Value]) -> Option<Outcome> {
     Some(Ok(Value::Flag(false)))
 }
 
-fn differs(values: &[Value]) -> Option<Outcome> {
+fn differs(values: &[Value]) -> Option<CallResult> {
     let [a, b] = values else { return None };
     Some(Ok(Value::Flag(!is_equal(a, b)?)))
 }
 
-fn length(values: &[Value]) -> Option<Outcome> {
+fn length(values: &[Value]) -> Option<CallResult> {
     let length = match values {
         [Value::Text(text) | Value::Bytes(text)] => text.len(),
         [Value::List(items)] => items.len(),
@@ -170,14 +193,14 @@ fn length(values: &[Value]) -> Option<Outcome> {
     Some(Ok(Value::Number(i64::try_from(length).ok()?)))
 }
 
-fn index(values: &[Value]) -> Option<Outcome> {
+fn index(values: &[Value]) -> Option<CallResult> {
     let [Value::List(items), Value::Number(index)] = values else { return None };
     let item = usize::try_from(*index).ok().and_then(|index| items.get(index));
     let beyond = || Failure::refused(format!("a template takes entry {index} of a list of {}", items.len()));
     Some(item.map(|item| item.as_str().into()).ok_or_else(beyond))
 }
 
-fn to_string(values: &[Value]) -> Option<Outcome> {
+fn to_string(values: &[Value]) -> Option<CallResult> {
     match values {
         [Value::Text(text) | Value::Bytes(text)] => Some(Ok(text.as_str().into())),
         [value @ (Value::Number(_) | Value::Flag(_) | Value::List(_))] => {
@@ -187,40 +210,45 @@ fn to_string(values: &[Value]) -> Option<Outcome> {
     }
 }
 
-/// `count` copies of `filler` would be added to a text.
-fn within_limit(count: usize, filler: usize, make: impl FnOnce() -> String) -> Option<Outcome> {
-    Some(if count.saturating_mul(filler) > TEMPLATE_BYTES {
-        Err(Limit::TemplateBytes.into())
-    } else {
-        Ok(Value::Text(make()))
-    })
+/// Calls `make` to build a text that adds `count` fillers of `filler_length` bytes, unless that would pass the limit.
+fn build_within_limit(count: usize, filler_length: usize, make: impl FnOnce() -> String) -> CallResult {
+    if count.saturating_mul(filler_length) > TEMPLATE_BYTES {
+        return Err(Limit::TemplateBytes.into());
+    }
+    Ok(Value::Text(make()))
 }
 
-/// Spaces follow every line feed, the last one too.
-fn indent(values: &[Value]) -> Option<Outcome> {
+/// Puts spaces before the text and after every line feed, the last one too.
+fn indent(values: &[Value]) -> Option<CallResult> {
     let [Value::Number(width), Value::Text(text)] = values else { return None };
     let width = usize::try_from(*width).ok()?;
-    within_limit(text.split('\n').count(), width, || {
+    Some(build_within_limit(text.split('\n').count(), width, || {
         let spaces = " ".repeat(width);
         format!("{spaces}{}", text.replace('\n', &format!("\n{spaces}")))
-    })
+    }))
 }
 
-fn join(values: &[Value]) -> Option<Outcome> {
+fn join(values: &[Value]) -> Option<CallResult> {
     let [Value::List(items), Value::Text(separator)] = values else { return None };
-    within_limit(items.len(), separator.len(), || items.join(separator))
+    Some(build_within_limit(items.len(), separator.len(), || items.join(separator)))
 }
 
-struct Url<'a> {
+/// The host and the port of a URL. Without a port, it has that of its scheme, if the scheme is HTTP or HTTPS.
+struct UrlAuthority<'a> {
     host: &'a str,
     port: Option<&'a str>,
 }
 
-fn url_part(values: &[Value], part: fn(Url<'_>) -> Option<&str>) -> Option<Outcome> {
+/// Implements `urlHost` and `urlPort`: it parses the one argument as a URL, and returns the `part` of it.
+fn url_part(values: &[Value], part: fn(UrlAuthority<'_>) -> Option<&str>) -> Option<CallResult> {
     let [Value::Text(url)] = values else { return None };
     let (scheme, rest) = url.split_once("://").unwrap_or_default();
     let authority = rest.split(['/', '?', '#']).next()?.rsplit('@').next()?;
-    let (host, port) = authority.rsplit_once(':').filter(|_| !authority.ends_with(']')).unwrap_or((authority, ""));
+    // The colons of a bare IPv6 address in brackets set off no port.
+    let (host, port) = match authority.rsplit_once(':') {
+        Some(host_and_port) if !authority.ends_with(']') => host_and_port,
+        _ => (authority, ""),
+    };
     let is_valid = port.bytes().all(|byte| byte.is_ascii_digit()) && !host.contains(char::is_whitespace);
     let port = match (port, scheme.to_ascii_lowercase().as_str()) {
         ("", "https") => Some("443"),
@@ -228,7 +256,7 @@ fn url_part(values: &[Value], part: fn(Url<'_>) -> Option<&str>) -> Option<Outco
         ("", _) => None,
         _ => Some(port),
     };
-    Some(match part(Url { host: host.trim_matches(['[', ']']), port }) {
+    Some(match part(UrlAuthority { host: host.trim_matches(['[', ']']), port }) {
         Some(text) if is_valid => Ok(text.into()),
         _ => Err(Failure::refused("a template takes a host or a port from what is no valid http or https URL")),
     })

@@ -1,4 +1,8 @@
-//! What the Infrastructure decides: the layers of templates, and the answers of the operator's own functions.
+//! Answers what the Infrastructure decides for the templates: which layers apply, and what the operator's own template
+//! functions, such as `cloudProvider`, return.
+//!
+//! Every read of the data is recorded, which is why most methods take `&mut self`, and why the order in which a
+//! condition reads its parts matters.
 
 use super::data::{Reader, STORAGE_DRIVER};
 use super::failure::Failure;
@@ -9,7 +13,7 @@ use crate::model::release::Feature;
 const STATUS: &str = "infra.status.platformStatus";
 const TOPOLOGY: &str = "infra.status.controlPlaneTopology";
 const TOPOLOGIES: &[&str] = &["HighlyAvailable", "SingleReplica", "DualReplica", "HighlyAvailableArbiter"];
-const NAMES: &[&str] = &[
+const PLATFORM_TYPES: &[&str] = &[
     "None",
     "AWS",
     "Azure",
@@ -26,15 +30,16 @@ const NAMES: &[&str] = &[
 const MANAGED_BALANCER: &str = "OpenShiftManagedDefault";
 const MIGRATED_DRIVER: &str = "CSIWithMigrationDriver";
 
+/// Reads the platform's part of the Infrastructure status.
 pub struct Platform<'r, 'data> {
     reader: &'r mut Reader<'data>,
-    /// `platformStatus.type`.
+    /// The value of `platformStatus.type`, such as `AWS`.
     pub name: &'data str,
 }
 
 impl<'r, 'data> Platform<'r, 'data> {
     pub fn of(reader: &'r mut Reader<'data>) -> Self {
-        let name = reader.choice(&format!("{STATUS}.type"), NAMES).text();
+        let name = reader.choice(&format!("{STATUS}.type"), PLATFORM_TYPES).text();
         Self { reader, name }
     }
 
@@ -42,24 +47,25 @@ impl<'r, 'data> Platform<'r, 'data> {
         self.reader.release.has(feature)
     }
 
-    /// The route of the platform's own status object, or of a field in it.
-    fn route(&self, field: &str) -> String {
+    /// Returns the route of `field` in the platform's own status object, or of that object if `field` is empty.
+    fn status_route(&self, field: &str) -> String {
         format!("{STATUS}.{}.{field}", self.name.to_ascii_lowercase()).trim_end_matches('.').to_owned()
     }
 
     fn has_status(&mut self) -> bool {
-        self.reader.has(&self.route(""))
+        self.reader.has(&self.status_route(""))
     }
 
-    fn choice(&mut self, field: &str, literals: &'static [&'static str]) -> &'data str {
-        self.reader.choice(&self.route(field), literals).text()
+    /// Reads a field of the platform's status, and records `literals` as the values that make a difference.
+    fn read_choice(&mut self, field: &str, literals: &'static [&'static str]) -> &'data str {
+        self.reader.choice(&self.status_route(field), literals).text()
     }
 
     pub fn has_arbiter(&mut self) -> bool {
         self.reader.choice(TOPOLOGY, TOPOLOGIES).text() == "HighlyAvailableArbiter"
     }
 
-    /// Later layers override earlier ones.
+    /// Returns the names of the layers of templates that apply, in order. Later layers override earlier ones.
     pub fn layers(&mut self) -> Result<Vec<String>, Failure> {
         let has_own_layer = match self.name {
             "" | "_base" => return Err(Failure::refused(format!("{STATUS}.type is not set"))),
@@ -71,18 +77,24 @@ impl<'r, 'data> Platform<'r, 'data> {
             _ => false,
         };
         let topology = self.reader.choice(TOPOLOGY, TOPOLOGIES).text();
-        let layers = [
-            ("_base", true),
-            ("on-prem", self.short_name().is_some()),
-            ("cloud-platform-alt-dns", self.has(Feature::HOSTED_DNS_LAYER) && self.has_hosted_dns()),
-            (if has_own_layer { self.name } else { "none" }, true),
-            ("sno", topology == "SingleReplica" && self.has(Feature::SINGLE_NODE_LAYER)),
-            ("two-node-with-fencing", topology == "DualReplica" && self.has(Feature::TWO_NODE_TOPOLOGIES)),
-        ];
-        Ok(layers.into_iter().filter(|(_, applies)| *applies).map(|(name, _)| name.to_ascii_lowercase()).collect())
+        let mut layers = vec!["_base"];
+        if self.short_name().is_some() {
+            layers.push("on-prem");
+        }
+        if self.has(Feature::HOSTED_DNS_LAYER) && self.has_hosted_dns() {
+            layers.push("cloud-platform-alt-dns");
+        }
+        layers.push(if has_own_layer { self.name } else { "none" });
+        if topology == "SingleReplica" && self.has(Feature::SINGLE_NODE_LAYER) {
+            layers.push("sno");
+        }
+        if topology == "DualReplica" && self.has(Feature::TWO_NODE_TOPOLOGIES) {
+            layers.push("two-node-with-fencing");
+        }
+        Ok(layers.into_iter().map(str::to_ascii_lowercase).collect())
     }
 
-    /// Only the on-premise platforms have one.
+    /// Implements `onPremPlatformShortName`. Returns `None` for a platform that is not on-premise.
     pub fn short_name(&self) -> Option<&'static str> {
         match self.name {
             "BareMetal" => Some("kni"),
@@ -95,34 +107,40 @@ impl<'r, 'data> Platform<'r, 'data> {
         }
     }
 
+    /// Implements `onPremPlatformKeepalivedEnableUnicast`.
     pub fn unicast(&self) -> Value {
         if matches!(self.short_name(), Some("kni" | "kubevirt")) { "yes".into() } else { "no".into() }
     }
 
-    /// False for a vSphere without a status, which is one that the user provisioned.
+    /// Whether the status holds virtual IPs. A user-provisioned vSphere has no status and so has none. On any other
+    /// platform that lacks them, the operator fails.
     fn has_addresses(&mut self) -> Result<bool, Failure> {
         if self.short_name().is_none() {
             return Err(Failure::refused(format!("a template asks for on-premise addresses on {}", self.name)));
         }
-        match self.has_status() {
-            false if self.name != "VSphere" => Err(Failure::refused(format!("{} is not set", self.route("")))),
-            has_status => Ok(has_status),
+        let has_status = self.has_status();
+        if !has_status && self.name != "VSphere" {
+            return Err(Failure::refused(format!("{} is not set", self.status_route(""))));
         }
+        Ok(has_status)
     }
 
+    /// Implements `onPremPlatformAPIServerInternalIPs` and `onPremPlatformIngressIPs`.
     pub fn addresses(&mut self, field: &str) -> Result<Value, Failure> {
         self.has_addresses()?;
-        Ok(Value::list(self.reader.get(&self.route(field))))
+        Ok(Value::list(self.reader.get(&self.status_route(field))))
     }
 
+    /// Implements `onPremPlatformAPIServerInternalIP` and `onPremPlatformIngressIP`. Newer releases answer with the
+    /// first entry of the field's plural.
     pub fn address(&mut self, field: &str) -> Result<Value, Failure> {
         if !self.has_addresses()? {
             return Ok(Value::Missing);
         }
         if !self.has(Feature::ADDRESS_LISTS) {
-            return Ok(self.choice(field, &[]).into());
+            return Ok(self.read_choice(field, &[]).into());
         }
-        let route = self.route(&format!("{field}s"));
+        let route = self.status_route(&format!("{field}s"));
         match self.reader.get(&route).strings().next() {
             Some(first) => Ok(first.into()),
             None if self.name == "VSphere" => Ok(Value::Missing),
@@ -130,27 +148,32 @@ impl<'r, 'data> Platform<'r, 'data> {
         }
     }
 
+    /// Implements `isOpenShiftManagedDefaultLB`.
     pub fn has_managed_balancer(&mut self) -> bool {
         if self.short_name().is_none() {
             return true;
         }
-        if !self.has_status()
-            || self.name == "VSphere" && self.reader.get(&self.route("apiServerInternalIPs")).is_zero()
-        {
+        if !self.has_status() {
             return false;
         }
-        let kind = self.choice("loadBalancer.type", &[MANAGED_BALANCER, "UserManaged"]);
-        kind == MANAGED_BALANCER || !self.reader.has(&self.route("loadBalancer"))
+        // A vSphere without virtual IPs is user-provisioned.
+        if self.name == "VSphere" && self.reader.get(&self.status_route("apiServerInternalIPs")).is_zero() {
+            return false;
+        }
+        let kind = self.read_choice("loadBalancer.type", &[MANAGED_BALANCER, "UserManaged"]);
+        kind == MANAGED_BALANCER || !self.reader.has(&self.status_route("loadBalancer"))
     }
 
+    /// Implements `dnsRecordsType`.
     pub fn dns_records_type(&mut self) -> Value {
         if self.short_name().is_some() && self.name != "oVirt" && self.has_status() {
-            self.choice("dnsRecordsType", &["Internal", "External"]).into()
+            self.read_choice("dnsRecordsType", &["Internal", "External"]).into()
         } else {
             "Internal".into()
         }
     }
 
+    /// Whether the cluster runs its own DNS for the API and the ingress, in place of the cloud's.
     fn has_hosted_dns(&mut self) -> bool {
         let is_possible = match self.name {
             "GCP" => self.has(Feature::HOSTED_DNS_ON_GCP),
@@ -159,54 +182,64 @@ impl<'r, 'data> Platform<'r, 'data> {
             _ => false,
         };
         is_possible
-            && self.choice("cloudLoadBalancerConfig.dnsType", &["ClusterHosted", "PlatformDefault"]) == "ClusterHosted"
-            && self.reader.has(&self.route("cloudLoadBalancerConfig.clusterHosted"))
+            && self.read_choice("cloudLoadBalancerConfig.dnsType", &["ClusterHosted", "PlatformDefault"])
+                == "ClusterHosted"
+            && self.reader.has(&self.status_route("cloudLoadBalancerConfig.clusterHosted"))
     }
 
+    /// Implements `cloudPlatformAPILoadBalancerIPs` and its two siblings.
     pub fn hosted_addresses(&mut self, field: &str) -> Result<Value, Failure> {
         if !self.has_hosted_dns() {
             return Err(Failure::refused("a template asks for load balancers, and DNS is not hosted by the cluster"));
         }
-        Ok(Value::list(self.reader.get(&self.route(&format!("cloudLoadBalancerConfig.clusterHosted.{field}")))))
+        Ok(Value::list(self.reader.get(&self.status_route(&format!("cloudLoadBalancerConfig.clusterHosted.{field}")))))
     }
 
+    /// Whether vSphere storage uses the CSI driver, which it does unless the in-tree one is asked for.
     fn has_migrated_storage(&mut self) -> bool {
         let driver = self.reader.choice(STORAGE_DRIVER, &[MIGRATED_DRIVER, "LegacyDeprecatedInTreeDriver"]);
         driver.is_null() || driver.text() == MIGRATED_DRIVER
     }
 
+    /// Implements `vSphereCSIMigration`.
     pub fn csi_migration(&mut self) -> Value {
         if self.has_migrated_storage() { "enabled".into() } else { "disabled".into() }
     }
 
-    /// Whether a gate hands the platform to a cloud controller of its own. Newer releases have one for each platform.
-    fn is_gated_out(&mut self) -> Result<bool, Failure> {
-        let own = format!("{EXTERNAL_CLOUD_PROVIDER}{}", self.name);
-        let names = [EXTERNAL_CLOUD_PROVIDER, &own];
+    /// Whether a feature gate hands the platform to an external cloud controller. Newer releases have a gate for each
+    /// platform beside the general one.
+    fn has_external_provider_gate(&mut self) -> Result<bool, Failure> {
+        let platform_gate = format!("{EXTERNAL_CLOUD_PROVIDER}{}", self.name);
+        let names = [EXTERNAL_CLOUD_PROVIDER, &platform_gate];
         self.reader.any_gate(if self.has(Feature::GATES_FROM_STATUS) { &names } else { &names[..1] })
     }
 
+    /// Whether the platform's cloud provider runs outside the kubelet, in this release and with these feature gates.
     fn has_external_provider(&mut self) -> Result<bool, Failure> {
-        let is_always = !self.has(Feature::IN_TREE_CLOUD_PROVIDERS);
+        let is_always_external = !self.has(Feature::IN_TREE_CLOUD_PROVIDERS);
         Ok(match self.name {
             _ if !self.has(Feature::EXTERNAL_CLOUD_PROVIDERS) => false,
             "Azure" => {
-                is_always
-                    || self.choice("cloudName", &["AzureStackCloud"]) == "AzureStackCloud"
-                    || self.is_gated_out()?
+                is_always_external
+                    || self.read_choice("cloudName", &["AzureStackCloud"]) == "AzureStackCloud"
+                    || self.has_external_provider_gate()?
             }
-            "AWS" => self.has(Feature::AWS_PROVIDER_IS_EXTERNAL) || self.is_gated_out()?,
-            "OpenStack" => self.has(Feature::OPENSTACK_AND_KUBEVIRT_PROVIDERS_ARE_EXTERNAL) || self.is_gated_out()?,
+            "AWS" => self.has(Feature::AWS_PROVIDER_IS_EXTERNAL) || self.has_external_provider_gate()?,
+            "OpenStack" => {
+                self.has(Feature::OPENSTACK_AND_KUBEVIRT_PROVIDERS_ARE_EXTERNAL) || self.has_external_provider_gate()?
+            }
             _ if !self.has(Feature::MORE_EXTERNAL_CLOUD_PROVIDERS) => false,
             "AlibabaCloud" | "IBMCloud" | "PowerVS" => true,
             "KubeVirt" => self.has(Feature::OPENSTACK_AND_KUBEVIRT_PROVIDERS_ARE_EXTERNAL),
             "Nutanix" => self.has(Feature::VSPHERE_AND_NUTANIX_PROVIDERS_ARE_EXTERNAL),
             "VSphere" if self.has(Feature::VSPHERE_CSI_MIGRATION) => self.has_migrated_storage(),
-            "VSphere" => self.has(Feature::VSPHERE_AND_NUTANIX_PROVIDERS_ARE_EXTERNAL) || self.is_gated_out()?,
-            "GCP" => is_always || self.is_gated_out()?,
+            "VSphere" => {
+                self.has(Feature::VSPHERE_AND_NUTANIX_PROVIDERS_ARE_EXTERNAL) || self.has_external_provider_gate()?
+            }
+            "GCP" => is_always_external || self.has_external_provider_gate()?,
             "External" if self.has(Feature::EXTERNAL_PLATFORM) => {
-                (is_always || self.is_gated_out()?)
-                    && self.choice("cloudControllerManager.state", &["External", "None"]) == "External"
+                let is_allowed = is_always_external || self.has_external_provider_gate()?;
+                is_allowed && self.read_choice("cloudControllerManager.state", &["External", "None"]) == "External"
             }
             _ => false,
         })
@@ -223,10 +256,15 @@ impl<'r, 'data> Platform<'r, 'data> {
         }
     }
 
+    /// Implements `cloudProvider`, the value of the kubelet's `--cloud-provider`.
     pub fn cloud_provider(&mut self) -> Result<Value, Failure> {
-        Ok(if self.has_external_provider()? { "external" } else { self.in_tree_provider().unwrap_or_default() }.into())
+        if self.has_external_provider()? {
+            return Ok("external".into());
+        }
+        Ok(self.in_tree_provider().unwrap_or_default().into())
     }
 
+    /// Implements `cloudConfigFlag`. Only a provider inside the kubelet needs the flag.
     pub fn cloud_config_flag(&mut self) -> Result<Value, Failure> {
         let is_needed = !self.reader.get("cloudProviderConfig").is_zero()
             && !self.has_external_provider()?
@@ -234,6 +272,7 @@ impl<'r, 'data> Platform<'r, 'data> {
         Ok(if is_needed { "--cloud-config=/etc/kubernetes/cloud.conf" } else { "" }.into())
     }
 
+    /// Implements `credentialProviderConfigFlag`.
     pub fn credential_flags(&self) -> Value {
         let registry = match self.name {
             "AWS" => "ecr",

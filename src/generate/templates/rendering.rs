@@ -1,4 +1,7 @@
-//! The template controller: which templates make up each config, and rendering again only what other data changes.
+//! Makes the `00-…` and `01-…` configs from the templates, as the operator's `generateTemplateMachineConfigs` does.
+//!
+//! It also records what each template reads. With that, `RenderedTemplates` can be made again for slightly different
+//! data by running only the templates that read what changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
@@ -15,86 +18,107 @@ use crate::model::release::{Feature, Release};
 use crate::model::target::Target;
 use crate::model::tree::Tree;
 
-/// Routes in [`Data::tree`], each with the values that templates or their functions tell apart there.
+/// The routes in [`Data::tree`] that templates read, each with the literal values that they compare it with.
 pub type Reads = BTreeMap<String, BTreeSet<String>>;
 
-/// What one template made of the data.
+/// One run of one template: what it read, and what it gave.
 #[derive(Debug)]
-struct Run {
+struct TemplateRun {
     reads: Vec<Read>,
-    output: Arc<Output>,
+    output: Arc<TemplateOutput>,
 }
 
+/// The text that a template gave. Runs that give the same text share it, so that it is parsed once.
 #[derive(Debug)]
-struct Output {
+struct TemplateOutput {
     text: String,
-    /// Parsed only if no later layer overrides it.
+    /// The Ignition entry that the text describes. It is parsed only if no later layer overrides the template.
     entry: OnceLock<Result<Tree, Failure>>,
 }
 
-/// The template configs, and what is needed to make them again quickly.
+/// A template whose entry is in one of the configs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct UsedTemplate {
+    /// Its position among the templates' files.
+    index: usize,
+    kind: Part,
+}
+
+/// The template that is left for one base name after all layers have been applied.
+struct WinningTemplate {
+    index: usize,
+    run: Arc<TemplateRun>,
+}
+
+/// The configs that the templates give, with what is needed to make them again quickly.
 #[derive(Clone, Debug)]
 pub struct Rendering {
     pub configs: Vec<Made>,
     templates: Templates,
     role: Option<String>,
     release: Release,
-    /// By the template's index.
-    runs: Vec<Option<Arc<Run>>>,
+    /// Each template's run, by its index, or `None` if no layer in use holds it.
+    runs: Vec<Option<Arc<TemplateRun>>>,
     /// The templates whose entries are in the configs.
-    chosen: Vec<(usize, Part)>,
-    /// What the controller itself read, to choose the layers.
-    own_reads: Vec<Read>,
+    used: Vec<UsedTemplate>,
+    /// What the controller itself read, to choose the layers and the OS image.
+    controller_reads: Vec<Read>,
 }
 
 impl Templates {
-    /// The configs of one of the tree's roles, or of all.
+    /// Makes the configs of `role`, or of all roles if it is `None`.
     pub fn render(&self, data: &Data, role: Option<&str>) -> Result<Rendering, Failure> {
-        Controller::render(self, data, role, &[])
+        TemplateController::render(self, data, role, &[])
     }
 }
 
 impl Rendering {
-    /// Runs only the templates that read something which `data` changes. The entries of all others are shared.
+    /// Makes the configs for other `data`. Only the templates that read a changed value are run, and all other entries
+    /// are shared with `self`.
     pub fn again(&self, data: &Data) -> Result<Self, Failure> {
         let earlier = if data.release == self.release { self.runs.as_slice() } else { &[] };
-        Controller::render(&self.templates, data, self.role.as_deref(), earlier)
+        TemplateController::render(&self.templates, data, self.role.as_deref(), earlier)
     }
 
-    /// All that was read, absent fields included. A change elsewhere cannot change the configs.
+    /// Returns all that was read, absent fields included. A change anywhere else cannot change the configs.
     pub fn reads(&self) -> Reads {
         let mut reads = self.reads_by(0..self.runs.len());
-        self.own_reads.iter().for_each(|read| note(&mut reads, read));
+        for read in &self.controller_reads {
+            record_read(&mut reads, read);
+        }
         reads
     }
 
-    /// What the templates of one file or unit read.
+    /// Returns what the templates of one file or unit read.
     pub fn reads_of(&self, target: &Target) -> Reads {
-        self.reads_by(self.makers(target))
+        let makers = self.used.iter().filter(|template| self.gives_target(template, target));
+        self.reads_by(makers.map(|template| template.index))
     }
 
-    fn makers(&self, target: &Target) -> impl Iterator<Item = usize> {
-        let gives = move |(index, part): &&(usize, Part)| {
-            let entry = self.runs[*index].as_ref().and_then(|run| run.output.entry.get()?.as_ref().ok());
-            match (target, part) {
-                (Target::Path(key), Part::Files) | (Target::Unit(key), Part::Units) => {
-                    entry.is_some_and(|entry| part.key(entry) == key)
-                }
-                _ => false,
-            }
+    /// Whether `template` gave the entry for the file or unit `target`.
+    fn gives_target(&self, template: &UsedTemplate, target: &Target) -> bool {
+        let key = match (target, template.kind) {
+            (Target::Path(key), Part::Files) | (Target::Unit(key), Part::Units) => key,
+            _ => return false,
         };
-        self.chosen.iter().filter(gives).map(|(index, _)| *index)
+        let Some(run) = &self.runs[template.index] else { return false };
+        let Some(Ok(entry)) = run.output.entry.get() else { return false };
+        template.kind.key(entry) == key
     }
 
+    /// Returns what the templates with these indices read, with the strings that their `eq` and `ne` compare it with.
     fn reads_by(&self, indices: impl Iterator<Item = usize>) -> Reads {
         let mut reads = Reads::new();
-        for (index, run) in indices.filter_map(|index| Some((index, self.runs[index].as_ref()?))) {
-            run.reads.iter().for_each(|read| note(&mut reads, read));
-            for (names, literal) in
-                self.templates.files[index].program().iter().flat_map(|program| &program.comparisons)
-            {
-                if let Some(literals) = fields::route_of(names, self.release).and_then(|route| reads.get_mut(&route)) {
-                    literals.insert(literal.clone());
+        for index in indices {
+            let Some(run) = &self.runs[index] else { continue };
+            for read in &run.reads {
+                record_read(&mut reads, read);
+            }
+            let Ok(program) = self.templates.files[index].program() else { continue };
+            for comparison in &program.comparisons {
+                let Some(route) = fields::route_of(&comparison.field_names, self.release) else { continue };
+                if let Some(literals) = reads.get_mut(&route) {
+                    literals.insert(comparison.literal.clone());
                 }
             }
         }
@@ -102,25 +126,44 @@ impl Rendering {
     }
 }
 
-fn note(reads: &mut Reads, read: &Read) {
+fn record_read(reads: &mut Reads, read: &Read) {
     reads.entry(read.route.clone()).or_default().extend(read.literals.iter().map(|literal| (*literal).to_owned()));
 }
 
-struct Controller<'a> {
-    templates: &'a Templates,
-    data: &'a Data,
-    earlier: &'a [Option<Arc<Run>>],
-    runs: Vec<Option<Arc<Run>>>,
-    chosen: Vec<(usize, Part)>,
-    room: usize,
+/// Returns the `osImageURL` that this release's controller puts into the template configs.
+fn os_image<'data>(reader: &mut Reader<'data>) -> &'data str {
+    if !reader.release.has(Feature::TEMPLATES_SET_OS_IMAGE) {
+        return "";
+    }
+    let key = if reader.release.has(Feature::EXTENSIONS_IMAGE) { "baseOSContainerImage" } else { "osImageURL" };
+    reader.get(key).text()
 }
 
-impl<'a> Controller<'a> {
+/// Whether the controller ignores a template that gave `text`, so that an earlier layer's template stays.
+fn is_skipped_output(text: &str, release: Release) -> bool {
+    let is_skipped_as_empty = release.has(Feature::SKIPS_EMPTY_TEMPLATE_OUTPUT) && text.is_empty();
+    let is_skipped_as_blank = release.has(Feature::SKIPS_BLANK_TEMPLATE_OUTPUT) && text.trim().is_empty();
+    is_skipped_as_empty || is_skipped_as_blank
+}
+
+/// The state of one rendering of the templates.
+struct TemplateController<'a> {
+    templates: &'a Templates,
+    data: &'a Data,
+    /// The runs of an earlier rendering, which are reused where their reads still hold.
+    earlier: &'a [Option<Arc<TemplateRun>>],
+    runs: Vec<Option<Arc<TemplateRun>>>,
+    used: Vec<UsedTemplate>,
+    /// How many more bytes the templates may build before they pass the limit.
+    bytes_left: usize,
+}
+
+impl<'a> TemplateController<'a> {
     fn render(
         templates: &'a Templates,
         data: &'a Data,
-        only: Option<&str>,
-        earlier: &'a [Option<Arc<Run>>],
+        only_role: Option<&str>,
+        earlier: &'a [Option<Arc<TemplateRun>>],
     ) -> Result<Rendering, Failure> {
         let release = data.release;
         if !release.has(Feature::TEMPLATE_CONTROLLER) {
@@ -131,55 +174,63 @@ impl<'a> Controller<'a> {
         let mut platform = Platform::of(&mut reader);
         let layers = platform.layers().map_err(|failure| failure.in_file(&templates.label))?;
         let skips_arbiter = release.has(Feature::TWO_NODE_TOPOLOGIES) && !platform.has_arbiter();
-        let image = if !release.has(Feature::TEMPLATES_SET_OS_IMAGE) {
-            ""
-        } else {
-            reader
-                .get(if release.has(Feature::EXTENSIONS_IMAGE) { "baseOSContainerImage" } else { "osImageURL" })
-                .text()
-        };
+        let image = os_image(&mut reader);
         let runs = vec![None; templates.files.len()];
-        let mut controller = Self { templates, data, earlier, runs, chosen: Vec::new(), room: TEMPLATE_BYTES };
+        let mut controller = Self { templates, data, earlier, runs, used: Vec::new(), bytes_left: TEMPLATE_BYTES };
         let mut configs = Vec::new();
         for (role, names) in templates.roles.iter() {
-            if only.is_some_and(|only| only != role) || role == "arbiter" && skips_arbiter {
+            let is_other_role = only_role.is_some_and(|wanted| wanted != role);
+            let is_unused_arbiter = role == "arbiter" && skips_arbiter;
+            if is_other_role || is_unused_arbiter {
                 continue;
             }
             for (index, name) in names.iter().enumerate() {
+                let mut folders = Vec::new();
                 // Only a role's first config takes the common layers.
-                let roots = ["common".to_owned(), format!("{role}/{name}")].into_iter().skip(usize::from(index > 0));
-                let folders: Vec<String> =
-                    roots.flat_map(|root| layers.iter().map(move |layer| format!("{root}/{layer}"))).collect();
-                let mut config = controller.config(name, role, &folders)?;
+                if index == 0 {
+                    folders.extend(layers.iter().map(|layer| format!("common/{layer}")));
+                }
+                folders.extend(layers.iter().map(|layer| format!("{role}/{name}/{layer}")));
+                let mut config = controller.build_config(name, role, &folders)?;
                 config.spec.set("osImageURL", image);
                 configs.push(config);
             }
         }
-        let (Self { runs, mut chosen, .. }, role) = (controller, only.map(str::to_owned));
-        chosen.sort_by_key(|(index, _)| *index);
-        chosen.dedup();
-        Ok(Rendering { configs, templates: templates.clone(), role, release, runs, chosen, own_reads: reader.reads })
+        let Self { runs, mut used, .. } = controller;
+        let role = only_role.map(str::to_owned);
+        used.sort_by_key(|template| template.index);
+        used.dedup();
+        Ok(Rendering {
+            configs,
+            templates: templates.clone(),
+            role,
+            release,
+            runs,
+            used,
+            controller_reads: reader.reads,
+        })
     }
 
-    fn config(&mut self, name: &str, role: &str, folders: &[String]) -> Result<Made, Failure> {
+    /// Makes one config from the templates in `folders`, of which later ones override earlier ones.
+    fn build_config(&mut self, name: &str, role: &str, folders: &[String]) -> Result<Made, Failure> {
         let release = self.data.release;
         let mut config = Made::new(name.to_owned(), role, [], release);
-        for part in [Part::Files, Part::Units] {
-            let winners = self.winners(folders, part.folder())?;
+        for kind in [Part::Files, Part::Units] {
+            let winners = self.select_templates(folders, kind.folder())?;
             let mut entries = Vec::new();
-            for (index, run) in winners.values() {
-                let entry = run.output.entry.get_or_init(|| part.entry(&run.output.text));
+            for WinningTemplate { index, run } in winners.values() {
+                let entry = run.output.entry.get_or_init(|| kind.entry(&run.output.text));
                 entries.push(
                     entry.as_ref().map_err(|failure| failure.clone().in_file(&self.templates.files[*index].file))?,
                 );
-                self.chosen.push((*index, part));
+                self.used.push(UsedTemplate { index: *index, kind });
             }
             if !entries.is_empty() {
-                config.spec.set_at(&format!("config.{}", part.route()), part.fold(&entries, release));
+                config.spec.set_at(&format!("config.{}", kind.route()), kind.fold(&entries, release));
             }
         }
         if release.has(Feature::TEMPLATE_EXTENSIONS) {
-            let extensions = self.winners(folders, "extensions")?;
+            let extensions = self.select_templates(folders, "extensions")?;
             if !extensions.is_empty() {
                 config.spec.set("extensions", Tree::list(extensions.into_keys().map(Tree::from)));
             }
@@ -190,38 +241,45 @@ impl<'a> Controller<'a> {
         Ok(config)
     }
 
-    /// The last template of each base name. A file of no bytes deletes the earlier one; one that gives no text leaves it.
-    fn winners(&mut self, folders: &[String], kind: &str) -> Result<BTreeMap<&'a str, (usize, Arc<Run>)>, Failure> {
-        let (templates, release, mut winners) = (self.templates, self.data.release, BTreeMap::new());
+    /// Runs the templates in the `kind` subfolder of each of `folders`, and returns the last of each base name, as the
+    /// operator's `filterTemplates` does. An empty file deletes the earlier template of its name.
+    fn select_templates(
+        &mut self,
+        folders: &[String],
+        kind: &str,
+    ) -> Result<BTreeMap<&'a str, WinningTemplate>, Failure> {
+        let templates = self.templates;
+        let mut winners = BTreeMap::new();
         for &index in folders.iter().filter_map(|folder| templates.folders.get(&format!("{folder}/{kind}"))).flatten() {
             let template = &templates.files[index];
             if template.bytes.is_empty() {
                 winners.remove(template.name.as_str());
                 continue;
             }
-            let run = self.run(index, template).map_err(|failure| failure.in_file(&template.file))?;
-            let is_passed_over = release.has(Feature::SKIPS_EMPTY_TEMPLATE_OUTPUT) && run.output.text.is_empty()
-                || release.has(Feature::SKIPS_BLANK_TEMPLATE_OUTPUT) && run.output.text.trim().is_empty();
-            if !is_passed_over {
-                winners.insert(template.name.as_str(), (index, run));
+            let run = self.run_or_reuse(index, template).map_err(|failure| failure.in_file(&template.file))?;
+            if !is_skipped_output(&run.output.text, self.data.release) {
+                winners.insert(template.name.as_str(), WinningTemplate { index, run });
             }
         }
         Ok(winners)
     }
 
-    fn run(&mut self, index: usize, template: &Template) -> Result<Arc<Run>, Failure> {
+    /// Returns the template's run for the current data. It runs the template only if no run so far will do.
+    fn run_or_reuse(&mut self, index: usize, template: &Template) -> Result<Arc<TemplateRun>, Failure> {
+        if let Some(run) = &self.runs[index] {
+            return Ok(run.clone());
+        }
         let earlier = self.earlier.get(index).and_then(Option::as_ref);
-        let run = match (&self.runs[index], earlier) {
-            (Some(run), _) => return Ok(run.clone()),
-            (_, Some(run)) if run.reads.iter().all(|read| read.holds_for(self.data)) => run.clone(),
+        let run = match earlier {
+            Some(run) if run.reads.iter().all(|read| read.holds_for(self.data)) => run.clone(),
             _ => {
                 let mut reader = Reader::new(self.data);
-                let text = language::run(template.program()?, &mut reader, &mut self.room)?;
+                let text = language::run(template.program()?, &mut reader, &mut self.bytes_left)?;
                 let output = match earlier {
                     Some(run) if run.output.text == text => run.output.clone(),
-                    _ => Arc::new(Output { text, entry: OnceLock::new() }),
+                    _ => Arc::new(TemplateOutput { text, entry: OnceLock::new() }),
                 };
-                Arc::new(Run { reads: reader.reads, output })
+                Arc::new(TemplateRun { reads: reader.reads, output })
             }
         };
         self.runs[index] = Some(run.clone());

@@ -1,3 +1,5 @@
+//! Tests of the template language, the layers, and rendering again.
+
 use proptest::prelude::*;
 
 use super::failure::Blame;
@@ -20,19 +22,19 @@ infra:
     apiServerInternalURI: https://[fd00::1]
     platformStatus: {type: BareMetal, baremetal: {ingressIPs: [a, b]}}";
 
-fn data(release: &str) -> Data {
+fn sample_data(release: &str) -> Data {
     Data::of(&tree(SPEC), &[], Release::named(release), None, Renderer::Bootstrap)
 }
 
-fn run(text: &str) -> Result<String, Failure> {
-    language::run(&language::parse(text)?, &mut data::Reader::new(&data("4.18")), &mut (1 << 20))
+fn run_template(text: &str) -> Result<String, Failure> {
+    language::run(&language::parse(text)?, &mut data::Reader::new(&sample_data("4.18")), &mut (1 << 20))
 }
 
 fn templates(files: &[(&str, &str)]) -> Templates {
     Templates::new("t", files.iter().map(|(path, text)| ((*path).to_owned(), text.as_bytes().to_vec())).collect())
 }
 
-fn files_of(rendering: &Rendering, index: usize) -> Vec<String> {
+fn paths_and_texts(rendering: &Rendering, index: usize) -> Vec<String> {
     let files = Ignition::of_spec(&rendering.configs[index].spec).files();
     files.map(|file| format!("{}={}", file.path(), payload::text_of(file).unwrap())).collect()
 }
@@ -53,7 +55,7 @@ fn the_language_is_gos() {
         ("{{ urlHost .Infra.Status.APIServerInternalURL }} {{ urlPort \"http://u:p@h:81/x:1\" }}", "fd00::1 81"),
         ("{{ if false }}{{ .Unknown }}{{ end }}", ""),
     ] {
-        assert_eq!(run(template).as_deref(), Ok(text), "{template}");
+        assert_eq!(run_template(template).as_deref(), Ok(text), "{template}");
     }
 }
 
@@ -72,7 +74,7 @@ fn a_failure_has_its_line_and_its_blame() {
         ("{{ index (onPremPlatformIngressIPs .) 2 }}", Blame::Data, "entry 2"),
         ("{{ .PullSecret }}", Blame::Lack, "pull secret"),
     ] {
-        let failure = run(&format!("{{{{`\n`}}}}\n{template}")).unwrap_err();
+        let failure = run_template(&format!("{{{{`\n`}}}}\n{template}")).unwrap_err();
         assert!(failure.origin.line == 3 && failure.blame == blame && failure.cause.contains(cause), "{failure:?}");
     }
 }
@@ -89,7 +91,7 @@ fn bombs_pass_a_limit() {
         "{{ indent 9000000000000 \"\" }}".to_owned(),
         format!("{{{{ \"\\n\\n\" {} }}}}", "| indent 99999 ".repeat(99)),
     ] {
-        assert!(run(&template).unwrap_err().cause.contains("over the limit of"), "{template:.60}");
+        assert!(run_template(&template).unwrap_err().cause.contains("over the limit of"), "{template:.60}");
     }
 }
 
@@ -107,12 +109,12 @@ fn later_layers_override_delete_or_leave() {
         ("worker/01-worker-kubelet/_base/units/2", "{name: k.service, dropins: [{name: 2.conf}]}"),
         ("worker/01-worker-kubelet/_base/units/1", "{name: k.service, enabled: true}"),
     ]);
-    let rendering = tree.render(&data("4.18"), None).unwrap();
-    assert_eq!(files_of(&rendering, 0), ["/a=role", "/c=base"]);
-    assert!(files_of(&rendering, 1).is_empty());
+    let rendering = tree.render(&sample_data("4.18"), None).unwrap();
+    assert_eq!(paths_and_texts(&rendering, 0), ["/a=role", "/c=base"]);
+    assert!(paths_and_texts(&rendering, 1).is_empty());
     let units = rendering.configs[1].spec.at("config.systemd.units").to_json();
     assert_eq!(units, r#"[{"dropins":[{"name":"2.conf"}],"enabled":true,"name":"k.service"}]"#);
-    assert_eq!(tree.render(&data("4.7"), None).unwrap_err().blame, Blame::Lack);
+    assert_eq!(tree.render(&sample_data("4.7"), None).unwrap_err().blame, Blame::Lack);
 }
 
 #[test]
@@ -121,7 +123,8 @@ fn only_the_readers_of_a_changed_field_run_again() {
         ("worker/00-worker/_base/files/a", "{path: /a, contents: {inline: x{{ eq .NetworkType \"Kuryr\" }} }}"),
         ("worker/00-worker/_base/files/b", "{path: /b, contents: {inline: x{{ isOpenShiftManagedDefaultLB . }} }}"),
     ]);
-    let (mut data, route) = (data("4.18"), "infra.status.platformStatus.baremetal.loadBalancer.type");
+    let mut data = sample_data("4.18");
+    let route = "infra.status.platformStatus.baremetal.loadBalancer.type";
     let base = tree.render(&data, Some("worker")).unwrap();
     assert_eq!(
         base.reads_of(&Target::Path("/a".into())),
@@ -130,7 +133,7 @@ fn only_the_readers_of_a_changed_field_run_again() {
     assert!(base.reads()[route].contains("UserManaged"));
     data.tree.set_at(route, "UserManaged");
     let next = base.again(&data).unwrap();
-    assert_eq!(files_of(&next, 0), ["/a=xfalse", "/b=xfalse"]);
+    assert_eq!(paths_and_texts(&next, 0), ["/a=xfalse", "/b=xfalse"]);
     let first = |rendering: &Rendering| rendering.configs[0].spec.at("config.storage.files").items()[0].address();
     assert_eq!(first(&base), first(&next));
 }
@@ -138,7 +141,7 @@ fn only_the_readers_of_a_changed_field_run_again() {
 #[test]
 fn old_releases_have_single_addresses_and_cloud_providers_of_their_own() {
     let text = "{{ cloudProvider . }} {{ cloudConfigFlag . }} {{ onPremPlatformIngressIP . }} {{ onPremPlatformKeepalivedEnableUnicast . }}";
-    let mut data = data("4.8");
+    let mut data = sample_data("4.8");
     data.tree.set_at("infra.status.platformStatus", tree("{type: VSphere, vsphere: {ingressIP: one}}"));
     data.tree.set("cloudProviderConfig", Tree::from("x"));
     let given = language::run(&language::parse(text).unwrap(), &mut data::Reader::new(&data), &mut 999);
@@ -147,7 +150,7 @@ fn old_releases_have_single_addresses_and_cloud_providers_of_their_own() {
 
 const WORD: &str = r#"(if|else|end|range|and|or|not|eq|ne|gt|len|index|indent|join|toString|urlHost|urlPort|cloudProvider|onPremPlatformIngressIPs|\.|\$|\$v|:=|,|\(|\)|\||\.Proxy|\.Images\.pod|\.RootCAData|-?[0-3]|"a"|`é`|"|`|-|/\*|\*/|é)"#;
 
-fn template() -> impl Strategy<Value = String> {
+fn arbitrary_template() -> impl Strategy<Value = String> {
     let action = prop::collection::vec(WORD, 0..5).prop_map(|words| format!("{{{{ {} }}}}", words.join(" ")));
     let piece = prop_oneof![4 => action, 1 => "\\{\\{ (if 1|range \\$v := onPremPlatformIngressIPs \\$|else|end) -?\\}\\}", 1 => "[{}\\-é \n]{0,4}", 1 => WORD];
     prop::collection::vec(piece, 0..5).prop_map(|pieces| pieces.concat())
@@ -157,8 +160,8 @@ proptest! {
     #![proptest_config(seeded(2048))]
 
     #[test]
-    fn any_text_runs_or_fails_on_one_of_its_lines(text in template()) {
-        match run(&text) {
+    fn any_text_runs_or_fails_on_one_of_its_lines(text in arbitrary_template()) {
+        match run_template(&text) {
             Ok(output) => prop_assert!(text.contains("{{") || output == text),
             Err(failure) => prop_assert!((1..=text.matches('\n').count() + 1).contains(&(failure.origin.line as usize))),
         }

@@ -1,4 +1,5 @@
-//! The values of the template language.
+//! The values that a template computes with, and how it reads them from the ControllerConfig. They behave as the Go
+//! values do that the operator gives to its templates.
 
 use super::data::{PULL_SECRET, Reader};
 use super::failure::Failure;
@@ -7,24 +8,30 @@ use crate::content::payload;
 use crate::model::tree::Tree;
 use crate::model::words::clipped;
 
+/// The value of an expression in a template. A struct or a map is held as its route in the data, and its members are
+/// read only when a template names them, so that each read can be recorded.
 #[derive(Clone, Debug)]
 pub enum Value {
-    /// A key that a map lacks, or a function's nil.
+    /// A key that a map lacks, or nil from a function.
     Missing,
-    /// An optional that is not there, by its route.
+    /// An optional field that is not set, with its route.
     Absent(String),
     Flag(bool),
     Number(i64),
-    /// An optional number that is there, and so is true even as zero.
+    /// An optional number that is set. It is a pointer in Go, and so is true even if it is zero.
     PresentNumber(i64),
     Text(String),
+    /// A Go byte slice, which must pass through `toString` to be printed.
     Bytes(String),
     List(Vec<String>),
+    /// A map of strings, with its route.
     Map(String),
+    /// A struct, with its route and its fields.
     Record(String, &'static [Field]),
 }
 
 impl Value {
+    /// Returns the whole data, which a template calls `$`.
     pub fn root() -> Self {
         Self::Record(String::new(), fields::ROOT)
     }
@@ -33,6 +40,7 @@ impl Value {
         Self::List(tree.strings().map(str::to_owned).collect())
     }
 
+    /// Whether `if` takes the value as true.
     pub fn is_true(&self) -> bool {
         match self {
             Self::Missing | Self::Absent(_) => false,
@@ -44,7 +52,7 @@ impl Value {
         }
     }
 
-    /// The bytes that it took to make.
+    /// Returns how many bytes the value counts against the limit on what templates may build.
     pub fn size(&self) -> usize {
         match self {
             Self::Text(text) | Self::Bytes(text) => text.len(),
@@ -53,6 +61,7 @@ impl Value {
         }
     }
 
+    /// Returns the text that Go prints for the value.
     pub fn printed(self) -> Result<String, Failure> {
         Ok(match self {
             Self::Missing => "<no value>".to_owned(),
@@ -70,6 +79,7 @@ impl Value {
         })
     }
 
+    /// Returns the field or map key `name` of this value, as `.Name` does in a template.
     pub fn field(self, name: &str, reader: &mut Reader<'_>) -> Result<Self, Failure> {
         let unknown = || {
             Failure::lacking(format!("the field {} is unknown; are these the release's templates?", clipped(name, 40)))
@@ -90,15 +100,9 @@ impl Value {
                 "needs the pull secret: the Secret openshift-config/pull-secret, or 00-master",
             ));
         }
-        let mut decoded = || {
-            let text = payload::base64_text(reader.get(&route).text());
-            text.ok_or_else(|| {
-                Failure::lacking(format!("needs the ControllerConfig's {route}, which is no text in base64"))
-            })
-        };
         Ok(match field.shape {
-            Shape::Bytes => Self::Bytes(decoded()?),
-            Shape::DecodedText => Self::Text(decoded()?),
+            Shape::Bytes => Self::Bytes(read_base64_text(&route, reader)?),
+            Shape::DecodedText => Self::Text(read_base64_text(&route, reader)?),
             Shape::Text => reader.get(&route).text().into(),
             Shape::Texts => Self::list(reader.get(&route)),
             Shape::Map => Self::Map(route),
@@ -107,6 +111,11 @@ impl Value {
             Shape::Optional(fields) | Shape::Record(fields) => Self::Record(route, fields),
         })
     }
+}
+
+fn read_base64_text(route: &str, reader: &mut Reader<'_>) -> Result<String, Failure> {
+    let text = payload::base64_text(reader.get(route).text());
+    text.ok_or_else(|| Failure::lacking(format!("needs the ControllerConfig's {route}, which is no text in base64")))
 }
 
 impl From<&str> for Value {

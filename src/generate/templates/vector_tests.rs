@@ -1,4 +1,4 @@
-//! The template controller against the operator's own answers.
+//! Compares the simulated template controller with answers that were recorded from the real operator.
 
 use super::load::load;
 use super::{Data, Templates};
@@ -21,7 +21,7 @@ fn pull_secret() -> Object {
     secret
 }
 
-fn data_of(config: &str, release: &str) -> Data {
+fn load_data(config: &str, release: &str) -> Data {
     let mut all = objects(&read(generated(&format!("generators/base/{release}/featuregate.yaml"))));
     all.extend(objects(&read(generated(&format!("templates/configs/{config}.yaml")))));
     all.push(pull_secret());
@@ -29,9 +29,9 @@ fn data_of(config: &str, release: &str) -> Data {
     Data::of(spec, &all, Release::named(release), None, Renderer::Bootstrap)
 }
 
-fn by_name(configs: &[Made]) -> Tree {
-    let entry = |made: &Made| Tree::map([("role", made.role.as_str().into()), ("spec", made.spec.clone())]);
-    Tree::map(configs.iter().map(|made| (made.name.as_str(), entry(made))))
+fn configs_by_name(configs: &[Made]) -> Tree {
+    let entry = |config: &Made| Tree::map([("role", config.role.as_str().into()), ("spec", config.spec.clone())]);
+    Tree::map(configs.iter().map(|config| (config.name.as_str(), entry(config))))
 }
 
 #[test]
@@ -42,16 +42,16 @@ fn the_template_configs_are_the_operators() {
         let templates: Templates = load(&case, None).unwrap().unwrap();
         let mut earlier = None;
         for (config, expected) in answer.entries() {
-            let data = data_of(config, &release);
+            let data = load_data(config, &release);
             let fresh = templates.render(&data, None);
-            let ours = fresh.as_ref().map(|rendering| by_name(&rendering.configs));
+            let ours = fresh.as_ref().map(|rendering| configs_by_name(&rendering.configs));
             if ours.as_ref().ok() != expected.find("configs") {
                 let ours = ours.clone().map(|configs| configs.to_json());
                 wrong.push(format!("{} {release} {config}:\n{ours:?}\n{}", case.display(), expected.to_json()));
             }
             if let Some(again) = earlier.as_ref().map(|earlier: &super::Rendering| earlier.again(&data)) {
                 assert_eq!(
-                    again.as_ref().map(|rendering| by_name(&rendering.configs)),
+                    again.as_ref().map(|rendering| configs_by_name(&rendering.configs)),
                     ours,
                     "{} again",
                     case.display()

@@ -1,10 +1,11 @@
-//! A template as text and actions, and an action as tokens.
+//! Splits a template into literal text and `{{ … }}` actions, and each action into tokens.
 
 use crate::content::syntax::line_number;
 use crate::generate::templates::failure::Failure;
 
 const SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
+/// One token inside an action.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Token<'a> {
     /// A keyword, a function or a number.
@@ -13,31 +14,43 @@ pub enum Token<'a> {
     Path(&'a str),
     Text(String),
     Open,
-    /// With the fields that follow it directly.
+    /// A closing parenthesis, with the chain of fields that follows it directly, if any.
     Close(&'a str),
     Pipe,
     Comma,
+    /// The operator `:=`.
     Declare,
 }
 
+/// A stretch of literal text, or the tokens of one action.
 #[derive(Debug)]
 pub enum Piece<'a> {
     Text(&'a str),
     Action { tokens: Vec<Token<'a>>, line: u32 },
 }
 
+/// Splits a template into pieces. Comments are dropped, and `{{-` and `-}}` have trimmed the text beside them.
 pub fn pieces(text: &str) -> Result<Vec<Piece<'_>>, Failure> {
-    let (mut pieces, mut rest) = (Vec::new(), text);
-    let (mut counted, mut line) = (0, 1);
+    let mut pieces = Vec::new();
+    let mut rest = text;
+    let mut line = 1;
+    // The offset up to which line feeds have been counted.
+    let mut counted = 0;
     while let Some((before, after)) = rest.split_once("{{") {
         let start = text.len() - after.len();
         line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count();
         counted = start;
-        let trimmed = after.strip_prefix('-').filter(|after| after.starts_with(SPACE));
-        pieces.push(Piece::Text(if trimmed.is_some() { before.trim_end_matches(SPACE) } else { before }));
-        rest = trimmed.unwrap_or(after);
+        if let Some(after_dash) = after.strip_prefix('-')
+            && after_dash.starts_with(SPACE)
+        {
+            pieces.push(Piece::Text(before.trim_end_matches(SPACE)));
+            rest = after_dash;
+        } else {
+            pieces.push(Piece::Text(before));
+            rest = after;
+        }
         let line = line_number(line);
-        if let Some(tokens) = action(&mut rest).map_err(|failure| failure.on(line))? {
+        if let Some(tokens) = read_action(&mut rest).map_err(|failure| failure.on(line))? {
             pieces.push(Piece::Action { tokens, line });
         }
     }
@@ -45,56 +58,66 @@ pub fn pieces(text: &str) -> Result<Vec<Piece<'_>>, Failure> {
     Ok(pieces)
 }
 
-/// Reads through the closing braces, and the white space that they trim. A comment gives `None`.
-fn action<'a>(rest: &mut &'a str) -> Result<Option<Vec<Token<'a>>>, Failure> {
-    let comment = rest.trim_start_matches(SPACE).strip_prefix("/*");
-    if let Some(comment) = comment {
-        *rest = comment.split_once("*/").ok_or_else(|| Failure::unsupported("a comment is not closed"))?.1;
+/// Reads an action's tokens, and moves `rest` past its closing braces. Returns `None` for a comment.
+fn read_action<'a>(rest: &mut &'a str) -> Result<Option<Vec<Token<'a>>>, Failure> {
+    if let Some(comment) = rest.trim_start_matches(SPACE).strip_prefix("/*") {
+        let (_, after_comment) =
+            comment.split_once("*/").ok_or_else(|| Failure::unsupported("a comment is not closed"))?;
+        *rest = strip_action_end(after_comment).ok_or_else(|| Failure::unsupported("a comment must end its action"))?;
+        return Ok(None);
     }
     let mut tokens = Vec::new();
     loop {
-        let next = rest.trim_start_matches(SPACE);
-        let trimming = next.strip_prefix("-}}").filter(|_| next.len() < rest.len());
-        if let Some(after) = trimming.map(|after| after.trim_start_matches(SPACE)).or(next.strip_prefix("}}")) {
-            *rest = after;
-            return Ok(if comment.is_some() { None } else { Some(tokens) });
+        if let Some(after_action) = strip_action_end(rest) {
+            *rest = after_action;
+            return Ok(Some(tokens));
         }
-        if comment.is_some() {
-            return Err(Failure::unsupported("a comment must end its action"));
-        }
-        *rest = next;
-        tokens.push(token(rest)?);
+        *rest = rest.trim_start_matches(SPACE);
+        tokens.push(read_token(rest)?);
     }
 }
 
-fn token<'a>(rest: &mut &'a str) -> Result<Token<'a>, Failure> {
+/// If `text` begins with the end of an action, returns what follows it. ` -}}` also trims the white space after it.
+fn strip_action_end(text: &str) -> Option<&str> {
+    let trimmed = text.trim_start_matches(SPACE);
+    let follows_space = trimmed.len() < text.len();
+    if follows_space && let Some(after) = trimmed.strip_prefix("-}}") {
+        return Some(after.trim_start_matches(SPACE));
+    }
+    trimmed.strip_prefix("}}")
+}
+
+/// Reads the token at the start of `rest`, and moves `rest` past it.
+fn read_token<'a>(rest: &mut &'a str) -> Result<Token<'a>, Failure> {
     let text = *rest;
     let first = text.chars().next().ok_or_else(|| Failure::unsupported("an action is not closed"))?;
     let after = &text[first.len_utf8()..];
-    let run = after.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '.').unwrap_or(after.len());
+    let word_length = after.find(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '.').unwrap_or(after.len());
+    // Both lengths count from after the first character.
     let (token, length) = match first {
         '(' => (Token::Open, 0),
-        ')' if after.starts_with('.') => (Token::Close(&after[..run]), run),
+        ')' if after.starts_with('.') => (Token::Close(&after[..word_length]), word_length),
         ')' => (Token::Close(""), 0),
         '|' => (Token::Pipe, 0),
         ',' => (Token::Comma, 0),
         ':' if after.starts_with('=') => (Token::Declare, 1),
-        '.' | '$' => (Token::Path(&text[..=run]), run),
+        '.' | '$' => (Token::Path(&text[..=word_length]), word_length),
         '`' => {
             let end = after.find('`').ok_or_else(|| Failure::unsupported("a raw string is not closed"))?;
             (Token::Text(after[..end].replace('\r', "")), end + 1)
         }
-        '"' => quoted(after)?,
-        '-' | '_' | 'a'..='z' | 'A'..='Z' | '0'..='9' => (Token::Word(&text[..=run]), run),
+        '"' => read_quoted_string(after)?,
+        '-' | '_' | 'a'..='z' | 'A'..='Z' | '0'..='9' => (Token::Word(&text[..=word_length]), word_length),
         _ => return Err(Failure::unsupported(format!("{first:?} in an action is not supported"))),
     };
     *rest = &after[length..];
     Ok(token)
 }
 
-/// A string from after its opening quote, and its length through the closing one.
-fn quoted(text: &str) -> Result<(Token<'static>, usize), Failure> {
-    let (mut value, mut characters) = (String::new(), text.char_indices());
+/// Reads a string from just after its opening quote. Also returns its length, through the closing quote.
+fn read_quoted_string(text: &str) -> Result<(Token<'static>, usize), Failure> {
+    let mut value = String::new();
+    let mut characters = text.char_indices();
     while let Some((offset, character)) = characters.next() {
         value.push(match character {
             '"' => return Ok((Token::Text(value), offset + 1)),

@@ -1,4 +1,8 @@
-//! The part of Go's `text/template` that the operator's templates use.
+//! An interpreter for the part of Go's `text/template` that the operator's templates use.
+//!
+//! [`parse()`] turns a template's text into a `ParsedTemplate`, a tree of `TemplateNode`s whose actions hold
+//! `TemplateExpression`s. [`run()`] evaluates that tree against the data. Anything outside the supported part is an
+//! error, and never a guess.
 
 mod lex;
 mod parse;
@@ -9,15 +13,31 @@ pub use run::run;
 
 use super::functions::Function;
 
+/// A template's syntax tree, with the calls and comparisons that occur in it.
 #[derive(Debug)]
 pub struct Program {
     pub nodes: Vec<Node>,
-    /// Each call with its line: Go refuses an unknown function even where it is never reached.
-    pub calls: Vec<(&'static Function, u32)>,
-    /// The strings with which `eq` and `ne` compare a chain of fields.
-    pub comparisons: Vec<(Vec<String>, String)>,
+    /// Every call of a function. Go refuses an unknown function even where it is never reached.
+    pub calls: Vec<CallSite>,
+    /// Every comparison of a field with a string. They show which values of the field make a difference.
+    pub comparisons: Vec<FieldComparison>,
 }
 
+/// A call of a function, and the line on which it stands.
+#[derive(Debug)]
+pub struct CallSite {
+    pub function: &'static Function,
+    pub line: u32,
+}
+
+/// A use of `eq` or `ne` on a chain of fields and a string, such as `eq .NetworkType "Kuryr"`.
+#[derive(Debug)]
+pub struct FieldComparison {
+    pub field_names: Vec<String>,
+    pub literal: String,
+}
+
+/// One piece of a template: literal text, an action that prints, or a block.
 #[derive(Debug)]
 pub enum Node {
     Text(String),
@@ -27,7 +47,7 @@ pub enum Node {
         then: Vec<Node>,
         otherwise: Vec<Node>,
     },
-    /// `variables` are none, the element's, or the index's and the element's.
+    /// A loop. Its `variables` are none, the element's, or the index's and the element's.
     Range {
         list: Action,
         variables: Vec<String>,
@@ -36,13 +56,14 @@ pub enum Node {
     },
 }
 
+/// The expression between one `{{` and `}}`, with its line.
 #[derive(Debug)]
 pub struct Action {
     pub expression: Expression,
     pub line: u32,
 }
 
-/// A pipeline is held as nested calls.
+/// Something that gives a value. A pipeline is held as nested calls.
 #[derive(Debug)]
 pub enum Expression {
     Dot,
@@ -50,6 +71,7 @@ pub enum Expression {
     Text(String),
     Number(i64),
     Flag(bool),
+    /// A chain of fields such as `.A.B`, read from the value of the inner expression.
     Fields(Box<Expression>, Vec<String>),
     Call(&'static Function, Vec<Expression>),
 }

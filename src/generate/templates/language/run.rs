@@ -1,4 +1,4 @@
-//! Running a program.
+//! Evaluates a parsed template against the data, within limits on its steps and on the bytes that it builds.
 
 use super::{Action, Expression, Node, Program};
 use crate::generate::templates::data::Reader;
@@ -7,84 +7,95 @@ use crate::generate::templates::functions::{Body, Function};
 use crate::generate::templates::value::Value;
 use crate::model::limits::{Limit, TEMPLATE_STEPS};
 
-/// `room` is how many bytes may still be made, by this template and those after it.
-pub fn run(program: &Program, reader: &mut Reader<'_>, room: &mut usize) -> Result<String, Failure> {
+/// Runs a template and returns its text. `bytes_left` is how many bytes this template and those after it may still
+/// build, and is reduced by what this one builds.
+pub fn run(program: &Program, reader: &mut Reader<'_>, bytes_left: &mut usize) -> Result<String, Failure> {
     let release = reader.release;
-    if let Some((function, line)) = program.calls.iter().find(|(function, _)| !function.exists_in(release)) {
-        let cause = format!("release {release} has no function {}; are these its templates?", function.name);
-        return Err(Failure::lacking(cause).on(*line));
+    if let Some(call) = program.calls.iter().find(|call| !call.function.exists_in(release)) {
+        let cause = format!("release {release} has no function {}; are these its templates?", call.function.name);
+        return Err(Failure::lacking(cause).on(call.line));
     }
-    let mut machine = Machine { reader, room, steps: 0, out: String::new(), variables: vec![("$", Value::root())] };
-    machine.nodes(&program.nodes, &Value::root())?;
-    Ok(machine.out)
+    let mut interpreter = TemplateInterpreter {
+        reader,
+        bytes_left,
+        steps: 0,
+        output: String::new(),
+        variables: vec![("$", Value::root())],
+    };
+    interpreter.run_nodes(&program.nodes, &Value::root())?;
+    Ok(interpreter.output)
 }
 
-struct Machine<'a, 'data> {
+/// The state of running one template. Its methods take `dot`, the value that `.` has at that point.
+struct TemplateInterpreter<'a, 'data> {
     reader: &'a mut Reader<'data>,
-    room: &'a mut usize,
+    bytes_left: &'a mut usize,
     steps: usize,
-    out: String,
+    output: String,
+    /// The variables in scope, innermost last.
     variables: Vec<(&'a str, Value)>,
 }
 
-impl<'a> Machine<'a, '_> {
-    /// Every string that is made counts, printed or not, which bounds time as well as memory.
-    fn spend(&mut self, bytes: usize) -> Result<(), Failure> {
+impl<'a> TemplateInterpreter<'a, '_> {
+    /// Counts one step and `bytes` against the limits. Every string that is built counts, printed or not, which bounds
+    /// time as well as memory.
+    fn charge_step(&mut self, bytes: usize) -> Result<(), Failure> {
         self.steps += 1;
         if self.steps > TEMPLATE_STEPS {
             return Err(Limit::TemplateSteps.into());
         }
-        *self.room = self.room.checked_sub(bytes).ok_or(Limit::TemplateBytes)?;
+        *self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or(Limit::TemplateBytes)?;
         Ok(())
     }
 
-    fn nodes(&mut self, nodes: &'a [Node], dot: &Value) -> Result<(), Failure> {
-        nodes.iter().try_for_each(|node| self.node(node, dot))
+    fn run_nodes(&mut self, nodes: &'a [Node], dot: &Value) -> Result<(), Failure> {
+        nodes.iter().try_for_each(|node| self.run_node(node, dot))
     }
 
-    fn node(&mut self, node: &'a Node, dot: &Value) -> Result<(), Failure> {
+    fn run_node(&mut self, node: &'a Node, dot: &Value) -> Result<(), Failure> {
         match node {
             Node::Text(text) => {
-                self.spend(text.len())?;
-                self.out.push_str(text);
+                self.charge_step(text.len())?;
+                self.output.push_str(text);
                 Ok(())
             }
             Node::Print(action) => {
-                let text = self.action(action, dot)?.printed().map_err(|failure| failure.on(action.line))?;
-                self.out.push_str(&text);
+                let text = self.evaluate_action(action, dot)?.printed().map_err(|failure| failure.on(action.line))?;
+                self.output.push_str(&text);
                 Ok(())
             }
             Node::If { test, then, otherwise } => {
-                let branch = if self.action(test, dot)?.is_true() { then } else { otherwise };
-                self.nodes(branch, dot)
+                let branch = if self.evaluate_action(test, dot)?.is_true() { then } else { otherwise };
+                self.run_nodes(branch, dot)
             }
             Node::Range { list, variables, body, otherwise } => {
-                let elements = match self.action(list, dot)? {
+                let elements = match self.evaluate_action(list, dot)? {
                     Value::List(elements) => elements,
                     Value::Missing => Vec::new(),
                     _ => return Err(Failure::unsupported("range is supported only over lists").on(list.line)),
                 };
                 if elements.is_empty() {
-                    return self.nodes(otherwise, dot);
+                    return self.run_nodes(otherwise, dot);
                 }
-                let outer = self.variables.len();
+                let outer_variable_count = self.variables.len();
                 for (index, element) in (0..).zip(elements) {
                     let element = Value::Text(element);
+                    // The last variable takes the element, and one before it takes the index.
                     let names = variables.iter().rev().map(String::as_str);
                     self.variables.extend(names.zip([element.clone(), Value::Number(index)]));
-                    self.nodes(body, &element).map_err(|failure| failure.on(list.line))?;
-                    self.variables.truncate(outer);
+                    self.run_nodes(body, &element).map_err(|failure| failure.on(list.line))?;
+                    self.variables.truncate(outer_variable_count);
                 }
                 Ok(())
             }
         }
     }
 
-    fn action(&mut self, action: &Action, dot: &Value) -> Result<Value, Failure> {
-        self.value(&action.expression, dot).map_err(|failure| failure.on(action.line))
+    fn evaluate_action(&mut self, action: &Action, dot: &Value) -> Result<Value, Failure> {
+        self.evaluate(&action.expression, dot).map_err(|failure| failure.on(action.line))
     }
 
-    fn value(&mut self, expression: &Expression, dot: &Value) -> Result<Value, Failure> {
+    fn evaluate(&mut self, expression: &Expression, dot: &Value) -> Result<Value, Failure> {
         let value = match expression {
             Expression::Dot => dot.clone(),
             Expression::Variable(name) => {
@@ -95,26 +106,27 @@ impl<'a> Machine<'a, '_> {
             Expression::Number(number) => Value::Number(*number),
             Expression::Flag(flag) => Value::Flag(*flag),
             Expression::Fields(base, names) => {
-                let base = self.value(base, dot)?;
+                let base = self.evaluate(base, dot)?;
                 names.iter().try_fold(base, |value, name| value.field(name, self.reader))?
             }
-            Expression::Call(function, arguments) => self.call(function, arguments, dot)?,
+            Expression::Call(function, arguments) => self.evaluate_call(function, arguments, dot)?,
         };
-        self.spend(value.size())?;
+        self.charge_step(value.size())?;
         Ok(value)
     }
 
-    fn call(&mut self, function: &Function, arguments: &[Expression], dot: &Value) -> Result<Value, Failure> {
+    /// Calls a function. `and` and `or` evaluate their arguments only until the result is decided.
+    fn evaluate_call(&mut self, function: &Function, arguments: &[Expression], dot: &Value) -> Result<Value, Failure> {
         if let (Body::StopsAt(deciding), Some((last, others))) = (&function.body, arguments.split_last()) {
             for argument in others {
-                let value = self.value(argument, dot)?;
+                let value = self.evaluate(argument, dot)?;
                 if value.is_true() == *deciding {
                     return Ok(value);
                 }
             }
-            return self.value(last, dot);
+            return self.evaluate(last, dot);
         }
-        let values = arguments.iter().map(|argument| self.value(argument, dot)).collect::<Result<Vec<_>, _>>()?;
+        let values = arguments.iter().map(|argument| self.evaluate(argument, dot)).collect::<Result<Vec<_>, _>>()?;
         function.call(&values, self.reader)
     }
 }

@@ -3,7 +3,7 @@
 use super::eviction;
 use super::verdict::{Harms, Subject, shown};
 use crate::check::catalogue::Rule;
-use crate::check::rules::problem::cpu_set::CpuSet;
+use crate::check::rules::harm::cpu_set::CpuSet;
 use crate::model::object::Object;
 use crate::model::quantity::Quantity;
 use crate::model::release::Feature;
