@@ -103,20 +103,31 @@ impl<'a> ClassifiedFile<'a> {
         if line.is_inside_text || line.is_hidden || has_content_further_on(text) {
             return None;
         }
-        match text.split_once(':') {
-            _ if text == "---" => Some(text.to_owned()),
-            _ if text.starts_with('{') && text.len() > LONGEST_LINE => None,
-            Some((key, value)) if self.holds_content(line, key, value) => {
-                Some(format!("{key}: {}", mask_payload(value.trim())))
-            }
-            // A payload may hold spaces, so all that follows its header goes.
-            _ if text.contains("data:") => Some(mask_payload(text)),
-            _ if text.len() > LONGEST_LINE => None,
-            Some((key, _)) if is_key(key) => Some(Secrets::Masked.line(text)),
-            _ if text.starts_with("- ") || text.starts_with(['{', '}', '[', ']']) => Some(Secrets::Masked.line(text)),
-            // Neither a key nor an item: the rest of some value, perhaps of a wrapped secret.
-            _ => None,
+        let is_too_long = text.len() > LONGEST_LINE;
+        if text == "---" {
+            return Some(text.to_owned());
         }
+        if is_too_long && text.starts_with('{') {
+            return None;
+        }
+        let key_and_value = text.split_once(':');
+        if let Some((key, value)) = key_and_value
+            && self.holds_content(line, key, value)
+        {
+            return Some(format!("{key}: {}", mask_payload(value.trim())));
+        }
+        // A payload may hold spaces, so all that follows its header goes.
+        if text.contains("data:") {
+            return Some(mask_payload(text));
+        }
+        let has_key = key_and_value.is_some_and(|(key, _)| is_key(key));
+        let is_item_or_bracket = text.starts_with("- ") || text.starts_with(['{', '}', '[', ']']);
+        // Any other line is the rest of some value, perhaps of a wrapped secret.
+        let is_recognised = has_key || is_item_or_bracket;
+        if is_too_long || !is_recognised {
+            return None;
+        }
+        Some(Secrets::Masked.line(text))
     }
 
     /// Whether the value after `key` on this line is a file's content or a Secret's data.

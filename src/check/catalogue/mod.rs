@@ -1,6 +1,6 @@
 //! The catalogue of `check`'s rules.
 //!
-//! A [`Rule`] identifies one rule. Its `RuleDescription` gives the id that users see, the default [`Severity`], when
+//! A [`Rule`] identifies one rule. Its [`RuleDescription`] gives the id that users see, the default [`Severity`], when
 //! the rule applies, and the texts of the manual.
 
 mod table;
@@ -30,7 +30,7 @@ impl Severity {
 
 /// What a rule needs in order to run: an install's manifests, a known release, both or neither.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Applies {
+pub enum RuleApplicability {
     Always,
     /// The rule always runs, but finds everything only if the release is known.
     ByRelease,
@@ -39,7 +39,7 @@ pub enum Applies {
     AtInstallByRelease,
 }
 
-impl Applies {
+impl RuleApplicability {
     pub fn needs_release(self) -> bool {
         matches!(self, Self::ByRelease | Self::AtInstallByRelease)
     }
@@ -50,11 +50,11 @@ impl Applies {
 }
 
 /// What the manual and the reports say about one rule.
-pub struct Description {
+pub struct RuleDescription {
     pub id: &'static str,
     /// The usual severity. `spots` says when a finding has another.
     pub severity: Severity,
-    pub applies: Applies,
+    pub applies: RuleApplicability,
     /// What the rule looks for.
     pub spots: &'static str,
     /// What would happen if the mistake stayed.

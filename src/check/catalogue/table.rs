@@ -1,7 +1,7 @@
 //! This table gives every rule its id, what it spots, what would happen and the fix. `docs/rules.md` is written from
 //! it.
 
-use super::{Applies, Description, Severity};
+use super::{RuleApplicability, RuleDescription, Severity};
 
 /// Defines [`Rule`] and its descriptions. Each row gives the variant, id, severity, applicability and three texts.
 macro_rules! rules {
@@ -14,10 +14,11 @@ macro_rules! rules {
         impl Rule {
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
-            pub fn description(self) -> &'static Description {
+            pub fn description(self) -> &'static RuleDescription {
                 match self {
-                    $(Self::$name => &Description {
-                        id: $id, severity: Severity::$severity, applies: Applies::$applies, spots: $spots, why: $why, fix: $fix,
+                    $(Self::$name => &RuleDescription {
+                        id: $id, severity: Severity::$severity, applies: RuleApplicability::$applies,
+                        spots: $spots, why: $why, fix: $fix,
                     }),*
                 }
             }

@@ -118,12 +118,14 @@ fn mirror_sets_from_install_config(config: &Object) -> Vec<Object> {
 
 /// Reports an ImageContentSourcePolicy that is used beside an ImageDigestMirrorSet or ImageTagMirrorSet.
 fn check_mixed_mirror_kinds(context: &Scene<'_>, config: Option<&Object>, all: &[Object], findings: &mut Findings) {
-    if let Some(config) =
-        config.filter(|config| INSTALL_CONFIG_MIRROR_FIELDS.iter().all(|(field, _)| !config.tree.get(field).is_zero()))
+    let has_both_lists =
+        |config: &Object| INSTALL_CONFIG_MIRROR_FIELDS.iter().all(|(field, _)| !config.tree.get(field).is_zero());
+    if let Some(config) = config
+        && has_both_lists(config)
     {
         let message = "the installer refuses imageContentSources together with imageDigestSources";
         findings
-            .at(Rule::MixedMirrorKinds, config, INSTALL_CONFIG_MIRROR_FIELDS[0].0, message)
+            .at(Rule::MixedMirrorKinds, config, "imageContentSources", message)
             .severity(Severity::Error)
             .fix("Move all entries to imageDigestSources.");
         return;
@@ -174,20 +176,11 @@ fn check_credentials(
     if is_mirrored || has_login(&logins, release_repository) {
         return;
     }
-    let holder = config.or_else(|| objects.named(Kind::Secret, GLOBAL_PULL_SECRET));
-    if let Some(holder) = holder {
-        let line = holder.tree.find("pullSecret").map_or(holder.tree.line, |secret| secret.line);
-        findings.on_line(
-            Rule::MissingCredentials,
-            holder,
-            "",
-            line,
-            format!(
-                "the pull secret has no entry for {}, which holds the release image",
-                mirrors::host(release_repository)
-            ),
-        );
-    }
+    let Some(holder) = config.or_else(|| objects.named(Kind::Secret, GLOBAL_PULL_SECRET)) else { return };
+    let line = holder.tree.find("pullSecret").unwrap_or(&holder.tree).line;
+    let host = mirrors::host(release_repository);
+    let message = format!("the pull secret has no entry for {host}, which holds the release image");
+    findings.on_line(Rule::MissingCredentials, holder, "", line, message);
 }
 
 /// Whether the pull secret has a login for `repository`, for a scope around it, or for one inside it.

@@ -3,7 +3,7 @@
 //! The signature policy goes by an image's own name, so a mirror does not help against it.
 
 use super::{Written, judged, written};
-use crate::check::catalogue::Rule;
+use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Findings;
 use crate::check::rules::registries::{STOCK_RELEASE_IMAGE, known_release_image};
 use crate::check::scene::Scene;
@@ -148,7 +148,7 @@ fn check_tag_mirrors(
                 format!("NeverContactSource blocks {names}, and there is no mirror for digests, {CONSEQUENCE}");
             findings
                 .on_line(Rule::ReleaseShutOut, set, "", rule.origin().line, message)
-                .error_if(false)
+                .severity(Severity::Warning)
                 .fix("Add an ImageDigestMirrorSet for the same source.");
         }
     }
@@ -163,7 +163,10 @@ fn check_signature_scopes(policy: &Object, repositories: &ReleaseRepositories<'_
         let message = format!(
             "its scopes take in {names}, so nodes refuse the cluster's own images unless this root of trust signed them"
         );
-        findings.at(Rule::ReleaseShutOut, policy, "spec.scopes", message).error_if(false).fix("Narrow the scopes.");
+        findings
+            .at(Rule::ReleaseShutOut, policy, "spec.scopes", message)
+            .severity(Severity::Warning)
+            .fix("Narrow the scopes.");
     }
 }
 

@@ -69,26 +69,36 @@ impl<'a> TemplateInterpreter<'a, '_> {
                 self.run_nodes(branch, dot)
             }
             Node::Range { list, variables, body, otherwise } => {
-                let elements = match self.evaluate_action(list, dot)? {
-                    Value::List(elements) => elements,
-                    Value::Missing => Vec::new(),
-                    _ => return Err(Failure::unsupported("range is supported only over lists").on(list.line)),
-                };
+                let elements = self.evaluate_list(list, dot)?;
                 if elements.is_empty() {
                     return self.run_nodes(otherwise, dot);
                 }
-                let outer_variable_count = self.variables.len();
-                for (index, element) in (0..).zip(elements) {
-                    let element = Value::Text(element);
-                    // The last variable takes the element, and one before it takes the index.
-                    let names = variables.iter().rev().map(String::as_str);
-                    self.variables.extend(names.zip([element.clone(), Value::Number(index)]));
-                    self.run_nodes(body, &element).map_err(|failure| failure.on(list.line))?;
-                    self.variables.truncate(outer_variable_count);
-                }
-                Ok(())
+                self.run_loop(elements, variables, body).map_err(|failure| failure.on(list.line))
             }
         }
+    }
+
+    /// Evaluates what a `range` loops over.
+    fn evaluate_list(&mut self, list: &Action, dot: &Value) -> Result<Vec<String>, Failure> {
+        match self.evaluate_action(list, dot)? {
+            Value::List(elements) => Ok(elements),
+            Value::Missing => Ok(Vec::new()),
+            _ => Err(Failure::unsupported("range is supported only over lists").on(list.line)),
+        }
+    }
+
+    /// Runs the body of a `range` once for each element, with that element as `.`.
+    fn run_loop(&mut self, elements: Vec<String>, variables: &'a [String], body: &'a [Node]) -> Result<(), Failure> {
+        let outer_variable_count = self.variables.len();
+        for (index, element) in (0..).zip(elements) {
+            let element = Value::Text(element);
+            // The last variable takes the element, and one before it takes the index.
+            let names = variables.iter().rev().map(String::as_str);
+            self.variables.extend(names.zip([element.clone(), Value::Number(index)]));
+            self.run_nodes(body, &element)?;
+            self.variables.truncate(outer_variable_count);
+        }
+        Ok(())
     }
 
     fn evaluate_action(&mut self, action: &Action, dot: &Value) -> Result<Value, Failure> {
