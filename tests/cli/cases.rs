@@ -18,7 +18,7 @@ fn text<'a>(case: &'a DeValue<'_>, key: &str) -> &'a str {
 
 fn fault(case: &DeValue<'_>) -> Option<String> {
     let located = |argument: &str| argument.strip_prefix(CORPUS).map_or(argument.into(), crate::corpus::corpus);
-    let mut command = std::process::Command::new(BINARY);
+    let mut command = crate::support::isolated_command(BINARY);
     command
         .current_dir(project("testdata/cases").join(text(case, "dir")))
         .args(text(case, "run").split(' ').map(located));

@@ -38,6 +38,19 @@ pub fn tree(root: &Path) -> Vec<(String, Vec<u8>)> {
     files
 }
 
+/// Returns a command that inherits none of the developer's settings for mclens: no `MCLENS_*` variable and no forced
+/// colour. A test may still set such a variable on the command.
+pub fn isolated_command(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.stdin(Stdio::null()).env_remove("CLICOLOR_FORCE");
+    for (name, _) in std::env::vars_os() {
+        if name.as_encoded_bytes().starts_with(b"MCLENS_") {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
 pub struct Sandbox(tempfile::TempDir);
 
 impl Sandbox {
@@ -87,8 +100,8 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.0.path()).stdin(Stdio::null()).env_remove("CLICOLOR_FORCE");
+        let mut command = isolated_command(program);
+        command.current_dir(self.0.path());
         command
     }
 
@@ -179,4 +192,21 @@ impl Output {
 /// The values of `key` in a list of objects.
 pub fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
+}
+
+#[test]
+fn the_sandbox_clears_every_mclens_variable() {
+    const THIS_TEST: &str = "support::the_sandbox_clears_every_mclens_variable";
+    const MARKER: &str = "MCLENS_SET_BY_THE_SANDBOX_TEST";
+    if std::env::var_os(MARKER).is_none() {
+        // A test cannot safely change its own environment, so it runs itself again with the variables set.
+        let mut rerun = Command::new(std::env::current_exe().unwrap());
+        rerun.args(["--exact", THIS_TEST]).env(MARKER, "1").env("MCLENS_TEMPLATES", "nowhere");
+        Output::of(&mut rerun).exits(0).says("1 passed");
+        return;
+    }
+    let sandbox = Sandbox::with("incident");
+    let environment = Output::of(&mut sandbox.command("env")).stdout;
+    assert!(!environment.lines().any(|line| line.starts_with("MCLENS_")));
+    sandbox.run("verify must-gather").exits(0);
 }
