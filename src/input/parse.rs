@@ -12,6 +12,21 @@ use crate::model::paths;
 use crate::model::tree::Tree;
 
 impl File {
+    /// Reports a file that is not text, if its place or its bytes say that it may be a manifest.
+    fn note_undecodable(&mut self, bytes: &[u8]) {
+        let must_be_text = matches!(self.place.interest, Interest::Named | Interest::Expected)
+            || self.place.has_manifest_extension()
+            || paths::extension(&self.place.inner) == "bu"
+            || form::KUSTOMIZATION_FILES.contains(&self.place.file_name());
+        if must_be_text || text::may_be_undecodable_manifest(bytes) {
+            self.refuse(text::BINARY);
+            self.remainder.is_undecodable = true;
+        }
+        if self.place.interest == Interest::Manifest {
+            self.manifest = Some(Manifest::default());
+        }
+    }
+
     /// Whether the file must hold objects, as opposed to being something else that lies near them.
     fn must_parse(&self, text: &str) -> bool {
         let has_extension = self.place.has_manifest_extension();
@@ -97,13 +112,11 @@ impl Unparsed {
     pub fn parse(self, keep_manifests: bool) -> Vec<File> {
         let mut file = File::empty(self.place);
         let (interest, is_dump) = (file.place.interest, file.place.is_in_dump());
-        let Some((text, encoding)) = text::decode(self.bytes) else {
-            if matches!(interest, Interest::Named | Interest::Expected) || file.place.has_manifest_extension() {
-                file.refuse(text::BINARY);
-            }
-            file.manifest = (interest == Interest::Manifest).then(Manifest::default);
+        let Some((text, encoding)) = text::decode(&self.bytes) else {
+            file.note_undecodable(&self.bytes);
             return vec![file];
         };
+        drop(self.bytes);
         let (manifest, trees) = file.read(&text, encoding);
         let keeps_all = !is_dump && (keep_manifests || interest == Interest::Manifest);
         let mut embedded = Vec::new();

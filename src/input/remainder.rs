@@ -24,6 +24,8 @@ pub struct Remainder {
     pub has_braces: bool,
     /// It is YAML from an API server, and may have been cut off within its last line.
     pub is_unterminated: bool,
+    /// The file may be a manifest, but its bytes could not be turned into text.
+    pub is_undecodable: bool,
     /// Which of the repository's overlays it is a part of.
     pub overlay: Option<usize>,
 }

@@ -19,7 +19,7 @@ fn each_way_of_saving_gives_the_clean_files_result() {
         for (how, bytes) in [
             ("a mark", format!("\u{feff}{text}").into_bytes()),
             ("UTF-16", utf16(&crlf, b"\xff\xfe", u16::to_le_bytes)),
-            ("UTF-16 without a mark", utf16(&text, b"", u16::to_be_bytes)),
+            ("big-endian UTF-16", utf16(&text, b"\xfe\xff", u16::to_be_bytes)),
             ("no final newline", text.trim_end().into()),
             ("oc debug", format!("Starting pod/master-0-debug ...\r\nTo use host binaries, run `chroot /host`\r\n{crlf}\r\nRemoving debug pod ...\r\n").into()),
             ("a prompt", format!("[me@host ~]$ oc get mc a\n{text}[me@host ~]$ ").into()),
@@ -86,4 +86,40 @@ fn whole_numbers_with_a_point_are_no_change() {
     sandbox.edit(NODE_FILE, ": 420", ": 420.0");
     let diff = sandbox.run(&format!("diff {NODE_FILE} {} -o json", stored("machineconfigs", &names.first))).json();
     assert_eq!(crate::support::column(&diff["changes"], "target"), [TRUST_BUNDLE]);
+}
+
+#[test]
+fn a_manifest_in_an_unsupported_encoding_is_named_with_the_remedy() {
+    let manifest = serde_json::to_string_pretty(&with_files("99-a", [file("/etc/a", "a")])).unwrap();
+    let large_manifest = format!("{manifest}{}", "\n".repeat(70_000));
+    let utf32 = |to_bytes: fn(u32) -> [u8; 4]| -> Vec<u8> {
+        format!("\u{feff}{manifest}").chars().map(u32::from).flat_map(to_bytes).collect()
+    };
+    for bytes in [
+        utf16(&manifest, b"", u16::to_be_bytes),
+        utf16(&large_manifest, b"", u16::to_le_bytes),
+        utf32(u32::to_le_bytes),
+        utf32(u32::to_be_bytes),
+    ] {
+        for name in ["saved.yaml", "saved.txt", "saved.bu"] {
+            let path = format!("folder/{name}");
+            let sandbox = Sandbox::new();
+            sandbox.write(&path, &bytes).write("folder/sound.json", &manifest);
+            for arguments in [format!("verify {path}"), format!("check {path}"), "check folder".to_owned()] {
+                let output = sandbox.run(&arguments);
+                let printed = format!("{} {}", output.stdout, output.stderr);
+                let printed = printed.split_whitespace().collect::<Vec<_>>().join(" ");
+                let is_explained = printed.contains(&path) && printed.contains("save it as UTF-8");
+                assert!(output.code != 0 && is_explained, "{arguments} with {name}: {output:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn damaged_utf16_is_not_read_as_other_characters() {
+    let mut bytes = utf16("apiVersion: v1\nkind: A", b"\xff\xfe", u16::to_le_bytes);
+    let half_a_surrogate_pair = 0xd800_u16;
+    bytes.extend(half_a_surrogate_pair.to_le_bytes());
+    Sandbox::new().write("a.yaml", bytes).run("verify a.yaml").exits(2).warns("a.yaml:2: not UTF-8");
 }

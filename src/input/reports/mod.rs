@@ -58,7 +58,7 @@ impl Reports {
         let mut head = Vec::new();
         reader.take(wanted as u64).read_to_end(&mut head)?;
         // A pasted text may be wrapped, or in UTF-16, which hides its words from a search for bytes.
-        let text = text::decode(head.clone()).map(|(text, _)| text).unwrap_or_default();
+        let text = text::decode(&head).map(|(text, _)| text).unwrap_or_default();
         let (mut digest, mut mentions) = (Digest::default(), Mentions::default());
         mentions.add_text(&text[..text.floor_char_boundary(LONGEST_PASTE)]);
         let (mut version, mut is_first) = (mention::stated_version(text.as_bytes()), true);

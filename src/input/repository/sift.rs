@@ -136,6 +136,10 @@ pub fn sift(files: &mut [File], is_loose: &[bool], roles: &[Role], repository: &
 }
 
 fn why_passed_over(file: &File, role: Role, charts: &HashSet<String>) -> Option<Why> {
+    // Nothing is known of what such a file holds, so its error must reach the user.
+    if file.remainder.is_undecodable {
+        return None;
+    }
     let is_in_chart =
         || file.place.inner.match_indices("/templates/").any(|(at, _)| charts.contains(&file.place.inner[..at]));
     // An object that was exported from a cluster is read under any name.

@@ -1,57 +1,47 @@
-//! Byte order marks, UTF-16 from PowerShell, and text that is not Unicode at all.
+//! Turns a file's bytes into text. A file is UTF-8 unless a byte order mark says that it is UTF-16, as a PowerShell
+//! redirect writes it. No encoding is ever guessed.
 
 use crate::content::syntax::line_of;
 
+/// Zeros within this many bytes of the start show that a file is not text that mclens can read.
+const SAMPLE_BYTES: usize = 4096;
+
+/// How a file's text was stored. `check` needs to know, since the installer reads only UTF-8.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Encoding {
     #[default]
     Utf8,
-    /// UTF-16 or UTF-32.
+    /// UTF-16 with a byte order mark.
     Wide,
-    /// Not Unicode from this line on. Each bad byte became U+FFFD.
+    /// The file has bytes that are not valid in its encoding, first on this line. They were replaced with U+FFFD.
     Legacy { line: usize },
 }
 
-/// The size of a code unit and whether its low byte comes first, by the mark or by the zeros of ASCII text.
-fn wide_layout(bytes: &[u8]) -> Option<(usize, bool)> {
-    match bytes {
-        [0xff, 0xfe, 0, 0, ..] => Some((4, true)),
-        [0, 0, 0xfe, 0xff, ..] => Some((4, false)),
-        [0xff, 0xfe, ..] | [9..=126, 0, 9..=126, 0, 9..=126, 0, ..] => Some((2, true)),
-        [0xfe, 0xff, ..] | [0, 9..=126, 0, 9..=126, 0, 9..=126, ..] => Some((2, false)),
-        _ => None,
-    }
-}
-
+/// Whether [`decode`] would accept a file that begins with `head`.
 pub fn is_text(head: &[u8]) -> bool {
-    wide_layout(head).is_some() || !head[..head.len().min(4096)].contains(&0)
+    decode(&head[..head.len().min(SAMPLE_BYTES)]).is_some()
 }
 
-/// `None` for binary data.
-pub fn decode(bytes: Vec<u8>) -> Option<(String, Encoding)> {
-    let (mut text, encoding) = match wide_layout(&bytes) {
-        Some((size, low_first)) => {
-            let units = bytes.chunks_exact(size).map(|unit| {
-                let append = |value: u32, byte: &u8| value << 8 | u32::from(*byte);
-                if low_first { unit.iter().rev().fold(0, append) } else { unit.iter().fold(0, append) }
-            });
-            let characters: Box<dyn Iterator<Item = Option<char>>> = if size == 2 {
-                Box::new(char::decode_utf16(units.map(|unit| unit as u16)).map(Result::ok))
-            } else {
-                Box::new(units.map(char::from_u32))
-            };
-            (characters.map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER)).collect(), Encoding::Wide)
-        }
-        None if !is_text(&bytes) => return None,
-        None => match String::from_utf8(bytes) {
-            Ok(text) => (text, Encoding::Utf8),
-            Err(error) => {
-                let line = line_of(error.as_bytes(), error.utf8_error().valid_up_to());
-                (String::from_utf8_lossy(error.as_bytes()).into_owned(), Encoding::Legacy { line })
-            }
-        },
+/// Returns the text without its byte order mark, and how it was stored.
+///
+/// Returns `None` if the text has zeros near its start. That is so for binary data, and also for UTF-32 and for UTF-16
+/// without a mark.
+pub fn decode(bytes: impl AsRef<[u8]>) -> Option<(String, Encoding)> {
+    let (text, used_encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes.as_ref());
+    if text.as_bytes()[..text.len().min(SAMPLE_BYTES)].contains(&0) {
+        return None;
+    }
+    let encoding = if is_malformed {
+        let first_error = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
+        Encoding::Legacy { line: line_of(text.as_bytes(), first_error) }
+    } else if used_encoding == encoding_rs::UTF_8 {
+        Encoding::Utf8
+    } else {
+        Encoding::Wide
     };
-    let marks = text.len() - text.trim_start_matches('\u{feff}').len();
-    text.drain(..marks);
+    let mut text = text.into_owned();
+    // A file that was converted twice has a second mark.
+    let mark_bytes = text.len() - text.trim_start_matches('\u{feff}').len();
+    text.drain(..mark_bytes);
     Some((text, encoding))
 }

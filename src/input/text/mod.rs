@@ -10,7 +10,9 @@ use crate::model::tree::Tree;
 pub use encoding::{Encoding, decode, is_text};
 pub use salvage::salvage;
 
-pub const BINARY: &str = "binary data that is no YAML, JSON, log or known archive";
+/// The error for a file that [`decode`] refuses.
+pub const BINARY: &str = "binary data that is no YAML, JSON, log or known archive; \
+    if it is text in UTF-32, or in UTF-16 without a byte order mark, save it as UTF-8";
 
 #[derive(Clone, Debug, Default)]
 pub struct Documents {
@@ -55,14 +57,25 @@ pub fn mentions_object_keys(text: &str) -> bool {
         || ["apiVersion:", "ignition:", "kind:", "variant:", "baseDomain:"].into_iter().any(has_key)
 }
 
+/// Whether a file that [`decode`] refuses has the keys of an object between its zeros. Such a file is not read, but
+/// the user must hear of it whatever its name is.
+pub fn may_be_undecodable_manifest(bytes: &[u8]) -> bool {
+    /// An editor's swap file has the text of a manifest further in.
+    const SAMPLE_BYTES: usize = 2048;
+    let ascii_bytes = bytes.iter().take(SAMPLE_BYTES).filter(|byte| matches!(byte, 1..=127));
+    mentions_object_keys(&ascii_bytes.map(|byte| char::from(*byte)).collect::<String>())
+}
+
+/// Whether a large file that begins with `head` is worth parsing as YAML or JSON.
 pub fn looks_structured(head: &[u8]) -> bool {
-    decode(head.to_vec()).is_some_and(|(text, _)| {
-        // An audit log is JSON too, a line for each event.
-        let is_json_lines = text.starts_with('{') && text.contains("}\n{\"") && !text.contains("\"ignition\"");
-        !is_json_lines
-            && (mentions_object_keys(&text)
-                || text.starts_with(['[', '{']) && text.chars().take(200).all(|c| "[{ \n".contains(c)))
-    })
+    let Some((text, _)) = decode(head) else { return may_be_undecodable_manifest(head) };
+    // An audit log is JSON too, with a line for each event.
+    let is_json_lines = text.starts_with('{') && text.contains("}\n{\"") && !text.contains("\"ignition\"");
+    if is_json_lines {
+        return false;
+    }
+    let is_only_brackets = text.starts_with(['[', '{']) && text.chars().take(200).all(|c| "[{ \n".contains(c));
+    is_only_brackets || mentions_object_keys(&text)
 }
 
 pub fn starts_like_object(head: &[u8]) -> bool {

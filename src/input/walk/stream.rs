@@ -137,7 +137,7 @@ impl Walker<'_> {
         reader: &mut dyn Read,
         nesting: Nesting,
     ) -> io::Result<()> {
-        if is_packed_somehow(place) && !text::is_text(&bytes) {
+        if is_packed_somehow(place) && !text::is_text(&bytes) && !text::may_be_undecodable_manifest(&bytes) {
             return Err(io::Error::other("is packed or encrypted in a way that mclens does not know; unpack it"));
         }
         let is_whole = bytes.len() < HEAD_BYTES;
