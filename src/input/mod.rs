@@ -17,7 +17,7 @@ mod parse;
 pub mod place;
 pub mod placeholder;
 pub mod problem;
-mod process;
+pub mod process;
 pub mod remainder;
 pub mod reports;
 pub mod repository;

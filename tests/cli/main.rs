@@ -24,6 +24,7 @@ mod layouts;
 mod live;
 mod masking;
 mod plan;
+mod programs;
 mod render;
 mod repositories;
 mod skipped;

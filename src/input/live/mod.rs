@@ -4,11 +4,12 @@ mod answer;
 
 use std::io;
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::Duration;
 
+use subprocess::Exec;
+
 use super::problem::{Problem, ProblemKind};
-use super::process;
+use super::process::{self, ProgramError, ProgramLimits};
 use crate::model::kind::{API_KINDS, Kind};
 use answer::Failure;
 
@@ -128,28 +129,19 @@ impl LiveCluster {
     /// `None` if the cluster has no such kind or object.
     fn get(&self, query: &Query) -> Result<Option<Vec<u8>>, LiveError> {
         for client in CLIENTS {
-            let mut command = Command::new(client);
-            command.args(["get", &query.name(), "-o", "json"]);
-            command.args(query.object.map(|(namespace, _)| format!("--namespace={namespace}")));
-            if query.kind == Kind::ImagePolicy {
-                command.arg("--all-namespaces");
-            }
-            command.args(self.context.iter().map(|context| format!("--context={context}")));
-            if let Some(path) = &self.kubeconfig {
-                command.arg("--kubeconfig").arg(path);
-            }
             let call = format!("{client} get {}", query.name());
-            let failure = match process::run(&mut command, &[], self.timeout) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                Err(error) if error.kind() == io::ErrorKind::TimedOut => {
-                    return Err(LiveError::Timeout(call, self.timeout.as_secs()));
+            let limits = ProgramLimits::for_manifests(self.timeout);
+            let failure = match process::run(self.client_command(client, query), &[], limits) {
+                Err(ProgramError::NotStarted(error)) if error.kind() == io::ErrorKind::NotFound => continue,
+                Err(ProgramError::NotStarted(error) | ProgramError::Unreadable(error)) => {
+                    Failure::Other(error.to_string())
                 }
-                Err(error) => Failure::Other(error.to_string()),
-                Ok(Ok(json)) => match answer::fault_in_output(&json, query.object.is_none()) {
+                Err(ProgramError::TimedOut) => return Err(LiveError::Timeout(call, self.timeout.as_secs())),
+                Err(ProgramError::Failed { stderr }) => answer::classify(&stderr, query.group),
+                Ok(json) => match answer::fault_in_output(&json, query.object.is_none()) {
                     None => return Ok(Some(json)),
                     Some(failure) => failure,
                 },
-                Ok(Err(complaint)) => answer::classify(&complaint, query.group),
             };
             return match failure {
                 Failure::Absent(_) if query.kind != Kind::Node => Ok(None),
@@ -159,6 +151,23 @@ impl LiveCluster {
             };
         }
         Err(LiveError::NoClient)
+    }
+
+    fn client_command(&self, client: &str, query: &Query) -> Exec {
+        let mut command = Exec::cmd(client).args(["get", &query.name(), "-o", "json"]);
+        if let Some((namespace, _)) = query.object {
+            command = command.arg(format!("--namespace={namespace}"));
+        }
+        if query.kind == Kind::ImagePolicy {
+            command = command.arg("--all-namespaces");
+        }
+        if let Some(context) = &self.context {
+            command = command.arg(format!("--context={context}"));
+        }
+        if let Some(path) = &self.kubeconfig {
+            command = command.arg("--kubeconfig").arg(path);
+        }
+        command
     }
 }
 

@@ -1,9 +1,9 @@
 //! Butane sources. One with a MachineConfig beside it is compared with that; any other stands for its output.
 
 use std::path::Path;
-use std::process::Command;
 
 use rayon::prelude::*;
+use subprocess::Exec;
 
 use super::sift::Role;
 use super::{Repository, program};
@@ -103,11 +103,11 @@ fn committed(source: &File, text: &str, files: &[File]) -> Option<Object> {
 }
 
 fn transpile(source: &File, text: &str, directory: Option<&Path>, options: Options<'_>) -> Result<File, Obstacle> {
-    let mut command = Command::new("butane");
+    let mut command = Exec::cmd("butane");
     if let Some(directory) = directory {
-        command.arg("--files-dir").arg(Path::new(".").join(directory));
+        command = command.arg("--files-dir").arg(Path::new(".").join(directory));
     }
-    let bytes = program::output(&mut command, "butane", text.as_bytes(), options.build_timeout)
+    let bytes = program::output(command, "butane", text.as_bytes(), options.build_timeout)
         .unwrap_or(Err(Obstacle::NoProgram("butane")))?;
     let output = Unparsed { place: source.place.output("transpiled.yaml"), bytes }.parse(options.keep_manifests).pop();
     output

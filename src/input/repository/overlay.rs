@@ -1,9 +1,9 @@
 //! Building each kustomization that no other includes.
 
 use std::collections::{HashMap, HashSet};
-use std::process::Command;
 
 use rayon::prelude::*;
+use subprocess::Exec;
 
 use super::passed_over::Why;
 use super::shelf::{Location, Shelf};
@@ -85,10 +85,10 @@ fn build(kustomization: &File, survey: &Survey, directory: &Location, options: O
         return Err(obstacle.clone());
     }
     for [client, verb] in CLIENTS {
-        let (mut command, call) = (Command::new(client), format!("{client} {verb}"));
+        let call = format!("{client} {verb}");
         // Should a remote base have escaped the survey, git refuses to fetch it.
-        command.arg(verb).arg(directory).env("GIT_ALLOW_PROTOCOL", "none");
-        let Some(output) = program::output(&mut command, &call, &[], options.build_timeout) else { continue };
+        let command = Exec::cmd(client).arg(verb).arg(directory).env("GIT_ALLOW_PROTOCOL", "none");
+        let Some(output) = program::output(command, &call, &[], options.build_timeout) else { continue };
         let built = Unparsed { place: kustomization.place.output("built.yaml"), bytes: output? }.parse(true).pop();
         let is_sound = |built: &File| {
             built.manifest.as_ref().is_some_and(|manifest| {

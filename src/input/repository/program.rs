@@ -1,25 +1,26 @@
 //! Calling kustomize or Butane.
 
 use std::io;
-use std::process::Command;
 use std::time::Duration;
 
+use subprocess::Exec;
+
 use crate::content::secrets;
-use crate::input::process;
+use crate::input::process::{self, ProgramError, ProgramLimits};
 use crate::input::remainder::Obstacle;
 
 const LONGEST_COMPLAINT: usize = 200;
 
-/// What `command` prints; `None` if there is no such program. `call` is how messages name it.
-pub fn output(command: &mut Command, call: &str, input: &[u8], limit: Duration) -> Option<Result<Vec<u8>, Obstacle>> {
+/// Runs `command` and returns what it prints, or `None` if there is no such program. Messages name it as `call`.
+pub fn output(command: Exec, call: &str, input: &[u8], timeout: Duration) -> Option<Result<Vec<u8>, Obstacle>> {
     let failed = |cause: String| Err(Obstacle::Failed(call.to_owned(), cause));
-    Some(match process::run(command, input, limit) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
-        Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(Obstacle::TimedOut(call.to_owned(), limit)),
-        Err(error) => failed(error.to_string()),
-        Ok(Err(complaint)) => failed(secrets::quoted(cause_in(&complaint))),
-        Ok(Ok(output)) if output.trim_ascii().is_empty() => failed("it printed nothing".to_owned()),
-        Ok(Ok(output)) => Ok(output),
+    Some(match process::run(command, input, ProgramLimits::for_manifests(timeout)) {
+        Err(ProgramError::NotStarted(error)) if error.kind() == io::ErrorKind::NotFound => return None,
+        Err(ProgramError::NotStarted(error) | ProgramError::Unreadable(error)) => failed(error.to_string()),
+        Err(ProgramError::TimedOut) => Err(Obstacle::TimedOut(call.to_owned(), timeout)),
+        Err(ProgramError::Failed { stderr }) => failed(secrets::quoted(cause_in(&stderr))),
+        Ok(output) if output.trim_ascii().is_empty() => failed("it printed nothing".to_owned()),
+        Ok(output) => Ok(output),
     })
 }
 

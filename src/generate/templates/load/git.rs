@@ -1,58 +1,54 @@
-//! Templates at one commit of a git repository, read with `git` itself. Nothing is written or fetched.
+//! Reads the templates at one commit of a git repository, by running `git`. Nothing is written or fetched.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use subprocess::Exec;
 
 use super::{Gathered, REPOSITORY, no_templates};
 use crate::generate::templates::Templates;
+use crate::input::process::{self, ProgramError, ProgramLimits};
+use crate::model::limits::{Limit, TEMPLATE_BYTES};
 
+/// The mode that git gives a symbolic link.
 const LINK_MODE: &str = "120000";
 
+/// Git only reads a few hundred small files from a local disk here. A minute leaves room for a slow network file
+/// system, and still ends a pipeline's run if git hangs.
+const GIT_TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// Git prints a header before each file, so its output may be larger than the templates themselves.
+const GIT_LIMITS: ProgramLimits =
+    ProgramLimits { time: GIT_TIME_LIMIT, output_bytes: 2 * TEMPLATE_BYTES, output_limit: Limit::TemplateBytes };
+
+/// A file below `templates/`, as `git ls-tree` lists it.
+struct ListedBlob<'a> {
+    path: &'a str,
+    object_id: &'a str,
+}
+
+/// Whether `path` is a git repository without a work tree.
 pub fn is_bare(path: &Path) -> bool {
     path.join("HEAD").is_file() && path.join("objects").is_dir()
 }
 
-fn git(repository: &Path) -> Command {
-    let mut command = Command::new("git");
-    // A partial clone would otherwise fetch what it lacks.
-    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").env("GIT_NO_REPLACE_OBJECTS", "1");
-    // A git hook that runs us has set these for another repository.
-    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"] {
-        command.env_remove(variable);
-    }
-    command.arg("-C").arg(repository);
-    command
-}
-
-fn not_started(error: io::Error) -> io::Error {
-    io::Error::other(format!("a git repository, and git cannot be run: {error}"))
-}
-
-/// `commit` is hexadecimal.
+/// Reads the templates at `commit`, which must be hexadecimal so that git cannot take it for an option.
 pub fn read(path: &Path, commit: &str) -> io::Result<Templates> {
-    let listing = git(path).args(["ls-tree", "-r", "-z", commit, "--", "templates/"]).output().map_err(not_started)?;
-    let lacking = |said: &str| {
-        io::Error::other(format!(
-            "cannot read commit {commit}, which the inputs name ({said}); run `git fetch {REPOSITORY} {commit}` there, \
-             or give a folder of templates"
-        ))
+    let list_command = git_command(path).args(["ls-tree", "-r", "-z", commit, "--", "templates/"]);
+    let listing = process::run(list_command, &[], GIT_LIMITS).map_err(|error| describe_failure(error, commit))?;
+    let listing = String::from_utf8_lossy(&listing);
+    let blobs = parse_listing(&listing)?;
+
+    let requests: String = blobs.iter().flat_map(|blob| [blob.object_id, "\n"]).collect();
+    let read_command = git_command(path).args(["cat-file", "--batch"]);
+    let gathered = match process::run(read_command, requests.as_bytes(), GIT_LIMITS) {
+        Ok(contents) => parse_contents(&blobs, &contents)?,
+        // Some versions of git stop at a missing object, where others report it and go on.
+        Err(ProgramError::Failed { .. }) => None,
+        Err(error) => return Err(describe_failure(error, commit)),
     };
-    if !listing.status.success() {
-        return Err(lacking(String::from_utf8_lossy(&listing.stderr).lines().next().unwrap_or("git failed")));
-    }
-    let listing = String::from_utf8_lossy(&listing.stdout);
-    let mut reader = git(path);
-    reader.args(["cat-file", "--batch"]);
-    let mut child =
-        reader.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(not_started)?;
-    let gathered = match (child.stdin.take(), child.stdout.take()) {
-        (Some(mut requests), Some(answers)) => blobs(&listing, &mut requests, &mut BufReader::new(answers)),
-        _ => Ok(None),
-    };
-    // Its pipes are closed, so it ends.
-    child.wait()?;
-    let entries = gathered?.ok_or_else(|| lacking("a partial clone lacks its files"))?.entries;
+    let entries = gathered.ok_or_else(|| unreadable_commit(commit, "a partial clone lacks its files"))?.entries;
     if entries.is_empty() {
         return Err(no_templates());
     }
@@ -60,22 +56,71 @@ pub fn read(path: &Path, commit: &str) -> io::Result<Templates> {
     Ok(Templates { commit: Some(commit.to_owned()), ..Templates::new(&label, entries) })
 }
 
-/// `None` if one is missing.
-fn blobs(listing: &str, requests: &mut dyn Write, answers: &mut dyn BufRead) -> io::Result<Option<Gathered>> {
-    let mut gathered = Gathered::default();
-    for (facts, path) in listing.split('\0').filter_map(|line| line.split_once("\ttemplates/")) {
-        let [mode, "blob", id] = facts.split(' ').collect::<Vec<_>>()[..] else { continue };
+fn git_command(repository: &Path) -> Exec {
+    // A partial clone would otherwise fetch what it lacks.
+    let mut command =
+        Exec::cmd("git").env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").env("GIT_NO_REPLACE_OBJECTS", "1");
+    // A git hook that runs us has set these for another repository.
+    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"] {
+        command = command.env_remove(variable);
+    }
+    command.arg("-C").arg(repository)
+}
+
+fn describe_failure(error: ProgramError, commit: &str) -> io::Error {
+    match error {
+        ProgramError::NotStarted(cause) => {
+            io::Error::other(format!("a git repository, and git cannot be run: {cause}"))
+        }
+        ProgramError::TimedOut => io::Error::other(format!(
+            "git timed out after {} s while reading commit {commit}; check the commit out and give the folder",
+            GIT_TIME_LIMIT.as_secs()
+        )),
+        ProgramError::Failed { stderr } => unreadable_commit(commit, stderr.lines().next().unwrap_or("git failed")),
+        ProgramError::Unreadable(cause) => cause,
+    }
+}
+
+fn unreadable_commit(commit: &str, cause: &str) -> io::Error {
+    io::Error::other(format!(
+        "cannot read commit {commit}, which the inputs name ({cause}); run `git fetch {REPOSITORY} {commit}` there, \
+         or give a folder of templates"
+    ))
+}
+
+/// Parses the output of `git ls-tree -z`, in which each record is `MODE TYPE ID`, a tab and the path.
+fn parse_listing(listing: &str) -> io::Result<Vec<ListedBlob<'_>>> {
+    let mut blobs = Vec::new();
+    for (fields, path) in listing.split('\0').filter_map(|record| record.split_once("\ttemplates/")) {
+        let [mode, "blob", object_id] = fields.split(' ').collect::<Vec<_>>()[..] else { continue };
         if mode == LINK_MODE {
             return Err(io::Error::other(format!(
                 "templates/{path} is a link; check the commit out and give the folder"
             )));
         }
+        blobs.push(ListedBlob { path, object_id });
+    }
+    Ok(blobs)
+}
+
+/// Parses the output of `git cat-file --batch`: for each blob a line `ID TYPE SIZE`, the content and a newline.
+/// Returns `None` if a blob is missing.
+fn parse_contents(blobs: &[ListedBlob<'_>], mut output: &[u8]) -> io::Result<Option<Gathered>> {
+    let mut gathered = Gathered::default();
+    for blob in blobs {
         let mut header = String::new();
-        requests.write_all(format!("{id}\n").as_bytes())?;
-        answers.read_line(&mut header)?;
+        output.read_line(&mut header)?;
         let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse().ok()) else { return Ok(None) };
-        gathered.add(path.to_owned(), &mut (&mut *answers).take(size))?;
-        answers.read_exact(&mut [0])?;
+        gathered.add(blob.path.to_owned(), &mut (&mut output).take(size))?;
+        let mut newline = [0];
+        output.read_exact(&mut newline)?;
     }
     Ok(Some(gathered))
+}
+
+#[cfg(test)]
+#[test]
+fn a_time_out_names_git_the_limit_and_a_way_out() {
+    let message = describe_failure(ProgramError::TimedOut, "abc1234").to_string();
+    assert!(message.contains("git timed out after 60 s") && message.contains("give the folder"), "{message}");
 }
