@@ -1,4 +1,4 @@
-//! Noticing that the inputs come from more than one cluster.
+//! Notices when the inputs come from more than one cluster, which would make any comparison between them misleading.
 
 use std::collections::HashMap;
 
@@ -6,38 +6,56 @@ use crate::content::redaction;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Standing};
 
-/// Values that a cluster keeps for life.
-const MARKS: [(Kind, &str, &str); 7] = [
-    (Kind::ClusterVersion, "spec.clusterID", "cluster ID"),
-    (Kind::Infrastructure, "status.infrastructureName", "infrastructure name"),
-    (Kind::ControllerConfig, "spec.infra.status.infrastructureName", "infrastructure name"),
-    (Kind::ClusterVersion, "metadata.uid", "ClusterVersion UID"),
-    (Kind::ClusterVersion, "metadata.creationTimestamp", "install time"),
-    (Kind::Pool, "metadata.uid", "master pool UID"),
-    (Kind::ControllerConfig, "spec.rootCAData", "root CA"),
-];
-
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("the inputs come from different clusters: the {mark} in {first} is not the one in {second}")]
-pub struct MixedClusters {
-    mark: &'static str,
-    first: String,
-    second: String,
+/// A field whose value a cluster keeps for life.
+struct IdentityField {
+    kind: Kind,
+    route: &'static str,
+    /// How the error names the value. Fields with the same label must hold the same value.
+    label: &'static str,
 }
 
+#[rustfmt::skip]
+const IDENTITY_FIELDS: [IdentityField; 7] = [
+    IdentityField { kind: Kind::ClusterVersion, route: "spec.clusterID", label: "cluster ID" },
+    IdentityField { kind: Kind::Infrastructure, route: "status.infrastructureName", label: "infrastructure name" },
+    IdentityField {
+        kind: Kind::ControllerConfig, route: "spec.infra.status.infrastructureName", label: "infrastructure name",
+    },
+    IdentityField { kind: Kind::ClusterVersion, route: "metadata.uid", label: "ClusterVersion UID" },
+    IdentityField { kind: Kind::ClusterVersion, route: "metadata.creationTimestamp", label: "install time" },
+    IdentityField { kind: Kind::Pool, route: "metadata.uid", label: "master pool UID" },
+    IdentityField { kind: Kind::ControllerConfig, route: "spec.rootCAData", label: "root CA" },
+];
+
+/// Two files disagree on a value that a cluster keeps for life.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the inputs come from different clusters: the {label} in {first_file} is not the one in {second_file}")]
+pub struct MixedClusters {
+    label: &'static str,
+    first_file: String,
+    second_file: String,
+}
+
+/// Returns the first disagreement among the objects that a cluster has stored. Redacted values are not compared.
 pub fn find<'a>(objects: impl Iterator<Item = &'a Object>) -> Option<MixedClusters> {
-    let mut seen: HashMap<&str, (&str, &Object)> = HashMap::new();
-    for object in objects.filter(|object| {
-        object.standing == Standing::Stored && (object.kind != Kind::Pool || object.name() == "master")
-    }) {
-        for (_, route, mark) in MARKS.iter().filter(|(kind, ..)| *kind == object.kind) {
-            let Some(value) = object.tree.at(route).non_empty().filter(|value| redaction::of_text(value).is_none())
-            else {
+    let mut first_seen: HashMap<&str, (&str, &Object)> = HashMap::new();
+    for object in objects {
+        let is_other_pool = object.kind == Kind::Pool && object.name() != "master";
+        if object.standing != Standing::Stored || is_other_pool {
+            continue;
+        }
+        for field in IDENTITY_FIELDS.iter().filter(|field| field.kind == object.kind) {
+            let Some(value) = object.tree.at(field.route).non_empty() else { continue };
+            if redaction::of_text(value).is_some() {
                 continue;
-            };
-            let (first_value, first) = *seen.entry(mark).or_insert((value, object));
+            }
+            let (first_value, first_object) = *first_seen.entry(field.label).or_insert((value, object));
             if first_value != value {
-                return Some(MixedClusters { mark, first: first.file.to_string(), second: object.file.to_string() });
+                return Some(MixedClusters {
+                    label: field.label,
+                    first_file: first_object.file.to_string(),
+                    second_file: object.file.to_string(),
+                });
             }
         }
     }

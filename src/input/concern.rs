@@ -1,4 +1,5 @@
-//! Which objects are our business.
+//! Decides which objects are relevant to mclens. An object is relevant if it affects a render, or if it tells of the
+//! machine-config operator's state. A dump or a repository holds many others, which are dropped early.
 
 use crate::model::config_data::{
     BUNDLE_KEY, CLOUD_CONFIG, DRAIN_OVERRIDE, GLOBAL_PULL_SECRET, INSTALL_CONFIG_MAP, INSTALLER_VERSION_MAPS,
@@ -11,7 +12,7 @@ use crate::model::tree::Tree;
 
 /// The file in which a release lists its images.
 pub const IMAGE_REFERENCES: &str = "image-references";
-const CONFIG_MAPS: [&str; 7] = [
+const RELEVANT_CONFIG_MAPS: [&str; 7] = [
     INSTALL_CONFIG_MAP,
     USER_BUNDLE,
     CLOUD_CONFIG,
@@ -22,18 +23,19 @@ const CONFIG_MAPS: [&str; 7] = [
 ];
 
 /// The groups in which only OpenShift's own configuration lives.
-const GROUPS: [&str; 4] = [
+const OPENSHIFT_CONFIG_GROUPS: [&str; 4] = [
     "machineconfiguration.openshift.io/",
     "config.openshift.io/",
     "operator.openshift.io/",
     "performance.openshift.io/",
 ];
 
+/// Whether mclens needs this object. For most known kinds it needs all; for a few it needs only certain names.
 pub fn bears_on_render(object: &Object) -> bool {
-    bears(object.kind, &object.tree)
+    is_needed(object.kind, &object.tree)
 }
 
-fn bears(kind: Kind, tree: &Tree) -> bool {
+fn is_needed(kind: Kind, tree: &Tree) -> bool {
     let name = tree.at("metadata.name").text();
     // A Proxy may name any ConfigMap of this namespace as its trust bundle, and a manifest may leave the namespace out.
     let namespace = tree.at("metadata.namespace").text();
@@ -43,15 +45,15 @@ fn bears(kind: Kind, tree: &Tree) -> bool {
     match kind {
         Kind::Other => false,
         Kind::ImageStream => tree.at("spec.tags").items().iter().any(is_operator),
-        Kind::ConfigMap => CONFIG_MAPS.contains(&name) || is_trust_bundle(),
+        Kind::ConfigMap => RELEVANT_CONFIG_MAPS.contains(&name) || is_trust_bundle(),
         Kind::Secret => name == GLOBAL_PULL_SECRET,
         Kind::ClusterOperator => name == "machine-config",
         _ => true,
     }
 }
 
-/// Whether it makes its input a cluster's dump. The server's fields do not show that, since people export objects to
-/// keep them as manifests; it takes something that only a cluster makes.
+/// Whether the object proves that its input is a dump of a cluster. Fields such as `uid` do not prove that, since
+/// people export objects to keep them as manifests. It takes an object that only a cluster creates.
 pub fn shows_dump(object: &Object) -> bool {
     object.standing == Standing::Stored
         && match object.kind {
@@ -61,22 +63,37 @@ pub fn shows_dump(object: &Object) -> bool {
         }
 }
 
-/// Whether an object bears on a render, or would but for a slip in its `kind` or `apiVersion`.
+/// Whether an object affects a render, or would but for a mistake in its `kind` or `apiVersion`.
 pub fn may_be_ours(tree: &Tree) -> bool {
     match Kind::recognise(tree) {
-        Kind::Other => {
-            let (api_version, kind) = (tree.get("apiVersion").text(), tree.get("kind").text());
-            let group = split_api_version(api_version).0;
-            let is_openshift =
-                group.is_empty() || api_version.contains("shift") || is_near(group, "config.openshift.io");
-            // Other projects, and plain Kubernetes, have an Image, a Network and a Node too.
-            let resembles = |name: &str| is_near(name, kind) && (name.len() > 10 || !group.is_empty());
-            api_version.starts_with("machineconf")
-                || kind.is_empty() && GROUPS.iter().any(|group| api_version.starts_with(group))
-                || is_openshift && API_KINDS.iter().any(|api| !api.group.is_empty() && resembles(api.name))
-        }
-        kind => bears(kind, tree),
+        Kind::Other => looks_misspelt(tree.get("apiVersion").text(), tree.get("kind").text()),
+        kind => is_needed(kind, tree),
     }
+}
+
+/// Whether an unknown pair of `apiVersion` and `kind` was probably meant to be one that mclens knows.
+fn looks_misspelt(api_version: &str, kind: &str) -> bool {
+    if api_version.starts_with("machineconf") {
+        return true;
+    }
+    if kind.is_empty() && OPENSHIFT_CONFIG_GROUPS.iter().any(|group| api_version.starts_with(group)) {
+        return true;
+    }
+    let group = split_api_version(api_version).0;
+    let may_be_openshift = group.is_empty() || api_version.contains("shift") || is_near(group, "config.openshift.io");
+    if !may_be_openshift {
+        return false;
+    }
+    API_KINDS
+        .iter()
+        .filter(|api| !api.group.is_empty())
+        .filter(|api| is_distinctive_kind(api.name) || !group.is_empty())
+        .any(|api| is_near(api.name, kind))
+}
+
+/// Whether a kind's name is long enough to be OpenShift's alone. Other projects have an Image and a Network too.
+fn is_distinctive_kind(kind: &str) -> bool {
+    kind.len() > 10
 }
 
 /// Whether `kind` names one of OpenShift's kinds of which we read every object.
@@ -84,23 +101,24 @@ pub fn is_our_kind(kind: &str) -> bool {
     API_KINDS.iter().any(|api| api.name == kind && !api.group.is_empty() && api.kind != Kind::ImageStream)
 }
 
-/// Whether a ConfigMap or a Secret of this name bears on a render.
+/// Whether a ConfigMap or a Secret of this name affects a render.
 pub fn is_our_data(name: &str) -> bool {
-    name == GLOBAL_PULL_SECRET || CONFIG_MAPS.contains(&name)
+    name == GLOBAL_PULL_SECRET || RELEVANT_CONFIG_MAPS.contains(&name)
 }
 
-/// Whether text that cannot be parsed may declare one of our objects.
+/// Whether text that cannot be parsed may declare a relevant object.
 pub fn is_declared_in(text: &str) -> bool {
-    let has_our_group = GROUPS.iter().any(|group| text.contains(group));
-    let is_ours = |kind: &str| is_our_kind(kind) && (has_our_group || kind.len() > 10) || kind == "Node";
+    let has_openshift_group = OPENSHIFT_CONFIG_GROUPS.iter().any(|group| text.contains(group));
+    let mut openshift_kinds = values_of("kind", text).filter(|kind| has_openshift_group || is_distinctive_kind(kind));
     text.contains("\"ignition\"")
-        || values_of("kind", text).any(is_ours)
+        || openshift_kinds.any(is_our_kind)
+        || values_of("kind", text).any(|kind| kind == "Node")
         || values_of("apiVersion", text).any(|api_version| api_version.starts_with("machineconf"))
         || values_of("name", text).any(is_our_data)
         || values_of("variant", text).any(|variant| variant == "openshift")
 }
 
-/// The first word after each `key:`, in YAML or JSON.
+/// Returns the first word after each `key:` in YAML or JSON text, without parsing the text.
 pub fn values_of<'a>(key: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
     text.match_indices(key).filter_map(move |(at, _)| {
         let value = text[at + key.len()..].trim_start_matches(['"', '\'']).strip_prefix(':')?;

@@ -1,4 +1,5 @@
-//! Files that parse, and still are not what a command was meant to save.
+//! Notices files that parse, and still are not what a command was meant to save: an error in place of objects, or a
+//! dump that was cut short.
 
 use super::file::File;
 use super::problem::{Problem, ProblemKind};
@@ -11,19 +12,19 @@ use crate::model::paths;
 use crate::model::tree::Tree;
 use crate::model::words::clipped;
 
-/// Names what is wrong with the file, and takes away an object of which only the start is there.
+/// Records what is wrong with the file, and takes away an object of which only the start is there.
 pub fn note(file: &mut File, text: &str, trees: &[Tree]) {
-    let cause = in_place_of_objects(file, text, trees).or_else(|| cut_short(file, text, trees));
+    let cause = describe_failed_download(file, text, trees).or_else(|| drop_truncated_object(file, text, trees));
     if let Some(cause) = cause {
         file.problems.retain(|problem| problem.kind != ProblemKind::Syntax);
         file.problems.push(Problem::new(&file.place.shown, ProblemKind::Unreadable, cause));
     }
 }
 
-/// What a failed download or command leaves behind.
-fn in_place_of_objects(file: &File, text: &str, trees: &[Tree]) -> Option<String> {
-    let is_meant = file.place.is_named() || file.place.has_manifest_extension();
-    if !is_meant || file.reports.says_something() {
+/// If the file holds what a failed download or command leaves behind, says what that is.
+fn describe_failed_download(file: &File, text: &str, trees: &[Tree]) -> Option<String> {
+    let should_hold_objects = file.place.is_named() || file.place.has_manifest_extension();
+    if !should_hold_objects || file.reports.says_something() {
         return None;
     }
     let start = clipped(text.trim_start(), 20).to_ascii_lowercase();
@@ -41,44 +42,66 @@ fn in_place_of_objects(file: &File, text: &str, trees: &[Tree]) -> Option<String
     }
 }
 
+/// Whether the document is the `Status` object with which the API server refuses a request.
 pub fn is_failure(tree: &Tree) -> bool {
     tree.get("kind").text() == "Status" && tree.get("status").text() != "Success"
 }
 
-/// YAML that is cut off mostly still parses. A dump writes keys in order and ends in a newline, which gives it away.
-fn cut_short(file: &mut File, text: &str, trees: &[Tree]) -> Option<String> {
-    let (last_document, last) = (trees.iter().rfind(|tree| !tree.is_null())?, file.objects.last()?);
+/// If the file is a dump that was cut short, takes away its last object and returns the message.
+///
+/// YAML that is cut off mostly still parses. But `oc` writes keys in alphabetical order and ends with a newline, which
+/// gives a cut away. A file that only lacks the newline is marked, for `report_unterminated_files` to judge.
+fn drop_truncated_object(file: &mut File, text: &str, trees: &[Tree]) -> Option<String> {
+    let last_document = trees.iter().rfind(|tree| !tree.is_null())?;
+    let last_object = file.objects.last()?;
     let is_list = last_document.find("items").is_some();
-    let is_dumped = last.standing == Standing::Stored || is_list && last_document.has("apiVersion");
-    if !is_dumped || text.trim_start().starts_with(['{', '[']) || is_list && last_document.has("kind") {
+    let is_api_list = is_list && last_document.has("apiVersion");
+    let is_from_cluster = last_object.standing == Standing::Stored || is_api_list;
+    // JSON that is cut off does not parse, and a list's `kind` comes after its items.
+    let is_json = text.trim_start().starts_with(['{', '[']);
+    let is_complete_list = is_list && last_document.has("kind");
+    if !is_from_cluster || is_json || is_complete_list {
         return None;
     }
-    let is_unterminated = !text.ends_with(['\n', '\r']);
-    let is_filed = file.place.interest == Interest::Expected;
-    let needs_spec = matches!(last.kind, Kind::MachineConfig | Kind::Pool | Kind::ControllerConfig);
-    let is_stump = needs_spec && !last.tree.has("spec") && !last.tree.has("status") && (is_filed || is_unterminated)
-        || is_unterminated && last.render_name().is_some() && is_in_key_order(last.spec()) && !has_last_key(last);
-    if is_list || is_stump {
-        let last = file.objects.pop()?;
-        let what = if is_list { "the list ends without its `kind`, in" } else { "it ends in the middle of" };
-        return Some(format!("cut short: {what} the object on line {}, which was not read", last.tree.line));
+
+    let lacks_final_newline = !text.ends_with(['\n', '\r']);
+    let is_dump_file = file.place.interest == Interest::Expected;
+    let should_be_complete = is_dump_file || lacks_final_newline;
+    let is_cut_before_spec = should_be_complete && lacks_required_spec(last_object);
+    let is_cut_within_spec = lacks_final_newline && is_unfinished_render(last_object);
+    if is_list || is_cut_before_spec || is_cut_within_spec {
+        let dropped = file.objects.pop()?;
+        let symptom = if is_list { "the list ends without its `kind`, in" } else { "it ends in the middle of" };
+        return Some(format!("cut short: {symptom} the object on line {}, which was not read", dropped.tree.line));
     }
-    file.remainder.is_unterminated = is_unterminated && is_filed && !has_last_key(last);
+    file.remainder.is_unterminated = lacks_final_newline && is_dump_file && !has_complete_last_key(last_object);
     None
+}
+
+/// Whether the object is of a kind that always has a `spec`, and ends before it.
+fn lacks_required_spec(object: &Object) -> bool {
+    let needs_spec = matches!(object.kind, Kind::MachineConfig | Kind::Pool | Kind::ControllerConfig);
+    needs_spec && !object.tree.has("spec") && !object.tree.has("status")
+}
+
+/// Whether the object is a render as `oc` writes it, whose `spec` stops before its end.
+fn is_unfinished_render(object: &Object) -> bool {
+    object.render_name().is_some() && is_in_key_order(object.spec()) && !has_complete_last_key(object)
 }
 
 fn is_in_key_order(tree: &Tree) -> bool {
     tree.entries().is_sorted_by_key(|(key, _)| key)
 }
 
-/// Whether a config has the last of its keys, with the whole of its value.
-fn has_last_key(config: &Object) -> bool {
+/// Whether a config has `osImageURL`, which is the last key of its `spec`, with the whole of its value.
+fn has_complete_last_key(config: &Object) -> bool {
     let is_digest = |hex: &str| hex.len() == 64 && hex.get(..32).is_some_and(names::is_hash);
     let image = config.spec().get("osImageURL").as_str();
     image.is_some_and(|image| image.is_empty() || image.rsplit_once("sha256:").is_some_and(|(_, hex)| is_digest(hex)))
 }
 
-/// One file of a dump that lacks its final newline was cut. Where most do, an editor has saved them so.
+/// Reports the files of a dump that lack their final newline, as probably cut short. If over a third of the files lack
+/// it, an editor has saved them so, and none is reported.
 pub fn note_odd_ones_out(files: &mut [File]) {
     let is_dumped_yaml =
         |file: &&File| file.place.interest == Interest::Expected && paths::extension(&file.place.inner) == "yaml";

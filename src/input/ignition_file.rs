@@ -1,4 +1,5 @@
-//! A bare Ignition config: `bootstrap.ign`, a response of the Machine Config Server, or just a config.
+//! Reads a file that is a bare Ignition config: `bootstrap.ign`, a response of the Machine Config Server, or just a
+//! config.
 
 use super::file::File;
 use super::file::Unparsed;
@@ -14,30 +15,23 @@ use crate::model::tree::Tree;
 use crate::model::words::distinct;
 use crate::model::{paths, served};
 
+/// The directory of the bootstrap host into which `bootstrap.ign` writes the install's manifests.
 pub const ASSET_ROOT: &str = "/opt/openshift";
-/// These name the release image.
+/// The scripts in `bootstrap.ign` that name the release image.
 pub const RELEASE_SCRIPTS: [&str; 2] = ["/usr/local/bin/release-image-download.sh", "/usr/local/bin/release-image.sh"];
 
 pub fn is_ignition(tree: &Tree) -> bool {
     tree.get("ignition").is_map() && !tree.has("kind") && !tree.has("variant")
 }
 
-/// Adds the config to `file`, or gives the manifests that it carries.
+/// If the config is `bootstrap.ign`, returns the files that it carries. Any other config is added to `file` as an object.
 pub(super) fn open(tree: &Tree, file: &mut File) -> Vec<Unparsed> {
     let config = Ignition(tree);
-    let is_asset = |path: &str, directories: &[&str]| {
-        directories.iter().any(|name| paths::is_below(path, &format!("{ASSET_ROOT}/{name}")))
-    };
-    // One level only: an embedded config is not opened again.
-    if config.files().any(|entry| is_asset(entry.path(), &["manifests", "openshift"]))
-        && !file.place.inner.contains(ASSET_ROOT)
-    {
-        let is_certificate = |path: &str| is_asset(path, &["tls"]) && matches!(paths::extension(path), "crt" | "pem");
-        let is_wanted = |path: &&str| {
-            is_asset(path, &["manifests", "openshift"]) || is_certificate(path) || RELEASE_SCRIPTS.contains(path)
-        };
-        let wanted = distinct(config.files().map(|entry| entry.path()).filter(is_wanted));
-        return wanted.into_iter().filter_map(|path| embedded(config, path, file)).collect();
+    // Only one level is opened: a config that came out of `bootstrap.ign` is not opened again.
+    let is_embedded = file.place.inner.contains(ASSET_ROOT);
+    if !is_embedded && config.files().any(|entry| is_install_manifest(entry.path())) {
+        let wanted = distinct(config.files().map(|entry| entry.path()).filter(|path| is_wanted_asset(path)));
+        return wanted.into_iter().filter_map(|path| extract_file(config, path, file)).collect();
     }
     let (object, standing) = match served_render(config) {
         Some(render) => (render, Standing::HostCopy),
@@ -45,20 +39,34 @@ pub(super) fn open(tree: &Tree, file: &mut File) -> Vec<Unparsed> {
             (Tree::map([("spec", Tree::map([("config", tree.clone())]))]).on_line(tree.line), Standing::BareIgnition)
         }
     };
-    let (path, input) = (file.place.shown.clone(), file.place.input);
     file.objects.push(Object {
         kind: Kind::MachineConfig,
         tree: object,
-        file: path,
+        file: file.place.shown.clone(),
         standing,
-        input,
+        input: file.place.input,
         wrapper: None,
         is_spaced_json: false,
     });
     Vec::new()
 }
 
-fn embedded(config: Ignition<'_>, path: &str, file: &mut File) -> Option<Unparsed> {
+fn is_in_asset_directory(path: &str, directory: &str) -> bool {
+    paths::is_below(path, &format!("{ASSET_ROOT}/{directory}"))
+}
+
+fn is_install_manifest(path: &str) -> bool {
+    is_in_asset_directory(path, "manifests") || is_in_asset_directory(path, "openshift")
+}
+
+/// Whether mclens reads this file of `bootstrap.ign`. Of `tls/` it reads only the certificates.
+fn is_wanted_asset(path: &str) -> bool {
+    let is_certificate = is_in_asset_directory(path, "tls") && matches!(paths::extension(path), "crt" | "pem");
+    is_install_manifest(path) || is_certificate || RELEASE_SCRIPTS.contains(&path)
+}
+
+/// Decodes the file that `config` writes at `path`. If that fails, the problem is added to `file`.
+fn extract_file(config: Ignition<'_>, path: &str, file: &mut File) -> Option<Unparsed> {
     match payload::assemble(config.files().filter(|entry| entry.path() == path)) {
         Ok(bytes) => {
             let mut place = file.place.child("!/", path.trim_start_matches('/'));
@@ -77,7 +85,8 @@ fn embedded(config: Ignition<'_>, path: &str, file: &mut File) -> Option<Unparse
     }
 }
 
-/// The render inside a server's response. Before 4.4 it is the response itself, without the server's additions.
+/// Returns the render inside a response of the Machine Config Server. Before 4.4 the response has no copy of it, so the
+/// render is the response itself without the server's additions.
 fn served_render(response: Ignition<'_>) -> Option<Tree> {
     let text = |path| payload::text_of(response.file(path)?);
     let document = |path| json::parse(&text(path)?).ok();

@@ -1,4 +1,11 @@
-//! From files, trees, archives and live clusters to a bundle of objects, each with its origin.
+//! Reads files, directories, archives and live clusters, and returns the objects in them, each with its origin.
+//!
+//! [`load`] works in three steps. `walk` turns each `InputSource` into a `LoadedInput`, which is a list of `InputFile`s.
+//! `repository` then builds kustomizations and Butane sources, and drops the files that are never applied. Last,
+//! `bundle` merges all inputs into one `InputBundle`, which is what the commands work on. Whatever could not be read on
+//! the way is kept as an `InputProblem`.
+//!
+//! `node_tree` stands apart: it reads a node's file system for `drift`.
 
 pub mod archive;
 pub mod bundle;
@@ -34,6 +41,7 @@ use live::LiveCluster;
 use repository::Repository;
 pub use walk::Excludes;
 
+/// One thing that the user has told mclens to read.
 #[derive(Clone, Debug)]
 pub enum Input {
     Path(PathBuf),
@@ -47,20 +55,21 @@ impl From<PathBuf> for Input {
     }
 }
 
+/// The settings with which a command reads its inputs.
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
-    /// Keep every manifest with its text, and not only the objects that bear on a render.
+    /// Whether to keep every manifest with its text, and not only the objects that affect a render.
     pub keep_manifests: bool,
-    /// Loose files will lie in an install directory, so none is built or passed over.
+    /// Whether the loose files will be put into an install directory. If so, none is built or skipped.
     pub is_for_install: bool,
     pub excludes: Option<&'a Excludes>,
-    /// For each call of kustomize or Butane.
+    /// The time limit for each call of kustomize or Butane.
     pub build_timeout: Duration,
-    /// Told the number of files and of bytes seen so far.
+    /// A callback that gets the number of files and the number of bytes seen so far.
     pub progress: Option<&'a (dyn Fn(u64, u64) + Sync)>,
 }
 
-/// An input that cannot be opened at all. Trouble inside one is a [`problem::Problem`], and the rest is still read.
+/// An input cannot be opened at all. Trouble inside an input is an `InputProblem`, and the rest is still read.
 #[derive(Debug, thiserror::Error)]
 pub enum InputError {
     #[error("{}: {cause}", path.display())]
@@ -69,9 +78,12 @@ pub enum InputError {
     Live(#[from] live::LiveError),
 }
 
+/// Reads all `inputs` and merges them. Where two hold the same object, the later input wins.
 pub fn load(inputs: &[Input], options: Options<'_>) -> Result<Bundle, InputError> {
-    let harvests = inputs.iter().enumerate().map(|(index, input)| walk::harvest(input, index, options));
-    let mut harvests: Vec<_> = harvests.collect::<Result<_, _>>()?;
-    let repository = Repository::read(&mut harvests, options);
-    Ok(Bundle::assemble(harvests, repository))
+    let mut loaded_inputs = Vec::new();
+    for (index, input) in inputs.iter().enumerate() {
+        loaded_inputs.push(walk::harvest(input, index, options)?);
+    }
+    let repository = Repository::read(&mut loaded_inputs, options);
+    Ok(Bundle::assemble(loaded_inputs, repository))
 }

@@ -1,4 +1,5 @@
-//! The objects in a document: the items of a list, and what a wrapper carries.
+//! Finds the objects in a document: the document itself, the items of a list, or what a wrapper carries. It also
+//! decides whether each is a manifest, a cluster's object or a copy from a node.
 
 use super::file::File;
 use super::problem::{Problem, ProblemKind};
@@ -10,58 +11,71 @@ use crate::model::object::{Object, Standing, Wrapper};
 use crate::model::paths;
 use crate::model::tree::Tree;
 
-/// A MachineConfig with a slip in its `kind` or `apiVersion` must not be passed over in silence.
+/// Returns a problem for a MachineConfig with a mistake in its `kind` or `apiVersion`, which must not be skipped in
+/// silence.
 pub fn misdeclared(object: &Object) -> Option<Problem> {
-    let (api_version, kind) = (object.tree.get("apiVersion").text(), object.kind_name());
-    let is_meant = api_version.starts_with("machineconfiguration.") || kind.eq_ignore_ascii_case("MachineConfig");
-    (object.kind == Kind::Other && is_meant && object.spec().at("config.ignition").is_map()).then(|| {
-        let cause = format!(
-            "skipped: kind {kind:?} of {api_version:?} is not MachineConfig of machineconfiguration.openshift.io/v1"
-        );
-        Problem { origin: object.origin_at("kind"), ..Problem::new(&object.file, ProblemKind::Syntax, cause) }
-    })
+    let api_version = object.tree.get("apiVersion").text();
+    let kind = object.kind_name();
+    let is_meant_as_config =
+        api_version.starts_with("machineconfiguration.") || kind.eq_ignore_ascii_case("MachineConfig");
+    let is_misdeclared =
+        object.kind == Kind::Other && is_meant_as_config && object.spec().at("config.ignition").is_map();
+    if !is_misdeclared {
+        return None;
+    }
+    let cause = format!(
+        "skipped: kind {kind:?} of {api_version:?} is not MachineConfig of machineconfiguration.openshift.io/v1"
+    );
+    Some(Problem { origin: object.origin_at("kind"), ..Problem::new(&object.file, ProblemKind::Syntax, cause) })
 }
 
-/// `is_lone_json`: the document is all that a JSON file holds, as with the copies on a node.
-pub fn collect(document: &Tree, is_lone_json: bool, file: &mut File) {
-    let list_kind = document.get("kind").text().strip_suffix("List");
-    if document.is_list()
-        || list_kind.is_some() && document.find("items").is_some()
-        || !document.has("kind") && document.get("items").is_list()
-    {
-        // A bare list may be a table of kinds, or of references to objects.
-        let bare = document.items().iter().filter(|item| item.has("metadata") || item.has("spec"));
-        for item in bare.chain(document.get("items").items()) {
-            let mut item = item.clone();
-            // The API server names the kind once, on the list.
-            if let Some(kind) = list_kind.filter(|kind| !kind.is_empty() && !item.has("kind") && item.is_map()) {
-                item.set("kind", kind);
-                item.set("apiVersion", document.get("apiVersion").clone());
-            }
-            add(item, Context::Listed, file);
+/// Adds the objects in `document` to `file`. `position` applies if the document is one object and not a list.
+pub fn collect(document: &Tree, position: ObjectPosition, file: &mut File) {
+    let item_kind = document.get("kind").text().strip_suffix("List");
+    let is_typed_list = item_kind.is_some() && document.find("items").is_some();
+    let is_list_without_kind = !document.has("kind") && document.get("items").is_list();
+    if !(document.is_list() || is_typed_list || is_list_without_kind) {
+        return add_object(document.clone(), position, file);
+    }
+    // A bare list may be a table of kinds, or of references to objects.
+    let bare_items = document.items().iter().filter(|item| item.has("metadata") || item.has("spec"));
+    for item in bare_items.chain(document.get("items").items()) {
+        let mut item = item.clone();
+        // The API server names the kind once, on the list.
+        if let Some(kind) = item_kind
+            && !kind.is_empty()
+            && item.is_map()
+            && !item.has("kind")
+        {
+            item.set("kind", kind);
+            item.set("apiVersion", document.get("apiVersion").clone());
         }
-    } else {
-        add(document.clone(), if is_lone_json { Context::LoneJson } else { Context::Document }, file);
+        add_object(item, ObjectPosition::Listed, file);
     }
 }
 
+/// Where in its file an object was found.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Context {
+pub enum ObjectPosition {
+    /// The object is a document of its own.
     Document,
+    /// The object is all that a JSON file holds, as with the copies on a node.
     LoneJson,
+    /// The object is an item of a list.
     Listed,
-    /// With no wrapper if it is applied like any manifest.
+    /// The object was inside another. There is no wrapper if it is applied like any manifest, as from a Template.
     Wrapped(Option<Wrapper>),
 }
 
-fn add(tree: Tree, context: Context, file: &mut File) {
+/// Adds the object to `file` or, if it is a wrapper, the objects that it carries.
+fn add_object(tree: Tree, position: ObjectPosition, file: &mut File) {
     if !tree.is_map() {
         return;
     }
-    let object = object(tree, context, file);
-    let is_opened = object.wrapper.is_none() && !file.place.is_in_dump();
-    let Some(mut contents) = (if is_opened { wrappers::open(&object, &mut file.remainder.expansion) } else { None })
-    else {
+    let object = build_object(tree, position, file);
+    let may_be_opened = object.wrapper.is_none() && !file.place.is_in_dump();
+    let contents = if may_be_opened { wrappers::open(&object, &mut file.remainder.expansion) } else { None };
+    let Some(mut contents) = contents else {
         return file.objects.push(object);
     };
     file.problems.append(&mut contents.problems);
@@ -69,16 +83,20 @@ fn add(tree: Tree, context: Context, file: &mut File) {
     file.remainder.informing_policies += contents.informing_policies;
     file.remainder.prunes |= contents.prunes;
     for tree in contents.deletions {
-        let object = self::object(tree, Context::Wrapped(Some(Wrapper::Policy { is_exact: false })), file);
+        let position = ObjectPosition::Wrapped(Some(Wrapper::Policy { is_exact: false }));
+        let object = build_object(tree, position, file);
         file.remainder.deletions.push(Deletion { object });
     }
-    contents.objects.into_iter().for_each(|(tree, wrapper)| add(tree, Context::Wrapped(wrapper), file));
+    for (tree, wrapper) in contents.objects {
+        add_object(tree, ObjectPosition::Wrapped(wrapper), file);
+    }
 }
 
-fn object(mut tree: Tree, context: Context, file: &File) -> Object {
+fn build_object(mut tree: Tree, position: ObjectPosition, file: &File) -> Object {
     tree.remove_at("metadata.managedFields");
-    let (kind, wrapper) =
-        (Kind::recognise(&tree), if let Context::Wrapped(wrapper) = context { wrapper } else { None });
+    let kind = Kind::recognise(&tree);
+    let wrapper = if let ObjectPosition::Wrapped(wrapper) = position { wrapper } else { None };
+    // A HyperShift NodePool has only workers, so its configs need no role label of their own.
     if kind == Kind::MachineConfig && wrapper == Some(Wrapper::HyperShift) {
         let mut labels = tree.at("metadata.labels").clone();
         labels.set(ROLE_LABEL, "worker");
@@ -93,25 +111,26 @@ fn object(mut tree: Tree, context: Context, file: &File) -> Object {
         wrapper,
         is_spaced_json: false,
     };
-    object.standing = standing(&object, context, file);
+    object.standing = decide_object_source(&object, position, file);
     object
 }
 
-fn standing(object: &Object, context: Context, file: &File) -> Standing {
+/// Decides whether the object is a manifest, was stored by a cluster, or was copied from a node.
+fn decide_object_source(object: &Object, position: ObjectPosition, file: &File) -> Standing {
     let path = &file.place.inner;
     let is_render = object.render_name().is_some();
     let has_server_fields = ["uid", "resourceVersion", "creationTimestamp"]
         .iter()
         .any(|key| !object.tree.get("metadata").get(key).is_zero());
     // Repositories have directories of that name too, but no renders in them.
-    let is_filed = file.place.is_in_dump() || is_render && paths::file_name(paths::parent(path)) == "machineconfigs";
-    match context {
-        Context::Wrapped(_) => Standing::Manifest,
+    let is_in_render_directory = is_render && paths::file_name(paths::parent(path)) == "machineconfigs";
+    match position {
+        ObjectPosition::Wrapped(_) => Standing::Manifest,
         _ if select::is_on_host(path) => Standing::HostCopy,
-        _ if is_filed => Standing::Stored,
-        Context::Listed if is_render => Standing::Stored,
+        _ if file.place.is_in_dump() || is_in_render_directory => Standing::Stored,
+        ObjectPosition::Listed if is_render => Standing::Stored,
         // A copy of a served render has the server's fields too, whatever the user has named the file.
-        Context::LoneJson if is_render && paths::file_name(path) != format!("{}.json", object.name()) => {
+        ObjectPosition::LoneJson if is_render && paths::file_name(path) != format!("{}.json", object.name()) => {
             Standing::HostCopy
         }
         _ if has_server_fields => Standing::Stored,

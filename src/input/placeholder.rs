@@ -1,9 +1,12 @@
-//! The blanks of a template that was never rendered.
+//! Finds the placeholders of a template that was never filled in, such as `{{ name }}`, `${NAME}` and `<name>`.
+//!
+//! What counts as one depends on where it stands, so there is a function for each kind of place. Each returns the
+//! placeholder in a short form that is safe to show.
 
 use crate::model::paths;
 use crate::model::tree::Tree;
 
-/// Each text between `open` and `close` that is short and on one line.
+/// Returns each text between `open` and `close` that is short and on one line.
 fn enclosed<'a>(text: &'a str, open: &'a str, close: &'a str) -> impl Iterator<Item = &'a str> {
     text.split(open)
         .skip(1)
@@ -18,62 +21,76 @@ fn is_identifier(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
 }
 
-/// A placeholder in its short form. Only a bare name is quoted, since an expression may hold a secret default.
+/// Returns a placeholder in its short form. Only a bare name is quoted, since an expression may hold a secret default.
 fn show(open: &str, inner: &str, close: &str) -> String {
     format!("{open}{}{close}", if is_identifier(inner.trim().trim_start_matches('.')) { inner } else { "…" })
 }
 
-/// What breaks the YAML itself.
+/// Finds a placeholder of a kind that can break the YAML itself.
 pub fn in_syntax(text: &str) -> Option<String> {
     [("{{", "}}"), ("{%", "%}"), ("${", "}")]
         .into_iter()
         .find_map(|(open, close)| enclosed(text, open, close).next().map(|inner| show(open, inner, close)))
 }
 
-/// In a name, label or URL, where none of these is ever meant.
+/// Finds a placeholder in a name, a label or a URL, where none of the usual forms is ever meant literally.
 pub fn in_value(text: &str) -> Option<String> {
-    let angled = || {
-        enclosed(text, "<", ">")
-            .find(|inner| is_identifier(&inner.replace([' ', ':', '/'], "_")))
-            .map(|inner| show("<", inner, ">"))
-    };
-    // A dollar sign is data in a plain URL, a path or a password, but never in a name or in base64.
-    let bare = text.rsplit_once('$').filter(|(before, name)| {
-        is_identifier(name) && (before.contains(";base64,") || !before.contains([':', '/', '=']))
-    });
-    in_syntax(text).or_else(angled).or(bare.map(|(_, name)| format!("${name}")))
+    in_syntax(text).or_else(|| find_angled_phrase(text)).or_else(|| find_trailing_variable(text))
 }
 
-/// In content, where Go templates, shell variables and markup are all common.
+/// Finds a placeholder such as `<your registry:port>`.
+fn find_angled_phrase(text: &str) -> Option<String> {
+    let inner = enclosed(text, "<", ">").find(|inner| is_identifier(&inner.replace([' ', ':', '/'], "_")))?;
+    Some(show("<", inner, ">"))
+}
+
+/// Finds `$NAME` at the end. A dollar sign is data in a plain URL, a path or a password, but never in a name or in base64.
+fn find_trailing_variable(text: &str) -> Option<String> {
+    let (before, name) = text.rsplit_once('$')?;
+    let cannot_be_data = before.contains(";base64,") || !before.contains([':', '/', '=']);
+    (cannot_be_data && is_identifier(name)).then(|| format!("${name}"))
+}
+
+/// Finds a placeholder in the content of the file at `path`, where Go templates, shell variables and markup are all
+/// common and must not be mistaken for one.
 pub fn in_content(path: &str, text: &str) -> Option<String> {
-    let code: String =
-        text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])).collect::<Vec<_>>().join("\n");
-    let is_variable = |inner: &&str| {
-        is_identifier(inner.split('|').next().unwrap_or_default().trim())
-            && !matches!(inner.trim(), "end" | "else" | "println")
-    };
-    let jinja = enclosed(&code, "{{", "}}")
-        .find(is_variable)
-        .filter(|_| paths::extension(path) != "tmpl")
-        .map(|inner| show("{{", inner, "}}"));
-    let expands = text.starts_with("#!")
+    let code_lines: Vec<&str> = text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])).collect();
+    let code = code_lines.join("\n");
+    let is_script = text.starts_with("#!");
+
+    let is_go_template = paths::extension(path) == "tmpl";
+    if !is_go_template && let Some(inner) = enclosed(&code, "{{", "}}").find(|inner| is_jinja_variable(inner)) {
+        return Some(show("{{", inner, "}}"));
+    }
+
+    let expands_variables = is_script
         || ["/systemd/", "/sysconfig/", "/profile", "/bin/", "/udev/"].iter().any(|part| path.contains(part))
         || matches!(paths::extension(path), "sh" | "env" | "tmpl");
-    let is_shouted = |inner: &&str| {
-        inner.len() > 1 && inner.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
-    };
-    let shell = || enclosed(&code, "${", "}").find(is_shouted).filter(|_| !expands).map(|inner| show("${", inner, "}"));
-    let is_blank = |inner: &&str| is_identifier(inner) && (inner.contains(['_', '-']) || is_shouted(inner));
-    let angled = || {
-        enclosed(&code, "<", ">")
-            .find(is_blank)
-            .filter(|_| !text.starts_with("#!") && !code.contains("</") && !code.contains("(?"))
-            .map(|inner| show("<", inner, ">"))
-    };
-    jinja.or_else(shell).or_else(angled)
+    if !expands_variables && let Some(inner) = enclosed(&code, "${", "}").find(|inner| is_upper_case_name(inner)) {
+        return Some(show("${", inner, "}"));
+    }
+
+    // Scripts, XML and regular expressions use angle brackets of their own.
+    if is_script || code.contains("</") || code.contains("(?") {
+        return None;
+    }
+    let mut names = enclosed(&code, "<", ">").filter(|inner| is_identifier(inner));
+    let inner = names.find(|name| name.contains(['_', '-']) || is_upper_case_name(name))?;
+    Some(show("<", inner, ">"))
 }
 
-/// The line and the short form of the first blank in an object, among the values that never hold one on purpose.
+/// Whether the text between double braces is a name, perhaps with filters, and not a keyword of Go's templates.
+fn is_jinja_variable(inner: &str) -> bool {
+    let before_filters = inner.split('|').next().unwrap_or_default();
+    is_identifier(before_filters.trim()) && !matches!(inner.trim(), "end" | "else" | "println")
+}
+
+fn is_upper_case_name(text: &str) -> bool {
+    text.len() > 1 && text.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+}
+
+/// Returns the line and the short form of the first placeholder in an object. Free text, which may hold one on purpose,
+/// is not searched.
 pub fn in_object(tree: &Tree) -> Option<(u32, String)> {
     const FREE_TEXT: [&str; 7] =
         ["annotations", "data", "stringData", "status", "passwordHash", "kernelArguments", "additionalKernelArgs"];

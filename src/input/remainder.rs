@@ -1,4 +1,5 @@
-//! What a file holds beside objects to apply.
+//! Defines `SourceFacts`: what a file of a repository holds beside objects to apply. It may be a template or a
+//! kustomization, delete objects, or carry objects that mclens cannot get at.
 
 use std::fmt;
 use std::time::Duration;
@@ -7,60 +8,62 @@ use super::problem::{Problem, ProblemKind};
 use crate::model::object::{Object, Origin};
 use crate::model::tree::Tree;
 
+/// What is known of a file apart from its objects, its problems and its messages.
 #[derive(Clone, Debug, Default)]
 pub struct Remainder {
     pub form: Form,
     pub deletions: Vec<Deletion>,
     pub unopened: Vec<Unopened>,
-    /// How many ACM policies name one of our kinds and only inform.
+    /// How many ACM policies in the file name a relevant kind and only inform, so that they change nothing.
     pub informing_policies: usize,
-    /// How many bytes the parameters of its Templates have added.
+    /// How many bytes the parameters of the file's OpenShift Templates have added. There is one limit for the file.
     pub expansion: usize,
-    /// One of its policies deletes the objects that it no longer names.
+    /// Whether one of the file's policies deletes the objects that it no longer names.
     pub prunes: bool,
-    /// A digest of its text, if it is a template or may give one its values.
+    /// A digest of the file's text, if it is a Helm or Jinja template or may give one its values.
     pub template_input: Option<u64>,
-    /// It has `{{ }}` somewhere, which in a Helm chart is enough to make it a template.
+    /// Whether the text has `{{` somewhere, which in a Helm chart is enough to make it a template.
     pub has_braces: bool,
-    /// It is YAML from an API server, and may have been cut off within its last line.
+    /// Whether the file is YAML from an API server that may have been cut off within its last line.
     pub is_unterminated: bool,
-    /// The file may be a manifest, but its bytes could not be turned into text.
+    /// Whether the file may be a manifest, but its bytes could not be turned into text.
     pub is_undecodable: bool,
-    /// Which of the repository's overlays it is a part of.
+    /// The index of the repository's overlay to which the file belongs.
     pub overlay: Option<usize>,
 }
 
 /// What kind of source a file is.
 #[derive(Clone, Debug, Default)]
 pub enum Form {
-    /// Objects, or a failed attempt at them.
+    /// The file holds objects, or is a failed attempt at them.
     #[default]
     Manifest,
-    /// Null if it does not parse.
+    /// The settings of a kustomization. They are null if the file does not parse.
     Kustomization(Tree),
-    /// The text of a source for a MachineConfig.
+    /// The text of a Butane source for a MachineConfig.
     Butane(String),
-    /// For Helm, Jinja or the like.
-    Template { holds_ours: bool },
-    /// One of our objects with a blank that a person or a script has yet to fill.
+    /// A template for Helm, Jinja or the like, and whether it seems to declare a relevant object.
+    Template { holds_relevant: bool },
+    /// A relevant object with a placeholder that a person or a script has yet to fill.
     Unfilled(Unopened),
-    /// It does not parse, and shows no sign of our kinds.
+    /// The file does not parse, and shows no sign of a relevant kind.
     Foreign,
 }
 
-/// What an enforced ACM policy says that the cluster must not have.
+/// An object that an enforced ACM policy says the cluster must not have.
 #[derive(Clone, Debug)]
 pub struct Deletion {
     pub object: Object,
 }
 
-/// Something that may hold our kinds, and whose objects are unknown.
+/// A source that may hold relevant objects, which mclens could not get at.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Unopened {
     pub origin: Origin,
     pub reason: Reason,
 }
 
+/// Why the objects of a source are unknown.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Reason {
     #[error("not built, since {0}")]
@@ -81,7 +84,7 @@ pub enum Reason {
 
 const WAYS_OUT: &str = "pass its output, or exclude it";
 
-/// Why a program did not turn a source into objects.
+/// Why kustomize or Butane did not turn a source into objects.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Obstacle {
     #[error("it needs the remote {0}, and mclens works offline; {WAYS_OUT}")]

@@ -1,4 +1,5 @@
-//! Which files of a tree or archive are worth reading. A must-gather has thousands, and a few dozen matter.
+//! Decides by its path alone whether a file is worth reading. A must-gather has thousands of files, and a few dozen
+//! matter. The answer is a `FileInterest`.
 
 use crate::model::config_data::{OPERATOR_NAMESPACE, USER_NAMESPACE};
 use crate::model::kind::API_KINDS;
@@ -8,6 +9,7 @@ const DUMP_DIRECTORY: &str = "cluster-scoped-resources";
 
 pub const MANIFEST_DIRECTORIES: [&str; 2] = ["manifests", "openshift"];
 
+/// The files in which a node keeps a copy of a render.
 const NODE_FILES: [&str; 5] = [
     "mcs-machine-config-content.json",
     "ignition-machine-config-encapsulated.json",
@@ -16,7 +18,7 @@ const NODE_FILES: [&str; 5] = [
     "mcd-currentconfig.json",
 ];
 
-/// Parts of must-gathers, log bundles, sosreports and repositories that hold no objects of ours.
+/// The parts of must-gathers, log bundles, sosreports and repositories that hold no relevant objects.
 #[rustfmt::skip]
 const FOREIGN_DIRECTORIES: [&str; 23] = [
     "audit_logs", "etcd_info", "host_service_logs", "network_logs", "monitoring", "static-pods", "insights-data",
@@ -27,20 +29,22 @@ const FOREIGN_DIRECTORIES: [&str; 23] = [
 
 const NEVER_ENTERED: [&str; 2] = [".git", "node_modules"];
 
+/// How much mclens expects of a file, which decides how it is read and whether a failure is reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Interest {
-    /// Named on the command line: anything that it is not deserves a word.
+    /// The user named the file on the command line, so any failure to use it is reported.
     Named,
-    /// Its place says that it holds objects, so it must parse.
+    /// The file's path says that it holds relevant objects, so it must parse.
     Expected,
-    /// In `manifests/` or `openshift/`, where even a file that is no manifest is a fact.
+    /// The file is in `manifests/` or `openshift/`, where even a file that is no manifest affects an install.
     Manifest,
-    /// Whatever its content says.
+    /// The path says nothing, so the content decides.
     Possible,
-    /// Read on only if its first bytes show one of the operator's objects.
+    /// The file is read on only if its first bytes show one of the operator's objects.
     Unlikely,
-    /// A log of the daemon, the controller or the operator.
+    /// The file is a log of the daemon, the controller or the operator.
     Log,
+    /// The file is not opened.
     None,
 }
 
@@ -56,10 +60,12 @@ fn segments(path: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
     path.split('/').filter(|segment| !matches!(*segment, "" | "."))
 }
 
+/// Whether one of the directories above the file is called `name`.
 pub fn has_directory(path: &str, name: &str) -> bool {
     segments(path).rev().skip(1).any(|segment| segment == name)
 }
 
+/// Whether the file lies where a must-gather or `oc adm inspect` puts a cluster's objects.
 pub fn is_in_dump(path: &str) -> bool {
     has_directory(path, DUMP_DIRECTORY) || namespaced(path).is_some()
 }
@@ -72,14 +78,14 @@ pub fn is_on_host(path: &str) -> bool {
         || path.contains("bootstrap/mcs/")
 }
 
-/// The namespace and the rest of a path like `namespaces/<namespace>/<group>/…`.
+/// Splits a dump's path like `namespaces/<namespace>/<group>/…` into the namespace and what follows it.
 fn namespaced(path: &str) -> Option<(&str, &str)> {
-    let (namespace, rest) = path.split_once("/namespaces/")?.1.split_once('/')?;
-    let group = rest.split_once('/').map(|(group, _)| group);
-    let is_group = |group: &str| {
-        group.contains('.') || matches!(group, "core" | "pods" | "apps" | "batch" | "policy" | "autoscaling")
-    };
-    group.is_some_and(is_group).then_some((namespace, rest))
+    let (_, below_namespaces) = path.split_once("/namespaces/")?;
+    let (namespace, rest) = below_namespaces.split_once('/')?;
+    let (group, _) = rest.split_once('/')?;
+    let is_api_group =
+        group.contains('.') || matches!(group, "core" | "pods" | "apps" | "batch" | "policy" | "autoscaling");
+    is_api_group.then_some((namespace, rest))
 }
 
 /// Whether the file lies where a must-gather, a sosreport or a node keeps a log of one of the operator's pods.
@@ -88,37 +94,26 @@ pub fn is_operators_log(path: &str) -> bool {
     // Rotated logs have a time after their extension, and those of a sosreport have no extension.
     let is_log = name.split('.').skip(1).any(|part| part == "log") || name.starts_with("oc_logs_");
     let programs = ["machine-config-daemon", "machine-config-controller-", "machine-config-operator-"];
-    is_log && programs.iter().any(|program| path.contains(program)) && !has_directory(path, "kube-rbac-proxy")
-        || node_of_log(path).is_some()
+    let is_pod_log =
+        is_log && programs.iter().any(|program| path.contains(program)) && !has_directory(path, "kube-rbac-proxy");
+    is_pod_log || node_of_log(path).is_some()
 }
 
-/// The node of a log that its daemon saved before a reboot.
+/// If the path is that of a log which a daemon saved before a reboot, returns the node's name.
 pub fn node_of_log(path: &str) -> Option<&str> {
     Some(path.split_once("machine_config_termination_logs/")?.1.split_once('/')?.0)
 }
 
-/// The daemon's pod that a path names: a pod of a DaemonSet ends in five characters.
+/// Returns the daemon's pod if the path names one. The name of a DaemonSet's pod ends in five characters.
 pub fn daemon_pod(path: &str) -> Option<&str> {
     const PREFIX: &str = "machine-config-daemon-";
     path.split(['/', '_', '.']).find(|part| part.strip_prefix(PREFIX).is_some_and(|rest| rest.len() == 5))
 }
 
-/// `path` begins with the name of the input itself.
+/// Says how much to expect of the file at `path`, which begins with the name of the input itself.
 pub fn interest(path: &str) -> Interest {
     let name = file_name(path);
-    let is_structured = has_manifest_extension(path);
-    let foreign = || match () {
-        // A sosreport names a container's log after its id alone.
-        () if is_operators_log(path) || name.starts_with("crictl_logs_") => Interest::Log,
-        () if is_structured => Interest::Unlikely,
-        // The sosreport plugin names each file after its command.
-        () if name.starts_with("oc_")
-            && ["machineconfig", "nodes", "clusterversion"].iter().any(|kind| name.contains(kind)) =>
-        {
-            Interest::Possible
-        }
-        () => Interest::None,
-    };
+    // macOS keeps a file's attributes in a companion whose name begins with `._`.
     if name.starts_with("._") || name == ".openshift_install_state.json" || !segments(path).all(is_entered) {
         Interest::None
     } else if NODE_FILES.contains(&name) {
@@ -126,67 +121,104 @@ pub fn interest(path: &str) -> Interest {
     } else if name == "bootstrapconfigdiff" {
         Interest::Log
     } else if let Some((_, rest)) = path.split_once(&format!("{DUMP_DIRECTORY}/")) {
-        if is_structured && is_wanted_resource(rest) {
-            Interest::Expected
-        } else if is_structured && !rest.contains("/machineconfignodes") {
-            Interest::Unlikely
-        } else {
-            Interest::Possible
-        }
+        classify_cluster_scoped(path, rest)
     } else if let Some((namespace, rest)) = namespaced(path) {
-        let holds_inputs = matches!(namespace, USER_NAMESPACE | "kube-system" | OPERATOR_NAMESPACE);
-        let tells_of_updates = match (namespace, segments(rest).count()) {
-            _ if rest.starts_with("policy/poddisruptionbudgets") => true,
-            ("default" | OPERATOR_NAMESPACE, 2) => rest.starts_with("core/events."),
-            (OPERATOR_NAMESPACE, 3) => daemon_pod(rest).is_some() && is_structured,
-            _ => false,
-        };
-        if holds_inputs && rest.starts_with("core/configmaps") || tells_of_updates {
-            Interest::Possible
-        } else {
-            foreign()
-        }
-    } else if segments(path)
-        .rev()
-        .skip(1)
-        .take(segments(path).count().saturating_sub(2))
-        .any(|segment| FOREIGN_DIRECTORIES.contains(&segment))
-        && !is_manifest_path(path)
-        || path.contains("/var/log/")
-    {
-        // A repository may have a folder of the same name.
-        let may_be_manifest = matches!(extension(path), "yaml" | "yml" | "bu") || name == "Kustomization";
-        if may_be_manifest && !path.contains("/var/log/") { Interest::Possible } else { foreign() }
+        if is_wanted_in_namespace(namespace, rest) { Interest::Possible } else { classify_foreign(path) }
+    } else if path.contains("/var/log/") {
+        classify_foreign(path)
     } else if is_manifest_path(path) {
         Interest::Manifest
+    } else if is_in_foreign_directory(path) {
+        // A repository may have a folder of the same name.
+        let may_be_manifest = matches!(extension(path), "yaml" | "yml" | "bu") || name == "Kustomization";
+        if may_be_manifest { Interest::Possible } else { classify_foreign(path) }
     } else {
         Interest::Possible
     }
 }
 
-fn is_manifest_path(path: &str) -> bool {
-    let is_node_pod = path.contains("etc/kubernetes/") || path.contains("sos_commands/");
-    MANIFEST_DIRECTORIES.iter().any(|name| has_directory(path, name)) && !is_node_pod || path.contains("mcc/bootstrap/")
+/// Classifies a file among a dump's cluster-scoped resources. `rest` is its path below that directory.
+fn classify_cluster_scoped(path: &str, rest: &str) -> Interest {
+    if !has_manifest_extension(path) {
+        Interest::Possible
+    } else if is_wanted_resource(rest) {
+        Interest::Expected
+    } else if rest.contains("/machineconfignodes") {
+        Interest::Possible
+    } else {
+        Interest::Unlikely
+    }
 }
 
-/// `rest` is `<group>/<plural>.yaml` or `<group>/<plural>/<name>.yaml`.
+/// Whether a dump's file may hold a ConfigMap that affects a render, or an object that tells of updates and drains.
+fn is_wanted_in_namespace(namespace: &str, rest: &str) -> bool {
+    if rest.starts_with("core/configmaps") {
+        return matches!(namespace, USER_NAMESPACE | "kube-system" | OPERATOR_NAMESPACE);
+    }
+    if rest.starts_with("policy/poddisruptionbudgets") {
+        return true;
+    }
+    match (namespace, segments(rest).count()) {
+        ("default" | OPERATOR_NAMESPACE, 2) => rest.starts_with("core/events."),
+        (OPERATOR_NAMESPACE, 3) => daemon_pod(rest).is_some() && has_manifest_extension(rest),
+        _ => false,
+    }
+}
+
+/// Classifies a file in a place that mostly holds other programs' data.
+fn classify_foreign(path: &str) -> Interest {
+    let name = file_name(path);
+    // A sosreport names a container's log after its id alone, and a command's output after the command.
+    let is_output_of_oc =
+        name.starts_with("oc_") && ["machineconfig", "nodes", "clusterversion"].iter().any(|kind| name.contains(kind));
+    if is_operators_log(path) || name.starts_with("crictl_logs_") {
+        Interest::Log
+    } else if has_manifest_extension(path) {
+        Interest::Unlikely
+    } else if is_output_of_oc {
+        Interest::Possible
+    } else {
+        Interest::None
+    }
+}
+
+/// Whether a directory between the input's own name and the file is one of [`FOREIGN_DIRECTORIES`].
+fn is_in_foreign_directory(path: &str) -> bool {
+    let mut directories = segments(path);
+    directories.next();
+    directories.next_back();
+    directories.any(|directory| FOREIGN_DIRECTORIES.contains(&directory))
+}
+
+/// Whether the file is among an install's manifests. A node's static pods lie in a `manifests` directory too.
+fn is_manifest_path(path: &str) -> bool {
+    let is_node_pod = path.contains("etc/kubernetes/") || path.contains("sos_commands/");
+    let is_in_install_directory = !is_node_pod && MANIFEST_DIRECTORIES.iter().any(|name| has_directory(path, name));
+    is_in_install_directory || path.contains("mcc/bootstrap/")
+}
+
+/// Whether mclens reads the resource at `rest`, which is `<group>/<plural>.yaml` or `<group>/<plural>/<name>.yaml`.
 fn is_wanted_resource(rest: &str) -> bool {
     let mut parts = rest.split('/');
-    let (group, plural) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-    let plural = plural.split('.').next().unwrap_or_default();
+    let group = parts.next().unwrap_or_default();
+    let plural = parts.next().and_then(|name| name.split('.').next()).unwrap_or_default();
     let is_other_operator =
         plural == "clusteroperators" && parts.next().is_some_and(|name| !name.starts_with("machine-config"));
-    !is_other_operator
-        && API_KINDS
-            .iter()
-            .any(|api| api.plural == plural && (api.group == group || api.group.is_empty() && group == "core"))
+    if is_other_operator {
+        return false;
+    }
+    // A dump files the API group that has no name under `core`.
+    let group = if group == "core" { "" } else { group };
+    API_KINDS.iter().any(|api| api.plural == plural && api.group == group)
 }
 
 /// Whether the start of a file declares one of the operator's objects, or a list of them.
 pub fn declares_our_object(head: &[u8]) -> bool {
     let start = String::from_utf8_lossy(&head[..head.len().min(512)]).replace(['"', ' ', '\''], "");
-    start.contains("apiVersion:machineconfiguration.openshift.io/v1") && !start.contains("ownerReferences")
-        || start.contains("kind:MachineConfig\n")
+    // An object that the operator merely owns names its group in `ownerReferences`.
+    let has_operator_group =
+        start.contains("apiVersion:machineconfiguration.openshift.io/v1") && !start.contains("ownerReferences");
+    has_operator_group || start.contains("kind:MachineConfig\n")
 }
 
 #[cfg(test)]

@@ -1,4 +1,7 @@
-//! Messages that report a missing render, however they were quoted and wrapped.
+//! Finds the messages that report a missing render, however they were quoted and wrapped.
+//!
+//! `find_mentions` searches a short text thoroughly. A `MentionCollector` scans a log of any size, and uses that search
+//! only where a render's name stands beside the words of such a report.
 
 use std::collections::HashSet;
 
@@ -14,25 +17,28 @@ const WINDOW_BYTES: usize = 400;
 /// A log repeats the same few messages; this only bounds the memory that a hostile one takes.
 const MOST_MENTIONS: usize = 100_000;
 
+/// A message's claim that the cluster lacks a render.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Mention {
+    /// The name of the missing render.
     pub name: String,
     pub pool: String,
     pub node: Option<String>,
-    /// The message, or the text around it, shows that this happened during an install.
+    /// Whether the message, or the text around it, shows that this happened during an install.
     pub at_install: bool,
     /// The cluster's own render, which newer daemons name too.
     pub in_cluster: Option<String>,
 }
 
-/// Each layer quotes a message again and terminals wrap it anywhere, so quotes and white space say nothing.
+/// Removes all quotes and white space. They say nothing, since each layer quotes a message again and terminals wrap it
+/// anywhere.
 fn squeezed(text: &str) -> String {
     let noise =
         |c: &char| c.is_whitespace() || matches!(c, '\\' | '"' | '\'' | '>' | '“' | '”' | '│' | '|' | '`' | '\0');
     terminal::without_terminal_codes(text).replace("&quot;", "").chars().filter(|c| !noise(c)).collect()
 }
 
-/// The name with which `text` begins, and its pool.
+/// If `text` begins with a name made of `prefix`, a pool, a hyphen and a hash, returns that name and the pool.
 fn leading_name<'a>(text: &'a str, prefix: &str) -> Option<(&'a str, &'a str)> {
     let rest = text.strip_prefix(prefix)?;
     let pool_characters =
@@ -42,6 +48,8 @@ fn leading_name<'a>(text: &'a str, prefix: &str) -> Option<(&'a str, &'a str)> {
     Some((&text[..prefix.len() + end + 33], &rest[..end]))
 }
 
+/// Returns each report of a missing render in `text`, once. The phrases that it looks for have no spaces, because the
+/// text's own are removed first.
 pub fn find(text: &str) -> Vec<Mention> {
     const INSTALL_SIGNS: [&str; 3] =
         ["failedtoinitializethecluster", "Inbootstrapmode", "configurationstatusforpoolmasterisempty"];
@@ -57,14 +65,14 @@ pub fn find(text: &str) -> Vec<Mention> {
     let mut mentions = Mentions::default();
     for (start, prefix) in starts {
         let Some((name, pool)) = leading_name(&text[start..], prefix) else { continue };
-        let (before, after) =
-            (&text[text.floor_char_boundary(start.saturating_sub(300))..start], &text[start + name.len()..]);
+        let before = &text[text.floor_char_boundary(start.saturating_sub(300))..start];
+        let after = &text[start + name.len()..];
         let is_bootstrap = before.ends_with("ootstrapgeneratedMC");
-        if !(is_bootstrap
+        let is_reported_missing = is_bootstrap
             || after.starts_with("notfound")
             || before.ends_with("missingMachineConfig")
-            || before.ends_with("currentconfigonannotation:"))
-        {
+            || before.ends_with("currentconfigonannotation:");
+        if !is_reported_missing {
             continue;
         }
         let other =
@@ -81,6 +89,7 @@ pub fn find(text: &str) -> Vec<Mention> {
     mentions.found
 }
 
+/// Returns the OpenShift version that a message of the operator or the installer states.
 pub fn stated_version(text: &[u8]) -> Option<Version> {
     ["Failed to resync ", "Unable to apply ", "OpenShift Installer ", "Cluster not available for "].iter().find_map(
         |lead| {
@@ -91,7 +100,7 @@ pub fn stated_version(text: &[u8]) -> Option<Version> {
     )
 }
 
-/// Each mention once, in order.
+/// Collects each mention once, in the order in which they appear.
 #[derive(Default)]
 pub struct Mentions {
     pub found: Vec<Mention>,
@@ -108,31 +117,33 @@ impl Mentions {
     }
 
     pub fn add_text(&mut self, text: &str) {
-        find(text).into_iter().for_each(|mention| self.add(mention));
+        for mention in find(text) {
+            self.add(mention);
+        }
     }
 
-    /// For a part of a log of any size: looks closely only where a name has the words of a report beside it.
+    /// Adds the mentions in one chunk of a log. `is_in_bootstrap_mode` says that the log is from a node's first start.
     pub fn scan(&mut self, chunk: &[u8], is_in_bootstrap_mode: bool) {
-        const PREFIX: &[u8] = b"rendered-";
-        for start in memmem::find_iter(chunk, PREFIX) {
-            let is_of_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.');
-            let end = start + chunk[start..].iter().take(WINDOW_BYTES).take_while(is_of_name).count();
-            let quoting = chunk[end..].iter().take_while(|byte| matches!(byte, b'\\' | b'"' | b'\'' | b' ')).count();
-            let leads: [&[u8]; 3] = [b"missing MachineConfig ", b"generated MC ", b"on annotation: "];
-            if !chunk[end + quoting..].starts_with(b"not found")
-                && !leads.iter().any(|lead| chunk[..start].ends_with(lead))
-            {
+        for start in memmem::find_iter(chunk, b"rendered-") {
+            let is_name_byte = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.');
+            let end = start + chunk[start..].iter().take(WINDOW_BYTES).take_while(is_name_byte).count();
+            if !may_report_missing(&chunk[..start], &chunk[end..]) {
                 continue;
             }
-            let before = &chunk[start.saturating_sub(WINDOW_BYTES)..start];
-            let from = start - before.len() + memchr::memrchr2(b'\n', b']', before).map_or(0, |at| at + 1);
+            let window_start = start.saturating_sub(WINDOW_BYTES);
+            let before = &chunk[window_start..start];
             let after = &chunk[end..chunk.len().min(end + WINDOW_BYTES)];
-            let message = &chunk[from..end + memchr::memchr(b'\n', after).unwrap_or(after.len())];
-            if self.found.len() < MOST_MENTIONS
-                && self.read.insert(fingerprint(message) ^ u64::from(is_in_bootstrap_mode))
-            {
-                let line = start - before.len() + memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
-                for mention in find(&String::from_utf8_lossy(&chunk[line..from + message.len()])) {
+            let line_end = end + memchr::memchr(b'\n', after).unwrap_or(after.len());
+            // The header is left out of the fingerprint, since its time differs in every repeat.
+            let message_start = window_start + memchr::memrchr2(b'\n', b']', before).map_or(0, |at| at + 1);
+            let key = fingerprint(&chunk[message_start..line_end]) ^ u64::from(is_in_bootstrap_mode);
+            if self.found.len() >= MOST_MENTIONS {
+                return;
+            }
+            let is_new_message = self.read.insert(key);
+            if is_new_message {
+                let line_start = window_start + memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
+                for mention in find(&String::from_utf8_lossy(&chunk[line_start..line_end])) {
                     self.add(Mention { at_install: mention.at_install || is_in_bootstrap_mode, ..mention });
                 }
             }
@@ -141,6 +152,13 @@ impl Mentions {
             }
         }
     }
+}
+
+/// Whether the bytes before and after a render's name have the words with which a missing render is reported.
+fn may_report_missing(before: &[u8], after: &[u8]) -> bool {
+    const LEADS: [&[u8]; 3] = [b"missing MachineConfig ", b"generated MC ", b"on annotation: "];
+    let quote_bytes = after.iter().take_while(|byte| matches!(byte, b'\\' | b'"' | b'\'' | b' ')).count();
+    after[quote_bytes..].starts_with(b"not found") || LEADS.iter().any(|lead| before.ends_with(lead))
 }
 
 #[cfg(test)]
@@ -188,8 +206,8 @@ mod tests {
     fn a_message_across_two_chunks_of_a_log_is_found() {
         for padding in (256 << 10) - 70..(256 << 10) - 60 {
             for filler in ["\n", "x"] {
-                let (log, mut mentions) =
-                    (format!("{} \"{NAME}\" not found\n", filler.repeat(padding)), Mentions::default());
+                let log = format!("{} \"{NAME}\" not found\n", filler.repeat(padding));
+                let mut mentions = Mentions::default();
                 crate::logs::log::each_chunk(&mut log.as_bytes(), |chunk| mentions.scan(chunk, false)).unwrap();
                 assert_eq!(mentions.found[0].name, NAME);
             }

@@ -1,9 +1,10 @@
-//! A gzip stream of any number of members. The crate's own reader takes the zeros after them for damage.
+//! Decompresses a gzip stream of any number of members. The reader in `flate2` takes zeros after the last for damage.
 
 use std::io::{self, BufRead, Read};
 
 use flate2::bufread::GzDecoder;
 
+/// A reader of all members in turn. It holds the current member's decoder, or `None` at the end.
 pub struct Members<R>(Option<GzDecoder<R>>);
 
 impl<R: BufRead> Members<R> {
@@ -20,7 +21,10 @@ impl<R: BufRead> Read for Members<R> {
                 return Ok(count);
             }
             let has_more = super::skip_padding(member.get_mut())?;
-            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+            self.0 = match self.0.take() {
+                Some(finished) if has_more => Some(GzDecoder::new(finished.into_inner())),
+                _ => None,
+            };
         }
         Ok(0)
     }

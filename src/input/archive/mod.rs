@@ -1,4 +1,7 @@
-//! Compressed streams and archives, told by their first bytes and read without seeking.
+//! Reads compressed streams and archives without seeking, so that they may be nested or come from a pipe.
+//!
+//! `sniff` tells the `ContainerFormat` by the first bytes. `decompress` then undoes a `CompressionFormat`, and
+//! `visit_entries` gives each `ArchiveEntry` of an `ArchiveFormat` to a callback.
 
 mod gzip;
 mod tar;
@@ -11,13 +14,15 @@ use liblzma::bufread::XzDecoder;
 use liblzma::stream::{CONCATENATED, Stream};
 
 const BUFFER_BYTES: usize = 128 << 10;
-/// `xz -9` needs 65 MiB. A header may claim far more, and the decoder would allocate it.
+/// The most memory for the xz decoder. `xz -9` needs 65 MiB, but a header may claim far more.
 const XZ_MEMORY_BYTES: u64 = 300 << 20;
 
+/// A format that holds other data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
     Compressed(Codec),
     Archive(Archive),
+    /// A format that mclens knows only by name.
     Unsupported(&'static str),
 }
 
@@ -34,6 +39,7 @@ pub enum Archive {
     Zip,
 }
 
+/// Recognises a format by the first 512 bytes of a stream. Returns `None` for a plain file.
 pub fn sniff(head: &[u8]) -> Option<Container> {
     Some(match head {
         [0x1f, 0x8b, ..] => Container::Compressed(Codec::Gzip),
@@ -67,7 +73,8 @@ pub fn decompress<'a>(codec: Codec, reader: impl Read + 'a) -> Box<dyn Read + 'a
     Box::new(BufReader::with_capacity(BUFFER_BYTES, decoder))
 }
 
-/// The tar of macOS and BSD fills its last block with zeros, after the compression. False if nothing else follows.
+/// Skips zeros, and returns whether other data follows. The tar of macOS and BSD fills its last block with zeros even
+/// after the compression.
 fn skip_padding(source: &mut impl BufRead) -> io::Result<bool> {
     loop {
         let buffer = source.fill_buf()?;
@@ -78,11 +85,12 @@ fn skip_padding(source: &mut impl BufRead) -> io::Result<bool> {
     }
 }
 
+/// The header of one entry of an archive.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub path: String,
     pub kind: EntryKind,
-    /// Only a tar archive states it before the content.
+    /// The file's mode. Only a tar archive states it before the content.
     pub mode: Option<u32>,
     pub size: Option<u64>,
 }
@@ -97,15 +105,16 @@ impl Entry {
 pub enum EntryKind {
     File,
     Directory,
-    /// A zip archive tells its links only at its end, so each comes twice: first as a file that holds its target.
+    /// A symbolic link, with its target. A zip archive tells its links only at its end, so each comes twice: first as a
+    /// file that holds the target.
     Symlink(String),
-    /// To the path of an earlier entry.
+    /// A hard link, with the path of the earlier entry that has the content.
     HardLink(String),
     /// A device, a pipe, or a file that is stored in pieces.
     Other,
 }
 
-/// Gets each entry with its content.
+/// A callback that gets each entry with a reader of its content. It need not read the content.
 pub type Visit<'a> = dyn FnMut(&Entry, &mut dyn Read) -> io::Result<()> + 'a;
 
 pub fn each_entry(archive: Archive, reader: &mut dyn Read, visit: &mut Visit<'_>) -> io::Result<()> {
@@ -115,7 +124,7 @@ pub fn each_entry(archive: Archive, reader: &mut dyn Read, visit: &mut Visit<'_>
     }
 }
 
-/// For an archive that is sound, but cannot be read on.
+/// Returns the error for an archive that is sound, but cannot be read any further.
 fn unsupported(cause: impl Into<String>) -> io::Error {
     io::Error::new(io::ErrorKind::Unsupported, cause.into())
 }
@@ -124,7 +133,7 @@ pub fn cut_short() -> io::Error {
     io::Error::new(io::ErrorKind::UnexpectedEof, "the data ends too early")
 }
 
-/// Gives an error that was met earlier, at the place where it belongs.
+/// A reader that returns an error which was met earlier, so that it surfaces at its place in a chain of readers.
 pub struct Failure(pub Option<io::Error>);
 
 impl Read for Failure {

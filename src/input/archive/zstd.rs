@@ -1,10 +1,11 @@
-//! A Zstandard stream of any number of frames; the crate's own reader stops after the first.
+//! Decompresses a Zstandard stream of any number of frames. The reader in `ruzstd` stops after the first.
 
 use std::io::{self, BufRead, Read};
 
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
+/// A reader of all frames in turn, which checks each frame's checksum.
 pub struct Frames<R> {
     source: R,
     decoder: FrameDecoder,
@@ -16,6 +17,7 @@ impl<R: BufRead> Frames<R> {
         Self { source, decoder: FrameDecoder::new(), in_frame: false }
     }
 
+    /// Reads the next frame's header. A skippable frame, which holds no content, is passed over.
     fn begin_frame(&mut self) -> io::Result<()> {
         match self.decoder.reset(&mut self.source) {
             Ok(()) => self.in_frame = true,

@@ -1,4 +1,8 @@
-//! What an install is made from, and the two ways in which it is read.
+//! Holds the files from which a cluster is installed, and says how each of their two readers sees them.
+//!
+//! `InstallFiles` is a list of `InstallAsset`s, of some `InstallKind`. The bootstrap render and the new cluster read
+//! the same assets by different rules, which is one way in which their renders come to differ. `recognise` finds the
+//! installs among an input's files.
 
 mod recognise;
 
@@ -22,20 +26,23 @@ pub const BUNDLE_FILE: &str = "user-ca-bundle-config.yaml";
 pub const PULL_SECRET_FILE: &str = "openshift-config-secret-pull-secret.yaml";
 pub const CLOUD_CA_FILE: &str = "tls/cloud-ca-cert.pem";
 
+/// The form in which an install's files were given, which decides which of them are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InstallKind {
-    /// After `create manifests`, or only `install-config.yaml` before it.
+    /// The installer's directory after `create manifests`, or only `install-config.yaml` before it.
     Directory,
+    /// A directory for the agent-based installer.
     Agent,
-    /// What really ships, later edits included.
+    /// The files inside `bootstrap.ign`. They are what really ships, later edits included.
     BootstrapIgnition,
     /// The copy on the bootstrap host or in a log bundle, where `manifests/` already holds everything.
     Staged,
 }
 
+/// One file of an install.
 #[derive(Clone, Debug)]
 pub struct Asset {
-    /// From the install's root: `openshift/99-chrony.yaml`.
+    /// The path from the install's root, such as `openshift/99-chrony.yaml`.
     pub path: String,
     pub file: File,
 }
@@ -53,12 +60,13 @@ impl Asset {
         self.file.manifest.as_ref().map_or("", |manifest| &manifest.text)
     }
 
-    /// The objects that are documents of their own. Neither reader unpacks a List or a wrapper.
+    /// Returns the objects that are documents of their own. Neither reader unpacks a List or a wrapper.
     pub fn objects(&self) -> impl Iterator<Item = Object> + '_ {
         self.objects_in(self.file.manifest.iter().flat_map(|manifest| manifest.trees()))
     }
 
-    /// The bootstrap render reads line by line, and so ends the last line even if the file does not.
+    /// Returns the objects as the bootstrap render sees them. It reads line by line, and so ends the last line with a
+    /// newline even if the file does not.
     fn objects_at_bootstrap(&self) -> Vec<Object> {
         match self.file.manifest.as_ref().and_then(|manifest| manifest.with_final_newline.as_ref()) {
             Some(trees) => self.objects_in(trees.iter().filter(|tree| !tree.is_null())).collect(),
@@ -67,57 +75,59 @@ impl Asset {
     }
 
     fn objects_in<'a>(&'a self, trees: impl Iterator<Item = &'a Tree> + 'a) -> impl Iterator<Item = Object> + 'a {
-        trees.map(|tree| {
-            let (file, input) = (self.file.place.shown.clone(), self.file.place.input);
-            Object {
-                kind: Kind::declared(tree),
-                tree: tree.clone(),
-                file,
-                standing: Standing::Manifest,
-                input,
-                wrapper: None,
-                is_spaced_json: false,
-            }
+        trees.map(|tree| Object {
+            kind: Kind::declared(tree),
+            tree: tree.clone(),
+            file: self.file.place.shown.clone(),
+            standing: Standing::Manifest,
+            input: self.file.place.input,
+            wrapper: None,
+            is_spaced_json: false,
         })
     }
 }
 
+/// The files of one install.
 #[derive(Clone, Debug)]
 pub struct Install {
     pub kind: InstallKind,
+    /// The directory or file that holds the assets, as messages show it.
     pub root: String,
     pub assets: Vec<Asset>,
 }
 
 impl Install {
-    /// Takes loose files as if they lay in `openshift/`.
+    /// Makes an install of loose files, as if they lay in `openshift/`.
     pub fn of_loose_files(files: Vec<File>, kind: InstallKind) -> Self {
-        let mut names = HashSet::new();
-        let asset = |file: File| {
-            let name = file.place.file_name().to_owned();
+        let mut used_names = HashSet::new();
+        let mut assets = Vec::new();
+        for file in files {
+            let mut name = file.place.file_name().to_owned();
             // Files of one name from different directories must not hide each other.
-            let name = if names.insert(name.clone()) { name } else { file.place.shown.replace('/', "_") };
-            let name = if file.place.is_named() && !file.place.has_manifest_extension() {
-                format!("{name}.yaml")
-            } else {
-                name
-            };
-            Asset { path: format!("openshift/{name}"), file }
-        };
-        Self { kind, root: String::new(), assets: files.into_iter().map(asset).collect() }
+            let is_new_name = used_names.insert(name.clone());
+            if !is_new_name {
+                name = file.place.shown.replace('/', "_");
+            }
+            if file.place.is_named() && !file.place.has_manifest_extension() {
+                name.push_str(".yaml");
+            }
+            assets.push(Asset { path: format!("openshift/{name}"), file });
+        }
+        Self { kind, root: String::new(), assets }
     }
 
-    /// Why the file never reaches the bootstrap render, if it lies in a manifest directory and does not.
+    /// Says why an asset in a manifest directory never reaches the bootstrap render, or returns `None` if it does.
     pub fn why_not_loaded(&self, asset: &Asset) -> Option<&'static str> {
-        let (extension, is_agent) = (paths::extension(&asset.path), self.kind == InstallKind::Agent);
-        let is_filtered = matches!(self.kind, InstallKind::Directory | InstallKind::Agent);
+        let extension = paths::extension(&asset.path);
+        let is_agent = self.kind == InstallKind::Agent;
+        let checks_extension = matches!(self.kind, InstallKind::Directory | InstallKind::Agent);
         match paths::parent(&asset.path) {
             directory if !MANIFEST_DIRECTORIES.contains(&directory) => Some("files in subdirectories are not read"),
             "manifests" if is_agent => Some("the agent-based installer reads only openshift/"),
             _ if is_agent && !matches!(extension, "yaml" | "yml") => {
                 Some("the agent-based installer reads only *.yaml and *.yml")
             }
-            _ if is_filtered && !matches!(extension, "yaml" | "yml" | "json") => {
+            _ if checks_extension && !matches!(extension, "yaml" | "yml" | "json") => {
                 Some("the installer reads only *.yaml, *.yml and *.json")
             }
             "openshift" if asset.name().starts_with('.') => {
@@ -127,7 +137,7 @@ impl Install {
         }
     }
 
-    /// The files that take effect, by name. Of two with one name, that in `openshift/` wins.
+    /// Returns the manifests that take effect, sorted by name. Of two with one name, that in `openshift/` wins.
     pub fn loaded(&self) -> Vec<&Asset> {
         let mut loaded: Vec<&Asset> = self
             .assets
@@ -139,7 +149,7 @@ impl Install {
         loaded
     }
 
-    /// The bootstrap render reads every document of every file.
+    /// Returns the objects that the bootstrap render gets. It reads every document of every file.
     pub fn bootstrap_objects(&self) -> Vec<Object> {
         // The agent-based installer writes every manifest anew.
         let read = |asset: &Asset| {
@@ -148,42 +158,51 @@ impl Install {
         self.loaded().into_iter().flat_map(read).collect()
     }
 
-    /// The cluster gets only the first document of each file, and of two objects of one name only the first.
+    /// Returns the objects that the cluster gets: only the first document of each file, and of two objects of one name
+    /// only the first.
     pub fn cluster_objects(&self) -> Vec<Object> {
-        let documents = if self.kind == InstallKind::Agent { usize::MAX } else { 1 };
-        let all: Vec<Object> = self.loaded().into_iter().flat_map(|asset| asset.objects().take(documents)).collect();
+        let documents_per_file = if self.kind == InstallKind::Agent { usize::MAX } else { 1 };
+        let all: Vec<Object> =
+            self.loaded().into_iter().flat_map(|asset| asset.objects().take(documents_per_file)).collect();
         let mut seen = HashSet::new();
-        all.iter().filter(|object| seen.insert(object.identity())).cloned().collect()
+        let mut created = Vec::new();
+        for object in &all {
+            if seen.insert(object.identity()) {
+                created.push(object.clone());
+            }
+        }
+        created
     }
 
     pub fn asset(&self, path: &str) -> Option<&Asset> {
         self.assets.iter().find(|asset| asset.path == path)
     }
 
-    /// The first object of a file that the bootstrap host reads by its fixed name.
+    /// Returns the first object of a file that the bootstrap host reads by its fixed name.
     pub fn fixed(&self, name: &str) -> Option<Object> {
         let asset =
             MANIFEST_DIRECTORIES.iter().rev().find_map(|directory| self.asset(&format!("{directory}/{name}")))?;
         asset.objects().next()
     }
 
-    /// `install-config.yaml` itself, if it is there.
+    /// Returns `install-config.yaml` itself, if it is there, with its settings.
     pub fn config_asset(&self) -> Option<(&Asset, InstallConfig<'_>)> {
         let candidates = self.assets.iter().filter(|asset| !asset.path.contains('/'));
         candidates.into_iter().find_map(|asset| Some((asset, asset.file.manifest.as_ref()?.install_config()?)))
     }
 
-    /// `install-config.yaml` as an object, for findings to point at.
+    /// Returns `install-config.yaml` as an object, for findings to point at.
     pub fn config_object(&self) -> Option<Object> {
         self.config_asset()?.0.objects().next()
     }
 
-    /// The install-config, from its own file or from the copy among the manifests.
+    /// Returns the install-config: the copy among the manifests if there is one, and else the file itself.
     pub fn config(&self) -> Option<Tree> {
         let copied = || yaml::parse(self.fixed(CLUSTER_CONFIG)?.tree.at("data.install-config").text()).ok()?.pop();
         copied().or_else(|| self.config_asset().map(|(_, config)| config.0.clone()))
     }
 
+    /// Returns the pull secret from its manifest, or else from `install-config.yaml`.
     pub fn pull_secret(&self) -> Option<String> {
         let secret = self.fixed(PULL_SECRET_FILE);
         let from_manifest =
@@ -196,11 +215,13 @@ impl Install {
         let scripts = RELEASE_SCRIPTS.iter().filter_map(|path| self.asset(path));
         let mut words =
             scripts.flat_map(|script| script.text().split(|c: char| c.is_whitespace() || "\"'=();".contains(c)));
-        words.find(|word| {
-            let is_image = word
-                .split_once('/')
-                .is_some_and(|(host, rest)| host.contains('.') && !host.starts_with(['.', '$']) && rest.contains(':'));
-            is_image && !word.contains("://")
-        })
+        words.find(|word| is_pull_spec(word))
     }
+}
+
+/// Whether a word of a script is like `quay.io/a/b:tag`, and is no URL, path or variable.
+fn is_pull_spec(word: &str) -> bool {
+    let Some((host, rest)) = word.split_once('/') else { return false };
+    let is_host = host.contains('.') && !host.starts_with(['.', '$']);
+    is_host && rest.contains(':') && !word.contains("://")
 }

@@ -1,4 +1,5 @@
-//! Telling which files make up an install, and of what kind.
+//! Finds the installs among the files of the inputs. Each file proposes the roots to which it might belong, and a root
+//! counts as an install if its files look like the installer's.
 
 use std::collections::BTreeMap;
 
@@ -9,80 +10,102 @@ use crate::input::ignition_file::ASSET_ROOT;
 use crate::input::select;
 use crate::model::paths;
 
+/// The directory in which the bootstrap host keeps all manifests side by side.
 const FLAT_ROOT: &str = "mcc/bootstrap/";
+const ASSET_DIRECTORIES: [&str; 4] = ["manifests/", "openshift/", "tls/", "cluster-manifests/"];
+
+/// A root to which a file might belong.
+struct AssetPlacement {
+    /// The root as messages show it.
+    root: String,
+    /// The file's path from that root.
+    path: String,
+}
+
+impl AssetPlacement {
+    /// Splits the path `shown` before `path`, with which it ends.
+    fn split(shown: &str, path: &str) -> Self {
+        let root = shown.strip_suffix(path).unwrap_or(paths::parent(shown)).trim_end_matches(['/', '!']);
+        let root = if root.is_empty() { "." } else { root };
+        Self { root: root.to_owned(), path: path.to_owned() }
+    }
+}
 
 impl Install {
-    /// For each file, whether it belongs to an install.
+    /// Says for each file whether it belongs to an install.
     pub fn members(files: Vec<&File>) -> Vec<bool> {
-        let kinds = kinds(&files);
-        files.iter().map(|file| placements(file).iter().any(|(root, _)| kinds.contains_key(root))).collect()
+        let roots = find_install_roots(&files);
+        files.iter().map(|file| placement_among(&roots, file).is_some()).collect()
     }
 
-    /// Moves the files that belong to an install out of `files`.
+    /// Moves the files that belong to an install out of `files`, and returns the installs.
     pub fn extract(files: &mut Vec<File>) -> Vec<Self> {
-        let kinds = kinds(&files.iter().collect::<Vec<_>>());
+        let roots = find_install_roots(&files.iter().collect::<Vec<_>>());
         let mut installs: BTreeMap<String, Self> = BTreeMap::new();
         for file in std::mem::take(files) {
-            match placements(&file).into_iter().find(|(root, _)| kinds.contains_key(root)) {
-                Some((root, path)) => {
-                    let install = installs.entry(root.clone()).or_insert_with(|| Self {
-                        kind: kinds[&root],
-                        root,
-                        assets: Vec::new(),
-                    });
-                    install.assets.push(Asset { path, file });
-                }
-                None => files.push(file),
-            }
+            let Some(AssetPlacement { root, path }) = placement_among(&roots, &file) else {
+                files.push(file);
+                continue;
+            };
+            let install =
+                installs.entry(root.clone()).or_insert_with(|| Self { kind: roots[&root], root, assets: Vec::new() });
+            install.assets.push(Asset { path, file });
         }
         installs.into_values().collect()
     }
 }
 
-/// The root of each install among `files`.
-fn kinds(files: &[&File]) -> BTreeMap<String, InstallKind> {
-    let mut roots: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for (root, path) in files.iter().flat_map(|file| placements(file)) {
-        roots.entry(root).or_default().push(path);
+/// Returns the root of each install among `files`, with the install's kind.
+fn find_install_roots(files: &[&File]) -> BTreeMap<String, InstallKind> {
+    let mut paths_by_root: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for placement in files.iter().flat_map(|file| possible_placements(file)) {
+        paths_by_root.entry(placement.root).or_default().push(placement.path);
     }
-    roots.iter().filter_map(|(root, paths)| Some((root.clone(), classify(root, paths, files)?))).collect()
+    paths_by_root.iter().filter_map(|(root, paths)| Some((root.clone(), classify(root, paths, files)?))).collect()
 }
 
-/// Each root to which the file might belong, with its path from there; the innermost first.
-fn placements(file: &File) -> Vec<(String, String)> {
-    let (shown, inner) = (&*file.place.shown, &file.place.inner);
-    if file.remainder.overlay.is_some() || file.place.file_name() == IMAGE_REFERENCES {
+/// Returns the file's place in the innermost of the installs at `roots` that holds it.
+fn placement_among(roots: &BTreeMap<String, InstallKind>, file: &File) -> Option<AssetPlacement> {
+    possible_placements(file).into_iter().find(|placement| roots.contains_key(&placement.root))
+}
+
+/// Returns each root to which the file might belong, the innermost first.
+fn possible_placements(file: &File) -> Vec<AssetPlacement> {
+    let shown = &*file.place.shown;
+    let inner = &file.place.inner;
+    let name = file.place.file_name();
+    if file.remainder.overlay.is_some() || name == IMAGE_REFERENCES {
         return Vec::new();
     }
-    if let Some((archive, path)) = shown.rsplit_once('!').filter(|_| file.is_embedded) {
-        let path = path.strip_prefix(ASSET_ROOT).map_or(path, |path| path.trim_start_matches('/'));
-        return vec![(archive.to_owned(), path.to_owned())];
-    }
-    if let Some((_, name)) = inner.split_once(FLAT_ROOT) {
-        return vec![(shown.strip_suffix(name).unwrap_or(shown).to_owned(), format!("manifests/{name}"))];
-    }
-    let rooted = |path: &str| {
-        let root = shown.strip_suffix(path).unwrap_or(paths::parent(shown)).trim_end_matches(['/', '!']);
-        (if root.is_empty() { "." } else { root }.to_owned(), path.to_owned())
-    };
-    let is_config = file.manifest.as_ref().is_some_and(|manifest| manifest.install_config().is_some());
-    if is_config && (file.place.is_named() || file.place.file_name() == "install-config.yaml")
-        || file.place.file_name() == "agent-config.yaml"
+    if file.is_embedded
+        && let Some((ignition_file, path)) = shown.rsplit_once('!')
     {
-        return vec![rooted(file.place.file_name())];
+        let path = path.strip_prefix(ASSET_ROOT).map_or(path, |path| path.trim_start_matches('/'));
+        return vec![AssetPlacement { root: ignition_file.to_owned(), path: path.to_owned() }];
     }
-    let starts = std::iter::once(0).chain(inner.match_indices('/').map(|(at, _)| at + 1));
-    let is_part = |path: &&str| {
-        ["manifests/", "openshift/", "tls/", "cluster-manifests/"].iter().any(|part| path.starts_with(part))
-    };
-    let is_output = file.place.is_in_dump() || select::is_on_host(inner);
-    let mut found: Vec<_> =
-        starts.map(|start| &inner[start..]).filter(|path| is_part(path) && !is_output).map(rooted).collect();
-    found.reverse();
-    found
+    if let Some((_, rest)) = inner.split_once(FLAT_ROOT) {
+        let root = shown.strip_suffix(rest).unwrap_or(shown).to_owned();
+        return vec![AssetPlacement { root, path: format!("manifests/{rest}") }];
+    }
+    let holds_install_config = file.manifest.as_ref().is_some_and(|manifest| manifest.install_config().is_some());
+    let is_named_or_standard = file.place.is_named() || name == "install-config.yaml";
+    let is_install_config = holds_install_config && is_named_or_standard;
+    if is_install_config || name == "agent-config.yaml" {
+        return vec![AssetPlacement::split(shown, name)];
+    }
+    if file.place.is_in_dump() || select::is_on_host(inner) {
+        return Vec::new();
+    }
+    let segment_starts = inner.rmatch_indices('/').map(|(at, _)| at + 1).chain([0]);
+    segment_starts
+        .map(|start| &inner[start..])
+        .filter(|path| ASSET_DIRECTORIES.iter().any(|directory| path.starts_with(directory)))
+        .map(|path| AssetPlacement::split(shown, path))
+        .collect()
 }
 
-/// `None` if the files at `paths` below `root` are no install, just manifests in a directory of the same name.
+/// Says what kind of install the files at `paths` below `root` are. Returns `None` if they are just manifests in a
+/// directory that happens to have one of the installer's names.
 fn classify(root: &str, paths: &[String], files: &[&File]) -> Option<InstallKind> {
     const INSTALLER_OUTPUT: [&str; 6] = [
         "manifests/cluster-config.yaml",
@@ -95,17 +118,7 @@ fn classify(root: &str, paths: &[String], files: &[&File]) -> Option<InstallKind
     let has = |start: &str| paths.iter().any(|path| path.starts_with(start));
     let has_directory = |name: &str| paths.iter().any(|path| paths::parent(path) == name);
     let has_config = paths.iter().any(|path| !path.contains('/'));
-    let is_all_there_is = || {
-        let mut manifests = files
-            .iter()
-            .filter(|file| file.place.has_manifest_extension() && !file.place.is_named() && !file.place.is_in_dump());
-        manifests
-            .all(|file| !file.place.shown.starts_with(root) || file.place.inner.split('/').nth(1) == Some("openshift"))
-    };
-    if files.iter().any(|file| {
-        file.is_embedded
-            && file.place.shown.strip_prefix(root).is_some_and(|rest| rest.starts_with(&format!("!{ASSET_ROOT}")))
-    }) {
+    if files.iter().any(|file| is_embedded_asset(file, root)) {
         Some(InstallKind::BootstrapIgnition)
     } else if has("agent-config.yaml") || has("cluster-manifests/agent-cluster-install.yaml") {
         Some(InstallKind::Agent)
@@ -114,9 +127,28 @@ fn classify(root: &str, paths: &[String], files: &[&File]) -> Option<InstallKind
     {
         Some(InstallKind::Staged)
     } else {
-        let is_install = has_config
-            || INSTALLER_OUTPUT.into_iter().any(has)
-            || has_directory("openshift") && (has_directory("manifests") || is_all_there_is());
-        is_install.then_some(InstallKind::Directory)
+        if has_config || INSTALLER_OUTPUT.into_iter().any(has) {
+            return Some(InstallKind::Directory);
+        }
+        if !has_directory("openshift") {
+            return None;
+        }
+        let has_installer_layout = has_directory("manifests") || are_all_manifests_in_openshift(root, files);
+        has_installer_layout.then_some(InstallKind::Directory)
     }
+}
+
+/// Whether the file is an asset that came out of the `bootstrap.ign` at `root`.
+fn is_embedded_asset(file: &File, root: &str) -> bool {
+    file.is_embedded
+        && file.place.shown.strip_prefix(root).is_some_and(|rest| rest.starts_with(&format!("!{ASSET_ROOT}")))
+}
+
+/// Whether every manifest below `root` lies in the `openshift` directory at the top of its input.
+fn are_all_manifests_in_openshift(root: &str, files: &[&File]) -> bool {
+    files
+        .iter()
+        .filter(|file| file.place.has_manifest_extension() && !file.place.is_named() && !file.place.is_in_dump())
+        .filter(|file| file.place.shown.starts_with(root))
+        .all(|file| file.place.inner.split('/').nth(1) == Some("openshift"))
 }

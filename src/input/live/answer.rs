@@ -1,4 +1,4 @@
-//! What a client's answer means when it is not what was asked for.
+//! Works out why `oc` or `kubectl` did not return what was asked for, from what it printed.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -7,7 +7,7 @@ use crate::model::words::clipped;
 
 const LONGEST_MESSAGE: usize = 300;
 
-/// Each with the message that shows it.
+/// Why a call of the client failed. Each variant has the client's message.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Failure {
     /// The cluster has no such kind or object.
@@ -17,27 +17,25 @@ pub enum Failure {
     Other(String),
 }
 
-/// By the standard error of a client that failed to get a resource of `group`.
+/// Classifies the standard error of a client that failed to get a resource of the API group `group`.
 ///
 /// Before its verdict the client logs each API that it could not discover. A broken aggregated API, such as metrics,
 /// says "Unauthorized" there to a user whose login is fine.
-pub fn classify(complaint: &str, group: &str) -> Failure {
-    let is_about_discovery = |line: &&str| {
-        ["couldn't get resource list for", "unable to retrieve the complete list"].iter().any(|it| line.contains(it))
-    };
-    let (discovery, verdict): (Vec<&str>, Vec<&str>) =
-        complaint.lines().filter(|line| !line.trim().is_empty()).partition(is_about_discovery);
-    let has_any = |phrases: &[&str]| verdict.iter().any(|line| phrases.iter().any(|phrase| line.contains(phrase)));
-    let message = clipped(verdict.last().or(discovery.last()).unwrap_or(&"no message"), LONGEST_MESSAGE);
-    let login =
+pub fn classify(stderr: &str, group: &str) -> Failure {
+    let (discovery_lines, verdict_lines): (Vec<&str>, Vec<&str>) =
+        stderr.lines().filter(|line| !line.trim().is_empty()).partition(|line| is_about_discovery(line));
+    let has_any =
+        |phrases: &[&str]| verdict_lines.iter().any(|line| phrases.iter().any(|phrase| line.contains(phrase)));
+    let message = clipped(verdict_lines.last().or(discovery_lines.last()).unwrap_or(&"no message"), LONGEST_MESSAGE);
+    let login_phrases =
         ["Unauthorized", "must be logged in", "provide credentials", "Please enter Username", "system:anonymous"];
-    if has_any(&login) {
+    if has_any(&login_phrases) {
         Failure::Login(message)
     } else if has_any(&["Forbidden", "is forbidden"]) {
         Failure::Permission(message)
     } else if !has_any(&["doesn't have a resource type", "could not find the requested resource", "(NotFound)"]) {
         Failure::Other(message)
-    } else if let Some(line) = discovery.iter().find(|line| line.contains(&format!(" {group}/"))) {
+    } else if let Some(line) = discovery_lines.iter().find(|line| line.contains(&format!(" {group}/"))) {
         // A kind that could not be discovered may well exist.
         Failure::Other(clipped(line, LONGEST_MESSAGE))
     } else if has_any(&["couldn't get current server API group list"]) {
@@ -47,6 +45,13 @@ pub fn classify(complaint: &str, group: &str) -> Failure {
     }
 }
 
+fn is_about_discovery(line: &str) -> bool {
+    ["couldn't get resource list for", "unable to retrieve the complete list"]
+        .iter()
+        .any(|phrase| line.contains(phrase))
+}
+
+/// The few fields of a response that tell a list or an object from an error.
 #[derive(Deserialize)]
 struct Outline {
     #[serde(default)]
@@ -58,8 +63,15 @@ struct Outline {
     message: String,
 }
 
-/// By the standard output of a client that succeeded, as one behind a proxy or a wrapper script may whatever happened.
-pub fn fault_in_output(output: &[u8], wants_list: bool) -> Option<Failure> {
+/// What a call of the client should print.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ExpectedResponse {
+    List,
+    SingleObject,
+}
+
+/// Checks the output of a client that succeeded. Behind a proxy or a wrapper script, it may succeed whatever happened.
+pub fn fault_in_output(output: &[u8], expected: ExpectedResponse) -> Option<Failure> {
     let other = |what: &str| Some(Failure::Other(format!("it printed {what}")));
     let outline: Outline = match (output.trim_ascii().first(), serde_json::from_slice(output)) {
         (None, _) => return other("nothing"),
@@ -77,7 +89,8 @@ pub fn fault_in_output(output: &[u8], wants_list: bool) -> Option<Failure> {
         });
     }
     let is_list = outline.items.is_some() || outline.kind.ends_with("List");
-    if is_list || !wants_list && !outline.kind.is_empty() { None } else { other("JSON that is not what was asked for") }
+    let is_wanted_object = expected == ExpectedResponse::SingleObject && !outline.kind.is_empty();
+    if is_list || is_wanted_object { None } else { other("JSON that is not what was asked for") }
 }
 
 #[cfg(test)]
@@ -86,14 +99,14 @@ mod tests {
 
     #[test]
     fn trouble_in_discovery_counts_only_for_its_own_group() {
-        let complaint = |group: &str| {
+        let stderr = |group: &str| {
             format!(
                 "E0101 memcache.go:287] couldn't get resource list for {group}/v1: Unauthorized\n\
                  error: the server doesn't have a resource type \"images\"\n"
             )
         };
-        assert!(matches!(classify(&complaint("metrics.k8s.io"), "config.openshift.io"), Failure::Absent(_)));
-        assert!(matches!(classify(&complaint("config.openshift.io"), "config.openshift.io"), Failure::Other(_)));
+        assert!(matches!(classify(&stderr("metrics.k8s.io"), "config.openshift.io"), Failure::Absent(_)));
+        assert!(matches!(classify(&stderr("config.openshift.io"), "config.openshift.io"), Failure::Other(_)));
         let refused = "error: You must be logged in to the server (Unauthorized)";
         assert_eq!(classify(refused, ""), Failure::Login(refused.to_owned()));
     }

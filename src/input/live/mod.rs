@@ -1,4 +1,7 @@
-//! A live cluster, read with `oc get` or `kubectl get` so that the user's login, proxy and plugins all apply.
+//! Reads a live cluster with `oc get` or `kubectl get`, so that the user's login, proxy and plugins all apply.
+//!
+//! `LiveCluster` turns the `WantedResources` into one `ResourceQuery` for each call. `answer` interprets a call that
+//! fails.
 
 mod answer;
 
@@ -11,19 +14,20 @@ use subprocess::Exec;
 use super::problem::{Problem, ProblemKind};
 use super::process::{self, ProgramError, ProgramLimits};
 use crate::model::kind::{API_KINDS, Kind};
-use answer::Failure;
+use answer::{ExpectedResponse, Failure};
 
 const CLIENTS: [&str; 2] = ["oc", "kubectl"];
-/// Each call is a process of some 100 MB.
+/// How many calls run in parallel. It is few because each is a process of some 100 MB.
 const CALLS_AT_ONCE: usize = 4;
-/// No command has an answer without these.
+/// The kinds without which no command has an answer.
 const REQUIRED: [Kind; 3] = [Kind::Node, Kind::MachineConfig, Kind::Pool];
 
+/// How to reach a cluster, and what to read from it.
 #[derive(Clone, Debug)]
 pub struct LiveCluster {
     pub context: Option<String>,
     pub kubeconfig: Option<PathBuf>,
-    /// For each call.
+    /// The time limit for each call of the client.
     pub timeout: Duration,
     pub wanted: Wanted,
 }
@@ -31,12 +35,13 @@ pub struct LiveCluster {
 /// What to fetch beside nodes, MachineConfigs and pools.
 #[derive(Clone, Debug, Default)]
 pub struct Wanted {
-    /// Secrets are never asked for, and ConfigMaps only by name.
+    /// The kinds to list. Secrets are never asked for, and ConfigMaps only by name.
     pub kinds: Vec<Kind>,
-    /// By namespace and name.
+    /// The namespace and the name of each ConfigMap to get.
     pub config_maps: Vec<(&'static str, &'static str)>,
 }
 
+/// Why a cluster could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum LiveError {
     #[error("--cluster needs oc or kubectl on the PATH")]
@@ -55,26 +60,33 @@ pub enum LiveError {
 struct Query {
     kind: Kind,
     group: &'static str,
-    /// `machineconfigs.machineconfiguration.openshift.io`.
+    /// The resource's full name, such as `machineconfigs.machineconfiguration.openshift.io`.
     resource: String,
     /// The namespace and the name, if only one object is asked for.
     object: Option<(&'static str, &'static str)>,
 }
 
 impl Query {
+    fn expected_response(&self) -> ExpectedResponse {
+        if self.object.is_some() { ExpectedResponse::SingleObject } else { ExpectedResponse::List }
+    }
+
+    /// Returns the argument for `oc get`, which also stands in for a file name in messages.
     fn name(&self) -> String {
         self.object.map_or_else(|| self.resource.clone(), |(_, name)| format!("{}/{name}", self.resource))
     }
 }
 
+/// What a cluster has answered.
 #[derive(Default)]
 pub(super) struct Fetched {
     /// The JSON of each resource that the cluster has, by its name.
     pub answers: Vec<(String, Vec<u8>)>,
-    /// What is not required, and could not be had.
+    /// The resources that could not be read, and without which the command can go on.
     pub problems: Vec<Problem>,
 }
 
+/// Returns what messages show in place of a file's path for a resource of the cluster.
 pub(super) fn shown(resource: &str) -> String {
     format!("<cluster>/{resource}")
 }
@@ -86,16 +98,10 @@ impl LiveCluster {
         let (first, rest) = queries.split_at(1);
         let mut fetched = Fetched::default();
         for batch in std::iter::once(first).chain(rest.chunks(CALLS_AT_ONCE)) {
-            let answers: Vec<_> = std::thread::scope(|scope| {
-                let calls: Vec<_> = batch.iter().map(|query| scope.spawn(|| self.get(query))).collect();
-                calls
-                    .into_iter()
-                    .map(|call| call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                    .collect()
-            });
-            for (query, answer) in batch.iter().zip(answers) {
+            for (query, answer) in batch.iter().zip(self.get_in_parallel(batch)) {
                 match answer {
-                    Ok(json) => fetched.answers.extend(json.map(|json| (query.name(), json))),
+                    Ok(Some(json)) => fetched.answers.push((query.name(), json)),
+                    Ok(None) => {}
                     Err(error @ (LiveError::Permission { .. } | LiveError::Failed(..)))
                         if !REQUIRED.contains(&query.kind) =>
                     {
@@ -109,6 +115,14 @@ impl LiveCluster {
         Ok(fetched)
     }
 
+    fn get_in_parallel(&self, queries: &[Query]) -> Vec<Result<Option<Vec<u8>>, LiveError>> {
+        std::thread::scope(|scope| {
+            let calls: Vec<_> = queries.iter().map(|query| scope.spawn(|| self.get(query))).collect();
+            calls.into_iter().map(|call| call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        })
+    }
+
+    /// Returns the calls to make: nodes first, then the other required kinds, then the rest.
     fn queries(&self) -> Vec<Query> {
         let mut queries = Vec::new();
         for api in &API_KINDS {
@@ -126,7 +140,7 @@ impl LiveCluster {
         queries
     }
 
-    /// `None` if the cluster has no such kind or object.
+    /// Runs the first client that is installed. Returns its JSON, or `None` if the cluster has no such kind or object.
     fn get(&self, query: &Query) -> Result<Option<Vec<u8>>, LiveError> {
         for client in CLIENTS {
             let call = format!("{client} get {}", query.name());
@@ -138,7 +152,7 @@ impl LiveCluster {
                 }
                 Err(ProgramError::TimedOut) => return Err(LiveError::Timeout(call, self.timeout.as_secs())),
                 Err(ProgramError::Failed { stderr }) => answer::classify(&stderr, query.group),
-                Ok(json) => match answer::fault_in_output(&json, query.object.is_none()) {
+                Ok(json) => match answer::fault_in_output(&json, query.expected_response()) {
                     None => return Ok(Some(json)),
                     Some(failure) => failure,
                 },

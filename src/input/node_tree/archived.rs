@@ -1,4 +1,5 @@
-//! An archive of a node's files: the headers of all its entries, and the contents of those that a config may set.
+//! Keeps an archive of a node's files in memory: the headers of all entries, and the contents of those that a config
+//! may set.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
@@ -10,7 +11,7 @@ use crate::input::archive::{self, Container, Entry, EntryKind};
 use crate::model::limits;
 use crate::model::paths;
 
-/// What is kept on the first pass, before the config is known.
+/// Parts of the paths whose contents are kept on the first pass, before the node's config is known.
 const LIKELY_PLACES: [&str; 9] = [
     "/etc/",
     "/usr/local/",
@@ -25,9 +26,10 @@ const LIKELY_PLACES: [&str; 9] = [
 const LARGEST_LIKELY_FILE: usize = 16 << 20;
 const MOST_LIKELY_BYTES: usize = 96 << 20;
 
+/// The index of an archive, with the contents of some of its files.
 #[derive(Default)]
 pub struct Archived {
-    /// `None` for a pipe, which can be read only once.
+    /// Where the archive can be read again. It is `None` for a pipe, which can be read only once.
     path: Option<PathBuf>,
     items: BTreeMap<String, Item>,
     contents: HashMap<String, Vec<u8>>,
@@ -39,22 +41,29 @@ fn key(path: &str) -> String {
     paths::clean(path).trim_end_matches('/').to_owned()
 }
 
-fn each_entry(reader: &mut dyn Read, is_inflated: bool, visit: &mut archive::Visit<'_>) -> io::Result<()> {
-    let mut head = Vec::new();
-    reader.take(512).read_to_end(&mut head)?;
-    let whole = &mut head.as_slice().chain(reader);
-    match archive::sniff(&head) {
-        Some(Container::Archive(kind)) => archive::each_entry(kind, whole, visit),
-        Some(Container::Compressed(codec)) if !is_inflated => {
-            each_entry(&mut archive::decompress(codec, whole), true, visit)
-        }
+/// Gives `visit` each entry of a tar or zip archive, which may be compressed once.
+fn visit_entries(reader: &mut dyn Read, visit: &mut archive::Visit<'_>) -> io::Result<()> {
+    let (mut container, mut stream) = sniff_stream(Box::new(reader))?;
+    if let Some(Container::Compressed(codec)) = container {
+        (container, stream) = sniff_stream(archive::decompress(codec, stream))?;
+    }
+    match container {
+        Some(Container::Archive(kind)) => archive::each_entry(kind, &mut stream, visit),
         _ => Err(io::Error::other("not a directory, nor a tar or zip archive of a node's files")),
     }
 }
 
+/// Returns the format of a stream, and the stream again from its start.
+fn sniff_stream<'a>(mut reader: Box<dyn Read + 'a>) -> io::Result<(Option<Container>, Box<dyn Read + 'a>)> {
+    let mut head = Vec::new();
+    reader.by_ref().take(512).read_to_end(&mut head)?;
+    Ok((archive::sniff(&head), Box::new(io::Cursor::new(head).chain(reader))))
+}
+
 impl Archived {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let (mut archived, mut room) = (Self::default(), MOST_LIKELY_BYTES);
+        let mut archived = Self::default();
+        let mut room = MOST_LIKELY_BYTES;
         let mut reader: Box<dyn Read> = if path.as_os_str() == "-" {
             Box::new(io::stdin().lock())
         } else {
@@ -62,14 +71,17 @@ impl Archived {
             Box::new(fs::File::open(path)?)
         };
         let is_pipe = archived.path.is_none();
-        each_entry(&mut reader, false, &mut |entry, content| {
+        visit_entries(&mut reader, &mut |entry, content| {
             let path = key(&entry.path);
             archived.contents.remove(&path);
             let is_config = path.ends_with("/currentconfig");
-            if entry.kind == EntryKind::File && (is_pipe || LIKELY_PLACES.iter().any(|place| path.contains(place))) {
-                let most = if is_config { limits::DECODED_BYTES } else { LARGEST_LIKELY_FILE.min(room) };
+            let is_likely_needed = is_pipe || LIKELY_PLACES.iter().any(|place| path.contains(place));
+            if entry.kind == EntryKind::File && is_likely_needed {
+                let most_bytes = if is_config { limits::DECODED_BYTES } else { LARGEST_LIKELY_FILE.min(room) };
                 let mut bytes = Vec::new();
-                if limits::read_within(content, &mut bytes, most)? && (room > 0 || bytes.is_empty()) {
+                let is_within_limit = limits::read_within(content, &mut bytes, most_bytes)?;
+                let has_room = room > 0 || bytes.is_empty();
+                if is_within_limit && has_room {
                     room = room.saturating_sub(bytes.len());
                     archived.contents.insert(path.clone(), bytes);
                 }
@@ -96,7 +108,7 @@ impl Archived {
         self.items.insert(path, item);
     }
 
-    /// An archive need not list its directories.
+    /// Returns what is at `path`. An archive need not list its directories, so any path with entries below it is one.
     pub fn item(&self, path: &str) -> Option<Item> {
         let start = format!("{path}/");
         let has_entries =
@@ -113,6 +125,7 @@ impl Archived {
         names.into_iter().map(str::to_owned).collect()
     }
 
+    /// Returns the path of the entry that has the file's content, which differs for a hard link.
     fn holder<'a>(&'a self, path: &'a str) -> &'a str {
         self.twins.get(path).map_or(path, String::as_str)
     }
@@ -122,18 +135,23 @@ impl Archived {
         bytes.ok_or_else(|| io::Error::other("it is too large to keep; unpack the archive"))
     }
 
+    /// Reads the archive again for those of `paths` whose contents were not kept.
     pub fn fetch(&mut self, paths: &[String]) -> io::Result<()> {
         let holders = paths.iter().map(|path| self.holder(path));
         let wanted: HashSet<String> =
             holders.filter(|path| !self.contents.contains_key(*path)).map(str::to_owned).collect();
-        let (Some(path), false) = (&self.path, wanted.is_empty()) else { return Ok(()) };
+        let Some(path) = &self.path else { return Ok(()) };
+        if wanted.is_empty() {
+            return Ok(());
+        }
         let mut room = limits::DECODED_BYTES;
-        each_entry(&mut fs::File::open(path)?, false, &mut |entry, content| {
-            let (path, mut bytes) = (key(&entry.path), Vec::new());
-            if entry.kind == EntryKind::File
-                && wanted.contains(&path)
-                && limits::read_within(content, &mut bytes, room)?
-            {
+        visit_entries(&mut fs::File::open(path)?, &mut |entry, content| {
+            let path = key(&entry.path);
+            if entry.kind != EntryKind::File || !wanted.contains(&path) {
+                return Ok(());
+            }
+            let mut bytes = Vec::new();
+            if limits::read_within(content, &mut bytes, room)? {
                 room -= bytes.len();
                 self.contents.insert(path, bytes);
             }

@@ -1,6 +1,8 @@
-//! A node's file system, or a part of it: `/host` in a debug pod, a copy of `/etc`, an archive, a sosreport.
+//! Reads a node's file system, or a part of it: `/host` in a debug pod, a copy of `/etc`, an archive or a sosreport.
 //!
-//! Paths are the node's own. Links are followed here, step by step, so that none leads out of the tree.
+//! A `NodeTree` takes the node's own paths, and answers each with a `PathLookup`. It follows links itself, step by
+//! step, so that none leads out of the tree. The files come from a `NodeFileStore`, and `TreeExtent` says what an
+//! absent file means.
 
 mod archived;
 mod item;
@@ -14,11 +16,11 @@ use store::Store;
 
 use crate::model::paths;
 
-/// As many as Linux follows.
+/// The most links that are followed for one path, which is as many as Linux follows.
 const MOST_LINKS: usize = 40;
 /// How many folders may be wrapped around the root.
 const MOST_WRAPPERS: usize = 6;
-/// CoreOS keeps these below `/var`, and a copy may lack the links that say so.
+/// Directories that CoreOS keeps below `/var`, each with its real path. A copy may lack the links that say so.
 const ALIASES: [(&str, &str); 5] = [
     ("/usr/local", "/var/usrlocal"),
     ("/opt", "/var/opt"),
@@ -27,6 +29,7 @@ const ALIASES: [(&str, &str); 5] = [
     ("/srv", "/var/srv"),
 ];
 
+/// How much of the node's file system a tree holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     /// A whole file system, in which whatever is absent is missing.
@@ -37,27 +40,37 @@ pub enum Extent {
     Sosreport,
 }
 
+/// What a tree has at a path.
 #[derive(Debug)]
 pub enum Lookup {
-    /// With the path that it has once links are followed.
+    /// The path once links are followed, and what is there.
     Found(String, Item),
+    /// The node has nothing at the path.
     Missing,
-    /// The tree does not reach there.
+    /// The tree does not reach that far, so nothing is known of the path.
     NotCollected,
     Unreadable(io::Error),
 }
 
+/// Whether a link at the very end of a path is followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FinalLink {
+    Follow,
+    Keep,
+}
+
+/// A node's files, under the paths that they have on the node.
 pub struct NodeTree {
     store: Store,
     /// Where in the store the tree begins.
     base: String,
-    /// What that place is on the node: the root, or `/etc`.
+    /// The path on the node at which the tree begins: empty for the root, or `/etc`.
     mount: &'static str,
     pub extent: Extent,
 }
 
 impl NodeTree {
-    /// `-` is an archive on standard input.
+    /// Opens a directory or an archive. The path `-` means an archive on standard input.
     pub fn open(path: &Path) -> io::Result<Self> {
         let store = Store::open(path)?;
         let own_name = std::fs::canonicalize(path).ok().and_then(|real| Some(real.file_name()?.to_str()?.to_owned()));
@@ -84,71 +97,72 @@ impl NodeTree {
         Some(format!("{}{rest}", self.base))
     }
 
-    /// A link in the last place is not followed.
+    /// Looks a path up without following a link at its end.
     pub fn find(&self, path: &str) -> Lookup {
-        self.resolve(path, false)
+        self.resolve(path, FinalLink::Keep)
     }
 
+    /// Looks a path up, and follows a link at its end too.
     pub fn follow(&self, path: &str) -> Lookup {
-        self.resolve(path, true)
+        self.resolve(path, FinalLink::Follow)
     }
 
-    fn resolve(&self, path: &str, follows_last: bool) -> Lookup {
-        let parts = |path: &str| {
-            path.rsplit('/').filter(|part| !matches!(*part, "" | ".")).map(str::to_owned).collect::<Vec<_>>()
-        };
-        let (mut ahead, mut here, mut links) = (parts(path), String::new(), 0);
-        while let Some(part) = ahead.pop() {
+    fn resolve(&self, path: &str, final_link: FinalLink) -> Lookup {
+        let mut remaining = reversed_segments(path);
+        let mut resolved = String::new();
+        let mut links_followed = 0;
+        while let Some(part) = remaining.pop() {
             if part == ".." {
-                here.truncate(paths::parent(&here).len());
+                resolved.truncate(paths::parent(&resolved).len());
                 continue;
             }
-            let next = format!("{here}/{part}");
+            let next = format!("{resolved}/{part}");
             let item = match self.in_store(&next).map(|inner| self.store.item(&inner)).transpose() {
                 Ok(item) => item.flatten(),
                 Err(error) => return Lookup::Unreadable(error),
             };
             match item {
-                Some(Item::Link(target)) if follows_last || !ahead.is_empty() => {
-                    links += 1;
-                    if links > MOST_LINKS {
+                Some(Item::Link(target)) if final_link == FinalLink::Follow || !remaining.is_empty() => {
+                    links_followed += 1;
+                    if links_followed > MOST_LINKS {
                         return Lookup::Unreadable(io::Error::other("its links go round in a loop"));
                     }
                     if target.starts_with('/') {
-                        here.clear();
+                        resolved.clear();
                     }
-                    ahead.extend(parts(&target));
+                    remaining.extend(reversed_segments(&target));
                 }
-                Some(item) if ahead.is_empty() => return Lookup::Found(next, item),
-                Some(Item::Directory) => here = next,
+                Some(item) if remaining.is_empty() => return Lookup::Found(next, item),
+                Some(Item::Directory) => resolved = next,
                 Some(_) => return Lookup::Missing,
-                None => return self.absent(path, &next, ahead.is_empty(), follows_last),
+                None => return self.absent(path, &next, remaining.is_empty(), final_link),
             }
         }
-        Lookup::Found(here, Item::Directory)
+        Lookup::Found(resolved, Item::Directory)
     }
 
-    /// `gap` is the first step on the way to `path` that is not there.
-    fn absent(&self, path: &str, gap: &str, is_last: bool, follows_last: bool) -> Lookup {
+    /// Says what it means that `path` is not in the tree. `gap` is the first step on the way to it that is absent, and
+    /// `is_last` says whether that is the last step.
+    fn absent(&self, path: &str, gap: &str, is_last: bool, final_link: FinalLink) -> Lookup {
         let alias = ALIASES.iter().find(|(link, _)| paths::is_below(path, link) && link.starts_with(gap));
         if let Some((link, target)) = alias {
-            return self.resolve(&format!("{target}{}", &path[link.len()..]), follows_last);
+            return self.resolve(&format!("{target}{}", &path[link.len()..]), final_link);
         }
+        // A copy has all of /etc, and all of any other directory below the root that it has at all.
+        let is_parent_copied = is_last && !paths::parent(gap).is_empty();
         match self.extent {
             Extent::Whole => Lookup::Missing,
-            Extent::Copy if paths::is_below(gap, "/etc") || is_last && !paths::parent(gap).is_empty() => {
-                Lookup::Missing
-            }
+            Extent::Copy if paths::is_below(gap, "/etc") || is_parent_copied => Lookup::Missing,
             Extent::Copy | Extent::Sosreport => Lookup::NotCollected,
         }
     }
 
-    /// `path` is one that [`Lookup::Found`] gave for a file.
+    /// Reads a file. `path` must be one that a lookup has found, with no links left in it.
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         self.store.read(&self.in_store(path).ok_or(io::ErrorKind::NotFound)?)
     }
 
-    /// Of a file, or of a link to one.
+    /// Returns the text of a file, or of a link to one.
     pub fn text(&self, path: &str) -> Option<String> {
         let Lookup::Found(real, Item::File { .. }) = self.follow(path) else { return None };
         Some(String::from_utf8_lossy(&self.read(&real).ok()?).into_owned())
@@ -164,15 +178,20 @@ impl NodeTree {
         }
     }
 
-    /// An archive is read once more if it holds any of these files in an unusual place.
+    /// Makes the files at `paths` ready to be read. An archive is read once more if the first pass did not keep them.
     pub fn prepare<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
-        let real = |path| {
-            if let Lookup::Found(real, Item::File { .. }) = self.find(path) { self.in_store(&real) } else { None }
-        };
-        let wanted: Vec<String> = paths.into_iter().filter_map(real).collect();
+        let mut wanted = Vec::new();
+        for path in paths {
+            if let Lookup::Found(real, Item::File { .. }) = self.find(path)
+                && let Some(stored) = self.in_store(&real)
+            {
+                wanted.push(stored);
+            }
+        }
         if let Store::Archive(archive) = &mut self.store { archive.fetch(&wanted) } else { Ok(()) }
     }
 
+    /// Returns the node's name. Only a sosreport is asked for more than `/etc/hostname`.
     pub fn host_name(&self) -> Option<String> {
         let places = ["/sos_commands/host/hostname", "/hostname", "/etc/hostname", "/proc/sys/kernel/hostname"];
         let places = if self.extent == Extent::Sosreport { &places[..] } else { &places[2..3] };
@@ -180,18 +199,21 @@ impl NodeTree {
     }
 }
 
-/// Looks through wrapping folders, such as a sosreport's own, for a root or for a copy of `/etc`.
+/// Looks through wrapping folders, such as a sosreport's own, for a root or for a copy of `/etc`. Returns its path in
+/// the store, and its path on the node.
 fn find_root(store: &Store, is_named_etc: bool) -> (String, &'static str) {
-    const OF_ROOT: [&str; 8] = ["etc", "sos_commands", "usr", "var", "opt", "home", "root", "srv"];
-    const OF_ETC: [&str; 5] = ["machine-config-daemon", "kubernetes", "systemd", "containers", "os-release"];
+    const IN_ROOT: [&str; 8] = ["etc", "sos_commands", "usr", "var", "opt", "home", "root", "srv"];
+    const IN_ETC: [&str; 5] = ["machine-config-daemon", "kubernetes", "systemd", "containers", "os-release"];
     let mut base = String::new();
     for _ in 0..MOST_WRAPPERS {
         let names = store.list(&base);
         let has_any = |marks: &[&str]| names.iter().any(|name| marks.contains(&name.as_str()));
-        if !has_any(&OF_ROOT[..2]) && (has_any(&OF_ETC) || is_named_etc) {
+        let is_surely_root = has_any(&["etc", "sos_commands"]);
+        let looks_like_etc = has_any(&IN_ETC) || is_named_etc;
+        if looks_like_etc && !is_surely_root {
             return (base, "/etc");
         }
-        if has_any(&OF_ROOT) {
+        if has_any(&IN_ROOT) {
             return (base, "");
         }
         let mut inner = names.iter().map(|name| format!("{base}/{name}"));
@@ -202,4 +224,9 @@ fn find_root(store: &Store, is_named_etc: bool) -> (String, &'static str) {
         }
     }
     (String::new(), "")
+}
+
+/// Splits a path so that popping gives its segments from first to last.
+fn reversed_segments(path: &str) -> Vec<String> {
+    path.rsplit('/').filter(|part| !matches!(*part, "" | ".")).map(str::to_owned).collect()
 }

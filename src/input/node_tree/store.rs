@@ -1,4 +1,4 @@
-//! A directory on this machine or an archive, by paths in which no link is followed.
+//! Gives one interface to a node's files, whether they are in a directory on this machine or in an archive.
 
 use std::fs;
 use std::io;
@@ -9,6 +9,7 @@ use super::item::Item;
 use crate::input::problem;
 use crate::model::limits::{self, Limit};
 
+/// Where a node's files are kept. Its methods take paths whose links the caller has already resolved.
 pub enum Store {
     Directory(PathBuf),
     Archive(Archived),
@@ -24,6 +25,7 @@ impl Store {
         }
     }
 
+    /// Returns what is at `path`, without following a link there.
     pub fn item(&self, path: &str) -> io::Result<Option<Item>> {
         let root = match self {
             Self::Archive(archive) => return Ok(archive.item(path)),
@@ -48,6 +50,7 @@ impl Store {
         }
     }
 
+    /// Returns the names in a directory in order, or none if it cannot be read.
     pub fn list(&self, path: &str) -> Vec<String> {
         match self {
             Self::Archive(archive) => archive.list(path),

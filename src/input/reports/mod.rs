@@ -1,4 +1,7 @@
-//! What a file says beside the objects that bear on a render: its messages, its log lines, its events.
+//! Collects what a file reports apart from the objects that affect a render: messages, log lines and events.
+//!
+//! `FileReports` holds them for one file. The text is understood by `crate::logs`; this module decides which of its
+//! readers a file is given to. `objects` adds what Events, pods and the like say.
 
 pub mod objects;
 
@@ -14,7 +17,7 @@ use super::text;
 use crate::logs::log::{self, Digest, Log, Said};
 use crate::logs::mention::{self, Mention, Mentions};
 use crate::logs::message::class::Class;
-use crate::logs::message::pasted::Pasted;
+use crate::logs::message::pasted::{Pasted, PastedLogLines};
 use crate::logs::message::{Failure, Speaker};
 use crate::model::object::Object;
 use crate::model::paths;
@@ -23,20 +26,24 @@ use objects::{Budget, Pod};
 
 /// A text with no more log lines than this, and no step of an update, is an excerpt in which every line counts.
 const LONGEST_EXCERPT: u64 = 20;
-/// More is a log, and no paste.
+/// A text of more bytes than this is a log and no paste, so only this much is searched for wrapped messages.
 const LONGEST_PASTE: usize = 256 << 10;
+/// The most bytes that are kept of a text that may hold a diff of two configs.
 const LONGEST_PATCH: usize = 8 << 20;
 
+/// All that one file tells of failures, missing renders and updates.
 #[derive(Clone, Debug, Default)]
 pub struct Reports {
-    /// The file, for messages.
+    /// The file's path, as messages show it.
     pub origin: Arc<str>,
+    /// The renders that the file reports as missing.
     pub mentions: Vec<Mention>,
+    /// The OpenShift version, if a message states it.
     pub version: Option<Version>,
     pub pasted: Pasted,
     /// The text, if it may hold a diff of two configs.
     pub patch: Option<String>,
-    /// Events and the conditions of MachineConfigNodes are entries too.
+    /// The steps and errors of a log. Events and the conditions of MachineConfigNodes become entries too.
     pub log: Log,
     /// The daemon's pod, if the file's path names it.
     pub pod: Option<String>,
@@ -47,31 +54,35 @@ pub struct Reports {
 }
 
 impl Reports {
-    /// Reads a log of any size.
+    /// Reads a log of any size. Only its start is kept in memory, to be searched as a paste.
     pub fn of_stream(place: &Place, reader: &mut dyn Read) -> io::Result<Self> {
         let may_be_patch = place.is_named() || place.file_name() == "bootstrapconfigdiff";
-        let wanted = match place.interest {
+        let head_bytes = match place.interest {
             _ if may_be_patch => LONGEST_PATCH,
             Interest::Log => 0,
             _ => LONGEST_PASTE,
         };
         let mut head = Vec::new();
-        reader.take(wanted as u64).read_to_end(&mut head)?;
+        reader.take(head_bytes as u64).read_to_end(&mut head)?;
         // A pasted text may be wrapped, or in UTF-16, which hides its words from a search for bytes.
         let text = text::decode(&head).map(|(text, _)| text).unwrap_or_default();
-        let (mut digest, mut mentions) = (Digest::default(), Mentions::default());
+        let mut digest = Digest::default();
+        let mut mentions = Mentions::default();
         mentions.add_text(&text[..text.floor_char_boundary(LONGEST_PASTE)]);
-        let (mut version, mut is_first) = (mention::stated_version(text.as_bytes()), true);
+        let mut version = mention::stated_version(text.as_bytes());
+        let mut is_first_chunk = true;
         log::each_chunk(&mut head.as_slice().chain(reader), |chunk| {
-            if std::mem::take(&mut is_first) && version.is_none() {
+            if is_first_chunk && version.is_none() {
                 version = mention::stated_version(&chunk[..chunk.len().min(LONGEST_PASTE / 4)]);
             }
+            is_first_chunk = false;
             digest.feed(chunk);
             mentions.scan(chunk, digest.is_in_bootstrap_mode);
         })?;
         Ok(Self { mentions: mentions.found, version, ..Self::of_log(place, digest.finish(), &text) })
     }
 
+    /// Reads a text that is in memory whole.
     pub fn of_file(place: &Place, text: &str) -> Self {
         let mut digest = Digest::default();
         digest.feed(text.as_bytes());
@@ -83,32 +94,33 @@ impl Reports {
         }
     }
 
-    /// Of the prose that surrounds pasted objects. `objects` is the text without it.
+    /// Reads the prose that surrounds pasted objects. `objects` is `text` without that prose.
     pub fn around(place: &Place, text: &str, objects: &str) -> Self {
         let content = |line: &'_ str| line.trim_start_matches([' ', '\t', '>', '\u{a0}']).trim_end().to_owned();
-        let own: HashSet<String> = objects.lines().map(content).collect();
-        let prose: Vec<&str> = text.lines().map(|line| if own.contains(&content(line)) { "" } else { line }).collect();
+        let object_lines: HashSet<String> = objects.lines().map(content).collect();
+        let prose: Vec<&str> =
+            text.lines().map(|line| if object_lines.contains(&content(line)) { "" } else { line }).collect();
         Self::of_file(place, &prose.join("\n"))
     }
 
+    /// Combines a file's digested log with what its `text`, or the start of it, says as a paste.
     fn of_log(place: &Place, mut log: Log, text: &str) -> Self {
-        let has_any = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
-        let is_patch = (place.is_named() || paths::extension(&place.inner) != "md")
-            && (has_any(&["data:"]) && has_any(&["--- ", "---\n", "@@ "]) || has_any(&["Bootstrap generated MC"]));
+        let is_documentation = !place.is_named() && paths::extension(&place.inner) == "md";
+        let is_patch = !is_documentation && may_hold_config_diff(text);
         let patch = is_patch.then(|| text[..text.floor_char_boundary(LONGEST_PATCH)].to_owned());
         let is_log = place.interest == Interest::Log || log.lines > LONGEST_EXCERPT || log.has_steps();
         // A repository's documents may quote an error that nobody has.
         let may_be_paste = place.is_named() || matches!(paths::extension(&place.inner), "txt" | "log");
         let text = if may_be_paste { &text[..text.floor_char_boundary(LONGEST_PASTE)] } else { "" };
-        let is_ours =
+        let is_from_operator =
             select::is_operators_log(&place.inner) || place.is_named() || log.has_steps() || log.has_verdicts();
-        if !is_log || !is_ours {
+        if !is_log || !is_from_operator {
             log = Log::default();
         }
         log.node = select::node_of_log(&place.inner).map(str::to_owned).or(log.node);
         Self {
             origin: place.shown.clone(),
-            pasted: Pasted::read(text, is_log),
+            pasted: Pasted::read(text, if is_log { PastedLogLines::Skip } else { PastedLogLines::Classify }),
             pod: select::daemon_pod(&place.inner).filter(|_| log.lines > 0).map(str::to_owned),
             log,
             patch,
@@ -116,20 +128,18 @@ impl Reports {
         }
     }
 
-    /// Keeps what tells of updates and drains, from objects that bear on no render.
+    /// Keeps what tells of updates and drains from objects that affect no render, before those are dropped.
     pub fn note_objects(&mut self, objects: &[Object]) {
-        objects.iter().for_each(|object| objects::note(object, self));
+        for object in objects {
+            objects::note(object, self);
+        }
     }
 
-    /// Whether it names a missing render, a failure or a pool's state, or tells of an update.
+    /// Whether the file names a missing render, a failure or a pool's state, or tells of an update.
     pub fn says_something(&self) -> bool {
-        let is_telling = |said: &Said| match said {
-            Said::Step(_) | Said::Verdict(_) => true,
-            Said::Error(text) => Failure::of(text, Speaker::Unknown).class != Class::Unclassified,
-        };
         !self.mentions.is_empty()
             || !self.pasted.is_empty()
-            || self.log.entries.iter().any(|entry| is_telling(&entry.said))
+            || self.log.entries.iter().any(|entry| is_operator_message(&entry.said))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -145,8 +155,22 @@ impl Reports {
     }
 }
 
-/// `2021-09-14 12:14:04.302057327 +0200 CEST m=+2.026710185`.
+/// Parses a line of a must-gather's `timestamp` file, such as `2021-09-14 12:14:04.302057327 +0200 CEST m=+2.02`.
 fn gather_time(line: &str) -> Option<Timestamp> {
     let mut words = line.split(' ');
     format!("{}T{}{}", words.next()?, words.next()?, words.next()?).parse().ok()
+}
+
+fn may_hold_config_diff(text: &str) -> bool {
+    let has_diff_marks = || ["--- ", "---\n", "@@ "].iter().any(|mark| text.contains(mark));
+    let is_diff_of_data_urls = text.contains("data:") && has_diff_marks();
+    is_diff_of_data_urls || text.contains("Bootstrap generated MC")
+}
+
+/// Whether a log's message is surely the operator's. An error that fits no class could be any program's.
+fn is_operator_message(message: &Said) -> bool {
+    match message {
+        Said::Step(_) | Said::Verdict(_) => true,
+        Said::Error(text) => Failure::of(text, Speaker::Unknown).class != Class::Unclassified,
+    }
 }

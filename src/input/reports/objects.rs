@@ -1,4 +1,4 @@
-//! Events, MachineConfigNodes, pods and their disruption budgets, cut down to what tells of a node's update.
+//! Cuts Events, MachineConfigNodes, pods and PodDisruptionBudgets down to what tells of a node's update.
 
 use jiff::Timestamp;
 
@@ -10,6 +10,7 @@ use crate::model::object::{Object, Origin};
 use crate::model::status;
 use crate::model::tree::Tree;
 
+/// A pod that runs on a node, and so may hold up its drain.
 #[derive(Clone, Debug)]
 pub struct Pod {
     pub namespace: String,
@@ -18,7 +19,7 @@ pub struct Pod {
     pub labels: Tree,
 }
 
-/// A PodDisruptionBudget.
+/// A PodDisruptionBudget, which may forbid the eviction of a pod.
 #[derive(Clone, Debug)]
 pub struct Budget {
     pub namespace: String,
@@ -30,22 +31,26 @@ pub struct Budget {
     pub health: Option<(i64, i64)>,
 }
 
+/// Adds `object` to `reports` if it is of a kind that tells of updates.
 pub(super) fn note(object: &Object, reports: &mut Reports) {
-    let (namespace, name) = (object.namespace().to_owned(), object.name().to_owned());
     match object.kind_name() {
         "Event" => note_event(&object.tree, reports),
         "MachineConfigNode" => note_node_conditions(object, reports),
-        "Pod" => reports.pods.extend(object.spec().get("nodeName").non_empty().map(|node| Pod {
-            namespace,
-            name,
-            node: node.to_owned(),
-            labels: object.labels().clone(),
-        })),
+        "Pod" => {
+            if let Some(node) = object.spec().get("nodeName").non_empty() {
+                reports.pods.push(Pod {
+                    namespace: object.namespace().to_owned(),
+                    name: object.name().to_owned(),
+                    node: node.to_owned(),
+                    labels: object.labels().clone(),
+                });
+            }
+        }
         "PodDisruptionBudget" => {
             let number = |key| object.status().get(key).as_int();
             reports.budgets.push(Budget {
-                namespace,
-                name,
+                namespace: object.namespace().to_owned(),
+                name: object.name().to_owned(),
                 origin: object.origin(),
                 selector: object.spec().get("selector").clone(),
                 disruptions_allowed: number("disruptionsAllowed"),
@@ -57,9 +62,15 @@ pub(super) fn note(object: &Object, reports: &mut Reports) {
     reports.origin = object.file.clone();
 }
 
-fn entry(said: Said, node: &str, first: Option<Timestamp>, last: Option<Timestamp>, line: u32) -> Entry {
-    let (first, last) = (first.map(Stamp::exact), last.map(Stamp::exact));
-    Entry { said, node: Some(node.to_owned()), first, last, count: 1, line: line.into() }
+fn entry(message: Said, node: &str, first: Option<Timestamp>, last: Option<Timestamp>, line: u32) -> Entry {
+    Entry {
+        said: message,
+        node: Some(node.to_owned()),
+        first: first.map(Stamp::exact),
+        last: last.map(Stamp::exact),
+        count: 1,
+        line: line.into(),
+    }
 }
 
 fn note_event(event: &Tree, reports: &mut Reports) {
@@ -75,15 +86,17 @@ fn note_event(event: &Tree, reports: &mut Reports) {
         "MachineConfigPool" => message.strip_prefix("Targeted node ").and_then(|rest| rest.split(' ').next()),
         _ => None,
     };
-    let (Some(node), Some(said)) = (node, said_by_event(reason, message)) else { return };
-    if matches!(said, Said::Step(_)) && first != last {
+    let Some(node) = node else { return };
+    let Some(logged) = said_by_event(reason, message) else { return };
+    if matches!(logged, Said::Step(_)) && first != last {
         // The same words in two updates make one event, which keeps only the first time and the last.
-        reports.log.entries.extend([first, last].map(|time| entry(said.clone(), node, time, time, event.line)));
+        reports.log.entries.extend([first, last].map(|time| entry(logged.clone(), node, time, time, event.line)));
     } else {
-        reports.log.entries.push(entry(said, node, first, last, event.line));
+        reports.log.entries.push(entry(logged, node, first, last, event.line));
     }
 }
 
+/// Translates an Event into the message that a log would have for the same thing.
 fn said_by_event(reason: &str, message: &str) -> Option<Said> {
     let step = match reason {
         "SetDesiredConfig" | "SetDesiredConfigAndOSImage" => Step::Targeted(render_in(message)?),
@@ -107,15 +120,15 @@ fn said_by_event(reason: &str, message: &str) -> Option<Said> {
     Some(Said::Step(step))
 }
 
-/// `Unknown` marks the step under way.
+/// Adds a MachineConfigNode's failures, and its step under way, which is the condition whose status is `Unknown`.
 fn note_node_conditions(node: &Object, reports: &mut Reports) {
     for condition in status::conditions(node) {
-        let said = match condition.name {
+        let logged = match condition.name {
             "Drained" if condition.is_unknown => Said::Step(Step::DrainBegun),
             "RebootedNode" if condition.is_unknown => Said::Step(Step::Reboot(None)),
             name if name.ends_with("Degraded") && condition.holds => Said::Error(condition.message.to_owned()),
             _ => continue,
         };
-        reports.log.entries.push(entry(said, node.name(), condition.since(), condition.since(), node.tree.line));
+        reports.log.entries.push(entry(logged, node.name(), condition.since(), condition.since(), node.tree.line));
     }
 }

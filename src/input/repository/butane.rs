@@ -1,4 +1,5 @@
-//! Butane sources. One with a MachineConfig beside it is compared with that; any other stands for its output.
+//! Runs `butane` on a repository's Butane sources. If a source has its MachineConfig committed beside it, the output is
+//! kept for comparison with that. Otherwise the output takes the source's place.
 
 use std::path::Path;
 
@@ -16,24 +17,34 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Origin};
 use crate::model::paths;
 
+/// A Butane source for which the repository also holds a MachineConfig, which may be out of date.
 #[derive(Clone, Debug)]
 pub struct Transpiled {
     pub source: Origin,
+    /// The MachineConfig that `butane` makes of the source now.
     pub output: Object,
     /// The MachineConfig beside the source, which is what the cluster gets.
     pub committed: Object,
 }
 
-/// Gives the output of the sources that have no MachineConfig beside them, and marks the files it has dealt with.
+/// What came of running `butane` on one source.
+struct ButaneRun {
+    file_index: usize,
+    committed: Option<Object>,
+    output: Result<File, Obstacle>,
+}
+
+/// Transpiles every source, and returns the output of those that have no MachineConfig beside them. Each source that
+/// is dealt with is marked in `roles`.
 pub fn transpile_all(
-    harvest: &mut Harvest,
+    input: &mut Harvest,
     is_loose: &[bool],
     in_install: &[bool],
     roles: &mut [Role],
     options: Options<'_>,
     repository: &mut Repository,
 ) -> Vec<File> {
-    let files = &harvest.files;
+    let files = &input.files;
     let sources: Vec<(usize, &str)> = (0..files.len())
         .filter(|index| is_loose[*index] || in_install[*index])
         .filter_map(|index| Some((index, source_in(&files[index])?)))
@@ -41,42 +52,46 @@ pub fn transpile_all(
     if sources.is_empty() {
         return Vec::new();
     }
-    let outcomes: Vec<_> = sources
+    let runs: Vec<_> = sources
         .into_par_iter()
         .map(|(index, text)| {
             let file = &files[index];
-            let directory = harvest.on_disk.get(&file.place.shown).and_then(|path| path.parent());
-            (index, committed(file, text, files), transpile(file, text, directory, options))
+            let directory = input.on_disk.get(&file.place.shown).and_then(|path| path.parent());
+            ButaneRun {
+                file_index: index,
+                committed: find_committed_config(file, text, files),
+                output: transpile(file, text, directory, options),
+            }
         })
         .collect();
-    let mut made = Vec::new();
-    for (index, committed, output) in outcomes {
-        let file = &mut harvest.files[index];
+    let mut generated = Vec::new();
+    for ButaneRun { file_index: index, committed, output } in runs {
+        let file = &mut input.files[index];
         let source = Origin { file: file.place.shown.clone(), line: 0 };
         // A source that the user has named, and of which nothing comes, stays for `check` to refuse.
-        let is_applied = file.place.is_named() && output.is_err();
+        let stays_as_file = file.place.is_named() && output.is_err();
         match (output, committed) {
             (Ok(output), Some(committed)) => {
-                let output = output.objects.into_iter().take(1);
-                let pair = |output| Transpiled { source: source.clone(), output, committed: committed.clone() };
-                repository.butane.extend(output.map(pair));
+                if let Some(output) = output.objects.into_iter().next() {
+                    repository.butane.push(Transpiled { source, output, committed });
+                }
             }
-            // The installer does not read it, so it cannot change the answer.
+            // The installer does not read a Butane source, so a failure cannot change the answer.
             (Err(obstacle), Some(_)) if in_install[index] => file.note(&Reason::Butane(obstacle).to_string()),
             (_, None) if in_install[index] => {}
-            (Ok(output), None) => made.push(output),
+            (Ok(output), None) => generated.push(output),
             (Err(obstacle), _) => {
                 repository.unopened.push(Unopened { origin: source, reason: Reason::Butane(obstacle) })
             }
         }
-        if !in_install[index] && !is_applied {
+        if !in_install[index] && !stays_as_file {
             roles[index] = Role::Used;
         }
     }
-    made
+    generated
 }
 
-/// A backup or a page of documentation is no source.
+/// Returns the file's text if it is a Butane source. A backup or a page of documentation is none.
 fn source_in(file: &File) -> Option<&str> {
     let has_extension = matches!(paths::extension(&file.place.inner), "bu" | "butane" | "rcc" | "yaml" | "yml");
     match &file.remainder.form {
@@ -85,23 +100,32 @@ fn source_in(file: &File) -> Option<&str> {
     }
 }
 
-/// The config in the file that is named like the source, or else the nearest of the name that the source gives.
-fn committed(source: &File, text: &str, files: &[File]) -> Option<Object> {
-    let stem = |file: &File| file.place.inner.rsplit_once('.').map(|(stem, _)| stem.to_owned());
+/// Finds the MachineConfig that was made from a source. It has the name that the source gives, or lies in a file that
+/// is named like the source. Of several, the nearest in the directory tree wins.
+fn find_committed_config(source: &File, text: &str, files: &[File]) -> Option<Object> {
     let name = text.split_once("metadata:").and_then(|(_, rest)| concern::values_of("name", rest).next());
-    let nearness = |file: &File| {
-        let shared = file.place.inner.split('/').zip(source.place.inner.split('/')).take_while(|(a, b)| a == b);
-        (shared.count(), stem(file) == stem(source))
-    };
+    let has_same_name = |config: &Object| Some(config.name()) == name;
+    let has_same_stem = |file: &File| path_without_extension(file) == path_without_extension(source);
     let configs = files
         .iter()
         .filter(|file| file.place.has_manifest_extension() && matches!(file.remainder.form, Form::Manifest))
         .flat_map(|file| file.objects.of_kind(Kind::MachineConfig).map(move |config| (file, config)));
-    let candidates = configs.filter(|(file, config)| Some(config.name()) == name || stem(file) == stem(source));
-    let nearest = candidates.max_by_key(|(file, config)| (nearness(file), Some(config.name()) == name));
+    let candidates = configs.filter(|(file, config)| has_same_name(config) || has_same_stem(file));
+    let nearest = candidates
+        .max_by_key(|(file, config)| (shared_path_length(file, source), has_same_stem(file), has_same_name(config)));
     nearest.map(|(_, config)| config.clone())
 }
 
+fn path_without_extension(file: &File) -> Option<&str> {
+    file.place.inner.rsplit_once('.').map(|(stem, _)| stem)
+}
+
+/// Counts the segments with which the paths of both files begin.
+fn shared_path_length(one: &File, other: &File) -> usize {
+    one.place.inner.split('/').zip(other.place.inner.split('/')).take_while(|(a, b)| a == b).count()
+}
+
+/// Runs `butane` on `text`. `directory` is where it looks for the local files that the source names.
 fn transpile(source: &File, text: &str, directory: Option<&Path>, options: Options<'_>) -> Result<File, Obstacle> {
     let mut command = Exec::cmd("butane");
     if let Some(directory) = directory {

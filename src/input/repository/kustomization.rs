@@ -1,34 +1,36 @@
-//! What the fields of a kustomization refer to.
+//! Reads the fields of a kustomization, to find the files that it refers to and the changes that it may make.
 
 use crate::input::concern;
 use crate::model::kind::MACHINE_CONFIG_GROUP;
 use crate::model::tree::Tree;
 
+/// A view of a parsed `kustomization.yaml`.
 #[derive(Clone, Copy)]
 pub struct Kustomization<'a>(pub &'a Tree);
 
-/// A patch, in any of its three fields.
+/// An entry of `patches`, `patchesStrategicMerge` or `patchesJson6902`.
 pub struct Patch<'a> {
-    /// A path, or the patch itself.
+    /// The patch itself if it is inline, and else the path of its file.
     pub body: &'a str,
     pub is_inline: bool,
-    /// Without one, the patch names its object.
+    /// The selector of the objects to patch. Without one, the patch names its object itself.
     pub target: Option<&'a Tree>,
 }
 
-/// Kustomize reads keys in any case.
+/// Returns the value of `key` in any case of letters, as kustomize reads it.
 pub fn field<'a>(tree: &'a Tree, key: &str) -> &'a Tree {
     let found = tree.entries().iter().find(|(name, _)| name.eq_ignore_ascii_case(key));
     found.map_or_else(|| tree.get(key), |(_, value)| value)
 }
 
-/// Whether kustomize would go to the network for it, or to git.
+/// Whether kustomize would go to the network, or to git, for this reference.
 pub fn is_remote(reference: &str) -> bool {
-    let (start, lower) = (reference.split('/').next().unwrap_or_default(), reference.to_ascii_lowercase());
-    lower.contains("://") || lower.starts_with("github.com/") || start.contains([':', '@'])
+    let first_segment = reference.split('/').next().unwrap_or_default();
+    let lower_case = reference.to_ascii_lowercase();
+    lower_case.contains("://") || lower_case.starts_with("github.com/") || first_segment.contains([':', '@'])
 }
 
-/// Several fields take a path or YAML.
+/// Whether an entry is YAML and not a path. Several fields take either.
 pub fn is_inline(entry: &str) -> bool {
     entry.trim().contains('\n') || entry.starts_with('{')
 }
@@ -88,7 +90,7 @@ impl<'a> Kustomization<'a> {
         })
     }
 
-    /// Whether it makes a ConfigMap or a Secret that may bear on a render.
+    /// Whether the kustomization makes a ConfigMap or a Secret that may affect a render.
     pub fn generates_ours(self) -> bool {
         self.data_generators().any(|generator| concern::is_our_data(field(generator, "name").text()))
     }
@@ -99,7 +101,7 @@ impl<'a> Kustomization<'a> {
         self.strings(&["crds", "configurations"]).chain(holders.filter_map(|holder| field(holder, "path").non_empty()))
     }
 
-    /// Whether, patches aside, it may change one of our objects in a way that matters.
+    /// Whether the kustomization may change a relevant object in a way that matters, apart from its patches.
     pub fn may_alter_ours(self) -> bool {
         let labels = self.list(&["labels"]).map(|labels| field(labels, "pairs")).chain([field(self.0, "commonLabels")]);
         ["namePrefix", "nameSuffix", "replacements", "vars", "transformers"]
@@ -109,9 +111,11 @@ impl<'a> Kustomization<'a> {
     }
 }
 
-/// The paths that the configuration of a built-in plugin names.
+/// Adds to `found` the paths that the configuration of a built-in plugin names.
 pub fn paths_in<'a>(config: &'a Tree, found: &mut Vec<&'a str>) {
-    config.items().iter().for_each(|item| paths_in(item, found));
+    for item in config.items() {
+        paths_in(item, found);
+    }
     for (key, value) in config.entries() {
         if ["path", "paths", "files", "envs", "env", "targetfilepath"].contains(&key.to_ascii_lowercase().as_str()) {
             found.extend(value.strings().chain(value.as_str()).filter(|path| !is_inline(path)));

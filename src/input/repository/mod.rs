@@ -1,4 +1,9 @@
-//! A day-2 repository, read as it is applied: the files that `oc apply` reads, and each overlay as it is built.
+//! Reads a repository of day-2 manifests as it would be applied: the files that `oc apply` reads, and each overlay as
+//! kustomize builds it.
+//!
+//! `overlay` builds the kustomizations, after `survey` has checked that each can be built offline. `butane` transpiles
+//! Butane sources. `sift` then drops the files that are never applied, and `passed_over` counts them. The objects stay
+//! in each `LoadedInput`; `ManifestRepository` holds what else was learnt, and sorts the files into `ManifestSet`s.
 
 mod butane;
 mod kustomization;
@@ -20,34 +25,37 @@ use super::walk::Harvest;
 use crate::model::object::{Object, Standing};
 use crate::model::paths;
 pub use butane::Transpiled;
+use overlay::BuiltOverlays;
 pub use passed_over::PassedOver;
 
+/// What the inputs hold as repositories, apart from the objects to apply.
 #[derive(Clone, Debug, Default)]
 pub struct Repository {
-    /// The kustomizations that no other includes, and that may hold one of our kinds.
+    /// The kustomizations that no other includes, and that may hold a relevant kind.
     pub overlays: Vec<Overlay>,
-    /// The other kustomizations that none includes.
+    /// The kustomizations that no other includes, and that hold no relevant kind. They are not built.
     pub bare_overlays: Vec<Overlay>,
-    /// Each is among the bundle's problems too.
+    /// The sources whose objects are unknown. Each is among the bundle's problems too.
     pub unopened: Vec<Unopened>,
-    /// The Helm and Jinja sources that hold one of our kinds.
+    /// The Helm and Jinja sources that hold a relevant kind.
     pub templates: Vec<Arc<str>>,
-    /// Our objects in files that lie beside a kustomization, and that it does not list.
+    /// The relevant objects in files that lie beside a kustomization which does not list them.
     pub unlisted: Vec<Object>,
-    /// Changes with any file that what they render to may depend on.
+    /// A digest that changes with any file on which the output of `templates` may depend.
     pub template_inputs: u64,
     /// The Butane sources that have a MachineConfig beside them.
     pub butane: Vec<Transpiled>,
     pub passed_over: PassedOver,
 }
 
+/// A kustomization that no other includes, and that is therefore applied by itself.
 #[derive(Clone, Debug)]
 pub struct Overlay {
-    /// Its directory, for messages.
+    /// The overlay's directory, as messages show it.
     pub root: String,
-    /// Its directory from the top of its input, which is the same in two versions of a repository.
+    /// The overlay's directory from the top of its input, which is the same in two versions of a repository.
     pub path: String,
-    /// False if it was not built. It then has only the objects that nothing in it could have changed.
+    /// Whether the overlay was built. If not, it has only the objects that nothing in it could have changed.
     pub is_whole: bool,
 }
 
@@ -60,7 +68,7 @@ impl Overlay {
 
 /// Manifests that are applied together.
 pub struct ManifestSet<'a> {
-    /// `None` for the files outside any kustomization.
+    /// The overlay that gives the files, or `None` for the files outside any kustomization.
     pub overlay: Option<&'a Overlay>,
     pub files: Vec<&'a File>,
 }
@@ -76,15 +84,15 @@ impl<'a> ManifestSet<'a> {
 }
 
 impl Repository {
-    /// Leaves each harvest with the objects that would be applied. Installs and dumps stay as they are.
-    pub(super) fn read(harvests: &mut [Harvest], options: Options<'_>) -> Self {
+    /// Leaves each input with the objects that would be applied. Installs and dumps stay as they are.
+    pub(super) fn read(inputs: &mut [Harvest], options: Options<'_>) -> Self {
         let mut repository = Self::default();
-        let mut in_install = Install::members(harvests.iter().flat_map(|harvest| &harvest.files).collect());
-        for harvest in harvests {
-            let in_install: Vec<bool> = in_install.drain(..harvest.files.len()).collect();
-            repository.passed_over.left_out(harvest);
-            if !options.is_for_install && !sift::is_all_gathered(harvest, &in_install) {
-                repository.read_one(harvest, &in_install, options);
+        let mut in_install = Install::members(inputs.iter().flat_map(|input| &input.files).collect());
+        for input in inputs {
+            let in_install: Vec<bool> = in_install.drain(..input.files.len()).collect();
+            repository.passed_over.left_out(input);
+            if !options.is_for_install && !sift::is_all_gathered(input, &in_install) {
+                repository.read_one(input, &in_install, options);
             }
         }
         repository.unopened.sort();
@@ -92,15 +100,16 @@ impl Repository {
         repository
     }
 
-    fn read_one(&mut self, harvest: &mut Harvest, in_install: &[bool], options: Options<'_>) {
-        let digests = harvest.files.iter().filter_map(|file| file.remainder.template_input);
+    /// Builds and sifts one input. `in_install` says for each of its files whether it belongs to an install.
+    fn read_one(&mut self, input: &mut Harvest, in_install: &[bool], options: Options<'_>) {
+        let digests = input.files.iter().filter_map(|file| file.remainder.template_input);
         self.template_inputs = digests.fold(self.template_inputs, u64::wrapping_add);
-        let is_loose = sift::loose(&harvest.files, in_install);
-        let (mut roles, mut made) = overlay::build_all(harvest, &is_loose, options, self);
-        made.extend(butane::transpile_all(harvest, &is_loose, in_install, &mut roles, options, self));
-        sift::sift(&mut harvest.files, &is_loose, &roles, self);
-        harvest.files.append(&mut made);
-        for (index, file) in harvest.files.iter().enumerate() {
+        let is_loose = sift::loose(&input.files, in_install);
+        let BuiltOverlays { mut roles, files: mut generated } = overlay::build_all(input, &is_loose, options, self);
+        generated.extend(butane::transpile_all(input, &is_loose, in_install, &mut roles, options, self));
+        sift::sift(&mut input.files, &is_loose, &roles, self);
+        input.files.append(&mut generated);
+        for (index, file) in input.files.iter().enumerate() {
             if in_install.get(index) != Some(&true) {
                 self.unopened.extend(file.remainder.unopened.iter().cloned());
             }

@@ -1,4 +1,5 @@
-//! Building each kustomization that no other includes.
+//! Builds each kustomization that no other includes, and traces the objects of its output back to the files that the
+//! user wrote.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,67 +19,122 @@ use crate::model::object::{Object, Origin, Standing};
 use crate::model::paths;
 use crate::model::tree::Tree;
 
-/// Plugins and Helm are off in all three unless they are asked for.
+/// The commands that can build an overlay, in the order in which they are tried. Plugins and Helm are off in all.
 const CLIENTS: [[&str; 2]; 3] = [["oc", "kustomize"], ["kubectl", "kustomize"], ["kustomize", "build"]];
 
-/// Gives each file's role, and the files of the overlays.
+/// What came of an input's kustomizations.
+pub struct BuiltOverlays {
+    /// For each file of the input, what it is to the builds.
+    pub roles: Vec<Role>,
+    /// The files that hold the overlays' objects.
+    pub files: Vec<File>,
+}
+
+/// A kustomization of the input, with its survey.
+struct SurveyedKustomization {
+    file_number: usize,
+    directory: Location,
+    survey: Survey,
+}
+
+/// A file with relevant objects that an overlay includes.
+struct ResourceFile<'a> {
+    file: &'a File,
+    /// Whether the build may change the file's objects.
+    is_altered: bool,
+}
+
+/// Builds the overlays among the loose files of `input`, and adds them to `repository`.
 pub fn build_all(
-    harvest: &Harvest,
+    input: &Harvest,
     is_loose: &[bool],
     options: Options<'_>,
     repository: &mut Repository,
-) -> (Vec<Role>, Vec<File>) {
-    let files = &harvest.files;
-    let is_kustomization = |number: &usize| matches!(files[*number].remainder.form, Form::Kustomization(_));
-    let numbers: Vec<usize> = (0..files.len()).filter(|number| is_loose[*number]).filter(is_kustomization).collect();
-    if numbers.is_empty() {
-        return (vec![Role::None; files.len()], Vec::new());
+) -> BuiltOverlays {
+    let files = &input.files;
+    let kustomization_numbers: Vec<usize> =
+        (0..files.len()).filter(|number| is_loose[*number] && is_kustomization(&files[*number])).collect();
+    if kustomization_numbers.is_empty() {
+        return BuiltOverlays { roles: vec![Role::None; files.len()], files: Vec::new() };
     }
-    let mut surveyor = Surveyor::new(Shelf::new(harvest, options));
-    let mut tops = Vec::new();
-    for &number in &numbers {
-        if let Some(directory) = surveyor.shelf.directory_of(number) {
-            tops.push((number, Survey::clone(&surveyor.survey(number, &directory)), directory));
+    let mut surveyor = Surveyor::new(Shelf::new(input, options));
+    let mut surveyed = Vec::new();
+    for &file_number in &kustomization_numbers {
+        if let Some(directory) = surveyor.shelf.directory_of(file_number) {
+            let survey = Survey::clone(&surveyor.survey(file_number, &directory));
+            surveyed.push(SurveyedKustomization { file_number, directory, survey });
         }
     }
-    let Surveyor { shelf, named, .. } = surveyor;
-    tops.retain(|(number, ..)| !named.contains(number));
-    let bare = tops.extract_if(.., |(_, survey, _)| !survey.may_hold_ours);
-    repository.bare_overlays.extend(bare.map(|(number, ..)| Overlay::at(&files[number].place, true)));
-    let builds: Vec<_> =
-        tops.par_iter().map(|(number, survey, directory)| build(&files[*number], survey, directory, options)).collect();
 
-    let mut made = Vec::new();
-    for ((number, survey, _), build) in tops.iter().zip(builds) {
-        let (place, is_whole) = (&files[*number].place, build.is_ok());
-        let mut resources: Vec<(&File, bool)> =
-            survey.resources.iter().map(|(number, is_altered)| (shelf.get(*number), *is_altered)).collect();
-        resources.sort_by_key(|(file, _)| &file.place.shown);
+    let mut overlays = Vec::new();
+    for kustomization in surveyed {
+        if surveyor.named.contains(&kustomization.file_number) {
+            continue;
+        }
+        if kustomization.survey.may_hold_ours {
+            overlays.push(kustomization);
+        } else {
+            repository.bare_overlays.push(Overlay::at(&files[kustomization.file_number].place, true));
+        }
+    }
+    let builds: Vec<_> = overlays
+        .par_iter()
+        .map(|overlay| build(&files[overlay.file_number], &overlay.survey, &overlay.directory, options))
+        .collect();
+
+    let mut built_files = Vec::new();
+    for (overlay, build) in overlays.iter().zip(builds) {
+        let place = &files[overlay.file_number].place;
+        let is_built = build.is_ok();
+        let resources = resource_files(&overlay.survey, &surveyor.shelf);
         let parts = match build {
-            Ok(output) => traced_to_sources(output, &resources),
+            Ok(output) => trace_to_sources(output, &resources),
             Err(obstacle) => {
                 let origin = Origin { file: place.shown.clone(), line: 0 };
                 repository.unopened.push(Unopened { origin, reason: Reason::Kustomization(obstacle) });
-                unaltered(&resources)
+                files_without_build(&resources)
             }
         };
-        made.extend(parts.into_iter().map(|part| finished(part, repository)));
-        repository.overlays.push(Overlay::at(place, is_whole));
+        for part in parts {
+            built_files.push(assign_to_next_overlay(part, repository));
+        }
+        repository.overlays.push(Overlay::at(place, is_built));
     }
+    BuiltOverlays { roles: assign_roles(files, &kustomization_numbers, &surveyor.named), files: built_files }
+}
 
-    let homes: HashSet<&str> = numbers.iter().map(|number| paths::parent(&files[*number].place.inner)).collect();
-    let role = |(number, file): (usize, &File)| {
-        if is_kustomization(&number) || named.contains(&number) && sift::holds_ours(file) {
+fn is_kustomization(file: &File) -> bool {
+    matches!(file.remainder.form, Form::Kustomization(_))
+}
+
+fn resource_files<'a>(survey: &Survey, all_files: &'a Shelf<'_>) -> Vec<ResourceFile<'a>> {
+    let mut resources = Vec::new();
+    for (&number, &is_altered) in &survey.resources {
+        resources.push(ResourceFile { file: all_files.get(number), is_altered });
+    }
+    resources.sort_by_key(|resource| &resource.file.place.shown);
+    resources
+}
+
+/// Says for each file what it is to the builds. `referenced` has the numbers of the files that a kustomization names.
+fn assign_roles(files: &[File], kustomization_numbers: &[usize], referenced: &HashSet<usize>) -> Vec<Role> {
+    let kustomize_directories: HashSet<&str> =
+        kustomization_numbers.iter().map(|number| paths::parent(&files[*number].place.inner)).collect();
+    let mut roles = Vec::new();
+    for (number, file) in files.iter().enumerate() {
+        let is_build_input = referenced.contains(&number) && sift::holds_ours(file);
+        roles.push(if is_kustomization(file) || is_build_input {
             Role::Used
-        } else if homes.contains(paths::parent(&file.place.inner)) {
+        } else if kustomize_directories.contains(paths::parent(&file.place.inner)) {
             Role::Unlisted
         } else {
             Role::None
-        }
-    };
-    (files.iter().enumerate().map(role).collect(), made)
+        });
+    }
+    roles
 }
 
+/// Runs the first of [`CLIENTS`] that is installed, and parses its output.
 fn build(kustomization: &File, survey: &Survey, directory: &Location, options: Options<'_>) -> Result<File, Obstacle> {
     let Location::Disk(directory) = directory else { return Err(Obstacle::NotOnDisk) };
     if let Some(obstacle) = &survey.obstacle {
@@ -90,31 +146,32 @@ fn build(kustomization: &File, survey: &Survey, directory: &Location, options: O
         let command = Exec::cmd(client).arg(verb).arg(directory).env("GIT_ALLOW_PROTOCOL", "none");
         let Some(output) = program::output(command, &call, &[], options.build_timeout) else { continue };
         let built = Unparsed { place: kustomization.place.output("built.yaml"), bytes: output? }.parse(true).pop();
-        let is_sound = |built: &File| {
-            built.manifest.as_ref().is_some_and(|manifest| {
-                manifest.documents.errors.is_empty() && manifest.trees().all(|tree| tree.has("kind"))
-            })
-        };
-        return built.filter(is_sound).ok_or_else(|| Obstacle::Failed(call, "it printed no objects".to_owned()));
+        return built
+            .filter(is_list_of_objects)
+            .ok_or_else(|| Obstacle::Failed(call, "it printed no objects".to_owned()));
     }
     Err(Obstacle::NoProgram("oc, kubectl or kustomize"))
 }
 
 /// Moves each object that no patch has changed back to its own file, so that findings point at what the user wrote.
-fn traced_to_sources(mut output: File, resources: &[(&File, bool)]) -> Vec<File> {
-    let mut sources: HashMap<(&str, &str), Vec<(usize, &Object)>> = HashMap::new();
-    for (index, (file, _)) in resources.iter().enumerate() {
-        for object in &file.objects {
-            sources.entry((object.kind_name(), object.name())).or_default().push((index, object));
+fn is_list_of_objects(output: &File) -> bool {
+    let Some(manifest) = &output.manifest else { return false };
+    manifest.documents.errors.is_empty() && manifest.trees().all(|tree| tree.has("kind"))
+}
+
+/// Moves each object that no patch has changed back to its own file, so that findings point at what the user wrote.
+/// The changed objects stay in `output`, which is the last of the files returned.
+fn trace_to_sources(mut output: File, resources: &[ResourceFile<'_>]) -> Vec<File> {
+    let mut sources_by_name: HashMap<(&str, &str), Vec<(usize, &Object)>> = HashMap::new();
+    for (index, resource) in resources.iter().enumerate() {
+        for object in &resource.file.objects {
+            sources_by_name.entry((object.kind_name(), object.name())).or_default().push((index, object));
         }
     }
     let mut traced: Vec<Vec<Object>> = vec![Vec::new(); resources.len()];
     for built in std::mem::take(&mut output.objects) {
-        let is_unchanged = |(_, source): &&(usize, &Object)| {
-            ["spec", "data"].iter().all(|key| source.tree.get(key) == built.tree.get(key))
-                && (source.role(), source.wrapper) == (built.role(), built.wrapper)
-        };
-        match sources.get(&(built.kind_name(), built.name())).into_iter().flatten().find(is_unchanged) {
+        let mut candidates = sources_by_name.get(&(built.kind_name(), built.name())).into_iter().flatten();
+        match candidates.find(|(_, source)| is_unchanged(source, &built)) {
             Some((index, source)) => {
                 let tree = with_lines_of(&built.tree, &source.tree);
                 traced[*index].push(Object { tree, file: source.file.clone(), ..built });
@@ -122,19 +179,28 @@ fn traced_to_sources(mut output: File, resources: &[(&File, bool)]) -> Vec<File>
             None => output.objects.push(built),
         }
     }
-    let with_objects = resources.iter().zip(traced).filter(|(_, objects)| !objects.is_empty());
-    let copy = |((file, _), objects): (&(&File, bool), _)| File {
-        objects,
-        manifest: file.manifest.clone(),
-        remainder: Remainder { prunes: output.remainder.prunes, ..Remainder::default() },
-        ..File::empty(file.place.clone())
-    };
-    let mut files: Vec<File> = with_objects.map(copy).collect();
+    let mut files = Vec::new();
+    for (resource, objects) in resources.iter().zip(traced) {
+        if !objects.is_empty() {
+            files.push(File {
+                objects,
+                manifest: resource.file.manifest.clone(),
+                remainder: Remainder { prunes: output.remainder.prunes, ..Remainder::default() },
+                ..File::empty(resource.file.place.clone())
+            });
+        }
+    }
     files.push(output);
     files
 }
 
-/// `built` on the lines of `source`; what the build has added has none.
+/// Whether the build has left alone all of `source` that affects a render.
+fn is_unchanged(source: &Object, built: &Object) -> bool {
+    let has_same_content = ["spec", "data"].iter().all(|key| source.tree.get(key) == built.tree.get(key));
+    has_same_content && source.role() == built.role() && source.wrapper == built.wrapper
+}
+
+/// Returns `built` with the line numbers of `source`. What the build has added gets no line.
 fn with_lines_of(built: &Tree, source: &Tree) -> Tree {
     if built == source {
         source.clone()
@@ -148,29 +214,38 @@ fn with_lines_of(built: &Tree, source: &Tree) -> Tree {
     }
 }
 
-/// Of an overlay that was not built: the files that it would pass on as they are, and those that it cannot read.
-fn unaltered(resources: &[(&File, bool)]) -> Vec<File> {
+/// Returns what can be judged of an overlay that was not built: the files that it would pass on as they are, and the
+/// problems of the others.
+fn files_without_build(resources: &[ResourceFile<'_>]) -> Vec<File> {
     let mut files = Vec::new();
-    for (file, is_altered) in resources.iter().filter(|(file, _)| matches!(file.remainder.form, Form::Manifest)) {
+    for &ResourceFile { file, is_altered } in resources {
+        if !matches!(file.remainder.form, Form::Manifest) {
+            continue;
+        }
         if !is_altered {
-            files.push(File::clone(file));
+            files.push(file.clone());
         } else if !file.problems.is_empty() {
-            let (problems, manifest) = (file.problems.clone(), file.manifest.clone());
-            files.push(File { problems, manifest, ..File::empty(file.place.clone()) });
+            files.push(File {
+                problems: file.problems.clone(),
+                manifest: file.manifest.clone(),
+                ..File::empty(file.place.clone())
+            });
         }
     }
     files
 }
 
-/// Makes `file` a part of the overlay that is added next.
-fn finished(mut file: File, repository: &mut Repository) -> File {
+/// Makes `file` a part of the overlay that is added next, and keeps only its relevant objects that have no placeholder.
+fn assign_to_next_overlay(mut file: File, repository: &mut Repository) -> File {
     file.remainder.overlay = Some(repository.overlays.len());
     repository.passed_over.add(Why::OnlyInforms, file.remainder.informing_policies);
-    file.objects.retain_mut(|object| {
+    for mut object in std::mem::take(&mut file.objects) {
         object.standing = Standing::Manifest;
-        let blank = form::blank_in(object);
-        repository.unopened.extend(blank.iter().map(|(line, blank)| form::unfilled(object.origin_on(*line), blank)));
-        blank.is_none() && sift::is_ours(object)
-    });
+        if let Some((line, placeholder)) = form::blank_in(&object) {
+            repository.unopened.push(form::unfilled(object.origin_on(line), &placeholder));
+        } else if sift::is_ours(&object) {
+            file.objects.push(object);
+        }
+    }
     file
 }

@@ -1,4 +1,4 @@
-//! Calling kustomize or Butane.
+//! Calls kustomize or Butane, and turns a failure into a short `BuildObstacle` that is safe to show.
 
 use std::io;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use crate::content::secrets;
 use crate::input::process::{self, ProgramError, ProgramLimits};
 use crate::input::remainder::Obstacle;
 
-const LONGEST_COMPLAINT: usize = 200;
+const LONGEST_CAUSE: usize = 200;
 
 /// Runs `command` and returns what it prints, or `None` if there is no such program. Messages name it as `call`.
 pub fn output(command: Exec, call: &str, input: &[u8], timeout: Duration) -> Option<Result<Vec<u8>, Obstacle>> {
@@ -18,15 +18,16 @@ pub fn output(command: Exec, call: &str, input: &[u8], timeout: Duration) -> Opt
         Err(ProgramError::NotStarted(error)) if error.kind() == io::ErrorKind::NotFound => return None,
         Err(ProgramError::NotStarted(error) | ProgramError::Unreadable(error)) => failed(error.to_string()),
         Err(ProgramError::TimedOut) => Err(Obstacle::TimedOut(call.to_owned(), timeout)),
-        Err(ProgramError::Failed { stderr }) => failed(secrets::quoted(cause_in(&stderr))),
+        Err(ProgramError::Failed { stderr }) => failed(secrets::quoted(extract_cause(&stderr))),
         Ok(output) if output.trim_ascii().is_empty() => failed("it printed nothing".to_owned()),
         Ok(output) => Ok(output),
     })
 }
 
-/// Go wraps an error from the front, so the cause is at the end. What may be a dump of an object is left off.
-fn cause_in(complaint: &str) -> String {
-    let mut lines = complaint.lines().map(str::trim).filter(|line| !line.is_empty());
+/// Picks the cause of a failure out of a program's standard error. Go wraps an error from the front, so the cause is at
+/// the end of its line. What may be a dump of an object, with its secrets, is left off.
+fn extract_cause(stderr: &str) -> String {
+    let mut lines = stderr.lines().map(str::trim).filter(|line| !line.is_empty());
     let error = lines.clone().find(|line| line.to_ascii_lowercase().starts_with("error"));
     // After a configuration that is quoted over several lines, the cause is on the last.
     let line = error.filter(|line| !line.ends_with('`')).or(lines.next_back()).unwrap_or("no message");
@@ -36,7 +37,7 @@ fn cause_in(complaint: &str) -> String {
         .filter_map(|start| line.find(start))
         .min()
         .unwrap_or(line.len());
-    let start = line.ceil_char_boundary(end.saturating_sub(LONGEST_COMPLAINT));
-    let cut = |is_cut: bool| if is_cut { "…" } else { "" };
-    format!("{}{}{}", cut(start > 0), &line[start..end], cut(end < line.len()))
+    let start = line.ceil_char_boundary(end.saturating_sub(LONGEST_CAUSE));
+    let ellipsis = |is_cut: bool| if is_cut { "…" } else { "" };
+    format!("{}{}{}", ellipsis(start > 0), &line[start..end], ellipsis(end < line.len()))
 }

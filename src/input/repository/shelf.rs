@@ -1,4 +1,4 @@
-//! The files that kustomizations name, be they in the input or beside it.
+//! Finds the files that kustomizations refer to. A base may lie outside the input, and is then read on demand.
 
 use std::collections::HashMap;
 use std::fs;
@@ -10,16 +10,17 @@ use crate::input::walk::{self, Harvest};
 use crate::input::{Input, Options};
 use crate::model::paths;
 
+/// Identifies a file or a directory, however a reference spells the way to it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
-    /// A real path.
+    /// A canonical path on this machine.
     Disk(PathBuf),
     /// A clean path through an archive.
     Packed(String),
 }
 
 impl Location {
-    /// `None` if it should be on disk, and is not.
+    /// Follows a relative path. Returns `None` if it should lead to something on disk, and does not.
     pub fn join(&self, relative: &str) -> Option<Self> {
         match self {
             Self::Disk(directory) => fs::canonicalize(directory.join(relative)).ok().map(Self::Disk),
@@ -28,44 +29,48 @@ impl Location {
     }
 }
 
-/// Files are known by their number: the input's first, then those that were read from beside it.
+/// The files that an input's kustomizations can refer to. Each has a number: the input's files come first, and then
+/// those that were read from outside it.
 pub struct Shelf<'a> {
-    own: &'a Harvest,
-    outside: Vec<File>,
+    loaded_input: &'a Harvest,
+    outside_files: Vec<File>,
     numbers: HashMap<Location, usize>,
     options: Options<'a>,
 }
 
 impl<'a> Shelf<'a> {
-    pub fn new(own: &'a Harvest, options: Options<'a>) -> Self {
-        let mut shelf = Self { own, outside: Vec::new(), numbers: HashMap::new(), options };
-        for (number, file) in own.files.iter().enumerate() {
-            if let Some(location) = shelf.directory_of(number).and_then(|above| above.join(file.place.file_name())) {
-                shelf.numbers.entry(location).or_insert(number);
+    pub fn new(loaded_input: &'a Harvest, options: Options<'a>) -> Self {
+        let mut files = Self { loaded_input, outside_files: Vec::new(), numbers: HashMap::new(), options };
+        for (number, file) in loaded_input.files.iter().enumerate() {
+            if let Some(location) = files.directory_of(number).and_then(|above| above.join(file.place.file_name())) {
+                files.numbers.entry(location).or_insert(number);
             }
         }
-        shelf
+        files
     }
 
     pub fn get(&self, number: usize) -> &File {
-        self.own.files.get(number).unwrap_or_else(|| &self.outside[number - self.own.files.len()])
+        self.loaded_input
+            .files
+            .get(number)
+            .unwrap_or_else(|| &self.outside_files[number - self.loaded_input.files.len()])
     }
 
-    /// For a file of the input.
+    /// Returns the directory of a file, which must be one of the input's own.
     pub fn directory_of(&self, number: usize) -> Option<Location> {
-        let place = &self.own.files[number].place;
-        match self.own.on_disk.get(&place.shown) {
+        let place = &self.loaded_input.files[number].place;
+        match self.loaded_input.on_disk.get(&place.shown) {
             Some(path) => fs::canonicalize(Path::new(".").join(path.parent()?)).ok().map(Location::Disk),
             None => Some(Location::Packed(paths::clean(paths::parent(&place.inner)))),
         }
     }
 
-    /// The number of a file of the input, or of one that has been read.
+    /// Returns the number of the file at `location`, if it is the input's or has been read already.
     pub fn known(&self, location: &Location) -> Option<usize> {
         self.numbers.get(location).copied()
     }
 
-    /// Reads the file if it is not the input's. `shown` is the way to it, for messages.
+    /// Returns the number of the file at `location`, and reads it first if need be. Messages will call it `shown`.
     pub fn file(&mut self, location: &Location, shown: &Path) -> Option<usize> {
         if let Some(number) = self.known(location) {
             return Some(number);
@@ -76,20 +81,22 @@ impl<'a> Shelf<'a> {
         }
         let short = without_detours(shown);
         let path = if fs::canonicalize(&short).is_ok_and(|path| path == *real) { short } else { real.clone() };
-        let input = self.own.files.first()?.place.input;
+        let input = self.loaded_input.files.first()?.place.input;
         let options = Options { progress: None, ..self.options };
-        self.outside.push(walk::harvest(&Input::Path(path), input, options).ok()?.files.into_iter().next()?);
-        let number = self.own.files.len() + self.outside.len() - 1;
+        let loaded = walk::harvest(&Input::Path(path), input, options).ok()?;
+        self.outside_files.push(loaded.files.into_iter().next()?);
+        let number = self.loaded_input.files.len() + self.outside_files.len() - 1;
         self.numbers.insert(location.clone(), number);
         Some(number)
     }
 
+    /// Returns the number of the kustomization in `directory`, under any of the names that kustomize accepts.
     pub fn kustomization_in(&mut self, directory: &Location, shown: &Path) -> Option<usize> {
         KUSTOMIZATION_FILES.iter().find_map(|name| self.file(&directory.join(name)?, &shown.join(name)))
     }
 }
 
-/// `overlay/../base` becomes `base`.
+/// Shortens `overlay/../base` to `base`, without looking at the disk.
 pub fn without_detours(path: &Path) -> PathBuf {
     let mut short = PathBuf::new();
     for part in path.components() {

@@ -1,4 +1,7 @@
-//! Following a kustomization through all that it includes, before any program is let loose on it.
+//! Follows a kustomization through all that it includes, before any program is run on it.
+//!
+//! The `KustomizeSurveyor` makes a `KustomizeSurvey` of each. That says whether a build is needed at all, whether it
+//! would go to the network or run a plugin, and which files can still be judged if it cannot be built.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -14,40 +17,43 @@ use crate::model::limits;
 use crate::model::tree::Tree;
 use crate::model::words::clipped;
 
-/// What one kustomization comes to, with its bases and components.
+/// What was learnt of one kustomization, together with its bases and components.
 #[derive(Clone, Debug, Default)]
 pub struct Survey {
-    /// The first reason not to build it.
+    /// The first reason not to build the kustomization.
     pub obstacle: Option<Obstacle>,
+    /// Whether the output may hold a relevant object.
     pub may_hold_ours: bool,
-    /// The resource files with our kinds, each with whether something on the way may change them.
+    /// The numbers of the resource files with relevant kinds, each with whether the build may change its objects.
     pub resources: HashMap<usize, bool>,
-    /// It may change our objects, and as a component those of whatever includes it.
+    /// Whether the kustomization may change relevant objects. A component changes those of whatever includes it.
     alters: bool,
 }
 
 impl Survey {
+    /// Records a reason not to build, unless there is an earlier one.
     fn stop(&mut self, obstacle: Obstacle) {
         self.obstacle.get_or_insert(obstacle);
     }
 
-    /// What cannot be seen may be anything.
+    /// Records a reason not to build that also hides a part of the output, which may therefore be anything.
     fn stop_blind(&mut self, obstacle: Obstacle) {
         self.may_hold_ours = true;
         self.stop(obstacle);
     }
 }
 
+/// Surveys the kustomizations of one input, each only once.
 pub struct Surveyor<'a> {
     pub shelf: Shelf<'a>,
-    /// By the directory; `None` while it is under way.
+    /// The survey of each directory. It is `None` while under way, which is how a circle of bases is noticed.
     surveys: HashMap<Location, Option<Rc<Survey>>>,
-    /// The files that some kustomization names, other kustomizations included.
+    /// The numbers of the files that some kustomization refers to, other kustomizations included.
     pub named: HashSet<usize>,
     depth: usize,
 }
 
-/// The directory of a kustomization.
+/// The directory of a kustomization, from which its references start.
 struct Home<'a> {
     location: &'a Location,
     shown: PathBuf,
@@ -60,11 +66,11 @@ impl Home<'_> {
 }
 
 impl<'a> Surveyor<'a> {
-    pub fn new(shelf: Shelf<'a>) -> Self {
-        Self { shelf, surveys: HashMap::new(), named: HashSet::new(), depth: 0 }
+    pub fn new(files: Shelf<'a>) -> Self {
+        Self { shelf: files, surveys: HashMap::new(), named: HashSet::new(), depth: 0 }
     }
 
-    /// Of the kustomization in the file `number`.
+    /// Returns the survey of the kustomization in the file `number`, whose directory is `location`.
     pub fn survey(&mut self, number: usize, location: &Location) -> Rc<Survey> {
         let mut survey = Survey::default();
         match self.surveys.get(location) {
@@ -78,10 +84,11 @@ impl<'a> Surveyor<'a> {
         self.surveys.insert(location.clone(), None);
         self.depth += 1;
         let file = self.shelf.get(number);
-        let home = Home { location, shown: Path::new(&*file.place.shown).parent().unwrap_or(Path::new("")).into() };
+        let directory =
+            Home { location, shown: Path::new(&*file.place.shown).parent().unwrap_or(Path::new("")).into() };
         match &file.remainder.form {
             Form::Kustomization(settings) if settings.is_map() => {
-                self.follow(Kustomization(&settings.clone()), &home, &mut survey);
+                self.follow(Kustomization(&settings.clone()), &directory, &mut survey);
             }
             _ => survey.stop_blind(Obstacle::Broken(file.place.shown.to_string())),
         }
@@ -91,31 +98,39 @@ impl<'a> Surveyor<'a> {
         survey
     }
 
-    fn follow(&mut self, kustomization: Kustomization<'_>, home: &Home<'_>, survey: &mut Survey) {
-        kustomization.resources().for_each(|reference| _ = self.include(reference, home, survey));
+    fn follow(&mut self, kustomization: Kustomization<'_>, directory: &Home<'_>, survey: &mut Survey) {
+        for reference in kustomization.resources() {
+            self.include(reference, directory, survey);
+        }
         for reference in kustomization.components() {
-            survey.alters |= self.include(reference, home, survey);
+            survey.alters |= self.include(reference, directory, survey);
         }
         if kustomization.has_helm_chart() {
             survey.stop_blind(Obstacle::HelmChart);
         }
         for entry in kustomization.generators() {
             survey.may_hold_ours = true;
-            self.plugin(entry, home, survey);
+            self.plugin(entry, directory, survey);
         }
-        kustomization.transformers().for_each(|entry| self.plugin(entry, home, survey));
+        for entry in kustomization.transformers() {
+            self.plugin(entry, directory, survey);
+        }
         for patch in kustomization.patches() {
-            survey.alters |= self.patch(&patch, home, survey);
+            survey.alters |= self.patch(&patch, directory, survey);
         }
         for reference in kustomization.data_files() {
-            let number = self.part(reference, home, survey);
+            let number = self.part(reference, directory, survey);
             survey.may_hold_ours |= number.is_some_and(|number| self.has_our_objects(number));
         }
-        kustomization.settings_files().for_each(|reference| _ = self.part(reference, home, survey));
+        for reference in kustomization.settings_files() {
+            self.part(reference, directory, survey);
+        }
         survey.may_hold_ours |= kustomization.generates_ours();
         survey.alters |= kustomization.may_alter_ours();
         if survey.alters {
-            survey.resources.values_mut().for_each(|is_altered| *is_altered = true);
+            for is_altered in survey.resources.values_mut() {
+                *is_altered = true;
+            }
         }
     }
 
@@ -123,10 +138,10 @@ impl<'a> Surveyor<'a> {
         self.shelf.get(number).objects.iter().any(concern::bears_on_render)
     }
 
-    /// Takes in a file or another kustomization, and gives whether that may alter our objects.
-    fn include(&mut self, reference: &str, home: &Home<'_>, survey: &mut Survey) -> bool {
-        let shown = home.shown.join(reference);
-        let location = if kustomization::is_remote(reference) { None } else { home.location.join(reference) };
+    /// Adds a file or another kustomization to `survey`, and returns whether that may alter relevant objects.
+    fn include(&mut self, reference: &str, directory: &Home<'_>, survey: &mut Survey) -> bool {
+        let shown = directory.shown.join(reference);
+        let location = if kustomization::is_remote(reference) { None } else { directory.location.join(reference) };
         if let Some(location) = location {
             if let Some(number) = self.shelf.file(&location, &shown) {
                 self.named.insert(number);
@@ -138,41 +153,46 @@ impl<'a> Surveyor<'a> {
             }
             if let Some(number) = self.shelf.kustomization_in(&location, &shown) {
                 let inner = self.survey(number, &location);
-                // In a circle, one has to stay on top to be reported.
+                // In a circle of bases, one kustomization must stay unreferenced, or none would be reported.
                 if self.surveys.get(&location).is_some_and(Option::is_some) {
                     self.named.insert(number);
                 }
-                inner.obstacle.iter().for_each(|obstacle| survey.stop(obstacle.clone()));
+                if let Some(obstacle) = &inner.obstacle {
+                    survey.stop(obstacle.clone());
+                }
                 survey.may_hold_ours |= inner.may_hold_ours;
                 survey.resources.extend(&inner.resources);
                 return inner.alters;
             }
         }
-        survey.stop_blind(out_of_reach(reference, home));
+        survey.stop_blind(out_of_reach(reference, directory));
         true
     }
 
-    /// Notes a file that is no resource, and gives its number if it is the input's.
-    fn part(&mut self, reference: &str, home: &Home<'_>, survey: &mut Survey) -> Option<usize> {
-        let Some(location) = home.location.join(reference).filter(|_| !kustomization::is_remote(reference)) else {
-            survey.stop(out_of_reach(reference, home));
+    /// Notes a file that is no resource, such as a patch or a ConfigMap's data. Returns its number if it has been read.
+    fn part(&mut self, reference: &str, directory: &Home<'_>, survey: &mut Survey) -> Option<usize> {
+        let Some(location) = directory.location.join(reference).filter(|_| !kustomization::is_remote(reference)) else {
+            survey.stop(out_of_reach(reference, directory));
             return None;
         };
         let is_yaml = reference.ends_with(".yaml") || reference.ends_with(".yml");
-        let number =
-            if is_yaml { self.shelf.file(&location, &home.shown.join(reference)) } else { self.shelf.known(&location) };
+        let number = if is_yaml {
+            self.shelf.file(&location, &directory.shown.join(reference))
+        } else {
+            self.shelf.known(&location)
+        };
         self.named.extend(number);
         number
     }
 
-    /// Gives whether it may be for one of our objects.
-    fn patch(&mut self, patch: &Patch<'_>, home: &Home<'_>, survey: &mut Survey) -> bool {
-        let names_ours = if patch.is_inline {
+    /// Notes a patch, and returns whether it may apply to a relevant object.
+    fn patch(&mut self, patch: &Patch<'_>, directory: &Home<'_>, survey: &mut Survey) -> bool {
+        let names_relevant_object = if patch.is_inline {
             concern::is_declared_in(patch.body) || patch.body.contains("Policy")
         } else {
-            self.part(patch.body, home, survey).is_none_or(|number| sift::holds_ours(self.shelf.get(number)))
+            self.part(patch.body, directory, survey).is_none_or(|number| sift::holds_ours(self.shelf.get(number)))
         };
-        let Some(target) = patch.target else { return names_ours };
+        let Some(target) = patch.target else { return names_relevant_object };
         // The kind is a regular expression, and an empty one fits all.
         let kind = kustomization::field(target, "kind").text();
         kind.is_empty()
@@ -181,41 +201,47 @@ impl<'a> Surveyor<'a> {
             || ["Policy", "ConfigurationPolicy", "Template", "ConfigMap", "Secret"].contains(&kind)
     }
 
-    /// Only the built-in plugins run, and their configurations may name remote files too.
-    fn plugin(&mut self, entry: &str, home: &Home<'_>, survey: &mut Survey) {
-        let (config, name) = if kustomization::is_inline(entry) {
-            (Some(entry.to_owned()), "an inline configuration".to_owned())
+    /// Notes the configuration of a plugin. Only built-in plugins may run, and even those may name remote files.
+    fn plugin(&mut self, entry: &str, directory: &Home<'_>, survey: &mut Survey) {
+        let is_inline = kustomization::is_inline(entry);
+        let config_text = if is_inline {
+            Some(entry.to_owned())
         } else {
-            self.part(entry, home, survey);
-            let config = match home.location.join(entry) {
+            self.part(entry, directory, survey);
+            match directory.location.join(entry) {
                 Some(Location::Disk(path)) if path.is_file() => fs::read_to_string(path).ok(),
                 _ => None,
-            };
-            (config, home.show(entry))
+            }
         };
-        let configs = config.map(|config| text::documents(&config)).unwrap_or_default().trees;
-        let is_built_in = |config: &Tree| {
-            config.is_null()
-                || config.get("apiVersion").text() == "builtin" && !config.get("kind").text().contains("Helm")
-        };
-        if configs.is_empty() || !configs.iter().all(is_built_in) {
+        let configs = config_text.map(|config| text::documents(&config)).unwrap_or_default().trees;
+        let documents_are_built_in = configs.iter().filter(|config| !config.is_null()).all(is_built_in_plugin);
+        if configs.is_empty() || !documents_are_built_in {
+            let name = if is_inline { "an inline configuration".to_owned() } else { directory.show(entry) };
             return survey.stop(Obstacle::Plugin(name));
         }
         let mut paths = Vec::new();
-        configs.iter().for_each(|config| kustomization::paths_in(config, &mut paths));
+        for config in &configs {
+            kustomization::paths_in(config, &mut paths);
+        }
         for path in paths {
             if path.contains("://") {
-                survey.stop(out_of_reach(path, home));
+                survey.stop(out_of_reach(path, directory));
             } else {
-                self.named.extend(home.location.join(path).and_then(|location| self.shelf.known(&location)));
+                self.named.extend(directory.location.join(path).and_then(|location| self.shelf.known(&location)));
             }
         }
     }
 }
 
-fn out_of_reach(reference: &str, home: &Home<'_>) -> Obstacle {
+/// Whether kustomize can run the plugin by itself. The one for Helm charts is built in, but runs `helm`.
+fn is_built_in_plugin(config: &Tree) -> bool {
+    config.get("apiVersion").text() == "builtin" && !config.get("kind").text().contains("Helm")
+}
+
+/// Returns the obstacle for a reference that is missing or remote. A remote address is shown without its secrets.
+fn out_of_reach(reference: &str, directory: &Home<'_>) -> Obstacle {
     if !kustomization::is_remote(reference) {
-        return Obstacle::Missing(home.show(reference));
+        return Obstacle::Missing(directory.show(reference));
     }
     // A login may stand before the host, and a token in the query.
     let address = reference.split('?').next().unwrap_or_default();

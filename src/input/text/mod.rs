@@ -1,4 +1,7 @@
-//! From the bytes of a file, as people really save them, to its documents.
+//! Turns the bytes of a file, as people really save them, into its YAML or JSON documents.
+//!
+//! `encoding` makes text of the bytes, and `salvage` cuts away what surrounds a paste. This file parses the text into
+//! `ParsedDocuments`, and has the quick tests that say whether a text is worth parsing.
 
 mod encoding;
 mod salvage;
@@ -14,14 +17,16 @@ pub use salvage::salvage;
 pub const BINARY: &str = "binary data that is no YAML, JSON, log or known archive; \
     if it is text in UTF-32, or in UTF-16 without a byte order mark, save it as UTF-8";
 
+/// The documents of one file that parse, and the errors of those that do not.
 #[derive(Clone, Debug, Default)]
 pub struct Documents {
-    /// An empty document is null.
+    /// One tree for each document. An empty document is null.
     pub trees: Vec<Tree>,
     pub errors: Vec<SyntaxError>,
 }
 
-/// As Kubernetes reads a file: JSON if it begins with a brace, else YAML. One broken document does not hide the others.
+/// Parses a file as Kubernetes does: as JSON if it begins with a brace, and else as YAML. One broken YAML document does
+/// not hide the others.
 pub fn documents(text: &str) -> Documents {
     if text.trim_start().starts_with('{') {
         let (trees, error) = json::parse_stream(text);
@@ -31,23 +36,43 @@ pub fn documents(text: &str) -> Documents {
         Ok(trees) => return Documents { trees, errors: Vec::new() },
         Err(error) => error,
     };
-    let is_separator = |line: &str| {
-        line.strip_prefix("---").is_some_and(|rest| rest.trim().is_empty() || rest.trim().starts_with('#'))
-    };
-    let separators = lines_with_offsets(text).enumerate().filter(|(index, (_, line))| *index > 0 && is_separator(line));
-    let starts: Vec<(usize, usize)> =
-        std::iter::once((0, 1)).chain(separators.map(|(index, (offset, _))| (offset, index + 1))).collect();
-    let mut found = Documents::default();
+    let starts = document_starts(text);
     if starts.len() > 1 && error.limit.is_none() {
-        for (index, &(start, line)) in starts.iter().enumerate() {
-            let end = starts.get(index + 1).map_or(text.len(), |(next, _)| *next);
-            match yaml::parse_from_line(&text[start..end], line) {
-                Ok(trees) => found.trees.extend(trees),
-                Err(error) => found.errors.push(error),
-            }
+        let separately = parse_separately(text, &starts);
+        if !separately.errors.is_empty() {
+            return separately;
         }
     }
-    if found.errors.is_empty() { Documents { trees: Vec::new(), errors: vec![error] } } else { found }
+    Documents { trees: Vec::new(), errors: vec![error] }
+}
+
+/// Where a YAML document begins in its file.
+struct DocumentStart {
+    offset: usize,
+    line: usize,
+}
+
+fn document_starts(text: &str) -> Vec<DocumentStart> {
+    let mut starts = vec![DocumentStart { offset: 0, line: 1 }];
+    for (index, (offset, line)) in lines_with_offsets(text).enumerate().skip(1) {
+        let after_dashes = line.strip_prefix("---").map(str::trim);
+        if after_dashes.is_some_and(|rest| rest.is_empty() || rest.starts_with('#')) {
+            starts.push(DocumentStart { offset, line: index + 1 });
+        }
+    }
+    starts
+}
+
+fn parse_separately(text: &str, starts: &[DocumentStart]) -> Documents {
+    let mut parsed = Documents::default();
+    for (index, start) in starts.iter().enumerate() {
+        let end = starts.get(index + 1).map_or(text.len(), |next| next.offset);
+        match yaml::parse_from_line(&text[start.offset..end], start.line) {
+            Ok(trees) => parsed.trees.extend(trees),
+            Err(error) => parsed.errors.push(error),
+        }
+    }
+    parsed
 }
 
 /// Whether a text has the keys of a Kubernetes object or an Ignition config somewhere.
@@ -78,6 +103,7 @@ pub fn looks_structured(head: &[u8]) -> bool {
     is_only_brackets || mentions_object_keys(&text)
 }
 
+/// Whether the first bytes of a file are those of a Kubernetes object.
 pub fn starts_like_object(head: &[u8]) -> bool {
     let start = head.trim_ascii_start();
     start.starts_with(b"apiVersion:")
@@ -85,10 +111,11 @@ pub fn starts_like_object(head: &[u8]) -> bool {
         || super::select::declares_our_object(start)
 }
 
-/// What to do instead, if this is output of `oc` that no program can read.
+/// If the text is output of `oc` that is meant only for people, returns advice on what to save instead.
 pub fn advice_for_oc_output(text: &str) -> Option<&'static str> {
     let has_line = |start: &str| text.lines().take(200).any(|line| line.trim_start().starts_with(start));
-    if has_line("Name:  ") && (has_line("API Version:") || has_line("Annotations:")) {
+    let is_description = has_line("API Version:") || has_line("Annotations:");
+    if has_line("Name:  ") && is_description {
         Some("this is the output of `oc describe`, which loses data; save `oc get … -o yaml` instead")
     } else {
         has_line("NAME  ").then_some("this is a table from `oc get`; save `oc get … -o yaml` instead")

@@ -1,62 +1,78 @@
-//! Finding the YAML or JSON inside a paste: between fences, indented, quoted, or among a terminal's chatter.
+//! Finds the YAML or JSON inside a paste: between fences, indented, quoted, or among a terminal's prompts.
 //!
-//! Lines are blanked and never removed, so that line numbers stay true. Nothing that looks like part of a document
-//! is ever dropped: a broken file must stay an error.
+//! Lines are blanked and never removed, so that line numbers stay true. Nothing that looks like part of a document is
+//! ever dropped, because a broken file must stay an error.
 
 use crate::content::terminal::without_terminal_codes;
 
-/// `None` if there is nothing to take away.
+/// Returns the text with everything around its documents blanked. Returns `None` if there is nothing to take away, or
+/// if that would drop a part of a document.
 pub fn salvage(text: &str) -> Option<String> {
     let plain = without_terminal_codes(text);
     let mut lines: Vec<String> = plain.lines().map(with_plain_indent).collect();
     if lines.iter().any(|line| is_fence(line)) {
-        let mut inside = false;
-        for line in &mut lines {
-            let fence = is_fence(line);
-            inside ^= fence;
-            if fence || !inside {
-                *line = if fence && inside { FENCE.to_owned() } else { String::new() };
-            }
-        }
+        blank_outside_fences(&mut lines);
     }
-    let blocks: Vec<String> = lines.split_mut(|line| line == FENCE).map(block).collect::<Option<_>>()?;
+    let blocks: Vec<String> = lines.split_mut(|line| line == FENCE).map(clean_block).collect::<Option<_>>()?;
     let is_json = blocks.iter().all(|block| block.trim().is_empty() || block.trim_start().starts_with('{'));
     let cleaned = blocks.join(if is_json { "\n" } else { "---\n" });
     (cleaned != text && !cleaned.trim().is_empty()).then_some(cleaned)
 }
 
-/// Stands for an opening fence; no real line holds a NUL.
+/// Replaces the line of an opening fence. No real line holds a NUL.
 const FENCE: &str = "\0";
 
+/// Blanks the closing fences and all lines outside fences, and puts [`FENCE`] in place of each opening one.
+fn blank_outside_fences(lines: &mut [String]) {
+    let mut is_inside = false;
+    for line in lines {
+        if is_fence(line) {
+            is_inside = !is_inside;
+            *line = if is_inside { FENCE.to_owned() } else { String::new() };
+        } else if !is_inside {
+            line.clear();
+        }
+    }
+}
+
+/// Whether the line opens or closes a block of code in Markdown or Jira.
 fn is_fence(line: &str) -> bool {
     let line = line.trim_start_matches('>').trim();
-    let is_jira = (line.starts_with("{code") || line.starts_with("{noformat")) && line.ends_with('}');
+    let has_jira_tag = line.starts_with("{code") || line.starts_with("{noformat");
+    let is_jira = has_jira_tag && line.ends_with('}');
     is_jira || line.starts_with("```") || line.starts_with("~~~")
 }
 
-/// Browsers turn indentation into no-break spaces.
+/// Returns the line with ordinary spaces for its indentation, which browsers turn into no-break spaces.
 fn with_plain_indent(line: &str) -> String {
     let content = line.trim_start_matches([' ', '\u{a0}']);
     " ".repeat(line[..line.len() - content.len()].chars().count()) + content.trim_end_matches('\r')
 }
 
-fn is_start(line: &str) -> bool {
+fn is_document_start(line: &str) -> bool {
     let keys = ["apiVersion:", "kind:", "metadata:", "items:", "ignition:", "- apiVersion:"];
     matches!(line, "{" | "---") || ["{\"", "{ \""].iter().chain(&keys).any(|start| line.starts_with(start))
 }
 
 /// Whether a line could belong to a document.
-fn is_structure(line: &str) -> bool {
+fn may_belong_to_document(line: &str) -> bool {
     let line = line.trim_start_matches([' ', '\t', '>']).trim_start_matches("- ");
-    let is_key =
-        |key: &str| key.starts_with(|c: char| c.is_ascii_lowercase()) && key.chars().all(|c| c.is_ascii_alphanumeric());
-    let is_setting =
-        line.split_once(':').is_some_and(|(key, rest)| is_key(key) && (rest.is_empty() || rest.starts_with(' ')));
-    !is_chatter(line) && (is_setting || line.starts_with(['"', '{', '}', ']']))
+    if is_terminal_output(line) {
+        return false;
+    }
+    line.starts_with(['"', '{', '}', ']']) || starts_with_yaml_key(line)
 }
 
-/// What a shell or `oc debug` prints.
-fn is_chatter(line: &str) -> bool {
+fn starts_with_yaml_key(line: &str) -> bool {
+    let Some((key, rest)) = line.split_once(':') else { return false };
+    let is_field_name =
+        key.starts_with(|c: char| c.is_ascii_lowercase()) && key.chars().all(|c| c.is_ascii_alphanumeric());
+    let is_space_after_colon = rest.is_empty() || rest.starts_with(' ');
+    is_field_name && is_space_after_colon
+}
+
+/// Whether the line is empty, or is something that a shell or `oc debug` prints.
+fn is_terminal_output(line: &str) -> bool {
     const STARTS: [&str; 13] = [
         "$",
         "%",
@@ -73,49 +89,72 @@ fn is_chatter(line: &str) -> bool {
         "logout",
     ];
     let line = line.trim();
-    let prompt = line.split(['$', '#', '%', '>']).next().filter(|prompt| prompt.len() < line.len());
-    line.is_empty()
-        || line == "exit"
-        || STARTS.iter().any(|start| line.starts_with(start))
-        || prompt.is_some_and(|prompt| {
-            (prompt.contains('@') || prompt.contains(":\\")) && !prompt.contains(": ") && !prompt.contains('"')
-        })
+    line.is_empty() || line == "exit" || STARTS.iter().any(|start| line.starts_with(start)) || starts_with_prompt(line)
 }
 
-/// One stretch of lines with everything around its document blanked; `None` if that would drop too much.
-fn block(lines: &mut [String]) -> Option<String> {
-    let margin_of = |line: &str| line.len() - line.trim_start_matches([' ', '\t', '>']).len();
-    let Some(start) = lines.iter().position(|line| is_start(line[margin_of(line)..].trim_end())) else {
-        return (!lines.iter().any(|line| is_structure(line))).then(|| "\n".repeat(lines.len()));
-    };
-    if lines[..start].iter().any(|line| is_structure(line)) {
-        return None;
-    }
-    let margin = lines[start][..margin_of(&lines[start])].to_owned();
-    let inside = |line: &'_ String| {
-        line.strip_prefix(&margin)
-            .or((line.trim_end() == margin.trim_end() || line.trim().is_empty()).then_some(""))
-            .map(str::to_owned)
-    };
-    let mut body: Vec<String> = lines[start..].iter().map_while(inside).collect();
-    if body[0].starts_with('{') {
-        // JSON shows its own end, and a prompt may follow on the same line.
-        let rest: Vec<String> =
-            lines[start..].iter().map(|line| inside(line).unwrap_or_else(|| line.clone())).collect();
-        let joined = rest.join("\n");
-        let (json, after) = joined.split_at(json_end(&joined)?);
-        let is_only_chatter = !after.lines().any(is_structure) && !after.trim_start().starts_with(',');
-        return is_only_chatter
-            .then(|| format!("{}{json}{}\n", "\n".repeat(start), "\n".repeat(after.matches('\n').count())));
-    }
-    if lines[start + body.len()..].iter().any(|line| is_structure(line)) {
-        return None;
-    }
-    while body.pop_if(|line| !line.starts_with(' ') && is_chatter(line)).is_some() {}
-    Some(format!("{}{}{}", "\n".repeat(start), body.join("\n"), "\n".repeat(lines.len() - start - body.len() + 1)))
+/// Whether the line begins with a prompt such as `[core@a ~]$` or `C:\Users\me>`.
+fn starts_with_prompt(line: &str) -> bool {
+    let Some((prompt, _)) = line.split_once(['$', '#', '%', '>']) else { return false };
+    let names_host_or_drive = prompt.contains('@') || prompt.contains(":\\");
+    let is_data = prompt.contains(": ") || prompt.contains('"');
+    names_host_or_drive && !is_data
 }
 
-/// The end of the last of the JSON values with which `text` begins.
+/// Returns one stretch of lines with everything around its document blanked, or `None` if that would drop too much.
+fn clean_block(lines: &mut [String]) -> Option<String> {
+    let Some(start) = lines.iter().position(|line| is_document_start(line[margin_length(line)..].trim_end())) else {
+        return if has_document_lines(lines) { None } else { Some("\n".repeat(lines.len())) };
+    };
+    let (before, from_start) = lines.split_at(start);
+    if has_document_lines(before) {
+        return None;
+    }
+    let (margin, first_line) = from_start[0].split_at(margin_length(&from_start[0]));
+    let document =
+        if first_line.starts_with('{') { clean_json(from_start, margin)? } else { clean_yaml(from_start, margin)? };
+    Some("\n".repeat(start) + &document)
+}
+
+/// Returns the JSON with which `lines` begin. JSON shows its own end, and a prompt may follow on the same line.
+fn clean_json(lines: &[String], margin: &str) -> Option<String> {
+    let unindented: Vec<&str> = lines.iter().map(|line| strip_margin(line, margin).unwrap_or(line)).collect();
+    let text = unindented.join("\n");
+    let (json, after) = text.split_at(json_end(&text)?);
+    let has_more_data = after.lines().any(may_belong_to_document) || after.trim_start().starts_with(',');
+    if has_more_data {
+        return None;
+    }
+    Some(format!("{json}{}\n", "\n".repeat(after.matches('\n').count())))
+}
+
+/// Returns the YAML with which `lines` begin. It ends where the margin ends, or where a terminal's output begins.
+fn clean_yaml(lines: &[String], margin: &str) -> Option<String> {
+    let mut body: Vec<&str> = lines.iter().map_while(|line| strip_margin(line, margin)).collect();
+    if has_document_lines(&lines[body.len()..]) {
+        return None;
+    }
+    while body.last().is_some_and(|line| !line.starts_with(' ') && is_terminal_output(line)) {
+        body.pop();
+    }
+    Some(body.join("\n") + &"\n".repeat(lines.len() - body.len() + 1))
+}
+
+fn has_document_lines(lines: &[String]) -> bool {
+    lines.iter().any(|line| may_belong_to_document(line))
+}
+
+/// Returns the length of the indentation and the `>` marks with which a line begins.
+fn margin_length(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t', '>']).len()
+}
+
+/// Returns the line without `margin`, or `None` if it lies outside the margin. A blank line is always inside.
+fn strip_margin<'a>(line: &'a str, margin: &str) -> Option<&'a str> {
+    let is_blank = line.trim_end() == margin.trim_end() || line.trim().is_empty();
+    line.strip_prefix(margin).or(is_blank.then_some(""))
+}
+
+/// Returns where the last of the JSON objects with which `text` begins ends.
 fn json_end(text: &str) -> Option<usize> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
     let mut end = None;

@@ -1,93 +1,124 @@
-//! A directory tree on this machine, with its links.
+//! Walks a directory tree on this machine, following its links where that is safe.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::Walker;
 use super::exclusion::{self, IgnoreFiles};
+use super::{DeferredLog, Walker};
 use crate::input::place::Place;
 use crate::input::select::{self, Interest};
 
-/// The state of a walk down one tree.
+/// Whether `.gitignore` and `.mclensignore` count in a walk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IgnoreFileUse {
+    Honour,
+    Disregard,
+}
+
+/// Whether anything below a directory may be left out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Filtering {
+    /// `--exclude` and the ignore files apply.
+    Apply,
+    /// The directory is part of an install or a dump, so all of it is read.
+    KeepAll,
+}
+
+/// The state of a walk down one directory tree.
 pub struct Descent {
-    /// Real paths, so that a link can lead neither round in a loop nor up and out of the input.
+    /// The real paths of the directories entered so far, and of those above the input. None is entered again, so a link
+    /// can lead neither round in a loop nor up to a parent of the input.
     visited: HashSet<PathBuf>,
-    /// `None` if they do not count.
+    /// The ignore files in force, or `None` if the walk disregards them.
     ignore_files: Option<IgnoreFiles>,
 }
 
 impl Descent {
-    pub fn from(real: &Path, honours_ignore_files: bool) -> Self {
+    /// Starts a walk at `real_root`, which must be a canonical path.
+    pub fn new(real_root: &Path, ignore_rule: IgnoreFileUse) -> Self {
         Self {
-            visited: real.ancestors().skip(1).map(Path::to_owned).collect(),
-            ignore_files: honours_ignore_files.then(|| IgnoreFiles::above(real)),
+            visited: real_root.ancestors().skip(1).map(Path::to_owned).collect(),
+            ignore_files: (ignore_rule == IgnoreFileUse::Honour).then(|| IgnoreFiles::above(real_root)),
         }
+    }
+
+    /// Returns a directory's real path and its entries, or no entries if it was visited before.
+    fn list_once(&mut self, path: &Path) -> io::Result<(PathBuf, Vec<fs::DirEntry>)> {
+        let real_path = fs::canonicalize(path)?;
+        let is_new = self.visited.insert(real_path.clone());
+        if !is_new {
+            return Ok((real_path, Vec::new()));
+        }
+        let mut entries = fs::read_dir(path)?.collect::<io::Result<Vec<_>>>()?;
+        // Links come last, so that a directory is read under its own name if it has one here.
+        entries.sort_by_cached_key(|entry| (is_link(entry), entry.file_name()));
+        Ok((real_path, entries))
     }
 }
 
 impl Walker<'_> {
-    /// `is_whole`: it is part of an install or a dump, so nothing in it is left out.
-    pub(super) fn directory(&mut self, path: &Path, place: &Place, is_whole: bool, descent: &mut Descent) {
-        let listing = fs::canonicalize(path).and_then(|real| {
-            let entries = descent.visited.insert(real.clone()).then(|| fs::read_dir(path)).transpose()?;
-            Ok((real, entries.into_iter().flatten().collect::<io::Result<Vec<_>>>()?))
-        });
-        let (real, mut entries) = match listing {
+    /// Reads everything below the directory at `path`. What cannot be read becomes a problem of the input.
+    pub(super) fn directory(&mut self, path: &Path, place: &Place, filtering: Filtering, descent: &mut Descent) {
+        let (real_directory, entries) = match descent.list_once(path) {
             Ok(listing) => listing,
             Err(error) => return self.report(place, &error),
         };
-        entries.sort_by_cached_key(|entry| (is_link(entry), entry.file_name()));
         let names: Vec<String> = entries.iter().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-        let inseparable = if is_whole { Vec::new() } else { exclusion::inseparable(&real, &names) };
-        if let Some(files) = descent.ignore_files.as_mut().filter(|_| !is_whole) {
-            files.enter(&real);
+        let is_filtered = filtering == Filtering::Apply;
+        let always_read = if is_filtered { exclusion::inseparable(&real_directory, &names) } else { Vec::new() };
+        if is_filtered && let Some(ignore_files) = &mut descent.ignore_files {
+            ignore_files.enter(&real_directory);
         }
         for (entry, name) in entries.iter().zip(&names) {
-            let (place, real) = (place.child("/", name), real.join(entry.file_name()));
-            // The lock of an Emacs buffer is a link to nowhere.
-            if !select::is_entered(name) || is_link(entry) && (name.starts_with(".#") || leads_astray(entry, &place)) {
+            let entry_place = place.child("/", name);
+            if !select::is_entered(name) || is_skipped_link(entry, name, &entry_place) {
                 continue;
             }
-            let is_whole = is_whole || inseparable.contains(&real);
-            if !is_whole && self.is_left_out(&real, &place, descent) {
-                continue;
+            let real_path = real_directory.join(entry.file_name());
+            let entry_filtering = if always_read.contains(&real_path) { Filtering::KeepAll } else { filtering };
+            if entry_filtering == Filtering::Apply {
+                let is_directory = real_path.is_dir();
+                if self.is_excluded(&entry_place, is_directory) {
+                    self.harvest.excluded += 1;
+                    continue;
+                }
+                if descent.ignore_files.as_ref().is_some_and(|files| files.matches(&real_path, is_directory)) {
+                    self.harvest.ignored += 1;
+                    continue;
+                }
             }
-            let matters = if is_link(entry) { place.link_matters() } else { place.matters() };
-            if let (Err(error), true) = (self.entry(entry.path(), &place, is_whole, descent), matters) {
-                self.report(&place, &error);
+            if let Err(error) = self.read_entry(entry.path(), &entry_place, entry_filtering, descent) {
+                let must_report = if is_link(entry) { entry_place.link_matters() } else { entry_place.matters() };
+                if must_report {
+                    self.report(&entry_place, &error);
+                }
             }
         }
-        if let Some(files) = descent.ignore_files.as_mut().filter(|_| !is_whole) {
-            files.leave();
+        if is_filtered && let Some(ignore_files) = &mut descent.ignore_files {
+            ignore_files.leave();
         }
     }
 
-    fn is_left_out(&mut self, real: &Path, place: &Place, descent: &Descent) -> bool {
-        let is_directory = real.is_dir();
-        if self
-            .options
-            .excludes
-            .is_some_and(|excludes| excludes.matches(place.below_input(), &place.shown, is_directory))
-        {
-            self.harvest.excluded += 1;
-        } else if descent.ignore_files.as_ref().is_some_and(|files| files.matches(real, is_directory)) {
-            self.harvest.ignored += 1;
-        } else {
-            return false;
-        }
-        true
+    fn is_excluded(&self, place: &Place, is_directory: bool) -> bool {
+        self.options.excludes.is_some_and(|excludes| excludes.matches(place.below_input(), &place.shown, is_directory))
     }
 
-    fn entry(&mut self, path: PathBuf, place: &Place, is_whole: bool, descent: &mut Descent) -> io::Result<()> {
+    fn read_entry(
+        &mut self,
+        path: PathBuf,
+        place: &Place,
+        filtering: Filtering,
+        descent: &mut Descent,
+    ) -> io::Result<()> {
         let metadata = fs::metadata(&path)?;
         if metadata.is_dir() {
-            self.directory(&path, place, is_whole, descent);
+            self.directory(&path, place, filtering, descent);
         } else if metadata.is_file() {
             self.count(place, Some(metadata.len()));
             match place.interest {
                 Interest::None => {}
-                Interest::Log => self.logs.push((path, place.clone(), metadata)),
+                Interest::Log => self.logs.push(DeferredLog { path, place: place.clone(), metadata }),
                 _ => self.file(&path, place, &metadata)?,
             }
         }
@@ -99,10 +130,18 @@ fn is_link(entry: &fs::DirEntry) -> bool {
     entry.file_type().is_ok_and(|kind| kind.is_symlink())
 }
 
-/// The links in a copy of a node's /etc point into this machine.
-fn leads_astray(link: &fs::DirEntry, place: &Place) -> bool {
-    fs::read_link(link.path()).is_ok_and(|target| {
-        target.is_absolute() && select::has_directory(&place.inner, "etc")
-            || ["/proc", "/sys", "/dev"].iter().any(|root| target.starts_with(root))
-    })
+/// Whether the entry is a link that must not be followed.
+fn is_skipped_link(entry: &fs::DirEntry, name: &str, place: &Place) -> bool {
+    if !is_link(entry) {
+        return false;
+    }
+    // The lock of an Emacs buffer is a link to nowhere.
+    if name.starts_with(".#") {
+        return true;
+    }
+    let Ok(target) = fs::read_link(entry.path()) else { return false };
+    // An absolute link in a copy of a node's /etc would lead to this machine's files, and not to the node's.
+    let leaves_node_copy = target.is_absolute() && select::has_directory(&place.inner, "etc");
+    let leads_to_kernel = ["/proc", "/sys", "/dev"].iter().any(|root| target.starts_with(root));
+    leaves_node_copy || leads_to_kernel
 }

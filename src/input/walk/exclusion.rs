@@ -1,4 +1,4 @@
-//! What `--exclude`, `.gitignore` and `.mclensignore` leave out.
+//! Decides what `--exclude`, `.gitignore` and `.mclensignore` leave out.
 //!
 //! They may leave out an install directory or a dump as a whole, but never a part of one: the installer reads its
 //! manifests whatever git thinks of them.
@@ -10,7 +10,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use crate::input::install::CLUSTER_CONFIG;
 use crate::model::paths;
 
-/// The later one wins.
+/// The names of the ignore files. Where they disagree, the later one wins.
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".mclensignore"];
 const INSTALL_CONFIGS: [&str; 3] = ["install-config.yaml", "agent-config.yaml", ".openshift_install_state.json"];
 const INSTALL_DIRECTORIES: [&str; 4] = ["manifests", "openshift", "tls", "cluster-manifests"];
@@ -36,13 +36,14 @@ impl Excludes {
         builder.build().map(Self)
     }
 
-    /// A pattern may start from the input, or as the shell completes it, so a path is tried both ways.
+    /// Whether a path on disk is excluded. A pattern may start at the input or be typed as the shell completes it, so
+    /// the path is tried both ways.
     pub(super) fn matches(&self, from_input: &str, as_typed: &str, is_directory: bool) -> bool {
         self.0.matched(from_input, is_directory).is_ignore()
             || self.0.matched(as_typed.trim_start_matches("./").trim_start_matches('/'), is_directory).is_ignore()
     }
 
-    /// An archive need not list its directories, so those are tried too.
+    /// Whether an archive's entry is excluded. An archive need not list its directories, so the parents are tried too.
     pub(super) fn matches_in_archive(&self, path: &str) -> bool {
         self.0.matched_path_or_any_parents(paths::clean(path).trim_start_matches('/'), false).is_ignore()
     }
@@ -53,21 +54,26 @@ impl Excludes {
 pub struct IgnoreFiles(Vec<Gitignore>);
 
 impl IgnoreFiles {
-    /// `directory` is a real path, as are those of the other methods.
+    /// Reads the ignore files of the parents of `directory`, up to the top of its git repository. All methods take
+    /// canonical paths.
     pub fn above(directory: &Path) -> Self {
         let mut files = Self::default();
         if let Some(top) = directory.ancestors().position(|ancestor| ancestor.join(".git").exists()) {
             let parents: Vec<&Path> = directory.ancestors().skip(1).take(top).collect();
-            parents.into_iter().rev().for_each(|parent| files.enter(parent));
+            for parent in parents.into_iter().rev() {
+                files.enter(parent);
+            }
         }
         files
     }
 
+    /// Adds the ignore files of a directory that the walk goes into.
     pub fn enter(&mut self, directory: &Path) {
         let mut builder = GitignoreBuilder::new(directory);
-        let files = IGNORE_FILES.iter().map(|name| directory.join(name));
-        // As in git, a pattern that is not understood ignores nothing.
-        files.filter(|file| file.is_file()).for_each(|file| drop(builder.add(file)));
+        for file in IGNORE_FILES.iter().map(|name| directory.join(name)).filter(|file| file.is_file()) {
+            // As in git, a pattern that is not understood ignores nothing.
+            let _ = builder.add(file);
+        }
         self.0.push(builder.build().unwrap_or_else(|_| Gitignore::empty()));
     }
 
@@ -75,22 +81,34 @@ impl IgnoreFiles {
         self.0.pop();
     }
 
+    /// Whether `path` is ignored. The innermost directory that has a pattern for it decides.
     pub fn matches(&self, path: &Path, is_directory: bool) -> bool {
         let mut verdicts = self.0.iter().rev().map(|rules| rules.matched(path, is_directory));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 }
 
-/// The paths in `directory` that belong to an install or a dump.
+/// Returns the paths in `directory` that belong to an install or a dump, and so must be read. `names` are its entries.
 pub fn inseparable(directory: &Path, names: &[String]) -> Vec<PathBuf> {
-    let has = |name: &str| names.iter().any(|own| own == name);
-    let is_dump = DUMP_DIRECTORIES.into_iter().any(has);
-    let is_install = INSTALL_CONFIGS.into_iter().any(has)
-        || has("manifests") && (has("openshift") || directory.join("manifests").join(CLUSTER_CONFIG).exists())
-        || has("openshift") && names.iter().all(|name| name == "openshift" || name.starts_with('.'));
-    let is_part = |name: &&String| {
-        let is_asset = INSTALL_CONFIGS.contains(&name.as_str()) || INSTALL_DIRECTORIES.contains(&name.as_str());
-        is_dump || is_install && (is_asset || name.ends_with(".ign"))
-    };
-    names.iter().filter(is_part).map(|name| directory.join(name)).collect()
+    let is_dump = names.iter().any(|name| DUMP_DIRECTORIES.contains(&name.as_str()));
+    if is_dump {
+        return names.iter().map(|name| directory.join(name)).collect();
+    }
+    if !is_install_directory(directory, names) {
+        return Vec::new();
+    }
+    names.iter().filter(|name| is_install_asset(name)).map(|name| directory.join(name)).collect()
+}
+
+fn is_install_directory(directory: &Path, names: &[String]) -> bool {
+    let has = |wanted: &str| names.iter().any(|name| name == wanted);
+    let has_config = INSTALL_CONFIGS.into_iter().any(has);
+    let has_both_directories = has("manifests") && has("openshift");
+    let has_installer_manifests = has("manifests") && directory.join("manifests").join(CLUSTER_CONFIG).exists();
+    let has_only_openshift = has("openshift") && names.iter().all(|name| name == "openshift" || name.starts_with('.'));
+    has_config || has_both_directories || has_installer_manifests || has_only_openshift
+}
+
+fn is_install_asset(name: &str) -> bool {
+    INSTALL_CONFIGS.contains(&name) || INSTALL_DIRECTORIES.contains(&name) || name.ends_with(".ign")
 }

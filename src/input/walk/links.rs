@@ -1,4 +1,5 @@
-//! The links in an archive. A stream cannot go back to a link's target, so the archive is read a second time.
+//! Follows the links in an archive. A stream cannot go back to a link's target, so the first pass only notes the links,
+//! and a second pass reads each target under the names of its links.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Read};
@@ -6,6 +7,7 @@ use std::path::Path;
 use std::{fs, mem};
 
 use super::Walker;
+use super::stream::EntryAction;
 use crate::input::archive::{Entry, EntryKind};
 use crate::input::place::Place;
 use crate::input::problem::{self, Problem, ProblemKind};
@@ -13,24 +15,27 @@ use crate::input::select::Interest;
 use crate::model::limits::{self, Limit};
 use crate::model::paths;
 
+/// The longest chain of links that is followed, which is as many as Linux follows.
 const MOST_HOPS: usize = 40;
 
-/// An entry's address: its archive, and its clean path in there.
-type Key = String;
+/// Identifies an entry among nested archives: the archive's path, `!`, and the entry's clean path in it.
+type EntryKey = String;
 
-fn key(archive: &Place, path: &str) -> Key {
+fn entry_key(archive: &Place, path: &str) -> EntryKey {
     format!("{}!{}", archive.shown, paths::clean(path))
 }
 
+/// The links of one archive, and of the archives inside it.
 #[derive(Default)]
 pub struct Links {
-    /// Every link, by its own key.
-    targets: HashMap<Key, Key>,
-    /// Those that may stand for something that we read.
-    wanted: Vec<(Place, Key)>,
-    /// During the second pass, the links to each target.
-    sought: HashMap<Key, Vec<Place>>,
-    found: HashSet<Key>,
+    /// The target of every link.
+    targets: HashMap<EntryKey, EntryKey>,
+    /// The links that may stand for a file that mclens reads, each with its own key.
+    wanted: Vec<(Place, EntryKey)>,
+    /// The places of the wanted links, by their final target. It is empty until the second pass.
+    sought: HashMap<EntryKey, Vec<Place>>,
+    /// The targets that the second pass has met.
+    found: HashSet<EntryKey>,
 }
 
 impl Links {
@@ -38,6 +43,7 @@ impl Links {
         !self.sought.is_empty()
     }
 
+    /// Records `entry` if it is a link. `place` is the link's own place.
     pub fn note(&mut self, archive: &Place, entry: &Entry, place: &Place) {
         let target = match &entry.kind {
             EntryKind::Symlink(target) if !target.starts_with('/') => {
@@ -46,29 +52,28 @@ impl Links {
             EntryKind::Symlink(target) | EntryKind::HardLink(target) => target.clone(),
             _ => return,
         };
-        let own = key(archive, &entry.path);
-        self.targets.insert(own.clone(), key(archive, &target));
-        let as_directory = place.child("/", "a.yaml");
-        let may_hold_ours = place.interest != Interest::None
-            && (as_directory.is_in_dump() || as_directory.interest == Interest::Manifest);
-        if place.link_matters() || may_hold_ours && place.interest != Interest::Unlikely {
-            self.wanted.push((place.clone(), own));
+        let own_key = entry_key(archive, &entry.path);
+        self.targets.insert(own_key.clone(), entry_key(archive, &target));
+        if place.link_matters() || may_be_manifest_directory(place) {
+            self.wanted.push((place.clone(), own_key));
         }
     }
 
-    fn resolve(&self, mut key: Key) -> Key {
+    /// Follows links, also those in the directories of a path, and returns the final target.
+    fn resolve(&self, mut key: EntryKey) -> EntryKey {
         for _ in 0..MOST_HOPS {
-            let hop = splits(&key).find_map(|(link, rest)| Some(format!("{}{rest}", self.targets.get(link)?)));
+            let hop = ancestor_splits(&key).find_map(|(link, rest)| Some(format!("{}{rest}", self.targets.get(link)?)));
             let Some(next) = hop else { break };
             key = next;
         }
         key
     }
 
-    /// Where the links put the file at `key`, be they to it or to a directory above it.
-    fn places_of(&mut self, key: &str) -> Vec<Place> {
+    /// Returns the places at which links make the file at `key` appear, and marks their targets as found. A link may
+    /// lead to the file itself or to a directory above it.
+    fn claim_linked_places(&mut self, key: &str) -> Vec<Place> {
         let mut places = Vec::new();
-        for (target, rest) in splits(key) {
+        for (target, rest) in ancestor_splits(key) {
             for link in self.sought.get(target).into_iter().flatten() {
                 self.found.insert(target.to_owned());
                 places.push(rest.strip_prefix('/').map_or_else(|| link.clone(), |rest| link.child("/", rest)));
@@ -79,24 +84,25 @@ impl Links {
     }
 }
 
-/// `key` whole, and then each directory above it with the rest.
-fn splits(key: &str) -> impl Iterator<Item = (&str, &str)> {
+/// Splits `key` at its end and then at each slash, from the right. Each pair is a possible link and the rest.
+fn ancestor_splits(key: &str) -> impl Iterator<Item = (&str, &str)> {
     std::iter::once(key.len()).chain(key.rmatch_indices('/').map(|(at, _)| at)).map(|at| key.split_at(at))
 }
 
 impl Walker<'_> {
-    /// After the archive at `place` has been read. `path` is where it can be opened again.
+    /// Makes the second pass over the archive at `place`, if the first found links that matter. `path` is where the
+    /// archive can be opened again, and is `None` for a pipe.
     pub(super) fn follow_links(&mut self, place: &Place, path: Option<&Path>) {
         let wanted = mem::take(&mut self.links.wanted);
-        for (link, own) in &wanted {
-            let target = self.links.resolve(own.clone());
+        for (link, own_key) in &wanted {
+            let target = self.links.resolve(own_key.clone());
             self.links.sought.entry(target).or_default().push(link.clone());
         }
         // A zip archive has given each link as a file first.
         if !wanted.is_empty() {
-            let is_link: HashSet<&str> = wanted.iter().map(|(link, _)| &*link.shown).collect();
+            let link_paths: HashSet<&str> = wanted.iter().map(|(link, _)| &*link.shown).collect();
             self.parse_waiting();
-            self.harvest.files.retain(|file| !is_link.contains(&*file.place.shown));
+            self.harvest.files.retain(|file| !link_paths.contains(&*file.place.shown));
         }
         let mut cause = "is a link, which cannot be followed in a pipe; pass the archive as a file";
         if let Some(path) = path.filter(|_| !wanted.is_empty()) {
@@ -113,20 +119,28 @@ impl Walker<'_> {
         }
     }
 
-    /// Reads a file of the second pass under the name of each link to it. False if it is an archive that holds targets.
-    pub(super) fn read_as_links(&mut self, archive: &Place, entry: &Entry, content: &mut dyn Read) -> io::Result<bool> {
-        let own = key(archive, &entry.path);
-        if entry.kind == EntryKind::Directory && self.links.sought.contains_key(&own) {
-            self.links.found.insert(own);
-            return Ok(true);
+    /// Handles an entry in the second pass, by reading it under the name of each link that leads to it.
+    pub(super) fn read_as_links(
+        &mut self,
+        archive: &Place,
+        entry: &Entry,
+        content: &mut dyn Read,
+    ) -> io::Result<EntryAction> {
+        let own_key = entry_key(archive, &entry.path);
+        if entry.kind == EntryKind::Directory && self.links.sought.contains_key(&own_key) {
+            self.links.found.insert(own_key);
+            return Ok(EntryAction::Skip);
         }
-        if entry.kind != EntryKind::File || self.links.targets.contains_key(&own) {
-            return Ok(true);
+        if entry.kind != EntryKind::File || self.links.targets.contains_key(&own_key) {
+            return Ok(EntryAction::Skip);
         }
-        match self.links.places_of(&own).as_slice() {
+        match self.links.claim_linked_places(&own_key).as_slice() {
             [] => {
-                let inside = format!("{}!/{}!", archive.shown, entry.relative_path());
-                return Ok(!self.links.sought.keys().any(|target| target.starts_with(&inside)));
+                let inner_prefix = format!("{}!/{}!", archive.shown, entry.relative_path());
+                let is_archive_with_targets = self.links.sought.keys().any(|target| target.starts_with(&inner_prefix));
+                if is_archive_with_targets {
+                    return Ok(EntryAction::Read);
+                }
             }
             [place] => self.read_link(place, entry.size, content),
             places => {
@@ -134,14 +148,25 @@ impl Walker<'_> {
                 if !limits::read_within(content, &mut bytes, limits::MANIFEST_BYTES)? {
                     return Err(problem::over(Limit::ManifestBytes));
                 }
-                places.iter().for_each(|place| self.read_link(place, entry.size, &mut bytes.as_slice()));
+                for place in places {
+                    self.read_link(place, entry.size, &mut bytes.as_slice());
+                }
             }
         }
-        Ok(true)
+        Ok(EntryAction::Skip)
     }
 
     fn read_link(&mut self, place: &Place, size: Option<u64>, content: &mut dyn Read) {
         self.count(place, size);
         self.read_or_report(place, size, content);
     }
+}
+
+/// Whether a link at `place` could be a directory of a dump or of manifests. The test is what a YAML file in it would be.
+fn may_be_manifest_directory(place: &Place) -> bool {
+    if matches!(place.interest, Interest::None | Interest::Unlikely) {
+        return false;
+    }
+    let imagined_file = place.child("/", "a.yaml");
+    imagined_file.is_in_dump() || imagined_file.interest == Interest::Manifest
 }

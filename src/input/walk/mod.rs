@@ -1,4 +1,8 @@
 //! Walks one input, streaming through its archives and reading only the files that matter.
+//!
+//! An `InputWalker` does the work and fills a `LoadedInput`. Its methods are spread over three files: `directory` for
+//! trees on disk, `stream` for files and archives, and `links` for the links inside an archive. `exclusion` says what
+//! to leave out.
 
 mod directory;
 mod exclusion;
@@ -19,25 +23,28 @@ use super::problem::Problem;
 use super::select::Interest;
 use super::{Input, InputError, Options, concern, damage, live};
 use crate::model::object::{Object, Standing};
-use directory::Descent;
+use directory::{Descent, Filtering, IgnoreFileUse};
 pub use exclusion::Excludes;
 use links::Links;
 
-/// Files wait to be parsed together, on all cores, until they add up to this.
+/// Files wait to be parsed together, on all cores, until they add up to this many bytes.
 const BATCH_BYTES: usize = 8 << 20;
 
-/// What one input held.
+/// All that was read from one input.
 #[derive(Default)]
 pub struct Harvest {
+    /// How messages name the input.
     pub name: String,
+    /// Whether the input is `--cluster`.
     pub is_live: bool,
     pub files: Vec<File>,
     pub problems: Vec<Problem>,
     pub landmarks: Landmarks,
-    /// Where each file is that came from no archive, by the path that is shown.
+    /// The real path of each file that came from no archive, by the path that messages show.
     pub on_disk: HashMap<Arc<str>, PathBuf>,
     /// How many paths the ignore files have left out.
     pub ignored: usize,
+    /// How many paths `--exclude` has left out.
     pub excluded: usize,
 }
 
@@ -47,21 +54,24 @@ impl Harvest {
     }
 }
 
-/// Not every dump shows itself by its directories. So where the ignore files leave no manifest, the input is read again
-/// without them, and taken so if it then is a dump.
+/// Reads one input. `index` is its position on the command line.
+///
+/// Ignore files must not hide a part of a dump, but not every dump can be recognised by its directories. So if the
+/// ignore files leave no manifest, the input is read again without them, and that reading is used if it is a dump.
 pub fn harvest(input: &Input, index: usize, options: Options<'_>) -> Result<Harvest, InputError> {
-    let harvest = walk(input, index, options, !options.is_for_install)?;
-    if harvest.ignored == 0 || harvest.has(|object| object.standing == Standing::Manifest) {
-        return Ok(harvest);
+    let ignore_rule = if options.is_for_install { IgnoreFileUse::Disregard } else { IgnoreFileUse::Honour };
+    let filtered = walk(input, index, options, ignore_rule)?;
+    if filtered.ignored == 0 || filtered.has(|object| object.standing == Standing::Manifest) {
+        return Ok(filtered);
     }
-    let whole = walk(input, index, options, false)?;
-    let is_dump = whole.has(concern::shows_dump);
-    Ok(if is_dump { whole } else { harvest })
+    let unfiltered = walk(input, index, options, IgnoreFileUse::Disregard)?;
+    let is_dump = unfiltered.has(concern::shows_dump);
+    Ok(if is_dump { unfiltered } else { filtered })
 }
 
-fn walk(input: &Input, index: usize, options: Options<'_>, honours_ignore_files: bool) -> Result<Harvest, InputError> {
+fn walk(input: &Input, index: usize, options: Options<'_>, ignore_rule: IgnoreFileUse) -> Result<Harvest, InputError> {
     let mut walker = Walker { options, ..Walker::default() };
-    let place = |shown: &str, inner: &str| Place {
+    let root_place = |shown: &str, inner: &str| Place {
         shown: shown.into(),
         inner: inner.to_owned(),
         input: index,
@@ -70,16 +80,17 @@ fn walk(input: &Input, index: usize, options: Options<'_>, honours_ignore_files:
     match input {
         Input::Stdin => {
             walker.harvest.name = "standard input".to_owned();
-            let root = place("<stdin>", "stdin");
+            let root = root_place("<stdin>", "stdin");
             walker.read_or_report(&root, None, &mut io::stdin().lock());
             walker.follow_links(&root, None);
         }
         Input::Live(cluster) => {
-            (walker.harvest.name, walker.harvest.is_live) = ("--cluster".to_owned(), true);
+            walker.harvest.name = "--cluster".to_owned();
+            walker.harvest.is_live = true;
             let fetched = cluster.fetch()?;
             walker.harvest.problems = fetched.problems;
             for (resource, json) in fetched.answers {
-                walker.read_or_report(&place(&live::shown(&resource), &resource), None, &mut json.as_slice());
+                walker.read_or_report(&root_place(&live::shown(&resource), &resource), None, &mut json.as_slice());
             }
         }
         Input::Path(path) => {
@@ -88,10 +99,10 @@ fn walk(input: &Input, index: usize, options: Options<'_>, honours_ignore_files:
             walker.harvest.name = path.display().to_string();
             let real = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
             let name = path.file_name().or(real.file_name()).unwrap_or_default().to_string_lossy();
-            let root = place(walker.harvest.name.trim_end_matches('/'), &name);
+            let root = root_place(walker.harvest.name.trim_end_matches('/'), &name);
             if metadata.is_dir() {
                 fs::read_dir(path).map_err(unreadable)?;
-                walker.directory(path, &root, false, &mut Descent::from(&real, honours_ignore_files));
+                walker.directory(path, &root, Filtering::Apply, &mut Descent::new(&real, ignore_rule));
             } else {
                 walker.file(path, &root, &metadata).map_err(unreadable)?;
             }
@@ -104,21 +115,42 @@ fn walk(input: &Input, index: usize, options: Options<'_>, honours_ignore_files:
     Ok(walker.harvest)
 }
 
+/// The state of the walk through one input.
 #[derive(Default)]
 struct Walker<'a> {
     options: Options<'a>,
     harvest: Harvest,
     waiting: Vec<Unparsed>,
     waiting_bytes: usize,
-    /// Logs on disk, which are read last and on all cores.
-    logs: Vec<(PathBuf, Place, fs::Metadata)>,
-    /// Those of the archive that is being read.
+    /// The logs on disk. They are read last, so that all cores can share them.
+    logs: Vec<DeferredLog>,
+    /// The links of the archive that is being read.
     links: Links,
-    /// Files and bytes.
-    seen: (u64, u64),
+    files_seen: u64,
+    bytes_seen: u64,
+}
+
+/// A log on disk that has been found but not yet read.
+struct DeferredLog {
+    path: PathBuf,
+    place: Place,
+    metadata: fs::Metadata,
+}
+
+impl DeferredLog {
+    /// Reads the log with a walker of its own, so that it can be done on any thread.
+    fn read(self, options: Options<'_>) -> Harvest {
+        let mut walker = Walker { options, ..Walker::default() };
+        if let Err(error) = walker.file(&self.path, &self.place, &self.metadata) {
+            walker.report(&self.place, &error);
+        }
+        walker.parse_waiting();
+        walker.harvest
+    }
 }
 
 impl Walker<'_> {
+    /// Reads a file on disk or a named pipe. Only a real file can be opened again to follow an archive's links.
     fn file(&mut self, path: &Path, place: &Place, metadata: &fs::Metadata) -> io::Result<()> {
         let mut file = fs::File::open(path)?;
         if metadata.is_file() {
@@ -138,20 +170,14 @@ impl Walker<'_> {
             return;
         }
         let Options { excludes, keep_manifests, .. } = self.options;
-        let read = |(path, place, metadata): (PathBuf, Place, fs::Metadata)| {
-            let mut walker =
-                Walker { options: Options { excludes, keep_manifests, ..Options::default() }, ..Walker::default() };
-            if let Err(error) = walker.file(&path, &place, &metadata) {
-                walker.report(&place, &error);
-            }
-            walker.parse_waiting();
-            walker.harvest
-        };
-        for harvest in std::mem::take(&mut self.logs).into_par_iter().map(read).collect::<Vec<_>>() {
-            self.harvest.files.extend(harvest.files);
-            self.harvest.problems.extend(harvest.problems);
-            self.harvest.on_disk.extend(harvest.on_disk);
-            self.harvest.excluded += harvest.excluded;
+        let options = Options { excludes, keep_manifests, ..Options::default() };
+        let logs = std::mem::take(&mut self.logs);
+        let loaded_logs: Vec<Harvest> = logs.into_par_iter().map(|log| log.read(options)).collect();
+        for log in loaded_logs {
+            self.harvest.files.extend(log.files);
+            self.harvest.problems.extend(log.problems);
+            self.harvest.on_disk.extend(log.on_disk);
+            self.harvest.excluded += log.excluded;
         }
     }
 
@@ -159,22 +185,25 @@ impl Walker<'_> {
         self.harvest.problems.push(Problem::of_io(&place.shown, error));
     }
 
+    /// Notes that a file exists, for the progress display and for recognising the input's layout.
     fn count(&mut self, place: &Place, size: Option<u64>) {
         self.harvest.landmarks.note(&place.inner);
-        self.seen = (self.seen.0 + 1, self.seen.1.saturating_add(size.unwrap_or(0)));
+        self.files_seen += 1;
+        self.bytes_seen = self.bytes_seen.saturating_add(size.unwrap_or(0));
         if let Some(progress) = self.options.progress {
-            progress(self.seen.0, self.seen.1);
+            progress(self.files_seen, self.bytes_seen);
         }
     }
 
     fn parse_waiting(&mut self) {
-        let (waiting, keep) = (std::mem::take(&mut self.waiting), self.options.keep_manifests);
+        let waiting = std::mem::take(&mut self.waiting);
+        let keep_manifests = self.options.keep_manifests;
         self.waiting_bytes = 0;
         // Starting the thread pool costs more than parsing a file or two.
         if waiting.len() <= 2 {
-            self.harvest.files.extend(waiting.into_iter().flat_map(|file| file.parse(keep)));
+            self.harvest.files.extend(waiting.into_iter().flat_map(|file| file.parse(keep_manifests)));
         } else {
-            self.harvest.files.par_extend(waiting.into_par_iter().flat_map_iter(|file| file.parse(keep)));
+            self.harvest.files.par_extend(waiting.into_par_iter().flat_map_iter(|file| file.parse(keep_manifests)));
         }
     }
 }

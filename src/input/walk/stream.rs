@@ -1,4 +1,4 @@
-//! One stream of bytes: compressed data, an archive, a log or a file to parse.
+//! Reads one stream of bytes. Its first bytes say whether it is compressed data, an archive, a log or a file to parse.
 
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -14,40 +14,60 @@ use crate::input::text;
 use crate::model::limits::{self, Limit};
 use crate::model::paths;
 
-/// Enough to tell what a file is, and the whole of most manifests.
+/// This much of a file is enough to tell what it is, and is the whole of most manifests.
 const HEAD_BYTES: usize = 64 << 10;
 
-/// How a stream was reached.
+/// This much is read of a file that is unlikely to matter, to see whether it declares one of the operator's objects.
+const UNLIKELY_HEAD_BYTES: usize = 512;
+
+/// Whether the content of an archive's entry still has to be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum EntryAction {
+    Read,
+    Skip,
+}
+
+/// How deep in archives and compression a stream lies.
 #[derive(Clone, Copy, Default)]
-struct Nesting {
+struct StreamNesting {
     archives: usize,
-    /// Straight out of a decompressor, so that nothing has stated its size.
+    /// Whether the stream comes straight out of a decompressor, so that nothing has stated its size.
     is_inflated: bool,
 }
 
 impl Walker<'_> {
+    /// Reads a whole stream, and records a failure as a problem of the input. `size` is its length, if that is known.
     pub(super) fn read_or_report(&mut self, place: &Place, size: Option<u64>, reader: &mut dyn Read) {
-        if let Err(error) = self.stream(place, size, reader, Nesting::default()) {
+        if let Err(error) = self.read_stream(place, size, reader, StreamNesting::default()) {
             self.report(place, &error);
         }
     }
 
-    fn stream(&mut self, place: &Place, size: Option<u64>, reader: &mut dyn Read, nesting: Nesting) -> io::Result<()> {
-        let wanted = if place.interest == Interest::Unlikely { 512 } else { HEAD_BYTES };
+    fn read_stream(
+        &mut self,
+        place: &Place,
+        size: Option<u64>,
+        reader: &mut dyn Read,
+        nesting: StreamNesting,
+    ) -> io::Result<()> {
+        let head_bytes = if place.interest == Interest::Unlikely { UNLIKELY_HEAD_BYTES } else { HEAD_BYTES };
         // Room for the whole of a likely manifest spares a copy.
-        let room = if place.is_named() || place.interest == Interest::Expected { BATCH_BYTES } else { wanted };
-        let mut head = Vec::with_capacity(size.map_or(wanted, |size| size.min(room as u64) as usize + 1));
-        let outcome = reader.take(wanted as u64).read_to_end(&mut head);
-        let container = archive::sniff(&head).filter(|_| place.interest != Interest::Unlikely);
-        // A stream that fails within its head may still be an archive whose first files are whole.
-        let (mut failure, mut reader) = (Failure(outcome.err()), reader);
+        let is_likely_manifest = place.is_named() || place.interest == Interest::Expected;
+        let most_capacity = if is_likely_manifest { BATCH_BYTES } else { head_bytes };
+        let mut head = Vec::with_capacity(size.map_or(head_bytes, |size| size.min(most_capacity as u64) as usize + 1));
+        let head_error = reader.take(head_bytes as u64).read_to_end(&mut head).err();
+        let container = if place.interest == Interest::Unlikely { None } else { archive::sniff(&head) };
         let Some(container) = container else {
-            return failure.0.map_or_else(|| self.leaf(place, size, head, reader, nesting), Err);
+            return match head_error {
+                Some(error) => Err(error),
+                None => self.read_plain_file(place, size, head, reader, nesting),
+            };
         };
-        let whole = &mut head.as_slice().chain(&mut failure).chain(&mut reader);
-        // Compression around an archive is part of that archive.
-        let archives =
-            nesting.archives + usize::from(nesting.is_inflated || matches!(container, Container::Archive(_)));
+        // A stream that fails within its head may still be an archive whose first files are whole.
+        let whole = &mut head.as_slice().chain(Failure(head_error)).chain(reader);
+        // Compression around an archive is part of that archive, but compression around compression is a level of its own.
+        let is_new_level = nesting.is_inflated || matches!(container, Container::Archive(_));
+        let archives = nesting.archives + usize::from(is_new_level);
         match container {
             _ if archives > limits::ARCHIVE_DEPTH => Err(problem::over(Limit::ArchiveDepth)),
             Container::Unsupported(format) => Err(io::Error::other(format!(
@@ -55,33 +75,35 @@ impl Walker<'_> {
             ))),
             Container::Compressed(codec) => {
                 let content = &mut archive::decompress(codec, whole);
-                self.stream(&place.decompressed(), None, content, Nesting { archives, is_inflated: true })
+                self.read_stream(&place.decompressed(), None, content, StreamNesting { archives, is_inflated: true })
             }
-            Container::Archive(kind) => self.archive(place, kind, whole, Nesting { archives, is_inflated: false }),
+            Container::Archive(kind) => {
+                self.read_archive(place, kind, whole, StreamNesting { archives, is_inflated: false })
+            }
         }
     }
 
-    fn archive(
+    fn read_archive(
         &mut self,
         place: &Place,
         kind: archive::Archive,
         reader: &mut dyn Read,
-        nesting: Nesting,
+        nesting: StreamNesting,
     ) -> io::Result<()> {
-        let mut last: Option<Arc<str>> = None;
+        let mut last_entry: Option<Arc<str>> = None;
         let outcome = archive::each_entry(kind, reader, &mut |header, content| {
             let entry = place.child("!/", header.relative_path());
-            last = Some(entry.shown.clone());
-            let is_dealt_with = if self.links.is_second_pass() {
+            last_entry = Some(entry.shown.clone());
+            let action = if self.links.is_second_pass() {
                 self.read_as_links(place, header, content)?
             } else {
-                !self.admit(place, header, &entry)
+                self.note_entry(place, header, &entry)
             };
-            if is_dealt_with {
+            if action == EntryAction::Skip {
                 return Ok(());
             }
-            let mut content = Watched { content, has_failed: false };
-            match self.stream(&entry, header.size, &mut content, nesting) {
+            let mut content = FailureTrackingReader { content, has_failed: false };
+            match self.read_stream(&entry, header.size, &mut content, nesting) {
                 // The entry is at fault and the archive is sound. Past a limit, reading on would only feed a bomb.
                 Err(error) if !content.has_failed && !problem::is_limit(&error) => {
                     self.report(&entry, &error);
@@ -90,13 +112,13 @@ impl Walker<'_> {
                 outcome => outcome,
             }
         });
-        match (outcome, last) {
+        match (outcome, last_entry) {
             (Err(error), Some(entry)) if problem::is_limit(&error) => {
                 self.harvest.problems.push(Problem::of_io(&entry, &error))
             }
             (Err(error), _) if error.kind() == io::ErrorKind::Unsupported => self.report(place, &error),
-            (Err(error), last) => {
-                let near = last
+            (Err(error), last_entry) => {
+                let near = last_entry
                     .map(|entry| format!(" at {}", entry.rsplit("!/").next().unwrap_or_default()))
                     .unwrap_or_default();
                 let cause = format!(
@@ -109,65 +131,91 @@ impl Walker<'_> {
         Ok(())
     }
 
-    /// Takes note of an entry of `archive`, and gives whether its content is to be read.
-    fn admit(&mut self, archive: &Place, header: &Entry, entry: &Place) -> bool {
+    /// Notes an entry of `archive` in the first pass, and says whether its content is to be read.
+    fn note_entry(&mut self, archive: &Place, header: &Entry, entry: &Place) -> EntryAction {
+        if header.kind == EntryKind::Directory {
+            return EntryAction::Skip;
+        }
         let is_excluded =
             |excludes: &Excludes| !entry.is_in_dump() && excludes.matches_in_archive(header.relative_path());
+        if self.options.excludes.is_some_and(is_excluded) {
+            self.harvest.excluded += 1;
+            return EntryAction::Skip;
+        }
         match header.kind {
-            EntryKind::Directory => {}
-            _ if self.options.excludes.is_some_and(is_excluded) => self.harvest.excluded += 1,
             EntryKind::File => {
                 self.count(entry, header.size);
-                return entry.interest != Interest::None;
+                if entry.interest != Interest::None {
+                    return EntryAction::Read;
+                }
             }
             EntryKind::Symlink(_) | EntryKind::HardLink(_) => self.links.note(archive, header, entry),
             EntryKind::Other if entry.link_matters() => {
                 self.report(entry, &io::Error::other("is stored as a sparse or special file; unpack the archive"))
             }
-            EntryKind::Other => {}
+            EntryKind::Other | EntryKind::Directory => {}
         }
-        false
+        EntryAction::Skip
     }
 
-    fn leaf(
+    /// Reads a file that is neither compressed nor an archive. `head` is what has been taken from `reader` already.
+    fn read_plain_file(
+        &mut self,
+        place: &Place,
+        size: Option<u64>,
+        head: Vec<u8>,
+        reader: &mut dyn Read,
+        nesting: StreamNesting,
+    ) -> io::Result<()> {
+        if has_packed_name(place) && !text::is_text(&head) && !text::may_be_undecodable_manifest(&head) {
+            return Err(io::Error::other("is packed or encrypted in a way that mclens does not know; unpack it"));
+        }
+        if place.interest == Interest::Unlikely && !select::declares_our_object(&head) {
+            return Ok(());
+        }
+        if should_parse(place, &head) {
+            self.queue_for_parsing(place, size, head, reader)
+        } else {
+            self.scan_as_log(place, &head, reader, nesting)
+        }
+    }
+
+    /// Streams through a file for the operator's messages, without keeping its text.
+    fn scan_as_log(
+        &mut self,
+        place: &Place,
+        head: &[u8],
+        reader: &mut dyn Read,
+        nesting: StreamNesting,
+    ) -> io::Result<()> {
+        let is_text = text::is_text(head);
+        // Nothing else bounds what a decompressor gives.
+        let most_bytes = if nesting.is_inflated { limits::MANIFEST_BYTES as u64 } else { u64::MAX };
+        let mut rest = reader.take(most_bytes);
+        if is_text {
+            let reports = Reports::of_stream(place, &mut head.chain(&mut rest))?;
+            self.harvest.files.push(File::of_log(place.clone(), reports));
+        } else if place.is_named() && nesting.is_inflated {
+            // Reading on tells a compression bomb from a file that is merely binary.
+            io::copy(&mut rest, &mut io::sink())?;
+        }
+        if rest.limit() == 0 {
+            return Err(problem::over(Limit::ManifestBytes));
+        }
+        if place.is_named() && !is_text {
+            return Err(io::Error::other(text::BINARY));
+        }
+        Ok(())
+    }
+
+    /// Reads the rest of a file into `bytes`, and adds it to the batch that is parsed next.
+    fn queue_for_parsing(
         &mut self,
         place: &Place,
         size: Option<u64>,
         mut bytes: Vec<u8>,
         reader: &mut dyn Read,
-        nesting: Nesting,
     ) -> io::Result<()> {
-        if is_packed_somehow(place) && !text::is_text(&bytes) && !text::may_be_undecodable_manifest(&bytes) {
-            return Err(io::Error::other("is packed or encrypted in a way that mclens does not know; unpack it"));
-        }
-        let is_whole = bytes.len() < HEAD_BYTES;
-        let is_parsed = match place.interest {
-            Interest::Unlikely if !select::declares_our_object(&bytes) => return Ok(()),
-            Interest::Unlikely | Interest::Expected => true,
-            Interest::Log | Interest::None => false,
-            _ if is_whole || select::has_manifest_extension(&place.inner) => true,
-            _ => {
-                paths::extension(&place.inner) != "log" && text::looks_structured(&bytes)
-                    || text::starts_like_object(&bytes)
-            }
-        };
-        if !is_parsed {
-            let is_text = text::is_text(&bytes);
-            // Nothing else bounds what a decompressor gives.
-            let most = if nesting.is_inflated { limits::MANIFEST_BYTES as u64 } else { u64::MAX };
-            let mut rest = reader.take(most);
-            if is_text {
-                let found = Reports::of_stream(place, &mut bytes.as_slice().chain(&mut rest))?;
-                self.harvest.files.push(File::of_log(place.clone(), found));
-            } else if place.interest == Interest::Named {
-                io::copy(&mut rest.by_ref().take(if nesting.is_inflated { most } else { 0 }), &mut io::sink())?;
-            }
-            return match place.interest {
-                _ if rest.limit() == 0 => Err(problem::over(Limit::ManifestBytes)),
-                Interest::Named if !is_text => Err(io::Error::other(text::BINARY)),
-                _ => Ok(()),
-            };
-        }
         if size.is_some_and(|size| size > limits::MANIFEST_BYTES as u64) {
             return Err(problem::over(Limit::ManifestBytes));
         }
@@ -184,22 +232,39 @@ impl Walker<'_> {
     }
 }
 
-/// Whether a name such as `a.yaml.br` or `a.tar.gpg` says that there is more in a file than its bytes show.
-fn is_packed_somehow(place: &Place) -> bool {
-    let name = place.file_name();
-    let before = name.rsplit_once('.').map_or("", |(before, _)| before);
-    // An editor's swap file is hidden, and a signature holds no content.
-    let is_companion = name.starts_with('.') || matches!(paths::extension(name), "sig" | "swp");
-    !is_companion && (select::has_manifest_extension(before) || [before, name].map(paths::extension).contains(&"tar"))
+/// Whether a file that begins with `head` is parsed as YAML or JSON. If not, it is scanned as a log.
+fn should_parse(place: &Place, head: &[u8]) -> bool {
+    match place.interest {
+        Interest::Unlikely | Interest::Expected => true,
+        Interest::Log | Interest::None => false,
+        Interest::Named | Interest::Manifest | Interest::Possible => {
+            let is_small = head.len() < HEAD_BYTES;
+            if is_small || place.has_manifest_extension() || text::starts_like_object(head) {
+                return true;
+            }
+            paths::extension(&place.inner) != "log" && text::looks_structured(head)
+        }
+    }
 }
 
-/// Remembers whether the archive itself failed.
-struct Watched<'a> {
+/// Whether a name such as `a.yaml.br` or `a.tar.gpg` says that the file is a manifest or an archive in some packing.
+fn has_packed_name(place: &Place) -> bool {
+    let name = place.file_name();
+    // An editor's swap file is hidden, and a signature holds no content.
+    if name.starts_with('.') || matches!(paths::extension(name), "sig" | "swp") {
+        return false;
+    }
+    let stem = name.rsplit_once('.').map_or("", |(stem, _)| stem);
+    select::has_manifest_extension(stem) || paths::extension(stem) == "tar" || paths::extension(name) == "tar"
+}
+
+/// Reads an entry's content and remembers whether a read failed. That tells a damaged archive from a bad entry.
+struct FailureTrackingReader<'a> {
     content: &'a mut dyn Read,
     has_failed: bool,
 }
 
-impl Read for Watched<'_> {
+impl Read for FailureTrackingReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.content.read(buffer).inspect_err(|_| self.has_failed = true)
     }

@@ -1,10 +1,11 @@
-//! The ConfigMaps in which ZTP and HyperShift keep manifests.
+//! Opens the ConfigMaps in which zero-touch provisioning (ZTP) and HyperShift keep manifests.
 
 use super::Contents;
 use crate::content::yaml;
 use crate::input::problem::Problem;
 use crate::model::object::{Object, Wrapper};
 
+/// Returns the manifests in the ConfigMap's data, or `None` if it holds none. HyperShift uses the key `config`.
 pub fn open(config_map: &Object) -> Option<Contents> {
     let mut contents = None;
     for (key, value) in config_map.tree.get("data").entries() {
@@ -23,16 +24,16 @@ pub fn open(config_map: &Object) -> Option<Contents> {
 }
 
 fn holds_manifest(key: &str, text: &str) -> bool {
-    let names_our_group = [
+    const RELEVANT_API_VERSIONS: [&str; 4] = [
         "machineconfiguration.openshift.io/v",
         "operator.openshift.io/v1alpha1",
         "config.openshift.io/v",
         "performance.openshift.io/v",
     ];
-    let has_our_object = names_our_group.iter().any(|group| text.contains(group));
     let is_script = text.starts_with("#!") || key.ends_with(".sh");
-    text.contains("apiVersion")
-        && text.contains("kind")
-        && !is_script
-        && (has_our_object || key == "config" && text.contains("openshift.io/v"))
+    if is_script || !text.contains("apiVersion") || !text.contains("kind") {
+        return false;
+    }
+    let is_hypershift_config = key == "config" && text.contains("openshift.io/v");
+    is_hypershift_config || RELEVANT_API_VERSIONS.iter().any(|api_version| text.contains(api_version))
 }

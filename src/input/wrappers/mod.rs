@@ -1,4 +1,8 @@
-//! Objects that carry other objects.
+//! Opens the objects that carry other objects: OpenShift Templates, ACM policies, and the ConfigMaps of ZTP and
+//! HyperShift.
+//!
+//! Each gives its `WrapperContents`. Any other object that seems to carry relevant ones is recorded as an
+//! `UnopenedSource`.
 
 mod config_map;
 mod policy;
@@ -11,18 +15,22 @@ use crate::model::kind::{Kind, split_api_version};
 use crate::model::object::{Object, Wrapper};
 use crate::model::tree::Tree;
 
+/// What was found inside a wrapper.
 #[derive(Default)]
 pub struct Contents {
-    /// With no wrapper if it is applied like any manifest.
+    /// The objects to apply, each with the wrapper that changes how it is applied, if there is one.
     pub objects: Vec<(Tree, Option<Wrapper>)>,
+    /// The objects that a policy says the cluster must not have.
     pub deletions: Vec<Tree>,
     pub unopened: Vec<Unopened>,
     pub informing_policies: usize,
+    /// Whether a policy deletes the objects that it no longer names.
     pub prunes: bool,
     pub problems: Vec<Problem>,
 }
 
-/// `None` if `outer` is no wrapper. `expansion` counts what Templates add, which is limited for a file as a whole.
+/// Returns what `outer` carries, or `None` if it is no wrapper. `expansion` counts the bytes that Templates add, which
+/// are limited for a file as a whole.
 pub fn open(outer: &Object, expansion: &mut usize) -> Option<Contents> {
     if outer.kind == Kind::ConfigMap {
         return config_map::open(outer);
@@ -31,7 +39,7 @@ pub fn open(outer: &Object, expansion: &mut usize) -> Option<Contents> {
         return None;
     }
     let api_version = outer.tree.get("apiVersion").non_empty()?;
-    let is_closed = match (split_api_version(api_version).0, outer.tree.get("kind").non_empty()?) {
+    let hides_objects = match (split_api_version(api_version).0, outer.tree.get("kind").non_empty()?) {
         ("template.openshift.io" | "", "Template") => return Some(template::open(outer, expansion)),
         ("policy.open-cluster-management.io", "Policy" | "ConfigurationPolicy") => return Some(policy::open(outer)),
         // These name files that only their generator knows how to find and to merge.
@@ -39,17 +47,19 @@ pub fn open(outer: &Object, expansion: &mut usize) -> Option<Contents> {
         (_, "PolicyGenerator") => true,
         _ => outer.tree.entries().iter().any(|(key, value)| &**key != "status" && embeds_ours(value)),
     };
-    if !is_closed {
+    if !hides_objects {
         return None;
     }
     let unopened = Unopened { origin: outer.origin(), reason: Reason::Wrapper(outer.title()) };
     Some(Contents { unopened: vec![unopened], ..Contents::default() })
 }
 
-/// As in a SyncSet or a ManifestWork. A mere reference to an object has neither `spec` nor `metadata`.
+/// Whether a relevant object stands somewhere in `tree`, as in a SyncSet or a ManifestWork. A mere reference to an
+/// object does not count: it has neither `spec` nor `metadata`.
 fn embeds_ours(tree: &Tree) -> bool {
-    let is_ours = |tree: &Tree| {
-        (tree.has("spec") || tree.has("metadata")) && Kind::declared(tree) != Kind::Other && concern::may_be_ours(tree)
+    let is_relevant = |tree: &Tree| {
+        let is_whole_object = tree.has("spec") || tree.has("metadata");
+        is_whole_object && Kind::declared(tree) != Kind::Other && concern::may_be_ours(tree)
     };
-    tree.search(&mut |tree| is_ours(tree).then_some(())).is_some()
+    tree.search(&mut |tree| is_relevant(tree).then_some(())).is_some()
 }

@@ -1,4 +1,4 @@
-//! OpenShift Templates, as `oc process` with no arguments fills them in.
+//! Fills in an OpenShift Template, as `oc process` does when it is given no parameters.
 
 use std::collections::HashMap;
 
@@ -11,6 +11,7 @@ use crate::model::limits::{self, Limit};
 use crate::model::object::Object;
 use crate::model::tree::{Tree, Value};
 
+/// Returns the Template's objects. One that needs a parameter without a default is recorded as unopened.
 pub fn open(template: &Object, expansion: &mut usize) -> Contents {
     let mut contents = Contents::default();
     let parameters = template.tree.get("parameters").items();
@@ -49,18 +50,21 @@ fn may_hold_ours(object: &Tree) -> bool {
     concern::may_be_ours(object) || embeds_ours(object) || has_manifests || object.get("kind").text().contains("${")
 }
 
-/// `None` if the value comes from the user or from chance.
+/// Returns a parameter's value, or `None` if the user must give it or it is generated at random.
 fn default_of(parameter: &Tree) -> Option<String> {
     let value = parameter.get("value");
     let text = value.as_str().map_or_else(|| value.to_json(), str::to_owned);
     let must_not_be_empty = parameter.get("required").is_true() || parameter.has("generate");
-    if value.is_null() || text.is_empty() && must_not_be_empty { None } else { Some(text) }
+    let is_unusable = text.is_empty() && must_not_be_empty;
+    if value.is_null() || is_unusable { None } else { Some(text) }
 }
 
+/// Replaces the references to parameters with their default values.
 struct Filler<'a> {
     values: HashMap<&'a str, Option<String>>,
     /// The first parameter that was needed and has no default.
     unknown: Option<String>,
+    /// How many bytes the replacements have added to the file so far.
     expansion: &'a mut usize,
 }
 
@@ -75,14 +79,14 @@ impl Filler<'_> {
         filled.on_line(tree.line)
     }
 
-    /// A value that is just `${{NAME}}` is read as JSON, or else taken as a string.
+    /// Fills in a value that is just `${{NAME}}`. The parameter is read as JSON, or else taken as a string.
     fn typed(&mut self, text: &str) -> Option<Tree> {
         let value = self.value(text.strip_prefix("${{")?.strip_suffix("}}")?)?;
         *self.expansion += value.matches([',', '[', '{']).count() * size_of::<Tree>();
         Some(json::parse(&value).unwrap_or_else(|_| value.into()))
     }
 
-    /// What is no parameter, such as a shell's `${HOME}`, stays as it is.
+    /// Replaces each `${NAME}` in a string. What is no parameter, such as a shell's `${HOME}`, stays as it is.
     fn text(&mut self, text: &str) -> String {
         let mut parts = text.split("${");
         let mut filled = parts.next().unwrap_or_default().to_owned();
@@ -95,6 +99,7 @@ impl Filler<'_> {
         filled
     }
 
+    /// Returns a parameter's value and counts its size. If it has no default, it is noted as missing.
     fn value(&mut self, name: &str) -> Option<String> {
         let Some(value) = self.values.get(name)? else {
             self.unknown.get_or_insert_with(|| name.to_owned());

@@ -1,4 +1,8 @@
-//! Boiling a log down. A stuck node repeats itself for days, so a repeated line must cost next to nothing.
+//! Condenses a log as it streams by. A stuck node repeats itself for days, so a repeated line must cost next to
+//! nothing.
+//!
+//! Each new message becomes a `DraftEntry`. The draft stays open, and counts the repeats of its line, until the node's
+//! update is over. When there are too many drafts, the old ones are dropped.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
@@ -7,29 +11,39 @@ use super::line::{self, Line, Stamp};
 use super::step::{self, Lead, Step};
 use super::{Entry, Log, Said};
 
-/// The daemon itself cuts its reason at 2,000 characters.
+/// The most bytes that are kept of a message. The daemon itself cuts its reason at 2,000 characters.
 const LONGEST_MESSAGE: usize = 6000;
+/// The most lines without a header that are added to the error before them.
 const MOST_CONTINUATIONS: u8 = 8;
-/// The first error of a series is often the telling one, so this many outlive the cull of old errors.
+/// The first error of a series is often the telling one, so this many are kept when old errors are dropped.
 const EARLY_ERRORS: usize = 4;
 
-/// How many errors and steps are kept. There are hundreds of daemons' logs, and one controller's for all nodes.
-const fn room(is_controllers: bool) -> (usize, usize) {
-    if is_controllers { (2000, 40_000) } else { (24, 400) }
+/// How many errors and steps of one log are kept.
+#[derive(Clone, Copy)]
+struct EntryQuota {
+    errors: usize,
+    steps: usize,
 }
 
-/// A quick hash, with enough bits to stand for its text.
+/// A must-gather may hold the logs of hundreds of daemons.
+const DAEMON_QUOTA: EntryQuota = EntryQuota { errors: 24, steps: 400 };
+/// The controller has one log for all nodes.
+const CONTROLLER_QUOTA: EntryQuota = EntryQuota { errors: 2000, steps: 40_000 };
+
+/// Returns a quick hash that has enough bits to stand for its text. It is not for cryptography.
 pub fn fingerprint(bytes: &[u8]) -> u64 {
-    let mix = |hash: u64, word: u64| {
-        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
-        product as u64 ^ (product >> 64) as u64
-    };
     let (words, rest) = bytes.as_chunks::<8>();
     let hash = words.iter().fold(bytes.len() as u64, |hash, word| mix(hash, u64::from_le_bytes(*word)));
     mix(hash, rest.iter().fold(1, |word, byte| word << 8 | u64::from(*byte)))
 }
 
-/// For keys that are hashes already.
+#[inline]
+fn mix(hash: u64, word: u64) -> u64 {
+    let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
+}
+
+/// A hasher that passes a `u64` through, for keys that are fingerprints already.
 #[derive(Default)]
 struct Unhashed(u64);
 
@@ -47,10 +61,11 @@ impl Hasher for Unhashed {
     }
 }
 
-/// An entry whose times are still the bytes that hold them, since few are ever read.
+/// An entry in the making. Its times are still the raw heads of its lines, since few are ever parsed.
 struct Draft {
     said: Said,
     node: Option<String>,
+    /// The fingerprint of the message.
     key: u64,
     first_head: Vec<u8>,
     last_head: Vec<u8>,
@@ -58,28 +73,33 @@ struct Draft {
     line: u64,
 }
 
+/// Takes a log chunk by chunk, and gives its steps and errors at the end.
 #[derive(Default)]
 pub struct Digest {
     drafts: Vec<Draft>,
-    /// The drafts that a line may still repeat, by the fingerprint of its message.
+    /// The index of each draft that a line may still repeat, by the fingerprint of its message.
     open: HashMap<u64, usize, BuildHasherDefault<Unhashed>>,
     /// The keys of the open drafts of each node that the controller speaks of.
     of_node: HashMap<String, Vec<u64>>,
     log: Log,
     errors: usize,
     number: u64,
+    /// The offset at which the previous line had its header.
     header_at: usize,
     /// How many more lines without a header belong to the last draft.
     continuations: u8,
     last_head: Vec<u8>,
+    /// Whether the daemon has said that it runs for the first time on a new node.
     pub is_in_bootstrap_mode: bool,
 }
 
 impl Digest {
+    /// Reads the next part of the log, which should end at the end of a line.
     pub fn feed(&mut self, chunk: &[u8]) {
-        let (mut start, mut last_head) = (0, None);
-        let unended = (!chunk.is_empty() && !chunk.ends_with(b"\n")).then_some(chunk.len());
-        for end in memchr::memchr_iter(b'\n', chunk).chain(unended) {
+        let mut start = 0;
+        let mut last_head = None;
+        let end_without_newline = (!chunk.is_empty() && !chunk.ends_with(b"\n")).then_some(chunk.len());
+        for end in memchr::memchr_iter(b'\n', chunk).chain(end_without_newline) {
             let text = &chunk[start..end];
             start = end + 1;
             self.number += 1;
@@ -89,7 +109,8 @@ impl Digest {
                 }
                 continue;
             };
-            (self.continuations, last_head) = (0, Some(line.head));
+            self.continuations = 0;
+            last_head = Some(line.head);
             self.log.lines += 1;
             match step::lead(line.message) {
                 None if line.is_info => {}
@@ -101,11 +122,13 @@ impl Digest {
         }
     }
 
+    /// Counts a line as a repeat, or else makes a draft of it.
     fn note(&mut self, line: Line<'_>, lead: Lead) {
         let key = fingerprint(line.message);
         if let Some(draft) = self.open.get(&key).and_then(|index| self.drafts.get_mut(*index)) {
             line.head.clone_into(&mut draft.last_head);
-            (draft.count, draft.line) = (draft.count + 1, self.number);
+            draft.count += 1;
+            draft.line = self.number;
             return;
         }
         // A client that loses the API server complains without end.
@@ -115,9 +138,9 @@ impl Digest {
         }
         let message = &line.message[..line.message.len().min(LONGEST_MESSAGE)];
         let message = String::from_utf8_lossy(message.trim_ascii_end());
-        let Some((said, node)) = self.read(&message, lead, line.is_info) else { return };
+        let Some((parsed, node)) = self.read(&message, lead, line) else { return };
         self.log.is_controllers |= source.windows(14).any(|part| part == b"_controller.go");
-        match &said {
+        match &parsed {
             Said::Step(step) if step.is_final() => self.close(node.as_deref()),
             Said::Step(_) => {}
             Said::Verdict(_) | Said::Error(_) => {
@@ -126,32 +149,49 @@ impl Digest {
                 self.continuations = if message.contains("content mismatch") { 0 } else { MOST_CONTINUATIONS };
             }
         }
-        let (most_errors, most_steps) = room(self.log.is_controllers);
-        if self.errors > 2 * most_errors || self.drafts.len() > 2 * (most_errors + most_steps) {
-            self.cull(most_errors, most_steps);
+        let quota = if self.log.is_controllers { CONTROLLER_QUOTA } else { DAEMON_QUOTA };
+        // Letting the drafts grow to twice the quota keeps the dropping rare.
+        if self.errors > 2 * quota.errors || self.drafts.len() > 2 * (quota.errors + quota.steps) {
+            self.cull(quota);
         }
-        if !matches!(&said, Said::Step(step) if step.is_final()) {
+        let ends_update = matches!(&parsed, Said::Step(step) if step.is_final());
+        if !ends_update {
             self.open.insert(key, self.drafts.len());
-            node.iter().for_each(|node| self.of_node.entry(node.clone()).or_default().push(key));
+            if let Some(node) = &node {
+                self.of_node.entry(node.clone()).or_default().push(key);
+            }
         }
-        let (first_head, last_head) = (line.head.to_vec(), line.head.to_vec());
-        self.drafts.push(Draft { said, node, key, first_head, last_head, count: 1, line: self.number });
+        self.drafts.push(Draft {
+            said: parsed,
+            node,
+            key,
+            first_head: line.head.to_vec(),
+            last_head: line.head.to_vec(),
+            count: 1,
+            line: self.number,
+        });
     }
 
-    fn read(&mut self, message: &str, lead: Lead, is_info: bool) -> Option<(Said, Option<String>)> {
+    /// Returns what a line says and the node that it names. A line about the log itself is noted, and gives `None`.
+    fn read(&mut self, message: &str, lead: Lead, line: Line<'_>) -> Option<(Said, Option<String>)> {
         let error = || Said::Error(message.to_owned());
         match lead {
             Lead::Step => Some((Said::Step(Step::of_daemon(message)?), None)),
             Lead::Verdict => Some((Said::Verdict(message.to_owned()), None)),
             Lead::Error => Some((error(), None)),
             Lead::AboutNode => {
-                let Some((node, words)) = step::about_node(message) else { return (!is_info).then(|| (error(), None)) };
-                let is_error = !is_info || words.starts_with("Drain failed") || words.starts_with("Reporting unready");
-                let said = if is_error { error() } else { Said::Step(Step::of_controller(words)?) };
-                Some((said, Some(node.to_owned())))
+                let Some((node, words)) = step::about_node(message) else {
+                    return if line.is_info { None } else { Some((error(), None)) };
+                };
+                let is_error =
+                    !line.is_info || words.starts_with("Drain failed") || words.starts_with("Reporting unready");
+                let parsed = if is_error { error() } else { Said::Step(Step::of_controller(words)?) };
+                Some((parsed, Some(node.to_owned())))
             }
             Lead::NodeName => {
-                self.log.node = step::own_node(message).map(str::to_owned).or(self.log.node.take());
+                if let Some(node) = step::own_node(message) {
+                    self.log.node = Some(node.to_owned());
+                }
                 None
             }
             Lead::BootstrapMode => {
@@ -161,15 +201,17 @@ impl Digest {
         }
     }
 
-    /// An update is over, for one node or for the daemon's own.
+    /// Closes the drafts of an update that is over, so that the same words later make a new entry. `node` is `None` in a
+    /// daemon's log, which is about one node only.
     fn close(&mut self, node: Option<&str>) {
-        match node {
-            Some(node) => self.of_node.remove(node).into_iter().flatten().for_each(|key| _ = self.open.remove(&key)),
-            None => self.open.clear(),
+        let Some(node) = node else { return self.open.clear() };
+        for key in self.of_node.remove(node).unwrap_or_default() {
+            self.open.remove(&key);
         }
     }
 
-    /// An error of another program spans lines, and its cause is often on the second.
+    /// Adds a line without a header to the last error. Another program's error spans lines, and its cause is often on
+    /// the second.
     fn go_on(&mut self, text: &[u8]) {
         let text = String::from_utf8_lossy(&text[..text.len().min(LONGEST_MESSAGE)]);
         let text = line::without_prefix(&text).trim_end();
@@ -183,46 +225,66 @@ impl Digest {
         }
     }
 
-    /// Keeps the newest steps and errors, the newest verdict, and the first errors of the last update.
-    fn cull(&mut self, most_errors: usize, most_steps: usize) {
-        let is_step = |draft: &Draft| matches!(draft.said, Said::Step(_));
-        let oldest_kept = |of_steps: bool, most: usize| {
-            let own = self.drafts.iter().filter(|draft| is_step(draft) == of_steps);
-            let mut lines: Vec<u64> = own.map(|draft| draft.line).collect();
-            lines.sort_unstable();
-            lines.len().checked_sub(most).map_or(0, |index| lines[index])
-        };
-        let (oldest_step, oldest_error) = (oldest_kept(true, most_steps), oldest_kept(false, most_errors));
+    /// Keeps only the newest steps and errors, the newest verdict, and the first errors of the update under way.
+    fn cull(&mut self, quota: EntryQuota) {
+        let oldest_step = oldest_line_to_keep(self.drafts.iter().filter(|draft| draft.is_step()), quota.steps);
+        let oldest_error = oldest_line_to_keep(self.drafts.iter().filter(|draft| !draft.is_step()), quota.errors);
         let verdicts = self.drafts.iter().filter(|draft| matches!(draft.said, Said::Verdict(_)));
-        let verdict = verdicts.map(|draft| draft.line).max();
-        let (was_open, mut early) = (std::mem::take(&mut self.open), 0);
+        let newest_verdict = verdicts.map(|draft| draft.line).max();
+        let was_open = std::mem::take(&mut self.open);
+        let mut open_errors = 0;
         for (index, draft) in std::mem::take(&mut self.drafts).into_iter().enumerate() {
             let is_open = was_open.get(&draft.key) == Some(&index);
-            early += usize::from(is_open && !is_step(&draft));
-            let is_kept = if is_step(&draft) {
+            if is_open && !draft.is_step() {
+                open_errors += 1;
+            }
+            let is_kept = if draft.is_step() {
                 draft.line >= oldest_step
             } else {
-                draft.line >= oldest_error || Some(draft.line) == verdict || is_open && early <= EARLY_ERRORS
+                let is_early_error = is_open && open_errors <= EARLY_ERRORS;
+                draft.line >= oldest_error || Some(draft.line) == newest_verdict || is_early_error
             };
-            if is_kept {
-                self.open.extend(is_open.then_some((draft.key, self.drafts.len())));
-                self.drafts.push(draft);
+            if !is_kept {
+                continue;
             }
+            if is_open {
+                self.open.insert(draft.key, self.drafts.len());
+            }
+            self.drafts.push(draft);
         }
-        self.of_node.values_mut().for_each(|keys| keys.retain(|key| self.open.contains_key(key)));
+        for keys in self.of_node.values_mut() {
+            keys.retain(|key| self.open.contains_key(key));
+        }
         self.of_node.retain(|_, keys| !keys.is_empty());
-        self.errors = self.drafts.iter().filter(|draft| !is_step(draft)).count();
+        self.errors = self.drafts.iter().filter(|draft| !draft.is_step()).count();
     }
 
     pub fn finish(self) -> Log {
-        let entry = |draft: Draft| Entry {
-            said: draft.said,
-            node: draft.node,
-            first: Stamp::of_head(&draft.first_head),
-            last: Stamp::of_head(&draft.last_head),
-            count: draft.count,
-            line: draft.line,
-        };
-        Log { entries: self.drafts.into_iter().map(entry).collect(), end: Stamp::of_head(&self.last_head), ..self.log }
+        let entries = self.drafts.into_iter().map(Draft::into_entry).collect();
+        Log { entries, end: Stamp::of_head(&self.last_head), ..self.log }
     }
+}
+
+impl Draft {
+    fn is_step(&self) -> bool {
+        matches!(self.said, Said::Step(_))
+    }
+
+    fn into_entry(self) -> Entry {
+        Entry {
+            said: self.said,
+            node: self.node,
+            first: Stamp::of_head(&self.first_head),
+            last: Stamp::of_head(&self.last_head),
+            count: self.count,
+            line: self.line,
+        }
+    }
+}
+
+/// Returns the line number from which on the newest `count` of `drafts` lie.
+fn oldest_line_to_keep<'a>(drafts: impl Iterator<Item = &'a Draft>, count: usize) -> u64 {
+    let mut lines: Vec<u64> = drafts.map(|draft| draft.line).collect();
+    lines.sort_unstable();
+    lines.len().checked_sub(count).map_or(0, |index| lines[index])
 }

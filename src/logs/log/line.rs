@@ -1,20 +1,25 @@
-//! One line of a Go program's log, behind whatever the collector has put before it.
+//! Splits one line of a Go program's log into its head and its message, and reads its time.
+//!
+//! The header is klog's, as in `I0312 09:41:07.000000 1 file.go:12] message`. Whatever collected the log may have put a
+//! prefix of its own before that.
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-/// `I0312 09:41:07`.
+/// The length of a header's level, date and time, such as `I0312 09:41:07`.
 const HEADER_BYTES: usize = 14;
 /// Room for a time, a host and a unit, or a pod's name, before the header.
 const LONGEST_PREFIX: usize = 160;
-/// Stands in where a line has no year. It has a 29 February.
+/// The year that stands in where a line has none. It is a leap year, so that every date exists in it.
 const ANY_YEAR: i16 = 2000;
 
+/// A line that has a klog header.
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
     /// The collector's prefix and the header.
     pub head: &'a [u8],
+    /// Whether the level is `I`, as opposed to a warning or an error.
     pub is_info: bool,
     pub message: &'a [u8],
 }
@@ -49,7 +54,8 @@ fn header_position(line: &[u8]) -> Option<usize> {
 }
 
 impl<'a> Line<'a> {
-    /// `header_at` is where the line before had its header, which is where nearly every line of a file has it.
+    /// Returns `None` if the line has no header. `header_at` is where the previous line had its header; that is tried
+    /// first, since it is the same for nearly every line of a file.
     #[inline]
     pub fn parse(line: &'a [u8], header_at: &mut usize) -> Option<Self> {
         if !line.get(*header_at..).is_some_and(is_header) {
@@ -63,7 +69,7 @@ impl<'a> Line<'a> {
     }
 }
 
-/// A line without a header, and without the time and stream that the collector has put before it.
+/// Takes the time and the stream's name that the collector has added off a line that has no header.
 pub fn without_prefix(line: &str) -> &str {
     match line.split_once(' ') {
         Some((time, rest)) if time.parse::<Timestamp>().is_ok() => {
@@ -85,6 +91,7 @@ impl Stamp {
         Self { time, has_year: true }
     }
 
+    /// Reads the time from the collector's prefix if it has one, and else from the header.
     pub fn of_head(head: &[u8]) -> Option<Self> {
         let at = header_position(head)?;
         let prefix = str::from_utf8(&head[..at]).ok()?;
@@ -96,10 +103,11 @@ impl Stamp {
         Some(Self { time: TimeZone::UTC.to_timestamp(time).ok()?, has_year: false })
     }
 
-    /// With the year that puts it nearest to `reference`, if it has none.
+    /// If the year is unknown, picks the one that puts the time nearest to `reference`.
     pub fn near(self, reference: Option<Timestamp>) -> Self {
         let Some(reference) = reference.filter(|_| !self.has_year) else { return self };
-        let (own, year) = (TimeZone::UTC.to_datetime(self.time), TimeZone::UTC.to_datetime(reference).year());
+        let own = TimeZone::UTC.to_datetime(self.time);
+        let year = TimeZone::UTC.to_datetime(reference).year();
         let in_year = |year| TimeZone::UTC.to_timestamp(own.with().year(year).build().ok()?).ok();
         let distance = |time: &Timestamp| -> SignedDuration { time.duration_since(reference).abs() };
         (year - 1..=year + 1).filter_map(in_year).min_by_key(distance).map_or(self, Self::exact)

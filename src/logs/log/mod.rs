@@ -1,4 +1,7 @@
-//! The logs of the daemon and the controller, boiled down as they stream by to their steps and errors.
+//! Condenses the logs of the daemon and the controller to their steps and errors, as they stream by.
+//!
+//! `line` splits a line into its header and its message, and `step` recognises the messages that mark an `UpdateStep`.
+//! A `LogCondenser` folds repeated lines into one `LogEntry` each, and gives a `CondensedLog` at the end.
 
 mod digest;
 pub mod line;
@@ -10,9 +13,10 @@ pub use digest::{Digest, fingerprint};
 use line::Stamp;
 use step::Step;
 
-/// Small enough to stay in the processor's cache while it is searched twice.
+/// A chunk is small enough to stay in the processor's cache while it is searched twice.
 const CHUNK_BYTES: usize = 256 << 10;
 
+/// What a line of a log says, if it is worth keeping.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Said {
     Step(Step),
@@ -22,7 +26,7 @@ pub enum Said {
     Error(String),
 }
 
-/// A line, and its repeats until the update is over.
+/// A line of a log, together with its repeats until the update is over.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub said: Said,
@@ -31,19 +35,22 @@ pub struct Entry {
     pub first: Option<Stamp>,
     pub last: Option<Stamp>,
     pub count: usize,
-    /// Of the last repeat.
+    /// The line number of the last repeat.
     pub line: u64,
 }
 
+/// The steps and errors of one log.
 #[derive(Clone, Debug, Default)]
 pub struct Log {
-    /// In the order in which they first appear.
+    /// The entries, in the order in which they first appear.
     pub entries: Vec<Entry>,
     /// The node whose daemon wrote it, if it says so.
     pub node: Option<String>,
+    /// Whether the controller wrote the log, in which case it speaks of all nodes.
     pub is_controllers: bool,
     /// How many lines have a Go program's header.
     pub lines: u64,
+    /// When the last line was logged.
     pub end: Option<Stamp>,
 }
 
@@ -61,23 +68,24 @@ impl Log {
 pub fn each_chunk(reader: &mut dyn Read, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
     /// A line that is cut is given again from this far before the cut, so that no message is lost there.
     const OVERLAP: usize = 2048;
-    let (mut buffer, mut filled) = (vec![0; CHUNK_BYTES], 0);
+    let mut buffer = vec![0; CHUNK_BYTES];
+    let mut filled = 0;
     loop {
-        let fresh = match reader.read(&mut buffer[filled..]) {
+        let bytes_read = match reader.read(&mut buffer[filled..]) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
             outcome => outcome?,
         };
-        filled += fresh;
-        if fresh == 0 {
+        filled += bytes_read;
+        if bytes_read == 0 {
             visit(&buffer[..filled]);
             return Ok(());
         }
         if filled == CHUNK_BYTES {
             let end = memchr::memrchr(b'\n', &buffer).map(|at| at + 1);
             visit(&buffer[..end.unwrap_or(filled)]);
-            let kept = end.unwrap_or(filled - OVERLAP);
-            buffer.copy_within(kept.., 0);
-            filled -= kept;
+            let carry_from = end.unwrap_or(filled - OVERLAP);
+            buffer.copy_within(carry_from.., 0);
+            filled -= carry_from;
         }
     }
 }

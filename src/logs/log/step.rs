@@ -1,5 +1,6 @@
-//! The steps of a node's update, as the daemon and the controller log them.
+//! Recognises the steps of a node's update in the messages of the daemon and the controller.
 
+/// A step in the update of one node. The strings are the names of renders.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
     /// The controller has set the node's desired config.
@@ -12,11 +13,12 @@ pub enum Step {
     DrainEnded,
     NoDrain,
     OsUpdate,
-    /// With the render, if the line names one.
+    /// The daemon reboots the node, into this render if the line names one.
     Reboot(Option<String>),
     NoReboot,
     /// The daemon has started, and found the disk as its config says.
     Validated,
+    /// The update to this render is complete.
     Done(String),
     /// The daemon has started, and has nothing to do.
     Settled,
@@ -24,7 +26,7 @@ pub enum Step {
     Ready,
 }
 
-/// What a line's first words say of it.
+/// What kind of line a message is, judged by its first words.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lead {
     Step,
@@ -34,11 +36,14 @@ pub enum Lead {
     Error,
     /// The controller speaks of a node, and the rest of the line says what.
     AboutNode,
+    /// The daemon may be saying on which node it runs.
     NodeName,
+    /// The daemon runs for the first time on a new node.
     BootstrapMode,
 }
 
-/// Every line of a log passes here, so it is told by its first byte and a comparison or two.
+/// Returns the kind of a message, or `None` if its first words are of no interest. Every line of a log passes here, so
+/// it is told by its first byte and a comparison or two.
 #[inline]
 pub fn lead(message: &[u8]) -> Option<Lead> {
     let starts = |leads: &[&str]| leads.iter().any(|lead| message.starts_with(lead.as_bytes()));
@@ -66,7 +71,7 @@ pub fn lead(message: &[u8]) -> Option<Lead> {
     })
 }
 
-/// The first render that a text names.
+/// Returns the first render that a text names.
 pub fn render_in(text: &str) -> Option<String> {
     let name =
         text[text.find("rendered-")?..].split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c)).next()?;
@@ -76,34 +81,47 @@ pub fn render_in(text: &str) -> Option<String> {
 impl Step {
     pub fn of_daemon(message: &str) -> Option<Self> {
         let starts = |leads: &[&str]| leads.iter().any(|lead| message.starts_with(lead));
-        Some(match () {
-            () if starts(&["Starting update from "]) => {
-                let (from, to) = message.split_once(" to ")?;
-                Self::Started { from: render_in(from)?, to: render_in(to)? }
-            }
-            () if starts(&["Update prepared; "]) => Self::DrainBegun,
-            () if starts(&["drain complete", "drain is already completed"]) => Self::DrainEnded,
-            () if starts(&["Changes do not require drain", "Drain not required"]) => Self::NoDrain,
-            () if starts(&["Updating OS to "]) => Self::OsUpdate,
-            () if starts(&["initiating reboot"]) => Self::Reboot(render_in(message)),
-            () if message.trim_end().ends_with("skipping reboot") => Self::NoReboot,
-            () if starts(&["Validated on-disk state"]) => Self::Validated,
-            () if starts(&["Completing ", "Update completed for config "]) => Self::Done(render_in(message)?),
-            () if starts(&["In desired "]) => Self::Settled,
-            () => return None,
-        })
+        if starts(&["Starting update from "]) {
+            let (from, to) = message.split_once(" to ")?;
+            Some(Self::Started { from: render_in(from)?, to: render_in(to)? })
+        } else if starts(&["Update prepared; "]) {
+            Some(Self::DrainBegun)
+        } else if starts(&["drain complete", "drain is already completed"]) {
+            Some(Self::DrainEnded)
+        } else if starts(&["Changes do not require drain", "Drain not required"]) {
+            Some(Self::NoDrain)
+        } else if starts(&["Updating OS to "]) {
+            Some(Self::OsUpdate)
+        } else if starts(&["initiating reboot"]) {
+            Some(Self::Reboot(render_in(message)))
+        } else if message.trim_end().ends_with("skipping reboot") {
+            Some(Self::NoReboot)
+        } else if starts(&["Validated on-disk state"]) {
+            Some(Self::Validated)
+        } else if starts(&["Completing ", "Update completed for config "]) {
+            render_in(message).map(Self::Done)
+        } else if starts(&["In desired "]) {
+            Some(Self::Settled)
+        } else {
+            None
+        }
     }
 
-    /// `words` follow `node NAME: `.
+    /// Recognises a step in the `words` that follow `node NAME: ` in the controller's log.
     pub fn of_controller(words: &str) -> Option<Self> {
-        Some(match () {
-            () if words.starts_with("initiating drain") => Self::DrainBegun,
-            () if words.starts_with("initiating uncordon") || words.starts_with("Reporting ready") => Self::Ready,
-            () if words.starts_with("operation successful") => Self::DrainEnded,
-            () if words.starts_with("Completed update to") => Self::Done(render_in(words)?),
-            () if words.contains("/desiredConfig = ") => Self::Targeted(render_in(words)?),
-            () => return None,
-        })
+        if words.starts_with("initiating drain") {
+            Some(Self::DrainBegun)
+        } else if words.starts_with("initiating uncordon") || words.starts_with("Reporting ready") {
+            Some(Self::Ready)
+        } else if words.starts_with("operation successful") {
+            Some(Self::DrainEnded)
+        } else if words.starts_with("Completed update to") {
+            render_in(words).map(Self::Done)
+        } else if words.contains("/desiredConfig = ") {
+            render_in(words).map(Self::Targeted)
+        } else {
+            None
+        }
     }
 
     /// Whether the update is over, so that the same words afterwards are about another.
@@ -112,13 +130,13 @@ impl Step {
     }
 }
 
-/// The node and the rest of `node NAME: …` or `Pool P[zone=Z]: node NAME: …`.
+/// Splits `node NAME: …` or `Pool P[zone=Z]: node NAME: …` into the node's name and the rest.
 pub fn about_node(message: &str) -> Option<(&str, &str)> {
     let rest = message.strip_prefix("node ").or_else(|| Some(message.split_once(": node ")?.1))?;
     rest.split_once(": ").filter(|(node, _)| !node.contains(' '))
 }
 
-/// A starting daemon says on which node it runs.
+/// Returns the node's name from the message in which a starting daemon says where it runs.
 pub fn own_node(message: &str) -> Option<&str> {
     let (node, rest) = message.strip_prefix("Node ")?.split_once(' ')?;
     (rest.starts_with("is not labeled") || rest.starts_with("is part of the control plane")).then_some(node)

@@ -1,7 +1,10 @@
-//! The ways in which a pool gets stuck while no render is missing.
+//! Lists the ways in which a pool gets stuck while no render is missing. Each `FailureClass` has a stable id and a
+//! headline for reports.
 
+/// Defines the enum of classes from rows of a variant, its id and its headline.
 macro_rules! classes {
     ($($name:ident $id:literal $headline:literal,)*) => {
+        /// The kind of failure that holds up a node or a pool.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Class {
             $($name,)*
@@ -10,7 +13,7 @@ macro_rules! classes {
         impl Class {
             pub const ALL: &[Self] = &[$(Self::$name,)*];
 
-            /// Scripts rely on these.
+            /// Returns the name in JSON reports. Scripts rely on it, so it must not change.
             pub fn id(self) -> &'static str {
                 match self {
                     $(Self::$name => $id,)*
@@ -68,12 +71,12 @@ impl Class {
         matches!(self, Self::Drain | Self::DrainWebhook | Self::DrainTerminating)
     }
 
-    /// Whether the daemon found it by comparing files and units with its config.
+    /// Whether the daemon finds this failure by comparing files and units with its config.
     pub fn is_drift(self) -> bool {
         matches!(self, Self::DiskDrift | Self::ModeDrift | Self::FileMissing | Self::UnitDrift)
     }
 
-    /// Whether it is about a pool, and no node reports it.
+    /// Whether this failure is the pool's own, so that no node reports it.
     pub fn is_of_pool(self) -> bool {
         matches!(self, Self::RenderDegraded | Self::StaleSource | Self::Paused | Self::ImageBuild)
     }

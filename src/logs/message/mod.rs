@@ -1,4 +1,8 @@
-//! The operator's failure messages: who says what, of which class, about which thing.
+//! Understands the operator's failure messages: what kind of failure each reports, and what it is about.
+//!
+//! A `FailureMessage` is one error. `quoting` takes off its layers of quotes, `rules` gives it a `FailureClass`, and
+//! `subject` finds its `FailureSubject`s, such as a path or a pod. `pasted` and `tables` find such errors in text that
+//! someone has pasted.
 
 pub mod class;
 pub mod pasted;
@@ -30,12 +34,12 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// A message without its quoting, and without any logged diff of a file.
+    /// Returns a message without its quoting, and without any logged diff of a file.
     pub fn plain(message: &str) -> String {
         quoting::without_file_diff(&quoting::plain(message))
     }
 
-    /// Of a message that holds one error.
+    /// Parses a message that holds one error.
     pub fn of(message: &str, speaker: Speaker) -> Self {
         let text = Self::plain(message);
         let (class, cause) = rules::classify(&text, speaker);
@@ -49,7 +53,7 @@ impl Failure {
         }
     }
 
-    /// Of a message that may quote several nodes. What wraps their words says nothing of its own.
+    /// Parses a message that may quote the errors of several nodes. The words around those give only the pool.
     pub fn all(message: &str, speaker: Speaker) -> Vec<Self> {
         let reports = quoting::node_reports(message);
         if reports.is_empty() {
@@ -58,17 +62,20 @@ impl Failure {
         let pool = subject::pool(&quoting::plain(&message[..reports[0].start]));
         let mut failures: Vec<Self> = Vec::new();
         for report in reports {
-            let own = Self::of(report.text, Speaker::Node);
-            let own = Self { node: Some(report.node.to_owned()), pool: pool.clone().or(own.pool.clone()), ..own };
+            let parsed = Self::of(report.text, Speaker::Node);
+            let failure =
+                Self { node: Some(report.node.to_owned()), pool: pool.clone().or(parsed.pool.clone()), ..parsed };
             // From 4.20 a node is listed once for its MachineConfigNode and once for its annotation.
-            if !failures.iter().rev().take(2).any(|other| other.node == own.node && other.is_like(&own)) {
-                failures.push(own);
+            let is_repeat =
+                failures.iter().rev().take(2).any(|other| other.node == failure.node && other.is_like(&failure));
+            if !is_repeat {
+                failures.push(failure);
             }
         }
         failures
     }
 
-    /// The render that the daemon compared its disk with.
+    /// Returns the render with which the daemon compared its disk, if the message names it.
     pub fn validated_render(&self) -> Option<String> {
         render_in(self.text.split_once("validating against")?.1)
     }

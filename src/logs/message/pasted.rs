@@ -1,4 +1,8 @@
-//! The failures in text that someone has pasted: log lines, conditions, `oc describe`, tables, and prose around them.
+//! Finds the failures in text that someone has pasted: log lines, conditions, `oc describe`, tables, and prose around
+//! them.
+//!
+//! A `RecordSplitter` first groups the lines into `PastedRecord`s, each of which holds at most one message. Each record
+//! is then unfolded and classified, and the results make up the `PastedFailures`.
 
 use super::class::Class;
 use super::rules::WRAPPERS;
@@ -8,9 +12,9 @@ use super::{Failure, Speaker, quoting};
 use crate::content::terminal;
 use crate::logs::log::line::Line;
 
-/// No message of the operator's is folded into more.
+/// No message of the operator's is folded into more lines than this.
 const MOST_LINES: usize = 400;
-/// Nor into more than this, unless it quotes several nodes.
+/// Only a message that quotes several nodes has this many lines. From here on, words alone do not end a record.
 const MOST_LOOSE_LINES: usize = 12;
 const NODE_REASON: &str = "machineconfiguration.openshift.io/reason";
 
@@ -21,7 +25,7 @@ const KEYS: [&str; 14] = [
     "events", "extension", "master", "worker", "lastsyncerror", "last sync error",
 ];
 
-/// How whole messages begin, beside the wrappers.
+/// Phrases with which a whole message begins, apart from the wrapper phrases.
 const LEADS: [&str; 10] = [
     "marking unreconcilable due to",
     "failed to render configuration",
@@ -35,20 +39,25 @@ const LEADS: [&str; 10] = [
     "error when evicting",
 ];
 
+/// What a pasted text reports.
 #[derive(Clone, Debug, Default)]
 pub struct Pasted {
     pub failures: Vec<Failure>,
+    /// The last row of `oc get mcp` for each pool.
     pub pools: Vec<PoolRow>,
 }
 
+/// What the first line of a record is, which says how far its text can be trusted to be a failure.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {
+    /// Free text, or a field such as `message`.
     Prose,
     LogLine,
+    /// The annotation in which a node's daemon says why it failed.
     NodeReason,
     /// The row of a machine-config operator that is degraded or unavailable.
     FailingOperator,
-    /// Another operator's row, or a field that holds no message.
+    /// A line that holds no failure to classify, such as a pool's row or another operator's.
     Foreign,
 }
 
@@ -58,40 +67,45 @@ struct Record<'a> {
     lines: Vec<&'a str>,
     /// The length of each line as it was pasted.
     widths: Vec<usize>,
-    /// The object that is being described.
+    /// The name of the object that is being described.
     object: Option<&'a str>,
 }
 
 impl Record<'_> {
-    /// A terminal cuts its lines at one width, inside words too. All else folds at a space.
+    /// Joins the lines again. A terminal cuts its lines at one width, inside words too; all else folds at a space.
     fn text(&self) -> String {
-        let full = &self.widths[..self.widths.len() - 1];
-        let is_cut = full.first().is_some_and(|width| {
-            *width >= 60 && full.iter().all(|own| own == width) && (full.len() > 1 || width % 20 == 0)
-        });
-        if is_cut {
+        if self.is_cut_by_terminal() {
             self.lines.concat()
         } else {
             self.lines.iter().map(|line| line.trim()).collect::<Vec<_>>().join("\n")
         }
     }
 
+    /// Whether all lines but the last have one width, such as a terminal has.
+    fn is_cut_by_terminal(&self) -> bool {
+        let full_widths = &self.widths[..self.widths.len() - 1];
+        let Some(&width) = full_widths.first() else { return false };
+        // A single full line could have any width by chance, so it must have a round one, such as 80 or 120.
+        let is_convincing = full_widths.len() > 1 || width.is_multiple_of(20);
+        width >= 60 && is_convincing && full_widths.iter().all(|other| *other == width)
+    }
+
     /// Whether `line` begins something else, although nothing but its words says so.
     fn ends_before(&self, line: &str) -> bool {
-        let is_open = self.lines.last().is_some_and(|last| last.trim_end().ends_with([':', ',', '[', '\\']));
-        let line = line.trim_start();
-        let may_be_new = || {
-            let head = Words::of(&line[..line.floor_char_boundary(60)]);
-            line.starts_with(char::is_uppercase)
-                || [&LEADS[..], WRAPPERS].iter().any(|leads| head.earliest(leads) == Some(0))
-        };
-        // The quotes around a node's words tell where those end.
-        let is_complete = || {
-            !self.lines.iter().any(|line| line.contains("reporting:"))
-                && !Failure::of(&self.text(), Speaker::Unknown).class.is_last_resort()
-        };
-        self.lines.len() >= MOST_LINES
-            || self.lines.len() < MOST_LOOSE_LINES && !is_open && may_be_new() && is_complete()
+        if self.lines.len() >= MOST_LINES {
+            return true;
+        }
+        let is_unfinished = self.lines.last().is_some_and(|last| last.trim_end().ends_with([':', ',', '[', '\\']));
+        if self.lines.len() >= MOST_LOOSE_LINES || is_unfinished {
+            return false;
+        }
+        may_begin_message(line.trim_start()) && self.has_definite_class()
+    }
+
+    /// Whether the lines so far hold a whole error. A quoted node's report is never judged so: its quotes tell its end.
+    fn has_definite_class(&self) -> bool {
+        let quotes_node = self.lines.iter().any(|line| line.contains("reporting:"));
+        !quotes_node && !Failure::of(&self.text(), Speaker::Unknown).class.is_last_resort()
     }
 
     fn failures(&self) -> Vec<Failure> {
@@ -110,34 +124,43 @@ impl Record<'_> {
                 if !quoting::node_reports(&text).is_empty() {
                     return Failure::all(&text, Speaker::Unknown);
                 }
-                let text = quoting::plain(&text);
-                let words = Words::of(&text);
-                let wrapper = words.earliest(WRAPPERS);
-                let whole = Failure::of(&text, Speaker::Unknown);
-                // The prose before a message may speak of other errors, but also name the node.
-                let lead = wrapper.into_iter().chain(words.earliest(&LEADS)).min().filter(|_| self.form == Form::Prose);
-                let failure = match lead {
-                    Some(at) if at > 0 => {
-                        let own = Failure::of(&text[at..], Speaker::Unknown);
-                        Failure { node: own.node.clone().or(whole.node), pool: whole.pool, ..own }
-                    }
-                    _ => whole,
-                };
-                // A system's error follows a colon, where the same words in a sentence do not.
-                let before = failure.text[..failure.cause_at].trim_end();
-                let is_talk = failure.class == Class::DiskFull
-                    && before.ends_with(char::is_alphabetic)
-                    && !before.contains(':')
-                    && self.form == Form::Prose
-                    && !failure.text.contains("is reporting");
-                if wrapper.is_none() && (is_talk || failure.class == Class::Unclassified) {
-                    Vec::new()
-                } else {
-                    vec![failure]
-                }
+                self.failure_in_free_text(&quoting::plain(&text)).into_iter().collect()
             }
         }
     }
+
+    /// Returns the failure in prose or a log line, unless the text only happens to have the words of one.
+    fn failure_in_free_text(&self, text: &str) -> Option<Failure> {
+        let is_prose = self.form == Form::Prose;
+        let words = Words::of(text);
+        let wrapper_at = words.earliest(WRAPPERS);
+        let mut failure = Failure::of(text, Speaker::Unknown);
+        // The prose before a message may speak of other errors, so only the node and the pool are taken from it.
+        let message_at = [wrapper_at, words.earliest(&LEADS)].into_iter().flatten().min().unwrap_or(0);
+        if is_prose && message_at > 0 {
+            let message = Failure::of(&text[message_at..], Speaker::Unknown);
+            failure = Failure { node: message.node.clone().or(failure.node), pool: failure.pool, ..message };
+        }
+        if wrapper_at.is_some() {
+            return Some(failure);
+        }
+        let is_only_talk = is_prose && is_sentence_about_disk_space(&failure);
+        if is_only_talk || failure.class == Class::Unclassified { None } else { Some(failure) }
+    }
+}
+
+fn may_begin_message(line: &str) -> bool {
+    let head = Words::of(&line[..line.floor_char_boundary(60)]);
+    line.starts_with(char::is_uppercase) || [&LEADS[..], WRAPPERS].iter().any(|leads| head.earliest(leads) == Some(0))
+}
+
+/// Whether "no space left on device" stands in a person's sentence. As a system's error it follows a colon.
+fn is_sentence_about_disk_space(failure: &Failure) -> bool {
+    let before = failure.text[..failure.cause_at].trim_end();
+    failure.class == Class::DiskFull
+        && before.ends_with(char::is_alphabetic)
+        && !before.contains(':')
+        && !failure.text.contains("is reporting")
 }
 
 fn without_yaml_quotes(text: &str) -> String {
@@ -148,79 +171,120 @@ fn without_yaml_quotes(text: &str) -> String {
     }
 }
 
-/// The key in lower case, and its value.
+/// If the line is a known field, a label or an annotation, returns its key in lower case and its value.
 fn field(line: &str) -> Option<(String, &str)> {
     let (key, value) = line.trim_start_matches([' ', '\t', '-']).split_once(':')?;
     let key = key.trim_matches('"').to_ascii_lowercase();
     let key = key.strip_prefix("annotations: ").unwrap_or(&key).to_owned();
-    (KEYS.contains(&key.as_str()) || key.contains(".io/") && !key.contains(' ')).then_some((key, value))
+    let is_qualified_name = key.contains(".io/") && !key.contains(' ');
+    (KEYS.contains(&key.as_str()) || is_qualified_name).then_some((key, value))
 }
 
-/// Without what mail, chat and trackers put before a quoted line.
+/// Returns the line without the marks that mail, chat and trackers put before a quoted line.
 fn unquoted(line: &str) -> &str {
     let rest = line.trim_start().trim_start_matches(['>', '│']);
     if rest.len() == line.trim_start().len() { line } else { rest.strip_prefix(' ').unwrap_or(rest) }
 }
 
-impl Pasted {
-    /// `skips_log_lines`: they are read as a log, in which a later line may undo a failure.
-    pub fn read(text: &str, skips_log_lines: bool) -> Self {
-        let text = terminal::without_terminal_codes(text);
-        let mut pasted = Self::default();
-        let (mut records, mut is_open, mut object) = (Vec::<Record<'_>>::new(), false, None);
-        for whole in text.lines() {
-            let line = unquoted(whole);
-            let is_fence =
-                ["```", "~~~", "{code", "{noformat"].iter().any(|fence| line.trim_start().starts_with(fence));
-            let is_alone = is_fence && !line.trim().contains(' ');
-            if line.trim().is_empty() || is_alone {
-                is_open = false;
-                continue;
-            }
-            let start = if let Some(row) = tables::pool_row(line) {
-                pasted.pools.retain(|other| other.name != row.name);
-                pasted.pools.push(row);
-                Some((Form::Foreign, ""))
-            } else if let Some(row) = tables::operator_row(line) {
-                Some(match (row.name, row.is_failing) {
-                    ("machine-config", true) => (Form::FailingOperator, row.message),
-                    _ => (Form::Foreign, ""),
-                })
-            } else if let Some(logged) = Line::parse(line.as_bytes(), &mut 0) {
-                let form = if skips_log_lines { Form::Foreign } else { Form::LogLine };
-                Some((form, &line[line.len() - logged.message.len()..]))
-            } else if let Some((key, value)) = field(line) {
-                if key == "name" && !whole.starts_with("    ") {
-                    object = Some(value.trim().trim_matches(['"', ',']));
-                }
-                Some((if key == NODE_REASON { Form::NodeReason } else { Form::Prose }, value))
+/// Whether the line is empty, or only opens or closes a block of code. Either ends a record.
+fn is_separator(line: &str) -> bool {
+    let line = line.trim();
+    let is_fence = ["```", "~~~", "{code", "{noformat"].iter().any(|fence| line.starts_with(fence));
+    let is_bare_fence = is_fence && !line.contains(' ');
+    line.is_empty() || is_bare_fence
+}
+
+/// What to do with the lines of a paste that have a log's header.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum PastedLogLines {
+    /// Each is a message of its own.
+    #[default]
+    Classify,
+    /// The text is also read as a log, in which a later line may undo a failure.
+    Skip,
+}
+
+/// Groups the lines of a paste into records.
+#[derive(Default)]
+struct RecordSplitter<'a> {
+    log_lines: PastedLogLines,
+    records: Vec<Record<'a>>,
+    pools: Vec<PoolRow>,
+    /// Whether no separator has come since the last line of the last record.
+    is_record_open: bool,
+    /// The name of the object that is being described.
+    object: Option<&'a str>,
+}
+
+impl<'a> RecordSplitter<'a> {
+    fn add_line(&mut self, pasted_line: &'a str) {
+        let line = unquoted(pasted_line);
+        if is_separator(line) {
+            self.is_record_open = false;
+            return;
+        }
+        let width = pasted_line.chars().count();
+        if let Some(row) = tables::pool_row(line) {
+            self.pools.retain(|other| other.name != row.name);
+            self.pools.push(row);
+            self.begin_record(Form::Foreign, "", width);
+        } else if let Some(row) = tables::operator_row(line) {
+            if row.name == "machine-config" && row.is_failing {
+                self.begin_record(Form::FailingOperator, row.message, width);
             } else {
-                let is_loose = |record: &&Record<'_>| record.form != Form::Foreign || skips_log_lines;
-                let goes_on =
-                    is_open && records.last().filter(is_loose).is_some_and(|record| !record.ends_before(line));
-                (!goes_on).then_some((Form::Prose, line))
-            };
-            let width = whole.chars().count();
-            match (start, records.last_mut()) {
-                (Some((form, text)), _) => {
-                    records.push(Record { form, lines: vec![text], widths: vec![width], object })
-                }
-                (None, Some(record)) => {
-                    record.lines.push(line);
-                    record.widths.push(width);
-                }
-                (None, None) => {}
+                self.begin_record(Form::Foreign, "", width);
             }
-            is_open = true;
+        } else if let Some(logged) = Line::parse(line.as_bytes(), &mut 0) {
+            let kind = if self.log_lines == PastedLogLines::Skip { Form::Foreign } else { Form::LogLine };
+            self.begin_record(kind, &line[line.len() - logged.message.len()..], width);
+        } else if let Some((key, value)) = field(line) {
+            // A name that is indented further belongs to something inside the object.
+            if key == "name" && !pasted_line.starts_with("    ") {
+                self.object = Some(value.trim().trim_matches(['"', ',']));
+            }
+            let kind = if key == NODE_REASON { Form::NodeReason } else { Form::Prose };
+            self.begin_record(kind, value, width);
+        } else if let Some(record) = self.record_continued_by(line) {
+            record.lines.push(line);
+            record.widths.push(width);
+        } else {
+            self.begin_record(Form::Prose, line, width);
+        }
+    }
+
+    fn begin_record(&mut self, kind: Form, text: &'a str, width: usize) {
+        self.records.push(Record { form: kind, lines: vec![text], widths: vec![width], object: self.object });
+        self.is_record_open = true;
+    }
+
+    /// Returns the last record if `line` is a further line of it.
+    fn record_continued_by(&mut self, line: &str) -> Option<&mut Record<'a>> {
+        let record = self.records.last_mut()?;
+        // The further lines of a skipped log line must be skipped with it.
+        let may_span_lines = record.form != Form::Foreign || self.log_lines == PastedLogLines::Skip;
+        let is_continued = self.is_record_open && may_span_lines && !record.ends_before(line);
+        is_continued.then_some(record)
+    }
+}
+
+impl Pasted {
+    pub fn read(text: &str, log_lines: PastedLogLines) -> Self {
+        let text = terminal::without_terminal_codes(text);
+        let mut splitter = RecordSplitter { log_lines, ..RecordSplitter::default() };
+        for line in text.lines() {
+            splitter.add_line(line);
         }
         let describes_pools = text.lines().any(|line| line.split_whitespace().eq(["Kind:", "MachineConfigPool"]));
-        for record in &records {
-            let pool = record.object.filter(|_| describes_pools).map(str::to_owned);
-            pasted.failures.extend(
-                record.failures().into_iter().map(|own| Failure { pool: pool.clone().or(own.pool.clone()), ..own }),
-            );
+        let mut failures = Vec::new();
+        for record in &splitter.records {
+            for mut failure in record.failures() {
+                if describes_pools && let Some(pool) = record.object {
+                    failure.pool = Some(pool.to_owned());
+                }
+                failures.push(failure);
+            }
         }
-        pasted
+        Self { failures, pools: splitter.pools }
     }
 
     pub fn is_empty(&self) -> bool {

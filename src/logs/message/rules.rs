@@ -1,5 +1,7 @@
-//! The table that gives a message its class. The innermost error decides, so the first row that fits wins, and the
-//! rows for wrappers such as "failed to update OS" come after those for the errors that they wrap.
+//! Gives a failure message its class, by a table of phrases.
+//!
+//! The innermost error decides. The first row that fits wins, so the rows for wrappers such as "failed to update OS"
+//! come after those for the errors that they wrap.
 
 use super::class::Class::{self, *};
 use super::words::Words;
@@ -14,18 +16,24 @@ pub enum Speaker {
 }
 
 /// A row fits if the message has one of its anchors and, unless that list is empty, one of its contexts.
-struct Rule {
+struct ClassificationRule {
     class: Class,
     anchors: &'static [&'static str],
     contexts: &'static [&'static str],
 }
 
-const fn rule(class: Class, anchors: &'static [&'static str]) -> Rule {
+/// Makes a row that needs no context.
+const fn rule(class: Class, anchors: &'static [&'static str]) -> ClassificationRule {
     within(&[], class, anchors)
 }
 
-const fn within(contexts: &'static [&'static str], class: Class, anchors: &'static [&'static str]) -> Rule {
-    Rule { class, anchors, contexts }
+/// Makes a row that applies only to messages with one of `contexts`.
+const fn within(
+    contexts: &'static [&'static str],
+    class: Class,
+    anchors: &'static [&'static str],
+) -> ClassificationRule {
+    ClassificationRule { class, anchors, contexts }
 }
 
 const RENDERING: &[&str] = &["failed to render configuration", "rendering fails with", "could not generate rendered"];
@@ -62,7 +70,7 @@ const FILE_CALL: &[&str] =
     &["open /", "rename /", "mkdir /", "chown /", "chmod /", "remove /", "symlink /", "unlinkat /", "write /"];
 
 #[rustfmt::skip]
-const RULES: &[Rule] = &[
+const RULES: &[ClassificationRule] = &[
     rule(DiskFull, &["no space left on device", "min-free-space-percent", "min-free-space-size", "is reporting outofdisk"]),
     // Some releases print the whole Node here, with its last reason.
     rule(ApiError, &["unable to update node"]),
@@ -164,7 +172,7 @@ const RENDER_ERRORS: &[&str] = &[
     "cannot override machineconfig osimageurl",
 ];
 
-/// These show that a text is the operator's, and nothing more.
+/// Phrases that show that a text is the operator's, but do not say what failed.
 pub const WRAPPERS: &[&str] = &[
     "marking degraded due to",
     "unexpected on-disk state validating against",
@@ -183,8 +191,11 @@ pub const WRAPPERS: &[&str] = &[
     "upgrade failure.",
 ];
 
-/// How the daemon's errors begin, by which the cause is told from the failed undo before it.
-const OPENERS: [&str; 12] = [
+/// The wrappers that only the daemon writes.
+const DAEMON_WRAPPERS: &[&str] = &["marking degraded due to", "unexpected on-disk state validating against"];
+
+/// How the daemon's errors begin. These show where the cause starts, after the error of a failed rollback.
+const ERROR_OPENINGS: [&str; 12] = [
     "error running",
     "error enabling",
     "error disabling",
@@ -199,55 +210,83 @@ const OPENERS: [&str; 12] = [
     "rename /",
 ];
 
-/// The part of a message that holds its cause.
+/// Where in a message its cause stands, as byte offsets.
 #[derive(Clone, Copy, Default)]
 pub struct Cause {
+    /// Where the error that is the cause begins. It is 0 unless a failed rollback is reported before it.
     pub start: usize,
+    /// Where the phrase stands that decided the class.
     pub anchor: usize,
 }
 
-fn by_table(message: &str, speaker: Speaker) -> Option<(Class, usize)> {
+impl ClassificationRule {
+    /// If the row fits the message, returns the offset of its anchor.
+    fn find_in(&self, words: &Words) -> Option<usize> {
+        let anchor = words.any(self.anchors)?;
+        let has_context = self.contexts.is_empty() || words.any(self.contexts).is_some();
+        has_context.then_some(anchor)
+    }
+}
+
+/// Returns the class of a message, and the offset of the phrase that decides it.
+fn classify_by_table(message: &str, speaker: Speaker) -> Option<(Class, usize)> {
     let words = Words::of(message);
-    let fits = |rule: &Rule| {
-        let anchor = words.any(rule.anchors)?;
-        (rule.contexts.is_empty() || words.any(rule.contexts).is_some()).then_some((rule.class, anchor))
-    };
-    let found = RULES.iter().find_map(fits);
-    let is_daemons = speaker == Speaker::Node || words.any(&WRAPPERS[..2]).is_some();
+    let found = RULES.iter().find_map(|rule| Some((rule.class, rule.find_in(&words)?)));
+    let is_from_daemon = speaker == Speaker::Node || words.any(DAEMON_WRAPPERS).is_some();
     match found {
         Some((Irreconcilable | StaleSource | RenderDegraded, _)) => found,
         _ if speaker == Speaker::Renderer => Some((RenderDegraded, 0)),
         Some(_) => found,
-        None if is_daemons => None,
-        None => words.any(RENDER_ERRORS).map(|at| (RenderDegraded, at)).or_else(|| stale_source(&words)),
+        None if is_from_daemon => None,
+        None => words.any(RENDER_ERRORS).map(|at| (RenderDegraded, at)).or_else(|| find_stale_source(&words)),
     }
 }
 
-/// The operator waits for a render in every upgrade, but for a source only if its controller has failed.
-fn stale_source(words: &Words) -> Option<(Class, usize)> {
+/// Finds a version mismatch of a source config. The operator reports one for a render in every upgrade, but for a
+/// source only if its controller has failed.
+fn find_stale_source(words: &Words) -> Option<(Class, usize)> {
     let at = words.any(&["controller version mismatch for"])?;
     if words.any(&["version mismatch for rendered-"]).is_some() { None } else { Some((StaleSource, at)) }
 }
 
+/// Returns the class of a message that holds one error, and where its cause stands.
 pub fn classify(message: &str, speaker: Speaker) -> (Class, Cause) {
-    /// More places than the errors of one update and its undoing have.
-    const MOST_STARTS: usize = 16;
-    let from = |start: usize| {
-        let (class, anchor) = by_table(&message[start..], speaker)?;
-        Some((class, Cause { start, anchor: start + anchor }))
-    };
-    let words = message.contains("rolling").then(|| Words::of(message));
-    // `error rolling back …: [undo, cause]`, or in old releases `error rolling back … undo: cause`.
-    let found = match words.as_ref().and_then(|words| Some((words, words.text().rfind("error rolling back")?))) {
-        None => from(0),
-        Some((words, at)) => {
-            let rest = &words.text()[at..];
-            let is_list = rest.split_once(": ").is_some_and(|(_, rest)| rest.starts_with('['));
-            let starts = rest.rmatch_indices(if is_list { ", " } else { ": " }).map(|(own, _)| own + 2);
-            let starts = starts.filter(|start| OPENERS.iter().any(|opener| rest[*start..].starts_with(opener)));
-            let cause = starts.take(MOST_STARTS).find_map(|start| from(words.origin(at + start)));
-            if is_list { cause } else { cause.or_else(|| from(words.origin(at))) }
+    let unclassified = (Unclassified, Cause::default());
+    if message.contains("rolling") {
+        let words = Words::of(message);
+        if let Some(rollback_at) = words.text().rfind("error rolling back") {
+            return classify_after_rollback(message, &words, rollback_at, speaker).unwrap_or(unclassified);
         }
-    };
-    found.unwrap_or((Unclassified, Cause::default()))
+    }
+    classify_from(message, 0, speaker).unwrap_or(unclassified)
+}
+
+/// Classifies the part of `message` that begins at `start`.
+fn classify_from(message: &str, start: usize, speaker: Speaker) -> Option<(Class, Cause)> {
+    let (class, anchor) = classify_by_table(&message[start..], speaker)?;
+    Some((class, Cause { start, anchor: start + anchor }))
+}
+
+/// Classifies the error that made the daemon roll back, and not that of the rollback, which is reported first.
+///
+/// The message reads `error rolling back …: [rollback's error, cause]`, or in old releases
+/// `error rolling back … rollback's error: cause`. `rollback_at` is where those words begin in the text of `words`.
+fn classify_after_rollback(
+    message: &str,
+    words: &Words,
+    rollback_at: usize,
+    speaker: Speaker,
+) -> Option<(Class, Cause)> {
+    /// This is more places than the errors of one update and its rollback have.
+    const MOST_STARTS: usize = 16;
+    let rest = &words.text()[rollback_at..];
+    let is_list = rest.split_once(": ").is_some_and(|(_, errors)| errors.starts_with('['));
+    let separator = if is_list { ", " } else { ": " };
+    let cause = rest
+        .rmatch_indices(separator)
+        .map(|(at, _)| at + separator.len())
+        .filter(|start| ERROR_OPENINGS.iter().any(|opening| rest[*start..].starts_with(opening)))
+        .take(MOST_STARTS)
+        .find_map(|start| classify_from(message, words.origin(rollback_at + start), speaker));
+    if is_list { cause } else { cause.or_else(|| classify_from(message, words.origin(rollback_at), speaker)) }
 }

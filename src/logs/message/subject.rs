@@ -1,4 +1,4 @@
-//! The things that a failure message is about.
+//! Finds the things that a failure message is about: its paths, units, pods and images, and its node and pool.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -9,6 +9,7 @@ use super::class::Class;
 use crate::model::paths;
 use crate::model::words::distinct;
 
+/// What a subject is to its failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Role {
     Path,
@@ -24,9 +25,11 @@ pub enum Role {
     /// `namespace/name`, or the name alone.
     Pod,
     Webhook,
+    /// A source MachineConfig.
     Source,
     /// A part of the Ignition config.
     Section,
+    /// A user or a group.
     Account,
     Service,
     Build,
@@ -56,6 +59,7 @@ impl Role {
     }
 }
 
+/// One thing that a failure message names.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Subject {
     pub role: Role,
@@ -69,17 +73,20 @@ impl fmt::Display for Subject {
 }
 
 /// A pattern that is compiled when first used. A space in it is any white space, and case is ignored.
-struct Pattern(&'static str, OnceLock<Option<Regex>>);
+struct Pattern {
+    source: &'static str,
+    compiled: OnceLock<Option<Regex>>,
+}
 
 impl Pattern {
     const fn new(source: &'static str) -> Self {
-        Self(source, OnceLock::new())
+        Self { source, compiled: OnceLock::new() }
     }
 
-    /// For each match, the groups that took part.
+    /// Returns, for each match, the groups that took part in it.
     fn groups<'a>(&self, text: &'a str) -> Vec<Vec<&'a str>> {
-        let compile = || RegexBuilder::new(&self.0.replace(' ', r"\s+")).case_insensitive(true).build().ok();
-        let matches = self.1.get_or_init(compile).iter().flat_map(|regex| regex.captures_iter(text));
+        let compile = || RegexBuilder::new(&self.source.replace(' ', r"\s+")).case_insensitive(true).build().ok();
+        let matches = self.compiled.get_or_init(compile).iter().flat_map(|regex| regex.captures_iter(text));
         matches.map(|groups| groups.iter().skip(1).flatten().map(|group| group.as_str()).collect()).collect()
     }
 
@@ -88,15 +95,20 @@ impl Pattern {
     }
 }
 
-struct Row(&'static [Class], Role, Pattern);
+/// Says how to find the subjects of one role in the messages of some classes.
+struct SubjectPattern {
+    classes: &'static [Class],
+    role: Role,
+    pattern: Pattern,
+}
 
-const fn row(classes: &'static [Class], role: Role, pattern: &'static str) -> Row {
-    Row(classes, role, Pattern::new(pattern))
+const fn row(classes: &'static [Class], role: Role, pattern: &'static str) -> SubjectPattern {
+    SubjectPattern { classes, role, pattern: Pattern::new(pattern) }
 }
 
 /// Of the rows for one class and role, the first that matches is taken.
 #[rustfmt::skip]
-static ROWS: [Row; 33] = {
+static SUBJECT_PATTERNS: [SubjectPattern; 33] = {
     use Class::*;
     [
         row(&[DiskDrift, ModeDrift, FileMissing, FileOwner], Role::Path, r#"(?:for|stat) file:? (?:"(/[^"]*)|(/[^\s;:,"]*))"#),
@@ -140,8 +152,10 @@ static ROWS: [Row; 33] = {
 
 pub(super) fn of(class: Class, message: &str) -> Vec<Subject> {
     let mut subjects: Vec<Subject> = Vec::new();
-    for Row(_, role, pattern) in ROWS.iter().filter(|row| row.0.contains(&class)) {
-        if *role != Role::Pool && subjects.iter().any(|subject| subject.role == *role) {
+    for SubjectPattern { role, pattern, .. } in SUBJECT_PATTERNS.iter().filter(|row| row.classes.contains(&class)) {
+        let is_role_filled = subjects.iter().any(|subject| subject.role == *role);
+        // A conflict between pools names two, each in a pattern of its own.
+        if is_role_filled && *role != Role::Pool {
             continue;
         }
         let names = pattern.groups(message).into_iter().flat_map(|groups| names(class, *role, &groups));
@@ -150,6 +164,7 @@ pub(super) fn of(class: Class, message: &str) -> Vec<Subject> {
     subjects
 }
 
+/// Turns the groups of one match into the names of subjects. A list gives several.
 fn names(class: Class, role: Role, groups: &[&str]) -> Vec<String> {
     match (role, groups) {
         (Role::Pod, [name, namespace]) => vec![format!("{namespace}/{name}")],
@@ -161,7 +176,7 @@ fn names(class: Class, role: Role, groups: &[&str]) -> Vec<String> {
     }
 }
 
-/// The daemon writes `NAME` by way of a temporary file `.NAME123456789`.
+/// Returns the path that the daemon meant to write. It writes `NAME` by way of a temporary file `.NAME123456789`.
 fn final_path(path: &str) -> String {
     let name = paths::file_name(path);
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -176,7 +191,8 @@ pub(super) fn node(message: &str) -> Option<String> {
         r#"\bnode ([\w.-]+)(?:: (?:drain|failed to|unable to|reporting)| (?:is reporting|has both|belongs to|upgrade failure|references an))"#,
         r#"|drain node\s*: (\S+) after|node "([^"]+)" not found|syncing node ([\w.-]+)|not found on node '([^']+)'"#,
     ));
-    message.to_ascii_lowercase().contains("node").then(|| NODE.first(message)).flatten()
+    // The quick test spares most messages the regular expression.
+    if message.to_ascii_lowercase().contains("node") { NODE.first(message) } else { None }
 }
 
 pub(super) fn pool(message: &str) -> Option<String> {
@@ -184,19 +200,25 @@ pub(super) fn pool(message: &str) -> Option<String> {
         r"\b(?:MachineConfig)?pool '?([\w.-]+)'? (?:is not ready|has not progressed|is paused|was paused|is empty)",
         r"|(?:configuration|image) for pool ([\w.-]+)|^Pool ([\w.-]+)[:\[]|syncing machineconfigpool ([\w.-]+)",
     ));
-    static OF_RENDER: Pattern = Pattern::new(r"rendered-([a-z0-9.-]+)-[0-9a-f]{32}");
+    static IN_RENDER_NAME: Pattern = Pattern::new(r"rendered-([a-z0-9.-]+)-[0-9a-f]{32}");
     let lower = message.to_ascii_lowercase();
-    let named = lower.contains("pool").then(|| NAMED.first(message)).flatten();
+    if lower.contains("pool")
+        && let Some(name) = NAMED.first(message)
+    {
+        return Some(name);
+    }
+    if !lower.contains("rendered-") {
+        return None;
+    }
     // A node that moves between pools is heading for the last render that its message names.
-    let of_render = || Some((*OF_RENDER.groups(message).last()?.first()?).to_owned());
-    named.or_else(|| lower.contains("rendered-").then(of_render).flatten())
+    Some((*IN_RENDER_NAME.groups(message).last()?.first()?).to_owned())
 }
 
 #[cfg(test)]
 #[test]
 fn every_pattern_compiles() {
-    for Row(_, _, pattern) in &ROWS {
+    for SubjectPattern { pattern, .. } in &SUBJECT_PATTERNS {
         pattern.groups("");
-        assert!(pattern.1.get().unwrap().is_some(), "{}", pattern.0);
+        assert!(pattern.compiled.get().unwrap().is_some(), "{}", pattern.source);
     }
 }

@@ -1,8 +1,8 @@
-//! The rows of `oc get mcp` and `oc get co`, as people paste them.
+//! Parses the rows of `oc get mcp` and `oc get co`, as people paste them.
 
 use crate::model::names::RenderName;
 
-/// What a pool says of its nodes.
+/// How many machines a pool has, and how many of them are in each state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     pub machines: usize,
@@ -11,6 +11,7 @@ pub struct Counts {
     pub degraded: usize,
 }
 
+/// One row of `oc get mcp`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PoolRow {
     pub name: String,
@@ -20,34 +21,48 @@ pub struct PoolRow {
     pub counts: Option<Counts>,
 }
 
-/// The row of any ClusterOperator.
+/// One row of `oc get co`, for any ClusterOperator.
 pub struct OperatorRow<'a> {
     pub name: &'a str,
+    /// Whether the operator is unavailable or degraded.
     pub is_failing: bool,
     pub message: &'a str,
 }
 
-/// A name, perhaps a render or a version, three conditions, and the rest.
-type Cells<'a> = (&'a str, Option<&'a str>, [&'a str; 3], Vec<&'a str>);
+/// The columns that both tables have.
+struct StatusColumns<'a> {
+    name: &'a str,
+    /// A pool's render or an operator's version. The column may be empty.
+    revision: Option<&'a str>,
+    conditions: [&'a str; 3],
+    /// The first few words after the conditions.
+    rest: Vec<&'a str>,
+}
 
-fn cells(line: &str) -> Option<Cells<'_>> {
+fn split_columns(line: &str) -> Option<StatusColumns<'_>> {
     let words: Vec<&str> = line.split_whitespace().take(12).collect();
     let is_status = |word: &&str| matches!(*word, "True" | "False" | "Unknown");
-    let at = words.iter().take(3).position(is_status).filter(|at| *at > 0)?;
-    let conditions: [&str; 3] = words.get(at..at + 3)?.try_into().ok()?;
+    let first_condition = words.iter().take(3).position(is_status).filter(|at| *at > 0)?;
+    let conditions: [&str; 3] = words.get(first_condition..first_condition + 3)?.try_into().ok()?;
+    if !conditions.iter().all(is_status) {
+        return None;
+    }
     // `oc get co,mcp` puts the kind before each name.
     let name = words[0].rsplit('/').next()?;
-    conditions.iter().all(is_status).then(|| (name, (at == 2).then(|| words[1]), conditions, words[at + 3..].to_vec()))
+    let revision = if first_condition == 2 { Some(words[1]) } else { None };
+    Some(StatusColumns { name, revision, conditions, rest: words[first_condition + 3..].to_vec() })
 }
 
 pub fn pool_row(line: &str) -> Option<PoolRow> {
-    let (name, config, [updated, updating, degraded], rest) = cells(line)?;
+    let StatusColumns { name, revision, conditions: [updated, updating, degraded], rest } = split_columns(line)?;
     let numbers: Vec<usize> = rest.iter().map_while(|word| word.parse().ok()).collect();
     let counts = match numbers[..] {
         [machines, ready, updated, degraded] => Some(Counts { machines, ready, updated, degraded }),
         _ => None,
     };
-    (counts.is_some() || config.and_then(RenderName::parse).is_some()).then(|| PoolRow {
+    // Without its counts or a render, the row could be an operator's.
+    let is_pool = counts.is_some() || revision.and_then(RenderName::parse).is_some();
+    is_pool.then(|| PoolRow {
         name: name.to_owned(),
         is_updated: updated == "True",
         is_updating: updating == "True",
@@ -57,10 +72,12 @@ pub fn pool_row(line: &str) -> Option<PoolRow> {
 }
 
 pub fn operator_row(line: &str) -> Option<OperatorRow<'_>> {
-    let (name, version, [available, _, degraded], _) = cells(line)?;
-    // The message follows the conditions and their age.
-    let skip_word =
-        |rest: &'_ str| rest.trim_start().find(' ').map_or(rest.len(), |at| at + rest.len() - rest.trim_start().len());
-    let message = (0..5 + usize::from(version.is_some())).fold(line, |rest, _| &rest[skip_word(rest)..]);
+    let StatusColumns { name, revision, conditions: [available, _, degraded], .. } = split_columns(line)?;
+    // The message follows the name, the version if there is one, the three conditions and their age.
+    let words_before_message = if revision.is_some() { 6 } else { 5 };
+    let mut message = line;
+    for _ in 0..words_before_message {
+        message = message.trim_start().split_once(' ').map_or("", |(_, rest)| rest);
+    }
     Some(OperatorRow { name, is_failing: available == "False" || degraded == "True", message: message.trim() })
 }

@@ -1,5 +1,7 @@
+//! Tests that a failure keeps its class and its subjects, however its message is quoted, folded and pasted.
+
 use super::class::Class::{self, *};
-use super::pasted::Pasted;
+use super::pasted::{Pasted, PastedLogLines};
 use super::subject::Role;
 use super::*;
 
@@ -49,10 +51,10 @@ const ERRORS: &[(Class, &str, &str)] = &[
 #[test]
 fn an_error_keeps_its_class_and_subject_however_it_is_wrapped_and_pasted() {
     for (class, error, subject) in ERRORS {
-        let of_pool = format!("Node a-0.example.com is reporting: {}", go_quoted(error));
-        let of_operator = format!(
+        let pool_message = format!("Node a-0.example.com is reporting: {}", go_quoted(error));
+        let operator_message = format!(
             "Unable to apply 4.16.1: error during syncRequiredMachineConfigPools: pool is degraded because nodes fail with \"1 nodes are reporting degraded status on sync\": {}, retrying",
-            go_quoted(&of_pool)
+            go_quoted(&pool_message)
         );
         let is_foldable = !subject.contains(' ');
         for text in [
@@ -61,17 +63,19 @@ fn an_error_keeps_its_class_and_subject_however_it_is_wrapped_and_pasted() {
                 "2025-01-01T00:00:00.000000000Z E0101 00:00:00.000000    1 writer.go:226] Marking Degraded due to: {}",
                 go_quoted(error)
             ),
-            format!("Hello,\n\nour upgrade hangs. We ran podman pull, which works. The pool says {of_pool}\n\nThanks"),
+            format!(
+                "Hello,\n\nour upgrade hangs. We ran podman pull, which works. The pool says {pool_message}\n\nThanks"
+            ),
             format!(
                 "  - message: '{}'\n    status: \"True\"\n    type: NodeDegraded",
-                folded(&of_pool.replace('\'', "''"), if is_foldable { 70 } else { 999 })
+                folded(&pool_message.replace('\'', "''"), if is_foldable { 70 } else { 999 })
             ),
             format!(
-                "dns   4.16.1   True   False   True   3h   no space left on device\nmachine-config   4.16.1   True   True   True   3h   {of_operator}"
+                "dns   4.16.1   True   False   True   3h   no space left on device\nmachine-config   4.16.1   True   True   True   3h   {operator_message}"
             ),
-            format!("\"message\": {},", go_quoted(&of_operator)),
+            format!("\"message\": {},", go_quoted(&operator_message)),
         ] {
-            let failures = Pasted::read(&text, false).failures;
+            let failures = Pasted::read(&text, PastedLogLines::Classify).failures;
             assert_eq!(failures.iter().map(|failure| failure.class).collect::<Vec<_>>(), [*class], "{text}");
             assert!(failures[0].subjects.iter().any(|own| own.name == *subject), "{text}: {:?}", failures[0].subjects);
             assert_eq!(failures[0].node.is_some(), text.contains("a-0.example.com"), "{text}");
@@ -91,7 +95,7 @@ fn a_terminal_may_cut_a_message_inside_its_words() {
         "unexpected on-disk state validating against {RENDER}: missing expected kernel arguments: [hugepagesz=1G default_hugepagesz=1G isolcpus=1-3]"
     );
     let lines: Vec<_> = message.as_bytes().chunks(60).map(String::from_utf8_lossy).collect();
-    let failures = Pasted::read(&lines.join("\n"), false).failures;
+    let failures = Pasted::read(&lines.join("\n"), PastedLogLines::Classify).failures;
     assert_eq!((failures[0].class, failures[0].subjects.len()), (KargsMissing, 3));
 }
 
@@ -99,7 +103,7 @@ fn a_terminal_may_cut_a_message_inside_its_words() {
 fn messages_on_successive_lines_are_told_apart() {
     let text =
         "content mismatch for file \"/etc/a\"\ncould not stat file \"/etc/b\": lstat: no such file\nWe have no idea.";
-    let failures = Pasted::read(text, false).failures;
+    let failures = Pasted::read(text, PastedLogLines::Classify).failures;
     assert_eq!(failures.iter().map(|failure| failure.class).collect::<Vec<_>>(), [DiskDrift, FileMissing]);
     assert!(!failures[1].text.contains("idea"));
 }
@@ -122,5 +126,5 @@ fn a_logged_diff_of_a_file_is_dropped() {
 fn prose_and_the_troubles_of_others_are_no_failures() {
     let text = "The drain of our sink is blocked, and we have no space left on device A.\n\n\
         Back-off pulling image \"example.com/a\": pinging container registry example.com: unauthorized";
-    assert_eq!(Pasted::read(text, false).failures, []);
+    assert_eq!(Pasted::read(text, PastedLogLines::Classify).failures, []);
 }

@@ -1,9 +1,10 @@
-//! Finding phrases in a message, and never inside a path or a name.
+//! Finds phrases in a message as whole words, so that a path or a name that happens to hold one does not match.
 
-/// A message made ready for matching: in lower case, with single spaces, and with quoted paths blanked out.
+/// A message made ready for matching. It is in lower case and has single spaces, and the spaces inside a quoted path
+/// are replaced so that no phrase matches there.
 pub struct Words {
     text: String,
-    /// For each byte of `text`, where it was.
+    /// For each byte of `text`, its offset in the original message.
     origins: Vec<usize>,
 }
 
@@ -31,7 +32,7 @@ impl Words {
         &self.text
     }
 
-    /// Where in the message the byte at `at` of the text was.
+    /// Returns the offset in the original message of the byte at `at` in the prepared text.
     pub fn origin(&self, at: usize) -> usize {
         self.origins[at]
     }
@@ -41,29 +42,36 @@ impl Words {
         self.origins.resize(self.text.len(), origin);
     }
 
-    /// Where `phrase` stands as words of its own, and not inside a path or a name.
+    /// Returns the offset in the original message at which `phrase` first stands as words of its own.
     fn position(&self, phrase: &str) -> Option<usize> {
+        // Most phrases are absent, and this test is much faster than the search below.
         if !self.text.contains(phrase) {
             return None;
         }
-        let is_of_name = |c: char| c.is_alphanumeric() || "/-_@".contains(c);
-        let is_whole = |at: &usize| {
-            let (before, after) = (&self.text[..*at], &self.text[at + phrase.len()..]);
-            let is_quoted_name = !phrase.contains(' ') && before.ends_with('"') && after.starts_with('"');
-            let runs_on = after.starts_with(is_of_name)
-                || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
-            !(is_quoted_name
-                || phrase.starts_with(char::is_alphabetic) && before.ends_with(|c| is_of_name(c) || c == '.')
-                || phrase.ends_with(char::is_alphabetic) && runs_on)
-        };
-        self.text.match_indices(phrase).map(|(at, _)| at).find(is_whole).map(|at| self.origins[at])
+        let mut starts = self.text.match_indices(phrase).map(|(at, _)| at);
+        starts.find(|at| self.stands_alone(phrase, *at)).map(|at| self.origins[at])
     }
 
-    /// Where the first of `phrases` that is there stands.
+    /// Whether the match of `phrase` at `at` is not a part of a longer word, a path or a quoted name.
+    fn stands_alone(&self, phrase: &str, at: usize) -> bool {
+        let before = &self.text[..at];
+        let after = &self.text[at + phrase.len()..];
+        let is_name_character = |c: char| c.is_alphanumeric() || "/-_@".contains(c);
+        let is_quoted_name = !phrase.contains(' ') && before.ends_with('"') && after.starts_with('"');
+        let follows_name = before.ends_with(|c| is_name_character(c) || c == '.');
+        let precedes_name = after.starts_with(is_name_character)
+            || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
+        let starts_inside_name = phrase.starts_with(char::is_alphabetic) && follows_name;
+        let ends_inside_name = phrase.ends_with(char::is_alphabetic) && precedes_name;
+        !is_quoted_name && !starts_inside_name && !ends_inside_name
+    }
+
+    /// Tries `phrases` in their order, and returns the offset of the first that the message has.
     pub fn any(&self, phrases: &[&str]) -> Option<usize> {
         phrases.iter().find_map(|phrase| self.position(phrase))
     }
 
+    /// Returns the offset of whichever of `phrases` comes first in the message.
     pub fn earliest(&self, phrases: &[&str]) -> Option<usize> {
         phrases.iter().filter_map(|phrase| self.position(phrase)).min()
     }
