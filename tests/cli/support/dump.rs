@@ -1,4 +1,4 @@
-//! A small running cluster with two pools, and manifests to apply to it.
+//! Builds the dump of a small running cluster with two pools, and manifests to apply to it.
 
 use serde_json::{Value, json};
 
@@ -53,7 +53,8 @@ pub fn dump(release: &str, inputs: &[Value]) -> Vec<Value> {
         ));
     }
     given.extend(inputs.iter().cloned());
-    let (sandbox, manifests) = (Sandbox::new(), list(given.clone()).to_string());
+    let sandbox = Sandbox::new();
+    let manifests = list(given.clone()).to_string();
     let mut objects: Vec<Value> = given.into_iter().filter(|object| object["kind"] != "MachineConfigPool").collect();
     let built_in = ["master", "worker"].map(|role| {
         let mut pool =
@@ -68,7 +69,8 @@ pub fn dump(release: &str, inputs: &[Value]) -> Vec<Value> {
             let arguments = format!("render - --pool {} --as cluster --release {release} -o json {flags}", name(&pool));
             sandbox.pipe(manifests.as_bytes(), &arguments).exits(0).json()
         };
-        let (render, sources) = (run(""), run("--sources"));
+        let render = run("");
+        let sources = run("--sources");
         for source in sources["items"].as_array().unwrap() {
             if !objects.iter().any(|known| known["kind"] == "MachineConfig" && name(known) == name(source)) {
                 objects.push(source.clone());
@@ -85,7 +87,7 @@ pub fn dump(release: &str, inputs: &[Value]) -> Vec<Value> {
 }
 
 impl Sandbox {
-    /// Holds `dump.json`.
+    /// Creates a sandbox that holds the cluster's dump as `dump.json`.
     pub fn with_dump(release: &str, inputs: &[Value]) -> Self {
         let sandbox = Self::new();
         sandbox.write_list("dump.json", dump(release, inputs));

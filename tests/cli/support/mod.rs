@@ -1,4 +1,5 @@
-//! A scratch directory in which to run the binary.
+//! Helps the tests to run the real binary. A [`Sandbox`] is a scratch directory in which to run it, and `CommandOutput`
+//! has the assertions on what it printed. The submodules build objects, dumps and archives to give it.
 
 pub mod dump;
 pub mod objects;
@@ -23,7 +24,7 @@ pub fn certificate(name: &str) -> String {
     fs::read_to_string(project(&format!("testdata/certificates/{name}.pem"))).unwrap()
 }
 
-/// Every file below `root`, by its path from there.
+/// Returns every file below `root`, with its path from there, in order.
 pub fn tree(root: &Path) -> Vec<(String, Vec<u8>)> {
     let mut files = Vec::new();
     for entry in fs::read_dir(root).unwrap().map(Result::unwrap) {
@@ -51,6 +52,7 @@ pub fn isolated_command(program: &str) -> Command {
     command
 }
 
+/// A temporary directory that is the working directory of the commands run in it.
 pub struct Sandbox(tempfile::TempDir);
 
 impl Sandbox {
@@ -58,7 +60,7 @@ impl Sandbox {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// Holds a copy of a directory of `testdata`.
+    /// Creates a sandbox that holds a copy of a directory of `testdata`.
     pub fn with(directory: &str) -> Self {
         let sandbox = Self::new();
         sandbox.copy(directory, ".");
@@ -89,6 +91,7 @@ impl Sandbox {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
+    /// Replaces `old` with `new` in a file, and fails if the file lacks `old`.
     pub fn edit(&self, path: &str, old: &str, new: &str) -> &Self {
         assert!(self.read(path).contains(old), "{path} lacks {old}");
         self.write(path, self.read(path).replace(old, new))
@@ -105,11 +108,12 @@ impl Sandbox {
         command
     }
 
-    /// `arguments` are split at spaces.
+    /// Runs mclens with `arguments`, which are split at spaces.
     pub fn run(&self, arguments: &str) -> Output {
         Output::of(self.command(BINARY).args(arguments.split_whitespace()))
     }
 
+    /// Runs mclens with `input` on its standard input.
     pub fn pipe(&self, input: &[u8], arguments: &str) -> Output {
         let mut command = self.command(BINARY);
         command.args(arguments.split_whitespace()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -120,6 +124,7 @@ impl Sandbox {
     }
 }
 
+/// What a command printed, and its exit code. Creating one fails the test if the command panicked or was killed.
 #[derive(Debug)]
 pub struct Output {
     pub code: i32,
@@ -146,7 +151,7 @@ impl Output {
         self
     }
 
-    /// However the text was wrapped.
+    /// Asserts that standard output has `text`, however its lines were wrapped.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
         assert!(
@@ -158,12 +163,14 @@ impl Output {
         self
     }
 
+    /// Asserts that standard error has `text`.
     #[track_caller]
     pub fn warns(&self, text: &str) -> &Self {
         assert!(self.stderr.contains(text), "no {text:?} in\n{}", self.stderr);
         self
     }
 
+    /// Asserts that none of the planted secrets was printed.
     #[track_caller]
     pub fn keeps_secrets(&self) -> &Self {
         assert!(
@@ -180,7 +187,7 @@ impl Output {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON:\n{}\n{}", self.stdout, self.stderr))
     }
 
-    /// The only incident of `explain -o json`.
+    /// Returns the only incident in the output of `explain -o json`.
     #[track_caller]
     pub fn incident(&self) -> Value {
         let mut incidents = self.exits(1).json()["incidents"].as_array().unwrap().clone();
@@ -189,7 +196,7 @@ impl Output {
     }
 }
 
-/// The values of `key` in a list of objects.
+/// Returns the value of `key` in each object of a list.
 pub fn column<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
     list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
 }

@@ -1,4 +1,4 @@
-//! Objects for tests, and the places and names in `testdata/incident`.
+//! Builds Kubernetes objects for tests, and knows the paths and names in `testdata/incident`.
 
 use base64::Engine;
 use serde_json::{Value, json};
@@ -10,10 +10,12 @@ pub const TRUST_BUNDLE: &str = "/etc/pki/ca-trust/source/anchors/openshift-confi
 pub const RESOURCES: &str = "must-gather/cluster-scoped-resources";
 pub const NODE_FILE: &str = "node/mcs-machine-config-content.json";
 
+/// Returns the path of one of the operator's objects in the incident's must-gather.
 pub fn stored(plural: &str, name: &str) -> String {
     format!("{RESOURCES}/machineconfiguration.openshift.io/{plural}/{name}.yaml")
 }
 
+/// The names of the masters' three renders in `testdata/incident`, from the oldest to the newest.
 pub struct Names {
     pub missing: String,
     pub first: String,
@@ -35,6 +37,7 @@ pub fn base64(bytes: impl AsRef<[u8]>) -> String {
     base64::engine::general_purpose::STANDARD.encode(bytes)
 }
 
+/// Returns an entry of Ignition's `storage.files`.
 pub fn file(path: &str, content: impl AsRef<[u8]>) -> Value {
     json!({"path": path, "mode": 420, "contents": {"source": format!("data:text/plain;charset=utf-8;base64,{}", base64(content))}})
 }
@@ -43,7 +46,7 @@ pub fn object(api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
     json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec})
 }
 
-/// For the masters. The Ignition version is 3.2.0 unless `config` says otherwise.
+/// Returns a MachineConfig for the masters. The Ignition version is 3.2.0 unless `config` says otherwise.
 pub fn machine_config(name: &str, mut config: Value) -> Value {
     if config["ignition"].is_null() {
         config["ignition"] = json!({"version": "3.2.0"});
@@ -66,12 +69,13 @@ pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
     json!({"apiVersion": "v1", "kind": "List", "items": items.into_iter().collect::<Vec<_>>()})
 }
 
+/// Returns the object with a creation time, which makes it look stored by a cluster.
 pub fn created(mut object: Value, time: &str) -> Value {
     object["metadata"]["creationTimestamp"] = time.into();
     object
 }
 
-/// The masters' render of `sources`.
+/// Runs mclens to get the masters' bootstrap render of `sources`.
 pub fn render(sources: &[Value], release: &str) -> Value {
     let input = list(sources.iter().cloned()).to_string();
     Sandbox::new()
@@ -84,6 +88,7 @@ pub fn name(object: &Value) -> &str {
     object["metadata"]["name"].as_str().unwrap()
 }
 
+/// Returns the Node `master-0`, whose current and desired config are both `config`.
 pub fn node(config: &str, state: &str, reason: &str) -> Value {
     let annotations = [("currentConfig", config), ("desiredConfig", config), ("state", state), ("reason", reason)];
     let annotations: serde_json::Map<_, _> = annotations
@@ -97,6 +102,7 @@ pub fn not_found(name: &str) -> String {
     format!("machineconfig.machineconfiguration.openshift.io \"{name}\" not found")
 }
 
+/// Returns the master pool, with the render `target` in its spec and `settled` in its status.
 pub fn pool(target: &str, settled: &str) -> Value {
     let spec = json!({"configuration": {"name": target}, "machineConfigSelector": {"matchLabels": {ROLE: "master"}}});
     let mut pool = object("machineconfiguration.openshift.io/v1", "MachineConfigPool", "master", spec);
@@ -104,7 +110,7 @@ pub fn pool(target: &str, settled: &str) -> Value {
     pool
 }
 
-/// `bootstrap.ign` with these files below /opt/openshift.
+/// Returns a `bootstrap.ign` that has these files below /opt/openshift.
 pub fn bootstrap_ignition(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Value {
     let files: Vec<Value> =
         files.into_iter().map(|(path, bytes)| file(&format!("/opt/openshift/{path}"), bytes)).collect();

@@ -1,4 +1,4 @@
-//! Archives in each format that mclens reads.
+//! Packs files into each archive format that mclens reads.
 
 use std::io::Write;
 
@@ -26,7 +26,7 @@ fn xz(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-/// In two frames, as parallel compressors write it.
+/// Compresses in two frames, as parallel compressors do.
 fn zstd(bytes: &[u8]) -> Vec<u8> {
     let (first, second) = bytes.split_at(bytes.len() / 2);
     [first, second]
@@ -34,13 +34,29 @@ fn zstd(bytes: &[u8]) -> Vec<u8> {
         .concat()
 }
 
-/// `size_follows` is how a zip is written to a pipe. The central directory is left empty.
-fn zip(files: &Files, deflated: bool, size_follows: bool) -> Vec<u8> {
+#[derive(Clone, Copy, PartialEq)]
+enum ZipMethod {
+    Stored,
+    Deflated,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ZipSizes {
+    InHeader,
+    /// This is how a zip archive is written to a pipe.
+    AfterData,
+}
+
+/// Writes a zip archive whose central directory is left empty.
+fn zip(files: &Files, method: ZipMethod, sizes_at: ZipSizes) -> Vec<u8> {
+    let deflated = method == ZipMethod::Deflated;
+    let size_follows = sizes_at == ZipSizes::AfterData;
     let mut archive = Vec::new();
     for (path, bytes) in files {
+        // A gzip stream is a header of 10 bytes, the deflated data, its checksum and its size.
         let gzipped = gzip(bytes);
-        let (packed, crc) =
-            (if deflated { &gzipped[10..gzipped.len() - 8] } else { bytes }, &gzipped[gzipped.len() - 8..][..4]);
+        let packed = if deflated { &gzipped[10..gzipped.len() - 8] } else { bytes };
+        let crc = &gzipped[gzipped.len() - 8..][..4];
         let sizes = [crc, &(packed.len() as u32).to_le_bytes(), &(bytes.len() as u32).to_le_bytes()].concat();
         archive.extend([b'P', b'K', 3, 4, 20, 0, 8 * u8::from(size_follows), 0, 8 * u8::from(deflated), 0, 0, 0, 0, 0]);
         archive.extend(if size_follows { &[0; 12] } else { sizes.as_slice() });
@@ -51,25 +67,33 @@ fn zip(files: &Files, deflated: bool, size_follows: bool) -> Vec<u8> {
     archive
 }
 
+/// Returns the files packed in each way, with a name for that way.
 pub fn every_format(files: &Files) -> Vec<(&'static str, Vec<u8>)> {
     let plain = tar(files);
     vec![
         ("gzip", gzip(&plain)),
         ("xz", xz(&plain)),
         ("zstd", zstd(&plain)),
-        ("zip", zip(files, true, false)),
-        ("piped zip", zip(files, true, true)),
-        ("piped stored zip", zip(files, false, true)),
-        ("nested", gzip(&tar(&[("inner.bin".to_owned(), zip(&[("a.tgz".to_owned(), gzip(&plain))], false, false))]))),
+        ("zip", zip(files, ZipMethod::Deflated, ZipSizes::InHeader)),
+        ("piped zip", zip(files, ZipMethod::Deflated, ZipSizes::AfterData)),
+        ("piped stored zip", zip(files, ZipMethod::Stored, ZipSizes::AfterData)),
+        (
+            "nested",
+            gzip(&tar(&[(
+                "inner.bin".to_owned(),
+                zip(&[("a.tgz".to_owned(), gzip(&plain))], ZipMethod::Stored, ZipSizes::InHeader),
+            )])),
+        ),
         ("tar", plain),
     ]
 }
 
-/// With a central directory that says that the file at `link` is a symbolic link.
+/// Writes a zip archive whose central directory says that the file at `link` is a symbolic link.
 pub fn zip_with_link(files: &Files, link: &str) -> Vec<u8> {
-    let mut archive = zip(files, true, false);
+    let mut archive = zip(files, ZipMethod::Deflated, ZipSizes::InHeader);
     let end = archive.split_off(archive.len() - 4);
-    let (name_length, attributes) = ((link.len() as u16).to_le_bytes(), (0o120_777_u32 << 16).to_le_bytes());
+    let name_length = (link.len() as u16).to_le_bytes();
+    let attributes = (0o120_777_u32 << 16).to_le_bytes();
     let record: [&[u8]; 7] = [b"PK\x01\x02", &[0; 24], &name_length, &[0; 8], &attributes, &[0; 4], link.as_bytes()];
     [archive, record.concat(), end].concat()
 }
