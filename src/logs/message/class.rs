@@ -3,14 +3,14 @@
 
 /// Defines the enum of classes from rows of a variant, its id and its headline.
 macro_rules! classes {
-    ($($name:ident $id:literal $headline:literal,)*) => {
+    (enum $enum_name:ident; $($name:ident $id:literal $headline:literal,)*) => {
         /// The kind of failure that holds up a node or a pool.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum Class {
+        pub enum $enum_name {
             $($name,)*
         }
 
-        impl Class {
+        impl $enum_name {
             pub const ALL: &[Self] = &[$(Self::$name,)*];
 
             /// Returns the name in JSON reports. Scripts rely on it, so it must not change.
@@ -30,6 +30,8 @@ macro_rules! classes {
 }
 
 classes! {
+    enum Class;
+
     DiskDrift "disk-drift" "a file on the disk has drifted from the node's config",
     ModeDrift "mode-drift" "a file's mode differs from the node's config",
     FileMissing "file-missing" "a file of the node's config is missing from the disk",
