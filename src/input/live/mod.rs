@@ -1,28 +1,33 @@
-//! A live cluster, read with `oc get` or `kubectl get` so that the user's login, proxy and plugins all apply.
+//! Reads a live cluster with `oc get` or `kubectl get`, so that the user's login, proxy and plugins all apply.
+//!
+//! `LiveCluster` turns the `WantedResources` into one `ResourceQuery` for each call. `answer` interprets a call that
+//! fails.
 
 mod answer;
 
 use std::io;
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::Duration;
 
+use subprocess::Exec;
+
 use super::problem::{Problem, ProblemKind};
-use super::process;
+use super::process::{self, ProgramError, ProgramLimits};
 use crate::model::kind::{API_KINDS, Kind};
-use answer::Failure;
+use answer::{ExpectedResponse, Failure};
 
 const CLIENTS: [&str; 2] = ["oc", "kubectl"];
-/// Each call is a process of some 100 MB.
+/// How many calls run in parallel. It is few because each is a process of some 100 MB.
 const CALLS_AT_ONCE: usize = 4;
-/// No command has an answer without these.
+/// The kinds without which no command has an answer.
 const REQUIRED: [Kind; 3] = [Kind::Node, Kind::MachineConfig, Kind::Pool];
 
+/// How to reach a cluster, and what to read from it.
 #[derive(Clone, Debug)]
 pub struct LiveCluster {
     pub context: Option<String>,
     pub kubeconfig: Option<PathBuf>,
-    /// For each call.
+    /// The time limit for each call of the client.
     pub timeout: Duration,
     pub wanted: Wanted,
 }
@@ -30,12 +35,13 @@ pub struct LiveCluster {
 /// What to fetch beside nodes, MachineConfigs and pools.
 #[derive(Clone, Debug, Default)]
 pub struct Wanted {
-    /// Secrets are never asked for, and ConfigMaps only by name.
+    /// The kinds to list. Secrets are never asked for, and ConfigMaps only by name.
     pub kinds: Vec<Kind>,
-    /// By namespace and name.
+    /// The namespace and the name of each ConfigMap to get.
     pub config_maps: Vec<(&'static str, &'static str)>,
 }
 
+/// Why a cluster could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum LiveError {
     #[error("--cluster needs oc or kubectl on the PATH")]
@@ -54,26 +60,33 @@ pub enum LiveError {
 struct Query {
     kind: Kind,
     group: &'static str,
-    /// `machineconfigs.machineconfiguration.openshift.io`.
+    /// The resource's full name, such as `machineconfigs.machineconfiguration.openshift.io`.
     resource: String,
     /// The namespace and the name, if only one object is asked for.
     object: Option<(&'static str, &'static str)>,
 }
 
 impl Query {
+    fn expected_response(&self) -> ExpectedResponse {
+        if self.object.is_some() { ExpectedResponse::SingleObject } else { ExpectedResponse::List }
+    }
+
+    /// Returns the argument for `oc get`, which also stands in for a file name in messages.
     fn name(&self) -> String {
         self.object.map_or_else(|| self.resource.clone(), |(_, name)| format!("{}/{name}", self.resource))
     }
 }
 
+/// What a cluster has answered.
 #[derive(Default)]
 pub(super) struct Fetched {
     /// The JSON of each resource that the cluster has, by its name.
     pub answers: Vec<(String, Vec<u8>)>,
-    /// What is not required, and could not be had.
+    /// The resources that could not be read, and without which the command can go on.
     pub problems: Vec<Problem>,
 }
 
+/// Returns what messages show in place of a file's path for a resource of the cluster.
 pub(super) fn shown(resource: &str) -> String {
     format!("<cluster>/{resource}")
 }
@@ -85,16 +98,10 @@ impl LiveCluster {
         let (first, rest) = queries.split_at(1);
         let mut fetched = Fetched::default();
         for batch in std::iter::once(first).chain(rest.chunks(CALLS_AT_ONCE)) {
-            let answers: Vec<_> = std::thread::scope(|scope| {
-                let calls: Vec<_> = batch.iter().map(|query| scope.spawn(|| self.get(query))).collect();
-                calls
-                    .into_iter()
-                    .map(|call| call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                    .collect()
-            });
-            for (query, answer) in batch.iter().zip(answers) {
+            for (query, answer) in batch.iter().zip(self.get_in_parallel(batch)) {
                 match answer {
-                    Ok(json) => fetched.answers.extend(json.map(|json| (query.name(), json))),
+                    Ok(Some(json)) => fetched.answers.push((query.name(), json)),
+                    Ok(None) => {}
                     Err(error @ (LiveError::Permission { .. } | LiveError::Failed(..)))
                         if !REQUIRED.contains(&query.kind) =>
                     {
@@ -108,6 +115,14 @@ impl LiveCluster {
         Ok(fetched)
     }
 
+    fn get_in_parallel(&self, queries: &[Query]) -> Vec<Result<Option<Vec<u8>>, LiveError>> {
+        std::thread::scope(|scope| {
+            let calls: Vec<_> = queries.iter().map(|query| scope.spawn(|| self.get(query))).collect();
+            calls.into_iter().map(|call| call.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        })
+    }
+
+    /// Returns the calls to make: nodes first, then the other required kinds, then the rest.
     fn queries(&self) -> Vec<Query> {
         let mut queries = Vec::new();
         for api in &API_KINDS {
@@ -125,31 +140,22 @@ impl LiveCluster {
         queries
     }
 
-    /// `None` if the cluster has no such kind or object.
+    /// Runs the first client that is installed. Returns its JSON, or `None` if the cluster has no such kind or object.
     fn get(&self, query: &Query) -> Result<Option<Vec<u8>>, LiveError> {
         for client in CLIENTS {
-            let mut command = Command::new(client);
-            command.args(["get", &query.name(), "-o", "json"]);
-            command.args(query.object.map(|(namespace, _)| format!("--namespace={namespace}")));
-            if query.kind == Kind::ImagePolicy {
-                command.arg("--all-namespaces");
-            }
-            command.args(self.context.iter().map(|context| format!("--context={context}")));
-            if let Some(path) = &self.kubeconfig {
-                command.arg("--kubeconfig").arg(path);
-            }
             let call = format!("{client} get {}", query.name());
-            let failure = match process::run(&mut command, &[], self.timeout) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                Err(error) if error.kind() == io::ErrorKind::TimedOut => {
-                    return Err(LiveError::Timeout(call, self.timeout.as_secs()));
+            let limits = ProgramLimits::for_manifests(self.timeout);
+            let failure = match process::run(self.client_command(client, query), &[], limits) {
+                Err(ProgramError::NotStarted(error)) if error.kind() == io::ErrorKind::NotFound => continue,
+                Err(ProgramError::NotStarted(error) | ProgramError::Unreadable(error)) => {
+                    Failure::Other(error.to_string())
                 }
-                Err(error) => Failure::Other(error.to_string()),
-                Ok(Ok(json)) => match answer::fault_in_output(&json, query.object.is_none()) {
+                Err(ProgramError::TimedOut) => return Err(LiveError::Timeout(call, self.timeout.as_secs())),
+                Err(ProgramError::Failed { stderr }) => answer::classify(&stderr, query.group),
+                Ok(json) => match answer::fault_in_output(&json, query.expected_response()) {
                     None => return Ok(Some(json)),
                     Some(failure) => failure,
                 },
-                Ok(Err(complaint)) => answer::classify(&complaint, query.group),
             };
             return match failure {
                 Failure::Absent(_) if query.kind != Kind::Node => Ok(None),
@@ -159,6 +165,23 @@ impl LiveCluster {
             };
         }
         Err(LiveError::NoClient)
+    }
+
+    fn client_command(&self, client: &str, query: &Query) -> Exec {
+        let mut command = Exec::cmd(client).args(["get", &query.name(), "-o", "json"]);
+        if let Some((namespace, _)) = query.object {
+            command = command.arg(format!("--namespace={namespace}"));
+        }
+        if query.kind == Kind::ImagePolicy {
+            command = command.arg("--all-namespaces");
+        }
+        if let Some(context) = &self.context {
+            command = command.arg(format!("--context={context}"));
+        }
+        if let Some(path) = &self.kubeconfig {
+            command = command.arg("--kubeconfig").arg(path);
+        }
+        command
     }
 }
 
