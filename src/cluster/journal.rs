@@ -1,8 +1,9 @@
-//! What all logs and events say of each node, and which of their errors still stand.
+//! The [`NodeJournal`] gathers what all logs and events say about each node, as [`JournalRecord`]s in order of time.
+//! [`unresolved_errors`] picks out the errors that the node has not got past.
 
 use std::collections::HashMap;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::clock::Clock;
 use crate::input::bundle::Bundle;
@@ -14,15 +15,19 @@ use crate::logs::message::class::Class;
 use crate::logs::message::{Failure, Speaker};
 use crate::model::object::Origin;
 
-/// The controller and the operator try again within this, so an error that they last logged earlier has passed.
+/// The controller and the operator retry within this time, so an error that they have not logged for longer has passed.
 const LONGEST_RETRY: SignedDuration = SignedDuration::from_mins(15);
 
+/// One entry of a log or one event, with the file that it comes from.
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
     pub entry: &'a Entry,
     pub file: &'a Reports,
+    /// The user named the file on the command line, so it is not just one of the logs in a dump.
     pub is_named: bool,
+    /// When the entry first appeared. If the log gives no year, the time is placed near the newest time in the inputs.
     pub first: Option<Stamp>,
+    /// When the entry was last repeated.
     pub last: Option<Stamp>,
 }
 
@@ -31,22 +36,30 @@ impl Record<'_> {
         Origin { file: self.file.origin.clone(), line: self.entry.line.try_into().unwrap_or(0) }
     }
 
+    /// When the entry first appeared, if its log gives a full date and so the year is no guess.
+    pub fn dated_time(&self) -> Option<Timestamp> {
+        self.first.filter(|stamp| stamp.has_year).map(|stamp| stamp.time)
+    }
+
+    /// The step of an update that the entry tells of, unless it is an error.
     pub fn step(&self) -> Option<&Step> {
         if let Said::Step(step) = &self.entry.said { Some(step) } else { None }
     }
 
-    /// `None` for a step, and for an error of no class, unless the daemon gave up over it.
+    /// Classifies the entry as a failure. Returns `None` for a step, and for an error of no known class unless the
+    /// daemon marked the node as failed over it.
     pub fn failure(&self) -> Option<Failure> {
         match &self.entry.said {
             Said::Step(_) => None,
             Said::Verdict(text) => Some(Failure::of(text, Speaker::Node)),
             Said::Error(text) => {
-                Some(Failure::of(text, Speaker::Unknown)).filter(|own| own.class != Class::Unclassified)
+                Some(Failure::of(text, Speaker::Unknown)).filter(|failure| failure.class != Class::Unclassified)
             }
         }
     }
 
-    /// By their last repeats. Events come in no order, and so have only their times.
+    /// Whether this entry was last repeated after `other` was. Within one log the line numbers decide. Events come in
+    /// no order, so for them, as between files, the times do.
     pub fn is_after(&self, other: &Self) -> bool {
         if std::ptr::eq(self.file, other.file) && self.file.log.lines > 0 {
             self.entry.line > other.entry.line
@@ -55,24 +68,29 @@ impl Record<'_> {
         }
     }
 
-    /// The controller's lines on evictions name no node, and go on for as long as any drain is blocked.
+    /// Whether this is a line of the controller that names no node, and a drain ends later in its log. The controller's
+    /// lines on evictions name no node, and repeat for as long as any drain is blocked.
     fn is_before_end_of_drain(&self) -> bool {
         let is_later_end = |other: &Entry| other.line > self.entry.line && other.said == Said::Step(Step::DrainEnded);
         self.entry.node.is_none() && self.file.log.is_controllers && self.file.log.entries.iter().any(is_later_end)
     }
 
-    /// Whether its log goes on for long without it, although its writer would have tried again.
+    /// Whether the log goes on for long without repeating this error, although its writer would have retried.
     fn has_lapsed(&self) -> bool {
-        let end = self.file.log.end.map(|end| end.near(self.last.map(|last| last.time).filter(|_| !end.has_year)));
-        let silence = end.zip(self.last).map(|(end, last)| end.time.duration_since(last.time));
-        !self.file.log.has_verdicts() && silence.is_some_and(|silence| silence > LONGEST_RETRY)
+        let Some(log_end) = self.file.log.end else { return false };
+        let Some(last) = self.last else { return false };
+        let year_hint = if log_end.has_year { None } else { Some(last.time) };
+        let silence = log_end.near(year_hint).time.duration_since(last.time);
+        !self.file.log.has_verdicts() && silence > LONGEST_RETRY
     }
 }
 
+/// The entries of all logs and events in the inputs, grouped by the node that they are about.
 pub struct Journal<'a> {
     nodes: HashMap<&'a str, Vec<Record<'a>>>,
-    /// For each file, the entries that no node is known for.
+    /// For each file, the entries that belong to no known node.
     pub unplaced: Vec<Vec<Record<'a>>>,
+    /// The name of the daemon's pod on each node, by node name.
     daemon_pods: HashMap<&'a str, &'a str>,
 }
 
@@ -85,6 +103,7 @@ impl<'a> Journal<'a> {
         });
         let mut nodes_of_pods: HashMap<&str, &str> = pods.map(|pod| (pod.name.as_str(), pod.node.as_str())).collect();
         let daemon_pods = nodes_of_pods.iter().map(|(pod, node)| (*node, *pod)).collect();
+        // Where the inputs lack a Pod object, the daemon's own log may name its node.
         for (file, _) in &bundle.reports {
             if let (Some(pod), Some(node)) = (&file.pod, &file.log.node) {
                 nodes_of_pods.entry(pod).or_insert(node);
@@ -92,36 +111,40 @@ impl<'a> Journal<'a> {
         }
         let mut journal = Self { nodes: HashMap::new(), unplaced: Vec::new(), daemon_pods };
         for (file, is_named) in &bundle.reports {
-            let of_pod = file.pod.as_deref().and_then(|pod| nodes_of_pods.get(pod).copied());
+            let node_of_pod = file.pod.as_deref().and_then(|pod| nodes_of_pods.get(pod).copied());
             let mut unplaced = Vec::new();
             for entry in &file.log.entries {
-                let [first, last] = [entry.first, entry.last].map(|stamp| stamp.map(|stamp| stamp.near(clock.now)));
+                let first = entry.first.map(|stamp| stamp.near(clock.now));
+                let last = entry.last.map(|stamp| stamp.near(clock.now));
                 let record = Record { entry, file, is_named: *is_named, first, last };
-                match entry.node.as_deref().or(of_pod).or(file.log.node.as_deref()) {
+                match entry.node.as_deref().or(node_of_pod).or(file.log.node.as_deref()) {
                     Some(node) => journal.nodes.entry(node).or_default().push(record),
                     None => unplaced.push(record),
                 }
             }
-            journal.unplaced.extend((!unplaced.is_empty()).then_some(unplaced));
+            if !unplaced.is_empty() {
+                journal.unplaced.push(unplaced);
+            }
         }
-        journal
-            .nodes
-            .values_mut()
-            .for_each(|records| records.sort_by_key(|record| record.first.map(|first| first.time)));
+        for records in journal.nodes.values_mut() {
+            records.sort_by_key(|record| record.first.map(|first| first.time));
+        }
         journal
     }
 
-    /// The oldest first.
+    /// The records of one node, the oldest first.
     pub fn of_node(&self, node: &str) -> &[Record<'a>] {
         self.nodes.get(node).map_or(&[], Vec::as_slice)
     }
 
+    /// The names of the nodes that have records, sorted.
     pub fn node_names(&self) -> Vec<&'a str> {
         let mut names: Vec<&str> = self.nodes.keys().copied().collect();
         names.sort_unstable();
         names
     }
 
+    /// The name of the machine-config-daemon pod on `node`, if the inputs hold that pod.
     pub fn daemon_pod(&self, node: &str) -> Option<&'a str> {
         self.daemon_pods.get(node).copied()
     }
@@ -129,33 +152,47 @@ impl<'a> Journal<'a> {
 
 /// Whether a node that gets to `step` is past an error of `class`.
 fn overcomes(step: &Step, class: Class) -> bool {
-    let is_of_validation =
+    let is_validation_failure =
         class.is_drift() || matches!(class, Class::OsImageMismatch | Class::KargsMissing | Class::FinalizeFailed);
     match step {
         Step::Done(_) | Step::Settled => true,
         Step::DrainEnded | Step::NoDrain | Step::OsUpdate => class.is_drain() || class == Class::Irreconcilable,
-        Step::Validated => is_of_validation,
+        Step::Validated => is_validation_failure,
         Step::Reboot(_) | Step::NoReboot => class != Class::RebootFailed,
         Step::Ready => matches!(class, Class::NodeNotReady | Class::NodeCordoned),
         Step::Targeted(_) | Step::Started { .. } | Step::DrainBegun => false,
     }
 }
 
+/// An error that its node has not got past.
+pub struct UnresolvedError<'a> {
+    pub record: Record<'a>,
+    pub failure: Failure,
+}
+
 /// The errors among one node's records that no later step has overcome, the oldest first.
-pub fn standing_errors<'a>(records: &[Record<'a>]) -> Vec<(Record<'a>, Failure)> {
-    let steps: Vec<(&Record<'_>, &Step)> = records.iter().filter_map(|record| Some((record, record.step()?))).collect();
-    let standing = |record: &Record<'a>| {
-        let later = || steps.iter().filter(|(own, _)| own.is_after(record)).map(|(_, step)| *step);
-        // Classing a message costs more than these tests.
-        if record.step().is_some() || later().any(Step::is_final) {
-            return None;
+pub fn standing_errors<'a>(records: &[Record<'a>]) -> Vec<UnresolvedError<'a>> {
+    let step_records: Vec<&Record<'_>> = records.iter().filter(|record| record.step().is_some()).collect();
+    let mut errors = Vec::new();
+    for record in records.iter().filter(|record| record.step().is_none()) {
+        let mut later_steps =
+            step_records.iter().filter(|other| other.is_after(record)).filter_map(|other| other.step());
+        // This test comes first because classifying the message costs more.
+        if later_steps.clone().any(Step::is_final) {
+            continue;
         }
-        let failure = record.failure()?;
-        // The controller says once that a node is down.
-        let has_passed = later().any(|step| overcomes(step, failure.class))
-            || failure.class.is_drain() && record.is_before_end_of_drain()
-            || failure.class != Class::NodeNotReady && record.has_lapsed();
-        (!has_passed).then_some((*record, failure))
-    };
-    records.iter().filter_map(standing).collect()
+        let Some(failure) = record.failure() else { continue };
+        if later_steps.any(|step| overcomes(step, failure.class)) {
+            continue;
+        }
+        if failure.class.is_drain() && record.is_before_end_of_drain() {
+            continue;
+        }
+        // The controller says only once that a node is down, so its silence about that proves nothing.
+        if failure.class != Class::NodeNotReady && record.has_lapsed() {
+            continue;
+        }
+        errors.push(UnresolvedError { record: *record, failure });
+    }
+    errors
 }

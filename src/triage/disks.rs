@@ -1,5 +1,7 @@
-//! What the nodes' own trees add: every difference, where the daemon has told of the first or of none yet.
+//! This step of the triage uses the node file systems among the inputs. They show every difference from the config,
+//! whereas the daemon reports only the first, and only once it has validated.
 
+use super::state::Member;
 use super::trouble::Symptom;
 use super::{Case, Findings};
 use crate::diff::change::{Change, Op, Subject};
@@ -10,58 +12,76 @@ use crate::model::target::Target;
 use crate::model::words::count;
 use crate::render::spec_fields::OS_IMAGE;
 
-pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
-    // A node that waits for a missing render has never been brought to any.
-    if !case.request.explanation.incidents.is_empty() {
+/// Adds each file system's drift to the trouble that its node has reported, or makes it a trouble of its own.
+pub(super) fn examine(context: &Case<'_>, findings: &mut Findings) {
+    // A node that waits for a missing render has never been brought to any render, so it cannot have drifted.
+    if !context.request.explanation.incidents.is_empty() {
         return;
     }
-    for drift in case.request.drifts {
-        let is_host =
-            |name: &str| drift.host.as_ref().is_some_and(|host| name == host || name.split('.').next() == Some(host));
-        let node = case.survey.nodes.iter().find(|node| is_host(node.status.name));
-        // An update writes its files before it records its config, so halfway the two differ.
-        let is_moving = node.is_some_and(|node| node.status.is_under_way());
-        let changes = sure_changes(drift);
-        let Some(first) = changes.first() else {
-            findings.notes.extend((drift.compared > 0).then(|| {
-                format!("The node's tree does not differ from {} in {}.", drift.config, count(drift.compared, "file"))
-            }));
-            continue;
-        };
-        let is_own = |symptom: &Symptom| match (&symptom.node, node) {
-            (Some(own), Some(node)) => own == node.status.name,
-            (Some(own), None) => {
-                case.survey.node(own).is_none_or(|node| node.status.configs().any(|name| name == drift.config))
-            }
-            (None, _) => true,
-        };
-        let is_of_validation = |class: Class| class.is_drift() || class == class_of(first);
-        let known =
-            findings.troubles.symptoms_mut().find(|(class, symptom)| is_of_validation(*class) && is_own(symptom));
-        if let Some((_, symptom)) = known {
+    for drift in context.request.drifts {
+        examine_drift(context, drift, findings);
+    }
+}
+
+fn examine_drift(context: &Case<'_>, drift: &Drift, findings: &mut Findings) {
+    let changes = certain_changes(drift);
+    let Some(first_change) = changes.first() else {
+        if drift.compared > 0 {
+            let files = count(drift.compared, "file");
+            findings.notes.push(format!("The node's tree does not differ from {} in {files}.", drift.config));
+        }
+        return;
+    };
+    let drift_class = classify_change(first_change);
+    let node = drift.host.as_deref().and_then(|host| find_node_by_host(context, host));
+    for (class, symptom) in findings.troubles.symptoms_mut() {
+        let is_validation_failure = class.is_drift() || class == drift_class;
+        if is_validation_failure && may_be_same_node(context, symptom, drift, node) {
             let validated = symptom.failures().find_map(|failure| failure.validated_render());
             if validated.is_none_or(|name| name == drift.config) {
                 symptom.drift = changes;
             }
-            continue;
-        } else if is_moving {
-            continue;
+            return;
         }
-        let name = node.map(|node| node.status.name).or(drift.host.as_deref());
-        let pool =
-            node.and_then(|node| node.pool.as_deref()).or(RenderName::parse(&drift.config).map(|name| name.pool));
-        let text = format!("Its tree differs from {}, so its daemon will fail when it next validates.", drift.config);
-        findings.troubles.add(class_of(first), pool, Symptom { drift: changes, ..Symptom::of(name).observing(text) });
+    }
+    // An update writes its files before it records its config, so halfway through the two differ.
+    if node.is_some_and(|node| node.status.is_under_way()) {
+        return;
+    }
+    let name = node.map(|node| node.status.name).or(drift.host.as_deref());
+    let pool = node.and_then(|node| node.pool.as_deref()).or(RenderName::parse(&drift.config).map(|name| name.pool));
+    let text = format!("Its tree differs from {}, so its daemon will fail when it next validates.", drift.config);
+    findings.troubles.add(drift_class, pool, Symptom { drift: changes, ..Symptom::of(name).observing(text) });
+}
+
+/// The first node whose name is `host`, with or without a domain.
+fn find_node_by_host<'a>(context: &'a Case<'_>, host: &str) -> Option<&'a Member<'a>> {
+    context
+        .survey
+        .nodes
+        .iter()
+        .find(|node| node.status.name == host || node.status.name.split('.').next() == Some(host))
+}
+
+/// Whether `symptom` may be of the node that `drift` was found on. `drifted_node` is that node, if it is known.
+fn may_be_same_node(context: &Case<'_>, symptom: &Symptom, drift: &Drift, drifted_node: Option<&Member<'_>>) -> bool {
+    let Some(name) = &symptom.node else { return true };
+    match drifted_node {
+        Some(node) => name == node.status.name,
+        None => context.survey.node(name).is_none_or(|node| node.status.configs().any(|config| config == drift.config)),
     }
 }
 
-/// Someone may have copied only a few files off the node, and then the others are not missing.
-fn sure_changes(drift: &Drift) -> Vec<Change> {
+/// The changes that can be trusted. If at least half of the files are absent, someone has probably copied only a
+/// few off the node, and so the absent ones are left out.
+fn certain_changes(drift: &Drift) -> Vec<Change> {
     let missing = drift.changes.iter().filter(|change| change.op == Op::Removed).flat_map(Change::targets).count();
-    drift.changes.iter().filter(|change| change.op != Op::Removed || missing < drift.compared).cloned().collect()
+    let is_partial_copy = missing >= drift.compared;
+    drift.changes.iter().filter(|change| change.op != Op::Removed || !is_partial_copy).cloned().collect()
 }
 
-fn class_of(change: &Change) -> Class {
+/// The class of the failure that the daemon would report for this difference.
+fn classify_change(change: &Change) -> Class {
     let is_only_attributes = change.details.iter().all(|detail| detail.subject == Subject::Attribute);
     match &change.target {
         target if target.is_field(OS_IMAGE) => Class::OsImageMismatch,

@@ -1,8 +1,9 @@
-//! What logs, events and pasted text add to a node's own message, which often lacks the cause.
+//! A node's own error message often lacks the cause. This file finds the failures in logs, events and pasted text that
+//! supply it.
 
 use super::Case;
 use super::state::Member;
-use crate::cluster::journal::{self, Journal, Record};
+use crate::cluster::journal::{self, Journal, Record, UnresolvedError};
 use crate::input::bundle::Bundle;
 use crate::logs::log::Said;
 use crate::logs::log::line::Stamp;
@@ -12,9 +13,10 @@ use crate::logs::message::class::Class;
 use crate::logs::message::subject::Role;
 use crate::model::object::Origin;
 
-/// More lines than this about one node say nothing new.
+/// The most failures to quote for one node. More would say nothing new.
 const MOST_QUOTES: usize = 6;
 
+/// A failure that was found in a log, an event or a pasted text, with where and when it appeared.
 #[derive(Clone, Debug)]
 pub struct Quote {
     pub failure: Failure,
@@ -22,43 +24,61 @@ pub struct Quote {
     pub time: Option<Stamp>,
     /// How often it was logged.
     pub count: usize,
-    /// The user named its file.
+    /// The user named the file on the command line, so it is not just one of the logs in a dump.
     pub(super) is_named: bool,
-    /// It is one line among a log's many, and not the reason that the daemon gave.
+    /// The failure is an ordinary error line, and not the reason that the daemon gave for marking the node.
     pub(super) is_incidental: bool,
-    /// The daemon has since given up over something else.
+    /// The daemon has since marked the node as failed for another reason.
     pub(super) is_superseded: bool,
 }
 
-/// A message about a missing render is an incident or out of date, and no trouble of its own.
+/// Whether `message` says that a render is missing. Such a message is either an incident for `explain` or out of date,
+/// and never a trouble of its own.
 pub(super) fn is_about_a_render(message: &str) -> bool {
     !mention::find(message).is_empty()
 }
 
+/// The failures among `records` that no later step has overcome, the oldest first.
 pub(super) fn standing(records: &[Record<'_>]) -> Vec<Quote> {
     let errors = journal::standing_errors(records);
-    let is_verdict = |record: &Record<'_>| matches!(record.entry.said, Said::Verdict(_));
-    let verdicts = errors.iter().filter(|(record, _)| is_verdict(record));
-    let last = verdicts.reduce(|last, other| if other.0.is_after(&last.0) { other } else { last });
-    let quote = |(record, failure): &(Record<'_>, Failure)| Quote {
-        failure: Failure { node: record.entry.node.clone().or(failure.node.clone()), ..failure.clone() },
-        origin: record.origin(),
-        time: record.last,
-        count: record.entry.count,
-        is_named: record.is_named,
-        is_incidental: !is_verdict(record),
-        is_superseded: last.is_some_and(|(last, verdict)| {
-            let is_replaced = failure.class.is_drift() && !failure.is_like(verdict);
-            last.is_after(record) && (is_replaced || !explains(failure.class, verdict.class))
-        }),
-    };
-    errors.iter().map(quote).filter(is_trouble).collect()
+    let verdicts = errors.iter().filter(|error| is_verdict(&error.record));
+    let last_verdict = verdicts.reduce(|last, next| if next.record.is_after(&last.record) { next } else { last });
+    let quotes = errors.iter().map(|error| {
+        let UnresolvedError { record, failure } = error;
+        Quote {
+            failure: Failure { node: record.entry.node.clone().or(failure.node.clone()), ..failure.clone() },
+            origin: record.origin(),
+            time: record.last,
+            count: record.entry.count,
+            is_named: record.is_named,
+            is_incidental: !is_verdict(record),
+            is_superseded: last_verdict.is_some_and(|verdict| supersedes(verdict, error)),
+        }
+    });
+    quotes.filter(is_trouble).collect()
 }
 
+/// Whether the record is the reason that the daemon gave for marking its node Degraded or Unreconcilable.
+fn is_verdict(record: &Record<'_>) -> bool {
+    matches!(record.entry.said, Said::Verdict(_))
+}
+
+/// Whether the daemon's `verdict` came after `error`, and is about something else.
+fn supersedes(verdict: &UnresolvedError<'_>, error: &UnresolvedError<'_>) -> bool {
+    if !verdict.record.is_after(&error.record) {
+        return false;
+    }
+    // The daemon stops at the first difference on the disk, so if it names another, this one has been repaired.
+    let is_other_drift = error.failure.class.is_drift() && !error.failure.is_like(&verdict.failure);
+    is_other_drift || !explains(error.failure.class, verdict.failure.class)
+}
+
+/// Whether the failure is a matter for triage, and not only the report of a missing render.
 fn is_trouble(quote: &Quote) -> bool {
     quote.failure.class != Class::Unclassified || !is_about_a_render(&quote.failure.text)
 }
 
+/// The failures in pasted text, and the unresolved ones in log lines that belong to no known node.
 pub(super) fn loose(bundle: &Bundle, journal: &Journal<'_>) -> Vec<Quote> {
     let pasted = bundle.reports.iter().flat_map(|(reports, is_named)| {
         reports.pasted.failures.iter().map(|failure| Quote {
@@ -88,43 +108,58 @@ pub(super) fn explains(logged: Class, reported: Class) -> bool {
     }
 }
 
-fn pods(failure: &Failure) -> impl Iterator<Item = &str> {
+fn named_pods(failure: &Failure) -> impl Iterator<Item = &str> {
     failure.subjects.iter().filter(|subject| subject.role == Role::Pod).map(|subject| subject.name.as_str())
 }
 
-/// The errors that stand for `node` and can lie behind `reported`, the most telling first.
-///
-/// `is_alone`: no other node is failing or updating, so that a line which names no node is this one's.
-pub(super) fn of_node(case: &Case<'_>, node: &Member<'_>, reported: Class, is_alone: bool) -> Vec<Quote> {
+/// The unresolved failures of `node` that can be the cause of a message of class `reported`, the most informative
+/// first.
+pub(super) fn of_node(context: &Case<'_>, node: &Member<'_>, reported: Class) -> Vec<Quote> {
     let name = node.status.name;
-    let mut quotes = standing(case.journal.of_node(name));
-    quotes.extend(case.loose.iter().filter(|quote| quote.failure.node.as_deref() == Some(name)).cloned());
-    // The controller's lines on evictions name a pod and no node.
-    let own_pods: Vec<String> = quotes.iter().flat_map(|quote| pods(&quote.failure)).map(str::to_owned).collect();
-    let runs_here = |pod: &str| {
-        let mut known = case.request.bundle.reports.iter().flat_map(|(reports, _)| &reports.pods);
-        own_pods.iter().any(|own| own == pod)
-            || known.any(|own| own.node == name && pod.split_once('/') == Some((&own.namespace, &own.name)))
-    };
-    let is_own = |quote: &&Quote| match quote.failure.class {
-        _ if quote.failure.node.is_some() || quote.failure.class.is_of_pool() => false,
-        class if class.is_drain() && !is_alone => pods(&quote.failure).any(runs_here),
-        _ => is_alone && quote.failure.pool.as_ref().is_none_or(|pool| node.pool.as_ref() == Some(pool)),
-    };
-    quotes.extend(case.loose.iter().filter(is_own).cloned());
-    quotes.retain(|quote| explains(quote.failure.class, reported));
-    // The stable sort keeps the oldest first, and of an OS update's errors the first is the cause of the rest.
-    quotes.sort_by_key(|quote| (quote.failure.class.is_last_resort(), is_bare(&quote.failure)));
-    let mut telling: Vec<Quote> = Vec::new();
-    for quote in quotes {
-        if telling.len() < MOST_QUOTES && !telling.iter().any(|other| other.failure.is_like(&quote.failure)) {
-            telling.push(quote);
+    let mut quotes = standing(context.journal.of_node(name));
+    quotes.extend(context.loose.iter().filter(|quote| quote.failure.node.as_deref() == Some(name)).cloned());
+    let own_pods: Vec<String> = quotes.iter().flat_map(|quote| named_pods(&quote.failure)).map(str::to_owned).collect();
+    for quote in &context.loose {
+        if is_implicitly_about(context, &quote.failure, node, &own_pods) {
+            quotes.push(quote.clone());
         }
     }
-    telling
+    quotes.retain(|quote| explains(quote.failure.class, reported));
+    // The sort is stable and keeps the oldest first, because the first error of an OS update causes the later ones.
+    quotes.sort_by_key(|quote| (quote.failure.class.is_last_resort(), is_bare(&quote.failure)));
+    let mut chosen: Vec<Quote> = Vec::new();
+    for quote in quotes {
+        if chosen.len() < MOST_QUOTES && !chosen.iter().any(|other| other.failure.is_like(&quote.failure)) {
+            chosen.push(quote);
+        }
+    }
+    chosen
 }
 
-/// Whether it says that something failed, and not why.
+/// Whether `failure` names no node, and yet can be put down to `node`. `own_pods` are the pods that the node's own
+/// failures name.
+fn is_implicitly_about(context: &Case<'_>, failure: &Failure, node: &Member<'_>, own_pods: &[String]) -> bool {
+    if failure.node.is_some() || failure.class.is_of_pool() {
+        return false;
+    }
+    if context.survey.has_one_busy_node {
+        return failure.pool.is_none() || failure.pool == node.pool;
+    }
+    if !failure.class.is_drain() {
+        return false;
+    }
+    // The controller's lines on evictions name a pod and no node.
+    named_pods(failure)
+        .any(|pod| own_pods.iter().any(|own| own == pod) || runs_on(context.request.bundle, pod, node.status.name))
+}
+
+/// Whether a Pod object in the inputs shows that `pod`, given as `namespace/name`, runs on `node`.
+fn runs_on(bundle: &Bundle, pod: &str, node: &str) -> bool {
+    let mut known_pods = bundle.reports.iter().flat_map(|(reports, _)| &reports.pods);
+    known_pods.any(|known| known.node == node && pod.split_once('/') == Some((&known.namespace, &known.name)))
+}
+
+/// Whether the message says only that a step failed, and not why.
 pub(super) fn is_bare(failure: &Failure) -> bool {
     let has = |words: &str| failure.text.contains(words);
     match failure.class {

@@ -1,128 +1,196 @@
-//! Failures that only a log or a pasted text reports. The cluster's objects outrank them, where those are at hand.
+//! This step of the triage reports the failures that appear only in a log or a pasted text. A log also holds errors
+//! that have long passed, so the cluster's objects take precedence wherever the inputs include them.
 
 use super::evidence::{self, Quote};
+use super::nodes::REBOOT_MINUTES;
 use super::trouble::Symptom;
 use super::{Case, Findings};
+use crate::cluster::journal::Record;
 use crate::logs::log::step::Step;
+use crate::logs::message::Failure;
 use crate::logs::message::class::Class;
+use crate::logs::message::tables::PoolRow;
 use crate::model::names::RenderName;
 
-pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
-    let has_incidents = case.request.explanation.has_findings();
-    let mut quotes = case.loose.clone();
-    for node in case.journal.node_names().into_iter().filter(|node| case.survey.node(node).is_none()) {
-        let own = evidence::standing(case.journal.of_node(node)).into_iter();
-        quotes.extend(own.map(|mut quote| {
-            quote.failure.node = Some(node.to_owned());
-            quote
-        }));
+/// Adds each logged or pasted failure to the trouble that it belongs to, or makes it a trouble of its own.
+pub(super) fn examine(context: &Case<'_>, findings: &mut Findings) {
+    for quote in candidate_failures(context) {
+        examine_failure(context, quote, findings);
     }
-    // Every update cordons its node and takes it down, and the controller logs both.
-    quotes.retain(|quote| !(quote.is_superseded || quote.is_incidental && is_routine(case, quote)));
-    // The daemon's verdict first, and of the rest the most telling.
-    quotes.sort_by_key(|quote| {
-        (quote.failure.class == Class::Unclassified, evidence::is_bare(&quote.failure), quote.is_incidental)
-    });
-    for quote in quotes {
-        let class = quote.failure.class;
-        let is_outranked =
-            if class.is_of_pool() { !case.survey.pools.is_empty() } else { !case.survey.nodes.is_empty() };
-        // A dump's logs remember every error that has passed, and the errors that a missing render brings with it.
-        if !quote.is_named && (is_outranked || has_incidents) || class == Class::Unclassified && has_incidents {
-            continue;
-        }
-        if join(&quote, findings) {
-            continue;
-        }
-        let is_absent = quote.failure.node.as_ref().is_some_and(|node| case.survey.node(node).is_none());
-        let may_be_moving =
-            class.is_drain() && case.survey.nodes.iter().filter(|node| node.status.is_under_way()).count() > 1;
-        if !is_outranked || is_absent || may_be_moving {
-            add(case, quote, findings);
-        } else {
-            let doubt = format!(
-                "{} reports {}, which the cluster's objects do not show; one of them is out of date.",
-                quote.origin.file,
-                class.id()
-            );
-            findings.doubts.push(doubt);
-        }
-    }
-
-    let rows = case.request.bundle.reports.iter().flat_map(|(reports, _)| &reports.pasted.pools);
-    for row in rows.filter(|row| row.is_degraded && case.survey.pool(&row.name).is_none()) {
-        let is_told = findings.troubles.iter().any(|trouble| {
-            trouble.pool.as_ref().is_none_or(|pool| *pool == row.name) && trouble.class != Class::Unclassified
-        });
-        if !is_told && !has_incidents {
-            let cause = match row.counts.map(|counts| (counts.degraded, counts.machines)) {
-                Some((0, _)) => ", and none of its nodes is; that points to a source that does not render".to_owned(),
-                Some((degraded, machines)) => format!(", as {degraded} of its {machines} nodes are"),
-                None => String::new(),
-            };
-            let symptom = Symptom::of(None).observing(format!("The table shows the pool as degraded{cause}."));
-            findings.troubles.add(Class::Unclassified, Some(&row.name), symptom);
+    if !context.request.explanation.has_findings() {
+        for row in context.request.bundle.reports.iter().flat_map(|(reports, _)| &reports.pasted.pools) {
+            examine_pool_row(context, row, findings);
         }
     }
 }
 
-fn is_routine(case: &Case<'_>, quote: &Quote) -> bool {
-    let records = quote.failure.node.as_deref().map(|node| case.journal.of_node(node)).unwrap_or_default();
+/// The failures that still matter and belong to no Node object in the inputs, the most informative first.
+fn candidate_failures(context: &Case<'_>) -> Vec<Quote> {
+    let mut quotes = context.loose.clone();
+    for node in context.journal.node_names() {
+        if context.survey.node(node).is_some() {
+            continue;
+        }
+        for mut quote in evidence::standing(context.journal.of_node(node)) {
+            quote.failure.node = Some(node.to_owned());
+            quotes.push(quote);
+        }
+    }
+    quotes.retain(|quote| !quote.is_superseded);
+    quotes.retain(|quote| !is_routine(context, quote));
+    quotes.sort_by_key(|quote| {
+        (quote.failure.class == Class::Unclassified, evidence::is_bare(&quote.failure), quote.is_incidental)
+    });
+    quotes
+}
+
+/// Whether the line is a normal part of an update. Every update cordons its node and reboots it, and the controller
+/// logs both as errors.
+fn is_routine(context: &Case<'_>, quote: &Quote) -> bool {
+    if !quote.is_incidental {
+        return false;
+    }
+    let records = records_of_node(context, &quote.failure);
     let is_updating = records.iter().any(|record| matches!(record.step(), Some(Step::DrainBegun | Step::Targeted(_))));
-    let end = records.iter().filter_map(|record| record.file.log.end).max();
-    let is_fresh = end
-        .zip(quote.time)
-        .is_some_and(|(end, own)| end.near(Some(own.time)).time.duration_since(own.time).as_mins() < 20);
     match quote.failure.class {
         Class::NodeCordoned => is_updating,
-        Class::NodeNotReady => is_updating && is_fresh,
+        Class::NodeNotReady => is_updating && may_still_be_rebooting(quote, records),
         _ => false,
     }
 }
 
-/// Lets `quote` support a trouble that is known already. False if there is none.
-fn join(quote: &Quote, findings: &mut Findings) -> bool {
-    let failure = &quote.failure;
-    if failure.class == Class::Unclassified
-        && failure.node.is_none()
-        && findings.troubles.iter().any(|own| own.class != Class::Unclassified)
-    {
-        return true;
-    }
-    let pools: Vec<Option<String>> =
-        findings.troubles.iter().flat_map(|own| own.symptoms.iter().map(|_| own.pool.clone())).collect();
-    for ((class, symptom), pool) in findings.troubles.symptoms_mut().zip(pools) {
-        let is_same_place = (failure.node.is_none() || symptom.node.is_none() || symptom.node == failure.node)
-            && (failure.pool.is_none() || pool.is_none() || pool == failure.pool);
-        let is_known = symptom.failures().any(|own| own.is_like(failure));
-        // One says that a step failed, and the other why.
-        let is_cause = evidence::explains(failure.class, class)
-            && class != Class::Unclassified
-            && symptom.failures().all(evidence::is_bare);
-        let is_effect = evidence::is_bare(failure) && evidence::explains(class, failure.class);
-        if is_same_place && (is_known || is_cause || is_effect || class.is_drain() && failure.class.is_drain()) {
-            symptom.node = symptom.node.take().or(failure.node.clone());
-            if !is_known && (!is_effect || !failure.subjects.is_empty()) {
-                symptom.evidence.push(quote.clone());
-            }
-            return true;
-        }
-    }
-    false
+/// Whether the logs of `records` end so soon after `quote` that a reboot could not have finished.
+fn may_still_be_rebooting(quote: &Quote, records: &[Record<'_>]) -> bool {
+    let Some(logged) = quote.time else { return false };
+    let Some(log_end) = records.iter().filter_map(|record| record.file.log.end).max() else { return false };
+    log_end.near(Some(logged.time)).time.duration_since(logged.time).as_mins() < REBOOT_MINUTES
 }
 
-fn add(case: &Case<'_>, quote: Quote, findings: &mut Findings) {
-    let (class, node) = (quote.failure.class, quote.failure.node.clone());
-    let records = node.as_deref().map(|node| case.journal.of_node(node)).unwrap_or_default();
-    let heading_for = records.iter().rev().find_map(|record| match record.step()? {
+/// The journal's records of the node that `failure` names. There are none if it names no node.
+fn records_of_node<'a>(context: &'a Case<'_>, failure: &Failure) -> &'a [Record<'a>] {
+    failure.node.as_deref().map(|node| context.journal.of_node(node)).unwrap_or_default()
+}
+
+fn examine_failure(context: &Case<'_>, quote: Quote, findings: &mut Findings) {
+    let survey = &context.survey;
+    let class = quote.failure.class;
+    let has_incidents = context.request.explanation.has_findings();
+    let objects_would_show_it = if class.is_of_pool() { !survey.pools.is_empty() } else { !survey.nodes.is_empty() };
+    // A dump's logs hold every error that has passed, and the errors that a missing render brings with it.
+    let has_better_evidence = objects_would_show_it || has_incidents;
+    if has_better_evidence && !quote.is_named {
+        return;
+    }
+    if has_incidents && class == Class::Unclassified {
+        return;
+    }
+    let is_vague = class == Class::Unclassified && quote.failure.node.is_none();
+    if is_vague && findings.troubles.iter().any(|trouble| trouble.class != Class::Unclassified) {
+        return;
+    }
+    if let Some(known) = find_related_symptom(&quote.failure, findings) {
+        known.add_evidence(quote);
+        return;
+    }
+    let is_node_absent = quote.failure.node.as_ref().is_some_and(|node| survey.node(node).is_none());
+    // With several nodes updating, a blocked eviction could not be put down to one of them, and may be real.
+    let is_unplaced_drain =
+        class.is_drain() && survey.nodes.iter().filter(|node| node.status.is_under_way()).count() > 1;
+    if !objects_would_show_it || is_node_absent || is_unplaced_drain {
+        add_trouble(context, quote, findings);
+    } else {
+        let doubt = format!(
+            "{} reports {}, which the cluster's objects do not show; one of them is out of date.",
+            quote.origin.file,
+            class.id()
+        );
+        findings.doubts.push(doubt);
+    }
+}
+
+/// A known symptom that is about the same fault as a logged failure.
+struct RelatedSymptom<'a> {
+    symptom: &'a mut Symptom,
+    /// The logged failure says something that the symptom does not say yet.
+    is_failure_new: bool,
+}
+
+impl RelatedSymptom<'_> {
+    fn add_evidence(self, quote: Quote) {
+        if self.symptom.node.is_none() {
+            self.symptom.node.clone_from(&quote.failure.node);
+        }
+        if self.is_failure_new {
+            self.symptom.evidence.push(quote);
+        }
+    }
+}
+
+/// The first known symptom that `failure` repeats, causes or follows from.
+fn find_related_symptom<'a>(failure: &Failure, findings: &'a mut Findings) -> Option<RelatedSymptom<'a>> {
+    for trouble in findings.troubles.iter_mut() {
+        if !may_be_same(&trouble.pool, &failure.pool) {
+            continue;
+        }
+        let class = trouble.class;
+        for symptom in &mut trouble.symptoms {
+            if !may_be_same(&symptom.node, &failure.node) {
+                continue;
+            }
+            let is_repeat = symptom.failures().any(|known| known.is_like(failure));
+            // One of the two says that a step failed, and the other says why.
+            let is_cause = evidence::explains(failure.class, class)
+                && class != Class::Unclassified
+                && symptom.failures().all(evidence::is_bare);
+            let is_effect = evidence::is_bare(failure) && evidence::explains(class, failure.class);
+            let is_same_drain = class.is_drain() && failure.class.is_drain();
+            if is_repeat || is_cause || is_effect || is_same_drain {
+                let is_empty_effect = is_effect && failure.subjects.is_empty();
+                return Some(RelatedSymptom { symptom, is_failure_new: !is_repeat && !is_empty_effect });
+            }
+        }
+    }
+    None
+}
+
+/// Whether two names are equal, or either is unknown.
+fn may_be_same(first: &Option<String>, second: &Option<String>) -> bool {
+    first.is_none() || second.is_none() || first == second
+}
+
+fn add_trouble(context: &Case<'_>, quote: Quote, findings: &mut Findings) {
+    let class = quote.failure.class;
+    let node = quote.failure.node.clone();
+    let logged_pool = records_of_node(context, &quote.failure).iter().rev().find_map(|record| match record.step()? {
         Step::Started { to, .. } | Step::Targeted(to) | Step::Done(to) => Some(RenderName::parse(to)?.pool.to_owned()),
         _ => None,
     });
-    let pool = quote.failure.pool.clone().or(heading_for);
-    let symptom = if quote.origin.line == 0 {
-        Symptom::reporting(quote.failure)
-    } else {
+    let pool = quote.failure.pool.clone().or(logged_pool);
+    let is_log_line = quote.origin.line != 0;
+    let symptom = if is_log_line {
         Symptom { evidence: vec![quote], ..Symptom::of(node.as_deref()) }
+    } else {
+        Symptom::reporting(quote.failure)
     };
     findings.troubles.add(class, pool.as_deref(), symptom);
+}
+
+/// Reports a pool that a pasted `oc get mcp` table shows as degraded, if nothing else in the inputs says more.
+fn examine_pool_row(context: &Case<'_>, row: &PoolRow, findings: &mut Findings) {
+    if !row.is_degraded || context.survey.pool(&row.name).is_some() {
+        return;
+    }
+    let has_classified_trouble = findings.troubles.iter().any(|trouble| {
+        trouble.pool.as_ref().is_none_or(|pool| *pool == row.name) && trouble.class != Class::Unclassified
+    });
+    if has_classified_trouble {
+        return;
+    }
+    let cause = match row.counts.map(|counts| (counts.degraded, counts.machines)) {
+        Some((0, _)) => ", and none of its nodes is; that points to a source that does not render".to_owned(),
+        Some((degraded, machines)) => format!(", as {degraded} of its {machines} nodes are"),
+        None => String::new(),
+    };
+    let symptom = Symptom::of(None).observing(format!("The table shows the pool as degraded{cause}."));
+    findings.troubles.add(Class::Unclassified, Some(&row.name), symptom);
 }

@@ -1,16 +1,18 @@
-//! Whether a node is stuck, or only updating.
+//! This step of the triage decides for each node whether it is stuck or only updating. A node is stuck if its daemon
+//! has failed, or if it stays down or in one step for too long.
 
 use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use super::evidence::{self, Quote, is_about_a_render};
+use super::evidence::{self, is_about_a_render};
 use super::progress::{began, drain_began, is_draining};
 use super::state::Member;
 use super::trouble::Symptom;
 use super::{Case, Findings};
 use crate::cluster::clock::in_words;
 use crate::content::secrets::quoted;
+use crate::logs::log::line::Stamp;
 use crate::logs::mention;
 use crate::logs::message::class::Class;
 use crate::logs::message::{Failure, Speaker};
@@ -19,173 +21,184 @@ use crate::model::object::Objects;
 use crate::model::status::{self, DaemonState, Request};
 use crate::model::words::listed;
 
-/// After this the controller itself slows its retries down.
+/// How long a drain may take. After this the controller itself slows its retries down.
 const DRAIN_MINUTES: i64 = 10;
-const REBOOT_MINUTES: i64 = 20;
+/// How long a node may be NotReady for a reboot.
+pub(super) const REBOOT_MINUTES: i64 = 20;
 const BARE_METAL_REBOOT_MINUTES: i64 = 60;
-/// For a drain that succeeds, an image on a slow link, and a reboot.
+/// How long a whole update may take. This allows for a drain, an image pull over a slow link, and a reboot.
 const UPDATE_MINUTES: i64 = 120;
 
-pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) {
-    let explained = case.request.explanation.incidents.iter().flat_map(|incident| &incident.missing.nodes);
-    let explained: HashSet<&str> = explained.map(String::as_str).collect();
-    let is_busy = |node: &&Member<'_>| node.status.is_failing() || node.status.is_under_way();
-    let is_alone = case.survey.nodes.iter().filter(is_busy).count() == 1;
-    for node in case.survey.nodes.iter().filter(|node| !explained.contains(node.status.name)) {
-        let symptom = Symptom::of(Some(node.status.name));
+/// Why a node is stuck.
+struct NodeFault {
+    class: Class,
+    symptom: Symptom,
+}
+
+/// Adds a symptom for each stuck node, except for those that `explain` has found to wait for a missing render.
+pub(super) fn examine(context: &Case<'_>, findings: &mut Findings) {
+    let incidents = &context.request.explanation.incidents;
+    let explained: HashSet<&str> =
+        incidents.iter().flat_map(|incident| &incident.missing.nodes).map(String::as_str).collect();
+    for node in context.survey.nodes.iter().filter(|node| !explained.contains(node.status.name)) {
+        let status = &node.status;
         if !node.rivals.is_empty() {
             let text =
                 format!("The pools {} each select it, so the controller leaves it alone.", listed(&node.rivals, 6));
-            findings.troubles.add(Class::PoolConflict, None, symptom.clone().observing(text));
+            findings.troubles.add(Class::PoolConflict, None, Symptom::of(Some(status.name)).observing(text));
         }
-        let found = if node.status.is_failing() && is_about_a_render(node.status.reason) {
-            doubt_recovery(case, node, findings);
+        let fault = if status.is_failing() && is_about_a_render(status.reason) {
+            doubt_recovery(context, node, findings);
             None
-        } else if node.status.is_failing() {
-            Some(failing(case, node, is_alone))
-        } else if node.status.not_ready.is_some() {
-            down(case, node)
-        } else if node.status.is_under_way() {
-            stalled(case, node, is_alone)
+        } else if status.is_failing() {
+            Some(diagnose_failed(context, node))
+        } else if status.not_ready.is_some() {
+            diagnose_not_ready(context, node)
+        } else if status.is_under_way() {
+            diagnose_updating(context, node)
         } else {
             None
         };
-        if let Some((class, symptom)) = found {
+        if let Some(NodeFault { class, symptom }) = fault {
             findings.troubles.add(class, node.pool.as_deref(), symptom);
         }
     }
 }
 
-/// The render that the node misses exists by now, and its daemon retries every minute or so.
-fn doubt_recovery(case: &Case<'_>, node: &Member<'_>, findings: &mut Findings) {
-    let objects = &case.request.bundle.objects;
-    let made = node.status.configs().filter_map(|name| objects.named(Kind::MachineConfig, name)?.created()).max();
+/// Handles a node that reports a missing render and is in no incident. If the render exists by now, the daemon
+/// should recover soon, because it retries every minute or so.
+fn doubt_recovery(context: &Case<'_>, node: &Member<'_>, findings: &mut Findings) {
+    let render_created = node.status.configs().filter_map(|name| context.render_created(name)).max();
     let doubt = "A node is still Degraded over a render that has long existed; read its daemon's log.".to_owned();
-    let present = &case.request.explanation.present;
+    let present = &context.request.explanation.present;
     let is_recovering = mention::find(node.status.reason).iter().all(|mention| present.contains(&mention.name));
     if !is_recovering {
         findings.doubts.push(format!("{} reports a missing render too.", node.status.name));
-    } else if case.clock.is_older(made, REBOOT_MINUTES) {
+    } else if context.clock.is_older(render_created, REBOOT_MINUTES) {
         findings.doubts.push(doubt);
     }
 }
 
-fn failing(case: &Case<'_>, node: &Member<'_>, is_alone: bool) -> (Class, Symptom) {
+/// The failure in the node's `reason` annotation, or else the one that its pool's condition quotes for it.
+fn reported_failure(context: &Case<'_>, node: &Member<'_>) -> Option<Failure> {
+    if !node.status.reason.is_empty() {
+        return Some(Failure::of(node.status.reason, Speaker::Node));
+    }
+    let pool = context.survey.pool(node.pool.as_deref()?)?;
+    let condition = status::condition(&pool.object, "NodeDegraded")?;
+    let failures = Failure::all(condition.message, Speaker::Node);
+    failures.into_iter().find(|failure| failure.node.as_deref() == Some(node.status.name))
+}
+
+/// Classifies a node that is Degraded or Unreconcilable. The logs decide where its own message lacks the cause.
+fn diagnose_failed(context: &Case<'_>, node: &Member<'_>) -> NodeFault {
     let status = &node.status;
-    let own = (!status.reason.is_empty()).then(|| Failure::of(status.reason, Speaker::Node));
-    let reported = own.or_else(|| {
-        let pool = case.survey.pool(node.pool.as_deref()?)?;
-        let quoted = Failure::all(status::condition(&pool.object, "NodeDegraded")?.message, Speaker::Node);
-        quoted.into_iter().find(|failure| failure.node.as_deref() == Some(status.name))
-    });
+    let reported = reported_failure(context, node);
     let mut class = match &reported {
         _ if status.state == DaemonState::Unreconcilable => Class::Irreconcilable,
         Some(failure) => failure.class,
         None => Class::Unclassified,
     };
-    let is_of_last_boot = matches!(class, Class::OsImageMismatch | Class::KargsMissing);
-    let mut symptom = Symptom { reported, ..Symptom::of(Some(status.name)) };
-    if is_of_last_boot
-        || symptom.reported.as_ref().is_none_or(|own| own.class.is_last_resort() || evidence::is_bare(own))
-    {
-        symptom.evidence = evidence::of_node(case, node, class, is_alone);
-        let adds_nothing =
-            |quote: &Quote| symptom.reported.as_ref().is_some_and(|own| quote.failure.text.contains(&own.text));
-        symptom.evidence.retain(|quote| !adds_nothing(quote));
-        class = symptom.evidence.first().map_or(class, |quote| quote.failure.class);
+    let booted_old_os = matches!(class, Class::OsImageMismatch | Class::KargsMissing);
+    let is_vague = reported.as_ref().is_none_or(|failure| failure.class.is_last_resort() || evidence::is_bare(failure));
+    let mut quotes = Vec::new();
+    if booted_old_os || is_vague {
+        quotes = evidence::of_node(context, node, class);
+        if let Some(reported) = &reported {
+            // A line that repeats the node's own message adds nothing.
+            quotes.retain(|quote| !quote.failure.text.contains(&reported.text));
+        }
+        class = quotes.first().map_or(class, |quote| quote.failure.class);
     }
-    if let Some(cause) = status.finalize_failure.filter(|_| is_of_last_boot && symptom.evidence.is_empty()) {
-        class = if Failure::of(cause, Speaker::Node).class == Class::DiskFull {
-            Class::DiskFull
-        } else {
-            Class::FinalizeFailed
-        };
+    let mut symptom = Symptom { reported, evidence: quotes, ..Symptom::of(Some(status.name)) };
+    if let Some(cause) = status.finalize_failure
+        && booted_old_os
+        && symptom.evidence.is_empty()
+    {
+        let is_disk_full = Failure::of(cause, Speaker::Node).class == Class::DiskFull;
+        class = if is_disk_full { Class::DiskFull } else { Class::FinalizeFailed };
         symptom = symptom.observing(format!("The last boot did not take the new OS: {}", quoted(cause)));
     } else if status.not_ready.is_some() {
         symptom = symptom.observing("The node is NotReady too, so its message may be old.");
     }
-    (class, symptom)
+    NodeFault { class, symptom }
 }
 
-fn down(case: &Case<'_>, node: &Member<'_>) -> Option<(Class, Symptom)> {
-    let objects = &case.request.bundle.objects;
-    let platform = objects.last_of(Kind::Infrastructure).map(|own| own.status().at("platformStatus.type").text());
+/// A NotReady node is stuck, unless it went down so recently that it may only be rebooting.
+fn diagnose_not_ready(context: &Case<'_>, node: &Member<'_>) -> Option<NodeFault> {
+    let infrastructure = context.request.bundle.objects.last_of(Kind::Infrastructure);
+    let platform = infrastructure.map(|object| object.status().at("platformStatus.type").text());
     let limit = if matches!(platform, Some("BareMetal" | "None")) { BARE_METAL_REBOOT_MINUTES } else { REBOOT_MINUTES };
-    if !case.clock.is_within(node.status.not_ready?.since(), limit) {
-        return Some((Class::NodeNotReady, out_of_service(case, node)));
+    if context.clock.is_within(node.status.not_ready?.since(), limit) {
+        return None;
     }
-
-    None
+    Some(NodeFault { class: Class::NodeNotReady, symptom: out_of_service(context, node) })
 }
 
-fn lasting(case: &Case<'_>, since: Option<Timestamp>) -> String {
-    case.clock.age(since).map_or_else(String::new, |age| format!(" for {}", in_words(age)))
+/// A phrase such as " for 12 min", or an empty string if the inputs do not show the age.
+fn duration_phrase(context: &Case<'_>, since: Option<Timestamp>) -> String {
+    context.clock.age(since).map_or_else(String::new, |age| format!(" for {}", in_words(age)))
 }
 
-/// Of a node that is NotReady, under pressure or cordoned.
-pub(super) fn out_of_service(case: &Case<'_>, node: &Member<'_>) -> Symptom {
+/// Describes a node that is NotReady, under pressure or cordoned.
+pub(super) fn out_of_service(context: &Case<'_>, node: &Member<'_>) -> Symptom {
     let status = &node.status;
-    let text = match (status.not_ready, status.pressure) {
-        (Some(ready), _) => {
-            let when = if status.is_under_way() { ", in the middle of its update" } else { ", and is not updating" };
-            let unknown =
-                if case.clock.age(ready.since()).is_none() { " The inputs do not show for how long." } else { "" };
-            format!("It has been NotReady{}{when}.{unknown}", lasting(case, ready.since()))
-        }
-        (None, Some(pressure)) => format!("It has had {}{}.", pressure.name, lasting(case, pressure.since())),
-        (None, None) => format!("It has been cordoned{}, and not by its daemon.", lasting(case, status.cordoned_since)),
+    let text = if let Some(ready) = status.not_ready {
+        let when = if status.is_under_way() { ", in the middle of its update" } else { ", and is not updating" };
+        let is_age_known = context.clock.age(ready.since()).is_some();
+        let caveat = if is_age_known { "" } else { " The inputs do not show for how long." };
+        format!("It has been NotReady{}{when}.{caveat}", duration_phrase(context, ready.since()))
+    } else if let Some(pressure) = status.pressure {
+        format!("It has had {}{}.", pressure.name, duration_phrase(context, pressure.since()))
+    } else {
+        format!("It has been cordoned{}, and not by its daemon.", duration_phrase(context, status.cordoned_since))
     };
     Symptom::of(Some(status.name)).observing(text)
 }
 
 /// A node that is Ready and updating is stuck once a step takes too long, or fails over and over.
-fn stalled(case: &Case<'_>, node: &Member<'_>, is_alone: bool) -> Option<(Class, Symptom)> {
-    let (since, drain) = (began(case, node), drain_began(case, node));
-    if case.clock.is_within(drain.or(since), DRAIN_MINUTES) {
+fn diagnose_updating(context: &Case<'_>, node: &Member<'_>) -> Option<NodeFault> {
+    let update_start = began(context, node);
+    let drain_start = drain_began(context, node);
+    if context.clock.is_within(drain_start.or(update_start), DRAIN_MINUTES) {
         return None;
     }
-    let mut symptom = Symptom::of(Some(node.status.name));
-    symptom.evidence = evidence::of_node(case, node, Class::Unclassified, is_alone);
-    // Evictions are refused for a while in most drains that succeed.
-    let has_drained = node.status.has_drained;
-    symptom.evidence.retain(|quote| !(has_drained && quote.failure.class.is_drain()));
-    symptom
-        .evidence
-        .retain(|quote| quote.time.filter(|own| own.has_year).zip(since).is_none_or(|(own, since)| own.time >= since));
-    if let Some(class) = symptom.evidence.first().map(|quote| quote.failure.class) {
-        symptom.evidence.retain(|quote| evidence::explains(quote.failure.class, class));
-        let text = format!("It has been updating{}, and is not Degraded yet.", lasting(case, since));
-        Some((class, symptom.observing(text)))
-    } else if is_draining(case, node) && case.clock.is_older(drain, DRAIN_MINUTES) {
-        let text = format!("It has been draining{}, and turns Degraded only after an hour.", lasting(case, drain));
-        Some((Class::Drain, symptom.observing(text)))
-    } else if case.clock.is_older(since, UPDATE_MINUTES) {
-        let waits = if node.status.pending == Some(Request::Uncordon) {
-            " It waits for the controller to uncordon it."
-        } else {
-            ""
-        };
-        let text = format!("It has been updating{}, and reports no error.{waits}", lasting(case, since));
-        Some((Class::Unclassified, symptom.observing(text)))
-    } else {
-        None
+    let mut quotes = evidence::of_node(context, node, Class::Unclassified);
+    if node.status.has_drained {
+        // Evictions are refused for a while in most drains that succeed.
+        quotes.retain(|quote| !quote.failure.class.is_drain());
     }
+    if let Some(start) = update_start {
+        let is_from_earlier_update = |stamp: Stamp| stamp.has_year && stamp.time < start;
+        quotes.retain(|quote| !quote.time.is_some_and(is_from_earlier_update));
+    }
+    let updating_for = duration_phrase(context, update_start);
+    let (class, text) = if let Some(class) = quotes.first().map(|quote| quote.failure.class) {
+        quotes.retain(|quote| evidence::explains(quote.failure.class, class));
+        (class, format!("It has been updating{updating_for}, and is not Degraded yet."))
+    } else if is_draining(context, node) && context.clock.is_older(drain_start, DRAIN_MINUTES) {
+        let draining_for = duration_phrase(context, drain_start);
+        (Class::Drain, format!("It has been draining{draining_for}, and turns Degraded only after an hour."))
+    } else if context.clock.is_older(update_start, UPDATE_MINUTES) {
+        let awaits_uncordon = node.status.pending == Some(Request::Uncordon);
+        let hint = if awaits_uncordon { " It waits for the controller to uncordon it." } else { "" };
+        (Class::Unclassified, format!("It has been updating{updating_for}, and reports no error.{hint}"))
+    } else {
+        return None;
+    };
+    let symptom = Symptom { evidence: quotes, ..Symptom::of(Some(node.status.name)) }.observing(text);
+    Some(NodeFault { class, symptom })
 }
 
-/// Once all troubles are known: the nodes that are in none, and yet not as they should be.
-pub(super) fn remark(case: &Case<'_>, findings: &mut Findings) {
-    let names = |test: &dyn Fn(&Member<'_>) -> bool| {
-        let quiet = case.survey.nodes.iter().filter(|node| !node.status.is_under_way() && !node.status.is_failing());
-        listed(
-            quiet
-                .filter(|node| test(node) && !findings.troubles.has_node(node.status.name))
-                .map(|node| node.status.name),
-            3,
-        )
-    };
-    let down = names(&|node| node.status.not_ready.is_some());
-    let idle = names(&|node| node.status.not_ready.is_none() && node.status.is_out_of_service());
-    let unselected = names(&|node| node.is_unselected);
+/// Remarks on the nodes that have no trouble and are not updating, and yet are out of service or in no pool. This
+/// must run after all troubles are known.
+pub(super) fn remark(context: &Case<'_>, findings: &mut Findings) {
+    let nodes = context.survey.nodes.iter();
+    let resting: Vec<&Member<'_>> =
+        nodes.filter(|node| !node.is_busy() && !findings.troubles.has_node(node.status.name)).collect();
+    let down = list_names(&resting, |node| node.status.not_ready.is_some());
+    let idle = list_names(&resting, |node| node.status.not_ready.is_none() && node.status.is_out_of_service());
+    let unselected = list_names(&resting, |node| node.is_unselected);
     if !down.is_empty() {
         findings.doubts.push(format!("NotReady for only a short while, and not in an update: {down}."));
     }
@@ -195,4 +208,9 @@ pub(super) fn remark(case: &Case<'_>, findings: &mut Findings) {
     if !unselected.is_empty() {
         findings.doubts.push(format!("No pool at hand selects {unselected}, and a node in no pool gets no update."));
     }
+}
+
+/// The names of the first few nodes that pass `test`, as a phrase. It is empty if none passes.
+fn list_names(nodes: &[&Member<'_>], test: impl Fn(&Member<'_>) -> bool) -> String {
+    listed(nodes.iter().filter(|node| test(node)).map(|node| node.status.name), 3)
 }

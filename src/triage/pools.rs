@@ -1,4 +1,5 @@
-//! Each pool's phase, and what only its conditions and counts show.
+//! This step of the triage decides each pool's phase, and reports the troubles that only the pool's conditions and
+//! machine counts show.
 
 use super::evidence::is_about_a_render;
 use super::state::{Activity, Member, NodeState, Phase, PoolState};
@@ -7,29 +8,32 @@ use super::{Case, Findings, nodes, progress};
 use crate::logs::message::class::Class;
 use crate::logs::message::tables::PoolRow;
 use crate::logs::message::{Failure, Speaker};
-use crate::model::kind::Kind;
-use crate::model::object::Objects;
 use crate::model::pool::Pool;
-use crate::model::status;
+use crate::model::status::{self, Condition};
 use crate::model::words::{count, distinct, listed};
 
-/// The controller picks the next node within seconds. This leaves room for a dump that took a while.
+/// How long a pool may have no node updating. The controller picks the next node within seconds, but a dump takes a
+/// while to gather.
 const PICK_MINUTES: i64 = 10;
 
-pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) -> Vec<PoolState> {
-    let survey = &case.survey;
-    let mut states: Vec<PoolState> = survey.pools.iter().map(|pool| of_pool(case, pool, findings)).collect();
-    let absent = distinct(
-        survey.nodes.iter().filter_map(|node| node.pool.as_deref()).filter(|name| survey.pool(name).is_none()),
-    );
-    states.extend(absent.iter().map(|name| of_members(case, name)));
-    let rows = case.request.bundle.reports.iter().flat_map(|(reports, _)| &reports.pasted.pools);
+/// Returns the state of every pool that the inputs hold, or that a node or a pasted table names, sorted by name.
+pub(super) fn examine(context: &Case<'_>, findings: &mut Findings) -> Vec<PoolState> {
+    let survey = &context.survey;
+    let mut states = Vec::new();
+    for pool in &survey.pools {
+        states.push(examine_pool(context, pool, findings));
+    }
+    let pools_of_nodes = survey.nodes.iter().filter_map(|node| node.pool.as_deref());
+    let absent = distinct(pools_of_nodes.filter(|name| survey.pool(name).is_none()));
+    states.extend(absent.iter().map(|name| state_from_nodes(context, name)));
+    let rows = context.request.bundle.reports.iter().flat_map(|(reports, _)| &reports.pasted.pools);
+    // Of several rows for one pool, the last counts.
     for row in rows.rev() {
         if !states.iter().any(|state| state.name == row.name) {
-            states.push(of_row(row));
+            states.push(state_from_row(row));
         }
     }
-    if !absent.is_empty() && findings.troubles.is_empty() && case.request.explanation.incidents.is_empty() {
+    if !absent.is_empty() && findings.troubles.is_empty() && context.request.explanation.incidents.is_empty() {
         let names = listed(&absent, 4);
         findings.doubts.push(format!(
             "The inputs lack the MachineConfigPool of {names}, which may be paused or unable to render."
@@ -39,182 +43,219 @@ pub(super) fn examine(case: &Case<'_>, findings: &mut Findings) -> Vec<PoolState
     states
 }
 
-fn number(pool: &Pool, key: &str) -> Option<usize> {
+/// One of the machine counts in the pool's status.
+fn status_count(pool: &Pool, key: &str) -> Option<usize> {
     pool.object.status().get(key).as_int().and_then(|number| number.try_into().ok())
 }
 
-fn is_moving(node: &NodeState) -> bool {
-    node.activity <= Activity::Updating
+/// Whether the pool counts more machines than the inputs hold nodes of it.
+fn lacks_nodes(context: &Case<'_>, pool: &Pool) -> bool {
+    status_count(pool, "machineCount").is_some_and(|machines| machines > context.survey.members(pool.name()).count())
 }
 
-/// What the nodes alone show.
-fn of_members(case: &Case<'_>, name: &str) -> PoolState {
-    let members = case.survey.members(name);
-    let mut nodes: Vec<NodeState> = members.clone().filter_map(|node| progress::state(case, node)).collect();
+/// How many of `nodes` have not reached the pool's target.
+fn count_behind(nodes: &[NodeState]) -> usize {
+    nodes.iter().filter(|node| node.activity != Activity::Done).count()
+}
+
+/// The state of a pool as far as its nodes alone show it.
+fn state_from_nodes(context: &Case<'_>, name: &str) -> PoolState {
+    let members = context.survey.members(name);
+    let mut nodes: Vec<NodeState> = members.clone().filter_map(|node| progress::state(context, node)).collect();
+    // Done and waiting nodes rank the same, so that those which are out of service come first among them.
     nodes.sort_by_key(|node| (node.activity.min(Activity::Done), node.is_ready && !node.is_cordoned));
-    let (total, behind) = (members.count(), nodes.iter().filter(|node| node.activity != Activity::Done).count());
+    let total = members.count();
     PoolState {
         name: name.to_owned(),
-        phase: if nodes.iter().any(is_moving) { Phase::Updating } else { Phase::Unknown },
+        phase: if nodes.iter().any(|node| node.activity.is_busy()) { Phase::Updating } else { Phase::Unknown },
         target: None,
         is_paused: false,
-        progress: Some((total - behind, total)),
+        progress: Some((total - count_behind(&nodes), total)),
         nodes,
     }
 }
 
-fn of_row(row: &PoolRow) -> PoolState {
+/// The state of a pool as far as a pasted row of `oc get mcp` shows it.
+fn state_from_row(row: &PoolRow) -> PoolState {
     PoolState {
         name: row.name.clone(),
         phase: if row.is_updating { Phase::Updating } else { Phase::Unknown },
         target: None,
-        // From 4.7 a paused pool with an update waiting is neither.
+        // From 4.7, a paused pool with an update waiting is neither Updated nor Updating.
         is_paused: !row.is_updated && !row.is_updating && !row.is_degraded,
         progress: row.counts.map(|counts| (counts.updated, counts.machines)),
         nodes: Vec::new(),
     }
 }
 
-fn of_pool(case: &Case<'_>, pool: &Pool, findings: &mut Findings) -> PoolState {
-    let mut state = of_members(case, pool.name());
-    (state.target, state.is_paused) = (pool.target().map(str::to_owned), pool.is_paused());
-    let at_hand = case.survey.members(pool.name()).count();
-    let machines = number(pool, "machineCount");
-    let is_partial = machines.is_some_and(|machines| machines > at_hand);
-    if is_partial || case.survey.nodes.is_empty() {
-        state.progress = machines.map(|machines| (number(pool, "updatedMachineCount").unwrap_or(0), machines));
+/// Returns the state of a pool whose object the inputs hold, and adds the troubles that the object shows.
+fn examine_pool(context: &Case<'_>, pool: &Pool, findings: &mut Findings) -> PoolState {
+    let name = pool.name();
+    let mut state = state_from_nodes(context, name);
+    state.target = pool.target().map(str::to_owned);
+    state.is_paused = pool.is_paused();
+    if lacks_nodes(context, pool) || context.survey.nodes.is_empty() {
+        let updated = status_count(pool, "updatedMachineCount").unwrap_or(0);
+        state.progress = status_count(pool, "machineCount").map(|machines| (updated, machines));
     }
-    let is_stale = conditions(case, pool, findings);
-    if is_stale && case.request.explanation.incidents.is_empty() {
-        findings.notes.push(format!("The pool {} is still Degraded over a render that was missing.", pool.name()));
+    let reports_missing_render = examine_conditions(context, pool, findings);
+    if reports_missing_render && context.request.explanation.incidents.is_empty() {
+        findings.notes.push(format!("The pool {name} is still Degraded over a render that was missing."));
     }
-    let is_explained = case.request.explanation.incidents.iter().any(|incident| incident.missing.pool == pool.name());
-    let degraded = number(pool, "degradedMachineCount").unwrap_or(0);
-    let has_failing = state.nodes.iter().any(|node| node.activity <= Activity::Unreconcilable);
-    if degraded > 0 && !has_failing && !is_stale && !is_explained && !findings.troubles.has_pool(pool.name()) {
+    let misses_render = context.pool_misses_render(name);
+    let degraded = status_count(pool, "degradedMachineCount").unwrap_or(0);
+    let has_failing_node = state.nodes.iter().any(|node| node.activity.is_failing());
+    let is_cause_known =
+        has_failing_node || reports_missing_render || misses_render || findings.troubles.has_pool(name);
+    if degraded > 0 && !is_cause_known {
         let text = format!("The pool counts {}, and no node at hand says why.", count(degraded, "degraded machine"));
-        findings.troubles.add(Class::Unclassified, Some(pool.name()), Symptom::of(None).observing(text));
+        findings.troubles.add(Class::Unclassified, Some(name), Symptom::of(None).observing(text));
     }
-    state.phase = if is_explained || findings.troubles.has_pool(pool.name()) {
+    state.phase = if misses_render || findings.troubles.has_pool(name) {
         Phase::Stuck
     } else if state.is_paused {
-        findings.notes.extend(waiting_changes(&state));
+        note_waiting_update(&state, findings);
         Phase::Paused
-    } else if state.nodes.iter().any(is_moving) || is_building(pool) {
+    } else if state.nodes.iter().any(|node| node.activity.is_busy()) || is_building_image(pool) {
         Phase::Updating
-    } else if state.nodes.iter().any(|node| node.activity != Activity::Done) {
-        idle(case, pool, &state, is_partial, findings)
+    } else if count_behind(&state.nodes) > 0 {
+        examine_idle_pool(context, pool, &state, findings)
     } else {
-        settled(case, pool, &state, findings)
+        examine_updated_pool(context, pool, &state, findings)
     };
     state
 }
 
-/// Adds the troubles that the pool's conditions report and no node has. True if one is about a missing render.
-fn conditions(case: &Case<'_>, pool: &Pool, findings: &mut Findings) -> bool {
-    let mut raised: Vec<_> =
-        status::conditions(&pool.object).filter(|own| own.holds && own.name.ends_with("Degraded")).collect();
-    // The last only sums up the others.
-    raised.sort_by_key(|condition| condition.name == "Degraded");
-    let explained = || case.request.explanation.incidents.iter().map(|incident| &incident.missing);
-    let (name, mut is_stale) = (pool.name(), false);
-    for condition in raised {
-        let (speaker, class) = match condition.name {
-            "RenderDegraded" => (Speaker::Renderer, None),
-            "ImageBuildDegraded" => (Speaker::Unknown, Some(Class::ImageBuild)),
-            "PinnedImageSetsDegraded" => (Speaker::Unknown, Some(Class::PinnedImages)),
-            _ => (Speaker::Unknown, None),
+/// Adds the troubles that the pool's `…Degraded` conditions report and that no node has shown already. Returns
+/// whether one of the conditions is about a missing render.
+fn examine_conditions(context: &Case<'_>, pool: &Pool, findings: &mut Findings) -> bool {
+    let name = pool.name();
+    let mut degraded: Vec<Condition<'_>> = status::conditions(&pool.object)
+        .filter(|condition| condition.holds && condition.name.ends_with("Degraded"))
+        .collect();
+    // `Degraded` itself only sums up the others, so it comes last.
+    degraded.sort_by_key(|condition| condition.name == "Degraded");
+    let mut reports_missing_render = false;
+    for condition in degraded {
+        let speaker = if condition.name == "RenderDegraded" { Speaker::Renderer } else { Speaker::Unknown };
+        let implied_class = match condition.name {
+            "ImageBuildDegraded" => Some(Class::ImageBuild),
+            "PinnedImageSetsDegraded" => Some(Class::PinnedImages),
+            _ => None,
         };
-        let is_of_nodes = speaker == Speaker::Unknown && class.is_none();
+        let repeats_nodes = speaker == Speaker::Unknown && implied_class.is_none();
         let message = if condition.message.is_empty() { condition.reason } else { condition.message };
         for failure in Failure::all(message, speaker) {
-            let is_covered = match &failure.node {
-                Some(node) => {
-                    findings.troubles.has_node(node) || explained().any(|missing| missing.nodes.contains(node))
-                }
-                None => is_stale || findings.troubles.has_pool(name) || explained().any(|missing| missing.pool == name),
-            };
             if is_about_a_render(&failure.text) {
-                is_stale = true;
-            } else if failure.text.is_empty() && !(is_of_nodes && is_covered) {
-                let symptom =
-                    Symptom::of(None).observing(format!("Its {} condition is true, with no message.", condition.name));
-                findings.troubles.add(class.unwrap_or(failure.class), Some(name), symptom);
-            } else if !(is_of_nodes && is_covered) {
-                let class = class.filter(|_| failure.class != Class::DiskFull).unwrap_or(failure.class);
+                reports_missing_render = true;
+                continue;
+            }
+            let is_known = match &failure.node {
+                Some(node) => findings.troubles.has_node(node) || context.node_misses_render(node),
+                None => reports_missing_render || findings.troubles.has_pool(name) || context.pool_misses_render(name),
+            };
+            if repeats_nodes && is_known {
+                continue;
+            }
+            let class = implied_class.unwrap_or(failure.class);
+            if failure.text.is_empty() {
+                let text = format!("Its {} condition is true, with no message.", condition.name);
+                findings.troubles.add(class, Some(name), Symptom::of(None).observing(text));
+            } else if failure.class == Class::DiskFull {
+                findings.troubles.add(Class::DiskFull, Some(name), Symptom::reporting(failure));
+            } else {
                 findings.troubles.add(class, Some(name), Symptom::reporting(failure));
             }
         }
     }
-    is_stale
+    reports_missing_render
 }
 
-fn waiting_changes(state: &PoolState) -> Option<String> {
-    let (name, node) = (&state.name, &state.nodes.iter().find(|node| node.activity == Activity::Waiting)?.name);
-    Some(format!(
+/// Says how to see the update that a paused pool holds back, if it has one.
+fn note_waiting_update(state: &PoolState, findings: &mut Findings) {
+    let Some(waiting) = state.nodes.iter().find(|node| node.activity == Activity::Waiting) else { return };
+    let name = &state.name;
+    let node = &waiting.name;
+    findings.notes.push(format!(
         "Unpausing {name} starts its update, with any reboots. `mclens diff {node} {name} --in …` shows what waits."
-    ))
+    ));
 }
 
-fn is_building(pool: &Pool) -> bool {
-    status::conditions(&pool.object).any(|condition| {
-        condition.holds && matches!(condition.name, "Building" | "BuildPending")
-            || condition.name == "Updating" && condition.message.starts_with("Pool is waiting for")
+/// Whether a layered pool is waiting for its OS image to be built.
+fn is_building_image(pool: &Pool) -> bool {
+    status::conditions(&pool.object).any(|condition| match condition.name {
+        "Building" | "BuildPending" => condition.holds,
+        "Updating" => condition.message.starts_with("Pool is waiting for"),
+        _ => false,
     })
 }
 
-/// Some nodes are behind, and none is updating.
-fn idle(case: &Case<'_>, pool: &Pool, state: &PoolState, is_partial: bool, findings: &mut Findings) -> Phase {
-    let members: Vec<&Member<'_>> = case.survey.members(pool.name()).collect();
-    let out: Vec<&&Member<'_>> = members.iter().filter(|node| node.status.is_out_of_service()).collect();
-    let waiting = || state.nodes.iter().filter(|node| node.activity == Activity::Waiting);
-    let limit = pool.max_unavailable(state.progress.map_or(members.len(), |(_, total)| total));
-    let is_passed_over = |node: &NodeState| out.iter().any(|own| own.status.name == node.name);
-    if waiting().next().is_some() && (out.len() >= limit || waiting().all(is_passed_over)) {
-        for node in &out {
-            let class = match (node.status.not_ready, node.status.pressure) {
-                (None, Some(pressure)) if pressure.name == "DiskPressure" => Class::DiskFull,
-                (None, None) => Class::NodeCordoned,
-                _ => Class::NodeNotReady,
-            };
-            let mut symptom = nodes::out_of_service(case, node);
-            let rule =
-                format!(" The controller passes such a node over, and counts it against maxUnavailable, {limit}.");
-            symptom.observed.iter_mut().for_each(|text| *text += &rule);
-            findings.troubles.add(class, Some(pool.name()), symptom);
+/// Decides the phase of a pool in which some nodes are behind and none is updating.
+fn examine_idle_pool(context: &Case<'_>, pool: &Pool, state: &PoolState, findings: &mut Findings) -> Phase {
+    let name = pool.name();
+    let members = context.survey.members(name);
+    let unavailable: Vec<&Member<'_>> = members.clone().filter(|node| node.status.is_out_of_service()).collect();
+    let waiting: Vec<&NodeState> = state.nodes.iter().filter(|node| node.activity == Activity::Waiting).collect();
+    let limit = pool.max_unavailable(state.progress.map_or(members.count(), |(_, total)| total));
+    let is_unavailable = |node: &NodeState| unavailable.iter().any(|other| other.status.name == node.name);
+    let can_pick_none = unavailable.len() >= limit || waiting.iter().all(|node| is_unavailable(node));
+    if !waiting.is_empty() && can_pick_none {
+        let rule = format!(" The controller passes such a node over, and counts it against maxUnavailable, {limit}.");
+        for node in unavailable {
+            let mut symptom = nodes::out_of_service(context, node);
+            if let Some(text) = &mut symptom.observed {
+                text.push_str(&rule);
+            }
+            findings.troubles.add(classify_unavailable(node), Some(name), symptom);
         }
         return Phase::Stuck;
     }
-    let render = pool.target().and_then(|name| case.request.bundle.objects.named(Kind::MachineConfig, name));
-    let updating = status::condition(&pool.object, "Updating").filter(|own| own.holds);
-    let back_in_service = members.iter().filter_map(|node| node.status.ready_since).max();
-    let last_move =
-        render.and_then(|render| render.created()).max(updating.and_then(|own| own.since())).max(back_in_service);
-    if updating.is_some() && (is_partial || case.clock.is_within(last_move, PICK_MINUTES))
-        || case.clock.is_within(render.and_then(|own| own.created()), 1)
-    {
+    if may_be_moving_unseen(context, pool) {
         return Phase::Updating;
     }
-    let behind = count(state.nodes.iter().filter(|node| node.activity != Activity::Done).count(), "node");
-    let name = pool.name();
+    let behind = count(count_behind(&state.nodes), "node");
     findings
         .doubts
         .push(format!("The pool {name} has {behind} off its target and none updating, and nothing at hand says why."));
     Phase::Unknown
 }
 
-/// Every node at hand is on the target. The pool's counts may know of others.
-fn settled(case: &Case<'_>, pool: &Pool, state: &PoolState, findings: &mut Findings) -> Phase {
-    let (name, at_hand) = (pool.name(), case.survey.members(pool.name()).count());
-    let is_updating = status::condition(&pool.object, "Updating").is_some_and(|own| own.holds);
-    let machines = number(pool, "machineCount").unwrap_or(at_hand);
-    let lacking = |key| number(pool, key).map_or(0, |number| machines.saturating_sub(number));
-    let unavailable = number(pool, "unavailableMachineCount").unwrap_or(0).max(lacking("readyMachineCount"));
-    if case.survey.nodes.is_empty() {
+fn classify_unavailable(node: &Member<'_>) -> Class {
+    match (node.status.not_ready, node.status.pressure) {
+        (None, Some(pressure)) if pressure.name == "DiskPressure" => Class::DiskFull,
+        (None, None) => Class::NodeCordoned,
+        _ => Class::NodeNotReady,
+    }
+}
+
+/// Whether the rollout may be going on although no node in the inputs is updating. The controller may be about to
+/// pick a node, or may have picked one that the inputs lack.
+fn may_be_moving_unseen(context: &Case<'_>, pool: &Pool) -> bool {
+    let target_created = pool.target().and_then(|name| context.render_created(name));
+    if context.clock.is_within(target_created, 1) {
+        return true;
+    }
+    let Some(updating) = status::condition(&pool.object, "Updating").filter(|condition| condition.holds) else {
+        return false;
+    };
+    let last_node_back = context.survey.members(pool.name()).filter_map(|node| node.status.ready_since).max();
+    let last_move = target_created.max(updating.since()).max(last_node_back);
+    lacks_nodes(context, pool) || context.clock.is_within(last_move, PICK_MINUTES)
+}
+
+/// Decides the phase of a pool whose nodes in the inputs are all on the target. Its counts may reveal other nodes.
+fn examine_updated_pool(context: &Case<'_>, pool: &Pool, state: &PoolState, findings: &mut Findings) -> Phase {
+    if context.survey.nodes.is_empty() {
+        let is_updating = status::condition(&pool.object, "Updating").is_some_and(|condition| condition.holds);
         return if is_updating { Phase::Updating } else { Phase::Unknown };
     }
-    if lacking("updatedMachineCount") > 0 || unavailable > state.nodes.len() {
-        let updated = machines - lacking("updatedMachineCount");
+    let name = pool.name();
+    let at_hand = context.survey.members(name).count();
+    let machines = status_count(pool, "machineCount").unwrap_or(at_hand);
+    let shortfall = |key| status_count(pool, key).map_or(0, |number| machines.saturating_sub(number));
+    let unavailable = status_count(pool, "unavailableMachineCount").unwrap_or(0).max(shortfall("readyMachineCount"));
+    let updated = machines - shortfall("updatedMachineCount");
+    if updated < machines || unavailable > state.nodes.len() {
         findings.doubts.push(format!(
             "The pool {name} counts {updated} of {machines} nodes updated and {unavailable} not ready, which the nodes at hand do not explain."
         ));

@@ -1,4 +1,4 @@
-//! How far a node's update has come, and since when.
+//! This file works out how far a node's update has come, and when it began.
 
 use jiff::Timestamp;
 
@@ -7,78 +7,90 @@ use super::state::{Activity, Member, NodeState};
 use crate::cluster::journal::Record;
 use crate::logs::log::step::Step;
 use crate::logs::message::Failure;
-use crate::model::kind::Kind;
-use crate::model::object::Objects;
 use crate::model::status::{self, DaemonState, Request};
 
-/// The steps that logs and events show of the node's present update.
-fn present_steps<'a>(
-    case: &'a Case<'_>,
-    node: &Member<'_>,
-) -> impl DoubleEndedIterator<Item = (&'a Step, Option<Timestamp>)> {
-    let records = case.journal.of_node(node.status.name);
-    let start = records.iter().rposition(|record| record.step().is_some_and(Step::is_final)).map_or(0, |at| at + 1);
-    let time = |record: &Record<'_>| record.first.filter(|first| first.has_year).map(|first| first.time);
-    records[start..].iter().filter_map(move |record| Some((record.step()?, time(record))))
+/// The node's records since its last update ended.
+fn records_of_present_update<'a>(context: &'a Case<'_>, node: &Member<'_>) -> &'a [Record<'a>] {
+    let records = context.journal.of_node(node.status.name);
+    let last_end = records.iter().rposition(|record| record.step().is_some_and(Step::is_final));
+    &records[last_end.map_or(0, |index| index + 1)..]
 }
 
-pub(super) fn is_draining(case: &Case<'_>, node: &Member<'_>) -> bool {
-    // Up to 4.10 only the daemon's log tells.
-    let by_log = || {
-        let mut steps = present_steps(case, node).map(|(step, _)| step);
-        steps.any(|step| *step == Step::DrainBegun)
-            && steps.all(|step| matches!(step, Step::DrainBegun | Step::Started { .. }))
-    };
-    let has_whole_log = || case.journal.of_node(node.status.name).iter().any(|record| record.file.log.lines > 0);
-    node.status.pending == Some(Request::Drain) || !node.status.has_drained && has_whole_log() && by_log()
+/// When the first step of the node's present update that passes `test` was logged.
+fn time_of_step(context: &Case<'_>, node: &Member<'_>, test: impl Fn(&Step) -> bool) -> Option<Timestamp> {
+    records_of_present_update(context, node).iter().find(|record| record.step().is_some_and(&test))?.dated_time()
 }
 
-pub(super) fn drain_began(case: &Case<'_>, node: &Member<'_>) -> Option<Timestamp> {
-    let logged = present_steps(case, node).find(|(step, _)| **step == Step::DrainBegun).and_then(|(_, time)| time);
-    logged.or_else(|| began(case, node))
+pub(super) fn is_draining(context: &Case<'_>, node: &Member<'_>) -> bool {
+    if node.status.pending == Some(Request::Drain) {
+        return true;
+    }
+    if node.status.has_drained {
+        return false;
+    }
+    // Up to 4.10 no annotation shows a drain, so a log must. Events alone may lack the steps that followed it.
+    let has_log = context.journal.of_node(node.status.name).iter().any(|record| record.file.log.lines > 0);
+    if !has_log {
+        return false;
+    }
+    let steps = records_of_present_update(context, node).iter().filter_map(Record::step);
+    let mut since_drain = steps.skip_while(|step| **step != Step::DrainBegun);
+    let has_begun = since_drain.next().is_some();
+    has_begun && since_drain.all(|step| matches!(step, Step::DrainBegun | Step::Started { .. }))
 }
 
-/// No annotation says when an update began. Its log or its cordon does, and for a pool's first node the pool.
-pub(super) fn began(case: &Case<'_>, node: &Member<'_>) -> Option<Timestamp> {
-    let is_start =
-        |step: &Step| matches!(step, Step::Targeted(to) | Step::Started { to, .. } if node.status.desired == Some(to));
-    let logged = present_steps(case, node).find(|(step, _)| is_start(step)).and_then(|(_, time)| time);
-    let pool = node.pool.as_deref().and_then(|name| case.survey.pool(name));
-    let updating = pool.and_then(|pool| status::condition(&pool.object, "Updating")).filter(|own| own.holds);
-    let render = node.status.desired.and_then(|name| case.request.bundle.objects.named(Kind::MachineConfig, name));
-    let earliest = updating.and_then(|own| own.since()).max(render.and_then(|render| render.created()));
-    let of_pool = || {
-        let is_first = case.survey.members(pool?.name()).all(|other| other.status.current != node.status.desired);
-        updating?.since().and(earliest).filter(|_| is_first)
-    };
-    // Someone may have cordoned the node long before.
-    logged
-        .or(node.status.cordoned_since.map(|cordoned| earliest.map_or(cordoned, |own| own.max(cordoned))))
-        .or_else(of_pool)
+/// When the node's drain began. If no log says so, this is when its update began.
+pub(super) fn drain_began(context: &Case<'_>, node: &Member<'_>) -> Option<Timestamp> {
+    time_of_step(context, node, |step| *step == Step::DrainBegun).or_else(|| began(context, node))
 }
 
-/// `None` for a node that is done and in service.
-pub(super) fn state(case: &Case<'_>, node: &Member<'_>) -> Option<NodeState> {
-    let (status, target) = (&node.status, case.survey.target_of(node));
+/// When the node's present update began. No annotation records that, so the time comes from a log, or else from the
+/// node's cordon, or else, for the first node of a rollout, from the pool.
+pub(super) fn began(context: &Case<'_>, node: &Member<'_>) -> Option<Timestamp> {
+    let desired = node.status.desired;
+    let is_start = |step: &Step| matches!(step, Step::Targeted(to) | Step::Started { to, .. } if desired == Some(to));
+    if let Some(logged) = time_of_step(context, node, is_start) {
+        return Some(logged);
+    }
+    let pool = node.pool.as_deref().and_then(|name| context.survey.pool(name));
+    let updating = pool.and_then(|pool| status::condition(&pool.object, "Updating"));
+    let rollout_start = updating.filter(|condition| condition.holds).and_then(|condition| condition.since());
+    let earliest_possible = rollout_start.max(desired.and_then(|name| context.render_created(name)));
+    if node.status.cordoned_since.is_some() {
+        // Someone may have cordoned the node long before the update.
+        return node.status.cordoned_since.max(earliest_possible);
+    }
+    let is_first_node = context.survey.members(pool?.name()).all(|other| other.status.current != desired);
+    if is_first_node && rollout_start.is_some() { earliest_possible } else { None }
+}
+
+/// The state of the node for the report, or `None` if it is done and in service.
+pub(super) fn state(context: &Case<'_>, node: &Member<'_>) -> Option<NodeState> {
+    let status = &node.status;
+    let target = context.survey.target_of(node);
     let is_behind = target.is_some_and(|target| status.current != Some(target));
     let activity = match status.state {
         DaemonState::Degraded => Activity::Degraded,
         DaemonState::Unreconcilable => Activity::Unreconcilable,
         DaemonState::Unreported if status.current.is_none() => Activity::Unreported,
-        _ if status.is_under_way() && is_draining(case, node) => Activity::Draining,
+        _ if status.is_under_way() && is_draining(context, node) => Activity::Draining,
         _ if status.is_under_way() => Activity::Updating,
         _ if is_behind => Activity::Waiting,
         _ if status.is_out_of_service() => Activity::Done,
         _ => return None,
     };
-    let began = status.is_under_way().then(|| began(case, node)).flatten();
-    let out_since = status.not_ready.or(status.pressure).map_or(status.cordoned_since, |condition| condition.since());
+    let update_start = if status.is_under_way() { began(context, node) } else { None };
+    let out_of_service_since = match status.not_ready.or(status.pressure) {
+        Some(condition) => condition.since(),
+        None => status.cordoned_since,
+    };
+    let next_render = if activity == Activity::Waiting { target } else { status.desired };
     Some(NodeState {
         name: status.name.to_owned(),
         activity,
         from: status.current.map(str::to_owned),
-        to: if activity == Activity::Waiting { target } else { status.desired }.map(str::to_owned),
-        since: began.or(out_since),
+        to: next_render.map(str::to_owned),
+        since: update_start.or(out_of_service_since),
         is_ready: status.not_ready.is_none(),
         is_cordoned: status.is_cordoned,
         message: (!status.reason.is_empty()).then(|| Failure::plain(status.reason)),

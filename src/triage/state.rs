@@ -1,4 +1,5 @@
-//! What state the nodes, the pools and the operator are in.
+//! These types describe the state of the nodes, the pools and the operator, as the report shows it. [`ClusterSurvey`]
+//! is the index of pools and nodes from which triage works that state out.
 
 use jiff::Timestamp;
 
@@ -11,6 +12,7 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::status::{DaemonState, NodeStatus};
 
+/// How the rollout of a pool is going. The variants are ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
     Healthy,
@@ -33,33 +35,45 @@ impl Phase {
     }
 }
 
+/// The state of one MachineConfigPool.
 #[derive(Clone, Debug)]
 pub struct PoolState {
     pub name: String,
     pub phase: Phase,
+    /// The name of the render that the pool is rolling out, from its `spec.configuration`.
     pub target: Option<String>,
     pub is_paused: bool,
-    /// How many of its nodes have reached the target, and how many it has.
+    /// How many of its nodes have reached the target, and how many nodes it has in all.
     pub progress: Option<(usize, usize)>,
-    /// Those that are not done, or out of service; the worst first.
+    /// The nodes that are not done or are out of service, the worst first.
     pub nodes: Vec<NodeState>,
 }
 
+/// What a node is doing about its update. The variants are in the order in which the report lists nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Activity {
     Degraded,
     Unreconcilable,
     Draining,
     Updating,
-    /// Its daemon has said nothing yet.
+    /// The daemon has not annotated the node yet.
     Unreported,
-    /// On the target, but out of service.
+    /// The node runs the pool's target, but is out of service.
     Done,
-    /// Its turn has not come.
+    /// The node is behind the pool's target, and the controller has not picked it yet.
     Waiting,
 }
 
 impl Activity {
+    pub(super) fn is_failing(self) -> bool {
+        matches!(self, Self::Degraded | Self::Unreconcilable)
+    }
+
+    /// Whether the daemon is at work on the node. A daemon that has failed counts, because it keeps retrying.
+    pub(super) fn is_busy(self) -> bool {
+        self.is_failing() || matches!(self, Self::Draining | Self::Updating)
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Degraded => "Degraded",
@@ -73,25 +87,30 @@ impl Activity {
     }
 }
 
+/// The state of one node that is not done, or is out of service.
 #[derive(Clone, Debug)]
 pub struct NodeState {
     pub name: String,
     pub activity: Activity,
+    /// The render that the node runs.
     pub from: Option<String>,
+    /// The render that the node is updating to, or waiting for.
     pub to: Option<String>,
     /// When its update began, or else when it went out of service.
     pub since: Option<Timestamp>,
     pub is_ready: bool,
     pub is_cordoned: bool,
-    /// The daemon's own words.
+    /// The daemon's last error, from the node's `reason` annotation.
     pub message: Option<String>,
 }
 
+/// The state of the `machine-config` ClusterOperator.
 #[derive(Clone, Debug)]
 pub struct OperatorState {
     pub conditions: Vec<OperatorCondition>,
 }
 
+/// A condition of the ClusterOperator whose status is either true or false.
 #[derive(Clone, Debug)]
 pub struct OperatorCondition {
     pub name: String,
@@ -101,59 +120,87 @@ pub struct OperatorCondition {
 }
 
 impl OperatorCondition {
+    /// Whether the condition says that the operator is degraded or unavailable.
     pub fn is_failure(&self) -> bool {
-        self.name == "Degraded" && self.holds || self.name == "Available" && !self.holds
+        match self.name.as_str() {
+            "Degraded" => self.holds,
+            "Available" => !self.holds,
+            _ => false,
+        }
     }
 
+    /// Whether the condition has another status than in a healthy cluster at rest.
     pub fn is_unusual(&self) -> bool {
-        self.is_failure() || self.name == "Progressing" && self.holds || self.name == "Upgradeable" && !self.holds
+        match self.name.as_str() {
+            "Progressing" => self.holds,
+            "Upgradeable" => !self.holds,
+            _ => self.is_failure(),
+        }
     }
 }
 
-/// A node with its place in the cluster.
+/// A node that the operator manages or should manage, with the pool that it is in.
 pub(super) struct Member<'a> {
     pub status: NodeStatus<'a>,
     pub pool: Option<String>,
-    /// The pools that contest it, if it is in none for that.
+    /// The pools that all select the node, if that conflict leaves it in no pool.
     pub rivals: Vec<String>,
-    /// It runs a render of `pool`, whose selector does not match it.
+    /// The node runs a render of `pool`, but that pool's selector does not match it.
     pub is_unselected: bool,
 }
 
+impl<'a> Member<'a> {
+    /// Places `node` in its pool. Returns `None` if no pool selects it and no daemon has reported on it.
+    fn new(node: &'a Object, pools: &[Pool], release: Release) -> Option<Self> {
+        let status = NodeStatus::of(node);
+        let render_pool = status.desired.or(status.current).and_then(RenderName::parse).map(|name| name.pool);
+        let is_at_hand = |name: &str| pools.iter().any(|pool| pool.name() == name);
+        let membership = membership::of(node, pools, release);
+        let is_unselected = matches!(membership, Membership::Unmanaged) && render_pool.is_some_and(is_at_hand);
+        let pool = match membership {
+            Membership::Contested(rivals) => {
+                let rivals = rivals.iter().map(|pool| pool.name().to_owned()).collect();
+                return Some(Self { status, pool: None, rivals, is_unselected });
+            }
+            // The name of the node's render reveals a custom pool that the inputs lack.
+            _ if render_pool.is_some_and(|name| !is_at_hand(name)) => render_pool,
+            Membership::In(pool) => Some(pool.name()),
+            Membership::Unmanaged if status.state == DaemonState::Unreported => return None,
+            Membership::Unmanaged => render_pool,
+        };
+        Some(Self { status, pool: pool.map(str::to_owned), rivals: Vec::new(), is_unselected })
+    }
+
+    /// Whether the node is failing or in the middle of an update.
+    pub fn is_busy(&self) -> bool {
+        self.status.is_failing() || self.status.is_under_way()
+    }
+}
+
+/// The pools and nodes of the cluster that the inputs show.
 pub(super) struct Survey<'a> {
-    /// Those that the inputs hold, by name.
+    /// The pools that the inputs hold, sorted by name.
     pub pools: Vec<Pool>,
-    /// Those that the operator manages or should, by name.
+    /// The nodes, sorted by name.
     pub nodes: Vec<Member<'a>>,
+    /// Exactly one node is failing or updating, so a log line that names no node can be taken to be about that one.
+    pub has_one_busy_node: bool,
 }
 
 impl<'a> Survey<'a> {
     pub fn of(bundle: &'a Bundle, release: Release) -> Self {
         let mut pools = Pool::all(&bundle.objects, release);
-        let member = |node: &'a Object| {
-            let status = NodeStatus::of(node);
-            let of_render = status.desired.or(status.current).and_then(RenderName::parse).map(|name| name.pool);
-            let is_at_hand = |name: &str| pools.iter().any(|pool| pool.name() == name);
-            let membership = membership::of(node, &pools, release);
-            let is_unselected = matches!(membership, Membership::Unmanaged) && of_render.is_some_and(is_at_hand);
-            let (pool, rivals) = match membership {
-                Membership::Contested(rivals) => (None, rivals.iter().map(|pool| pool.name().to_owned()).collect()),
-                // Its render tells of a custom pool that the inputs lack.
-                _ if of_render.is_some_and(|name| !is_at_hand(name)) => (of_render, Vec::new()),
-                Membership::In(pool) => (Some(pool.name()), Vec::new()),
-                Membership::Unmanaged if status.state == DaemonState::Unreported => return None,
-                Membership::Unmanaged => (of_render, Vec::new()),
-            };
-            Some(Member { status, pool: pool.map(str::to_owned), rivals, is_unselected })
-        };
-        let mut nodes: Vec<Member<'_>> = bundle.objects.of_kind(Kind::Node).filter_map(member).collect();
+        let mut nodes: Vec<Member<'_>> =
+            bundle.objects.of_kind(Kind::Node).filter_map(|node| Member::new(node, &pools, release)).collect();
         nodes.sort_by_key(|node| node.status.name);
-        // A manifest of a pool says nothing of a cluster.
-        let has_nodes = |pool: &Pool| nodes.iter().any(|node| node.pool.as_deref() == Some(pool.name()));
+        // A pool with no target, status or nodes is only a manifest, and says nothing about a cluster.
         pools.retain(|pool| {
-            !pool.assumed && (pool.target().is_some() || !pool.object.status().is_zero() || has_nodes(pool))
+            let has_state = pool.target().is_some() || !pool.object.status().is_zero();
+            let is_in_cluster = has_state || nodes.iter().any(|node| node.pool.as_deref() == Some(pool.name()));
+            !pool.assumed && is_in_cluster
         });
-        Self { pools, nodes }
+        let has_one_busy_node = nodes.iter().filter(|node| node.is_busy()).count() == 1;
+        Self { pools, nodes, has_one_busy_node }
     }
 
     pub fn pool(&self, name: &str) -> Option<&Pool> {
@@ -168,6 +215,7 @@ impl<'a> Survey<'a> {
         self.nodes.iter().filter(move |node| node.pool.as_deref() == Some(pool))
     }
 
+    /// The name of the render that the node's pool is rolling out.
     pub fn target_of(&self, node: &Member<'_>) -> Option<&str> {
         self.pool(node.pool.as_deref()?)?.target()
     }

@@ -1,4 +1,5 @@
-//! One fault of one pool, with the nodes that have it.
+//! A [`PoolTrouble`] is one class of failure in one pool. This file defines it and its parts: the symptoms that show
+//! it, the culprits behind it, and the advice on how to repair it.
 
 use super::evidence::Quote;
 use crate::diff::change::Change;
@@ -7,17 +8,17 @@ use crate::logs::message::class::Class;
 use crate::logs::message::subject::{Role, Subject};
 use crate::model::words::distinct;
 
-/// What one node, or the pool itself, has to say.
+/// The signs of a trouble on one node, or on the pool itself if `node` is `None`.
 #[derive(Clone, Debug)]
 pub struct Symptom {
     pub node: Option<String>,
-    /// In the cluster's words.
+    /// The failure as the cluster words it, in a node's annotation, a condition or a pasted message.
     pub reported: Option<Failure>,
-    /// What logs and events add to that, the most telling first.
+    /// The failures from logs and events that add to `reported`, the most informative first.
     pub evidence: Vec<Quote>,
-    /// In our words, where the state is the symptom.
+    /// A sentence of our own, for a state that is itself the symptom, such as a drain that takes too long.
     pub observed: Option<String>,
-    /// From the node's config to its disk.
+    /// The changes that lead from the node's config to what is on its disk.
     pub drift: Vec<Change>,
 }
 
@@ -35,14 +36,17 @@ impl Symptom {
         Self { observed: Some(text.into()), ..self }
     }
 
+    /// The reported failure, followed by those in the evidence.
     pub fn failures(&self) -> impl Iterator<Item = &Failure> {
         self.reported.iter().chain(self.evidence.iter().map(|quote| &quote.failure))
     }
 
+    /// The paths, pods, images and other things that the failures name, each once.
     pub fn subjects(&self) -> Vec<&Subject> {
         distinct(self.failures().flat_map(|failure| &failure.subjects))
     }
 
+    /// The names of the subjects that have this role.
     pub fn names(&self, role: Role) -> Vec<&str> {
         self.subjects()
             .into_iter()
@@ -52,19 +56,25 @@ impl Symptom {
     }
 }
 
+/// One class of failure in one pool, with all the nodes that have it.
 #[derive(Clone, Debug)]
 pub struct Trouble {
     pub class: Class,
     pub pool: Option<String>,
-    /// There is at least one.
+    /// The symptoms, of which there is always at least one.
     pub symptoms: Vec<Symptom>,
     pub culprits: Vec<Culprit>,
-    /// That of the first node, where the update is a suspect.
+    /// The update of the first node, if that update may have caused the trouble.
     pub update: Option<Update>,
     pub advice: Advice,
 }
 
 impl Trouble {
+    /// The symptom that stands for all where only one can be used, as in the commands of the advice.
+    pub(super) fn first_symptom(&self) -> &Symptom {
+        &self.symptoms[0]
+    }
+
     pub fn nodes(&self) -> Vec<&str> {
         distinct(self.symptoms.iter().filter_map(|symptom| symptom.node.as_deref()))
     }
@@ -74,31 +84,35 @@ impl Trouble {
     }
 }
 
+/// An object that causes a trouble or has a part in it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Culprit {
     /// A kind of Kubernetes object, or `OS image`.
     pub kind: String,
-    /// With the namespace, if it has one.
+    /// The name, as `namespace/name` if the object has a namespace.
     pub name: String,
+    /// Where the object is in the inputs.
     pub place: Option<String>,
-    /// What it has to do with the trouble, as the rest of a sentence.
+    /// What the object has to do with the trouble, as a predicate that follows its name: "sets /etc/motd".
     pub deed: String,
-    /// An operator made it, so that an edit would not last.
+    /// An operator generates the object, so an edit to it would not last.
     pub is_generated: bool,
 }
 
-/// What a node is changing to.
+/// An update from one render to another that is suspected of causing a trouble.
 #[derive(Clone, Debug)]
 pub struct Update {
     pub from: String,
     pub to: String,
+    /// What the update changes. The list is empty if the inputs lack either render.
     pub changes: Vec<Change>,
 }
 
+/// What to do about a trouble, and what can go wrong in doing it.
 #[derive(Clone, Debug, Default)]
 pub struct Advice {
     pub action: String,
-    /// For the first node. Words in capitals stand for what the inputs do not tell.
+    /// Shell commands for the first node. A word in capitals stands for a name that the inputs do not give.
     pub commands: Vec<String>,
     pub risk: String,
 }

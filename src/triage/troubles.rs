@@ -1,4 +1,4 @@
-//! Gathering symptoms into troubles.
+//! This file groups the symptoms that the steps of the triage find into troubles.
 
 use std::collections::HashSet;
 
@@ -6,16 +6,19 @@ use super::trouble::{Advice, Symptom, Trouble};
 use super::{Case, advice, culprit};
 use crate::logs::message::class::Class;
 
-/// The symptoms of one class in one pool are one trouble.
+/// The troubles found so far. All symptoms of one class in one pool make one trouble.
 #[derive(Default)]
 pub(super) struct Troubles {
     all: Vec<Trouble>,
+    /// The names of the nodes for which a symptom was added.
     nodes: HashSet<String>,
 }
 
 impl Troubles {
     pub fn add(&mut self, class: Class, pool: Option<&str>, symptom: Symptom) {
-        self.nodes.extend(symptom.node.clone());
+        if let Some(node) = &symptom.node {
+            self.nodes.insert(node.clone());
+        }
         match self.all.iter_mut().find(|trouble| trouble.class == class && trouble.pool.as_deref() == pool) {
             Some(trouble) => trouble.symptoms.push(symptom),
             None => self.all.push(Trouble {
@@ -45,20 +48,27 @@ impl Troubles {
         self.all.iter()
     }
 
-    /// Each with the class of its trouble.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Trouble> {
+        self.all.iter_mut()
+    }
+
+    /// Every symptom, with the class of its trouble.
     pub fn symptoms_mut(&mut self) -> impl Iterator<Item = (Class, &mut Symptom)> {
         self.all
             .iter_mut()
             .flat_map(|Trouble { class, symptoms, .. }| symptoms.iter_mut().map(|symptom| (*class, symptom)))
     }
 
-    /// With their culprits and advice; those of the control plane first, and what has no class last.
-    pub fn finish(mut self, case: &Case<'_>) -> Vec<Trouble> {
+    /// Finds the culprits and the advice for each trouble. The troubles of the control plane come first in the result,
+    /// and unclassified ones last.
+    pub fn finish(mut self, context: &Case<'_>) -> Vec<Trouble> {
         self.all
             .sort_by_key(|trouble| (trouble.class == Class::Unclassified, trouble.pool.as_deref() != Some("master")));
         for trouble in &mut self.all {
-            (trouble.culprits, trouble.update) = culprit::find(case, trouble);
-            trouble.advice = advice::advise(case, trouble);
+            let suspects = culprit::find(context, trouble);
+            trouble.culprits = suspects.culprits;
+            trouble.update = suspects.update;
+            trouble.advice = advice::advise(context, trouble);
         }
         self.all
     }

@@ -1,18 +1,25 @@
-//! Advice on drains, nodes that are down, sources and the rollout itself.
+//! This file gives the advice for troubles that are repaired through the cluster's API: blocked drains, nodes that are
+//! down, sources that do not render, and a rollout that is held up.
 
-use super::{Advice, OC, Patient, word};
+use super::{Advice, Culprit, OC, Patient, word};
 use crate::logs::message::class::Class;
 use crate::logs::message::subject::Role;
 
+/// Whether `pod`, given as `namespace/name`, is one of the platform's own whose disruption budget guards a quorum.
+fn guards_quorum(pod: &str) -> bool {
+    ["openshift-etcd/", "openshift-storage/", "openshift-machine-config-operator/etcd-quorum-guard"]
+        .iter()
+        .any(|prefix| pod.starts_with(prefix))
+}
+
+fn edit_command(culprit: &Culprit) -> String {
+    format!("oc edit {} {}", culprit.kind.to_lowercase(), word(&culprit.name))
+}
+
 impl Patient<'_> {
+    /// Advises on a drain that a pod, its disruption budget or a webhook blocks.
     pub(super) fn drain(&self) -> Advice {
         let pods = self.trouble.names(Role::Pod);
-        // These namespaces are the platform's own, and their budgets guard a quorum.
-        let guards_quorum = |pod: &&str| {
-            ["openshift-etcd/", "openshift-storage/", "openshift-machine-config-operator/etcd-quorum-guard"]
-                .iter()
-                .any(|start| pod.starts_with(start))
-        };
         let guard = pods.iter().find(|pod| guards_quorum(pod));
         let Some(first) = guard.or(pods.first()) else {
             let budgets = "oc get pdb --all-namespaces".to_owned();
@@ -43,10 +50,10 @@ impl Patient<'_> {
             ),
             _ => {
                 let budget = self.culprit("PodDisruptionBudget").and_then(|budget| budget.name.split_once('/'));
-                let relax = budget.map_or_else(
-                    || format!("{oc} get pdb"),
-                    |(namespace, name)| format!("oc -n {} edit pdb {}", word(namespace), word(name)),
-                );
+                let relax = match budget {
+                    Some((namespace, name)) => format!("oc -n {} edit pdb {}", word(namespace), word(name)),
+                    None => format!("{oc} get pdb"),
+                };
                 Advice::new(
                     "let the workload run on another node, with more replicas or room, or relax its disruption budget.",
                     [describe, relax],
@@ -56,6 +63,7 @@ impl Patient<'_> {
         }
     }
 
+    /// Advises on a node that stays NotReady.
     pub(super) fn node_down(&self) -> Advice {
         let pause = format!("oc patch mcp {} --type merge -p '{{\"spec\":{{\"paused\":true}}}}'", self.pool);
         let advice = match (self.status, &self.trouble.update) {
@@ -82,107 +90,125 @@ impl Patient<'_> {
         }
     }
 
-    pub(super) fn sources(&self) -> Advice {
-        let edit = |kind: &str, name: &str| format!("oc edit {} {}", kind.to_lowercase(), word(name));
-        let unknown = || self.trouble.culprits.is_empty();
-        match self.trouble.class {
-            Class::Irreconcilable => {
-                let find = unknown().then(|| format!("mclens history --cluster --pool {}", self.pool));
-                let action =
-                    "undo the change; such settings apply only at a node's first boot. Forcing does not get past this.";
-                let hint = if self.says("user core may not be deleted") {
-                    " The pool may fail to select the worker configs."
-                } else {
-                    ""
-                };
-                Advice::new(
-                    format!("{action}{hint}"),
-                    find.into_iter().chain(self.edit_source()),
-                    "None: no node has been touched.",
-                )
-            }
-            Class::RenderDegraded => {
-                let culprit = self.trouble.culprits.first().map(|culprit| edit(&culprit.kind, &culprit.name));
-                let action = if unknown() {
-                    "find the source that the controller refuses, and correct or delete it."
-                } else {
-                    "correct or delete that source."
-                };
-                let find = || "mclens verify --cluster".to_owned();
-                self.rebooting(Advice::new(
-                    action,
-                    [culprit.unwrap_or_else(find)],
-                    "All changes that were held back then roll out together.",
-                ))
-            }
-            Class::StaleSource => {
-                let owner = self.trouble.culprits.iter().find(|culprit| culprit.kind != "MachineConfig");
-                let look = || "oc describe kubeletconfigs,containerruntimeconfigs".to_owned();
-                Advice::new(
-                    "this is brief in any upgrade. If it lasts, repair the object that generates the source.",
-                    [owner.map_or_else(look, |owner| edit(&owner.kind, &owner.name))],
-                    "Deleting the generated source drops its settings, and reboots the pool.",
-                )
-            }
-            Class::ImageBuild => Advice::new(
-                "read the build's log, then correct the Containerfile or the secrets of the MachineOSConfig.",
-                [
-                    format!("oc describe machineosbuild {}", self.name(Role::Build, "BUILD")),
-                    format!("{OC} logs job/build-{} --all-containers", self.name(Role::Build, "BUILD")),
-                ],
-                "None so far: no node has been touched.",
+    /// Advises on a change that the daemon refuses to make on a running node.
+    pub(super) fn advise_irreconcilable(&self) -> Advice {
+        let mut commands = Vec::new();
+        if self.trouble.culprits.is_empty() {
+            commands.push(format!("mclens history --cluster --pool {}", self.pool));
+        }
+        let action =
+            "undo the change; such settings apply only at a node's first boot. Forcing does not get past this.";
+        let hint = if self.says("user core may not be deleted") {
+            " The pool may fail to select the worker configs."
+        } else {
+            ""
+        };
+        let commands = commands.into_iter().chain(self.edit_source());
+        Advice::new(format!("{action}{hint}"), commands, "None: no node has been touched.")
+    }
+
+    pub(super) fn advise_render_degraded(&self) -> Advice {
+        let risk = "All changes that were held back then roll out together.";
+        self.rebooting(match self.trouble.culprits.first() {
+            Some(culprit) => Advice::new("correct or delete that source.", [edit_command(culprit)], risk),
+            None => Advice::new(
+                "find the source that the controller refuses, and correct or delete it.",
+                ["mclens verify --cluster".to_owned()],
+                risk,
             ),
-            _ => Advice::new(
-                "correct the image in the PinnedImageSet, or free space. A large set reports this while it is still pulling.",
-                [format!("oc describe machineconfignode {}", self.node), "oc get pinnedimagesets".to_owned()],
-                "",
-            ),
+        })
+    }
+
+    /// Advises on a source that another version of the controller has generated.
+    pub(super) fn advise_stale_source(&self) -> Advice {
+        let command = match self.trouble.culprits.iter().find(|culprit| culprit.kind != "MachineConfig") {
+            Some(generator) => edit_command(generator),
+            None => "oc describe kubeletconfigs,containerruntimeconfigs".to_owned(),
+        };
+        Advice::new(
+            "this is brief in any upgrade. If it lasts, repair the object that generates the source.",
+            [command],
+            "Deleting the generated source drops its settings, and reboots the pool.",
+        )
+    }
+
+    pub(super) fn advise_image_build(&self) -> Advice {
+        let build = self.name(Role::Build, "BUILD");
+        Advice::new(
+            "read the build's log, then correct the Containerfile or the secrets of the MachineOSConfig.",
+            [format!("oc describe machineosbuild {build}"), format!("{OC} logs job/build-{build} --all-containers")],
+            "None so far: no node has been touched.",
+        )
+    }
+
+    pub(super) fn advise_pinned_images(&self) -> Advice {
+        Advice::new(
+            "correct the image in the PinnedImageSet, or free space. A large set reports this while it is still pulling.",
+            [format!("oc describe machineconfignode {}", self.node), "oc get pinnedimagesets".to_owned()],
+            "",
+        )
+    }
+
+    pub(super) fn advise_api_error(&self) -> Advice {
+        Advice::new(
+            "restore the API server or the controller, and look for a webhook on nodes. No config is at fault, and the daemon retries.",
+            [format!("oc get node {}", self.node), self.controller_log()],
+            "",
+        )
+    }
+
+    pub(super) fn advise_node_cordoned(&self) -> Advice {
+        self.rebooting(Advice::new(
+            "every update cordons its node for a while. If none is under way on this one, ask who cordoned it, then uncordon it.",
+            [format!("oc adm uncordon {}", self.node)],
+            "Workloads return to it, and the pool's update goes on.",
+        ))
+    }
+
+    pub(super) fn advise_paused(&self) -> Advice {
+        self.rebooting(Advice::new(
+            "a pause is often deliberate. Ask why, then unpause the pool.",
+            [format!("oc patch mcp {} --type merge -p '{{\"spec\":{{\"paused\":false}}}}'", self.pool)],
+            "The waiting changes roll out, with their reboots.",
+        ))
+    }
+
+    /// Advises on a node that several pools select. The example takes it out of the last of them.
+    pub(super) fn advise_pool_conflict(&self) -> Advice {
+        let node = self.status.and_then(|status| self.case.survey.node(status.name));
+        let by_selectors = node.and_then(|node| node.rivals.last()).map(String::as_str);
+        let by_message = self.trouble.names(Role::Pool).last().copied();
+        let label = self.node_label_of(by_selectors.or(by_message).unwrap_or("POOL"));
+        self.rebooting(Advice::new(
+            "decide which pool the node belongs in, and remove the other's label. For example:",
+            [format!("oc label node {} {}", self.node, word(&format!("{label}-")))],
+            "The node then updates to its pool's render, and may reboot.",
+        ))
+    }
+
+    /// The first label by which the pool selects its nodes, or else the usual role label for a pool of that name.
+    fn node_label_of(&self, pool_name: &str) -> String {
+        let pool = self.case.survey.pool(pool_name);
+        match pool.and_then(|pool| pool.object.spec().at("nodeSelector.matchLabels").entries().first()) {
+            Some((key, _)) => key.to_string(),
+            None => format!("node-role.kubernetes.io/{pool_name}"),
         }
     }
 
-    pub(super) fn rollout(&self) -> Advice {
-        let (node, pool) = (&self.node, &self.pool);
-        match self.trouble.class {
-            Class::ApiError => Advice::new(
-                "restore the API server or the controller, and look for a webhook on nodes. No config is at fault, and the daemon retries.",
-                [format!("oc get node {node}"), self.controller_log()],
-                "",
-            ),
-            Class::NodeCordoned => self.rebooting(Advice::new(
-                "every update cordons its node for a while. If none is under way on this one, ask who cordoned it, then uncordon it.",
-                [format!("oc adm uncordon {node}")],
-                "Workloads return to it, and the pool's update goes on.",
-            )),
-            Class::Paused => self.rebooting(Advice::new(
-                "a pause is often deliberate. Ask why, then unpause the pool.",
-                [format!("oc patch mcp {pool} --type merge -p '{{\"spec\":{{\"paused\":false}}}}'")],
-                "The waiting changes roll out, with their reboots.",
-            )),
-            Class::PoolConflict => {
-                let member = self.status.and_then(|status| self.case.survey.node(status.name));
-                let rival = member.and_then(|member| member.rivals.last()).map(String::as_str);
-                let rival = rival.or(self.trouble.names(Role::Pool).last().copied()).unwrap_or("POOL");
-                let selector = self.case.survey.pool(rival).map(|pool| pool.object.spec().at("nodeSelector.matchLabels").entries());
-                let label = selector.and_then(<[_]>::first).map_or_else(|| format!("node-role.kubernetes.io/{rival}"), |(key, _)| key.to_string());
-                self.rebooting(Advice::new(
-                    "decide which pool the node belongs in, and remove the other's label. For example:",
-                    [format!("oc label node {node} {}", word(&format!("{label}-")))],
-                    "The node then updates to its pool's render, and may reboot.",
-                ))
-            }
-            _ if self.trouble.symptoms[0].node.is_some() => {
-                Advice::new("read the daemon's log just before the message, or pass the log to mclens.", [self.daemon_log()], "")
-            }
-            _ if self.case.survey.nodes.is_empty() => Advice::new(
-                "the cause is with the pool's nodes and conditions. Give mclens those, or a must-gather.",
-                ["mclens explain --cluster".to_owned()],
-                "",
-            ),
-            _ => Advice::new(
-                "check the operator's pods, and read its log.",
-                [format!("{OC} get pods -o wide"), format!("{OC} logs -c machine-config-operator deployment/machine-config-operator")],
-                "",
-            ),
+    /// Says where to look for the cause of a failure of no known class.
+    pub(super) fn advise_unclassified(&self) -> Advice {
+        if self.trouble.first_symptom().node.is_some() {
+            let action = "read the daemon's log just before the message, or pass the log to mclens.";
+            Advice::new(action, [self.daemon_log()], "")
+        } else if self.case.survey.nodes.is_empty() {
+            let action = "the cause is with the pool's nodes and conditions. Give mclens those, or a must-gather.";
+            Advice::new(action, ["mclens explain --cluster".to_owned()], "")
+        } else {
+            let commands = [
+                format!("{OC} get pods -o wide"),
+                format!("{OC} logs -c machine-config-operator deployment/machine-config-operator"),
+            ];
+            Advice::new("check the operator's pods, and read its log.", commands, "")
         }
     }
 }

@@ -1,4 +1,9 @@
-//! What to do about a trouble: commands with the real names filled in, and their risk. mclens runs none of them.
+//! This module says what to do about a trouble: an action, shell commands with the real names filled in, and the risk.
+//! mclens runs none of the commands.
+//!
+//! [`advise`] puts the trouble and its names in an [`AdviceContext`], and calls the method for its class, which returns
+//! a [`RepairAdvice`]. Those methods are in `disk`, `os` and `cluster`. This file has the pieces of commands that they
+//! share. Every name that comes from an input must go through [`shell_quote`].
 
 mod cluster;
 mod disk;
@@ -7,12 +12,16 @@ mod os;
 use super::Case;
 use super::culprit;
 use super::trouble::{Advice, Culprit, Trouble};
+use crate::input::bundle::Bundle;
 use crate::input::layout::Layout;
 use crate::logs::message::class::Class;
 use crate::logs::message::subject::Role;
 use crate::model::release::Feature;
 use crate::model::status::{DESIRED_CONFIG, NodeStatus};
 
+/// The risk of any fix that corrects a source.
+const ROLLS_OUT: &str = "The corrected render goes to every node of the pool.";
+/// The start of an `oc` command in the operator's namespace.
 const OC: &str = "oc -n openshift-machine-config-operator";
 
 impl Advice {
@@ -20,6 +29,7 @@ impl Advice {
         Self { action: action.into(), commands: commands.into_iter().collect(), risk: risk.to_owned() }
     }
 
+    /// Appends a sentence to the risk.
     fn with_risk(mut self, risk: &str) -> Self {
         self.risk = format!("{} {risk}", self.risk).trim().to_owned();
         self
@@ -36,62 +46,90 @@ fn word(text: &str) -> String {
     }
 }
 
-/// The names that go into the commands.
+/// Whether the input with this path holds a rendered MachineConfig.
+fn holds_renders(bundle: &Bundle, input: &str) -> bool {
+    let root = input.trim_end_matches('/');
+    bundle.configs().any(|config| config.render_name().is_some() && config.file.starts_with(root))
+}
+
+/// One trouble to advise on, with the names that go into the commands.
 struct Patient<'a> {
     case: &'a Case<'a>,
     trouble: &'a Trouble,
+    /// The status of the trouble's first node, if the inputs hold that node.
     status: Option<NodeStatus<'a>>,
+    /// The first node's name, quoted for a shell, or the placeholder `NODE`.
     node: String,
+    /// The pool's name, quoted for a shell, or the placeholder `POOL`.
     pool: String,
 }
 
-pub(super) fn advise(case: &Case<'_>, trouble: &Trouble) -> Advice {
+/// Returns the advice for `trouble`, whose culprits must have been found already.
+pub(super) fn advise(context: &Case<'_>, trouble: &Trouble) -> Advice {
     use Class::*;
-    let name = trouble.symptoms[0].node.as_deref();
-    let patient = Patient {
-        case,
+    let name = trouble.first_symptom().node.as_deref();
+    let advisor = Patient {
+        case: context,
         trouble,
-        status: name.and_then(|name| case.survey.node(name)).map(|node| node.status),
+        status: name.and_then(|name| context.survey.node(name)).map(|node| node.status),
         node: word(name.unwrap_or("NODE")),
         pool: word(trouble.pool.as_deref().unwrap_or("POOL")),
     };
     let mut advice = match trouble.class {
-        DiskDrift | FileMissing => patient.restore(),
-        ModeDrift => patient.mode(),
-        UnitDrift => patient.unit_state(),
-        FileWrite | FileOwner | UnitEnable | ServiceReload => patient.unwritable(),
-        DiskFull => patient.disk_full(),
-        OsImageMismatch | KargsMissing | FinalizeFailed => patient.last_boot(),
-        OsUpdate | ImagePolicy => patient.pull(),
-        OsRebase | OsPackages | Extension | KargsUpdate | RpmOstreeDown | RebootFailed => patient.deployment(),
-        Drain | DrainWebhook | DrainTerminating => patient.drain(),
-        NodeNotReady => patient.node_down(),
-        Irreconcilable | RenderDegraded | StaleSource | ImageBuild | PinnedImages => patient.sources(),
-        ApiError | NodeCordoned | Paused | PoolConflict | Unclassified => patient.rollout(),
+        DiskDrift | FileMissing => advisor.restore(),
+        ModeDrift => advisor.mode(),
+        UnitDrift => advisor.unit_state(),
+        FileWrite | FileOwner | UnitEnable => advisor.unwritable(),
+        ServiceReload => advisor.advise_service_reload(),
+        DiskFull => advisor.disk_full(),
+        OsImageMismatch | KargsMissing | FinalizeFailed => advisor.last_boot(),
+        OsUpdate | ImagePolicy => advisor.pull(),
+        OsRebase => advisor.advise_os_rebase(),
+        OsPackages => advisor.advise_os_packages(),
+        Extension => advisor.advise_extension(),
+        KargsUpdate => advisor.advise_kargs_update(),
+        RpmOstreeDown => advisor.advise_rpm_ostree_down(),
+        RebootFailed => advisor.advise_reboot_failed(),
+        Drain | DrainWebhook | DrainTerminating => advisor.drain(),
+        NodeNotReady => advisor.node_down(),
+        Irreconcilable => advisor.advise_irreconcilable(),
+        RenderDegraded => advisor.advise_render_degraded(),
+        StaleSource => advisor.advise_stale_source(),
+        ImageBuild => advisor.advise_image_build(),
+        PinnedImages => advisor.advise_pinned_images(),
+        ApiError => advisor.advise_api_error(),
+        NodeCordoned => advisor.advise_node_cordoned(),
+        Paused => advisor.advise_paused(),
+        PoolConflict => advisor.advise_pool_conflict(),
+        Unclassified => advisor.advise_unclassified(),
     };
-    patient.retarget(&mut advice);
+    advisor.retarget(&mut advice);
     advice
 }
 
 impl Patient<'_> {
-    /// The first of the first node's, as a word of a shell.
-    fn name(&self, role: Role, otherwise: &str) -> String {
-        word(self.trouble.symptoms[0].names(role).first().unwrap_or(&otherwise))
+    /// The first name with this role in the first node's messages, or else `placeholder`, quoted for a shell.
+    fn name(&self, role: Role, placeholder: &str) -> String {
+        word(self.trouble.first_symptom().names(role).first().unwrap_or(&placeholder))
     }
 
+    /// Whether one of the first node's messages contains `words`.
     fn says(&self, words: &str) -> bool {
-        self.trouble.symptoms[0].failures().any(|failure| failure.text.contains(words))
+        self.trouble.first_symptom().failures().any(|failure| failure.text.contains(words))
     }
 
+    /// Wraps `command` so that it runs in the node's own root file system.
     fn on_node(&self, command: &str) -> String {
         format!("oc debug node/{} -- chroot /host {command}", self.node)
     }
 
+    /// The first culprit of this kind.
     fn culprit(&self, kind: &str) -> Option<&Culprit> {
         self.trouble.culprits.iter().find(|culprit| culprit.kind == kind)
     }
 
-    /// The source to correct, unless an operator would only write it again.
+    /// The command to edit the source at fault. Returns `None` if an operator generates that source, and would only
+    /// write it again.
     fn edit_source(&self) -> Option<String> {
         match self.culprit("MachineConfig") {
             Some(source) if source.is_generated => None,
@@ -99,26 +137,24 @@ impl Patient<'_> {
         }
     }
 
+    /// The name of the render at fault, quoted for a shell, or the placeholder `RENDER`.
     fn render(&self) -> String {
         word(&culprit::render_at_fault(self.case, self.trouble).unwrap_or_else(|| "RENDER".to_owned()))
     }
 
-    /// The flag by which mclens finds the cluster's renders again.
+    /// The flag with which another mclens command finds the cluster's renders: `--in` with the input that holds them,
+    /// or else `--cluster`.
     fn within(&self) -> String {
-        let mut summaries = self.case.request.bundle.summaries.iter();
-        let holds_renders = |name: &str| {
-            self.case
-                .request
-                .bundle
-                .configs()
-                .any(|config| config.render_name().is_some() && config.file.starts_with(name.trim_end_matches('/')))
-        };
-        match summaries.find(|summary| summary.layout != Layout::Live && holds_renders(&summary.name)) {
+        let bundle = self.case.request.bundle;
+        let mut on_disk = bundle.summaries.iter().filter(|summary| summary.layout != Layout::Live);
+        match on_disk.find(|summary| holds_renders(bundle, &summary.name)) {
             Some(summary) => format!("--in {}", word(&summary.name)),
             None => "--cluster".to_owned(),
         }
     }
 
+    /// A shell word for the daemon's pod on the node: its name if that is known, and else a command substitution that
+    /// looks it up.
     fn daemon_pod(&self) -> String {
         match self.status.and_then(|status| self.case.journal.daemon_pod(status.name)) {
             Some(pod) => word(pod),
@@ -137,6 +173,7 @@ impl Patient<'_> {
         format!("{OC} logs -c machine-config-controller deployment/machine-config-controller")
     }
 
+    /// The command to read the log of whichever drains nodes in this release, the controller or the daemon.
     fn drain_log(&self) -> String {
         if self.case.request.release().has(Feature::CONTROLLER_DRAINS) {
             self.controller_log()
@@ -145,19 +182,18 @@ impl Patient<'_> {
         }
     }
 
-    /// `None` where neither the node nor its pool is known.
+    /// Whether the node is in the control plane. Returns `None` if neither the node nor its pool tells.
     fn is_control_plane(&self) -> Option<bool> {
-        let by_pool = self.trouble.pool.as_deref().map(|pool| matches!(pool, "master" | "arbiter"));
-        self.status.is_some_and(|status| status.is_control_plane).then_some(true).or(by_pool)
+        if self.status.is_some_and(|status| status.is_control_plane) {
+            return Some(true);
+        }
+        self.trouble.pool.as_deref().map(|pool| matches!(pool, "master" | "arbiter"))
     }
 
-    /// For a fix after which the node goes down.
+    /// Adds the warning about etcd that applies when a fix reboots a control-plane node.
     fn rebooting(&self, advice: Advice) -> Advice {
-        let is_single = self
-            .case
-            .survey
-            .pool("master")
-            .is_some_and(|pool| pool.object.status().get("machineCount").as_int() == Some(1));
+        let masters = self.case.survey.pool("master");
+        let is_single = masters.is_some_and(|pool| pool.object.status().get("machineCount").as_int() == Some(1));
         advice.with_risk(match self.is_control_plane() {
             Some(false) => "",
             Some(true) if is_single => "This is the only control-plane node, so its reboot is an outage; back etcd up first.",
@@ -166,28 +202,29 @@ impl Patient<'_> {
         })
     }
 
-    /// The controller passes over a node that is out of service, so it keeps heading for a render that was withdrawn.
+    /// Adds a command that sets the node's desired config by hand, where that is needed. The controller skips a node
+    /// that is out of service, so such a node keeps heading for a render that was withdrawn.
     fn retarget(&self, advice: &mut Advice) {
         let Some(status) = self.status.filter(|status| status.is_under_way() && status.is_out_of_service()) else {
             return;
         };
         let target = self.trouble.pool.as_deref().and_then(|pool| self.case.survey.pool(pool)?.target());
-        let set = |target: &str| format!("oc annotate node {} --overwrite {DESIRED_CONFIG}={target}", self.node);
-        let is_of_new_render = matches!(
+        let set_desired =
+            |target: &str| format!("oc annotate node {} --overwrite {DESIRED_CONFIG}={target}", self.node);
+        let needs_corrected_render = matches!(
             self.trouble.class,
             Class::FileWrite | Class::FileOwner | Class::UnitEnable | Class::Extension | Class::ServiceReload
         );
         match target {
             Some(target) if status.desired != Some(target) => {
                 advice.action += " The pool has moved on, but the node still heads for the old render: point it at the pool's target, and delete no render.";
-                advice.commands.push(set(&word(target)));
+                advice.commands.push(set_desired(&word(target)));
             }
-            _ if is_of_new_render => {
+            _ if needs_corrected_render => {
                 advice.action +=
                     " The node is cordoned, so the controller will not hand it the corrected render: do that too.";
-                advice
-                    .commands
-                    .push(set(&format!("$(oc get mcp {} -o jsonpath={{.spec.configuration.name}})", self.pool)));
+                let future_target = format!("$(oc get mcp {} -o jsonpath={{.spec.configuration.name}})", self.pool);
+                advice.commands.push(set_desired(&future_target));
             }
             _ => {}
         }

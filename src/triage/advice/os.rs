@@ -1,39 +1,81 @@
-//! Advice on the OS image, its packages and the kernel's arguments.
+//! This file gives the advice for troubles with the OS image, its packages and the kernel arguments.
 
-use super::{Advice, Patient, word};
+use super::{Advice, Patient, ROLLS_OUT, word};
 use crate::content::secrets::{quoted, quoted_registry};
 use crate::logs::message::class::Class;
 use crate::logs::message::subject::Role;
 use crate::model::paths;
 use crate::model::release::Feature;
 
+/// The risk of any fix that lets the daemon's next attempt succeed.
+const THEN_REBOOTS: &str = "The daemon then retries, and reboots the node.";
+
+/// One cause of a failed image pull.
+struct PullFailureCause {
+    /// A message that contains any of these has this cause.
+    phrases: &'static [&'static str],
+    action: &'static str,
+}
+
+/// The causes in the order in which they are tried, since a message may have the phrases of several.
+const PULL_FAILURE_CAUSES: [PullFailureCause; 6] = [
+    PullFailureCause {
+        phrases: &["--registry-config:", "unmarshal", "parsing auth", "reading JSON file"],
+        action: "the pull secret does not parse; correct it in openshift-config, and on the node.",
+    },
+    PullFailureCause {
+        phrases: &["loading registries configuration"],
+        action: "the node's registries.conf does not parse; correct the mirror sets, and the file on the node.",
+    },
+    PullFailureCause {
+        phrases: &["x509:"],
+        action: "the node does not trust the registry's certificate; renew that, or add its CA.",
+    },
+    PullFailureCause {
+        phrases: &["unauthorized", "authentication required", "invalid username", "is denied"],
+        action: "the registry refuses the node's pull secret; restore that account's access.",
+    },
+    PullFailureCause {
+        phrases: &["manifest unknown", "name unknown"],
+        action: "the registry or its mirror lacks the image; mirror the release again.",
+    },
+    PullFailureCause {
+        phrases: &["dial tcp", "no such host", "proxyconnect", "i/o timeout"],
+        action: "the node cannot reach the registry; check its DNS, its proxy and the mirrors.",
+    },
+];
+
 impl Patient<'_> {
-    fn image(&self) -> String {
-        match self.trouble.symptoms[0].names(Role::Image).first() {
+    /// The image that the message names, quoted for a shell, or the placeholder `IMAGE`.
+    fn quoted_image(&self) -> String {
+        match self.trouble.first_symptom().names(Role::Image).first() {
             Some(image) => quoted_registry(&word(image)),
             None => "IMAGE".to_owned(),
         }
     }
 
-    fn append_arguments(&self, arguments: &[String]) -> String {
-        let flags: Vec<String> =
-            arguments.iter().map(|own| quoted(word(&format!("--append-if-missing={own}")))).collect();
-        self.on_node(&format!(
-            "rpm-ostree kargs {}",
-            if flags.is_empty() { "--append-if-missing=ARGUMENT".to_owned() } else { flags.join(" ") }
-        ))
+    /// The command that adds these kernel arguments on the node.
+    fn append_kargs_command(&self, arguments: &[&str]) -> String {
+        let mut flags: Vec<String> =
+            arguments.iter().map(|argument| quoted(word(&format!("--append-if-missing={argument}")))).collect();
+        if flags.is_empty() {
+            flags.push("--append-if-missing=ARGUMENT".to_owned());
+        }
+        self.on_node(&format!("rpm-ostree kargs {}", flags.join(" ")))
     }
 
-    /// The node came back from a reboot without the change that was staged.
+    /// Advises on a node that came back from a reboot without the OS change that was staged.
     pub(super) fn last_boot(&self) -> Advice {
-        let arguments: Vec<String> =
-            self.trouble.symptoms[0].names(Role::Argument).into_iter().map(str::to_owned).collect();
+        let arguments = self.trouble.first_symptom().names(Role::Argument);
         let redo = if self.trouble.class == Class::KargsMissing || !arguments.is_empty() {
-            self.append_arguments(&arguments)
+            self.append_kargs_command(&arguments)
         } else if self.case.request.release().has(Feature::BOOTS_CONTAINER_IMAGES) {
-            self.on_node(&format!("rpm-ostree rebase --experimental ostree-unverified-registry:{}", self.image()))
+            self.on_node(&format!(
+                "rpm-ostree rebase --experimental ostree-unverified-registry:{}",
+                self.quoted_image()
+            ))
         } else {
-            self.on_node(&format!("/run/bin/machine-config-daemon pivot {}", self.image()))
+            self.on_node(&format!("/run/bin/machine-config-daemon pivot {}", self.quoted_image()))
         };
         let action = match self.trouble.class {
             Class::FinalizeFailed => {
@@ -51,112 +93,97 @@ impl Patient<'_> {
         self.rebooting(Advice::new(action, commands, "The node reboots; drain it first if it is not cordoned."))
     }
 
+    /// Advises on an OS image that the node cannot pull, or that its image policy rejects.
     pub(super) fn pull(&self) -> Advice {
-        let any = |phrases: &[&str]| phrases.iter().any(|phrase| self.says(phrase));
-        let action = match () {
-            () if self.trouble.class == Class::ImagePolicy => {
-                "allow the release's repository in the image policy, or mirror its signatures."
-            }
-            () if any(&["--registry-config:", "unmarshal", "parsing auth", "reading JSON file"]) => {
-                "the pull secret does not parse; correct it in openshift-config, and on the node."
-            }
-            () if any(&["loading registries configuration"]) => {
-                "the node's registries.conf does not parse; correct the mirror sets, and the file on the node."
-            }
-            () if any(&["x509:"]) => "the node does not trust the registry's certificate; renew that, or add its CA.",
-            () if any(&["unauthorized", "authentication required", "invalid username", "is denied"]) => {
-                "the registry refuses the node's pull secret; restore that account's access."
-            }
-            () if any(&["manifest unknown", "name unknown"]) => {
-                "the registry or its mirror lacks the image; mirror the release again."
-            }
-            () if any(&["dial tcp", "no such host", "proxyconnect", "i/o timeout"]) => {
-                "the node cannot reach the registry; check its DNS, its proxy and the mirrors."
-            }
-            () => "check that the node can pull the image: the registry, its mirrors, the proxy and the pull secret.",
+        let cause = PULL_FAILURE_CAUSES.iter().find(|cause| cause.phrases.iter().any(|phrase| self.says(phrase)));
+        let action = if self.trouble.class == Class::ImagePolicy {
+            "allow the release's repository in the image policy, or mirror its signatures."
+        } else if let Some(cause) = cause {
+            cause.action
+        } else {
+            "check that the node can pull the image: the registry, its mirrors, the proxy and the pull secret."
         };
-        let test = self.on_node(&format!("podman pull --authfile {} {}", paths::PULL_SECRET, self.image()));
+        let test = self.on_node(&format!("podman pull --authfile {} {}", paths::PULL_SECRET, self.quoted_image()));
         let risk = "The daemon retries, and then reboots the node. A corrected setting cannot reach a stuck node through its pool, so repair the registry's side if you can.";
         self.rebooting(Advice::new(action, [test], risk))
     }
 
-    pub(super) fn deployment(&self) -> Advice {
-        const THEN: &str = "The daemon then retries, and reboots the node.";
-        let on_node = |commands: &[&str]| commands.iter().map(|command| self.on_node(command)).collect::<Vec<_>>();
-        let advice = match self.trouble.class {
-            Class::OsPackages => {
-                let packages: Vec<String> =
-                    self.trouble.symptoms[0].names(Role::Package).into_iter().map(word).collect();
-                let remove = format!(
-                    "rpm-ostree uninstall {}",
-                    if packages.is_empty() { "PACKAGE".to_owned() } else { packages.join(" ") }
-                );
-                let action = "remove what was layered or overridden on the node by hand.";
-                Advice::new(
-                    action,
-                    on_node(&["rpm-ostree status", &remove]),
-                    "Whatever relies on those packages stops.",
-                )
-                .with_risk(THEN)
-            }
-            Class::Extension => Advice::new(
-                "correct or withdraw the extension or the kernel type.",
-                self.edit_source(),
-                "The corrected render goes to every node of the pool.",
-            ),
-            Class::KargsUpdate => {
-                // The message may name a key alone, and the command the whole argument.
-                let symptom = &self.trouble.symptoms[0];
-                let deleted = symptom
-                    .failures()
-                    .flat_map(|failure| failure.text.split_whitespace())
-                    .filter_map(|flag| flag.strip_prefix("--delete="));
-                let mut deleted: Vec<String> = deleted.map(|own| own.trim_end_matches(':').to_owned()).collect();
-                deleted.retain(|own| symptom.names(Role::Argument).iter().any(|name| own.starts_with(name)));
-                let action =
-                    "the node lacks a kernel argument that the daemon is to remove; put it back, so that it can.";
-                if self.says("No key") || self.says("No karg") {
-                    Advice::new(
-                        action,
-                        [self.append_arguments(&deleted), self.on_node("systemctl reboot")],
-                        "The node reboots twice, since the daemon drops a deployment that is only staged.",
-                    )
-                } else {
-                    Advice::new("correct the kernel argument that rpm-ostree refuses.", self.edit_source(), THEN)
-                }
-            }
-            Class::RpmOstreeDown => Advice::new(
-                "if a transaction is running, wait for it; otherwise restart the service.",
-                on_node(&["rpm-ostree status", "systemctl restart rpm-ostreed"]),
-                "A restart aborts a running transaction.",
+    /// Advises on packages that someone has layered on the node, and that block the OS update.
+    pub(super) fn advise_os_packages(&self) -> Advice {
+        let mut packages: Vec<String> =
+            self.trouble.first_symptom().names(Role::Package).into_iter().map(word).collect();
+        if packages.is_empty() {
+            packages.push("PACKAGE".to_owned());
+        }
+        let advice = Advice::new(
+            "remove what was layered or overridden on the node by hand.",
+            [self.on_node("rpm-ostree status"), self.on_node(&format!("rpm-ostree uninstall {}", packages.join(" ")))],
+            "Whatever relies on those packages stops.",
+        );
+        self.rebooting(advice.with_risk(THEN_REBOOTS))
+    }
+
+    pub(super) fn advise_extension(&self) -> Advice {
+        let action = "correct or withdraw the extension or the kernel type.";
+        self.rebooting(Advice::new(action, self.edit_source(), ROLLS_OUT))
+    }
+
+    /// Advises on a failed `rpm-ostree kargs`.
+    pub(super) fn advise_kargs_update(&self) -> Advice {
+        let lacks_argument = self.says("No key") || self.says("No karg");
+        self.rebooting(if lacks_argument {
+            Advice::new(
+                "the node lacks a kernel argument that the daemon is to remove; put it back, so that it can.",
+                [self.append_kargs_command(&self.undeletable_kargs()), self.on_node("systemctl reboot")],
+                "The node reboots twice, since the daemon drops a deployment that is only staged.",
             )
-            .with_risk(THEN),
-            Class::RebootFailed => Advice::new(
-                "find out why systemd refused, then reboot cleanly.",
-                on_node(&["systemctl list-jobs", "systemctl reboot"]),
-                "Do not reset or power-cycle it: that loses the staged OS.",
-            ),
-            _ if self.says("refs are equal") => Advice::new(
-                "an earlier attempt has left its deployment behind; drop that.",
-                on_node(&["rpm-ostree cleanup --pending"]),
-                THEN,
-            ),
-            _ => match self.culprit("MachineConfig").filter(|source| !source.is_generated) {
-                Some(_) => Advice::new(
-                    "correct or withdraw the custom OS image.",
-                    self.edit_source(),
-                    "The corrected render goes to every node of the pool.",
-                ),
-                None => {
-                    let commands = [self.daemon_log(), self.on_node("journalctl -n 100 -u rpm-ostreed")];
-                    return Advice::new(
-                        "the cause is in the first failed attempt, in the daemon's log or in rpm-ostree's.",
-                        commands,
-                        "",
-                    );
-                }
-            },
-        };
-        self.rebooting(advice)
+        } else {
+            Advice::new("correct the kernel argument that rpm-ostree refuses.", self.edit_source(), THEN_REBOOTS)
+        })
+    }
+
+    /// The kernel arguments that rpm-ostree could not delete. Its error may name only a key, so the whole argument is
+    /// taken from the command line that the message quotes.
+    fn undeletable_kargs(&self) -> Vec<&str> {
+        let symptom = self.trouble.first_symptom();
+        let named = symptom.names(Role::Argument);
+        symptom
+            .failures()
+            .flat_map(|failure| failure.text.split_whitespace())
+            .filter_map(|flag| flag.strip_prefix("--delete="))
+            .map(|argument| argument.trim_end_matches(':'))
+            .filter(|argument| named.iter().any(|name| argument.starts_with(name)))
+            .collect()
+    }
+
+    pub(super) fn advise_rpm_ostree_down(&self) -> Advice {
+        let advice = Advice::new(
+            "if a transaction is running, wait for it; otherwise restart the service.",
+            [self.on_node("rpm-ostree status"), self.on_node("systemctl restart rpm-ostreed")],
+            "A restart aborts a running transaction.",
+        );
+        self.rebooting(advice.with_risk(THEN_REBOOTS))
+    }
+
+    pub(super) fn advise_reboot_failed(&self) -> Advice {
+        self.rebooting(Advice::new(
+            "find out why systemd refused, then reboot cleanly.",
+            [self.on_node("systemctl list-jobs"), self.on_node("systemctl reboot")],
+            "Do not reset or power-cycle it: that loses the staged OS.",
+        ))
+    }
+
+    /// Advises on a failed `rpm-ostree rebase` whose cause belongs to no other class.
+    pub(super) fn advise_os_rebase(&self) -> Advice {
+        let has_custom_image = self.culprit("MachineConfig").is_some_and(|source| !source.is_generated);
+        if self.says("refs are equal") {
+            let action = "an earlier attempt has left its deployment behind; drop that.";
+            self.rebooting(Advice::new(action, [self.on_node("rpm-ostree cleanup --pending")], THEN_REBOOTS))
+        } else if has_custom_image {
+            self.rebooting(Advice::new("correct or withdraw the custom OS image.", self.edit_source(), ROLLS_OUT))
+        } else {
+            let action = "the cause is in the first failed attempt, in the daemon's log or in rpm-ostree's.";
+            Advice::new(action, [self.daemon_log(), self.on_node("journalctl -n 100 -u rpm-ostreed")], "")
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The change that was under way, and the sources that bring it.
+//! This file finds the update that was under way when a trouble began, and the sources that bring its changes.
 
 use super::{Culprit, Search, Update};
 use crate::diff;
@@ -10,54 +10,77 @@ use crate::logs::message::class::Class;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::target::Target;
-use crate::model::words::{distinct, listed};
+use crate::model::words::listed;
 use crate::render::identify::Naming;
 use crate::update::impact::{Action, Impact};
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    /// Returns the update that the first node is in, and adds its sources as culprits where the class of the trouble
+    /// points to them. Returns `None` if no update is known.
     pub(super) fn update(&mut self, pool: &str) -> Option<Update> {
-        let of_message = || {
-            let (from, to) = self.trouble.symptoms[0]
-                .failures()
-                .find_map(|own| own.text.split_once("reconcile config")?.1.split_once(" with "))?;
-            render_in(from).zip(render_in(to))
-        };
-        let of_node = self.node.and_then(|node| node.status.current.zip(node.status.desired));
-        let (from, to) = of_node
-            .map(|(from, to)| (from.to_owned(), to.to_owned()))
-            .or_else(of_message)
-            .filter(|(from, to)| from != to)?;
+        let (from, to) = self.renders_of_node().or_else(|| self.renders_in_message())?;
+        if from == to {
+            return None;
+        }
+        let changes = self.changes_between(&from, &to, pool).unwrap_or_default();
+        if matches!(self.trouble.class, Class::NodeNotReady | Class::Irreconcilable | Class::ServiceReload) {
+            self.add_sources_of(&changes);
+        }
+        Some(Update { from, to, changes })
+    }
+
+    /// The names of the node's current and desired renders.
+    fn renders_of_node(&self) -> Option<(String, String)> {
+        let status = self.node?.status;
+        Some((status.current?.to_owned(), status.desired?.to_owned()))
+    }
+
+    /// The names of the old and the new render in a message such as "can't reconcile config A with B".
+    fn renders_in_message(&self) -> Option<(String, String)> {
+        let mut failures = self.trouble.first_symptom().failures();
+        let (from, to) =
+            failures.find_map(|failure| failure.text.split_once("reconcile config")?.1.split_once(" with "))?;
+        render_in(from).zip(render_in(to))
+    }
+
+    /// The changes between two renders that may have caused the trouble. Returns `None` if the inputs lack a render.
+    fn changes_between(&self, from: &str, to: &str, pool: &str) -> Option<Vec<Change>> {
         let release = self.case.request.release();
-        let side = |name: &str| Some(Side::of(self.render(name)?, Naming::Likely(release)));
-        let Some((old, new)) = side(&from).zip(side(&to)) else {
-            return Some(Update { from, to, changes: Vec::new() });
-        };
+        let old = Side::of(self.render(from)?, Naming::Likely(release));
+        let new = Side::of(self.render(to)?, Naming::Likely(release));
         let mut changes = diff::compare(&old, &new, self.case.request.options).changes;
         attribute(&mut changes, &self.provenance, &old.spec, &new.spec);
         if self.trouble.class == Class::Irreconcilable {
             let effects = Impact::on_pool(&old.spec, &new.spec, release, self.objects, pool).effects;
-            let refused: Vec<&Target> =
-                effects.iter().filter(|own| own.action == Action::Irreconcilable).map(|own| &own.target).collect();
+            let irreconcilable = effects.iter().filter(|effect| effect.action == Action::Irreconcilable);
+            let refused: Vec<&Target> = irreconcilable.map(|effect| &effect.target).collect();
             let is_refused = |change: &Change| change.targets().any(|target| refused.contains(&target));
             if changes.iter().any(is_refused) {
                 changes.retain(is_refused);
             }
         }
-        let source_of = |change: &Change| self.objects.named(Kind::MachineConfig, &change.attribution.as_ref()?.source);
-        // What a user wrote is the likelier cause, and the one that can be withdrawn.
-        changes.sort_by_key(|change| source_of(change).is_none_or(|source| source.is_template()));
-        if matches!(self.trouble.class, Class::NodeNotReady | Class::Irreconcilable | Class::ServiceReload) {
-            for name in
-                distinct(changes.iter().filter_map(source_of).filter(|source| !source.is_template()).map(Object::name))
-            {
-                let own = changes.iter().filter(|change| source_of(change).is_some_and(|source| source.name() == name));
-                let deed = format!("changes {} in this update", listed(own.map(|change| change.target.to_string()), 2));
-                let source = self.objects.named(Kind::MachineConfig, name)?;
-                if !self.found.iter().any(|other| other.name == name) {
-                    self.found.push(Culprit::of(source, &source.origin(), deed));
-                }
+        // What a user wrote comes first: it is the likelier cause, and the one that can be withdrawn.
+        changes.sort_by_key(|change| self.source_of(change).is_none_or(|source| source.is_template()));
+        Some(changes)
+    }
+
+    /// The MachineConfig that brings `change`, if the inputs hold it.
+    fn source_of(&self, change: &Change) -> Option<&'a Object> {
+        self.objects.named(Kind::MachineConfig, &change.attribution.as_ref()?.source)
+    }
+
+    /// Adds each source that brings one of `changes`, unless it comes from the operator's templates or is a culprit
+    /// already.
+    fn add_sources_of(&mut self, changes: &[Change]) {
+        for change in changes {
+            let Some(source) = self.source_of(change) else { continue };
+            let name = source.name();
+            if source.is_template() || self.found.iter().any(|culprit| culprit.name == name) {
+                continue;
             }
+            let own = changes.iter().filter(|change| self.source_of(change).is_some_and(|other| other.name() == name));
+            let targets = listed(own.map(|change| change.target.to_string()), 2);
+            self.found.push(Culprit::of(source, &source.origin(), format!("changes {targets} in this update")));
         }
-        Some(Update { from, to, changes })
     }
 }
