@@ -1,4 +1,5 @@
-//! The time at which the inputs show the cluster. Ages are measured against it, and never against this machine's clock.
+//! A dump may be read weeks after it was gathered, so ages are never measured against this machine's clock.
+//! [`InputClock`] gives the time at which the inputs show the cluster instead.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -6,55 +7,65 @@ use crate::input::bundle::Bundle;
 use crate::model::object::Object;
 use crate::model::status::{self, NodeStatus};
 
+/// The present as the inputs show it, against which ages are measured.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Clock {
     /// The newest time in the inputs.
     pub now: Option<Timestamp>,
-    /// Something ticked until the data was gathered: a heartbeat, a log, the gatherer itself.
-    has_pulse: bool,
+    /// The inputs have a time that kept advancing until they were gathered: a heartbeat, the end of a log, or a stamp
+    /// of the gatherer. Without one, `now` is only the time of the last change.
+    has_running_time: bool,
 }
 
+/// The newest time in the inputs, which is the best guess at when they were gathered.
 pub fn newest(bundle: &Bundle) -> Option<Timestamp> {
     Clock::of(bundle).now
 }
 
 impl Clock {
     pub fn of(bundle: &Bundle) -> Self {
-        let of_reports = bundle
-            .reports
-            .iter()
-            .flat_map(|(reports, _)| [reports.seen, reports.log.end.filter(|end| end.has_year).map(|end| end.time)]);
-        let pulse = bundle.objects.iter().map(heartbeat).chain(of_reports).max().flatten();
-        let changes = bundle.objects.iter().flat_map(|object| {
-            let conditions = status::conditions(object).map(|condition| condition.since());
-            conditions.chain([object.created(), NodeStatus::of(object).cordoned_since])
-        });
-        Self { now: changes.max().flatten().max(pulse), has_pulse: pulse.is_some() }
+        let mut running_time = bundle.objects.iter().filter_map(last_heartbeat).max();
+        for (reports, _) in &bundle.reports {
+            let log_end = reports.log.end.filter(|end| end.has_year).map(|end| end.time);
+            running_time = running_time.max(reports.seen).max(log_end);
+        }
+        let newest_change = bundle.objects.iter().filter_map(last_change).max();
+        Self { now: newest_change.max(running_time), has_running_time: running_time.is_some() }
     }
 
-    /// `None` if the inputs cannot tell: where `since` is itself their newest time, any while may have passed.
+    /// The time from `since` to the present. Returns `None` if the inputs cannot tell: if `since` is their last change
+    /// and nothing in them kept time, any amount of time may have passed.
     pub fn age(self, since: Option<Timestamp>) -> Option<SignedDuration> {
         let age = self.now?.duration_since(since?);
-        (self.has_pulse || age.is_positive()).then_some(age.max(SignedDuration::ZERO))
+        (self.has_running_time || age.is_positive()).then_some(age.max(SignedDuration::ZERO))
     }
 
+    /// Whether `since` is known to be more than `minutes` ago.
     pub fn is_older(self, since: Option<Timestamp>, minutes: i64) -> bool {
         self.age(since).is_some_and(|age| age > SignedDuration::from_mins(minutes))
     }
 
+    /// Whether `since` is known to be at most `minutes` ago. For an unknown age, this and `is_older` are both false.
     pub fn is_within(self, since: Option<Timestamp>, minutes: i64) -> bool {
         self.age(since).is_some_and(|age| age <= SignedDuration::from_mins(minutes))
     }
 }
 
-/// That of a node which is down has stopped.
-fn heartbeat(node: &Object) -> Option<Timestamp> {
+/// When the object was created, was cordoned, or last had a condition change, whichever is latest.
+fn last_change(object: &Object) -> Option<Timestamp> {
+    let last_transition = status::conditions(object).filter_map(|condition| condition.since()).max();
+    last_transition.max(object.created()).max(NodeStatus::of(object).cordoned_since)
+}
+
+/// The time of a node's last heartbeat. Returns `None` for a node that is unreachable, whose heartbeat has stopped.
+fn last_heartbeat(node: &Object) -> Option<Timestamp> {
     let mut conditions = node.status().get("conditions").items().iter();
-    let ready = conditions.find(|own| own.get("type").text() == "Ready" && own.get("status").text() != "Unknown")?;
+    let ready = conditions
+        .find(|condition| condition.get("type").text() == "Ready" && condition.get("status").text() != "Unknown")?;
     ready.get("lastHeartbeatTime").text().parse().ok()
 }
 
-/// `40 s`, `12 min`, `3 h 5 min`, `4 days`.
+/// Formats an age for a report, as in `40 s`, `12 min`, `3 h 5 min` or `4 days`.
 pub fn in_words(age: SignedDuration) -> String {
     match age.as_mins() {
         ..1 => format!("{} s", age.as_secs()),

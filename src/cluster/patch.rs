@@ -1,4 +1,5 @@
-//! What applying a manifest makes of the object that is there.
+//! This file predicts what an object in the cluster becomes when a manifest is applied to it, by `oc apply` or by an
+//! ACM policy.
 
 use crate::model::kind::Kind;
 use crate::model::names::OPERATORS_POOLS;
@@ -7,48 +8,61 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
 
-/// A manifest replaces its object, but for what the server and the controllers keep there: the status, the UID, the
-/// finalizers and the operator's annotations. Some manifests are often partial, and are merged into the object:
-/// a pool's, a node's, and what an ACM policy says it must have. The operator's own pools exist even where no input
-/// shows them.
+/// Returns the object that results from applying `manifest` to the `existing` object.
+///
+/// Most manifests replace their object, except for what the server and the controllers keep in it. The manifest of a
+/// pool or a node is often partial, and so is what an ACM policy says an object must have; these are merged into the
+/// object. The operator's own pools count as existing even if no input shows them.
 pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -> Object {
-    let is_pool = manifest.kind == Kind::Pool;
-    let built_in = (is_pool && OPERATORS_POOLS.contains(&manifest.name()))
-        .then(|| Pool::built_in(manifest.name(), release).object);
+    let is_built_in_pool = manifest.kind == Kind::Pool && OPERATORS_POOLS.contains(&manifest.name());
+    let built_in = is_built_in_pool.then(|| Pool::built_in(manifest.name(), release).object);
     let mut object = manifest.clone();
     let Some(old) = existing.or(built_in.as_ref()) else { return object };
     if let Some(Wrapper::Policy { is_exact }) = manifest.wrapper {
-        object.tree = merged(&old.tree, &manifest.tree);
+        object.tree = merge_patch(&old.tree, &manifest.tree);
         if is_exact && manifest.tree.has("spec") {
             object.tree.set("spec", manifest.spec().clone());
         }
     } else if is_partial(manifest) {
-        object.tree.set_at("metadata.labels", merged(old.labels(), manifest.labels()));
-        for (key, value) in old.spec().entries().iter().filter(|(key, _)| manifest.spec().find(key).is_none()) {
-            object.tree.set_at(&format!("spec.{key}"), value.clone());
+        object.tree.set_at("metadata.labels", merge_patch(old.labels(), manifest.labels()));
+        for (key, value) in old.spec().entries() {
+            if manifest.spec().find(key).is_none() {
+                object.tree.set_at(&format!("spec.{key}"), value.clone());
+            }
         }
     }
-    for route in ["status", "metadata.uid", "metadata.finalizers", "metadata.creationTimestamp"] {
-        if object.tree.at(route).is_hollow() && !old.tree.at(route).is_null() {
-            object.tree.set_at(route, old.tree.at(route).clone());
-        }
-    }
-    let kept = old.tree.at("metadata.annotations").entries().iter().filter(|(key, _)| key.ends_with("/mc-name-suffix"));
-    let kept = Tree::map(kept.cloned());
-    if !kept.is_zero() {
-        object.tree.set_at("metadata.annotations", merged(&kept, object.tree.at("metadata.annotations")));
-    }
+    keep_server_fields(&old.tree, &mut object.tree);
     object
 }
 
+/// Copies from `old` what the API server and the controllers keep in an object, unless `new` sets it: the status, the
+/// UID, the finalizers, the creation time, and the annotation with the suffix of a generated MachineConfig's name.
+fn keep_server_fields(old: &Tree, new: &mut Tree) {
+    for route in ["status", "metadata.uid", "metadata.finalizers", "metadata.creationTimestamp"] {
+        if new.at(route).is_hollow() && !old.at(route).is_null() {
+            new.set_at(route, old.at(route).clone());
+        }
+    }
+    let annotations = old.at("metadata.annotations").entries().iter();
+    let kept = Tree::map(annotations.filter(|(key, _)| key.ends_with("/mc-name-suffix")).cloned());
+    if !kept.is_zero() {
+        new.set_at("metadata.annotations", merge_patch(&kept, new.at("metadata.annotations")));
+    }
+}
+
+/// Whether the manifest is taken to give only some of its object's labels and spec fields.
 fn is_partial(manifest: &Object) -> bool {
     matches!(manifest.kind, Kind::Pool | Kind::Node) && !manifest.is_in_policy()
 }
 
-/// `manifest` with a null for what `existing` has from its `earlier` version alone, since `oc apply` takes that back.
+/// Returns `manifest` with a null for each label and spec field that its `earlier` version set, that it no longer
+/// sets, and that `existing` still has. `oc apply` removes such fields, and a null makes [`apply_manifest`] do so too.
 pub fn succeeding(manifest: &Object, earlier: &Object, existing: &Object) -> Object {
     let mut object = manifest.clone();
-    for route in ["metadata.labels", "spec"].into_iter().filter(|_| is_partial(manifest)) {
+    if !is_partial(manifest) {
+        return object;
+    }
+    for route in ["metadata.labels", "spec"] {
         let mut map = manifest.tree.at(route).clone();
         for (key, _) in earlier.tree.at(route).entries() {
             if map.find(key).is_none() && existing.tree.at(route).find(key).is_some() {
@@ -60,20 +74,21 @@ pub fn succeeding(manifest: &Object, earlier: &Object, existing: &Object) -> Obj
     object
 }
 
-/// Maps merge by key, a null removes its key, and anything else is replaced.
-fn merged(old: &Tree, new: &Tree) -> Tree {
-    if new.is_null() {
+/// Returns `old` with `patch` merged in. Maps merge by key, a null in a map removes its key, and any other value
+/// replaces the old one.
+fn merge_patch(old: &Tree, patch: &Tree) -> Tree {
+    if patch.is_null() {
         return old.clone();
     }
-    if !old.is_map() || !new.is_map() {
-        return new.clone();
+    if !old.is_map() || !patch.is_map() {
+        return patch.clone();
     }
-    let mut tree = new.clone();
+    let mut tree = patch.clone();
     for (key, value) in old.entries() {
-        if new.find(key).is_some_and(Tree::is_null) {
+        if patch.find(key).is_some_and(Tree::is_null) {
             tree.remove(key);
         } else {
-            tree.set(key, merged(value, new.get(key)));
+            tree.set(key, merge_patch(value, patch.get(key)));
         }
     }
     tree
