@@ -1,25 +1,30 @@
-//! Writing a config's files, units and drop-ins as a tree, and never outside it.
+//! This file does the work of `mclens extract`: it writes a config's files, units and drop-ins below a directory. A
+//! config is untrusted input, so every path is checked before anything is written, and none may lead outside that
+//! directory.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-use super::listing;
+use super::listing::{self, Content};
 use crate::content::payload::PayloadError;
 use crate::content::secrets;
 use crate::input::problem::{Problem, ProblemKind};
 use crate::model::ignition::{Ignition, LINKS};
 use crate::model::object::Object;
 
+/// What an extraction wrote, and what it left out.
 #[derive(Clone, Debug, Default)]
 pub struct Extraction {
+    /// The paths that were written, as the config names them.
     pub written: Vec<String>,
     pub skipped: Vec<Skipped>,
     pub problems: Vec<Problem>,
 }
 
-/// A link, which could lead out of the tree, or content that is not in the config.
+/// An entry that was left out on purpose: a link, which could lead out of the directory, or a file whose content is not
+/// in the config.
 #[derive(Clone, Debug)]
 pub struct Skipped {
     pub path: String,
@@ -27,6 +32,7 @@ pub struct Skipped {
     pub is_content_missing: bool,
 }
 
+/// Why a file could not be written.
 #[derive(Debug, thiserror::Error)]
 pub enum WriteError {
     #[error("{} exists, so nothing was written; pass --force to replace it", .0.display())]
@@ -37,18 +43,20 @@ pub enum WriteError {
     Io(PathBuf, io::Error),
 }
 
+/// What to do if a file to be written exists already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Existing {
+    /// Leave the file as it is, and fail.
     Keep,
     Replace,
 }
 
-/// Writes `path` whole or not at all. A link at `path` is replaced, never followed.
+/// Writes `path` in full or not at all, by way of a temporary file. A link at `path` is replaced, and never followed.
 pub fn write_whole(path: &Path, bytes: &[u8], mode: u32, existing: Existing) -> Result<(), WriteError> {
     let failed = |error| WriteError::Io(path.to_owned(), error);
     let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::metadata(directory).map_err(failed)?;
-    // Made with mode 0600.
+    // The temporary file is made with mode 0600, so a secret is never readable by others on the way.
     let mut file = tempfile::NamedTempFile::new_in(directory).map_err(failed)?;
     file.write_all(bytes).map_err(failed)?;
     #[cfg(unix)]
@@ -60,84 +68,140 @@ pub fn write_whole(path: &Path, bytes: &[u8], mode: u32, existing: Existing) -> 
     })
 }
 
-/// The config's mode, but the owner can always read and write, nobody else can write, and a secret is the owner's alone.
+/// The mode that an extracted file gets. It is the config's mode, except that the owner can always read and write,
+/// nobody else can write, and only the owner can read a file that may hold a secret.
 pub fn written_mode(path: &str, mode: Option<i64>, bytes: &[u8]) -> u32 {
-    let mode = mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(0o644) & 0o755 | 0o600;
+    let config_mode = mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(0o644);
+    let mode = (config_mode & 0o755) | 0o600;
     if secrets::may_hold_secret(path, bytes) { mode & 0o700 } else { mode }
 }
 
-/// `None` for a path that could leave the tree.
-fn relative(path: &str) -> Option<PathBuf> {
-    let parts = Path::new(path).components().filter(|part| !matches!(part, Component::RootDir | Component::CurDir));
-    let relative: PathBuf =
-        parts.map(|part| matches!(part, Component::Normal(_)).then_some(part)).collect::<Option<_>>()?;
-    (!relative.as_os_str().is_empty() && !path.contains('\0')).then_some(relative)
+/// The path of `content` relative to the output directory, or `None` if it could lead out of its own directory.
+fn safe_relative_path(content: &Content) -> Option<PathBuf> {
+    if let Some(name) = &content.unit {
+        let allowed_slashes = if name.contains(".d/") { 1 } else { 0 };
+        if name.matches('/').count() > allowed_slashes {
+            return None;
+        }
+    }
+    if content.path.contains('\0') {
+        return None;
+    }
+    let mut relative = PathBuf::new();
+    for component in Path::new(&content.path).components() {
+        match component {
+            Component::Normal(name) => relative.push(name),
+            Component::RootDir | Component::CurDir => {}
+            Component::ParentDir | Component::Prefix(_) => return None,
+        }
+    }
+    (!relative.as_os_str().is_empty()).then_some(relative)
 }
 
-pub fn extract(config: &Object, root: &Path, existing: Existing) -> Result<Extraction, WriteError> {
-    let spec = config.spec();
-    let mut extraction = Extraction::default();
-    let mut plan: HashMap<String, PathBuf> = HashMap::new();
-    let mut files: BTreeSet<PathBuf> = BTreeSet::new();
-    let mut directories: HashSet<PathBuf> = HashSet::new();
-    // Contents are decoded twice, so that nothing is written before all is checked and only one is held at a time.
-    for content in listing::contents(spec, |_, _| true) {
-        let mut refuse = |cause: &str| {
-            let (origin, cause) = (config.origin_on(content.line), format!("{}: not written: {cause}", content.path));
-            extraction.problems.push(Problem { origin, kind: ProblemKind::Syntax, cause });
+/// The files that an extraction is going to write. All its paths are relative to the output directory.
+#[derive(Default)]
+struct ExtractionPlan {
+    /// Where each file goes, by its path in the config.
+    destinations: HashMap<String, PathBuf>,
+    files: BTreeSet<PathBuf>,
+    directories: HashSet<PathBuf>,
+}
+
+impl ExtractionPlan {
+    /// Whether `path` is planned as a directory, or it or one of its parents as a file.
+    fn collides_with(&self, path: &Path) -> bool {
+        self.directories.contains(path) || path.ancestors().any(|above| self.files.contains(above))
+    }
+
+    fn add(&mut self, config_path: String, destination: PathBuf) {
+        self.directories.extend(destination.ancestors().skip(1).map(Path::to_owned));
+        self.files.insert(destination.clone());
+        self.destinations.insert(config_path, destination);
+    }
+}
+
+/// Decides where each file of `config` goes, and records in `extraction` what will be left out.
+fn plan_extraction(config: &Object, extraction: &mut Extraction) -> ExtractionPlan {
+    let mut plan = ExtractionPlan::default();
+    for content in listing::contents(config.spec(), |_, _| true) {
+        let Some(destination) = safe_relative_path(&content) else {
+            extraction.problems.push(path_problem(config, &content, "the path would leave its directory"));
+            continue;
         };
-        let has_odd_name =
-            content.unit.as_ref().is_some_and(|name| name.matches('/').count() > usize::from(name.contains(".d/")));
-        match (relative(&content.path).filter(|_| !has_odd_name), &content.bytes) {
-            (None, _) => refuse("the path would leave its directory"),
-            (Some(path), _) if directories.contains(&path) || path.ancestors().any(|above| files.contains(above)) => {
-                refuse("another entry of the config is in its way");
-            }
-            (Some(path), Ok(_)) => {
-                directories.extend(path.ancestors().skip(1).map(Path::to_owned));
-                files.insert(path.clone());
-                plan.insert(content.path, path);
-            }
-            (_, Err(error @ (PayloadError::Remote | PayloadError::Sanitised))) => extraction.skipped.push(Skipped {
+        if plan.collides_with(&destination) {
+            extraction.problems.push(path_problem(config, &content, "another entry of the config is in its way"));
+            continue;
+        }
+        match &content.bytes {
+            Ok(_) => plan.add(content.path, destination),
+            Err(error @ (PayloadError::Remote | PayloadError::Sanitised)) => extraction.skipped.push(Skipped {
                 path: content.path,
                 reason: error.to_string(),
                 is_content_missing: true,
             }),
-            (_, Err(error)) => {
+            Err(error) => {
                 extraction.problems.push(Problem::of_payload(config.origin_on(content.line), &content.path, error))
             }
         }
     }
-    let links = Ignition::of_spec(spec).0.at(LINKS).items().iter();
-    extraction.skipped.extend(links.map(|link| Skipped {
-        path: link.get("path").text().to_owned(),
-        reason: format!("a link to {}", link.get("target").text()),
-        is_content_missing: false,
-    }));
-    files.iter().try_for_each(|path| check_way(root, path, existing))?;
+    for link in Ignition::of_spec(config.spec()).0.at(LINKS).items() {
+        extraction.skipped.push(Skipped {
+            path: link.get("path").text().to_owned(),
+            reason: format!("a link to {}", link.get("target").text()),
+            is_content_missing: false,
+        });
+    }
+    plan
+}
+
+/// The problem to report for a file that is not written because of its path.
+fn path_problem(config: &Object, content: &Content, reason: &str) -> Problem {
+    let cause = format!("{}: not written: {reason}", content.path);
+    Problem { origin: config.origin_on(content.line), kind: ProblemKind::Syntax, cause }
+}
+
+/// Writes the files, units and drop-ins of `config` below `root`. If something there is in the way of any of them,
+/// nothing is written.
+pub fn extract(config: &Object, root: &Path, existing: Existing) -> Result<Extraction, WriteError> {
+    let mut extraction = Extraction::default();
+    let plan = plan_extraction(config, &mut extraction);
+    for path in &plan.files {
+        check_destination(root, path, existing)?;
+    }
 
     fs::create_dir_all(root).map_err(|error| WriteError::Io(root.to_owned(), error))?;
-    let planned = |path: &str| plan.get(path).map(|relative| root.join(relative));
-    for content in listing::contents(spec, |path, _| planned(path).is_some()) {
-        let (Some(path), Ok(bytes)) = (planned(&content.path), content.bytes) else { continue };
-        let mode = written_mode(&content.path, content.mode, &bytes);
-        path.parent().map(fs::create_dir_all).transpose().map_err(|error| WriteError::Io(path.clone(), error))?;
-        write_whole(&path, &bytes, mode, existing)?;
+    // The contents are decoded a second time here, so that only one file is held in memory at a time.
+    for content in listing::contents(config.spec(), |path, _| plan.destinations.contains_key(path)) {
+        let Some(destination) = plan.destinations.get(&content.path) else { continue };
+        let Ok(bytes) = content.bytes else { continue };
+        let path = root.join(destination);
+        if let Some(parent) = path.parent() {
+            fs::create_dir_all(parent).map_err(|error| WriteError::Io(path.clone(), error))?;
+        }
+        write_whole(&path, &bytes, written_mode(&content.path, content.mode, &bytes), existing)?;
         extraction.written.push(content.path);
     }
     Ok(extraction)
 }
 
-/// Every directory on the way must be a real one, since a link could lead anywhere.
-fn check_way(root: &Path, relative: &Path, existing: Existing) -> Result<(), WriteError> {
-    for step in relative.ancestors().filter(|step| !step.as_os_str().is_empty()).collect::<Vec<_>>().into_iter().rev() {
+/// Checks that a file can be written at `relative` below `root`. Every directory on the way must be a real one, since
+/// a link could lead anywhere.
+fn check_destination(root: &Path, relative: &Path, existing: Existing) -> Result<(), WriteError> {
+    let steps: Vec<&Path> = relative.ancestors().filter(|step| !step.as_os_str().is_empty()).collect();
+    for step in steps.into_iter().rev() {
         let path = root.join(step);
-        match fs::symlink_metadata(&path) {
+        let found = match fs::symlink_metadata(&path) {
+            Ok(found) => found,
             Err(error) if error.kind() == io::ErrorKind::NotFound => break,
             Err(error) => return Err(WriteError::Io(path, error)),
-            Ok(found) if found.is_dir() == (step == relative) => return Err(WriteError::InTheWay(path)),
-            Ok(_) if step == relative && existing == Existing::Keep => return Err(WriteError::Exists(path)),
-            Ok(_) => {}
+        };
+        let is_parent = step != relative;
+        let is_in_the_way = if is_parent { !found.is_dir() } else { found.is_dir() };
+        if is_in_the_way {
+            return Err(WriteError::InTheWay(path));
+        }
+        if !is_parent && existing == Existing::Keep {
+            return Err(WriteError::Exists(path));
         }
     }
     Ok(())

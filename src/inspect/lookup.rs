@@ -1,4 +1,5 @@
-//! Finding the one config that the user means.
+//! This file finds the config that a command-line argument means: the only one in a file, or one that is named by its
+//! own name, by a pool or a node, or by a prefix.
 
 use crate::cluster::pools;
 use crate::input::bundle::Bundle;
@@ -8,23 +9,25 @@ use crate::model::status::NodeStatus;
 use crate::model::words::{count, distinct, listed};
 use crate::render::identify::{Naming, Verdict, identify};
 
+/// Why an argument does not lead to exactly one config.
 #[derive(Debug, thiserror::Error)]
 pub enum LookupError {
-    #[error("{0} holds no MachineConfig or Ignition config")]
-    Empty(String),
-    #[error("{0} holds {1} ({2}); name one, and pass {0} with --in")]
-    Several(String, String, String),
-    #[error("{0} is no file, and no config in the inputs has a name that begins so, nor is it a pool or a node")]
-    Unknown(String),
-    #[error("{0} stands for {1}, which is not among the inputs")]
-    Absent(String, String),
-    #[error("{0} is the start of several names: {1}")]
-    Ambiguous(String, String),
-    #[error("{0} and {1} hold different configs named {2}; pass the file that you mean")]
-    Conflicting(String, String, String),
+    #[error("{input} holds no MachineConfig or Ignition config")]
+    NoConfig { input: String },
+    #[error("{input} holds {count} ({names}); name one, and pass {input} with --in")]
+    SeveralConfigs { input: String, count: String, names: String },
+    #[error("{wanted} is no file, and no config in the inputs has a name that begins so, nor is it a pool or a node")]
+    UnknownName { wanted: String },
+    #[error("{wanted} stands for {render}, which is not among the inputs")]
+    RenderAbsent { wanted: String, render: String },
+    #[error("{wanted} is the start of several names: {names}")]
+    AmbiguousPrefix { wanted: String, names: String },
+    #[error("{first_origin} and {second_origin} hold different configs named {name}; pass the file that you mean")]
+    ConflictingCopies { first_origin: String, second_origin: String, name: String },
 }
 
-fn configs(bundle: &Bundle) -> Vec<Object> {
+/// All MachineConfigs in the inputs, including those inside an install's bootstrap Ignition config.
+fn all_configs(bundle: &Bundle) -> Vec<Object> {
     let installed = bundle
         .installs
         .iter()
@@ -33,72 +36,104 @@ fn configs(bundle: &Bundle) -> Vec<Object> {
     bundle.configs().cloned().chain(installed).collect()
 }
 
-/// The config of an input that holds just one.
+/// Returns the config of an input that holds just one. `input` is its name, for error messages.
 pub fn only(bundle: &Bundle, input: &str) -> Result<Object, LookupError> {
-    let configs = configs(bundle);
+    let configs = all_configs(bundle);
     match distinct(configs.iter().map(Object::name)).as_slice() {
-        [] => Err(LookupError::Empty(input.to_owned())),
-        [_] => best(configs.iter().collect()),
-        names => Err(LookupError::Several(input.to_owned(), count(names.len(), "config"), listed(names, 3))),
+        [] => Err(LookupError::NoConfig { input: input.to_owned() }),
+        [_] => best_copy(&configs.iter().collect::<Vec<_>>()),
+        names => Err(LookupError::SeveralConfigs {
+            input: input.to_owned(),
+            count: count(names.len(), "config"),
+            names: listed(names, 3),
+        }),
     }
 }
 
-/// The render that a node runs. A host's short name will do, if it is that of just one node.
+/// The name of the render that a node runs. A host name without its domain will do, if only one node has it.
 fn render_of_node<'a>(bundle: &'a Bundle, name: &str) -> Option<&'a str> {
-    let mut alike = bundle.objects.of_kind(Kind::Node).filter(|node| node.name().split('.').next() == Some(name));
-    let by_host = alike.next().filter(|_| alike.next().is_none());
+    let mut matches = bundle.objects.of_kind(Kind::Node).filter(|node| node.name().split('.').next() == Some(name));
+    let first_match = matches.next();
+    let by_host = if matches.next().is_none() { first_match } else { None };
     NodeStatus::of(bundle.objects.named(Kind::Node, name).or(by_host)?).current
 }
 
+/// The render that the node with this name runs, if the inputs hold both.
 pub fn of_node<'a>(bundle: &'a Bundle, name: &str) -> Option<&'a Object> {
     bundle.objects.named(Kind::MachineConfig, render_of_node(bundle, name)?)
 }
 
-/// By its name, by that of a pool or a node, by the start of its name, or by the start of its hash.
+/// Finds the config that `wanted` means. In this order, `wanted` may be the config's name, the name of a pool or a
+/// node that has it, the start of its name, or the start of its hash.
 pub fn by_name(bundle: &Bundle, wanted: &str) -> Result<Object, LookupError> {
-    let configs = configs(bundle);
-    let versions = |name: &str| configs.iter().filter(|config| config.name() == name).collect::<Vec<_>>();
-    let present = pools::target_of(&bundle.objects, wanted).or_else(|| render_of_node(bundle, wanted));
-    if let Some(render) = present.filter(|_| versions(wanted).is_empty()) {
-        return match versions(render) {
-            none if none.is_empty() => Err(LookupError::Absent(wanted.to_owned(), render.to_owned())),
-            found => best(found),
-        };
+    let configs = all_configs(bundle);
+    let mut found = select(&configs, |config| config.name() == wanted);
+    if found.is_empty()
+        && let Some(render) = pools::target_of(&bundle.objects, wanted).or_else(|| render_of_node(bundle, wanted))
+    {
+        let copies = select(&configs, |config| config.name() == render);
+        if copies.is_empty() {
+            return Err(LookupError::RenderAbsent { wanted: wanted.to_owned(), render: render.to_owned() });
+        }
+        return best_copy(&copies);
     }
-    // Reports shorten names with an ellipsis.
-    let start = wanted.trim_end_matches('…');
-    let tests: [&dyn Fn(&Object) -> bool; 3] =
-        [&|config| config.name() == wanted, &|config| config.name().starts_with(start), &|config| {
-            config.render_name().is_some_and(|name| name.hash.starts_with(start))
-        }];
-    let mut matches = tests.iter().map(|test| configs.iter().filter(|config| test(config)).collect::<Vec<_>>());
-    let found = matches
-        .find(|found| !found.is_empty() && !start.is_empty())
-        .ok_or_else(|| LookupError::Unknown(wanted.to_owned()))?;
+    // Reports shorten names with an ellipsis, and a user may paste such a name.
+    let prefix = wanted.trim_end_matches('…');
+    if found.is_empty() {
+        found = select(&configs, |config| config.name().starts_with(prefix));
+    }
+    if found.is_empty() {
+        found = select(&configs, |config| config.render_name().is_some_and(|name| name.hash.starts_with(prefix)));
+    }
+    if found.is_empty() || prefix.is_empty() {
+        return Err(LookupError::UnknownName { wanted: wanted.to_owned() });
+    }
     match distinct(found.iter().map(|config| config.name())).as_slice() {
-        [_] => best(found),
-        names => Err(LookupError::Ambiguous(wanted.to_owned(), listed(names, 5))),
+        [_] => best_copy(&found),
+        names => Err(LookupError::AmbiguousPrefix { wanted: wanted.to_owned(), names: listed(names, 5) }),
     }
 }
 
-/// Of several versions of one render, the genuine one; a node holds it beside a stub.
-fn best(versions: Vec<&Object>) -> Result<Object, LookupError> {
-    let rank = |config: &Object| match config.render_name().map(|name| identify(config, name.hash, Naming::Any).verdict)
-    {
-        Some(Verdict::Verified(_)) => 0,
-        Some(Verdict::Unverifiable(_)) => 2,
-        _ => 1,
-    };
-    let mut ranked: Vec<(u8, &Object)> =
-        versions.iter().map(|config| (if versions.len() > 1 { rank(config) } else { 0 }, *config)).collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
+fn select(configs: &[Object], test: impl Fn(&Object) -> bool) -> Vec<&Object> {
+    configs.iter().filter(|config| test(config)).collect()
+}
+
+/// How far one copy of a config can be trusted, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum CopyQuality {
+    /// The copy hashes to its name.
+    Verified,
+    /// The copy is not a render, or does not hash to its name.
+    Unproven,
+    /// The copy cannot be hashed, for example because it is a stub or is redacted.
+    Unverifiable,
+}
+
+fn copy_quality(config: &Object) -> CopyQuality {
+    match config.render_name().map(|name| identify(config, name.hash, Naming::Any).verdict) {
+        Some(Verdict::Verified(_)) => CopyQuality::Verified,
+        Some(Verdict::Unverifiable(_)) => CopyQuality::Unverifiable,
+        _ => CopyQuality::Unproven,
+    }
+}
+
+/// Chooses among several copies of one config, such as the full render and the stub that a node keeps beside it.
+/// Fails if the two best copies differ and nothing shows which is right.
+fn best_copy(copies: &[&Object]) -> Result<Object, LookupError> {
+    if let [only] = copies {
+        return Ok((*only).clone());
+    }
+    let mut ranked: Vec<(CopyQuality, &Object)> = copies.iter().map(|config| (copy_quality(config), *config)).collect();
+    ranked.sort_by_key(|(quality, _)| *quality);
     match ranked.as_slice() {
-        [(1, first), (1, second), ..] if first.spec() != second.spec() => Err(LookupError::Conflicting(
-            first.origin().to_string(),
-            second.origin().to_string(),
-            first.name().to_owned(),
-        )),
+        [(CopyQuality::Unproven, first), (CopyQuality::Unproven, second), ..] if first.spec() != second.spec() => {
+            Err(LookupError::ConflictingCopies {
+                first_origin: first.origin().to_string(),
+                second_origin: second.origin().to_string(),
+                name: first.name().to_owned(),
+            })
+        }
         [(_, first), ..] => Ok((*first).clone()),
-        [] => Err(LookupError::Empty("the input".to_owned())),
+        [] => Err(LookupError::NoConfig { input: "the input".to_owned() }),
     }
 }

@@ -1,4 +1,6 @@
-//! One file on the disk against what the config wants there: its type, its mode, then its bytes.
+//! This file compares one file on the disk with what the config wants there: its type, its mode and its bytes. The
+//! daemon does that in `checkFileContentsAndMode`. Unlike the daemon, it must allow for what copying a file off the
+//! node does to it.
 
 use super::{Inspection, Remark};
 use crate::content::payload::as_text;
@@ -9,32 +11,110 @@ use crate::model::tree::Tree;
 
 const DEFAULT_MODE: u32 = 0o644;
 
-/// Each pair is what the config wants and what the disk has.
+/// The bytes that the config wants in a file, or the reason why the config does not give them.
+pub type WantedBytes = Result<Vec<u8>, String>;
+
+/// A value that differs: what the config wants, and what was found on the disk.
+pub struct ValueMismatch<T> {
+    wanted: T,
+    found: T,
+}
+
+/// How what is at one path differs from the config.
 pub enum Difference {
     Missing,
-    /// Something else than a regular file is there.
+    /// Something other than a regular file is there. The text describes it.
     Type(String),
+    /// A regular file is there, and its mode or its bytes or both differ.
     File {
-        modes: Option<[u32; 2]>,
-        bytes: Option<[Vec<u8>; 2]>,
+        modes: Option<ValueMismatch<u32>>,
+        bytes: Option<ValueMismatch<Vec<u8>>>,
     },
 }
 
 impl Difference {
-    /// The two sides as entries of a config, with nothing in them that is equal.
-    pub fn entries(&self, contents: impl Fn(&[u8]) -> Tree) -> [Option<Tree>; 2] {
+    /// Expresses the difference as two Ignition entries that hold only what differs. `encode` turns bytes into the
+    /// entry's `contents`.
+    pub fn entries(&self, encode: impl Fn(&[u8]) -> Tree) -> SpecEntryPair {
         match self {
-            Self::Missing => [Some(Tree::empty_map()), None],
-            Self::Type(found) => ["a regular file", found].map(|kind| Some(Tree::map([("type", kind.into())]))),
-            Self::File { modes, bytes } => [0, 1].map(|side| {
-                let mode = modes.map(|modes| ("mode", format!("0{:03o}", modes[side]).into()));
-                let bytes = bytes.as_ref().map(|bytes| ("contents", contents(&bytes[side])));
-                Some(Tree::map(mode.into_iter().chain(bytes)))
-            }),
+            Self::Missing => SpecEntryPair { wanted: Some(Tree::empty_map()), found: None },
+            Self::Type(found) => SpecEntryPair::from_types("a regular file", found),
+            Self::File { modes, bytes } => {
+                let mut wanted = Vec::new();
+                let mut found = Vec::new();
+                if let Some(modes) = modes {
+                    wanted.push(("mode", format!("0{:03o}", modes.wanted).into()));
+                    found.push(("mode", format!("0{:03o}", modes.found).into()));
+                }
+                if let Some(bytes) = bytes {
+                    wanted.push(("contents", encode(&bytes.wanted)));
+                    found.push(("contents", encode(&bytes.found)));
+                }
+                SpecEntryPair { wanted: Some(Tree::map(wanted)), found: Some(Tree::map(found)) }
+            }
         }
     }
 }
 
+/// One file, unit or drop-in as an Ignition entry for each side. Both are `None` if nothing differs, and `found` alone
+/// is `None` if the thing is missing from the disk.
+#[derive(Default)]
+pub struct SpecEntryPair {
+    pub wanted: Option<Tree>,
+    pub found: Option<Tree>,
+}
+
+impl SpecEntryPair {
+    /// A pair that says only that the wrong type of thing is at a path.
+    pub fn from_types(wanted: &str, found: &str) -> Self {
+        Self { wanted: Some(Tree::map([("type", wanted.into())])), found: Some(Tree::map([("type", found.into())])) }
+    }
+
+    /// Sets `key` on each side that has an entry.
+    pub fn set(&mut self, key: &str, value: &str) {
+        for entry in self.wanted.iter_mut().chain(&mut self.found) {
+            entry.set(key, value);
+        }
+    }
+
+    /// Sets `key` to another value on each side, and makes an entry for a side that has none.
+    pub fn set_differing(&mut self, key: &str, wanted: Tree, found: Tree) {
+        self.wanted.get_or_insert_with(Tree::empty_map).set(key, wanted);
+        self.found.get_or_insert_with(Tree::empty_map).set(key, found);
+    }
+}
+
+/// The differing entries of one Ignition list, for each side.
+#[derive(Default)]
+pub struct SpecEntries {
+    pub wanted: Vec<Tree>,
+    pub found: Vec<Tree>,
+}
+
+impl SpecEntries {
+    pub fn push(&mut self, pair: SpecEntryPair) {
+        self.wanted.extend(pair.wanted);
+        self.found.extend(pair.found);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.wanted.is_empty() && self.found.is_empty()
+    }
+}
+
+/// What the node's file system shows at one path.
+pub enum PathState {
+    /// `real_path` is where the item is once links among its parent directories have been followed.
+    Present {
+        real_path: String,
+        item: Item,
+    },
+    Missing,
+    /// The inputs cannot tell. The reason has been recorded.
+    Unknown,
+}
+
+/// Says what type of thing `item` is, as in "a directory".
 pub fn describe(item: &Item) -> String {
     match item {
         Item::File { .. } => "a regular file".to_owned(),
@@ -45,110 +125,139 @@ pub fn describe(item: &Item) -> String {
 }
 
 impl Inspection<'_> {
-    pub(super) fn give_up<T>(&mut self, path: &str, reason: impl Into<String>) -> Option<T> {
+    /// Records why `path` could not be checked. Returns `None`, so that a caller can pass that on as "no difference".
+    fn mark_unchecked<T>(&mut self, path: &str, reason: impl Into<String>) -> Option<T> {
         self.drift.unchecked.push(Remark::new(path, reason));
         None
     }
 
-    /// What is at `path`, or `Ok(None)` if it is missing. `Err` if the tree cannot tell, which is then on record.
-    pub(super) fn look(&mut self, path: &str) -> Result<Option<(String, Item)>, ()> {
+    /// Finds out what is at `path`, and records the reason if the tree cannot tell.
+    pub(super) fn look(&mut self, path: &str) -> PathState {
         let is_sosreport = self.tree.extent == Extent::Sosreport;
         let reason = match self.tree.find(path) {
             Lookup::Found(_, Item::Link(target)) if is_sosreport && target.contains("sos_strings/") => {
                 "sos kept only its end".to_owned()
             }
-            Lookup::Found(real, item) => return Ok(Some((real, item))),
-            Lookup::Missing => return Ok(None),
+            Lookup::Found(real_path, item) => return PathState::Present { real_path, item },
+            Lookup::Missing => return PathState::Missing,
             Lookup::NotCollected if is_sosreport => "sos did not collect it".to_owned(),
             Lookup::NotCollected => "its directory is not in this copy".to_owned(),
             Lookup::Unreadable(error) => format!("cannot be read: {error}"),
         };
-        self.give_up(path, reason).ok_or(())
+        self.mark_unchecked::<()>(path, reason);
+        PathState::Unknown
     }
 
-    /// `None` if they are equal, as far as can be told. `bytes` has the reason where the config does not give them.
-    pub(super) fn compare(
-        &mut self,
-        path: &str,
-        mode: Option<i64>,
-        bytes: Result<Vec<u8>, String>,
-    ) -> Option<Difference> {
-        let (real, found_mode) = match self.look(path).ok()? {
-            None if bytes.is_err() && self.may_be_extracted && !self.has_current_config => {
-                return self.give_up(path, bytes.err()?);
+    /// Compares the file at `path` with the config's `mode` and `bytes`. Returns `None` if they are equal as far as
+    /// can be told, and records whatever cannot be told.
+    pub(super) fn compare(&mut self, path: &str, mode: Option<i64>, bytes: WantedBytes) -> Option<Difference> {
+        let (real_path, found_mode) = match self.look(path) {
+            PathState::Present { real_path, item: Item::File { mode, .. } } => (real_path, mode),
+            PathState::Present { item, .. } => return Some(Difference::Type(describe(&item))),
+            PathState::Missing => {
+                return match bytes {
+                    // `extract` writes no file whose content the config does not give.
+                    Err(reason) if self.is_likely_extracted() => self.mark_unchecked(path, reason),
+                    _ => Some(Difference::Missing),
+                };
             }
-            None => return Some(Difference::Missing),
-            Some((real, Item::File { mode, .. })) => (real, mode),
-            Some((_, item)) => return Some(Difference::Type(describe(&item))),
+            PathState::Unknown => return None,
         };
         let unchecked = self.drift.unchecked.len();
         let extracted_mode = extract::written_mode(path, mode, bytes.as_deref().unwrap_or_default());
-        let bytes = match (bytes, self.tree.read(&real)) {
-            (Err(reason), _) => self.give_up(path, reason),
-            (_, Err(error)) => self.give_up(path, format!("cannot be read: {error}")),
-            (Ok(wanted), Ok(found)) => self.differing_bytes(path, wanted, found),
+        let bytes = match (bytes, self.tree.read(&real_path)) {
+            (Err(reason), _) => self.mark_unchecked(path, reason),
+            (_, Err(error)) => self.mark_unchecked(path, format!("cannot be read: {error}")),
+            (Ok(wanted), Ok(found)) => self.compare_bytes(path, wanted, found),
         };
-        let is_whole = self.drift.unchecked.len() == unchecked;
-        self.drift.compared += usize::from(is_whole);
-        let wanted_mode = mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(DEFAULT_MODE) & 0o7777;
-        let modes = match found_mode {
-            Some(found) if found == wanted_mode => None,
-            // Scrubbing writes a file anew, and unpacking applies the umask.
-            _ if self.tree.extent == Extent::Sosreport && !is_whole => None,
-            Some(_) if self.tree.extent == Extent::Sosreport && !self.tree.is_archive() => {
-                self.give_up(path, "its mode differs, but unpacking may have done that; pass the sosreport's archive")
-            }
-            Some(found) if found == extracted_mode && self.may_be_extracted && self.has_current_config => {
-                self.give_up(path, "its mode differs, but is the one that `mclens extract` gives it")
-            }
-            Some(found) if found == extracted_mode && self.may_be_extracted => {
-                self.drift.notes.push("Some files have the stricter mode that `mclens extract` gives them.".to_owned());
-                None
-            }
-            Some(found) => Some([wanted_mode, found]),
-            None => self.give_up(path, "its mode is not known; a tar archive would tell"),
-        };
+        let is_fully_compared = self.drift.unchecked.len() == unchecked;
+        if is_fully_compared {
+            self.drift.compared += 1;
+        }
+        // When sos scrubs a file it writes it anew, with another mode.
+        let may_be_scrubbed = self.tree.extent == Extent::Sosreport && !is_fully_compared;
+        let modes = if may_be_scrubbed { None } else { self.compare_mode(path, mode, found_mode, extracted_mode) };
         (modes.is_some() || bytes.is_some()).then_some(Difference::File { modes, bytes })
     }
 
-    fn differing_bytes(&mut self, path: &str, wanted: Vec<u8>, mut found: Vec<u8>) -> Option<[Vec<u8>; 2]> {
+    /// Compares a file's mode with the config's. `extracted_mode` is the mode that `mclens extract` would give it.
+    fn compare_mode(
+        &mut self,
+        path: &str,
+        config_mode: Option<i64>,
+        found: Option<u32>,
+        extracted_mode: u32,
+    ) -> Option<ValueMismatch<u32>> {
+        let wanted = config_mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(DEFAULT_MODE) & 0o7777;
+        let Some(found) = found else {
+            return self.mark_unchecked(path, "its mode is not known; a tar archive would tell");
+        };
+        if found == wanted {
+            return None;
+        }
+        // Unpacking applies the umask.
+        if self.tree.extent == Extent::Sosreport && !self.tree.is_archive() {
+            return self.mark_unchecked(
+                path,
+                "its mode differs, but unpacking may have done that; pass the sosreport's archive",
+            );
+        }
+        if found == extracted_mode && self.is_likely_extracted() {
+            self.drift.notes.push("Some files have the stricter mode that `mclens extract` gives them.".to_owned());
+            return None;
+        }
+        if found == extracted_mode && self.may_be_extracted {
+            return self.mark_unchecked(path, "its mode differs, but is the one that `mclens extract` gives it");
+        }
+        Some(ValueMismatch { wanted, found })
+    }
+
+    /// Compares a file's bytes with the config's, leaving out what sos has emptied or scrubbed.
+    fn compare_bytes(&mut self, path: &str, wanted: Vec<u8>, mut found: Vec<u8>) -> Option<ValueMismatch<Vec<u8>>> {
         if self.tree.extent == Extent::Sosreport && wanted != found {
             if found.is_empty() {
-                return self.give_up(path, "sos stores a file that it cannot read as empty");
+                return self.mark_unchecked(path, "sos stores a file that it cannot read as empty");
             }
-            if let Some(restored) =
-                as_text(&wanted).zip(as_text(&found)).and_then(|(wanted, found)| unscrubbed(wanted, found))
-            {
-                self.give_up::<()>(path, "sos has scrubbed some of it");
+            let texts = as_text(&wanted).zip(as_text(&found));
+            if let Some(restored) = texts.and_then(|(wanted, found)| restore_scrubbed_lines(wanted, found)) {
+                self.mark_unchecked::<()>(path, "sos has scrubbed some of it");
                 found = restored.into_bytes();
             }
         }
-        (wanted != found).then_some([wanted, found])
+        (wanted != found).then_some(ValueMismatch { wanted, found })
     }
 }
 
-/// `found` with each line that sos has scrubbed taken from `wanted`, so that only the others can differ.
-/// `None` if nothing is scrubbed.
-fn unscrubbed(wanted: &str, found: &str) -> Option<String> {
+/// Returns `found` with each line that sos has scrubbed taken from `wanted`, so that only the other lines can differ.
+/// Where the lines cannot be paired up, the result is all of `wanted`. Returns `None` if nothing is scrubbed.
+fn restore_scrubbed_lines(wanted: &str, found: &str) -> Option<String> {
     const STARS: &str = "***";
-    let is_scrubbed = |line: &str| line.contains(STARS) && !wanted.contains(line);
-    // A block of any number of lines has become one.
+    // sos replaces a PEM block of any number of lines with this one.
     if found.contains("-----SCRUBBED") {
         return Some(wanted.to_owned());
     }
-    found.lines().find(|line| is_scrubbed(line))?;
-    let (mut rest, mut restored) = (wanted.split_inclusive('\n'), String::new());
+    let is_scrubbed = |line: &str| line.contains(STARS) && !wanted.contains(line);
+    if !found.lines().any(is_scrubbed) {
+        return None;
+    }
+    let mut unpaired = wanted.split_inclusive('\n');
+    let mut restored = String::new();
     for line in found.split_inclusive('\n') {
-        let start = line.split_once(STARS).filter(|_| is_scrubbed(line.trim_end())).map(|(start, _)| start.trim_end());
-        let mut ahead = rest.clone();
-        let original = ahead.find(|own| start.map_or(*own == line, |start| own.starts_with(start)));
-        if original.is_some() && !line.trim().is_empty() {
-            rest = ahead;
-        }
-        // A scrubbed line that is like none of the config's may still be one of them.
-        match (original, start) {
-            (None, Some(_)) => return Some(wanted.to_owned()),
-            _ => restored += original.unwrap_or(line),
+        let mut ahead = unpaired.clone();
+        if is_scrubbed(line.trim_end()) {
+            let kept_start = line.split(STARS).next().unwrap_or_default().trim_end();
+            // A scrubbed line that begins like none of the config's lines may still be one of them.
+            let Some(original) = ahead.find(|candidate| candidate.starts_with(kept_start)) else {
+                return Some(wanted.to_owned());
+            };
+            restored += original;
+            unpaired = ahead;
+        } else {
+            restored += line;
+            // A blank line could pair with any other, so it does not move the position in `wanted`.
+            if !line.trim().is_empty() && ahead.any(|candidate| candidate == line) {
+                unpaired = ahead;
+            }
         }
     }
     Some(restored)

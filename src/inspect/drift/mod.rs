@@ -1,4 +1,9 @@
-//! Whether a node's files equal its config, by the daemon's own rules. The daemon stops at the first difference.
+//! This module does the work of `mclens drift`: it checks a node's file system against a config, by the rules of the
+//! daemon's `validateOnDiskState`. The daemon stops at the first difference, and this module lists them all.
+//!
+//! [`detect_drift`] takes a [`DriftRequest`] and returns a [`NodeDrift`]. In between, a [`DriftCheck`] walks the
+//! config: `disk` compares one file, `units` the systemd units, `os` the OS image and kernel arguments, and
+//! `unvalidated` what the daemon never checks.
 
 mod disk;
 mod os;
@@ -25,19 +30,25 @@ use crate::model::release::{Feature, Release};
 use crate::model::target::Target;
 use crate::model::tree::Tree;
 use crate::render::identify::{Excuse, Naming, Verdict};
-use disk::Difference;
+use disk::{Difference, SpecEntries, WantedBytes};
 
+/// The file in which the daemon keeps the config that it last applied.
 pub const CURRENT_CONFIG: &str = "/etc/machine-config-daemon/currentconfig";
 
-/// The files that a daemon keeps up to date by other means, and so does not validate.
+const ETCD_MEMBER: &str = "/etc/kubernetes/manifests/etcd-member.yaml";
+/// Why a file or unit cannot be compared if its content was removed from the config.
+const REDACTED: &str = "its content is redacted in the config";
+
+/// The files that a daemon keeps up to date by other means and so does not validate, each with the feature of the
+/// releases that skip it.
 const SKIPPED: [(&str, Feature); 4] = [
-    ("/etc/kubernetes/manifests/etcd-member.yaml", Feature::SKIPS_ETCD_MEMBER),
+    (ETCD_MEMBER, Feature::SKIPS_ETCD_MEMBER),
     (paths::KUBELET_CA, Feature::SKIPS_KUBELET_CA),
     (paths::CLOUD_CA, Feature::SKIPS_CLOUD_CA),
     (paths::INTERNAL_PULL_SECRET, Feature::SKIPS_INTERNAL_PULL_SECRET),
 ];
 
-/// Something about one part of the config.
+/// A sentence about one part of the config, such as a file or a unit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
     pub target: String,
@@ -50,13 +61,16 @@ impl Remark {
     }
 }
 
+/// How a node's file system differs from its config, and what could not be checked.
 #[derive(Clone, Debug, Default)]
 pub struct Drift {
+    /// The name of the config.
     pub config: String,
+    /// The node's host name, if its file system gives it.
     pub host: Option<String>,
-    /// From the config to the disk. The daemon fails over each of them.
+    /// The changes that lead from the config to the disk. The daemon would fail over each of them.
     pub changes: Vec<Change>,
-    /// How many files, units and drop-ins are there, and were compared.
+    /// How many files, units and drop-ins were found on the disk and compared in full.
     pub compared: usize,
     /// Files that the daemon checks, and that may or may not differ.
     pub unchecked: Vec<Remark>,
@@ -67,15 +81,17 @@ pub struct Drift {
     pub notes: Vec<String>,
 }
 
+/// The config to check a node's file system against, and how to check it.
 pub struct Request<'a> {
     pub config: &'a Object,
     pub release: Option<Release>,
-    /// Where the config's sources may be.
+    /// The cluster's objects, among which the config's sources and the node may be.
     pub objects: &'a [Object],
     pub options: diff::Options,
 }
 
-/// The config that the daemon itself validates against.
+/// Reads the config that the daemon itself validates against from the node's file system, if it is there. `root` is the
+/// name of that file system in reports.
 pub fn current_config(tree: &NodeTree, root: &str) -> io::Result<Option<Object>> {
     let path = match tree.follow(CURRENT_CONFIG) {
         Lookup::Found(path, Item::File { .. }) => path,
@@ -93,7 +109,8 @@ pub fn current_config(tree: &NodeTree, root: &str) -> io::Result<Option<Object>>
     Ok(Some(Object { tree, standing: Standing::HostCopy, ..shell }))
 }
 
-/// One comparison under way. What differs goes into two specs, so that `diff` can say how.
+/// One check in progress. Whatever differs is put into two partial specs, `wanted` and `found`, so that `diff` can
+/// describe it as it does any other change.
 struct Inspection<'a> {
     tree: &'a NodeTree,
     release: Release,
@@ -102,43 +119,48 @@ struct Inspection<'a> {
     is_genuine: bool,
     /// Nothing shows that a system ever ran on this tree, so `extract` may have written it.
     may_be_extracted: bool,
+    /// The tree holds the daemon's `currentconfig` file, which shows that it comes from a real node.
     has_current_config: bool,
-    /// The drop-ins that the tree has for the units of the config, and that are none of their own.
+    /// The paths of drop-ins that the tree has for the config's units, and that those units do not list.
     extra_dropins: Vec<String>,
+    /// The config's side of everything that differs.
     wanted: Tree,
+    /// The disk's side of everything that differs.
     found: Tree,
     drift: Drift,
 }
 
+/// Checks the node's file system `tree` against the config of `request`.
 pub fn drift(tree: &mut NodeTree, request: &Request<'_>) -> io::Result<Drift> {
     let side = Side::of(request.config, request.release.map_or(Naming::Any, Naming::Likely));
     let config = Ignition::of_spec(&side.spec);
     let unit_paths =
-        config.units().flat_map(|unit| unit.dropins().map(move |own| unit.dropin_path(own)).chain([unit.path()]));
+        config.units().flat_map(|unit| unit.dropins().map(move |dropin| unit.dropin_path(dropin)).chain([unit.path()]));
     let unit_paths: Vec<String> = unit_paths.collect();
     tree.prepare(config.files().map(File::path).chain(unit_paths.iter().map(String::as_str)))?;
-    let is_foreign = |path: &&str| tree.has(path) && config.file(path).is_none();
+    let system_files = ["/etc/os-release", "/etc/machine-id", "/etc/passwd"];
+    let has_system_files = system_files.iter().any(|path| tree.has(path) && config.file(path).is_none());
     let mut inspection = Inspection {
         tree,
         release: request.release.unwrap_or(Release::NEWEST),
         is_release_known: request.release.is_some(),
         is_genuine: side.is_verified(),
-        may_be_extracted: tree.extent == Extent::Copy
-            && !["/etc/os-release", "/etc/machine-id", "/etc/passwd"].iter().any(is_foreign),
+        may_be_extracted: tree.extent == Extent::Copy && !has_system_files,
         has_current_config: tree.has(CURRENT_CONFIG),
         extra_dropins: Vec::new(),
         wanted: Tree::empty_map(),
         found: Tree::empty_map(),
         drift: Drift { config: side.name.clone(), host: tree.host_name(), ..Drift::default() },
     };
-    if side.verdict == Some(Verdict::Unverifiable(Excuse::Stub))
-        || !side.is_verified() && redaction::is_stripped(&side.spec, FILES)
-    {
+    let is_stub = side.verdict == Some(Verdict::Unverifiable(Excuse::Stub));
+    let is_stripped = !side.is_verified() && redaction::is_stripped(&side.spec, FILES);
+    if is_stub || is_stripped {
         inspection.drift.unchecked.push(Remark::new(FILES, "this copy of the config has lost its files"));
     }
-    inspection.files(config);
+    inspection.check_files(config);
     inspection.units(config);
-    inspection.os(&side.spec, request.objects);
+    inspection.check_os_image(&side.spec, request.objects);
+    inspection.check_kernel_arguments(&side.spec);
     inspection.unvalidated(&side.spec);
 
     let Inspection { wanted, found, mut drift, release, .. } = inspection;
@@ -154,45 +176,67 @@ pub fn drift(tree: &mut NodeTree, request: &Request<'_>) -> io::Result<Drift> {
     Ok(drift)
 }
 
+/// The `contents` of an Ignition file entry that holds `bytes`.
+fn file_contents(bytes: &[u8]) -> Tree {
+    let source = format!("data:;base64,{}", base64::Engine::encode(&data_url::BASE64, bytes));
+    Tree::map([("source", source.into())])
+}
+
 impl Inspection<'_> {
-    fn files(&mut self, config: Ignition<'_>) {
-        let mut entries: HashMap<&str, Vec<File<'_>>> = HashMap::new();
-        config.files().for_each(|file| entries.entry(file.path()).or_default().push(file));
-        let is_spec_3 = config.version().is_none_or(|version| !version.is_v2());
-        let (mut wanted, mut found) = (Vec::new(), Vec::new());
-        let unit_files = units::written_paths(config);
-        for path in config.files().map(File::path) {
-            // Units are written after files.
-            let Some(own) = entries.remove(path).filter(|_| !unit_files.contains(path)) else { continue };
-            let bytes = match payload::assemble(own.iter().copied()) {
-                _ if own.iter().any(|file| self.is_redacted(file.0)) => {
-                    Err("its content is redacted in the config".to_owned())
-                }
-                outcome => outcome.map_err(|(_, error)| error.to_string()),
-            };
-            let mode = own.last().and_then(|file| file.mode());
-            let skipped = SKIPPED.iter().find(|(own, _)| *own == path);
-            if skipped.is_some_and(|(own, feature)| self.release.has(*feature) && (is_spec_3 || *own == SKIPPED[0].0)) {
-                self.skipped_file(path, mode, bytes);
-                continue;
-            }
-            let Some(difference) = self.compare(path, mode, bytes) else { continue };
-            let [old, new] = difference.entries(|bytes| {
-                let source = format!("data:;base64,{}", base64::Engine::encode(&data_url::BASE64, bytes));
-                Tree::map([("source", source.into())])
-            });
-            let named = |mut entry: Tree| {
-                entry.set("path", path);
-                entry
-            };
-            wanted.extend(old.map(named));
-            found.extend(new.map(named));
-        }
-        self.differ(FILES, wanted, found);
+    /// Whether the tree is probably the output of `mclens extract`, which lacks links, users and redacted files.
+    fn is_likely_extracted(&self) -> bool {
+        self.may_be_extracted && !self.has_current_config
     }
 
-    fn skipped_file(&mut self, path: &str, mode: Option<i64>, bytes: Result<Vec<u8>, String>) {
-        let (unchecked, compared) = (self.drift.unchecked.len(), self.drift.compared);
+    /// Compares the config's files with the disk, as the daemon's `checkV3Files` does.
+    fn check_files(&mut self, config: Ignition<'_>) {
+        let mut entries_by_path: HashMap<&str, Vec<File<'_>>> = HashMap::new();
+        for file in config.files() {
+            entries_by_path.entry(file.path()).or_default().push(file);
+        }
+        let mut differing = SpecEntries::default();
+        let unit_files = units::written_paths(config);
+        for path in config.files().map(File::path) {
+            let Some(entries) = entries_by_path.remove(path) else { continue };
+            // Units are written after files, so a unit with the same path wins.
+            if unit_files.contains(path) {
+                continue;
+            }
+            let bytes = self.wanted_file_bytes(&entries);
+            let mode = entries.last().and_then(|file| file.mode());
+            if self.daemon_skips(path, config) {
+                self.check_skipped_file(path, mode, bytes);
+            } else if let Some(difference) = self.compare(path, mode, bytes) {
+                let mut pair = difference.entries(file_contents);
+                pair.set("path", path);
+                differing.push(pair);
+            }
+        }
+        self.differ(FILES, differing);
+    }
+
+    /// The bytes that the config's `entries` for one path add up to.
+    fn wanted_file_bytes(&self, entries: &[File<'_>]) -> WantedBytes {
+        if entries.iter().any(|file| self.is_redacted(file.0)) {
+            return Err(REDACTED.to_owned());
+        }
+        payload::assemble(entries.iter().copied()).map_err(|(_, error)| error.to_string())
+    }
+
+    /// Whether the daemon of this release leaves `path` out of its validation.
+    fn daemon_skips(&self, path: &str, config: Ignition<'_>) -> bool {
+        if !SKIPPED.iter().any(|(skipped, feature)| *skipped == path && self.release.has(*feature)) {
+            return false;
+        }
+        // Only the etcd member's manifest is skipped in a spec 2 config too.
+        path == ETCD_MEMBER || config.version().is_none_or(|version| !version.is_v2())
+    }
+
+    /// Compares a file that the daemon does not validate. A difference in it is worth a remark, but is no drift.
+    fn check_skipped_file(&mut self, path: &str, mode: Option<i64>, bytes: WantedBytes) {
+        // The file must count neither as compared nor as unchecked, so what the comparison records is undone.
+        let unchecked = self.drift.unchecked.len();
+        let compared = self.drift.compared;
         let difference = self.compare(path, mode, bytes);
         self.drift.unchecked.truncate(unchecked);
         self.drift.compared = compared;
@@ -212,12 +256,14 @@ impl Inspection<'_> {
         }
     }
 
+    /// Whether a tool such as must-gather has removed the content of this part of the config.
     fn is_redacted(&self, entry: &Tree) -> bool {
         !self.is_genuine && redaction::of_tree(entry).is_some()
     }
 
-    fn differ(&mut self, list: &str, wanted: Vec<Tree>, found: Vec<Tree>) {
-        self.wanted.set_at(&format!("config.{list}"), Tree::list(wanted));
-        self.found.set_at(&format!("config.{list}"), Tree::list(found));
+    /// Records the two sides of the differing entries of one Ignition list, such as `storage.files`.
+    fn differ(&mut self, list: &str, entries: SpecEntries) {
+        self.wanted.set_at(&format!("config.{list}"), Tree::list(entries.wanted));
+        self.found.set_at(&format!("config.{list}"), Tree::list(entries.found));
     }
 }

@@ -1,6 +1,7 @@
-//! The booted OS image and the kernel arguments, where a tree shows them.
+//! This file compares the booted OS image and the kernel arguments with the config, where a node's file system or
+//! sosreport shows them.
 
-use super::Inspection;
+use super::{Inspection, Remark};
 use crate::input::node_tree::{Extent, Lookup, NodeTree};
 use crate::input::text;
 use crate::model::object::Object;
@@ -9,72 +10,93 @@ use crate::model::status;
 use crate::model::tree::Tree;
 use crate::render::spec_fields::{KERNEL_ARGUMENTS, OS_IMAGE};
 
+/// The directory in which a sosreport keeps the output of `rpm-ostree` commands.
 const SOS_OUTPUT: &str = "/sos_commands/rpmostree";
-/// In a layered pool the node boots this image, and not the config's.
+/// In a layered pool, this file names the image that the node boots in place of the config's.
 const LAYERED_IMAGE: &str = "/etc/machine-config-daemon/currentimage";
 
 impl Inspection<'_> {
-    pub(super) fn os(&mut self, spec: &Tree, objects: &[Object]) {
+    /// Compares the booted OS image. `objects` may hold nodes, whose annotations name the images of layered pools.
+    pub(super) fn check_os_image(&mut self, spec: &Tree, objects: &[Object]) {
         let layered =
             self.tree.text(LAYERED_IMAGE).map(|text| text.trim().to_owned()).filter(|image| !image.is_empty());
-        let wanted = layered.as_deref().or(spec.get(OS_IMAGE).non_empty());
-        let is_layered = |image: &str| objects.iter().any(|node| node.annotation(status::CURRENT_IMAGE) == Some(image));
-        let digest = |image: &'_ str| image.split_once('@').map(|(_, digest)| digest.to_owned());
-        match (wanted, booted_image(self.tree)) {
-            (None, _) => {}
-            (Some(_), None) => self.drift.not_shown.push("the booted OS image".to_owned()),
-            (Some(wanted), Some(found)) if wanted == found || layered.is_none() && is_layered(&found) => {}
-            (Some(wanted), Some(found))
-                if self.release.has(Feature::VALIDATES_IMAGE_BY_DIGEST)
-                    && digest(wanted).is_some()
-                    && digest(wanted) == digest(&found) => {}
-            (Some(wanted), Some(found)) => {
-                self.wanted.set(OS_IMAGE, wanted);
-                self.found.set(OS_IMAGE, found);
-                if self.tree.extent == Extent::Sosreport {
-                    self.drift.notes.push("A sosreport does not show a layered pool's image, which a node rightly boots in place of its config's.".to_owned());
-                }
-            }
+        let Some(wanted) = layered.as_deref().or(spec.get(OS_IMAGE).non_empty()) else { return };
+        let Some(found) = booted_image(self.tree) else {
+            self.drift.not_shown.push("the booted OS image".to_owned());
+            return;
+        };
+        let has_same_digest = digest(wanted).is_some() && digest(wanted) == digest(&found);
+        let matches_by_digest = has_same_digest && self.release.has(Feature::VALIDATES_IMAGE_BY_DIGEST);
+        if wanted == found || matches_by_digest {
+            return;
         }
+        let is_layered_image = objects.iter().any(|node| node.annotation(status::CURRENT_IMAGE) == Some(&found));
+        if layered.is_none() && is_layered_image {
+            return;
+        }
+        self.wanted.set(OS_IMAGE, wanted);
+        self.found.set(OS_IMAGE, found);
+        if self.tree.extent == Extent::Sosreport {
+            self.drift.notes.push("A sosreport does not show a layered pool's image, which a node rightly boots in place of its config's.".to_owned());
+        }
+    }
+
+    /// Checks that the deployment has each of the config's kernel arguments. Their order, and extra ones, do not matter.
+    pub(super) fn check_kernel_arguments(&mut self, spec: &Tree) {
         let arguments: Vec<&str> = spec.get(KERNEL_ARGUMENTS).strings().flat_map(str::split_whitespace).collect();
         let is_validated = self.release.has(Feature::VALIDATES_KERNEL_ARGUMENTS);
         let Some(line) = kernel_arguments(self.tree) else {
-            self.drift
-                .not_shown
-                .extend((is_validated && !arguments.is_empty()).then(|| "the kernel arguments".to_owned()));
+            if is_validated && !arguments.is_empty() {
+                self.drift.not_shown.push("the kernel arguments".to_owned());
+            }
             return;
         };
-        let absent = arguments.into_iter().filter(|argument| !line.split_whitespace().any(|own| own == *argument));
+        let absent = arguments.into_iter().filter(|argument| !line.split_whitespace().any(|word| word == *argument));
         let absent: Vec<Tree> = absent.map(Tree::from).collect();
-        if is_validated && !absent.is_empty() {
+        if absent.is_empty() {
+            return;
+        }
+        if is_validated {
             self.wanted.set(KERNEL_ARGUMENTS, Tree::list(absent));
             self.found.set(KERNEL_ARGUMENTS, Tree::list([]));
-        } else if !absent.is_empty() {
-            self.drift.unvalidated.push(super::Remark::new(KERNEL_ARGUMENTS, "some are not set on the node"));
+        } else {
+            self.drift.unvalidated.push(Remark::new(KERNEL_ARGUMENTS, "some are not set on the node"));
         }
     }
 }
 
-/// The argument by which ostree finds the deployment that was booted.
+fn digest(image: &str) -> Option<&str> {
+    image.split_once('@').map(|(_, digest)| digest)
+}
+
+/// The `ostree=` kernel argument, which names the deployment that was booted.
 fn boot_argument(tree: &NodeTree) -> Option<String> {
     tree.text("/proc/cmdline")?.split_whitespace().find(|word| word.starts_with("ostree=")).map(str::to_owned)
 }
 
-fn booted_image(tree: &NodeTree) -> Option<String> {
-    let reference = if tree.extent == Extent::Sosreport {
-        let status = text::documents(&tree.text(&format!("{SOS_OUTPUT}/rpm-ostree_status_--json"))?).trees.pop()?;
-        let booted = status.get("deployments").items().iter().find(|deployment| deployment.get("booted").is_true())?;
-        let origin = booted.get("custom-origin").strings().next();
-        booted.get("container-image-reference").non_empty().or(origin)?.to_owned()
-    } else {
-        let Lookup::Found(deployment, _) = tree.follow(boot_argument(tree)?.strip_prefix("ostree=")?) else {
-            return None;
-        };
-        let origin = tree.text(&format!("{deployment}.origin"))?;
-        let value = |key: &str| origin.lines().find_map(|line| line.strip_prefix(key));
-        value("container-image-reference=").or_else(|| value("custom-url="))?.to_owned()
+/// The image reference of the booted deployment, from the output of `rpm-ostree status` in a sosreport.
+fn reference_in_sosreport(tree: &NodeTree) -> Option<String> {
+    let status = text::documents(&tree.text(&format!("{SOS_OUTPUT}/rpm-ostree_status_--json"))?).trees.pop()?;
+    let booted = status.get("deployments").items().iter().find(|deployment| deployment.get("booted").is_true())?;
+    let origin = booted.get("custom-origin").strings().next();
+    booted.get("container-image-reference").non_empty().or(origin).map(str::to_owned)
+}
+
+/// The image reference of the booted deployment, from the `.origin` file that ostree keeps beside it.
+fn reference_in_origin_file(tree: &NodeTree) -> Option<String> {
+    let Lookup::Found(deployment, _) = tree.follow(boot_argument(tree)?.strip_prefix("ostree=")?) else {
+        return None;
     };
-    // Before the image stands how it was fetched.
+    let origin = tree.text(&format!("{deployment}.origin"))?;
+    let value = |key: &str| origin.lines().find_map(|line| line.strip_prefix(key));
+    value("container-image-reference=").or_else(|| value("custom-url=")).map(str::to_owned)
+}
+
+/// The pull spec of the OS image that the node has booted, if the tree shows it.
+fn booted_image(tree: &NodeTree) -> Option<String> {
+    let reference =
+        if tree.extent == Extent::Sosreport { reference_in_sosreport(tree)? } else { reference_in_origin_file(tree)? };
+    // A reference begins with how the image was fetched, as in `ostree-unverified-registry:quay.io/…`.
     let transports = ["docker://", "pivot://", "registry:", "containers-storage:"];
     let image = transports.iter().find_map(|transport| {
         let (lead, image) = reference.split_once(transport)?;
@@ -83,7 +105,8 @@ fn booted_image(tree: &NodeTree) -> Option<String> {
     image.map(str::to_owned)
 }
 
-/// Those of the deployment, which is what the daemon asks for; the running kernel's may be others.
+/// The kernel arguments of the booted deployment, as one line. The daemon asks for these, and not for the running
+/// kernel's, which may differ.
 fn kernel_arguments(tree: &NodeTree) -> Option<String> {
     if tree.extent == Extent::Sosreport {
         return tree.text(&format!("{SOS_OUTPUT}/rpm-ostree_kargs")).filter(|line| line.contains("ostree="));

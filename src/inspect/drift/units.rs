@@ -1,9 +1,10 @@
-//! Units and drop-ins. Of a unit without contents the daemon checks only the drop-ins.
+//! This file compares systemd units and their drop-ins with the disk, as the daemon's `checkV3Unit` and `checkV3Dropin`
+//! do. Of a unit without contents, the daemon checks only the drop-ins.
 
 use std::collections::{HashMap, HashSet};
 
-use super::disk::{Difference, describe};
-use super::{Inspection, Remark};
+use super::disk::{Difference, PathState, SpecEntries, SpecEntryPair, WantedBytes, describe};
+use super::{Inspection, REDACTED, Remark};
 use crate::input::node_tree::{Extent, Item, Lookup, NodeTree};
 use crate::model::ignition::{Ignition, UNITS, Unit};
 use crate::model::paths;
@@ -11,210 +12,238 @@ use crate::model::release::Feature;
 use crate::model::tree::Tree;
 use crate::model::words::distinct;
 
-const DIRECTORY: &str = "/etc/systemd/system";
+const UNIT_DIRECTORY: &str = "/etc/systemd/system";
 
-/// The paths that units and drop-ins take.
+/// The paths to which the config writes units and drop-ins.
 pub fn written_paths(config: Ignition<'_>) -> HashSet<String> {
-    let of_unit = |unit: Unit<'_>| {
-        let dropins = unit.dropins().filter(|own| own.0.has("contents")).map(|own| unit.dropin_path(own));
-        dropins.chain(unit.0.has("contents").then(|| unit.path())).collect::<Vec<_>>()
-    };
-    config.units().flat_map(of_unit).collect()
+    let mut paths = HashSet::new();
+    for unit in config.units() {
+        if unit.0.has("contents") {
+            paths.insert(unit.path());
+        }
+        paths.extend(unit.dropins().filter(|dropin| dropin.0.has("contents")).map(|dropin| unit.dropin_path(dropin)));
+    }
+    paths
 }
 
-/// Which units systemd has enabled.
-struct Enablement {
-    /// What `systemctl list-unit-files` said, in a sosreport.
-    listed: HashMap<String, String>,
-    /// The units that some other unit's folder links to. A copy may have lost all its links.
+/// What a node's file system shows about which units are enabled.
+struct UnitEnablement {
+    /// The state of each unit according to `systemctl list-unit-files`, which a sosreport includes.
+    listed_states: HashMap<String, String>,
+    /// The units that a directory such as `multi-user.target.wants` links to. A copy may have lost all its links.
     linked: HashSet<String>,
 }
 
-impl Enablement {
-    fn of(tree: &NodeTree) -> Self {
+impl UnitEnablement {
+    fn from_tree(tree: &NodeTree) -> Self {
         let listing = tree.text("/sos_commands/systemd/systemctl_list-unit-files").unwrap_or_default();
-        let row = |line: &str| {
-            let mut words = line.split_whitespace().map(str::to_owned);
-            words.next().zip(words.next())
-        };
-        let mut folders = tree.list(DIRECTORY);
-        folders.retain(|name| matches!(paths::extension(name), "wants" | "requires" | "upholds"));
-        Self {
-            listed: listing.lines().filter_map(row).collect(),
-            linked: folders.iter().flat_map(|folder| tree.list(&format!("{DIRECTORY}/{folder}"))).collect(),
+        let mut listed_states = HashMap::new();
+        for line in listing.lines() {
+            let mut words = line.split_whitespace();
+            if let Some((unit, state)) = words.next().zip(words.next()) {
+                listed_states.insert(unit.to_owned(), state.to_owned());
+            }
         }
+        let mut folders = tree.list(UNIT_DIRECTORY);
+        folders.retain(|name| matches!(paths::extension(name), "wants" | "requires" | "upholds"));
+        let linked = folders.iter().flat_map(|folder| tree.list(&format!("{UNIT_DIRECTORY}/{folder}"))).collect();
+        Self { listed_states, linked }
     }
 
     fn is_known(&self) -> bool {
-        !self.listed.is_empty() || !self.linked.is_empty()
+        !self.listed_states.is_empty() || !self.linked.is_empty()
     }
 
-    /// Whether systemd says the opposite of `wanted`. A unit that no other wants is static, which passes for both.
-    fn contradicts(&self, name: &str, contents: &str, wanted: bool) -> bool {
-        let is_installable = || {
-            let keys = ["WantedBy", "RequiredBy", "UpheldBy"];
-            let mut settings = contents.lines().filter_map(|line| line.split_once('='));
-            !name.contains("@.") && settings.any(|(key, value)| keys.contains(&key.trim()) && !value.trim().is_empty())
-        };
-        match (self.listed.get(name).map(String::as_str), wanted) {
-            (Some(state), true) => matches!(state, "disabled" | "masked" | "masked-runtime"),
-            (Some(state), false) => matches!(state, "enabled" | "enabled-runtime"),
-            (None, true) => !self.linked.is_empty() && !self.linked.contains(name) && is_installable(),
-            (None, false) => self.linked.contains(name),
+    fn is_enabled(&self, name: &str) -> bool {
+        match self.listed_states.get(name) {
+            Some(state) => matches!(state.as_str(), "enabled" | "enabled-runtime"),
+            None => self.linked.contains(name),
+        }
+    }
+
+    /// Whether the unit is known to be disabled. A static unit is neither enabled nor disabled.
+    fn is_disabled(&self, name: &str, contents: &str) -> bool {
+        match self.listed_states.get(name) {
+            Some(state) => matches!(state.as_str(), "disabled" | "masked" | "masked-runtime"),
+            None => !self.linked.is_empty() && !self.linked.contains(name) && is_installable(name, contents),
         }
     }
 }
 
-fn text_tree(bytes: &[u8]) -> Tree {
+/// Whether enabling the unit would make a link under its own name. That is not so for a template or a static unit.
+fn is_installable(name: &str, contents: &str) -> bool {
+    const INSTALL_KEYS: [&str; 3] = ["WantedBy", "RequiredBy", "UpheldBy"];
+    let mut settings = contents.lines().filter_map(|line| line.split_once('='));
+    !name.contains("@.") && settings.any(|(key, value)| INSTALL_KEYS.contains(&key.trim()) && !value.trim().is_empty())
+}
+
+/// The value of a boolean field of a unit, from the last of its `entries` that sets it.
+fn last_flag(entries: &[Unit<'_>], key: &str) -> Option<bool> {
+    entries.iter().rev().find_map(|unit| unit.0.get(key).as_bool())
+}
+
+/// The `contents` of an Ignition unit entry that holds `bytes`.
+fn unit_contents(bytes: &[u8]) -> Tree {
     String::from_utf8_lossy(bytes).as_ref().into()
 }
 
 impl Inspection<'_> {
+    /// Compares all units of the config, with their drop-ins.
     pub(super) fn units(&mut self, config: Ignition<'_>) {
-        let enablement = Enablement::of(self.tree);
-        let mut entries: HashMap<&str, Vec<Unit<'_>>> = HashMap::new();
-        config.units().for_each(|unit| entries.entry(unit.name()).or_default().push(unit));
-        let (mut wanted, mut found) = (Vec::new(), Vec::new());
-        for name in distinct(config.units().map(Unit::name)) {
-            // Spec 2 may list a unit several times: later fields win, and drop-ins add up.
-            let own = entries.remove(name).unwrap_or_default();
-            let [old, new] = self.unit(name, &own, &enablement);
-            let dropins = self.dropins(&own);
-            let has_dropins = dropins.iter().any(|side| !side.is_empty());
-            let is_gone = old.is_some() && new.is_none();
-            for (index, ((side, dropins), list)) in
-                [old, new].into_iter().zip(dropins).zip([&mut wanted, &mut found]).enumerate()
-            {
-                let Some(mut entry) = side.or_else(|| has_dropins.then(Tree::empty_map)) else { continue };
-                entry.set("name", name);
-                if has_dropins {
-                    entry.set("dropins", Tree::list(dropins));
-                }
-                if has_dropins && is_gone {
-                    entry.set("type", ["a regular file", "missing"][index]);
-                }
-                list.push(entry);
-            }
+        let enablement = UnitEnablement::from_tree(self.tree);
+        // Spec 2 may list a unit several times: later fields win, and drop-ins add up.
+        let mut entries_by_name: HashMap<&str, Vec<Unit<'_>>> = HashMap::new();
+        for unit in config.units() {
+            entries_by_name.entry(unit.name()).or_default().push(unit);
         }
-        self.differ(UNITS, wanted, found);
+        let mut differing = SpecEntries::default();
+        for name in distinct(config.units().map(Unit::name)) {
+            let entries = entries_by_name.remove(name).unwrap_or_default();
+            let mut pair = self.compare_unit(name, &entries, &enablement);
+            let dropins = self.compare_dropins(&entries);
+            if dropins.is_empty() {
+                pair.set("name", name);
+            } else {
+                let is_unit_missing = pair.wanted.is_some() && pair.found.is_none();
+                pair.set_differing("name", name.into(), name.into());
+                pair.set_differing("dropins", Tree::list(dropins.wanted), Tree::list(dropins.found));
+                // The disk's side now has an entry for the sake of the drop-ins, which would hide the missing unit.
+                if is_unit_missing {
+                    pair.set_differing("type", "a regular file".into(), "missing".into());
+                }
+            }
+            differing.push(pair);
+        }
+        self.differ(UNITS, differing);
         let sets_enablement = config.units().any(|unit| unit.0.has("enabled") && unit.contents().is_some());
         if sets_enablement && !enablement.is_known() && self.release.has(Feature::VALIDATES_ENABLEMENT) {
             self.drift.not_shown.push("which units are enabled".to_owned());
         }
     }
 
-    fn text_of(&self, entry: Unit<'_>) -> Result<Vec<u8>, String> {
+    /// The bytes that the config wants in a unit or drop-in.
+    fn wanted_unit_bytes(&self, entry: Unit<'_>) -> WantedBytes {
         let contents = entry.0.get("contents");
-        if self.is_redacted(contents) {
-            Err("its content is redacted in the config".to_owned())
-        } else {
-            Ok(contents.text().into())
-        }
+        if self.is_redacted(contents) { Err(REDACTED.to_owned()) } else { Ok(contents.text().into()) }
     }
 
-    fn unit(&mut self, name: &str, entries: &[Unit<'_>], enablement: &Enablement) -> [Option<Tree>; 2] {
-        let flag = |key| entries.iter().rev().find_map(|unit| unit.0.get(key).as_bool());
-        let (is_masked, enabled) = (flag("mask") == Some(true), flag("enabled").or(flag("enable").filter(|on| *on)));
-        let written = entries.iter().rfind(|unit| !unit.0.get("contents").is_zero());
+    /// Compares the unit's own file, its mask and its enablement. `entries` are all its entries in the config.
+    fn compare_unit(&mut self, name: &str, entries: &[Unit<'_>], enablement: &UnitEnablement) -> SpecEntryPair {
+        let is_masked = last_flag(entries, "mask") == Some(true);
+        // Spec 2 has an older field, `enable`, which can only switch a unit on.
+        let wants_enabled = last_flag(entries, "enabled").or(last_flag(entries, "enable").filter(|on| *on));
+        let written = entries.iter().copied().rfind(|unit| !unit.0.get("contents").is_zero());
         let contents = written.and_then(|unit| unit.contents()).unwrap_or_default();
-        let wrong_state = enabled.filter(|wanted| !is_masked && enablement.contradicts(name, contents, *wanted));
-        let is_validated = written.is_some() && self.release.has(Feature::VALIDATES_ENABLEMENT);
-        if let Some(wanted) = wrong_state.filter(|_| !is_validated) {
-            let text = if wanted {
-                "is not enabled, although the config enables it"
-            } else {
-                "is enabled, although the config disables it"
-            };
-            self.drift.unvalidated.push(Remark::new(name, text));
+        let is_wrongly_disabled = !is_masked && wants_enabled == Some(true) && enablement.is_disabled(name, contents);
+        let is_wrongly_enabled = !is_masked && wants_enabled == Some(false) && enablement.is_enabled(name);
+        let validates_enablement = written.is_some() && self.release.has(Feature::VALIDATES_ENABLEMENT);
+        if is_wrongly_disabled && !validates_enablement {
+            self.drift.unvalidated.push(Remark::new(name, "is not enabled, although the config enables it"));
+        }
+        if is_wrongly_enabled && !validates_enablement {
+            self.drift.unvalidated.push(Remark::new(name, "is enabled, although the config disables it"));
         }
         let Some(unit) = written else {
             if is_masked {
-                self.mask_without_contents(name);
+                self.check_mask_without_contents(name);
             }
-            return [None, None];
+            return SpecEntryPair::default();
         };
-        let difference =
-            if is_masked { self.mask(*unit) } else { self.compare(&unit.path(), None, self.text_of(*unit)) };
-        let mut sides = match &difference {
-            Some(Difference::Type(found)) if is_masked => {
-                ["a link to /dev/null", found].map(|kind| Some(Tree::map([("type", kind.into())])))
-            }
-            Some(difference) => difference.entries(text_tree),
-            None => [None, None],
+        let difference = if is_masked {
+            self.compare_mask(unit)
+        } else {
+            self.compare(&unit.path(), None, self.wanted_unit_bytes(unit))
         };
-        if let Some(wanted) = wrong_state.filter(|_| is_validated && !matches!(difference, Some(Difference::Missing))) {
-            for (side, state) in sides.iter_mut().zip([wanted, !wanted]) {
-                side.get_or_insert_with(Tree::empty_map).set("enabled", state);
-            }
+        let mut pair = match &difference {
+            Some(Difference::Type(found)) if is_masked => SpecEntryPair::from_types("a link to /dev/null", found),
+            Some(difference) => difference.entries(unit_contents),
+            None => SpecEntryPair::default(),
+        };
+        let has_wrong_state = is_wrongly_disabled || is_wrongly_enabled;
+        if has_wrong_state && validates_enablement && !matches!(difference, Some(Difference::Missing)) {
+            let is_enabled = is_wrongly_enabled;
+            pair.set_differing("enabled", (!is_enabled).into(), is_enabled.into());
         }
-        sides
+        pair
     }
 
-    /// sos makes every link relative.
+    /// Whether `item` is a link to `/dev/null`, which is how systemd masks a unit.
     fn is_mask(&self, item: &Item) -> bool {
-        matches!(item, Item::Link(target) if paths::clean(&format!("{DIRECTORY}/{target}")) == "/dev/null" || target == "/dev/null"
-            || self.tree.extent == Extent::Sosreport && target.ends_with("dev/null"))
+        let Item::Link(target) = item else { return false };
+        // sos makes every link relative.
+        let is_rewritten_by_sos = self.tree.extent == Extent::Sosreport && target.ends_with("dev/null");
+        is_rewritten_by_sos
+            || target == "/dev/null"
+            || paths::clean(&format!("{UNIT_DIRECTORY}/{target}")) == "/dev/null"
     }
 
-    fn mask(&mut self, unit: Unit<'_>) -> Option<Difference> {
+    /// Compares a unit that has contents and that the config masks.
+    fn compare_mask(&mut self, unit: Unit<'_>) -> Option<Difference> {
         let path = unit.path();
-        match self.look(&path).ok()? {
-            None => Some(Difference::Missing),
-            Some((_, item)) if self.is_mask(&item) && self.release.has(Feature::VALIDATES_MASKED_UNIT_AS_FILE) => {
+        let item = match self.look(&path) {
+            PathState::Present { item, .. } => item,
+            PathState::Missing => return Some(Difference::Missing),
+            PathState::Unknown => return None,
+        };
+        if self.is_mask(&item) {
+            if self.release.has(Feature::VALIDATES_MASKED_UNIT_AS_FILE) {
                 let text =
                     "masked, as the config says; but this release's daemon fails on any masked unit that has contents";
-                Some(Difference::Type(text.to_owned()))
+                return Some(Difference::Type(text.to_owned()));
             }
-            Some((_, item)) if self.is_mask(&item) => {
-                self.drift.compared += 1;
-                None
-            }
-            // `extract` makes no links.
-            Some((_, Item::File { .. })) if self.may_be_extracted && !self.has_current_config => {
-                self.compare(&path, None, self.text_of(unit))
-            }
-            Some((_, item)) => Some(Difference::Type(describe(&item))),
+            self.drift.compared += 1;
+            return None;
+        }
+        // `extract` makes no links, and writes the unit's contents instead.
+        if matches!(item, Item::File { .. }) && self.is_likely_extracted() {
+            return self.compare(&path, None, self.wanted_unit_bytes(unit));
+        }
+        Some(Difference::Type(describe(&item)))
+    }
+
+    /// Remarks on a unit without contents that is not masked as the config says. The daemon does not notice that.
+    fn check_mask_without_contents(&mut self, name: &str) {
+        let lacks_mask = match self.tree.find(&format!("{UNIT_DIRECTORY}/{name}")) {
+            Lookup::Found(_, item) => !self.is_mask(&item),
+            Lookup::Missing => true,
+            Lookup::NotCollected | Lookup::Unreadable(_) => false,
+        };
+        if lacks_mask && !self.is_likely_extracted() {
+            self.drift.unvalidated.push(Remark::new(name, "is not masked, although the config masks it"));
         }
     }
 
-    fn mask_without_contents(&mut self, name: &str) {
-        match self.tree.find(&format!("{DIRECTORY}/{name}")) {
-            Lookup::Found(_, item) if self.is_mask(&item) => {}
-            Lookup::Found(..) | Lookup::Missing if self.has_current_config || !self.may_be_extracted => {
-                self.drift.unvalidated.push(Remark::new(name, "is not masked, although the config masks it"));
+    /// Compares the drop-ins in one unit's `entries`, and notes the other drop-ins that the disk has for it.
+    fn compare_dropins(&mut self, entries: &[Unit<'_>]) -> SpecEntries {
+        let mut differing = SpecEntries::default();
+        let Some(unit) = entries.first() else { return differing };
+        // Of several drop-ins with one name, the last wins.
+        let mut names = HashSet::new();
+        let mut last_first = Vec::new();
+        for dropin in entries.iter().flat_map(|entry| entry.dropins()).rev() {
+            let is_last_of_name = names.insert(dropin.name());
+            if is_last_of_name {
+                last_first.push(dropin);
             }
-            _ => {}
         }
-    }
-
-    fn dropins(&mut self, entries: &[Unit<'_>]) -> [Vec<Tree>; 2] {
-        let (mut sides, mut seen) = ([Vec::new(), Vec::new()], HashSet::new());
-        let all = entries.iter().flat_map(|unit| unit.dropins().map(|dropin| (unit.dropin_path(dropin), dropin)));
-        let mut dropins: Vec<(String, Unit<'_>)> = all.rev().filter(|(_, dropin)| seen.insert(dropin.name())).collect();
-        dropins.reverse();
-        for (path, dropin) in &dropins {
-            let may_be_absent = dropin.0.get("contents").is_zero()
-                && (self.release.has(Feature::ALLOWS_ABSENT_EMPTY_DROPIN) || self.may_be_extracted);
-            if may_be_absent && !self.tree.has(path) {
+        let empty_may_be_absent = self.release.has(Feature::ALLOWS_ABSENT_EMPTY_DROPIN) || self.may_be_extracted;
+        for dropin in last_first.into_iter().rev() {
+            let path = unit.dropin_path(dropin);
+            if empty_may_be_absent && dropin.0.get("contents").is_zero() && !self.tree.has(&path) {
                 continue;
             }
-            let Some(difference) = self.compare(path, None, self.text_of(*dropin)) else { continue };
-            for (side, entry) in sides.iter_mut().zip(difference.entries(text_tree)) {
-                side.extend(entry.map(|mut entry| {
-                    entry.set("name", dropin.name());
-                    entry
-                }));
+            if let Some(difference) = self.compare(&path, None, self.wanted_unit_bytes(dropin)) {
+                let mut pair = difference.entries(unit_contents);
+                pair.set("name", dropin.name());
+                differing.push(pair);
             }
         }
-        if let Some(unit) = entries.first() {
-            let folder = format!("{}.d", unit.path());
-            let extra = self
-                .tree
-                .list(&folder)
-                .into_iter()
-                .filter(|name| name.ends_with(".conf") && !seen.contains(name.as_str()));
-            self.extra_dropins.extend(extra.map(|name| format!("{folder}/{name}")));
+        let folder = format!("{}.d", unit.path());
+        for name in self.tree.list(&folder) {
+            if name.ends_with(".conf") && !names.contains(name.as_str()) {
+                self.extra_dropins.push(format!("{folder}/{name}"));
+            }
         }
-        sides
+        differing
     }
 }

@@ -1,4 +1,5 @@
-//! What a config puts on a node and the daemon never checks again. None of it degrades a node.
+//! This file compares what a config puts on a node and the daemon never checks again: owners, directories, links, SSH
+//! keys and the password. A difference in these is worth a remark, but does not degrade the node.
 
 use super::{Inspection, Remark};
 use crate::input::node_tree::{Extent, Item, Lookup};
@@ -6,82 +7,108 @@ use crate::model::ignition::{DIRECTORIES, File, Ignition, LINKS};
 use crate::model::tree::Tree;
 use crate::model::words::count;
 
+/// The files that may hold the SSH keys of the `core` user. RHEL 9 uses the second.
+const KEY_FILES: [&str; 2] = ["/home/core/.ssh/authorized_keys", "/home/core/.ssh/authorized_keys.d/ignition"];
+
+/// The lines of an `authorized_keys` text that are neither blank nor comments.
+fn authorized_keys(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// The numeric id of a file's `user` or `group` in the config. Returns `None` for a name other than root.
+fn numeric_id(account: &Tree) -> Option<i64> {
+    let is_root = matches!(account.get("name").text(), "" | "root");
+    account.get("id").as_int().or(is_root.then_some(0))
+}
+
 impl Inspection<'_> {
+    /// Remarks on the differences that the daemon never sees. This must run after the units have been compared.
     pub(super) fn unvalidated(&mut self, spec: &Tree) {
         let config = Ignition::of_spec(spec);
-        let extra = std::mem::take(&mut self.extra_dropins).into_iter().filter(|path| config.file(path).is_none());
-        self.drift.unvalidated.extend(extra.map(|path| Remark::new(path, "is on the disk, and not in the config")));
-        if self.may_be_extracted && !self.has_current_config {
+        for path in std::mem::take(&mut self.extra_dropins) {
+            if config.file(&path).is_none() {
+                self.remark_unvalidated(path, "is on the disk, and not in the config");
+            }
+        }
+        if self.is_likely_extracted() {
             return;
         }
-        self.core_user(config);
-        config.files().for_each(|file| self.owner(file));
-        for (list, noun) in [(DIRECTORIES, "directory"), (LINKS, "link")] {
-            for entry in config.0.at(list).items().iter().map(File) {
-                let text = match self.tree.find(entry.path()) {
-                    Lookup::Missing => format!("this {noun} is missing"),
-                    Lookup::Found(_, Item::Link(target)) if list == LINKS => {
-                        if target == entry.0.get("target").text() || self.tree.extent == Extent::Sosreport {
-                            continue;
-                        }
-                        "this link leads elsewhere".to_owned()
-                    }
-                    _ => continue,
-                };
-                self.drift.unvalidated.push(Remark::new(entry.path(), text));
+        self.check_ssh_keys(config);
+        self.check_password(config);
+        // Only a node's own file system has the real owners. A copy has those of whoever made it.
+        if self.tree.extent == Extent::Whole {
+            for file in config.files() {
+                self.check_owner(file);
             }
+        }
+        for directory in config.0.at(DIRECTORIES).items().iter().map(File) {
+            if matches!(self.tree.find(directory.path()), Lookup::Missing) {
+                self.remark_unvalidated(directory.path(), "this directory is missing");
+            }
+        }
+        for link in config.0.at(LINKS).items().iter().map(File) {
+            self.check_link(link);
         }
     }
 
-    /// Only a node's own file system has its owners; a copy has those of whoever made it.
-    fn owner(&mut self, file: File<'_>) {
+    fn remark_unvalidated(&mut self, target: impl Into<String>, text: impl Into<String>) {
+        self.drift.unvalidated.push(Remark::new(target, text));
+    }
+
+    fn check_link(&mut self, link: File<'_>) {
+        // sos rewrites the target of every link.
+        let has_real_targets = self.tree.extent != Extent::Sosreport;
+        match self.tree.find(link.path()) {
+            Lookup::Missing => self.remark_unvalidated(link.path(), "this link is missing"),
+            Lookup::Found(_, Item::Link(target)) if has_real_targets && target != link.0.get("target").text() => {
+                self.remark_unvalidated(link.path(), "this link leads elsewhere");
+            }
+            _ => {}
+        }
+    }
+
+    fn check_owner(&mut self, file: File<'_>) {
         let Lookup::Found(_, Item::File { owner: Some((user, group)), .. }) = self.tree.find(file.path()) else {
             return;
         };
         for (key, found) in [("user", user), ("group", group)] {
-            let wanted = file.0.get(key);
-            let wanted = wanted.get("id").as_int().or(matches!(wanted.get("name").text(), "" | "root").then_some(0));
-            if let Some(wanted) =
-                wanted.filter(|wanted| *wanted != i64::from(found) && self.tree.extent == Extent::Whole)
+            if let Some(wanted) = numeric_id(file.0.get(key))
+                && wanted != i64::from(found)
             {
-                self.drift.unvalidated.push(Remark::new(file.path(), format!("has {key} {found}, and not {wanted}")));
+                self.remark_unvalidated(file.path(), format!("has {key} {found}, and not {wanted}"));
             }
         }
     }
 
-    fn core_user(&mut self, config: Ignition<'_>) {
-        const KEY_FILES: [&str; 2] = ["/home/core/.ssh/authorized_keys", "/home/core/.ssh/authorized_keys.d/ignition"];
-        let users = || config.users().filter(|user| user.name() == "core");
-        let keys = |text: &'_ str| -> Vec<String> {
-            text.lines()
-                .map(str::trim)
-                .filter(|line| !line.is_empty() && !line.starts_with('#'))
-                .map(str::to_owned)
-                .collect()
-        };
-        let wanted: Vec<String> = users().flat_map(|user| user.ssh_entries()).flat_map(keys).collect();
+    fn check_ssh_keys(&mut self, config: Ignition<'_>) {
         let files: Vec<String> = KEY_FILES.iter().filter_map(|path| self.tree.text(path)).collect();
-        let found: Vec<String> = files.iter().flat_map(|text| keys(text)).collect();
-        let is_known = !files.is_empty()
-            || self.tree.extent == Extent::Whole && matches!(self.tree.find(KEY_FILES[0]), Lookup::Missing);
-        for (own, others, how) in
-            [(&wanted, &found, "of the config not on the disk"), (&found, &wanted, "on the disk and not in the config")]
-        {
-            let number = own.iter().filter(|key| !others.contains(key)).count();
-            if is_known && number > 0 {
-                self.drift
-                    .unvalidated
-                    .push(Remark::new("passwd.users.core", format!("{} {how}", count(number, "SSH key"))));
-            }
+        let is_surely_absent =
+            self.tree.extent == Extent::Whole && matches!(self.tree.find(KEY_FILES[0]), Lookup::Missing);
+        if files.is_empty() && !is_surely_absent {
+            return;
         }
-        let hash = users().filter_map(|user| user.0.get("passwordHash").non_empty()).last();
-        let shadow = hash.and_then(|_| self.tree.text("/etc/shadow")).unwrap_or_default();
-        if shadow
-            .lines()
-            .find_map(|line| line.strip_prefix("core:")?.split(':').next())
-            .is_some_and(|found| Some(found) != hash)
-        {
-            self.drift.unvalidated.push(Remark::new("passwd.users.core", "has another password than the config's"));
+        let core_users = config.users().filter(|user| user.name() == "core");
+        let wanted: Vec<&str> = core_users.flat_map(|user| user.ssh_entries()).flat_map(authorized_keys).collect();
+        let found: Vec<&str> = files.iter().flat_map(|text| authorized_keys(text)).collect();
+        let missing = wanted.iter().filter(|key| !found.contains(key)).count();
+        if missing > 0 {
+            let text = format!("{} of the config not on the disk", count(missing, "SSH key"));
+            self.remark_unvalidated("passwd.users.core", text);
+        }
+        let extra = found.iter().filter(|key| !wanted.contains(key)).count();
+        if extra > 0 {
+            let text = format!("{} on the disk and not in the config", count(extra, "SSH key"));
+            self.remark_unvalidated("passwd.users.core", text);
+        }
+    }
+
+    fn check_password(&mut self, config: Ignition<'_>) {
+        let core_users = config.users().filter(|user| user.name() == "core");
+        let Some(wanted) = core_users.filter_map(|user| user.0.get("passwordHash").non_empty()).last() else { return };
+        let Some(shadow) = self.tree.text("/etc/shadow") else { return };
+        let found = shadow.lines().find_map(|line| line.strip_prefix("core:")?.split(':').next());
+        if found.is_some_and(|found| found != wanted) {
+            self.remark_unvalidated("passwd.users.core", "has another password than the config's");
         }
     }
 }

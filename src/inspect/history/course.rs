@@ -1,5 +1,5 @@
-//! The way that a pool has taken through its renders. That is not the order in which they were made: a starting
-//! controller makes some that no node runs, and a withdrawn change leads back to an old one.
+//! This file works out the order in which a pool rolled its renders out. That is not the order in which they were made:
+//! a starting controller makes some renders that no node ever runs, and withdrawing a change leads back to an old one.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -15,105 +15,154 @@ use crate::model::status::{self, NodeStatus};
 
 /// A starting controller renders again each time that one of its generators has run, a few seconds apart.
 const START_UP_GAP: SignedDuration = SignedDuration::from_mins(2);
-/// From the creation of a pool at bootstrap until its controller runs.
+/// The longest time from the creation of a pool at bootstrap until the cluster's controller first renders it.
 const INSTALL_TIME: SignedDuration = SignedDuration::from_mins(45);
 
+/// The part that a render has played in its pool's history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
+    /// The pool rolled the render out in the usual way.
     Ordinary,
-    /// Made at start-up, and replaced before any node got it.
+    /// The controller made the render as it started, and replaced it before any node got it.
     NeverRun,
-    /// Of several made at start-up, the one that the nodes began with.
+    /// The controller made several renders as it started, and the nodes began with this one.
     FirstRun,
-    /// The pool went back to it, at this time if that is known.
+    /// The pool went back to this earlier render, at the given time if that is known.
     Rollback(Option<Timestamp>),
 }
 
-/// A move of some node that logs or events tell of.
-struct Move<'a> {
+/// One place in the rollout order. A render that the pool went back to has several.
+#[derive(Clone, Copy)]
+pub(super) struct RolloutEntry<'a> {
+    pub render: &'a Object,
+    pub role: Part,
+}
+
+impl RolloutEntry<'_> {
+    /// Whether the cluster holds the render, as opposed to only a node or the bootstrap host.
+    fn is_in_cluster(&self) -> bool {
+        self.render.standing != Standing::HostCopy
+    }
+}
+
+/// A node's update to a render, as a log or an event tells of it.
+struct LoggedUpdate<'a> {
     from: Option<&'a str>,
     to: &'a str,
     time: Option<Timestamp>,
 }
 
-fn moves<'a>(journal: &'a Journal<'_>) -> Vec<Move<'a>> {
-    let records = journal.node_names().into_iter().flat_map(|node| journal.of_node(node));
-    let records = records.chain(journal.unplaced.iter().flatten());
-    let of_record = |record: &'a Record<'_>| {
-        let (from, to) = match record.step()? {
-            Step::Started { from, to } => (Some(from.as_str()), to),
-            Step::Targeted(to) | Step::Reboot(Some(to)) => (None, to),
-            _ => return None,
-        };
-        Some(Move { from, to, time: record.first.filter(|first| first.has_year).map(|first| first.time) })
-    };
-    records.filter_map(of_record).collect()
+impl<'a> LoggedUpdate<'a> {
+    fn from_record(record: &'a Record<'_>) -> Option<Self> {
+        let time = record.dated_time();
+        match record.step()? {
+            Step::Started { from, to } => Some(Self { from: Some(from), to, time }),
+            Step::Targeted(to) | Step::Reboot(Some(to)) => Some(Self { from: None, to, time }),
+            _ => None,
+        }
+    }
 }
 
-pub(super) fn of_pool<'a>(bundle: &'a Bundle, journal: &Journal<'_>, pool: &str) -> Vec<(&'a Object, Part)> {
-    let moves = moves(journal);
-    let mut made: Vec<(&Object, Part)> =
-        renders_in_order(bundle, pool).into_iter().map(|render| (render, Part::Ordinary)).collect();
-    mark_start_up(bundle, pool, &moves, &mut made);
+fn logged_updates<'a>(journal: &'a Journal<'_>) -> Vec<LoggedUpdate<'a>> {
+    let records = journal.node_names().into_iter().flat_map(|node| journal.of_node(node));
+    records.chain(journal.unplaced.iter().flatten()).filter_map(LoggedUpdate::from_record).collect()
+}
 
-    let mut course: Vec<(&Object, Part)> = Vec::new();
-    let go_back = |course: &mut Vec<(&'a Object, Part)>, name: &str, fallback: Option<Timestamp>| {
-        let is_run =
-            |(render, part): &&(&Object, Part)| *part != Part::NeverRun && render.standing != Standing::HostCopy;
-        let last = course.iter().rfind(is_run).map(|(render, _)| *render).filter(|last| last.name() != name);
-        let old = course.iter().find(|(render, _)| render.name() == name).map(|(render, _)| *render);
-        if let (Some(last), Some(old)) = (last, old.filter(|old| old.created().is_some())) {
-            let times = moves.iter().filter(|own| own.to == name).map(|own| own.time).chain([fallback]);
-            course.push((old, Part::Rollback(times.flatten().filter(|time| Some(*time) > last.created()).min())));
-        }
-    };
-    for (render, part) in made {
-        // Had the pool not gone back, some node would have come here from the render before.
-        let mut origins = moves.iter().filter(|own| own.to == render.name()).filter_map(|own| own.from);
-        let was_entered = |(last, _): &(&Object, Part)| moves.iter().any(|own| own.from == Some(last.name()));
-        if let Some(origin) = origins.next().filter(|first| origins.all(|other| other == *first))
-            && course.last().is_some_and(was_entered)
+/// The pool's renders in the order in which it rolled them out, with an extra entry for each rollback.
+pub(super) fn of_pool<'a>(bundle: &'a Bundle, journal: &Journal<'_>, pool: &str) -> Vec<RolloutEntry<'a>> {
+    let updates = logged_updates(journal);
+    let mut by_creation: Vec<RolloutEntry<'_>> = renders_in_order(bundle, pool)
+        .into_iter()
+        .map(|render| RolloutEntry { render, role: Part::Ordinary })
+        .collect();
+    mark_start_up(bundle, pool, &updates, &mut by_creation);
+
+    let mut order: Vec<RolloutEntry<'_>> = Vec::new();
+    for entry in by_creation {
+        // If nodes left the previous render, but all came to this one from an older render, the pool went back to
+        // that one in between.
+        let was_previous_left = order
+            .last()
+            .is_some_and(|previous| updates.iter().any(|update| update.from == Some(previous.render.name())));
+        if was_previous_left
+            && let Some(origin) = sole_origin(&updates, entry.render.name())
+            && let Some(rollback) = rollback_to(origin, &order, &updates, None)
         {
-            go_back(&mut course, origin, None);
+            order.push(rollback);
         }
-        course.push((render, part));
+        order.push(entry);
     }
     if let Some(target) = pools::target_of(&bundle.objects, pool) {
         let updating = bundle.objects.named(Kind::Pool, pool).and_then(|pool| status::condition(pool, "Updating"));
-        go_back(&mut course, target, updating.and_then(|condition| condition.since()));
-    }
-    course
-}
-
-fn mark_start_up(bundle: &Bundle, pool: &str, moves: &[Move<'_>], renders: &mut [(&Object, Part)]) {
-    let objects = &bundle.objects;
-    let pool = objects.named(Kind::Pool, pool);
-    let born = pool.or(objects.last_of(Kind::ClusterVersion)).and_then(Object::created);
-    let mut stored: Vec<&mut (&Object, Part)> =
-        renders.iter_mut().filter(|(render, _)| render.standing != Standing::HostCopy).collect();
-    let (mut last, mut gap) = (born, INSTALL_TIME);
-    let follows_closely = |(render, _): &(&Object, Part)| {
-        let is_close = render.created().zip(last).is_some_and(|(own, last)| own.duration_since(last).abs() <= gap);
-        (last, gap) = (render.created(), START_UP_GAP);
-        is_close
-    };
-    let length = stored.iter().map(|entry| &**entry).map(follows_closely).take_while(|is_close| *is_close).count();
-    let burst = &mut stored[..length];
-    let is_run = |name: &str| {
-        objects.of_kind(Kind::Node).any(|node| NodeStatus::of(node).configs().any(|own| own == name))
-            || pool.is_some_and(|pool| {
-                Pool::target_of(pool) == Some(name) || pool.status().at("configuration.name").text() == name
-            })
-            || moves.iter().any(|own| own.to == name || own.from == Some(name))
-    };
-    let Some(first_run) = burst.iter().position(|(render, _)| is_run(render.name())).or(length.checked_sub(1)) else {
-        return;
-    };
-    for (index, (render, part)) in burst.iter_mut().map(|entry| &mut **entry).enumerate().filter(|_| length > 1) {
-        if index == first_run {
-            *part = Part::FirstRun;
-        } else if !is_run(render.name()) {
-            *part = Part::NeverRun;
+        let last_transition = updating.and_then(|condition| condition.since());
+        if let Some(rollback) = rollback_to(target, &order, &updates, last_transition) {
+            order.push(rollback);
         }
     }
+    order
+}
+
+/// The render from which every logged update to `render` started, if they agree on one.
+fn sole_origin<'a>(updates: &[LoggedUpdate<'a>], render: &str) -> Option<&'a str> {
+    let mut origins = updates.iter().filter(|update| update.to == render).filter_map(|update| update.from);
+    let first = origins.next()?;
+    origins.all(|other| other == first).then_some(first)
+}
+
+/// The entry for going back to the render `name` at the end of `order`. Returns `None` if the pool is on that render
+/// already, or never had it. `time_hint` is a possible time of the rollback, beside those in `updates`.
+fn rollback_to<'a>(
+    name: &str,
+    order: &[RolloutEntry<'a>],
+    updates: &[LoggedUpdate<'_>],
+    time_hint: Option<Timestamp>,
+) -> Option<RolloutEntry<'a>> {
+    let last_run = order.iter().rfind(|entry| entry.role != Part::NeverRun && entry.is_in_cluster())?.render;
+    let render = order.iter().find(|entry| entry.render.name() == name)?.render;
+    if last_run.name() == name || render.created().is_none() {
+        return None;
+    }
+    let times = updates.iter().filter(|update| update.to == name).filter_map(|update| update.time).chain(time_hint);
+    let time = times.filter(|time| Some(*time) > last_run.created()).min();
+    Some(RolloutEntry { render, role: Part::Rollback(time) })
+}
+
+/// Sets the roles of the renders that the controller made in quick succession when the cluster was installed.
+fn mark_start_up(bundle: &Bundle, pool: &str, updates: &[LoggedUpdate<'_>], entries: &mut [RolloutEntry<'_>]) {
+    let objects = &bundle.objects;
+    let pool = objects.named(Kind::Pool, pool);
+    let mut previous_time = pool.or(objects.last_of(Kind::ClusterVersion)).and_then(Object::created);
+    let mut burst: Vec<&mut RolloutEntry<'_>> = Vec::new();
+    for entry in entries.iter_mut().filter(|entry| entry.is_in_cluster()) {
+        let Some((created, previous)) = entry.render.created().zip(previous_time) else { break };
+        let longest_gap = if burst.is_empty() { INSTALL_TIME } else { START_UP_GAP };
+        if created.duration_since(previous).abs() > longest_gap {
+            break;
+        }
+        previous_time = Some(created);
+        burst.push(entry);
+    }
+    if burst.len() < 2 {
+        return;
+    }
+    let is_run = |entry: &RolloutEntry<'_>| was_rolled_out(entry.render.name(), objects, pool, updates);
+    // With no sign of any of them, the nodes began with the last.
+    let first_run = burst.iter().position(|entry| is_run(entry)).unwrap_or(burst.len() - 1);
+    for (index, entry) in burst.into_iter().enumerate() {
+        if index == first_run {
+            entry.role = Part::FirstRun;
+        } else if !is_run(entry) {
+            entry.role = Part::NeverRun;
+        }
+    }
+}
+
+/// Whether a node, the pool or a log shows that `render` was handed to nodes.
+fn was_rolled_out(render: &str, objects: &[Object], pool: Option<&Object>, updates: &[LoggedUpdate<'_>]) -> bool {
+    let names_render = |pool: &Object| {
+        Pool::target_of(pool) == Some(render) || pool.status().at("configuration.name").text() == render
+    };
+    objects.of_kind(Kind::Node).any(|node| NodeStatus::of(node).configs().any(|name| name == render))
+        || pool.is_some_and(names_render)
+        || updates.iter().any(|update| update.to == render || update.from == Some(render))
 }

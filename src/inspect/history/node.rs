@@ -1,4 +1,5 @@
-//! One node's updates, drains and reboots, from logs and events.
+//! This file builds the history of one node from logs and events. A [`NodeTimeline`] is a list of [`NodeUpdate`]s, each
+//! with the drains, reboots and failures that were logged during it.
 
 use std::mem::discriminant;
 
@@ -15,149 +16,215 @@ use crate::model::object::Objects;
 use crate::model::status::NodeStatus;
 use crate::update::impact::Impact;
 
+/// What a log line or an event says has happened: a step of an update, or a failure.
 #[derive(Clone, Debug)]
 pub enum What {
     Step(Step),
     Failure(Failure),
 }
 
+/// One thing that happened during a node's update.
 #[derive(Clone, Debug)]
 pub struct Happening {
     pub time: Option<Stamp>,
     pub what: What,
-    /// How often the busiest log repeats it.
+    /// How often it was repeated, in the log that repeats it most.
     pub count: usize,
 }
 
+/// A node's update from one render to another, with what was logged during it.
 #[derive(Clone, Debug, Default)]
 pub struct Update {
     pub from: Option<String>,
     /// Nothing says where the node came from, so `from` is the pool's render before `to`.
     pub is_from_assumed: bool,
-    /// `None` for what happened outside any update that is known.
+    /// The new render. It is `None` for a group of events that belong to no known update.
     pub to: Option<String>,
     pub happenings: Vec<Happening>,
-    /// `None` unless both renders are at hand.
+    /// The changes between the two renders, if the inputs hold both.
     pub comparison: Option<Comparison>,
     pub impact: Option<Impact>,
     pub is_done: bool,
 }
 
+/// The updates that one node has gone through.
 pub struct NodeHistory {
     pub node: String,
-    /// The oldest first.
+    /// The updates, the oldest first.
     pub updates: Vec<Update>,
     /// Some log or event tells of the node.
     pub has_records: bool,
 }
 
-impl Update {
-    /// The daemon, the controller and an event each tell of the same step.
-    fn add(&mut self, record: &Record<'_>, what: What) {
-        let is_same = |own: &&mut Happening| match (&own.what, &what) {
-            (What::Step(own), What::Step(other)) => discriminant(own) == discriminant(other),
-            (What::Failure(own), What::Failure(other)) => own.is_like(other),
+impl What {
+    /// Returns `None` for a record that is no news, because it is logged at every start or in every update.
+    fn from_record(record: &Record<'_>) -> Option<Self> {
+        match record.step() {
+            Some(Step::Settled | Step::Validated | Step::Ready) => None,
+            Some(step) => Some(Self::Step(step.clone())),
+            None => record.failure().filter(|failure| failure.class != Class::NodeCordoned).map(Self::Failure),
+        }
+    }
+
+    /// Whether both are the same kind of step, or the same failure.
+    fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Step(step), Self::Step(other)) => discriminant(step) == discriminant(other),
+            (Self::Failure(failure), Self::Failure(other)) => failure.is_like(other),
             _ => false,
-        };
-        match self.happenings.iter_mut().find(is_same) {
-            Some(own) => own.count = own.count.max(record.entry.count),
+        }
+    }
+}
+
+impl Update {
+    /// Whether the update leads to `render`, or may do so because its new render is not known yet.
+    fn may_lead_to(&self, render: Option<&str>) -> bool {
+        self.to.is_none() || self.to.as_deref() == render
+    }
+
+    /// Whether the next record belongs to this update. `step` is that record's step, or `None` if it is a failure.
+    fn is_continued_by(&self, step: Option<&Step>) -> bool {
+        let Some(step) = step else { return !self.is_done };
+        let has_only_failures = self.happenings.iter().all(|event| matches!(event.what, What::Failure(_)));
+        if self.to.is_none() && has_only_failures {
+            // Those failures came while no update was under way, and this step begins one.
+            return false;
+        }
+        if destination(step).is_some_and(|render| !self.may_lead_to(Some(render))) {
+            return false;
+        }
+        // Another log may tell of these steps after the update has ended.
+        let may_come_late = matches!(step, Step::Done(_) | Step::DrainEnded);
+        !self.is_done || may_come_late
+    }
+
+    /// Takes over what `step` says about the two renders, and about the end of the update.
+    fn learn_from(&mut self, step: &Step) {
+        if let Step::Started { from, .. } = step {
+            self.from = Some(from.clone());
+        }
+        if let Some(to) = destination(step) {
+            self.to = Some(to.to_owned());
+        }
+        if matches!(step, Step::Done(_)) {
+            self.is_done = true;
+        }
+    }
+
+    /// Adds an event unless the update has it already, since the daemon, the controller and a Kubernetes event may each
+    /// tell of the same step.
+    fn add(&mut self, record: &Record<'_>, what: What) {
+        match self.happenings.iter_mut().find(|known| known.what.is_like(&what)) {
+            Some(known) => known.count = known.count.max(record.entry.count),
             None => self.happenings.push(Happening { time: record.first, what, count: record.entry.count }),
         }
     }
 
+    /// The time of the first event that has one.
     pub fn time(&self) -> Option<Stamp> {
         self.happenings.iter().find_map(|happening| happening.time)
     }
 }
 
-fn updates(records: &[Record<'_>]) -> Vec<Update> {
+/// The new render that `step` names, if it names one.
+fn destination(step: &Step) -> Option<&str> {
+    match step {
+        Step::Started { to, .. } | Step::Targeted(to) | Step::Reboot(Some(to)) | Step::Done(to) => Some(to),
+        _ => None,
+    }
+}
+
+/// Splits a node's records, which are in order of time, into updates.
+fn group_into_updates(records: &[Record<'_>]) -> Vec<Update> {
     let mut updates: Vec<Update> = Vec::new();
     for record in records {
-        let what = match (record.step(), record.failure()) {
-            // These are logged at any start, or in any update.
-            (Some(Step::Settled | Step::Validated | Step::Ready), _) | (None, None) => continue,
-            (None, Some(failure)) if failure.class == Class::NodeCordoned => continue,
-            (None, Some(failure)) => What::Failure(failure),
-            (Some(step), _) => What::Step(step.clone()),
+        let Some(what) = What::from_record(record) else { continue };
+        let mut update = match updates.pop_if(|last| last.is_continued_by(record.step())) {
+            Some(continued) => continued,
+            None => {
+                let reached = updates.iter().rfind(|update| update.is_done).and_then(|update| update.to.clone());
+                Update { from: reached, ..Update::default() }
+            }
         };
-        let (from, to) = match record.step() {
-            Some(Step::Started { from, to }) => (Some(from), Some(to)),
-            Some(Step::Targeted(to) | Step::Reboot(Some(to)) | Step::Done(to)) => (None, Some(to)),
-            _ => (None, None),
-        };
-        let is_late_word = matches!(record.step(), Some(Step::Done(_) | Step::DrainEnded));
-        let goes_on = |last: &Update| {
-            let is_idle = last.to.is_none() && last.happenings.iter().all(|own| matches!(own.what, What::Failure(_)));
-            let is_same = to.is_none_or(|to| last.to.as_ref().is_none_or(|own| own == to));
-            is_same && (!last.is_done || is_late_word) && !(is_idle && record.step().is_some())
-        };
-        if !updates.last().is_some_and(goes_on) {
-            let reached = updates.iter().rfind(|update| update.is_done).and_then(|update| update.to.clone());
-            updates.push(Update { from: reached, ..Update::default() });
+        if let Some(step) = record.step() {
+            update.learn_from(step);
         }
-        if let Some(update) = updates.last_mut() {
-            (update.from, update.to) = (from.cloned().or(update.from.take()), to.cloned().or(update.to.take()));
-            update.is_done |= matches!(record.step(), Some(Step::Done(_)));
-            update.add(record, what);
-        }
+        update.add(record, what);
+        updates.push(update);
     }
     updates
 }
 
+/// Brings the last update in line with the Node object, which knows the present better than any log.
+fn apply_node_status(updates: &mut Vec<Update>, status: &NodeStatus<'_>) {
+    if status.is_under_way() {
+        let logged = updates.pop_if(|last| !last.is_done && last.may_lead_to(status.desired));
+        updates.push(Update {
+            from: status.current.map(str::to_owned),
+            to: status.desired.map(str::to_owned),
+            ..logged.unwrap_or_default()
+        });
+    } else if let Some(last) = updates.last_mut()
+        && last.to.is_some()
+        && last.to.as_deref() == status.current
+    {
+        last.is_done = true;
+    }
+}
+
 impl Request<'_> {
-    /// `None` if nothing knows of the node.
+    /// Returns the history of the node with this name, or `None` if no object, log or event knows of it.
     pub fn of_node(&self, name: &str) -> Option<NodeHistory> {
         let status = self.bundle.objects.named(Kind::Node, name).map(NodeStatus::of);
         let mut records = self.journal.of_node(name).to_vec();
         // A daemon's log that the user names along with a node is that node's.
-        let is_own = |record: &&Record<'_>| record.is_named && !record.file.log.is_controllers;
-        records.extend(self.journal.unplaced.iter().flatten().filter(is_own));
+        let is_named_daemon_log = |record: &&Record<'_>| record.is_named && !record.file.log.is_controllers;
+        records.extend(self.journal.unplaced.iter().flatten().filter(is_named_daemon_log));
         records.sort_by_key(|record| record.first.map(|first| first.time));
         if status.is_none() && records.is_empty() {
             return None;
         }
-        let mut updates = updates(&records);
-        if let Some(status) = status {
-            let is_told = updates
-                .last()
-                .is_some_and(|last| !last.is_done && last.to.as_deref().is_none_or(|to| Some(to) == status.desired));
-            if status.is_under_way() && !is_told {
-                updates.push(Update::default());
+        let mut updates = group_into_updates(&records);
+        if let Some(status) = &status {
+            apply_node_status(&mut updates, status);
+        }
+        for update in &mut updates {
+            if update.from.is_none() {
+                update.from = self.assumed_origin(update);
+                update.is_from_assumed = update.from.is_some();
             }
-            match updates.last_mut() {
-                Some(last) if status.is_under_way() => {
-                    (last.from, last.to) = (status.current.map(str::to_owned), status.desired.map(str::to_owned))
-                }
-                Some(last) => last.is_done |= last.to.is_some() && last.to.as_deref() == status.current,
-                None => {}
+            if let Some((comparison, impact)) = self.changes_of(update) {
+                update.comparison = Some(comparison);
+                update.impact = impact;
             }
         }
-        updates.iter_mut().for_each(|update| _ = self.add_change(update));
-        let nothing = Comparison::default();
+        let no_changes = Comparison::default();
         updates.retain(|update| {
-            let last = update.happenings.iter().filter_map(|own| own.time).filter(|time| time.has_year).max();
-            self.admits(last.map(|last| last.time), update.comparison.as_ref().unwrap_or(&nothing))
+            let last = update.happenings.iter().filter_map(|event| event.time).filter(|time| time.has_year).max();
+            self.admits(last.map(|last| last.time), update.comparison.as_ref().unwrap_or(&no_changes))
         });
         Some(NodeHistory { node: name.to_owned(), updates, has_records: !records.is_empty() })
     }
 
-    /// `None` if a render is not known, or not at hand.
-    fn add_change(&self, update: &mut Update) -> Option<()> {
+    /// The name of the render that the pool had before the update's new one, at the time of the update.
+    fn assumed_origin(&self, update: &Update) -> Option<String> {
+        let to = update.to.as_deref()?;
+        let mut order = course::of_pool(self.bundle, self.journal, RenderName::parse(to)?.pool);
+        order.retain(|entry| entry.role != Part::NeverRun);
+        if let Some(stamp) = update.time() {
+            order.retain(|entry| entry.render.created() <= Some(stamp.time));
+        }
+        let before = order.iter().rposition(|entry| entry.render.name() == to)?.checked_sub(1)?;
+        Some(order[before].render.name().to_owned())
+    }
+
+    /// What the update changes and does to a node. Returns `None` if either render is unknown or not in the inputs.
+    fn changes_of(&self, update: &Update) -> Option<(Comparison, Option<Impact>)> {
         let to = update.to.as_deref()?;
         let pool = RenderName::parse(to)?.pool;
-        if update.from.is_none() {
-            let mut course = course::of_pool(self.bundle, self.journal, pool);
-            let time = update.time().map(|stamp| stamp.time);
-            course.retain(|(render, part)| {
-                *part != Part::NeverRun && time.is_none_or(|time| render.created() <= Some(time))
-            });
-            let before = course.iter().rposition(|(render, _)| render.name() == to)?.checked_sub(1)?;
-            (update.from, update.is_from_assumed) = (Some(course[before].0.name().to_owned()), true);
-        }
-        let render = |name: &str| self.bundle.configs().find(|config| config.name() == name);
-        let (old, new) = (render(update.from.as_deref()?)?, render(to)?);
-        let (comparison, impact) = self.change(pool, &self.side(old), new, &self.side(new));
-        (update.comparison, update.impact) = (Some(comparison), impact);
-        Some(())
+        let find_render = |name: &str| self.bundle.configs().find(|config| config.name() == name);
+        let old = find_render(update.from.as_deref()?)?;
+        let new = find_render(to)?;
+        Some(self.change(pool, &self.side(old), new, &self.side(new)))
     }
 }
