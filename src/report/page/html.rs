@@ -1,6 +1,7 @@
-//! A page that stands alone: no script, and nothing fetched.
+//! This file writes a page as one HTML document that stands alone: it has no script, and fetches nothing.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -9,10 +10,10 @@ use super::{Block, ChangeBlock, Row, Tone, code_spans, sign};
 use crate::diff::change::Op;
 
 const STYLE: &str = include_str!("style.css");
-/// A longer change starts folded.
+/// A change with more rows than this starts folded.
 const MOST_ROWS_OPEN: usize = 40;
 
-fn class(tone: Tone) -> &'static str {
+fn tone_class(tone: Tone) -> &'static str {
     match tone {
         Tone::Plain => "plain",
         Tone::Good => "good",
@@ -22,8 +23,9 @@ fn class(tone: Tone) -> &'static str {
     }
 }
 
+/// Writes prose, in which text between backticks is code.
 fn prose(text: &str) -> Markup {
-    html! { @for (is_code, part) in code_spans(text) { @if is_code { code { (part) } } @else { (part) } } }
+    html! { @for span in code_spans(text) { @if span.is_code { code { (span.text) } } @else { (span.text) } } }
 }
 
 pub fn write(title: &str, blocks: &[Block]) -> String {
@@ -46,11 +48,11 @@ pub fn write(title: &str, blocks: &[Block]) -> String {
 fn write_block(block: &Block) -> Markup {
     html! {
         @match block {
-            Block::Verdict(tone, text) => h1 class=(class(*tone)) { (prose(text)) },
+            Block::Verdict(tone, text) => h1 class=(tone_class(*tone)) { (prose(text)) },
             Block::Heading(text) => h2 { (prose(text)) },
             Block::Paragraph { tone, label, text } | Block::Line { tone, label, text } => {
-                @if label.is_empty() { p class=(class(*tone)) { (prose(text)) } }
-                @else { p { strong class=(class(*tone)) { (label) } " " (prose(text)) } }
+                @if label.is_empty() { p class=(tone_class(*tone)) { (prose(text)) } }
+                @else { p { strong class=(tone_class(*tone)) { (label) } " " (prose(text)) } }
             }
             Block::Aside(text) => p { (prose(text)) },
             Block::Item(text) => ul { li { (prose(text)) } },
@@ -58,64 +60,97 @@ fn write_block(block: &Block) -> Markup {
             Block::Change(change) => (write_change(change)),
             Block::Table { header, rows } => table {
                 tr { @for cell in header { th { (cell) } } }
-                @for (tone, cells) in rows { tr class=(class(*tone)) { @for cell in cells { td { (cell) } } } }
+                @for (tone, cells) in rows { tr class=(tone_class(*tone)) { @for cell in cells { td { (cell) } } } }
             },
             Block::Timeline(events) => ol.timeline {
-                @for event in events { li class=(class(event.tone)) { time { (event.time) } code { (event.name) } span { (event.remark) } } }
+                @for event in events { li class=(tone_class(event.tone)) { time { (event.time) } code { (event.name) } span { (event.remark) } } }
             },
             Block::Gap => {}
         }
     }
 }
 
-/// The rows of each line of the table, by their index: on the left what went, and on the right what came for it.
-fn side_by_side(rows: &[Row]) -> Vec<[Option<usize>; 2]> {
-    let facing: HashMap<usize, usize> = marks::facing(rows).into_iter().collect();
-    let answers: HashSet<usize> = facing.values().copied().collect();
-    let line = |index: usize| match rows[index].op {
-        Op::Removed => [Some(index), facing.get(&index).copied()],
-        Op::Added => [None, Some(index)],
-        _ => [Some(index); 2],
-    };
-    (0..rows.len()).filter(|index| !answers.contains(index)).map(line).collect()
+/// A row of a change with its highlights.
+#[derive(Clone, Copy)]
+struct HighlightedRow<'a> {
+    row: &'a Row,
+    highlights: &'a Marks,
 }
 
-fn cell(row: Option<(&Row, &Marks)>, is_old: bool) -> Markup {
-    let Some((row, marks)) = row else { return html! { td.absent {} } };
-    let (class, mark, value, marks) = match (row.op, is_old) {
-        (Op::Removed | Op::Changed, true) => ("removed", '-', row.old.as_ref(), &marks.old),
-        (Op::Added | Op::Changed, false) => ("added", '+', row.new.as_ref(), &marks.new),
-        (op, _) => (op.verb(), sign(op), None, &marks.new),
-    };
-    html! {
-        td class=(class) {
-            (mark) " " ("  ".repeat(row.depth.into()))
-            @match value {
-                Some(value) => {
-                    (row.with_key(""))
-                    @for (is_marked, part) in marks::parts(value, marks) { @if is_marked { mark { (part) } } @else { (part) } }
-                }
-                None => (row.text()),
-            }
+/// One line of the two-column table of a change. A row that is neither added nor removed is in both columns.
+struct SideBySideLine<'a> {
+    old: Option<HighlightedRow<'a>>,
+    new: Option<HighlightedRow<'a>>,
+}
+
+#[derive(Clone, Copy)]
+enum DiffColumn {
+    Old,
+    New,
+}
+
+/// Lays the rows out in two columns, with each removed row beside the added row that came in its place.
+fn side_by_side<'a>(rows: &'a [Row], highlights: &'a [Marks]) -> Vec<SideBySideLine<'a>> {
+    let replacement_of: HashMap<usize, usize> = marks::facing(rows).into_iter().collect();
+    let replacements: HashSet<usize> = replacement_of.values().copied().collect();
+    let row_at = |index: usize| HighlightedRow { row: &rows[index], highlights: &highlights[index] };
+    let mut lines = Vec::new();
+    for index in (0..rows.len()).filter(|index| !replacements.contains(index)) {
+        let row = Some(row_at(index));
+        lines.push(match rows[index].op {
+            Op::Removed => SideBySideLine { old: row, new: replacement_of.get(&index).copied().map(row_at) },
+            Op::Added => SideBySideLine { old: None, new: row },
+            _ => SideBySideLine { old: row, new: row },
+        });
+    }
+    lines
+}
+
+fn write_cell(content: Option<HighlightedRow<'_>>, column: DiffColumn) -> Markup {
+    let Some(HighlightedRow { row, highlights }) = content else { return html! { td.absent {} } };
+    match (row.op, column) {
+        (Op::Removed | Op::Changed, DiffColumn::Old) => {
+            write_signed_cell("removed", '-', row, write_value(row, row.old.as_deref(), &highlights.old))
         }
+        (Op::Added | Op::Changed, DiffColumn::New) => {
+            write_signed_cell("added", '+', row, write_value(row, row.new.as_deref(), &highlights.new))
+        }
+        (op, _) => write_signed_cell(op.verb(), sign(op), row, write_value(row, None, &[])),
+    }
+}
+
+/// Writes a cell in which `content` follows the sign and the indentation of `row`.
+fn write_signed_cell(class: &str, sign: char, row: &Row, content: Markup) -> Markup {
+    html! { td class=(class) { (sign) " " ("  ".repeat(row.depth.into())) (content) } }
+}
+
+/// Writes the row's key and one of its values with its highlights. Without a value, it writes the row's plain text.
+fn write_value(row: &Row, value: Option<&str>, highlights: &[Range<usize>]) -> Markup {
+    let Some(value) = value else { return html! { (row.text()) } };
+    let spans = marks::parts(value, highlights);
+    html! {
+        (row.with_key(""))
+        @for span in spans { @if span.is_highlighted { mark { (span.text) } } @else { (span.text) } }
+    }
+}
+
+fn write_line(line: &SideBySideLine<'_>) -> Markup {
+    match line.new {
+        Some(HighlightedRow { row, .. }) if row.op == Op::Note => html! { tr { td.note colspan="2" { (row.key) } } },
+        _ => html! { tr { (write_cell(line.old, DiffColumn::Old)) (write_cell(line.new, DiffColumn::New)) } },
     }
 }
 
 fn write_change(change: &ChangeBlock) -> Markup {
-    let marks = marks::of(&change.rows);
-    let at = |index: Option<usize>| index.map(|index| (&change.rows[index], &marks[index]));
+    let highlights = marks::of(&change.rows);
+    let is_open = !change.is_folded && change.rows.len() <= MOST_ROWS_OPEN;
     html! {
-        details open[!change.is_folded && change.rows.len() <= MOST_ROWS_OPEN] {
+        details open[is_open] {
             summary { code class=(change.op.verb()) { (sign(change.op)) " " (change.target) } " " span { (change.summary) } }
             @if !change.rows.is_empty() {
                 table.sides {
                     tr { @for side in change.sides { th { (side) } } }
-                    @for [old, new] in side_by_side(&change.rows) {
-                        @match at(new).filter(|(row, _)| row.op == Op::Note) {
-                            Some((note, _)) => tr { td.note colspan="2" { (note.key) } },
-                            None => tr { (cell(at(old), true)) (cell(at(new), false)) },
-                        }
-                    }
+                    @for line in side_by_side(&change.rows, &highlights) { (write_line(&line)) }
                 }
             }
             @for remark in &change.remarks { p.quiet { (prose(remark)) } }

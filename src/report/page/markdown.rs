@@ -1,11 +1,17 @@
-//! A page for a ticket or a pull request.
+//! This file writes a page as Markdown, for a ticket or a pull request. Text from an input is escaped, so that it
+//! cannot become markup.
 
 use super::{BEFORE_AND_AFTER, Block, ChangeBlock, code_spans, sign};
 
-/// Text that no Markdown reader takes for markup, a link, a mention or HTML.
-fn escaped(text: &str) -> String {
+/// Whether punctuation at `index` could begin a list or underline a heading, because only an indent and digits come
+/// before it. A Markdown list number has at most nine digits, so a later position is safe.
+fn may_start_block(text: &str, index: usize) -> bool {
+    index < 12 && text[..index].trim_start().bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Escapes `text` so that no Markdown reader takes it for markup, a link, a mention or HTML.
+fn escape(text: &str) -> String {
     let mut out = String::new();
-    let is_list_marker = |index: usize| text[..index].trim_start().bytes().all(|byte| byte.is_ascii_digit());
     for (index, character) in text.char_indices() {
         match character {
             '<' => out += "&lt;",
@@ -14,46 +20,52 @@ fn escaped(text: &str) -> String {
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '!' | '@' | '$' => out.extend(['\\', character]),
             ':' if text[index..].starts_with("://") => out += "\\:",
             '.' if text[..index].ends_with("www") => out += "\\.",
-            '-' | '+' | '=' | '.' | ')' if index < 12 && is_list_marker(index) => out.extend(['\\', character]),
+            '-' | '+' | '=' | '.' | ')' if may_start_block(text, index) => out.extend(['\\', character]),
             _ => out.push(character),
         }
     }
     out
 }
 
-fn code(text: &str) -> String {
-    if text.is_empty() || text.contains(['`', '<', '|']) { escaped(text) } else { format!("`{text}`") }
+/// Writes `text` as a code span. Text that could break out of the span or of a table cell is escaped instead.
+fn inline_code(text: &str) -> String {
+    if text.is_empty() || text.contains(['`', '<', '|']) { escape(text) } else { format!("`{text}`") }
 }
 
+/// Writes prose, in which text between backticks is code.
 fn prose(text: &str) -> String {
-    code_spans(text).into_iter().map(|(is_code, part)| if is_code { code(part) } else { escaped(part) }).collect()
+    code_spans(text)
+        .into_iter()
+        .map(|span| if span.is_code { inline_code(span.text) } else { escape(span.text) })
+        .collect()
 }
 
-/// The fence is longer than any run of backticks inside.
-fn fenced(language: &str, lines: &[String]) -> String {
+/// Writes a fenced code block. The fence is longer than any run of backticks inside, so no line can close it.
+fn code_fence(language: &str, lines: &[String]) -> String {
     let longest_run = lines.iter().flat_map(|line| line.split(|c| c != '`')).map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", lines.join("\n"))
 }
 
-fn table(header: &[String], rows: impl Iterator<Item = Vec<String>>) -> String {
+fn write_table(header: &[String], rows: impl Iterator<Item = Vec<String>>) -> String {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
-    let head = [line(header.to_vec()), line(vec!["---".to_owned(); header.len()])];
-    head.into_iter()
-        .chain(rows.map(|cells| line(cells.iter().map(|cell| prose(cell)).collect())))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut lines = vec![line(header.to_vec()), line(vec!["---".to_owned(); header.len()])];
+    for cells in rows {
+        lines.push(line(cells.iter().map(|cell| prose(cell)).collect()));
+    }
+    lines.join("\n")
 }
 
-fn change(change: &ChangeBlock) -> String {
-    let mut parts = vec![format!(
+/// Writes a change as a bold title with a `diff` block, or as a list item if it is folded.
+fn write_change(change: &ChangeBlock) -> String {
+    let title = format!(
         "**{} {}**: {}",
-        escaped(&sign(change.op).to_string()),
-        code(&change.target),
-        escaped(&change.summary)
-    )];
+        escape(&sign(change.op).to_string()),
+        inline_code(&change.target),
+        escape(&change.summary)
+    );
     if change.is_folded {
-        return format!("- {}", parts.concat());
+        return format!("- {title}");
     }
     let mut lines = Vec::new();
     if change.sides != BEFORE_AND_AFTER && !change.rows.is_empty() {
@@ -68,9 +80,16 @@ fn change(change: &ChangeBlock) -> String {
             _ => lines.push(format!("{} {indent}{}", row.sign(), row.text())),
         }
     }
-    parts.extend((!lines.is_empty()).then(|| fenced("diff", &lines)));
+    let mut parts = vec![title];
+    if !lines.is_empty() {
+        parts.push(code_fence("diff", &lines));
+    }
     parts.extend(change.remarks.iter().map(|remark| prose(remark)));
     parts.join("\n\n")
+}
+
+fn is_list_item(block: &Block) -> bool {
+    matches!(block, Block::Item(_) | Block::Change(ChangeBlock { is_folded: true, .. }))
 }
 
 pub fn write(blocks: &[Block]) -> String {
@@ -80,23 +99,21 @@ pub fn write(blocks: &[Block]) -> String {
             Block::Verdict(_, text) => format!("## {}", prose(text)),
             Block::Heading(text) => format!("### {}", prose(text)),
             Block::Paragraph { label, text, .. } | Block::Line { label, text, .. } if !label.is_empty() => {
-                format!("**{}** {}", escaped(label), prose(text))
+                format!("**{}** {}", escape(label), prose(text))
             }
             Block::Paragraph { text, .. } | Block::Line { text, .. } | Block::Aside(text) => prose(text.trim_start()),
             Block::Item(text) => format!("- {}", prose(text)),
-            Block::Code(text) => fenced("", std::slice::from_ref(text)),
-            Block::Change(block) => change(block),
-            Block::Table { header, rows } => table(header, rows.iter().map(|(_, cells)| cells.clone())),
+            Block::Code(text) => code_fence("", std::slice::from_ref(text)),
+            Block::Change(block) => write_change(block),
+            Block::Table { header, rows } => write_table(header, rows.iter().map(|(_, cells)| cells.clone())),
             Block::Timeline(events) => {
                 let rows =
                     events.iter().map(|event| vec![event.time.clone(), event.name.clone(), event.remark.clone()]);
-                table(&["Created", "Render", ""].map(String::from), rows)
+                write_table(&["Created", "Render", ""].map(String::from), rows)
             }
             Block::Gap => continue,
         };
-        let is_item =
-            |block: &Block| matches!(block, Block::Item(_) | Block::Change(ChangeBlock { is_folded: true, .. }));
-        let continues_list = is_item(block) && blocks.get(index + 1).is_some_and(is_item);
+        let continues_list = is_list_item(block) && blocks.get(index + 1).is_some_and(is_list_item);
         out += &text;
         out += if continues_list { "\n" } else { "\n\n" };
     }

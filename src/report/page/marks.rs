@@ -1,4 +1,4 @@
-//! The words of each row that changed, for the formats that can highlight them.
+//! This file finds the words that changed within the rows of a change, for the formats that can highlight them.
 
 use std::ops::Range;
 
@@ -6,43 +6,55 @@ use super::Row;
 use crate::diff::change::Op;
 use crate::diff::words;
 
+/// The byte ranges to highlight in a row's old value and in its new value.
 #[derive(Clone, Debug, Default)]
 pub struct Marks {
     pub old: Vec<Range<usize>>,
     pub new: Vec<Range<usize>>,
 }
 
-/// Each row that went with the one that came in its place.
+/// Pairs each removed row with the added row that came in its place. A pair holds their indexes, in that order.
 pub fn facing(rows: &[Row]) -> Vec<(usize, usize)> {
-    words::facing(
-        rows,
-        |row| row.op,
-        |a, b| a.depth == b.depth && (a.key == b.key || a.old.is_none() && b.new.is_none()),
-    )
+    words::facing(rows, |row| row.op, may_replace)
 }
 
-/// One for each row. A value that changed altogether has no marks.
+/// Whether the two rows are alike enough for one to have replaced the other.
+fn may_replace(removed: &Row, added: &Row) -> bool {
+    let are_bare_keys = removed.old.is_none() && added.new.is_none();
+    let keys_fit = removed.key == added.key || are_bare_keys;
+    removed.depth == added.depth && keys_fit
+}
+
+/// Returns the highlights of each row, in the order of the rows. A value that changed altogether has none.
 pub fn of(rows: &[Row]) -> Vec<Marks> {
-    let mut marks = vec![Marks::default(); rows.len()];
+    let mut highlights = vec![Marks::default(); rows.len()];
     let changed = (0..rows.len()).filter(|index| rows[*index].op == Op::Changed).map(|index| (index, index));
     for (before, after) in changed.chain(facing(rows)) {
         let (Some(old), Some(new)) = (&rows[before].old, &rows[after].new) else { continue };
         for edit in words::small_edits(old, new).unwrap_or_default() {
-            marks[before].old.push(edit.old);
-            marks[after].new.push(edit.new);
+            highlights[before].old.push(edit.old);
+            highlights[after].new.push(edit.new);
         }
     }
-    marks
+    highlights
 }
 
-/// The parts of `text`, each with whether it is marked.
-pub fn parts<'a>(text: &'a str, marks: &[Range<usize>]) -> Vec<(bool, &'a str)> {
-    let (mut parts, mut done) = (Vec::new(), 0);
-    for mark in marks {
-        parts.extend([(false, &text[done..mark.start]), (true, &text[mark.clone()])]);
-        done = mark.end;
+/// A piece of a value that is either highlighted in full or not at all.
+pub struct ValueSpan<'a> {
+    pub text: &'a str,
+    pub is_highlighted: bool,
+}
+
+/// Splits `text` at the borders of `highlights`, which must be in order and must not overlap.
+pub fn parts<'a>(text: &'a str, highlights: &[Range<usize>]) -> Vec<ValueSpan<'a>> {
+    let mut spans = Vec::new();
+    let mut position = 0;
+    for range in highlights {
+        spans.push(ValueSpan { text: &text[position..range.start], is_highlighted: false });
+        spans.push(ValueSpan { text: &text[range.clone()], is_highlighted: true });
+        position = range.end;
     }
-    parts.push((false, &text[done..]));
-    parts.retain(|(_, part)| !part.is_empty());
-    parts
+    spans.push(ValueSpan { text: &text[position..], is_highlighted: false });
+    spans.retain(|span| !span.text.is_empty());
+    spans
 }

@@ -1,4 +1,8 @@
-//! A report as blocks, before it is written in one format or another.
+//! This module holds a report for people in a form that is independent of the output format.
+//!
+//! A view builds a [`ReportPage`] by pushing [`PageBlock`]s, such as paragraphs, tables and [`ChangeBlock`]s. The page
+//! masks secrets and escapes control characters in each block as it is pushed. `text`, `markdown` and `html` each write
+//! the blocks in one format, and `highlights` finds the changed words for the formats that can show them.
 
 mod html;
 mod markdown;
@@ -10,8 +14,10 @@ use crate::content::secrets::Secrets;
 use crate::diff::change::Op;
 use crate::model::words::joined;
 
+/// What the two sides of a change are called, unless the view names them.
 const BEFORE_AND_AFTER: [&str; 2] = ["Before", "After"];
 
+/// Whether a piece of text is good news, bad news or a detail. The output format picks a colour from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Plain,
@@ -21,10 +27,11 @@ pub enum Tone {
     Quiet,
 }
 
-/// One line of a change.
+/// One line in the details of a change: a key with its old value, its new value, or both.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
     pub op: Op,
+    /// How many levels the line is indented.
     pub depth: u8,
     pub key: String,
     pub old: Option<String>,
@@ -32,6 +39,7 @@ pub struct Row {
 }
 
 impl Row {
+    /// A row that holds a remark in place of a value.
     pub fn note(text: String) -> Self {
         Self { op: Op::Note, depth: 0, key: text, old: None, new: None }
     }
@@ -40,10 +48,12 @@ impl Row {
         sign(self.op)
     }
 
+    /// Returns `value` with the row's key in front of it, if the row has a key.
     fn with_key(&self, value: &str) -> String {
         if self.key.is_empty() { value.to_owned() } else { format!("{}: {value}", self.key) }
     }
 
+    /// The row as one line of plain text, without its sign.
     fn text(&self) -> String {
         match (&self.old, &self.new) {
             (Some(old), Some(new)) => self.with_key(&format!("{old} → {new}")),
@@ -54,6 +64,7 @@ impl Row {
     }
 }
 
+/// The character that marks this kind of change in a diff.
 fn sign(op: Op) -> char {
     match op {
         Op::Added => '+',
@@ -64,17 +75,18 @@ fn sign(op: Op) -> char {
     }
 }
 
+/// The change to one file, unit or field: a title line, the details, and remarks.
 #[derive(Clone, Debug)]
 pub struct ChangeBlock {
     pub op: Op,
     pub target: String,
     pub summary: String,
     pub rows: Vec<Row>,
-    /// Where else it is, and where it comes from.
+    /// Sentences below the details, such as where else the change occurs and which source brings it.
     pub remarks: Vec<String>,
-    /// What the old and the new side are called. The page sets it.
+    /// What the old and the new side are called. The page sets this when the block is pushed.
     pub sides: [&'static str; 2],
-    /// Only a format in which the reader can unfold them has its rows.
+    /// The rows are left out, except in a format in which the reader can unfold them.
     pub is_folded: bool,
 }
 
@@ -84,6 +96,7 @@ impl ChangeBlock {
     }
 }
 
+/// One line of a timeline: a render, when it was created, and a remark on it.
 #[derive(Clone, Debug)]
 pub struct Event {
     pub tone: Tone,
@@ -92,8 +105,10 @@ pub struct Event {
     pub remark: String,
 }
 
+/// One part of a page, such as a paragraph or a table.
 #[derive(Clone, Debug)]
 pub enum Block {
+    /// The headline, which gives the command's answer.
     Verdict(Tone, String),
     Heading(String),
     /// Prose, in which text between backticks is code. The label may be empty.
@@ -102,27 +117,53 @@ pub enum Block {
         label: String,
         text: String,
     },
-    /// As a paragraph, but it belongs to the one above.
+    /// A paragraph that belongs to the one above, and is indented below it.
     Aside(String),
-    /// As a paragraph, but never wrapped, so that a log can be searched for it.
+    /// A paragraph that is never wrapped, so that a log can be searched for it.
     Line {
         tone: Tone,
         label: String,
         text: String,
     },
+    /// One item of a bulleted list.
     Item(String),
+    /// A command or a quoted line, which is shown as it is.
     Code(String),
     Change(ChangeBlock),
-    /// The first cell of each row takes its tone.
+    /// A table. Plain text leaves the header out, and shows each row's tone in its first cell.
     Table {
         header: Vec<String>,
         rows: Vec<(Tone, Vec<String>)>,
     },
-    /// Left out of plain text, where the same facts are told in fewer lines.
+    /// A pool's renders in order. Plain text leaves it out, because it tells the same facts in fewer lines.
     Timeline(Vec<Event>),
+    /// An empty line in plain text. The other formats space their blocks themselves.
     Gap,
 }
 
+impl Block {
+    /// Every string of the block that may hold text from an input.
+    fn texts_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Verdict(_, text) | Self::Heading(text) | Self::Aside(text) | Self::Item(text) | Self::Code(text) => {
+                vec![text]
+            }
+            Self::Paragraph { label, text, .. } | Self::Line { label, text, .. } => vec![label, text],
+            Self::Change(ChangeBlock { target, summary, rows, remarks, .. }) => {
+                let cells =
+                    rows.iter_mut().flat_map(|row| row.old.iter_mut().chain(&mut row.new).chain([&mut row.key]));
+                cells.chain(remarks).chain([target, summary]).collect()
+            }
+            Self::Table { rows, .. } => rows.iter_mut().flat_map(|(_, cells)| cells).collect(),
+            Self::Timeline(events) => {
+                events.iter_mut().flat_map(|event| [&mut event.name, &mut event.remark]).collect()
+            }
+            Self::Gap => Vec::new(),
+        }
+    }
+}
+
+/// A report as a list of blocks whose text is safe to show.
 #[derive(Clone, Debug)]
 pub struct Page {
     title: &'static str,
@@ -136,34 +177,21 @@ impl Page {
         Self { title, secrets, blocks: Vec::new(), sides: BEFORE_AND_AFTER }
     }
 
-    /// What to call the two sides of the changes that follow.
+    /// Sets what the two sides are called in the changes that follow.
     pub fn name_sides(&mut self, old: &'static str, new: &'static str) {
         self.sides = [old, new];
     }
 
-    /// Every string of the block is made safe here, so that no writer has to remember to.
+    /// Appends a block. Its text is masked and escaped here, so that no output format has to remember to do that.
     pub fn push(&mut self, mut block: Block) {
-        let texts: Vec<&mut String> = match &mut block {
-            Block::Verdict(_, text)
-            | Block::Heading(text)
-            | Block::Aside(text)
-            | Block::Item(text)
-            | Block::Code(text) => vec![text],
-            Block::Paragraph { label, text, .. } | Block::Line { label, text, .. } => vec![label, text],
-            Block::Change(ChangeBlock { target, summary, rows, remarks, sides, .. }) => {
-                *sides = self.sides;
-                let cells =
-                    rows.iter_mut().flat_map(|row| row.old.iter_mut().chain(&mut row.new).chain([&mut row.key]));
-                cells.chain(remarks).chain([target, summary]).collect()
-            }
-            Block::Table { rows, .. } => rows.iter_mut().flat_map(|(_, cells)| cells).collect(),
-            Block::Timeline(events) => {
-                events.iter_mut().flat_map(|event| [&mut event.name, &mut event.remark]).collect()
-            }
+        match &mut block {
             Block::Gap if matches!(self.blocks.last(), None | Some(Block::Gap)) => return,
-            Block::Gap => Vec::new(),
-        };
-        texts.into_iter().for_each(|text| *text = safe::line(text, self.secrets));
+            Block::Change(change) => change.sides = self.sides,
+            _ => {}
+        }
+        for text in block.texts_mut() {
+            *text = safe::line(text, self.secrets);
+        }
         self.blocks.push(block);
     }
 
@@ -179,7 +207,8 @@ impl Page {
         self.push(Block::Gap);
     }
 
-    /// For a report that will be read far from its inputs: the cluster's release, and when the data was gathered.
+    /// Appends the footer, for a reader who lacks the inputs: the version of mclens, the cluster's release, and when
+    /// the data was gathered.
     pub fn sign_off(&mut self, release: Option<&str>, gathered: Option<jiff::Timestamp>) {
         let release = release.map(|release| format!("release {release}"));
         let gathered =
@@ -189,7 +218,7 @@ impl Page {
         self.line(Tone::Quiet, "", joined([Some(tool), release, gathered], "; ") + ".");
     }
 
-    /// With colour codes, which the output stream drops where they are not wanted.
+    /// The page for a terminal. It has colour codes, which the output stream drops where they are not wanted.
     pub fn text(&self) -> String {
         text::write(&self.blocks)
     }
@@ -203,13 +232,17 @@ impl Page {
     }
 }
 
-/// The parts of a text, each with whether it stood between backticks.
-fn code_spans(text: &str) -> Vec<(bool, &str)> {
-    let parts: Vec<&str> = text.split('`').collect();
-    let is_paired = parts.len() % 2 == 1 && parts.iter().skip(1).step_by(2).all(|code| !code.is_empty());
-    if is_paired {
-        parts.into_iter().enumerate().map(|(index, part)| (index % 2 == 1, part)).collect()
-    } else {
-        vec![(false, text)]
-    }
+/// A piece of prose that is either all code or all plain text.
+struct ProseSpan<'a> {
+    text: &'a str,
+    is_code: bool,
+}
+
+/// Splits prose at its backticks. If they do not pair up around some code, the whole text is plain.
+fn code_spans(text: &str) -> Vec<ProseSpan<'_>> {
+    let spans: Vec<ProseSpan<'_>> =
+        text.split('`').enumerate().map(|(index, text)| ProseSpan { text, is_code: index % 2 == 1 }).collect();
+    let is_unclosed = spans.last().is_some_and(|span| span.is_code);
+    let has_empty_code = spans.iter().any(|span| span.is_code && span.text.is_empty());
+    if is_unclosed || has_empty_code { vec![ProseSpan { text, is_code: false }] } else { spans }
 }

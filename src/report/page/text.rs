@@ -1,4 +1,4 @@
-//! A page for a terminal.
+//! This file writes a page as plain text with colour codes, for a terminal.
 
 use std::ops::Range;
 
@@ -8,10 +8,10 @@ use super::marks::{self, Marks};
 use super::{Block, ChangeBlock, Row, Tone, sign};
 use crate::diff::change::Op;
 
-/// Fixed, so that equal input gives equal output.
+/// The width at which prose is wrapped. It does not follow the terminal's, so that equal input gives equal output.
 const WIDTH: usize = 110;
 
-fn style(tone: Tone) -> Style {
+fn tone_style(tone: Tone) -> Style {
     match tone {
         Tone::Plain => Style::new(),
         Tone::Good => AnsiColor::Green.on_default(),
@@ -22,7 +22,7 @@ fn style(tone: Tone) -> Style {
 }
 
 fn op_style(op: Op) -> Style {
-    style(match op {
+    tone_style(match op {
         Op::Added => Tone::Good,
         Op::Removed => Tone::Bad,
         Op::Changed | Op::Reordered => Tone::Warning,
@@ -31,12 +31,13 @@ fn op_style(op: Op) -> Style {
     })
 }
 
-fn painted(style: Style, text: &str) -> String {
+/// Puts the colour codes of `style` around `text`.
+fn paint(style: Style, text: &str) -> String {
     format!("{style}{text}{style:#}")
 }
 
 /// Wraps `text` after a lead of `taken` columns; further lines are indented.
-fn wrapped(text: &str, taken: usize, indent: usize) -> String {
+fn wrap(text: &str, taken: usize, indent: usize) -> String {
     let (mut out, mut column) = (String::new(), taken);
     for (index, word) in text.split(' ').enumerate() {
         let length = word.chars().count();
@@ -53,27 +54,36 @@ fn wrapped(text: &str, taken: usize, indent: usize) -> String {
     out
 }
 
+/// Puts `label` in front of `text`. The tone colours the label, or the text if there is no label.
+fn with_label(tone: Tone, label: &str, text: &str) -> String {
+    if label.is_empty() {
+        paint(tone_style(tone), text)
+    } else {
+        format!("{} {text}", paint(tone_style(tone).bold(), label))
+    }
+}
+
 pub fn write(blocks: &[Block]) -> String {
-    let lead =
-        |tone, label: &str| if label.is_empty() { String::new() } else { painted(style(tone).bold(), label) + " " };
-    let body =
-        |tone, label: &str, text: &str| if label.is_empty() { painted(style(tone), text) } else { text.to_owned() };
     let mut lines = Vec::new();
     for block in blocks {
         match block {
-            Block::Verdict(tone, text) => lines.push(painted(style(*tone).bold(), text)),
-            Block::Heading(text) => lines.push(painted(Style::new().bold(), text)),
+            Block::Verdict(tone, text) => lines.push(paint(tone_style(*tone).bold(), text)),
+            Block::Heading(text) => lines.push(paint(Style::new().bold(), text)),
             Block::Paragraph { tone, label, text } => {
-                lines.push(lead(*tone, label) + &body(*tone, label, &wrapped(text, label.len() + 1, 2)))
+                lines.push(with_label(*tone, label, &wrap(text, label.len() + 1, 2)))
             }
-            Block::Line { tone, label, text } => lines.push(lead(*tone, label) + &body(*tone, label, text)),
-            Block::Aside(text) => lines.push(format!("  {}", wrapped(text, 2, 2))),
-            Block::Item(text) => lines.push(format!("  - {}", wrapped(text, 4, 4))),
-            Block::Code(text) => lines.push(format!("    {}", painted(AnsiColor::Cyan.on_default(), text))),
+            Block::Line { tone, label, text } => lines.push(with_label(*tone, label, text)),
+            Block::Aside(text) => lines.push(format!("  {}", wrap(text, 2, 2))),
+            Block::Item(text) => lines.push(format!("  - {}", wrap(text, 4, 4))),
+            Block::Code(text) => lines.push(format!("    {}", paint(AnsiColor::Cyan.on_default(), text))),
             Block::Change(change) => write_change(change, &mut lines),
             Block::Table { rows, .. } => write_table(rows, &mut lines),
             Block::Timeline(_) => {}
-            Block::Gap => lines.extend(lines.last().is_some_and(|last| !last.is_empty()).then(String::new)),
+            Block::Gap => {
+                if lines.last().is_some_and(|last| !last.is_empty()) {
+                    lines.push(String::new());
+                }
+            }
         }
     }
     lines.pop_if(|last| last.is_empty());
@@ -81,43 +91,56 @@ pub fn write(blocks: &[Block]) -> String {
 }
 
 fn write_change(change: &ChangeBlock, lines: &mut Vec<String>) {
-    let title = painted(op_style(change.op).bold(), &format!("{} {}", sign(change.op), change.target));
+    let title = paint(op_style(change.op).bold(), &format!("{} {}", sign(change.op), change.target));
     lines.push(format!("  {title}   {}", change.summary));
     if change.is_folded {
         return;
     }
-    for (row, marks) in change.rows.iter().zip(marks::of(&change.rows)) {
-        write_row(row, &marks, lines);
+    for (row, highlights) in change.rows.iter().zip(marks::of(&change.rows)) {
+        write_row(row, &highlights, lines);
     }
-    lines.extend(
-        change.remarks.iter().map(|remark| painted(style(Tone::Quiet), &format!("      {}", wrapped(remark, 6, 8)))),
-    );
+    for remark in &change.remarks {
+        lines.push(paint(tone_style(Tone::Quiet), &format!("      {}", wrap(remark, 6, 8))));
+    }
 }
 
-/// `value` in the colour of `op`, with its changed words in reverse video.
-fn marked(op: Op, value: &str, marks: &[Range<usize>]) -> String {
-    let paint = |(is_marked, part)| painted(if is_marked { op_style(op).invert() } else { op_style(op) }, part);
-    marks::parts(value, marks).into_iter().map(paint).collect()
+/// Paints `value` in the colour of `op`, with its changed words in reverse video.
+fn paint_value(op: Op, value: &str, highlights: &[Range<usize>]) -> String {
+    let style = op_style(op);
+    let spans = marks::parts(value, highlights).into_iter();
+    spans.map(|span| paint(if span.is_highlighted { style.invert() } else { style }, span.text)).collect()
 }
 
-fn write_row(row: &Row, marks: &Marks, lines: &mut Vec<String>) {
-    let lead = |op: Op| format!("      {}{} ", "  ".repeat(row.depth.into()), sign(op));
-    let keyed = |op: Op| painted(op_style(op), &(lead(op) + &row.with_key("")));
-    let side = |op, value: &str, marks| keyed(op) + &marked(op, value, marks);
+/// The indentation of `row`, followed by the sign of `op`.
+fn row_prefix(row: &Row, op: Op) -> String {
+    format!("      {}{} ", "  ".repeat(row.depth.into()), sign(op))
+}
+
+/// A line with the row's key and one of its values, with the sign and colour of `op`.
+fn value_line(row: &Row, op: Op, value: &str, highlights: &[Range<usize>]) -> String {
+    paint(op_style(op), &(row_prefix(row, op) + &row.with_key(""))) + &paint_value(op, value, highlights)
+}
+
+/// Writes a row. A changed value is shown as `old → new` if that fits the width, and else on two lines.
+fn write_row(row: &Row, highlights: &Marks, lines: &mut Vec<String>) {
+    let plain_line = || row_prefix(row, row.op) + &row.text();
     match (&row.old, &row.new) {
-        (Some(old), Some(new)) if (lead(row.op) + &row.text()).chars().count() > WIDTH => {
-            lines.extend([side(Op::Removed, old, &marks.old), side(Op::Added, new, &marks.new)]);
+        (Some(old), Some(new)) if plain_line().chars().count() > WIDTH => {
+            lines.push(value_line(row, Op::Removed, old, &highlights.old));
+            lines.push(value_line(row, Op::Added, new, &highlights.new));
         }
         (Some(old), Some(new)) => {
-            let arrow = painted(op_style(row.op), " → ");
-            lines.push(side(row.op, old, &marks.old) + &arrow + &marked(row.op, new, &marks.new));
+            let arrow = paint(op_style(row.op), " → ");
+            let new = paint_value(row.op, new, &highlights.new);
+            lines.push(value_line(row, row.op, old, &highlights.old) + &arrow + &new);
         }
-        (Some(old), None) => lines.push(side(row.op, old, &marks.old)),
-        (None, Some(new)) => lines.push(side(row.op, new, &marks.new)),
-        (None, None) => lines.push(painted(op_style(row.op), &(lead(row.op) + &row.text()))),
+        (Some(old), None) => lines.push(value_line(row, row.op, old, &highlights.old)),
+        (None, Some(new)) => lines.push(value_line(row, row.op, new, &highlights.new)),
+        (None, None) => lines.push(paint(op_style(row.op), &plain_line())),
     }
 }
 
+/// Writes the rows in aligned columns.
 fn write_table(rows: &[(Tone, Vec<String>)], lines: &mut Vec<String>) {
     // One long cell should not push every other row aside.
     const WIDEST_COLUMN: usize = 72;
@@ -129,6 +152,6 @@ fn write_table(rows: &[(Tone, Vec<String>)], lines: &mut Vec<String>) {
     for (tone, cells) in rows {
         let padded: Vec<String> = cells.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}")).collect();
         let Some((first, rest)) = padded.split_first() else { continue };
-        lines.push(format!("  {}  {}", painted(style(*tone), first), rest.join("  ")).trim_end().to_owned());
+        lines.push(format!("  {}  {}", paint(tone_style(*tone), first), rest.join("  ")).trim_end().to_owned());
     }
 }
