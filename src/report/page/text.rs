@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
+use textwrap::core::Word;
+use textwrap::wrap_algorithms::wrap_first_fit;
 
 use super::marks::{self, Marks};
 use super::{Block, ChangeBlock, Row, Tone, sign};
@@ -36,22 +38,17 @@ fn paint(style: Style, text: &str) -> String {
     format!("{style}{text}{style:#}")
 }
 
-/// Wraps `text` after a lead of `taken` columns; further lines are indented.
-fn wrap(text: &str, taken: usize, indent: usize) -> String {
-    let (mut out, mut column) = (String::new(), taken);
-    for (index, word) in text.split(' ').enumerate() {
-        let length = word.chars().count();
-        if index > 0 && column + 1 + length > WIDTH {
-            out += &format!("\n{:indent$}", "");
-            column = indent;
-        } else if index > 0 {
-            out.push(' ');
-            column += 1;
-        }
-        out += word;
-        column += length;
-    }
-    out
+/// Wraps `text` to [`WIDTH`]. The first line has `first_column` columns in front of it already, and later lines are
+/// indented by `indent`. Lines break only at spaces, so that names, paths and commands stay whole.
+fn wrap(text: &str, first_column: usize, indent: usize) -> String {
+    // The widths are given here because textwrap would count `…` and `→` as two columns each.
+    let words: Vec<Word<'_>> =
+        text.split(' ').map(|word| Word { word, whitespace: " ", penalty: "", width: word.chars().count() }).collect();
+    let line_widths = [first_column, indent].map(|taken| WIDTH.saturating_sub(taken) as f64);
+    let lines = wrap_first_fit(&words, &line_widths).into_iter();
+    let lines: Vec<String> =
+        lines.map(|line| line.iter().map(|word| word.word).collect::<Vec<_>>().join(" ")).collect();
+    lines.join(&format!("\n{:indent$}", ""))
 }
 
 /// Puts `label` in front of `text`. The tone colours the label, or the text if there is no label.
