@@ -36,14 +36,10 @@ impl Advice {
     }
 }
 
-/// `text` as one word of a shell, whatever an input has put in it.
+/// Quotes `text` so that a shell reads it as one word, whatever an input has put in it. No shell word can hold a NUL
+/// byte, so a text with one is replaced by the placeholder `NAME`.
 fn word(text: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "@%+=:,./-_".contains(c);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
+    shlex::try_quote(text).map_or_else(|_| "NAME".to_owned(), String::from)
 }
 
 /// Whether the input with this path holds a rendered MachineConfig.

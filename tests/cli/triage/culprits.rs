@@ -14,7 +14,7 @@ fn the_source_of_what_a_message_names_is_the_culprit() {
         ("could not stat file \"/etc/systemd/system/app.service.d/10-a.conf\": lstat".to_owned(), "60-app", "install -D -m 0644".to_owned()),
         ("failed to create directory \"/opt/app\": mkdir /opt/app: not a directory".to_owned(), "60-app", "oc edit machineconfig 60-app".to_owned()),
         ("error enabling units: Unit file app.service does not exist.".to_owned(), "60-app", "oc annotate node w0".to_owned()),
-        ("missing expected kernel arguments: [nosmt=force]".to_owned(), "60-app", "kargs --append-if-missing=nosmt=force".to_owned()),
+        ("missing expected kernel arguments: [nosmt=force]".to_owned(), "60-app", "kargs '--append-if-missing=nosmt=force'".to_owned()),
         ("error running rpm-ostree update --install usbguard: error: Packages not found: usbguard".to_owned(), "60-app", "oc edit machineconfig 60-app".to_owned()),
     ];
     for (reason, source, command) in cases {
