@@ -12,6 +12,7 @@ mod os;
 use super::Case;
 use super::culprit;
 use super::trouble::{Advice, Culprit, Trouble};
+use crate::content::secrets::Secrets;
 use crate::input::bundle::Bundle;
 use crate::input::layout::Layout;
 use crate::logs::message::class::Class;
@@ -40,6 +41,13 @@ impl Advice {
 /// byte, so a text with one is replaced by the placeholder `NAME`.
 fn word(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| "NAME".to_owned(), String::from)
+}
+
+/// Whether masking the secrets in `command` leaves all its quotes and backslashes. Reports are masked after the
+/// commands are made, and a lost quote would let the shell run what an input put in a later word.
+fn quoting_survives_masking(command: &str) -> bool {
+    const QUOTING: [char; 3] = ['\'', '"', '\\'];
+    Secrets::Masked.message(command).matches(QUOTING).eq(command.matches(QUOTING))
 }
 
 /// Whether the input with this path holds a rendered MachineConfig.
@@ -100,6 +108,13 @@ pub(super) fn advise(context: &Case<'_>, trouble: &Trouble) -> Advice {
         Unclassified => advisor.advise_unclassified(),
     };
     advisor.retarget(&mut advice);
+    if context.request.options.secrets != Secrets::Shown {
+        for command in &mut advice.commands {
+            if !quoting_survives_masking(command) {
+                *command = "# A command is left out here, because it may hold a secret.".to_owned();
+            }
+        }
+    }
     advice
 }
 
@@ -224,5 +239,18 @@ impl Patient<'_> {
             }
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_is_unsafe_if_masking_takes_one_of_its_quotes() {
+        let survives = |argument: &str| quoting_survives_masking(&format!("rpm-ostree kargs {}", word(argument)));
+        assert!(survives("a b;c'd"));
+        assert!(survives("rd.iscsi.password=abc"));
+        assert!(!survives("password=a'b"));
     }
 }
