@@ -41,7 +41,7 @@ impl Inspection<'_> {
         }
     }
 
-    /// Checks that the deployment has each of the config's kernel arguments. Their order, and extra ones, do not matter.
+    /// Checks that the deployment has each of the config's kernel arguments. Order and extras do not matter.
     pub(super) fn check_kernel_arguments(&mut self, spec: &Tree) {
         let arguments: Vec<&str> = spec.get(KERNEL_ARGUMENTS).strings().flat_map(str::split_whitespace).collect();
         let is_validated = self.release.has(Feature::VALIDATES_KERNEL_ARGUMENTS);
