@@ -5,7 +5,7 @@ use super::simulation::{self, lacks_of};
 use crate::generate::templates::load;
 use crate::input::install::InstallKind;
 use crate::model::release::{Feature, Release};
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 
 #[derive(Clone, Debug, Default)]
 pub struct Forecast {

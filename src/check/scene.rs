@@ -18,7 +18,7 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing, Wrapper};
 use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release, Version};
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::refusal::Refusal;
 use crate::render::source::Source;
 use crate::render::spec_fields::sees_all;

@@ -11,7 +11,7 @@ use crate::input::install::Install;
 use crate::model::names;
 use crate::model::object::Object;
 use crate::model::words::distinct;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 
 /// From the bootstrap render to the cluster's, for the pools that boot from the former. `None` if it cannot be told.
 /// A config that the release refuses is a finding of its own, and is left out here.

@@ -10,7 +10,7 @@ use crate::cluster::evidence;
 use crate::content::json;
 use crate::inspect::preview::{self, PreviewError};
 use crate::model::tree::Tree;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::{emit, name};
 
 /// Print the rendered MachineConfig that the operator would make

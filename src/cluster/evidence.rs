@@ -10,7 +10,7 @@ use crate::input::concern;
 use crate::model::kind::Kind;
 use crate::model::names;
 use crate::model::object::{Object, Objects, Standing};
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 
 pub fn is_dump(bundle: &Bundle) -> bool {
     versions(bundle).any(concern::shows_dump)

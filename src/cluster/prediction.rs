@@ -7,7 +7,8 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::words::distinct;
 use crate::render::provenance::Provenance;
-use crate::render::recipe::{Recipe, Rendered, Renderer};
+use crate::render::recipe::{Recipe, Rendered};
+use crate::render::renderer::Renderer;
 use crate::render::refusal::{Fault, Refusal};
 use crate::render::sources::Sources;
 

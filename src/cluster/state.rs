@@ -12,7 +12,7 @@ use crate::generate::{self};
 use crate::model::object::Object;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::sources::Sources;
 
 #[derive(Clone, Debug)]

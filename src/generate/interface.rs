@@ -14,7 +14,7 @@ use crate::model::object::{Object, Objects, Standing};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::refusal::Refusal;
 
 pub struct Generator {

@@ -3,7 +3,7 @@
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::pool::{Pool, Selector};
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::refusal::{Fault, Ground, Refusal};
 
 pub const SUFFIX_ANNOTATION: &str = "machineconfiguration.openshift.io/mc-name-suffix";

@@ -14,7 +14,7 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::model::{names, paths};
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::testing::objects;
 
 pub fn generated(folder: &str) -> PathBuf {

@@ -9,7 +9,8 @@ use crate::model::object::{Object, Objects};
 use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
-use crate::render::recipe::{Rendered, Renderer};
+use crate::render::recipe::{Rendered};
+use crate::render::renderer::Renderer;
 use crate::render::refusal::Refusal;
 
 pub struct Preview {

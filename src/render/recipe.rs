@@ -8,7 +8,7 @@ use super::combine::combine;
 use super::images::OsImages;
 use super::name;
 use super::refusal::{Fault, Ground, Refusal};
-pub use super::renderer::Renderer;
+use super::renderer::Renderer;
 use super::source::Source;
 use super::sources::{Entry, Sources};
 use super::spec_fields::OS_IMAGE;

@@ -9,7 +9,7 @@ use crate::model::ignition::{DIRECTORIES, FILES, File, Ignition, SpecVersion, US
 use crate::model::object::Object;
 use crate::model::release::Feature;
 use crate::model::tree::{Entry, Tree};
-use crate::render::convert::version_tree;
+use crate::render::ignition_version::version_tree;
 use crate::render::decode::Decoder;
 use crate::render::spec_fields::{OS_IMAGE, SPEC_FIELDS};
 use crate::render::{name, prune, source};

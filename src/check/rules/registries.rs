@@ -17,7 +17,7 @@ use crate::model::object::{Object, Objects};
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::model::words::listed;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 
 /// The repository that is assumed when the inputs name no release image.
 pub(super) const STOCK_RELEASE_IMAGE: &str = "quay.io/openshift-release-dev/ocp-release";

@@ -8,7 +8,7 @@ use crate::generate::templates::{Blame, Data, Failure, load};
 use crate::input::bundle::Bundle;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 
 const VARIABLE: &str = "MCLENS_TEMPLATES";
 

@@ -13,7 +13,7 @@ use crate::model::names::OPERATORS_POOLS;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::pool::Pool;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::source::Source;
 
 #[derive(Clone)]

@@ -18,7 +18,8 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::render::name;
-use crate::render::recipe::{Recipe, Rendered, Renderer};
+use crate::render::recipe::{Recipe, Rendered};
+use crate::render::renderer::Renderer;
 use crate::render::sources::Sources;
 use crate::testing::{file, pem_block, seeded, spec_with_files, tree};
 

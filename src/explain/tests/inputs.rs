@@ -16,7 +16,7 @@ use crate::input::bundle::Bundle;
 use crate::model::kind::Kind;
 use crate::model::object::Object;
 use crate::model::release::Release;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::testing::{file, seeded, spec_with_files, tree};
 
 /// Each is a folder, the path of the file, and its text.

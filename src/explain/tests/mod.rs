@@ -18,7 +18,8 @@ use crate::model::names::ROLE_LABEL;
 use crate::model::object::{Object, Standing};
 use crate::model::pool::Pool;
 use crate::model::tree::Tree;
-use crate::render::recipe::{Rendered, Renderer};
+use crate::render::recipe::{Rendered};
+use crate::render::renderer::Renderer;
 use crate::testing::tree;
 
 fn config(name: &str, spec: Tree) -> Object {

@@ -12,7 +12,7 @@ use crate::model::object::Object;
 use crate::model::paths::{self, CLOUD_CA, CLOUD_CONF, KUBELET_CA, KUBELET_CONF, PULL_SECRET, ROOT_CA, TRUST_BUNDLE};
 use crate::model::release::Release;
 use crate::model::tree::Tree;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::testing::{file, pem_block, spec_with_files, tree};
 
 const SELECTOR: &str =

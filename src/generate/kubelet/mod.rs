@@ -19,7 +19,7 @@ use crate::model::paths;
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 
 pub use conf::{KubeletConf, TYPE};
 use node::NodeConfig;

@@ -13,7 +13,7 @@ use crate::model::release::{Feature, Release};
 use crate::model::tls::Tls;
 use crate::model::tree::Tree;
 use crate::render::decode::wrong_type;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::refusal::{Fault, Ground, Refusal};
 
 pub const NODE_SIZING: &str = "/etc/node-sizing-enabled.env";

@@ -10,7 +10,7 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release};
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::refusal::Refusal;
 
 /// What one object asks for.

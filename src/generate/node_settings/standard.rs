@@ -12,7 +12,7 @@ use crate::model::object::{Object, Objects};
 use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::spec_fields::KERNEL_ARGUMENTS;
 
 /// Also takes out of `triggers` the edits that turn out to call for nothing, or for nothing that can be known.

@@ -23,7 +23,7 @@ use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::refusal::Refusal;
 
 pub use reconcile::GENERATOR;

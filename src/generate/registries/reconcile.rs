@@ -15,7 +15,7 @@ use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Feature, Release};
 use crate::model::tree::Tree;
 use crate::model::words::{distinct, listed};
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 
 const READS: &[Read] = &[
     Read::every(Kind::ContentSourcePolicy, &["spec"]),

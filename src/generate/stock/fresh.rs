@@ -12,7 +12,7 @@ use crate::model::config_data::BUNDLE_KEY;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects, Standing};
 use crate::model::tree::Tree;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::refusal::Refusal;
 
 pub fn write(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {

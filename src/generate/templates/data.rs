@@ -14,7 +14,7 @@ use crate::model::release::{Feature, Release};
 use crate::model::tls::Tls;
 use crate::model::tree::Tree;
 use crate::model::words::distinct;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 
 /// The routes of what the operator adds to the ControllerConfig's spec.
 pub const PULL_SECRET: &str = "pullSecretText";

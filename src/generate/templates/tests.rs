@@ -9,7 +9,7 @@ use crate::model::ignition::Ignition;
 use crate::model::release::Release;
 use crate::model::target::Target;
 use crate::model::tree::Tree;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::testing::{seeded, tree};
 
 const SPEC: &str = "

@@ -8,7 +8,7 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::release::Release;
 use crate::model::tree::Tree;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::testing::objects;
 
 fn pull_secret() -> Object {

@@ -14,7 +14,8 @@ use crate::model::pool::Pool;
 use crate::model::release::{Feature, Release};
 use crate::model::words::{distinct, joined, listed};
 use crate::render::identify::Naming;
-use crate::render::recipe::{Rendered, Renderer};
+use crate::render::recipe::{Rendered};
+use crate::render::renderer::Renderer;
 use crate::render::sources;
 use crate::render::{name, prune};
 

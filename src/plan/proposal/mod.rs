@@ -15,7 +15,7 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use pairing::Pair;
 
 /// One set of manifests that is applied together.

@@ -7,7 +7,7 @@ mod from_v2;
 mod to_v2;
 
 use super::decode::Decoder;
-pub use super::ignition_version::version_tree;
+use super::ignition_version::version_tree;
 use super::refusal::{Fault, Ground};
 use super::validate::{At, validate};
 use crate::model::ignition::SpecVersion::{self, V2_0, V2_2, V3_0, V3_2, V3_4, V3_5};

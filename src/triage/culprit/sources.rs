@@ -13,7 +13,7 @@ use crate::model::object::{Object, Objects};
 use crate::model::target::Target;
 use crate::model::words::{distinct, listed};
 use crate::model::{paths, status};
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::spec_fields::{KERNEL_ARGUMENTS, OS_IMAGE};
 
 impl Search<'_> {

@@ -19,7 +19,7 @@ use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::tree::Tree;
 use crate::model::words::{distinct, listed};
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 
 /// The repository of the images that a release image in [`STOCK_RELEASE_IMAGE`] refers to.
 const STOCK_COMPONENTS: &str = "quay.io/openshift-release-dev/ocp-v4.0-art-dev";

@@ -19,7 +19,7 @@ use crate::model::release::Feature;
 use crate::model::target::Target;
 use crate::model::tree::Tree;
 use crate::model::words::listed;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 
 pub fn check(objects: &[Object], operator: &Operator, options: Options) -> Vec<GeneratedCheck> {
     let (configs, release) = (objects.sources().filter(|config| config.is_template()), operator.release);

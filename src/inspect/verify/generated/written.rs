@@ -19,7 +19,7 @@ use crate::model::paths;
 use crate::model::release::Feature;
 use crate::model::target::Target;
 use crate::model::tree::Tree;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use crate::render::spec_fields::KERNEL_ARGUMENTS;
 
 const REQUESTS: [Kind; 2] = [Kind::KubeletConfig, Kind::ContainerRuntimeConfig];

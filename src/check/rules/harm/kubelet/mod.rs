@@ -36,7 +36,7 @@ use crate::model::release::{Feature, Release};
 use crate::model::spelling;
 use crate::model::tree::Tree;
 use crate::model::words::clipped;
-use crate::render::recipe::Renderer;
+use crate::render::renderer::Renderer;
 use gated::Gating;
 use verdict::{Harm, Harms, Subject};
 
