@@ -2,26 +2,26 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Standing};
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectSource};
+use crate::model::tree::JsonTree;
 
 /// The same cases on every run, so that a failure can be repeated.
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1_809_921), failure_persistence: None, ..Config::default() }
 }
 
-pub fn tree(yaml: &str) -> Tree {
+pub fn tree(yaml: &str) -> JsonTree {
     crate::content::yaml::parse(yaml).unwrap().remove(0)
 }
 
-pub fn objects(yaml: &str) -> Vec<Object> {
-    let object = |tree: Tree| Object {
-        kind: Kind::recognise(&tree),
+pub fn objects(yaml: &str) -> Vec<KubeObject> {
+    let object = |tree: JsonTree| KubeObject {
+        kind: ObjectKind::recognise(&tree),
         tree,
         file: "test.yaml".into(),
-        standing: Standing::Manifest,
-        input: 0,
+        source: ObjectSource::Manifest,
+        input_index: 0,
         wrapper: None,
         is_spaced_json: false,
     };
@@ -35,13 +35,17 @@ pub fn pem_block(number: usize) -> String {
     format!("-----BEGIN CERTIFICATE-----\n{body}\n-----END CERTIFICATE-----\n")
 }
 
-pub fn file(path: &str, text: &str) -> Tree {
+pub fn file(path: &str, text: &str) -> JsonTree {
     let source = format!("data:,{}", crate::model::data_url::percent_encode(text.as_bytes()));
-    Tree::map([("path", path.into()), ("mode", 0o644.into()), ("contents", Tree::map([("source", source.into())]))])
+    JsonTree::map([
+        ("path", path.into()),
+        ("mode", 0o644.into()),
+        ("contents", JsonTree::map([("source", source.into())])),
+    ])
 }
 
-pub fn spec_with_files(files: impl IntoIterator<Item = Tree>) -> Tree {
+pub fn spec_with_files(files: impl IntoIterator<Item = JsonTree>) -> JsonTree {
     let mut spec = tree("config: {ignition: {version: 3.4.0}}");
-    spec.set_at("config.storage.files", Tree::list(files));
+    spec.set_at("config.storage.files", JsonTree::list(files));
     spec
 }

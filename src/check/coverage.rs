@@ -2,33 +2,33 @@
 
 use std::collections::BTreeMap;
 
-use super::scene::{Mode, Scene};
+use super::context::{ManifestUse, RuleContext};
 use crate::input::install::InstallKind;
-use crate::input::remainder::{Reason, Unopened};
-use crate::input::repository::Repository;
-use crate::model::words::{count, listed};
+use crate::input::repository::ManifestRepository;
+use crate::input::source_facts::{UnopenedReason, UnopenedSource};
+use crate::model::words::{join_with_and, pluralize};
 
 /// The day-2 sets are counted together, since a repository may have hundreds.
-pub fn subjects(scenes: &[&Scene<'_>], repository: &Repository) -> Vec<String> {
-    let day_2 = || scenes.iter().filter(|scene| matches!(scene.mode, Mode::Day2));
+pub fn subjects(scenes: &[&RuleContext<'_>], repository: &ManifestRepository) -> Vec<String> {
+    let day_2 = || scenes.iter().filter(|scene| matches!(scene.mode, ManifestUse::Day2));
     let mut subjects = Vec::new();
     for scene in scenes {
-        let objects = count(scene.objects.len(), "object");
+        let objects = pluralize(scene.objects.len(), "object");
         subjects.push(match scene.mode {
-            Mode::Install(_) if scene.objects.is_empty() => "install-config.yaml".to_owned(),
-            Mode::Install(install) if install.kind == InstallKind::Agent => {
+            ManifestUse::Install(_) if scene.objects.is_empty() => "install-config.yaml".to_owned(),
+            ManifestUse::Install(install) if install.kind == InstallKind::Agent => {
                 format!("{objects} for an agent-based install")
             }
-            Mode::Install(_) => format!("{objects} for an install"),
-            Mode::Dump => format!("{objects} of a cluster's dump"),
-            Mode::Day2 => continue,
+            ManifestUse::Install(_) => format!("{objects} for an install"),
+            ManifestUse::Dump => format!("{objects} of a cluster's dump"),
+            ManifestUse::Day2 => continue,
         });
     }
-    if day_2().next().is_some() || !repository.unopened.is_empty() || repository.passed_over.has_policies() {
-        let objects = count(day_2().map(|scene| scene.objects.len()).sum(), "object");
-        let overlays = match repository.overlays.iter().filter(|overlay| overlay.is_whole).count() {
+    if day_2().next().is_some() || !repository.unopened.is_empty() || repository.passed_over.has_informing_policies() {
+        let objects = pluralize(day_2().map(|scene| scene.objects.len()).sum(), "object");
+        let overlays = match repository.overlays.iter().filter(|overlay| overlay.is_built).count() {
             0 => String::new(),
-            built => format!(" ({} built)", count(built, "overlay")),
+            built => format!(" ({} built)", pluralize(built, "overlay")),
         };
         let against = if day_2().any(|scene| !scene.cluster.is_empty()) { ", against the cluster" } else { "" };
         subjects.push(format!("{objects} for day 2{overlays}{against}"));
@@ -37,10 +37,10 @@ pub fn subjects(scenes: &[&Scene<'_>], repository: &Repository) -> Vec<String> {
 }
 
 /// One for each reason.
-pub fn doubts(unopened: &[Unopened]) -> Vec<String> {
-    let mut places: BTreeMap<&Reason, Vec<String>> = BTreeMap::new();
-    for Unopened { origin, reason } in unopened {
+pub fn doubts(unopened: &[UnopenedSource]) -> Vec<String> {
+    let mut places: BTreeMap<&UnopenedReason, Vec<String>> = BTreeMap::new();
+    for UnopenedSource { origin, reason } in unopened {
         places.entry(reason).or_default().push(origin.to_string());
     }
-    places.into_iter().map(|(reason, places)| format!("{}: {reason}", listed(places, 3))).collect()
+    places.into_iter().map(|(reason, places)| format!("{}: {reason}", join_with_and(places, 3))).collect()
 }

@@ -3,9 +3,9 @@
 //! The file may not parse, so this works on lines and their indentation. A line that might be part of a secret is not
 //! quoted at all.
 
-use crate::content::payload;
-use crate::content::secrets::{self, Exposure, MASK, Secrets};
-use crate::model::words::clipped;
+use crate::content::resource;
+use crate::content::secrets::{self, LineExposure, MASK, SecretMasking};
+use crate::model::words::truncate_with_ellipsis;
 
 /// A line that is longer than this is minified JSON or a payload, and shows nothing useful.
 const LONGEST_LINE: usize = 400;
@@ -16,27 +16,27 @@ const CONTENT_KEYS: [&str; 4] = ["inline", "contents", "pullSecret", "auth"];
 const RESOURCE_KEYS: [&str; 4] = ["contents", "append", "keyFile", "ignition"];
 
 /// Gives the excerpts of findings. They come file by file, so the analysis of the last file is kept.
-pub struct Excerpts<'a> {
-    secrets: Secrets,
+pub struct ExcerptReader<'a> {
+    secrets: SecretMasking,
     last_file: Option<ClassifiedFile<'a>>,
 }
 
-impl<'a> Excerpts<'a> {
-    pub fn new(secrets: Secrets) -> Self {
+impl<'a> ExcerptReader<'a> {
+    pub fn new(secrets: SecretMasking) -> Self {
         Self { secrets, last_file: None }
     }
 
     /// Returns line number `line` of `text` as a report may show it, or `None` if it may not be shown.
-    pub fn of(&mut self, text: &'a str, line: u32) -> Option<String> {
+    pub fn quote_line(&mut self, text: &'a str, line: u32) -> Option<String> {
         let index = usize::try_from(line).ok()?.checked_sub(1)?;
         self.last_file.take_if(|file| !std::ptr::eq(file.text, text));
         let file = self.last_file.get_or_insert_with(|| ClassifiedFile::new(text));
         let shown = match self.secrets {
-            Secrets::Shown => file.lines.get(index)?.text.to_owned(),
-            Secrets::Masked => file.mask_line(file.lines.get(index)?)?,
-            Secrets::AllMasked => return None,
+            SecretMasking::Shown => file.lines.get(index)?.text.to_owned(),
+            SecretMasking::Masked => file.mask_line(file.lines.get(index)?)?,
+            SecretMasking::AllMasked => return None,
         };
-        Some(clipped(&shown, SHOWN_CHARACTERS)).filter(|shown| !shown.is_empty())
+        Some(truncate_with_ellipsis(&shown, SHOWN_CHARACTERS)).filter(|shown| !shown.is_empty())
     }
 }
 
@@ -80,7 +80,7 @@ impl<'a> ClassifiedFile<'a> {
         // Each enclosing line's indent and the state that it hands down, outermost first.
         let mut enclosing: Vec<(usize, ClassifiedLine<'_>)> = Vec::new();
         let mut lines = Vec::new();
-        for (raw_line, exposure) in text.lines().zip(secrets::exposures(text)) {
+        for (raw_line, exposure) in text.lines().zip(secrets::line_exposures(text)) {
             // The key of a list's item stands after its dash.
             let indent = raw_line.len() - raw_line.trim_start_matches([' ', '\t', '-']).len();
             let is_blank = raw_line.trim().is_empty();
@@ -88,13 +88,14 @@ impl<'a> ClassifiedFile<'a> {
                 enclosing.pop();
             }
             let inherited = enclosing.last().map(|(_, state)| *state).unwrap_or_default();
-            let line = ClassifiedLine { text: raw_line.trim(), is_hidden: exposure == Exposure::Hidden, ..inherited };
+            let line =
+                ClassifiedLine { text: raw_line.trim(), is_hidden: exposure == LineExposure::Hidden, ..inherited };
             if !is_blank {
                 enclosing.push((indent, line.state_of_children()));
             }
             lines.push(line);
         }
-        Self { text, lines, is_secret: Secrets::Masked.hides_file("", text.as_bytes()) }
+        Self { text, lines, is_secret: SecretMasking::Masked.hides_file("", text.as_bytes()) }
     }
 
     /// Returns the line with its secrets masked, or `None` if no part of it is known to be safe.
@@ -127,13 +128,13 @@ impl<'a> ClassifiedFile<'a> {
         if is_too_long || !is_recognised {
             return None;
         }
-        Some(Secrets::Masked.line(text))
+        Some(SecretMasking::Masked.mask_line(text))
     }
 
     /// Whether the value after `key` on this line is a file's content or a Secret's data.
     fn holds_content(&self, line: &ClassifiedLine<'_>, key: &str, value: &str) -> bool {
         let is_metadata = matches!(bare_key(key), "apiVersion" | "kind" | "name" | "namespace");
-        let is_remote = payload::is_remote(value.trim_start_matches([' ', '"', '\'']));
+        let is_remote = resource::is_remote(value.trim_start_matches([' ', '"', '\'']));
         let is_embedded_source = bare_key(key) == "source" && line.is_inside_resource && !is_remote;
         let is_secret_data = self.is_secret && is_key(key) && !is_metadata;
         CONTENT_KEYS.contains(&bare_key(key)) || is_embedded_source || is_secret_data
@@ -181,7 +182,7 @@ fn mask_payload(value: &str) -> String {
     if is_payload_empty {
         return value.to_owned();
     }
-    format!("{}{MASK}", Secrets::Masked.line(&value[..value.floor_char_boundary(header_end)]))
+    format!("{}{MASK}", SecretMasking::Masked.mask_line(&value[..value.floor_char_boundary(header_end)]))
 }
 
 #[cfg(test)]
@@ -217,7 +218,7 @@ mod tests {
                 Some("httpProxy: http://me:<masked>@proxy.example.com"),
             ),
         ] {
-            assert_eq!(Excerpts::new(Secrets::Masked).of(text, line).as_deref(), expected, "{text}");
+            assert_eq!(ExcerptReader::new(SecretMasking::Masked).quote_line(text, line).as_deref(), expected, "{text}");
         }
     }
 }

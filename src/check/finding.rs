@@ -1,9 +1,9 @@
 //! Findings, and the list that keeps one for each mistake.
 
 use super::catalogue::{Rule, Severity};
-use crate::diff::change::Change;
-use crate::model::object::{Object, Origin};
-use crate::render::refusal::{Ground, Refusal};
+use crate::diff::change::SpecChange;
+use crate::model::object::{InputOrigin, KubeObject};
+use crate::render::refusal::{Refusal, RefusalKind};
 
 /// On an object, the ids of the rules to pass over, separated by commas.
 pub const IGNORE_ANNOTATION: &str = "mclens/ignore";
@@ -12,13 +12,13 @@ pub const IGNORE_ANNOTATION: &str = "mclens/ignore";
 pub struct Finding {
     pub rule: Rule,
     pub severity: Severity,
-    pub origin: Origin,
+    pub origin: InputOrigin,
     pub object: Option<String>,
     pub message: String,
     pub fix: String,
     pub excerpt: Option<String>,
     /// The predicted difference from the bootstrap render to the cluster's.
-    pub changes: Vec<Change>,
+    pub changes: Vec<SpecChange>,
     /// The fields of the object that this mistake accounts for.
     fields: Vec<String>,
     /// Where the object begins and its name, which together tell it from all others.
@@ -47,7 +47,7 @@ impl Finding {
         self
     }
 
-    pub fn changes(&mut self, changes: Vec<Change>) -> &mut Self {
+    pub fn changes(&mut self, changes: Vec<SpecChange>) -> &mut Self {
         self.changes = changes;
         self
     }
@@ -60,15 +60,15 @@ impl Finding {
 }
 
 #[derive(Default)]
-pub struct Findings(pub Vec<Finding>);
+pub struct FindingList(pub Vec<Finding>);
 
-impl Findings {
-    pub fn in_file(&mut self, rule: Rule, origin: Origin, message: impl Into<String>) -> &mut Finding {
+impl FindingList {
+    pub fn in_file(&mut self, rule: Rule, origin: InputOrigin, message: impl Into<String>) -> &mut Finding {
         let description = rule.description();
         self.0.push_mut(Finding {
             rule,
             severity: description.severity,
-            origin: Origin { line: origin.line.max(1), ..origin },
+            origin: InputOrigin { line: origin.line.max(1), ..origin },
             object: None,
             message: message.into(),
             fix: description.fix.to_owned(),
@@ -85,12 +85,12 @@ impl Findings {
     pub fn on_line(
         &mut self,
         rule: Rule,
-        object: &Object,
+        object: &KubeObject,
         field: &str,
         line: u32,
         message: impl Into<String>,
     ) -> &mut Finding {
-        let finding = self.in_file(rule, object.origin_on(line), message);
+        let finding = self.in_file(rule, object.origin_on_line(line), message);
         finding.object = Some(object.title()).filter(|title| !title.is_empty());
         finding.subject = Some((object.tree.line, object.name().to_owned()));
         finding.is_on_item = object.tree.at(field).strings().next().is_some();
@@ -100,12 +100,12 @@ impl Findings {
     }
 
     /// For a field that a dotted route reaches.
-    pub fn at(&mut self, rule: Rule, object: &Object, route: &str, message: impl Into<String>) -> &mut Finding {
+    pub fn at(&mut self, rule: Rule, object: &KubeObject, route: &str, message: impl Into<String>) -> &mut Finding {
         self.on_line(rule, object, route, object.tree.line_at(route), message)
     }
 
     /// Only if `objects` include the one that was refused.
-    pub fn refusal(&mut self, refusal: &Refusal, objects: &[Object]) {
+    pub fn refusal(&mut self, refusal: &Refusal, objects: &[KubeObject]) {
         if objects
             .iter()
             .any(|object| object.file == refusal.object.file && object.identity() == refusal.object.identity())
@@ -115,28 +115,28 @@ impl Findings {
     }
 
     pub fn refused(&mut self, refusal: &Refusal, consequence: &str) -> &mut Finding {
-        let rule = match refusal.fault.ground {
-            Ground::FieldType => Rule::WrongType,
-            Ground::SpecVersion => Rule::SpecVersion,
-            Ground::DataUrl => Rule::DataUrl,
-            Ground::FileMode => Rule::FileMode,
-            Ground::Path | Ground::UnitName => Rule::InvalidPath,
-            Ground::UnitText => Rule::InvalidUnit,
-            Ground::DuplicateEntry => Rule::DuplicateEntry,
-            Ground::User => Rule::NonCoreUser,
-            Ground::Ignition | Ground::Unhashable => Rule::InvalidIgnition,
-            Ground::KernelType | Ground::Extension => Rule::KernelOrExtension,
-            Ground::Labels => Rule::MissingRole,
-            Ground::Selector => Rule::PoolWithoutWorker,
-            Ground::MirrorRule => Rule::MirrorRule,
-            Ground::RegistryLists => Rule::RegistryLists,
-            Ground::KubeletConfig => Rule::KubeletConfig,
-            Ground::RuntimeConfig => Rule::RuntimeConfig,
-            Ground::NodeConfig
-            | Ground::FeatureGate
-            | Ground::Template
-            | Ground::ControllerConfig
-            | Ground::OsImageStream => Rule::RefusedInput,
+        let rule = match refusal.fault.kind {
+            RefusalKind::FieldType => Rule::WrongType,
+            RefusalKind::SpecVersion => Rule::SpecVersion,
+            RefusalKind::DataUrl => Rule::DataUrl,
+            RefusalKind::FileMode => Rule::FileMode,
+            RefusalKind::Path | RefusalKind::UnitName => Rule::InvalidPath,
+            RefusalKind::UnitText => Rule::InvalidUnit,
+            RefusalKind::DuplicateEntry => Rule::DuplicateEntry,
+            RefusalKind::User => Rule::NonCoreUser,
+            RefusalKind::Ignition | RefusalKind::Unhashable => Rule::InvalidIgnition,
+            RefusalKind::KernelType | RefusalKind::Extension => Rule::KernelOrExtension,
+            RefusalKind::Labels => Rule::MissingRole,
+            RefusalKind::Selector => Rule::PoolWithoutWorker,
+            RefusalKind::MirrorRule => Rule::MirrorRule,
+            RefusalKind::RegistryLists => Rule::RegistryLists,
+            RefusalKind::KubeletConfig => Rule::KubeletConfig,
+            RefusalKind::RuntimeConfig => Rule::RuntimeConfig,
+            RefusalKind::NodeConfig
+            | RefusalKind::FeatureGate
+            | RefusalKind::Template
+            | RefusalKind::ControllerConfig
+            | RefusalKind::OsImageStream => Rule::RefusedInput,
         };
         let fault = &refusal.fault;
         let message = format!("{}: {}, {consequence}", fault.field.trim_start_matches("spec.config."), fault.rule);
@@ -161,6 +161,6 @@ impl Findings {
     }
 }
 
-pub(super) fn ignores(object: &Object, rule: Rule) -> bool {
+pub(super) fn ignores(object: &KubeObject, rule: Rule) -> bool {
     object.annotation(IGNORE_ANNOTATION).is_some_and(|ids| ids.split([',', ' ', '\n']).any(|id| id == rule.id()))
 }

@@ -1,14 +1,14 @@
 //! The name that an install's masters will ask for.
 
-use super::scene::Scene;
+use super::context::RuleContext;
 use super::simulation::{self, lacks_of};
 use crate::generate::templates::load;
 use crate::input::install::InstallKind;
-use crate::model::release::{Feature, Release};
+use crate::model::release::{Release, ReleaseFeature};
 use crate::render::renderer::Renderer;
 
 #[derive(Clone, Debug, Default)]
-pub struct Forecast {
+pub struct InstallForecast {
     /// `None` unless nothing is lacking.
     pub name: Option<String>,
     /// What must be given, or mended, before the name can be told.
@@ -17,11 +17,11 @@ pub struct Forecast {
     pub assumed: Vec<String>,
 }
 
-impl Forecast {
+impl InstallForecast {
     /// `None` unless the scene is the one whole install among the inputs.
-    pub fn of(scene: &Scene<'_>) -> Option<Self> {
+    pub fn of(scene: &RuleContext<'_>) -> Option<Self> {
         let (install, start) = (scene.install()?, scene.operator.install.as_ref()?);
-        let release = scene.known_release.filter(|release| release.has(Feature::TEMPLATE_CONTROLLER))?;
+        let release = scene.known_release.filter(|release| release.has(ReleaseFeature::TEMPLATE_CONTROLLER))?;
         if scene.operator.templates.is_none() {
             let fetch = load::how_to_get(&start.beside, scene.operator.version.as_deref());
             let mut lacks: Vec<String> =
@@ -36,7 +36,7 @@ impl Forecast {
             return Some(Self { lacks, ..Self::default() });
         };
         let mut assumed = prediction.notes.clone();
-        if release.has(Feature::IMAGE_POLICIES_BY_DEFAULT) && install.kind != InstallKind::Staged {
+        if release.has(ReleaseFeature::IMAGE_POLICIES_BY_DEFAULT) && install.kind != InstallKind::Staged {
             assumed.push("the release's own manifests are assumed to add no ClusterImagePolicy".to_owned());
         }
         Some(Self { name: Some(rendered.name.clone()), lacks, assumed })

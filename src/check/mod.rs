@@ -2,14 +2,14 @@
 
 mod butane;
 pub mod catalogue;
+mod context;
 mod coverage;
 mod excerpt;
 pub mod finding;
 pub mod forecast;
+mod manifest_sets;
 mod rules;
-mod scene;
 mod simulation;
-mod subjects;
 
 use std::collections::HashSet;
 
@@ -18,23 +18,23 @@ use jiff::Timestamp;
 use crate::cluster::release::Detected;
 use crate::content::redaction;
 use crate::diff;
-use crate::input::bundle::Bundle;
-use crate::input::file::File;
-use crate::input::install::Install;
-use crate::input::problem::{Problem, ProblemKind};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Origin};
+use crate::input::bundle::InputBundle;
+use crate::input::file::InputFile;
+use crate::input::install::InstallFiles;
+use crate::input::problem::{InputProblem, ProblemKind};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{InputOrigin, KubeObject, ObjectLookup};
 use crate::model::release::Release;
-use crate::model::words::{count, distinct};
-use crate::update::impact::Impact;
+use crate::model::words::{distinct, pluralize};
+use crate::update::impact::UpdateImpact;
 use catalogue::{Rule, Severity};
-use finding::{Finding, Findings};
-use scene::Mode;
-use subjects::Subjects;
+use context::ManifestUse;
+use finding::{Finding, FindingList};
+use manifest_sets::ManifestSets;
 
 /// What the inputs are taken for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Treat {
+pub enum TreatAs {
     AsRecognised,
     Install,
     Agent,
@@ -42,20 +42,20 @@ pub enum Treat {
 }
 
 #[derive(Clone, Copy)]
-pub struct Request<'a> {
+pub struct CheckRequest<'a> {
     pub detected: Option<&'a Detected>,
     /// From this severity up a finding fails the check.
     pub threshold: Severity,
-    pub treat: Treat,
+    pub treat: TreatAs,
     pub at: Timestamp,
     /// The cluster to which day-2 manifests will be applied.
-    pub against: Option<&'a [Object]>,
+    pub against: Option<&'a [KubeObject]>,
     pub ignored: &'a [Rule],
-    pub options: diff::Options,
+    pub options: diff::DiffOptions,
 }
 
 #[derive(Default)]
-pub struct Outcome {
+pub struct CheckResult {
     pub findings: Vec<Finding>,
     /// How many findings a flag or an annotation passed over.
     pub ignored: usize,
@@ -67,14 +67,14 @@ pub struct Outcome {
     pub subjects: Vec<String>,
     pub files: Vec<String>,
     /// What applying the manifests would do to each pool's nodes.
-    pub impacts: Vec<(String, Impact)>,
+    pub impacts: Vec<(String, UpdateImpact)>,
     /// For each install, the render that its masters will ask for.
-    pub forecasts: Vec<forecast::Forecast>,
+    pub forecasts: Vec<forecast::InstallForecast>,
     /// Input that could not be read, and is not a finding.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<InputProblem>,
 }
 
-impl Outcome {
+impl CheckResult {
     pub fn fails(&self, threshold: Severity) -> bool {
         self.findings.iter().any(|finding| finding.fails(threshold))
     }
@@ -93,7 +93,7 @@ impl Outcome {
     /// Another release fits the evidence too. Where its verdict is another, that is a doubt, and each pool's impact is
     /// the worse of the two.
     fn allow_for(&mut self, other: Self, release: Release, threshold: Severity) {
-        let failing = |outcome: &Self| -> HashSet<(Rule, Origin)> {
+        let failing = |outcome: &Self| -> HashSet<(Rule, InputOrigin)> {
             let findings = outcome.findings.iter().filter(|finding| finding.fails(threshold));
             findings.map(|finding| (finding.rule, finding.origin.clone())).collect()
         };
@@ -116,7 +116,7 @@ impl Outcome {
             match self.impacts.iter_mut().find(|(own, _)| *own == pool) {
                 Some((_, own)) if own.action() > impact.action() => own.is_release_assumed = true,
                 Some((_, own)) if own.action() == impact.action() => {}
-                Some((_, own)) => *own = Impact { is_release_assumed: true, ..impact },
+                Some((_, own)) => *own = UpdateImpact { is_release_assumed: true, ..impact },
                 None => self.impacts.push((pool, impact)),
             }
         }
@@ -130,13 +130,13 @@ impl Finding {
 }
 
 /// `None` if the inputs hold no manifests: a gate that checked nothing must not pass.
-pub fn check(bundle: &Bundle, request: &Request<'_>) -> Option<Outcome> {
-    let subjects = Subjects::of(bundle, request.treat);
+pub fn check(bundle: &InputBundle, request: &CheckRequest<'_>) -> Option<CheckResult> {
+    let subjects = ManifestSets::new(bundle, request.treat);
     let mut outcome = judge(bundle, &subjects, request)?;
     let Some(detected) = request.detected else { return Some(outcome) };
     for &release in &detected.alternatives {
         let other = detected.limited_to([release].into_iter());
-        if let Some(theirs) = judge(bundle, &subjects, &Request { detected: Some(&other), ..*request }) {
+        if let Some(theirs) = judge(bundle, &subjects, &CheckRequest { detected: Some(&other), ..*request }) {
             outcome.allow_for(theirs, release, request.threshold);
         }
     }
@@ -144,40 +144,42 @@ pub fn check(bundle: &Bundle, request: &Request<'_>) -> Option<Outcome> {
 }
 
 /// By the likeliest release alone.
-fn judge(bundle: &Bundle, subjects: &Subjects<'_>, request: &Request<'_>) -> Option<Outcome> {
-    let (scenes, Subjects { installs, dump, .. }) = (subjects.scenes(request), subjects);
-    let mut outcome = Outcome::default();
+fn judge(bundle: &InputBundle, subjects: &ManifestSets<'_>, request: &CheckRequest<'_>) -> Option<CheckResult> {
+    let (scenes, ManifestSets { installs, dump, .. }) = (subjects.rule_contexts(request), subjects);
+    let mut outcome = CheckResult::default();
     let redacted = dump
-        .sources()
-        .filter(|source| !source.is_operator_made() && redaction::of_spec(source.spec()).is_some())
+        .source_configs()
+        .filter(|source| !source.is_operator_made() && redaction::detect_in_spec(source.spec()).is_some())
         .count();
-    outcome.doubts.extend((redacted > 0).then(|| format!("{} redacted, and not checked", count(redacted, "config"))));
+    outcome
+        .doubts
+        .extend((redacted > 0).then(|| format!("{} redacted, and not checked", pluralize(redacted, "config"))));
     outcome.doubts.extend(coverage::doubts(&bundle.repository.unopened));
-    let mut found = Findings::default();
+    let mut found = FindingList::default();
     butane::check(&bundle.repository.butane, request.options, &mut found);
     let (mut checked, mut seen) = (Vec::new(), HashSet::new());
     for scene in &scenes {
-        let mut findings = Findings::default();
+        let mut findings = FindingList::default();
         rules::run(scene, &bundle.loose_files, &mut findings, &mut outcome);
-        let is_manifest = |object: &Object| object.tree.has("apiVersion") || object.kind != Kind::Other;
+        let is_manifest = |object: &KubeObject| object.tree.has("apiVersion") || object.kind != ObjectKind::Other;
         let has_config = scene.install().is_some_and(|install| install.config_asset().is_some());
-        let has_deletions = scene.files.iter().any(|file| !file.remainder.deletions.is_empty());
+        let has_deletions = scene.files.iter().any(|file| !file.source_facts.deletions.is_empty());
         if findings.0.is_empty() && !has_config && !has_deletions && !scene.objects.iter().any(is_manifest) {
             continue;
         }
         checked.push(scene);
-        outcome.forecasts.extend(forecast::Forecast::of(scene));
+        outcome.forecasts.extend(forecast::InstallForecast::of(scene));
         subjects.allow_for_other_sets(scene, &mut findings);
-        outcome.files.extend(scene.files.iter().map(|file| file.place.shown.to_string()));
+        outcome.files.extend(scene.files.iter().map(|file| file.place.display_path.to_string()));
         // Overlays share their bases, and so their mistakes.
         let key = |finding: &Finding| (finding.origin.clone(), finding.rule, finding.severity.name());
         let mut findings = findings.one_for_each_mistake();
         findings.retain(|finding| !seen.contains(&key(finding)));
         seen.extend(findings.iter().map(key));
-        let mut excerpts = excerpt::Excerpts::new(request.options.secrets);
+        let mut excerpts = excerpt::ExcerptReader::new(request.options.secrets);
         for mut finding in findings {
             let text = scene.text_of(&finding.origin.file).or_else(|| text_among(installs, &finding.origin.file));
-            finding.excerpt = text.and_then(|text| excerpts.of(text, finding.origin.line));
+            finding.excerpt = text.and_then(|text| excerpts.quote_line(text, finding.origin.line));
             found.0.push(finding);
         }
     }
@@ -198,14 +200,16 @@ fn judge(bundle: &Bundle, subjects: &Subjects<'_>, request: &Request<'_>) -> Opt
     outcome.skipped = Rule::ALL.iter().copied().filter(is_skipped).collect();
     // A syntax error in a manifest is a finding by now, and one in a file that no installer reads is nothing. What
     // was not opened is a doubt.
-    let judged =
-        scenes.iter().filter(|scene| !matches!(scene.mode, Mode::Dump)).flat_map(|scene| scene.files.iter().copied());
-    let judged: Vec<&File> =
+    let judged = scenes
+        .iter()
+        .filter(|scene| !matches!(scene.mode, ManifestUse::Dump))
+        .flat_map(|scene| scene.files.iter().copied());
+    let judged: Vec<&InputFile> =
         judged.chain(bundle.installs.iter().flat_map(|install| &install.assets).map(|asset| &asset.file)).collect();
-    let is_dealt_with = |problem: &Problem| {
+    let is_dealt_with = |problem: &InputProblem| {
         problem.kind == ProblemKind::Unopened
             || problem.kind == ProblemKind::Syntax
-                && (judged.iter().any(|file| file.place.shown == problem.origin.file)
+                && (judged.iter().any(|file| file.place.display_path == problem.origin.file)
                     || outcome.findings.iter().any(|finding| finding.origin.file == problem.origin.file))
     };
     outcome.problems = bundle.problems.iter().filter(|problem| !is_dealt_with(problem)).cloned().collect();
@@ -213,10 +217,10 @@ fn judge(bundle: &Bundle, subjects: &Subjects<'_>, request: &Request<'_>) -> Opt
     (!outcome.subjects.is_empty()).then_some(outcome)
 }
 
-fn text_among<'a>(installs: &'a [Install], file: &str) -> Option<&'a str> {
+fn text_among<'a>(installs: &'a [InstallFiles], file: &str) -> Option<&'a str> {
     installs
         .iter()
         .flat_map(|install| &install.assets)
-        .find(|asset| &*asset.file.place.shown == file)
+        .find(|asset| &*asset.file.place.display_path == file)
         .map(|asset| asset.text())
 }

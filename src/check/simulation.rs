@@ -1,25 +1,29 @@
 //! The two renders of an install, from the manifests as each renderer reads them.
 
-use super::scene::Scene;
+use super::context::RuleContext;
 use crate::cluster::Cluster;
-use crate::cluster::prediction::Prediction;
-use crate::diff::change::Change;
-use crate::diff::side::Side;
+use crate::cluster::prediction::PoolPrediction;
+use crate::diff::change::SpecChange;
+use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
-use crate::generate::interface::Operator;
-use crate::input::install::Install;
+use crate::generate::interface::OperatorBuild;
+use crate::input::install::InstallFiles;
 use crate::model::names;
-use crate::model::object::Object;
+use crate::model::object::KubeObject;
 use crate::model::words::distinct;
 use crate::render::renderer::Renderer;
 
 /// From the bootstrap render to the cluster's, for the pools that boot from the former. `None` if it cannot be told.
 /// A config that the release refuses is a finding of its own, and is left out here.
-pub fn predict(scene: &Scene<'_>, at_bootstrap: &[Object], in_cluster: &[Object]) -> Option<Vec<Change>> {
+pub fn predict(
+    scene: &RuleContext<'_>,
+    at_bootstrap: &[KubeObject],
+    in_cluster: &[KubeObject],
+) -> Option<Vec<SpecChange>> {
     scene.known_release?;
     // A few manifests are no whole install, so small configs stand in for those of the templates.
-    let operator = Operator { templates: None, ..scene.operator.clone() };
-    let read = |manifests: &[Object], renderer| {
+    let operator = OperatorBuild { templates: None, ..scene.operator.clone() };
+    let read = |manifests: &[KubeObject], renderer| {
         let pools = scene.pools.iter().map(|pool| pool.object.clone());
         let start = Cluster::empty(operator.clone(), renderer).with(pools).with_stand_in_templates();
         start.apply(manifests.iter().cloned())
@@ -28,7 +32,7 @@ pub fn predict(scene: &Scene<'_>, at_bootstrap: &[Object], in_cluster: &[Object]
 }
 
 /// The same for a whole install: with the real templates, if nothing else that they need is lacking.
-pub fn predict_install(scene: &Scene<'_>, install: &Install) -> Option<Vec<Change>> {
+pub fn predict_install(scene: &RuleContext<'_>, install: &InstallFiles) -> Option<Vec<SpecChange>> {
     let (at_bootstrap, in_cluster) = (install.bootstrap_objects(), install.cluster_objects());
     if scene.operator.templates.is_some() {
         let sides = [
@@ -44,13 +48,13 @@ pub fn predict_install(scene: &Scene<'_>, install: &Install) -> Option<Vec<Chang
 }
 
 /// One side of an install, with all that is known of the bootstrap host.
-pub fn whole(scene: &Scene<'_>, manifests: Vec<Object>, renderer: Renderer) -> Cluster {
+pub fn whole(scene: &RuleContext<'_>, manifests: Vec<KubeObject>, renderer: Renderer) -> Cluster {
     let pools = scene.pools.iter().map(|pool| pool.object.clone());
     let beside = scene.operator.install.iter().flat_map(|install| install.beside.iter().cloned());
     Cluster::empty(scene.operator.clone(), renderer).with(pools.chain(beside)).apply(manifests)
 }
 
-fn compare(scene: &Scene<'_>, bootstrap: &Cluster, cluster: &Cluster) -> Option<Vec<Change>> {
+fn compare(scene: &RuleContext<'_>, bootstrap: &Cluster, cluster: &Cluster) -> Option<Vec<SpecChange>> {
     if !bootstrap.generated().refused.is_empty() {
         return None;
     }
@@ -58,9 +62,9 @@ fn compare(scene: &Scene<'_>, bootstrap: &Cluster, cluster: &Cluster) -> Option<
         let (first, second) = (bootstrap.predict(pool), cluster.predict(pool));
         let [old, new] = [first.without_refused()?, second.without_refused()?];
         if old.name != new.name {
-            let [old, new] = [old, new].map(|rendered| Side::computed(&rendered.name, &rendered.spec));
+            let [old, new] = [old, new].map(|rendered| DiffSide::from_computed_spec(&rendered.name, &rendered.spec));
             let mut changes = diff::compare(&old, &new, scene.options).changes;
-            attribute::attribute(&mut changes, &first.provenance(), &old.spec, &old.spec);
+            attribute::attribute_changes(&mut changes, &first.provenance(), &old.spec, &old.spec);
             return Some(changes);
         }
     }
@@ -68,7 +72,7 @@ fn compare(scene: &Scene<'_>, bootstrap: &Cluster, cluster: &Cluster) -> Option<
 }
 
 /// Why a prediction's name, if it has one, need not be the operator's.
-pub fn lacks_of(prediction: &Prediction) -> Vec<String> {
+pub fn lacks_of(prediction: &PoolPrediction) -> Vec<String> {
     let refused = prediction.refusals.first().map(|refusal| format!("the render fails at {}", refusal.object.title()));
     let mut lacks: Vec<String> =
         prediction.lacks.iter().cloned().chain(prediction.gaps.iter().map(ToString::to_string)).collect();

@@ -4,13 +4,13 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use jiff::Timestamp;
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::{Request, Treat, check};
+use crate::check::{CheckRequest, TreatAs, check};
 use crate::cluster::evidence;
-use crate::input::Input;
+use crate::input::InputSource;
 use crate::report::views::check::page;
 use crate::report::{json, junit, sarif};
 
@@ -71,10 +71,10 @@ pub fn moment(text: &str) -> Result<Timestamp, String> {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Sarif, Format::Junit])?;
         let (mut inputs, mut against) =
-            (self.inputs.into_iter().map(Input::from).collect::<Vec<_>>(), session.inputs(&self.against)?);
+            (self.inputs.into_iter().map(InputSource::from).collect::<Vec<_>>(), session.inputs(&self.against)?);
         if inputs.is_empty() && self.against.is_empty() {
             std::mem::swap(&mut inputs, &mut against);
         }
@@ -104,13 +104,13 @@ impl Args {
         };
         let narrowed =
             detected.as_ref().map(|detected| evidence::narrowed(cluster.as_ref().unwrap_or(&bundle), detected));
-        let request = Request {
+        let request = CheckRequest {
             detected: narrowed.as_ref(),
             threshold,
-            treat: self.treat.map_or(Treat::AsRecognised, |treat| match treat {
-                As::Install => Treat::Install,
-                As::Agent => Treat::Agent,
-                As::Day2 => Treat::Day2,
+            treat: self.treat.map_or(TreatAs::AsRecognised, |treat| match treat {
+                As::Install => TreatAs::Install,
+                As::Agent => TreatAs::Agent,
+                As::Day2 => TreatAs::Day2,
             }),
             at: self.at.unwrap_or_else(Timestamp::now),
             against: cluster.as_ref().map(|cluster| cluster.objects.as_slice()),
@@ -129,6 +129,6 @@ impl Args {
                 || page(&outcome, detected.as_ref(), session.secrets),
             ),
         }?;
-        Ok(Exit::of(outcome.fails(threshold), !outcome.skipped.is_empty() || !outcome.doubts.is_empty()))
+        Ok(ExitStatus::of(outcome.fails(threshold), !outcome.skipped.is_empty() || !outcome.doubts.is_empty()))
     }
 }

@@ -2,12 +2,12 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, ensure};
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
-use crate::content::payload;
+use crate::content::resource;
 use crate::input::text;
 use crate::model::data_url;
-use crate::model::limits::{self, Limit};
+use crate::model::limits::{self, InputLimit};
 use crate::report::safe;
 
 /// Decode one data: URL, exactly as Ignition does
@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         session.format(&[])?;
         session.refuse_mask_all()?;
         let (source, url) = match self.url.filter(|url| url != "-") {
@@ -35,24 +35,24 @@ impl Args {
             None => ("standard input", read_url()?),
         };
         let mut bytes = data_url::decode(&url).with_context(|| format!("{source} is not a valid data: URL"))?;
-        ensure!(bytes.len() <= limits::DECODED_BYTES, "{source}: {}", Limit::DecodedBytes);
-        if payload::is_gzip(&bytes) && !self.raw {
-            bytes = payload::gunzip(&bytes)
+        ensure!(bytes.len() <= limits::DECODED_BYTES, "{source}: {}", InputLimit::DecodedBytes);
+        if resource::is_gzip(&bytes) && !self.raw {
+            bytes = resource::gunzip(&bytes)
                 .with_context(|| format!("the payload of {source} (--raw leaves it as it is)"))?;
         }
         if io::stdout().is_terminal() {
             bytes = safe::inert_lines(&String::from_utf8_lossy(&bytes)).into_bytes();
         }
-        session.write(&bytes).map(|()| Exit::Clean)
+        session.write(&bytes).map(|()| ExitStatus::Clean)
     }
 }
 
 /// The line end that `echo` or an editor adds is no part of the URL.
 fn read_url() -> Result<String> {
     let mut bytes = Vec::new();
-    let fits =
-        limits::read_within(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES).context("standard input")?;
-    ensure!(fits, "standard input: {}", Limit::ManifestBytes);
+    let fits = limits::read_within_limit(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES)
+        .context("standard input")?;
+    ensure!(fits, "standard input: {}", InputLimit::ManifestBytes);
     let (mut url, _) = text::decode(bytes).context("standard input holds binary data, not a URL")?;
     url.truncate(url.trim_end_matches(['\r', '\n']).len());
     Ok(url)

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
 use super::threshold::Threshold;
-use crate::diff::{Options, filter::Filter, patch};
+use crate::diff::{DiffOptions, filter::TargetFilter, patch};
 use crate::input::text;
-use crate::inspect::comparison::Request;
-use crate::model::limits::{self, Limit};
+use crate::inspect::comparison::CompareRequest;
+use crate::model::limits::{self, InputLimit};
 use crate::report::json;
 use crate::report::views::diff::{Diffed, page};
 
@@ -52,21 +52,27 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         let Some(new) = &self.new else { return self.read_patch(session) };
         let (bundle, detected) = session.load_optional(&self.within)?;
         let (old, of_old) = session.config(&self.old, &bundle)?;
         let (new, of_new) = session.config(new, &bundle)?;
         let detected = detected.or(of_new).or(of_old);
-        let filter = Filter { only: self.path, except: self.exclude };
-        let options = Options { plain: self.plain, ..session.diff_options() };
-        let result =
-            Request { old: &old, new: &new, bundle: &bundle, detected: detected.as_ref(), filter: &filter, options }
-                .compare();
+        let filter = TargetFilter { only: self.path, except: self.exclude };
+        let options = DiffOptions { plain: self.plain, ..session.diff_options() };
+        let result = CompareRequest {
+            old: &old,
+            new: &new,
+            bundle: &bundle,
+            detected: detected.as_ref(),
+            filter: &filter,
+            options,
+        }
+        .compare();
         session.add_problems(&result.comparison.problems);
         result.notes.iter().for_each(|note| session.say("note", note));
-        let exit = Exit::of(result.reaches(self.fail_on.action()), result.may_reach(self.fail_on.action()));
+        let exit = ExitStatus::of(result.reaches(self.fail_on.action()), result.may_reach(self.fail_on.action()));
         // Two files often hold configs of one name, or of none.
         let [old_name, new_name] = if result.names[0] == result.names[1] {
             [&old, &new].map(|config| config.file.to_string())
@@ -91,22 +97,23 @@ impl Args {
         Ok(exit)
     }
 
-    fn read_patch(self, session: &mut Session) -> Result<Exit> {
+    fn read_patch(self, session: &mut Session) -> Result<ExitStatus> {
         let (file, mut bytes) = (self.old.display().to_string(), Vec::new());
         let fits = if file == "-" {
-            limits::read_within(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES)
+            limits::read_within_limit(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES)
         } else {
-            File::open(&self.old).and_then(|mut own| limits::read_within(&mut own, &mut bytes, limits::MANIFEST_BYTES))
+            File::open(&self.old)
+                .and_then(|mut own| limits::read_within_limit(&mut own, &mut bytes, limits::MANIFEST_BYTES))
         };
         let alone =
             || format!("{file}: with one argument, diff reads a pasted diff; to compare two configs, name both");
-        ensure!(fits.with_context(alone)?, "{file}: {}", Limit::ManifestBytes);
-        let options = Options { plain: self.plain, ..session.diff_options() };
+        ensure!(fits.with_context(alone)?, "{file}: {}", InputLimit::ManifestBytes);
+        let options = DiffOptions { plain: self.plain, ..session.diff_options() };
         let mut patch = text::decode(bytes)
             .and_then(|(text, _)| patch::read(&text, &file, options))
             .context("it holds no normal or unified diff in which a config's spec differs")
             .with_context(alone)?;
-        let filter = Filter { only: self.path, except: self.exclude };
+        let filter = TargetFilter { only: self.path, except: self.exclude };
         patch.comparison.retain(&filter);
         session.add_problems(&patch.comparison.problems);
         session.say("note", "a pasted diff shows only part of each config, so the node impact is not known");
@@ -120,6 +127,6 @@ impl Args {
         };
         session.report(None, || json::inspect::Diff::from(&diffed), || page(&diffed, self.stat, session.secrets))?;
         // What a filter has left out may be a file whose path the diff does not show.
-        Ok(Exit::of(!patch.comparison.changes.is_empty() && matches!(self.fail_on, Threshold::Change), true))
+        Ok(ExitStatus::of(!patch.comparison.changes.is_empty() && matches!(self.fail_on, Threshold::Change), true))
     }
 }

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
-use crate::input::bundle::Bundle;
+use crate::input::bundle::InputBundle;
 use crate::input::node_tree::NodeTree;
-use crate::inspect::drift::{self, CURRENT_CONFIG, Request};
+use crate::inspect::drift::{self, CURRENT_CONFIG_PATH, DriftRequest};
 use crate::inspect::lookup;
 use crate::report::json;
 use crate::report::views::drift::page;
@@ -34,7 +34,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         let root = self.root.display().to_string();
         let mut tree = NodeTree::open(&self.root).with_context(|| root.clone())?;
@@ -42,25 +42,26 @@ impl Args {
         let config = match &self.config {
             Some(argument) => session.config(argument, &bundle)?.0,
             None => {
-                let own = drift::current_config(&tree, root.trim_end_matches('/'));
-                let own = own.with_context(|| format!("{root}: {CURRENT_CONFIG}"))?;
-                own.or_else(|| lookup::of_node(&bundle, &tree.host_name()?).cloned()).with_context(|| {
-                    format!("{root} has no {CURRENT_CONFIG}; pass the node's config with --config, as a file or as a name with --in")
+                let own = drift::read_current_config(&tree, root.trim_end_matches('/'));
+                let own = own.with_context(|| format!("{root}: {CURRENT_CONFIG_PATH}"))?;
+                own.or_else(|| lookup::find_node_config(&bundle, &tree.host_name()?).cloned()).with_context(|| {
+                    format!("{root} has no {CURRENT_CONFIG_PATH}; pass the node's config with --config, as a file or as a name with --in")
                 })?
             }
         };
         // In an upgrade the node's daemon is already the cluster's release, whatever made the config.
-        let detected =
-            of_cluster.or_else(|| session.detect(&Bundle { copies: vec![config.clone()], ..Bundle::default() }));
+        let detected = of_cluster
+            .or_else(|| session.detect(&InputBundle { copies: vec![config.clone()], ..InputBundle::default() }));
         let release = detected.as_ref().map(|detected| detected.release());
-        let request = Request { config: &config, release, objects: &bundle.objects, options: session.diff_options() };
-        let drift = drift::drift(&mut tree, &request).with_context(|| root.clone())?;
+        let request =
+            DriftRequest { config: &config, release, objects: &bundle.objects, options: session.diff_options() };
+        let drift = drift::detect_drift(&mut tree, &request).with_context(|| root.clone())?;
         let detected = detected.as_ref();
         session.report(
             detected,
             || json::drift::Drift::from(&drift),
             || page(&drift, detected, format == Format::Text, session.secrets),
         )?;
-        Ok(Exit::of(!drift.changes.is_empty(), !drift.unchecked.is_empty()))
+        Ok(ExitStatus::of(!drift.changes.is_empty(), !drift.unchecked.is_empty()))
     }
 }

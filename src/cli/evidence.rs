@@ -10,16 +10,16 @@ use super::session::Session;
 use super::shared::seconds;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Finding;
-use crate::check::{self, Treat};
+use crate::check::{self, TreatAs};
 use crate::cluster::release::Detected;
 use crate::diff;
 use crate::explain::search::clues::Deadline;
 use crate::explain::search::{Budget, MOST_CANDIDATES};
 use crate::explain::{self, Explanation, Obstacle, Request};
-use crate::generate::interface::Operator;
-use crate::input::bundle::Bundle;
+use crate::generate::interface::OperatorBuild;
+use crate::input::bundle::InputBundle;
 use crate::model::names::RenderName;
-use crate::model::object::Objects;
+use crate::model::object::ObjectLookup;
 use crate::model::release::Release;
 
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ fn render_name(text: &str) -> Result<String, String> {
 }
 
 impl Evidence {
-    pub fn explain(&self, session: &mut Session, bundle: &Bundle, detected: Option<&Detected>) -> Explanation {
+    pub fn explain(&self, session: &mut Session, bundle: &InputBundle, detected: Option<&Detected>) -> Explanation {
         let line = Progress::start();
         let progress = |tried| line.show(|| format!("searching for the lost render: {tried} candidates"));
         let budget = Budget {
@@ -52,7 +52,7 @@ impl Evidence {
             progress: Some(&progress),
         };
         let operator = detected.map_or_else(|| Release::NEWEST.into(), Detected::operator);
-        let candidates: Vec<Operator> = detected.into_iter().flat_map(Detected::operators).collect();
+        let candidates: Vec<OperatorBuild> = detected.into_iter().flat_map(Detected::operators).collect();
         let (missing, options) = (self.missing.as_deref(), session.diff_options());
         let mut explanation = explain::explain(
             bundle,
@@ -75,11 +75,16 @@ impl Evidence {
 }
 
 /// With no render of the cluster's to compare, the install's own manifests are all that can say what went wrong.
-fn check_install(explanation: &mut Explanation, bundle: &Bundle, detected: Option<&Detected>, options: diff::Options) {
-    let request = check::Request {
+fn check_install(
+    explanation: &mut Explanation,
+    bundle: &InputBundle,
+    detected: Option<&Detected>,
+    options: diff::DiffOptions,
+) {
+    let request = check::CheckRequest {
         detected,
         threshold: Severity::Error,
-        treat: Treat::AsRecognised,
+        treat: TreatAs::AsRecognised,
         at: Timestamp::now(),
         against: None,
         // An old install's certificates have expired by now, which says nothing of why it failed.

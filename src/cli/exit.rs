@@ -3,14 +3,14 @@
 use std::process::ExitCode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
+pub enum ExitStatus {
     Clean = 0,
     Found = 1,
     Failed = 2,
     Unsure = 3,
 }
 
-impl Exit {
+impl ExitStatus {
     pub fn of(is_found: bool, is_unsure: bool) -> Self {
         if is_found {
             Self::Found
@@ -22,8 +22,8 @@ impl Exit {
     }
 }
 
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
+impl From<ExitStatus> for ExitCode {
+    fn from(exit: ExitStatus) -> Self {
         Self::from(exit as u8)
     }
 }

@@ -4,18 +4,18 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::evidence::Evidence;
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::release::Detected;
-use crate::input::bundle::Bundle;
-use crate::input::layout::Layout;
-use crate::input::node_tree::{Extent, NodeTree};
-use crate::inspect::drift::{self, Drift};
+use crate::input::bundle::InputBundle;
+use crate::input::layout::InputLayout;
+use crate::input::node_tree::{NodeTree, TreeExtent};
+use crate::inspect::drift::{self, NodeDrift};
 use crate::inspect::lookup;
 use crate::report::json;
 use crate::report::views::explain::Explained;
-use crate::triage::{Request, triage};
+use crate::triage::{TriageRequest, triage_cluster};
 
 /// Say which render is missing or why a pool is stuck, and what to do
 ///
@@ -36,21 +36,21 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         let (bundle, detected) = session.load_one_cluster(&self.inputs())?;
         let detected = session.with_templates(detected, &bundle)?;
         let explanation = self.evidence.explain(session, &bundle, detected.as_ref());
         let drifts = self.drifts(session, &bundle, detected.as_ref());
         let options = session.diff_options();
-        let request = Request {
+        let request = TriageRequest {
             bundle: &bundle,
             explanation: &explanation,
             detected: detected.as_ref(),
             drifts: &drifts,
             options,
         };
-        let triage = triage(&request).context(
+        let triage = triage_cluster(&request).context(
             "nothing to work on: the inputs hold no MachineConfigs, nodes, pools or message of the operator",
         )?;
         let (detected, has_install) = (detected.as_ref(), !bundle.installs.is_empty());
@@ -64,34 +64,39 @@ impl Args {
         };
         let page = || if format == Format::Text { explained.one_screen() } else { explained.full() };
         session.report(detected, || json::explain::Explain::from(&explained), page)?;
-        Ok(Exit::of(triage.has_findings(&explanation), !triage.doubts.is_empty()))
+        Ok(ExitStatus::of(triage.has_findings(&explanation), !triage.doubts.is_empty()))
     }
 
     /// Of a node's whole file system only `/etc` can hold objects.
     fn inputs(&self) -> Vec<PathBuf> {
         let is_whole =
-            |path: &PathBuf| path.is_dir() && NodeTree::open(path).is_ok_and(|tree| tree.extent == Extent::Whole);
+            |path: &PathBuf| path.is_dir() && NodeTree::open(path).is_ok_and(|tree| tree.extent == TreeExtent::Whole);
         let narrowed =
             |path: &PathBuf| if is_whole(path) && path.join("etc").is_dir() { path.join("etc") } else { path.clone() };
         self.evidence.inputs.iter().map(narrowed).collect()
     }
 
     /// Of each node's tree among the inputs whose config is known.
-    fn drifts(&self, session: &Session, bundle: &Bundle, detected: Option<&Detected>) -> Vec<Drift> {
+    fn drifts(&self, session: &Session, bundle: &InputBundle, detected: Option<&Detected>) -> Vec<NodeDrift> {
         let compare = |path: &PathBuf| {
             let mut tree = NodeTree::open(path)?;
-            let own = drift::current_config(&tree, &path.display().to_string())?;
-            let config = own.or_else(|| lookup::of_node(bundle, &tree.host_name()?).cloned());
+            let own = drift::read_current_config(&tree, &path.display().to_string())?;
+            let config = own.or_else(|| lookup::find_node_config(bundle, &tree.host_name()?).cloned());
             let config = config.ok_or_else(|| {
                 io::Error::other("its config is not known; pass that to `mclens drift` with --config")
             })?;
             let release = detected.map(Detected::release);
-            drift::drift(
+            drift::detect_drift(
                 &mut tree,
-                &drift::Request { config: &config, release, objects: &bundle.objects, options: session.diff_options() },
+                &drift::DriftRequest {
+                    config: &config,
+                    release,
+                    objects: &bundle.objects,
+                    options: session.diff_options(),
+                },
             )
         };
-        let summaries = bundle.summaries.iter().filter(|summary| summary.layout != Layout::Live);
+        let summaries = bundle.summaries.iter().filter(|summary| summary.layout != InputLayout::Live);
         let mut drifts = Vec::new();
         for (path, _) in self.evidence.inputs.iter().zip(summaries).filter(|(_, summary)| summary.has_node_tree) {
             let is_rereadable = path.is_dir() || path.is_file();

@@ -2,13 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::release;
 use crate::content::redaction;
-use crate::diff::side::Side;
-use crate::inspect::extract::{Existing, extract};
+use crate::diff::side::DiffSide;
+use crate::inspect::extract::{OverwritePolicy, extract_config};
 use crate::report::json::inspect::Extract;
 use crate::report::views::show::extraction;
 
@@ -36,14 +36,18 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         session.format(&[Format::Json])?;
         let (bundle, detected) = session.load_optional(&self.within)?;
         let (config, _) = session.config(&self.config, &bundle)?;
-        let side = Side::of(&config, release::naming(detected.as_ref(), &config));
-        let redacted = redaction::of_spec(config.spec()).filter(|_| !side.is_verified());
+        let side = DiffSide::from_config(&config, release::naming(detected.as_ref(), &config));
+        let redacted = redaction::detect_in_spec(config.spec()).filter(|_| !side.is_verified());
         redacted.inspect(|how| session.warn(&format!("{} is redacted: {how}", side.name)));
-        let done = extract(&config, &self.to, if self.force { Existing::Replace } else { Existing::Keep })?;
+        let done = extract_config(
+            &config,
+            &self.to,
+            if self.force { OverwritePolicy::Replace } else { OverwritePolicy::Keep },
+        )?;
         session.add_problems(&done.problems);
         let directory = self.to.display().to_string();
         session.report(
@@ -52,10 +56,11 @@ impl Args {
             || extraction(&side.name, &directory, &done, session.secrets),
         )?;
         match done.problems.is_empty() {
-            true => {
-                Ok(Exit::of(false, redacted.is_some() || done.skipped.iter().any(|skipped| skipped.is_content_missing)))
-            }
-            false => Ok(Exit::Failed),
+            true => Ok(ExitStatus::of(
+                false,
+                redacted.is_some() || done.skipped.iter().any(|skipped| skipped.is_content_missing),
+            )),
+            false => Ok(ExitStatus::Failed),
         }
     }
 }

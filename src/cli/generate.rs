@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, ValueEnum};
 
 use super::Cli;
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
 use crate::check::catalogue::Rule;
@@ -23,11 +23,11 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         session.format(&[Format::Markdown])?;
         session
             .write_page(&views::rules::page(if self.rules.is_empty() { Rule::ALL } else { &self.rules }))
-            .map(|()| Exit::Clean)
+            .map(|()| ExitStatus::Clean)
     }
 }
 
@@ -54,7 +54,7 @@ enum Reporting {
 }
 
 impl Schema {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         session.format(&[Format::Json])?;
         let write = match self.command {
             Reporting::Explain => schema::<json::explain::Explain>,
@@ -68,7 +68,7 @@ impl Schema {
             Reporting::History => schema::<json::history::History>,
             Reporting::Extract => schema::<json::inspect::Extract>,
         };
-        session.write(write(&format!("{:?}", self.command).to_lowercase()).as_bytes()).map(|()| Exit::Clean)
+        session.write(write(&format!("{:?}", self.command).to_lowercase()).as_bytes()).map(|()| ExitStatus::Clean)
     }
 }
 
@@ -81,11 +81,11 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         session.format(&[])?;
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "mclens", &mut script);
-        session.write(&script).map(|()| Exit::Clean)
+        session.write(&script).map(|()| ExitStatus::Clean)
     }
 }
 
@@ -101,13 +101,15 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         session.format(&[])?;
         let mut root = Cli::command().disable_help_subcommand(true);
         root.build();
         if let Some(directory) = &self.to {
             let written = std::fs::create_dir_all(directory).and_then(|()| clap_mangen::generate_to(root, directory));
-            return written.with_context(|| format!("cannot write to {}", directory.display())).map(|()| Exit::Clean);
+            return written
+                .with_context(|| format!("cannot write to {}", directory.display()))
+                .map(|()| ExitStatus::Clean);
         }
         let command = match &self.command {
             Some(name) => root.find_subcommand(name).with_context(|| format!("there is no command {name}"))?.clone(),
@@ -115,6 +117,6 @@ impl Man {
         };
         let mut page = Vec::new();
         clap_mangen::Man::new(command).render(&mut page)?;
-        session.write(&page).map(|()| Exit::Clean)
+        session.write(&page).map(|()| ExitStatus::Clean)
     }
 }

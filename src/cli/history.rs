@@ -4,15 +4,15 @@ use anyhow::{Context, Result, ensure};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
-use crate::cluster::clock::Clock;
-use crate::cluster::journal::Journal;
-use crate::diff::Comparison;
-use crate::diff::filter::Filter;
-use crate::inspect::history::{self, PoolHistory, Request};
-use crate::model::words::listed;
+use crate::cluster::clock::InputClock;
+use crate::cluster::journal::NodeJournal;
+use crate::diff::SpecComparison;
+use crate::diff::filter::TargetFilter;
+use crate::inspect::history::{self, HistoryRequest, PoolTimeline};
+use crate::model::words::join_with_and;
 use crate::report::json::history::History;
 use crate::report::views::history::{node_page, page};
 
@@ -57,10 +57,10 @@ fn since(text: &str) -> Result<Since, String> {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         let is_brief = session.format(&[Format::Json, Format::Markdown, Format::Html])? == Format::Text;
         let (bundle, detected) = session.load_one_cluster(&self.inputs)?;
-        let (clock, detected) = (Clock::of(&bundle), detected.as_ref());
+        let (clock, detected) = (InputClock::from_bundle(&bundle), detected.as_ref());
         let since = match self.since {
             None => None,
             Some(Since::Time(time)) => Some(time),
@@ -72,8 +72,9 @@ impl Args {
                     .unwrap_or(Timestamp::MIN),
             ),
         };
-        let (journal, filter) = (Journal::of(&bundle, clock), Filter { only: self.path, except: Vec::new() });
-        let request = Request {
+        let (journal, filter) =
+            (NodeJournal::from_bundle(&bundle, clock), TargetFilter { only: self.path, except: Vec::new() });
+        let request = HistoryRequest {
             bundle: &bundle,
             detected,
             journal: &journal,
@@ -83,7 +84,7 @@ impl Args {
         };
         if let Some(name) = &self.node {
             let history = request
-                .of_node(name)
+                .node_timeline(name)
                 .with_context(|| format!("no Node, log or event among the inputs is of a node {name}"))?;
             let is_unsure = is_unsure(session, history.updates.iter().flat_map(|update| &update.comparison));
             session.report(
@@ -91,7 +92,7 @@ impl Args {
                 || History::from(&history),
                 || node_page(&history, detected, is_brief, session.secrets),
             )?;
-            return Ok(Exit::of(false, is_unsure || !history.has_records));
+            return Ok(ExitStatus::of(false, is_unsure || !history.has_records));
         }
         let mut pools = history::pools_with_renders(&bundle);
         ensure!(!pools.is_empty(), "the inputs hold no rendered MachineConfig");
@@ -99,11 +100,11 @@ impl Args {
             ensure!(
                 pools.contains(&wanted.as_str()),
                 "the inputs hold no render of pool {wanted}, only of {}",
-                listed(&pools, 8)
+                join_with_and(&pools, 8)
             );
             pools = vec![wanted];
         }
-        let histories: Vec<PoolHistory> = pools.into_iter().map(|pool| request.of_pool(pool)).collect();
+        let histories: Vec<PoolTimeline> = pools.into_iter().map(|pool| request.pool_timeline(pool)).collect();
         let is_unsure =
             is_unsure(session, histories.iter().flat_map(|history| &history.steps).map(|step| &step.comparison));
         session.report(
@@ -111,14 +112,14 @@ impl Args {
             || History::from(histories.as_slice()),
             || page(&histories, detected, is_brief, session.secrets),
         )?;
-        Ok(Exit::of(false, is_unsure))
+        Ok(ExitStatus::of(false, is_unsure))
     }
 }
 
 /// Also reports the contents that could not be decoded.
-fn is_unsure<'a>(session: &mut Session, comparisons: impl Iterator<Item = &'a Comparison>) -> bool {
+fn is_unsure<'a>(session: &mut Session, comparisons: impl Iterator<Item = &'a SpecComparison>) -> bool {
     comparisons.fold(false, |is_unsure, comparison| {
         session.add_problems(&comparison.problems);
-        is_unsure || !comparison.unknown.is_empty()
+        is_unsure || !comparison.uncompared.is_empty()
     })
 }

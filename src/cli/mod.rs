@@ -24,7 +24,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use exit::Exit;
+use exit::ExitStatus;
 use session::Session;
 
 /// Explain and prevent OpenShift's "rendered-master-<hash> not found"
@@ -89,7 +89,7 @@ pub fn run() -> ExitCode {
         Err(error) => {
             // There is nowhere left to say that printing failed.
             let _ = error.print();
-            return if error.use_stderr() { Exit::Failed } else { Exit::Clean }.into();
+            return if error.use_stderr() { ExitStatus::Failed } else { ExitStatus::Clean }.into();
         }
     };
     let mut session = Session::new(cli.shared);

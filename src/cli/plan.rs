@@ -3,18 +3,18 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
 use super::threshold::Threshold;
 use crate::check::catalogue::Severity;
 use crate::cluster::evidence;
-use crate::input::Input;
+use crate::input::InputSource;
 use crate::model::kind::API_KINDS;
-use crate::model::object::Object;
-use crate::model::tree::Tree;
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
 use crate::plan::pool::PoolPlan;
-use crate::plan::{Request, plan};
+use crate::plan::{PlanRequest, plan};
 use crate::report::json;
 use crate::report::views::plan::Planned;
 
@@ -38,7 +38,7 @@ pub struct Args {
     base: Vec<PathBuf>,
     /// Also delete this object
     #[arg(long, value_name = "KIND/NAME", value_parser = reference)]
-    delete: Vec<Object>,
+    delete: Vec<KubeObject>,
     /// A dump of the cluster
     #[arg(long, value_name = "DUMP")]
     against: Vec<PathBuf>,
@@ -51,7 +51,7 @@ pub struct Args {
 }
 
 /// As `oc` takes it: the kind, its plural or a short name, perhaps with the group.
-fn reference(text: &str) -> Result<Object, String> {
+fn reference(text: &str) -> Result<KubeObject, String> {
     const SHORT_NAMES: [(&str, &str); 6] = [
         ("mc", "MachineConfig"),
         ("mcp", "MachineConfigPool"),
@@ -70,11 +70,11 @@ fn reference(text: &str) -> Result<Object, String> {
         API_KINDS.iter().filter(|api| [api.name, api.plural].iter().any(|own| own.eq_ignore_ascii_case(kind)));
     let api = named.clone().find(|api| api.group == group).or_else(|| named.find(|api| api.group.starts_with(group)));
     let api = api.ok_or_else(|| format!("{kind} is no kind that bears on a render"))?;
-    Ok(Object::made(api.kind, name, Tree::default(), "--delete"))
+    Ok(KubeObject::synthesize(api.kind, name, JsonTree::default(), "--delete"))
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         ensure!(
             !(self.inputs.is_empty() && self.base.is_empty() && self.delete.is_empty()),
@@ -82,7 +82,7 @@ impl Args {
         );
         let against = session.inputs(&self.against)?;
         let dump = if against.is_empty() { None } else { Some(session.read(&against, false)?) };
-        let files = |paths: Vec<PathBuf>| paths.into_iter().map(Input::from).collect::<Vec<_>>();
+        let files = |paths: Vec<PathBuf>| paths.into_iter().map(InputSource::from).collect::<Vec<_>>();
         let head = session.read(&files(self.inputs), true)?;
         let base = if self.base.is_empty() { None } else { Some(session.read(&files(self.base), true)?) };
         let bundles = || dump.iter().chain([&head]).chain(&base);
@@ -100,7 +100,7 @@ impl Args {
         let detected =
             detected.context("the inputs do not say which release to plan for; pass --against or --release")?;
         let narrowed = dump.as_ref().map(|dump| evidence::narrowed(dump, &detected));
-        let request = Request {
+        let request = PlanRequest {
             head: &head,
             base: base.as_ref(),
             deleted: &self.delete,
@@ -122,6 +122,6 @@ impl Args {
         let is_over = |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() >= self.fail_on.action();
         let is_found = plan.findings.iter().any(|finding| finding.fails(Severity::Error))
             || plan.pools.iter().any(|pool| is_over(pool) || !pool.refusals.is_empty());
-        Ok(Exit::of(is_found, !plan.doubts.is_empty() || plan.pools.iter().any(PoolPlan::is_assumed)))
+        Ok(ExitStatus::of(is_found, !plan.doubts.is_empty() || plan.pools.iter().any(PoolPlan::is_assumed)))
     }
 }

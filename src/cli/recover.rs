@@ -3,14 +3,14 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use super::evidence::Evidence;
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::release::Detected;
 use crate::explain::recover::{self, Syntax};
-use crate::inspect::extract::{Existing, WriteError, write_whole};
-use crate::model::object::{Object, Objects};
-use crate::model::words::{distinct, listed};
+use crate::inspect::extract::{OverwritePolicy, WriteError, write_atomically};
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::words::{distinct, join_with_and};
 use crate::report::json;
 use crate::report::views::recover::{Recovered, page};
 
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self, session: &mut Session) -> Result<Exit> {
+    pub fn run(mut self, session: &mut Session) -> Result<ExitStatus> {
         session.format(&[Format::Json, Format::Markdown])?;
         if let Ok(existing) = self.to.symlink_metadata() {
             ensure!(existing.is_file(), "{} exists and is no regular file, so it is not replaced", self.to.display());
@@ -46,7 +46,7 @@ impl Args {
         let detected = session.with_templates(detected, &bundle)?;
         let mut explanation = self.evidence.explain(session, &bundle, detected.as_ref());
         // With nothing reporting it, a node's file that the cluster lacks is plainly what is meant.
-        if let [only] = distinct(bundle.copies.renders().map(Object::name))[..]
+        if let [only] = distinct(bundle.copies.renders().map(KubeObject::name))[..]
             && explanation.incidents.is_empty()
             && !explanation.doubts.is_empty()
             && self.evidence.missing.is_none()
@@ -59,7 +59,7 @@ impl Args {
             [incident] => incident,
             several => bail!(
                 "{} are missing; choose one with --missing",
-                listed(several.iter().map(|one| &one.missing.name), 5)
+                join_with_and(several.iter().map(|one| &one.missing.name), 5)
             ),
         };
         let syntax =
@@ -71,11 +71,11 @@ impl Args {
             .map(|proof| recover::recover(&bundle, incident, proof, release, syntax))
             .transpose()?;
         if let Some(recovery) = &recovery {
-            write_whole(
+            write_atomically(
                 &self.to,
                 recovery.text.as_bytes(),
                 0o600,
-                if self.force { Existing::Replace } else { Existing::Keep },
+                if self.force { OverwritePolicy::Replace } else { OverwritePolicy::Keep },
             )?;
         }
         let file = self.to.display().to_string();
@@ -87,6 +87,6 @@ impl Args {
             || json::incident::Recover::from(&recovered),
             || page(&recovered, session.secrets),
         )?;
-        Ok(Exit::of(written.is_none(), false))
+        Ok(ExitStatus::of(written.is_none(), false))
     }
 }

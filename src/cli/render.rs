@@ -3,13 +3,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::evidence;
 use crate::content::json;
 use crate::inspect::preview::{self, PreviewError};
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 use crate::render::renderer::Renderer;
 use crate::render::{emit, name};
 
@@ -49,7 +49,7 @@ enum As {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         let format = session.format(&[Format::Yaml, Format::Json])?;
         session.refuse_mask_all()?;
         ensure!(!self.preimage || format != Format::Json, "the preimage is YAML; leave out -o json");
@@ -65,11 +65,11 @@ impl Args {
         let preview = match preview::preview(&bundle, &self.pool, renderer, &detected) {
             Err(refusal @ PreviewError::Refused(..)) => {
                 session.say("refused", &refusal.to_string());
-                return Ok(Exit::Found);
+                return Ok(ExitStatus::Found);
             }
             Err(redacted @ PreviewError::Redacted(..)) => {
                 session.warn(&redacted.to_string());
-                return Ok(Exit::Unsure);
+                return Ok(ExitStatus::Unsure);
             }
             outcome => outcome?,
         };
@@ -83,17 +83,17 @@ impl Args {
             ),
         );
         let object = if self.sources {
-            let items = Tree::list(preview.sources.into_iter().map(|source| source.tree));
-            Tree::map([("apiVersion", "v1".into()), ("kind", "List".into()), ("items", items)])
+            let items = JsonTree::list(preview.sources.into_iter().map(|source| source.tree));
+            JsonTree::map([("apiVersion", "v1".into()), ("kind", "List".into()), ("items", items)])
         } else {
             preview.object
         };
         let text = match format {
-            _ if self.preimage => name::preimage(&preview.rendered.spec, preview.release)?,
-            Format::Json => json::pretty(&object),
-            _ => emit::manifest(&object),
+            _ if self.preimage => name::hashed_text(&preview.rendered.spec, preview.release)?,
+            Format::Json => json::to_pretty_string(&object),
+            _ => emit::manifest_text(&object),
         };
         session.write(text.as_bytes())?;
-        Ok(Exit::of(false, !preview.doubts.is_empty()))
+        Ok(ExitStatus::of(false, !preview.doubts.is_empty()))
     }
 }

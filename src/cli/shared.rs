@@ -6,10 +6,10 @@ use std::time::Duration;
 use clap::{ColorChoice, ValueEnum};
 
 use crate::generate;
-use crate::input::live::{LiveCluster, Wanted};
-use crate::model::config_data::{DRAIN_OVERRIDE, OPERATOR_NAMESPACE};
-use crate::model::kind::Kind;
-use crate::model::release::Version;
+use crate::input::live::{LiveCluster, WantedResources};
+use crate::model::kind::ObjectKind;
+use crate::model::release::ReleaseVersion;
+use crate::model::well_known_objects::{DRAIN_OVERRIDE, OPERATOR_NAMESPACE};
 use crate::model::words::distinct;
 use crate::update::impact;
 
@@ -44,7 +44,7 @@ pub struct Flags {
     pub output: Format,
     /// The OpenShift release, such as 4.16, 4.16.3 or 4.16-early [default: detected]
     #[arg(long, global = true, value_name = "VERSION")]
-    pub release: Option<Version>,
+    pub release: Option<ReleaseVersion>,
     /// The operator's templates: a folder, source tree, archive or git repository [env: MCLENS_TEMPLATES]
     #[arg(long, global = true, value_name = "PATH")]
     pub templates: Option<PathBuf>,
@@ -93,10 +93,15 @@ impl Flags {
 }
 
 /// What the generators and the impact read, and what tells the cluster's release and state.
-fn wanted() -> Wanted {
-    let status = [Kind::ControllerConfig, Kind::ClusterVersion, Kind::ClusterOperator, Kind::OsImageStream];
-    let config_maps = generate::reads().filter(|read| read.kind == Kind::ConfigMap).filter_map(|read| read.only);
-    Wanted {
+fn wanted() -> WantedResources {
+    let status = [
+        ObjectKind::ControllerConfig,
+        ObjectKind::ClusterVersion,
+        ObjectKind::ClusterOperator,
+        ObjectKind::OsImageStream,
+    ];
+    let config_maps = generate::reads().filter(|read| read.kind == ObjectKind::ConfigMap).filter_map(|read| read.only);
+    WantedResources {
         kinds: [&generate::kinds(), impact::KINDS, &status].concat(),
         config_maps: distinct(config_maps.chain([(OPERATOR_NAMESPACE, DRAIN_OVERRIDE)])),
     }

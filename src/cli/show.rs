@@ -4,23 +4,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::pools;
 use crate::cluster::release::{self, Detected};
-use crate::content::payload::PayloadError;
+use crate::content::resource::ResourceDecodeError;
 use crate::content::{decoded, display, redaction};
-use crate::diff::side::Side;
-use crate::input::problem::Problem;
-use crate::inspect::listing::{self, Content, Listing};
-use crate::model::limits::{self, Limit};
-use crate::model::object::Object;
+use crate::diff::side::DiffSide;
+use crate::input::problem::InputProblem;
+use crate::inspect::listing::{self, ConfigListing, WrittenFile};
+use crate::model::limits::{self, InputLimit};
+use crate::model::object::KubeObject;
 use crate::model::release::Release;
-use crate::model::words::count;
-use crate::render::provenance::Provenance;
+use crate::model::words::pluralize;
+use crate::render::provenance::RenderProvenance;
 use crate::report::json::inspect::Show;
-use crate::report::page::Page;
+use crate::report::page::ReportPage;
 use crate::report::{safe, views};
 
 /// List what a config holds and which source set it, or print one file or unit
@@ -45,7 +45,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         if self.decoded {
             return print_decoded(&self.config, session);
         }
@@ -53,22 +53,22 @@ impl Args {
         let (bundle, detected) = session.load_optional(&self.within)?;
         let (config, own) = session.config(&self.config, &bundle)?;
         let detected = detected.or(own);
-        let side = Side::of(&config, release::naming(detected.as_ref(), &config));
+        let side = DiffSide::from_config(&config, release::naming(detected.as_ref(), &config));
         let release = detected.as_ref().map_or(Release::NEWEST, Detected::release);
-        let provenance = config.render_name().map_or_else(Provenance::default, |name| {
+        let provenance = config.render_name().map_or_else(RenderProvenance::default, |name| {
             pools::provenance_of(&bundle.objects, name.pool, Some(&config), release)
         });
-        let mut listing = listing::list(&config, config.spec(), &provenance, session.secrets);
-        let redacted = redaction::of_spec(config.spec()).filter(|_| !side.is_verified());
+        let mut listing = listing::list_entries(&config, config.spec(), &provenance, session.secrets);
+        let redacted = redaction::detect_in_spec(config.spec()).filter(|_| !side.is_verified());
         redacted.inspect(|how| session.warn(&format!("{} is redacted: {how}", side.name)));
-        let list = |session: &Session, listing: &Listing| {
+        let list = |session: &Session, listing: &ConfigListing| {
             let page = || views::show::listing(&side.name, listing, session.secrets);
             session.report(detected.as_ref(), || Show::new(&side.name, listing, None), page)
         };
         let Some(wanted) = &self.path else {
             session.add_problems(&listing.problems);
             list(session, &listing)?;
-            return Ok(Exit::of(false, redacted.is_some()));
+            return Ok(ExitStatus::of(false, redacted.is_some()));
         };
 
         let unit = wanted.strip_prefix("/etc/systemd/system/").unwrap_or(wanted);
@@ -76,48 +76,48 @@ impl Args {
             name == wanted || name == unit || name.strip_prefix(unit).is_some_and(|rest| rest.starts_with(".d/"))
         };
         listing.entries.retain(|entry| is_wanted(&entry.name));
-        let contents: Vec<Content> =
-            listing::contents(config.spec(), |path, name| is_wanted(name.unwrap_or(path))).collect();
+        let contents: Vec<WrittenFile> =
+            listing::file_contents(config.spec(), |path, name| is_wanted(name.unwrap_or(path))).collect();
         if contents.is_empty() {
             listing.entries.first().with_context(|| {
                 format!("{} has no file or unit {wanted}; without a PATH, show lists what it has", side.name)
             })?;
             list(session, &listing)?;
-            return Ok(Exit::Clean);
+            return Ok(ExitStatus::Clean);
         }
         let text = text_of(&contents, &config, session);
         match session.flags.output {
             Format::Json => session.report(
                 detected.as_ref(),
                 || Show::new(&side.name, &listing, text.clone()),
-                || Page::new("show", session.secrets),
+                || ReportPage::new("show", session.secrets),
             )?,
             _ => session.write(safe::inert_lines(text.as_deref().unwrap_or_default()).as_bytes())?,
         }
-        Ok(Exit::of(false, contents.iter().any(|content| content.bytes.is_err())))
+        Ok(ExitStatus::of(false, contents.iter().any(|content| content.bytes.is_err())))
     }
 }
 
 /// git gives up on a filter that fails, so only a file that cannot be read is an error.
-fn print_decoded(file: &Path, session: &Session) -> Result<Exit> {
+fn print_decoded(file: &Path, session: &Session) -> Result<ExitStatus> {
     session.format(&[])?;
     let mut reader: Box<dyn Read> = match file.to_str() {
         Some("-") => Box::new(io::stdin()),
         _ => Box::new(File::open(file).with_context(|| format!("cannot read {}", file.display()))?),
     };
     let mut bytes = Vec::new();
-    let is_whole = limits::read_within(&mut reader, &mut bytes, limits::MANIFEST_BYTES)
+    let is_whole = limits::read_within_limit(&mut reader, &mut bytes, limits::MANIFEST_BYTES)
         .with_context(|| format!("cannot read {}", file.display()))?;
-    ensure!(is_whole, "{}: {}", file.display(), Limit::ManifestBytes);
-    session.write(safe::inert_lines(&decoded::manifest(&bytes, session.secrets)).as_bytes())?;
-    Ok(Exit::Clean)
+    ensure!(is_whole, "{}: {}", file.display(), InputLimit::ManifestBytes);
+    session.write(safe::inert_lines(&decoded::decode_manifest(&bytes, session.secrets)).as_bytes())?;
+    Ok(ExitStatus::Clean)
 }
 
 /// Several texts each get a comment that names them, as `systemctl cat` gives them.
-fn text_of(contents: &[Content], config: &Object, session: &mut Session) -> Option<String> {
+fn text_of(contents: &[WrittenFile], config: &KubeObject, session: &mut Session) -> Option<String> {
     let mut texts = Vec::new();
-    for Content { path, line, bytes, .. } in contents {
-        let shown = bytes.as_ref().map(|bytes| (display::text(path, bytes, session.secrets), bytes.len()));
+    for WrittenFile { path, line, bytes, .. } in contents {
+        let shown = bytes.as_ref().map(|bytes| (display::displayable_text(path, bytes, session.secrets), bytes.len()));
         if let (Ok((Some(text), _)), Ok(bytes)) = (&shown, bytes)
             && text.as_bytes() != bytes
         {
@@ -128,10 +128,16 @@ fn text_of(contents: &[Content], config: &Object, session: &mut Session) -> Opti
         match shown {
             Ok((Some(text), _)) if contents.len() > 1 => texts.push(format!("# {path}\n{text}")),
             Ok((Some(text), _)) => texts.push(text),
-            Ok((None, size)) => session
-                .say("note", &format!("{path} is {} of binary data; `mclens extract` writes it", count(size, "byte"))),
-            Err(error @ (PayloadError::Remote | PayloadError::Sanitised)) => session.warn(&format!("{path}: {error}")),
-            Err(error) => session.add_problems(&[Problem::of_payload(config.origin_on(*line), path, error)]),
+            Ok((None, size)) => session.say(
+                "note",
+                &format!("{path} is {} of binary data; `mclens extract` writes it", pluralize(size, "byte")),
+            ),
+            Err(error @ (ResourceDecodeError::Remote | ResourceDecodeError::Sanitised)) => {
+                session.warn(&format!("{path}: {error}"))
+            }
+            Err(error) => {
+                session.add_problems(&[InputProblem::from_payload_error(config.origin_on_line(*line), path, error)])
+            }
         }
     }
     (!texts.is_empty()).then(|| texts.join("\n"))

@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use crate::update::impact::Action;
+use crate::update::impact::NodeAction;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Threshold {
@@ -16,14 +16,14 @@ pub enum Threshold {
 }
 
 impl Threshold {
-    pub fn action(self) -> Action {
+    pub fn action(self) -> NodeAction {
         match self {
-            Self::Change => Action::None,
-            Self::Reload => Action::Reload,
-            Self::Restart => Action::Restart,
-            Self::Drain => Action::Drain,
-            Self::Reboot => Action::Reboot,
-            Self::Irreconcilable => Action::Irreconcilable,
+            Self::Change => NodeAction::None,
+            Self::Reload => NodeAction::Reload,
+            Self::Restart => NodeAction::Restart,
+            Self::Drain => NodeAction::Drain,
+            Self::Reboot => NodeAction::Reboot,
+            Self::Irreconcilable => NodeAction::Irreconcilable,
         }
     }
 }

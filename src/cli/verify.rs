@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
-use crate::input::layout::Summary;
-use crate::inspect::verify::{Status, verify};
+use crate::input::layout::InputSummary;
+use crate::inspect::verify::{VerifyStatus, verify};
 use crate::report::json;
 use crate::report::views::verify::page;
 
@@ -24,11 +24,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<Exit> {
+    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
         session.format(&[Format::Json, Format::Markdown])?;
         let (bundle, detected) = session.load(&self.inputs)?;
         bundle.mixed_clusters.iter().for_each(|mixed| session.warn(&mixed.to_string()));
-        bundle.summaries.iter().filter_map(Summary::uncompared_files).for_each(|note| session.warn(&note));
+        bundle.summaries.iter().filter_map(InputSummary::note_on_uncompared_files).for_each(|note| session.warn(&note));
         let detected = session.with_templates(detected, &bundle)?;
         let verification = verify(&bundle, detected.as_ref(), session.diff_options());
         if verification.configs.is_empty()
@@ -48,9 +48,9 @@ impl Args {
             || json::inspect::Verify::from(&verification),
             || page(&verification, detected, session.secrets),
         )?;
-        let exit = Exit::of(
-            verification.has(Status::Mismatch),
-            verification.has(Status::Unverifiable) || bundle.mixed_clusters.is_some(),
+        let exit = ExitStatus::of(
+            verification.has(VerifyStatus::Mismatch),
+            verification.has(VerifyStatus::Unverifiable) || bundle.mixed_clusters.is_some(),
         );
         super::leave_to_exit(bundle);
         Ok(exit)

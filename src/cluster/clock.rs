@@ -3,13 +3,13 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::input::bundle::Bundle;
-use crate::model::object::Object;
+use crate::input::bundle::InputBundle;
+use crate::model::object::KubeObject;
 use crate::model::status::{self, NodeStatus};
 
 /// The present as the inputs show it, against which ages are measured.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Clock {
+pub struct InputClock {
     /// The newest time in the inputs.
     pub now: Option<Timestamp>,
     /// The inputs have a time that kept advancing until they were gathered: a heartbeat, the end of a log, or a stamp
@@ -18,16 +18,16 @@ pub struct Clock {
 }
 
 /// The newest time in the inputs, which is the best guess at when they were gathered.
-pub fn newest(bundle: &Bundle) -> Option<Timestamp> {
-    Clock::of(bundle).now
+pub fn newest_time(bundle: &InputBundle) -> Option<Timestamp> {
+    InputClock::from_bundle(bundle).now
 }
 
-impl Clock {
-    pub fn of(bundle: &Bundle) -> Self {
+impl InputClock {
+    pub fn from_bundle(bundle: &InputBundle) -> Self {
         let mut running_time = bundle.objects.iter().filter_map(last_heartbeat).max();
         for (reports, _) in &bundle.reports {
             let log_end = reports.log.end.filter(|end| end.has_year).map(|end| end.time);
-            running_time = running_time.max(reports.seen).max(log_end);
+            running_time = running_time.max(reports.observed_at).max(log_end);
         }
         let newest_change = bundle.objects.iter().filter_map(last_change).max();
         Self { now: newest_change.max(running_time), has_running_time: running_time.is_some() }
@@ -41,7 +41,7 @@ impl Clock {
     }
 
     /// Whether `since` is known to be more than `minutes` ago.
-    pub fn is_older(self, since: Option<Timestamp>, minutes: i64) -> bool {
+    pub fn is_older_than(self, since: Option<Timestamp>, minutes: i64) -> bool {
         self.age(since).is_some_and(|age| age > SignedDuration::from_mins(minutes))
     }
 
@@ -52,13 +52,13 @@ impl Clock {
 }
 
 /// When the object was created, was cordoned, or last had a condition change, whichever is latest.
-fn last_change(object: &Object) -> Option<Timestamp> {
+fn last_change(object: &KubeObject) -> Option<Timestamp> {
     let last_transition = status::conditions(object).filter_map(|condition| condition.since()).max();
-    last_transition.max(object.created()).max(NodeStatus::of(object).cordoned_since)
+    last_transition.max(object.creation_time()).max(NodeStatus::from_node(object).cordoned_since)
 }
 
 /// The time of a node's last heartbeat. Returns `None` for a node that is unreachable, whose heartbeat has stopped.
-fn last_heartbeat(node: &Object) -> Option<Timestamp> {
+fn last_heartbeat(node: &KubeObject) -> Option<Timestamp> {
     let mut conditions = node.status().get("conditions").items().iter();
     let ready = conditions
         .find(|condition| condition.get("type").text() == "Ready" && condition.get("status").text() != "Unknown")?;
@@ -66,7 +66,7 @@ fn last_heartbeat(node: &Object) -> Option<Timestamp> {
 }
 
 /// Formats an age for a report, as in `40 s`, `12 min`, `3 h 5 min` or `4 days`.
-pub fn in_words(age: SignedDuration) -> String {
+pub fn format_age(age: SignedDuration) -> String {
     match age.as_mins() {
         ..1 => format!("{} s", age.as_secs()),
         minutes @ 1..120 => format!("{minutes} min"),

@@ -5,35 +5,35 @@ use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::clock::Clock;
-use crate::input::bundle::Bundle;
-use crate::input::reports::Reports;
-use crate::logs::log::line::Stamp;
-use crate::logs::log::step::Step;
-use crate::logs::log::{Entry, Said};
-use crate::logs::message::class::Class;
-use crate::logs::message::{Failure, Speaker};
-use crate::model::object::Origin;
+use super::clock::InputClock;
+use crate::input::bundle::InputBundle;
+use crate::input::reports::FileReports;
+use crate::logs::log::line::LogTime;
+use crate::logs::log::step::UpdateStep;
+use crate::logs::log::{LogEntry, LogMessage};
+use crate::logs::message::class::FailureClass;
+use crate::logs::message::{FailureMessage, MessageAuthor};
+use crate::model::object::InputOrigin;
 
 /// The controller and the operator retry within this time, so an error that they have not logged for longer has passed.
 const LONGEST_RETRY: SignedDuration = SignedDuration::from_mins(15);
 
 /// One entry of a log or one event, with the file that it comes from.
 #[derive(Clone, Copy)]
-pub struct Record<'a> {
-    pub entry: &'a Entry,
-    pub file: &'a Reports,
+pub struct JournalRecord<'a> {
+    pub entry: &'a LogEntry,
+    pub file: &'a FileReports,
     /// The user named the file on the command line, so it is not just one of the logs in a dump.
-    pub is_named: bool,
+    pub is_named_by_user: bool,
     /// When the entry first appeared. If the log gives no year, the time is placed near the newest time in the inputs.
-    pub first: Option<Stamp>,
+    pub first: Option<LogTime>,
     /// When the entry was last repeated.
-    pub last: Option<Stamp>,
+    pub last: Option<LogTime>,
 }
 
-impl Record<'_> {
-    pub fn origin(&self) -> Origin {
-        Origin { file: self.file.origin.clone(), line: self.entry.line.try_into().unwrap_or(0) }
+impl JournalRecord<'_> {
+    pub fn origin(&self) -> InputOrigin {
+        InputOrigin { file: self.file.origin.clone(), line: self.entry.line.try_into().unwrap_or(0) }
     }
 
     /// When the entry first appeared, if its log gives a full date and so the year is no guess.
@@ -42,26 +42,25 @@ impl Record<'_> {
     }
 
     /// The step of an update that the entry tells of, unless it is an error.
-    pub fn step(&self) -> Option<&Step> {
-        if let Said::Step(step) = &self.entry.said { Some(step) } else { None }
+    pub fn step(&self) -> Option<&UpdateStep> {
+        if let LogMessage::Step(step) = &self.entry.message { Some(step) } else { None }
     }
 
     /// Classifies the entry as a failure. Returns `None` for a step, and for an error of no known class unless the
     /// daemon marked the node as failed over it.
-    pub fn failure(&self) -> Option<Failure> {
-        match &self.entry.said {
-            Said::Step(_) => None,
-            Said::Verdict(text) => Some(Failure::of(text, Speaker::Node)),
-            Said::Error(text) => {
-                Some(Failure::of(text, Speaker::Unknown)).filter(|failure| failure.class != Class::Unclassified)
-            }
+    pub fn failure(&self) -> Option<FailureMessage> {
+        match &self.entry.message {
+            LogMessage::Step(_) => None,
+            LogMessage::Verdict(text) => Some(FailureMessage::parse(text, MessageAuthor::Node)),
+            LogMessage::Error(text) => Some(FailureMessage::parse(text, MessageAuthor::Unknown))
+                .filter(|failure| failure.class != FailureClass::Unclassified),
         }
     }
 
     /// Whether this entry was last repeated after `other` was. Within one log the line numbers decide. Events come in
     /// no order, so for them, as between files, the times do.
     pub fn is_after(&self, other: &Self) -> bool {
-        if std::ptr::eq(self.file, other.file) && self.file.log.lines > 0 {
+        if std::ptr::eq(self.file, other.file) && self.file.log.line_count > 0 {
             self.entry.line > other.entry.line
         } else {
             self.last.zip(other.last).is_some_and(|(own, other)| own.time > other.time)
@@ -71,8 +70,10 @@ impl Record<'_> {
     /// Whether this is a line of the controller that names no node, and a drain ends later in its log. The controller's
     /// lines on evictions name no node, and repeat for as long as any drain is blocked.
     fn is_before_end_of_drain(&self) -> bool {
-        let is_later_end = |other: &Entry| other.line > self.entry.line && other.said == Said::Step(Step::DrainEnded);
-        self.entry.node.is_none() && self.file.log.is_controllers && self.file.log.entries.iter().any(is_later_end)
+        let is_later_end = |other: &LogEntry| {
+            other.line > self.entry.line && other.message == LogMessage::Step(UpdateStep::DrainEnded)
+        };
+        self.entry.node.is_none() && self.file.log.is_from_controller && self.file.log.entries.iter().any(is_later_end)
     }
 
     /// Whether the log goes on for long without repeating this error, although its writer would have retried.
@@ -80,22 +81,22 @@ impl Record<'_> {
         let Some(log_end) = self.file.log.end else { return false };
         let Some(last) = self.last else { return false };
         let year_hint = if log_end.has_year { None } else { Some(last.time) };
-        let silence = log_end.near(year_hint).time.duration_since(last.time);
+        let silence = log_end.with_year_near(year_hint).time.duration_since(last.time);
         !self.file.log.has_verdicts() && silence > LONGEST_RETRY
     }
 }
 
 /// The entries of all logs and events in the inputs, grouped by the node that they are about.
-pub struct Journal<'a> {
-    nodes: HashMap<&'a str, Vec<Record<'a>>>,
+pub struct NodeJournal<'a> {
+    nodes: HashMap<&'a str, Vec<JournalRecord<'a>>>,
     /// For each file, the entries that belong to no known node.
-    pub unplaced: Vec<Vec<Record<'a>>>,
+    pub unplaced: Vec<Vec<JournalRecord<'a>>>,
     /// The name of the daemon's pod on each node, by node name.
     daemon_pods: HashMap<&'a str, &'a str>,
 }
 
-impl<'a> Journal<'a> {
-    pub fn of(bundle: &'a Bundle, clock: Clock) -> Self {
+impl<'a> NodeJournal<'a> {
+    pub fn from_bundle(bundle: &'a InputBundle, clock: InputClock) -> Self {
         let pods = bundle.reports.iter().flat_map(|(reports, _)| &reports.pods);
         let pods = pods.filter(|pod| {
             pod.labels.get("k8s-app").text() == "machine-config-daemon"
@@ -114,9 +115,9 @@ impl<'a> Journal<'a> {
             let node_of_pod = file.pod.as_deref().and_then(|pod| nodes_of_pods.get(pod).copied());
             let mut unplaced = Vec::new();
             for entry in &file.log.entries {
-                let first = entry.first.map(|stamp| stamp.near(clock.now));
-                let last = entry.last.map(|stamp| stamp.near(clock.now));
-                let record = Record { entry, file, is_named: *is_named, first, last };
+                let first = entry.first_seen.map(|stamp| stamp.with_year_near(clock.now));
+                let last = entry.last_seen.map(|stamp| stamp.with_year_near(clock.now));
+                let record = JournalRecord { entry, file, is_named_by_user: *is_named, first, last };
                 match entry.node.as_deref().or(node_of_pod).or(file.log.node.as_deref()) {
                     Some(node) => journal.nodes.entry(node).or_default().push(record),
                     None => unplaced.push(record),
@@ -133,7 +134,7 @@ impl<'a> Journal<'a> {
     }
 
     /// The records of one node, the oldest first.
-    pub fn of_node(&self, node: &str) -> &[Record<'a>] {
+    pub fn node_records(&self, node: &str) -> &[JournalRecord<'a>] {
         self.nodes.get(node).map_or(&[], Vec::as_slice)
     }
 
@@ -151,34 +152,36 @@ impl<'a> Journal<'a> {
 }
 
 /// Whether a node that gets to `step` is past an error of `class`.
-fn overcomes(step: &Step, class: Class) -> bool {
-    let is_validation_failure =
-        class.is_drift() || matches!(class, Class::OsImageMismatch | Class::KargsMissing | Class::FinalizeFailed);
+fn overcomes(step: &UpdateStep, class: FailureClass) -> bool {
+    let is_validation_failure = class.is_drift()
+        || matches!(class, FailureClass::OsImageMismatch | FailureClass::KargsMissing | FailureClass::FinalizeFailed);
     match step {
-        Step::Done(_) | Step::Settled => true,
-        Step::DrainEnded | Step::NoDrain | Step::OsUpdate => class.is_drain() || class == Class::Irreconcilable,
-        Step::Validated => is_validation_failure,
-        Step::Reboot(_) | Step::NoReboot => class != Class::RebootFailed,
-        Step::Ready => matches!(class, Class::NodeNotReady | Class::NodeCordoned),
-        Step::Targeted(_) | Step::Started { .. } | Step::DrainBegun => false,
+        UpdateStep::Done(_) | UpdateStep::Settled => true,
+        UpdateStep::DrainEnded | UpdateStep::NoDrain | UpdateStep::OsUpdate => {
+            class.is_drain() || class == FailureClass::Irreconcilable
+        }
+        UpdateStep::Validated => is_validation_failure,
+        UpdateStep::Reboot(_) | UpdateStep::NoReboot => class != FailureClass::RebootFailed,
+        UpdateStep::Ready => matches!(class, FailureClass::NodeNotReady | FailureClass::NodeCordoned),
+        UpdateStep::Targeted(_) | UpdateStep::Started { .. } | UpdateStep::DrainBegun => false,
     }
 }
 
 /// An error that its node has not got past.
 pub struct UnresolvedError<'a> {
-    pub record: Record<'a>,
-    pub failure: Failure,
+    pub record: JournalRecord<'a>,
+    pub failure: FailureMessage,
 }
 
 /// The errors among one node's records that no later step has overcome, the oldest first.
-pub fn standing_errors<'a>(records: &[Record<'a>]) -> Vec<UnresolvedError<'a>> {
-    let step_records: Vec<&Record<'_>> = records.iter().filter(|record| record.step().is_some()).collect();
+pub fn unresolved_errors<'a>(records: &[JournalRecord<'a>]) -> Vec<UnresolvedError<'a>> {
+    let step_records: Vec<&JournalRecord<'_>> = records.iter().filter(|record| record.step().is_some()).collect();
     let mut errors = Vec::new();
     for record in records.iter().filter(|record| record.step().is_none()) {
         let mut later_steps =
             step_records.iter().filter(|other| other.is_after(record)).filter_map(|other| other.step());
         // This test comes first because classifying the message costs more.
-        if later_steps.clone().any(Step::is_final) {
+        if later_steps.clone().any(UpdateStep::is_final) {
             continue;
         }
         let Some(failure) = record.failure() else { continue };
@@ -189,7 +192,7 @@ pub fn standing_errors<'a>(records: &[Record<'a>]) -> Vec<UnresolvedError<'a>> {
             continue;
         }
         // The controller says only once that a node is down, so its silence about that proves nothing.
-        if failure.class != Class::NodeNotReady && record.has_lapsed() {
+        if failure.class != FailureClass::NodeNotReady && record.has_lapsed() {
             continue;
         }
         errors.push(UnresolvedError { record: *record, failure });

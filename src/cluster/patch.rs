@@ -1,24 +1,24 @@
 //! This file predicts what an object in the cluster becomes when a manifest is applied to it, by `oc apply` or by an
 //! ACM policy.
 
-use crate::model::kind::Kind;
-use crate::model::names::OPERATORS_POOLS;
-use crate::model::object::{Object, Wrapper};
+use crate::model::kind::ObjectKind;
+use crate::model::names::TEMPLATED_POOLS;
+use crate::model::object::{KubeObject, ObjectWrapper};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 /// Returns the object that results from applying `manifest` to the `existing` object.
 ///
 /// Most manifests replace their object, except for what the server and the controllers keep in it. The manifest of a
 /// pool or a node is often partial, and so is what an ACM policy says an object must have; these are merged into the
 /// object. The operator's own pools count as existing even if no input shows them.
-pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -> Object {
-    let is_built_in_pool = manifest.kind == Kind::Pool && OPERATORS_POOLS.contains(&manifest.name());
+pub fn apply_manifest(existing: Option<&KubeObject>, manifest: &KubeObject, release: Release) -> KubeObject {
+    let is_built_in_pool = manifest.kind == ObjectKind::Pool && TEMPLATED_POOLS.contains(&manifest.name());
     let built_in = is_built_in_pool.then(|| Pool::built_in(manifest.name(), release).object);
     let mut object = manifest.clone();
     let Some(old) = existing.or(built_in.as_ref()) else { return object };
-    if let Some(Wrapper::Policy { is_exact }) = manifest.wrapper {
+    if let Some(ObjectWrapper::Policy { is_exact }) = manifest.wrapper {
         object.tree = merge_patch(&old.tree, &manifest.tree);
         if is_exact && manifest.tree.has("spec") {
             object.tree.set("spec", manifest.spec().clone());
@@ -37,27 +37,27 @@ pub fn applied(existing: Option<&Object>, manifest: &Object, release: Release) -
 
 /// Copies from `old` what the API server and the controllers keep in an object, unless `new` sets it: the status, the
 /// UID, the finalizers, the creation time, and the annotation with the suffix of a generated MachineConfig's name.
-fn keep_server_fields(old: &Tree, new: &mut Tree) {
+fn keep_server_fields(old: &JsonTree, new: &mut JsonTree) {
     for route in ["status", "metadata.uid", "metadata.finalizers", "metadata.creationTimestamp"] {
-        if new.at(route).is_hollow() && !old.at(route).is_null() {
+        if new.at(route).is_deeply_zero() && !old.at(route).is_null() {
             new.set_at(route, old.at(route).clone());
         }
     }
     let annotations = old.at("metadata.annotations").entries().iter();
-    let kept = Tree::map(annotations.filter(|(key, _)| key.ends_with("/mc-name-suffix")).cloned());
+    let kept = JsonTree::map(annotations.filter(|(key, _)| key.ends_with("/mc-name-suffix")).cloned());
     if !kept.is_zero() {
         new.set_at("metadata.annotations", merge_patch(&kept, new.at("metadata.annotations")));
     }
 }
 
 /// Whether the manifest is taken to give only some of its object's labels and spec fields.
-fn is_partial(manifest: &Object) -> bool {
-    matches!(manifest.kind, Kind::Pool | Kind::Node) && !manifest.is_in_policy()
+fn is_partial(manifest: &KubeObject) -> bool {
+    matches!(manifest.kind, ObjectKind::Pool | ObjectKind::Node) && !manifest.is_in_policy()
 }
 
 /// Returns `manifest` with a null for each label and spec field that its `earlier` version set, that it no longer
 /// sets, and that `existing` still has. `oc apply` removes such fields, and a null makes [`apply_manifest`] do so too.
-pub fn succeeding(manifest: &Object, earlier: &Object, existing: &Object) -> Object {
+pub fn with_dropped_fields_nulled(manifest: &KubeObject, earlier: &KubeObject, existing: &KubeObject) -> KubeObject {
     let mut object = manifest.clone();
     if !is_partial(manifest) {
         return object;
@@ -66,7 +66,7 @@ pub fn succeeding(manifest: &Object, earlier: &Object, existing: &Object) -> Obj
         let mut map = manifest.tree.at(route).clone();
         for (key, _) in earlier.tree.at(route).entries() {
             if map.find(key).is_none() && existing.tree.at(route).find(key).is_some() {
-                map.set(key, Tree::default());
+                map.set(key, JsonTree::default());
                 object.tree.set_at(route, map.clone());
             }
         }
@@ -76,7 +76,7 @@ pub fn succeeding(manifest: &Object, earlier: &Object, existing: &Object) -> Obj
 
 /// Returns `old` with `patch` merged in. Maps merge by key, a null in a map removes its key, and any other value
 /// replaces the old one.
-fn merge_patch(old: &Tree, patch: &Tree) -> Tree {
+fn merge_patch(old: &JsonTree, patch: &JsonTree) -> JsonTree {
     if patch.is_null() {
         return old.clone();
     }
@@ -85,7 +85,7 @@ fn merge_patch(old: &Tree, patch: &Tree) -> Tree {
     }
     let mut tree = patch.clone();
     for (key, value) in old.entries() {
-        if patch.find(key).is_some_and(Tree::is_null) {
+        if patch.find(key).is_some_and(JsonTree::is_null) {
             tree.remove(key);
         } else {
             tree.set(key, merge_patch(value, patch.get(key)));

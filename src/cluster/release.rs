@@ -2,36 +2,36 @@
 
 use std::sync::Arc;
 
-use crate::generate::controller_config::bootstrap::Bootstrap;
-use crate::generate::interface::Operator;
-use crate::generate::templates::{Templates, load};
-use crate::input::bundle::Bundle;
-use crate::input::install::Install;
-use crate::model::config_data::INSTALLER_VERSION_MAPS;
-use crate::model::kind::Kind;
+use crate::generate::controller_config::bootstrap::BootstrapControllerConfig;
+use crate::generate::interface::OperatorBuild;
+use crate::generate::templates::{OperatorTemplates, load};
+use crate::input::bundle::InputBundle;
+use crate::input::install::InstallFiles;
+use crate::model::kind::ObjectKind;
 use crate::model::names::RELEASE_VERSION;
-use crate::model::object::{Object, Objects, Standing};
-use crate::model::release::{Release, Version};
-use crate::render::identify::{Naming, annotated_release};
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
+use crate::model::release::{Release, ReleaseVersion};
+use crate::model::well_known_objects::INSTALLER_VERSION_MAPS;
+use crate::render::identify::{NamingRelease, annotated_release};
 use crate::render::name::releases_by_shape;
 
 #[derive(Clone, Debug)]
 pub struct Detected {
-    pub version: Version,
+    pub version: ReleaseVersion,
     pub from: String,
     /// Other releases that the evidence allows.
     pub alternatives: Vec<Release>,
     pub is_given: bool,
     /// The z-stream number is the operator's own. An installer, for one, calls itself `.0` in every z-stream.
     is_exact: bool,
-    pub templates: Option<Templates>,
-    pub install: Option<Arc<Bootstrap>>,
+    pub templates: Option<OperatorTemplates>,
+    pub install: Option<Arc<BootstrapControllerConfig>>,
 }
 
 impl Detected {
-    fn new(version: Version, from: &str) -> Self {
+    fn new(version: ReleaseVersion, from: &str) -> Self {
         Self {
-            alternatives: version.release.twin().into_iter().collect(),
+            alternatives: version.release.other_variant().into_iter().collect(),
             version,
             from: from.to_owned(),
             is_given: false,
@@ -41,7 +41,7 @@ impl Detected {
         }
     }
 
-    pub fn given(version: Version) -> Self {
+    pub fn given(version: ReleaseVersion) -> Self {
         // A z-stream number does not say which variant it is; `4.16` and `4.16-early` do.
         let is_variant = version.text == version.release.to_string();
         let mut detected = Self { is_given: true, is_exact: true, ..Self::new(version, "--release") };
@@ -58,20 +58,25 @@ impl Detected {
     }
 
     /// The operator of each release that fits, the likeliest first.
-    pub fn operators(&self) -> impl Iterator<Item = Operator> + '_ {
-        self.candidates().map(|release| Operator { release, ..self.operator() })
+    pub fn operators(&self) -> impl Iterator<Item = OperatorBuild> + '_ {
+        self.candidates().map(|release| OperatorBuild { release, ..self.operator() })
     }
 
-    pub fn operator(&self) -> Operator {
-        let is_full = self.is_exact && Version::numbers(&self.version.text).len() >= 3;
+    pub fn operator(&self) -> OperatorBuild {
+        let is_full = self.is_exact && ReleaseVersion::parse_numbers(&self.version.text).len() >= 3;
         let (templates, install) = (self.templates.clone(), self.install.clone());
-        Operator { release: self.release(), version: is_full.then(|| self.version.text.clone()), templates, install }
+        OperatorBuild {
+            release: self.release(),
+            version: is_full.then(|| self.version.text.clone()),
+            templates,
+            install,
+        }
     }
 
     /// With what the template controller needs: the templates, and the ControllerConfig of an install in `bundle`.
-    pub fn with_templates(self, templates: Option<Templates>, bundle: &Bundle) -> Self {
+    pub fn with_templates(self, templates: Option<OperatorTemplates>, bundle: &InputBundle) -> Self {
         let install = match bundle.installs.as_slice() {
-            [install] => Some(Arc::new(Bootstrap::of(install, &every_object(bundle), self.release()))),
+            [install] => Some(Arc::new(BootstrapControllerConfig::new(install, &every_object(bundle), self.release()))),
             _ => None,
         };
         Self { templates, install, ..self }
@@ -79,7 +84,7 @@ impl Detected {
 
     /// With only these of the candidates, the first as the likeliest.
     pub fn limited_to(&self, mut releases: impl Iterator<Item = Release>) -> Self {
-        let version = Version { release: releases.next().unwrap_or(self.release()), ..self.version.clone() };
+        let version = ReleaseVersion { release: releases.next().unwrap_or(self.release()), ..self.version.clone() };
         Self { version, alternatives: releases.collect(), ..self.clone() }
     }
 
@@ -92,43 +97,47 @@ impl Detected {
 }
 
 /// The objects of a dump, of hosts and of installs alike.
-pub fn every_object(bundle: &Bundle) -> Vec<Object> {
+pub fn every_object(bundle: &InputBundle) -> Vec<KubeObject> {
     let of_installs = bundle.installs.iter().flat_map(|install| &install.assets).flat_map(|asset| asset.objects());
     of_installs.chain(bundle.copies.iter().chain(&bundle.objects).cloned()).collect()
 }
 
 /// How to hash `config`. Even a given release does not apply to a render that names another.
-pub fn naming(detected: Option<&Detected>, config: &Object) -> Naming {
+pub fn naming(detected: Option<&Detected>, config: &KubeObject) -> NamingRelease {
     match detected {
         Some(detected)
             if detected.is_given && annotated_release(config).is_none_or(|own| own.release == detected.release()) =>
         {
-            Naming::Only(detected.release())
+            NamingRelease::Only(detected.release())
         }
-        Some(detected) => Naming::Likely(detected.release()),
-        None => Naming::Any,
+        Some(detected) => NamingRelease::Likely(detected.release()),
+        None => NamingRelease::Any,
     }
 }
 
-pub fn detect(bundle: &Bundle) -> Option<Detected> {
+pub fn detect(bundle: &InputBundle) -> Option<Detected> {
     let objects = &bundle.objects;
     let renders = bundle.configs().filter(|config| config.render_name().is_some());
-    let newest = renders.max_by_key(|render| (render.standing != Standing::HostCopy, render.created()));
-    let stated = |kind, route: &str| objects.last_of(kind)?.tree.at(route).text().parse().ok();
-    let operator = objects.last_of(Kind::ClusterOperator).map(|operator| operator.status().get("versions").items());
+    let newest = renders.max_by_key(|render| (render.source != ObjectSource::HostCopy, render.creation_time()));
+    let stated = |kind, route: &str| objects.last_with_kind(kind)?.tree.at(route).text().parse().ok();
+    let operator =
+        objects.last_with_kind(ObjectKind::ClusterOperator).map(|operator| operator.status().get("versions").items());
     let operator = operator.into_iter().flatten().find(|entry| entry.get("name").text() == "operator");
-    let controller: Option<Version> =
-        objects.last_of(Kind::ControllerConfig).and_then(|config| config.annotation(RELEASE_VERSION)?.parse().ok());
+    let controller: Option<ReleaseVersion> = objects
+        .last_with_kind(ObjectKind::ControllerConfig)
+        .and_then(|config| config.annotation(RELEASE_VERSION)?.parse().ok());
     // During an upgrade the cluster's version runs ahead of the operator's, so the operator's own words come first.
     let clues = [
         (controller.clone(), "the ControllerConfig"),
         (newest.and_then(annotated_release), "the newest render's annotation"),
         (operator.and_then(|entry| entry.get("version").text().parse().ok()), "the machine-config ClusterOperator"),
-        (stated(Kind::ClusterVersion, "status.desired.version"), "the ClusterVersion"),
+        (stated(ObjectKind::ClusterVersion, "status.desired.version"), "the ClusterVersion"),
     ];
-    let history =
-        objects.last_of(Kind::ClusterVersion).into_iter().flat_map(|version| version.status().get("history").items());
-    let mut clues: Vec<(Version, &str)> =
+    let history = objects
+        .last_with_kind(ObjectKind::ClusterVersion)
+        .into_iter()
+        .flat_map(|version| version.status().get("history").items());
+    let mut clues: Vec<(ReleaseVersion, &str)> =
         clues.into_iter().filter_map(|(version, from)| Some((version?, from))).collect();
     clues.extend(
         history.filter_map(|entry| Some((entry.get("version").text().parse().ok()?, "the ClusterVersion's history"))),
@@ -143,10 +152,10 @@ pub fn detect(bundle: &Bundle) -> Option<Detected> {
     clues.extend(objects.iter().find_map(of_manifest));
 
     let by_shape = newest.map(|render| releases_by_shape(render.spec())).unwrap_or_default();
-    let fits = |version: &Version| {
+    let fits = |version: &ReleaseVersion| {
         by_shape.is_empty()
             || version.beyond_table
-            || by_shape.iter().any(|shape| *shape == version.release || shape.twin() == Some(version.release))
+            || by_shape.iter().any(|shape| *shape == version.release || shape.other_variant() == Some(version.release))
     };
     match clues.into_iter().find(|(version, _)| fits(version)) {
         Some((version, from)) => {
@@ -160,14 +169,14 @@ fn of_shape(releases: &[Release]) -> Option<Detected> {
     let (&newest, older) = releases.split_last()?;
     let oldest = older.iter().find(|release| !release.is_early()).filter(|oldest| **oldest != newest);
     let text = oldest.map_or_else(|| newest.to_string(), |oldest| format!("{oldest} to {newest}"));
-    let version = Version { text, ..newest.into() };
+    let version = ReleaseVersion { text, ..newest.into() };
     Some(Detected {
         alternatives: older.iter().rev().copied().collect(),
         ..Detected::new(version, "the fields of a render")
     })
 }
 
-fn of_install(install: &Install) -> Option<(Version, &'static str)> {
+fn of_install(install: &InstallFiles) -> Option<(ReleaseVersion, &'static str)> {
     let objects = install.assets.iter().flat_map(|asset| asset.objects());
     let tagged =
         install.release_image().and_then(tag_version).map(|version| (version, "the release image in bootstrap.ign"));
@@ -178,15 +187,15 @@ fn of_install(install: &Install) -> Option<(Version, &'static str)> {
     })
 }
 
-fn of_manifest(object: &Object) -> Option<(Version, &'static str)> {
+fn of_manifest(object: &KubeObject) -> Option<(ReleaseVersion, &'static str)> {
     match (object.kind, object.name()) {
-        (Kind::ConfigMap, name) if INSTALLER_VERSION_MAPS.contains(&name) => {
+        (ObjectKind::ConfigMap, name) if INSTALLER_VERSION_MAPS.contains(&name) => {
             Some((object.tree.at("data.version").text().parse().ok()?, "the installer's version ConfigMap"))
         }
-        (Kind::ImageStream, name) if load::is_image_list(object) => {
+        (ObjectKind::ImageStream, name) if load::is_image_list(object) => {
             Some((name.parse().ok()?, "the release's image list"))
         }
-        (Kind::ClusterVersion, _) => Some((
+        (ObjectKind::ClusterVersion, _) => Some((
             object.spec().get("channel").text().rsplit('-').next()?.parse().ok()?,
             "the ClusterVersion's channel",
         )),
@@ -198,6 +207,6 @@ fn of_manifest(object: &Object) -> Option<(Version, &'static str)> {
 }
 
 /// `…/ocp-release:4.16.3-x86_64`.
-fn tag_version(image: &str) -> Option<Version> {
+fn tag_version(image: &str) -> Option<ReleaseVersion> {
     image.rsplit_once(':')?.1.split('-').next()?.parse().ok()
 }

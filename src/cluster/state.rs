@@ -3,47 +3,47 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use super::pools::{self, NoPool};
-use super::prediction::Prediction;
+use super::pools::{self, NoSuchPool};
+use super::prediction::PoolPrediction;
 use super::{patch, stand_in};
-use crate::generate::edit::Edit;
-use crate::generate::interface::{Context, Operator, Outcome, Reach};
+use crate::generate::edit::ObjectEdit;
+use crate::generate::interface::{AffectedPools, GeneratorContext, GeneratorOutcome, OperatorBuild};
 use crate::generate::{self};
-use crate::model::object::Object;
+use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::render::renderer::Renderer;
-use crate::render::sources::Sources;
+use crate::render::sources::SourceConfigSet;
 
 #[derive(Clone, Debug)]
 pub struct Cluster {
-    operator: Operator,
+    operator: OperatorBuild,
     renderer: Renderer,
     /// It was made from a dump, so its generated configs have a history.
     is_running: bool,
-    objects: Vec<Object>,
-    edits: Vec<Edit>,
+    objects: Vec<KubeObject>,
+    edits: Vec<ObjectEdit>,
     only: Option<String>,
-    settled: OnceLock<Settled>,
+    settled: OnceLock<GeneratedState>,
 }
 
 /// The state once the generators have run.
 #[derive(Clone, Debug)]
-struct Settled {
-    objects: Vec<Object>,
+struct GeneratedState {
+    objects: Vec<KubeObject>,
     pools: Vec<Pool>,
-    outcome: Outcome,
-    sources: Sources,
+    outcome: GeneratorOutcome,
+    sources: SourceConfigSet,
 }
 
 impl Cluster {
     /// A cluster that has these objects, and has generated what it generates from them.
-    pub fn running(objects: Vec<Object>, operator: Operator) -> Self {
+    pub fn running(objects: Vec<KubeObject>, operator: OperatorBuild) -> Self {
         Self { is_running: !objects.is_empty(), objects, ..Self::empty(operator, Renderer::Cluster) }
     }
 
     /// An install before its manifests are applied.
-    pub fn empty(operator: Operator, renderer: Renderer) -> Self {
+    pub fn empty(operator: OperatorBuild, renderer: Renderer) -> Self {
         Self {
             operator,
             renderer,
@@ -61,7 +61,7 @@ impl Cluster {
     }
 
     /// Adds objects that are at hand but are no edit, such as the bootstrap host's ControllerConfig.
-    pub fn with(mut self, objects: impl IntoIterator<Item = Object>) -> Self {
+    pub fn with(mut self, objects: impl IntoIterator<Item = KubeObject>) -> Self {
         self.objects.extend(objects);
         Self { settled: OnceLock::new(), ..self }
     }
@@ -85,31 +85,32 @@ impl Cluster {
 
     /// Each manifest takes the place of the object of its name. Several of one name all stay, since the bootstrap
     /// render reads them all.
-    pub fn apply(mut self, manifests: impl IntoIterator<Item = Object>) -> Self {
-        let manifests: Vec<Object> = manifests.into_iter().collect();
-        let existing: HashMap<_, &Object> = self.objects.iter().map(|object| (object.identity(), object)).collect();
-        let applied =
-            |manifest: &Object| patch::applied(existing.get(&manifest.identity()).copied(), manifest, self.release());
-        let applied: Vec<Object> = manifests.iter().map(applied).collect();
+    pub fn apply(mut self, manifests: impl IntoIterator<Item = KubeObject>) -> Self {
+        let manifests: Vec<KubeObject> = manifests.into_iter().collect();
+        let existing: HashMap<_, &KubeObject> = self.objects.iter().map(|object| (object.identity(), object)).collect();
+        let applied = |manifest: &KubeObject| {
+            patch::apply_manifest(existing.get(&manifest.identity()).copied(), manifest, self.release())
+        };
+        let applied: Vec<KubeObject> = manifests.iter().map(applied).collect();
         let earlier = self.take(&applied.iter().collect::<Vec<_>>());
-        let earlier: HashMap<_, &Object> = earlier.iter().map(|object| (object.identity(), object)).collect();
+        let earlier: HashMap<_, &KubeObject> = earlier.iter().map(|object| (object.identity(), object)).collect();
         for new in &applied {
             self.edits.push(match earlier.get(&new.identity()) {
-                Some(&old) => Edit::Changed { old: old.clone(), new: new.clone() },
-                None => Edit::Created(new.clone()),
+                Some(&old) => ObjectEdit::Changed { old: old.clone(), new: new.clone() },
+                None => ObjectEdit::Created(new.clone()),
             });
         }
         self.with(applied)
     }
 
     /// Removes the objects that have the names of `doomed`, and with them what was generated from them.
-    pub fn delete(mut self, doomed: &[&Object]) -> Self {
-        let mut doomed: Vec<Object> = doomed.iter().map(|object| (*object).clone()).collect();
+    pub fn delete(mut self, doomed: &[&KubeObject]) -> Self {
+        let mut doomed: Vec<KubeObject> = doomed.iter().map(|object| (*object).clone()).collect();
         while !doomed.is_empty() {
             let earlier = self.take(&doomed.iter().collect::<Vec<_>>());
-            self.edits.extend(earlier.into_iter().map(Edit::Deleted));
+            self.edits.extend(earlier.into_iter().map(ObjectEdit::Deleted));
             // A pool owns its renders, but those that nodes still run stay.
-            let is_orphaned = |object: &&Object| {
+            let is_orphaned = |object: &&KubeObject| {
                 object.render_name().is_none() && doomed.iter().any(|owner| object.is_owned_by(owner))
             };
             doomed = self.objects.iter().filter(is_orphaned).cloned().collect();
@@ -118,23 +119,24 @@ impl Cluster {
     }
 
     /// Takes the objects of these names out, with their edits, and gives them as they were before any edit.
-    fn take(&mut self, named: &[&Object]) -> Vec<Object> {
+    fn take(&mut self, named: &[&KubeObject]) -> Vec<KubeObject> {
         let names: HashSet<_> = named.iter().map(|object| object.identity()).collect();
-        let undone: Vec<Edit> = self.edits.extract_if(.., |edit| names.contains(&edit.object().identity())).collect();
+        let undone: Vec<ObjectEdit> =
+            self.edits.extract_if(.., |edit| names.contains(&edit.object().identity())).collect();
         let edited: HashSet<_> = undone.iter().map(|edit| edit.object().identity()).collect();
         let taken = self.objects.extract_if(.., |object| names.contains(&object.identity()));
         let unedited = taken.filter(|object| !edited.contains(&object.identity()));
-        unedited.chain(undone.iter().filter_map(Edit::old).cloned()).collect()
+        unedited.chain(undone.iter().filter_map(ObjectEdit::old_object).cloned()).collect()
     }
 
-    fn settled(&self) -> &Settled {
+    fn settled(&self) -> &GeneratedState {
         self.settled.get_or_init(|| {
             let mut objects = self.objects.clone();
             let mut pools = pools::all(&objects, self.release());
             if let Some(wanted) = pools.iter().find(|pool| Some(pool.name()) == self.only.as_deref()).cloned() {
-                pools.retain(|pool| Reach::of([pool]).includes(&wanted));
+                pools.retain(|pool| AffectedPools::from_pools([pool]).includes(&wanted));
             }
-            let context = Context {
+            let context = GeneratorContext {
                 operator: &self.operator,
                 renderer: self.renderer,
                 pools: &pools,
@@ -142,8 +144,8 @@ impl Cluster {
                 is_running: self.is_running,
             };
             let outcome = generate::run(&mut objects, &context);
-            let sources = Sources::of(&objects, self.release(), self.renderer);
-            Settled { objects, pools, outcome, sources }
+            let sources = SourceConfigSet::new(&objects, self.release(), self.renderer);
+            GeneratedState { objects, pools, outcome, sources }
         })
     }
 
@@ -151,16 +153,16 @@ impl Cluster {
         self.operator.release
     }
 
-    pub fn edits(&self) -> &[Edit] {
+    pub fn edits(&self) -> &[ObjectEdit] {
         &self.edits
     }
 
     /// With the generated configs as the operator would leave them.
-    pub fn objects(&self) -> &[Object] {
+    pub fn objects(&self) -> &[KubeObject] {
         &self.settled().objects
     }
 
-    pub fn sources(&self) -> &Sources {
+    pub fn sources(&self) -> &SourceConfigSet {
         &self.settled().sources
     }
 
@@ -168,17 +170,17 @@ impl Cluster {
         &self.settled().pools
     }
 
-    pub fn pool(&self, name: &str) -> Result<Pool, NoPool> {
+    pub fn pool(&self, name: &str) -> Result<Pool, NoSuchPool> {
         pools::among(self.pools(), name, self.release())
     }
 
     /// What the generators refused, left out or remarked on, for any pool or none.
-    pub fn generated(&self) -> &Outcome {
+    pub fn generated(&self) -> &GeneratorOutcome {
         &self.settled().outcome
     }
 
-    pub fn predict(&self, pool: &Pool) -> Prediction {
-        let Settled { objects, outcome, sources, .. } = self.settled();
-        Prediction::of(objects, outcome, pool, sources, self.is_running)
+    pub fn predict(&self, pool: &Pool) -> PoolPrediction {
+        let GeneratedState { objects, outcome, sources, .. } = self.settled();
+        PoolPrediction::new(objects, outcome, pool, sources, self.is_running)
     }
 }

@@ -6,8 +6,8 @@ use x509_cert::certificate::{CertificateInner, Raw, Version};
 use x509_cert::der::Decode;
 use x509_cert::ext::pkix::BasicConstraints;
 
-use super::pem::Block;
-use crate::model::words::hex;
+use super::pem::PemBlock;
+use crate::model::words::to_hex;
 
 /// The facts about an X.509 certificate that identify it and say whether it can serve as a CA.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub struct Certificate {
 
 impl Certificate {
     /// Parses a PEM block. Returns `None` if the block is not a valid certificate.
-    pub fn of(block: &Block<'_>) -> Option<Self> {
+    pub fn from_pem_block(block: &PemBlock<'_>) -> Option<Self> {
         if !block.is_certificate() {
             return None;
         }
@@ -40,7 +40,7 @@ impl Certificate {
             not_after: to_timestamp(body.validity().not_after),
             is_ca: matches!(body.get_extension::<BasicConstraints>(), Ok(Some((_, constraints))) if constraints.ca),
             is_version_1: body.version() == Version::V1,
-            sha256: hex(&Sha256::digest(&der)),
+            sha256: to_hex(&Sha256::digest(&der)),
         })
     }
 
@@ -50,8 +50,8 @@ impl Certificate {
         let issuer =
             if self.issuer == self.subject { "self-signed".into() } else { format!("issued by {}", self.issuer) };
         let kind = if self.is_ca { "CA" } else { "not a CA" };
-        let from = day(self.not_before);
-        let to = day(self.not_after);
+        let from = format_date(self.not_before);
+        let to = format_date(self.not_after);
         format!("{} ({kind}, {issuer}, valid {from} to {to}, SHA-256 {}…)", self.subject, &self.sha256[..16])
     }
 }
@@ -62,7 +62,7 @@ fn to_timestamp(time: x509_cert::time::Time) -> Timestamp {
 }
 
 /// Returns the date of `time` in UTC, such as `2026-05-04`.
-pub fn day(time: Timestamp) -> String {
+pub fn format_date(time: Timestamp) -> String {
     time.strftime("%Y-%m-%d").to_string()
 }
 

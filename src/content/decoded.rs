@@ -4,20 +4,22 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use super::payload::{self, PayloadError};
-use super::secrets::{MASK, Secrets};
+use super::resource::{self, ResourceDecodeError};
+use super::secrets::{MASK, SecretMasking};
 use super::{display, yaml};
-use crate::model::ignition::Resource;
-use crate::model::tree::Tree;
+use crate::model::ignition::IgnitionResource;
+use crate::model::tree::JsonTree;
 
 /// Returns the decoded form of a manifest. Any input gives a text: one with no Ignition config and no Secret in it is
 /// only masked, and binary data is described.
-pub fn manifest(bytes: &[u8], secrets: Secrets) -> String {
-    let Some(text) = payload::as_text(bytes) else { return format!("binary data: {}\n", secrets.binary(bytes)) };
+pub fn decode_manifest(bytes: &[u8], secrets: SecretMasking) -> String {
+    let Some(text) = resource::as_text(bytes) else {
+        return format!("binary data: {}\n", secrets.describe_binary(bytes));
+    };
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let documents = yaml::parse(&text).unwrap_or_default();
     if !documents.iter().any(has_encoded_content) {
-        return display::text("", text.as_bytes(), secrets).unwrap_or_default();
+        return display::displayable_text("", text.as_bytes(), secrets).unwrap_or_default();
     }
     let pending_comments = find_comments(&text, &documents);
     let mut writer = DecodedManifestWriter { out: String::new(), secrets, pending_comments };
@@ -32,13 +34,13 @@ pub fn manifest(bytes: &[u8], secrets: Secrets) -> String {
 }
 
 /// Returns whether there is a Secret or a section of an Ignition config anywhere in `document`.
-fn has_encoded_content(document: &Tree) -> bool {
-    let is_ignition = |tree: &Tree| ["ignition", "storage", "systemd"].iter().any(|key| tree.has(key));
+fn has_encoded_content(document: &JsonTree) -> bool {
+    let is_ignition = |tree: &JsonTree| ["ignition", "storage", "systemd"].iter().any(|key| tree.has(key));
     document.search(&mut |tree| (is_secret_object(tree) || is_ignition(tree)).then_some(())).is_some()
 }
 
 /// Returns whether `tree` is a Kubernetes Secret with data in it.
-fn is_secret_object(tree: &Tree) -> bool {
+fn is_secret_object(tree: &JsonTree) -> bool {
     tree.get("kind").text() == "Secret" && (tree.has("data") || tree.has("stringData"))
 }
 
@@ -50,7 +52,7 @@ struct ManifestComment<'a> {
 
 /// Returns the manifest's own comments, which the parser drops. A `#` line inside a string, such as a script, is not
 /// one.
-fn find_comments<'a>(text: &'a str, documents: &[Tree]) -> VecDeque<ManifestComment<'a>> {
+fn find_comments<'a>(text: &'a str, documents: &[JsonTree]) -> VecDeque<ManifestComment<'a>> {
     let mut inside_strings = HashSet::new();
     for document in documents {
         collect_comments_in_strings(document, &mut inside_strings);
@@ -63,7 +65,7 @@ fn find_comments<'a>(text: &'a str, documents: &[Tree]) -> VecDeque<ManifestComm
 }
 
 /// Adds to `found` each line that begins with `#` in any string of `tree`.
-fn collect_comments_in_strings<'a>(tree: &'a Tree, found: &mut HashSet<&'a str>) {
+fn collect_comments_in_strings<'a>(tree: &'a JsonTree, found: &mut HashSet<&'a str>) {
     found.extend(tree.text().lines().map(str::trim).filter(|line| line.starts_with('#')));
     for item in tree.items() {
         collect_comments_in_strings(item, found);
@@ -87,7 +89,7 @@ struct ManifestPosition<'a> {
 
 impl<'a> ManifestPosition<'a> {
     /// Returns the position of the value under `key` in `map`, where `self` is the position of the map's contents.
-    fn for_key(&self, map: &'a Tree, key: &str) -> Self {
+    fn for_key(&self, map: &'a JsonTree, key: &str) -> Self {
         // Only its name shows that `{name: PASSWORD, value: …}` is a secret, so the name goes into the route.
         let name = if key == "value" { map.get("name").text() } else { "" };
         // Ignition's section for users is called passwd, which must not get all of it masked as a password.
@@ -110,7 +112,7 @@ impl<'a> ManifestPosition<'a> {
 /// Writes the decoded text, and puts each comment back before the value that followed it.
 struct DecodedManifestWriter<'a> {
     out: String,
-    secrets: Secrets,
+    secrets: SecretMasking,
     /// The comments that have not been written yet, in the order of their lines.
     pending_comments: VecDeque<ManifestComment<'a>>,
 }
@@ -125,12 +127,12 @@ impl DecodedManifestWriter<'_> {
 
     fn write_comments_before(&mut self, line: u32, indent: usize) {
         while let Some(comment) = self.pending_comments.pop_front_if(|comment| comment.line < line) {
-            self.write_line(indent, &self.secrets.line(comment.text));
+            self.write_line(indent, &self.secrets.mask_line(comment.text));
         }
     }
 
     /// Writes any value after `label`, which is a key with its colon, a dash, or nothing for a whole document.
-    fn write_value(&mut self, label: &str, tree: &Tree, position: &ManifestPosition<'_>) {
+    fn write_value(&mut self, label: &str, tree: &JsonTree, position: &ManifestPosition<'_>) {
         self.write_comments_before(tree.line, position.indent);
         if tree.entries().is_empty() && tree.items().is_empty() {
             return self.write_scalar(label, tree, position);
@@ -146,8 +148,8 @@ impl DecodedManifestWriter<'_> {
         for (key, value) in tree.entries() {
             let value_position = inside.for_key(tree, key);
             match (&**key, value.as_str()) {
-                ("source", Some(source)) if position.is_resource() && !payload::is_remote(source) => {
-                    self.write_contents(payload::decode(Resource(tree)), &value_position);
+                ("source", Some(source)) if position.is_resource() && !resource::is_remote(source) => {
+                    self.write_contents(resource::decode(IgnitionResource(tree)), &value_position);
                 }
                 ("inline" | "contents", Some(text)) => self.write_contents(Ok(text.into()), &value_position),
                 _ => self.write_value(&format!("{key}:"), value, &value_position),
@@ -155,14 +157,14 @@ impl DecodedManifestWriter<'_> {
         }
     }
 
-    fn write_scalar(&mut self, label: &str, tree: &Tree, position: &ManifestPosition<'_>) {
+    fn write_scalar(&mut self, label: &str, tree: &JsonTree, position: &ManifestPosition<'_>) {
         let text = tree.non_empty().map_or_else(|| tree.to_json(), str::to_owned);
-        let shown = if position.is_in_secret && self.secrets != Secrets::Shown {
+        let shown = if position.is_in_secret && self.secrets != SecretMasking::Shown {
             MASK.to_owned()
         } else if position.route.ends_with(".kernelArguments") {
-            self.secrets.argument(&text)
+            self.secrets.mask_kernel_argument(&text)
         } else {
-            self.secrets.field(&position.route, &text)
+            self.secrets.mask_field(&position.route, &text)
         };
         if shown.contains('\n') {
             self.write_block(label, &shown, position.indent);
@@ -173,16 +175,16 @@ impl DecodedManifestWriter<'_> {
 
     /// Writes the contents of a file or unit, or why they cannot be shown. The title is not indented, so that git
     /// repeats it above each hunk of a diff.
-    fn write_contents(&mut self, bytes: Result<Vec<u8>, PayloadError>, position: &ManifestPosition<'_>) {
+    fn write_contents(&mut self, bytes: Result<Vec<u8>, ResourceDecodeError>, position: &ManifestPosition<'_>) {
         let path = position.path;
         let title = if path.is_empty() { "contents:".to_owned() } else { format!("contents of {path}:") };
         let remark = match bytes {
-            Ok(bytes) => match display::text(path, &bytes, self.secrets) {
+            Ok(bytes) => match display::displayable_text(path, &bytes, self.secrets) {
                 Some(text) => return self.write_block(&title, &text, 0),
                 None if self.secrets.hides_file(path, &bytes) => MASK.to_owned(),
-                None => format!("(binary data: {})", self.secrets.binary(&bytes)),
+                None => format!("(binary data: {})", self.secrets.describe_binary(&bytes)),
             },
-            Err(error) => self.secrets.message(&format!("({error})")),
+            Err(error) => self.secrets.mask_message(&format!("({error})")),
         };
         self.write_line(0, &format!("{title} {remark}"));
     }

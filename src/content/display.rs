@@ -2,56 +2,58 @@
 
 use super::certificate::Certificate;
 use super::registries::RegistriesConf;
-use super::secrets::{MASK, Secrets, exposures, is_registry};
-use super::{format, json, payload, pem, pull_secret};
-use crate::model::tree::Tree;
-use crate::model::words::count;
+use super::secrets::{MASK, SecretMasking, is_registry, line_exposures};
+use super::{format, json, pem, pull_secret, resource};
+use crate::model::tree::JsonTree;
+use crate::model::words::pluralize;
 
 /// Returns the text to show for a file, or `None` for binary data. If nothing is masked, it is the file byte for byte.
-pub fn text(path: &str, bytes: &[u8], secrets: Secrets) -> Option<String> {
-    let text = payload::as_text(bytes)?;
+pub fn displayable_text(path: &str, bytes: &[u8], secrets: SecretMasking) -> Option<String> {
+    let text = resource::as_text(bytes)?;
     if text.is_empty() {
         return Some(String::new());
     }
     Some(match secrets {
-        Secrets::Shown => text.to_owned(),
-        Secrets::Masked => mask_secrets(path, text),
-        Secrets::AllMasked => summarize(path, text),
+        SecretMasking::Shown => text.to_owned(),
+        SecretMasking::Masked => mask_secrets(path, text),
+        SecretMasking::AllMasked => summarize(path, text),
     })
 }
 
 /// Returns the file with its secrets masked and the rest intact.
 fn mask_secrets(path: &str, text: &str) -> String {
-    if let Some(registries) = pull_secret::registries(text) {
+    if let Some(registries) = pull_secret::parse_credentials(text) {
         return mask_pull_secret(&registries);
     }
-    if Secrets::Masked.hides_file(path, text.as_bytes()) {
+    if SecretMasking::Masked.hides_file(path, text.as_bytes()) {
         return format!("{MASK}\n");
     }
     let mut shown = String::new();
-    for ((line_with_ending, line), exposure) in text.split_inclusive('\n').zip(text.lines()).zip(exposures(text)) {
-        shown.push_str(&Secrets::Masked.exposed_line(line, exposure));
+    for ((line_with_ending, line), exposure) in text.split_inclusive('\n').zip(text.lines()).zip(line_exposures(text)) {
+        shown.push_str(&SecretMasking::Masked.mask_line_with_exposure(line, exposure));
         shown.push_str(&line_with_ending[line.len()..]);
     }
     shown
 }
 
 /// Returns a pull secret as JSON that keeps each registry and the keys of its credential, and masks every value.
-fn mask_pull_secret(registries: &Tree) -> String {
-    let mask_values = |login: &Tree| Tree::map(login.entries().iter().map(|(key, _)| (key.clone(), MASK.into())));
-    let auths = Tree::map(registries.entries().iter().map(|(registry, login)| (registry.clone(), mask_values(login))));
-    json::pretty(&Tree::map([("auths", auths)]))
+fn mask_pull_secret(registries: &JsonTree) -> String {
+    let mask_values =
+        |login: &JsonTree| JsonTree::map(login.entries().iter().map(|(key, _)| (key.clone(), MASK.into())));
+    let auths =
+        JsonTree::map(registries.entries().iter().map(|(registry, login)| (registry.clone(), mask_values(login))));
+    json::to_pretty_string(&JsonTree::map([("auths", auths)]))
 }
 
 /// Returns only what is known to be safe about a file: its number of lines, and the certificates and registries in it.
 fn summarize(path: &str, text: &str) -> String {
     let safe_name = |name: &str| if is_registry(name) { name.to_owned() } else { MASK.to_owned() };
-    let mut lines = vec![format!("{MASK} ({})", count(text.lines().count(), "line"))];
-    let blocks = pem::blocks(text).unwrap_or_default();
-    for certificate in blocks.iter().filter_map(Certificate::of) {
+    let mut lines = vec![format!("{MASK} ({})", pluralize(text.lines().count(), "line"))];
+    let blocks = pem::parse_blocks(text).unwrap_or_default();
+    for certificate in blocks.iter().filter_map(Certificate::from_pem_block) {
         lines.push(format!("certificate {}", certificate.describe()));
     }
-    for (registry, _) in pull_secret::registries(text).unwrap_or_default().entries() {
+    for (registry, _) in pull_secret::parse_credentials(text).unwrap_or_default().entries() {
         lines.push(format!("credential for {}", safe_name(registry)));
     }
     if format::is_registries_conf(path) {

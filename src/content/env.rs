@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::settings::Settings;
+use super::settings::FileSettings;
 use super::syntax::SyntaxError;
 
 /// Parses an environment file. If a name is repeated, its last value wins.
-pub fn parse(text: &str) -> Result<Settings, SyntaxError> {
-    let mut settings = Settings::default();
+pub fn parse(text: &str) -> Result<FileSettings, SyntaxError> {
+    let mut settings = FileSettings::default();
     for (name, value) in parse_assignments(text)? {
         settings.replace(name, strip_needless_quotes(value));
     }
@@ -17,7 +17,7 @@ pub fn parse(text: &str) -> Result<Settings, SyntaxError> {
 /// Returns whether a file of unknown purpose can safely be read as an environment file.
 ///
 /// It cannot if a name is repeated, because the program that reads it may use both values.
-pub fn is_plain(text: &str) -> bool {
+pub fn looks_like_env_file(text: &str) -> bool {
     let Ok(assignments) = parse_assignments(text) else { return false };
     let names: HashSet<&str> = assignments.iter().map(|(name, _)| *name).collect();
     names.len() == assignments.len()

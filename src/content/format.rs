@@ -1,6 +1,6 @@
 //! This file detects the format of a file on a node from its path and its text, and picks the parser for it.
 
-use super::settings::Settings;
+use super::settings::FileSettings;
 use super::syntax::SyntaxError;
 use super::{env, ini, json, pem, pull_secret, toml, unit, yaml};
 use crate::model::paths;
@@ -23,20 +23,20 @@ const UNIT_TYPES: [&str; 12] = [
 
 /// The format of a file on a node, which decides how two versions of it are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum FileFormat {
     /// `registries.conf` or one of its drop-ins.
     Registries,
     PullSecret,
     Pem,
     /// Keys with values, which can be read into [`FileSettings`].
-    Keyed(Syntax),
+    Keyed(SettingsSyntax),
     /// A script, or any other text whose meaning mclens does not know.
     Text,
 }
 
 /// The syntax of a file that is made of keys with values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
+pub enum SettingsSyntax {
     Json,
     Yaml,
     Toml,
@@ -59,9 +59,9 @@ fn first_significant_line(text: &str) -> &str {
     text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with(['#', ';'])).unwrap_or_default()
 }
 
-impl Format {
+impl FileFormat {
     /// Detects the format of a file. The path decides where it can, and the text otherwise.
-    pub fn of(path: &str, text: &str) -> Self {
+    pub fn detect(path: &str, text: &str) -> Self {
         if is_registries_conf(path) {
             return Self::Registries;
         }
@@ -70,7 +70,7 @@ impl Format {
             return Self::Text;
         }
         let first_line = first_significant_line(text);
-        if first_line.starts_with('{') && pull_secret::registries(text).is_some() {
+        if first_line.starts_with('{') && pull_secret::parse_credentials(text).is_some() {
             return Self::PullSecret;
         }
         let is_named_as_pem = matches!(extension, "crt" | "pem" | "cer");
@@ -78,12 +78,13 @@ impl Format {
         if is_named_as_pem || looks_like_pem {
             return Self::Pem;
         }
-        let syntax = Syntax::from_path(path).or_else(|| Syntax::guess_from_text(path, text, first_line));
+        let syntax =
+            SettingsSyntax::from_path(path).or_else(|| SettingsSyntax::guess_from_text(path, text, first_line));
         syntax.map_or(Self::Text, Self::Keyed)
     }
 }
 
-impl Syntax {
+impl SettingsSyntax {
     /// Returns the syntax that a path implies whatever the file holds.
     fn from_path(path: &str) -> Option<Self> {
         let is_below = |directory| paths::is_below(path, directory);
@@ -118,24 +119,24 @@ impl Syntax {
         if is_kubernetes_conf || first_line.starts_with("apiVersion:") || first_line.starts_with("kind:") {
             return Some(Self::Yaml);
         }
-        let looks_like_env = !first_line.is_empty() && env::is_plain(text);
+        let looks_like_env = !first_line.is_empty() && env::looks_like_env_file(text);
         looks_like_env.then_some(Self::Env)
     }
 
     /// Parses `text` in this syntax. A blank text has no settings in any syntax.
-    pub fn parse(self, text: &str) -> Result<Settings, SyntaxError> {
+    pub fn parse(self, text: &str) -> Result<FileSettings, SyntaxError> {
         if text.trim().is_empty() {
-            return Ok(Settings::default());
+            return Ok(FileSettings::default());
         }
         match self {
-            Self::Json => Ok(Settings::of_tree(&json::parse(text)?)),
+            Self::Json => Ok(FileSettings::from_tree(&json::parse(text)?)),
             Self::Toml => {
                 let table = toml::parse(text)?;
                 // A file of nothing but comments is an empty table, and must equal a blank file.
-                Ok(if table.is_zero() { Settings::default() } else { Settings::of_tree(&table) })
+                Ok(if table.is_zero() { FileSettings::default() } else { FileSettings::from_tree(&table) })
             }
             Self::Yaml => {
-                let mut settings = Settings::default();
+                let mut settings = FileSettings::default();
                 for (index, document) in yaml::parse(text)?.iter().enumerate() {
                     let route = if index == 0 { String::new() } else { format!("(document {})", index + 1) };
                     settings.add_tree(&route, document);

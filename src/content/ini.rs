@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::settings::Settings;
+use super::settings::FileSettings;
 use super::syntax::SyntaxError;
 
 /// Returns whether `text` can be the key of an INI file or a systemd unit.
@@ -17,8 +17,8 @@ const ORDERED_SECTION_PREFIXES: [&str; 2] = ["[connection", "[device"];
 /// Parses an INI file into settings with keys such as `[Global] server`.
 ///
 /// A repeated section may describe a second thing of its kind, so it is kept apart, under a name like `[Route] (2)`.
-pub fn parse(text: &str) -> Result<Settings, SyntaxError> {
-    let mut settings = Settings::default();
+pub fn parse(text: &str) -> Result<FileSettings, SyntaxError> {
+    let mut settings = FileSettings::default();
     let mut key_prefix = String::new();
     let mut section_counts: HashMap<&str, usize> = HashMap::new();
     for (index, line) in text.lines().map(str::trim).enumerate() {
@@ -32,7 +32,7 @@ pub fn parse(text: &str) -> Result<Settings, SyntaxError> {
             // An empty section can matter: `[VirtualCenter "host"]` declares the host.
             settings.replace(&section, "");
             if let Some(prefix) = ORDERED_SECTION_PREFIXES.iter().find(|prefix| line.starts_with(*prefix)) {
-                settings.add_to_sequence(prefix, &section);
+                settings.add_to_ordered_group(prefix, &section);
             }
             key_prefix = format!("{section} ");
             continue;

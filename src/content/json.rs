@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use serde::de::{self, Deserialize, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::syntax::{SyntaxError, line_number, line_of};
-use crate::model::limits::{self, Limit};
-use crate::model::tree::{Entry, Tree, Value};
+use super::syntax::{SyntaxError, line_at_offset, line_number};
+use crate::model::limits::{self, InputLimit};
+use crate::model::tree::{JsonTree, TreeEntry, TreeValue};
 
 /// Parses a text that holds exactly one JSON value.
-pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
+pub fn parse(text: &str) -> Result<JsonTree, SyntaxError> {
     let (mut values, error) = parse_up_to(text, 2);
     if let Some(error) = error {
         return Err(error);
@@ -26,11 +26,11 @@ pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
 }
 
 /// Parses values that follow each other in `text`. Returns those before the first error, and that error.
-pub fn parse_stream(text: &str) -> (Vec<Tree>, Option<SyntaxError>) {
+pub fn parse_stream(text: &str) -> (Vec<JsonTree>, Option<SyntaxError>) {
     parse_up_to(text, usize::MAX)
 }
 
-fn parse_up_to(text: &str, max_values: usize) -> (Vec<Tree>, Option<SyntaxError>) {
+fn parse_up_to(text: &str, max_values: usize) -> (Vec<JsonTree>, Option<SyntaxError>) {
     let lines = JsonLineTracker { text, offset: Cell::new(0), line: Cell::new(1), too_deep: Cell::new(false) };
     let builder = JsonTreeBuilder { lines: &lines, depth: 0 };
     let mut deserializer = serde_json::Deserializer::from_str(text);
@@ -47,7 +47,7 @@ fn parse_up_to(text: &str, max_values: usize) -> (Vec<Tree>, Option<SyntaxError>
             Ok(value) => values.push(value),
             Err(error) if error.is_eof() && ends_after(text, values.len()) => break,
             Err(error) if lines.too_deep.get() => {
-                return (values, Some(SyntaxError::over(error.line(), Limit::Nesting)));
+                return (values, Some(SyntaxError::over_limit(error.line(), InputLimit::Nesting)));
             }
             Err(error) => return (values, Some(to_syntax_error(&error))),
         }
@@ -73,7 +73,7 @@ fn ends_after(text: &str, value_count: usize) -> bool {
 }
 
 /// Returns `value` as indented JSON with a final newline.
-pub fn pretty(value: &impl serde::Serialize) -> String {
+pub fn to_pretty_string(value: &impl serde::Serialize) -> String {
     // Our values have only strings for keys, and nothing else can fail in memory.
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
 }
@@ -113,7 +113,7 @@ impl JsonLineTracker<'_> {
     fn advance_to(&self, slice: &str) {
         let offset = slice.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
         if let Some(skipped) = self.text.as_bytes().get(self.offset.get()..offset) {
-            self.line.set(self.line.get() + line_of(skipped, skipped.len()) - 1);
+            self.line.set(self.line.get() + line_at_offset(skipped, skipped.len()) - 1);
             self.offset.set(offset + slice.len());
         }
     }
@@ -127,89 +127,90 @@ struct JsonTreeBuilder<'a> {
 }
 
 impl JsonTreeBuilder<'_> {
-    fn on_current_line<E>(self, value: Value) -> Result<Tree, E> {
-        Ok(Tree::new(value, line_number(self.lines.line.get())))
+    fn on_current_line<E>(self, value: TreeValue) -> Result<JsonTree, E> {
+        Ok(JsonTree::new(value, line_number(self.lines.line.get())))
     }
 
     /// Returns the builder for the items of a list or map, or an error if they would be nested too deeply.
     fn nested_builder<E: de::Error>(self) -> Result<Self, E> {
         if self.depth == limits::NESTING {
             self.lines.too_deep.set(true);
-            return Err(E::custom(Limit::Nesting));
+            return Err(E::custom(InputLimit::Nesting));
         }
         Ok(Self { depth: self.depth + 1, ..self })
     }
 }
 
 impl<'de> DeserializeSeed<'de> for JsonTreeBuilder<'_> {
-    type Value = Tree;
+    type Value = JsonTree;
 
-    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Tree, D::Error> {
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<JsonTree, D::Error> {
         deserializer.deserialize_any(self)
     }
 }
 
 impl<'de> Visitor<'de> for JsonTreeBuilder<'_> {
-    type Value = Tree;
+    type Value = JsonTree;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a JSON value")
     }
 
-    fn visit_unit<E>(self) -> Result<Tree, E> {
-        self.on_current_line(Value::Null)
+    fn visit_unit<E>(self) -> Result<JsonTree, E> {
+        self.on_current_line(TreeValue::Null)
     }
 
-    fn visit_bool<E>(self, flag: bool) -> Result<Tree, E> {
-        self.on_current_line(Value::Bool(flag))
+    fn visit_bool<E>(self, flag: bool) -> Result<JsonTree, E> {
+        self.on_current_line(TreeValue::Bool(flag))
     }
 
-    fn visit_i64<E>(self, number: i64) -> Result<Tree, E> {
-        self.on_current_line(Value::Int(number))
+    fn visit_i64<E>(self, number: i64) -> Result<JsonTree, E> {
+        self.on_current_line(TreeValue::Int(number))
     }
 
-    fn visit_u64<E>(self, number: u64) -> Result<Tree, E> {
-        self.on_current_line(i64::try_from(number).map_or(Value::Uint(number), Value::Int))
+    fn visit_u64<E>(self, number: u64) -> Result<JsonTree, E> {
+        self.on_current_line(i64::try_from(number).map_or(TreeValue::Uint(number), TreeValue::Int))
     }
 
-    fn visit_f64<E>(self, number: f64) -> Result<Tree, E> {
-        self.on_current_line(Value::Float(number))
+    fn visit_f64<E>(self, number: f64) -> Result<JsonTree, E> {
+        self.on_current_line(TreeValue::Float(number))
     }
 
-    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Tree, E> {
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<JsonTree, E> {
         self.lines.advance_to(text);
-        self.on_current_line(Value::Str(text.into()))
+        self.on_current_line(TreeValue::Str(text.into()))
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Tree, E> {
-        self.on_current_line(Value::Str(text.into()))
+    fn visit_str<E>(self, text: &str) -> Result<JsonTree, E> {
+        self.on_current_line(TreeValue::Str(text.into()))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Tree, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<JsonTree, A::Error> {
         let inner = self.nested_builder()?;
         let mut items = Vec::new();
         while let Some(item) = access.next_element_seed(inner)? {
             items.push(item);
         }
-        self.on_current_line(Value::List(Arc::new(items)))
+        self.on_current_line(TreeValue::List(Arc::new(items)))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Tree, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<JsonTree, A::Error> {
         let inner = self.nested_builder()?;
-        let mut entries: Vec<Entry> = Vec::new();
+        let mut entries: Vec<TreeEntry> = Vec::new();
         while let Some(key) = access.next_key_seed(inner)? {
-            let Value::Str(name) = key.value else { return Err(de::Error::custom("a key is not a string")) };
+            let TreeValue::Str(name) = key.value else { return Err(de::Error::custom("a key is not a string")) };
             entries.push((name, access.next_value_seed(inner)?.on_line(key.line)));
         }
         let first_line = entries.first().map(|(_, tree)| tree.line);
-        let map: Tree = self.on_current_line::<A::Error>(Value::Map(Arc::new(drop_overridden_keys(entries))))?;
-        Ok(Tree { line: first_line.unwrap_or(map.line), ..map })
+        let map: JsonTree =
+            self.on_current_line::<A::Error>(TreeValue::Map(Arc::new(drop_overridden_keys(entries))))?;
+        Ok(JsonTree { line: first_line.unwrap_or(map.line), ..map })
     }
 }
 
 /// Keeps only the last entry of each key. The entries stay in document order, because that order decides between two
 /// spellings of one Ignition key.
-fn drop_overridden_keys(entries: Vec<Entry>) -> Vec<Entry> {
+fn drop_overridden_keys(entries: Vec<TreeEntry>) -> Vec<TreeEntry> {
     // Keys in strictly ascending order cannot repeat.
     if entries.is_sorted_by(|a, b| a.0 < b.0) {
         return entries;
@@ -251,7 +252,7 @@ mod tests {
     fn a_stream_gives_what_precedes_an_error() {
         let (values, error) = parse_stream("{\"a\":1}\n{\"a\":2}\n{\"a\":");
         assert_eq!((values.len(), error.unwrap().line), (2, 3));
-        assert_eq!(parse(&"[".repeat(100_000)).unwrap_err().limit, Some(Limit::Nesting));
+        assert_eq!(parse(&"[".repeat(100_000)).unwrap_err().limit, Some(InputLimit::Nesting));
     }
 
     #[test]

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use base64::Engine;
 
-use super::syntax::{SyntaxError, line_of, lines_with_offsets};
+use super::syntax::{SyntaxError, line_at_offset, lines_with_offsets};
 use crate::model::data_url::BASE64;
 
 /// One block of a PEM bundle, such as a certificate or a key.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Block<'a> {
+pub struct PemBlock<'a> {
     /// The words after `BEGIN`, such as `CERTIFICATE`.
     pub label: &'a str,
     /// The bytes from the start of the BEGIN line to the end of the END line, with its line feed.
@@ -18,7 +18,7 @@ pub struct Block<'a> {
     body: &'a str,
 }
 
-impl Block<'_> {
+impl PemBlock<'_> {
     pub fn is_certificate(&self) -> bool {
         self.label == "CERTIFICATE"
     }
@@ -51,10 +51,10 @@ struct UnclosedPemBlock<'a> {
 }
 
 /// Returns the blocks of a bundle in order. It is an error if the BEGIN and END lines do not pair up.
-pub fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
+pub fn parse_blocks(text: &str) -> Result<Vec<PemBlock<'_>>, SyntaxError> {
     let mut blocks = Vec::new();
     let mut unclosed: Option<UnclosedPemBlock<'_>> = None;
-    let fail = |offset, cause| Err(SyntaxError::new(line_of(text.as_bytes(), offset), cause));
+    let fail = |offset, cause| Err(SyntaxError::new(line_at_offset(text.as_bytes(), offset), cause));
     for (line_start, line) in lines_with_offsets(text).filter(|(_, line)| line.starts_with("-----")) {
         let line_end = line_start + line.len();
         let is_marker = line.starts_with("-----BEGIN") || line.starts_with("-----END");
@@ -64,7 +64,7 @@ pub fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
             (None, None) if !is_marker => {}
             (Some(block), _) if marker_label(line, "-----END ") == Some(block.label) => {
                 let body = &text[block.body_start..line_start];
-                blocks.push(Block { label: block.label, span: block.start..line_end, body });
+                blocks.push(PemBlock { label: block.label, span: block.start..line_end, body });
                 unclosed = None;
             }
             _ => return fail(line_start, "a PEM marker is malformed or out of place"),
@@ -84,7 +84,7 @@ fn marker_label<'a>(line: &'a str, prefix: &str) -> Option<&'a str> {
 }
 
 /// Returns the text before each block, and then the text after the last one.
-pub fn gaps<'a>(text: &'a str, blocks: &[Block<'_>]) -> Vec<&'a str> {
+pub fn text_between_blocks<'a>(text: &'a str, blocks: &[PemBlock<'_>]) -> Vec<&'a str> {
     let starts = std::iter::once(0).chain(blocks.iter().map(|block| block.span.end));
     let ends = blocks.iter().map(|block| block.span.start).chain([text.len()]);
     starts.zip(ends).map(|(start, end)| &text[start..end]).collect()
@@ -99,7 +99,7 @@ mod tests {
 
     #[test]
     fn a_cut_block_is_an_error() {
-        assert_eq!(blocks("# a\n-----BEGIN CERTIFICATE-----\nYQ==\n").unwrap_err().line, 2);
+        assert_eq!(parse_blocks("# a\n-----BEGIN CERTIFICATE-----\nYQ==\n").unwrap_err().line, 2);
     }
 
     proptest! {
@@ -109,9 +109,9 @@ mod tests {
         fn blocks_and_gaps_make_up_the_text(
             text in "(-----BEGIN A-----\nYQ==\n-----END A-----\r?\n?|-----BEGIN A-----\n|# é\n|\n){0,8}"
         ) {
-            if let Ok(blocks) = blocks(&text) {
+            if let Ok(blocks) = parse_blocks(&text) {
                 let mut joined = String::new();
-                for (index, gap) in gaps(&text, &blocks).into_iter().enumerate() {
+                for (index, gap) in text_between_blocks(&text, &blocks).into_iter().enumerate() {
                     joined += gap;
                     joined += blocks.get(index).map_or("", |block| &text[block.span.clone()]);
                 }

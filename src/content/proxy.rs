@@ -8,7 +8,7 @@ const VARIABLES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_pro
 
 /// A place where a text sets a proxy variable to a literal value.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Assignment {
+pub struct ProxyAssignment {
     pub variable: &'static str,
     /// The byte range of the value in the text, without its quotes.
     pub value: Range<usize>,
@@ -16,14 +16,14 @@ pub struct Assignment {
     pub own_line: Option<Range<usize>>,
 }
 
-impl Assignment {
+impl ProxyAssignment {
     pub fn is_no_proxy(&self) -> bool {
         self.variable.eq_ignore_ascii_case("NO_PROXY")
     }
 }
 
 /// Returns the assignments of proxy variables in the order of the text. Comments are skipped.
-pub fn assignments(text: &str) -> Vec<Assignment> {
+pub fn find_assignments(text: &str) -> Vec<ProxyAssignment> {
     let mentions_proxy = |text: &str| text.contains("_PROXY=") || text.contains("_proxy=");
     if !mentions_proxy(text) {
         return Vec::new();
@@ -46,7 +46,7 @@ pub fn assignments(text: &str) -> Vec<Assignment> {
 }
 
 /// Returns the first assignment of `variable` in a line that begins at the offset `line_start` of its text.
-fn find_in_line(line: &str, line_start: usize, variable: &'static str) -> Option<Assignment> {
+fn find_in_line(line: &str, line_start: usize, variable: &'static str) -> Option<ProxyAssignment> {
     const QUOTES: [char; 2] = ['"', '\''];
     let (before, after) = line.split_once(&format!("{variable}="))?;
     let is_part_of_longer_name = before.ends_with(|c: char| c.is_alphanumeric() || c == '_');
@@ -75,11 +75,11 @@ fn find_in_line(line: &str, line_start: usize, variable: &'static str) -> Option
     let ends_line = after_value.trim_start_matches(QUOTES).trim().is_empty();
     let own_line = (begins_line && ends_line).then_some(line_start..line_start + line.len());
     let value_start = line_start + line.len() - from_value.len();
-    Some(Assignment { variable, value: value_start..value_start + value.len(), own_line })
+    Some(ProxyAssignment { variable, value: value_start..value_start + value.len(), own_line })
 }
 
 /// Splits a `NO_PROXY` value into its hosts.
-pub fn hosts(value: &str) -> impl Iterator<Item = &str> {
+pub fn no_proxy_hosts(value: &str) -> impl Iterator<Item = &str> {
     value.split(',').map(str::trim).filter(|host| !host.is_empty())
 }
 
@@ -92,7 +92,7 @@ mod tests {
         let text = "# NO_PROXY=x\nNO_PROXY=a, b\nEnvironment=\"HTTP_PROXY=c\"\n  export no_proxy='d'\n\
                     run -e HTTPS_PROXY=e image\nMY_NO_PROXY=f\nexport http_proxy=$HTTP_PROXY\n";
         let found: Vec<_> =
-            assignments(text).into_iter().map(|a| (a.variable, &text[a.value], a.own_line.is_some())).collect();
+            find_assignments(text).into_iter().map(|a| (a.variable, &text[a.value], a.own_line.is_some())).collect();
         let expected = [
             ("NO_PROXY", "a, b", true),
             ("HTTP_PROXY", "c", true),

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::json;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 /// Returns the map from registry to credential, or `None` if `text` is not a pull secret.
 ///
 /// The map is under `auths`, or is the whole document as in the older `.dockercfg`.
-pub fn registries(text: &str) -> Option<Tree> {
+pub fn parse_credentials(text: &str) -> Option<JsonTree> {
     let document = json::parse(text).ok()?;
     if let Some(auths) = document.find("auths") {
         return auths.is_map().then(|| auths.clone());

@@ -3,9 +3,9 @@
 //! Such a sign is only ever used to explain a hash that does not match. A config that hashes to its name is complete,
 //! whatever it seems to hold.
 
-use crate::model::data_url::{DataUrl, Encoding};
+use crate::model::data_url::{DataUrl, DataUrlEncoding};
 use crate::model::ignition::{FILES, USERS};
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 /// The shortest run of X that is taken for a mask. Shorter runs occur by chance.
 const MASK_RUN: &str = "XXXXXX";
@@ -20,17 +20,17 @@ const TEXT_FUNCTIONS: [&str; 2] = ["sub(", "replace("];
 /// The beginnings of the numbered placeholders that must-gather-clean writes for addresses and domains.
 const NUMBERED_PLACEHOLDERS: [&str; 4] = ["x-ipv4-0", "x-ipv6-0", "x-mac-0", "domain00000"];
 /// Placeholders that people also write in comments and scripts. They count only where they replace a value.
-const PLACEHOLDER_WORDS: [(&str, Redaction); 5] = [
-    ("REDACTED", Redaction::Marked),
-    ("<redacted>", Redaction::Marked),
-    ("xxx.xxx.xxx.xxx", Redaction::Obfuscated),
-    ("xx:xx:xx:xx:xx:xx", Redaction::Obfuscated),
-    ("obfuscated.com", Redaction::Obfuscated),
+const PLACEHOLDER_WORDS: [(&str, RedactionKind); 5] = [
+    ("REDACTED", RedactionKind::Marked),
+    ("<redacted>", RedactionKind::Marked),
+    ("xxx.xxx.xxx.xxx", RedactionKind::Obfuscated),
+    ("xx:xx:xx:xx:xx:xx", RedactionKind::Obfuscated),
+    ("obfuscated.com", RedactionKind::Obfuscated),
 ];
 
 /// The way in which part of a config was removed or masked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Redaction {
+pub enum RedactionKind {
     #[error("mco-sanitize replaced its contents by their lengths")]
     Sanitised,
     #[error("its files and users were stripped, as in an Insights archive")]
@@ -44,7 +44,7 @@ pub enum Redaction {
 }
 
 /// Returns whether this is the map that mco-sanitize leaves in place of a value.
-pub fn is_sanitised(tree: &Tree) -> bool {
+pub fn is_sanitised(tree: &JsonTree) -> bool {
     tree.find("_REDACTED").is_some()
 }
 
@@ -52,7 +52,7 @@ pub fn is_sanitised(tree: &Tree) -> bool {
 ///
 /// Insights sets both the files and the users to null, which the operator never writes. One null list alone is just an
 /// empty key in somebody's YAML, unless the config names its OS image as a render does.
-pub fn is_stripped(spec: &Tree, list: &str) -> bool {
+pub fn is_stripped(spec: &JsonTree, list: &str) -> bool {
     if !is_explicit_null(spec, list) {
         return false;
     }
@@ -62,37 +62,41 @@ pub fn is_stripped(spec: &Tree, list: &str) -> bool {
 }
 
 /// Returns whether a list of the Ignition config, such as `storage.files`, is present and set to null.
-fn is_explicit_null(spec: &Tree, list: &str) -> bool {
+fn is_explicit_null(spec: &JsonTree, list: &str) -> bool {
     let (parent, key) = list.split_once('.').unwrap_or((list, ""));
-    spec.get("config").get(parent).find(key).is_some_and(Tree::is_null)
+    spec.get("config").get(parent).find(key).is_some_and(JsonTree::is_null)
 }
 
 /// Looks for signs of redaction in the spec of a MachineConfig.
-pub fn of_spec(spec: &Tree) -> Option<Redaction> {
-    if is_stripped(spec, FILES) || is_stripped(spec, USERS) { Some(Redaction::Stripped) } else { of_tree(spec) }
+pub fn detect_in_spec(spec: &JsonTree) -> Option<RedactionKind> {
+    if is_stripped(spec, FILES) || is_stripped(spec, USERS) {
+        Some(RedactionKind::Stripped)
+    } else {
+        detect_in_tree(spec)
+    }
 }
 
 /// Looks for signs of redaction anywhere in `tree`, also inside its `data:` URLs.
-pub fn of_tree(tree: &Tree) -> Option<Redaction> {
-    let sanitised = tree.search(&mut |tree| is_sanitised(tree).then_some(Redaction::Sanitised));
+pub fn detect_in_tree(tree: &JsonTree) -> Option<RedactionKind> {
+    let sanitised = tree.search(&mut |tree| is_sanitised(tree).then_some(RedactionKind::Sanitised));
     sanitised.or_else(|| tree.search(&mut |tree| detect_in_string(tree.as_str()?)))
 }
 
 /// Looks for signs of redaction in a string and, if it is a `data:` URL, in what it decodes to.
-fn detect_in_string(text: &str) -> Option<Redaction> {
-    let Ok(url) = DataUrl::parse(text) else { return of_text(text) };
-    let Ok(decoded) = url.decode() else { return of_text(text) };
+fn detect_in_string(text: &str) -> Option<RedactionKind> {
+    let Ok(url) = DataUrl::parse(text) else { return detect_in_text(text) };
+    let Ok(decoded) = url.decode() else { return detect_in_text(text) };
     match url.encoding {
-        Encoding::Percent => of_text(&String::from_utf8_lossy(&decoded)),
+        DataUrlEncoding::Percent => detect_in_text(&String::from_utf8_lossy(&decoded)),
         // A tool may have masked the base64 itself, or the text before it was encoded.
-        Encoding::Base64 => of_text(text).or_else(|| of_text(str::from_utf8(&decoded).ok()?)),
+        DataUrlEncoding::Base64 => detect_in_text(text).or_else(|| detect_in_text(str::from_utf8(&decoded).ok()?)),
     }
 }
 
 /// Looks for masks and placeholders in plain text.
-pub fn of_text(text: &str) -> Option<Redaction> {
+pub fn detect_in_text(text: &str) -> Option<RedactionKind> {
     if text.contains(MASK_RUN) && text.lines().any(has_masked_word) {
-        return Some(Redaction::Masked);
+        return Some(RedactionKind::Masked);
     }
     for (word, redaction) in PLACEHOLDER_WORDS {
         if text.contains(word) && text.lines().any(|line| replaces_a_value(word, line)) {
@@ -100,7 +104,7 @@ pub fn of_text(text: &str) -> Option<Redaction> {
         }
     }
     let has_numbered_placeholder = NUMBERED_PLACEHOLDERS.iter().any(|placeholder| text.contains(placeholder));
-    has_numbered_placeholder.then_some(Redaction::Obfuscated)
+    has_numbered_placeholder.then_some(RedactionKind::Obfuscated)
 }
 
 fn is_comment(line: &str) -> bool {
@@ -183,15 +187,15 @@ mod tests {
     #[test]
     fn each_tool_is_recognised_and_mktemp_is_not() {
         for (config, expected) in [
-            ("{storage: {files: null}, passwd: {users: null}}", Some(Redaction::Stripped)),
+            ("{storage: {files: null}, passwd: {users: null}}", Some(RedactionKind::Stripped)),
             ("{storage: {files: null}}", None),
-            ("{a: [{contents: {_REDACTED: x, length: 3}}]}", Some(Redaction::Sanitised)),
-            ("{a: 'data:,host%3DXXXXXXXXXXXX'}", Some(Redaction::Masked)),
-            ("{a: 'data:,%22auth%22%3A%22REDACTED%22'}", Some(Redaction::Marked)),
-            ("{a: 'server x-ipv4-0000000001-x'}", Some(Redaction::Obfuscated)),
+            ("{a: [{contents: {_REDACTED: x, length: 3}}]}", Some(RedactionKind::Sanitised)),
+            ("{a: 'data:,host%3DXXXXXXXXXXXX'}", Some(RedactionKind::Masked)),
+            ("{a: 'data:,%22auth%22%3A%22REDACTED%22'}", Some(RedactionKind::Marked)),
+            ("{a: 'server x-ipv4-0000000001-x'}", Some(RedactionKind::Obfuscated)),
             ("{a: 'data:,d%3D%24(mktemp%20-d%20a-XXXXXXXXXX)%0A'}", None),
         ] {
-            assert_eq!(of_spec(&tree(&format!("config: {config}"))), expected, "{config}");
+            assert_eq!(detect_in_spec(&tree(&format!("config: {config}"))), expected, "{config}");
         }
     }
 
@@ -208,7 +212,7 @@ mod tests {
             "KEEP_UNREDACTED=1",
             "# the address, as xxx.xxx.xxx.xxx",
         ] {
-            assert_eq!(of_text(text), None, "{text}");
+            assert_eq!(detect_in_text(text), None, "{text}");
         }
         for text in [
             "ExecStart=/usr/bin/XXXXXXX",
@@ -220,7 +224,7 @@ mod tests {
             "host=sub.REDACTED.com",
             "server xxx.xxx.xxx.xxx iburst",
         ] {
-            assert!(of_text(text).is_some(), "{text}");
+            assert!(detect_in_text(text).is_some(), "{text}");
         }
     }
 }

@@ -3,7 +3,7 @@
 //! It is written by hand to agree with go-yaml v2, which follows YAML 1.1 with quirks of its own. Those rules decide
 //! both how a manifest is read and which strings are quoted in the text that is hashed.
 
-use crate::model::tree::Value;
+use crate::model::tree::TreeValue;
 
 /// Which texts go-yaml takes for a float. This depends on the version of it that a release was built with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,18 +15,18 @@ pub enum FloatPattern {
 }
 
 /// Returns the value of an unquoted scalar, or `None` if it is a string.
-pub fn resolve(text: &str, pattern: FloatPattern) -> Option<Value> {
+pub fn resolve(text: &str, pattern: FloatPattern) -> Option<TreeValue> {
     match text {
-        "" | "~" | "null" | "Null" | "NULL" => return Some(Value::Null),
+        "" | "~" | "null" | "Null" | "NULL" => return Some(TreeValue::Null),
         "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
-            return Some(Value::Bool(true));
+            return Some(TreeValue::Bool(true));
         }
         "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
-            return Some(Value::Bool(false));
+            return Some(TreeValue::Bool(false));
         }
-        ".nan" | ".NaN" | ".NAN" => return Some(Value::Float(f64::NAN)),
-        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => return Some(Value::Float(f64::INFINITY)),
-        "-.inf" | "-.Inf" | "-.INF" => return Some(Value::Float(f64::NEG_INFINITY)),
+        ".nan" | ".NaN" | ".NAN" => return Some(TreeValue::Float(f64::NAN)),
+        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => return Some(TreeValue::Float(f64::INFINITY)),
+        "-.inf" | "-.Inf" | "-.INF" => return Some(TreeValue::Float(f64::NEG_INFINITY)),
         _ => {}
     }
     match text.as_bytes()[0] {
@@ -48,8 +48,8 @@ pub fn is_ambiguous(text: &str, pattern: FloatPattern) -> bool {
     resolve(text, pattern).is_some() || is_base_60(text) || is_timestamp(text)
 }
 
-fn parse_finite_float(text: &str) -> Option<Value> {
-    text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Float)
+fn parse_finite_float(text: &str) -> Option<TreeValue> {
+    text.parse().ok().filter(|number: &f64| number.is_finite()).map(TreeValue::Float)
 }
 
 fn strip_sign(text: &str) -> &str {
@@ -61,10 +61,10 @@ fn is_digits(text: &str) -> bool {
 }
 
 /// Parses an integer in base 2, 8, 10 or 16. A leading zero means octal, as in the file mode `0644`.
-fn parse_integer(text: &str) -> Option<Value> {
+fn parse_integer(text: &str) -> Option<TreeValue> {
     // go-yaml hands whatever follows `0b` to the number parser, a sign included.
     if let Some(signed) = text.strip_prefix("0b").filter(|rest| rest.starts_with(['+', '-'])) {
-        return i64::from_str_radix(signed, 2).ok().map(Value::Int);
+        return i64::from_str_radix(signed, 2).ok().map(TreeValue::Int);
     }
     let body = strip_sign(text);
     let (digits, radix) = match body.as_bytes() {
@@ -82,9 +82,9 @@ fn parse_integer(text: &str) -> Option<Value> {
     let number = if text.starts_with('-') { -i128::from(magnitude) } else { i128::from(magnitude) };
     let has_sign = body != text;
     match i64::try_from(number) {
-        Ok(number) => Some(Value::Int(number)),
+        Ok(number) => Some(TreeValue::Int(number)),
         Err(_) if has_sign => None,
-        Err(_) => Some(Value::Uint(magnitude)),
+        Err(_) => Some(TreeValue::Uint(magnitude)),
     }
 }
 

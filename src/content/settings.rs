@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::model::tree::{Tree, Value};
+use crate::model::tree::{JsonTree, TreeValue};
 
 /// A configuration file as flat keys with values. The keys are in the order of their first appearance. A repeated key,
 /// or a list of scalars, has several values.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Settings {
+pub struct FileSettings {
     entries: Vec<(String, Vec<String>)>,
     /// The position of each key in `entries`.
     index: HashMap<String, usize>,
@@ -22,7 +22,7 @@ struct OrderedSetting {
     member: String,
 }
 
-impl Settings {
+impl FileSettings {
     /// Adds a value to those that `key` already has.
     pub fn add(&mut self, key: &str, value: impl Into<String>) {
         self.values_mut(key).push(value.into());
@@ -34,12 +34,12 @@ impl Settings {
     }
 
     /// Records `member` as the next of a group of settings whose order matters.
-    pub fn add_to_sequence(&mut self, group: &'static str, member: impl Into<String>) {
+    pub fn add_to_ordered_group(&mut self, group: &'static str, member: impl Into<String>) {
         self.ordered.push(OrderedSetting { group, member: member.into() });
     }
 
     /// Returns the groups of settings whose order matters, each with its members in order.
-    pub fn sequences(&self) -> BTreeMap<&'static str, Vec<&str>> {
+    pub fn ordered_groups(&self) -> BTreeMap<&'static str, Vec<&str>> {
         let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
         for OrderedSetting { group, member } in &self.ordered {
             groups.entry(*group).or_default().push(member);
@@ -66,15 +66,15 @@ impl Settings {
 
     /// Flattens a tree into one setting for each leaf, keyed by its route. Different trees always give different
     /// settings.
-    pub fn of_tree(tree: &Tree) -> Self {
+    pub fn from_tree(tree: &JsonTree) -> Self {
         let mut settings = Self::default();
         settings.add_tree("", tree);
         settings
     }
 
     /// Adds every leaf of `tree`, with `route` at the start of its key.
-    pub fn add_tree(&mut self, route: &str, tree: &Tree) {
-        let is_leaf = |tree: &Tree| tree.entries().is_empty() && tree.items().is_empty();
+    pub fn add_tree(&mut self, route: &str, tree: &JsonTree) {
+        let is_leaf = |tree: &JsonTree| tree.entries().is_empty() && tree.items().is_empty();
         if is_leaf(tree) {
             self.add(route, leaf_text(tree));
         } else if tree.is_map() {
@@ -95,7 +95,7 @@ impl Settings {
 }
 
 /// Returns the route to an item of a list.
-fn item_route(route: &str, index: usize, item: &Tree) -> String {
+fn item_route(route: &str, index: usize, item: &JsonTree) -> String {
     match item.get("name").non_empty() {
         // Only its name shows that `{name: PASSWORD, value: …}` is a secret, so the name goes into the key.
         Some(name) if item.has("value") => format!("{route}[{index}:{name}]"),
@@ -107,7 +107,7 @@ fn item_route(route: &str, index: usize, item: &Tree) -> String {
 fn child_route(route: &str, key: &str) -> String {
     let is_plain = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
     if !is_plain {
-        format!("{route}[{}]", Tree::from(key).to_json())
+        format!("{route}[{}]", JsonTree::from(key).to_json())
     } else if route.is_empty() {
         key.to_owned()
     } else {
@@ -116,10 +116,10 @@ fn child_route(route: &str, key: &str) -> String {
 }
 
 /// Returns the text of a leaf. It is JSON, except that a string has no quotes unless it needs them.
-fn leaf_text(tree: &Tree) -> String {
+fn leaf_text(tree: &JsonTree) -> String {
     match &tree.value {
-        Value::Str(text) if !needs_quotes(text) => text.to_string(),
-        Value::Float(number) if !number.is_finite() => format!("{number:+}"),
+        TreeValue::Str(text) if !needs_quotes(text) => text.to_string(),
+        TreeValue::Float(number) if !number.is_finite() => format!("{number:+}"),
         _ => tree.to_json(),
     }
 }

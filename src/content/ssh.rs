@@ -9,7 +9,7 @@ use crate::model::data_url::BASE64;
 
 /// One line of `authorized_keys`, with the key itself reduced to its fingerprint.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PublicKey<'a> {
+pub struct SshPublicKey<'a> {
     /// Whatever precedes the algorithm, such as `no-pty`.
     pub options: &'a str,
     pub algorithm: &'a str,
@@ -18,7 +18,7 @@ pub struct PublicKey<'a> {
     pub comment: &'a str,
 }
 
-impl<'a> PublicKey<'a> {
+impl<'a> SshPublicKey<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
         let is_algorithm = |word: &&str| ["ssh-", "ecdsa-", "sk-"].iter().any(|prefix| word.starts_with(prefix));
         let algorithm = line.split_whitespace().find(is_algorithm)?;

@@ -1,6 +1,6 @@
 //! This file defines [`SyntaxError`], which every parser in this module returns, and helpers that count lines.
 
-use crate::model::limits::Limit;
+use crate::model::limits::InputLimit;
 
 /// The reason why a text could not be parsed. It never quotes the text, which may be a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -9,7 +9,7 @@ pub struct SyntaxError {
     pub line: u32,
     pub cause: String,
     /// The limit that the text exceeded, if that is why it was refused.
-    pub limit: Option<Limit>,
+    pub limit: Option<InputLimit>,
 }
 
 impl SyntaxError {
@@ -18,7 +18,7 @@ impl SyntaxError {
     }
 
     /// Builds the error for a text that exceeds `limit`.
-    pub fn over(line: usize, limit: Limit) -> Self {
+    pub fn over_limit(line: usize, limit: InputLimit) -> Self {
         Self { limit: Some(limit), ..Self::new(line, limit.to_string()) }
     }
 }
@@ -29,7 +29,7 @@ pub fn line_number(line: usize) -> u32 {
 }
 
 /// Returns the line, counted from 1, that holds the byte at `offset`.
-pub fn line_of(text: &[u8], offset: usize) -> usize {
+pub fn line_at_offset(text: &[u8], offset: usize) -> usize {
     1 + memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count()
 }
 

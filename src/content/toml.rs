@@ -3,12 +3,12 @@
 use ::toml::Spanned;
 use ::toml::de::{DeTable, DeValue};
 
-use super::syntax::{SyntaxError, line_of};
-use crate::model::tree::{Entry, Tree, Value};
+use super::syntax::{SyntaxError, line_at_offset};
+use crate::model::tree::{JsonTree, TreeEntry, TreeValue};
 
-pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
+pub fn parse(text: &str) -> Result<JsonTree, SyntaxError> {
     let invalid = |offset: usize, cause: &str| {
-        SyntaxError::new(line_of(text.as_bytes(), offset), format!("not valid TOML: {cause}"))
+        SyntaxError::new(line_at_offset(text.as_bytes(), offset), format!("not valid TOML: {cause}"))
     };
     let document = DeTable::parse(text).map_err(|error| {
         invalid(error.span().map_or(0, |span| span.start), error.message().lines().next().unwrap_or_default())
@@ -20,20 +20,20 @@ pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
 /// The error for a number that does not fit 64 bits, with the number's byte offset.
 struct TomlNumberOutOfRange(usize);
 
-fn convert_table(table: &DeTable<'_>) -> Result<Tree, TomlNumberOutOfRange> {
+fn convert_table(table: &DeTable<'_>) -> Result<JsonTree, TomlNumberOutOfRange> {
     let entries = table.iter().map(|(key, item)| Ok((key.get_ref().as_ref().into(), convert_value(item)?)));
-    entries.collect::<Result<Vec<Entry>, _>>().map(Tree::map)
+    entries.collect::<Result<Vec<TreeEntry>, _>>().map(JsonTree::map)
 }
 
-fn convert_value(item: &Spanned<DeValue<'_>>) -> Result<Tree, TomlNumberOutOfRange> {
+fn convert_value(item: &Spanned<DeValue<'_>>) -> Result<JsonTree, TomlNumberOutOfRange> {
     let out_of_range = TomlNumberOutOfRange(item.span().start);
     Ok(match item.get_ref() {
         DeValue::String(text) => text.as_ref().into(),
         DeValue::Integer(digits) => i64::from_str_radix(digits.as_str(), digits.radix()).or(Err(out_of_range))?.into(),
-        DeValue::Float(digits) => Tree::new(Value::Float(digits.as_str().parse().or(Err(out_of_range))?), 0),
+        DeValue::Float(digits) => JsonTree::new(TreeValue::Float(digits.as_str().parse().or(Err(out_of_range))?), 0),
         DeValue::Boolean(flag) => (*flag).into(),
         DeValue::Datetime(time) => time.to_string().into(),
-        DeValue::Array(items) => Tree::list(items.iter().map(convert_value).collect::<Result<Vec<_>, _>>()?),
+        DeValue::Array(items) => JsonTree::list(items.iter().map(convert_value).collect::<Result<Vec<_>, _>>()?),
         DeValue::Table(entries) => convert_table(entries)?,
     })
 }

@@ -1,6 +1,6 @@
 //! This file reads systemd units and drop-ins into settings, so that two units with the same meaning compare equal.
 
-use super::settings::Settings;
+use super::settings::FileSettings;
 use super::syntax::SyntaxError;
 
 /// Keys that share one of these prefixes fill a single list or value, so the order among them always matters.
@@ -35,8 +35,8 @@ struct UnitAssignment {
 /// Parses a unit into settings with keys such as `[Service] ExecStart`.
 ///
 /// Every value of a key is kept in order, since an empty one resets a list.
-pub fn parse(text: &str) -> Result<Settings, SyntaxError> {
-    let mut settings = Settings::default();
+pub fn parse(text: &str) -> Result<FileSettings, SyntaxError> {
+    let mut settings = FileSettings::default();
     let mut section = None;
     let mut assignments = Vec::new();
     let mut lines = text.lines().enumerate().filter(|(_, line)| !line.trim_start().starts_with(['#', ';']));
@@ -77,7 +77,7 @@ fn is_continued(line: &str) -> bool {
 }
 
 /// Records in `settings` the order of those keys that affect each other, so that a diff sees when they are swapped.
-fn record_significant_order(assignments: &[UnitAssignment], settings: &mut Settings) {
+fn record_significant_order(assignments: &[UnitAssignment], settings: &mut FileSettings) {
     let is_reset = |prefix: &&str| assignments.iter().any(|line| line.is_reset && line.key.starts_with(prefix));
     let mut prefixes: Vec<&str> = JOINTLY_RESET_KEY_PREFIXES.into_iter().filter(is_reset).collect();
     prefixes.extend(ORDERED_KEY_PREFIXES);
@@ -87,7 +87,7 @@ fn record_significant_order(assignments: &[UnitAssignment], settings: &mut Setti
     }
     for UnitAssignment { key, .. } in assignments {
         if let Some(prefix) = prefixes.iter().find(|prefix| key.starts_with(*prefix)) {
-            settings.add_to_sequence(prefix, key);
+            settings.add_to_ordered_group(prefix, key);
         }
     }
 }

@@ -2,24 +2,24 @@
 
 use std::collections::HashMap;
 
-use super::change::{Change, Op};
-use crate::model::ignition::Ignition;
-use crate::model::target::Target;
-use crate::model::tree::Tree;
-use crate::render::provenance::{Attribution, Provenance};
+use super::change::{ChangeOp, SpecChange};
+use crate::model::ignition::IgnitionConfig;
+use crate::model::target::ConfigTarget;
+use crate::model::tree::JsonTree;
+use crate::render::provenance::{RenderProvenance, SourceAttribution};
 
 /// Looks up which source config set each part of one rendered spec.
-pub struct Sources<'a> {
-    provenance: &'a Provenance,
+pub struct SourceLookup<'a> {
+    provenance: &'a RenderProvenance,
     /// The last entry for each path.
-    paths: HashMap<&'a str, &'a Tree>,
+    paths: HashMap<&'a str, &'a JsonTree>,
     /// The last entry with contents for each unit, and the last for each drop-in, by the names of unit and drop-in.
-    units: HashMap<(&'a str, Option<&'a str>), &'a Tree>,
+    units: HashMap<(&'a str, Option<&'a str>), &'a JsonTree>,
 }
 
-impl<'a> Sources<'a> {
-    pub fn of(spec: &'a Tree, provenance: &'a Provenance) -> Self {
-        let config = Ignition::of_spec(spec);
+impl<'a> SourceLookup<'a> {
+    pub fn new(spec: &'a JsonTree, provenance: &'a RenderProvenance) -> Self {
+        let config = IgnitionConfig::from_spec(spec);
         let mut units = HashMap::new();
         for unit in config.units() {
             if unit.contents().is_some() {
@@ -31,11 +31,11 @@ impl<'a> Sources<'a> {
     }
 
     /// Returns the source that set `part` of `target`, or the target itself if `part` is `None`.
-    pub fn of_target(&self, target: &Target, part: Option<&str>) -> Option<Attribution> {
+    pub fn find_source(&self, target: &ConfigTarget, part: Option<&str>) -> Option<SourceAttribution> {
         let entry = match target {
-            Target::Path(path) => self.paths.get(path.as_str()),
-            Target::Unit(name) => self.units.get(&(name.as_str(), part)),
-            Target::User(_) | Target::Field(_) => None,
+            ConfigTarget::Path(path) => self.paths.get(path.as_str()),
+            ConfigTarget::Unit(name) => self.units.get(&(name.as_str(), part)),
+            ConfigTarget::User(_) | ConfigTarget::Field(_) => None,
         };
         self.provenance.attribute(target, part, entry.copied())
     }
@@ -43,15 +43,15 @@ impl<'a> Sources<'a> {
 
 /// Fills in the `attribution` of each change. `old` and `new` are the specs that were compared, and what was removed is
 /// looked up in the old one.
-pub fn attribute(changes: &mut [Change], provenance: &Provenance, old: &Tree, new: &Tree) {
-    let old_sources = Sources::of(old, provenance);
-    let new_sources = Sources::of(new, provenance);
-    for change in changes.iter_mut().filter(|change| change.op != Op::Reordered) {
-        let sources = if change.op == Op::Removed { &old_sources } else { &new_sources };
+pub fn attribute_changes(changes: &mut [SpecChange], provenance: &RenderProvenance, old: &JsonTree, new: &JsonTree) {
+    let old_sources = SourceLookup::new(old, provenance);
+    let new_sources = SourceLookup::new(new, provenance);
+    for change in changes.iter_mut().filter(|change| change.op != ChangeOp::Reordered) {
+        let sources = if change.op == ChangeOp::Removed { &old_sources } else { &new_sources };
         change.attribution = if change.parts.is_empty() {
-            sources.of_target(&change.target, None)
+            sources.find_source(&change.target, None)
         } else {
-            change.parts.iter().find_map(|part| sources.of_target(&change.target, Some(part)))
+            change.parts.iter().find_map(|part| sources.find_source(&change.target, Some(part)))
         };
     }
 }

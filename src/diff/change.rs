@@ -2,13 +2,13 @@
 //! secrets masked.
 
 use crate::content::certificate::Certificate;
-use crate::model::target::Target;
-use crate::model::words::count;
-use crate::render::provenance::Attribution;
+use crate::model::target::ConfigTarget;
+use crate::model::words::pluralize;
+use crate::render::provenance::SourceAttribution;
 
 /// What happened to a target, or to a part of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Op {
+pub enum ChangeOp {
     Added,
     Removed,
     Changed,
@@ -19,7 +19,7 @@ pub enum Op {
     Note,
 }
 
-impl Op {
+impl ChangeOp {
     pub fn verb(self) -> &'static str {
         match self {
             Self::Added => "added",
@@ -34,7 +34,7 @@ impl Op {
 
 /// The kind of thing that a detail is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subject {
+pub enum DetailSubject {
     Certificate,
     PemBlock,
     Comment,
@@ -55,7 +55,7 @@ pub enum Subject {
     Content,
 }
 
-impl Subject {
+impl DetailSubject {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Certificate => "certificate",
@@ -82,9 +82,9 @@ impl Subject {
 
 /// One row of a change, such as an added line, a changed setting or a removed certificate.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Detail {
-    pub op: Op,
-    pub subject: Subject,
+pub struct ChangeDetail {
+    pub op: ChangeOp,
+    pub subject: DetailSubject,
     /// The name of the setting, registry or the like. It is empty for a line of text.
     pub key: String,
     pub old: Option<String>,
@@ -93,34 +93,39 @@ pub struct Detail {
     pub depth: u8,
     pub certificate: Option<Certificate>,
     /// How many things the detail stands for. That is one, unless there were too many to list.
-    pub number: usize,
+    pub count: usize,
 }
 
-impl Detail {
+impl ChangeDetail {
     /// Returns a detail about `key` as a whole, without values.
-    pub fn of(op: Op, subject: Subject, key: impl Into<String>) -> Self {
-        Self { op, subject, key: key.into(), old: None, new: None, depth: 0, certificate: None, number: 1 }
+    pub fn new(op: ChangeOp, subject: DetailSubject, key: impl Into<String>) -> Self {
+        Self { op, subject, key: key.into(), old: None, new: None, depth: 0, certificate: None, count: 1 }
     }
 
     /// Returns a detail that is added, removed or changed, according to which of its values there are.
-    pub fn between(subject: Subject, key: impl Into<String>, old: Option<String>, new: Option<String>) -> Self {
+    pub fn from_values(
+        subject: DetailSubject,
+        key: impl Into<String>,
+        old: Option<String>,
+        new: Option<String>,
+    ) -> Self {
         let op = match (&old, &new) {
-            (None, _) => Op::Added,
-            (_, None) => Op::Removed,
-            _ => Op::Changed,
+            (None, _) => ChangeOp::Added,
+            (_, None) => ChangeOp::Removed,
+            _ => ChangeOp::Changed,
         };
-        Self { old, new, ..Self::of(op, subject, key) }
+        Self { old, new, ..Self::new(op, subject, key) }
     }
 
     /// Returns a detail with one value, which is the old one if `op` is a removal and otherwise the new one.
-    pub fn valued(op: Op, subject: Subject, key: impl Into<String>, value: impl Into<String>) -> Self {
-        let detail = Self::of(op, subject, key);
+    pub fn with_value(op: ChangeOp, subject: DetailSubject, key: impl Into<String>, value: impl Into<String>) -> Self {
+        let detail = Self::new(op, subject, key);
         let value = Some(value.into());
-        if op == Op::Removed { Self { old: value, ..detail } } else { Self { new: value, ..detail } }
+        if op == ChangeOp::Removed { Self { old: value, ..detail } } else { Self { new: value, ..detail } }
     }
 
     pub fn note(text: impl Into<String>) -> Self {
-        Self::of(Op::Note, Subject::Content, text)
+        Self::new(ChangeOp::Note, DetailSubject::Content, text)
     }
 
     pub fn nested(self) -> Self {
@@ -128,42 +133,42 @@ impl Detail {
     }
 
     pub fn is_difference(&self) -> bool {
-        !matches!(self.op, Op::Context | Op::Note)
+        !matches!(self.op, ChangeOp::Context | ChangeOp::Note)
     }
 }
 
 /// The details that are collected for one change, and whether any of them changes the meaning.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Delta {
-    pub details: Vec<Detail>,
+pub struct DetailList {
+    pub details: Vec<ChangeDetail>,
     pub semantic: bool,
 }
 
-impl Delta {
+impl DetailList {
     /// Returns a list in which every detail changes the meaning.
-    pub fn of_meaning(details: Vec<Detail>) -> Self {
+    pub fn from_semantic_details(details: Vec<ChangeDetail>) -> Self {
         Self { semantic: !details.is_empty(), details }
     }
 
     /// Returns a list that holds only `note`, and changes no meaning.
-    pub fn of_bytes(note: &str) -> Self {
-        Self { details: vec![Detail::note(note)], semantic: false }
+    pub fn bytes_only(note: &str) -> Self {
+        Self { details: vec![ChangeDetail::note(note)], semantic: false }
     }
 
     /// Adds `detail`. `semantic` says whether it changes the meaning.
-    pub fn push(&mut self, detail: Detail, semantic: bool) {
+    pub fn push(&mut self, detail: ChangeDetail, semantic: bool) {
         self.details.push(detail);
         self.semantic |= semantic;
     }
 
     /// Adds a detail that changes the meaning.
-    pub fn push_semantic(&mut self, detail: Detail) {
+    pub fn push_semantic(&mut self, detail: ChangeDetail) {
         self.details.push(detail);
         self.semantic = true;
     }
 
     /// Adds a detail that changes no meaning, such as a heading, a note or a comment.
-    pub fn push_non_semantic(&mut self, detail: Detail) {
+    pub fn push_non_semantic(&mut self, detail: ChangeDetail) {
         self.details.push(detail);
     }
 
@@ -173,7 +178,7 @@ impl Delta {
     }
 
     pub fn append_nested(&mut self, other: Self) {
-        self.append(Self { details: other.details.into_iter().map(Detail::nested).collect(), ..other });
+        self.append(Self { details: other.details.into_iter().map(ChangeDetail::nested).collect(), ..other });
     }
 
     pub fn is_empty(&self) -> bool {
@@ -183,23 +188,23 @@ impl Delta {
 
 /// How one file, unit, user or field differs between two specs.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
-    pub target: Target,
+pub struct SpecChange {
+    pub target: ConfigTarget,
     /// The other targets that have the very same change.
-    pub also_in: Vec<Target>,
-    pub op: Op,
+    pub also_in: Vec<ConfigTarget>,
+    pub op: ChangeOp,
     /// False when only bytes differ: order, encoding or white space.
     pub semantic: bool,
-    pub details: Vec<Detail>,
+    pub details: Vec<ChangeDetail>,
     /// The drop-ins, SSH keys or arguments that changed, if the change is confined to such parts. The source config is
     /// then looked up by them, and not by the target as a whole.
     pub parts: Vec<String>,
     /// The source config that is behind the change, once that has been looked up.
-    pub attribution: Option<Attribution>,
+    pub attribution: Option<SourceAttribution>,
 }
 
-impl Change {
-    pub fn new(target: Target, op: Op, delta: Delta) -> Self {
+impl SpecChange {
+    pub fn new(target: ConfigTarget, op: ChangeOp, delta: DetailList) -> Self {
         Self {
             target,
             also_in: Vec::new(),
@@ -211,21 +216,23 @@ impl Change {
         }
     }
 
-    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+    pub fn targets(&self) -> impl Iterator<Item = &ConfigTarget> {
         std::iter::once(&self.target).chain(&self.also_in)
     }
 
-    pub fn has(&self, op: Op, subject: Subject) -> bool {
+    pub fn has_detail(&self, op: ChangeOp, subject: DetailSubject) -> bool {
         self.details.iter().any(|detail| detail.op == op && detail.subject == subject)
     }
 
     pub fn is_proxy(&self) -> bool {
-        self.details.iter().any(|detail| matches!(detail.subject, Subject::ProxySetting | Subject::NoProxyEntry))
+        self.details
+            .iter()
+            .any(|detail| matches!(detail.subject, DetailSubject::ProxySetting | DetailSubject::NoProxyEntry))
     }
 
     /// Returns the change in a few words, such as `2 registries added, 2 mirrors added`.
     pub fn summary(&self) -> String {
-        if matches!(self.op, Op::Added | Op::Removed) {
+        if matches!(self.op, ChangeOp::Added | ChangeOp::Removed) {
             return self.op.verb().to_owned();
         }
         let tallies = self.tally_details();
@@ -243,15 +250,16 @@ impl Change {
 
     /// Counts the differences of each kind. What is inside an added or removed drop-in is not counted again.
     fn tally_details(&self) -> Vec<DetailTally<'_>> {
-        let has_whole_dropin = self.has(Op::Added, Subject::Dropin) || self.has(Op::Removed, Subject::Dropin);
+        let has_whole_dropin = self.has_detail(ChangeOp::Added, DetailSubject::Dropin)
+            || self.has_detail(ChangeOp::Removed, DetailSubject::Dropin);
         let mut tallies: Vec<DetailTally<'_>> = Vec::new();
         for detail in self.details.iter().filter(|detail| detail.is_difference()) {
             if has_whole_dropin && detail.depth > 0 {
                 continue;
             }
             match tallies.iter_mut().find(|tally| tally.covers(detail)) {
-                Some(tally) => tally.total += detail.number,
-                None => tallies.push(DetailTally { first: detail, total: detail.number }),
+                Some(tally) => tally.total += detail.count,
+                None => tallies.push(DetailTally { first: detail, total: detail.count }),
             }
         }
         tallies
@@ -262,17 +270,17 @@ const MOST_SUMMARY_PHRASES: usize = 4;
 
 /// The details of a change that one phrase of its summary stands for.
 struct DetailTally<'a> {
-    first: &'a Detail,
+    first: &'a ChangeDetail,
     total: usize,
 }
 
 impl DetailTally<'_> {
     /// Attributes and proxy settings are named in a summary, and everything else is only counted.
     fn is_named(&self) -> bool {
-        matches!(self.first.subject, Subject::Attribute | Subject::ProxySetting)
+        matches!(self.first.subject, DetailSubject::Attribute | DetailSubject::ProxySetting)
     }
 
-    fn covers(&self, detail: &Detail) -> bool {
+    fn covers(&self, detail: &ChangeDetail) -> bool {
         let is_same_kind = detail.op == self.first.op && detail.subject == self.first.subject;
         let has_other_name = self.is_named() && detail.key != self.first.key;
         is_same_kind && !has_other_name
@@ -282,10 +290,10 @@ impl DetailTally<'_> {
         let verb = self.first.op.verb();
         if self.is_named() {
             format!("{} {verb}", self.first.key).trim().to_owned()
-        } else if self.first.subject == Subject::Content {
+        } else if self.first.subject == DetailSubject::Content {
             format!("content {verb}")
         } else {
-            format!("{} {verb}", count(self.total, self.first.subject.noun()))
+            format!("{} {verb}", pluralize(self.total, self.first.subject.noun()))
         }
     }
 }

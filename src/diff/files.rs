@@ -2,27 +2,27 @@
 
 use std::collections::HashMap;
 
-use super::change::{Delta, Detail, Op, Subject};
+use super::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
 use super::content::{self, ContentDelta};
-use super::side::Side;
-use super::{Differ, Pair, fields, pairs};
-use crate::content::payload::{self, PayloadError};
-use crate::content::redaction::{self, Redaction};
-use crate::content::secrets::quoted;
-use crate::input::problem::Problem;
-use crate::model::ignition::{DIRECTORIES, File, LINKS};
-use crate::model::object::Origin;
-use crate::model::target::Target;
-use crate::model::tree::Tree;
-use crate::model::words::{clipped, count};
+use super::side::DiffSide;
+use super::{EntryPair, SpecDiffer, fields, pair_by_key};
+use crate::content::redaction::{self, RedactionKind};
+use crate::content::resource::{self, ResourceDecodeError};
+use crate::content::secrets::mark_as_input;
+use crate::input::problem::InputProblem;
+use crate::model::ignition::{DIRECTORIES, IgnitionFile, LINKS};
+use crate::model::object::InputOrigin;
+use crate::model::target::ConfigTarget;
+use crate::model::tree::JsonTree;
+use crate::model::words::{pluralize, truncate_with_ellipsis};
 
 /// The bytes of a file, or the reason why the config does not give them.
-type Decoded = Result<Vec<u8>, PayloadError>;
+type DecodedContents = Result<Vec<u8>, ResourceDecodeError>;
 
 /// The contents of one path on both sides.
 struct ContentsPair {
-    old: Decoded,
-    new: Decoded,
+    old: DecodedContents,
+    new: DecodedContents,
 }
 
 /// What one path is on both sides: `directory` or `link`, or `None` for a file and where the path is absent.
@@ -32,137 +32,162 @@ struct PathKindPair {
     new: Option<&'static str>,
 }
 
-impl Differ<'_> {
+impl SpecDiffer<'_> {
     /// Compares the entries of `lists` by path, across the lists, since a path may turn from a file into a link.
-    pub(super) fn path_entries(&mut self, lists: &[&str]) {
-        let old = lists.iter().flat_map(|list| self.entries(list).0);
-        let new = lists.iter().flat_map(|list| self.entries(list).1);
-        let old_kinds = kinds(self.old);
-        let new_kinds = kinds(self.new);
-        for pair in pairs(old, new, "path") {
+    pub(super) fn compare_path_entries(&mut self, lists: &[&str]) {
+        let old = lists.iter().flat_map(|list| self.list_entries(list).0);
+        let new = lists.iter().flat_map(|list| self.list_entries(list).1);
+        let old_kinds = non_file_kinds(self.old);
+        let new_kinds = non_file_kinds(self.new);
+        for pair in pair_by_key(old, new, "path") {
             let old_kind = kind_of_last(&pair.old, &old_kinds);
             let new_kind = kind_of_last(&pair.new, &new_kinds);
-            self.path_entry(&pair, PathKindPair { old: old_kind, new: new_kind });
+            self.compare_path_entry(&pair, PathKindPair { old: old_kind, new: new_kind });
         }
     }
 
     /// Decodes the file that `entries` make up, and records a problem if its contents are broken.
-    fn decode(&mut self, side: &Side, entries: &[&Tree], path: &str) -> Decoded {
-        payload::assemble(entries.iter().map(|entry| File(entry))).map_err(|(line, error)| {
-            let is_redacted = entries.iter().any(|entry| side.redaction_of(entry).is_some());
-            if !is_redacted && error != PayloadError::Remote {
-                self.found.problems.push(Problem::of_payload(Origin { file: side.file.clone(), line }, path, &error));
+    fn decode_contents(&mut self, side: &DiffSide, entries: &[&JsonTree], path: &str) -> DecodedContents {
+        resource::assemble_file(entries.iter().map(|entry| IgnitionFile(entry))).map_err(|(line, error)| {
+            let is_redacted = entries.iter().any(|entry| side.redaction_in(entry).is_some());
+            if !is_redacted && error != ResourceDecodeError::Remote {
+                self.comparison.problems.push(InputProblem::from_payload_error(
+                    InputOrigin { file: side.file.clone(), line },
+                    path,
+                    &error,
+                ));
             }
             error
         })
     }
 
-    fn path_entry(&mut self, pair: &Pair<'_>, kinds: PathKindPair) {
+    fn compare_path_entry(&mut self, pair: &EntryPair<'_>, kinds: PathKindPair) {
         let path = pair.key;
-        let target = Target::Path(path.to_owned());
-        let redaction = self.redaction(pair);
+        let target = ConfigTarget::Path(path.to_owned());
+        let redaction = self.find_redaction(pair);
         if pair.old == pair.new && kinds.old == kinds.new && redaction.is_none() {
             // The entries are equal, but broken contents must still be reported. A render that hashes to its name has
             // passed validation, which checks everything except compressed data.
-            if !self.new.is_verified() || pair.new.iter().any(|entry| File(entry).contents().compression().is_some()) {
-                _ = self.decode(self.new, &pair.new, path);
+            if !self.new.is_verified()
+                || pair.new.iter().any(|entry| IgnitionFile(entry).contents().compression().is_some())
+            {
+                _ = self.decode_contents(self.new, &pair.new, path);
             }
             return;
         }
-        let old_attributes = attributes(&pair.old, kinds.old);
-        let new_attributes = attributes(&pair.new, kinds.new);
+        let old_attributes = path_attributes(&pair.old, kinds.old);
+        let new_attributes = path_attributes(&pair.new, kinds.new);
         let mut delta = fields::compare_attributes(&old_attributes, &new_attributes, self.options.secrets);
-        let contents =
-            ContentsPair { old: self.decode(self.old, &pair.old, path), new: self.decode(self.new, &pair.new, path) };
+        let contents = ContentsPair {
+            old: self.decode_contents(self.old, &pair.old, path),
+            new: self.decode_contents(self.new, &pair.new, path),
+        };
         let ContentDelta { proxy, rest } = match (redaction, &contents) {
-            (Some(redaction), _) => self.redacted_content(pair, &contents, redaction).into(),
+            (Some(redaction), _) => self.compare_redacted_file(pair, &contents, redaction).into(),
             (None, ContentsPair { old: Ok(old), new: Ok(new) }) => content::compare(path, old, new, self.options),
-            (None, _) => self.undecoded_content(pair, &contents).into(),
+            (None, _) => self.compare_undecoded_contents(pair, &contents).into(),
         };
         delta.append(rest);
-        if pair.op() != Op::Changed && delta.details.iter().any(|detail| detail.subject == Subject::Certificate) {
+        if pair.op() != ChangeOp::Changed
+            && delta.details.iter().any(|detail| detail.subject == DetailSubject::Certificate)
+        {
             // An absent file was compared as an empty one, so the note that it was empty would be wrong.
-            delta.details.retain(Detail::is_difference);
+            delta.details.retain(ChangeDetail::is_difference);
         }
-        if delta.is_empty() && proxy.is_empty() && redaction.is_none() && pair.op() == Op::Changed {
-            delta = Delta::of_bytes(&why_bytes_differ(pair));
+        if delta.is_empty() && proxy.is_empty() && redaction.is_none() && pair.op() == ChangeOp::Changed {
+            delta = DetailList::bytes_only(&why_bytes_differ(pair));
         }
-        let is_only_proxy = !proxy.is_empty() && delta.is_empty() && pair.op() == Op::Changed;
-        self.add(target.clone(), Op::Changed, proxy);
+        let is_only_proxy = !proxy.is_empty() && delta.is_empty() && pair.op() == ChangeOp::Changed;
+        self.add_change(target.clone(), ChangeOp::Changed, proxy);
         if !is_only_proxy {
-            self.add(target, pair.op(), delta);
+            self.add_change(target, pair.op(), delta);
         }
     }
 
     /// Returns how an entry of `pair` was redacted, if one was.
-    pub(super) fn redaction(&self, pair: &Pair<'_>) -> Option<Redaction> {
-        let find_in = |side: &Side, entries: &[&Tree]| entries.iter().find_map(|entry| side.redaction_of(entry));
+    pub(super) fn find_redaction(&self, pair: &EntryPair<'_>) -> Option<RedactionKind> {
+        let find_in =
+            |side: &DiffSide, entries: &[&JsonTree]| entries.iter().find_map(|entry| side.redaction_in(entry));
         find_in(self.old, &pair.old).or_else(|| find_in(self.new, &pair.new))
     }
 
-    fn redacted_content(&mut self, pair: &Pair<'_>, contents: &ContentsPair, redaction: Redaction) -> Delta {
-        let last = |entries: &[&Tree]| entries.last().map(|entry| entry.get("contents").clone()).unwrap_or_default();
+    fn compare_redacted_file(
+        &mut self,
+        pair: &EntryPair<'_>,
+        contents: &ContentsPair,
+        redaction: RedactionKind,
+    ) -> DetailList {
+        let last =
+            |entries: &[&JsonTree]| entries.last().map(|entry| entry.get("contents").clone()).unwrap_or_default();
         let old_text = self.showable_text(pair.key, &contents.old);
         let new_text = self.showable_text(pair.key, &contents.new);
-        let target = Target::Path(pair.key.to_owned());
-        self.redacted_text(target, pair.op(), [&last(&pair.old), &last(&pair.new)], old_text.zip(new_text), redaction)
+        let target = ConfigTarget::Path(pair.key.to_owned());
+        self.compare_redacted_contents(
+            target,
+            pair.op(),
+            [&last(&pair.old), &last(&pair.new)],
+            old_text.zip(new_text),
+            redaction,
+        )
     }
 
     /// Returns the contents of the file at `path` if they are text and not secret.
-    fn showable_text<'t>(&self, path: &str, contents: &'t Decoded) -> Option<&'t str> {
-        let text = payload::as_text(contents.as_deref().ok()?)?;
+    fn showable_text<'t>(&self, path: &str, contents: &'t DecodedContents) -> Option<&'t str> {
+        let text = resource::as_text(contents.as_deref().ok()?)?;
         if self.options.secrets.hides_file(path, text.as_bytes()) { None } else { Some(text) }
     }
 
     /// Returns what is certain about two contents of which at least one is redacted, and marks `target` as not
     /// compared. `old` and `new` are the `contents` fields, and `texts` their old and new text if both can be shown.
-    pub(super) fn redacted_text(
+    pub(super) fn compare_redacted_contents(
         &mut self,
-        target: Target,
-        op: Op,
-        [old, new]: [&Tree; 2],
+        target: ConfigTarget,
+        op: ChangeOp,
+        [old, new]: [&JsonTree; 2],
         texts: Option<(&str, &str)>,
-        redaction: Redaction,
-    ) -> Delta {
-        if op != Op::Changed {
-            return Delta::of_bytes("its content is redacted");
+        redaction: RedactionKind,
+    ) -> DetailList {
+        if op != ChangeOp::Changed {
+            return DetailList::bytes_only("its content is redacted");
         }
-        self.give_up(target, redaction);
-        let length = |tree: &Tree| tree.get("length").as_int().filter(|_| redaction::is_sanitised(tree));
+        self.mark_uncompared(target, redaction);
+        let length = |tree: &JsonTree| tree.get("length").as_int().filter(|_| redaction::is_sanitised(tree));
         match (length(old), length(new), texts) {
             // Unequal lengths prove a difference; equal ones prove nothing.
-            (Some(old), Some(new), _) if old != new => Delta::of_meaning(vec![Detail::between(
-                Subject::Attribute,
-                "length",
-                Some(old.to_string()),
-                Some(new.to_string()),
-            )]),
+            (Some(old), Some(new), _) if old != new => {
+                DetailList::from_semantic_details(vec![ChangeDetail::from_values(
+                    DetailSubject::Attribute,
+                    "length",
+                    Some(old.to_string()),
+                    Some(new.to_string()),
+                )])
+            }
             (None, None, Some((old, new))) => content::differences_outside_masks(old, new, self.options.secrets),
-            _ => Delta::default(),
+            _ => DetailList::default(),
         }
     }
 
     /// Compares contents that are remote or broken, of which only the sources are known.
-    fn undecoded_content(&self, pair: &Pair<'_>, contents: &ContentsPair) -> Delta {
+    fn compare_undecoded_contents(&self, pair: &EntryPair<'_>, contents: &ContentsPair) -> DetailList {
         if sources_and_compressions(&pair.old).eq(sources_and_compressions(&pair.new)) {
-            return Delta::default();
+            return DetailList::default();
         }
         let old = self.describe_source(&pair.old, &contents.old);
         let new = self.describe_source(&pair.new, &contents.new);
-        Delta::of_meaning(vec![Detail::between(Subject::Content, "source", old, new)])
+        DetailList::from_semantic_details(vec![ChangeDetail::from_values(DetailSubject::Content, "source", old, new)])
     }
 
     /// Says where a file's contents come from. Returns `None` if this side has no such file.
-    fn describe_source(&self, entries: &[&Tree], contents: &Decoded) -> Option<String> {
+    fn describe_source(&self, entries: &[&JsonTree], contents: &DecodedContents) -> Option<String> {
         if entries.is_empty() {
             return None;
         }
         Some(match contents {
-            Ok(bytes) => format!("{} in the config", count(bytes.len(), "byte")),
-            Err(PayloadError::Remote) => {
+            Ok(bytes) => format!("{} in the config", pluralize(bytes.len(), "byte")),
+            Err(ResourceDecodeError::Remote) => {
                 let sources = sources_and_compressions(entries).filter_map(|(source, _)| source);
-                let remote: Vec<&str> = sources.filter(|source| payload::is_remote(source)).collect();
-                self.options.secrets.line(&remote.join(" "))
+                let remote: Vec<&str> = sources.filter(|source| resource::is_remote(source)).collect();
+                self.options.secrets.mask_line(&remote.join(" "))
             }
             Err(error) => format!("cannot be decoded: {error}"),
         })
@@ -170,12 +195,14 @@ impl Differ<'_> {
 }
 
 /// Returns the source URL and the compression of each part of a file.
-fn sources_and_compressions<'a>(entries: &'a [&'a Tree]) -> impl Iterator<Item = (Option<&'a str>, Option<&'a str>)> {
-    entries.iter().flat_map(|entry| File(entry).resources()).map(|part| (part.source(), part.compression()))
+fn sources_and_compressions<'a>(
+    entries: &'a [&'a JsonTree],
+) -> impl Iterator<Item = (Option<&'a str>, Option<&'a str>)> {
+    entries.iter().flat_map(|entry| IgnitionFile(entry).resources()).map(|part| (part.source(), part.compression()))
 }
 
 /// Returns `directory` or `link` for each entry that is not a file, by the entry's address in memory.
-fn kinds(side: &Side) -> HashMap<*const Tree, &'static str> {
+fn non_file_kinds(side: &DiffSide) -> HashMap<*const JsonTree, &'static str> {
     let mut by_address = HashMap::new();
     for (list, kind) in [(DIRECTORIES, "directory"), (LINKS, "link")] {
         for entry in side.spec.get("config").at(list).items() {
@@ -185,18 +212,18 @@ fn kinds(side: &Side) -> HashMap<*const Tree, &'static str> {
     by_address
 }
 
-fn kind_of_last(entries: &[&Tree], by_address: &HashMap<*const Tree, &'static str>) -> Option<&'static str> {
+fn kind_of_last(entries: &[&JsonTree], by_address: &HashMap<*const JsonTree, &'static str>) -> Option<&'static str> {
     by_address.get(&std::ptr::from_ref(*entries.last()?)).copied()
 }
 
-fn remove_payload(resource: &mut Tree) {
+fn remove_payload(resource: &mut JsonTree) {
     resource.remove("source");
     resource.remove("compression");
 }
 
 /// Returns everything that the last of `entries` says beside its path and its payload, such as mode and owner.
-fn attributes(entries: &[&Tree], kind: Option<&str>) -> Tree {
-    let Some(mut tree) = entries.last().map(|entry| (*entry).clone()) else { return Tree::default() };
+fn path_attributes(entries: &[&JsonTree], kind: Option<&str>) -> JsonTree {
+    let Some(mut tree) = entries.last().map(|entry| (*entry).clone()) else { return JsonTree::default() };
     tree.remove("path");
     if redaction::is_sanitised(tree.get("contents")) {
         tree.remove("contents");
@@ -204,7 +231,7 @@ fn attributes(entries: &[&Tree], kind: Option<&str>) -> Tree {
     if let Some(contents) = tree.find_mut("contents") {
         remove_payload(contents);
     }
-    for part in tree.each_mut("append") {
+    for part in tree.items_at_mut("append") {
         remove_payload(part);
     }
     if tree.get("filesystem").text() == "root" {
@@ -220,15 +247,15 @@ fn attributes(entries: &[&Tree], kind: Option<&str>) -> Tree {
 }
 
 /// Describes how the last of `entries` is encoded, such as `"data:;base64," with gzip`.
-fn describe_encoding(entries: &[&Tree]) -> String {
-    let contents = entries.last().map(|entry| File(entry).contents());
+fn describe_encoding(entries: &[&JsonTree]) -> String {
+    let contents = entries.last().map(|entry| IgnitionFile(entry).contents());
     let header = contents.and_then(|contents| contents.source()?.split_inclusive(',').next()).unwrap_or("no source");
     let gzip = if contents.and_then(|contents| contents.compression()).is_some() { " with gzip" } else { "" };
-    format!("\"{}\"{gzip}", quoted(clipped(header, 60)))
+    format!("\"{}\"{gzip}", mark_as_input(truncate_with_ellipsis(header, 60)))
 }
 
 /// Explains why the entries for a path differ although they give the same file.
-fn why_bytes_differ(pair: &Pair<'_>) -> String {
+fn why_bytes_differ(pair: &EntryPair<'_>) -> String {
     match (describe_encoding(&pair.old), describe_encoding(&pair.new)) {
         _ if pair.old.last() == pair.new.last() => {
             "an earlier entry for this path differs, but the last one overrides it".to_owned()

@@ -1,41 +1,41 @@
 //! This file chooses the targets of a report by the patterns that a user gives.
 
 use crate::model::paths;
-use crate::model::target::Target;
+use crate::model::target::ConfigTarget;
 
 /// The patterns for the targets that a report shows, and for those that it leaves out.
 #[derive(Clone, Debug, Default)]
-pub struct Filter {
+pub struct TargetFilter {
     /// The patterns of which a target must match one. If there are none, every target passes.
     pub only: Vec<String>,
     pub except: Vec<String>,
 }
 
-impl Filter {
+impl TargetFilter {
     pub fn is_empty(&self) -> bool {
         self.only.is_empty() && self.except.is_empty()
     }
 
     /// Whether `target` passes the filter. A unit is matched by its path as well as by its name.
-    pub fn admits(&self, target: &Target) -> bool {
+    pub fn admits(&self, target: &ConfigTarget) -> bool {
         let mut names = vec![target.to_string()];
-        if matches!(target, Target::Unit(_)) {
+        if matches!(target, ConfigTarget::Unit(_)) {
             names.push(format!("/etc/systemd/system/{target}"));
         }
-        let fits = |pattern: &String| names.iter().any(|name| matches(pattern, name));
+        let fits = |pattern: &String| names.iter().any(|name| pattern_matches(pattern, name));
         let is_wanted = self.only.is_empty() || self.only.iter().any(fits);
         is_wanted && !self.except.iter().any(fits)
     }
 
     /// Whether `target` passes the filter, or is a whole list such as `storage.files` that may hold a target that does.
-    pub fn may_concern(&self, target: &Target) -> bool {
-        self.admits(target) || matches!(target, Target::Field(route) if route.contains('.'))
+    pub fn may_concern(&self, target: &ConfigTarget) -> bool {
+        self.admits(target) || matches!(target, ConfigTarget::Field(route) if route.contains('.'))
     }
 }
 
 /// Whether `pattern` is the whole `name`, its file name, a directory or section above it, or a pattern for it in which
 /// `*` stands for anything.
-fn matches(pattern: &str, name: &str) -> bool {
+fn pattern_matches(pattern: &str, name: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else {
         let is_in_section =
             name.strip_prefix(pattern).is_some_and(|rest| rest.starts_with('.') && !name.starts_with('/'));
@@ -67,7 +67,7 @@ mod tests {
             ("/et", false),
             ("*.crt", false),
         ] {
-            assert_eq!(matches(pattern, "/etc/a/b.conf"), expected, "{pattern}");
+            assert_eq!(pattern_matches(pattern, "/etc/a/b.conf"), expected, "{pattern}");
         }
     }
 }

@@ -27,48 +27,49 @@ mod tests;
 
 use std::collections::HashMap;
 
-use crate::content::secrets::Secrets;
-use crate::input::problem::Problem;
+use crate::content::secrets::SecretMasking;
+use crate::input::problem::InputProblem;
 use crate::model::ignition::{PATH_LISTS, UNITS, USERS};
 use crate::model::release::Release;
-use crate::model::target::Target;
-use crate::model::tree::Tree;
-use crate::render::emit::{self, Style};
-use crate::render::identify::Excuse;
-use change::{Change, Delta, Detail, Op, Subject};
-use filter::Filter;
-use side::Side;
+use crate::model::target::ConfigTarget;
+use crate::model::tree::JsonTree;
+use crate::render::emit::{self, YamlStyle};
+use crate::render::identify::UnverifiableReason;
+use change::{ChangeDetail, ChangeOp, DetailList, DetailSubject, SpecChange};
+use filter::TargetFilter;
+use side::DiffSide;
 
 /// How a comparison presents what it finds.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    pub secrets: Secrets,
+pub struct DiffOptions {
+    pub secrets: SecretMasking,
     /// Whether to compare decoded files line by line, instead of by what their format means.
     pub plain: bool,
 }
 
 /// A target that could not be compared, and so is neither equal nor different.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unknown {
-    pub target: Target,
-    pub reason: Excuse,
+pub struct UncomparedTarget {
+    pub target: ConfigTarget,
+    pub reason: UnverifiableReason,
 }
 
 /// Everything that comparing two specs found.
 #[derive(Clone, Debug, Default)]
-pub struct Comparison {
-    pub changes: Vec<Change>,
-    pub unknown: Vec<Unknown>,
+pub struct SpecComparison {
+    pub changes: Vec<SpecChange>,
+    pub uncompared: Vec<UncomparedTarget>,
     /// The file contents that cannot be decoded.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<InputProblem>,
 }
 
-impl Comparison {
+impl SpecComparison {
     /// Keeps only what is about the targets that `filter` admits.
-    pub fn retain(&mut self, filter: &Filter) {
-        self.unknown.retain(|unknown| filter.may_concern(&unknown.target));
+    pub fn retain(&mut self, filter: &TargetFilter) {
+        self.uncompared.retain(|unknown| filter.may_concern(&unknown.target));
         for mut change in std::mem::take(&mut self.changes) {
-            let mut admitted: Vec<Target> = change.targets().filter(|target| filter.admits(target)).cloned().collect();
+            let mut admitted: Vec<ConfigTarget> =
+                change.targets().filter(|target| filter.admits(target)).cloned().collect();
             if !admitted.is_empty() {
                 change.target = admitted.remove(0);
                 change.also_in = admitted;
@@ -79,69 +80,69 @@ impl Comparison {
 }
 
 /// Compares two specs. The changes of meaning come first in the result.
-pub fn compare(old: &Side, new: &Side, options: Options) -> Comparison {
-    if options.secrets == Secrets::AllMasked {
+pub fn compare(old: &DiffSide, new: &DiffSide, options: DiffOptions) -> SpecComparison {
+    if options.secrets == SecretMasking::AllMasked {
         // Changes are grouped by their values, so the values are masked only after the comparison.
-        let mut comparison = compare(old, new, Options { secrets: Secrets::Masked, ..options });
+        let mut comparison = compare(old, new, DiffOptions { secrets: SecretMasking::Masked, ..options });
         for change in &mut comparison.changes {
-            withhold::all_but_the_safe(change);
+            withhold::mask_all_but_safe(change);
         }
         return comparison;
     }
-    let mut differ = Differ { old, new, options, found: Comparison::default() };
+    let mut differ = SpecDiffer { old, new, options, comparison: SpecComparison::default() };
     // Each list that is compared entry by entry is taken out, and the rest is compared field by field.
     let mut rest = [old.spec.clone(), new.spec.clone()];
     let mut lists = Vec::new();
     for list in PATH_LISTS {
-        if differ.claim(list, "path", &mut rest) {
+        if differ.take_keyed_list(list, "path", &mut rest) {
             lists.push(list);
         }
     }
-    differ.path_entries(&lists);
-    if differ.claim(UNITS, "name", &mut rest) {
-        differ.units();
+    differ.compare_path_entries(&lists);
+    if differ.take_keyed_list(UNITS, "name", &mut rest) {
+        differ.compare_units();
     }
-    if differ.claim(USERS, "name", &mut rest) {
-        differ.users();
+    if differ.take_keyed_list(USERS, "name", &mut rest) {
+        differ.compare_users();
     }
-    differ.fields(&rest[0], &rest[1]);
+    differ.compare_fields(&rest[0], &rest[1]);
     differ.finish()
 }
 
 /// A comparison in progress: the two sides, and what has been found so far.
-struct Differ<'a> {
-    old: &'a Side,
-    new: &'a Side,
-    options: Options,
-    found: Comparison,
+struct SpecDiffer<'a> {
+    old: &'a DiffSide,
+    new: &'a DiffSide,
+    options: DiffOptions,
+    comparison: SpecComparison,
 }
 
 /// The entries that the two sides have under one key. Spec 2 may repeat a key.
-struct Pair<'a> {
+struct EntryPair<'a> {
     key: &'a str,
-    old: Vec<&'a Tree>,
-    new: Vec<&'a Tree>,
+    old: Vec<&'a JsonTree>,
+    new: Vec<&'a JsonTree>,
 }
 
-impl Pair<'_> {
-    fn op(&self) -> Op {
+impl EntryPair<'_> {
+    fn op(&self) -> ChangeOp {
         if self.old.is_empty() {
-            Op::Added
+            ChangeOp::Added
         } else if self.new.is_empty() {
-            Op::Removed
+            ChangeOp::Removed
         } else {
-            Op::Changed
+            ChangeOp::Changed
         }
     }
 }
 
 /// Pairs up the entries of two lists by their field `key_field`, in the order of the new list. The entries that only
 /// the old list has come last.
-fn pairs<'a>(
-    old: impl Iterator<Item = &'a Tree>,
-    new: impl Iterator<Item = &'a Tree>,
+fn pair_by_key<'a>(
+    old: impl Iterator<Item = &'a JsonTree>,
+    new: impl Iterator<Item = &'a JsonTree>,
     key_field: &str,
-) -> Vec<Pair<'a>> {
+) -> Vec<EntryPair<'a>> {
     let mut pairs = Vec::new();
     let mut positions = HashMap::new();
     for entry in new {
@@ -155,98 +156,102 @@ fn pairs<'a>(
 
 /// `positions` holds the index in `pairs` for each key.
 fn find_or_add_pair<'a, 'p>(
-    pairs: &'p mut Vec<Pair<'a>>,
+    pairs: &'p mut Vec<EntryPair<'a>>,
     positions: &mut HashMap<&'a str, usize>,
     key: &'a str,
-) -> &'p mut Pair<'a> {
+) -> &'p mut EntryPair<'a> {
     let position = *positions.entry(key).or_insert(pairs.len());
     if position == pairs.len() {
-        pairs.push(Pair { key, old: Vec::new(), new: Vec::new() });
+        pairs.push(EntryPair { key, old: Vec::new(), new: Vec::new() });
     }
     &mut pairs[position]
 }
 
 /// Describes the entries that both lists have and that moved. That changes the render's name, and nothing on a node.
-fn reordering(old: &[Tree], new: &[Tree], key_field: &str, subject: Subject) -> Delta {
+fn reordering_details(old: &[JsonTree], new: &[JsonTree], key_field: &str, subject: DetailSubject) -> DetailList {
     let old_keys = old.iter().map(|entry| entry.get(key_field).text());
     let new_keys: Vec<&str> = new.iter().map(|entry| entry.get(key_field).text()).collect();
     let mut details = Vec::new();
     for index in sequence::align(old_keys, new_keys.iter().copied()).moved {
         let place = if index == 0 { "now first".to_owned() } else { format!("now after {}", new_keys[index - 1]) };
-        details.push(Detail::valued(Op::Reordered, subject, new_keys[index], place));
+        details.push(ChangeDetail::with_value(ChangeOp::Reordered, subject, new_keys[index], place));
     }
-    Delta { details, semantic: false }
+    DetailList { details, semantic: false }
 }
 
 /// Whether `list` is absent, or is a list in which every entry has a string in `key_field`.
-fn is_keyed_list(list: &Tree, key_field: &str) -> bool {
+fn is_keyed_list(list: &JsonTree, key_field: &str) -> bool {
     if list.is_null() {
         return true;
     }
     list.is_list() && list.items().iter().all(|entry| entry.get(key_field).as_str().is_some())
 }
 
-impl<'a> Differ<'a> {
+impl<'a> SpecDiffer<'a> {
     /// Returns the old and the new entries of a list of the Ignition config.
-    fn entries(&self, list: &str) -> (&'a [Tree], &'a [Tree]) {
+    fn list_entries(&self, list: &str) -> (&'a [JsonTree], &'a [JsonTree]) {
         (self.old.spec.get("config").at(list).items(), self.new.spec.get("config").at(list).items())
     }
 
     /// Records a change and returns it. Nothing is recorded if the target is on both sides and `delta` is empty.
-    fn add(&mut self, target: Target, op: Op, delta: Delta) -> Option<&mut Change> {
-        let is_added_or_removed = matches!(op, Op::Added | Op::Removed);
+    fn add_change(&mut self, target: ConfigTarget, op: ChangeOp, delta: DetailList) -> Option<&mut SpecChange> {
+        let is_added_or_removed = matches!(op, ChangeOp::Added | ChangeOp::Removed);
         if delta.is_empty() && !is_added_or_removed {
             return None;
         }
-        self.found.changes.push(Change::new(
+        self.comparison.changes.push(SpecChange::new(
             target,
             op,
-            Delta { semantic: delta.semantic || is_added_or_removed, ..delta },
+            DetailList { semantic: delta.semantic || is_added_or_removed, ..delta },
         ));
-        self.found.changes.last_mut()
+        self.comparison.changes.last_mut()
     }
 
-    fn give_up(&mut self, target: Target, reason: impl Into<Excuse>) {
-        self.found.unknown.push(Unknown { target, reason: reason.into() });
+    fn mark_uncompared(&mut self, target: ConfigTarget, reason: impl Into<UnverifiableReason>) {
+        self.comparison.uncompared.push(UncomparedTarget { target, reason: reason.into() });
     }
 
     /// Takes `list` out of both specs in `rest`, and reports its order.
     ///
     /// Returns whether the caller should compare the entries. If they lack their `key_field`, the list stays in `rest`.
     /// If one side has lost the list, it is reported as not compared.
-    fn claim(&mut self, list: &str, key_field: &str, rest: &mut [Tree; 2]) -> bool {
-        let lost = self.old.lost(list).or(self.new.lost(list));
+    fn take_keyed_list(&mut self, list: &str, key_field: &str, rest: &mut [JsonTree; 2]) -> bool {
+        let lost = self.old.why_list_is_lost(list).or(self.new.why_list_is_lost(list));
         let route = format!("config.{list}");
         if lost.is_none() && !rest.iter().all(|spec| is_keyed_list(spec.at(&route), key_field)) {
             return false;
         }
-        let (old, new) = self.entries(list);
+        let (old, new) = self.list_entries(list);
         let has_entries = !old.is_empty() || !new.is_empty();
         if lost.is_some() || has_entries {
             for spec in rest {
-                spec.set_at(&route, Tree::default());
+                spec.set_at(&route, JsonTree::default());
             }
         }
         let Some(reason) = lost else {
-            self.add(Target::field(list), Op::Reordered, reordering(old, new, key_field, Subject::Entry));
+            self.add_change(
+                ConfigTarget::field(list),
+                ChangeOp::Reordered,
+                reordering_details(old, new, key_field, DetailSubject::Entry),
+            );
             return true;
         };
         // A stub has lost every list. Of the empty ones only the units are reported, so that two stubs say something.
-        if reason != Excuse::Stub || has_entries || list == UNITS {
-            self.give_up(Target::field(list), reason);
+        if reason != UnverifiableReason::Stub || has_entries || list == UNITS {
+            self.mark_uncompared(ConfigTarget::field(list), reason);
         }
         false
     }
 
-    fn finish(mut self) -> Comparison {
-        if self.found.unknown.is_empty() {
+    fn finish(mut self) -> SpecComparison {
+        if self.comparison.uncompared.is_empty() {
             self.reconcile_with_hashed_text();
         }
-        self.found.changes = grouping::group(self.found.changes);
-        self.found.changes.sort_by_key(|change| !change.semantic);
-        self.found.problems.sort();
-        self.found.problems.dedup();
-        self.found
+        self.comparison.changes = grouping::group_proxy_changes(self.comparison.changes);
+        self.comparison.changes.sort_by_key(|change| !change.semantic);
+        self.comparison.problems.sort();
+        self.comparison.problems.dedup();
+        self.comparison
     }
 
     /// Makes sure that there is a change exactly if the two sides hash differently.
@@ -255,9 +260,9 @@ impl<'a> Differ<'a> {
     fn reconcile_with_hashed_text(&mut self) {
         let is_same_text = self.is_hashed_text_same();
         if is_same_text {
-            self.found.changes.clear();
+            self.comparison.changes.clear();
         }
-        if !self.found.changes.is_empty() {
+        if !self.comparison.changes.is_empty() {
             return;
         }
         let note = if !is_same_text {
@@ -267,7 +272,7 @@ impl<'a> Differ<'a> {
         } else {
             return;
         };
-        self.add(Target::field("spec"), Op::Changed, Delta::of_bytes(note));
+        self.add_change(ConfigTarget::field("spec"), ChangeOp::Changed, DetailList::bytes_only(note));
     }
 
     fn is_hashed_text_same(&self) -> bool {
@@ -277,10 +282,11 @@ impl<'a> Differ<'a> {
         // Emitting both specs is slow, so it is skipped where the texts are all but certain to differ.
         let are_named_by_one_release = self.old.named_by.is_some() && self.old.named_by == self.new.named_by;
         let is_proven_different = are_named_by_one_release && self.have_other_hashes();
-        if is_proven_different || self.found.changes.len() >= 4 {
+        if is_proven_different || self.comparison.changes.len() >= 4 {
             return false;
         }
-        let text = |side: &Side| emit::emit(&fields::with_defaults(&side.spec), Style::of(Release::NEWEST));
+        let text =
+            |side: &DiffSide| emit::emit(&fields::with_defaults(&side.spec), YamlStyle::for_release(Release::NEWEST));
         text(self.old).is_ok_and(|old_text| Ok(old_text) == text(self.new))
     }
 
@@ -292,7 +298,7 @@ impl<'a> Differ<'a> {
     /// Whether the two sides were named by releases that write YAML differently.
     fn are_named_in_other_styles(&self) -> bool {
         match (self.old.named_by, self.new.named_by) {
-            (Some(old), Some(new)) => Style::of(old) != Style::of(new),
+            (Some(old), Some(new)) => YamlStyle::for_release(old) != YamlStyle::for_release(new),
             _ => false,
         }
     }

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 
-use super::change::Op;
+use super::change::ChangeOp;
 
 /// How the items of an old and a new list correspond, as indexes into those lists. A repeated key is matched occurrence
 /// by occurrence.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Alignment {
+pub struct ListAlignment {
     pub removed: Vec<usize>,
     pub added: Vec<usize>,
     /// The old and the new index of each item that both lists have, in the new order.
@@ -18,12 +18,12 @@ pub struct Alignment {
 }
 
 /// Matches the keys of an old list with those of a new one.
-pub fn align<K: Eq + Hash>(old: impl IntoIterator<Item = K>, new: impl IntoIterator<Item = K>) -> Alignment {
+pub fn align<K: Eq + Hash>(old: impl IntoIterator<Item = K>, new: impl IntoIterator<Item = K>) -> ListAlignment {
     let mut unmatched: HashMap<K, VecDeque<usize>> = HashMap::new();
     for (index, key) in old.into_iter().enumerate() {
         unmatched.entry(key).or_default().push_back(index);
     }
-    let mut alignment = Alignment::default();
+    let mut alignment = ListAlignment::default();
     for (index, key) in new.into_iter().enumerate() {
         match unmatched.get_mut(&key).and_then(VecDeque::pop_front) {
             Some(old_index) => alignment.kept.push((old_index, index)),
@@ -32,12 +32,12 @@ pub fn align<K: Eq + Hash>(old: impl IntoIterator<Item = K>, new: impl IntoItera
     }
     alignment.removed = unmatched.into_values().flatten().collect();
     alignment.removed.sort_unstable();
-    alignment.moved = outside_longest_run(&alignment.kept);
+    alignment.moved = moved_indexes(&alignment.kept);
     alignment
 }
 
 /// Returns the new indexes of the pairs that are not in a longest increasing subsequence of old indexes.
-fn outside_longest_run(kept: &[(usize, usize)]) -> Vec<usize> {
+fn moved_indexes(kept: &[(usize, usize)]) -> Vec<usize> {
     // `tails[n]` is the position in `kept` at which the best subsequence of n + 1 pairs ends.
     let mut tails: Vec<usize> = Vec::new();
     // For each position, this is the one before it in its subsequence.
@@ -54,22 +54,26 @@ fn outside_longest_run(kept: &[(usize, usize)]) -> Vec<usize> {
     kept.iter().zip(stays).filter(|(_, stays)| !stays).map(|((_, new), _)| *new).collect()
 }
 
-impl Alignment {
+impl ListAlignment {
     /// Returns the old and the new version of each item that both lists have.
     pub fn kept_items<'a, T>(&self, old: &'a [T], new: &'a [T]) -> impl Iterator<Item = (&'a T, &'a T)> {
         self.kept.iter().map(move |(old_index, new_index)| (&old[*old_index], &new[*new_index]))
     }
 
     /// Returns the items that were removed, added and moved, in that order.
-    pub fn differences<'a, T>(&self, old: &'a [T], new: &'a [T]) -> impl Iterator<Item = (Op, &'a T)> {
-        [(Op::Removed, &self.removed, old), (Op::Added, &self.added, new), (Op::Reordered, &self.moved, new)]
-            .into_iter()
-            .flat_map(|(op, indexes, items)| indexes.iter().map(move |index| (op, &items[*index])))
+    pub fn differences<'a, T>(&self, old: &'a [T], new: &'a [T]) -> impl Iterator<Item = (ChangeOp, &'a T)> {
+        [
+            (ChangeOp::Removed, &self.removed, old),
+            (ChangeOp::Added, &self.added, new),
+            (ChangeOp::Reordered, &self.moved, new),
+        ]
+        .into_iter()
+        .flat_map(|(op, indexes, items)| indexes.iter().map(move |index| (op, &items[*index])))
     }
 }
 
 /// Returns the removed, added and moved items of two lists whose items are their own keys.
-pub fn differences<'a, T: Eq + Hash>(old: &'a [T], new: &'a [T]) -> Vec<(Op, &'a T)> {
+pub fn differences<'a, T: Eq + Hash>(old: &'a [T], new: &'a [T]) -> Vec<(ChangeOp, &'a T)> {
     align(old, new).differences(old, new).collect()
 }
 
@@ -80,6 +84,9 @@ mod tests {
     #[test]
     fn one_moved_item_is_one_move() {
         let (old, new) = (["a", "b", "c", "d", "x", "x"], ["b", "c", "d", "x", "a", "y"]);
-        assert_eq!(differences(&old, &new), [(Op::Removed, &"x"), (Op::Added, &"y"), (Op::Reordered, &"a")]);
+        assert_eq!(
+            differences(&old, &new),
+            [(ChangeOp::Removed, &"x"), (ChangeOp::Added, &"y"), (ChangeOp::Reordered, &"a")]
+        );
     }
 }

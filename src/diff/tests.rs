@@ -2,30 +2,35 @@
 
 use proptest::prelude::*;
 
-use super::change::Change;
-use super::side::Side;
-use super::{Comparison, Options, compare};
-use crate::model::kind::Kind;
-use crate::model::object::Object;
+use super::change::SpecChange;
+use super::side::DiffSide;
+use super::{DiffOptions, SpecComparison, compare};
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
 use crate::model::paths;
 use crate::model::release::Release;
-use crate::model::tree::{Tree, Value};
-use crate::render::identify::Naming;
+use crate::model::tree::{JsonTree, TreeValue};
+use crate::render::identify::NamingRelease;
 use crate::render::name;
 use crate::testing::{file, pem_block, seeded, spec_with_files, tree};
 
-fn between(old: &Tree, new: &Tree) -> Comparison {
-    let side = |spec: &Tree| Side::of(&Object::made(Kind::MachineConfig, "a", spec.clone(), "a.yaml"), Naming::Any);
-    compare(&side(old), &side(new), Options::default())
+fn compare_specs(old: &JsonTree, new: &JsonTree) -> SpecComparison {
+    let side = |spec: &JsonTree| {
+        DiffSide::from_config(
+            &KubeObject::synthesize(ObjectKind::MachineConfig, "a", spec.clone(), "a.yaml"),
+            NamingRelease::Any,
+        )
+    };
+    compare(&side(old), &side(new), DiffOptions::default())
 }
 
-fn only_change(old: &Tree, new: &Tree) -> Change {
-    let mut changes = between(old, new).changes;
+fn only_change(old: &JsonTree, new: &JsonTree) -> SpecChange {
+    let mut changes = compare_specs(old, new).changes;
     assert_eq!(changes.len(), 1, "{changes:#?}");
     changes.remove(0)
 }
 
-fn with_file(path: &str, text: &str) -> Tree {
+fn spec_with_file(path: &str, text: &str) -> JsonTree {
     spec_with_files([file(path, text)])
 }
 
@@ -97,7 +102,7 @@ fn files_are_compared_by_their_format() {
         ("/etc/motd", "hello", "hello\n", SAME),
         ("/etc/blob", "\0a", "\0b", "content changed"),
     ] {
-        let change = only_change(&with_file(path, old), &with_file(path, new));
+        let change = only_change(&spec_with_file(path, old), &spec_with_file(path, new));
         assert_eq!(change.summary(), summary, "{path}: {new}");
         assert_eq!(change.semantic, !summary.ends_with(SAME));
     }
@@ -176,7 +181,7 @@ fn a_proxy_change_is_reported_once() {
 
 #[test]
 fn one_certificate_added_to_150_takes_one_line() {
-    let bundle = |count: usize| with_file(paths::TRUST_BUNDLE, &(0..count).map(pem_block).collect::<String>());
+    let bundle = |count: usize| spec_with_file(paths::TRUST_BUNDLE, &(0..count).map(pem_block).collect::<String>());
     assert_eq!(only_change(&bundle(150), &bundle(151)).details.len(), 1);
 }
 
@@ -185,8 +190,8 @@ fn what_is_redacted_is_neither_equal_nor_removed() {
     let sanitised = |length: u32| {
         tree(&format!("config: {{storage: {{files: [{{path: /a, contents: {{_REDACTED: x, length: {length}}}}}]}}}}"))
     };
-    let whole = with_file("/a", "host one\nport 1\n");
-    let masked = with_file("/a", "host XXXXXXXX\nport 1\n");
+    let whole = spec_with_file("/a", "host one\nport 1\n");
+    let masked = spec_with_file("/a", "host XXXXXXXX\nport 1\n");
     let stripped = tree("config: {ignition: {version: 3.4.0}, storage: {files: null}, passwd: {users: null}}");
     for (old, new, changes) in [
         (&whole, &masked, 0),
@@ -194,11 +199,11 @@ fn what_is_redacted_is_neither_equal_nor_removed() {
         (&sanitised(5), &sanitised(5), 0),
         (&sanitised(5), &sanitised(6), 1),
     ] {
-        let comparison = between(old, new);
-        assert_eq!((comparison.changes.len(), comparison.unknown.len()), (changes, 1), "{}", new.to_json());
+        let comparison = compare_specs(old, new);
+        assert_eq!((comparison.changes.len(), comparison.uncompared.len()), (changes, 1), "{}", new.to_json());
     }
-    let comparison = between(&whole, &stripped);
-    assert_eq!((comparison.changes.len(), comparison.unknown.len()), (0, 2));
+    let comparison = compare_specs(&whole, &stripped);
+    assert_eq!((comparison.changes.len(), comparison.uncompared.len()), (0, 2));
 }
 
 const FULL_SPEC: &str = r#"
@@ -220,7 +225,7 @@ config:
 "#;
 
 /// Changes the `position`th value below `tree` in one of several ways, many of which mean nothing.
-fn mutate(tree: &mut Tree, position: &mut usize, how: u8) {
+fn mutate(tree: &mut JsonTree, position: &mut usize, how: u8) {
     let is_chosen = *position == 0;
     *position = position.wrapping_sub(1);
     if !is_chosen {
@@ -228,21 +233,25 @@ fn mutate(tree: &mut Tree, position: &mut usize, how: u8) {
         return tree.entries_mut().into_iter().flatten().for_each(|(_, value)| mutate(value, position, how));
     }
     match (how, &tree.value) {
-        (0, _) => *tree = Tree::default(),
-        (1, _) => *tree = Tree::empty_map(),
-        (2, Value::Str(text)) => *tree = format!("{text}\n").into(),
-        (3, Value::Str(text)) => *tree = text.replace("%2C", "%2c").replace("A=", "A = ").into(),
-        (4, Value::Str(_)) => *tree = "".into(),
-        (_, Value::Int(number)) => {
-            *tree = if how.is_multiple_of(2) { Tree::new(Value::Float(*number as f64), 0) } else { (number + 1).into() }
+        (0, _) => *tree = JsonTree::default(),
+        (1, _) => *tree = JsonTree::empty_map(),
+        (2, TreeValue::Str(text)) => *tree = format!("{text}\n").into(),
+        (3, TreeValue::Str(text)) => *tree = text.replace("%2C", "%2c").replace("A=", "A = ").into(),
+        (4, TreeValue::Str(_)) => *tree = "".into(),
+        (_, TreeValue::Int(number)) => {
+            *tree = if how.is_multiple_of(2) {
+                JsonTree::new(TreeValue::Float(*number as f64), 0)
+            } else {
+                (number + 1).into()
+            }
         }
-        (_, Value::Bool(flag)) => *tree = (!flag).into(),
-        (2, Value::List(_)) => tree.items_mut().unwrap().reverse(),
-        (3, Value::List(items)) => *tree = Tree::list(items.iter().chain(items.first()).cloned()),
-        (_, Value::List(_)) => _ = tree.items_mut().unwrap().pop(),
-        (2, Value::Map(_)) => tree.entries_mut().unwrap().reverse(),
-        (3, Value::Map(_)) => tree.set("user", Tree::empty_map()),
-        (_, Value::Map(_)) => _ = tree.entries_mut().unwrap().pop(),
+        (_, TreeValue::Bool(flag)) => *tree = (!flag).into(),
+        (2, TreeValue::List(_)) => tree.items_mut().unwrap().reverse(),
+        (3, TreeValue::List(items)) => *tree = JsonTree::list(items.iter().chain(items.first()).cloned()),
+        (_, TreeValue::List(_)) => _ = tree.items_mut().unwrap().pop(),
+        (2, TreeValue::Map(_)) => tree.entries_mut().unwrap().reverse(),
+        (3, TreeValue::Map(_)) => tree.set("user", JsonTree::empty_map()),
+        (_, TreeValue::Map(_)) => _ = tree.entries_mut().unwrap().pop(),
         _ => {}
     }
 }
@@ -255,15 +264,15 @@ proptest! {
         shared in prop::collection::vec((1..60_usize, 0..6_u8), 0..3),
         own in prop::collection::vec((1..60_usize, 0..6_u8), 0..3),
     ) {
-        let mutated = |mut spec: Tree, edits: &[(usize, u8)]| {
+        let mutated = |mut spec: JsonTree, edits: &[(usize, u8)]| {
             edits.iter().for_each(|&(mut position, how)| mutate(&mut spec, &mut position, how));
             spec
         };
         let old = mutated(tree(FULL_SPEC), &shared);
         let new = mutated(old.clone(), &own);
-        let comparison = between(&old, &new);
+        let comparison = compare_specs(&old, &new);
         // A list set to null is how Insights redacts, and is "cannot tell".
-        prop_assume!(comparison.unknown.is_empty());
+        prop_assume!(comparison.uncompared.is_empty());
         let hash = |spec| name::hash(spec, Release::NEWEST).unwrap();
         prop_assert_eq!(comparison.changes.is_empty(), hash(&old) == hash(&new), "{:#?}", comparison.changes);
     }

@@ -3,9 +3,9 @@
 //! What stays is what was done to what kind of thing, the structure of the config, registries and certificates. The
 //! keys in a file are masked too, since they are its content as much as the values are.
 
-use super::change::{Change, Detail, Op, Subject};
-use crate::content::secrets::{MASK, Secrets, is_public_field, is_registry};
-use crate::model::target::Target;
+use super::change::{ChangeDetail, ChangeOp, DetailSubject, SpecChange};
+use crate::content::secrets::{MASK, SecretMasking, is_public_field, is_registry};
+use crate::model::target::ConfigTarget;
 
 /// The words with which a registry or a mirror is described.
 const REGISTRY_TRAITS: [&str; 5] = ["blocked", "insecure", "at", "digest-only", "tag-only"];
@@ -18,39 +18,47 @@ const UNIT_DIRECTIVES: [&str; 30] = [
     "Slice", "OnCalendar", "What", "Where", "Options", "CPUAffinity",
 ];
 
-pub fn all_but_the_safe(change: &mut Change) {
-    let is_in_contents = matches!(change.target, Target::Path(_) | Target::Unit(_));
-    change.details.retain(|detail| (detail.op, detail.subject) != (Op::Context, Subject::Line));
-    for detail in change.details.iter_mut().filter(|detail| detail.op != Op::Note) {
+pub fn mask_all_but_safe(change: &mut SpecChange) {
+    let is_in_contents = matches!(change.target, ConfigTarget::Path(_) | ConfigTarget::Unit(_));
+    change.details.retain(|detail| (detail.op, detail.subject) != (ChangeOp::Context, DetailSubject::Line));
+    for detail in change.details.iter_mut().filter(|detail| detail.op != ChangeOp::Note) {
         let key = detail.key.clone();
         match detail.subject {
-            Subject::Certificate if detail.certificate.is_some() => {}
-            Subject::Dropin | Subject::Entry | Subject::Extension => {}
-            Subject::Argument => detail.key = Secrets::AllMasked.argument(&key),
-            Subject::Line | Subject::Comment | Subject::Content | Subject::ProxySetting | Subject::NoProxyEntry => {
-                keep_values(detail, |_| false);
+            DetailSubject::Certificate if detail.certificate.is_some() => {}
+            DetailSubject::Dropin | DetailSubject::Entry | DetailSubject::Extension => {}
+            DetailSubject::Argument => detail.key = SecretMasking::AllMasked.mask_kernel_argument(&key),
+            DetailSubject::Line
+            | DetailSubject::Comment
+            | DetailSubject::Content
+            | DetailSubject::ProxySetting
+            | DetailSubject::NoProxyEntry => {
+                mask_values_unless(detail, |_| false);
             }
-            Subject::Mirror | Subject::SearchRegistry => keep_values(detail, describes_registry),
-            Subject::Registry | Subject::Credential => keep_key(detail, describes_registry),
-            Subject::Certificate | Subject::PemBlock | Subject::SshKey => keep_key(detail, str::is_empty),
-            Subject::Setting if is_in_contents => keep_key(detail, is_unit_directive),
-            Subject::Setting | Subject::Attribute => keep_values(detail, |value| is_public_field(&key, value)),
+            DetailSubject::Mirror | DetailSubject::SearchRegistry => mask_values_unless(detail, describes_registry),
+            DetailSubject::Registry | DetailSubject::Credential => mask_key_unless(detail, describes_registry),
+            DetailSubject::Certificate | DetailSubject::PemBlock | DetailSubject::SshKey => {
+                mask_key_unless(detail, str::is_empty)
+            }
+            DetailSubject::Setting if is_in_contents => mask_key_unless(detail, is_unit_directive),
+            DetailSubject::Setting | DetailSubject::Attribute => {
+                mask_values_unless(detail, |value| is_public_field(&key, value))
+            }
         }
     }
 }
 
-fn keep_values(detail: &mut Detail, is_safe: impl Fn(&str) -> bool) {
+fn mask_values_unless(detail: &mut ChangeDetail, is_safe: impl Fn(&str) -> bool) {
     for value in detail.old.iter_mut().chain(&mut detail.new).filter(|value| !is_safe(value)) {
         MASK.clone_into(value);
     }
 }
 
 /// Masks the key unless `is_safe` holds for it, and masks the values unless they are booleans.
-fn keep_key(detail: &mut Detail, is_safe: impl Fn(&str) -> bool) {
+fn mask_key_unless(detail: &mut ChangeDetail, is_safe: impl Fn(&str) -> bool) {
     if !is_safe(&detail.key) {
         MASK.clone_into(&mut detail.key);
     }
-    keep_values(detail, |value| matches!(value, "true" | "false"));
+    mask_values_unless(detail, |value| matches!(value, "true" | "false"));
 }
 
 fn describes_registry(text: &str) -> bool {

@@ -4,21 +4,21 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
-use super::change::{Detail, Op};
+use super::change::{ChangeDetail, ChangeOp};
 
 /// With more words than this between the first change and the last, all of them count as changed.
 const MOST_WORDS_COMPARED: usize = 600;
 
 /// A stretch of the old text, and what the new one has in its place. Either may be empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edit {
+pub struct WordEdit {
     pub old: Range<usize>,
     pub new: Range<usize>,
 }
 
 /// Splits `text` into words. A host name, an address, a version and a digest are each one word, and any other sign is a
 /// word by itself.
-fn words(text: &str) -> Vec<&str> {
+fn split_into_words(text: &str) -> Vec<&str> {
     let is_in_word = |c: char| c.is_alphanumeric() || "._-".contains(c);
     let mut found = Vec::new();
     let mut rest = text;
@@ -32,9 +32,9 @@ fn words(text: &str) -> Vec<&str> {
 }
 
 /// Returns the edits of whole words that turn `old` into `new`, in order.
-pub fn edits(old: &str, new: &str) -> Vec<Edit> {
-    let old = words(old);
-    let new = words(new);
+pub fn word_edits(old: &str, new: &str) -> Vec<WordEdit> {
+    let old = split_into_words(old);
+    let new = split_into_words(new);
     let same_at_start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
     let from_end = old[same_at_start..].iter().rev().zip(new[same_at_start..].iter().rev());
     let same_at_end = from_end.take_while(|(a, b)| a == b).count();
@@ -42,9 +42,9 @@ pub fn edits(old: &str, new: &str) -> Vec<Edit> {
     let old = &old[same_at_start..old.len() - same_at_end];
     let new = &new[same_at_start..new.len() - same_at_end];
     if old.len().max(new.len()) > MOST_WORDS_COMPARED {
-        return vec![Edit { old: start..start + byte_length(old), new: start..start + byte_length(new) }];
+        return vec![WordEdit { old: start..start + byte_length(old), new: start..start + byte_length(new) }];
     }
-    let mut found: Vec<Edit> = Vec::new();
+    let mut found: Vec<WordEdit> = Vec::new();
     let mut old_start = start;
     let mut new_start = start;
     for op in similar::capture_diff_slices(Algorithm::Myers, old, new) {
@@ -57,7 +57,7 @@ pub fn edits(old: &str, new: &str) -> Vec<Edit> {
                 last.old.end = old_end;
                 last.new.end = new_end;
             }
-            _ => found.push(Edit { old: old_start..old_end, new: new_start..new_end }),
+            _ => found.push(WordEdit { old: old_start..old_end, new: new_start..new_end }),
         }
         old_start = old_end;
         new_start = new_end;
@@ -70,14 +70,14 @@ fn byte_length(pieces: &[&str]) -> usize {
 }
 
 /// Shrinks `edit` by the labels at its two ends that stay the same, such as the domain of a host name.
-fn narrowed(edit: Edit, old: &str, new: &str) -> Edit {
+fn narrow_to_changed_labels(edit: WordEdit, old: &str, new: &str) -> WordEdit {
     const SEPARATORS: [char; 3] = ['.', '-', '_'];
     let before = &old[edit.old.clone()];
     let after = &new[edit.new.clone()];
     let head = shared_bytes(before.split_inclusive(SEPARATORS), after.split_inclusive(SEPARATORS));
     let tail =
         shared_bytes(before[head..].split_inclusive(SEPARATORS).rev(), after[head..].split_inclusive(SEPARATORS).rev());
-    Edit { old: edit.old.start + head..edit.old.end - tail, new: edit.new.start + head..edit.new.end - tail }
+    WordEdit { old: edit.old.start + head..edit.old.end - tail, new: edit.new.start + head..edit.new.end - tail }
 }
 
 /// Returns the length of the labels with which both sequences begin.
@@ -87,8 +87,9 @@ fn shared_bytes<'a>(old: impl Iterator<Item = &'a str>, new: impl Iterator<Item 
 
 /// Returns narrowed edits if so much is left alone that the new text reads as a version of the old: more than the
 /// indentation, and at least a fifth of the shorter text.
-pub fn small_edits(old: &str, new: &str) -> Option<Vec<Edit>> {
-    let edits: Vec<Edit> = edits(old, new).into_iter().map(|edit| narrowed(edit, old, new)).collect();
+pub fn small_edits(old: &str, new: &str) -> Option<Vec<WordEdit>> {
+    let edits: Vec<WordEdit> =
+        word_edits(old, new).into_iter().map(|edit| narrow_to_changed_labels(edit, old, new)).collect();
     let changed: usize = edits.iter().map(|edit| edit.old.len()).sum();
     let kept = old.len() - changed;
     let indentation = old.len() - old.trim_start().len();
@@ -99,22 +100,28 @@ pub fn small_edits(old: &str, new: &str) -> Option<Vec<Edit>> {
 /// Pairs the index of each removed item with the index of the added item that takes its place.
 ///
 /// The first of a run of removed items is paired with the first of the added ones that follow it, and so on.
-pub fn facing<T>(items: &[T], op: impl Fn(&T) -> Op, is_alike: impl Fn(&T, &T) -> bool) -> Vec<(usize, usize)> {
+pub fn pair_removed_with_added<T>(
+    items: &[T],
+    op: impl Fn(&T) -> ChangeOp,
+    is_alike: impl Fn(&T, &T) -> bool,
+) -> Vec<(usize, usize)> {
     let mut pairs = Vec::new();
     // The indexes of the removed items that have no partner yet.
     let mut waiting = 0..0;
     for (index, item) in items.iter().enumerate() {
         match op(item) {
-            Op::Removed if waiting.end == index && index > 0 && is_alike(&items[index - 1], item) => waiting.end += 1,
-            Op::Removed => waiting = index..index + 1,
-            Op::Added => {
+            ChangeOp::Removed if waiting.end == index && index > 0 && is_alike(&items[index - 1], item) => {
+                waiting.end += 1
+            }
+            ChangeOp::Removed => waiting = index..index + 1,
+            ChangeOp::Added => {
                 let removed = waiting.next();
                 if let Some(removed) = removed.filter(|removed| is_alike(&items[*removed], item)) {
                     pairs.push((removed, index));
                 }
             }
             // A note such as "no final newline" does not end the run.
-            Op::Note if waiting.end == index => {}
+            ChangeOp::Note if waiting.end == index => {}
             _ => waiting = 0..0,
         }
     }
@@ -123,11 +130,12 @@ pub fn facing<T>(items: &[T], op: impl Fn(&T) -> Op, is_alike: impl Fn(&T, &T) -
 
 /// Finds the values that `details` hold in an old and a new version. Each comes with the indexes of the two details,
 /// which are equal if one changed detail holds both versions.
-pub fn versions(details: &[Detail]) -> impl Iterator<Item = ([usize; 2], [&str; 2])> {
-    let is_alike = |a: &Detail, b: &Detail| (a.subject, &a.key, a.depth) == (b.subject, &b.key, b.depth);
-    let changed = (0..details.len()).filter(|index| details[*index].op == Op::Changed).map(|index| (index, index));
+pub fn old_and_new_values(details: &[ChangeDetail]) -> impl Iterator<Item = ([usize; 2], [&str; 2])> {
+    let is_alike = |a: &ChangeDetail, b: &ChangeDetail| (a.subject, &a.key, a.depth) == (b.subject, &b.key, b.depth);
+    let changed =
+        (0..details.len()).filter(|index| details[*index].op == ChangeOp::Changed).map(|index| (index, index));
     changed
-        .chain(facing(details, |detail| detail.op, is_alike))
+        .chain(pair_removed_with_added(details, |detail| detail.op, is_alike))
         .filter_map(|(old, new)| Some(([old, new], [details[old].old.as_deref()?, details[new].new.as_deref()?])))
 }
 
@@ -141,7 +149,7 @@ mod tests {
     #[test]
     fn an_address_changes_as_one_word() {
         let (old, new) = ("ping 192.0.2.1:80 -c 1", "ping 192.0.2.9:80 -c 1 -q");
-        let found: Vec<_> = edits(old, new).into_iter().map(|edit| (&old[edit.old], &new[edit.new])).collect();
+        let found: Vec<_> = word_edits(old, new).into_iter().map(|edit| (&old[edit.old], &new[edit.new])).collect();
         assert_eq!(found, [("192.0.2.1", "192.0.2.9"), ("", " -q")]);
     }
 
@@ -151,7 +159,7 @@ mod tests {
         #[test]
         fn the_edits_turn_the_old_text_into_the_new(old in "[abé /]{0,12}", new in "[abé /]{0,12}") {
             let mut text = old.clone();
-            edits(&old, &new).into_iter().rev().for_each(|edit| text.replace_range(edit.old, &new[edit.new]));
+            word_edits(&old, &new).into_iter().rev().for_each(|edit| text.replace_range(edit.old, &new[edit.new]));
             prop_assert_eq!(text, new);
         }
     }

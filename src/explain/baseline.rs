@@ -5,7 +5,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::object::Object;
+use crate::model::object::KubeObject;
 use crate::model::words::distinct;
 use crate::model::{names, status};
 
@@ -24,11 +24,11 @@ pub struct InstallTime {
 }
 
 /// `renders` are in order and not empty.
-pub fn install_time(renders: &[&Object], sources: &[&Object]) -> InstallTime {
-    let times: Vec<Timestamp> = renders.iter().map_while(|render| render.created()).collect();
+pub fn install_time(renders: &[&KubeObject], sources: &[&KubeObject]) -> InstallTime {
+    let times: Vec<Timestamp> = renders.iter().map_while(|render| render.creation_time()).collect();
     let Some(&first) = times.first() else { return InstallTime { count: renders.len(), first_complete: 0 } };
-    let last_made = |test: fn(&Object) -> bool| {
-        let created = sources.iter().filter(|source| test(source)).filter_map(|source| source.created());
+    let last_made = |test: fn(&KubeObject) -> bool| {
+        let created = sources.iter().filter(|source| test(source)).filter_map(|source| source.creation_time());
         created.filter(|time| time.duration_since(first) <= LONGEST_STARTUP).max()
     };
     let Some(ready) = last_made(|source| names::is_generated_at_startup(source.name())) else {
@@ -47,34 +47,36 @@ pub fn install_time(renders: &[&Object], sources: &[&Object]) -> InstallTime {
     let first_complete = first_after(ready);
     // Configs generated from the install's own KubeletConfig and the like come just after the standard ones.
     let is_prompt = |time: &Timestamp| time.duration_since(times[first_complete]) <= BURST_GAP;
-    let last =
-        last_made(Object::is_operator_made).filter(is_prompt).map_or(first_complete, first_after).max(first_complete);
+    let last = last_made(KubeObject::is_operator_made)
+        .filter(is_prompt)
+        .map_or(first_complete, first_after)
+        .max(first_complete);
     let count = times.iter().take_while(|time| time.duration_since(times[last]) <= RENDER_DELAY).count();
     InstallTime { count, first_complete }
 }
 
 /// If even the oldest render is far younger than the configs that the controller made when it started, the install-time
 /// render is gone. Gives the moment after which nothing can have been in it.
-pub fn pruned_at(renders: &[&Object], sources: &[&Object]) -> Option<Timestamp> {
+pub fn pruned_at(renders: &[&KubeObject], sources: &[&KubeObject]) -> Option<Timestamp> {
     let made = sources.iter().filter(|source| names::is_generated_at_startup(source.name()));
-    let made = made.filter_map(|source| source.created());
+    let made = made.filter_map(|source| source.creation_time());
     let started = made.clone().min()?;
     let ready = made.filter(|time| time.duration_since(started) <= LONGEST_STARTUP).max()?;
-    let is_late = renders.first()?.created()?.duration_since(ready) > LONGEST_STARTUP;
+    let is_late = renders.first()?.creation_time()?.duration_since(ready) > LONGEST_STARTUP;
     if is_late { ready.checked_add(BURST_GAP).ok() } else { None }
 }
 
 /// The renders that may be a deleted one's neighbour, the likeliest first. `made` is when it was made, if it says so.
-pub fn around_deleted(renders: &[&Object], made: Option<Timestamp>, pool: Option<&Object>) -> Vec<usize> {
+pub fn around_deleted(renders: &[&KubeObject], made: Option<Timestamp>, pool: Option<&KubeObject>) -> Vec<usize> {
     let first_after =
-        |moment| renders.iter().position(|render| render.created() >= Some(moment)).unwrap_or(renders.len());
+        |moment| renders.iter().position(|render| render.creation_time() >= Some(moment)).unwrap_or(renders.len());
     let neighbours =
         |next: usize| [Some(next), next.checked_sub(1)].into_iter().flatten().filter(|index| *index < renders.len());
     if let Some(made) = made {
         return neighbours(first_after(made)).collect();
     }
     // The nodes were on it until the pool stopped being up to date, which it did when the next render appeared.
-    let left = pool.and_then(|pool| status::condition(pool, "Updated")).filter(|updated| !updated.holds);
+    let left = pool.and_then(|pool| status::find_condition(pool, "Updated")).filter(|updated| !updated.is_true);
     let left = left.and_then(|updated| updated.last_transition.parse::<Timestamp>().ok()?.checked_sub(BURST_GAP).ok());
     distinct(left.into_iter().flat_map(|moment| neighbours(first_after(moment))).chain((0..renders.len()).rev()))
 }
@@ -82,11 +84,11 @@ pub fn around_deleted(renders: &[&Object], made: Option<Timestamp>, pool: Option
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::kind::Kind;
-    use crate::model::tree::Tree;
+    use crate::model::kind::ObjectKind;
+    use crate::model::tree::JsonTree;
 
-    fn made(name: &str, second: i64) -> Object {
-        let mut object = Object::made(Kind::MachineConfig, name, Tree::default(), "");
+    fn made(name: &str, second: i64) -> KubeObject {
+        let mut object = KubeObject::synthesize(ObjectKind::MachineConfig, name, JsonTree::default(), "");
         object.tree.set_at("metadata.creationTimestamp", Timestamp::from_second(second).unwrap().to_string());
         object
     }
@@ -102,8 +104,8 @@ mod tests {
             (vec![100, 90_000], vec![99, 89_999], (1, 0)),
             (vec![100, 105, 2000], vec![], (2, 1)),
         ] {
-            let renders: Vec<Object> = renders.iter().map(|second| made("rendered", *second)).collect();
-            let sources: Vec<Object> =
+            let renders: Vec<KubeObject> = renders.iter().map(|second| made("rendered", *second)).collect();
+            let sources: Vec<KubeObject> =
                 generated.iter().map(|second| made("97-master-generated-kubelet", *second)).collect();
             let found = install_time(&renders.iter().collect::<Vec<_>>(), &sources.iter().collect::<Vec<_>>());
             assert_eq!((found.count, found.first_complete), expected, "{generated:?}");

@@ -3,10 +3,10 @@
 use jiff::SignedDuration;
 
 use super::missing::Missing;
-use crate::input::bundle::Bundle;
-use crate::model::kind::Kind;
+use crate::input::bundle::InputBundle;
+use crate::model::kind::ObjectKind;
 use crate::model::names;
-use crate::model::object::{Object, Objects};
+use crate::model::object::{KubeObject, ObjectLookup};
 
 /// No install takes this long to reach its first render.
 const LONGEST_INSTALL: SignedDuration = SignedDuration::from_hours(24);
@@ -25,14 +25,15 @@ pub struct Fate {
 }
 
 /// `oldest` is the pool's oldest render, and `copy` the lost one as a host has it.
-pub fn of(bundle: &Bundle, missing: &Missing, oldest: Option<&Object>, copy: Option<&Object>) -> Fate {
+pub fn of(bundle: &InputBundle, missing: &Missing, oldest: Option<&KubeObject>, copy: Option<&KubeObject>) -> Fate {
     use IncidentKind::{BootstrapMismatch, DeletedRender};
-    let pool = bundle.objects.named(Kind::Pool, &missing.pool).filter(|pool| pool.status().is_map());
-    let was_stored = copy.is_some_and(|copy| copy.created().is_some());
-    let founders = [Kind::Node, Kind::ClusterVersion].into_iter().flat_map(|kind| bundle.objects.of_kind(kind));
-    let born = founders.filter_map(Object::created).min();
+    let pool = bundle.objects.find_named(ObjectKind::Pool, &missing.pool).filter(|pool| pool.status().is_map());
+    let was_stored = copy.is_some_and(|copy| copy.creation_time().is_some());
+    let founders =
+        [ObjectKind::Node, ObjectKind::ClusterVersion].into_iter().flat_map(|kind| bundle.objects.with_kind(kind));
+    let born = founders.filter_map(KubeObject::creation_time).min();
     let is_oldest_late = born
-        .zip(oldest.and_then(Object::created))
+        .zip(oldest.and_then(KubeObject::creation_time))
         .is_some_and(|(born, first)| first.duration_since(born) > LONGEST_INSTALL);
     let (kind, is_certain) = match pool {
         _ if !names::boots_from_bootstrap(&missing.pool) => {

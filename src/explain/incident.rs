@@ -3,10 +3,10 @@
 use super::causes::Cause;
 use super::fate::Fate;
 use super::search::Outcome;
-use crate::diff::Unknown;
-use crate::diff::change::Change;
-use crate::input::problem::Problem;
-use crate::inspect::history::Moment;
+use crate::diff::UncomparedTarget;
+use crate::diff::change::SpecChange;
+use crate::input::problem::InputProblem;
+use crate::inspect::history::TimelineRender;
 
 pub use super::diagnose::Diagnosed;
 pub use super::fate::IncidentKind;
@@ -30,16 +30,16 @@ pub struct Incident {
     pub causes: Vec<Cause>,
     /// From the lost render to the baseline.
     pub changes: Vec<Diagnosed>,
-    pub unknown: Vec<Unknown>,
+    pub unknown: Vec<UncomparedTarget>,
     /// From the baseline to the pool's newest render.
-    pub later_changes: Vec<Change>,
+    pub later_changes: Vec<SpecChange>,
     pub search: Option<Outcome>,
     /// What some evidence points at, when nothing is proven.
     pub suspects: Vec<String>,
     pub has_templates: bool,
     pub notes: Vec<String>,
-    pub problems: Vec<Problem>,
-    pub timeline: Vec<Moment>,
+    pub problems: Vec<InputProblem>,
+    pub timeline: Vec<TimelineRender>,
 }
 
 impl Incident {

@@ -3,13 +3,13 @@
 use std::fmt;
 
 use super::route::{Route, is_unset};
-use crate::content::secrets::quoted;
+use crate::content::secrets::mark_as_input;
 use crate::generate::feeds::{self, Verbatim};
 use crate::generate::templates::data;
 use crate::generate::{controller_config, selection};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::tree::JsonTree;
 
 pub const SINGLETON: &str = "cluster";
 /// The fields of a Proxy's status, and the variables that they become.
@@ -20,7 +20,7 @@ const LONGEST_VALUE: usize = 300;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Input {
-    pub kind: Kind,
+    pub kind: ObjectKind,
     /// Unknown for an object that only the bootstrap host had.
     pub name: Option<String>,
     pub field: Option<Route>,
@@ -37,8 +37,10 @@ impl fmt::Display for Input {
 }
 
 impl Input {
-    pub fn of_kind(kind: Kind) -> Self {
-        use Kind::{ApiServer, ControllerConfig, Dns, FeatureGate, Image, Infrastructure, Network, NodeConfig, Proxy};
+    pub fn of_kind(kind: ObjectKind) -> Self {
+        use ObjectKind::{
+            ApiServer, ControllerConfig, Dns, FeatureGate, Image, Infrastructure, Network, NodeConfig, Proxy,
+        };
         let name = match kind {
             ApiServer | Dns | FeatureGate | Image | Infrastructure | Network | NodeConfig | Proxy => Some(SINGLETON),
             ControllerConfig => Some(controller_config::input::CONTROLLER_CONFIG),
@@ -47,11 +49,11 @@ impl Input {
         Self { kind, name: name.map(str::to_owned), field: None }
     }
 
-    pub fn named(kind: Kind, name: &str) -> Self {
+    pub fn named(kind: ObjectKind, name: &str) -> Self {
         Self { kind, name: Some(name.to_owned()), field: None }
     }
 
-    pub fn of(object: &Object) -> Self {
+    pub fn of(object: &KubeObject) -> Self {
         Self::named(object.kind, object.name())
     }
 
@@ -60,23 +62,31 @@ impl Input {
     }
 
     /// What stands behind a field of a ControllerConfig's `spec`.
-    pub fn behind(field: &Route, spec: &Tree) -> Self {
+    pub fn behind(field: &Route, spec: &JsonTree) -> Self {
         let input = controller_config::input::Input::behind(&field.to_string(), spec);
         Self::named(input.kind, &input.name).at(input.field.as_str())
     }
 
-    pub fn of_verbatim(verbatim: Verbatim, cluster: &[Object]) -> Self {
+    pub fn of_verbatim(verbatim: Verbatim, cluster: &[KubeObject]) -> Self {
         let field = match verbatim {
             Verbatim::Encoded(field) | Verbatim::Plain(field) => field,
             Verbatim::Proxy => "proxy",
             Verbatim::PullSecret => data::PULL_SECRET,
         };
-        Self::behind(&field.into(), cluster.last_of(Kind::ControllerConfig).map_or(&Tree::default(), Object::spec))
+        Self::behind(
+            &field.into(),
+            cluster.last_with_kind(ObjectKind::ControllerConfig).map_or(&JsonTree::default(), KubeObject::spec),
+        )
     }
 
     /// The user's object from which the config `source` was generated, if it was.
-    pub fn owner_of(source: &Object, cluster: &[Object]) -> Option<Self> {
-        let kinds = [Kind::KubeletConfig, Kind::ContainerRuntimeConfig, Kind::PerformanceProfile, Kind::Tuned];
+    pub fn owner_of(source: &KubeObject, cluster: &[KubeObject]) -> Option<Self> {
+        let kinds = [
+            ObjectKind::KubeletConfig,
+            ObjectKind::ContainerRuntimeConfig,
+            ObjectKind::PerformanceProfile,
+            ObjectKind::Tuned,
+        ];
         let references = source.tree.at("metadata.ownerReferences").items();
         let stated = kinds.into_iter().find_map(|kind| {
             let reference =
@@ -84,10 +94,11 @@ impl Input {
             Some(Self::named(kind, reference.get("name").non_empty()?))
         });
         stated.or_else(|| {
-            let is_named_so =
-                |kind: &Kind| selection::suffix_in(source.name(), *kind, source.role().unwrap_or_default()).is_some();
+            let is_named_so = |kind: &ObjectKind| {
+                selection::suffix_in(source.name(), *kind, source.role().unwrap_or_default()).is_some()
+            };
             let kind = kinds[..2].iter().copied().find(is_named_so)?;
-            match cluster.of_kind(kind).filter(|object| object.predates(source)).collect::<Vec<_>>()[..] {
+            match cluster.with_kind(kind).filter(|object| object.predates(source)).collect::<Vec<_>>()[..] {
                 [only] => Some(Self::of(only)),
                 _ => Some(Self::of_kind(kind)),
             }
@@ -115,19 +126,19 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn of(bootstrap: &Tree, cluster: &Tree) -> Self {
-        let shown = |tree: &Tree| {
+    pub fn of(bootstrap: &JsonTree, cluster: &JsonTree) -> Self {
+        let shown = |tree: &JsonTree| {
             if is_unset(tree) {
                 return Some("unset".to_owned());
             }
             let text = tree.as_str().map_or_else(|| tree.to_json(), str::to_owned);
-            Some(text).filter(|text| text.len() <= LONGEST_VALUE && !text.contains('\n')).map(quoted)
+            Some(text).filter(|text| text.len() <= LONGEST_VALUE && !text.contains('\n')).map(mark_as_input)
         };
         Self { bootstrap: shown(bootstrap), cluster: shown(cluster) }
     }
 
     /// Of a field of the ControllerConfig's spec. What becomes a whole file may be secret, and is never shown here.
-    pub fn of_field(field: &Route, bootstrap: &Tree, cluster: &Tree) -> Self {
+    pub fn of_field(field: &Route, bootstrap: &JsonTree, cluster: &JsonTree) -> Self {
         let values = Self::of(bootstrap, cluster);
         if file_of(field).is_some() {
             let if_unset = |tree, shown| if is_unset(tree) { shown } else { None };

@@ -17,58 +17,63 @@ use super::search::{self, fit};
 use super::starts::Starts;
 use super::{Request, baseline, proof};
 use crate::cluster::{evidence, pools};
-use crate::diff::change::Change;
-use crate::diff::side::Side;
+use crate::diff::change::SpecChange;
+use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
-use crate::input::bundle::Bundle;
-use crate::input::install::Install;
+use crate::input::bundle::InputBundle;
+use crate::input::install::InstallFiles;
 use crate::inspect::history;
-use crate::model::kind::Kind;
+use crate::model::kind::ObjectKind;
 use crate::model::names::CONTROLLER_VERSION;
-use crate::model::object::{Object, Objects, Standing};
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::words::{distinct, listed};
-use crate::render::identify::{Naming, Verdict};
+use crate::model::words::{distinct, join_with_and};
+use crate::render::identify::{NameVerdict, NamingRelease};
 use crate::render::sources;
 
 struct Investigation<'a> {
-    bundle: &'a Bundle,
+    bundle: &'a InputBundle,
     missing: &'a Missing,
     request: &'a Request<'a>,
     kind: IncidentKind,
     pool: Pool,
     /// The pool's other renders, the oldest first.
-    renders: Vec<&'a Object>,
-    sources: Vec<&'a Object>,
+    renders: Vec<&'a KubeObject>,
+    sources: Vec<&'a KubeObject>,
     known: &'a Knowledge,
 }
 
 /// The render that the lost one is compared with.
 struct Baseline<'a> {
-    render: &'a Object,
-    side: Side,
+    render: &'a KubeObject,
+    side: DiffSide,
     start: Option<Start>,
     /// For a stand-in of the install-time render, the moment after which objects are left out.
     cutoff: Option<Timestamp>,
 }
 
-pub(super) fn investigate(bundle: &Bundle, missing: &Missing, known: &Knowledge, request: &Request<'_>) -> Incident {
+pub(super) fn investigate(
+    bundle: &InputBundle,
+    missing: &Missing,
+    known: &Knowledge,
+    request: &Request<'_>,
+) -> Incident {
     let release = request.operator.release;
-    let (proof, notes) = proof::find(bundle, missing, Naming::Likely(release));
-    let mut renders = history::renders_in_order(bundle, &missing.pool);
+    let (proof, notes) = proof::find(bundle, missing, NamingRelease::Likely(release));
+    let mut renders = history::renders_by_creation(bundle, &missing.pool);
     renders.retain(|render| render.name() != missing.name);
     // What a node once was served says nothing of the cluster, unless it is all there is beside the lost render.
-    if renders.iter().any(|render| render.standing != Standing::HostCopy)
+    if renders.iter().any(|render| render.source != ObjectSource::HostCopy)
         || proof.is_none() && evidence::is_dump(bundle)
     {
-        renders.retain(|render| render.standing != Standing::HostCopy);
+        renders.retain(|render| render.source != ObjectSource::HostCopy);
     }
     let pool =
         pools::find(&bundle.objects, &missing.pool, release).unwrap_or_else(|_| Pool::built_in(&missing.pool, release));
-    let sources = sources::selected(&bundle.objects, &pool, release);
+    let sources = sources::selected_by_pool(&bundle.objects, &pool, release);
     let fate = fate::of(bundle, missing, renders.first().copied(), proof.as_ref().and_then(Proof::copy));
-    let timeline = renders.iter().map(|render| history::moment(bundle, &missing.pool, render)).collect();
+    let timeline = renders.iter().map(|render| history::describe_render(bundle, &missing.pool, render)).collect();
     let mut incident =
         Incident { proof, notes, timeline, ..Incident::new(fate, missing, request.operator.templates.is_some()) };
     Investigation { bundle, missing, request, kind: fate.kind, pool, renders, sources, known }.run(&mut incident);
@@ -80,8 +85,8 @@ impl<'a> Investigation<'a> {
         self.request.operator.release
     }
 
-    fn side(&self, render: &Object) -> Side {
-        Side::of(render, Naming::Likely(self.release()))
+    fn side(&self, render: &KubeObject) -> DiffSide {
+        DiffSide::from_config(render, NamingRelease::Likely(self.release()))
     }
 
     fn starts(&self) -> Starts<'_> {
@@ -122,16 +127,20 @@ impl<'a> Investigation<'a> {
     }
 
     /// The renders that could be the baseline, the default first.
-    fn candidates(&self, proof: Option<&Proof>) -> Vec<&'a Object> {
+    fn candidates(&self, proof: Option<&Proof>) -> Vec<&'a KubeObject> {
         let indexes = if self.renders.is_empty() {
             Vec::new()
         } else if self.kind == IncidentKind::DeletedRender {
-            let made = proof.and_then(Proof::copy).and_then(Object::created);
-            baseline::around_deleted(&self.renders, made, self.bundle.objects.named(Kind::Pool, &self.missing.pool))
+            let made = proof.and_then(Proof::copy).and_then(KubeObject::creation_time);
+            baseline::around_deleted(
+                &self.renders,
+                made,
+                self.bundle.objects.find_named(ObjectKind::Pool, &self.missing.pool),
+            )
         } else {
             let window = baseline::install_time(&self.renders, &self.sources);
-            let is_named = |render: &&Object| {
-                render.created().is_none() && Some(render.name()) == self.missing.in_cluster.as_deref()
+            let is_named = |render: &&KubeObject| {
+                render.creation_time().is_none() && Some(render.name()) == self.missing.in_cluster.as_deref()
             };
             distinct(
                 self.renders
@@ -149,7 +158,7 @@ impl<'a> Investigation<'a> {
     fn rebuild(&self, incident: &mut Incident) -> Vec<Amendment> {
         let mut renders = self.candidates(None);
         let favourites = renders.len().min(3);
-        let others: Vec<&Object> = self
+        let others: Vec<&KubeObject> = self
             .renders
             .iter()
             .copied()
@@ -191,7 +200,7 @@ impl<'a> Investigation<'a> {
     fn baseline(&self, proof: Option<&Proof>, notes: &mut Vec<String>) -> Option<Baseline<'a>> {
         let mut candidates = self.candidates(proof);
         if let Some(lost) = proof.map(|proof| Parts::of(&proof.spec)) {
-            let distance = |render: &&Object| {
+            let distance = |render: &&KubeObject| {
                 let differences = lost.differences(&Parts::of(render.spec()));
                 (differences.len(), differences.iter().map(Difference::size).sum::<usize>())
             };
@@ -208,7 +217,7 @@ impl<'a> Investigation<'a> {
         }
         let later = later
             .filter(|later| !later.is_empty())
-            .map(|later| format!(", without {}, which came later", listed(later, 3)));
+            .map(|later| format!(", without {}, which came later", join_with_and(later, 3)));
         notes.push(format!("the install-time render is gone, probably pruned: the oldest, {}, is much younger than the generated configs. It stands in{}", render.name(), later.unwrap_or_default()));
         if let Some(earlier) = earlier {
             (baseline.side.spec, baseline.start) = (earlier.spec.clone(), Some(earlier));
@@ -220,14 +229,16 @@ impl<'a> Investigation<'a> {
         let Baseline { render, side, .. } = baseline;
         let is_bootstrap = self.kind == IncidentKind::BootstrapMismatch;
         let release = if self.request.candidates.is_empty() { proof.release } else { self.release() };
-        let comparison = diff::compare(&Side::computed(&self.missing.name, &proof.spec), side, self.request.options);
+        let comparison =
+            diff::compare(&DiffSide::from_computed_spec(&self.missing.name, &proof.spec), side, self.request.options);
         // For a deleted render, sources newer than the baseline may be what it lacks.
-        let was_merged = |source: &&&Object| {
-            let is_later = baseline.cutoff.is_some_and(|cutoff| source.created() > Some(cutoff))
+        let was_merged = |source: &&&KubeObject| {
+            let is_later = baseline.cutoff.is_some_and(|cutoff| source.creation_time() > Some(cutoff))
                 && Family::of(source) != Some(Family::Registries);
             !is_bootstrap || source.predates(render) && !is_later
         };
-        let manifests: Vec<Object> = self.bundle.installs.iter().flat_map(Install::bootstrap_objects).collect();
+        let manifests: Vec<KubeObject> =
+            self.bundle.installs.iter().flat_map(InstallFiles::bootstrap_objects).collect();
         let builds = proof
             .copy()
             .and_then(|copy| copy.annotation(CONTROLLER_VERSION))
@@ -240,14 +251,14 @@ impl<'a> Investigation<'a> {
             lost: &proof.spec,
             baseline: &side.spec,
             sources: self.sources.iter().filter(was_merged).map(|source| Setter::of(source, release)).collect(),
-            installed: sources::selected(&manifests, &self.pool, release)
+            installed: sources::selected_by_pool(&manifests, &self.pool, release)
                 .into_iter()
                 .map(|one| Setter::of(one, release))
                 .collect(),
             is_of_other_build: builds.is_some_and(|(lost, stored)| lost != stored),
             has_templates: incident.has_templates,
         };
-        if is_bootstrap && comparison.unknown.is_empty() {
+        if is_bootstrap && comparison.uncompared.is_empty() {
             let deadline = self.request.budget.deadline;
             let fit =
                 baseline.start.as_ref().and_then(|start| fit::fit(start, &proof.spec, &self.clues(), seed, deadline));
@@ -255,12 +266,12 @@ impl<'a> Investigation<'a> {
         }
         incident.changes = diagnose(&case, &incident.causes, comparison.changes);
         (incident.unknown, incident.problems, incident.is_proven) =
-            (comparison.unknown, comparison.problems, side.is_verified());
+            (comparison.uncompared, comparison.problems, side.is_verified());
         incident.notes.extend(match &side.verdict {
-            Some(Verdict::Unverifiable(excuse)) => {
+            Some(NameVerdict::Unverifiable(excuse)) => {
                 Some(format!("{} is redacted ({excuse}), so other changes may be hidden", render.name()))
             }
-            Some(Verdict::Mismatch) => Some(format!(
+            Some(NameVerdict::Mismatch) => Some(format!(
                 "{} does not hash to its own name, so some of these changes may have been made to the dump",
                 render.name()
             )),
@@ -268,9 +279,9 @@ impl<'a> Investigation<'a> {
         });
     }
 
-    fn later_changes(&self, baseline: &Baseline<'_>) -> Vec<Change> {
+    fn later_changes(&self, baseline: &Baseline<'_>) -> Vec<SpecChange> {
         let target = pools::target_of(&self.bundle.objects, &self.missing.pool);
-        let is_later = |render: &&&Object| {
+        let is_later = |render: &&&KubeObject| {
             (baseline.cutoff.is_some() || render.name() != baseline.render.name()) && baseline.render.predates(render)
         };
         let later = || self.renders.iter().filter(is_later);
@@ -280,7 +291,7 @@ impl<'a> Investigation<'a> {
         let (old, new) = (&baseline.side, self.side(newest));
         let mut changes = diff::compare(old, &new, self.request.options).changes;
         let provenance = pools::provenance_of(&self.bundle.objects, &self.missing.pool, None, self.release());
-        attribute::attribute(&mut changes, &provenance, &old.spec, &new.spec);
+        attribute::attribute_changes(&mut changes, &provenance, &old.spec, &new.spec);
         changes
     }
 }
@@ -296,5 +307,8 @@ fn templates_note(start: &Start) -> Option<String> {
     if targets.is_empty() {
         return None;
     }
-    Some(format!("the templates do not give the cluster's own {}; they may be of another build", listed(targets, 2)))
+    Some(format!(
+        "the templates do not give the cluster's own {}; they may be of another build",
+        join_with_and(targets, 2)
+    ))
 }

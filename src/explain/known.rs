@@ -5,22 +5,22 @@ use base64::Engine;
 use super::input::{self, Input, SINGLETON, Values};
 use super::route::Route;
 use crate::content::{json, redaction, yaml};
-use crate::diff::patch::Patch;
+use crate::diff::patch::PastedComparison;
 use crate::generate::controller_config;
-use crate::input::bundle::Bundle;
-use crate::input::install::{BUNDLE_FILE, CLUSTER_CONFIG, Install, InstallKind};
-use crate::model::config_data::INSTALL_CONFIG_MAP;
+use crate::input::bundle::InputBundle;
+use crate::input::install::{BUNDLE_FILE, CLUSTER_CONFIG, InstallFiles, InstallKind};
 use crate::model::data_url::BASE64;
 use crate::model::install_config::InstallConfig;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::Release;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::INSTALL_CONFIG_MAP;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const PLATFORM_STATUS: &str = "infra.status.platformStatus";
 /// The kinds from which the operator fills the ControllerConfig.
-const FILLERS: [Kind; 4] = [Kind::Infrastructure, Kind::Network, Kind::Dns, Kind::Proxy];
+const FILLERS: [ObjectKind; 4] = [ObjectKind::Infrastructure, ObjectKind::Network, ObjectKind::Dns, ObjectKind::Proxy];
 /// These differ on every install and reach no render.
 const HARMLESS: [&str; 8] = [
     "pullSecret",
@@ -52,9 +52,9 @@ const READ_BY_STOCK_TEMPLATES: [&str; 11] = [
 pub struct Known {
     pub field: Route,
     pub input: Input,
-    pub bootstrap: Tree,
+    pub bootstrap: JsonTree,
     /// `None` if the cluster's ControllerConfig is not at hand, or is redacted there.
-    pub cluster: Option<Tree>,
+    pub cluster: Option<JsonTree>,
     pub witness: Witness,
 }
 
@@ -87,7 +87,8 @@ impl Witness {
 
 impl Known {
     pub fn values(&self) -> Values {
-        let values = Values::of_field(&self.field, &self.bootstrap, self.cluster.as_ref().unwrap_or(&Tree::default()));
+        let values =
+            Values::of_field(&self.field, &self.bootstrap, self.cluster.as_ref().unwrap_or(&JsonTree::default()));
         if self.cluster.is_some() { values } else { Values { cluster: None, ..values } }
     }
 
@@ -127,55 +128,63 @@ pub fn is_read_by_stock_templates(field: &Route) -> bool {
     READ_BY_STOCK_TEMPLATES.iter().any(|read| field.is_within(read)) && field.last() != "machineNetworks"
 }
 
-pub fn last_applied(object: &Object) -> Option<Object> {
-    Some(Object { tree: json::parse(object.annotation(LAST_APPLIED)?).ok()?, ..object.clone() })
+pub fn last_applied(object: &KubeObject) -> Option<KubeObject> {
+    Some(KubeObject { tree: json::parse(object.annotation(LAST_APPLIED)?).ok()?, ..object.clone() })
 }
 
-pub fn collect(bundle: &Bundle, pasted: &[(String, Patch)], release: Release) -> Knowledge {
-    let cluster = bundle.objects.last_of(Kind::ControllerConfig).map(Object::spec);
+pub fn collect(bundle: &InputBundle, pasted: &[(String, PastedComparison)], release: Release) -> Knowledge {
+    let cluster = bundle.objects.last_with_kind(ObjectKind::ControllerConfig).map(KubeObject::spec);
     let mut fields: Vec<Known> = Vec::new();
-    let mut hear = |witness, spec: Tree| {
+    let mut hear = |witness, spec: JsonTree| {
         for known in read(&spec, cluster, witness) {
             if !fields.iter().any(|other| (&other.field, &other.bootstrap) == (&known.field, &known.bootstrap)) {
                 fields.push(known);
             }
         }
     };
-    let filled = |objects: &[Object]| {
-        let mut spec = Tree::empty_map();
+    let filled = |objects: &[KubeObject]| {
+        let mut spec = JsonTree::empty_map();
         objects.iter().for_each(|object| _ = controller_config::update(&mut spec, object, release));
         spec
     };
-    let staged: Vec<Object> = bundle.installs.iter().flat_map(Install::bootstrap_objects).collect();
-    match bundle.copies.last_of(Kind::ControllerConfig).or(staged.last_of(Kind::ControllerConfig)) {
+    let staged: Vec<KubeObject> = bundle.installs.iter().flat_map(InstallFiles::bootstrap_objects).collect();
+    match bundle
+        .copies
+        .last_with_kind(ObjectKind::ControllerConfig)
+        .or(staged.last_with_kind(ObjectKind::ControllerConfig))
+    {
         Some(config) => hear(Witness::BootstrapHost, config.spec().clone()),
         None => {
             bundle.installs.iter().for_each(|install| hear(Witness::Install, of_install(install, &staged, release)))
         }
     }
     if let Some(cluster) = cluster {
-        let stored = bundle.objects.of_kind(Kind::ConfigMap).filter(|map| map.name() == INSTALL_CONFIG_MAP);
+        let stored = bundle.objects.with_kind(ObjectKind::ConfigMap).filter(|map| map.name() == INSTALL_CONFIG_MAP);
         let stored = stored.filter_map(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
-        for config in bundle.installs.iter().filter_map(Install::config).chain(stored) {
+        for config in bundle.installs.iter().filter_map(InstallFiles::config).chain(stored) {
             hear(Witness::InstallConfig, of_install_config(&config, cluster, filled));
         }
-        for object in FILLERS.iter().filter_map(|kind| bundle.objects.named(*kind, SINGLETON)) {
+        for object in FILLERS.iter().filter_map(|kind| bundle.objects.find_named(*kind, SINGLETON)) {
             // `oc apply` does not write the status.
             let Some(mut applied) = last_applied(object) else { continue };
-            if applied.status().is_hollow() && object.kind != Kind::Network {
+            if applied.status().is_deeply_zero() && object.kind != ObjectKind::Network {
                 applied.tree.set("status", object.status().clone());
             }
             hear(Witness::LastApplied, filled(&[applied]));
         }
         twins(cluster).for_each(|spec| hear(Witness::Twin, spec));
     }
-    let secrets = bundle.installs.iter().filter_map(Install::pull_secret).map(|secret| json::compact(&secret));
+    let secrets = bundle.installs.iter().filter_map(InstallFiles::pull_secret).map(|secret| json::compact(&secret));
     let pasted = pasted.iter().flat_map(|(_, patch)| patch.sources.clone()).collect();
-    Knowledge { fields, pasted, pull_secrets: secrets.filter(|secret| redaction::of_text(secret).is_none()).collect() }
+    Knowledge {
+        fields,
+        pasted,
+        pull_secrets: secrets.filter(|secret| redaction::detect_in_text(secret).is_none()).collect(),
+    }
 }
 
 /// `spec` has only the top-level fields that its witness knows.
-fn read(spec: &Tree, cluster: Option<&Tree>, witness: Witness) -> Vec<Known> {
+fn read(spec: &JsonTree, cluster: Option<&JsonTree>, witness: Witness) -> Vec<Known> {
     let routes = spec.entries().iter().map(|(key, _)| Route::default().child(key)).flat_map(|route| {
         // The cluster's value may have changed again since its render, which shows these word for word.
         if route.is_within("proxy") {
@@ -187,7 +196,7 @@ fn read(spec: &Tree, cluster: Option<&Tree>, witness: Witness) -> Vec<Known> {
             (None, None) => Vec::new(),
         }
     });
-    let is_whole = |tree: &Tree| redaction::of_tree(tree).is_none();
+    let is_whole = |tree: &JsonTree| redaction::detect_in_tree(tree).is_none();
     let known = |field: Route| Known {
         bootstrap: field.get(spec).clone(),
         cluster: cluster.map(|cluster| field.get(cluster).clone()).filter(is_whole),
@@ -199,10 +208,10 @@ fn read(spec: &Tree, cluster: Option<&Tree>, witness: Witness) -> Vec<Known> {
     routes.map(known).filter(|known| is_whole(&known.bootstrap)).collect()
 }
 
-fn of_install(install: &Install, objects: &[Object], release: Release) -> Tree {
-    let mut spec = controller_config::bootstrap::Bootstrap::of(install, objects, release).spec;
+fn of_install(install: &InstallFiles, objects: &[KubeObject], release: Release) -> JsonTree {
+    let mut spec = controller_config::bootstrap::BootstrapControllerConfig::new(install, objects, release).spec;
     // That a file is absent says something only where it would be among those at hand.
-    if install.fixed(BUNDLE_FILE).is_none() && install.fixed(CLUSTER_CONFIG).is_none() {
+    if install.object_in_fixed_file(BUNDLE_FILE).is_none() && install.object_in_fixed_file(CLUSTER_CONFIG).is_none() {
         spec.remove("additionalTrustBundle");
     }
     if !matches!(install.kind, InstallKind::BootstrapIgnition | InstallKind::Staged) {
@@ -218,8 +227,8 @@ fn of_install(install: &Install, objects: &[Object], release: Release) -> Tree {
 }
 
 /// The cluster's spec with what the install-config states in its place.
-fn of_install_config(config: &Tree, cluster: &Tree, filled: impl Fn(&[Object]) -> Tree) -> Tree {
-    let network = Object::made(Kind::Network, SINGLETON, config.get("networking").clone(), "");
+fn of_install_config(config: &JsonTree, cluster: &JsonTree, filled: impl Fn(&[KubeObject]) -> JsonTree) -> JsonTree {
+    let network = KubeObject::synthesize(ObjectKind::Network, SINGLETON, config.get("networking").clone(), "");
     let mut spec = filled(&[network]);
     spec.entries_mut().into_iter().for_each(|entries| entries.retain(|(_, value)| !value.is_zero()));
     ["infra", "dns"].into_iter().for_each(|key| spec.set(key, cluster.get(key).clone()));
@@ -228,7 +237,8 @@ fn of_install_config(config: &Tree, cluster: &Tree, filled: impl Fn(&[Object]) -
     for (field, plural, singular) in
         [("apiServerInternalIPs", "apiVIPs", "apiVIP"), ("ingressIPs", "ingressVIPs", "ingressVIP")]
     {
-        let addresses = platform.find(plural).cloned().or_else(|| Some(Tree::list([platform.find(singular)?.clone()])));
+        let addresses =
+            platform.find(plural).cloned().or_else(|| Some(JsonTree::list([platform.find(singular)?.clone()])));
         if let Some(addresses) = addresses {
             status.child(field).set(&mut spec, &addresses);
         }
@@ -246,7 +256,7 @@ fn of_install_config(config: &Tree, cluster: &Tree, filled: impl Fn(&[Object]) -
 }
 
 /// An Infrastructure has its addresses up to three times: in its spec, and in its status as a list and alone.
-fn twins(cluster: &Tree) -> impl Iterator<Item = Tree> {
+fn twins(cluster: &JsonTree) -> impl Iterator<Item = JsonTree> {
     let platforms = cluster.at(PLATFORM_STATUS).entries().iter();
     platforms.flat_map(move |(platform, status)| {
         [("apiServerInternalIPs", "apiServerInternalIP"), ("ingressIPs", "ingressIP")].into_iter().flat_map(
@@ -255,8 +265,8 @@ fn twins(cluster: &Tree) -> impl Iterator<Item = Tree> {
                 let alone = status
                     .find(singular)
                     .filter(|address| !address.is_zero() && !status.get(plural).items().contains(address));
-                [stated, Tree::list(alone.cloned())].into_iter().filter(|list| !list.is_zero()).map(move |list| {
-                    let mut spec = Tree::map([("infra", cluster.get("infra").clone())]);
+                [stated, JsonTree::list(alone.cloned())].into_iter().filter(|list| !list.is_zero()).map(move |list| {
+                    let mut spec = JsonTree::map([("infra", cluster.get("infra").clone())]);
                     Route::from(PLATFORM_STATUS).child(platform).child(plural).set(&mut spec, &list);
                     spec
                 })

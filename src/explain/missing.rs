@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::input::bundle::Bundle;
-use crate::logs::mention::{self, Mention};
-use crate::model::kind::Kind;
+use crate::input::bundle::InputBundle;
+use crate::logs::mention::{self, MissingRenderMention};
+use crate::model::kind::ObjectKind;
 use crate::model::names::RenderName;
-use crate::model::object::{Object, Objects, Standing};
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::status::{self, NodeStatus};
 use crate::model::words::distinct;
 
@@ -38,56 +38,59 @@ pub struct Survey {
 }
 
 /// The messages in which an object says what is wrong now.
-pub fn complaints(object: &Object) -> impl Iterator<Item = &str> {
-    let is_complaint = |condition: &status::Condition<'_>| match condition.name {
-        "Available" | "Upgradeable" => !condition.holds,
-        name => condition.holds && (name.ends_with("Degraded") || matches!(name, "Failing" | "Progressing")),
+pub fn complaints(object: &KubeObject) -> impl Iterator<Item = &str> {
+    let is_complaint = |condition: &status::StatusCondition<'_>| match condition.name {
+        "Available" | "Upgradeable" => !condition.is_true,
+        name => condition.is_true && (name.ends_with("Degraded") || matches!(name, "Failing" | "Progressing")),
     };
-    let is_operator = matches!(object.kind, Kind::Pool | Kind::ClusterOperator | Kind::ClusterVersion);
+    let is_operator =
+        matches!(object.kind, ObjectKind::Pool | ObjectKind::ClusterOperator | ObjectKind::ClusterVersion);
     let conditions = status::conditions(object)
         .filter(move |condition| is_operator && is_complaint(condition))
         .map(|condition| condition.message);
     conditions.chain(object.status().get("extension").entries().iter().map(|(_, text)| text.text()))
 }
 
-pub fn survey(bundle: &Bundle, given: Option<&str>) -> Survey {
+pub fn survey(bundle: &InputBundle, given: Option<&str>) -> Survey {
     let objects = &bundle.objects;
-    let nodes: Vec<NodeStatus<'_>> = objects.of_kind(Kind::Node).map(NodeStatus::of).collect();
+    let nodes: Vec<NodeStatus<'_>> = objects.with_kind(ObjectKind::Node).map(NodeStatus::from_node).collect();
     let mut wanters: HashMap<&str, Vec<&NodeStatus<'_>>> = HashMap::new();
     nodes.iter().for_each(|node| node.configs().for_each(|name| wanters.entry(name).or_default().push(node)));
     let wanting = |name: &str| wanters.get(name).map_or(&[][..], Vec::as_slice);
-    let at_hand: HashSet<&str> = objects.renders().map(Object::name).collect();
+    let at_hand: HashSet<&str> = objects.renders().map(KubeObject::name).collect();
     let stored: HashSet<&str> =
-        objects.renders().filter(|render| render.standing == Standing::Stored).map(Object::name).collect();
+        objects.renders().filter(|render| render.source == ObjectSource::ClusterDump).map(KubeObject::name).collect();
     let (is_stored, is_at_hand) = (|name: &str| stored.contains(name), |name: &str| at_hand.contains(name));
     let bare = |name: &str| {
         let pool = RenderName::parse(name)?.pool.to_owned();
-        Some(Mention { name: name.to_owned(), pool, node: None, at_install: false, in_cluster: None })
+        Some(MissingRenderMention { name: name.to_owned(), pool, node: None, at_install: false, in_cluster: None })
     };
 
-    let mut mentions: Vec<Mention> = given.and_then(bare).into_iter().collect();
+    let mut mentions: Vec<MissingRenderMention> = given.and_then(bare).into_iter().collect();
     for node in &nodes {
         // A reason may be left over from trouble that has passed.
-        let is_current = |mention: &Mention| node.is_failing() || node.configs().any(|name| name == mention.name);
-        let named = mention::find(node.reason).into_iter().filter(is_current);
-        mentions.extend(named.map(|mention| Mention { node: Some(node.name.to_owned()), ..mention }));
+        let is_current =
+            |mention: &MissingRenderMention| node.is_failing() || node.configs().any(|name| name == mention.name);
+        let named = mention::find_mentions(node.reason).into_iter().filter(is_current);
+        mentions.extend(named.map(|mention| MissingRenderMention { node: Some(node.name.to_owned()), ..mention }));
         // One wording holds no name, and a stripped dump may hold no reason.
         let is_nameless =
             node.reason.contains("during bootstrap") || node.reason.is_empty() && objects.renders().next().is_some();
         let absent =
             node.configs().filter(|name| node.is_failing() && is_nameless && !is_at_hand(name)).filter_map(bare);
-        mentions.extend(absent.map(|mention| Mention { at_install: !node.reason.is_empty(), ..mention }));
+        mentions.extend(absent.map(|mention| MissingRenderMention { at_install: !node.reason.is_empty(), ..mention }));
     }
-    mentions.extend(objects.iter().flat_map(complaints).flat_map(mention::find));
+    mentions.extend(objects.iter().flat_map(complaints).flat_map(mention::find_mentions));
     for (reports, is_named) in &bundle.reports {
         // A log inside a dump remembers every passing error. It counts if a node still wants the name.
-        let is_current = |mention: &&Mention| *is_named || nodes.is_empty() || !wanting(&mention.name).is_empty();
+        let is_current =
+            |mention: &&MissingRenderMention| *is_named || nodes.is_empty() || !wanting(&mention.name).is_empty();
         mentions.extend(reports.mentions.iter().filter(is_current).cloned());
     }
     mentions.retain(|mention| given.is_none_or(|given| mention.name == given));
 
     let mut survey = Survey::default();
-    let mut by_name: HashMap<&str, Vec<&Mention>> = HashMap::new();
+    let mut by_name: HashMap<&str, Vec<&MissingRenderMention>> = HashMap::new();
     mentions.iter().for_each(|mention| by_name.entry(&mention.name).or_default().push(mention));
     for name in distinct(mentions.iter().map(|mention| mention.name.as_str())) {
         let about = &by_name[name];
@@ -114,11 +117,11 @@ pub fn survey(bundle: &Bundle, given: Option<&str>) -> Survey {
     }
 
     let of_pools = objects
-        .of_kind(Kind::Pool)
+        .with_kind(ObjectKind::Pool)
         .flat_map(|pool| [pool.spec(), pool.status()])
         .filter_map(|part| part.at("configuration.name").non_empty());
     // On an old node the served copy tells of provisioning day, so it counts only when nothing else speaks.
-    let of_copies = bundle.copies.renders().map(Object::name).filter(|_| nodes.is_empty());
+    let of_copies = bundle.copies.renders().map(KubeObject::name).filter(|_| nodes.is_empty());
     let wanted = nodes.iter().flat_map(NodeStatus::configs).chain(of_pools).chain(of_copies);
     let is_unreported = |name: &&str| given.is_none() && !is_at_hand(name) && !by_name.contains_key(name);
     survey.unreported = distinct(wanted.filter(is_unreported).map(str::to_owned));

@@ -22,11 +22,11 @@ mod tests;
 use std::collections::{HashMap, HashSet};
 
 use crate::diff;
-use crate::diff::patch::{self, Patch};
-use crate::generate::interface::Operator;
-use crate::input::bundle::Bundle;
-use crate::model::object::{Object, Origin};
-use crate::model::words::listed;
+use crate::diff::patch::{self, PastedComparison};
+use crate::generate::interface::OperatorBuild;
+use crate::input::bundle::InputBundle;
+use crate::model::object::{InputOrigin, KubeObject};
+use crate::model::words::join_with_and;
 use fate::Fate;
 use incident::Incident;
 use search::Budget;
@@ -39,10 +39,10 @@ pub struct Request<'a> {
     /// The missing name, if the user gave it.
     pub missing: Option<&'a str>,
     /// The build that the cluster runs, or the newest.
-    pub operator: &'a Operator,
+    pub operator: &'a OperatorBuild,
     /// Every build that it may be. Empty if nothing shows which.
-    pub candidates: &'a [Operator],
-    pub options: diff::Options,
+    pub candidates: &'a [OperatorBuild],
+    pub options: diff::DiffOptions,
     /// For all incidents together.
     pub budget: Budget<'a>,
 }
@@ -51,7 +51,7 @@ pub struct Request<'a> {
 pub struct Obstacle {
     /// The rule of `check` that finds it.
     pub rule: &'static str,
-    pub origin: Origin,
+    pub origin: InputOrigin,
     pub object: Option<String>,
     pub message: String,
     pub fix: String,
@@ -68,7 +68,7 @@ pub struct Explanation {
     /// fills this in.
     pub obstacles: Option<Vec<Obstacle>>,
     /// The diffs of two configs that were found in text, each with its file.
-    pub pasted: Vec<(String, Patch)>,
+    pub pasted: Vec<(String, PastedComparison)>,
 }
 
 impl Explanation {
@@ -82,7 +82,7 @@ impl Explanation {
     }
 }
 
-fn pasted(bundle: &Bundle, options: diff::Options) -> Vec<(String, Patch)> {
+fn pasted(bundle: &InputBundle, options: diff::DiffOptions) -> Vec<(String, PastedComparison)> {
     // Every master has the same one.
     let mut seen = HashSet::new();
     let texts =
@@ -91,12 +91,12 @@ fn pasted(bundle: &Bundle, options: diff::Options) -> Vec<(String, Patch)> {
     distinct.filter_map(|(file, text)| patch::read(text, &file, options).map(|patch| (file, patch))).collect()
 }
 
-pub fn explain(bundle: &Bundle, request: Request<'_>) -> Explanation {
+pub fn explain(bundle: &InputBundle, request: Request<'_>) -> Explanation {
     let mut survey = missing::survey(bundle, request.missing);
     let mut explanation =
         Explanation { present: survey.present, pasted: pasted(bundle, request.options), ..Explanation::default() };
     // A name that a node wants, or whose render is at hand, matters more than one in an old log.
-    let at_hand: HashSet<&str> = bundle.configs().map(Object::name).collect();
+    let at_hand: HashSet<&str> = bundle.configs().map(KubeObject::name).collect();
     survey.missing.sort_by_cached_key(|missing| (missing.nodes.is_empty(), !at_hand.contains(missing.name.as_str())));
     let (investigated, rest) = survey.missing.split_at(survey.missing.len().min(MOST_INVESTIGATED));
     let known = if investigated.is_empty() {
@@ -123,7 +123,8 @@ pub fn explain(bundle: &Bundle, request: Request<'_>) -> Explanation {
         ));
     }
     if !survey.unreported.is_empty() {
-        let (names, verb) = (listed(&survey.unreported, 2), if survey.unreported.len() == 1 { "is" } else { "are" });
+        let (names, verb) =
+            (join_with_and(&survey.unreported, 2), if survey.unreported.len() == 1 { "is" } else { "are" });
         explanation.doubts.push(format!("{names} {verb} not among the cluster's objects at hand, but nothing reports that as an error; the dump may be partial. If a node does report it, pass --missing."));
     }
     explanation

@@ -4,10 +4,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::content::{payload, ssh};
-use crate::model::ignition::{File, Ignition, PATH_LISTS, UNITS, USERS};
-use crate::model::target::Target;
-use crate::model::tree::Tree;
+use crate::content::{resource, ssh};
+use crate::model::ignition::{IgnitionConfig, IgnitionFile, PATH_LISTS, UNITS, USERS};
+use crate::model::target::ConfigTarget;
+use crate::model::tree::JsonTree;
 
 const KEYS: &str = "sshAuthorizedKeys";
 const LISTS_OF_WORDS: [&str; 2] = ["kernelArguments", "extensions"];
@@ -42,13 +42,13 @@ pub enum Part {
 }
 
 impl Part {
-    pub fn target(&self) -> Target {
+    pub fn target(&self) -> ConfigTarget {
         match self {
-            Self::Path(path) => Target::Path(path.clone()),
-            Self::Unit { name, .. } | Self::Dropin { unit: name, .. } => Target::Unit(name.clone()),
-            Self::SshKey { user, .. } | Self::User(user) => Target::User(user.clone()),
-            Self::Item { list, .. } | Self::Order(list) => Target::field(list),
-            Self::Field(route) => Target::field(route),
+            Self::Path(path) => ConfigTarget::Path(path.clone()),
+            Self::Unit { name, .. } | Self::Dropin { unit: name, .. } => ConfigTarget::Unit(name.clone()),
+            Self::SshKey { user, .. } | Self::User(user) => ConfigTarget::User(user.clone()),
+            Self::Item { list, .. } | Self::Order(list) => ConfigTarget::field(list),
+            Self::Field(route) => ConfigTarget::field(route),
         }
     }
 
@@ -60,14 +60,14 @@ impl Part {
 /// Each part with its values: several where spec 2 repeats an entry, or a list an item.
 #[derive(Clone, Debug, Default)]
 pub struct Parts {
-    values: BTreeMap<Part, Vec<Tree>>,
-    orders: BTreeMap<&'static str, Vec<Tree>>,
+    values: BTreeMap<Part, Vec<JsonTree>>,
+    orders: BTreeMap<&'static str, Vec<JsonTree>>,
 }
 
 impl Parts {
-    pub fn of(spec: &Tree) -> Self {
-        let (mut parts, config) = (Self::default(), Ignition::of_spec(spec));
-        let mut add = |part, value: &Tree| parts.values.entry(part).or_default().push(value.clone());
+    pub fn of(spec: &JsonTree) -> Self {
+        let (mut parts, config) = (Self::default(), IgnitionConfig::from_spec(spec));
+        let mut add = |part, value: &JsonTree| parts.values.entry(part).or_default().push(value.clone());
         config.path_entries().for_each(|entry| add(Part::Path(entry.path().to_owned()), entry.0));
         for unit in config.units() {
             let name = || unit.name().to_owned();
@@ -96,7 +96,7 @@ impl Parts {
             }
         }
         for (section, fields) in config.0.entries() {
-            for (key, value) in fields.entries().iter().filter(|(_, value)| !value.is_hollow()) {
+            for (key, value) in fields.entries().iter().filter(|(_, value)| !value.is_deeply_zero()) {
                 let route = format!("{section}.{key}");
                 if !PATH_LISTS.into_iter().chain([UNITS, USERS]).any(|list| list == route) {
                     add(Part::Field(route), value);
@@ -111,7 +111,7 @@ impl Parts {
         parts
     }
 
-    pub fn get(&self, part: &Part) -> &[Tree] {
+    pub fn get(&self, part: &Part) -> &[JsonTree] {
         let values = if let Part::Order(list) = part { self.orders.get(list) } else { self.values.get(part) };
         values.map_or(&[], Vec::as_slice)
     }
@@ -136,11 +136,11 @@ impl Parts {
 }
 
 /// Each key as often as both lists have it. Spec 2 repeats a path, and the place of each entry counts.
-fn shared<'a>(keys: &'a [Tree], others: &'a [Tree]) -> Vec<&'a str> {
+fn shared<'a>(keys: &'a [JsonTree], others: &'a [JsonTree]) -> Vec<&'a str> {
     let mut counts: HashMap<&str, isize> = HashMap::new();
     others.iter().for_each(|key| *counts.entry(key.text()).or_default() += 1);
     keys.iter()
-        .map(Tree::text)
+        .map(JsonTree::text)
         .filter(|key| *counts.entry(*key).and_modify(|count| *count -= 1).or_insert(-1) >= 0)
         .collect()
 }
@@ -149,15 +149,15 @@ fn shared<'a>(keys: &'a [Tree], others: &'a [Tree]) -> Vec<&'a str> {
 pub struct Difference {
     pub part: Part,
     /// Empty on a side that lacks the part.
-    pub lost: Vec<Tree>,
-    pub cluster: Vec<Tree>,
+    pub lost: Vec<JsonTree>,
+    pub cluster: Vec<JsonTree>,
 }
 
 /// What a part holds, decoded.
-pub fn text(part: &Part, values: &[Tree]) -> String {
+pub fn text(part: &Part, values: &[JsonTree]) -> String {
     let Some(last) = values.last() else { return String::new() };
     match part {
-        Part::Path(_) => payload::text_of(File(last)).unwrap_or_default(),
+        Part::Path(_) => resource::decode_file_text(IgnitionFile(last)).unwrap_or_default(),
         Part::Dropin { .. } => last.get("contents").text().to_owned(),
         Part::Order(_) => String::new(),
         _ => last.as_str().map_or_else(|| last.to_json(), str::to_owned),

@@ -3,18 +3,18 @@
 use super::incident::{Incident, IncidentKind, Proof};
 use crate::cluster::pools;
 use crate::content::json;
-use crate::diff::side::Side;
-use crate::input::bundle::Bundle;
+use crate::diff::side::DiffSide;
+use crate::input::bundle::InputBundle;
 use crate::input::text;
 use crate::inspect::history;
-use crate::model::kind::Kind;
+use crate::model::kind::ObjectKind;
 use crate::model::names::{CONTROLLER_VERSION, RELEASE_VERSION};
-use crate::model::object::{Object, Objects};
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::Release;
-use crate::model::tree::Tree;
-use crate::model::words::listed;
+use crate::model::tree::JsonTree;
+use crate::model::words::join_with_and;
 use crate::render::{emit, name, prune};
-use crate::update::impact::Impact;
+use crate::update::impact::UpdateImpact;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -38,7 +38,7 @@ pub struct WayOut {
 pub struct Recovery {
     pub text: String,
     /// The render that the nodes will move to next, and what that does to them.
-    pub next: Option<(String, Impact)>,
+    pub next: Option<(String, UpdateImpact)>,
     pub warnings: Vec<String>,
 }
 
@@ -47,45 +47,46 @@ pub struct Recovery {
 pub struct NotReproducible(String);
 
 pub fn recover(
-    bundle: &Bundle,
+    bundle: &InputBundle,
     incident: &Incident,
     proof: &Proof,
     release: Option<Release>,
     syntax: Syntax,
 ) -> Result<Recovery, NotReproducible> {
     let missing = &incident.missing;
-    let stored = |name: Option<&str>| bundle.objects.named(Kind::MachineConfig, name?);
+    let stored = |name: Option<&str>| bundle.objects.find_named(ObjectKind::MachineConfig, name?);
     // Only the name and the annotations: an owner reference from bootstrap has an empty UID, which is refused.
-    let mut object = Object::made(Kind::MachineConfig, &missing.name, proof.spec.clone(), "").tree;
+    let mut object = KubeObject::synthesize(ObjectKind::MachineConfig, &missing.name, proof.spec.clone(), "").tree;
     let annotated = [proof.copy(), stored(incident.baseline.as_deref())];
     let annotation = |key| Some((key, annotated.iter().flatten().find_map(|render| render.annotation(key))?.into()));
-    let annotations = Tree::map([CONTROLLER_VERSION, RELEASE_VERSION].into_iter().filter_map(annotation));
+    let annotations = JsonTree::map([CONTROLLER_VERSION, RELEASE_VERSION].into_iter().filter_map(annotation));
     if !annotations.is_zero() {
         object.set_at("metadata.annotations", annotations);
     }
     let text = match syntax {
-        Syntax::Yaml => emit::manifest(&object),
-        Syntax::Json => json::pretty(&object),
+        Syntax::Yaml => emit::manifest_text(&object),
+        Syntax::Json => json::to_pretty_string(&object),
     };
-    let written = text::documents(&text).trees.pop().unwrap_or_default();
+    let written = text::parse_documents(&text).trees.pop().unwrap_or_default();
     if name::hash(written.get("spec"), proof.release).ok().as_deref() != Some(missing.hash()) {
         return Err(NotReproducible(missing.name.clone()));
     }
     let release = release.unwrap_or(proof.release);
     let newest =
-        history::renders_in_order(bundle, &missing.pool).into_iter().rfind(|render| render.name() != missing.name);
+        history::renders_by_creation(bundle, &missing.pool).into_iter().rfind(|render| render.name() != missing.name);
     let next = stored(pools::target_of(&bundle.objects, &missing.pool))
         .or(newest)
-        .filter(|render| Side::of(render, Default::default()).is_verified());
+        .filter(|render| DiffSide::from_config(render, Default::default()).is_verified());
     let pruned: Vec<String> =
         prune::prune(&mut proof.spec.clone(), release).into_iter().map(|pruned| pruned.route).collect();
     let warning = (!pruned.is_empty()).then(|| {
-        format!("the API server of release {release} will drop {} when it stores this object", listed(pruned, 3))
+        format!("the API server of release {release} will drop {} when it stores this object", join_with_and(pruned, 3))
     });
     Ok(Recovery {
         text,
-        next: next
-            .map(|render| (render.name().to_owned(), Impact::of(&proof.spec, render.spec(), release, &bundle.objects))),
+        next: next.map(|render| {
+            (render.name().to_owned(), UpdateImpact::from_specs(&proof.spec, render.spec(), release, &bundle.objects))
+        }),
         warnings: warning.into_iter().collect(),
     })
 }

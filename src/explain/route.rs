@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
 
 /// Its type and its body make sense only together.
@@ -24,7 +24,7 @@ impl fmt::Display for Route {
 }
 
 /// Whether an input says nothing by this value. `false` and `0` say something.
-pub fn is_unset(tree: &Tree) -> bool {
+pub fn is_unset(tree: &JsonTree) -> bool {
     tree.is_zero() && tree.as_bool().is_none() && tree.as_int().is_none()
 }
 
@@ -59,13 +59,13 @@ impl Route {
         self.0.iter().zip(&other.0).all(|(own, theirs)| own == theirs)
     }
 
-    pub fn get<'a>(&self, tree: &'a Tree) -> &'a Tree {
+    pub fn get<'a>(&self, tree: &'a JsonTree) -> &'a JsonTree {
         self.0.iter().fold(tree, |tree, key| tree.get(key))
     }
 
     /// Null takes the field out, with the maps that this leaves empty: to a template an empty object is not none.
-    pub fn set(&self, tree: &mut Tree, value: &Tree) {
-        fn set(keys: &[String], tree: &mut Tree, value: &Tree) {
+    pub fn set(&self, tree: &mut JsonTree, value: &JsonTree) {
+        fn set(keys: &[String], tree: &mut JsonTree, value: &JsonTree) {
             let Some((key, rest)) = keys.split_first() else { return *tree = value.clone() };
             let mut child = tree.get(key).clone();
             set(rest, &mut child, value);
@@ -75,7 +75,7 @@ impl Route {
     }
 
     /// The routes at or below this one at which two trees say different things. A list counts as one value.
-    pub fn differences(&self, a: &Tree, b: &Tree) -> Vec<Self> {
+    pub fn differences(&self, a: &JsonTree, b: &JsonTree) -> Vec<Self> {
         let (own, theirs) = (self.get(a), self.get(b));
         if own == theirs || is_unset(own) && is_unset(theirs) {
             return Vec::new();
@@ -88,8 +88,8 @@ impl Route {
     }
 
     /// The routes at or below this one at which `tree` has a value.
-    pub fn leaves(&self, tree: &Tree) -> Vec<Self> {
-        self.differences(tree, &Tree::default())
+    pub fn leaves(&self, tree: &JsonTree) -> Vec<Self> {
+        self.differences(tree, &JsonTree::default())
     }
 }
 

@@ -1,26 +1,26 @@
 //! One object's change, and whether it amounts to anything.
 
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Standing};
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectSource};
+use crate::model::tree::JsonTree;
 
 /// One object, created, changed or deleted since the generated configs were written.
 #[derive(Clone, Debug)]
-pub enum Edit {
-    Created(Object),
-    Changed { old: Object, new: Object },
-    Deleted(Object),
+pub enum ObjectEdit {
+    Created(KubeObject),
+    Changed { old: KubeObject, new: KubeObject },
+    Deleted(KubeObject),
 }
 
-impl Edit {
-    pub fn old(&self) -> Option<&Object> {
+impl ObjectEdit {
+    pub fn old_object(&self) -> Option<&KubeObject> {
         match self {
             Self::Created(_) => None,
             Self::Changed { old, .. } | Self::Deleted(old) => Some(old),
         }
     }
 
-    pub fn now(&self) -> Option<&Object> {
+    pub fn new_object(&self) -> Option<&KubeObject> {
         match self {
             Self::Created(new) | Self::Changed { new, .. } => Some(new),
             Self::Deleted(_) => None,
@@ -28,31 +28,34 @@ impl Edit {
     }
 
     /// The object as it is now, or as it last was.
-    pub fn object(&self) -> &Object {
+    pub fn object(&self) -> &KubeObject {
         match self {
             Self::Created(object) | Self::Changed { new: object, .. } | Self::Deleted(object) => object,
         }
     }
 
-    pub fn versions(&self) -> impl Iterator<Item = &Object> + Clone {
-        self.old().into_iter().chain(self.now())
+    pub fn versions(&self) -> impl Iterator<Item = &KubeObject> + Clone {
+        self.old_object().into_iter().chain(self.new_object())
     }
 
     /// Whether the value at `route` is another than before. An empty value is the same as none.
     pub fn changes(&self, route: &str) -> bool {
-        let value = |object: Option<&Object>| object.map(|object| object.tree.at(route).clone()).unwrap_or_default();
-        let (old, new): (Tree, Tree) = (value(self.old()), value(self.now()));
+        let value =
+            |object: Option<&KubeObject>| object.map(|object| object.tree.at(route).clone()).unwrap_or_default();
+        let (old, new): (JsonTree, JsonTree) = (value(self.old_object()), value(self.new_object()));
         let key = last_key(route);
         old != new && !(says_nothing(key, &old) && says_nothing(key, &new))
     }
 
     /// Whether it does more than to apply the object again, or to leave out empty fields that the server has filled in.
     pub fn is_change(&self) -> bool {
-        let said = |object: &Object| {
+        let said = |object: &KubeObject| {
             // Even a `false` or a `0` of theirs reaches a file.
-            let is_exact =
-                matches!(object.kind, Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::PerformanceProfile);
-            Tree::map(
+            let is_exact = matches!(
+                object.kind,
+                ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig | ObjectKind::PerformanceProfile
+            );
+            JsonTree::map(
                 object.spec().entries().iter().filter(|(key, value)| is_exact || !says_nothing(key, value)).cloned(),
             )
         };
@@ -62,7 +65,7 @@ impl Edit {
                     || ["metadata.labels", "data", "stringData", "status"].iter().any(|route| self.changes(route))
             }
             Self::Created(_) => true,
-            Self::Deleted(old) => old.standing != Standing::Generated,
+            Self::Deleted(old) => old.source != ObjectSource::Generated,
         }
     }
 }
@@ -72,10 +75,10 @@ pub(super) fn last_key(route: &str) -> &str {
 }
 
 /// An empty value says nothing, unless it is a label's, or the map whose mere presence turns IPsec on.
-pub(super) fn says_nothing(key: &str, value: &Tree) -> bool {
+pub(super) fn says_nothing(key: &str, value: &JsonTree) -> bool {
     const LABEL_MAPS: [&str; 5] =
         ["labels", "matchLabels", "nodeSelector", "machineConfigPoolSelector", "machineConfigLabel"];
-    let is_label = |inner: &Tree| LABEL_MAPS.contains(&key) && !inner.is_map() && !inner.is_list();
+    let is_label = |inner: &JsonTree| LABEL_MAPS.contains(&key) && !inner.is_map() && !inner.is_list();
     if key == "ipsecConfig" && value.is_map() {
         return false;
     }

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::made::Obstacle;
+use super::config::GenerateError;
 use crate::model::gates::Gates;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
-use crate::model::words::clipped;
-use crate::render::refusal::{Fault, Ground};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
+use crate::model::words::truncate_with_ellipsis;
+use crate::render::refusal::{FieldFault, RefusalKind};
 
 /// The gates that a release has built in, as names with spaces between them.
 struct BuiltIn {
-    releases: Feature,
+    releases: ReleaseFeature,
     on: &'static str,
     off: &'static str,
     /// Turned on over the default by `TechPreviewNoUpgrade`, where the spec counts.
@@ -22,14 +22,14 @@ struct BuiltIn {
 
 const BUILT_IN: [BuiltIn; 4] = [
     BuiltIn {
-        releases: Feature::GATE_SETS_OF_4_12,
+        releases: ReleaseFeature::GATE_SETS_OF_4_12,
         on: "APIPriorityAndFairness RotateKubeletServerCertificate DownwardAPIHugePages",
         off: "CSIMigrationAzureFile CSIMigrationvSphere",
         preview: "CSIMigrationAzureFile CSIMigrationvSphere ExternalCloudProvider CSIDriverSharedResource \
             BuildCSIVolumes NodeSwap MachineAPIProviderOpenStack CGroupsV2 Crun InsightsConfigAPI",
     },
     BuiltIn {
-        releases: Feature::GATE_SETS_OF_4_13,
+        releases: ReleaseFeature::GATE_SETS_OF_4_13,
         on: "APIPriorityAndFairness RotateKubeletServerCertificate DownwardAPIHugePages",
         off: "RetroactiveDefaultStorageClass",
         preview: "RetroactiveDefaultStorageClass ExternalCloudProvider CSIDriverSharedResource BuildCSIVolumes \
@@ -37,14 +37,14 @@ const BUILT_IN: [BuiltIn; 4] = [
             PDBUnhealthyPodEvictionPolicy DynamicResourceAllocation OpenShiftPodSecurityAdmission",
     },
     BuiltIn {
-        releases: Feature::GATE_SETS_OF_4_14,
+        releases: ReleaseFeature::GATE_SETS_OF_4_14,
         on: "OpenShiftPodSecurityAdmission AlibabaPlatform CloudDualStackNodeIPs ExternalCloudProviderAzure \
             ExternalCloudProviderExternal PrivateHostedZoneAWS",
         off: "RetroactiveDefaultStorageClass",
         preview: "",
     },
     BuiltIn {
-        releases: Feature::GATE_SETS_OF_4_15,
+        releases: ReleaseFeature::GATE_SETS_OF_4_15,
         on: "AlibabaPlatform AzureWorkloadIdentity CloudDualStackNodeIPs ExternalCloudProvider \
             ExternalCloudProviderAzure ExternalCloudProviderGCP ExternalCloudProviderExternal PrivateHostedZoneAWS \
             BuildCSIVolumes",
@@ -64,21 +64,23 @@ pub struct FeatureMap {
 
 impl FeatureMap {
     /// With no full `version`, the FeatureGate's only or newest entry counts.
-    pub fn of(objects: &[Object], release: Release, version: Option<&str>) -> Result<Self, Obstacle> {
-        let object = objects.named(Kind::FeatureGate, "cluster");
-        if !release.has(Feature::GATES_FROM_STATUS) {
+    pub fn of(objects: &[KubeObject], release: Release, version: Option<&str>) -> Result<Self, GenerateError> {
+        let object = objects.find_named(ObjectKind::FeatureGate, "cluster");
+        if !release.has(ReleaseFeature::GATES_FROM_STATUS) {
             return object.map_or_else(|| Ok(Self::built_in(release)), |object| Self::of_spec(object, release));
         }
         let gates = Gates::of(objects, version);
         let entry = gates.entry();
         let (Some(object), true) = (object, entry.is_map()) else {
             let lack = "the FeatureGate named cluster, with the gates in its status, is not among the inputs";
-            return Err(Obstacle::Lacking(lack.to_owned()));
+            return Err(GenerateError::Lacking(lack.to_owned()));
         };
         if let Some(version) = version.filter(|version| entry.get("version").text() != *version) {
             let rule = format!("has no entry for version {version}");
             let line = object.tree.line_at("status.featureGates");
-            return Err(Fault::new(Ground::FeatureGate, "status.featureGates", line, rule).of(object).into());
+            return Err(FieldFault::new(RefusalKind::FeatureGate, "status.featureGates", line, rule)
+                .in_object(object)
+                .into());
         }
         let mut map = Self::default();
         // The operator asks the enabled names first.
@@ -98,12 +100,12 @@ impl FeatureMap {
         map
     }
 
-    fn of_spec(object: &Object, release: Release) -> Result<Self, Obstacle> {
+    fn of_spec(object: &KubeObject, release: Release) -> Result<Self, GenerateError> {
         let (mut map, name) = (Self::built_in(release), object.spec().get("featureSet"));
         match name.text() {
             "" => {}
             "LatencySensitive" => map.set(["TopologyManager"], true),
-            "IPv6DualStackNoUpgrade" if !release.has(Feature::NODE_GENERATORS) => {}
+            "IPv6DualStackNoUpgrade" if !release.has(ReleaseFeature::NODE_GENERATORS) => {}
             TECH_PREVIEW => {
                 let set = BUILT_IN.iter().find(|set| release.has(set.releases));
                 map.set(set.map_or(EXTERNAL_CLOUD_PROVIDER, |set| set.preview).split_whitespace(), true);
@@ -115,8 +117,10 @@ impl FeatureMap {
                 map.set(object.spec().at("customNoUpgrade.disabled").strings(), false);
             }
             other => {
-                let rule = format!("{:?} is no feature set of release {release}", clipped(other, 40));
-                return Err(Fault::new(Ground::FeatureGate, "spec.featureSet", name.line, rule).of(object).into());
+                let rule = format!("{:?} is no feature set of release {release}", truncate_with_ellipsis(other, 40));
+                return Err(FieldFault::new(RefusalKind::FeatureGate, "spec.featureSet", name.line, rule)
+                    .in_object(object)
+                    .into());
             }
         }
         Ok(map)
@@ -127,9 +131,9 @@ impl FeatureMap {
     }
 
     /// The gates that kubelet.conf is given.
-    pub fn for_kubelet(&self, release: Release) -> Tree {
-        let hides_cloud_gate = release.has(Feature::KUBELET_LACKS_CLOUD_PROVIDER_GATE);
+    pub fn for_kubelet(&self, release: Release) -> JsonTree {
+        let hides_cloud_gate = release.has(ReleaseFeature::KUBELET_LACKS_CLOUD_PROVIDER_GATE);
         let given = self.gates.iter().filter(|(name, _)| !hides_cloud_gate || *name != EXTERNAL_CLOUD_PROVIDER);
-        Tree::map(given.map(|(name, is_on)| (name.as_str(), Tree::from(*is_on))))
+        JsonTree::map(given.map(|(name, is_on)| (name.as_str(), JsonTree::from(*is_on))))
     }
 }

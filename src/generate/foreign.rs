@@ -1,34 +1,37 @@
 //! The kinds from which another operator, or a generator that mclens lacks, makes configs. None is simulated; all that
 //! is known is which pools each may reach.
 
-use super::edit::Edit;
-use super::interface::{Context, Generator, Outcome, Reach, Read, Want};
+use super::edit::ObjectEdit;
+use super::interface::{AffectedPools, ConfigGenerator, GeneratorContext, GeneratorInput, GeneratorOutcome, Want};
 use super::targeting::pools_of;
-use crate::model::kind::Kind;
-use crate::model::object::Object;
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 const SPEC: &[&str] = &["spec"];
 
-const READS: &[Read] = &[
-    Read::every(Kind::PerformanceProfile, &["spec", "metadata.annotations"]),
-    Read::every(Kind::Tuned, SPEC),
-    Read::every(Kind::ClusterImagePolicy, SPEC),
-    Read::every(Kind::ImagePolicy, SPEC),
-    Read::every(Kind::CredentialProviderConfig, SPEC),
-    Read::every(Kind::MachineOsConfig, SPEC),
-    Read::every(Kind::InternalReleaseImage, SPEC),
-    Read::singleton(Kind::OsImageStream, &["spec.defaultStream"]),
-    Read::singleton(Kind::NetworkOperator, &["spec.migration", "spec.defaultNetwork.ovnKubernetesConfig.ipsecConfig"]),
-    Read { kind: Kind::ClusterVersion, only: Some(("", "version")), fields: &["spec.desiredUpdate"] },
+const READS: &[GeneratorInput] = &[
+    GeneratorInput::every(ObjectKind::PerformanceProfile, &["spec", "metadata.annotations"]),
+    GeneratorInput::every(ObjectKind::Tuned, SPEC),
+    GeneratorInput::every(ObjectKind::ClusterImagePolicy, SPEC),
+    GeneratorInput::every(ObjectKind::ImagePolicy, SPEC),
+    GeneratorInput::every(ObjectKind::CredentialProviderConfig, SPEC),
+    GeneratorInput::every(ObjectKind::MachineOsConfig, SPEC),
+    GeneratorInput::every(ObjectKind::InternalReleaseImage, SPEC),
+    GeneratorInput::singleton(ObjectKind::OsImageStream, &["spec.defaultStream"]),
+    GeneratorInput::singleton(
+        ObjectKind::NetworkOperator,
+        &["spec.migration", "spec.defaultNetwork.ovnKubernetesConfig.ipsecConfig"],
+    ),
+    GeneratorInput { kind: ObjectKind::ClusterVersion, only: Some(("", "version")), fields: &["spec.desiredUpdate"] },
 ];
 
-pub static GENERATOR: Generator = Generator { reads: READS, run };
+pub static GENERATOR: ConfigGenerator = ConfigGenerator { reads: READS, run };
 
-fn run(_: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
+fn run(_: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     for edit in context.edits_of(READS) {
-        if edit.object().kind == Kind::PerformanceProfile && !edit.changes("spec") && !changes_tuning(edit) {
+        if edit.object().kind == ObjectKind::PerformanceProfile && !edit.changes("spec") && !changes_tuning(edit) {
             continue;
         }
         for version in edit.versions() {
@@ -40,39 +43,41 @@ fn run(_: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
 }
 
 /// A profile takes kubelet settings and switches from its annotations too.
-fn changes_tuning(edit: &Edit) -> bool {
-    let tuning = |object: Option<&Object>| {
+fn changes_tuning(edit: &ObjectEdit) -> bool {
+    let tuning = |object: Option<&KubeObject>| {
         let annotations = object.into_iter().flat_map(|object| object.tree.at("metadata.annotations").entries());
         let is_tuning = |key: &str| key == "kubeletconfig.experimental" || key.starts_with("performance.openshift.io/");
-        Tree::map(annotations.filter(|(key, _)| is_tuning(key)).cloned())
+        JsonTree::map(annotations.filter(|(key, _)| is_tuning(key)).cloned())
     };
-    tuning(edit.old()) != tuning(edit.now())
+    tuning(edit.old_object()) != tuning(edit.new_object())
 }
 
 /// `None` if nothing is generated from the object.
-fn reach(object: &Object, context: &Context<'_>) -> Option<Reach> {
+fn reach(object: &KubeObject, context: &GeneratorContext<'_>) -> Option<AffectedPools> {
     match object.kind {
-        Kind::PerformanceProfile => Some(Reach::of(pools_of(object, context.pools))),
-        Kind::Tuned => reach_of_tuned(object, context.pools),
-        Kind::MachineOsConfig => Some(Reach::Only(object.spec().at("machineConfigPool.name").text().to_owned())),
-        _ => Some(Reach::Everywhere),
+        ObjectKind::PerformanceProfile => Some(AffectedPools::from_pools(pools_of(object, context.pools))),
+        ObjectKind::Tuned => reach_of_tuned(object, context.pools),
+        ObjectKind::MachineOsConfig => {
+            Some(AffectedPools::Only(object.spec().at("machineConfigPool.name").text().to_owned()))
+        }
+        _ => Some(AffectedPools::Everywhere),
     }
 }
 
 /// The tuning operator makes a config, with the kernel arguments of a profile, for each recommendation that has
 /// `machineConfigLabels`. A profile with such arguments and no such recommendation may be included by another Tuned.
-fn reach_of_tuned(tuned: &Object, pools: &[Pool]) -> Option<Reach> {
+fn reach_of_tuned(tuned: &KubeObject, pools: &[Pool]) -> Option<AffectedPools> {
     let recommendations = tuned.spec().get("recommend").items();
-    let labels: Vec<&Tree> =
+    let labels: Vec<&JsonTree> =
         recommendations.iter().map(|one| one.get("machineConfigLabels")).filter(|labels| !labels.is_zero()).collect();
     if labels.is_empty() {
         let has_arguments =
-            |profile: &Tree| profile.get("data").text().lines().any(|line| line.trim() == "[bootloader]");
+            |profile: &JsonTree| profile.get("data").text().lines().any(|line| line.trim() == "[bootloader]");
         let may_be_included =
             recommendations.is_empty() && tuned.spec().get("profile").items().iter().any(has_arguments);
-        return may_be_included.then_some(Reach::Everywhere);
+        return may_be_included.then_some(AffectedPools::Everywhere);
     }
     let is_selected =
         |pool: &&Pool| pool.selector().is_ok_and(|selector| labels.iter().any(|labels| selector.matches(labels)));
-    Some(Reach::of(pools.iter().filter(is_selected)))
+    Some(AffectedPools::from_pools(pools.iter().filter(is_selected)))
 }

@@ -3,120 +3,120 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::controller_config::bootstrap::Bootstrap;
-use super::edit::{Edit, last_key, says_nothing};
-use super::made::Made;
-use super::templates::Templates;
+use super::config::GeneratedConfig;
+use super::controller_config::bootstrap::BootstrapControllerConfig;
+use super::edit::{ObjectEdit, last_key, says_nothing};
+use super::templates::OperatorTemplates;
 use crate::model::gates::Gates;
-use crate::model::kind::Kind;
+use crate::model::kind::ObjectKind;
 use crate::model::names::{API_VERSION, ROLE_LABEL};
-use crate::model::object::{Object, Objects, Standing};
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::tree::Tree;
-use crate::render::renderer::Renderer;
+use crate::model::tree::JsonTree;
 use crate::render::refusal::Refusal;
+use crate::render::renderer::Renderer;
 
-pub struct Generator {
-    pub reads: &'static [Read],
+pub struct ConfigGenerator {
+    pub reads: &'static [GeneratorInput],
     /// Adds, replaces and removes its configs among the objects. A cluster has history, so a config that exists stays
     /// as it is unless an edit would make the operator write it again.
-    pub run: fn(&mut Vec<Object>, &Context<'_>, &mut Outcome),
+    pub run: fn(&mut Vec<KubeObject>, &GeneratorContext<'_>, &mut GeneratorOutcome),
 }
 
 /// The objects and fields from which a generator works.
 #[derive(Debug)]
-pub struct Read {
-    pub kind: Kind,
+pub struct GeneratorInput {
+    pub kind: ObjectKind,
     /// The namespace and the name, if only one object counts.
     pub only: Option<(&'static str, &'static str)>,
     pub fields: &'static [&'static str],
 }
 
-impl Read {
-    pub const fn every(kind: Kind, fields: &'static [&'static str]) -> Self {
+impl GeneratorInput {
+    pub const fn every(kind: ObjectKind, fields: &'static [&'static str]) -> Self {
         Self { kind, only: None, fields }
     }
 
     /// The one object of its kind that is named `cluster`.
-    pub const fn singleton(kind: Kind, fields: &'static [&'static str]) -> Self {
+    pub const fn singleton(kind: ObjectKind, fields: &'static [&'static str]) -> Self {
         Self { kind, only: Some(("", "cluster")), fields }
     }
 
-    pub const fn named(kind: Kind, namespace: &'static str, name: &'static str) -> Self {
+    pub const fn named(kind: ObjectKind, namespace: &'static str, name: &'static str) -> Self {
         Self { kind, only: Some((namespace, name)), fields: &["data", "stringData", "binaryData"] }
     }
 
     /// A manifest may leave its namespace to the command that applies it.
-    pub fn is_about(&self, object: &Object) -> bool {
+    pub fn is_about(&self, object: &KubeObject) -> bool {
         let is_named = |(namespace, name)| object.name() == name && [namespace, ""].contains(&object.identity().2);
         object.kind == self.kind && self.only.is_none_or(is_named)
     }
 
-    pub fn is_set_in(&self, object: &Object) -> bool {
+    pub fn is_set_in(&self, object: &KubeObject) -> bool {
         self.is_about(object) && self.fields.iter().any(|field| !says_nothing(last_key(field), object.tree.at(field)))
     }
 }
 
 /// The build of the operator that does the work.
 #[derive(Clone, Debug)]
-pub struct Operator {
+pub struct OperatorBuild {
     pub release: Release,
     /// The full version, by which the FeatureGate lists its gates.
     pub version: Option<String>,
-    pub templates: Option<Templates>,
+    pub templates: Option<OperatorTemplates>,
     /// The ControllerConfig of the install among the inputs.
-    pub install: Option<Arc<Bootstrap>>,
+    pub install: Option<Arc<BootstrapControllerConfig>>,
 }
 
-impl From<Release> for Operator {
+impl From<Release> for OperatorBuild {
     fn from(release: Release) -> Self {
         Self { release, version: None, templates: None, install: None }
     }
 }
 
-pub struct Context<'a> {
-    pub operator: &'a Operator,
+pub struct GeneratorContext<'a> {
+    pub operator: &'a OperatorBuild,
     pub renderer: Renderer,
     pub pools: &'a [Pool],
-    pub edits: &'a [Edit],
+    pub edits: &'a [ObjectEdit],
     /// The objects are a running cluster's, and it may have others that are not at hand.
     pub is_running: bool,
 }
 
-impl Context<'_> {
+impl GeneratorContext<'_> {
     pub fn release(&self) -> Release {
         self.operator.release
     }
 
-    pub fn gates(&self, objects: &[Object]) -> Gates {
+    pub fn gates(&self, objects: &[KubeObject]) -> Gates {
         Gates::of(objects, self.operator.version.as_deref())
     }
 
     /// Every running cluster has the objects that exist only once. If the dump lacks one, its old values are unknown,
     /// and so even an empty value may be a change.
-    pub fn touches(&self, edit: &Edit, read: &Read) -> bool {
-        let is_old_unknown = self.is_running && read.only.is_some() && edit.old().is_none();
+    pub fn touches(&self, edit: &ObjectEdit, read: &GeneratorInput) -> bool {
+        let is_old_unknown = self.is_running && read.only.is_some() && edit.old_object().is_none();
         let is_stated = |field: &str| is_old_unknown && edit.object().tree.at(field).as_str().is_some();
         read.is_about(edit.object()) && read.fields.iter().any(|field| edit.changes(field) || is_stated(field))
     }
 
     /// The edits that change something in `reads`.
-    pub fn edits_of<'b>(&'b self, reads: &'b [Read]) -> impl Iterator<Item = &'b Edit> {
+    pub fn edits_of<'b>(&'b self, reads: &'b [GeneratorInput]) -> impl Iterator<Item = &'b ObjectEdit> {
         self.edits.iter().filter(|edit| reads.iter().any(|read| self.touches(edit, read)))
     }
 
     /// `objects` as they were before the edits.
-    pub fn before<'b>(&'b self, objects: &'b [Object]) -> Vec<&'b Object> {
+    pub fn before<'b>(&'b self, objects: &'b [KubeObject]) -> Vec<&'b KubeObject> {
         let edited: HashSet<_> = self.edits.iter().map(|edit| edit.object().identity()).collect();
         let kept = objects.iter().filter(|object| !edited.contains(&object.identity()));
-        kept.chain(self.edits.iter().filter_map(Edit::old)).collect()
+        kept.chain(self.edits.iter().filter_map(ObjectEdit::old_object)).collect()
     }
 }
 
 /// The pools on which something bears.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum AffectedPools {
     Everywhere,
     /// These pools, and those that merge the configs of their roles.
     Roles(Vec<String>),
@@ -126,8 +126,8 @@ pub enum Reach {
     Elsewhere,
 }
 
-impl Reach {
-    pub fn of<'a>(pools: impl IntoIterator<Item = &'a Pool>) -> Self {
+impl AffectedPools {
+    pub fn from_pools<'a>(pools: impl IntoIterator<Item = &'a Pool>) -> Self {
         Self::Roles(pools.into_iter().map(|pool| pool.name().to_owned()).collect())
     }
 
@@ -146,8 +146,8 @@ impl Reach {
 /// An edit whose effect on a render was not simulated.
 #[derive(Clone, Debug)]
 pub struct Gap {
-    pub object: Object,
-    pub reach: Reach,
+    pub object: KubeObject,
+    pub reach: AffectedPools,
     pub want: Want,
 }
 
@@ -179,66 +179,67 @@ impl std::fmt::Display for Gap {
 
 /// An input that its generator refuses. The bootstrap render stops at it; a cluster keeps what it generated before.
 #[derive(Clone, Debug)]
-pub struct Refused {
+pub struct RefusedInput {
     pub refusal: Refusal,
     /// It keeps an edit from taking effect. Otherwise it was failing before.
     pub stops_edit: bool,
-    pub reach: Reach,
+    pub pools: AffectedPools,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Outcome {
-    pub refused: Vec<Refused>,
+pub struct GeneratorOutcome {
+    pub refused: Vec<RefusedInput>,
     pub gaps: Vec<Gap>,
     /// Why a config that no edit called for, but that the operator makes, could not be made.
-    pub lacks: Vec<(Reach, String)>,
+    pub lacks: Vec<(AffectedPools, String)>,
     /// What was ignored, kept or assumed.
-    pub notes: Vec<(Reach, String)>,
+    pub notes: Vec<(AffectedPools, String)>,
 }
 
-impl Outcome {
-    pub fn refuse(&mut self, refusal: Refusal, reach: Reach, stops_edit: bool) {
-        if !self.refused.iter().any(|known| known.refusal == refusal && known.reach == reach) {
-            self.refused.push(Refused { refusal, stops_edit, reach });
+impl GeneratorOutcome {
+    pub fn refuse(&mut self, refusal: Refusal, reach: AffectedPools, stops_edit: bool) {
+        if !self.refused.iter().any(|known| known.refusal == refusal && known.pools == reach) {
+            self.refused.push(RefusedInput { refusal, stops_edit, pools: reach });
         }
     }
 
-    pub fn lack(&mut self, reach: Reach, why: String) {
+    pub fn lack(&mut self, reach: AffectedPools, why: String) {
         self.lacks.push((reach, why));
     }
 
     /// An object has one gap at most, with the first reason and the widest reach.
-    pub fn gap(&mut self, edit: &Edit, reach: Reach, want: Want) {
+    pub fn gap(&mut self, edit: &ObjectEdit, reach: AffectedPools, want: Want) {
         let object = edit.object();
         match (self.gaps.iter_mut().find(|gap| gap.object.identity() == object.identity()), reach) {
             (None, reach) => self.gaps.push(Gap { object: object.clone(), reach, want }),
-            (Some(Gap { reach: Reach::Roles(known), .. }), Reach::Roles(more)) => known.extend(more),
-            (Some(gap), reach) if gap.reach != reach => gap.reach = Reach::Everywhere,
+            (Some(Gap { reach: AffectedPools::Roles(known), .. }), AffectedPools::Roles(more)) => known.extend(more),
+            (Some(gap), reach) if gap.reach != reach => gap.reach = AffectedPools::Everywhere,
             (Some(_), _) => {}
         }
     }
 }
 
 /// Puts a generated config in the place of any of its name.
-pub fn store(objects: &mut Vec<Object>, config: Object) {
+pub fn store(objects: &mut Vec<KubeObject>, config: KubeObject) {
     objects.retain(|object| object.identity() != config.identity());
     objects.push(config);
 }
 
 /// A config that is written again keeps its annotations and its age. `owner` is the input that it stands for.
-pub fn store_made(objects: &mut Vec<Object>, made: Made, owner: Option<&Object>) {
-    let existing = objects.named(Kind::MachineConfig, &made.name).cloned();
-    let mut config =
-        existing.unwrap_or_else(|| Object::made(Kind::MachineConfig, &made.name, Tree::default(), "(generated)"));
+pub fn store_generated(objects: &mut Vec<KubeObject>, made: GeneratedConfig, owner: Option<&KubeObject>) {
+    let existing = objects.find_named(ObjectKind::MachineConfig, &made.name).cloned();
+    let mut config = existing.unwrap_or_else(|| {
+        KubeObject::synthesize(ObjectKind::MachineConfig, &made.name, JsonTree::default(), "(generated)")
+    });
     config.tree.set("spec", made.spec);
-    config.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, made.role.into())]));
+    config.tree.set_at("metadata.labels", JsonTree::map([(ROLE_LABEL, made.role.into())]));
     if let Some(owner) = owner.filter(|owner| !config.is_owned_by(owner)) {
-        let reference = Tree::map([
+        let reference = JsonTree::map([
             ("apiVersion", API_VERSION.into()),
             ("kind", owner.kind_name().into()),
             ("name", owner.name().into()),
         ]);
-        config.tree.set_at("metadata.ownerReferences", Tree::list([reference]));
+        config.tree.set_at("metadata.ownerReferences", JsonTree::list([reference]));
     }
-    store(objects, Object { standing: Standing::Generated, ..config });
+    store(objects, KubeObject { source: ObjectSource::Generated, ..config });
 }

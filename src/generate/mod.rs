@@ -1,5 +1,6 @@
 //! From the operator's inputs to source configs.
 
+pub mod config;
 pub mod controller_config;
 pub mod edit;
 pub mod feature_map;
@@ -7,7 +8,6 @@ pub mod feeds;
 mod foreign;
 pub mod interface;
 pub mod kubelet;
-pub mod made;
 pub mod node_settings;
 pub mod registries;
 pub mod runtime;
@@ -20,18 +20,18 @@ mod unplaced;
 #[cfg(test)]
 mod vector_tests;
 
-use crate::model::kind::Kind;
-use crate::model::object::Object;
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
 use crate::model::words::distinct;
-use interface::{Context, Generator, Outcome, Read};
+use interface::{ConfigGenerator, GeneratorContext, GeneratorInput, GeneratorOutcome};
 
 /// In the order in which they run: each starts from the configs of those before it.
-static GENERATORS: [&Generator; 5] =
+static GENERATORS: [&ConfigGenerator; 5] =
     [&stock::GENERATOR, &node_settings::GENERATOR, &registries::GENERATOR, &foreign::GENERATOR, &unplaced::GENERATOR];
 
 /// Brings the generated configs among `objects` in line with the edits in `context`.
-pub fn run(objects: &mut Vec<Object>, context: &Context<'_>) -> Outcome {
-    let mut outcome = Outcome::default();
+pub fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>) -> GeneratorOutcome {
+    let mut outcome = GeneratorOutcome::default();
     for generator in GENERATORS {
         (generator.run)(objects, context, &mut outcome);
     }
@@ -39,15 +39,15 @@ pub fn run(objects: &mut Vec<Object>, context: &Context<'_>) -> Outcome {
 }
 
 /// All that any generator reads.
-pub fn reads() -> impl Iterator<Item = &'static Read> {
+pub fn reads() -> impl Iterator<Item = &'static GeneratorInput> {
     GENERATORS.iter().flat_map(|generator| generator.reads)
 }
 
-pub fn kinds() -> Vec<Kind> {
+pub fn kinds() -> Vec<ObjectKind> {
     distinct(reads().map(|read| read.kind))
 }
 
 /// Whether `object` says anything that a generator reads.
-pub fn is_input(object: &Object) -> bool {
+pub fn is_input(object: &KubeObject) -> bool {
     reads().any(|read| read.is_set_in(object))
 }

@@ -1,25 +1,27 @@
 //! Edits that no pool at hand selects. Without a cluster's own pools that does not mean that they have no effect: a
 //! custom pool may exist, and a label may have been put on a pool by hand.
 
-use super::edit::Edit;
-use super::interface::{Context, Gap, Generator, Outcome, Reach, Want};
+use super::edit::ObjectEdit;
+use super::interface::{AffectedPools, ConfigGenerator, Gap, GeneratorContext, GeneratorOutcome, Want};
 use super::targeting;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Standing};
-use crate::model::pool::{Pool, Selector};
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectSource};
+use crate::model::pool::{LabelSelector, Pool};
+use crate::model::tree::JsonTree;
 
-pub static GENERATOR: Generator = Generator { reads: &[], run };
+pub static GENERATOR: ConfigGenerator = ConfigGenerator { reads: &[], run };
 
-fn run(_: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
-    let is_the_clusters = |pool: &Object| pool.standing == Standing::Stored || !pool.status().is_hollow();
+fn run(_: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
+    let is_the_clusters =
+        |pool: &KubeObject| pool.source == ObjectSource::ClusterDump || !pool.status().is_deeply_zero();
     if !context.is_running || context.pools.iter().any(|pool| is_the_clusters(&pool.object)) {
         return;
     }
-    let is_unplaced = |object: &Object| targeting::is_unplaced(object, context.pools);
+    let is_unplaced = |object: &KubeObject| targeting::is_unplaced(object, context.pools);
     for edit in context.edits {
-        let is_empty_gap =
-            |gap: &Gap| gap.object.identity() == edit.object().identity() && gap.reach == Reach::Roles(Vec::new());
+        let is_empty_gap = |gap: &Gap| {
+            gap.object.identity() == edit.object().identity() && gap.reach == AffectedPools::Roles(Vec::new())
+        };
         let is_changed = edit.changes("spec") || edit.changes("metadata.labels");
         if outcome.gaps.iter().any(is_empty_gap)
             || edit.versions().any(is_unplaced) && is_changed
@@ -27,23 +29,25 @@ fn run(_: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
         {
             outcome.gaps.retain(|gap| !is_empty_gap(gap));
             let want = Want::Input("no pool at hand selects it, but one of the cluster's may".to_owned());
-            outcome.gaps.push(Gap { object: edit.object().clone(), reach: Reach::Elsewhere, want });
+            outcome.gaps.push(Gap { object: edit.object().clone(), reach: AffectedPools::Elsewhere, want });
         }
     }
 }
 
 /// Whether a node gains or loses a role that no pool at hand goes by.
-fn changes_unknown_role(edit: &Edit, pools: &[Pool]) -> bool {
+fn changes_unknown_role(edit: &ObjectEdit, pools: &[Pool]) -> bool {
     let is_known = |label: &str| {
-        let selector =
-            |pool: &Pool| Selector::parse(pool.object.spec().get("nodeSelector")).is_ok_and(|own| own.names(label));
+        let selector = |pool: &Pool| {
+            LabelSelector::parse(pool.object.spec().get("nodeSelector")).is_ok_and(|own| own.mentions_label(label))
+        };
         label.strip_prefix("node-role.kubernetes.io/").is_none_or(|role| {
             role == "control-plane" || pools.iter().any(|pool| pool.name() == role || selector(pool))
         })
     };
-    let roles = |node: Option<&Object>| {
+    let roles = |node: Option<&KubeObject>| {
         let labels = node.into_iter().flat_map(|node| node.labels().entries());
-        Tree::map(labels.filter(|(label, _)| !is_known(label)).cloned())
+        JsonTree::map(labels.filter(|(label, _)| !is_known(label)).cloned())
     };
-    edit.now().is_some_and(|node| node.kind == Kind::Node) && roles(edit.old()) != roles(edit.now())
+    edit.new_object().is_some_and(|node| node.kind == ObjectKind::Node)
+        && roles(edit.old_object()) != roles(edit.new_object())
 }

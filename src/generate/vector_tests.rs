@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::edit::Edit;
-use super::interface::{Context, Operator};
-use super::made::{self, Made};
+use super::config::{self, GeneratedConfig};
+use super::edit::ObjectEdit;
+use super::interface::{GeneratorContext, OperatorBuild};
 use super::runtime;
 use crate::content::json;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Standing};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 use crate::model::{names, paths};
 use crate::render::renderer::Renderer;
 use crate::testing::objects;
@@ -36,7 +36,7 @@ pub fn stem(path: &Path) -> &str {
 }
 
 /// Each case of a folder with each release, and the operator's answer.
-pub fn answers(folder: &str) -> Vec<(PathBuf, String, Tree)> {
+pub fn answers(folder: &str) -> Vec<(PathBuf, String, JsonTree)> {
     let cases = entries(generated(folder)).into_iter().filter(|case| case.join("expected").is_dir());
     let answer =
         |case: &PathBuf, file: PathBuf| (case.clone(), stem(&file).to_owned(), json::parse(&read(file)).unwrap());
@@ -47,7 +47,7 @@ pub fn answers(folder: &str) -> Vec<(PathBuf, String, Tree)> {
     all
 }
 
-fn base(release: &str) -> Vec<Object> {
+fn base(release: &str) -> Vec<KubeObject> {
     let folder = generated("generators/base").join(release);
     let mut base =
         objects(&["featuregate", "pools"].map(|name| read(folder.join(format!("{name}.yaml")))).join("---\n"));
@@ -56,26 +56,31 @@ fn base(release: &str) -> Vec<Object> {
             (format!("00-{role}"), runtime::STORAGE_CONF, "storage.conf".to_owned()),
             (format!("01-{role}-kubelet"), paths::KUBELET_CONF, format!("{role}.kubelet.conf")),
         ] {
-            let config = Made::new(name, role, [made::file(path, &read(folder.join(file)))], Release::named(release));
-            base.push(Object::made(Kind::MachineConfig, &config.name, config.spec, ""));
+            let config = GeneratedConfig::new(
+                name,
+                role,
+                [config::file(path, &read(folder.join(file)))],
+                Release::named(release),
+            );
+            base.push(KubeObject::synthesize(ObjectKind::MachineConfig, &config.name, config.spec, ""));
         }
     }
     base
 }
 
-fn without_empty_objects(tree: &Tree) -> Tree {
+fn without_empty_objects(tree: &JsonTree) -> JsonTree {
     if tree.is_list() {
-        Tree::list(tree.items().iter().map(without_empty_objects))
+        JsonTree::list(tree.items().iter().map(without_empty_objects))
     } else if tree.is_map() {
         let entries = tree.entries().iter().map(|(key, value)| (key.clone(), without_empty_objects(value)));
-        Tree::map(entries.filter(|(_, value)| !value.is_map() || !value.is_zero()))
+        JsonTree::map(entries.filter(|(_, value)| !value.is_map() || !value.is_zero()))
     } else {
         tree.clone()
     }
 }
 
-fn resolve(config: &Tree, name: &str, answer: &Tree, defaults: &Tree) -> Tree {
-    let of = |answer: &Tree| resolve(answer.at("bootstrap.configs").get(name), name, answer, defaults);
+fn resolve(config: &JsonTree, name: &str, answer: &JsonTree, defaults: &JsonTree) -> JsonTree {
+    let of = |answer: &JsonTree| resolve(answer.at("bootstrap.configs").get(name), name, answer, defaults);
     match config.as_str() {
         None => config.clone(),
         Some("as defaults") => of(defaults),
@@ -93,25 +98,30 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
         let defaults = json::parse(&read(generated(&format!("generators/defaults/expected/{name}.json")))).unwrap();
         let mut all = base(&name);
         all.extend(
-            objects(&input).into_iter().map(|object| Object { is_spaced_json: input.starts_with('{'), ..object }),
+            objects(&input).into_iter().map(|object| KubeObject { is_spaced_json: input.starts_with('{'), ..object }),
         );
-        let pools = Pool::all(&all, release);
+        let pools = Pool::all_with_built_in(&all, release);
         for (side, renderer) in [("bootstrap", Renderer::Bootstrap), ("cluster", Renderer::Cluster)] {
             let Some(expected) = answer.find(side) else { continue };
-            let operator = Operator { version: Some(version.clone()), ..release.into() };
-            let edits: Vec<Edit> = all.iter().cloned().map(Edit::Created).collect();
+            let operator = OperatorBuild { version: Some(version.clone()), ..release.into() };
+            let edits: Vec<ObjectEdit> = all.iter().cloned().map(ObjectEdit::Created).collect();
             let mut objects = all.clone();
-            let context = Context { operator: &operator, renderer, pools: &pools, edits: &edits, is_running: false };
+            let context =
+                GeneratorContext { operator: &operator, renderer, pools: &pools, edits: &edits, is_running: false };
             let outcome = super::run(&mut objects, &context);
             let refused: BTreeSet<String> =
                 outcome.refused.iter().map(|refused| refused.refusal.object.title().replace(' ', "/")).collect();
-            let is_ours = |config: &&Object| {
-                config.standing == Standing::Generated && !names::is_generated_registries(config.name())
+            let is_ours = |config: &&KubeObject| {
+                config.source == ObjectSource::Generated && !names::is_generated_registries(config.name())
             };
-            let entry =
-                |config: &Object| Tree::map([("role", config.role().unwrap().into()), ("spec", config.spec().clone())]);
-            let ours: BTreeMap<_, _> =
-                objects.sources().filter(is_ours).map(|config| (config.name().to_owned(), entry(config))).collect();
+            let entry = |config: &KubeObject| {
+                JsonTree::map([("role", config.role().unwrap().into()), ("spec", config.spec().clone())])
+            };
+            let ours: BTreeMap<_, _> = objects
+                .source_configs()
+                .filter(is_ours)
+                .map(|config| (config.name().to_owned(), entry(config)))
+                .collect();
             let theirs: BTreeMap<_, _> = (expected.get("configs").entries().iter())
                 .map(|(name, config)| (name.to_string(), resolve(config, name, &answer, &defaults)))
                 .collect();

@@ -4,44 +4,44 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::clusters::{self, MixedClusters};
-use super::file::File;
-use super::install::Install;
-use super::layout::{Layout, Summary};
-use super::problem::{Problem, ProblemKind};
-use super::remainder::Unopened;
-use super::reports::Reports;
-use super::repository::Repository;
-use super::walk::Harvest;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Standing};
+use super::file::InputFile;
+use super::install::InstallFiles;
+use super::layout::{InputLayout, InputSummary};
+use super::problem::{InputProblem, ProblemKind};
+use super::reports::FileReports;
+use super::repository::ManifestRepository;
+use super::source_facts::UnopenedSource;
+use super::walk::LoadedInput;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 
 /// Everything that a command's inputs hold.
 #[derive(Clone, Debug, Default)]
-pub struct Bundle {
+pub struct InputBundle {
     /// The cluster's objects and the loose manifests. An object in a later input replaces one of the same name.
-    pub objects: Vec<Object>,
+    pub objects: Vec<KubeObject>,
     /// The objects that a later input has replaced.
-    pub superseded: Vec<Object>,
+    pub superseded: Vec<KubeObject>,
     /// What was copied from nodes and the bootstrap host, and bare Ignition configs.
-    pub copies: Vec<Object>,
-    pub installs: Vec<Install>,
+    pub copies: Vec<KubeObject>,
+    pub installs: Vec<InstallFiles>,
     /// The files outside any install whose text was kept.
-    pub loose_files: Vec<File>,
+    pub loose_files: Vec<InputFile>,
     /// What each file reports, with whether the user named that file.
-    pub reports: Vec<(Reports, bool)>,
+    pub reports: Vec<(FileReports, bool)>,
     /// One summary for each input, in their order.
-    pub summaries: Vec<Summary>,
-    pub problems: Vec<Problem>,
+    pub summaries: Vec<InputSummary>,
+    pub problems: Vec<InputProblem>,
     pub notes: Vec<String>,
     /// The files that had other text around their YAML or JSON.
     pub pasted: Vec<Arc<str>>,
     pub mixed_clusters: Option<MixedClusters>,
-    pub repository: Repository,
+    pub repository: ManifestRepository,
 }
 
-impl Bundle {
-    pub(super) fn assemble(mut inputs: Vec<Harvest>, repository: Repository) -> Self {
-        let problems = repository.unopened.iter().map(Unopened::problem).collect();
+impl InputBundle {
+    pub(super) fn assemble(mut inputs: Vec<LoadedInput>, repository: ManifestRepository) -> Self {
+        let problems = repository.unopened.iter().map(UnopenedSource::to_problem).collect();
         let mut bundle = Self { problems, repository, ..Self::default() };
         let mut files = Vec::new();
         for input in &mut inputs {
@@ -56,38 +56,38 @@ impl Bundle {
         }
         bundle.problems.sort();
         bundle.problems.dedup();
-        bundle.installs = Install::extract(&mut files);
+        bundle.installs = InstallFiles::extract_all(&mut files);
         for (index, input) in inputs.into_iter().enumerate() {
-            let own_files: Vec<&File> = files.iter().filter(|file| file.place.input == index).collect();
-            let is_own = |install: &&Install| install.assets.iter().any(|asset| asset.file.place.input == index);
-            let own_installs: Vec<&Install> = bundle.installs.iter().filter(is_own).collect();
-            let known = input.is_live.then_some(Layout::Live);
-            bundle.summaries.push(Summary::of(input.name, known, input.landmarks, &own_files, &own_installs));
+            let own_files: Vec<&InputFile> = files.iter().filter(|file| file.place.input == index).collect();
+            let is_own = |install: &&InstallFiles| install.assets.iter().any(|asset| asset.file.place.input == index);
+            let own_installs: Vec<&InstallFiles> = bundle.installs.iter().filter(is_own).collect();
+            let known = input.is_live.then_some(InputLayout::Live);
+            bundle.summaries.push(InputSummary::new(input.name, known, input.landmarks, &own_files, &own_installs));
         }
-        bundle.mixed_clusters = clusters::find(files.iter().flat_map(|file| &file.objects));
+        bundle.mixed_clusters = clusters::find_mixed_clusters(files.iter().flat_map(|file| &file.objects));
         bundle.add_objects(files.iter().flat_map(|file| &file.objects));
         bundle.loose_files = files.into_iter().filter(|file| file.manifest.is_some()).collect();
         bundle
     }
 
     /// Adds all that a file has to say apart from its objects.
-    fn add_remarks(&mut self, file: &File) {
+    fn add_remarks(&mut self, file: &InputFile) {
         self.problems.extend(file.problems.iter().cloned());
         self.notes.extend(file.notes.iter().cloned());
         if file.is_paste {
-            self.pasted.push(file.place.shown.clone());
+            self.pasted.push(file.place.display_path.clone());
         }
         if !file.reports.is_empty() {
-            self.reports.push((file.reports.clone(), file.place.is_named()));
+            self.reports.push((file.reports.clone(), file.place.is_named_by_user()));
         }
     }
 
     /// Adds the objects in the order in which their names first appear, and decides between those of one name.
-    fn add_objects<'a>(&mut self, objects: impl Iterator<Item = &'a Object>) {
-        let mut versions: HashMap<_, Vec<&Object>> = HashMap::new();
+    fn add_objects<'a>(&mut self, objects: impl Iterator<Item = &'a KubeObject>) {
+        let mut versions: HashMap<_, Vec<&KubeObject>> = HashMap::new();
         let mut order = Vec::new();
         for object in objects {
-            let is_copy = matches!(object.standing, Standing::HostCopy | Standing::BareIgnition);
+            let is_copy = matches!(object.source, ObjectSource::HostCopy | ObjectSource::BareIgnition);
             let key = (is_copy, object.identity());
             let kept = versions.entry(key).or_insert_with(|| {
                 order.push(key);
@@ -95,7 +95,7 @@ impl Bundle {
             });
             // Only their hashes can say which of two renders of one name is genuine, so neither replaces the other.
             let is_evidence = is_copy || object.render_name().is_some() || object.name().is_empty();
-            let is_from_later_input = kept.first().is_some_and(|other| other.input < object.input);
+            let is_from_later_input = kept.first().is_some_and(|other| other.input_index < object.input_index);
             if is_evidence {
                 keep_if_spec_differs(kept, object);
             } else if is_from_later_input {
@@ -112,17 +112,17 @@ impl Bundle {
     }
 
     /// Every MachineConfig outside an install, the cluster's first.
-    pub fn configs(&self) -> impl Iterator<Item = &Object> + Clone {
-        self.objects.of_kind(Kind::MachineConfig).chain(self.copies.of_kind(Kind::MachineConfig))
+    pub fn configs(&self) -> impl Iterator<Item = &KubeObject> + Clone {
+        self.objects.with_kind(ObjectKind::MachineConfig).chain(self.copies.with_kind(ObjectKind::MachineConfig))
     }
 }
 
 /// Adds an object to the versions of it that the same input gave.
-fn merge_version<'a>(kept: &mut Vec<&'a Object>, object: &'a Object) {
+fn merge_version<'a>(kept: &mut Vec<&'a KubeObject>, object: &'a KubeObject) {
     match kept.first() {
         // A must-gather may dump an object twice, at different moments.
-        Some(first) if first.standing == Standing::Stored && object.standing == Standing::Stored => {
-            if object.revision() > first.revision() {
+        Some(first) if first.source == ObjectSource::ClusterDump && object.source == ObjectSource::ClusterDump => {
+            if object.resource_version() > first.resource_version() {
                 kept[0] = object;
             }
         }
@@ -133,9 +133,9 @@ fn merge_version<'a>(kept: &mut Vec<&'a Object>, object: &'a Object) {
 }
 
 /// Adds an object unless one with the same `spec` is kept. If that one is a mere manifest, the new one replaces it.
-fn keep_if_spec_differs<'a>(kept: &mut Vec<&'a Object>, object: &'a Object) {
+fn keep_if_spec_differs<'a>(kept: &mut Vec<&'a KubeObject>, object: &'a KubeObject) {
     match kept.iter_mut().find(|other| other.spec() == object.spec()) {
-        Some(same) if same.standing == Standing::Manifest => *same = object,
+        Some(same) if same.source == ObjectSource::Manifest => *same = object,
         Some(_) => {}
         None => kept.push(object),
     }

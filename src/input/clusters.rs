@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use crate::content::redaction;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Standing};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectSource};
 
 /// A field whose value a cluster keeps for life.
 struct IdentityField {
-    kind: Kind,
+    kind: ObjectKind,
     route: &'static str,
     /// How the error names the value. Fields with the same label must hold the same value.
     label: &'static str,
@@ -16,15 +16,15 @@ struct IdentityField {
 
 #[rustfmt::skip]
 const IDENTITY_FIELDS: [IdentityField; 7] = [
-    IdentityField { kind: Kind::ClusterVersion, route: "spec.clusterID", label: "cluster ID" },
-    IdentityField { kind: Kind::Infrastructure, route: "status.infrastructureName", label: "infrastructure name" },
+    IdentityField { kind: ObjectKind::ClusterVersion, route: "spec.clusterID", label: "cluster ID" },
+    IdentityField { kind: ObjectKind::Infrastructure, route: "status.infrastructureName", label: "infrastructure name" },
     IdentityField {
-        kind: Kind::ControllerConfig, route: "spec.infra.status.infrastructureName", label: "infrastructure name",
+        kind: ObjectKind::ControllerConfig, route: "spec.infra.status.infrastructureName", label: "infrastructure name",
     },
-    IdentityField { kind: Kind::ClusterVersion, route: "metadata.uid", label: "ClusterVersion UID" },
-    IdentityField { kind: Kind::ClusterVersion, route: "metadata.creationTimestamp", label: "install time" },
-    IdentityField { kind: Kind::Pool, route: "metadata.uid", label: "master pool UID" },
-    IdentityField { kind: Kind::ControllerConfig, route: "spec.rootCAData", label: "root CA" },
+    IdentityField { kind: ObjectKind::ClusterVersion, route: "metadata.uid", label: "ClusterVersion UID" },
+    IdentityField { kind: ObjectKind::ClusterVersion, route: "metadata.creationTimestamp", label: "install time" },
+    IdentityField { kind: ObjectKind::Pool, route: "metadata.uid", label: "master pool UID" },
+    IdentityField { kind: ObjectKind::ControllerConfig, route: "spec.rootCAData", label: "root CA" },
 ];
 
 /// Two files disagree on a value that a cluster keeps for life.
@@ -37,16 +37,16 @@ pub struct MixedClusters {
 }
 
 /// Returns the first disagreement among the objects that a cluster has stored. Redacted values are not compared.
-pub fn find<'a>(objects: impl Iterator<Item = &'a Object>) -> Option<MixedClusters> {
-    let mut first_seen: HashMap<&str, (&str, &Object)> = HashMap::new();
+pub fn find_mixed_clusters<'a>(objects: impl Iterator<Item = &'a KubeObject>) -> Option<MixedClusters> {
+    let mut first_seen: HashMap<&str, (&str, &KubeObject)> = HashMap::new();
     for object in objects {
-        let is_other_pool = object.kind == Kind::Pool && object.name() != "master";
-        if object.standing != Standing::Stored || is_other_pool {
+        let is_other_pool = object.kind == ObjectKind::Pool && object.name() != "master";
+        if object.source != ObjectSource::ClusterDump || is_other_pool {
             continue;
         }
         for field in IDENTITY_FIELDS.iter().filter(|field| field.kind == object.kind) {
             let Some(value) = object.tree.at(field.route).non_empty() else { continue };
-            if redaction::of_text(value).is_some() {
+            if redaction::detect_in_text(value).is_some() {
                 continue;
             }
             let (first_value, first_object) = *first_seen.entry(field.label).or_insert((value, object));

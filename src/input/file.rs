@@ -1,53 +1,53 @@
 //! Defines `InputFile`, which holds all that was found in one file of an input. `parse` fills it in.
 
-use super::place::Place;
-use super::problem::{Problem, ProblemKind};
-use super::remainder::Remainder;
-use super::reports::Reports;
-use super::select::Interest;
-use super::text::{Documents, Encoding};
+use super::place::FilePlace;
+use super::problem::{InputProblem, ProblemKind};
+use super::reports::FileReports;
+use super::select::FileInterest;
+use super::source_facts::SourceFacts;
+use super::text::{ParsedDocuments, TextEncoding};
 use crate::model::install_config::InstallConfig;
-use crate::model::object::Object;
-use crate::model::tree::Tree;
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
 
 /// A file that has been read into memory and waits to be parsed.
-pub(super) struct Unparsed {
-    pub place: Place,
+pub(super) struct UnparsedFile {
+    pub place: FilePlace,
     pub bytes: Vec<u8>,
 }
 
 /// One parsed file of an input. It may come from a disk, an archive, a live cluster or a program's output.
 #[derive(Clone, Debug)]
-pub struct File {
-    pub place: Place,
+pub struct InputFile {
+    pub place: FilePlace,
     /// The file's objects. A list is replaced by its items, and a wrapper by the objects that it carries.
-    pub objects: Vec<Object>,
-    pub problems: Vec<Problem>,
+    pub objects: Vec<KubeObject>,
+    pub problems: Vec<InputProblem>,
     /// Remarks for the user that, unlike problems, do not change the exit code.
     pub notes: Vec<String>,
-    pub reports: Reports,
+    pub reports: FileReports,
     /// The file's text and strict reading. It is kept only if `check` or an install directory may need it.
-    pub manifest: Option<Manifest>,
+    pub manifest: Option<StrictManifest>,
     /// Whether the file came out of `bootstrap.ign`.
     pub is_embedded: bool,
     /// Whether the file parses only after the prose or prompts around its YAML or JSON are taken away.
     pub is_paste: bool,
-    pub remainder: Remainder,
+    pub source_facts: SourceFacts,
 }
 
 /// A file as the installer and the cluster would read it, without the allowances that mclens makes for pastes.
 #[derive(Clone, Debug, Default)]
-pub struct Manifest {
+pub struct StrictManifest {
     pub text: String,
-    pub encoding: Encoding,
-    pub documents: Documents,
+    pub encoding: TextEncoding,
+    pub documents: ParsedDocuments,
     /// The documents that the file would have if it ended in a newline, if those are different.
-    pub with_final_newline: Option<Vec<Tree>>,
+    pub with_final_newline: Option<Vec<JsonTree>>,
 }
 
-impl Manifest {
+impl StrictManifest {
     /// Returns the documents that are not empty.
-    pub fn trees(&self) -> impl Iterator<Item = &Tree> {
+    pub fn trees(&self) -> impl Iterator<Item = &JsonTree> {
         self.documents.trees.iter().filter(|tree| !tree.is_null())
     }
 
@@ -57,37 +57,37 @@ impl Manifest {
     }
 }
 
-impl File {
-    pub(super) fn empty(place: Place) -> Self {
+impl InputFile {
+    pub(super) fn empty(place: FilePlace) -> Self {
         Self {
             place,
             objects: Vec::new(),
             problems: Vec::new(),
             notes: Vec::new(),
-            reports: Reports::default(),
+            reports: FileReports::default(),
             manifest: None,
             is_embedded: false,
             is_paste: false,
-            remainder: Remainder::default(),
+            source_facts: SourceFacts::default(),
         }
     }
 
     /// Creates the record of a file that was scanned as a log, and so has no objects.
-    pub(super) fn of_log(place: Place, reports: Reports) -> Self {
-        let manifest = (place.interest == Interest::Manifest).then(Manifest::default);
+    pub(super) fn from_log(place: FilePlace, reports: FileReports) -> Self {
+        let manifest = (place.interest == FileInterest::Manifest).then(StrictManifest::default);
         Self { reports, manifest, ..Self::empty(place) }
     }
 
     /// Drops all that would be applied or judged. The messages found in the file's text stay.
-    pub(super) fn clear(&mut self) {
+    pub(super) fn discard_contents(&mut self) {
         *self = Self { reports: std::mem::take(&mut self.reports), ..Self::empty(self.place.clone()) };
     }
 
-    pub(super) fn refuse(&mut self, cause: impl Into<String>) {
-        self.problems.push(Problem::new(&self.place.shown, ProblemKind::Syntax, cause));
+    pub(super) fn add_syntax_problem(&mut self, cause: impl Into<String>) {
+        self.problems.push(InputProblem::new(&self.place.display_path, ProblemKind::Syntax, cause));
     }
 
-    pub(super) fn note(&mut self, note: &str) {
-        self.notes.push(format!("{}: {note}", self.place.shown));
+    pub(super) fn add_note(&mut self, note: &str) {
+        self.notes.push(format!("{}: {note}", self.place.display_path));
     }
 }

@@ -10,7 +10,6 @@
 pub mod archive;
 pub mod bundle;
 mod clusters;
-pub mod concern;
 mod damage;
 pub mod file;
 mod form;
@@ -25,10 +24,11 @@ pub mod place;
 pub mod placeholder;
 pub mod problem;
 pub mod process;
-pub mod remainder;
+pub mod relevance;
 pub mod reports;
 pub mod repository;
 mod select;
+pub mod source_facts;
 pub mod text;
 mod walk;
 mod wrappers;
@@ -36,20 +36,20 @@ mod wrappers;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bundle::Bundle;
+use bundle::InputBundle;
 use live::LiveCluster;
-use repository::Repository;
-pub use walk::Excludes;
+use repository::ManifestRepository;
+pub use walk::ExcludePatterns;
 
 /// One thing that the user has told mclens to read.
 #[derive(Clone, Debug)]
-pub enum Input {
+pub enum InputSource {
     Path(PathBuf),
     Stdin,
     Live(LiveCluster),
 }
 
-impl From<PathBuf> for Input {
+impl From<PathBuf> for InputSource {
     fn from(path: PathBuf) -> Self {
         if path.as_os_str() == "-" { Self::Stdin } else { Self::Path(path) }
     }
@@ -57,12 +57,12 @@ impl From<PathBuf> for Input {
 
 /// The settings with which a command reads its inputs.
 #[derive(Clone, Copy, Default)]
-pub struct Options<'a> {
+pub struct LoadOptions<'a> {
     /// Whether to keep every manifest with its text, and not only the objects that affect a render.
     pub keep_manifests: bool,
     /// Whether the loose files will be put into an install directory. If so, none is built or skipped.
     pub is_for_install: bool,
-    pub excludes: Option<&'a Excludes>,
+    pub excludes: Option<&'a ExcludePatterns>,
     /// The time limit for each call of kustomize or Butane.
     pub build_timeout: Duration,
     /// A callback that gets the number of files and the number of bytes seen so far.
@@ -79,11 +79,11 @@ pub enum InputError {
 }
 
 /// Reads all `inputs` and merges them. Where two hold the same object, the later input wins.
-pub fn load(inputs: &[Input], options: Options<'_>) -> Result<Bundle, InputError> {
+pub fn load(inputs: &[InputSource], options: LoadOptions<'_>) -> Result<InputBundle, InputError> {
     let mut loaded_inputs = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
-        loaded_inputs.push(walk::harvest(input, index, options)?);
+        loaded_inputs.push(walk::load_input(input, index, options)?);
     }
-    let repository = Repository::read(&mut loaded_inputs, options);
-    Ok(Bundle::assemble(loaded_inputs, repository))
+    let repository = ManifestRepository::read(&mut loaded_inputs, options);
+    Ok(InputBundle::assemble(loaded_inputs, repository))
 }

@@ -1,36 +1,39 @@
 //! Finds the objects in a document: the document itself, the items of a list, or what a wrapper carries. It also
 //! decides whether each is a manifest, a cluster's object or a copy from a node.
 
-use super::file::File;
-use super::problem::{Problem, ProblemKind};
-use super::remainder::Deletion;
+use super::file::InputFile;
+use super::problem::{InputProblem, ProblemKind};
+use super::source_facts::PolicyDeletion;
 use super::{select, wrappers};
-use crate::model::kind::Kind;
+use crate::model::kind::ObjectKind;
 use crate::model::names::ROLE_LABEL;
-use crate::model::object::{Object, Standing, Wrapper};
+use crate::model::object::{KubeObject, ObjectSource, ObjectWrapper};
 use crate::model::paths;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 /// Returns a problem for a MachineConfig with a mistake in its `kind` or `apiVersion`, which must not be skipped in
 /// silence.
-pub fn misdeclared(object: &Object) -> Option<Problem> {
+pub fn misdeclared_config_problem(object: &KubeObject) -> Option<InputProblem> {
     let api_version = object.tree.get("apiVersion").text();
     let kind = object.kind_name();
     let is_meant_as_config =
         api_version.starts_with("machineconfiguration.") || kind.eq_ignore_ascii_case("MachineConfig");
     let is_misdeclared =
-        object.kind == Kind::Other && is_meant_as_config && object.spec().at("config.ignition").is_map();
+        object.kind == ObjectKind::Other && is_meant_as_config && object.spec().at("config.ignition").is_map();
     if !is_misdeclared {
         return None;
     }
     let cause = format!(
         "skipped: kind {kind:?} of {api_version:?} is not MachineConfig of machineconfiguration.openshift.io/v1"
     );
-    Some(Problem { origin: object.origin_at("kind"), ..Problem::new(&object.file, ProblemKind::Syntax, cause) })
+    Some(InputProblem {
+        origin: object.origin_at("kind"),
+        ..InputProblem::new(&object.file, ProblemKind::Syntax, cause)
+    })
 }
 
 /// Adds the objects in `document` to `file`. `position` applies if the document is one object and not a list.
-pub fn collect(document: &Tree, position: ObjectPosition, file: &mut File) {
+pub fn add_objects_from_document(document: &JsonTree, position: ObjectPosition, file: &mut InputFile) {
     let item_kind = document.get("kind").text().strip_suffix("List");
     let is_typed_list = item_kind.is_some() && document.find("items").is_some();
     let is_list_without_kind = !document.has("kind") && document.get("items").is_list();
@@ -64,60 +67,61 @@ pub enum ObjectPosition {
     /// The object is an item of a list.
     Listed,
     /// The object was inside another. There is no wrapper if it is applied like any manifest, as from a Template.
-    Wrapped(Option<Wrapper>),
+    Wrapped(Option<ObjectWrapper>),
 }
 
 /// Adds the object to `file` or, if it is a wrapper, the objects that it carries.
-fn add_object(tree: Tree, position: ObjectPosition, file: &mut File) {
+fn add_object(tree: JsonTree, position: ObjectPosition, file: &mut InputFile) {
     if !tree.is_map() {
         return;
     }
     let object = build_object(tree, position, file);
     let may_be_opened = object.wrapper.is_none() && !file.place.is_in_dump();
-    let contents = if may_be_opened { wrappers::open(&object, &mut file.remainder.expansion) } else { None };
+    let contents =
+        if may_be_opened { wrappers::open(&object, &mut file.source_facts.template_expansion_bytes) } else { None };
     let Some(mut contents) = contents else {
         return file.objects.push(object);
     };
     file.problems.append(&mut contents.problems);
-    file.remainder.unopened.append(&mut contents.unopened);
-    file.remainder.informing_policies += contents.informing_policies;
-    file.remainder.prunes |= contents.prunes;
+    file.source_facts.unopened.append(&mut contents.unopened);
+    file.source_facts.informing_policies += contents.informing_policies;
+    file.source_facts.prunes |= contents.prunes;
     for tree in contents.deletions {
-        let position = ObjectPosition::Wrapped(Some(Wrapper::Policy { is_exact: false }));
+        let position = ObjectPosition::Wrapped(Some(ObjectWrapper::Policy { is_exact: false }));
         let object = build_object(tree, position, file);
-        file.remainder.deletions.push(Deletion { object });
+        file.source_facts.deletions.push(PolicyDeletion { object });
     }
     for (tree, wrapper) in contents.objects {
         add_object(tree, ObjectPosition::Wrapped(wrapper), file);
     }
 }
 
-fn build_object(mut tree: Tree, position: ObjectPosition, file: &File) -> Object {
+fn build_object(mut tree: JsonTree, position: ObjectPosition, file: &InputFile) -> KubeObject {
     tree.remove_at("metadata.managedFields");
-    let kind = Kind::recognise(&tree);
+    let kind = ObjectKind::recognise(&tree);
     let wrapper = if let ObjectPosition::Wrapped(wrapper) = position { wrapper } else { None };
     // A HyperShift NodePool has only workers, so its configs need no role label of their own.
-    if kind == Kind::MachineConfig && wrapper == Some(Wrapper::HyperShift) {
+    if kind == ObjectKind::MachineConfig && wrapper == Some(ObjectWrapper::HyperShift) {
         let mut labels = tree.at("metadata.labels").clone();
         labels.set(ROLE_LABEL, "worker");
         tree.set_at("metadata.labels", labels);
     }
-    let mut object = Object {
+    let mut object = KubeObject {
         kind,
         tree,
-        file: file.place.shown.clone(),
-        standing: Standing::Manifest,
-        input: file.place.input,
+        file: file.place.display_path.clone(),
+        source: ObjectSource::Manifest,
+        input_index: file.place.input,
         wrapper,
         is_spaced_json: false,
     };
-    object.standing = decide_object_source(&object, position, file);
+    object.source = decide_object_source(&object, position, file);
     object
 }
 
 /// Decides whether the object is a manifest, was stored by a cluster, or was copied from a node.
-fn decide_object_source(object: &Object, position: ObjectPosition, file: &File) -> Standing {
-    let path = &file.place.inner;
+fn decide_object_source(object: &KubeObject, position: ObjectPosition, file: &InputFile) -> ObjectSource {
+    let path = &file.place.logical_path;
     let is_render = object.render_name().is_some();
     let has_server_fields = ["uid", "resourceVersion", "creationTimestamp"]
         .iter()
@@ -125,15 +129,15 @@ fn decide_object_source(object: &Object, position: ObjectPosition, file: &File) 
     // Repositories have directories of that name too, but no renders in them.
     let is_in_render_directory = is_render && paths::file_name(paths::parent(path)) == "machineconfigs";
     match position {
-        ObjectPosition::Wrapped(_) => Standing::Manifest,
-        _ if select::is_on_host(path) => Standing::HostCopy,
-        _ if file.place.is_in_dump() || is_in_render_directory => Standing::Stored,
-        ObjectPosition::Listed if is_render => Standing::Stored,
+        ObjectPosition::Wrapped(_) => ObjectSource::Manifest,
+        _ if select::is_on_host(path) => ObjectSource::HostCopy,
+        _ if file.place.is_in_dump() || is_in_render_directory => ObjectSource::ClusterDump,
+        ObjectPosition::Listed if is_render => ObjectSource::ClusterDump,
         // A copy of a served render has the server's fields too, whatever the user has named the file.
         ObjectPosition::LoneJson if is_render && paths::file_name(path) != format!("{}.json", object.name()) => {
-            Standing::HostCopy
+            ObjectSource::HostCopy
         }
-        _ if has_server_fields => Standing::Stored,
-        _ => Standing::Manifest,
+        _ if has_server_fields => ObjectSource::ClusterDump,
+        _ => ObjectSource::Manifest,
     }
 }

@@ -4,10 +4,10 @@
 //! placeholder in a short form that is safe to show.
 
 use crate::model::paths;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 /// Returns each text between `open` and `close` that is short and on one line.
-fn enclosed<'a>(text: &'a str, open: &'a str, close: &'a str) -> impl Iterator<Item = &'a str> {
+fn enclosed_texts<'a>(text: &'a str, open: &'a str, close: &'a str) -> impl Iterator<Item = &'a str> {
     text.split(open)
         .skip(1)
         .filter_map(move |rest| rest.split_once(close))
@@ -22,26 +22,26 @@ fn is_identifier(text: &str) -> bool {
 }
 
 /// Returns a placeholder in its short form. Only a bare name is quoted, since an expression may hold a secret default.
-fn show(open: &str, inner: &str, close: &str) -> String {
+fn short_form(open: &str, inner: &str, close: &str) -> String {
     format!("{open}{}{close}", if is_identifier(inner.trim().trim_start_matches('.')) { inner } else { "…" })
 }
 
 /// Finds a placeholder of a kind that can break the YAML itself.
-pub fn in_syntax(text: &str) -> Option<String> {
+pub fn find_in_syntax(text: &str) -> Option<String> {
     [("{{", "}}"), ("{%", "%}"), ("${", "}")]
         .into_iter()
-        .find_map(|(open, close)| enclosed(text, open, close).next().map(|inner| show(open, inner, close)))
+        .find_map(|(open, close)| enclosed_texts(text, open, close).next().map(|inner| short_form(open, inner, close)))
 }
 
 /// Finds a placeholder in a name, a label or a URL, where none of the usual forms is ever meant literally.
-pub fn in_value(text: &str) -> Option<String> {
-    in_syntax(text).or_else(|| find_angled_phrase(text)).or_else(|| find_trailing_variable(text))
+pub fn find_in_value(text: &str) -> Option<String> {
+    find_in_syntax(text).or_else(|| find_angled_phrase(text)).or_else(|| find_trailing_variable(text))
 }
 
 /// Finds a placeholder such as `<your registry:port>`.
 fn find_angled_phrase(text: &str) -> Option<String> {
-    let inner = enclosed(text, "<", ">").find(|inner| is_identifier(&inner.replace([' ', ':', '/'], "_")))?;
-    Some(show("<", inner, ">"))
+    let inner = enclosed_texts(text, "<", ">").find(|inner| is_identifier(&inner.replace([' ', ':', '/'], "_")))?;
+    Some(short_form("<", inner, ">"))
 }
 
 /// Finds `$NAME` at the end. A dollar sign is data in a plain URL, a path or a password, but never in a name or in base64.
@@ -53,30 +53,31 @@ fn find_trailing_variable(text: &str) -> Option<String> {
 
 /// Finds a placeholder in the content of the file at `path`, where Go templates, shell variables and markup are all
 /// common and must not be mistaken for one.
-pub fn in_content(path: &str, text: &str) -> Option<String> {
+pub fn find_in_content(path: &str, text: &str) -> Option<String> {
     let code_lines: Vec<&str> = text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])).collect();
     let code = code_lines.join("\n");
     let is_script = text.starts_with("#!");
 
     let is_go_template = paths::extension(path) == "tmpl";
-    if !is_go_template && let Some(inner) = enclosed(&code, "{{", "}}").find(|inner| is_jinja_variable(inner)) {
-        return Some(show("{{", inner, "}}"));
+    if !is_go_template && let Some(inner) = enclosed_texts(&code, "{{", "}}").find(|inner| is_jinja_variable(inner)) {
+        return Some(short_form("{{", inner, "}}"));
     }
 
     let expands_variables = is_script
         || ["/systemd/", "/sysconfig/", "/profile", "/bin/", "/udev/"].iter().any(|part| path.contains(part))
         || matches!(paths::extension(path), "sh" | "env" | "tmpl");
-    if !expands_variables && let Some(inner) = enclosed(&code, "${", "}").find(|inner| is_upper_case_name(inner)) {
-        return Some(show("${", inner, "}"));
+    if !expands_variables && let Some(inner) = enclosed_texts(&code, "${", "}").find(|inner| is_upper_case_name(inner))
+    {
+        return Some(short_form("${", inner, "}"));
     }
 
     // Scripts, XML and regular expressions use angle brackets of their own.
     if is_script || code.contains("</") || code.contains("(?") {
         return None;
     }
-    let mut names = enclosed(&code, "<", ">").filter(|inner| is_identifier(inner));
+    let mut names = enclosed_texts(&code, "<", ">").filter(|inner| is_identifier(inner));
     let inner = names.find(|name| name.contains(['_', '-']) || is_upper_case_name(name))?;
-    Some(show("<", inner, ">"))
+    Some(short_form("<", inner, ">"))
 }
 
 /// Whether the text between double braces is a name, perhaps with filters, and not a keyword of Go's templates.
@@ -91,20 +92,20 @@ fn is_upper_case_name(text: &str) -> bool {
 
 /// Returns the line and the short form of the first placeholder in an object. Free text, which may hold one on purpose,
 /// is not searched.
-pub fn in_object(tree: &Tree) -> Option<(u32, String)> {
+pub fn find_in_object(tree: &JsonTree) -> Option<(u32, String)> {
     const FREE_TEXT: [&str; 7] =
         ["annotations", "data", "stringData", "status", "passwordHash", "kernelArguments", "additionalKernelArgs"];
     if let Some(text) = tree.as_str() {
         let is_plain_content = text.starts_with("data:") && !text.contains(";base64,");
-        return if is_plain_content { None } else { Some((tree.line, in_value(text)?)) };
+        return if is_plain_content { None } else { Some((tree.line, find_in_value(text)?)) };
     }
-    tree.items().iter().find_map(in_object).or_else(|| {
+    tree.items().iter().find_map(find_in_object).or_else(|| {
         tree.entries().iter().find_map(|(key, value)| {
             let is_content = matches!(&**key, "contents" | "inline") && !value.is_map();
             if is_content || FREE_TEXT.contains(&&**key) {
                 return None;
             }
-            in_value(key).map(|found| (value.line, found)).or_else(|| in_object(value))
+            find_in_value(key).map(|found| (value.line, found)).or_else(|| find_in_object(value))
         })
     })
 }

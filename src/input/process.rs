@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use subprocess::{Communicator, Exec, Job, Redirection};
 
-use crate::model::limits::{self, Limit};
+use crate::model::limits::{self, InputLimit};
 
 /// Longer time limits are cut to this, because adding them to the clock could overflow.
 const LONGEST_TIME_LIMIT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
@@ -21,13 +21,13 @@ pub struct ProgramLimits {
     /// The most that standard output and standard error may hold together.
     pub output_bytes: usize,
     /// The limit that the error names if the program prints more.
-    pub output_limit: Limit,
+    pub output_limit: InputLimit,
 }
 
 impl ProgramLimits {
     /// Returns the limits for a program that prints manifests.
     pub fn for_manifests(time: Duration) -> Self {
-        Self { time, output_bytes: limits::MANIFEST_BYTES, output_limit: Limit::ManifestBytes }
+        Self { time, output_bytes: limits::MANIFEST_BYTES, output_limit: InputLimit::ManifestBytes }
     }
 }
 
@@ -77,7 +77,7 @@ fn wait_for_output(job: &Job, pipes: Communicator, limits: ProgramLimits) -> Res
     let time_limit = limits.time.min(LONGEST_TIME_LIMIT);
     let (stdout, stderr) = pipes.limit_time(time_limit).limit_size(limits.output_bytes + 1).read()?;
     if stdout.len() + stderr.len() > limits.output_bytes {
-        return Err(ProgramError::Unreadable(super::problem::over(limits.output_limit)));
+        return Err(ProgramError::Unreadable(super::problem::limit_error(limits.output_limit)));
     }
     match job.wait_timeout(time_limit.saturating_sub(started.elapsed()))? {
         Some(status) if status.success() => Ok(stdout),

@@ -1,9 +1,9 @@
 //! Decides by its path alone whether a file is worth reading. A must-gather has thousands of files, and a few dozen
 //! matter. The answer is a `FileInterest`.
 
-use crate::model::config_data::{OPERATOR_NAMESPACE, USER_NAMESPACE};
 use crate::model::kind::API_KINDS;
 use crate::model::paths::{extension, file_name};
+use crate::model::well_known_objects::{OPERATOR_NAMESPACE, USER_NAMESPACE};
 
 const DUMP_DIRECTORY: &str = "cluster-scoped-resources";
 
@@ -31,7 +31,7 @@ const NEVER_ENTERED: [&str; 2] = [".git", "node_modules"];
 
 /// How much mclens expects of a file, which decides how it is read and whether a failure is reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Interest {
+pub enum FileInterest {
     /// The user named the file on the command line, so any failure to use it is reported.
     Named,
     /// The file's path says that it holds relevant objects, so it must parse.
@@ -45,14 +45,14 @@ pub enum Interest {
     /// The file is a log of the daemon, the controller or the operator.
     Log,
     /// The file is not opened.
-    None,
+    Skip,
 }
 
 pub fn has_manifest_extension(path: &str) -> bool {
     matches!(extension(path).to_ascii_lowercase().as_str(), "yaml" | "yml" | "json" | "ign")
 }
 
-pub fn is_entered(directory: &str) -> bool {
+pub fn should_enter(directory: &str) -> bool {
     !NEVER_ENTERED.contains(&directory)
 }
 
@@ -67,7 +67,7 @@ pub fn has_directory(path: &str, name: &str) -> bool {
 
 /// Whether the file lies where a must-gather or `oc adm inspect` puts a cluster's objects.
 pub fn is_in_dump(path: &str) -> bool {
-    has_directory(path, DUMP_DIRECTORY) || namespaced(path).is_some()
+    has_directory(path, DUMP_DIRECTORY) || split_namespace(path).is_some()
 }
 
 /// Whether the file was copied from a node or from the bootstrap host's output.
@@ -79,7 +79,7 @@ pub fn is_on_host(path: &str) -> bool {
 }
 
 /// Splits a dump's path like `namespaces/<namespace>/<group>/…` into the namespace and what follows it.
-fn namespaced(path: &str) -> Option<(&str, &str)> {
+fn split_namespace(path: &str) -> Option<(&str, &str)> {
     let (_, below_namespaces) = path.split_once("/namespaces/")?;
     let (namespace, rest) = below_namespaces.split_once('/')?;
     let (group, _) = rest.split_once('/')?;
@@ -89,64 +89,64 @@ fn namespaced(path: &str) -> Option<(&str, &str)> {
 }
 
 /// Whether the file lies where a must-gather, a sosreport or a node keeps a log of one of the operator's pods.
-pub fn is_operators_log(path: &str) -> bool {
+pub fn is_operator_log(path: &str) -> bool {
     let name = file_name(path);
     // Rotated logs have a time after their extension, and those of a sosreport have no extension.
     let is_log = name.split('.').skip(1).any(|part| part == "log") || name.starts_with("oc_logs_");
     let programs = ["machine-config-daemon", "machine-config-controller-", "machine-config-operator-"];
     let is_pod_log =
         is_log && programs.iter().any(|program| path.contains(program)) && !has_directory(path, "kube-rbac-proxy");
-    is_pod_log || node_of_log(path).is_some()
+    is_pod_log || node_in_log_path(path).is_some()
 }
 
 /// If the path is that of a log which a daemon saved before a reboot, returns the node's name.
-pub fn node_of_log(path: &str) -> Option<&str> {
+pub fn node_in_log_path(path: &str) -> Option<&str> {
     Some(path.split_once("machine_config_termination_logs/")?.1.split_once('/')?.0)
 }
 
 /// Returns the daemon's pod if the path names one. The name of a DaemonSet's pod ends in five characters.
-pub fn daemon_pod(path: &str) -> Option<&str> {
+pub fn daemon_pod_in_path(path: &str) -> Option<&str> {
     const PREFIX: &str = "machine-config-daemon-";
     path.split(['/', '_', '.']).find(|part| part.strip_prefix(PREFIX).is_some_and(|rest| rest.len() == 5))
 }
 
 /// Says how much to expect of the file at `path`, which begins with the name of the input itself.
-pub fn interest(path: &str) -> Interest {
+pub fn classify_path(path: &str) -> FileInterest {
     let name = file_name(path);
     // macOS keeps a file's attributes in a companion whose name begins with `._`.
-    if name.starts_with("._") || name == ".openshift_install_state.json" || !segments(path).all(is_entered) {
-        Interest::None
+    if name.starts_with("._") || name == ".openshift_install_state.json" || !segments(path).all(should_enter) {
+        FileInterest::Skip
     } else if NODE_FILES.contains(&name) {
-        Interest::Expected
+        FileInterest::Expected
     } else if name == "bootstrapconfigdiff" {
-        Interest::Log
+        FileInterest::Log
     } else if let Some((_, rest)) = path.split_once(&format!("{DUMP_DIRECTORY}/")) {
         classify_cluster_scoped(path, rest)
-    } else if let Some((namespace, rest)) = namespaced(path) {
-        if is_wanted_in_namespace(namespace, rest) { Interest::Possible } else { classify_foreign(path) }
+    } else if let Some((namespace, rest)) = split_namespace(path) {
+        if is_wanted_in_namespace(namespace, rest) { FileInterest::Possible } else { classify_foreign(path) }
     } else if path.contains("/var/log/") {
         classify_foreign(path)
     } else if is_manifest_path(path) {
-        Interest::Manifest
+        FileInterest::Manifest
     } else if is_in_foreign_directory(path) {
         // A repository may have a folder of the same name.
         let may_be_manifest = matches!(extension(path), "yaml" | "yml" | "bu") || name == "Kustomization";
-        if may_be_manifest { Interest::Possible } else { classify_foreign(path) }
+        if may_be_manifest { FileInterest::Possible } else { classify_foreign(path) }
     } else {
-        Interest::Possible
+        FileInterest::Possible
     }
 }
 
 /// Classifies a file among a dump's cluster-scoped resources. `rest` is its path below that directory.
-fn classify_cluster_scoped(path: &str, rest: &str) -> Interest {
+fn classify_cluster_scoped(path: &str, rest: &str) -> FileInterest {
     if !has_manifest_extension(path) {
-        Interest::Possible
+        FileInterest::Possible
     } else if is_wanted_resource(rest) {
-        Interest::Expected
+        FileInterest::Expected
     } else if rest.contains("/machineconfignodes") {
-        Interest::Possible
+        FileInterest::Possible
     } else {
-        Interest::Unlikely
+        FileInterest::Unlikely
     }
 }
 
@@ -160,25 +160,25 @@ fn is_wanted_in_namespace(namespace: &str, rest: &str) -> bool {
     }
     match (namespace, segments(rest).count()) {
         ("default" | OPERATOR_NAMESPACE, 2) => rest.starts_with("core/events."),
-        (OPERATOR_NAMESPACE, 3) => daemon_pod(rest).is_some() && has_manifest_extension(rest),
+        (OPERATOR_NAMESPACE, 3) => daemon_pod_in_path(rest).is_some() && has_manifest_extension(rest),
         _ => false,
     }
 }
 
 /// Classifies a file in a place that mostly holds other programs' data.
-fn classify_foreign(path: &str) -> Interest {
+fn classify_foreign(path: &str) -> FileInterest {
     let name = file_name(path);
     // A sosreport names a container's log after its id alone, and a command's output after the command.
     let is_output_of_oc =
         name.starts_with("oc_") && ["machineconfig", "nodes", "clusterversion"].iter().any(|kind| name.contains(kind));
-    if is_operators_log(path) || name.starts_with("crictl_logs_") {
-        Interest::Log
+    if is_operator_log(path) || name.starts_with("crictl_logs_") {
+        FileInterest::Log
     } else if has_manifest_extension(path) {
-        Interest::Unlikely
+        FileInterest::Unlikely
     } else if is_output_of_oc {
-        Interest::Possible
+        FileInterest::Possible
     } else {
-        Interest::None
+        FileInterest::Skip
     }
 }
 
@@ -213,7 +213,7 @@ fn is_wanted_resource(rest: &str) -> bool {
 }
 
 /// Whether the start of a file declares one of the operator's objects, or a list of them.
-pub fn declares_our_object(head: &[u8]) -> bool {
+pub fn declares_operator_object(head: &[u8]) -> bool {
     let start = String::from_utf8_lossy(&head[..head.len().min(512)]).replace(['"', ' ', '\''], "");
     // An object that the operator merely owns names its group in `ownerReferences`.
     let has_operator_group =
@@ -228,22 +228,25 @@ mod tests {
     #[test]
     fn a_must_gather_is_mostly_skipped() {
         for (path, expected) in [
-            ("cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigs/a.yaml", Interest::Expected),
-            ("cluster-scoped-resources/config.openshift.io/proxies.yaml", Interest::Expected),
-            ("cluster-scoped-resources/core/nodes/a.yaml", Interest::Expected),
-            ("cluster-scoped-resources/rbac.authorization.k8s.io/clusterroles/a.yaml", Interest::Unlikely),
-            ("machine_config_ondisk/a/mcs-machine-config-content.json", Interest::Expected),
-            ("machine_config_ondisk/a/bootstrapconfigdiff", Interest::Log),
-            ("namespaces/openshift-etcd/pods/etcd-0/etcd/etcd/logs/current.log", Interest::None),
+            (
+                "cluster-scoped-resources/machineconfiguration.openshift.io/machineconfigs/a.yaml",
+                FileInterest::Expected,
+            ),
+            ("cluster-scoped-resources/config.openshift.io/proxies.yaml", FileInterest::Expected),
+            ("cluster-scoped-resources/core/nodes/a.yaml", FileInterest::Expected),
+            ("cluster-scoped-resources/rbac.authorization.k8s.io/clusterroles/a.yaml", FileInterest::Unlikely),
+            ("machine_config_ondisk/a/mcs-machine-config-content.json", FileInterest::Expected),
+            ("machine_config_ondisk/a/bootstrapconfigdiff", FileInterest::Log),
+            ("namespaces/openshift-etcd/pods/etcd-0/etcd/etcd/logs/current.log", FileInterest::Skip),
             (
                 "namespaces/openshift-machine-config-operator/pods/machine-config-daemon-x/a/a/logs/current.log",
-                Interest::Log,
+                FileInterest::Log,
             ),
-            ("namespaces/openshift/image.openshift.io/imagestreams.yaml", Interest::Unlikely),
-            ("audit_logs/kube-apiserver/a-audit.log.gz", Interest::None),
+            ("namespaces/openshift/image.openshift.io/imagestreams.yaml", FileInterest::Unlikely),
+            ("audit_logs/kube-apiserver/a-audit.log.gz", FileInterest::Skip),
         ] {
-            assert_eq!(interest(&format!("gather/image/{path}")), expected, "{path}");
+            assert_eq!(classify_path(&format!("gather/image/{path}")), expected, "{path}");
         }
-        assert_eq!(interest("monitoring/a.yaml"), Interest::Possible);
+        assert_eq!(classify_path("monitoring/a.yaml"), FileInterest::Possible);
     }
 }

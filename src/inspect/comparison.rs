@@ -1,55 +1,55 @@
 //! Two configs compared in the light of all else that is at hand: their sources, their pool and its policy.
 
-use super::history::{self, Moment};
+use super::history::{self, TimelineRender};
 use crate::cluster::pools;
 use crate::cluster::release::{self, Detected};
-use crate::diff::attribute::attribute;
-use crate::diff::filter::Filter;
-use crate::diff::side::Side;
-use crate::diff::{self, Comparison, Options};
-use crate::input::bundle::Bundle;
-use crate::model::ignition::Ignition;
-use crate::model::object::Object;
+use crate::diff::attribute::attribute_changes;
+use crate::diff::filter::TargetFilter;
+use crate::diff::side::DiffSide;
+use crate::diff::{self, DiffOptions, SpecComparison};
+use crate::input::bundle::InputBundle;
+use crate::model::ignition::IgnitionConfig;
+use crate::model::object::KubeObject;
 use crate::model::release::Release;
-use crate::render::identify::Verdict;
-use crate::update::impact::{Action, Impact, Redacted, Update};
+use crate::render::identify::NameVerdict;
+use crate::update::impact::{NodeAction, RedactedTargets, SpecUpdate, UpdateImpact};
 
-pub struct Request<'a> {
-    pub old: &'a Object,
-    pub new: &'a Object,
-    pub bundle: &'a Bundle,
+pub struct CompareRequest<'a> {
+    pub old: &'a KubeObject,
+    pub new: &'a KubeObject,
+    pub bundle: &'a InputBundle,
     pub detected: Option<&'a Detected>,
-    pub filter: &'a Filter,
-    pub options: Options,
+    pub filter: &'a TargetFilter,
+    pub options: DiffOptions,
 }
 
-pub struct Compared {
+pub struct ComparedConfigs {
     pub names: [String; 2],
-    pub comparison: Comparison,
+    pub comparison: SpecComparison,
     /// `None` if something is redacted and no change is certain.
-    pub impact: Option<Impact>,
-    pub timeline: Vec<Moment>,
+    pub impact: Option<UpdateImpact>,
+    pub timeline: Vec<TimelineRender>,
     pub notes: Vec<String>,
     /// The worst action in any release that fits, without and with what the redacted parts could do.
-    certain: Action,
-    possible: Action,
+    certain: NodeAction,
+    possible: NodeAction,
 }
 
-impl Compared {
+impl ComparedConfigs {
     /// Whether there is certainly a change of at least this impact.
-    pub fn reaches(&self, threshold: Action) -> bool {
+    pub fn reaches(&self, threshold: NodeAction) -> bool {
         !self.comparison.changes.is_empty() && self.certain >= threshold
     }
 
     /// Whether what is redacted could hold a change of at least this impact.
-    pub fn may_reach(&self, threshold: Action) -> bool {
-        !self.comparison.unknown.is_empty() && self.possible >= threshold
+    pub fn may_reach(&self, threshold: NodeAction) -> bool {
+        !self.comparison.uncompared.is_empty() && self.possible >= threshold
     }
 }
 
-impl Request<'_> {
-    pub fn compare(&self) -> Compared {
-        let side = |config| Side::of(config, release::naming(self.detected, config));
+impl CompareRequest<'_> {
+    pub fn compare(&self) -> ComparedConfigs {
+        let side = |config| DiffSide::from_config(config, release::naming(self.detected, config));
         let (old, new) = (side(self.old), side(self.new));
         let mut comparison = diff::compare(&old, &new, self.options);
         comparison.retain(self.filter);
@@ -63,29 +63,29 @@ impl Request<'_> {
                 None,
                 self.detected.map_or(Release::NEWEST, Detected::release),
             );
-            attribute(&mut comparison.changes, &provenance, &old.spec, &new.spec);
-            timeline = history::renders_in_order(self.bundle, pool)
+            attribute_changes(&mut comparison.changes, &provenance, &old.spec, &new.spec);
+            timeline = history::renders_by_creation(self.bundle, pool)
                 .into_iter()
-                .map(|render| history::moment(self.bundle, pool, render))
+                .map(|render| history::describe_render(self.bundle, pool, render))
                 .collect();
         }
-        let redacted = Redacted::of(&comparison, &old.spec, &new.spec);
-        let update = Update { old: &old.spec, new: &new.spec, cluster: &self.bundle.objects, pool, redacted };
+        let redacted = RedactedTargets::from_comparison(&comparison, &old.spec, &new.spec);
+        let update = SpecUpdate { old: &old.spec, new: &new.spec, cluster: &self.bundle.objects, pool, redacted };
         let impacts = update.impacts(self.releases(&new));
-        let impacts: Vec<Impact> = impacts.into_iter().map(|impact| impact.within(self.filter)).collect();
-        let certain = impacts.iter().map(Impact::certain_action).max().unwrap_or(Action::None);
-        let possible = impacts.iter().map(Impact::action).max().unwrap_or(Action::None);
+        let impacts: Vec<UpdateImpact> = impacts.into_iter().map(|impact| impact.filtered_by(self.filter)).collect();
+        let certain = impacts.iter().map(UpdateImpact::certain_action).max().unwrap_or(NodeAction::None);
+        let possible = impacts.iter().map(UpdateImpact::action).max().unwrap_or(NodeAction::None);
         let mut impact = None;
-        if !comparison.changes.is_empty() || comparison.unknown.is_empty() {
+        if !comparison.changes.is_empty() || comparison.uncompared.is_empty() {
             notes.extend(disagreement(&impacts));
             impact = self.worst(impacts);
         }
-        Compared { names: [old.name, new.name], comparison, impact, timeline, notes, certain, possible }
+        ComparedConfigs { names: [old.name, new.name], comparison, impact, timeline, notes, certain, possible }
     }
 
     /// The releases that fit the evidence, the likeliest first. No render comes from one that cannot read it.
-    fn releases(&self, new: &Side) -> Vec<Release> {
-        let version = Ignition::of_spec(&new.spec).version();
+    fn releases(&self, new: &DiffSide) -> Vec<Release> {
+        let version = IgnitionConfig::from_spec(&new.spec).version();
         let reads = |release: &Release| version.is_none_or(|own| own <= release.newest_accepted_spec());
         let Some(detected) = self.detected else { return Release::all().rev().filter(reads).collect() };
         let is_possible = |release: &Release| *release == detected.release() || detected.is_given || reads(release);
@@ -93,15 +93,15 @@ impl Request<'_> {
     }
 
     /// A gate must go by the worst. Among equals it is the likeliest release's.
-    fn worst(&self, impacts: Vec<Impact>) -> Option<Impact> {
+    fn worst(&self, impacts: Vec<UpdateImpact>) -> Option<UpdateImpact> {
         let worst = impacts.into_iter().rev().max_by_key(|impact| (impact.action(), impact.certain_action()))?;
         let is_release_assumed =
             self.detected.is_none_or(|detected| detected.alternatives.len() > 1 || detected.release() != worst.release);
-        Some(Impact { is_release_assumed, ..worst })
+        Some(UpdateImpact { is_release_assumed, ..worst })
     }
 }
 
-fn disagreement(impacts: &[Impact]) -> Option<String> {
+fn disagreement(impacts: &[UpdateImpact]) -> Option<String> {
     let mildest = impacts.iter().min_by_key(|impact| impact.action())?;
     let worst = impacts.iter().rev().max_by_key(|impact| impact.action())?;
     if mildest.action() == worst.action() {
@@ -113,12 +113,12 @@ fn disagreement(impacts: &[Impact]) -> Option<String> {
     ))
 }
 
-fn note(side: &Side) -> Option<String> {
+fn note(side: &DiffSide) -> Option<String> {
     match side.verdict.as_ref()? {
-        Verdict::Verified(repair) => {
+        NameVerdict::Verified(repair) => {
             repair.map(|repair| format!("{} is compared {repair}, as it was when it got its name", side.file))
         }
-        Verdict::Mismatch => Some(format!("{} does not hash to its name, {}", side.file, side.name)),
-        Verdict::Unverifiable(_) => None,
+        NameVerdict::Mismatch => Some(format!("{} does not hash to its name, {}", side.file, side.name)),
+        NameVerdict::Unverifiable(_) => None,
     }
 }

@@ -7,26 +7,26 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-use super::listing::{self, Content};
-use crate::content::payload::PayloadError;
+use super::listing::{self, WrittenFile};
+use crate::content::resource::ResourceDecodeError;
 use crate::content::secrets;
-use crate::input::problem::{Problem, ProblemKind};
-use crate::model::ignition::{Ignition, LINKS};
-use crate::model::object::Object;
+use crate::input::problem::{InputProblem, ProblemKind};
+use crate::model::ignition::{IgnitionConfig, LINKS};
+use crate::model::object::KubeObject;
 
 /// What an extraction wrote, and what it left out.
 #[derive(Clone, Debug, Default)]
-pub struct Extraction {
+pub struct ExtractionOutcome {
     /// The paths that were written, as the config names them.
     pub written: Vec<String>,
-    pub skipped: Vec<Skipped>,
-    pub problems: Vec<Problem>,
+    pub skipped: Vec<SkippedEntry>,
+    pub problems: Vec<InputProblem>,
 }
 
 /// An entry that was left out on purpose: a link, which could lead out of the directory, or a file whose content is not
 /// in the config.
 #[derive(Clone, Debug)]
-pub struct Skipped {
+pub struct SkippedEntry {
     pub path: String,
     pub reason: String,
     pub is_content_missing: bool,
@@ -45,14 +45,14 @@ pub enum WriteError {
 
 /// What to do if a file to be written exists already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Existing {
+pub enum OverwritePolicy {
     /// Leave the file as it is, and fail.
     Keep,
     Replace,
 }
 
 /// Writes `path` in full or not at all, by way of a temporary file. A link at `path` is replaced, and never followed.
-pub fn write_whole(path: &Path, bytes: &[u8], mode: u32, existing: Existing) -> Result<(), WriteError> {
+pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32, existing: OverwritePolicy) -> Result<(), WriteError> {
     let failed = |error| WriteError::Io(path.to_owned(), error);
     let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::metadata(directory).map_err(failed)?;
@@ -61,7 +61,7 @@ pub fn write_whole(path: &Path, bytes: &[u8], mode: u32, existing: Existing) -> 
     file.write_all(bytes).map_err(failed)?;
     #[cfg(unix)]
     file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode)).map_err(failed)?;
-    let outcome = if existing == Existing::Replace { file.persist(path) } else { file.persist_noclobber(path) };
+    let outcome = if existing == OverwritePolicy::Replace { file.persist(path) } else { file.persist_noclobber(path) };
     outcome.map(drop).map_err(|error| match error.error.kind() {
         io::ErrorKind::AlreadyExists => WriteError::Exists(path.to_owned()),
         _ => failed(error.error),
@@ -70,14 +70,14 @@ pub fn write_whole(path: &Path, bytes: &[u8], mode: u32, existing: Existing) -> 
 
 /// The mode that an extracted file gets. It is the config's mode, except that the owner can always read and write,
 /// nobody else can write, and only the owner can read a file that may hold a secret.
-pub fn written_mode(path: &str, mode: Option<i64>, bytes: &[u8]) -> u32 {
+pub fn extracted_file_mode(path: &str, mode: Option<i64>, bytes: &[u8]) -> u32 {
     let config_mode = mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(0o644);
     let mode = (config_mode & 0o755) | 0o600;
     if secrets::may_hold_secret(path, bytes) { mode & 0o700 } else { mode }
 }
 
 /// The path of `content` relative to the output directory, or `None` if it could lead out of its own directory.
-fn safe_relative_path(content: &Content) -> Option<PathBuf> {
+fn safe_relative_path(content: &WrittenFile) -> Option<PathBuf> {
     if let Some(name) = &content.unit {
         let allowed_slashes = if name.contains(".d/") { 1 } else { 0 };
         if name.matches('/').count() > allowed_slashes {
@@ -121,9 +121,9 @@ impl ExtractionPlan {
 }
 
 /// Decides where each file of `config` goes, and records in `extraction` what will be left out.
-fn plan_extraction(config: &Object, extraction: &mut Extraction) -> ExtractionPlan {
+fn plan_extraction(config: &KubeObject, extraction: &mut ExtractionOutcome) -> ExtractionPlan {
     let mut plan = ExtractionPlan::default();
-    for content in listing::contents(config.spec(), |_, _| true) {
+    for content in listing::file_contents(config.spec(), |_, _| true) {
         let Some(destination) = safe_relative_path(&content) else {
             extraction.problems.push(path_problem(config, &content, "the path would leave its directory"));
             continue;
@@ -134,18 +134,18 @@ fn plan_extraction(config: &Object, extraction: &mut Extraction) -> ExtractionPl
         }
         match &content.bytes {
             Ok(_) => plan.add(content.path, destination),
-            Err(error @ (PayloadError::Remote | PayloadError::Sanitised)) => extraction.skipped.push(Skipped {
-                path: content.path,
-                reason: error.to_string(),
-                is_content_missing: true,
-            }),
-            Err(error) => {
-                extraction.problems.push(Problem::of_payload(config.origin_on(content.line), &content.path, error))
-            }
+            Err(error @ (ResourceDecodeError::Remote | ResourceDecodeError::Sanitised)) => extraction
+                .skipped
+                .push(SkippedEntry { path: content.path, reason: error.to_string(), is_content_missing: true }),
+            Err(error) => extraction.problems.push(InputProblem::from_payload_error(
+                config.origin_on_line(content.line),
+                &content.path,
+                error,
+            )),
         }
     }
-    for link in Ignition::of_spec(config.spec()).0.at(LINKS).items() {
-        extraction.skipped.push(Skipped {
+    for link in IgnitionConfig::from_spec(config.spec()).0.at(LINKS).items() {
+        extraction.skipped.push(SkippedEntry {
             path: link.get("path").text().to_owned(),
             reason: format!("a link to {}", link.get("target").text()),
             is_content_missing: false,
@@ -155,15 +155,19 @@ fn plan_extraction(config: &Object, extraction: &mut Extraction) -> ExtractionPl
 }
 
 /// The problem to report for a file that is not written because of its path.
-fn path_problem(config: &Object, content: &Content, reason: &str) -> Problem {
+fn path_problem(config: &KubeObject, content: &WrittenFile, reason: &str) -> InputProblem {
     let cause = format!("{}: not written: {reason}", content.path);
-    Problem { origin: config.origin_on(content.line), kind: ProblemKind::Syntax, cause }
+    InputProblem { origin: config.origin_on_line(content.line), kind: ProblemKind::Syntax, cause }
 }
 
 /// Writes the files, units and drop-ins of `config` below `root`. If something there is in the way of any of them,
 /// nothing is written.
-pub fn extract(config: &Object, root: &Path, existing: Existing) -> Result<Extraction, WriteError> {
-    let mut extraction = Extraction::default();
+pub fn extract_config(
+    config: &KubeObject,
+    root: &Path,
+    existing: OverwritePolicy,
+) -> Result<ExtractionOutcome, WriteError> {
+    let mut extraction = ExtractionOutcome::default();
     let plan = plan_extraction(config, &mut extraction);
     for path in &plan.files {
         check_destination(root, path, existing)?;
@@ -171,14 +175,14 @@ pub fn extract(config: &Object, root: &Path, existing: Existing) -> Result<Extra
 
     fs::create_dir_all(root).map_err(|error| WriteError::Io(root.to_owned(), error))?;
     // The contents are decoded a second time here, so that only one file is held in memory at a time.
-    for content in listing::contents(config.spec(), |path, _| plan.destinations.contains_key(path)) {
+    for content in listing::file_contents(config.spec(), |path, _| plan.destinations.contains_key(path)) {
         let Some(destination) = plan.destinations.get(&content.path) else { continue };
         let Ok(bytes) = content.bytes else { continue };
         let path = root.join(destination);
         if let Some(parent) = path.parent() {
             fs::create_dir_all(parent).map_err(|error| WriteError::Io(path.clone(), error))?;
         }
-        write_whole(&path, &bytes, written_mode(&content.path, content.mode, &bytes), existing)?;
+        write_atomically(&path, &bytes, extracted_file_mode(&content.path, content.mode, &bytes), existing)?;
         extraction.written.push(content.path);
     }
     Ok(extraction)
@@ -186,7 +190,7 @@ pub fn extract(config: &Object, root: &Path, existing: Existing) -> Result<Extra
 
 /// Checks that a file can be written at `relative` below `root`. Every directory on the way must be a real one, since
 /// a link could lead anywhere.
-fn check_destination(root: &Path, relative: &Path, existing: Existing) -> Result<(), WriteError> {
+fn check_destination(root: &Path, relative: &Path, existing: OverwritePolicy) -> Result<(), WriteError> {
     let steps: Vec<&Path> = relative.ancestors().filter(|step| !step.as_os_str().is_empty()).collect();
     for step in steps.into_iter().rev() {
         let path = root.join(step);
@@ -200,7 +204,7 @@ fn check_destination(root: &Path, relative: &Path, existing: Existing) -> Result
         if is_in_the_way {
             return Err(WriteError::InTheWay(path));
         }
-        if !is_parent && existing == Existing::Keep {
+        if !is_parent && existing == OverwritePolicy::Keep {
             return Err(WriteError::Exists(path));
         }
     }

@@ -2,16 +2,16 @@
 //! own name, by a pool or a node, or by a prefix.
 
 use crate::cluster::pools;
-use crate::input::bundle::Bundle;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::input::bundle::InputBundle;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::status::NodeStatus;
-use crate::model::words::{count, distinct, listed};
-use crate::render::identify::{Naming, Verdict, identify};
+use crate::model::words::{distinct, join_with_and, pluralize};
+use crate::render::identify::{NameVerdict, NamingRelease, check_render_name};
 
 /// Why an argument does not lead to exactly one config.
 #[derive(Debug, thiserror::Error)]
-pub enum LookupError {
+pub enum ConfigLookupError {
     #[error("{input} holds no MachineConfig or Ignition config")]
     NoConfig { input: String },
     #[error("{input} holds {count} ({names}); name one, and pass {input} with --in")]
@@ -27,45 +27,46 @@ pub enum LookupError {
 }
 
 /// All MachineConfigs in the inputs, including those inside an install's bootstrap Ignition config.
-fn all_configs(bundle: &Bundle) -> Vec<Object> {
+fn all_configs(bundle: &InputBundle) -> Vec<KubeObject> {
     let installed = bundle
         .installs
         .iter()
         .flat_map(|install| install.bootstrap_objects())
-        .filter(|object| object.kind == Kind::MachineConfig);
+        .filter(|object| object.kind == ObjectKind::MachineConfig);
     bundle.configs().cloned().chain(installed).collect()
 }
 
 /// Returns the config of an input that holds just one. `input` is its name, for error messages.
-pub fn only(bundle: &Bundle, input: &str) -> Result<Object, LookupError> {
+pub fn find_only_config(bundle: &InputBundle, input: &str) -> Result<KubeObject, ConfigLookupError> {
     let configs = all_configs(bundle);
-    match distinct(configs.iter().map(Object::name)).as_slice() {
-        [] => Err(LookupError::NoConfig { input: input.to_owned() }),
+    match distinct(configs.iter().map(KubeObject::name)).as_slice() {
+        [] => Err(ConfigLookupError::NoConfig { input: input.to_owned() }),
         [_] => best_copy(&configs.iter().collect::<Vec<_>>()),
-        names => Err(LookupError::SeveralConfigs {
+        names => Err(ConfigLookupError::SeveralConfigs {
             input: input.to_owned(),
-            count: count(names.len(), "config"),
-            names: listed(names, 3),
+            count: pluralize(names.len(), "config"),
+            names: join_with_and(names, 3),
         }),
     }
 }
 
 /// The name of the render that a node runs. A host name without its domain will do, if only one node has it.
-fn render_of_node<'a>(bundle: &'a Bundle, name: &str) -> Option<&'a str> {
-    let mut matches = bundle.objects.of_kind(Kind::Node).filter(|node| node.name().split('.').next() == Some(name));
+fn render_of_node<'a>(bundle: &'a InputBundle, name: &str) -> Option<&'a str> {
+    let mut matches =
+        bundle.objects.with_kind(ObjectKind::Node).filter(|node| node.name().split('.').next() == Some(name));
     let first_match = matches.next();
     let by_host = if matches.next().is_none() { first_match } else { None };
-    NodeStatus::of(bundle.objects.named(Kind::Node, name).or(by_host)?).current
+    NodeStatus::from_node(bundle.objects.find_named(ObjectKind::Node, name).or(by_host)?).current
 }
 
 /// The render that the node with this name runs, if the inputs hold both.
-pub fn of_node<'a>(bundle: &'a Bundle, name: &str) -> Option<&'a Object> {
-    bundle.objects.named(Kind::MachineConfig, render_of_node(bundle, name)?)
+pub fn find_node_config<'a>(bundle: &'a InputBundle, name: &str) -> Option<&'a KubeObject> {
+    bundle.objects.find_named(ObjectKind::MachineConfig, render_of_node(bundle, name)?)
 }
 
 /// Finds the config that `wanted` means. In this order, `wanted` may be the config's name, the name of a pool or a
 /// node that has it, the start of its name, or the start of its hash.
-pub fn by_name(bundle: &Bundle, wanted: &str) -> Result<Object, LookupError> {
+pub fn find_by_name(bundle: &InputBundle, wanted: &str) -> Result<KubeObject, ConfigLookupError> {
     let configs = all_configs(bundle);
     let mut found = select(&configs, |config| config.name() == wanted);
     if found.is_empty()
@@ -73,7 +74,7 @@ pub fn by_name(bundle: &Bundle, wanted: &str) -> Result<Object, LookupError> {
     {
         let copies = select(&configs, |config| config.name() == render);
         if copies.is_empty() {
-            return Err(LookupError::RenderAbsent { wanted: wanted.to_owned(), render: render.to_owned() });
+            return Err(ConfigLookupError::RenderAbsent { wanted: wanted.to_owned(), render: render.to_owned() });
         }
         return best_copy(&copies);
     }
@@ -86,15 +87,15 @@ pub fn by_name(bundle: &Bundle, wanted: &str) -> Result<Object, LookupError> {
         found = select(&configs, |config| config.render_name().is_some_and(|name| name.hash.starts_with(prefix)));
     }
     if found.is_empty() || prefix.is_empty() {
-        return Err(LookupError::UnknownName { wanted: wanted.to_owned() });
+        return Err(ConfigLookupError::UnknownName { wanted: wanted.to_owned() });
     }
     match distinct(found.iter().map(|config| config.name())).as_slice() {
         [_] => best_copy(&found),
-        names => Err(LookupError::AmbiguousPrefix { wanted: wanted.to_owned(), names: listed(names, 5) }),
+        names => Err(ConfigLookupError::AmbiguousPrefix { wanted: wanted.to_owned(), names: join_with_and(names, 5) }),
     }
 }
 
-fn select(configs: &[Object], test: impl Fn(&Object) -> bool) -> Vec<&Object> {
+fn select(configs: &[KubeObject], test: impl Fn(&KubeObject) -> bool) -> Vec<&KubeObject> {
     configs.iter().filter(|config| test(config)).collect()
 }
 
@@ -109,31 +110,32 @@ enum CopyQuality {
     Unverifiable,
 }
 
-fn copy_quality(config: &Object) -> CopyQuality {
-    match config.render_name().map(|name| identify(config, name.hash, Naming::Any).verdict) {
-        Some(Verdict::Verified(_)) => CopyQuality::Verified,
-        Some(Verdict::Unverifiable(_)) => CopyQuality::Unverifiable,
+fn copy_quality(config: &KubeObject) -> CopyQuality {
+    match config.render_name().map(|name| check_render_name(config, name.hash, NamingRelease::Any).verdict) {
+        Some(NameVerdict::Verified(_)) => CopyQuality::Verified,
+        Some(NameVerdict::Unverifiable(_)) => CopyQuality::Unverifiable,
         _ => CopyQuality::Unproven,
     }
 }
 
 /// Chooses among several copies of one config, such as the full render and the stub that a node keeps beside it.
 /// Fails if the two best copies differ and nothing shows which is right.
-fn best_copy(copies: &[&Object]) -> Result<Object, LookupError> {
+fn best_copy(copies: &[&KubeObject]) -> Result<KubeObject, ConfigLookupError> {
     if let [only] = copies {
         return Ok((*only).clone());
     }
-    let mut ranked: Vec<(CopyQuality, &Object)> = copies.iter().map(|config| (copy_quality(config), *config)).collect();
+    let mut ranked: Vec<(CopyQuality, &KubeObject)> =
+        copies.iter().map(|config| (copy_quality(config), *config)).collect();
     ranked.sort_by_key(|(quality, _)| *quality);
     match ranked.as_slice() {
         [(CopyQuality::Unproven, first), (CopyQuality::Unproven, second), ..] if first.spec() != second.spec() => {
-            Err(LookupError::ConflictingCopies {
+            Err(ConfigLookupError::ConflictingCopies {
                 first_origin: first.origin().to_string(),
                 second_origin: second.origin().to_string(),
                 name: first.name().to_owned(),
             })
         }
         [(_, first), ..] => Ok((*first).clone()),
-        [] => Err(LookupError::NoConfig { input: "the input".to_owned() }),
+        [] => Err(ConfigLookupError::NoConfig { input: "the input".to_owned() }),
     }
 }

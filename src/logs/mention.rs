@@ -10,7 +10,7 @@ use memchr::memmem;
 use super::log::fingerprint;
 use crate::content::terminal;
 use crate::model::names;
-use crate::model::release::Version;
+use crate::model::release::ReleaseVersion;
 
 /// Room for a node's name and the daemon's words before a render's name, or for another name after it.
 const WINDOW_BYTES: usize = 400;
@@ -19,7 +19,7 @@ const MOST_MENTIONS: usize = 100_000;
 
 /// A message's claim that the cluster lacks a render.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Mention {
+pub struct MissingRenderMention {
     /// The name of the missing render.
     pub name: String,
     pub pool: String,
@@ -32,7 +32,7 @@ pub struct Mention {
 
 /// Removes all quotes and white space. They say nothing, since each layer quotes a message again and terminals wrap it
 /// anywhere.
-fn squeezed(text: &str) -> String {
+fn without_quotes_and_spaces(text: &str) -> String {
     let noise =
         |c: &char| c.is_whitespace() || matches!(c, '\\' | '"' | '\'' | '>' | '“' | '”' | '│' | '|' | '`' | '\0');
     terminal::without_terminal_codes(text).replace("&quot;", "").chars().filter(|c| !noise(c)).collect()
@@ -50,19 +50,19 @@ fn leading_name<'a>(text: &'a str, prefix: &str) -> Option<(&'a str, &'a str)> {
 
 /// Returns each report of a missing render in `text`, once. The phrases that it looks for have no spaces, because the
 /// text's own are removed first.
-pub fn find(text: &str) -> Vec<Mention> {
+pub fn find_mentions(text: &str) -> Vec<MissingRenderMention> {
     const INSTALL_SIGNS: [&str; 3] =
         ["failedtoinitializethecluster", "Inbootstrapmode", "configurationstatusforpoolmasterisempty"];
     // Before 4.1 names had no prefix.
     const OLD_WORDING: &str = "machineconfigs.machineconfiguration.openshift.io";
-    let text = squeezed(text);
+    let text = without_quotes_and_spaces(text);
     let during_install = INSTALL_SIGNS.iter().any(|sign| text.contains(sign));
     let old_starts = text
         .match_indices(OLD_WORDING)
         .map(|(at, _)| at + OLD_WORDING.len())
         .filter(|at| !text[*at..].starts_with("rendered-"));
     let starts = text.match_indices("rendered-").map(|(at, _)| (at, "rendered-")).chain(old_starts.map(|at| (at, "")));
-    let mut mentions = Mentions::default();
+    let mut mentions = MentionCollector::default();
     for (start, prefix) in starts {
         let Some((name, pool)) = leading_name(&text[start..], prefix) else { continue };
         let before = &text[text.floor_char_boundary(start.saturating_sub(300))..start];
@@ -78,7 +78,7 @@ pub fn find(text: &str) -> Vec<Mention> {
         let other =
             ["andin-clustergeneratedMC", "vsIn-clustergeneratedMC"].iter().find_map(|link| after.strip_prefix(link));
         let node = before.rsplit_once("isreporting:").and_then(|(head, _)| head.rsplit_once("Node"));
-        mentions.add(Mention {
+        mentions.add(MissingRenderMention {
             name: name.to_owned(),
             pool: pool.to_owned(),
             node: node.map(|(_, node)| node.to_owned()),
@@ -90,7 +90,7 @@ pub fn find(text: &str) -> Vec<Mention> {
 }
 
 /// Returns the OpenShift version that a message of the operator or the installer states.
-pub fn stated_version(text: &[u8]) -> Option<Version> {
+pub fn stated_version(text: &[u8]) -> Option<ReleaseVersion> {
     ["Failed to resync ", "Unable to apply ", "OpenShift Installer ", "Cluster not available for "].iter().find_map(
         |lead| {
             let rest = &text[memmem::find(text, lead.as_bytes())? + lead.len()..];
@@ -102,22 +102,22 @@ pub fn stated_version(text: &[u8]) -> Option<Version> {
 
 /// Collects each mention once, in the order in which they appear.
 #[derive(Default)]
-pub struct Mentions {
-    pub found: Vec<Mention>,
-    known: HashSet<Mention>,
+pub struct MentionCollector {
+    pub found: Vec<MissingRenderMention>,
+    known: HashSet<MissingRenderMention>,
     /// The fingerprints of the messages that were read, so that a repeat costs little.
-    read: HashSet<u64>,
+    seen_messages: HashSet<u64>,
 }
 
-impl Mentions {
-    fn add(&mut self, mention: Mention) {
+impl MentionCollector {
+    fn add(&mut self, mention: MissingRenderMention) {
         if self.found.len() < MOST_MENTIONS && self.known.insert(mention.clone()) {
             self.found.push(mention);
         }
     }
 
     pub fn add_text(&mut self, text: &str) {
-        for mention in find(text) {
+        for mention in find_mentions(text) {
             self.add(mention);
         }
     }
@@ -140,15 +140,18 @@ impl Mentions {
             if self.found.len() >= MOST_MENTIONS {
                 return;
             }
-            let is_new_message = self.read.insert(key);
+            let is_new_message = self.seen_messages.insert(key);
             if is_new_message {
                 let line_start = window_start + memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
-                for mention in find(&String::from_utf8_lossy(&chunk[line_start..line_end])) {
-                    self.add(Mention { at_install: mention.at_install || is_in_bootstrap_mode, ..mention });
+                for mention in find_mentions(&String::from_utf8_lossy(&chunk[line_start..line_end])) {
+                    self.add(MissingRenderMention {
+                        at_install: mention.at_install || is_in_bootstrap_mode,
+                        ..mention
+                    });
                 }
             }
-            if self.read.len() > MOST_MENTIONS {
-                self.read.clear();
+            if self.seen_messages.len() > MOST_MENTIONS {
+                self.seen_messages.clear();
             }
         }
     }
@@ -183,7 +186,7 @@ mod tests {
             for width in [7, 31, 80, 999] {
                 let lines: Vec<_> = message.as_bytes().chunks(width).map(String::from_utf8_lossy).collect();
                 let names: Vec<_> =
-                    find(&lines.join("\r\n  ")).into_iter().map(|found| (found.name, found.pool)).collect();
+                    find_mentions(&lines.join("\r\n  ")).into_iter().map(|found| (found.name, found.pool)).collect();
                 assert_eq!(names, [(NAME.to_owned(), "worker-cnf".to_owned())], "{message} at {width}");
             }
         }
@@ -191,7 +194,7 @@ mod tests {
 
     #[test]
     fn the_wording_before_4_1_has_no_prefix() {
-        let found = find(
+        let found = find_mentions(
             r#"machineconfigs.machineconfiguration.openshift.io "master-0123456789abcdef0123456789abcdef" not found"#,
         );
         assert_eq!(found[0].pool, "master");
@@ -199,7 +202,7 @@ mod tests {
 
     #[test]
     fn a_name_alone_reports_nothing() {
-        assert_eq!(find(&format!("Current config: {NAME}\nfile not found")), []);
+        assert_eq!(find_mentions(&format!("Current config: {NAME}\nfile not found")), []);
     }
 
     #[test]
@@ -207,8 +210,8 @@ mod tests {
         for padding in (256 << 10) - 70..(256 << 10) - 60 {
             for filler in ["\n", "x"] {
                 let log = format!("{} \"{NAME}\" not found\n", filler.repeat(padding));
-                let mut mentions = Mentions::default();
-                crate::logs::log::each_chunk(&mut log.as_bytes(), |chunk| mentions.scan(chunk, false)).unwrap();
+                let mut mentions = MentionCollector::default();
+                crate::logs::log::visit_chunks(&mut log.as_bytes(), |chunk| mentions.scan(chunk, false)).unwrap();
                 assert_eq!(mentions.found[0].name, NAME);
             }
         }

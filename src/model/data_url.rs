@@ -33,7 +33,7 @@ const MEDIA_TYPES: [&str; 9] = ["text", "image", "audio", "video", "application"
 
 /// How the payload of a `data:` URL is encoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
+pub enum DataUrlEncoding {
     Percent,
     Base64,
 }
@@ -44,14 +44,14 @@ pub struct DataUrl<'a> {
     /// The start of the URL, up to and including the comma.
     pub header: &'a str,
     pub payload: &'a str,
-    pub encoding: Encoding,
+    pub encoding: DataUrlEncoding,
 }
 
 /// The reason why a `data:` URL is invalid. It never quotes more than one character of the payload, which may be a
 /// secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{cause} at character {}{}", offset + 1, hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default())]
-pub struct UrlError {
+pub struct DataUrlError {
     /// The Go library's words for the error.
     pub cause: String,
     /// The byte offset of the error in the URL.
@@ -60,7 +60,7 @@ pub struct UrlError {
     pub hint: Option<String>,
 }
 
-impl UrlError {
+impl DataUrlError {
     fn new(cause: &str, offset: usize) -> Self {
         Self { cause: cause.to_owned(), offset, hint: None }
     }
@@ -71,7 +71,7 @@ impl UrlError {
 }
 
 /// Returns the bytes that a `data:` URL holds.
-pub fn decode(url: &str) -> Result<Vec<u8>, UrlError> {
+pub fn decode(url: &str) -> Result<Vec<u8>, DataUrlError> {
     DataUrl::parse(url)?.decode()
 }
 
@@ -81,9 +81,9 @@ pub fn percent_encode(bytes: &[u8]) -> String {
 }
 
 impl<'a> DataUrl<'a> {
-    pub fn parse(url: &'a str) -> Result<Self, UrlError> {
+    pub fn parse(url: &'a str) -> Result<Self, DataUrlError> {
         if !url.starts_with("data:") {
-            return Err(UrlError::new("missing data prefix", 0));
+            return Err(DataUrlError::new("missing data prefix", 0));
         }
         let mut parser = UrlHeaderParser { url, offset: "data:".len() };
         parser.read_media_type()?;
@@ -92,21 +92,21 @@ impl<'a> DataUrl<'a> {
         Ok(Self { header, payload, encoding })
     }
 
-    pub fn decode(&self) -> Result<Vec<u8>, UrlError> {
+    pub fn decode(&self) -> Result<Vec<u8>, DataUrlError> {
         match self.encoding {
-            Encoding::Percent => self.decode_percent(),
-            Encoding::Base64 => self.decode_base64(),
+            DataUrlEncoding::Percent => self.decode_percent(),
+            DataUrlEncoding::Base64 => self.decode_base64(),
         }
     }
 
-    fn decode_percent(&self) -> Result<Vec<u8>, UrlError> {
+    fn decode_percent(&self) -> Result<Vec<u8>, DataUrlError> {
         if let Some(index) = self.payload.bytes().position(|byte| !IS_URL_CHARACTER[usize::from(byte)]) {
             return Err(self.invalid_character_error(index, "must be percent-encoded"));
         }
         unescape(self.payload, self.header.len())
     }
 
-    fn decode_base64(&self) -> Result<Vec<u8>, UrlError> {
+    fn decode_base64(&self) -> Result<Vec<u8>, DataUrlError> {
         let bytes = self.payload.as_bytes();
         if let Ok(decoded) = BASE64.decode(bytes) {
             return Ok(decoded);
@@ -120,15 +120,15 @@ impl<'a> DataUrl<'a> {
                 base64::DecodeError::InvalidByte(index, _) => index,
                 _ => bytes.len() - bytes.len() % 4,
             };
-            UrlError::new("illegal base64 data", self.header.len() + index)
+            DataUrlError::new("illegal base64 data", self.header.len() + index)
                 .with_hint("the text is cut short, or its = padding is missing or misplaced")
         })
     }
 
     /// Builds the error for the character at `index` of the payload. The hint is that character and then `complaint`.
-    fn invalid_character_error(&self, index: usize, complaint: &str) -> UrlError {
+    fn invalid_character_error(&self, index: usize, complaint: &str) -> DataUrlError {
         let character = self.payload[index..].chars().next().unwrap_or_default();
-        UrlError::new("invalid data character", self.header.len() + index)
+        DataUrlError::new("invalid data character", self.header.len() + index)
             .with_hint(format!("{character:?} {complaint}"))
     }
 }
@@ -145,14 +145,14 @@ const IS_URL_CHARACTER: [bool; 256] = {
 };
 
 /// Replaces each `%XX` in `text` by its byte. `offset` is where `text` begins in the URL, and is used for errors.
-fn unescape(text: &str, offset: usize) -> Result<Vec<u8>, UrlError> {
+fn unescape(text: &str, offset: usize) -> Result<Vec<u8>, DataUrlError> {
     let bytes = text.as_bytes();
     let mut decoded = Vec::with_capacity(bytes.len());
     let mut copied_up_to = 0;
     let hex_digit = |byte: u8| char::from(byte).to_digit(16);
     for index in memchr::memchr_iter(b'%', bytes) {
         let error =
-            |cause| UrlError::new(cause, offset + index).with_hint("% needs two hex digits; a percent sign is %25");
+            |cause| DataUrlError::new(cause, offset + index).with_hint("% needs two hex digits; a percent sign is %25");
         let Some(digits) = bytes.get(index + 1..index + 3) else {
             return Err(error("unexpected end of unescape sequence"));
         };
@@ -179,8 +179,8 @@ impl<'a> UrlHeaderParser<'a> {
         self.url.as_bytes().get(self.offset).copied()
     }
 
-    fn fail<T>(&self, cause: &str) -> Result<T, UrlError> {
-        Err(UrlError::new(cause, self.offset))
+    fn fail<T>(&self, cause: &str) -> Result<T, DataUrlError> {
+        Err(DataUrlError::new(cause, self.offset))
     }
 
     /// Reads up to the next separator or unprintable byte. The result may be empty.
@@ -194,7 +194,7 @@ impl<'a> UrlHeaderParser<'a> {
     }
 
     /// Reads `type/subtype`, which may be left out, and stops at the semicolon or comma after it.
-    fn read_media_type(&mut self) -> Result<(), UrlError> {
+    fn read_media_type(&mut self) -> Result<(), DataUrlError> {
         let name = self.read_token();
         if name.is_empty() {
             return match self.peek() {
@@ -207,7 +207,7 @@ impl<'a> UrlHeaderParser<'a> {
             Some(b'/') if MEDIA_TYPES.iter().any(|known| name.starts_with(known)) => self.offset += 1,
             Some(b'/') => return self.fail("invalid media type"),
             Some(b',') if name == "base64" => {
-                let error = UrlError::new("invalid character for media type", self.offset);
+                let error = DataUrlError::new("invalid character for media type", self.offset);
                 return Err(error.with_hint("write data:;base64, with the semicolon"));
             }
             Some(_) => return self.fail("invalid character for media type"),
@@ -222,25 +222,26 @@ impl<'a> UrlHeaderParser<'a> {
     }
 
     /// Reads each `;name=value` and a final `;base64`, stops at the comma, and returns the payload's encoding.
-    fn read_parameters(&mut self) -> Result<Encoding, UrlError> {
+    fn read_parameters(&mut self) -> Result<DataUrlEncoding, DataUrlError> {
         while self.peek() == Some(b';') {
             self.offset += 1;
             let name = self.read_token();
             match (name, self.peek()) {
                 (_, None) | ("", Some(b'=' | b',')) => return self.fail("unterminated parameter sequence"),
-                ("base64", Some(b',')) => return Ok(Encoding::Base64),
+                ("base64", Some(b',')) => return Ok(DataUrlEncoding::Base64),
                 (_, Some(b',')) => {
-                    return self.fail(&format!("expected base64, got {}", super::words::clipped(name, 10)));
+                    return self
+                        .fail(&format!("expected base64, got {}", super::words::truncate_with_ellipsis(name, 10)));
                 }
                 (_, Some(b'=')) => self.offset += 1,
                 _ => return self.fail("invalid character for parameter attribute"),
             }
             self.read_parameter_value()?;
         }
-        Ok(Encoding::Percent)
+        Ok(DataUrlEncoding::Percent)
     }
 
-    fn read_parameter_value(&mut self) -> Result<(), UrlError> {
+    fn read_parameter_value(&mut self) -> Result<(), DataUrlError> {
         let start = self.offset;
         if self.peek() == Some(b'"') {
             self.read_quoted_value()?;
@@ -255,7 +256,7 @@ impl<'a> UrlHeaderParser<'a> {
     }
 
     /// Reads a value in double quotes, which the Go library takes for a Go string literal.
-    fn read_quoted_value(&mut self) -> Result<(), UrlError> {
+    fn read_quoted_value(&mut self) -> Result<(), DataUrlError> {
         loop {
             self.offset += 1;
             match self.peek() {

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use super::tree::Tree;
+use super::tree::JsonTree;
 
 // The dotted routes of the lists in an Ignition config.
 pub const FILES: &str = "storage.files";
@@ -65,11 +65,11 @@ impl fmt::Display for SpecVersion {
 
 /// A view of a whole Ignition config.
 #[derive(Clone, Copy)]
-pub struct Ignition<'a>(pub &'a Tree);
+pub struct IgnitionConfig<'a>(pub &'a JsonTree);
 
-impl<'a> Ignition<'a> {
+impl<'a> IgnitionConfig<'a> {
     /// Returns the Ignition config inside the spec of a MachineConfig.
-    pub fn of_spec(spec: &'a Tree) -> Self {
+    pub fn from_spec(spec: &'a JsonTree) -> Self {
         Self(spec.get("config"))
     }
 
@@ -77,34 +77,34 @@ impl<'a> Ignition<'a> {
         SpecVersion::parse(self.0.at("ignition.version").text())
     }
 
-    pub fn files(self) -> impl DoubleEndedIterator<Item = File<'a>> + Clone {
-        self.0.at(FILES).items().iter().map(File)
+    pub fn files(self) -> impl DoubleEndedIterator<Item = IgnitionFile<'a>> + Clone {
+        self.0.at(FILES).items().iter().map(IgnitionFile)
     }
 
     /// Returns the last entry for `path`. Spec 2 may list a path several times, and a node ends up with the last.
-    pub fn file(self, path: &str) -> Option<File<'a>> {
+    pub fn file(self, path: &str) -> Option<IgnitionFile<'a>> {
         self.files().rfind(|file| file.path() == path)
     }
 
-    pub fn units(self) -> impl DoubleEndedIterator<Item = Unit<'a>> + Clone {
-        self.0.at(UNITS).items().iter().map(Unit)
+    pub fn units(self) -> impl DoubleEndedIterator<Item = IgnitionUnit<'a>> + Clone {
+        self.0.at(UNITS).items().iter().map(IgnitionUnit)
     }
 
-    pub fn users(self) -> impl Iterator<Item = User<'a>> + Clone {
-        self.0.at(USERS).items().iter().map(User)
+    pub fn users(self) -> impl Iterator<Item = IgnitionUser<'a>> + Clone {
+        self.0.at(USERS).items().iter().map(IgnitionUser)
     }
 
     /// Returns every entry that occupies a path: the files, then the directories, then the links.
-    pub fn path_entries(self) -> impl Iterator<Item = File<'a>> + Clone {
-        PATH_LISTS.into_iter().flat_map(move |list| self.0.at(list).items()).map(File)
+    pub fn path_entries(self) -> impl Iterator<Item = IgnitionFile<'a>> + Clone {
+        PATH_LISTS.into_iter().flat_map(move |list| self.0.at(list).items()).map(IgnitionFile)
     }
 }
 
 /// A view of an entry of `storage.files`. It also serves for the fields that directories and links share with files.
 #[derive(Clone, Copy)]
-pub struct File<'a>(pub &'a Tree);
+pub struct IgnitionFile<'a>(pub &'a JsonTree);
 
-impl<'a> File<'a> {
+impl<'a> IgnitionFile<'a> {
     pub fn path(self) -> &'a str {
         self.0.get("path").text()
     }
@@ -113,22 +113,22 @@ impl<'a> File<'a> {
         self.0.get("mode").as_int()
     }
 
-    pub fn contents(self) -> Resource<'a> {
-        Resource(self.0.get("contents"))
+    pub fn contents(self) -> IgnitionResource<'a> {
+        IgnitionResource(self.0.get("contents"))
     }
 
     /// Returns the resources that a spec 3 entry appends to its contents.
-    pub fn appended(self) -> impl Iterator<Item = Resource<'a>> {
-        self.0.get("append").items().iter().map(Resource)
+    pub fn appended(self) -> impl Iterator<Item = IgnitionResource<'a>> {
+        self.0.get("append").items().iter().map(IgnitionResource)
     }
 
     /// Returns the contents and then each appended resource.
-    pub fn resources(self) -> impl Iterator<Item = Resource<'a>> {
+    pub fn resources(self) -> impl Iterator<Item = IgnitionResource<'a>> {
         std::iter::once(self.contents()).chain(self.appended())
     }
 
     /// Returns whether this is a spec 2 entry with `append: true`, which adds to the file and does not replace it.
-    pub fn is_continuation(self) -> bool {
+    pub fn is_v2_append(self) -> bool {
         self.0.get("append").is_true()
     }
 
@@ -140,9 +140,9 @@ impl<'a> File<'a> {
 
 /// A view of what Ignition calls a resource: the URL of some data, with its compression and its expected hash.
 #[derive(Clone, Copy)]
-pub struct Resource<'a>(pub &'a Tree);
+pub struct IgnitionResource<'a>(pub &'a JsonTree);
 
-impl<'a> Resource<'a> {
+impl<'a> IgnitionResource<'a> {
     pub fn source(self) -> Option<&'a str> {
         self.0.get("source").as_str()
     }
@@ -163,9 +163,9 @@ impl<'a> Resource<'a> {
 
 /// A view of a systemd unit in an Ignition config, or of one of its drop-ins.
 #[derive(Clone, Copy)]
-pub struct Unit<'a>(pub &'a Tree);
+pub struct IgnitionUnit<'a>(pub &'a JsonTree);
 
-impl<'a> Unit<'a> {
+impl<'a> IgnitionUnit<'a> {
     pub fn name(self) -> &'a str {
         self.0.get("name").text()
     }
@@ -174,8 +174,8 @@ impl<'a> Unit<'a> {
         self.0.get("contents").as_str()
     }
 
-    pub fn dropins(self) -> impl DoubleEndedIterator<Item = Unit<'a>> + Clone {
-        self.0.get("dropins").items().iter().map(Unit)
+    pub fn dropins(self) -> impl DoubleEndedIterator<Item = IgnitionUnit<'a>> + Clone {
+        self.0.get("dropins").items().iter().map(IgnitionUnit)
     }
 
     /// Returns the path at which the unit is written on a node.
@@ -184,16 +184,16 @@ impl<'a> Unit<'a> {
     }
 
     /// Returns the path at which one of this unit's drop-ins is written on a node.
-    pub fn dropin_path(self, dropin: Unit<'_>) -> String {
+    pub fn dropin_path(self, dropin: IgnitionUnit<'_>) -> String {
         format!("{}.d/{}", self.path(), dropin.name())
     }
 }
 
 /// A view of an entry of `passwd.users`.
 #[derive(Clone, Copy)]
-pub struct User<'a>(pub &'a Tree);
+pub struct IgnitionUser<'a>(pub &'a JsonTree);
 
-impl<'a> User<'a> {
+impl<'a> IgnitionUser<'a> {
     pub fn name(self) -> &'a str {
         self.0.get("name").text()
     }

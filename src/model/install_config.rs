@@ -1,14 +1,14 @@
 //! This file reads the few fields that mclens needs from the installer's `install-config.yaml`.
 
-use super::tree::Tree;
+use super::tree::JsonTree;
 
 /// A view of an `install-config.yaml` document.
 #[derive(Clone, Copy)]
-pub struct InstallConfig<'a>(pub &'a Tree);
+pub struct InstallConfig<'a>(pub &'a JsonTree);
 
 impl<'a> InstallConfig<'a> {
     /// Returns a view of `tree` if it looks like an install config. That file has no `kind`, so its keys must tell.
-    pub fn recognise(tree: &'a Tree) -> Option<Self> {
+    pub fn recognise(tree: &'a JsonTree) -> Option<Self> {
         if tree.has("kind") {
             return None;
         }

@@ -3,11 +3,11 @@
 //! [`ObjectKind`] is what the rest of the code matches on. [`API_KINDS`] gives each kind's group, names and versions.
 
 use super::names::CURRENT_CONFIG;
-use super::tree::Tree;
+use super::tree::JsonTree;
 
 /// The kind of a Kubernetes object. Only the kinds that matter to a render have a variant, and the rest are `Other`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Kind {
+pub enum ObjectKind {
     MachineConfig,
     Pool,
     ControllerConfig,
@@ -54,7 +54,7 @@ const OPERATOR_GROUP: &str = "operator.openshift.io";
 
 /// The group, names and versions under which the API server serves a kind.
 pub struct ApiKind {
-    pub kind: Kind,
+    pub kind: ObjectKind,
     pub group: &'static str,
     pub name: &'static str,
     pub plural: &'static str,
@@ -62,7 +62,7 @@ pub struct ApiKind {
 }
 
 /// Describes a kind that is served only as `v1`.
-const fn api(kind: Kind, group: &'static str, name: &'static str, plural: &'static str) -> ApiKind {
+const fn api(kind: ObjectKind, group: &'static str, name: &'static str, plural: &'static str) -> ApiKind {
     ApiKind { kind, group, name, plural, versions: &["v1"] }
 }
 
@@ -77,43 +77,50 @@ const V1_AND_ALPHA: &[&str] = &["v1", "v1alpha1"];
 
 /// One row for every [`ObjectKind`] but `Other`. A row's first version is the one that mclens writes.
 pub static API_KINDS: [ApiKind; 33] = [
-    api(Kind::MachineConfig, MACHINE_CONFIG_GROUP, "MachineConfig", "machineconfigs"),
-    api(Kind::Pool, MACHINE_CONFIG_GROUP, "MachineConfigPool", "machineconfigpools"),
-    api(Kind::ControllerConfig, MACHINE_CONFIG_GROUP, "ControllerConfig", "controllerconfigs"),
-    api(Kind::KubeletConfig, MACHINE_CONFIG_GROUP, "KubeletConfig", "kubeletconfigs"),
-    api(Kind::ContainerRuntimeConfig, MACHINE_CONFIG_GROUP, "ContainerRuntimeConfig", "containerruntimeconfigs"),
-    api(Kind::OsImageStream, MACHINE_CONFIG_GROUP, "OSImageStream", "osimagestreams").served_as(V1_AND_ALPHA),
-    api(Kind::MachineOsConfig, MACHINE_CONFIG_GROUP, "MachineOSConfig", "machineosconfigs").served_as(V1_AND_ALPHA),
-    api(Kind::InternalReleaseImage, MACHINE_CONFIG_GROUP, "InternalReleaseImage", "internalreleaseimages")
+    api(ObjectKind::MachineConfig, MACHINE_CONFIG_GROUP, "MachineConfig", "machineconfigs"),
+    api(ObjectKind::Pool, MACHINE_CONFIG_GROUP, "MachineConfigPool", "machineconfigpools"),
+    api(ObjectKind::ControllerConfig, MACHINE_CONFIG_GROUP, "ControllerConfig", "controllerconfigs"),
+    api(ObjectKind::KubeletConfig, MACHINE_CONFIG_GROUP, "KubeletConfig", "kubeletconfigs"),
+    api(ObjectKind::ContainerRuntimeConfig, MACHINE_CONFIG_GROUP, "ContainerRuntimeConfig", "containerruntimeconfigs"),
+    api(ObjectKind::OsImageStream, MACHINE_CONFIG_GROUP, "OSImageStream", "osimagestreams").served_as(V1_AND_ALPHA),
+    api(ObjectKind::MachineOsConfig, MACHINE_CONFIG_GROUP, "MachineOSConfig", "machineosconfigs")
         .served_as(V1_AND_ALPHA),
-    api(Kind::ContentSourcePolicy, OPERATOR_GROUP, "ImageContentSourcePolicy", "imagecontentsourcepolicies")
+    api(ObjectKind::InternalReleaseImage, MACHINE_CONFIG_GROUP, "InternalReleaseImage", "internalreleaseimages")
+        .served_as(V1_AND_ALPHA),
+    api(ObjectKind::ContentSourcePolicy, OPERATOR_GROUP, "ImageContentSourcePolicy", "imagecontentsourcepolicies")
         .served_as(&["v1alpha1"]),
-    api(Kind::DigestMirrorSet, CONFIG_GROUP, "ImageDigestMirrorSet", "imagedigestmirrorsets"),
-    api(Kind::TagMirrorSet, CONFIG_GROUP, "ImageTagMirrorSet", "imagetagmirrorsets"),
-    api(Kind::Image, CONFIG_GROUP, "Image", "images"),
-    api(Kind::ClusterImagePolicy, CONFIG_GROUP, "ClusterImagePolicy", "clusterimagepolicies").served_as(V1_AND_ALPHA),
-    api(Kind::ImagePolicy, CONFIG_GROUP, "ImagePolicy", "imagepolicies").served_as(V1_AND_ALPHA),
-    api(Kind::CredentialProviderConfig, CONFIG_GROUP, "CRIOCredentialProviderConfig", "criocredentialproviderconfigs")
+    api(ObjectKind::DigestMirrorSet, CONFIG_GROUP, "ImageDigestMirrorSet", "imagedigestmirrorsets"),
+    api(ObjectKind::TagMirrorSet, CONFIG_GROUP, "ImageTagMirrorSet", "imagetagmirrorsets"),
+    api(ObjectKind::Image, CONFIG_GROUP, "Image", "images"),
+    api(ObjectKind::ClusterImagePolicy, CONFIG_GROUP, "ClusterImagePolicy", "clusterimagepolicies")
         .served_as(V1_AND_ALPHA),
-    api(Kind::Proxy, CONFIG_GROUP, "Proxy", "proxies"),
-    api(Kind::Network, CONFIG_GROUP, "Network", "networks"),
-    api(Kind::NetworkOperator, OPERATOR_GROUP, "Network", "networks"),
-    api(Kind::Infrastructure, CONFIG_GROUP, "Infrastructure", "infrastructures"),
-    api(Kind::Dns, CONFIG_GROUP, "DNS", "dnses"),
-    api(Kind::FeatureGate, CONFIG_GROUP, "FeatureGate", "featuregates"),
-    api(Kind::NodeConfig, CONFIG_GROUP, "Node", "nodes"),
-    api(Kind::ApiServer, CONFIG_GROUP, "APIServer", "apiservers"),
-    api(Kind::ClusterVersion, CONFIG_GROUP, "ClusterVersion", "clusterversions"),
-    api(Kind::ClusterOperator, CONFIG_GROUP, "ClusterOperator", "clusteroperators"),
-    api(Kind::MachineConfiguration, OPERATOR_GROUP, "MachineConfiguration", "machineconfigurations"),
-    api(Kind::PerformanceProfile, "performance.openshift.io", "PerformanceProfile", "performanceprofiles")
+    api(ObjectKind::ImagePolicy, CONFIG_GROUP, "ImagePolicy", "imagepolicies").served_as(V1_AND_ALPHA),
+    api(
+        ObjectKind::CredentialProviderConfig,
+        CONFIG_GROUP,
+        "CRIOCredentialProviderConfig",
+        "criocredentialproviderconfigs",
+    )
+    .served_as(V1_AND_ALPHA),
+    api(ObjectKind::Proxy, CONFIG_GROUP, "Proxy", "proxies"),
+    api(ObjectKind::Network, CONFIG_GROUP, "Network", "networks"),
+    api(ObjectKind::NetworkOperator, OPERATOR_GROUP, "Network", "networks"),
+    api(ObjectKind::Infrastructure, CONFIG_GROUP, "Infrastructure", "infrastructures"),
+    api(ObjectKind::Dns, CONFIG_GROUP, "DNS", "dnses"),
+    api(ObjectKind::FeatureGate, CONFIG_GROUP, "FeatureGate", "featuregates"),
+    api(ObjectKind::NodeConfig, CONFIG_GROUP, "Node", "nodes"),
+    api(ObjectKind::ApiServer, CONFIG_GROUP, "APIServer", "apiservers"),
+    api(ObjectKind::ClusterVersion, CONFIG_GROUP, "ClusterVersion", "clusterversions"),
+    api(ObjectKind::ClusterOperator, CONFIG_GROUP, "ClusterOperator", "clusteroperators"),
+    api(ObjectKind::MachineConfiguration, OPERATOR_GROUP, "MachineConfiguration", "machineconfigurations"),
+    api(ObjectKind::PerformanceProfile, "performance.openshift.io", "PerformanceProfile", "performanceprofiles")
         .served_as(&["v2", "v1", "v1alpha1"]),
-    api(Kind::Tuned, "tuned.openshift.io", "Tuned", "tuneds"),
-    api(Kind::Storage, OPERATOR_GROUP, "Storage", "storages"),
-    api(Kind::ImageStream, "image.openshift.io", "ImageStream", "imagestreams"),
-    api(Kind::Node, "", "Node", "nodes"),
-    api(Kind::ConfigMap, "", "ConfigMap", "configmaps"),
-    api(Kind::Secret, "", "Secret", "secrets"),
+    api(ObjectKind::Tuned, "tuned.openshift.io", "Tuned", "tuneds"),
+    api(ObjectKind::Storage, OPERATOR_GROUP, "Storage", "storages"),
+    api(ObjectKind::ImageStream, "image.openshift.io", "ImageStream", "imagestreams"),
+    api(ObjectKind::Node, "", "Node", "nodes"),
+    api(ObjectKind::ConfigMap, "", "ConfigMap", "configmaps"),
+    api(ObjectKind::Secret, "", "Secret", "secrets"),
 ];
 
 /// Splits an `apiVersion` into its group and its version. The core API's group is `""`.
@@ -121,9 +128,9 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
     api_version.split_once('/').unwrap_or(("", api_version))
 }
 
-impl Kind {
+impl ObjectKind {
     /// Returns the kind that a document's `apiVersion` and `kind` declare, as the API server would read them.
-    pub fn declared(tree: &Tree) -> Self {
+    pub fn from_type_meta(tree: &JsonTree) -> Self {
         let (group, version) = split_api_version(tree.get("apiVersion").text());
         let name = tree.get("kind").text();
         let found = API_KINDS.iter().find(|api| api.name == name && api.group == group);
@@ -132,10 +139,10 @@ impl Kind {
 
     /// Returns the kind of a document. If `apiVersion` or `kind` is missing, as in the copies on a node and in Insights
     /// archives, the kind is guessed from fields that only one kind has.
-    pub fn recognise(tree: &Tree) -> Self {
+    pub fn recognise(tree: &JsonTree) -> Self {
         let kind_name = tree.get("kind").text();
         if tree.get("apiVersion").non_empty().is_some() && !kind_name.is_empty() {
-            return Self::declared(tree);
+            return Self::from_type_meta(tree);
         }
         let spec = tree.get("spec");
         let status = tree.get("status");

@@ -15,7 +15,7 @@ pub const TEMPLATE_STEPS: usize = 1_000_000;
 
 /// The limit that an input exceeded. Each variant belongs to the constant of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Limit {
+pub enum InputLimit {
     #[error("over the limit of {} MiB for a manifest file", MANIFEST_BYTES / MIB)]
     ManifestBytes,
     #[error("over the limit of {} MiB for one decoded file", DECODED_BYTES / MIB)]
@@ -39,7 +39,7 @@ pub enum Limit {
 /// Appends all of `reader` to `buffer`. Returns `Ok(false)` if that would take the buffer past `limit` bytes.
 ///
 /// `Read::take` would cut the data silently, and `read_to_end` would double a buffer that is already at the limit.
-pub fn read_within(reader: &mut dyn std::io::Read, buffer: &mut Vec<u8>, limit: usize) -> std::io::Result<bool> {
+pub fn read_within_limit(reader: &mut dyn std::io::Read, buffer: &mut Vec<u8>, limit: usize) -> std::io::Result<bool> {
     use std::io::Read;
     loop {
         if buffer.len() > limit {
@@ -66,7 +66,7 @@ mod tests {
     fn reads_up_to_the_limit_and_no_further() {
         for (length, fits) in [(0, true), (9_999, true), (10_000, true), (10_001, false), (90_000, false)] {
             let mut buffer = Vec::new();
-            assert_eq!(read_within(&mut vec![7; length].as_slice(), &mut buffer, 10_000).unwrap(), fits);
+            assert_eq!(read_within_limit(&mut vec![7; length].as_slice(), &mut buffer, 10_000).unwrap(), fits);
             assert_eq!(buffer.len(), length.min(10_001));
         }
     }

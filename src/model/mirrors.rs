@@ -2,54 +2,58 @@
 //!
 //! A *scope* is a registry host, a namespace or repository on it, or a wildcard such as `*.example.com`.
 
-use super::kind::Kind;
-use super::object::{Object, Origin};
-use super::tree::Tree;
+use super::kind::ObjectKind;
+use super::object::{InputOrigin, KubeObject};
+use super::tree::JsonTree;
 
 /// One source with its mirrors, from an ImageContentSourcePolicy, an ImageDigestMirrorSet or an ImageTagMirrorSet.
 #[derive(Clone, Debug)]
 pub struct MirrorRule<'a> {
     /// The object that states the rule.
-    pub object: &'a Object,
+    pub object: &'a KubeObject,
     pub source: &'a str,
     pub mirrors: Vec<&'a str>,
     /// Whether the mirrors serve pulls by tag. Otherwise they serve pulls by digest.
     pub by_tag: bool,
     /// The rule's `mirrorSourcePolicy`, or `""` if it has none.
-    pub policy: &'a str,
+    pub source_policy: &'a str,
     line: u32,
 }
 
 impl<'a> MirrorRule<'a> {
     /// Returns the field of the spec that holds the rules, or `None` if `kind` is not a mirror set.
-    pub fn list_name(kind: Kind) -> Option<&'static str> {
+    pub fn rules_field_name(kind: ObjectKind) -> Option<&'static str> {
         match kind {
-            Kind::ContentSourcePolicy => Some("repositoryDigestMirrors"),
-            Kind::DigestMirrorSet => Some("imageDigestMirrors"),
-            Kind::TagMirrorSet => Some("imageTagMirrors"),
+            ObjectKind::ContentSourcePolicy => Some("repositoryDigestMirrors"),
+            ObjectKind::DigestMirrorSet => Some("imageDigestMirrors"),
+            ObjectKind::TagMirrorSet => Some("imageTagMirrors"),
             _ => None,
         }
     }
 
     /// Returns the rules of `object` in their order. An object that is not a mirror set has none.
-    pub fn all_of(object: &'a Object) -> impl Iterator<Item = Self> {
-        let rules = Self::list_name(object.kind).into_iter().flat_map(|list| object.spec().get(list).items());
+    pub fn all_from_object(object: &'a KubeObject) -> impl Iterator<Item = Self> {
+        let rules = Self::rules_field_name(object.kind).into_iter().flat_map(|list| object.spec().get(list).items());
         rules.map(move |rule| Self {
             object,
             source: rule.get("source").text(),
-            mirrors: rule.get("mirrors").items().iter().map(Tree::text).collect(),
-            by_tag: object.kind == Kind::TagMirrorSet,
-            policy: if object.kind == Kind::ContentSourcePolicy { "" } else { rule.get("mirrorSourcePolicy").text() },
+            mirrors: rule.get("mirrors").items().iter().map(JsonTree::text).collect(),
+            by_tag: object.kind == ObjectKind::TagMirrorSet,
+            source_policy: if object.kind == ObjectKind::ContentSourcePolicy {
+                ""
+            } else {
+                rule.get("mirrorSourcePolicy").text()
+            },
             line: rule.line,
         })
     }
 
     pub fn never_contacts_source(&self) -> bool {
-        self.policy == "NeverContactSource"
+        self.source_policy == "NeverContactSource"
     }
 
-    pub fn origin(&self) -> Origin {
-        self.object.origin_on(self.line)
+    pub fn origin(&self) -> InputOrigin {
+        self.object.origin_on_line(self.line)
     }
 }
 
@@ -63,7 +67,7 @@ pub struct RegistrySources<'a> {
 }
 
 impl<'a> RegistrySources<'a> {
-    pub fn of(image: &'a Object) -> Self {
+    pub fn from_image_config(image: &'a KubeObject) -> Self {
         let list = |name| image.spec().get("registrySources").get(name).strings().collect();
         Self {
             insecure: list("insecureRegistries"),

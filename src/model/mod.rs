@@ -1,6 +1,5 @@
 //! Kubernetes objects, Ignition, `data:` URLs and the release table.
 
-pub mod config_data;
 pub mod data_url;
 pub mod duration;
 pub mod gates;
@@ -21,4 +20,5 @@ pub mod status;
 pub mod target;
 pub mod tls;
 pub mod tree;
+pub mod well_known_objects;
 pub mod words;

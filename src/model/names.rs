@@ -9,7 +9,7 @@ pub const CURRENT_CONFIG: &str = "machineconfiguration.openshift.io/currentConfi
 pub const API_VERSION: &str = "machineconfiguration.openshift.io/v1";
 
 /// The pools that the operator makes templates for.
-pub const OPERATORS_POOLS: [&str; 3] = ["master", "worker", "arbiter"];
+pub const TEMPLATED_POOLS: [&str; 3] = ["master", "worker", "arbiter"];
 
 const HASH_LENGTH: usize = 32;
 const UID_LENGTH: usize = 36;
@@ -49,7 +49,7 @@ pub fn is_template(name: &str, pool: &str) -> bool {
 }
 
 pub fn is_template_of_any_pool(name: &str) -> bool {
-    OPERATORS_POOLS.iter().any(|pool| is_template(name, pool))
+    TEMPLATED_POOLS.iter().any(|pool| is_template(name, pool))
 }
 
 /// Returns whether the controller generates a config of this name when it starts, whatever the user has asked for.

@@ -6,20 +6,20 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::kind::{Kind, split_api_version};
+use super::kind::{ObjectKind, split_api_version};
 use super::names::{self, RenderName};
-use super::tree::Tree;
+use super::tree::JsonTree;
 
 /// A file and a line in the user's input, for a report to point at.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Origin {
+pub struct InputOrigin {
     /// The file's path. Inside an archive it reads `archive.tar.gz!/inner/path`.
     pub file: Arc<str>,
     /// The line, counted from 1, or 0 for the file as a whole.
     pub line: u32,
 }
 
-impl fmt::Display for Origin {
+impl fmt::Display for InputOrigin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.line == 0 { f.write_str(&self.file) } else { write!(f, "{}:{}", self.file, self.line) }
     }
@@ -27,9 +27,9 @@ impl fmt::Display for Origin {
 
 /// Where an object came from, which decides whether it is evidence of what the cluster has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum ObjectSource {
     /// The object was dumped from the API server, so the cluster has it.
-    Stored,
+    ClusterDump,
     /// The object was copied from a node or the bootstrap host, which does not show that the cluster has it.
     HostCopy,
     /// The object is a manifest that a person or a tool wrote.
@@ -44,7 +44,7 @@ pub enum Standing {
 
 /// The kind of outer object that an object was embedded in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wrapper {
+pub enum ObjectWrapper {
     /// A zero-touch provisioning (ZTP) ConfigMap of extra manifests, with one key for each file.
     Ztp,
     /// The `config` key of a NodePool's ConfigMap. The role is forced to `worker`.
@@ -58,26 +58,26 @@ pub enum Wrapper {
 
 /// A Kubernetes object of any kind, with what is known about where it came from.
 #[derive(Clone, Debug)]
-pub struct Object {
-    pub kind: Kind,
+pub struct KubeObject {
+    pub kind: ObjectKind,
     /// The whole document, from `apiVersion` to `status`.
-    pub tree: Tree,
+    pub tree: JsonTree,
     /// The file that it was read from, or a description of what made it.
     pub file: Arc<str>,
-    pub standing: Standing,
+    pub source: ObjectSource,
     /// The index of the command-line input that it came from.
-    pub input: usize,
+    pub input_index: usize,
     /// What it was embedded in, if it was not a document of its own.
-    pub wrapper: Option<Wrapper>,
+    pub wrapper: Option<ObjectWrapper>,
     /// Whether it was read from JSON with white space after its colons. This matters because the bootstrap render
     /// searches a KubeletConfig's raw text.
     pub is_spaced_json: bool,
 }
 
-impl Object {
+impl KubeObject {
     /// Builds an object that is in no input. `file` says what made it, and is shown where a file name would be.
-    pub fn made(kind: Kind, name: &str, spec: Tree, file: &str) -> Self {
-        let mut tree = Tree::map([("metadata", Tree::map([("name", name.into())])), ("spec", spec)]);
+    pub fn synthesize(kind: ObjectKind, name: &str, spec: JsonTree, file: &str) -> Self {
+        let mut tree = JsonTree::map([("metadata", JsonTree::map([("name", name.into())])), ("spec", spec)]);
         if let Some(api) = kind.api() {
             tree.set("apiVersion", format!("{}/{}", api.group, api.versions[0]));
             tree.set("kind", api.name);
@@ -86,8 +86,8 @@ impl Object {
             kind,
             tree,
             file: file.into(),
-            standing: Standing::Manifest,
-            input: 0,
+            source: ObjectSource::Manifest,
+            input_index: 0,
             wrapper: None,
             is_spaced_json: false,
         }
@@ -108,7 +108,7 @@ impl Object {
 
     /// Returns whether the object was embedded in an ACM Policy.
     pub fn is_in_policy(&self) -> bool {
-        matches!(self.wrapper, Some(Wrapper::Policy { .. }))
+        matches!(self.wrapper, Some(ObjectWrapper::Policy { .. }))
     }
 
     /// Returns whether the object is in an ACM Policy and holds a `{{ … }}` template, which ACM fills in on the
@@ -122,15 +122,15 @@ impl Object {
         format!("{} {}", self.kind_name(), self.name()).trim().to_owned()
     }
 
-    pub fn spec(&self) -> &Tree {
+    pub fn spec(&self) -> &JsonTree {
         self.tree.get("spec")
     }
 
-    pub fn status(&self) -> &Tree {
+    pub fn status(&self) -> &JsonTree {
         self.tree.get("status")
     }
 
-    pub fn labels(&self) -> &Tree {
+    pub fn labels(&self) -> &JsonTree {
         self.tree.get("metadata").get("labels")
     }
 
@@ -144,45 +144,45 @@ impl Object {
         self.labels().get(names::ROLE_LABEL).as_str()
     }
 
-    pub fn created(&self) -> Option<Timestamp> {
+    pub fn creation_time(&self) -> Option<Timestamp> {
         self.tree.at("metadata.creationTimestamp").text().parse().ok()
     }
 
-    pub fn revision(&self) -> Option<u64> {
+    pub fn resource_version(&self) -> Option<u64> {
         self.tree.at("metadata.resourceVersion").text().parse().ok()
     }
 
     /// Returns whether this object may have existed when `render` was created. If either time is missing, it may have.
     pub fn predates(&self, render: &Self) -> bool {
-        match (self.created(), render.created()) {
+        match (self.creation_time(), render.creation_time()) {
             (Some(created), Some(render_created)) => created <= render_created,
             _ => true,
         }
     }
 
     /// Returns the file and line at which the object begins.
-    pub fn origin(&self) -> Origin {
-        self.origin_on(self.tree.line)
+    pub fn origin(&self) -> InputOrigin {
+        self.origin_on_line(self.tree.line)
     }
 
     /// Returns the given line of the object's file, or the object's first line if `line` is 0 (unknown).
-    pub fn origin_on(&self, line: u32) -> Origin {
-        Origin { file: self.file.clone(), line: if line == 0 { self.tree.line } else { line } }
+    pub fn origin_on_line(&self, line: u32) -> InputOrigin {
+        InputOrigin { file: self.file.clone(), line: if line == 0 { self.tree.line } else { line } }
     }
 
     /// Returns the file and line of the field at a dotted route, or of its nearest parent if the field is missing.
-    pub fn origin_at(&self, route: &str) -> Origin {
-        self.origin_on(self.tree.line_at(route))
+    pub fn origin_at(&self, route: &str) -> InputOrigin {
+        self.origin_on_line(self.tree.line_at(route))
     }
 
     /// Returns the pool and hash in the object's name, if it is a rendered MachineConfig.
     pub fn render_name(&self) -> Option<RenderName<'_>> {
-        RenderName::parse(self.name()).filter(|_| self.kind == Kind::MachineConfig)
+        RenderName::parse(self.name()).filter(|_| self.kind == ObjectKind::MachineConfig)
     }
 
     /// Returns whether this is a MachineConfig that a pool could merge, which is any but a rendered one.
-    pub fn is_source(&self) -> bool {
-        self.kind == Kind::MachineConfig && self.render_name().is_none()
+    pub fn is_source_config(&self) -> bool {
+        self.kind == ObjectKind::MachineConfig && self.render_name().is_none()
     }
 
     /// Returns whether the object has the name of a config that the operator makes from templates for its role.
@@ -194,7 +194,7 @@ impl Object {
     /// reliable only for an object dumped from a cluster.
     pub fn is_operator_made(&self) -> bool {
         let annotations = self.tree.at("metadata.annotations").entries();
-        matches!(self.standing, Standing::Generated | Standing::StandIn)
+        matches!(self.source, ObjectSource::Generated | ObjectSource::StandIn)
             || self.owners().next().is_some()
             || annotations.iter().any(|(key, _)| key.ends_with("/generated-by-controller-version"))
     }
@@ -218,8 +218,14 @@ impl Object {
             let (group, _version) = split_api_version(self.tree.get("apiVersion").text());
             return (group, self.kind_name(), self.namespace(), self.name());
         };
-        let is_namespaced =
-            matches!(self.kind, Kind::ConfigMap | Kind::Secret | Kind::ImagePolicy | Kind::Tuned | Kind::ImageStream);
+        let is_namespaced = matches!(
+            self.kind,
+            ObjectKind::ConfigMap
+                | ObjectKind::Secret
+                | ObjectKind::ImagePolicy
+                | ObjectKind::Tuned
+                | ObjectKind::ImageStream
+        );
         // The API server ignores a namespace on a cluster-scoped object.
         let namespace = if is_namespaced { self.namespace() } else { "" };
         (api.group, api.name, namespace, self.name())
@@ -227,31 +233,31 @@ impl Object {
 }
 
 /// Look-ups in a slice of objects. Where several objects match, the last one wins.
-pub trait Objects {
-    fn of_kind(&self, kind: Kind) -> impl DoubleEndedIterator<Item = &Object> + Clone;
+pub trait ObjectLookup {
+    fn with_kind(&self, kind: ObjectKind) -> impl DoubleEndedIterator<Item = &KubeObject> + Clone;
 
     /// Returns the last object that has this kind and name.
-    fn named(&self, kind: Kind, name: &str) -> Option<&Object> {
-        self.of_kind(kind).rfind(|object| object.name() == name)
+    fn find_named(&self, kind: ObjectKind, name: &str) -> Option<&KubeObject> {
+        self.with_kind(kind).rfind(|object| object.name() == name)
     }
 
-    fn last_of(&self, kind: Kind) -> Option<&Object> {
-        self.of_kind(kind).next_back()
+    fn last_with_kind(&self, kind: ObjectKind) -> Option<&KubeObject> {
+        self.with_kind(kind).next_back()
     }
 
     /// Returns the rendered MachineConfigs.
-    fn renders(&self) -> impl DoubleEndedIterator<Item = &Object> + Clone {
-        self.of_kind(Kind::MachineConfig).filter(|config| config.render_name().is_some())
+    fn renders(&self) -> impl DoubleEndedIterator<Item = &KubeObject> + Clone {
+        self.with_kind(ObjectKind::MachineConfig).filter(|config| config.render_name().is_some())
     }
 
     /// Returns the MachineConfigs that are not rendered ones.
-    fn sources(&self) -> impl DoubleEndedIterator<Item = &Object> + Clone {
-        self.of_kind(Kind::MachineConfig).filter(|config| config.is_source())
+    fn source_configs(&self) -> impl DoubleEndedIterator<Item = &KubeObject> + Clone {
+        self.with_kind(ObjectKind::MachineConfig).filter(|config| config.is_source_config())
     }
 }
 
-impl Objects for [Object] {
-    fn of_kind(&self, kind: Kind) -> impl DoubleEndedIterator<Item = &Object> + Clone {
+impl ObjectLookup for [KubeObject] {
+    fn with_kind(&self, kind: ObjectKind) -> impl DoubleEndedIterator<Item = &KubeObject> + Clone {
         self.iter().filter(move |object| object.kind == kind)
     }
 }

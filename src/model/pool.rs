@@ -1,11 +1,11 @@
 //! This file defines [`Pool`], a view of a MachineConfigPool, and [`LabelSelector`], by which a pool picks its
 //! MachineConfigs and its nodes. It also has Kubernetes' rules for labels and names.
 
-use super::kind::Kind;
+use super::kind::ObjectKind;
 use super::names::ROLE_LABEL;
-use super::object::{Object, Objects, Origin};
-use super::release::{Feature, Release};
-use super::tree::Tree;
+use super::object::{InputOrigin, KubeObject, ObjectLookup};
+use super::release::{Release, ReleaseFeature};
+use super::tree::JsonTree;
 
 /// The pools that the operator creates in every cluster.
 pub const BUILT_IN_POOLS: [&str; 2] = ["master", "worker"];
@@ -13,32 +13,33 @@ pub const BUILT_IN_POOLS: [&str; 2] = ["master", "worker"];
 /// A MachineConfigPool: a group of nodes that all get the same render.
 #[derive(Clone, Debug)]
 pub struct Pool {
-    pub object: Object,
+    pub object: KubeObject,
     /// Whether the pool is in no input, and so is taken to be as the operator creates it.
-    pub assumed: bool,
+    pub is_assumed: bool,
 }
 
 impl Pool {
     /// Builds the pool of this name as the operator creates it in `release`.
     pub fn built_in(name: &str, release: Release) -> Self {
-        let selector = Tree::map([("matchLabels", Tree::map([(ROLE_LABEL, name.into())]))]);
-        let spec = Tree::map([("machineConfigSelector", selector)]);
-        let mut object = Object::made(Kind::Pool, name, spec, "(built-in pool)");
-        let mut labels = Tree::map([("machineconfiguration.openshift.io/mco-built-in", "".into())]);
+        let selector = JsonTree::map([("matchLabels", JsonTree::map([(ROLE_LABEL, name.into())]))]);
+        let spec = JsonTree::map([("machineConfigSelector", selector)]);
+        let mut object = KubeObject::synthesize(ObjectKind::Pool, name, spec, "(built-in pool)");
+        let mut labels = JsonTree::map([("machineconfiguration.openshift.io/mco-built-in", "".into())]);
         if name != "worker" {
             labels.set("operator.machineconfiguration.openshift.io/required-for-upgrade", "");
         }
-        if release.has(Feature::POOL_NAME_LABEL) {
+        if release.has(ReleaseFeature::POOL_NAME_LABEL) {
             labels.set(&format!("pools.operator.machineconfiguration.openshift.io/{name}"), "");
         }
         object.tree.set_at("metadata.labels", labels);
-        Self { object, assumed: true }
+        Self { object, is_assumed: true }
     }
 
     /// Returns the pools among `objects` and the built-in pools that they lack, sorted by name. If a name is repeated,
     /// the last object wins.
-    pub fn all(objects: &[Object], release: Release) -> Vec<Self> {
-        let given = objects.of_kind(Kind::Pool).rev().map(|object| Self { object: object.clone(), assumed: false });
+    pub fn all_with_built_in(objects: &[KubeObject], release: Release) -> Vec<Self> {
+        let given =
+            objects.with_kind(ObjectKind::Pool).rev().map(|object| Self { object: object.clone(), is_assumed: false });
         let mut pools: Vec<Self> = given.chain(BUILT_IN_POOLS.map(|name| Self::built_in(name, release))).collect();
         pools.sort_by(|a, b| a.name().cmp(b.name()));
         pools.dedup_by(|a, b| a.name() == b.name());
@@ -50,26 +51,26 @@ impl Pool {
     }
 
     /// Returns the pool's `machineConfigSelector`, or the reason why it is empty or invalid.
-    pub fn selector(&self) -> Result<Selector<'_>, String> {
-        Selector::parse(self.object.spec().get("machineConfigSelector"))
+    pub fn selector(&self) -> Result<LabelSelector<'_>, String> {
+        LabelSelector::parse(self.object.spec().get("machineConfigSelector"))
     }
 
-    pub fn selector_origin(&self) -> Origin {
+    pub fn selector_origin(&self) -> InputOrigin {
         self.object.origin_at("spec.machineConfigSelector")
     }
 
     /// Returns whether the pool merges `config`. A pool with an empty or invalid selector merges nothing.
-    pub fn selects(&self, config: &Object) -> bool {
+    pub fn selects(&self, config: &KubeObject) -> bool {
         self.selector().is_ok_and(|selector| selector.matches(config.labels()))
     }
 
     /// Returns the name of the render that the pool's nodes are to reach.
-    pub fn target(&self) -> Option<&str> {
-        Self::target_of(&self.object)
+    pub fn target_render(&self) -> Option<&str> {
+        Self::target_render_name(&self.object)
     }
 
     /// Returns the render named in a pool object's spec or, failing that, in its status.
-    pub fn target_of(object: &Object) -> Option<&str> {
+    pub fn target_render_name(object: &KubeObject) -> Option<&str> {
         [object.spec(), object.status()].into_iter().find_map(|part| part.at("configuration.name").non_empty())
     }
 
@@ -90,7 +91,7 @@ impl Pool {
 
     /// Returns the name of the last render that all the pool's nodes reached. A pool that never finished its install
     /// has none.
-    pub fn settled(&self) -> Option<&str> {
+    pub fn completed_render(&self) -> Option<&str> {
         self.object.status().at("configuration.name").non_empty()
     }
 
@@ -105,7 +106,7 @@ impl Pool {
 
 /// A valid, non-empty Kubernetes label selector. It matches a set of labels that meets all its requirements.
 #[derive(Clone, Debug)]
-pub struct Selector<'a>(Vec<LabelRequirement<'a>>);
+pub struct LabelSelector<'a>(Vec<LabelRequirement<'a>>);
 
 /// One entry of a selector's `matchLabels` or `matchExpressions`.
 #[derive(Clone, Debug)]
@@ -119,7 +120,7 @@ struct LabelRequirement<'a> {
 
 impl<'a> LabelRequirement<'a> {
     /// Reads one entry of `matchExpressions`.
-    fn from_expression(expression: &'a Tree) -> Result<Self, String> {
+    fn from_expression(expression: &'a JsonTree) -> Result<Self, String> {
         let key = expression.get("key").text();
         let operator = expression.get("operator").text();
         let values: Vec<&str> = expression.get("values").strings().collect();
@@ -132,17 +133,18 @@ impl<'a> LabelRequirement<'a> {
         }
     }
 
-    fn is_met_by(&self, labels: &Tree) -> bool {
-        let has_listed_value = |label: &Tree| self.values.as_ref().is_none_or(|values| values.contains(&label.text()));
+    fn is_met_by(&self, labels: &JsonTree) -> bool {
+        let has_listed_value =
+            |label: &JsonTree| self.values.as_ref().is_none_or(|values| values.contains(&label.text()));
         let is_found = labels.find(self.key).is_some_and(has_listed_value);
         if self.negated { !is_found } else { is_found }
     }
 }
 
-impl<'a> Selector<'a> {
+impl<'a> LabelSelector<'a> {
     /// Reads a selector, or says what is wrong with it. An empty selector is an error too, because to the operator it
     /// matches nothing and not everything.
-    pub fn parse(tree: &'a Tree) -> Result<Self, String> {
+    pub fn parse(tree: &'a JsonTree) -> Result<Self, String> {
         let mut requirements = Vec::new();
         for (key, value) in tree.get("matchLabels").entries() {
             if !value.is_null() && value.as_str().is_none() {
@@ -154,7 +156,7 @@ impl<'a> Selector<'a> {
             requirements.push(LabelRequirement::from_expression(expression)?);
         }
         for LabelRequirement { key, values, .. } in &requirements {
-            if let Some(problem) = label_problem(key, values.iter().flatten().copied()) {
+            if let Some(problem) = label_validation_error(key, values.iter().flatten().copied()) {
                 return Err(problem);
             }
         }
@@ -162,28 +164,28 @@ impl<'a> Selector<'a> {
     }
 
     /// Returns why a selector is refused as invalid. An empty one is not refused: it just matches nothing.
-    pub fn problem(tree: &Tree) -> Option<String> {
+    pub fn validation_error(tree: &JsonTree) -> Option<String> {
         let is_empty = tree.get("matchLabels").is_zero() && tree.get("matchExpressions").is_zero();
-        if is_empty { None } else { Selector::parse(tree).err() }
+        if is_empty { None } else { LabelSelector::parse(tree).err() }
     }
 
     /// Returns whether any requirement is about the label with this key.
-    pub fn names(&self, label: &str) -> bool {
+    pub fn mentions_label(&self, label: &str) -> bool {
         self.0.iter().any(|requirement| requirement.key == label)
     }
 
     /// Returns whether the selector matches a config whose only label is this role.
     pub fn selects_role(&self, role: &str) -> bool {
-        self.matches(&Tree::map([(ROLE_LABEL, role.into())]))
+        self.matches(&JsonTree::map([(ROLE_LABEL, role.into())]))
     }
 
-    pub fn matches(&self, labels: &Tree) -> bool {
+    pub fn matches(&self, labels: &JsonTree) -> bool {
         self.0.iter().all(|requirement| requirement.is_met_by(labels))
     }
 }
 
 /// Returns why Kubernetes refuses this label key or one of these values, if it does.
-pub fn label_problem<'a>(key: &str, mut values: impl Iterator<Item = &'a str>) -> Option<String> {
+pub fn label_validation_error<'a>(key: &str, mut values: impl Iterator<Item = &'a str>) -> Option<String> {
     let is_valid_key = match key.split_once('/') {
         Some((prefix, name)) => is_dns_name(prefix) && is_label_name(name),
         None => is_label_name(key),

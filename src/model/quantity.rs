@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use super::tree::{Tree, Value};
+use super::tree::{JsonTree, TreeValue};
 
 /// The suffix at index `n` stands for 1024 to the power of `n`.
 const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
@@ -27,7 +27,7 @@ enum QuantitySuffix {
 
 /// A Kubernetes quantity, held exactly to nine decimal places. `Display` gives the text that Kubernetes would write.
 #[derive(Clone, Debug)]
-pub struct Quantity {
+pub struct ResourceQuantity {
     is_negative: bool,
     billionths: u128,
     suffix: QuantitySuffix,
@@ -48,13 +48,13 @@ impl QuantitySuffix {
     }
 }
 
-impl Quantity {
+impl ResourceQuantity {
     /// Reads a quantity from a string or a number.
-    pub fn of(tree: &Tree) -> Option<Self> {
+    pub fn from_tree(tree: &JsonTree) -> Option<Self> {
         match &tree.value {
-            Value::Str(text) => Self::parse(text.trim()),
-            Value::Int(_) | Value::Uint(_) => Self::parse(&tree.to_json()),
-            Value::Float(number) => Self::parse(&number.to_string()),
+            TreeValue::Str(text) => Self::parse(text.trim()),
+            TreeValue::Int(_) | TreeValue::Uint(_) => Self::parse(&tree.to_json()),
+            TreeValue::Float(number) => Self::parse(&number.to_string()),
             _ => None,
         }
     }
@@ -94,7 +94,7 @@ impl Quantity {
     }
 
     /// Returns the quantity as an integer, rounded away from zero.
-    pub fn whole(&self) -> i64 {
+    pub fn to_integer(&self) -> i64 {
         let size = i64::try_from(self.billionths.div_ceil(BILLION)).unwrap_or(i64::MAX);
         if self.is_negative { -size } else { size }
     }
@@ -122,7 +122,7 @@ fn factor_out(mut number: u128, base: u128, suffix_count: usize) -> (u128, usize
 }
 
 /// A quantity is written as an integer, with the largest suffix of its own notation that divides it.
-impl fmt::Display for Quantity {
+impl fmt::Display for ResourceQuantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(text) = &self.verbatim {
             return f.write_str(text);
@@ -172,11 +172,11 @@ mod tests {
             ("1e-50", "1e-9", 1),
             ("0Gi", "0", 0),
         ] {
-            let quantity = Quantity::parse(given).unwrap();
-            assert_eq!((quantity.to_string().as_str(), quantity.whole()), (written, whole), "{given}");
+            let quantity = ResourceQuantity::parse(given).unwrap();
+            assert_eq!((quantity.to_string().as_str(), quantity.to_integer()), (written, whole), "{given}");
         }
         for wrong in ["", "8K", "8GB", "1 Gi", "1.2.3", "1e", "1e400"] {
-            assert!(Quantity::parse(wrong).is_none(), "{wrong}");
+            assert!(ResourceQuantity::parse(wrong).is_none(), "{wrong}");
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use super::ignition::{FILES, UNITS};
 use super::paths;
-use super::tree::Tree;
+use super::tree::JsonTree;
 
 /// The file that tells a new node which OS image to switch to.
 pub const PIVOT_IMAGE: &str = "/etc/pivot/image-pullspec";
@@ -17,7 +17,7 @@ const ADDED_FILES: [&str; 5] = [
 const ADDED_UNIT: &str = "mcd-write-pivot-reboot.service";
 
 /// Removes what a server up to 4.4 appends to an Ignition config, and returns whether there was anything to remove.
-pub fn remove_additions(config: &mut Tree) -> bool {
+pub fn remove_additions(config: &mut JsonTree) -> bool {
     let removed_files = remove_trailing_entries(config, FILES, "path", &ADDED_FILES);
     let removed_unit = remove_trailing_entries(config, UNITS, "name", &[ADDED_UNIT]);
     removed_files || removed_unit
@@ -26,8 +26,8 @@ pub fn remove_additions(config: &mut Tree) -> bool {
 /// Pops entries off the list at `route` while their `key` is one of `names`, and returns whether it popped any.
 ///
 /// Each name is removed at most once, because a user's own config may write the same path.
-fn remove_trailing_entries(config: &mut Tree, route: &str, key: &str, names: &[&str]) -> bool {
-    let Some(entries) = config.at_mut(route).and_then(Tree::items_mut) else { return false };
+fn remove_trailing_entries(config: &mut JsonTree, route: &str, key: &str, names: &[&str]) -> bool {
+    let Some(entries) = config.at_mut(route).and_then(JsonTree::items_mut) else { return false };
     let mut remaining_names = names.to_vec();
     while let Some(last) = entries.last() {
         let last_name = last.get(key).text();

@@ -4,7 +4,7 @@
 const MAX_TYPOS: usize = 2;
 
 /// Returns the edit distance between two words, in bytes and ignoring ASCII case, or `None` if it is more than two.
-pub fn slips(a: &str, b: &str) -> Option<usize> {
+pub fn count_typos(a: &str, b: &str) -> Option<usize> {
     // Most pairs end here, so a long input never reaches the quadratic comparison.
     if a.len().abs_diff(b.len()) > MAX_TYPOS {
         return None;
@@ -14,14 +14,14 @@ pub fn slips(a: &str, b: &str) -> Option<usize> {
 }
 
 /// Returns whether two words are the same but for case and at most two typos.
-pub fn is_near(a: &str, b: &str) -> bool {
-    slips(a, b).is_some()
+pub fn is_spelled_alike(a: &str, b: &str) -> bool {
+    count_typos(a, b).is_some()
 }
 
 /// Returns the known name that `word` is most likely a misspelling of. A short word may have only one typo.
-pub fn meant<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn closest_known_name<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let allowed_typos = if word.len() < 6 { 1 } else { MAX_TYPOS };
-    let (typos, closest) = known.into_iter().filter_map(|name| Some((slips(word, name)?, name))).min()?;
+    let (typos, closest) = known.into_iter().filter_map(|name| Some((count_typos(word, name)?, name))).min()?;
     (typos <= allowed_typos).then_some(closest)
 }
 
@@ -40,7 +40,7 @@ mod tests {
             ("", "abc", None),
             ("mode", "path", None),
         ] {
-            assert_eq!((slips(a, b), slips(b, a)), (expected, expected), "{a} {b}");
+            assert_eq!((count_typos(a, b), count_typos(b, a)), (expected, expected), "{a} {b}");
         }
     }
 }

@@ -6,7 +6,7 @@
 use jiff::Timestamp;
 
 use super::names::CURRENT_CONFIG;
-use super::object::Object;
+use super::object::KubeObject;
 
 pub const DESIRED_CONFIG: &str = "machineconfiguration.openshift.io/desiredConfig";
 const STATE: &str = "machineconfiguration.openshift.io/state";
@@ -19,11 +19,11 @@ const FINALIZE_FAILURE: &str = "machineconfiguration.openshift.io/ostree-finaliz
 
 /// One entry of an object's `status.conditions`.
 #[derive(Clone, Copy, Debug)]
-pub struct Condition<'a> {
+pub struct StatusCondition<'a> {
     /// The condition's `type`, such as `Ready` or `Degraded`.
     pub name: &'a str,
     /// Whether the condition's status is `True`.
-    pub holds: bool,
+    pub is_true: bool,
     pub is_unknown: bool,
     /// The condition's machine-readable reason.
     pub reason: &'a str,
@@ -31,17 +31,17 @@ pub struct Condition<'a> {
     pub last_transition: &'a str,
 }
 
-impl Condition<'_> {
+impl StatusCondition<'_> {
     /// Returns when the condition's status last changed. A new message does not count as a change.
     pub fn since(&self) -> Option<Timestamp> {
         self.last_transition.parse().ok()
     }
 }
 
-pub fn conditions(object: &Object) -> impl Iterator<Item = Condition<'_>> {
-    object.status().get("conditions").items().iter().map(|condition| Condition {
+pub fn conditions(object: &KubeObject) -> impl Iterator<Item = StatusCondition<'_>> {
+    object.status().get("conditions").items().iter().map(|condition| StatusCondition {
         name: condition.get("type").text(),
-        holds: condition.get("status").text() == "True" || condition.get("status").is_true(),
+        is_true: condition.get("status").text() == "True" || condition.get("status").is_true(),
         is_unknown: condition.get("status").text() == "Unknown",
         reason: condition.get("reason").text(),
         message: condition.get("message").text(),
@@ -50,7 +50,7 @@ pub fn conditions(object: &Object) -> impl Iterator<Item = Condition<'_>> {
 }
 
 /// Returns the condition of `object` whose `type` is `name`.
-pub fn condition<'a>(object: &'a Object, name: &str) -> Option<Condition<'a>> {
+pub fn find_condition<'a>(object: &'a KubeObject, name: &str) -> Option<StatusCondition<'a>> {
     conditions(object).find(|condition| condition.name == name)
 }
 
@@ -68,7 +68,7 @@ pub enum DaemonState {
 
 /// What the daemon can ask the controller to do with its node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Request {
+pub enum DrainRequest {
     Drain,
     Uncordon,
 }
@@ -85,14 +85,14 @@ pub struct NodeStatus<'a> {
     /// The daemon's explanation of a failing state, or `""`.
     pub reason: &'a str,
     /// The `Ready` condition, if its status is not `True`.
-    pub not_ready: Option<Condition<'a>>,
+    pub not_ready: Option<StatusCondition<'a>>,
     /// A `DiskPressure` or `NetworkUnavailable` condition, for which the controller counts even a Ready node as out of
     /// service.
-    pub pressure: Option<Condition<'a>>,
+    pub pressure: Option<StatusCondition<'a>>,
     pub is_cordoned: bool,
     pub cordoned_since: Option<Timestamp>,
     /// What the daemon has asked of the controller and is still waiting for.
-    pub pending: Option<Request>,
+    pub pending_request: Option<DrainRequest>,
     /// Whether the controller has finished the drain that the daemon asked for.
     pub has_drained: bool,
     pub ready_since: Option<Timestamp>,
@@ -104,18 +104,19 @@ pub struct NodeStatus<'a> {
 }
 
 impl<'a> NodeStatus<'a> {
-    pub fn of(node: &'a Object) -> Self {
+    pub fn from_node(node: &'a KubeObject) -> Self {
         let taints = node.spec().get("taints").items();
         let cordon_taint = taints.iter().find(|taint| taint.get("key").text() == "node.kubernetes.io/unschedulable");
         let applied_request = node.annotation(APPLIED_DRAIN);
         let pending = match node.annotation(DESIRED_DRAIN) {
             None => None,
             Some(request) if applied_request == Some(request) => None,
-            Some(request) if request.starts_with("drain") => Some(Request::Drain),
-            Some(_) => Some(Request::Uncordon),
+            Some(request) if request.starts_with("drain") => Some(DrainRequest::Drain),
+            Some(_) => Some(DrainRequest::Uncordon),
         };
-        let ready = condition(node, "Ready");
-        let is_pressure = |condition: &Condition<'_>| matches!(condition.name, "DiskPressure" | "NetworkUnavailable");
+        let ready = find_condition(node, "Ready");
+        let is_pressure =
+            |condition: &StatusCondition<'_>| matches!(condition.name, "DiskPressure" | "NetworkUnavailable");
         let has_role = |role: &&str| node.labels().find(&format!("node-role.kubernetes.io/{role}")).is_some();
         Self {
             name: node.name(),
@@ -129,13 +130,13 @@ impl<'a> NodeStatus<'a> {
                 None => DaemonState::Unreported,
             },
             reason: node.annotation(REASON).unwrap_or_default(),
-            not_ready: ready.filter(|ready| !ready.holds),
-            pressure: conditions(node).filter(is_pressure).find(|condition| condition.holds),
+            not_ready: ready.filter(|ready| !ready.is_true),
+            pressure: conditions(node).filter(is_pressure).find(|condition| condition.is_true),
             is_cordoned: node.spec().get("unschedulable").is_true(),
             cordoned_since: cordon_taint.and_then(|taint| taint.get("timeAdded").text().parse().ok()),
-            pending,
+            pending_request: pending,
             has_drained: pending.is_none() && applied_request.is_some_and(|request| request.starts_with("drain")),
-            ready_since: ready.filter(|ready| ready.holds).and_then(|ready| ready.since()),
+            ready_since: ready.filter(|ready| ready.is_true).and_then(|ready| ready.since()),
             awaits_image: node.annotation(DESIRED_IMAGE) != node.annotation(CURRENT_IMAGE),
             finalize_failure: node.annotation(FINALIZE_FAILURE),
             is_control_plane: ["master", "control-plane", "arbiter"].iter().any(has_role),
@@ -148,11 +149,11 @@ impl<'a> NodeStatus<'a> {
     }
 
     /// Returns whether an update has begun on the node and not yet ended.
-    pub fn is_under_way(&self) -> bool {
+    pub fn is_updating(&self) -> bool {
         self.state == DaemonState::Working
             || self.desired.is_some_and(|desired| self.current != Some(desired))
             || self.awaits_image
-            || self.pending.is_some()
+            || self.pending_request.is_some()
     }
 
     pub fn is_out_of_service(&self) -> bool {

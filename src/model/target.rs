@@ -4,7 +4,7 @@ use std::fmt;
 
 /// One part of a MachineConfig. A diff says which part changed, and provenance says which source config set it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Target {
+pub enum ConfigTarget {
     /// A file, directory or link.
     Path(String),
     /// A unit with its drop-ins.
@@ -15,7 +15,7 @@ pub enum Target {
     Field(String),
 }
 
-impl Target {
+impl ConfigTarget {
     pub fn field(route: &str) -> Self {
         Self::Field(route.to_owned())
     }
@@ -25,7 +25,7 @@ impl Target {
     }
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for ConfigTarget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Path(name) | Self::Unit(name) | Self::Field(name) => f.write_str(name),

@@ -1,12 +1,13 @@
 //! This file turns an OpenShift `tlsSecurityProfile` into the minimum TLS version and cipher suites of the kubelet.
 
-use super::kind::Kind;
-use super::object::{Object, Objects};
-use super::release::{Feature, Release};
-use super::tree::Tree;
+use super::kind::ObjectKind;
+use super::object::{KubeObject, ObjectLookup};
+use super::release::{Release, ReleaseFeature};
+use super::tree::JsonTree;
 
 /// The cipher suites of TLS 1.3, which OpenSSL and IANA name alike.
-pub const TLS_13: [&str; 3] = ["TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"];
+pub const TLS_13_CIPHERS: [&str; 3] =
+    ["TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"];
 
 /// The ciphers of the `Intermediate` profile in its order, each by OpenSSL's name and then IANA's. The operator drops
 /// the ciphers that Go lacks, so they are not listed.
@@ -48,25 +49,27 @@ const CIPHERS_IN_NO_PROFILE: [&str; 5] = [
 /// Returns whether the kubelet knows a cipher of this IANA name.
 pub fn is_cipher(name: &str) -> bool {
     let mut in_profiles = INTERMEDIATE_CIPHERS.iter().chain(&OLD_PROFILE_CIPHERS).chain([&CUSTOM_PROFILE_CIPHER]);
-    TLS_13.contains(&name) || CIPHERS_IN_NO_PROFILE.contains(&name) || in_profiles.any(|(_, iana)| *iana == name)
+    TLS_13_CIPHERS.contains(&name)
+        || CIPHERS_IN_NO_PROFILE.contains(&name)
+        || in_profiles.any(|(_, iana)| *iana == name)
 }
 
 /// Returns the TLS 1.3 ciphers, or none if the operator of `release` does not know their names.
 fn tls_13_ciphers(release: Release) -> &'static [&'static str] {
-    if release.has(Feature::TLS_13_CIPHER_NAMES) { &TLS_13 } else { &[] }
+    if release.has(ReleaseFeature::TLS_13_CIPHER_NAMES) { &TLS_13_CIPHERS } else { &[] }
 }
 
 /// The TLS settings that a profile stands for, with the ciphers under their IANA names.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Tls {
+pub struct TlsSettings {
     pub min_version: String,
     pub cipher_suites: Vec<&'static str>,
 }
 
-impl Tls {
+impl TlsSettings {
     /// Resolves a `tlsSecurityProfile`, like the operator's `GetSecurityProfileCiphers`. A missing profile, an unknown
     /// type and `Custom` without a body all mean `Intermediate`.
-    pub fn of(profile: &Tree, release: Release) -> Self {
+    pub fn from_profile(profile: &JsonTree, release: Release) -> Self {
         let custom = profile.get("custom");
         match profile.get("type").text() {
             "Old" => Self::predefined("VersionTLS10", &[&INTERMEDIATE_CIPHERS, &OLD_PROFILE_CIPHERS], release),
@@ -86,11 +89,11 @@ impl Tls {
     }
 
     /// Reads the body of a `Custom` profile. A cipher that `release` cannot translate to an IANA name is dropped.
-    fn from_custom_profile(custom: &Tree, release: Release) -> Self {
+    fn from_custom_profile(custom: &JsonTree, release: Release) -> Self {
         let mut known: Vec<_> = tls_13_ciphers(release).iter().map(|name| (*name, *name)).collect();
         known.extend(INTERMEDIATE_CIPHERS);
         known.extend(OLD_PROFILE_CIPHERS);
-        if release.has(Feature::TLS_ECDHE_3DES_CIPHER_NAME) {
+        if release.has(ReleaseFeature::TLS_ECDHE_3DES_CIPHER_NAME) {
             known.push(CUSTOM_PROFILE_CIPHER);
         }
         let to_iana = |name: &str| known.iter().find(|(openssl, _)| *openssl == name).map(|(_, iana)| *iana);
@@ -101,13 +104,14 @@ impl Tls {
     }
 
     /// Resolves the cluster-wide profile, which is that of the APIServer named `cluster`.
-    pub fn of_cluster(objects: &[Object], release: Release) -> Self {
-        let profile = objects.named(Kind::ApiServer, "cluster").map(|server| server.spec().get("tlsSecurityProfile"));
-        Self::of(profile.unwrap_or(&Tree::default()), release)
+    pub fn from_api_server(objects: &[KubeObject], release: Release) -> Self {
+        let profile =
+            objects.find_named(ObjectKind::ApiServer, "cluster").map(|server| server.spec().get("tlsSecurityProfile"));
+        Self::from_profile(profile.unwrap_or(&JsonTree::default()), release)
     }
 
     /// Returns the cipher suites as a list for the kubelet's `tlsCipherSuites`.
-    pub fn cipher_list(&self) -> Tree {
-        Tree::list(self.cipher_suites.iter().map(|name| Tree::from(*name)))
+    pub fn cipher_list(&self) -> JsonTree {
+        JsonTree::list(self.cipher_suites.iter().map(|name| JsonTree::from(*name)))
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 
 /// Returns a number with its noun in the right form: `1 node`, `3 nodes`, `2 registries`.
-pub fn count(number: usize, noun: &str) -> String {
+pub fn pluralize(number: usize, noun: &str) -> String {
     if number == 1 {
         return format!("1 {noun}");
     }
@@ -16,7 +16,7 @@ pub fn count(number: usize, noun: &str) -> String {
 /// Joins items as English does: `a`, `a and b`, `a, b and c`.
 ///
 /// A long list is cut after `limit` items, as in `a, b and 4 more`. A single extra item is named rather than counted.
-pub fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>, limit: usize) -> String {
+pub fn join_with_and<S: AsRef<str>>(items: impl IntoIterator<Item = S>, limit: usize) -> String {
     let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
     if items.len() > limit.saturating_add(1) {
         let rest = items.split_off(limit).len();
@@ -30,19 +30,19 @@ pub fn listed<S: AsRef<str>>(items: impl IntoIterator<Item = S>, limit: usize) -
 }
 
 /// Joins the parts that are `Some`, with `separator` between them.
-pub fn joined<S: Borrow<str>>(parts: impl IntoIterator<Item = Option<S>>, separator: &str) -> String {
+pub fn join_present<S: Borrow<str>>(parts: impl IntoIterator<Item = Option<S>>, separator: &str) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(separator)
 }
 
 /// Returns `text` cut to `limit` characters, with an ellipsis if anything was cut.
-pub fn clipped(text: &str, limit: usize) -> String {
+pub fn truncate_with_ellipsis(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
 }
 
-pub fn hex(bytes: &[u8]) -> String {
+pub fn to_hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

@@ -1,27 +1,27 @@
 //! What may change on a pool's nodes although neither render shows it. Each counts as a reboot.
 
-use super::proposal::{Proposal, States};
-use crate::generate::edit::Edit;
+use super::proposal::{ClusterStates, ProposedChange};
+use crate::generate::edit::ObjectEdit;
 use crate::generate::targeting::is_for;
-use crate::model::object::Object;
-use crate::model::target::Target;
-use crate::update::impact::Impact;
-use crate::update::transition::Transition;
+use crate::model::object::KubeObject;
+use crate::model::target::ConfigTarget;
+use crate::update::impact::UpdateImpact;
+use crate::update::transition::PoolTransition;
 
 /// The title of each object, with the reason.
 pub struct Assumptions(Vec<(String, String)>);
 
 impl Assumptions {
-    pub fn of(transition: &Transition<'_>, states: &States, proposal: &Proposal) -> Self {
+    pub fn of(transition: &PoolTransition<'_>, states: &ClusterStates, proposal: &ProposedChange) -> Self {
         let (from, to) = (transition.before.pool(), transition.after.pool());
         let deleted = proposal.unknown.iter().filter(|object| object.role().is_none() || to.selects(object));
         let deleted =
             deleted.map(|object| (object, "it is deleted, and nothing at hand shows what it holds".to_owned()));
 
         let refusals = transition.before.refusals.iter().chain(&transition.after.refusals);
-        let left_out: Vec<&Object> = refusals.filter(|one| one.is_premature()).map(|one| &one.object).collect();
-        let is_left_out = |object: &&Object| left_out.iter().any(|own| own.identity() == object.identity());
-        let edited = states.edits.iter().map(Edit::object).filter(is_left_out);
+        let left_out: Vec<&KubeObject> = refusals.filter(|one| one.may_become_valid()).map(|one| &one.object).collect();
+        let is_left_out = |object: &&KubeObject| left_out.iter().any(|own| own.identity() == object.identity());
+        let edited = states.edits.iter().map(ObjectEdit::object).filter(is_left_out);
         let unfinished = edited.map(|object| (object, "its policy has only a part of it, or a template".to_owned()));
 
         let strays = proposal.strays.iter().filter(|object| is_for(object, from) != is_for(object, to));
@@ -35,8 +35,8 @@ impl Assumptions {
         self.0.is_empty()
     }
 
-    pub fn added_to(self, mut impact: Impact) -> Impact {
-        self.0.into_iter().for_each(|(title, reason)| impact.assume_reboot(Target::Field(title), reason));
+    pub fn added_to(self, mut impact: UpdateImpact) -> UpdateImpact {
+        self.0.into_iter().for_each(|(title, reason)| impact.assume_reboot(ConfigTarget::Field(title), reason));
         impact
     }
 }

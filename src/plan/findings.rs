@@ -3,29 +3,29 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::{Plan, Request};
+use super::{Plan, PlanRequest};
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::Finding;
-use crate::check::{self, Outcome, Treat};
-use crate::generate::edit::Edit;
-use crate::input::bundle::Bundle;
-use crate::model::object::Object;
-use crate::update::impact::Action;
+use crate::check::{self, CheckResult, TreatAs};
+use crate::generate::edit::ObjectEdit;
+use crate::input::bundle::InputBundle;
+use crate::model::object::KubeObject;
+use crate::update::impact::NodeAction;
 
 /// What `check` says of the head and of the base.
 pub struct Checked {
-    now: Option<Outcome>,
-    formerly: Option<Outcome>,
+    now: Option<CheckResult>,
+    formerly: Option<CheckResult>,
 }
 
-pub fn check(request: &Request<'_>, deleted: &[Object]) -> Checked {
-    let gone: HashSet<_> = deleted.iter().map(Object::identity).collect();
-    let remaining: Option<Vec<Object>> =
+pub fn check(request: &PlanRequest<'_>, deleted: &[KubeObject]) -> Checked {
+    let gone: HashSet<_> = deleted.iter().map(KubeObject::identity).collect();
+    let remaining: Option<Vec<KubeObject>> =
         request.dump.map(|dump| dump.iter().filter(|object| !gone.contains(&object.identity())).cloned().collect());
-    let checking = check::Request {
+    let checking = check::CheckRequest {
         detected: Some(request.detected),
         threshold: Severity::Error,
-        treat: Treat::Day2,
+        treat: TreatAs::Day2,
         at: request.at,
         against: remaining.as_deref(),
         ignored: &[],
@@ -33,13 +33,13 @@ pub fn check(request: &Request<'_>, deleted: &[Object]) -> Checked {
     };
     let now = check::check(request.head, &checking);
     // The base only tells which findings are old, and which of its own problems count.
-    let is_needed = |base: &&Bundle| !base.problems.is_empty() || now.iter().any(|now| !now.findings.is_empty());
+    let is_needed = |base: &&InputBundle| !base.problems.is_empty() || now.iter().any(|now| !now.findings.is_empty());
     let formerly = request.base.filter(is_needed).and_then(|base| check::check(base, &checking));
     Checked { now, formerly }
 }
 
 /// A finding belongs to the change if its object is edited, or if the base did not have it.
-pub fn add(plan: &mut Plan, request: &Request<'_>, Checked { now, formerly }: Checked) {
+pub fn add(plan: &mut Plan, request: &PlanRequest<'_>, Checked { now, formerly }: Checked) {
     let Some(now) = now else { return plan.problems.clone_from(&request.head.problems) };
     // A message may name a file, whose path begins differently on the two sides.
     let inputs = request.base.into_iter().chain([request.head]).flat_map(|side| &side.summaries);
@@ -51,8 +51,8 @@ pub fn add(plan: &mut Plan, request: &Request<'_>, Checked { now, formerly }: Ch
     };
     let old: HashSet<_> = formerly.iter().flat_map(|outcome| &outcome.findings).map(said).collect();
     let edited: HashSet<(&str, &str)> =
-        plan.edits.iter().filter_map(Edit::now).map(|object| (&*object.file, object.name())).collect();
-    let is_irreconcilable = plan.action() == Action::Irreconcilable;
+        plan.edits.iter().filter_map(ObjectEdit::new_object).map(|object| (&*object.file, object.name())).collect();
+    let is_irreconcilable = plan.action() == NodeAction::Irreconcilable;
     let belongs = |finding: &Finding| {
         let is_edited = finding.object_name().is_some_and(|name| edited.contains(&(&*finding.origin.file, name)));
         let is_new = !old.contains(&said(finding));

@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::assumptions::Assumptions;
-use super::causes::{Caused, changes};
-use super::moves::{self, Move};
-use super::proposal::{Proposal, States};
+use super::causes::{CausedChange, changes};
+use super::moves::{self, NodeMove};
+use super::proposal::{ClusterStates, ProposedChange};
 use crate::cluster::membership;
 use crate::diff;
-use crate::generate::edit::Edit;
-use crate::generate::interface::Reach;
-use crate::model::kind::Kind;
-use crate::model::object::Object;
+use crate::generate::edit::ObjectEdit;
+use crate::generate::interface::AffectedPools;
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
-use crate::model::target::Target;
-use crate::model::tree::Tree;
+use crate::model::target::ConfigTarget;
+use crate::model::tree::JsonTree;
 use crate::render::refusal::Refusal;
-use crate::update::impact::{Action, Impact};
-use crate::update::transition::Transition;
+use crate::update::impact::{NodeAction, UpdateImpact};
+use crate::update::transition::PoolTransition;
 
 const UNKNOWN_POOL: &str = "(unknown)";
 
@@ -30,13 +30,13 @@ pub struct PoolPlan {
     pub is_paused: bool,
     /// The names of the render before and after, if they can be the cluster's.
     pub renders: Option<[String; 2]>,
-    pub changes: Vec<Caused>,
+    pub changes: Vec<CausedChange>,
     /// For the nodes that stay in the pool; `None` if its render stays as it is.
-    pub impact: Option<Impact>,
+    pub impact: Option<UpdateImpact>,
     /// `None` if the dump does not tell.
     pub staying: Option<usize>,
     /// Nodes that come from another pool, or from an older render.
-    pub moves: Vec<Move>,
+    pub moves: Vec<NodeMove>,
     pub at_a_time: Option<usize>,
     /// Why the pool will not render.
     pub refusals: Vec<Refusal>,
@@ -45,19 +45,24 @@ pub struct PoolPlan {
 }
 
 impl PoolPlan {
-    pub(super) fn of(pool: &Pool, states: &States, proposal: &Proposal, options: diff::Options) -> Self {
-        let (States { before, after, .. }, name) = (states, pool.name());
+    pub(super) fn new(
+        pool: &Pool,
+        states: &ClusterStates,
+        proposal: &ProposedChange,
+        options: diff::DiffOptions,
+    ) -> Self {
+        let (ClusterStates { before, after, .. }, name) = (states, pool.name());
         let prediction = after.predict(pool);
         let former = before.pool(name).ok();
         let mut plan = Self {
             name: name.to_owned(),
             overlay: proposal.overlay.clone(),
             is_new: former.is_none(),
-            is_in_dump: !pool.assumed,
+            is_in_dump: !pool.is_assumed,
             is_paused: pool.is_paused(),
             staying: former.as_ref().map_or(Some(0), |former| staying(former, states)),
             moves: moves::into(&prediction, states, proposal),
-            refusals: prediction.real_refusals().filter(|refusal| !refusal.is_premature()).cloned().collect(),
+            refusals: prediction.real_refusals().filter(|refusal| !refusal.may_become_valid()).cloned().collect(),
             notes: prediction.notes.clone(),
             ..Self::default()
         };
@@ -66,12 +71,17 @@ impl PoolPlan {
         if plan.staying.is_some() || !is_percentage {
             plan.at_a_time = Some(pool.max_unavailable(plan.staying.unwrap_or(0) + arriving));
         }
-        let Some(transition) = Transition::of(before, after, &prediction) else { return plan };
+        let Some(transition) = PoolTransition::new(before, after, &prediction) else { return plan };
         plan.is_in_dump |= transition.has_sources();
         let assumptions = Assumptions::of(&transition, states, proposal);
         let is_touched = transition.changes_render() || plan.is_new || !assumptions.is_empty();
-        let is_edited =
-            || states.edits.iter().flat_map(Edit::versions).any(|object| object.is_source() && pool.selects(object));
+        let is_edited = || {
+            states
+                .edits
+                .iter()
+                .flat_map(ObjectEdit::versions)
+                .any(|object| object.is_source_config() && pool.selects(object))
+        };
         if proposal.has_dump && !plan.is_in_dump && !is_edited() {
             return plan;
         }
@@ -91,9 +101,9 @@ impl PoolPlan {
             plan.renders = Some([old.name.clone(), new.name.clone()]);
         }
         plan.impact = transition.impact.map(|impact| assumptions.added_to(impact));
-        let is_spared = |impact: &Impact| impact.uses_cluster_policy && impact.action() < Action::Reboot;
+        let is_spared = |impact: &UpdateImpact| impact.uses_cluster_policy && impact.action() < NodeAction::Reboot;
         if plan.impact.iter().any(is_spared)
-            && states.edits.iter().any(|edit| edit.object().kind == Kind::MachineConfiguration)
+            && states.edits.iter().any(|edit| edit.object().kind == ObjectKind::MachineConfiguration)
         {
             plan.notes
                 .insert(0, "apply the MachineConfiguration first, or the nodes may go by the old policy".to_owned());
@@ -102,17 +112,18 @@ impl PoolPlan {
     }
 
     /// For the edits that only a pool which is not at hand can select. It goes by the role, where they name one.
-    pub(super) fn of_unknown_pools(states: &States, proposal: &Proposal) -> Vec<Self> {
-        let mut impacts: BTreeMap<&str, Impact> = BTreeMap::new();
-        for gap in states.after.generated().gaps.iter().filter(|gap| gap.reach == Reach::Elsewhere) {
-            let unchanged = || Impact::of(&Tree::default(), &Tree::default(), states.after.release(), &[]);
+    pub(super) fn of_unknown_pools(states: &ClusterStates, proposal: &ProposedChange) -> Vec<Self> {
+        let mut impacts: BTreeMap<&str, UpdateImpact> = BTreeMap::new();
+        for gap in states.after.generated().gaps.iter().filter(|gap| gap.reach == AffectedPools::Elsewhere) {
+            let unchanged =
+                || UpdateImpact::from_specs(&JsonTree::default(), &JsonTree::default(), states.after.release(), &[]);
             let impact = impacts.entry(gap.object.role().unwrap_or(UNKNOWN_POOL)).or_insert_with(unchanged);
             impact.assume_reboot(
-                Target::Field(gap.object.title()),
+                ConfigTarget::Field(gap.object.title()),
                 "no pool at hand selects it, but one of the cluster's may",
             );
         }
-        let plan = |(name, impact): (&str, Impact)| Self {
+        let plan = |(name, impact): (&str, UpdateImpact)| Self {
             name: name.to_owned(),
             overlay: proposal.overlay.clone(),
             impact: Some(impact),
@@ -121,7 +132,7 @@ impl PoolPlan {
         impacts.into_iter().map(plan).collect()
     }
 
-    pub fn impacts(&self) -> impl Iterator<Item = &Impact> {
+    pub fn impacts(&self) -> impl Iterator<Item = &UpdateImpact> {
         self.impact.iter().chain(self.moves.iter().map(|one| &one.impact))
     }
 
@@ -129,19 +140,19 @@ impl PoolPlan {
         self.impacts().next().is_some() || !self.refusals.is_empty() || !self.doubts.is_empty()
     }
 
-    pub fn action(&self) -> Action {
-        self.impacts().map(Impact::action).max().unwrap_or(Action::None)
+    pub fn action(&self) -> NodeAction {
+        self.impacts().map(UpdateImpact::action).max().unwrap_or(NodeAction::None)
     }
 
     /// Whether the worst action rests on assumptions alone.
     pub fn is_assumed(&self) -> bool {
         let mut worst = self.impacts().filter(|impact| impact.action() == self.action()).peekable();
-        worst.peek().is_some() && worst.all(Impact::is_assumed)
+        worst.peek().is_some() && worst.all(UpdateImpact::is_assumed)
     }
 
     /// How many nodes get another render.
     pub fn nodes(&self) -> Option<usize> {
-        let is_pending = |one: &&Move| one.from.is_none();
+        let is_pending = |one: &&NodeMove| one.from.is_none();
         let staying = match self.moves.iter().find(is_pending) {
             _ if self.impact.is_some() => self.staying,
             Some(pending) => pending.nodes,
@@ -171,12 +182,12 @@ impl PoolPlan {
 }
 
 /// By the nodes if the dump has any, and else by the pool's own count.
-fn staying(former: &Pool, States { before, after, has_all_nodes, .. }: &States) -> Option<usize> {
+fn staying(former: &Pool, ClusterStates { before, after, has_all_nodes, .. }: &ClusterStates) -> Option<usize> {
     if !has_all_nodes {
         return former.object.status().get("machineCount").as_int().and_then(|count| usize::try_from(count).ok());
     }
-    let now = membership::nodes_of(former.name(), after.objects(), after.pools(), after.release());
-    let formerly = membership::nodes_of(former.name(), before.objects(), before.pools(), before.release());
-    let names: HashSet<&str> = formerly.into_iter().map(Object::name).collect();
+    let now = membership::nodes_in_pool(former.name(), after.objects(), after.pools(), after.release());
+    let formerly = membership::nodes_in_pool(former.name(), before.objects(), before.pools(), before.release());
+    let names: HashSet<&str> = formerly.into_iter().map(KubeObject::name).collect();
     Some(now.into_iter().filter(|node| names.contains(node.name())).count())
 }

@@ -1,17 +1,17 @@
 //! This file finds the OS images that a render has unless a source overrides them.
 
-use super::refusal::{Fault, Ground, Refusal};
-use super::source::Source;
+use super::refusal::{FieldFault, Refusal, RefusalKind};
+use super::source::PreparedSource;
 use super::spec_fields::{EXTENSIONS_IMAGE, OS_IMAGE};
-use crate::content::{payload, toml};
-use crate::model::ignition::Ignition;
-use crate::model::kind::Kind;
-use crate::model::names::OPERATORS_POOLS;
-use crate::model::object::{Object, Objects};
+use crate::content::{resource, toml};
+use crate::model::ignition::IgnitionConfig;
+use crate::model::kind::ObjectKind;
+use crate::model::names::TEMPLATED_POOLS;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
 use crate::model::pool::Pool;
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
 
 /// A pool's default values for `osImageURL` and `baseOSExtensionsContainerImage`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub struct OsImages {
 }
 
 impl OsImages {
-    pub fn of_render(spec: &Tree) -> Self {
+    pub fn from_spec(spec: &JsonTree) -> Self {
         Self {
             os: spec.get(OS_IMAGE).text().into(),
             extensions: spec.get(EXTENSIONS_IMAGE).text().into(),
@@ -32,26 +32,32 @@ impl OsImages {
     }
 
     /// Reads the images from the OSImageStream or the ControllerConfig. Returns `None` if neither is at hand.
-    pub fn of_cluster(objects: &[Object], pool: &Pool, release: Release) -> Result<Option<Self>, Box<Refusal>> {
-        let version = if release.has(Feature::OS_IMAGE_STREAM_V1) { "/v1" } else { "/v1alpha1" };
+    pub fn from_cluster(objects: &[KubeObject], pool: &Pool, release: Release) -> Result<Option<Self>, Box<Refusal>> {
+        let version = if release.has(ReleaseFeature::OS_IMAGE_STREAM_V1) { "/v1" } else { "/v1alpha1" };
         // A manifest has no status yet, and so no images.
-        let is_usable =
-            |object: &&Object| object.tree.get("apiVersion").text().ends_with(version) && !object.status().is_hollow();
-        if release.has(Feature::OS_IMAGE_STREAMS)
-            && let Some(streams) = objects.of_kind(Kind::OsImageStream).rfind(is_usable)
+        let is_usable = |object: &&KubeObject| {
+            object.tree.get("apiVersion").text().ends_with(version) && !object.status().is_deeply_zero()
+        };
+        if release.has(ReleaseFeature::OS_IMAGE_STREAMS)
+            && let Some(streams) = objects.with_kind(ObjectKind::OsImageStream).rfind(is_usable)
         {
-            return Self::of_stream(streams, objects, pool, release).map(Some);
+            return Self::from_stream(streams, objects, pool, release).map(Some);
         }
-        Ok(objects.last_of(Kind::ControllerConfig).map(|config| {
-            let os_field = if release.has(Feature::IMAGE_OVERRIDES) { "baseOSContainerImage" } else { OS_IMAGE };
-            Self { os: config.spec().get(os_field).text().into(), ..Self::of_render(config.spec()) }
+        Ok(objects.last_with_kind(ObjectKind::ControllerConfig).map(|config| {
+            let os_field = if release.has(ReleaseFeature::IMAGE_OVERRIDES) { "baseOSContainerImage" } else { OS_IMAGE };
+            Self { os: config.spec().get(os_field).text().into(), ..Self::from_spec(config.spec()) }
         }))
     }
 
-    fn of_stream(streams: &Object, objects: &[Object], pool: &Pool, release: Release) -> Result<Self, Box<Refusal>> {
+    fn from_stream(
+        streams: &KubeObject,
+        objects: &[KubeObject],
+        pool: &Pool,
+        release: Release,
+    ) -> Result<Self, Box<Refusal>> {
         let has_requested_default = !streams.spec().get("defaultStream").is_zero();
-        let (choosing_object, route) = match chooser(objects, pool, release) {
-            Some(choosing_pool) => (choosing_pool, STREAM_NAME),
+        let (choosing_object, route) = match pool_choosing_stream(objects, pool, release) {
+            Some(choosing_pool) => (choosing_pool, STREAM_NAME_ROUTE),
             None if has_requested_default => (streams, "spec.defaultStream"),
             None => (streams, "status.defaultStream"),
         };
@@ -62,73 +68,92 @@ impl OsImages {
                 extensions: entry.get("osExtensionsImage").text().into(),
                 stream: Some(name.text().into()),
             }),
-            None => Err(refuse(choosing_object, route, format!("the OSImageStream has no stream {:?}", name.text()))),
+            None => Err(stream_refusal(
+                choosing_object,
+                route,
+                format!("the OSImageStream has no stream {:?}", name.text()),
+            )),
         }
     }
 
     /// Sets the stream that `pool` gets in an install. The bootstrap host looks the streams up in the release image, so
     /// only the stream's name can be known here.
-    pub fn assume_default_stream(&mut self, objects: &[Object], pool: &Pool, release: Release) {
-        if self.stream.is_some() || !release.has(Feature::REFUSES_RUNC_ON_NEW_STREAMS) {
+    pub fn assume_default_stream(&mut self, objects: &[KubeObject], pool: &Pool, release: Release) {
+        if self.stream.is_some() || !release.has(ReleaseFeature::REFUSES_RUNC_ON_NEW_STREAMS) {
             return;
         }
-        let requested_default =
-            objects.last_of(Kind::OsImageStream).and_then(|streams| streams.spec().get("defaultStream").non_empty());
-        let built_in = if release.has(Feature::DEFAULTS_TO_RHEL_10) { "rhel-10" } else { "rhel-9" };
-        let chosen = chooser(objects, pool, release).and_then(named_stream);
+        let requested_default = objects
+            .last_with_kind(ObjectKind::OsImageStream)
+            .and_then(|streams| streams.spec().get("defaultStream").non_empty());
+        let built_in = if release.has(ReleaseFeature::DEFAULTS_TO_RHEL_10) { "rhel-10" } else { "rhel-9" };
+        let chosen = pool_choosing_stream(objects, pool, release).and_then(named_stream);
         self.stream = Some(chosen.or(requested_default).unwrap_or(built_in).to_owned());
     }
 
     /// Checks the rendered `spec` against the pool's stream: a pool that names a stream may not override its image, and
     /// the newer streams have no runc.
-    pub fn check(&self, spec: &Tree, sources: &[Source], pool: &Pool, release: Release) -> Result<(), Box<Refusal>> {
+    pub fn check_stream_rules(
+        &self,
+        spec: &JsonTree,
+        sources: &[PreparedSource],
+        pool: &Pool,
+        release: Release,
+    ) -> Result<(), Box<Refusal>> {
         let is_overridden = spec.get(OS_IMAGE).text() != self.os;
-        if is_overridden && named_stream(&pool.object).is_some() && release.has(Feature::OS_IMAGE_STREAM_INHERITANCE) {
+        if is_overridden
+            && named_stream(&pool.object).is_some()
+            && release.has(ReleaseFeature::OS_IMAGE_STREAM_INHERITANCE)
+        {
             let rule = "a pool that names a stream may not have its osImageURL overridden";
-            return Err(refuse(&pool.object, STREAM_NAME, rule.into()));
+            return Err(stream_refusal(&pool.object, STREAM_NAME_ROUTE, rule.into()));
         }
         if let Some(stream @ ("rhel-10" | "centos-10")) = self.stream.as_deref()
             && !is_overridden
-            && release.has(Feature::REFUSES_RUNC_ON_NEW_STREAMS)
+            && release.has(ReleaseFeature::REFUSES_RUNC_ON_NEW_STREAMS)
             && let Some(path) = runc_dropin(spec)
-            && let Some((source, file)) =
-                sources.iter().rev().find_map(|source| Some((source, Ignition::of_spec(source.spec()).file(path)?)))
+            && let Some((source, file)) = sources
+                .iter()
+                .rev()
+                .find_map(|source| Some((source, IgnitionConfig::from_spec(source.spec()).file(path)?)))
         {
             let rule = format!("it selects runc, and pool {} is on the stream {stream}, which has none", pool.name());
             let field = format!("spec.config.storage.files[{path}]");
-            return Err(Box::new(Fault::new(Ground::OsImageStream, field, file.0.line, rule).of(&source.object)));
+            return Err(Box::new(
+                FieldFault::new(RefusalKind::OsImageStream, field, file.0.line, rule).in_object(&source.object),
+            ));
         }
         Ok(())
     }
 }
 
 /// Returns the pool whose choice of a stream counts for `pool`: itself, or the worker pool that it inherits from.
-fn chooser<'a>(objects: &'a [Object], pool: &'a Pool, release: Release) -> Option<&'a Object> {
+fn pool_choosing_stream<'a>(objects: &'a [KubeObject], pool: &'a Pool, release: Release) -> Option<&'a KubeObject> {
     if named_stream(&pool.object).is_some() {
         return Some(&pool.object);
     }
-    let inherits = release.has(Feature::OS_IMAGE_STREAM_INHERITANCE) && !OPERATORS_POOLS.contains(&pool.name());
+    let inherits = release.has(ReleaseFeature::OS_IMAGE_STREAM_INHERITANCE) && !TEMPLATED_POOLS.contains(&pool.name());
     if !inherits {
         return None;
     }
-    objects.named(Kind::Pool, "worker").filter(|worker| named_stream(worker).is_some())
+    objects.find_named(ObjectKind::Pool, "worker").filter(|worker| named_stream(worker).is_some())
 }
 
-const STREAM_NAME: &str = "spec.osImageStream.name";
+const STREAM_NAME_ROUTE: &str = "spec.osImageStream.name";
 
-fn named_stream(pool: &Object) -> Option<&str> {
-    pool.tree.at(STREAM_NAME).non_empty()
+fn named_stream(pool: &KubeObject) -> Option<&str> {
+    pool.tree.at(STREAM_NAME_ROUTE).non_empty()
 }
 
-fn refuse(object: &Object, route: &str, rule: String) -> Box<Refusal> {
-    Box::new(Fault::new(Ground::OsImageStream, route, object.tree.line_at(route), rule).of(object))
+fn stream_refusal(object: &KubeObject, route: &str, rule: String) -> Box<Refusal> {
+    Box::new(FieldFault::new(RefusalKind::OsImageStream, route, object.tree.line_at(route), rule).in_object(object))
 }
 
 /// Returns the path of the last CRI-O drop-in that sets the default runtime, if it sets runc.
-fn runc_dropin(spec: &Tree) -> Option<&str> {
-    let dropins = Ignition::of_spec(spec).files().filter(|file| paths::is_below(file.path(), "/etc/crio/crio.conf.d"));
+fn runc_dropin(spec: &JsonTree) -> Option<&str> {
+    let dropins =
+        IgnitionConfig::from_spec(spec).files().filter(|file| paths::is_below(file.path(), "/etc/crio/crio.conf.d"));
     let runtimes = dropins.filter_map(|file| {
-        let settings = toml::parse(&payload::text_of(file)?).ok()?;
+        let settings = toml::parse(&resource::decode_file_text(file)?).ok()?;
         let is_runc = settings.at("crio.runtime.default_runtime").non_empty()? == "runc";
         Some((file.path(), is_runc))
     });

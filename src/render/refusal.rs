@@ -5,11 +5,11 @@
 use std::fmt;
 
 use super::ignition_version::version_tree;
-use crate::model::object::{Object, Origin};
+use crate::model::object::{InputOrigin, KubeObject};
 
 /// The kind of rule that was broken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ground {
+pub enum RefusalKind {
     FieldType,
     SpecVersion,
     DataUrl,
@@ -39,8 +39,8 @@ pub enum Ground {
 
 /// A rule that one field breaks, before it is known in which object the field is.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub ground: Ground,
+pub struct FieldFault {
+    pub kind: RefusalKind,
     /// The route to the field, such as `spec.config.storage.files[/etc/motd].mode`.
     pub field: String,
     pub line: u32,
@@ -48,37 +48,37 @@ pub struct Fault {
     pub rule: String,
 }
 
-impl Fault {
-    pub fn new(ground: Ground, field: impl Into<String>, line: u32, rule: impl Into<String>) -> Self {
-        Self { ground, field: field.into(), line, rule: rule.into() }
+impl FieldFault {
+    pub fn new(ground: RefusalKind, field: impl Into<String>, line: u32, rule: impl Into<String>) -> Self {
+        Self { kind: ground, field: field.into(), line, rule: rule.into() }
     }
 
     /// Puts `parent` in front of the field's route, as the fault is passed up from a nested value.
-    pub fn under(self, parent: &str) -> Self {
+    pub fn below_field(self, parent: &str) -> Self {
         let separator = if self.field.is_empty() || self.field.starts_with('[') { "" } else { "." };
         Self { field: format!("{parent}{separator}{}", self.field), ..self }
     }
 
     /// Turns the fault into a refusal of the object that has the field.
-    pub fn of(self, object: &Object) -> Refusal {
-        Refusal { origin: object.origin_on(self.line), object: object.clone(), fault: self }
+    pub fn in_object(self, object: &KubeObject) -> Refusal {
+        Refusal { origin: object.origin_on_line(self.line), object: object.clone(), fault: self }
     }
 }
 
 /// An object that the operator refuses, with the rule that it breaks and the place in the user's files.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct Refusal {
-    pub object: Object,
-    pub origin: Origin,
-    pub fault: Fault,
+    pub object: KubeObject,
+    pub origin: InputOrigin,
+    pub fault: FieldFault,
 }
 
 impl Refusal {
     /// Whether the object comes from a policy and may yet be valid once it is applied. A policy's object may be
     /// partial, and its templates are filled in on the cluster.
-    pub fn is_premature(&self) -> bool {
+    pub fn may_become_valid(&self) -> bool {
         let lacks_version =
-            self.fault.ground == Ground::SpecVersion && version_tree(self.object.spec().get("config")).is_none();
+            self.fault.kind == RefusalKind::SpecVersion && version_tree(self.object.spec().get("config")).is_none();
         let may_be_partial = self.object.is_in_policy() && lacks_version;
         may_be_partial || self.object.is_policy_template()
     }

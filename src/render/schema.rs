@@ -4,17 +4,17 @@ use crate::model::ignition::SpecVersion::{self, *};
 
 /// The type of a field's value or, if the field is a list, of its entries.
 #[derive(Clone, Copy)]
-pub enum Type {
+pub enum IgnitionType {
     Text,
     Integer,
     Boolean,
     /// A Go struct with these fields.
-    Record(&'static [Field]),
+    Record(&'static [IgnitionField]),
 }
 
 /// How Go holds a field, which decides whether an empty value is remembered and written.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Presence {
+pub enum FieldPresence {
     /// Absent differs from empty, and whatever is present is written.
     Optional,
     /// Absent is the same as empty, and is not written.
@@ -22,12 +22,12 @@ pub enum Presence {
     /// Written even when empty.
     Required,
     /// A list, which is written unless it is empty.
-    List(Merge),
+    List(ListMergeRule),
 }
 
 /// How a list of the parent config merges with that of the child, from 4.6.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Merge {
+pub enum ListMergeRule {
     /// The child's entries follow the parent's, and repeats are allowed.
     Concatenate,
     /// Entries with the same value in this field merge into one. `""` means that the entry is its own key.
@@ -40,18 +40,18 @@ pub enum Merge {
 
 /// One field of an Ignition config, in every spec version that has it.
 #[derive(Clone, Copy)]
-pub struct Field {
+pub struct IgnitionField {
     pub name: &'static str,
-    pub kind: Type,
-    presence: Presence,
+    pub kind: IgnitionType,
+    presence: FieldPresence,
     /// The field's presence up to spec 3.2, if spec 3.3 changed it.
-    presence_before_3_3: Option<Presence>,
+    presence_before_3_3: Option<FieldPresence>,
     /// The first spec version that has the field.
     pub since: SpecVersion,
 }
 
-impl Field {
-    pub fn presence(&self, version: SpecVersion) -> Presence {
+impl IgnitionField {
+    pub fn presence(&self, version: SpecVersion) -> FieldPresence {
         self.presence_before_3_3.filter(|_| version < V3_3).unwrap_or(self.presence)
     }
 
@@ -59,69 +59,70 @@ impl Field {
         Self { since, ..self }
     }
 
-    const fn formerly(self, presence: Presence) -> Self {
+    const fn before_3_3(self, presence: FieldPresence) -> Self {
         Self { presence_before_3_3: Some(presence), ..self }
     }
 }
 
 /// Returns the top-level fields of a config of this version.
-pub fn root(version: SpecVersion) -> &'static [Field] {
+pub fn root_fields(version: SpecVersion) -> &'static [IgnitionField] {
     if version.is_v2() { V2 } else { V3 }
 }
 
-use Merge::{By, Concatenate, Partitions, Shared};
-use Presence::{List, Optional, Plain, Required};
-use Type::{Boolean, Integer, Record, Text};
+use FieldPresence::{List, Optional, Plain, Required};
+use IgnitionType::{Boolean, Integer, Record, Text};
+use ListMergeRule::{By, Concatenate, Partitions, Shared};
 
-const fn field(name: &'static str, kind: Type, presence: Presence) -> Field {
-    Field { name, kind, presence, presence_before_3_3: None, since: V2_0 }
+const fn field(name: &'static str, kind: IgnitionType, presence: FieldPresence) -> IgnitionField {
+    IgnitionField { name, kind, presence, presence_before_3_3: None, since: V2_0 }
 }
 
-const fn optional(name: &'static str, kind: Type) -> Field {
+const fn optional(name: &'static str, kind: IgnitionType) -> IgnitionField {
     field(name, kind, Optional)
 }
 
-const fn plain(name: &'static str, kind: Type) -> Field {
+const fn plain(name: &'static str, kind: IgnitionType) -> IgnitionField {
     field(name, kind, Plain)
 }
 
 /// A required text field, such as the one that identifies a list entry.
-const fn key(name: &'static str) -> Field {
+const fn key(name: &'static str) -> IgnitionField {
     field(name, Text, Required)
 }
 
-const fn record(name: &'static str, fields: &'static [Field]) -> Field {
+const fn record(name: &'static str, fields: &'static [IgnitionField]) -> IgnitionField {
     plain(name, Record(fields))
 }
 
 /// A list of structs.
-const fn records(name: &'static str, merge: Merge, fields: &'static [Field]) -> Field {
+const fn records(name: &'static str, merge: ListMergeRule, fields: &'static [IgnitionField]) -> IgnitionField {
     field(name, Record(fields), List(merge))
 }
 
 /// A list of strings that allows repeats.
-const fn texts(name: &'static str) -> Field {
+const fn texts(name: &'static str) -> IgnitionField {
     field(name, Text, List(Concatenate))
 }
 
 /// A list of strings in which each may occur only once.
-const fn text_set(name: &'static str) -> Field {
+const fn text_set(name: &'static str) -> IgnitionField {
     field(name, Text, List(By("")))
 }
 
 /// A text field that was required until spec 3.3 made it optional.
-const fn relaxed(name: &'static str) -> Field {
-    optional(name, Text).formerly(Required)
+const fn text_optional_since_3_3(name: &'static str) -> IgnitionField {
+    optional(name, Text).before_3_3(Required)
 }
 
-const VERIFICATION: Field = record("verification", &[optional("hash", Text)]);
-const TIMEOUTS: Field = record("timeouts", &[optional("httpResponseHeaders", Integer), optional("httpTotal", Integer)]);
-const MODE: Field = optional("mode", Integer);
-const OVERWRITE: Field = optional("overwrite", Boolean).since(V2_2);
+const VERIFICATION: IgnitionField = record("verification", &[optional("hash", Text)]);
+const TIMEOUTS: IgnitionField =
+    record("timeouts", &[optional("httpResponseHeaders", Integer), optional("httpTotal", Integer)]);
+const MODE: IgnitionField = optional("mode", Integer);
+const OVERWRITE: IgnitionField = optional("overwrite", Boolean).since(V2_2);
 
-const REFERENCE_2: &[Field] = &[plain("source", Text), VERIFICATION];
-const OWNER_2: &[Field] = &[optional("id", Integer), plain("name", Text).since(V2_1)];
-const DROPIN_2: &[Field] = &[plain("name", Text), plain("contents", Text)];
+const REFERENCE_2: &[IgnitionField] = &[plain("source", Text), VERIFICATION];
+const OWNER_2: &[IgnitionField] = &[optional("id", Integer), plain("name", Text).since(V2_1)];
+const DROPIN_2: &[IgnitionField] = &[plain("name", Text), plain("contents", Text)];
 
 /// The fields of a file, directory or link in spec 2, followed by the given ones. Ignition calls all three nodes.
 macro_rules! node_2 {
@@ -143,7 +144,7 @@ macro_rules! account_2 {
 }
 
 #[rustfmt::skip]
-const V2: &[Field] = &[
+const V2: &[IgnitionField] = &[
     field("ignition", Record(&[
         plain("version", Text),
         record("config", &[records("append", Concatenate, REFERENCE_2), optional("replace", Record(REFERENCE_2))]),
@@ -196,11 +197,11 @@ const V2: &[Field] = &[
     ])]),
 ];
 
-const HEADERS: Field = records("httpHeaders", By("name"), &[key("name"), optional("value", Text)]).since(V3_1);
-const RESOURCE: &[Field] = &[optional("source", Text), optional("compression", Text), VERIFICATION, HEADERS];
-const REFERENCE_3: &[Field] =
+const HEADERS: IgnitionField = records("httpHeaders", By("name"), &[key("name"), optional("value", Text)]).since(V3_1);
+const RESOURCE: &[IgnitionField] = &[optional("source", Text), optional("compression", Text), VERIFICATION, HEADERS];
+const REFERENCE_3: &[IgnitionField] =
     &[optional("source", Text), optional("compression", Text).since(V3_1), VERIFICATION, HEADERS];
-const OWNER_3: &[Field] = &[optional("id", Integer), optional("name", Text)];
+const OWNER_3: &[IgnitionField] = &[optional("id", Integer), optional("name", Text)];
 
 /// The fields of a file, directory or link in spec 3, followed by the given ones.
 macro_rules! node_3 {
@@ -210,7 +211,7 @@ macro_rules! node_3 {
 }
 
 #[rustfmt::skip]
-const V3: &[Field] = &[
+const V3: &[IgnitionField] = &[
     field("ignition", Record(&[
         plain("version", Text),
         record("config", &[records("merge", By("source"), REFERENCE_3), record("replace", REFERENCE_3)]),
@@ -237,7 +238,7 @@ const V3: &[Field] = &[
     record("storage", &[
         records("files", Shared("path"), node_3![MODE, record("contents", RESOURCE), records("append", Concatenate, RESOURCE)]),
         records("directories", Shared("path"), node_3![MODE]),
-        records("links", Shared("path"), node_3![optional("hard", Boolean), relaxed("target")]),
+        records("links", Shared("path"), node_3![optional("hard", Boolean), text_optional_since_3_3("target")]),
         records("disks", By("device"), &[
             key("device"), optional("wipeTable", Boolean),
             records("partitions", Partitions, &[
@@ -247,7 +248,7 @@ const V3: &[Field] = &[
             ]),
         ]),
         records("raid", By("name"), &[
-            key("name"), relaxed("level"), text_set("devices"), texts("options"), optional("spares", Integer),
+            key("name"), text_optional_since_3_3("level"), text_set("devices"), texts("options"), optional("spares", Integer),
         ]),
         records("filesystems", By("device"), &[
             key("device"), optional("format", Text), optional("label", Text), optional("path", Text),
@@ -264,8 +265,8 @@ const V3: &[Field] = &[
                 records("tang", By("url"), &[
                     plain("url", Text), optional("thumbprint", Text), optional("advertisement", Text).since(V3_4),
                 ]),
-                record("custom", &[relaxed("pin"), relaxed("config"), optional("needsNetwork", Boolean)]).formerly(Optional),
-            ]).formerly(Optional),
+                record("custom", &[text_optional_since_3_3("pin"), text_optional_since_3_3("config"), optional("needsNetwork", Boolean)]).before_3_3(Optional),
+            ]).before_3_3(Optional),
         ]).since(V3_2),
     ]),
     record("systemd", &[records("units", By("name"), &[
@@ -274,7 +275,7 @@ const V3: &[Field] = &[
     ])]),
 ];
 
-impl Field {
+impl IgnitionField {
     /// RAID `devices` is the one list that Go writes even when it is empty, up to spec 3.2.
     pub fn is_written_when_empty(&self, version: SpecVersion) -> bool {
         self.name == "devices" && (V3_0..V3_3).contains(&version)

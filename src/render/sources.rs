@@ -6,59 +6,60 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::prune;
-use super::refusal::{Fault, Ground, Refusal};
+use super::refusal::{FieldFault, Refusal, RefusalKind};
 use super::renderer::Renderer;
-use super::source::{self, Source};
-use crate::model::object::{Object, Objects};
-use crate::model::pool::{Pool, Selector};
-use crate::model::release::{Feature, Release};
+use super::source::{self, PreparedSource};
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::pool::{LabelSelector, Pool};
+use crate::model::release::{Release, ReleaseFeature};
 
 /// A source that is ready for the merge, or every reason why the release refuses it.
-type Prepared = Result<Source, Vec<Refusal>>;
+type PreparationResult = Result<PreparedSource, Vec<Refusal>>;
 
 /// All source MachineConfigs of a cluster, as one release and one renderer see them.
 #[derive(Clone, Debug)]
-pub struct Sources {
+pub struct SourceConfigSet {
     pub(super) release: Release,
     pub renderer: Renderer,
-    entries: Vec<Entry>,
+    entries: Vec<CachedSource>,
     /// The index in `entries` for the memory address of each config's tree, which clones of the config share.
-    by_address: HashMap<Option<usize>, usize>,
+    index_by_address: HashMap<Option<usize>, usize>,
 }
 
 /// One source config, with the results of checking it. Each result is computed when it is first needed.
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
-    pub config: Object,
+pub(super) struct CachedSource {
+    pub config: KubeObject,
     /// The refusal for a field of the wrong type, which counts even if no pool selects the config.
     type_fault: OnceLock<Option<Box<Refusal>>>,
     /// The config prepared as its manifest has it.
-    as_written: OnceLock<Prepared>,
+    as_written: OnceLock<PreparationResult>,
     /// The config prepared as the API server stores it, which may be without some keys.
-    as_stored: OnceLock<Prepared>,
+    as_stored: OnceLock<PreparationResult>,
 }
 
 /// Sorts `sources` into the order in which `release` merges them. `object` gives the MachineConfig of each.
-pub fn sort_for_merge<T>(sources: &mut [T], release: Release, object: impl Fn(&T) -> &Object) {
+pub fn sort_for_merge<T>(sources: &mut [T], release: Release, object: impl Fn(&T) -> &KubeObject) {
     sources.sort_by(|a, b| merge_order_key(object(a), release).cmp(&merge_order_key(object(b), release)));
 }
 
 /// Sources merge by name. Newer releases put worker configs first, so that a custom pool's own override them.
-fn merge_order_key(source: &Object, release: Release) -> (bool, &str) {
-    let follows_worker_configs = release.has(Feature::WORKER_CONFIGS_FIRST) && source.role() != Some("worker");
+fn merge_order_key(source: &KubeObject, release: Release) -> (bool, &str) {
+    let follows_worker_configs = release.has(ReleaseFeature::WORKER_CONFIGS_FIRST) && source.role() != Some("worker");
     (follows_worker_configs, source.name())
 }
 
 /// Returns the source configs that `pool` selects, in merge order.
-pub fn selected<'a>(objects: &'a [Object], pool: &Pool, release: Release) -> Vec<&'a Object> {
+pub fn selected_by_pool<'a>(objects: &'a [KubeObject], pool: &Pool, release: Release) -> Vec<&'a KubeObject> {
     let Ok(selector) = pool.selector() else { return Vec::new() };
-    let mut sources: Vec<&Object> = objects.sources().filter(|config| selector.matches(config.labels())).collect();
+    let mut sources: Vec<&KubeObject> =
+        objects.source_configs().filter(|config| selector.matches(config.labels())).collect();
     sort_for_merge(&mut sources, release, |source| source);
     sources
 }
 
-impl Entry {
-    fn new(config: &Object) -> Self {
+impl CachedSource {
+    fn new(config: &KubeObject) -> Self {
         Self {
             config: config.clone(),
             type_fault: OnceLock::new(),
@@ -73,18 +74,18 @@ impl Entry {
     }
 }
 
-impl Sources {
+impl SourceConfigSet {
     /// Takes the source MachineConfigs from among `objects`.
-    pub fn of(objects: &[Object], release: Release, renderer: Renderer) -> Self {
-        let entries: Vec<Entry> = objects.sources().map(Entry::new).collect();
+    pub fn new(objects: &[KubeObject], release: Release, renderer: Renderer) -> Self {
+        let entries: Vec<CachedSource> = objects.source_configs().map(CachedSource::new).collect();
         let by_address = entries.iter().map(|entry| entry.config.tree.address()).zip(0..).collect();
-        Self { release, renderer, entries, by_address }
+        Self { release, renderer, entries, index_by_address: by_address }
     }
 
     /// Returns the configs that `selector` matches, in merge order, and the type errors of all the others. Those count
     /// too, because the operator decodes every config before it selects any.
-    pub(super) fn select(&self, selector: &Selector) -> (Vec<&Entry>, Vec<Refusal>) {
-        let (mut selected, others): (Vec<&Entry>, Vec<&Entry>) =
+    pub(super) fn select(&self, selector: &LabelSelector) -> (Vec<&CachedSource>, Vec<Refusal>) {
+        let (mut selected, others): (Vec<&CachedSource>, Vec<&CachedSource>) =
             self.entries.iter().partition(|entry| selector.matches(entry.config.labels()));
         sort_for_merge(&mut selected, self.release, |entry| &entry.config);
         let refusals = others.into_iter().filter_map(|entry| entry.type_refusal(self.release)).collect();
@@ -92,40 +93,44 @@ impl Sources {
     }
 
     /// Prepares any config as it is written. If the config is in this set, the result is computed only once.
-    pub fn prepare(&self, config: &Object) -> Prepared {
-        match self.by_address.get(&config.tree.address()) {
-            Some(&index) => self.as_written(&self.entries[index]),
-            None => Source::prepare(config, self.release),
+    pub fn prepare(&self, config: &KubeObject) -> PreparationResult {
+        match self.index_by_address.get(&config.tree.address()) {
+            Some(&index) => self.prepare_as_written(&self.entries[index]),
+            None => PreparedSource::prepare(config, self.release),
         }
     }
 
-    fn as_written(&self, entry: &Entry) -> Prepared {
-        entry.as_written.get_or_init(|| Source::prepare(&entry.config, self.release)).clone()
+    fn prepare_as_written(&self, entry: &CachedSource) -> PreparationResult {
+        entry.as_written.get_or_init(|| PreparedSource::prepare(&entry.config, self.release)).clone()
     }
 
     /// Prepares a selected config in the form in which this set's renderer receives it.
-    pub(super) fn for_merge(&self, entry: &Entry) -> Prepared {
+    pub(super) fn prepare_for_merge(&self, entry: &CachedSource) -> PreparationResult {
         let config = &entry.config;
-        if self.release.has(Feature::WORKER_CONFIGS_FIRST) && config.labels().is_null() {
-            let fault = Fault::new(Ground::Labels, "metadata.labels", 0, "a selected config needs labels");
-            return Err(vec![fault.of(config)]);
+        if self.release.has(ReleaseFeature::WORKER_CONFIGS_FIRST) && config.labels().is_null() {
+            let fault = FieldFault::new(RefusalKind::Labels, "metadata.labels", 0, "a selected config needs labels");
+            return Err(vec![fault.in_object(config)]);
         }
         if self.renderer == Renderer::Bootstrap {
-            return self.as_written(entry);
+            return self.prepare_as_written(entry);
         }
         entry.as_stored.get_or_init(|| self.prepare_as_stored(entry)).clone()
     }
 
     /// Prepares a config after its trip through the API server, which may reject it or prune some of its keys.
-    fn prepare_as_stored(&self, entry: &Entry) -> Prepared {
-        if let Some(fault) = prune::rejection(entry.config.spec(), self.release) {
-            return Err(vec![fault.of(&entry.config)]);
+    fn prepare_as_stored(&self, entry: &CachedSource) -> PreparationResult {
+        if let Some(fault) = prune::api_server_rejection(entry.config.spec(), self.release) {
+            return Err(vec![fault.in_object(&entry.config)]);
         }
         let mut stored = entry.config.clone();
         let pruned_keys = match stored.tree.find_mut("spec") {
             Some(spec) => prune::prune(spec, self.release),
             None => Vec::new(),
         };
-        if pruned_keys.is_empty() { self.as_written(entry) } else { Source::prepare(&stored, self.release) }
+        if pruned_keys.is_empty() {
+            self.prepare_as_written(entry)
+        } else {
+            PreparedSource::prepare(&stored, self.release)
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! This file lists the fields of a MachineConfig's spec, with their types and the releases that have them.
 
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
 
 pub const KERNEL_ARGUMENTS: &str = "kernelArguments";
 pub const OS_IMAGE: &str = "osImageURL";
@@ -9,19 +9,19 @@ pub const EXTENSIONS_IMAGE: &str = "baseOSExtensionsContainerImage";
 
 /// The type of the value in a field of a MachineConfig's spec.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SpecType {
+pub enum SpecFieldType {
     Ignition,
     Text,
-    Texts,
-    Flag,
+    TextList,
+    Boolean,
 }
 
 /// One top-level field of a MachineConfig's spec, such as `kernelArguments`.
 pub struct SpecField {
     pub name: &'static str,
-    pub kind: SpecType,
+    pub kind: SpecFieldType,
     /// The feature that introduced the field, or `None` if every release has it.
-    since: Option<Feature>,
+    since: Option<ReleaseFeature>,
 }
 
 impl SpecField {
@@ -30,26 +30,30 @@ impl SpecField {
     }
 
     /// Returns the value that Go writes for this field when the spec leaves it out.
-    pub fn zero(&self) -> Tree {
+    pub fn zero_value(&self) -> JsonTree {
         match self.kind {
-            SpecType::Text => "".into(),
-            SpecType::Flag => false.into(),
-            SpecType::Ignition | SpecType::Texts => Tree::default(),
+            SpecFieldType::Text => "".into(),
+            SpecFieldType::Boolean => false.into(),
+            SpecFieldType::Ignition | SpecFieldType::TextList => JsonTree::default(),
         }
     }
 }
 
 pub static SPEC_FIELDS: [SpecField; 7] = [
-    SpecField { name: "config", kind: SpecType::Ignition, since: None },
-    SpecField { name: OS_IMAGE, kind: SpecType::Text, since: None },
-    SpecField { name: KERNEL_ARGUMENTS, kind: SpecType::Texts, since: Some(Feature::KERNEL_ARGUMENTS_AND_FIPS) },
-    SpecField { name: "fips", kind: SpecType::Flag, since: Some(Feature::KERNEL_ARGUMENTS_AND_FIPS) },
-    SpecField { name: "kernelType", kind: SpecType::Text, since: Some(Feature::KERNEL_TYPE) },
-    SpecField { name: "extensions", kind: SpecType::Texts, since: Some(Feature::EXTENSIONS) },
-    SpecField { name: EXTENSIONS_IMAGE, kind: SpecType::Text, since: Some(Feature::EXTENSIONS_IMAGE) },
+    SpecField { name: "config", kind: SpecFieldType::Ignition, since: None },
+    SpecField { name: OS_IMAGE, kind: SpecFieldType::Text, since: None },
+    SpecField {
+        name: KERNEL_ARGUMENTS,
+        kind: SpecFieldType::TextList,
+        since: Some(ReleaseFeature::KERNEL_ARGUMENTS_AND_FIPS),
+    },
+    SpecField { name: "fips", kind: SpecFieldType::Boolean, since: Some(ReleaseFeature::KERNEL_ARGUMENTS_AND_FIPS) },
+    SpecField { name: "kernelType", kind: SpecFieldType::Text, since: Some(ReleaseFeature::KERNEL_TYPE) },
+    SpecField { name: "extensions", kind: SpecFieldType::TextList, since: Some(ReleaseFeature::EXTENSIONS) },
+    SpecField { name: EXTENSIONS_IMAGE, kind: SpecFieldType::Text, since: Some(ReleaseFeature::EXTENSIONS_IMAGE) },
 ];
 
 /// Whether `release` has every field that `spec` sets.
-pub fn sees_all(spec: &Tree, release: Release) -> bool {
+pub fn release_has_all_set_fields(spec: &JsonTree, release: Release) -> bool {
     SPEC_FIELDS.iter().all(|field| field.exists_in(release) || spec.get(field.name).is_zero())
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::recipe::Recipe;
+use super::pool_inputs::PoolRenderInputs;
 use super::renderer::Renderer;
 use super::{name, validate};
 use crate::content::json;
@@ -11,31 +11,40 @@ use crate::model::data_url;
 use crate::model::ignition::SpecVersion;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::tree::Tree;
-use crate::model::words::hex;
-use crate::render::sources::Sources;
+use crate::model::tree::JsonTree;
+use crate::model::words::to_hex;
+use crate::render::sources::SourceConfigSet;
 use crate::testing::objects;
 
-fn vectors() -> PathBuf {
+fn vectors_directory() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/vectors")
 }
 
-fn json_lines(file: &str) -> Vec<Tree> {
-    fs::read_to_string(vectors().join(file)).unwrap().lines().map(|line| json::parse(line).unwrap()).collect()
+fn read_json_lines(file: &str) -> Vec<JsonTree> {
+    fs::read_to_string(vectors_directory().join(file)).unwrap().lines().map(|line| json::parse(line).unwrap()).collect()
 }
 
 #[test]
 fn every_case_gives_the_operators_name_or_refusal_in_every_release() {
     let mut checked = 0;
     let mut wrong = Vec::new();
-    for case in fs::read_dir(vectors()).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
+    for case in
+        fs::read_dir(vectors_directory()).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir())
+    {
         let objects = objects(&fs::read_to_string(case.join("input.yaml")).unwrap());
         for line in fs::read_to_string(case.join("expected.tsv")).unwrap().lines() {
             let [release, pool, expected, hint] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
             let release = Release::named(release);
-            let pool = Pool::all(&objects, release).into_iter().find(|candidate| candidate.name() == pool).unwrap();
-            let outcome =
-                Recipe::gather(&objects, &Sources::of(&objects, release, Renderer::Bootstrap), &pool).render();
+            let pool = Pool::all_with_built_in(&objects, release)
+                .into_iter()
+                .find(|candidate| candidate.name() == pool)
+                .unwrap();
+            let outcome = PoolRenderInputs::gather(
+                &objects,
+                &SourceConfigSet::new(&objects, release, Renderer::Bootstrap),
+                &pool,
+            )
+            .render();
             if outcome.as_ref().map_or("error", |rendered| &rendered.name) != expected {
                 let got = outcome.map_or_else(|refusal| refusal.to_string(), |rendered| rendered.name);
                 wrong.push(format!(
@@ -52,7 +61,7 @@ fn every_case_gives_the_operators_name_or_refusal_in_every_release() {
 
 #[test]
 fn the_emitter_gives_the_operators_hashes() {
-    let cases = json_lines("emitter.jsonl");
+    let cases = read_json_lines("emitter.jsonl");
     for case in &cases {
         let hash = name::hash(case.at("object.spec"), Release::named(case.get("release").text())).unwrap();
         assert!(case.at("object.metadata.name").text().ends_with(&hash), "{}", case.at("object.metadata.name").text());
@@ -62,12 +71,12 @@ fn the_emitter_gives_the_operators_hashes() {
 
 #[test]
 fn data_urls_decode_and_validate_as_in_the_library() {
-    let cases = json_lines("data-urls.jsonl");
+    let cases = read_json_lines("data-urls.jsonl");
     for case in &cases {
         let url = case.get("url").text();
         match data_url::decode(url) {
             Ok(bytes) => {
-                assert_eq!(Some(hex(&bytes).as_str()), case.get("hex").as_str(), "{url}");
+                assert_eq!(Some(to_hex(&bytes).as_str()), case.get("hex").as_str(), "{url}");
                 let problem = validate::source_problem(url, SpecVersion::V3_5, Release::NEWEST);
                 assert_eq!(problem.is_none(), case.get("validates").is_true(), "{url}");
             }

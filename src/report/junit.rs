@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use maud::html;
 
 use super::safe;
-use crate::check::Outcome;
+use crate::check::CheckResult;
 use crate::check::catalogue::Severity;
 use crate::check::finding::Finding;
-use crate::content::secrets::Secrets;
+use crate::content::secrets::SecretMasking;
 
 /// A finding below `threshold` is a test that passes, with the finding as its output.
-pub fn write(outcome: &Outcome, threshold: Severity, secrets: Secrets) -> String {
+pub fn write(outcome: &CheckResult, threshold: Severity, secrets: SecretMasking) -> String {
     let safe = |text: &str| safe::line(text, secrets);
     let body = |finding: &Finding| {
         let lines = [

@@ -1,6 +1,6 @@
 //! The last step before any text is shown: secrets are masked once more, and input stays text.
 
-use crate::content::secrets::Secrets;
+use crate::content::secrets::SecretMasking;
 
 /// Characters that a terminal or an editor would act on, or that XML forbids.
 pub fn is_active(character: char) -> bool {
@@ -26,6 +26,6 @@ pub fn inert_lines(text: &str) -> String {
     escaped(text, |character| character != '\n' && is_active(character))
 }
 
-pub fn line(text: &str, secrets: Secrets) -> String {
-    inert(&secrets.message(text))
+pub fn line(text: &str, secrets: SecretMasking) -> String {
+    inert(&secrets.mask_message(text))
 }

@@ -6,10 +6,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
 use super::views::check::skipped_sentence;
-use crate::check::Outcome;
+use crate::check::CheckResult;
 use crate::check::catalogue::Rule;
 use crate::check::finding::Finding;
-use crate::content::secrets::Secrets;
+use crate::content::secrets::SecretMasking;
 
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -155,7 +155,7 @@ fn result(finding: &Finding) -> Reported {
     }
 }
 
-pub fn write(outcome: &Outcome, secrets: Secrets) -> String {
+pub fn write(outcome: &CheckResult, secrets: SecretMasking) -> String {
     let describe = |rule: &Rule| {
         let description = rule.description();
         Descriptor {

@@ -1,31 +1,31 @@
 //! A node's own error message often lacks the cause. This file finds the failures in logs, events and pasted text that
 //! supply it.
 
-use super::Case;
-use super::state::Member;
-use crate::cluster::journal::{self, Journal, Record, UnresolvedError};
-use crate::input::bundle::Bundle;
-use crate::logs::log::Said;
-use crate::logs::log::line::Stamp;
+use super::TriageContext;
+use super::state::ManagedNode;
+use crate::cluster::journal::{self, JournalRecord, NodeJournal, UnresolvedError};
+use crate::input::bundle::InputBundle;
+use crate::logs::log::LogMessage;
+use crate::logs::log::line::LogTime;
 use crate::logs::mention;
-use crate::logs::message::Failure;
-use crate::logs::message::class::Class;
-use crate::logs::message::subject::Role;
-use crate::model::object::Origin;
+use crate::logs::message::FailureMessage;
+use crate::logs::message::class::FailureClass;
+use crate::logs::message::subject::FailureSubjectRole;
+use crate::model::object::InputOrigin;
 
 /// The most failures to quote for one node. More would say nothing new.
 const MOST_QUOTES: usize = 6;
 
 /// A failure that was found in a log, an event or a pasted text, with where and when it appeared.
 #[derive(Clone, Debug)]
-pub struct Quote {
-    pub failure: Failure,
-    pub origin: Origin,
-    pub time: Option<Stamp>,
+pub struct QuotedFailure {
+    pub failure: FailureMessage,
+    pub origin: InputOrigin,
+    pub time: Option<LogTime>,
     /// How often it was logged.
     pub count: usize,
     /// The user named the file on the command line, so it is not just one of the logs in a dump.
-    pub(super) is_named: bool,
+    pub(super) is_named_by_user: bool,
     /// The failure is an ordinary error line, and not the reason that the daemon gave for marking the node.
     pub(super) is_incidental: bool,
     /// The daemon has since marked the node as failed for another reason.
@@ -34,23 +34,23 @@ pub struct Quote {
 
 /// Whether `message` says that a render is missing. Such a message is either an incident for `explain` or out of date,
 /// and never a trouble of its own.
-pub(super) fn is_about_a_render(message: &str) -> bool {
-    !mention::find(message).is_empty()
+pub(super) fn mentions_missing_render(message: &str) -> bool {
+    !mention::find_mentions(message).is_empty()
 }
 
 /// The failures among `records` that no later step has overcome, the oldest first.
-pub(super) fn standing(records: &[Record<'_>]) -> Vec<Quote> {
-    let errors = journal::standing_errors(records);
+pub(super) fn unresolved_failures(records: &[JournalRecord<'_>]) -> Vec<QuotedFailure> {
+    let errors = journal::unresolved_errors(records);
     let verdicts = errors.iter().filter(|error| is_verdict(&error.record));
     let last_verdict = verdicts.reduce(|last, next| if next.record.is_after(&last.record) { next } else { last });
     let quotes = errors.iter().map(|error| {
         let UnresolvedError { record, failure } = error;
-        Quote {
-            failure: Failure { node: record.entry.node.clone().or(failure.node.clone()), ..failure.clone() },
+        QuotedFailure {
+            failure: FailureMessage { node: record.entry.node.clone().or(failure.node.clone()), ..failure.clone() },
             origin: record.origin(),
             time: record.last,
             count: record.entry.count,
-            is_named: record.is_named,
+            is_named_by_user: record.is_named_by_user,
             is_incidental: !is_verdict(record),
             is_superseded: last_verdict.is_some_and(|verdict| supersedes(verdict, error)),
         }
@@ -59,8 +59,8 @@ pub(super) fn standing(records: &[Record<'_>]) -> Vec<Quote> {
 }
 
 /// Whether the record is the reason that the daemon gave for marking its node Degraded or Unreconcilable.
-fn is_verdict(record: &Record<'_>) -> bool {
-    matches!(record.entry.said, Said::Verdict(_))
+fn is_verdict(record: &JournalRecord<'_>) -> bool {
+    matches!(record.entry.message, LogMessage::Verdict(_))
 }
 
 /// Whether the daemon's `verdict` came after `error`, and is about something else.
@@ -69,67 +69,76 @@ fn supersedes(verdict: &UnresolvedError<'_>, error: &UnresolvedError<'_>) -> boo
         return false;
     }
     // The daemon stops at the first difference on the disk, so if it names another, this one has been repaired.
-    let is_other_drift = error.failure.class.is_drift() && !error.failure.is_like(&verdict.failure);
-    is_other_drift || !explains(error.failure.class, verdict.failure.class)
+    let is_other_drift = error.failure.class.is_drift() && !error.failure.is_same_fault(&verdict.failure);
+    is_other_drift || !can_cause(error.failure.class, verdict.failure.class)
 }
 
 /// Whether the failure is a matter for triage, and not only the report of a missing render.
-fn is_trouble(quote: &Quote) -> bool {
-    quote.failure.class != Class::Unclassified || !is_about_a_render(&quote.failure.text)
+fn is_trouble(quote: &QuotedFailure) -> bool {
+    quote.failure.class != FailureClass::Unclassified || !mentions_missing_render(&quote.failure.text)
 }
 
 /// The failures in pasted text, and the unresolved ones in log lines that belong to no known node.
-pub(super) fn loose(bundle: &Bundle, journal: &Journal<'_>) -> Vec<Quote> {
+pub(super) fn unplaced_failures(bundle: &InputBundle, journal: &NodeJournal<'_>) -> Vec<QuotedFailure> {
     let pasted = bundle.reports.iter().flat_map(|(reports, is_named)| {
-        reports.pasted.failures.iter().map(|failure| Quote {
+        reports.pasted.failures.iter().map(|failure| QuotedFailure {
             failure: failure.clone(),
-            origin: Origin { file: reports.origin.clone(), line: 0 },
+            origin: InputOrigin { file: reports.origin.clone(), line: 0 },
             time: None,
             count: 1,
-            is_named: *is_named,
+            is_named_by_user: *is_named,
             is_incidental: false,
             is_superseded: false,
         })
     });
-    pasted.filter(is_trouble).chain(journal.unplaced.iter().flat_map(|records| standing(records))).collect()
+    pasted.filter(is_trouble).chain(journal.unplaced.iter().flat_map(|records| unresolved_failures(records))).collect()
 }
 
 /// Whether a logged error of class `logged` can be what lies behind a message of class `reported`.
-pub(super) fn explains(logged: Class, reported: Class) -> bool {
-    use Class::*;
+pub(super) fn can_cause(logged: FailureClass, reported: FailureClass) -> bool {
+    use FailureClass::*;
     match reported {
         _ if logged == reported => true,
         Drain | DrainWebhook | DrainTerminating => logged.is_drain(),
         OsRebase => matches!(logged, OsUpdate | ImagePolicy | OsPackages | RpmOstreeDown | DiskFull),
         OsUpdate => matches!(logged, ImagePolicy | DiskFull),
         OsImageMismatch | KargsMissing => matches!(logged, FinalizeFailed | DiskFull),
-        Unclassified => !matches!(logged, NodeCordoned | NodeNotReady | ApiError) && !logged.is_of_pool(),
+        Unclassified => !matches!(logged, NodeCordoned | NodeNotReady | ApiError) && !logged.is_about_pool(),
         _ => false,
     }
 }
 
-fn named_pods(failure: &Failure) -> impl Iterator<Item = &str> {
-    failure.subjects.iter().filter(|subject| subject.role == Role::Pod).map(|subject| subject.name.as_str())
+fn named_pods(failure: &FailureMessage) -> impl Iterator<Item = &str> {
+    failure
+        .subjects
+        .iter()
+        .filter(|subject| subject.role == FailureSubjectRole::Pod)
+        .map(|subject| subject.name.as_str())
 }
 
 /// The unresolved failures of `node` that can be the cause of a message of class `reported`, the most informative
 /// first.
-pub(super) fn of_node(context: &Case<'_>, node: &Member<'_>, reported: Class) -> Vec<Quote> {
+pub(super) fn find_causes(
+    context: &TriageContext<'_>,
+    node: &ManagedNode<'_>,
+    reported: FailureClass,
+) -> Vec<QuotedFailure> {
     let name = node.status.name;
-    let mut quotes = standing(context.journal.of_node(name));
-    quotes.extend(context.loose.iter().filter(|quote| quote.failure.node.as_deref() == Some(name)).cloned());
+    let mut quotes = unresolved_failures(context.journal.node_records(name));
+    quotes
+        .extend(context.unplaced_failures.iter().filter(|quote| quote.failure.node.as_deref() == Some(name)).cloned());
     let own_pods: Vec<String> = quotes.iter().flat_map(|quote| named_pods(&quote.failure)).map(str::to_owned).collect();
-    for quote in &context.loose {
+    for quote in &context.unplaced_failures {
         if is_implicitly_about(context, &quote.failure, node, &own_pods) {
             quotes.push(quote.clone());
         }
     }
-    quotes.retain(|quote| explains(quote.failure.class, reported));
+    quotes.retain(|quote| can_cause(quote.failure.class, reported));
     // The sort is stable and keeps the oldest first, because the first error of an OS update causes the later ones.
-    quotes.sort_by_key(|quote| (quote.failure.class.is_last_resort(), is_bare(&quote.failure)));
-    let mut chosen: Vec<Quote> = Vec::new();
+    quotes.sort_by_key(|quote| (quote.failure.class.is_last_resort(), lacks_cause(&quote.failure)));
+    let mut chosen: Vec<QuotedFailure> = Vec::new();
     for quote in quotes {
-        if chosen.len() < MOST_QUOTES && !chosen.iter().any(|other| other.failure.is_like(&quote.failure)) {
+        if chosen.len() < MOST_QUOTES && !chosen.iter().any(|other| other.failure.is_same_fault(&quote.failure)) {
             chosen.push(quote);
         }
     }
@@ -138,8 +147,13 @@ pub(super) fn of_node(context: &Case<'_>, node: &Member<'_>, reported: Class) ->
 
 /// Whether `failure` names no node, and yet can be put down to `node`. `own_pods` are the pods that the node's own
 /// failures name.
-fn is_implicitly_about(context: &Case<'_>, failure: &Failure, node: &Member<'_>, own_pods: &[String]) -> bool {
-    if failure.node.is_some() || failure.class.is_of_pool() {
+fn is_implicitly_about(
+    context: &TriageContext<'_>,
+    failure: &FailureMessage,
+    node: &ManagedNode<'_>,
+    own_pods: &[String],
+) -> bool {
+    if failure.node.is_some() || failure.class.is_about_pool() {
         return false;
     }
     if context.survey.has_one_busy_node {
@@ -154,19 +168,19 @@ fn is_implicitly_about(context: &Case<'_>, failure: &Failure, node: &Member<'_>,
 }
 
 /// Whether a Pod object in the inputs shows that `pod`, given as `namespace/name`, runs on `node`.
-fn runs_on(bundle: &Bundle, pod: &str, node: &str) -> bool {
+fn runs_on(bundle: &InputBundle, pod: &str, node: &str) -> bool {
     let mut known_pods = bundle.reports.iter().flat_map(|(reports, _)| &reports.pods);
     known_pods.any(|known| known.node == node && pod.split_once('/') == Some((&known.namespace, &known.name)))
 }
 
 /// Whether the message says only that a step failed, and not why.
-pub(super) fn is_bare(failure: &Failure) -> bool {
+pub(super) fn lacks_cause(failure: &FailureMessage) -> bool {
     let has = |words: &str| failure.text.contains(words);
     match failure.class {
-        Class::Drain => !has("disruption budget"),
-        Class::OsRebase => !has("error: "),
+        FailureClass::Drain => !has("disruption budget"),
+        FailureClass::OsRebase => !has("error: "),
         // Up to 4.11 a failed extraction is noticed only by the next command.
-        Class::OsUpdate => has("chcon: cannot access"),
-        class => class == Class::Unclassified,
+        FailureClass::OsUpdate => has("chcon: cannot access"),
+        class => class == FailureClass::Unclassified,
     }
 }

@@ -5,21 +5,21 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use super::evidence::{self, is_about_a_render};
-use super::progress::{began, drain_began, is_draining};
-use super::state::Member;
-use super::trouble::Symptom;
-use super::{Case, Findings};
-use crate::cluster::clock::in_words;
-use crate::content::secrets::quoted;
-use crate::logs::log::line::Stamp;
+use super::evidence::{self, mentions_missing_render};
+use super::progress::{drain_start_time, is_draining, update_start_time};
+use super::state::ManagedNode;
+use super::trouble::TroubleSymptom;
+use super::{TriageContext, TriageFindings};
+use crate::cluster::clock::format_age;
+use crate::content::secrets::mark_as_input;
+use crate::logs::log::line::LogTime;
 use crate::logs::mention;
-use crate::logs::message::class::Class;
-use crate::logs::message::{Failure, Speaker};
-use crate::model::kind::Kind;
-use crate::model::object::Objects;
-use crate::model::status::{self, DaemonState, Request};
-use crate::model::words::listed;
+use crate::logs::message::class::FailureClass;
+use crate::logs::message::{FailureMessage, MessageAuthor};
+use crate::model::kind::ObjectKind;
+use crate::model::object::ObjectLookup;
+use crate::model::status::{self, DaemonState, DrainRequest};
+use crate::model::words::join_with_and;
 
 /// How long a drain may take. After this the controller itself slows its retries down.
 const DRAIN_MINUTES: i64 = 10;
@@ -31,30 +31,36 @@ const UPDATE_MINUTES: i64 = 120;
 
 /// Why a node is stuck.
 struct NodeFault {
-    class: Class,
-    symptom: Symptom,
+    class: FailureClass,
+    symptom: TroubleSymptom,
 }
 
 /// Adds a symptom for each stuck node, except for those that `explain` has found to wait for a missing render.
-pub(super) fn examine(context: &Case<'_>, findings: &mut Findings) {
+pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings) {
     let incidents = &context.request.explanation.incidents;
     let explained: HashSet<&str> =
         incidents.iter().flat_map(|incident| &incident.missing.nodes).map(String::as_str).collect();
     for node in context.survey.nodes.iter().filter(|node| !explained.contains(node.status.name)) {
         let status = &node.status;
-        if !node.rivals.is_empty() {
-            let text =
-                format!("The pools {} each select it, so the controller leaves it alone.", listed(&node.rivals, 6));
-            findings.troubles.add(Class::PoolConflict, None, Symptom::of(Some(status.name)).observing(text));
+        if !node.conflicting_pools.is_empty() {
+            let text = format!(
+                "The pools {} each select it, so the controller leaves it alone.",
+                join_with_and(&node.conflicting_pools, 6)
+            );
+            findings.troubles.add(
+                FailureClass::PoolConflict,
+                None,
+                TroubleSymptom::new(Some(status.name)).with_observation(text),
+            );
         }
-        let fault = if status.is_failing() && is_about_a_render(status.reason) {
+        let fault = if status.is_failing() && mentions_missing_render(status.reason) {
             doubt_recovery(context, node, findings);
             None
         } else if status.is_failing() {
             Some(diagnose_failed(context, node))
         } else if status.not_ready.is_some() {
             diagnose_not_ready(context, node)
-        } else if status.is_under_way() {
+        } else if status.is_updating() {
             diagnose_updating(context, node)
         } else {
             None
@@ -67,84 +73,86 @@ pub(super) fn examine(context: &Case<'_>, findings: &mut Findings) {
 
 /// Handles a node that reports a missing render and is in no incident. If the render exists by now, the daemon
 /// should recover soon, because it retries every minute or so.
-fn doubt_recovery(context: &Case<'_>, node: &Member<'_>, findings: &mut Findings) {
+fn doubt_recovery(context: &TriageContext<'_>, node: &ManagedNode<'_>, findings: &mut TriageFindings) {
     let render_created = node.status.configs().filter_map(|name| context.render_created(name)).max();
     let doubt = "A node is still Degraded over a render that has long existed; read its daemon's log.".to_owned();
     let present = &context.request.explanation.present;
-    let is_recovering = mention::find(node.status.reason).iter().all(|mention| present.contains(&mention.name));
+    let is_recovering =
+        mention::find_mentions(node.status.reason).iter().all(|mention| present.contains(&mention.name));
     if !is_recovering {
         findings.doubts.push(format!("{} reports a missing render too.", node.status.name));
-    } else if context.clock.is_older(render_created, REBOOT_MINUTES) {
+    } else if context.clock.is_older_than(render_created, REBOOT_MINUTES) {
         findings.doubts.push(doubt);
     }
 }
 
 /// The failure in the node's `reason` annotation, or else the one that its pool's condition quotes for it.
-fn reported_failure(context: &Case<'_>, node: &Member<'_>) -> Option<Failure> {
+fn reported_failure(context: &TriageContext<'_>, node: &ManagedNode<'_>) -> Option<FailureMessage> {
     if !node.status.reason.is_empty() {
-        return Some(Failure::of(node.status.reason, Speaker::Node));
+        return Some(FailureMessage::parse(node.status.reason, MessageAuthor::Node));
     }
     let pool = context.survey.pool(node.pool.as_deref()?)?;
-    let condition = status::condition(&pool.object, "NodeDegraded")?;
-    let failures = Failure::all(condition.message, Speaker::Node);
+    let condition = status::find_condition(&pool.object, "NodeDegraded")?;
+    let failures = FailureMessage::parse_all(condition.message, MessageAuthor::Node);
     failures.into_iter().find(|failure| failure.node.as_deref() == Some(node.status.name))
 }
 
 /// Classifies a node that is Degraded or Unreconcilable. The logs decide where its own message lacks the cause.
-fn diagnose_failed(context: &Case<'_>, node: &Member<'_>) -> NodeFault {
+fn diagnose_failed(context: &TriageContext<'_>, node: &ManagedNode<'_>) -> NodeFault {
     let status = &node.status;
     let reported = reported_failure(context, node);
     let mut class = match &reported {
-        _ if status.state == DaemonState::Unreconcilable => Class::Irreconcilable,
+        _ if status.state == DaemonState::Unreconcilable => FailureClass::Irreconcilable,
         Some(failure) => failure.class,
-        None => Class::Unclassified,
+        None => FailureClass::Unclassified,
     };
-    let booted_old_os = matches!(class, Class::OsImageMismatch | Class::KargsMissing);
-    let is_vague = reported.as_ref().is_none_or(|failure| failure.class.is_last_resort() || evidence::is_bare(failure));
+    let booted_old_os = matches!(class, FailureClass::OsImageMismatch | FailureClass::KargsMissing);
+    let is_vague =
+        reported.as_ref().is_none_or(|failure| failure.class.is_last_resort() || evidence::lacks_cause(failure));
     let mut quotes = Vec::new();
     if booted_old_os || is_vague {
-        quotes = evidence::of_node(context, node, class);
+        quotes = evidence::find_causes(context, node, class);
         if let Some(reported) = &reported {
             // A line that repeats the node's own message adds nothing.
             quotes.retain(|quote| !quote.failure.text.contains(&reported.text));
         }
         class = quotes.first().map_or(class, |quote| quote.failure.class);
     }
-    let mut symptom = Symptom { reported, evidence: quotes, ..Symptom::of(Some(status.name)) };
+    let mut symptom = TroubleSymptom { reported, evidence: quotes, ..TroubleSymptom::new(Some(status.name)) };
     if let Some(cause) = status.finalize_failure
         && booted_old_os
         && symptom.evidence.is_empty()
     {
-        let is_disk_full = Failure::of(cause, Speaker::Node).class == Class::DiskFull;
-        class = if is_disk_full { Class::DiskFull } else { Class::FinalizeFailed };
-        symptom = symptom.observing(format!("The last boot did not take the new OS: {}", quoted(cause)));
+        let is_disk_full = FailureMessage::parse(cause, MessageAuthor::Node).class == FailureClass::DiskFull;
+        class = if is_disk_full { FailureClass::DiskFull } else { FailureClass::FinalizeFailed };
+        symptom = symptom.with_observation(format!("The last boot did not take the new OS: {}", mark_as_input(cause)));
     } else if status.not_ready.is_some() {
-        symptom = symptom.observing("The node is NotReady too, so its message may be old.");
+        symptom = symptom.with_observation("The node is NotReady too, so its message may be old.");
     }
     NodeFault { class, symptom }
 }
 
 /// A NotReady node is stuck, unless it went down so recently that it may only be rebooting.
-fn diagnose_not_ready(context: &Case<'_>, node: &Member<'_>) -> Option<NodeFault> {
-    let infrastructure = context.request.bundle.objects.last_of(Kind::Infrastructure);
+fn diagnose_not_ready(context: &TriageContext<'_>, node: &ManagedNode<'_>) -> Option<NodeFault> {
+    let infrastructure = context.request.bundle.objects.last_with_kind(ObjectKind::Infrastructure);
     let platform = infrastructure.map(|object| object.status().at("platformStatus.type").text());
     let limit = if matches!(platform, Some("BareMetal" | "None")) { BARE_METAL_REBOOT_MINUTES } else { REBOOT_MINUTES };
     if context.clock.is_within(node.status.not_ready?.since(), limit) {
         return None;
     }
-    Some(NodeFault { class: Class::NodeNotReady, symptom: out_of_service(context, node) })
+    Some(NodeFault { class: FailureClass::NodeNotReady, symptom: describe_out_of_service(context, node) })
 }
 
 /// A phrase such as " for 12 min", or an empty string if the inputs do not show the age.
-fn duration_phrase(context: &Case<'_>, since: Option<Timestamp>) -> String {
-    context.clock.age(since).map_or_else(String::new, |age| format!(" for {}", in_words(age)))
+fn duration_phrase(context: &TriageContext<'_>, since: Option<Timestamp>) -> String {
+    context.clock.age(since).map_or_else(String::new, |age| format!(" for {}", format_age(age)))
 }
 
 /// Describes a node that is NotReady, under pressure or cordoned.
-pub(super) fn out_of_service(context: &Case<'_>, node: &Member<'_>) -> Symptom {
+pub(super) fn describe_out_of_service(context: &TriageContext<'_>, node: &ManagedNode<'_>) -> TroubleSymptom {
     let status = &node.status;
     let text = if let Some(ready) = status.not_ready {
-        let when = if status.is_under_way() { ", in the middle of its update" } else { ", and is not updating" };
+        let when = if status.is_updating() { ", in the middle of its update" } else { ", and is not updating" };
         let is_age_known = context.clock.age(ready.since()).is_some();
         let caveat = if is_age_known { "" } else { " The inputs do not show for how long." };
         format!("It has been NotReady{}{when}.{caveat}", duration_phrase(context, ready.since()))
@@ -153,48 +161,49 @@ pub(super) fn out_of_service(context: &Case<'_>, node: &Member<'_>) -> Symptom {
     } else {
         format!("It has been cordoned{}, and not by its daemon.", duration_phrase(context, status.cordoned_since))
     };
-    Symptom::of(Some(status.name)).observing(text)
+    TroubleSymptom::new(Some(status.name)).with_observation(text)
 }
 
 /// A node that is Ready and updating is stuck once a step takes too long, or fails over and over.
-fn diagnose_updating(context: &Case<'_>, node: &Member<'_>) -> Option<NodeFault> {
-    let update_start = began(context, node);
-    let drain_start = drain_began(context, node);
+fn diagnose_updating(context: &TriageContext<'_>, node: &ManagedNode<'_>) -> Option<NodeFault> {
+    let update_start = update_start_time(context, node);
+    let drain_start = drain_start_time(context, node);
     if context.clock.is_within(drain_start.or(update_start), DRAIN_MINUTES) {
         return None;
     }
-    let mut quotes = evidence::of_node(context, node, Class::Unclassified);
+    let mut quotes = evidence::find_causes(context, node, FailureClass::Unclassified);
     if node.status.has_drained {
         // Evictions are refused for a while in most drains that succeed.
         quotes.retain(|quote| !quote.failure.class.is_drain());
     }
     if let Some(start) = update_start {
-        let is_from_earlier_update = |stamp: Stamp| stamp.has_year && stamp.time < start;
+        let is_from_earlier_update = |stamp: LogTime| stamp.has_year && stamp.time < start;
         quotes.retain(|quote| !quote.time.is_some_and(is_from_earlier_update));
     }
     let updating_for = duration_phrase(context, update_start);
     let (class, text) = if let Some(class) = quotes.first().map(|quote| quote.failure.class) {
-        quotes.retain(|quote| evidence::explains(quote.failure.class, class));
+        quotes.retain(|quote| evidence::can_cause(quote.failure.class, class));
         (class, format!("It has been updating{updating_for}, and is not Degraded yet."))
-    } else if is_draining(context, node) && context.clock.is_older(drain_start, DRAIN_MINUTES) {
+    } else if is_draining(context, node) && context.clock.is_older_than(drain_start, DRAIN_MINUTES) {
         let draining_for = duration_phrase(context, drain_start);
-        (Class::Drain, format!("It has been draining{draining_for}, and turns Degraded only after an hour."))
-    } else if context.clock.is_older(update_start, UPDATE_MINUTES) {
-        let awaits_uncordon = node.status.pending == Some(Request::Uncordon);
+        (FailureClass::Drain, format!("It has been draining{draining_for}, and turns Degraded only after an hour."))
+    } else if context.clock.is_older_than(update_start, UPDATE_MINUTES) {
+        let awaits_uncordon = node.status.pending_request == Some(DrainRequest::Uncordon);
         let hint = if awaits_uncordon { " It waits for the controller to uncordon it." } else { "" };
-        (Class::Unclassified, format!("It has been updating{updating_for}, and reports no error.{hint}"))
+        (FailureClass::Unclassified, format!("It has been updating{updating_for}, and reports no error.{hint}"))
     } else {
         return None;
     };
-    let symptom = Symptom { evidence: quotes, ..Symptom::of(Some(node.status.name)) }.observing(text);
+    let symptom =
+        TroubleSymptom { evidence: quotes, ..TroubleSymptom::new(Some(node.status.name)) }.with_observation(text);
     Some(NodeFault { class, symptom })
 }
 
 /// Remarks on the nodes that have no trouble and are not updating, and yet are out of service or in no pool. This
 /// must run after all troubles are known.
-pub(super) fn remark(context: &Case<'_>, findings: &mut Findings) {
+pub(super) fn remark_on_resting_nodes(context: &TriageContext<'_>, findings: &mut TriageFindings) {
     let nodes = context.survey.nodes.iter();
-    let resting: Vec<&Member<'_>> =
+    let resting: Vec<&ManagedNode<'_>> =
         nodes.filter(|node| !node.is_busy() && !findings.troubles.has_node(node.status.name)).collect();
     let down = list_names(&resting, |node| node.status.not_ready.is_some());
     let idle = list_names(&resting, |node| node.status.not_ready.is_none() && node.status.is_out_of_service());
@@ -211,6 +220,6 @@ pub(super) fn remark(context: &Case<'_>, findings: &mut Findings) {
 }
 
 /// The names of the first few nodes that pass `test`, as a phrase. It is empty if none passes.
-fn list_names(nodes: &[&Member<'_>], test: impl Fn(&Member<'_>) -> bool) -> String {
-    listed(nodes.iter().filter(|node| test(node)).map(|node| node.status.name), 3)
+fn list_names(nodes: &[&ManagedNode<'_>], test: impl Fn(&ManagedNode<'_>) -> bool) -> String {
+    join_with_and(nodes.iter().filter(|node| test(node)).map(|node| node.status.name), 3)
 }

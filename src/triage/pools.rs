@@ -1,23 +1,23 @@
 //! This step of the triage decides each pool's phase, and reports the troubles that only the pool's conditions and
 //! machine counts show.
 
-use super::evidence::is_about_a_render;
-use super::state::{Activity, Member, NodeState, Phase, PoolState};
-use super::trouble::Symptom;
-use super::{Case, Findings, nodes, progress};
-use crate::logs::message::class::Class;
+use super::evidence::mentions_missing_render;
+use super::state::{ManagedNode, NodeActivity, NodeState, PoolState, RolloutPhase};
+use super::trouble::TroubleSymptom;
+use super::{TriageContext, TriageFindings, nodes, progress};
+use crate::logs::message::class::FailureClass;
 use crate::logs::message::tables::PoolRow;
-use crate::logs::message::{Failure, Speaker};
+use crate::logs::message::{FailureMessage, MessageAuthor};
 use crate::model::pool::Pool;
-use crate::model::status::{self, Condition};
-use crate::model::words::{count, distinct, listed};
+use crate::model::status::{self, StatusCondition};
+use crate::model::words::{distinct, join_with_and, pluralize};
 
 /// How long a pool may have no node updating. The controller picks the next node within seconds, but a dump takes a
 /// while to gather.
 const PICK_MINUTES: i64 = 10;
 
 /// Returns the state of every pool that the inputs hold, or that a node or a pasted table names, sorted by name.
-pub(super) fn examine(context: &Case<'_>, findings: &mut Findings) -> Vec<PoolState> {
+pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings) -> Vec<PoolState> {
     let survey = &context.survey;
     let mut states = Vec::new();
     for pool in &survey.pools {
@@ -34,7 +34,7 @@ pub(super) fn examine(context: &Case<'_>, findings: &mut Findings) -> Vec<PoolSt
         }
     }
     if !absent.is_empty() && findings.troubles.is_empty() && context.request.explanation.incidents.is_empty() {
-        let names = listed(&absent, 4);
+        let names = join_with_and(&absent, 4);
         findings.doubts.push(format!(
             "The inputs lack the MachineConfigPool of {names}, which may be paused or unable to render."
         ));
@@ -49,25 +49,30 @@ fn status_count(pool: &Pool, key: &str) -> Option<usize> {
 }
 
 /// Whether the pool counts more machines than the inputs hold nodes of it.
-fn lacks_nodes(context: &Case<'_>, pool: &Pool) -> bool {
-    status_count(pool, "machineCount").is_some_and(|machines| machines > context.survey.members(pool.name()).count())
+fn lacks_nodes(context: &TriageContext<'_>, pool: &Pool) -> bool {
+    status_count(pool, "machineCount")
+        .is_some_and(|machines| machines > context.survey.nodes_in_pool(pool.name()).count())
 }
 
 /// How many of `nodes` have not reached the pool's target.
 fn count_behind(nodes: &[NodeState]) -> usize {
-    nodes.iter().filter(|node| node.activity != Activity::Done).count()
+    nodes.iter().filter(|node| node.activity != NodeActivity::Done).count()
 }
 
 /// The state of a pool as far as its nodes alone show it.
-fn state_from_nodes(context: &Case<'_>, name: &str) -> PoolState {
-    let members = context.survey.members(name);
-    let mut nodes: Vec<NodeState> = members.clone().filter_map(|node| progress::state(context, node)).collect();
+fn state_from_nodes(context: &TriageContext<'_>, name: &str) -> PoolState {
+    let members = context.survey.nodes_in_pool(name);
+    let mut nodes: Vec<NodeState> = members.clone().filter_map(|node| progress::node_state(context, node)).collect();
     // Done and waiting nodes rank the same, so that those which are out of service come first among them.
-    nodes.sort_by_key(|node| (node.activity.min(Activity::Done), node.is_ready && !node.is_cordoned));
+    nodes.sort_by_key(|node| (node.activity.min(NodeActivity::Done), node.is_ready && !node.is_cordoned));
     let total = members.count();
     PoolState {
         name: name.to_owned(),
-        phase: if nodes.iter().any(|node| node.activity.is_busy()) { Phase::Updating } else { Phase::Unknown },
+        phase: if nodes.iter().any(|node| node.activity.is_busy()) {
+            RolloutPhase::Updating
+        } else {
+            RolloutPhase::Unknown
+        },
         target: None,
         is_paused: false,
         progress: Some((total - count_behind(&nodes), total)),
@@ -79,7 +84,7 @@ fn state_from_nodes(context: &Case<'_>, name: &str) -> PoolState {
 fn state_from_row(row: &PoolRow) -> PoolState {
     PoolState {
         name: row.name.clone(),
-        phase: if row.is_updating { Phase::Updating } else { Phase::Unknown },
+        phase: if row.is_updating { RolloutPhase::Updating } else { RolloutPhase::Unknown },
         target: None,
         // From 4.7, a paused pool with an update waiting is neither Updated nor Updating.
         is_paused: !row.is_updated && !row.is_updating && !row.is_degraded,
@@ -89,10 +94,10 @@ fn state_from_row(row: &PoolRow) -> PoolState {
 }
 
 /// Returns the state of a pool whose object the inputs hold, and adds the troubles that the object shows.
-fn examine_pool(context: &Case<'_>, pool: &Pool, findings: &mut Findings) -> PoolState {
+fn examine_pool(context: &TriageContext<'_>, pool: &Pool, findings: &mut TriageFindings) -> PoolState {
     let name = pool.name();
     let mut state = state_from_nodes(context, name);
-    state.target = pool.target().map(str::to_owned);
+    state.target = pool.target_render().map(str::to_owned);
     state.is_paused = pool.is_paused();
     if lacks_nodes(context, pool) || context.survey.nodes.is_empty() {
         let updated = status_count(pool, "updatedMachineCount").unwrap_or(0);
@@ -108,16 +113,17 @@ fn examine_pool(context: &Case<'_>, pool: &Pool, findings: &mut Findings) -> Poo
     let is_cause_known =
         has_failing_node || reports_missing_render || misses_render || findings.troubles.has_pool(name);
     if degraded > 0 && !is_cause_known {
-        let text = format!("The pool counts {}, and no node at hand says why.", count(degraded, "degraded machine"));
-        findings.troubles.add(Class::Unclassified, Some(name), Symptom::of(None).observing(text));
+        let text =
+            format!("The pool counts {}, and no node at hand says why.", pluralize(degraded, "degraded machine"));
+        findings.troubles.add(FailureClass::Unclassified, Some(name), TroubleSymptom::new(None).with_observation(text));
     }
     state.phase = if misses_render || findings.troubles.has_pool(name) {
-        Phase::Stuck
+        RolloutPhase::Stuck
     } else if state.is_paused {
         note_waiting_update(&state, findings);
-        Phase::Paused
+        RolloutPhase::Paused
     } else if state.nodes.iter().any(|node| node.activity.is_busy()) || is_building_image(pool) {
-        Phase::Updating
+        RolloutPhase::Updating
     } else if count_behind(&state.nodes) > 0 {
         examine_idle_pool(context, pool, &state, findings)
     } else {
@@ -128,25 +134,25 @@ fn examine_pool(context: &Case<'_>, pool: &Pool, findings: &mut Findings) -> Poo
 
 /// Adds the troubles that the pool's `…Degraded` conditions report and that no node has shown already. Returns
 /// whether one of the conditions is about a missing render.
-fn examine_conditions(context: &Case<'_>, pool: &Pool, findings: &mut Findings) -> bool {
+fn examine_conditions(context: &TriageContext<'_>, pool: &Pool, findings: &mut TriageFindings) -> bool {
     let name = pool.name();
-    let mut degraded: Vec<Condition<'_>> = status::conditions(&pool.object)
-        .filter(|condition| condition.holds && condition.name.ends_with("Degraded"))
+    let mut degraded: Vec<StatusCondition<'_>> = status::conditions(&pool.object)
+        .filter(|condition| condition.is_true && condition.name.ends_with("Degraded"))
         .collect();
     // `Degraded` itself only sums up the others, so it comes last.
     degraded.sort_by_key(|condition| condition.name == "Degraded");
     let mut reports_missing_render = false;
     for condition in degraded {
-        let speaker = if condition.name == "RenderDegraded" { Speaker::Renderer } else { Speaker::Unknown };
+        let speaker = if condition.name == "RenderDegraded" { MessageAuthor::Renderer } else { MessageAuthor::Unknown };
         let implied_class = match condition.name {
-            "ImageBuildDegraded" => Some(Class::ImageBuild),
-            "PinnedImageSetsDegraded" => Some(Class::PinnedImages),
+            "ImageBuildDegraded" => Some(FailureClass::ImageBuild),
+            "PinnedImageSetsDegraded" => Some(FailureClass::PinnedImages),
             _ => None,
         };
-        let repeats_nodes = speaker == Speaker::Unknown && implied_class.is_none();
+        let repeats_nodes = speaker == MessageAuthor::Unknown && implied_class.is_none();
         let message = if condition.message.is_empty() { condition.reason } else { condition.message };
-        for failure in Failure::all(message, speaker) {
-            if is_about_a_render(&failure.text) {
+        for failure in FailureMessage::parse_all(message, speaker) {
+            if mentions_missing_render(&failure.text) {
                 reports_missing_render = true;
                 continue;
             }
@@ -160,11 +166,11 @@ fn examine_conditions(context: &Case<'_>, pool: &Pool, findings: &mut Findings) 
             let class = implied_class.unwrap_or(failure.class);
             if failure.text.is_empty() {
                 let text = format!("Its {} condition is true, with no message.", condition.name);
-                findings.troubles.add(class, Some(name), Symptom::of(None).observing(text));
-            } else if failure.class == Class::DiskFull {
-                findings.troubles.add(Class::DiskFull, Some(name), Symptom::reporting(failure));
+                findings.troubles.add(class, Some(name), TroubleSymptom::new(None).with_observation(text));
+            } else if failure.class == FailureClass::DiskFull {
+                findings.troubles.add(FailureClass::DiskFull, Some(name), TroubleSymptom::from_failure(failure));
             } else {
-                findings.troubles.add(class, Some(name), Symptom::reporting(failure));
+                findings.troubles.add(class, Some(name), TroubleSymptom::from_failure(failure));
             }
         }
     }
@@ -172,8 +178,8 @@ fn examine_conditions(context: &Case<'_>, pool: &Pool, findings: &mut Findings) 
 }
 
 /// Says how to see the update that a paused pool holds back, if it has one.
-fn note_waiting_update(state: &PoolState, findings: &mut Findings) {
-    let Some(waiting) = state.nodes.iter().find(|node| node.activity == Activity::Waiting) else { return };
+fn note_waiting_update(state: &PoolState, findings: &mut TriageFindings) {
+    let Some(waiting) = state.nodes.iter().find(|node| node.activity == NodeActivity::Waiting) else { return };
     let name = &state.name;
     let node = &waiting.name;
     findings.notes.push(format!(
@@ -184,73 +190,83 @@ fn note_waiting_update(state: &PoolState, findings: &mut Findings) {
 /// Whether a layered pool is waiting for its OS image to be built.
 fn is_building_image(pool: &Pool) -> bool {
     status::conditions(&pool.object).any(|condition| match condition.name {
-        "Building" | "BuildPending" => condition.holds,
+        "Building" | "BuildPending" => condition.is_true,
         "Updating" => condition.message.starts_with("Pool is waiting for"),
         _ => false,
     })
 }
 
 /// Decides the phase of a pool in which some nodes are behind and none is updating.
-fn examine_idle_pool(context: &Case<'_>, pool: &Pool, state: &PoolState, findings: &mut Findings) -> Phase {
+fn examine_idle_pool(
+    context: &TriageContext<'_>,
+    pool: &Pool,
+    state: &PoolState,
+    findings: &mut TriageFindings,
+) -> RolloutPhase {
     let name = pool.name();
-    let members = context.survey.members(name);
-    let unavailable: Vec<&Member<'_>> = members.clone().filter(|node| node.status.is_out_of_service()).collect();
-    let waiting: Vec<&NodeState> = state.nodes.iter().filter(|node| node.activity == Activity::Waiting).collect();
+    let members = context.survey.nodes_in_pool(name);
+    let unavailable: Vec<&ManagedNode<'_>> = members.clone().filter(|node| node.status.is_out_of_service()).collect();
+    let waiting: Vec<&NodeState> = state.nodes.iter().filter(|node| node.activity == NodeActivity::Waiting).collect();
     let limit = pool.max_unavailable(state.progress.map_or(members.count(), |(_, total)| total));
     let is_unavailable = |node: &NodeState| unavailable.iter().any(|other| other.status.name == node.name);
     let can_pick_none = unavailable.len() >= limit || waiting.iter().all(|node| is_unavailable(node));
     if !waiting.is_empty() && can_pick_none {
         let rule = format!(" The controller passes such a node over, and counts it against maxUnavailable, {limit}.");
         for node in unavailable {
-            let mut symptom = nodes::out_of_service(context, node);
-            if let Some(text) = &mut symptom.observed {
+            let mut symptom = nodes::describe_out_of_service(context, node);
+            if let Some(text) = &mut symptom.observation {
                 text.push_str(&rule);
             }
             findings.troubles.add(classify_unavailable(node), Some(name), symptom);
         }
-        return Phase::Stuck;
+        return RolloutPhase::Stuck;
     }
     if may_be_moving_unseen(context, pool) {
-        return Phase::Updating;
+        return RolloutPhase::Updating;
     }
-    let behind = count(count_behind(&state.nodes), "node");
+    let behind = pluralize(count_behind(&state.nodes), "node");
     findings
         .doubts
         .push(format!("The pool {name} has {behind} off its target and none updating, and nothing at hand says why."));
-    Phase::Unknown
+    RolloutPhase::Unknown
 }
 
-fn classify_unavailable(node: &Member<'_>) -> Class {
+fn classify_unavailable(node: &ManagedNode<'_>) -> FailureClass {
     match (node.status.not_ready, node.status.pressure) {
-        (None, Some(pressure)) if pressure.name == "DiskPressure" => Class::DiskFull,
-        (None, None) => Class::NodeCordoned,
-        _ => Class::NodeNotReady,
+        (None, Some(pressure)) if pressure.name == "DiskPressure" => FailureClass::DiskFull,
+        (None, None) => FailureClass::NodeCordoned,
+        _ => FailureClass::NodeNotReady,
     }
 }
 
 /// Whether the rollout may be going on although no node in the inputs is updating. The controller may be about to
 /// pick a node, or may have picked one that the inputs lack.
-fn may_be_moving_unseen(context: &Case<'_>, pool: &Pool) -> bool {
-    let target_created = pool.target().and_then(|name| context.render_created(name));
+fn may_be_moving_unseen(context: &TriageContext<'_>, pool: &Pool) -> bool {
+    let target_created = pool.target_render().and_then(|name| context.render_created(name));
     if context.clock.is_within(target_created, 1) {
         return true;
     }
-    let Some(updating) = status::condition(&pool.object, "Updating").filter(|condition| condition.holds) else {
+    let Some(updating) = status::find_condition(&pool.object, "Updating").filter(|condition| condition.is_true) else {
         return false;
     };
-    let last_node_back = context.survey.members(pool.name()).filter_map(|node| node.status.ready_since).max();
+    let last_node_back = context.survey.nodes_in_pool(pool.name()).filter_map(|node| node.status.ready_since).max();
     let last_move = target_created.max(updating.since()).max(last_node_back);
     lacks_nodes(context, pool) || context.clock.is_within(last_move, PICK_MINUTES)
 }
 
 /// Decides the phase of a pool whose nodes in the inputs are all on the target. Its counts may reveal other nodes.
-fn examine_updated_pool(context: &Case<'_>, pool: &Pool, state: &PoolState, findings: &mut Findings) -> Phase {
+fn examine_updated_pool(
+    context: &TriageContext<'_>,
+    pool: &Pool,
+    state: &PoolState,
+    findings: &mut TriageFindings,
+) -> RolloutPhase {
     if context.survey.nodes.is_empty() {
-        let is_updating = status::condition(&pool.object, "Updating").is_some_and(|condition| condition.holds);
-        return if is_updating { Phase::Updating } else { Phase::Unknown };
+        let is_updating = status::find_condition(&pool.object, "Updating").is_some_and(|condition| condition.is_true);
+        return if is_updating { RolloutPhase::Updating } else { RolloutPhase::Unknown };
     }
     let name = pool.name();
-    let at_hand = context.survey.members(name).count();
+    let at_hand = context.survey.nodes_in_pool(name).count();
     let machines = status_count(pool, "machineCount").unwrap_or(at_hand);
     let shortfall = |key| status_count(pool, key).map_or(0, |number| machines.saturating_sub(number));
     let unavailable = status_count(pool, "unavailableMachineCount").unwrap_or(0).max(shortfall("readyMachineCount"));
@@ -259,11 +275,11 @@ fn examine_updated_pool(context: &Case<'_>, pool: &Pool, state: &PoolState, find
         findings.doubts.push(format!(
             "The pool {name} counts {updated} of {machines} nodes updated and {unavailable} not ready, which the nodes at hand do not explain."
         ));
-        return Phase::Unknown;
+        return RolloutPhase::Unknown;
     }
     if machines > at_hand {
-        let absent = count(machines - at_hand, "node");
+        let absent = pluralize(machines - at_hand, "node");
         findings.notes.push(format!("The inputs lack {absent} of {name}, which the pool counts as updated and ready."));
     }
-    if state.nodes.iter().all(|node| node.is_ready) { Phase::Healthy } else { Phase::Unknown }
+    if state.nodes.iter().all(|node| node.is_ready) { RolloutPhase::Healthy } else { RolloutPhase::Unknown }
 }

@@ -3,18 +3,18 @@
 
 use jiff::Timestamp;
 
-use crate::cluster::membership::{self, Membership};
-use crate::input::bundle::Bundle;
-use crate::model::kind::Kind;
+use crate::cluster::membership::{self, PoolMembership};
+use crate::input::bundle::InputBundle;
+use crate::model::kind::ObjectKind;
 use crate::model::names::RenderName;
-use crate::model::object::{Object, Objects};
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::status::{DaemonState, NodeStatus};
 
 /// How the rollout of a pool is going. The variants are ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Phase {
+pub enum RolloutPhase {
     Healthy,
     Paused,
     Updating,
@@ -23,8 +23,8 @@ pub enum Phase {
     Stuck,
 }
 
-impl Phase {
-    pub fn word(self) -> &'static str {
+impl RolloutPhase {
+    pub fn label(self) -> &'static str {
         match self {
             Self::Healthy => "healthy",
             Self::Paused => "paused",
@@ -39,7 +39,7 @@ impl Phase {
 #[derive(Clone, Debug)]
 pub struct PoolState {
     pub name: String,
-    pub phase: Phase,
+    pub phase: RolloutPhase,
     /// The name of the render that the pool is rolling out, from its `spec.configuration`.
     pub target: Option<String>,
     pub is_paused: bool,
@@ -51,7 +51,7 @@ pub struct PoolState {
 
 /// What a node is doing about its update. The variants are in the order in which the report lists nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Activity {
+pub enum NodeActivity {
     Degraded,
     Unreconcilable,
     Draining,
@@ -64,7 +64,7 @@ pub enum Activity {
     Waiting,
 }
 
-impl Activity {
+impl NodeActivity {
     pub(super) fn is_failing(self) -> bool {
         matches!(self, Self::Degraded | Self::Unreconcilable)
     }
@@ -74,7 +74,7 @@ impl Activity {
         self.is_failing() || matches!(self, Self::Draining | Self::Updating)
     }
 
-    pub fn word(self) -> &'static str {
+    pub fn label(self) -> &'static str {
         match self {
             Self::Degraded => "Degraded",
             Self::Unreconcilable => "Unreconcilable",
@@ -91,7 +91,7 @@ impl Activity {
 #[derive(Clone, Debug)]
 pub struct NodeState {
     pub name: String,
-    pub activity: Activity,
+    pub activity: NodeActivity,
     /// The render that the node runs.
     pub from: Option<String>,
     /// The render that the node is updating to, or waiting for.
@@ -107,19 +107,19 @@ pub struct NodeState {
 /// The state of the `machine-config` ClusterOperator.
 #[derive(Clone, Debug)]
 pub struct OperatorState {
-    pub conditions: Vec<OperatorCondition>,
+    pub conditions: Vec<ClusterOperatorCondition>,
 }
 
 /// A condition of the ClusterOperator whose status is either true or false.
 #[derive(Clone, Debug)]
-pub struct OperatorCondition {
+pub struct ClusterOperatorCondition {
     pub name: String,
     pub holds: bool,
     pub message: String,
     pub since: Option<Timestamp>,
 }
 
-impl OperatorCondition {
+impl ClusterOperatorCondition {
     /// Whether the condition says that the operator is degraded or unavailable.
     pub fn is_failure(&self) -> bool {
         match self.name.as_str() {
@@ -140,64 +140,67 @@ impl OperatorCondition {
 }
 
 /// A node that the operator manages or should manage, with the pool that it is in.
-pub(super) struct Member<'a> {
+pub(super) struct ManagedNode<'a> {
     pub status: NodeStatus<'a>,
     pub pool: Option<String>,
     /// The pools that all select the node, if that conflict leaves it in no pool.
-    pub rivals: Vec<String>,
+    pub conflicting_pools: Vec<String>,
     /// The node runs a render of `pool`, but that pool's selector does not match it.
     pub is_unselected: bool,
 }
 
-impl<'a> Member<'a> {
+impl<'a> ManagedNode<'a> {
     /// Places `node` in its pool. Returns `None` if no pool selects it and no daemon has reported on it.
-    fn new(node: &'a Object, pools: &[Pool], release: Release) -> Option<Self> {
-        let status = NodeStatus::of(node);
+    fn new(node: &'a KubeObject, pools: &[Pool], release: Release) -> Option<Self> {
+        let status = NodeStatus::from_node(node);
         let render_pool = status.desired.or(status.current).and_then(RenderName::parse).map(|name| name.pool);
         let is_at_hand = |name: &str| pools.iter().any(|pool| pool.name() == name);
-        let membership = membership::of(node, pools, release);
-        let is_unselected = matches!(membership, Membership::Unmanaged) && render_pool.is_some_and(is_at_hand);
+        let membership = membership::pool_of_node(node, pools, release);
+        let is_unselected = matches!(membership, PoolMembership::Unmanaged) && render_pool.is_some_and(is_at_hand);
         let pool = match membership {
-            Membership::Contested(rivals) => {
+            PoolMembership::Contested(rivals) => {
                 let rivals = rivals.iter().map(|pool| pool.name().to_owned()).collect();
-                return Some(Self { status, pool: None, rivals, is_unselected });
+                return Some(Self { status, pool: None, conflicting_pools: rivals, is_unselected });
             }
             // The name of the node's render reveals a custom pool that the inputs lack.
             _ if render_pool.is_some_and(|name| !is_at_hand(name)) => render_pool,
-            Membership::In(pool) => Some(pool.name()),
-            Membership::Unmanaged if status.state == DaemonState::Unreported => return None,
-            Membership::Unmanaged => render_pool,
+            PoolMembership::In(pool) => Some(pool.name()),
+            PoolMembership::Unmanaged if status.state == DaemonState::Unreported => return None,
+            PoolMembership::Unmanaged => render_pool,
         };
-        Some(Self { status, pool: pool.map(str::to_owned), rivals: Vec::new(), is_unselected })
+        Some(Self { status, pool: pool.map(str::to_owned), conflicting_pools: Vec::new(), is_unselected })
     }
 
     /// Whether the node is failing or in the middle of an update.
     pub fn is_busy(&self) -> bool {
-        self.status.is_failing() || self.status.is_under_way()
+        self.status.is_failing() || self.status.is_updating()
     }
 }
 
 /// The pools and nodes of the cluster that the inputs show.
-pub(super) struct Survey<'a> {
+pub(super) struct ClusterSurvey<'a> {
     /// The pools that the inputs hold, sorted by name.
     pub pools: Vec<Pool>,
     /// The nodes, sorted by name.
-    pub nodes: Vec<Member<'a>>,
+    pub nodes: Vec<ManagedNode<'a>>,
     /// Exactly one node is failing or updating, so a log line that names no node can be taken to be about that one.
     pub has_one_busy_node: bool,
 }
 
-impl<'a> Survey<'a> {
-    pub fn of(bundle: &'a Bundle, release: Release) -> Self {
-        let mut pools = Pool::all(&bundle.objects, release);
-        let mut nodes: Vec<Member<'_>> =
-            bundle.objects.of_kind(Kind::Node).filter_map(|node| Member::new(node, &pools, release)).collect();
+impl<'a> ClusterSurvey<'a> {
+    pub fn from_bundle(bundle: &'a InputBundle, release: Release) -> Self {
+        let mut pools = Pool::all_with_built_in(&bundle.objects, release);
+        let mut nodes: Vec<ManagedNode<'_>> = bundle
+            .objects
+            .with_kind(ObjectKind::Node)
+            .filter_map(|node| ManagedNode::new(node, &pools, release))
+            .collect();
         nodes.sort_by_key(|node| node.status.name);
         // A pool with no target, status or nodes is only a manifest, and says nothing about a cluster.
         pools.retain(|pool| {
-            let has_state = pool.target().is_some() || !pool.object.status().is_zero();
+            let has_state = pool.target_render().is_some() || !pool.object.status().is_zero();
             let is_in_cluster = has_state || nodes.iter().any(|node| node.pool.as_deref() == Some(pool.name()));
-            !pool.assumed && is_in_cluster
+            !pool.is_assumed && is_in_cluster
         });
         let has_one_busy_node = nodes.iter().filter(|node| node.is_busy()).count() == 1;
         Self { pools, nodes, has_one_busy_node }
@@ -207,16 +210,16 @@ impl<'a> Survey<'a> {
         self.pools.iter().find(|pool| pool.name() == name)
     }
 
-    pub fn node(&self, name: &str) -> Option<&Member<'a>> {
+    pub fn node(&self, name: &str) -> Option<&ManagedNode<'a>> {
         self.nodes.binary_search_by_key(&name, |node| node.status.name).ok().map(|index| &self.nodes[index])
     }
 
-    pub fn members<'s>(&'s self, pool: &'s str) -> impl Iterator<Item = &'s Member<'a>> + Clone {
+    pub fn nodes_in_pool<'s>(&'s self, pool: &'s str) -> impl Iterator<Item = &'s ManagedNode<'a>> + Clone {
         self.nodes.iter().filter(move |node| node.pool.as_deref() == Some(pool))
     }
 
     /// The name of the render that the node's pool is rolling out.
-    pub fn target_of(&self, node: &Member<'_>) -> Option<&str> {
-        self.pool(node.pool.as_deref()?)?.target()
+    pub fn pool_target(&self, node: &ManagedNode<'_>) -> Option<&str> {
+        self.pool(node.pool.as_deref()?)?.target_render()
     }
 }

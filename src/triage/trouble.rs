@@ -1,53 +1,59 @@
 //! A [`PoolTrouble`] is one class of failure in one pool. This file defines it and its parts: the symptoms that show
 //! it, the culprits behind it, and the advice on how to repair it.
 
-use super::evidence::Quote;
-use crate::diff::change::Change;
-use crate::logs::message::Failure;
-use crate::logs::message::class::Class;
-use crate::logs::message::subject::{Role, Subject};
+use super::evidence::QuotedFailure;
+use crate::diff::change::SpecChange;
+use crate::logs::message::FailureMessage;
+use crate::logs::message::class::FailureClass;
+use crate::logs::message::subject::{FailureSubject, FailureSubjectRole};
 use crate::model::words::distinct;
 
 /// The signs of a trouble on one node, or on the pool itself if `node` is `None`.
 #[derive(Clone, Debug)]
-pub struct Symptom {
+pub struct TroubleSymptom {
     pub node: Option<String>,
     /// The failure as the cluster words it, in a node's annotation, a condition or a pasted message.
-    pub reported: Option<Failure>,
+    pub reported: Option<FailureMessage>,
     /// The failures from logs and events that add to `reported`, the most informative first.
-    pub evidence: Vec<Quote>,
+    pub evidence: Vec<QuotedFailure>,
     /// A sentence of our own, for a state that is itself the symptom, such as a drain that takes too long.
-    pub observed: Option<String>,
+    pub observation: Option<String>,
     /// The changes that lead from the node's config to what is on its disk.
-    pub drift: Vec<Change>,
+    pub drift: Vec<SpecChange>,
 }
 
-impl Symptom {
-    pub(super) fn of(node: Option<&str>) -> Self {
-        Self { node: node.map(str::to_owned), reported: None, evidence: Vec::new(), observed: None, drift: Vec::new() }
+impl TroubleSymptom {
+    pub(super) fn new(node: Option<&str>) -> Self {
+        Self {
+            node: node.map(str::to_owned),
+            reported: None,
+            evidence: Vec::new(),
+            observation: None,
+            drift: Vec::new(),
+        }
     }
 
-    pub(super) fn reporting(failure: Failure) -> Self {
+    pub(super) fn from_failure(failure: FailureMessage) -> Self {
         let node = failure.node.clone();
-        Self { reported: Some(failure), ..Self::of(node.as_deref()) }
+        Self { reported: Some(failure), ..Self::new(node.as_deref()) }
     }
 
-    pub(super) fn observing(self, text: impl Into<String>) -> Self {
-        Self { observed: Some(text.into()), ..self }
+    pub(super) fn with_observation(self, text: impl Into<String>) -> Self {
+        Self { observation: Some(text.into()), ..self }
     }
 
     /// The reported failure, followed by those in the evidence.
-    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+    pub fn failures(&self) -> impl Iterator<Item = &FailureMessage> {
         self.reported.iter().chain(self.evidence.iter().map(|quote| &quote.failure))
     }
 
     /// The paths, pods, images and other things that the failures name, each once.
-    pub fn subjects(&self) -> Vec<&Subject> {
+    pub fn subjects(&self) -> Vec<&FailureSubject> {
         distinct(self.failures().flat_map(|failure| &failure.subjects))
     }
 
     /// The names of the subjects that have this role.
-    pub fn names(&self, role: Role) -> Vec<&str> {
+    pub fn subject_names(&self, role: FailureSubjectRole) -> Vec<&str> {
         self.subjects()
             .into_iter()
             .filter(|subject| subject.role == role)
@@ -58,59 +64,59 @@ impl Symptom {
 
 /// One class of failure in one pool, with all the nodes that have it.
 #[derive(Clone, Debug)]
-pub struct Trouble {
-    pub class: Class,
+pub struct PoolTrouble {
+    pub class: FailureClass,
     pub pool: Option<String>,
     /// The symptoms, of which there is always at least one.
-    pub symptoms: Vec<Symptom>,
-    pub culprits: Vec<Culprit>,
+    pub symptoms: Vec<TroubleSymptom>,
+    pub culprits: Vec<TroubleCulprit>,
     /// The update of the first node, if that update may have caused the trouble.
-    pub update: Option<Update>,
-    pub advice: Advice,
+    pub update: Option<SuspectUpdate>,
+    pub advice: RepairAdvice,
 }
 
-impl Trouble {
+impl PoolTrouble {
     /// The symptom that stands for all where only one can be used, as in the commands of the advice.
-    pub(super) fn first_symptom(&self) -> &Symptom {
+    pub(super) fn first_symptom(&self) -> &TroubleSymptom {
         &self.symptoms[0]
     }
 
-    pub fn nodes(&self) -> Vec<&str> {
+    pub fn node_names(&self) -> Vec<&str> {
         distinct(self.symptoms.iter().filter_map(|symptom| symptom.node.as_deref()))
     }
 
-    pub fn names(&self, role: Role) -> Vec<&str> {
-        distinct(self.symptoms.iter().flat_map(|symptom| symptom.names(role)))
+    pub fn subject_names(&self, role: FailureSubjectRole) -> Vec<&str> {
+        distinct(self.symptoms.iter().flat_map(|symptom| symptom.subject_names(role)))
     }
 }
 
 /// An object that causes a trouble or has a part in it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Culprit {
+pub struct TroubleCulprit {
     /// A kind of Kubernetes object, or `OS image`.
     pub kind: String,
     /// The name, as `namespace/name` if the object has a namespace.
     pub name: String,
     /// Where the object is in the inputs.
-    pub place: Option<String>,
+    pub location: Option<String>,
     /// What the object has to do with the trouble, as a predicate that follows its name: "sets /etc/motd".
-    pub deed: String,
+    pub involvement: String,
     /// An operator generates the object, so an edit to it would not last.
     pub is_generated: bool,
 }
 
 /// An update from one render to another that is suspected of causing a trouble.
 #[derive(Clone, Debug)]
-pub struct Update {
+pub struct SuspectUpdate {
     pub from: String,
     pub to: String,
     /// What the update changes. The list is empty if the inputs lack either render.
-    pub changes: Vec<Change>,
+    pub changes: Vec<SpecChange>,
 }
 
 /// What to do about a trouble, and what can go wrong in doing it.
 #[derive(Clone, Debug, Default)]
-pub struct Advice {
+pub struct RepairAdvice {
     pub action: String,
     /// Shell commands for the first node. A word in capitals stands for a name that the inputs do not give.
     pub commands: Vec<String>,

@@ -1,35 +1,35 @@
 //! What a change does to one pool: two predictions, and the way of its nodes from one to the other.
 
 use crate::cluster::Cluster;
-use crate::cluster::prediction::Prediction;
-use crate::content::redaction::{self, Redaction};
-use crate::model::ignition::Ignition;
-use crate::model::object::{Object, Standing};
+use crate::cluster::prediction::PoolPrediction;
+use crate::content::redaction::{self, RedactionKind};
+use crate::model::ignition::IgnitionConfig;
+use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::pool::Pool;
-use crate::model::target::Target;
-use crate::update::impact::{Action, Impact};
+use crate::model::target::ConfigTarget;
+use crate::update::impact::{NodeAction, UpdateImpact};
 
-pub struct Transition<'a> {
-    pub before: Prediction,
-    pub after: &'a Prediction,
+pub struct PoolTransition<'a> {
+    pub before: PoolPrediction,
+    pub after: &'a PoolPrediction,
     /// `None` if either render cannot be made even without what is refused.
-    pub impact: Option<Impact>,
+    pub impact: Option<UpdateImpact>,
     doubt: Option<String>,
 }
 
-impl<'a> Transition<'a> {
+impl<'a> PoolTransition<'a> {
     /// For the nodes that were in the pool of the same name. A new pool takes its nodes from the workers.
-    pub fn of(before: &Cluster, cluster: &Cluster, after: &'a Prediction) -> Option<Self> {
+    pub fn new(before: &Cluster, cluster: &Cluster, after: &'a PoolPrediction) -> Option<Self> {
         let former = before.pool(after.pool().name()).or_else(|_| before.pool("worker")).ok()?;
         Some(Self::from_pool(&former, before, cluster, after))
     }
 
-    pub fn from_pool(former: &Pool, before: &Cluster, cluster: &Cluster, after: &'a Prediction) -> Self {
+    pub fn from_pool(former: &Pool, before: &Cluster, cluster: &Cluster, after: &'a PoolPrediction) -> Self {
         let (before, pool) = (before.predict(former), after.pool().name());
         let impact = before.without_refused().zip(after.without_refused()).map(|(old, new)| {
-            let mut impact = Impact::on_pool(&old.spec, &new.spec, after.release(), cluster.objects(), pool);
+            let mut impact = UpdateImpact::on_pool(&old.spec, &new.spec, after.release(), cluster.objects(), pool);
             for gap in &after.gaps {
-                impact.assume_reboot(Target::Field(gap.object.title()), gap.to_string());
+                impact.assume_reboot(ConfigTarget::Field(gap.object.title()), gap.to_string());
             }
             impact
         });
@@ -48,7 +48,7 @@ impl<'a> Transition<'a> {
     }
 
     pub fn changes_render(&self) -> bool {
-        let spec = |prediction: &Prediction| prediction.without_refused().map(|rendered| rendered.spec.clone());
+        let spec = |prediction: &PoolPrediction| prediction.without_refused().map(|rendered| rendered.spec.clone());
         !self.after.gaps.is_empty() || spec(&self.before) != spec(self.after)
     }
 
@@ -58,35 +58,38 @@ impl<'a> Transition<'a> {
             .recipe
             .selected
             .iter()
-            .any(|source| !matches!(source.standing, Standing::Generated | Standing::StandIn))
+            .any(|source| !matches!(source.source, ObjectSource::Generated | ObjectSource::StandIn))
     }
 }
 
 /// Redacted content can hide a change, or make an equal entry look changed. So only a reboot or worse is certain
 /// beside it, and only one that is decided by an entry that is whole.
-fn hidden_by_redaction(before: &Prediction, impact: &Impact) -> Option<String> {
-    let redacted: Vec<(&Object, Redaction)> =
-        before.recipe.selected.iter().filter_map(|source| Some((source, redaction::of_spec(source.spec())?))).collect();
+fn hidden_by_redaction(before: &PoolPrediction, impact: &UpdateImpact) -> Option<String> {
+    let redacted: Vec<(&KubeObject, RedactionKind)> = before
+        .recipe
+        .selected
+        .iter()
+        .filter_map(|source| Some((source, redaction::detect_in_spec(source.spec())?)))
+        .collect();
     let (first, how) = redacted.first()?;
-    let is_whole = |target: &Target| {
+    let is_whole = |target: &ConfigTarget| {
         redacted.iter().all(|(source, how)| {
-            let config = Ignition::of_spec(source.spec());
+            let config = IgnitionConfig::from_spec(source.spec());
             let entry = match target {
-                Target::Field(_) => return true,
-                _ if *how == Redaction::Stripped => return false,
-                Target::Path(path) => config.file(path).map(|file| file.0),
-                Target::Unit(name) => config.units().find(|unit| unit.name() == name).map(|unit| unit.0),
-                Target::User(_) => config.users().next().map(|user| user.0),
+                ConfigTarget::Field(_) => return true,
+                _ if *how == RedactionKind::Stripped => return false,
+                ConfigTarget::Path(path) => config.file(path).map(|file| file.0),
+                ConfigTarget::Unit(name) => config.units().find(|unit| unit.name() == name).map(|unit| unit.0),
+                ConfigTarget::User(_) => config.users().next().map(|user| user.0),
             };
             let is_merged = || before.refusals.iter().all(|refusal| refusal.object.name() != source.name());
-            entry.is_none_or(|entry| redaction::of_tree(entry).is_none() && (is_merged() || source.is_template()))
+            entry
+                .is_none_or(|entry| redaction::detect_in_tree(entry).is_none() && (is_merged() || source.is_template()))
         })
     };
-    if impact
-        .effects
-        .iter()
-        .any(|effect| effect.action >= Action::Reboot && effect.action == impact.action() && is_whole(&effect.target))
-    {
+    if impact.effects.iter().any(|effect| {
+        effect.action >= NodeAction::Reboot && effect.action == impact.action() && is_whole(&effect.target)
+    }) {
         return None;
     }
     Some(format!("{} is redacted: {how}", first.name()))

@@ -5,13 +5,13 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use crate::support::objects::*;
-use crate::support::{BINARY, Output, Sandbox, pack, project, tree};
+use crate::support::{BINARY, CommandOutput, Sandbox, pack, project_path, read_tree};
 
 #[test]
 fn every_format_gives_the_directorys_answer_from_a_file_or_a_pipe() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     let expected = sandbox.run("explain must-gather").stdout;
-    for (format, bytes) in pack::every_format(&tree(&sandbox.path("must-gather"))) {
+    for (format, bytes) in pack::every_format(&read_tree(&sandbox.path("must-gather"))) {
         assert_eq!(
             sandbox.write("misnamed.yaml", &bytes).run("explain misnamed.yaml").exits(1).stdout,
             expected,
@@ -23,7 +23,7 @@ fn every_format_gives_the_directorys_answer_from_a_file_or_a_pipe() {
 
 #[test]
 fn a_truncated_archive_gives_what_it_holds_and_never_exit_0() {
-    let mut files = tree(&project("testdata/incident/must-gather"));
+    let mut files = read_tree(&project_path("testdata/incident/must-gather"));
     let noise = (0..600_000_u32).map(|index| (index.wrapping_mul(2_654_435_761).rotate_left(index % 29) >> 9) as u8);
     files.push(("z/audit_logs/a.log".to_owned(), noise.collect()));
     for (format, bytes) in pack::every_format(&files) {
@@ -39,7 +39,7 @@ fn a_truncated_archive_gives_what_it_holds_and_never_exit_0() {
 
 #[test]
 fn zeros_may_follow_an_archive_and_nothing_else() {
-    let files = tree(&project("testdata/incident/must-gather"));
+    let files = read_tree(&project_path("testdata/incident/must-gather"));
     for (format, bytes) in pack::every_format(&files) {
         let padded = [bytes, vec![0; 4096]].concat();
         let output = Sandbox::new().write("padded", padded).run("verify padded");
@@ -72,16 +72,16 @@ fn bombs_are_refused_under_a_memory_cap() {
         ["zeros.gz", "text.yaml.gz", "log.gz", "payload.json", "aliases.yaml", "lists.yaml", "lists.json", "nested.tar"]
     {
         let script = format!("ulimit -v 1048576; exec {BINARY} diff {input} {input}");
-        Output::of(sandbox.command("sh").args(["-c", &script])).exits(2).warns("over the limit of");
+        CommandOutput::capture(sandbox.command("sh").args(["-c", &script])).exits(2).warns("over the limit of");
     }
 }
 
 #[test]
 fn loops_pipes_and_dead_links_do_not_stop_a_walk() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     symlink(".", sandbox.path("must-gather/again")).unwrap();
     symlink("/", sandbox.path("must-gather/root")).unwrap();
-    Output::of(sandbox.command("mkfifo").arg("must-gather/pipe.yaml")).exits(0);
+    CommandOutput::capture(sandbox.command("mkfifo").arg("must-gather/pipe.yaml")).exits(0);
     sandbox.run("verify must-gather").exits(0).says("2 names");
     symlink("self.yaml", sandbox.path("must-gather/self.yaml")).unwrap();
     sandbox.run("verify must-gather").exits(3).says("2 verified").warns("must-gather/self.yaml");
@@ -90,11 +90,11 @@ fn loops_pipes_and_dead_links_do_not_stop_a_walk() {
 
 #[test]
 fn a_closed_standard_output_is_a_normal_end() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     assert!(
-        !Output::of(sandbox.command(BINARY).args(["verify", "must-gather"]).stdout(writer))
+        !CommandOutput::capture(sandbox.command(BINARY).args(["verify", "must-gather"]).stdout(writer))
             .exits(0)
             .stderr
             .contains("error")
@@ -103,7 +103,7 @@ fn a_closed_standard_output_is_a_normal_end() {
 
 #[test]
 fn two_clusters_are_not_mixed() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     let other = created(
         object("config.openshift.io/v1", "ClusterVersion", "version", json!({"clusterID": "another"})),
         "2026-05-04T09:00:00Z",

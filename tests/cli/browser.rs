@@ -2,7 +2,7 @@
 
 use crate::diff::layout;
 use crate::formats::hostile;
-use crate::support::{Output, Sandbox};
+use crate::support::{CommandOutput, Sandbox};
 
 /// The document as Chromium has it once it has loaded, with the report's own guard against scripts taken out.
 fn loaded(sandbox: &Sandbox, html: &str) -> String {
@@ -27,7 +27,7 @@ fn loaded(sandbox: &Sandbox, html: &str) -> String {
         "--dump-dom".to_owned(),
         format!("file://{}", sandbox.path("page.html").display()),
     ]);
-    Output::of(&mut command).exits(0).stdout.clone()
+    CommandOutput::capture(&mut command).exits(0).stdout.clone()
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn markup_in_a_config_stays_text() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_report_has_its_verdict_first_then_changes_that_fold_and_a_timeline() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     for command in ["explain must-gather", "history must-gather"] {
         let document = loaded(&sandbox, &sandbox.run(&format!("{command} -o html")).keeps_secrets().stdout);
         assert!(

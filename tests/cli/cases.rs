@@ -3,7 +3,7 @@
 use regex_lite::RegexBuilder;
 use toml::de::{DeTable, DeValue};
 
-use crate::support::{BINARY, Output, project};
+use crate::support::{BINARY, CommandOutput, project_path};
 
 const CORPUS: &str = "$CORPUS/";
 
@@ -20,9 +20,9 @@ fn fault(case: &DeValue<'_>) -> Option<String> {
     let located = |argument: &str| argument.strip_prefix(CORPUS).map_or(argument.into(), crate::corpus::corpus);
     let mut command = crate::support::isolated_command(BINARY);
     command
-        .current_dir(project("testdata/cases").join(text(case, "dir")))
+        .current_dir(project_path("testdata/cases").join(text(case, "dir")))
         .args(text(case, "run").split(' ').map(located));
-    let output = Output::of(&mut command);
+    let output = CommandOutput::capture(&mut command);
     // Reports wrap their lines, so patterns see every run of white space as one space.
     let matches = |pattern: &str, text: &str| {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -38,7 +38,7 @@ fn fault(case: &DeValue<'_>) -> Option<String> {
 }
 
 fn run(is_wanted: impl Fn(&DeValue<'_>) -> bool) {
-    let source = std::fs::read_to_string(project("testdata/cases/cases.toml")).unwrap();
+    let source = std::fs::read_to_string(project_path("testdata/cases/cases.toml")).unwrap();
     let table = DeValue::Table(DeTable::parse(&source).unwrap().into_inner());
     let all = table.get("case").unwrap().get_ref().as_array().unwrap();
     let cases: Vec<&DeValue<'_>> = all.iter().map(|case| case.get_ref()).filter(|case| is_wanted(case)).collect();

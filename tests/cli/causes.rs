@@ -18,7 +18,7 @@ fn source_line(content: &str) -> String {
 
 #[test]
 fn a_cause_has_its_certainty_and_its_input() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     let cause = &sandbox.run("explain must-gather -o json").incident()["causes"][0];
     assert_eq!(
         (&cause["certainty"], &cause["input"]["kind"], &cause["input"]["name"]),
@@ -52,8 +52,8 @@ fn a_log_line_alone_does_not_tell_what_became_of_the_render() {
 
 #[test]
 fn what_came_after_a_pruned_first_render_is_not_blamed() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
-    sandbox.remove(&stored("machineconfigs", &names.first));
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
+    sandbox.remove(&must_gather_path("machineconfigs", &names.first));
     for inputs in ["must-gather", "must-gather node"] {
         let incident = sandbox.run(&format!("explain {inputs} -o json")).incident();
         assert_eq!(column(&incident["changes"], "target"), [TRUST_BUNDLE]);
@@ -103,7 +103,7 @@ fn only_what_evidence_points_at_is_a_suspect() {
 
 #[test]
 fn a_thousand_missing_names_fit_one_screen() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     let lines = (0..1000).map(|number| not_found(&format!("rendered-master-{number:032x}")) + "\n");
     sandbox.write("many.log", lines.collect::<String>());
     let output = sandbox.run("explain must-gather node many.log --budget 0.2");
@@ -155,7 +155,7 @@ fn a_pasted_diff_keeps_secrets_and_anything_else_is_refused() {
 
 #[test]
 fn recover_replaces_only_a_regular_file() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     sandbox.write("kept", "mine").write("old.yaml", "old");
     std::os::unix::fs::symlink("kept", sandbox.path("link")).unwrap();
     for to in ["link", "node"] {

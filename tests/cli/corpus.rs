@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::support::objects::{ROLE, object};
-use crate::support::{Sandbox, column, pack, tree};
+use crate::support::{Sandbox, column, pack, read_tree};
 
 pub fn corpus(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("MCLENS_CORPUS").expect("MCLENS_CORPUS names the corpus")).join(path)
@@ -162,7 +162,7 @@ fn a_changed_input_is_proven_with_the_least_evidence() {
 #[ignore = "needs the corpus"]
 fn every_incident_gives_the_same_answer_from_each_archive() {
     for case in folders("incidents") {
-        for (_, archive) in pack::every_format(&tree(&case)) {
+        for (_, archive) in pack::every_format(&read_tree(&case)) {
             assert_proven_as_expected(&Sandbox::new().pipe(&archive, "explain - -o json").incident(), &case);
         }
     }
@@ -252,7 +252,7 @@ fn the_registries_config_is_the_operators_byte_for_byte() {
         }
         checked += 1;
     }
-    let answers = tree(&corpus("registries"))
+    let answers = read_tree(&corpus("registries"))
         .into_iter()
         .filter(|(path, _)| path.ends_with(".error") || path.ends_with(".spec.json"));
     assert_eq!(checked, answers.count());

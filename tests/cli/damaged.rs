@@ -9,9 +9,9 @@ fn utf16(text: &str, mark: &[u8], bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 
 #[test]
 fn each_way_of_saving_gives_the_clean_files_result() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
     for (original, name) in
-        [(stored("machineconfigs", &names.first), &names.first), (NODE_FILE.to_owned(), &names.missing)]
+        [(must_gather_path("machineconfigs", &names.first), &names.first), (NODE_FILE.to_owned(), &names.missing)]
     {
         let text = sandbox.read(&original);
         let margin = |margin: &str| text.lines().map(|line| format!("{margin}{line}\n")).collect::<String>();
@@ -39,10 +39,10 @@ fn each_way_of_saving_gives_the_clean_files_result() {
 
 #[test]
 fn a_wrapped_error_message_still_names_the_render() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     let wrapped: Vec<_> = sandbox.read("error.txt").as_bytes().chunks(23).map(<[u8]>::to_vec).collect();
     let output = sandbox.write("wrapped", wrapped.join(b"\r\n".as_slice())).run("explain wrapped -o json");
-    assert_eq!(output.incident()["missing"], Names::of_incident().missing.as_str());
+    assert_eq!(output.incident()["missing"], IncidentRenders::load().missing.as_str());
 }
 
 #[test]
@@ -64,8 +64,8 @@ fn what_cannot_be_read_is_told_why() {
 
 #[test]
 fn one_broken_file_or_document_does_not_hide_the_rest() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
-    let path = stored("machineconfigs", &names.first);
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
+    let path = must_gather_path("machineconfigs", &names.first);
     sandbox.write(&path, format!("kind: A\nb: c: d\n---\n{}", sandbox.read(&path)));
     sandbox.run("verify must-gather").exits(3).says("2 verified").warns(&format!("{path}:2: not valid YAML"));
     sandbox.write(&path, "").run("verify must-gather").exits(3).warns("holds no object");
@@ -73,18 +73,22 @@ fn one_broken_file_or_document_does_not_hide_the_rest() {
 
 #[test]
 fn a_config_that_is_passed_over_is_named_with_the_reason() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
-    sandbox.write("a.yaml", sandbox.read(&stored("machineconfigs", &names.first)));
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
+    sandbox.write("a.yaml", sandbox.read(&must_gather_path("machineconfigs", &names.first)));
     sandbox.edit("a.yaml", "kind: MachineConfig", "kind: Machineconfig");
     assert_ne!(sandbox.run("verify a.yaml must-gather").warns("a.yaml:2: skipped: kind \"Machineconfig\"").code, 0);
-    sandbox.run(&format!("verify {}", stored("machineconfigs", "00-master"))).exits(2).warns("\"00-master\" in");
+    sandbox
+        .run(&format!("verify {}", must_gather_path("machineconfigs", "00-master")))
+        .exits(2)
+        .warns("\"00-master\" in");
 }
 
 #[test]
 fn whole_numbers_with_a_point_are_no_change() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
     sandbox.edit(NODE_FILE, ": 420", ": 420.0");
-    let diff = sandbox.run(&format!("diff {NODE_FILE} {} -o json", stored("machineconfigs", &names.first))).json();
+    let diff =
+        sandbox.run(&format!("diff {NODE_FILE} {} -o json", must_gather_path("machineconfigs", &names.first))).json();
     assert_eq!(crate::support::column(&diff["changes"], "target"), [TRUST_BUNDLE]);
 }
 

@@ -1,6 +1,6 @@
 //! The manual, the help and the source tree say what is so.
 
-use crate::support::{BINARY, Output, Sandbox, project, tree};
+use crate::support::{BINARY, CommandOutput, Sandbox, project_path, read_tree};
 
 const COMMANDS: [&str; 16] = [
     "explain",
@@ -22,12 +22,12 @@ const COMMANDS: [&str; 16] = [
 ];
 
 fn pages() -> Vec<(String, String)> {
-    let docs = tree(&project("docs"))
+    let docs = read_tree(&project_path("docs"))
         .into_iter()
         .filter(|(path, _)| path.ends_with(".md"))
         .map(|(path, _)| format!("docs/{path}"));
     docs.chain(["README.md".to_owned()])
-        .map(|path| (path.clone(), std::fs::read_to_string(project(&path)).unwrap()))
+        .map(|path| (path.clone(), std::fs::read_to_string(project_path(&path)).unwrap()))
         .collect()
 }
 
@@ -44,7 +44,7 @@ fn the_examples_print_what_the_manual_shows() {
         for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
             let script = format!("mclens() {{ {BINARY} \"$@\"; }}; {}", command.replace("cargo run --", "mclens"));
-            let output = Output::of(sandbox.command("sh").args(["-c", &script]));
+            let output = CommandOutput::capture(sandbox.command("sh").args(["-c", &script]));
             let parts: Vec<&str> = shown.split("…\n").flat_map(|part| part.split("\n…")).collect();
             let rest =
                 parts.iter().try_fold(output.stdout.as_str(), |rest, part| Some(rest.split_once(part.trim())?.1));
@@ -63,7 +63,7 @@ fn the_examples_print_what_the_manual_shows() {
 
 #[test]
 fn the_rules_page_is_the_catalogue() {
-    let committed = std::fs::read_to_string(project("docs/rules.md")).unwrap();
+    let committed = std::fs::read_to_string(project_path("docs/rules.md")).unwrap();
     assert_eq!(
         Sandbox::new().run("rules -o markdown").stdout,
         committed,
@@ -80,14 +80,14 @@ fn links_between_pages_lead_somewhere() {
             .map(|rest| rest.split([')', '#']).next().unwrap())
             .filter(|target| !target.starts_with("http"))
         {
-            assert!(project(&page).parent().unwrap().join(target).exists(), "{page}: {target}");
+            assert!(project_path(&page).parent().unwrap().join(target).exists(), "{page}: {target}");
         }
     }
 }
 
 #[test]
 fn every_command_has_examples_a_man_page_and_its_flags_in_the_manual() {
-    let (sandbox, manual) = (Sandbox::new(), std::fs::read_to_string(project("docs/commands.md")).unwrap());
+    let (sandbox, manual) = (Sandbox::new(), std::fs::read_to_string(project_path("docs/commands.md")).unwrap());
     sandbox.run("man --to man").exits(0);
     let overview = sandbox.run("--help").stdout;
     assert_eq!(
@@ -122,7 +122,7 @@ fn every_command_has_examples_a_man_page_and_its_flags_in_the_manual() {
 fn as_a_plugin_it_calls_itself_oc_mclens() {
     let sandbox = Sandbox::new();
     std::os::unix::fs::symlink(BINARY, sandbox.path("oc-mclens")).unwrap();
-    Output::of(sandbox.command(sandbox.path("oc-mclens").to_str().unwrap()).args(["verify", "--help"]))
+    CommandOutput::capture(sandbox.command(sandbox.path("oc-mclens").to_str().unwrap()).args(["verify", "--help"]))
         .says("Usage: oc mclens verify");
 }
 
@@ -134,7 +134,7 @@ fn a_module_uses_only_those_above_it() {
         "check", "explain", "triage", "plan", "report", "cli",
     ];
     for (index, layer) in LAYERS.iter().enumerate() {
-        for (path, bytes) in tree(&project("src").join(layer)) {
+        for (path, bytes) in read_tree(&project_path("src").join(layer)) {
             let below = LAYERS[index + 1..]
                 .iter()
                 .find(|lower| String::from_utf8_lossy(&bytes).contains(&format!("crate::{lower}")));

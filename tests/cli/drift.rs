@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::corpus::corpus;
 use crate::support::objects::*;
-use crate::support::{Output, Sandbox, column};
+use crate::support::{CommandOutput, Sandbox, column};
 use crate::triage::cluster::{Worker, dump, explained, new, workers};
 
 const UNITS: &str = "etc/systemd/system";
@@ -30,7 +30,7 @@ fn link(sandbox: &Sandbox, path: &str, target: &str) {
     symlink(target, sandbox.path(path)).unwrap();
 }
 
-fn targets(output: &Output) -> Vec<String> {
+fn targets(output: &CommandOutput) -> Vec<String> {
     let report = output.json();
     let of_change = |change: &Value| {
         change["alsoIn"].as_array().into_iter().flatten().chain([&change["target"]]).cloned().collect::<Vec<_>>()
@@ -142,7 +142,7 @@ fn a_copy_of_etc_is_read_in_any_wrapping_and_says_nothing_of_the_rest() {
     );
     put(&sandbox, "node/etc/a.conf", "a=1\nb=3\n");
     for arguments in ["-czf whole.tgz node", "-cf etc.tar -C node etc", "-cf bare.tar -C node/etc ."] {
-        Output::of(sandbox.command("tar").args(arguments.split(' '))).exits(0);
+        CommandOutput::capture(sandbox.command("tar").args(arguments.split(' '))).exits(0);
     }
     let piped = sandbox.pipe(&fs::read(sandbox.path("whole.tgz")).unwrap(), "drift - -o json");
     let outputs = ["node", "node/etc", "whole.tgz", "etc.tar", "bare.tar"]

@@ -3,11 +3,11 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
-use crate::support::{Output, Sandbox, column};
+use crate::support::{CommandOutput, Sandbox, column};
 
 const DAY: &str = "2026-05-04T09:06:00Z";
 
-pub fn explain(objects: impl IntoIterator<Item = Value>, flags: &str) -> Output {
+pub fn explain(objects: impl IntoIterator<Item = Value>, flags: &str) -> CommandOutput {
     Sandbox::new().write_json("dump.json", &list(objects)).run(&format!("explain dump.json --budget 0.3 {flags}"))
 }
 
@@ -18,7 +18,7 @@ pub fn healthy() -> (String, Vec<Value>) {
 
 #[test]
 fn the_cause_is_proven_with_and_without_the_nodes_file() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
     for (inputs, method) in [("must-gather node", "found"), ("must-gather", "rebuilt")] {
         let incident = sandbox.run(&format!("explain {inputs} -o json")).keeps_secrets().incident();
         assert_eq!(
@@ -36,7 +36,7 @@ fn the_cause_is_proven_with_and_without_the_nodes_file() {
 
 #[test]
 fn a_file_that_only_bears_the_name_proves_nothing() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     sandbox.edit(NODE_FILE, "/usr/bin/kubelet", "/usr/bin/other");
     let incident = sandbox.run("explain must-gather node --budget 0 -o json").incident();
     assert_eq!((&incident["proven"], &incident["changes"]), (&json!(false), &json!([])));
@@ -48,9 +48,9 @@ fn a_file_that_only_bears_the_name_proves_nothing() {
 
 #[test]
 fn a_redacted_render_is_not_searched_and_proves_no_cause() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
     for render in [&names.first, &names.later] {
-        sandbox.edit(&stored("machineconfigs", render), "lab.example.com", "XXXXXXXXXXXXXXX");
+        sandbox.edit(&must_gather_path("machineconfigs", render), "lab.example.com", "XXXXXXXXXXXXXXX");
     }
     sandbox.run("explain must-gather").exits(1).says("no search was made").says("runs of X");
     assert_eq!(sandbox.run("explain must-gather node -o json").incident()["proven"], false);
@@ -58,7 +58,7 @@ fn a_redacted_render_is_not_searched_and_proves_no_cause() {
 
 #[test]
 fn pasted_text_or_a_flag_may_name_the_render() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
     sandbox.remove(&format!("{RESOURCES}/core"));
     for inputs in ["must-gather error.txt".to_owned(), format!("must-gather --missing {}", names.missing)] {
         assert_eq!(sandbox.run(&format!("explain {inputs} -o json")).incident()["proven"], true);
@@ -158,7 +158,7 @@ fn many_changes_still_fit_one_screen() {
 
 #[test]
 fn recover_writes_only_what_hashes_to_its_name() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
     for (inputs, to) in [("must-gather", "rebuilt.yaml"), ("must-gather node", "found.json"), ("node", "alone.yaml")] {
         sandbox.run(&format!("recover {inputs} --to {to}")).exits(0).says("Community practice").keeps_secrets();
         assert_eq!(

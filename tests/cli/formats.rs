@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
-use crate::support::{Sandbox, column, project};
+use crate::support::{Sandbox, column, project_path};
 
 pub const MARKUP: &str =
     "<script>document.title='run'</script><img src=x onerror=\"document.title='run'\">\x1b[31m\u{202e}```[a](b)";
@@ -19,7 +19,7 @@ pub fn hostile() -> Sandbox {
 
 #[test]
 fn json_fits_the_schemas_in_the_docs() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
     sandbox
         .write("two.yaml", format!("---\n{}\n---\n{}\n", with_files("a", []), with_files("b", [file("/etc/a", "a")])));
     sandbox.write_json("drift.json", &node(&names.first, "Degraded", "content mismatch"));
@@ -37,7 +37,7 @@ fn json_fits_the_schemas_in_the_docs() {
         &format!("extract {NODE_FILE} --to out"),
     ] {
         let command = arguments.split(' ').next().unwrap();
-        let committed = std::fs::read_to_string(project(&format!("docs/schemas/{command}.json"))).unwrap();
+        let committed = std::fs::read_to_string(project_path(&format!("docs/schemas/{command}.json"))).unwrap();
         assert_eq!(
             sandbox.run(&format!("schema {command}")).stdout,
             committed,
@@ -83,7 +83,7 @@ fn no_terminal_escape_or_markup_gets_through() {
 
 #[test]
 fn colour_is_written_only_when_wanted() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     assert_eq!(
         ["", "--color always"].map(|flag| sandbox.run(&format!("verify node {flag}")).stdout.contains('\x1b')),
         [false, true]
@@ -127,7 +127,7 @@ fn sarif_paths_start_at_the_repository_and_junit_names_are_unique() {
     for (directory, input) in [(&inside, "a.json"), (&inside, "../site"), (&sandbox.path(""), absolute.as_str())] {
         let mut command = sandbox.command(crate::support::BINARY);
         command.current_dir(directory).args(["check", input, "--release", "4.18", "-o", "sarif"]);
-        let result = &crate::support::Output::of(&mut command).json()["runs"][0]["results"][0];
+        let result = &crate::support::CommandOutput::capture(&mut command).json()["runs"][0]["results"][0];
         assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "site/a.json");
     }
     let junit = sandbox.run("check repo/site --release 4.18 -o junit");

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::dump::custom_pool;
 use crate::support::objects::{base64, file, list, machine_config, object, with_files};
-use crate::support::{Sandbox, column, project};
+use crate::support::{Sandbox, column, project_path};
 
 const MCO: &str = "machineconfiguration.openshift.io/v1";
 const CONFIG: &str = "config.openshift.io/v1";
@@ -279,7 +279,7 @@ fn the_release_decides() {
 /// Each line of the table has settings, and the releases whose real kubelet did not start with them.
 #[test]
 fn the_kubelet_rules_agree_with_real_kubelets() {
-    let table = std::fs::read_to_string(project("testdata/vectors/kubelet.tsv")).unwrap();
+    let table = std::fs::read_to_string(project_path("testdata/vectors/kubelet.tsv")).unwrap();
     let cases: Vec<(&str, &str)> = table.lines().skip(1).map(|line| line.split_once('\t').unwrap()).collect();
     let sandbox = Sandbox::new();
     // With a FeatureGate at hand, the gates are known.

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::support::objects::{TRUST_BUNDLE, file, list, machine_config, object, with_files};
-use crate::support::{Output, Sandbox, certificate};
+use crate::support::{CommandOutput, Sandbox, certificate};
 
 const PULL_SECRET: &str = "/var/lib/kubelet/config.json";
 const REGISTRIES: &str = "/etc/containers/registries.conf";
 
-fn diff(old: &Value, new: &Value, flags: &str) -> Output {
+fn diff(old: &Value, new: &Value, flags: &str) -> CommandOutput {
     Sandbox::new()
         .write_json("old.json", old)
         .write_json("new.json", new)

@@ -5,11 +5,11 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use serde_json::json;
 
 use crate::support::objects::*;
-use crate::support::{Sandbox, tree};
+use crate::support::{Sandbox, read_tree};
 
 #[test]
 fn show_says_which_source_set_each_entry() {
-    let (sandbox, later) = (Sandbox::with("incident"), Names::of_incident().later);
+    let (sandbox, later) = (Sandbox::with_testdata("incident"), IncidentRenders::load().later);
     let listing = sandbox.run(&format!("show {later} --in must-gather -o json")).exits(0).keeps_secrets().json();
     let source = |kind: &str, name: &str| {
         let entry = listing["entries"]
@@ -36,7 +36,7 @@ fn show_says_which_source_set_each_entry() {
 
 #[test]
 fn extract_writes_exact_files_and_overwrites_only_when_told() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     sandbox.run(&format!("extract {NODE_FILE} --to out")).exits(0);
     assert_eq!(
         sandbox.read("out/etc/systemd/system/kubelet.service.d/10-proxy.conf"),
@@ -50,7 +50,7 @@ fn extract_writes_exact_files_and_overwrites_only_when_told() {
 
     sandbox.remove("out/etc").write("out/var/lib/kubelet/config.json", "mine");
     sandbox.run(&format!("extract {NODE_FILE} --to out")).exits(2).warns("--force");
-    assert_eq!(tree(&sandbox.path("out")), [("var/lib/kubelet/config.json".to_owned(), b"mine".to_vec())]);
+    assert_eq!(read_tree(&sandbox.path("out")), [("var/lib/kubelet/config.json".to_owned(), b"mine".to_vec())]);
     sandbox.run(&format!("extract {NODE_FILE} --to out --force")).exits(0);
     assert!(sandbox.read("out/var/lib/kubelet/config.json").contains("auths"));
 }
@@ -64,7 +64,7 @@ fn extract_never_leaves_its_directory() {
     config["spec"]["config"]["systemd"] =
         json!({"units": [{"name": "../../../../outside/c.service", "contents": "x"}]});
     sandbox.write_json("a.json", &config).run("extract a.json --to out").exits(2).warns("would leave its directory");
-    assert_eq!(tree(&sandbox.path("out")).len(), 2);
+    assert_eq!(read_tree(&sandbox.path("out")).len(), 2);
 
     sandbox.remove("out/etc/last");
     symlink(outside.join("kept"), sandbox.path("out/etc/last")).unwrap();
@@ -72,5 +72,5 @@ fn extract_never_leaves_its_directory() {
     sandbox.remove("out/etc");
     symlink(&outside, sandbox.path("out/etc")).unwrap();
     sandbox.run("extract a.json --to out --force").exits(2).warns("is a link");
-    assert_eq!(tree(&outside), [("kept".to_owned(), b"mine".to_vec())]);
+    assert_eq!(read_tree(&outside), [("kept".to_owned(), b"mine".to_vec())]);
 }

@@ -17,7 +17,7 @@ fn stub_of(render: &Value) -> Value {
 
 #[test]
 fn the_lost_render_is_found_wherever_it_is() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     let mut render = served(&sandbox);
     let response = json!({"ignition": {"version": "3.4.0"}, "storage": {"files": [file("/etc/mcs-machine-config-content.json", render.to_string())]}});
     sandbox.write_json("host/etc/mcs/bootstrap/machine-configs/a.yaml", &render).write_json("response", &response);
@@ -78,7 +78,7 @@ fn an_old_servers_additions_are_taken_off() {
 
 #[test]
 fn logs_and_the_daemons_diff_give_the_name() {
-    let names = Names::of_incident();
+    let names = IncidentRenders::load();
     for (path, text) in [
         (
             "machine_config_ondisk/master-0/bootstrapconfigdiff",
@@ -92,7 +92,7 @@ fn logs_and_the_daemons_diff_give_the_name() {
             "noise\n".repeat(300_000) + &not_found(&names.missing),
         ),
     ] {
-        let sandbox = Sandbox::with("incident");
+        let sandbox = Sandbox::with_testdata("incident");
         sandbox.remove(&format!("{RESOURCES}/core")).write(&format!("must-gather/{path}"), text);
         assert_eq!(sandbox.run("explain must-gather -o json").keeps_secrets().incident()["proven"], true, "{path}");
     }
@@ -137,7 +137,7 @@ fn a_log_bundles_controller_config_guides_the_search() {
 
 #[test]
 fn each_sanitisers_output_is_unverifiable() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     let (mut insights, mut sanitised) = (served(&sandbox), served(&sandbox));
     insights["spec"]["config"]["storage"]["files"] = Value::Null;
     sanitised["spec"]["config"]["systemd"]["units"][0]["contents"] = json!({"_REDACTED": "redacted", "length": 37});

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use crate::corpus::{assert_proven_as_expected, corpus};
 use crate::support::objects::{list, object};
-use crate::support::{BINARY, Output, Sandbox, tree};
+use crate::support::{BINARY, CommandOutput, Sandbox, read_tree};
 
-fn with_client(script: &str, arguments: &str) -> Output {
+fn with_client(script: &str, arguments: &str) -> CommandOutput {
     let sandbox = Sandbox::new();
     sandbox.write("bin/kubectl", format!("#!/bin/sh\n{script}\n"));
     std::fs::set_permissions(sandbox.path("bin/kubectl"), PermissionsExt::from_mode(0o755)).unwrap();
-    Output::of(sandbox.command(BINARY).args(arguments.split(' ')).env("PATH", sandbox.path("bin")))
+    CommandOutput::capture(sandbox.command(BINARY).args(arguments.split(' ')).env("PATH", sandbox.path("bin")))
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn a_client_that_hangs_or_is_absent_is_a_clear_error() {
     with_client("echo \"$@\" >&2; exit 1", "verify --cluster --context lab")
         .exits(2)
         .warns("get nodes -o json --context=lab");
-    Output::of(Sandbox::new().command(BINARY).args(["verify", "--cluster"]).env("PATH", ""))
+    CommandOutput::capture(Sandbox::new().command(BINARY).args(["verify", "--cluster"]).env("PATH", ""))
         .exits(2)
         .warns("needs oc or kubectl");
 }
@@ -31,8 +31,8 @@ fn kubeconfig() -> String {
     std::env::var("MCLENS_TEST_KUBECONFIG").expect("MCLENS_TEST_KUBECONFIG names the test server's kubeconfig")
 }
 
-fn oc(sandbox: &Sandbox, arguments: &str) -> Output {
-    Output::of(
+fn oc(sandbox: &Sandbox, arguments: &str) -> CommandOutput {
+    CommandOutput::capture(
         sandbox.command("oc").args(["--kubeconfig", &kubeconfig(), "--context", "admin"]).args(arguments.split(' ')),
     )
 }
@@ -76,7 +76,7 @@ fn an_incident_is_recovered_and_a_stuck_node_diagnosed_on_a_real_api_server() {
     assert!((0..150).any(is_served));
     sandbox.write(
         "objects.yaml",
-        tree(&case.join("must-gather"))
+        read_tree(&case.join("must-gather"))
             .iter()
             .map(|(_, bytes)| format!("---\n{}", with_whole_owners(bytes)))
             .collect::<String>(),

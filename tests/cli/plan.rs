@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use crate::support::dump::*;
 use crate::support::objects::*;
-use crate::support::{Output, Sandbox, certificate, column};
+use crate::support::{CommandOutput, Sandbox, certificate, column};
 
-fn plan(sandbox: &Sandbox, arguments: &str) -> Output {
+fn plan(sandbox: &Sandbox, arguments: &str) -> CommandOutput {
     sandbox.run(&format!("plan {arguments} --release 4.18"))
 }
 

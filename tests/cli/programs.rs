@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::support::{BINARY, Output, Sandbox};
+use crate::support::{BINARY, CommandOutput, Sandbox};
 
 /// Returns a sandbox whose `oc` starts a child that sleeps, writes the child's id to `grandchild`, and runs `last_line`.
 fn sandbox_with_hanging_client(last_line: &str) -> Sandbox {
@@ -44,7 +44,7 @@ fn the_time_limit_ends_the_children_of_a_program() {
     // After `exit`, the child alone keeps the output pipes open.
     for last_line in ["wait", "exit"] {
         let sandbox = sandbox_with_hanging_client(last_line);
-        Output::of(&mut verify_cluster(&sandbox, "2")).exits(2).warns("timed out");
+        CommandOutput::capture(&mut verify_cluster(&sandbox, "2")).exits(2).warns("timed out");
         wait_until("the grandchild has ended", || has_grandchild_ended(&sandbox));
     }
 }
@@ -56,7 +56,7 @@ fn interrupting_mclens_ends_the_children_of_a_program() {
         let mut mclens = verify_cluster(&sandbox, "50").spawn().unwrap();
         wait_until("the grandchild has started", || sandbox.path("grandchild").exists());
         let kill = format!("kill -{signal_name} {}", mclens.id());
-        Output::of(sandbox.command("sh").args(["-c", &kill])).exits(0);
+        CommandOutput::capture(sandbox.command("sh").args(["-c", &kill])).exits(0);
         assert_eq!(mclens.wait().unwrap().signal(), Some(signal_number));
         wait_until("the grandchild has ended", || has_grandchild_ended(&sandbox));
     }

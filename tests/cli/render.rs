@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
-use crate::support::{Sandbox, column, project};
+use crate::support::{Sandbox, column, project_path};
 
 fn registries_of(sandbox: &Sandbox, inputs: &str) -> (String, String) {
     let output = sandbox.run(&format!("render {inputs} --pool master"));
@@ -10,7 +10,7 @@ fn registries_of(sandbox: &Sandbox, inputs: &str) -> (String, String) {
 
 #[test]
 fn the_binary_gives_the_operators_name_and_its_yaml_verifies() {
-    let (sandbox, case) = (Sandbox::new(), project("testdata/vectors/emit-unicode"));
+    let (sandbox, case) = (Sandbox::new(), project_path("testdata/vectors/emit-unicode"));
     let expected = std::fs::read_to_string(case.join("expected.tsv")).unwrap();
     for [release, pool, name] in
         expected.lines().step_by(6).map(|line| [0, 1, 2].map(|field| line.split('\t').nth(field).unwrap()))
@@ -51,18 +51,18 @@ fn assumptions_are_stated() {
         .warns("no OS image")
         .warns("newer than mclens knows")
         .says("kernelType: default");
-    let sandbox = Sandbox::with("incident");
-    sandbox.remove(&stored("controllerconfigs", "machine-config-controller"));
+    let sandbox = Sandbox::with_testdata("incident");
+    sandbox.remove(&must_gather_path("controllerconfigs", "machine-config-controller"));
     sandbox
         .run("render must-gather --pool master")
         .exits(0)
         .warns("the OS images are those of")
-        .says(&Names::of_incident().later);
+        .says(&IncidentRenders::load().later);
 }
 
 #[test]
 fn a_later_input_previews_a_change() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
     sandbox.write_json("change.json", &with_files("99-master-ssh", [file("/etc/a", "a")]));
     let rendered = sandbox.run("render must-gather change.json --pool master").stdout;
     let changes =
@@ -76,7 +76,7 @@ fn a_later_input_previews_a_change() {
 
 #[test]
 fn the_registries_config_follows_the_mirror_sets() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     sandbox
         .write_json("new.json", &mirror_set("new", "a.example.com/a"))
         .write_json("replaced.json", &mirror_set("debug-tools", "b.example.com/b"));
@@ -115,12 +115,14 @@ fn statuses(report: &Value) -> [Vec<&str>; 2] {
 
 #[test]
 fn verify_tells_tampering_from_redaction() {
-    let names = Names::of_incident();
+    let names = IncidentRenders::load();
     for (replacement, code, status) in [("/usr/bin/other", 1, "mismatch"), ("/usr/bin/XXXXXXX", 3, "unverifiable")] {
-        let sandbox = Sandbox::with("incident");
-        sandbox.edit(&stored("machineconfigs", &names.first), "/usr/bin/kubelet", replacement);
-        let report =
-            sandbox.run(&format!("verify {} -o json", stored("machineconfigs", &names.first))).exits(code).json();
+        let sandbox = Sandbox::with_testdata("incident");
+        sandbox.edit(&must_gather_path("machineconfigs", &names.first), "/usr/bin/kubelet", replacement);
+        let report = sandbox
+            .run(&format!("verify {} -o json", must_gather_path("machineconfigs", &names.first)))
+            .exits(code)
+            .json();
         assert_eq!(statuses(&report), [vec![status], vec![]]);
         assert!(report["configs"][0]["computed"] != names.first.as_str() && report["namesOnly"].is_string());
     }
@@ -128,8 +130,8 @@ fn verify_tells_tampering_from_redaction() {
 
 #[test]
 fn verify_shows_how_a_pools_sources_differ() {
-    let sandbox = Sandbox::with("incident");
-    sandbox.edit(&stored("machineconfigs", "00-master"), "/usr/bin/kubelet", "/usr/bin/other");
+    let sandbox = Sandbox::with_testdata("incident");
+    sandbox.edit(&must_gather_path("machineconfigs", "00-master"), "/usr/bin/kubelet", "/usr/bin/other");
     let report = sandbox.run("verify must-gather -o json").exits(1).json();
     assert_eq!(
         (statuses(&report), column(&report["pools"][0]["changes"], "target")),

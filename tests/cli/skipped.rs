@@ -4,23 +4,26 @@ use std::os::unix::fs::PermissionsExt;
 
 use tar::EntryType;
 
-use crate::support::objects::{Names, stored};
-use crate::support::{BINARY, Output, Sandbox, pack, tree};
+use crate::support::objects::{IncidentRenders, must_gather_path};
+use crate::support::{BINARY, CommandOutput, Sandbox, pack, read_tree};
 
 /// The incident's must-gather, with one render taken out: its path, and its text.
 fn without_a_render() -> (Sandbox, String, String) {
-    let sandbox = Sandbox::with("incident");
-    let path = stored("machineconfigs", &Names::of_incident().first);
+    let sandbox = Sandbox::with_testdata("incident");
+    let path = must_gather_path("machineconfigs", &IncidentRenders::load().first);
     let text = sandbox.read(&path);
     sandbox.remove(&path);
     (sandbox, path, text)
 }
 
 fn gathered(sandbox: &Sandbox) -> Vec<(String, Vec<u8>)> {
-    tree(&sandbox.path("must-gather")).into_iter().map(|(path, bytes)| (format!("must-gather/{path}"), bytes)).collect()
+    read_tree(&sandbox.path("must-gather"))
+        .into_iter()
+        .map(|(path, bytes)| (format!("must-gather/{path}"), bytes))
+        .collect()
 }
 
-fn tar_with_links(files: &pack::Files, links: &[(EntryType, &str, &str)]) -> Vec<u8> {
+fn tar_with_links(files: &pack::PathsAndContents, links: &[(EntryType, &str, &str)]) -> Vec<u8> {
     let mut archive = pack::tar(files);
     archive.truncate(archive.len() - 1024);
     let mut builder = tar::Builder::new(archive);
@@ -97,7 +100,7 @@ const FORBIDDEN: &str = r#"{"kind": "Status", "apiVersion": "v1", "status": "Fai
 
 #[test]
 fn what_stands_in_the_place_of_objects_is_named() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     for (name, content, cause) in [
         ("more.yaml.bz2", b"BZh91AY&SY\0".as_slice(), "bzip2"),
         ("more", b"\x04\x22\x4d\x18\0\0", "LZ4"),
@@ -115,16 +118,17 @@ fn what_stands_in_the_place_of_objects_is_named() {
 }
 
 /// A client that serves the incident, after `script` has had its chance. `$2` is the resource.
-fn verify_live(script: &str) -> (Output, String) {
-    let sandbox = Sandbox::with("incident");
+fn verify_live(script: &str) -> (CommandOutput, String) {
+    let sandbox = Sandbox::with_testdata("incident");
     let render = sandbox.run("render must-gather --pool master -o json").stdout;
     sandbox.write("render.json", render);
     let rest = r#"case $2 in machineconfigs.*) echo '{"items": ['; cat render.json; echo ']}';; configmaps/*) echo 'Error from server (NotFound): no' >&2; exit 1;; *) echo '{"items": []}';; esac"#;
     sandbox.write("bin/oc", format!("#!/bin/sh\nPATH=/usr/bin:/bin\necho \"$*\" >>calls\n{script}\n{rest}\n"));
     std::fs::set_permissions(sandbox.path("bin/oc"), PermissionsExt::from_mode(0o755)).unwrap();
     let mut command = sandbox.command(BINARY);
-    let output =
-        Output::of(command.args(["verify", "--cluster", "--release", "4.16"]).env("PATH", sandbox.path("bin")));
+    let output = CommandOutput::capture(
+        command.args(["verify", "--cluster", "--release", "4.16"]).env("PATH", sandbox.path("bin")),
+    );
     (output, sandbox.read("calls"))
 }
 

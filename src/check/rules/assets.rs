@@ -2,38 +2,38 @@
 //! the pointer configs trust the root CA, and whether the cloud CA matches its ConfigMap.
 
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
-use crate::check::scene::Scene;
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
 use crate::content::certificate::Certificate;
-use crate::content::{payload, pem};
-use crate::diff::side::Side;
+use crate::content::{pem, resource};
+use crate::diff::side::DiffSide;
 use crate::diff::{self};
-use crate::input::install::{CLOUD_CA_FILE, Install, InstallKind};
-use crate::model::config_data::CLOUD_CONFIG;
-use crate::model::ignition::{Ignition, Resource};
+use crate::input::install::{CLOUD_CA_FILE, InstallFiles, InstallKind};
+use crate::model::ignition::{IgnitionConfig, IgnitionResource};
 use crate::model::install_config::InstallConfig;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Origin};
-use crate::model::release::Feature;
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{InputOrigin, KubeObject, ObjectLookup};
+use crate::model::release::ReleaseFeature;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::CLOUD_CONFIG;
 use crate::model::{data_url, paths};
 
 /// Returns the certificates in a PEM text, skipping whatever does not parse.
 fn parse_certificates(text: &str) -> Vec<Certificate> {
-    pem::blocks(text).unwrap_or_default().iter().filter_map(Certificate::of).collect()
+    pem::parse_blocks(text).unwrap_or_default().iter().filter_map(Certificate::from_pem_block).collect()
 }
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     let Some(install) = context.install() else { return };
     check_validity_dates(context, install, findings);
     check_root_ca(context, install, findings);
-    if context.has(Feature::CLOUD_CA_IN_RENDER) {
+    if context.has(ReleaseFeature::CLOUD_CA_IN_RENDER) {
         check_cloud_ca(context, install, findings);
     }
 }
 
 /// Reports the certificate that expired first or, if none has expired, one that is not valid yet.
-fn check_validity_dates(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
+fn check_validity_dates(context: &RuleContext<'_>, install: &InstallFiles, findings: &mut FindingList) {
     let mut certificates = Vec::new();
     for asset in &install.assets {
         if paths::parent(&asset.path) == "tls" && asset.path != CLOUD_CA_FILE {
@@ -54,39 +54,39 @@ fn check_validity_dates(context: &Scene<'_>, install: &Install, findings: &mut F
         format!("becomes valid only at {}", certificate.not_before)
     };
     let message = format!("the certificate {} {problem}, so the control plane cannot start", certificate.subject);
-    let origin = Origin { file: asset.file.place.shown.clone(), line: 1 };
+    let origin = InputOrigin { file: asset.file.place.display_path.clone(), line: 1 };
     findings.in_file(Rule::ExpiredAssets, origin, message).error_if(is_expired);
 }
 
 /// Reports each pointer config, such as `master.ign`, that does not trust the install's root CA.
-fn check_root_ca(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
+fn check_root_ca(context: &RuleContext<'_>, install: &InstallFiles, findings: &mut FindingList) {
     const AUTHORITIES: &str = "ignition.security.tls.certificateAuthorities";
     let roots = install.asset("tls/root-ca.crt").map(|asset| parse_certificates(asset.text())).unwrap_or_default();
     if roots.is_empty() {
         return;
     }
     for pointer in context.pointers.iter().filter(|pointer| belongs_to_install(pointer, install)) {
-        let config = Ignition::of_spec(pointer.spec()).0;
+        let config = IgnitionConfig::from_spec(pointer.spec()).0;
         let authorities =
-            config.at(AUTHORITIES).items().iter().filter_map(|entry| payload::decode(Resource(entry)).ok());
+            config.at(AUTHORITIES).items().iter().filter_map(|entry| resource::decode(IgnitionResource(entry)).ok());
         let mut trusted = authorities.flat_map(|bytes| parse_certificates(&String::from_utf8_lossy(&bytes)));
         let trusts_root = trusted.any(|certificate| roots.contains(&certificate));
         if points_at_config_server(config) && !trusts_root {
             let message =
                 format!("it does not trust the root CA in {}, so the two come from different attempts", install.root);
-            findings.in_file(Rule::MismatchedRootCa, pointer.origin_on(config.line_at(AUTHORITIES)), message);
+            findings.in_file(Rule::MismatchedRootCa, pointer.origin_on_line(config.line_at(AUTHORITIES)), message);
         }
     }
 }
 
 /// Whether a pointer config goes with this install. When one input holds several installs, each has its own beside it.
-fn belongs_to_install(pointer: &Object, install: &Install) -> bool {
+fn belongs_to_install(pointer: &KubeObject, install: &InstallFiles) -> bool {
     let is_beside_install = paths::parent(&pointer.file) == paths::parent(&install.root);
-    is_beside_install || install.assets.iter().all(|asset| asset.file.place.input != pointer.input)
+    is_beside_install || install.assets.iter().all(|asset| asset.file.place.input != pointer.input_index)
 }
 
 /// Whether an Ignition config fetches its content from the machine-config server.
-fn points_at_config_server(config: &Tree) -> bool {
+fn points_at_config_server(config: &JsonTree) -> bool {
     let mut references =
         ["merge", "append"].into_iter().flat_map(|list| config.at("ignition.config").get(list).items());
     references.any(|reference| reference.get("source").text().contains("/config/"))
@@ -94,8 +94,8 @@ fn points_at_config_server(config: &Tree) -> bool {
 
 /// Reports a cloud CA that differs between its two copies. The bootstrap render reads the file under `tls/`, and the
 /// cluster reads the ConfigMap.
-fn check_cloud_ca(context: &Scene<'_>, install: &Install, findings: &mut Findings) {
-    let Some(config_map) = context.objects.named(Kind::ConfigMap, CLOUD_CONFIG) else { return };
+fn check_cloud_ca(context: &RuleContext<'_>, install: &InstallFiles, findings: &mut FindingList) {
+    let Some(config_map) = context.objects.find_named(ObjectKind::ConfigMap, CLOUD_CONFIG) else { return };
     let bundle_entry = config_map.tree.get("data").get("ca-bundle.pem");
     // The template ends the text in one line feed, whatever it ended in.
     let at_bootstrap = install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text()).trim_end_matches('\n');
@@ -134,24 +134,24 @@ fn check_cloud_ca(context: &Scene<'_>, install: &Install, findings: &mut Finding
 }
 
 /// Builds a config that holds only the cloud CA file, so that two versions of it can be shown as a diff.
-fn config_with_cloud_ca(text: &str) -> Side {
+fn config_with_cloud_ca(text: &str) -> DiffSide {
     let line_feed = if text.is_empty() { "" } else { "%0A" };
     let source = format!("data:,{}{line_feed}", data_url::percent_encode(text.as_bytes()));
-    let mut spec = Tree::default();
+    let mut spec = JsonTree::default();
     spec.set_at(
         "config.storage.files",
-        Tree::list([Tree::map([
+        JsonTree::list([JsonTree::map([
             ("path", paths::CLOUD_CA.into()),
-            ("contents", Tree::map([("source", source.into())])),
+            ("contents", JsonTree::map([("source", source.into())])),
         ])]),
     );
-    Side::computed("", &spec)
+    DiffSide::from_computed_spec("", &spec)
 }
 
 /// Whether the installer itself provisions the masters on OpenStack. The masters' Machine manifests show this, because
 /// the user-provisioned procedure deletes them.
-fn is_installer_provisioned_openstack(context: &Scene<'_>, install: &Install) -> bool {
-    let platform = context.objects.last_of(Kind::Infrastructure).map(|object| {
+fn is_installer_provisioned_openstack(context: &RuleContext<'_>, install: &InstallFiles) -> bool {
+    let platform = context.objects.last_with_kind(ObjectKind::Infrastructure).map(|object| {
         object.status().at("platformStatus.type").as_str().unwrap_or(object.status().get("platform").text())
     });
     let is_openstack = platform == Some("OpenStack")
@@ -163,7 +163,7 @@ fn is_installer_provisioned_openstack(context: &Scene<'_>, install: &Install) ->
         .any(|machine| is_openstack || machine.spec().to_json().to_lowercase().contains("openstack"))
 }
 
-fn is_master_machine(object: &Object) -> bool {
+fn is_master_machine(object: &KubeObject) -> bool {
     if object.kind_name() != "Machine" {
         return false;
     }

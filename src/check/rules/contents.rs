@@ -5,17 +5,17 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::entries;
 use crate::check::catalogue::Rule;
-use crate::check::finding::{Finding, Findings};
-use crate::check::scene::Scene;
+use crate::check::context::RuleContext;
+use crate::check::finding::{Finding, FindingList};
 use crate::content::format;
-use crate::content::payload::{self, PayloadError};
-use crate::content::registries::{Layout, RegistriesConf};
-use crate::model::data_url::{BASE64, DataUrl, Encoding};
-use crate::model::ignition::{FILES, File, PATH_LISTS};
-use crate::model::object::Object;
+use crate::content::registries::{RegistriesConf, RegistriesLayout};
+use crate::content::resource::{self, ResourceDecodeError};
+use crate::model::data_url::{BASE64, DataUrl, DataUrlEncoding};
+use crate::model::ignition::{FILES, IgnitionFile, PATH_LISTS};
+use crate::model::object::KubeObject;
 use crate::model::paths;
-use crate::model::release::Feature;
-use crate::model::words::hex;
+use crate::model::release::ReleaseFeature;
+use crate::model::words::to_hex;
 
 const SOURCE: &str = "contents.source";
 /// The files that the operator generates, each with the advice for someone who writes it by hand.
@@ -30,10 +30,10 @@ const READ_ONLY_DIRECTORIES: [&str; 5] = ["/usr", "/bin", "/sbin", "/lib", "/lib
 /// The shortest payload that is suspected of being base64. Shorter words can be valid base64 by chance.
 const SHORTEST_BASE64: usize = 8;
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     for (config, _) in &context.configs {
         for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries(config, list)) {
-            let path = File(entry).path();
+            let path = IgnitionFile(entry).path();
             if is_read_only(path) {
                 let message = format!("{path} is on the read-only part of the OS, so the node cannot write it");
                 findings.on_line(
@@ -46,7 +46,7 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
             }
         }
         for (route, entry) in entries(config, FILES) {
-            FileEntryCheck { config, route, file: File(entry), findings }.check(context);
+            FileEntryCheck { config, route, file: IgnitionFile(entry), findings }.check(context);
         }
     }
 }
@@ -57,21 +57,21 @@ fn is_read_only(path: &str) -> bool {
 }
 
 /// Whether a payload is base64 of text or of gzip data, although its URL does not say `;base64`.
-fn is_unmarked_base64(encoding: Encoding, raw: &[u8]) -> bool {
-    if encoding != Encoding::Percent || raw.len() < SHORTEST_BASE64 {
+fn is_unmarked_base64(encoding: DataUrlEncoding, raw: &[u8]) -> bool {
+    if encoding != DataUrlEncoding::Percent || raw.len() < SHORTEST_BASE64 {
         return false;
     }
     let Ok(decoded) = BASE64.decode(raw.trim_ascii_end()) else { return false };
     let is_printable = |c: char| c.is_ascii_graphic() || c.is_ascii_whitespace();
-    payload::is_gzip(&decoded) || payload::as_text(&decoded).is_some_and(|text| text.chars().all(is_printable))
+    resource::is_gzip(&decoded) || resource::as_text(&decoded).is_some_and(|text| text.chars().all(is_printable))
 }
 
 /// Checks one entry of a config's `storage.files`.
 struct FileEntryCheck<'a> {
-    config: &'a Object,
+    config: &'a KubeObject,
     route: String,
-    file: File<'a>,
-    findings: &'a mut Findings,
+    file: IgnitionFile<'a>,
+    findings: &'a mut FindingList,
 }
 
 impl FileEntryCheck<'_> {
@@ -90,7 +90,7 @@ impl FileEntryCheck<'_> {
         self.report(Rule::Compression, "contents.compression", problem)
     }
 
-    fn check(&mut self, context: &Scene<'_>) {
+    fn check(&mut self, context: &RuleContext<'_>) {
         let contents = self.file.contents();
         if self.file.appends() {
             self.report(Rule::RemoteOrAppended, "append", "is appended to, which the daemon refuses on a running node");
@@ -99,7 +99,7 @@ impl FileEntryCheck<'_> {
             Some("") => {
                 self.report(Rule::EmptySource, SOURCE, "has an empty source, which the daemon cannot decode");
             }
-            Some(source) if payload::is_remote(source) => {
+            Some(source) if resource::is_remote(source) => {
                 self.report(
                     Rule::RemoteOrAppended,
                     SOURCE,
@@ -120,20 +120,20 @@ impl FileEntryCheck<'_> {
     }
 
     /// Checks how a `data:` URL is encoded and compressed, and then what it decodes to.
-    fn check_payload(&mut self, context: &Scene<'_>, source: &str) {
+    fn check_payload(&mut self, context: &RuleContext<'_>, source: &str) {
         // The renderer reports a URL that does not decode.
         let Ok(url) = DataUrl::parse(source) else { return };
         let Ok(raw) = url.decode() else { return };
         let is_compressed = self.file.contents().compression().is_some();
         let is_archive = matches!(paths::extension(self.file.path()), "gz" | "tgz");
-        match payload::decode(self.file.contents()) {
-            Err(PayloadError::Gzip(cause)) if payload::is_gzip(&raw) => {
+        match resource::decode(self.file.contents()) {
+            Err(ResourceDecodeError::Gzip(cause)) if resource::is_gzip(&raw) => {
                 self.report_compression(&format!("holds corrupt gzip data ({cause})"));
             }
-            Err(PayloadError::Gzip(_)) => {
+            Err(ResourceDecodeError::Gzip(_)) => {
                 self.report_compression("says gzip, but its payload is not compressed, so the node cannot decode it");
             }
-            Err(error @ PayloadError::Limit(_)) => {
+            Err(error @ ResourceDecodeError::Limit(_)) => {
                 self.report_compression(&format!("is {error}")).fix("Make the file smaller.");
             }
             Err(_) => {}
@@ -141,12 +141,12 @@ impl FileEntryCheck<'_> {
                 let problem = "has a base64 payload without ;base64, so the node writes the encoded text";
                 self.report(Rule::UnmarkedBase64, SOURCE, problem);
             }
-            Ok(bytes) if !is_compressed && payload::is_gzip(&bytes) && !is_archive => {
+            Ok(bytes) if !is_compressed && resource::is_gzip(&bytes) && !is_archive => {
                 self.report_compression(
                     "has a gzip payload but no compression, so the node writes the compressed bytes",
                 );
             }
-            Ok(_) if is_compressed && context.lacks(Feature::DAEMON_DECOMPRESSES) => {
+            Ok(_) if is_compressed && context.lacks(ReleaseFeature::DAEMON_DECOMPRESSES) => {
                 self.report_compression("is compressed, which the daemon of this release ignores")
                     .fix("Embed the file uncompressed.");
             }
@@ -159,8 +159,8 @@ impl FileEntryCheck<'_> {
 
     fn check_hash(&mut self, bytes: &[u8]) {
         let (stated, actual) = match self.file.contents().hash().and_then(|hash| hash.split_once('-')) {
-            Some(("sha512", digits)) => (digits, hex(&Sha512::digest(bytes))),
-            Some(("sha256", digits)) => (digits, hex(&Sha256::digest(bytes))),
+            Some(("sha512", digits)) => (digits, to_hex(&Sha512::digest(bytes))),
+            Some(("sha256", digits)) => (digits, to_hex(&Sha256::digest(bytes))),
             _ => return,
         };
         // A malformed hash is the renderer's to refuse. The right one is not shown, since the content may be secret.
@@ -180,12 +180,14 @@ impl FileEntryCheck<'_> {
             return;
         }
         let (problem, is_fatal) = match RegistriesConf::parse(&String::from_utf8_lossy(bytes)).map(|conf| conf.layout) {
-            Ok(Layout::V2) => return,
-            Ok(Layout::V1) => (
+            Ok(RegistriesLayout::V2) => return,
+            Ok(RegistriesLayout::V1) => (
                 "is in the old layout, which drop-ins and recent CRI-O do not allow".to_owned(),
                 path != paths::REGISTRIES_CONF,
             ),
-            Ok(Layout::Mixed) => ("mixes the old and the new layout, so CRI-O does not start".to_owned(), true),
+            Ok(RegistriesLayout::Mixed) => {
+                ("mixes the old and the new layout, so CRI-O does not start".to_owned(), true)
+            }
             Err(error) => (format!("does not parse ({error}), so CRI-O does not start"), true),
         };
         self.report(Rule::RegistriesConf, SOURCE, &problem).error_if(is_fatal);

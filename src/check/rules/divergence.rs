@@ -4,22 +4,22 @@ use std::collections::HashMap;
 
 use super::pools::affects_masters;
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::{Findings, ignores};
-use crate::check::scene::{Mode, Scene};
+use crate::check::context::{ManifestUse, RuleContext};
+use crate::check::finding::{FindingList, ignores};
 use crate::check::simulation::{predict, predict_install};
 use crate::content::syntax::line_number;
-use crate::diff::change::{Change, Op};
+use crate::diff::change::{ChangeOp, SpecChange};
 use crate::generate::feeds;
-use crate::input::install::{Install, InstallKind};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Origin, Wrapper};
-use crate::model::words::{count, listed};
+use crate::input::install::{InstallFiles, InstallKind};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{InputOrigin, KubeObject, ObjectLookup, ObjectWrapper};
+use crate::model::words::{join_with_and, pluralize};
 use crate::render::prune;
 
 const DIES: &str = "the masters' two renders differ, and the install dies with \"rendered-master-… not found\"";
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
-    if matches!(scene.mode, Mode::Dump) {
+pub fn check(scene: &RuleContext<'_>, findings: &mut FindingList) {
+    if matches!(scene.mode, ManifestUse::Dump) {
         return;
     }
     duplicates(scene, findings);
@@ -28,17 +28,21 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     let overall = predict_install(scene, install);
     later_documents(scene, install, overall.as_deref(), findings);
 
-    let explained: Vec<&Change> = findings.0.iter().flat_map(|finding| &finding.changes).collect();
-    let is_explained = |change: &Change| {
+    let explained: Vec<&SpecChange> = findings.0.iter().flat_map(|finding| &finding.changes).collect();
+    let is_explained = |change: &SpecChange| {
         explained.iter().any(|other| other.target == change.target)
-            || !explained.is_empty() && change.op == Op::Reordered
+            || !explained.is_empty() && change.op == ChangeOp::Reordered
     };
-    let rest: Vec<Change> = overall.into_iter().flatten().filter(|change| !is_explained(change)).collect();
+    let rest: Vec<SpecChange> = overall.into_iter().flatten().filter(|change| !is_explained(change)).collect();
     let Some(first) = rest.first() else { return };
-    let source = first.attribution.as_ref().and_then(|found| scene.objects.named(Kind::MachineConfig, &found.source));
+    let source =
+        first.attribution.as_ref().and_then(|found| scene.objects.find_named(ObjectKind::MachineConfig, &found.source));
     let text = source.and_then(|source| scene.text_of(&source.file)).filter(|text| !text.ends_with('\n'));
     let kinds = feeds::of(&first.target).map_or(&[][..], |feed| feed.kinds);
-    let input = kinds.iter().filter(|kind| **kind != Kind::ConfigMap).find_map(|kind| scene.objects.last_of(*kind));
+    let input = kinds
+        .iter()
+        .filter(|kind| **kind != ObjectKind::ConfigMap)
+        .find_map(|kind| scene.objects.last_with_kind(*kind));
     match (source.or(input).or(scene.objects.first()), text) {
         (Some(object), Some(text)) => {
             let message = format!(
@@ -54,14 +58,23 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-fn later_documents(scene: &Scene<'_>, install: &Install, overall: Option<&[Change]>, findings: &mut Findings) {
-    for asset in install.loaded().into_iter().filter(|_| install.kind != InstallKind::Agent) {
-        let objects: Vec<Object> = asset.objects().collect();
+fn later_documents(
+    scene: &RuleContext<'_>,
+    install: &InstallFiles,
+    overall: Option<&[SpecChange]>,
+    findings: &mut FindingList,
+) {
+    for asset in install.loaded_assets().into_iter().filter(|_| install.kind != InstallKind::Agent) {
+        let objects: Vec<KubeObject> = asset.objects().collect();
         let trees = asset.file.manifest.iter().flat_map(|manifest| &manifest.documents.trees);
         if trees.clone().next().is_some_and(|first| first.is_null()) && !objects.is_empty() {
             let message = "the first document is empty, and the program that creates the objects reads no other, so it stops at this file";
             findings
-                .in_file(Rule::MultipleDocuments, Origin { file: asset.file.place.shown.clone(), line: 1 }, message)
+                .in_file(
+                    Rule::MultipleDocuments,
+                    InputOrigin { file: asset.file.place.display_path.clone(), line: 1 },
+                    message,
+                )
                 .fix("Leave at most one --- before the object.");
             continue;
         }
@@ -69,15 +82,16 @@ fn later_documents(scene: &Scene<'_>, install: &Install, overall: Option<&[Chang
         let Some(second) = later.first() else { continue };
         let changes =
             predict(scene, &objects, &objects[..1]).filter(|_| overall.is_none_or(|overall| !overall.is_empty()));
-        let is_simulated =
-            |object: &Object| scene.state.generated().gaps.iter().all(|gap| gap.object.identity() != object.identity());
+        let is_simulated = |object: &KubeObject| {
+            scene.applied.generated().gaps.iter().all(|gap| gap.object.identity() != object.identity())
+        };
         let was_simulated = changes.is_some() || overall.is_some();
         let is_fatal = changes.as_ref().is_some_and(|changes| !changes.is_empty())
             || later.iter().any(|object| affects_masters(scene, object) && !(was_simulated && is_simulated(object)));
         let lost = format!(
             "the cluster gets only the first of {}, and never {}",
-            count(objects.len(), "document"),
-            listed(later.iter().map(Object::title), 3)
+            pluralize(objects.len(), "document"),
+            join_with_and(later.iter().map(KubeObject::title), 3)
         );
         let message = if is_fatal { format!("{lost}, which the bootstrap render reads; {DIES}") } else { lost };
         let finding = findings
@@ -88,19 +102,20 @@ fn later_documents(scene: &Scene<'_>, install: &Install, overall: Option<&[Chang
     }
 }
 
-fn duplicates(scene: &Scene<'_>, findings: &mut Findings) {
-    let mut firsts: HashMap<_, &Object> = HashMap::new();
+fn duplicates(scene: &RuleContext<'_>, findings: &mut FindingList) {
+    let mut firsts: HashMap<_, &KubeObject> = HashMap::new();
     // Each policy and each NodePool has its objects to itself.
-    let is_shared = |object: &&Object| {
-        !object.name().is_empty() && !matches!(object.wrapper, Some(Wrapper::Policy { .. } | Wrapper::HyperShift))
+    let is_shared = |object: &&KubeObject| {
+        !object.name().is_empty()
+            && !matches!(object.wrapper, Some(ObjectWrapper::Policy { .. } | ObjectWrapper::HyperShift))
     };
     for object in scene.objects.iter().filter(is_shared) {
         let first = *firsts.entry(object.identity()).or_insert(object);
         let (is_at_install, is_equal) = (scene.is_at_install(object), first.tree == object.tree);
         // Two equal copies of something that no render reads do no harm.
         if std::ptr::eq(first, object)
-            || is_equal && !(is_at_install && object.is_source())
-            || object.kind == Kind::Other && !is_at_install
+            || is_equal && !(is_at_install && object.is_source_config())
+            || object.kind == ObjectKind::Other && !is_at_install
         {
             continue;
         }
@@ -125,10 +140,12 @@ fn duplicates(scene: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-fn pruned_keys(scene: &Scene<'_>, findings: &mut Findings) {
+fn pruned_keys(scene: &RuleContext<'_>, findings: &mut FindingList) {
     let Some(release) = scene.known_release else { return };
-    for (config, _) in
-        scene.configs.iter().filter(|(config, source)| source.is_ok() && config.wrapper != Some(Wrapper::HyperShift))
+    for (config, _) in scene
+        .configs
+        .iter()
+        .filter(|(config, source)| source.is_ok() && config.wrapper != Some(ObjectWrapper::HyperShift))
     {
         let mut pruned = prune::prune(&mut config.spec().clone(), release);
         if pruned.is_empty() {
@@ -142,10 +159,12 @@ fn pruned_keys(scene: &Scene<'_>, findings: &mut Findings) {
             .filter(|_| scene.is_at_install(config))
             .and_then(|own| predict(scene, own, own))
             .unwrap_or_default();
-        pruned.retain(|key| !changes.is_empty() || !key.tree.is_hollow());
+        pruned.retain(|key| !changes.is_empty() || !key.tree.is_deeply_zero());
         let Some(first) = pruned.first() else { continue };
-        let lost =
-            format!("the API server of release {release} drops {}", listed(pruned.iter().map(|key| &key.route), 3));
+        let lost = format!(
+            "the API server of release {release} drops {}",
+            join_with_and(pruned.iter().map(|key| &key.route), 3)
+        );
         let (severity, message) = match changes.is_empty() {
             true => (Severity::Warning, format!("{lost}, so that has no effect")),
             false => (Severity::Error, format!("{lost}, which the bootstrap render keeps; {DIES}")),

@@ -2,22 +2,22 @@
 //! installer and the bootstrap host will read them where they lie.
 
 use crate::check::catalogue::Rule;
-use crate::check::finding::Findings;
-use crate::check::scene::{Mode, Scene};
+use crate::check::context::{ManifestUse, RuleContext};
+use crate::check::finding::FindingList;
 use crate::content::secrets;
 use crate::content::syntax::line_number;
-use crate::input::file::{File, Manifest};
-use crate::input::install::{Asset, CLUSTER_CONFIG, Install, InstallKind};
+use crate::input::file::{InputFile, StrictManifest};
+use crate::input::install::{CLUSTER_CONFIG, InstallAsset, InstallFiles, InstallKind};
 use crate::input::placeholder;
 use crate::input::problem::ProblemKind;
-use crate::input::text::{self, Encoding};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Origin};
+use crate::input::text::{self, TextEncoding};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{InputOrigin, KubeObject};
 use crate::model::paths;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
-fn origin_in(file: &File, line: u32) -> Origin {
-    Origin { file: file.place.shown.clone(), line }
+fn origin_in(file: &InputFile, line: u32) -> InputOrigin {
+    InputOrigin { file: file.place.display_path.clone(), line }
 }
 
 /// The program that will read a manifest. The bootstrap host is stricter than `oc apply`.
@@ -28,8 +28,8 @@ enum ManifestConsumer {
     Client,
 }
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    if matches!(context.mode, Mode::Dump) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
+    if matches!(context.mode, ManifestUse::Dump) {
         return;
     }
     for file in &context.files {
@@ -42,7 +42,7 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-fn check_file(context: &Scene<'_>, file: &File, findings: &mut Findings) {
+fn check_file(context: &RuleContext<'_>, file: &InputFile, findings: &mut FindingList) {
     let Some(manifest) = &file.manifest else { return };
     let is_installer_config = manifest.install_config().is_some() || file.place.file_name() == "agent-config.yaml";
     let consumer = if context.install().is_some() && !is_installer_config {
@@ -75,14 +75,18 @@ struct UnparsableLine<'a> {
 }
 
 /// Returns what stops `consumer` from parsing the file, which mclens itself may have read more leniently.
-fn syntax_errors<'a>(file: &'a File, manifest: &'a Manifest, consumer: ManifestConsumer) -> Vec<UnparsableLine<'a>> {
+fn syntax_errors<'a>(
+    file: &'a InputFile,
+    manifest: &'a StrictManifest,
+    consumer: ManifestConsumer,
+) -> Vec<UnparsableLine<'a>> {
     let is_for_bootstrap = consumer == ManifestConsumer::BootstrapHost;
     let mut strict_errors = manifest.documents.errors.iter().filter(|error| error.limit.is_none());
-    if let Encoding::Legacy { line } = manifest.encoding {
+    if let TextEncoding::Malformed { line } = manifest.encoding {
         return vec![UnparsableLine { line: line_number(line), cause: "the file is not UTF-8" }];
     }
     // `oc` converts UTF-16, but the bootstrap render splits the bytes into lines first.
-    if is_for_bootstrap && matches!(manifest.encoding, Encoding::Wide) {
+    if is_for_bootstrap && matches!(manifest.encoding, TextEncoding::Utf16) {
         return vec![UnparsableLine { line: 1, cause: "the file is UTF-16, as a PowerShell redirect writes it" }];
     }
     if file.is_paste {
@@ -99,11 +103,11 @@ fn syntax_errors<'a>(file: &'a File, manifest: &'a Manifest, consumer: ManifestC
 
 /// Reports a syntax error, as an unrendered template if that is what caused it.
 fn report_syntax_error(
-    file: &File,
-    manifest: &Manifest,
+    file: &InputFile,
+    manifest: &StrictManifest,
     error: &UnparsableLine<'_>,
     consumer: ManifestConsumer,
-    findings: &mut Findings,
+    findings: &mut FindingList,
 ) {
     let consequence = match consumer {
         ManifestConsumer::BootstrapHost => "the bootstrap render stops at it",
@@ -111,7 +115,7 @@ fn report_syntax_error(
     };
     let origin = origin_in(file, error.line);
     if let Some(placeholder) = template_syntax(&manifest.text, error.line) {
-        let placeholder = secrets::quoted(placeholder);
+        let placeholder = secrets::mark_as_input(placeholder);
         let message = format!("the file is a template ({placeholder}) and does not parse, so {consequence}");
         findings.in_file(Rule::Placeholder, origin, message);
     } else {
@@ -122,27 +126,27 @@ fn report_syntax_error(
 /// Returns the template syntax on `line` or, if the whole text is plainly a template, anywhere in it.
 fn template_syntax(text: &str, line: u32) -> Option<String> {
     let line_text = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
-    if let Some(found) = placeholder::in_syntax(line_text) {
+    if let Some(found) = placeholder::find_in_syntax(line_text) {
         return Some(found);
     }
     let is_template = text.contains("{%") || text.starts_with("{{");
-    if is_template { placeholder::in_syntax(text) } else { None }
+    if is_template { placeholder::find_in_syntax(text) } else { None }
 }
 
 /// Reports a YAML document that is not a single Kubernetes object.
-fn check_document(file: &File, tree: &Tree, consumer: ManifestConsumer, findings: &mut Findings) {
+fn check_document(file: &InputFile, tree: &JsonTree, consumer: ManifestConsumer, findings: &mut FindingList) {
     let is_for_bootstrap = consumer == ManifestConsumer::BootstrapHost;
     let origin = origin_in(file, tree.line);
     let kind = tree.get("kind").text();
     let missing_keys: Vec<&str> =
         ["apiVersion", "kind"].into_iter().filter(|key| tree.get(key).non_empty().is_none()).collect();
     let is_openshift_object =
-        Kind::recognise(tree) != Kind::Other || tree.get("apiVersion").text().contains("openshift.io");
+        ObjectKind::recognise(tree) != ObjectKind::Other || tree.get("apiVersion").text().contains("openshift.io");
     let must_be_object = is_for_bootstrap || is_openshift_object;
     let is_butane = tree.has("variant") && tree.has("version");
     let is_kustomization = kind == "Kustomization" || file.place.file_name().starts_with("kustomization.");
     if is_butane {
-        if is_for_bootstrap || file.place.is_named() || file.place.has_manifest_extension() {
+        if is_for_bootstrap || file.place.is_named_by_user() || file.place.has_manifest_extension() {
             findings
                 .in_file(Rule::NotAManifest, origin, "this is Butane source, which is no Kubernetes object")
                 .fix("Transpile it with `butane`, and use the output.");
@@ -167,7 +171,7 @@ fn check_document(file: &File, tree: &Tree, consumer: ManifestConsumer, findings
 }
 
 /// Reports files in the manifest directories that look like manifests but are never loaded.
-fn check_ignored_files(install: &Install, findings: &mut Findings) {
+fn check_ignored_files(install: &InstallFiles, findings: &mut FindingList) {
     for asset in install.assets.iter().filter(|asset| asset.is_in_manifest_directory() && looks_like_manifest(asset)) {
         if is_butane_beside_its_output(install, asset) {
             continue;
@@ -182,18 +186,18 @@ fn check_ignored_files(install: &Install, findings: &mut Findings) {
     }
 }
 
-fn is_butane_beside_its_output(install: &Install, asset: &Asset) -> bool {
+fn is_butane_beside_its_output(install: &InstallFiles, asset: &InstallAsset) -> bool {
     let stem = asset.path.rsplit_once('.').map_or("", |(stem, _)| stem);
     paths::extension(&asset.path) == "bu"
         && ["yaml", "yml"].iter().any(|extension| install.asset(&format!("{stem}.{extension}")).is_some())
 }
 
-fn assets_in_manifests_directory(install: &Install) -> impl Iterator<Item = &Asset> {
+fn assets_in_manifests_directory(install: &InstallFiles) -> impl Iterator<Item = &InstallAsset> {
     install.assets.iter().filter(|asset| paths::parent(&asset.path) == "manifests")
 }
 
 /// Reports files in `manifests/` that a different file of the same name in `openshift/` replaces.
-fn check_shadowed_files(install: &Install, findings: &mut Findings) {
+fn check_shadowed_files(install: &InstallFiles, findings: &mut FindingList) {
     if install.kind == InstallKind::Staged {
         return;
     }
@@ -207,7 +211,7 @@ fn check_shadowed_files(install: &Install, findings: &mut Findings) {
 }
 
 /// Reports an install directory whose whole `manifests/` the installer may discard or ignore.
-fn check_manifests_are_kept(install: &Install, findings: &mut Findings) {
+fn check_manifests_are_kept(install: &InstallFiles, findings: &mut FindingList) {
     if install.kind != InstallKind::Directory {
         return;
     }
@@ -222,7 +226,7 @@ fn check_manifests_are_kept(install: &Install, findings: &mut Findings) {
     }
 }
 
-fn looks_like_manifest(asset: &Asset) -> bool {
+fn looks_like_manifest(asset: &InstallAsset) -> bool {
     if matches!(paths::extension(&asset.path), "md" | "sh") {
         return false;
     }
@@ -230,13 +234,13 @@ fn looks_like_manifest(asset: &Asset) -> bool {
 }
 
 /// Reports MachineConfigs that lie in the install directory itself, where nothing reads them.
-pub fn check_strays(context: &Scene<'_>, files_outside_installs: &[File], findings: &mut Findings) {
+pub fn check_strays(context: &RuleContext<'_>, files_outside_installs: &[InputFile], findings: &mut FindingList) {
     let Some(install) = context.install() else { return };
     if !matches!(install.kind, InstallKind::Directory | InstallKind::Agent) {
         return;
     }
     for file in files_outside_installs {
-        let is_stray = !file.place.is_named() && paths::parent(&file.place.shown) == install.root;
+        let is_stray = !file.place.is_named_by_user() && paths::parent(&file.place.display_path) == install.root;
         if is_stray && file.objects.iter().any(|object| is_unused_config(context, object)) {
             let message = "the installer reads only manifests/ and openshift/, so this file has no effect";
             findings.in_file(Rule::IgnoredFile, origin_in(file, 1), message);
@@ -245,8 +249,8 @@ pub fn check_strays(context: &Scene<'_>, files_outside_installs: &[File], findin
 }
 
 /// Whether `object` is a MachineConfig of which the install's manifests hold no copy.
-fn is_unused_config(context: &Scene<'_>, object: &Object) -> bool {
-    object.is_source()
+fn is_unused_config(context: &RuleContext<'_>, object: &KubeObject) -> bool {
+    object.is_source_config()
         && !object.name().is_empty()
         && !context.objects.iter().any(|used| used.identity() == object.identity())
 }

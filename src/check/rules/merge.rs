@@ -4,18 +4,18 @@
 use std::collections::HashMap;
 
 use crate::check::catalogue::Rule;
-use crate::check::finding::Findings;
-use crate::check::scene::{Member, Mode, Scene};
-use crate::content::payload;
-use crate::model::config_data::USER_BUNDLE;
-use crate::model::ignition::{File, Ignition, Unit};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Standing};
+use crate::check::context::{ManifestUse, PoolSource, RuleContext};
+use crate::check::finding::FindingList;
+use crate::content::resource;
+use crate::model::ignition::{IgnitionConfig, IgnitionFile, IgnitionUnit};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::paths;
 use crate::model::pool::Pool;
-use crate::model::release::Feature;
-use crate::model::tree::Tree;
-use crate::model::words::{distinct, listed};
+use crate::model::release::ReleaseFeature;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::USER_BUNDLE;
+use crate::model::words::{distinct, join_with_and};
 use crate::render::spec_fields;
 
 /// The size in bytes of the largest object that etcd stores.
@@ -41,12 +41,12 @@ const REPEATABLE_PARAMETERS: [&str; 12] = [
 /// A file, unit or kernel argument, together with the config that sets it.
 #[derive(Clone, Copy)]
 struct Contribution<'a, T> {
-    member: &'a Member,
+    member: &'a PoolSource,
     entry: T,
 }
 
 impl<T> Contribution<'_, T> {
-    fn object(&self) -> &Object {
+    fn object(&self) -> &KubeObject {
         &self.member.source.object
     }
 }
@@ -58,7 +58,7 @@ struct ArgumentOnLine<'a> {
     line: u32,
 }
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     for (pool, prediction) in context.pools.iter().zip(&context.predictions) {
         let members = context.sources_of(pool);
         check_overrides(context, &members, findings);
@@ -77,16 +77,16 @@ fn choose_culprit<'a, T>(earlier: Contribution<'a, T>, later: Contribution<'a, T
 
 /// Whether a user wrote the config. Only clashes between such configs are reported, since overriding the operator's
 /// files is what MachineConfigs are for.
-fn is_user_config(member: &Member) -> bool {
+fn is_user_config(member: &PoolSource) -> bool {
     member.is_judged || !member.source.object.is_operator_made()
 }
 
 /// Walks a pool's configs in merge order, and reports the files and units that they set more than once.
-fn check_overrides(context: &Scene<'_>, members: &[Member], findings: &mut Findings) {
-    let mut files: HashMap<&str, Contribution<'_, &Tree>> = HashMap::new();
-    let mut units: HashMap<String, Contribution<'_, &Tree>> = HashMap::new();
+fn check_overrides(context: &RuleContext<'_>, members: &[PoolSource], findings: &mut FindingList) {
+    let mut files: HashMap<&str, Contribution<'_, &JsonTree>> = HashMap::new();
+    let mut units: HashMap<String, Contribution<'_, &JsonTree>> = HashMap::new();
     for member in members {
-        let Some(config) = member.source.converted.config.as_ref().map(Ignition) else { continue };
+        let Some(config) = member.source.converted.config.as_ref().map(IgnitionConfig) else { continue };
         for file in config.files() {
             let later = Contribution { member, entry: file.0 };
             let Some(earlier) = files.insert(file.path(), later) else { continue };
@@ -96,7 +96,7 @@ fn check_overrides(context: &Scene<'_>, members: &[Member], findings: &mut Findi
         }
         for unit in config.units() {
             let dropins = unit.dropins().map(|dropin| (format!("{}.d/{}", unit.name(), dropin.name()), dropin));
-            for (name, Unit(entry)) in dropins.chain([(unit.name().to_owned(), unit)]) {
+            for (name, IgnitionUnit(entry)) in dropins.chain([(unit.name().to_owned(), unit)]) {
                 if !entry.has("contents") && !entry.has("enabled") {
                     continue;
                 }
@@ -112,14 +112,14 @@ fn check_overrides(context: &Scene<'_>, members: &[Member], findings: &mut Findi
 }
 
 /// Whether two entries for one unit give different values to a field that both set.
-fn units_conflict(earlier: &Tree, later: &Tree) -> bool {
+fn units_conflict(earlier: &JsonTree, later: &JsonTree) -> bool {
     ["contents", "enabled", "mask"]
         .iter()
         .any(|key| earlier.has(key) && later.has(key) && earlier.get(key) != later.get(key))
 }
 
 /// Reports each file whose path runs through another file, as if that were a directory.
-fn check_files_below_files(files: &HashMap<&str, Contribution<'_, &Tree>>, findings: &mut Findings) {
+fn check_files_below_files(files: &HashMap<&str, Contribution<'_, &JsonTree>>, findings: &mut FindingList) {
     for (path, &file) in files {
         let ancestors = std::iter::successors(Some(paths::parent(path)), |path| Some(paths::parent(path)));
         for ancestor in ancestors.take_while(|path| !path.is_empty()) {
@@ -137,18 +137,18 @@ fn check_files_below_files(files: &HashMap<&str, Contribution<'_, &Tree>>, findi
 
 /// Reports a file that two configs set, if the later wrongly inherits the earlier's compression or changes the file.
 fn check_overridden_file(
-    context: &Scene<'_>,
-    earlier: Contribution<'_, &Tree>,
-    later: Contribution<'_, &Tree>,
-    findings: &mut Findings,
+    context: &RuleContext<'_>,
+    earlier: Contribution<'_, &JsonTree>,
+    later: Contribution<'_, &JsonTree>,
+    findings: &mut FindingList,
 ) {
-    let old = File(earlier.entry);
-    let new = File(later.entry);
+    let old = IgnitionFile(earlier.entry);
+    let new = IgnitionFile(later.entry);
     let path = new.path();
     let inherits_gzip = old.contents().compression().is_some()
         && new.contents().source().is_some()
         && !new.contents().0.has("compression");
-    if inherits_gzip && context.has(Feature::KEYED_MERGE) && context.lacks(Feature::COMPRESSION_RESET) {
+    if inherits_gzip && context.has(ReleaseFeature::KEYED_MERGE) && context.lacks(ReleaseFeature::COMPRESSION_RESET) {
         let Some(culprit) = choose_culprit(earlier, later) else { return };
         let message = format!(
             "{path} in {} inherits compression: gzip from {}, so the node cannot decode it",
@@ -162,15 +162,15 @@ fn check_overridden_file(
     }
 }
 
-fn files_differ(old: File<'_>, new: File<'_>) -> bool {
-    old.mode() != new.mode() || payload::assemble([old]).ok() != payload::assemble([new]).ok()
+fn files_differ(old: IgnitionFile<'_>, new: IgnitionFile<'_>) -> bool {
+    old.mode() != new.mode() || resource::assemble_file([old]).ok() != resource::assemble_file([new]).ok()
 }
 
 fn report_override(
     name: &str,
-    earlier: Contribution<'_, &Tree>,
-    later: Contribution<'_, &Tree>,
-    findings: &mut Findings,
+    earlier: Contribution<'_, &JsonTree>,
+    later: Contribution<'_, &JsonTree>,
+    findings: &mut FindingList,
 ) {
     let Some(culprit) = choose_culprit(earlier, later) else { return };
     let loser = earlier.member.name();
@@ -182,9 +182,9 @@ fn report_override(
 }
 
 /// Reports kernel arguments that a pool gets twice, and parameters that it gets with two values.
-fn check_kernel_arguments(context: &Scene<'_>, pool: &Pool, members: &[Member], findings: &mut Findings) {
+fn check_kernel_arguments(context: &RuleContext<'_>, pool: &Pool, members: &[PoolSource], findings: &mut FindingList) {
     let mut seen: HashMap<&str, Contribution<'_, ArgumentOnLine<'_>>> = HashMap::new();
-    for member in members.iter().filter(|member| !matches!(context.mode, Mode::Dump) || member.is_judged) {
+    for member in members.iter().filter(|member| !matches!(context.mode, ManifestUse::Dump) || member.is_judged) {
         for argument in kernel_arguments(member) {
             let parameter = argument.text.split('=').next().unwrap_or_default();
             // Each hugepagesz is followed by its own count, and two counts may be equal.
@@ -203,10 +203,10 @@ fn check_kernel_arguments(context: &Scene<'_>, pool: &Pool, members: &[Member], 
                 continue;
             }
             let Some(culprit) = choose_culprit(earlier, later) else { continue };
-            let first = context.options.secrets.line(earlier.entry.text);
-            let second = context.options.secrets.line(argument.text);
+            let first = context.options.secrets.mask_line(earlier.entry.text);
+            let second = context.options.secrets.mask_line(argument.text);
             let clash = if is_duplicate { format!("{second} twice") } else { format!("both {first} and {second}") };
-            let config_names = listed(distinct([earlier.member.name(), member.name()]), 2);
+            let config_names = join_with_and(distinct([earlier.member.name(), member.name()]), 2);
             let message = format!("pool {} gets {clash}, from {config_names}", pool.name());
             findings.on_line(
                 Rule::RepeatedArgument,
@@ -220,18 +220,25 @@ fn check_kernel_arguments(context: &Scene<'_>, pool: &Pool, members: &[Member], 
 }
 
 /// Returns a config's kernel arguments one by one. An item of the list may hold several, separated by spaces.
-fn kernel_arguments(member: &Member) -> impl Iterator<Item = ArgumentOnLine<'_>> {
+fn kernel_arguments(member: &PoolSource) -> impl Iterator<Item = ArgumentOnLine<'_>> {
     let items = member.source.spec().get(spec_fields::KERNEL_ARGUMENTS).items().iter();
     items.flat_map(|item| item.text().split_whitespace().map(|text| ArgumentOnLine { text, line: item.line }))
 }
 
 /// Reports a render that comes near etcd's limit or passes it, and blames its largest part.
-fn check_render_size(context: &Scene<'_>, pool: &Pool, members: &[Member], spec: &Tree, findings: &mut Findings) {
-    let is_real_template =
-        |member: &Member| member.source.object.is_template() && member.source.object.standing != Standing::StandIn;
+fn check_render_size(
+    context: &RuleContext<'_>,
+    pool: &Pool,
+    members: &[PoolSource],
+    spec: &JsonTree,
+    findings: &mut FindingList,
+) {
+    let is_real_template = |member: &PoolSource| {
+        member.source.object.is_template() && member.source.object.source != ObjectSource::StandIn
+    };
     let mut total = spec.to_json().len();
     if !members.iter().any(is_real_template) {
-        let bundle = context.state.objects().named(Kind::ConfigMap, USER_BUNDLE);
+        let bundle = context.applied.objects().find_named(ObjectKind::ConfigMap, USER_BUNDLE);
         total += TEMPLATE_BYTES + bundle.map_or(0, |bundle| bundle.tree.get("data").to_json().len());
     }
     let is_below_four_fifths = total * 5 < LARGEST_RENDER * 4;

@@ -19,19 +19,19 @@ mod running_nodes;
 mod trust;
 mod unread_kinds;
 
-use super::Outcome;
-use super::finding::Findings;
-use super::scene::Scene;
-use crate::input::file::File;
-use crate::model::ignition::Ignition;
-use crate::model::object::Object;
-use crate::model::tree::Tree;
-use crate::render::decode::label;
+use super::CheckResult;
+use super::context::RuleContext;
+use super::finding::FindingList;
+use crate::input::file::InputFile;
+use crate::model::ignition::IgnitionConfig;
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
+use crate::render::decode::list_entry_label;
 
 const ROLE_FIELD: &str = "metadata.labels[role]";
 
 /// When two rules find one mistake, the earlier family's finding stays.
-const FAMILIES: [fn(&Scene<'_>, &mut Findings); 16] = [
+const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 16] = [
     placeholders::check,
     files::check,
     kinds::check,
@@ -51,7 +51,7 @@ const FAMILIES: [fn(&Scene<'_>, &mut Findings); 16] = [
 ];
 
 /// `beside` are all the files outside any install.
-pub fn run(scene: &Scene<'_>, beside: &[File], findings: &mut Findings, outcome: &mut Outcome) {
+pub fn run(scene: &RuleContext<'_>, beside: &[InputFile], findings: &mut FindingList, outcome: &mut CheckResult) {
     FAMILIES.iter().for_each(|family| family(scene, findings));
     files::check_strays(scene, beside, findings);
     running_nodes::check(scene, findings, outcome);
@@ -60,7 +60,7 @@ pub fn run(scene: &Scene<'_>, beside: &[File], findings: &mut Findings, outcome:
 }
 
 /// The entries of a list in a config as it is written, each with the route that the renderer gives it.
-fn entries<'a>(config: &'a Object, list: &'a str) -> impl Iterator<Item = (String, &'a Tree)> {
-    let items = Ignition::of_spec(config.spec()).0.at(list).items().iter().enumerate();
-    items.map(move |(index, item)| (format!("spec.config.{list}{}", label(item, index)), item))
+fn entries<'a>(config: &'a KubeObject, list: &'a str) -> impl Iterator<Item = (String, &'a JsonTree)> {
+    let items = IgnitionConfig::from_spec(config.spec()).0.at(list).items().iter().enumerate();
+    items.map(move |(index, item)| (format!("spec.config.{list}{}", list_entry_label(item, index)), item))
 }

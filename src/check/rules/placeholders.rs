@@ -2,20 +2,20 @@
 
 use super::entries;
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
-use crate::check::scene::Scene;
-use crate::content::{payload, secrets};
-use crate::generate::registries::rules::rule_refusal;
-use crate::input::placeholder::{in_content, in_value};
-use crate::model::ignition::{FILES, File, PATH_LISTS, UNITS, Unit};
-use crate::model::kind::Kind;
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
+use crate::content::{resource, secrets};
+use crate::generate::registries::validation::rule_refusal;
+use crate::input::placeholder::{find_in_content, find_in_value};
+use crate::model::ignition::{FILES, IgnitionFile, IgnitionUnit, PATH_LISTS, UNITS};
+use crate::model::kind::ObjectKind;
 use crate::model::mirrors::MirrorRule;
 use crate::model::names::ROLE_LABEL;
-use crate::model::object::Object;
-use crate::model::tree::Tree;
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    for object in context.objects.iter().filter(|object| object.kind != Kind::Other) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
+    for object in context.objects.iter().filter(|object| object.kind != ObjectKind::Other) {
         let mut search = PlaceholderSearch { object, is_in_policy: object.is_in_policy(), findings };
         search.check_structured_fields();
         search.check_free_text();
@@ -24,10 +24,10 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
 
 /// Looks for placeholders in one object.
 struct PlaceholderSearch<'a> {
-    object: &'a Object,
+    object: &'a KubeObject,
     /// The object is wrapped in a policy, whose `{{ … }}` templates are filled in later.
     is_in_policy: bool,
-    findings: &'a mut Findings,
+    findings: &'a mut FindingList,
 }
 
 impl PlaceholderSearch<'_> {
@@ -42,8 +42,9 @@ impl PlaceholderSearch<'_> {
                 self.check_value(&format!("metadata.labels[{key}]"), value);
             }
         }
-        for rule in MirrorRule::all_of(object) {
-            let names = Tree::from(format!("{} {}", rule.source, rule.mirrors.join(" "))).on_line(rule.origin().line);
+        for rule in MirrorRule::all_from_object(object) {
+            let names =
+                JsonTree::from(format!("{} {}", rule.source, rule.mirrors.join(" "))).on_line(rule.origin().line);
             self.check_value(&rule_refusal(&rule, String::new()).fault.field, &names);
         }
         for route in
@@ -65,47 +66,47 @@ impl PlaceholderSearch<'_> {
     fn check_free_text(&mut self) {
         let object = self.object;
         for (route, entry) in entries(object, FILES) {
-            if let Some(placeholder) = placeholder_in_file(File(entry)) {
+            if let Some(placeholder) = placeholder_in_file(IgnitionFile(entry)) {
                 self.report(&format!("{route}.contents"), entry.at("contents.source"), placeholder, Severity::Warning);
             }
         }
         for (route, entry) in entries(object, UNITS) {
-            for unit_or_dropin in std::iter::once(Unit(entry)).chain(Unit(entry).dropins()) {
+            for unit_or_dropin in std::iter::once(IgnitionUnit(entry)).chain(IgnitionUnit(entry).dropins()) {
                 let contents = unit_or_dropin.0.get("contents");
-                if let Some(placeholder) = in_content("/etc/systemd/", contents.text()) {
+                if let Some(placeholder) = find_in_content("/etc/systemd/", contents.text()) {
                     self.report(&format!("{route}.text"), contents, placeholder, Severity::Warning);
                 }
             }
         }
         for argument in object.spec().get("kernelArguments").items() {
-            if let Some(placeholder) = in_value(argument.text()) {
+            if let Some(placeholder) = find_in_value(argument.text()) {
                 self.report("spec.kernelArguments", argument, placeholder, Severity::Warning);
             }
         }
     }
 
-    fn check_value(&mut self, field: &str, value: &Tree) {
-        if let Some(placeholder) = in_value(value.text()) {
+    fn check_value(&mut self, field: &str, value: &JsonTree) {
+        if let Some(placeholder) = find_in_value(value.text()) {
             self.report(field, value, placeholder, Severity::Error);
         }
     }
 
-    fn report(&mut self, field: &str, value: &Tree, placeholder: String, severity: Severity) {
+    fn report(&mut self, field: &str, value: &JsonTree, placeholder: String, severity: Severity) {
         let short_field = field.trim_start_matches("spec.config.");
         if self.is_in_policy && placeholder.starts_with("{{") {
             let message = format!("{short_field} is a policy template, and is not checked");
             self.findings.on_line(Rule::NotSimulated, self.object, field, value.line, message);
         } else {
-            let message = format!("{short_field} still holds {}", secrets::quoted(placeholder));
+            let message = format!("{short_field} still holds {}", secrets::mark_as_input(placeholder));
             self.findings.on_line(Rule::Placeholder, self.object, field, value.line, message).severity(severity);
         }
     }
 }
 
 /// Describes the placeholder in a file's content, or the empty payload that an unset variable has left.
-fn placeholder_in_file(file: File<'_>) -> Option<String> {
+fn placeholder_in_file(file: IgnitionFile<'_>) -> Option<String> {
     if file.0.at("contents.source").text().trim().ends_with(";base64,") {
         return Some("an empty base64 payload, as an unset variable leaves".to_owned());
     }
-    in_content(file.path(), &payload::text_of(file)?)
+    find_in_content(file.path(), &resource::decode_file_text(file)?)
 }

@@ -3,27 +3,27 @@
 
 use super::ROLE_FIELD;
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
-use crate::check::scene::{Mode, Scene};
+use crate::check::context::{ManifestUse, RuleContext};
+use crate::check::finding::FindingList;
 use crate::generate::targeting::{POOL_SELECTOR, pools_of};
 use crate::model::install_config::InstallConfig;
-use crate::model::kind::Kind;
+use crate::model::kind::ObjectKind;
 use crate::model::names::{self, ROLE_LABEL};
-use crate::model::object::{Object, Objects, Wrapper};
-use crate::model::pool::{Pool, Selector};
-use crate::model::release::Feature;
-use crate::model::words::listed;
+use crate::model::object::{KubeObject, ObjectLookup, ObjectWrapper};
+use crate::model::pool::{LabelSelector, Pool};
+use crate::model::release::ReleaseFeature;
+use crate::model::words::join_with_and;
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     for (config, _) in &context.configs {
         check_role(context, config, findings);
     }
     // Pools are checked as they will be once applied, since a manifest may be a patch of a pool that the cluster has.
-    for pool in context.state.objects().of_kind(Kind::Pool).filter(|pool| context.judges(pool)) {
+    for pool in context.applied.objects().with_kind(ObjectKind::Pool).filter(|pool| context.judges(pool)) {
         check_pool_selector(pool, findings);
     }
-    for kind in [Kind::KubeletConfig, Kind::ContainerRuntimeConfig] {
-        for object in context.objects.of_kind(kind) {
+    for kind in [ObjectKind::KubeletConfig, ObjectKind::ContainerRuntimeConfig] {
+        for object in context.objects.with_kind(kind) {
             check_selects_a_pool(context, object, findings);
         }
         check_one_per_pool(context, kind, findings);
@@ -32,15 +32,15 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
 }
 
 /// Reports a KubeletConfig or ContainerRuntimeConfig whose selector matches no pool.
-fn check_selects_a_pool(context: &Scene<'_>, object: &Object, findings: &mut Findings) {
+fn check_selects_a_pool(context: &RuleContext<'_>, object: &KubeObject, findings: &mut FindingList) {
     // HyperShift overwrites the selector.
-    if object.wrapper == Some(Wrapper::HyperShift) || !pools_of(object, &context.pools).is_empty() {
+    if object.wrapper == Some(ObjectWrapper::HyperShift) || !pools_of(object, &context.pools).is_empty() {
         return;
     }
     let message = format!(
         "its selector matches the labels of none of the pools {}, so it has no effect{}",
-        listed(context.pools.iter().map(Pool::name), 5),
-        proviso(context)
+        join_with_and(context.pools.iter().map(Pool::name), 5),
+        unknown_pools_qualifier(context)
     );
     findings
         .at(Rule::SelectsNoPool, object, POOL_SELECTOR, message)
@@ -48,38 +48,39 @@ fn check_selects_a_pool(context: &Scene<'_>, object: &Object, findings: &mut Fin
 }
 
 /// Returns the words that soften a claim about pools when the cluster's own pools are not among the inputs.
-pub fn proviso(context: &Scene<'_>) -> &'static str {
-    let is_cluster_unknown = matches!(context.mode, Mode::Day2) && context.cluster.is_empty();
+pub fn unknown_pools_qualifier(context: &RuleContext<'_>) -> &'static str {
+    let is_cluster_unknown = matches!(context.mode, ManifestUse::Day2) && context.cluster.is_empty();
     if is_cluster_unknown { " unless the cluster has other pools or labels" } else { "" }
 }
 
 /// Returns the severity for an object that matches no pool. It is only a note inside a policy, which goes to clusters
 /// whose pools are unknown here.
-fn severity_of_unmatched_selector(context: &Scene<'_>, object: &Object) -> Severity {
+fn severity_of_unmatched_selector(context: &RuleContext<'_>, object: &KubeObject) -> Severity {
     if object.is_in_policy() && context.cluster.is_empty() { Severity::Note } else { Severity::Warning }
 }
 
 /// Whether the masters' render would be different without `object`.
-pub fn affects_masters(context: &Scene<'_>, object: &Object) -> bool {
+pub fn affects_masters(context: &RuleContext<'_>, object: &KubeObject) -> bool {
     let is_masters = |pool: &Pool| names::boots_from_bootstrap(pool.name());
     match object.kind {
-        Kind::MachineConfig => context.pools.iter().any(|pool| is_masters(pool) && pool.selects(object)),
-        Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::PerformanceProfile => {
+        ObjectKind::MachineConfig => context.pools.iter().any(|pool| is_masters(pool) && pool.selects(object)),
+        ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig | ObjectKind::PerformanceProfile => {
             pools_of(object, &context.pools).into_iter().any(is_masters)
         }
-        Kind::FeatureGate | Kind::NodeConfig | Kind::ClusterImagePolicy | Kind::ImagePolicy => {
-            !object.spec().is_hollow()
+        ObjectKind::FeatureGate | ObjectKind::NodeConfig | ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy => {
+            !object.spec().is_deeply_zero()
         }
-        Kind::ApiServer => {
-            !context.lacks(Feature::TLS_PROFILE_IN_TEMPLATES) && !object.spec().get("tlsSecurityProfile").is_hollow()
+        ObjectKind::ApiServer => {
+            !context.lacks(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES)
+                && !object.spec().get("tlsSecurityProfile").is_deeply_zero()
         }
-        Kind::Image => !object.spec().get("registrySources").is_hollow(),
+        ObjectKind::Image => !object.spec().get("registrySources").is_deeply_zero(),
         kind => kind.is_mirror_set(),
     }
 }
 
 /// Reports a MachineConfig that no pool selects, because its role label is unknown, misplaced or missing.
-fn check_role(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
+fn check_role(context: &RuleContext<'_>, config: &KubeObject, findings: &mut FindingList) {
     if context.pools.iter().any(|pool| pool.selects(config)) || config.render_name().is_some() {
         return;
     }
@@ -89,8 +90,8 @@ fn check_role(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
             let message = format!(
                 "no pool selects the role {:?}, so this config has no effect{}; the pools are {}",
                 role.text(),
-                proviso(context),
-                listed(context.pools.iter().map(Pool::name), 5)
+                unknown_pools_qualifier(context),
+                join_with_and(context.pools.iter().map(Pool::name), 5)
             );
             findings
                 .on_line(Rule::UnknownRole, config, ROLE_FIELD, role.line, message)
@@ -114,22 +115,22 @@ fn check_role(context: &Scene<'_>, config: &Object, findings: &mut Findings) {
             let line = config.tree.line_at("metadata.labels");
             findings
                 .on_line(Rule::MissingRole, config, ROLE_FIELD, line, "it has no role label, so no pool selects it")
-                .error_if(!matches!(context.mode, Mode::Dump));
+                .error_if(!matches!(context.mode, ManifestUse::Dump));
         }
     }
 }
 
 /// Reports a pool whose selector is invalid, or selects neither the worker nor the master configs.
-fn check_pool_selector(object: &Object, findings: &mut Findings) {
+fn check_pool_selector(object: &KubeObject, findings: &mut FindingList) {
     const SELECTOR: &str = "spec.machineConfigSelector";
-    let is_built_in = names::OPERATORS_POOLS.contains(&object.name());
+    let is_built_in = names::TEMPLATED_POOLS.contains(&object.name());
     let selector = object.tree.at(SELECTOR);
     let may_omit_selector = is_built_in || object.is_in_policy();
     let keeps_existing_selector = selector.is_null() && may_omit_selector;
     if keeps_existing_selector || object.is_policy_template() {
         return;
     }
-    let message = match Selector::parse(selector) {
+    let message = match LabelSelector::parse(selector) {
         Err(problem) => format!("the selector is refused, since {problem}, so the render fails"),
         Ok(selector) if is_built_in || selector.selects_role("worker") || selector.selects_role("master") => return,
         Ok(_) => "it does not select the worker configs, so its nodes lack the kubelet and all else that those hold"
@@ -139,8 +140,8 @@ fn check_pool_selector(object: &Object, findings: &mut Findings) {
 }
 
 /// Reports each further object of `kind` for one pool, since the bootstrap render allows only one.
-fn check_one_per_pool(context: &Scene<'_>, kind: Kind, findings: &mut Findings) {
-    if !context.has(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG) {
+fn check_one_per_pool(context: &RuleContext<'_>, kind: ObjectKind, findings: &mut FindingList) {
+    if !context.has(ReleaseFeature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG) {
         return;
     }
     for pool in &context.pools {
@@ -162,14 +163,14 @@ fn check_one_per_pool(context: &Scene<'_>, kind: Kind, findings: &mut Findings) 
 }
 
 /// Whether `object` is of `kind`, or is a PerformanceProfile that the bootstrap host turns into one.
-fn counts_as_kind(context: &Scene<'_>, object: &Object, kind: Kind) -> bool {
-    let becomes_kubelet_config =
-        object.kind == Kind::PerformanceProfile && context.has(Feature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
-    if becomes_kubelet_config { kind == Kind::KubeletConfig } else { object.kind == kind }
+fn counts_as_kind(context: &RuleContext<'_>, object: &KubeObject, kind: ObjectKind) -> bool {
+    let becomes_kubelet_config = object.kind == ObjectKind::PerformanceProfile
+        && context.has(ReleaseFeature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
+    if becomes_kubelet_config { kind == ObjectKind::KubeletConfig } else { object.kind == kind }
 }
 
 /// Reports worker configs without a master counterpart, in an install whose masters are its only nodes.
-fn check_compact_cluster(context: &Scene<'_>, findings: &mut Findings) {
+fn check_compact_cluster(context: &RuleContext<'_>, findings: &mut FindingList) {
     let config = context.install().and_then(|install| install.config());
     // A user-provisioned install says zero workers and adds them by hand; it then keeps its masters unschedulable.
     let has_dedicated_masters = context.objects.iter().any(|object| {
@@ -178,7 +179,7 @@ fn check_compact_cluster(context: &Scene<'_>, findings: &mut Findings) {
     if config.is_none_or(|config| InstallConfig(&config).worker_count() != Some(0)) || has_dedicated_masters {
         return;
     }
-    let configs_with_role = |role| context.objects.sources().filter(move |config| config.role() == Some(role));
+    let configs_with_role = |role| context.objects.source_configs().filter(move |config| config.role() == Some(role));
     for worker in configs_with_role("worker") {
         if !configs_with_role("master").any(|master| is_master_counterpart(master, worker))
             && worker.name() != "99-worker-ssh"
@@ -195,6 +196,6 @@ fn check_compact_cluster(context: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-fn is_master_counterpart(master: &Object, worker: &Object) -> bool {
+fn is_master_counterpart(master: &KubeObject, worker: &KubeObject) -> bool {
     master.spec() == worker.spec() || master.name() == worker.name().replace("worker", "master")
 }

@@ -1,13 +1,13 @@
 //! What the prediction of each pool refuses or leaves out, so that `check` says whatever `render` would.
 
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
-use crate::check::scene::{Mode, Scene};
+use crate::check::context::{ManifestUse, RuleContext};
+use crate::check::finding::FindingList;
 use crate::generate::interface::Want;
-use crate::model::kind::Kind;
-use crate::render::refusal::{Ground, Refusal};
+use crate::model::kind::ObjectKind;
+use crate::render::refusal::{Refusal, RefusalKind};
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+pub fn check(scene: &RuleContext<'_>, findings: &mut FindingList) {
     for prediction in &scene.predictions {
         for refusal in prediction.real_refusals().filter(|refusal| !is_excused(scene, refusal)) {
             if scene.judges(&refusal.object) {
@@ -24,8 +24,9 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
         }
     }
     // The stock configs of an install are the same on both sides unless another rule says otherwise.
-    let is_worth_a_note = |want: &Want| *want != Want::Templates || matches!(scene.mode, Mode::Day2);
-    for gap in scene.state.generated().gaps.iter().filter(|gap| is_worth_a_note(&gap.want) && scene.judges(&gap.object))
+    let is_worth_a_note = |want: &Want| *want != Want::Templates || matches!(scene.mode, ManifestUse::Day2);
+    for gap in
+        scene.applied.generated().gaps.iter().filter(|gap| is_worth_a_note(&gap.want) && scene.judges(&gap.object))
     {
         findings.at(Rule::NotSimulated, &gap.object, "kind", gap.to_string());
     }
@@ -33,13 +34,13 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
 
 /// A manifest's own faults are the business of the `ignition` family, which knows that a policy's object may be partial
 /// or a template. Without a release, only what every release refuses counts.
-fn is_excused(scene: &Scene<'_>, refusal: &Refusal) -> bool {
+fn is_excused(scene: &RuleContext<'_>, refusal: &Refusal) -> bool {
     let object = &refusal.object;
     let is_refused_alone =
         scene.configs.iter().any(|(config, source)| source.is_err() && config.identity() == object.identity());
-    let is_partial_pool = object.kind == Kind::Pool && object.is_in_policy() && scene.cluster.is_empty();
+    let is_partial_pool = object.kind == ObjectKind::Pool && object.is_in_policy() && scene.cluster.is_empty();
     is_refused_alone
         || is_partial_pool
         || object.is_policy_template()
-        || scene.known_release.is_none() && refusal.fault.ground != Ground::Extension
+        || scene.known_release.is_none() && refusal.fault.kind != RefusalKind::Extension
 }

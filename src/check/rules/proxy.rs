@@ -1,15 +1,15 @@
 //! Rules for an install's proxy and AWS service endpoints, which the bootstrap render and the cluster read differently.
 
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
-use crate::check::scene::Scene;
-use crate::content::proxy::hosts;
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
+use crate::content::proxy::no_proxy_hosts;
 use crate::input::install::{CLUSTER_CONFIG, PROXY_FILE};
 use crate::model::install_config::InstallConfig;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
-use crate::model::release::Feature;
-use crate::model::words::listed;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::release::ReleaseFeature;
+use crate::model::words::join_with_and;
 
 const DEFAULT_MACHINE_NETWORK: &str = "10.0.0.0/16";
 /// On these platforms the installer creates the machine network, so its default is the real one.
@@ -19,33 +19,35 @@ const WILDCARD_MESSAGE: &str = "noProxy is *, on which the machine-config operat
 
 const STATUS_CONSEQUENCE: &str = "the bootstrap render uses status as it is, and the cluster computes it anew";
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     let Some(install) = context.install() else { return };
-    for proxy in context.objects.of_kind(Kind::Proxy).filter(|proxy| proxy.wrapper.is_none()) {
-        if proxy.spec().get("noProxy").text().trim() == "*" && context.lacks(Feature::ALLOWS_WILDCARD_NO_PROXY) {
+    for proxy in context.objects.with_kind(ObjectKind::Proxy).filter(|proxy| proxy.wrapper.is_none()) {
+        if proxy.spec().get("noProxy").text().trim() == "*" && context.lacks(ReleaseFeature::ALLOWS_WILDCARD_NO_PROXY) {
             findings.at(Rule::NoProxy, proxy, "spec.noProxy", WILDCARD_MESSAGE);
         }
         // A second Proxy, or one in another file, has a finding of its own.
-        if install.fixed(PROXY_FILE).is_some_and(|fixed| fixed.file == proxy.file) {
+        if install.object_in_fixed_file(PROXY_FILE).is_some_and(|fixed| fixed.file == proxy.file) {
             check_proxy_status(context, proxy, findings);
         }
     }
     if let Some(object) = install.config_object() {
         let config = InstallConfig(&object.tree);
-        if object.tree.at("proxy.noProxy").text().trim() == "*" && context.lacks(Feature::ALLOWS_WILDCARD_NO_PROXY) {
+        if object.tree.at("proxy.noProxy").text().trim() == "*"
+            && context.lacks(ReleaseFeature::ALLOWS_WILDCARD_NO_PROXY)
+        {
             findings.at(Rule::NoProxy, &object, "proxy.noProxy", WILDCARD_MESSAGE);
         }
         check_default_machine_network(config, &object, "proxy", Severity::Warning, findings);
-    } else if let Some((config, holder)) = install.config().zip(install.fixed(CLUSTER_CONFIG)) {
+    } else if let Some((config, holder)) = install.config().zip(install.object_in_fixed_file(CLUSTER_CONFIG)) {
         // The installer has filled in its defaults here, so this network may have been chosen.
         check_default_machine_network(InstallConfig(&config), &holder, "data.install-config", Severity::Note, findings);
     }
-    for infrastructure in context.objects.of_kind(Kind::Infrastructure) {
+    for infrastructure in context.objects.with_kind(ObjectKind::Infrastructure) {
         check_aws_endpoints(infrastructure, findings);
     }
 }
 
-fn check_aws_endpoints(infrastructure: &Object, findings: &mut Findings) {
+fn check_aws_endpoints(infrastructure: &KubeObject, findings: &mut FindingList) {
     if !infrastructure.spec().at("cloudConfig.name").is_zero() {
         return;
     }
@@ -60,10 +62,10 @@ fn check_aws_endpoints(infrastructure: &Object, findings: &mut Findings) {
 /// Reports a proxied install that has left `machineNetwork` at its default. `noProxy` is built from that network.
 fn check_default_machine_network(
     config: InstallConfig<'_>,
-    object: &Object,
+    object: &KubeObject,
     route: &str,
     severity: Severity,
-    findings: &mut Findings,
+    findings: &mut FindingList,
 ) {
     let is_default = matches!(config.machine_networks()[..], [] | [DEFAULT_MACHINE_NETWORK]);
     if config.has_proxy()
@@ -79,7 +81,7 @@ fn check_default_machine_network(
 }
 
 /// Reports a Proxy whose `status` does not follow from its `spec` and the Network config, as after an edit by hand.
-fn check_proxy_status(context: &Scene<'_>, proxy: &Object, findings: &mut Findings) {
+fn check_proxy_status(context: &RuleContext<'_>, proxy: &KubeObject, findings: &mut FindingList) {
     let spec = proxy.spec();
     let status = proxy.status();
     if let Some(field) =
@@ -93,13 +95,13 @@ fn check_proxy_status(context: &Scene<'_>, proxy: &Object, findings: &mut Findin
         );
         return;
     }
-    let exempt: Vec<&str> = hosts(status.get("noProxy").text()).collect();
+    let exempt: Vec<&str> = no_proxy_hosts(status.get("noProxy").text()).collect();
     let has_no_proxy_server = spec.get("httpProxy").is_zero() && spec.get("httpsProxy").is_zero();
     if has_no_proxy_server || exempt.contains(&"*") {
         return;
     }
-    check_hosts_are_exempt(proxy, "spec.noProxy", hosts(spec.get("noProxy").text()), &exempt, findings);
-    if let Some(network) = context.objects.named(Kind::Network, "cluster") {
+    check_hosts_are_exempt(proxy, "spec.noProxy", no_proxy_hosts(spec.get("noProxy").text()), &exempt, findings);
+    if let Some(network) = context.objects.find_named(ObjectKind::Network, "cluster") {
         let pod_ranges = network.spec().get("clusterNetwork").items().iter().map(|entry| entry.get("cidr").text());
         let service_ranges = network.spec().get("serviceNetwork").strings();
         check_hosts_are_exempt(network, "spec", pod_ranges.chain(service_ranges), &exempt, findings);
@@ -108,15 +110,15 @@ fn check_proxy_status(context: &Scene<'_>, proxy: &Object, findings: &mut Findin
 
 /// Reports those of the `required` hosts, given by `object` at `route`, that the Proxy's `status.noProxy` lacks.
 fn check_hosts_are_exempt<'a>(
-    object: &Object,
+    object: &KubeObject,
     route: &str,
     required: impl Iterator<Item = &'a str>,
     exempt: &[&str],
-    findings: &mut Findings,
+    findings: &mut FindingList,
 ) {
     let missing: Vec<&str> = required.filter(|host| !exempt.contains(host)).collect();
     if !missing.is_empty() {
-        let message = format!("the Proxy's status.noProxy lacks {}; {STATUS_CONSEQUENCE}", listed(missing, 4));
+        let message = format!("the Proxy's status.noProxy lacks {}; {STATUS_CONSEQUENCE}", join_with_and(missing, 4));
         findings.at(Rule::ProxyStatus, object, route, message);
     }
 }

@@ -4,56 +4,56 @@
 use std::collections::HashSet;
 
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
-use crate::check::scene::{Mode, Scene};
+use crate::check::context::{ManifestUse, RuleContext};
+use crate::check::finding::FindingList;
 use crate::content::pull_secret;
-use crate::generate::registries::rules::{self, Lists};
-use crate::generate::registries::{self, Feeds};
-use crate::input::install::Install;
-use crate::model::config_data::GLOBAL_PULL_SECRET;
-use crate::model::kind::Kind;
+use crate::generate::registries::validation::{self, RegistryLists};
+use crate::generate::registries::{self, RegistriesInputs};
+use crate::input::install::InstallFiles;
+use crate::model::kind::ObjectKind;
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
-use crate::model::object::{Object, Objects};
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
-use crate::model::words::listed;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::GLOBAL_PULL_SECRET;
+use crate::model::words::join_with_and;
 use crate::render::renderer::Renderer;
 
 /// The repository that is assumed when the inputs name no release image.
 pub(super) const STOCK_RELEASE_IMAGE: &str = "quay.io/openshift-release-dev/ocp-release";
 /// The mirror lists of `install-config.yaml`, each with the kind of object that the installer makes of it.
-const INSTALL_CONFIG_MIRROR_FIELDS: [(&str, Kind); 2] =
-    [("imageContentSources", Kind::ContentSourcePolicy), ("imageDigestSources", Kind::DigestMirrorSet)];
+const INSTALL_CONFIG_MIRROR_FIELDS: [(&str, ObjectKind); 2] =
+    [("imageContentSources", ObjectKind::ContentSourcePolicy), ("imageDigestSources", ObjectKind::DigestMirrorSet)];
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    let config = context.install().and_then(Install::config_object);
-    let mut manifests: Vec<Object> =
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
+    let config = context.install().and_then(InstallFiles::config_object);
+    let mut manifests: Vec<KubeObject> =
         context.objects.iter().filter(|object| !object.is_policy_template()).cloned().collect();
     manifests.extend(config.iter().flat_map(mirror_sets_from_install_config));
-    let identities: HashSet<_> = manifests.iter().map(Object::identity).collect();
-    let is_replaced = |object: &&Object| identities.contains(&object.identity());
+    let identities: HashSet<_> = manifests.iter().map(KubeObject::identity).collect();
+    let is_replaced = |object: &&KubeObject| identities.contains(&object.identity());
     // The cluster's objects come first, so that a conflict is blamed on the new object.
-    let all_objects: Vec<Object> =
+    let all_objects: Vec<KubeObject> =
         context.cluster.iter().filter(|object| !is_replaced(object)).chain(&manifests).cloned().collect();
-    let inputs = Feeds::of(&all_objects, context.release(), Renderer::Cluster);
+    let inputs = RegistriesInputs::from_objects(&all_objects, context.release(), Renderer::Cluster);
     let release_repository = mirrors::repository(known_release_image(context).unwrap_or(STOCK_RELEASE_IMAGE));
 
-    if !matches!(context.mode, Mode::Dump) {
+    if !matches!(context.mode, ManifestUse::Dump) {
         for refusal in
-            rules::refusals(&inputs, Some(release_repository), release_for_mirror_syntax(context, &all_objects))
+            validation::refusals(&inputs, Some(release_repository), release_for_mirror_syntax(context, &all_objects))
         {
             findings.refusal(&refusal, &manifests);
         }
-        for rule in manifests.iter().flat_map(MirrorRule::all_of) {
+        for rule in manifests.iter().flat_map(MirrorRule::all_from_object) {
             check_mirror_syntax(&rule, findings);
         }
-        let ignored = Lists::of(&inputs, Some(release_repository), context.release()).ignored;
+        let ignored = RegistryLists::from_inputs(&inputs, Some(release_repository), context.release()).ignored_blocks;
         if !ignored.is_empty()
-            && let Some(image) = manifests.named(Kind::Image, "cluster")
+            && let Some(image) = manifests.find_named(ObjectKind::Image, "cluster")
         {
             let message = format!(
                 "blocking {} would cut off the release image {release_repository}, which has no mirror, so the operator refuses that entry",
-                listed(ignored, 3)
+                join_with_and(ignored, 3)
             );
             findings.at(Rule::RegistryLists, image, "spec.registrySources.blockedRegistries", message);
         }
@@ -65,15 +65,21 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
 }
 
 /// Returns the release image that the install or the cluster names, if any.
-pub(super) fn known_release_image<'a>(context: &'a Scene<'_>) -> Option<&'a str> {
-    context.install().and_then(Install::release_image).or_else(|| registries::release_image(context.state.objects()))
+pub(super) fn known_release_image<'a>(context: &'a RuleContext<'_>) -> Option<&'a str> {
+    context
+        .install()
+        .and_then(InstallFiles::release_image)
+        .or_else(|| registries::release_image(context.applied.objects()))
 }
 
 /// Returns the release by whose rules the mirrors are checked. If the release is unknown and there are only
 /// ImageContentSourcePolicies, they may be meant for an old release that does not check their syntax.
-fn release_for_mirror_syntax(context: &Scene<'_>, objects: &[Object]) -> Release {
-    let has_only_policies = objects.last_of(Kind::DigestMirrorSet).or(objects.last_of(Kind::TagMirrorSet)).is_none();
-    let lenient = Release::all().rfind(|release| !release.has(Feature::REGISTRIES_CHECKS_MIRROR_SYNTAX));
+fn release_for_mirror_syntax(context: &RuleContext<'_>, objects: &[KubeObject]) -> Release {
+    let has_only_policies = objects
+        .last_with_kind(ObjectKind::DigestMirrorSet)
+        .or(objects.last_with_kind(ObjectKind::TagMirrorSet))
+        .is_none();
+    let lenient = Release::all().rfind(|release| !release.has(ReleaseFeature::REGISTRIES_CHECKS_MIRROR_SYNTAX));
     match lenient {
         Some(release) if context.known_release.is_none() && has_only_policies => release,
         _ => context.release(),
@@ -84,13 +90,13 @@ fn release_for_mirror_syntax(context: &Scene<'_>, objects: &[Object]) -> Release
 ///
 /// The API server checks the newer mirror sets. What an older release lets through in an ImageContentSourcePolicy is
 /// left to CRI-O, which stops at a scheme and trims a final slash from a source, though not from a mirror.
-fn check_mirror_syntax(rule: &MirrorRule<'_>, findings: &mut Findings) {
-    let Some(problem) = rules::bad_syntax(rule) else { return };
+fn check_mirror_syntax(rule: &MirrorRule<'_>, findings: &mut FindingList) {
+    let Some(problem) = validation::syntax_problem(rule) else { return };
     let mut trimmed = rule.clone();
     trimmed.source = rule.source.trim_end_matches('/');
-    let problem_without_slash = rules::bad_syntax(&trimmed);
+    let problem_without_slash = validation::syntax_problem(&trimmed);
     let is_fatal = |name: &&str| name.is_empty() || name.starts_with("http://") || name.starts_with("https://");
-    let (severity, consequence) = if rule.object.kind != Kind::ContentSourcePolicy {
+    let (severity, consequence) = if rule.object.kind != ObjectKind::ContentSourcePolicy {
         (Severity::Error, "so the API server refuses the object")
     } else if rule.mirrors.iter().chain([&rule.source]).any(is_fatal) {
         (Severity::Error, "so CRI-O cannot read registries.conf")
@@ -99,27 +105,32 @@ fn check_mirror_syntax(rule: &MirrorRule<'_>, findings: &mut Findings) {
     } else {
         (Severity::Warning, "so pulls through it may fail, and newer releases refuse it")
     };
-    let fault = rules::rule_refusal(rule, problem_without_slash.unwrap_or(problem)).fault;
+    let fault = validation::rule_refusal(rule, problem_without_slash.unwrap_or(problem)).fault;
     let message = format!("{}, {consequence}", fault.rule);
     findings.on_line(Rule::MirrorRule, rule.object, &fault.field, fault.line, message).severity(severity);
 }
 
 /// Returns the mirror sets that the installer will make of `install-config.yaml`.
-fn mirror_sets_from_install_config(config: &Object) -> Vec<Object> {
+fn mirror_sets_from_install_config(config: &KubeObject) -> Vec<KubeObject> {
     let mut sets = Vec::new();
     for (field, kind) in INSTALL_CONFIG_MIRROR_FIELDS {
-        let Some(list_name) = MirrorRule::list_name(kind) else { continue };
+        let Some(list_name) = MirrorRule::rules_field_name(kind) else { continue };
         let Some(rules) = config.tree.find(field) else { continue };
-        let spec = Tree::map([(list_name, rules.clone())]);
-        sets.push(Object::made(kind, &format!("from {field}"), spec, &config.file));
+        let spec = JsonTree::map([(list_name, rules.clone())]);
+        sets.push(KubeObject::synthesize(kind, &format!("from {field}"), spec, &config.file));
     }
     sets
 }
 
 /// Reports an ImageContentSourcePolicy that is used beside an ImageDigestMirrorSet or ImageTagMirrorSet.
-fn check_mixed_mirror_kinds(context: &Scene<'_>, config: Option<&Object>, all: &[Object], findings: &mut Findings) {
+fn check_mixed_mirror_kinds(
+    context: &RuleContext<'_>,
+    config: Option<&KubeObject>,
+    all: &[KubeObject],
+    findings: &mut FindingList,
+) {
     let has_both_lists =
-        |config: &Object| INSTALL_CONFIG_MIRROR_FIELDS.iter().all(|(field, _)| !config.tree.get(field).is_zero());
+        |config: &KubeObject| INSTALL_CONFIG_MIRROR_FIELDS.iter().all(|(field, _)| !config.tree.get(field).is_zero());
     if let Some(config) = config
         && has_both_lists(config)
     {
@@ -130,16 +141,16 @@ fn check_mixed_mirror_kinds(context: &Scene<'_>, config: Option<&Object>, all: &
             .fix("Move all entries to imageDigestSources.");
         return;
     }
-    let is_old_kind = |object: &Object| object.kind == Kind::ContentSourcePolicy;
+    let is_old_kind = |object: &KubeObject| object.kind == ObjectKind::ContentSourcePolicy;
     let has_old_kind = all.iter().any(is_old_kind);
     let has_new_kind = all.iter().any(|object| object.kind.is_mirror_set() && !is_old_kind(object));
-    if !has_old_kind || !has_new_kind || context.lacks(Feature::MIRROR_SETS) {
+    if !has_old_kind || !has_new_kind || context.lacks(ReleaseFeature::MIRROR_SETS) {
         return;
     }
     let old_manifest = context.objects.iter().find(|object| is_old_kind(object));
     let any_manifest = context.objects.iter().find(|object| object.kind.is_mirror_set());
     let Some(culprit) = old_manifest.or(any_manifest) else { return };
-    let (severity, consequence) = if context.has(Feature::MAY_REFUSE_ICSP_BESIDE_MIRROR_SETS) {
+    let (severity, consequence) = if context.has(ReleaseFeature::MAY_REFUSE_ICSP_BESIDE_MIRROR_SETS) {
         (Severity::Error, "this release refuses that")
     } else {
         (Severity::Note, "builds of 4.13 and 4.14 from before late 2023 refuse that")
@@ -150,18 +161,18 @@ fn check_mixed_mirror_kinds(context: &Scene<'_>, config: Option<&Object>, all: &
 
 /// Reports the mirrors, or else the release image's registry, for which the pull secret has no entry.
 fn check_credentials(
-    install: &Install,
-    objects: &[Object],
-    config: Option<&Object>,
+    install: &InstallFiles,
+    objects: &[KubeObject],
+    config: Option<&KubeObject>,
     release_repository: &str,
-    findings: &mut Findings,
+    findings: &mut FindingList,
 ) {
-    let Some(logins) = install.pull_secret().and_then(|secret| pull_secret::registries(&secret)) else { return };
-    let rules: Vec<MirrorRule<'_>> = objects.iter().flat_map(MirrorRule::all_of).collect();
+    let Some(logins) = install.pull_secret().and_then(|secret| pull_secret::parse_credentials(&secret)) else { return };
+    let rules: Vec<MirrorRule<'_>> = objects.iter().flat_map(MirrorRule::all_from_object).collect();
     let mut reported = HashSet::new();
     for (rule, mirror) in rules.iter().flat_map(|rule| rule.mirrors.iter().map(move |mirror| (rule, mirror))) {
         let host = mirrors::host(mirror);
-        if !reported.contains(host) && !has_login(&logins, mirror) && rules::bad_syntax(rule).is_none() {
+        if !reported.contains(host) && !has_login(&logins, mirror) && validation::syntax_problem(rule).is_none() {
             findings.on_line(
                 Rule::MissingCredentials,
                 rule.object,
@@ -176,7 +187,7 @@ fn check_credentials(
     if is_mirrored || has_login(&logins, release_repository) {
         return;
     }
-    let Some(holder) = config.or_else(|| objects.named(Kind::Secret, GLOBAL_PULL_SECRET)) else { return };
+    let Some(holder) = config.or_else(|| objects.find_named(ObjectKind::Secret, GLOBAL_PULL_SECRET)) else { return };
     let line = holder.tree.find("pullSecret").unwrap_or(&holder.tree).line;
     let host = mirrors::host(release_repository);
     let message = format!("the pull secret has no entry for {host}, which holds the release image");
@@ -184,7 +195,7 @@ fn check_credentials(
 }
 
 /// Whether the pull secret has a login for `repository`, for a scope around it, or for one inside it.
-fn has_login(logins: &Tree, repository: &str) -> bool {
+fn has_login(logins: &JsonTree, repository: &str) -> bool {
     logins.entries().iter().any(|(scope, _)| {
         let bare_scope = scope.trim_start_matches("https://").trim_end_matches('/');
         is_within_scope(repository, bare_scope) || is_within_scope(scope, repository)

@@ -4,35 +4,38 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use crate::check::Outcome;
+use crate::check::CheckResult;
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
-use crate::check::scene::{Mode, Scene};
+use crate::check::context::{ManifestUse, RuleContext};
+use crate::check::finding::FindingList;
 use crate::cluster::Cluster;
-use crate::cluster::prediction::Prediction;
+use crate::cluster::prediction::PoolPrediction;
 use crate::generate;
-use crate::model::ignition::{DIRECTORIES, Ignition, LINKS};
-use crate::model::object::{Object, Objects, Wrapper};
-use crate::model::target::Target;
-use crate::model::words::listed;
-use crate::update::impact::{Action, Effect, Impact};
-use crate::update::transition::Transition;
+use crate::model::ignition::{DIRECTORIES, IgnitionConfig, LINKS};
+use crate::model::object::{KubeObject, ObjectLookup, ObjectWrapper};
+use crate::model::target::ConfigTarget;
+use crate::model::words::join_with_and;
+use crate::update::impact::{NodeAction, NodeEffect, UpdateImpact};
+use crate::update::transition::PoolTransition;
 
 const FIRST_BOOT_LISTS: [&str; 5] = ["storage.disks", "storage.filesystems", "storage.raid", DIRECTORIES, LINKS];
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings, outcome: &mut Outcome) {
+pub fn check(scene: &RuleContext<'_>, findings: &mut FindingList, outcome: &mut CheckResult) {
     let mut compared = HashSet::new();
-    if matches!(scene.mode, Mode::Day2) && !scene.cluster.is_empty() {
+    if matches!(scene.mode, ManifestUse::Day2) && !scene.cluster.is_empty() {
         let before = Cluster::running(scene.cluster.clone(), scene.operator.clone()).with_stand_in_templates();
-        let transitions: Vec<_> =
-            scene.predictions.par_iter().filter_map(|after| Transition::of(&before, &scene.state, after)).collect();
+        let transitions: Vec<_> = scene
+            .predictions
+            .par_iter()
+            .filter_map(|after| PoolTransition::new(&before, &scene.applied, after))
+            .collect();
         for transition in transitions {
             let pool = transition.after.pool();
             let own: Vec<&str> =
-                scene.objects.sources().filter(|config| pool.selects(config)).map(Object::name).collect();
+                scene.objects.source_configs().filter(|config| pool.selects(config)).map(KubeObject::name).collect();
             // A pool that stays as it is gets a line too, if the manifests hold anything that feeds a render.
             let is_fed = || scene.objects.iter().any(generate::is_input) && transition.doubt_sentence(true).is_none();
-            let is_in_dump = !pool.assumed || transition.has_sources();
+            let is_in_dump = !pool.is_assumed || transition.has_sources();
             if own.is_empty() && !(is_in_dump && (transition.changes_render() || is_fed())) {
                 continue;
             }
@@ -50,50 +53,54 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings, outcome: &mut Outcome) 
     for (config, _) in scene
         .configs
         .iter()
-        .filter(|(config, _)| !matches!(scene.mode, Mode::Dump) && !compared.contains(config.name()))
+        .filter(|(config, _)| !matches!(scene.mode, ManifestUse::Dump) && !compared.contains(config.name()))
     {
         let lists: Vec<&str> = FIRST_BOOT_LISTS
             .into_iter()
-            .filter(|list| !Ignition::of_spec(config.spec()).0.at(list).is_zero())
+            .filter(|list| !IgnitionConfig::from_spec(config.spec()).0.at(list).is_zero())
             .collect();
         let Some(first) = lists.first() else { continue };
         // HyperShift replaces its nodes.
-        let (severity, consequence) = match scene.is_at_install(config) || config.wrapper == Some(Wrapper::HyperShift) {
-            true => (Severity::Note, "and can never be changed on these nodes"),
-            false if scene.is_near_install => (
-                Severity::Warning,
-                "so running nodes refuse this config; if it is for the install, move it to openshift/",
-            ),
-            false => {
-                (Severity::Error, "so running nodes refuse this config; if it is for an install, pass --as install")
-            }
-        };
-        let message = format!("only first boot applies {}, {consequence}", listed(&lists, 5));
+        let (severity, consequence) =
+            match scene.is_at_install(config) || config.wrapper == Some(ObjectWrapper::HyperShift) {
+                true => (Severity::Note, "and can never be changed on these nodes"),
+                false if scene.is_near_install => (
+                    Severity::Warning,
+                    "so running nodes refuse this config; if it is for the install, move it to openshift/",
+                ),
+                false => {
+                    (Severity::Error, "so running nodes refuse this config; if it is for an install, pass --as install")
+                }
+            };
+        let message = format!("only first boot applies {}, {consequence}", join_with_and(&lists, 5));
         findings.at(Rule::FirstBootOnly, config, &format!("spec.config.{first}"), message).severity(severity);
     }
 }
 
 /// Lays each change that the nodes refuse at the door of a manifest.
-fn obstacles(scene: &Scene<'_>, prediction: &Prediction, impact: &Impact, findings: &mut Findings) {
-    if impact.action() != Action::Irreconcilable {
+fn obstacles(scene: &RuleContext<'_>, prediction: &PoolPrediction, impact: &UpdateImpact, findings: &mut FindingList) {
+    if impact.action() != NodeAction::Irreconcilable {
         return;
     }
     let (pool, provenance) = (prediction.pool(), prediction.provenance());
     let mut reported = HashSet::new();
-    for Effect { target, reason, .. } in impact.effects.iter().filter(|effect| effect.action == Action::Irreconcilable)
+    for NodeEffect { target, reason, .. } in
+        impact.effects.iter().filter(|effect| effect.action == NodeAction::Irreconcilable)
     {
-        let own = |name: &str| scene.objects.sources().find(|config| config.name() == name);
+        let own = |name: &str| scene.objects.source_configs().find(|config| config.name() == name);
         let claim =
             provenance.claims(target).iter().rev().find_map(|claim| Some((own(&claim.source)?, claim.origin.line)));
         let Some((config, line)) =
-            claim.or_else(|| Some((scene.objects.sources().find(|config| pool.selects(config))?, 0)))
+            claim.or_else(|| Some((scene.objects.source_configs().find(|config| pool.selects(config))?, 0)))
         else {
             continue;
         };
         let field = match target {
-            Target::User(name) => format!("spec.config.passwd.users[{name}].name"),
-            Target::Path(path) => format!("spec.config.storage.files[{path}].append"),
-            Target::Field(name) if name.starts_with("kernelArguments") => "spec.config.kernelArguments".to_owned(),
+            ConfigTarget::User(name) => format!("spec.config.passwd.users[{name}].name"),
+            ConfigTarget::Path(path) => format!("spec.config.storage.files[{path}].append"),
+            ConfigTarget::Field(name) if name.starts_with("kernelArguments") => {
+                "spec.config.kernelArguments".to_owned()
+            }
             // A disk, its filesystem and its RAID are one change.
             _ if reported.insert(config.name()) => "spec.config.storage".to_owned(),
             _ => continue,

@@ -2,44 +2,45 @@
 
 use super::pools::affects_masters;
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
-use crate::check::scene::Scene;
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
 use crate::check::simulation;
 use crate::input::install::{PROXY_FILE, PULL_SECRET_FILE};
-use crate::model::config_data::{CLOUD_CONFIG, GLOBAL_PULL_SECRET, USER_NAMESPACE};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
-use crate::model::release::Feature;
+use crate::model::release::ReleaseFeature;
+use crate::model::well_known_objects::{CLOUD_CONFIG, GLOBAL_PULL_SECRET, USER_NAMESPACE};
 
 /// Objects that the bootstrap host finds only under one file name.
-const FIXED_FILES: [(Kind, &str, &str); 6] = [
-    (Kind::Proxy, "cluster", PROXY_FILE),
-    (Kind::Network, "cluster", "cluster-network-02-config.yml"),
-    (Kind::Infrastructure, "cluster", "cluster-infrastructure-02-config.yml"),
-    (Kind::Dns, "cluster", "cluster-dns-02-config.yml"),
-    (Kind::ConfigMap, CLOUD_CONFIG, "cloud-provider-config.yaml"),
-    (Kind::Secret, GLOBAL_PULL_SECRET, PULL_SECRET_FILE),
+const FIXED_FILES: [(ObjectKind, &str, &str); 6] = [
+    (ObjectKind::Proxy, "cluster", PROXY_FILE),
+    (ObjectKind::Network, "cluster", "cluster-network-02-config.yml"),
+    (ObjectKind::Infrastructure, "cluster", "cluster-infrastructure-02-config.yml"),
+    (ObjectKind::Dns, "cluster", "cluster-dns-02-config.yml"),
+    (ObjectKind::ConfigMap, CLOUD_CONFIG, "cloud-provider-config.yaml"),
+    (ObjectKind::Secret, GLOBAL_PULL_SECRET, PULL_SECRET_FILE),
 ];
 const PRE_BUILT_IMAGE: &str = "machineconfiguration.openshift.io/pre-built-image";
 
-pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
+pub fn check(scene: &RuleContext<'_>, findings: &mut FindingList) {
     for object in scene.objects.iter().filter(|object| scene.is_at_install(object)) {
         if let Some((severity, reason)) = why_unread(scene, object) {
             let own = std::slice::from_ref(object);
-            let changes =
-                Some(own).filter(|_| object.kind == Kind::Image).and_then(|own| simulation::predict(scene, own, own));
+            let changes = Some(own)
+                .filter(|_| object.kind == ObjectKind::Image)
+                .and_then(|own| simulation::predict(scene, own, own));
             findings
                 .at(Rule::IgnoredAtBootstrap, object, "kind", reason)
                 .severity(severity)
                 .changes(changes.unwrap_or_default());
         }
     }
-    let is_dual_stack = |network: &&Object| network.spec().get("serviceNetwork").items().len() > 1;
-    if let Some(network) = scene.objects.of_kind(Kind::Network).find(is_dual_stack)
-        && scene.has(Feature::DUAL_STACK_NEEDS_FEATURE_GATE)
+    let is_dual_stack = |network: &&KubeObject| network.spec().get("serviceNetwork").items().len() > 1;
+    if let Some(network) = scene.objects.with_kind(ObjectKind::Network).find(is_dual_stack)
+        && scene.has(ReleaseFeature::DUAL_STACK_NEEDS_FEATURE_GATE)
         && scene.is_at_install(network)
-        && scene.objects.last_of(Kind::FeatureGate).is_none()
+        && scene.objects.last_with_kind(ObjectKind::FeatureGate).is_none()
     {
         let message = "with two service networks this release's bootstrap render turns the dual-stack gate on, and the cluster does not";
         findings
@@ -48,22 +49,23 @@ pub fn check(scene: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> {
+fn why_unread(scene: &RuleContext<'_>, object: &KubeObject) -> Option<(Severity, String)> {
     let (kind, release) = (object.kind_name(), scene.release());
     let is_v1 = object.tree.get("apiVersion").text().ends_with("/v1");
     let is_unread = match object.kind {
-        Kind::Image => scene.lacks(Feature::BOOTSTRAP_READS_IMAGE),
-        Kind::FeatureGate => {
-            let is_expected = scene.has(Feature::DUAL_STACK_NEEDS_FEATURE_GATE)
+        ObjectKind::Image => scene.lacks(ReleaseFeature::BOOTSTRAP_READS_IMAGE),
+        ObjectKind::FeatureGate => {
+            let is_expected = scene.has(ReleaseFeature::DUAL_STACK_NEEDS_FEATURE_GATE)
                 && object.spec().get("featureSet").text() == "IPv6DualStackNoUpgrade";
-            scene.lacks(Feature::BOOTSTRAP_READS_FEATURE_GATE) && !is_expected
+            scene.lacks(ReleaseFeature::BOOTSTRAP_READS_FEATURE_GATE) && !is_expected
         }
-        Kind::KubeletConfig | Kind::ContainerRuntimeConfig => {
-            scene.lacks(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG)
+        ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig => {
+            scene.lacks(ReleaseFeature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG)
         }
-        Kind::PerformanceProfile => scene.lacks(Feature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE),
-        Kind::ClusterImagePolicy | Kind::ImagePolicy
-            if scene.has(Feature::IMAGE_POLICY_KINDS) && is_v1 != scene.has(Feature::IMAGE_POLICIES_BY_DEFAULT) =>
+        ObjectKind::PerformanceProfile => scene.lacks(ReleaseFeature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE),
+        ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy
+            if scene.has(ReleaseFeature::IMAGE_POLICY_KINDS)
+                && is_v1 != scene.has(ReleaseFeature::IMAGE_POLICIES_BY_DEFAULT) =>
         {
             return Some((
                 Severity::Error,
@@ -73,9 +75,9 @@ fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> 
                 ),
             ));
         }
-        Kind::ImagePolicy
-            if scene.has(Feature::RELOADS_FOR_NAMESPACE_POLICIES)
-                && scene.lacks(Feature::IMAGE_POLICIES_BY_DEFAULT) =>
+        ObjectKind::ImagePolicy
+            if scene.has(ReleaseFeature::RELOADS_FOR_NAMESPACE_POLICIES)
+                && scene.lacks(ReleaseFeature::IMAGE_POLICIES_BY_DEFAULT) =>
         {
             return Some((
                 Severity::Warning,
@@ -84,13 +86,13 @@ fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> 
                 ),
             ));
         }
-        Kind::CredentialProviderConfig => {
+        ObjectKind::CredentialProviderConfig => {
             return scene.known_release.map(|_| {
                 (Severity::Error, format!("no bootstrap render reads a {kind}, while the cluster acts on it"))
             });
         }
-        Kind::MachineOsConfig => {
-            let is_pre_built = scene.has(Feature::MACHINE_OS_CONFIG_AT_INSTALL)
+        ObjectKind::MachineOsConfig => {
+            let is_pre_built = scene.has(ReleaseFeature::MACHINE_OS_CONFIG_AT_INSTALL)
                 && object.annotation(PRE_BUILT_IMAGE).is_some_and(|image| image.contains("@sha256:"));
             let message =
                 format!("a {kind} works at install only from 4.21, and only with a pre-built image given by digest");
@@ -110,7 +112,7 @@ fn why_unread(scene: &Scene<'_>, object: &Object) -> Option<(Severity, String)> 
 }
 
 /// The file that the object should be in. With a twin there it is a duplicate, which has a rule of its own.
-fn misplaced(scene: &Scene<'_>, object: &Object) -> Option<&'static str> {
+fn misplaced(scene: &RuleContext<'_>, object: &KubeObject) -> Option<&'static str> {
     let (.., file) = FIXED_FILES.iter().find(|(kind, name, _)| *kind == object.kind && *name == object.name())?;
     let is_ours = matches!(object.identity().2, "" | USER_NAMESPACE) && object.wrapper.is_none();
     let has_twin = scene.objects.iter().filter(|other| other.identity() == object.identity()).count() > 1;

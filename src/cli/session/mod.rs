@@ -9,20 +9,20 @@ use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 
-use super::exit::Exit;
+use super::exit::ExitStatus;
 use super::shared::{Flags, Mask};
-use crate::content::secrets::Secrets;
+use crate::content::secrets::SecretMasking;
 use crate::diff;
-use crate::input::problem::{Problem, ProblemKind};
+use crate::input::problem::{InputProblem, ProblemKind};
 use crate::report::safe;
 
 pub struct Session {
     pub flags: Flags,
-    pub secrets: Secrets,
+    pub secrets: SecretMasking,
     /// When the inputs were gathered from a cluster, if they say.
     gathered: Option<jiff::Timestamp>,
-    problems: Vec<Problem>,
-    known_problems: BTreeSet<Problem>,
+    problems: Vec<InputProblem>,
+    known_problems: BTreeSet<InputProblem>,
     /// Files that the user named, and that gave nothing but a problem.
     lost_inputs: Vec<String>,
     has_read_standard_input: bool,
@@ -37,9 +37,9 @@ impl Session {
         }
         .write_global();
         let secrets = match flags.mask {
-            _ if flags.show_secrets => Secrets::Shown,
-            Mask::Secrets => Secrets::Masked,
-            Mask::All => Secrets::AllMasked,
+            _ if flags.show_secrets => SecretMasking::Shown,
+            Mask::Secrets => SecretMasking::Masked,
+            Mask::All => SecretMasking::AllMasked,
         };
         Self {
             flags,
@@ -54,12 +54,15 @@ impl Session {
 
     /// For the commands that write exact data to standard output.
     pub fn refuse_mask_all(&self) -> Result<()> {
-        ensure!(self.secrets != Secrets::AllMasked, "this command writes exact data, which --mask all cannot hide");
+        ensure!(
+            self.secrets != SecretMasking::AllMasked,
+            "this command writes exact data, which --mask all cannot hide"
+        );
         Ok(())
     }
 
-    pub fn diff_options(&self) -> diff::Options {
-        diff::Options { secrets: self.secrets, plain: false }
+    pub fn diff_options(&self) -> diff::DiffOptions {
+        diff::DiffOptions { secrets: self.secrets, plain: false }
     }
 
     pub fn say(&self, label: &str, text: &str) {
@@ -71,7 +74,7 @@ impl Session {
         self.say("warning", text);
     }
 
-    pub fn add_problems(&mut self, problems: &[Problem]) {
+    pub fn add_problems(&mut self, problems: &[InputProblem]) {
         for problem in problems {
             if self.known_problems.insert(problem.clone()) {
                 let is_lost = self.lost_inputs.iter().any(|name| **name == *problem.origin.file);
@@ -89,15 +92,15 @@ impl Session {
     }
 
     /// Input that was skipped could hide anything, so it never ends in 0.
-    pub fn finish(self, outcome: Result<Exit>) -> Exit {
+    pub fn finish(self, outcome: Result<ExitStatus>) -> ExitStatus {
         match outcome {
             Err(error) => {
                 self.say("error", &format!("{error:#}"));
-                Exit::Failed
+                ExitStatus::Failed
             }
-            Ok(_) if self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit) => Exit::Failed,
-            Ok(Exit::Clean | Exit::Unsure) if !self.lost_inputs.is_empty() => Exit::Failed,
-            Ok(Exit::Clean) if self.has_problems() => Exit::Unsure,
+            Ok(_) if self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit) => ExitStatus::Failed,
+            Ok(ExitStatus::Clean | ExitStatus::Unsure) if !self.lost_inputs.is_empty() => ExitStatus::Failed,
+            Ok(ExitStatus::Clean) if self.has_problems() => ExitStatus::Unsure,
             Ok(exit) => exit,
         }
     }

@@ -9,7 +9,7 @@ use super::Session;
 use crate::cli::shared::Format;
 use crate::cluster::release::Detected;
 use crate::report::json::{self, Envelope};
-use crate::report::page::Page;
+use crate::report::page::ReportPage;
 
 impl Session {
     /// The chosen format, if it is text or one of `others`.
@@ -30,14 +30,14 @@ impl Session {
         tolerate_closed_pipe(io::stdout().lock().write_all(bytes).and_then(|()| io::stdout().flush()))
     }
 
-    pub fn write_page(&self, page: &Page) -> Result<()> {
+    pub fn write_page(&self, page: &ReportPage) -> Result<()> {
         match self.flags.output {
-            Format::Markdown => self.write(page.markdown().as_bytes()),
-            Format::Html => self.write(page.html().as_bytes()),
+            Format::Markdown => self.write(page.to_markdown().as_bytes()),
+            Format::Html => self.write(page.to_html().as_bytes()),
             _ if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never => {
-                self.write(anstream::adapter::strip_str(&page.text()).to_string().as_bytes())
+                self.write(anstream::adapter::strip_str(&page.to_text()).to_string().as_bytes())
             }
-            _ => tolerate_closed_pipe(anstream::stdout().lock().write_all(page.text().as_bytes())),
+            _ => tolerate_closed_pipe(anstream::stdout().lock().write_all(page.to_text().as_bytes())),
         }
     }
 
@@ -46,7 +46,7 @@ impl Session {
         &self,
         detected: Option<&Detected>,
         body: impl FnOnce() -> T,
-        page: impl FnOnce() -> Page,
+        page: impl FnOnce() -> ReportPage,
     ) -> Result<()> {
         match self.flags.output {
             Format::Json => {
@@ -54,7 +54,7 @@ impl Session {
             }
             Format::Markdown | Format::Html => {
                 let mut page = page();
-                page.sign_off(detected.map(|detected| detected.version.text.as_str()), self.gathered);
+                page.add_footer(detected.map(|detected| detected.version.text.as_str()), self.gathered);
                 self.write_page(&page)
             }
             _ => self.write_page(&page()),

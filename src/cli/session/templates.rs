@@ -4,17 +4,17 @@ use anyhow::Result;
 
 use super::Session;
 use crate::cluster::release::{self, Detected};
-use crate::generate::templates::{Blame, Data, Failure, load};
-use crate::input::bundle::Bundle;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::generate::templates::{TemplateData, TemplateError, TemplateErrorKind, load};
+use crate::input::bundle::InputBundle;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::render::renderer::Renderer;
 
 const VARIABLE: &str = "MCLENS_TEMPLATES";
 
 impl Session {
     /// `detected` with the templates, if any are given, at the commit that `bundle` names.
-    pub fn with_templates(&mut self, detected: Option<Detected>, bundle: &Bundle) -> Result<Option<Detected>> {
+    pub fn with_templates(&mut self, detected: Option<Detected>, bundle: &InputBundle) -> Result<Option<Detected>> {
         let from_variable = std::env::var_os(VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
         let mut templates = None;
         if let Some(path) = self.flags.templates.clone().or(from_variable) {
@@ -36,10 +36,10 @@ impl Session {
 }
 
 /// A template of this platform that cannot be run at all is bad input, whatever the command would do with it.
-fn unusable(detected: &Detected, bundle: &Bundle) -> Option<Failure> {
+fn unusable(detected: &Detected, bundle: &InputBundle) -> Option<TemplateError> {
     let (templates, objects) = (detected.templates.as_ref()?, release::every_object(bundle));
-    let given = objects.last_of(Kind::ControllerConfig).map(Object::spec);
+    let given = objects.last_with_kind(ObjectKind::ControllerConfig).map(KubeObject::spec);
     let spec = given.or(detected.install.as_ref().map(|install| &install.spec))?;
-    let data = Data::of(spec, &objects, detected.release(), None, Renderer::Cluster);
-    templates.render(&data, None).err().filter(|failure| failure.blame == Blame::Template)
+    let data = TemplateData::new(spec, &objects, detected.release(), None, Renderer::Cluster);
+    templates.render(&data, None).err().filter(|failure| failure.kind == TemplateErrorKind::UnsupportedTemplate)
 }

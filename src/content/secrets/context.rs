@@ -9,7 +9,7 @@ use crate::content::syntax::lines_with_offsets;
 
 /// How much of a line may be shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exposure {
+pub enum LineExposure {
     Hidden,
     /// All but the secrets that the line itself shows to be such.
     InPart,
@@ -18,7 +18,7 @@ pub enum Exposure {
 }
 
 /// One for each line of `text`.
-pub fn exposures(text: &str) -> impl Iterator<Item = Exposure> {
+pub fn line_exposures(text: &str) -> impl Iterator<Item = LineExposure> {
     let (mut open, mut continued) = (Open::Nothing, VecDeque::new());
     lines_with_offsets(text).zip(text.lines()).map(move |((start, _), line)| {
         if continued.is_empty() && line.ends_with('\\') {
@@ -29,7 +29,7 @@ pub fn exposures(text: &str) -> impl Iterator<Item = Exposure> {
             open = Open::by(line);
         }
         let is_hidden = continued.pop_front() == Some(true) || inside.is_none() && shapes::is_bare_token(line.trim());
-        if is_hidden { Exposure::Hidden } else { inside.unwrap_or(Exposure::InPart) }
+        if is_hidden { LineExposure::Hidden } else { inside.unwrap_or(LineExposure::InPart) }
     })
 }
 
@@ -98,52 +98,56 @@ fn is_secret_member(text: &str) -> bool {
 
 impl<'a> Open<'a> {
     /// `None` once the line is no part of what is open.
-    fn step(&mut self, line: &str) -> Option<Exposure> {
+    fn step(&mut self, line: &str) -> Option<LineExposure> {
         let text = line.trim();
         let is_value = || text.trim_start_matches(['-', ' ', '"']).starts_with("value");
         match *self {
             Self::Nothing => None,
             Self::Pem { is_private } if text.contains("-----END ") => {
                 *self = Self::Nothing;
-                Some(if is_private && !text.starts_with("-----END ") { Exposure::Hidden } else { Exposure::InPart })
+                Some(if is_private && !text.starts_with("-----END ") {
+                    LineExposure::Hidden
+                } else {
+                    LineExposure::InPart
+                })
             }
-            Self::Pem { is_private: true } => Some(Exposure::Hidden),
+            Self::Pem { is_private: true } => Some(LineExposure::Hidden),
             Self::Pem { is_private: false } => {
                 let is_body =
                     text.trim_end_matches('=').bytes().all(|b| b.is_ascii_alphanumeric() || b"+/".contains(&b));
                 // Armour has headers, and a checksum after an equals sign.
                 let is_armour = text.starts_with('=') || text.starts_with("Version:") || text.starts_with("Comment:");
-                if is_body { Some(Exposure::Public) } else { is_armour.then_some(Exposure::InPart) }
+                if is_body { Some(LineExposure::Public) } else { is_armour.then_some(LineExposure::InPart) }
             }
-            Self::Block(_) | Self::Members(_) | Self::Headers(_) if text.is_empty() => Some(Exposure::InPart),
+            Self::Block(_) | Self::Members(_) | Self::Headers(_) if text.is_empty() => Some(LineExposure::InPart),
             // The items of a YAML list need no indent.
             Self::Block(outer) | Self::Members(outer) | Self::Headers(outer)
                 if indent(line) < outer || indent(line) == outer && !text.starts_with("- ") =>
             {
                 None
             }
-            Self::Block(_) => Some(Exposure::Hidden),
-            Self::Members(_) => Some(if is_secret_member(text) { Exposure::Hidden } else { Exposure::InPart }),
-            Self::Headers(_) => Some(if text.contains("value") { Exposure::Hidden } else { Exposure::InPart }),
+            Self::Block(_) => Some(LineExposure::Hidden),
+            Self::Members(_) => Some(if is_secret_member(text) { LineExposure::Hidden } else { LineExposure::InPart }),
+            Self::Headers(_) => Some(if text.contains("value") { LineExposure::Hidden } else { LineExposure::InPart }),
             Self::Name if !is_value() || text.starts_with("valueFrom") => None,
             Self::Name => {
                 *self = Self::Block(indent(line));
-                Some(Exposure::Hidden)
+                Some(LineExposure::Hidden)
             }
             Self::Option if item(text).starts_with("--") => None,
             Self::Option => {
                 *self = Self::Nothing;
                 Some(if values::is_secret(Announcement::Token, item(text)) {
-                    Exposure::Hidden
+                    LineExposure::Hidden
                 } else {
-                    Exposure::InPart
+                    LineExposure::InPart
                 })
             }
             Self::Until(end) => {
                 if text.contains(end) {
                     *self = Self::Nothing;
                 }
-                Some(if text == end { Exposure::InPart } else { Exposure::Hidden })
+                Some(if text == end { LineExposure::InPart } else { LineExposure::Hidden })
             }
         }
     }

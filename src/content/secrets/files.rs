@@ -6,7 +6,7 @@
 use memchr::memmem;
 
 use super::keys::{self, Announcement};
-use crate::content::{payload, pem, ssh};
+use crate::content::{pem, resource, ssh};
 use crate::model::paths;
 
 #[rustfmt::skip]
@@ -25,7 +25,7 @@ const KEY_DIRECTORIES: [&str; 7] =
 const DATA_EXTENSIONS: [&str; 10] = ["", "txt", "bin", "dat", "b64", "env", "json", "yaml", "yml", "properties"];
 
 pub fn is_secret(path: &str, bytes: &[u8]) -> bool {
-    let text = payload::as_text(bytes);
+    let text = resource::as_text(bytes);
     if is_secret_object(bytes) {
         return true;
     }
@@ -76,12 +76,12 @@ fn is_secret_object(bytes: &[u8]) -> bool {
 /// A script, public SSH keys, or PEM blocks of which none is private.
 fn is_public(text: &str) -> bool {
     let is_blank = |gap: &str| gap.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
-    let is_public_block = |block: &pem::Block<'_>| block.is_certificate() || block.label.contains("PUBLIC KEY");
+    let is_public_block = |block: &pem::PemBlock<'_>| block.is_certificate() || block.label.contains("PUBLIC KEY");
     text.starts_with("#!")
-        || !is_blank(text) && ssh::key_lines(text).all(|line| ssh::PublicKey::parse(line).is_some())
-        || pem::blocks(text).is_ok_and(|blocks| {
+        || !is_blank(text) && ssh::key_lines(text).all(|line| ssh::SshPublicKey::parse(line).is_some())
+        || pem::parse_blocks(text).is_ok_and(|blocks| {
             !blocks.is_empty()
                 && blocks.iter().all(is_public_block)
-                && pem::gaps(text, &blocks).into_iter().all(is_blank)
+                && pem::text_between_blocks(text, &blocks).into_iter().all(is_blank)
         })
 }

@@ -21,15 +21,15 @@ use std::ops::Range;
 
 use sha2::{Digest, Sha256};
 
-use crate::model::words::{count, hex};
-pub use context::{Exposure, exposures};
+use crate::model::words::{pluralize, to_hex};
+pub use context::{LineExposure, line_exposures};
 pub use public::{is_public_field, is_registry};
-pub use quotation::{quoted, quoted_registry};
+pub use quotation::{mark_as_input, mark_registry_as_input};
 
 pub const MASK: &str = "<masked>";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Secrets {
+pub enum SecretMasking {
     #[default]
     Masked,
     Shown,
@@ -37,9 +37,9 @@ pub enum Secrets {
     AllMasked,
 }
 
-impl Secrets {
+impl SecretMasking {
     /// For prose such as a daemon's message, in which "secret" and "token" are ordinary words.
-    pub fn message(self, text: &str) -> String {
+    pub fn mask_message(self, text: &str) -> String {
         match self {
             Self::Shown => quotation::without_marks(text),
             Self::Masked => mask(&quotation::without_marks(text), Genre::Prose),
@@ -48,35 +48,38 @@ impl Secrets {
     }
 
     /// For a line of a file or a command.
-    pub fn line(self, line: &str) -> String {
-        self.exposed_line(line, Exposure::InPart)
+    pub fn mask_line(self, line: &str) -> String {
+        self.mask_line_with_exposure(line, LineExposure::InPart)
     }
 
     /// A line of a file, given what [`exposures`] has found for it.
-    pub fn exposed_line(self, line: &str, exposure: Exposure) -> String {
+    pub fn mask_line_with_exposure(self, line: &str, exposure: LineExposure) -> String {
         match (self, exposure) {
-            (Self::Shown, _) | (Self::Masked, Exposure::Public) => line.to_owned(),
-            (Self::Masked, Exposure::InPart) => mask(line, Genre::Code),
-            (Self::Masked, Exposure::Hidden) | (Self::AllMasked, _) => MASK.to_owned(),
+            (Self::Shown, _) | (Self::Masked, LineExposure::Public) => line.to_owned(),
+            (Self::Masked, LineExposure::InPart) => mask(line, Genre::Code),
+            (Self::Masked, LineExposure::Hidden) | (Self::AllMasked, _) => MASK.to_owned(),
         }
     }
 
     /// The value of the setting `key`, which may be a key path.
-    pub fn value(self, key: &str, value: &str) -> String {
+    pub fn mask_value(self, key: &str, value: &str) -> String {
         // In a list of arguments the program is not in view, and `-p` may give a port as well as a password.
         let announcement =
             if matches!(key, "-p" | "-P") { Some(keys::Announcement::Key) } else { keys::announcement(key) };
         let is_secret = || announcement.is_some_and(|announcement| values::is_secret(announcement, value));
         match self {
             Self::Masked if is_secret() => MASK.to_owned(),
-            Self::Masked if value.contains('\n') => self.lines(value).join("\n"),
-            _ => self.line(value),
+            Self::Masked if value.contains('\n') => self.mask_lines(value).join("\n"),
+            _ => self.mask_line(value),
         }
     }
 
     /// Each line of `text`, masked with regard to the lines before it.
-    pub fn lines(self, text: &str) -> Vec<String> {
-        text.lines().zip(exposures(text)).map(|(line, exposure)| self.exposed_line(line, exposure)).collect()
+    pub fn mask_lines(self, text: &str) -> Vec<String> {
+        text.lines()
+            .zip(line_exposures(text))
+            .map(|(line, exposure)| self.mask_line_with_exposure(line, exposure))
+            .collect()
     }
 
     /// Whether nothing of this file may be shown, not even a digest.
@@ -85,41 +88,45 @@ impl Secrets {
     }
 
     /// The size and the digest of data that cannot be shown as text.
-    pub fn binary(self, bytes: &[u8]) -> String {
+    pub fn describe_binary(self, bytes: &[u8]) -> String {
         // A short file could be guessed from its digest.
         let is_secret = || {
             memchr::memmem::find(bytes, b"PRIVATE KEY").is_some()
-                || super::payload::as_text(bytes).is_some() && may_hold_secret("", bytes)
+                || super::resource::as_text(bytes).is_some() && may_hold_secret("", bytes)
         };
-        let size = count(bytes.len(), "byte");
+        let size = pluralize(bytes.len(), "byte");
         match self {
             _ if bytes.is_empty() => "empty".to_owned(),
             Self::AllMasked => size,
             Self::Masked if is_secret() => format!("{size}, SHA-256 {MASK}"),
-            _ => format!("{size}, SHA-256 {}", hex(&Sha256::digest(bytes))),
+            _ => format!("{size}, SHA-256 {}", to_hex(&Sha256::digest(bytes))),
         }
     }
 
     /// A kernel argument. Its name is safe at any level.
-    pub fn argument(self, argument: &str) -> String {
+    pub fn mask_kernel_argument(self, argument: &str) -> String {
         let (name, value) = argument.split_once('=').unwrap_or((argument, ""));
         let is_name = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c));
         match self {
             Self::AllMasked if is_name && value.is_empty() => argument.to_owned(),
             Self::AllMasked if is_name => format!("{name}={MASK}"),
-            _ => self.line(argument),
+            _ => self.mask_line(argument),
         }
     }
 
     /// A value in a manifest, outside any file's or unit's contents.
-    pub fn field(self, key: &str, value: &str) -> String {
-        if self == Self::AllMasked && is_public_field(key, value) { value.to_owned() } else { self.value(key, value) }
+    pub fn mask_field(self, key: &str, value: &str) -> String {
+        if self == Self::AllMasked && is_public_field(key, value) {
+            value.to_owned()
+        } else {
+            self.mask_value(key, value)
+        }
     }
 }
 
 /// Whether a file may hold a secret, and so must not be readable by others.
 pub fn may_hold_secret(path: &str, bytes: &[u8]) -> bool {
-    files::is_secret(path, bytes) || super::payload::as_text(bytes).is_none_or(|text| holds_secret(text, 0))
+    files::is_secret(path, bytes) || super::resource::as_text(bytes).is_none_or(|text| holds_secret(text, 0))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -148,10 +155,10 @@ fn find(text: &str, genre: Genre, depth: u8) -> Spans {
 }
 
 fn holds_secret(text: &str, depth: u8) -> bool {
-    text.lines().zip(exposures(text)).any(|(line, exposure)| match exposure {
-        Exposure::Hidden => true,
-        Exposure::InPart => !find(line, Genre::Code, depth).is_empty(),
-        Exposure::Public => false,
+    text.lines().zip(line_exposures(text)).any(|(line, exposure)| match exposure {
+        LineExposure::Hidden => true,
+        LineExposure::InPart => !find(line, Genre::Code, depth).is_empty(),
+        LineExposure::Public => false,
     })
 }
 

@@ -12,13 +12,13 @@ const OPEN: char = '\u{fdd0}';
 const CLOSE: char = '\u{fdd1}';
 
 /// For anything taken from a file's or a unit's contents, or from a cluster's own messages.
-pub fn quoted(text: impl Display) -> String {
+pub fn mark_as_input(text: impl Display) -> String {
     format!("{OPEN}{}{CLOSE}", text.to_string().replace([OPEN, CLOSE], ""))
 }
 
 /// As [`quoted`], but a well-formed name of a registry or repository is always shown.
-pub fn quoted_registry(name: &str) -> String {
-    if is_registry(name) { name.to_owned() } else { quoted(name) }
+pub fn mark_registry_as_input(name: &str) -> String {
+    if is_registry(name) { name.to_owned() } else { mark_as_input(name) }
 }
 
 pub fn without_marks(text: &str) -> String {
@@ -39,13 +39,13 @@ pub fn masked(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::words::clipped;
+    use crate::model::words::truncate_with_ellipsis;
 
     #[test]
     fn a_quotation_is_masked_even_when_cut_or_nested() {
-        let sentence = format!("it says {}, twice", quoted(format!("a{CLOSE} {}", quoted("b"))));
+        let sentence = format!("it says {}, twice", mark_as_input(format!("a{CLOSE} {}", mark_as_input("b"))));
         assert_eq!(masked(&sentence), "it says <masked>, twice");
-        assert_eq!(masked(&clipped(&sentence, 10)), "it says <masked>");
+        assert_eq!(masked(&truncate_with_ellipsis(&sentence, 10)), "it says <masked>");
         assert_eq!(masked(&sentence.chars().skip(10).collect::<String>()), "<masked>, twice");
         assert_eq!(without_marks(&sentence), "it says a b, twice");
     }

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD_INDIFFERENT;
 
 use super::{Genre, Spans, holds_secret, runs};
-use crate::content::payload;
+use crate::content::resource;
 
 /// How a token begins, and the least that follows.
 #[rustfmt::skip]
@@ -129,7 +129,7 @@ fn encoded(text: &str, depth: u8, spans: &mut Spans) {
             plain.split_once(':').is_some_and(|(user, password)| !user.is_empty() && !password.starts_with("//"))
                 && plain.chars().all(|c| c.is_ascii_graphic())
         };
-        if payload::is_gzip(&bytes)
+        if resource::is_gzip(&bytes)
             || str::from_utf8(&bytes).is_ok_and(|plain| is_login(plain.trim()) || is_secret(plain))
         {
             let end = start + run.len();

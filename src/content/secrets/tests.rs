@@ -211,7 +211,12 @@ fn cases(list: &str) -> impl Iterator<Item = String> {
 
 /// As a line reaches a report: masked as code, and again as prose.
 fn reported(text: &str) -> String {
-    Secrets::Masked.lines(text).iter().map(|line| Secrets::Masked.message(line)).collect::<Vec<_>>().join("\n")
+    SecretMasking::Masked
+        .mask_lines(text)
+        .iter()
+        .map(|line| SecretMasking::Masked.mask_message(line))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 #[test]
@@ -220,8 +225,8 @@ fn secrets_are_masked_however_they_are_written() {
     let texts = cases(LEAKS).map(|case| case.replace('§', "CANARY7x")).chain([format!("echo {login} > /tmp/a")]);
     let mut leaks = Vec::new();
     for text in texts {
-        assert_eq!(Secrets::Shown.lines(&text).join("\n"), text);
-        let masked = Secrets::Masked.lines(&text).join("\n");
+        assert_eq!(SecretMasking::Shown.mask_lines(&text).join("\n"), text);
+        let masked = SecretMasking::Masked.mask_lines(&text).join("\n");
         if masked.contains("CANARY") || masked.contains(&login) {
             leaks.push(masked);
         }
@@ -258,7 +263,7 @@ fn prose_keeps_its_words_and_loses_its_secrets() {
         "the pull secret has no entry for the mirror a.example.com",
         "/etc/a/token: 12 bytes, in 50-secret.yaml:12",
     ] {
-        assert_eq!(Secrets::Masked.message(message), message);
+        assert_eq!(SecretMasking::Masked.mask_message(message), message);
     }
     for message in [
         "running tool --password CANARY1 failed",
@@ -266,7 +271,7 @@ fn prose_keeps_its_words_and_loses_its_secrets() {
         "bad password: CANARY1",
         "header Authorization: token CANARY1",
     ] {
-        assert!(!Secrets::Masked.message(message).contains("CANARY"), "{message}");
+        assert!(!SecretMasking::Masked.mask_message(message).contains("CANARY"), "{message}");
     }
 }
 
@@ -281,7 +286,7 @@ fn a_key_path_speaks_for_its_value() {
         ("luks[0].keyFile.source", "https://a.example.com/key", true),
         ("authentication.webhook.cacheTTL", "2m0s", false),
     ] {
-        assert_eq!(Secrets::Masked.value(key, value) == MASK, is_secret, "{key}");
+        assert_eq!(SecretMasking::Masked.mask_value(key, value) == MASK, is_secret, "{key}");
     }
 }
 
@@ -304,7 +309,7 @@ fn a_file_is_hidden_for_what_it_is() {
         ("/etc/NetworkManager/conf.d/20-keyfiles.conf", "[main]\nplugins=keyfile\n", false),
         ("/usr/local/bin/fetch-token", "#!/bin/sh\ntrue\n", false),
     ] {
-        assert_eq!(Secrets::Masked.hides_file(path, text.as_bytes()), is_hidden, "{path}: {text}");
+        assert_eq!(SecretMasking::Masked.hides_file(path, text.as_bytes()), is_hidden, "{path}: {text}");
     }
 }
 
@@ -315,7 +320,7 @@ proptest! {
     fn any_mix_of_the_syntaxes_is_masked_without_a_panic(
         text in r#"(password|key|--token|-p|-u|login|curl|echo|value|name|data:|://|<<<|</|é|𝄞|[ "'\\=:@$%<>|,\[\]{}#\n1a]){0,14}"#
     ) {
-        prop_assert_eq!(Secrets::Masked.lines(&text).len(), text.lines().count());
-        prop_assert_eq!(Secrets::Masked.message(&text).is_empty(), text.is_empty());
+        prop_assert_eq!(SecretMasking::Masked.mask_lines(&text).len(), text.lines().count());
+        prop_assert_eq!(SecretMasking::Masked.mask_message(&text).is_empty(), text.is_empty());
     }
 }

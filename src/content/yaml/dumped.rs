@@ -20,15 +20,15 @@
 //! variable switched the short cut off, was run 21 times each way in each series, alternately. The machine was a shared
 //! AMD EPYC with two cores, and was busier during the first series.
 
-use super::loader::YamlTreeBuilder;
-use crate::model::tree::Tree;
+use super::builder::YamlTreeBuilder;
+use crate::model::tree::JsonTree;
 use crate::model::words::is_one_word;
 
 /// `oc` writes a longer key in another syntax, which is left to the full parser.
 const LONGEST_KEY: usize = 128;
 
 /// Parses a text that is one map in the block style of `oc`. Returns `None` if the full parser must read the text.
-pub fn try_parse(text: &str, first_line: usize) -> Option<Vec<Tree>> {
+pub fn try_parse(text: &str, first_line: usize) -> Option<Vec<JsonTree>> {
     if !text.ends_with('\n') || memchr::memchr(b'\r', text.as_bytes()).is_some() {
         return None;
     }
@@ -169,7 +169,7 @@ impl<'a> DumpedYamlParser<'a> {
     }
 
     /// Has the full parser read one string, as the only value of a small document that keeps the string's indentation.
-    fn parse_string_in_full(&self, text: &str, column: usize, prefix: &str) -> Option<Tree> {
+    fn parse_string_in_full(&self, text: &str, column: usize, prefix: &str) -> Option<JsonTree> {
         let document_text = format!("{}{prefix}{text}\n", " ".repeat(column));
         let documents = super::parse_in_full(&document_text, self.builder.line).ok()?;
         let document = documents.first()?;

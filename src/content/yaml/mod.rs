@@ -4,25 +4,25 @@
 //! The `granit_parser` crate turns the text into events, and [`YamlTreeBuilder`] turns those into trees. [`dumped`] is
 //! a faster way into the same builder for the simple style that `oc` writes, and is tried first.
 
+mod builder;
 mod dumped;
-mod loader;
 
 use granit_parser::{ErrorKind, Options, Parser, ScanError};
 
 use super::syntax::SyntaxError;
-use crate::model::limits::Limit;
-use crate::model::tree::Tree;
-use loader::YamlTreeBuilder;
+use crate::model::limits::InputLimit;
+use crate::model::tree::JsonTree;
+use builder::YamlTreeBuilder;
 
 /// Returns the documents of `text`, without the empty ones.
-pub fn parse(text: &str) -> Result<Vec<Tree>, SyntaxError> {
+pub fn parse(text: &str) -> Result<Vec<JsonTree>, SyntaxError> {
     let mut documents = parse_from_line(text, 1)?;
     documents.retain(|document| !document.is_null());
     Ok(documents)
 }
 
 /// Returns every document of a text that begins on `first_line` of its file. An empty document is null.
-pub fn parse_from_line(text: &str, first_line: usize) -> Result<Vec<Tree>, SyntaxError> {
+pub fn parse_from_line(text: &str, first_line: usize) -> Result<Vec<JsonTree>, SyntaxError> {
     match dumped::try_parse(text, first_line) {
         Some(documents) => Ok(documents),
         None => parse_in_full(text, first_line),
@@ -30,7 +30,7 @@ pub fn parse_from_line(text: &str, first_line: usize) -> Result<Vec<Tree>, Synta
 }
 
 /// Parses any YAML with the parser crate, without the short cut.
-fn parse_in_full(text: &str, first_line: usize) -> Result<Vec<Tree>, SyntaxError> {
+fn parse_in_full(text: &str, first_line: usize) -> Result<Vec<JsonTree>, SyntaxError> {
     let mut options = Options::default();
     // Without these a file that lacks its last line feed would gain one, and hash differently.
     options.block_scalar_eof_without_line_feed = true;
@@ -57,7 +57,7 @@ fn to_syntax_error(error: &ScanError, text: &str, skipped_lines: usize) -> Synta
         }
     }
     match error.kind() {
-        ErrorKind::RecursionLimitExceeded => SyntaxError::over(line, Limit::Nesting),
+        ErrorKind::RecursionLimitExceeded => SyntaxError::over_limit(line, InputLimit::Nesting),
         _ => SyntaxError::new(line, format!("not valid YAML at column {}: {}", error.marker().col() + 1, error.info())),
     }
 }
@@ -118,11 +118,11 @@ mod tests {
         let many_bytes = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), ["*a"; 300].join(","));
         let chain: String = (1..200).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
         for (text, limit) in [
-            (many_nodes, Limit::AliasNodes),
-            (many_bytes, Limit::AliasBytes),
-            (format!("a0: &a0 x\n{chain}"), Limit::Nesting),
-            ("[".repeat(100_000), Limit::Nesting),
-            ("- ".repeat(100_000), Limit::Nesting),
+            (many_nodes, InputLimit::AliasNodes),
+            (many_bytes, InputLimit::AliasBytes),
+            (format!("a0: &a0 x\n{chain}"), InputLimit::Nesting),
+            ("[".repeat(100_000), InputLimit::Nesting),
+            ("- ".repeat(100_000), InputLimit::Nesting),
         ] {
             assert_eq!(parse(&text).unwrap_err().limit, Some(limit));
         }

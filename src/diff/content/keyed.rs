@@ -2,22 +2,23 @@
 
 use std::collections::HashSet;
 
-use crate::content::format::Syntax;
-use crate::content::secrets::{MASK, Secrets};
-use crate::content::settings::Settings;
+use crate::content::format::SettingsSyntax;
+use crate::content::secrets::{MASK, SecretMasking};
+use crate::content::settings::FileSettings;
 use crate::content::syntax::SyntaxError;
-use crate::diff::change::{Delta, Detail, Op, Subject};
+use crate::diff::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
 use crate::diff::sequence;
 
 /// Parses two texts, each in its own syntax, and compares their settings.
 pub fn compare_texts(
-    (old_text, old_syntax): (&str, Syntax),
-    (new_text, new_syntax): (&str, Syntax),
-    secrets: Secrets,
-) -> Result<Delta, SyntaxError> {
-    let mut delta = compare(&old_syntax.parse(old_text)?, &new_syntax.parse(new_text)?, Subject::Setting, secrets);
+    (old_text, old_syntax): (&str, SettingsSyntax),
+    (new_text, new_syntax): (&str, SettingsSyntax),
+    secrets: SecretMasking,
+) -> Result<DetailList, SyntaxError> {
+    let mut delta =
+        compare(&old_syntax.parse(old_text)?, &new_syntax.parse(new_text)?, DetailSubject::Setting, secrets);
     if old_syntax != new_syntax {
-        delta.push_non_semantic(Detail::note(format!(
+        delta.push_non_semantic(ChangeDetail::note(format!(
             "written as {} in place of {}",
             new_syntax.name(),
             old_syntax.name()
@@ -26,34 +27,34 @@ pub fn compare_texts(
     Ok(delta)
 }
 
-pub fn compare(old: &Settings, new: &Settings, subject: Subject, secrets: Secrets) -> Delta {
+pub fn compare(old: &FileSettings, new: &FileSettings, subject: DetailSubject, secrets: SecretMasking) -> DetailList {
     let keys = new.keys().chain(old.keys().filter(|key| new.values(key).is_empty()));
-    let mut groups: Vec<Vec<Detail>> = keys
+    let mut groups: Vec<Vec<ChangeDetail>> = keys
         .filter(|key| old.values(key) != new.values(key))
-        .map(|key| values(key, old.values(key), new.values(key), subject, secrets))
+        .map(|key| compare_values(key, old.values(key), new.values(key), subject, secrets))
         .collect();
     // Go writes out its zero values when it serialises a config again. They rarely matter, so they go last.
     groups.sort_by_key(|details| details.iter().all(is_zero_value));
-    groups.push(moves(old, new, subject));
-    Delta::of_meaning(groups.concat())
+    groups.push(reordered_settings(old, new, subject));
+    DetailList::from_semantic_details(groups.concat())
 }
 
 /// Returns a detail for each setting that moved within a group whose order matters.
-fn moves(old: &Settings, new: &Settings, subject: Subject) -> Vec<Detail> {
-    let before = old.sequences();
+fn reordered_settings(old: &FileSettings, new: &FileSettings, subject: DetailSubject) -> Vec<ChangeDetail> {
+    let before = old.ordered_groups();
     let mut details = Vec::new();
-    for (group, members) in new.sequences() {
+    for (group, members) in new.ordered_groups() {
         let moved = sequence::align(before.get(group).into_iter().flatten(), &members).moved;
-        details.extend(moved.into_iter().map(|index| Detail::of(Op::Reordered, subject, members[index])));
+        details.extend(moved.into_iter().map(|index| ChangeDetail::new(ChangeOp::Reordered, subject, members[index])));
     }
     details
 }
 
 /// Whether `detail` only adds or removes one of Go's zero values.
-fn is_zero_value(detail: &Detail) -> bool {
+fn is_zero_value(detail: &ChangeDetail) -> bool {
     let mut values = detail.old.iter().chain(&detail.new);
     values.all(|value| matches!(value.as_str(), "0" | "\"0\"" | "0s" | "\"\"" | "{}" | "[]" | "null"))
-        && detail.op != Op::Changed
+        && detail.op != ChangeOp::Changed
 }
 
 fn is_multiline(old: &str, new: &str) -> bool {
@@ -61,21 +62,27 @@ fn is_multiline(old: &str, new: &str) -> bool {
 }
 
 /// Whether, in a command's arguments, `option` names a secret and `value` is that secret.
-fn is_secret_argument(option: &str, value: &str, secrets: Secrets) -> bool {
+fn is_secret_argument(option: &str, value: &str, secrets: SecretMasking) -> bool {
     let takes_next_argument = option.starts_with('-') && !option.contains('=');
-    takes_next_argument && !value.starts_with('-') && secrets.value(option, value) == MASK
+    takes_next_argument && !value.starts_with('-') && secrets.mask_value(option, value) == MASK
 }
 
 /// Compares the old and the new values of one key, which may have none, one or several.
-fn values(key: &str, old: &[String], new: &[String], subject: Subject, secrets: Secrets) -> Vec<Detail> {
-    let shown = |value: &String| secrets.value(key, value);
+fn compare_values(
+    key: &str,
+    old: &[String],
+    new: &[String],
+    subject: DetailSubject,
+    secrets: SecretMasking,
+) -> Vec<ChangeDetail> {
+    let shown = |value: &String| secrets.mask_value(key, value);
     let key = key.strip_suffix("[]").filter(|key| !key.is_empty()).unwrap_or(key);
     match (old, new) {
         ([old], [new]) if is_multiline(old, new) && shown(old) != MASK && shown(new) != MASK => {
-            let lines = super::lines::compare(old, new, secrets).details.into_iter().map(Detail::nested);
-            std::iter::once(Detail::of(Op::Context, subject, key)).chain(lines).collect()
+            let lines = super::lines::compare(old, new, secrets).details.into_iter().map(ChangeDetail::nested);
+            std::iter::once(ChangeDetail::new(ChangeOp::Context, subject, key)).chain(lines).collect()
         }
-        ([old], [new]) => vec![Detail::between(subject, key, Some(shown(old)), Some(shown(new)))],
+        ([old], [new]) => vec![ChangeDetail::from_values(subject, key, Some(shown(old)), Some(shown(new)))],
         _ => {
             let neighbours = old.windows(2).chain(new.windows(2));
             let hidden: HashSet<&String> = neighbours
@@ -85,7 +92,7 @@ fn values(key: &str, old: &[String], new: &[String], subject: Subject, secrets: 
             let in_list = |value: &String| if hidden.contains(value) { MASK.to_owned() } else { shown(value) };
             sequence::differences(old, new)
                 .into_iter()
-                .map(|(op, value)| Detail::valued(op, subject, key, in_list(value)))
+                .map(|(op, value)| ChangeDetail::with_value(op, subject, key, in_list(value)))
                 .collect()
         }
     }

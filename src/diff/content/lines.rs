@@ -6,65 +6,65 @@ use std::ops::Range;
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use crate::content::redaction;
-use crate::content::secrets::{self, Exposure, Secrets};
-use crate::diff::change::{Delta, Detail, Op, Subject};
+use crate::content::secrets::{self, LineExposure, SecretMasking};
+use crate::diff::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
 
 const CONTEXT_LINES: usize = 2;
 /// Past this many lines of one file's diff the rest is only counted. A listed line takes far more memory than its text.
-const MOST_LISTED: usize = 10_000;
+const MOST_LINES_LISTED: usize = 10_000;
 /// The patience algorithm gives diffs that read better, but nothing bounds its cost where few lines are unique.
 const MOST_LINES_FOR_PATIENCE: usize = 2_000;
 
-pub fn compare(old: &str, new: &str, secrets: Secrets) -> Delta {
+pub fn compare(old: &str, new: &str, secrets: SecretMasking) -> DetailList {
     compare_where(old, new, secrets, |_| true)
 }
 
 /// Returns only the differences that no redaction mark could account for.
-pub fn differences_outside_masks(old: &str, new: &str, secrets: Secrets) -> Delta {
-    compare_where(old, new, secrets, |line| redaction::of_text(line).is_none())
+pub fn differences_outside_masks(old: &str, new: &str, secrets: SecretMasking) -> DetailList {
+    compare_where(old, new, secrets, |line| redaction::detect_in_text(line).is_none())
 }
 
 /// The old or the new text of a line diff.
-struct Text<'a> {
+struct LineDiffSide<'a> {
     lines: Vec<&'a str>,
     /// For each line, how much of it may be shown.
-    exposures: Vec<Exposure>,
-    secrets: Secrets,
+    exposures: Vec<LineExposure>,
+    secrets: SecretMasking,
     /// How many changed lines were left out because the diff grew too long.
     unlisted: usize,
 }
 
-impl<'a> Text<'a> {
-    fn new(text: &'a str, secrets: Secrets) -> Self {
-        let exposures = secrets::exposures(text).collect();
+impl<'a> LineDiffSide<'a> {
+    fn new(text: &'a str, secrets: SecretMasking) -> Self {
+        let exposures = secrets::line_exposures(text).collect();
         Self { lines: text.split_inclusive('\n').collect(), exposures, secrets, unlisted: 0 }
     }
 
     /// Adds the lines in `range` to `details`, masked, as far as there is room for them.
-    fn show(&mut self, op: Op, range: Range<usize>, details: &mut Vec<Detail>) {
-        let mut room = MOST_LISTED.saturating_sub(details.len());
-        if op == Op::Removed {
+    fn list_lines(&mut self, op: ChangeOp, range: Range<usize>, details: &mut Vec<ChangeDetail>) {
+        let mut room = MOST_LINES_LISTED.saturating_sub(details.len());
+        if op == ChangeOp::Removed {
             // Half of the room is kept for the added lines that follow.
             room /= 2;
         }
-        if op != Op::Context {
+        if op != ChangeOp::Context {
             self.unlisted += range.len().saturating_sub(room);
         }
         for index in range.take(room) {
             let line = self.lines[index];
-            let text = self.secrets.exposed_line(line.trim_end_matches('\n'), self.exposures[index]);
-            details.push(Detail::valued(op, Subject::Line, "", text));
-            if op != Op::Context && !line.ends_with('\n') && self.lines.len() > 1 {
-                details.push(Detail::note("no final newline"));
+            let text = self.secrets.mask_line_with_exposure(line.trim_end_matches('\n'), self.exposures[index]);
+            details.push(ChangeDetail::with_value(op, DetailSubject::Line, "", text));
+            if op != ChangeOp::Context && !line.ends_with('\n') && self.lines.len() > 1 {
+                details.push(ChangeDetail::note("no final newline"));
             }
         }
     }
 }
 
 /// Compares two texts, and leaves out each block of changes that has a line which is not comparable.
-fn compare_where(old: &str, new: &str, secrets: Secrets, is_comparable: impl Fn(&str) -> bool) -> Delta {
-    let mut old = Text::new(old, secrets);
-    let mut new = Text::new(new, secrets);
+fn compare_where(old: &str, new: &str, secrets: SecretMasking, is_comparable: impl Fn(&str) -> bool) -> DetailList {
+    let mut old = LineDiffSide::new(old, secrets);
+    let mut new = LineDiffSide::new(new, secrets);
     let is_short = old.lines.len().max(new.lines.len()) <= MOST_LINES_FOR_PATIENCE;
     let algorithm = if is_short { Algorithm::Patience } else { Algorithm::Myers };
     let mut details = Vec::new();
@@ -78,22 +78,25 @@ fn compare_where(old: &str, new: &str, secrets: Secrets, is_comparable: impl Fn(
         if !shown.contains(&true) {
             continue;
         }
-        if hunk[0].new_range().start > 0 && details.len() < MOST_LISTED {
-            details.push(Detail::note(format!("from line {}", hunk[0].new_range().start + 1)));
+        if hunk[0].new_range().start > 0 && details.len() < MOST_LINES_LISTED {
+            details.push(ChangeDetail::note(format!("from line {}", hunk[0].new_range().start + 1)));
         }
         for (op, is_shown) in hunk.iter().zip(shown) {
             if is_shown {
-                old.show(Op::Removed, op.old_range(), &mut details);
-                new.show(Op::Added, op.new_range(), &mut details);
+                old.list_lines(ChangeOp::Removed, op.old_range(), &mut details);
+                new.list_lines(ChangeOp::Added, op.new_range(), &mut details);
             } else if op.tag() == DiffTag::Equal {
-                new.show(Op::Context, op.new_range(), &mut details);
+                new.list_lines(ChangeOp::Context, op.new_range(), &mut details);
             }
         }
     }
-    for (op, number) in [(Op::Removed, old.unlisted), (Op::Added, new.unlisted)] {
+    for (op, number) in [(ChangeOp::Removed, old.unlisted), (ChangeOp::Added, new.unlisted)] {
         if number > 0 {
-            details.push(Detail { number, ..Detail::of(op, Subject::Line, format!("({number} more, not listed)")) });
+            details.push(ChangeDetail {
+                count: number,
+                ..ChangeDetail::new(op, DetailSubject::Line, format!("({number} more, not listed)"))
+            });
         }
     }
-    Delta::of_meaning(details)
+    DetailList::from_semantic_details(details)
 }

@@ -5,35 +5,37 @@ use std::collections::HashSet;
 use sha2::{Digest, Sha256};
 
 use crate::content::certificate::Certificate;
-use crate::content::pem::{self, Block};
-use crate::content::secrets::{MASK, Secrets};
+use crate::content::pem::{self, PemBlock};
+use crate::content::secrets::{MASK, SecretMasking};
 use crate::content::syntax::SyntaxError;
-use crate::diff::change::{Delta, Detail, Op, Subject};
+use crate::diff::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
 use crate::diff::sequence;
 use crate::model::paths;
-use crate::model::words::hex;
+use crate::model::words::to_hex;
 
 /// Compares two versions of the PEM file at `path`. Their order means something only if the file may be a chain.
-pub fn compare_at(path: &str, old: &str, new: &str, secrets: Secrets) -> Result<Delta, SyntaxError> {
-    let old_blocks = blocks(old)?;
-    let new_blocks = blocks(new)?;
+pub fn compare_at(path: &str, old: &str, new: &str, secrets: SecretMasking) -> Result<DetailList, SyntaxError> {
+    let old_blocks = parse_blocks(old)?;
+    let new_blocks = parse_blocks(new)?;
     let alignment = sequence::align(old_blocks.iter().map(block_identity), new_blocks.iter().map(block_identity));
-    let mut delta = Delta::default();
+    let mut delta = DetailList::default();
     let order_matters = !alignment.moved.is_empty() && !is_trust_store(path) && may_be_chain(&new_blocks);
     for (op, block) in alignment.differences(&old_blocks, &new_blocks) {
-        delta.push(describe(op, block), op != Op::Reordered || order_matters);
+        delta.push(describe_block(op, block), op != ChangeOp::Reordered || order_matters);
     }
-    let old_comments = comments(old, &old_blocks, secrets);
-    let new_comments = comments(new, &new_blocks, secrets);
+    let old_comments = comment_lines(old, &old_blocks, secrets);
+    let new_comments = comment_lines(new, &new_blocks, secrets);
     for (op, (_, shown)) in sequence::differences(&old_comments, &new_comments) {
-        if op != Op::Reordered {
-            delta.push_non_semantic(Detail::valued(op, Subject::Comment, "", shown));
+        if op != ChangeOp::Reordered {
+            delta.push_non_semantic(ChangeDetail::with_value(op, DetailSubject::Comment, "", shown));
         }
     }
     if delta.is_empty() {
-        delta = Delta::of_bytes("the same certificates; only white space, line breaks or the place of comments differ");
+        delta = DetailList::bytes_only(
+            "the same certificates; only white space, line breaks or the place of comments differ",
+        );
     } else if old.is_empty() || new.is_empty() {
-        delta.push_non_semantic(Detail::note(if old.is_empty() {
+        delta.push_non_semantic(ChangeDetail::note(if old.is_empty() {
             "the file was empty"
         } else {
             "the file is now empty"
@@ -43,7 +45,7 @@ pub fn compare_at(path: &str, old: &str, new: &str, secrets: Secrets) -> Result<
 }
 
 /// Two blocks are the same if their labels and bodies are, wherever their lines break.
-fn block_identity(block: &Block<'_>) -> (String, String) {
+fn block_identity(block: &PemBlock<'_>) -> (String, String) {
     (block.label.to_owned(), block.joined_body())
 }
 
@@ -58,8 +60,10 @@ fn is_trust_store(path: &str) -> bool {
 
 /// Whether the blocks may be a chain, of which a server presents the first as its own and the rest in order. Only a set
 /// of unrelated authorities cannot be one.
-fn may_be_chain(blocks: &[Block<'_>]) -> bool {
-    let Some(certificates) = blocks.iter().map(Certificate::of).collect::<Option<Vec<_>>>() else { return true };
+fn may_be_chain(blocks: &[PemBlock<'_>]) -> bool {
+    let Some(certificates) = blocks.iter().map(Certificate::from_pem_block).collect::<Option<Vec<_>>>() else {
+        return true;
+    };
     let subjects: HashSet<&str> = certificates.iter().map(|certificate| certificate.subject.as_str()).collect();
     let is_issued_by_another = |certificate: &Certificate| {
         certificate.issuer != certificate.subject && subjects.contains(certificate.issuer.as_str())
@@ -68,8 +72,8 @@ fn may_be_chain(blocks: &[Block<'_>]) -> bool {
 }
 
 /// Returns the PEM blocks of `text`. A text without any is an error, unless it holds only comments.
-fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
-    let parsed = pem::blocks(text)?;
+fn parse_blocks(text: &str) -> Result<Vec<PemBlock<'_>>, SyntaxError> {
+    let parsed = pem::parse_blocks(text)?;
     if parsed.is_empty()
         && let Some(index) = text.lines().position(|line| !line.trim().is_empty() && !line.starts_with('#'))
     {
@@ -79,26 +83,28 @@ fn blocks(text: &str) -> Result<Vec<Block<'_>>, SyntaxError> {
 }
 
 /// Returns each line between the blocks, both as it is and as it may be shown.
-fn comments<'a>(text: &'a str, blocks: &[Block<'_>], secrets: Secrets) -> Vec<(&'a str, String)> {
-    let lines = pem::gaps(text, blocks).into_iter().flat_map(|gap| gap.lines().map(str::trim).zip(secrets.lines(gap)));
+fn comment_lines<'a>(text: &'a str, blocks: &[PemBlock<'_>], secrets: SecretMasking) -> Vec<(&'a str, String)> {
+    let lines = pem::text_between_blocks(text, blocks)
+        .into_iter()
+        .flat_map(|gap| gap.lines().map(str::trim).zip(secrets.mask_lines(gap)));
     lines.filter(|(line, _)| !line.is_empty()).map(|(line, shown)| (line, shown.trim().to_owned())).collect()
 }
 
-fn describe(op: Op, block: &Block<'_>) -> Detail {
-    match Certificate::of(block) {
-        Some(certificate) => Detail {
+fn describe_block(op: ChangeOp, block: &PemBlock<'_>) -> ChangeDetail {
+    match Certificate::from_pem_block(block) {
+        Some(certificate) => ChangeDetail {
             certificate: Some(certificate.clone()),
-            ..Detail::of(op, Subject::Certificate, certificate.describe())
+            ..ChangeDetail::new(op, DetailSubject::Certificate, certificate.describe())
         },
         None if block.is_certificate() => {
             let digest = Sha256::digest(block.der().unwrap_or_else(|| block.joined_body().into_bytes()));
-            Detail::of(
+            ChangeDetail::new(
                 op,
-                Subject::Certificate,
-                format!("a certificate that does not parse (SHA-256 {}…)", hex(&digest[..8])),
+                DetailSubject::Certificate,
+                format!("a certificate that does not parse (SHA-256 {}…)", to_hex(&digest[..8])),
             )
         }
-        None if block.is_private_key() => Detail::valued(op, Subject::PemBlock, block.label, MASK),
-        None => Detail::of(op, Subject::PemBlock, block.label),
+        None if block.is_private_key() => ChangeDetail::with_value(op, DetailSubject::PemBlock, block.label, MASK),
+        None => ChangeDetail::new(op, DetailSubject::PemBlock, block.label),
     }
 }

@@ -2,37 +2,43 @@
 
 use std::collections::BTreeMap;
 
-use crate::content::proxy::{self, Assignment};
-use crate::content::secrets::Secrets;
-use crate::diff::change::{Delta, Detail, Op, Subject};
+use crate::content::proxy::{self, ProxyAssignment};
+use crate::content::secrets::SecretMasking;
+use crate::diff::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
 use crate::diff::sequence;
 use crate::model::words::distinct;
 
 /// Returns how the proxy settings differ, and the old and the new text without them. Returns `None` if the settings are
 /// the same or ambiguous.
-pub fn compare(old: &str, new: &str, secrets: Secrets) -> Option<(Delta, [String; 2])> {
-    let old_assignments = proxy::assignments(old);
-    let new_assignments = proxy::assignments(new);
-    let before = settings(old, &old_assignments)?;
-    let after = settings(new, &new_assignments)?;
-    let mut delta = Delta::default();
+pub fn compare(old: &str, new: &str, secrets: SecretMasking) -> Option<(DetailList, [String; 2])> {
+    let old_assignments = proxy::find_assignments(old);
+    let new_assignments = proxy::find_assignments(new);
+    let before = values_by_variable(old, &old_assignments)?;
+    let after = values_by_variable(new, &new_assignments)?;
+    let mut delta = DetailList::default();
     for variable in distinct(before.keys().chain(after.keys())) {
         match (before.get(variable), after.get(variable)) {
             (old, new) if old == new => {}
             (Some(old), Some(new)) if variable.eq_ignore_ascii_case("NO_PROXY") => {
-                delta.append(hosts(variable, old, new))
+                delta.append(compare_no_proxy_hosts(variable, old, new))
             }
             (old, new) => {
-                let shown = |value: Option<&&str>| value.map(|value| secrets.line(value));
-                delta.push_semantic(Detail::between(Subject::ProxySetting, *variable, shown(old), shown(new)));
+                let shown = |value: Option<&&str>| value.map(|value| secrets.mask_line(value));
+                delta.push_semantic(ChangeDetail::from_values(
+                    DetailSubject::ProxySetting,
+                    *variable,
+                    shown(old),
+                    shown(new),
+                ));
             }
         }
     }
-    (!delta.is_empty()).then(|| (delta, [without(old, &old_assignments), without(new, &new_assignments)]))
+    (!delta.is_empty())
+        .then(|| (delta, [without_assignments(old, &old_assignments), without_assignments(new, &new_assignments)]))
 }
 
 /// Returns the value of each proxy variable, or `None` if one is given two different values.
-fn settings<'a>(text: &'a str, assignments: &[Assignment]) -> Option<BTreeMap<&'static str, &'a str>> {
+fn values_by_variable<'a>(text: &'a str, assignments: &[ProxyAssignment]) -> Option<BTreeMap<&'static str, &'a str>> {
     let mut values = BTreeMap::new();
     for assignment in assignments {
         let value = &text[assignment.value.clone()];
@@ -45,26 +51,26 @@ fn settings<'a>(text: &'a str, assignments: &[Assignment]) -> Option<BTreeMap<&'
 }
 
 /// Compares two values of `NO_PROXY` host by host. Their order is reported only if nothing else differs.
-fn hosts(variable: &str, old: &str, new: &str) -> Delta {
-    let old = distinct(proxy::hosts(old));
-    let new = distinct(proxy::hosts(new));
+fn compare_no_proxy_hosts(variable: &str, old: &str, new: &str) -> DetailList {
+    let old = distinct(proxy::no_proxy_hosts(old));
+    let new = distinct(proxy::no_proxy_hosts(new));
     let differences = sequence::differences(&old, &new);
-    let is_set_changed = differences.iter().any(|(op, _)| *op != Op::Reordered);
-    let shown = differences.into_iter().filter(|(op, _)| !is_set_changed || *op != Op::Reordered);
-    let mut details: Vec<Detail> =
-        shown.map(|(op, host)| Detail::valued(op, Subject::NoProxyEntry, variable, *host)).collect();
+    let is_set_changed = differences.iter().any(|(op, _)| *op != ChangeOp::Reordered);
+    let shown = differences.into_iter().filter(|(op, _)| !is_set_changed || *op != ChangeOp::Reordered);
+    let mut details: Vec<ChangeDetail> =
+        shown.map(|(op, host)| ChangeDetail::with_value(op, DetailSubject::NoProxyEntry, variable, *host)).collect();
     if details.is_empty() {
-        details.push(Detail::of(
-            Op::Note,
-            Subject::NoProxyEntry,
+        details.push(ChangeDetail::new(
+            ChangeOp::Note,
+            DetailSubject::NoProxyEntry,
             format!("{variable} differs only in spacing or repeats"),
         ));
     }
-    Delta { details, semantic: is_set_changed }
+    DetailList { details, semantic: is_set_changed }
 }
 
 /// Returns `text` without its proxy settings. One on a line of its own goes whole, and any other leaves a `…`.
-fn without(text: &str, assignments: &[Assignment]) -> String {
+fn without_assignments(text: &str, assignments: &[ProxyAssignment]) -> String {
     let mut rest = String::new();
     let mut copied_up_to = 0;
     for assignment in assignments {

@@ -2,7 +2,7 @@
 
 /// Which of the two compared files a line of a diff is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sign {
+pub enum LineSide {
     Old,
     New,
     Both,
@@ -10,69 +10,69 @@ pub enum Sign {
 
 /// One line of a diff, without its marker.
 #[derive(Clone, Debug)]
-pub struct Line {
-    pub sign: Sign,
+pub struct DiffLine {
+    pub side: LineSide,
     pub text: String,
 }
 
 /// Lines that follow each other in the two files.
-pub type Hunk = Vec<Line>;
+pub type DiffHunk = Vec<DiffLine>;
 
 /// The output formats of `diff`: the normal one marks lines with `<` and `>`, and the unified one with `-` and `+`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Dialect {
+enum DiffFormat {
     Normal,
     Unified,
 }
 
-impl Dialect {
-    fn sign(self, marker: &str) -> Option<Sign> {
+impl DiffFormat {
+    fn side_of_marker(self, marker: &str) -> Option<LineSide> {
         match (self, marker) {
-            (Self::Normal, "<") | (Self::Unified, "-") => Some(Sign::Old),
-            (Self::Normal, ">") | (Self::Unified, "+") => Some(Sign::New),
+            (Self::Normal, "<") | (Self::Unified, "-") => Some(LineSide::Old),
+            (Self::Normal, ">") | (Self::Unified, "+") => Some(LineSide::New),
             _ => None,
         }
     }
 }
 
 /// Whether `word` opens a hunk of a normal diff, as `118c118` and `3,4d2` do.
-fn is_command(word: &str) -> bool {
+fn is_normal_diff_command(word: &str) -> bool {
     let is_range = |range: &str| range.split(',').all(|number| number.parse::<u32>().is_ok());
     word.split_once(['a', 'c', 'd']).is_some_and(|(old, new)| is_range(old) && is_range(new))
 }
 
 /// Whether `word` opens a hunk in either format.
-fn is_heading(word: &str) -> bool {
-    word == "@@" || is_command(word)
+fn is_hunk_heading(word: &str) -> bool {
+    word == "@@" || is_normal_diff_command(word)
 }
 
 /// Whether `word` opens or closes a block of code in Markdown or Jira.
-fn is_fence(word: &str) -> bool {
+fn is_code_fence(word: &str) -> bool {
     word.starts_with("```") || word.starts_with("{code") || word == "{noformat}"
 }
 
 /// Returns the hunks of the diff in `text`, which may have prose around it. There are none if it holds no diff.
-pub fn parse(text: &str) -> Vec<Hunk> {
+pub fn parse(text: &str) -> Vec<DiffHunk> {
     let text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace('\u{a0}', " ");
     let words: Vec<&str> = text.split_whitespace().collect();
     let Some(dialect) = detect_diff_format(&words) else { return Vec::new() };
-    let mut hunks = by_lines(&text, dialect);
+    let mut hunks = parse_lines(&text, dialect);
     if hunks.is_empty() || text.lines().any(|line| is_folded(line, dialect)) {
-        hunks = unfolded(&words, dialect);
+        hunks = parse_folded(&words, dialect);
     }
-    hunks.retain(|hunk| hunk.iter().any(|line| line.sign != Sign::Both));
+    hunks.retain(|hunk| hunk.iter().any(|line| line.side != LineSide::Both));
     hunks
 }
 
 /// Whether a line goes on with what a diff would have put on the next.
-fn detect_diff_format(words: &[&str]) -> Option<Dialect> {
+fn detect_diff_format(words: &[&str]) -> Option<DiffFormat> {
     let has_pair = |test: fn(&str, &str) -> bool| words.windows(2).any(|pair| test(pair[0], pair[1]));
     if has_pair(|first, second| first == "@@" && second.starts_with('-')) {
-        Some(Dialect::Unified)
+        Some(DiffFormat::Unified)
     } else if has_pair(suggests_normal_diff) {
-        Some(Dialect::Normal)
+        Some(DiffFormat::Normal)
     } else if has_pair(|first, second| first == "+" && second.trim_matches(['"', ':']) == "source") {
-        Some(Dialect::Unified)
+        Some(DiffFormat::Unified)
     } else {
         None
     }
@@ -80,31 +80,33 @@ fn detect_diff_format(words: &[&str]) -> Option<Dialect> {
 
 /// Whether two neighbouring words are typical of a normal diff.
 fn suggests_normal_diff(first: &str, second: &str) -> bool {
-    let opens_hunk = is_command(first) && matches!(second, "<" | ">");
+    let opens_hunk = is_normal_diff_command(first) && matches!(second, "<" | ">");
     opens_hunk || matches!((first, second), ("---", ">") | ("<", "source:"))
 }
 
 /// Whether `line` goes on with what a diff would have put on the next line.
-fn is_folded(line: &str, dialect: Dialect) -> bool {
+fn is_folded(line: &str, dialect: DiffFormat) -> bool {
     let words: Vec<&str> = line.split_whitespace().collect();
     words.windows(3).any(|three| match dialect {
-        Dialect::Normal => {
-            let has_marker_after_command = is_command(three[0]) && dialect.sign(three[1]).is_some();
+        DiffFormat::Normal => {
+            let has_marker_after_command =
+                is_normal_diff_command(three[0]) && dialect.side_of_marker(three[1]).is_some();
             has_marker_after_command || three[1..] == ["---", ">"]
         }
-        Dialect::Unified => three[1] == "+" && three[0].contains("data:"),
+        DiffFormat::Unified => three[1] == "+" && three[0].contains("data:"),
     })
 }
 
 /// Parses a diff that still has its line breaks.
-fn by_lines(text: &str, dialect: Dialect) -> Vec<Hunk> {
+fn parse_lines(text: &str, dialect: DiffFormat) -> Vec<DiffHunk> {
     // A ticket or a mail may have indented the whole.
-    let opens_hunk = |line: &&str| line.split_whitespace().next().is_some_and(is_heading);
-    let is_marked = |line: &&str| line.trim_start().get(..1).is_some_and(|marker| dialect.sign(marker).is_some());
+    let opens_hunk = |line: &&str| line.split_whitespace().next().is_some_and(is_hunk_heading);
+    let is_marked =
+        |line: &&str| line.trim_start().get(..1).is_some_and(|marker| dialect.side_of_marker(marker).is_some());
     let indent = |line: &str| line.len() - line.trim_start().len();
     let heading = text.lines().find(opens_hunk);
     let margin = heading.map(indent).or_else(|| text.lines().filter(is_marked).map(indent).min()).unwrap_or(0);
-    let mut hunks = vec![Hunk::new()];
+    let mut hunks = vec![DiffHunk::new()];
     // Prose has dashes and quotes too, so after a line of it only a heading begins a hunk.
     let mut is_prose = heading.is_some();
     for line in text.lines().map(|line| line.get(margin..).unwrap_or_default()) {
@@ -113,19 +115,19 @@ fn by_lines(text: &str, dialect: Dialect) -> Vec<Hunk> {
         let sign = match dialect {
             _ if line.trim_end() == "---" || marker == "\\" => continue,
             _ if is_header || is_prose => None,
-            Dialect::Unified if marker == " " => Some(Sign::Both),
-            _ => dialect.sign(marker),
+            DiffFormat::Unified if marker == " " => Some(LineSide::Both),
+            _ => dialect.side_of_marker(marker),
         };
-        let text = if dialect == Dialect::Normal { rest.strip_prefix(' ').unwrap_or(rest) } else { rest };
+        let text = if dialect == DiffFormat::Normal { rest.strip_prefix(' ').unwrap_or(rest) } else { rest };
         match (sign, hunks.last_mut()) {
-            (Some(sign), Some(hunk)) => hunk.push(Line { sign, text: text.to_owned() }),
+            (Some(sign), Some(hunk)) => hunk.push(DiffLine { side: sign, text: text.to_owned() }),
             _ => {
                 is_prose = heading.is_some() && !opens_hunk(&line);
-                hunks.push(Hunk::new());
+                hunks.push(DiffHunk::new());
             }
         }
     }
-    hunks.retain(|hunk| hunk.iter().any(|line| line.sign != Sign::Both));
+    hunks.retain(|hunk| hunk.iter().any(|line| line.side != LineSide::Both));
     hunks
 }
 
@@ -135,7 +137,7 @@ fn is_key(word: &str) -> bool {
 
 /// A line of a folded diff, while its words are being collected.
 struct FoldedLine<'a> {
-    side: Sign,
+    side: LineSide,
     words: Vec<&'a str>,
 }
 
@@ -151,23 +153,23 @@ impl FoldedLine<'_> {
     }
 
     /// The indentation is lost too, so all that is known of an entry's extent is that its contents come first.
-    fn into_line(self) -> Line {
+    fn into_line(self) -> DiffLine {
         let begins_entry = self.words.first() == Some(&"-") || self.words.contains(&"\"contents\":");
         let indent = if begins_entry { "" } else { "  " };
-        Line { sign: self.side, text: format!("{indent}{}", self.words.join(" ")) }
+        DiffLine { side: self.side, text: format!("{indent}{}", self.words.join(" ")) }
     }
 }
 
 /// Parses a diff that has lost its line breaks. A line is taken to end at the next marker, or after the one word that
 /// follows its key.
-fn unfolded(words: &[&str], dialect: Dialect) -> Vec<Hunk> {
+fn parse_folded(words: &[&str], dialect: DiffFormat) -> Vec<DiffHunk> {
     let mut hunks = Vec::new();
     let mut hunk: Vec<FoldedLine<'_>> = Vec::new();
     let mut rest = words.iter().copied().peekable();
-    let mut is_prose = words.iter().any(|word| is_fence(word) || is_heading(word));
+    let mut is_prose = words.iter().any(|word| is_code_fence(word) || is_hunk_heading(word));
     while let Some(word) = rest.next() {
-        if is_fence(word) || is_heading(word) {
-            is_prose = is_fence(word) && !is_prose;
+        if is_code_fence(word) || is_hunk_heading(word) {
+            is_prose = is_code_fence(word) && !is_prose;
             hunks.push(std::mem::take(&mut hunk));
             continue;
         } else if is_prose {
@@ -175,13 +177,13 @@ fn unfolded(words: &[&str], dialect: Dialect) -> Vec<Hunk> {
         }
         let open_line = hunk.last_mut().filter(|line| !line.is_complete());
         let begins_entry = word == "-" && rest.peek() == Some(&"contents:");
-        match (dialect.sign(word), open_line) {
+        match (dialect.side_of_marker(word), open_line) {
             _ if word == "---" => {}
             // A marker straight after another is text, such as the dash of a list entry.
             (Some(_), Some(line)) if line.words.is_empty() => line.words.push(word),
             (Some(side), _) if !begins_entry => hunk.push(FoldedLine { side, words: Vec::new() }),
             (None, Some(line)) if line.accepts(word) => line.words.push(word.trim_end_matches('`')),
-            _ => hunk.push(FoldedLine { side: Sign::Both, words: vec![word] }),
+            _ => hunk.push(FoldedLine { side: LineSide::Both, words: vec![word] }),
         }
     }
     hunks.push(hunk);

@@ -6,29 +6,29 @@
 //! Each side is read into a `DiffExcerpt`, from which a small spec is made. Comparing the two gives a
 //! `PastedComparison`.
 
+mod bootstrap_config_diff;
 mod entries;
 mod hunks;
-mod structure;
 
 use std::collections::HashMap;
 
-use super::side::Side;
-use super::{Comparison, Options, compare};
-use crate::content::{json, payload};
+use super::side::DiffSide;
+use super::{DiffOptions, SpecComparison, compare};
+use crate::content::{json, resource};
 use crate::model::data_url;
-use crate::model::ignition::{File, Ignition};
+use crate::model::ignition::{IgnitionConfig, IgnitionFile};
 use crate::model::paths;
-use crate::model::target::Target;
-use crate::model::tree::Tree;
-use hunks::{Hunk, Sign};
+use crate::model::target::ConfigTarget;
+use crate::model::tree::JsonTree;
+use hunks::{DiffHunk, LineSide};
 
 /// How every gzip stream begins in base64.
 const GZIP_MARK: &str = "base64,H4sI";
 /// The made-up path of a file that holds the changed lines which belong to no real file.
-const OTHER_LINES: &str = "/other-lines";
+const OTHER_LINES_PATH: &str = "/other-lines";
 
 /// One file's content as a diff shows it.
-struct Shown {
+struct ExcerptFile {
     path: Option<String>,
     place: PlaceInDiff,
     url: String,
@@ -52,43 +52,47 @@ struct PathStandIn {
 
 /// What a diff shows of one side.
 #[derive(Default)]
-struct Excerpt {
+struct DiffExcerpt {
     name: Option<String>,
-    files: Vec<Shown>,
+    files: Vec<ExcerptFile>,
     /// The changed lines that belong to no file's content.
-    rest: String,
+    other_lines: String,
 }
 
 /// What a pasted diff says about two configs.
 #[derive(Clone, Debug)]
-pub struct Patch {
+pub struct PastedComparison {
     /// The names of the old and the new render, where the diff shows them.
     pub names: [Option<String>; 2],
-    pub comparison: Comparison,
+    pub comparison: SpecComparison,
     /// The old and the new URL of each changed file. Unlike the comparison, they are not masked.
     pub sources: Vec<[String; 2]>,
 }
 
 /// Reads the diff in `text`, which came from `file`. Returns `None` unless something of a config's spec differs in it.
-pub fn read(text: &str, file: &str, options: Options) -> Option<Patch> {
-    if let Some(excerpts) = structure::read(text) {
+pub fn read(text: &str, file: &str, options: DiffOptions) -> Option<PastedComparison> {
+    if let Some(excerpts) = bootstrap_config_diff::read_excerpts(text) {
         return compare_excerpts(excerpts, file, options);
     }
     let hunks = hunks::parse(text);
     let Some([old, new]) = whole_configs(&hunks) else {
-        return compare_excerpts(entries::read(&hunks), file, options);
+        return compare_excerpts(entries::read_excerpts(&hunks), file, options);
     };
     let names = [&old, &new].map(|config| config.at("metadata.name").non_empty().map(str::to_owned));
     let specs = [old.get("spec").clone(), new.get("spec").clone()];
-    Some(Patch { names, comparison: compare_specs(&specs, file, options), sources: sources(&specs) })
+    Some(PastedComparison {
+        names,
+        comparison: compare_specs(&specs, file, options),
+        sources: changed_source_urls(&specs),
+    })
 }
 
-fn compare_specs([old, new]: &[Tree; 2], file: &str, options: Options) -> Comparison {
-    compare(&Side::computed(file, old), &Side::computed(file, new), options)
+fn compare_specs([old, new]: &[JsonTree; 2], file: &str, options: DiffOptions) -> SpecComparison {
+    compare(&DiffSide::from_computed_spec(file, old), &DiffSide::from_computed_spec(file, new), options)
 }
 
-fn compare_excerpts(excerpts: [Excerpt; 2], file: &str, options: Options) -> Option<Patch> {
-    let unnamed = stand_ins(&excerpts);
+fn compare_excerpts(excerpts: [DiffExcerpt; 2], file: &str, options: DiffOptions) -> Option<PastedComparison> {
+    let unnamed = stand_ins_for_unnamed_files(&excerpts);
     let specs = excerpts.each_ref().map(|excerpt| spec_from_excerpt(excerpt, &unnamed));
     let mut comparison = compare_specs(&specs, file, options);
     if comparison.changes.is_empty() {
@@ -97,37 +101,44 @@ fn compare_excerpts(excerpts: [Excerpt; 2], file: &str, options: Options) -> Opt
     // The made-up paths must not reach the report.
     let mut titles: HashMap<&str, &str> =
         unnamed.values().map(|stand_in| (&*stand_in.path, &*stand_in.title)).collect();
-    titles.insert(OTHER_LINES, "other lines of the diff");
+    titles.insert(OTHER_LINES_PATH, "other lines of the diff");
     for change in &mut comparison.changes {
         for target in std::iter::once(&mut change.target).chain(&mut change.also_in) {
-            if let Target::Path(path) = &*target
+            if let ConfigTarget::Path(path) = &*target
                 && let Some(title) = titles.get(path.as_str()).copied()
             {
-                *target = Target::field(title);
+                *target = ConfigTarget::field(title);
             }
         }
     }
-    Some(Patch { names: excerpts.map(|excerpt| excerpt.name), comparison, sources: sources(&specs) })
+    Some(PastedComparison {
+        names: excerpts.map(|excerpt| excerpt.name),
+        comparison,
+        sources: changed_source_urls(&specs),
+    })
 }
 
 /// Makes a spec that has the files of `excerpt`, and one more for its other lines.
-fn spec_from_excerpt(excerpt: &Excerpt, unnamed: &HashMap<PlaceInDiff, PathStandIn>) -> Tree {
+fn spec_from_excerpt(excerpt: &DiffExcerpt, unnamed: &HashMap<PlaceInDiff, PathStandIn>) -> JsonTree {
     let mut files = Vec::new();
     for file in &excerpt.files {
         let path = file.path.as_deref().unwrap_or_else(|| &unnamed[&file.place].path);
-        files.push(entry(path, &file.url));
+        files.push(file_entry(path, &file.url));
     }
-    files.push(entry(OTHER_LINES, &format!("data:,{}", data_url::percent_encode(excerpt.rest.as_bytes()))));
-    let mut spec = Tree::default();
+    files.push(file_entry(
+        OTHER_LINES_PATH,
+        &format!("data:,{}", data_url::percent_encode(excerpt.other_lines.as_bytes())),
+    ));
+    let mut spec = JsonTree::default();
     spec.set_at("config.ignition.version", "3.2.0");
-    spec.set_at("config.storage.files", Tree::list(files));
+    spec.set_at("config.storage.files", JsonTree::list(files));
     spec
 }
 
-fn sources([old, new]: &[Tree; 2]) -> Vec<[String; 2]> {
+fn changed_source_urls([old, new]: &[JsonTree; 2]) -> Vec<[String; 2]> {
     let mut changed = Vec::new();
-    for old_file in Ignition::of_spec(old).files().filter(|file| file.path() != OTHER_LINES) {
-        let Some(new_file) = Ignition::of_spec(new).file(old_file.path()) else { continue };
+    for old_file in IgnitionConfig::from_spec(old).files().filter(|file| file.path() != OTHER_LINES_PATH) {
+        let Some(new_file) = IgnitionConfig::from_spec(new).file(old_file.path()) else { continue };
         let [old_url, new_url] = [old_file, new_file].map(|file| file.contents().source().unwrap_or_default());
         if old_url != new_url {
             changed.push([old_url.to_owned(), new_url.to_owned()]);
@@ -138,26 +149,26 @@ fn sources([old, new]: &[Tree; 2]) -> Vec<[String; 2]> {
 
 /// Returns the old and the new config if the diff holds both whole, as it does for a node's copies, which are one line
 /// of JSON each.
-fn whole_configs(hunks: &[Hunk]) -> Option<[Tree; 2]> {
-    Some([whole_config(hunks, Sign::Old)?, whole_config(hunks, Sign::New)?])
+fn whole_configs(hunks: &[DiffHunk]) -> Option<[JsonTree; 2]> {
+    Some([whole_config(hunks, LineSide::Old)?, whole_config(hunks, LineSide::New)?])
 }
 
-fn whole_config(hunks: &[Hunk], side: Sign) -> Option<Tree> {
-    let lines = hunks.iter().flatten().filter(|line| line.sign == side && line.text.starts_with('{'));
+fn whole_config(hunks: &[DiffHunk], side: LineSide) -> Option<JsonTree> {
+    let lines = hunks.iter().flatten().filter(|line| line.side == side && line.text.starts_with('{'));
     lines.filter_map(|line| json::parse(&line.text).ok()).find(|tree| tree.at("spec.config").is_map())
 }
 
-fn entry(path: &str, url: &str) -> Tree {
-    let mut contents = Tree::map([("source", url.into())]);
+fn file_entry(path: &str, url: &str) -> JsonTree {
+    let mut contents = JsonTree::map([("source", url.into())]);
     if url.contains(GZIP_MARK) {
         contents.set("compression", "gzip");
     }
-    Tree::map([("path", path.into()), ("contents", contents)])
+    JsonTree::map([("path", path.into()), ("contents", contents)])
 }
 
 /// Numbers the files that have no path, and makes up a path and a title for each.
-fn stand_ins(excerpts: &[Excerpt; 2]) -> HashMap<PlaceInDiff, PathStandIn> {
-    let mut unnamed: Vec<&Shown> =
+fn stand_ins_for_unnamed_files(excerpts: &[DiffExcerpt; 2]) -> HashMap<PlaceInDiff, PathStandIn> {
+    let mut unnamed: Vec<&ExcerptFile> =
         excerpts.iter().flat_map(|excerpt| &excerpt.files).filter(|file| file.path.is_none()).collect();
     unnamed.sort_by_key(|file| file.place);
     let mut by_place = HashMap::new();
@@ -173,8 +184,8 @@ fn stand_ins(excerpts: &[Excerpt; 2]) -> HashMap<PlaceInDiff, PathStandIn> {
     by_place
 }
 
-fn looks_like_registries_conf(file: &Shown) -> bool {
-    let text = payload::text_of(File(&entry("", &file.url))).unwrap_or_default();
+fn looks_like_registries_conf(file: &ExcerptFile) -> bool {
+    let text = resource::decode_file_text(IgnitionFile(&file_entry("", &file.url))).unwrap_or_default();
     text.lines().any(|line| line.trim() == "[[registry]]" || line.starts_with("unqualified-search-registries"))
 }
 

@@ -1,23 +1,23 @@
 //! These tests read pasted diffs in each format, whole and as a ticket mangles them.
 
 use super::*;
-use crate::diff::change::{Op, Subject};
+use crate::diff::change::{ChangeOp, DetailSubject};
 
 /// Returns each change in the diff as its target, with the operations and subjects of its details.
-fn changes(text: &str) -> Vec<(String, Vec<(Op, Subject)>)> {
-    let patch = read(text, "paste", Options::default()).unwrap();
-    let summary = |change: &crate::diff::change::Change| {
+fn changes_in(text: &str) -> Vec<(String, Vec<(ChangeOp, DetailSubject)>)> {
+    let patch = read(text, "paste", DiffOptions::default()).unwrap();
+    let summary = |change: &crate::diff::change::SpecChange| {
         let details = change.details.iter().filter(|detail| detail.is_difference());
         (change.target.to_string(), details.map(|detail| (detail.op, detail.subject)).collect())
     };
     patch.comparison.changes.iter().map(summary).collect()
 }
 
-fn targets(text: &str) -> Vec<String> {
-    changes(text).into_iter().map(|(target, _)| target).collect()
+fn targets_in(text: &str) -> Vec<String> {
+    changes_in(text).into_iter().map(|(target, _)| target).collect()
 }
 
-fn folded(text: &str) -> String {
+fn fold_into_prose(text: &str) -> String {
     format!("It gives: ``` {} ``` so - I think - that is it.", text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
@@ -41,20 +41,24 @@ const UNIFIED: &str = "\
 #[test]
 fn a_unified_diff_is_read_with_its_paths_and_names() {
     let indented: String = UNIFIED.lines().map(|line| format!("    {line}\r\n")).collect();
-    for text in [UNIFIED.to_owned(), folded(UNIFIED), indented] {
-        assert_eq!(changes(&text), [("/etc/a.env".to_owned(), vec![(Op::Changed, Subject::Setting)])], "{text}");
-        assert!(read(&text, "", Options::default()).unwrap().names[1].as_ref().unwrap().ends_with("ffff"));
+    for text in [UNIFIED.to_owned(), fold_into_prose(UNIFIED), indented] {
+        assert_eq!(
+            changes_in(&text),
+            [("/etc/a.env".to_owned(), vec![(ChangeOp::Changed, DetailSubject::Setting)])],
+            "{text}"
+        );
+        assert!(read(&text, "", DiffOptions::default()).unwrap().names[1].as_ref().unwrap().ends_with("ffff"));
     }
 }
 
 #[test]
 fn the_path_of_a_neighbour_is_not_taken() {
     let cut = UNIFIED.split("         mode: 420\n         path: /etc/a.env").next().unwrap();
-    assert_eq!(targets(cut), ["unnamed file 1"]);
-    assert_eq!(targets(&folded(cut)), ["unnamed file 1"]);
+    assert_eq!(targets_in(cut), ["unnamed file 1"]);
+    assert_eq!(targets_in(&fold_into_prose(cut)), ["unnamed file 1"]);
     let path_first =
         "@@ -1 +1 @@\n - path: /etc/a\n   contents:\n-    source: data:,a\n+    source: data:,b\n - path: /etc/b\n";
-    assert_eq!(targets(path_first), ["/etc/a"]);
+    assert_eq!(targets_in(path_first), ["/etc/a"]);
 }
 
 #[test]
@@ -78,18 +82,18 @@ fn a_normal_diff_keeps_its_hunks_apart() {
 ---
 >   osImageURL: a.example/os:2
 ";
-    for text in [text.to_owned(), folded(text)] {
-        assert_eq!(targets(&text), ["unnamed file 1 (registries)", "/etc/new", "other lines of the diff"], "{text}");
-        assert_eq!(changes(&text)[2].1.len(), 2, "only the image is left over");
+    for text in [text.to_owned(), fold_into_prose(text)] {
+        assert_eq!(targets_in(&text), ["unnamed file 1 (registries)", "/etc/new", "other lines of the diff"], "{text}");
+        assert_eq!(changes_in(&text)[2].1.len(), 2, "only the image is left over");
     }
 }
 
 #[test]
 fn indented_and_compact_json_are_read() {
     let indented = "@@ -1 +1 @@\n {\n   \"contents\": {\n-    \"source\": \"data:,a\"\n+    \"source\": \"data:,b\"\n   },\n   \"path\": \"/etc/a\"\n },\n";
-    assert_eq!(targets(indented), ["/etc/a"]);
+    assert_eq!(targets_in(indented), ["/etc/a"]);
     let config = |fips| format!(r#"{{"spec":{{"config":{{"ignition":{{"version":"3.2.0"}}}},"fips":{fips}}}}}"#);
-    assert_eq!(targets(&format!("1c1\n< {}\n---\n> {}\n", config(false), config(true))), ["fips"]);
+    assert_eq!(targets_in(&format!("1c1\n< {}\n---\n> {}\n", config(false), config(true))), ["fips"]);
 }
 
 #[test]
@@ -111,7 +115,10 @@ Raw diff:
   \t},
   }
 ";
-    assert_eq!(changes(text), [("/etc/mco/proxy.env".to_owned(), vec![(Op::Added, Subject::NoProxyEntry)])]);
+    assert_eq!(
+        changes_in(text),
+        [("/etc/mco/proxy.env".to_owned(), vec![(ChangeOp::Added, DetailSubject::NoProxyEntry)])]
+    );
 }
 
 #[test]
@@ -121,6 +128,6 @@ fn prose_and_configs_are_no_diffs() {
         "files:\n- contents:\n    source: data:,a\n---\n- path: /b\n",
         "5c5\n< uid: a\n---\n> uid: b\n",
     ] {
-        assert!(read(text, "", Options::default()).is_none(), "{text}");
+        assert!(read(text, "", DiffOptions::default()).is_none(), "{text}");
     }
 }

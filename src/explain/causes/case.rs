@@ -4,19 +4,19 @@ use crate::explain::input::{Input, Values};
 use crate::explain::known::Knowledge;
 use crate::explain::parts::{Difference, Part, Parts};
 use crate::explain::search::selection::is_users;
-use crate::model::object::Object;
+use crate::model::object::KubeObject;
 use crate::model::release::Release;
-use crate::model::tree::Tree;
-use crate::render::source::Source;
+use crate::model::tree::JsonTree;
+use crate::render::source::PreparedSource;
 
 pub struct Case<'a> {
-    pub cluster: &'a [Object],
+    pub cluster: &'a [KubeObject],
     /// The install's manifests, as the bootstrap render reads them.
-    pub manifests: &'a [Object],
+    pub manifests: &'a [KubeObject],
     pub known: &'a Knowledge,
     pub release: Release,
-    pub lost: &'a Tree,
-    pub baseline: &'a Tree,
+    pub lost: &'a JsonTree,
+    pub baseline: &'a JsonTree,
     /// The baseline's sources, in merge order.
     pub sources: Vec<Setter<'a>>,
     /// The pool's MachineConfigs among the manifests.
@@ -82,15 +82,15 @@ impl Fault {
 
 /// A source config, as the parts that it sets.
 pub struct Setter<'a> {
-    pub object: &'a Object,
+    pub object: &'a KubeObject,
     pub parts: Parts,
 }
 
 impl<'a> Setter<'a> {
     /// One that the release refuses, or that is redacted, is taken as it is written.
-    pub fn of(object: &'a Object, release: Release) -> Self {
+    pub fn of(object: &'a KubeObject, release: Release) -> Self {
         let mut spec = object.spec().clone();
-        if let Some(config) = Source::prepare(object, release).ok().and_then(|source| source.converted.config) {
+        if let Some(config) = PreparedSource::prepare(object, release).ok().and_then(|source| source.converted.config) {
             spec.set("config", config);
         }
         Self { object, parts: Parts::of(&spec) }
@@ -102,8 +102,8 @@ impl<'a> Setter<'a> {
 
     /// Whether all that it says of `part` is so in one of `values`. A render may say more, from defaults and from
     /// other sources.
-    pub fn shows_in(&self, part: &Part, values: &[Tree]) -> bool {
-        fn is_within(own: &Tree, rendered: &Tree) -> bool {
+    pub fn shows_in(&self, part: &Part, values: &[JsonTree]) -> bool {
+        fn is_within(own: &JsonTree, rendered: &JsonTree) -> bool {
             if own.is_map() {
                 own.entries().iter().all(|(key, own)| is_within(own, rendered.get(key)))
             } else {

@@ -7,11 +7,11 @@ use crate::explain::input::{Input, PROXY_FIELDS, SINGLETON, Values};
 use crate::explain::parts::{Difference, Part, Parts};
 use crate::explain::search::selection::Family;
 use crate::generate::feeds::{self, Verbatim};
-use crate::model::config_data::USER_BUNDLE;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::USER_BUNDLE;
 
 pub fn fault(case: &Case<'_>, difference: &Difference, lost: &Parts) -> Option<Fault> {
     users_config(case, difference, lost).or_else(|| verbatim(case, difference))
@@ -23,8 +23,9 @@ fn users_config(case: &Case<'_>, difference: &Difference, lost: &Parts) -> Optio
         let fault = Fault::new(Some(Input::of(setter.object)), Grounds::UsersConfig, vec![difference.clone()]);
         Some(Fault { presence, ..fault })
     };
-    let only_in =
-        |setter: &Setter<'_>, own: &[Tree], other: &[Tree]| setter.shows_in(part, own) && !setter.shows_in(part, other);
+    let only_in = |setter: &Setter<'_>, own: &[JsonTree], other: &[JsonTree]| {
+        setter.shows_in(part, own) && !setter.shows_in(part, other)
+    };
     if let Some(manifest) =
         case.installed.iter().rfind(|manifest| only_in(manifest, &difference.lost, &difference.cluster))
     {
@@ -50,8 +51,8 @@ fn users_config(case: &Case<'_>, difference: &Difference, lost: &Parts) -> Optio
 }
 
 /// Whether a config generated from some object that only the bootstrap host had would set `part` after `source`.
-fn may_be_overridden(source: &Object, part: &Part) -> bool {
-    let is_generated = |kind: &Kind| Family::fed_by(*kind).iter().any(|family| *family != Family::Stock);
+fn may_be_overridden(source: &KubeObject, part: &Part) -> bool {
+    let is_generated = |kind: &ObjectKind| Family::fed_by(*kind).iter().any(|family| *family != Family::Stock);
     let last_generated = format!("99-{}-generated-registries", source.role().unwrap_or_default());
     source.name() < last_generated.as_str()
         && feeds::of(&part.target()).is_some_and(|feed| feed.kinds.iter().any(is_generated))
@@ -79,21 +80,23 @@ fn verbatim(case: &Case<'_>, difference: &Difference) -> Option<Fault> {
                 && cluster.starts_with(&lost)
                 && names_second_bundle(case) =>
         {
-            fault(Input::of_kind(Kind::Proxy).at("spec.trustedCA.name"))
+            fault(Input::of_kind(ObjectKind::Proxy).at("spec.trustedCA.name"))
         }
         Some(verbatim) => fault(Input::of_verbatim(verbatim, case.cluster)),
     }
 }
 
 fn names_second_bundle(case: &Case<'_>) -> bool {
-    let name =
-        case.cluster.named(Kind::Proxy, SINGLETON).and_then(|proxy| proxy.spec().at("trustedCA.name").non_empty());
+    let name = case
+        .cluster
+        .find_named(ObjectKind::Proxy, SINGLETON)
+        .and_then(|proxy| proxy.spec().at("trustedCA.name").non_empty());
     name.is_some_and(|name| name != USER_BUNDLE)
 }
 
 /// The value that a text gives each of [`PROXY_FIELDS`].
 pub fn proxy_of(text: &str) -> [&str; 3] {
-    let assignments = proxy::assignments(text);
+    let assignments = proxy::find_assignments(text);
     PROXY_FIELDS.map(|(_, variable)| {
         let found = assignments.iter().find(|assignment| assignment.variable.eq_ignore_ascii_case(variable));
         found.map_or("", |assignment| &text[assignment.value.clone()])
@@ -103,7 +106,10 @@ pub fn proxy_of(text: &str) -> [&str; 3] {
 /// The lines that are not there for the proxy.
 fn rest_of(text: &str) -> Vec<&str> {
     let is_scaffolding = |line: &str| line.is_empty() || line == "[Service]" || loads_proxy(line);
-    text.lines().map(str::trim).filter(|line| !is_scaffolding(line) && proxy::assignments(line).is_empty()).collect()
+    text.lines()
+        .map(str::trim)
+        .filter(|line| !is_scaffolding(line) && proxy::find_assignments(line).is_empty())
+        .collect()
 }
 
 fn loads_proxy(line: &str) -> bool {

@@ -3,13 +3,13 @@
 use super::case::{Case, Fault, Presence};
 use super::certain::proxy_of;
 use super::story::{self, Story};
-use crate::content::proxy::hosts;
+use crate::content::proxy::no_proxy_hosts;
 use crate::explain::input::Input;
 use crate::explain::parts::{Difference, Part, Parts};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
-use crate::model::release::Feature;
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::release::ReleaseFeature;
+use crate::model::tree::JsonTree;
 use crate::model::{names, paths};
 use crate::render::prune;
 
@@ -34,12 +34,12 @@ fn is_pruned(case: &Case<'_>, fault: &Fault) -> bool {
 }
 
 fn of_manifests(case: &Case<'_>, input: &Input) -> Option<&'static Story> {
-    let versions: Vec<&Object> =
+    let versions: Vec<&KubeObject> =
         case.manifests.iter().filter(|manifest| Input::of(manifest).is_same_object(input)).collect();
     let is_later_document =
-        |own: &Object| case.manifests.iter().any(|other| other.file == own.file && other.tree.line < own.tree.line);
+        |own: &KubeObject| case.manifests.iter().any(|other| other.file == own.file && other.tree.line < own.tree.line);
     match versions[..] {
-        [only] if is_later_document(only) && case.cluster.named(only.kind, only.name()).is_none() => {
+        [only] if is_later_document(only) && case.cluster.find_named(only.kind, only.name()).is_none() => {
             Some(story::SECOND_DOCUMENT)
         }
         [first, .., last] if first.spec() != last.spec() => Some(story::DEFINED_TWICE),
@@ -49,7 +49,7 @@ fn of_manifests(case: &Case<'_>, input: &Input) -> Option<&'static Story> {
 
 fn of_input(case: &Case<'_>, fault: &Fault, input: &Input) -> &'static Story {
     let ignores = |feature| !case.release.has(feature);
-    let ignores_node_settings = ignores(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG);
+    let ignores_node_settings = ignores(ReleaseFeature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG);
     let is_early = fault.presence == Presence::OnlyInCluster;
     let field = input.field.as_ref().map_or("", |field| field.last());
     let is_about = |key: &str| {
@@ -57,35 +57,37 @@ fn of_input(case: &Case<'_>, fault: &Fault, input: &Input) -> &'static Story {
     };
     let is_key = |difference: &Difference| matches!(difference.part, Part::SshKey { .. });
     match input.kind {
-        Kind::MachineConfig if fault.differences.iter().all(is_key) && !is_early => story::SSH_KEYS_CHANGED,
+        ObjectKind::MachineConfig if fault.differences.iter().all(is_key) && !is_early => story::SSH_KEYS_CHANGED,
         _ if fault.presence == Presence::OnlyAtBootstrap => story::ONLY_AT_BOOTSTRAP,
-        Kind::MachineConfig if is_early => story::EARLY_CONFIG,
-        Kind::MachineConfig => story::CONFIG_EDITED,
-        Kind::Proxy if input.is_within("status") => of_proxy(fault),
-        Kind::Network if is_about("serviceNetwork") => story::SERVICE_NETWORK,
-        Kind::Network if !is_about("migration") => story::NETWORK_TYPE,
-        Kind::Infrastructure if is_about("loadBalancer") => story::LOAD_BALANCER,
-        Kind::Infrastructure if matches!(field, "ingressIPs" | "apiServerInternalIPs") => story::VIRTUAL_ADDRESSES,
-        Kind::Infrastructure => story::INFRASTRUCTURE_STATUS,
-        Kind::ApiServer => story::TLS_PROFILE,
-        Kind::NodeConfig => story::NODE_CONFIG,
-        Kind::FeatureGate if ignores(Feature::BOOTSTRAP_READS_FEATURE_GATE) => story::FEATURE_GATE_IGNORED,
-        Kind::FeatureGate => story::FEATURE_GATES,
-        Kind::KubeletConfig if ignores_node_settings => story::KUBELET_CONFIG_IGNORED,
-        Kind::KubeletConfig if is_early => story::KUBELET_CONFIG_APPLIED_EARLY,
-        Kind::KubeletConfig => story::KUBELET_CONFIG_EDITED,
-        Kind::ContainerRuntimeConfig if ignores_node_settings => story::RUNTIME_CONFIG_IGNORED,
-        Kind::ContainerRuntimeConfig if is_early => story::RUNTIME_CONFIG_APPLIED_EARLY,
-        Kind::ContainerRuntimeConfig => story::RUNTIME_CONFIG_EDITED,
-        Kind::PerformanceProfile | Kind::Tuned => story::PERFORMANCE_PROFILE,
-        Kind::ClusterImagePolicy | Kind::ImagePolicy => story::IMAGE_POLICY,
-        Kind::Image if ignores(Feature::BOOTSTRAP_READS_IMAGE) => story::IMAGE_CONFIG_IGNORED,
+        ObjectKind::MachineConfig if is_early => story::EARLY_CONFIG,
+        ObjectKind::MachineConfig => story::CONFIG_EDITED,
+        ObjectKind::Proxy if input.is_within("status") => of_proxy(fault),
+        ObjectKind::Network if is_about("serviceNetwork") => story::SERVICE_NETWORK,
+        ObjectKind::Network if !is_about("migration") => story::NETWORK_TYPE,
+        ObjectKind::Infrastructure if is_about("loadBalancer") => story::LOAD_BALANCER,
+        ObjectKind::Infrastructure if matches!(field, "ingressIPs" | "apiServerInternalIPs") => {
+            story::VIRTUAL_ADDRESSES
+        }
+        ObjectKind::Infrastructure => story::INFRASTRUCTURE_STATUS,
+        ObjectKind::ApiServer => story::TLS_PROFILE,
+        ObjectKind::NodeConfig => story::NODE_CONFIG,
+        ObjectKind::FeatureGate if ignores(ReleaseFeature::BOOTSTRAP_READS_FEATURE_GATE) => story::FEATURE_GATE_IGNORED,
+        ObjectKind::FeatureGate => story::FEATURE_GATES,
+        ObjectKind::KubeletConfig if ignores_node_settings => story::KUBELET_CONFIG_IGNORED,
+        ObjectKind::KubeletConfig if is_early => story::KUBELET_CONFIG_APPLIED_EARLY,
+        ObjectKind::KubeletConfig => story::KUBELET_CONFIG_EDITED,
+        ObjectKind::ContainerRuntimeConfig if ignores_node_settings => story::RUNTIME_CONFIG_IGNORED,
+        ObjectKind::ContainerRuntimeConfig if is_early => story::RUNTIME_CONFIG_APPLIED_EARLY,
+        ObjectKind::ContainerRuntimeConfig => story::RUNTIME_CONFIG_EDITED,
+        ObjectKind::PerformanceProfile | ObjectKind::Tuned => story::PERFORMANCE_PROFILE,
+        ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy => story::IMAGE_POLICY,
+        ObjectKind::Image if ignores(ReleaseFeature::BOOTSTRAP_READS_IMAGE) => story::IMAGE_CONFIG_IGNORED,
         kind if kind.is_mirror_set() && (is_early || only_adds(fault.at(paths::REGISTRIES_CONF))) => {
             story::MIRRORS_APPLIED_EARLY
         }
         kind if kind.feeds_registries() => story::REGISTRIES_CHANGED,
         kind => of_copied_file(fault).unwrap_or(match kind {
-            Kind::ControllerConfig if input.field.is_none() || is_about("images") || field.ends_with("Image") => {
+            ObjectKind::ControllerConfig if input.field.is_none() || is_about("images") || field.ends_with("Image") => {
                 story::IMAGE_MISMATCH
             }
             _ => story::INPUT_CHANGED,
@@ -126,8 +128,9 @@ fn of_proxy(fault: &Fault) -> &'static Story {
         fault.differences.iter().map(Difference::texts).find(|[lost, cluster]| proxy_of(lost) != proxy_of(cluster));
     let [lost, cluster] = texts.unwrap_or_default();
     let (lost, cluster) = (proxy_of(&lost), proxy_of(&cluster));
-    let only =
-        |own, other| hosts(own).filter(|host| !hosts(other).any(|theirs| theirs == *host)).collect::<Vec<&str>>();
+    let only = |own, other| {
+        no_proxy_hosts(own).filter(|host| !no_proxy_hosts(other).any(|theirs| theirs == *host)).collect::<Vec<&str>>()
+    };
     let (removed, added) = (only(lost[2], cluster[2]), only(cluster[2], lost[2]));
     let all = |test: fn(&str) -> bool| removed.iter().chain(&added).all(|host| test(host));
     match () {
@@ -167,7 +170,7 @@ fn of_differences(case: &Case<'_>, differences: &[Difference]) -> &'static Story
 
 fn is_same_text_in_other_bytes(difference: &Difference) -> bool {
     let [lost, cluster] = difference.texts();
-    let source = |values: &[Tree]| values.last().map(|entry| entry.get("contents").clone());
+    let source = |values: &[JsonTree]| values.last().map(|entry| entry.get("contents").clone());
     !lost.is_empty()
         && lost.trim_end() == cluster.trim_end()
         && (lost != cluster || source(&difference.lost) != source(&difference.cluster))

@@ -9,12 +9,12 @@ use crate::explain::parts::{Difference, Part};
 use crate::explain::route::Route;
 use crate::explain::search::selection::Family;
 use crate::generate::feeds;
-use crate::model::kind::Kind;
+use crate::model::kind::ObjectKind;
 use crate::model::mirrors::MirrorRule;
-use crate::model::object::{Object, Objects};
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
-use crate::model::release::Feature;
-use crate::model::tree::Tree;
+use crate::model::release::ReleaseFeature;
+use crate::model::tree::JsonTree;
 
 /// What the kubelet's unit and the node's address detection say according to the IP family.
 const IP_FAMILY_WORDS: [&str; 5] = ["KUBELET_NODE_IP", "KUBELET_NODE_IPS", "--prefer-ipv6", "--prefer-ipv4", "::"];
@@ -66,8 +66,10 @@ pub fn faults(case: &Case<'_>, differences: Vec<Difference>) -> Vec<Fault> {
         .max_by_key(|clue| (clue.sign, weight(&open, &clue.input)))
         .cloned()
     {
-        let is_of_templates =
-            matches!(best.input.kind, Kind::Infrastructure | Kind::Network | Kind::Dns | Kind::ApiServer);
+        let is_of_templates = matches!(
+            best.input.kind,
+            ObjectKind::Infrastructure | ObjectKind::Network | ObjectKind::Dns | ObjectKind::ApiServer
+        );
         let is_covered = |(clues, difference): &mut (Vec<Clue>, Difference)| {
             let is_strong = clues.iter().any(|clue| clue.sign >= Sign::Key);
             // The table of feeds names only the usual inputs of a stock file.
@@ -95,12 +97,12 @@ fn weight(open: &[(Vec<Clue>, Difference)], input: &Input) -> u32 {
 }
 
 fn presence(case: &Case<'_>, input: &Input, differences: &[Difference]) -> Presence {
-    let is_optional = matches!(input.kind, Kind::KubeletConfig | Kind::ContainerRuntimeConfig);
+    let is_optional = matches!(input.kind, ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig);
     let is_stored = differences
         .iter()
         .filter_map(|one| case.setter(one))
         .any(|source| Input::owner_of(source.object, case.cluster).is_some());
-    if is_optional && !is_stored && case.cluster.of_kind(input.kind).next().is_none() && !case.sources.is_empty() {
+    if is_optional && !is_stored && case.cluster.with_kind(input.kind).next().is_none() && !case.sources.is_empty() {
         Presence::OnlyAtBootstrap
     } else {
         Presence::Both
@@ -127,7 +129,7 @@ fn clues(case: &Case<'_>, difference: &Difference) -> Vec<Clue> {
     let own_words = difference.own_words();
     let mut clues = by_keys(case, difference, &own_words, owner.as_ref());
     let fed_by = feeds::of(&difference.part.target()).map_or(&[][..], |feed| feed.kinds);
-    if setter.map_or(!fed_by.is_empty(), Object::is_template) || difference.part.is_path(paths::KUBELET_CONF) {
+    if setter.map_or(!fed_by.is_empty(), KubeObject::is_template) || difference.part.is_path(paths::KUBELET_CONF) {
         clues.extend(by_values(case, &own_words, fed_by));
     }
     for (rank, kind) in fed_by.iter().enumerate() {
@@ -140,29 +142,29 @@ fn clues(case: &Case<'_>, difference: &Difference) -> Vec<Clue> {
 fn by_keys(case: &Case<'_>, difference: &Difference, own_words: &[Vec<String>; 2], owner: Option<&Input>) -> Vec<Clue> {
     let keyed = |kind, field: &str| clue(Input::of_kind(kind).at(field), Sign::Key);
     let has_word = |words: &[&str]| own_words.iter().flatten().any(|word| words.contains(&word.as_str()));
-    let tls = || keyed(Kind::ApiServer, "spec.tlsSecurityProfile");
+    let tls = || keyed(ObjectKind::ApiServer, "spec.tlsSecurityProfile");
     let texts = difference.texts();
     match &difference.part {
         Part::Item { text, .. } if text.split('=').next().is_some_and(|key| CGROUP_ARGUMENTS.contains(&key)) => {
-            vec![keyed(Kind::NodeConfig, "spec.cgroupMode")]
+            vec![keyed(ObjectKind::NodeConfig, "spec.cgroupMode")]
         }
         part if part.is_path(paths::KUBELET_CONF) => {
             let [lost, cluster] =
                 texts.map(|text| yaml::parse(&text).ok().and_then(|mut all| all.pop()).unwrap_or_default());
-            let kubelet = owner.cloned().unwrap_or_else(|| Input::of_kind(Kind::KubeletConfig));
+            let kubelet = owner.cloned().unwrap_or_else(|| Input::of_kind(ObjectKind::KubeletConfig));
             let states_tls =
-                case.cluster.of_kind(Kind::KubeletConfig).any(|config| config.spec().has("tlsSecurityProfile"));
+                case.cluster.with_kind(ObjectKind::KubeletConfig).any(|config| config.spec().has("tlsSecurityProfile"));
             // A generator spells out every zero that the template leaves out.
             let routes = Route::default().differences(&lost, &cluster).into_iter();
-            let is_zero = |tree: &Tree| tree.is_zero() || matches!(tree.text(), "0s" | "0");
+            let is_zero = |tree: &JsonTree| tree.is_zero() || matches!(tree.text(), "0s" | "0");
             let routes = routes.filter(|route| {
                 route.is_within("featureGates") || !(is_zero(route.get(&lost)) && is_zero(route.get(&cluster)))
             });
             let of_route = |route: Route| match route.last() {
-                _ if route.is_within("featureGates") => clue(Input::of_kind(Kind::FeatureGate), Sign::Key),
-                "clusterDNS" => keyed(Kind::Network, "spec.serviceNetwork"),
+                _ if route.is_within("featureGates") => clue(Input::of_kind(ObjectKind::FeatureGate), Sign::Key),
+                "clusterDNS" => keyed(ObjectKind::Network, "spec.serviceNetwork"),
                 "tlsCipherSuites" | "tlsMinVersion"
-                    if case.release.has(Feature::TLS_PROFILE_IN_TEMPLATES) && !states_tls =>
+                    if case.release.has(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES) && !states_tls =>
                 {
                     tls()
                 }
@@ -172,15 +174,16 @@ fn by_keys(case: &Case<'_>, difference: &Difference, own_words: &[Vec<String>; 2
         }
         part if part.is_path(paths::REGISTRIES_CONF) => {
             let is_added = |mirror: &&str| own_words[1].iter().any(|word| word == mirror);
-            let adds = |set: &&Object| MirrorRule::all_of(set).any(|rule| rule.mirrors.iter().any(is_added));
+            let adds =
+                |set: &&KubeObject| MirrorRule::all_from_object(set).any(|rule| rule.mirrors.iter().any(is_added));
             let is_flag = has_word(&["blocked", "insecure"]) && !has_word(&["registry.mirror"]);
-            let flags = is_flag.then(|| keyed(Kind::Image, "spec.registrySources"));
+            let flags = is_flag.then(|| keyed(ObjectKind::Image, "spec.registrySources"));
             case.cluster.iter().filter(adds).map(|set| clue(Input::of(set), Sign::Value)).chain(flags).collect()
         }
         part if part.is_path(paths::SIGNATURE_POLICY) && has_word(&["sigstoreSigned"]) => {
-            vec![clue(Input::of_kind(Kind::ClusterImagePolicy), Sign::Key)]
+            vec![clue(Input::of_kind(ObjectKind::ClusterImagePolicy), Sign::Key)]
         }
-        _ if has_word(&IP_FAMILY_WORDS) => vec![keyed(Kind::Network, "spec.serviceNetwork")],
+        _ if has_word(&IP_FAMILY_WORDS) => vec![keyed(ObjectKind::Network, "spec.serviceNetwork")],
         _ => {
             let flags = |text: &String| {
                 text.lines().filter(|line| TLS_FLAGS.iter().any(|flag| line.contains(flag))).collect::<String>()
@@ -195,7 +198,7 @@ fn by_keys(case: &Case<'_>, difference: &Difference, own_words: &[Vec<String>; 2
 }
 
 /// The fields of the ControllerConfig whose values are among the changed words.
-fn by_values(case: &Case<'_>, [lost, cluster]: &[Vec<String>; 2], fed_by: &[Kind]) -> Vec<Clue> {
+fn by_values(case: &Case<'_>, [lost, cluster]: &[Vec<String>; 2], fed_by: &[ObjectKind]) -> Vec<Clue> {
     let holds = |words: &[String], value: &str| words.iter().any(|word| word == value);
     let mut clues = Vec::new();
     for known in case.known.fields.iter().filter(|known| known.is_suspicious()) {
@@ -204,7 +207,9 @@ fn by_values(case: &Case<'_>, [lost, cluster]: &[Vec<String>; 2], fed_by: &[Kind
             clues.push(Clue { input: known.input.clone(), sign: Sign::Witnessed, values: known.values() });
         }
     }
-    let Some(spec) = case.cluster.last_of(Kind::ControllerConfig).map(Object::spec) else { return clues };
+    let Some(spec) = case.cluster.last_with_kind(ObjectKind::ControllerConfig).map(KubeObject::spec) else {
+        return clues;
+    };
     // A file that only one side has is full of values that did not change.
     if lost.is_empty() != cluster.is_empty() && lost.len() + cluster.len() > 12 {
         return clues;

@@ -13,9 +13,9 @@ use super::input::{Input, Values};
 use super::parts::{Difference, Part, Parts};
 use super::search::amendments::Act;
 use super::search::fit::{Fit, Fitted};
-use crate::model::kind::Kind;
-use crate::model::target::Target;
-use crate::model::words::{distinct, listed};
+use crate::model::kind::ObjectKind;
+use crate::model::target::ConfigTarget;
+use crate::model::words::{distinct, join_with_and};
 use case::{Case, Fault, Grounds, Presence};
 use story::Story;
 
@@ -50,7 +50,7 @@ pub struct Cause {
     pub grounds: Grounds,
     pub doubt: Option<Doubt>,
     /// What it accounts for.
-    pub targets: Vec<Target>,
+    pub targets: Vec<ConfigTarget>,
 }
 
 impl Cause {
@@ -116,14 +116,18 @@ pub fn find(case: &Case<'_>, fit: Option<&Fit>, is_baseline_sound: bool) -> Vec<
 }
 
 fn is_proxy(input: &Input) -> bool {
-    input.kind == Kind::Proxy && input.is_within("status")
+    input.kind == ObjectKind::Proxy && input.is_within("status")
 }
 
 fn may_be_in_templates(case: &Case<'_>, fault: &Fault) -> bool {
     let is_of_templates = |input: &Input| {
         matches!(
             input.kind,
-            Kind::Infrastructure | Kind::Network | Kind::Dns | Kind::ApiServer | Kind::ControllerConfig
+            ObjectKind::Infrastructure
+                | ObjectKind::Network
+                | ObjectKind::Dns
+                | ObjectKind::ApiServer
+                | ObjectKind::ControllerConfig
         )
     };
     fault.grounds == Grounds::Reproduced
@@ -158,8 +162,9 @@ fn reproduced(fitted: &Fitted, all: &[Difference]) -> Fault {
 fn strengthened(case: &Case<'_>, fault: Fault, lost: &Parts) -> Fault {
     let Some(input) = fault.input.as_ref().filter(|_| fault.grounds == Grounds::Reproduced) else { return fault };
     let real = fault.differences.iter().filter(|one| !matches!(one.part, Part::Order(_)));
-    let is_same =
-        |other: &Input| other.is_same_object(input) || input.kind == Kind::ConfigMap && other.kind == Kind::Proxy;
+    let is_same = |other: &Input| {
+        other.is_same_object(input) || input.kind == ObjectKind::ConfigMap && other.kind == ObjectKind::Proxy
+    };
     match real.filter_map(|one| certain::fault(case, one, lost)).find(|other| other.input.as_ref().is_some_and(is_same))
     {
         Some(other) => Fault { grounds: other.grounds, input: other.input, ..fault },
@@ -255,7 +260,7 @@ impl Doubt {
             Self::NoTemplates => "pass --templates with the operator's templates of this release, so that other inputs can be rendered".to_owned(),
             Self::NotReproduced => "no change of the inputs at hand gives the lost render; add the install directory, bootstrap.ign or a log bundle".to_owned(),
             Self::Rivals(rivals) => {
-                let rivals = listed(rivals.iter().map(|rival| format!("({rival})")), 2);
+                let rivals = join_with_and(rivals.iter().map(|rival| format!("({rival})")), 2);
                 format!("another value of {rivals} gives the same render; the install directory or a log bundle shows which it was")
             }
             Self::OutOfTime => "the time ran out before other inputs were ruled out; raise --budget".to_owned(),

@@ -3,13 +3,13 @@
 use std::time::Instant;
 
 use crate::explain::known::Knowledge;
-use crate::input::install::Install;
-use crate::model::object::Object;
+use crate::input::install::InstallFiles;
+use crate::model::object::KubeObject;
 
 #[derive(Clone, Copy)]
 pub struct Clues<'a> {
-    pub cluster: &'a [Object],
-    pub installs: &'a [Install],
+    pub cluster: &'a [KubeObject],
+    pub installs: &'a [InstallFiles],
     pub known: &'a Knowledge,
 }
 

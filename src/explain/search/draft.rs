@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::text::{Original, Text};
-use crate::model::ignition::{File, Ignition, Unit};
-use crate::model::tree::Tree;
+use crate::model::ignition::{IgnitionConfig, IgnitionFile, IgnitionUnit};
+use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
 
 const FILES: &str = "config.storage.files";
@@ -38,20 +38,26 @@ impl Slot {
     }
 
     /// Its position and the node that holds its text. Compressed files have none: no two gzips agree byte for byte.
-    fn locate<'a>(&self, spec: &'a Tree) -> Option<(Position, &'a Tree)> {
+    fn locate<'a>(&self, spec: &'a JsonTree) -> Option<(Position, &'a JsonTree)> {
         let mut units = spec.at(UNITS).items().iter().enumerate().rev();
-        let has_text = |entry: &Tree, name: &str| Unit(entry).name() == name && Unit(entry).contents().is_some();
+        let has_text = |entry: &JsonTree, name: &str| {
+            IgnitionUnit(entry).name() == name && IgnitionUnit(entry).contents().is_some()
+        };
         match self {
             Self::File(path) => {
                 let (index, entry) =
-                    spec.at(FILES).items().iter().enumerate().rfind(|(_, entry)| File(entry).path() == path)?;
-                File(entry).contents().compression().is_none().then(|| ((index, None), entry.at("contents.source")))
+                    spec.at(FILES).items().iter().enumerate().rfind(|(_, entry)| IgnitionFile(entry).path() == path)?;
+                IgnitionFile(entry)
+                    .contents()
+                    .compression()
+                    .is_none()
+                    .then(|| ((index, None), entry.at("contents.source")))
             }
             Self::Unit(name) => {
                 units.find(|(_, unit)| has_text(unit, name)).map(|(index, unit)| ((index, None), unit.get("contents")))
             }
             Self::Dropin { unit, name } => {
-                units.filter(|(_, entry)| Unit(entry).name() == unit).find_map(|(index, entry)| {
+                units.filter(|(_, entry)| IgnitionUnit(entry).name() == unit).find_map(|(index, entry)| {
                     let dropins = entry.get("dropins").items();
                     let inner = dropins.iter().rposition(|dropin| has_text(dropin, name))?;
                     Some(((index, Some(inner)), dropins[inner].get("contents")))
@@ -60,7 +66,7 @@ impl Slot {
         }
     }
 
-    fn decode(&self, tree: &Tree) -> Option<Arc<Original>> {
+    fn decode(&self, tree: &JsonTree) -> Option<Arc<Original>> {
         if matches!(self, Self::File(_)) { Original::of_url(tree) } else { tree.as_str().map(Original::plain) }
             .map(Arc::new)
     }
@@ -71,12 +77,12 @@ pub struct Texts {
     pub all: Vec<(Slot, Arc<Original>)>,
     by_address: HashMap<usize, Arc<Original>>,
     /// Keeps the addresses from being given to other strings.
-    _spec: Tree,
+    _spec: JsonTree,
 }
 
 impl Texts {
-    pub fn of(spec: &Tree) -> Self {
-        let config = Ignition::of_spec(spec);
+    pub fn of(spec: &JsonTree) -> Self {
+        let config = IgnitionConfig::from_spec(spec);
         let units = config.units().flat_map(|unit| {
             let dropins =
                 unit.dropins().map(move |dropin| Slot::Dropin { unit: unit.name().into(), name: dropin.name().into() });
@@ -101,13 +107,13 @@ impl Texts {
 }
 
 pub struct Draft<'a> {
-    pub spec: Tree,
+    pub spec: JsonTree,
     texts: &'a Texts,
     open: Vec<(Slot, Text)>,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(spec: Tree, texts: &'a Texts) -> Self {
+    pub fn new(spec: JsonTree, texts: &'a Texts) -> Self {
         Self { spec, texts, open: Vec::new() }
     }
 
@@ -122,8 +128,8 @@ impl<'a> Draft<'a> {
     }
 
     /// `None` if an edit removed an entry whose text another had changed.
-    pub fn finish(mut self) -> Option<Tree> {
-        let is_v2 = Ignition::of_spec(&self.spec).version().is_none_or(|version| version.is_v2());
+    pub fn finish(mut self) -> Option<JsonTree> {
+        let is_v2 = IgnitionConfig::from_spec(&self.spec).version().is_none_or(|version| version.is_v2());
         for (slot, text) in &self.open {
             let ((index, dropin), _) = slot.locate(&self.spec)?;
             if matches!(slot, Slot::File(_)) {

@@ -11,8 +11,8 @@ use super::start::{Remade, Start};
 use crate::explain::parts::{Difference, Part, Parts};
 use crate::explain::route::TLS_PROFILE;
 use crate::generate::feeds;
-use crate::model::kind::Kind;
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::tree::JsonTree;
 
 const MOST_ROUNDS: usize = 8;
 /// The closest first step may lead nowhere, so this many are followed.
@@ -47,14 +47,14 @@ struct State {
 
 struct Fitter<'a> {
     start: &'a Start,
-    lost: &'a Tree,
+    lost: &'a JsonTree,
     lost_parts: Parts,
     guesses: Vec<Amendment>,
     deadline: Deadline,
 }
 
 /// `seed` are the amendments with which the search found the name. `None` if the start's sources cannot be merged.
-pub fn fit(start: &Start, lost: &Tree, clues: &Clues<'_>, seed: &[Amendment], deadline: Deadline) -> Option<Fit> {
+pub fn fit(start: &Start, lost: &JsonTree, clues: &Clues<'_>, seed: &[Amendment], deadline: Deadline) -> Option<Fit> {
     let names_a_cause = |one: &Amendment| one.input.is_some() || matches!(one.act, Act::BootstrapNames);
     let guesses = amendments::all(start, clues).into_iter().filter(names_a_cause).collect();
     let fitter = Fitter { start, lost, lost_parts: Parts::of(lost), guesses, deadline };
@@ -81,13 +81,15 @@ fn may_matter(guess: &Amendment, differences: &[Difference]) -> bool {
     let Act::Set { blank, route, .. } = &guess.act else { return true };
     let is_fed = |one: &Difference| feeds::of(&one.part.target()).is_some_and(|feed| feed.kinds.contains(&blank.kind));
     match blank.kind {
-        Kind::KubeletConfig | Kind::ContainerRuntimeConfig
+        ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig
             if guess.odds == Odds::Remote && route.last() != TLS_PROFILE =>
         {
             false
         }
-        Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::ApiServer => differences.iter().any(is_fed),
-        Kind::NodeConfig => differences.iter().any(|one| is_fed(one) || matches!(one.part, Part::Item { .. })),
+        ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig | ObjectKind::ApiServer => {
+            differences.iter().any(is_fed)
+        }
+        ObjectKind::NodeConfig => differences.iter().any(|one| is_fed(one) || matches!(one.part, Part::Item { .. })),
         _ => true,
     }
 }

@@ -21,9 +21,9 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use crate::model::release::Release;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
-use crate::render::emit::Style;
+use crate::render::emit::YamlStyle;
 use crate::render::name;
 use amendments::Amendment;
 use clues::{Clues, Deadline};
@@ -54,7 +54,7 @@ pub struct Budget<'a> {
 }
 
 pub struct Match {
-    pub spec: Tree,
+    pub spec: JsonTree,
     pub release: Release,
     pub start: String,
     pub edits: Vec<String>,
@@ -74,7 +74,7 @@ pub struct Outcome {
 }
 
 /// Made by whichever thread first needs it.
-type Merge = Arc<OnceLock<Option<Tree>>>;
+type Merge = Arc<OnceLock<Option<JsonTree>>>;
 
 /// A start with its edits.
 struct Field {
@@ -87,7 +87,7 @@ struct Field {
 }
 
 impl Field {
-    fn candidate(&self, combination: &Combination) -> Option<Tree> {
+    fn candidate(&self, combination: &Combination) -> Option<JsonTree> {
         let edit = |index: &u32| &self.suspects[*index as usize].edit;
         let on_sources: Vec<u32> =
             combination.edits().iter().copied().filter(|index| edit(index).stage() == Stage::Sources).collect();
@@ -112,7 +112,7 @@ impl Field {
         edits.iter().flat_map(|index| self.suspects[*index as usize].edit.amendments())
     }
 
-    fn merged(&self, edits: Vec<u32>) -> Option<Tree> {
+    fn merged(&self, edits: Vec<u32>) -> Option<JsonTree> {
         let mut merges = self.merges.lock().ok()?;
         let cell = merges.get(&edits).cloned().unwrap_or_default();
         if merges.len() < MOST_REMEMBERED_MERGES {
@@ -132,7 +132,7 @@ impl Field {
 pub fn search(starts: Vec<(u32, Start)>, clues: &Clues<'_>, hash: &str, budget: Budget<'_>) -> Outcome {
     let (began, deadline) = (Instant::now(), budget.deadline);
     let prepare = |(cost, start): (u32, Start)| {
-        let hasher = Hasher::new(&start.spec, Style::of(start.release()))?;
+        let hasher = Hasher::new(&start.spec, YamlStyle::for_release(start.release()))?;
         let suspects = edits::suspects(&start, clues, cost < COST_OF_ANOTHER_START, deadline);
         Some((cost, Field { suspects, start, hasher, merges: Mutex::default() }))
     };

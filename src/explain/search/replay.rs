@@ -5,11 +5,11 @@
 
 use std::collections::HashMap;
 
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
 
 /// `stored` with the difference from `before` to `after` applied. What is unchanged stays shared with `stored`.
-pub fn replay(stored: &Tree, before: &Tree, after: &Tree) -> Tree {
+pub fn replay(stored: &JsonTree, before: &JsonTree, after: &JsonTree) -> JsonTree {
     let all = [stored, before, after];
     if before == after {
         stored.clone()
@@ -18,7 +18,7 @@ pub fn replay(stored: &Tree, before: &Tree, after: &Tree) -> Tree {
         let entries =
             keys.into_iter().map(|key| (key.clone(), replay(stored.get(key), before.get(key), after.get(key))));
         // What the change emptied goes, unless the merge itself writes it empty.
-        Tree::map(
+        JsonTree::map(
             entries.filter(|(key, tree)| !tree.is_null() && (after.has(key) || !tree.is_zero() || !before.has(key))),
         )
     } else if stored.is_list() && all.iter().all(|tree| tree.is_list() || tree.is_null()) {
@@ -31,7 +31,7 @@ pub fn replay(stored: &Tree, before: &Tree, after: &Tree) -> Tree {
 /// An entry's path, name or own text, and how many earlier entries have the same.
 type Key<'a> = (&'a str, usize);
 
-fn keyed(items: &[Tree]) -> Vec<(Key<'_>, &Tree)> {
+fn keyed(items: &[JsonTree]) -> Vec<(Key<'_>, &JsonTree)> {
     let mut seen: HashMap<&str, usize> = HashMap::new();
     let entries = items.iter().map(|item| {
         let name = ["path", "name", "device"].into_iter().find_map(|field| item.find(field)).unwrap_or(item).text();
@@ -40,11 +40,11 @@ fn keyed(items: &[Tree]) -> Vec<(Key<'_>, &Tree)> {
     entries.collect()
 }
 
-fn replay_list(stored: &[Tree], before: &[Tree], after: &[Tree]) -> Tree {
+fn replay_list(stored: &[JsonTree], before: &[JsonTree], after: &[JsonTree]) -> JsonTree {
     let (stored, before, after) = (keyed(stored), keyed(before), keyed(after));
-    let (old, new): (HashMap<Key<'_>, &Tree>, HashMap<Key<'_>, &Tree>) =
+    let (old, new): (HashMap<Key<'_>, &JsonTree>, HashMap<Key<'_>, &JsonTree>) =
         (before.iter().copied().collect(), after.iter().copied().collect());
-    let mut result: Vec<(Key<'_>, Tree)> = Vec::new();
+    let mut result: Vec<(Key<'_>, JsonTree)> = Vec::new();
     for (key, tree) in stored {
         match (old.get(&key), new.get(&key)) {
             (Some(old), Some(new)) => result.push((key, replay(tree, old, new))),
@@ -67,7 +67,7 @@ fn replay_list(stored: &[Tree], before: &[Tree], after: &[Tree]) -> Tree {
             result.insert(predecessor.map_or(0, |at| at + 1), (*key, (*tree).clone()));
         }
     }
-    Tree::list(result.into_iter().map(|(_, tree)| tree))
+    JsonTree::list(result.into_iter().map(|(_, tree)| tree))
 }
 
 #[cfg(test)]

@@ -9,46 +9,52 @@ use super::replay::replay;
 use super::selection::{Family, Selection, is_users};
 use crate::cluster::Cluster;
 use crate::explain::parts::Parts;
-use crate::generate::interface::Operator;
-use crate::model::object::Object;
+use crate::generate::interface::OperatorBuild;
+use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 use crate::render::combine::combine;
 use crate::render::images::OsImages;
-use crate::render::source::Source;
+use crate::render::source::PreparedSource;
 use crate::render::sources;
 
 pub struct Start {
     pub name: String,
-    pub spec: Tree,
+    pub spec: JsonTree,
     release: Release,
     pub generators: Generators,
     pub pool: Pool,
     pub texts: Texts,
     pub selection: Selection,
     /// What `selection` merges to today, which differs from `spec` if sources were edited or deleted since.
-    pub merged: Option<Tree>,
+    pub merged: Option<JsonTree>,
     /// What it merges to once some families are generated again from the inputs as they are.
-    regenerated: Mutex<HashMap<Vec<Family>, Option<Tree>>>,
+    regenerated: Mutex<HashMap<Vec<Family>, Option<JsonTree>>>,
 }
 
 impl Start {
     /// `spec` holds exactly the fields that are hashed. `operators` all hash alike; the one whose merge gives `spec` is
     /// taken, or else the first.
-    pub fn new(render: &Object, spec: Tree, pool: &Pool, objects: &[Object], operators: &[Operator]) -> Option<Self> {
-        let then: Vec<Object> = objects
+    pub fn new(
+        render: &KubeObject,
+        spec: JsonTree,
+        pool: &Pool,
+        objects: &[KubeObject],
+        operators: &[OperatorBuild],
+    ) -> Option<Self> {
+        let then: Vec<KubeObject> = objects
             .iter()
             .filter(|object| object.render_name().is_none() && object.predates(render))
             .cloned()
             .collect();
-        let attempt = |operator: &Operator| {
+        let attempt = |operator: &OperatorBuild| {
             let prediction = Cluster::running(then.clone(), operator.clone()).predict(pool);
-            let sources: Vec<Arc<Source>> = prediction.recipe.sources.into_iter().map(Arc::new).collect();
+            let sources: Vec<Arc<PreparedSource>> = prediction.recipe.sources.into_iter().map(Arc::new).collect();
             (operator.clone(), merge(&sources, &spec, operator.release), sources)
         };
         let (first, mut attempts) = (attempt(operators.first()?), operators[1..].iter().map(attempt));
-        let fits = |(_, merged, _): &(_, Option<Tree>, _)| merged.as_ref() == Some(&spec);
+        let fits = |(_, merged, _): &(_, Option<JsonTree>, _)| merged.as_ref() == Some(&spec);
         let (operator, merged, sources) = if fits(&first) { first } else { attempts.find(fits).unwrap_or(first) };
         let inputs = then.iter().filter(|object| !Family::fed_by(object.kind).is_empty()).cloned().collect();
         let selection = Selection { sources, inputs, ..Selection::default() };
@@ -93,7 +99,7 @@ impl Start {
     /// Only what an edit changes is to be carried over, and not what the generators write otherwise than the cluster
     /// did: its configs have a history, and the templates may be those of another build. The registries config is the
     /// exception, since some releases make it differently at bootstrap, which is a cause in itself.
-    pub fn unedited(&self, stale: &[Family]) -> Option<Tree> {
+    pub fn unedited(&self, stale: &[Family]) -> Option<JsonTree> {
         let stale: Vec<Family> = stale.iter().copied().filter(|family| *family != Family::Registries).collect();
         if stale.is_empty() {
             return self.merged.clone();
@@ -104,7 +110,7 @@ impl Start {
         known.entry(stale).or_insert_with_key(generate).clone()
     }
 
-    fn merge(&self, selection: &mut Selection) -> Option<Tree> {
+    fn merge(&self, selection: &mut Selection) -> Option<JsonTree> {
         self.generators.refresh(selection)?;
         sources::sort_for_merge(&mut selection.sources, self.release(), |source| &source.object);
         merge(&selection.sources, &self.spec, self.release())
@@ -112,11 +118,11 @@ impl Start {
 }
 
 pub struct Remade {
-    pub spec: Tree,
+    pub spec: JsonTree,
     /// With its sources generated.
     pub selection: Selection,
-    before: Tree,
-    after: Tree,
+    before: JsonTree,
+    after: JsonTree,
 }
 
 impl Remade {
@@ -130,7 +136,7 @@ impl Remade {
     }
 }
 
-fn merge(sources: &[Arc<Source>], render: &Tree, release: Release) -> Option<Tree> {
-    let sources: Vec<&Source> = sources.iter().map(Arc::as_ref).collect();
-    combine(&sources, &OsImages::of_render(render), release).ok()
+fn merge(sources: &[Arc<PreparedSource>], render: &JsonTree, release: Release) -> Option<JsonTree> {
+    let sources: Vec<&PreparedSource> = sources.iter().map(Arc::as_ref).collect();
+    combine(&sources, &OsImages::from_spec(render), release).ok()
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use base64::Engine;
 
-use crate::model::data_url::{self, BASE64, DataUrl, Encoding};
-use crate::model::tree::Tree;
+use crate::model::data_url::{self, BASE64, DataUrl, DataUrlEncoding};
+use crate::model::tree::JsonTree;
 
 /// A text as a render holds it.
 #[derive(Debug)]
@@ -24,7 +24,7 @@ enum Stored {
     },
     /// `escapes` has the offset in the text of each byte that the URL spells as `%XX`.
     Percent {
-        url: Tree,
+        url: JsonTree,
         header_length: usize,
         escapes: Vec<usize>,
     },
@@ -36,12 +36,12 @@ impl Original {
     }
 
     /// `None` unless `source` is a `data:` URL of text.
-    pub fn of_url(source: &Tree) -> Option<Self> {
+    pub fn of_url(source: &JsonTree) -> Option<Self> {
         let url = DataUrl::parse(source.text()).ok()?;
         let text = String::from_utf8(url.decode().ok()?).ok()?;
         let stored = match url.encoding {
-            Encoding::Base64 => Stored::Base64 { header: url.header.to_owned() },
-            Encoding::Percent => {
+            DataUrlEncoding::Base64 => Stored::Base64 { header: url.header.to_owned() },
+            DataUrlEncoding::Percent => {
                 let escapes = memchr::memchr_iter(b'%', url.payload.as_bytes())
                     .enumerate()
                     .map(|(before, at)| at - 2 * before)

@@ -11,16 +11,16 @@ use crate::explain::known::Knowledge;
 use crate::explain::search::clues::{Clues, Deadline};
 use crate::explain::search::start::Start;
 use crate::explain::search::{Budget, Outcome, search};
-use crate::model::kind::Kind;
-use crate::model::object::Object;
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
 use crate::model::paths;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 use crate::render::name;
-use crate::render::recipe::{Recipe, Rendered};
+use crate::render::pool_inputs::{PoolRenderInputs, RenderedConfig};
 use crate::render::renderer::Renderer;
-use crate::render::sources::Sources;
+use crate::render::sources::SourceConfigSet;
 use crate::testing::{file, pem_block, seeded, spec_with_files, tree};
 
 const MOST_CANDIDATES: u64 = 50_000;
@@ -61,7 +61,7 @@ fn plant() -> impl Strategy<Value = Plant> {
 }
 
 /// A cluster's objects and their render, as they are without what `lacks` names.
-fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
+fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<KubeObject>, RenderedConfig) {
     let has = |plant| !lacks.contains(&plant);
     let kept = |count: usize, plant: fn(usize) -> Plant| (0..count).filter(move |index| has(plant(*index)));
     let mut hosts: Vec<&str> = kept(5, Plant::Host)
@@ -91,7 +91,7 @@ fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
             &format!(r#"{{"auths":{{{}}}}}{}"#, logins.join(","), if has(Plant::Newline) { "\n" } else { "" }),
         ),
     ]);
-    let dropin = Tree::map([
+    let dropin = JsonTree::map([
         ("name", "proxy.conf".into()),
         (
             "contents",
@@ -100,13 +100,15 @@ fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
     ]);
     templates.set_at(
         "config.systemd.units",
-        Tree::list([Tree::map([("name", "crio.service".into()), ("dropins", Tree::list([dropin]))])]),
+        JsonTree::list([JsonTree::map([("name", "crio.service".into()), ("dropins", JsonTree::list([dropin]))])]),
     );
     let mut access = tree("config: {ignition: {version: 3.4.0}}");
-    let keys = Tree::list(kept(2, Plant::Key).map(|index| format!("ssh-ed25519 AAA{index} key-{index}").into()));
-    access
-        .set_at("config.passwd.users", Tree::list([Tree::map([("name", "core".into()), ("sshAuthorizedKeys", keys)])]));
-    access.set("kernelArguments", Tree::list(kept(3, Plant::Argument).map(|index| format!("arg{index}=1").into())));
+    let keys = JsonTree::list(kept(2, Plant::Key).map(|index| format!("ssh-ed25519 AAA{index} key-{index}").into()));
+    access.set_at(
+        "config.passwd.users",
+        JsonTree::list([JsonTree::map([("name", "core".into()), ("sshAuthorizedKeys", keys)])]),
+    );
+    access.set("kernelArguments", JsonTree::list(kept(3, Plant::Argument).map(|index| format!("arg{index}=1").into())));
 
     let mut objects = vec![config("00-master", templates), config("99-master-ssh", access)];
     objects.push(config(
@@ -120,21 +122,23 @@ fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
         let rules = kept(4, Plant::Registry).filter(|index| index % 2 == set).map(|index| {
             let mirrors =
                 [Some(format!("m.example/{index}")), has(Plant::Mirror(index)).then(|| format!("n.example/{index}"))];
-            Tree::map([
+            JsonTree::map([
                 ("source", format!("s{index}.example/a").into()),
-                ("mirrors", Tree::list(mirrors.into_iter().flatten().map(Tree::from))),
+                ("mirrors", JsonTree::list(mirrors.into_iter().flatten().map(JsonTree::from))),
             ])
         });
-        objects.push(Object::made(
-            Kind::DigestMirrorSet,
+        objects.push(KubeObject::synthesize(
+            ObjectKind::DigestMirrorSet,
             &format!("set-{set}"),
-            Tree::map([("imageDigestMirrors", Tree::list(rules))]),
+            JsonTree::map([("imageDigestMirrors", JsonTree::list(rules))]),
             "test",
         ));
     }
     let objects = crate::cluster::Cluster::running(objects, release().into()).objects().to_vec();
     let rendered =
-        Recipe::gather(&objects, &Sources::of(&objects, release(), Renderer::Cluster), &pool()).render().unwrap();
+        PoolRenderInputs::gather(&objects, &SourceConfigSet::new(&objects, release(), Renderer::Cluster), &pool())
+            .render()
+            .unwrap();
     (objects, rendered)
 }
 
@@ -146,9 +150,9 @@ fn pool() -> Pool {
     Pool::built_in("master", release())
 }
 
-fn look_for(lost: &Rendered, candidates: u64) -> Outcome {
+fn look_for(lost: &RenderedConfig, candidates: u64) -> Outcome {
     let (objects, stored) = cluster(&BTreeSet::new());
-    let render = Object::made(Kind::MachineConfig, &stored.name, stored.spec.clone(), "test");
+    let render = KubeObject::synthesize(ObjectKind::MachineConfig, &stored.name, stored.spec.clone(), "test");
     let start = Start::new(&render, stored.spec, &pool(), &objects, &[release().into()]).unwrap();
     let hash = name::hash(&lost.spec, release()).unwrap();
     search(

@@ -10,11 +10,11 @@ use super::{Rendering, config, dump, install, investigate, made, node_file, rend
 use crate::explain::causes::{Certainty, Doubt};
 use crate::explain::incident::Incident;
 use crate::explain::route::Route;
-use crate::generate::interface::Operator;
-use crate::generate::templates::Templates;
-use crate::input::bundle::Bundle;
-use crate::model::kind::Kind;
-use crate::model::object::Object;
+use crate::generate::interface::OperatorBuild;
+use crate::generate::templates::OperatorTemplates;
+use crate::input::bundle::InputBundle;
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
 use crate::model::release::Release;
 use crate::render::renderer::Renderer;
 use crate::testing::{file, seeded, spec_with_files, tree};
@@ -69,21 +69,21 @@ const SELECTOR: &str =
 /// One way in which the bootstrap host's inputs differ from the cluster's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Plant {
-    kind: Kind,
+    kind: ObjectKind,
     /// In the spec; empty for an object that is absent.
     route: &'static str,
     value: &'static str,
     /// What the report has to name, and the end of its field.
-    input: (Kind, &'static str),
+    input: (ObjectKind, &'static str),
     /// No other evidence is needed to think of the value.
     is_guessable: bool,
 }
 
 const fn plant(
-    kind: Kind,
+    kind: ObjectKind,
     route: &'static str,
     value: &'static str,
-    input: (Kind, &'static str),
+    input: (ObjectKind, &'static str),
     is_guessable: bool,
 ) -> Plant {
     Plant { kind, route, value, input, is_guessable }
@@ -91,7 +91,7 @@ const fn plant(
 
 #[rustfmt::skip]
 const PLANTS: [Plant; 16] = {
-    use Kind::*;
+    use ObjectKind::*;
     [
         plant(ControllerConfig, "infra.status.platformStatus.baremetal.loadBalancer", "null", (Infrastructure, "loadBalancer.type"), true),
         plant(ControllerConfig, "infra.status.platformStatus.baremetal.ingressIPs", "[192.0.2.9]", (Infrastructure, "ingressIPs"), false),
@@ -112,34 +112,34 @@ const PLANTS: [Plant; 16] = {
     ]
 };
 
-fn templates(rows: &[(&str, &str, &str)]) -> Templates {
+fn templates(rows: &[(&str, &str, &str)]) -> OperatorTemplates {
     let entry = |(index, (folder, path, text)): (usize, &(&str, &str, &str))| {
         let text =
             format!("mode: 0644\npath: \"{path}\"\ncontents:\n  inline: |\n    {}\n", text.replace('\n', "\n    "));
         (format!("{folder}/files/{index}.yaml"), text.into_bytes())
     };
-    Templates::new("templates", rows.iter().enumerate().map(entry).collect())
+    OperatorTemplates::new("templates", rows.iter().enumerate().map(entry).collect())
 }
 
-fn operator(rows: &[(&str, &str, &str)]) -> Operator {
-    Operator { templates: Some(templates(rows)), ..Release::named("4.18").into() }
+fn operator(rows: &[(&str, &str, &str)]) -> OperatorBuild {
+    OperatorBuild { templates: Some(templates(rows)), ..Release::named("4.18").into() }
 }
 
-fn inputs(plants: &BTreeSet<Plant>) -> Vec<Object> {
-    let mut gates = made(Kind::FeatureGate, "cluster", "{}");
+fn inputs(plants: &BTreeSet<Plant>) -> Vec<KubeObject> {
+    let mut gates = made(ObjectKind::FeatureGate, "cluster", "{}");
     gates.tree.set("status", tree("featureGates: [{version: 4.18.0, enabled: [{name: A}], disabled: [{name: B}]}]"));
     let mut objects = vec![
-        made(Kind::ControllerConfig, "machine-config-controller", CONTROLLER),
+        made(ObjectKind::ControllerConfig, "machine-config-controller", CONTROLLER),
         gates,
-        made(Kind::ApiServer, "cluster", "tlsSecurityProfile: {type: Old, old: {}}"),
-        made(Kind::NodeConfig, "cluster", "cgroupMode: v1"),
+        made(ObjectKind::ApiServer, "cluster", "tlsSecurityProfile: {type: Old, old: {}}"),
+        made(ObjectKind::NodeConfig, "cluster", "cgroupMode: v1"),
         made(
-            Kind::KubeletConfig,
+            ObjectKind::KubeletConfig,
             "tuning",
             &format!("{SELECTOR}\nkubeletConfig: {{maxPods: 500, podPidsLimit: 8192}}"),
         ),
         made(
-            Kind::ContainerRuntimeConfig,
+            ObjectKind::ContainerRuntimeConfig,
             "limits",
             &format!("{SELECTOR}\ncontainerRuntimeConfig: {{pidsLimit: 4096, logLevel: debug}}"),
         ),
@@ -161,11 +161,11 @@ fn inputs(plants: &BTreeSet<Plant>) -> Vec<Object> {
 struct Failure {
     plants: BTreeSet<Plant>,
     lost: Rendering,
-    bundle: Bundle,
+    bundle: InputBundle,
 }
 
 impl Failure {
-    fn of(plants: BTreeSet<Plant>, operator: &Operator) -> Self {
+    fn of(plants: BTreeSet<Plant>, operator: &OperatorBuild) -> Self {
         let bundle = dump(&rendering(&inputs(&BTreeSet::new()), operator, Renderer::Cluster));
         Self { lost: rendering(&inputs(&plants), operator, Renderer::Bootstrap), plants, bundle }
     }
@@ -180,7 +180,7 @@ impl Failure {
         self
     }
 
-    fn investigate(&self, operator: &Operator) -> Incident {
+    fn investigate(&self, operator: &OperatorBuild) -> Incident {
         investigate(&self.bundle, operator, &self.lost.render.name, 2000)
     }
 
@@ -259,7 +259,8 @@ fn without_templates_no_wrong_cause_is_proven() {
     for plant in PLANTS {
         let failure = Failure::of(BTreeSet::from([plant]), &operator).with_node_file();
         let incident = failure.investigate(&without);
-        let needs_templates = matches!(plant.kind, Kind::ControllerConfig | Kind::ApiServer) && plant.route != "proxy";
+        let needs_templates =
+            matches!(plant.kind, ObjectKind::ControllerConfig | ObjectKind::ApiServer) && plant.route != "proxy";
         assert!(incident.is_proven);
         assert_eq!(failure.is_found_in(&incident), !needs_templates, "{plant:?}: {:?}", incident.causes);
     }

@@ -10,37 +10,37 @@ use super::search::clues::Deadline;
 use super::{Request, explain};
 use crate::cluster::Cluster;
 use crate::diff;
-use crate::generate::interface::Operator;
-use crate::input::bundle::Bundle;
-use crate::input::install::{CLUSTER_CONFIG, Install};
-use crate::model::kind::Kind;
+use crate::generate::interface::OperatorBuild;
+use crate::input::bundle::InputBundle;
+use crate::input::install::{CLUSTER_CONFIG, InstallFiles};
+use crate::model::kind::ObjectKind;
 use crate::model::names::ROLE_LABEL;
-use crate::model::object::{Object, Standing};
+use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::pool::Pool;
-use crate::model::tree::Tree;
-use crate::render::recipe::{Rendered};
+use crate::model::tree::JsonTree;
+use crate::render::pool_inputs::RenderedConfig;
 use crate::render::renderer::Renderer;
 use crate::testing::tree;
 
-fn config(name: &str, spec: Tree) -> Object {
-    let mut object = Object::made(Kind::MachineConfig, name, spec, "test");
-    object.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, "master".into())]));
+fn config(name: &str, spec: JsonTree) -> KubeObject {
+    let mut object = KubeObject::synthesize(ObjectKind::MachineConfig, name, spec, "test");
+    object.tree.set_at("metadata.labels", JsonTree::map([(ROLE_LABEL, "master".into())]));
     object
 }
 
-fn made(kind: Kind, name: &str, spec: &str) -> Object {
-    Object::made(kind, name, tree(spec), "test")
+fn made(kind: ObjectKind, name: &str, spec: &str) -> KubeObject {
+    KubeObject::synthesize(kind, name, tree(spec), "test")
 }
 
 /// One side's objects with what is generated from them, and their render.
 struct Rendering {
-    objects: Vec<Object>,
-    render: Rendered,
+    objects: Vec<KubeObject>,
+    render: RenderedConfig,
 }
 
-fn rendering(objects: &[Object], operator: &Operator, renderer: Renderer) -> Rendering {
+fn rendering(objects: &[KubeObject], operator: &OperatorBuild, renderer: Renderer) -> Rendering {
     let mut pool = Pool::built_in("master", operator.release);
-    pool.object.tree.set_at("status.configuration", Tree::empty_map());
+    pool.object.tree.set_at("status.configuration", JsonTree::empty_map());
     let cluster =
         Cluster::empty(operator.clone(), renderer).with([pool.object.clone()]).apply(objects.to_vec()).only("master");
     let render = cluster.predict(&pool).render().unwrap_or_else(|refusal| panic!("{refusal:?}")).clone();
@@ -48,37 +48,45 @@ fn rendering(objects: &[Object], operator: &Operator, renderer: Renderer) -> Ren
 }
 
 /// A must-gather of the cluster's side.
-fn dump(cluster: &Rendering) -> Bundle {
-    let render = Object::made(Kind::MachineConfig, &cluster.render.name, cluster.render.spec.clone(), "test");
-    let stored = |object: Object| Object { standing: Standing::Stored, ..object };
-    Bundle { objects: cluster.objects.iter().cloned().chain([render]).map(stored).collect(), ..Bundle::default() }
+fn dump(cluster: &Rendering) -> InputBundle {
+    let render =
+        KubeObject::synthesize(ObjectKind::MachineConfig, &cluster.render.name, cluster.render.spec.clone(), "test");
+    let stored = |object: KubeObject| KubeObject { source: ObjectSource::ClusterDump, ..object };
+    InputBundle {
+        objects: cluster.objects.iter().cloned().chain([render]).map(stored).collect(),
+        ..InputBundle::default()
+    }
 }
 
-fn node_file(lost: &Rendered) -> Object {
-    Object { standing: Standing::HostCopy, ..Object::made(Kind::MachineConfig, &lost.name, lost.spec.clone(), "node") }
+fn node_file(lost: &RenderedConfig) -> KubeObject {
+    KubeObject {
+        source: ObjectSource::HostCopy,
+        ..KubeObject::synthesize(ObjectKind::MachineConfig, &lost.name, lost.spec.clone(), "node")
+    }
 }
 
 /// An install directory with a file for each group of objects.
-fn install<'a>(files: impl Iterator<Item = &'a [Object]>) -> Vec<Install> {
+fn install<'a>(files: impl Iterator<Item = &'a [KubeObject]>) -> Vec<InstallFiles> {
     let root = tempfile::tempdir().unwrap();
     let manifests = root.path().join("manifests");
     std::fs::create_dir(&manifests).unwrap();
     let config = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: cluster-config-v1, namespace: kube-system}\n";
     std::fs::write(manifests.join(CLUSTER_CONFIG), config).unwrap();
     for (index, objects) in files.enumerate() {
-        let documents: Vec<String> = objects.iter().map(|object| crate::render::emit::manifest(&object.tree)).collect();
+        let documents: Vec<String> =
+            objects.iter().map(|object| crate::render::emit::manifest_text(&object.tree)).collect();
         std::fs::write(manifests.join(format!("{index:02}.yaml")), documents.join("---\n")).unwrap();
     }
-    let options = crate::input::Options::default();
+    let options = crate::input::LoadOptions::default();
     crate::input::load(&[root.path().to_owned().into()], options).unwrap().installs
 }
 
-fn investigate(bundle: &Bundle, operator: &Operator, missing: &str, candidates: u64) -> Incident {
+fn investigate(bundle: &InputBundle, operator: &OperatorBuild, missing: &str, candidates: u64) -> Incident {
     let request = Request {
         missing: Some(missing),
         operator,
         candidates: std::slice::from_ref(operator),
-        options: diff::Options::default(),
+        options: diff::DiffOptions::default(),
         budget: Budget { deadline: Deadline(None), candidates, progress: None },
     };
     explain(bundle, request).incidents.remove(0)

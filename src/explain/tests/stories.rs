@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 use super::{config, dump, install, investigate, made, node_file, rendering};
 use crate::explain::causes::Certainty::{self, Likely, Proven};
 use crate::explain::causes::story;
-use crate::model::kind::Kind::{self, *};
+use crate::model::kind::ObjectKind::{self, *};
 use crate::model::names::CONTROLLER_VERSION;
-use crate::model::object::Object;
+use crate::model::object::KubeObject;
 use crate::model::paths::{self, CLOUD_CA, CLOUD_CONF, KUBELET_CA, KUBELET_CONF, PULL_SECRET, ROOT_CA, TRUST_BUNDLE};
 use crate::model::release::Release;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 use crate::render::renderer::Renderer;
 use crate::testing::{file, pem_block, spec_with_files, tree};
 
@@ -21,15 +21,20 @@ const SELECTOR: &str =
 struct Row {
     id: &'static str,
     certainty: Certainty,
-    input: Option<Kind>,
+    input: Option<ObjectKind>,
     release: &'static str,
     /// The bootstrap host's objects, and the cluster's.
-    sides: [Vec<Object>; 2],
+    sides: [Vec<KubeObject>; 2],
     /// The bootstrap host's objects are at hand too, this many to a file.
     documents_per_file: Option<usize>,
 }
 
-fn row(id: &'static str, certainty: Certainty, input: impl Into<Option<Kind>>, sides: [Vec<Object>; 2]) -> Row {
+fn row(
+    id: &'static str,
+    certainty: Certainty,
+    input: impl Into<Option<ObjectKind>>,
+    sides: [Vec<KubeObject>; 2],
+) -> Row {
     Row { id, certainty, input: input.into(), release: "4.18", sides, documents_per_file: None }
 }
 
@@ -40,22 +45,22 @@ impl Row {
 }
 
 /// A config with one file, in the Ignition version that every release from 4.6 takes.
-fn writing(name: &str, path: &str, text: &str) -> Object {
+fn writing(name: &str, path: &str, text: &str) -> KubeObject {
     let mut spec = spec_with_files([file(path, text)]);
     spec.set_at("config.ignition.version", "3.1.0");
     config(name, spec)
 }
 
-fn old_style(name: &str, path: &str) -> Object {
+fn old_style(name: &str, path: &str) -> KubeObject {
     let file = format!("{{filesystem: root, path: {path}, mode: 420, contents: {{source: 'data:,a'}}}}");
     config(name, tree(&format!("config: {{ignition: {{version: 2.2.0}}, storage: {{files: [{file}]}}}}")))
 }
 
-fn stock(path: &str, [bootstrap, cluster]: [&str; 2]) -> [Vec<Object>; 2] {
+fn stock(path: &str, [bootstrap, cluster]: [&str; 2]) -> [Vec<KubeObject>; 2] {
     [bootstrap, cluster].map(|text| vec![writing("00-master", path, text)])
 }
 
-fn no_proxy(hosts: [&str; 2]) -> [Vec<Object>; 2] {
+fn no_proxy(hosts: [&str; 2]) -> [Vec<KubeObject>; 2] {
     stock(
         paths::PROXY_ENV,
         hosts.map(|hosts| format!("HTTP_PROXY=http://p.example\nNO_PROXY={hosts}\n")).each_ref().map(String::as_str),
@@ -63,7 +68,7 @@ fn no_proxy(hosts: [&str; 2]) -> [Vec<Object>; 2] {
 }
 
 /// The stock configs that generators start from, with each side's own objects.
-fn beside(bootstrap: Vec<Object>, cluster: Vec<Object>) -> [Vec<Object>; 2] {
+fn beside(bootstrap: Vec<KubeObject>, cluster: Vec<KubeObject>) -> [Vec<KubeObject>; 2] {
     let base = [
         writing("00-master", "/etc/containers/storage.conf", "[storage]\n"),
         writing("01-master-kubelet", KUBELET_CONF, "kind: KubeletConfiguration\nmaxPods: 250\n"),
@@ -79,18 +84,18 @@ fn beside(bootstrap: Vec<Object>, cluster: Vec<Object>) -> [Vec<Object>; 2] {
     })
 }
 
-fn gates(enabled: &str) -> Object {
+fn gates(enabled: &str) -> KubeObject {
     let mut gates = made(FeatureGate, "cluster", "{}");
     gates.tree.set("status", tree(&format!("featureGates: [{{version: 4.18.0, enabled: [{{name: {enabled}}}]}}]")));
     gates
 }
 
-fn owned(mut config: Object, owner: &str) -> Object {
+fn owned(mut config: KubeObject, owner: &str) -> KubeObject {
     config.tree.set_at("metadata.ownerReferences", tree(&format!("[{{kind: {owner}, name: own}}]")));
     config
 }
 
-fn with_controller(mut sides: [Vec<Object>; 2], specs: [&str; 2]) -> [Vec<Object>; 2] {
+fn with_controller(mut sides: [Vec<KubeObject>; 2], specs: [&str; 2]) -> [Vec<KubeObject>; 2] {
     sides
         .iter_mut()
         .zip(specs)
@@ -102,7 +107,7 @@ fn with_controller(mut sides: [Vec<Object>; 2], specs: [&str; 2]) -> [Vec<Object
 fn rows() -> Vec<Row> {
     let (one, other, both) = (pem_block(1), pem_block(2), pem_block(1) + &pem_block(2));
     let base = || writing("00-master", "/etc/a", "a");
-    let early = |more: Object| [vec![base()], vec![base(), more]];
+    let early = |more: KubeObject| [vec![base()], vec![base(), more]];
     let kubelet = |pods: u32| made(KubeletConfig, "own", &format!("{SELECTOR}\nkubeletConfig: {{maxPods: {pods}}}"));
     let runtime = |pids: u32| made(ContainerRuntimeConfig, "own", &format!("{SELECTOR}\ncontainerRuntimeConfig: {{pidsLimit: {pids}}}"));
     let mirrors = |mirrors: &str| made(DigestMirrorSet, "own", &format!("imageDigestMirrors: [{{source: s.example/a, mirrors: [{mirrors}]}}]"));
@@ -190,7 +195,7 @@ fn every_cause_comes_from_a_failure_of_its_kind() {
         if row.id == "other-release" {
             let renders = bundle.objects.last_mut().into_iter().chain(&mut bundle.copies);
             for (render, build) in renders.zip(["a", "b"]) {
-                render.tree.set_at("metadata.annotations", Tree::map([(CONTROLLER_VERSION, build.into())]));
+                render.tree.set_at("metadata.annotations", JsonTree::map([(CONTROLLER_VERSION, build.into())]));
             }
         }
         let causes = investigate(&bundle, &operator, &lost.name, 0).causes;

@@ -1,15 +1,15 @@
 //! The ControllerConfig that the bootstrap host makes of an install's files and the release's image list.
 
 use super::{cloud_config_key, cloud_config_place, config_map, encoded, rewrites_cloud_config, update};
-use crate::generate::templates::Reads;
+use crate::generate::templates::TemplateReads;
 use crate::generate::templates::data::GATES;
 use crate::generate::templates::load::image_tag;
-use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, Install, PROXY_FILE};
-use crate::model::config_data::{BUNDLE_KEY, MANAGED_CLOUD_CONFIG};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Standing};
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
+use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, InstallFiles, PROXY_FILE};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::{BUNDLE_KEY, MANAGED_CLOUD_CONFIG};
 use crate::model::words::distinct;
 use crate::render::refusal::Refusal;
 
@@ -17,11 +17,11 @@ const OS_IMAGES: [&str; 3] = ["osImageURL", "baseOSContainerImage", "baseOSExten
 const IMAGE_LIST: &str = "the release's image list (oc adm release extract RELEASE --file=image-references)";
 
 /// Read under these names only. Each gives the fields beside it.
-const MANIFESTS: [(&str, Kind, &[&str]); 4] = [
-    ("cluster-infrastructure-02-config.yml", Kind::Infrastructure, &["infra", "cloudProviderConfig"]),
-    ("cluster-network-02-config.yml", Kind::Network, &["clusterDNSIP", "ipFamilies", "networkType"]),
-    ("cluster-dns-02-config.yml", Kind::Dns, &["dns"]),
-    (PROXY_FILE, Kind::Proxy, &["proxy"]),
+const MANIFESTS: [(&str, ObjectKind, &[&str]); 4] = [
+    ("cluster-infrastructure-02-config.yml", ObjectKind::Infrastructure, &["infra", "cloudProviderConfig"]),
+    ("cluster-network-02-config.yml", ObjectKind::Network, &["clusterDNSIP", "ipFamilies", "networkType"]),
+    ("cluster-dns-02-config.yml", ObjectKind::Dns, &["dns"]),
+    (PROXY_FILE, ObjectKind::Proxy, &["proxy"]),
 ];
 
 const CERTIFICATES: [(&str, &str); 2] = [
@@ -30,27 +30,27 @@ const CERTIFICATES: [(&str, &str); 2] = [
 ];
 
 /// A route in the spec, the tag that fills it, and the releases that have it.
-const IMAGES: [(&str, &str, Feature); 14] = [
-    ("images.machineConfigOperator", "machine-config-operator", Feature::TEMPLATE_CONTROLLER),
-    ("images.apiServerWatcherKey", "machine-config-operator", Feature::TEMPLATE_CONTROLLER),
-    ("images.infraImageKey", "pod", Feature::TEMPLATE_CONTROLLER),
-    ("images.keepalivedImage", "keepalived-ipfailover", Feature::TEMPLATE_CONTROLLER),
-    ("images.corednsImage", "coredns", Feature::TEMPLATE_CONTROLLER),
-    ("images.haproxyImage", "haproxy-router", Feature::TEMPLATE_CONTROLLER),
-    ("images.baremetalRuntimeCfgImage", "baremetal-runtimecfg", Feature::TEMPLATE_CONTROLLER),
-    ("images.kubeRbacProxyImage", "kube-rbac-proxy", Feature::RBAC_PROXY_IMAGE),
-    ("images.dockerRegistryImage", "docker-registry", Feature::REGISTRY_IMAGE),
-    (OS_IMAGES[0], "machine-os-content", Feature::OS_CONTENT_IMAGE),
-    (OS_IMAGES[1], "rhel-coreos-8", Feature::COREOS_8_IMAGES),
-    (OS_IMAGES[2], "rhel-coreos-8-extensions", Feature::COREOS_8_IMAGES),
-    (OS_IMAGES[1], "rhel-coreos", Feature::COREOS_IMAGES),
-    (OS_IMAGES[2], "rhel-coreos-extensions", Feature::COREOS_IMAGES),
+const IMAGES: [(&str, &str, ReleaseFeature); 14] = [
+    ("images.machineConfigOperator", "machine-config-operator", ReleaseFeature::TEMPLATE_CONTROLLER),
+    ("images.apiServerWatcherKey", "machine-config-operator", ReleaseFeature::TEMPLATE_CONTROLLER),
+    ("images.infraImageKey", "pod", ReleaseFeature::TEMPLATE_CONTROLLER),
+    ("images.keepalivedImage", "keepalived-ipfailover", ReleaseFeature::TEMPLATE_CONTROLLER),
+    ("images.corednsImage", "coredns", ReleaseFeature::TEMPLATE_CONTROLLER),
+    ("images.haproxyImage", "haproxy-router", ReleaseFeature::TEMPLATE_CONTROLLER),
+    ("images.baremetalRuntimeCfgImage", "baremetal-runtimecfg", ReleaseFeature::TEMPLATE_CONTROLLER),
+    ("images.kubeRbacProxyImage", "kube-rbac-proxy", ReleaseFeature::RBAC_PROXY_IMAGE),
+    ("images.dockerRegistryImage", "docker-registry", ReleaseFeature::REGISTRY_IMAGE),
+    (OS_IMAGES[0], "machine-os-content", ReleaseFeature::OS_CONTENT_IMAGE),
+    (OS_IMAGES[1], "rhel-coreos-8", ReleaseFeature::COREOS_8_IMAGES),
+    (OS_IMAGES[2], "rhel-coreos-8-extensions", ReleaseFeature::COREOS_8_IMAGES),
+    (OS_IMAGES[1], "rhel-coreos", ReleaseFeature::COREOS_IMAGES),
+    (OS_IMAGES[2], "rhel-coreos-extensions", ReleaseFeature::COREOS_IMAGES),
 ];
 
 #[derive(Clone, Debug, Default)]
-pub struct Bootstrap {
+pub struct BootstrapControllerConfig {
     /// Without the fields in `lacks`.
-    pub spec: Tree,
+    pub spec: JsonTree,
     /// Each route that could not be filled, and what would fill it.
     pub lacks: Vec<(&'static str, String)>,
     /// What another operator computes on the bootstrap host, and we have guessed.
@@ -58,20 +58,20 @@ pub struct Bootstrap {
     pub refusals: Vec<Refusal>,
     /// What the bootstrap host has beside the install's manifests, as far as the inputs hold it: the image list, the
     /// FeatureGate with its status, and its own ControllerConfig.
-    pub beside: Vec<Object>,
+    pub beside: Vec<KubeObject>,
 }
 
-impl Bootstrap {
+impl BootstrapControllerConfig {
     /// `objects` may hold the image list and, from a log bundle, the rewritten cloud config.
-    pub fn of(install: &Install, objects: &[Object], release: Release) -> Self {
-        let is_beside = |object: &&Object| match object.kind {
-            Kind::FeatureGate => !object.status().is_hollow(),
-            Kind::ControllerConfig => object.standing == Standing::HostCopy,
-            kind => kind == Kind::ImageStream,
+    pub fn new(install: &InstallFiles, objects: &[KubeObject], release: Release) -> Self {
+        let is_beside = |object: &&KubeObject| match object.kind {
+            ObjectKind::FeatureGate => !object.status().is_deeply_zero(),
+            ObjectKind::ControllerConfig => object.source == ObjectSource::HostCopy,
+            kind => kind == ObjectKind::ImageStream,
         };
         let mut made = Self { beside: objects.iter().filter(is_beside).cloned().collect(), ..Self::default() };
         for (file, kind, routes) in MANIFESTS {
-            match install.fixed(file).filter(|object| object.kind == kind) {
+            match install.object_in_fixed_file(file).filter(|object| object.kind == kind) {
                 Some(object) => {
                     made.refusals.extend(update(&mut made.spec, &object, release).err().map(|refusal| *refusal))
                 }
@@ -80,7 +80,7 @@ impl Bootstrap {
                 }
             }
         }
-        let bundle = install.fixed(BUNDLE_FILE);
+        let bundle = install.object_in_fixed_file(BUNDLE_FILE);
         made.spec.set(
             "additionalTrustBundle",
             encoded(bundle.as_ref().map_or("", |map| map.tree.get("data").get(BUNDLE_KEY).text())),
@@ -97,7 +97,9 @@ impl Bootstrap {
         if let Some(image) = install.release_image() {
             made.spec.set("releaseImage", image);
         }
-        if release.has(Feature::GATES_FROM_STATUS) && made.beside.last_of(Kind::FeatureGate).is_none() {
+        if release.has(ReleaseFeature::GATES_FROM_STATUS)
+            && made.beside.last_with_kind(ObjectKind::FeatureGate).is_none()
+        {
             made.lack(&[GATES], "the FeatureGate with its status, which the bootstrap host writes".to_owned());
         }
         made
@@ -107,7 +109,7 @@ impl Bootstrap {
         self.lacks.extend(routes.iter().map(|route| (*route, what.clone())));
     }
 
-    fn set_cloud_config(&mut self, install: &Install, objects: &[Object]) {
+    fn set_cloud_config(&mut self, install: &InstallFiles, objects: &[KubeObject]) {
         const ROUTE: &str = "cloudProviderConfig";
         let (spec, manifests) = (self.spec.clone(), install.bootstrap_objects());
         let (place, key) = (cloud_config_place(&spec), cloud_config_key(&spec));
@@ -124,20 +126,22 @@ impl Bootstrap {
         }
     }
 
-    fn set_images(&mut self, objects: &[Object], release: Release) {
+    fn set_images(&mut self, objects: &[KubeObject], release: Release) {
         self.spec.set(OS_IMAGES[0], "");
         for (route, name, _) in IMAGES.into_iter().filter(|(.., releases)| release.has(*releases)) {
             match image_tag(objects, name).and_then(|tag| tag.at("from.name").non_empty()) {
                 Some(image) => self.spec.set_at(route, image),
-                None if objects.last_of(Kind::ImageStream).is_none() => self.lack(&[route], IMAGE_LIST.to_owned()),
+                None if objects.last_with_kind(ObjectKind::ImageStream).is_none() => {
+                    self.lack(&[route], IMAGE_LIST.to_owned())
+                }
                 None => self.lack(&[route], format!("the tag {name} in the release's image list")),
             }
         }
     }
 
     /// What must be given before a name can be told. With `reads`, only what those templates or the render use.
-    pub fn lacking(&self, reads: Option<&Reads>) -> Vec<&str> {
-        let is_read = |route: &str, reads: &Reads| {
+    pub fn lacking(&self, reads: Option<&TemplateReads>) -> Vec<&str> {
+        let is_read = |route: &str, reads: &TemplateReads| {
             reads.keys().any(|read| read == route || read.starts_with(&format!("{route}.")))
         };
         let is_needed =

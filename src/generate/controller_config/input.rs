@@ -2,15 +2,15 @@
 
 use super::{cloud_config_key, cloud_config_place};
 use crate::generate::templates::data::{GATES, PULL_SECRET, STORAGE_DRIVER, TLS_CIPHER_SUITES, TLS_MIN_VERSION};
-use crate::model::config_data::{BUNDLE_KEY, CLOUD_CONFIG, GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_BUNDLE};
-use crate::model::kind::Kind;
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::{BUNDLE_KEY, CLOUD_CONFIG, GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_BUNDLE};
 
 pub const CONTROLLER_CONFIG: &str = "machine-config-controller";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Input {
-    pub kind: Kind,
+    pub kind: ObjectKind,
     pub name: String,
     /// The field that the operator reads there.
     pub field: String,
@@ -19,7 +19,7 @@ pub struct Input {
 impl Input {
     /// `route` is in a ControllerConfig's `spec` or in the templates' data, and `spec` is either.
     /// The ControllerConfig is the input only where nothing else feeds the field.
-    pub fn behind(route: &str, spec: &Tree) -> Self {
+    pub fn behind(route: &str, spec: &JsonTree) -> Self {
         let (head, rest) = route.split_once('.').unwrap_or((route, ""));
         let cluster = |kind, field: &str| Self {
             kind,
@@ -29,29 +29,30 @@ impl Input {
         let data = |kind, name: &str, key: &str| Self { kind, name: name.to_owned(), field: format!("data[{key}]") };
         let cloud_config = Some(cloud_config_place(spec).1).filter(|name| !name.is_empty()).unwrap_or(CLOUD_CONFIG);
         match head {
-            "infra" => cluster(Kind::Infrastructure, rest),
-            "platform" => cluster(Kind::Infrastructure, "status.platformStatus.type"),
-            "etcdDiscoveryDomain" => cluster(Kind::Infrastructure, "status.etcdDiscoveryDomain"),
-            "dns" => cluster(Kind::Dns, rest),
-            "proxy" => cluster(Kind::Proxy, &format!("status.{rest}")),
-            "clusterDNSIP" | "ipFamilies" => cluster(Kind::Network, "spec.serviceNetwork"),
-            "networkType" => cluster(Kind::Network, "spec.networkType"),
-            "network" => {
-                cluster(Kind::Network, &format!("status.migration.mtu{}", rest.trim_start_matches("mtuMigration")))
-            }
-            "additionalTrustBundle" => data(Kind::ConfigMap, USER_BUNDLE, BUNDLE_KEY),
-            "cloudProviderCAData" => data(Kind::ConfigMap, cloud_config, "ca-bundle.pem"),
+            "infra" => cluster(ObjectKind::Infrastructure, rest),
+            "platform" => cluster(ObjectKind::Infrastructure, "status.platformStatus.type"),
+            "etcdDiscoveryDomain" => cluster(ObjectKind::Infrastructure, "status.etcdDiscoveryDomain"),
+            "dns" => cluster(ObjectKind::Dns, rest),
+            "proxy" => cluster(ObjectKind::Proxy, &format!("status.{rest}")),
+            "clusterDNSIP" | "ipFamilies" => cluster(ObjectKind::Network, "spec.serviceNetwork"),
+            "networkType" => cluster(ObjectKind::Network, "spec.networkType"),
+            "network" => cluster(
+                ObjectKind::Network,
+                &format!("status.migration.mtu{}", rest.trim_start_matches("mtuMigration")),
+            ),
+            "additionalTrustBundle" => data(ObjectKind::ConfigMap, USER_BUNDLE, BUNDLE_KEY),
+            "cloudProviderCAData" => data(ObjectKind::ConfigMap, cloud_config, "ca-bundle.pem"),
             "cloudProviderConfig" => data(
-                Kind::ConfigMap,
+                ObjectKind::ConfigMap,
                 cloud_config,
                 Some(cloud_config_key(spec)).filter(|key| !key.is_empty()).unwrap_or("config"),
             ),
-            PULL_SECRET => data(Kind::Secret, GLOBAL_PULL_SECRET, PULL_SECRET_KEY),
-            TLS_MIN_VERSION | TLS_CIPHER_SUITES => cluster(Kind::ApiServer, "spec.tlsSecurityProfile"),
-            GATES => cluster(Kind::FeatureGate, "spec.featureSet"),
-            STORAGE_DRIVER => cluster(Kind::Storage, "spec.vsphereStorageDriver"),
+            PULL_SECRET => data(ObjectKind::Secret, GLOBAL_PULL_SECRET, PULL_SECRET_KEY),
+            TLS_MIN_VERSION | TLS_CIPHER_SUITES => cluster(ObjectKind::ApiServer, "spec.tlsSecurityProfile"),
+            GATES => cluster(ObjectKind::FeatureGate, "spec.featureSet"),
+            STORAGE_DRIVER => cluster(ObjectKind::Storage, "spec.vsphereStorageDriver"),
             _ => Self {
-                kind: Kind::ControllerConfig,
+                kind: ObjectKind::ControllerConfig,
                 name: CONTROLLER_CONFIG.to_owned(),
                 field: format!("spec.{route}"),
             },

@@ -9,40 +9,41 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use base64::Engine;
 
-use crate::model::config_data::USER_NAMESPACE;
 use crate::model::data_url::BASE64;
-use crate::model::kind::Kind;
-use crate::model::object::Object;
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
-use crate::render::refusal::{Fault, Ground, Refusal};
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::USER_NAMESPACE;
+use crate::render::refusal::{FieldFault, Refusal, RefusalKind};
 
 const PROXY_FIELDS: [&str; 3] = ["httpProxy", "httpsProxy", "noProxy"];
 /// The cluster's DNS service has this address in the first service network.
 const DNS_HOST: u8 = 10;
 
 /// Sets the fields that an Infrastructure, Network, DNS or Proxy feeds. The object is taken as it stands.
-pub fn update(spec: &mut Tree, object: &Object, release: Release) -> Result<(), Box<Refusal>> {
+pub fn update(spec: &mut JsonTree, object: &KubeObject, release: Release) -> Result<(), Box<Refusal>> {
     match object.kind {
-        Kind::Infrastructure => set_infrastructure(spec, object),
-        Kind::Network => set_network(spec, object, release)?,
-        Kind::Dns => spec.set("dns", object.tree.clone()),
-        Kind::Proxy => spec.set("proxy", proxy_of(object.status())),
+        ObjectKind::Infrastructure => set_infrastructure(spec, object),
+        ObjectKind::Network => set_network(spec, object, release)?,
+        ObjectKind::Dns => spec.set("dns", object.tree.clone()),
+        ObjectKind::Proxy => spec.set("proxy", proxy_of(object.status())),
         _ => {}
     }
     Ok(())
 }
 
-pub fn proxy_of(status: &Tree) -> Tree {
-    let proxy = Tree::map(PROXY_FIELDS.into_iter().filter_map(|key| Some((key, status.get(key).non_empty()?.into()))));
-    if proxy.is_zero() { Tree::default() } else { proxy }
+pub fn proxy_of(status: &JsonTree) -> JsonTree {
+    let proxy =
+        JsonTree::map(PROXY_FIELDS.into_iter().filter_map(|key| Some((key, status.get(key).non_empty()?.into()))));
+    if proxy.is_zero() { JsonTree::default() } else { proxy }
 }
 
-fn set_infrastructure(spec: &mut Tree, object: &Object) {
+fn set_infrastructure(spec: &mut JsonTree, object: &KubeObject) {
     let (mut infra, status) = (object.tree.clone(), object.status());
     if status.at("platformStatus.type").is_zero() {
         let legacy = if status.has("platformStatus") { None } else { status.get("platform").non_empty() };
-        infra.set_at("status.platformStatus", Tree::map([("type", legacy.unwrap_or("None").into())]));
+        infra.set_at("status.platformStatus", JsonTree::map([("type", legacy.unwrap_or("None").into())]));
     }
     spec.set("platform", infra.at("status.platformStatus.type").text().to_ascii_lowercase());
     spec.set("infra", infra);
@@ -52,18 +53,19 @@ fn set_infrastructure(spec: &mut Tree, object: &Object) {
     }
 }
 
-fn set_network(spec: &mut Tree, object: &Object, release: Release) -> Result<(), Box<Refusal>> {
+fn set_network(spec: &mut JsonTree, object: &KubeObject, release: Release) -> Result<(), Box<Refusal>> {
     const SERVICES: &str = "spec.serviceNetwork";
     let networks: Vec<&str> = object.tree.at(SERVICES).strings().collect();
     let Some(address) = networks.first().and_then(|network| dns_address(network)) else {
         let rule = "must begin with a network such as 172.30.0.0/16";
         return Err(Box::new(
-            Fault::new(Ground::ControllerConfig, SERVICES, object.tree.line_at(SERVICES), rule).of(object),
+            FieldFault::new(RefusalKind::ControllerConfig, SERVICES, object.tree.line_at(SERVICES), rule)
+                .in_object(object),
         ));
     };
     let is_dual = networks.iter().any(|network| network.contains(':') != address.is_ipv6());
     let families = match (is_dual, address.is_ipv6()) {
-        (true, true) if release.has(Feature::IPV6_PRIMARY_FAMILY) => "DualStackIPv6Primary",
+        (true, true) if release.has(ReleaseFeature::IPV6_PRIMARY_FAMILY) => "DualStackIPv6Primary",
         (true, _) => "DualStack",
         (false, true) => "IPv6",
         (false, false) => "IPv4",
@@ -77,11 +79,15 @@ fn set_network(spec: &mut Tree, object: &Object, release: Release) -> Result<(),
         Some(_) => status,
     };
     spec.set("networkType", deciding.get("networkType").text());
-    if release.has(Feature::MTU_MIGRATION) {
+    if release.has(ReleaseFeature::MTU_MIGRATION) {
         let is_migrating = !status.get("networkType").is_zero() && migration.has("mtu");
         spec.set(
             "network",
-            if is_migrating { Tree::map([("mtuMigration", migration.get("mtu").clone())]) } else { Tree::default() },
+            if is_migrating {
+                JsonTree::map([("mtuMigration", migration.get("mtu").clone())])
+            } else {
+                JsonTree::default()
+            },
         );
     }
     Ok(())
@@ -101,30 +107,33 @@ fn dns_address(network: &str) -> Option<IpAddr> {
 }
 
 /// Text as the spec holds bytes.
-pub fn encoded(text: &str) -> Tree {
-    if text.is_empty() { Tree::default() } else { BASE64.encode(text).into() }
+pub fn encoded(text: &str) -> JsonTree {
+    if text.is_empty() { JsonTree::default() } else { BASE64.encode(text).into() }
 }
 
 /// A manifest may leave its namespace to the command that applies it.
-pub fn is_config_map(object: &Object, (namespace, name): (&str, &str)) -> bool {
-    object.kind == Kind::ConfigMap && object.name() == name && [namespace, ""].contains(&object.namespace())
+pub fn is_config_map(object: &KubeObject, (namespace, name): (&str, &str)) -> bool {
+    object.kind == ObjectKind::ConfigMap && object.name() == name && [namespace, ""].contains(&object.namespace())
 }
 
-pub fn config_map<'a>(objects: impl IntoIterator<Item = &'a Object>, place: (&str, &str)) -> Option<&'a Object> {
+pub fn config_map<'a>(
+    objects: impl IntoIterator<Item = &'a KubeObject>,
+    place: (&str, &str),
+) -> Option<&'a KubeObject> {
     objects.into_iter().filter(|object| is_config_map(object, place)).last()
 }
 
 /// The user's cloud config, as the Infrastructure in `spec` names it.
-pub fn cloud_config_place(spec: &Tree) -> (&str, &str) {
+pub fn cloud_config_place(spec: &JsonTree) -> (&str, &str) {
     (USER_NAMESPACE, spec.at("infra.spec.cloudConfig.name").text())
 }
 
 /// On these platforms the config operator does more than copy the user's cloud config.
-pub fn rewrites_cloud_config(spec: &Tree) -> bool {
+pub fn rewrites_cloud_config(spec: &JsonTree) -> bool {
     let status = spec.at("infra.status.platformStatus");
     status.get("type").text() == "Azure" || !status.at("aws.serviceEndpoints").is_zero()
 }
 
-pub fn cloud_config_key(spec: &Tree) -> &str {
+pub fn cloud_config_key(spec: &JsonTree) -> &str {
     spec.at("infra.spec.cloudConfig.key").text()
 }

@@ -1,15 +1,15 @@
 use std::path::Path;
 
-use super::bootstrap::Bootstrap;
+use super::bootstrap::BootstrapControllerConfig;
 use super::input::Input;
 use super::*;
 use crate::generate::vector_tests::{answers, generated, read};
 use crate::input;
 use crate::testing::{objects, tree};
 
-fn network(body: &str, release: &str) -> Result<Tree, Box<Refusal>> {
+fn network(body: &str, release: &str) -> Result<JsonTree, Box<Refusal>> {
     let (object, mut spec) =
-        (objects(&format!("apiVersion: config.openshift.io/v1\nkind: Network\n{body}")), Tree::default());
+        (objects(&format!("apiVersion: config.openshift.io/v1\nkind: Network\n{body}")), JsonTree::default());
     update(&mut spec, &object[0], Release::named(release)).map(|()| spec)
 }
 
@@ -45,27 +45,32 @@ fn a_migration_decides_the_network_type() {
 fn a_field_leads_to_the_object_that_a_user_edits() {
     let spec = tree("infra: {spec: {cloudConfig: {name: mine, key: ini}}}");
     for (route, kind, name, field) in [
-        ("infra.status.platformStatus.type", Kind::Infrastructure, "cluster", "status.platformStatus.type"),
-        ("ipFamilies", Kind::Network, "cluster", "spec.serviceNetwork"),
-        ("network.mtuMigration.machine.to", Kind::Network, "cluster", "status.migration.mtu.machine.to"),
-        ("proxy", Kind::Proxy, "cluster", "status"),
-        ("cloudProviderConfig", Kind::ConfigMap, "mine", "data[ini]"),
-        ("images.infraImageKey", Kind::ControllerConfig, "machine-config-controller", "spec.images.infraImageKey"),
+        ("infra.status.platformStatus.type", ObjectKind::Infrastructure, "cluster", "status.platformStatus.type"),
+        ("ipFamilies", ObjectKind::Network, "cluster", "spec.serviceNetwork"),
+        ("network.mtuMigration.machine.to", ObjectKind::Network, "cluster", "status.migration.mtu.machine.to"),
+        ("proxy", ObjectKind::Proxy, "cluster", "status"),
+        ("cloudProviderConfig", ObjectKind::ConfigMap, "mine", "data[ini]"),
+        (
+            "images.infraImageKey",
+            ObjectKind::ControllerConfig,
+            "machine-config-controller",
+            "spec.images.infraImageKey",
+        ),
     ] {
         assert_eq!(Input::behind(route, &spec), Input { kind, name: name.into(), field: field.into() });
     }
 }
 
-fn of_folder(folder: &Path, release: Release) -> Bootstrap {
-    let bundle = input::load(&[folder.to_owned().into()], input::Options::default()).unwrap();
+fn of_folder(folder: &Path, release: Release) -> BootstrapControllerConfig {
+    let bundle = input::load(&[folder.to_owned().into()], input::LoadOptions::default()).unwrap();
     let mut objects = crate::testing::objects(&read(folder.join("image-references")));
     objects.extend(crate::testing::objects(&read(generated("generators/base/4.18/featuregate.yaml"))));
     objects.extend(bundle.objects);
-    Bootstrap::of(&bundle.installs[0], &objects, release)
+    BootstrapControllerConfig::new(&bundle.installs[0], &objects, release)
 }
 
 /// Whether `whole` has every value of `part`. The operator adds defaults to the objects that it embeds.
-fn has_values_of(whole: &Tree, part: &Tree) -> bool {
+fn has_values_of(whole: &JsonTree, part: &JsonTree) -> bool {
     if part.is_map() {
         part.entries().iter().all(|(key, value)| has_values_of(whole.get(key), value))
     } else {

@@ -5,25 +5,25 @@
 //! [`NodeConfig`], and merges in the `KubeletSettings` of a KubeletConfig.
 
 mod conf;
+mod decode;
 pub mod node;
-mod read;
 mod schema;
 pub mod settings;
 #[cfg(test)]
 mod tests;
 
+use super::config::{self, GenerateError, GeneratedConfig};
 use super::feature_map::FeatureMap;
-use super::made::{self, Made, Obstacle};
-use crate::model::object::Object;
+use crate::model::object::KubeObject;
 use crate::model::paths;
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
 use crate::render::renderer::Renderer;
 
-pub use conf::{KubeletConf, TYPE};
+pub use conf::{KubeletConf, TYPE_META};
 use node::NodeConfig;
-use settings::Settings;
+use settings::KubeletSettings;
 
 pub fn node_config_name(pool: &str) -> String {
     format!("97-{pool}-generated-kubelet")
@@ -39,15 +39,19 @@ pub fn field_names(release: Release) -> impl Iterator<Item = &'static str> {
 }
 
 /// Reads the `kubelet.conf` of the MachineConfig named `config` among `objects`.
-pub fn conf_in(objects: &[Object], config: &str, release: Release) -> Result<KubeletConf, Obstacle> {
-    made::require_simulated(release)?;
-    KubeletConf::parse(&made::source_text(objects, config, paths::KUBELET_CONF)?, release)
-        .map_err(|error| Obstacle::Lacking(format!("the kubelet.conf of {config} cannot be read: {error}")))
+pub fn read_conf_from_config(
+    objects: &[KubeObject],
+    config: &str,
+    release: Release,
+) -> Result<KubeletConf, GenerateError> {
+    config::require_simulated(release)?;
+    KubeletConf::parse(&config::source_text(objects, config, paths::KUBELET_CONF)?, release)
+        .map_err(|error| GenerateError::Lacking(format!("the kubelet.conf of {config} cannot be read: {error}")))
 }
 
 /// Makes one pool's generated kubelet configs from the state that they all start from.
 #[derive(Clone, Debug)]
-pub struct Start<'a> {
+pub struct KubeletConfigGenerator<'a> {
     /// The template's `kubelet.conf`, with the feature gates merged in.
     base_conf: KubeletConf,
     is_tech_preview: bool,
@@ -56,7 +60,7 @@ pub struct Start<'a> {
     renderer: Renderer,
 }
 
-impl<'a> Start<'a> {
+impl<'a> KubeletConfigGenerator<'a> {
     /// Starts from `conf`, the file in `01-<role>-kubelet`. If the feature gates do not change, the file in
     /// `97-<pool>-generated-kubelet` will do instead, with empty `gates`.
     pub fn new(
@@ -66,7 +70,7 @@ impl<'a> Start<'a> {
         pool: &'a Pool,
         renderer: Renderer,
     ) -> Self {
-        conf.merge(&Tree::map([("featureGates", gates.for_kubelet(conf.release))]));
+        conf.merge(&JsonTree::map([("featureGates", gates.for_kubelet(conf.release))]));
         Self { base_conf: conf, is_tech_preview: gates.is_tech_preview, node, pool, renderer }
     }
 
@@ -79,7 +83,7 @@ impl<'a> Start<'a> {
     }
 
     /// Returns the file into which a KubeletConfig is merged. Only the worker pool gets the latency profile.
-    pub fn conf(&self) -> KubeletConf {
+    pub fn starting_conf(&self) -> KubeletConf {
         if self.is_worker() { self.conf_with_latency() } else { self.base_conf.clone() }
     }
 
@@ -93,27 +97,28 @@ impl<'a> Start<'a> {
 
     /// Whether the controller acts on the Node config's `cgroupMode`. Older releases do so only in a tech preview.
     fn heeds_cgroup_mode(&self) -> bool {
-        self.release().has(Feature::NODE_CONFIG_ALWAYS) || self.is_tech_preview
+        self.release().has(ReleaseFeature::NODE_CONFIG_ALWAYS) || self.is_tech_preview
     }
 
     /// Adds the kernel arguments of the cgroup mode, if the controller acts on it.
-    fn with_cgroup_arguments(&self, config: Made) -> Made {
+    fn with_cgroup_arguments(&self, config: GeneratedConfig) -> GeneratedConfig {
         match self.node.cgroup_arguments(self.release()) {
             Some(arguments) if self.heeds_cgroup_mode() => config.with_arguments(&arguments),
             _ => config,
         }
     }
 
-    fn config_holding(&self, name: String, conf: &KubeletConf) -> Result<Made, Obstacle> {
-        let text = conf.text().map_err(|error| Obstacle::Lacking(format!("the kubelet.conf of {name}: {error}")))?;
-        Ok(Made::new(name, self.pool.name(), [made::file(paths::KUBELET_CONF, &text)], self.release()))
+    fn config_holding(&self, name: String, conf: &KubeletConf) -> Result<GeneratedConfig, GenerateError> {
+        let text =
+            conf.text().map_err(|error| GenerateError::Lacking(format!("the kubelet.conf of {name}: {error}")))?;
+        Ok(GeneratedConfig::new(name, self.pool.name(), [config::file(paths::KUBELET_CONF, &text)], self.release()))
     }
 
     /// Returns `97-<pool>-generated-kubelet`, which carries the Node config, if the pool has one.
-    pub fn node_config(&self) -> Result<Option<Made>, Obstacle> {
+    pub fn node_config(&self) -> Result<Option<GeneratedConfig>, GenerateError> {
         let release = self.release();
         let pool = self.pool.name();
-        if !release.has(Feature::NODE_CONFIG_ALWAYS) {
+        if !release.has(ReleaseFeature::NODE_CONFIG_ALWAYS) {
             let sets_cgroup_mode = self.is_tech_preview && !self.node.cgroup_mode().is_empty();
             let sets_latency = !self.node.latency_profile().is_empty();
             let is_empty = !sets_cgroup_mode && !sets_latency;
@@ -137,14 +142,14 @@ impl<'a> Start<'a> {
         }
         let gets_cgroup_arguments = self.renderer == Renderer::Bootstrap
             || BUILT_IN_POOLS.contains(&pool)
-            || !release.has(Feature::CGROUP_ARGUMENTS_SKIP_CUSTOM_POOLS);
+            || !release.has(ReleaseFeature::CGROUP_ARGUMENTS_SKIP_CUSTOM_POOLS);
         if gets_cgroup_arguments
             && self.heeds_cgroup_mode()
             && let Some(refusal) = self.node.cgroup_refusal(release)
         {
             return Err(refusal.into());
         }
-        let mut config = self.config_holding(node_config_name(pool), &self.conf())?;
+        let mut config = self.config_holding(node_config_name(pool), &self.starting_conf())?;
         if gets_cgroup_arguments {
             config = self.with_cgroup_arguments(config);
         }
@@ -153,20 +158,20 @@ impl<'a> Start<'a> {
 
     /// Returns `98-<pool>-generated-kubelet`, which carries the feature gates, if the pool has one. Older releases make
     /// it only if the cluster's gates differ from the built-in ones.
-    pub fn feature_config(&self) -> Result<Option<Made>, Obstacle> {
+    pub fn feature_config(&self) -> Result<Option<GeneratedConfig>, GenerateError> {
         let release = self.release();
-        if !release.has(Feature::FEATURE_CONFIG_ALWAYS)
+        if !release.has(ReleaseFeature::FEATURE_CONFIG_ALWAYS)
             && *self.base_conf.at("featureGates") == FeatureMap::built_in(release).for_kubelet(release)
         {
             return Ok(None);
         }
-        let conf = if release.has(Feature::FEATURE_CONFIG_HAS_EVERY_POOLS_LATENCY) {
+        let conf = if release.has(ReleaseFeature::FEATURE_CONFIG_HAS_EVERY_POOLS_LATENCY) {
             self.conf_with_latency()
         } else {
-            self.conf()
+            self.starting_conf()
         };
         let mut config = self.config_holding(feature_config_name(self.pool.name()), &conf)?;
-        if !release.has(Feature::NODE_CONFIG_ALWAYS) {
+        if !release.has(ReleaseFeature::NODE_CONFIG_ALWAYS) {
             config = self.with_cgroup_arguments(config);
         }
         Ok(Some(config))
@@ -174,15 +179,15 @@ impl<'a> Start<'a> {
 
     /// Returns the config that is generated from one KubeletConfig. The caller chooses its `name`, which depends on the
     /// pool's other KubeletConfigs.
-    pub fn user_config(&self, settings: &Settings, name: String) -> Result<Made, Obstacle> {
+    pub fn user_config(&self, settings: &KubeletSettings, name: String) -> Result<GeneratedConfig, GenerateError> {
         let release = self.release();
-        let files = settings.files(&self.conf(), self.pool, self.renderer).map_err(Obstacle::Refused)?;
-        let mut config = Made::new(name, self.pool.name(), files, release);
+        let files = settings.files(&self.starting_conf(), self.pool, self.renderer).map_err(GenerateError::Refused)?;
+        let mut config = GeneratedConfig::new(name, self.pool.name(), files, release);
         if self.renderer == Renderer::Cluster {
             return Ok(config);
         }
         spell_out_empty_objects(&mut config.spec, release);
-        if release.has(Feature::CGROUP_ARGUMENTS_IN_BOOTSTRAP_KUBELET_CONFIG) {
+        if release.has(ReleaseFeature::CGROUP_ARGUMENTS_IN_BOOTSTRAP_KUBELET_CONFIG) {
             config = self.with_cgroup_arguments(config);
         }
         Ok(config)
@@ -191,28 +196,28 @@ impl<'a> Start<'a> {
 
 /// Adds the empty objects that the bootstrap host leaves in a KubeletConfig's config, and tidies away in all others.
 /// They make no difference to a render.
-fn spell_out_empty_objects(spec: &mut Tree, release: Release) {
+fn spell_out_empty_objects(spec: &mut JsonTree, release: Release) {
     let ignition =
         ["ignition.config.replace.verification", "ignition.proxy", "ignition.security.tls", "ignition.timeouts"];
     for route in ignition.into_iter().chain(["passwd", "systemd"]) {
-        spec.set_at(&format!("config.{route}"), Tree::empty_map());
+        spec.set_at(&format!("config.{route}"), JsonTree::empty_map());
     }
-    if release.has(Feature::IGNITION_HAS_KERNEL_ARGUMENTS) {
-        spec.set_at("config.kernelArguments", Tree::empty_map());
+    if release.has(ReleaseFeature::IGNITION_HAS_KERNEL_ARGUMENTS) {
+        spec.set_at("config.kernelArguments", JsonTree::empty_map());
     }
-    for file in spec.each_mut("config.storage.files") {
+    for file in spec.items_at_mut("config.storage.files") {
         for route in ["user", "group", "contents.verification"] {
-            file.set_at(route, Tree::empty_map());
+            file.set_at(route, JsonTree::empty_map());
         }
     }
 }
 
 /// Returns `50-<pool>-auto-sizing-disabled`, which the last z-streams of one release make without any KubeletConfig.
-pub fn unasked_config(pool: &str, release: Release) -> Option<Made> {
-    if !release.has(Feature::AUTO_SIZING_DISABLED_CONFIG) || !BUILT_IN_POOLS.contains(&pool) {
+pub fn auto_sizing_disabled_config(pool: &str, release: Release) -> Option<GeneratedConfig> {
+    if !release.has(ReleaseFeature::AUTO_SIZING_DISABLED_CONFIG) || !BUILT_IN_POOLS.contains(&pool) {
         return None;
     }
-    let mut file = made::file(settings::NODE_SIZING, &settings::node_sizing(false, &Tree::default()));
+    let mut file = config::file(settings::NODE_SIZING, &settings::node_sizing_text(false, &JsonTree::default()));
     file.remove("overwrite");
-    Some(Made::new(format!("50-{pool}-auto-sizing-disabled"), pool, [file], release))
+    Some(GeneratedConfig::new(format!("50-{pool}-auto-sizing-disabled"), pool, [file], release))
 }

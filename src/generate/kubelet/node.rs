@@ -1,10 +1,10 @@
 //! Reads the Node config (`nodes.config.openshift.io`), whose latency profile changes `kubelet.conf` and whose cgroup
 //! mode adds kernel arguments.
 
-use crate::model::object::Object;
-use crate::model::release::{Feature, Release};
-use crate::model::words::clipped;
-use crate::render::refusal::{Fault, Ground, Refusal};
+use crate::model::object::KubeObject;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::words::truncate_with_ellipsis;
+use crate::render::refusal::{FieldFault, Refusal, RefusalKind};
 
 const LATENCY: &str = "spec.workerLatencyProfile";
 const CGROUP_MODE: &str = "spec.cgroupMode";
@@ -18,9 +18,9 @@ pub const CGROUP_V1_ARGUMENTS: [&str; 2] =
 
 fn cgroup_v2_arguments(release: Release) -> Vec<&'static str> {
     let mut arguments = vec!["systemd.unified_cgroup_hierarchy=1", "cgroup_no_v1=\"all\""];
-    if release.has(Feature::CGROUP_V2_ENABLES_PSI) {
+    if release.has(ReleaseFeature::CGROUP_V2_ENABLES_PSI) {
         arguments.push("psi=1");
-    } else if release.has(Feature::CGROUP_V2_DISABLES_PSI) {
+    } else if release.has(ReleaseFeature::CGROUP_V2_DISABLES_PSI) {
         arguments.push("psi=0");
     }
     arguments
@@ -28,7 +28,7 @@ fn cgroup_v2_arguments(release: Release) -> Vec<&'static str> {
 
 /// A view of the Node config named `cluster`. If there is none, every setting reads as empty.
 #[derive(Clone, Copy, Debug)]
-pub struct NodeConfig<'a>(pub Option<&'a Object>);
+pub struct NodeConfig<'a>(pub Option<&'a KubeObject>);
 
 impl<'a> NodeConfig<'a> {
     fn text(self, route: &str) -> &'a str {
@@ -52,9 +52,9 @@ impl<'a> NodeConfig<'a> {
     /// Returns the kernel arguments of the cgroup mode, or `None` for a mode that the release does not have.
     pub(super) fn cgroup_arguments(self, release: Release) -> Option<Vec<&'static str>> {
         match self.cgroup_mode() {
-            "" if !release.has(Feature::NODE_CONFIG_ALWAYS) => Some(Vec::new()),
-            "" if release.has(Feature::CGROUP_V1_BY_DEFAULT) => Some(CGROUP_V1_ARGUMENTS.to_vec()),
-            "v1" if !release.has(Feature::REFUSES_CGROUP_V1) => Some(CGROUP_V1_ARGUMENTS.to_vec()),
+            "" if !release.has(ReleaseFeature::NODE_CONFIG_ALWAYS) => Some(Vec::new()),
+            "" if release.has(ReleaseFeature::CGROUP_V1_BY_DEFAULT) => Some(CGROUP_V1_ARGUMENTS.to_vec()),
+            "v1" if !release.has(ReleaseFeature::REFUSES_CGROUP_V1) => Some(CGROUP_V1_ARGUMENTS.to_vec()),
             "" | "v2" => Some(cgroup_v2_arguments(release)),
             _ => None,
         }
@@ -62,7 +62,9 @@ impl<'a> NodeConfig<'a> {
 
     /// Builds a refusal of the field at `route`. Returns `None` if there is no Node config to blame.
     pub(super) fn refusal(self, route: &str, rule: String) -> Option<Refusal> {
-        self.0.map(|object| Fault::new(Ground::NodeConfig, route, object.tree.line_at(route), rule).of(object))
+        self.0.map(|object| {
+            FieldFault::new(RefusalKind::NodeConfig, route, object.tree.line_at(route), rule).in_object(object)
+        })
     }
 
     pub(super) fn latency_refusal(self) -> Option<Refusal> {
@@ -70,14 +72,15 @@ impl<'a> NodeConfig<'a> {
             return None;
         }
         let known = LATENCY_PROFILES.map(|(name, _)| name).join(", ");
-        self.refusal(LATENCY, format!("{:?} is not one of {known}", clipped(self.latency_profile(), 40)))
+        self.refusal(LATENCY, format!("{:?} is not one of {known}", truncate_with_ellipsis(self.latency_profile(), 40)))
     }
 
     pub(super) fn cgroup_refusal(self, release: Release) -> Option<Refusal> {
         if self.cgroup_arguments(release).is_some() {
             return None;
         }
-        let rule = format!("{:?} is no cgroup mode of release {release}", clipped(self.cgroup_mode(), 40));
+        let rule =
+            format!("{:?} is no cgroup mode of release {release}", truncate_with_ellipsis(self.cgroup_mode(), 40));
         self.refusal(CGROUP_MODE, rule)
     }
 

@@ -1,13 +1,13 @@
 //! The schema of `kubelet.conf`: the fields of Kubernetes' `KubeletConfiguration` struct, in the order in which Go
 //! writes them, with their types and the releases that have them.
 
-use Type::*;
+use KubeletFieldType::*;
 
-use crate::model::release::{Feature, Release};
+use crate::model::release::{Release, ReleaseFeature};
 
 /// The Go type of a field, as far as it affects decoding and writing.
 #[derive(Clone, Copy, Debug)]
-pub enum Type {
+pub enum KubeletFieldType {
     Text,
     Flag,
     Integer {
@@ -22,18 +22,18 @@ pub enum Type {
     /// A quantity that is checked, and then written as zero.
     IgnoredQuantity,
     Timestamp,
-    List(&'static Type),
-    Map(&'static Type),
-    Record(&'static [Field]),
+    List(&'static KubeletFieldType),
+    Map(&'static KubeletFieldType),
+    Record(&'static [KubeletField]),
 }
 
-const INT32: Type = Integer { least: i32::MIN as i64, most: i32::MAX as i64 };
-const UINT32: Type = Integer { least: 0, most: u32::MAX as i64 };
-const INT64: Type = Integer { least: i64::MIN, most: i64::MAX };
+const INT32: KubeletFieldType = Integer { least: i32::MIN as i64, most: i32::MAX as i64 };
+const UINT32: KubeletFieldType = Integer { least: 0, most: u32::MAX as i64 };
+const INT64: KubeletFieldType = Integer { least: i64::MIN, most: i64::MAX };
 
 /// When Go writes a field into the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Written {
+pub enum WriteCondition {
     /// The field is omitted if its value is zero or empty.
     UnlessZero,
     /// The field is a pointer, so it is written whenever it is given, even as zero.
@@ -44,16 +44,16 @@ pub enum Written {
 
 /// One field of `kubelet.conf`, or of a struct inside it.
 #[derive(Clone, Copy, Debug)]
-pub struct Field {
+pub struct KubeletField {
     pub name: &'static str,
-    pub kind: Type,
-    pub written: Written,
+    pub kind: KubeletFieldType,
+    pub written: WriteCondition,
     /// The feature of the releases that have the field. `None` means that all have it.
-    since: Option<Feature>,
+    since: Option<ReleaseFeature>,
 }
 
-impl Field {
-    const fn since(self, feature: Feature) -> Self {
+impl KubeletField {
+    const fn since(self, feature: ReleaseFeature) -> Self {
         Self { since: Some(feature), ..self }
     }
 
@@ -62,52 +62,52 @@ impl Field {
     }
 }
 
-const fn unless_zero(name: &'static str, kind: Type) -> Field {
-    Field { name, kind, written: Written::UnlessZero, since: None }
+const fn unless_zero(name: &'static str, kind: KubeletFieldType) -> KubeletField {
+    KubeletField { name, kind, written: WriteCondition::UnlessZero, since: None }
 }
 
-const fn if_given(name: &'static str, kind: Type) -> Field {
-    Field { written: Written::IfGiven, ..unless_zero(name, kind) }
+const fn if_given(name: &'static str, kind: KubeletFieldType) -> KubeletField {
+    KubeletField { written: WriteCondition::IfGiven, ..unless_zero(name, kind) }
 }
 
-const fn always(name: &'static str, kind: Type) -> Field {
-    Field { written: Written::Always, ..unless_zero(name, kind) }
+const fn always(name: &'static str, kind: KubeletFieldType) -> KubeletField {
+    KubeletField { written: WriteCondition::Always, ..unless_zero(name, kind) }
 }
 
-const AUTHENTICATION_WEBHOOK: &[Field] = &[if_given("enabled", Flag), always("cacheTTL", Duration)];
-const AUTHENTICATION: &[Field] = &[
+const AUTHENTICATION_WEBHOOK: &[KubeletField] = &[if_given("enabled", Flag), always("cacheTTL", Duration)];
+const AUTHENTICATION: &[KubeletField] = &[
     always("x509", Record(&[unless_zero("clientCAFile", Text)])),
     always("webhook", Record(AUTHENTICATION_WEBHOOK)),
     always("anonymous", Record(&[if_given("enabled", Flag)])),
 ];
-const AUTHORIZATION_WEBHOOK: &[Field] =
+const AUTHORIZATION_WEBHOOK: &[KubeletField] =
     &[always("cacheAuthorizedTTL", Duration), always("cacheUnauthorizedTTL", Duration)];
-const AUTHORIZATION: &[Field] = &[unless_zero("mode", Text), always("webhook", Record(AUTHORIZATION_WEBHOOK))];
-const LOGGING_VMODULE: &[Field] = &[always("filePattern", Text), always("verbosity", UINT32)];
-const LOG_STREAM: &[Field] = &[unless_zero("splitStream", Flag), always("infoBufferSize", IgnoredQuantity)];
-const LOGGING_OPTIONS: &[Field] =
-    &[always("text", Record(LOG_STREAM)).since(Feature::KUBELET_1_30), always("json", Record(LOG_STREAM))];
-const LOGGING: &[Field] = &[
+const AUTHORIZATION: &[KubeletField] = &[unless_zero("mode", Text), always("webhook", Record(AUTHORIZATION_WEBHOOK))];
+const LOGGING_VMODULE: &[KubeletField] = &[always("filePattern", Text), always("verbosity", UINT32)];
+const LOG_STREAM: &[KubeletField] = &[unless_zero("splitStream", Flag), always("infoBufferSize", IgnoredQuantity)];
+const LOGGING_OPTIONS: &[KubeletField] =
+    &[always("text", Record(LOG_STREAM)).since(ReleaseFeature::KUBELET_1_30), always("json", Record(LOG_STREAM))];
+const LOGGING: &[KubeletField] = &[
     unless_zero("format", Text),
     always("flushFrequency", Nanoseconds),
     always("verbosity", UINT32),
     unless_zero("vmodule", List(&Record(LOGGING_VMODULE))),
     always("options", Record(LOGGING_OPTIONS)),
 ];
-const SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY: &[Field] =
+const SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY: &[KubeletField] =
     &[always("priority", INT32), always("shutdownGracePeriodSeconds", INT64)];
-const RESERVED_MEMORY: &[Field] = &[always("numaNode", INT32), always("limits", Map(&Quantity))];
-const REGISTER_WITH_TAINTS: &[Field] =
+const RESERVED_MEMORY: &[KubeletField] = &[always("numaNode", INT32), always("limits", Map(&Quantity))];
+const REGISTER_WITH_TAINTS: &[KubeletField] =
     &[always("key", Text), unless_zero("value", Text), always("effect", Text), if_given("timeAdded", Timestamp)];
-const TRACING: &[Field] = &[if_given("endpoint", Text), if_given("samplingRatePerMillion", INT32)];
+const TRACING: &[KubeletField] = &[if_given("endpoint", Text), if_given("samplingRatePerMillion", INT32)];
 
 /// The top-level fields of `kubelet.conf`.
-pub const FIELDS: &[Field] = &[
+pub const FIELDS: &[KubeletField] = &[
     unless_zero("kind", Text),
     unless_zero("apiVersion", Text),
     if_given("enableServer", Flag),
     unless_zero("staticPodPath", Text),
-    unless_zero("podLogsDir", Text).since(Feature::KUBELET_1_30),
+    unless_zero("podLogsDir", Text).since(ReleaseFeature::KUBELET_1_30),
     always("syncFrequency", Duration),
     always("fileCheckFrequency", Duration),
     always("httpCheckFrequency", Duration),
@@ -119,7 +119,7 @@ pub const FIELDS: &[Field] = &[
     unless_zero("tlsCertFile", Text),
     unless_zero("tlsPrivateKeyFile", Text),
     unless_zero("tlsCipherSuites", List(&Text)),
-    unless_zero("tlsCurvePreferences", List(&INT32)).since(Feature::KUBELET_1_36),
+    unless_zero("tlsCurvePreferences", List(&INT32)).since(ReleaseFeature::KUBELET_1_36),
     unless_zero("tlsMinVersion", Text),
     unless_zero("rotateCertificates", Flag),
     unless_zero("serverTLSBootstrap", Flag),
@@ -127,8 +127,8 @@ pub const FIELDS: &[Field] = &[
     always("authorization", Record(AUTHORIZATION)),
     if_given("registryPullQPS", INT32),
     unless_zero("registryBurst", INT32),
-    unless_zero("imagePullCredentialsVerificationPolicy", Text).since(Feature::KUBELET_1_33),
-    unless_zero("preloadedImagesVerificationAllowlist", List(&Text)).since(Feature::KUBELET_1_33),
+    unless_zero("imagePullCredentialsVerificationPolicy", Text).since(ReleaseFeature::KUBELET_1_33),
+    unless_zero("preloadedImagesVerificationAllowlist", List(&Text)).since(ReleaseFeature::KUBELET_1_33),
     if_given("eventRecordQPS", INT32),
     unless_zero("eventBurst", INT32),
     if_given("enableDebuggingHandlers", Flag),
@@ -143,7 +143,7 @@ pub const FIELDS: &[Field] = &[
     always("nodeStatusReportFrequency", Duration),
     unless_zero("nodeLeaseDurationSeconds", INT32),
     always("imageMinimumGCAge", Duration),
-    always("imageMaximumGCAge", Duration).since(Feature::KUBELET_1_29),
+    always("imageMaximumGCAge", Duration).since(ReleaseFeature::KUBELET_1_29),
     if_given("imageGCHighThresholdPercent", INT32),
     if_given("imageGCLowThresholdPercent", INT32),
     always("volumeStatsAggPeriod", Duration),
@@ -153,13 +153,13 @@ pub const FIELDS: &[Field] = &[
     if_given("cgroupsPerQOS", Flag),
     unless_zero("cgroupDriver", Text),
     unless_zero("cpuManagerPolicy", Text),
-    if_given("singleProcessOOMKill", Flag).since(Feature::KUBELET_1_32),
+    if_given("singleProcessOOMKill", Flag).since(ReleaseFeature::KUBELET_1_32),
     unless_zero("cpuManagerPolicyOptions", Map(&Text)),
     always("cpuManagerReconcilePeriod", Duration),
     unless_zero("memoryManagerPolicy", Text),
     unless_zero("topologyManagerPolicy", Text),
     unless_zero("topologyManagerScope", Text),
-    unless_zero("topologyManagerPolicyOptions", Map(&Text)).since(Feature::KUBELET_1_26),
+    unless_zero("topologyManagerPolicyOptions", Map(&Text)).since(ReleaseFeature::KUBELET_1_26),
     unless_zero("qosReserved", Map(&Text)),
     always("runtimeRequestTimeout", Duration),
     unless_zero("hairpinMode", Text),
@@ -176,14 +176,14 @@ pub const FIELDS: &[Field] = &[
     if_given("kubeAPIQPS", INT32),
     unless_zero("kubeAPIBurst", INT32),
     if_given("serializeImagePulls", Flag),
-    if_given("maxParallelImagePulls", INT32).since(Feature::KUBELET_1_27),
+    if_given("maxParallelImagePulls", INT32).since(ReleaseFeature::KUBELET_1_27),
     unless_zero("evictionHard", Map(&Text)),
     unless_zero("evictionSoft", Map(&Text)),
     unless_zero("evictionSoftGracePeriod", Map(&Text)),
     always("evictionPressureTransitionPeriod", Duration),
     unless_zero("evictionMaxPodGracePeriod", INT32),
     unless_zero("evictionMinimumReclaim", Map(&Text)),
-    if_given("mergeDefaultEvictionSettings", Flag).since(Feature::KUBELET_1_33),
+    if_given("mergeDefaultEvictionSettings", Flag).since(ReleaseFeature::KUBELET_1_33),
     unless_zero("podsPerCore", INT32),
     if_given("enableControllerAttachDetach", Flag),
     unless_zero("protectKernelDefaults", Flag),
@@ -195,8 +195,8 @@ pub const FIELDS: &[Field] = &[
     always("memorySwap", Record(&[unless_zero("swapBehavior", Text)])),
     unless_zero("containerLogMaxSize", Text),
     if_given("containerLogMaxFiles", INT32),
-    if_given("containerLogMaxWorkers", INT32).since(Feature::KUBELET_1_30),
-    if_given("containerLogMonitorInterval", Duration).since(Feature::KUBELET_1_30),
+    if_given("containerLogMaxWorkers", INT32).since(ReleaseFeature::KUBELET_1_30),
+    if_given("containerLogMonitorInterval", Duration).since(ReleaseFeature::KUBELET_1_30),
     unless_zero("configMapAndSecretChangeDetectionStrategy", Text),
     unless_zero("systemReserved", Map(&Text)),
     unless_zero("kubeReserved", Map(&Text)),
@@ -211,23 +211,24 @@ pub const FIELDS: &[Field] = &[
     unless_zero("kernelMemcgNotification", Flag),
     always("logging", Record(LOGGING)),
     if_given("enableSystemLogHandler", Flag),
-    if_given("enableSystemLogQuery", Flag).since(Feature::KUBELET_1_27),
+    if_given("enableSystemLogQuery", Flag).since(ReleaseFeature::KUBELET_1_27),
     always("shutdownGracePeriod", Duration),
     always("shutdownGracePeriodCriticalPods", Duration),
     unless_zero("shutdownGracePeriodByPodPriority", List(&Record(SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY))),
-    always("crashLoopBackOff", Record(&[if_given("maxContainerRestartPeriod", Duration)])).since(Feature::KUBELET_1_32),
+    always("crashLoopBackOff", Record(&[if_given("maxContainerRestartPeriod", Duration)]))
+        .since(ReleaseFeature::KUBELET_1_32),
     unless_zero("reservedMemory", List(&Record(RESERVED_MEMORY))),
     if_given("enableProfilingHandler", Flag),
     if_given("enableDebugFlagsHandler", Flag),
     if_given("seccompDefault", Flag),
     if_given("memoryThrottlingFactor", Float),
-    unless_zero("memoryReservationPolicy", Text).since(Feature::KUBELET_1_36),
+    unless_zero("memoryReservationPolicy", Text).since(ReleaseFeature::KUBELET_1_36),
     unless_zero("registerWithTaints", List(&Record(REGISTER_WITH_TAINTS))),
     if_given("registerNode", Flag),
     if_given("tracing", Record(TRACING)),
     if_given("localStorageCapacityIsolation", Flag),
-    always("containerRuntimeEndpoint", Text).since(Feature::KUBELET_1_27),
-    unless_zero("imageServiceEndpoint", Text).since(Feature::KUBELET_1_27),
-    if_given("failCgroupV1", Flag).since(Feature::KUBELET_1_31),
-    if_given("userNamespaces", Record(&[if_given("idsPerPod", INT64)])).since(Feature::KUBELET_1_33),
+    always("containerRuntimeEndpoint", Text).since(ReleaseFeature::KUBELET_1_27),
+    unless_zero("imageServiceEndpoint", Text).since(ReleaseFeature::KUBELET_1_27),
+    if_given("failCgroupV1", Flag).since(ReleaseFeature::KUBELET_1_31),
+    if_given("userNamespaces", Record(&[if_given("idsPerPod", INT64)])).since(ReleaseFeature::KUBELET_1_33),
 ];

@@ -2,19 +2,19 @@
 //! files that it generates from it (`generateKubeletIgnFiles`).
 
 use super::conf::{KubeletConf, is_zero};
-use super::read::{self, DroppedKey, join};
-use super::schema::{FIELDS, Field, Type};
-use crate::generate::made;
+use super::decode::{self, DroppedKey, join_route};
+use super::schema::{FIELDS, KubeletField, KubeletFieldType};
+use crate::generate::config;
 use crate::model::names;
-use crate::model::object::Object;
+use crate::model::object::KubeObject;
 use crate::model::paths;
 use crate::model::pool::Pool;
-use crate::model::release::{Feature, Release};
-use crate::model::tls::Tls;
-use crate::model::tree::Tree;
-use crate::render::decode::wrong_type;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tls::TlsSettings;
+use crate::model::tree::JsonTree;
+use crate::render::decode::wrong_type_fault;
+use crate::render::refusal::{FieldFault, Refusal, RefusalKind};
 use crate::render::renderer::Renderer;
-use crate::render::refusal::{Fault, Ground, Refusal};
 
 pub const NODE_SIZING: &str = "/etc/node-sizing-enabled.env";
 pub const LOG_LEVEL_DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/20-logging.conf";
@@ -54,18 +54,18 @@ const ALWAYS_IN_TEMPLATE: [&str; 11] = [
 
 /// A KubeletConfig as the operator of one release decodes and validates it.
 #[derive(Clone, Debug)]
-pub struct Settings {
-    pub object: Object,
+pub struct KubeletSettings {
+    pub object: KubeObject,
     pub dropped: Vec<DroppedKey>,
     /// What the operator refuses in the object, whatever the pool and the template.
     pub refusals: Vec<Refusal>,
     /// The decoded settings of `spec.kubeletConfig`.
-    values: Tree,
+    values: JsonTree,
     release: Release,
 }
 
 /// Returns the text of the node-sizing file, given `autoSizingReserved` and the user's `systemReserved`.
-pub fn node_sizing(is_automatic: bool, reserved: &Tree) -> String {
+pub fn node_sizing_text(is_automatic: bool, reserved: &JsonTree) -> String {
     let mut text = format!("NODE_SIZING_ENABLED={is_automatic}\n");
     for SizedResource { key, variable, default } in SIZED_RESOURCES {
         let amount = reserved.get(key).non_empty().unwrap_or(default);
@@ -74,49 +74,50 @@ pub fn node_sizing(is_automatic: bool, reserved: &Tree) -> String {
     text
 }
 
-impl Settings {
-    pub fn read(object: &Object, release: Release) -> Self {
-        let read::Reading { values, dropped, faults, .. } = read::read(object.tree.at(SETTINGS), release);
+impl KubeletSettings {
+    pub fn read(object: &KubeObject, release: Release) -> Self {
+        let decode::DecodedKubeletSettings { values, dropped, faults, .. } =
+            decode::decode_settings(object.tree.at(SETTINGS), release);
         let mut settings = Self { object: object.clone(), dropped, refusals: Vec::new(), values, release };
         let mut all_faults = settings.spec_faults();
         for mut fault in faults.into_iter().chain(settings.setting_faults()) {
-            fault.field = join(SETTINGS, &fault.field).trim_end_matches('.').to_owned();
+            fault.field = join_route(SETTINGS, &fault.field).trim_end_matches('.').to_owned();
             all_faults.push(fault);
         }
-        settings.refusals = all_faults.into_iter().map(|fault| fault.of(object)).collect();
+        settings.refusals = all_faults.into_iter().map(|fault| fault.in_object(object)).collect();
         settings
     }
 
     /// Returns the faults in the fields of `spec` that stand beside `kubeletConfig`.
-    fn spec_faults(&self) -> Vec<Fault> {
+    fn spec_faults(&self) -> Vec<FieldFault> {
         let spec = self.object.spec();
         let fault = |key: &str, rule: String| {
-            Fault::new(Ground::KubeletConfig, format!("spec.{key}"), spec.get(key).line, rule)
+            FieldFault::new(RefusalKind::KubeletConfig, format!("spec.{key}"), spec.get(key).line, rule)
         };
         let mut faults = Vec::new();
-        let least = if self.release.has(Feature::KUBELET_LOG_LEVEL_ZERO) { 0 } else { 1 };
+        let least = if self.release.has(ReleaseFeature::KUBELET_LOG_LEVEL_ZERO) { 0 } else { 1 };
         if spec.has("logLevel") && !spec.get("logLevel").as_int().is_some_and(|level| (least..=10).contains(&level)) {
             faults.push(fault("logLevel", format!("must lie between {least} and 10")));
         }
         let sizing = spec.get("autoSizingReserved");
         let profile = spec.get("tlsSecurityProfile");
         if !sizing.is_null() && sizing.as_bool().is_none() {
-            faults.push(fault("autoSizingReserved", wrong_type(sizing, "true or false").rule));
+            faults.push(fault("autoSizingReserved", wrong_type_fault(sizing, "true or false").rule));
         }
         if sizing.is_true() && !self.values.get("systemReserved").is_zero() {
             faults.push(fault("autoSizingReserved", "excludes systemReserved".to_owned()));
         }
         if !profile.is_null() && !profile.is_map() {
-            faults.push(fault("tlsSecurityProfile", wrong_type(profile, "a map").rule));
+            faults.push(fault("tlsSecurityProfile", wrong_type_fault(profile, "a map").rule));
         }
         faults
     }
 
     /// Returns the faults in `spec.kubeletConfig` that decoding does not find. Their routes are relative to it.
-    fn setting_faults(&self) -> Vec<Fault> {
+    fn setting_faults(&self) -> Vec<FieldFault> {
         let mut forbidden: Vec<&str> =
             OPERATOR_OWNED_SETTINGS.into_iter().filter(|key| !self.values.get(key).is_zero()).collect();
-        if self.release.has(Feature::KUBELET_REFUSES_SWAP) {
+        if self.release.has(ReleaseFeature::KUBELET_REFUSES_SWAP) {
             if self.values.has("failSwapOn") {
                 forbidden.push("failSwapOn");
             }
@@ -124,29 +125,30 @@ impl Settings {
                 forbidden.push("memorySwap.swapBehavior");
             }
         }
-        let fault =
-            |route| Fault::new(Ground::KubeletConfig, route, self.values.at(route).line, "is the operator's to set");
+        let fault = |route| {
+            FieldFault::new(RefusalKind::KubeletConfig, route, self.values.at(route).line, "is the operator's to set")
+        };
         forbidden.into_iter().map(fault).chain(self.cgroup_fault(&self.values)).collect()
     }
 
     /// Returns a fault if `values` name two different cgroups for the system, in a release that forbids it.
-    fn cgroup_fault(&self, values: &Tree) -> Option<Fault> {
+    fn cgroup_fault(&self, values: &JsonTree) -> Option<FieldFault> {
         let reserved = values.get("systemReservedCgroup").non_empty()?;
         let system = values.get("systemCgroups").non_empty()?;
-        if reserved == system || !self.release.has(Feature::KUBELET_RECONCILES_SYSTEM_CGROUP) {
+        if reserved == system || !self.release.has(ReleaseFeature::KUBELET_RECONCILES_SYSTEM_CGROUP) {
             return None;
         }
         let key = if self.values.has("systemCgroups") { "systemCgroups" } else { "systemReservedCgroup" };
         let rule = "systemReservedCgroup and systemCgroups, with the template's values, must be equal";
-        Some(Fault::new(Ground::KubeletConfig, key, self.values.get(key).line, rule))
+        Some(FieldFault::new(RefusalKind::KubeletConfig, key, self.values.get(key).line, rule))
     }
 
     /// Returns the route and value of each setting that is given. Each key of a map counts as a setting.
-    pub fn given(&self) -> Vec<(String, &Tree)> {
+    pub fn given_values(&self) -> Vec<(String, &JsonTree)> {
         let mut found = Vec::new();
         visit_leaves(&self.values, FIELDS, "", &mut |route, tree, _| match tree.entries() {
             [] => found.push((route, tree)),
-            entries => found.extend(entries.iter().map(|(key, item)| (join(&route, key), item))),
+            entries => found.extend(entries.iter().map(|(key, item)| (join_route(&route, key), item))),
         });
         found
     }
@@ -160,8 +162,9 @@ impl Settings {
                 Some(template) => !is_zero(template.at(&route), kind),
                 None => ALWAYS_IN_TEMPLATE.contains(&&*route),
             };
-            let is_honoured = route == PROTECT_KERNEL_DEFAULTS && self.lifts_protection(Renderer::Cluster);
-            if is_zero(tree, kind) && is_overruled && !is_honoured && !matches!(kind, Type::Map(_)) {
+            let is_honoured =
+                route == PROTECT_KERNEL_DEFAULTS && self.disables_protect_kernel_defaults(Renderer::Cluster);
+            if is_zero(tree, kind) && is_overruled && !is_honoured && !matches!(kind, KubeletFieldType::Map(_)) {
                 found.push((route, tree.line));
             }
         });
@@ -170,26 +173,31 @@ impl Settings {
 
     /// Whether the operator honours `protectKernelDefaults: false`, which the merge would ignore as a zero. It finds
     /// this setting by searching the JSON text, so spelling and spacing count.
-    pub fn lifts_protection(&self, renderer: Renderer) -> bool {
+    pub fn disables_protect_kernel_defaults(&self, renderer: Renderer) -> bool {
         let is_spaced = renderer == Renderer::Bootstrap && self.object.is_spaced_json;
         let text = self.object.tree.at(SETTINGS).to_json();
-        self.release.has(Feature::KUBELET_MAY_UNPROTECT_KERNEL_DEFAULTS)
+        self.release.has(ReleaseFeature::KUBELET_MAY_UNPROTECT_KERNEL_DEFAULTS)
             && !is_spaced
             && text.contains(&format!("\"{PROTECT_KERNEL_DEFAULTS}\":false"))
     }
 
     /// Returns the files of the generated config for `pool`, in order, with the settings merged into `base`.
-    pub(super) fn files(&self, base: &KubeletConf, pool: &Pool, renderer: Renderer) -> Result<Vec<Tree>, Box<Refusal>> {
+    pub(super) fn files(
+        &self,
+        base: &KubeletConf,
+        pool: &Pool,
+        renderer: Renderer,
+    ) -> Result<Vec<JsonTree>, Box<Refusal>> {
         if let Some(refusal) = self.refusals.first() {
             return Err(Box::new(refusal.clone()));
         }
-        let refuse = |fault: Fault| Box::new(fault.under(SETTINGS).of(&self.object));
-        if self.release.has(Feature::KUBELET_STATIC_PODS_BY_POOL)
+        let refuse = |fault: FieldFault| Box::new(fault.below_field(SETTINGS).in_object(&self.object));
+        if self.release.has(ReleaseFeature::KUBELET_STATIC_PODS_BY_POOL)
             && is_control_plane(pool)
             && let Some(path) = self.object.tree.at(SETTINGS).find("staticPodPath")
         {
             let rule = format!("may not be named for pool {}, which is a control plane's", pool.name());
-            return Err(refuse(Fault::new(Ground::KubeletConfig, "staticPodPath", path.line, rule)));
+            return Err(refuse(FieldFault::new(RefusalKind::KubeletConfig, "staticPodPath", path.line, rule)));
         }
         let conf = self.merged_into(base, renderer);
         if let Some(fault) = self.cgroup_fault(&conf.values) {
@@ -197,20 +205,21 @@ impl Settings {
         }
         let text = conf
             .text()
-            .map_err(|error| refuse(Fault::new(Ground::KubeletConfig, "", error.line, error.to_string())))?;
+            .map_err(|error| refuse(FieldFault::new(RefusalKind::KubeletConfig, "", error.line, error.to_string())))?;
         let spec = self.object.spec();
         let reserved = self.values.get("systemReserved");
         let mut files = Vec::new();
         if spec.has("autoSizingReserved") || SIZED_RESOURCES.iter().any(|resource| reserved.has(resource.key)) {
-            files.push(made::file(NODE_SIZING, &node_sizing(spec.get("autoSizingReserved").is_true(), reserved)));
+            files
+                .push(config::file(NODE_SIZING, &node_sizing_text(spec.get("autoSizingReserved").is_true(), reserved)));
         }
         if let Some(level) = spec.get("logLevel").as_int() {
-            files.push(made::file(
+            files.push(config::file(
                 LOG_LEVEL_DROP_IN,
                 &format!("[Service]\nEnvironment=\"KUBELET_LOG_LEVEL={level}\"\n"),
             ));
         }
-        files.push(made::file(paths::KUBELET_CONF, &text));
+        files.push(config::file(paths::KUBELET_CONF, &text));
         Ok(files)
     }
 
@@ -219,16 +228,16 @@ impl Settings {
         let mut values = self.values.clone();
         let profile = self.object.spec().get("tlsSecurityProfile");
         if profile.is_map() {
-            conf.set_tls(&Tls::of(profile, self.release));
+            conf.set_tls(&TlsSettings::from_profile(profile, self.release));
         }
         for SizedResource { key, .. } in SIZED_RESOURCES {
             values.remove_at(&format!("systemReserved.{key}"));
         }
-        if self.lifts_protection(renderer) {
+        if self.disables_protect_kernel_defaults(renderer) {
             conf.values.remove(PROTECT_KERNEL_DEFAULTS);
         }
         conf.merge(&values);
-        if self.release.has(Feature::KUBELET_RECONCILES_SYSTEM_CGROUP) {
+        if self.release.has(ReleaseFeature::KUBELET_RECONCILES_SYSTEM_CGROUP) {
             reconcile_enforcement(&mut conf.values, &values);
         }
         conf
@@ -237,7 +246,7 @@ impl Settings {
 
 /// Takes the template's enforcement of the system reservation out of `merged` where the user's settings rule it out.
 /// The kubelet refuses a `systemReservedCgroup` beside reserved CPUs.
-fn reconcile_enforcement(merged: &mut Tree, given: &Tree) {
+fn reconcile_enforcement(merged: &mut JsonTree, given: &JsonTree) {
     const ENFORCED: &str = "enforceNodeAllocatable";
     let is_system = |entry: &str| SYSTEM_ENFORCEMENT.contains(&entry);
     let opts_out = !given.get(ENFORCED).is_zero() && !given.get(ENFORCED).strings().any(is_system);
@@ -250,7 +259,7 @@ fn reconcile_enforcement(merged: &mut Tree, given: &Tree) {
         if !entries.contains(&"pods") {
             entries.insert(0, "pods");
         }
-        let entries = Tree::list(entries.into_iter().map(Tree::from));
+        let entries = JsonTree::list(entries.into_iter().map(JsonTree::from));
         merged.set(ENFORCED, entries);
     }
 }
@@ -259,18 +268,25 @@ fn is_control_plane(pool: &Pool) -> bool {
     const LABEL: &str = "node-role.kubernetes.io/master";
     let selector = pool.object.spec().get("nodeSelector");
     let requires_label =
-        |rule: &Tree| rule.get("key").text() == LABEL && matches!(rule.get("operator").text(), "Exists" | "In");
+        |rule: &JsonTree| rule.get("key").text() == LABEL && matches!(rule.get("operator").text(), "Exists" | "In");
     names::boots_from_bootstrap(pool.name())
         || selector.get("matchLabels").find(LABEL).is_some()
         || selector.get("matchExpressions").items().iter().any(requires_label)
 }
 
 /// Calls `visit` with the route, value and type of each given field that is not a record.
-fn visit_leaves<'a>(values: &'a Tree, fields: &[Field], route: &str, visit: &mut impl FnMut(String, &'a Tree, Type)) {
+fn visit_leaves<'a>(
+    values: &'a JsonTree,
+    fields: &[KubeletField],
+    route: &str,
+    visit: &mut impl FnMut(String, &'a JsonTree, KubeletFieldType),
+) {
     for field in fields {
         match (values.find(field.name), field.kind) {
-            (Some(tree), Type::Record(inner)) => visit_leaves(tree, inner, &join(route, field.name), visit),
-            (Some(tree), kind) => visit(join(route, field.name), tree, kind),
+            (Some(tree), KubeletFieldType::Record(inner)) => {
+                visit_leaves(tree, inner, &join_route(route, field.name), visit)
+            }
+            (Some(tree), kind) => visit(join_route(route, field.name), tree, kind),
             (None, _) => {}
         }
     }

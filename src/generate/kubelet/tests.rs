@@ -1,34 +1,43 @@
 //! Tests of the configs that are generated from KubeletConfigs, the Node config and the feature gates.
 
 use super::*;
-use crate::content::payload;
-use crate::model::ignition::Ignition;
+use crate::content::resource;
+use crate::model::ignition::IgnitionConfig;
 use crate::testing::objects;
 
 const TEMPLATE: &str = "maxPods: 250\npodPidsLimit: 4096\nprotectKernelDefaults: true\nevictionHard: {a: '1'}\nnodeStatusReportFrequency: 5m";
 
-fn cluster_object(api: &str, kind: &str, spec: &str) -> Object {
+fn cluster_object(api: &str, kind: &str, spec: &str) -> KubeObject {
     objects(&format!("{{apiVersion: {api}.openshift.io/v1, kind: {kind}, metadata: {{name: cluster}}, spec: {spec}}}"))
         .remove(0)
 }
 
-fn read_settings(spec: &str, release: &str) -> Settings {
-    Settings::read(&cluster_object("machineconfiguration", "KubeletConfig", spec), Release::named(release))
+fn read_settings(spec: &str, release: &str) -> KubeletSettings {
+    KubeletSettings::read(&cluster_object("machineconfiguration", "KubeletConfig", spec), Release::named(release))
 }
 
-fn with_generator<T>(release: &str, pool: &str, node: &str, act: impl FnOnce(Start<'_>) -> T) -> T {
+fn with_generator<T>(release: &str, pool: &str, node: &str, act: impl FnOnce(KubeletConfigGenerator<'_>) -> T) -> T {
     let release = Release::named(release);
     let node = cluster_object("config", "Node", node);
     let conf = KubeletConf::parse(TEMPLATE, release).unwrap();
     let pool = Pool::built_in(pool, release);
-    act(Start::new(conf, &FeatureMap::built_in(release), NodeConfig(Some(&node)), &pool, Renderer::Cluster))
+    act(KubeletConfigGenerator::new(
+        conf,
+        &FeatureMap::built_in(release),
+        NodeConfig(Some(&node)),
+        &pool,
+        Renderer::Cluster,
+    ))
 }
 
 fn generated_file_texts(spec: &str, release: &str) -> Vec<String> {
     let config = with_generator(release, "worker", "{}", |generator| {
         generator.user_config(&read_settings(spec, release), String::new())
     });
-    Ignition::of_spec(&config.unwrap().spec).files().map(|file| payload::text_of(file).unwrap()).collect()
+    IgnitionConfig::from_spec(&config.unwrap().spec)
+        .files()
+        .map(|file| resource::decode_file_text(file).unwrap())
+        .collect()
 }
 
 #[test]
@@ -102,9 +111,12 @@ fn the_node_config_goes_by_release_and_pool() {
     assert_eq!(arguments("4.21", "infra", "{}"), Ok(Some(String::new())));
     assert_eq!(arguments("4.19", "master", "{cgroupMode: v1}"), Err(()));
     let node = "{workerLatencyProfile: LowUpdateSlowReaction}";
-    let frequency =
-        |pool| with_generator("4.18", pool, node, |generator| generator.conf().at("nodeStatusUpdateFrequency").clone());
-    assert_eq!([frequency("worker"), frequency("infra")], ["1m0s".into(), Tree::default()]);
+    let frequency = |pool| {
+        with_generator("4.18", pool, node, |generator| {
+            generator.starting_conf().at("nodeStatusUpdateFrequency").clone()
+        })
+    };
+    assert_eq!([frequency("worker"), frequency("infra")], ["1m0s".into(), JsonTree::default()]);
     let has_feature_config =
         |release| with_generator(release, "worker", "{}", |generator| generator.feature_config().unwrap().is_some());
     assert_eq!([has_feature_config("4.15"), has_feature_config("4.16")], [false, true]);

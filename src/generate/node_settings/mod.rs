@@ -6,44 +6,45 @@ mod drift;
 mod requested;
 mod standard;
 
-use super::edit::Edit;
-use super::interface::{Context, Generator, Outcome, Reach, Read, Want};
-use super::made::Obstacle;
-use crate::model::kind::Kind;
-use crate::model::object::Object;
-use crate::model::release::Feature;
-use basis::Basis;
-pub use requested::Request;
+use super::config::GenerateError;
+use super::edit::ObjectEdit;
+use super::interface::{AffectedPools, ConfigGenerator, GeneratorContext, GeneratorInput, GeneratorOutcome, Want};
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
+use crate::model::release::ReleaseFeature;
+use basis::KubeletBaseInputs;
+pub use requested::RequestedSettings;
 
-const GATES: Read = Read::singleton(Kind::FeatureGate, &["spec", "status"]);
-const NODE: Read = Read::singleton(Kind::NodeConfig, &["spec.cgroupMode", "spec.workerLatencyProfile"]);
-const TLS: Read = Read::singleton(Kind::ApiServer, &["spec.tlsSecurityProfile"]);
-const KUBELET: Read = Read::every(Kind::KubeletConfig, &["spec"]);
-const RUNTIME: Read = Read::every(Kind::ContainerRuntimeConfig, &["spec"]);
+const GATES: GeneratorInput = GeneratorInput::singleton(ObjectKind::FeatureGate, &["spec", "status"]);
+const NODE: GeneratorInput =
+    GeneratorInput::singleton(ObjectKind::NodeConfig, &["spec.cgroupMode", "spec.workerLatencyProfile"]);
+const TLS: GeneratorInput = GeneratorInput::singleton(ObjectKind::ApiServer, &["spec.tlsSecurityProfile"]);
+const KUBELET: GeneratorInput = GeneratorInput::every(ObjectKind::KubeletConfig, &["spec"]);
+const RUNTIME: GeneratorInput = GeneratorInput::every(ObjectKind::ContainerRuntimeConfig, &["spec"]);
 
-pub static GENERATOR: Generator = Generator { reads: &[GATES, NODE, TLS, KUBELET, RUNTIME], run };
+pub static GENERATOR: ConfigGenerator = ConfigGenerator { reads: &[GATES, NODE, TLS, KUBELET, RUNTIME], run };
 
 /// The edits of the objects that bear on every pool's kubelet.conf.
-struct Triggers<'a> {
-    gates: Option<&'a Edit>,
-    node: Option<&'a Edit>,
-    tls: Option<&'a Edit>,
+struct ClusterWideEdits<'a> {
+    gates: Option<&'a ObjectEdit>,
+    node: Option<&'a ObjectEdit>,
+    tls: Option<&'a ObjectEdit>,
 }
 
-impl<'a> Triggers<'a> {
-    fn all(&self) -> impl Iterator<Item = &'a Edit> + use<'a> {
+impl<'a> ClusterWideEdits<'a> {
+    fn all(&self) -> impl Iterator<Item = &'a ObjectEdit> + use<'a> {
         [self.gates, self.node, self.tls].into_iter().flatten()
     }
 }
 
-fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
-    let edit_of = |read: &Read| context.edits.iter().rfind(|edit| context.touches(edit, read));
-    let mut triggers = Triggers { gates: edit_of(&GATES), node: edit_of(&NODE), tls: None };
-    if context.release().has(Feature::TLS_PROFILE_IN_TEMPLATES) {
+fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
+    let edit_of = |read: &GeneratorInput| context.edits.iter().rfind(|edit| context.touches(edit, read));
+    let mut triggers = ClusterWideEdits { gates: edit_of(&GATES), node: edit_of(&NODE), tls: None };
+    if context.release().has(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES) {
         triggers.tls = edit_of(&TLS);
     }
     drift::report(triggers.all().chain(context.edits_of(&[KUBELET])), objects, context, outcome);
-    let basis = Basis::of(objects, context);
+    let basis = KubeletBaseInputs::new(objects, context);
     standard::write(objects, &basis, &mut triggers, context, outcome);
     for read in [&KUBELET, &RUNTIME] {
         requested::write(read, objects, &basis, &triggers, context, outcome);
@@ -51,11 +52,18 @@ fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) 
 }
 
 /// A config was not made. That is a refusal, or else a gap for each edit that called for the config.
-fn report<'a>(obstacle: Obstacle, causes: impl Iterator<Item = &'a Edit>, reach: &Reach, outcome: &mut Outcome) {
+fn report<'a>(
+    obstacle: GenerateError,
+    causes: impl Iterator<Item = &'a ObjectEdit>,
+    reach: &AffectedPools,
+    outcome: &mut GeneratorOutcome,
+) {
     let mut causes = causes.peekable();
     match obstacle {
-        Obstacle::Refused(refusal) => outcome.refuse(*refusal, reach.clone(), causes.peek().is_some()),
-        Obstacle::Lacking(why) if causes.peek().is_none() => outcome.lack(reach.clone(), why),
-        Obstacle::Lacking(why) => causes.for_each(|edit| outcome.gap(edit, reach.clone(), Want::Input(why.clone()))),
+        GenerateError::Refused(refusal) => outcome.refuse(*refusal, reach.clone(), causes.peek().is_some()),
+        GenerateError::Lacking(why) if causes.peek().is_none() => outcome.lack(reach.clone(), why),
+        GenerateError::Lacking(why) => {
+            causes.for_each(|edit| outcome.gap(edit, reach.clone(), Want::Input(why.clone())))
+        }
     }
 }

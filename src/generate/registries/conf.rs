@@ -4,15 +4,15 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::mirror_order;
-use super::rules::Lists;
-use crate::content::registries::{DIGEST_ONLY, Mirror, RegistriesConf, Registry, TAG_ONLY};
+use super::validation::RegistryLists;
+use crate::content::registries::{DIGEST_ONLY, RegistriesConf, RegistryEntry, RegistryMirror, TAG_ONLY};
 use crate::model::mirrors::{MirrorRule, is_within_scope};
 use crate::model::paths;
-use crate::model::release::{Feature, Release};
+use crate::model::release::{Release, ReleaseFeature};
 
 /// A source and its mirrors: a `MirrorRule` without the object that it came from.
 #[derive(Clone, Debug)]
-pub struct Route<'a> {
+pub struct MirrorMapping<'a> {
     pub source: &'a str,
     pub mirrors: Vec<&'a str>,
     /// The mirrors serve pulls by tag, and not pulls by digest.
@@ -21,8 +21,8 @@ pub struct Route<'a> {
     pub blocks_source: bool,
 }
 
-pub fn routes<'a>(rules: &[MirrorRule<'a>]) -> Vec<Route<'a>> {
-    let mappings = rules.iter().map(|rule| Route {
+pub fn mirror_mappings<'a>(rules: &[MirrorRule<'a>]) -> Vec<MirrorMapping<'a>> {
+    let mappings = rules.iter().map(|rule| MirrorMapping {
         source: rule.source,
         mirrors: rule.mirrors.clone(),
         by_tag: rule.by_tag,
@@ -40,8 +40,13 @@ struct MirroredSource<'a> {
 
 /// Returns `conf` with the mirrors and the lists applied. New entries come in this order: the sources for digests by
 /// name, the sources for tags by name, and then the blocked and insecure scopes.
-pub fn edit(mut conf: RegistriesConf, mappings: &[Route<'_>], lists: &Lists<'_>, release: Release) -> RegistriesConf {
-    let mut by_source: BTreeMap<MirroredSource<'_>, Vec<&Route<'_>>> = BTreeMap::new();
+pub fn apply_mirrors_and_lists(
+    mut conf: RegistriesConf,
+    mappings: &[MirrorMapping<'_>],
+    lists: &RegistryLists<'_>,
+    release: Release,
+) -> RegistriesConf {
+    let mut by_source: BTreeMap<MirroredSource<'_>, Vec<&MirrorMapping<'_>>> = BTreeMap::new();
     for mapping in mappings {
         let has_real_mirror = mapping.mirrors.iter().any(|mirror| *mirror != mapping.source);
         if has_real_mirror {
@@ -53,16 +58,21 @@ pub fn edit(mut conf: RegistriesConf, mappings: &[Route<'_>], lists: &Lists<'_>,
         add_mirrors(index.entry(&mut conf, source.name), source, mappings, release);
     }
     apply_lists(&mut conf, &mut index, lists);
-    if release.has(Feature::REGISTRIES_NESTED_SCOPES_INHERIT_MIRRORS) {
+    if release.has(ReleaseFeature::REGISTRIES_NESTED_SCOPES_INHERIT_MIRRORS) {
         inherit_mirrors(&mut conf, &index, |source| by_source.contains_key(&source));
     }
     conf
 }
 
 /// Adds the mirrors of all the `mappings` for one source to that source's entry.
-fn add_mirrors(registry: &mut Registry, source: MirroredSource<'_>, mappings: &[&Route<'_>], release: Release) {
+fn add_mirrors(
+    registry: &mut RegistryEntry,
+    source: MirroredSource<'_>,
+    mappings: &[&MirrorMapping<'_>],
+    release: Release,
+) {
     registry.blocked |= mappings.iter().any(|mapping| mapping.blocks_source);
-    registry.mirror_by_digest_only = !release.has(Feature::MIRROR_SETS);
+    registry.mirror_by_digest_only = !release.has(ReleaseFeature::MIRROR_SETS);
     let pull_from_mirror = if registry.mirror_by_digest_only {
         ""
     } else if source.by_tag {
@@ -71,17 +81,17 @@ fn add_mirrors(registry: &mut Registry, source: MirroredSource<'_>, mappings: &[
         DIGEST_ONLY
     };
     let mirror_lists: Vec<_> = mappings.iter().map(|mapping| mapping.mirrors.as_slice()).collect();
-    for location in mirror_order::merged(source.name, &mirror_lists) {
-        registry.mirrors.push(Mirror {
+    for location in mirror_order::merge_mirror_lists(source.name, &mirror_lists) {
+        registry.mirrors.push(RegistryMirror {
             location: location.into(),
             pull_from_mirror: pull_from_mirror.into(),
-            ..Mirror::default()
+            ..RegistryMirror::default()
         });
     }
 }
 
 /// Gives each blocked or insecure scope an entry, and marks every entry and mirror that lies within such a scope.
-fn apply_lists(conf: &mut RegistriesConf, index: &mut ScopeIndex, lists: &Lists<'_>) {
+fn apply_lists(conf: &mut RegistriesConf, index: &mut ScopeIndex, lists: &RegistryLists<'_>) {
     // Releases without wildcards make the entries for insecure scopes first.
     let (first_list, second_list) =
         if index.has_wildcards { (&lists.blocked, &lists.insecure) } else { (&lists.insecure, &lists.blocked) };
@@ -115,7 +125,7 @@ impl ScopeIndex {
         // Going backwards lets the first of two entries for one scope win.
         let entries = conf.registries.iter().enumerate().rev();
         let positions = entries.map(|(position, registry)| (registry.scope().to_owned(), position)).collect();
-        Self { positions, has_wildcards: release.has(Feature::REGISTRIES_WILDCARD_SCOPES) }
+        Self { positions, has_wildcards: release.has(ReleaseFeature::REGISTRIES_WILDCARD_SCOPES) }
     }
 
     /// Whether `name` is one of `scopes` or lies inside one, by this release's rules.
@@ -128,10 +138,10 @@ impl ScopeIndex {
     }
 
     /// Returns the entry for `scope`, after adding it at the end if there is none.
-    fn entry<'c>(&mut self, conf: &'c mut RegistriesConf, scope: &str) -> &'c mut Registry {
+    fn entry<'c>(&mut self, conf: &'c mut RegistriesConf, scope: &str) -> &'c mut RegistryEntry {
         let index = *self.positions.entry(scope.to_owned()).or_insert(conf.registries.len());
         if index == conf.registries.len() {
-            conf.registries.push(Registry::for_scope(scope, self.has_wildcards));
+            conf.registries.push(RegistryEntry::for_scope(scope, self.has_wildcards));
         }
         &mut conf.registries[index]
     }
@@ -148,7 +158,8 @@ fn inherit_mirrors(conf: &mut RegistriesConf, index: &ScopeIndex, is_mirrored: i
         let Some(source) = widest_source_around(&scope, &is_mirrored) else { continue };
         let suffix = &scope[source.len()..];
         let outer = conf.registries[index.positions[source]].clone();
-        let with_suffix = |mirror: Mirror| Mirror { location: format!("{}{suffix}", mirror.location), ..mirror };
+        let with_suffix =
+            |mirror: RegistryMirror| RegistryMirror { location: format!("{}{suffix}", mirror.location), ..mirror };
         conf.registries[position].mirrors = outer.mirrors.into_iter().map(with_suffix).collect();
         conf.registries[position].mirror_by_digest_only = outer.mirror_by_digest_only;
     }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 /// cycles of disagreement, are settled by name.
 ///
 /// The source itself is tried after a list's mirrors, unless the list places it. It is left out if it ends up last.
-pub fn merged<'a>(source: &'a str, lists: &[&[&'a str]]) -> Vec<&'a str> {
+pub fn merge_mirror_lists<'a>(source: &'a str, lists: &[&[&'a str]]) -> Vec<&'a str> {
     // Each name that is not placed yet, with the unplaced names that come directly before it in some list.
     let mut preceded_by: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for list in lists {

@@ -3,10 +3,10 @@
 
 use serde::{Serialize, Serializer};
 
-use super::rules::Lists;
+use super::validation::RegistryLists;
 use crate::content::json;
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
 
 const ACCEPT: &str = "insecureAcceptAnything";
 const REJECT: &str = "reject";
@@ -14,21 +14,21 @@ const REJECT: &str = "reject";
 pub const REGISTRY_TRANSPORTS: [&str; 2] = ["atomic", "docker"];
 
 /// Returns a list of requirements that holds just one, of type `kind`.
-fn requirement(kind: &str) -> Tree {
-    Tree::list([Tree::map([("type", kind.into())])])
+fn requirement(kind: &str) -> JsonTree {
+    JsonTree::list([JsonTree::map([("type", kind.into())])])
 }
 
 /// Parses the template's policy. If there is none, or it does not parse, this returns the stock policy.
-pub fn base(text: Option<&str>) -> Tree {
+pub fn parse_or_stock(text: Option<&str>) -> JsonTree {
     text.and_then(|text| json::parse(text).ok()).unwrap_or_else(|| {
-        let daemon = Tree::map([("docker-daemon", Tree::map([("", requirement(ACCEPT))]))]);
-        Tree::map([("default", requirement(ACCEPT)), ("transports", daemon)])
+        let daemon = JsonTree::map([("docker-daemon", JsonTree::map([("", requirement(ACCEPT))]))]);
+        JsonTree::map([("default", requirement(ACCEPT)), ("transports", daemon)])
     })
 }
 
 /// Returns `base` with the allowed and rejected scopes added, or `None` if nothing calls for the file.
-pub fn edit(base: &Tree, lists: &Lists<'_>, release: Release) -> Option<Tree> {
-    let mut scopes = Tree::empty_map();
+pub fn apply_lists(base: &JsonTree, lists: &RegistryLists<'_>, release: Release) -> Option<JsonTree> {
+    let mut scopes = JsonTree::empty_map();
     for scope in &lists.allowed {
         scopes.set(scope, requirement(ACCEPT));
     }
@@ -40,23 +40,23 @@ pub fn edit(base: &Tree, lists: &Lists<'_>, release: Release) -> Option<Tree> {
     }
     // The atomic transport knows host/namespace/stream and nothing deeper.
     let fits_atomic =
-        |scope: &str| !release.has(Feature::POLICY_LIMITS_ATOMIC_SCOPES) || scope.matches('/').count() < 3;
+        |scope: &str| !release.has(ReleaseFeature::POLICY_LIMITS_ATOMIC_SCOPES) || scope.matches('/').count() < 3;
     let mut policy = base.clone();
     if !scopes.is_zero() {
         policy.set("default", requirement(if lists.rejected.is_empty() { REJECT } else { ACCEPT }));
     }
     policy.set_at(
         "transports.atomic",
-        Tree::map(scopes.entries().iter().filter(|(scope, _)| fits_atomic(scope)).cloned()),
+        JsonTree::map(scopes.entries().iter().filter(|(scope, _)| fits_atomic(scope)).cloned()),
     );
     policy.set_at("transports.docker", scopes);
     Some(policy)
 }
 
 /// Returns the text of `policy` as the operator of `release` writes it.
-pub fn write(policy: &Tree, release: Release) -> String {
+pub fn format_policy(policy: &JsonTree, release: Release) -> String {
     let ordered = InGoKeyOrder { tree: policy, is_struct: false };
-    let text = if release.has(Feature::POLICY_INDENTED) {
+    let text = if release.has(ReleaseFeature::POLICY_INDENTED) {
         serde_json::to_string_pretty(&ordered)
     } else {
         serde_json::to_string(&ordered)
@@ -67,7 +67,7 @@ pub fn write(policy: &Tree, release: Release) -> String {
 /// Serialises a policy with its keys in Go's order. Go sorts the keys of a map, but keeps the order of a struct's
 /// fields.
 struct InGoKeyOrder<'a> {
-    tree: &'a Tree,
+    tree: &'a JsonTree,
     /// The value lies inside a list, where the policy has only requirements, which are structs.
     is_struct: bool,
 }

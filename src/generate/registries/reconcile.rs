@@ -1,56 +1,58 @@
 //! Bringing a pool's registries MachineConfig in line with the objects at hand, without losing what they do not explain.
 
-use super::conf::{self, Route};
-use super::rules::Lists;
-use super::{Feeds, Files, Generator, is_read, policy, write};
+use super::conf::{self, MirrorMapping};
+use super::validation::RegistryLists;
+use super::{RegistriesFiles, RegistriesGenerator, RegistriesInputs, is_read, policy, write};
 use crate::content::registries::{RegistriesConf, TAG_ONLY};
-use crate::content::{json, payload};
-use crate::generate::interface::{self, Context, Outcome, Reach, Read, Want};
-use crate::model::ignition::Ignition;
-use crate::model::kind::Kind;
+use crate::content::{json, resource};
+use crate::generate::interface::{self, AffectedPools, GeneratorContext, GeneratorInput, GeneratorOutcome, Want};
+use crate::model::ignition::IgnitionConfig;
+use crate::model::kind::ObjectKind;
 use crate::model::names::{self, ROLE_LABEL};
-use crate::model::object::{Object, Objects, Standing};
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::paths;
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
-use crate::model::words::{distinct, listed};
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
+use crate::model::words::{distinct, join_with_and};
 use crate::render::renderer::Renderer;
 
-const READS: &[Read] = &[
-    Read::every(Kind::ContentSourcePolicy, &["spec"]),
-    Read::every(Kind::DigestMirrorSet, &["spec"]),
-    Read::every(Kind::TagMirrorSet, &["spec"]),
-    Read::every(Kind::Image, &["spec.registrySources"]),
+const READS: &[GeneratorInput] = &[
+    GeneratorInput::every(ObjectKind::ContentSourcePolicy, &["spec"]),
+    GeneratorInput::every(ObjectKind::DigestMirrorSet, &["spec"]),
+    GeneratorInput::every(ObjectKind::TagMirrorSet, &["spec"]),
+    GeneratorInput::every(ObjectKind::Image, &["spec.registrySources"]),
 ];
 
-pub static GENERATOR: interface::Generator = interface::Generator { reads: READS, run };
+pub static GENERATOR: interface::ConfigGenerator = interface::ConfigGenerator { reads: READS, run };
 
-fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
+fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     let (release, renderer) = (context.release(), context.renderer);
     let feeding = objects.iter().filter(|object| object.kind.feeds_registries()).cloned();
-    let (read, ignored): (Vec<Object>, Vec<Object>) = feeding.partition(|object| is_read(object, release, renderer));
+    let (read, ignored): (Vec<KubeObject>, Vec<KubeObject>) =
+        feeding.partition(|object| is_read(object, release, renderer));
     let reader = if renderer == Renderer::Bootstrap { "the bootstrap render" } else { "the cluster" };
     for object in ignored {
-        outcome
-            .notes
-            .push((Reach::Everywhere, format!("{} is ignored by {reader} of release {release}", object.title())));
+        outcome.notes.push((
+            AffectedPools::Everywhere,
+            format!("{} is ignored by {reader} of release {release}", object.title()),
+        ));
     }
     let is_edited = context.edits.iter().any(|edit| edit.object().kind.feeds_registries());
     if read.is_empty() && !is_edited {
         return;
     }
-    let feeds = Feeds::of(&read, release, renderer);
+    let feeds = RegistriesInputs::from_objects(&read, release, renderer);
     for role in distinct(context.pools.iter().flat_map(roles)) {
-        let generator = Generator::new(objects, role, release);
+        let generator = RegistriesGenerator::new(objects, role, release);
         let mut files = match generator.files(&feeds) {
             Ok(files) => files,
-            Err(refusal) => return outcome.refuse(*refusal, Reach::Everywhere, is_edited),
+            Err(refusal) => return outcome.refuse(*refusal, AffectedPools::Everywhere, is_edited),
         };
         let existing = objects
-            .sources()
+            .source_configs()
             .find(|config| config.role() == Some(role) && names::is_generated_registries(config.name()));
-        let reach = Reach::Roles(vec![role.to_owned()]);
+        let reach = AffectedPools::Roles(vec![role.to_owned()]);
         match existing.map(|existing| (existing.name(), files_of(existing))) {
             None if read.is_empty() => continue,
             None => {}
@@ -63,13 +65,13 @@ fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) 
             }
             Some((name, Some(current))) => {
                 let explained = generator
-                    .files(&Feeds::of(context.before(objects), release, Renderer::Cluster))
+                    .files(&RegistriesInputs::from_objects(context.before(objects), release, Renderer::Cluster))
                     .unwrap_or_default();
                 let reconciler =
                     Reconciler { generator: &generator, feeds: &feeds, current: &current, explained: &explained };
                 let foreign = reconciler.keep_foreign(&mut files);
                 if !foreign.is_empty() {
-                    let foreign = listed(foreign, 4);
+                    let foreign = join_with_and(foreign, 4);
                     outcome.notes.push((reach.clone(), format!("{name} has entries that the mirror sets and Image config at hand do not explain; they are kept: {foreign}")));
                 }
                 if files == current {
@@ -80,7 +82,7 @@ fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) 
         }
         let mut config = existing.cloned().unwrap_or_else(|| new_config(objects, role, release, renderer));
         config.tree.set("spec", generator.spec(&files));
-        interface::store(objects, Object { standing: Standing::Generated, ..config });
+        interface::store(objects, KubeObject { source: ObjectSource::Generated, ..config });
     }
 }
 
@@ -91,41 +93,45 @@ fn roles(pool: &Pool) -> Vec<&str> {
     if built_in.is_empty() { vec![pool.name()] } else { built_in }
 }
 
-fn new_config(objects: &[Object], role: &str, release: Release, renderer: Renderer) -> Object {
-    let middle = match objects.named(Kind::Pool, role) {
-        _ if !release.has(Feature::UID_IN_GENERATED_NAMES) => "generated",
+fn new_config(objects: &[KubeObject], role: &str, release: Release, renderer: Renderer) -> KubeObject {
+    let middle = match objects.find_named(ObjectKind::Pool, role) {
+        _ if !release.has(ReleaseFeature::UID_IN_GENERATED_NAMES) => "generated",
         Some(pool) if renderer == Renderer::Cluster => pool.tree.at("metadata.uid").text(),
         _ => "",
     };
-    let mut config =
-        Object::made(Kind::MachineConfig, &format!("99-{role}-{middle}-registries"), Tree::default(), "(generated)");
-    config.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, role.into())]));
+    let mut config = KubeObject::synthesize(
+        ObjectKind::MachineConfig,
+        &format!("99-{role}-{middle}-registries"),
+        JsonTree::default(),
+        "(generated)",
+    );
+    config.tree.set_at("metadata.labels", JsonTree::map([(ROLE_LABEL, role.into())]));
     config
 }
 
 /// `None` if a file cannot be read, in which case the config is left alone.
-fn files_of(config: &Object) -> Option<Files> {
-    Ignition::of_spec(config.spec())
+fn files_of(config: &KubeObject) -> Option<RegistriesFiles> {
+    IgnitionConfig::from_spec(config.spec())
         .files()
-        .map(|file| Some((file.path().to_owned(), payload::text_of(file)?)))
+        .map(|file| Some((file.path().to_owned(), resource::decode_file_text(file)?)))
         .collect()
 }
 
-fn text_at<'a>(files: &'a Files, path: &str) -> Option<&'a str> {
+fn text_at<'a>(files: &'a RegistriesFiles, path: &str) -> Option<&'a str> {
     files.iter().find(|(own, _)| own == path).map(|(_, text)| text.as_str())
 }
 
 struct Reconciler<'a> {
-    generator: &'a Generator,
-    feeds: &'a Feeds<'a>,
-    current: &'a Files,
+    generator: &'a RegistriesGenerator,
+    feeds: &'a RegistriesInputs<'a>,
+    current: &'a RegistriesFiles,
     /// What the current config would hold if the objects at hand were all that fed it.
-    explained: &'a Files,
+    explained: &'a RegistriesFiles,
 }
 
 impl Reconciler<'_> {
     /// Carries what is not explained over into `fresh`, and names it.
-    fn keep_foreign(&self, fresh: &mut Files) -> Vec<String> {
+    fn keep_foreign(&self, fresh: &mut RegistriesFiles) -> Vec<String> {
         let mut foreign = Vec::new();
         for (index, (path, current)) in self.current.iter().enumerate() {
             let (explained, generated) = (text_at(self.explained, path), text_at(fresh, path));
@@ -158,11 +164,13 @@ impl Reconciler<'_> {
 
     /// Foreign mirrors go back in as rules, so that they land where the operator would put them.
     fn merged_conf(&self, current: &str, explained: Option<&str>, foreign: &mut Vec<String>) -> Option<String> {
-        let Generator { release, payload, .. } = self.generator;
+        let RegistriesGenerator { release, release_repository: payload, .. } = self.generator;
         let current = RegistriesConf::parse(current).ok()?;
         let explained = explained.and_then(|text| RegistriesConf::parse(text).ok()).unwrap_or_default();
-        let (mut routes, mut lists) =
-            (conf::routes(&self.feeds.rules), Lists::of(self.feeds, payload.as_deref(), *release));
+        let (mut routes, mut lists) = (
+            conf::mirror_mappings(&self.feeds.rules),
+            RegistryLists::from_inputs(self.feeds, payload.as_deref(), *release),
+        );
         for registry in &current.registries {
             let (source, known) = (registry.scope(), explained.find(registry.scope()).cloned().unwrap_or_default());
             let size = (routes.len(), lists.blocked.len(), lists.insecure.len());
@@ -171,7 +179,7 @@ impl Reconciler<'_> {
                 let own = registry.mirrors.iter().filter(|mirror| (mirror.pull_from_mirror == TAG_ONLY) == by_tag);
                 let unknown: Vec<_> = own.filter(|mirror| !known.mirrors.contains(mirror)).collect();
                 if !unknown.is_empty() {
-                    routes.push(Route {
+                    routes.push(MirrorMapping {
                         source,
                         mirrors: unknown.iter().map(|m| m.location.as_str()).collect(),
                         by_tag,
@@ -185,7 +193,7 @@ impl Reconciler<'_> {
                 foreign.push(source.to_owned());
             }
         }
-        Some(write::conf(&self.generator.conf(&routes, &lists)?, *release))
+        Some(write::format_registries_conf(&self.generator.registries_conf(&routes, &lists)?, *release))
     }
 
     /// Applies to the current policy what changed between the explained and the generated one.
@@ -212,6 +220,6 @@ impl Reconciler<'_> {
                 policy.set_at(&route, scopes);
             }
         }
-        Some(policy::write(&policy, self.generator.release))
+        Some(policy::format_policy(&policy, self.generator.release))
     }
 }

@@ -1,23 +1,23 @@
 //! Writes `registries.conf`. The writing is done by hand because it must equal the output of the operator's TOML
 //! encoder byte for byte.
 
-use crate::content::registries::{RegistriesConf, Registry, SEARCH_KEY};
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
+use crate::content::registries::{RegistriesConf, RegistryEntry, SEARCH_KEY};
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
 
 /// Returns the text of `conf` in the layout that `release` uses.
-pub fn conf(conf: &RegistriesConf, release: Release) -> String {
-    if !release.has(Feature::REGISTRIES_V2) {
+pub fn format_registries_conf(conf: &RegistriesConf, release: Release) -> String {
+    if !release.has(ReleaseFeature::REGISTRIES_V2) {
         return format_v1_layout(conf);
     }
-    let omits_defaults = release.has(Feature::REGISTRIES_OMIT_DEFAULTS);
+    let omits_defaults = release.has(ReleaseFeature::REGISTRIES_OMIT_DEFAULTS);
     let mut writer = RegistriesConfWriter { text: String::new(), omits_defaults };
     if !conf.search.is_empty() {
         writer.write_value(0, SEARCH_KEY, &toml_list(conf.search.iter().map(String::as_str)));
     }
     for (key, feature) in [
-        ("short-name-mode", Feature::REGISTRIES_SHORT_NAME_MODE),
-        ("additional-layer-store-auth-helper", Feature::REGISTRIES_LAYER_STORE_HELPER),
+        ("short-name-mode", ReleaseFeature::REGISTRIES_SHORT_NAME_MODE),
+        ("additional-layer-store-auth-helper", ReleaseFeature::REGISTRIES_LAYER_STORE_HELPER),
     ] {
         if release.has(feature) {
             writer.write_value(0, key, &toml_string(conf.other.get(key).text()));
@@ -31,8 +31,8 @@ pub fn conf(conf: &RegistriesConf, release: Release) -> String {
 
 /// Returns the old layout, which has only lists of search, insecure and blocked registries.
 fn format_v1_layout(conf: &RegistriesConf) -> String {
-    let insecure = toml_list(conf.registries.iter().filter(|registry| registry.insecure).map(Registry::scope));
-    let blocked = toml_list(conf.registries.iter().filter(|registry| registry.blocked).map(Registry::scope));
+    let insecure = toml_list(conf.registries.iter().filter(|registry| registry.insecure).map(RegistryEntry::scope));
+    let blocked = toml_list(conf.registries.iter().filter(|registry| registry.blocked).map(RegistryEntry::scope));
     let search = toml_list(conf.search.iter().map(String::as_str));
     let tables = [("search", search), ("insecure", insecure), ("block", blocked)];
     let tables = tables.map(|(name, list)| format!("  [registries.{name}]\n    registries = {list}\n"));
@@ -40,7 +40,7 @@ fn format_v1_layout(conf: &RegistriesConf) -> String {
 }
 
 fn toml_string(text: &str) -> String {
-    Tree::from(text).to_json()
+    JsonTree::from(text).to_json()
 }
 
 fn toml_list<'a>(items: impl Iterator<Item = &'a str>) -> String {
@@ -65,7 +65,7 @@ impl RegistriesConfWriter {
         }
     }
 
-    fn write_registry(&mut self, registry: &Registry) {
+    fn write_registry(&mut self, registry: &RegistryEntry) {
         self.text += if self.text.is_empty() { "[[registry]]\n" } else { "\n[[registry]]\n" };
         // The change that began to omit defaults also moved the prefix to the front.
         if self.omits_defaults {

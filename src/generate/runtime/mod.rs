@@ -8,43 +8,44 @@ mod storage;
 #[cfg(test)]
 mod tests;
 
-use super::made::{self, Made, Obstacle};
+use super::config::{self, GenerateError, GeneratedConfig};
 use crate::content::toml;
 use crate::model::gates::Gates;
-use crate::model::object::Object;
+use crate::model::object::KubeObject;
 use crate::model::pool::BUILT_IN_POOLS;
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
-use settings::{ARTIFACT_STORES, IMAGE_STORES, LAYER_STORES, Settings};
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
+use settings::{ARTIFACT_STORES, ContainerRuntimeSettings, IMAGE_STORES, LAYER_STORES};
 
 pub const STORAGE_CONF: &str = "/etc/containers/storage.conf";
 /// The start of each drop-in's path. The name of the ContainerRuntimeConfig's field follows it.
 pub const DROP_IN_PREFIX: &str = "/etc/crio/crio.conf.d/01-ctrcfg-";
 
 /// Returns the drop-in for a ContainerRuntimeConfig's `field`, which sets `key` in CRI-O's `[crio.runtime]` table.
-fn crio_drop_in(field: &str, key: &str, value: &Tree) -> Tree {
-    let text = storage::table("crio", []) + &storage::table("crio.runtime", [storage::line(key, value)]);
-    made::file(&format!("{DROP_IN_PREFIX}{field}"), &text)
+fn crio_drop_in(field: &str, key: &str, value: &JsonTree) -> JsonTree {
+    let text = storage::format_table("crio", [])
+        + &storage::format_table("crio.runtime", [storage::format_assignment(key, value)]);
+    config::file(&format!("{DROP_IN_PREFIX}{field}"), &text)
 }
 
 /// Returns the config that is generated from one ContainerRuntimeConfig. Of `objects` it reads only `00-<role>`, and
 /// only if there is a storage setting.
 pub fn user_config(
-    settings: &Settings,
-    objects: &[Object],
+    settings: &ContainerRuntimeSettings,
+    objects: &[KubeObject],
     gates: &Gates,
     pool: &str,
     name: String,
-) -> Result<Made, Obstacle> {
+) -> Result<GeneratedConfig, GenerateError> {
     let release = settings.release;
-    made::require_simulated(release)?;
+    config::require_simulated(release)?;
     if let Some(refusal) = settings.refusals.first() {
         return Err(refusal.clone().into());
     }
-    let has_stores = gates.allow(Feature::RUNTIME_STORES, release);
+    let has_stores = gates.allow(ReleaseFeature::RUNTIME_STORES, release);
     let mut files = Vec::new();
     let mut options = Vec::new();
-    if let Some(size) = settings.size("overlaySize") {
+    if let Some(size) = settings.nonzero_size("overlaySize") {
         options.push(("size", size.to_string().into()));
     }
     if has_stores && let Some(paths) = settings.store_paths(LAYER_STORES, ":ref") {
@@ -54,7 +55,7 @@ pub fn user_config(
         options.push(("additionalimagestores", paths));
     }
     if !options.is_empty() {
-        files.push(made::file(STORAGE_CONF, &edited_storage_conf(objects, pool, options)?));
+        files.push(config::file(STORAGE_CONF, &edited_storage_conf(objects, pool, options)?));
     }
 
     // The drop-ins follow, as in the operator's `createCRIODropinFiles`.
@@ -64,8 +65,8 @@ pub fn user_config(
     if let Some(limit) = settings.values.find("pidsLimit") {
         files.push(crio_drop_in("pidsLimit", "pids_limit", limit));
     }
-    if let Some(size) = settings.size("logSizeMax") {
-        files.push(crio_drop_in("logSizeMax", "log_size_max", &size.whole().into()));
+    if let Some(size) = settings.nonzero_size("logSizeMax") {
+        files.push(crio_drop_in("logSizeMax", "log_size_max", &size.to_integer().into()));
     }
     if let Some(runtime) = settings.values.get("defaultRuntime").non_empty() {
         files.push(crio_drop_in("defaultRuntime", "default_runtime", &runtime.into()));
@@ -73,32 +74,36 @@ pub fn user_config(
     if has_stores && let Some(paths) = settings.store_paths(ARTIFACT_STORES, "") {
         files.push(crio_drop_in(ARTIFACT_STORES, "additional_artifact_stores", &paths));
     }
-    Ok(Made::new(name, pool, files, release))
+    Ok(GeneratedConfig::new(name, pool, files, release))
 }
 
 /// Returns the template's `storage.conf` with `options` set in `[storage.options]`, as `updateStorageConfig` does.
-fn edited_storage_conf(objects: &[Object], pool: &str, options: Vec<(&str, Tree)>) -> Result<String, Obstacle> {
-    let template = format!("00-{}", made::template_role(pool));
-    let lacking = |why: String| Obstacle::Lacking(format!("the storage.conf of {template} {why}"));
-    let text = made::source_text(objects, &template, STORAGE_CONF)?;
+fn edited_storage_conf(
+    objects: &[KubeObject],
+    pool: &str,
+    options: Vec<(&str, JsonTree)>,
+) -> Result<String, GenerateError> {
+    let template = format!("00-{}", config::template_role(pool));
+    let lacking = |why: String| GenerateError::Lacking(format!("the storage.conf of {template} {why}"));
+    let text = config::source_text(objects, &template, STORAGE_CONF)?;
     let mut conf = toml::parse(&text).map_err(|error| lacking(format!("cannot be read: {error}")))?;
     for (key, value) in options {
         conf.set_at(&format!("storage.options.{key}"), value);
     }
-    storage::write(&conf).map_err(|option| lacking(format!("sets {option}, whose rewriting is not simulated")))
+    storage::format_conf(&conf).map_err(|option| lacking(format!("sets {option}, whose rewriting is not simulated")))
 }
 
 /// Returns the `00-override-…` config that the last z-streams of two releases make without any ContainerRuntimeConfig.
-pub fn unasked_config(pool: &str, release: Release) -> Option<Made> {
+pub fn crio_defaults_config(pool: &str, release: Release) -> Option<GeneratedConfig> {
     if !BUILT_IN_POOLS.contains(&pool) {
         return None;
     }
-    let (subject, file) = if release.has(Feature::DEFAULT_RUNTIME_CONFIG) {
+    let (subject, file) = if release.has(ReleaseFeature::DEFAULT_RUNTIME_CONFIG) {
         ("container-runtime", crio_drop_in("defaultRuntime", "default_runtime", &"runc".into()))
-    } else if release.has(Feature::DEFAULT_ULIMITS_CONFIG) {
-        ("ulimits", crio_drop_in("defaultUlimits", "default_ulimits", &Tree::list(["nofile=1048576".into()])))
+    } else if release.has(ReleaseFeature::DEFAULT_ULIMITS_CONFIG) {
+        ("ulimits", crio_drop_in("defaultUlimits", "default_ulimits", &JsonTree::list(["nofile=1048576".into()])))
     } else {
         return None;
     };
-    Some(Made::new(format!("00-override-{pool}-generated-crio-default-{subject}"), pool, [file], release))
+    Some(GeneratedConfig::new(format!("00-override-{pool}-generated-crio-default-{subject}"), pool, [file], release))
 }

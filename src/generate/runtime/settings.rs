@@ -1,11 +1,11 @@
 //! Reads one ContainerRuntimeConfig, and finds what the API server and the operator's
 //! `validateUserContainerRuntimeConfig` refuse in it. Unlike a KubeletConfig's, its keys are case-sensitive.
 
-use crate::model::object::Object;
-use crate::model::quantity::Quantity;
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
-use crate::render::refusal::{Fault, Ground, Refusal};
+use crate::model::object::KubeObject;
+use crate::model::quantity::ResourceQuantity;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
+use crate::render::refusal::{FieldFault, Refusal, RefusalKind};
 
 const SETTINGS: &str = "spec.containerRuntimeConfig";
 const LOG_LEVELS: [&str; 7] = ["fatal", "panic", "error", "warn", "info", "debug", "trace"];
@@ -19,8 +19,8 @@ pub(super) const ARTIFACT_STORES: &str = "additionalArtifactStores";
 struct RuntimeField {
     key: &'static str,
     /// The feature of the releases that have the key. `None` means that all have it.
-    since: Option<Feature>,
-    is_valid: fn(&Tree) -> bool,
+    since: Option<ReleaseFeature>,
+    is_valid: fn(&JsonTree) -> bool,
     /// The valid values, in words that follow "must be".
     expected: &'static str,
 }
@@ -34,7 +34,7 @@ impl RuntimeField {
 const fn store_list_field(key: &'static str) -> RuntimeField {
     RuntimeField {
         key,
-        since: Some(Feature::RUNTIME_STORE_FIELDS),
+        since: Some(ReleaseFeature::RUNTIME_STORE_FIELDS),
         is_valid: |list| list.is_list() && list.items().iter().all(|store| is_store_path(store.get("path").text())),
         expected: "a list of {path}, each absolute, of letters, digits and /._- and without //",
     }
@@ -62,13 +62,16 @@ const RUNTIME_FIELDS: [RuntimeField; 8] = [
     RuntimeField {
         key: "logSizeMax",
         since: None,
-        is_valid: |size| Quantity::of(size).is_some_and(|size| !(1..=LARGEST_REFUSED_LOG_SIZE).contains(&size.whole())),
+        is_valid: |size| {
+            ResourceQuantity::from_tree(size)
+                .is_some_and(|size| !(1..=LARGEST_REFUSED_LOG_SIZE).contains(&size.to_integer()))
+        },
         expected: "a quantity above 8Ki, or negative for no limit",
     },
     RuntimeField {
         key: "overlaySize",
         since: None,
-        is_valid: |size| Quantity::of(size).is_some_and(|size| size.whole() >= 0),
+        is_valid: |size| ResourceQuantity::from_tree(size).is_some_and(|size| size.to_integer() >= 0),
         expected: "a quantity that is not negative",
     },
     store_list_field(LAYER_STORES),
@@ -83,22 +86,22 @@ fn is_store_path(path: &str) -> bool {
 
 /// A ContainerRuntimeConfig as the operator of one release validates it.
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct ContainerRuntimeSettings {
     /// The keys of `spec.containerRuntimeConfig` that the release does not know, with their lines.
     pub dropped: Vec<(String, u32)>,
     /// A refusal for each invalid value.
     pub refusals: Vec<Refusal>,
     /// The known keys whose values are valid.
-    pub(super) values: Tree,
+    pub(super) values: JsonTree,
     pub(super) release: Release,
 }
 
-impl Settings {
-    pub fn read(object: &Object, release: Release) -> Self {
+impl ContainerRuntimeSettings {
+    pub fn read(object: &KubeObject, release: Release) -> Self {
         let given = object.tree.at(SETTINGS);
-        let mut settings = Self { dropped: Vec::new(), refusals: Vec::new(), values: Tree::empty_map(), release };
+        let mut settings = Self { dropped: Vec::new(), refusals: Vec::new(), values: JsonTree::empty_map(), release };
         let refusal = |route: &str, rule: String| {
-            Fault::new(Ground::RuntimeConfig, route, object.tree.line_at(route), rule).of(object)
+            FieldFault::new(RefusalKind::RuntimeConfig, route, object.tree.line_at(route), rule).in_object(object)
         };
         if !given.is_map() {
             settings.refusals.push(refusal(SETTINGS, "must be a map; without it the controller crashes".to_owned()));
@@ -118,13 +121,13 @@ impl Settings {
     }
 
     /// Returns the quantity at `key`, if it is given and is not zero.
-    pub(super) fn size(&self, key: &str) -> Option<Quantity> {
-        Quantity::of(self.values.get(key)).filter(|size| size.whole() != 0)
+    pub(super) fn nonzero_size(&self, key: &str) -> Option<ResourceQuantity> {
+        ResourceQuantity::from_tree(self.values.get(key)).filter(|size| size.to_integer() != 0)
     }
 
     /// Returns the paths in the list of stores at `key`, each with `suffix` appended, or `None` if there are none.
-    pub(super) fn store_paths(&self, key: &str, suffix: &str) -> Option<Tree> {
+    pub(super) fn store_paths(&self, key: &str, suffix: &str) -> Option<JsonTree> {
         let paths = self.values.get(key).items().iter().map(|store| format!("{}{suffix}", store.get("path").text()));
-        Some(Tree::list(paths.map(Tree::from))).filter(|paths| !paths.is_zero())
+        Some(JsonTree::list(paths.map(JsonTree::from))).filter(|paths| !paths.is_zero())
     }
 }

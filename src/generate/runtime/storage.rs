@@ -1,7 +1,7 @@
 //! Writes `storage.conf` as the operator does: without comments, and with only the keys that it knows, in its own
 //! order. The writing is done by hand because it must equal the output of Go's TOML encoder byte for byte.
 
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 /// A key of `storage.conf`, by how Go writes its value.
 enum StorageKey {
@@ -39,55 +39,58 @@ const OVERLAY_KEYS: [StorageKey; 7] = [
 
 /// Returns the text of a parsed `storage.conf`. The error names an option that no stock template sets, and whose place
 /// in the order is therefore unknown.
-pub fn write(conf: &Tree) -> Result<String, String> {
+pub fn format_conf(conf: &JsonTree) -> Result<String, String> {
     let storage = conf.get("storage");
     let mut options = conf.at("storage.options").clone();
     let overlay = options.remove("overlay").unwrap_or_default();
     let pull_options = options.remove("pull_options");
     refuse_unknown_keys(&options, &OPTIONS_KEYS)?;
     refuse_unknown_keys(&overlay, &OVERLAY_KEYS)?;
-    let mut text = table("storage", format_known_keys(storage, &STORAGE_KEYS))
-        + &table("storage.options", format_known_keys(&options, &OPTIONS_KEYS));
-    if !overlay.is_hollow() {
-        text += &table("storage.options.overlay", format_known_keys(&overlay, &OVERLAY_KEYS));
+    let mut text = format_table("storage", format_known_keys(storage, &STORAGE_KEYS))
+        + &format_table("storage.options", format_known_keys(&options, &OPTIONS_KEYS));
+    if !overlay.is_deeply_zero() {
+        text += &format_table("storage.options.overlay", format_known_keys(&overlay, &OVERLAY_KEYS));
     }
     if let Some(pull_options) = pull_options.filter(|table| !table.is_zero()) {
         let mut entries = pull_options.entries().to_vec();
         entries.sort_by(|a, b| a.0.cmp(&b.0));
-        text += &table("storage.options.pull_options", entries.iter().map(|(key, value)| line(key, value)));
+        text += &format_table(
+            "storage.options.pull_options",
+            entries.iter().map(|(key, value)| format_assignment(key, value)),
+        );
     }
     Ok(text)
 }
 
 /// Fails with the name of the first key of `table` that has a value and is not among `known`.
-fn refuse_unknown_keys(table: &Tree, known: &[StorageKey]) -> Result<(), String> {
+fn refuse_unknown_keys(table: &JsonTree, known: &[StorageKey]) -> Result<(), String> {
     for (name, value) in table.entries() {
         let is_known = known.iter().any(|(Plain(key) | Number(key))| *key == &**name);
-        if !is_known && !value.is_hollow() {
+        if !is_known && !value.is_deeply_zero() {
             return Err(name.to_string());
         }
     }
     Ok(())
 }
 
-fn format_known_keys<'a>(table: &'a Tree, keys: &'a [StorageKey]) -> impl Iterator<Item = String> {
+fn format_known_keys<'a>(table: &'a JsonTree, keys: &'a [StorageKey]) -> impl Iterator<Item = String> {
     keys.iter().filter_map(|key| match *key {
         Plain(name) if table.get(name).is_zero() => None,
-        Plain(name) => Some(line(name, table.get(name))),
-        Number(name) => Some(line(name, &table.get(name).as_int().unwrap_or(0).into())),
+        Plain(name) => Some(format_assignment(name, table.get(name))),
+        Number(name) => Some(format_assignment(name, &table.get(name).as_int().unwrap_or(0).into())),
     })
 }
 
 /// Returns the TOML line `key = value`.
-pub fn line(key: &str, value: &Tree) -> String {
+pub fn format_assignment(key: &str, value: &JsonTree) -> String {
     if value.is_list() {
-        return format!("{key} = [{}]", value.items().iter().map(Tree::to_json).collect::<Vec<_>>().join(", "));
+        return format!("{key} = [{}]", value.items().iter().map(JsonTree::to_json).collect::<Vec<_>>().join(", "));
     }
     format!("{key} = {}", value.to_json())
 }
 
 /// Returns a TOML table with its header. Each level of nesting is indented by two more spaces.
-pub fn table(route: &str, lines: impl IntoIterator<Item = String>) -> String {
+pub fn format_table(route: &str, lines: impl IntoIterator<Item = String>) -> String {
     let indent = "  ".repeat(route.matches('.').count());
     let mut text = format!("{indent}[{route}]\n");
     for line in lines {

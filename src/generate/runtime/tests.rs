@@ -1,22 +1,27 @@
 //! Tests of the configs that are generated from ContainerRuntimeConfigs.
 
 use super::*;
-use crate::content::payload;
-use crate::model::ignition::Ignition;
-use crate::model::kind::Kind;
+use crate::content::resource;
+use crate::model::ignition::IgnitionConfig;
+use crate::model::kind::ObjectKind;
 use crate::testing::{file, objects, spec_with_files};
 
 const STORAGE: &str = "# A comment.\n[storage]\ndriver = 'overlay'\n[storage.options]\nsize = ''\n[storage.options.pull_options]\nb = ''\na = 'x'\n";
 
-fn read_settings(body: &str, release: &str) -> Settings {
+fn read_settings(body: &str, release: &str) -> ContainerRuntimeSettings {
     let text = format!("kind: ContainerRuntimeConfig\nspec: {{containerRuntimeConfig: {body}}}");
-    Settings::read(&objects(&text)[0], Release::named(release))
+    ContainerRuntimeSettings::read(&objects(&text)[0], Release::named(release))
 }
 
-fn generated_file_texts(body: &str, release: &str, storage: &str) -> Result<Vec<String>, Obstacle> {
-    let template = Object::made(Kind::MachineConfig, "00-worker", spec_with_files([file(STORAGE_CONF, storage)]), "");
+fn generated_file_texts(body: &str, release: &str, storage: &str) -> Result<Vec<String>, GenerateError> {
+    let template = KubeObject::synthesize(
+        ObjectKind::MachineConfig,
+        "00-worker",
+        spec_with_files([file(STORAGE_CONF, storage)]),
+        "",
+    );
     let config = user_config(&read_settings(body, release), &[template], &Gates::default(), "infra", String::new())?;
-    Ok(Ignition::of_spec(&config.spec).files().map(|file| payload::text_of(file).unwrap()).collect())
+    Ok(IgnitionConfig::from_spec(&config.spec).files().map(|file| resource::decode_file_text(file).unwrap()).collect())
 }
 
 #[test]
@@ -41,7 +46,7 @@ fn stores_need_their_gate_until_it_is_on_by_default() {
 #[test]
 fn an_option_that_we_cannot_place_is_not_guessed() {
     let outcome = generated_file_texts("{overlaySize: 8G}", "4.18", "[storage.options.zfs]\nsize = '1'");
-    assert!(matches!(outcome, Err(Obstacle::Lacking(why)) if why.contains("zfs")));
+    assert!(matches!(outcome, Err(GenerateError::Lacking(why)) if why.contains("zfs")));
 }
 
 #[test]

@@ -7,38 +7,40 @@ mod proxy;
 mod running;
 mod trust;
 
-use super::edit::Edit;
-use super::interface::{Context, Generator, Outcome, Reach, Read, Want};
-use super::templates::{Data, load};
-use crate::model::config_data::{CLOUD_CONFIG, GLOBAL_PULL_SECRET, MANAGED_CLOUD_CONFIG, USER_BUNDLE, USER_NAMESPACE};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Standing};
-use crate::model::release::Feature;
-use crate::model::tree::Tree;
+use super::edit::ObjectEdit;
+use super::interface::{AffectedPools, ConfigGenerator, GeneratorContext, GeneratorInput, GeneratorOutcome, Want};
+use super::templates::{TemplateData, load};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
+use crate::model::release::ReleaseFeature;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::{
+    CLOUD_CONFIG, GLOBAL_PULL_SECRET, MANAGED_CLOUD_CONFIG, USER_BUNDLE, USER_NAMESPACE,
+};
 
-pub const READS: &[Read] = &[
-    Read::every(Kind::ControllerConfig, &["spec"]),
-    Read::singleton(
-        Kind::Proxy,
+pub const READS: &[GeneratorInput] = &[
+    GeneratorInput::every(ObjectKind::ControllerConfig, &["spec"]),
+    GeneratorInput::singleton(
+        ObjectKind::Proxy,
         &["spec.httpProxy", "spec.httpsProxy", "spec.noProxy", "spec.trustedCA.name", "status"],
     ),
-    Read::singleton(Kind::Infrastructure, &["spec.cloudConfig", "spec.platformSpec", "status"]),
-    Read::singleton(
-        Kind::Network,
+    GeneratorInput::singleton(ObjectKind::Infrastructure, &["spec.cloudConfig", "spec.platformSpec", "status"]),
+    GeneratorInput::singleton(
+        ObjectKind::Network,
         &["spec.clusterNetwork", "spec.serviceNetwork", "spec.networkType", "status.networkType", "status.migration"],
     ),
-    Read::singleton(Kind::Dns, &["spec.baseDomain"]),
-    Read::singleton(Kind::ApiServer, &["spec.tlsSecurityProfile"]),
-    Read::named(Kind::ConfigMap, USER_NAMESPACE, USER_BUNDLE),
-    Read::named(Kind::ConfigMap, USER_NAMESPACE, CLOUD_CONFIG),
-    Read::named(Kind::Secret, USER_NAMESPACE, GLOBAL_PULL_SECRET),
-    Read::named(Kind::ConfigMap, MANAGED_CLOUD_CONFIG.0, MANAGED_CLOUD_CONFIG.1),
-    Read::singleton(Kind::Storage, &["spec.vsphereStorageDriver"]),
+    GeneratorInput::singleton(ObjectKind::Dns, &["spec.baseDomain"]),
+    GeneratorInput::singleton(ObjectKind::ApiServer, &["spec.tlsSecurityProfile"]),
+    GeneratorInput::named(ObjectKind::ConfigMap, USER_NAMESPACE, USER_BUNDLE),
+    GeneratorInput::named(ObjectKind::ConfigMap, USER_NAMESPACE, CLOUD_CONFIG),
+    GeneratorInput::named(ObjectKind::Secret, USER_NAMESPACE, GLOBAL_PULL_SECRET),
+    GeneratorInput::named(ObjectKind::ConfigMap, MANAGED_CLOUD_CONFIG.0, MANAGED_CLOUD_CONFIG.1),
+    GeneratorInput::singleton(ObjectKind::Storage, &["spec.vsphereStorageDriver"]),
 ];
 
-pub static GENERATOR: Generator = Generator { reads: READS, run };
+pub static GENERATOR: ConfigGenerator = ConfigGenerator { reads: READS, run };
 
-fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
+fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     if context.is_running {
         running::update(objects, context, outcome)
     } else {
@@ -47,29 +49,35 @@ fn run(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) 
 }
 
 /// The edits of objects in [`READS`] that this release's templates can see.
-fn edits<'a>(context: &'a Context<'_>) -> impl Iterator<Item = &'a Edit> {
+fn edits<'a>(context: &'a GeneratorContext<'_>) -> impl Iterator<Item = &'a ObjectEdit> {
     context.edits_of(READS).filter(|edit| match edit.object().kind {
         // It only supplies what the inputs lacked.
-        Kind::ControllerConfig => edit.old().is_some(),
-        Kind::ApiServer => context.release().has(Feature::TLS_PROFILE_IN_TEMPLATES),
-        Kind::Storage => context.release().has(Feature::VSPHERE_CSI_MIGRATION),
+        ObjectKind::ControllerConfig => edit.old_object().is_some(),
+        ObjectKind::ApiServer => context.release().has(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES),
+        ObjectKind::Storage => context.release().has(ReleaseFeature::VSPHERE_CSI_MIGRATION),
         _ => true,
     })
 }
 
-fn data_of(spec: &Tree, objects: &[Object], context: &Context<'_>) -> Data {
-    Data::of(spec, objects, context.release(), context.operator.version.as_deref(), context.renderer)
+fn data_of(spec: &JsonTree, objects: &[KubeObject], context: &GeneratorContext<'_>) -> TemplateData {
+    TemplateData::new(spec, objects, context.release(), context.operator.version.as_deref(), context.renderer)
 }
 
 /// The template configs that an input holds.
-fn given_configs(objects: &[Object]) -> impl Iterator<Item = &Object> {
-    objects.sources().filter(|config| config.is_template() && config.standing != Standing::StandIn)
+fn given_configs(objects: &[KubeObject]) -> impl Iterator<Item = &KubeObject> {
+    objects.source_configs().filter(|config| config.is_template() && config.source != ObjectSource::StandIn)
 }
 
-fn leave_out(edits: &[&Edit], want: &Want, objects: &[Object], context: &Context<'_>, outcome: &mut Outcome) {
-    edits.iter().for_each(|edit| outcome.gap(edit, Reach::Everywhere, want.clone()));
-    if *want == Want::Templates && context.release().has(Feature::TEMPLATE_CONTROLLER) && !edits.is_empty() {
+fn leave_out(
+    edits: &[&ObjectEdit],
+    want: &Want,
+    objects: &[KubeObject],
+    context: &GeneratorContext<'_>,
+    outcome: &mut GeneratorOutcome,
+) {
+    edits.iter().for_each(|edit| outcome.gap(edit, AffectedPools::Everywhere, want.clone()));
+    if *want == Want::Templates && context.release().has(ReleaseFeature::TEMPLATE_CONTROLLER) && !edits.is_empty() {
         let fetch = load::how_to_get(objects, context.operator.version.as_deref());
-        outcome.notes.push((Reach::Everywhere, format!("to get the operator's templates, {fetch}")));
+        outcome.notes.push((AffectedPools::Everywhere, format!("to get the operator's templates, {fetch}")));
     }
 }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::change::{Change, Effect};
-use crate::content::proxy::hosts;
+use super::change::{ClusterChange, ControllerConfigUpdate};
+use crate::content::proxy::no_proxy_hosts;
 use crate::content::yaml;
 use crate::generate::controller_config::{config_map, proxy_of};
-use crate::model::config_data::INSTALL_CONFIG_MAP;
 use crate::model::install_config::InstallConfig;
-use crate::model::kind::Kind;
-use crate::model::object::Object;
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::INSTALL_CONFIG_MAP;
 
 const ALWAYS_EXEMPT: [&str; 4] = [".cluster.local", ".svc", "127.0.0.1", "localhost"];
 const METADATA_SERVICE: &str = "169.254.169.254";
@@ -19,8 +19,8 @@ pub const ASSUMPTION: &str =
 
 type Hosts = BTreeSet<String>;
 
-fn exempt(proxy: &Tree) -> Hosts {
-    hosts(proxy.get("noProxy").text()).map(str::to_owned).collect()
+fn exempt(proxy: &JsonTree) -> Hosts {
+    no_proxy_hosts(proxy.get("noProxy").text()).map(str::to_owned).collect()
 }
 
 fn listed(hosts: Hosts) -> String {
@@ -28,7 +28,12 @@ fn listed(hosts: Hosts) -> String {
 }
 
 /// A status that comes with the edit is taken as it is.
-pub fn follow(change: &Change<'_>, old: Option<&Object>, new: &Object, effect: &mut Effect) {
+pub fn follow(
+    change: &ClusterChange<'_>,
+    old: Option<&KubeObject>,
+    new: &KubeObject,
+    effect: &mut ControllerConfigUpdate,
+) {
     let given = proxy_of(new.status());
     let is_spec_same = old.is_some_and(|old| proxy_of(old.spec()) == proxy_of(new.spec()));
     if !given.is_null() && old.is_none_or(|old| proxy_of(old.status()) != given) {
@@ -51,7 +56,7 @@ pub fn follow(change: &Change<'_>, old: Option<&Object>, new: &Object, effect: &
 }
 
 /// Puts the new cluster and service networks in the place of the old.
-pub fn follow_networks(change: &Change<'_>, effect: &mut Effect) {
+pub fn follow_networks(change: &ClusterChange<'_>, effect: &mut ControllerConfigUpdate) {
     let hosts = exempt(effect.spec.get("proxy"));
     let moved = with_new_networks(change, hosts.clone());
     if !hosts.is_empty() && !hosts.contains("*") && moved != hosts {
@@ -61,7 +66,7 @@ pub fn follow_networks(change: &Change<'_>, effect: &mut Effect) {
 }
 
 /// At an install the status is the installer's work. The network operator keeps it, unless a manifest was edited since.
-pub fn at_install(proxy: &Object, network: Option<&Object>) -> Tree {
+pub fn at_install(proxy: &KubeObject, network: Option<&KubeObject>) -> JsonTree {
     let mut status = proxy_of(proxy.spec());
     if !status.is_null() && status.get("noProxy").text() != "*" {
         let (given, wanted) = (exempt(proxy.status()), &exempt(proxy.spec()) | &networks(network));
@@ -75,22 +80,22 @@ pub fn at_install(proxy: &Object, network: Option<&Object>) -> Tree {
     status
 }
 
-fn networks(network: Option<&Object>) -> Hosts {
-    let Some(spec) = network.map(Object::spec) else { return Hosts::new() };
+fn networks(network: Option<&KubeObject>) -> Hosts {
+    let Some(spec) = network.map(KubeObject::spec) else { return Hosts::new() };
     let pods = spec.get("clusterNetwork").items().iter().filter_map(|entry| entry.get("cidr").non_empty());
     pods.chain(spec.get("serviceNetwork").strings()).map(str::to_owned).collect()
 }
 
-fn with_new_networks(change: &Change<'_>, hosts: Hosts) -> Hosts {
-    let [old, new] = change.singleton(Kind::Network).map(networks);
+fn with_new_networks(change: &ClusterChange<'_>, hosts: Hosts) -> Hosts {
+    let [old, new] = change.singleton(ObjectKind::Network).map(networks);
     &(&hosts - &(&old - &new)) | &(&new - &old)
 }
 
 /// The hosts that are exempt whatever the user lists. An existing status shows them better than our rules do.
-fn systems(change: &Change<'_>, old: Option<&Object>, effect: &mut Effect) -> Hosts {
+fn systems(change: &ClusterChange<'_>, old: Option<&KubeObject>, effect: &mut ControllerConfigUpdate) -> Hosts {
     let install_config = config_map(change.after, ("kube-system", INSTALL_CONFIG_MAP))
         .and_then(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
-    let mut known = networks(change.singleton(Kind::Network)[1]);
+    let mut known = networks(change.singleton(ObjectKind::Network)[1]);
     let knows_networks = !known.is_empty() && install_config.is_some();
     known.extend(install_config.iter().flat_map(|config| InstallConfig(config).machine_networks()).map(str::to_owned));
     known.extend(of_platform(effect.spec.at("infra.status")));
@@ -107,7 +112,7 @@ fn systems(change: &Change<'_>, old: Option<&Object>, effect: &mut Effect) -> Ho
     with_new_networks(change, &existing - &(&users - &known))
 }
 
-fn of_platform(status: &Tree) -> Vec<String> {
+fn of_platform(status: &JsonTree) -> Vec<String> {
     let mut hosts = ALWAYS_EXEMPT.map(str::to_owned).to_vec();
     let api = status.get("apiServerInternalURI").text().split_once("://");
     hosts.extend(api.and_then(|(_, rest)| rest.split([':', '/']).next()).map(str::to_owned));

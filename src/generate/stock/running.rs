@@ -1,40 +1,40 @@
 //! The stock configs of a running cluster, which change only when an edit changes what the templates are given.
 
-use super::change::Change;
+use super::change::ClusterChange;
 use super::{data_of, given_configs, leave_out};
-use crate::content::payload;
-use crate::generate::edit::Edit;
-use crate::generate::interface::{self, Context, Outcome, Reach, Want};
-use crate::generate::made::{Made, Obstacle};
+use crate::content::resource;
+use crate::generate::config::{GenerateError, GeneratedConfig};
+use crate::generate::edit::ObjectEdit;
+use crate::generate::interface::{self, AffectedPools, GeneratorContext, GeneratorOutcome, Want};
 use crate::generate::templates::data::{self, INTERNAL_PULL_SECRET, PULL_SECRET};
-use crate::generate::templates::{Data, Rendering, Templates, block_source};
-use crate::model::ignition::{FILES, Ignition};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::generate::templates::{OperatorTemplates, RenderedTemplates, TemplateData, source_of_block_text};
+use crate::model::ignition::{FILES, IgnitionConfig};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
 use crate::render::name::hashed_fields;
 
 const TRUST_BUNDLE: &str = "additionalTrustBundle";
 
-pub fn update(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Outcome) {
-    if context.edits.iter().all(|edit| edit.object().kind == Kind::MachineConfig) {
+pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
+    if context.edits.iter().all(|edit| edit.object().kind == ObjectKind::MachineConfig) {
         return;
     }
     let before = context.before(objects);
-    let change = Change { before: &before, after: objects, edits: context.edits, release: context.release() };
-    let controller = objects.last_of(Kind::ControllerConfig);
+    let change = ClusterChange { before: &before, after: objects, edits: context.edits, release: context.release() };
+    let controller = objects.last_with_kind(ObjectKind::ControllerConfig);
     let spec = controller.map(|config| config.spec().clone()).unwrap_or_default();
-    let mut edits: Vec<&Edit> = super::edits(context).collect();
-    let is_more = |edit: &&Edit| match edit.object().kind {
-        Kind::ConfigMap => change.concerns(edit, &spec) && edit.changes("data"),
-        kind => kind == Kind::FeatureGate && (edit.changes("spec") || edit.changes("status")),
+    let mut edits: Vec<&ObjectEdit> = super::edits(context).collect();
+    let is_more = |edit: &&ObjectEdit| match edit.object().kind {
+        ObjectKind::ConfigMap => change.concerns(edit, &spec) && edit.changes("data"),
+        kind => kind == ObjectKind::FeatureGate && (edit.changes("spec") || edit.changes("status")),
     };
     edits.extend(context.edits.iter().filter(is_more));
     edits.retain(|edit| match obstacle_of(edit, &change, controller) {
         Some(want) => {
-            outcome.gap(edit, Reach::Everywhere, want);
+            outcome.gap(edit, AffectedPools::Everywhere, want);
             false
         }
         None => true,
@@ -45,30 +45,33 @@ pub fn update(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Ou
     let effect = if controller.is_some() { change.effect(&spec) } else { Default::default() };
     for (index, obstacle) in effect.obstacles {
         match obstacle {
-            Obstacle::Refused(refusal) => outcome.refuse(*refusal, Reach::Everywhere, true),
-            Obstacle::Lacking(why) => outcome.gap(&context.edits[index], Reach::Everywhere, Want::Input(why)),
+            GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
+            GenerateError::Lacking(why) => {
+                outcome.gap(&context.edits[index], AffectedPools::Everywhere, Want::Input(why))
+            }
         }
     }
-    let old_spec = before.iter().rfind(|object| object.kind == Kind::ControllerConfig).map_or(&spec, |old| old.spec());
+    let old_spec =
+        before.iter().rfind(|object| object.kind == ObjectKind::ControllerConfig).map_or(&spec, |old| old.spec());
     let old = data_of(old_spec, &before.iter().copied().cloned().collect::<Vec<_>>(), context);
     let new = data_of(&effect.spec, objects, context);
     let copied: Vec<bool> =
-        edits.iter().map(|edit| edit.object().kind == Kind::Secret || change.is_trusted(edit.object())).collect();
-    let assuming: Vec<&Edit> = edits.iter().copied().filter(|edit| change.concerns(edit, &spec)).collect();
+        edits.iter().map(|edit| edit.object().kind == ObjectKind::Secret || change.is_trusted(edit.object())).collect();
+    let assuming: Vec<&ObjectEdit> = edits.iter().copied().filter(|edit| change.concerns(edit, &spec)).collect();
     let has_controller = controller.is_some();
-    if let Some(config) = objects.iter_mut().rfind(|object| object.kind == Kind::ControllerConfig) {
+    if let Some(config) = objects.iter_mut().rfind(|object| object.kind == ObjectKind::ControllerConfig) {
         config.tree.set("spec", effect.spec);
     }
     let mut changed = old.changed_fields(&new);
     let templates = context.operator.templates.as_ref().filter(|_| has_controller && !changed.is_empty());
     match templates
         .map_or(Err(Want::Templates), |templates| baseline(templates, &old, objects))
-        .map(|base| base.again(&new))
+        .map(|base| base.render_again(&new))
     {
         Ok(Ok(rendering)) => store_changed(objects, rendering.configs, context.release()),
-        Ok(Err(failure)) => match failure.obstacle(edits[0].object()) {
-            Obstacle::Refused(refusal) => outcome.refuse(*refusal, Reach::Everywhere, true),
-            Obstacle::Lacking(why) => leave_out(&edits, &Want::Input(why), objects, context, outcome),
+        Ok(Err(failure)) => match failure.blame_on(edits[0].object()) {
+            GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
+            GenerateError::Lacking(why) => leave_out(&edits, &Want::Input(why), objects, context, outcome),
         },
         Err(want) => {
             let has_copied_all = copy_verbatim(objects, &mut changed, &old, &new);
@@ -77,11 +80,12 @@ pub fn update(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Ou
             leave_out(&open.map(|(edit, _)| *edit).collect::<Vec<_>>(), &want, objects, context, outcome);
         }
     }
-    if context.release().has(Feature::TEMPLATES_GET_REGISTRY_SECRET)
+    if context.release().has(ReleaseFeature::TEMPLATES_GET_REGISTRY_SECRET)
         && old.tree.get(PULL_SECRET) != new.tree.get(PULL_SECRET)
         && !new.tree.get(INTERNAL_PULL_SECRET).is_zero()
     {
-        let secrets: Vec<&Edit> = edits.iter().copied().filter(|edit| edit.object().kind == Kind::Secret).collect();
+        let secrets: Vec<&ObjectEdit> =
+            edits.iter().copied().filter(|edit| edit.object().kind == ObjectKind::Secret).collect();
         let why =
             format!("this release also merges it into {}, which is left as it is here", paths::INTERNAL_PULL_SECRET);
         leave_out(&secrets, &Want::Confirmation(why), objects, context, outcome);
@@ -92,23 +96,29 @@ pub fn update(objects: &mut Vec<Object>, context: &Context<'_>, outcome: &mut Ou
 }
 
 /// Why nothing can be said of an edit, whatever the templates.
-fn obstacle_of(edit: &Edit, change: &Change<'_>, controller: Option<&Object>) -> Option<Want> {
-    let is_readable = |secret: &Object| data::given_pull_secret(std::slice::from_ref(secret)).is_some();
+fn obstacle_of(edit: &ObjectEdit, change: &ClusterChange<'_>, controller: Option<&KubeObject>) -> Option<Want> {
+    let is_readable = |secret: &KubeObject| data::given_pull_secret(std::slice::from_ref(secret)).is_some();
     let why = match edit.object().kind {
-        Kind::Secret if !edit.now().is_some_and(is_readable) => "it leaves no JSON under .dockerconfigjson",
-        _ if controller.is_none() && change.concerns(edit, &Tree::default()) => {
+        ObjectKind::Secret if !edit.new_object().is_some_and(is_readable) => {
+            "it leaves no JSON under .dockerconfigjson"
+        }
+        _ if controller.is_none() && change.concerns(edit, &JsonTree::default()) => {
             "the ControllerConfig is not among the inputs"
         }
-        Kind::ConfigMap if controller.is_none() => "the ControllerConfig is not among the inputs",
+        ObjectKind::ConfigMap if controller.is_none() => "the ControllerConfig is not among the inputs",
         _ => return None,
     };
     Some(Want::Input(why.to_owned()))
 }
 
 /// Templates that do not give the cluster's own configs are another build's, and prove nothing.
-fn baseline(templates: &Templates, old: &Data, objects: &[Object]) -> Result<Rendering, Want> {
+fn baseline(
+    templates: &OperatorTemplates,
+    old: &TemplateData,
+    objects: &[KubeObject],
+) -> Result<RenderedTemplates, Want> {
     let rendering = templates.render(old, None).map_err(|failure| Want::Input(failure.to_string()))?;
-    let is_reproduced = |config: &Object| {
+    let is_reproduced = |config: &KubeObject| {
         rendering.configs.iter().any(|made| made.name == config.name() && made.is_spec_of(config, old.release))
     };
     match given_configs(objects).find(|config| !is_reproduced(config)) {
@@ -124,43 +134,52 @@ fn baseline(templates: &Templates, old: &Data, objects: &[Object]) -> Result<Ren
     }
 }
 
-fn store_changed(objects: &mut Vec<Object>, configs: Vec<Made>, release: Release) {
+fn store_changed(objects: &mut Vec<KubeObject>, configs: Vec<GeneratedConfig>, release: Release) {
     for made in configs {
-        if !objects.named(Kind::MachineConfig, &made.name).is_some_and(|config| made.is_spec_of(config, release)) {
-            interface::store_made(objects, made, None);
+        if !objects
+            .find_named(ObjectKind::MachineConfig, &made.name)
+            .is_some_and(|config| made.is_spec_of(config, release))
+        {
+            interface::store_generated(objects, made, None);
         }
     }
 }
 
 /// Two fields each fill one file word for word, and so need no templates. Takes those that it copies out of `changed`,
 /// and says whether that was all of them.
-fn copy_verbatim(objects: &mut Vec<Object>, changed: &mut Vec<String>, old: &Data, new: &Data) -> bool {
+fn copy_verbatim(
+    objects: &mut Vec<KubeObject>,
+    changed: &mut Vec<String>,
+    old: &TemplateData,
+    new: &TemplateData,
+) -> bool {
     let mut has_copied_all = true;
     for (field, path) in [(PULL_SECRET, paths::PULL_SECRET), (TRUST_BUNDLE, paths::TRUST_BUNDLE)] {
         if !changed.iter().any(|key| key == field) {
             continue;
         }
-        let source_of = |data: &Data| match data.tree.get(field).text() {
-            text if field == PULL_SECRET => block_source(text),
-            encoded => block_source(&payload::base64_text(encoded)?),
+        let source_of = |data: &TemplateData| match data.tree.get(field).text() {
+            text if field == PULL_SECRET => source_of_block_text(text),
+            encoded => source_of_block_text(&resource::decode_base64_text(encoded)?),
         };
         let (old_source, new_source) = (source_of(old), source_of(new));
-        let holders: Vec<&Object> =
-            given_configs(objects).filter(|config| Ignition::of_spec(config.spec()).file(path).is_some()).collect();
+        let holders: Vec<&KubeObject> = given_configs(objects)
+            .filter(|config| IgnitionConfig::from_spec(config.spec()).file(path).is_some())
+            .collect();
         // That the old value gives the old file shows that this release copies it so.
-        let copy = |config: &&Object| {
+        let copy = |config: &&KubeObject| {
             let mut spec = hashed_fields(config.spec(), new.release);
             let file = spec
-                .each_mut(&format!("config.{FILES}"))
+                .items_at_mut(&format!("config.{FILES}"))
                 .find(|file| file.get("path").text() == path)?
                 .at_mut("contents.source")?;
             if Some(&*file) != old_source.as_ref() {
                 return None;
             }
             *file = new_source.clone()?;
-            Some(Made { name: config.name().to_owned(), role: config.role()?.to_owned(), spec })
+            Some(GeneratedConfig { name: config.name().to_owned(), role: config.role()?.to_owned(), spec })
         };
-        match holders.iter().map(copy).collect::<Option<Vec<Made>>>() {
+        match holders.iter().map(copy).collect::<Option<Vec<GeneratedConfig>>>() {
             Some(configs) if !configs.is_empty() => {
                 store_changed(objects, configs, new.release);
                 changed.retain(|key| key != field);

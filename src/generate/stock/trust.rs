@@ -1,48 +1,50 @@
 //! The additional trust bundle: `user-ca-bundle`, and directly after it the Proxy's `trustedCA` if that is another.
 
-use super::change::Change;
-use crate::content::payload;
+use super::change::ClusterChange;
+use crate::content::resource;
+use crate::generate::config::GenerateError;
 use crate::generate::controller_config::{config_map, is_config_map};
-use crate::generate::made::Obstacle;
-use crate::model::config_data::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE};
-use crate::model::kind::Kind;
-use crate::model::object::Object;
-use crate::model::tree::Tree;
-use crate::render::refusal::{Fault, Ground};
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE};
+use crate::render::refusal::{FieldFault, RefusalKind};
 
 pub const TRUSTED_CA: &str = "spec.trustedCA.name";
 const USERS: (&str, &str) = (USER_NAMESPACE, USER_BUNDLE);
 
-fn proxys_place(proxy: Option<&Object>) -> Option<(&str, &str)> {
+fn proxys_place(proxy: Option<&KubeObject>) -> Option<(&str, &str)> {
     proxy?.tree.at(TRUSTED_CA).non_empty().filter(|name| *name != USER_BUNDLE).map(|name| (USER_NAMESPACE, name))
 }
 
 /// The namespaces and names of the ConfigMaps in the bundle.
-pub fn places(proxy: Option<&Object>) -> impl Iterator<Item = (&str, &str)> {
+pub fn places(proxy: Option<&KubeObject>) -> impl Iterator<Item = (&str, &str)> {
     [USERS].into_iter().chain(proxys_place(proxy))
 }
 
 /// The operator also takes text that is base64 as a whole.
-pub fn certificates(map: &Object, key: &str) -> Option<String> {
+pub fn certificates(map: &KubeObject, key: &str) -> Option<String> {
     let text = map.tree.get("binaryData").get(key).as_str().or(map.tree.get("data").get(key).as_str())?;
-    Some(payload::base64_text(text).unwrap_or_else(|| text.to_owned()))
+    Some(resource::decode_base64_text(text).unwrap_or_else(|| text.to_owned()))
 }
 
-fn checked(map: &Object) -> Result<String, Obstacle> {
+fn checked(map: &KubeObject) -> Result<String, GenerateError> {
     match certificates(map, BUNDLE_KEY) {
         Some(text) if text.is_empty() || text.contains("-----BEGIN CERTIFICATE-----") => Ok(text),
         _ => {
             let (field, line) = (format!("data[{BUNDLE_KEY}]"), map.tree.line_at("data"));
-            Err(Fault::new(Ground::ControllerConfig, field, line, "must hold certificates in PEM").of(map).into())
+            Err(FieldFault::new(RefusalKind::ControllerConfig, field, line, "must hold certificates in PEM")
+                .in_object(map)
+                .into())
         }
     }
 }
 
 /// The two parts of the old bundle. One that the dump lacks is what the other leaves of it.
-fn old_parts(change: &Change<'_>, spec: &Tree) -> Option<[String; 2]> {
-    let whole = payload::base64_text(spec.get("additionalTrustBundle").text())?;
+fn old_parts(change: &ClusterChange<'_>, spec: &JsonTree) -> Option<[String; 2]> {
+    let whole = resource::decode_base64_text(spec.get("additionalTrustBundle").text())?;
     let text_at = |place| certificates(config_map(change.before.iter().copied(), place)?, BUNDLE_KEY);
-    let first = match (text_at(USERS), proxys_place(change.singleton(Kind::Proxy)[0])) {
+    let first = match (text_at(USERS), proxys_place(change.singleton(ObjectKind::Proxy)[0])) {
         _ if whole.is_empty() => "",
         (Some(users), _) if whole.starts_with(&users) => &whole[..users.len()],
         (_, Some(place)) => whole.strip_suffix(&text_at(place)?)?,
@@ -52,16 +54,16 @@ fn old_parts(change: &Change<'_>, spec: &Tree) -> Option<[String; 2]> {
 }
 
 /// The bundle after the change. `spec` is the ControllerConfig's from before it.
-pub fn bundle(change: &Change<'_>, spec: &Tree, assumed: &mut Vec<String>) -> Result<String, Obstacle> {
-    let (old, [old_proxy, new_proxy]) = (old_parts(change, spec), change.singleton(Kind::Proxy));
+pub fn bundle(change: &ClusterChange<'_>, spec: &JsonTree, assumed: &mut Vec<String>) -> Result<String, GenerateError> {
+    let (old, [old_proxy, new_proxy]) = (old_parts(change, spec), change.singleton(ObjectKind::Proxy));
     let part = |place: (&str, &str), unchanged: Option<&String>| match config_map(change.after, place) {
         Some(map) => checked(map),
         None if place == USERS && change.edits.iter().any(|edit| is_config_map(edit.object(), place)) => {
             Ok(String::new())
         }
-        None => unchanged
-            .cloned()
-            .ok_or_else(|| Obstacle::Lacking(format!("ConfigMap {}/{} is not among the inputs", place.0, place.1))),
+        None => unchanged.cloned().ok_or_else(|| {
+            GenerateError::Lacking(format!("ConfigMap {}/{} is not among the inputs", place.0, place.1))
+        }),
     };
     let [users, proxys] = [0, 1].map(|index| old.as_ref().map(|parts| &parts[index]));
     if old_proxy.is_none()

@@ -1,18 +1,18 @@
 //! What templates are rendered from, and the record of what one of them has read.
 
-use super::failure::Failure;
-use crate::content::{json, payload};
+use super::failure::TemplateError;
+use crate::content::{json, resource};
 use crate::generate::feature_map::{EXTERNAL_CLOUD_PROVIDER, FeatureMap};
 use crate::generate::kubelet;
-use crate::model::config_data::{GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_NAMESPACE};
-use crate::model::ignition::Ignition;
-use crate::model::kind::Kind;
-use crate::model::names::OPERATORS_POOLS;
-use crate::model::object::{Object, Objects};
+use crate::model::ignition::IgnitionConfig;
+use crate::model::kind::ObjectKind;
+use crate::model::names::TEMPLATED_POOLS;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
-use crate::model::release::{Feature, Release};
-use crate::model::tls::Tls;
-use crate::model::tree::Tree;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tls::TlsSettings;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::{GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_NAMESPACE};
 use crate::model::words::distinct;
 use crate::render::renderer::Renderer;
 
@@ -28,17 +28,23 @@ pub const INTERNAL_PULL_SECRET: &str = "internalRegistryPullSecret";
 pub(super) const CONSTANTS: &str = "constants";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Data {
+pub struct TemplateData {
     /// The ControllerConfig's spec with the routes above. To try another value, change it here.
-    pub tree: Tree,
+    pub tree: JsonTree,
     pub release: Release,
     /// The routes whose object is not among the inputs, and which hold a default or what the existing configs show.
     pub assumed: Vec<&'static str>,
 }
 
-impl Data {
+impl TemplateData {
     /// `spec` is a ControllerConfig's. The pull secret, the APIServer, the FeatureGate and the Storage are the inputs'.
-    pub fn of(spec: &Tree, objects: &[Object], release: Release, version: Option<&str>, renderer: Renderer) -> Self {
+    pub fn new(
+        spec: &JsonTree,
+        objects: &[KubeObject],
+        release: Release,
+        version: Option<&str>,
+        renderer: Renderer,
+    ) -> Self {
         let mut data = Self { tree: spec.clone(), release, assumed: Vec::new() };
         data.tree.set_at(&format!("{CONSTANTS}.APIServerURLFile"), "/etc/kubernetes/apiserver-url.env");
         if renderer == Renderer::Bootstrap {
@@ -50,32 +56,32 @@ impl Data {
             data.tree.set(PULL_SECRET, text);
             data.assumed.push(PULL_SECRET);
         }
-        if release.has(Feature::IN_TREE_CLOUD_PROVIDERS)
+        if release.has(ReleaseFeature::IN_TREE_CLOUD_PROVIDERS)
             && let Ok(map) = FeatureMap::of(objects, release, version)
         {
             let read = map.gates.into_iter().filter(|(name, _)| name.starts_with(EXTERNAL_CLOUD_PROVIDER));
-            data.tree.set(GATES, Tree::map(read.map(|(name, is_on)| (name, is_on.into()))));
+            data.tree.set(GATES, JsonTree::map(read.map(|(name, is_on)| (name, is_on.into()))));
         }
-        if objects.named(Kind::FeatureGate, "cluster").is_none() {
+        if objects.find_named(ObjectKind::FeatureGate, "cluster").is_none() {
             data.assumed.push(GATES);
         }
-        match objects.named(Kind::Storage, "cluster") {
-            _ if !release.has(Feature::VSPHERE_CSI_MIGRATION) => {}
+        match objects.find_named(ObjectKind::Storage, "cluster") {
+            _ if !release.has(ReleaseFeature::VSPHERE_CSI_MIGRATION) => {}
             Some(storage) => data.tree.set(STORAGE_DRIVER, storage.spec().get(STORAGE_DRIVER).text()),
             None => data.assumed.push(STORAGE_DRIVER),
         }
-        if !release.has(Feature::TLS_PROFILE_IN_TEMPLATES) {
+        if !release.has(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES) {
             return data;
         }
-        data.set_tls(&Tls::of_cluster(objects, release));
-        if objects.named(Kind::ApiServer, "cluster").is_none() {
+        data.set_tls(&TlsSettings::from_api_server(objects, release));
+        if objects.find_named(ObjectKind::ApiServer, "cluster").is_none() {
             data.assumed.extend([TLS_MIN_VERSION, TLS_CIPHER_SUITES]);
             data.take_rendered_tls(objects);
         }
         data
     }
 
-    pub fn set_tls(&mut self, tls: &Tls) {
+    pub fn set_tls(&mut self, tls: &TlsSettings) {
         self.tree.set(TLS_MIN_VERSION, tls.min_version.as_str());
         self.tree.set(TLS_CIPHER_SUITES, tls.cipher_list());
     }
@@ -95,9 +101,9 @@ impl Data {
         distinct(keys.filter(differs).map(str::to_owned))
     }
 
-    fn take_rendered_tls(&mut self, objects: &[Object]) {
-        let conf_of = |role| kubelet::conf_in(objects, &format!("01-{role}-kubelet"), self.release).ok();
-        let Some(conf) = OPERATORS_POOLS.into_iter().find_map(conf_of) else { return };
+    fn take_rendered_tls(&mut self, objects: &[KubeObject]) {
+        let conf_of = |role| kubelet::read_conf_from_config(objects, &format!("01-{role}-kubelet"), self.release).ok();
+        let Some(conf) = TEMPLATED_POOLS.into_iter().find_map(conf_of) else { return };
         if !conf.at(TLS_MIN_VERSION).is_null() {
             self.tree.set(TLS_MIN_VERSION, conf.at(TLS_MIN_VERSION).clone());
             self.tree.set(TLS_CIPHER_SUITES, conf.at(TLS_CIPHER_SUITES).clone());
@@ -106,100 +112,101 @@ impl Data {
 }
 
 /// That of the Secret `openshift-config/pull-secret`, unless it is redacted.
-pub fn given_pull_secret(objects: &[Object]) -> Option<String> {
+pub fn given_pull_secret(objects: &[KubeObject]) -> Option<String> {
     let is_it =
-        |secret: &&Object| secret.name() == GLOBAL_PULL_SECRET && matches!(secret.namespace(), USER_NAMESPACE | "");
-    objects.of_kind(Kind::Secret).rev().filter(is_it).find_map(|secret| {
+        |secret: &&KubeObject| secret.name() == GLOBAL_PULL_SECRET && matches!(secret.namespace(), USER_NAMESPACE | "");
+    objects.with_kind(ObjectKind::Secret).rev().filter(is_it).find_map(|secret| {
         let plain = secret.tree.get("stringData").get(PULL_SECRET_KEY).as_str().map(str::to_owned);
-        let text = plain.or_else(|| payload::base64_text(secret.tree.get("data").get(PULL_SECRET_KEY).text()))?;
+        let text =
+            plain.or_else(|| resource::decode_base64_text(secret.tree.get("data").get(PULL_SECRET_KEY).text()))?;
         json::parse(&text).ok().map(|_| json::compact(&text))
     })
 }
 
-fn rendered_pull_secret(objects: &[Object]) -> Option<String> {
-    OPERATORS_POOLS.into_iter().find_map(|role| {
-        let config = objects.named(Kind::MachineConfig, &format!("00-{role}"))?;
-        let text = payload::text_of(Ignition::of_spec(config.spec()).file(paths::PULL_SECRET)?)?;
+fn rendered_pull_secret(objects: &[KubeObject]) -> Option<String> {
+    TEMPLATED_POOLS.into_iter().find_map(|role| {
+        let config = objects.find_named(ObjectKind::MachineConfig, &format!("00-{role}"))?;
+        let text = resource::decode_file_text(IgnitionConfig::from_spec(config.spec()).file(paths::PULL_SECRET)?)?;
         Some(text.trim_end().to_owned())
     })
 }
 
 /// One look at the data, and what was seen.
 #[derive(Clone, Debug)]
-pub(super) struct Read {
+pub(super) struct FieldRead {
     pub route: String,
-    seen: Seen,
+    seen: SeenValue,
     /// The values that a function tells apart.
     pub literals: &'static [&'static str],
 }
 
 #[derive(Clone, Debug)]
-enum Seen {
+enum SeenValue {
     Presence(bool),
-    Value(Tree),
+    Value(JsonTree),
 }
 
-impl Read {
-    pub fn holds_for(&self, data: &Data) -> bool {
+impl FieldRead {
+    pub fn holds_for(&self, data: &TemplateData) -> bool {
         match &self.seen {
-            Seen::Presence(was_there) => data.tree.at(&self.route).is_null() != *was_there,
-            Seen::Value(seen) => data.tree.at(&self.route) == seen,
+            SeenValue::Presence(was_there) => data.tree.at(&self.route).is_null() != *was_there,
+            SeenValue::Value(seen) => data.tree.at(&self.route) == seen,
         }
     }
 }
 
 /// Templates reach the data only through this, so that the same reads are sure to give the same text.
-pub(super) struct Reader<'a> {
-    tree: &'a Tree,
+pub(super) struct TemplateDataReader<'a> {
+    tree: &'a JsonTree,
     pub release: Release,
-    pub reads: Vec<Read>,
+    pub reads: Vec<FieldRead>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(data: &'a Data) -> Self {
+impl<'a> TemplateDataReader<'a> {
+    pub fn new(data: &'a TemplateData) -> Self {
         Self { tree: &data.tree, release: data.release, reads: Vec::new() }
     }
 
-    fn note(&mut self, route: &str, seen: Seen, literals: &'static [&'static str]) {
-        let is_same = |read: &Read| {
+    fn note(&mut self, route: &str, seen: SeenValue, literals: &'static [&'static str]) {
+        let is_same = |read: &FieldRead| {
             read.route == route
                 && read.literals == literals
                 && std::mem::discriminant(&read.seen) == std::mem::discriminant(&seen)
         };
         if !self.reads.iter().any(is_same) {
-            self.reads.push(Read { route: route.to_owned(), seen, literals });
+            self.reads.push(FieldRead { route: route.to_owned(), seen, literals });
         }
     }
 
-    pub fn get(&mut self, route: &str) -> &'a Tree {
+    pub fn get(&mut self, route: &str) -> &'a JsonTree {
         self.choice(route, &[])
     }
 
     /// A field of which the caller tells `literals` apart.
-    pub fn choice(&mut self, route: &str, literals: &'static [&'static str]) -> &'a Tree {
+    pub fn choice(&mut self, route: &str, literals: &'static [&'static str]) -> &'a JsonTree {
         let tree = self.tree.at(route);
-        self.note(route, Seen::Value(tree.clone()), literals);
+        self.note(route, SeenValue::Value(tree.clone()), literals);
         tree
     }
 
     pub fn has(&mut self, route: &str) -> bool {
         let is_there = !self.tree.at(route).is_null();
-        self.note(route, Seen::Presence(is_there), &[]);
+        self.note(route, SeenValue::Presence(is_there), &[]);
         is_there
     }
 
     /// Whether one of these gates is on. They are asked in order, and one that the status does not list is fatal.
-    pub fn any_gate(&mut self, names: &[&str]) -> Result<bool, Failure> {
+    pub fn any_gate(&mut self, names: &[&str]) -> Result<bool, TemplateError> {
         if !self.has(GATES) {
-            return Err(Failure::lacking(
+            return Err(TemplateError::missing_input(
                 "needs the FeatureGate named cluster, with this version's gates in its status",
             ));
         }
         for name in names {
             match self.get(&format!("{GATES}.{name}")).as_bool() {
                 Some(true) => return Ok(true),
-                None if self.release.has(Feature::GATES_FROM_STATUS) => {
-                    return Err(Failure::refused(format!("the FeatureGate's status does not list {name}")));
+                None if self.release.has(ReleaseFeature::GATES_FROM_STATUS) => {
+                    return Err(TemplateError::invalid_data(format!("the FeatureGate's status does not list {name}")));
                 }
                 _ => {}
             }

@@ -2,62 +2,62 @@
 
 use std::sync::Arc;
 
-use crate::generate::made::Obstacle;
-use crate::model::limits::Limit;
-use crate::model::object::{Object, Origin};
-use crate::render::refusal::{Fault, Ground};
+use crate::generate::config::GenerateError;
+use crate::model::limits::InputLimit;
+use crate::model::object::{InputOrigin, KubeObject};
+use crate::render::refusal::{FieldFault, RefusalKind};
 
 /// What is at fault when a template fails. Only a fault in the data is one that the real operator would meet too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Blame {
+pub enum TemplateErrorKind {
     /// The operator fails on this data too.
-    Data,
+    InvalidData,
     /// The template is malformed, passes a limit, or uses more of the language than we run.
-    Template,
+    UnsupportedTemplate,
     /// The template reads something that no input holds, or that this release does not have.
-    Lack,
+    MissingInput,
 }
 
 /// Why the templates give no configs, with the template and the line at which that showed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{origin}: {cause}")]
-pub struct Failure {
-    pub origin: Origin,
+pub struct TemplateError {
+    pub origin: InputOrigin,
     pub cause: String,
-    pub blame: Blame,
+    pub kind: TemplateErrorKind,
 }
 
-impl Failure {
-    fn new(blame: Blame, cause: impl Into<String>) -> Self {
-        Self { origin: Origin::default(), cause: cause.into(), blame }
+impl TemplateError {
+    fn new(blame: TemplateErrorKind, cause: impl Into<String>) -> Self {
+        Self { origin: InputOrigin::default(), cause: cause.into(), kind: blame }
     }
 
-    pub(super) fn refused(cause: impl Into<String>) -> Self {
-        Self::new(Blame::Data, cause)
+    pub(super) fn invalid_data(cause: impl Into<String>) -> Self {
+        Self::new(TemplateErrorKind::InvalidData, cause)
     }
 
     pub(super) fn unsupported(cause: impl Into<String>) -> Self {
-        Self::new(Blame::Template, cause)
+        Self::new(TemplateErrorKind::UnsupportedTemplate, cause)
     }
 
-    pub(super) fn lacking(cause: impl Into<String>) -> Self {
-        Self::new(Blame::Lack, cause)
+    pub(super) fn missing_input(cause: impl Into<String>) -> Self {
+        Self::new(TemplateErrorKind::MissingInput, cause)
     }
 
     /// Converts this into the generators' common error. A fault in the data becomes a refusal of `culprit`, which is
     /// the ControllerConfig or the edit that changed it.
-    pub fn obstacle(&self, culprit: &Object) -> Obstacle {
-        if self.blame == Blame::Data {
-            Fault::new(Ground::Template, "spec", 0, format!("the template controller fails at {self}"))
-                .of(culprit)
+    pub fn blame_on(&self, culprit: &KubeObject) -> GenerateError {
+        if self.kind == TemplateErrorKind::InvalidData {
+            FieldFault::new(RefusalKind::Template, "spec", 0, format!("the template controller fails at {self}"))
+                .in_object(culprit)
                 .into()
         } else {
-            Obstacle::Lacking(self.to_string())
+            GenerateError::Lacking(self.to_string())
         }
     }
 
     /// Sets the line, unless an inner expression has already set it.
-    pub(super) fn on(mut self, line: u32) -> Self {
+    pub(super) fn on_line(mut self, line: u32) -> Self {
         if self.origin.line == 0 {
             self.origin.line = line;
         }
@@ -70,8 +70,8 @@ impl Failure {
     }
 }
 
-impl From<Limit> for Failure {
-    fn from(limit: Limit) -> Self {
+impl From<InputLimit> for TemplateError {
+    fn from(limit: InputLimit) -> Self {
         Self::unsupported(limit.to_string())
     }
 }

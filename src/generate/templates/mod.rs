@@ -18,22 +18,22 @@ mod vector_tests;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
-pub use data::Data;
-pub use failure::{Blame, Failure};
-pub use fragment::block_source;
-use language::Program;
-pub use rendering::{Reads, Rendering};
+pub use data::TemplateData;
+pub use failure::{TemplateError, TemplateErrorKind};
+pub use fragment::source_of_block_text;
+use language::ParsedTemplate;
+pub use rendering::{RenderedTemplates, TemplateReads};
 
 const KINDS: [&str; 3] = ["files", "units", "extensions"];
 
 /// A tree of `common/<layer>/<kind>/…` and `<role>/<name>/<layer>/<kind>/…`. Copies share it.
 #[derive(Clone, Debug)]
-pub struct Templates {
+pub struct OperatorTemplates {
     /// Where it came from, for messages.
     pub label: Arc<str>,
     /// The commit that it was read at, if it came from a git repository.
     pub commit: Option<String>,
-    files: Arc<Vec<Template>>,
+    files: Arc<Vec<TemplateFile>>,
     /// The files of each `<kind>` folder, in the order of the operator's walk.
     folders: Arc<HashMap<String, Vec<usize>>>,
     /// The names of each role's configs.
@@ -41,25 +41,25 @@ pub struct Templates {
 }
 
 #[derive(Debug)]
-struct Template {
+struct TemplateFile {
     /// For messages.
     file: Arc<str>,
     /// The base name, by which a later layer overrides it.
     name: String,
     bytes: Vec<u8>,
     /// Parsed when it is first read, since the operator never sees a mistake in another platform's layer.
-    program: OnceLock<Result<Program, Failure>>,
+    program: OnceLock<Result<ParsedTemplate, TemplateError>>,
 }
 
-impl Template {
-    fn program(&self) -> Result<&Program, Failure> {
+impl TemplateFile {
+    fn program(&self) -> Result<&ParsedTemplate, TemplateError> {
         let parse =
-            || language::parse(str::from_utf8(&self.bytes).map_err(|_| Failure::unsupported("not UTF-8 text"))?);
-        self.program.get_or_init(parse).as_ref().map_err(Failure::clone)
+            || language::parse(str::from_utf8(&self.bytes).map_err(|_| TemplateError::unsupported("not UTF-8 text"))?);
+        self.program.get_or_init(parse).as_ref().map_err(TemplateError::clone)
     }
 }
 
-impl Templates {
+impl OperatorTemplates {
     /// From paths below the tree's root. A folder's path ends in a slash, and matters only if the folder is empty.
     pub fn new(label: &str, mut entries: Vec<(String, Vec<u8>)>) -> Self {
         entries.sort_by(|a, b| a.0.split('/').cmp(b.0.split('/')));
@@ -81,7 +81,7 @@ impl Templates {
             {
                 folders.entry(folder.join("/")).or_default().push(files.len());
                 let file = format!("{label}/{path}").into();
-                files.push(Template { file, name: (*name).to_owned(), bytes, program: OnceLock::new() });
+                files.push(TemplateFile { file, name: (*name).to_owned(), bytes, program: OnceLock::new() });
             }
         }
         Self { label: label.into(), commit: None, files: files.into(), folders: folders.into(), roles: roles.into() }

@@ -6,25 +6,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
-use super::data::{Data, Read, Reader};
-use super::failure::Failure;
-use super::fragment::Part;
-use super::platform::Platform;
-use super::{Template, Templates, fields, language};
+use super::data::{FieldRead, TemplateData, TemplateDataReader};
+use super::failure::TemplateError;
+use super::fragment::FragmentKind;
+use super::platform::PlatformReader;
+use super::{OperatorTemplates, TemplateFile, fields, language};
+use crate::generate::config::GeneratedConfig;
 use crate::generate::kubelet::node::CGROUP_V1_ARGUMENTS;
-use crate::generate::made::Made;
 use crate::model::limits::TEMPLATE_BYTES;
-use crate::model::release::{Feature, Release};
-use crate::model::target::Target;
-use crate::model::tree::Tree;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::target::ConfigTarget;
+use crate::model::tree::JsonTree;
 
 /// The routes in [`Data::tree`] that templates read, each with the literal values that they compare it with.
-pub type Reads = BTreeMap<String, BTreeSet<String>>;
+pub type TemplateReads = BTreeMap<String, BTreeSet<String>>;
 
 /// One run of one template: what it read, and what it gave.
 #[derive(Debug)]
 struct TemplateRun {
-    reads: Vec<Read>,
+    reads: Vec<FieldRead>,
     output: Arc<TemplateOutput>,
 }
 
@@ -33,7 +33,7 @@ struct TemplateRun {
 struct TemplateOutput {
     text: String,
     /// The Ignition entry that the text describes. It is parsed only if no later layer overrides the template.
-    entry: OnceLock<Result<Tree, Failure>>,
+    entry: OnceLock<Result<JsonTree, TemplateError>>,
 }
 
 /// A template whose entry is in one of the configs.
@@ -41,7 +41,7 @@ struct TemplateOutput {
 struct UsedTemplate {
     /// Its position among the templates' files.
     index: usize,
-    kind: Part,
+    kind: FragmentKind,
 }
 
 /// The template that is left for one base name after all layers have been applied.
@@ -52,9 +52,9 @@ struct WinningTemplate {
 
 /// The configs that the templates give, with what is needed to make them again quickly.
 #[derive(Clone, Debug)]
-pub struct Rendering {
-    pub configs: Vec<Made>,
-    templates: Templates,
+pub struct RenderedTemplates {
+    pub configs: Vec<GeneratedConfig>,
+    templates: OperatorTemplates,
     role: Option<String>,
     release: Release,
     /// Each template's run, by its index, or `None` if no layer in use holds it.
@@ -62,26 +62,26 @@ pub struct Rendering {
     /// The templates whose entries are in the configs.
     used: Vec<UsedTemplate>,
     /// What the controller itself read, to choose the layers and the OS image.
-    controller_reads: Vec<Read>,
+    controller_reads: Vec<FieldRead>,
 }
 
-impl Templates {
+impl OperatorTemplates {
     /// Makes the configs of `role`, or of all roles if it is `None`.
-    pub fn render(&self, data: &Data, role: Option<&str>) -> Result<Rendering, Failure> {
+    pub fn render(&self, data: &TemplateData, role: Option<&str>) -> Result<RenderedTemplates, TemplateError> {
         TemplateController::render(self, data, role, &[])
     }
 }
 
-impl Rendering {
+impl RenderedTemplates {
     /// Makes the configs for other `data`. Only the templates that read a changed value are run, and all other entries
     /// are shared with `self`.
-    pub fn again(&self, data: &Data) -> Result<Self, Failure> {
+    pub fn render_again(&self, data: &TemplateData) -> Result<Self, TemplateError> {
         let earlier = if data.release == self.release { self.runs.as_slice() } else { &[] };
         TemplateController::render(&self.templates, data, self.role.as_deref(), earlier)
     }
 
     /// Returns all that was read, absent fields included. A change anywhere else cannot change the configs.
-    pub fn reads(&self) -> Reads {
+    pub fn reads(&self) -> TemplateReads {
         let mut reads = self.reads_by(0..self.runs.len());
         for read in &self.controller_reads {
             record_read(&mut reads, read);
@@ -90,25 +90,25 @@ impl Rendering {
     }
 
     /// Returns what the templates of one file or unit read.
-    pub fn reads_of(&self, target: &Target) -> Reads {
+    pub fn reads_for_target(&self, target: &ConfigTarget) -> TemplateReads {
         let makers = self.used.iter().filter(|template| self.gives_target(template, target));
         self.reads_by(makers.map(|template| template.index))
     }
 
     /// Whether `template` gave the entry for the file or unit `target`.
-    fn gives_target(&self, template: &UsedTemplate, target: &Target) -> bool {
+    fn gives_target(&self, template: &UsedTemplate, target: &ConfigTarget) -> bool {
         let key = match (target, template.kind) {
-            (Target::Path(key), Part::Files) | (Target::Unit(key), Part::Units) => key,
+            (ConfigTarget::Path(key), FragmentKind::Files) | (ConfigTarget::Unit(key), FragmentKind::Units) => key,
             _ => return false,
         };
         let Some(run) = &self.runs[template.index] else { return false };
         let Some(Ok(entry)) = run.output.entry.get() else { return false };
-        template.kind.key(entry) == key
+        template.kind.entry_key(entry) == key
     }
 
     /// Returns what the templates with these indices read, with the strings that their `eq` and `ne` compare it with.
-    fn reads_by(&self, indices: impl Iterator<Item = usize>) -> Reads {
-        let mut reads = Reads::new();
+    fn reads_by(&self, indices: impl Iterator<Item = usize>) -> TemplateReads {
+        let mut reads = TemplateReads::new();
         for index in indices {
             let Some(run) = &self.runs[index] else { continue };
             for read in &run.reads {
@@ -126,30 +126,30 @@ impl Rendering {
     }
 }
 
-fn record_read(reads: &mut Reads, read: &Read) {
+fn record_read(reads: &mut TemplateReads, read: &FieldRead) {
     reads.entry(read.route.clone()).or_default().extend(read.literals.iter().map(|literal| (*literal).to_owned()));
 }
 
 /// Returns the `osImageURL` that this release's controller puts into the template configs.
-fn os_image<'data>(reader: &mut Reader<'data>) -> &'data str {
-    if !reader.release.has(Feature::TEMPLATES_SET_OS_IMAGE) {
+fn os_image<'data>(reader: &mut TemplateDataReader<'data>) -> &'data str {
+    if !reader.release.has(ReleaseFeature::TEMPLATES_SET_OS_IMAGE) {
         return "";
     }
-    let key = if reader.release.has(Feature::EXTENSIONS_IMAGE) { "baseOSContainerImage" } else { "osImageURL" };
+    let key = if reader.release.has(ReleaseFeature::EXTENSIONS_IMAGE) { "baseOSContainerImage" } else { "osImageURL" };
     reader.get(key).text()
 }
 
 /// Whether the controller ignores a template that gave `text`, so that an earlier layer's template stays.
 fn is_skipped_output(text: &str, release: Release) -> bool {
-    let is_skipped_as_empty = release.has(Feature::SKIPS_EMPTY_TEMPLATE_OUTPUT) && text.is_empty();
-    let is_skipped_as_blank = release.has(Feature::SKIPS_BLANK_TEMPLATE_OUTPUT) && text.trim().is_empty();
+    let is_skipped_as_empty = release.has(ReleaseFeature::SKIPS_EMPTY_TEMPLATE_OUTPUT) && text.is_empty();
+    let is_skipped_as_blank = release.has(ReleaseFeature::SKIPS_BLANK_TEMPLATE_OUTPUT) && text.trim().is_empty();
     is_skipped_as_empty || is_skipped_as_blank
 }
 
 /// The state of one rendering of the templates.
 struct TemplateController<'a> {
-    templates: &'a Templates,
-    data: &'a Data,
+    templates: &'a OperatorTemplates,
+    data: &'a TemplateData,
     /// The runs of an earlier rendering, which are reused where their reads still hold.
     earlier: &'a [Option<Arc<TemplateRun>>],
     runs: Vec<Option<Arc<TemplateRun>>>,
@@ -160,20 +160,20 @@ struct TemplateController<'a> {
 
 impl<'a> TemplateController<'a> {
     fn render(
-        templates: &'a Templates,
-        data: &'a Data,
+        templates: &'a OperatorTemplates,
+        data: &'a TemplateData,
         only_role: Option<&str>,
         earlier: &'a [Option<Arc<TemplateRun>>],
-    ) -> Result<Rendering, Failure> {
+    ) -> Result<RenderedTemplates, TemplateError> {
         let release = data.release;
-        if !release.has(Feature::TEMPLATE_CONTROLLER) {
+        if !release.has(ReleaseFeature::TEMPLATE_CONTROLLER) {
             let cause = format!("the template controller of release {release} is not simulated");
-            return Err(Failure::lacking(cause).in_file(&templates.label));
+            return Err(TemplateError::missing_input(cause).in_file(&templates.label));
         }
-        let mut reader = Reader::new(data);
-        let mut platform = Platform::of(&mut reader);
+        let mut reader = TemplateDataReader::new(data);
+        let mut platform = PlatformReader::new(&mut reader);
         let layers = platform.layers().map_err(|failure| failure.in_file(&templates.label))?;
-        let skips_arbiter = release.has(Feature::TWO_NODE_TOPOLOGIES) && !platform.has_arbiter();
+        let skips_arbiter = release.has(ReleaseFeature::TWO_NODE_TOPOLOGIES) && !platform.has_arbiter();
         let image = os_image(&mut reader);
         let runs = vec![None; templates.files.len()];
         let mut controller = Self { templates, data, earlier, runs, used: Vec::new(), bytes_left: TEMPLATE_BYTES };
@@ -200,7 +200,7 @@ impl<'a> TemplateController<'a> {
         let role = only_role.map(str::to_owned);
         used.sort_by_key(|template| template.index);
         used.dedup();
-        Ok(Rendering {
+        Ok(RenderedTemplates {
             configs,
             templates: templates.clone(),
             role,
@@ -212,30 +212,32 @@ impl<'a> TemplateController<'a> {
     }
 
     /// Makes one config from the templates in `folders`, of which later ones override earlier ones.
-    fn build_config(&mut self, name: &str, role: &str, folders: &[String]) -> Result<Made, Failure> {
+    fn build_config(&mut self, name: &str, role: &str, folders: &[String]) -> Result<GeneratedConfig, TemplateError> {
         let release = self.data.release;
-        let mut config = Made::new(name.to_owned(), role, [], release);
-        for kind in [Part::Files, Part::Units] {
+        let mut config = GeneratedConfig::new(name.to_owned(), role, [], release);
+        for kind in [FragmentKind::Files, FragmentKind::Units] {
             let winners = self.select_templates(folders, kind.folder())?;
             let mut entries = Vec::new();
             for WinningTemplate { index, run } in winners.values() {
-                let entry = run.output.entry.get_or_init(|| kind.entry(&run.output.text));
+                let entry = run.output.entry.get_or_init(|| kind.parse_entry(&run.output.text));
                 entries.push(
                     entry.as_ref().map_err(|failure| failure.clone().in_file(&self.templates.files[*index].file))?,
                 );
                 self.used.push(UsedTemplate { index: *index, kind });
             }
             if !entries.is_empty() {
-                config.spec.set_at(&format!("config.{}", kind.route()), kind.fold(&entries, release));
+                config.spec.set_at(&format!("config.{}", kind.route()), kind.merge_duplicates(&entries, release));
             }
         }
-        if release.has(Feature::TEMPLATE_EXTENSIONS) {
+        if release.has(ReleaseFeature::TEMPLATE_EXTENSIONS) {
             let extensions = self.select_templates(folders, "extensions")?;
             if !extensions.is_empty() {
-                config.spec.set("extensions", Tree::list(extensions.into_keys().map(Tree::from)));
+                config.spec.set("extensions", JsonTree::list(extensions.into_keys().map(JsonTree::from)));
             }
         }
-        if release.has(Feature::CGROUP_V1_BY_DEFAULT) && matches!(name, "01-master-kubelet" | "01-worker-kubelet") {
+        if release.has(ReleaseFeature::CGROUP_V1_BY_DEFAULT)
+            && matches!(name, "01-master-kubelet" | "01-worker-kubelet")
+        {
             config = config.with_arguments(&CGROUP_V1_ARGUMENTS);
         }
         Ok(config)
@@ -247,7 +249,7 @@ impl<'a> TemplateController<'a> {
         &mut self,
         folders: &[String],
         kind: &str,
-    ) -> Result<BTreeMap<&'a str, WinningTemplate>, Failure> {
+    ) -> Result<BTreeMap<&'a str, WinningTemplate>, TemplateError> {
         let templates = self.templates;
         let mut winners = BTreeMap::new();
         for &index in folders.iter().filter_map(|folder| templates.folders.get(&format!("{folder}/{kind}"))).flatten() {
@@ -265,7 +267,7 @@ impl<'a> TemplateController<'a> {
     }
 
     /// Returns the template's run for the current data. It runs the template only if no run so far will do.
-    fn run_or_reuse(&mut self, index: usize, template: &Template) -> Result<Arc<TemplateRun>, Failure> {
+    fn run_or_reuse(&mut self, index: usize, template: &TemplateFile) -> Result<Arc<TemplateRun>, TemplateError> {
         if let Some(run) = &self.runs[index] {
             return Ok(run.clone());
         }
@@ -273,7 +275,7 @@ impl<'a> TemplateController<'a> {
         let run = match earlier {
             Some(run) if run.reads.iter().all(|read| read.holds_for(self.data)) => run.clone(),
             _ => {
-                let mut reader = Reader::new(self.data);
+                let mut reader = TemplateDataReader::new(self.data);
                 let text = language::run(template.program()?, &mut reader, &mut self.bytes_left)?;
                 let output = match earlier {
                     Some(run) if run.output.text == text => run.output.clone(),

@@ -2,13 +2,13 @@
 
 use proptest::prelude::*;
 
-use super::failure::Blame;
+use super::failure::TemplateErrorKind;
 use super::*;
-use crate::content::payload;
-use crate::model::ignition::Ignition;
+use crate::content::resource;
+use crate::model::ignition::IgnitionConfig;
 use crate::model::release::Release;
-use crate::model::target::Target;
-use crate::model::tree::Tree;
+use crate::model::target::ConfigTarget;
+use crate::model::tree::JsonTree;
 use crate::render::renderer::Renderer;
 use crate::testing::{seeded, tree};
 
@@ -22,21 +22,24 @@ infra:
     apiServerInternalURI: https://[fd00::1]
     platformStatus: {type: BareMetal, baremetal: {ingressIPs: [a, b]}}";
 
-fn sample_data(release: &str) -> Data {
-    Data::of(&tree(SPEC), &[], Release::named(release), None, Renderer::Bootstrap)
+fn sample_data(release: &str) -> TemplateData {
+    TemplateData::new(&tree(SPEC), &[], Release::named(release), None, Renderer::Bootstrap)
 }
 
-fn run_template(text: &str) -> Result<String, Failure> {
-    language::run(&language::parse(text)?, &mut data::Reader::new(&sample_data("4.18")), &mut (1 << 20))
+fn run_template(text: &str) -> Result<String, TemplateError> {
+    language::run(&language::parse(text)?, &mut data::TemplateDataReader::new(&sample_data("4.18")), &mut (1 << 20))
 }
 
-fn templates(files: &[(&str, &str)]) -> Templates {
-    Templates::new("t", files.iter().map(|(path, text)| ((*path).to_owned(), text.as_bytes().to_vec())).collect())
+fn templates(files: &[(&str, &str)]) -> OperatorTemplates {
+    OperatorTemplates::new(
+        "t",
+        files.iter().map(|(path, text)| ((*path).to_owned(), text.as_bytes().to_vec())).collect(),
+    )
 }
 
-fn paths_and_texts(rendering: &Rendering, index: usize) -> Vec<String> {
-    let files = Ignition::of_spec(&rendering.configs[index].spec).files();
-    files.map(|file| format!("{}={}", file.path(), payload::text_of(file).unwrap())).collect()
+fn paths_and_texts(rendering: &RenderedTemplates, index: usize) -> Vec<String> {
+    let files = IgnitionConfig::from_spec(&rendering.configs[index].spec).files();
+    files.map(|file| format!("{}={}", file.path(), resource::decode_file_text(file).unwrap())).collect()
 }
 
 #[test]
@@ -62,20 +65,20 @@ fn the_language_is_gos() {
 #[test]
 fn a_failure_has_its_line_and_its_blame() {
     for (template, blame, cause) in [
-        ("{{ with .Proxy }}{{ end }}", Blame::Template, "\"with\""),
-        ("{{ if false }}{{ printf \"\" }}{{ end }}", Blame::Template, "\"printf\""),
-        ("{{ $x := 1 }}", Blame::Template, "assignment"),
-        ("{{ if false }}{{ cloudConfigFlag . }}{{ end }}", Blame::Lack, "4.18 has no function"),
-        ("{{ if true }}\n\n", Blame::Template, "no end"),
-        ("{{ end }}", Blame::Template, "closes nothing"),
-        ("{{ 010 }}", Blame::Template, "\"010\""),
-        ("{{ .networkType }}", Blame::Lack, "unknown"),
-        ("{{ .Proxy.NoProxy }}", Blame::Data, "proxy is not set"),
-        ("{{ index (onPremPlatformIngressIPs .) 2 }}", Blame::Data, "entry 2"),
-        ("{{ .PullSecret }}", Blame::Lack, "pull secret"),
+        ("{{ with .Proxy }}{{ end }}", TemplateErrorKind::UnsupportedTemplate, "\"with\""),
+        ("{{ if false }}{{ printf \"\" }}{{ end }}", TemplateErrorKind::UnsupportedTemplate, "\"printf\""),
+        ("{{ $x := 1 }}", TemplateErrorKind::UnsupportedTemplate, "assignment"),
+        ("{{ if false }}{{ cloudConfigFlag . }}{{ end }}", TemplateErrorKind::MissingInput, "4.18 has no function"),
+        ("{{ if true }}\n\n", TemplateErrorKind::UnsupportedTemplate, "no end"),
+        ("{{ end }}", TemplateErrorKind::UnsupportedTemplate, "closes nothing"),
+        ("{{ 010 }}", TemplateErrorKind::UnsupportedTemplate, "\"010\""),
+        ("{{ .networkType }}", TemplateErrorKind::MissingInput, "unknown"),
+        ("{{ .Proxy.NoProxy }}", TemplateErrorKind::InvalidData, "proxy is not set"),
+        ("{{ index (onPremPlatformIngressIPs .) 2 }}", TemplateErrorKind::InvalidData, "entry 2"),
+        ("{{ .PullSecret }}", TemplateErrorKind::MissingInput, "pull secret"),
     ] {
         let failure = run_template(&format!("{{{{`\n`}}}}\n{template}")).unwrap_err();
-        assert!(failure.origin.line == 3 && failure.blame == blame && failure.cause.contains(cause), "{failure:?}");
+        assert!(failure.origin.line == 3 && failure.kind == blame && failure.cause.contains(cause), "{failure:?}");
     }
 }
 
@@ -114,7 +117,7 @@ fn later_layers_override_delete_or_leave() {
     assert!(paths_and_texts(&rendering, 1).is_empty());
     let units = rendering.configs[1].spec.at("config.systemd.units").to_json();
     assert_eq!(units, r#"[{"dropins":[{"name":"2.conf"}],"enabled":true,"name":"k.service"}]"#);
-    assert_eq!(tree.render(&sample_data("4.7"), None).unwrap_err().blame, Blame::Lack);
+    assert_eq!(tree.render(&sample_data("4.7"), None).unwrap_err().kind, TemplateErrorKind::MissingInput);
 }
 
 #[test]
@@ -127,14 +130,15 @@ fn only_the_readers_of_a_changed_field_run_again() {
     let route = "infra.status.platformStatus.baremetal.loadBalancer.type";
     let base = tree.render(&data, Some("worker")).unwrap();
     assert_eq!(
-        base.reads_of(&Target::Path("/a".into())),
-        Reads::from([("networkType".into(), ["Kuryr".into()].into())])
+        base.reads_for_target(&ConfigTarget::Path("/a".into())),
+        TemplateReads::from([("networkType".into(), ["Kuryr".into()].into())])
     );
     assert!(base.reads()[route].contains("UserManaged"));
     data.tree.set_at(route, "UserManaged");
-    let next = base.again(&data).unwrap();
+    let next = base.render_again(&data).unwrap();
     assert_eq!(paths_and_texts(&next, 0), ["/a=xfalse", "/b=xfalse"]);
-    let first = |rendering: &Rendering| rendering.configs[0].spec.at("config.storage.files").items()[0].address();
+    let first =
+        |rendering: &RenderedTemplates| rendering.configs[0].spec.at("config.storage.files").items()[0].address();
     assert_eq!(first(&base), first(&next));
 }
 
@@ -143,8 +147,8 @@ fn old_releases_have_single_addresses_and_cloud_providers_of_their_own() {
     let text = "{{ cloudProvider . }} {{ cloudConfigFlag . }} {{ onPremPlatformIngressIP . }} {{ onPremPlatformKeepalivedEnableUnicast . }}";
     let mut data = sample_data("4.8");
     data.tree.set_at("infra.status.platformStatus", tree("{type: VSphere, vsphere: {ingressIP: one}}"));
-    data.tree.set("cloudProviderConfig", Tree::from("x"));
-    let given = language::run(&language::parse(text).unwrap(), &mut data::Reader::new(&data), &mut 999);
+    data.tree.set("cloudProviderConfig", JsonTree::from("x"));
+    let given = language::run(&language::parse(text).unwrap(), &mut data::TemplateDataReader::new(&data), &mut 999);
     assert_eq!(given.unwrap(), "vsphere --cloud-config=/etc/kubernetes/cloud.conf one no");
 }
 

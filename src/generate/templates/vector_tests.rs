@@ -1,37 +1,39 @@
 //! Compares the simulated template controller with answers that were recorded from the real operator.
 
 use super::load::load;
-use super::{Data, Templates};
-use crate::generate::made::Made;
+use super::{OperatorTemplates, TemplateData};
+use crate::generate::config::GeneratedConfig;
 use crate::generate::vector_tests::{answers, generated, read};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::Release;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 use crate::render::renderer::Renderer;
 use crate::testing::objects;
 
-fn pull_secret() -> Object {
-    let mut secret = Object::made(Kind::Secret, "pull-secret", Tree::default(), "");
+fn pull_secret() -> KubeObject {
+    let mut secret = KubeObject::synthesize(ObjectKind::Secret, "pull-secret", JsonTree::default(), "");
     secret.tree.set_at("metadata.namespace", "openshift-config");
     secret.tree.set(
         "stringData",
-        Tree::map([(".dockerconfigjson", read(generated("templates/configs/pull-secret.json")).into())]),
+        JsonTree::map([(".dockerconfigjson", read(generated("templates/configs/pull-secret.json")).into())]),
     );
     secret
 }
 
-fn load_data(config: &str, release: &str) -> Data {
+fn load_data(config: &str, release: &str) -> TemplateData {
     let mut all = objects(&read(generated(&format!("generators/base/{release}/featuregate.yaml"))));
     all.extend(objects(&read(generated(&format!("templates/configs/{config}.yaml")))));
     all.push(pull_secret());
-    let spec = all.last_of(Kind::ControllerConfig).unwrap().spec();
-    Data::of(spec, &all, Release::named(release), None, Renderer::Bootstrap)
+    let spec = all.last_with_kind(ObjectKind::ControllerConfig).unwrap().spec();
+    TemplateData::new(spec, &all, Release::named(release), None, Renderer::Bootstrap)
 }
 
-fn configs_by_name(configs: &[Made]) -> Tree {
-    let entry = |config: &Made| Tree::map([("role", config.role.as_str().into()), ("spec", config.spec.clone())]);
-    Tree::map(configs.iter().map(|config| (config.name.as_str(), entry(config))))
+fn configs_by_name(configs: &[GeneratedConfig]) -> JsonTree {
+    let entry = |config: &GeneratedConfig| {
+        JsonTree::map([("role", config.role.as_str().into()), ("spec", config.spec.clone())])
+    };
+    JsonTree::map(configs.iter().map(|config| (config.name.as_str(), entry(config))))
 }
 
 #[test]
@@ -39,7 +41,7 @@ fn configs_by_name(configs: &[Made]) -> Tree {
 fn the_template_configs_are_the_operators() {
     let mut wrong = Vec::new();
     for (case, release, answer) in answers("templates") {
-        let templates: Templates = load(&case, None).unwrap().unwrap();
+        let templates: OperatorTemplates = load(&case, None).unwrap().unwrap();
         let mut earlier = None;
         for (config, expected) in answer.entries() {
             let data = load_data(config, &release);
@@ -49,7 +51,8 @@ fn the_template_configs_are_the_operators() {
                 let ours = ours.clone().map(|configs| configs.to_json());
                 wrong.push(format!("{} {release} {config}:\n{ours:?}\n{}", case.display(), expected.to_json()));
             }
-            if let Some(again) = earlier.as_ref().map(|earlier: &super::Rendering| earlier.again(&data)) {
+            if let Some(again) = earlier.as_ref().map(|earlier: &super::RenderedTemplates| earlier.render_again(&data))
+            {
                 assert_eq!(
                     again.as_ref().map(|rendering| configs_by_name(&rendering.configs)),
                     ours,

@@ -5,15 +5,15 @@ use std::io::{self, BufRead, Read};
 use flate2::bufread::GzDecoder;
 
 /// A reader of all members in turn. It holds the current member's decoder, or `None` at the end.
-pub struct Members<R>(Option<GzDecoder<R>>);
+pub struct GzipMembers<R>(Option<GzDecoder<R>>);
 
-impl<R: BufRead> Members<R> {
+impl<R: BufRead> GzipMembers<R> {
     pub fn new(source: R) -> Self {
         Self(Some(GzDecoder::new(source)))
     }
 }
 
-impl<R: BufRead> Read for Members<R> {
+impl<R: BufRead> Read for GzipMembers<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while let Some(member) = &mut self.0 {
             let count = member.read(buffer)?;

@@ -3,7 +3,7 @@
 
 use std::io::{self, BufReader, Read};
 
-use super::{Entry, EntryKind, Visit, cut_short, skip_padding, unsupported};
+use super::{ArchiveEntry, ArchiveEntryKind, EntryVisitor, cut_short_error, skip_padding, unsupported_error};
 
 const LONGEST_EXTENDED_HEADER: u64 = 1 << 20;
 
@@ -44,18 +44,18 @@ impl ExtendedHeaders {
         }
     }
 
-    fn into_entry(self, entry: &tar::Entry<'_, impl Read>) -> Entry {
+    fn into_entry(self, entry: &tar::Entry<'_, impl Read>) -> ArchiveEntry {
         let target = || self.target.unwrap_or_else(|| decode_name(&entry.link_name_bytes().unwrap_or_default()));
         let kind = match entry.header().entry_type() {
-            _ if self.sparse_path.is_some() => EntryKind::Other,
-            tar::EntryType::Regular | tar::EntryType::Continuous => EntryKind::File,
-            tar::EntryType::Directory => EntryKind::Directory,
-            tar::EntryType::Symlink => EntryKind::Symlink(target()),
-            tar::EntryType::Link => EntryKind::HardLink(target()),
-            _ => EntryKind::Other,
+            _ if self.sparse_path.is_some() => ArchiveEntryKind::Other,
+            tar::EntryType::Regular | tar::EntryType::Continuous => ArchiveEntryKind::File,
+            tar::EntryType::Directory => ArchiveEntryKind::Directory,
+            tar::EntryType::Symlink => ArchiveEntryKind::Symlink(target()),
+            tar::EntryType::Link => ArchiveEntryKind::HardLink(target()),
+            _ => ArchiveEntryKind::Other,
         };
         let path = self.sparse_path.or(self.path).unwrap_or_else(|| decode_name(&entry.path_bytes()));
-        Entry { path, kind, mode: entry.header().mode().ok(), size: Some(entry.size()) }
+        ArchiveEntry { path, kind, mode: entry.header().mode().ok(), size: Some(entry.size()) }
     }
 }
 
@@ -63,7 +63,7 @@ fn decode_name(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).trim_end_matches('\0').to_owned()
 }
 
-pub fn each_entry(reader: &mut dyn Read, visit: &mut Visit<'_>) -> io::Result<()> {
+pub fn visit_entries(reader: &mut dyn Read, visit: &mut EntryVisitor<'_>) -> io::Result<()> {
     let mut archive = tar::Archive::new(EndIsErrorReader(&mut *reader));
     let mut extended = ExtendedHeaders::default();
     for entry in archive.entries()?.raw(true) {
@@ -79,7 +79,7 @@ pub fn each_entry(reader: &mut dyn Read, visit: &mut Visit<'_>) -> io::Result<()
     }
     // Reading on lets the decompressor check its checksum. Only padding should be left.
     if skip_padding(&mut BufReader::new(reader.take(LONGEST_EXTENDED_HEADER)))? {
-        return Err(unsupported("more data follows the end of the archive; pass each archive by itself"));
+        return Err(unsupported_error("more data follows the end of the archive; pass each archive by itself"));
     }
     Ok(())
 }
@@ -91,7 +91,7 @@ struct EndIsErrorReader<R>(R);
 impl<R: Read> Read for EndIsErrorReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.0.read(buffer)? {
-            0 if !buffer.is_empty() => Err(cut_short()),
+            0 if !buffer.is_empty() => Err(cut_short_error()),
             count => Ok(count),
         }
     }

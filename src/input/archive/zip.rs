@@ -9,7 +9,7 @@ use std::io::{self, BufRead, Read};
 use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
 
-use super::{Entry, EntryKind, Visit, cut_short};
+use super::{ArchiveEntry, ArchiveEntryKind, EntryVisitor, cut_short_error};
 
 const LOCAL_HEADER: &[u8; 4] = b"PK\x03\x04";
 const CENTRAL_HEADER: &[u8; 4] = b"PK\x01\x02";
@@ -35,24 +35,24 @@ struct ZipLocalHeader {
     is_zip64: bool,
 }
 
-pub fn each_entry(reader: &mut impl BufRead, visit: &mut Visit<'_>) -> io::Result<()> {
+pub fn visit_entries(reader: &mut impl BufRead, visit: &mut EntryVisitor<'_>) -> io::Result<()> {
     let mut signature: [u8; 4] = read_array(reader)?;
     let mut targets = PossibleLinkTargets::new();
     while signature == *LOCAL_HEADER {
         let header = ZipLocalHeader::read(reader)?;
         if header.flags & ENCRYPTED != 0 {
-            return Err(super::unsupported(format!("{} is encrypted; unpack the archive first", header.name)));
+            return Err(super::unsupported_error(format!("{} is encrypted; unpack the archive first", header.name)));
         }
         if ![STORED, DEFLATED].contains(&header.method) {
             let cause = format!("{} is not compressed with deflate; unpack the archive first", header.name);
-            return Err(super::unsupported(cause));
+            return Err(super::unsupported_error(cause));
         }
         signature = header.read_entry(reader, &mut targets, visit)?;
     }
     while signature == *CENTRAL_HEADER {
         if let Some(path) = read_central_record(reader)? {
-            let kind = targets.remove(&path).map_or(EntryKind::Other, EntryKind::Symlink);
-            visit(&Entry { path, kind, mode: None, size: None }, &mut io::empty())?;
+            let kind = targets.remove(&path).map_or(ArchiveEntryKind::Other, ArchiveEntryKind::Symlink);
+            visit(&ArchiveEntry { path, kind, mode: None, size: None }, &mut io::empty())?;
         }
         signature = read_array(reader)?;
     }
@@ -137,7 +137,7 @@ impl ZipLocalHeader {
         &self,
         reader: &mut impl BufRead,
         targets: &mut PossibleLinkTargets,
-        visit: &mut Visit<'_>,
+        visit: &mut EntryVisitor<'_>,
     ) -> io::Result<[u8; 4]> {
         let size_follows = self.flags & SIZE_FOLLOWS != 0;
         let mut packed = reader.by_ref().take(if size_follows { u64::MAX } else { self.packed_size });
@@ -157,9 +157,12 @@ impl ZipLocalHeader {
         if (1..LONGEST_LINK_TARGET).contains(&(head.len() as u64)) && !head.contains(&b'\n') {
             targets.insert(self.name.clone(), String::from_utf8_lossy(&head).into_owned());
         }
-        let kind = if self.name.ends_with('/') { EntryKind::Directory } else { EntryKind::File };
+        let kind = if self.name.ends_with('/') { ArchiveEntryKind::Directory } else { ArchiveEntryKind::File };
         let size = if size_follows { None } else { Some(self.size) };
-        visit(&Entry { path: self.name.clone(), kind, mode: None, size }, &mut head.as_slice().chain(&mut content))?;
+        visit(
+            &ArchiveEntry { path: self.name.clone(), kind, mode: None, size },
+            &mut head.as_slice().chain(&mut content),
+        )?;
         if size_follows {
             io::copy(&mut content, &mut io::sink())?;
         }
@@ -235,7 +238,7 @@ impl<R: BufRead> Read for UpToDescriptor<R> {
         let mut filled = 0;
         while filled < buffer.len() && !self.found {
             while self.held.len() < SIGNATURE_CRC_AND_SIZE {
-                self.held.push(*self.source.fill_buf()?.first().ok_or_else(cut_short)?);
+                self.held.push(*self.source.fill_buf()?.first().ok_or_else(cut_short_error)?);
                 self.source.consume(1);
             }
             self.found = self.held.starts_with(DESCRIPTOR) && self.held.ends_with(&self.count.to_le_bytes());

@@ -8,16 +8,16 @@ mod recognise;
 
 use std::collections::HashSet;
 
-use super::file::File;
+use super::file::InputFile;
 use super::ignition_file::RELEASE_SCRIPTS;
 use super::select::MANIFEST_DIRECTORIES;
-use crate::content::{payload, yaml};
-use crate::model::config_data::PULL_SECRET_KEY;
+use crate::content::{resource, yaml};
 use crate::model::install_config::InstallConfig;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Standing};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::paths;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::PULL_SECRET_KEY;
 
 // Files that are read under these names only.
 pub const CLUSTER_CONFIG: &str = "cluster-config.yaml";
@@ -41,13 +41,13 @@ pub enum InstallKind {
 
 /// One file of an install.
 #[derive(Clone, Debug)]
-pub struct Asset {
+pub struct InstallAsset {
     /// The path from the install's root, such as `openshift/99-chrony.yaml`.
     pub path: String,
-    pub file: File,
+    pub file: InputFile,
 }
 
-impl Asset {
+impl InstallAsset {
     pub fn name(&self) -> &str {
         paths::file_name(&self.path)
     }
@@ -61,26 +61,29 @@ impl Asset {
     }
 
     /// Returns the objects that are documents of their own. Neither reader unpacks a List or a wrapper.
-    pub fn objects(&self) -> impl Iterator<Item = Object> + '_ {
+    pub fn objects(&self) -> impl Iterator<Item = KubeObject> + '_ {
         self.objects_in(self.file.manifest.iter().flat_map(|manifest| manifest.trees()))
     }
 
     /// Returns the objects as the bootstrap render sees them. It reads line by line, and so ends the last line with a
     /// newline even if the file does not.
-    fn objects_at_bootstrap(&self) -> Vec<Object> {
+    fn objects_at_bootstrap(&self) -> Vec<KubeObject> {
         match self.file.manifest.as_ref().and_then(|manifest| manifest.with_final_newline.as_ref()) {
             Some(trees) => self.objects_in(trees.iter().filter(|tree| !tree.is_null())).collect(),
             None => self.objects().collect(),
         }
     }
 
-    fn objects_in<'a>(&'a self, trees: impl Iterator<Item = &'a Tree> + 'a) -> impl Iterator<Item = Object> + 'a {
-        trees.map(|tree| Object {
-            kind: Kind::declared(tree),
+    fn objects_in<'a>(
+        &'a self,
+        trees: impl Iterator<Item = &'a JsonTree> + 'a,
+    ) -> impl Iterator<Item = KubeObject> + 'a {
+        trees.map(|tree| KubeObject {
+            kind: ObjectKind::from_type_meta(tree),
             tree: tree.clone(),
-            file: self.file.place.shown.clone(),
-            standing: Standing::Manifest,
-            input: self.file.place.input,
+            file: self.file.place.display_path.clone(),
+            source: ObjectSource::Manifest,
+            input_index: self.file.place.input,
             wrapper: None,
             is_spaced_json: false,
         })
@@ -89,16 +92,16 @@ impl Asset {
 
 /// The files of one install.
 #[derive(Clone, Debug)]
-pub struct Install {
+pub struct InstallFiles {
     pub kind: InstallKind,
     /// The directory or file that holds the assets, as messages show it.
     pub root: String,
-    pub assets: Vec<Asset>,
+    pub assets: Vec<InstallAsset>,
 }
 
-impl Install {
+impl InstallFiles {
     /// Makes an install of loose files, as if they lay in `openshift/`.
-    pub fn of_loose_files(files: Vec<File>, kind: InstallKind) -> Self {
+    pub fn from_loose_files(files: Vec<InputFile>, kind: InstallKind) -> Self {
         let mut used_names = HashSet::new();
         let mut assets = Vec::new();
         for file in files {
@@ -106,18 +109,18 @@ impl Install {
             // Files of one name from different directories must not hide each other.
             let is_new_name = used_names.insert(name.clone());
             if !is_new_name {
-                name = file.place.shown.replace('/', "_");
+                name = file.place.display_path.replace('/', "_");
             }
-            if file.place.is_named() && !file.place.has_manifest_extension() {
+            if file.place.is_named_by_user() && !file.place.has_manifest_extension() {
                 name.push_str(".yaml");
             }
-            assets.push(Asset { path: format!("openshift/{name}"), file });
+            assets.push(InstallAsset { path: format!("openshift/{name}"), file });
         }
         Self { kind, root: String::new(), assets }
     }
 
     /// Says why an asset in a manifest directory never reaches the bootstrap render, or returns `None` if it does.
-    pub fn why_not_loaded(&self, asset: &Asset) -> Option<&'static str> {
+    pub fn why_not_loaded(&self, asset: &InstallAsset) -> Option<&'static str> {
         let extension = paths::extension(&asset.path);
         let is_agent = self.kind == InstallKind::Agent;
         let checks_extension = matches!(self.kind, InstallKind::Directory | InstallKind::Agent);
@@ -138,8 +141,8 @@ impl Install {
     }
 
     /// Returns the manifests that take effect, sorted by name. Of two with one name, that in `openshift/` wins.
-    pub fn loaded(&self) -> Vec<&Asset> {
-        let mut loaded: Vec<&Asset> = self
+    pub fn loaded_assets(&self) -> Vec<&InstallAsset> {
+        let mut loaded: Vec<&InstallAsset> = self
             .assets
             .iter()
             .filter(|asset| asset.is_in_manifest_directory() && self.why_not_loaded(asset).is_none())
@@ -150,20 +153,20 @@ impl Install {
     }
 
     /// Returns the objects that the bootstrap render gets. It reads every document of every file.
-    pub fn bootstrap_objects(&self) -> Vec<Object> {
+    pub fn bootstrap_objects(&self) -> Vec<KubeObject> {
         // The agent-based installer writes every manifest anew.
-        let read = |asset: &Asset| {
+        let read = |asset: &InstallAsset| {
             if self.kind == InstallKind::Agent { asset.objects().collect() } else { asset.objects_at_bootstrap() }
         };
-        self.loaded().into_iter().flat_map(read).collect()
+        self.loaded_assets().into_iter().flat_map(read).collect()
     }
 
     /// Returns the objects that the cluster gets: only the first document of each file, and of two objects of one name
     /// only the first.
-    pub fn cluster_objects(&self) -> Vec<Object> {
+    pub fn cluster_objects(&self) -> Vec<KubeObject> {
         let documents_per_file = if self.kind == InstallKind::Agent { usize::MAX } else { 1 };
-        let all: Vec<Object> =
-            self.loaded().into_iter().flat_map(|asset| asset.objects().take(documents_per_file)).collect();
+        let all: Vec<KubeObject> =
+            self.loaded_assets().into_iter().flat_map(|asset| asset.objects().take(documents_per_file)).collect();
         let mut seen = HashSet::new();
         let mut created = Vec::new();
         for object in &all {
@@ -174,39 +177,41 @@ impl Install {
         created
     }
 
-    pub fn asset(&self, path: &str) -> Option<&Asset> {
+    pub fn asset(&self, path: &str) -> Option<&InstallAsset> {
         self.assets.iter().find(|asset| asset.path == path)
     }
 
     /// Returns the first object of a file that the bootstrap host reads by its fixed name.
-    pub fn fixed(&self, name: &str) -> Option<Object> {
+    pub fn object_in_fixed_file(&self, name: &str) -> Option<KubeObject> {
         let asset =
             MANIFEST_DIRECTORIES.iter().rev().find_map(|directory| self.asset(&format!("{directory}/{name}")))?;
         asset.objects().next()
     }
 
     /// Returns `install-config.yaml` itself, if it is there, with its settings.
-    pub fn config_asset(&self) -> Option<(&Asset, InstallConfig<'_>)> {
+    pub fn config_asset(&self) -> Option<(&InstallAsset, InstallConfig<'_>)> {
         let candidates = self.assets.iter().filter(|asset| !asset.path.contains('/'));
         candidates.into_iter().find_map(|asset| Some((asset, asset.file.manifest.as_ref()?.install_config()?)))
     }
 
     /// Returns `install-config.yaml` as an object, for findings to point at.
-    pub fn config_object(&self) -> Option<Object> {
+    pub fn config_object(&self) -> Option<KubeObject> {
         self.config_asset()?.0.objects().next()
     }
 
     /// Returns the install-config: the copy among the manifests if there is one, and else the file itself.
-    pub fn config(&self) -> Option<Tree> {
-        let copied = || yaml::parse(self.fixed(CLUSTER_CONFIG)?.tree.at("data.install-config").text()).ok()?.pop();
+    pub fn config(&self) -> Option<JsonTree> {
+        let copied = || {
+            yaml::parse(self.object_in_fixed_file(CLUSTER_CONFIG)?.tree.at("data.install-config").text()).ok()?.pop()
+        };
         copied().or_else(|| self.config_asset().map(|(_, config)| config.0.clone()))
     }
 
     /// Returns the pull secret from its manifest, or else from `install-config.yaml`.
     pub fn pull_secret(&self) -> Option<String> {
-        let secret = self.fixed(PULL_SECRET_FILE);
+        let secret = self.object_in_fixed_file(PULL_SECRET_FILE);
         let from_manifest =
-            secret.and_then(|secret| payload::base64_text(secret.tree.get("data").get(PULL_SECRET_KEY).text()));
+            secret.and_then(|secret| resource::decode_base64_text(secret.tree.get("data").get(PULL_SECRET_KEY).text()));
         from_manifest.or_else(|| Some(self.config_asset()?.1.0.get("pullSecret").non_empty()?.to_owned()))
     }
 

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Asset, Install, InstallKind};
-use crate::input::concern::IMAGE_REFERENCES;
-use crate::input::file::File;
+use super::{InstallAsset, InstallFiles, InstallKind};
+use crate::input::file::InputFile;
 use crate::input::ignition_file::ASSET_ROOT;
+use crate::input::relevance::IMAGE_REFERENCES;
 use crate::input::select;
 use crate::model::paths;
 
@@ -31,15 +31,15 @@ impl AssetPlacement {
     }
 }
 
-impl Install {
+impl InstallFiles {
     /// Says for each file whether it belongs to an install.
-    pub fn members(files: Vec<&File>) -> Vec<bool> {
+    pub fn mark_members(files: Vec<&InputFile>) -> Vec<bool> {
         let roots = find_install_roots(&files);
         files.iter().map(|file| placement_among(&roots, file).is_some()).collect()
     }
 
     /// Moves the files that belong to an install out of `files`, and returns the installs.
-    pub fn extract(files: &mut Vec<File>) -> Vec<Self> {
+    pub fn extract_all(files: &mut Vec<InputFile>) -> Vec<Self> {
         let roots = find_install_roots(&files.iter().collect::<Vec<_>>());
         let mut installs: BTreeMap<String, Self> = BTreeMap::new();
         for file in std::mem::take(files) {
@@ -49,14 +49,14 @@ impl Install {
             };
             let install =
                 installs.entry(root.clone()).or_insert_with(|| Self { kind: roots[&root], root, assets: Vec::new() });
-            install.assets.push(Asset { path, file });
+            install.assets.push(InstallAsset { path, file });
         }
         installs.into_values().collect()
     }
 }
 
 /// Returns the root of each install among `files`, with the install's kind.
-fn find_install_roots(files: &[&File]) -> BTreeMap<String, InstallKind> {
+fn find_install_roots(files: &[&InputFile]) -> BTreeMap<String, InstallKind> {
     let mut paths_by_root: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for placement in files.iter().flat_map(|file| possible_placements(file)) {
         paths_by_root.entry(placement.root).or_default().push(placement.path);
@@ -65,16 +65,16 @@ fn find_install_roots(files: &[&File]) -> BTreeMap<String, InstallKind> {
 }
 
 /// Returns the file's place in the innermost of the installs at `roots` that holds it.
-fn placement_among(roots: &BTreeMap<String, InstallKind>, file: &File) -> Option<AssetPlacement> {
+fn placement_among(roots: &BTreeMap<String, InstallKind>, file: &InputFile) -> Option<AssetPlacement> {
     possible_placements(file).into_iter().find(|placement| roots.contains_key(&placement.root))
 }
 
 /// Returns each root to which the file might belong, the innermost first.
-fn possible_placements(file: &File) -> Vec<AssetPlacement> {
-    let shown = &*file.place.shown;
-    let inner = &file.place.inner;
+fn possible_placements(file: &InputFile) -> Vec<AssetPlacement> {
+    let shown = &*file.place.display_path;
+    let inner = &file.place.logical_path;
     let name = file.place.file_name();
-    if file.remainder.overlay.is_some() || name == IMAGE_REFERENCES {
+    if file.source_facts.overlay.is_some() || name == IMAGE_REFERENCES {
         return Vec::new();
     }
     if file.is_embedded
@@ -88,7 +88,7 @@ fn possible_placements(file: &File) -> Vec<AssetPlacement> {
         return vec![AssetPlacement { root, path: format!("manifests/{rest}") }];
     }
     let holds_install_config = file.manifest.as_ref().is_some_and(|manifest| manifest.install_config().is_some());
-    let is_named_or_standard = file.place.is_named() || name == "install-config.yaml";
+    let is_named_or_standard = file.place.is_named_by_user() || name == "install-config.yaml";
     let is_install_config = holds_install_config && is_named_or_standard;
     if is_install_config || name == "agent-config.yaml" {
         return vec![AssetPlacement::split(shown, name)];
@@ -106,7 +106,7 @@ fn possible_placements(file: &File) -> Vec<AssetPlacement> {
 
 /// Says what kind of install the files at `paths` below `root` are. Returns `None` if they are just manifests in a
 /// directory that happens to have one of the installer's names.
-fn classify(root: &str, paths: &[String], files: &[&File]) -> Option<InstallKind> {
+fn classify(root: &str, paths: &[String], files: &[&InputFile]) -> Option<InstallKind> {
     const INSTALLER_OUTPUT: [&str; 6] = [
         "manifests/cluster-config.yaml",
         "manifests/cvo-overrides.yaml",
@@ -139,16 +139,18 @@ fn classify(root: &str, paths: &[String], files: &[&File]) -> Option<InstallKind
 }
 
 /// Whether the file is an asset that came out of the `bootstrap.ign` at `root`.
-fn is_embedded_asset(file: &File, root: &str) -> bool {
+fn is_embedded_asset(file: &InputFile, root: &str) -> bool {
     file.is_embedded
-        && file.place.shown.strip_prefix(root).is_some_and(|rest| rest.starts_with(&format!("!{ASSET_ROOT}")))
+        && file.place.display_path.strip_prefix(root).is_some_and(|rest| rest.starts_with(&format!("!{ASSET_ROOT}")))
 }
 
 /// Whether every manifest below `root` lies in the `openshift` directory at the top of its input.
-fn are_all_manifests_in_openshift(root: &str, files: &[&File]) -> bool {
+fn are_all_manifests_in_openshift(root: &str, files: &[&InputFile]) -> bool {
     files
         .iter()
-        .filter(|file| file.place.has_manifest_extension() && !file.place.is_named() && !file.place.is_in_dump())
-        .filter(|file| file.place.shown.starts_with(root))
-        .all(|file| file.place.inner.split('/').nth(1) == Some("openshift"))
+        .filter(|file| {
+            file.place.has_manifest_extension() && !file.place.is_named_by_user() && !file.place.is_in_dump()
+        })
+        .filter(|file| file.place.display_path.starts_with(root))
+        .all(|file| file.place.logical_path.split('/').nth(1) == Some("openshift"))
 }

@@ -3,13 +3,13 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::model::words::clipped;
+use crate::model::words::truncate_with_ellipsis;
 
 const LONGEST_MESSAGE: usize = 300;
 
 /// Why a call of the client failed. Each variant has the client's message.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Failure {
+pub enum ClientFailure {
     /// The cluster has no such kind or object.
     Absent(String),
     Login(String),
@@ -21,27 +21,30 @@ pub enum Failure {
 ///
 /// Before its verdict the client logs each API that it could not discover. A broken aggregated API, such as metrics,
 /// says "Unauthorized" there to a user whose login is fine.
-pub fn classify(stderr: &str, group: &str) -> Failure {
+pub fn classify_stderr(stderr: &str, group: &str) -> ClientFailure {
     let (discovery_lines, verdict_lines): (Vec<&str>, Vec<&str>) =
         stderr.lines().filter(|line| !line.trim().is_empty()).partition(|line| is_about_discovery(line));
     let has_any =
         |phrases: &[&str]| verdict_lines.iter().any(|line| phrases.iter().any(|phrase| line.contains(phrase)));
-    let message = clipped(verdict_lines.last().or(discovery_lines.last()).unwrap_or(&"no message"), LONGEST_MESSAGE);
+    let message = truncate_with_ellipsis(
+        verdict_lines.last().or(discovery_lines.last()).unwrap_or(&"no message"),
+        LONGEST_MESSAGE,
+    );
     let login_phrases =
         ["Unauthorized", "must be logged in", "provide credentials", "Please enter Username", "system:anonymous"];
     if has_any(&login_phrases) {
-        Failure::Login(message)
+        ClientFailure::Login(message)
     } else if has_any(&["Forbidden", "is forbidden"]) {
-        Failure::Permission(message)
+        ClientFailure::Permission(message)
     } else if !has_any(&["doesn't have a resource type", "could not find the requested resource", "(NotFound)"]) {
-        Failure::Other(message)
+        ClientFailure::Other(message)
     } else if let Some(line) = discovery_lines.iter().find(|line| line.contains(&format!(" {group}/"))) {
         // A kind that could not be discovered may well exist.
-        Failure::Other(clipped(line, LONGEST_MESSAGE))
+        ClientFailure::Other(truncate_with_ellipsis(line, LONGEST_MESSAGE))
     } else if has_any(&["couldn't get current server API group list"]) {
-        Failure::Other(message)
+        ClientFailure::Other(message)
     } else {
-        Failure::Absent(message)
+        ClientFailure::Absent(message)
     }
 }
 
@@ -53,7 +56,7 @@ fn is_about_discovery(line: &str) -> bool {
 
 /// The few fields of a response that tell a list or an object from an error.
 #[derive(Deserialize)]
-struct Outline {
+struct ResponseOutline {
     #[serde(default)]
     kind: String,
     items: Option<IgnoredAny>,
@@ -71,9 +74,9 @@ pub enum ExpectedResponse {
 }
 
 /// Checks the output of a client that succeeded. Behind a proxy or a wrapper script, it may succeed whatever happened.
-pub fn fault_in_output(output: &[u8], expected: ExpectedResponse) -> Option<Failure> {
-    let other = |what: &str| Some(Failure::Other(format!("it printed {what}")));
-    let outline: Outline = match (output.trim_ascii().first(), serde_json::from_slice(output)) {
+pub fn find_failure_in_stdout(output: &[u8], expected: ExpectedResponse) -> Option<ClientFailure> {
+    let other = |what: &str| Some(ClientFailure::Other(format!("it printed {what}")));
+    let outline: ResponseOutline = match (output.trim_ascii().first(), serde_json::from_slice(output)) {
         (None, _) => return other("nothing"),
         (Some(b'<'), _) => return other("a web page, as a proxy or a login page would"),
         (_, Err(error)) if error.is_eof() => return other("JSON that is cut short"),
@@ -81,11 +84,11 @@ pub fn fault_in_output(output: &[u8], expected: ExpectedResponse) -> Option<Fail
         (_, Ok(outline)) => outline,
     };
     if outline.kind == "Status" {
-        let message = clipped(&format!("Status {}: {}", outline.code, outline.message), LONGEST_MESSAGE);
+        let message = truncate_with_ellipsis(&format!("Status {}: {}", outline.code, outline.message), LONGEST_MESSAGE);
         return Some(match outline.code {
-            401 => Failure::Login(message),
-            403 => Failure::Permission(message),
-            _ => Failure::Other(message),
+            401 => ClientFailure::Login(message),
+            403 => ClientFailure::Permission(message),
+            _ => ClientFailure::Other(message),
         });
     }
     let is_list = outline.items.is_some() || outline.kind.ends_with("List");
@@ -105,9 +108,12 @@ mod tests {
                  error: the server doesn't have a resource type \"images\"\n"
             )
         };
-        assert!(matches!(classify(&stderr("metrics.k8s.io"), "config.openshift.io"), Failure::Absent(_)));
-        assert!(matches!(classify(&stderr("config.openshift.io"), "config.openshift.io"), Failure::Other(_)));
+        assert!(matches!(classify_stderr(&stderr("metrics.k8s.io"), "config.openshift.io"), ClientFailure::Absent(_)));
+        assert!(matches!(
+            classify_stderr(&stderr("config.openshift.io"), "config.openshift.io"),
+            ClientFailure::Other(_)
+        ));
         let refused = "error: You must be logged in to the server (Unauthorized)";
-        assert_eq!(classify(refused, ""), Failure::Login(refused.to_owned()));
+        assert_eq!(classify_stderr(refused, ""), ClientFailure::Login(refused.to_owned()));
     }
 }

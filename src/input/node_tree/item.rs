@@ -2,7 +2,7 @@
 
 /// A file, a directory, a link or something else on a node.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Item {
+pub enum NodeTreeItem {
     /// A regular file. The user and group ids are known only on disk, and a zip archive does not even tell the mode.
     File {
         mode: Option<u32>,

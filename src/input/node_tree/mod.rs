@@ -11,8 +11,8 @@ mod store;
 use std::io;
 use std::path::Path;
 
-pub use item::Item;
-use store::Store;
+pub use item::NodeTreeItem;
+use store::NodeFileStore;
 
 use crate::model::paths;
 
@@ -31,7 +31,7 @@ const ALIASES: [(&str, &str); 5] = [
 
 /// How much of the node's file system a tree holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
+pub enum TreeExtent {
     /// A whole file system, in which whatever is absent is missing.
     Whole,
     /// Some directories, each of them whole.
@@ -42,9 +42,9 @@ pub enum Extent {
 
 /// What a tree has at a path.
 #[derive(Debug)]
-pub enum Lookup {
+pub enum PathLookup {
     /// The path once links are followed, and what is there.
-    Found(String, Item),
+    Found(String, NodeTreeItem),
     /// The node has nothing at the path.
     Missing,
     /// The tree does not reach that far, so nothing is known of the path.
@@ -61,53 +61,53 @@ enum FinalLink {
 
 /// A node's files, under the paths that they have on the node.
 pub struct NodeTree {
-    store: Store,
+    store: NodeFileStore,
     /// Where in the store the tree begins.
     base: String,
     /// The path on the node at which the tree begins: empty for the root, or `/etc`.
     mount: &'static str,
-    pub extent: Extent,
+    pub extent: TreeExtent,
 }
 
 impl NodeTree {
     /// Opens a directory or an archive. The path `-` means an archive on standard input.
     pub fn open(path: &Path) -> io::Result<Self> {
-        let store = Store::open(path)?;
+        let store = NodeFileStore::open(path)?;
         let own_name = std::fs::canonicalize(path).ok().and_then(|real| Some(real.file_name()?.to_str()?.to_owned()));
         let (base, mount) = find_root(&store, own_name.as_deref() == Some("etc"));
-        let mut tree = Self { store, base, mount, extent: Extent::Copy };
+        let mut tree = Self { store, base, mount, extent: TreeExtent::Copy };
         if tree.has("/sos_commands") {
-            tree.extent = Extent::Sosreport;
+            tree.extent = TreeExtent::Sosreport;
         } else if tree.has("/usr/bin") && tree.has("/usr/lib") && tree.has("/var/lib") {
-            tree.extent = Extent::Whole;
+            tree.extent = TreeExtent::Whole;
         }
         Ok(tree)
     }
 
     pub fn is_archive(&self) -> bool {
-        matches!(self.store, Store::Archive(_))
+        matches!(self.store, NodeFileStore::Archive(_))
     }
 
     pub fn has(&self, path: &str) -> bool {
-        matches!(self.find(path), Lookup::Found(..))
+        matches!(self.find(path), PathLookup::Found(..))
     }
 
-    fn in_store(&self, path: &str) -> Option<String> {
+    fn store_path(&self, path: &str) -> Option<String> {
         let rest = path.strip_prefix(self.mount).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
         Some(format!("{}{rest}", self.base))
     }
 
     /// Looks a path up without following a link at its end.
-    pub fn find(&self, path: &str) -> Lookup {
+    pub fn find(&self, path: &str) -> PathLookup {
         self.resolve(path, FinalLink::Keep)
     }
 
     /// Looks a path up, and follows a link at its end too.
-    pub fn follow(&self, path: &str) -> Lookup {
+    pub fn follow(&self, path: &str) -> PathLookup {
         self.resolve(path, FinalLink::Follow)
     }
 
-    fn resolve(&self, path: &str, final_link: FinalLink) -> Lookup {
+    fn resolve(&self, path: &str, final_link: FinalLink) -> PathLookup {
         let mut remaining = reversed_segments(path);
         let mut resolved = String::new();
         let mut links_followed = 0;
@@ -117,33 +117,33 @@ impl NodeTree {
                 continue;
             }
             let next = format!("{resolved}/{part}");
-            let item = match self.in_store(&next).map(|inner| self.store.item(&inner)).transpose() {
+            let item = match self.store_path(&next).map(|inner| self.store.item(&inner)).transpose() {
                 Ok(item) => item.flatten(),
-                Err(error) => return Lookup::Unreadable(error),
+                Err(error) => return PathLookup::Unreadable(error),
             };
             match item {
-                Some(Item::Link(target)) if final_link == FinalLink::Follow || !remaining.is_empty() => {
+                Some(NodeTreeItem::Link(target)) if final_link == FinalLink::Follow || !remaining.is_empty() => {
                     links_followed += 1;
                     if links_followed > MOST_LINKS {
-                        return Lookup::Unreadable(io::Error::other("its links go round in a loop"));
+                        return PathLookup::Unreadable(io::Error::other("its links go round in a loop"));
                     }
                     if target.starts_with('/') {
                         resolved.clear();
                     }
                     remaining.extend(reversed_segments(&target));
                 }
-                Some(item) if remaining.is_empty() => return Lookup::Found(next, item),
-                Some(Item::Directory) => resolved = next,
-                Some(_) => return Lookup::Missing,
-                None => return self.absent(path, &next, remaining.is_empty(), final_link),
+                Some(item) if remaining.is_empty() => return PathLookup::Found(next, item),
+                Some(NodeTreeItem::Directory) => resolved = next,
+                Some(_) => return PathLookup::Missing,
+                None => return self.explain_absence(path, &next, remaining.is_empty(), final_link),
             }
         }
-        Lookup::Found(resolved, Item::Directory)
+        PathLookup::Found(resolved, NodeTreeItem::Directory)
     }
 
     /// Says what it means that `path` is not in the tree. `gap` is the first step on the way to it that is absent, and
     /// `is_last` says whether that is the last step.
-    fn absent(&self, path: &str, gap: &str, is_last: bool, final_link: FinalLink) -> Lookup {
+    fn explain_absence(&self, path: &str, gap: &str, is_last: bool, final_link: FinalLink) -> PathLookup {
         let alias = ALIASES.iter().find(|(link, _)| paths::is_below(path, link) && link.starts_with(gap));
         if let Some((link, target)) = alias {
             return self.resolve(&format!("{target}{}", &path[link.len()..]), final_link);
@@ -151,57 +151,57 @@ impl NodeTree {
         // A copy has all of /etc, and all of any other directory below the root that it has at all.
         let is_parent_copied = is_last && !paths::parent(gap).is_empty();
         match self.extent {
-            Extent::Whole => Lookup::Missing,
-            Extent::Copy if paths::is_below(gap, "/etc") || is_parent_copied => Lookup::Missing,
-            Extent::Copy | Extent::Sosreport => Lookup::NotCollected,
+            TreeExtent::Whole => PathLookup::Missing,
+            TreeExtent::Copy if paths::is_below(gap, "/etc") || is_parent_copied => PathLookup::Missing,
+            TreeExtent::Copy | TreeExtent::Sosreport => PathLookup::NotCollected,
         }
     }
 
     /// Reads a file. `path` must be one that a lookup has found, with no links left in it.
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        self.store.read(&self.in_store(path).ok_or(io::ErrorKind::NotFound)?)
+        self.store.read(&self.store_path(path).ok_or(io::ErrorKind::NotFound)?)
     }
 
     /// Returns the text of a file, or of a link to one.
-    pub fn text(&self, path: &str) -> Option<String> {
-        let Lookup::Found(real, Item::File { .. }) = self.follow(path) else { return None };
+    pub fn read_text(&self, path: &str) -> Option<String> {
+        let PathLookup::Found(real, NodeTreeItem::File { .. }) = self.follow(path) else { return None };
         Some(String::from_utf8_lossy(&self.read(&real).ok()?).into_owned())
     }
 
     /// The names in a directory, in order.
     pub fn list(&self, path: &str) -> Vec<String> {
         match self.follow(path) {
-            Lookup::Found(real, Item::Directory) => {
-                self.in_store(&real).map(|inner| self.store.list(&inner)).unwrap_or_default()
+            PathLookup::Found(real, NodeTreeItem::Directory) => {
+                self.store_path(&real).map(|inner| self.store.list(&inner)).unwrap_or_default()
             }
             _ => Vec::new(),
         }
     }
 
     /// Makes the files at `paths` ready to be read. An archive is read once more if the first pass did not keep them.
-    pub fn prepare<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
+    pub fn preload<'a>(&mut self, paths: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
         let mut wanted = Vec::new();
         for path in paths {
-            if let Lookup::Found(real, Item::File { .. }) = self.find(path)
-                && let Some(stored) = self.in_store(&real)
+            if let PathLookup::Found(real, NodeTreeItem::File { .. }) = self.find(path)
+                && let Some(stored) = self.store_path(&real)
             {
                 wanted.push(stored);
             }
         }
-        if let Store::Archive(archive) = &mut self.store { archive.fetch(&wanted) } else { Ok(()) }
+        if let NodeFileStore::Archive(archive) = &mut self.store { archive.fetch(&wanted) } else { Ok(()) }
     }
 
     /// Returns the node's name. Only a sosreport is asked for more than `/etc/hostname`.
     pub fn host_name(&self) -> Option<String> {
         let places = ["/sos_commands/host/hostname", "/hostname", "/etc/hostname", "/proc/sys/kernel/hostname"];
-        let places = if self.extent == Extent::Sosreport { &places[..] } else { &places[2..3] };
-        places.iter().find_map(|place| Some(self.text(place)?.split_whitespace().next()?.to_owned()))
+        let places = if self.extent == TreeExtent::Sosreport { &places[..] } else { &places[2..3] };
+        places.iter().find_map(|place| Some(self.read_text(place)?.split_whitespace().next()?.to_owned()))
     }
 }
 
 /// Looks through wrapping folders, such as a sosreport's own, for a root or for a copy of `/etc`. Returns its path in
 /// the store, and its path on the node.
-fn find_root(store: &Store, is_named_etc: bool) -> (String, &'static str) {
+fn find_root(store: &NodeFileStore, is_named_etc: bool) -> (String, &'static str) {
     const IN_ROOT: [&str; 8] = ["etc", "sos_commands", "usr", "var", "opt", "home", "root", "srv"];
     const IN_ETC: [&str; 5] = ["machine-config-daemon", "kubernetes", "systemd", "containers", "os-release"];
     let mut base = String::new();
@@ -217,7 +217,7 @@ fn find_root(store: &Store, is_named_etc: bool) -> (String, &'static str) {
             return (base, "");
         }
         let mut inner = names.iter().map(|name| format!("{base}/{name}"));
-        let mut folders = inner.by_ref().filter(|path| matches!(store.item(path), Ok(Some(Item::Directory))));
+        let mut folders = inner.by_ref().filter(|path| matches!(store.item(path), Ok(Some(NodeTreeItem::Directory))));
         match (folders.next(), folders.next()) {
             (Some(only), None) => base = only,
             _ => break,

@@ -4,49 +4,49 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::archived::Archived;
-use super::item::Item;
+use super::archived::NodeArchive;
+use super::item::NodeTreeItem;
 use crate::input::problem;
-use crate::model::limits::{self, Limit};
+use crate::model::limits::{self, InputLimit};
 
 /// Where a node's files are kept. Its methods take paths whose links the caller has already resolved.
-pub enum Store {
+pub enum NodeFileStore {
     Directory(PathBuf),
-    Archive(Archived),
+    Archive(NodeArchive),
 }
 
-impl Store {
+impl NodeFileStore {
     pub fn open(path: &Path) -> io::Result<Self> {
         if path.as_os_str() != "-" && fs::metadata(path)?.is_dir() {
             fs::read_dir(path)?;
             Ok(Self::Directory(path.to_owned()))
         } else {
-            Archived::open(path).map(Self::Archive)
+            NodeArchive::open(path).map(Self::Archive)
         }
     }
 
     /// Returns what is at `path`, without following a link there.
-    pub fn item(&self, path: &str) -> io::Result<Option<Item>> {
+    pub fn item(&self, path: &str) -> io::Result<Option<NodeTreeItem>> {
         let root = match self {
             Self::Archive(archive) => return Ok(archive.item(path)),
-            Self::Directory(_) if path.is_empty() => return Ok(Some(Item::Directory)),
+            Self::Directory(_) if path.is_empty() => return Ok(Some(NodeTreeItem::Directory)),
             Self::Directory(root) => root,
         };
-        let path = below(root, path);
+        let path = path_on_disk(root, path);
         Ok(Some(match fs::symlink_metadata(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             Err(error) => return Err(error),
-            Ok(found) if found.is_symlink() => Item::Link(fs::read_link(&path)?.to_string_lossy().into_owned()),
-            Ok(found) if found.is_dir() => Item::Directory,
+            Ok(found) if found.is_symlink() => NodeTreeItem::Link(fs::read_link(&path)?.to_string_lossy().into_owned()),
+            Ok(found) if found.is_dir() => NodeTreeItem::Directory,
             Ok(found) if found.is_file() => file(&found),
-            Ok(_) => Item::Other,
+            Ok(_) => NodeTreeItem::Other,
         }))
     }
 
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         match self {
             Self::Archive(archive) => archive.read(path),
-            Self::Directory(root) => read_file(&mut fs::File::open(below(root, path))?),
+            Self::Directory(root) => read_file(&mut fs::File::open(path_on_disk(root, path))?),
         }
     }
 
@@ -55,7 +55,7 @@ impl Store {
         match self {
             Self::Archive(archive) => archive.list(path),
             Self::Directory(root) => {
-                let entries = fs::read_dir(below(root, path)).into_iter().flatten().flatten();
+                let entries = fs::read_dir(path_on_disk(root, path)).into_iter().flatten().flatten();
                 let mut names: Vec<String> =
                     entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
                 names.sort();
@@ -65,23 +65,23 @@ impl Store {
     }
 }
 
-fn below(root: &Path, path: &str) -> PathBuf {
+fn path_on_disk(root: &Path, path: &str) -> PathBuf {
     root.join(path.trim_start_matches('/'))
 }
 
 fn read_file(reader: &mut dyn io::Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let fits = limits::read_within(reader, &mut bytes, limits::DECODED_BYTES)?;
-    if fits { Ok(bytes) } else { Err(problem::over(Limit::DecodedBytes)) }
+    let fits = limits::read_within_limit(reader, &mut bytes, limits::DECODED_BYTES)?;
+    if fits { Ok(bytes) } else { Err(problem::limit_error(InputLimit::DecodedBytes)) }
 }
 
 #[cfg(unix)]
-fn file(metadata: &fs::Metadata) -> Item {
+fn file(metadata: &fs::Metadata) -> NodeTreeItem {
     use std::os::unix::fs::MetadataExt;
-    Item::File { mode: Some(metadata.mode() & 0o7777), owner: Some((metadata.uid(), metadata.gid())) }
+    NodeTreeItem::File { mode: Some(metadata.mode() & 0o7777), owner: Some((metadata.uid(), metadata.gid())) }
 }
 
 #[cfg(not(unix))]
-fn file(_: &fs::Metadata) -> Item {
-    Item::File { mode: None, owner: None }
+fn file(_: &fs::Metadata) -> NodeTreeItem {
+    NodeTreeItem::File { mode: None, owner: None }
 }

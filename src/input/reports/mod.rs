@@ -11,18 +11,18 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::place::Place;
-use super::select::{self, Interest};
+use super::place::FilePlace;
+use super::select::{self, FileInterest};
 use super::text;
-use crate::logs::log::{self, Digest, Log, Said};
-use crate::logs::mention::{self, Mention, Mentions};
-use crate::logs::message::class::Class;
-use crate::logs::message::pasted::{Pasted, PastedLogLines};
-use crate::logs::message::{Failure, Speaker};
-use crate::model::object::Object;
+use crate::logs::log::{self, CondensedLog, LogCondenser, LogMessage};
+use crate::logs::mention::{self, MentionCollector, MissingRenderMention};
+use crate::logs::message::class::FailureClass;
+use crate::logs::message::pasted::{PastedFailures, PastedLogLines};
+use crate::logs::message::{FailureMessage, MessageAuthor};
+use crate::model::object::KubeObject;
 use crate::model::paths;
-use crate::model::release::Version;
-use objects::{Budget, Pod};
+use crate::model::release::ReleaseVersion;
+use objects::{DisruptionBudget, ScheduledPod};
 
 /// A text with no more log lines than this, and no step of an update, is an excerpt in which every line counts.
 const LONGEST_EXCERPT: u64 = 20;
@@ -33,45 +33,45 @@ const LONGEST_PATCH: usize = 8 << 20;
 
 /// All that one file tells of failures, missing renders and updates.
 #[derive(Clone, Debug, Default)]
-pub struct Reports {
+pub struct FileReports {
     /// The file's path, as messages show it.
     pub origin: Arc<str>,
     /// The renders that the file reports as missing.
-    pub mentions: Vec<Mention>,
+    pub mentions: Vec<MissingRenderMention>,
     /// The OpenShift version, if a message states it.
-    pub version: Option<Version>,
-    pub pasted: Pasted,
+    pub version: Option<ReleaseVersion>,
+    pub pasted: PastedFailures,
     /// The text, if it may hold a diff of two configs.
     pub patch: Option<String>,
     /// The steps and errors of a log. Events and the conditions of MachineConfigNodes become entries too.
-    pub log: Log,
+    pub log: CondensedLog,
     /// The daemon's pod, if the file's path names it.
     pub pod: Option<String>,
-    pub pods: Vec<Pod>,
-    pub budgets: Vec<Budget>,
+    pub pods: Vec<ScheduledPod>,
+    pub budgets: Vec<DisruptionBudget>,
     /// A time at which the cluster was seen: that of a must-gather, or of the last event.
-    pub seen: Option<Timestamp>,
+    pub observed_at: Option<Timestamp>,
 }
 
-impl Reports {
+impl FileReports {
     /// Reads a log of any size. Only its start is kept in memory, to be searched as a paste.
-    pub fn of_stream(place: &Place, reader: &mut dyn Read) -> io::Result<Self> {
-        let may_be_patch = place.is_named() || place.file_name() == "bootstrapconfigdiff";
+    pub fn from_stream(place: &FilePlace, reader: &mut dyn Read) -> io::Result<Self> {
+        let may_be_patch = place.is_named_by_user() || place.file_name() == "bootstrapconfigdiff";
         let head_bytes = match place.interest {
             _ if may_be_patch => LONGEST_PATCH,
-            Interest::Log => 0,
+            FileInterest::Log => 0,
             _ => LONGEST_PASTE,
         };
         let mut head = Vec::new();
         reader.take(head_bytes as u64).read_to_end(&mut head)?;
         // A pasted text may be wrapped, or in UTF-16, which hides its words from a search for bytes.
         let text = text::decode(&head).map(|(text, _)| text).unwrap_or_default();
-        let mut digest = Digest::default();
-        let mut mentions = Mentions::default();
+        let mut digest = LogCondenser::default();
+        let mut mentions = MentionCollector::default();
         mentions.add_text(&text[..text.floor_char_boundary(LONGEST_PASTE)]);
         let mut version = mention::stated_version(text.as_bytes());
         let mut is_first_chunk = true;
-        log::each_chunk(&mut head.as_slice().chain(reader), |chunk| {
+        log::visit_chunks(&mut head.as_slice().chain(reader), |chunk| {
             if is_first_chunk && version.is_none() {
                 version = mention::stated_version(&chunk[..chunk.len().min(LONGEST_PASTE / 4)]);
             }
@@ -79,49 +79,55 @@ impl Reports {
             digest.feed(chunk);
             mentions.scan(chunk, digest.is_in_bootstrap_mode);
         })?;
-        Ok(Self { mentions: mentions.found, version, ..Self::of_log(place, digest.finish(), &text) })
+        Ok(Self { mentions: mentions.found, version, ..Self::from_log_and_text(place, digest.finish(), &text) })
     }
 
     /// Reads a text that is in memory whole.
-    pub fn of_file(place: &Place, text: &str) -> Self {
-        let mut digest = Digest::default();
+    pub fn from_text(place: &FilePlace, text: &str) -> Self {
+        let mut digest = LogCondenser::default();
         digest.feed(text.as_bytes());
         Self {
-            mentions: mention::find(text),
+            mentions: mention::find_mentions(text),
             version: mention::stated_version(text.as_bytes()),
-            seen: if place.file_name() == "timestamp" { text.lines().filter_map(gather_time).max() } else { None },
-            ..Self::of_log(place, digest.finish(), text)
+            observed_at: if place.file_name() == "timestamp" {
+                text.lines().filter_map(parse_gather_time).max()
+            } else {
+                None
+            },
+            ..Self::from_log_and_text(place, digest.finish(), text)
         }
     }
 
     /// Reads the prose that surrounds pasted objects. `objects` is `text` without that prose.
-    pub fn around(place: &Place, text: &str, objects: &str) -> Self {
+    pub fn from_surrounding_prose(place: &FilePlace, text: &str, objects: &str) -> Self {
         let content = |line: &'_ str| line.trim_start_matches([' ', '\t', '>', '\u{a0}']).trim_end().to_owned();
         let object_lines: HashSet<String> = objects.lines().map(content).collect();
         let prose: Vec<&str> =
             text.lines().map(|line| if object_lines.contains(&content(line)) { "" } else { line }).collect();
-        Self::of_file(place, &prose.join("\n"))
+        Self::from_text(place, &prose.join("\n"))
     }
 
     /// Combines a file's digested log with what its `text`, or the start of it, says as a paste.
-    fn of_log(place: &Place, mut log: Log, text: &str) -> Self {
-        let is_documentation = !place.is_named() && paths::extension(&place.inner) == "md";
+    fn from_log_and_text(place: &FilePlace, mut log: CondensedLog, text: &str) -> Self {
+        let is_documentation = !place.is_named_by_user() && paths::extension(&place.logical_path) == "md";
         let is_patch = !is_documentation && may_hold_config_diff(text);
         let patch = is_patch.then(|| text[..text.floor_char_boundary(LONGEST_PATCH)].to_owned());
-        let is_log = place.interest == Interest::Log || log.lines > LONGEST_EXCERPT || log.has_steps();
+        let is_log = place.interest == FileInterest::Log || log.line_count > LONGEST_EXCERPT || log.has_steps();
         // A repository's documents may quote an error that nobody has.
-        let may_be_paste = place.is_named() || matches!(paths::extension(&place.inner), "txt" | "log");
+        let may_be_paste = place.is_named_by_user() || matches!(paths::extension(&place.logical_path), "txt" | "log");
         let text = if may_be_paste { &text[..text.floor_char_boundary(LONGEST_PASTE)] } else { "" };
-        let is_from_operator =
-            select::is_operators_log(&place.inner) || place.is_named() || log.has_steps() || log.has_verdicts();
+        let is_from_operator = select::is_operator_log(&place.logical_path)
+            || place.is_named_by_user()
+            || log.has_steps()
+            || log.has_verdicts();
         if !is_log || !is_from_operator {
-            log = Log::default();
+            log = CondensedLog::default();
         }
-        log.node = select::node_of_log(&place.inner).map(str::to_owned).or(log.node);
+        log.node = select::node_in_log_path(&place.logical_path).map(str::to_owned).or(log.node);
         Self {
-            origin: place.shown.clone(),
-            pasted: Pasted::read(text, if is_log { PastedLogLines::Skip } else { PastedLogLines::Classify }),
-            pod: select::daemon_pod(&place.inner).filter(|_| log.lines > 0).map(str::to_owned),
+            origin: place.display_path.clone(),
+            pasted: PastedFailures::parse(text, if is_log { PastedLogLines::Skip } else { PastedLogLines::Classify }),
+            pod: select::daemon_pod_in_path(&place.logical_path).filter(|_| log.line_count > 0).map(str::to_owned),
             log,
             patch,
             ..Self::default()
@@ -129,17 +135,17 @@ impl Reports {
     }
 
     /// Keeps what tells of updates and drains from objects that affect no render, before those are dropped.
-    pub fn note_objects(&mut self, objects: &[Object]) {
+    pub fn note_objects(&mut self, objects: &[KubeObject]) {
         for object in objects {
-            objects::note(object, self);
+            objects::note_object(object, self);
         }
     }
 
     /// Whether the file names a missing render, a failure or a pool's state, or tells of an update.
-    pub fn says_something(&self) -> bool {
+    pub fn has_operator_messages(&self) -> bool {
         !self.mentions.is_empty()
             || !self.pasted.is_empty()
-            || self.log.entries.iter().any(|entry| is_operator_message(&entry.said))
+            || self.log.entries.iter().any(|entry| is_operator_message(&entry.message))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -147,16 +153,16 @@ impl Reports {
             && self.version.is_none()
             && self.patch.is_none()
             && self.pasted.is_empty()
-            && self.log.lines == 0
+            && self.log.line_count == 0
             && self.log.entries.is_empty()
             && self.pods.is_empty()
             && self.budgets.is_empty()
-            && self.seen.is_none()
+            && self.observed_at.is_none()
     }
 }
 
 /// Parses a line of a must-gather's `timestamp` file, such as `2021-09-14 12:14:04.302057327 +0200 CEST m=+2.02`.
-fn gather_time(line: &str) -> Option<Timestamp> {
+fn parse_gather_time(line: &str) -> Option<Timestamp> {
     let mut words = line.split(' ');
     format!("{}T{}{}", words.next()?, words.next()?, words.next()?).parse().ok()
 }
@@ -168,9 +174,11 @@ fn may_hold_config_diff(text: &str) -> bool {
 }
 
 /// Whether a log's message is surely the operator's. An error that fits no class could be any program's.
-fn is_operator_message(message: &Said) -> bool {
+fn is_operator_message(message: &LogMessage) -> bool {
     match message {
-        Said::Step(_) | Said::Verdict(_) => true,
-        Said::Error(text) => Failure::of(text, Speaker::Unknown).class != Class::Unclassified,
+        LogMessage::Step(_) | LogMessage::Verdict(_) => true,
+        LogMessage::Error(text) => {
+            FailureMessage::parse(text, MessageAuthor::Unknown).class != FailureClass::Unclassified
+        }
     }
 }

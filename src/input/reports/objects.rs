@@ -2,43 +2,43 @@
 
 use jiff::Timestamp;
 
-use super::Reports;
-use crate::logs::log::line::Stamp;
-use crate::logs::log::step::{Step, render_in};
-use crate::logs::log::{Entry, Said};
-use crate::model::object::{Object, Origin};
+use super::FileReports;
+use crate::logs::log::line::LogTime;
+use crate::logs::log::step::{UpdateStep, first_render_name};
+use crate::logs::log::{LogEntry, LogMessage};
+use crate::model::object::{InputOrigin, KubeObject};
 use crate::model::status;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 /// A pod that runs on a node, and so may hold up its drain.
 #[derive(Clone, Debug)]
-pub struct Pod {
+pub struct ScheduledPod {
     pub namespace: String,
     pub name: String,
     pub node: String,
-    pub labels: Tree,
+    pub labels: JsonTree,
 }
 
 /// A PodDisruptionBudget, which may forbid the eviction of a pod.
 #[derive(Clone, Debug)]
-pub struct Budget {
+pub struct DisruptionBudget {
     pub namespace: String,
     pub name: String,
-    pub origin: Origin,
-    pub selector: Tree,
+    pub origin: InputOrigin,
+    pub selector: JsonTree,
     pub disruptions_allowed: Option<i64>,
     /// How many pods are healthy, and how many must be.
     pub health: Option<(i64, i64)>,
 }
 
 /// Adds `object` to `reports` if it is of a kind that tells of updates.
-pub(super) fn note(object: &Object, reports: &mut Reports) {
+pub(super) fn note_object(object: &KubeObject, reports: &mut FileReports) {
     match object.kind_name() {
         "Event" => note_event(&object.tree, reports),
         "MachineConfigNode" => note_node_conditions(object, reports),
         "Pod" => {
             if let Some(node) = object.spec().get("nodeName").non_empty() {
-                reports.pods.push(Pod {
+                reports.pods.push(ScheduledPod {
                     namespace: object.namespace().to_owned(),
                     name: object.name().to_owned(),
                     node: node.to_owned(),
@@ -48,7 +48,7 @@ pub(super) fn note(object: &Object, reports: &mut Reports) {
         }
         "PodDisruptionBudget" => {
             let number = |key| object.status().get(key).as_int();
-            reports.budgets.push(Budget {
+            reports.budgets.push(DisruptionBudget {
                 namespace: object.namespace().to_owned(),
                 name: object.name().to_owned(),
                 origin: object.origin(),
@@ -62,22 +62,28 @@ pub(super) fn note(object: &Object, reports: &mut Reports) {
     reports.origin = object.file.clone();
 }
 
-fn entry(message: Said, node: &str, first: Option<Timestamp>, last: Option<Timestamp>, line: u32) -> Entry {
-    Entry {
-        said: message,
+fn log_entry(
+    message: LogMessage,
+    node: &str,
+    first: Option<Timestamp>,
+    last: Option<Timestamp>,
+    line: u32,
+) -> LogEntry {
+    LogEntry {
+        message,
         node: Some(node.to_owned()),
-        first: first.map(Stamp::exact),
-        last: last.map(Stamp::exact),
+        first_seen: first.map(LogTime::exact),
+        last_seen: last.map(LogTime::exact),
         count: 1,
         line: line.into(),
     }
 }
 
-fn note_event(event: &Tree, reports: &mut Reports) {
+fn note_event(event: &JsonTree, reports: &mut FileReports) {
     let time = |routes: &[&str]| routes.iter().find_map(|route| event.at(route).text().parse::<Timestamp>().ok());
     let last = time(&["lastTimestamp", "series.lastObservedTime", "eventTime", "metadata.creationTimestamp"]);
     let first = time(&["firstTimestamp", "eventTime"]).or(last);
-    reports.seen = reports.seen.max(last);
+    reports.observed_at = reports.observed_at.max(last);
     let subject = event.find("involvedObject").unwrap_or(event.get("regarding"));
     let message = event.find("message").unwrap_or(event.get("note")).text();
     let reason = event.get("reason").text();
@@ -87,25 +93,25 @@ fn note_event(event: &Tree, reports: &mut Reports) {
         _ => None,
     };
     let Some(node) = node else { return };
-    let Some(logged) = said_by_event(reason, message) else { return };
-    if matches!(logged, Said::Step(_)) && first != last {
+    let Some(logged) = message_from_event(reason, message) else { return };
+    if matches!(logged, LogMessage::Step(_)) && first != last {
         // The same words in two updates make one event, which keeps only the first time and the last.
-        reports.log.entries.extend([first, last].map(|time| entry(logged.clone(), node, time, time, event.line)));
+        reports.log.entries.extend([first, last].map(|time| log_entry(logged.clone(), node, time, time, event.line)));
     } else {
-        reports.log.entries.push(entry(logged, node, first, last, event.line));
+        reports.log.entries.push(log_entry(logged, node, first, last, event.line));
     }
 }
 
 /// Translates an Event into the message that a log would have for the same thing.
-fn said_by_event(reason: &str, message: &str) -> Option<Said> {
+fn message_from_event(reason: &str, message: &str) -> Option<LogMessage> {
     let step = match reason {
-        "SetDesiredConfig" | "SetDesiredConfigAndOSImage" => Step::Targeted(render_in(message)?),
-        "Drain" if message.starts_with("Drain not required") => Step::NoDrain,
-        "Drain" => Step::DrainBegun,
-        "InClusterUpgrade" | "OSUpgradeApplied" => Step::OsUpdate,
-        "Reboot" => Step::Reboot(render_in(message)),
-        "SkipReboot" | "ServiceReload" | "ServiceRestart" => Step::NoReboot,
-        "NodeDone" | "Uncordon" => Step::Done(render_in(message)?),
+        "SetDesiredConfig" | "SetDesiredConfigAndOSImage" => UpdateStep::Targeted(first_render_name(message)?),
+        "Drain" if message.starts_with("Drain not required") => UpdateStep::NoDrain,
+        "Drain" => UpdateStep::DrainBegun,
+        "InClusterUpgrade" | "OSUpgradeApplied" => UpdateStep::OsUpdate,
+        "Reboot" => UpdateStep::Reboot(first_render_name(message)),
+        "SkipReboot" | "ServiceReload" | "ServiceRestart" => UpdateStep::NoReboot,
+        "NodeDone" | "Uncordon" => UpdateStep::Done(first_render_name(message)?),
         "FailedToDrain"
         | "DrainFailed"
         | "FailedToReconcile"
@@ -113,22 +119,22 @@ fn said_by_event(reason: &str, message: &str) -> Option<Said> {
         | "ConfigDriftDetected"
         | "OnDiskStateValidationFailed"
         | "PreflightConfigDriftCheckFailed" => {
-            return Some(Said::Error(message.to_owned()));
+            return Some(LogMessage::Error(message.to_owned()));
         }
         _ => return None,
     };
-    Some(Said::Step(step))
+    Some(LogMessage::Step(step))
 }
 
 /// Adds a MachineConfigNode's failures, and its step under way, which is the condition whose status is `Unknown`.
-fn note_node_conditions(node: &Object, reports: &mut Reports) {
+fn note_node_conditions(node: &KubeObject, reports: &mut FileReports) {
     for condition in status::conditions(node) {
         let logged = match condition.name {
-            "Drained" if condition.is_unknown => Said::Step(Step::DrainBegun),
-            "RebootedNode" if condition.is_unknown => Said::Step(Step::Reboot(None)),
-            name if name.ends_with("Degraded") && condition.holds => Said::Error(condition.message.to_owned()),
+            "Drained" if condition.is_unknown => LogMessage::Step(UpdateStep::DrainBegun),
+            "RebootedNode" if condition.is_unknown => LogMessage::Step(UpdateStep::Reboot(None)),
+            name if name.ends_with("Degraded") && condition.is_true => LogMessage::Error(condition.message.to_owned()),
             _ => continue,
         };
-        reports.log.entries.push(entry(logged, node.name(), condition.since(), condition.since(), node.tree.line));
+        reports.log.entries.push(log_entry(logged, node.name(), condition.since(), condition.since(), node.tree.line));
     }
 }

@@ -1,24 +1,24 @@
 //! Reads the fields of a kustomization, to find the files that it refers to and the changes that it may make.
 
-use crate::input::concern;
+use crate::input::relevance;
 use crate::model::kind::MACHINE_CONFIG_GROUP;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 /// A view of a parsed `kustomization.yaml`.
 #[derive(Clone, Copy)]
-pub struct Kustomization<'a>(pub &'a Tree);
+pub struct Kustomization<'a>(pub &'a JsonTree);
 
 /// An entry of `patches`, `patchesStrategicMerge` or `patchesJson6902`.
-pub struct Patch<'a> {
+pub struct KustomizePatch<'a> {
     /// The patch itself if it is inline, and else the path of its file.
     pub body: &'a str,
     pub is_inline: bool,
     /// The selector of the objects to patch. Without one, the patch names its object itself.
-    pub target: Option<&'a Tree>,
+    pub target: Option<&'a JsonTree>,
 }
 
 /// Returns the value of `key` in any case of letters, as kustomize reads it.
-pub fn field<'a>(tree: &'a Tree, key: &str) -> &'a Tree {
+pub fn get_ignoring_case<'a>(tree: &'a JsonTree, key: &str) -> &'a JsonTree {
     let found = tree.entries().iter().find(|(name, _)| name.eq_ignore_ascii_case(key));
     found.map_or_else(|| tree.get(key), |(_, value)| value)
 }
@@ -36,90 +36,100 @@ pub fn is_inline(entry: &str) -> bool {
 }
 
 impl<'a> Kustomization<'a> {
-    fn list(self, keys: &'static [&'static str]) -> impl Iterator<Item = &'a Tree> {
-        keys.iter().flat_map(move |key| field(self.0, key).items())
+    fn items_under(self, keys: &'static [&'static str]) -> impl Iterator<Item = &'a JsonTree> {
+        keys.iter().flat_map(move |key| get_ignoring_case(self.0, key).items())
     }
 
-    fn strings(self, keys: &'static [&'static str]) -> impl Iterator<Item = &'a str> {
-        self.list(keys).filter_map(Tree::non_empty)
+    fn strings_under(self, keys: &'static [&'static str]) -> impl Iterator<Item = &'a str> {
+        self.items_under(keys).filter_map(JsonTree::non_empty)
     }
 
     pub fn resources(self) -> impl Iterator<Item = &'a str> {
-        self.strings(&["resources", "bases"])
+        self.strings_under(&["resources", "bases"])
     }
 
     pub fn components(self) -> impl Iterator<Item = &'a str> {
-        self.strings(&["components"])
+        self.strings_under(&["components"])
     }
 
     /// The configurations of plugins that make objects.
     pub fn generators(self) -> impl Iterator<Item = &'a str> {
-        self.strings(&["generators"])
+        self.strings_under(&["generators"])
     }
 
     /// The configurations of plugins that work on the objects there are.
     pub fn transformers(self) -> impl Iterator<Item = &'a str> {
-        self.strings(&["transformers", "validators"])
+        self.strings_under(&["transformers", "validators"])
     }
 
     pub fn has_helm_chart(self) -> bool {
-        self.list(&["helmCharts", "helmChartInflationGenerator"]).next().is_some()
+        self.items_under(&["helmCharts", "helmChartInflationGenerator"]).next().is_some()
     }
 
-    pub fn patches(self) -> impl Iterator<Item = Patch<'a>> {
-        self.list(&["patches", "patchesStrategicMerge", "patchesJson6902"]).map(|patch| {
-            let target = Some(field(patch, "target")).filter(|target| target.is_map());
-            match (patch.as_str(), field(patch, "path").non_empty()) {
-                (Some(body), _) => Patch { body, is_inline: is_inline(body), target },
-                (None, Some(body)) => Patch { body, is_inline: false, target },
-                (None, None) => Patch { body: field(patch, "patch").text(), is_inline: true, target },
+    pub fn patches(self) -> impl Iterator<Item = KustomizePatch<'a>> {
+        self.items_under(&["patches", "patchesStrategicMerge", "patchesJson6902"]).map(|patch| {
+            let target = Some(get_ignoring_case(patch, "target")).filter(|target| target.is_map());
+            match (patch.as_str(), get_ignoring_case(patch, "path").non_empty()) {
+                (Some(body), _) => KustomizePatch { body, is_inline: is_inline(body), target },
+                (None, Some(body)) => KustomizePatch { body, is_inline: false, target },
+                (None, None) => {
+                    KustomizePatch { body: get_ignoring_case(patch, "patch").text(), is_inline: true, target }
+                }
             }
         })
     }
 
-    fn data_generators(self) -> impl Iterator<Item = &'a Tree> {
-        self.list(&["configMapGenerator", "secretGenerator"])
+    fn data_generators(self) -> impl Iterator<Item = &'a JsonTree> {
+        self.items_under(&["configMapGenerator", "secretGenerator"])
     }
 
     /// The files that go into ConfigMaps and Secrets.
     pub fn data_files(self) -> impl Iterator<Item = &'a str> {
         self.data_generators().flat_map(|generator| {
-            let files =
-                field(generator, "files").strings().map(|file| file.split_once('=').map_or(file, |(_, path)| path));
-            files.chain(field(generator, "envs").strings()).chain(field(generator, "env").non_empty())
+            let files = get_ignoring_case(generator, "files")
+                .strings()
+                .map(|file| file.split_once('=').map_or(file, |(_, path)| path));
+            files
+                .chain(get_ignoring_case(generator, "envs").strings())
+                .chain(get_ignoring_case(generator, "env").non_empty())
         })
     }
 
     /// Whether the kustomization makes a ConfigMap or a Secret that may affect a render.
-    pub fn generates_ours(self) -> bool {
-        self.data_generators().any(|generator| concern::is_our_data(field(generator, "name").text()))
+    pub fn generates_relevant_data(self) -> bool {
+        self.data_generators()
+            .any(|generator| relevance::is_relevant_data_name(get_ignoring_case(generator, "name").text()))
     }
 
     /// The files that only tune a build.
     pub fn settings_files(self) -> impl Iterator<Item = &'a str> {
-        let holders = self.list(&["replacements"]).chain([field(self.0, "openapi")]);
-        self.strings(&["crds", "configurations"]).chain(holders.filter_map(|holder| field(holder, "path").non_empty()))
+        let holders = self.items_under(&["replacements"]).chain([get_ignoring_case(self.0, "openapi")]);
+        self.strings_under(&["crds", "configurations"])
+            .chain(holders.filter_map(|holder| get_ignoring_case(holder, "path").non_empty()))
     }
 
     /// Whether the kustomization may change a relevant object in a way that matters, apart from its patches.
-    pub fn may_alter_ours(self) -> bool {
-        let labels = self.list(&["labels"]).map(|labels| field(labels, "pairs")).chain([field(self.0, "commonLabels")]);
+    pub fn may_alter_relevant(self) -> bool {
+        let labels = self
+            .items_under(&["labels"])
+            .map(|labels| get_ignoring_case(labels, "pairs"))
+            .chain([get_ignoring_case(self.0, "commonLabels")]);
         ["namePrefix", "nameSuffix", "replacements", "vars", "transformers"]
             .iter()
-            .any(|key| !field(self.0, key).is_zero())
-            || labels.flat_map(Tree::entries).any(|(key, _)| key.contains(MACHINE_CONFIG_GROUP))
+            .any(|key| !get_ignoring_case(self.0, key).is_zero())
+            || labels.flat_map(JsonTree::entries).any(|(key, _)| key.contains(MACHINE_CONFIG_GROUP))
     }
 }
 
 /// Adds to `found` the paths that the configuration of a built-in plugin names.
-pub fn paths_in<'a>(config: &'a Tree, found: &mut Vec<&'a str>) {
+pub fn collect_plugin_paths<'a>(config: &'a JsonTree, found: &mut Vec<&'a str>) {
     for item in config.items() {
-        paths_in(item, found);
+        collect_plugin_paths(item, found);
     }
     for (key, value) in config.entries() {
         if ["path", "paths", "files", "envs", "env", "targetfilepath"].contains(&key.to_ascii_lowercase().as_str()) {
             found.extend(value.strings().chain(value.as_str()).filter(|path| !is_inline(path)));
         }
-        paths_in(value, found);
+        collect_plugin_paths(value, found);
     }
 }

@@ -7,92 +7,96 @@
 
 mod butane;
 mod kustomization;
+mod kustomize_files;
 mod overlay;
 mod passed_over;
 mod program;
-mod shelf;
 mod sift;
 mod survey;
 
 use std::sync::Arc;
 
-use super::Options;
-use super::file::File;
-use super::install::Install;
-use super::place::Place;
-use super::remainder::{Deletion, Unopened};
-use super::walk::Harvest;
-use crate::model::object::{Object, Standing};
+use super::LoadOptions;
+use super::file::InputFile;
+use super::install::InstallFiles;
+use super::place::FilePlace;
+use super::source_facts::{PolicyDeletion, UnopenedSource};
+use super::walk::LoadedInput;
+use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::paths;
-pub use butane::Transpiled;
+pub use butane::TranspiledButane;
 use overlay::BuiltOverlays;
 pub use passed_over::PassedOver;
 
 /// What the inputs hold as repositories, apart from the objects to apply.
 #[derive(Clone, Debug, Default)]
-pub struct Repository {
+pub struct ManifestRepository {
     /// The kustomizations that no other includes, and that may hold a relevant kind.
-    pub overlays: Vec<Overlay>,
+    pub overlays: Vec<KustomizeOverlay>,
     /// The kustomizations that no other includes, and that hold no relevant kind. They are not built.
-    pub bare_overlays: Vec<Overlay>,
+    pub irrelevant_overlays: Vec<KustomizeOverlay>,
     /// The sources whose objects are unknown. Each is among the bundle's problems too.
-    pub unopened: Vec<Unopened>,
+    pub unopened: Vec<UnopenedSource>,
     /// The Helm and Jinja sources that hold a relevant kind.
     pub templates: Vec<Arc<str>>,
     /// The relevant objects in files that lie beside a kustomization which does not list them.
-    pub unlisted: Vec<Object>,
+    pub unlisted: Vec<KubeObject>,
     /// A digest that changes with any file on which the output of `templates` may depend.
-    pub template_inputs: u64,
+    pub template_inputs_digest: u64,
     /// The Butane sources that have a MachineConfig beside them.
-    pub butane: Vec<Transpiled>,
+    pub butane: Vec<TranspiledButane>,
     pub passed_over: PassedOver,
 }
 
 /// A kustomization that no other includes, and that is therefore applied by itself.
 #[derive(Clone, Debug)]
-pub struct Overlay {
+pub struct KustomizeOverlay {
     /// The overlay's directory, as messages show it.
     pub root: String,
     /// The overlay's directory from the top of its input, which is the same in two versions of a repository.
     pub path: String,
     /// Whether the overlay was built. If not, it has only the objects that nothing in it could have changed.
-    pub is_whole: bool,
+    pub is_built: bool,
 }
 
-impl Overlay {
-    fn at(kustomization: &Place, is_whole: bool) -> Self {
-        let root = Some(paths::parent(&kustomization.shown)).filter(|root| !root.is_empty()).unwrap_or(".");
-        Self { root: root.to_owned(), path: paths::parent(kustomization.below_input()).to_owned(), is_whole }
+impl KustomizeOverlay {
+    fn from_kustomization(kustomization: &FilePlace, is_whole: bool) -> Self {
+        let root = Some(paths::parent(&kustomization.display_path)).filter(|root| !root.is_empty()).unwrap_or(".");
+        Self {
+            root: root.to_owned(),
+            path: paths::parent(kustomization.path_below_input()).to_owned(),
+            is_built: is_whole,
+        }
     }
 }
 
 /// Manifests that are applied together.
 pub struct ManifestSet<'a> {
     /// The overlay that gives the files, or `None` for the files outside any kustomization.
-    pub overlay: Option<&'a Overlay>,
-    pub files: Vec<&'a File>,
+    pub overlay: Option<&'a KustomizeOverlay>,
+    pub files: Vec<&'a InputFile>,
 }
 
 impl<'a> ManifestSet<'a> {
-    pub fn objects(&self) -> impl Iterator<Item = &'a Object> + '_ {
-        self.files.iter().flat_map(|file| &file.objects).filter(|object| object.standing != Standing::BareIgnition)
+    pub fn objects(&self) -> impl Iterator<Item = &'a KubeObject> + '_ {
+        self.files.iter().flat_map(|file| &file.objects).filter(|object| object.source != ObjectSource::BareIgnition)
     }
 
-    pub fn deletions(&self) -> impl Iterator<Item = &'a Deletion> + '_ {
-        self.files.iter().flat_map(|file| &file.remainder.deletions)
+    pub fn deletions(&self) -> impl Iterator<Item = &'a PolicyDeletion> + '_ {
+        self.files.iter().flat_map(|file| &file.source_facts.deletions)
     }
 }
 
-impl Repository {
+impl ManifestRepository {
     /// Leaves each input with the objects that would be applied. Installs and dumps stay as they are.
-    pub(super) fn read(inputs: &mut [Harvest], options: Options<'_>) -> Self {
+    pub(super) fn read(inputs: &mut [LoadedInput], options: LoadOptions<'_>) -> Self {
         let mut repository = Self::default();
-        let mut in_install = Install::members(inputs.iter().flat_map(|input| &input.files).collect());
+        let mut in_install = InstallFiles::mark_members(inputs.iter().flat_map(|input| &input.files).collect());
         for input in inputs {
             let in_install: Vec<bool> = in_install.drain(..input.files.len()).collect();
-            repository.passed_over.left_out(input);
+            repository.passed_over.add_filtered_paths(input);
             if !options.is_for_install && !sift::is_all_gathered(input, &in_install) {
-                repository.read_one(input, &in_install, options);
+                repository.read_input(input, &in_install, options);
             }
         }
         repository.unopened.sort();
@@ -101,27 +105,28 @@ impl Repository {
     }
 
     /// Builds and sifts one input. `in_install` says for each of its files whether it belongs to an install.
-    fn read_one(&mut self, input: &mut Harvest, in_install: &[bool], options: Options<'_>) {
-        let digests = input.files.iter().filter_map(|file| file.remainder.template_input);
-        self.template_inputs = digests.fold(self.template_inputs, u64::wrapping_add);
-        let is_loose = sift::loose(&input.files, in_install);
-        let BuiltOverlays { mut roles, files: mut generated } = overlay::build_all(input, &is_loose, options, self);
+    fn read_input(&mut self, input: &mut LoadedInput, in_install: &[bool], options: LoadOptions<'_>) {
+        let digests = input.files.iter().filter_map(|file| file.source_facts.template_input_digest);
+        self.template_inputs_digest = digests.fold(self.template_inputs_digest, u64::wrapping_add);
+        let is_loose = sift::mark_loose_files(&input.files, in_install);
+        let BuiltOverlays { mut roles, files: mut generated } =
+            overlay::build_overlays(input, &is_loose, options, self);
         generated.extend(butane::transpile_all(input, &is_loose, in_install, &mut roles, options, self));
-        sift::sift(&mut input.files, &is_loose, &roles, self);
+        sift::drop_unapplied_files(&mut input.files, &is_loose, &roles, self);
         input.files.append(&mut generated);
         for (index, file) in input.files.iter().enumerate() {
             if in_install.get(index) != Some(&true) {
-                self.unopened.extend(file.remainder.unopened.iter().cloned());
+                self.unopened.extend(file.source_facts.unopened.iter().cloned());
             }
         }
     }
 
     /// Sorts the bundle's loose `files` into the sets that are judged alone: the plain files, then each overlay.
-    pub fn sets<'a>(&'a self, files: &[&'a File]) -> Vec<ManifestSet<'a>> {
+    pub fn manifest_sets<'a>(&'a self, files: &[&'a InputFile]) -> Vec<ManifestSet<'a>> {
         let overlays = std::iter::once(None).chain(self.overlays.iter().map(Some));
         let mut sets: Vec<_> = overlays.map(|overlay| ManifestSet { overlay, files: Vec::new() }).collect();
         for file in files {
-            sets[file.remainder.overlay.map_or(0, |index| index + 1)].files.push(file);
+            sets[file.source_facts.overlay.map_or(0, |index| index + 1)].files.push(file);
         }
         sets.retain(|set| set.overlay.is_some() || !set.files.is_empty());
         sets

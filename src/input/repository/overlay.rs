@@ -6,18 +6,18 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 use subprocess::Exec;
 
-use super::passed_over::Why;
-use super::shelf::{Location, Shelf};
-use super::sift::{self, Role};
-use super::survey::{Survey, Surveyor};
-use super::{Overlay, Repository, program};
-use crate::input::file::{File, Unparsed};
-use crate::input::remainder::{Form, Obstacle, Reason, Remainder, Unopened};
-use crate::input::walk::Harvest;
-use crate::input::{Options, form};
-use crate::model::object::{Object, Origin, Standing};
+use super::kustomize_files::{KustomizeFiles, KustomizeLocation};
+use super::passed_over::FileSkipReason;
+use super::sift::{self, BuildRole};
+use super::survey::{KustomizeSurvey, KustomizeSurveyor};
+use super::{KustomizeOverlay, ManifestRepository, program};
+use crate::input::file::{InputFile, UnparsedFile};
+use crate::input::source_facts::{BuildObstacle, SourceFacts, SourceForm, UnopenedReason, UnopenedSource};
+use crate::input::walk::LoadedInput;
+use crate::input::{LoadOptions, form};
+use crate::model::object::{InputOrigin, KubeObject, ObjectSource};
 use crate::model::paths;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 /// The commands that can build an overlay, in the order in which they are tried. Plugins and Helm are off in all.
 const CLIENTS: [[&str; 2]; 3] = [["oc", "kustomize"], ["kubectl", "kustomize"], ["kustomize", "build"]];
@@ -25,56 +25,58 @@ const CLIENTS: [[&str; 2]; 3] = [["oc", "kustomize"], ["kubectl", "kustomize"], 
 /// What came of an input's kustomizations.
 pub struct BuiltOverlays {
     /// For each file of the input, what it is to the builds.
-    pub roles: Vec<Role>,
+    pub roles: Vec<BuildRole>,
     /// The files that hold the overlays' objects.
-    pub files: Vec<File>,
+    pub files: Vec<InputFile>,
 }
 
 /// A kustomization of the input, with its survey.
 struct SurveyedKustomization {
     file_number: usize,
-    directory: Location,
-    survey: Survey,
+    directory: KustomizeLocation,
+    survey: KustomizeSurvey,
 }
 
 /// A file with relevant objects that an overlay includes.
 struct ResourceFile<'a> {
-    file: &'a File,
+    file: &'a InputFile,
     /// Whether the build may change the file's objects.
     is_altered: bool,
 }
 
 /// Builds the overlays among the loose files of `input`, and adds them to `repository`.
-pub fn build_all(
-    input: &Harvest,
+pub fn build_overlays(
+    input: &LoadedInput,
     is_loose: &[bool],
-    options: Options<'_>,
-    repository: &mut Repository,
+    options: LoadOptions<'_>,
+    repository: &mut ManifestRepository,
 ) -> BuiltOverlays {
     let files = &input.files;
     let kustomization_numbers: Vec<usize> =
         (0..files.len()).filter(|number| is_loose[*number] && is_kustomization(&files[*number])).collect();
     if kustomization_numbers.is_empty() {
-        return BuiltOverlays { roles: vec![Role::None; files.len()], files: Vec::new() };
+        return BuiltOverlays { roles: vec![BuildRole::Unrelated; files.len()], files: Vec::new() };
     }
-    let mut surveyor = Surveyor::new(Shelf::new(input, options));
+    let mut surveyor = KustomizeSurveyor::new(KustomizeFiles::new(input, options));
     let mut surveyed = Vec::new();
     for &file_number in &kustomization_numbers {
-        if let Some(directory) = surveyor.shelf.directory_of(file_number) {
-            let survey = Survey::clone(&surveyor.survey(file_number, &directory));
+        if let Some(directory) = surveyor.kustomize_files.directory_of(file_number) {
+            let survey = KustomizeSurvey::clone(&surveyor.survey(file_number, &directory));
             surveyed.push(SurveyedKustomization { file_number, directory, survey });
         }
     }
 
     let mut overlays = Vec::new();
     for kustomization in surveyed {
-        if surveyor.named.contains(&kustomization.file_number) {
+        if surveyor.referenced_files.contains(&kustomization.file_number) {
             continue;
         }
-        if kustomization.survey.may_hold_ours {
+        if kustomization.survey.may_hold_relevant {
             overlays.push(kustomization);
         } else {
-            repository.bare_overlays.push(Overlay::at(&files[kustomization.file_number].place, true));
+            repository
+                .irrelevant_overlays
+                .push(KustomizeOverlay::from_kustomization(&files[kustomization.file_number].place, true));
         }
     }
     let builds: Vec<_> = overlays
@@ -86,57 +88,62 @@ pub fn build_all(
     for (overlay, build) in overlays.iter().zip(builds) {
         let place = &files[overlay.file_number].place;
         let is_built = build.is_ok();
-        let resources = resource_files(&overlay.survey, &surveyor.shelf);
+        let resources = resource_files(&overlay.survey, &surveyor.kustomize_files);
         let parts = match build {
             Ok(output) => trace_to_sources(output, &resources),
             Err(obstacle) => {
-                let origin = Origin { file: place.shown.clone(), line: 0 };
-                repository.unopened.push(Unopened { origin, reason: Reason::Kustomization(obstacle) });
+                let origin = InputOrigin { file: place.display_path.clone(), line: 0 };
+                repository.unopened.push(UnopenedSource { origin, reason: UnopenedReason::Kustomization(obstacle) });
                 files_without_build(&resources)
             }
         };
         for part in parts {
             built_files.push(assign_to_next_overlay(part, repository));
         }
-        repository.overlays.push(Overlay::at(place, is_built));
+        repository.overlays.push(KustomizeOverlay::from_kustomization(place, is_built));
     }
-    BuiltOverlays { roles: assign_roles(files, &kustomization_numbers, &surveyor.named), files: built_files }
+    BuiltOverlays { roles: assign_roles(files, &kustomization_numbers, &surveyor.referenced_files), files: built_files }
 }
 
-fn is_kustomization(file: &File) -> bool {
-    matches!(file.remainder.form, Form::Kustomization(_))
+fn is_kustomization(file: &InputFile) -> bool {
+    matches!(file.source_facts.form, SourceForm::Kustomization(_))
 }
 
-fn resource_files<'a>(survey: &Survey, all_files: &'a Shelf<'_>) -> Vec<ResourceFile<'a>> {
+fn resource_files<'a>(survey: &KustomizeSurvey, all_files: &'a KustomizeFiles<'_>) -> Vec<ResourceFile<'a>> {
     let mut resources = Vec::new();
     for (&number, &is_altered) in &survey.resources {
         resources.push(ResourceFile { file: all_files.get(number), is_altered });
     }
-    resources.sort_by_key(|resource| &resource.file.place.shown);
+    resources.sort_by_key(|resource| &resource.file.place.display_path);
     resources
 }
 
 /// Says for each file what it is to the builds. `referenced` has the numbers of the files that a kustomization names.
-fn assign_roles(files: &[File], kustomization_numbers: &[usize], referenced: &HashSet<usize>) -> Vec<Role> {
+fn assign_roles(files: &[InputFile], kustomization_numbers: &[usize], referenced: &HashSet<usize>) -> Vec<BuildRole> {
     let kustomize_directories: HashSet<&str> =
-        kustomization_numbers.iter().map(|number| paths::parent(&files[*number].place.inner)).collect();
+        kustomization_numbers.iter().map(|number| paths::parent(&files[*number].place.logical_path)).collect();
     let mut roles = Vec::new();
     for (number, file) in files.iter().enumerate() {
-        let is_build_input = referenced.contains(&number) && sift::holds_ours(file);
+        let is_build_input = referenced.contains(&number) && sift::may_hold_relevant(file);
         roles.push(if is_kustomization(file) || is_build_input {
-            Role::Used
-        } else if kustomize_directories.contains(paths::parent(&file.place.inner)) {
-            Role::Unlisted
+            BuildRole::BuildInput
+        } else if kustomize_directories.contains(paths::parent(&file.place.logical_path)) {
+            BuildRole::Unlisted
         } else {
-            Role::None
+            BuildRole::Unrelated
         });
     }
     roles
 }
 
 /// Runs the first of [`CLIENTS`] that is installed, and parses its output.
-fn build(kustomization: &File, survey: &Survey, directory: &Location, options: Options<'_>) -> Result<File, Obstacle> {
-    let Location::Disk(directory) = directory else { return Err(Obstacle::NotOnDisk) };
+fn build(
+    kustomization: &InputFile,
+    survey: &KustomizeSurvey,
+    directory: &KustomizeLocation,
+    options: LoadOptions<'_>,
+) -> Result<InputFile, BuildObstacle> {
+    let KustomizeLocation::Disk(directory) = directory else { return Err(BuildObstacle::NotOnDisk) };
     if let Some(obstacle) = &survey.obstacle {
         return Err(obstacle.clone());
     }
@@ -144,37 +151,38 @@ fn build(kustomization: &File, survey: &Survey, directory: &Location, options: O
         let call = format!("{client} {verb}");
         // Should a remote base have escaped the survey, git refuses to fetch it.
         let command = Exec::cmd(client).arg(verb).arg(directory).env("GIT_ALLOW_PROTOCOL", "none");
-        let Some(output) = program::output(command, &call, &[], options.build_timeout) else { continue };
-        let built = Unparsed { place: kustomization.place.output("built.yaml"), bytes: output? }.parse(true).pop();
+        let Some(output) = program::run_build_tool(command, &call, &[], options.build_timeout) else { continue };
+        let built =
+            UnparsedFile { place: kustomization.place.program_output("built.yaml"), bytes: output? }.parse(true).pop();
         return built
             .filter(is_list_of_objects)
-            .ok_or_else(|| Obstacle::Failed(call, "it printed no objects".to_owned()));
+            .ok_or_else(|| BuildObstacle::Failed(call, "it printed no objects".to_owned()));
     }
-    Err(Obstacle::NoProgram("oc, kubectl or kustomize"))
+    Err(BuildObstacle::NoProgram("oc, kubectl or kustomize"))
 }
 
 /// Moves each object that no patch has changed back to its own file, so that findings point at what the user wrote.
-fn is_list_of_objects(output: &File) -> bool {
+fn is_list_of_objects(output: &InputFile) -> bool {
     let Some(manifest) = &output.manifest else { return false };
     manifest.documents.errors.is_empty() && manifest.trees().all(|tree| tree.has("kind"))
 }
 
 /// Moves each object that no patch has changed back to its own file, so that findings point at what the user wrote.
 /// The changed objects stay in `output`, which is the last of the files returned.
-fn trace_to_sources(mut output: File, resources: &[ResourceFile<'_>]) -> Vec<File> {
-    let mut sources_by_name: HashMap<(&str, &str), Vec<(usize, &Object)>> = HashMap::new();
+fn trace_to_sources(mut output: InputFile, resources: &[ResourceFile<'_>]) -> Vec<InputFile> {
+    let mut sources_by_name: HashMap<(&str, &str), Vec<(usize, &KubeObject)>> = HashMap::new();
     for (index, resource) in resources.iter().enumerate() {
         for object in &resource.file.objects {
             sources_by_name.entry((object.kind_name(), object.name())).or_default().push((index, object));
         }
     }
-    let mut traced: Vec<Vec<Object>> = vec![Vec::new(); resources.len()];
+    let mut traced: Vec<Vec<KubeObject>> = vec![Vec::new(); resources.len()];
     for built in std::mem::take(&mut output.objects) {
         let mut candidates = sources_by_name.get(&(built.kind_name(), built.name())).into_iter().flatten();
         match candidates.find(|(_, source)| is_unchanged(source, &built)) {
             Some((index, source)) => {
                 let tree = with_lines_of(&built.tree, &source.tree);
-                traced[*index].push(Object { tree, file: source.file.clone(), ..built });
+                traced[*index].push(KubeObject { tree, file: source.file.clone(), ..built });
             }
             None => output.objects.push(built),
         }
@@ -182,11 +190,11 @@ fn trace_to_sources(mut output: File, resources: &[ResourceFile<'_>]) -> Vec<Fil
     let mut files = Vec::new();
     for (resource, objects) in resources.iter().zip(traced) {
         if !objects.is_empty() {
-            files.push(File {
+            files.push(InputFile {
                 objects,
                 manifest: resource.file.manifest.clone(),
-                remainder: Remainder { prunes: output.remainder.prunes, ..Remainder::default() },
-                ..File::empty(resource.file.place.clone())
+                source_facts: SourceFacts { prunes: output.source_facts.prunes, ..SourceFacts::default() },
+                ..InputFile::empty(resource.file.place.clone())
             });
         }
     }
@@ -195,20 +203,20 @@ fn trace_to_sources(mut output: File, resources: &[ResourceFile<'_>]) -> Vec<Fil
 }
 
 /// Whether the build has left alone all of `source` that affects a render.
-fn is_unchanged(source: &Object, built: &Object) -> bool {
+fn is_unchanged(source: &KubeObject, built: &KubeObject) -> bool {
     let has_same_content = ["spec", "data"].iter().all(|key| source.tree.get(key) == built.tree.get(key));
     has_same_content && source.role() == built.role() && source.wrapper == built.wrapper
 }
 
 /// Returns `built` with the line numbers of `source`. What the build has added gets no line.
-fn with_lines_of(built: &Tree, source: &Tree) -> Tree {
+fn with_lines_of(built: &JsonTree, source: &JsonTree) -> JsonTree {
     if built == source {
         source.clone()
     } else if built.is_map() {
         let entries = built.entries().iter().map(|(key, value)| (key.clone(), with_lines_of(value, source.get(key))));
-        Tree::map(entries).on_line(source.line)
+        JsonTree::map(entries).on_line(source.line)
     } else if built.is_list() {
-        Tree::list(built.items().iter().map(|item| with_lines_of(item, &Tree::default()))).on_line(source.line)
+        JsonTree::list(built.items().iter().map(|item| with_lines_of(item, &JsonTree::default()))).on_line(source.line)
     } else {
         built.clone().on_line(source.line)
     }
@@ -216,19 +224,19 @@ fn with_lines_of(built: &Tree, source: &Tree) -> Tree {
 
 /// Returns what can be judged of an overlay that was not built: the files that it would pass on as they are, and the
 /// problems of the others.
-fn files_without_build(resources: &[ResourceFile<'_>]) -> Vec<File> {
+fn files_without_build(resources: &[ResourceFile<'_>]) -> Vec<InputFile> {
     let mut files = Vec::new();
     for &ResourceFile { file, is_altered } in resources {
-        if !matches!(file.remainder.form, Form::Manifest) {
+        if !matches!(file.source_facts.form, SourceForm::Manifest) {
             continue;
         }
         if !is_altered {
             files.push(file.clone());
         } else if !file.problems.is_empty() {
-            files.push(File {
+            files.push(InputFile {
                 problems: file.problems.clone(),
                 manifest: file.manifest.clone(),
-                ..File::empty(file.place.clone())
+                ..InputFile::empty(file.place.clone())
             });
         }
     }
@@ -236,14 +244,14 @@ fn files_without_build(resources: &[ResourceFile<'_>]) -> Vec<File> {
 }
 
 /// Makes `file` a part of the overlay that is added next, and keeps only its relevant objects that have no placeholder.
-fn assign_to_next_overlay(mut file: File, repository: &mut Repository) -> File {
-    file.remainder.overlay = Some(repository.overlays.len());
-    repository.passed_over.add(Why::OnlyInforms, file.remainder.informing_policies);
+fn assign_to_next_overlay(mut file: InputFile, repository: &mut ManifestRepository) -> InputFile {
+    file.source_facts.overlay = Some(repository.overlays.len());
+    repository.passed_over.add(FileSkipReason::OnlyInforms, file.source_facts.informing_policies);
     for mut object in std::mem::take(&mut file.objects) {
-        object.standing = Standing::Manifest;
-        if let Some((line, placeholder)) = form::blank_in(&object) {
-            repository.unopened.push(form::unfilled(object.origin_on(line), &placeholder));
-        } else if sift::is_ours(&object) {
+        object.source = ObjectSource::Manifest;
+        if let Some((line, placeholder)) = form::find_placeholder(&object) {
+            repository.unopened.push(form::unfilled_source(object.origin_on_line(line), &placeholder));
+        } else if sift::is_relevant_object(&object) {
             file.objects.push(object);
         }
     }

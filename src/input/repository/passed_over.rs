@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::input::walk::Harvest;
-use crate::model::words::{count, listed};
+use crate::input::walk::LoadedInput;
+use crate::model::words::{join_with_and, pluralize};
 
 /// Why something in a repository was not checked. The summary lists the reasons in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Why {
+pub enum FileSkipReason {
     /// The file holds no relevant object.
     OtherKinds,
     /// `oc apply` does not read a file with this extension.
@@ -28,37 +28,37 @@ pub enum Why {
 
 /// How many files or policies were skipped for each reason.
 #[derive(Clone, Debug, Default)]
-pub struct PassedOver(BTreeMap<Why, Tally>);
+pub struct PassedOver(BTreeMap<FileSkipReason, SkipTally>);
 
 #[derive(Clone, Debug, Default)]
-struct Tally {
+struct SkipTally {
     number: usize,
     /// The skipped files that hold a relevant kind, which the user may think were read.
-    with_ours: Vec<Arc<str>>,
+    relevant_files: Vec<Arc<str>>,
 }
 
 impl PassedOver {
-    pub(super) fn add(&mut self, reason: Why, number: usize) {
+    pub(super) fn add(&mut self, reason: FileSkipReason, number: usize) {
         if number > 0 {
             self.0.entry(reason).or_default().number += number;
         }
     }
 
-    pub(super) fn add_file(&mut self, reason: Why, file: &Arc<str>, is_relevant: bool) {
+    pub(super) fn add_file(&mut self, reason: FileSkipReason, file: &Arc<str>, is_relevant: bool) {
         self.add(reason, 1);
         if is_relevant {
-            self.0.entry(reason).or_default().with_ours.push(file.clone());
+            self.0.entry(reason).or_default().relevant_files.push(file.clone());
         }
     }
 
-    pub(super) fn left_out(&mut self, input: &Harvest) {
-        self.add(Why::Ignored, input.ignored);
-        self.add(Why::Excluded, input.excluded);
+    pub(super) fn add_filtered_paths(&mut self, input: &LoadedInput) {
+        self.add(FileSkipReason::Ignored, input.ignored_count);
+        self.add(FileSkipReason::Excluded, input.excluded_count);
     }
 
     /// Whether there were policies about relevant kinds that only inform. That they change nothing is an answer too.
-    pub fn has_policies(&self) -> bool {
-        self.0.contains_key(&Why::OnlyInforms)
+    pub fn has_informing_policies(&self) -> bool {
+        self.0.contains_key(&FileSkipReason::OnlyInforms)
     }
 
     /// Returns a summary such as `12 files of other kinds; 2 templates (machine config in chart/templates/a.yaml)`, or
@@ -69,22 +69,22 @@ impl PassedOver {
     }
 }
 
-impl Tally {
-    fn describe(&self, reason: Why) -> String {
-        let counted = |noun| count(self.number, noun);
+impl SkipTally {
+    fn describe(&self, reason: FileSkipReason) -> String {
+        let counted = |noun| pluralize(self.number, noun);
         let what = match reason {
-            Why::OtherKinds => format!("{} of other kinds", counted("file")),
-            Why::Extension => format!("{} that `oc apply` does not read", counted("file")),
-            Why::Template => counted("template"),
-            Why::Unlisted => format!("{} that no kustomization lists", counted("file")),
-            Why::OnlyInforms if self.number == 1 => "1 policy that only informs".to_owned(),
-            Why::OnlyInforms => format!("{} policies that only inform", self.number),
-            Why::Ignored => counted("ignored path"),
-            Why::Excluded => counted("excluded path"),
+            FileSkipReason::OtherKinds => format!("{} of other kinds", counted("file")),
+            FileSkipReason::Extension => format!("{} that `oc apply` does not read", counted("file")),
+            FileSkipReason::Template => counted("template"),
+            FileSkipReason::Unlisted => format!("{} that no kustomization lists", counted("file")),
+            FileSkipReason::OnlyInforms if self.number == 1 => "1 policy that only informs".to_owned(),
+            FileSkipReason::OnlyInforms => format!("{} policies that only inform", self.number),
+            FileSkipReason::Ignored => counted("ignored path"),
+            FileSkipReason::Excluded => counted("excluded path"),
         };
-        match self.with_ours.as_slice() {
+        match self.relevant_files.as_slice() {
             [] => what,
-            files => format!("{what} (machine config in {})", listed(files, 1)),
+            files => format!("{what} (machine config in {})", join_with_and(files, 1)),
         }
     }
 }

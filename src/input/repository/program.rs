@@ -7,18 +7,23 @@ use subprocess::Exec;
 
 use crate::content::secrets;
 use crate::input::process::{self, ProgramError, ProgramLimits};
-use crate::input::remainder::Obstacle;
+use crate::input::source_facts::BuildObstacle;
 
 const LONGEST_CAUSE: usize = 200;
 
 /// Runs `command` and returns what it prints, or `None` if there is no such program. Messages name it as `call`.
-pub fn output(command: Exec, call: &str, input: &[u8], timeout: Duration) -> Option<Result<Vec<u8>, Obstacle>> {
-    let failed = |cause: String| Err(Obstacle::Failed(call.to_owned(), cause));
+pub fn run_build_tool(
+    command: Exec,
+    call: &str,
+    input: &[u8],
+    timeout: Duration,
+) -> Option<Result<Vec<u8>, BuildObstacle>> {
+    let failed = |cause: String| Err(BuildObstacle::Failed(call.to_owned(), cause));
     Some(match process::run(command, input, ProgramLimits::for_manifests(timeout)) {
         Err(ProgramError::NotStarted(error)) if error.kind() == io::ErrorKind::NotFound => return None,
         Err(ProgramError::NotStarted(error) | ProgramError::Unreadable(error)) => failed(error.to_string()),
-        Err(ProgramError::TimedOut) => Err(Obstacle::TimedOut(call.to_owned(), timeout)),
-        Err(ProgramError::Failed { stderr }) => failed(secrets::quoted(extract_cause(&stderr))),
+        Err(ProgramError::TimedOut) => Err(BuildObstacle::TimedOut(call.to_owned(), timeout)),
+        Err(ProgramError::Failed { stderr }) => failed(secrets::mark_as_input(extract_cause(&stderr))),
         Ok(output) if output.trim_ascii().is_empty() => failed("it printed nothing".to_owned()),
         Ok(output) => Ok(output),
     })

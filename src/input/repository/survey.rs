@@ -8,89 +8,91 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::kustomization::{self, Kustomization, Patch};
-use super::shelf::{Location, Shelf, without_detours};
+use super::kustomization::{self, Kustomization, KustomizePatch};
+use super::kustomize_files::{KustomizeFiles, KustomizeLocation, without_parent_steps};
 use super::sift;
-use crate::input::remainder::{Form, Obstacle};
-use crate::input::{concern, text};
+use crate::input::source_facts::{BuildObstacle, SourceForm};
+use crate::input::{relevance, text};
 use crate::model::limits;
-use crate::model::tree::Tree;
-use crate::model::words::clipped;
+use crate::model::tree::JsonTree;
+use crate::model::words::truncate_with_ellipsis;
 
 /// What was learnt of one kustomization, together with its bases and components.
 #[derive(Clone, Debug, Default)]
-pub struct Survey {
+pub struct KustomizeSurvey {
     /// The first reason not to build the kustomization.
-    pub obstacle: Option<Obstacle>,
+    pub obstacle: Option<BuildObstacle>,
     /// Whether the output may hold a relevant object.
-    pub may_hold_ours: bool,
+    pub may_hold_relevant: bool,
     /// The numbers of the resource files with relevant kinds, each with whether the build may change its objects.
     pub resources: HashMap<usize, bool>,
     /// Whether the kustomization may change relevant objects. A component changes those of whatever includes it.
-    alters: bool,
+    may_alter_objects: bool,
 }
 
-impl Survey {
+impl KustomizeSurvey {
     /// Records a reason not to build, unless there is an earlier one.
-    fn stop(&mut self, obstacle: Obstacle) {
+    fn block(&mut self, obstacle: BuildObstacle) {
         self.obstacle.get_or_insert(obstacle);
     }
 
     /// Records a reason not to build that also hides a part of the output, which may therefore be anything.
-    fn stop_blind(&mut self, obstacle: Obstacle) {
-        self.may_hold_ours = true;
-        self.stop(obstacle);
+    fn block_with_unknown_content(&mut self, obstacle: BuildObstacle) {
+        self.may_hold_relevant = true;
+        self.block(obstacle);
     }
 }
 
 /// Surveys the kustomizations of one input, each only once.
-pub struct Surveyor<'a> {
-    pub shelf: Shelf<'a>,
+pub struct KustomizeSurveyor<'a> {
+    pub kustomize_files: KustomizeFiles<'a>,
     /// The survey of each directory. It is `None` while under way, which is how a circle of bases is noticed.
-    surveys: HashMap<Location, Option<Rc<Survey>>>,
+    surveys: HashMap<KustomizeLocation, Option<Rc<KustomizeSurvey>>>,
     /// The numbers of the files that some kustomization refers to, other kustomizations included.
-    pub named: HashSet<usize>,
+    pub referenced_files: HashSet<usize>,
     depth: usize,
 }
 
 /// The directory of a kustomization, from which its references start.
-struct Home<'a> {
-    location: &'a Location,
+struct KustomizeDirectory<'a> {
+    location: &'a KustomizeLocation,
     shown: PathBuf,
 }
 
-impl Home<'_> {
-    fn show(&self, reference: &str) -> String {
-        without_detours(&self.shown.join(reference)).display().to_string()
+impl KustomizeDirectory<'_> {
+    fn display_path(&self, reference: &str) -> String {
+        without_parent_steps(&self.shown.join(reference)).display().to_string()
     }
 }
 
-impl<'a> Surveyor<'a> {
-    pub fn new(files: Shelf<'a>) -> Self {
-        Self { shelf: files, surveys: HashMap::new(), named: HashSet::new(), depth: 0 }
+impl<'a> KustomizeSurveyor<'a> {
+    pub fn new(files: KustomizeFiles<'a>) -> Self {
+        Self { kustomize_files: files, surveys: HashMap::new(), referenced_files: HashSet::new(), depth: 0 }
     }
 
     /// Returns the survey of the kustomization in the file `number`, whose directory is `location`.
-    pub fn survey(&mut self, number: usize, location: &Location) -> Rc<Survey> {
-        let mut survey = Survey::default();
+    pub fn survey(&mut self, number: usize, location: &KustomizeLocation) -> Rc<KustomizeSurvey> {
+        let mut survey = KustomizeSurvey::default();
         match self.surveys.get(location) {
             Some(Some(known)) => return known.clone(),
             None if self.depth < limits::NESTING => {}
             _ => {
-                survey.stop_blind(Obstacle::Circle);
+                survey.block_with_unknown_content(BuildObstacle::CircularBases);
                 return Rc::new(survey);
             }
         }
         self.surveys.insert(location.clone(), None);
         self.depth += 1;
-        let file = self.shelf.get(number);
-        let directory =
-            Home { location, shown: Path::new(&*file.place.shown).parent().unwrap_or(Path::new("")).into() };
-        match &file.remainder.form {
-            Form::Kustomization(settings) if settings.is_map() => {
-                self.follow(Kustomization(&settings.clone()), &directory, &mut survey);
+        let file = self.kustomize_files.get(number);
+        let directory = KustomizeDirectory {
+            location,
+            shown: Path::new(&*file.place.display_path).parent().unwrap_or(Path::new("")).into(),
+        };
+        match &file.source_facts.form {
+            SourceForm::Kustomization(settings) if settings.is_map() => {
+                self.follow_references(Kustomization(&settings.clone()), &directory, &mut survey);
             }
-            _ => survey.stop_blind(Obstacle::Broken(file.place.shown.to_string())),
+            _ => survey.block_with_unknown_content(BuildObstacle::Broken(file.place.display_path.to_string())),
         }
         self.depth -= 1;
         let survey = Rc::new(survey);
@@ -98,153 +100,176 @@ impl<'a> Surveyor<'a> {
         survey
     }
 
-    fn follow(&mut self, kustomization: Kustomization<'_>, directory: &Home<'_>, survey: &mut Survey) {
+    fn follow_references(
+        &mut self,
+        kustomization: Kustomization<'_>,
+        directory: &KustomizeDirectory<'_>,
+        survey: &mut KustomizeSurvey,
+    ) {
         for reference in kustomization.resources() {
-            self.include(reference, directory, survey);
+            self.include_resource(reference, directory, survey);
         }
         for reference in kustomization.components() {
-            survey.alters |= self.include(reference, directory, survey);
+            survey.may_alter_objects |= self.include_resource(reference, directory, survey);
         }
         if kustomization.has_helm_chart() {
-            survey.stop_blind(Obstacle::HelmChart);
+            survey.block_with_unknown_content(BuildObstacle::HelmChart);
         }
         for entry in kustomization.generators() {
-            survey.may_hold_ours = true;
-            self.plugin(entry, directory, survey);
+            survey.may_hold_relevant = true;
+            self.survey_plugin(entry, directory, survey);
         }
         for entry in kustomization.transformers() {
-            self.plugin(entry, directory, survey);
+            self.survey_plugin(entry, directory, survey);
         }
         for patch in kustomization.patches() {
-            survey.alters |= self.patch(&patch, directory, survey);
+            survey.may_alter_objects |= self.survey_patch(&patch, directory, survey);
         }
         for reference in kustomization.data_files() {
-            let number = self.part(reference, directory, survey);
-            survey.may_hold_ours |= number.is_some_and(|number| self.has_our_objects(number));
+            let number = self.note_supporting_file(reference, directory, survey);
+            survey.may_hold_relevant |= number.is_some_and(|number| self.has_relevant_objects(number));
         }
         for reference in kustomization.settings_files() {
-            self.part(reference, directory, survey);
+            self.note_supporting_file(reference, directory, survey);
         }
-        survey.may_hold_ours |= kustomization.generates_ours();
-        survey.alters |= kustomization.may_alter_ours();
-        if survey.alters {
+        survey.may_hold_relevant |= kustomization.generates_relevant_data();
+        survey.may_alter_objects |= kustomization.may_alter_relevant();
+        if survey.may_alter_objects {
             for is_altered in survey.resources.values_mut() {
                 *is_altered = true;
             }
         }
     }
 
-    fn has_our_objects(&self, number: usize) -> bool {
-        self.shelf.get(number).objects.iter().any(concern::bears_on_render)
+    fn has_relevant_objects(&self, number: usize) -> bool {
+        self.kustomize_files.get(number).objects.iter().any(relevance::affects_render)
     }
 
     /// Adds a file or another kustomization to `survey`, and returns whether that may alter relevant objects.
-    fn include(&mut self, reference: &str, directory: &Home<'_>, survey: &mut Survey) -> bool {
+    fn include_resource(
+        &mut self,
+        reference: &str,
+        directory: &KustomizeDirectory<'_>,
+        survey: &mut KustomizeSurvey,
+    ) -> bool {
         let shown = directory.shown.join(reference);
         let location = if kustomization::is_remote(reference) { None } else { directory.location.join(reference) };
         if let Some(location) = location {
-            if let Some(number) = self.shelf.file(&location, &shown) {
-                self.named.insert(number);
-                if sift::holds_ours(self.shelf.get(number)) {
-                    survey.may_hold_ours = true;
+            if let Some(number) = self.kustomize_files.find_or_read(&location, &shown) {
+                self.referenced_files.insert(number);
+                if sift::may_hold_relevant(self.kustomize_files.get(number)) {
+                    survey.may_hold_relevant = true;
                     survey.resources.entry(number).or_insert(false);
                 }
                 return false;
             }
-            if let Some(number) = self.shelf.kustomization_in(&location, &shown) {
+            if let Some(number) = self.kustomize_files.find_kustomization(&location, &shown) {
                 let inner = self.survey(number, &location);
                 // In a circle of bases, one kustomization must stay unreferenced, or none would be reported.
                 if self.surveys.get(&location).is_some_and(Option::is_some) {
-                    self.named.insert(number);
+                    self.referenced_files.insert(number);
                 }
                 if let Some(obstacle) = &inner.obstacle {
-                    survey.stop(obstacle.clone());
+                    survey.block(obstacle.clone());
                 }
-                survey.may_hold_ours |= inner.may_hold_ours;
+                survey.may_hold_relevant |= inner.may_hold_relevant;
                 survey.resources.extend(&inner.resources);
-                return inner.alters;
+                return inner.may_alter_objects;
             }
         }
-        survey.stop_blind(out_of_reach(reference, directory));
+        survey.block_with_unknown_content(unreachable_reference(reference, directory));
         true
     }
 
     /// Notes a file that is no resource, such as a patch or a ConfigMap's data. Returns its number if it has been read.
-    fn part(&mut self, reference: &str, directory: &Home<'_>, survey: &mut Survey) -> Option<usize> {
+    fn note_supporting_file(
+        &mut self,
+        reference: &str,
+        directory: &KustomizeDirectory<'_>,
+        survey: &mut KustomizeSurvey,
+    ) -> Option<usize> {
         let Some(location) = directory.location.join(reference).filter(|_| !kustomization::is_remote(reference)) else {
-            survey.stop(out_of_reach(reference, directory));
+            survey.block(unreachable_reference(reference, directory));
             return None;
         };
         let is_yaml = reference.ends_with(".yaml") || reference.ends_with(".yml");
         let number = if is_yaml {
-            self.shelf.file(&location, &directory.shown.join(reference))
+            self.kustomize_files.find_or_read(&location, &directory.shown.join(reference))
         } else {
-            self.shelf.known(&location)
+            self.kustomize_files.number_at(&location)
         };
-        self.named.extend(number);
+        self.referenced_files.extend(number);
         number
     }
 
     /// Notes a patch, and returns whether it may apply to a relevant object.
-    fn patch(&mut self, patch: &Patch<'_>, directory: &Home<'_>, survey: &mut Survey) -> bool {
+    fn survey_patch(
+        &mut self,
+        patch: &KustomizePatch<'_>,
+        directory: &KustomizeDirectory<'_>,
+        survey: &mut KustomizeSurvey,
+    ) -> bool {
         let names_relevant_object = if patch.is_inline {
-            concern::is_declared_in(patch.body) || patch.body.contains("Policy")
+            relevance::may_declare_relevant_object(patch.body) || patch.body.contains("Policy")
         } else {
-            self.part(patch.body, directory, survey).is_none_or(|number| sift::holds_ours(self.shelf.get(number)))
+            self.note_supporting_file(patch.body, directory, survey)
+                .is_none_or(|number| sift::may_hold_relevant(self.kustomize_files.get(number)))
         };
         let Some(target) = patch.target else { return names_relevant_object };
         // The kind is a regular expression, and an empty one fits all.
-        let kind = kustomization::field(target, "kind").text();
+        let kind = kustomization::get_ignoring_case(target, "kind").text();
         kind.is_empty()
             || !kind.chars().all(char::is_alphanumeric)
-            || concern::is_our_kind(kind)
+            || relevance::is_relevant_kind(kind)
             || ["Policy", "ConfigurationPolicy", "Template", "ConfigMap", "Secret"].contains(&kind)
     }
 
     /// Notes the configuration of a plugin. Only built-in plugins may run, and even those may name remote files.
-    fn plugin(&mut self, entry: &str, directory: &Home<'_>, survey: &mut Survey) {
+    fn survey_plugin(&mut self, entry: &str, directory: &KustomizeDirectory<'_>, survey: &mut KustomizeSurvey) {
         let is_inline = kustomization::is_inline(entry);
         let config_text = if is_inline {
             Some(entry.to_owned())
         } else {
-            self.part(entry, directory, survey);
+            self.note_supporting_file(entry, directory, survey);
             match directory.location.join(entry) {
-                Some(Location::Disk(path)) if path.is_file() => fs::read_to_string(path).ok(),
+                Some(KustomizeLocation::Disk(path)) if path.is_file() => fs::read_to_string(path).ok(),
                 _ => None,
             }
         };
-        let configs = config_text.map(|config| text::documents(&config)).unwrap_or_default().trees;
+        let configs = config_text.map(|config| text::parse_documents(&config)).unwrap_or_default().trees;
         let documents_are_built_in = configs.iter().filter(|config| !config.is_null()).all(is_built_in_plugin);
         if configs.is_empty() || !documents_are_built_in {
-            let name = if is_inline { "an inline configuration".to_owned() } else { directory.show(entry) };
-            return survey.stop(Obstacle::Plugin(name));
+            let name = if is_inline { "an inline configuration".to_owned() } else { directory.display_path(entry) };
+            return survey.block(BuildObstacle::Plugin(name));
         }
         let mut paths = Vec::new();
         for config in &configs {
-            kustomization::paths_in(config, &mut paths);
+            kustomization::collect_plugin_paths(config, &mut paths);
         }
         for path in paths {
             if path.contains("://") {
-                survey.stop(out_of_reach(path, directory));
+                survey.block(unreachable_reference(path, directory));
             } else {
-                self.named.extend(directory.location.join(path).and_then(|location| self.shelf.known(&location)));
+                self.referenced_files.extend(
+                    directory.location.join(path).and_then(|location| self.kustomize_files.number_at(&location)),
+                );
             }
         }
     }
 }
 
 /// Whether kustomize can run the plugin by itself. The one for Helm charts is built in, but runs `helm`.
-fn is_built_in_plugin(config: &Tree) -> bool {
+fn is_built_in_plugin(config: &JsonTree) -> bool {
     config.get("apiVersion").text() == "builtin" && !config.get("kind").text().contains("Helm")
 }
 
 /// Returns the obstacle for a reference that is missing or remote. A remote address is shown without its secrets.
-fn out_of_reach(reference: &str, directory: &Home<'_>) -> Obstacle {
+fn unreachable_reference(reference: &str, directory: &KustomizeDirectory<'_>) -> BuildObstacle {
     if !kustomization::is_remote(reference) {
-        return Obstacle::Missing(directory.show(reference));
+        return BuildObstacle::Missing(directory.display_path(reference));
     }
     // A login may stand before the host, and a token in the query.
     let address = reference.split('?').next().unwrap_or_default();
     let address = address.split_once("://").map_or(address, |(_, rest)| rest);
-    Obstacle::Remote(clipped(address.rsplit('@').next().unwrap_or_default(), 120))
+    BuildObstacle::Remote(truncate_with_ellipsis(address.rsplit('@').next().unwrap_or_default(), 120))
 }

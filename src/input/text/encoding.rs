@@ -1,20 +1,20 @@
 //! Turns a file's bytes into text. A file is UTF-8 unless a byte order mark says that it is UTF-16, as a PowerShell
 //! redirect writes it. No encoding is ever guessed.
 
-use crate::content::syntax::line_of;
+use crate::content::syntax::line_at_offset;
 
 /// Zeros within this many bytes of the start show that a file is not text that mclens can read.
 const SAMPLE_BYTES: usize = 4096;
 
 /// How a file's text was stored. `check` needs to know, since the installer reads only UTF-8.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Encoding {
+pub enum TextEncoding {
     #[default]
     Utf8,
     /// UTF-16 with a byte order mark.
-    Wide,
+    Utf16,
     /// The file has bytes that are not valid in its encoding, first on this line. They were replaced with U+FFFD.
-    Legacy { line: usize },
+    Malformed { line: usize },
 }
 
 /// Whether [`decode`] would accept a file that begins with `head`.
@@ -26,18 +26,18 @@ pub fn is_text(head: &[u8]) -> bool {
 ///
 /// Returns `None` if the text has zeros near its start. That is so for binary data, and also for UTF-32 and for UTF-16
 /// without a mark.
-pub fn decode(bytes: impl AsRef<[u8]>) -> Option<(String, Encoding)> {
+pub fn decode(bytes: impl AsRef<[u8]>) -> Option<(String, TextEncoding)> {
     let (text, used_encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes.as_ref());
     if text.as_bytes()[..text.len().min(SAMPLE_BYTES)].contains(&0) {
         return None;
     }
     let encoding = if is_malformed {
         let first_error = text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
-        Encoding::Legacy { line: line_of(text.as_bytes(), first_error) }
+        TextEncoding::Malformed { line: line_at_offset(text.as_bytes(), first_error) }
     } else if used_encoding == encoding_rs::UTF_8 {
-        Encoding::Utf8
+        TextEncoding::Utf8
     } else {
-        Encoding::Wide
+        TextEncoding::Utf16
     };
     let mut text = text.into_owned();
     // A file that was converted twice has a second mark.

@@ -8,32 +8,32 @@ mod salvage;
 
 use crate::content::syntax::{SyntaxError, lines_with_offsets};
 use crate::content::{json, yaml};
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
-pub use encoding::{Encoding, decode, is_text};
+pub use encoding::{TextEncoding, decode, is_text};
 pub use salvage::salvage;
 
 /// The error for a file that [`decode`] refuses.
-pub const BINARY: &str = "binary data that is no YAML, JSON, log or known archive; \
+pub const UNDECODABLE_MESSAGE: &str = "binary data that is no YAML, JSON, log or known archive; \
     if it is text in UTF-32, or in UTF-16 without a byte order mark, save it as UTF-8";
 
 /// The documents of one file that parse, and the errors of those that do not.
 #[derive(Clone, Debug, Default)]
-pub struct Documents {
+pub struct ParsedDocuments {
     /// One tree for each document. An empty document is null.
-    pub trees: Vec<Tree>,
+    pub trees: Vec<JsonTree>,
     pub errors: Vec<SyntaxError>,
 }
 
 /// Parses a file as Kubernetes does: as JSON if it begins with a brace, and else as YAML. One broken YAML document does
 /// not hide the others.
-pub fn documents(text: &str) -> Documents {
+pub fn parse_documents(text: &str) -> ParsedDocuments {
     if text.trim_start().starts_with('{') {
         let (trees, error) = json::parse_stream(text);
-        return Documents { trees, errors: error.into_iter().collect() };
+        return ParsedDocuments { trees, errors: error.into_iter().collect() };
     }
     let error = match yaml::parse_from_line(text, 1) {
-        Ok(trees) => return Documents { trees, errors: Vec::new() },
+        Ok(trees) => return ParsedDocuments { trees, errors: Vec::new() },
         Err(error) => error,
     };
     let starts = document_starts(text);
@@ -43,7 +43,7 @@ pub fn documents(text: &str) -> Documents {
             return separately;
         }
     }
-    Documents { trees: Vec::new(), errors: vec![error] }
+    ParsedDocuments { trees: Vec::new(), errors: vec![error] }
 }
 
 /// Where a YAML document begins in its file.
@@ -63,8 +63,8 @@ fn document_starts(text: &str) -> Vec<DocumentStart> {
     starts
 }
 
-fn parse_separately(text: &str, starts: &[DocumentStart]) -> Documents {
-    let mut parsed = Documents::default();
+fn parse_separately(text: &str, starts: &[DocumentStart]) -> ParsedDocuments {
+    let mut parsed = ParsedDocuments::default();
     for (index, start) in starts.iter().enumerate() {
         let end = starts.get(index + 1).map_or(text.len(), |next| next.offset);
         match yaml::parse_from_line(&text[start.offset..end], start.line) {
@@ -108,7 +108,7 @@ pub fn starts_like_object(head: &[u8]) -> bool {
     let start = head.trim_ascii_start();
     start.starts_with(b"apiVersion:")
         || start.starts_with(b"---\napiVersion:")
-        || super::select::declares_our_object(start)
+        || super::select::declares_operator_object(start)
 }
 
 /// If the text is output of `oc` that is meant only for people, returns advice on what to save instead.

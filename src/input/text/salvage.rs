@@ -166,7 +166,7 @@ fn json_end(text: &str) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::documents;
+    use super::super::parse_documents;
     use super::*;
 
     const YAML: &str = "apiVersion: v1\nkind: A\ndata:\n  a: |\n    x\n\n    y\n";
@@ -194,10 +194,10 @@ mod tests {
             (with_margin(YAML, "\t"), 1),
             (format!("\x1b[1m$ cat a\x1b[0m\n{}", YAML.replace("  ", "\u{a0} ")), 2),
         ] {
-            let found = documents(&salvage(&pasted).unwrap());
+            let found = parse_documents(&salvage(&pasted).unwrap());
             assert_eq!(found.errors, [], "{pasted}");
             let tree = found.trees.iter().find(|tree| !tree.is_null()).unwrap();
-            assert_eq!((tree, tree.line), (&documents(YAML).trees[0], line), "{pasted}");
+            assert_eq!((tree, tree.line), (&parse_documents(YAML).trees[0], line), "{pasted}");
         }
     }
 
@@ -210,7 +210,7 @@ mod tests {
             format!("{JSON}\n{{\"b\": "),
             format!("{}status: {{}}\n", with_margin(YAML, "  ")),
         ] {
-            assert!(salvage(&broken).is_none_or(|text| !documents(&text).errors.is_empty()), "{broken}");
+            assert!(salvage(&broken).is_none_or(|text| !parse_documents(&text).errors.is_empty()), "{broken}");
         }
     }
 }

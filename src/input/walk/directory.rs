@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::exclusion::{self, IgnoreFiles};
-use super::{DeferredLog, Walker};
-use crate::input::place::Place;
-use crate::input::select::{self, Interest};
+use super::{DeferredLog, InputWalker};
+use crate::input::place::FilePlace;
+use crate::input::select::{self, FileInterest};
 
 /// Whether `.gitignore` and `.mclensignore` count in a walk.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub enum IgnoreFileUse {
 
 /// Whether anything below a directory may be left out.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Filtering {
+pub enum DirectoryFiltering {
     /// `--exclude` and the ignore files apply.
     Apply,
     /// The directory is part of an install or a dump, so all of it is read.
@@ -26,7 +26,7 @@ pub enum Filtering {
 }
 
 /// The state of a walk down one directory tree.
-pub struct Descent {
+pub struct DirectoryDescent {
     /// The real paths of the directories entered so far, and of those above the input. None is entered again, so a link
     /// can lead neither round in a loop nor up to a parent of the input.
     visited: HashSet<PathBuf>,
@@ -34,7 +34,7 @@ pub struct Descent {
     ignore_files: Option<IgnoreFiles>,
 }
 
-impl Descent {
+impl DirectoryDescent {
     /// Starts a walk at `real_root`, which must be a canonical path.
     pub fn new(real_root: &Path, ignore_rule: IgnoreFileUse) -> Self {
         Self {
@@ -57,41 +57,53 @@ impl Descent {
     }
 }
 
-impl Walker<'_> {
+impl InputWalker<'_> {
     /// Reads everything below the directory at `path`. What cannot be read becomes a problem of the input.
-    pub(super) fn directory(&mut self, path: &Path, place: &Place, filtering: Filtering, descent: &mut Descent) {
+    pub(super) fn read_directory(
+        &mut self,
+        path: &Path,
+        place: &FilePlace,
+        filtering: DirectoryFiltering,
+        descent: &mut DirectoryDescent,
+    ) {
         let (real_directory, entries) = match descent.list_once(path) {
             Ok(listing) => listing,
-            Err(error) => return self.report(place, &error),
+            Err(error) => return self.report_error(place, &error),
         };
         let names: Vec<String> = entries.iter().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-        let is_filtered = filtering == Filtering::Apply;
-        let always_read = if is_filtered { exclusion::inseparable(&real_directory, &names) } else { Vec::new() };
+        let is_filtered = filtering == DirectoryFiltering::Apply;
+        let always_read =
+            if is_filtered { exclusion::install_or_dump_paths(&real_directory, &names) } else { Vec::new() };
         if is_filtered && let Some(ignore_files) = &mut descent.ignore_files {
             ignore_files.enter(&real_directory);
         }
         for (entry, name) in entries.iter().zip(&names) {
             let entry_place = place.child("/", name);
-            if !select::is_entered(name) || is_skipped_link(entry, name, &entry_place) {
+            if !select::should_enter(name) || is_skipped_link(entry, name, &entry_place) {
                 continue;
             }
             let real_path = real_directory.join(entry.file_name());
-            let entry_filtering = if always_read.contains(&real_path) { Filtering::KeepAll } else { filtering };
-            if entry_filtering == Filtering::Apply {
+            let entry_filtering =
+                if always_read.contains(&real_path) { DirectoryFiltering::KeepAll } else { filtering };
+            if entry_filtering == DirectoryFiltering::Apply {
                 let is_directory = real_path.is_dir();
                 if self.is_excluded(&entry_place, is_directory) {
-                    self.harvest.excluded += 1;
+                    self.loaded.excluded_count += 1;
                     continue;
                 }
                 if descent.ignore_files.as_ref().is_some_and(|files| files.matches(&real_path, is_directory)) {
-                    self.harvest.ignored += 1;
+                    self.loaded.ignored_count += 1;
                     continue;
                 }
             }
             if let Err(error) = self.read_entry(entry.path(), &entry_place, entry_filtering, descent) {
-                let must_report = if is_link(entry) { entry_place.link_matters() } else { entry_place.matters() };
+                let must_report = if is_link(entry) {
+                    entry_place.must_report_if_broken_link()
+                } else {
+                    entry_place.must_report_if_unreadable()
+                };
                 if must_report {
-                    self.report(&entry_place, &error);
+                    self.report_error(&entry_place, &error);
                 }
             }
         }
@@ -100,26 +112,28 @@ impl Walker<'_> {
         }
     }
 
-    fn is_excluded(&self, place: &Place, is_directory: bool) -> bool {
-        self.options.excludes.is_some_and(|excludes| excludes.matches(place.below_input(), &place.shown, is_directory))
+    fn is_excluded(&self, place: &FilePlace, is_directory: bool) -> bool {
+        self.options
+            .excludes
+            .is_some_and(|excludes| excludes.matches(place.path_below_input(), &place.display_path, is_directory))
     }
 
     fn read_entry(
         &mut self,
         path: PathBuf,
-        place: &Place,
-        filtering: Filtering,
-        descent: &mut Descent,
+        place: &FilePlace,
+        filtering: DirectoryFiltering,
+        descent: &mut DirectoryDescent,
     ) -> io::Result<()> {
         let metadata = fs::metadata(&path)?;
         if metadata.is_dir() {
-            self.directory(&path, place, filtering, descent);
+            self.read_directory(&path, place, filtering, descent);
         } else if metadata.is_file() {
-            self.count(place, Some(metadata.len()));
+            self.count_file(place, Some(metadata.len()));
             match place.interest {
-                Interest::None => {}
-                Interest::Log => self.logs.push(DeferredLog { path, place: place.clone(), metadata }),
-                _ => self.file(&path, place, &metadata)?,
+                FileInterest::Skip => {}
+                FileInterest::Log => self.deferred_logs.push(DeferredLog { path, place: place.clone(), metadata }),
+                _ => self.read_file(&path, place, &metadata)?,
             }
         }
         Ok(())
@@ -131,7 +145,7 @@ fn is_link(entry: &fs::DirEntry) -> bool {
 }
 
 /// Whether the entry is a link that must not be followed.
-fn is_skipped_link(entry: &fs::DirEntry, name: &str, place: &Place) -> bool {
+fn is_skipped_link(entry: &fs::DirEntry, name: &str, place: &FilePlace) -> bool {
     if !is_link(entry) {
         return false;
     }
@@ -141,7 +155,7 @@ fn is_skipped_link(entry: &fs::DirEntry, name: &str, place: &Place) -> bool {
     }
     let Ok(target) = fs::read_link(entry.path()) else { return false };
     // An absolute link in a copy of a node's /etc would lead to this machine's files, and not to the node's.
-    let leaves_node_copy = target.is_absolute() && select::has_directory(&place.inner, "etc");
+    let leaves_node_copy = target.is_absolute() && select::has_directory(&place.logical_path, "etc");
     let leads_to_kernel = ["/proc", "/sys", "/dev"].iter().any(|root| target.starts_with(root));
     leaves_node_copy || leads_to_kernel
 }

@@ -19,15 +19,15 @@ const DUMP_DIRECTORIES: [&str; 5] =
 
 /// The patterns of `--exclude`, in the syntax of `.gitignore`.
 #[derive(Clone, Debug)]
-pub struct Excludes(Gitignore);
+pub struct ExcludePatterns(Gitignore);
 
-impl Default for Excludes {
+impl Default for ExcludePatterns {
     fn default() -> Self {
         Self(Gitignore::empty())
     }
 }
 
-impl Excludes {
+impl ExcludePatterns {
     pub fn new(patterns: &[String]) -> Result<Self, ignore::Error> {
         let mut builder = GitignoreBuilder::new(".");
         for pattern in patterns {
@@ -89,7 +89,7 @@ impl IgnoreFiles {
 }
 
 /// Returns the paths in `directory` that belong to an install or a dump, and so must be read. `names` are its entries.
-pub fn inseparable(directory: &Path, names: &[String]) -> Vec<PathBuf> {
+pub fn install_or_dump_paths(directory: &Path, names: &[String]) -> Vec<PathBuf> {
     let is_dump = names.iter().any(|name| DUMP_DIRECTORIES.contains(&name.as_str()));
     if is_dump {
         return names.iter().map(|name| directory.join(name)).collect();

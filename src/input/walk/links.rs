@@ -6,13 +6,13 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::{fs, mem};
 
-use super::Walker;
+use super::InputWalker;
 use super::stream::EntryAction;
-use crate::input::archive::{Entry, EntryKind};
-use crate::input::place::Place;
-use crate::input::problem::{self, Problem, ProblemKind};
-use crate::input::select::Interest;
-use crate::model::limits::{self, Limit};
+use crate::input::archive::{ArchiveEntry, ArchiveEntryKind};
+use crate::input::place::FilePlace;
+use crate::input::problem::{self, InputProblem, ProblemKind};
+use crate::input::select::FileInterest;
+use crate::model::limits::{self, InputLimit};
 use crate::model::paths;
 
 /// The longest chain of links that is followed, which is as many as Linux follows.
@@ -21,40 +21,40 @@ const MOST_HOPS: usize = 40;
 /// Identifies an entry among nested archives: the archive's path, `!`, and the entry's clean path in it.
 type EntryKey = String;
 
-fn entry_key(archive: &Place, path: &str) -> EntryKey {
-    format!("{}!{}", archive.shown, paths::clean(path))
+fn entry_key(archive: &FilePlace, path: &str) -> EntryKey {
+    format!("{}!{}", archive.display_path, paths::clean(path))
 }
 
 /// The links of one archive, and of the archives inside it.
 #[derive(Default)]
-pub struct Links {
+pub struct ArchiveLinks {
     /// The target of every link.
     targets: HashMap<EntryKey, EntryKey>,
     /// The links that may stand for a file that mclens reads, each with its own key.
-    wanted: Vec<(Place, EntryKey)>,
+    wanted: Vec<(FilePlace, EntryKey)>,
     /// The places of the wanted links, by their final target. It is empty until the second pass.
-    sought: HashMap<EntryKey, Vec<Place>>,
+    sought: HashMap<EntryKey, Vec<FilePlace>>,
     /// The targets that the second pass has met.
     found: HashSet<EntryKey>,
 }
 
-impl Links {
+impl ArchiveLinks {
     pub fn is_second_pass(&self) -> bool {
         !self.sought.is_empty()
     }
 
     /// Records `entry` if it is a link. `place` is the link's own place.
-    pub fn note(&mut self, archive: &Place, entry: &Entry, place: &Place) {
+    pub fn note_link(&mut self, archive: &FilePlace, entry: &ArchiveEntry, place: &FilePlace) {
         let target = match &entry.kind {
-            EntryKind::Symlink(target) if !target.starts_with('/') => {
+            ArchiveEntryKind::Symlink(target) if !target.starts_with('/') => {
                 format!("{}/{target}", paths::parent(&entry.path))
             }
-            EntryKind::Symlink(target) | EntryKind::HardLink(target) => target.clone(),
+            ArchiveEntryKind::Symlink(target) | ArchiveEntryKind::HardLink(target) => target.clone(),
             _ => return,
         };
         let own_key = entry_key(archive, &entry.path);
         self.targets.insert(own_key.clone(), entry_key(archive, &target));
-        if place.link_matters() || may_be_manifest_directory(place) {
+        if place.must_report_if_broken_link() || may_be_manifest_directory(place) {
             self.wanted.push((place.clone(), own_key));
         }
     }
@@ -71,7 +71,7 @@ impl Links {
 
     /// Returns the places at which links make the file at `key` appear, and marks their targets as found. A link may
     /// lead to the file itself or to a directory above it.
-    fn claim_linked_places(&mut self, key: &str) -> Vec<Place> {
+    fn claim_linked_places(&mut self, key: &str) -> Vec<FilePlace> {
         let mut places = Vec::new();
         for (target, rest) in ancestor_splits(key) {
             for link in self.sought.get(target).into_iter().flatten() {
@@ -79,7 +79,7 @@ impl Links {
                 places.push(rest.strip_prefix('/').map_or_else(|| link.clone(), |rest| link.child("/", rest)));
             }
         }
-        places.retain(|place| place.interest != Interest::None);
+        places.retain(|place| place.interest != FileInterest::Skip);
         places
     }
 }
@@ -89,10 +89,10 @@ fn ancestor_splits(key: &str) -> impl Iterator<Item = (&str, &str)> {
     std::iter::once(key.len()).chain(key.rmatch_indices('/').map(|(at, _)| at)).map(|at| key.split_at(at))
 }
 
-impl Walker<'_> {
+impl InputWalker<'_> {
     /// Makes the second pass over the archive at `place`, if the first found links that matter. `path` is where the
     /// archive can be opened again, and is `None` for a pipe.
-    pub(super) fn follow_links(&mut self, place: &Place, path: Option<&Path>) {
+    pub(super) fn follow_links(&mut self, place: &FilePlace, path: Option<&Path>) {
         let wanted = mem::take(&mut self.links.wanted);
         for (link, own_key) in &wanted {
             let target = self.links.resolve(own_key.clone());
@@ -100,43 +100,44 @@ impl Walker<'_> {
         }
         // A zip archive has given each link as a file first.
         if !wanted.is_empty() {
-            let link_paths: HashSet<&str> = wanted.iter().map(|(link, _)| &*link.shown).collect();
-            self.parse_waiting();
-            self.harvest.files.retain(|file| !link_paths.contains(&*file.place.shown));
+            let link_paths: HashSet<&str> = wanted.iter().map(|(link, _)| &*link.display_path).collect();
+            self.parse_batch();
+            self.loaded.files.retain(|file| !link_paths.contains(&*file.place.display_path));
         }
         let mut cause = "is a link, which cannot be followed in a pipe; pass the archive as a file";
         if let Some(path) = path.filter(|_| !wanted.is_empty()) {
             cause = "is a link to something that the archive does not hold";
             match fs::File::open(path) {
                 Ok(mut file) => self.read_or_report(place, None, &mut file),
-                Err(error) => self.report(place, &error),
+                Err(error) => self.report_error(place, &error),
             }
         }
-        let Links { sought, found, .. } = mem::take(&mut self.links);
+        let ArchiveLinks { sought, found, .. } = mem::take(&mut self.links);
         for (_, links) in sought.into_iter().filter(|(target, _)| !found.contains(target)) {
-            let problems = links.iter().map(|link| Problem::new(&link.shown, ProblemKind::Unreadable, cause));
-            self.harvest.problems.extend(problems);
+            let problems =
+                links.iter().map(|link| InputProblem::new(&link.display_path, ProblemKind::Unreadable, cause));
+            self.loaded.problems.extend(problems);
         }
     }
 
     /// Handles an entry in the second pass, by reading it under the name of each link that leads to it.
     pub(super) fn read_as_links(
         &mut self,
-        archive: &Place,
-        entry: &Entry,
+        archive: &FilePlace,
+        entry: &ArchiveEntry,
         content: &mut dyn Read,
     ) -> io::Result<EntryAction> {
         let own_key = entry_key(archive, &entry.path);
-        if entry.kind == EntryKind::Directory && self.links.sought.contains_key(&own_key) {
+        if entry.kind == ArchiveEntryKind::Directory && self.links.sought.contains_key(&own_key) {
             self.links.found.insert(own_key);
             return Ok(EntryAction::Skip);
         }
-        if entry.kind != EntryKind::File || self.links.targets.contains_key(&own_key) {
+        if entry.kind != ArchiveEntryKind::File || self.links.targets.contains_key(&own_key) {
             return Ok(EntryAction::Skip);
         }
         match self.links.claim_linked_places(&own_key).as_slice() {
             [] => {
-                let inner_prefix = format!("{}!/{}!", archive.shown, entry.relative_path());
+                let inner_prefix = format!("{}!/{}!", archive.display_path, entry.relative_path());
                 let is_archive_with_targets = self.links.sought.keys().any(|target| target.starts_with(&inner_prefix));
                 if is_archive_with_targets {
                     return Ok(EntryAction::Read);
@@ -145,8 +146,8 @@ impl Walker<'_> {
             [place] => self.read_link(place, entry.size, content),
             places => {
                 let mut bytes = Vec::new();
-                if !limits::read_within(content, &mut bytes, limits::MANIFEST_BYTES)? {
-                    return Err(problem::over(Limit::ManifestBytes));
+                if !limits::read_within_limit(content, &mut bytes, limits::MANIFEST_BYTES)? {
+                    return Err(problem::limit_error(InputLimit::ManifestBytes));
                 }
                 for place in places {
                     self.read_link(place, entry.size, &mut bytes.as_slice());
@@ -156,17 +157,17 @@ impl Walker<'_> {
         Ok(EntryAction::Skip)
     }
 
-    fn read_link(&mut self, place: &Place, size: Option<u64>, content: &mut dyn Read) {
-        self.count(place, size);
+    fn read_link(&mut self, place: &FilePlace, size: Option<u64>, content: &mut dyn Read) {
+        self.count_file(place, size);
         self.read_or_report(place, size, content);
     }
 }
 
 /// Whether a link at `place` could be a directory of a dump or of manifests. The test is what a YAML file in it would be.
-fn may_be_manifest_directory(place: &Place) -> bool {
-    if matches!(place.interest, Interest::None | Interest::Unlikely) {
+fn may_be_manifest_directory(place: &FilePlace) -> bool {
+    if matches!(place.interest, FileInterest::Skip | FileInterest::Unlikely) {
         return false;
     }
     let imagined_file = place.child("/", "a.yaml");
-    imagined_file.is_in_dump() || imagined_file.interest == Interest::Manifest
+    imagined_file.is_in_dump() || imagined_file.interest == FileInterest::Manifest
 }

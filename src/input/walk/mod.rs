@@ -16,41 +16,41 @@ use std::{fs, io};
 
 use rayon::prelude::*;
 
-use super::file::{File, Unparsed};
-use super::layout::Landmarks;
-use super::place::Place;
-use super::problem::Problem;
-use super::select::Interest;
-use super::{Input, InputError, Options, concern, damage, live};
-use crate::model::object::{Object, Standing};
-use directory::{Descent, Filtering, IgnoreFileUse};
-pub use exclusion::Excludes;
-use links::Links;
+use super::file::{InputFile, UnparsedFile};
+use super::layout::LayoutClues;
+use super::place::FilePlace;
+use super::problem::InputProblem;
+use super::select::FileInterest;
+use super::{InputError, InputSource, LoadOptions, damage, live, relevance};
+use crate::model::object::{KubeObject, ObjectSource};
+use directory::{DirectoryDescent, DirectoryFiltering, IgnoreFileUse};
+pub use exclusion::ExcludePatterns;
+use links::ArchiveLinks;
 
 /// Files wait to be parsed together, on all cores, until they add up to this many bytes.
 const BATCH_BYTES: usize = 8 << 20;
 
 /// All that was read from one input.
 #[derive(Default)]
-pub struct Harvest {
+pub struct LoadedInput {
     /// How messages name the input.
     pub name: String,
     /// Whether the input is `--cluster`.
     pub is_live: bool,
-    pub files: Vec<File>,
-    pub problems: Vec<Problem>,
-    pub landmarks: Landmarks,
+    pub files: Vec<InputFile>,
+    pub problems: Vec<InputProblem>,
+    pub landmarks: LayoutClues,
     /// The real path of each file that came from no archive, by the path that messages show.
-    pub on_disk: HashMap<Arc<str>, PathBuf>,
+    pub disk_paths: HashMap<Arc<str>, PathBuf>,
     /// How many paths the ignore files have left out.
-    pub ignored: usize,
+    pub ignored_count: usize,
     /// How many paths `--exclude` has left out.
-    pub excluded: usize,
+    pub excluded_count: usize,
 }
 
-impl Harvest {
-    fn has(&self, test: impl Fn(&Object) -> bool) -> bool {
-        self.files.iter().flat_map(|file| &file.objects).any(|object| concern::bears_on_render(object) && test(object))
+impl LoadedInput {
+    fn has_relevant_object(&self, test: impl Fn(&KubeObject) -> bool) -> bool {
+        self.files.iter().flat_map(|file| &file.objects).any(|object| relevance::affects_render(object) && test(object))
     }
 }
 
@@ -58,74 +58,88 @@ impl Harvest {
 ///
 /// Ignore files must not hide a part of a dump, but not every dump can be recognised by its directories. So if the
 /// ignore files leave no manifest, the input is read again without them, and that reading is used if it is a dump.
-pub fn harvest(input: &Input, index: usize, options: Options<'_>) -> Result<Harvest, InputError> {
+pub fn load_input(input: &InputSource, index: usize, options: LoadOptions<'_>) -> Result<LoadedInput, InputError> {
     let ignore_rule = if options.is_for_install { IgnoreFileUse::Disregard } else { IgnoreFileUse::Honour };
     let filtered = walk(input, index, options, ignore_rule)?;
-    if filtered.ignored == 0 || filtered.has(|object| object.standing == Standing::Manifest) {
+    if filtered.ignored_count == 0 || filtered.has_relevant_object(|object| object.source == ObjectSource::Manifest) {
         return Ok(filtered);
     }
     let unfiltered = walk(input, index, options, IgnoreFileUse::Disregard)?;
-    let is_dump = unfiltered.has(concern::shows_dump);
+    let is_dump = unfiltered.has_relevant_object(relevance::proves_cluster_dump);
     Ok(if is_dump { unfiltered } else { filtered })
 }
 
-fn walk(input: &Input, index: usize, options: Options<'_>, ignore_rule: IgnoreFileUse) -> Result<Harvest, InputError> {
-    let mut walker = Walker { options, ..Walker::default() };
-    let root_place = |shown: &str, inner: &str| Place {
-        shown: shown.into(),
-        inner: inner.to_owned(),
+fn walk(
+    input: &InputSource,
+    index: usize,
+    options: LoadOptions<'_>,
+    ignore_rule: IgnoreFileUse,
+) -> Result<LoadedInput, InputError> {
+    let mut walker = InputWalker { options, ..InputWalker::default() };
+    let root_place = |shown: &str, inner: &str| FilePlace {
+        display_path: shown.into(),
+        logical_path: inner.to_owned(),
         input: index,
-        interest: Interest::Named,
+        interest: FileInterest::Named,
     };
     match input {
-        Input::Stdin => {
-            walker.harvest.name = "standard input".to_owned();
+        InputSource::Stdin => {
+            walker.loaded.name = "standard input".to_owned();
             let root = root_place("<stdin>", "stdin");
             walker.read_or_report(&root, None, &mut io::stdin().lock());
             walker.follow_links(&root, None);
         }
-        Input::Live(cluster) => {
-            walker.harvest.name = "--cluster".to_owned();
-            walker.harvest.is_live = true;
+        InputSource::Live(cluster) => {
+            walker.loaded.name = "--cluster".to_owned();
+            walker.loaded.is_live = true;
             let fetched = cluster.fetch()?;
-            walker.harvest.problems = fetched.problems;
+            walker.loaded.problems = fetched.problems;
             for (resource, json) in fetched.answers {
-                walker.read_or_report(&root_place(&live::shown(&resource), &resource), None, &mut json.as_slice());
+                walker.read_or_report(
+                    &root_place(&live::display_path(&resource), &resource),
+                    None,
+                    &mut json.as_slice(),
+                );
             }
         }
-        Input::Path(path) => {
+        InputSource::Path(path) => {
             let unreadable = |cause| InputError::Unreadable { path: path.clone(), cause };
             let metadata = fs::metadata(path).map_err(unreadable)?;
-            walker.harvest.name = path.display().to_string();
+            walker.loaded.name = path.display().to_string();
             let real = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
             let name = path.file_name().or(real.file_name()).unwrap_or_default().to_string_lossy();
-            let root = root_place(walker.harvest.name.trim_end_matches('/'), &name);
+            let root = root_place(walker.loaded.name.trim_end_matches('/'), &name);
             if metadata.is_dir() {
                 fs::read_dir(path).map_err(unreadable)?;
-                walker.directory(path, &root, Filtering::Apply, &mut Descent::new(&real, ignore_rule));
+                walker.read_directory(
+                    path,
+                    &root,
+                    DirectoryFiltering::Apply,
+                    &mut DirectoryDescent::new(&real, ignore_rule),
+                );
             } else {
-                walker.file(path, &root, &metadata).map_err(unreadable)?;
+                walker.read_file(path, &root, &metadata).map_err(unreadable)?;
             }
         }
     }
-    walker.read_logs();
-    walker.parse_waiting();
-    walker.harvest.files.sort_by(|a, b| a.place.shown.cmp(&b.place.shown));
-    damage::note_odd_ones_out(&mut walker.harvest.files);
-    Ok(walker.harvest)
+    walker.read_deferred_logs();
+    walker.parse_batch();
+    walker.loaded.files.sort_by(|a, b| a.place.display_path.cmp(&b.place.display_path));
+    damage::report_unterminated_files(&mut walker.loaded.files);
+    Ok(walker.loaded)
 }
 
 /// The state of the walk through one input.
 #[derive(Default)]
-struct Walker<'a> {
-    options: Options<'a>,
-    harvest: Harvest,
-    waiting: Vec<Unparsed>,
-    waiting_bytes: usize,
+struct InputWalker<'a> {
+    options: LoadOptions<'a>,
+    loaded: LoadedInput,
+    unparsed_files: Vec<UnparsedFile>,
+    unparsed_bytes: usize,
     /// The logs on disk. They are read last, so that all cores can share them.
-    logs: Vec<DeferredLog>,
+    deferred_logs: Vec<DeferredLog>,
     /// The links of the archive that is being read.
-    links: Links,
+    links: ArchiveLinks,
     files_seen: u64,
     bytes_seen: u64,
 }
@@ -133,28 +147,28 @@ struct Walker<'a> {
 /// A log on disk that has been found but not yet read.
 struct DeferredLog {
     path: PathBuf,
-    place: Place,
+    place: FilePlace,
     metadata: fs::Metadata,
 }
 
 impl DeferredLog {
     /// Reads the log with a walker of its own, so that it can be done on any thread.
-    fn read(self, options: Options<'_>) -> Harvest {
-        let mut walker = Walker { options, ..Walker::default() };
-        if let Err(error) = walker.file(&self.path, &self.place, &self.metadata) {
-            walker.report(&self.place, &error);
+    fn read(self, options: LoadOptions<'_>) -> LoadedInput {
+        let mut walker = InputWalker { options, ..InputWalker::default() };
+        if let Err(error) = walker.read_file(&self.path, &self.place, &self.metadata) {
+            walker.report_error(&self.place, &error);
         }
-        walker.parse_waiting();
-        walker.harvest
+        walker.parse_batch();
+        walker.loaded
     }
 }
 
-impl Walker<'_> {
+impl InputWalker<'_> {
     /// Reads a file on disk or a named pipe. Only a real file can be opened again to follow an archive's links.
-    fn file(&mut self, path: &Path, place: &Place, metadata: &fs::Metadata) -> io::Result<()> {
+    fn read_file(&mut self, path: &Path, place: &FilePlace, metadata: &fs::Metadata) -> io::Result<()> {
         let mut file = fs::File::open(path)?;
         if metadata.is_file() {
-            self.harvest.on_disk.insert(place.shown.clone(), path.to_owned());
+            self.loaded.disk_paths.insert(place.display_path.clone(), path.to_owned());
             self.read_or_report(place, Some(metadata.len()), &mut file);
             self.follow_links(place, Some(path));
         } else {
@@ -164,30 +178,30 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn read_logs(&mut self) {
+    fn read_deferred_logs(&mut self) {
         // Starting the thread pool costs more than a short run takes.
-        if self.logs.is_empty() {
+        if self.deferred_logs.is_empty() {
             return;
         }
-        let Options { excludes, keep_manifests, .. } = self.options;
-        let options = Options { excludes, keep_manifests, ..Options::default() };
-        let logs = std::mem::take(&mut self.logs);
-        let loaded_logs: Vec<Harvest> = logs.into_par_iter().map(|log| log.read(options)).collect();
+        let LoadOptions { excludes, keep_manifests, .. } = self.options;
+        let options = LoadOptions { excludes, keep_manifests, ..LoadOptions::default() };
+        let logs = std::mem::take(&mut self.deferred_logs);
+        let loaded_logs: Vec<LoadedInput> = logs.into_par_iter().map(|log| log.read(options)).collect();
         for log in loaded_logs {
-            self.harvest.files.extend(log.files);
-            self.harvest.problems.extend(log.problems);
-            self.harvest.on_disk.extend(log.on_disk);
-            self.harvest.excluded += log.excluded;
+            self.loaded.files.extend(log.files);
+            self.loaded.problems.extend(log.problems);
+            self.loaded.disk_paths.extend(log.disk_paths);
+            self.loaded.excluded_count += log.excluded_count;
         }
     }
 
-    fn report(&mut self, place: &Place, error: &io::Error) {
-        self.harvest.problems.push(Problem::of_io(&place.shown, error));
+    fn report_error(&mut self, place: &FilePlace, error: &io::Error) {
+        self.loaded.problems.push(InputProblem::from_io_error(&place.display_path, error));
     }
 
     /// Notes that a file exists, for the progress display and for recognising the input's layout.
-    fn count(&mut self, place: &Place, size: Option<u64>) {
-        self.harvest.landmarks.note(&place.inner);
+    fn count_file(&mut self, place: &FilePlace, size: Option<u64>) {
+        self.loaded.landmarks.note_path(&place.logical_path);
         self.files_seen += 1;
         self.bytes_seen = self.bytes_seen.saturating_add(size.unwrap_or(0));
         if let Some(progress) = self.options.progress {
@@ -195,15 +209,15 @@ impl Walker<'_> {
         }
     }
 
-    fn parse_waiting(&mut self) {
-        let waiting = std::mem::take(&mut self.waiting);
+    fn parse_batch(&mut self) {
+        let waiting = std::mem::take(&mut self.unparsed_files);
         let keep_manifests = self.options.keep_manifests;
-        self.waiting_bytes = 0;
+        self.unparsed_bytes = 0;
         // Starting the thread pool costs more than parsing a file or two.
         if waiting.len() <= 2 {
-            self.harvest.files.extend(waiting.into_iter().flat_map(|file| file.parse(keep_manifests)));
+            self.loaded.files.extend(waiting.into_iter().flat_map(|file| file.parse(keep_manifests)));
         } else {
-            self.harvest.files.par_extend(waiting.into_par_iter().flat_map_iter(|file| file.parse(keep_manifests)));
+            self.loaded.files.par_extend(waiting.into_par_iter().flat_map_iter(|file| file.parse(keep_manifests)));
         }
     }
 }

@@ -3,15 +3,15 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use super::{BATCH_BYTES, Excludes, Walker};
-use crate::input::archive::{self, Container, Entry, EntryKind, Failure};
-use crate::input::file::{File, Unparsed};
-use crate::input::place::Place;
-use crate::input::problem::{self, Problem, ProblemKind};
-use crate::input::reports::Reports;
-use crate::input::select::{self, Interest};
+use super::{BATCH_BYTES, ExcludePatterns, InputWalker};
+use crate::input::archive::{self, ArchiveEntry, ArchiveEntryKind, ContainerFormat, DeferredErrorReader};
+use crate::input::file::{InputFile, UnparsedFile};
+use crate::input::place::FilePlace;
+use crate::input::problem::{self, InputProblem, ProblemKind};
+use crate::input::reports::FileReports;
+use crate::input::select::{self, FileInterest};
 use crate::input::text;
-use crate::model::limits::{self, Limit};
+use crate::model::limits::{self, InputLimit};
 use crate::model::paths;
 
 /// This much of a file is enough to tell what it is, and is the whole of most manifests.
@@ -35,28 +35,28 @@ struct StreamNesting {
     is_inflated: bool,
 }
 
-impl Walker<'_> {
+impl InputWalker<'_> {
     /// Reads a whole stream, and records a failure as a problem of the input. `size` is its length, if that is known.
-    pub(super) fn read_or_report(&mut self, place: &Place, size: Option<u64>, reader: &mut dyn Read) {
+    pub(super) fn read_or_report(&mut self, place: &FilePlace, size: Option<u64>, reader: &mut dyn Read) {
         if let Err(error) = self.read_stream(place, size, reader, StreamNesting::default()) {
-            self.report(place, &error);
+            self.report_error(place, &error);
         }
     }
 
     fn read_stream(
         &mut self,
-        place: &Place,
+        place: &FilePlace,
         size: Option<u64>,
         reader: &mut dyn Read,
         nesting: StreamNesting,
     ) -> io::Result<()> {
-        let head_bytes = if place.interest == Interest::Unlikely { UNLIKELY_HEAD_BYTES } else { HEAD_BYTES };
+        let head_bytes = if place.interest == FileInterest::Unlikely { UNLIKELY_HEAD_BYTES } else { HEAD_BYTES };
         // Room for the whole of a likely manifest spares a copy.
-        let is_likely_manifest = place.is_named() || place.interest == Interest::Expected;
+        let is_likely_manifest = place.is_named_by_user() || place.interest == FileInterest::Expected;
         let most_capacity = if is_likely_manifest { BATCH_BYTES } else { head_bytes };
         let mut head = Vec::with_capacity(size.map_or(head_bytes, |size| size.min(most_capacity as u64) as usize + 1));
         let head_error = reader.take(head_bytes as u64).read_to_end(&mut head).err();
-        let container = if place.interest == Interest::Unlikely { None } else { archive::sniff(&head) };
+        let container = if place.interest == FileInterest::Unlikely { None } else { archive::sniff(&head) };
         let Some(container) = container else {
             return match head_error {
                 Some(error) => Err(error),
@@ -64,20 +64,20 @@ impl Walker<'_> {
             };
         };
         // A stream that fails within its head may still be an archive whose first files are whole.
-        let whole = &mut head.as_slice().chain(Failure(head_error)).chain(reader);
+        let whole = &mut head.as_slice().chain(DeferredErrorReader(head_error)).chain(reader);
         // Compression around an archive is part of that archive, but compression around compression is a level of its own.
-        let is_new_level = nesting.is_inflated || matches!(container, Container::Archive(_));
+        let is_new_level = nesting.is_inflated || matches!(container, ContainerFormat::Archive(_));
         let archives = nesting.archives + usize::from(is_new_level);
         match container {
-            _ if archives > limits::ARCHIVE_DEPTH => Err(problem::over(Limit::ArchiveDepth)),
-            Container::Unsupported(format) => Err(io::Error::other(format!(
+            _ if archives > limits::ARCHIVE_DEPTH => Err(problem::limit_error(InputLimit::ArchiveDepth)),
+            ContainerFormat::Unsupported(format) => Err(io::Error::other(format!(
                 "{format} archives are not supported; unpack it, or use tar, gzip, xz, zstd or zip"
             ))),
-            Container::Compressed(codec) => {
+            ContainerFormat::Compressed(codec) => {
                 let content = &mut archive::decompress(codec, whole);
                 self.read_stream(&place.decompressed(), None, content, StreamNesting { archives, is_inflated: true })
             }
-            Container::Archive(kind) => {
+            ContainerFormat::Archive(kind) => {
                 self.read_archive(place, kind, whole, StreamNesting { archives, is_inflated: false })
             }
         }
@@ -85,15 +85,15 @@ impl Walker<'_> {
 
     fn read_archive(
         &mut self,
-        place: &Place,
-        kind: archive::Archive,
+        place: &FilePlace,
+        kind: archive::ArchiveFormat,
         reader: &mut dyn Read,
         nesting: StreamNesting,
     ) -> io::Result<()> {
         let mut last_entry: Option<Arc<str>> = None;
-        let outcome = archive::each_entry(kind, reader, &mut |header, content| {
+        let outcome = archive::visit_entries(kind, reader, &mut |header, content| {
             let entry = place.child("!/", header.relative_path());
-            last_entry = Some(entry.shown.clone());
+            last_entry = Some(entry.display_path.clone());
             let action = if self.links.is_second_pass() {
                 self.read_as_links(place, header, content)?
             } else {
@@ -105,18 +105,18 @@ impl Walker<'_> {
             let mut content = FailureTrackingReader { content, has_failed: false };
             match self.read_stream(&entry, header.size, &mut content, nesting) {
                 // The entry is at fault and the archive is sound. Past a limit, reading on would only feed a bomb.
-                Err(error) if !content.has_failed && !problem::is_limit(&error) => {
-                    self.report(&entry, &error);
+                Err(error) if !content.has_failed && !problem::is_limit_error(&error) => {
+                    self.report_error(&entry, &error);
                     Ok(())
                 }
                 outcome => outcome,
             }
         });
         match (outcome, last_entry) {
-            (Err(error), Some(entry)) if problem::is_limit(&error) => {
-                self.harvest.problems.push(Problem::of_io(&entry, &error))
+            (Err(error), Some(entry)) if problem::is_limit_error(&error) => {
+                self.loaded.problems.push(InputProblem::from_io_error(&entry, &error))
             }
-            (Err(error), _) if error.kind() == io::ErrorKind::Unsupported => self.report(place, &error),
+            (Err(error), _) if error.kind() == io::ErrorKind::Unsupported => self.report_error(place, &error),
             (Err(error), last_entry) => {
                 let near = last_entry
                     .map(|entry| format!(" at {}", entry.rsplit("!/").next().unwrap_or_default()))
@@ -124,7 +124,7 @@ impl Walker<'_> {
                 let cause = format!(
                     "the archive is truncated or damaged{near} ({error}); only the files before that were read"
                 );
-                self.harvest.problems.push(Problem::new(&place.shown, ProblemKind::Unreadable, cause));
+                self.loaded.problems.push(InputProblem::new(&place.display_path, ProblemKind::Unreadable, cause));
             }
             (Ok(()), _) => {}
         }
@@ -132,28 +132,30 @@ impl Walker<'_> {
     }
 
     /// Notes an entry of `archive` in the first pass, and says whether its content is to be read.
-    fn note_entry(&mut self, archive: &Place, header: &Entry, entry: &Place) -> EntryAction {
-        if header.kind == EntryKind::Directory {
+    fn note_entry(&mut self, archive: &FilePlace, header: &ArchiveEntry, entry: &FilePlace) -> EntryAction {
+        if header.kind == ArchiveEntryKind::Directory {
             return EntryAction::Skip;
         }
         let is_excluded =
-            |excludes: &Excludes| !entry.is_in_dump() && excludes.matches_in_archive(header.relative_path());
+            |excludes: &ExcludePatterns| !entry.is_in_dump() && excludes.matches_in_archive(header.relative_path());
         if self.options.excludes.is_some_and(is_excluded) {
-            self.harvest.excluded += 1;
+            self.loaded.excluded_count += 1;
             return EntryAction::Skip;
         }
         match header.kind {
-            EntryKind::File => {
-                self.count(entry, header.size);
-                if entry.interest != Interest::None {
+            ArchiveEntryKind::File => {
+                self.count_file(entry, header.size);
+                if entry.interest != FileInterest::Skip {
                     return EntryAction::Read;
                 }
             }
-            EntryKind::Symlink(_) | EntryKind::HardLink(_) => self.links.note(archive, header, entry),
-            EntryKind::Other if entry.link_matters() => {
-                self.report(entry, &io::Error::other("is stored as a sparse or special file; unpack the archive"))
+            ArchiveEntryKind::Symlink(_) | ArchiveEntryKind::HardLink(_) => {
+                self.links.note_link(archive, header, entry)
             }
-            EntryKind::Other | EntryKind::Directory => {}
+            ArchiveEntryKind::Other if entry.must_report_if_broken_link() => {
+                self.report_error(entry, &io::Error::other("is stored as a sparse or special file; unpack the archive"))
+            }
+            ArchiveEntryKind::Other | ArchiveEntryKind::Directory => {}
         }
         EntryAction::Skip
     }
@@ -161,7 +163,7 @@ impl Walker<'_> {
     /// Reads a file that is neither compressed nor an archive. `head` is what has been taken from `reader` already.
     fn read_plain_file(
         &mut self,
-        place: &Place,
+        place: &FilePlace,
         size: Option<u64>,
         head: Vec<u8>,
         reader: &mut dyn Read,
@@ -170,7 +172,7 @@ impl Walker<'_> {
         if has_packed_name(place) && !text::is_text(&head) && !text::may_be_undecodable_manifest(&head) {
             return Err(io::Error::other("is packed or encrypted in a way that mclens does not know; unpack it"));
         }
-        if place.interest == Interest::Unlikely && !select::declares_our_object(&head) {
+        if place.interest == FileInterest::Unlikely && !select::declares_operator_object(&head) {
             return Ok(());
         }
         if should_parse(place, &head) {
@@ -183,7 +185,7 @@ impl Walker<'_> {
     /// Streams through a file for the operator's messages, without keeping its text.
     fn scan_as_log(
         &mut self,
-        place: &Place,
+        place: &FilePlace,
         head: &[u8],
         reader: &mut dyn Read,
         nesting: StreamNesting,
@@ -193,17 +195,17 @@ impl Walker<'_> {
         let most_bytes = if nesting.is_inflated { limits::MANIFEST_BYTES as u64 } else { u64::MAX };
         let mut rest = reader.take(most_bytes);
         if is_text {
-            let reports = Reports::of_stream(place, &mut head.chain(&mut rest))?;
-            self.harvest.files.push(File::of_log(place.clone(), reports));
-        } else if place.is_named() && nesting.is_inflated {
+            let reports = FileReports::from_stream(place, &mut head.chain(&mut rest))?;
+            self.loaded.files.push(InputFile::from_log(place.clone(), reports));
+        } else if place.is_named_by_user() && nesting.is_inflated {
             // Reading on tells a compression bomb from a file that is merely binary.
             io::copy(&mut rest, &mut io::sink())?;
         }
         if rest.limit() == 0 {
-            return Err(problem::over(Limit::ManifestBytes));
+            return Err(problem::limit_error(InputLimit::ManifestBytes));
         }
-        if place.is_named() && !is_text {
-            return Err(io::Error::other(text::BINARY));
+        if place.is_named_by_user() && !is_text {
+            return Err(io::Error::other(text::UNDECODABLE_MESSAGE));
         }
         Ok(())
     }
@@ -211,44 +213,44 @@ impl Walker<'_> {
     /// Reads the rest of a file into `bytes`, and adds it to the batch that is parsed next.
     fn queue_for_parsing(
         &mut self,
-        place: &Place,
+        place: &FilePlace,
         size: Option<u64>,
         mut bytes: Vec<u8>,
         reader: &mut dyn Read,
     ) -> io::Result<()> {
         if size.is_some_and(|size| size > limits::MANIFEST_BYTES as u64) {
-            return Err(problem::over(Limit::ManifestBytes));
+            return Err(problem::limit_error(InputLimit::ManifestBytes));
         }
         bytes.try_reserve_exact((size.unwrap_or(0) as usize + 1).saturating_sub(bytes.len()))?;
-        if !limits::read_within(reader, &mut bytes, limits::MANIFEST_BYTES)? {
-            return Err(problem::over(Limit::ManifestBytes));
+        if !limits::read_within_limit(reader, &mut bytes, limits::MANIFEST_BYTES)? {
+            return Err(problem::limit_error(InputLimit::ManifestBytes));
         }
-        self.waiting_bytes += bytes.len();
-        self.waiting.push(Unparsed { place: place.clone(), bytes });
-        if self.waiting_bytes > BATCH_BYTES {
-            self.parse_waiting();
+        self.unparsed_bytes += bytes.len();
+        self.unparsed_files.push(UnparsedFile { place: place.clone(), bytes });
+        if self.unparsed_bytes > BATCH_BYTES {
+            self.parse_batch();
         }
         Ok(())
     }
 }
 
 /// Whether a file that begins with `head` is parsed as YAML or JSON. If not, it is scanned as a log.
-fn should_parse(place: &Place, head: &[u8]) -> bool {
+fn should_parse(place: &FilePlace, head: &[u8]) -> bool {
     match place.interest {
-        Interest::Unlikely | Interest::Expected => true,
-        Interest::Log | Interest::None => false,
-        Interest::Named | Interest::Manifest | Interest::Possible => {
+        FileInterest::Unlikely | FileInterest::Expected => true,
+        FileInterest::Log | FileInterest::Skip => false,
+        FileInterest::Named | FileInterest::Manifest | FileInterest::Possible => {
             let is_small = head.len() < HEAD_BYTES;
             if is_small || place.has_manifest_extension() || text::starts_like_object(head) {
                 return true;
             }
-            paths::extension(&place.inner) != "log" && text::looks_structured(head)
+            paths::extension(&place.logical_path) != "log" && text::looks_structured(head)
         }
     }
 }
 
 /// Whether a name such as `a.yaml.br` or `a.tar.gpg` says that the file is a manifest or an archive in some packing.
-fn has_packed_name(place: &Place) -> bool {
+fn has_packed_name(place: &FilePlace) -> bool {
     let name = place.file_name();
     // An editor's swap file is hidden, and a signature holds no content.
     if name.starts_with('.') || matches!(paths::extension(name), "sig" | "swp") {

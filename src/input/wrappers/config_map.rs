@@ -1,23 +1,23 @@
 //! Opens the ConfigMaps in which zero-touch provisioning (ZTP) and HyperShift keep manifests.
 
-use super::Contents;
+use super::WrapperContents;
 use crate::content::yaml;
-use crate::input::problem::Problem;
-use crate::model::object::{Object, Wrapper};
+use crate::input::problem::InputProblem;
+use crate::model::object::{KubeObject, ObjectWrapper};
 
 /// Returns the manifests in the ConfigMap's data, or `None` if it holds none. HyperShift uses the key `config`.
-pub fn open(config_map: &Object) -> Option<Contents> {
+pub fn open(config_map: &KubeObject) -> Option<WrapperContents> {
     let mut contents = None;
     for (key, value) in config_map.tree.get("data").entries() {
         if !holds_manifest(key, value.text()) {
             continue;
         }
-        let contents: &mut Contents = contents.get_or_insert_default();
-        let wrapper = if &**key == "config" { Wrapper::HyperShift } else { Wrapper::Ztp };
+        let contents: &mut WrapperContents = contents.get_or_insert_default();
+        let wrapper = if &**key == "config" { ObjectWrapper::HyperShift } else { ObjectWrapper::Ztp };
         // A block of text begins on the line after its key.
         match yaml::parse_from_line(value.text(), value.line as usize + 1) {
             Ok(trees) => contents.objects.extend(trees.into_iter().map(|tree| (tree, Some(wrapper)))),
-            Err(error) => contents.problems.push(Problem::of_syntax(&config_map.file, &error)),
+            Err(error) => contents.problems.push(InputProblem::from_syntax_error(&config_map.file, &error)),
         }
     }
     contents

@@ -8,34 +8,34 @@ mod config_map;
 mod policy;
 mod template;
 
-use super::concern;
-use super::problem::Problem;
-use super::remainder::{Reason, Unopened};
-use crate::model::kind::{Kind, split_api_version};
-use crate::model::object::{Object, Wrapper};
-use crate::model::tree::Tree;
+use super::problem::InputProblem;
+use super::relevance;
+use super::source_facts::{UnopenedReason, UnopenedSource};
+use crate::model::kind::{ObjectKind, split_api_version};
+use crate::model::object::{KubeObject, ObjectWrapper};
+use crate::model::tree::JsonTree;
 
 /// What was found inside a wrapper.
 #[derive(Default)]
-pub struct Contents {
+pub struct WrapperContents {
     /// The objects to apply, each with the wrapper that changes how it is applied, if there is one.
-    pub objects: Vec<(Tree, Option<Wrapper>)>,
+    pub objects: Vec<(JsonTree, Option<ObjectWrapper>)>,
     /// The objects that a policy says the cluster must not have.
-    pub deletions: Vec<Tree>,
-    pub unopened: Vec<Unopened>,
+    pub deletions: Vec<JsonTree>,
+    pub unopened: Vec<UnopenedSource>,
     pub informing_policies: usize,
     /// Whether a policy deletes the objects that it no longer names.
     pub prunes: bool,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<InputProblem>,
 }
 
 /// Returns what `outer` carries, or `None` if it is no wrapper. `expansion` counts the bytes that Templates add, which
 /// are limited for a file as a whole.
-pub fn open(outer: &Object, expansion: &mut usize) -> Option<Contents> {
-    if outer.kind == Kind::ConfigMap {
+pub fn open(outer: &KubeObject, expansion: &mut usize) -> Option<WrapperContents> {
+    if outer.kind == ObjectKind::ConfigMap {
         return config_map::open(outer);
     }
-    if outer.kind != Kind::Other {
+    if outer.kind != ObjectKind::Other {
         return None;
     }
     let api_version = outer.tree.get("apiVersion").non_empty()?;
@@ -45,21 +45,21 @@ pub fn open(outer: &Object, expansion: &mut usize) -> Option<Contents> {
         // These name files that only their generator knows how to find and to merge.
         (_, "PolicyGenTemplate") => !outer.spec().get("sourceFiles").is_zero(),
         (_, "PolicyGenerator") => true,
-        _ => outer.tree.entries().iter().any(|(key, value)| &**key != "status" && embeds_ours(value)),
+        _ => outer.tree.entries().iter().any(|(key, value)| &**key != "status" && embeds_relevant_object(value)),
     };
     if !hides_objects {
         return None;
     }
-    let unopened = Unopened { origin: outer.origin(), reason: Reason::Wrapper(outer.title()) };
-    Some(Contents { unopened: vec![unopened], ..Contents::default() })
+    let unopened = UnopenedSource { origin: outer.origin(), reason: UnopenedReason::Wrapper(outer.title()) };
+    Some(WrapperContents { unopened: vec![unopened], ..WrapperContents::default() })
 }
 
 /// Whether a relevant object stands somewhere in `tree`, as in a SyncSet or a ManifestWork. A mere reference to an
 /// object does not count: it has neither `spec` nor `metadata`.
-fn embeds_ours(tree: &Tree) -> bool {
-    let is_relevant = |tree: &Tree| {
+fn embeds_relevant_object(tree: &JsonTree) -> bool {
+    let is_relevant = |tree: &JsonTree| {
         let is_whole_object = tree.has("spec") || tree.has("metadata");
-        is_whole_object && Kind::declared(tree) != Kind::Other && concern::may_be_ours(tree)
+        is_whole_object && ObjectKind::from_type_meta(tree) != ObjectKind::Other && relevance::may_be_relevant(tree)
     };
     tree.search(&mut |tree| is_relevant(tree).then_some(())).is_some()
 }

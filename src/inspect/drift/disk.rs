@@ -2,12 +2,12 @@
 //! daemon does that in `checkFileContentsAndMode`. Unlike the daemon, it must allow for what copying a file off the
 //! node does to it.
 
-use super::{Inspection, Remark};
-use crate::content::payload::as_text;
-use crate::content::secrets::quoted;
-use crate::input::node_tree::{Extent, Item, Lookup};
+use super::{DriftCheck, DriftRemark};
+use crate::content::resource::as_text;
+use crate::content::secrets::mark_as_input;
+use crate::input::node_tree::{NodeTreeItem, PathLookup, TreeExtent};
 use crate::inspect::extract;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 
 const DEFAULT_MODE: u32 = 0o644;
 
@@ -21,10 +21,10 @@ pub struct ValueMismatch<T> {
 }
 
 /// How what is at one path differs from the config.
-pub enum Difference {
+pub enum FileDifference {
     Missing,
     /// Something other than a regular file is there. The text describes it.
-    Type(String),
+    WrongType(String),
     /// A regular file is there, and its mode or its bytes or both differ.
     File {
         modes: Option<ValueMismatch<u32>>,
@@ -32,13 +32,13 @@ pub enum Difference {
     },
 }
 
-impl Difference {
+impl FileDifference {
     /// Expresses the difference as two Ignition entries that hold only what differs. `encode` turns bytes into the
     /// entry's `contents`.
-    pub fn entries(&self, encode: impl Fn(&[u8]) -> Tree) -> SpecEntryPair {
+    pub fn to_spec_entries(&self, encode: impl Fn(&[u8]) -> JsonTree) -> SpecEntryPair {
         match self {
-            Self::Missing => SpecEntryPair { wanted: Some(Tree::empty_map()), found: None },
-            Self::Type(found) => SpecEntryPair::from_types("a regular file", found),
+            Self::Missing => SpecEntryPair { wanted: Some(JsonTree::empty_map()), found: None },
+            Self::WrongType(found) => SpecEntryPair::from_types("a regular file", found),
             Self::File { modes, bytes } => {
                 let mut wanted = Vec::new();
                 let mut found = Vec::new();
@@ -50,7 +50,7 @@ impl Difference {
                     wanted.push(("contents", encode(&bytes.wanted)));
                     found.push(("contents", encode(&bytes.found)));
                 }
-                SpecEntryPair { wanted: Some(Tree::map(wanted)), found: Some(Tree::map(found)) }
+                SpecEntryPair { wanted: Some(JsonTree::map(wanted)), found: Some(JsonTree::map(found)) }
             }
         }
     }
@@ -60,14 +60,17 @@ impl Difference {
 /// is `None` if the thing is missing from the disk.
 #[derive(Default)]
 pub struct SpecEntryPair {
-    pub wanted: Option<Tree>,
-    pub found: Option<Tree>,
+    pub wanted: Option<JsonTree>,
+    pub found: Option<JsonTree>,
 }
 
 impl SpecEntryPair {
     /// A pair that says only that the wrong type of thing is at a path.
     pub fn from_types(wanted: &str, found: &str) -> Self {
-        Self { wanted: Some(Tree::map([("type", wanted.into())])), found: Some(Tree::map([("type", found.into())])) }
+        Self {
+            wanted: Some(JsonTree::map([("type", wanted.into())])),
+            found: Some(JsonTree::map([("type", found.into())])),
+        }
     }
 
     /// Sets `key` on each side that has an entry.
@@ -78,17 +81,17 @@ impl SpecEntryPair {
     }
 
     /// Sets `key` to another value on each side, and makes an entry for a side that has none.
-    pub fn set_differing(&mut self, key: &str, wanted: Tree, found: Tree) {
-        self.wanted.get_or_insert_with(Tree::empty_map).set(key, wanted);
-        self.found.get_or_insert_with(Tree::empty_map).set(key, found);
+    pub fn set_differing(&mut self, key: &str, wanted: JsonTree, found: JsonTree) {
+        self.wanted.get_or_insert_with(JsonTree::empty_map).set(key, wanted);
+        self.found.get_or_insert_with(JsonTree::empty_map).set(key, found);
     }
 }
 
 /// The differing entries of one Ignition list, for each side.
 #[derive(Default)]
 pub struct SpecEntries {
-    pub wanted: Vec<Tree>,
-    pub found: Vec<Tree>,
+    pub wanted: Vec<JsonTree>,
+    pub found: Vec<JsonTree>,
 }
 
 impl SpecEntries {
@@ -107,7 +110,7 @@ pub enum PathState {
     /// `real_path` is where the item is once links among its parent directories have been followed.
     Present {
         real_path: String,
-        item: Item,
+        item: NodeTreeItem,
     },
     Missing,
     /// The inputs cannot tell. The reason has been recorded.
@@ -115,34 +118,34 @@ pub enum PathState {
 }
 
 /// Says what type of thing `item` is, as in "a directory".
-pub fn describe(item: &Item) -> String {
+pub fn describe_item(item: &NodeTreeItem) -> String {
     match item {
-        Item::File { .. } => "a regular file".to_owned(),
-        Item::Directory => "a directory".to_owned(),
-        Item::Link(target) => format!("a link to {}", quoted(target)),
-        Item::Other => "a device, pipe or socket".to_owned(),
+        NodeTreeItem::File { .. } => "a regular file".to_owned(),
+        NodeTreeItem::Directory => "a directory".to_owned(),
+        NodeTreeItem::Link(target) => format!("a link to {}", mark_as_input(target)),
+        NodeTreeItem::Other => "a device, pipe or socket".to_owned(),
     }
 }
 
-impl Inspection<'_> {
+impl DriftCheck<'_> {
     /// Records why `path` could not be checked. Returns `None`, so that a caller can pass that on as "no difference".
     fn mark_unchecked<T>(&mut self, path: &str, reason: impl Into<String>) -> Option<T> {
-        self.drift.unchecked.push(Remark::new(path, reason));
+        self.drift.unchecked.push(DriftRemark::new(path, reason));
         None
     }
 
     /// Finds out what is at `path`, and records the reason if the tree cannot tell.
-    pub(super) fn look(&mut self, path: &str) -> PathState {
-        let is_sosreport = self.tree.extent == Extent::Sosreport;
+    pub(super) fn look_up(&mut self, path: &str) -> PathState {
+        let is_sosreport = self.tree.extent == TreeExtent::Sosreport;
         let reason = match self.tree.find(path) {
-            Lookup::Found(_, Item::Link(target)) if is_sosreport && target.contains("sos_strings/") => {
+            PathLookup::Found(_, NodeTreeItem::Link(target)) if is_sosreport && target.contains("sos_strings/") => {
                 "sos kept only its end".to_owned()
             }
-            Lookup::Found(real_path, item) => return PathState::Present { real_path, item },
-            Lookup::Missing => return PathState::Missing,
-            Lookup::NotCollected if is_sosreport => "sos did not collect it".to_owned(),
-            Lookup::NotCollected => "its directory is not in this copy".to_owned(),
-            Lookup::Unreadable(error) => format!("cannot be read: {error}"),
+            PathLookup::Found(real_path, item) => return PathState::Present { real_path, item },
+            PathLookup::Missing => return PathState::Missing,
+            PathLookup::NotCollected if is_sosreport => "sos did not collect it".to_owned(),
+            PathLookup::NotCollected => "its directory is not in this copy".to_owned(),
+            PathLookup::Unreadable(error) => format!("cannot be read: {error}"),
         };
         self.mark_unchecked::<()>(path, reason);
         PathState::Unknown
@@ -150,21 +153,21 @@ impl Inspection<'_> {
 
     /// Compares the file at `path` with the config's `mode` and `bytes`. Returns `None` if they are equal as far as
     /// can be told, and records whatever cannot be told.
-    pub(super) fn compare(&mut self, path: &str, mode: Option<i64>, bytes: WantedBytes) -> Option<Difference> {
-        let (real_path, found_mode) = match self.look(path) {
-            PathState::Present { real_path, item: Item::File { mode, .. } } => (real_path, mode),
-            PathState::Present { item, .. } => return Some(Difference::Type(describe(&item))),
+    pub(super) fn compare_file(&mut self, path: &str, mode: Option<i64>, bytes: WantedBytes) -> Option<FileDifference> {
+        let (real_path, found_mode) = match self.look_up(path) {
+            PathState::Present { real_path, item: NodeTreeItem::File { mode, .. } } => (real_path, mode),
+            PathState::Present { item, .. } => return Some(FileDifference::WrongType(describe_item(&item))),
             PathState::Missing => {
                 return match bytes {
                     // `extract` writes no file whose content the config does not give.
                     Err(reason) if self.is_likely_extracted() => self.mark_unchecked(path, reason),
-                    _ => Some(Difference::Missing),
+                    _ => Some(FileDifference::Missing),
                 };
             }
             PathState::Unknown => return None,
         };
         let unchecked = self.drift.unchecked.len();
-        let extracted_mode = extract::written_mode(path, mode, bytes.as_deref().unwrap_or_default());
+        let extracted_mode = extract::extracted_file_mode(path, mode, bytes.as_deref().unwrap_or_default());
         let bytes = match (bytes, self.tree.read(&real_path)) {
             (Err(reason), _) => self.mark_unchecked(path, reason),
             (_, Err(error)) => self.mark_unchecked(path, format!("cannot be read: {error}")),
@@ -172,12 +175,12 @@ impl Inspection<'_> {
         };
         let is_fully_compared = self.drift.unchecked.len() == unchecked;
         if is_fully_compared {
-            self.drift.compared += 1;
+            self.drift.compared_count += 1;
         }
         // When sos scrubs a file it writes it anew, with another mode.
-        let may_be_scrubbed = self.tree.extent == Extent::Sosreport && !is_fully_compared;
+        let may_be_scrubbed = self.tree.extent == TreeExtent::Sosreport && !is_fully_compared;
         let modes = if may_be_scrubbed { None } else { self.compare_mode(path, mode, found_mode, extracted_mode) };
-        (modes.is_some() || bytes.is_some()).then_some(Difference::File { modes, bytes })
+        (modes.is_some() || bytes.is_some()).then_some(FileDifference::File { modes, bytes })
     }
 
     /// Compares a file's mode with the config's. `extracted_mode` is the mode that `mclens extract` would give it.
@@ -196,7 +199,7 @@ impl Inspection<'_> {
             return None;
         }
         // Unpacking applies the umask.
-        if self.tree.extent == Extent::Sosreport && !self.tree.is_archive() {
+        if self.tree.extent == TreeExtent::Sosreport && !self.tree.is_archive() {
             return self.mark_unchecked(
                 path,
                 "its mode differs, but unpacking may have done that; pass the sosreport's archive",
@@ -214,7 +217,7 @@ impl Inspection<'_> {
 
     /// Compares a file's bytes with the config's, leaving out what sos has emptied or scrubbed.
     fn compare_bytes(&mut self, path: &str, wanted: Vec<u8>, mut found: Vec<u8>) -> Option<ValueMismatch<Vec<u8>>> {
-        if self.tree.extent == Extent::Sosreport && wanted != found {
+        if self.tree.extent == TreeExtent::Sosreport && wanted != found {
             if found.is_empty() {
                 return self.mark_unchecked(path, "sos stores a file that it cannot read as empty");
             }

@@ -14,26 +14,26 @@ use std::collections::HashMap;
 use std::io;
 
 use crate::cluster::pools;
-use crate::content::payload;
 use crate::content::redaction;
-use crate::diff::change::Change;
-use crate::diff::side::Side;
+use crate::content::resource;
+use crate::diff::change::SpecChange;
+use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
-use crate::input::node_tree::{Extent, Item, Lookup, NodeTree};
+use crate::input::node_tree::{NodeTree, NodeTreeItem, PathLookup, TreeExtent};
 use crate::input::text;
 use crate::model::data_url;
-use crate::model::ignition::{FILES, File, Ignition};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Standing};
+use crate::model::ignition::{FILES, IgnitionConfig, IgnitionFile};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::paths;
-use crate::model::release::{Feature, Release};
-use crate::model::target::Target;
-use crate::model::tree::Tree;
-use crate::render::identify::{Excuse, Naming, Verdict};
-use disk::{Difference, SpecEntries, WantedBytes};
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::target::ConfigTarget;
+use crate::model::tree::JsonTree;
+use crate::render::identify::{NameVerdict, NamingRelease, UnverifiableReason};
+use disk::{FileDifference, SpecEntries, WantedBytes};
 
 /// The file in which the daemon keeps the config that it last applied.
-pub const CURRENT_CONFIG: &str = "/etc/machine-config-daemon/currentconfig";
+pub const CURRENT_CONFIG_PATH: &str = "/etc/machine-config-daemon/currentconfig";
 
 const ETCD_MEMBER: &str = "/etc/kubernetes/manifests/etcd-member.yaml";
 /// Why a file or unit cannot be compared if its content was removed from the config.
@@ -41,21 +41,21 @@ const REDACTED: &str = "its content is redacted in the config";
 
 /// The files that a daemon keeps up to date by other means and so does not validate, each with the feature of the
 /// releases that skip it.
-const SKIPPED: [(&str, Feature); 4] = [
-    (ETCD_MEMBER, Feature::SKIPS_ETCD_MEMBER),
-    (paths::KUBELET_CA, Feature::SKIPS_KUBELET_CA),
-    (paths::CLOUD_CA, Feature::SKIPS_CLOUD_CA),
-    (paths::INTERNAL_PULL_SECRET, Feature::SKIPS_INTERNAL_PULL_SECRET),
+const SKIPPED_FILES: [(&str, ReleaseFeature); 4] = [
+    (ETCD_MEMBER, ReleaseFeature::SKIPS_ETCD_MEMBER),
+    (paths::KUBELET_CA, ReleaseFeature::SKIPS_KUBELET_CA),
+    (paths::CLOUD_CA, ReleaseFeature::SKIPS_CLOUD_CA),
+    (paths::INTERNAL_PULL_SECRET, ReleaseFeature::SKIPS_INTERNAL_PULL_SECRET),
 ];
 
 /// A sentence about one part of the config, such as a file or a unit.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Remark {
+pub struct DriftRemark {
     pub target: String,
     pub text: String,
 }
 
-impl Remark {
+impl DriftRemark {
     fn new(target: impl Into<String>, text: impl Into<String>) -> Self {
         Self { target: target.into(), text: text.into() }
     }
@@ -63,55 +63,60 @@ impl Remark {
 
 /// How a node's file system differs from its config, and what could not be checked.
 #[derive(Clone, Debug, Default)]
-pub struct Drift {
+pub struct NodeDrift {
     /// The name of the config.
     pub config: String,
     /// The node's host name, if its file system gives it.
     pub host: Option<String>,
     /// The changes that lead from the config to the disk. The daemon would fail over each of them.
-    pub changes: Vec<Change>,
+    pub changes: Vec<SpecChange>,
     /// How many files, units and drop-ins were found on the disk and compared in full.
-    pub compared: usize,
+    pub compared_count: usize,
     /// Files that the daemon checks, and that may or may not differ.
-    pub unchecked: Vec<Remark>,
+    pub unchecked: Vec<DriftRemark>,
     /// What the daemon checks beside files, and the tree does not show.
     pub not_shown: Vec<String>,
     /// Differences that the daemon never sees.
-    pub unvalidated: Vec<Remark>,
+    pub unvalidated: Vec<DriftRemark>,
     pub notes: Vec<String>,
 }
 
 /// The config to check a node's file system against, and how to check it.
-pub struct Request<'a> {
-    pub config: &'a Object,
+pub struct DriftRequest<'a> {
+    pub config: &'a KubeObject,
     pub release: Option<Release>,
     /// The cluster's objects, among which the config's sources and the node may be.
-    pub objects: &'a [Object],
-    pub options: diff::Options,
+    pub objects: &'a [KubeObject],
+    pub options: diff::DiffOptions,
 }
 
 /// Reads the config that the daemon itself validates against from the node's file system, if it is there. `root` is the
 /// name of that file system in reports.
-pub fn current_config(tree: &NodeTree, root: &str) -> io::Result<Option<Object>> {
-    let path = match tree.follow(CURRENT_CONFIG) {
-        Lookup::Found(path, Item::File { .. }) => path,
-        Lookup::Unreadable(error) => return Err(error),
+pub fn read_current_config(tree: &NodeTree, root: &str) -> io::Result<Option<KubeObject>> {
+    let path = match tree.follow(CURRENT_CONFIG_PATH) {
+        PathLookup::Found(path, NodeTreeItem::File { .. }) => path,
+        PathLookup::Unreadable(error) => return Err(error),
         _ => return Ok(None),
     };
-    let (text, _) = text::decode(tree.read(&path)?).ok_or_else(|| io::Error::other(text::BINARY))?;
-    let documents = text::documents(&text);
+    let (text, _) = text::decode(tree.read(&path)?).ok_or_else(|| io::Error::other(text::UNDECODABLE_MESSAGE))?;
+    let documents = text::parse_documents(&text);
     if let Some(error) = documents.errors.first() {
         return Err(io::Error::other(error.to_string()));
     }
-    let tree = documents.trees.into_iter().find(|tree| Kind::recognise(tree) == Kind::MachineConfig);
+    let tree = documents.trees.into_iter().find(|tree| ObjectKind::recognise(tree) == ObjectKind::MachineConfig);
     let tree = tree.ok_or_else(|| io::Error::other("it holds no MachineConfig"))?;
-    let shell = Object::made(Kind::MachineConfig, "", Tree::default(), &format!("{root}{CURRENT_CONFIG}"));
-    Ok(Some(Object { tree, standing: Standing::HostCopy, ..shell }))
+    let shell = KubeObject::synthesize(
+        ObjectKind::MachineConfig,
+        "",
+        JsonTree::default(),
+        &format!("{root}{CURRENT_CONFIG_PATH}"),
+    );
+    Ok(Some(KubeObject { tree, source: ObjectSource::HostCopy, ..shell }))
 }
 
 /// One check in progress. Whatever differs is put into two partial specs, `wanted` and `found`, so that `diff` can
 /// describe it as it does any other change.
-struct Inspection<'a> {
+struct DriftCheck<'a> {
     tree: &'a NodeTree,
     release: Release,
     is_release_known: bool,
@@ -124,79 +129,83 @@ struct Inspection<'a> {
     /// The paths of drop-ins that the tree has for the config's units, and that those units do not list.
     extra_dropins: Vec<String>,
     /// The config's side of everything that differs.
-    wanted: Tree,
+    wanted: JsonTree,
     /// The disk's side of everything that differs.
-    found: Tree,
-    drift: Drift,
+    found: JsonTree,
+    drift: NodeDrift,
 }
 
 /// Checks the node's file system `tree` against the config of `request`.
-pub fn drift(tree: &mut NodeTree, request: &Request<'_>) -> io::Result<Drift> {
-    let side = Side::of(request.config, request.release.map_or(Naming::Any, Naming::Likely));
-    let config = Ignition::of_spec(&side.spec);
+pub fn detect_drift(tree: &mut NodeTree, request: &DriftRequest<'_>) -> io::Result<NodeDrift> {
+    let side = DiffSide::from_config(request.config, request.release.map_or(NamingRelease::Any, NamingRelease::Likely));
+    let config = IgnitionConfig::from_spec(&side.spec);
     let unit_paths =
         config.units().flat_map(|unit| unit.dropins().map(move |dropin| unit.dropin_path(dropin)).chain([unit.path()]));
     let unit_paths: Vec<String> = unit_paths.collect();
-    tree.prepare(config.files().map(File::path).chain(unit_paths.iter().map(String::as_str)))?;
+    tree.preload(config.files().map(IgnitionFile::path).chain(unit_paths.iter().map(String::as_str)))?;
     let system_files = ["/etc/os-release", "/etc/machine-id", "/etc/passwd"];
     let has_system_files = system_files.iter().any(|path| tree.has(path) && config.file(path).is_none());
-    let mut inspection = Inspection {
+    let mut inspection = DriftCheck {
         tree,
         release: request.release.unwrap_or(Release::NEWEST),
         is_release_known: request.release.is_some(),
         is_genuine: side.is_verified(),
-        may_be_extracted: tree.extent == Extent::Copy && !has_system_files,
-        has_current_config: tree.has(CURRENT_CONFIG),
+        may_be_extracted: tree.extent == TreeExtent::Copy && !has_system_files,
+        has_current_config: tree.has(CURRENT_CONFIG_PATH),
         extra_dropins: Vec::new(),
-        wanted: Tree::empty_map(),
-        found: Tree::empty_map(),
-        drift: Drift { config: side.name.clone(), host: tree.host_name(), ..Drift::default() },
+        wanted: JsonTree::empty_map(),
+        found: JsonTree::empty_map(),
+        drift: NodeDrift { config: side.name.clone(), host: tree.host_name(), ..NodeDrift::default() },
     };
-    let is_stub = side.verdict == Some(Verdict::Unverifiable(Excuse::Stub));
+    let is_stub = side.verdict == Some(NameVerdict::Unverifiable(UnverifiableReason::Stub));
     let is_stripped = !side.is_verified() && redaction::is_stripped(&side.spec, FILES);
     if is_stub || is_stripped {
-        inspection.drift.unchecked.push(Remark::new(FILES, "this copy of the config has lost its files"));
+        inspection.drift.unchecked.push(DriftRemark::new(FILES, "this copy of the config has lost its files"));
     }
     inspection.check_files(config);
-    inspection.units(config);
+    inspection.check_units(config);
     inspection.check_os_image(&side.spec, request.objects);
     inspection.check_kernel_arguments(&side.spec);
-    inspection.unvalidated(&side.spec);
+    inspection.check_unvalidated(&side.spec);
 
-    let Inspection { wanted, found, mut drift, release, .. } = inspection;
-    drift.changes =
-        diff::compare(&Side::computed("config", &wanted), &Side::computed("disk", &found), request.options).changes;
+    let DriftCheck { wanted, found, mut drift, release, .. } = inspection;
+    drift.changes = diff::compare(
+        &DiffSide::from_computed_spec("config", &wanted),
+        &DiffSide::from_computed_spec("disk", &found),
+        request.options,
+    )
+    .changes;
     if let Some(name) = request.config.render_name() {
         let provenance = pools::provenance_of(request.objects, name.pool, Some(request.config), release);
-        attribute::attribute(&mut drift.changes, &provenance, &side.spec, &side.spec);
+        attribute::attribute_changes(&mut drift.changes, &provenance, &side.spec, &side.spec);
     }
     // The daemon looks at the OS first.
-    drift.changes.sort_by_key(|change| !matches!(change.target, Target::Field(_)));
+    drift.changes.sort_by_key(|change| !matches!(change.target, ConfigTarget::Field(_)));
     drift.notes.dedup();
     Ok(drift)
 }
 
 /// The `contents` of an Ignition file entry that holds `bytes`.
-fn file_contents(bytes: &[u8]) -> Tree {
+fn file_contents(bytes: &[u8]) -> JsonTree {
     let source = format!("data:;base64,{}", base64::Engine::encode(&data_url::BASE64, bytes));
-    Tree::map([("source", source.into())])
+    JsonTree::map([("source", source.into())])
 }
 
-impl Inspection<'_> {
+impl DriftCheck<'_> {
     /// Whether the tree is probably the output of `mclens extract`, which lacks links, users and redacted files.
     fn is_likely_extracted(&self) -> bool {
         self.may_be_extracted && !self.has_current_config
     }
 
     /// Compares the config's files with the disk, as the daemon's `checkV3Files` does.
-    fn check_files(&mut self, config: Ignition<'_>) {
-        let mut entries_by_path: HashMap<&str, Vec<File<'_>>> = HashMap::new();
+    fn check_files(&mut self, config: IgnitionConfig<'_>) {
+        let mut entries_by_path: HashMap<&str, Vec<IgnitionFile<'_>>> = HashMap::new();
         for file in config.files() {
             entries_by_path.entry(file.path()).or_default().push(file);
         }
         let mut differing = SpecEntries::default();
         let unit_files = units::written_paths(config);
-        for path in config.files().map(File::path) {
+        for path in config.files().map(IgnitionFile::path) {
             let Some(entries) = entries_by_path.remove(path) else { continue };
             // Units are written after files, so a unit with the same path wins.
             if unit_files.contains(path) {
@@ -206,26 +215,26 @@ impl Inspection<'_> {
             let mode = entries.last().and_then(|file| file.mode());
             if self.daemon_skips(path, config) {
                 self.check_skipped_file(path, mode, bytes);
-            } else if let Some(difference) = self.compare(path, mode, bytes) {
-                let mut pair = difference.entries(file_contents);
+            } else if let Some(difference) = self.compare_file(path, mode, bytes) {
+                let mut pair = difference.to_spec_entries(file_contents);
                 pair.set("path", path);
                 differing.push(pair);
             }
         }
-        self.differ(FILES, differing);
+        self.record_differences(FILES, differing);
     }
 
     /// The bytes that the config's `entries` for one path add up to.
-    fn wanted_file_bytes(&self, entries: &[File<'_>]) -> WantedBytes {
+    fn wanted_file_bytes(&self, entries: &[IgnitionFile<'_>]) -> WantedBytes {
         if entries.iter().any(|file| self.is_redacted(file.0)) {
             return Err(REDACTED.to_owned());
         }
-        payload::assemble(entries.iter().copied()).map_err(|(_, error)| error.to_string())
+        resource::assemble_file(entries.iter().copied()).map_err(|(_, error)| error.to_string())
     }
 
     /// Whether the daemon of this release leaves `path` out of its validation.
-    fn daemon_skips(&self, path: &str, config: Ignition<'_>) -> bool {
-        if !SKIPPED.iter().any(|(skipped, feature)| *skipped == path && self.release.has(*feature)) {
+    fn daemon_skips(&self, path: &str, config: IgnitionConfig<'_>) -> bool {
+        if !SKIPPED_FILES.iter().any(|(skipped, feature)| *skipped == path && self.release.has(*feature)) {
             return false;
         }
         // Only the etcd member's manifest is skipped in a spec 2 config too.
@@ -236,34 +245,34 @@ impl Inspection<'_> {
     fn check_skipped_file(&mut self, path: &str, mode: Option<i64>, bytes: WantedBytes) {
         // The file must count neither as compared nor as unchecked, so what the comparison records is undone.
         let unchecked = self.drift.unchecked.len();
-        let compared = self.drift.compared;
-        let difference = self.compare(path, mode, bytes);
+        let compared = self.drift.compared_count;
+        let difference = self.compare_file(path, mode, bytes);
         self.drift.unchecked.truncate(unchecked);
-        self.drift.compared = compared;
+        self.drift.compared_count = compared;
         let how = match difference {
             None => return,
-            Some(Difference::Missing) => "is missing",
+            Some(FileDifference::Missing) => "is missing",
             Some(_) => "differs",
         };
         if self.is_release_known {
             self.drift
                 .unvalidated
-                .push(Remark::new(path, format!("{how}; the daemon keeps it up to date apart from the config")));
+                .push(DriftRemark::new(path, format!("{how}; the daemon keeps it up to date apart from the config")));
         } else {
             self.drift
                 .unchecked
-                .push(Remark::new(path, format!("it {how}, which only older daemons mind; pass --release")));
+                .push(DriftRemark::new(path, format!("it {how}, which only older daemons mind; pass --release")));
         }
     }
 
     /// Whether a tool such as must-gather has removed the content of this part of the config.
-    fn is_redacted(&self, entry: &Tree) -> bool {
-        !self.is_genuine && redaction::of_tree(entry).is_some()
+    fn is_redacted(&self, entry: &JsonTree) -> bool {
+        !self.is_genuine && redaction::detect_in_tree(entry).is_some()
     }
 
     /// Records the two sides of the differing entries of one Ignition list, such as `storage.files`.
-    fn differ(&mut self, list: &str, entries: SpecEntries) {
-        self.wanted.set_at(&format!("config.{list}"), Tree::list(entries.wanted));
-        self.found.set_at(&format!("config.{list}"), Tree::list(entries.found));
+    fn record_differences(&mut self, list: &str, entries: SpecEntries) {
+        self.wanted.set_at(&format!("config.{list}"), JsonTree::list(entries.wanted));
+        self.found.set_at(&format!("config.{list}"), JsonTree::list(entries.found));
     }
 }

@@ -3,19 +3,19 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::disk::{Difference, PathState, SpecEntries, SpecEntryPair, WantedBytes, describe};
-use super::{Inspection, REDACTED, Remark};
-use crate::input::node_tree::{Extent, Item, Lookup, NodeTree};
-use crate::model::ignition::{Ignition, UNITS, Unit};
+use super::disk::{FileDifference, PathState, SpecEntries, SpecEntryPair, WantedBytes, describe_item};
+use super::{DriftCheck, DriftRemark, REDACTED};
+use crate::input::node_tree::{NodeTree, NodeTreeItem, PathLookup, TreeExtent};
+use crate::model::ignition::{IgnitionConfig, IgnitionUnit, UNITS};
 use crate::model::paths;
-use crate::model::release::Feature;
-use crate::model::tree::Tree;
+use crate::model::release::ReleaseFeature;
+use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
 
 const UNIT_DIRECTORY: &str = "/etc/systemd/system";
 
 /// The paths to which the config writes units and drop-ins.
-pub fn written_paths(config: Ignition<'_>) -> HashSet<String> {
+pub fn written_paths(config: IgnitionConfig<'_>) -> HashSet<String> {
     let mut paths = HashSet::new();
     for unit in config.units() {
         if unit.0.has("contents") {
@@ -36,7 +36,7 @@ struct UnitEnablement {
 
 impl UnitEnablement {
     fn from_tree(tree: &NodeTree) -> Self {
-        let listing = tree.text("/sos_commands/systemd/systemctl_list-unit-files").unwrap_or_default();
+        let listing = tree.read_text("/sos_commands/systemd/systemctl_list-unit-files").unwrap_or_default();
         let mut listed_states = HashMap::new();
         for line in listing.lines() {
             let mut words = line.split_whitespace();
@@ -78,26 +78,26 @@ fn is_installable(name: &str, contents: &str) -> bool {
 }
 
 /// The value of a boolean field of a unit, from the last of its `entries` that sets it.
-fn last_flag(entries: &[Unit<'_>], key: &str) -> Option<bool> {
+fn last_flag(entries: &[IgnitionUnit<'_>], key: &str) -> Option<bool> {
     entries.iter().rev().find_map(|unit| unit.0.get(key).as_bool())
 }
 
 /// The `contents` of an Ignition unit entry that holds `bytes`.
-fn unit_contents(bytes: &[u8]) -> Tree {
+fn unit_contents(bytes: &[u8]) -> JsonTree {
     String::from_utf8_lossy(bytes).as_ref().into()
 }
 
-impl Inspection<'_> {
+impl DriftCheck<'_> {
     /// Compares all units of the config, with their drop-ins.
-    pub(super) fn units(&mut self, config: Ignition<'_>) {
+    pub(super) fn check_units(&mut self, config: IgnitionConfig<'_>) {
         let enablement = UnitEnablement::from_tree(self.tree);
         // Spec 2 may list a unit several times: later fields win, and drop-ins add up.
-        let mut entries_by_name: HashMap<&str, Vec<Unit<'_>>> = HashMap::new();
+        let mut entries_by_name: HashMap<&str, Vec<IgnitionUnit<'_>>> = HashMap::new();
         for unit in config.units() {
             entries_by_name.entry(unit.name()).or_default().push(unit);
         }
         let mut differing = SpecEntries::default();
-        for name in distinct(config.units().map(Unit::name)) {
+        for name in distinct(config.units().map(IgnitionUnit::name)) {
             let entries = entries_by_name.remove(name).unwrap_or_default();
             let mut pair = self.compare_unit(name, &entries, &enablement);
             let dropins = self.compare_dropins(&entries);
@@ -106,7 +106,7 @@ impl Inspection<'_> {
             } else {
                 let is_unit_missing = pair.wanted.is_some() && pair.found.is_none();
                 pair.set_differing("name", name.into(), name.into());
-                pair.set_differing("dropins", Tree::list(dropins.wanted), Tree::list(dropins.found));
+                pair.set_differing("dropins", JsonTree::list(dropins.wanted), JsonTree::list(dropins.found));
                 // The disk's side now has an entry for the sake of the drop-ins, which would hide the missing unit.
                 if is_unit_missing {
                     pair.set_differing("type", "a regular file".into(), "missing".into());
@@ -114,21 +114,21 @@ impl Inspection<'_> {
             }
             differing.push(pair);
         }
-        self.differ(UNITS, differing);
+        self.record_differences(UNITS, differing);
         let sets_enablement = config.units().any(|unit| unit.0.has("enabled") && unit.contents().is_some());
-        if sets_enablement && !enablement.is_known() && self.release.has(Feature::VALIDATES_ENABLEMENT) {
+        if sets_enablement && !enablement.is_known() && self.release.has(ReleaseFeature::VALIDATES_ENABLEMENT) {
             self.drift.not_shown.push("which units are enabled".to_owned());
         }
     }
 
     /// The bytes that the config wants in a unit or drop-in.
-    fn wanted_unit_bytes(&self, entry: Unit<'_>) -> WantedBytes {
+    fn wanted_unit_bytes(&self, entry: IgnitionUnit<'_>) -> WantedBytes {
         let contents = entry.0.get("contents");
         if self.is_redacted(contents) { Err(REDACTED.to_owned()) } else { Ok(contents.text().into()) }
     }
 
     /// Compares the unit's own file, its mask and its enablement. `entries` are all its entries in the config.
-    fn compare_unit(&mut self, name: &str, entries: &[Unit<'_>], enablement: &UnitEnablement) -> SpecEntryPair {
+    fn compare_unit(&mut self, name: &str, entries: &[IgnitionUnit<'_>], enablement: &UnitEnablement) -> SpecEntryPair {
         let is_masked = last_flag(entries, "mask") == Some(true);
         // Spec 2 has an older field, `enable`, which can only switch a unit on.
         let wants_enabled = last_flag(entries, "enabled").or(last_flag(entries, "enable").filter(|on| *on));
@@ -136,12 +136,12 @@ impl Inspection<'_> {
         let contents = written.and_then(|unit| unit.contents()).unwrap_or_default();
         let is_wrongly_disabled = !is_masked && wants_enabled == Some(true) && enablement.is_disabled(name, contents);
         let is_wrongly_enabled = !is_masked && wants_enabled == Some(false) && enablement.is_enabled(name);
-        let validates_enablement = written.is_some() && self.release.has(Feature::VALIDATES_ENABLEMENT);
+        let validates_enablement = written.is_some() && self.release.has(ReleaseFeature::VALIDATES_ENABLEMENT);
         if is_wrongly_disabled && !validates_enablement {
-            self.drift.unvalidated.push(Remark::new(name, "is not enabled, although the config enables it"));
+            self.drift.unvalidated.push(DriftRemark::new(name, "is not enabled, although the config enables it"));
         }
         if is_wrongly_enabled && !validates_enablement {
-            self.drift.unvalidated.push(Remark::new(name, "is enabled, although the config disables it"));
+            self.drift.unvalidated.push(DriftRemark::new(name, "is enabled, although the config disables it"));
         }
         let Some(unit) = written else {
             if is_masked {
@@ -152,15 +152,17 @@ impl Inspection<'_> {
         let difference = if is_masked {
             self.compare_mask(unit)
         } else {
-            self.compare(&unit.path(), None, self.wanted_unit_bytes(unit))
+            self.compare_file(&unit.path(), None, self.wanted_unit_bytes(unit))
         };
         let mut pair = match &difference {
-            Some(Difference::Type(found)) if is_masked => SpecEntryPair::from_types("a link to /dev/null", found),
-            Some(difference) => difference.entries(unit_contents),
+            Some(FileDifference::WrongType(found)) if is_masked => {
+                SpecEntryPair::from_types("a link to /dev/null", found)
+            }
+            Some(difference) => difference.to_spec_entries(unit_contents),
             None => SpecEntryPair::default(),
         };
         let has_wrong_state = is_wrongly_disabled || is_wrongly_enabled;
-        if has_wrong_state && validates_enablement && !matches!(difference, Some(Difference::Missing)) {
+        if has_wrong_state && validates_enablement && !matches!(difference, Some(FileDifference::Missing)) {
             let is_enabled = is_wrongly_enabled;
             pair.set_differing("enabled", (!is_enabled).into(), is_enabled.into());
         }
@@ -168,53 +170,53 @@ impl Inspection<'_> {
     }
 
     /// Whether `item` is a link to `/dev/null`, which is how systemd masks a unit.
-    fn is_mask(&self, item: &Item) -> bool {
-        let Item::Link(target) = item else { return false };
+    fn is_mask(&self, item: &NodeTreeItem) -> bool {
+        let NodeTreeItem::Link(target) = item else { return false };
         // sos makes every link relative.
-        let is_rewritten_by_sos = self.tree.extent == Extent::Sosreport && target.ends_with("dev/null");
+        let is_rewritten_by_sos = self.tree.extent == TreeExtent::Sosreport && target.ends_with("dev/null");
         is_rewritten_by_sos
             || target == "/dev/null"
             || paths::clean(&format!("{UNIT_DIRECTORY}/{target}")) == "/dev/null"
     }
 
     /// Compares a unit that has contents and that the config masks.
-    fn compare_mask(&mut self, unit: Unit<'_>) -> Option<Difference> {
+    fn compare_mask(&mut self, unit: IgnitionUnit<'_>) -> Option<FileDifference> {
         let path = unit.path();
-        let item = match self.look(&path) {
+        let item = match self.look_up(&path) {
             PathState::Present { item, .. } => item,
-            PathState::Missing => return Some(Difference::Missing),
+            PathState::Missing => return Some(FileDifference::Missing),
             PathState::Unknown => return None,
         };
         if self.is_mask(&item) {
-            if self.release.has(Feature::VALIDATES_MASKED_UNIT_AS_FILE) {
+            if self.release.has(ReleaseFeature::VALIDATES_MASKED_UNIT_AS_FILE) {
                 let text =
                     "masked, as the config says; but this release's daemon fails on any masked unit that has contents";
-                return Some(Difference::Type(text.to_owned()));
+                return Some(FileDifference::WrongType(text.to_owned()));
             }
-            self.drift.compared += 1;
+            self.drift.compared_count += 1;
             return None;
         }
         // `extract` makes no links, and writes the unit's contents instead.
-        if matches!(item, Item::File { .. }) && self.is_likely_extracted() {
-            return self.compare(&path, None, self.wanted_unit_bytes(unit));
+        if matches!(item, NodeTreeItem::File { .. }) && self.is_likely_extracted() {
+            return self.compare_file(&path, None, self.wanted_unit_bytes(unit));
         }
-        Some(Difference::Type(describe(&item)))
+        Some(FileDifference::WrongType(describe_item(&item)))
     }
 
     /// Remarks on a unit without contents that is not masked as the config says. The daemon does not notice that.
     fn check_mask_without_contents(&mut self, name: &str) {
         let lacks_mask = match self.tree.find(&format!("{UNIT_DIRECTORY}/{name}")) {
-            Lookup::Found(_, item) => !self.is_mask(&item),
-            Lookup::Missing => true,
-            Lookup::NotCollected | Lookup::Unreadable(_) => false,
+            PathLookup::Found(_, item) => !self.is_mask(&item),
+            PathLookup::Missing => true,
+            PathLookup::NotCollected | PathLookup::Unreadable(_) => false,
         };
         if lacks_mask && !self.is_likely_extracted() {
-            self.drift.unvalidated.push(Remark::new(name, "is not masked, although the config masks it"));
+            self.drift.unvalidated.push(DriftRemark::new(name, "is not masked, although the config masks it"));
         }
     }
 
     /// Compares the drop-ins in one unit's `entries`, and notes the other drop-ins that the disk has for it.
-    fn compare_dropins(&mut self, entries: &[Unit<'_>]) -> SpecEntries {
+    fn compare_dropins(&mut self, entries: &[IgnitionUnit<'_>]) -> SpecEntries {
         let mut differing = SpecEntries::default();
         let Some(unit) = entries.first() else { return differing };
         // Of several drop-ins with one name, the last wins.
@@ -226,14 +228,14 @@ impl Inspection<'_> {
                 last_first.push(dropin);
             }
         }
-        let empty_may_be_absent = self.release.has(Feature::ALLOWS_ABSENT_EMPTY_DROPIN) || self.may_be_extracted;
+        let empty_may_be_absent = self.release.has(ReleaseFeature::ALLOWS_ABSENT_EMPTY_DROPIN) || self.may_be_extracted;
         for dropin in last_first.into_iter().rev() {
             let path = unit.dropin_path(dropin);
             if empty_may_be_absent && dropin.0.get("contents").is_zero() && !self.tree.has(&path) {
                 continue;
             }
-            if let Some(difference) = self.compare(&path, None, self.wanted_unit_bytes(dropin)) {
-                let mut pair = difference.entries(unit_contents);
+            if let Some(difference) = self.compare_file(&path, None, self.wanted_unit_bytes(dropin)) {
+                let mut pair = difference.to_spec_entries(unit_contents);
                 pair.set("name", dropin.name());
                 differing.push(pair);
             }

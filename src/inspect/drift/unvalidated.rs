@@ -1,11 +1,11 @@
 //! This file compares what a config puts on a node and the daemon never checks again: owners, directories, links, SSH
 //! keys and the password. A difference in these is worth a remark, but does not degrade the node.
 
-use super::{Inspection, Remark};
-use crate::input::node_tree::{Extent, Item, Lookup};
-use crate::model::ignition::{DIRECTORIES, File, Ignition, LINKS};
-use crate::model::tree::Tree;
-use crate::model::words::count;
+use super::{DriftCheck, DriftRemark};
+use crate::input::node_tree::{NodeTreeItem, PathLookup, TreeExtent};
+use crate::model::ignition::{DIRECTORIES, IgnitionConfig, IgnitionFile, LINKS};
+use crate::model::tree::JsonTree;
+use crate::model::words::pluralize;
 
 /// The files that may hold the SSH keys of the `core` user. RHEL 9 uses the second.
 const KEY_FILES: [&str; 2] = ["/home/core/.ssh/authorized_keys", "/home/core/.ssh/authorized_keys.d/ignition"];
@@ -16,15 +16,15 @@ fn authorized_keys(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The numeric id of a file's `user` or `group` in the config. Returns `None` for a name other than root.
-fn numeric_id(account: &Tree) -> Option<i64> {
+fn numeric_id(account: &JsonTree) -> Option<i64> {
     let is_root = matches!(account.get("name").text(), "" | "root");
     account.get("id").as_int().or(is_root.then_some(0))
 }
 
-impl Inspection<'_> {
+impl DriftCheck<'_> {
     /// Remarks on the differences that the daemon never sees. This must run after the units have been compared.
-    pub(super) fn unvalidated(&mut self, spec: &Tree) {
-        let config = Ignition::of_spec(spec);
+    pub(super) fn check_unvalidated(&mut self, spec: &JsonTree) {
+        let config = IgnitionConfig::from_spec(spec);
         for path in std::mem::take(&mut self.extra_dropins) {
             if config.file(&path).is_none() {
                 self.remark_unvalidated(path, "is on the disk, and not in the config");
@@ -36,39 +36,42 @@ impl Inspection<'_> {
         self.check_ssh_keys(config);
         self.check_password(config);
         // Only a node's own file system has the real owners. A copy has those of whoever made it.
-        if self.tree.extent == Extent::Whole {
+        if self.tree.extent == TreeExtent::Whole {
             for file in config.files() {
                 self.check_owner(file);
             }
         }
-        for directory in config.0.at(DIRECTORIES).items().iter().map(File) {
-            if matches!(self.tree.find(directory.path()), Lookup::Missing) {
+        for directory in config.0.at(DIRECTORIES).items().iter().map(IgnitionFile) {
+            if matches!(self.tree.find(directory.path()), PathLookup::Missing) {
                 self.remark_unvalidated(directory.path(), "this directory is missing");
             }
         }
-        for link in config.0.at(LINKS).items().iter().map(File) {
+        for link in config.0.at(LINKS).items().iter().map(IgnitionFile) {
             self.check_link(link);
         }
     }
 
     fn remark_unvalidated(&mut self, target: impl Into<String>, text: impl Into<String>) {
-        self.drift.unvalidated.push(Remark::new(target, text));
+        self.drift.unvalidated.push(DriftRemark::new(target, text));
     }
 
-    fn check_link(&mut self, link: File<'_>) {
+    fn check_link(&mut self, link: IgnitionFile<'_>) {
         // sos rewrites the target of every link.
-        let has_real_targets = self.tree.extent != Extent::Sosreport;
+        let has_real_targets = self.tree.extent != TreeExtent::Sosreport;
         match self.tree.find(link.path()) {
-            Lookup::Missing => self.remark_unvalidated(link.path(), "this link is missing"),
-            Lookup::Found(_, Item::Link(target)) if has_real_targets && target != link.0.get("target").text() => {
+            PathLookup::Missing => self.remark_unvalidated(link.path(), "this link is missing"),
+            PathLookup::Found(_, NodeTreeItem::Link(target))
+                if has_real_targets && target != link.0.get("target").text() =>
+            {
                 self.remark_unvalidated(link.path(), "this link leads elsewhere");
             }
             _ => {}
         }
     }
 
-    fn check_owner(&mut self, file: File<'_>) {
-        let Lookup::Found(_, Item::File { owner: Some((user, group)), .. }) = self.tree.find(file.path()) else {
+    fn check_owner(&mut self, file: IgnitionFile<'_>) {
+        let PathLookup::Found(_, NodeTreeItem::File { owner: Some((user, group)), .. }) = self.tree.find(file.path())
+        else {
             return;
         };
         for (key, found) in [("user", user), ("group", group)] {
@@ -80,10 +83,10 @@ impl Inspection<'_> {
         }
     }
 
-    fn check_ssh_keys(&mut self, config: Ignition<'_>) {
-        let files: Vec<String> = KEY_FILES.iter().filter_map(|path| self.tree.text(path)).collect();
+    fn check_ssh_keys(&mut self, config: IgnitionConfig<'_>) {
+        let files: Vec<String> = KEY_FILES.iter().filter_map(|path| self.tree.read_text(path)).collect();
         let is_surely_absent =
-            self.tree.extent == Extent::Whole && matches!(self.tree.find(KEY_FILES[0]), Lookup::Missing);
+            self.tree.extent == TreeExtent::Whole && matches!(self.tree.find(KEY_FILES[0]), PathLookup::Missing);
         if files.is_empty() && !is_surely_absent {
             return;
         }
@@ -92,20 +95,20 @@ impl Inspection<'_> {
         let found: Vec<&str> = files.iter().flat_map(|text| authorized_keys(text)).collect();
         let missing = wanted.iter().filter(|key| !found.contains(key)).count();
         if missing > 0 {
-            let text = format!("{} of the config not on the disk", count(missing, "SSH key"));
+            let text = format!("{} of the config not on the disk", pluralize(missing, "SSH key"));
             self.remark_unvalidated("passwd.users.core", text);
         }
         let extra = found.iter().filter(|key| !wanted.contains(key)).count();
         if extra > 0 {
-            let text = format!("{} on the disk and not in the config", count(extra, "SSH key"));
+            let text = format!("{} on the disk and not in the config", pluralize(extra, "SSH key"));
             self.remark_unvalidated("passwd.users.core", text);
         }
     }
 
-    fn check_password(&mut self, config: Ignition<'_>) {
+    fn check_password(&mut self, config: IgnitionConfig<'_>) {
         let core_users = config.users().filter(|user| user.name() == "core");
         let Some(wanted) = core_users.filter_map(|user| user.0.get("passwordHash").non_empty()).last() else { return };
-        let Some(shadow) = self.tree.text("/etc/shadow") else { return };
+        let Some(shadow) = self.tree.read_text("/etc/shadow") else { return };
         let found = shadow.lines().find_map(|line| line.strip_prefix("core:")?.split(':').next());
         if found.is_some_and(|found| found != wanted) {
             self.remark_unvalidated("passwd.users.core", "has another password than the config's");

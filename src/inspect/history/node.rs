@@ -3,66 +3,66 @@
 
 use std::mem::discriminant;
 
-use super::{Part, Request, course};
-use crate::cluster::journal::Record;
-use crate::diff::Comparison;
-use crate::logs::log::line::Stamp;
-use crate::logs::log::step::Step;
-use crate::logs::message::Failure;
-use crate::logs::message::class::Class;
-use crate::model::kind::Kind;
+use super::{HistoryRequest, RenderRole, rollout_order};
+use crate::cluster::journal::JournalRecord;
+use crate::diff::SpecComparison;
+use crate::logs::log::line::LogTime;
+use crate::logs::log::step::UpdateStep;
+use crate::logs::message::FailureMessage;
+use crate::logs::message::class::FailureClass;
+use crate::model::kind::ObjectKind;
 use crate::model::names::RenderName;
-use crate::model::object::Objects;
+use crate::model::object::ObjectLookup;
 use crate::model::status::NodeStatus;
-use crate::update::impact::Impact;
+use crate::update::impact::UpdateImpact;
 
 /// What a log line or an event says has happened: a step of an update, or a failure.
 #[derive(Clone, Debug)]
-pub enum What {
-    Step(Step),
-    Failure(Failure),
+pub enum UpdateEventKind {
+    Step(UpdateStep),
+    Failure(FailureMessage),
 }
 
 /// One thing that happened during a node's update.
 #[derive(Clone, Debug)]
-pub struct Happening {
-    pub time: Option<Stamp>,
-    pub what: What,
+pub struct UpdateEvent {
+    pub time: Option<LogTime>,
+    pub kind: UpdateEventKind,
     /// How often it was repeated, in the log that repeats it most.
     pub count: usize,
 }
 
 /// A node's update from one render to another, with what was logged during it.
 #[derive(Clone, Debug, Default)]
-pub struct Update {
+pub struct NodeUpdate {
     pub from: Option<String>,
     /// Nothing says where the node came from, so `from` is the pool's render before `to`.
     pub is_from_assumed: bool,
     /// The new render. It is `None` for a group of events that belong to no known update.
     pub to: Option<String>,
-    pub happenings: Vec<Happening>,
+    pub events: Vec<UpdateEvent>,
     /// The changes between the two renders, if the inputs hold both.
-    pub comparison: Option<Comparison>,
-    pub impact: Option<Impact>,
+    pub comparison: Option<SpecComparison>,
+    pub impact: Option<UpdateImpact>,
     pub is_done: bool,
 }
 
 /// The updates that one node has gone through.
-pub struct NodeHistory {
+pub struct NodeTimeline {
     pub node: String,
     /// The updates, the oldest first.
-    pub updates: Vec<Update>,
+    pub updates: Vec<NodeUpdate>,
     /// Some log or event tells of the node.
     pub has_records: bool,
 }
 
-impl What {
+impl UpdateEventKind {
     /// Returns `None` for a record that is no news, because it is logged at every start or in every update.
-    fn from_record(record: &Record<'_>) -> Option<Self> {
+    fn from_record(record: &JournalRecord<'_>) -> Option<Self> {
         match record.step() {
-            Some(Step::Settled | Step::Validated | Step::Ready) => None,
+            Some(UpdateStep::Settled | UpdateStep::Validated | UpdateStep::Ready) => None,
             Some(step) => Some(Self::Step(step.clone())),
-            None => record.failure().filter(|failure| failure.class != Class::NodeCordoned).map(Self::Failure),
+            None => record.failure().filter(|failure| failure.class != FailureClass::NodeCordoned).map(Self::Failure),
         }
     }
 
@@ -70,22 +70,22 @@ impl What {
     fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Step(step), Self::Step(other)) => discriminant(step) == discriminant(other),
-            (Self::Failure(failure), Self::Failure(other)) => failure.is_like(other),
+            (Self::Failure(failure), Self::Failure(other)) => failure.is_same_fault(other),
             _ => false,
         }
     }
 }
 
-impl Update {
+impl NodeUpdate {
     /// Whether the update leads to `render`, or may do so because its new render is not known yet.
     fn may_lead_to(&self, render: Option<&str>) -> bool {
         self.to.is_none() || self.to.as_deref() == render
     }
 
     /// Whether the next record belongs to this update. `step` is that record's step, or `None` if it is a failure.
-    fn is_continued_by(&self, step: Option<&Step>) -> bool {
+    fn is_continued_by(&self, step: Option<&UpdateStep>) -> bool {
         let Some(step) = step else { return !self.is_done };
-        let has_only_failures = self.happenings.iter().all(|event| matches!(event.what, What::Failure(_)));
+        let has_only_failures = self.events.iter().all(|event| matches!(event.kind, UpdateEventKind::Failure(_)));
         if self.to.is_none() && has_only_failures {
             // Those failures came while no update was under way, and this step begins one.
             return false;
@@ -94,72 +94,75 @@ impl Update {
             return false;
         }
         // Another log may tell of these steps after the update has ended.
-        let may_come_late = matches!(step, Step::Done(_) | Step::DrainEnded);
+        let may_come_late = matches!(step, UpdateStep::Done(_) | UpdateStep::DrainEnded);
         !self.is_done || may_come_late
     }
 
     /// Takes over what `step` says about the two renders, and about the end of the update.
-    fn learn_from(&mut self, step: &Step) {
-        if let Step::Started { from, .. } = step {
+    fn learn_from(&mut self, step: &UpdateStep) {
+        if let UpdateStep::Started { from, .. } = step {
             self.from = Some(from.clone());
         }
         if let Some(to) = destination(step) {
             self.to = Some(to.to_owned());
         }
-        if matches!(step, Step::Done(_)) {
+        if matches!(step, UpdateStep::Done(_)) {
             self.is_done = true;
         }
     }
 
     /// Adds an event unless the update has it already, since the daemon, the controller and a Kubernetes event may each
     /// tell of the same step.
-    fn add(&mut self, record: &Record<'_>, what: What) {
-        match self.happenings.iter_mut().find(|known| known.what.is_like(&what)) {
+    fn add_event(&mut self, record: &JournalRecord<'_>, what: UpdateEventKind) {
+        match self.events.iter_mut().find(|known| known.kind.is_like(&what)) {
             Some(known) => known.count = known.count.max(record.entry.count),
-            None => self.happenings.push(Happening { time: record.first, what, count: record.entry.count }),
+            None => self.events.push(UpdateEvent { time: record.first, kind: what, count: record.entry.count }),
         }
     }
 
     /// The time of the first event that has one.
-    pub fn time(&self) -> Option<Stamp> {
-        self.happenings.iter().find_map(|happening| happening.time)
+    pub fn time(&self) -> Option<LogTime> {
+        self.events.iter().find_map(|happening| happening.time)
     }
 }
 
 /// The new render that `step` names, if it names one.
-fn destination(step: &Step) -> Option<&str> {
+fn destination(step: &UpdateStep) -> Option<&str> {
     match step {
-        Step::Started { to, .. } | Step::Targeted(to) | Step::Reboot(Some(to)) | Step::Done(to) => Some(to),
+        UpdateStep::Started { to, .. }
+        | UpdateStep::Targeted(to)
+        | UpdateStep::Reboot(Some(to))
+        | UpdateStep::Done(to) => Some(to),
         _ => None,
     }
 }
 
 /// Splits a node's records, which are in order of time, into updates.
-fn group_into_updates(records: &[Record<'_>]) -> Vec<Update> {
-    let mut updates: Vec<Update> = Vec::new();
+fn group_into_updates(records: &[JournalRecord<'_>]) -> Vec<NodeUpdate> {
+    let mut updates: Vec<NodeUpdate> = Vec::new();
     for record in records {
-        let Some(what) = What::from_record(record) else { continue };
+        let Some(what) = UpdateEventKind::from_record(record) else { continue };
         let mut update = match updates.pop_if(|last| last.is_continued_by(record.step())) {
             Some(continued) => continued,
             None => {
                 let reached = updates.iter().rfind(|update| update.is_done).and_then(|update| update.to.clone());
-                Update { from: reached, ..Update::default() }
+                NodeUpdate { from: reached, ..NodeUpdate::default() }
             }
         };
         if let Some(step) = record.step() {
             update.learn_from(step);
         }
-        update.add(record, what);
+        update.add_event(record, what);
         updates.push(update);
     }
     updates
 }
 
 /// Brings the last update in line with the Node object, which knows the present better than any log.
-fn apply_node_status(updates: &mut Vec<Update>, status: &NodeStatus<'_>) {
-    if status.is_under_way() {
+fn apply_node_status(updates: &mut Vec<NodeUpdate>, status: &NodeStatus<'_>) {
+    if status.is_updating() {
         let logged = updates.pop_if(|last| !last.is_done && last.may_lead_to(status.desired));
-        updates.push(Update {
+        updates.push(NodeUpdate {
             from: status.current.map(str::to_owned),
             to: status.desired.map(str::to_owned),
             ..logged.unwrap_or_default()
@@ -172,13 +175,14 @@ fn apply_node_status(updates: &mut Vec<Update>, status: &NodeStatus<'_>) {
     }
 }
 
-impl Request<'_> {
+impl HistoryRequest<'_> {
     /// Returns the history of the node with this name, or `None` if no object, log or event knows of it.
-    pub fn of_node(&self, name: &str) -> Option<NodeHistory> {
-        let status = self.bundle.objects.named(Kind::Node, name).map(NodeStatus::of);
-        let mut records = self.journal.of_node(name).to_vec();
+    pub fn node_timeline(&self, name: &str) -> Option<NodeTimeline> {
+        let status = self.bundle.objects.find_named(ObjectKind::Node, name).map(NodeStatus::from_node);
+        let mut records = self.journal.node_records(name).to_vec();
         // A daemon's log that the user names along with a node is that node's.
-        let is_named_daemon_log = |record: &&Record<'_>| record.is_named && !record.file.log.is_controllers;
+        let is_named_daemon_log =
+            |record: &&JournalRecord<'_>| record.is_named_by_user && !record.file.log.is_from_controller;
         records.extend(self.journal.unplaced.iter().flatten().filter(is_named_daemon_log));
         records.sort_by_key(|record| record.first.map(|first| first.time));
         if status.is_none() && records.is_empty() {
@@ -198,33 +202,33 @@ impl Request<'_> {
                 update.impact = impact;
             }
         }
-        let no_changes = Comparison::default();
+        let no_changes = SpecComparison::default();
         updates.retain(|update| {
-            let last = update.happenings.iter().filter_map(|event| event.time).filter(|time| time.has_year).max();
+            let last = update.events.iter().filter_map(|event| event.time).filter(|time| time.has_year).max();
             self.admits(last.map(|last| last.time), update.comparison.as_ref().unwrap_or(&no_changes))
         });
-        Some(NodeHistory { node: name.to_owned(), updates, has_records: !records.is_empty() })
+        Some(NodeTimeline { node: name.to_owned(), updates, has_records: !records.is_empty() })
     }
 
     /// The name of the render that the pool had before the update's new one, at the time of the update.
-    fn assumed_origin(&self, update: &Update) -> Option<String> {
+    fn assumed_origin(&self, update: &NodeUpdate) -> Option<String> {
         let to = update.to.as_deref()?;
-        let mut order = course::of_pool(self.bundle, self.journal, RenderName::parse(to)?.pool);
-        order.retain(|entry| entry.role != Part::NeverRun);
+        let mut order = rollout_order::rollout_entries(self.bundle, self.journal, RenderName::parse(to)?.pool);
+        order.retain(|entry| entry.role != RenderRole::NeverRun);
         if let Some(stamp) = update.time() {
-            order.retain(|entry| entry.render.created() <= Some(stamp.time));
+            order.retain(|entry| entry.render.creation_time() <= Some(stamp.time));
         }
         let before = order.iter().rposition(|entry| entry.render.name() == to)?.checked_sub(1)?;
         Some(order[before].render.name().to_owned())
     }
 
     /// What the update changes and does to a node. Returns `None` if either render is unknown or not in the inputs.
-    fn changes_of(&self, update: &Update) -> Option<(Comparison, Option<Impact>)> {
+    fn changes_of(&self, update: &NodeUpdate) -> Option<(SpecComparison, Option<UpdateImpact>)> {
         let to = update.to.as_deref()?;
         let pool = RenderName::parse(to)?.pool;
         let find_render = |name: &str| self.bundle.configs().find(|config| config.name() == name);
         let old = find_render(update.from.as_deref()?)?;
         let new = find_render(to)?;
-        Some(self.change(pool, &self.side(old), new, &self.side(new)))
+        Some(self.compare_renders(pool, &self.comparison_side(old), new, &self.comparison_side(new)))
     }
 }

@@ -8,22 +8,22 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use crate::cluster::release::{self, Detected};
-use crate::content::payload::{self, PayloadError};
-use crate::diff::Options;
-use crate::diff::change::Change;
-use crate::generate::templates::load::{self, Fetch};
-use crate::input::bundle::Bundle;
-use crate::input::problem::Problem;
-use crate::model::ignition::Ignition;
-use crate::model::kind::Kind;
+use crate::content::resource::{self, ResourceDecodeError};
+use crate::diff::DiffOptions;
+use crate::diff::change::SpecChange;
+use crate::generate::templates::load::{self, TemplatesCommand};
+use crate::input::bundle::InputBundle;
+use crate::input::problem::InputProblem;
+use crate::model::ignition::IgnitionConfig;
+use crate::model::kind::ObjectKind;
 use crate::model::names;
-use crate::model::object::{Object, Objects, Origin};
-use crate::model::release::Feature;
-use crate::render::identify::{Excuse, Naming, Verdict, identify};
+use crate::model::object::{InputOrigin, KubeObject, ObjectLookup};
+use crate::model::release::ReleaseFeature;
+use crate::render::identify::{NameVerdict, NamingRelease, UnverifiableReason, check_render_name};
 pub use generated::GeneratedCheck;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Status {
+pub enum VerifyStatus {
     Verified,
     Mismatch,
     Unverifiable,
@@ -34,22 +34,22 @@ pub struct ConfigCheck {
     pub name: String,
     /// `None` if the spec cannot be hashed at all.
     pub computed: Option<String>,
-    pub status: Status,
+    pub status: VerifyStatus,
     pub reason: Option<String>,
-    pub origin: Origin,
+    pub origin: InputOrigin,
     is_stub: bool,
-    problems: Vec<Problem>,
+    problems: Vec<InputProblem>,
 }
 
 #[derive(Clone, Debug)]
 pub struct PoolCheck {
     pub name: String,
-    pub status: Status,
+    pub status: VerifyStatus,
     pub expected: Option<String>,
     pub computed: Option<String>,
     pub reason: Option<String>,
     /// From the pool's render to what its sources give.
-    pub changes: Vec<Change>,
+    pub changes: Vec<SpecChange>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -58,23 +58,23 @@ pub struct Verification {
     pub pools: Vec<PoolCheck>,
     pub generated: Vec<GeneratedCheck>,
     /// How to get the templates, if they would let more be verified.
-    pub fetch: Option<Fetch>,
+    pub fetch: Option<TemplatesCommand>,
     /// Why no pool was rendered.
     pub names_only: Option<&'static str>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<InputProblem>,
 }
 
 impl Verification {
-    pub fn has(&self, status: Status) -> bool {
+    pub fn has(&self, status: VerifyStatus) -> bool {
         self.configs.iter().any(|config| config.status == status)
             || self.pools.iter().any(|pool| pool.status == status)
             || self.generated.iter().any(|config| config.status == status && !config.is_untried)
     }
 }
 
-pub fn verify(bundle: &Bundle, detected: Option<&Detected>, options: Options) -> Verification {
-    let renders: Vec<&Object> = bundle.configs().filter(|config| config.render_name().is_some()).collect();
-    let check = |render: &&Object| check_name(render, release::naming(detected, render));
+pub fn verify(bundle: &InputBundle, detected: Option<&Detected>, options: DiffOptions) -> Verification {
+    let renders: Vec<&KubeObject> = bundle.configs().filter(|config| config.render_name().is_some()).collect();
+    let check = |render: &&KubeObject| check_name(render, release::naming(detected, render));
     let mut configs: Vec<ConfigCheck> = if renders.len() > 2 {
         renders.par_iter().filter_map(check).collect()
     } else {
@@ -83,7 +83,7 @@ pub fn verify(bundle: &Bundle, detected: Option<&Detected>, options: Options) ->
     let mut verification = Verification::default();
     match detected {
         _ if bundle.mixed_clusters.is_some() => verification.names_only = Some("the inputs mix clusters"),
-        _ if !bundle.objects.iter().any(Object::is_source) => {
+        _ if !bundle.objects.iter().any(KubeObject::is_source_config) => {
             verification.names_only = Some("no source MachineConfigs are among the inputs")
         }
         None => verification.names_only = Some("the release is unknown; pass --release"),
@@ -91,9 +91,10 @@ pub fn verify(bundle: &Bundle, detected: Option<&Detected>, options: Options) ->
             verification.pools = pools::check(bundle, detected, options, &mut configs);
             verification.generated = generated::check(bundle, detected, options);
             let objects = &bundle.objects;
-            let has_inputs =
-                objects.last_of(Kind::ControllerConfig).is_some() && objects.sources().any(Object::is_template);
-            if has_inputs && detected.templates.is_none() && detected.release().has(Feature::TEMPLATE_CONTROLLER) {
+            let has_inputs = objects.last_with_kind(ObjectKind::ControllerConfig).is_some()
+                && objects.source_configs().any(KubeObject::is_template);
+            if has_inputs && detected.templates.is_none() && detected.release().has(ReleaseFeature::TEMPLATE_CONTROLLER)
+            {
                 verification.fetch = Some(load::how_to_get(objects, detected.operator().version.as_deref()));
             }
         }
@@ -112,19 +113,19 @@ pub fn verify(bundle: &Bundle, detected: Option<&Detected>, options: Options) ->
     verification
 }
 
-fn check_name(render: &Object, naming: Naming) -> Option<ConfigCheck> {
+fn check_name(render: &KubeObject, naming: NamingRelease) -> Option<ConfigCheck> {
     let name = render.render_name()?;
-    let identity = identify(render, name.hash, naming);
+    let identity = check_render_name(render, name.hash, naming);
     let (status, reason) = match identity.verdict {
-        Verdict::Verified(repair) => (Status::Verified, repair.map(|repair| repair.to_string())),
-        Verdict::Unverifiable(excuse) => (Status::Unverifiable, Some(excuse.to_string())),
-        Verdict::Mismatch => {
-            let other = matches!(naming, Naming::Only(_))
-                .then(|| identify(render, name.hash, Naming::Any))
+        NameVerdict::Verified(repair) => (VerifyStatus::Verified, repair.map(|repair| repair.to_string())),
+        NameVerdict::Unverifiable(excuse) => (VerifyStatus::Unverifiable, Some(excuse.to_string())),
+        NameVerdict::Mismatch => {
+            let other = matches!(naming, NamingRelease::Only(_))
+                .then(|| check_render_name(render, name.hash, NamingRelease::Any))
                 .filter(|other| other.is_verified());
             let elsewhere = other.map(|other| format!("it does hash to its name in release {}", other.release));
             (
-                Status::Mismatch,
+                VerifyStatus::Mismatch,
                 elsewhere.or_else(|| {
                     identity.hash.is_none().then(|| "it holds a character that the operator cannot hash".to_owned())
                 }),
@@ -132,13 +133,16 @@ fn check_name(render: &Object, naming: Naming) -> Option<ConfigCheck> {
         }
     };
     // The operator has checked the URLs of what it named, but it never unpacks them.
-    let files = Ignition::of_spec(render.spec()).files().filter(|file| match status {
-        Status::Verified => file.contents().compression().is_some(),
-        Status::Mismatch => true,
-        Status::Unverifiable => false,
+    let files = IgnitionConfig::from_spec(render.spec()).files().filter(|file| match status {
+        VerifyStatus::Verified => file.contents().compression().is_some(),
+        VerifyStatus::Mismatch => true,
+        VerifyStatus::Unverifiable => false,
     });
     let errors = files.filter_map(|file| {
-        Some((file.path(), payload::assemble([file]).err().filter(|(_, error)| *error != PayloadError::Remote)?))
+        Some((
+            file.path(),
+            resource::assemble_file([file]).err().filter(|(_, error)| *error != ResourceDecodeError::Remote)?,
+        ))
     });
     Some(ConfigCheck {
         name: render.name().to_owned(),
@@ -146,9 +150,9 @@ fn check_name(render: &Object, naming: Naming) -> Option<ConfigCheck> {
         status,
         reason,
         origin: render.origin(),
-        is_stub: identity.verdict == Verdict::Unverifiable(Excuse::Stub),
+        is_stub: identity.verdict == NameVerdict::Unverifiable(UnverifiableReason::Stub),
         problems: errors
-            .map(|(path, (line, error))| Problem::of_payload(render.origin_on(line), path, &error))
+            .map(|(path, (line, error))| InputProblem::from_payload_error(render.origin_on_line(line), path, &error))
             .collect(),
     })
 }

@@ -1,30 +1,30 @@
 //! Rendering each pool again from its sources.
 
-use super::{ConfigCheck, PoolCheck, Status};
-use crate::cluster::prediction::Prediction;
+use super::{ConfigCheck, PoolCheck, VerifyStatus};
+use crate::cluster::prediction::PoolPrediction;
 use crate::cluster::release::Detected;
 use crate::cluster::{Cluster, evidence};
-use crate::diff::side::Side;
-use crate::diff::{self, Options, attribute};
-use crate::input::bundle::Bundle;
-use crate::model::kind::Kind;
+use crate::diff::side::DiffSide;
+use crate::diff::{self, DiffOptions, attribute};
+use crate::input::bundle::InputBundle;
+use crate::model::kind::ObjectKind;
 use crate::model::names::{self, CONTROLLER_VERSION, RELEASE_VERSION};
-use crate::model::object::{Object, Objects};
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
-use crate::model::release::{Feature, Release};
-use crate::model::words::{distinct, joined, listed};
-use crate::render::identify::Naming;
-use crate::render::recipe::{Rendered};
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::words::{distinct, join_present, join_with_and};
+use crate::render::identify::NamingRelease;
+use crate::render::pool_inputs::RenderedConfig;
 use crate::render::renderer::Renderer;
 use crate::render::sources;
 use crate::render::{name, prune};
 
 /// The ways to read the inputs that may have given a render, the one that `render` takes first: with any manifests
 /// applied, or just as the sources stand; by each release that fits; and by the bootstrap host, which prunes nothing.
-fn readings(bundle: &Bundle, detected: &Detected) -> Vec<Cluster> {
+fn readings(bundle: &InputBundle, detected: &Detected) -> Vec<Cluster> {
     let mut readings = Vec::new();
     for operator in detected.operators() {
-        let prunes = operator.release.has(Feature::PRUNES_CONFIG);
+        let prunes = operator.release.has(ReleaseFeature::PRUNES_CONFIG);
         let applied = evidence::cluster(bundle, operator.clone(), Renderer::Cluster);
         let is_edited = !applied.edits().is_empty();
         let standing = Cluster::running(bundle.objects.clone(), operator);
@@ -40,21 +40,26 @@ fn readings(bundle: &Bundle, detected: &Detected) -> Vec<Cluster> {
 }
 
 /// Also clears the renders in `configs` whose only fault is what the API server pruned.
-pub fn check(bundle: &Bundle, detected: &Detected, options: Options, configs: &mut [ConfigCheck]) -> Vec<PoolCheck> {
+pub fn check(
+    bundle: &InputBundle,
+    detected: &Detected,
+    options: DiffOptions,
+    configs: &mut [ConfigCheck],
+) -> Vec<PoolCheck> {
     let readings = readings(bundle, detected);
     let mut checks = Vec::new();
     for pool in readings.first().map_or(&[][..], Cluster::pools) {
         let renders =
             bundle.configs().filter(|config| config.render_name().is_some_and(|name| name.pool == pool.name()));
-        let mut renders: Vec<&Object> = renders.collect();
-        renders.sort_by_key(|render| std::cmp::Reverse(render.created()));
+        let mut renders: Vec<&KubeObject> = renders.collect();
+        renders.sort_by_key(|render| std::cmp::Reverse(render.creation_time()));
         // In the middle of an update the pool names two renders.
-        let mut accepted: Vec<&str> = pool.target().into_iter().chain(pool.settled()).collect();
+        let mut accepted: Vec<&str> = pool.target_render().into_iter().chain(pool.completed_render()).collect();
         if accepted.is_empty() {
             accepted.extend(renders.iter().map(|render| render.name()));
         }
-        let sources = sources::selected(&bundle.objects, pool, detected.release());
-        if !(accepted.is_empty() || pool.assumed && sources.is_empty()) {
+        let sources = sources::selected_by_pool(&bundle.objects, pool, detected.release());
+        if !(accepted.is_empty() || pool.is_assumed && sources.is_empty()) {
             checks.push(
                 Checker { objects: &bundle.objects, readings: &readings, pool, sources, renders, accepted }
                     .check(detected, options, configs),
@@ -65,26 +70,26 @@ pub fn check(bundle: &Bundle, detected: &Detected, options: Options, configs: &m
 }
 
 struct Checker<'a> {
-    objects: &'a [Object],
+    objects: &'a [KubeObject],
     readings: &'a [Cluster],
     pool: &'a Pool,
-    sources: Vec<&'a Object>,
+    sources: Vec<&'a KubeObject>,
     /// The newest first.
-    renders: Vec<&'a Object>,
+    renders: Vec<&'a KubeObject>,
     /// The names that the sources may give, the expected one first.
     accepted: Vec<&'a str>,
 }
 
 impl Checker<'_> {
-    fn stored(&self, name: &str) -> Option<&Object> {
+    fn stored(&self, name: &str) -> Option<&KubeObject> {
         self.renders.iter().copied().find(|render| render.name() == name)
     }
 
-    fn check(&self, detected: &Detected, options: Options, configs: &mut [ConfigCheck]) -> PoolCheck {
+    fn check(&self, detected: &Detected, options: DiffOptions, configs: &mut [ConfigCheck]) -> PoolCheck {
         let expected = self.accepted[0];
         let mut check = PoolCheck {
             name: self.pool.name().to_owned(),
-            status: Status::Verified,
+            status: VerifyStatus::Verified,
             expected: Some(expected.to_owned()),
             computed: None,
             reason: None,
@@ -100,14 +105,14 @@ impl Checker<'_> {
             let recipe = &prediction.recipe;
             let notes = [
                 (recipe.release != detected.release()).then(|| format!("as release {}", recipe.release)),
-                self.pool.assumed.then(|| "assuming the built-in pool".to_owned()),
+                self.pool.is_assumed.then(|| "assuming the built-in pool".to_owned()),
                 recipe.images_from.as_ref().map(|_| "with the OS images of an existing render".to_owned()),
-                (self.pool.settled().is_some() && self.pool.settled() != self.pool.target())
+                (self.pool.completed_render().is_some() && self.pool.completed_render() != self.pool.target_render())
                     .then(|| "in the middle of an update".to_owned()),
                 prediction.failing.first().map(|refusal| format!("although the cluster refuses {refusal}")),
             ];
             self.excuse_pruning(rendered, recipe.release, configs);
-            let reason = Some(joined(notes, ", ")).filter(|text| !text.is_empty());
+            let reason = Some(join_present(notes, ", ")).filter(|text| !text.is_empty());
             return PoolCheck {
                 expected: Some(rendered.name.clone()),
                 computed: Some(rendered.name.clone()),
@@ -115,69 +120,72 @@ impl Checker<'_> {
                 ..check
             };
         }
-        let Some(prediction) = first else { return PoolCheck { status: Status::Unverifiable, ..check } };
+        let Some(prediction) = first else { return PoolCheck { status: VerifyStatus::Unverifiable, ..check } };
         check.computed = prediction.render().ok().map(|rendered| rendered.name.clone());
         let release = prediction.release();
-        if let Some(refusal) = prediction.real_refusals().find(|refusal| refusal.object.kind != Kind::Pool) {
+        if let Some(refusal) = prediction.real_refusals().find(|refusal| refusal.object.kind != ObjectKind::Pool) {
             return PoolCheck {
-                status: Status::Mismatch,
+                status: VerifyStatus::Mismatch,
                 reason: Some(format!("release {release} refuses to render: {refusal}")),
                 ..check
             };
         }
         if let Some(doubt) = self.doubt(&prediction) {
-            return PoolCheck { status: Status::Unverifiable, reason: Some(doubt), ..check };
+            return PoolCheck { status: VerifyStatus::Unverifiable, reason: Some(doubt), ..check };
         }
         match (prediction.render(), self.stored(expected)) {
             (Err(refusal), _) => check.reason = Some(format!("release {release} refuses to render: {refusal}")),
             (Ok(_), None) => check.reason = Some(format!("{expected} is not among the inputs, so there is no diff")),
             (Ok(rendered), Some(stored)) => {
-                let old = Side::of(stored, Naming::Likely(release));
-                check.changes = diff::compare(&old, &Side::computed(&rendered.name, &rendered.spec), options).changes;
-                attribute::attribute(&mut check.changes, &prediction.provenance(), &old.spec, &rendered.spec);
+                let old = DiffSide::from_config(stored, NamingRelease::Likely(release));
+                check.changes =
+                    diff::compare(&old, &DiffSide::from_computed_spec(&rendered.name, &rendered.spec), options).changes;
+                attribute::attribute_changes(&mut check.changes, &prediction.provenance(), &old.spec, &rendered.spec);
             }
         }
-        PoolCheck { status: Status::Mismatch, ..check }
+        PoolCheck { status: VerifyStatus::Mismatch, ..check }
     }
 
     /// A render can lose to the API server a key that was hashed, and is then still exactly what its sources give.
-    fn excuse_pruning(&self, rendered: &Rendered, release: Release, configs: &mut [ConfigCheck]) {
+    fn excuse_pruning(&self, rendered: &RenderedConfig, release: Release, configs: &mut [ConfigCheck]) {
         let mut pruned = rendered.spec.clone();
         if prune::prune(&mut pruned, release).is_empty() {
             return;
         }
         let as_stored = name::hash(&pruned, release).ok().map(|hash| names::render_name(self.pool.name(), &hash));
         for config in configs.iter_mut().filter(|config| config.name == rendered.name && config.computed == as_stored) {
-            (config.status, config.computed) = (Status::Verified, Some(rendered.name.clone()));
+            (config.status, config.computed) = (VerifyStatus::Verified, Some(rendered.name.clone()));
             config.reason = Some("with the keys that the API server pruned put back from its sources".to_owned());
         }
     }
 
     /// Why the sources at hand need not give the pool's render.
-    fn doubt(&self, prediction: &Prediction) -> Option<String> {
+    fn doubt(&self, prediction: &PoolPrediction) -> Option<String> {
         let redacted = prediction.redacted().map(|(source, how)| format!("{} is redacted: {how}", source.name()));
         let absent: Vec<&str> = self
             .pool
             .listed_sources()
             .into_iter()
-            .filter(|name| self.objects.named(Kind::MachineConfig, name).is_none())
+            .filter(|name| self.objects.find_named(ObjectKind::MachineConfig, name).is_none())
             .collect();
         let expected = self.stored(self.accepted[0]);
         let commits =
             self.sources.iter().copied().chain(expected).filter_map(|config| config.annotation(CONTROLLER_VERSION));
         let releases = self
             .objects
-            .last_of(Kind::ControllerConfig)
+            .last_with_kind(ObjectKind::ControllerConfig)
             .into_iter()
             .chain(expected)
             .filter_map(|object| object.annotation(RELEASE_VERSION));
         let has_templates = self.sources.iter().any(|source| source.is_template());
         let is_operators = expected
-            .is_some_and(|render| render.annotation(CONTROLLER_VERSION).is_some() && render.created().is_some());
-        let lacks_base = self.sources.is_empty() || !has_templates && self.pool.assumed && is_operators;
+            .is_some_and(|render| render.annotation(CONTROLLER_VERSION).is_some() && render.creation_time().is_some());
+        let lacks_base = self.sources.is_empty() || !has_templates && self.pool.is_assumed && is_operators;
         redacted
             .or_else(|| prediction.gaps.first().map(ToString::to_string))
-            .or_else(|| (!absent.is_empty()).then(|| format!("the inputs lack its sources {}", listed(absent, 3))))
+            .or_else(|| {
+                (!absent.is_empty()).then(|| format!("the inputs lack its sources {}", join_with_and(absent, 3)))
+            })
             .or_else(|| lacks_base.then(|| "the inputs lack the operator's own sources for it".to_owned()))
             .or_else(|| {
                 let is_upgrading = distinct(commits).len() > 1 || distinct(releases).len() > 1;

@@ -7,9 +7,9 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
-use super::line::{self, Line, Stamp};
-use super::step::{self, Lead, Step};
-use super::{Entry, Log, Said};
+use super::line::{self, KlogLine, LogTime};
+use super::step::{self, LogLineKind, UpdateStep};
+use super::{CondensedLog, LogEntry, LogMessage};
 
 /// The most bytes that are kept of a message. The daemon itself cuts its reason at 2,000 characters.
 const LONGEST_MESSAGE: usize = 6000;
@@ -45,9 +45,9 @@ fn mix(hash: u64, word: u64) -> u64 {
 
 /// A hasher that passes a `u64` through, for keys that are fingerprints already.
 #[derive(Default)]
-struct Unhashed(u64);
+struct IdentityHasher(u64);
 
-impl Hasher for Unhashed {
+impl Hasher for IdentityHasher {
     fn finish(&self) -> u64 {
         self.0
     }
@@ -62,8 +62,8 @@ impl Hasher for Unhashed {
 }
 
 /// An entry in the making. Its times are still the raw heads of its lines, since few are ever parsed.
-struct Draft {
-    said: Said,
+struct DraftEntry {
+    message: LogMessage,
     node: Option<String>,
     /// The fingerprint of the message.
     key: u64,
@@ -75,15 +75,15 @@ struct Draft {
 
 /// Takes a log chunk by chunk, and gives its steps and errors at the end.
 #[derive(Default)]
-pub struct Digest {
-    drafts: Vec<Draft>,
+pub struct LogCondenser {
+    drafts: Vec<DraftEntry>,
     /// The index of each draft that a line may still repeat, by the fingerprint of its message.
-    open: HashMap<u64, usize, BuildHasherDefault<Unhashed>>,
+    open_drafts: HashMap<u64, usize, BuildHasherDefault<IdentityHasher>>,
     /// The keys of the open drafts of each node that the controller speaks of.
-    of_node: HashMap<String, Vec<u64>>,
-    log: Log,
-    errors: usize,
-    number: u64,
+    open_keys_by_node: HashMap<String, Vec<u64>>,
+    log: CondensedLog,
+    error_count: usize,
+    line_number: u64,
     /// The offset at which the previous line had its header.
     header_at: usize,
     /// How many more lines without a header belong to the last draft.
@@ -93,7 +93,7 @@ pub struct Digest {
     pub is_in_bootstrap_mode: bool,
 }
 
-impl Digest {
+impl LogCondenser {
     /// Reads the next part of the log, which should end at the end of a line.
     pub fn feed(&mut self, chunk: &[u8]) {
         let mut start = 0;
@@ -102,19 +102,19 @@ impl Digest {
         for end in memchr::memchr_iter(b'\n', chunk).chain(end_without_newline) {
             let text = &chunk[start..end];
             start = end + 1;
-            self.number += 1;
-            let Some(line) = Line::parse(text, &mut self.header_at) else {
+            self.line_number += 1;
+            let Some(line) = KlogLine::parse(text, &mut self.header_at) else {
                 if self.continuations > 0 {
-                    self.go_on(text);
+                    self.append_continuation(text);
                 }
                 continue;
             };
             self.continuations = 0;
             last_head = Some(line.head);
-            self.log.lines += 1;
-            match step::lead(line.message) {
+            self.log.line_count += 1;
+            match step::classify_line(line.message) {
                 None if line.is_info => {}
-                lead => self.note(line, lead.unwrap_or(Lead::Error)),
+                lead => self.record_line(line, lead.unwrap_or(LogLineKind::Error)),
             }
         }
         if let Some(head) = last_head {
@@ -123,12 +123,12 @@ impl Digest {
     }
 
     /// Counts a line as a repeat, or else makes a draft of it.
-    fn note(&mut self, line: Line<'_>, lead: Lead) {
+    fn record_line(&mut self, line: KlogLine<'_>, lead: LogLineKind) {
         let key = fingerprint(line.message);
-        if let Some(draft) = self.open.get(&key).and_then(|index| self.drafts.get_mut(*index)) {
+        if let Some(draft) = self.open_drafts.get(&key).and_then(|index| self.drafts.get_mut(*index)) {
             line.head.clone_into(&mut draft.last_head);
             draft.count += 1;
-            draft.line = self.number;
+            draft.line = self.line_number;
             return;
         }
         // A client that loses the API server complains without end.
@@ -138,63 +138,69 @@ impl Digest {
         }
         let message = &line.message[..line.message.len().min(LONGEST_MESSAGE)];
         let message = String::from_utf8_lossy(message.trim_ascii_end());
-        let Some((parsed, node)) = self.read(&message, lead, line) else { return };
-        self.log.is_controllers |= source.windows(14).any(|part| part == b"_controller.go");
+        let Some((parsed, node)) = self.interpret(&message, lead, line) else { return };
+        self.log.is_from_controller |= source.windows(14).any(|part| part == b"_controller.go");
         match &parsed {
-            Said::Step(step) if step.is_final() => self.close(node.as_deref()),
-            Said::Step(_) => {}
-            Said::Verdict(_) | Said::Error(_) => {
-                self.errors += 1;
+            LogMessage::Step(step) if step.is_final() => self.close_update(node.as_deref()),
+            LogMessage::Step(_) => {}
+            LogMessage::Verdict(_) | LogMessage::Error(_) => {
+                self.error_count += 1;
                 // What follows a mismatch is the file's content.
                 self.continuations = if message.contains("content mismatch") { 0 } else { MOST_CONTINUATIONS };
             }
         }
-        let quota = if self.log.is_controllers { CONTROLLER_QUOTA } else { DAEMON_QUOTA };
+        let quota = if self.log.is_from_controller { CONTROLLER_QUOTA } else { DAEMON_QUOTA };
         // Letting the drafts grow to twice the quota keeps the dropping rare.
-        if self.errors > 2 * quota.errors || self.drafts.len() > 2 * (quota.errors + quota.steps) {
-            self.cull(quota);
+        if self.error_count > 2 * quota.errors || self.drafts.len() > 2 * (quota.errors + quota.steps) {
+            self.drop_old_drafts(quota);
         }
-        let ends_update = matches!(&parsed, Said::Step(step) if step.is_final());
+        let ends_update = matches!(&parsed, LogMessage::Step(step) if step.is_final());
         if !ends_update {
-            self.open.insert(key, self.drafts.len());
+            self.open_drafts.insert(key, self.drafts.len());
             if let Some(node) = &node {
-                self.of_node.entry(node.clone()).or_default().push(key);
+                self.open_keys_by_node.entry(node.clone()).or_default().push(key);
             }
         }
-        self.drafts.push(Draft {
-            said: parsed,
+        self.drafts.push(DraftEntry {
+            message: parsed,
             node,
             key,
             first_head: line.head.to_vec(),
             last_head: line.head.to_vec(),
             count: 1,
-            line: self.number,
+            line: self.line_number,
         });
     }
 
     /// Returns what a line says and the node that it names. A line about the log itself is noted, and gives `None`.
-    fn read(&mut self, message: &str, lead: Lead, line: Line<'_>) -> Option<(Said, Option<String>)> {
-        let error = || Said::Error(message.to_owned());
+    fn interpret(
+        &mut self,
+        message: &str,
+        lead: LogLineKind,
+        line: KlogLine<'_>,
+    ) -> Option<(LogMessage, Option<String>)> {
+        let error = || LogMessage::Error(message.to_owned());
         match lead {
-            Lead::Step => Some((Said::Step(Step::of_daemon(message)?), None)),
-            Lead::Verdict => Some((Said::Verdict(message.to_owned()), None)),
-            Lead::Error => Some((error(), None)),
-            Lead::AboutNode => {
-                let Some((node, words)) = step::about_node(message) else {
+            LogLineKind::Step => Some((LogMessage::Step(UpdateStep::from_daemon_message(message)?), None)),
+            LogLineKind::Verdict => Some((LogMessage::Verdict(message.to_owned()), None)),
+            LogLineKind::Error => Some((error(), None)),
+            LogLineKind::AboutNode => {
+                let Some((node, words)) = step::split_node_message(message) else {
                     return if line.is_info { None } else { Some((error(), None)) };
                 };
                 let is_error =
                     !line.is_info || words.starts_with("Drain failed") || words.starts_with("Reporting unready");
-                let parsed = if is_error { error() } else { Said::Step(Step::of_controller(words)?) };
+                let parsed =
+                    if is_error { error() } else { LogMessage::Step(UpdateStep::from_controller_message(words)?) };
                 Some((parsed, Some(node.to_owned())))
             }
-            Lead::NodeName => {
-                if let Some(node) = step::own_node(message) {
+            LogLineKind::NodeName => {
+                if let Some(node) = step::daemon_node_name(message) {
                     self.log.node = Some(node.to_owned());
                 }
                 None
             }
-            Lead::BootstrapMode => {
+            LogLineKind::BootstrapMode => {
                 self.is_in_bootstrap_mode = true;
                 None
             }
@@ -203,20 +209,21 @@ impl Digest {
 
     /// Closes the drafts of an update that is over, so that the same words later make a new entry. `node` is `None` in a
     /// daemon's log, which is about one node only.
-    fn close(&mut self, node: Option<&str>) {
-        let Some(node) = node else { return self.open.clear() };
-        for key in self.of_node.remove(node).unwrap_or_default() {
-            self.open.remove(&key);
+    fn close_update(&mut self, node: Option<&str>) {
+        let Some(node) = node else { return self.open_drafts.clear() };
+        for key in self.open_keys_by_node.remove(node).unwrap_or_default() {
+            self.open_drafts.remove(&key);
         }
     }
 
     /// Adds a line without a header to the last error. Another program's error spans lines, and its cause is often on
     /// the second.
-    fn go_on(&mut self, text: &[u8]) {
+    fn append_continuation(&mut self, text: &[u8]) {
         let text = String::from_utf8_lossy(&text[..text.len().min(LONGEST_MESSAGE)]);
         let text = line::without_prefix(&text).trim_end();
         self.continuations = if text.is_empty() { 0 } else { self.continuations - 1 };
-        if let Some(Draft { said: Said::Verdict(message) | Said::Error(message), .. }) = self.drafts.last_mut()
+        if let Some(DraftEntry { message: LogMessage::Verdict(message) | LogMessage::Error(message), .. }) =
+            self.drafts.last_mut()
             && !text.is_empty()
             && message.len() < LONGEST_MESSAGE
         {
@@ -226,12 +233,12 @@ impl Digest {
     }
 
     /// Keeps only the newest steps and errors, the newest verdict, and the first errors of the update under way.
-    fn cull(&mut self, quota: EntryQuota) {
+    fn drop_old_drafts(&mut self, quota: EntryQuota) {
         let oldest_step = oldest_line_to_keep(self.drafts.iter().filter(|draft| draft.is_step()), quota.steps);
         let oldest_error = oldest_line_to_keep(self.drafts.iter().filter(|draft| !draft.is_step()), quota.errors);
-        let verdicts = self.drafts.iter().filter(|draft| matches!(draft.said, Said::Verdict(_)));
+        let verdicts = self.drafts.iter().filter(|draft| matches!(draft.message, LogMessage::Verdict(_)));
         let newest_verdict = verdicts.map(|draft| draft.line).max();
-        let was_open = std::mem::take(&mut self.open);
+        let was_open = std::mem::take(&mut self.open_drafts);
         let mut open_errors = 0;
         for (index, draft) in std::mem::take(&mut self.drafts).into_iter().enumerate() {
             let is_open = was_open.get(&draft.key) == Some(&index);
@@ -248,34 +255,34 @@ impl Digest {
                 continue;
             }
             if is_open {
-                self.open.insert(draft.key, self.drafts.len());
+                self.open_drafts.insert(draft.key, self.drafts.len());
             }
             self.drafts.push(draft);
         }
-        for keys in self.of_node.values_mut() {
-            keys.retain(|key| self.open.contains_key(key));
+        for keys in self.open_keys_by_node.values_mut() {
+            keys.retain(|key| self.open_drafts.contains_key(key));
         }
-        self.of_node.retain(|_, keys| !keys.is_empty());
-        self.errors = self.drafts.iter().filter(|draft| !draft.is_step()).count();
+        self.open_keys_by_node.retain(|_, keys| !keys.is_empty());
+        self.error_count = self.drafts.iter().filter(|draft| !draft.is_step()).count();
     }
 
-    pub fn finish(self) -> Log {
-        let entries = self.drafts.into_iter().map(Draft::into_entry).collect();
-        Log { entries, end: Stamp::of_head(&self.last_head), ..self.log }
+    pub fn finish(self) -> CondensedLog {
+        let entries = self.drafts.into_iter().map(DraftEntry::into_entry).collect();
+        CondensedLog { entries, end: LogTime::from_line_head(&self.last_head), ..self.log }
     }
 }
 
-impl Draft {
+impl DraftEntry {
     fn is_step(&self) -> bool {
-        matches!(self.said, Said::Step(_))
+        matches!(self.message, LogMessage::Step(_))
     }
 
-    fn into_entry(self) -> Entry {
-        Entry {
-            said: self.said,
+    fn into_entry(self) -> LogEntry {
+        LogEntry {
+            message: self.message,
             node: self.node,
-            first: Stamp::of_head(&self.first_head),
-            last: Stamp::of_head(&self.last_head),
+            first_seen: LogTime::from_line_head(&self.first_head),
+            last_seen: LogTime::from_line_head(&self.last_head),
             count: self.count,
             line: self.line,
         }
@@ -283,7 +290,7 @@ impl Draft {
 }
 
 /// Returns the line number from which on the newest `count` of `drafts` lie.
-fn oldest_line_to_keep<'a>(drafts: impl Iterator<Item = &'a Draft>, count: usize) -> u64 {
+fn oldest_line_to_keep<'a>(drafts: impl Iterator<Item = &'a DraftEntry>, count: usize) -> u64 {
     let mut lines: Vec<u64> = drafts.map(|draft| draft.line).collect();
     lines.sort_unstable();
     lines.len().checked_sub(count).map_or(0, |index| lines[index])

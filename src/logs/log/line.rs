@@ -16,7 +16,7 @@ const ANY_YEAR: i16 = 2000;
 
 /// A line that has a klog header.
 #[derive(Clone, Copy)]
-pub struct Line<'a> {
+pub struct KlogLine<'a> {
     /// The collector's prefix and the header.
     pub head: &'a [u8],
     /// Whether the level is `I`, as opposed to a warning or an error.
@@ -53,7 +53,7 @@ fn header_position(line: &[u8]) -> Option<usize> {
     colons.filter_map(|colon| colon.checked_sub(8)).find(|at| is_header(&line[*at..]))
 }
 
-impl<'a> Line<'a> {
+impl<'a> KlogLine<'a> {
     /// Returns `None` if the line has no header. `header_at` is where the previous line had its header; that is tried
     /// first, since it is the same for nearly every line of a file.
     #[inline]
@@ -81,18 +81,18 @@ pub fn without_prefix(line: &str) -> &str {
 
 /// When a line was logged. Only a collector's prefix has the year.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Stamp {
+pub struct LogTime {
     pub time: Timestamp,
     pub has_year: bool,
 }
 
-impl Stamp {
+impl LogTime {
     pub fn exact(time: Timestamp) -> Self {
         Self { time, has_year: true }
     }
 
     /// Reads the time from the collector's prefix if it has one, and else from the header.
-    pub fn of_head(head: &[u8]) -> Option<Self> {
+    pub fn from_line_head(head: &[u8]) -> Option<Self> {
         let at = header_position(head)?;
         let prefix = str::from_utf8(&head[..at]).ok()?;
         if let Some(time) = prefix.split(' ').find_map(|word| word.parse().ok()) {
@@ -104,7 +104,7 @@ impl Stamp {
     }
 
     /// If the year is unknown, picks the one that puts the time nearest to `reference`.
-    pub fn near(self, reference: Option<Timestamp>) -> Self {
+    pub fn with_year_near(self, reference: Option<Timestamp>) -> Self {
         let Some(reference) = reference.filter(|_| !self.has_year) else { return self };
         let own = TimeZone::UTC.to_datetime(self.time);
         let year = TimeZone::UTC.to_datetime(reference).year();

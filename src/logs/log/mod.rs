@@ -9,17 +9,17 @@ pub mod step;
 
 use std::io::{self, Read};
 
-pub use digest::{Digest, fingerprint};
-use line::Stamp;
-use step::Step;
+pub use digest::{LogCondenser, fingerprint};
+use line::LogTime;
+use step::UpdateStep;
 
 /// A chunk is small enough to stay in the processor's cache while it is searched twice.
 const CHUNK_BYTES: usize = 256 << 10;
 
 /// What a line of a log says, if it is worth keeping.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Said {
-    Step(Step),
+pub enum LogMessage {
+    Step(UpdateStep),
     /// Why the daemon marked its node as failed.
     Verdict(String),
     /// Any other error, which may be harmless.
@@ -28,12 +28,12 @@ pub enum Said {
 
 /// A line of a log, together with its repeats until the update is over.
 #[derive(Clone, Debug)]
-pub struct Entry {
-    pub said: Said,
+pub struct LogEntry {
+    pub message: LogMessage,
     /// The node that the line names. A daemon's lines name none.
     pub node: Option<String>,
-    pub first: Option<Stamp>,
-    pub last: Option<Stamp>,
+    pub first_seen: Option<LogTime>,
+    pub last_seen: Option<LogTime>,
     pub count: usize,
     /// The line number of the last repeat.
     pub line: u64,
@@ -41,31 +41,31 @@ pub struct Entry {
 
 /// The steps and errors of one log.
 #[derive(Clone, Debug, Default)]
-pub struct Log {
+pub struct CondensedLog {
     /// The entries, in the order in which they first appear.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<LogEntry>,
     /// The node whose daemon wrote it, if it says so.
     pub node: Option<String>,
     /// Whether the controller wrote the log, in which case it speaks of all nodes.
-    pub is_controllers: bool,
+    pub is_from_controller: bool,
     /// How many lines have a Go program's header.
-    pub lines: u64,
+    pub line_count: u64,
     /// When the last line was logged.
-    pub end: Option<Stamp>,
+    pub end: Option<LogTime>,
 }
 
-impl Log {
+impl CondensedLog {
     pub fn has_steps(&self) -> bool {
-        self.entries.iter().any(|entry| matches!(entry.said, Said::Step(_)))
+        self.entries.iter().any(|entry| matches!(entry.message, LogMessage::Step(_)))
     }
 
     pub fn has_verdicts(&self) -> bool {
-        self.entries.iter().any(|entry| matches!(entry.said, Said::Verdict(_)))
+        self.entries.iter().any(|entry| matches!(entry.message, LogMessage::Verdict(_)))
     }
 }
 
 /// Gives `visit` the stream in chunks of whole lines. Only a line that is longer than a chunk is cut.
-pub fn each_chunk(reader: &mut dyn Read, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+pub fn visit_chunks(reader: &mut dyn Read, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
     /// A line that is cut is given again from this far before the cut, so that no message is lost there.
     const OVERLAP: usize = 2048;
     let mut buffer = vec![0; CHUNK_BYTES];

@@ -2,7 +2,7 @@
 
 /// A step in the update of one node. The strings are the names of renders.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum UpdateStep {
     /// The controller has set the node's desired config.
     Targeted(String),
     Started {
@@ -28,7 +28,7 @@ pub enum Step {
 
 /// What kind of line a message is, judged by its first words.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Lead {
+pub enum LogLineKind {
     Step,
     /// The daemon gives up on an attempt, and says why.
     Verdict,
@@ -45,45 +45,47 @@ pub enum Lead {
 /// Returns the kind of a message, or `None` if its first words are of no interest. Every line of a log passes here, so
 /// it is told by its first byte and a comparison or two.
 #[inline]
-pub fn lead(message: &[u8]) -> Option<Lead> {
+pub fn classify_line(message: &[u8]) -> Option<LogLineKind> {
     let starts = |leads: &[&str]| leads.iter().any(|lead| message.starts_with(lead.as_bytes()));
     Some(match message.first()? {
-        b'S' if starts(&["Starting update from "]) => Lead::Step,
-        b'U' if starts(&["Update prepared; ", "Updating OS to ", "Update completed for config "]) => Lead::Step,
-        b'd' if starts(&["drain complete", "drain is already completed"]) => Lead::Step,
-        b'C' if starts(&["Changes do not require drain", "Completing pending", "Completing update"]) => Lead::Step,
-        b'D' if starts(&["Drain not required"]) => Lead::Step,
-        b'i' if starts(&["initiating reboot"]) => Lead::Step,
-        b'V' if starts(&["Validated on-disk state"]) => Lead::Step,
-        b'I' if starts(&["In desired "]) => Lead::Step,
-        b'I' if starts(&["In bootstrap mode"]) => Lead::BootstrapMode,
-        b'M' if starts(&["Marking Degraded due to", "Marking Unreconcilable due to"]) => Lead::Verdict,
-        b'D' if starts(&["Draining failed with", "Dropping machineconfigpool"]) => Lead::Error,
-        b'E' if starts(&["Error syncing "]) => Lead::Error,
-        b'e' if starts(&["error when "]) => Lead::Error,
-        b'R' if starts(&["Rolling back applied changes"]) => Lead::Error,
-        b'n' if starts(&["node "]) => Lead::AboutNode,
-        b'P' if starts(&["Pool "]) => Lead::AboutNode,
-        b'N' if starts(&["Node has Desired Config"]) => Lead::Step,
-        b'N' if starts(&["Node "]) => Lead::NodeName,
-        _ if message.ends_with(b"skipping reboot") => Lead::Step,
+        b'S' if starts(&["Starting update from "]) => LogLineKind::Step,
+        b'U' if starts(&["Update prepared; ", "Updating OS to ", "Update completed for config "]) => LogLineKind::Step,
+        b'd' if starts(&["drain complete", "drain is already completed"]) => LogLineKind::Step,
+        b'C' if starts(&["Changes do not require drain", "Completing pending", "Completing update"]) => {
+            LogLineKind::Step
+        }
+        b'D' if starts(&["Drain not required"]) => LogLineKind::Step,
+        b'i' if starts(&["initiating reboot"]) => LogLineKind::Step,
+        b'V' if starts(&["Validated on-disk state"]) => LogLineKind::Step,
+        b'I' if starts(&["In desired "]) => LogLineKind::Step,
+        b'I' if starts(&["In bootstrap mode"]) => LogLineKind::BootstrapMode,
+        b'M' if starts(&["Marking Degraded due to", "Marking Unreconcilable due to"]) => LogLineKind::Verdict,
+        b'D' if starts(&["Draining failed with", "Dropping machineconfigpool"]) => LogLineKind::Error,
+        b'E' if starts(&["Error syncing "]) => LogLineKind::Error,
+        b'e' if starts(&["error when "]) => LogLineKind::Error,
+        b'R' if starts(&["Rolling back applied changes"]) => LogLineKind::Error,
+        b'n' if starts(&["node "]) => LogLineKind::AboutNode,
+        b'P' if starts(&["Pool "]) => LogLineKind::AboutNode,
+        b'N' if starts(&["Node has Desired Config"]) => LogLineKind::Step,
+        b'N' if starts(&["Node "]) => LogLineKind::NodeName,
+        _ if message.ends_with(b"skipping reboot") => LogLineKind::Step,
         _ => return None,
     })
 }
 
 /// Returns the first render that a text names.
-pub fn render_in(text: &str) -> Option<String> {
+pub fn first_render_name(text: &str) -> Option<String> {
     let name =
         text[text.find("rendered-")?..].split(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c)).next()?;
     Some(name.trim_end_matches('.').to_owned())
 }
 
-impl Step {
-    pub fn of_daemon(message: &str) -> Option<Self> {
+impl UpdateStep {
+    pub fn from_daemon_message(message: &str) -> Option<Self> {
         let starts = |leads: &[&str]| leads.iter().any(|lead| message.starts_with(lead));
         if starts(&["Starting update from "]) {
             let (from, to) = message.split_once(" to ")?;
-            Some(Self::Started { from: render_in(from)?, to: render_in(to)? })
+            Some(Self::Started { from: first_render_name(from)?, to: first_render_name(to)? })
         } else if starts(&["Update prepared; "]) {
             Some(Self::DrainBegun)
         } else if starts(&["drain complete", "drain is already completed"]) {
@@ -93,13 +95,13 @@ impl Step {
         } else if starts(&["Updating OS to "]) {
             Some(Self::OsUpdate)
         } else if starts(&["initiating reboot"]) {
-            Some(Self::Reboot(render_in(message)))
+            Some(Self::Reboot(first_render_name(message)))
         } else if message.trim_end().ends_with("skipping reboot") {
             Some(Self::NoReboot)
         } else if starts(&["Validated on-disk state"]) {
             Some(Self::Validated)
         } else if starts(&["Completing ", "Update completed for config "]) {
-            render_in(message).map(Self::Done)
+            first_render_name(message).map(Self::Done)
         } else if starts(&["In desired "]) {
             Some(Self::Settled)
         } else {
@@ -108,7 +110,7 @@ impl Step {
     }
 
     /// Recognises a step in the `words` that follow `node NAME: ` in the controller's log.
-    pub fn of_controller(words: &str) -> Option<Self> {
+    pub fn from_controller_message(words: &str) -> Option<Self> {
         if words.starts_with("initiating drain") {
             Some(Self::DrainBegun)
         } else if words.starts_with("initiating uncordon") || words.starts_with("Reporting ready") {
@@ -116,9 +118,9 @@ impl Step {
         } else if words.starts_with("operation successful") {
             Some(Self::DrainEnded)
         } else if words.starts_with("Completed update to") {
-            render_in(words).map(Self::Done)
+            first_render_name(words).map(Self::Done)
         } else if words.contains("/desiredConfig = ") {
-            render_in(words).map(Self::Targeted)
+            first_render_name(words).map(Self::Targeted)
         } else {
             None
         }
@@ -131,13 +133,13 @@ impl Step {
 }
 
 /// Splits `node NAME: …` or `Pool P[zone=Z]: node NAME: …` into the node's name and the rest.
-pub fn about_node(message: &str) -> Option<(&str, &str)> {
+pub fn split_node_message(message: &str) -> Option<(&str, &str)> {
     let rest = message.strip_prefix("node ").or_else(|| Some(message.split_once(": node ")?.1))?;
     rest.split_once(": ").filter(|(node, _)| !node.contains(' '))
 }
 
 /// Returns the node's name from the message in which a starting daemon says where it runs.
-pub fn own_node(message: &str) -> Option<&str> {
+pub fn daemon_node_name(message: &str) -> Option<&str> {
     let (node, rest) = message.strip_prefix("Node ")?.split_once(' ')?;
     (rest.starts_with("is not labeled") || rest.starts_with("is part of the control plane")).then_some(node)
 }

@@ -30,7 +30,7 @@ macro_rules! classes {
 }
 
 classes! {
-    enum Class;
+    enum FailureClass;
 
     DiskDrift "disk-drift" "a file on the disk has drifted from the node's config",
     ModeDrift "mode-drift" "a file's mode differs from the node's config",
@@ -68,7 +68,7 @@ classes! {
     Unclassified "unclassified" "machine-config is stuck, and nothing at hand says why",
 }
 
-impl Class {
+impl FailureClass {
     pub fn is_drain(self) -> bool {
         matches!(self, Self::Drain | Self::DrainWebhook | Self::DrainTerminating)
     }
@@ -79,7 +79,7 @@ impl Class {
     }
 
     /// Whether this failure is the pool's own, so that no node reports it.
-    pub fn is_of_pool(self) -> bool {
+    pub fn is_about_pool(self) -> bool {
         matches!(self, Self::RenderDegraded | Self::StaleSource | Self::Paused | Self::ImageBuild)
     }
 

@@ -15,59 +15,59 @@ mod words;
 #[cfg(test)]
 mod tests;
 
-use super::log::step::render_in;
-use class::Class;
-pub use rules::Speaker;
-use subject::Subject;
+use super::log::step::first_render_name;
+use class::FailureClass;
+pub use rules::MessageAuthor;
+use subject::FailureSubject;
 
 /// One error of one node, pool or operator.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
-    pub class: Class,
+pub struct FailureMessage {
+    pub class: FailureClass,
     /// The whole message without its quoting. It is not masked, but holds no logged diff of a file.
     pub text: String,
     /// Where in `text` the words are that decide the class.
     pub cause_at: usize,
-    pub subjects: Vec<Subject>,
+    pub subjects: Vec<FailureSubject>,
     pub node: Option<String>,
     pub pool: Option<String>,
 }
 
-impl Failure {
+impl FailureMessage {
     /// Returns a message without its quoting, and without any logged diff of a file.
-    pub fn plain(message: &str) -> String {
-        quoting::without_file_diff(&quoting::plain(message))
+    pub fn plain_text(message: &str) -> String {
+        quoting::without_file_diff(&quoting::unquote(message))
     }
 
     /// Parses a message that holds one error.
-    pub fn of(message: &str, speaker: Speaker) -> Self {
-        let text = Self::plain(message);
+    pub fn parse(message: &str, speaker: MessageAuthor) -> Self {
+        let text = Self::plain_text(message);
         let (class, cause) = rules::classify(&text, speaker);
         Self {
             class,
             cause_at: cause.anchor,
-            subjects: subject::of(class, &text[cause.start..]),
-            node: subject::node(&text),
-            pool: subject::pool(&text),
+            subjects: subject::find_subjects(class, &text[cause.start..]),
+            node: subject::find_node(&text),
+            pool: subject::find_pool(&text),
             text,
         }
     }
 
     /// Parses a message that may quote the errors of several nodes. The words around those give only the pool.
-    pub fn all(message: &str, speaker: Speaker) -> Vec<Self> {
-        let reports = quoting::node_reports(message);
+    pub fn parse_all(message: &str, speaker: MessageAuthor) -> Vec<Self> {
+        let reports = quoting::split_node_reports(message);
         if reports.is_empty() {
-            return vec![Self::of(message, speaker)];
+            return vec![Self::parse(message, speaker)];
         }
-        let pool = subject::pool(&quoting::plain(&message[..reports[0].start]));
+        let pool = subject::find_pool(&quoting::unquote(&message[..reports[0].start]));
         let mut failures: Vec<Self> = Vec::new();
         for report in reports {
-            let parsed = Self::of(report.text, Speaker::Node);
+            let parsed = Self::parse(report.text, MessageAuthor::Node);
             let failure =
                 Self { node: Some(report.node.to_owned()), pool: pool.clone().or(parsed.pool.clone()), ..parsed };
             // From 4.20 a node is listed once for its MachineConfigNode and once for its annotation.
             let is_repeat =
-                failures.iter().rev().take(2).any(|other| other.node == failure.node && other.is_like(&failure));
+                failures.iter().rev().take(2).any(|other| other.node == failure.node && other.is_same_fault(&failure));
             if !is_repeat {
                 failures.push(failure);
             }
@@ -77,11 +77,11 @@ impl Failure {
 
     /// Returns the render with which the daemon compared its disk, if the message names it.
     pub fn validated_render(&self) -> Option<String> {
-        render_in(self.text.split_once("validating against")?.1)
+        first_render_name(self.text.split_once("validating against")?.1)
     }
 
     /// Whether the two report one fault, on whichever nodes.
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub fn is_same_fault(&self, other: &Self) -> bool {
         self.class == other.class && self.subjects == other.subjects
     }
 }

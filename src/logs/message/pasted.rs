@@ -4,13 +4,13 @@
 //! A `RecordSplitter` first groups the lines into `PastedRecord`s, each of which holds at most one message. Each record
 //! is then unfolded and classified, and the results make up the `PastedFailures`.
 
-use super::class::Class;
-use super::rules::WRAPPERS;
+use super::class::FailureClass;
+use super::rules::WRAPPER_PHRASES;
 use super::tables::{self, PoolRow};
-use super::words::Words;
-use super::{Failure, Speaker, quoting};
+use super::words::SearchableMessage;
+use super::{FailureMessage, MessageAuthor, quoting};
 use crate::content::terminal;
-use crate::logs::log::line::Line;
+use crate::logs::log::line::KlogLine;
 
 /// No message of the operator's is folded into more lines than this.
 const MOST_LINES: usize = 400;
@@ -20,13 +20,13 @@ const NODE_REASON: &str = "machineconfiguration.openshift.io/reason";
 
 /// The fields that stand around a message in YAML, JSON and `oc describe`.
 #[rustfmt::skip]
-const KEYS: [&str; 14] = [
+const FIELD_KEYS: [&str; 14] = [
     "message", "reason", "status", "type", "name", "lasttransitiontime", "last transition time", "conditions",
     "events", "extension", "master", "worker", "lastsyncerror", "last sync error",
 ];
 
 /// Phrases with which a whole message begins, apart from the wrapper phrases.
-const LEADS: [&str; 10] = [
+const MESSAGE_OPENINGS: [&str; 10] = [
     "marking unreconcilable due to",
     "failed to render configuration",
     "failed to update os",
@@ -41,15 +41,15 @@ const LEADS: [&str; 10] = [
 
 /// What a pasted text reports.
 #[derive(Clone, Debug, Default)]
-pub struct Pasted {
-    pub failures: Vec<Failure>,
+pub struct PastedFailures {
+    pub failures: Vec<FailureMessage>,
     /// The last row of `oc get mcp` for each pool.
     pub pools: Vec<PoolRow>,
 }
 
 /// What the first line of a record is, which says how far its text can be trusted to be a failure.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+enum RecordKind {
     /// Free text, or a field such as `message`.
     Prose,
     LogLine,
@@ -58,12 +58,12 @@ enum Form {
     /// The row of a machine-config operator that is degraded or unavailable.
     FailingOperator,
     /// A line that holds no failure to classify, such as a pool's row or another operator's.
-    Foreign,
+    Irrelevant,
 }
 
 /// The lines that make one message.
-struct Record<'a> {
-    form: Form,
+struct PastedRecord<'a> {
+    kind: RecordKind,
     lines: Vec<&'a str>,
     /// The length of each line as it was pasted.
     widths: Vec<usize>,
@@ -71,9 +71,9 @@ struct Record<'a> {
     object: Option<&'a str>,
 }
 
-impl Record<'_> {
+impl PastedRecord<'_> {
     /// Joins the lines again. A terminal cuts its lines at one width, inside words too; all else folds at a space.
-    fn text(&self) -> String {
+    fn unfolded_text(&self) -> String {
         if self.is_cut_by_terminal() {
             self.lines.concat()
         } else {
@@ -105,59 +105,60 @@ impl Record<'_> {
     /// Whether the lines so far hold a whole error. A quoted node's report is never judged so: its quotes tell its end.
     fn has_definite_class(&self) -> bool {
         let quotes_node = self.lines.iter().any(|line| line.contains("reporting:"));
-        !quotes_node && !Failure::of(&self.text(), Speaker::Unknown).class.is_last_resort()
+        !quotes_node && !FailureMessage::parse(&self.unfolded_text(), MessageAuthor::Unknown).class.is_last_resort()
     }
 
-    fn failures(&self) -> Vec<Failure> {
-        let text = self.text();
+    fn failures(&self) -> Vec<FailureMessage> {
+        let text = self.unfolded_text();
         let text = text.trim().trim_start_matches(['|', '>', '-']).trim();
-        match self.form {
-            Form::Foreign => Vec::new(),
-            Form::NodeReason if text.trim_matches(['"', '\'', ',']).is_empty() => Vec::new(),
-            Form::NodeReason => {
-                let failure = Failure::of(&without_yaml_quotes(text), Speaker::Node);
-                vec![Failure { node: self.object.map(str::to_owned).or(failure.node.clone()), ..failure }]
+        match self.kind {
+            RecordKind::Irrelevant => Vec::new(),
+            RecordKind::NodeReason if text.trim_matches(['"', '\'', ',']).is_empty() => Vec::new(),
+            RecordKind::NodeReason => {
+                let failure = FailureMessage::parse(&without_yaml_quotes(text), MessageAuthor::Node);
+                vec![FailureMessage { node: self.object.map(str::to_owned).or(failure.node.clone()), ..failure }]
             }
-            Form::FailingOperator => Failure::all(text, Speaker::Unknown),
-            Form::Prose | Form::LogLine => {
+            RecordKind::FailingOperator => FailureMessage::parse_all(text, MessageAuthor::Unknown),
+            RecordKind::Prose | RecordKind::LogLine => {
                 let text = without_yaml_quotes(text);
-                if !quoting::node_reports(&text).is_empty() {
-                    return Failure::all(&text, Speaker::Unknown);
+                if !quoting::split_node_reports(&text).is_empty() {
+                    return FailureMessage::parse_all(&text, MessageAuthor::Unknown);
                 }
-                self.failure_in_free_text(&quoting::plain(&text)).into_iter().collect()
+                self.failure_in_free_text(&quoting::unquote(&text)).into_iter().collect()
             }
         }
     }
 
     /// Returns the failure in prose or a log line, unless the text only happens to have the words of one.
-    fn failure_in_free_text(&self, text: &str) -> Option<Failure> {
-        let is_prose = self.form == Form::Prose;
-        let words = Words::of(text);
-        let wrapper_at = words.earliest(WRAPPERS);
-        let mut failure = Failure::of(text, Speaker::Unknown);
+    fn failure_in_free_text(&self, text: &str) -> Option<FailureMessage> {
+        let is_prose = self.kind == RecordKind::Prose;
+        let words = SearchableMessage::new(text);
+        let wrapper_at = words.find_earliest(WRAPPER_PHRASES);
+        let mut failure = FailureMessage::parse(text, MessageAuthor::Unknown);
         // The prose before a message may speak of other errors, so only the node and the pool are taken from it.
-        let message_at = [wrapper_at, words.earliest(&LEADS)].into_iter().flatten().min().unwrap_or(0);
+        let message_at = [wrapper_at, words.find_earliest(&MESSAGE_OPENINGS)].into_iter().flatten().min().unwrap_or(0);
         if is_prose && message_at > 0 {
-            let message = Failure::of(&text[message_at..], Speaker::Unknown);
-            failure = Failure { node: message.node.clone().or(failure.node), pool: failure.pool, ..message };
+            let message = FailureMessage::parse(&text[message_at..], MessageAuthor::Unknown);
+            failure = FailureMessage { node: message.node.clone().or(failure.node), pool: failure.pool, ..message };
         }
         if wrapper_at.is_some() {
             return Some(failure);
         }
         let is_only_talk = is_prose && is_sentence_about_disk_space(&failure);
-        if is_only_talk || failure.class == Class::Unclassified { None } else { Some(failure) }
+        if is_only_talk || failure.class == FailureClass::Unclassified { None } else { Some(failure) }
     }
 }
 
 fn may_begin_message(line: &str) -> bool {
-    let head = Words::of(&line[..line.floor_char_boundary(60)]);
-    line.starts_with(char::is_uppercase) || [&LEADS[..], WRAPPERS].iter().any(|leads| head.earliest(leads) == Some(0))
+    let head = SearchableMessage::new(&line[..line.floor_char_boundary(60)]);
+    line.starts_with(char::is_uppercase)
+        || [&MESSAGE_OPENINGS[..], WRAPPER_PHRASES].iter().any(|leads| head.find_earliest(leads) == Some(0))
 }
 
 /// Whether "no space left on device" stands in a person's sentence. As a system's error it follows a colon.
-fn is_sentence_about_disk_space(failure: &Failure) -> bool {
+fn is_sentence_about_disk_space(failure: &FailureMessage) -> bool {
     let before = failure.text[..failure.cause_at].trim_end();
-    failure.class == Class::DiskFull
+    failure.class == FailureClass::DiskFull
         && before.ends_with(char::is_alphabetic)
         && !before.contains(':')
         && !failure.text.contains("is reporting")
@@ -172,16 +173,16 @@ fn without_yaml_quotes(text: &str) -> String {
 }
 
 /// If the line is a known field, a label or an annotation, returns its key in lower case and its value.
-fn field(line: &str) -> Option<(String, &str)> {
+fn split_field(line: &str) -> Option<(String, &str)> {
     let (key, value) = line.trim_start_matches([' ', '\t', '-']).split_once(':')?;
     let key = key.trim_matches('"').to_ascii_lowercase();
     let key = key.strip_prefix("annotations: ").unwrap_or(&key).to_owned();
     let is_qualified_name = key.contains(".io/") && !key.contains(' ');
-    (KEYS.contains(&key.as_str()) || is_qualified_name).then_some((key, value))
+    (FIELD_KEYS.contains(&key.as_str()) || is_qualified_name).then_some((key, value))
 }
 
 /// Returns the line without the marks that mail, chat and trackers put before a quoted line.
-fn unquoted(line: &str) -> &str {
+fn without_quote_marks(line: &str) -> &str {
     let rest = line.trim_start().trim_start_matches(['>', '│']);
     if rest.len() == line.trim_start().len() { line } else { rest.strip_prefix(' ').unwrap_or(rest) }
 }
@@ -208,7 +209,7 @@ pub enum PastedLogLines {
 #[derive(Default)]
 struct RecordSplitter<'a> {
     log_lines: PastedLogLines,
-    records: Vec<Record<'a>>,
+    records: Vec<PastedRecord<'a>>,
     pools: Vec<PoolRow>,
     /// Whether no separator has come since the last line of the last record.
     is_record_open: bool,
@@ -218,57 +219,58 @@ struct RecordSplitter<'a> {
 
 impl<'a> RecordSplitter<'a> {
     fn add_line(&mut self, pasted_line: &'a str) {
-        let line = unquoted(pasted_line);
+        let line = without_quote_marks(pasted_line);
         if is_separator(line) {
             self.is_record_open = false;
             return;
         }
         let width = pasted_line.chars().count();
-        if let Some(row) = tables::pool_row(line) {
+        if let Some(row) = tables::parse_pool_row(line) {
             self.pools.retain(|other| other.name != row.name);
             self.pools.push(row);
-            self.begin_record(Form::Foreign, "", width);
-        } else if let Some(row) = tables::operator_row(line) {
+            self.begin_record(RecordKind::Irrelevant, "", width);
+        } else if let Some(row) = tables::parse_operator_row(line) {
             if row.name == "machine-config" && row.is_failing {
-                self.begin_record(Form::FailingOperator, row.message, width);
+                self.begin_record(RecordKind::FailingOperator, row.message, width);
             } else {
-                self.begin_record(Form::Foreign, "", width);
+                self.begin_record(RecordKind::Irrelevant, "", width);
             }
-        } else if let Some(logged) = Line::parse(line.as_bytes(), &mut 0) {
-            let kind = if self.log_lines == PastedLogLines::Skip { Form::Foreign } else { Form::LogLine };
+        } else if let Some(logged) = KlogLine::parse(line.as_bytes(), &mut 0) {
+            let kind =
+                if self.log_lines == PastedLogLines::Skip { RecordKind::Irrelevant } else { RecordKind::LogLine };
             self.begin_record(kind, &line[line.len() - logged.message.len()..], width);
-        } else if let Some((key, value)) = field(line) {
+        } else if let Some((key, value)) = split_field(line) {
             // A name that is indented further belongs to something inside the object.
             if key == "name" && !pasted_line.starts_with("    ") {
                 self.object = Some(value.trim().trim_matches(['"', ',']));
             }
-            let kind = if key == NODE_REASON { Form::NodeReason } else { Form::Prose };
+            let kind = if key == NODE_REASON { RecordKind::NodeReason } else { RecordKind::Prose };
             self.begin_record(kind, value, width);
         } else if let Some(record) = self.record_continued_by(line) {
             record.lines.push(line);
             record.widths.push(width);
         } else {
-            self.begin_record(Form::Prose, line, width);
+            self.begin_record(RecordKind::Prose, line, width);
         }
     }
 
-    fn begin_record(&mut self, kind: Form, text: &'a str, width: usize) {
-        self.records.push(Record { form: kind, lines: vec![text], widths: vec![width], object: self.object });
+    fn begin_record(&mut self, kind: RecordKind, text: &'a str, width: usize) {
+        self.records.push(PastedRecord { kind, lines: vec![text], widths: vec![width], object: self.object });
         self.is_record_open = true;
     }
 
     /// Returns the last record if `line` is a further line of it.
-    fn record_continued_by(&mut self, line: &str) -> Option<&mut Record<'a>> {
+    fn record_continued_by(&mut self, line: &str) -> Option<&mut PastedRecord<'a>> {
         let record = self.records.last_mut()?;
         // The further lines of a skipped log line must be skipped with it.
-        let may_span_lines = record.form != Form::Foreign || self.log_lines == PastedLogLines::Skip;
+        let may_span_lines = record.kind != RecordKind::Irrelevant || self.log_lines == PastedLogLines::Skip;
         let is_continued = self.is_record_open && may_span_lines && !record.ends_before(line);
         is_continued.then_some(record)
     }
 }
 
-impl Pasted {
-    pub fn read(text: &str, log_lines: PastedLogLines) -> Self {
+impl PastedFailures {
+    pub fn parse(text: &str, log_lines: PastedLogLines) -> Self {
         let text = terminal::without_terminal_codes(text);
         let mut splitter = RecordSplitter { log_lines, ..RecordSplitter::default() };
         for line in text.lines() {

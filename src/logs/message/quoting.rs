@@ -5,7 +5,7 @@ use crate::content::terminal;
 
 /// Returns the text with any number of layers of quoting taken off. Layers are not counted, since pastes are cut and
 /// retyped.
-pub fn plain(quoted: &str) -> String {
+pub fn unquote(quoted: &str) -> String {
     const ESCAPES: [(&str, &str); 11] = [
         ("\"", "\""),
         ("'", "'"),
@@ -78,7 +78,7 @@ pub struct NodeReport<'a> {
 }
 
 /// Returns each `Node N is reporting: "…"` in a message, wherever its lines were folded.
-pub fn node_reports(message: &str) -> Vec<NodeReport<'_>> {
+pub fn split_node_reports(message: &str) -> Vec<NodeReport<'_>> {
     const MARKER: &str = "reporting:";
     let mut reports = Vec::new();
     // Each report ends where the next begins, so they are found from the last to the first.

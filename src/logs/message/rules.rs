@@ -3,12 +3,12 @@
 //! The innermost error decides. The first row that fits wins, so the rows for wrappers such as "failed to update OS"
 //! come after those for the errors that they wrap.
 
-use super::class::Class::{self, *};
-use super::words::Words;
+use super::class::FailureClass::{self, *};
+use super::words::SearchableMessage;
 
 /// Who wrote a message, where that is known from its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Speaker {
+pub enum MessageAuthor {
     Node,
     /// A pool's `RenderDegraded` condition.
     Renderer,
@@ -17,20 +17,20 @@ pub enum Speaker {
 
 /// A row fits if the message has one of its anchors and, unless that list is empty, one of its contexts.
 struct ClassificationRule {
-    class: Class,
+    class: FailureClass,
     anchors: &'static [&'static str],
     contexts: &'static [&'static str],
 }
 
 /// Makes a row that needs no context.
-const fn rule(class: Class, anchors: &'static [&'static str]) -> ClassificationRule {
+const fn rule(class: FailureClass, anchors: &'static [&'static str]) -> ClassificationRule {
     within(&[], class, anchors)
 }
 
 /// Makes a row that applies only to messages with one of `contexts`.
 const fn within(
     contexts: &'static [&'static str],
-    class: Class,
+    class: FailureClass,
     anchors: &'static [&'static str],
 ) -> ClassificationRule {
     ClassificationRule { class, anchors, contexts }
@@ -173,7 +173,7 @@ const RENDER_ERRORS: &[&str] = &[
 ];
 
 /// Phrases that show that a text is the operator's, but do not say what failed.
-pub const WRAPPERS: &[&str] = &[
+pub const WRAPPER_PHRASES: &[&str] = &[
     "marking degraded due to",
     "unexpected on-disk state validating against",
     "failed to resync",
@@ -212,7 +212,7 @@ const ERROR_OPENINGS: [&str; 12] = [
 
 /// Where in a message its cause stands, as byte offsets.
 #[derive(Clone, Copy, Default)]
-pub struct Cause {
+pub struct CausePosition {
     /// Where the error that is the cause begins. It is 0 unless a failed rollback is reported before it.
     pub start: usize,
     /// Where the phrase stands that decided the class.
@@ -221,39 +221,39 @@ pub struct Cause {
 
 impl ClassificationRule {
     /// If the row fits the message, returns the offset of its anchor.
-    fn find_in(&self, words: &Words) -> Option<usize> {
-        let anchor = words.any(self.anchors)?;
-        let has_context = self.contexts.is_empty() || words.any(self.contexts).is_some();
+    fn find_in(&self, words: &SearchableMessage) -> Option<usize> {
+        let anchor = words.find_any(self.anchors)?;
+        let has_context = self.contexts.is_empty() || words.find_any(self.contexts).is_some();
         has_context.then_some(anchor)
     }
 }
 
 /// Returns the class of a message, and the offset of the phrase that decides it.
-fn classify_by_table(message: &str, speaker: Speaker) -> Option<(Class, usize)> {
-    let words = Words::of(message);
+fn classify_by_table(message: &str, speaker: MessageAuthor) -> Option<(FailureClass, usize)> {
+    let words = SearchableMessage::new(message);
     let found = RULES.iter().find_map(|rule| Some((rule.class, rule.find_in(&words)?)));
-    let is_from_daemon = speaker == Speaker::Node || words.any(DAEMON_WRAPPERS).is_some();
+    let is_from_daemon = speaker == MessageAuthor::Node || words.find_any(DAEMON_WRAPPERS).is_some();
     match found {
         Some((Irreconcilable | StaleSource | RenderDegraded, _)) => found,
-        _ if speaker == Speaker::Renderer => Some((RenderDegraded, 0)),
+        _ if speaker == MessageAuthor::Renderer => Some((RenderDegraded, 0)),
         Some(_) => found,
         None if is_from_daemon => None,
-        None => words.any(RENDER_ERRORS).map(|at| (RenderDegraded, at)).or_else(|| find_stale_source(&words)),
+        None => words.find_any(RENDER_ERRORS).map(|at| (RenderDegraded, at)).or_else(|| find_stale_source(&words)),
     }
 }
 
 /// Finds a version mismatch of a source config. The operator reports one for a render in every upgrade, but for a
 /// source only if its controller has failed.
-fn find_stale_source(words: &Words) -> Option<(Class, usize)> {
-    let at = words.any(&["controller version mismatch for"])?;
-    if words.any(&["version mismatch for rendered-"]).is_some() { None } else { Some((StaleSource, at)) }
+fn find_stale_source(words: &SearchableMessage) -> Option<(FailureClass, usize)> {
+    let at = words.find_any(&["controller version mismatch for"])?;
+    if words.find_any(&["version mismatch for rendered-"]).is_some() { None } else { Some((StaleSource, at)) }
 }
 
 /// Returns the class of a message that holds one error, and where its cause stands.
-pub fn classify(message: &str, speaker: Speaker) -> (Class, Cause) {
-    let unclassified = (Unclassified, Cause::default());
+pub fn classify(message: &str, speaker: MessageAuthor) -> (FailureClass, CausePosition) {
+    let unclassified = (Unclassified, CausePosition::default());
     if message.contains("rolling") {
-        let words = Words::of(message);
+        let words = SearchableMessage::new(message);
         if let Some(rollback_at) = words.text().rfind("error rolling back") {
             return classify_after_rollback(message, &words, rollback_at, speaker).unwrap_or(unclassified);
         }
@@ -262,9 +262,9 @@ pub fn classify(message: &str, speaker: Speaker) -> (Class, Cause) {
 }
 
 /// Classifies the part of `message` that begins at `start`.
-fn classify_from(message: &str, start: usize, speaker: Speaker) -> Option<(Class, Cause)> {
+fn classify_from(message: &str, start: usize, speaker: MessageAuthor) -> Option<(FailureClass, CausePosition)> {
     let (class, anchor) = classify_by_table(&message[start..], speaker)?;
-    Some((class, Cause { start, anchor: start + anchor }))
+    Some((class, CausePosition { start, anchor: start + anchor }))
 }
 
 /// Classifies the error that made the daemon roll back, and not that of the rollback, which is reported first.
@@ -273,10 +273,10 @@ fn classify_from(message: &str, start: usize, speaker: Speaker) -> Option<(Class
 /// `error rolling back … rollback's error: cause`. `rollback_at` is where those words begin in the text of `words`.
 fn classify_after_rollback(
     message: &str,
-    words: &Words,
+    words: &SearchableMessage,
     rollback_at: usize,
-    speaker: Speaker,
-) -> Option<(Class, Cause)> {
+    speaker: MessageAuthor,
+) -> Option<(FailureClass, CausePosition)> {
     /// This is more places than the errors of one update and its rollback have.
     const MOST_STARTS: usize = 16;
     let rest = &words.text()[rollback_at..];
@@ -287,6 +287,10 @@ fn classify_after_rollback(
         .map(|(at, _)| at + separator.len())
         .filter(|start| ERROR_OPENINGS.iter().any(|opening| rest[*start..].starts_with(opening)))
         .take(MOST_STARTS)
-        .find_map(|start| classify_from(message, words.origin(rollback_at + start), speaker));
-    if is_list { cause } else { cause.or_else(|| classify_from(message, words.origin(rollback_at), speaker)) }
+        .find_map(|start| classify_from(message, words.offset_in_message(rollback_at + start), speaker));
+    if is_list {
+        cause
+    } else {
+        cause.or_else(|| classify_from(message, words.offset_in_message(rollback_at), speaker))
+    }
 }

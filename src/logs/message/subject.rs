@@ -5,13 +5,13 @@ use std::sync::OnceLock;
 
 use regex_lite::{Regex, RegexBuilder};
 
-use super::class::Class;
+use super::class::FailureClass;
 use crate::model::paths;
 use crate::model::words::distinct;
 
 /// What a subject is to its failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Role {
+pub enum FailureSubjectRole {
     Path,
     Unit,
     /// A mode, or the state of a unit, that the config asks for.
@@ -36,7 +36,7 @@ pub enum Role {
     Pool,
 }
 
-impl Role {
+impl FailureSubjectRole {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Path => "path",
@@ -61,24 +61,24 @@ impl Role {
 
 /// One thing that a failure message names.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Subject {
-    pub role: Role,
+pub struct FailureSubject {
+    pub role: FailureSubjectRole,
     pub name: String,
 }
 
-impl fmt::Display for Subject {
+impl fmt::Display for FailureSubject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.role.noun(), self.name)
     }
 }
 
 /// A pattern that is compiled when first used. A space in it is any white space, and case is ignored.
-struct Pattern {
+struct LazyPattern {
     source: &'static str,
     compiled: OnceLock<Option<Regex>>,
 }
 
-impl Pattern {
+impl LazyPattern {
     const fn new(source: &'static str) -> Self {
         Self { source, compiled: OnceLock::new() }
     }
@@ -90,88 +90,90 @@ impl Pattern {
         matches.map(|groups| groups.iter().skip(1).flatten().map(|group| group.as_str()).collect()).collect()
     }
 
-    fn first(&self, text: &str) -> Option<String> {
+    fn first_group(&self, text: &str) -> Option<String> {
         Some((*self.groups(text).first()?.first()?).to_owned())
     }
 }
 
 /// Says how to find the subjects of one role in the messages of some classes.
 struct SubjectPattern {
-    classes: &'static [Class],
-    role: Role,
-    pattern: Pattern,
+    classes: &'static [FailureClass],
+    role: FailureSubjectRole,
+    pattern: LazyPattern,
 }
 
-const fn row(classes: &'static [Class], role: Role, pattern: &'static str) -> SubjectPattern {
-    SubjectPattern { classes, role, pattern: Pattern::new(pattern) }
+const fn row(classes: &'static [FailureClass], role: FailureSubjectRole, pattern: &'static str) -> SubjectPattern {
+    SubjectPattern { classes, role, pattern: LazyPattern::new(pattern) }
 }
 
 /// Of the rows for one class and role, the first that matches is taken.
 #[rustfmt::skip]
 static SUBJECT_PATTERNS: [SubjectPattern; 33] = {
-    use Class::*;
+    use FailureClass::*;
     [
-        row(&[DiskDrift, ModeDrift, FileMissing, FileOwner], Role::Path, r#"(?:for|stat) file:? (?:"(/[^"]*)|(/[^\s;:,"]*))"#),
-        row(&[UnitDrift], Role::Unit, r#"unit "([^"]+)" expected|path:? "?/etc/systemd/system/([^\s";:,]+)"#),
-        row(&[ModeDrift], Role::Wanted, r"expected: (?:\S+/\d+/(\d+)|([^\s;]+))"),
-        row(&[ModeDrift], Role::Found, r#"received: (?:(L)\S*|\S+/\d+/(\d+)|([^\s;"]+))"#),
-        row(&[UnitDrift], Role::Wanted, r"expected (enabled=\w+)"),
-        row(&[UnitDrift], Role::Found, r#"systemd reports "([^"]*)""#),
-        row(&[OsImageMismatch, FinalizeFailed], Role::Image, r#"target osImageURL:? "?([^\s",;]+)"#),
-        row(&[OsImageMismatch, FinalizeFailed], Role::BootedImage, r#", have "?([^\s",;]+)"#),
-        row(&[KargsMissing, FinalizeFailed], Role::Argument, r"kernel arguments: \[([^\]]*)"),
-        row(&[Irreconcilable], Role::Source, r#"base config "([^"]+)""#),
-        row(&[Irreconcilable], Role::Section, r"ignition (\w+) (?:\w+ )?section|change to (FIPS) flag"),
-        row(&[Irreconcilable], Role::Path, r"ignition file (/\S+) includes|cannot create (/\S+) via"),
-        row(&[RenderDegraded], Role::Path, r"invalid mode \S+ for (/[^\s,]+)"),
-        row(&[RenderDegraded, Extension], Role::Package, r"invalid extensions found: \[([^\]]*)"),
-        row(&[StaleSource], Role::Source, r"Ignoring MC (\S+)|version mismatch for (\S+)"),
-        row(&[Drain, DrainWebhook, DrainTerminating], Role::Pod,
+        row(&[DiskDrift, ModeDrift, FileMissing, FileOwner], FailureSubjectRole::Path, r#"(?:for|stat) file:? (?:"(/[^"]*)|(/[^\s;:,"]*))"#),
+        row(&[UnitDrift], FailureSubjectRole::Unit, r#"unit "([^"]+)" expected|path:? "?/etc/systemd/system/([^\s";:,]+)"#),
+        row(&[ModeDrift], FailureSubjectRole::Wanted, r"expected: (?:\S+/\d+/(\d+)|([^\s;]+))"),
+        row(&[ModeDrift], FailureSubjectRole::Found, r#"received: (?:(L)\S*|\S+/\d+/(\d+)|([^\s;"]+))"#),
+        row(&[UnitDrift], FailureSubjectRole::Wanted, r"expected (enabled=\w+)"),
+        row(&[UnitDrift], FailureSubjectRole::Found, r#"systemd reports "([^"]*)""#),
+        row(&[OsImageMismatch, FinalizeFailed], FailureSubjectRole::Image, r#"target osImageURL:? "?([^\s",;]+)"#),
+        row(&[OsImageMismatch, FinalizeFailed], FailureSubjectRole::BootedImage, r#", have "?([^\s",;]+)"#),
+        row(&[KargsMissing, FinalizeFailed], FailureSubjectRole::Argument, r"kernel arguments: \[([^\]]*)"),
+        row(&[Irreconcilable], FailureSubjectRole::Source, r#"base config "([^"]+)""#),
+        row(&[Irreconcilable], FailureSubjectRole::Section, r"ignition (\w+) (?:\w+ )?section|change to (FIPS) flag"),
+        row(&[Irreconcilable], FailureSubjectRole::Path, r"ignition file (/\S+) includes|cannot create (/\S+) via"),
+        row(&[RenderDegraded], FailureSubjectRole::Path, r"invalid mode \S+ for (/[^\s,]+)"),
+        row(&[RenderDegraded, Extension], FailureSubjectRole::Package, r"invalid extensions found: \[([^\]]*)"),
+        row(&[StaleSource], FailureSubjectRole::Source, r"Ignoring MC (\S+)|version mismatch for (\S+)"),
+        row(&[Drain, DrainWebhook, DrainTerminating], FailureSubjectRole::Pod,
             r#"(?:evicting|waiting for|deleting) pods?(?:/| )"([^"]+)"(?: (?:-n|in namespace|from terminating namespace) "([^"]+)")?"#),
-        row(&[DrainWebhook, ApiError], Role::Webhook, r#"webhook "([^"]+)""#),
-        row(&[OsUpdate, ImagePolicy, OsRebase, OsPackages, PinnedImages], Role::Image,
+        row(&[DrainWebhook, ApiError], FailureSubjectRole::Webhook, r#"webhook "([^"]+)""#),
+        row(&[OsUpdate, ImagePolicy, OsRebase, OsPackages, PinnedImages], FailureSubjectRole::Image,
             r#"(?:docker://|registry:|[\s"])([\w.-]+(?::\d+)?/[\w./-]+@sha256:[0-9a-f]+)"#),
-        row(&[OsUpdate, ImagePolicy, OsRebase, OsPackages, PinnedImages], Role::Image,
+        row(&[OsUpdate, ImagePolicy, OsRebase, OsPackages, PinnedImages], FailureSubjectRole::Image,
             r#"(?:update OS to|extensions image|inspect for|prefetch image) "?([\w.:-]+/[\w./:-]*\w)"#),
-        row(&[OsPackages, Extension], Role::Package, r#"Packages not found: ([\w.+-]+(?:, [\w.+-]+)*)|"([^"]+)" is already provided"#),
-        row(&[Extension], Role::Package, r"missing from the [\w\s]+: \[?([^\]\n]*)"),
-        row(&[Extension], Role::Package, r#"--install"?(?: |=)"?([\w.+-]+)"#),
-        row(&[KargsUpdate], Role::Argument, r"No (?:key|karg) '([^']+)'"),
-        row(&[KargsUpdate], Role::Argument, r#"--(?:delete|append)[a-z-]*=(\S*[^\s:"\]])"#),
-        row(&[FileWrite], Role::Unit, r#"(?:systemd|symlink|remove) unit "([^"]+)""#),
-        row(&[FileWrite], Role::Path, r#"(?:create directory|orig file for|unable to delete|restoring) "?(/[^\s":]+)"#),
-        row(&[FileWrite, DiskFull], Role::Path, r"(?:rename /\S+|open|mkdir|chown|chmod|remove|unlinkat|write) (/[^\s:]+):"),
-        row(&[FileOwner], Role::Account, r#"for (?:username|group): ([\w.$-]*[\w$])"#),
-        row(&[UnitEnable], Role::Unit, r"([\w@:\\.-]+\.(?:service|socket|timer|mount|automount|path|target|slice|swap))\b"),
-        row(&[ServiceReload], Role::Service, r"update: re(?:load|start)ing (\S+)"),
-        row(&[ImageBuild], Role::Build, r"\((?:MachineOSBuild|mosb): ([^)\s]+)"),
-        row(&[PoolConflict], Role::Pool, r"both (master) role"),
-        row(&[PoolConflict], Role::Pool, r"custom role ([\w.-]*\w)"),
+        row(&[OsPackages, Extension], FailureSubjectRole::Package, r#"Packages not found: ([\w.+-]+(?:, [\w.+-]+)*)|"([^"]+)" is already provided"#),
+        row(&[Extension], FailureSubjectRole::Package, r"missing from the [\w\s]+: \[?([^\]\n]*)"),
+        row(&[Extension], FailureSubjectRole::Package, r#"--install"?(?: |=)"?([\w.+-]+)"#),
+        row(&[KargsUpdate], FailureSubjectRole::Argument, r"No (?:key|karg) '([^']+)'"),
+        row(&[KargsUpdate], FailureSubjectRole::Argument, r#"--(?:delete|append)[a-z-]*=(\S*[^\s:"\]])"#),
+        row(&[FileWrite], FailureSubjectRole::Unit, r#"(?:systemd|symlink|remove) unit "([^"]+)""#),
+        row(&[FileWrite], FailureSubjectRole::Path, r#"(?:create directory|orig file for|unable to delete|restoring) "?(/[^\s":]+)"#),
+        row(&[FileWrite, DiskFull], FailureSubjectRole::Path, r"(?:rename /\S+|open|mkdir|chown|chmod|remove|unlinkat|write) (/[^\s:]+):"),
+        row(&[FileOwner], FailureSubjectRole::Account, r#"for (?:username|group): ([\w.$-]*[\w$])"#),
+        row(&[UnitEnable], FailureSubjectRole::Unit, r"([\w@:\\.-]+\.(?:service|socket|timer|mount|automount|path|target|slice|swap))\b"),
+        row(&[ServiceReload], FailureSubjectRole::Service, r"update: re(?:load|start)ing (\S+)"),
+        row(&[ImageBuild], FailureSubjectRole::Build, r"\((?:MachineOSBuild|mosb): ([^)\s]+)"),
+        row(&[PoolConflict], FailureSubjectRole::Pool, r"both (master) role"),
+        row(&[PoolConflict], FailureSubjectRole::Pool, r"custom role ([\w.-]*\w)"),
     ]
 };
 
-pub(super) fn of(class: Class, message: &str) -> Vec<Subject> {
-    let mut subjects: Vec<Subject> = Vec::new();
+pub(super) fn find_subjects(class: FailureClass, message: &str) -> Vec<FailureSubject> {
+    let mut subjects: Vec<FailureSubject> = Vec::new();
     for SubjectPattern { role, pattern, .. } in SUBJECT_PATTERNS.iter().filter(|row| row.classes.contains(&class)) {
         let is_role_filled = subjects.iter().any(|subject| subject.role == *role);
         // A conflict between pools names two, each in a pattern of its own.
-        if is_role_filled && *role != Role::Pool {
+        if is_role_filled && *role != FailureSubjectRole::Pool {
             continue;
         }
-        let names = pattern.groups(message).into_iter().flat_map(|groups| names(class, *role, &groups));
-        subjects.extend(distinct(names).into_iter().map(|name| Subject { role: *role, name }));
+        let names = pattern.groups(message).into_iter().flat_map(|groups| subject_names(class, *role, &groups));
+        subjects.extend(distinct(names).into_iter().map(|name| FailureSubject { role: *role, name }));
     }
     subjects
 }
 
 /// Turns the groups of one match into the names of subjects. A list gives several.
-fn names(class: Class, role: Role, groups: &[&str]) -> Vec<String> {
+fn subject_names(class: FailureClass, role: FailureSubjectRole, groups: &[&str]) -> Vec<String> {
     match (role, groups) {
-        (Role::Pod, [name, namespace]) => vec![format!("{namespace}/{name}")],
-        (Role::Argument, [list]) => list.split_whitespace().map(str::to_owned).collect(),
-        (Role::Package, [list]) => list.replace(',', " ").split_whitespace().map(str::to_owned).collect(),
-        (Role::Found, ["L"]) => vec!["a symbolic link".to_owned()],
-        (Role::Path, [path]) if matches!(class, Class::FileWrite | Class::DiskFull) => vec![final_path(path)],
+        (FailureSubjectRole::Pod, [name, namespace]) => vec![format!("{namespace}/{name}")],
+        (FailureSubjectRole::Argument, [list]) => list.split_whitespace().map(str::to_owned).collect(),
+        (FailureSubjectRole::Package, [list]) => list.replace(',', " ").split_whitespace().map(str::to_owned).collect(),
+        (FailureSubjectRole::Found, ["L"]) => vec!["a symbolic link".to_owned()],
+        (FailureSubjectRole::Path, [path]) if matches!(class, FailureClass::FileWrite | FailureClass::DiskFull) => {
+            vec![final_path(path)]
+        }
         _ => groups.iter().map(|name| (*name).to_owned()).collect(),
     }
 }
@@ -186,24 +188,24 @@ fn final_path(path: &str) -> String {
     }
 }
 
-pub(super) fn node(message: &str) -> Option<String> {
-    static NODE: Pattern = Pattern::new(concat!(
+pub(super) fn find_node(message: &str) -> Option<String> {
+    static NODE: LazyPattern = LazyPattern::new(concat!(
         r#"\bnode ([\w.-]+)(?:: (?:drain|failed to|unable to|reporting)| (?:is reporting|has both|belongs to|upgrade failure|references an))"#,
         r#"|drain node\s*: (\S+) after|node "([^"]+)" not found|syncing node ([\w.-]+)|not found on node '([^']+)'"#,
     ));
     // The quick test spares most messages the regular expression.
-    if message.to_ascii_lowercase().contains("node") { NODE.first(message) } else { None }
+    if message.to_ascii_lowercase().contains("node") { NODE.first_group(message) } else { None }
 }
 
-pub(super) fn pool(message: &str) -> Option<String> {
-    static NAMED: Pattern = Pattern::new(concat!(
+pub(super) fn find_pool(message: &str) -> Option<String> {
+    static NAMED: LazyPattern = LazyPattern::new(concat!(
         r"\b(?:MachineConfig)?pool '?([\w.-]+)'? (?:is not ready|has not progressed|is paused|was paused|is empty)",
         r"|(?:configuration|image) for pool ([\w.-]+)|^Pool ([\w.-]+)[:\[]|syncing machineconfigpool ([\w.-]+)",
     ));
-    static IN_RENDER_NAME: Pattern = Pattern::new(r"rendered-([a-z0-9.-]+)-[0-9a-f]{32}");
+    static IN_RENDER_NAME: LazyPattern = LazyPattern::new(r"rendered-([a-z0-9.-]+)-[0-9a-f]{32}");
     let lower = message.to_ascii_lowercase();
     if lower.contains("pool")
-        && let Some(name) = NAMED.first(message)
+        && let Some(name) = NAMED.first_group(message)
     {
         return Some(name);
     }

@@ -4,7 +4,7 @@ use crate::model::names::RenderName;
 
 /// How many machines a pool has, and how many of them are in each state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
+pub struct MachineCounts {
     pub machines: usize,
     pub ready: usize,
     pub updated: usize,
@@ -18,7 +18,7 @@ pub struct PoolRow {
     pub is_updated: bool,
     pub is_updating: bool,
     pub is_degraded: bool,
-    pub counts: Option<Counts>,
+    pub counts: Option<MachineCounts>,
 }
 
 /// One row of `oc get co`, for any ClusterOperator.
@@ -53,11 +53,11 @@ fn split_columns(line: &str) -> Option<StatusColumns<'_>> {
     Some(StatusColumns { name, revision, conditions, rest: words[first_condition + 3..].to_vec() })
 }
 
-pub fn pool_row(line: &str) -> Option<PoolRow> {
+pub fn parse_pool_row(line: &str) -> Option<PoolRow> {
     let StatusColumns { name, revision, conditions: [updated, updating, degraded], rest } = split_columns(line)?;
     let numbers: Vec<usize> = rest.iter().map_while(|word| word.parse().ok()).collect();
     let counts = match numbers[..] {
-        [machines, ready, updated, degraded] => Some(Counts { machines, ready, updated, degraded }),
+        [machines, ready, updated, degraded] => Some(MachineCounts { machines, ready, updated, degraded }),
         _ => None,
     };
     // Without its counts or a render, the row could be an operator's.
@@ -71,7 +71,7 @@ pub fn pool_row(line: &str) -> Option<PoolRow> {
     })
 }
 
-pub fn operator_row(line: &str) -> Option<OperatorRow<'_>> {
+pub fn parse_operator_row(line: &str) -> Option<OperatorRow<'_>> {
     let StatusColumns { name, revision, conditions: [available, _, degraded], .. } = split_columns(line)?;
     // The message follows the name, the version if there is one, the three conditions and their age.
     let words_before_message = if revision.is_some() { 6 } else { 5 };

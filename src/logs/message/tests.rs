@@ -1,8 +1,8 @@
 //! Tests that a failure keeps its class and its subjects, however its message is quoted, folded and pasted.
 
-use super::class::Class::{self, *};
-use super::pasted::{Pasted, PastedLogLines};
-use super::subject::Role;
+use super::class::FailureClass::{self, *};
+use super::pasted::{PastedFailures, PastedLogLines};
+use super::subject::FailureSubjectRole;
 use super::*;
 
 const RENDER: &str = "rendered-worker-0123456789abcdef0123456789abcdef";
@@ -24,7 +24,7 @@ fn folded(text: &str, width: usize) -> String {
 
 /// Errors in the formats of the operator's source that the vectors lack, each with a thing that it names.
 #[rustfmt::skip]
-const ERRORS: &[(Class, &str, &str)] = &[
+const ERRORS: &[(FailureClass, &str, &str)] = &[
     (DiskDrift, r#"disk validation failed: content mismatch for file "/etc/no space left on device""#, "/etc/no space left on device"),
     (ModeDrift, r#"mode mismatch for file: "/etc/a"; expected: -rw-r--r--/420/0644; received: Lrwxrwxrwx/134218239/01000000777"#, "a symbolic link"),
     (FileMissing, r#"could not stat file: "/etc/unauthorized", error: lstat /etc/unauthorized: no such file or directory"#, "/etc/unauthorized"),
@@ -75,7 +75,7 @@ fn an_error_keeps_its_class_and_subject_however_it_is_wrapped_and_pasted() {
             ),
             format!("\"message\": {},", go_quoted(&operator_message)),
         ] {
-            let failures = Pasted::read(&text, PastedLogLines::Classify).failures;
+            let failures = PastedFailures::parse(&text, PastedLogLines::Classify).failures;
             assert_eq!(failures.iter().map(|failure| failure.class).collect::<Vec<_>>(), [*class], "{text}");
             assert!(failures[0].subjects.iter().any(|own| own.name == *subject), "{text}: {:?}", failures[0].subjects);
             assert_eq!(failures[0].node.is_some(), text.contains("a-0.example.com"), "{text}");
@@ -86,7 +86,7 @@ fn an_error_keeps_its_class_and_subject_however_it_is_wrapped_and_pasted() {
 #[test]
 fn a_failed_undo_is_not_taken_for_the_cause() {
     let message = "error rolling back files writes: [open /etc/a: read-only file system, failed to do something new]";
-    assert_eq!(Failure::of(message, Speaker::Node).class, Unclassified);
+    assert_eq!(FailureMessage::parse(message, MessageAuthor::Node).class, Unclassified);
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn a_terminal_may_cut_a_message_inside_its_words() {
         "unexpected on-disk state validating against {RENDER}: missing expected kernel arguments: [hugepagesz=1G default_hugepagesz=1G isolcpus=1-3]"
     );
     let lines: Vec<_> = message.as_bytes().chunks(60).map(String::from_utf8_lossy).collect();
-    let failures = Pasted::read(&lines.join("\n"), PastedLogLines::Classify).failures;
+    let failures = PastedFailures::parse(&lines.join("\n"), PastedLogLines::Classify).failures;
     assert_eq!((failures[0].class, failures[0].subjects.len()), (KargsMissing, 3));
 }
 
@@ -103,7 +103,7 @@ fn a_terminal_may_cut_a_message_inside_its_words() {
 fn messages_on_successive_lines_are_told_apart() {
     let text =
         "content mismatch for file \"/etc/a\"\ncould not stat file \"/etc/b\": lstat: no such file\nWe have no idea.";
-    let failures = Pasted::read(text, PastedLogLines::Classify).failures;
+    let failures = PastedFailures::parse(text, PastedLogLines::Classify).failures;
     assert_eq!(failures.iter().map(|failure| failure.class).collect::<Vec<_>>(), [DiskDrift, FileMissing]);
     assert!(!failures[1].text.contains("idea"));
 }
@@ -112,11 +112,12 @@ fn messages_on_successive_lines_are_told_apart() {
 fn a_logged_diff_of_a_file_is_dropped() {
     for diff in [" (-want +got):\n- CANARY", ": CANARY", "\nA: CANARY"] {
         for path in ["\"/var/lib/kubelet/config.json\"", "/var/lib/kubelet/config.json"] {
-            let failure = Failure::of(&format!("content mismatch for file {path}{diff}"), Speaker::Unknown);
+            let failure =
+                FailureMessage::parse(&format!("content mismatch for file {path}{diff}"), MessageAuthor::Unknown);
             assert!(!failure.text.contains("CANARY"), "{}", failure.text);
             assert_eq!(
                 (failure.subjects[0].role, failure.subjects[0].name.as_str()),
-                (Role::Path, "/var/lib/kubelet/config.json")
+                (FailureSubjectRole::Path, "/var/lib/kubelet/config.json")
             );
         }
     }
@@ -126,5 +127,5 @@ fn a_logged_diff_of_a_file_is_dropped() {
 fn prose_and_the_troubles_of_others_are_no_failures() {
     let text = "The drain of our sink is blocked, and we have no space left on device A.\n\n\
         Back-off pulling image \"example.com/a\": pinging container registry example.com: unauthorized";
-    assert_eq!(Pasted::read(text, PastedLogLines::Classify).failures, []);
+    assert_eq!(PastedFailures::parse(text, PastedLogLines::Classify).failures, []);
 }

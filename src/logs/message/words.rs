@@ -2,14 +2,14 @@
 
 /// A message made ready for matching. It is in lower case and has single spaces, and the spaces inside a quoted path
 /// are replaced so that no phrase matches there.
-pub struct Words {
+pub struct SearchableMessage {
     text: String,
     /// For each byte of `text`, its offset in the original message.
     origins: Vec<usize>,
 }
 
-impl Words {
-    pub fn of(message: &str) -> Self {
+impl SearchableMessage {
+    pub fn new(message: &str) -> Self {
         let mut words = Self { text: String::new(), origins: Vec::new() };
         let mut path_end = 0;
         for (at, character) in message.char_indices() {
@@ -33,7 +33,7 @@ impl Words {
     }
 
     /// Returns the offset in the original message of the byte at `at` in the prepared text.
-    pub fn origin(&self, at: usize) -> usize {
+    pub fn offset_in_message(&self, at: usize) -> usize {
         self.origins[at]
     }
 
@@ -67,12 +67,12 @@ impl Words {
     }
 
     /// Tries `phrases` in their order, and returns the offset of the first that the message has.
-    pub fn any(&self, phrases: &[&str]) -> Option<usize> {
+    pub fn find_any(&self, phrases: &[&str]) -> Option<usize> {
         phrases.iter().find_map(|phrase| self.position(phrase))
     }
 
     /// Returns the offset of whichever of `phrases` comes first in the message.
-    pub fn earliest(&self, phrases: &[&str]) -> Option<usize> {
+    pub fn find_earliest(&self, phrases: &[&str]) -> Option<usize> {
         phrases.iter().filter_map(|phrase| self.position(phrase)).min()
     }
 }

@@ -8,23 +8,23 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::ignition::SpecVersion;
-pub use table::Feature;
+pub use table::ReleaseFeature;
 
 /// The last state of a release branch or, if it is early, its state before a backport changed how it renders.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Release(u8);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
+enum ReleaseVariant {
     Early,
     Final,
 }
 
-use Stage::{Early, Final};
+use ReleaseVariant::{Early, Final};
 
 /// The oldest first. A [`Release`] is an index into this.
 #[rustfmt::skip]
-const RELEASES: [(u32, u32, Stage); 36] = [
+const RELEASES: [(u32, u32, ReleaseVariant); 36] = [
     (4, 1, Early), (4, 1, Final), (4, 2, Final), (4, 3, Final), (4, 4, Final), (4, 5, Final),
     (4, 6, Early), (4, 6, Final), (4, 7, Early), (4, 7, Final), (4, 8, Final), (4, 9, Final),
     (4, 10, Early), (4, 10, Final), (4, 11, Final), (4, 12, Early), (4, 12, Final), (4, 13, Early), (4, 13, Final),
@@ -36,7 +36,7 @@ const RELEASES: [(u32, u32, Stage); 36] = [
 impl Release {
     pub const NEWEST: Self = Self(RELEASES.len() as u8 - 1);
 
-    const fn find(major: u32, minor: u32, stage: Stage) -> Option<Self> {
+    const fn find(major: u32, minor: u32, stage: ReleaseVariant) -> Option<Self> {
         let mut index = 0;
         while index < RELEASES.len() {
             let row = RELEASES[index];
@@ -49,23 +49,23 @@ impl Release {
     }
 
     /// For the table, where a release that does not exist stops the build.
-    const fn last_of(major: u32, minor: u32) -> Self {
+    const fn final_variant(major: u32, minor: u32) -> Self {
         Self::find(major, minor, Final).expect("no such release")
     }
 
-    const fn first_of(major: u32, minor: u32) -> Self {
+    const fn earliest_variant(major: u32, minor: u32) -> Self {
         match Self::find(major, minor, Early) {
             Some(early) => early,
-            None => Self::last_of(major, minor),
+            None => Self::final_variant(major, minor),
         }
     }
 
-    fn row(self) -> (u32, u32, Stage) {
+    fn row(self) -> (u32, u32, ReleaseVariant) {
         RELEASES[usize::from(self.0)]
     }
 
     /// The Ignition version of this release's renders, and the newest that it accepts in a source.
-    fn ignition(self) -> (SpecVersion, SpecVersion) {
+    fn ignition_versions(self) -> (SpecVersion, SpecVersion) {
         use SpecVersion::*;
         match self.row() {
             (4, ..=4, _) => (V2_2, V2_2),
@@ -79,11 +79,11 @@ impl Release {
     }
 
     pub fn written_spec(self) -> SpecVersion {
-        self.ignition().0
+        self.ignition_versions().0
     }
 
     pub fn newest_accepted_spec(self) -> SpecVersion {
-        self.ignition().1
+        self.ignition_versions().1
     }
 
     /// Every variant in the table, oldest first.
@@ -96,7 +96,7 @@ impl Release {
     }
 
     /// The other variant of the same release. Which z-stream separates the two is not known.
-    pub fn twin(self) -> Option<Self> {
+    pub fn other_variant(self) -> Option<Self> {
         let (major, minor, stage) = self.row();
         Self::find(major, minor, if stage == Early { Final } else { Early })
     }
@@ -117,32 +117,32 @@ impl fmt::Debug for Release {
 
 /// A version as a user or a cluster writes it (`4.16`, `v4.16.3`, `4.16-early`, a nightly), and its row in the table.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Version {
+pub struct ReleaseVersion {
     pub text: String,
     pub release: Release,
     /// The table ends before this version, so `release` is the newest.
     pub beyond_table: bool,
 }
 
-impl Version {
+impl ReleaseVersion {
     /// OKD, on Fedora CoreOS or CentOS Stream CoreOS.
     pub fn is_okd(&self) -> bool {
         self.text.contains("okd")
     }
 
     /// The numbers in a version's text, by which two versions are ordered.
-    pub fn numbers(text: &str) -> Vec<u64> {
+    pub fn parse_numbers(text: &str) -> Vec<u64> {
         text.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect()
     }
 }
 
-impl From<Release> for Version {
+impl From<Release> for ReleaseVersion {
     fn from(release: Release) -> Self {
         Self { text: release.to_string(), release, beyond_table: false }
     }
 }
 
-impl FromStr for Version {
+impl FromStr for ReleaseVersion {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -160,7 +160,8 @@ impl FromStr for Version {
         let known = Release::find(major, minor, Final);
         let (mut release, beyond_table) = (known.unwrap_or(Release::NEWEST), known.is_none());
         if suffix == "early" && !beyond_table {
-            release = release.twin().ok_or_else(|| format!("{release} has no early variant; use {release}"))?;
+            release =
+                release.other_variant().ok_or_else(|| format!("{release} has no early variant; use {release}"))?;
         }
         Ok(Self { text: text.to_owned(), release, beyond_table })
     }
@@ -169,7 +170,7 @@ impl FromStr for Version {
 #[cfg(test)]
 impl Release {
     pub fn named(text: &str) -> Self {
-        text.parse::<Version>().unwrap().release
+        text.parse::<ReleaseVersion>().unwrap().release
     }
 }
 
@@ -187,7 +188,7 @@ mod tests {
             ("4.23.1", "4.23", false),
             ("6.2", "5.1", true),
         ] {
-            let version: Version = text.parse().unwrap();
+            let version: ReleaseVersion = text.parse().unwrap();
             assert_eq!((version.release.to_string().as_str(), version.beyond_table), (row, beyond), "{text}");
         }
     }
@@ -195,7 +196,7 @@ mod tests {
     #[test]
     fn nonsense_is_refused() {
         for text in ["", "4", "4.x", "3.11", "4.0", "4.15-early", "4.16-late", "4.16.3.1"] {
-            assert!(text.parse::<Version>().is_err(), "{text}");
+            assert!(text.parse::<ReleaseVersion>().is_err(), "{text}");
         }
     }
 }

@@ -3,72 +3,77 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::generate;
-use crate::input::bundle::Bundle;
-use crate::input::concern;
-use crate::input::repository::Overlay;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Standing};
-use crate::model::words::listed;
+use crate::input::bundle::InputBundle;
+use crate::input::relevance;
+use crate::input::repository::KustomizeOverlay;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectSource};
+use crate::model::words::join_with_and;
 
 /// One version of a set of manifests.
 #[derive(Default)]
-pub struct Version<'a> {
-    pub overlay: Option<&'a Overlay>,
-    pub objects: Vec<Object>,
+pub struct ManifestSetVersion<'a> {
+    pub overlay: Option<&'a KustomizeOverlay>,
+    pub objects: Vec<KubeObject>,
     /// What its policies say that the cluster must not have.
-    pub forbidden: Vec<&'a Object>,
+    pub forbidden: Vec<&'a KubeObject>,
     /// The files whose policies take their objects with them when they go.
     pruning: HashSet<&'a str>,
 }
 
-impl Version<'_> {
+impl ManifestSetVersion<'_> {
     /// Whether the cluster loses `object` when the set no longer has it.
-    pub fn owns(&self, object: &Object) -> bool {
+    pub fn owns(&self, object: &KubeObject) -> bool {
         !object.is_in_policy() || self.pruning.contains(&*object.file)
     }
 }
 
 #[derive(Default)]
-pub struct Pair<'a> {
-    pub base: Option<Version<'a>>,
-    pub head: Option<Version<'a>>,
+pub struct ManifestSetPair<'a> {
+    pub base: Option<ManifestSetVersion<'a>>,
+    pub head: Option<ManifestSetVersion<'a>>,
 }
 
-impl Pair<'_> {
+impl ManifestSetPair<'_> {
     fn is_lasting_overlay(&self) -> bool {
         [&self.base, &self.head].iter().all(|side| side.as_ref().is_some_and(|version| version.overlay.is_some()))
     }
 }
 
 /// A repository holds much else, and ConfigMaps and Secrets of every sort.
-fn is_planned(object: &Object) -> bool {
-    let is_ours = matches!(object.kind, Kind::MachineConfig | Kind::Pool | Kind::Node | Kind::MachineConfiguration);
+fn is_planned(object: &KubeObject) -> bool {
+    let is_ours = matches!(
+        object.kind,
+        ObjectKind::MachineConfig | ObjectKind::Pool | ObjectKind::Node | ObjectKind::MachineConfiguration
+    );
     is_ours
         || generate::reads().any(|read| read.is_about(object))
-        || object.kind == Kind::ConfigMap && concern::bears_on_render(object)
+        || object.kind == ObjectKind::ConfigMap && relevance::affects_render(object)
 }
 
-fn planned(objects: impl Iterator<Item = Object>) -> Vec<Object> {
-    let is_manifest = |object: &Object| matches!(object.standing, Standing::Manifest | Standing::Stored);
-    let mut objects: Vec<Object> = objects
+fn planned(objects: impl Iterator<Item = KubeObject>) -> Vec<KubeObject> {
+    let is_manifest = |object: &KubeObject| matches!(object.source, ObjectSource::Manifest | ObjectSource::ClusterDump);
+    let mut objects: Vec<KubeObject> = objects
         .filter(|object| is_manifest(object) && is_planned(object) && object.render_name().is_none())
-        .map(|object| Object { standing: Standing::Manifest, ..object })
+        .map(|object| KubeObject { source: ObjectSource::Manifest, ..object })
         .collect();
-    objects.sort_by_key(|object| object.input);
+    objects.sort_by_key(|object| object.input_index);
     objects
 }
 
 /// The plain files, with what lies in installs and dumps, and then each overlay.
-fn versions(bundle: &Bundle) -> Vec<Version<'_>> {
+fn versions(bundle: &InputBundle) -> Vec<ManifestSetVersion<'_>> {
     let files: Vec<_> = bundle.loose_files.iter().collect();
-    let is_loose: HashSet<&str> = files.iter().map(|file| &*file.place.shown).collect();
+    let is_loose: HashSet<&str> = files.iter().map(|file| &*file.place.display_path).collect();
     let dumped = bundle.objects.iter().filter(|object| !is_loose.contains(&*object.file)).cloned();
     let installed = bundle.installs.iter().flat_map(|install| install.cluster_objects());
-    let mut versions = vec![Version::default()];
-    for set in bundle.repository.sets(&files) {
-        let pruning = set.files.iter().filter(|file| file.remainder.prunes).map(|file| &*file.place.shown).collect();
+    let mut versions = vec![ManifestSetVersion::default()];
+    for set in bundle.repository.manifest_sets(&files) {
+        let pruning =
+            set.files.iter().filter(|file| file.source_facts.prunes).map(|file| &*file.place.display_path).collect();
         let forbidden = set.deletions().map(|deletion| &deletion.object).collect();
-        let version = Version { overlay: set.overlay, objects: planned(set.objects().cloned()), forbidden, pruning };
+        let version =
+            ManifestSetVersion { overlay: set.overlay, objects: planned(set.objects().cloned()), forbidden, pruning };
         if set.overlay.is_none() { versions[0] = version } else { versions.push(version) }
     }
     versions[0].objects.extend(planned(dumped.chain(installed)));
@@ -78,14 +83,14 @@ fn versions(bundle: &Bundle) -> Vec<Version<'_>> {
 }
 
 /// The overlays that hold none of our kinds in `bundle`, and some on the other side. They have lasted all the same.
-fn bare_twins<'a>(bundle: &'a Bundle, others: &[Version<'_>]) -> Vec<Version<'a>> {
+fn bare_twins<'a>(bundle: &'a InputBundle, others: &[ManifestSetVersion<'_>]) -> Vec<ManifestSetVersion<'a>> {
     let paths: HashSet<&str> = others.iter().filter_map(|other| Some(other.overlay?.path.as_str())).collect();
-    let twins = bundle.repository.bare_overlays.iter().filter(|bare| paths.contains(bare.path.as_str()));
-    twins.map(|overlay| Version { overlay: Some(overlay), ..Version::default() }).collect()
+    let twins = bundle.repository.irrelevant_overlays.iter().filter(|bare| paths.contains(bare.path.as_str()));
+    twins.map(|overlay| ManifestSetVersion { overlay: Some(overlay), ..ManifestSetVersion::default() }).collect()
 }
 
 /// With a doubt for each set whose objects are gone, and may yet not be deleted.
-pub fn pairs<'a>(base: Option<&'a Bundle>, head: &'a Bundle) -> (Vec<Pair<'a>>, Vec<String>) {
+pub fn pairs<'a>(base: Option<&'a InputBundle>, head: &'a InputBundle) -> (Vec<ManifestSetPair<'a>>, Vec<String>) {
     let (mut old, mut new) = (base.map(versions).unwrap_or_default(), versions(head));
     if let Some(base) = base {
         let (formerly_bare, now_bare) = (bare_twins(base, &new), bare_twins(head, &old));
@@ -93,22 +98,22 @@ pub fn pairs<'a>(base: Option<&'a Bundle>, head: &'a Bundle) -> (Vec<Pair<'a>>, 
         new.extend(now_bare);
     }
     let are_lone = old.len() == 1 && new.len() == 1;
-    let path = |version: &Version<'a>| version.overlay.map(|overlay| &overlay.path);
+    let path = |version: &ManifestSetVersion<'a>| version.overlay.map(|overlay| &overlay.path);
     let mut pairs = Vec::new();
     for version in new {
         let earlier = old.iter().position(|earlier| are_lone || path(earlier) == path(&version));
-        pairs.push(Pair { base: earlier.map(|index| old.remove(index)), head: Some(version) });
+        pairs.push(ManifestSetPair { base: earlier.map(|index| old.remove(index)), head: Some(version) });
     }
-    pairs.extend(old.into_iter().map(|version| Pair { base: Some(version), head: None }));
+    pairs.extend(old.into_iter().map(|version| ManifestSetPair { base: Some(version), head: None }));
     // A new overlay that was not built may be where the vanished ones went, so those are not known to be deleted.
-    let is_new_and_unbuilt = |pair: &Pair<'_>| {
-        pair.base.is_none() && pair.head.as_ref().and_then(|head| head.overlay).is_some_and(|own| !own.is_whole)
+    let is_new_and_unbuilt = |pair: &ManifestSetPair<'_>| {
+        pair.base.is_none() && pair.head.as_ref().and_then(|head| head.overlay).is_some_and(|own| !own.is_built)
     };
     let may_have_moved = pairs.iter().any(is_new_and_unbuilt);
     follow_moves(&mut pairs);
     let vanished = pairs.extract_if(.., |pair| may_have_moved && pair.head.is_none()).filter_map(|pair| pair.base);
-    let doubt = |version: Version<'_>| {
-        let objects = listed(version.objects.iter().map(Object::title), 2);
+    let doubt = |version: ManifestSetVersion<'_>| {
+        let objects = join_with_and(version.objects.iter().map(KubeObject::title), 2);
         format!("{objects} may be deleted, or may have moved to a new overlay that was not built")
     };
     let doubts = vanished.filter(|version| !version.objects.is_empty()).map(doubt).collect();
@@ -118,20 +123,20 @@ pub fn pairs<'a>(base: Option<&'a Bundle>, head: &'a Bundle) -> (Vec<Pair<'a>>, 
 /// An object that leaves the plain files or a vanished overlay, for the plain files or a new overlay, has only moved.
 ///
 /// An overlay that both sides have stands for a cluster. What it gains or loses is a change, whatever the others do.
-fn follow_moves(pairs: &mut [Pair<'_>]) {
-    let only_in = |own: &Option<Version<'_>>, other: &Option<Version<'_>>| -> Vec<Object> {
-        let others: HashSet<_> = other.iter().flat_map(|version| &version.objects).map(Object::identity).collect();
+fn follow_moves(pairs: &mut [ManifestSetPair<'_>]) {
+    let only_in = |own: &Option<ManifestSetVersion<'_>>, other: &Option<ManifestSetVersion<'_>>| -> Vec<KubeObject> {
+        let others: HashSet<_> = other.iter().flat_map(|version| &version.objects).map(KubeObject::identity).collect();
         let objects = own.iter().flat_map(|version| &version.objects);
         objects.filter(|object| !others.contains(&object.identity())).cloned().collect()
     };
     let open: Vec<usize> = (0..pairs.len()).filter(|index| !pairs[*index].is_lasting_overlay()).collect();
-    let left: Vec<(usize, Object)> = open
+    let left: Vec<(usize, KubeObject)> = open
         .iter()
         .flat_map(|&index| {
             only_in(&pairs[index].base, &pairs[index].head).into_iter().map(move |object| (index, object))
         })
         .collect();
-    let mut leavers: HashMap<_, Vec<&(usize, Object)>> = HashMap::new();
+    let mut leavers: HashMap<_, Vec<&(usize, KubeObject)>> = HashMap::new();
     left.iter().for_each(|leaver| leavers.entry(leaver.1.identity()).or_default().push(leaver));
     for &index in &open {
         for arrived in only_in(&pairs[index].head, &pairs[index].base) {

@@ -2,31 +2,31 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::input::bundle::Bundle;
-use crate::model::object::Object;
-use crate::model::words::{distinct, listed};
+use crate::input::bundle::InputBundle;
+use crate::model::object::KubeObject;
+use crate::model::words::{distinct, join_with_and};
 
 /// A file's path without the name of its input, which is the same on both sides.
-pub fn relative<'a>(bundle: &Bundle, file: &'a str) -> &'a str {
+pub fn relative<'a>(bundle: &InputBundle, file: &'a str) -> &'a str {
     let below = bundle.summaries.iter().filter_map(|input| file.strip_prefix(input.name.trim_end_matches('/')));
     below.min_by_key(|rest| rest.len()).unwrap_or(file).trim_start_matches('!')
 }
 
 /// The files that are there, and whose objects are not known.
-pub fn files(bundle: &Bundle) -> HashSet<&str> {
+pub fn files(bundle: &InputBundle) -> HashSet<&str> {
     let faulted = bundle.problems.iter().map(|problem| &problem.origin.file);
     faulted.chain(&bundle.repository.templates).map(|file| relative(bundle, file)).collect()
 }
 
 /// `check` has said what the head leaves unopened.
-pub fn doubts(base: Option<&Bundle>, head: &Bundle) -> Vec<String> {
+pub fn doubts(base: Option<&InputBundle>, head: &InputBundle) -> Vec<String> {
     let (mut doubts, unread) = (Vec::new(), files(head));
     if let Some(base) = base {
         let is_its_own = |file: &str| !unread.contains(relative(base, file));
         let unopened = base.repository.unopened.iter().filter(|unopened| is_its_own(&unopened.origin.file));
         doubts.extend(unopened.map(ToString::to_string));
         // Whoever adds or edits a manifest means it to be applied, if not by the kustomization then by hand.
-        let is_new = |object: &&Object| {
+        let is_new = |object: &&KubeObject| {
             let mut known = base.repository.unlisted.iter().chain(&base.objects);
             !known.any(|old| old.identity() == object.identity() && old.spec() == object.spec())
         };
@@ -37,10 +37,10 @@ pub fn doubts(base: Option<&Bundle>, head: &Bundle) -> Vec<String> {
                 .map(|file| format!("{file} is new or changed, but no kustomization lists it, so it was not planned")),
         );
     }
-    if base.is_none_or(|base| base.repository.template_inputs != head.repository.template_inputs) {
+    if base.is_none_or(|base| base.repository.template_inputs_digest != head.repository.template_inputs_digest) {
         let with_templates = [head].into_iter().chain(base).find(|side| !side.repository.templates.is_empty());
         doubts.extend(with_templates.map(|side| {
-            let templates = listed(&side.repository.templates, 2);
+            let templates = join_with_and(&side.repository.templates, 2);
             format!("the machine config in {templates} is a template, and may change; plan what it renders to")
         }));
     }
@@ -50,19 +50,20 @@ pub fn doubts(base: Option<&Bundle>, head: &Bundle) -> Vec<String> {
 /// Plain directories for several clusters may each define one object, and only one version can be applied.
 ///
 /// This lets the versions that changed win, so that no other hides them, and gives a doubt for each such object.
-pub fn prefer_changed(base: &mut [Object], head: &mut [Object], has_base: bool) -> Vec<String> {
-    let mut versions: HashMap<_, [Vec<&Object>; 2]> = HashMap::new();
+pub fn prefer_changed(base: &mut [KubeObject], head: &mut [KubeObject], has_base: bool) -> Vec<String> {
+    let mut versions: HashMap<_, [Vec<&KubeObject>; 2]> = HashMap::new();
     for (side, objects) in [&*base, &*head].into_iter().enumerate() {
         objects.iter().for_each(|object| versions.entry(object.identity()).or_default()[side].push(object));
     }
     let (mut doubts, mut changed) = (Vec::new(), HashSet::new());
     for [old, new] in versions.values() {
-        let are_rivals = |side: &[&Object]| side.windows(2).any(|two| two[0].input == two[1].input);
-        let count = |side: &[&Object], object: &Object| side.iter().filter(|own| own.tree == object.tree).count();
+        let are_rivals = |side: &[&KubeObject]| side.windows(2).any(|two| two[0].input_index == two[1].input_index);
+        let count =
+            |side: &[&KubeObject], object: &KubeObject| side.iter().filter(|own| own.tree == object.tree).count();
         if !are_rivals(old) && !are_rivals(new) || !has_base && count(new, new[0]) == new.len() {
             continue;
         }
-        let differing: Vec<&&Object> =
+        let differing: Vec<&&KubeObject> =
             old.iter().chain(new).filter(|object| count(old, object) != count(new, object)).collect();
         changed.extend(differing.iter().map(|object| object.origin()).map(|origin| (origin.file, origin.line)));
         if let Some(object) = differing.first() {
@@ -70,12 +71,12 @@ pub fn prefer_changed(base: &mut [Object], head: &mut [Object], has_base: bool) 
             doubts.push(format!(
                 "{} is defined more than once, in {}, and only one version was planned; plan each cluster's files alone",
                 object.title(),
-                listed(files, 2)
+                join_with_and(files, 2)
             ));
         }
     }
     for side in [base, head] {
-        side.sort_by_key(|object| (object.input, changed.contains(&(object.file.clone(), object.tree.line))));
+        side.sort_by_key(|object| (object.input_index, changed.contains(&(object.file.clone(), object.tree.line))));
     }
     doubts.sort();
     doubts

@@ -1,10 +1,10 @@
 //! This file sorts the keys of a map as go-yaml does: letters come after everything else, and numbers compare by value.
 //! So `_`, `B`, `a2` and `a10` are in order.
 
-use crate::model::tree::Entry;
+use crate::model::tree::TreeEntry;
 
-pub fn sorted(entries: &[Entry]) -> Vec<&Entry> {
-    let mut sorted: Vec<&Entry> = Vec::with_capacity(entries.len());
+pub fn sort_entries(entries: &[TreeEntry]) -> Vec<&TreeEntry> {
+    let mut sorted: Vec<&TreeEntry> = Vec::with_capacity(entries.len());
     if entries.iter().all(|(key, _)| key.bytes().all(|byte| byte.is_ascii_alphabetic())) {
         sorted.extend(entries);
         sorted.sort_by(|a, b| a.0.cmp(&b.0));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::Style;
+use super::YamlStyle;
 use crate::content::scalar;
 use crate::model::words::is_one_word;
 
@@ -13,7 +13,7 @@ const NEXT_LINE: char = '\u{85}';
 
 /// YAML's ways to write a string: bare, in single or double quotes, or as a `|` block.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Quoting {
+enum ScalarStyle {
     Plain,
     Single,
     Double,
@@ -21,18 +21,18 @@ enum Quoting {
 }
 
 /// Writes `text` as a value, through the end of its line. The error is a character that cannot be hashed.
-pub fn write_value(out: &mut String, text: &str, style: Style, column: usize, indent: usize) -> Result<(), char> {
+pub fn write_value(out: &mut String, text: &str, style: YamlStyle, column: usize, indent: usize) -> Result<(), char> {
     // Nearly all the bytes of a render are data URLs, which take this path.
     if is_one_word(text) && !needs_single_quotes_at_an_end(text) && !scalar::is_ambiguous(text, style.floats) {
         out.push_str(text);
     } else {
-        let text = altered(text, style)?;
-        match quoting(&text, style) {
-            Quoting::Literal => {
+        let text = after_json_round_trip(text, style)?;
+        match choose_scalar_style(&text, style) {
+            ScalarStyle::Literal => {
                 write_literal(out, &text, indent);
                 return Ok(());
             }
-            quoting => Line { out, column, indent, folding: style.folding }.write(&text, quoting),
+            quoting => FlowScalarWriter { out, column, indent, folding: style.folding }.write(&text, quoting),
         }
     }
     out.push('\n');
@@ -40,7 +40,7 @@ pub fn write_value(out: &mut String, text: &str, style: Style, column: usize, in
 }
 
 /// Writes a map's key without the colon. A long key gets YAML's explicit `? ` form.
-pub fn write_key(out: &mut String, key: &str, style: Style, indent: usize) -> Result<(), char> {
+pub fn write_key(out: &mut String, key: &str, style: YamlStyle, indent: usize) -> Result<(), char> {
     if key.len() > LONGEST_SIMPLE_KEY {
         out.push_str("? ");
         write_simple_key(out, key, style)?;
@@ -51,24 +51,24 @@ pub fn write_key(out: &mut String, key: &str, style: Style, indent: usize) -> Re
     write_simple_key(out, key, style)
 }
 
-fn write_simple_key(out: &mut String, key: &str, style: Style) -> Result<(), char> {
+fn write_simple_key(out: &mut String, key: &str, style: YamlStyle) -> Result<(), char> {
     if key.bytes().all(|byte| byte.is_ascii_alphabetic()) && !scalar::is_ambiguous(key, style.floats) {
         out.push_str(key);
         return Ok(());
     }
-    let key = altered(key, style)?;
-    let quoting = match quoting(&key, style) {
-        Quoting::Literal => Quoting::Double,
-        _ if key == "<<" && !style.for_hash => Quoting::Double,
+    let key = after_json_round_trip(key, style)?;
+    let quoting = match choose_scalar_style(&key, style) {
+        ScalarStyle::Literal => ScalarStyle::Double,
+        _ if key == "<<" && !style.for_hash => ScalarStyle::Double,
         quoting => quoting,
     };
-    Line { out, column: 0, indent: 0, folding: false }.write(&key, quoting);
+    FlowScalarWriter { out, column: 0, indent: 0, folding: false }.write(&key, quoting);
     Ok(())
 }
 
 /// Returns `text` as it is after the operator has written it as JSON and read that back as YAML. The trip refuses some
 /// characters, and folds U+0085 like a line break.
-fn altered(text: &str, style: Style) -> Result<Cow<'_, str>, char> {
+fn after_json_round_trip(text: &str, style: YamlStyle) -> Result<Cow<'_, str>, char> {
     if !style.for_hash {
         return Ok(text.into());
     }
@@ -102,12 +102,12 @@ fn is_break(character: char) -> bool {
     matches!(character, '\n' | '\u{2028}' | '\u{2029}')
 }
 
-fn is_special(character: char) -> bool {
+fn needs_escape(character: char) -> bool {
     !matches!(character, '\n' | ' '..='~' | '\u{a0}'..='\u{d7ff}' | '\u{e000}'..='\u{fffd}') || character == '\u{feff}'
 }
 
 fn is_escaped_in_double_quotes(character: char) -> bool {
-    is_special(character) || is_break(character) || matches!(character, '"' | '\\')
+    needs_escape(character) || is_break(character) || matches!(character, '"' | '\\')
 }
 
 fn needs_single_quotes_at_an_end(text: &str) -> bool {
@@ -124,9 +124,9 @@ fn is_tidy_ascii_lines(text: &str) -> bool {
     is_printable && text.ends_with('\n') && !text.contains(" \n")
 }
 
-fn quoting(text: &str, style: Style) -> Quoting {
+fn choose_scalar_style(text: &str, style: YamlStyle) -> ScalarStyle {
     if is_tidy_ascii_lines(text) {
-        return Quoting::Literal;
+        return ScalarStyle::Literal;
     }
     let mut previous = 'x';
     let mut has_break = false;
@@ -135,21 +135,21 @@ fn quoting(text: &str, style: Style) -> Quoting {
         // YAML 1.2 readers, ours included, do not take U+2028 and U+2029 for line breaks.
         let is_unportable = !style.for_hash && is_break(character) && character != '\n';
         let is_break_after_space = previous == ' ' && is_break(character);
-        if is_special(character) || is_unportable || is_break_after_space {
-            return Quoting::Double;
+        if needs_escape(character) || is_unportable || is_break_after_space {
+            return ScalarStyle::Double;
         }
         has_break |= is_break(character);
         space_after_break |= character == ' ' && is_break(previous);
         previous = character;
     }
     if has_break && text.contains('\n') {
-        if text.ends_with(' ') { Quoting::Double } else { Quoting::Literal }
+        if text.ends_with(' ') { ScalarStyle::Double } else { ScalarStyle::Literal }
     } else if space_after_break || scalar::is_ambiguous(text, style.floats) {
-        Quoting::Double
+        ScalarStyle::Double
     } else if has_break || needs_single_quotes_at_an_end(text) || text.contains(": ") || text.contains(" #") {
-        Quoting::Single
+        ScalarStyle::Single
     } else {
-        Quoting::Plain
+        ScalarStyle::Plain
     }
 }
 
@@ -188,34 +188,34 @@ fn write_indented_lines<'a>(out: &mut String, lines: impl Iterator<Item = &'a st
 }
 
 /// Writes a plain or quoted string, and folds it where it grows too long. Columns count characters, not bytes.
-struct Line<'a> {
+struct FlowScalarWriter<'a> {
     out: &'a mut String,
     column: usize,
     indent: usize,
     folding: bool,
 }
 
-impl Line<'_> {
-    fn put(&mut self, character: char) {
+impl FlowScalarWriter<'_> {
+    fn push_character(&mut self, character: char) {
         self.out.push(character);
         self.column += 1;
     }
 
-    fn pad(&mut self) {
+    fn write_indent(&mut self) {
         self.out.extend(std::iter::repeat_n(' ', self.indent));
         self.column = self.indent;
     }
 
-    fn write(&mut self, text: &str, quoting: Quoting) {
+    fn write(&mut self, text: &str, quoting: ScalarStyle) {
         let quote = match quoting {
-            Quoting::Single => Some('\''),
-            Quoting::Double => Some('"'),
-            Quoting::Plain | Quoting::Literal => None,
+            ScalarStyle::Single => Some('\''),
+            ScalarStyle::Double => Some('"'),
+            ScalarStyle::Plain | ScalarStyle::Literal => None,
         };
-        let is_double_quoted = quoting == Quoting::Double;
+        let is_double_quoted = quoting == ScalarStyle::Double;
         let escapes_all = text.starts_with('\u{feff}');
         if let Some(quote) = quote {
-            self.put(quote);
+            self.push_character(quote);
         }
         let mut previous = None;
         let mut characters = text.chars().peekable();
@@ -228,32 +228,32 @@ impl Line<'_> {
                 self.column = 0;
             } else if character == ' ' && self.folds_space_between(previous, next, quoting) {
                 self.out.push('\n');
-                self.pad();
+                self.write_indent();
                 if next == Some(' ') {
-                    self.put('\\');
+                    self.push_character('\\');
                 }
             } else {
                 if !is_double_quoted && previous.is_some_and(is_break) {
-                    self.pad();
+                    self.write_indent();
                 }
-                if character == '\'' && quoting == Quoting::Single {
-                    self.put('\'');
+                if character == '\'' && quoting == ScalarStyle::Single {
+                    self.push_character('\'');
                 }
-                self.put(character);
+                self.push_character(character);
             }
             previous = Some(character);
         }
         if let Some(quote) = quote {
-            self.put(quote);
+            self.push_character(quote);
         }
     }
 
     /// Whether a space at the cursor becomes a line break. The first and last characters of a string never do.
-    fn folds_space_between(&self, previous: Option<char>, next: Option<char>, quoting: Quoting) -> bool {
+    fn folds_space_between(&self, previous: Option<char>, next: Option<char>, quoting: ScalarStyle) -> bool {
         let (Some(previous), Some(next)) = (previous, next) else { return false };
         let is_line_full = self.folding && self.column > FOLD_AFTER_COLUMN;
         // Only double quotes have an escape that keeps a space at the start of a line.
-        let can_keep_next = next != ' ' || quoting == Quoting::Double;
+        let can_keep_next = next != ' ' || quoting == ScalarStyle::Double;
         is_line_full && previous != ' ' && can_keep_next
     }
 

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::{At, Validator, url};
+use super::{IgnitionValidator, RoutedValue, url};
 use crate::content::json;
 use crate::model::ignition::SpecVersion;
 use crate::model::paths;
-use crate::model::release::Feature;
+use crate::model::release::ReleaseFeature;
 
 const UNMIRRORED_LEVELS: [&str; 4] = ["linear", "raid0", "0", "stripe"];
 const REDUNDANT_LEVELS: [&str; 11] = ["raid1", "1", "mirror", "raid4", "4", "raid5", "5", "raid6", "6", "raid10", "10"];
@@ -22,27 +22,31 @@ struct DiskUsage<'a> {
     extents: Vec<Range<i64>>,
 }
 
-impl Validator {
-    pub(super) fn devices(&mut self, storage: &At<'_>) {
-        for disk in storage.each("disks") {
-            self.disk(&disk);
+impl IgnitionValidator {
+    pub(super) fn check_devices(&mut self, storage: &RoutedValue<'_>) {
+        for disk in storage.list_entries("disks") {
+            self.check_disk(&disk);
         }
-        for array in storage.each("raid") {
-            self.raid(&array);
+        for array in storage.list_entries("raid") {
+            self.check_raid(&array);
         }
-        for filesystem in storage.each("filesystems") {
-            if self.version.is_v2() { self.filesystem_2(&filesystem) } else { self.filesystem_3(&filesystem) }
+        for filesystem in storage.list_entries("filesystems") {
+            if self.version.is_v2() {
+                self.check_spec_2_filesystem(&filesystem)
+            } else {
+                self.check_spec_3_filesystem(&filesystem)
+            }
         }
-        for volume in storage.each("luks") {
-            self.luks(&volume);
+        for volume in storage.list_entries("luks") {
+            self.check_luks(&volume);
         }
     }
 
-    fn disk(&mut self, disk: &At<'_>) {
-        self.absolute(disk, "device");
+    fn check_disk(&mut self, disk: &RoutedValue<'_>) {
+        self.check_absolute_path(disk, "device");
         let mut usage = DiskUsage::default();
-        let are_all_numbered = disk.each("partitions").all(|partition| partition.is_set("number"));
-        for partition in disk.each("partitions") {
+        let are_all_numbered = disk.list_entries("partitions").all(|partition| partition.is_set("number"));
+        for partition in disk.list_entries("partitions") {
             self.check_partition_identifiers(&partition, &mut usage);
             self.check_partition_extent(&partition, &mut usage);
             if self.version.is_v2() {
@@ -57,7 +61,7 @@ impl Validator {
         }
     }
 
-    fn check_partition_identifiers(&mut self, partition: &At<'_>, usage: &mut DiskUsage<'_>) {
+    fn check_partition_identifiers(&mut self, partition: &RoutedValue<'_>, usage: &mut DiskUsage<'_>) {
         // In spec 3 the number is the list's key, so the check for repeated keys covers it.
         if let Some(number) = partition.tree.get("number").as_int() {
             let is_repeated = !usage.numbers.insert(number);
@@ -66,12 +70,12 @@ impl Validator {
         let is_too_long = partition.tree.get("label").as_str().is_some_and(|label| label.len() > 36);
         self.refuse_if(is_too_long, partition, "label", "is longer than 36 bytes");
         for key in ["guid", "typeGuid"] {
-            self.refuse_if(!is_guid(partition.text(key)), partition, key, "is not a GUID");
+            self.refuse_if(!is_empty_or_guid(partition.text(key)), partition, key, "is not a GUID");
         }
     }
 
     /// Checks where a partition lies, if it says both where it starts and how large it is.
-    fn check_partition_extent(&mut self, partition: &At<'_>, usage: &mut DiskUsage<'_>) {
+    fn check_partition_extent(&mut self, partition: &RoutedValue<'_>, usage: &mut DiskUsage<'_>) {
         let is_spec_2 = self.version.is_v2();
         let start_key = if is_spec_2 { "start" } else { "startMiB" };
         let Some(start @ 1..) = partition.tree.get(start_key).as_int() else { return };
@@ -88,7 +92,7 @@ impl Validator {
         usage.extents.push(start..end);
     }
 
-    fn check_spec_3_partition_label<'a>(&mut self, partition: &At<'a>, usage: &mut DiskUsage<'a>) {
+    fn check_spec_3_partition_label<'a>(&mut self, partition: &RoutedValue<'a>, usage: &mut DiskUsage<'a>) {
         let Some(label) = partition.tree.get("label").as_str() else {
             return self.refuse_if(!partition.tree.has("number"), partition, "", "needs a number or a label");
         };
@@ -98,28 +102,28 @@ impl Validator {
     }
 
     /// Checks a partition that has `shouldExist: false`.
-    fn check_deleted_partition(&mut self, partition: &At<'_>) {
+    fn check_deleted_partition(&mut self, partition: &RoutedValue<'_>) {
         let has_place_or_label = ["startMiB", "sizeMiB", "label"].iter().any(|key| partition.tree.has(key));
         let has_guid = partition.is_set("guid") || partition.is_set("typeGuid");
         let rule = "false excludes a label, start, size or GUID";
         self.refuse_if(has_place_or_label || has_guid, partition, "shouldExist", rule);
     }
 
-    fn raid(&mut self, array: &At<'_>) {
+    fn check_raid(&mut self, array: &RoutedValue<'_>) {
         let level = array.text("level");
         if UNMIRRORED_LEVELS.contains(&level) {
             self.refuse_if(array.is_set("spares"), array, "spares", "this RAID level has no spares");
         } else {
             self.refuse_if(!REDUNDANT_LEVELS.contains(&level), array, "level", "is not a RAID level");
         }
-        let needs_devices = !self.version.is_v2() && self.release.has(Feature::STRICT_STORAGE_CHECKS);
+        let needs_devices = !self.version.is_v2() && self.release.has(ReleaseFeature::STRICT_STORAGE_CHECKS);
         self.refuse_if(needs_devices && !array.is_set("devices"), array, "devices", "needs at least one device");
         let is_unclean = |device: &str| !self.version.is_v2() && paths::clean(device) != device;
         let is_wrong = array.tree.get("devices").strings().any(|device| !device.starts_with('/') || is_unclean(device));
         self.refuse_if(is_wrong, array, "devices", "must be absolute, clean paths");
     }
 
-    fn format_and_label(&mut self, at: &At<'_>) {
+    fn check_format_and_label(&mut self, at: &RoutedValue<'_>) {
         let format = at.text("format");
         match LONGEST_LABELS.iter().find(|(name, _)| *name == format) {
             Some((_, longest)) => {
@@ -133,44 +137,44 @@ impl Validator {
         }
     }
 
-    fn filesystem_2(&mut self, filesystem: &At<'_>) {
+    fn check_spec_2_filesystem(&mut self, filesystem: &RoutedValue<'_>) {
         let has_mount = filesystem.tree.has("mount");
         let has_path = filesystem.tree.has("path");
         self.refuse_if(has_mount == has_path, filesystem, "", "needs exactly one of mount and path");
         if has_path {
-            self.absolute(filesystem, "path");
+            self.check_absolute_path(filesystem, "path");
         }
         if has_mount {
             let mount = filesystem.child("mount");
-            self.absolute(&mount, "device");
-            self.format_and_label(&mount);
+            self.check_absolute_path(&mount, "device");
+            self.check_format_and_label(&mount);
             let has_newer_fields = mount.is_set("wipeFilesystem") || mount.is_set("options");
             let conflicts = mount.tree.has("create") && has_newer_fields;
             self.refuse_if(conflicts, &mount, "create", "excludes wipeFilesystem and options");
         }
     }
 
-    fn filesystem_3(&mut self, filesystem: &At<'_>) {
-        self.absolute(filesystem, "device");
+    fn check_spec_3_filesystem(&mut self, filesystem: &RoutedValue<'_>) {
+        self.check_absolute_path(filesystem, "device");
         if filesystem.is_set("path") {
-            self.absolute(filesystem, "path");
+            self.check_absolute_path(filesystem, "path");
         }
         if filesystem.is_set("format") {
-            return self.format_and_label(filesystem);
+            return self.check_format_and_label(filesystem);
         }
         let mut needs_format = ["path", "label", "uuid", "options"].iter().any(|key| filesystem.is_set(key));
-        if self.release.has(Feature::STRICT_STORAGE_CHECKS) {
+        if self.release.has(ReleaseFeature::STRICT_STORAGE_CHECKS) {
             needs_format |= filesystem.is_set("mountOptions") || filesystem.is_set("wipeFilesystem");
         }
         self.refuse_if(needs_format, filesystem, "format", "is required by the other fields");
     }
 
-    fn luks(&mut self, volume: &At<'_>) {
-        self.absolute(volume, "device");
+    fn check_luks(&mut self, volume: &RoutedValue<'_>) {
+        self.check_absolute_path(volume, "device");
         self.refuse_if(volume.text("name").contains('/'), volume, "name", "may not hold a slash");
         self.refuse_if(volume.text("label").len() > 47, volume, "label", "is longer than 47 bytes");
-        self.resource(&volume.child("keyFile"), SpecVersion::V3_0);
-        for tang in volume.each("clevis.tang") {
+        self.check_resource(&volume.child("keyFile"), SpecVersion::V3_0);
+        for tang in volume.list_entries("clevis.tang") {
             self.refuse_if(!url::is_http(tang.text("url")), &tang, "url", "must be an http or https URL");
             self.refuse_if(!tang.is_set("thumbprint"), &tang, "thumbprint", "is required");
             let is_wrong = tang.is_set("advertisement") && json::parse(tang.text("advertisement")).is_err();
@@ -191,7 +195,7 @@ impl Validator {
     }
 }
 
-fn is_guid(text: &str) -> bool {
+fn is_empty_or_guid(text: &str) -> bool {
     if text.is_empty() {
         return true;
     }

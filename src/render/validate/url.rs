@@ -2,25 +2,27 @@
 
 use crate::model::data_url;
 use crate::model::ignition::SpecVersion;
-use crate::model::release::{Feature, Release};
-use crate::render::refusal::Ground;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::render::refusal::RefusalKind;
 
 /// Returns the reason why `source` is refused, if it is. The reason never quotes the URL, which may hold a secret.
-pub fn source_problem(source: &str, version: SpecVersion, release: Release) -> Option<(Ground, String)> {
-    let refuse = |rule: &str| Some((Ground::Ignition, rule.to_owned()));
+pub fn source_problem(source: &str, version: SpecVersion, release: Release) -> Option<(RefusalKind, String)> {
+    let refuse = |rule: &str| Some((RefusalKind::Ignition, rule.to_owned()));
     let (scheme, rest) = source.split_once(':').unwrap_or(("", source));
-    let refuses_empty_version = release.has(Feature::REFUSES_EMPTY_VERSION_ID);
+    let refuses_empty_version = release.has(ReleaseFeature::REFUSES_EMPTY_VERSION_ID);
     match scheme.to_ascii_lowercase().as_str() {
         _ if source.is_empty() => None,
         "data" => match data_url::decode(source) {
-            Err(error) => Some((Ground::DataUrl, format!("not a valid data: URL: {error}"))),
-            Ok(_) if is_parsable(source) => None,
+            Err(error) => Some((RefusalKind::DataUrl, format!("not a valid data: URL: {error}"))),
+            Ok(_) if go_can_parse(source) => None,
             Ok(_) => {
-                Some((Ground::DataUrl, "not a valid data: URL: it holds a line break or control character".into()))
+                Some((RefusalKind::DataUrl, "not a valid data: URL: it holds a line break or control character".into()))
             }
         },
         "s3" | "arn" if refuses_empty_version && has_empty_version_id(rest) => refuse("has an empty versionId"),
-        "http" | "https" | "tftp" | "s3" | "oem" | "gs" | "arn" if !is_parsable(source) => refuse("is not a valid URL"),
+        "http" | "https" | "tftp" | "s3" | "oem" | "gs" | "arn" if !go_can_parse(source) => {
+            refuse("is not a valid URL")
+        }
         "http" | "https" | "tftp" | "s3" => None,
         "oem" if version.is_v2() => None,
         "gs" if version >= SpecVersion::V3_2 => None,
@@ -32,7 +34,9 @@ pub fn source_problem(source: &str, version: SpecVersion, release: Release) -> O
             }
         }
         "oem" | "gs" | "arn" => refuse("its scheme is not known to this spec version"),
-        _ => Some((Ground::DataUrl, "is no URL: it must begin with data:, or with a scheme such as https:".into())),
+        _ => {
+            Some((RefusalKind::DataUrl, "is no URL: it must begin with data:, or with a scheme such as https:".into()))
+        }
     }
 }
 
@@ -47,7 +51,7 @@ fn has_empty_version_id(rest: &str) -> bool {
 pub fn is_http(url: &str) -> bool {
     let scheme = url.split_once(':').map_or("", |(scheme, _)| scheme);
     let has_http_scheme = scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https");
-    has_http_scheme && is_parsable(url)
+    has_http_scheme && go_can_parse(url)
 }
 
 /// Whether `rest`, which follows `arn:`, names an object in an S3 bucket or behind an access point.
@@ -72,7 +76,7 @@ fn port_in(host: &str) -> Option<&str> {
     if after_address.is_empty() { Some("") } else { after_address.strip_prefix(':') }
 }
 
-fn is_parsable(url: &str) -> bool {
+fn go_can_parse(url: &str) -> bool {
     let (url, fragment) = url.split_once('#').unwrap_or((url, ""));
     // Data URLs are long, and a loop without an early exit can be vectorised.
     let has_control_character = url.bytes().fold(false, |any, byte| any | byte.is_ascii_control());

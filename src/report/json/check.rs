@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::common::{Change, Impact, all, mirror_enum};
-use crate::check::{Outcome, catalogue, finding, forecast};
+use crate::check::{CheckResult, catalogue, finding, forecast};
 
 mirror_enum!(Severity from catalogue::Severity: Error, Warning, Note);
 
@@ -31,9 +31,9 @@ struct Forecast {
     assumed: Vec<String>,
 }
 
-impl From<&forecast::Forecast> for Forecast {
-    fn from(forecast: &forecast::Forecast) -> Self {
-        let forecast::Forecast { name, lacks, assumed } = forecast.clone();
+impl From<&forecast::InstallForecast> for Forecast {
+    fn from(forecast: &forecast::InstallForecast) -> Self {
+        let forecast::InstallForecast { name, lacks, assumed } = forecast.clone();
         Self { name, lacks, assumed }
     }
 }
@@ -77,8 +77,8 @@ impl From<&finding::Finding> for Finding {
     }
 }
 
-impl From<&Outcome> for Check {
-    fn from(outcome: &Outcome) -> Self {
+impl From<&CheckResult> for Check {
+    fn from(outcome: &CheckResult) -> Self {
         Self {
             findings: all(&outcome.findings),
             ignored: outcome.ignored,

@@ -56,8 +56,8 @@ pub struct Problem {
     message: String,
 }
 
-impl From<&problem::Problem> for Problem {
-    fn from(problem: &problem::Problem) -> Self {
+impl From<&problem::InputProblem> for Problem {
+    fn from(problem: &problem::InputProblem) -> Self {
         Self {
             file: problem.origin.file.to_string(),
             line: Some(problem.origin.line).filter(|line| *line > 0),
@@ -66,10 +66,10 @@ impl From<&problem::Problem> for Problem {
     }
 }
 
-mirror_enum!(Op from change::Op: Added, Removed, Changed, Reordered, Context, Note);
-mirror_enum!(Subject from change::Subject: Certificate, PemBlock, Comment, Registry, Mirror, SearchRegistry, ProxySetting,
+mirror_enum!(Op from change::ChangeOp: Added, Removed, Changed, Reordered, Context, Note);
+mirror_enum!(Subject from change::DetailSubject: Certificate, PemBlock, Comment, Registry, Mirror, SearchRegistry, ProxySetting,
     NoProxyEntry, Credential, SshKey, Setting, Line, Attribute, Dropin, Argument, Extension, Entry, Content);
-mirror_enum!(Action from impact::Action: None, Reload, Restart, Drain, Reboot, Irreconcilable);
+mirror_enum!(Action from impact::NodeAction: None, Reload, Restart, Drain, Reboot, Irreconcilable);
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -94,8 +94,8 @@ pub struct Change {
     input: Option<String>,
 }
 
-impl From<&change::Change> for Change {
-    fn from(change: &change::Change) -> Self {
+impl From<&change::SpecChange> for Change {
+    fn from(change: &change::SpecChange) -> Self {
         Self {
             target: change.target.to_string(),
             also_in: change.also_in.iter().map(ToString::to_string).collect(),
@@ -105,7 +105,7 @@ impl From<&change::Change> for Change {
             details: all(&change.details),
             source: change.attribution.as_ref().map(|found| found.source.clone()),
             overrides: change.attribution.iter().flat_map(|found| found.overrides.clone()).collect(),
-            input: change.attribution.as_ref().and_then(|found| found.author.input()).map(Into::into),
+            input: change.attribution.as_ref().and_then(|found| found.author.input_title()).map(Into::into),
         }
     }
 }
@@ -126,9 +126,9 @@ pub struct Detail {
     certificate: Option<Certificate>,
 }
 
-impl From<&change::Detail> for Detail {
-    fn from(detail: &change::Detail) -> Self {
-        let change::Detail { op, subject, key, old, new, depth, certificate, .. } = detail.clone();
+impl From<&change::ChangeDetail> for Detail {
+    fn from(detail: &change::ChangeDetail) -> Self {
+        let change::ChangeDetail { op, subject, key, old, new, depth, certificate, .. } = detail.clone();
         Self { op: op.into(), subject: subject.into(), key, old, new, depth, certificate: certificate.map(Into::into) }
     }
 }
@@ -165,8 +165,8 @@ pub struct Unknown {
     reason: String,
 }
 
-impl From<&diff::Unknown> for Unknown {
-    fn from(unknown: &diff::Unknown) -> Self {
+impl From<&diff::UncomparedTarget> for Unknown {
+    fn from(unknown: &diff::UncomparedTarget) -> Self {
         Self { target: unknown.target.to_string(), reason: unknown.reason.to_string() }
     }
 }
@@ -192,9 +192,9 @@ pub struct Effect {
     reason: String,
 }
 
-impl From<&impact::Impact> for Impact {
-    fn from(impact: &impact::Impact) -> Self {
-        let effect = |effect: &impact::Effect| Effect {
+impl From<&impact::UpdateImpact> for Impact {
+    fn from(impact: &impact::UpdateImpact) -> Self {
+        let effect = |effect: &impact::NodeEffect| Effect {
             target: effect.target.to_string(),
             action: effect.action.into(),
             assumed: effect.is_assumed,

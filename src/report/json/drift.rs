@@ -30,17 +30,17 @@ struct Remark {
     reason: String,
 }
 
-impl From<&drift::Remark> for Remark {
-    fn from(remark: &drift::Remark) -> Self {
+impl From<&drift::DriftRemark> for Remark {
+    fn from(remark: &drift::DriftRemark) -> Self {
         Self { target: remark.target.clone(), reason: remark.text.clone() }
     }
 }
 
-impl From<&drift::Drift> for Drift {
-    fn from(drift: &drift::Drift) -> Self {
+impl From<&drift::NodeDrift> for Drift {
+    fn from(drift: &drift::NodeDrift) -> Self {
         Self {
             config: drift.config.clone(),
-            compared: drift.compared,
+            compared: drift.compared_count,
             changes: all(&drift.changes),
             unchecked: all(&drift.unchecked),
             not_compared: drift.not_shown.clone(),

@@ -63,7 +63,7 @@ impl From<&Explained<'_>> for Explain {
         let others = triage.troubles.iter().map(|trouble| Incident {
             kind: Kind::Other,
             pool: trouble.pool.clone(),
-            nodes: trouble.nodes().into_iter().map(str::to_owned).collect(),
+            nodes: trouble.node_names().into_iter().map(str::to_owned).collect(),
             investigation: Investigation::of_trouble(trouble.class.headline(), &trouble.advice.action),
             trouble: trouble.into(),
         });
@@ -74,7 +74,7 @@ impl From<&Explained<'_>> for Explain {
             pools: all(&triage.pools),
             operator: all(triage.operator.iter().flat_map(|operator| &operator.conditions)),
             gathered: triage.clock.now.map(|time| time.to_string()),
-            notes: triage.notes.iter().chain(&triage.outdated).cloned().collect(),
+            notes: triage.notes.iter().chain(&triage.outdated_report).cloned().collect(),
         }
     }
 }

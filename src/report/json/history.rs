@@ -5,10 +5,10 @@ use serde::Serialize;
 
 use super::common::{Change, Impact, Unknown, all};
 use super::triage::Class;
-use crate::content::secrets::quoted;
-use crate::inspect::history::node::{self, What};
-use crate::inspect::history::{self, Part};
-use crate::logs::log::step::Step;
+use crate::content::secrets::mark_as_input;
+use crate::inspect::history::node::{self, UpdateEventKind};
+use crate::inspect::history::{self, RenderRole};
+use crate::logs::log::step::UpdateStep;
 
 #[derive(Serialize, JsonSchema)]
 pub struct History {
@@ -97,48 +97,48 @@ enum EventKind {
     Failure,
 }
 
-impl From<&node::Happening> for Event {
-    fn from(happening: &node::Happening) -> Self {
-        let (kind, failure) = match &happening.what {
-            What::Failure(failure) => (EventKind::Failure, Some(failure)),
-            What::Step(step) => (step.into(), None),
+impl From<&node::UpdateEvent> for Event {
+    fn from(happening: &node::UpdateEvent) -> Self {
+        let (kind, failure) = match &happening.kind {
+            UpdateEventKind::Failure(failure) => (EventKind::Failure, Some(failure)),
+            UpdateEventKind::Step(step) => (step.into(), None),
         };
         Self {
             time: happening.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time.to_string()),
             kind,
             count: happening.count,
             class: failure.map(|failure| Class(failure.class)),
-            message: failure.map(|failure| quoted(&failure.text)),
+            message: failure.map(|failure| mark_as_input(&failure.text)),
         }
     }
 }
 
-impl From<&Step> for EventKind {
-    fn from(step: &Step) -> Self {
+impl From<&UpdateStep> for EventKind {
+    fn from(step: &UpdateStep) -> Self {
         match step {
-            Step::Targeted(_) => Self::Targeted,
-            Step::Started { .. } => Self::Start,
-            Step::DrainBegun => Self::Drain,
-            Step::DrainEnded => Self::Drained,
-            Step::NoDrain => Self::NoDrain,
-            Step::OsUpdate => Self::OsUpdate,
-            Step::Reboot(_) => Self::Reboot,
-            Step::NoReboot => Self::NoReboot,
-            Step::Done(_) | Step::Validated | Step::Settled | Step::Ready => Self::Done,
+            UpdateStep::Targeted(_) => Self::Targeted,
+            UpdateStep::Started { .. } => Self::Start,
+            UpdateStep::DrainBegun => Self::Drain,
+            UpdateStep::DrainEnded => Self::Drained,
+            UpdateStep::NoDrain => Self::NoDrain,
+            UpdateStep::OsUpdate => Self::OsUpdate,
+            UpdateStep::Reboot(_) => Self::Reboot,
+            UpdateStep::NoReboot => Self::NoReboot,
+            UpdateStep::Done(_) | UpdateStep::Validated | UpdateStep::Settled | UpdateStep::Ready => Self::Done,
         }
     }
 }
 
-impl From<&node::NodeHistory> for History {
-    fn from(history: &node::NodeHistory) -> Self {
-        let update = |update: &node::Update| Update {
+impl From<&node::NodeTimeline> for History {
+    fn from(history: &node::NodeTimeline) -> Self {
+        let update = |update: &node::NodeUpdate| Update {
             from: update.from.clone(),
             from_assumed: update.is_from_assumed,
             to: update.to.clone(),
             done: update.is_done,
-            events: all(&update.happenings),
+            events: all(&update.events),
             changes: update.comparison.as_ref().map(|comparison| all(&comparison.changes)),
-            unknown: all(update.comparison.iter().flat_map(|comparison| &comparison.unknown)),
+            unknown: all(update.comparison.iter().flat_map(|comparison| &comparison.uncompared)),
             impact: update.impact.as_ref().map(Into::into),
         };
         let node = NodeHistory { name: history.node.clone(), updates: history.updates.iter().map(update).collect() };
@@ -146,22 +146,22 @@ impl From<&node::NodeHistory> for History {
     }
 }
 
-impl From<&[history::PoolHistory]> for History {
-    fn from(histories: &[history::PoolHistory]) -> Self {
-        let render = |history::Step { moment, comparison, impact }: &history::Step| Render {
+impl From<&[history::PoolTimeline]> for History {
+    fn from(histories: &[history::PoolTimeline]) -> Self {
+        let render = |history::TimelineStep { render: moment, comparison, impact }: &history::TimelineStep| Render {
             name: moment.name.clone(),
             created: moment.created.map(|time| time.to_string()),
             time: moment.time().map(|time| time.to_string()),
             release: moment.release.clone(),
-            nodes: moment.nodes,
+            nodes: moment.node_count,
             target: moment.is_target,
-            rollback: matches!(moment.part, Part::Rollback(_)),
-            never_run: moment.part == Part::NeverRun,
+            rollback: matches!(moment.role, RenderRole::Rollback(_)),
+            never_run: moment.role == RenderRole::NeverRun,
             changes: all(&comparison.changes),
-            unknown: all(&comparison.unknown),
+            unknown: all(&comparison.uncompared),
             impact: impact.as_ref().map(Into::into),
         };
-        let pool = |history: &history::PoolHistory| PoolHistory {
+        let pool = |history: &history::PoolTimeline| PoolHistory {
             name: history.pool.clone(),
             renders: history.steps.iter().map(render).collect(),
         };

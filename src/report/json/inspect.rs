@@ -24,13 +24,13 @@ impl From<&Diffed<'_>> for Diff {
             old: old.into(),
             new: new.into(),
             changes: all(&comparison.changes),
-            unknown: all(&comparison.unknown),
+            unknown: all(&comparison.uncompared),
             impact: impact.map(Into::into),
         }
     }
 }
 
-mirror_enum!(Status from verify::Status: Verified, Mismatch, Unverifiable);
+mirror_enum!(Status from verify::VerifyStatus: Verified, Mismatch, Unverifiable);
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -104,7 +104,7 @@ impl From<&verify::Verification> for Verify {
     }
 }
 
-mirror_enum!(EntryKind from listing::EntryKind: File, Directory, Link, Unit, Dropin, User, SshKey, KernelArgument, Extension, Field);
+mirror_enum!(EntryKind from listing::ListingEntryKind: File, Directory, Link, Unit, Dropin, User, SshKey, KernelArgument, Extension, Field);
 
 #[derive(Serialize, JsonSchema)]
 pub struct Show {
@@ -130,14 +130,14 @@ struct Entry {
 }
 
 impl Show {
-    pub fn new(name: &str, listing: &listing::Listing, content: Option<String>) -> Self {
-        let entry = |entry: &listing::Entry| Entry {
+    pub fn new(name: &str, listing: &listing::ConfigListing, content: Option<String>) -> Self {
+        let entry = |entry: &listing::ListingEntry| Entry {
             kind: entry.kind.into(),
             name: entry.name.clone(),
             target: entry.target.to_string(),
             facts: entry.facts.clone(),
             source: entry.attribution.as_ref().map(|found| found.source.clone()),
-            input: entry.attribution.as_ref().and_then(|found| found.author.input()).map(Into::into),
+            input: entry.attribution.as_ref().and_then(|found| found.author.input_title()).map(Into::into),
             overrides: entry.attribution.iter().flat_map(|found| found.overrides.clone()).collect(),
         };
         Self { name: name.to_owned(), entries: listing.entries.iter().map(entry).collect(), content }
@@ -157,8 +157,8 @@ struct Skipped {
     reason: String,
 }
 
-impl From<&extract::Extraction> for Extract {
-    fn from(extraction: &extract::Extraction) -> Self {
+impl From<&extract::ExtractionOutcome> for Extract {
+    fn from(extraction: &extract::ExtractionOutcome) -> Self {
         let skipped = extraction
             .skipped
             .iter()

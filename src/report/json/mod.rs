@@ -19,8 +19,8 @@ use serde_json::Value;
 use super::safe;
 use crate::cluster::release::Detected;
 use crate::content::json;
-use crate::content::secrets::Secrets;
-use crate::input::problem::Problem;
+use crate::content::secrets::SecretMasking;
+use crate::input::problem::InputProblem;
 
 const SCHEMA_VERSION: u32 = 1;
 
@@ -38,7 +38,7 @@ pub struct Envelope<T> {
 }
 
 impl<T> Envelope<T> {
-    pub fn new(body: T, detected: Option<&Detected>, problems: &[Problem]) -> Self {
+    pub fn new(body: T, detected: Option<&Detected>, problems: &[InputProblem]) -> Self {
         Self {
             schema_version: SCHEMA_VERSION,
             body,
@@ -49,10 +49,10 @@ impl<T> Envelope<T> {
 }
 
 /// Indented, with each string masked once more.
-pub fn write(document: &impl Serialize, secrets: Secrets) -> String {
+pub fn write(document: &impl Serialize, secrets: SecretMasking) -> String {
     let mut value = serde_json::to_value(document).unwrap_or_default();
     mask(&mut value, secrets);
-    let text = json::pretty(&value);
+    let text = json::to_pretty_string(&value);
     // JSON escapes only the ASCII controls, and the rest would still reach a terminal.
     let is_left_raw = |character: char| character != '\n' && safe::is_active(character);
     if !text.contains(is_left_raw) {
@@ -67,9 +67,9 @@ pub fn write(document: &impl Serialize, secrets: Secrets) -> String {
         .collect()
 }
 
-fn mask(value: &mut Value, secrets: Secrets) {
+fn mask(value: &mut Value, secrets: SecretMasking) {
     match value {
-        Value::String(text) => *text = secrets.message(text),
+        Value::String(text) => *text = secrets.mask_message(text),
         Value::Array(items) => items.iter_mut().for_each(|item| mask(item, secrets)),
         Value::Object(fields) => fields.values_mut().for_each(|field| mask(field, secrets)),
         _ => {}
@@ -81,5 +81,5 @@ pub fn schema<T: JsonSchema>(command: &str) -> String {
     let mut schema = generator.into_root_schema_for::<Envelope<T>>();
     schema.insert("title".to_owned(), format!("mclens {command} -o json").into());
     schema.remove("description");
-    json::pretty(&schema)
+    json::to_pretty_string(&schema)
 }

@@ -7,7 +7,7 @@ use super::check::Finding;
 use super::common::{Action, Change, Impact, all};
 use crate::generate::edit;
 use crate::model::object;
-use crate::plan::causes::Caused;
+use crate::plan::causes::CausedChange;
 use crate::plan::pool::PoolPlan;
 use crate::plan::{self, moves};
 
@@ -85,30 +85,30 @@ enum Edit {
     Deleted(Object),
 }
 
-impl From<&object::Object> for Object {
-    fn from(object: &object::Object) -> Self {
+impl From<&object::KubeObject> for Object {
+    fn from(object: &object::KubeObject) -> Self {
         Self { kind: object.kind_name().to_owned(), name: object.name().to_owned(), file: object.file.to_string() }
     }
 }
 
-impl From<&edit::Edit> for Edit {
-    fn from(edit: &edit::Edit) -> Self {
+impl From<&edit::ObjectEdit> for Edit {
+    fn from(edit: &edit::ObjectEdit) -> Self {
         match edit {
-            edit::Edit::Created(object) => Self::Created(object.into()),
-            edit::Edit::Changed { new, .. } => Self::Changed(new.into()),
-            edit::Edit::Deleted(object) => Self::Deleted(object.into()),
+            edit::ObjectEdit::Created(object) => Self::Created(object.into()),
+            edit::ObjectEdit::Changed { new, .. } => Self::Changed(new.into()),
+            edit::ObjectEdit::Deleted(object) => Self::Deleted(object.into()),
         }
     }
 }
 
-impl From<&Caused> for PlannedChange {
-    fn from(caused: &Caused) -> Self {
+impl From<&CausedChange> for PlannedChange {
+    fn from(caused: &CausedChange) -> Self {
         Self { change: (&caused.change).into(), inputs: all(&caused.inputs) }
     }
 }
 
-impl From<&moves::Move> for Move {
-    fn from(one: &moves::Move) -> Self {
+impl From<&moves::NodeMove> for Move {
+    fn from(one: &moves::NodeMove) -> Self {
         Self { from: one.from.clone(), nodes: one.nodes, impact: (&one.impact).into() }
     }
 }

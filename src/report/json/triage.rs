@@ -7,12 +7,12 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 
 use super::common::{Change, all, mirror_enum};
-use crate::content::secrets::quoted;
+use crate::content::secrets::mark_as_input;
 use crate::logs::message::class;
 use crate::report::views::trouble::shown_name;
 use crate::triage::{evidence, state, trouble};
 
-pub struct Class(pub class::Class);
+pub struct Class(pub class::FailureClass);
 
 impl Serialize for Class {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -26,7 +26,7 @@ impl JsonSchema for Class {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "string", "enum": class::Class::ALL.iter().map(|class| class.id()).collect::<Vec<_>>()})
+        json_schema!({"type": "string", "enum": class::FailureClass::ALL.iter().map(|class| class.id()).collect::<Vec<_>>()})
     }
 }
 
@@ -43,9 +43,9 @@ enum Reason {
     Unclassified,
 }
 
-impl From<class::Class> for Reason {
-    fn from(class: class::Class) -> Self {
-        use class::Class::*;
+impl From<class::FailureClass> for Reason {
+    fn from(class: class::FailureClass) -> Self {
+        use class::FailureClass::*;
         match class {
             NodeNotReady => Self::NodeNotReady,
             RenderDegraded | StaleSource => Self::RenderDegraded,
@@ -136,24 +136,24 @@ struct Fix {
     risk: String,
 }
 
-impl From<&evidence::Quote> for Evidence {
-    fn from(quote: &evidence::Quote) -> Self {
+impl From<&evidence::QuotedFailure> for Evidence {
+    fn from(quote: &evidence::QuotedFailure) -> Self {
         Self {
             place: quote.origin.to_string(),
             time: time(quote.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time)),
             count: quote.count,
-            message: quoted(&quote.failure.text),
+            message: mark_as_input(&quote.failure.text),
         }
     }
 }
 
-impl From<&trouble::Symptom> for Symptom {
-    fn from(symptom: &trouble::Symptom) -> Self {
+impl From<&trouble::TroubleSymptom> for Symptom {
+    fn from(symptom: &trouble::TroubleSymptom) -> Self {
         let subjects = symptom.subjects().into_iter();
         Self {
             node: symptom.node.clone(),
-            message: symptom.failures().next().map(|failure| quoted(&failure.text)),
-            observed: symptom.observed.clone(),
+            message: symptom.failures().next().map(|failure| mark_as_input(&failure.text)),
+            observed: symptom.observation.clone(),
             subjects: subjects.map(|own| Subject { kind: own.role.noun().to_owned(), name: shown_name(own) }).collect(),
             evidence: all(&symptom.evidence),
             drift: all(&symptom.drift),
@@ -161,15 +161,15 @@ impl From<&trouble::Symptom> for Symptom {
     }
 }
 
-impl From<&trouble::Culprit> for Culprit {
-    fn from(culprit: &trouble::Culprit) -> Self {
+impl From<&trouble::TroubleCulprit> for Culprit {
+    fn from(culprit: &trouble::TroubleCulprit) -> Self {
         let culprit = culprit.clone();
-        Self { kind: culprit.kind, name: culprit.name, place: culprit.place, description: culprit.deed }
+        Self { kind: culprit.kind, name: culprit.name, place: culprit.location, description: culprit.involvement }
     }
 }
 
-impl From<&trouble::Trouble> for Trouble {
-    fn from(trouble: &trouble::Trouble) -> Self {
+impl From<&trouble::PoolTrouble> for Trouble {
+    fn from(trouble: &trouble::PoolTrouble) -> Self {
         let (symptoms, advice): (Vec<Symptom>, _) = (all(&trouble.symptoms), trouble.advice.clone());
         Self {
             reason: Some(trouble.class.into()),
@@ -187,8 +187,8 @@ impl From<&trouble::Trouble> for Trouble {
     }
 }
 
-mirror_enum!(PoolPhase from state::Phase: Healthy, Paused, Updating, Unknown, Stuck);
-mirror_enum!(Activity from state::Activity: Degraded, Unreconcilable, Draining, Updating, Unreported, Done, Waiting);
+mirror_enum!(PoolPhase from state::RolloutPhase: Healthy, Paused, Updating, Unknown, Stuck);
+mirror_enum!(Activity from state::NodeActivity: Degraded, Unreconcilable, Draining, Updating, Unreported, Done, Waiting);
 
 #[derive(Serialize, JsonSchema)]
 pub struct Pool {
@@ -226,7 +226,7 @@ impl From<&state::PoolState> for Pool {
             since: time(node.since),
             ready: node.is_ready,
             cordoned: node.is_cordoned,
-            message: node.message.as_ref().map(quoted),
+            message: node.message.as_ref().map(mark_as_input),
         };
         let (updated, total) = pool.progress.unzip();
         Self {
@@ -249,12 +249,12 @@ pub struct OperatorCondition {
     since: Option<String>,
 }
 
-impl From<&state::OperatorCondition> for OperatorCondition {
-    fn from(condition: &state::OperatorCondition) -> Self {
+impl From<&state::ClusterOperatorCondition> for OperatorCondition {
+    fn from(condition: &state::ClusterOperatorCondition) -> Self {
         Self {
             r#type: condition.name.clone(),
             status: condition.holds,
-            message: quoted(&condition.message),
+            message: mark_as_input(&condition.message),
             since: time(condition.since),
         }
     }

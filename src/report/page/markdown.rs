@@ -1,7 +1,7 @@
 //! This file writes a page as Markdown, for a ticket or a pull request. Text from an input is escaped, so that it
 //! cannot become markup.
 
-use super::{BEFORE_AND_AFTER, Block, ChangeBlock, code_spans, sign};
+use super::{BEFORE_AND_AFTER, ChangeBlock, PageBlock, sign, split_code_spans};
 
 /// Whether punctuation at `index` could begin a list or underline a heading, because only an indent and digits come
 /// before it. A Markdown list number has at most nine digits, so a later position is safe.
@@ -34,7 +34,7 @@ fn inline_code(text: &str) -> String {
 
 /// Writes prose, in which text between backticks is code.
 fn prose(text: &str) -> String {
-    code_spans(text)
+    split_code_spans(text)
         .into_iter()
         .map(|span| if span.is_code { inline_code(span.text) } else { escape(span.text) })
         .collect()
@@ -88,30 +88,32 @@ fn write_change(change: &ChangeBlock) -> String {
     parts.join("\n\n")
 }
 
-fn is_list_item(block: &Block) -> bool {
-    matches!(block, Block::Item(_) | Block::Change(ChangeBlock { is_folded: true, .. }))
+fn is_list_item(block: &PageBlock) -> bool {
+    matches!(block, PageBlock::Item(_) | PageBlock::Change(ChangeBlock { is_folded: true, .. }))
 }
 
-pub fn write(blocks: &[Block]) -> String {
+pub fn write(blocks: &[PageBlock]) -> String {
     let mut out = String::new();
     for (index, block) in blocks.iter().enumerate() {
         let text = match block {
-            Block::Verdict(_, text) => format!("## {}", prose(text)),
-            Block::Heading(text) => format!("### {}", prose(text)),
-            Block::Paragraph { label, text, .. } | Block::Line { label, text, .. } if !label.is_empty() => {
+            PageBlock::Verdict(_, text) => format!("## {}", prose(text)),
+            PageBlock::Heading(text) => format!("### {}", prose(text)),
+            PageBlock::Paragraph { label, text, .. } | PageBlock::Line { label, text, .. } if !label.is_empty() => {
                 format!("**{}** {}", escape(label), prose(text))
             }
-            Block::Paragraph { text, .. } | Block::Line { text, .. } | Block::Aside(text) => prose(text.trim_start()),
-            Block::Item(text) => format!("- {}", prose(text)),
-            Block::Code(text) => code_fence("", std::slice::from_ref(text)),
-            Block::Change(block) => write_change(block),
-            Block::Table { header, rows } => write_table(header, rows.iter().map(|(_, cells)| cells.clone())),
-            Block::Timeline(events) => {
+            PageBlock::Paragraph { text, .. } | PageBlock::Line { text, .. } | PageBlock::Aside(text) => {
+                prose(text.trim_start())
+            }
+            PageBlock::Item(text) => format!("- {}", prose(text)),
+            PageBlock::Code(text) => code_fence("", std::slice::from_ref(text)),
+            PageBlock::Change(block) => write_change(block),
+            PageBlock::Table { header, rows } => write_table(header, rows.iter().map(|(_, cells)| cells.clone())),
+            PageBlock::Timeline(events) => {
                 let rows =
                     events.iter().map(|event| vec![event.time.clone(), event.name.clone(), event.remark.clone()]);
                 write_table(&["Created", "Render", ""].map(String::from), rows)
             }
-            Block::Gap => continue,
+            PageBlock::Gap => continue,
         };
         let continues_list = is_list_item(block) && blocks.get(index + 1).is_some_and(is_list_item);
         out += &text;

@@ -4,22 +4,22 @@
 //! masks secrets and escapes control characters in each block as it is pushed. `text`, `markdown` and `html` each write
 //! the blocks in one format, and `highlights` finds the changed words for the formats that can show them.
 
+mod highlights;
 mod html;
 mod markdown;
-mod marks;
 mod text;
 
 use super::safe;
-use crate::content::secrets::Secrets;
-use crate::diff::change::Op;
-use crate::model::words::joined;
+use crate::content::secrets::SecretMasking;
+use crate::diff::change::ChangeOp;
+use crate::model::words::join_present;
 
 /// What the two sides of a change are called, unless the view names them.
 const BEFORE_AND_AFTER: [&str; 2] = ["Before", "After"];
 
 /// Whether a piece of text is good news, bad news or a detail. The output format picks a colour from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tone {
+pub enum TextTone {
     Plain,
     Good,
     Bad,
@@ -29,8 +29,8 @@ pub enum Tone {
 
 /// One line in the details of a change: a key with its old value, its new value, or both.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Row {
-    pub op: Op,
+pub struct ChangeRow {
+    pub op: ChangeOp,
     /// How many levels the line is indented.
     pub depth: u8,
     pub key: String,
@@ -38,10 +38,10 @@ pub struct Row {
     pub new: Option<String>,
 }
 
-impl Row {
+impl ChangeRow {
     /// A row that holds a remark in place of a value.
     pub fn note(text: String) -> Self {
-        Self { op: Op::Note, depth: 0, key: text, old: None, new: None }
+        Self { op: ChangeOp::Note, depth: 0, key: text, old: None, new: None }
     }
 
     fn sign(&self) -> char {
@@ -58,30 +58,30 @@ impl Row {
         match (&self.old, &self.new) {
             (Some(old), Some(new)) => self.with_key(&format!("{old} → {new}")),
             (Some(value), None) | (None, Some(value)) => self.with_key(value),
-            (None, None) if self.op == Op::Note => format!("({})", self.key),
+            (None, None) if self.op == ChangeOp::Note => format!("({})", self.key),
             (None, None) => self.key.clone(),
         }
     }
 }
 
 /// The character that marks this kind of change in a diff.
-fn sign(op: Op) -> char {
+fn sign(op: ChangeOp) -> char {
     match op {
-        Op::Added => '+',
-        Op::Removed => '-',
-        Op::Changed => '~',
-        Op::Reordered => '↕',
-        Op::Context | Op::Note => ' ',
+        ChangeOp::Added => '+',
+        ChangeOp::Removed => '-',
+        ChangeOp::Changed => '~',
+        ChangeOp::Reordered => '↕',
+        ChangeOp::Context | ChangeOp::Note => ' ',
     }
 }
 
 /// The change to one file, unit or field: a title line, the details, and remarks.
 #[derive(Clone, Debug)]
 pub struct ChangeBlock {
-    pub op: Op,
+    pub op: ChangeOp,
     pub target: String,
     pub summary: String,
-    pub rows: Vec<Row>,
+    pub rows: Vec<ChangeRow>,
     /// Sentences below the details, such as where else the change occurs and which source brings it.
     pub remarks: Vec<String>,
     /// What the old and the new side are called. The page sets this when the block is pushed.
@@ -91,15 +91,15 @@ pub struct ChangeBlock {
 }
 
 impl ChangeBlock {
-    pub fn new(op: Op, target: String, summary: String) -> Self {
+    pub fn new(op: ChangeOp, target: String, summary: String) -> Self {
         Self { op, target, summary, rows: Vec::new(), remarks: Vec::new(), sides: BEFORE_AND_AFTER, is_folded: false }
     }
 }
 
 /// One line of a timeline: a render, when it was created, and a remark on it.
 #[derive(Clone, Debug)]
-pub struct Event {
-    pub tone: Tone,
+pub struct TimelineLine {
+    pub tone: TextTone,
     pub time: String,
     pub name: String,
     pub remark: String,
@@ -107,13 +107,13 @@ pub struct Event {
 
 /// One part of a page, such as a paragraph or a table.
 #[derive(Clone, Debug)]
-pub enum Block {
+pub enum PageBlock {
     /// The headline, which gives the command's answer.
-    Verdict(Tone, String),
+    Verdict(TextTone, String),
     Heading(String),
     /// Prose, in which text between backticks is code. The label may be empty.
     Paragraph {
-        tone: Tone,
+        tone: TextTone,
         label: String,
         text: String,
     },
@@ -121,7 +121,7 @@ pub enum Block {
     Aside(String),
     /// A paragraph that is never wrapped, so that a log can be searched for it.
     Line {
-        tone: Tone,
+        tone: TextTone,
         label: String,
         text: String,
     },
@@ -133,15 +133,15 @@ pub enum Block {
     /// A table. Plain text leaves the header out, and shows each row's tone in its first cell.
     Table {
         header: Vec<String>,
-        rows: Vec<(Tone, Vec<String>)>,
+        rows: Vec<(TextTone, Vec<String>)>,
     },
     /// A pool's renders in order. Plain text leaves it out, because it tells the same facts in fewer lines.
-    Timeline(Vec<Event>),
+    Timeline(Vec<TimelineLine>),
     /// An empty line in plain text. The other formats space their blocks themselves.
     Gap,
 }
 
-impl Block {
+impl PageBlock {
     /// Every string of the block that may hold text from an input.
     fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {
@@ -165,15 +165,15 @@ impl Block {
 
 /// A report as a list of blocks whose text is safe to show.
 #[derive(Clone, Debug)]
-pub struct Page {
+pub struct ReportPage {
     title: &'static str,
-    secrets: Secrets,
-    blocks: Vec<Block>,
+    secrets: SecretMasking,
+    blocks: Vec<PageBlock>,
     sides: [&'static str; 2],
 }
 
-impl Page {
-    pub fn new(title: &'static str, secrets: Secrets) -> Self {
+impl ReportPage {
+    pub fn new(title: &'static str, secrets: SecretMasking) -> Self {
         Self { title, secrets, blocks: Vec::new(), sides: BEFORE_AND_AFTER }
     }
 
@@ -183,10 +183,10 @@ impl Page {
     }
 
     /// Appends a block. Its text is masked and escaped here, so that no output format has to remember to do that.
-    pub fn push(&mut self, mut block: Block) {
+    pub fn push(&mut self, mut block: PageBlock) {
         match &mut block {
-            Block::Gap if matches!(self.blocks.last(), None | Some(Block::Gap)) => return,
-            Block::Change(change) => change.sides = self.sides,
+            PageBlock::Gap if matches!(self.blocks.last(), None | Some(PageBlock::Gap)) => return,
+            PageBlock::Change(change) => change.sides = self.sides,
             _ => {}
         }
         for text in block.texts_mut() {
@@ -195,39 +195,39 @@ impl Page {
         self.blocks.push(block);
     }
 
-    pub fn paragraph(&mut self, tone: Tone, label: &str, text: impl Into<String>) {
-        self.push(Block::Paragraph { tone, label: label.to_owned(), text: text.into() });
+    pub fn paragraph(&mut self, tone: TextTone, label: &str, text: impl Into<String>) {
+        self.push(PageBlock::Paragraph { tone, label: label.to_owned(), text: text.into() });
     }
 
-    pub fn line(&mut self, tone: Tone, label: &str, text: impl Into<String>) {
-        self.push(Block::Line { tone, label: label.to_owned(), text: text.into() });
+    pub fn line(&mut self, tone: TextTone, label: &str, text: impl Into<String>) {
+        self.push(PageBlock::Line { tone, label: label.to_owned(), text: text.into() });
     }
 
     pub fn gap(&mut self) {
-        self.push(Block::Gap);
+        self.push(PageBlock::Gap);
     }
 
     /// Appends the footer, for a reader who lacks the inputs: the version of mclens, the cluster's release, and when
     /// the data was gathered.
-    pub fn sign_off(&mut self, release: Option<&str>, gathered: Option<jiff::Timestamp>) {
+    pub fn add_footer(&mut self, release: Option<&str>, gathered: Option<jiff::Timestamp>) {
         let release = release.map(|release| format!("release {release}"));
         let gathered =
             gathered.map(|time| format!("data gathered {}, by the newest time in it", time.strftime("%F %T UTC")));
         let tool = format!("Report by mclens {}", env!("CARGO_PKG_VERSION"));
         self.gap();
-        self.line(Tone::Quiet, "", joined([Some(tool), release, gathered], "; ") + ".");
+        self.line(TextTone::Quiet, "", join_present([Some(tool), release, gathered], "; ") + ".");
     }
 
     /// The page for a terminal. It has colour codes, which the output stream drops where they are not wanted.
-    pub fn text(&self) -> String {
+    pub fn to_text(&self) -> String {
         text::write(&self.blocks)
     }
 
-    pub fn markdown(&self) -> String {
+    pub fn to_markdown(&self) -> String {
         markdown::write(&self.blocks)
     }
 
-    pub fn html(&self) -> String {
+    pub fn to_html(&self) -> String {
         html::write(self.title, &self.blocks)
     }
 }
@@ -239,7 +239,7 @@ struct ProseSpan<'a> {
 }
 
 /// Splits prose at its backticks. If they do not pair up around some code, the whole text is plain.
-fn code_spans(text: &str) -> Vec<ProseSpan<'_>> {
+fn split_code_spans(text: &str) -> Vec<ProseSpan<'_>> {
     let spans: Vec<ProseSpan<'_>> =
         text.split('`').enumerate().map(|(index, text)| ProseSpan { text, is_code: index % 2 == 1 }).collect();
     let is_unclosed = spans.last().is_some_and(|span| span.is_code);

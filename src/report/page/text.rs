@@ -6,30 +6,30 @@ use anstyle::{AnsiColor, Style};
 use textwrap::core::Word;
 use textwrap::wrap_algorithms::wrap_first_fit;
 
-use super::marks::{self, Marks};
-use super::{Block, ChangeBlock, Row, Tone, sign};
-use crate::diff::change::Op;
+use super::highlights::{self, RowHighlights};
+use super::{ChangeBlock, ChangeRow, PageBlock, TextTone, sign};
+use crate::diff::change::ChangeOp;
 
 /// The width at which prose is wrapped. It does not follow the terminal's, so that equal input gives equal output.
 const WIDTH: usize = 110;
 
-fn tone_style(tone: Tone) -> Style {
+fn tone_style(tone: TextTone) -> Style {
     match tone {
-        Tone::Plain => Style::new(),
-        Tone::Good => AnsiColor::Green.on_default(),
-        Tone::Bad => AnsiColor::Red.on_default(),
-        Tone::Warning => AnsiColor::Yellow.on_default(),
-        Tone::Quiet => Style::new().dimmed(),
+        TextTone::Plain => Style::new(),
+        TextTone::Good => AnsiColor::Green.on_default(),
+        TextTone::Bad => AnsiColor::Red.on_default(),
+        TextTone::Warning => AnsiColor::Yellow.on_default(),
+        TextTone::Quiet => Style::new().dimmed(),
     }
 }
 
-fn op_style(op: Op) -> Style {
+fn op_style(op: ChangeOp) -> Style {
     tone_style(match op {
-        Op::Added => Tone::Good,
-        Op::Removed => Tone::Bad,
-        Op::Changed | Op::Reordered => Tone::Warning,
-        Op::Context => Tone::Plain,
-        Op::Note => Tone::Quiet,
+        ChangeOp::Added => TextTone::Good,
+        ChangeOp::Removed => TextTone::Bad,
+        ChangeOp::Changed | ChangeOp::Reordered => TextTone::Warning,
+        ChangeOp::Context => TextTone::Plain,
+        ChangeOp::Note => TextTone::Quiet,
     })
 }
 
@@ -52,7 +52,7 @@ fn wrap(text: &str, first_column: usize, indent: usize) -> String {
 }
 
 /// Puts `label` in front of `text`. The tone colours the label, or the text if there is no label.
-fn with_label(tone: Tone, label: &str, text: &str) -> String {
+fn with_label(tone: TextTone, label: &str, text: &str) -> String {
     if label.is_empty() {
         paint(tone_style(tone), text)
     } else {
@@ -60,23 +60,23 @@ fn with_label(tone: Tone, label: &str, text: &str) -> String {
     }
 }
 
-pub fn write(blocks: &[Block]) -> String {
+pub fn write(blocks: &[PageBlock]) -> String {
     let mut lines = Vec::new();
     for block in blocks {
         match block {
-            Block::Verdict(tone, text) => lines.push(paint(tone_style(*tone).bold(), text)),
-            Block::Heading(text) => lines.push(paint(Style::new().bold(), text)),
-            Block::Paragraph { tone, label, text } => {
+            PageBlock::Verdict(tone, text) => lines.push(paint(tone_style(*tone).bold(), text)),
+            PageBlock::Heading(text) => lines.push(paint(Style::new().bold(), text)),
+            PageBlock::Paragraph { tone, label, text } => {
                 lines.push(with_label(*tone, label, &wrap(text, label.len() + 1, 2)))
             }
-            Block::Line { tone, label, text } => lines.push(with_label(*tone, label, text)),
-            Block::Aside(text) => lines.push(format!("  {}", wrap(text, 2, 2))),
-            Block::Item(text) => lines.push(format!("  - {}", wrap(text, 4, 4))),
-            Block::Code(text) => lines.push(format!("    {}", paint(AnsiColor::Cyan.on_default(), text))),
-            Block::Change(change) => write_change(change, &mut lines),
-            Block::Table { rows, .. } => write_table(rows, &mut lines),
-            Block::Timeline(_) => {}
-            Block::Gap => {
+            PageBlock::Line { tone, label, text } => lines.push(with_label(*tone, label, text)),
+            PageBlock::Aside(text) => lines.push(format!("  {}", wrap(text, 2, 2))),
+            PageBlock::Item(text) => lines.push(format!("  - {}", wrap(text, 4, 4))),
+            PageBlock::Code(text) => lines.push(format!("    {}", paint(AnsiColor::Cyan.on_default(), text))),
+            PageBlock::Change(change) => write_change(change, &mut lines),
+            PageBlock::Table { rows, .. } => write_table(rows, &mut lines),
+            PageBlock::Timeline(_) => {}
+            PageBlock::Gap => {
                 if lines.last().is_some_and(|last| !last.is_empty()) {
                     lines.push(String::new());
                 }
@@ -93,38 +93,38 @@ fn write_change(change: &ChangeBlock, lines: &mut Vec<String>) {
     if change.is_folded {
         return;
     }
-    for (row, highlights) in change.rows.iter().zip(marks::of(&change.rows)) {
+    for (row, highlights) in change.rows.iter().zip(highlights::highlight_rows(&change.rows)) {
         write_row(row, &highlights, lines);
     }
     for remark in &change.remarks {
-        lines.push(paint(tone_style(Tone::Quiet), &format!("      {}", wrap(remark, 6, 8))));
+        lines.push(paint(tone_style(TextTone::Quiet), &format!("      {}", wrap(remark, 6, 8))));
     }
 }
 
 /// Paints `value` in the colour of `op`, with its changed words in reverse video.
-fn paint_value(op: Op, value: &str, highlights: &[Range<usize>]) -> String {
+fn paint_value(op: ChangeOp, value: &str, highlights: &[Range<usize>]) -> String {
     let style = op_style(op);
-    let spans = marks::parts(value, highlights).into_iter();
+    let spans = highlights::split_at_highlights(value, highlights).into_iter();
     spans.map(|span| paint(if span.is_highlighted { style.invert() } else { style }, span.text)).collect()
 }
 
 /// The indentation of `row`, followed by the sign of `op`.
-fn row_prefix(row: &Row, op: Op) -> String {
+fn row_prefix(row: &ChangeRow, op: ChangeOp) -> String {
     format!("      {}{} ", "  ".repeat(row.depth.into()), sign(op))
 }
 
 /// A line with the row's key and one of its values, with the sign and colour of `op`.
-fn value_line(row: &Row, op: Op, value: &str, highlights: &[Range<usize>]) -> String {
+fn value_line(row: &ChangeRow, op: ChangeOp, value: &str, highlights: &[Range<usize>]) -> String {
     paint(op_style(op), &(row_prefix(row, op) + &row.with_key(""))) + &paint_value(op, value, highlights)
 }
 
 /// Writes a row. A changed value is shown as `old → new` if that fits the width, and else on two lines.
-fn write_row(row: &Row, highlights: &Marks, lines: &mut Vec<String>) {
+fn write_row(row: &ChangeRow, highlights: &RowHighlights, lines: &mut Vec<String>) {
     let plain_line = || row_prefix(row, row.op) + &row.text();
     match (&row.old, &row.new) {
         (Some(old), Some(new)) if plain_line().chars().count() > WIDTH => {
-            lines.push(value_line(row, Op::Removed, old, &highlights.old));
-            lines.push(value_line(row, Op::Added, new, &highlights.new));
+            lines.push(value_line(row, ChangeOp::Removed, old, &highlights.old));
+            lines.push(value_line(row, ChangeOp::Added, new, &highlights.new));
         }
         (Some(old), Some(new)) => {
             let arrow = paint(op_style(row.op), " → ");
@@ -138,7 +138,7 @@ fn write_row(row: &Row, highlights: &Marks, lines: &mut Vec<String>) {
 }
 
 /// Writes the rows in aligned columns.
-fn write_table(rows: &[(Tone, Vec<String>)], lines: &mut Vec<String>) {
+fn write_table(rows: &[(TextTone, Vec<String>)], lines: &mut Vec<String>) {
     // One long cell should not push every other row aside.
     const WIDEST_COLUMN: usize = 72;
     let columns = rows.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0);

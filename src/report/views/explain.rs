@@ -5,11 +5,11 @@ use super::incident::Circumstances;
 use super::state;
 use super::trouble::{self, Depth};
 use crate::cluster::release::Detected;
-use crate::content::secrets::Secrets;
+use crate::content::secrets::SecretMasking;
 use crate::explain::Explanation;
-use crate::model::words::{count, joined};
-use crate::report::page::{Block, Page, Tone};
-use crate::triage::Triage;
+use crate::model::words::{join_present, pluralize};
+use crate::report::page::{PageBlock, ReportPage, TextTone};
+use crate::triage::TriageOutcome;
 
 /// Leaves a few lines of a 40-line screen for what goes to standard error.
 const SCREEN_LINES: usize = 36;
@@ -57,27 +57,27 @@ impl Layout {
 
 pub struct Explained<'a> {
     pub explanation: &'a Explanation,
-    pub triage: &'a Triage,
+    pub triage: &'a TriageOutcome,
     pub detected: Option<&'a Detected>,
     pub has_install: bool,
     /// Some input was skipped.
     pub is_partial: bool,
-    pub secrets: Secrets,
+    pub secrets: SecretMasking,
 }
 
 impl Explained<'_> {
-    pub fn full(&self) -> Page {
+    pub fn full(&self) -> ReportPage {
         self.page(Layout::ALL)
     }
 
-    pub fn one_screen(&self) -> Page {
+    pub fn one_screen(&self) -> ReportPage {
         let [roomier @ .., least] = Layout::for_terminal();
         let mut pages = roomier.into_iter().map(|layout| self.page(layout));
-        pages.find(|page| page.text().lines().count() <= SCREEN_LINES).unwrap_or_else(|| self.page(least))
+        pages.find(|page| page.to_text().lines().count() <= SCREEN_LINES).unwrap_or_else(|| self.page(least))
     }
 
-    fn page(&self, layout: Layout) -> Page {
-        let (explanation, triage, mut page) = (self.explanation, self.triage, Page::new("explain", self.secrets));
+    fn page(&self, layout: Layout) -> ReportPage {
+        let (explanation, triage, mut page) = (self.explanation, self.triage, ReportPage::new("explain", self.secrets));
         if !triage.has_findings(explanation) {
             return self.without_findings(page, layout);
         }
@@ -88,39 +88,42 @@ impl Explained<'_> {
             self.troubles(&mut page, layout);
         }
         page.gap();
-        let notes = triage.doubts.iter().chain(&triage.notes).chain(&triage.outdated).take(layout.depth.items);
-        notes.for_each(|note| page.paragraph(Tone::Warning, "Note:", note));
+        let notes = triage.doubts.iter().chain(&triage.notes).chain(&triage.outdated_report).take(layout.depth.items);
+        notes.for_each(|note| page.paragraph(TextTone::Warning, "Note:", note));
         super::release_line(&mut page, self.detected);
         page
     }
 
-    fn troubles(&self, page: &mut Page, layout: Layout) {
+    fn troubles(&self, page: &mut ReportPage, layout: Layout) {
         /// Past this many, the troubles that are not told in full are only counted.
         const MOST_HEADLINES: usize = 5;
         let (triage, troubles) = (self.triage, &self.triage.troubles);
         page.gap();
         match troubles.as_slice() {
             [] => {}
-            [only] => page.push(Block::Verdict(Tone::Bad, trouble::headline(only))),
-            _ => page.push(Block::Verdict(Tone::Bad, format!("Stuck: {}", count(troubles.len(), "separate fault")))),
+            [only] => page.push(PageBlock::Verdict(TextTone::Bad, trouble::headline(only))),
+            _ => page.push(PageBlock::Verdict(
+                TextTone::Bad,
+                format!("Stuck: {}", pluralize(troubles.len(), "separate fault")),
+            )),
         }
         page.gap();
         state::write(page, triage, layout.nodes, self.secrets);
         let has_nodes = triage.pools.iter().any(|pool| pool.target.is_some() || !pool.nodes.is_empty());
         if !self.explanation.has_findings() && self.explanation.doubts.is_empty() && has_nodes {
-            page.paragraph(Tone::Plain, "", "No render is missing.");
+            page.paragraph(TextTone::Plain, "", "No render is missing.");
         }
         let (told, rest) = troubles.split_at(troubles.len().min(layout.troubles));
         for one in told {
             page.gap();
             if troubles.len() > 1 {
-                page.push(Block::Verdict(Tone::Bad, trouble::headline(one)));
+                page.push(PageBlock::Verdict(TextTone::Bad, trouble::headline(one)));
             }
             trouble::write(page, one, layout.depth, self.secrets);
         }
         page.gap();
         for one in rest.iter().take(MOST_HEADLINES).filter(|_| troubles.len() > 1) {
-            page.line(Tone::Bad, "Also:", trouble::headline(one));
+            page.line(TextTone::Bad, "Also:", trouble::headline(one));
         }
         if !rest.is_empty() {
             let more = rest
@@ -128,11 +131,11 @@ impl Explained<'_> {
                 .checked_sub(MOST_HEADLINES)
                 .filter(|more| *more > 0)
                 .map(|more| format!("And {more} more. "));
-            page.line(Tone::Quiet, "", format!("{}`-o markdown` tells each in full.", more.unwrap_or_default()));
+            page.line(TextTone::Quiet, "", format!("{}`-o markdown` tells each in full.", more.unwrap_or_default()));
         }
     }
 
-    fn without_findings(&self, mut page: Page, layout: Layout) -> Page {
+    fn without_findings(&self, mut page: ReportPage, layout: Layout) -> ReportPage {
         let triage = self.triage;
         let skipped = self.is_partial.then(|| "Some input could not be read, and could hide an incident.".to_owned());
         let mut doubts = triage.doubts.iter().cloned().chain(skipped);
@@ -143,21 +146,24 @@ impl Explained<'_> {
             .detected
             .filter(|_| is_one_line)
             .map(|own| format!("Release {}, from {}.", own.version.text, own.from));
-        let outdated = triage.outdated.clone().filter(|_| is_one_line);
+        let outdated = triage.outdated_report.clone().filter(|_| is_one_line);
         page.push(match doubts.next() {
-            None => Block::Verdict(Tone::Good, joined([Some(state::verdict(triage)), outdated, release], " ")),
-            Some(doubt) => {
-                Block::Verdict(Tone::Warning, joined([Some(format!("Cannot tell. {doubt}")), outdated], " "))
+            None => {
+                PageBlock::Verdict(TextTone::Good, join_present([Some(state::verdict(triage)), outdated, release], " "))
             }
+            Some(doubt) => PageBlock::Verdict(
+                TextTone::Warning,
+                join_present([Some(format!("Cannot tell. {doubt}")), outdated], " "),
+            ),
         });
         if !is_one_line {
             page.gap();
             state::write(&mut page, triage, layout.nodes, self.secrets);
             page.gap();
             let notes = doubts
-                .chain(triage.notes.iter().chain(&triage.outdated).cloned())
+                .chain(triage.notes.iter().chain(&triage.outdated_report).cloned())
                 .take(layout.depth.items.saturating_mul(2));
-            notes.for_each(|note| page.paragraph(Tone::Warning, "Note:", note));
+            notes.for_each(|note| page.paragraph(TextTone::Warning, "Note:", note));
             super::release_line(&mut page, self.detected);
         }
         page

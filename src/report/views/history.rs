@@ -3,45 +3,57 @@
 use super::changes::{self, Room};
 use super::trouble::excerpt;
 use crate::cluster::release::Detected;
-use crate::content::secrets::Secrets;
-use crate::diff::Comparison;
-use crate::inspect::history::node::{Happening, NodeHistory, Update, What};
-use crate::inspect::history::{Part, PoolHistory};
-use crate::logs::log::step::Step;
-use crate::model::words::count;
-use crate::report::page::{Block, Page, Tone};
-use crate::update::impact::Impact;
+use crate::content::secrets::SecretMasking;
+use crate::diff::SpecComparison;
+use crate::inspect::history::node::{NodeTimeline, NodeUpdate, UpdateEvent, UpdateEventKind};
+use crate::inspect::history::{PoolTimeline, RenderRole};
+use crate::logs::log::step::UpdateStep;
+use crate::model::words::pluralize;
+use crate::report::page::{PageBlock, ReportPage, TextTone};
+use crate::update::impact::UpdateImpact;
 
 /// In a terminal an upgrade would otherwise fill hundreds of lines; `diff` has the rest.
 const MOST_CHANGES_IN_DETAIL: usize = 8;
 
-pub fn page(histories: &[PoolHistory], detected: Option<&Detected>, is_brief: bool, secrets: Secrets) -> Page {
-    let mut page = Page::new("history", secrets);
+pub fn page(
+    histories: &[PoolTimeline],
+    detected: Option<&Detected>,
+    is_brief: bool,
+    secrets: SecretMasking,
+) -> ReportPage {
+    let mut page = ReportPage::new("history", secrets);
     for history in histories {
         page.gap();
-        let rollbacks = history.steps.iter().filter(|step| matches!(step.moment.part, Part::Rollback(_))).count();
+        let rollbacks = history.steps.iter().filter(|step| matches!(step.render.role, RenderRole::Rollback(_))).count();
         let summary = match (history.steps.len() - rollbacks, rollbacks) {
             (0, 0) => "no render that fits".to_owned(),
-            (renders, 0) => format!("{}, the oldest first", count(renders, "render")),
+            (renders, 0) => format!("{}, the oldest first", pluralize(renders, "render")),
             (renders, _) => {
-                format!("{} and {}, the oldest first", count(renders, "render"), count(rollbacks, "rollback"))
+                format!("{} and {}, the oldest first", pluralize(renders, "render"), pluralize(rollbacks, "rollback"))
             }
         };
-        page.push(Block::Verdict(Tone::Plain, format!("{}: {summary}", history.pool)));
+        page.push(PageBlock::Verdict(TextTone::Plain, format!("{}: {summary}", history.pool)));
         let events = history.steps.iter().map(|step| {
-            let changes = (!step.comparison.changes.is_empty()).then(|| count(step.comparison.changes.len(), "change"));
-            super::event(&step.moment, if step.moment.is_target { Tone::Good } else { Tone::Plain }, changes)
+            let changes =
+                (!step.comparison.changes.is_empty()).then(|| pluralize(step.comparison.changes.len(), "change"));
+            super::event(&step.render, if step.render.is_target { TextTone::Good } else { TextTone::Plain }, changes)
         });
-        page.push(Block::Timeline(events.collect()));
+        page.push(PageBlock::Timeline(events.collect()));
         for step in &history.steps {
-            let remarks = super::remarks(&step.moment).join(", ");
+            let remarks = super::remarks(&step.render).join(", ");
             page.gap();
-            page.push(Block::Heading(
-                format!("{}  {}  {remarks}", super::time(step.moment.time()), step.moment.name).trim_end().to_owned(),
+            page.push(PageBlock::Heading(
+                format!("{}  {}  {remarks}", super::time(step.render.time()), step.render.name).trim_end().to_owned(),
             ));
             write_change(&mut page, &step.comparison, step.impact.as_ref(), is_brief);
-            if matches!(step.moment.part, Part::NeverRun | Part::FirstRun) && !step.comparison.changes.is_empty() {
-                page.paragraph(Tone::Good, "Node impact:", "none; no node went from one start-up render to another.");
+            if matches!(step.render.role, RenderRole::NeverRun | RenderRole::FirstRun)
+                && !step.comparison.changes.is_empty()
+            {
+                page.paragraph(
+                    TextTone::Good,
+                    "Node impact:",
+                    "none; no node went from one start-up render to another.",
+                );
             }
         }
     }
@@ -49,46 +61,57 @@ pub fn page(histories: &[PoolHistory], detected: Option<&Detected>, is_brief: bo
     page
 }
 
-fn write_change(page: &mut Page, comparison: &Comparison, impact: Option<&Impact>, is_brief: bool) {
+fn write_change(page: &mut ReportPage, comparison: &SpecComparison, impact: Option<&UpdateImpact>, is_brief: bool) {
     let room = match comparison.changes.len() {
         _ if !is_brief => Room::ALL,
         ..=MOST_CHANGES_IN_DETAIL => Room::brief(8),
         _ => Room::TITLE_ONLY,
     };
     changes::list(page, &comparison.changes, impact, room);
-    changes::unknown(page, &comparison.unknown);
+    changes::unknown(page, &comparison.uncompared);
     impact.iter().for_each(|impact| changes::impact(page, "Node impact:", impact));
 }
 
-pub fn node_page(history: &NodeHistory, detected: Option<&Detected>, is_brief: bool, secrets: Secrets) -> Page {
-    let mut page = Page::new("history", secrets);
-    let happenings = || history.updates.iter().flat_map(|update| &update.happenings);
-    let tally = |is_it: fn(&Step) -> bool, noun| {
-        count(happenings().filter(|own| matches!(&own.what, What::Step(step) if is_it(step))).count(), noun)
+pub fn node_page(
+    history: &NodeTimeline,
+    detected: Option<&Detected>,
+    is_brief: bool,
+    secrets: SecretMasking,
+) -> ReportPage {
+    let mut page = ReportPage::new("history", secrets);
+    let happenings = || history.updates.iter().flat_map(|update| &update.events);
+    let tally = |is_it: fn(&UpdateStep) -> bool, noun| {
+        pluralize(
+            happenings().filter(|own| matches!(&own.kind, UpdateEventKind::Step(step) if is_it(step))).count(),
+            noun,
+        )
     };
     page.push(if history.has_records {
-        let updates = count(history.updates.iter().filter(|update| update.to.is_some()).count(), "update");
-        let (drains, reboots) =
-            (tally(|step| *step == Step::DrainBegun, "drain"), tally(|step| matches!(step, Step::Reboot(_)), "reboot"));
-        Block::Verdict(
-            Tone::Plain,
+        let updates = pluralize(history.updates.iter().filter(|update| update.to.is_some()).count(), "update");
+        let (drains, reboots) = (
+            tally(|step| *step == UpdateStep::DrainBegun, "drain"),
+            tally(|step| matches!(step, UpdateStep::Reboot(_)), "reboot"),
+        );
+        PageBlock::Verdict(
+            TextTone::Plain,
             format!("{}: the logs and events at hand show {updates}, {drains} and {reboots}", history.node),
         )
     } else {
-        Block::Verdict(
-            Tone::Warning,
+        PageBlock::Verdict(
+            TextTone::Warning,
             format!("Cannot tell: no log or event at hand is of {}. A must-gather has both.", history.node),
         )
     });
     for update in &history.updates {
         page.gap();
-        page.push(Block::Heading(title(update)));
-        let row = |happening: &Happening| {
-            let tone = if matches!(happening.what, What::Failure(_)) { Tone::Bad } else { Tone::Quiet };
+        page.push(PageBlock::Heading(title(update)));
+        let row = |happening: &UpdateEvent| {
+            let tone =
+                if matches!(happening.kind, UpdateEventKind::Failure(_)) { TextTone::Bad } else { TextTone::Quiet };
             let times = if happening.count > 1 { format!(" ({} times)", happening.count) } else { String::new() };
-            let words = match &happening.what {
-                What::Step(step) => words(step).to_owned(),
-                What::Failure(failure) => format!(
+            let words = match &happening.kind {
+                UpdateEventKind::Step(step) => words(step).to_owned(),
+                UpdateEventKind::Failure(failure) => format!(
                     "{}: {}",
                     failure.class.id(),
                     excerpt(failure, if is_brief { 200 } else { usize::MAX }, secrets)
@@ -96,17 +119,19 @@ pub fn node_page(history: &NodeHistory, detected: Option<&Detected>, is_brief: b
             };
             (tone, vec![super::stamp(happening.time), words + &times])
         };
-        if !update.happenings.is_empty() {
-            page.push(Block::Table {
+        if !update.events.is_empty() {
+            page.push(PageBlock::Table {
                 header: vec!["Time".into(), "What happened".into()],
-                rows: update.happenings.iter().map(row).collect(),
+                rows: update.events.iter().map(row).collect(),
             });
         }
         match (&update.comparison, &update.to) {
             (Some(comparison), _) => write_change(&mut page, comparison, update.impact.as_ref(), is_brief),
-            (None, Some(_)) => {
-                page.paragraph(Tone::Quiet, "", "The inputs lack one of its two renders, so the change is not known.")
-            }
+            (None, Some(_)) => page.paragraph(
+                TextTone::Quiet,
+                "",
+                "The inputs lack one of its two renders, so the change is not known.",
+            ),
             (None, None) => {}
         }
     }
@@ -114,24 +139,24 @@ pub fn node_page(history: &NodeHistory, detected: Option<&Detected>, is_brief: b
     page
 }
 
-fn title(update: &Update) -> String {
+fn title(update: &NodeUpdate) -> String {
     let Some(to) = &update.to else { return "Outside any known update".to_owned() };
     let assumed = if update.is_from_assumed { "presumably " } else { "" };
     let from = update.from.as_ref().map(|from| format!("{assumed}from {from} ")).unwrap_or_default();
     format!("Update {from}to {to}{}", if update.is_done { "" } else { ", not seen to end" })
 }
 
-fn words(step: &Step) -> &'static str {
+fn words(step: &UpdateStep) -> &'static str {
     match step {
-        Step::Targeted(_) => "picked by the controller",
-        Step::Started { .. } => "update started",
-        Step::DrainBegun => "drain began",
-        Step::DrainEnded => "drain complete",
-        Step::NoDrain => "no drain needed",
-        Step::OsUpdate => "OS update",
-        Step::Reboot(_) => "reboot",
-        Step::NoReboot => "applied without a reboot",
-        Step::Done(_) => "done",
-        Step::Validated | Step::Settled | Step::Ready => "in service",
+        UpdateStep::Targeted(_) => "picked by the controller",
+        UpdateStep::Started { .. } => "update started",
+        UpdateStep::DrainBegun => "drain began",
+        UpdateStep::DrainEnded => "drain complete",
+        UpdateStep::NoDrain => "no drain needed",
+        UpdateStep::OsUpdate => "OS update",
+        UpdateStep::Reboot(_) => "reboot",
+        UpdateStep::NoReboot => "applied without a reboot",
+        UpdateStep::Done(_) => "done",
+        UpdateStep::Validated | UpdateStep::Settled | UpdateStep::Ready => "in service",
     }
 }

@@ -3,15 +3,15 @@
 use super::changes::{self, Room, action_name};
 use crate::check::catalogue::Severity;
 use crate::cluster::release::Detected;
-use crate::content::secrets::Secrets;
-use crate::diff::change::Change;
-use crate::generate::edit::Edit;
-use crate::model::object::Object;
-use crate::model::words::{count, distinct, joined, listed};
+use crate::content::secrets::SecretMasking;
+use crate::diff::change::SpecChange;
+use crate::generate::edit::ObjectEdit;
+use crate::model::object::KubeObject;
+use crate::model::words::{distinct, join_present, join_with_and, pluralize};
 use crate::plan::Plan;
 use crate::plan::pool::PoolPlan;
-use crate::report::page::{Block, Page, Tone};
-use crate::update::impact::Action;
+use crate::report::page::{PageBlock, ReportPage, TextTone};
+use crate::update::impact::NodeAction;
 
 /// GitHub takes 65,536 characters in a comment. This leaves room for the lines that a workflow adds.
 const LONGEST_COMMENT: usize = 60_000;
@@ -24,25 +24,25 @@ pub struct Planned<'a> {
     pub detected: &'a Detected,
     /// Some input was skipped.
     pub is_partial: bool,
-    pub secrets: Secrets,
+    pub secrets: SecretMasking,
 }
 
 impl Planned<'_> {
-    pub fn full(&self) -> Page {
+    pub fn full(&self) -> ReportPage {
         self.page(usize::MAX, Room::ALL)
     }
 
-    pub fn brief(&self) -> Page {
+    pub fn brief(&self) -> ReportPage {
         self.page(25, Room::brief(12))
     }
 
-    pub fn comment(&self) -> Page {
+    pub fn comment(&self) -> ReportPage {
         let mut pages = LAYOUTS.into_iter().map(|(items, rows)| self.page(items, Room::brief(rows)));
-        pages.find(|page| page.markdown().len() <= LONGEST_COMMENT).unwrap_or_else(|| self.page(0, Room::brief(0)))
+        pages.find(|page| page.to_markdown().len() <= LONGEST_COMMENT).unwrap_or_else(|| self.page(0, Room::brief(0)))
     }
 
-    fn page(&self, most: usize, room: Room) -> Page {
-        let (plan, mut page) = (self.plan, Page::new("plan", self.secrets));
+    fn page(&self, most: usize, room: Room) -> ReportPage {
+        let (plan, mut page) = (self.plan, ReportPage::new("plan", self.secrets));
         page.push(self.verdict());
         page.gap();
         let mut changed: Vec<&PoolPlan> = plan.pools.iter().filter(|pool| pool.is_changed()).collect();
@@ -50,7 +50,7 @@ impl Planned<'_> {
         if !changed.is_empty() && most > 0 {
             let unchanged = plan.pools.iter().filter(|pool| !pool.is_changed());
             let rows = changed.iter().copied().chain(unchanged).take(most.max(10)).map(row).collect();
-            page.push(Block::Table { header: ["Pool", "Impact", "Nodes"].map(String::from).to_vec(), rows });
+            page.push(PageBlock::Table { header: ["Pool", "Impact", "Nodes"].map(String::from).to_vec(), rows });
             page.gap();
         }
         edits(&mut page, &plan.edits, most.min(8));
@@ -61,58 +61,59 @@ impl Planned<'_> {
         page.gap();
         if changed.len() > most {
             page.line(
-                Tone::Quiet,
+                TextTone::Quiet,
                 "",
-                format!("… and {}; -o json has them all.", count(changed.len() - most, "more pool")),
+                format!("… and {}; -o json has them all.", pluralize(changed.len() - most, "more pool")),
             );
         }
         plan.doubts
             .iter()
             .take(most.max(1))
-            .for_each(|doubt| page.paragraph(Tone::Warning, "Cannot tell:", format!("{doubt}.")));
+            .for_each(|doubt| page.paragraph(TextTone::Warning, "Cannot tell:", format!("{doubt}.")));
         if self.is_partial {
-            let files = listed(distinct(plan.problems.iter().map(|problem| &*problem.origin.file)), 3);
+            let files = join_with_and(distinct(plan.problems.iter().map(|problem| &*problem.origin.file)), 3);
             page.paragraph(
-                Tone::Warning,
+                TextTone::Warning,
                 "Cannot tell:",
                 format!("some input was not read or not opened{}{files}.", if files.is_empty() { "" } else { ": " }),
             );
         }
         if !plan.has_dump {
-            page.paragraph(Tone::Quiet, "Without a dump,", WITHOUT_DUMP);
+            page.paragraph(TextTone::Quiet, "Without a dump,", WITHOUT_DUMP);
         }
         super::release_line(&mut page, Some(self.detected));
         page
     }
 
-    fn verdict(&self) -> Block {
+    fn verdict(&self) -> PageBlock {
         let (plan, action) = (self.plan, self.plan.action());
         let errors = plan.findings.iter().filter(|finding| finding.fails(Severity::Error)).count();
         let names = |test: &dyn Fn(&PoolPlan) -> bool| {
             let names = distinct(plan.pools.iter().filter(|pool| test(pool)).map(|pool| pool.name.as_str()));
-            (!names.is_empty()).then(|| format!("pool{} {}", if names.len() == 1 { "" } else { "s" }, listed(names, 4)))
+            (!names.is_empty())
+                .then(|| format!("pool{} {}", if names.len() == 1 { "" } else { "s" }, join_with_and(names, 4)))
         };
         let is_worst = |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() == action;
         let assumed =
             if plan.pools.iter().filter(|pool| is_worst(pool)).all(PoolPlan::is_assumed) { " (assumed)" } else { "" };
         let impact = names(&is_worst).map(|pools| match action {
-            Action::None => format!("a new render for {pools}, and nothing disturbs the nodes"),
-            Action::Irreconcilable => format!("the nodes of {pools} refuse this change as irreconcilable"),
+            NodeAction::None => format!("a new render for {pools}, and nothing disturbs the nodes"),
+            NodeAction::Irreconcilable => format!("the nodes of {pools} refuse this change as irreconcilable"),
             _ => format!("{}{assumed} on {pools}", action_name(action)),
         });
         let refused = names(&|pool| !pool.refusals.is_empty()).map(|pools| format!("{pools} will not render"));
-        let is_failing = errors > 0 || refused.is_some() || action == Action::Irreconcilable;
+        let is_failing = errors > 0 || refused.is_some() || action == NodeAction::Irreconcilable;
         let is_unsure = self.is_partial || !plan.doubts.is_empty();
         let doubt = is_unsure.then(|| {
             if is_failing || impact.is_some() { "cannot tell the rest" } else { "cannot tell what changes" }.to_owned()
         });
-        let text = joined([(errors > 0).then(|| count(errors, "error")), refused, impact, doubt], "; ");
+        let text = join_present([(errors > 0).then(|| pluralize(errors, "error")), refused, impact, doubt], "; ");
         let tone = match action {
-            _ if is_failing => Tone::Bad,
-            _ if is_unsure || action >= Action::Drain => Tone::Warning,
-            _ => Tone::Good,
+            _ if is_failing => TextTone::Bad,
+            _ if is_unsure || action >= NodeAction::Drain => TextTone::Warning,
+            _ => TextTone::Good,
         };
-        Block::Verdict(tone, format!("Plan: {}", if text.is_empty() { "no pool changes" } else { &text }))
+        PageBlock::Verdict(tone, format!("Plan: {}", if text.is_empty() { "no pool changes" } else { &text }))
     }
 }
 
@@ -121,11 +122,11 @@ fn title(pool: &PoolPlan) -> String {
     format!("{}{}{overlay}", pool.name, if pool.is_new { " (new)" } else { "" })
 }
 
-fn row(pool: &PoolPlan) -> (Tone, Vec<String>) {
+fn row(pool: &PoolPlan) -> (TextTone, Vec<String>) {
     let (tone, impact) = match pool.action() {
-        _ if !pool.refusals.is_empty() => (Tone::Bad, "does not render".to_owned()),
-        _ if !pool.is_changed() => (Tone::Quiet, "unchanged".to_owned()),
-        _ if pool.impacts().next().is_none() => (Tone::Warning, "unknown".to_owned()),
+        _ if !pool.refusals.is_empty() => (TextTone::Bad, "does not render".to_owned()),
+        _ if !pool.is_changed() => (TextTone::Quiet, "unchanged".to_owned()),
+        _ if pool.impacts().next().is_none() => (TextTone::Warning, "unknown".to_owned()),
         action => (
             changes::tone_of(action),
             format!("{}{}", action_name(action), if pool.is_assumed() { ", assumed" } else { "" }),
@@ -134,34 +135,36 @@ fn row(pool: &PoolPlan) -> (Tone, Vec<String>) {
     let nodes = pool.nodes().map_or_else(|| "unknown".to_owned(), |nodes| nodes.to_string());
     let pace = pool.at_a_time.filter(|_| pool.nodes() != Some(0)).map(|number| format!("{number} at a time"));
     let paused = pool.is_paused.then(|| "once the pool is no longer paused".to_owned());
-    let nodes = if pool.impacts().next().is_some() { joined([Some(nodes), pace, paused], ", ") } else { String::new() };
+    let nodes =
+        if pool.impacts().next().is_some() { join_present([Some(nodes), pace, paused], ", ") } else { String::new() };
     (tone, vec![title(pool), impact, nodes])
 }
 
-fn edits(page: &mut Page, edits: &[Edit], most: usize) {
-    let of =
-        |test: fn(&Edit) -> bool| distinct(edits.iter().filter(|edit| test(edit)).map(|edit| edit.object().title()));
+fn edits(page: &mut ReportPage, edits: &[ObjectEdit], most: usize) {
+    let of = |test: fn(&ObjectEdit) -> bool| {
+        distinct(edits.iter().filter(|edit| test(edit)).map(|edit| edit.object().title()))
+    };
     for (label, titles) in [
-        ("Created:", of(|edit| matches!(edit, Edit::Created(_)))),
-        ("Changed:", of(|edit| matches!(edit, Edit::Changed { .. }))),
-        ("Deleted:", of(|edit| matches!(edit, Edit::Deleted(_)))),
+        ("Created:", of(|edit| matches!(edit, ObjectEdit::Created(_)))),
+        ("Changed:", of(|edit| matches!(edit, ObjectEdit::Changed { .. }))),
+        ("Deleted:", of(|edit| matches!(edit, ObjectEdit::Deleted(_)))),
     ] {
         if !titles.is_empty() {
-            page.paragraph(Tone::Plain, label, format!("{}.", listed(titles, most.max(1))));
+            page.paragraph(TextTone::Plain, label, format!("{}.", join_with_and(titles, most.max(1))));
         }
     }
 }
 
-fn write_pool(page: &mut Page, pool: &PoolPlan, plan: &Plan, most: usize, room: Room) {
+fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, room: Room) {
     page.gap();
-    page.push(Block::Heading(format!("Pool {}", title(pool))));
-    let is_reported = |object: &Object| {
+    page.push(PageBlock::Heading(format!("Pool {}", title(pool))));
+    let is_reported = |object: &KubeObject| {
         plan.findings
             .iter()
             .any(|finding| finding.origin.file == object.file && finding.object_name() == Some(object.name()))
     };
     for refusal in pool.refusals.iter().filter(|refusal| !is_reported(&refusal.object)).take(3) {
-        page.paragraph(Tone::Bad, "Refused:", format!("{refusal}."));
+        page.paragraph(TextTone::Bad, "Refused:", format!("{refusal}."));
     }
     if let Some(impact) = &pool.impact {
         changes::impact(
@@ -171,22 +174,22 @@ fn write_pool(page: &mut Page, pool: &PoolPlan, plan: &Plan, most: usize, room: 
         );
     }
     for one in &pool.moves {
-        let nodes = one.nodes.map_or_else(|| "any nodes".to_owned(), |nodes| count(nodes, "node"));
+        let nodes = one.nodes.map_or_else(|| "any nodes".to_owned(), |nodes| pluralize(nodes, "node"));
         let whence =
             one.from.as_ref().map_or_else(|| "held back by the pause".to_owned(), |from| format!("from pool {from}"));
         changes::impact(page, &format!("For {nodes} {whence}:"), &one.impact);
     }
     if let Some([old, new]) = &pool.renders {
-        page.line(Tone::Quiet, "", format!("{old} → {new}"));
+        page.line(TextTone::Quiet, "", format!("{old} → {new}"));
     }
     page.gap();
-    let shown: Vec<Change> = pool.changes.iter().take(most).map(|caused| caused.change.clone()).collect();
+    let shown: Vec<SpecChange> = pool.changes.iter().take(most).map(|caused| caused.change.clone()).collect();
     changes::list(page, &shown, pool.impact.as_ref(), room);
     if pool.changes.len() > most {
-        page.push(Block::Aside(format!(
+        page.push(PageBlock::Aside(format!(
             "… and {}; -o json and html have them all.",
-            count(pool.changes.len() - most, "more change")
+            pluralize(pool.changes.len() - most, "more change")
         )));
     }
-    pool.notes.iter().take(3).for_each(|note| page.paragraph(Tone::Quiet, "Note:", format!("{note}.")));
+    pool.notes.iter().take(3).for_each(|note| page.paragraph(TextTone::Quiet, "Note:", format!("{note}.")));
 }

@@ -3,10 +3,10 @@
 use super::changes;
 use super::incident::{evidence, fetch_command};
 use crate::cluster::release::Detected;
-use crate::content::secrets::Secrets;
+use crate::content::secrets::SecretMasking;
 use crate::explain::incident::Incident;
 use crate::explain::recover::{Recovery, Support, WayOut};
-use crate::report::page::{Block, Page, Tone};
+use crate::report::page::{PageBlock, ReportPage, TextTone};
 
 pub struct Recovered<'a> {
     pub incident: &'a Incident,
@@ -16,47 +16,57 @@ pub struct Recovered<'a> {
     pub detected: Option<&'a Detected>,
 }
 
-pub fn page(recovered: &Recovered<'_>, secrets: Secrets) -> Page {
-    let (name, mut page) = (&recovered.incident.missing.name, Page::new("recover", secrets));
+pub fn page(recovered: &Recovered<'_>, secrets: SecretMasking) -> ReportPage {
+    let (name, mut page) = (&recovered.incident.missing.name, ReportPage::new("recover", secrets));
     match recovered.written.zip(recovered.incident.proof.as_ref()) {
         Some(((file, recovery), proof)) => {
-            page.push(Block::Verdict(Tone::Good, format!("Wrote {name} to {file}")));
-            page.push(Block::Aside(format!(
+            page.push(PageBlock::Verdict(TextTone::Good, format!("Wrote {name} to {file}")));
+            page.push(PageBlock::Aside(format!(
                 "Proof: {}. The file holds the pull secret, and has mode 0600.",
                 evidence(&proof.how)
             )));
-            recovery.warnings.iter().for_each(|warning| page.paragraph(Tone::Warning, "Note:", format!("{warning}.")));
+            recovery
+                .warnings
+                .iter()
+                .for_each(|warning| page.paragraph(TextTone::Warning, "Note:", format!("{warning}.")));
             if let Some((next, impact)) = &recovery.next {
                 page.gap();
                 changes::impact(&mut page, "Node impact:", impact);
-                page.push(Block::Aside(format!(
+                page.push(PageBlock::Aside(format!(
                     "That is what the nodes go through once it exists, on their way to {next}."
                 )));
             }
         }
         None => {
-            page.push(Block::Verdict(Tone::Bad, format!("Wrote nothing: {name} could neither be found nor rebuilt")));
-            recovered.incident.notes.iter().for_each(|note| page.paragraph(Tone::Warning, "Note:", format!("{note}.")));
-            page.paragraph(Tone::Good, "Next:", "fetch it and add that file to the inputs.");
-            page.push(Block::Code(fetch_command(recovered.incident, recovered.detected)));
+            page.push(PageBlock::Verdict(
+                TextTone::Bad,
+                format!("Wrote nothing: {name} could neither be found nor rebuilt"),
+            ));
+            recovered
+                .incident
+                .notes
+                .iter()
+                .for_each(|note| page.paragraph(TextTone::Warning, "Note:", format!("{note}.")));
+            page.paragraph(TextTone::Good, "Next:", "fetch it and add that file to the inputs.");
+            page.push(PageBlock::Code(fetch_command(recovered.incident, recovered.detected)));
         }
     }
     page.gap();
-    page.push(Block::Heading("Ways out, the safest first".to_owned()));
+    page.push(PageBlock::Heading("Ways out, the safest first".to_owned()));
     page.paragraph(
-        Tone::Plain,
+        TextTone::Plain,
         "",
         "First take an etcd backup. Never delete a render, nor create other content under the missing name.",
     );
     for (index, way) in recovered.ways_out.iter().enumerate() {
         let (tone, support) = if way.support == Support::Supported {
-            (Tone::Good, "Supported")
+            (TextTone::Good, "Supported")
         } else {
-            (Tone::Warning, "Community practice, not supported")
+            (TextTone::Warning, "Community practice, not supported")
         };
         page.gap();
         page.paragraph(tone, &format!("{}. {support}:", index + 1), &way.action);
-        page.push(Block::Aside(format!("Risk: {}", way.risk)));
+        page.push(PageBlock::Aside(format!("Risk: {}", way.risk)));
     }
     page
 }

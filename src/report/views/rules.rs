@@ -1,17 +1,17 @@
 //! The catalogue of `check`.
 
 use crate::check::catalogue::Rule;
-use crate::content::secrets::Secrets;
-use crate::model::words::joined;
-use crate::report::page::{Block, Page, Tone};
+use crate::content::secrets::SecretMasking;
+use crate::model::words::join_present;
+use crate::report::page::{PageBlock, ReportPage, TextTone};
 
-pub fn page(rules: &[Rule]) -> Page {
+pub fn page(rules: &[Rule]) -> ReportPage {
     // Nothing here comes from an input.
-    let mut page = Page::new("rules", Secrets::Shown);
+    let mut page = ReportPage::new("rules", SecretMasking::Shown);
     if rules.len() > 1 {
-        page.push(Block::Verdict(Tone::Plain, "The rules of `mclens check`".to_owned()));
+        page.push(PageBlock::Verdict(TextTone::Plain, "The rules of `mclens check`".to_owned()));
         let key = "An error means that the install fails or a pool degrades; a warning, that it installs, but probably not as its author meant.";
-        page.paragraph(Tone::Plain, "", format!("{key} `mclens rules -o markdown` prints this page."));
+        page.paragraph(TextTone::Plain, "", format!("{key} `mclens rules -o markdown` prints this page."));
     }
     for description in rules.iter().map(|rule| rule.description()) {
         let traits = [
@@ -20,10 +20,10 @@ pub fn page(rules: &[Rule]) -> Page {
             description.applies.needs_release().then_some("depends on the release"),
         ];
         page.gap();
-        page.push(Block::Heading(description.id.to_owned()));
-        page.paragraph(Tone::Plain, "Spots:", format!("{} ({})", description.spots, joined(traits, "; ")));
-        page.paragraph(Tone::Plain, "Why:", description.why);
-        page.paragraph(Tone::Plain, "Fix:", description.fix);
+        page.push(PageBlock::Heading(description.id.to_owned()));
+        page.paragraph(TextTone::Plain, "Spots:", format!("{} ({})", description.spots, join_present(traits, "; ")));
+        page.paragraph(TextTone::Plain, "Why:", description.why);
+        page.paragraph(TextTone::Plain, "Fix:", description.fix);
     }
     page
 }

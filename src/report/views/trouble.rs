@@ -1,13 +1,13 @@
 //! A stuck pool's trouble: what is reported, who is behind it, and what to do.
 
 use super::changes::{self, Room};
-use crate::content::secrets::{Secrets, quoted, quoted_registry};
-use crate::logs::message::Failure;
-use crate::logs::message::class::Class;
-use crate::logs::message::subject::{Role, Subject};
-use crate::model::words::{count, distinct, listed};
-use crate::report::page::{Block, Page, Tone};
-use crate::triage::trouble::{Symptom, Trouble};
+use crate::content::secrets::{SecretMasking, mark_as_input, mark_registry_as_input};
+use crate::logs::message::FailureMessage;
+use crate::logs::message::class::FailureClass;
+use crate::logs::message::subject::{FailureSubject, FailureSubjectRole};
+use crate::model::words::{distinct, join_with_and, pluralize};
+use crate::report::page::{PageBlock, ReportPage, TextTone};
+use crate::triage::trouble::{PoolTrouble, TroubleSymptom};
 
 /// How much of a trouble to show.
 #[derive(Clone, Copy)]
@@ -22,16 +22,16 @@ impl Depth {
     pub const ALL: Self = Self { items: usize::MAX, characters: usize::MAX };
 }
 
-pub fn headline(trouble: &Trouble) -> String {
-    let nodes = trouble.nodes();
+pub fn headline(trouble: &PoolTrouble) -> String {
+    let nodes = trouble.node_names();
     let is_long = nodes.iter().take(3).map(|node| node.len()).sum::<usize>() > 45;
     let nodes = match nodes.len() {
         0 => String::new(),
-        number if number > 1 && is_long => format!(" ({})", count(number, "node")),
-        _ => format!(" ({})", listed(nodes, 2)),
+        number if number > 1 && is_long => format!(" ({})", pluralize(number, "node")),
+        _ => format!(" ({})", join_with_and(nodes, 2)),
     };
     let words = match trouble.class {
-        Class::Unclassified if trouble.symptoms.iter().any(|own| own.reported.is_some()) => {
+        FailureClass::Unclassified if trouble.symptoms.iter().any(|own| own.reported.is_some()) => {
             "machine-config is degraded, and its message gives no known cause"
         }
         class => class.headline(),
@@ -40,18 +40,20 @@ pub fn headline(trouble: &Trouble) -> String {
 }
 
 /// A subject's name, marked as a quotation unless it is of a kind that is safe to show.
-pub fn shown_name(subject: &Subject) -> String {
+pub fn shown_name(subject: &FailureSubject) -> String {
     match subject.role {
-        Role::Image | Role::BootedImage => quoted_registry(&subject.name),
-        Role::Argument | Role::Account | Role::Package => quoted(&subject.name),
+        FailureSubjectRole::Image | FailureSubjectRole::BootedImage => mark_registry_as_input(&subject.name),
+        FailureSubjectRole::Argument | FailureSubjectRole::Account | FailureSubjectRole::Package => {
+            mark_as_input(&subject.name)
+        }
         _ => subject.name.clone(),
     }
 }
 
 /// The message on one line. Where it is too long, what goes is its repeated digests and then its middle, never its cause.
-pub fn excerpt(failure: &Failure, most: usize, secrets: Secrets) -> String {
+pub fn excerpt(failure: &FailureMessage, most: usize, secrets: SecretMasking) -> String {
     // Masked before it is cut, since a cut could hide what marks a secret as one.
-    let masked = secrets.message(&quoted(&failure.text));
+    let masked = secrets.mask_message(&mark_as_input(&failure.text));
     let mut words: Vec<&str> = masked.split_whitespace().collect();
     let length = |words: &[&str]| words.iter().map(|word| word.len() + 1).sum::<usize>();
     if length(&words) > most {
@@ -96,8 +98,8 @@ pub fn excerpt(failure: &Failure, most: usize, secrets: Secrets) -> String {
 }
 
 /// Nodes whose symptoms are about the same things.
-fn variants(trouble: &Trouble) -> Vec<Vec<&Symptom>> {
-    let (mut variants, mut places) = (Vec::<Vec<&Symptom>>::new(), std::collections::HashMap::new());
+fn variants(trouble: &PoolTrouble) -> Vec<Vec<&TroubleSymptom>> {
+    let (mut variants, mut places) = (Vec::<Vec<&TroubleSymptom>>::new(), std::collections::HashMap::new());
     for symptom in &trouble.symptoms {
         // A message that names nothing known is told apart by its words, but for the node's own name and numbers.
         let words = symptom.failures().next().filter(|_| symptom.subjects().is_empty()).map(|failure| {
@@ -113,18 +115,18 @@ fn variants(trouble: &Trouble) -> Vec<Vec<&Symptom>> {
 }
 
 /// All but the headline.
-pub fn write(page: &mut Page, trouble: &Trouble, depth: Depth, secrets: Secrets) {
+pub fn write(page: &mut ReportPage, trouble: &PoolTrouble, depth: Depth, secrets: SecretMasking) {
     let variants = variants(trouble);
     for alike in variants.iter().take(depth.items) {
         let nodes = distinct(alike.iter().filter_map(|symptom| symptom.node.as_deref()));
-        let who = (trouble.symptoms.len() > 1 && !nodes.is_empty()).then(|| listed(&nodes, 1));
+        let who = (trouble.symptoms.len() > 1 && !nodes.is_empty()).then(|| join_with_and(&nodes, 1));
         write_symptom(page, alike[0], who.as_deref(), nodes.len() > 1, depth, secrets);
     }
     if let Some(rest) = variants.get(depth.items..).filter(|rest| !rest.is_empty()) {
         let names = distinct(rest.iter().flat_map(|alike| alike[0].subjects().into_iter().take(1)).map(shown_name));
-        let about = if names.is_empty() { String::new() } else { format!(", about {}", listed(names, 3)) };
+        let about = if names.is_empty() { String::new() } else { format!(", about {}", join_with_and(names, 3)) };
         page.paragraph(
-            Tone::Quiet,
+            TextTone::Quiet,
             "",
             format!("{} more like that{about}; -o json has each.", rest.iter().map(Vec::len).sum::<usize>()),
         );
@@ -132,30 +134,30 @@ pub fn write(page: &mut Page, trouble: &Trouble, depth: Depth, secrets: Secrets)
     for (index, culprit) in trouble.culprits.iter().take(depth.items.saturating_add(1)).enumerate() {
         let left_out = if index == depth.items { trouble.culprits.len() - index - 1 } else { 0 };
         let more = if left_out > 0 { format!("; and {left_out} more") } else { String::new() };
-        let place = culprit.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+        let place = culprit.location.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
         page.paragraph(
-            Tone::Bad,
+            TextTone::Bad,
             "Culprit:",
-            format!("{} {} {}{place}{more}", culprit.kind, culprit.name, culprit.deed),
+            format!("{} {} {}{place}{more}", culprit.kind, culprit.name, culprit.involvement),
         );
     }
     if let Some(update) = &trouble.update {
         let changes = if update.changes.is_empty() {
             String::new()
         } else {
-            format!(", {}", count(update.changes.len(), "change"))
+            format!(", {}", pluralize(update.changes.len(), "change"))
         };
-        page.line(Tone::Plain, "Update:", format!("{} → {}{changes}", update.from, update.to));
+        page.line(TextTone::Plain, "Update:", format!("{} → {}{changes}", update.from, update.to));
         update.changes.iter().take(depth.items).for_each(|change| page.push(changes::block(change, None, room(depth))));
     }
     let advice = &trouble.advice;
     let is_for_one =
-        trouble.nodes().first().is_some_and(|node| advice.commands.iter().any(|command| command.contains(node)));
-    let others = if trouble.nodes().len() > 1 && is_for_one { " For the first node:" } else { "" };
-    page.paragraph(Tone::Good, "Fix:", format!("{}{others}", advice.action));
-    advice.commands.iter().for_each(|command| page.push(Block::Code(command.clone())));
+        trouble.node_names().first().is_some_and(|node| advice.commands.iter().any(|command| command.contains(node)));
+    let others = if trouble.node_names().len() > 1 && is_for_one { " For the first node:" } else { "" };
+    page.paragraph(TextTone::Good, "Fix:", format!("{}{others}", advice.action));
+    advice.commands.iter().for_each(|command| page.push(PageBlock::Code(command.clone())));
     if !advice.risk.is_empty() {
-        page.paragraph(Tone::Warning, "Risk:", &advice.risk);
+        page.paragraph(TextTone::Warning, "Risk:", &advice.risk);
     }
 }
 
@@ -164,12 +166,12 @@ fn room(depth: Depth) -> Room {
 }
 
 fn write_symptom(
-    page: &mut Page,
-    symptom: &Symptom,
+    page: &mut ReportPage,
+    symptom: &TroubleSymptom,
     who: Option<&str>,
     is_plural: bool,
     depth: Depth,
-    secrets: Secrets,
+    secrets: SecretMasking,
 ) {
     let mut shown = String::new();
     if let Some(failure) = &symptom.reported {
@@ -178,25 +180,26 @@ fn write_symptom(
             |who| format!("{who} report{}:", if is_plural { "" } else { "s" }),
         );
         shown = excerpt(failure, depth.characters, secrets);
-        page.paragraph(Tone::Plain, &label, &shown);
+        page.paragraph(TextTone::Plain, &label, &shown);
     }
-    if let Some(observed) = &symptom.observed {
+    if let Some(observed) = &symptom.observation {
         let label = who.filter(|_| symptom.reported.is_none()).map(|who| format!("{who}:")).unwrap_or_default();
-        page.paragraph(Tone::Plain, &label, observed);
+        page.paragraph(TextTone::Plain, &label, observed);
     }
     for quote in symptom.evidence.iter().take(depth.items.div_ceil(2)) {
         let times = if quote.count > 1 { format!(" {} times, last", quote.count) } else { String::new() };
         let when = quote.time.map(|time| format!("{times} at {}", super::stamp(Some(time)))).unwrap_or_default();
         let text = excerpt(&quote.failure, depth.characters, secrets);
-        page.paragraph(Tone::Plain, &format!("Logged{when}:"), &text);
+        page.paragraph(TextTone::Plain, &format!("Logged{when}:"), &text);
         if depth.items == usize::MAX {
-            page.push(Block::Aside(quote.origin.to_string()));
+            page.push(PageBlock::Aside(quote.origin.to_string()));
         }
         shown += &text;
     }
     // What was cut or masked out of the message is still named.
-    let is_shown =
-        |subject: &&Subject| subject.name.split('/').all(|part| shown.contains(part)) || subject.role == Role::Found;
+    let is_shown = |subject: &&FailureSubject| {
+        subject.name.split('/').all(|part| shown.contains(part)) || subject.role == FailureSubjectRole::Found
+    };
     let others: Vec<String> = symptom
         .subjects()
         .into_iter()
@@ -204,14 +207,14 @@ fn write_symptom(
         .map(|own| format!("{} {}", own.role.noun(), shown_name(own)))
         .collect();
     if !others.is_empty() {
-        page.paragraph(Tone::Plain, "About:", listed(others, depth.items.saturating_add(2)));
+        page.paragraph(TextTone::Plain, "About:", join_with_and(others, depth.items.saturating_add(2)));
     }
     if !symptom.drift.is_empty() {
         let targets = symptom.drift.iter().flat_map(|change| change.targets());
         page.paragraph(
-            Tone::Plain,
+            TextTone::Plain,
             "On its disk:",
-            format!("{} from the config", count(targets.count(), "difference")),
+            format!("{} from the config", pluralize(targets.count(), "difference")),
         );
         page.name_sides("config", "disk");
         let room = if depth.items == usize::MAX {

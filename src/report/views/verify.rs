@@ -2,60 +2,66 @@
 
 use super::changes::{self, Room};
 use crate::cluster::release::Detected;
-use crate::content::secrets::Secrets;
-use crate::inspect::verify::{Status, Verification};
-use crate::model::words::{count, distinct, joined, listed};
-use crate::report::page::{Block, Page, Tone};
+use crate::content::secrets::SecretMasking;
+use crate::inspect::verify::{Verification, VerifyStatus};
+use crate::model::words::{distinct, join_present, join_with_and, pluralize};
+use crate::report::page::{PageBlock, ReportPage, TextTone};
 
 /// A changed platform differs in dozens of files.
 const MOST_CHANGES: usize = 5;
 
-fn look(status: Status) -> (Tone, &'static str) {
+fn look(status: VerifyStatus) -> (TextTone, &'static str) {
     match status {
-        Status::Verified => (Tone::Good, "verified"),
-        Status::Mismatch => (Tone::Bad, "mismatch"),
-        Status::Unverifiable => (Tone::Warning, "unverifiable"),
+        VerifyStatus::Verified => (TextTone::Good, "verified"),
+        VerifyStatus::Mismatch => (TextTone::Bad, "mismatch"),
+        VerifyStatus::Unverifiable => (TextTone::Warning, "unverifiable"),
     }
 }
 
-fn tally(noun: &str, statuses: &[Status]) -> Option<String> {
+fn tally(noun: &str, statuses: &[VerifyStatus]) -> Option<String> {
     let number = |status| statuses.iter().filter(|own| **own == status).count();
-    let present =
-        [Status::Mismatch, Status::Unverifiable, Status::Verified].into_iter().filter(|status| number(*status) > 0);
+    let present = [VerifyStatus::Mismatch, VerifyStatus::Unverifiable, VerifyStatus::Verified]
+        .into_iter()
+        .filter(|status| number(*status) > 0);
     let parts: Vec<String> = present.map(|status| format!("{} {}", number(status), look(status).1)).collect();
-    (!statuses.is_empty()).then(|| format!("{}: {}", count(statuses.len(), noun), parts.join(", ")))
+    (!statuses.is_empty()).then(|| format!("{}: {}", pluralize(statuses.len(), noun), parts.join(", ")))
 }
 
-pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: Secrets) -> Page {
-    let mut page = Page::new("verify", secrets);
-    let of_configs: Vec<Status> = verification.configs.iter().map(|config| config.status).collect();
-    let of_pools: Vec<Status> = verification.pools.iter().map(|pool| pool.status).collect();
+pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: SecretMasking) -> ReportPage {
+    let mut page = ReportPage::new("verify", secrets);
+    let of_configs: Vec<VerifyStatus> = verification.configs.iter().map(|config| config.status).collect();
+    let of_pools: Vec<VerifyStatus> = verification.pools.iter().map(|pool| pool.status).collect();
     let (untried, tried): (Vec<_>, Vec<_>) = verification.generated.iter().partition(|config| config.is_untried);
-    let of_generated: Vec<Status> = tried.iter().map(|config| config.status).collect();
-    let worst = [Status::Mismatch, Status::Unverifiable]
+    let of_generated: Vec<VerifyStatus> = tried.iter().map(|config| config.status).collect();
+    let worst = [VerifyStatus::Mismatch, VerifyStatus::Unverifiable]
         .into_iter()
         .find(|status| verification.has(*status))
-        .unwrap_or(Status::Verified);
-    page.push(Block::Verdict(
+        .unwrap_or(VerifyStatus::Verified);
+    page.push(PageBlock::Verdict(
         look(worst).0,
-        joined([tally("name", &of_configs), tally("pool", &of_pools), tally("generated config", &of_generated)], "; "),
+        join_present(
+            [tally("name", &of_configs), tally("pool", &of_pools), tally("generated config", &of_generated)],
+            "; ",
+        ),
     ));
     page.gap();
     let configs = verification.configs.iter().map(|config| {
         let wrong = config
             .computed
             .as_ref()
-            .filter(|_| config.status == Status::Mismatch)
+            .filter(|_| config.status == VerifyStatus::Mismatch)
             .map(|name| format!("{} hashes to {name}", config.origin.file));
-        (config.status, config.name.clone(), joined([wrong, config.reason.clone()], "; "))
+        (config.status, config.name.clone(), join_present([wrong, config.reason.clone()], "; "))
     });
     let pools = verification.pools.iter().map(|pool| {
         let outcome = match (pool.status, &pool.computed, &pool.expected) {
-            (Status::Verified, Some(name), _) => Some(format!("its sources give {name}")),
-            (Status::Mismatch, Some(name), Some(expected)) => Some(format!("its sources give {name}, not {expected}")),
+            (VerifyStatus::Verified, Some(name), _) => Some(format!("its sources give {name}")),
+            (VerifyStatus::Mismatch, Some(name), Some(expected)) => {
+                Some(format!("its sources give {name}, not {expected}"))
+            }
             _ => None,
         };
-        (pool.status, format!("pool {}", pool.name), joined([outcome, pool.reason.clone()], "; "))
+        (pool.status, format!("pool {}", pool.name), join_present([outcome, pool.reason.clone()], "; "))
     });
     let generated =
         tried.iter().map(|config| (config.status, config.name.clone(), config.reason.clone().unwrap_or_default()));
@@ -63,22 +69,22 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
         .chain(pools)
         .chain(generated)
         .map(|(status, name, remark)| (look(status).0, vec![look(status).1.to_owned(), name, remark]));
-    page.push(Block::Table { header: ["Status", "Name", ""].map(String::from).to_vec(), rows: rows.collect() });
+    page.push(PageBlock::Table { header: ["Status", "Name", ""].map(String::from).to_vec(), rows: rows.collect() });
     for pool in verification.pools.iter().filter(|pool| !pool.changes.is_empty()) {
         page.gap();
-        page.push(Block::Heading(format!("From the render of pool {} to what its sources give", pool.name)));
+        page.push(PageBlock::Heading(format!("From the render of pool {} to what its sources give", pool.name)));
         pool.changes.iter().for_each(|change| page.push(changes::block(change, None, Room::brief(30))));
     }
-    for config in tried.iter().filter(|config| config.status == Status::Mismatch && !config.changes.is_empty()) {
+    for config in tried.iter().filter(|config| config.status == VerifyStatus::Mismatch && !config.changes.is_empty()) {
         page.gap();
-        page.push(Block::Heading(format!("From {} to what its inputs give", config.name)));
+        page.push(PageBlock::Heading(format!("From {} to what its inputs give", config.name)));
         config
             .changes
             .iter()
             .take(MOST_CHANGES)
             .for_each(|change| page.push(changes::block(change, None, Room::brief(12))));
         if config.changes.len() > MOST_CHANGES {
-            page.push(Block::Aside(format!("{} more; -o json has all", config.changes.len() - MOST_CHANGES)));
+            page.push(PageBlock::Aside(format!("{} more; -o json has all", config.changes.len() - MOST_CHANGES)));
         }
     }
     if !untried.is_empty() {
@@ -86,14 +92,14 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
     }
     for reason in distinct(untried.iter().filter_map(|config| config.reason.as_ref())) {
         let names = untried.iter().filter(|config| config.reason.as_ref() == Some(reason)).map(|config| &config.name);
-        page.paragraph(Tone::Quiet, "Not checked:", format!("{}: {reason}.", listed(names, 2)));
+        page.paragraph(TextTone::Quiet, "Not checked:", format!("{}: {reason}.", join_with_and(names, 2)));
     }
     if let Some(fetch) = &verification.fetch {
-        page.line(Tone::Quiet, "", format!("To get the templates, {fetch}."));
+        page.line(TextTone::Quiet, "", format!("To get the templates, {fetch}."));
     }
     if let Some(reason) = verification.names_only {
         page.gap();
-        page.line(Tone::Plain, "", format!("Checked names only: {reason}."));
+        page.line(TextTone::Plain, "", format!("Checked names only: {reason}."));
     }
     super::release_line(&mut page, detected);
     page

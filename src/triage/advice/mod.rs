@@ -9,15 +9,15 @@ mod cluster;
 mod disk;
 mod os;
 
-use super::Case;
+use super::TriageContext;
 use super::culprit;
-use super::trouble::{Advice, Culprit, Trouble};
-use crate::content::secrets::Secrets;
-use crate::input::bundle::Bundle;
-use crate::input::layout::Layout;
-use crate::logs::message::class::Class;
-use crate::logs::message::subject::Role;
-use crate::model::release::Feature;
+use super::trouble::{PoolTrouble, RepairAdvice, TroubleCulprit};
+use crate::content::secrets::SecretMasking;
+use crate::input::bundle::InputBundle;
+use crate::input::layout::InputLayout;
+use crate::logs::message::class::FailureClass;
+use crate::logs::message::subject::FailureSubjectRole;
+use crate::model::release::ReleaseFeature;
 use crate::model::status::{DESIRED_CONFIG, NodeStatus};
 
 /// The risk of any fix that corrects a source.
@@ -25,7 +25,7 @@ const ROLLS_OUT: &str = "The corrected render goes to every node of the pool.";
 /// The start of an `oc` command in the operator's namespace.
 const OC: &str = "oc -n openshift-machine-config-operator";
 
-impl Advice {
+impl RepairAdvice {
     fn new(action: impl Into<String>, commands: impl IntoIterator<Item = String>, risk: &str) -> Self {
         Self { action: action.into(), commands: commands.into_iter().collect(), risk: risk.to_owned() }
     }
@@ -39,7 +39,7 @@ impl Advice {
 
 /// Quotes `text` so that a shell reads it as one word, whatever an input has put in it. No shell word can hold a NUL
 /// byte, so a text with one is replaced by the placeholder `NAME`.
-fn word(text: &str) -> String {
+fn shell_quote(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| "NAME".to_owned(), String::from)
 }
 
@@ -47,19 +47,19 @@ fn word(text: &str) -> String {
 /// commands are made, and a lost quote would let the shell run what an input put in a later word.
 fn quoting_survives_masking(command: &str) -> bool {
     const QUOTING: [char; 3] = ['\'', '"', '\\'];
-    Secrets::Masked.message(command).matches(QUOTING).eq(command.matches(QUOTING))
+    SecretMasking::Masked.mask_message(command).matches(QUOTING).eq(command.matches(QUOTING))
 }
 
 /// Whether the input with this path holds a rendered MachineConfig.
-fn holds_renders(bundle: &Bundle, input: &str) -> bool {
+fn holds_renders(bundle: &InputBundle, input: &str) -> bool {
     let root = input.trim_end_matches('/');
     bundle.configs().any(|config| config.render_name().is_some() && config.file.starts_with(root))
 }
 
 /// One trouble to advise on, with the names that go into the commands.
-struct Patient<'a> {
-    case: &'a Case<'a>,
-    trouble: &'a Trouble,
+struct AdviceContext<'a> {
+    triage: &'a TriageContext<'a>,
+    trouble: &'a PoolTrouble,
     /// The status of the trouble's first node, if the inputs hold that node.
     status: Option<NodeStatus<'a>>,
     /// The first node's name, quoted for a shell, or the placeholder `NODE`.
@@ -69,33 +69,33 @@ struct Patient<'a> {
 }
 
 /// Returns the advice for `trouble`, whose culprits must have been found already.
-pub(super) fn advise(context: &Case<'_>, trouble: &Trouble) -> Advice {
-    use Class::*;
+pub(super) fn advise(context: &TriageContext<'_>, trouble: &PoolTrouble) -> RepairAdvice {
+    use FailureClass::*;
     let name = trouble.first_symptom().node.as_deref();
-    let advisor = Patient {
-        case: context,
+    let advisor = AdviceContext {
+        triage: context,
         trouble,
         status: name.and_then(|name| context.survey.node(name)).map(|node| node.status),
-        node: word(name.unwrap_or("NODE")),
-        pool: word(trouble.pool.as_deref().unwrap_or("POOL")),
+        node: shell_quote(name.unwrap_or("NODE")),
+        pool: shell_quote(trouble.pool.as_deref().unwrap_or("POOL")),
     };
     let mut advice = match trouble.class {
-        DiskDrift | FileMissing => advisor.restore(),
-        ModeDrift => advisor.mode(),
-        UnitDrift => advisor.unit_state(),
-        FileWrite | FileOwner | UnitEnable => advisor.unwritable(),
+        DiskDrift | FileMissing => advisor.advise_restore_file(),
+        ModeDrift => advisor.advise_mode_drift(),
+        UnitDrift => advisor.advise_unit_drift(),
+        FileWrite | FileOwner | UnitEnable => advisor.advise_write_failure(),
         ServiceReload => advisor.advise_service_reload(),
-        DiskFull => advisor.disk_full(),
-        OsImageMismatch | KargsMissing | FinalizeFailed => advisor.last_boot(),
-        OsUpdate | ImagePolicy => advisor.pull(),
+        DiskFull => advisor.advise_disk_full(),
+        OsImageMismatch | KargsMissing | FinalizeFailed => advisor.advise_lost_os_change(),
+        OsUpdate | ImagePolicy => advisor.advise_image_pull(),
         OsRebase => advisor.advise_os_rebase(),
         OsPackages => advisor.advise_os_packages(),
         Extension => advisor.advise_extension(),
         KargsUpdate => advisor.advise_kargs_update(),
         RpmOstreeDown => advisor.advise_rpm_ostree_down(),
         RebootFailed => advisor.advise_reboot_failed(),
-        Drain | DrainWebhook | DrainTerminating => advisor.drain(),
-        NodeNotReady => advisor.node_down(),
+        Drain | DrainWebhook | DrainTerminating => advisor.advise_drain(),
+        NodeNotReady => advisor.advise_node_not_ready(),
         Irreconcilable => advisor.advise_irreconcilable(),
         RenderDegraded => advisor.advise_render_degraded(),
         StaleSource => advisor.advise_stale_source(),
@@ -107,8 +107,8 @@ pub(super) fn advise(context: &Case<'_>, trouble: &Trouble) -> Advice {
         PoolConflict => advisor.advise_pool_conflict(),
         Unclassified => advisor.advise_unclassified(),
     };
-    advisor.retarget(&mut advice);
-    if context.request.options.secrets != Secrets::Shown {
+    advisor.add_retarget_command(&mut advice);
+    if context.request.options.secrets != SecretMasking::Shown {
         for command in &mut advice.commands {
             if !quoting_survives_masking(command) {
                 *command = "# A command is left out here, because it may hold a secret.".to_owned();
@@ -118,14 +118,14 @@ pub(super) fn advise(context: &Case<'_>, trouble: &Trouble) -> Advice {
     advice
 }
 
-impl Patient<'_> {
+impl AdviceContext<'_> {
     /// The first name with this role in the first node's messages, or else `placeholder`, quoted for a shell.
-    fn name(&self, role: Role, placeholder: &str) -> String {
-        word(self.trouble.first_symptom().names(role).first().unwrap_or(&placeholder))
+    fn quoted_subject(&self, role: FailureSubjectRole, placeholder: &str) -> String {
+        shell_quote(self.trouble.first_symptom().subject_names(role).first().unwrap_or(&placeholder))
     }
 
     /// Whether one of the first node's messages contains `words`.
-    fn says(&self, words: &str) -> bool {
+    fn message_contains(&self, words: &str) -> bool {
         self.trouble.first_symptom().failures().any(|failure| failure.text.contains(words))
     }
 
@@ -135,31 +135,33 @@ impl Patient<'_> {
     }
 
     /// The first culprit of this kind.
-    fn culprit(&self, kind: &str) -> Option<&Culprit> {
+    fn find_culprit(&self, kind: &str) -> Option<&TroubleCulprit> {
         self.trouble.culprits.iter().find(|culprit| culprit.kind == kind)
     }
 
     /// The command to edit the source at fault. Returns `None` if an operator generates that source, and would only
     /// write it again.
-    fn edit_source(&self) -> Option<String> {
-        match self.culprit("MachineConfig") {
+    fn edit_source_command(&self) -> Option<String> {
+        match self.find_culprit("MachineConfig") {
             Some(source) if source.is_generated => None,
-            source => Some(format!("oc edit machineconfig {}", word(source.map_or("SOURCE", |source| &source.name)))),
+            source => {
+                Some(format!("oc edit machineconfig {}", shell_quote(source.map_or("SOURCE", |source| &source.name))))
+            }
         }
     }
 
     /// The name of the render at fault, quoted for a shell, or the placeholder `RENDER`.
-    fn render(&self) -> String {
-        word(&culprit::render_at_fault(self.case, self.trouble).unwrap_or_else(|| "RENDER".to_owned()))
+    fn quoted_render(&self) -> String {
+        shell_quote(&culprit::render_at_fault(self.triage, self.trouble).unwrap_or_else(|| "RENDER".to_owned()))
     }
 
     /// The flag with which another mclens command finds the cluster's renders: `--in` with the input that holds them,
     /// or else `--cluster`.
-    fn within(&self) -> String {
-        let bundle = self.case.request.bundle;
-        let mut on_disk = bundle.summaries.iter().filter(|summary| summary.layout != Layout::Live);
+    fn input_flag(&self) -> String {
+        let bundle = self.triage.request.bundle;
+        let mut on_disk = bundle.summaries.iter().filter(|summary| summary.layout != InputLayout::Live);
         match on_disk.find(|summary| holds_renders(bundle, &summary.name)) {
-            Some(summary) => format!("--in {}", word(&summary.name)),
+            Some(summary) => format!("--in {}", shell_quote(&summary.name)),
             None => "--cluster".to_owned(),
         }
     }
@@ -167,8 +169,8 @@ impl Patient<'_> {
     /// A shell word for the daemon's pod on the node: its name if that is known, and else a command substitution that
     /// looks it up.
     fn daemon_pod(&self) -> String {
-        match self.status.and_then(|status| self.case.journal.daemon_pod(status.name)) {
-            Some(pod) => word(pod),
+        match self.status.and_then(|status| self.triage.journal.daemon_pod(status.name)) {
+            Some(pod) => shell_quote(pod),
             None => format!(
                 "$({OC} get pod -o name -l k8s-app=machine-config-daemon --field-selector spec.nodeName={})",
                 self.node
@@ -176,20 +178,20 @@ impl Patient<'_> {
         }
     }
 
-    fn daemon_log(&self) -> String {
+    fn daemon_log_command(&self) -> String {
         format!("{OC} logs -c machine-config-daemon {}", self.daemon_pod())
     }
 
-    fn controller_log(&self) -> String {
+    fn controller_log_command(&self) -> String {
         format!("{OC} logs -c machine-config-controller deployment/machine-config-controller")
     }
 
     /// The command to read the log of whichever drains nodes in this release, the controller or the daemon.
-    fn drain_log(&self) -> String {
-        if self.case.request.release().has(Feature::CONTROLLER_DRAINS) {
-            self.controller_log()
+    fn drain_log_command(&self) -> String {
+        if self.triage.request.release().has(ReleaseFeature::CONTROLLER_DRAINS) {
+            self.controller_log_command()
         } else {
-            self.daemon_log()
+            self.daemon_log_command()
         }
     }
 
@@ -202,8 +204,8 @@ impl Patient<'_> {
     }
 
     /// Adds the warning about etcd that applies when a fix reboots a control-plane node.
-    fn rebooting(&self, advice: Advice) -> Advice {
-        let masters = self.case.survey.pool("master");
+    fn with_reboot_risk(&self, advice: RepairAdvice) -> RepairAdvice {
+        let masters = self.triage.survey.pool("master");
         let is_single = masters.is_some_and(|pool| pool.object.status().get("machineCount").as_int() == Some(1));
         advice.with_risk(match self.is_control_plane() {
             Some(false) => "",
@@ -215,21 +217,25 @@ impl Patient<'_> {
 
     /// Adds a command that sets the node's desired config by hand, where that is needed. The controller skips a node
     /// that is out of service, so such a node keeps heading for a render that was withdrawn.
-    fn retarget(&self, advice: &mut Advice) {
-        let Some(status) = self.status.filter(|status| status.is_under_way() && status.is_out_of_service()) else {
+    fn add_retarget_command(&self, advice: &mut RepairAdvice) {
+        let Some(status) = self.status.filter(|status| status.is_updating() && status.is_out_of_service()) else {
             return;
         };
-        let target = self.trouble.pool.as_deref().and_then(|pool| self.case.survey.pool(pool)?.target());
+        let target = self.trouble.pool.as_deref().and_then(|pool| self.triage.survey.pool(pool)?.target_render());
         let set_desired =
             |target: &str| format!("oc annotate node {} --overwrite {DESIRED_CONFIG}={target}", self.node);
         let needs_corrected_render = matches!(
             self.trouble.class,
-            Class::FileWrite | Class::FileOwner | Class::UnitEnable | Class::Extension | Class::ServiceReload
+            FailureClass::FileWrite
+                | FailureClass::FileOwner
+                | FailureClass::UnitEnable
+                | FailureClass::Extension
+                | FailureClass::ServiceReload
         );
         match target {
             Some(target) if status.desired != Some(target) => {
                 advice.action += " The pool has moved on, but the node still heads for the old render: point it at the pool's target, and delete no render.";
-                advice.commands.push(set_desired(&word(target)));
+                advice.commands.push(set_desired(&shell_quote(target)));
             }
             _ if needs_corrected_render => {
                 advice.action +=
@@ -248,7 +254,8 @@ mod tests {
 
     #[test]
     fn a_command_is_unsafe_if_masking_takes_one_of_its_quotes() {
-        let survives = |argument: &str| quoting_survives_masking(&format!("rpm-ostree kargs {}", word(argument)));
+        let survives =
+            |argument: &str| quoting_survives_masking(&format!("rpm-ostree kargs {}", shell_quote(argument)));
         assert!(survives("a b;c'd"));
         assert!(survives("rd.iscsi.password=abc"));
         assert!(!survives("password=a'b"));

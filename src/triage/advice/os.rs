@@ -1,11 +1,11 @@
 //! This file gives the advice for troubles with the OS image, its packages and the kernel arguments.
 
-use super::{Advice, Patient, ROLLS_OUT, word};
-use crate::content::secrets::{quoted, quoted_registry};
-use crate::logs::message::class::Class;
-use crate::logs::message::subject::Role;
+use super::{AdviceContext, ROLLS_OUT, RepairAdvice, shell_quote};
+use crate::content::secrets::{mark_as_input, mark_registry_as_input};
+use crate::logs::message::class::FailureClass;
+use crate::logs::message::subject::FailureSubjectRole;
 use crate::model::paths;
-use crate::model::release::Feature;
+use crate::model::release::ReleaseFeature;
 
 /// The risk of any fix that lets the daemon's next attempt succeed.
 const THEN_REBOOTS: &str = "The daemon then retries, and reboots the node.";
@@ -45,19 +45,21 @@ const PULL_FAILURE_CAUSES: [PullFailureCause; 6] = [
     },
 ];
 
-impl Patient<'_> {
+impl AdviceContext<'_> {
     /// The image that the message names, quoted for a shell, or the placeholder `IMAGE`.
     fn quoted_image(&self) -> String {
-        match self.trouble.first_symptom().names(Role::Image).first() {
-            Some(image) => quoted_registry(&word(image)),
+        match self.trouble.first_symptom().subject_names(FailureSubjectRole::Image).first() {
+            Some(image) => mark_registry_as_input(&shell_quote(image)),
             None => "IMAGE".to_owned(),
         }
     }
 
     /// The command that adds these kernel arguments on the node.
     fn append_kargs_command(&self, arguments: &[&str]) -> String {
-        let mut flags: Vec<String> =
-            arguments.iter().map(|argument| quoted(word(&format!("--append-if-missing={argument}")))).collect();
+        let mut flags: Vec<String> = arguments
+            .iter()
+            .map(|argument| mark_as_input(shell_quote(&format!("--append-if-missing={argument}"))))
+            .collect();
         if flags.is_empty() {
             flags.push("--append-if-missing=ARGUMENT".to_owned());
         }
@@ -65,11 +67,11 @@ impl Patient<'_> {
     }
 
     /// Advises on a node that came back from a reboot without the OS change that was staged.
-    pub(super) fn last_boot(&self) -> Advice {
-        let arguments = self.trouble.first_symptom().names(Role::Argument);
-        let redo = if self.trouble.class == Class::KargsMissing || !arguments.is_empty() {
+    pub(super) fn advise_lost_os_change(&self) -> RepairAdvice {
+        let arguments = self.trouble.first_symptom().subject_names(FailureSubjectRole::Argument);
+        let redo = if self.trouble.class == FailureClass::KargsMissing || !arguments.is_empty() {
             self.append_kargs_command(&arguments)
-        } else if self.case.request.release().has(Feature::BOOTS_CONTAINER_IMAGES) {
+        } else if self.triage.request.release().has(ReleaseFeature::BOOTS_CONTAINER_IMAGES) {
             self.on_node(&format!(
                 "rpm-ostree rebase --experimental ostree-unverified-registry:{}",
                 self.quoted_image()
@@ -78,10 +80,10 @@ impl Patient<'_> {
             self.on_node(&format!("/run/bin/machine-config-daemon pivot {}", self.quoted_image()))
         };
         let action = match self.trouble.class {
-            Class::FinalizeFailed => {
+            FailureClass::FinalizeFailed => {
                 "repair the cause that the message names, or the next reboot fails alike. Then stage the change again and reboot."
             }
-            Class::KargsMissing => {
+            FailureClass::KargsMissing => {
                 "see whether the last deployment was finalised, then add the kernel arguments and reboot."
             }
             _ => {
@@ -90,13 +92,18 @@ impl Patient<'_> {
         };
         let commands =
             [self.on_node("journalctl -b -1 -u ostree-finalize-staged"), redo, self.on_node("systemctl reboot")];
-        self.rebooting(Advice::new(action, commands, "The node reboots; drain it first if it is not cordoned."))
+        self.with_reboot_risk(RepairAdvice::new(
+            action,
+            commands,
+            "The node reboots; drain it first if it is not cordoned.",
+        ))
     }
 
     /// Advises on an OS image that the node cannot pull, or that its image policy rejects.
-    pub(super) fn pull(&self) -> Advice {
-        let cause = PULL_FAILURE_CAUSES.iter().find(|cause| cause.phrases.iter().any(|phrase| self.says(phrase)));
-        let action = if self.trouble.class == Class::ImagePolicy {
+    pub(super) fn advise_image_pull(&self) -> RepairAdvice {
+        let cause =
+            PULL_FAILURE_CAUSES.iter().find(|cause| cause.phrases.iter().any(|phrase| self.message_contains(phrase)));
+        let action = if self.trouble.class == FailureClass::ImagePolicy {
             "allow the release's repository in the image policy, or mirror its signatures."
         } else if let Some(cause) = cause {
             cause.action
@@ -105,40 +112,49 @@ impl Patient<'_> {
         };
         let test = self.on_node(&format!("podman pull --authfile {} {}", paths::PULL_SECRET, self.quoted_image()));
         let risk = "The daemon retries, and then reboots the node. A corrected setting cannot reach a stuck node through its pool, so repair the registry's side if you can.";
-        self.rebooting(Advice::new(action, [test], risk))
+        self.with_reboot_risk(RepairAdvice::new(action, [test], risk))
     }
 
     /// Advises on packages that someone has layered on the node, and that block the OS update.
-    pub(super) fn advise_os_packages(&self) -> Advice {
-        let mut packages: Vec<String> =
-            self.trouble.first_symptom().names(Role::Package).into_iter().map(word).collect();
+    pub(super) fn advise_os_packages(&self) -> RepairAdvice {
+        let mut packages: Vec<String> = self
+            .trouble
+            .first_symptom()
+            .subject_names(FailureSubjectRole::Package)
+            .into_iter()
+            .map(shell_quote)
+            .collect();
         if packages.is_empty() {
             packages.push("PACKAGE".to_owned());
         }
-        let advice = Advice::new(
+        let advice = RepairAdvice::new(
             "remove what was layered or overridden on the node by hand.",
             [self.on_node("rpm-ostree status"), self.on_node(&format!("rpm-ostree uninstall {}", packages.join(" ")))],
             "Whatever relies on those packages stops.",
         );
-        self.rebooting(advice.with_risk(THEN_REBOOTS))
+        self.with_reboot_risk(advice.with_risk(THEN_REBOOTS))
     }
 
-    pub(super) fn advise_extension(&self) -> Advice {
+    pub(super) fn advise_extension(&self) -> RepairAdvice {
         let action = "correct or withdraw the extension or the kernel type.";
-        self.rebooting(Advice::new(action, self.edit_source(), ROLLS_OUT))
+        self.with_reboot_risk(RepairAdvice::new(action, self.edit_source_command(), ROLLS_OUT))
     }
 
     /// Advises on a failed `rpm-ostree kargs`.
-    pub(super) fn advise_kargs_update(&self) -> Advice {
-        let lacks_argument = self.says("No key") || self.says("No karg");
-        self.rebooting(if lacks_argument {
-            Advice::new(
+    pub(super) fn advise_kargs_update(&self) -> RepairAdvice {
+        let lacks_argument = self.message_contains("No key") || self.message_contains("No karg");
+        self.with_reboot_risk(if lacks_argument {
+            RepairAdvice::new(
                 "the node lacks a kernel argument that the daemon is to remove; put it back, so that it can.",
                 [self.append_kargs_command(&self.undeletable_kargs()), self.on_node("systemctl reboot")],
                 "The node reboots twice, since the daemon drops a deployment that is only staged.",
             )
         } else {
-            Advice::new("correct the kernel argument that rpm-ostree refuses.", self.edit_source(), THEN_REBOOTS)
+            RepairAdvice::new(
+                "correct the kernel argument that rpm-ostree refuses.",
+                self.edit_source_command(),
+                THEN_REBOOTS,
+            )
         })
     }
 
@@ -146,7 +162,7 @@ impl Patient<'_> {
     /// taken from the command line that the message quotes.
     fn undeletable_kargs(&self) -> Vec<&str> {
         let symptom = self.trouble.first_symptom();
-        let named = symptom.names(Role::Argument);
+        let named = symptom.subject_names(FailureSubjectRole::Argument);
         symptom
             .failures()
             .flat_map(|failure| failure.text.split_whitespace())
@@ -156,17 +172,17 @@ impl Patient<'_> {
             .collect()
     }
 
-    pub(super) fn advise_rpm_ostree_down(&self) -> Advice {
-        let advice = Advice::new(
+    pub(super) fn advise_rpm_ostree_down(&self) -> RepairAdvice {
+        let advice = RepairAdvice::new(
             "if a transaction is running, wait for it; otherwise restart the service.",
             [self.on_node("rpm-ostree status"), self.on_node("systemctl restart rpm-ostreed")],
             "A restart aborts a running transaction.",
         );
-        self.rebooting(advice.with_risk(THEN_REBOOTS))
+        self.with_reboot_risk(advice.with_risk(THEN_REBOOTS))
     }
 
-    pub(super) fn advise_reboot_failed(&self) -> Advice {
-        self.rebooting(Advice::new(
+    pub(super) fn advise_reboot_failed(&self) -> RepairAdvice {
+        self.with_reboot_risk(RepairAdvice::new(
             "find out why systemd refused, then reboot cleanly.",
             [self.on_node("systemctl list-jobs"), self.on_node("systemctl reboot")],
             "Do not reset or power-cycle it: that loses the staged OS.",
@@ -174,16 +190,24 @@ impl Patient<'_> {
     }
 
     /// Advises on a failed `rpm-ostree rebase` whose cause belongs to no other class.
-    pub(super) fn advise_os_rebase(&self) -> Advice {
-        let has_custom_image = self.culprit("MachineConfig").is_some_and(|source| !source.is_generated);
-        if self.says("refs are equal") {
+    pub(super) fn advise_os_rebase(&self) -> RepairAdvice {
+        let has_custom_image = self.find_culprit("MachineConfig").is_some_and(|source| !source.is_generated);
+        if self.message_contains("refs are equal") {
             let action = "an earlier attempt has left its deployment behind; drop that.";
-            self.rebooting(Advice::new(action, [self.on_node("rpm-ostree cleanup --pending")], THEN_REBOOTS))
+            self.with_reboot_risk(RepairAdvice::new(
+                action,
+                [self.on_node("rpm-ostree cleanup --pending")],
+                THEN_REBOOTS,
+            ))
         } else if has_custom_image {
-            self.rebooting(Advice::new("correct or withdraw the custom OS image.", self.edit_source(), ROLLS_OUT))
+            self.with_reboot_risk(RepairAdvice::new(
+                "correct or withdraw the custom OS image.",
+                self.edit_source_command(),
+                ROLLS_OUT,
+            ))
         } else {
             let action = "the cause is in the first failed attempt, in the daemon's log or in rpm-ostree's.";
-            Advice::new(action, [self.daemon_log(), self.on_node("journalctl -n 100 -u rpm-ostreed")], "")
+            RepairAdvice::new(action, [self.daemon_log_command(), self.on_node("journalctl -n 100 -u rpm-ostreed")], "")
         }
     }
 }

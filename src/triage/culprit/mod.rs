@@ -8,25 +8,31 @@ mod objects;
 mod sources;
 mod update;
 
-use super::Case;
-use super::state::Member;
-use super::trouble::{Culprit, Trouble, Update};
+use super::TriageContext;
+use super::state::ManagedNode;
+use super::trouble::{PoolTrouble, SuspectUpdate, TroubleCulprit};
 use crate::cluster::pools;
-use crate::logs::message::class::Class;
-use crate::model::object::{Object, Origin};
-use crate::model::target::Target;
+use crate::logs::message::class::FailureClass;
+use crate::model::object::{InputOrigin, KubeObject};
+use crate::model::target::ConfigTarget;
 use crate::model::words::distinct;
-use crate::render::provenance::Provenance;
+use crate::render::provenance::RenderProvenance;
 use crate::render::spec_fields::OS_IMAGE;
 
-impl Culprit {
-    fn new(kind: &str, name: &str, origin: Option<&Origin>, deed: impl Into<String>) -> Self {
-        let place = origin.map(Origin::to_string);
-        Self { kind: kind.to_owned(), name: name.to_owned(), place, deed: deed.into(), is_generated: false }
+impl TroubleCulprit {
+    fn new(kind: &str, name: &str, origin: Option<&InputOrigin>, deed: impl Into<String>) -> Self {
+        let place = origin.map(InputOrigin::to_string);
+        Self {
+            kind: kind.to_owned(),
+            name: name.to_owned(),
+            location: place,
+            involvement: deed.into(),
+            is_generated: false,
+        }
     }
 
     /// A culprit that is `object`, with `origin` pointing at the part of it that is at fault.
-    fn of(object: &Object, origin: &Origin, deed: impl Into<String>) -> Self {
+    fn from_object(object: &KubeObject, origin: &InputOrigin, deed: impl Into<String>) -> Self {
         Self {
             is_generated: object.is_operator_made() || object.is_template(),
             ..Self::new(object.kind_name(), object.name(), Some(origin), deed)
@@ -36,24 +42,24 @@ impl Culprit {
 
 /// What may have caused a trouble.
 pub(super) struct TroubleSuspects {
-    pub culprits: Vec<Culprit>,
-    pub update: Option<Update>,
+    pub culprits: Vec<TroubleCulprit>,
+    pub update: Option<SuspectUpdate>,
 }
 
 /// The search for the culprits of one trouble. Its `add_…` methods append to `culprits`.
-struct Search<'a> {
-    case: &'a Case<'a>,
-    trouble: &'a Trouble,
-    objects: &'a [Object],
+struct CulpritSearch<'a> {
+    triage: &'a TriageContext<'a>,
+    trouble: &'a PoolTrouble,
+    objects: &'a [KubeObject],
     /// The first node that has the trouble, if the inputs hold it.
-    node: Option<&'a Member<'a>>,
+    node: Option<&'a ManagedNode<'a>>,
     /// Which source of the trouble's pool sets each file, unit and field.
-    provenance: Provenance,
-    found: Vec<Culprit>,
+    provenance: RenderProvenance,
+    culprits: Vec<TroubleCulprit>,
 }
 
 /// The name of the render that the daemon was validating or writing when it failed.
-pub(super) fn render_at_fault(context: &Case<'_>, trouble: &Trouble) -> Option<String> {
+pub(super) fn render_at_fault(context: &TriageContext<'_>, trouble: &PoolTrouble) -> Option<String> {
     let symptom = trouble.symptoms.first()?;
     if let Some(validated) = symptom.failures().find_map(|failure| failure.validated_render()) {
         return Some(validated);
@@ -64,57 +70,57 @@ pub(super) fn render_at_fault(context: &Case<'_>, trouble: &Trouble) -> Option<S
         return Some(drift.config.clone());
     }
     if let Some(node) = symptom.node.as_deref().and_then(|name| context.survey.node(name)) {
-        let is_about_current_render = trouble.class.is_drift() || trouble.class == Class::KargsUpdate;
+        let is_about_current_render = trouble.class.is_drift() || trouble.class == FailureClass::KargsUpdate;
         let render = if is_about_current_render { node.status.current } else { node.status.desired };
         if let Some(render) = render {
             return Some(render.to_owned());
         }
     }
-    context.survey.pool(trouble.pool.as_deref()?)?.target().map(str::to_owned)
+    context.survey.pool(trouble.pool.as_deref()?)?.target_render().map(str::to_owned)
 }
 
 /// Finds the objects behind `trouble`, and the update that may have brought it.
-pub(super) fn find(context: &Case<'_>, trouble: &Trouble) -> TroubleSuspects {
-    use Class::*;
+pub(super) fn find_suspects(context: &TriageContext<'_>, trouble: &PoolTrouble) -> TroubleSuspects {
+    use FailureClass::*;
     let objects = context.request.bundle.objects.as_slice();
     // A pasted message may name no pool, and most machines are workers.
     let pool = trouble.pool.as_deref().unwrap_or("worker");
-    let mut search = Search {
-        case: context,
+    let mut search = CulpritSearch {
+        triage: context,
         trouble,
         objects,
-        node: trouble.nodes().first().and_then(|name| context.survey.node(name)),
+        node: trouble.node_names().first().and_then(|name| context.survey.node(name)),
         provenance: pools::provenance_of(objects, pool, None, context.request.release()),
-        found: Vec::new(),
+        culprits: Vec::new(),
     };
-    search.owners();
+    search.add_owners_of_subjects();
     match trouble.class {
-        OsImageMismatch | FinalizeFailed => search.renders_of_images(),
-        RenderDegraded => search.refused_sources(pool),
-        StaleSource => search.generators(),
-        Drain | DrainWebhook | DrainTerminating => search.pods(),
-        OsRebase => search.owner(&Target::field(OS_IMAGE), None, "sets the OS image"),
-        Extension => search.extensions(),
-        OsUpdate | ImagePolicy | ImageBuild => search.settings(pool),
+        OsImageMismatch | FinalizeFailed => search.add_os_images(),
+        RenderDegraded => search.add_refused_sources(pool),
+        StaleSource => search.add_generators(),
+        Drain | DrainWebhook | DrainTerminating => search.add_drain_blockers(),
+        OsRebase => search.add_owner(&ConfigTarget::field(OS_IMAGE), None, "sets the OS image"),
+        Extension => search.add_extension_owners(),
+        OsUpdate | ImagePolicy | ImageBuild => search.add_image_settings(pool),
         _ => {}
     }
     let is_update_suspect =
         matches!(trouble.class, NodeNotReady | Irreconcilable | ServiceReload | Unclassified | OsRebase | Extension);
-    let update = if is_update_suspect || search.is_update_withdrawn() { search.update(pool) } else { None };
-    if trouble.class == Irreconcilable && search.found.is_empty() {
-        search.sections();
+    let update = if is_update_suspect || search.is_update_withdrawn() { search.examine_update(pool) } else { None };
+    if trouble.class == Irreconcilable && search.culprits.is_empty() {
+        search.add_section_owners();
     }
-    TroubleSuspects { culprits: distinct(search.found), update }
+    TroubleSuspects { culprits: distinct(search.culprits), update }
 }
 
-impl Search<'_> {
-    fn render(&self, name: &str) -> Option<&Object> {
-        self.case.request.bundle.configs().find(|config| config.name() == name)
+impl CulpritSearch<'_> {
+    fn find_render(&self, name: &str) -> Option<&KubeObject> {
+        self.triage.request.bundle.configs().find(|config| config.name() == name)
     }
 
     /// Whether the node is heading for a render that is no longer its pool's target.
     fn is_update_withdrawn(&self) -> bool {
         let Some(node) = self.node else { return false };
-        self.case.survey.target_of(node).is_some_and(|target| node.status.desired != Some(target))
+        self.triage.survey.pool_target(node).is_some_and(|target| node.status.desired != Some(target))
     }
 }

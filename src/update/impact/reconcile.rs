@@ -2,12 +2,12 @@
 //!
 //! It corresponds to the daemon's `reconcilable`.
 
-use super::transition::Transition;
-use super::{Action, Effect, ReasonedAction, Site};
-use crate::model::ignition::{DIRECTORIES, Ignition, LINKS, USERS, User};
+use super::config_diff::DaemonConfigDiff;
+use super::{DaemonContext, NodeAction, NodeEffect, ReasonedAction};
+use crate::model::ignition::{DIRECTORIES, IgnitionConfig, IgnitionUser, LINKS, USERS};
 use crate::model::paths;
-use crate::model::release::{Feature, Release};
-use crate::model::target::Target;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::target::ConfigTarget;
 
 /// The lists that only Ignition applies, each with the name by which a cluster may exempt it from the check.
 const FIRST_BOOT_ONLY: [(&str, Option<&str>); 7] = [
@@ -21,9 +21,9 @@ const FIRST_BOOT_ONLY: [(&str, Option<&str>); 7] = [
 ];
 
 /// Returns the lists of the Ignition config that may not change at all, beside directories and links.
-pub fn fixed_lists(daemon: &Site<'_>) -> Vec<&'static str> {
-    let exempt: Vec<&str> = match daemon.configuration() {
-        Some(configuration) if daemon.allows(Feature::IRRECONCILABLE_OVERRIDES) => {
+pub fn unchangeable_lists(daemon: &DaemonContext<'_>) -> Vec<&'static str> {
+    let exempt: Vec<&str> = match daemon.machine_configuration() {
+        Some(configuration) if daemon.allows(ReleaseFeature::IRRECONCILABLE_OVERRIDES) => {
             configuration.spec().at("irreconcilableValidationOverrides.storage").strings().collect()
         }
         _ => Vec::new(),
@@ -33,14 +33,14 @@ pub fn fixed_lists(daemon: &Site<'_>) -> Vec<&'static str> {
 }
 
 /// Returns an irreconcilable effect for each target whose change the daemon refuses.
-pub fn obstacles(config_diff: &Transition, daemon: &Site<'_>) -> Vec<Effect> {
+pub fn irreconcilable_effects(config_diff: &DaemonConfigDiff, daemon: &DaemonContext<'_>) -> Vec<NodeEffect> {
     let mut found = Vec::new();
     if let Some(fault) = &config_diff.fault {
         let reason = format!("the daemon does not accept it: {}: {}", fault.field, fault.rule);
-        found.push(irreconcilable(Target::field("config"), &reason));
+        found.push(irreconcilable(ConfigTarget::field("config"), &reason));
     }
-    for list in fixed_lists(daemon).into_iter().filter(|list| config_diff.differs(list)) {
-        found.push(irreconcilable(Target::field(list), "only Ignition applies it, at first boot"));
+    for list in unchangeable_lists(daemon).into_iter().filter(|list| config_diff.differs(list)) {
+        found.push(irreconcilable(ConfigTarget::field(list), "only Ignition applies it, at first boot"));
     }
     refuse_directories_and_links(config_diff, &mut found);
     if config_diff.differs(USERS) {
@@ -48,25 +48,26 @@ pub fn obstacles(config_diff: &Transition, daemon: &Site<'_>) -> Vec<Effect> {
     }
     refuse_files(config_diff, daemon.release, &mut found);
     if config_diff.old.get("fips").is_true() != config_diff.new.get("fips").is_true() {
-        found.push(irreconcilable(Target::field("fips"), "FIPS mode is chosen at install"));
+        found.push(irreconcilable(ConfigTarget::field("fips"), "FIPS mode is chosen at install"));
     }
     found
 }
 
-fn irreconcilable(target: Target, reason: &str) -> Effect {
-    Effect::new(target, ReasonedAction::new(Action::Irreconcilable, reason))
+fn irreconcilable(target: ConfigTarget, reason: &str) -> NodeEffect {
+    NodeEffect::new(target, ReasonedAction::new(NodeAction::Irreconcilable, reason))
 }
 
-fn refuse_directories_and_links(config_diff: &Transition, found: &mut Vec<Effect>) {
+fn refuse_directories_and_links(config_diff: &DaemonConfigDiff, found: &mut Vec<NodeEffect>) {
     for list in [DIRECTORIES, LINKS] {
         // A config without any link is let through, whatever links the old one had.
         let drops_all_links = list == LINKS && config_diff.new.get("config").at(LINKS).is_zero();
         if drops_all_links || !config_diff.differs(list) {
             continue;
         }
-        let mut targets: Vec<Target> = config_diff.changed(list, "path").into_iter().map(Target::Path).collect();
+        let mut targets: Vec<ConfigTarget> =
+            config_diff.changed_keys(list, "path").into_iter().map(ConfigTarget::Path).collect();
         if targets.is_empty() {
-            targets.push(Target::field(list));
+            targets.push(ConfigTarget::field(list));
         }
         for target in targets {
             found.push(irreconcilable(target, "directories and links are made only at first boot"));
@@ -74,36 +75,36 @@ fn refuse_directories_and_links(config_diff: &Transition, found: &mut Vec<Effect
     }
 }
 
-fn refuse_users(config_diff: &Transition, release: Release, found: &mut Vec<Effect>) {
-    let new_config = Ignition::of_spec(&config_diff.new);
+fn refuse_users(config_diff: &DaemonConfigDiff, release: Release, found: &mut Vec<NodeEffect>) {
+    let new_config = IgnitionConfig::from_spec(&config_diff.new);
     for user in new_config.users() {
-        if let Some(reason) = user_obstacle(user, release) {
-            found.push(irreconcilable(Target::User(user.name().to_owned()), reason));
+        if let Some(reason) = why_user_is_irreconcilable(user, release) {
+            found.push(irreconcilable(ConfigTarget::User(user.name().to_owned()), reason));
         }
     }
-    if new_config.users().next().is_none() && !release.has(Feature::MAY_REMOVE_ALL_USERS) {
-        for user in Ignition::of_spec(&config_diff.old).users() {
+    if new_config.users().next().is_none() && !release.has(ReleaseFeature::MAY_REMOVE_ALL_USERS) {
+        for user in IgnitionConfig::from_spec(&config_diff.old).users() {
             let reason = "this release does not let the last user be removed";
-            found.push(irreconcilable(Target::User(user.name().to_owned()), reason));
+            found.push(irreconcilable(ConfigTarget::User(user.name().to_owned()), reason));
         }
     }
 }
 
-fn refuse_files(config_diff: &Transition, release: Release, found: &mut Vec<Effect>) {
-    for file in Ignition::of_spec(&config_diff.new).files() {
+fn refuse_files(config_diff: &DaemonConfigDiff, release: Release, found: &mut Vec<NodeEffect>) {
+    for file in IgnitionConfig::from_spec(&config_diff.new).files() {
         let reason = if file.appends() {
             "the daemon cannot append to a file"
-        } else if file.path() == paths::FORCE_FILE && release.has(Feature::REFUSES_FORCE_FILE) {
+        } else if file.path() == paths::FORCE_FILE && release.has(ReleaseFeature::REFUSES_FORCE_FILE) {
             "a config may not write the daemon's force file"
         } else {
             continue;
         };
-        found.push(irreconcilable(Target::Path(file.path().to_owned()), reason));
+        found.push(irreconcilable(ConfigTarget::Path(file.path().to_owned()), reason));
     }
 }
 
-fn user_obstacle(user: User<'_>, release: Release) -> Option<&'static str> {
-    let has_password = user.0.has("passwordHash") && release.has(Feature::KEEPS_PASSWORD_HASH);
+fn why_user_is_irreconcilable(user: IgnitionUser<'_>, release: Release) -> Option<&'static str> {
+    let has_password = user.0.has("passwordHash") && release.has(ReleaseFeature::KEEPS_PASSWORD_HASH);
     let changeable: &[&str] =
         if has_password { &["name", "sshAuthorizedKeys", "passwordHash"] } else { &["name", "sshAuthorizedKeys"] };
     if user.name() != "core" {

@@ -6,49 +6,54 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::transition::Transition;
-use super::{Action, ReasonedAction};
+use super::config_diff::DaemonConfigDiff;
+use super::{NodeAction, ReasonedAction};
 use crate::content::redaction;
-use crate::content::registries::{DIGEST_ONLY, Layout, Mirror, RegistriesConf, Registry};
-use crate::content::secrets::quoted_registry;
+use crate::content::registries::{DIGEST_ONLY, RegistriesConf, RegistriesLayout, RegistryEntry, RegistryMirror};
+use crate::content::secrets::mark_registry_as_input;
 use crate::content::toml;
-use crate::model::ignition::{File, Ignition};
-use crate::model::release::{Feature, Release};
+use crate::model::ignition::{IgnitionConfig, IgnitionFile};
+use crate::model::release::{Release, ReleaseFeature};
 use crate::model::{data_url, paths};
 
 /// Returns what the daemon of `release` does about the change to `registries.conf`.
-pub fn outcome(config_diff: &Transition, release: Release) -> ReasonedAction {
-    if !release.has(Feature::SAFE_REGISTRIES_CHANGES) {
-        return drain(&format!("release {release} takes no change to it for safe"));
+pub fn action_for_change(config_diff: &DaemonConfigDiff, release: Release) -> ReasonedAction {
+    if !release.has(ReleaseFeature::SAFE_REGISTRIES_CHANGES) {
+        return drain_because(&format!("release {release} takes no change to it for safe"));
     }
-    config_diff.registries.get_or_init(|| judge(config_diff, release)).clone()
+    config_diff.registries_action.get_or_init(|| compute_action(config_diff, release)).clone()
 }
 
-fn drain(cause: &str) -> ReasonedAction {
-    ReasonedAction::new(Action::Drain, format!("{cause}, so the node is drained and crio reloaded"))
+fn drain_because(cause: &str) -> ReasonedAction {
+    ReasonedAction::new(NodeAction::Drain, format!("{cause}, so the node is drained and crio reloaded"))
 }
 
-fn judge(config_diff: &Transition, release: Release) -> ReasonedAction {
-    let files = [&config_diff.old, &config_diff.new].map(|spec| Ignition::of_spec(spec).file(paths::REGISTRIES_CONF));
-    match files.map(|file| read(file, release)) {
-        [Ok(old), Ok(new)] => match hazard(&old, &new, release) {
-            Some(cause) => drain(&cause),
-            None => ReasonedAction::new(Action::Reload, "a safe change: crio is reloaded without a drain"),
+fn compute_action(config_diff: &DaemonConfigDiff, release: Release) -> ReasonedAction {
+    let files =
+        [&config_diff.old, &config_diff.new].map(|spec| IgnitionConfig::from_spec(spec).file(paths::REGISTRIES_CONF));
+    match files.map(|file| parse_as_daemon(file, release)) {
+        [Ok(old), Ok(new)] => match reason_to_drain(&old, &new, release) {
+            Some(cause) => drain_because(&cause),
+            None => ReasonedAction::new(NodeAction::Reload, "a safe change: crio is reloaded without a drain"),
         },
-        _ if files.iter().flatten().any(|file| redaction::of_tree(file.0).is_some()) => drain("it is redacted"),
-        [_, Err(problem)] => {
-            ReasonedAction::new(Action::Irreconcilable, format!("the daemon stops, since the new version {problem}"))
+        _ if files.iter().flatten().any(|file| redaction::detect_in_tree(file.0).is_some()) => {
+            drain_because("it is redacted")
         }
-        [Err(problem), _] => {
-            ReasonedAction::new(Action::Irreconcilable, format!("the daemon stops, since the old version {problem}"))
-        }
+        [_, Err(problem)] => ReasonedAction::new(
+            NodeAction::Irreconcilable,
+            format!("the daemon stops, since the new version {problem}"),
+        ),
+        [Err(problem), _] => ReasonedAction::new(
+            NodeAction::Irreconcilable,
+            format!("the daemon stops, since the old version {problem}"),
+        ),
     }
 }
 
 /// Parses the file as the daemon does. The error completes a sentence that begins with "the new version".
-fn read(file: Option<File<'_>>, release: Release) -> Result<Rc<RegistriesConf>, &'static str> {
+fn parse_as_daemon(file: Option<IgnitionFile<'_>>, release: Release) -> Result<Rc<RegistriesConf>, &'static str> {
     let Some((file, source)) = file.and_then(|file| Some((file, file.contents().source()?))) else {
-        return if release.has(Feature::DAEMON_PASSES_UNCHANGED_REGISTRIES) {
+        return if release.has(ReleaseFeature::DAEMON_PASSES_UNCHANGED_REGISTRIES) {
             Ok(Rc::default())
         } else {
             Err("is missing")
@@ -60,52 +65,52 @@ fn read(file: Option<File<'_>>, release: Release) -> Result<Rc<RegistriesConf>, 
         None => "does not parse",
     };
     let text = String::from_utf8(bytes).map_err(|_| problem)?;
-    match RegistriesConf::shared(&text) {
-        Ok(conf) if conf.layout == Layout::V2 => Ok(conf),
+    match RegistriesConf::parse_cached(&text) {
+        Ok(conf) if conf.layout == RegistriesLayout::V2 => Ok(conf),
         // The daemon does not see the tables of the old layout.
         _ => {
             let mut tree = toml::parse(&text).map_err(|_| problem)?;
             tree.remove("registries");
-            RegistriesConf::of_tree(tree).map(Rc::new).map_err(|_| problem)
+            RegistriesConf::from_tree(tree).map(Rc::new).map_err(|_| problem)
         }
     }
 }
 
 /// Returns the first reason why going from `old` to `new` needs a drain, if there is one.
-fn hazard(old: &RegistriesConf, new: &RegistriesConf, release: Release) -> Option<String> {
+fn reason_to_drain(old: &RegistriesConf, new: &RegistriesConf, release: Release) -> Option<String> {
     if !new.search.starts_with(&old.search) {
         return Some("the search list changed other than at its end".to_owned());
     }
-    let before = by_key(old, release);
-    let after = by_key(new, release);
-    if let Some(gone) = old.registries.iter().find(|registry| !after.contains_key(key(registry, release))) {
-        return Some(format!("{} was removed", quoted_registry(gone.scope())));
+    let before = registries_by_key(old, release);
+    let after = registries_by_key(new, release);
+    if let Some(gone) = old.registries.iter().find(|registry| !after.contains_key(registry_key(registry, release))) {
+        return Some(format!("{} was removed", mark_registry_as_input(gone.scope())));
     }
-    new.registries.iter().map(|registry| key(registry, release)).find_map(|key| {
+    new.registries.iter().map(|registry| registry_key(registry, release)).find_map(|key| {
         let registry = after.get(key)?;
         let cause = match before.get(key) {
-            Some(former) => kept_entry(former, registry, release)?,
+            Some(former) => reason_to_drain_for_kept_registry(former, registry, release)?,
             None if is_only_for_digests(registry, release) => return None,
             None => "was added, and not only with mirrors for digests",
         };
-        Some(format!("{} {cause}", quoted_registry(registry.scope())))
+        Some(format!("{} {cause}", mark_registry_as_input(registry.scope())))
     })
 }
 
 /// Returns the value by which the daemon matches a registry with its other version.
-fn key(registry: &Registry, release: Release) -> &str {
-    if release.has(Feature::DAEMON_KNOWS_REGISTRIES_BY_PREFIX) { registry.scope() } else { &registry.location }
+fn registry_key(registry: &RegistryEntry, release: Release) -> &str {
+    if release.has(ReleaseFeature::DAEMON_KNOWS_REGISTRIES_BY_PREFIX) { registry.scope() } else { &registry.location }
 }
 
 /// Of several entries with one key, the last counts.
-fn by_key(conf: &RegistriesConf, release: Release) -> HashMap<&str, &Registry> {
-    conf.registries.iter().map(|registry| (key(registry, release), registry)).collect()
+fn registries_by_key(conf: &RegistriesConf, release: Release) -> HashMap<&str, &RegistryEntry> {
+    conf.registries.iter().map(|registry| (registry_key(registry, release), registry)).collect()
 }
 
 /// Whether a registry is mirrored only for pulls by digest. In releases with mirror sets each mirror must say so
 /// itself, and the entry's own flag counts only if it has no mirrors.
-fn is_only_for_digests(registry: &Registry, release: Release) -> bool {
-    if release.has(Feature::MIRROR_SETS) && !registry.mirrors.is_empty() {
+fn is_only_for_digests(registry: &RegistryEntry, release: Release) -> bool {
+    if release.has(ReleaseFeature::MIRROR_SETS) && !registry.mirrors.is_empty() {
         registry.mirrors.iter().all(|mirror| mirror.pull_from_mirror == DIGEST_ONLY)
     } else {
         registry.mirror_by_digest_only
@@ -113,13 +118,17 @@ fn is_only_for_digests(registry: &Registry, release: Release) -> bool {
 }
 
 /// Of several mirrors with one location, the first counts.
-fn mirrors(registry: &Registry) -> HashMap<&str, &Mirror> {
+fn mirrors_by_location(registry: &RegistryEntry) -> HashMap<&str, &RegistryMirror> {
     registry.mirrors.iter().rev().map(|mirror| (mirror.location.as_str(), mirror)).collect()
 }
 
 /// Returns the reason why a registry that both versions have needs a drain, if it does.
-fn kept_entry(old: &Registry, new: &Registry, release: Release) -> Option<&'static str> {
-    let has_mirror_sets = release.has(Feature::MIRROR_SETS);
+fn reason_to_drain_for_kept_registry(
+    old: &RegistryEntry,
+    new: &RegistryEntry,
+    release: Release,
+) -> Option<&'static str> {
+    let has_mirror_sets = release.has(ReleaseFeature::MIRROR_SETS);
     if (&old.prefix, &old.location, old.blocked, old.insecure)
         != (&new.prefix, &new.location, new.blocked, new.insecure)
     {
@@ -128,8 +137,8 @@ fn kept_entry(old: &Registry, new: &Registry, release: Release) -> Option<&'stat
     if !has_mirror_sets && old.mirror_by_digest_only != new.mirror_by_digest_only {
         return Some("changed its mirror-by-digest-only setting");
     }
-    if !release.has(Feature::DAEMON_PASSES_UNCHANGED_REGISTRIES) && !new.mirror_by_digest_only {
-        let endpoint = |mirror: &Mirror| (mirror.location.clone(), mirror.insecure);
+    if !release.has(ReleaseFeature::DAEMON_PASSES_UNCHANGED_REGISTRIES) && !new.mirror_by_digest_only {
+        let endpoint = |mirror: &RegistryMirror| (mirror.location.clone(), mirror.insecure);
         if old.mirrors.iter().map(endpoint).eq(new.mirrors.iter().map(endpoint)) {
             return Some("is not mirrored by digest only, which this release minds even in an entry that stays");
         }
@@ -137,8 +146,8 @@ fn kept_entry(old: &Registry, new: &Registry, release: Release) -> Option<&'stat
     if old == new {
         return None;
     }
-    let before = mirrors(old);
-    let after = mirrors(new);
+    let before = mirrors_by_location(old);
+    let after = mirrors_by_location(new);
     if before.keys().any(|location| !after.contains_key(location)) {
         return Some("lost a mirror");
     }

@@ -5,7 +5,7 @@ mod rules;
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
-use crate::support::{Sandbox, certificate, column, project, tree};
+use crate::support::{Sandbox, certificate, column, project_path, read_tree};
 
 fn config_map(name: &str, data: Value) -> Value {
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": "openshift-config"}, "data": data})
@@ -26,7 +26,7 @@ fn rules_of(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
 fn untouched_installer_output_is_clean_in_every_form() {
     let sandbox = Sandbox::new();
     sandbox.copy("install-dir", "dir");
-    sandbox.write_json("bootstrap.ign", &bootstrap_ignition(tree(&sandbox.path("dir"))));
+    sandbox.write_json("bootstrap.ign", &bootstrap_ignition(read_tree(&sandbox.path("dir"))));
     for arguments in [
         "dir",
         "bootstrap.ign",
@@ -183,7 +183,7 @@ fn wrapped_configs_are_checked_with_their_allowances() {
 
 #[test]
 fn day_2_manifests_are_checked_against_the_cluster() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     let mut fips = with_files("50-fips", []);
     fips["spec"]["fips"] = true.into();
     sandbox.write_json("fips.json", &fips).write_json("mirror.json", &mirror_set("a", "a.example.com/a"));
@@ -192,15 +192,15 @@ fn day_2_manifests_are_checked_against_the_cluster() {
         .exits(1)
         .says("error[first-boot-only] fips.json")
         .says("Node impact on pool master: irreconcilable");
-    let chrony = project("testdata/day-2/50-master-chrony.yaml");
+    let chrony = project_path("testdata/day-2/50-master-chrony.yaml");
     sandbox.run(&format!("check {} --against must-gather", chrony.display())).exits(0).says("pool master: reboot");
     sandbox.run("check mirror.json --against must-gather").exits(0).says("pool master: reload");
 }
 
 #[test]
 fn only_a_dump_excuses_what_an_operator_made() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     assert_eq!(rules_of(&sandbox, "must-gather"), [""; 0]);
-    sandbox.write("copied.yaml", sandbox.read(&stored("machineconfigs", "99-master-generated-registries")));
+    sandbox.write("copied.yaml", sandbox.read(&must_gather_path("machineconfigs", "99-master-generated-registries")));
     assert_eq!(rules_of(&sandbox, "copied.yaml --release 4.16"), ["reserved-name", "overrides-generated-file"]);
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use crate::support::objects::{base64, bootstrap_ignition, file};
-use crate::support::{Sandbox, certificate, pack, tree};
+use crate::support::{Sandbox, certificate, pack, read_tree};
 
 type Files = Vec<(String, String)>;
 
@@ -44,7 +44,7 @@ impl Case {
             .remove("dir/openshift/99_openshift-machineconfig_99-master-ssh.yaml")
             .remove("dir/openshift/99_openshift-machineconfig_99-worker-ssh.yaml");
         self.files.iter().for_each(|(path, text)| _ = sandbox.write(&format!("dir/{}", mended(path)), mended(text)));
-        sandbox.write_json("bootstrap.ign", &bootstrap_ignition(tree(&sandbox.path("dir"))));
+        sandbox.write_json("bootstrap.ign", &bootstrap_ignition(read_tree(&sandbox.path("dir"))));
         let arguments = mended(&format!("check {} -o json", self.arguments));
         let report = sandbox
             .run(&if arguments.contains("--at") { arguments } else { arguments + " --at 2026-06-01" })
@@ -108,7 +108,7 @@ fn two(first: String, second: String) -> Files {
 }
 
 fn edited(path: &str, old: &str, new: &str) -> Files {
-    let text = std::fs::read_to_string(crate::support::project("testdata/install-dir").join(path)).unwrap();
+    let text = std::fs::read_to_string(crate::support::project_path("testdata/install-dir").join(path)).unwrap();
     assert!(text.contains(old));
     at(path, text.replacen(old, new, 1))
 }

@@ -3,7 +3,7 @@ pub mod layout;
 use serde_json::json;
 
 use crate::support::objects::*;
-use crate::support::{BINARY, Output, Sandbox, certificate, column, pack};
+use crate::support::{BINARY, CommandOutput, Sandbox, certificate, column, pack};
 
 fn pair(old: impl IntoIterator<Item = serde_json::Value>, new: impl IntoIterator<Item = serde_json::Value>) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -26,7 +26,7 @@ fn a_certificate_is_described_in_full() {
 
 #[test]
 fn sides_are_found_by_a_unique_prefix() {
-    let (sandbox, names) = (Sandbox::with("incident"), Names::of_incident());
+    let (sandbox, names) = (Sandbox::with_testdata("incident"), IncidentRenders::load());
     let changes = &sandbox
         .run(&format!("diff {} {} --in must-gather -o json", &names.first[..20], &names.later[16..22]))
         .exits(1)
@@ -135,7 +135,7 @@ fn decode_is_strict_and_unpacks_gzip() {
             .stdout,
         "packed"
     );
-    Output::of(sandbox.command(BINARY).args(["decode", "data:,CANARY b"]))
+    CommandOutput::capture(sandbox.command(BINARY).args(["decode", "data:,CANARY b"]))
         .exits(2)
         .warns("invalid data character at character 13")
         .keeps_secrets();

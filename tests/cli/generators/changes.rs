@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Dump, in_user_namespace, pull_secret, singleton, text};
 use crate::support::objects::{TRUST_BUNDLE, list};
-use crate::support::{Output, Sandbox};
+use crate::support::{CommandOutput, Sandbox};
 
 const TEMPLATES: &str = " --templates templates";
 
@@ -16,7 +16,7 @@ fn bundle(name: &str, body: &str) -> Value {
     in_user_namespace("ConfigMap", name, json!({"ca-bundle.crt": pem(body)}))
 }
 
-fn preview(sandbox: &Sandbox, change: impl IntoIterator<Item = Value>, flags: &str) -> Output {
+fn preview(sandbox: &Sandbox, change: impl IntoIterator<Item = Value>, flags: &str) -> CommandOutput {
     sandbox.write_json("change.json", &list(change));
     sandbox.run(&format!("render dump.json change.json --pool master -o json{flags}"))
 }

@@ -1,13 +1,17 @@
 //! The forms that `--templates` takes.
 
 use super::Dump;
-use crate::support::{BINARY, Output, Sandbox, pack, project, tree};
+use crate::support::{BINARY, CommandOutput, Sandbox, pack, project_path, read_tree};
 
 const STORAGE: &str = "templates/common/_base/files/storage.yaml";
 
 fn git(sandbox: &Sandbox, arguments: &str) -> String {
     let identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"];
-    Output::of(sandbox.command("git").args(identity).args(arguments.split(' '))).exits(0).stdout.trim().to_owned()
+    CommandOutput::capture(sandbox.command("git").args(identity).args(arguments.split(' ')))
+        .exits(0)
+        .stdout
+        .trim()
+        .to_owned()
 }
 
 #[test]
@@ -15,7 +19,7 @@ fn a_source_tree_an_archive_and_the_variable_will_do() {
     let sandbox = Sandbox::new();
     Dump::new(&sandbox);
     let below = |prefix: &str| {
-        tree(&project("testdata/templates"))
+        read_tree(&project_path("testdata/templates"))
             .into_iter()
             .map(|(path, bytes)| (format!("{prefix}{path}"), bytes))
             .collect::<Vec<_>>()
@@ -32,7 +36,7 @@ fn a_source_tree_an_archive_and_the_variable_will_do() {
     for path in [".", "bare.tar"] {
         sandbox.run(&format!("verify dump.json --templates {path}")).exits(0).says("9 generated configs: 9 verified");
     }
-    Output::of(sandbox.command(BINARY).env("MCLENS_TEMPLATES", "templates").args(["verify", "dump.json"]))
+    CommandOutput::capture(sandbox.command(BINARY).env("MCLENS_TEMPLATES", "templates").args(["verify", "dump.json"]))
         .says("9 verified");
     sandbox.run("verify dump.json --templates dump.json").exits(2).warns("dump.json: neither a folder");
     sandbox.run("verify dump.json --templates templates/common").exits(2).warns("holds no templates");
@@ -58,11 +62,11 @@ fn a_repository_is_read_at_the_clusters_commit_and_left_alone() {
     sandbox.edit(&format!("clone/{STORAGE}"), "Invented", "Made up");
     git(&sandbox, "-C clone commit -qam new");
     git(&sandbox, "clone -q --bare clone bare");
-    let before = tree(&sandbox.path("clone"));
+    let before = read_tree(&sandbox.path("clone"));
     for path in ["clone", "bare"] {
         sandbox.run(&format!("verify dump.json --templates {path}")).exits(0).says("9 verified");
     }
-    assert!(before == tree(&sandbox.path("clone")));
+    assert!(before == read_tree(&sandbox.path("clone")));
     let dump = dump.built_from(&git(&sandbox, "-C clone rev-parse HEAD")).saved(&sandbox);
     sandbox.run("verify dump.json --templates bare").exits(1).says("stale or edited");
     dump.built_from(&"a".repeat(40)).saved(&sandbox);

@@ -5,14 +5,14 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::support::objects::{file, with_files};
-use crate::support::{BINARY, Output, Sandbox, project};
+use crate::support::{BINARY, CommandOutput, Sandbox, project_path};
 
 /// With the binary on the `PATH`, and none of the user's git configuration.
-fn shell(sandbox: &Sandbox, script: &str) -> Output {
+fn shell(sandbox: &Sandbox, script: &str) -> CommandOutput {
     let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
     sandbox.write(".gitconfig", "[user]\nname = Example\nemail = me@example.com\n");
     let mut command = sandbox.command("sh");
-    Output::of(command.env_clear().env("PATH", path).env("HOME", sandbox.path("")).args(["-ec", script]))
+    CommandOutput::capture(command.env_clear().env("PATH", path).env("HOME", sandbox.path("")).args(["-ec", script]))
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn git_diff_shows_contents_decoded_and_masked() {
             .write("repo/broken.yaml", format!("a: [{server}\n"));
     };
     write("one");
-    let manual = std::fs::read_to_string(project("docs/reports.md")).unwrap();
+    let manual = std::fs::read_to_string(project_path("docs/reports.md")).unwrap();
     let set_up = manual.split("```sh\n").find(|block| block.starts_with("git config")).unwrap().split("```").next();
     shell(&sandbox, &format!("cd repo; git init -q; {} git add .; git commit -qm one", set_up.unwrap())).exits(0);
     write("two");
@@ -52,7 +52,7 @@ fn the_filter_masks_a_secret_beside_a_config_and_decodes_butane() {
 #[ignore = "needs git and pre-commit"]
 fn the_hook_stops_a_commit_with_a_mistake() {
     let sandbox = Sandbox::new();
-    sandbox.write("hooks/.pre-commit-hooks.yaml", std::fs::read(project(".pre-commit-hooks.yaml")).unwrap());
+    sandbox.write("hooks/.pre-commit-hooks.yaml", std::fs::read(project_path(".pre-commit-hooks.yaml")).unwrap());
     let revision = shell(&sandbox, "cd hooks; git init -q; git add .; git commit -qm hooks; git rev-parse HEAD").stdout;
     let hook = json!({"id": "mclens-system", "args": ["manifests", "--release", "4.18"]});
     let url = format!("file://{}", sandbox.path("hooks").display());

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::corpus::corpus;
 use crate::support::objects::{file, machine_config, with_files};
-use crate::support::{Sandbox, tree};
+use crate::support::{Sandbox, read_tree};
 
 #[test]
 fn show_warns_when_it_prints_less_than_the_file() {
@@ -38,7 +38,7 @@ fn every_header_of_a_remote_source_is_masked() {
 #[ignore = "needs the corpus"]
 fn in_real_renders_nothing_but_credentials_is_masked() {
     let (sandbox, mut masked, mut files) = (Sandbox::new(), BTreeSet::new(), 0);
-    for (name, bytes) in tree(&corpus("clusters")) {
+    for (name, bytes) in read_tree(&corpus("clusters")) {
         if !String::from_utf8_lossy(&bytes).contains("ignition") || name.starts_with("censored") {
             continue;
         }

@@ -6,7 +6,7 @@ mod wrappers;
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{BINARY, Output, Sandbox, column};
+use crate::support::{BINARY, CommandOutput, Sandbox, column};
 
 /// A MachineConfig for the workers that writes `text` to /etc/motd.
 fn motd(name: &str, text: &str) -> String {
@@ -44,12 +44,12 @@ fn stand_in(sandbox: &Sandbox, program: &str, script: &str) {
 }
 
 /// For release 4.18, with nothing on the PATH but the stand-ins.
-fn run(sandbox: &Sandbox, arguments: &str) -> Output {
+fn run(sandbox: &Sandbox, arguments: &str) -> CommandOutput {
     let arguments = arguments.split(' ').chain(["--release", "4.18"]);
-    Output::of(sandbox.command(BINARY).args(arguments).env("PATH", sandbox.path("bin")))
+    CommandOutput::capture(sandbox.command(BINARY).args(arguments).env("PATH", sandbox.path("bin")))
 }
 
-fn rules(output: &Output) -> Vec<String> {
+fn rules(output: &CommandOutput) -> Vec<String> {
     column(&output.json()["findings"], "rule").into_iter().map(str::to_owned).collect()
 }
 
@@ -142,12 +142,12 @@ fn ignore_files_and_exclude_leave_paths_out() {
 
 #[test]
 fn no_part_of_an_install_or_a_dump_is_left_out() {
-    let sandbox = Sandbox::with("incident");
+    let sandbox = Sandbox::with_testdata("incident");
     sandbox.write("must-gather/.gitignore", "*\n");
     sandbox.run("verify must-gather --exclude rendered-*").exits(0).says("2 names: 2 verified");
 
-    let names = crate::support::objects::Names::of_incident();
-    let render = sandbox.read(&crate::support::objects::stored("machineconfigs", &names.first));
+    let names = crate::support::objects::IncidentRenders::load();
+    let render = sandbox.read(&crate::support::objects::must_gather_path("machineconfigs", &names.first));
     sandbox.write("saved/render.yaml", render).write("saved/.gitignore", "*.yaml\n");
     sandbox.run("verify saved").exits(0).says("1 verified");
 

@@ -1,7 +1,7 @@
 //! Kustomizations. The ignored tests build them with the real `oc`; the others use a stand-in, or none.
 
 use super::{bad, motd, rules, run, stand_in};
-use crate::support::{Sandbox, column, pack, tree};
+use crate::support::{Sandbox, column, pack, read_tree};
 
 fn patching(value: &str) -> String {
     let patch = format!("- {{op: replace, path: /spec/config/ignition/version, value: {value}}}");
@@ -77,7 +77,7 @@ fn what_is_not_built_is_exit_3_with_the_reason() {
 #[test]
 fn an_archive_is_not_built_and_its_patches_are_no_objects() {
     let sandbox = repository();
-    sandbox.write("repo.tar", pack::tar(&tree(&sandbox.path("repo"))));
+    sandbox.write("repo.tar", pack::tar(&read_tree(&sandbox.path("repo"))));
     let output = run(&sandbox, "check repo.tar -o json");
     assert!(rules(output.exits(3).says("unpack it")).is_empty());
 }
@@ -122,7 +122,7 @@ fn the_real_client_builds_overlays() {
 #[ignore = "needs oc"]
 fn a_change_of_a_base_reaches_each_overlay_by_the_real_client() {
     let sandbox = repository();
-    for (path, bytes) in tree(&sandbox.path("repo")) {
+    for (path, bytes) in read_tree(&sandbox.path("repo")) {
         sandbox.write(&format!("old/{path}"), bytes);
     }
     let plan = || sandbox.run("plan repo --base old --release 4.18 --fail-on reboot");

@@ -5,9 +5,9 @@ use serde_json::json;
 use super::wrappers::{config, policy};
 use super::{motd, run, stand_in};
 use crate::support::dump::custom_pool;
-use crate::support::{Output, Sandbox};
+use crate::support::{CommandOutput, Sandbox};
 
-fn plan(sandbox: &Sandbox) -> Output {
+fn plan(sandbox: &Sandbox) -> CommandOutput {
     run(sandbox, "plan new --base old --fail-on reboot")
 }
 

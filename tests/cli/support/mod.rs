@@ -16,21 +16,21 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_mclens");
 /// Planted secrets hold the first; the others are how planted logins begin in base64.
 const CANARIES: [&str; 3] = ["CANARY", "ZXhhbXBsZTpDQU5BUlk", "ZXhhbXBsZS11c2Vy"];
 
-pub fn project(path: &str) -> PathBuf {
+pub fn project_path(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
 pub fn certificate(name: &str) -> String {
-    fs::read_to_string(project(&format!("testdata/certificates/{name}.pem"))).unwrap()
+    fs::read_to_string(project_path(&format!("testdata/certificates/{name}.pem"))).unwrap()
 }
 
 /// Returns every file below `root`, with its path from there, in order.
-pub fn tree(root: &Path) -> Vec<(String, Vec<u8>)> {
+pub fn read_tree(root: &Path) -> Vec<(String, Vec<u8>)> {
     let mut files = Vec::new();
     for entry in fs::read_dir(root).unwrap().map(Result::unwrap) {
         let name = entry.file_name().into_string().unwrap();
         if entry.path().is_dir() {
-            files.extend(tree(&entry.path()).into_iter().map(|(path, bytes)| (format!("{name}/{path}"), bytes)));
+            files.extend(read_tree(&entry.path()).into_iter().map(|(path, bytes)| (format!("{name}/{path}"), bytes)));
         } else {
             files.push((name, fs::read(entry.path()).unwrap()));
         }
@@ -61,14 +61,14 @@ impl Sandbox {
     }
 
     /// Creates a sandbox that holds a copy of a directory of `testdata`.
-    pub fn with(directory: &str) -> Self {
+    pub fn with_testdata(directory: &str) -> Self {
         let sandbox = Self::new();
         sandbox.copy(directory, ".");
         sandbox
     }
 
     pub fn copy(&self, directory: &str, to: &str) {
-        for (path, bytes) in tree(&project("testdata").join(directory)) {
+        for (path, bytes) in read_tree(&project_path("testdata").join(directory)) {
             self.write(&format!("{to}/{path}"), bytes);
         }
     }
@@ -109,12 +109,12 @@ impl Sandbox {
     }
 
     /// Runs mclens with `arguments`, which are split at spaces.
-    pub fn run(&self, arguments: &str) -> Output {
-        Output::of(self.command(BINARY).args(arguments.split_whitespace()))
+    pub fn run(&self, arguments: &str) -> CommandOutput {
+        CommandOutput::capture(self.command(BINARY).args(arguments.split_whitespace()))
     }
 
     /// Runs mclens with `input` on its standard input.
-    pub fn pipe(&self, input: &[u8], arguments: &str) -> Output {
+    pub fn pipe(&self, input: &[u8], arguments: &str) -> CommandOutput {
         let mut command = self.command(BINARY);
         command.args(arguments.split_whitespace()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
@@ -126,13 +126,13 @@ impl Sandbox {
 
 /// What a command printed, and its exit code. Creating one fails the test if the command panicked or was killed.
 #[derive(Debug)]
-pub struct Output {
+pub struct CommandOutput {
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
 }
 
-impl From<std::process::Output> for Output {
+impl From<std::process::Output> for CommandOutput {
     fn from(output: std::process::Output) -> Self {
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(!stderr.contains("panicked"), "{stderr}");
@@ -140,8 +140,8 @@ impl From<std::process::Output> for Output {
     }
 }
 
-impl Output {
-    pub fn of(command: &mut Command) -> Self {
+impl CommandOutput {
+    pub fn capture(command: &mut Command) -> Self {
         command.output().unwrap().into()
     }
 
@@ -209,11 +209,11 @@ fn the_sandbox_clears_every_mclens_variable() {
         // A test cannot safely change its own environment, so it runs itself again with the variables set.
         let mut rerun = Command::new(std::env::current_exe().unwrap());
         rerun.args(["--exact", THIS_TEST]).env(MARKER, "1").env("MCLENS_TEMPLATES", "nowhere");
-        Output::of(&mut rerun).exits(0).says("1 passed");
+        CommandOutput::capture(&mut rerun).exits(0).says("1 passed");
         return;
     }
-    let sandbox = Sandbox::with("incident");
-    let environment = Output::of(&mut sandbox.command("env")).stdout;
+    let sandbox = Sandbox::with_testdata("incident");
+    let environment = CommandOutput::capture(&mut sandbox.command("env")).stdout;
     assert!(!environment.lines().any(|line| line.starts_with("MCLENS_")));
     sandbox.run("verify must-gather").exits(0);
 }

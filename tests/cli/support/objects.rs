@@ -11,20 +11,20 @@ pub const RESOURCES: &str = "must-gather/cluster-scoped-resources";
 pub const NODE_FILE: &str = "node/mcs-machine-config-content.json";
 
 /// Returns the path of one of the operator's objects in the incident's must-gather.
-pub fn stored(plural: &str, name: &str) -> String {
+pub fn must_gather_path(plural: &str, name: &str) -> String {
     format!("{RESOURCES}/machineconfiguration.openshift.io/{plural}/{name}.yaml")
 }
 
 /// The names of the masters' three renders in `testdata/incident`, from the oldest to the newest.
-pub struct Names {
+pub struct IncidentRenders {
     pub missing: String,
     pub first: String,
     pub later: String,
 }
 
-impl Names {
-    pub fn of_incident() -> Self {
-        let sandbox = Sandbox::with("incident");
+impl IncidentRenders {
+    pub fn load() -> Self {
+        let sandbox = Sandbox::with_testdata("incident");
         let history = sandbox.run("history must-gather node -o json").json();
         let [missing, first, later] =
             [0, 1, 2].map(|index| history["pools"][0]["renders"][index]["name"].as_str().unwrap().to_owned());

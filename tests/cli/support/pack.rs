@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-pub type Files = [(String, Vec<u8>)];
+pub type PathsAndContents = [(String, Vec<u8>)];
 
-pub fn tar(files: &Files) -> Vec<u8> {
+pub fn tar(files: &PathsAndContents) -> Vec<u8> {
     let mut builder = tar::Builder::new(Vec::new());
     for (path, bytes) in files {
         let mut header = tar::Header::new_gnu();
@@ -48,7 +48,7 @@ enum ZipSizes {
 }
 
 /// Writes a zip archive whose central directory is left empty.
-fn zip(files: &Files, method: ZipMethod, sizes_at: ZipSizes) -> Vec<u8> {
+fn zip(files: &PathsAndContents, method: ZipMethod, sizes_at: ZipSizes) -> Vec<u8> {
     let deflated = method == ZipMethod::Deflated;
     let size_follows = sizes_at == ZipSizes::AfterData;
     let mut archive = Vec::new();
@@ -68,7 +68,7 @@ fn zip(files: &Files, method: ZipMethod, sizes_at: ZipSizes) -> Vec<u8> {
 }
 
 /// Returns the files packed in each way, with a name for that way.
-pub fn every_format(files: &Files) -> Vec<(&'static str, Vec<u8>)> {
+pub fn every_format(files: &PathsAndContents) -> Vec<(&'static str, Vec<u8>)> {
     let plain = tar(files);
     vec![
         ("gzip", gzip(&plain)),
@@ -89,7 +89,7 @@ pub fn every_format(files: &Files) -> Vec<(&'static str, Vec<u8>)> {
 }
 
 /// Writes a zip archive whose central directory says that the file at `link` is a symbolic link.
-pub fn zip_with_link(files: &Files, link: &str) -> Vec<u8> {
+pub fn zip_with_link(files: &PathsAndContents, link: &str) -> Vec<u8> {
     let mut archive = zip(files, ZipMethod::Deflated, ZipSizes::InHeader);
     let end = archive.split_off(archive.len() - 4);
     let name_length = (link.len() as u16).to_le_bytes();

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use crate::support::objects::*;
-use crate::support::{Output, Sandbox};
+use crate::support::{CommandOutput, Sandbox};
 
 pub const PREFIX: &str = "machineconfiguration.openshift.io";
 pub const PODS: &str = "dump/namespaces/openshift-machine-config-operator/pods";
@@ -119,7 +119,7 @@ pub fn dump(nodes: impl IntoIterator<Item = Worker>, others: impl IntoIterator<I
     sandbox
 }
 
-pub fn explained(sandbox: &Sandbox, flags: &str) -> Output {
+pub fn explained(sandbox: &Sandbox, flags: &str) -> CommandOutput {
     sandbox.run(&format!("explain dump --release 4.18 {flags}"))
 }
 

@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use super::cluster::*;
-use crate::support::{Output, Sandbox, column, project};
+use crate::support::{CommandOutput, Sandbox, column, project_path};
 
 pub fn vectors() -> Vec<Value> {
-    let lines = std::fs::read_to_string(project("testdata/vectors/messages.jsonl")).unwrap();
+    let lines = std::fs::read_to_string(project_path("testdata/vectors/messages.jsonl")).unwrap();
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn pasted(text: &str, flags: &str) -> Output {
+fn pasted(text: &str, flags: &str) -> CommandOutput {
     Sandbox::new().pipe(text.as_bytes(), &format!("explain - {flags}"))
 }
 
@@ -82,7 +82,8 @@ fn a_name_from_a_message_is_one_word_of_a_command() {
     let message =
         "mode mismatch for file: \"/etc/a b;c'd\"; expected: -rw-r--r--/420/0644; received: -rw-------/384/0600";
     let command = pasted(message, "-o json").incident()["fix"]["commands"][0].as_str().unwrap().to_owned();
-    let words =
-        Output::of(Sandbox::new().command("sh").args(["-c", &format!("oc() {{ printf '%s\\n' \"$@\"; }}; {command}")]));
+    let words = CommandOutput::capture(
+        Sandbox::new().command("sh").args(["-c", &format!("oc() {{ printf '%s\\n' \"$@\"; }}; {command}")]),
+    );
     assert!(words.stdout.ends_with("chmod\n0644\n/etc/a b;c'd\n"), "{}", words.stdout);
 }

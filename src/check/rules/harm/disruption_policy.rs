@@ -1,15 +1,15 @@
 //! The rule for a `nodeDisruptionPolicy` that the API server refuses. Without the policy, the changes that it was meant
 //! to cover reboot the nodes.
 
-use super::judged;
+use super::concrete_objects;
 use crate::check::catalogue::Rule;
-use crate::check::finding::Findings;
-use crate::check::scene::Scene;
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
 use crate::content::format::is_unit_name;
-use crate::model::kind::Kind;
-use crate::model::object::Object;
-use crate::model::tree::Tree;
-use crate::render::decode::label;
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
+use crate::render::decode::list_entry_label;
 
 const POLICY: &str = "spec.nodeDisruptionPolicy";
 const MOST_RULES: usize = 50;
@@ -17,8 +17,8 @@ const MOST_ACTIONS: usize = 10;
 /// The types of action that name a service, each with the key under which it does so.
 const SERVICE_ACTIONS: [(&str, &str); 2] = [("Reload", "reload"), ("Restart", "restart")];
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    for object in judged(context).filter(|object| object.kind == Kind::MachineConfiguration) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
+    for object in concrete_objects(context).filter(|object| object.kind == ObjectKind::MachineConfiguration) {
         check_rule_list(object, "files", "path", findings);
         check_rule_list(object, "units", "name", findings);
         let ssh_rule = object.tree.at(POLICY).get("sshkey");
@@ -31,7 +31,7 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
 }
 
 /// Checks the policy's rules for files or for units. Each rule in `list` is identified by its field `key`.
-fn check_rule_list(object: &Object, list: &str, key: &str, findings: &mut Findings) {
+fn check_rule_list(object: &KubeObject, list: &str, key: &str, findings: &mut FindingList) {
     let list_tree = object.tree.at(POLICY).get(list);
     let rules = list_tree.items();
     if rules.len() > MOST_RULES {
@@ -52,19 +52,25 @@ fn check_rule_list(object: &Object, list: &str, key: &str, findings: &mut Findin
             problem_of_actions(rule)
         };
         if let Some(problem) = problem {
-            report_refusal(object, &format!("{list}{}", label(rule, index)), rule, &problem, findings);
+            report_refusal(object, &format!("{list}{}", list_entry_label(rule, index)), rule, &problem, findings);
         }
     }
 }
 
-fn report_refusal(object: &Object, route_in_policy: &str, value: &Tree, problem: &str, findings: &mut Findings) {
+fn report_refusal(
+    object: &KubeObject,
+    route_in_policy: &str,
+    value: &JsonTree,
+    problem: &str,
+    findings: &mut FindingList,
+) {
     let route = format!("{POLICY}.{route_in_policy}");
     let message = format!("{route} {problem}, so the API server refuses the object");
     findings.on_line(Rule::InvalidValue, object, &route, value.line, message);
 }
 
 /// Describes the first thing that is wrong with a rule's list of actions.
-fn problem_of_actions(rule: &Tree) -> Option<String> {
+fn problem_of_actions(rule: &JsonTree) -> Option<String> {
     let actions = rule.get("actions").items();
     if !rule.has("actions") {
         return Some("has no actions".to_owned());

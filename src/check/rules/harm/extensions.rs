@@ -1,9 +1,9 @@
 //! The rule for extensions on Fedora CoreOS, where the daemon installs each extension's name as a package.
 
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
-use crate::check::scene::Scene;
-use crate::model::release::Feature;
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
+use crate::model::release::ReleaseFeature;
 
 /// The extensions that are not named after a package, with the packages that they stand for elsewhere.
 const PACKAGES_OF_EXTENSIONS: [(&str, &str); 5] = [
@@ -16,13 +16,13 @@ const PACKAGES_OF_EXTENSIONS: [(&str, &str); 5] = [
 
 /// Whether the cluster is OKD on Fedora CoreOS. OKD on CentOS Stream CoreOS has `scos` in its version, and treats
 /// extensions as OpenShift does.
-pub fn has_plain_packages(context: &Scene<'_>) -> bool {
-    context.has(Feature::OKD_ON_FEDORA)
+pub fn installs_extensions_as_packages(context: &RuleContext<'_>) -> bool {
+    context.has(ReleaseFeature::OKD_ON_FEDORA)
         && context.version.as_ref().is_some_and(|version| version.is_okd() && !version.text.contains("scos"))
 }
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    if !has_plain_packages(context) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
+    if !installs_extensions_as_packages(context) {
         return;
     }
     for (config, _) in &context.configs {

@@ -4,31 +4,31 @@
 //! Each submodule with a `check` function is one group of rules. Those that judge a file's content get it as a
 //! `DecodedTextFile`.
 
+mod api_schema;
 mod cpu_set;
 mod disruption_policy;
 mod extensions;
-mod keys;
 mod kubelet;
 mod node_files;
 mod os;
-mod outline;
 mod performance;
 mod pull_secret;
 mod release_image;
-mod shipped;
+mod schema_violations;
+mod stock_os;
 
-use crate::check::finding::Findings;
-use crate::check::scene::Scene;
-use crate::content::{payload, redaction};
-use crate::model::ignition::{FILES, File};
-use crate::model::object::Object;
-use crate::model::tree::Tree;
-pub use extensions::has_plain_packages;
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
+use crate::content::{redaction, resource};
+use crate::model::ignition::{FILES, IgnitionFile};
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
+pub use extensions::installs_extensions_as_packages;
 
-const RULE_GROUPS: [fn(&Scene<'_>, &mut Findings); 9] = [
+const RULE_GROUPS: [fn(&RuleContext<'_>, &mut FindingList); 9] = [
     kubelet::check,
     performance::check,
-    keys::check,
+    schema_violations::check,
     disruption_policy::check,
     release_image::check,
     pull_secret::check,
@@ -37,19 +37,19 @@ const RULE_GROUPS: [fn(&Scene<'_>, &mut Findings); 9] = [
     extensions::check,
 ];
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     for check_group in RULE_GROUPS {
         check_group(context, findings);
     }
 }
 
 /// Returns the objects to check, less the policy templates, whose values are not the ones that the cluster gets.
-fn judged<'a>(context: &'a Scene<'_>) -> impl Iterator<Item = &'a Object> {
+fn concrete_objects<'a>(context: &'a RuleContext<'_>) -> impl Iterator<Item = &'a KubeObject> {
     context.objects.iter().filter(|object| !object.is_policy_template())
 }
 
 /// Whether some tool is still to put values into `tree`, so that what is wrong now may be right when it is applied.
-fn is_unfilled(tree: &Tree) -> bool {
+fn has_placeholders(tree: &JsonTree) -> bool {
     tree.search(&mut |tree| text_has_placeholder(tree.text()).then_some(())).is_some()
 }
 
@@ -60,8 +60,8 @@ fn text_has_placeholder(text: &str) -> bool {
 }
 
 /// A text file that one of the checked MachineConfigs writes.
-struct Written<'a> {
-    config: &'a Object,
+struct DecodedTextFile<'a> {
+    config: &'a KubeObject,
     path: &'a str,
     /// The route of its source in the config.
     field: String,
@@ -70,18 +70,24 @@ struct Written<'a> {
 }
 
 /// Returns the files of the checked configs whose paths pass `is_wanted`, if they decode and are not redacted.
-fn written<'a>(context: &'a Scene<'_>, is_wanted: impl Fn(&str) -> bool) -> Vec<Written<'a>> {
+fn decoded_text_files<'a>(context: &'a RuleContext<'_>, is_wanted: impl Fn(&str) -> bool) -> Vec<DecodedTextFile<'a>> {
     let mut found = Vec::new();
-    for config in judged(context).filter(|object| object.is_source()) {
-        for (route, entry) in super::entries(config, FILES).filter(|(_, entry)| is_wanted(File(entry).path())) {
-            let file = File(entry);
+    for config in concrete_objects(context).filter(|object| object.is_source_config()) {
+        for (route, entry) in super::entries(config, FILES).filter(|(_, entry)| is_wanted(IgnitionFile(entry).path())) {
+            let file = IgnitionFile(entry);
             if file.contents().source().is_none() {
                 continue;
             }
-            let Some(text) = payload::text_of(file) else { continue };
-            if redaction::of_text(&text).is_none() {
+            let Some(text) = resource::decode_file_text(file) else { continue };
+            if redaction::detect_in_text(&text).is_none() {
                 let field = format!("{route}.contents.source");
-                found.push(Written { config, path: file.path(), field, line: file.contents().source_line(), text });
+                found.push(DecodedTextFile {
+                    config,
+                    path: file.path(),
+                    field,
+                    line: file.contents().source_line(),
+                    text,
+                });
             }
         }
     }

@@ -3,18 +3,18 @@
 
 use std::collections::HashSet;
 
-use super::{judged, shipped};
+use super::{concrete_objects, stock_os};
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
+use crate::check::context::{ManifestUse, RuleContext};
+use crate::check::finding::FindingList;
 use crate::check::rules::entries;
-use crate::check::scene::{Mode, Scene};
-use crate::content::payload;
-use crate::model::ignition::{FILES, File, Ignition, LINKS, UNITS, USERS, Unit};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
+use crate::content::resource;
+use crate::model::ignition::{FILES, IgnitionConfig, IgnitionFile, IgnitionUnit, LINKS, UNITS, USERS};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
-use crate::model::release::Feature;
-use crate::model::words::clipped;
+use crate::model::release::ReleaseFeature;
+use crate::model::words::truncate_with_ellipsis;
 use crate::render::spec_fields::OS_IMAGE;
 
 const OWNERS: [&str; 2] = ["user", "group"];
@@ -33,15 +33,15 @@ struct OsAdditions {
 
 impl OsAdditions {
     /// Records the accounts, units and software that `config` creates.
-    fn add_created_by(&mut self, config: &Object) {
-        let ignition = Ignition::of_spec(config.spec());
+    fn add_created_by(&mut self, config: &KubeObject) {
+        let ignition = IgnitionConfig::from_spec(config.spec());
         let accounts = [USERS, "passwd.groups"].into_iter().flat_map(|list| ignition.0.at(list).items());
         self.accounts.extend(accounts.map(|account| account.get("name").text().to_owned()));
         for entry in files_and_links(ignition) {
             if UNIT_DIRECTORIES.contains(&paths::parent(entry.path())) {
                 self.units.insert(paths::file_name(entry.path()).to_owned());
             } else if paths::is_below(entry.path(), "/etc/sysusers.d") {
-                let text = payload::text_of(entry).unwrap_or_default();
+                let text = resource::decode_file_text(entry).unwrap_or_default();
                 self.accounts.extend(text.lines().filter_map(|line| line.split_whitespace().nth(1)).map(str::to_owned));
             }
         }
@@ -54,8 +54,8 @@ impl OsAdditions {
     }
 
     /// Records the owners and units that a config of the running cluster relies on. The nodes show that they exist.
-    fn add_used_by(&mut self, running_config: &Object) {
-        let ignition = Ignition::of_spec(running_config.spec());
+    fn add_used_by(&mut self, running_config: &KubeObject) {
+        let ignition = IgnitionConfig::from_spec(running_config.spec());
         for entry in files_and_links(ignition) {
             let names = OWNERS.iter().filter_map(|owner| entry.0.get(owner).get("name").non_empty());
             self.accounts.extend(names.map(str::to_owned));
@@ -68,7 +68,7 @@ impl OsAdditions {
     /// Whether the OS or a config provides the unit. An instance such as `a@b.service` comes from `a@.service`.
     fn has_unit(&self, name: &str) -> bool {
         let template = name.split_once('@').map(|(stem, _)| format!("{stem}@.{}", paths::extension(name)));
-        shipped::is_unit(name) || self.units.contains(name) || template.is_some_and(|name| self.units.contains(&name))
+        stock_os::has_unit(name) || self.units.contains(name) || template.is_some_and(|name| self.units.contains(&name))
     }
 
     /// Returns the severity for an account or unit that was not found, which other software may still bring.
@@ -77,18 +77,18 @@ impl OsAdditions {
     }
 }
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     // A dump's nodes already run its configs, so there is nothing to guess.
-    if matches!(context.mode, Mode::Dump) {
+    if matches!(context.mode, ManifestUse::Dump) {
         return;
     }
-    let configs: Vec<&Object> = judged(context).filter(|object| object.is_source()).collect();
-    let is_layered = context.state.objects().last_of(Kind::MachineOsConfig).is_some();
+    let configs: Vec<&KubeObject> = concrete_objects(context).filter(|object| object.is_source_config()).collect();
+    let is_layered = context.applied.objects().last_with_kind(ObjectKind::MachineOsConfig).is_some();
     let mut additions = OsAdditions { has_more_software: is_layered, ..OsAdditions::default() };
     for config in &configs {
         additions.add_created_by(config);
     }
-    for config in context.cluster.sources() {
+    for config in context.cluster.source_configs() {
         additions.add_created_by(config);
         additions.add_used_by(config);
     }
@@ -98,25 +98,25 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
     }
 }
 
-fn files_and_links(ignition: Ignition<'_>) -> impl Iterator<Item = File<'_>> {
-    [FILES, LINKS].into_iter().flat_map(move |list| ignition.0.at(list).items()).map(File)
+fn files_and_links(ignition: IgnitionConfig<'_>) -> impl Iterator<Item = IgnitionFile<'_>> {
+    [FILES, LINKS].into_iter().flat_map(move |list| ignition.0.at(list).items()).map(IgnitionFile)
 }
 
 /// Reports, once for each name, a file's user or group that nothing creates.
-fn check_owners(config: &Object, additions: &OsAdditions, findings: &mut Findings) {
+fn check_owners(config: &KubeObject, additions: &OsAdditions, findings: &mut FindingList) {
     let mut reported = HashSet::new();
     for (route, entry) in entries(config, FILES) {
         for owner in OWNERS {
             let Some(name) = entry.get(owner).get("name").non_empty() else { continue };
-            let exists = shipped::is_account(name) || additions.accounts.contains(name);
+            let exists = stock_os::has_account(name) || additions.accounts.contains(name);
             if exists || entry.get(owner).has("id") || reported.contains(name) {
                 continue;
             }
             reported.insert(name);
             let message = format!(
                 "{} belongs to the {owner} {}, which neither the OS nor a config creates; without it the daemon cannot write the file",
-                File(entry).path(),
-                clipped(name, 60)
+                IgnitionFile(entry).path(),
+                truncate_with_ellipsis(name, 60)
             );
             let line = entry.line_at(&format!("{owner}.name"));
             findings
@@ -127,9 +127,9 @@ fn check_owners(config: &Object, additions: &OsAdditions, findings: &mut Finding
 }
 
 /// Reports an essential unit that is masked, and a unit that is enabled or disabled although nothing provides it.
-fn check_units(context: &Scene<'_>, config: &Object, additions: &OsAdditions, findings: &mut Findings) {
+fn check_units(context: &RuleContext<'_>, config: &KubeObject, additions: &OsAdditions, findings: &mut FindingList) {
     for (route, entry) in entries(config, UNITS) {
-        let name = Unit(entry).name();
+        let name = IgnitionUnit(entry).name();
         if entry.get("mask").is_true() {
             if ESSENTIAL_UNITS.contains(&name) {
                 let message = format!("{name} is masked, so the node does not come back from its reboot");
@@ -147,7 +147,7 @@ fn check_units(context: &Scene<'_>, config: &Object, additions: &OsAdditions, fi
         if additions.has_unit(name) {
             continue;
         }
-        let consequence = if context.release().has(Feature::DAEMON_FAILS_ON_ABSENT_UNIT) {
+        let consequence = if context.release().has(ReleaseFeature::DAEMON_FAILS_ON_ABSENT_UNIT) {
             "the daemon degrades a running node"
         } else if !is_enabled {
             continue;

@@ -4,14 +4,14 @@
 use std::collections::HashSet;
 
 use super::cpu_set::CpuSet;
-use super::{is_unfilled, judged};
+use super::{concrete_objects, has_placeholders};
 use crate::check::catalogue::Rule;
-use crate::check::finding::Findings;
-use crate::check::scene::Scene;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
-use crate::model::tree::{Entry, Tree};
-use crate::model::words::{clipped, listed};
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::tree::{JsonTree, TreeEntry};
+use crate::model::words::{join_with_and, truncate_with_ellipsis};
 
 /// The lists of CPUs under `spec.cpu`, which may not overlap.
 const CPU_SETS: [&str; 5] = ["reserved", "isolated", "offlined", "shared", "ovsDpdk"];
@@ -35,8 +35,8 @@ impl ProfileProblem {
     }
 }
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    for profile in judged(context).filter(|object| object.kind == Kind::PerformanceProfile) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
+    for profile in concrete_objects(context).filter(|object| object.kind == ObjectKind::PerformanceProfile) {
         let spec = profile.spec();
         let mut problems = Vec::new();
         check_cpu_sets(spec.get("cpu"), &mut problems);
@@ -52,7 +52,7 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
         }
         for problem in problems {
             let route = format!("spec.{}", problem.route);
-            let is_certain = !is_unfilled(profile.tree.at(&route));
+            let is_certain = !has_placeholders(profile.tree.at(&route));
             let message = format!("{route} {}", problem.description);
             findings.at(Rule::InvalidProfile, profile, &route, message).error_if(is_certain);
         }
@@ -60,17 +60,17 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
 }
 
 /// Whether the manifest may be a patch of a profile, and so may lack required fields. One without any CPUs probably is.
-fn may_be_partial(context: &Scene<'_>, profile: &Object) -> bool {
+fn may_be_partial(context: &RuleContext<'_>, profile: &KubeObject) -> bool {
     profile.is_in_policy()
         || !profile.spec().has("cpu")
-        || context.cluster.named(Kind::PerformanceProfile, profile.name()).is_some()
+        || context.cluster.find_named(ObjectKind::PerformanceProfile, profile.name()).is_some()
 }
 
-fn short_json(tree: &Tree) -> String {
-    clipped(&tree.to_json(), 60)
+fn short_json(tree: &JsonTree) -> String {
+    truncate_with_ellipsis(&tree.to_json(), 60)
 }
 
-fn check_cpu_sets(cpu: &Tree, problems: &mut Vec<ProfileProblem>) {
+fn check_cpu_sets(cpu: &JsonTree, problems: &mut Vec<ProfileProblem>) {
     let mut earlier_sets: Vec<(&str, CpuSet)> = Vec::new();
     for name in CPU_SETS.into_iter().filter(|name| cpu.has(name)) {
         let route = format!("cpu.{name}");
@@ -87,7 +87,7 @@ fn check_cpu_sets(cpu: &Tree, problems: &mut Vec<ProfileProblem>) {
     }
 }
 
-fn check_hugepages(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
+fn check_hugepages(spec: &JsonTree, problems: &mut Vec<ProfileProblem>) {
     const PAGES: &str = "hugepages.pages";
     const DEFAULT_SIZE: &str = "hugepages.defaultHugepagesSize";
     let pages = spec.at(PAGES).items();
@@ -107,14 +107,14 @@ fn check_hugepages(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
     }
 }
 
-fn check_page_size(route: &str, size: &Tree, problems: &mut Vec<ProfileProblem>) {
+fn check_page_size(route: &str, size: &JsonTree, problems: &mut Vec<ProfileProblem>) {
     if !size.is_null() && !PAGE_SIZES.contains(&size.text()) {
-        let description = format!("has the size {}, not one of {}", short_json(size), listed(PAGE_SIZES, 9));
+        let description = format!("has the size {}, not one of {}", short_json(size), join_with_and(PAGE_SIZES, 9));
         problems.push(ProfileProblem::new(route, description));
     }
 }
 
-fn check_workload_hints(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
+fn check_workload_hints(spec: &JsonTree, problems: &mut Vec<ProfileProblem>) {
     let is_on = |route: &str| spec.at(route).is_true();
     if is_on("realTimeKernel.enabled") && spec.at("workloadHints.realTime").as_bool() == Some(false) {
         problems
@@ -128,17 +128,17 @@ fn check_workload_hints(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
     }
 }
 
-fn check_topology_policy(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
+fn check_topology_policy(spec: &JsonTree, problems: &mut Vec<ProfileProblem>) {
     let policy = spec.at("numa.topologyPolicy");
     if !policy.is_null() && !TOPOLOGY_POLICIES.contains(&policy.text()) {
-        let description = format!("is {} and not one of {}", short_json(policy), listed(TOPOLOGY_POLICIES, 9));
+        let description = format!("is {} and not one of {}", short_json(policy), join_with_and(TOPOLOGY_POLICIES, 9));
         problems.push(ProfileProblem::new("numa.topologyPolicy", description));
     }
 }
 
-fn check_selectors(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
+fn check_selectors(spec: &JsonTree, problems: &mut Vec<ProfileProblem>) {
     // In a patch, null removes a label and a key with $ is a directive.
-    let is_label = |(key, value): &&Entry| !value.is_null() && !key.starts_with('$');
+    let is_label = |(key, value): &&TreeEntry| !value.is_null() && !key.starts_with('$');
     for route in ["nodeSelector", "machineConfigLabel", "machineConfigPoolSelector"] {
         if spec.get(route).entries().iter().filter(is_label).count() > 1 {
             problems.push(ProfileProblem::new(route, "may hold only one label"));
@@ -146,7 +146,7 @@ fn check_selectors(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
     }
 }
 
-fn check_network_devices(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
+fn check_network_devices(spec: &JsonTree, problems: &mut Vec<ProfileProblem>) {
     const DEVICES: &str = "net.devices";
     for device in spec.at(DEVICES).items() {
         if !is_absent_or_pci_id(device.get("vendorID")) || !is_absent_or_pci_id(device.get("deviceID")) {
@@ -157,7 +157,7 @@ fn check_network_devices(spec: &Tree, problems: &mut Vec<ProfileProblem>) {
     }
 }
 
-fn is_absent_or_pci_id(id: &Tree) -> bool {
+fn is_absent_or_pci_id(id: &JsonTree) -> bool {
     let digits = id.text().strip_prefix("0x").unwrap_or_default();
     let is_pci_id = (1..=4).contains(&digits.len()) && digits.chars().all(|c| c.is_ascii_hexdigit());
     id.is_null() || is_pci_id

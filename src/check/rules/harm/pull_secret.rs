@@ -2,43 +2,43 @@
 
 use base64::Engine;
 
-use super::{is_unfilled, judged, written};
+use super::{concrete_objects, decoded_text_files, has_placeholders};
 use crate::check::catalogue::Rule;
-use crate::check::finding::Findings;
-use crate::check::scene::Scene;
-use crate::content::secrets::quoted_registry;
-use crate::content::{json, payload, pull_secret, redaction};
-use crate::model::config_data::{GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_NAMESPACE};
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
+use crate::content::secrets::mark_registry_as_input;
+use crate::content::{json, pull_secret, redaction, resource};
 use crate::model::data_url::BASE64;
-use crate::model::kind::Kind;
-use crate::model::object::Object;
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
 use crate::model::paths;
-use crate::model::tree::Tree;
-use crate::model::words::listed;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::{GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_NAMESPACE};
+use crate::model::words::join_with_and;
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     if let Some(config) = context.install().and_then(|install| install.config_object()) {
         let secret = config.tree.get("pullSecret");
         check_secret(&config, "pullSecret", secret.line, secret.text(), findings);
     }
-    let is_global = |secret: &&Object| (secret.namespace(), secret.name()) == (USER_NAMESPACE, GLOBAL_PULL_SECRET);
-    for secret in judged(context).filter(|object| object.kind == Kind::Secret).filter(is_global) {
+    let is_global = |secret: &&KubeObject| (secret.namespace(), secret.name()) == (USER_NAMESPACE, GLOBAL_PULL_SECRET);
+    for secret in concrete_objects(context).filter(|object| object.kind == ObjectKind::Secret).filter(is_global) {
         let plain = secret.tree.get("stringData").get(PULL_SECRET_KEY);
         let encoded = secret.tree.get("data").get(PULL_SECRET_KEY);
         if let Some(text) = plain.as_str() {
             check_secret(secret, "stringData", plain.line, text, findings);
-        } else if let Some(text) = payload::base64_text(encoded.text()) {
+        } else if let Some(text) = resource::decode_base64_text(encoded.text()) {
             check_secret(secret, "data", encoded.line, &text, findings);
         }
     }
-    for file in written(context, |path| path == paths::PULL_SECRET) {
+    for file in decoded_text_files(context, |path| path == paths::PULL_SECRET) {
         check_secret(file.config, &file.field, file.line, &file.text, findings);
     }
 }
 
-fn check_secret(object: &Object, field: &str, line: u32, text: &str, findings: &mut Findings) {
+fn check_secret(object: &KubeObject, field: &str, line: u32, text: &str, findings: &mut FindingList) {
     if let Some(problem) = describe_problem(text) {
-        let is_certain = !is_unfilled(&text.into());
+        let is_certain = !has_placeholders(&text.into());
         findings.on_line(Rule::InvalidPullSecret, object, field, line, problem).error_if(is_certain);
     }
 }
@@ -46,26 +46,26 @@ fn check_secret(object: &Object, field: &str, line: u32, text: &str, findings: &
 /// Says why a pull secret cannot be used. One login that does not decode can make the kubelet drop the whole file.
 fn describe_problem(text: &str) -> Option<String> {
     // Text that is plainly not a whole JSON object stands in for a secret that is kept elsewhere.
-    if !text.trim_start().starts_with('{') || text.contains("...") || redaction::of_text(text).is_some() {
+    if !text.trim_start().starts_with('{') || text.contains("...") || redaction::detect_in_text(text).is_some() {
         return None;
     }
     if json::parse(text).is_err() {
         return Some("the pull secret is not JSON, so no image can be pulled with it".to_owned());
     }
-    let logins = pull_secret::registries(text)?;
+    let logins = pull_secret::parse_credentials(text)?;
     let broken = logins.entries().iter().filter(|(_, login)| !is_valid_auth(login.get("auth")));
-    let registries: Vec<String> = broken.map(|(registry, _)| quoted_registry(registry)).collect();
+    let registries: Vec<String> = broken.map(|(registry, _)| mark_registry_as_input(registry)).collect();
     if registries.is_empty() {
         return None;
     }
     Some(format!(
         "in the pull secret, the login for {} is not a name and a password, joined by a colon and in base64, so pulls fail",
-        listed(registries, 3)
+        join_with_and(registries, 3)
     ))
 }
 
 /// Whether a login's `auth` is base64 of `name:password`, or is empty, which marks a credential helper. The kubelet
 /// forgives missing padding, but CRI-O and podman do not.
-fn is_valid_auth(auth: &Tree) -> bool {
+fn is_valid_auth(auth: &JsonTree) -> bool {
     auth.is_zero() || BASE64.decode(auth.text().replace(['\r', '\n'], "")).is_ok_and(|login| login.contains(&b':'))
 }

@@ -2,23 +2,23 @@
 //!
 //! The signature policy goes by an image's own name, so a mirror does not help against it.
 
-use super::{Written, judged, written};
+use super::{DecodedTextFile, concrete_objects, decoded_text_files};
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
 use crate::check::rules::registries::{STOCK_RELEASE_IMAGE, known_release_image};
-use crate::check::scene::Scene;
 use crate::content::format::is_registries_conf;
 use crate::content::json;
 use crate::content::registries::RegistriesConf;
-use crate::content::secrets::quoted_registry;
-use crate::generate::registries::Feeds;
-use crate::generate::registries::rules::Lists;
-use crate::model::kind::Kind;
+use crate::content::secrets::mark_registry_as_input;
+use crate::generate::registries::RegistriesInputs;
+use crate::generate::registries::validation::RegistryLists;
+use crate::model::kind::ObjectKind;
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
-use crate::model::object::{Object, Objects};
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
-use crate::model::tree::Tree;
-use crate::model::words::{distinct, listed};
+use crate::model::tree::JsonTree;
+use crate::model::words::{distinct, join_with_and};
 use crate::render::renderer::Renderer;
 
 /// The repository of the images that a release image in [`STOCK_RELEASE_IMAGE`] refers to.
@@ -38,9 +38,9 @@ struct ReleaseRepositories<'a> {
 impl<'a> ReleaseRepositories<'a> {
     /// Returns `None` for OKD without a named release image, since its repositories have changed too often to be
     /// assumed.
-    fn from_context(context: &'a Scene<'_>) -> Option<Self> {
+    fn from_context(context: &'a RuleContext<'_>) -> Option<Self> {
         let named = known_release_image(context).map(mirrors::repository);
-        let config = context.state.objects().last_of(Kind::ControllerConfig);
+        let config = context.applied.objects().last_with_kind(ObjectKind::ControllerConfig);
         let component = config.and_then(|config| config.spec().at("images.infraImageKey").non_empty());
         let is_okd = context.version.as_ref().is_some_and(|version| version.is_okd());
         let release = if is_okd { named? } else { named.unwrap_or(STOCK_RELEASE_IMAGE) };
@@ -52,25 +52,25 @@ impl<'a> ReleaseRepositories<'a> {
     /// Lists, for a message, the repositories that pass `is_shut_out`. Returns `None` if there are none.
     fn list_matching(&self, is_shut_out: impl Fn(&str) -> bool) -> Option<String> {
         let names: Vec<String> =
-            self.all.iter().filter(|name| is_shut_out(name)).map(|name| quoted_registry(name)).collect();
-        if names.is_empty() { None } else { Some(listed(names, 2)) }
+            self.all.iter().filter(|name| is_shut_out(name)).map(|name| mark_registry_as_input(name)).collect();
+        if names.is_empty() { None } else { Some(join_with_and(names, 2)) }
     }
 }
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     let Some(repositories) = ReleaseRepositories::from_context(context) else { return };
-    let inputs = Feeds::of(context.state.objects(), context.release(), Renderer::Cluster);
-    for object in judged(context) {
+    let inputs = RegistriesInputs::from_objects(context.applied.objects(), context.release(), Renderer::Cluster);
+    for object in concrete_objects(context) {
         match object.kind {
-            Kind::Image if object.name() == "cluster" => {
+            ObjectKind::Image if object.name() == "cluster" => {
                 check_image_config(context, object, &inputs, &repositories, findings)
             }
-            Kind::TagMirrorSet => check_tag_mirrors(object, &inputs, &repositories, findings),
-            Kind::ClusterImagePolicy => check_signature_scopes(object, &repositories, findings),
+            ObjectKind::TagMirrorSet => check_tag_mirrors(object, &inputs, &repositories, findings),
+            ObjectKind::ClusterImagePolicy => check_signature_scopes(object, &repositories, findings),
             _ => {}
         }
     }
-    for file in written(context, |path| path == paths::SIGNATURE_POLICY || is_registries_conf(path)) {
+    for file in decoded_text_files(context, |path| path == paths::SIGNATURE_POLICY || is_registries_conf(path)) {
         if let Some(names) = list_shut_out_by_file(&file, &inputs, &repositories) {
             let message = format!("{} refuses {names}, {CONSEQUENCE}", file.path);
             findings
@@ -82,8 +82,8 @@ pub fn check(context: &Scene<'_>, findings: &mut Findings) {
 
 /// Lists the release's repositories that a hand-written `policy.json` or `registries.conf` refuses.
 fn list_shut_out_by_file(
-    file: &Written<'_>,
-    inputs: &Feeds<'_>,
+    file: &DecodedTextFile<'_>,
+    inputs: &RegistriesInputs<'_>,
     repositories: &ReleaseRepositories<'_>,
 ) -> Option<String> {
     if file.path == paths::SIGNATURE_POLICY {
@@ -96,7 +96,7 @@ fn list_shut_out_by_file(
 }
 
 /// Whether the Image config's lists, as the operator puts them into `policy.json`, refuse the repository `name`.
-fn is_refused_by_lists(lists: &Lists<'_>, name: &str) -> bool {
+fn is_refused_by_lists(lists: &RegistryLists<'_>, name: &str) -> bool {
     let allowed = lists.allowed.iter().map(|scope| (*scope, false));
     let rejected = lists.rejected.iter().map(|scope| (*scope, true));
     let refuses_by_default = lists.rejected.is_empty() && !lists.allowed.is_empty();
@@ -111,13 +111,13 @@ fn most_specific<'s, T>(name: &str, scopes: impl Iterator<Item = (&'s str, T)>) 
 
 /// Reports an Image config whose allowed or blocked registries shut out the release.
 fn check_image_config(
-    context: &Scene<'_>,
-    image: &Object,
-    inputs: &Feeds<'_>,
+    context: &RuleContext<'_>,
+    image: &KubeObject,
+    inputs: &RegistriesInputs<'_>,
     repositories: &ReleaseRepositories<'_>,
-    findings: &mut Findings,
+    findings: &mut FindingList,
 ) {
-    let lists = Lists::of(inputs, Some(repositories.release), context.release());
+    let lists = RegistryLists::from_inputs(inputs, Some(repositories.release), context.release());
     let Some(names) = repositories.list_matching(|name| is_refused_by_lists(&lists, name)) else { return };
     let has_allowed_list = !image.spec().at("registrySources.allowedRegistries").is_zero();
     let (list, verb) =
@@ -128,19 +128,19 @@ fn check_image_config(
         .error_if(repositories.is_known);
 }
 
-fn has_digest_mirror(inputs: &Feeds<'_>, name: &str) -> bool {
+fn has_digest_mirror(inputs: &RegistriesInputs<'_>, name: &str) -> bool {
     inputs.rules.iter().any(|rule| !rule.by_tag && is_within_scope(name, rule.source))
 }
 
 /// Reports a tag mirror that forbids the release's source. The release's images are pulled by digest, so the tag mirror
 /// cannot serve them.
 fn check_tag_mirrors(
-    set: &Object,
-    inputs: &Feeds<'_>,
+    set: &KubeObject,
+    inputs: &RegistriesInputs<'_>,
     repositories: &ReleaseRepositories<'_>,
-    findings: &mut Findings,
+    findings: &mut FindingList,
 ) {
-    for rule in MirrorRule::all_of(set).filter(MirrorRule::never_contacts_source) {
+    for rule in MirrorRule::all_from_object(set).filter(MirrorRule::never_contacts_source) {
         if let Some(names) =
             repositories.list_matching(|name| is_within_scope(name, rule.source) && !has_digest_mirror(inputs, name))
         {
@@ -156,7 +156,7 @@ fn check_tag_mirrors(
 
 /// Reports a ClusterImagePolicy whose scope is wider than the release's repositories. A policy for exactly those is
 /// meant to hold their publisher's key, but a wider one takes them in by accident.
-fn check_signature_scopes(policy: &Object, repositories: &ReleaseRepositories<'_>, findings: &mut Findings) {
+fn check_signature_scopes(policy: &KubeObject, repositories: &ReleaseRepositories<'_>, findings: &mut FindingList) {
     let is_caught =
         |name: &str| policy.spec().get("scopes").strings().any(|scope| scope != name && is_within_scope(name, scope));
     if let Some(names) = repositories.list_matching(is_caught) {
@@ -170,7 +170,7 @@ fn check_signature_scopes(policy: &Object, repositories: &ReleaseRepositories<'_
     }
 }
 
-fn is_rejected_by_policy_json(policy: &Tree, name: &str) -> bool {
+fn is_rejected_by_policy_json(policy: &JsonTree, name: &str) -> bool {
     let scopes = policy.at("transports.docker");
     let most_specific_requirements =
         most_specific(name, scopes.entries().iter().map(|(scope, requirements)| (&**scope, requirements)));
@@ -178,7 +178,7 @@ fn is_rejected_by_policy_json(policy: &Tree, name: &str) -> bool {
     requirements.items().iter().any(|requirement| requirement.get("type").text() == "reject")
 }
 
-fn is_blocked_by_registries_conf(conf: &RegistriesConf, inputs: &Feeds<'_>, name: &str) -> bool {
+fn is_blocked_by_registries_conf(conf: &RegistriesConf, inputs: &RegistriesInputs<'_>, name: &str) -> bool {
     let entry = most_specific(name, conf.registries.iter().map(|registry| (registry.scope(), registry)));
     entry.is_some_and(|registry| registry.blocked && registry.mirrors.is_empty()) && !has_digest_mirror(inputs, name)
 }

@@ -11,9 +11,9 @@ use crate::explain::search::selection::Selection;
 use crate::explain::search::start::Start;
 use crate::generate::controller_config;
 use crate::generate::templates::data;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::tree::JsonTree;
 
 const ADDED: [&str; 6] =
     ["constants", data::PULL_SECRET, data::TLS_MIN_VERSION, data::TLS_CIPHER_SUITES, data::GATES, data::STORAGE_DRIVER];
@@ -26,22 +26,26 @@ const USUAL_VALUES: [(&str, &[&str]); 3] = [
 const DEFAULT_SERVICE_NETWORKS: [&str; 2] = ["172.30.0.0/16", "fd02::/112"];
 
 /// `None` without templates, since then its fields change nothing.
-pub fn controller(start: &Start) -> Option<&Object> {
-    if start.generators.has_templates() { start.selection.inputs.last_of(Kind::ControllerConfig) } else { None }
+pub fn controller(start: &Start) -> Option<&KubeObject> {
+    if start.generators.has_templates() {
+        start.selection.inputs.last_with_kind(ObjectKind::ControllerConfig)
+    } else {
+        None
+    }
 }
 
 /// The fields that the templates read with these inputs, each with the values that they test it for.
-pub fn fields(start: &Start, selection: &Selection) -> Vec<(Route, Vec<Tree>)> {
+pub fn fields(start: &Start, selection: &Selection) -> Vec<(Route, Vec<JsonTree>)> {
     let Some(rendering) = start.generators.render(selection) else { return Vec::new() };
     // The rest of the templates' data is the operator's own, or comes from objects that are amended themselves.
     let is_of_spec = |field: &Route| !ADDED.iter().any(|added| field.is_within(added));
     let tested = |(route, literals): (String, BTreeSet<String>)| {
-        (Route::from(route.as_str()), literals.into_iter().map(Tree::from).collect())
+        (Route::from(route.as_str()), literals.into_iter().map(JsonTree::from).collect())
     };
     rendering.reads().into_iter().map(tested).filter(|(field, _)| is_of_spec(field)).collect()
 }
 
-pub fn set(controller: &Object, field: &Route, value: Tree, odds: Odds) -> Amendment {
+pub fn set(controller: &KubeObject, field: &Route, value: JsonTree, odds: Odds) -> Amendment {
     Amendment::set(controller, Route::from("spec").join(field), value, odds)
 }
 
@@ -69,25 +73,32 @@ pub fn find(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
             Some((_, usual)) => {
                 guesses.extend(usual.iter().map(|value| (field.clone(), (*value).into(), Odds::Plausible)))
             }
-            None => {
-                guesses.push((field.clone(), Tree::default(), if is_optional { Odds::Plausible } else { Odds::Rare }))
-            }
+            None => guesses.push((
+                field.clone(),
+                JsonTree::default(),
+                if is_optional { Odds::Plausible } else { Odds::Rare },
+            )),
         }
         guesses
             .extend(tested.iter().cloned().chain(neighbours(own)).map(|value| (field.clone(), value, Odds::Plausible)));
         if own.items().len() == 2 {
-            guesses.push((field.clone(), Tree::list(own.items().iter().rev().cloned()), Odds::Rare));
+            guesses.push((field.clone(), JsonTree::list(own.items().iter().rev().cloned()), Odds::Rare));
         }
     }
     let objects = fields.iter().flat_map(|(field, _)| field.ancestors()).filter(|object| !object.is_within("images"));
-    guesses.extend(objects.map(|object| (object, Tree::default(), Odds::Plausible)));
+    guesses.extend(objects.map(|object| (object, JsonTree::default(), Odds::Plausible)));
 
     // The DNS address follows from whichever service network comes first.
-    let stored = clues.cluster.named(Kind::Network, SINGLETON).map(|network| network.spec().get("serviceNetwork"));
-    for network in stored.into_iter().flat_map(Tree::strings).chain(DEFAULT_SERVICE_NETWORKS) {
-        let alone =
-            Object::made(Kind::Network, SINGLETON, Tree::map([("serviceNetwork", Tree::list([network.into()]))]), "");
-        let mut filled = Tree::empty_map();
+    let stored =
+        clues.cluster.find_named(ObjectKind::Network, SINGLETON).map(|network| network.spec().get("serviceNetwork"));
+    for network in stored.into_iter().flat_map(JsonTree::strings).chain(DEFAULT_SERVICE_NETWORKS) {
+        let alone = KubeObject::synthesize(
+            ObjectKind::Network,
+            SINGLETON,
+            JsonTree::map([("serviceNetwork", JsonTree::list([network.into()]))]),
+            "",
+        );
+        let mut filled = JsonTree::empty_map();
         if controller_config::update(&mut filled, &alone, start.release()).is_ok() {
             guesses.push(("clusterDNSIP".into(), filled.get("clusterDNSIP").clone(), Odds::Plausible));
         }

@@ -8,21 +8,21 @@ use crate::explain::search::clues::{Clues, Odds};
 use crate::explain::search::selection::{Family, is_users};
 use crate::explain::search::start::Start;
 use crate::generate::selection::selects;
-use crate::input::install::{CLUSTER_CONFIG, Install};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects};
-use crate::model::tree::Tree;
+use crate::input::install::{CLUSTER_CONFIG, InstallFiles};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
-use crate::render::source::Source;
+use crate::render::source::PreparedSource;
 
 /// The kinds of which every cluster has one, whether or not a manifest says so.
-const DEFAULTED: [Kind; 3] = [Kind::ApiServer, Kind::NodeConfig, Kind::FeatureGate];
+const DEFAULTED: [ObjectKind; 3] = [ObjectKind::ApiServer, ObjectKind::NodeConfig, ObjectKind::FeatureGate];
 
 pub fn find(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
-    let of_install = |install: &Install| {
+    let of_install = |install: &InstallFiles| {
         let mut found = stated(start, install);
         // A few loose manifests say nothing of what else the install had.
-        if install.fixed(CLUSTER_CONFIG).is_some() {
+        if install.object_in_fixed_file(CLUSTER_CONFIG).is_some() {
             found.extend(unstated(start, clues, install));
         }
         found
@@ -45,28 +45,29 @@ pub fn whole_sides(start: &Start, clues: &Clues<'_>) -> Vec<Vec<Amendment>> {
     sides
 }
 
-fn matters(start: &Start, object: &Object) -> bool {
+fn matters(start: &Start, object: &KubeObject) -> bool {
     match object.kind {
-        Kind::MachineConfig => object.is_source() && start.pool.selects(object),
-        Kind::KubeletConfig | Kind::ContainerRuntimeConfig => selects(object, &start.pool),
-        Kind::ControllerConfig => false,
+        ObjectKind::MachineConfig => object.is_source_config() && start.pool.selects(object),
+        ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig => selects(object, &start.pool),
+        ObjectKind::ControllerConfig => false,
         kind if DEFAULTED.contains(&kind) => object.name() == SINGLETON,
         kind => !Family::fed_by(kind).is_empty(),
     }
 }
 
 /// The manifests that the cluster lacks, or has otherwise.
-fn stated(start: &Start, install: &Install) -> Vec<Amendment> {
+fn stated(start: &Start, install: &InstallFiles) -> Vec<Amendment> {
     let mut manifests = install.bootstrap_objects();
     manifests.retain(|manifest| matters(start, manifest));
     let amendments = |identity| {
-        let versions: Vec<Object> =
+        let versions: Vec<KubeObject> =
             manifests.iter().filter(|manifest| manifest.identity() == identity).cloned().collect();
         let last = versions[versions.len() - 1].clone();
         let source = start.selection.sources.iter().find(|source| source.object.identity() == identity);
         let input = start.selection.inputs.iter().find(|input| input.identity() == identity);
-        let is_alike =
-            |stored: &Source| Source::prepare(&last, start.release()).is_ok_and(|own| own.contributes_as(stored));
+        let is_alike = |stored: &PreparedSource| {
+            PreparedSource::prepare(&last, start.release()).is_ok_and(|own| own.contributes_same_as(stored))
+        };
         let is_single = versions.len() == 1 || DEFAULTED.contains(&last.kind);
         match (source, input) {
             (Some(stored), _) if is_single && is_alike(stored) => Vec::new(),
@@ -92,11 +93,11 @@ fn stated(start: &Start, install: &Install) -> Vec<Amendment> {
             }
         }
     };
-    distinct(manifests.iter().map(Object::identity)).into_iter().flat_map(amendments).collect()
+    distinct(manifests.iter().map(KubeObject::identity)).into_iter().flat_map(amendments).collect()
 }
 
 /// An amendment for each field in which `other`, from `witness`, is not as `stored`.
-pub fn fields(stored: &Object, other: &Tree, witness: &str) -> Vec<Amendment> {
+pub fn fields(stored: &KubeObject, other: &JsonTree, witness: &str) -> Vec<Amendment> {
     let mut routes = Route::from("spec").differences(&stored.tree, other);
     // The gates are in the status, which only the bootstrap host's own copy has.
     let gates = Route::from("status.featureGates");
@@ -111,19 +112,20 @@ pub fn fields(stored: &Object, other: &Tree, witness: &str) -> Vec<Amendment> {
 }
 
 /// What users gave the cluster, and the install lacks.
-fn unstated(start: &Start, clues: &Clues<'_>, install: &Install) -> Vec<Amendment> {
+fn unstated(start: &Start, clues: &Clues<'_>, install: &InstallFiles) -> Vec<Amendment> {
     let manifests = install.bootstrap_objects();
     let is_lacking = |amendment: &Amendment| {
         let name = amendment.input.as_ref().and_then(|input| Some((input.kind, input.name.as_deref()?)));
-        name.is_some_and(|(kind, name)| manifests.named(kind, name).is_none())
+        name.is_some_and(|(kind, name)| manifests.find_named(kind, name).is_none())
     };
-    let is_asked_for =
-        |object: &&Object| !object.is_source() || is_users(object) || Input::owner_of(object, clues.cluster).is_some();
+    let is_asked_for = |object: &&KubeObject| {
+        !object.is_source_config() || is_users(object) || Input::owner_of(object, clues.cluster).is_some()
+    };
     let left_out = objects::removable(start)
         .filter(is_asked_for)
         .map(|object| objects::leave_out(object, clues.cluster, Odds::Indicated));
     let defaulted = start.selection.inputs.iter().filter(|input| DEFAULTED.contains(&input.kind));
-    let unset = defaulted.flat_map(|stored| fields(stored, &Tree::default(), ""));
+    let unset = defaulted.flat_map(|stored| fields(stored, &JsonTree::default(), ""));
     let lacking = left_out.chain(unset).filter(is_lacking);
     lacking.map(|amendment| amendment.shown_by("the install has no such manifest".to_owned())).collect()
 }

@@ -16,11 +16,11 @@ use super::selection::{Selection, is_users};
 use super::start::{Remade, Start};
 use crate::explain::input::{Input, Values};
 use crate::explain::route::{Route, is_unset};
-use crate::model::kind::Kind;
+use crate::model::kind::ObjectKind;
 use crate::model::names;
-use crate::model::object::Object;
-use crate::model::tree::Tree;
-use crate::render::source::Source;
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
+use crate::render::source::PreparedSource;
 
 pub use install::whole_sides;
 pub use objects::{leave_out, since_each_moment};
@@ -29,11 +29,11 @@ pub use readings::readings;
 #[derive(Clone, Debug)]
 pub enum Act {
     /// Only the cluster had this source or input.
-    LeaveOut(Object),
+    LeaveOut(KubeObject),
     /// The bootstrap render read these manifests, all of one name, in the place of any object of that name.
-    Put(Vec<Object>),
+    Put(Vec<KubeObject>),
     /// A field had another value. The object is made of `blank` if the cluster has none.
-    Set { blank: Object, route: Route, value: Tree },
+    Set { blank: KubeObject, route: Route, value: JsonTree },
     /// Up to 4.5 the names of generated configs lack the pool's UID at bootstrap, and so sort elsewhere.
     BootstrapNames,
 }
@@ -50,10 +50,10 @@ pub struct Amendment {
 
 impl Amendment {
     /// Gives `route` of `object` another value.
-    fn set(object: &Object, route: Route, value: Tree, odds: Odds) -> Self {
+    fn set(object: &KubeObject, route: Route, value: JsonTree, odds: Odds) -> Self {
         let old = route.get(&object.tree);
         let (input, values) = match route.below("spec") {
-            Some(field) if object.kind == Kind::ControllerConfig => {
+            Some(field) if object.kind == ObjectKind::ControllerConfig => {
                 (Input::behind(&field, object.spec()), Values::of_field(&field, &value, old))
             }
             _ if object.name() == readings::UNKNOWN_NAME => {
@@ -87,10 +87,12 @@ impl Amendment {
     /// The kind of edit, for the list of what was tried.
     pub fn family(&self) -> &'static str {
         match &self.act {
-            Act::LeaveOut(object) if object.is_source() => "source configs",
+            Act::LeaveOut(object) if object.is_source_config() => "source configs",
             Act::LeaveOut(_) => "mirror sets",
             Act::Put(_) => "the install's manifests",
-            Act::Set { blank, .. } if blank.kind == Kind::ControllerConfig => "the fields that the templates read",
+            Act::Set { blank, .. } if blank.kind == ObjectKind::ControllerConfig => {
+                "the fields that the templates read"
+            }
             Act::Set { .. } => "kubelet, runtime and image settings",
             Act::BootstrapNames => "the order of generated configs",
         }
@@ -109,7 +111,7 @@ impl Amendment {
     /// False if there is nothing to amend, say because another amendment got there first.
     pub fn select(&self, selection: &mut Selection, start: &Start) -> bool {
         match &self.act {
-            Act::LeaveOut(object) if object.is_source() => {
+            Act::LeaveOut(object) if object.is_source_config() => {
                 let before = selection.sources.len();
                 selection.sources.retain(|source| source.object.name() != object.name());
                 selection.inputs.retain(|input| self.input != Some(Input::of(input)));
@@ -126,7 +128,7 @@ impl Amendment {
                 let is_taken =
                     selection.touched.iter().any(|(object, field)| *object == owner && field.overlaps(route));
                 let is_there =
-                    |inputs: &[Object]| inputs.iter().rposition(|input| input.identity() == blank.identity());
+                    |inputs: &[KubeObject]| inputs.iter().rposition(|input| input.identity() == blank.identity());
                 let index = match is_there(&selection.inputs) {
                     Some(index) => index,
                     None if is_there(&start.selection.inputs).is_some() => return false,
@@ -154,8 +156,8 @@ impl Amendment {
     }
 }
 
-fn put(first: &Object, manifests: &[Object], selection: &mut Selection, start: &Start) -> bool {
-    if !first.is_source() {
+fn put(first: &KubeObject, manifests: &[KubeObject], selection: &mut Selection, start: &Start) -> bool {
+    if !first.is_source_config() {
         selection.inputs.retain(|input| input.identity() != first.identity());
         selection.inputs.extend_from_slice(manifests);
         selection.mark_stale(first.kind);
@@ -163,17 +165,17 @@ fn put(first: &Object, manifests: &[Object], selection: &mut Selection, start: &
     }
     // A manifest that takes an operator's name is merged beside the generated config, and before it.
     selection.sources.retain(|source| source.object.name() != first.name() || !is_users(&source.object));
-    let prepared = manifests.iter().filter_map(|manifest| Source::prepare(manifest, start.release()).ok());
+    let prepared = manifests.iter().filter_map(|manifest| PreparedSource::prepare(manifest, start.release()).ok());
     selection.sources.splice(..0, prepared.map(Arc::new));
     true
 }
 
 /// The value without each element of its list in turn, or the opposite of its flag.
-fn neighbours(value: &Tree) -> Vec<Tree> {
+fn neighbours(value: &JsonTree) -> Vec<JsonTree> {
     const LONGEST_LIST: usize = 12;
     let items = value.items();
     let without =
-        |index| Tree::list(items.iter().enumerate().filter(|(own, _)| *own != index).map(|(_, item)| item.clone()));
+        |index| JsonTree::list(items.iter().enumerate().filter(|(own, _)| *own != index).map(|(_, item)| item.clone()));
     let shorter = (0..items.len()).rev().filter(|_| (2..=LONGEST_LIST).contains(&items.len())).map(without);
     shorter.chain(value.as_bool().map(|flag| (!flag).into())).collect()
 }

@@ -6,19 +6,19 @@ use super::{Act, Amendment, amended};
 use crate::explain::input::{Input, Values};
 use crate::explain::search::clues::{Clues, Odds};
 use crate::explain::search::start::Start;
-use crate::model::kind::Kind;
+use crate::model::kind::ObjectKind;
 use crate::model::names;
-use crate::model::object::{Object, Objects};
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::words::distinct;
 
 /// The installer's manifests are all created within moments of the ClusterVersion.
 const MANIFEST_WINDOW: SignedDuration = SignedDuration::from_secs(90);
 
-pub fn leave_out(object: &Object, cluster: &[Object], odds: Odds) -> Amendment {
+pub fn leave_out(object: &KubeObject, cluster: &[KubeObject], odds: Odds) -> Amendment {
     let input = match object.kind {
         // Nobody asks for these, so their absence is no input's doing.
-        Kind::MachineConfig if names::is_generated_at_startup(object.name()) => None,
-        Kind::MachineConfig => Input::owner_of(object, cluster).or_else(|| Some(Input::of(object))),
+        ObjectKind::MachineConfig if names::is_generated_at_startup(object.name()) => None,
+        ObjectKind::MachineConfig => Input::owner_of(object, cluster).or_else(|| Some(Input::of(object))),
         _ => Some(Input::of(object)),
     };
     Amendment { act: Act::LeaveOut(object.clone()), input, values: Values::of_presence(false), odds, evidence: None }
@@ -29,26 +29,29 @@ fn bootstrap_names() -> Amendment {
 }
 
 /// The sources and mirror sets whose absence would change something.
-pub fn removable(start: &Start) -> impl Iterator<Item = &Object> {
-    let says_something = |source: &&Object| {
+pub fn removable(start: &Start) -> impl Iterator<Item = &KubeObject> {
+    let says_something = |source: &&KubeObject| {
         let mut spec = source.spec().clone();
         spec.remove_at("config.ignition.version");
-        !spec.is_hollow()
+        !spec.is_deeply_zero()
     };
     let sources = start.selection.sources.iter().map(|source| &source.object).filter(says_something);
-    sources
-        .chain(start.selection.inputs.iter().filter(|input| input.kind.feeds_registries() && !input.spec().is_hollow()))
+    sources.chain(
+        start.selection.inputs.iter().filter(|input| input.kind.feeds_registries() && !input.spec().is_deeply_zero()),
+    )
 }
 
 pub fn find(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
-    let founders = [Kind::ClusterVersion, Kind::Pool].into_iter().flat_map(|kind| clues.cluster.of_kind(kind));
-    let installed = founders.filter_map(Object::created).min();
-    let amendment = |object: &Object| {
+    let founders =
+        [ObjectKind::ClusterVersion, ObjectKind::Pool].into_iter().flat_map(|kind| clues.cluster.with_kind(kind));
+    let installed = founders.filter_map(KubeObject::creation_time).min();
+    let amendment = |object: &KubeObject| {
         let amendment = |odds| leave_out(object, clues.cluster, odds);
         // A generated config is always late; its owner need not be.
         let owner = Input::owner_of(object, clues.cluster);
-        let made = owner.and_then(|owner| clues.cluster.named(owner.kind, owner.name.as_deref()?)).unwrap_or(object);
-        let delay = made.created().zip(installed).map(|(created, installed)| created.duration_since(installed));
+        let made =
+            owner.and_then(|owner| clues.cluster.find_named(owner.kind, owner.name.as_deref()?)).unwrap_or(object);
+        let delay = made.creation_time().zip(installed).map(|(created, installed)| created.duration_since(installed));
         match (object.name(), delay) {
             _ if object.is_template() => amendment(Odds::Remote),
             (name, _) if names::is_generated_at_startup(name) || name.ends_with("-ssh") => amendment(Odds::Rare),
@@ -73,7 +76,7 @@ pub fn find(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
 /// A script applies several objects at once, and a deleted render lacks all that came after it.
 pub fn since_each_moment(amendments: &[Amendment]) -> Vec<Vec<Amendment>> {
     let created = |amendment: &Amendment| match &amendment.act {
-        Act::LeaveOut(object) if amendment.odds <= Odds::Plausible => object.created(),
+        Act::LeaveOut(object) if amendment.odds <= Odds::Plausible => object.creation_time(),
         _ => None,
     };
     let mut times: Vec<Timestamp> = distinct(amendments.iter().filter_map(created));

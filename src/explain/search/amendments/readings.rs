@@ -15,11 +15,11 @@ use crate::generate::feeds::Verbatim;
 use crate::generate::runtime::{DROP_IN_PREFIX, STORAGE_CONF};
 use crate::generate::selection::selects;
 use crate::model::data_url::BASE64;
-use crate::model::kind::Kind;
+use crate::model::kind::ObjectKind;
 use crate::model::mirrors::MirrorRule;
-use crate::model::object::{Object, Objects};
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
-use crate::model::tree::Tree;
+use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
 
 /// Stands for the name of an object that only the bootstrap host had.
@@ -35,7 +35,7 @@ const KUBELET_LOGGING: &str = "/etc/systemd/system/kubelet.service.d/20-logging.
 pub fn readings(start: &Start, chosen: &[Amendment], now: &Remade, differences: &[Difference]) -> Vec<Vec<Amendment>> {
     let mut groups = Vec::new();
     if let Some(controller) = controller::controller(start) {
-        let spec = now.selection.inputs.last_of(Kind::ControllerConfig).unwrap_or(controller).spec();
+        let spec = now.selection.inputs.last_with_kind(ObjectKind::ControllerConfig).unwrap_or(controller).spec();
         let own_words: Vec<[Vec<String>; 2]> = differences.iter().map(Difference::own_words).collect();
         for (field, _) in controller::fields(start, &now.selection) {
             let set = |value| controller::set(controller, &field, value, Odds::Plausible);
@@ -45,18 +45,24 @@ pub fn readings(start: &Start, chosen: &[Amendment], now: &Remade, differences: 
             groups.extend(values.into_iter().map(|value| vec![set(value)]));
         }
     }
-    for kind in [Kind::KubeletConfig, Kind::ContainerRuntimeConfig] {
-        let settings: Vec<(Route, Tree)> =
+    for kind in [ObjectKind::KubeletConfig, ObjectKind::ContainerRuntimeConfig] {
+        let settings: Vec<(Route, JsonTree)> =
             differences.iter().flat_map(|difference| settings(kind, difference)).collect();
-        let mut objects: Vec<Object> =
-            start.selection.inputs.of_kind(kind).filter(|object| selects(object, &start.pool)).cloned().collect();
+        let mut objects: Vec<KubeObject> =
+            start.selection.inputs.with_kind(kind).filter(|object| selects(object, &start.pool)).cloned().collect();
         if objects.is_empty() {
-            let selector = Tree::map([("matchLabels", start.pool.object.labels().clone())]);
-            objects.push(Object::made(kind, UNKNOWN_NAME, Tree::map([("machineConfigPoolSelector", selector)]), ""));
+            let selector = JsonTree::map([("matchLabels", start.pool.object.labels().clone())]);
+            objects.push(KubeObject::synthesize(
+                kind,
+                UNKNOWN_NAME,
+                JsonTree::map([("machineConfigPoolSelector", selector)]),
+                "",
+            ));
         }
         for object in &objects {
-            let set =
-                |(route, value): &(Route, Tree)| Amendment::set(object, route.clone(), value.clone(), Odds::Plausible);
+            let set = |(route, value): &(Route, JsonTree)| {
+                Amendment::set(object, route.clone(), value.clone(), Odds::Plausible)
+            };
             groups.extend(settings.iter().map(|setting| vec![set(setting)]));
             groups.push(settings.iter().map(set).collect());
         }
@@ -73,16 +79,16 @@ pub fn readings(start: &Start, chosen: &[Amendment], now: &Remade, differences: 
 }
 
 /// The value with a word that only the cluster's render has replaced by one that only the lost render has.
-fn substituted(value: &Tree, own_words: &[[Vec<String>; 2]]) -> Vec<Tree> {
+fn substituted(value: &JsonTree, own_words: &[[Vec<String>; 2]]) -> Vec<JsonTree> {
     let few = own_words.iter().filter(|sides| sides.iter().all(|words| distinct(words).len() <= MOST_WORDS));
     let pairs = distinct(
         few.flat_map(|[lost, cluster]| cluster.iter().flat_map(move |old| lost.iter().map(move |new| (old, new)))),
     );
     let replaced = |(old, new): (&String, &String)| {
-        let one = |tree: &Tree| Tree::from(tree.text().replace(old, new));
+        let one = |tree: &JsonTree| JsonTree::from(tree.text().replace(old, new));
         match value.as_str() {
             Some(text) if text.contains(old) => Some(one(value)),
-            None if value.strings().any(|item| item == old) => Some(Tree::list(value.items().iter().map(one))),
+            None if value.strings().any(|item| item == old) => Some(JsonTree::list(value.items().iter().map(one))),
             _ => None,
         }
     };
@@ -94,9 +100,9 @@ fn probed(
     start: &Start,
     chosen: &[Amendment],
     field: &Route,
-    set: &dyn Fn(Tree) -> Amendment,
+    set: &dyn Fn(JsonTree) -> Amendment,
     differences: &[Difference],
-) -> Vec<Tree> {
+) -> Vec<JsonTree> {
     if let Some((path, verbatim)) = input::file_of(field) {
         let texts =
             differences.iter().filter(|one| one.part.is_path(path)).map(|one| parts::text(&one.part, &one.lost));
@@ -105,8 +111,9 @@ fn probed(
             .collect();
     }
     let is_list = field.last().ends_with("IPs");
-    let shaped =
-        |items: Vec<&str>| if is_list { Tree::list(items.into_iter().map(Tree::from)) } else { items.concat().into() };
+    let shaped = |items: Vec<&str>| {
+        if is_list { JsonTree::list(items.into_iter().map(JsonTree::from)) } else { items.concat().into() }
+    };
     let probe = set(shaped(vec![PROBE]));
     let others = chosen.iter().filter(|other| !other.excludes(&probe));
     let Some(marked) = amended(start, others.chain([&probe])).map(|remade| Parts::of(&remade.spec)) else {
@@ -136,18 +143,18 @@ fn probed(
     values
 }
 
-fn as_yaml(text: &str) -> Tree {
+fn as_yaml(text: &str) -> JsonTree {
     yaml::parse(text).ok().and_then(|mut documents| documents.pop()).unwrap_or_default()
 }
 
 /// The fields of an object of `kind` that would write what the lost render has in a generated file.
-fn settings(kind: Kind, difference: &Difference) -> Vec<(Route, Tree)> {
+fn settings(kind: ObjectKind, difference: &Difference) -> Vec<(Route, JsonTree)> {
     let Part::Path(path) = &difference.part else { return Vec::new() };
     let [lost, cluster] = difference.texts();
     let runtime =
-        |field: &str, value: &Tree| vec![(Route::from("spec.containerRuntimeConfig").child(field), value.clone())];
+        |field: &str, value: &JsonTree| vec![(Route::from("spec.containerRuntimeConfig").child(field), value.clone())];
     match (kind, path.as_str()) {
-        (Kind::KubeletConfig, paths::KUBELET_CONF) => {
+        (ObjectKind::KubeletConfig, paths::KUBELET_CONF) => {
             let (lost, cluster) = (as_yaml(&lost), as_yaml(&cluster));
             // These have inputs of their own, which a KubeletConfig must not be taken for.
             let is_own = |route: &Route| {
@@ -158,7 +165,7 @@ fn settings(kind: Kind, difference: &Difference) -> Vec<(Route, Tree)> {
             let routes = Route::default().differences(&lost, &cluster).into_iter().filter(is_own);
             routes.map(|route| (Route::from("spec.kubeletConfig").join(&route), route.get(&lost).clone())).collect()
         }
-        (Kind::KubeletConfig, NODE_SIZING) => {
+        (ObjectKind::KubeletConfig, NODE_SIZING) => {
             let [lost, cluster] = [lost, cluster].map(|text| env::parse(&text).unwrap_or_default());
             let reserved = |key| Route::from("spec.kubeletConfig.systemReserved").child(key);
             let fields = [
@@ -167,18 +174,18 @@ fn settings(kind: Kind, difference: &Difference) -> Vec<(Route, Tree)> {
                 ("SYSTEM_RESERVED_CPU", reserved("cpu")),
                 ("SYSTEM_RESERVED_ES", reserved("ephemeral-storage")),
             ];
-            let value = |text: &String| text.parse::<bool>().map_or_else(|_| text.as_str().into(), Tree::from);
+            let value = |text: &String| text.parse::<bool>().map_or_else(|_| text.as_str().into(), JsonTree::from);
             let changed = fields.into_iter().filter(|(variable, _)| lost.values(variable) != cluster.values(variable));
             changed.filter_map(|(variable, route)| Some((route, value(lost.values(variable).last()?)))).collect()
         }
-        (Kind::KubeletConfig, KUBELET_LOGGING) => {
+        (ObjectKind::KubeletConfig, KUBELET_LOGGING) => {
             let level = parts::words(&lost).last().and_then(|word| word.parse::<i64>().ok());
             level.map(|level| ("spec.logLevel".into(), level.into())).into_iter().collect()
         }
-        (Kind::ContainerRuntimeConfig, STORAGE_CONF) => {
+        (ObjectKind::ContainerRuntimeConfig, STORAGE_CONF) => {
             runtime("overlaySize", toml::parse(&lost).unwrap_or_default().at("storage.options.size"))
         }
-        (Kind::ContainerRuntimeConfig, path) => {
+        (ObjectKind::ContainerRuntimeConfig, path) => {
             let Some(field) = path.strip_prefix(DROP_IN_PREFIX) else { return Vec::new() };
             let conf = toml::parse(&lost).unwrap_or_default();
             runtime(
@@ -193,7 +200,7 @@ fn settings(kind: Kind, difference: &Difference) -> Vec<(Route, Tree)> {
 /// The FeatureGate's status with the gates that the lost kubelet.conf lists.
 fn gates(start: &Start, difference: &Difference) -> Option<Amendment> {
     let [lost, cluster] = difference.texts().map(|text| as_yaml(&text).get("featureGates").clone());
-    let object = start.selection.inputs.named(Kind::FeatureGate, SINGLETON).filter(|_| lost != cluster)?;
+    let object = start.selection.inputs.find_named(ObjectKind::FeatureGate, SINGLETON).filter(|_| lost != cluster)?;
     let route = Route::from("status.featureGates");
     let mut versions = route.get(&object.tree).clone();
     for version in versions.items_mut()? {
@@ -202,14 +209,15 @@ fn gates(start: &Start, difference: &Difference) -> Option<Amendment> {
             // A gate that kubelet.conf never lists stays as it is.
             let unlisted =
                 version.get(list).items().iter().filter(|gate| cluster.find(gate.get("name").text()).is_none());
-            let all =
-                Tree::list(gates.map(|(name, _)| Tree::map([("name", Tree::from(&**name))])).chain(unlisted.cloned()));
+            let all = JsonTree::list(
+                gates.map(|(name, _)| JsonTree::map([("name", JsonTree::from(&**name))])).chain(unlisted.cloned()),
+            );
             version.set(list, all);
         }
     }
     let mut amendment = Amendment::set(object, route, versions, Odds::Plausible);
-    let own = |gates: &Tree, other: &Tree| {
-        Tree::map(gates.entries().iter().filter(|(name, state)| other.get(name) != state).cloned())
+    let own = |gates: &JsonTree, other: &JsonTree| {
+        JsonTree::map(gates.entries().iter().filter(|(name, state)| other.get(name) != state).cloned())
     };
     amendment.values = input::Values::of(&own(&lost, &cluster), &own(&cluster, &lost));
     Some(amendment)
@@ -219,11 +227,11 @@ fn gates(start: &Start, difference: &Difference) -> Option<Amendment> {
 fn mirrors(start: &Start, difference: &Difference) -> Vec<Amendment> {
     let [lost, _] = difference.texts();
     let named: HashSet<&str> = parts::words(&lost).collect();
-    let narrowed = |object: &Object| {
-        let route = Route::from("spec").child(MirrorRule::list_name(object.kind)?);
+    let narrowed = |object: &KubeObject| {
+        let route = Route::from("spec").child(MirrorRule::rules_field_name(object.kind)?);
         let mut rules = route.get(&object.tree).clone();
         rules.items_mut()?.retain_mut(|rule| {
-            let mirrors = rule.find_mut("mirrors").and_then(Tree::items_mut);
+            let mirrors = rule.find_mut("mirrors").and_then(JsonTree::items_mut);
             mirrors.into_iter().for_each(|mirrors| mirrors.retain(|mirror| named.contains(mirror.text())));
             named.contains(rule.get("source").text()) && !rule.get("mirrors").is_zero()
         });

@@ -6,9 +6,9 @@ use super::{Edit, Stage, Suspects};
 use crate::explain::search::amendments::{self, Act, Amendment};
 use crate::explain::search::clues::{Clues, Deadline, Odds};
 use crate::explain::search::start::Start;
-use crate::model::kind::Kind;
-use crate::model::tree::Tree;
-use crate::model::words::{distinct, listed};
+use crate::model::kind::ObjectKind;
+use crate::model::tree::JsonTree;
+use crate::model::words::{distinct, join_with_and};
 
 struct Amend {
     amendments: Vec<Amendment>,
@@ -20,7 +20,7 @@ impl Edit for Amend {
         if self.is_whole_side {
             return "with the inputs as the bootstrap render read them".to_owned();
         }
-        listed(self.amendments.iter().map(Amendment::describe), 3)
+        join_with_and(self.amendments.iter().map(Amendment::describe), 3)
     }
 
     fn evidence(&self) -> Option<String> {
@@ -41,7 +41,8 @@ pub fn find(start: &Start, clues: &Clues<'_>, is_likely_start: bool, deadline: D
     let mut all = amendments::all(start, clues);
     all.retain(|one| is_likely_start || one.evidence.is_some() || !matches!(one.act, Act::Set { .. }));
     // The profile reaches stock files too, so without the templates it can never give a whole render.
-    let is_of_api_server = |one: &Amendment| one.input.as_ref().is_some_and(|input| input.kind == Kind::ApiServer);
+    let is_of_api_server =
+        |one: &Amendment| one.input.as_ref().is_some_and(|input| input.kind == ObjectKind::ApiServer);
     all.retain(|one| start.generators.has_templates() || !is_of_api_server(one));
     let group = |is_whole_side| move |amendments| Amend { amendments, is_whole_side };
     suspects.add(
@@ -65,7 +66,7 @@ fn without_repeats(start: &Start, all: Vec<Amendment>, deadline: Deadline) -> Ve
         Act::Set { .. } if !deadline.has_passed() => amendments::amended(start, [one]).map(|remade| remade.spec),
         _ => None,
     };
-    let effects: Vec<Option<Tree>> = all.par_iter().map(effect).collect();
+    let effects: Vec<Option<JsonTree>> = all.par_iter().map(effect).collect();
     let mut useful: Vec<Amendment> = Vec::new();
     for (index, (one, effect)) in all.into_iter().zip(&effects).enumerate() {
         let is_useful = match &one.act {

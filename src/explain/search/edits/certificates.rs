@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::{Clues, Cut, Odds, Suspects};
 use crate::content::certificate::Certificate;
 use crate::content::pem;
-use crate::content::secrets::quoted;
+use crate::content::secrets::mark_as_input;
 use crate::explain::search::draft::Slot;
 use crate::explain::search::start::Start;
 use crate::model::paths;
-use crate::model::words::{count, distinct};
+use crate::model::words::{distinct, pluralize};
 
 const KIND: &str = "certificates";
 /// In a larger bundle, the runs inside it are too many to try.
@@ -17,18 +17,18 @@ const LARGEST_BUNDLE_FOR_ALL_RUNS: usize = 200;
 const LONGEST_INNER_RUN_OTHERWISE: usize = 4;
 
 fn describe(removed: &str) -> String {
-    match pem::blocks(removed).unwrap_or_default().as_slice() {
-        [one] => Certificate::of(one).map_or_else(
+    match pem::parse_blocks(removed).unwrap_or_default().as_slice() {
+        [one] => Certificate::from_pem_block(one).map_or_else(
             || "one PEM block".to_owned(),
-            |certificate| format!("the certificate {}", quoted(certificate.subject)),
+            |certificate| format!("the certificate {}", mark_as_input(certificate.subject)),
         ),
-        several => count(several.len(), "certificate"),
+        several => pluralize(several.len(), "certificate"),
     }
 }
 
 pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
     for (slot, original) in start.texts.all.iter().filter(|(_, original)| pem::has_block(&original.text)) {
-        let blocks = pem::blocks(&original.text).unwrap_or_default();
+        let blocks = pem::parse_blocks(&original.text).unwrap_or_default();
         let (text, total) = (&original.text, blocks.len());
         // Comments and blank lines may go with the block below them, with the one above, or stay.
         let layouts = |run: Range<usize>| {

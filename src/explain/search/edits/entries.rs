@@ -1,13 +1,13 @@
 //! Dropping SSH keys, kernel arguments, extensions, and files or units whose source is gone.
 
 use super::{Clues, Edit, Odds, Suspects};
-use crate::content::secrets::{Secrets, quoted};
-use crate::content::ssh::{self, PublicKey};
+use crate::content::secrets::{SecretMasking, mark_as_input};
+use crate::content::ssh::{self, SshPublicKey};
 use crate::explain::search::draft::Draft;
 use crate::explain::search::start::Start;
-use crate::model::ignition::Ignition;
-use crate::model::tree::Tree;
-use crate::model::words::listed;
+use crate::model::ignition::IgnitionConfig;
+use crate::model::tree::JsonTree;
+use crate::model::words::join_with_and;
 
 const KEYS: &str = "sshAuthorizedKeys";
 const ARGUMENTS: &str = "kernelArguments";
@@ -15,7 +15,7 @@ const ENTRY_LISTS: [&str; 4] =
     ["config.storage.files", "config.systemd.units", "config.storage.directories", "config.storage.links"];
 
 /// Takes `item` out of `list`: that very one if it is there, else its last equal.
-fn remove(list: &mut Tree, item: &Tree) -> bool {
+fn remove(list: &mut JsonTree, item: &JsonTree) -> bool {
     let items = list.items();
     let index = items
         .iter()
@@ -24,16 +24,18 @@ fn remove(list: &mut Tree, item: &Tree) -> bool {
     index.zip(list.items_mut()).map(|(index, items)| items.remove(index)).is_some()
 }
 
-struct DropItems(Vec<(&'static str, Tree)>);
+struct DropItems(Vec<(&'static str, JsonTree)>);
 
 impl Edit for DropItems {
     fn describe(&self) -> String {
-        let name = |(list, item): &(&str, Tree)| match (*list, item.as_str()) {
-            (ARGUMENTS, Some(argument)) => format!("the kernel argument {}", quoted(Secrets::Masked.line(argument))),
+        let name = |(list, item): &(&str, JsonTree)| match (*list, item.as_str()) {
+            (ARGUMENTS, Some(argument)) => {
+                format!("the kernel argument {}", mark_as_input(SecretMasking::Masked.mask_line(argument)))
+            }
             (_, Some(extension)) => format!("the extension {extension}"),
             _ => item.get("path").as_str().unwrap_or(item.get("name").text()).to_owned(),
         };
-        format!("without {}", listed(self.0.iter().map(name), 3))
+        format!("without {}", join_with_and(self.0.iter().map(name), 3))
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
@@ -54,7 +56,7 @@ impl Edit for DropItems {
 
 /// One line of one entry of `sshAuthorizedKeys`.
 struct DropKey {
-    entry: Tree,
+    entry: JsonTree,
     line: String,
 }
 
@@ -62,14 +64,15 @@ impl Edit for DropKey {
     fn describe(&self) -> String {
         format!(
             "without the SSH key {}",
-            PublicKey::parse(&self.line).map_or_else(|| "that does not parse".to_owned(), |key| quoted(key.describe()))
+            SshPublicKey::parse(&self.line)
+                .map_or_else(|| "that does not parse".to_owned(), |key| mark_as_input(key.describe()))
         )
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
-        let holds = |entry: &Tree| ssh::key_lines(entry.text()).any(|line| line == self.line);
-        let is_holder = |user: &&mut Tree| user.get(KEYS).items().iter().any(holds);
-        let Some(user) = draft.spec.each_mut("config.passwd.users").filter(is_holder).last() else { return false };
+        let holds = |entry: &JsonTree| ssh::key_lines(entry.text()).any(|line| line == self.line);
+        let is_holder = |user: &&mut JsonTree| user.get(KEYS).items().iter().any(holds);
+        let Some(user) = draft.spec.items_at_mut("config.passwd.users").filter(is_holder).last() else { return false };
         let Some(keys) = user.find_mut(KEYS) else { return false };
         if ssh::key_lines(self.entry.text()).count() == 1 {
             remove(keys, &self.entry);
@@ -86,7 +89,7 @@ impl Edit for DropKey {
 }
 
 pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
-    let entries = Ignition::of_spec(&start.spec).users().flat_map(|user| user.0.get(KEYS).items());
+    let entries = IgnitionConfig::from_spec(&start.spec).users().flat_map(|user| user.0.get(KEYS).items());
     let keys = entries.flat_map(|entry| {
         ssh::key_lines(entry.text()).map(|line| DropKey { entry: entry.clone(), line: line.to_owned() })
     });
@@ -105,9 +108,10 @@ pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
     suspects.add("extensions", Odds::Rare, items("extensions").map(alone));
 
     // What no source at hand accounts for came from one that has been deleted, or that the dump lacks.
-    let name =
-        |item: &Tree| if item.is_map() { item.find("path").unwrap_or(item.get("name")).clone() } else { item.clone() };
-    let is_orphan = |(route, item): &(&str, Tree)| {
+    let name = |item: &JsonTree| {
+        if item.is_map() { item.find("path").unwrap_or(item.get("name")).clone() } else { item.clone() }
+    };
+    let is_orphan = |(route, item): &(&str, JsonTree)| {
         start
             .merged
             .as_ref()
@@ -123,7 +127,7 @@ pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
         (has_sources && all_orphans.len() > 1).then_some(DropItems(all_orphans)),
     );
     // Without sources, the last entries are the likeliest to be a user's.
-    let is_near_end = |(route, item): &(&str, Tree)| {
+    let is_near_end = |(route, item): &(&str, JsonTree)| {
         has_sources || start.spec.at(route).items().iter().rev().take(3).any(|last| last == item)
     };
     let (likelier, rest): (Vec<_>, Vec<_>) = orphans.into_iter().partition(is_near_end);

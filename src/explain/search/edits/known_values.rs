@@ -3,14 +3,14 @@
 //! Neither needs the templates.
 
 use super::{Clues, Edit, Odds, Suspects};
-use crate::content::{payload, proxy};
+use crate::content::{proxy, resource};
 use crate::explain::input::{self, Input};
 use crate::explain::known::{Known, Witness};
 use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
 use crate::generate::feeds::{self, Verbatim};
 use crate::model::paths;
-use crate::model::words::listed;
+use crate::model::words::join_with_and;
 
 const KIND: &str = "the bootstrap host's values";
 /// Anything shorter would be found in too many places.
@@ -60,7 +60,10 @@ struct Restore(Vec<Value>);
 
 impl Edit for Restore {
     fn describe(&self) -> String {
-        format!("with the bootstrap host's {}", listed(self.0.iter().map(|value| format!("({})", value.input)), 3))
+        format!(
+            "with the bootstrap host's {}",
+            join_with_and(self.0.iter().map(|value| format!("({})", value.input)), 3)
+        )
     }
 
     fn evidence(&self) -> Option<String> {
@@ -108,7 +111,7 @@ fn uses(known: &Known) -> Vec<(Use, String)> {
     let variable = proxy_variable(known);
     match (input::file_of(&known.field), variable) {
         (Some((path, Verbatim::Encoded(_))), _) => {
-            payload::base64_text(&text).map(|text| (Use::File(path), text)).into_iter().collect()
+            resource::decode_base64_text(&text).map(|text| (Use::File(path), text)).into_iter().collect()
         }
         (Some((path, _)), _) => vec![(Use::File(path), text)],
         (None, Some(variable)) => vec![(Use::Proxy(variable), text)],
@@ -134,7 +137,7 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
     let locate = |input: Input, witness, (used_as, text): (Use, String)| {
         let holds = |slot: &Slot, text: &str| match &used_as {
             Use::File(path) => *slot == Slot::file(path),
-            Use::Proxy(_) => !proxy::assignments(text).is_empty(),
+            Use::Proxy(_) => !proxy::find_assignments(text).is_empty(),
             Use::Word(cluster) => text.contains(cluster),
         };
         let slots = start.texts.all.iter().filter(|(slot, original)| holds(slot, &original.text));

@@ -4,7 +4,7 @@ use super::{Clues, Edit, Odds, Suspects};
 use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
 use crate::explain::search::text::Original;
-use crate::model::ignition::{File, Ignition};
+use crate::model::ignition::{IgnitionConfig, IgnitionFile};
 
 const KIND: &str = "a pasted diff";
 /// A piece of a URL may begin and end inside an escape.
@@ -30,7 +30,11 @@ impl Edit for Swap {
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
         match self {
             Self::Whole { path, url } => {
-                let file = draft.spec.each_mut("config.storage.files").filter(|file| File(file).path() == path).last();
+                let file = draft
+                    .spec
+                    .items_at_mut("config.storage.files")
+                    .filter(|file| IgnitionFile(file).path() == path)
+                    .last();
                 file.map(|file| file.set_at("contents.source", url.as_str())).is_some()
             }
             Self::Piece { slot, cluster, lost } => draft.text(slot).is_some_and(|text| {
@@ -50,7 +54,8 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
     for [old, new] in &clues.known.pasted {
         let (mut whole, mut pieces) = (Vec::new(), Vec::new());
         for (lost, cluster) in [(old, new), (new, old)] {
-            let files = Ignition::of_spec(&start.spec).files().filter(|file| file.contents().source() == Some(cluster));
+            let files =
+                IgnitionConfig::from_spec(&start.spec).files().filter(|file| file.contents().source() == Some(cluster));
             whole.extend(files.map(|file| Swap::Whole { path: file.path().to_owned(), url: lost.clone() }));
         }
         if let Some((lost, cluster)) =

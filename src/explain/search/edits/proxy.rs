@@ -4,17 +4,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Clues, Edit, Odds, Suspects};
-use crate::content::proxy::{self, Assignment};
-use crate::content::secrets::quoted;
+use crate::content::proxy::{self, ProxyAssignment};
+use crate::content::secrets::mark_as_input;
 use crate::content::syntax::lines_with_offsets;
 use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
 use crate::explain::search::text::Text;
 use crate::model::install_config::InstallConfig;
-use crate::model::kind::Kind;
-use crate::model::object::Objects;
+use crate::model::kind::ObjectKind;
+use crate::model::object::ObjectLookup;
 use crate::model::paths;
-use crate::model::words::{distinct, listed};
+use crate::model::words::{distinct, join_with_and};
 
 const KIND: &str = "NO_PROXY entries";
 const METADATA_ADDRESS: &str = "169.254.169.254";
@@ -28,7 +28,11 @@ struct Hosts {
 
 impl Edit for Hosts {
     fn describe(&self) -> String {
-        format!("{} {} in NO_PROXY", if self.is_added { "with" } else { "without" }, quoted(listed(&self.hosts, 3)))
+        format!(
+            "{} {} in NO_PROXY",
+            if self.is_added { "with" } else { "without" },
+            mark_as_input(join_with_and(&self.hosts, 3))
+        )
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
@@ -36,7 +40,7 @@ impl Edit for Hosts {
         for (slot, host) in self.slots.iter().flat_map(|slot| self.hosts.iter().map(move |host| (slot, host))) {
             let Some(text) = draft.text(slot) else { continue };
             let current = text.current().into_owned();
-            for assignment in proxy::assignments(&current).into_iter().filter(Assignment::is_no_proxy).rev() {
+            for assignment in proxy::find_assignments(&current).into_iter().filter(ProxyAssignment::is_no_proxy).rev() {
                 let (value, offset) = (&current[assignment.value.clone()], assignment.value.start);
                 if let Some((range, with)) = if self.is_added {
                     insertion(value, host)
@@ -73,7 +77,7 @@ fn insertion(value: &str, host: &str) -> Option<(Range<usize>, String)> {
 /// An empty `value` takes the line out, as the templates do.
 pub fn set_variable(text: &mut Text, variable: &str, value: &str) -> bool {
     let current = text.current().into_owned();
-    let assignments = proxy::assignments(&current).into_iter().rev();
+    let assignments = proxy::find_assignments(&current).into_iter().rev();
     let different = assignments.filter(|assignment| {
         assignment.variable.eq_ignore_ascii_case(variable) && current[assignment.value.clone()] != *value
     });
@@ -91,7 +95,7 @@ fn proxy_lines(text: &str) -> Vec<Range<usize>> {
     let loaders = lines_with_offsets(text)
         .filter(|(_, line)| line.trim().strip_prefix(LOADS_PROXY_FILE) == Some(paths::PROXY_ENV));
     let mut lines: Vec<Range<usize>> =
-        proxy::assignments(text).into_iter().filter_map(|assignment| assignment.own_line).collect();
+        proxy::find_assignments(text).into_iter().filter_map(|assignment| assignment.own_line).collect();
     lines.extend(loaders.map(|(offset, line)| offset..offset + line.len()));
     lines.sort_by_key(|line| line.start);
     lines
@@ -123,8 +127,8 @@ impl Edit for NoProxyAtAll {
 pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
     let (mut slots, mut present) = (Vec::new(), Vec::new());
     for (slot, original) in &start.texts.all {
-        for assignment in proxy::assignments(&original.text).into_iter().filter(Assignment::is_no_proxy) {
-            present.extend(proxy::hosts(&original.text[assignment.value]).map(str::to_owned));
+        for assignment in proxy::find_assignments(&original.text).into_iter().filter(ProxyAssignment::is_no_proxy) {
+            present.extend(proxy::no_proxy_hosts(&original.text[assignment.value]).map(str::to_owned));
             slots.push(slot.clone());
         }
     }
@@ -136,7 +140,7 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
         .filter(|(_, original)| !proxy_lines(&original.text).is_empty())
         .map(|(slot, _)| slot.clone())
         .collect();
-    if start.texts.all.iter().any(|(_, original)| !proxy::assignments(&original.text).is_empty()) {
+    if start.texts.all.iter().any(|(_, original)| !proxy::find_assignments(&original.text).is_empty()) {
         suspects.add("the proxy", Odds::Plausible, [NoProxyAtAll(using.clone())]);
         // A user's own files keep their proxy lines.
         let written_by_users = start.written_by_users();
@@ -189,8 +193,10 @@ fn known_groups(present: &[String], clues: &Clues<'_>) -> Vec<Vec<String>> {
     for domain in present.iter().filter_map(|host| host.strip_prefix("api-int.")) {
         groups.extend([(0..3).map(|index| format!("etcd-{index}.{domain}")).collect(), vec![format!("api.{domain}")]]);
     }
-    let platform =
-        clues.cluster.last_of(Kind::ControllerConfig).map(|config| config.spec().at("infra.status.platformStatus"));
+    let platform = clues
+        .cluster
+        .last_with_kind(ObjectKind::ControllerConfig)
+        .map(|config| config.spec().at("infra.status.platformStatus"));
     groups.extend(
         platform
             .and_then(|status| status.at("aws.region").non_empty())
@@ -202,9 +208,9 @@ fn known_groups(present: &[String], clues: &Clues<'_>) -> Vec<Vec<String>> {
     );
     let lists = clues
         .cluster
-        .of_kind(Kind::Proxy)
+        .with_kind(ObjectKind::Proxy)
         .map(|object| object.spec().get("noProxy"))
         .chain(configs.iter().map(|config| config.at("proxy.noProxy")));
-    groups.extend(lists.map(|list| proxy::hosts(list.text()).map(str::to_owned).collect()));
+    groups.extend(lists.map(|list| proxy::no_proxy_hosts(list.text()).map(str::to_owned).collect()));
     groups
 }

@@ -2,7 +2,7 @@
 
 use super::{Clues, Edit, Odds, Suspects};
 use crate::content::pull_secret::{self, member_name, member_spans};
-use crate::content::secrets::quoted_registry;
+use crate::content::secrets::mark_registry_as_input;
 use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
 
@@ -18,7 +18,7 @@ struct Drop {
 
 impl Edit for Drop {
     fn describe(&self) -> String {
-        format!("without {} in {}", quoted_registry(&self.registry), self.slot)
+        format!("without {} in {}", mark_registry_as_input(&self.registry), self.slot)
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
@@ -68,7 +68,7 @@ impl Edit for Reorder {
 
 pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
     for (slot, original) in start.texts.all.iter().filter(|(_, original)| original.text.trim_start().starts_with('{')) {
-        let Some(registries) = pull_secret::registries(&original.text) else { continue };
+        let Some(registries) = pull_secret::parse_credentials(&original.text) else { continue };
         let names = || registries.entries().iter().map(|(name, _)| name.to_string());
         let drop = |registry| Drop { slot: slot.clone(), registry };
         suspects.add(KIND, Odds::Likely, names().filter(|name| !STOCK_REGISTRIES.contains(&name.as_str())).map(drop));

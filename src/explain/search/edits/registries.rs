@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use super::{Clues, Cut, Odds, Suspects};
 use crate::content::format;
-use crate::content::secrets::{quoted, quoted_registry};
+use crate::content::secrets::{mark_as_input, mark_registry_as_input};
 use crate::content::syntax::lines_with_offsets;
 use crate::explain::search::draft::Slot;
 use crate::explain::search::start::Start;
 use crate::model::mirrors::{self, MirrorRule};
 use crate::model::paths;
-use crate::model::words::{distinct, listed};
+use crate::model::words::{distinct, join_with_and};
 
 const KIND: &str = "registries and mirrors";
 
@@ -27,9 +27,9 @@ fn describe(removed: &str) -> String {
     let registries: Vec<&str> =
         removed.split("[[registry]]").skip(1).filter_map(|table| locations(table).next()).collect();
     match locations(removed).next() {
-        _ if !registries.is_empty() => listed(registries.into_iter().map(quoted_registry), 2),
-        Some(mirror) => format!("the mirror {}", quoted_registry(mirror)),
-        None => format!("one `{}`", quoted(removed.trim())),
+        _ if !registries.is_empty() => join_with_and(registries.into_iter().map(mark_registry_as_input), 2),
+        Some(mirror) => format!("the mirror {}", mark_registry_as_input(mirror)),
+        None => format!("one `{}`", mark_as_input(removed.trim())),
     }
 }
 
@@ -77,7 +77,7 @@ pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
             let sets = clues
                 .cluster
                 .iter()
-                .filter(|object| MirrorRule::all_of(object).any(|rule| rule.source == scope(table)));
+                .filter(|object| MirrorRule::all_from_object(object).any(|rule| rule.source == scope(table)));
             let mirror_host = locations(&text[table.clone()]).nth(1).map(|mirror| (2, mirrors::host(mirror)));
             let keys =
                 [(0, paths::parent(scope(table))), (1, mirrors::host(scope(table)))].into_iter().chain(mirror_host);

@@ -4,15 +4,15 @@ mod lanes;
 
 use std::ops::Range;
 
-use crate::model::tree::Tree;
-use crate::render::emit::{Piece, Style, Template};
+use crate::model::tree::JsonTree;
+use crate::render::emit::{ReusableYaml, YamlPiece, YamlStyle};
 use crate::render::name::SALT;
 use lanes::{BLOCK_BYTES, Block, INITIAL_STATE, Job, State};
 
 pub type Digest = [u8; 16];
 
 pub struct Hasher {
-    template: Template,
+    template: ReusableYaml,
     /// The salt and the unedited text.
     salted: Vec<u8>,
     /// The state of MD5 before each whole block of `salted`, and after the last.
@@ -25,12 +25,12 @@ pub struct Message<'a> {
     salted: &'a [u8],
     /// The candidate's own text, the blocks in which it meets the unedited text, and the padding.
     own: Vec<u8>,
-    runs: Vec<Piece>,
+    runs: Vec<YamlPiece>,
 }
 
 impl Hasher {
-    pub fn new(spec: &Tree, style: Style) -> Option<Self> {
-        let template = Template::new(spec, style).ok()?;
+    pub fn new(spec: &JsonTree, style: YamlStyle) -> Option<Self> {
+        let template = ReusableYaml::new(spec, style).ok()?;
         let salted = [&SALT[..], template.text.as_bytes()].concat();
         let (mut state, mut checkpoints) = (INITIAL_STATE, vec![INITIAL_STATE]);
         for block in salted.as_chunks().0.chunks(1) {
@@ -45,14 +45,14 @@ impl Hasher {
     }
 
     /// `buffer` is only there to be used again.
-    pub fn message(&self, edited: &Tree, buffer: &mut String) -> Option<Message<'_>> {
+    pub fn message(&self, edited: &JsonTree, buffer: &mut String) -> Option<Message<'_>> {
         let in_salted = |piece| match piece {
-            Piece::Kept(range) => Piece::Kept(range.start + SALT.len()..range.end + SALT.len()),
+            YamlPiece::Reused(range) => YamlPiece::Reused(range.start + SALT.len()..range.end + SALT.len()),
             own => own,
         };
         let pieces = self.template.emit(edited, buffer).ok()?;
-        let pieces: Vec<Piece> =
-            [Piece::Kept(0..SALT.len())].into_iter().chain(pieces.into_iter().map(in_salted)).collect();
+        let pieces: Vec<YamlPiece> =
+            [YamlPiece::Reused(0..SALT.len())].into_iter().chain(pieces.into_iter().map(in_salted)).collect();
         let own = buffer.as_bytes();
         let skipped = self.shared_prefix(&pieces, own) / BLOCK_BYTES;
         let mut message = Message {
@@ -63,32 +63,32 @@ impl Hasher {
         };
         let (mut length, mut open) = (0, 0);
         for piece in pieces {
-            let (Piece::Kept(range) | Piece::Own(range)) = &piece;
+            let (YamlPiece::Reused(range) | YamlPiece::Written(range)) = &piece;
             let start = range.start + (skipped * BLOCK_BYTES).saturating_sub(length).min(range.len());
             length += range.len();
             match piece {
-                Piece::Own(range) => message.own.extend_from_slice(&own[start..range.end]),
-                Piece::Kept(range) => message.borrow(start..range.end, &mut open),
+                YamlPiece::Written(range) => message.own.extend_from_slice(&own[start..range.end]),
+                YamlPiece::Reused(range) => message.borrow(start..range.end, &mut open),
             }
         }
         message.own.push(0x80);
         message.own.resize((message.own.len() + 8).next_multiple_of(BLOCK_BYTES) - 8, 0);
         message.own.extend((8 * length as u64).to_le_bytes());
-        message.runs.push(Piece::Own(open..message.own.len()));
+        message.runs.push(YamlPiece::Written(open..message.own.len()));
         Some(message)
     }
 
     /// How many bytes from the start are those of the unedited text.
-    fn shared_prefix(&self, pieces: &[Piece], own: &[u8]) -> usize {
+    fn shared_prefix(&self, pieces: &[YamlPiece], own: &[u8]) -> usize {
         let mut length = 0;
         for piece in pieces {
             let text = match piece {
-                Piece::Kept(range) if range.start == length => {
+                YamlPiece::Reused(range) if range.start == length => {
                     length = range.end;
                     continue;
                 }
-                Piece::Kept(range) => &self.salted[range.clone()],
-                Piece::Own(range) => &own[range.clone()],
+                YamlPiece::Reused(range) => &self.salted[range.clone()],
+                YamlPiece::Written(range) => &own[range.clone()],
             };
             let unedited = &self.salted[length..];
             if !unedited.starts_with(text) {
@@ -108,16 +108,16 @@ impl Message<'_> {
         let end = start + (range.end - start) / BLOCK_BYTES * BLOCK_BYTES;
         self.own.extend_from_slice(&self.salted[range.start..start]);
         if start < end {
-            self.runs.extend([Piece::Own(*open..self.own.len()), Piece::Kept(start..end)]);
+            self.runs.extend([YamlPiece::Written(*open..self.own.len()), YamlPiece::Reused(start..end)]);
             *open = self.own.len();
         }
         self.own.extend_from_slice(&self.salted[end..range.end]);
     }
 
-    fn blocks(&self, run: &Piece) -> &[Block] {
+    fn blocks(&self, run: &YamlPiece) -> &[Block] {
         match run {
-            Piece::Kept(range) => self.salted[range.clone()].as_chunks().0,
-            Piece::Own(range) => self.own[range.clone()].as_chunks().0,
+            YamlPiece::Reused(range) => self.salted[range.clone()].as_chunks().0,
+            YamlPiece::Written(range) => self.own[range.clone()].as_chunks().0,
         }
     }
 }
@@ -149,14 +149,14 @@ mod tests {
             lengths in prop::collection::vec(0..200_usize, 1..8),
             picks in prop::collection::vec(0..12_usize, 0..8),
         ) {
-            let entry = |length: usize| Tree::map([("source", "x".repeat(length).into())]);
-            let entries: Vec<Tree> = lengths.into_iter().map(entry).collect();
+            let entry = |length: usize| JsonTree::map([("source", "x".repeat(length).into())]);
+            let entries: Vec<JsonTree> = lengths.into_iter().map(entry).collect();
             let picked = picks.iter().map(|pick| entries.get(*pick).cloned().unwrap_or_else(|| entry(pick * 13)));
-            let style = Style::of(Release::NEWEST);
-            let original = Tree::map([("files", Tree::list(entries.clone()))]);
+            let style = YamlStyle::for_release(Release::NEWEST);
+            let original = JsonTree::map([("files", JsonTree::list(entries.clone()))]);
             let hasher = Hasher::new(&original, style).unwrap();
-            for edited in [Tree::map([("files", Tree::list(picked))]), original.clone()] {
-                let expected: [u8; 16] = name::salted().chain_update(emit::emit(&edited, style).unwrap()).finalize().into();
+            for edited in [JsonTree::map([("files", JsonTree::list(picked))]), original.clone()] {
+                let expected: [u8; 16] = name::salted_hasher().chain_update(emit::emit(&edited, style).unwrap()).finalize().into();
                 prop_assert_eq!(digests(&[hasher.message(&edited, &mut String::new()).unwrap()]), [expected]);
             }
         }

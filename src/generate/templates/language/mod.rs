@@ -11,12 +11,12 @@ mod run;
 pub use parse::parse;
 pub use run::run;
 
-use super::functions::Function;
+use super::functions::TemplateFunction;
 
 /// A template's syntax tree, with the calls and comparisons that occur in it.
 #[derive(Debug)]
-pub struct Program {
-    pub nodes: Vec<Node>,
+pub struct ParsedTemplate {
+    pub nodes: Vec<TemplateNode>,
     /// Every call of a function. Go refuses an unknown function even where it is never reached.
     pub calls: Vec<CallSite>,
     /// Every comparison of a field with a string. They show which values of the field make a difference.
@@ -26,7 +26,7 @@ pub struct Program {
 /// A call of a function, and the line on which it stands.
 #[derive(Debug)]
 pub struct CallSite {
-    pub function: &'static Function,
+    pub function: &'static TemplateFunction,
     pub line: u32,
 }
 
@@ -39,39 +39,39 @@ pub struct FieldComparison {
 
 /// One piece of a template: literal text, an action that prints, or a block.
 #[derive(Debug)]
-pub enum Node {
+pub enum TemplateNode {
     Text(String),
-    Print(Action),
+    Print(TemplateAction),
     If {
-        test: Action,
-        then: Vec<Node>,
-        otherwise: Vec<Node>,
+        test: TemplateAction,
+        then: Vec<TemplateNode>,
+        otherwise: Vec<TemplateNode>,
     },
     /// A loop. Its `variables` are none, the element's, or the index's and the element's.
     Range {
-        list: Action,
+        list: TemplateAction,
         variables: Vec<String>,
-        body: Vec<Node>,
-        otherwise: Vec<Node>,
+        body: Vec<TemplateNode>,
+        otherwise: Vec<TemplateNode>,
     },
 }
 
 /// The expression between one `{{` and `}}`, with its line.
 #[derive(Debug)]
-pub struct Action {
-    pub expression: Expression,
+pub struct TemplateAction {
+    pub expression: TemplateExpression,
     pub line: u32,
 }
 
 /// Something that gives a value. A pipeline is held as nested calls.
 #[derive(Debug)]
-pub enum Expression {
+pub enum TemplateExpression {
     Dot,
     Variable(String),
     Text(String),
     Number(i64),
     Flag(bool),
     /// A chain of fields such as `.A.B`, read from the value of the inner expression.
-    Fields(Box<Expression>, Vec<String>),
-    Call(&'static Function, Vec<Expression>),
+    Fields(Box<TemplateExpression>, Vec<String>),
+    Call(&'static TemplateFunction, Vec<TemplateExpression>),
 }

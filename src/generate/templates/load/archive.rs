@@ -4,16 +4,16 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
-use super::{Gathered, is_config_name, marks_root, no_templates};
-use crate::generate::templates::{KINDS, Templates};
-use crate::input::archive::{self, Container, Entry, EntryKind};
-use crate::model::limits::{ARCHIVE_DEPTH, Limit};
+use super::{CollectedFiles, is_config_name, marks_root, no_templates};
+use crate::generate::templates::{KINDS, OperatorTemplates};
+use crate::input::archive::{self, ArchiveEntry, ArchiveEntryKind, ContainerFormat};
+use crate::model::limits::{ARCHIVE_DEPTH, InputLimit};
 
 /// Enough to tell a tar archive by.
 const HEAD_BYTES: u64 = 512;
 
-pub fn read(path: &Path) -> io::Result<Templates> {
-    let mut gathered = Gathered::default();
+pub fn read(path: &Path) -> io::Result<OperatorTemplates> {
+    let mut gathered = CollectedFiles::default();
     let mut links = Vec::new();
     unpack(&mut File::open(path)?, 0, &mut |entry, content| {
         let parts: Vec<&str> = entry.path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
@@ -23,9 +23,9 @@ pub fn read(path: &Path) -> io::Result<Templates> {
         }
         let is_template = parts.iter().any(|part| KINDS.contains(part));
         match entry.kind {
-            EntryKind::File if is_template => gathered.add(parts.join("/"), content),
-            EntryKind::File => gathered.add(parts.join("/"), &mut io::empty()),
-            EntryKind::Directory => gathered.add(parts.join("/") + "/", &mut io::empty()),
+            ArchiveEntryKind::File if is_template => gathered.add(parts.join("/"), content),
+            ArchiveEntryKind::File => gathered.add(parts.join("/"), &mut io::empty()),
+            ArchiveEntryKind::Directory => gathered.add(parts.join("/") + "/", &mut io::empty()),
             _ => {
                 links.push(parts.join("/"));
                 gathered.add(parts.join("/"), &mut io::empty())
@@ -41,7 +41,7 @@ pub fn read(path: &Path) -> io::Result<Templates> {
     }
     let below =
         gathered.entries.into_iter().filter_map(|(path, bytes)| Some((path.strip_prefix(&root)?.to_owned(), bytes)));
-    Ok(Templates::new(format!("{}!/{root}", path.display()).trim_end_matches('/'), below.collect()))
+    Ok(OperatorTemplates::new(format!("{}!/{root}", path.display()).trim_end_matches('/'), below.collect()))
 }
 
 /// Empty, or ending in a slash.
@@ -54,16 +54,16 @@ fn root_of(path: &str) -> Option<&str> {
 fn unpack(
     reader: &mut dyn Read,
     depth: usize,
-    visit: &mut dyn FnMut(&Entry, &mut dyn Read) -> io::Result<()>,
+    visit: &mut dyn FnMut(&ArchiveEntry, &mut dyn Read) -> io::Result<()>,
 ) -> io::Result<()> {
     let mut head = Vec::new();
     (&mut *reader).take(HEAD_BYTES).read_to_end(&mut head)?;
     let container = archive::sniff(&head);
     let mut whole = io::BufReader::new(Cursor::new(head).chain(reader));
     match container {
-        _ if depth > ARCHIVE_DEPTH => Err(io::Error::other(Limit::ArchiveDepth)),
-        Some(Container::Compressed(codec)) => unpack(&mut archive::decompress(codec, whole), depth + 1, visit),
-        Some(Container::Archive(kind)) => archive::each_entry(kind, &mut whole, visit),
+        _ if depth > ARCHIVE_DEPTH => Err(io::Error::other(InputLimit::ArchiveDepth)),
+        Some(ContainerFormat::Compressed(codec)) => unpack(&mut archive::decompress(codec, whole), depth + 1, visit),
+        Some(ContainerFormat::Archive(kind)) => archive::visit_entries(kind, &mut whole, visit),
         _ => Err(io::Error::other("neither a folder, an archive nor a git repository")),
     }
 }

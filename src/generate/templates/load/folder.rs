@@ -4,33 +4,33 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use super::{Gathered, marks_root, no_templates};
-use crate::generate::templates::Templates;
-use crate::model::limits::{Limit, NESTING};
-use crate::model::names::OPERATORS_POOLS;
+use super::{CollectedFiles, marks_root, no_templates};
+use crate::generate::templates::OperatorTemplates;
+use crate::model::limits::{InputLimit, NESTING};
+use crate::model::names::TEMPLATED_POOLS;
 
 /// Where they lie in a source tree, and in the operator's image.
 const PLACES: [&str; 3] = ["", "templates", "etc/mcc/templates"];
 
-pub fn read(path: &Path) -> io::Result<Templates> {
+pub fn read(path: &Path) -> io::Result<OperatorTemplates> {
     fs::read_dir(path)?;
     let root = PLACES.into_iter().map(|place| path.join(place)).find(|root| is_root(root)).ok_or_else(no_templates)?;
-    let mut gathered = Gathered::default();
+    let mut gathered = CollectedFiles::default();
     walk(&root, "", &mut gathered)?;
-    Ok(Templates::new(root.display().to_string().trim_end_matches('/'), gathered.entries))
+    Ok(OperatorTemplates::new(root.display().to_string().trim_end_matches('/'), gathered.entries))
 }
 
 fn is_root(folder: &Path) -> bool {
-    OPERATORS_POOLS.into_iter().any(|role| {
+    TEMPLATED_POOLS.into_iter().any(|role| {
         let mut entries = fs::read_dir(folder.join(role)).into_iter().flatten().flatten();
         entries.any(|entry| marks_root(role, &entry.file_name().to_string_lossy()) && entry.path().is_dir())
     })
 }
 
 /// Like the operator, it follows a link to a file, and none to a folder.
-fn walk(folder: &Path, prefix: &str, gathered: &mut Gathered) -> io::Result<()> {
+fn walk(folder: &Path, prefix: &str, gathered: &mut CollectedFiles) -> io::Result<()> {
     if prefix.matches('/').count() > NESTING {
-        return Err(io::Error::other(Limit::Nesting));
+        return Err(io::Error::other(InputLimit::Nesting));
     }
     for entry in fs::read_dir(folder)? {
         let entry = entry?;

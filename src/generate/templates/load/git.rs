@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use subprocess::Exec;
 
-use super::{Gathered, REPOSITORY, no_templates};
-use crate::generate::templates::Templates;
+use super::{CollectedFiles, REPOSITORY, no_templates};
+use crate::generate::templates::OperatorTemplates;
 use crate::input::process::{self, ProgramError, ProgramLimits};
-use crate::model::limits::{Limit, TEMPLATE_BYTES};
+use crate::model::limits::{InputLimit, TEMPLATE_BYTES};
 
 /// The mode that git gives a symbolic link.
 const LINK_MODE: &str = "120000";
@@ -20,7 +20,7 @@ const GIT_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// Git prints a header before each file, so its output may be larger than the templates themselves.
 const GIT_LIMITS: ProgramLimits =
-    ProgramLimits { time: GIT_TIME_LIMIT, output_bytes: 2 * TEMPLATE_BYTES, output_limit: Limit::TemplateBytes };
+    ProgramLimits { time: GIT_TIME_LIMIT, output_bytes: 2 * TEMPLATE_BYTES, output_limit: InputLimit::TemplateBytes };
 
 /// A file below `templates/`, as `git ls-tree` lists it.
 struct ListedBlob<'a> {
@@ -34,7 +34,7 @@ pub fn is_bare(path: &Path) -> bool {
 }
 
 /// Reads the templates at `commit`, which must be hexadecimal so that git cannot take it for an option.
-pub fn read(path: &Path, commit: &str) -> io::Result<Templates> {
+pub fn read(path: &Path, commit: &str) -> io::Result<OperatorTemplates> {
     let list_command = git_command(path).args(["ls-tree", "-r", "-z", commit, "--", "templates/"]);
     let listing = process::run(list_command, &[], GIT_LIMITS).map_err(|error| describe_failure(error, commit))?;
     let listing = String::from_utf8_lossy(&listing);
@@ -53,7 +53,7 @@ pub fn read(path: &Path, commit: &str) -> io::Result<Templates> {
         return Err(no_templates());
     }
     let label = format!("{}@{}:templates", path.display(), &commit[..commit.len().min(12)]);
-    Ok(Templates { commit: Some(commit.to_owned()), ..Templates::new(&label, entries) })
+    Ok(OperatorTemplates { commit: Some(commit.to_owned()), ..OperatorTemplates::new(&label, entries) })
 }
 
 fn git_command(repository: &Path) -> Exec {
@@ -105,8 +105,8 @@ fn parse_listing(listing: &str) -> io::Result<Vec<ListedBlob<'_>>> {
 
 /// Parses the output of `git cat-file --batch`: for each blob a line `ID TYPE SIZE`, the content and a newline.
 /// Returns `None` if a blob is missing.
-fn parse_contents(blobs: &[ListedBlob<'_>], mut output: &[u8]) -> io::Result<Option<Gathered>> {
-    let mut gathered = Gathered::default();
+fn parse_contents(blobs: &[ListedBlob<'_>], mut output: &[u8]) -> io::Result<Option<CollectedFiles>> {
+    let mut gathered = CollectedFiles::default();
     for blob in blobs {
         let mut header = String::new();
         output.read_line(&mut header)?;

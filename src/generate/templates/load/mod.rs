@@ -7,27 +7,27 @@ mod git;
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::Templates;
-use crate::input::concern;
-use crate::model::kind::Kind;
-use crate::model::limits::{self, Limit, TEMPLATE_BYTES, TEMPLATE_FILES};
-use crate::model::names::{CONTROLLER_VERSION, OPERATORS_POOLS};
-use crate::model::object::{Object, Objects};
-use crate::model::tree::Tree;
+use super::OperatorTemplates;
+use crate::input::relevance;
+use crate::model::kind::ObjectKind;
+use crate::model::limits::{self, InputLimit, TEMPLATE_BYTES, TEMPLATE_FILES};
+use crate::model::names::{CONTROLLER_VERSION, TEMPLATED_POOLS};
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::tree::JsonTree;
 
 const REPOSITORY: &str = "https://github.com/openshift/machine-config-operator";
 const OPERATOR: &str = "machine-config-operator";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {cause}")]
-pub struct LoadError {
+pub struct TemplateLoadError {
     pub place: String,
     pub cause: String,
 }
 
 /// `commit` is read only from a git repository. Without one, a clone counts as the source tree that it has checked out,
 /// and a bare repository gives `None`.
-pub fn load(path: &Path, commit: Option<&str>) -> Result<Option<Templates>, LoadError> {
+pub fn load(path: &Path, commit: Option<&str>) -> Result<Option<OperatorTemplates>, TemplateLoadError> {
     if commit.is_none() && git::is_bare(path) {
         return Ok(None);
     }
@@ -38,7 +38,7 @@ pub fn load(path: &Path, commit: Option<&str>) -> Result<Option<Templates>, Load
     } else {
         folder::read(path)
     };
-    loaded.map(Some).map_err(|error| LoadError { place: path.display().to_string(), cause: error.to_string() })
+    loaded.map(Some).map_err(|error| TemplateLoadError { place: path.display().to_string(), cause: error.to_string() })
 }
 
 fn is_commit(text: &&str) -> bool {
@@ -46,20 +46,20 @@ fn is_commit(text: &&str) -> bool {
 }
 
 /// The entry of a release's image list among `objects`.
-pub fn image_tag<'a>(objects: &'a [Object], name: &str) -> Option<&'a Tree> {
-    let mut tags = objects.of_kind(Kind::ImageStream).flat_map(|list| list.spec().get("tags").items());
+pub fn image_tag<'a>(objects: &'a [KubeObject], name: &str) -> Option<&'a JsonTree> {
+    let mut tags = objects.with_kind(ObjectKind::ImageStream).flat_map(|list| list.spec().get("tags").items());
     tags.find(|tag| tag.get("name").text() == name)
 }
 
-pub fn is_image_list(object: &Object) -> bool {
-    object.kind == Kind::ImageStream && concern::bears_on_render(object)
+pub fn is_image_list(object: &KubeObject) -> bool {
+    object.kind == ObjectKind::ImageStream && relevance::affects_render(object)
 }
 
 /// The operator's commit: by its template configs, else by its newest render, else by a release's image list.
-pub fn commit_of(objects: &[Object]) -> Option<&str> {
-    let mut configs: Vec<&Object> = objects.sources().filter(|config| config.is_template()).collect();
-    let mut renders: Vec<&Object> = objects.renders().collect();
-    renders.sort_by_key(|render| std::cmp::Reverse(render.created()));
+pub fn commit_of(objects: &[KubeObject]) -> Option<&str> {
+    let mut configs: Vec<&KubeObject> = objects.source_configs().filter(|config| config.is_template()).collect();
+    let mut renders: Vec<&KubeObject> = objects.renders().collect();
+    renders.sort_by_key(|render| std::cmp::Reverse(render.creation_time()));
     configs.extend(renders);
     let listed =
         image_tag(objects, OPERATOR).map(|tag| tag.get("annotations").get("io.openshift.build.commit.id").text());
@@ -68,24 +68,25 @@ pub fn commit_of(objects: &[Object]) -> Option<&str> {
 
 /// A shell command that gets the templates of the cluster or install in `objects`, and the path to give then.
 #[derive(Clone, Debug)]
-pub struct Fetch {
+pub struct TemplatesCommand {
     pub command: String,
     pub path: String,
 }
 
 /// `version` is the full version, if it is known.
-pub fn how_to_get(objects: &[Object], version: Option<&str>) -> Fetch {
+pub fn how_to_get(objects: &[KubeObject], version: Option<&str>) -> TemplatesCommand {
     if let Some(commit) = commit_of(objects) {
         let path = format!("mco-{}.tar.gz", &commit[..7]);
-        return Fetch { command: format!("curl -fLo {path} {REPOSITORY}/archive/{commit}.tar.gz"), path };
+        return TemplatesCommand { command: format!("curl -fLo {path} {REPOSITORY}/archive/{commit}.tar.gz"), path };
     }
     // The command is for pasting into a shell, so nothing but a plain name goes into it.
     let is_plain = |text: &&str| {
         text.starts_with(char::is_alphanumeric)
             && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@".contains(c))
     };
-    let own =
-        objects.last_of(Kind::ControllerConfig).map(|config| config.spec().at("images.machineConfigOperator").text());
+    let own = objects
+        .last_with_kind(ObjectKind::ControllerConfig)
+        .map(|config| config.spec().at("images.machineConfigOperator").text());
     let image =
         own.or(image_tag(objects, OPERATOR).map(|tag| tag.at("from.name").text())).filter(is_plain).map_or_else(
             || {
@@ -98,10 +99,10 @@ pub fn how_to_get(objects: &[Object], version: Option<&str>) -> Fetch {
         );
     let command =
         format!("mkdir templates && oc image extract {image} --path /etc/mcc/templates/:templates -a pull-secret.json");
-    Fetch { command, path: "templates".to_owned() }
+    TemplatesCommand { command, path: "templates".to_owned() }
 }
 
-impl std::fmt::Display for Fetch {
+impl std::fmt::Display for TemplatesCommand {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "run `{}` and add `--templates {}`", self.command, self.path)
     }
@@ -109,7 +110,7 @@ impl std::fmt::Display for Fetch {
 
 /// Whether these two folder names are such as `worker/00-worker`, by which the root of a tree is known.
 fn marks_root(role: &str, name: &str) -> bool {
-    OPERATORS_POOLS.contains(&role) && is_config_name(name)
+    TEMPLATED_POOLS.contains(&role) && is_config_name(name)
 }
 
 fn is_config_name(name: &str) -> bool {
@@ -122,20 +123,20 @@ fn no_templates() -> io::Error {
 
 /// Paths and contents, within the limits.
 #[derive(Default)]
-struct Gathered {
+struct CollectedFiles {
     entries: Vec<(String, Vec<u8>)>,
     bytes: usize,
 }
 
-impl Gathered {
+impl CollectedFiles {
     fn add(&mut self, path: String, reader: &mut dyn Read) -> io::Result<()> {
         let mut bytes = Vec::new();
         if self.entries.len() >= TEMPLATE_FILES {
-            return Err(io::Error::other(Limit::TemplateFiles));
+            return Err(io::Error::other(InputLimit::TemplateFiles));
         }
         self.bytes += path.len();
-        if !limits::read_within(reader, &mut bytes, TEMPLATE_BYTES.saturating_sub(self.bytes))? {
-            return Err(io::Error::other(Limit::TemplateBytes));
+        if !limits::read_within_limit(reader, &mut bytes, TEMPLATE_BYTES.saturating_sub(self.bytes))? {
+            return Err(io::Error::other(InputLimit::TemplateBytes));
         }
         bytes.shrink_to_fit();
         self.bytes += bytes.len();

@@ -3,48 +3,53 @@
 mod stock;
 mod written;
 
-use super::Status;
+use super::VerifyStatus;
 use crate::cluster::evidence;
 use crate::cluster::release::Detected;
-use crate::diff::change::Change;
-use crate::diff::side::Side;
-use crate::diff::{self, Options};
-use crate::generate::interface::Operator;
-use crate::input::bundle::Bundle;
-use crate::model::object::Object;
-use crate::model::tree::Tree;
+use crate::diff::change::SpecChange;
+use crate::diff::side::DiffSide;
+use crate::diff::{self, DiffOptions};
+use crate::generate::interface::OperatorBuild;
+use crate::input::bundle::InputBundle;
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
 use crate::render::name::hashed_fields;
 
 #[derive(Clone, Debug)]
 pub struct GeneratedCheck {
     pub name: String,
-    pub status: Status,
+    pub status: VerifyStatus,
     pub reason: Option<String>,
     /// It was not tried, for want of inputs or templates that `verify` does not require. That leaves the verdict alone.
     pub is_untried: bool,
     /// From the stored config to what its inputs give.
-    pub changes: Vec<Change>,
+    pub changes: Vec<SpecChange>,
 }
 
 impl GeneratedCheck {
-    fn new(name: &str, status: Status, reason: Option<String>) -> Self {
+    fn new(name: &str, status: VerifyStatus, reason: Option<String>) -> Self {
         Self { name: name.to_owned(), status, reason, is_untried: false, changes: Vec::new() }
     }
 
     fn untried(name: &str, reason: impl Into<String>) -> Self {
-        Self { is_untried: true, ..Self::new(name, Status::Unverifiable, Some(reason.into())) }
+        Self { is_untried: true, ..Self::new(name, VerifyStatus::Unverifiable, Some(reason.into())) }
     }
 }
 
-fn changes(stored: &Object, spec: &Tree, operator: &Operator, options: Options) -> Vec<Change> {
+fn changes(stored: &KubeObject, spec: &JsonTree, operator: &OperatorBuild, options: DiffOptions) -> Vec<SpecChange> {
     let stored = hashed_fields(stored.spec(), operator.release);
-    diff::compare(&Side::computed("stored", &stored), &Side::computed("generated", spec), options).changes
+    diff::compare(
+        &DiffSide::from_computed_spec("stored", &stored),
+        &DiffSide::from_computed_spec("generated", spec),
+        options,
+    )
+    .changes
 }
 
-pub fn check(bundle: &Bundle, detected: &Detected, options: Options) -> Vec<GeneratedCheck> {
+pub fn check(bundle: &InputBundle, detected: &Detected, options: DiffOptions) -> Vec<GeneratedCheck> {
     // Manifests beside a dump are changes to come, and nothing was generated from them yet.
     let objects = if evidence::is_dump(bundle) { evidence::split(bundle).0 } else { bundle.objects.clone() };
-    let by = |operator: Operator| {
+    let by = |operator: OperatorBuild| {
         let mut checks = stock::check(&objects, &operator, options);
         checks.extend(written::check(&objects, &operator, options));
         checks
@@ -52,14 +57,14 @@ pub fn check(bundle: &Bundle, detected: &Detected, options: Options) -> Vec<Gene
     let mut checks = by(detected.operator());
     // A config is wrong only if it is wrong for every release that fits.
     for operator in detected.operators().skip(1) {
-        if checks.iter().all(|check| check.status == Status::Verified || check.is_untried) {
+        if checks.iter().all(|check| check.status == VerifyStatus::Verified || check.is_untried) {
             break;
         }
         let others = by(operator);
-        for check in checks.iter_mut().filter(|check| check.status != Status::Verified && !check.is_untried) {
+        for check in checks.iter_mut().filter(|check| check.status != VerifyStatus::Verified && !check.is_untried) {
             let is_better = |other: &&GeneratedCheck| {
-                other.status == Status::Verified
-                    || other.status == Status::Unverifiable && check.status == Status::Mismatch
+                other.status == VerifyStatus::Verified
+                    || other.status == VerifyStatus::Unverifiable && check.status == VerifyStatus::Mismatch
             };
             if let Some(other) = others.iter().filter(|other| other.name == check.name).find(is_better) {
                 *check = other.clone();

@@ -2,39 +2,39 @@
 
 use super::{GeneratedCheck, changes};
 use crate::cluster::Cluster;
-use crate::content::registries::{RegistriesConf, Registry};
-use crate::content::{payload, redaction};
-use crate::diff::Options;
-use crate::diff::change::Change;
-use crate::generate::interface::Operator;
+use crate::content::registries::{RegistriesConf, RegistryEntry};
+use crate::content::{redaction, resource};
+use crate::diff::DiffOptions;
+use crate::diff::change::SpecChange;
+use crate::generate::config::{self, GeneratedConfig};
+use crate::generate::interface::OperatorBuild;
 use crate::generate::kubelet::{self, node};
-use crate::generate::made::{self, Made};
 use crate::generate::selection;
-use crate::inspect::verify::Status;
-use crate::model::ignition::Ignition;
-use crate::model::kind::Kind;
+use crate::inspect::verify::VerifyStatus;
+use crate::model::ignition::IgnitionConfig;
+use crate::model::kind::ObjectKind;
 use crate::model::names::{self, CONTROLLER_VERSION};
-use crate::model::object::{Object, Objects, Standing};
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::paths;
-use crate::model::release::Feature;
-use crate::model::target::Target;
-use crate::model::tree::Tree;
+use crate::model::release::ReleaseFeature;
+use crate::model::target::ConfigTarget;
+use crate::model::tree::JsonTree;
 use crate::render::renderer::Renderer;
 use crate::render::spec_fields::KERNEL_ARGUMENTS;
 
-const REQUESTS: [Kind; 2] = [Kind::KubeletConfig, Kind::ContainerRuntimeConfig];
+const REQUESTS: [ObjectKind; 2] = [ObjectKind::KubeletConfig, ObjectKind::ContainerRuntimeConfig];
 
 /// What a generated config stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Subject {
     /// `97-` and `98-`.
     Standard,
-    Request(Kind),
+    Request(ObjectKind),
     Registries,
 }
 
-fn subject_of(config: &Object) -> Option<Subject> {
-    let (name, pool) = (config.name(), config.role().filter(|_| config.is_source())?);
+fn subject_of(config: &KubeObject) -> Option<Subject> {
+    let (name, pool) = (config.name(), config.role().filter(|_| config.is_source_config())?);
     if names::is_generated_registries(name) {
         Some(Subject::Registries)
     } else if name == kubelet::node_config_name(pool) || name == kubelet::feature_config_name(pool) {
@@ -46,19 +46,19 @@ fn subject_of(config: &Object) -> Option<Subject> {
 
 /// The cluster with the configs of these subjects made anew, and with no others changed.
 fn regenerated(
-    objects: &[Object],
-    operator: &Operator,
+    objects: &[KubeObject],
+    operator: &OperatorBuild,
     is_dropped: impl Fn(Subject) -> bool,
-    is_applied: impl Fn(Kind) -> bool,
+    is_applied: impl Fn(ObjectKind) -> bool,
 ) -> Cluster {
-    let is_kept = |object: &&Object| object.render_name().is_none() && !subject_of(object).is_some_and(&is_dropped);
-    let (mut inputs, rest): (Vec<Object>, Vec<Object>) =
+    let is_kept = |object: &&KubeObject| object.render_name().is_none() && !subject_of(object).is_some_and(&is_dropped);
+    let (mut inputs, rest): (Vec<KubeObject>, Vec<KubeObject>) =
         objects.iter().filter(is_kept).cloned().partition(|object| is_applied(object.kind));
-    inputs.sort_by_key(Object::created);
-    Cluster::empty(Operator { templates: None, ..operator.clone() }, Renderer::Cluster).with(rest).apply(inputs)
+    inputs.sort_by_key(KubeObject::creation_time);
+    Cluster::empty(OperatorBuild { templates: None, ..operator.clone() }, Renderer::Cluster).with(rest).apply(inputs)
 }
 
-pub fn check(objects: &[Object], operator: &Operator, options: Options) -> Vec<GeneratedCheck> {
+pub fn check(objects: &[KubeObject], operator: &OperatorBuild, options: DiffOptions) -> Vec<GeneratedCheck> {
     if !objects.iter().any(|config| subject_of(config).is_some() || REQUESTS.contains(&config.kind)) {
         return Vec::new();
     }
@@ -81,22 +81,22 @@ pub fn check(objects: &[Object], operator: &Operator, options: Options) -> Vec<G
 }
 
 struct Checker<'a> {
-    objects: &'a [Object],
-    operator: &'a Operator,
-    options: Options,
+    objects: &'a [KubeObject],
+    operator: &'a OperatorBuild,
+    options: DiffOptions,
 }
 
 impl Checker<'_> {
-    fn lacks(&self, kind: Kind) -> bool {
-        self.objects.named(kind, "cluster").is_none()
+    fn lacks(&self, kind: ObjectKind) -> bool {
+        self.objects.find_named(kind, "cluster").is_none()
     }
 
-    fn check(&self, config: &Object, subject: Subject, fresh: &Cluster) -> GeneratedCheck {
+    fn check(&self, config: &KubeObject, subject: Subject, fresh: &Cluster) -> GeneratedCheck {
         let (name, release) = (config.name(), self.operator.release);
-        if subject != Subject::Registries && !release.has(Feature::NODE_GENERATORS) {
+        if subject != Subject::Registries && !release.has(ReleaseFeature::NODE_GENERATORS) {
             return GeneratedCheck::untried(name, "its generator is not simulated for this release");
         }
-        let Some(twin) = fresh.objects().named(Kind::MachineConfig, name) else {
+        let Some(twin) = fresh.objects().find_named(ObjectKind::MachineConfig, name) else {
             return self.not_made(config, subject, fresh);
         };
         if let (Subject::Request(_), Some((kind, owner))) =
@@ -108,17 +108,21 @@ impl Checker<'_> {
                 format!("{kind} {owner} is not among the inputs, or no longer gives it"),
             );
         }
-        let made = Made { name: name.to_owned(), role: String::new(), spec: self.with_history(twin.spec(), config) };
+        let made = GeneratedConfig {
+            name: name.to_owned(),
+            role: String::new(),
+            spec: self.with_history(twin.spec(), config),
+        };
         let absent = match subject {
-            Subject::Standard if self.lacks(Kind::FeatureGate) => Some("FeatureGate cluster"),
-            Subject::Standard if self.lacks(Kind::NodeConfig) => Some("Node cluster"),
-            Subject::Registries if self.lacks(Kind::Image) => Some("Image cluster"),
+            Subject::Standard if self.lacks(ObjectKind::FeatureGate) => Some("FeatureGate cluster"),
+            Subject::Standard if self.lacks(ObjectKind::NodeConfig) => Some("Node cluster"),
+            Subject::Registries if self.lacks(ObjectKind::Image) => Some("Image cluster"),
             _ => None,
         };
         if made.is_spec_of(config, release) {
             return GeneratedCheck::new(
                 name,
-                Status::Verified,
+                VerifyStatus::Verified,
                 absent.map(|what| format!("as with an empty {what}, which is not among the inputs")),
             );
         }
@@ -133,7 +137,8 @@ impl Checker<'_> {
             return GeneratedCheck::untried(name, doubt);
         }
         let changes = changes(config, &made.spec, self.operator, self.options);
-        let is_in_conf = |change: &Change| matches!(&change.target, Target::Path(path) if path == paths::KUBELET_CONF);
+        let is_in_conf =
+            |change: &SpecChange| matches!(&change.target, ConfigTarget::Path(path) if path == paths::KUBELET_CONF);
         if changes.iter().all(is_in_conf) && self.differing_fields(config, twin).is_some_and(|fields| fields.is_empty())
         {
             return GeneratedCheck::untried(
@@ -142,39 +147,41 @@ impl Checker<'_> {
             );
         }
         let reason = self.cause(config, twin);
-        GeneratedCheck { changes, ..GeneratedCheck::new(name, Status::Mismatch, Some(reason)) }
+        GeneratedCheck { changes, ..GeneratedCheck::new(name, VerifyStatus::Mismatch, Some(reason)) }
     }
 
     /// The controller keeps an existing config's other kernel arguments.
-    fn with_history(&self, fresh: &Tree, config: &Object) -> Tree {
+    fn with_history(&self, fresh: &JsonTree, config: &KubeObject) -> JsonTree {
         let [old, new] = [config.spec(), fresh].map(|spec| spec.get(KERNEL_ARGUMENTS).strings().collect::<Vec<_>>());
         let mut spec = fresh.clone();
         spec.set(
             KERNEL_ARGUMENTS,
-            Tree::list(node::updated_arguments(&old, &new, self.operator.release).into_iter().map(Tree::from)),
+            JsonTree::list(node::updated_arguments(&old, &new, self.operator.release).into_iter().map(JsonTree::from)),
         );
         spec
     }
 
-    fn general_doubt(&self, config: &Object) -> Option<String> {
-        if let Some(how) = redaction::of_spec(config.spec()) {
+    fn general_doubt(&self, config: &KubeObject) -> Option<String> {
+        if let Some(how) = redaction::detect_in_spec(config.spec()) {
             return Some(format!("it is redacted: {how}"));
         }
-        let template =
-            self.objects.named(Kind::MachineConfig, &format!("00-{}", made::template_role(config.role()?)))?;
+        let template = self
+            .objects
+            .find_named(ObjectKind::MachineConfig, &format!("00-{}", config::template_role(config.role()?)))?;
         let [own, current] = [config, template].map(|config| config.annotation(CONTROLLER_VERSION));
         if own? != current? { Some("another build of the operator wrote it".to_owned()) } else { None }
     }
 
     /// Of the two configs' kubelet.conf, if both have one.
-    fn differing_fields(&self, config: &Object, twin: &Object) -> Option<Vec<&'static str>> {
-        let conf_of =
-            |config: &Object| kubelet::conf_in(std::slice::from_ref(config), config.name(), self.operator.release).ok();
+    fn differing_fields(&self, config: &KubeObject, twin: &KubeObject) -> Option<Vec<&'static str>> {
+        let conf_of = |config: &KubeObject| {
+            kubelet::read_conf_from_config(std::slice::from_ref(config), config.name(), self.operator.release).ok()
+        };
         Some(conf_of(config)?.differing_fields(&conf_of(twin)?))
     }
 
     /// An input that the controller has yet to see makes a config stale, and so does one that it never writes again for.
-    fn cause(&self, config: &Object, twin: &Object) -> String {
+    fn cause(&self, config: &KubeObject, twin: &KubeObject) -> String {
         let Some(owner) = self.objects.iter().find(|owner| twin.is_owned_by(owner)) else {
             return "stale or edited".to_owned();
         };
@@ -192,11 +199,11 @@ impl Checker<'_> {
         format!("edited, or stale against {}", owner.title())
     }
 
-    fn not_made(&self, config: &Object, subject: Subject, fresh: &Cluster) -> GeneratedCheck {
+    fn not_made(&self, config: &KubeObject, subject: Subject, fresh: &Cluster) -> GeneratedCheck {
         let outcome = fresh.generated();
         if let Some(refused) = outcome.refused.iter().find(|refused| config.is_owned_by(&refused.refusal.object)) {
             let reason = format!("stale, since the release refuses {}", refused.refusal);
-            return GeneratedCheck::new(config.name(), Status::Mismatch, Some(reason));
+            return GeneratedCheck::new(config.name(), VerifyStatus::Mismatch, Some(reason));
         }
         let reason = match subject {
             Subject::Standard => {
@@ -213,37 +220,45 @@ impl Checker<'_> {
 
     /// The configs that a stored object calls for, and that neither the dump nor its pool's list of sources has.
     fn missing(&self, fresh: &Cluster) -> Vec<GeneratedCheck> {
-        let check = |config: &Object| {
+        let check = |config: &KubeObject| {
             let owner = self.objects.iter().find(|owner| {
-                owner.standing == Standing::Stored && REQUESTS.contains(&owner.kind) && config.is_owned_by(owner)
+                owner.source == ObjectSource::ClusterDump && REQUESTS.contains(&owner.kind) && config.is_owned_by(owner)
             })?;
             let listed =
                 fresh.pool(config.role()?).ok()?.listed_sources().into_iter().map(str::to_owned).collect::<Vec<_>>();
-            let is_whole =
-                !listed.is_empty() && listed.iter().all(|name| self.objects.named(Kind::MachineConfig, name).is_some());
-            let is_its_own = |stored: &Object| {
+            let is_whole = !listed.is_empty()
+                && listed.iter().all(|name| self.objects.find_named(ObjectKind::MachineConfig, name).is_some());
+            let is_its_own = |stored: &KubeObject| {
                 stored.name() == config.name() || stored.role() == config.role() && stored.is_owned_by(owner)
             };
-            if !is_whole || self.objects.sources().any(is_its_own) {
+            if !is_whole || self.objects.source_configs().any(is_its_own) {
                 return None;
             }
             Some(GeneratedCheck::new(
                 config.name(),
-                Status::Mismatch,
+                VerifyStatus::Mismatch,
                 Some(format!("{} calls for it, and the cluster has none", owner.title())),
             ))
         };
-        fresh.objects().sources().filter(|config| config.standing == Standing::Generated).filter_map(check).collect()
+        fresh
+            .objects()
+            .source_configs()
+            .filter(|config| config.source == ObjectSource::Generated)
+            .filter_map(check)
+            .collect()
     }
 }
 
 /// A dump may lack some mirror sets, so only what the stored config lacks counts against it.
-fn adds_registry_settings(fresh: &Tree, stored: &Object) -> bool {
-    let conf_of = |spec: &Tree| {
-        RegistriesConf::parse(&payload::text_of(Ignition::of_spec(spec).file(paths::REGISTRIES_CONF)?)?).ok()
+fn adds_registry_settings(fresh: &JsonTree, stored: &KubeObject) -> bool {
+    let conf_of = |spec: &JsonTree| {
+        RegistriesConf::parse(&resource::decode_file_text(
+            IgnitionConfig::from_spec(spec).file(paths::REGISTRIES_CONF)?,
+        )?)
+        .ok()
     };
     let old = conf_of(stored.spec()).unwrap_or_default();
-    let is_covered = |new: &Registry| {
+    let is_covered = |new: &RegistryEntry| {
         old.registries.iter().any(|old| {
             let has_mirrors =
                 new.mirrors.iter().all(|mirror| old.mirrors.iter().any(|known| known.location == mirror.location));

@@ -1,8 +1,8 @@
 //! What the daemon does on a node.
 
-use super::{Feature, since, since_backport, up_to};
+use super::{ReleaseFeature, since, since_backport, up_to};
 
-impl Feature {
+impl ReleaseFeature {
     pub const SERVED_CONFIG_ON_NODE: Self = since(4, 4);
     pub const DAEMON_DECOMPRESSES: Self = since(4, 10);
     /// From 4.20 it passes over a unit that it is to enable or disable and cannot find.
@@ -44,4 +44,4 @@ impl Feature {
 }
 
 /// Where the gate is off by default, the kind exists only once it is on.
-const LAYERING: Feature = since(4, 16).and(up_to(4, 19));
+const LAYERING: ReleaseFeature = since(4, 16).and(up_to(4, 19));

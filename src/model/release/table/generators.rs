@@ -1,12 +1,12 @@
 //! The kubelet and runtime generators, the template controller and the ControllerConfig.
 
-use super::{Feature, since, up_to};
+use super::{ReleaseFeature, since, up_to};
 
-const fn only(major: u32, minor: u32) -> Feature {
+const fn only(major: u32, minor: u32) -> ReleaseFeature {
     since(major, minor).and(up_to(major, minor))
 }
 
-impl Feature {
+impl ReleaseFeature {
     /// The releases whose kubelet and runtime generators are simulated.
     pub const NODE_GENERATORS: Self = since(4, 12);
 

@@ -1,8 +1,8 @@
 //! What the bootstrap render reads, and which kinds a release has.
 
-use super::{Feature, since, up_to};
+use super::{ReleaseFeature, since, up_to};
 
-impl Feature {
+impl ReleaseFeature {
     pub const BOOTSTRAP_READS_IMAGE: Self = since(4, 6);
     pub const BOOTSTRAP_READS_FEATURE_GATE: Self = since(4, 9);
     pub const BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG: Self = since(4, 10);

@@ -1,12 +1,12 @@
 //! What the kubelet takes. Where the release of a change is not known exactly, a row lets the setting through.
 
-use super::{Feature, since, up_to};
+use super::{ReleaseFeature, since, up_to};
 
-const EVERY: Feature = since(4, 1);
-const NONE: Feature = Feature::of(0);
+const EVERY: ReleaseFeature = since(4, 1);
+const NONE: ReleaseFeature = ReleaseFeature::from_release_bits(0);
 const ALPHA_CPU_OPTIONS: &str = "CPUManagerPolicyAlphaOptions";
 
-impl Feature {
+impl ReleaseFeature {
     pub const CPUS_AS_WHOLE_CORES: Self = EVERY;
     pub const CPUS_ACROSS_NUMA: Self = since(4, 20).gated(ALPHA_CPU_OPTIONS, up_to(4, 19));
     pub const CPUS_ACROSS_CORES: Self = NONE.gated(ALPHA_CPU_OPTIONS, since(4, 18));

@@ -12,7 +12,7 @@ use super::Release;
 
 /// Something that only some releases do. Each set has a bit for each [`Release`].
 #[derive(Clone, Copy, Debug)]
-pub struct Feature {
+pub struct ReleaseFeature {
     /// The releases that have it with their default feature gates.
     by_default: u64,
     /// A feature gate, and the releases in which it decides.
@@ -20,42 +20,42 @@ pub struct Feature {
 }
 
 /// From the first build of a release on.
-const fn since(major: u32, minor: u32) -> Feature {
-    Feature::of(u64::MAX << Release::first_of(major, minor).0)
+const fn since(major: u32, minor: u32) -> ReleaseFeature {
+    ReleaseFeature::from_release_bits(u64::MAX << Release::earliest_variant(major, minor).0)
 }
 
 /// From the backport that separates `4.N-early` from `4.N`.
-const fn since_backport(major: u32, minor: u32) -> Feature {
-    Feature::of(u64::MAX << Release::last_of(major, minor).0)
+const fn since_backport(major: u32, minor: u32) -> ReleaseFeature {
+    ReleaseFeature::from_release_bits(u64::MAX << Release::final_variant(major, minor).0)
 }
 
-const fn up_to(major: u32, minor: u32) -> Feature {
-    Feature::of(!(u64::MAX << (Release::last_of(major, minor).0 + 1)))
+const fn up_to(major: u32, minor: u32) -> ReleaseFeature {
+    ReleaseFeature::from_release_bits(!(u64::MAX << (Release::final_variant(major, minor).0 + 1)))
 }
 
-const fn before_backport(major: u32, minor: u32) -> Feature {
-    Feature::of(!since_backport(major, minor).by_default)
+const fn before_backport(major: u32, minor: u32) -> ReleaseFeature {
+    ReleaseFeature::from_release_bits(!since_backport(major, minor).by_default)
 }
 
-const fn early(major: u32, minor: u32) -> Feature {
+const fn early(major: u32, minor: u32) -> ReleaseFeature {
     since(major, minor).and(before_backport(major, minor))
 }
 
-impl Feature {
-    const fn of(by_default: u64) -> Self {
+impl ReleaseFeature {
+    const fn from_release_bits(by_default: u64) -> Self {
         Self { by_default, gate: None }
     }
 
     const fn and(self, other: Self) -> Self {
-        Self::of(self.by_default & other.by_default)
+        Self::from_release_bits(self.by_default & other.by_default)
     }
 
     const fn or(self, other: Self) -> Self {
-        Self::of(self.by_default | other.by_default)
+        Self::from_release_bits(self.by_default | other.by_default)
     }
 
     const fn except(self, other: Self) -> Self {
-        Self::of(self.by_default & !other.by_default)
+        Self::from_release_bits(self.by_default & !other.by_default)
     }
 
     /// In the releases of `range`, a cluster has the feature exactly if this gate is on.
@@ -66,12 +66,12 @@ impl Feature {
 
 impl Release {
     /// With the default feature gates. [`crate::model::gates::Gates::allow`] minds a cluster's own.
-    pub fn has(self, feature: Feature) -> bool {
+    pub fn has(self, feature: ReleaseFeature) -> bool {
         feature.by_default >> self.0 & 1 == 1
     }
 
     /// The feature gate on which `feature` depends in this release.
-    pub fn gate_of(self, feature: Feature) -> Option<&'static str> {
+    pub fn feature_gate_for(self, feature: ReleaseFeature) -> Option<&'static str> {
         let (name, range) = feature.gate?;
         (range >> self.0 & 1 == 1).then_some(name)
     }

@@ -1,8 +1,8 @@
 //! The registries config.
 
-use super::{Feature, early, since, up_to};
+use super::{ReleaseFeature, early, since, up_to};
 
-impl Feature {
+impl ReleaseFeature {
     pub const REGISTRIES_V2: Self = since(4, 2);
     pub const REGISTRIES_OMIT_DEFAULTS: Self = since(4, 3);
     pub const REGISTRIES_SEARCH_DROP_IN: Self = since(4, 7);

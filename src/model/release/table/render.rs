@@ -1,8 +1,8 @@
 //! How sources are validated, merged, stored and hashed.
 
-use super::{Feature, before_backport, early, since, since_backport, up_to};
+use super::{ReleaseFeature, before_backport, early, since, since_backport, up_to};
 
-impl Feature {
+impl ReleaseFeature {
     // Fields of the spec.
     pub const KERNEL_ARGUMENTS_AND_FIPS: Self = since(4, 2);
     pub const KERNEL_TYPE: Self = since(4, 4);

@@ -1,8 +1,8 @@
 //! What the daemon checks on a node's disk, and who drains.
 
-use super::{Feature, since, up_to};
+use super::{ReleaseFeature, since, up_to};
 
-impl Feature {
+impl ReleaseFeature {
     pub const CONTROLLER_DRAINS: Self = since(4, 11);
     pub const BOOTS_CONTAINER_IMAGES: Self = since(4, 12);
     pub const VALIDATES_IMAGE_BY_DIGEST: Self = up_to(4, 5);

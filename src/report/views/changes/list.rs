@@ -1,14 +1,14 @@
 //! Many changes at once: what matters first, a value that recurs once, and an upgrade's own scripts folded.
 
 use super::{Room, block, change_block, deciding_effects, shorten};
-use crate::diff::change::{Change, Op, Subject};
-use crate::diff::replacements::{self, Replacement};
-use crate::model::target::Target;
-use crate::model::words::{count, distinct, listed};
-use crate::render::provenance::Author;
+use crate::diff::change::{ChangeOp, DetailSubject, SpecChange};
+use crate::diff::replacements::{self, RepeatedReplacement};
+use crate::model::target::ConfigTarget;
+use crate::model::words::{distinct, join_with_and, pluralize};
+use crate::render::provenance::SourceAuthor;
 use crate::render::spec_fields::OS_IMAGE;
-use crate::report::page::{Block, ChangeBlock, Page, Row};
-use crate::update::impact::Impact;
+use crate::report::page::{ChangeBlock, ChangeRow, PageBlock, ReportPage};
+use crate::update::impact::UpdateImpact;
 
 /// In an upgrade a longer change is folded, unless it is the user's.
 const MOST_DETAILS_UNFOLDED: usize = 8;
@@ -26,20 +26,20 @@ enum Rank {
     Folded,
 }
 
-fn is_users(change: &Change) -> bool {
-    change.attribution.as_ref().is_some_and(|found| found.author != Author::Operator)
+fn is_users(change: &SpecChange) -> bool {
+    change.attribution.as_ref().is_some_and(|found| found.author != SourceAuthor::Operator)
 }
 
-pub fn list(page: &mut Page, changes: &[Change], impact: Option<&Impact>, room: Room) {
+pub fn list(page: &mut ReportPage, changes: &[SpecChange], impact: Option<&UpdateImpact>, room: Room) {
     let decider = impact.and_then(|impact| deciding_effects(impact).into_iter().next()).map(|effect| &effect.target);
-    let rank = |change: &Change| match &change.target {
+    let rank = |change: &SpecChange| match &change.target {
         _ if is_users(change) => Rank::SetByUser,
         _ if change.targets().any(|target| Some(target) == decider) => Rank::DecidesImpact,
         _ if !change.semantic => Rank::BytesOnly,
-        Target::Field(_) | Target::User(_) => Rank::OutsideFiles,
-        Target::Path(_) | Target::Unit(_) => Rank::Other,
+        ConfigTarget::Field(_) | ConfigTarget::User(_) => Rank::OutsideFiles,
+        ConfigTarget::Path(_) | ConfigTarget::Unit(_) => Rank::Other,
     };
-    let mut blocks: Vec<(Rank, Block)> = Vec::new();
+    let mut blocks: Vec<(Rank, PageBlock)> = Vec::new();
     if room.rows == 0 {
         blocks.extend(changes.iter().map(|change| (rank(change), block(change, None, room))));
     } else {
@@ -54,16 +54,17 @@ pub fn list(page: &mut Page, changes: &[Change], impact: Option<&Impact>, room: 
             if details.is_empty() && !whole.details.is_empty() {
                 continue;
             }
-            let is_script = whole.op != Op::Changed || details.iter().any(|detail| detail.subject == Subject::Line);
+            let is_script =
+                whole.op != ChangeOp::Changed || details.iter().any(|detail| detail.subject == DetailSubject::Line);
             let is_folded =
                 is_upgrade && rank(whole) == Rank::Other && is_script && details.len() > MOST_DETAILS_UNFOLDED;
             let mut change = change_block(whole, &details, None, room);
             if details.len() < whole.details.len() {
-                change.rows.push(Row::note("and a replaced value, which has its own row".to_owned()));
+                change.rows.push(ChangeRow::note("and a replaced value, which has its own row".to_owned()));
             }
             blocks.push((
                 if is_folded { Rank::Folded } else { rank(whole) },
-                Block::Change(ChangeBlock { is_folded, ..change }),
+                PageBlock::Change(ChangeBlock { is_folded, ..change }),
             ));
         }
     }
@@ -76,32 +77,34 @@ pub fn list(page: &mut Page, changes: &[Change], impact: Option<&Impact>, room: 
         }
     }
     if !folded.is_empty() {
-        let number = count(folded.len(), "long change");
-        page.push(Block::Heading(format!(
+        let number = pluralize(folded.len(), "long change");
+        page.push(PageBlock::Heading(format!(
             "Folded, as part of the upgrade: {number}. `diff --path` shows any of them."
         )));
         folded.into_iter().for_each(|(_, block)| page.push(block));
     }
 }
 
-fn replacement_block(replacement: &Replacement, changes: &[Change], room: Room) -> Block {
-    let changes: Vec<&Change> = distinct(&replacement.places).into_iter().map(|index| &changes[*index]).collect();
-    let targets = distinct(changes.iter().flat_map(|change| change.targets())).into_iter().map(Target::to_string);
+fn replacement_block(replacement: &RepeatedReplacement, changes: &[SpecChange], room: Room) -> PageBlock {
+    let changes: Vec<&SpecChange> = distinct(&replacement.places).into_iter().map(|index| &changes[*index]).collect();
+    let targets = distinct(changes.iter().flat_map(|change| change.targets())).into_iter().map(ConfigTarget::to_string);
     let attributions = changes.iter().filter_map(|change| change.attribution.as_ref());
-    let sources = distinct(attributions.map(|found| match found.author.input() {
+    let sources = distinct(attributions.map(|found| match found.author.input_title() {
         Some(input) => format!("{} (from {input})", found.source),
         None => found.source.clone(),
     }));
     let [old, new] =
         shorten::around_change(&replacement.old, &replacement.new, room.roomy(), room.characters).map(Some);
-    let row = Row { op: Op::Changed, depth: 0, key: String::new(), old, new };
-    let summary = format!("one value replaced in {}", count(replacement.places.len(), "place"));
+    let row = ChangeRow { op: ChangeOp::Changed, depth: 0, key: String::new(), old, new };
+    let summary = format!("one value replaced in {}", pluralize(replacement.places.len(), "place"));
     let (target, mut remarks) = match targets.collect::<Vec<_>>().as_slice() {
         [only] => (only.clone(), Vec::new()),
-        all => (format!("{} files and units", all.len()), vec![format!("in {}", listed(all, room.most_names()))]),
+        all => {
+            (format!("{} files and units", all.len()), vec![format!("in {}", join_with_and(all, room.most_names()))])
+        }
     };
     if !sources.is_empty() {
-        remarks.push(format!("set by {}", listed(sources, 3)));
+        remarks.push(format!("set by {}", join_with_and(sources, 3)));
     }
-    Block::Change(ChangeBlock { rows: vec![row], remarks, ..ChangeBlock::new(Op::Changed, target, summary) })
+    PageBlock::Change(ChangeBlock { rows: vec![row], remarks, ..ChangeBlock::new(ChangeOp::Changed, target, summary) })
 }

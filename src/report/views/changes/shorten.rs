@@ -1,7 +1,7 @@
 //! Two versions of a long value, cut down to where they differ.
 
 use crate::diff::words;
-use crate::model::words::clipped;
+use crate::model::words::truncate_with_ellipsis;
 
 /// What stays of the unchanged text on each side of a change, from the most to the least.
 const MARGINS: [usize; 3] = [40, 20, 10];
@@ -12,9 +12,9 @@ const SHORTEST_ELIDED: usize = 16;
 pub fn around_change(old: &str, new: &str, roomy: usize, most: usize) -> [String; 2] {
     let fits = |texts: &[String; 2], length: usize| texts.iter().all(|text| text.chars().nth(length).is_none());
     let mut texts = [old, new].map(str::to_owned);
-    let edits = if fits(&texts, roomy) || old == new { Vec::new() } else { words::edits(old, new) };
+    let edits = if fits(&texts, roomy) || old == new { Vec::new() } else { words::word_edits(old, new) };
     if edits.is_empty() {
-        return texts.map(|text| clipped(&text, most));
+        return texts.map(|text| truncate_with_ellipsis(&text, most));
     }
     for margin in MARGINS {
         let (mut cut, mut copied) = ([String::new(), String::new()], 0);
@@ -29,7 +29,7 @@ pub fn around_change(old: &str, new: &str, roomy: usize, most: usize) -> [String
             break;
         }
     }
-    texts.map(|text| clipped(&text, most))
+    texts.map(|text| truncate_with_ellipsis(&text, most))
 }
 
 /// Keeps the first `head` and the last `tail` characters.
@@ -45,7 +45,7 @@ fn elided(text: &str, head: usize, tail: usize) -> String {
 fn changed_parts(old: &str, new: &str, most: usize) -> [String; 2] {
     let same = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
     let lead = elided(&old[..same], 0, MARGINS[2]);
-    [old, new].map(|text| format!("{lead}{}", clipped(&text[same..], most / 2)))
+    [old, new].map(|text| format!("{lead}{}", truncate_with_ellipsis(&text[same..], most / 2)))
 }
 
 #[cfg(test)]

@@ -5,8 +5,8 @@ use crate::explain::causes::case::Grounds;
 use crate::explain::causes::{Cause, Doubt};
 use crate::explain::incident::{How, Incident, IncidentKind};
 use crate::explain::input::Values;
-use crate::model::words::{count, distinct, joined};
-use crate::report::page::{Block, Page, Tone};
+use crate::model::words::{distinct, join_present, pluralize};
+use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::report::views::changes::{self, Room};
 
 pub fn grounds(cause: &Cause) -> String {
@@ -22,19 +22,20 @@ pub fn grounds(cause: &Cause) -> String {
     }
 }
 
-fn write_one(page: &mut Page, incident: &Incident, index: usize) {
+fn write_one(page: &mut ReportPage, incident: &Incident, index: usize) {
     let cause = &incident.causes[index];
     let (tone, label) =
-        if cause.doubt.is_none() { (Tone::Bad, "Cause, proven:") } else { (Tone::Warning, "Likely cause:") };
+        if cause.doubt.is_none() { (TextTone::Bad, "Cause, proven:") } else { (TextTone::Warning, "Likely cause:") };
     page.paragraph(tone, label, format!("{}.", cause.story.headline));
     if let Some(input) = &cause.input {
-        page.push(Block::Aside(format!("Input: {input}")));
+        page.push(PageBlock::Aside(format!("Input: {input}")));
     }
     let Values { bootstrap, cluster } = &cause.values;
     let sides = [("At bootstrap", bootstrap), ("In the cluster", cluster)];
-    let values = joined(sides.map(|(side, value)| value.as_ref().map(|value| format!("{side}: `{value}`."))), " ");
+    let values =
+        join_present(sides.map(|(side, value)| value.as_ref().map(|value| format!("{side}: `{value}`."))), " ");
     if !values.is_empty() {
-        page.push(Block::Aside(values));
+        page.push(PageBlock::Aside(values));
     }
     let (own, all) = (incident.changes.iter().filter(|one| one.cause == Some(index)).count(), incident.changes.len());
     let share = match own {
@@ -43,30 +44,37 @@ fn write_one(page: &mut Page, incident: &Incident, index: usize) {
         _ if own == all => format!(" It accounts for all {all} changes."),
         _ => format!(" It accounts for {own} of {all} changes."),
     };
-    page.push(Block::Aside(format!("{}.{share}", grounds(cause))));
+    page.push(PageBlock::Aside(format!("{}.{share}", grounds(cause))));
 }
 
-pub fn write(page: &mut Page, incident: &Incident, most_changes: usize, room: Room) {
+pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, room: Room) {
     let (Some(proof), Some(baseline)) = (&incident.proof, &incident.baseline) else { return };
     let causes = &incident.causes[..incident.causes.len().min(most_changes.div_ceil(3))];
     let is_deleted = incident.kind == IncidentKind::DeletedRender;
     if is_deleted {
         let label = if incident.is_proven && incident.is_kind_certain { "Cause, proven:" } else { "Likely cause:" };
-        page.paragraph(Tone::Bad, label, "a render that is still in use was deleted; this is no bootstrap mismatch.");
+        page.paragraph(
+            TextTone::Bad,
+            label,
+            "a render that is still in use was deleted; this is no bootstrap mismatch.",
+        );
     } else if causes.is_empty() {
         let reason = if incident.unknown.is_empty() {
             "no input accounts for the difference"
         } else {
             "the difference may lie in what was redacted"
         };
-        page.paragraph(Tone::Warning, "Cause unknown:", format!("{reason}."));
+        page.paragraph(TextTone::Warning, "Cause unknown:", format!("{reason}."));
     }
     (0..causes.len()).for_each(|index| write_one(page, incident, index));
     if causes.len() < incident.causes.len() {
-        page.push(Block::Aside(format!("… and {}.", count(incident.causes.len() - causes.len(), "more cause"))));
+        page.push(PageBlock::Aside(format!(
+            "… and {}.",
+            pluralize(incident.causes.len() - causes.len(), "more cause")
+        )));
     }
     for remedy in distinct(causes.iter().filter_map(|cause| cause.doubt.as_ref()).map(Doubt::remedy)) {
-        page.paragraph(Tone::Good, "To settle it:", format!("{remedy}."));
+        page.paragraph(TextTone::Good, "To settle it:", format!("{remedy}."));
     }
 
     let role = match () {
@@ -79,9 +87,9 @@ pub fn write(page: &mut Page, incident: &Incident, most_changes: usize, room: Ro
         _ => format!("From it to {role}, {baseline}:"),
     };
     let (tone, label) = if incident.is_proven {
-        (Tone::Plain, "Difference, proven:")
+        (TextTone::Plain, "Difference, proven:")
     } else {
-        (Tone::Warning, "Difference, not proven:")
+        (TextTone::Warning, "Difference, not proven:")
     };
     page.gap();
     page.paragraph(tone, label, format!("{}. {link}", evidence(&proof.how)));
@@ -89,20 +97,20 @@ pub fn write(page: &mut Page, incident: &Incident, most_changes: usize, room: Ro
         page.push(changes::block(&one.change, one.fed_by.as_deref(), room));
     }
     if let Some(rest) = incident.changes.get(most_changes..).filter(|rest| !rest.is_empty()) {
-        page.push(Block::Aside(format!(
+        page.push(PageBlock::Aside(format!(
             "… and {}; -o json, markdown and html have them all.",
-            count(rest.len(), "more change")
+            pluralize(rest.len(), "more change")
         )));
     }
     changes::unknown(page, &incident.unknown);
     page.gap();
     if is_deleted {
         let fix = "write it out with `mclens recover INPUT... --to FILE`, and create it again. Never delete renders.";
-        return page.paragraph(Tone::Good, "Fix:", fix);
+        return page.paragraph(TextTone::Good, "Fix:", fix);
     }
     distinct(causes.iter().map(|cause| cause.story.fix))
         .into_iter()
-        .for_each(|fix| page.paragraph(Tone::Good, "Fix:", fix));
+        .for_each(|fix| page.paragraph(TextTone::Good, "Fix:", fix));
     let keep = "To keep this cluster, `mclens recover INPUT... --to FILE` writes the lost render and lists the risks.";
-    page.push(Block::Aside(keep.to_owned()));
+    page.push(PageBlock::Aside(keep.to_owned()));
 }

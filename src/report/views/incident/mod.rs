@@ -9,9 +9,9 @@ use crate::explain::Explanation;
 use crate::explain::incident::{How, Incident, IncidentKind};
 use crate::model::paths;
 use crate::model::pool::is_dns_name;
-use crate::model::release::Feature;
-use crate::model::words::{count, listed};
-use crate::report::page::{Block, Event, Page, Tone};
+use crate::model::release::ReleaseFeature;
+use crate::model::words::{join_with_and, pluralize};
+use crate::report::page::{PageBlock, ReportPage, TextTone, TimelineLine};
 pub use cause::grounds;
 
 /// What else was at hand, which decides the advice.
@@ -22,7 +22,7 @@ pub struct Circumstances<'a> {
 
 impl Circumstances<'_> {
     /// Where room is short, only the first incident and others with a proof are told in full.
-    pub fn write_all(&self, page: &mut Page, explanation: &Explanation, most_changes: usize, room: Room) {
+    pub fn write_all(&self, page: &mut ReportPage, explanation: &Explanation, most_changes: usize, room: Room) {
         let most = match most_changes {
             usize::MAX => usize::MAX,
             7.. => 2,
@@ -36,13 +36,13 @@ impl Circumstances<'_> {
             self.write(page, incident, most_changes, room);
         }
         if told < incidents.len() {
-            let names = listed(
+            let names = join_with_and(
                 incidents[told..].iter().map(|incident| &incident.missing.name),
                 if most == usize::MAX { most } else { 1 },
             );
             page.gap();
             page.paragraph(
-                Tone::Warning,
+                TextTone::Warning,
                 "Also missing:",
                 format!("{names}. To look into one, name it with --missing."),
             );
@@ -57,7 +57,7 @@ impl Circumstances<'_> {
         }
     }
 
-    pub fn write(&self, page: &mut Page, incident: &Incident, most_changes: usize, room: Room) {
+    pub fn write(&self, page: &mut ReportPage, incident: &Incident, most_changes: usize, room: Room) {
         let missing = &incident.missing;
         let wanted = match missing.nodes.as_slice() {
             [] => format!("{} is missing", missing.name),
@@ -72,7 +72,7 @@ impl Circumstances<'_> {
             (false, true) => "; the inputs do not show whether it is a bootstrap mismatch or was deleted".to_owned(),
             (false, false) => "; most likely it was deleted".to_owned(),
         };
-        page.push(Block::Verdict(Tone::Bad, format!("{}: {wanted}{fate}", missing.pool)));
+        page.push(PageBlock::Verdict(TextTone::Bad, format!("{}: {wanted}{fate}", missing.pool)));
         page.gap();
         if is_bootstrap {
             page.name_sides("Bootstrap", "Cluster")
@@ -91,40 +91,40 @@ impl Circumstances<'_> {
         if !incident.later_changes.is_empty() {
             let later = incident.later_changes.iter().map(|change| format!("{} ({})", change.target, change.summary()));
             page.paragraph(
-                Tone::Quiet,
+                TextTone::Quiet,
                 "Not the cause, changed later:",
-                listed(later, if room.rows == usize::MAX { usize::MAX } else { 3 }),
+                join_with_and(later, if room.rows == usize::MAX { usize::MAX } else { 3 }),
             );
         }
-        let lost = Event {
-            tone: Tone::Bad,
+        let lost = TimelineLine {
+            tone: TextTone::Bad,
             time: "missing".to_owned(),
             name: missing.name.clone(),
-            remark: format!("wanted by {}", count(missing.nodes.len(), "node")),
+            remark: format!("wanted by {}", pluralize(missing.nodes.len(), "node")),
         };
         let events = incident.timeline.iter().map(|moment| match Some(&moment.name) == incident.baseline.as_ref() {
-            true => super::event(moment, Tone::Warning, Some("compared with the missing one".to_owned())),
-            false => super::event(moment, Tone::Plain, None),
+            true => super::event(moment, TextTone::Warning, Some("compared with the missing one".to_owned())),
+            false => super::event(moment, TextTone::Plain, None),
         });
-        page.push(Block::Timeline(std::iter::once(lost).chain(events).collect()));
+        page.push(PageBlock::Timeline(std::iter::once(lost).chain(events).collect()));
     }
 
-    fn unproven(&self, page: &mut Page, incident: &Incident) {
+    fn unproven(&self, page: &mut ReportPage, incident: &Incident) {
         if let Some(proof) = &incident.proof {
             page.paragraph(
-                Tone::Warning,
+                TextTone::Warning,
                 "Cause unknown:",
                 "the lost render is at hand, but nothing to compare it with.",
             );
-            return page.push(Block::Aside(format!("{}.", evidence(&proof.how))));
+            return page.push(PageBlock::Aside(format!("{}.", evidence(&proof.how))));
         }
         page.paragraph(
-            Tone::Warning,
+            TextTone::Warning,
             "Not proven:",
             "the inputs hold no whole copy of the missing render, and none could be rebuilt.",
         );
         if let Some(baseline) = &incident.baseline {
-            page.push(Block::Aside(format!("The render to compare it with is {baseline}.")));
+            page.push(PageBlock::Aside(format!("The render to compare it with is {baseline}.")));
         }
         write_notes(page, incident);
         if let Some(search) = &incident.search {
@@ -132,45 +132,45 @@ impl Circumstances<'_> {
             let kinds = match (search.kinds.is_empty(), search.is_exhaustive) {
                 (true, true) => "nothing, since no kind of edit applies".to_owned(),
                 (true, false) => "nothing".to_owned(),
-                (false, _) => listed(&search.kinds, usize::MAX),
+                (false, _) => join_with_and(&search.kinds, usize::MAX),
             };
-            page.push(Block::Aside(format!("Tried, alone and combined, {extent}: {kinds}.")));
+            page.push(PageBlock::Aside(format!("Tried, alone and combined, {extent}: {kinds}.")));
         }
         if !incident.suspects.is_empty() {
             page.gap();
             page.paragraph(
-                Tone::Plain,
+                TextTone::Plain,
                 "Suspects,",
                 "each with what points at it. No hash confirms them. The lost render may have been made:",
             );
-            incident.suspects.iter().take(5).for_each(|suspect| page.push(Block::Item(suspect.clone())));
+            incident.suspects.iter().take(5).for_each(|suspect| page.push(PageBlock::Item(suspect.clone())));
         }
         page.gap();
         page.paragraph(
-            Tone::Good,
+            TextTone::Good,
             "Next:",
             "fetch the lost render and add that file to the inputs. It holds the pull secret, so keep it private.",
         );
-        page.push(Block::Code(fetch_command(incident, self.detected)));
+        page.push(PageBlock::Code(fetch_command(incident, self.detected)));
         if !incident.is_kind_certain {
-            page.push(Block::Aside("Add `oc get machineconfigpools,machineconfigs -o yaml` too: a pool with an empty status.configuration never got through its install.".to_owned()));
+            page.push(PageBlock::Aside("Add `oc get machineconfigpools,machineconfigs -o yaml` too: a pool with an empty status.configuration never got through its install.".to_owned()));
         }
         if incident.kind == IncidentKind::BootstrapMismatch && incident.search.is_some() {
             if !incident.has_templates {
-                page.push(Block::Aside(
+                page.push(PageBlock::Aside(
                     "With --templates, other values of the Infrastructure, Network, Proxy and APIServer are tried too."
                         .to_owned(),
                 ));
             }
             if !self.has_install {
-                page.push(Block::Aside("The install directory or bootstrap.ign may do as well: what only the bootstrap render had cannot be guessed.".to_owned()));
+                page.push(PageBlock::Aside("The install directory or bootstrap.ign may do as well: what only the bootstrap render had cannot be guessed.".to_owned()));
             }
         }
     }
 }
 
-fn write_notes(page: &mut Page, incident: &Incident) {
-    incident.notes.iter().take(3).for_each(|note| page.paragraph(Tone::Warning, "Note:", format!("{note}.")));
+fn write_notes(page: &mut ReportPage, incident: &Incident) {
+    incident.notes.iter().take(3).for_each(|note| page.paragraph(TextTone::Warning, "Note:", format!("{note}.")));
 }
 
 /// The one command that gets the lost render.
@@ -181,7 +181,7 @@ pub fn fetch_command(incident: &Incident, detected: Option<&Detected>) -> String
     let read = |path: &str| format!("oc debug node/{node} -- chroot /host cat {path} > lost-render.json");
     match incident.kind {
         IncidentKind::DeletedRender => read("/etc/machine-config-daemon/currentconfig"),
-        _ if detected.is_none_or(|detected| detected.release().has(Feature::SERVED_CONFIG_ON_NODE)) => {
+        _ if detected.is_none_or(|detected| detected.release().has(ReleaseFeature::SERVED_CONFIG_ON_NODE)) => {
             read(paths::SERVED_CONFIG)
         }
         _ => format!(
@@ -195,6 +195,8 @@ pub fn evidence(how: &How) -> String {
     match how {
         How::Found(copy) => format!("{} hashes to the missing name", copy.file),
         How::Rebuilt { from, edits } if edits.is_empty() => format!("{from} hashes to the missing name"),
-        How::Rebuilt { from, edits } => format!("{from}, {}, hashes to the missing name", listed(edits, usize::MAX)),
+        How::Rebuilt { from, edits } => {
+            format!("{from}, {}, hashes to the missing name", join_with_and(edits, usize::MAX))
+        }
     }
 }

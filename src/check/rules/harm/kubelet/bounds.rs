@@ -2,13 +2,13 @@
 
 use std::net::IpAddr;
 
-use super::verdict::{Harms, Subject, shown};
+use super::validation::{KubeletProblems, KubeletValidation, quote_value};
 use crate::generate::kubelet::KubeletConf;
-use crate::model::pool::label_problem;
-use crate::model::quantity::Quantity;
-use crate::model::release::Feature;
-use crate::model::tree::Tree;
-use crate::model::words::listed;
+use crate::model::pool::label_validation_error;
+use crate::model::quantity::ResourceQuantity;
+use crate::model::release::ReleaseFeature;
+use crate::model::tree::JsonTree;
+use crate::model::words::join_with_and;
 use crate::model::{duration, paths, tls};
 
 const SECOND: i64 = 1_000_000_000;
@@ -63,7 +63,7 @@ const TAINT_EFFECTS: [&str; 4] = ["", "NoSchedule", "PreferNoSchedule", "NoExecu
 /// `userNamespaces.idsPerPod` must be a multiple of this number.
 const IDS_PER_POD: i64 = 65536;
 
-pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
+pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     validate_numbers(validation, problems);
     validate_names(validation, problems);
     validate_taints(validation.conf, problems);
@@ -72,84 +72,91 @@ pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
     validate_shutdown_periods(validation, problems);
 }
 
-fn validate_numbers(validation: &Subject<'_>, problems: &mut Harms) {
+fn validate_numbers(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     let conf = validation.conf;
     for (setting, least, most) in RANGES {
         if conf.at(setting).as_int().is_some_and(|number| !(least..=most).contains(&number)) {
             let range =
                 if most == UNBOUNDED { format!("{least} or more") } else { format!("between {least} and {most}") };
-            problems.fatal(setting, format!("is {} and must be {range}", shown(conf.at(setting))));
+            problems.add_fatal(setting, format!("is {} and must be {range}", quote_value(conf.at(setting))));
         }
     }
     for (setting, least, most) in PERIODS {
         let range = duration::parse(least)..=duration::parse(most);
         if validation.nanoseconds(setting).is_some_and(|period| !range.contains(&Some(period))) {
-            problems.fatal(setting, format!("is {} and must be between {least} and {most}", shown(conf.at(setting))));
+            problems.add_fatal(
+                setting,
+                format!("is {} and must be between {least} and {most}", quote_value(conf.at(setting))),
+            );
         }
     }
     for setting in ["syncFrequency", "logging.flushFrequency"] {
         if validation.nanoseconds(setting).is_some_and(i64::is_negative) {
-            problems.fatal(setting, "is negative");
+            problems.add_fatal(setting, "is negative");
         }
     }
     let factor = conf.at("memoryThrottlingFactor").to_json().parse::<f64>();
     if factor.is_ok_and(|factor| factor <= 0.0 || factor > 1.0) {
-        problems.fatal("memoryThrottlingFactor", "must be above 0, and 1 at most");
+        problems.add_fatal("memoryThrottlingFactor", "must be above 0, and 1 at most");
     }
     let is_invalid_id_count = |ids: i64| ids < IDS_PER_POD || ids % IDS_PER_POD != 0 || ids > u32::MAX.into();
     if conf.at("userNamespaces.idsPerPod").as_int().is_some_and(is_invalid_id_count) {
-        problems.fatal("userNamespaces.idsPerPod", format!("must be a multiple of {IDS_PER_POD} that fits 32 bits"));
+        problems
+            .add_fatal("userNamespaces.idsPerPod", format!("must be a multiple of {IDS_PER_POD} that fits 32 bits"));
     }
     if conf.at("maxParallelImagePulls").as_int() > Some(1) && conf.at("serializeImagePulls").is_true() {
-        problems.fatal("maxParallelImagePulls", "is above 1 although serializeImagePulls is true");
+        problems.add_fatal("maxParallelImagePulls", "is above 1 although serializeImagePulls is true");
     }
     let masquerade_bit = conf.at("iptablesMasqueradeBit").as_int().unwrap_or(14);
     let drop_bit = conf.at("iptablesDropBit").as_int().unwrap_or(15);
-    if masquerade_bit == drop_bit && validation.release.has(Feature::IPTABLES_BITS_MUST_DIFFER) {
-        problems.fatal("iptablesDropBit", "equals iptablesMasqueradeBit");
+    if masquerade_bit == drop_bit && validation.release.has(ReleaseFeature::IPTABLES_BITS_MUST_DIFFER) {
+        problems.add_fatal("iptablesDropBit", "equals iptablesMasqueradeBit");
     }
     if conf.at("runOnce").is_true() {
-        problems.fatal("runOnce", "is true");
+        problems.add_fatal("runOnce", "is true");
     }
 }
 
-fn validate_names(validation: &Subject<'_>, problems: &mut Harms) {
+fn validate_names(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     let conf = validation.conf;
-    let other_swap = if validation.release.has(Feature::UNLIMITED_SWAP) { "UnlimitedSwap" } else { "NoSwap" };
+    let other_swap = if validation.release.has(ReleaseFeature::UNLIMITED_SWAP) { "UnlimitedSwap" } else { "NoSwap" };
     let swap_behaviors: &[&str] = &["LimitedSwap", other_swap];
     for (setting, choices) in CHOICES.into_iter().chain([("memorySwap.swapBehavior", swap_behaviors)]) {
         if conf.at(setting).non_empty().is_some_and(|name| !choices.contains(&name)) {
-            problems.fatal(setting, format!("is {} and not one of {}", shown(conf.at(setting)), listed(choices, 9)));
+            problems.add_fatal(
+                setting,
+                format!("is {} and not one of {}", quote_value(conf.at(setting)), join_with_and(choices, 9)),
+            );
         }
     }
     if let Some(cipher) = conf.at("tlsCipherSuites").items().iter().find(|name| !tls::is_cipher(name.text())) {
-        problems.fatal(
+        problems.add_fatal(
             "tlsCipherSuites",
-            format!("holds {}, which is not the IANA name of a cipher that Go has", shown(cipher)),
+            format!("holds {}, which is not the IANA name of a cipher that Go has", quote_value(cipher)),
         );
     }
     if conf.at("address").non_empty().is_some_and(|address| address.parse::<IpAddr>().is_err()) {
-        problems.fatal("address", "is no IP address");
+        problems.add_fatal("address", "is no IP address");
     }
     if !conf.at("preloadedImagesVerificationAllowlist").is_zero()
         && conf.at("imagePullCredentialsVerificationPolicy").text() != "NeverVerifyAllowlistedImages"
     {
-        problems.fatal("preloadedImagesVerificationAllowlist", "needs the policy NeverVerifyAllowlistedImages");
+        problems.add_fatal("preloadedImagesVerificationAllowlist", "needs the policy NeverVerifyAllowlistedImages");
     }
 }
 
-fn validate_taints(conf: &KubeletConf, problems: &mut Harms) {
+fn validate_taints(conf: &KubeletConf, problems: &mut KubeletProblems) {
     if let Some(fault) = conf.at("registerWithTaints").items().iter().find_map(describe_invalid_taint) {
-        problems.fatal("registerWithTaints", format!("has {fault}"));
+        problems.add_fatal("registerWithTaints", format!("has {fault}"));
     }
 }
 
-fn describe_invalid_taint(taint: &Tree) -> Option<String> {
+fn describe_invalid_taint(taint: &JsonTree) -> Option<String> {
     let effect = taint.get("effect");
-    if label_problem(taint.get("key").text(), taint.get("value").as_str().into_iter()).is_some() {
+    if label_validation_error(taint.get("key").text(), taint.get("value").as_str().into_iter()).is_some() {
         Some("a key or value that could be no label's".to_owned())
     } else if !TAINT_EFFECTS.contains(&effect.text()) {
-        Some(format!("the effect {}, which is none of {}", shown(effect), listed(&TAINT_EFFECTS[1..], 3)))
+        Some(format!("the effect {}, which is none of {}", quote_value(effect), join_with_and(&TAINT_EFFECTS[1..], 3)))
     } else if taint.has("timeAdded") {
         Some("a timeAdded".to_owned())
     } else {
@@ -157,62 +164,62 @@ fn describe_invalid_taint(taint: &Tree) -> Option<String> {
     }
 }
 
-fn validate_logging(validation: &Subject<'_>, problems: &mut Harms) {
+fn validate_logging(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     let conf = validation.conf;
     let size = conf.at("containerLogMaxSize");
-    if !size.is_zero() && Quantity::of(size).is_none() {
-        problems.fatal("containerLogMaxSize", format!("is {} and no quantity such as 50Mi", shown(size)));
+    if !size.is_zero() && ResourceQuantity::from_tree(size).is_none() {
+        problems.add_fatal("containerLogMaxSize", format!("is {} and no quantity such as 50Mi", quote_value(size)));
     }
     if validation.nanoseconds("containerLogMonitorInterval").is_some_and(|interval| interval < 3 * SECOND) {
-        problems.fatal("containerLogMonitorInterval", "must be 3s or more");
+        problems.add_fatal("containerLogMonitorInterval", "must be 3s or more");
     }
     if conf.at("enableSystemLogQuery").is_true() && conf.at("enableSystemLogHandler").as_bool() == Some(false) {
-        problems.fatal("enableSystemLogHandler", "is false although enableSystemLogQuery is true");
+        problems.add_fatal("enableSystemLogHandler", "is false although enableSystemLogQuery is true");
     }
     if conf.at("podLogsDir").non_empty().is_some_and(|path| path != paths::clean(path) || !path.is_ascii()) {
-        problems.fatal("podLogsDir", "is no absolute, normalised path in ASCII");
+        problems.add_fatal("podLogsDir", "is no absolute, normalised path in ASCII");
     }
     let modules = conf.at("logging.vmodule").items();
     if !modules.is_empty() && conf.at("logging.format").text() == "json" {
-        problems.fatal("logging.vmodule", "needs the text format");
+        problems.add_fatal("logging.vmodule", "needs the text format");
     } else if modules.iter().any(|module| module.get("filePattern").is_zero()) {
-        problems.fatal("logging.vmodule", "has an empty filePattern");
+        problems.add_fatal("logging.vmodule", "has an empty filePattern");
     }
 }
 
-fn validate_image_garbage_collection(validation: &Subject<'_>, problems: &mut Harms) {
+fn validate_image_garbage_collection(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     const HIGH: &str = "imageGCHighThresholdPercent";
     const LOW: &str = "imageGCLowThresholdPercent";
     let conf = validation.conf;
     let low = conf.at(LOW).as_int().unwrap_or(80);
     let high = conf.at(HIGH).as_int().unwrap_or(85);
     if low >= high && conf.at(LOW).is_null() {
-        problems.fatal(HIGH, format!("must lie above {LOW}, which is 80 by default"));
+        problems.add_fatal(HIGH, format!("must lie above {LOW}, which is 80 by default"));
     } else if low >= high {
         let default = if conf.at(HIGH).is_null() { ", which is 85 by default" } else { "" };
-        problems.fatal(LOW, format!("must lie below {HIGH}{default}"));
+        problems.add_fatal(LOW, format!("must lie below {HIGH}{default}"));
     }
     let minimum_age = validation.nanoseconds("imageMinimumGCAge").filter(|age| *age != 0).unwrap_or(120 * SECOND);
     let maximum_age = validation.nanoseconds("imageMaximumGCAge").unwrap_or(0);
     if maximum_age != 0 && maximum_age <= minimum_age.max(0) {
-        problems.fatal("imageMaximumGCAge", "must exceed imageMinimumGCAge, which is 2m by default");
+        problems.add_fatal("imageMaximumGCAge", "must exceed imageMinimumGCAge, which is 2m by default");
     }
 }
 
-fn validate_shutdown_periods(validation: &Subject<'_>, problems: &mut Harms) {
+fn validate_shutdown_periods(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     const WHOLE: &str = "shutdownGracePeriod";
     const CRITICAL: &str = "shutdownGracePeriodCriticalPods";
     let whole = validation.nanoseconds(WHOLE).unwrap_or(0);
     let critical = validation.nanoseconds(CRITICAL).unwrap_or(0);
     for (setting, period) in [(WHOLE, whole), (CRITICAL, critical)] {
         if period != 0 && period < SECOND {
-            problems.fatal(setting, "must be 0s, or 1s or more");
+            problems.add_fatal(setting, "must be 0s, or 1s or more");
         }
     }
     if critical > whole.max(0) {
-        problems.fatal(CRITICAL, format!("exceeds {WHOLE}, of which it is a part"));
+        problems.add_fatal(CRITICAL, format!("exceeds {WHOLE}, of which it is a part"));
     }
     if whole > 0 && !validation.conf.at("shutdownGracePeriodByPodPriority").is_zero() {
-        problems.fatal(WHOLE, "excludes shutdownGracePeriodByPodPriority");
+        problems.add_fatal(WHOLE, "excludes shutdownGracePeriodByPodPriority");
     }
 }

@@ -1,14 +1,14 @@
 //! Validates the eviction thresholds, their grace periods, and the amounts that an eviction reclaims.
 
-use super::verdict::{Harms, Subject, shown};
+use super::validation::{KubeletProblems, KubeletValidation, quote_value};
 use crate::check::catalogue::{Rule, Severity};
 use crate::generate::kubelet::KubeletConf;
 use crate::model::duration;
-use crate::model::quantity::Quantity;
-use crate::model::release::Feature;
+use crate::model::quantity::ResourceQuantity;
+use crate::model::release::ReleaseFeature;
 use crate::model::spelling;
-use crate::model::tree::Tree;
-use crate::model::words::listed;
+use crate::model::tree::JsonTree;
+use crate::model::words::join_with_and;
 
 const HARD: &str = "evictionHard";
 const SOFT: &str = "evictionSoft";
@@ -30,31 +30,33 @@ const SIGNALS: [&str; 9] = [
     "pid.available",
 ];
 
-pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
+pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     let conf = validation.conf;
     for setting in [HARD, SOFT, GRACE, RECLAIM] {
         for (signal, value) in conf.at(setting).entries() {
             let description = if !SIGNALS.contains(&&**signal) {
-                let meant = spelling::meant(signal, SIGNALS).map(|meant| format!(" ({meant} is)"));
+                let meant = spelling::closest_known_name(signal, SIGNALS).map(|meant| format!(" ({meant} is)"));
                 format!("is no eviction signal{}", meant.unwrap_or_default())
             } else if signal.starts_with("containerfs.")
-                && !validation.release.has(Feature::CONTAINER_FILESYSTEM_SIGNALS)
+                && !validation.release.has(ReleaseFeature::CONTAINER_FILESYSTEM_SIGNALS)
             {
                 format!("is no eviction signal of release {}", validation.release)
             } else if let Some(expected) = unmet_expectation(setting, value) {
-                format!("is {} and must be {expected}", shown(value))
+                format!("is {} and must be {expected}", quote_value(value))
             } else if setting == SOFT && !is_switched_off(value) && conf.at(GRACE).find(signal).is_none() {
                 format!("has no entry in {GRACE}")
             } else {
                 continue;
             };
-            problems.fatal(setting, description).at(signal);
+            problems.add_fatal(setting, description).at_key(signal);
         }
     }
     let lost_signals: Vec<&str> = SIGNALS[..4].iter().copied().filter(|signal| !conf.at(HARD).has(signal)).collect();
     if replaces_defaults(conf) && !lost_signals.is_empty() {
-        let description =
-            format!("replaces all the default thresholds, so there is none left for {}", listed(lost_signals, 4));
+        let description = format!(
+            "replaces all the default thresholds, so there is none left for {}",
+            join_with_and(lost_signals, 4)
+        );
         problems.add(Rule::RiskyKubeletSetting, HARD, description).severity = Severity::Note;
     }
 }
@@ -65,16 +67,16 @@ fn replaces_defaults(conf: &KubeletConf) -> bool {
 }
 
 /// Whether a threshold is one of the two that the kubelet treats as no threshold.
-fn is_switched_off(value: &Tree) -> bool {
+fn is_switched_off(value: &JsonTree) -> bool {
     matches!(value.text(), "0%" | "100%")
 }
 
 /// Says what a value of `setting` must be, if `value` is not that.
-fn unmet_expectation(setting: &str, value: &Tree) -> Option<&'static str> {
+fn unmet_expectation(setting: &str, value: &JsonTree) -> Option<&'static str> {
     // A number that does not parse counts as -1, which fails every test below.
     let percent =
         value.text().strip_suffix('%').map(|number| number.trim_end_matches('%').parse::<f64>().unwrap_or(-1.0));
-    let amount = Quantity::of(value).map_or(-1, |quantity| quantity.whole());
+    let amount = ResourceQuantity::from_tree(value).map_or(-1, |quantity| quantity.to_integer());
     let (is_met, expected) = match (setting, percent) {
         (GRACE, _) => (duration::parse(value.text()).is_some_and(|period| period >= 0), "a duration such as 1m30s"),
         (RECLAIM, Some(percent)) => (percent > 0.0, "a percentage above 0"),
@@ -91,6 +93,6 @@ pub fn memory_held_back(conf: &KubeletConf) -> Option<i64> {
         None if replaces_defaults(conf) => Some(0),
         None => Some(DEFAULT_MEMORY),
         Some(value) if is_switched_off(value) => Some(0),
-        Some(value) => Quantity::of(value).map(|quantity| quantity.whole()),
+        Some(value) => ResourceQuantity::from_tree(value).map(|quantity| quantity.to_integer()),
     }
 }

@@ -1,21 +1,21 @@
 //! Validates the settings that the kubelet accepts only in some releases, or behind a feature gate.
 
-use super::verdict::{Harms, Subject};
+use super::validation::{KubeletProblems, KubeletValidation};
 use crate::check::catalogue::Rule;
-use crate::check::scene::Scene;
+use crate::check::context::RuleContext;
 use crate::model::gates::Gates;
-use crate::model::kind::Kind;
-use crate::model::object::Objects;
-use crate::model::release::Feature;
-use crate::model::tree::Tree;
+use crate::model::kind::ObjectKind;
+use crate::model::object::ObjectLookup;
+use crate::model::release::ReleaseFeature;
+use crate::model::tree::JsonTree;
 
 /// The settings that need a feature whenever they are given.
-const GATED_SETTINGS: [(&str, Feature); 5] = [
-    ("memorySwap.swapBehavior", Feature::SWAP_BEHAVIOR),
-    ("crashLoopBackOff.maxContainerRestartPeriod", Feature::RESTART_BACK_OFF),
-    ("imagePullCredentialsVerificationPolicy", Feature::VERIFIES_PULL_CREDENTIALS),
-    ("preloadedImagesVerificationAllowlist", Feature::VERIFIES_PULL_CREDENTIALS),
-    ("tracing", Feature::KUBELET_TRACING),
+const GATED_SETTINGS: [(&str, ReleaseFeature); 5] = [
+    ("memorySwap.swapBehavior", ReleaseFeature::SWAP_BEHAVIOR),
+    ("crashLoopBackOff.maxContainerRestartPeriod", ReleaseFeature::RESTART_BACK_OFF),
+    ("imagePullCredentialsVerificationPolicy", ReleaseFeature::VERIFIES_PULL_CREDENTIALS),
+    ("preloadedImagesVerificationAllowlist", ReleaseFeature::VERIFIES_PULL_CREDENTIALS),
+    ("tracing", ReleaseFeature::KUBELET_TRACING),
 ];
 /// The default `cpuCFSQuotaPeriod` in nanoseconds. Only another value needs a feature.
 const STOCK_QUOTA_PERIOD: i64 = 100_000_000;
@@ -29,40 +29,46 @@ pub struct Gating {
 }
 
 impl Gating {
-    pub fn of(scene: &Scene<'_>) -> Self {
-        let objects = scene.state.objects();
+    pub fn of(scene: &RuleContext<'_>) -> Self {
+        let objects = scene.applied.objects();
         let gates = Gates::of(objects, scene.operator.version.as_deref());
-        let is_at_hand = scene.install().is_some() || objects.named(Kind::FeatureGate, "cluster").is_some();
+        let is_at_hand = scene.install().is_some() || objects.find_named(ObjectKind::FeatureGate, "cluster").is_some();
         Self { are_complete: is_at_hand && (gates.entry().is_map() || !gates.is_preview()), gates }
     }
 }
 
-pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
-    let is_given = |value: &Tree| !value.is_zero() || value.is_map();
+pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
+    let is_given = |value: &JsonTree| !value.is_zero() || value.is_map();
     for (setting, feature) in GATED_SETTINGS.into_iter().filter(|(setting, _)| is_given(validation.conf.at(setting))) {
-        validation.require(feature, setting, None, problems);
+        validation.require_feature(feature, setting, None, problems);
     }
     if validation.nanoseconds("imageMaximumGCAge").is_some_and(|age| age != 0) {
-        validation.require(Feature::IMAGE_MAXIMUM_AGE, "imageMaximumGCAge", None, problems);
+        validation.require_feature(ReleaseFeature::IMAGE_MAXIMUM_AGE, "imageMaximumGCAge", None, problems);
     }
     if validation.nanoseconds("cpuCFSQuotaPeriod").is_some_and(|period| period != STOCK_QUOTA_PERIOD) {
-        validation.require(Feature::CUSTOM_CPU_QUOTA_PERIOD, "cpuCFSQuotaPeriod", None, problems);
+        validation.require_feature(ReleaseFeature::CUSTOM_CPU_QUOTA_PERIOD, "cpuCFSQuotaPeriod", None, problems);
     }
 }
 
-impl Subject<'_> {
+impl KubeletValidation<'_> {
     /// Reports `setting`, or one `key` of it, unless the kubelet has `feature`. The problem is fatal only if the
     /// feature's gate is known to be off.
-    pub(super) fn require(&self, feature: Feature, setting: &'static str, key: Option<&str>, problems: &mut Harms) {
+    pub(super) fn require_feature(
+        &self,
+        feature: ReleaseFeature,
+        setting: &'static str,
+        key: Option<&str>,
+        problems: &mut KubeletProblems,
+    ) {
         let release = self.release;
-        let problem = match release.gate_of(feature) {
+        let problem = match release.feature_gate_for(feature) {
             None if release.has(feature) => return,
-            None => problems.fatal(setting, format!("is not known to release {release}")),
+            None => problems.add_fatal(setting, format!("is not known to release {release}")),
             Some(gate) => {
                 let stated = self.conf.at("featureGates").get(gate).as_bool().or(self.gating.gates.says(gate));
                 match stated.or(self.gating.are_complete.then_some(false)) {
                     Some(true) => return,
-                    Some(false) => problems.fatal(setting, format!("needs the feature gate {gate}, which is off")),
+                    Some(false) => problems.add_fatal(setting, format!("needs the feature gate {gate}, which is off")),
                     None => problems.add(
                         Rule::RiskyKubeletSetting,
                         setting,
@@ -72,7 +78,7 @@ impl Subject<'_> {
             }
         };
         if let Some(key) = key {
-            problem.at(key);
+            problem.at_key(key);
         }
     }
 }

@@ -2,44 +2,44 @@
 
 use std::collections::HashSet;
 
-use super::reservations::reserved;
-use super::verdict::{Harms, Subject};
-use super::{eviction, options};
+use super::reservations::resource_amount;
+use super::validation::{KubeletProblems, KubeletValidation};
+use super::{eviction, policy_options};
 use crate::check::catalogue::Rule;
-use crate::content::secrets::quoted;
-use crate::model::quantity::Quantity;
-use crate::model::tree::Tree;
+use crate::content::secrets::mark_as_input;
+use crate::model::quantity::ResourceQuantity;
+use crate::model::tree::JsonTree;
 
 const RESERVED_MEMORY: &str = "reservedMemory";
 const MEBIBYTE: i64 = 1 << 20;
 /// The memory that the node-sizing file reserves for the system when nothing sets it.
 const STOCK_SYSTEM_MEMORY: i64 = 1024 * MEBIBYTE;
 
-pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
+pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     validate_cpu_manager(validation, problems);
-    options::of_topology_manager(validation, problems);
+    policy_options::validate_topology_options(validation, problems);
     let reservations = numa_reservations(validation.conf.at(RESERVED_MEMORY));
     if let Some(description) = describe_invalid_reservation(&reservations) {
-        problems.fatal(RESERVED_MEMORY, description);
+        problems.add_fatal(RESERVED_MEMORY, description);
     } else if validation.conf.at("memoryManagerPolicy").text() == "Static" {
         validate_static_memory_policy(validation, &reservations, problems);
     }
 }
 
-fn validate_cpu_manager(validation: &Subject<'_>, problems: &mut Harms) {
+fn validate_cpu_manager(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     let conf = validation.conf;
     if matches!(conf.at("cpuManagerPolicy").text(), "" | "none") {
-        if !conf.at(options::CPU).is_zero() {
-            problems.fatal(options::CPU, "needs cpuManagerPolicy: static");
+        if !conf.at(policy_options::CPU_POLICY_OPTIONS).is_zero() {
+            problems.add_fatal(policy_options::CPU_POLICY_OPTIONS, "needs cpuManagerPolicy: static");
         }
         return;
     }
-    options::of_cpu_manager(validation, problems);
-    if reserved(&validation.system_reserved, "cpu") == Some(0)
-        && reserved(conf.at("kubeReserved"), "cpu").unwrap_or(0) == 0
+    policy_options::validate_cpu_options(validation, problems);
+    if resource_amount(&validation.system_reserved, "cpu") == Some(0)
+        && resource_amount(conf.at("kubeReserved"), "cpu").unwrap_or(0) == 0
         && conf.at("reservedSystemCPUs").is_zero()
     {
-        problems.fatal("systemReserved", "is 0 although the static CPU policy needs a reserved CPU").at("cpu");
+        problems.add_fatal("systemReserved", "is 0 although the static CPU policy needs a reserved CPU").at_key("cpu");
     }
 }
 
@@ -50,12 +50,12 @@ struct NumaReservation<'a> {
     bytes: i64,
 }
 
-fn numa_reservations(reserved_memory: &Tree) -> Vec<NumaReservation<'_>> {
+fn numa_reservations(reserved_memory: &JsonTree) -> Vec<NumaReservation<'_>> {
     let mut reservations = Vec::new();
     for item in reserved_memory.items() {
         let numa_node = item.get("numaNode").as_int().unwrap_or(0);
         for (resource, value) in item.get("limits").entries() {
-            let bytes = Quantity::of(value).map_or(0, |amount| amount.whole());
+            let bytes = ResourceQuantity::from_tree(value).map_or(0, |amount| amount.to_integer());
             reservations.push(NumaReservation { numa_node, resource, bytes });
         }
     }
@@ -83,18 +83,22 @@ fn describe_invalid_reservation(reservations: &[NumaReservation<'_>]) -> Option<
 
 /// Validates the static memory policy, under which the NUMA nodes' reservations must add up to exactly the memory that
 /// is kept from pods.
-fn validate_static_memory_policy(validation: &Subject<'_>, reservations: &[NumaReservation<'_>], problems: &mut Harms) {
+fn validate_static_memory_policy(
+    validation: &KubeletValidation<'_>,
+    reservations: &[NumaReservation<'_>],
+    problems: &mut KubeletProblems,
+) {
     let conf = validation.conf;
     if reservations.is_empty() {
-        problems.fatal("memoryManagerPolicy", format!("is Static without {RESERVED_MEMORY}"));
+        problems.add_fatal("memoryManagerPolicy", format!("is Static without {RESERVED_MEMORY}"));
         return;
     }
     if reservations.iter().any(|reservation| reservation.numa_node < 0) {
-        problems.fatal(RESERVED_MEMORY, "names a negative NUMA node");
+        problems.add_fatal(RESERVED_MEMORY, "names a negative NUMA node");
         return;
     }
     if reservations.iter().any(|reservation| reservation.resource != "memory") {
-        problems.fatal(RESERVED_MEMORY, "reserves hugepages, which systemReserved and kubeReserved cannot match");
+        problems.add_fatal(RESERVED_MEMORY, "reserves hugepages, which systemReserved and kubeReserved cannot match");
         return;
     }
     let threshold = eviction::memory_held_back(conf);
@@ -103,8 +107,8 @@ fn validate_static_memory_policy(validation: &Subject<'_>, reservations: &[NumaR
         problems.add(Rule::RiskyKubeletSetting, RESERVED_MEMORY, description);
         return;
     };
-    let system = reserved(&validation.system_reserved, "memory");
-    let kube = reserved(conf.at("kubeReserved"), "memory").unwrap_or(0);
+    let system = resource_amount(&validation.system_reserved, "memory");
+    let kube = resource_amount(conf.at("kubeReserved"), "memory").unwrap_or(0);
     let needed = system.unwrap_or(STOCK_SYSTEM_MEMORY).saturating_add(kube).saturating_add(threshold);
     let total = reservations.iter().map(|reservation| reservation.bytes).fold(0, i64::saturating_add);
     if total == needed {
@@ -116,7 +120,7 @@ fn validate_static_memory_policy(validation: &Subject<'_>, reservations: &[NumaR
         quote_size(needed)
     );
     match system {
-        Some(_) => problems.fatal(RESERVED_MEMORY, description),
+        Some(_) => problems.add_fatal(RESERVED_MEMORY, description),
         None => problems.add(
             Rule::RiskyKubeletSetting,
             RESERVED_MEMORY,
@@ -129,5 +133,5 @@ fn validate_static_memory_policy(validation: &Subject<'_>, reservations: &[NumaR
 
 fn quote_size(bytes: i64) -> String {
     let size = if bytes % MEBIBYTE == 0 { format!("{}Mi", bytes / MEBIBYTE) } else { format!("{bytes} bytes") };
-    quoted(size)
+    mark_as_input(size)
 }

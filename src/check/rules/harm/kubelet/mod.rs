@@ -9,36 +9,36 @@ mod bounds;
 mod eviction;
 mod gated;
 mod managers;
-mod options;
+mod policy_options;
 mod reservations;
 mod sysctls;
-mod verdict;
+mod validation;
 
-use super::{Written, is_unfilled, judged, written};
+use super::{DecodedTextFile, concrete_objects, decoded_text_files, has_placeholders};
 use crate::check::catalogue::{Rule, Severity};
-use crate::check::finding::Findings;
-use crate::check::scene::Scene;
+use crate::check::context::RuleContext;
+use crate::check::finding::FindingList;
 use crate::cluster::membership;
-use crate::content::secrets::quoted;
-use crate::content::{json, payload};
+use crate::content::secrets::mark_as_input;
+use crate::content::{json, resource};
+use crate::generate::config;
 use crate::generate::feature_map::FeatureMap;
 use crate::generate::kubelet::node::NodeConfig;
-use crate::generate::kubelet::settings::Settings;
-use crate::generate::kubelet::{self, KubeletConf, Start};
-use crate::generate::made;
+use crate::generate::kubelet::settings::KubeletSettings;
+use crate::generate::kubelet::{self, KubeletConf, KubeletConfigGenerator};
 use crate::generate::targeting::pools_of;
-use crate::model::ignition::Ignition;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Standing};
+use crate::model::ignition::IgnitionConfig;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::paths;
 use crate::model::pool::Pool;
-use crate::model::release::{Feature, Release};
+use crate::model::release::{Release, ReleaseFeature};
 use crate::model::spelling;
-use crate::model::tree::Tree;
-use crate::model::words::clipped;
+use crate::model::tree::JsonTree;
+use crate::model::words::truncate_with_ellipsis;
 use crate::render::renderer::Renderer;
 use gated::Gating;
-use verdict::{Harm, Harms, Subject};
+use validation::{KubeletProblem, KubeletProblems, KubeletValidation};
 
 const SETTINGS: &str = "spec.kubeletConfig";
 /// The annotation of a PerformanceProfile that holds, as JSON, settings for the KubeletConfig that is made from it.
@@ -47,52 +47,53 @@ const PROFILE_SETTINGS: &str = "kubeletconfig.experimental";
 const SPEC_LEVEL_FIELDS: [&str; 4] =
     ["autoSizingReserved", "logLevel", "tlsSecurityProfile", "machineConfigPoolSelector"];
 
-pub fn check(context: &Scene<'_>, findings: &mut Findings) {
-    for object in judged(context) {
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
+    for object in concrete_objects(context) {
         match object.kind {
-            Kind::KubeletConfig => check_kubelet_config(context, object, findings),
-            Kind::PerformanceProfile => check_profile_annotation(context, object, findings),
+            ObjectKind::KubeletConfig => check_kubelet_config(context, object, findings),
+            ObjectKind::PerformanceProfile => check_profile_annotation(context, object, findings),
             _ => {}
         }
     }
-    for file in written(context, |path| path == paths::KUBELET_CONF) {
+    for file in decoded_text_files(context, |path| path == paths::KUBELET_CONF) {
         check_handwritten_conf(context, &file, findings);
     }
 }
 
-impl<'a> Subject<'a> {
+impl<'a> KubeletValidation<'a> {
     /// Prepares to validate a file that the operator has generated from `settings`.
-    fn for_generated_conf(conf: &'a KubeletConf, settings: &Settings, context: &Scene<'_>) -> Self {
-        let has_switch =
-            |config: &Object| Ignition::of_spec(config.spec()).file(options::UNCORE_CACHE_SWITCH).is_some();
+    fn for_generated_conf(conf: &'a KubeletConf, settings: &KubeletSettings, context: &RuleContext<'_>) -> Self {
+        let has_switch = |config: &KubeObject| {
+            IgnitionConfig::from_spec(config.spec()).file(policy_options::UNCORE_CACHE_SWITCH).is_some()
+        };
         Self {
             gating: Gating::of(context),
             system_reserved: given_system_reserved(settings),
             is_sized_automatically: settings.object.spec().get("autoSizingReserved").is_true(),
-            has_uncore_cache_switch: context.state.objects().sources().any(has_switch),
-            ..Self::bare(conf, context.release())
+            has_uncore_cache_switch: context.applied.objects().source_configs().any(has_switch),
+            ..Self::from_conf(conf, context.release())
         }
     }
 
-    fn validate(&self) -> Harms {
+    fn validate(&self) -> KubeletProblems {
         let mut problems = self.validate_without_managers();
-        managers::judge(self, &mut problems);
+        managers::validate(self, &mut problems);
         problems
     }
 
-    fn validate_without_managers(&self) -> Harms {
-        let mut problems = Harms::default();
-        bounds::judge(self, &mut problems);
-        gated::judge(self, &mut problems);
-        sysctls::judge(self, &mut problems);
-        eviction::judge(self, &mut problems);
-        reservations::judge(self, &mut problems);
+    fn validate_without_managers(&self) -> KubeletProblems {
+        let mut problems = KubeletProblems::default();
+        bounds::validate(self, &mut problems);
+        gated::validate(self, &mut problems);
+        sysctls::validate(self, &mut problems);
+        eviction::validate(self, &mut problems);
+        reservations::validate(self, &mut problems);
         problems
     }
 }
 
-fn check_kubelet_config(context: &Scene<'_>, object: &Object, findings: &mut Findings) {
-    let settings = Settings::read(object, context.release());
+fn check_kubelet_config(context: &RuleContext<'_>, object: &KubeObject, findings: &mut FindingList) {
+    let settings = KubeletSettings::read(object, context.release());
     for key in describe_dropped_keys(&settings, context.release()) {
         let field = format!("{SETTINGS}.{}", key.route);
         findings.on_line(Rule::UnknownKey, object, &field, key.line, format!("{field} {}", key.problem)).fix(key.fix);
@@ -101,25 +102,28 @@ fn check_kubelet_config(context: &Scene<'_>, object: &Object, findings: &mut Fin
     let template = pools.first().and_then(|pool| template_conf(context, pool));
     // Settings with a `kind` were serialised from a Go struct, which writes zeros that nobody meant.
     let is_serialised = object.tree.at(SETTINGS).has("kind");
-    let are_stock_values_known = template.is_some() || made::require_simulated(context.release()).is_ok();
+    let are_stock_values_known = template.is_some() || config::require_simulated(context.release()).is_ok();
     if !is_serialised && are_stock_values_known {
         for (route, line) in settings.ignored_zeros(template.as_ref()) {
             report_ignored_zero(object, &route, line, findings);
         }
     }
     let Some(conf) = generate_conf(context, &settings, template, pools.first().copied()) else { return };
-    let nodes = pools
-        .iter()
-        .flat_map(|pool| membership::nodes_of(pool.name(), context.state.objects(), &context.pools, context.release()));
-    let validation = Subject { nodes: nodes.collect(), ..Subject::for_generated_conf(&conf, &settings, context) };
+    let nodes = pools.iter().flat_map(|pool| {
+        membership::nodes_in_pool(pool.name(), context.applied.objects(), &context.pools, context.release())
+    });
+    let validation = KubeletValidation {
+        nodes: nodes.collect(),
+        ..KubeletValidation::for_generated_conf(&conf, &settings, context)
+    };
     let given = object.tree.at(SETTINGS);
-    let source = SettingsSource { object, message_prefix: "", has_placeholders: is_unfilled(given) };
+    let source = SettingsSource { object, message_prefix: "", has_placeholders: has_placeholders(given) };
     for problem in validation.validate().0 {
         source.report(&problem, &format!("{SETTINGS}.{}", problem.route()), problem.line_in(given), findings);
     }
 }
 
-fn report_ignored_zero(object: &Object, route: &str, line: u32, findings: &mut Findings) {
+fn report_ignored_zero(object: &KubeObject, route: &str, line: u32, findings: &mut FindingList) {
     let field = format!("{SETTINGS}.{route}");
     let message = format!(
         "{route} is set to zero, false or empty, which the operator's merge takes for unset, so the stock value stays"
@@ -136,10 +140,10 @@ struct DroppedKeyAdvice {
     fix: String,
 }
 
-fn describe_dropped_keys(settings: &Settings, release: Release) -> Vec<DroppedKeyAdvice> {
+fn describe_dropped_keys(settings: &KubeletSettings, release: Release) -> Vec<DroppedKeyAdvice> {
     let given = settings.object.tree.at(SETTINGS);
     let mut advice = Vec::new();
-    for key in settings.dropped.iter().filter(|key| given.at(&key.route) != &Tree::empty_map()) {
+    for key in settings.dropped.iter().filter(|key| given.at(&key.route) != &JsonTree::empty_map()) {
         let (problem, fix) = match key.known_from {
             Some(first_release) => (
                 format!("is dropped, since the kubelet of release {release} has no such setting"),
@@ -149,7 +153,7 @@ fn describe_dropped_keys(settings: &Settings, release: Release) -> Vec<DroppedKe
                 ("is no setting of the kubelet, and is dropped".to_owned(), fix_for_unknown_key(&key.route, release))
             }
         };
-        advice.push(DroppedKeyAdvice { route: clipped(&key.route, 80), line: key.line, problem, fix });
+        advice.push(DroppedKeyAdvice { route: truncate_with_ellipsis(&key.route, 80), line: key.line, problem, fix });
     }
     advice
 }
@@ -158,31 +162,33 @@ fn fix_for_unknown_key(route: &str, release: Release) -> String {
     if SPEC_LEVEL_FIELDS.contains(&route) {
         return "Move it out of kubeletConfig, directly under spec.".to_owned();
     }
-    match spelling::meant(route, kubelet::field_names(release)) {
+    match spelling::closest_known_name(route, kubelet::field_names(release)) {
         Some(meant) => format!("Write {meant}."),
         None => "Use the name that the setting has in the kubelet's configuration file.".to_owned(),
     }
 }
 
 /// Returns the user's `systemReserved`, which goes to the node-sizing file and from there to a flag of the kubelet.
-fn given_system_reserved(settings: &Settings) -> Tree {
-    let given = settings.given();
-    Tree::map(given.iter().filter_map(|(route, tree)| Some((route.strip_prefix("systemReserved.")?, (*tree).clone()))))
+fn given_system_reserved(settings: &KubeletSettings) -> JsonTree {
+    let given = settings.given_values();
+    JsonTree::map(
+        given.iter().filter_map(|(route, tree)| Some((route.strip_prefix("systemReserved.")?, (*tree).clone()))),
+    )
 }
 
 /// Returns the `kubelet.conf` of the pool's template config, if the real one is among the inputs.
-fn template_conf(context: &Scene<'_>, pool: &Pool) -> Option<KubeletConf> {
-    let name = format!("01-{}-kubelet", made::template_role(pool.name()));
-    if context.state.objects().named(Kind::MachineConfig, &name)?.standing == Standing::StandIn {
+fn template_conf(context: &RuleContext<'_>, pool: &Pool) -> Option<KubeletConf> {
+    let name = format!("01-{}-kubelet", config::template_role(pool.name()));
+    if context.applied.objects().find_named(ObjectKind::MachineConfig, &name)?.source == ObjectSource::StandIn {
         return None;
     }
-    kubelet::conf_in(context.state.objects(), &name, context.release()).ok()
+    kubelet::read_conf_from_config(context.applied.objects(), &name, context.release()).ok()
 }
 
 /// Returns as much of the stock `kubelet.conf` as validation depends on, for when the pool's own is not at hand.
 fn minimal_stock_conf(release: Release) -> Option<KubeletConf> {
     let mut text = "cgroupRoot: /\nsystemCgroups: /system.slice\nserializeImagePulls: false\n".to_owned();
-    if release.has(Feature::KUBELET_RECONCILES_SYSTEM_CGROUP) {
+    if release.has(ReleaseFeature::KUBELET_RECONCILES_SYSTEM_CGROUP) {
         text += "systemReservedCgroup: /system.slice\nenforceNodeAllocatable: [pods, system-reserved-compressible]\n";
     }
     KubeletConf::parse(&text, release).ok()
@@ -191,23 +197,24 @@ fn minimal_stock_conf(release: Release) -> Option<KubeletConf> {
 /// Returns the `kubelet.conf` that the operator makes from `settings`, or `None` if it refuses them, which another rule
 /// reports.
 fn generate_conf(
-    context: &Scene<'_>,
-    settings: &Settings,
+    context: &RuleContext<'_>,
+    settings: &KubeletSettings,
     template: Option<KubeletConf>,
     pool: Option<&Pool>,
 ) -> Option<KubeletConf> {
     let release = context.release();
     let pool = pool.cloned().unwrap_or_else(|| Pool::built_in("worker", release));
     let conf = template.or_else(|| minimal_stock_conf(release))?;
-    let generator = Start::new(conf, &FeatureMap::default(), NodeConfig(None), &pool, Renderer::Cluster);
+    let generator =
+        KubeletConfigGenerator::new(conf, &FeatureMap::default(), NodeConfig(None), &pool, Renderer::Cluster);
     let config = generator.user_config(settings, String::new()).ok()?;
-    let file = Ignition::of_spec(&config.spec).file(paths::KUBELET_CONF)?;
-    KubeletConf::parse(&payload::text_of(file)?, release).ok()
+    let file = IgnitionConfig::from_spec(&config.spec).file(paths::KUBELET_CONF)?;
+    KubeletConf::parse(&resource::decode_file_text(file)?, release).ok()
 }
 
 /// Checks the kubelet settings in a PerformanceProfile's annotation. The tuning operator adds the reservations and the
 /// managers' policies, so only settings that do not depend on those are checked.
-fn check_profile_annotation(context: &Scene<'_>, profile: &Object, findings: &mut Findings) {
+fn check_profile_annotation(context: &RuleContext<'_>, profile: &KubeObject, findings: &mut FindingList) {
     let annotation = profile.tree.at("metadata.annotations").get(PROFILE_SETTINGS);
     let Some(text) = annotation.non_empty() else { return };
     let release = context.release();
@@ -217,43 +224,48 @@ fn check_profile_annotation(context: &Scene<'_>, profile: &Object, findings: &mu
             format!("the annotation {PROFILE_SETTINGS} is not JSON, so no KubeletConfig is made of the profile");
         findings
             .on_line(Rule::InvalidProfile, profile, PROFILE_SETTINGS, annotation.line, message)
-            .error_if(!is_unfilled(annotation));
+            .error_if(!has_placeholders(annotation));
         return;
     };
-    let spec = Tree::map([("kubeletConfig", given.clone())]);
-    let settings = Settings::read(&Object::made(Kind::KubeletConfig, profile.name(), spec, &profile.file), release);
+    let spec = JsonTree::map([("kubeletConfig", given.clone())]);
+    let settings = KubeletSettings::read(
+        &KubeObject::synthesize(ObjectKind::KubeletConfig, profile.name(), spec, &profile.file),
+        release,
+    );
     for key in describe_dropped_keys(&settings, release) {
         let message = format!("{prefix}{} {}", key.route, key.problem);
         findings.on_line(Rule::UnknownKey, profile, &key.route, annotation.line, message).fix(key.fix);
     }
     let Some(conf) = generate_conf(context, &settings, None, None) else { return };
-    let validation = Subject::for_generated_conf(&conf, &settings, context);
+    let validation = KubeletValidation::for_generated_conf(&conf, &settings, context);
     let mut problems = validation.validate_without_managers();
     // The profile always has the static CPU policy.
-    options::of_cpu_manager(&validation, &mut problems);
-    let source = SettingsSource { object: profile, message_prefix: &prefix, has_placeholders: is_unfilled(&given) };
+    policy_options::validate_cpu_options(&validation, &mut problems);
+    let source =
+        SettingsSource { object: profile, message_prefix: &prefix, has_placeholders: has_placeholders(&given) };
     for problem in problems.0 {
         source.report(&problem, &problem.route(), annotation.line, findings);
     }
 }
 
 /// Checks a `kubelet.conf` that a MachineConfig writes whole. Only what stops the kubelet is reported.
-fn check_handwritten_conf(context: &Scene<'_>, file: &Written<'_>, findings: &mut Findings) {
-    let is_template = is_unfilled(&file.text.as_str().into());
+fn check_handwritten_conf(context: &RuleContext<'_>, file: &DecodedTextFile<'_>, findings: &mut FindingList) {
+    let is_template = has_placeholders(&file.text.as_str().into());
     let conf = match KubeletConf::parse(&file.text, context.release()) {
         Ok(conf) => conf,
         Err(error) => {
-            let message = format!("{} cannot be read ({}), so the kubelet does not start", file.path, quoted(error));
+            let message =
+                format!("{} cannot be read ({}), so the kubelet does not start", file.path, mark_as_input(error));
             findings
                 .on_line(Rule::FatalKubeletSetting, file.config, &file.field, file.line, message)
                 .error_if(!is_template);
             return;
         }
     };
-    let mut problems = Subject::bare(&conf, context.release()).validate();
-    for (setting, expected) in kubelet::TYPE {
+    let mut problems = KubeletValidation::from_conf(&conf, context.release()).validate();
+    for (setting, expected) in kubelet::TYPE_META {
         if conf.at(setting).text() != expected {
-            problems.fatal(setting, format!("is not {expected}"));
+            problems.add_fatal(setting, format!("is not {expected}"));
         }
     }
     let prefix = format!("in {}, ", file.path);
@@ -265,7 +277,7 @@ fn check_handwritten_conf(context: &Scene<'_>, file: &Written<'_>, findings: &mu
 
 /// Where the user wrote the kubelet settings, for reporting their problems.
 struct SettingsSource<'a> {
-    object: &'a Object,
+    object: &'a KubeObject,
     /// Words that say where in the object the settings are, such as "in the annotation …, ".
     message_prefix: &'a str,
     /// Some tool is still to fill values in, so no problem is more than a warning.
@@ -273,7 +285,7 @@ struct SettingsSource<'a> {
 }
 
 impl SettingsSource<'_> {
-    fn report(&self, problem: &Harm, field: &str, line: u32, findings: &mut Findings) {
+    fn report(&self, problem: &KubeletProblem, field: &str, line: u32, findings: &mut FindingList) {
         let severity = if self.has_placeholders { problem.severity.min(Severity::Warning) } else { problem.severity };
         let message = format!("{}{}", self.message_prefix, problem.message());
         findings.on_line(problem.rule, self.object, field, line, message).severity(severity);

@@ -1,13 +1,13 @@
 //! Validates the resources that are reserved for the system and for Kubernetes, and how the kubelet enforces that.
 
 use super::eviction;
-use super::verdict::{Harms, Subject, shown};
+use super::validation::{KubeletProblems, KubeletValidation, quote_value};
 use crate::check::catalogue::Rule;
 use crate::check::rules::harm::cpu_set::CpuSet;
-use crate::model::object::Object;
-use crate::model::quantity::Quantity;
-use crate::model::release::Feature;
-use crate::model::tree::Tree;
+use crate::model::object::KubeObject;
+use crate::model::quantity::ResourceQuantity;
+use crate::model::release::ReleaseFeature;
+use crate::model::tree::JsonTree;
 
 const SYSTEM_RESERVED: &str = "systemReserved";
 const KUBE_RESERVED: &str = "kubeReserved";
@@ -21,7 +21,7 @@ const SIZED_RESOURCES: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 const IMPLAUSIBLE_CPUS: i64 = 100;
 const LEAST_PLAUSIBLE_BYTES: i64 = 1 << 20;
 
-pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
+pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     validate_reservations(validation, SYSTEM_RESERVED, &validation.system_reserved, problems);
     validate_reservations(validation, KUBE_RESERVED, validation.conf.at(KUBE_RESERVED), problems);
     validate_against_capacity(validation, problems);
@@ -31,75 +31,85 @@ pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
 }
 
 /// Validates the keys and amounts of `systemReserved` or `kubeReserved`.
-fn validate_reservations(validation: &Subject<'_>, setting: &'static str, reservations: &Tree, problems: &mut Harms) {
-    let is_set_by_flag = setting == SYSTEM_RESERVED && validation.release.has(Feature::SYSTEM_RESERVED_BY_FLAG);
+fn validate_reservations(
+    validation: &KubeletValidation<'_>,
+    setting: &'static str,
+    reservations: &JsonTree,
+    problems: &mut KubeletProblems,
+) {
+    let is_set_by_flag = setting == SYSTEM_RESERVED && validation.release.has(ReleaseFeature::SYSTEM_RESERVED_BY_FLAG);
     for (resource, value) in reservations.entries() {
         let gets_default = is_set_by_flag && value.is_zero();
         if is_set_by_flag && !SIZED_RESOURCES.contains(&&**resource) {
             let description =
                 "has no effect: a flag replaces the whole map, with cpu, memory and ephemeral-storage only";
-            problems.add(Rule::IgnoredSetting, setting, description).at(resource);
+            problems.add(Rule::IgnoredSetting, setting, description).at_key(resource);
         } else if !RESOURCES.contains(&&**resource) {
-            problems.fatal(setting, "is none of cpu, memory, ephemeral-storage and pid").at(resource);
+            problems.add_fatal(setting, "is none of cpu, memory, ephemeral-storage and pid").at_key(resource);
         } else if !gets_default {
             validate_amount(setting, resource, value, problems);
         }
     }
 }
 
-fn validate_qos_reserved(validation: &Subject<'_>, problems: &mut Harms) {
+fn validate_qos_reserved(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     for (resource, share) in validation.conf.at("qosReserved").entries() {
         let percent = share.text().strip_suffix('%').and_then(|number| number.parse::<u8>().ok());
         if &**resource != "memory" {
-            problems.fatal("qosReserved", "is not memory, which alone can be reserved").at(resource);
+            problems.add_fatal("qosReserved", "is not memory, which alone can be reserved").at_key(resource);
         } else if percent.is_none_or(|percent| percent > 100) {
-            problems.fatal("qosReserved", format!("is {} and must be between 0% and 100%", shown(share))).at(resource);
+            problems
+                .add_fatal("qosReserved", format!("is {} and must be between 0% and 100%", quote_value(share)))
+                .at_key(resource);
         }
     }
 }
 
-fn validate_reserved_cpus(validation: &Subject<'_>, problems: &mut Harms) {
+fn validate_reserved_cpus(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     let conf = validation.conf;
     let Some(cpus) = conf.at(RESERVED_CPUS).non_empty() else { return };
     if CpuSet::parse(cpus).is_none() {
-        problems.fatal(RESERVED_CPUS, format!("is {} and no list such as 0-1,4", shown(conf.at(RESERVED_CPUS))));
+        problems
+            .add_fatal(RESERVED_CPUS, format!("is {} and no list such as 0-1,4", quote_value(conf.at(RESERVED_CPUS))));
     } else if !conf.at("systemReservedCgroup").is_zero() || !conf.at("kubeReservedCgroup").is_zero() {
-        problems.fatal(RESERVED_CPUS, "excludes systemReservedCgroup and kubeReservedCgroup");
+        problems.add_fatal(RESERVED_CPUS, "excludes systemReservedCgroup and kubeReservedCgroup");
     }
 }
 
 /// Validates one reserved amount, and warns of one that was probably written in the wrong unit.
-fn validate_amount(setting: &'static str, resource: &str, value: &Tree, problems: &mut Harms) {
-    let problem = match (Quantity::of(value).map(|quantity| quantity.whole()), resource) {
-        (None, _) => problems.fatal(setting, format!("is {} and no quantity such as 500m or 2Gi", shown(value))),
-        (Some(..=-1), _) => problems.fatal(setting, "is negative"),
+fn validate_amount(setting: &'static str, resource: &str, value: &JsonTree, problems: &mut KubeletProblems) {
+    let problem = match (ResourceQuantity::from_tree(value).map(|quantity| quantity.to_integer()), resource) {
+        (None, _) => {
+            problems.add_fatal(setting, format!("is {} and no quantity such as 500m or 2Gi", quote_value(value)))
+        }
+        (Some(..=-1), _) => problems.add_fatal(setting, "is negative"),
         (Some(IMPLAUSIBLE_CPUS..), "cpu") => {
             let description =
-                format!("is {}, in whole CPUs; on a node with fewer the kubelet does not start", shown(value));
+                format!("is {}, in whole CPUs; on a node with fewer the kubelet does not start", quote_value(value));
             problems.add(Rule::RiskyKubeletSetting, setting, description)
         }
         (Some(1..LEAST_PLAUSIBLE_BYTES), "memory" | "ephemeral-storage") => {
             let description = format!(
                 "is {}, which is under a mebibyte: a bare number is bytes, and m is a thousandth",
-                shown(value)
+                quote_value(value)
             );
             problems.add(Rule::RiskyKubeletSetting, setting, description)
         }
         _ => return,
     };
-    problem.at(resource);
+    problem.at_key(resource);
 }
 
 /// Returns the amount of `resource` in `map`, rounded up, or `None` if it is not given or is not a quantity.
-pub fn reserved(map: &Tree, resource: &str) -> Option<i64> {
-    Quantity::of(map.get(resource)).map(|quantity| quantity.whole())
+pub fn resource_amount(map: &JsonTree, resource: &str) -> Option<i64> {
+    ResourceQuantity::from_tree(map.get(resource)).map(|quantity| quantity.to_integer())
 }
 
 /// Reports reservations that add up to more than one of the known nodes has.
-fn validate_against_capacity(validation: &Subject<'_>, problems: &mut Harms) {
+fn validate_against_capacity(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     for resource in &SIZED_RESOURCES {
-        let system = reserved(&validation.system_reserved, resource).unwrap_or(0);
-        let kube = reserved(validation.conf.at(KUBE_RESERVED), resource).unwrap_or(0);
+        let system = resource_amount(&validation.system_reserved, resource).unwrap_or(0);
+        let kube = resource_amount(validation.conf.at(KUBE_RESERVED), resource).unwrap_or(0);
         let total = match *resource {
             "cpu" if !validation.conf.at(RESERVED_CPUS).is_zero() => continue,
             // Each amount is rounded up to whole CPUs, so their sum could overstate the reservation.
@@ -112,46 +122,50 @@ fn validate_against_capacity(validation: &Subject<'_>, problems: &mut Harms) {
         if let Some(node) = validation.nodes.iter().find(|node| has_less_than(node, resource, total)) {
             let setting = if kube > system { KUBE_RESERVED } else { SYSTEM_RESERVED };
             problems
-                .fatal(setting, format!("brings what is held back to more than node {} has", node.name()))
-                .at(resource);
+                .add_fatal(setting, format!("brings what is held back to more than node {} has", node.name()))
+                .at_key(resource);
         }
     }
 }
 
-fn has_less_than(node: &Object, resource: &str, amount: i64) -> bool {
-    reserved(node.status().get("capacity"), resource).is_some_and(|capacity| capacity < amount)
+fn has_less_than(node: &KubeObject, resource: &str, amount: i64) -> bool {
+    resource_amount(node.status().get("capacity"), resource).is_some_and(|capacity| capacity < amount)
 }
 
 /// Validates `enforceNodeAllocatable`, and reports only its first invalid entry.
-fn validate_enforcement(validation: &Subject<'_>, problems: &mut Harms) {
+fn validate_enforcement(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     let entries = validation.conf.at(ENFORCED).items();
     if let Some(description) =
         (0..entries.len()).find_map(|index| describe_invalid_enforcement(validation, entries, index))
     {
-        problems.fatal(ENFORCED, description);
+        problems.add_fatal(ENFORCED, description);
     }
     if entries.is_empty() && has_no_qos_cgroups(validation) {
-        problems.fatal("cgroupsPerQOS", format!("is false although {ENFORCED} holds pods by default"));
+        problems.add_fatal("cgroupsPerQOS", format!("is false although {ENFORCED} holds pods by default"));
     }
 }
 
-fn has_no_qos_cgroups(validation: &Subject<'_>) -> bool {
+fn has_no_qos_cgroups(validation: &KubeletValidation<'_>) -> bool {
     validation.conf.at("cgroupsPerQOS").as_bool() == Some(false)
 }
 
 /// Says what is wrong with the entry at `index` of `enforceNodeAllocatable`, if anything is.
-fn describe_invalid_enforcement(validation: &Subject<'_>, entries: &[Tree], index: usize) -> Option<String> {
+fn describe_invalid_enforcement(
+    validation: &KubeletValidation<'_>,
+    entries: &[JsonTree],
+    index: usize,
+) -> Option<String> {
     let release = validation.release;
     let entry = entries[index].text();
     let base_name = match entry.strip_suffix("-compressible") {
-        Some(base_name) if release.has(Feature::COMPRESSIBLE_ENFORCEMENT) => base_name,
+        Some(base_name) if release.has(ReleaseFeature::COMPRESSIBLE_ENFORCEMENT) => base_name,
         _ => entry,
     };
     let required_cgroup = match (entry, base_name) {
         ("pods" | "none", _) => None,
         (_, "system-reserved") => Some("systemReservedCgroup"),
         (_, "kube-reserved") => Some("kubeReservedCgroup"),
-        _ => return Some(format!("holds {}, which release {release} cannot enforce", shown(&entries[index]))),
+        _ => return Some(format!("holds {}, which release {release} cannot enforce", quote_value(&entries[index]))),
     };
     if let Some(cgroup) = required_cgroup
         && validation.conf.at(cgroup).is_zero()
@@ -165,10 +179,10 @@ fn describe_invalid_enforcement(validation: &Subject<'_>, entries: &[Tree], inde
         return Some(format!("holds both {base_name} and {entry}"));
     }
     let is_repeated = entries[..index].iter().any(|earlier| earlier.text() == entry);
-    if is_repeated && release.has(Feature::REFUSES_REPEATED_ENFORCEMENT) {
+    if is_repeated && release.has(ReleaseFeature::REFUSES_REPEATED_ENFORCEMENT) {
         return Some(format!("holds {entry} twice"));
     }
-    let needs_qos_cgroups = entry != "none" || !release.has(Feature::NO_ENFORCEMENT_NEEDS_NO_QOS_CGROUPS);
+    let needs_qos_cgroups = entry != "none" || !release.has(ReleaseFeature::NO_ENFORCEMENT_NEEDS_NO_QOS_CGROUPS);
     if needs_qos_cgroups && has_no_qos_cgroups(validation) {
         return Some("needs cgroupsPerQOS".to_owned());
     }

@@ -1,8 +1,8 @@
 //! Validates `allowedUnsafeSysctls`, the sysctls that pods may set. The kubelet accepts only those that the kernel
 //! keeps apart for each namespace.
 
-use super::verdict::{Harms, Subject, shown};
-use crate::model::release::{Feature, Release};
+use super::validation::{KubeletProblems, KubeletValidation, quote_value};
+use crate::model::release::{Release, ReleaseFeature};
 
 const SETTING: &str = "allowedUnsafeSysctls";
 const LONGEST_PATTERN: usize = 253;
@@ -19,7 +19,7 @@ const IPC_NAMES: [&str; 8] = [
     "kernel.msgmni",
 ];
 
-pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
+pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
     for sysctl in validation.conf.at(SETTING).items() {
         let fault = if !is_valid_pattern(sysctl.text()) {
             "is no name in lower case, with a * at the end at most"
@@ -28,7 +28,7 @@ pub fn judge(validation: &Subject<'_>, problems: &mut Harms) {
         } else {
             continue;
         };
-        problems.fatal(SETTING, format!("holds {}, which {fault}", shown(sysctl)));
+        problems.add_fatal(SETTING, format!("holds {}, which {fault}", quote_value(sysctl)));
         return;
     }
 }
@@ -48,7 +48,7 @@ fn is_valid_segment(segment: &str) -> bool {
 
 fn is_namespaced(pattern: &str, release: Release) -> bool {
     let name = pattern.trim_end_matches('*').replace('/', ".");
-    let is_in_ipc_family = if release.has(Feature::KNOWS_IPC_SYSCTLS_BY_NAME) {
+    let is_in_ipc_family = if release.has(ReleaseFeature::KNOWS_IPC_SYSCTLS_BY_NAME) {
         IPC_FAMILIES.contains(&name.as_str())
     } else {
         IPC_FAMILIES.iter().any(|family| name.starts_with(family))

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::model::kind::{API_KINDS, Kind};
+use crate::model::kind::{API_KINDS, ObjectKind};
 
 /// The type of a field in a Kubernetes object, as far as the rules check it.
 #[derive(Debug)]
-pub enum Shape {
+pub enum ApiFieldType {
     /// Any value is accepted, and its content is not checked.
     Any,
     Text,
@@ -16,13 +16,13 @@ pub enum Shape {
     CountOrPercentage,
     /// A string from a fixed set.
     OneOf(Vec<String>),
-    List(Box<Shape>),
+    List(Box<ApiFieldType>),
     /// A map from any keys to strings, such as labels.
     TextMap,
     /// A label selector, with the schema of its fields.
-    Selector(Box<Shape>),
+    Selector(Box<ApiFieldType>),
     /// A map with these named fields.
-    Record(Vec<(String, Shape)>),
+    Record(Vec<(String, ApiFieldType)>),
 }
 
 // The schemas below are written in a small notation.
@@ -41,63 +41,63 @@ const OPERATOR_SPEC: &str = "managementState logLevel operatorLogLevel observedC
 
 /// Returns the fields of a kind's `spec`, in the notation described above.
 #[rustfmt::skip]
-fn spec_notation(kind: Kind) -> Option<String> {
+fn spec_notation(kind: ObjectKind) -> Option<String> {
     Some(match kind {
-        Kind::Pool => "machineConfigSelector~ nodeSelector~ paused? maxUnavailable% configuration* pinnedImageSets [ name ]
+        ObjectKind::Pool => "machineConfigSelector~ nodeSelector~ paused? maxUnavailable% configuration* pinnedImageSets [ name ]
             osImageStream { name }".into(),
-        Kind::KubeletConfig => format!("machineConfigPoolSelector~ kubeletConfig* autoSizingReserved? logLevel# {TLS}"),
-        Kind::ContainerRuntimeConfig => "machineConfigPoolSelector~ containerRuntimeConfig*".into(),
-        Kind::OsImageStream => "defaultStream".into(),
-        Kind::InternalReleaseImage => "releases [ name ]".into(),
-        Kind::MachineOsConfig => "machineConfigPool { name } imageBuilder { imageBuilderType } baseImagePullSecret { name }
+        ObjectKind::KubeletConfig => format!("machineConfigPoolSelector~ kubeletConfig* autoSizingReserved? logLevel# {TLS}"),
+        ObjectKind::ContainerRuntimeConfig => "machineConfigPoolSelector~ containerRuntimeConfig*".into(),
+        ObjectKind::OsImageStream => "defaultStream".into(),
+        ObjectKind::InternalReleaseImage => "releases [ name ]".into(),
+        ObjectKind::MachineOsConfig => "machineConfigPool { name } imageBuilder { imageBuilderType } baseImagePullSecret { name }
             renderedImagePushSecret { name } renderedImagePushSpec containerFile [ containerfileArch content ] buildInputs*
             buildOutputs*".into(),
-        Kind::ContentSourcePolicy => "repositoryDigestMirrors [ source mirrors[] ]".into(),
-        Kind::DigestMirrorSet => format!("imageDigestMirrors {MIRRORS}"),
-        Kind::TagMirrorSet => format!("imageTagMirrors {MIRRORS}"),
-        Kind::Image => "registrySources { allowedRegistries[] blockedRegistries[] insecureRegistries[]
+        ObjectKind::ContentSourcePolicy => "repositoryDigestMirrors [ source mirrors[] ]".into(),
+        ObjectKind::DigestMirrorSet => format!("imageDigestMirrors {MIRRORS}"),
+        ObjectKind::TagMirrorSet => format!("imageTagMirrors {MIRRORS}"),
+        ObjectKind::Image => "registrySources { allowedRegistries[] blockedRegistries[] insecureRegistries[]
             containerRuntimeSearchRegistries[] } additionalTrustedCA { name } allowedRegistriesForImport [ domainName insecure? ]
             externalRegistryHostnames[] imageStreamImportMode".into(),
-        Kind::ClusterImagePolicy | Kind::ImagePolicy => "scopes[] policy { rootOfTrust { policyType publicKey { keyData rekorKeyData }
+        ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy => "scopes[] policy { rootOfTrust { policyType publicKey { keyData rekorKeyData }
             fulcioCAWithRekor* pki* } signedIdentity { matchPolicy exactRepository* remapIdentity* } }".into(),
-        Kind::CredentialProviderConfig => "matchImages[]".into(),
-        Kind::Proxy => "httpProxy httpsProxy noProxy readinessEndpoints[] trustedCA { name }".into(),
-        Kind::Network => "clusterNetwork [ cidr hostPrefix# ] serviceNetwork[] networkType externalIP* serviceNodePortRange
+        ObjectKind::CredentialProviderConfig => "matchImages[]".into(),
+        ObjectKind::Proxy => "httpProxy httpsProxy noProxy readinessEndpoints[] trustedCA { name }".into(),
+        ObjectKind::Network => "clusterNetwork [ cidr hostPrefix# ] serviceNetwork[] networkType externalIP* serviceNodePortRange
             networkDiagnostics* networkObservability*".into(),
-        Kind::NetworkOperator => format!("{OPERATOR_SPEC} clusterNetwork* serviceNetwork[] additionalNetworks* deployKubeProxy?
+        ObjectKind::NetworkOperator => format!("{OPERATOR_SPEC} clusterNetwork* serviceNetwork[] additionalNetworks* deployKubeProxy?
             defaultNetwork {{ type openshiftSDNConfig* ovnKubernetesConfig* kuryrConfig* }} kubeProxyConfig* disableMultiNetwork?
             disableNetworkDiagnostics? exportNetworkFlows* migration* useMultiNetworkPolicy? additionalRoutingCapabilities*"),
-        Kind::Infrastructure => "cloudConfig { key name } platformSpec* controlPlaneTopology".into(),
-        Kind::Dns => "baseDomain privateZone* publicZone* platform*".into(),
-        Kind::FeatureGate => "featureSet customNoUpgrade { enabled[] disabled[] }".into(),
-        Kind::NodeConfig => "cgroupMode workerLatencyProfile minimumKubeletVersion".into(),
-        Kind::ApiServer => format!("{TLS} tlsAdherence additionalCORSAllowedOrigins[] audit* clientCA* encryption* servingCerts*"),
-        Kind::MachineConfiguration => format!("{OPERATOR_SPEC} failedRevisionLimit# succeededRevisionLimit# forceRedeploymentReason
+        ObjectKind::Infrastructure => "cloudConfig { key name } platformSpec* controlPlaneTopology".into(),
+        ObjectKind::Dns => "baseDomain privateZone* publicZone* platform*".into(),
+        ObjectKind::FeatureGate => "featureSet customNoUpgrade { enabled[] disabled[] }".into(),
+        ObjectKind::NodeConfig => "cgroupMode workerLatencyProfile minimumKubeletVersion".into(),
+        ObjectKind::ApiServer => format!("{TLS} tlsAdherence additionalCORSAllowedOrigins[] audit* clientCA* encryption* servingCerts*"),
+        ObjectKind::MachineConfiguration => format!("{OPERATOR_SPEC} failedRevisionLimit# succeededRevisionLimit# forceRedeploymentReason
             managedBootImages* bootImageSkewEnforcement* irreconcilableValidationOverrides {{ storage[] }}
             nodeDisruptionPolicy {{ files [ path {ACTIONS} ] units [ name {ACTIONS} ] sshkey {{ {ACTIONS} }} }}"),
-        Kind::PerformanceProfile => "cpu { reserved isolated offlined shared ovsDpdk balanceIsolated? } numa { topologyPolicy }
+        ObjectKind::PerformanceProfile => "cpu { reserved isolated offlined shared ovsDpdk balanceIsolated? } numa { topologyPolicy }
             hugepages { defaultHugepagesSize pages [ size count# node# ] } nodeSelector{} machineConfigLabel{}
             machineConfigPoolSelector{} realTimeKernel { enabled? } kernelPageSize additionalKernelArgs[]
             globallyDisableIrqLoadBalancing? net { userLevelNetworking? devices [ interfaceName vendorID deviceID ] }
             hardwareTuning { isolatedCpuFreq# reservedCpuFreq# }
             workloadHints { highPowerConsumption? realTime? perPodPowerManagement? mixedCpus? }".into(),
-        Kind::Tuned => "managementState profile [ name data ] recommend [ profile priority# match* machineConfigLabels{} operand* ]".into(),
+        ObjectKind::Tuned => "managementState profile [ name data ] recommend [ profile priority# match* machineConfigLabels{} operand* ]".into(),
         _ => return None,
     })
 }
 
 /// Returns the schema of a whole object of `kind`. There is none for a MachineConfig, which the renderer checks.
-pub fn of(kind: Kind) -> Option<&'static Shape> {
-    static SCHEMAS: LazyLock<HashMap<Kind, Shape>> =
+pub fn object_schema(kind: ObjectKind) -> Option<&'static ApiFieldType> {
+    static SCHEMAS: LazyLock<HashMap<ObjectKind, ApiFieldType>> =
         LazyLock::new(|| API_KINDS.iter().filter_map(|api| Some((api.kind, build_schema(api.kind)?))).collect());
     SCHEMAS.get(&kind)
 }
 
-fn build_schema(kind: Kind) -> Option<Shape> {
+fn build_schema(kind: ObjectKind) -> Option<ApiFieldType> {
     let body = match kind {
-        Kind::ConfigMap => "data{} binaryData{} immutable?".to_owned(),
-        Kind::Secret => "data{} stringData{} type immutable?".to_owned(),
-        Kind::Node => "spec* status*".to_owned(),
+        ObjectKind::ConfigMap => "data{} binaryData{} immutable?".to_owned(),
+        ObjectKind::Secret => "data{} stringData{} type immutable?".to_owned(),
+        ObjectKind::Node => "spec* status*".to_owned(),
         _ => format!("spec {{ {} }} status*", spec_notation(kind)?),
     };
     let notation = format!("apiVersion* kind* metadata {{ {METADATA} }} {body}");
@@ -105,32 +105,32 @@ fn build_schema(kind: Kind) -> Option<Shape> {
 }
 
 /// Parses words of the notation up to the bracket that closes the current map.
-fn parse_record(words: &mut dyn Iterator<Item = &str>) -> Shape {
-    let mut fields: Vec<(String, Shape)> = Vec::new();
+fn parse_record(words: &mut dyn Iterator<Item = &str>) -> ApiFieldType {
+    let mut fields: Vec<(String, ApiFieldType)> = Vec::new();
     while let Some(word) = words.next() {
         match (word, fields.last_mut()) {
             ("}" | "]", _) => break,
             ("{", Some((_, shape))) => *shape = parse_record(words),
-            ("[", Some((_, shape))) => *shape = Shape::List(Box::new(parse_record(words))),
+            ("[", Some((_, shape))) => *shape = ApiFieldType::List(Box::new(parse_record(words))),
             _ => fields.push(parse_field(word)),
         }
     }
-    Shape::Record(fields)
+    ApiFieldType::Record(fields)
 }
 
 /// Parses one word of the notation, such as `paused?`, into a field's name and type.
-fn parse_field(word: &str) -> (String, Shape) {
+fn parse_field(word: &str) -> (String, ApiFieldType) {
     let (name, mark) = word.split_at(word.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(word.len()));
     let shape = match mark {
-        "" => Shape::Text,
-        "*" => Shape::Any,
-        "?" => Shape::Flag,
-        "#" => Shape::Integer,
-        "%" => Shape::CountOrPercentage,
-        "[]" => Shape::List(Box::new(Shape::Text)),
-        "{}" => Shape::TextMap,
-        "~" => Shape::Selector(Box::new(parse_record(&mut SELECTOR.split_whitespace()))),
-        choices => Shape::OneOf(choices[1..].split('|').map(str::to_owned).collect()),
+        "" => ApiFieldType::Text,
+        "*" => ApiFieldType::Any,
+        "?" => ApiFieldType::Flag,
+        "#" => ApiFieldType::Integer,
+        "%" => ApiFieldType::CountOrPercentage,
+        "[]" => ApiFieldType::List(Box::new(ApiFieldType::Text)),
+        "{}" => ApiFieldType::TextMap,
+        "~" => ApiFieldType::Selector(Box::new(parse_record(&mut SELECTOR.split_whitespace()))),
+        choices => ApiFieldType::OneOf(choices[1..].split('|').map(str::to_owned).collect()),
     };
     (name.to_owned(), shape)
 }

@@ -3,7 +3,7 @@
 //! That is Go's diff of two specs. In it the Ignition config is a run of quoted pieces of JSON, and long equal parts
 //! are left out. The pieces between two such gaps are called a stretch here.
 
-use super::{Excerpt, PlaceInDiff, Shown};
+use super::{DiffExcerpt, ExcerptFile, PlaceInDiff};
 use crate::content::json;
 use crate::model::data_url;
 use crate::model::names::RenderName;
@@ -16,10 +16,10 @@ const SOURCE_KEY: &str = "\"source\":\"";
 const PATH_KEY: &str = "\"path\":\"";
 
 /// Returns what the diff shows of the bootstrap render and of the cluster's, or `None` if `text` has no such diff.
-pub fn read(text: &str) -> Option<[Excerpt; 2]> {
+pub fn read_excerpts(text: &str) -> Option<[DiffExcerpt; 2]> {
     let (head, body) = text.split_once(HEADER)?.1.split_once(BODY)?;
     let mut names = head.split_whitespace().filter(|word| RenderName::parse(word).is_some()).map(str::to_owned);
-    let mut sides = [names.next(), names.next()].map(|name| Excerpt { name, ..Excerpt::default() });
+    let mut sides = [names.next(), names.next()].map(|name| DiffExcerpt { name, ..DiffExcerpt::default() });
     let mut stretches = vec![[String::new(), String::new()]];
     // Go varies its spaces on purpose.
     for line in body.replace('\u{a0}', " ").lines().skip(1) {
@@ -32,13 +32,15 @@ pub fn read(text: &str) -> Option<[Excerpt; 2]> {
         };
         let text = line[2..].trim();
         let is_of_config = line[2..].starts_with("\t\t\t");
-        match (piece(text), stretches.last_mut()) {
+        match (unquote_go_literal(text), stretches.last_mut()) {
             (Some(json_text), Some(stretch)) if is_of_config => {
                 for side in &mut stretch[line_sides] {
                     side.push_str(&json_text);
                 }
             }
-            _ if line_sides.len() == 1 => sides[line_sides.start].rest += &format!("{}\n", text.trim_end_matches(',')),
+            _ if line_sides.len() == 1 => {
+                sides[line_sides.start].other_lines += &format!("{}\n", text.trim_end_matches(','))
+            }
             _ => stretches.push(Default::default()),
         }
     }
@@ -55,7 +57,7 @@ pub fn read(text: &str) -> Option<[Excerpt; 2]> {
 }
 
 /// Returns the text of a Go string literal that is followed by a comma.
-fn piece(text: &str) -> Option<String> {
+fn unquote_go_literal(text: &str) -> Option<String> {
     let literal = text.strip_suffix(',')?;
     match literal.strip_prefix('`') {
         Some(raw) => raw.strip_suffix('`').map(str::to_owned),
@@ -65,7 +67,7 @@ fn piece(text: &str) -> Option<String> {
 
 /// Adds the files and other lines in one stretch of JSON to `side`. A stretch may begin and end anywhere, even in a
 /// URL.
-fn add_stretch(side: &mut Excerpt, number: usize, text: &str) {
+fn add_stretch(side: &mut DiffExcerpt, number: usize, text: &str) {
     for (index, part) in text.split(SOURCE_KEY).enumerate() {
         let (url, after) = part.split_once('"').unwrap_or((part, ""));
         let is_url = url.starts_with("data:") || url.contains('%');
@@ -73,20 +75,20 @@ fn add_stretch(side: &mut Excerpt, number: usize, text: &str) {
         let path = after.split_once(PATH_KEY).and_then(|(_, rest)| rest.split_once('"')).map(|(path, _)| path);
         if is_url {
             let is_whole = index > 0 && part.contains('"');
-            let url = if is_whole { url.to_owned() } else { mended(url) };
-            side.files.push(Shown {
+            let url = if is_whole { url.to_owned() } else { complete_data_url(url) };
+            side.files.push(ExcerptFile {
                 path: path.map(str::to_owned),
                 place: PlaceInDiff { hunk: number, rank: index },
                 url,
             });
         }
         let attributes = after.replace("\\n", "\n").replace(",\"", "\n\"");
-        side.rest.extend(attributes.lines().map(|line| format!("{line}\n")));
+        side.other_lines.extend(attributes.lines().map(|line| format!("{line}\n")));
     }
 }
 
 /// Turns a piece of a percent-encoded URL into a whole `data:` URL.
-fn mended(piece: &str) -> String {
+fn complete_data_url(piece: &str) -> String {
     let payload = piece.strip_prefix("data:").and_then(|rest| rest.split_once(',')).map_or(piece, |(_, rest)| rest);
     let bytes: Vec<u8> = percent_encoding::percent_decode_str(payload).collect();
     format!("data:,{}", data_url::percent_encode(&bytes))

@@ -7,27 +7,27 @@ use std::collections::HashSet;
 use super::combine::combine;
 use super::images::OsImages;
 use super::name;
-use super::refusal::{Fault, Ground, Refusal};
+use super::refusal::{FieldFault, Refusal, RefusalKind};
 use super::renderer::Renderer;
-use super::source::Source;
-use super::sources::{Entry, Sources};
+use super::source::PreparedSource;
+use super::sources::{CachedSource, SourceConfigSet};
 use super::spec_fields::OS_IMAGE;
-use crate::model::kind::Kind;
+use crate::model::kind::ObjectKind;
 use crate::model::names::{self, API_VERSION, IMAGE_OVERRIDDEN, RELEASE_VERSION};
-use crate::model::object::{Object, Objects};
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
-use crate::model::release::{Feature, Release};
-use crate::model::tree::Tree;
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
 
 /// Everything that one pool's render is made from: its source configs and its default OS images.
 #[derive(Clone, Debug)]
-pub struct Recipe {
+pub struct PoolRenderInputs {
     pub release: Release,
     pub pool: Pool,
     /// Every config that the pool selects, in merge order, the refused ones too.
-    pub selected: Vec<Object>,
+    pub selected: Vec<KubeObject>,
     /// The selected configs that the release accepts, in merge order.
-    pub sources: Vec<Source>,
+    pub sources: Vec<PreparedSource>,
     pub images: OsImages,
     /// The name of the existing render that `images` were taken from, if there is no ControllerConfig.
     pub images_from: Option<String>,
@@ -37,14 +37,14 @@ pub struct Recipe {
 
 /// The result of rendering a pool: the merged spec, and the `rendered-<pool>-<hash>` name that it hashes to.
 #[derive(Clone, Debug)]
-pub struct Rendered {
+pub struct RenderedConfig {
     pub name: String,
-    pub spec: Tree,
+    pub spec: JsonTree,
 }
 
-impl Recipe {
+impl PoolRenderInputs {
     /// Selects and prepares the sources of `pool`, and finds its images. `all` are the sources among `objects`.
-    pub fn gather(objects: &[Object], all: &Sources, pool: &Pool) -> Self {
+    pub fn gather(objects: &[KubeObject], all: &SourceConfigSet, pool: &Pool) -> Self {
         let release = all.release;
         let (selected, mut refusals) = select_sources(all, pool);
         let mut sources = Vec::new();
@@ -57,21 +57,21 @@ impl Recipe {
                     continue;
                 }
             }
-            match all.for_merge(entry) {
+            match all.prepare_for_merge(entry) {
                 Ok(source) => sources.push(source),
                 Err(more) => refusals.extend(more),
             }
         }
         let mut images = None;
-        match OsImages::of_cluster(objects, pool, release) {
+        match OsImages::from_cluster(objects, pool, release) {
             Ok(found) => images = found,
             Err(refusal) => refusals.push(*refusal),
         }
         let mut images_from = None;
         if images.is_none()
-            && let Some(render) = lender(objects, pool)
+            && let Some(render) = render_with_default_images(objects, pool)
         {
-            images = Some(OsImages::of_render(render.spec()));
+            images = Some(OsImages::from_spec(render.spec()));
             images_from = Some(render.name().to_owned());
         }
         let images = images.unwrap_or_default();
@@ -81,33 +81,34 @@ impl Recipe {
 
     /// Returns the render, or the first refusal as the operator would.
     #[cfg(test)]
-    pub fn render(&self) -> Result<Rendered, Box<Refusal>> {
+    pub fn render(&self) -> Result<RenderedConfig, Box<Refusal>> {
         self.refusals.first().map_or_else(|| self.merge(), |refusal| Err(Box::new(refusal.clone())))
     }
 
     /// Merges and names the sources that were accepted, even if others were refused.
-    pub fn merge(&self) -> Result<Rendered, Box<Refusal>> {
+    pub fn merge(&self) -> Result<RenderedConfig, Box<Refusal>> {
         let spec = combine(&self.sources.iter().collect::<Vec<_>>(), &self.images, self.release)?;
-        self.images.check(&spec, &self.sources, &self.pool, self.release)?;
+        self.images.check_stream_rules(&spec, &self.sources, &self.pool, self.release)?;
         let hash = name::hash(&spec, self.release).map_err(|error| {
-            let is_culprit = |source: &&Source| name::hash(source.spec(), self.release).is_err();
+            let is_culprit = |source: &&PreparedSource| name::hash(source.spec(), self.release).is_err();
             let culprit = self.sources.iter().rfind(is_culprit).map_or(&self.pool.object, |source| &source.object);
-            Box::new(Fault::new(Ground::Unhashable, "spec", error.line, error.to_string()).of(culprit))
+            Box::new(FieldFault::new(RefusalKind::Unhashable, "spec", error.line, error.to_string()).in_object(culprit))
         })?;
-        Ok(Rendered { name: names::render_name(self.pool.name(), &hash), spec })
+        Ok(RenderedConfig { name: names::render_name(self.pool.name(), &hash), spec })
     }
 
     /// Returns `rendered` as a whole MachineConfig, with the annotations and the owner that the operator gives it. The
     /// controller's commit is known only if a generated source names it.
-    pub fn object(&self, rendered: &Rendered, objects: &[Object]) -> Tree {
-        let mut object = Object::made(Kind::MachineConfig, &rendered.name, rendered.spec.clone(), "").tree;
-        let mut annotations = Tree::empty_map();
+    pub fn to_machine_config(&self, rendered: &RenderedConfig, objects: &[KubeObject]) -> JsonTree {
+        let mut object =
+            KubeObject::synthesize(ObjectKind::MachineConfig, &rendered.name, rendered.spec.clone(), "").tree;
+        let mut annotations = JsonTree::empty_map();
         let mut templates = self.sources.iter().filter(|source| source.object.is_template());
         if let Some(commit) = templates.find_map(|source| source.object.annotation(names::CONTROLLER_VERSION)) {
             annotations.set(names::CONTROLLER_VERSION, commit);
         }
-        if self.release.has(Feature::RELEASE_ANNOTATION) {
-            let controller = objects.last_of(Kind::ControllerConfig);
+        if self.release.has(ReleaseFeature::RELEASE_ANNOTATION) {
+            let controller = objects.last_with_kind(ObjectKind::ControllerConfig);
             annotations.set(
                 RELEASE_VERSION,
                 controller.and_then(|config| config.annotation(RELEASE_VERSION)).unwrap_or_default(),
@@ -119,7 +120,7 @@ impl Recipe {
         if !annotations.is_zero() {
             object.set_at("metadata.annotations", annotations);
         }
-        let owner = Tree::map([
+        let owner = JsonTree::map([
             ("apiVersion", API_VERSION.into()),
             ("kind", "MachineConfigPool".into()),
             ("name", self.pool.name().into()),
@@ -127,7 +128,7 @@ impl Recipe {
             ("controller", true.into()),
             ("blockOwnerDeletion", true.into()),
         ]);
-        object.set_at("metadata.ownerReferences", Tree::list([owner]));
+        object.set_at("metadata.ownerReferences", JsonTree::list([owner]));
         object
     }
 
@@ -135,7 +136,7 @@ impl Recipe {
     pub fn caveats(&self) -> Vec<String> {
         let pool = self.pool.name();
         let mut caveats = Vec::new();
-        if self.pool.assumed {
+        if self.pool.is_assumed {
             caveats.push(format!("no MachineConfigPool {pool} among the inputs: assuming the built-in one"));
         }
         if let Some(render) = &self.images_from {
@@ -146,7 +147,8 @@ impl Recipe {
                 "the operator's template configs (00-{pool} and others) are not among the inputs, so the name cannot be a real cluster's"
             ));
         }
-        let has_image_override = self.sources.iter().any(|source| source.image(OS_IMAGE, self.release).is_some());
+        let has_image_override =
+            self.sources.iter().any(|source| source.image_override(OS_IMAGE, self.release).is_some());
         if self.images.os.is_empty() && !has_image_override {
             let caveat =
                 "no OS image is known (no ControllerConfig or render has one), so the name cannot be a real cluster's";
@@ -157,7 +159,7 @@ impl Recipe {
 }
 
 /// Returns the configs that `pool` selects, and the refusals that selecting them gives.
-fn select_sources<'a>(all: &'a Sources, pool: &Pool) -> (Vec<&'a Entry>, Vec<Refusal>) {
+fn select_sources<'a>(all: &'a SourceConfigSet, pool: &Pool) -> (Vec<&'a CachedSource>, Vec<Refusal>) {
     let selector = match pool.selector() {
         Ok(selector) => selector,
         Err(rule) => return (Vec::new(), vec![refuse_selector(pool, &rule)]),
@@ -170,20 +172,21 @@ fn select_sources<'a>(all: &'a Sources, pool: &Pool) -> (Vec<&'a Entry>, Vec<Ref
 }
 
 fn refuse_selector(pool: &Pool, rule: &str) -> Refusal {
-    Fault::new(Ground::Selector, "spec.machineConfigSelector", pool.selector_origin().line, rule).of(&pool.object)
+    FieldFault::new(RefusalKind::Selector, "spec.machineConfigSelector", pool.selector_origin().line, rule)
+        .in_object(&pool.object)
 }
 
 /// Whether `source` is the `00-<role>` config, which the operator generates for every real cluster.
-fn is_base_template(source: &Source) -> bool {
+fn is_base_template(source: &PreparedSource) -> bool {
     source.object.role().is_some_and(|role| source.object.name() == format!("00-{role}"))
 }
 
 /// Returns the existing render whose images are most likely still the cluster's defaults.
-fn lender<'a>(objects: &'a [Object], pool: &Pool) -> Option<&'a Object> {
+fn render_with_default_images<'a>(objects: &'a [KubeObject], pool: &Pool) -> Option<&'a KubeObject> {
     objects.renders().max_by_key(|render| {
         let has_default_image = render.annotation(IMAGE_OVERRIDDEN).is_none();
-        let is_pools_target = Some(render.name()) == pool.target();
+        let is_pools_target = Some(render.name()) == pool.target_render();
         let is_of_pool = render.render_name().is_some_and(|name| name.pool == pool.name());
-        (has_default_image, is_pools_target, is_of_pool, render.created())
+        (has_default_image, is_pools_target, is_of_pool, render.creation_time())
     })
 }

@@ -4,42 +4,42 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::input::file::File;
+use crate::input::file::InputFile;
 use crate::input::form::KUSTOMIZATION_FILES;
-use crate::input::walk::{self, Harvest};
-use crate::input::{Input, Options};
+use crate::input::walk::{self, LoadedInput};
+use crate::input::{InputSource, LoadOptions};
 use crate::model::paths;
 
 /// Identifies a file or a directory, however a reference spells the way to it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Location {
+pub enum KustomizeLocation {
     /// A canonical path on this machine.
     Disk(PathBuf),
     /// A clean path through an archive.
-    Packed(String),
+    InArchive(String),
 }
 
-impl Location {
+impl KustomizeLocation {
     /// Follows a relative path. Returns `None` if it should lead to something on disk, and does not.
     pub fn join(&self, relative: &str) -> Option<Self> {
         match self {
             Self::Disk(directory) => fs::canonicalize(directory.join(relative)).ok().map(Self::Disk),
-            Self::Packed(directory) => Some(Self::Packed(paths::clean(&format!("{directory}/{relative}")))),
+            Self::InArchive(directory) => Some(Self::InArchive(paths::clean(&format!("{directory}/{relative}")))),
         }
     }
 }
 
 /// The files that an input's kustomizations can refer to. Each has a number: the input's files come first, and then
 /// those that were read from outside it.
-pub struct Shelf<'a> {
-    loaded_input: &'a Harvest,
-    outside_files: Vec<File>,
-    numbers: HashMap<Location, usize>,
-    options: Options<'a>,
+pub struct KustomizeFiles<'a> {
+    loaded_input: &'a LoadedInput,
+    outside_files: Vec<InputFile>,
+    numbers: HashMap<KustomizeLocation, usize>,
+    options: LoadOptions<'a>,
 }
 
-impl<'a> Shelf<'a> {
-    pub fn new(loaded_input: &'a Harvest, options: Options<'a>) -> Self {
+impl<'a> KustomizeFiles<'a> {
+    pub fn new(loaded_input: &'a LoadedInput, options: LoadOptions<'a>) -> Self {
         let mut files = Self { loaded_input, outside_files: Vec::new(), numbers: HashMap::new(), options };
         for (number, file) in loaded_input.files.iter().enumerate() {
             if let Some(location) = files.directory_of(number).and_then(|above| above.join(file.place.file_name())) {
@@ -49,7 +49,7 @@ impl<'a> Shelf<'a> {
         files
     }
 
-    pub fn get(&self, number: usize) -> &File {
+    pub fn get(&self, number: usize) -> &InputFile {
         self.loaded_input
             .files
             .get(number)
@@ -57,33 +57,33 @@ impl<'a> Shelf<'a> {
     }
 
     /// Returns the directory of a file, which must be one of the input's own.
-    pub fn directory_of(&self, number: usize) -> Option<Location> {
+    pub fn directory_of(&self, number: usize) -> Option<KustomizeLocation> {
         let place = &self.loaded_input.files[number].place;
-        match self.loaded_input.on_disk.get(&place.shown) {
-            Some(path) => fs::canonicalize(Path::new(".").join(path.parent()?)).ok().map(Location::Disk),
-            None => Some(Location::Packed(paths::clean(paths::parent(&place.inner)))),
+        match self.loaded_input.disk_paths.get(&place.display_path) {
+            Some(path) => fs::canonicalize(Path::new(".").join(path.parent()?)).ok().map(KustomizeLocation::Disk),
+            None => Some(KustomizeLocation::InArchive(paths::clean(paths::parent(&place.logical_path)))),
         }
     }
 
     /// Returns the number of the file at `location`, if it is the input's or has been read already.
-    pub fn known(&self, location: &Location) -> Option<usize> {
+    pub fn number_at(&self, location: &KustomizeLocation) -> Option<usize> {
         self.numbers.get(location).copied()
     }
 
     /// Returns the number of the file at `location`, and reads it first if need be. Messages will call it `shown`.
-    pub fn file(&mut self, location: &Location, shown: &Path) -> Option<usize> {
-        if let Some(number) = self.known(location) {
+    pub fn find_or_read(&mut self, location: &KustomizeLocation, shown: &Path) -> Option<usize> {
+        if let Some(number) = self.number_at(location) {
             return Some(number);
         }
-        let Location::Disk(real) = location else { return None };
+        let KustomizeLocation::Disk(real) = location else { return None };
         if !real.is_file() {
             return None;
         }
-        let short = without_detours(shown);
+        let short = without_parent_steps(shown);
         let path = if fs::canonicalize(&short).is_ok_and(|path| path == *real) { short } else { real.clone() };
         let input = self.loaded_input.files.first()?.place.input;
-        let options = Options { progress: None, ..self.options };
-        let loaded = walk::harvest(&Input::Path(path), input, options).ok()?;
+        let options = LoadOptions { progress: None, ..self.options };
+        let loaded = walk::load_input(&InputSource::Path(path), input, options).ok()?;
         self.outside_files.push(loaded.files.into_iter().next()?);
         let number = self.loaded_input.files.len() + self.outside_files.len() - 1;
         self.numbers.insert(location.clone(), number);
@@ -91,13 +91,13 @@ impl<'a> Shelf<'a> {
     }
 
     /// Returns the number of the kustomization in `directory`, under any of the names that kustomize accepts.
-    pub fn kustomization_in(&mut self, directory: &Location, shown: &Path) -> Option<usize> {
-        KUSTOMIZATION_FILES.iter().find_map(|name| self.file(&directory.join(name)?, &shown.join(name)))
+    pub fn find_kustomization(&mut self, directory: &KustomizeLocation, shown: &Path) -> Option<usize> {
+        KUSTOMIZATION_FILES.iter().find_map(|name| self.find_or_read(&directory.join(name)?, &shown.join(name)))
     }
 }
 
 /// Shortens `overlay/../base` to `base`, without looking at the disk.
-pub fn without_detours(path: &Path) -> PathBuf {
+pub fn without_parent_steps(path: &Path) -> PathBuf {
     let mut short = PathBuf::new();
     for part in path.components() {
         if part == Component::ParentDir && short.file_name().is_some() {

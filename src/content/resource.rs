@@ -2,16 +2,16 @@
 
 use flate2::bufread::MultiGzDecoder;
 
-use crate::model::data_url::{self, UrlError};
-use crate::model::ignition::{File, Resource};
-use crate::model::limits::{self, Limit};
-use crate::model::words::clipped;
+use crate::model::data_url::{self, DataUrlError};
+use crate::model::ignition::{IgnitionFile, IgnitionResource};
+use crate::model::limits::{self, InputLimit};
+use crate::model::words::truncate_with_ellipsis;
 
 /// The reason why the bytes of an Ignition resource cannot be had.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum PayloadError {
+pub enum ResourceDecodeError {
     #[error("not a valid data: URL: {0}")]
-    Url(#[from] UrlError),
+    Url(#[from] DataUrlError),
     #[error("corrupt gzip data: {0}")]
     Gzip(String),
     #[error("unknown compression {0:?}")]
@@ -21,7 +21,7 @@ pub enum PayloadError {
     #[error("the content was removed by a sanitiser")]
     Sanitised,
     #[error(transparent)]
-    Limit(#[from] Limit),
+    Limit(#[from] InputLimit),
 }
 
 pub fn is_gzip(bytes: &[u8]) -> bool {
@@ -29,12 +29,12 @@ pub fn is_gzip(bytes: &[u8]) -> bool {
 }
 
 /// Decompresses gzip data, and refuses a result that is over the limit for one decoded file.
-pub fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, PayloadError> {
+pub fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, ResourceDecodeError> {
     let mut plain = Vec::new();
-    match limits::read_within(&mut MultiGzDecoder::new(bytes), &mut plain, limits::DECODED_BYTES) {
+    match limits::read_within_limit(&mut MultiGzDecoder::new(bytes), &mut plain, limits::DECODED_BYTES) {
         Ok(true) => Ok(plain),
-        Ok(false) => Err(Limit::DecodedBytes.into()),
-        Err(error) => Err(PayloadError::Gzip(error.to_string())),
+        Ok(false) => Err(InputLimit::DecodedBytes.into()),
+        Err(error) => Err(ResourceDecodeError::Gzip(error.to_string())),
     }
 }
 
@@ -45,37 +45,39 @@ pub fn is_remote(source: &str) -> bool {
 }
 
 /// Returns the decompressed bytes of a resource. A resource without a source is an empty file.
-pub fn decode(resource: Resource<'_>) -> Result<Vec<u8>, PayloadError> {
+pub fn decode(resource: IgnitionResource<'_>) -> Result<Vec<u8>, ResourceDecodeError> {
     if super::redaction::is_sanitised(resource.0) {
-        return Err(PayloadError::Sanitised);
+        return Err(ResourceDecodeError::Sanitised);
     }
     let bytes = match resource.source() {
         None | Some("") => return Ok(Vec::new()),
-        Some(source) if is_remote(source) => return Err(PayloadError::Remote),
+        Some(source) if is_remote(source) => return Err(ResourceDecodeError::Remote),
         Some(source) => data_url::decode(source)?,
     };
     if bytes.len() > limits::DECODED_BYTES {
-        return Err(Limit::DecodedBytes.into());
+        return Err(InputLimit::DecodedBytes.into());
     }
     match resource.compression() {
         None => Ok(bytes),
         Some("gzip") => gunzip(&bytes),
-        Some(other) => Err(PayloadError::Compression(clipped(other, 20))),
+        Some(other) => Err(ResourceDecodeError::Compression(truncate_with_ellipsis(other, 20))),
     }
 }
 
 /// Returns the bytes that the entries for one path leave on disk, with all that they append.
 ///
 /// The error gives the line of the first resource that cannot be decoded, and the reason.
-pub fn assemble<'a>(entries: impl IntoIterator<Item = File<'a>>) -> Result<Vec<u8>, (u32, PayloadError)> {
-    let entries: Vec<File<'_>> = entries.into_iter().collect();
+pub fn assemble_file<'a>(
+    entries: impl IntoIterator<Item = IgnitionFile<'a>>,
+) -> Result<Vec<u8>, (u32, ResourceDecodeError)> {
+    let entries: Vec<IgnitionFile<'_>> = entries.into_iter().collect();
     // An entry that does not append replaces whatever the entries before it wrote.
-    let start = entries.iter().rposition(|entry| !entry.is_continuation()).unwrap_or(0);
+    let start = entries.iter().rposition(|entry| !entry.is_v2_append()).unwrap_or(0);
     let mut bytes = Vec::new();
     for resource in entries[start..].iter().flat_map(|entry| entry.resources()) {
         let part = decode(resource).map_err(|error| (resource.source_line(), error))?;
         if bytes.len() + part.len() > limits::DECODED_BYTES {
-            return Err((resource.source_line(), Limit::DecodedBytes.into()));
+            return Err((resource.source_line(), InputLimit::DecodedBytes.into()));
         }
         if bytes.is_empty() {
             // Most files have one part, which need not be copied.
@@ -88,7 +90,7 @@ pub fn assemble<'a>(entries: impl IntoIterator<Item = File<'a>>) -> Result<Vec<u
 }
 
 /// Returns a file's contents, without what it appends, if they decode to UTF-8.
-pub fn text_of(file: File<'_>) -> Option<String> {
+pub fn decode_file_text(file: IgnitionFile<'_>) -> Option<String> {
     String::from_utf8(decode(file.contents()).ok()?).ok()
 }
 
@@ -98,7 +100,7 @@ pub fn as_text(bytes: &[u8]) -> Option<&str> {
 }
 
 /// Returns the text in a base64 field of an object, such as a certificate in the ControllerConfig.
-pub fn base64_text(encoded: &str) -> Option<String> {
+pub fn decode_base64_text(encoded: &str) -> Option<String> {
     use base64::Engine;
     let unwrapped: String = encoded.split_whitespace().collect();
     let bytes = data_url::BASE64.decode(unwrapped).ok()?;

@@ -2,37 +2,37 @@
 
 use super::gated::Gating;
 use crate::check::catalogue::{Rule, Severity};
-use crate::content::secrets::quoted;
+use crate::content::secrets::mark_as_input;
 use crate::generate::kubelet::KubeletConf;
 use crate::model::duration;
-use crate::model::object::Object;
+use crate::model::object::KubeObject;
 use crate::model::release::Release;
-use crate::model::tree::Tree;
-use crate::model::words::clipped;
+use crate::model::tree::JsonTree;
+use crate::model::words::truncate_with_ellipsis;
 
 /// A `kubelet.conf` to validate, with what else decides whether the kubelet accepts it.
-pub struct Subject<'a> {
+pub struct KubeletValidation<'a> {
     pub conf: &'a KubeletConf,
     pub release: Release,
     pub gating: Gating,
     /// The user's `systemReserved`, which reaches the kubelet as a flag.
-    pub system_reserved: Tree,
+    pub system_reserved: JsonTree,
     /// The KubeletConfig sets `autoSizingReserved`, so each node works out its own `systemReserved`.
     pub is_sized_automatically: bool,
     /// The nodes that get the file, where they are known.
-    pub nodes: Vec<&'a Object>,
+    pub nodes: Vec<&'a KubeObject>,
     /// Some config writes the file that turns on alignment by uncore cache without a feature gate.
     pub has_uncore_cache_switch: bool,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> KubeletValidation<'a> {
     /// Prepares to validate a file about whose cluster and nodes nothing is known.
-    pub fn bare(conf: &'a KubeletConf, release: Release) -> Self {
+    pub fn from_conf(conf: &'a KubeletConf, release: Release) -> Self {
         Self {
             conf,
             release,
             gating: Gating::default(),
-            system_reserved: Tree::default(),
+            system_reserved: JsonTree::default(),
             is_sized_automatically: false,
             nodes: Vec::new(),
             has_uncore_cache_switch: false,
@@ -47,7 +47,7 @@ impl<'a> Subject<'a> {
 }
 
 /// One setting that stops the kubelet, may stop it, or has no effect.
-pub struct Harm {
+pub struct KubeletProblem {
     pub rule: Rule,
     pub severity: Severity,
     setting: &'static str,
@@ -59,16 +59,16 @@ pub struct Harm {
 
 /// The problems found in one `kubelet.conf`, in order.
 #[derive(Default)]
-pub struct Harms(pub(super) Vec<Harm>);
+pub struct KubeletProblems(pub(super) Vec<KubeletProblem>);
 
-impl Harms {
+impl KubeletProblems {
     /// Adds a problem that makes the kubelet exit as it starts.
-    pub fn fatal(&mut self, setting: &'static str, description: impl std::fmt::Display) -> &mut Harm {
+    pub fn add_fatal(&mut self, setting: &'static str, description: impl std::fmt::Display) -> &mut KubeletProblem {
         self.add(Rule::FatalKubeletSetting, setting, format!("{description}, so the kubelet does not start"))
     }
 
-    pub fn add(&mut self, rule: Rule, setting: &'static str, description: impl Into<String>) -> &mut Harm {
-        self.0.push_mut(Harm {
+    pub fn add(&mut self, rule: Rule, setting: &'static str, description: impl Into<String>) -> &mut KubeletProblem {
+        self.0.push_mut(KubeletProblem {
             rule,
             severity: rule.description().severity,
             setting,
@@ -78,35 +78,37 @@ impl Harms {
     }
 }
 
-impl Harm {
+impl KubeletProblem {
     /// Narrows the problem to one key of a setting that is a map.
-    pub fn at(&mut self, key: &str) -> &mut Self {
+    pub fn at_key(&mut self, key: &str) -> &mut Self {
         self.key = Some(key.to_owned());
         self
     }
 
     pub fn route(&self) -> String {
         match &self.key {
-            Some(key) => format!("{}.{}", self.setting, clipped(key, 60)),
+            Some(key) => format!("{}.{}", self.setting, truncate_with_ellipsis(key, 60)),
             None => self.setting.to_owned(),
         }
     }
 
     pub fn message(&self) -> String {
         match &self.key {
-            Some(key) => format!("{}.{} {}", self.setting, quoted(clipped(key, 60)), self.description),
+            Some(key) => {
+                format!("{}.{} {}", self.setting, mark_as_input(truncate_with_ellipsis(key, 60)), self.description)
+            }
             None => format!("{} {}", self.setting, self.description),
         }
     }
 
     /// Returns the line of the setting, or of its key, in the settings as the user gave them.
-    pub fn line_in(&self, given: &Tree) -> u32 {
+    pub fn line_in(&self, given: &JsonTree) -> u32 {
         let member = self.key.as_ref().and_then(|key| given.at(self.setting).find(key));
         member.map_or_else(|| given.line_at(self.setting), |tree| tree.line)
     }
 }
 
 /// Formats a value for a message: as short JSON, marked as a quotation from the input.
-pub fn shown(tree: &Tree) -> String {
-    quoted(clipped(&tree.to_json(), 60))
+pub fn quote_value(tree: &JsonTree) -> String {
+    mark_as_input(truncate_with_ellipsis(&tree.to_json(), 60))
 }

@@ -1,19 +1,19 @@
 //! This step of the triage reports the failures that appear only in a log or a pasted text. A log also holds errors
 //! that have long passed, so the cluster's objects take precedence wherever the inputs include them.
 
-use super::evidence::{self, Quote};
+use super::evidence::{self, QuotedFailure};
 use super::nodes::REBOOT_MINUTES;
-use super::trouble::Symptom;
-use super::{Case, Findings};
-use crate::cluster::journal::Record;
-use crate::logs::log::step::Step;
-use crate::logs::message::Failure;
-use crate::logs::message::class::Class;
+use super::trouble::TroubleSymptom;
+use super::{TriageContext, TriageFindings};
+use crate::cluster::journal::JournalRecord;
+use crate::logs::log::step::UpdateStep;
+use crate::logs::message::FailureMessage;
+use crate::logs::message::class::FailureClass;
 use crate::logs::message::tables::PoolRow;
 use crate::model::names::RenderName;
 
 /// Adds each logged or pasted failure to the trouble that it belongs to, or makes it a trouble of its own.
-pub(super) fn examine(context: &Case<'_>, findings: &mut Findings) {
+pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings) {
     for quote in candidate_failures(context) {
         examine_failure(context, quote, findings);
     }
@@ -25,13 +25,13 @@ pub(super) fn examine(context: &Case<'_>, findings: &mut Findings) {
 }
 
 /// The failures that still matter and belong to no Node object in the inputs, the most informative first.
-fn candidate_failures(context: &Case<'_>) -> Vec<Quote> {
-    let mut quotes = context.loose.clone();
+fn candidate_failures(context: &TriageContext<'_>) -> Vec<QuotedFailure> {
+    let mut quotes = context.unplaced_failures.clone();
     for node in context.journal.node_names() {
         if context.survey.node(node).is_some() {
             continue;
         }
-        for mut quote in evidence::standing(context.journal.of_node(node)) {
+        for mut quote in evidence::unresolved_failures(context.journal.node_records(node)) {
             quote.failure.node = Some(node.to_owned());
             quotes.push(quote);
         }
@@ -39,53 +39,54 @@ fn candidate_failures(context: &Case<'_>) -> Vec<Quote> {
     quotes.retain(|quote| !quote.is_superseded);
     quotes.retain(|quote| !is_routine(context, quote));
     quotes.sort_by_key(|quote| {
-        (quote.failure.class == Class::Unclassified, evidence::is_bare(&quote.failure), quote.is_incidental)
+        (quote.failure.class == FailureClass::Unclassified, evidence::lacks_cause(&quote.failure), quote.is_incidental)
     });
     quotes
 }
 
 /// Whether the line is a normal part of an update. Every update cordons its node and reboots it, and the controller
 /// logs both as errors.
-fn is_routine(context: &Case<'_>, quote: &Quote) -> bool {
+fn is_routine(context: &TriageContext<'_>, quote: &QuotedFailure) -> bool {
     if !quote.is_incidental {
         return false;
     }
     let records = records_of_node(context, &quote.failure);
-    let is_updating = records.iter().any(|record| matches!(record.step(), Some(Step::DrainBegun | Step::Targeted(_))));
+    let is_updating =
+        records.iter().any(|record| matches!(record.step(), Some(UpdateStep::DrainBegun | UpdateStep::Targeted(_))));
     match quote.failure.class {
-        Class::NodeCordoned => is_updating,
-        Class::NodeNotReady => is_updating && may_still_be_rebooting(quote, records),
+        FailureClass::NodeCordoned => is_updating,
+        FailureClass::NodeNotReady => is_updating && may_still_be_rebooting(quote, records),
         _ => false,
     }
 }
 
 /// Whether the logs of `records` end so soon after `quote` that a reboot could not have finished.
-fn may_still_be_rebooting(quote: &Quote, records: &[Record<'_>]) -> bool {
+fn may_still_be_rebooting(quote: &QuotedFailure, records: &[JournalRecord<'_>]) -> bool {
     let Some(logged) = quote.time else { return false };
     let Some(log_end) = records.iter().filter_map(|record| record.file.log.end).max() else { return false };
-    log_end.near(Some(logged.time)).time.duration_since(logged.time).as_mins() < REBOOT_MINUTES
+    log_end.with_year_near(Some(logged.time)).time.duration_since(logged.time).as_mins() < REBOOT_MINUTES
 }
 
 /// The journal's records of the node that `failure` names. There are none if it names no node.
-fn records_of_node<'a>(context: &'a Case<'_>, failure: &Failure) -> &'a [Record<'a>] {
-    failure.node.as_deref().map(|node| context.journal.of_node(node)).unwrap_or_default()
+fn records_of_node<'a>(context: &'a TriageContext<'_>, failure: &FailureMessage) -> &'a [JournalRecord<'a>] {
+    failure.node.as_deref().map(|node| context.journal.node_records(node)).unwrap_or_default()
 }
 
-fn examine_failure(context: &Case<'_>, quote: Quote, findings: &mut Findings) {
+fn examine_failure(context: &TriageContext<'_>, quote: QuotedFailure, findings: &mut TriageFindings) {
     let survey = &context.survey;
     let class = quote.failure.class;
     let has_incidents = context.request.explanation.has_findings();
-    let objects_would_show_it = if class.is_of_pool() { !survey.pools.is_empty() } else { !survey.nodes.is_empty() };
+    let objects_would_show_it = if class.is_about_pool() { !survey.pools.is_empty() } else { !survey.nodes.is_empty() };
     // A dump's logs hold every error that has passed, and the errors that a missing render brings with it.
     let has_better_evidence = objects_would_show_it || has_incidents;
-    if has_better_evidence && !quote.is_named {
+    if has_better_evidence && !quote.is_named_by_user {
         return;
     }
-    if has_incidents && class == Class::Unclassified {
+    if has_incidents && class == FailureClass::Unclassified {
         return;
     }
-    let is_vague = class == Class::Unclassified && quote.failure.node.is_none();
-    if is_vague && findings.troubles.iter().any(|trouble| trouble.class != Class::Unclassified) {
+    let is_vague = class == FailureClass::Unclassified && quote.failure.node.is_none();
+    if is_vague && findings.troubles.iter().any(|trouble| trouble.class != FailureClass::Unclassified) {
         return;
     }
     if let Some(known) = find_related_symptom(&quote.failure, findings) {
@@ -95,7 +96,7 @@ fn examine_failure(context: &Case<'_>, quote: Quote, findings: &mut Findings) {
     let is_node_absent = quote.failure.node.as_ref().is_some_and(|node| survey.node(node).is_none());
     // With several nodes updating, a blocked eviction could not be put down to one of them, and may be real.
     let is_unplaced_drain =
-        class.is_drain() && survey.nodes.iter().filter(|node| node.status.is_under_way()).count() > 1;
+        class.is_drain() && survey.nodes.iter().filter(|node| node.status.is_updating()).count() > 1;
     if !objects_would_show_it || is_node_absent || is_unplaced_drain {
         add_trouble(context, quote, findings);
     } else {
@@ -110,13 +111,13 @@ fn examine_failure(context: &Case<'_>, quote: Quote, findings: &mut Findings) {
 
 /// A known symptom that is about the same fault as a logged failure.
 struct RelatedSymptom<'a> {
-    symptom: &'a mut Symptom,
+    symptom: &'a mut TroubleSymptom,
     /// The logged failure says something that the symptom does not say yet.
     is_failure_new: bool,
 }
 
 impl RelatedSymptom<'_> {
-    fn add_evidence(self, quote: Quote) {
+    fn add_evidence(self, quote: QuotedFailure) {
         if self.symptom.node.is_none() {
             self.symptom.node.clone_from(&quote.failure.node);
         }
@@ -127,7 +128,7 @@ impl RelatedSymptom<'_> {
 }
 
 /// The first known symptom that `failure` repeats, causes or follows from.
-fn find_related_symptom<'a>(failure: &Failure, findings: &'a mut Findings) -> Option<RelatedSymptom<'a>> {
+fn find_related_symptom<'a>(failure: &FailureMessage, findings: &'a mut TriageFindings) -> Option<RelatedSymptom<'a>> {
     for trouble in findings.troubles.iter_mut() {
         if !may_be_same(&trouble.pool, &failure.pool) {
             continue;
@@ -137,12 +138,12 @@ fn find_related_symptom<'a>(failure: &Failure, findings: &'a mut Findings) -> Op
             if !may_be_same(&symptom.node, &failure.node) {
                 continue;
             }
-            let is_repeat = symptom.failures().any(|known| known.is_like(failure));
+            let is_repeat = symptom.failures().any(|known| known.is_same_fault(failure));
             // One of the two says that a step failed, and the other says why.
-            let is_cause = evidence::explains(failure.class, class)
-                && class != Class::Unclassified
-                && symptom.failures().all(evidence::is_bare);
-            let is_effect = evidence::is_bare(failure) && evidence::explains(class, failure.class);
+            let is_cause = evidence::can_cause(failure.class, class)
+                && class != FailureClass::Unclassified
+                && symptom.failures().all(evidence::lacks_cause);
+            let is_effect = evidence::lacks_cause(failure) && evidence::can_cause(class, failure.class);
             let is_same_drain = class.is_drain() && failure.class.is_drain();
             if is_repeat || is_cause || is_effect || is_same_drain {
                 let is_empty_effect = is_effect && failure.subjects.is_empty();
@@ -158,30 +159,32 @@ fn may_be_same(first: &Option<String>, second: &Option<String>) -> bool {
     first.is_none() || second.is_none() || first == second
 }
 
-fn add_trouble(context: &Case<'_>, quote: Quote, findings: &mut Findings) {
+fn add_trouble(context: &TriageContext<'_>, quote: QuotedFailure, findings: &mut TriageFindings) {
     let class = quote.failure.class;
     let node = quote.failure.node.clone();
     let logged_pool = records_of_node(context, &quote.failure).iter().rev().find_map(|record| match record.step()? {
-        Step::Started { to, .. } | Step::Targeted(to) | Step::Done(to) => Some(RenderName::parse(to)?.pool.to_owned()),
+        UpdateStep::Started { to, .. } | UpdateStep::Targeted(to) | UpdateStep::Done(to) => {
+            Some(RenderName::parse(to)?.pool.to_owned())
+        }
         _ => None,
     });
     let pool = quote.failure.pool.clone().or(logged_pool);
     let is_log_line = quote.origin.line != 0;
     let symptom = if is_log_line {
-        Symptom { evidence: vec![quote], ..Symptom::of(node.as_deref()) }
+        TroubleSymptom { evidence: vec![quote], ..TroubleSymptom::new(node.as_deref()) }
     } else {
-        Symptom::reporting(quote.failure)
+        TroubleSymptom::from_failure(quote.failure)
     };
     findings.troubles.add(class, pool.as_deref(), symptom);
 }
 
 /// Reports a pool that a pasted `oc get mcp` table shows as degraded, if nothing else in the inputs says more.
-fn examine_pool_row(context: &Case<'_>, row: &PoolRow, findings: &mut Findings) {
+fn examine_pool_row(context: &TriageContext<'_>, row: &PoolRow, findings: &mut TriageFindings) {
     if !row.is_degraded || context.survey.pool(&row.name).is_some() {
         return;
     }
     let has_classified_trouble = findings.troubles.iter().any(|trouble| {
-        trouble.pool.as_ref().is_none_or(|pool| *pool == row.name) && trouble.class != Class::Unclassified
+        trouble.pool.as_ref().is_none_or(|pool| *pool == row.name) && trouble.class != FailureClass::Unclassified
     });
     if has_classified_trouble {
         return;
@@ -191,6 +194,6 @@ fn examine_pool_row(context: &Case<'_>, row: &PoolRow, findings: &mut Findings) 
         Some((degraded, machines)) => format!(", as {degraded} of its {machines} nodes are"),
         None => String::new(),
     };
-    let symptom = Symptom::of(None).observing(format!("The table shows the pool as degraded{cause}."));
-    findings.troubles.add(Class::Unclassified, Some(&row.name), symptom);
+    let symptom = TroubleSymptom::new(None).with_observation(format!("The table shows the pool as degraded{cause}."));
+    findings.troubles.add(FailureClass::Unclassified, Some(&row.name), symptom);
 }

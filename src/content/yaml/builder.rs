@@ -10,8 +10,8 @@ use granit_parser::{Event, ScalarStyle, Tag};
 use crate::content::scalar::{self, FloatPattern};
 use crate::content::syntax::{SyntaxError, line_number};
 use crate::model::data_url::BASE64;
-use crate::model::limits::{self, Limit};
-use crate::model::tree::{Entry, Tree, Value};
+use crate::model::limits::{self, InputLimit};
+use crate::model::tree::{JsonTree, TreeEntry, TreeValue};
 
 /// The anchor id that the parser gives to a value without an anchor.
 const NO_ANCHOR: usize = 0;
@@ -36,8 +36,8 @@ enum PendingMapKey {
 
 /// What has been read so far of a list or a map.
 enum CollectionContents {
-    List(Vec<Tree>),
-    Map { entries: Vec<Entry>, pending_key: Option<PendingMapKey> },
+    List(Vec<JsonTree>),
+    Map { entries: Vec<TreeEntry>, pending_key: Option<PendingMapKey> },
 }
 
 impl CollectionContents {
@@ -58,11 +58,11 @@ struct OpenCollection {
 #[derive(Default)]
 pub struct YamlTreeBuilder {
     /// The documents that are complete.
-    pub documents: Vec<Tree>,
+    pub documents: Vec<JsonTree>,
     /// The collections around the next value, the outermost first.
     open: Vec<OpenCollection>,
     /// Each complete value that has an anchor, by the anchor's id.
-    anchors: HashMap<usize, (Tree, ExpandedSize)>,
+    anchors: HashMap<usize, (JsonTree, ExpandedSize)>,
     /// The total size of what aliases have expanded to so far.
     aliased: ExpandedSize,
     /// The line on which the next value begins. The caller keeps it up to date.
@@ -84,10 +84,10 @@ impl YamlTreeBuilder {
                 let typed = match tag.as_deref() {
                     Some(tag) => self.tagged_value(&value, tag)?,
                     None if is_plain => self.plain_value(&value)?,
-                    None => Value::Str((*value).into()),
+                    None => TreeValue::Str((*value).into()),
                 };
                 let size = ExpandedSize { nodes: 1, bytes: value.len(), depth: 0 };
-                self.add(Tree::new(typed, line_number(self.line)), size, anchor_id)
+                self.add(JsonTree::new(typed, line_number(self.line)), size, anchor_id)
             }
             Event::SequenceStart { anchor_id, .. } => self.begin(CollectionContents::List(Vec::new()), anchor_id),
             Event::MappingStart { anchor_id, .. } => self.begin(CollectionContents::empty_map(), anchor_id),
@@ -99,11 +99,11 @@ impl YamlTreeBuilder {
 
     /// Adds a scalar that has no quotes, tag or anchor.
     pub fn add_plain_scalar(&mut self, text: &str) -> Result<(), SyntaxError> {
-        self.add_parsed_scalar(Tree::new(self.plain_value(text)?, line_number(self.line)))
+        self.add_parsed_scalar(JsonTree::new(self.plain_value(text)?, line_number(self.line)))
     }
 
     /// Adds a scalar that already has its type. No alias can refer to it, so its size is not counted.
-    pub fn add_parsed_scalar(&mut self, scalar: Tree) -> Result<(), SyntaxError> {
+    pub fn add_parsed_scalar(&mut self, scalar: JsonTree) -> Result<(), SyntaxError> {
         self.add(scalar, ExpandedSize::default(), NO_ANCHOR)
     }
 
@@ -119,16 +119,16 @@ impl YamlTreeBuilder {
     pub fn end_collection(&mut self) -> Result<(), SyntaxError> {
         let Some(OpenCollection { contents, anchor, line, size }) = self.open.pop() else { return Ok(()) };
         let value = match contents {
-            CollectionContents::List(items) => Value::List(Arc::new(items)),
+            CollectionContents::List(items) => TreeValue::List(Arc::new(items)),
             CollectionContents::Map { mut entries, .. } => {
                 // The last value of a repeated key wins. Reversing puts it first, and the stable sort keeps it there.
                 entries.reverse();
                 entries.sort_by(|a, b| a.0.cmp(&b.0));
                 entries.dedup_by(|a, b| a.0 == b.0);
-                Value::Map(Arc::new(entries))
+                TreeValue::Map(Arc::new(entries))
             }
         };
-        self.add(Tree::new(value, line), size, anchor)
+        self.add(JsonTree::new(value, line), size, anchor)
     }
 
     fn fail<T>(&self, cause: &str) -> Result<T, SyntaxError> {
@@ -144,35 +144,35 @@ impl YamlTreeBuilder {
     }
 
     /// Returns the value of a scalar without quotes or a tag, whose text alone decides its type.
-    fn plain_value(&self, text: &str) -> Result<Value, SyntaxError> {
+    fn plain_value(&self, text: &str) -> Result<TreeValue, SyntaxError> {
         match scalar::resolve(text, FloatPattern::Wide) {
             Some(value) => self.convert_for_json(value),
-            None => Ok(Value::Str(text.into())),
+            None => Ok(TreeValue::Str(text.into())),
         }
     }
 
     /// Returns the value of a scalar with a tag such as `!!int`. An unknown tag gives a string.
-    fn tagged_value(&self, text: &str, tag: &Tag) -> Result<Value, SyntaxError> {
+    fn tagged_value(&self, text: &str, tag: &Tag) -> Result<TreeValue, SyntaxError> {
         match tag.suffix_in_namespace("tag:yaml.org,2002:").as_deref() {
             Some("binary") => match BASE64.decode(text.replace(['\n', '\r'], "")) {
-                Ok(bytes) => Ok(Value::Str(String::from_utf8_lossy(&bytes).into())),
+                Ok(bytes) => Ok(TreeValue::Str(String::from_utf8_lossy(&bytes).into())),
                 Err(_) => self.fail("a !!binary value is not base64"),
             },
             Some("int" | "float" | "bool" | "null") => match scalar::resolve(text, FloatPattern::Wide) {
                 Some(value) => self.convert_for_json(value),
                 None => self.fail("a value does not fit its tag"),
             },
-            _ => Ok(Value::Str(text.into())),
+            _ => Ok(TreeValue::Str(text.into())),
         }
     }
 
     /// Returns what a scalar becomes when Kubernetes converts the YAML to JSON.
-    fn convert_for_json(&self, value: Value) -> Result<Value, SyntaxError> {
+    fn convert_for_json(&self, value: TreeValue) -> Result<TreeValue, SyntaxError> {
         match value {
-            Value::Float(number) if !number.is_finite() => self.fail("JSON has no .inf or .nan; quote it"),
+            TreeValue::Float(number) if !number.is_finite() => self.fail("JSON has no .inf or .nan; quote it"),
             // JSON writes 420.0 as 420.
-            Value::Float(number) if number.fract() == 0.0 && number.abs() < i64::MAX as f64 => {
-                Ok(Value::Int(number as i64))
+            TreeValue::Float(number) if number.fract() == 0.0 && number.abs() < i64::MAX as f64 => {
+                Ok(TreeValue::Int(number as i64))
             }
             value => Ok(value),
         }
@@ -180,7 +180,7 @@ impl YamlTreeBuilder {
 
     fn begin(&mut self, contents: CollectionContents, anchor: usize) -> Result<(), SyntaxError> {
         if self.open.len() == limits::NESTING {
-            return Err(SyntaxError::over(self.line, Limit::Nesting));
+            return Err(SyntaxError::over_limit(self.line, InputLimit::Nesting));
         }
         let size = ExpandedSize { nodes: 1, bytes: 0, depth: 1 };
         self.open.push(OpenCollection { contents, anchor, line: line_number(self.line), size });
@@ -196,19 +196,19 @@ impl YamlTreeBuilder {
         self.aliased.nodes += size.nodes;
         self.aliased.bytes += size.bytes;
         if self.aliased.nodes > limits::ALIAS_NODES {
-            return Err(SyntaxError::over(self.line, Limit::AliasNodes));
+            return Err(SyntaxError::over_limit(self.line, InputLimit::AliasNodes));
         }
         if self.aliased.bytes > limits::ALIAS_BYTES {
-            return Err(SyntaxError::over(self.line, Limit::AliasBytes));
+            return Err(SyntaxError::over_limit(self.line, InputLimit::AliasBytes));
         }
         if self.open.len() + size.depth > limits::NESTING {
-            return Err(SyntaxError::over(self.line, Limit::Nesting));
+            return Err(SyntaxError::over_limit(self.line, InputLimit::Nesting));
         }
         self.add(tree, size, NO_ANCHOR)
     }
 
     /// Adds a complete value where it belongs: as a document, an item of a list, or a key or value of a map.
-    fn add(&mut self, tree: Tree, size: ExpandedSize, anchor: usize) -> Result<(), SyntaxError> {
+    fn add(&mut self, tree: JsonTree, size: ExpandedSize, anchor: usize) -> Result<(), SyntaxError> {
         if anchor != NO_ANCHOR {
             self.anchors.insert(anchor, (tree.clone(), size));
         }
@@ -238,11 +238,11 @@ fn invalid_yaml(line: usize, cause: &str) -> SyntaxError {
 }
 
 /// Returns a key as the string that JSON needs. A number or a boolean becomes its text.
-fn key_name(key: &Tree, line: usize) -> Result<Arc<str>, SyntaxError> {
+fn key_name(key: &JsonTree, line: usize) -> Result<Arc<str>, SyntaxError> {
     match &key.value {
-        Value::Str(name) => Ok(name.clone()),
-        Value::Null => Err(invalid_yaml(line, "a key is empty or null")),
-        Value::List(_) | Value::Map(_) => {
+        TreeValue::Str(name) => Ok(name.clone()),
+        TreeValue::Null => Err(invalid_yaml(line, "a key is empty or null")),
+        TreeValue::List(_) | TreeValue::Map(_) => {
             Err(invalid_yaml(line, "a key is a list or a map, as an unquoted {{ placeholder }} is"))
         }
         _ => Ok(key.to_json().into()),
@@ -250,12 +250,12 @@ fn key_name(key: &Tree, line: usize) -> Result<Arc<str>, SyntaxError> {
 }
 
 /// Appends the entries that the value of a merge key gives. That value is a map or a list of maps.
-fn merge_into(entries: &mut Vec<Entry>, value: &Tree, line: usize) -> Result<(), SyntaxError> {
+fn merge_into(entries: &mut Vec<TreeEntry>, value: &JsonTree, line: usize) -> Result<(), SyntaxError> {
     let maps = if value.is_list() { value.items() } else { std::slice::from_ref(value) };
-    if !maps.iter().all(Tree::is_map) {
+    if !maps.iter().all(JsonTree::is_map) {
         return Err(invalid_yaml(line, "<< needs a map or a list of maps"));
     }
     // Of several maps the first wins, so its entries go last.
-    entries.extend(maps.iter().rev().flat_map(Tree::entries).cloned());
+    entries.extend(maps.iter().rev().flat_map(JsonTree::entries).cloned());
     Ok(())
 }

@@ -4,24 +4,24 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::problem::{Problem, ProblemKind};
-use crate::model::object::{Object, Origin};
-use crate::model::tree::Tree;
+use super::problem::{InputProblem, ProblemKind};
+use crate::model::object::{InputOrigin, KubeObject};
+use crate::model::tree::JsonTree;
 
 /// What is known of a file apart from its objects, its problems and its messages.
 #[derive(Clone, Debug, Default)]
-pub struct Remainder {
-    pub form: Form,
-    pub deletions: Vec<Deletion>,
-    pub unopened: Vec<Unopened>,
+pub struct SourceFacts {
+    pub form: SourceForm,
+    pub deletions: Vec<PolicyDeletion>,
+    pub unopened: Vec<UnopenedSource>,
     /// How many ACM policies in the file name a relevant kind and only inform, so that they change nothing.
     pub informing_policies: usize,
     /// How many bytes the parameters of the file's OpenShift Templates have added. There is one limit for the file.
-    pub expansion: usize,
+    pub template_expansion_bytes: usize,
     /// Whether one of the file's policies deletes the objects that it no longer names.
     pub prunes: bool,
     /// A digest of the file's text, if it is a Helm or Jinja template or may give one its values.
-    pub template_input: Option<u64>,
+    pub template_input_digest: Option<u64>,
     /// Whether the text has `{{` somewhere, which in a Helm chart is enough to make it a template.
     pub has_braces: bool,
     /// Whether the file is YAML from an API server that may have been cut off within its last line.
@@ -34,42 +34,42 @@ pub struct Remainder {
 
 /// What kind of source a file is.
 #[derive(Clone, Debug, Default)]
-pub enum Form {
+pub enum SourceForm {
     /// The file holds objects, or is a failed attempt at them.
     #[default]
     Manifest,
     /// The settings of a kustomization. They are null if the file does not parse.
-    Kustomization(Tree),
+    Kustomization(JsonTree),
     /// The text of a Butane source for a MachineConfig.
     Butane(String),
     /// A template for Helm, Jinja or the like, and whether it seems to declare a relevant object.
     Template { holds_relevant: bool },
     /// A relevant object with a placeholder that a person or a script has yet to fill.
-    Unfilled(Unopened),
+    Unfilled(UnopenedSource),
     /// The file does not parse, and shows no sign of a relevant kind.
     Foreign,
 }
 
 /// An object that an enforced ACM policy says the cluster must not have.
 #[derive(Clone, Debug)]
-pub struct Deletion {
-    pub object: Object,
+pub struct PolicyDeletion {
+    pub object: KubeObject,
 }
 
 /// A source that may hold relevant objects, which mclens could not get at.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Unopened {
-    pub origin: Origin,
-    pub reason: Reason,
+pub struct UnopenedSource {
+    pub origin: InputOrigin,
+    pub reason: UnopenedReason,
 }
 
 /// Why the objects of a source are unknown.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Reason {
+pub enum UnopenedReason {
     #[error("not built, since {0}")]
-    Kustomization(Obstacle),
+    Kustomization(BuildObstacle),
     #[error("the Butane source was not checked, since {0}")]
-    Butane(Obstacle),
+    Butane(BuildObstacle),
     #[error("{0} may hold machine config, and mclens cannot open it; pass the objects that it makes")]
     Wrapper(String),
     #[error("object-templates-raw is a Go template, so the objects in it were not read")]
@@ -82,23 +82,23 @@ pub enum Reason {
     Placeholder(String),
 }
 
-const WAYS_OUT: &str = "pass its output, or exclude it";
+const BUILD_ADVICE: &str = "pass its output, or exclude it";
 
 /// Why kustomize or Butane did not turn a source into objects.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Obstacle {
-    #[error("it needs the remote {0}, and mclens works offline; {WAYS_OUT}")]
+pub enum BuildObstacle {
+    #[error("it needs the remote {0}, and mclens works offline; {BUILD_ADVICE}")]
     Remote(String),
     #[error("it needs {0}, which is missing")]
     Missing(String),
-    #[error("it needs the plugin of {0}, and plugins are off; {WAYS_OUT}")]
+    #[error("it needs the plugin of {0}, and plugins are off; {BUILD_ADVICE}")]
     Plugin(String),
-    #[error("it needs a Helm chart, and plugins are off; {WAYS_OUT}")]
+    #[error("it needs a Helm chart, and plugins are off; {BUILD_ADVICE}")]
     HelmChart,
     #[error("{0} does not parse")]
     Broken(String),
     #[error("its bases include each other")]
-    Circle,
+    CircularBases,
     #[error("it is no file on disk; unpack it")]
     NotOnDisk,
     #[error("there is no {0} on the PATH")]
@@ -109,13 +109,13 @@ pub enum Obstacle {
     Failed(String, String),
 }
 
-impl Unopened {
-    pub fn problem(&self) -> Problem {
-        Problem { origin: self.origin.clone(), kind: ProblemKind::Unopened, cause: self.reason.to_string() }
+impl UnopenedSource {
+    pub fn to_problem(&self) -> InputProblem {
+        InputProblem { origin: self.origin.clone(), kind: ProblemKind::Unopened, cause: self.reason.to_string() }
     }
 }
 
-impl fmt::Display for Unopened {
+impl fmt::Display for UnopenedSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.origin, self.reason)
     }

@@ -18,12 +18,12 @@ const UNIT_FAMILIES: &str = "afterburn arp-ethers auditd auth-rpcgss-module auto
     vsphere zincati alibaba disable-mglru firstboot-osupdate pivot powervs taint-node untaint-node wait-for";
 
 /// Whether the stock OS is likely to have a user or group of this name.
-pub fn is_account(name: &str) -> bool {
+pub fn has_account(name: &str) -> bool {
     name.starts_with("systemd-") || ACCOUNTS.split_whitespace().any(|account| account == name)
 }
 
 /// Whether the stock OS is likely to have a unit of this name.
-pub fn is_unit(name: &str) -> bool {
+pub fn has_unit(name: &str) -> bool {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let mut suffixes = UNIT_FAMILIES.split_whitespace().filter_map(|family| stem.strip_prefix(family));
     suffixes.any(|suffix| suffix.is_empty() || suffix.starts_with(['-', '@']))

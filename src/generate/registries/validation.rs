@@ -3,16 +3,16 @@
 
 use std::collections::HashMap;
 
-use super::Feeds;
+use super::RegistriesInputs;
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
 use crate::model::pool::is_dns_name;
-use crate::model::release::{Feature, Release};
-use crate::model::words::clipped;
-use crate::render::refusal::{Fault, Ground, Refusal};
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::words::truncate_with_ellipsis;
+use crate::render::refusal::{FieldFault, Refusal, RefusalKind};
 
 /// The Image config's lists of registries, as they take effect.
 #[derive(Clone, Debug, Default)]
-pub struct Lists<'a> {
+pub struct RegistryLists<'a> {
     pub insecure: Vec<&'a str>,
     /// The scopes that `registries.conf` blocks.
     pub blocked: Vec<&'a str>,
@@ -21,7 +21,7 @@ pub struct Lists<'a> {
     /// The scopes that `policy.json` accepts.
     pub allowed: Vec<&'a str>,
     /// The blocked scopes that the operator ignores, since they would cut off the release image.
-    pub ignored: Vec<&'a str>,
+    pub ignored_blocks: Vec<&'a str>,
     /// The operator writes `registries.conf` even if nothing in it changes, as it does for an empty list or a mirror
     /// set without rules.
     pub asks_for_conf: bool,
@@ -29,21 +29,22 @@ pub struct Lists<'a> {
     pub asks_for_policy: bool,
 }
 
-impl<'a> Lists<'a> {
+impl<'a> RegistryLists<'a> {
     /// Sorts the Image config's scopes into the lists, as `getValidBlockedAndAllowedRegistries` does.
     ///
     /// Newer releases let the release image's repository be blocked if it has a mirror that is not blocked.
     /// `policy.json` must then still accept it, since the policy goes by the image's own name.
-    pub fn of(inputs: &Feeds<'a>, release_repository: Option<&'a str>, release: Release) -> Self {
-        let sources = inputs.sources();
+    pub fn from_inputs(inputs: &RegistriesInputs<'a>, release_repository: Option<&'a str>, release: Release) -> Self {
+        let sources = inputs.registry_sources();
         let is_given = |list| inputs.image.is_some_and(|image| image.spec().get("registrySources").has(list));
         let mut lists = Self {
             insecure: sources.insecure,
             asks_for_conf: inputs.has_mirror_set || is_given("insecureRegistries"),
-            asks_for_policy: is_given("allowedRegistries") && release.has(Feature::POLICY_FOR_EMPTY_ALLOWED_LIST),
+            asks_for_policy: is_given("allowedRegistries")
+                && release.has(ReleaseFeature::POLICY_FOR_EMPTY_ALLOWED_LIST),
             ..Self::default()
         };
-        let may_block_if_mirrored = release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD);
+        let may_block_if_mirrored = release.has(ReleaseFeature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD);
         for &scope in &sources.blocked {
             let Some(repository) =
                 release_repository.filter(|repository| blocks_repository(scope, repository, release))
@@ -59,11 +60,11 @@ impl<'a> Lists<'a> {
                 }
                 lists.allowed.push(repository);
             } else {
-                lists.ignored.push(scope);
+                lists.ignored_blocks.push(scope);
             }
         }
         lists.allowed.extend(sources.allowed);
-        if !release.has(Feature::REGISTRIES_V2) {
+        if !release.has(ReleaseFeature::REGISTRIES_V2) {
             lists.rejected.clear();
             lists.allowed.clear();
         }
@@ -73,7 +74,7 @@ impl<'a> Lists<'a> {
 
 /// Whether the operator sees a block of `scope` as a block of the release image's repository.
 fn blocks_repository(scope: &str, repository: &str, release: Release) -> bool {
-    if release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD) {
+    if release.has(ReleaseFeature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD) {
         is_within_scope(repository, scope)
     } else {
         mirrors::host(repository) == scope
@@ -95,24 +96,26 @@ fn has_open_mirror(repository: &str, rules: &[MirrorRule<'_>], blocked: &[&str])
 }
 
 /// Returns everything that the operator refuses in the mirror rules and in the Image config.
-pub fn refusals(inputs: &Feeds<'_>, release_repository: Option<&str>, release: Release) -> Vec<Refusal> {
+pub fn refusals(inputs: &RegistriesInputs<'_>, release_repository: Option<&str>, release: Release) -> Vec<Refusal> {
     let mut refusals = Vec::new();
     // Releases without wildcard scopes do not validate mirror rules.
-    if release.has(Feature::REGISTRIES_WILDCARD_SCOPES) {
+    if release.has(ReleaseFeature::REGISTRIES_WILDCARD_SCOPES) {
         refusals = mirror_rule_refusals(&inputs.rules, release);
     }
     let Some(image) = inputs.image else { return refusals };
-    let lists = Lists::of(inputs, release_repository, release);
+    let lists = RegistryLists::from_inputs(inputs, release_repository, release);
     for problem in list_problems(&lists, release_repository, release) {
         let route = "spec.registrySources";
-        refusals.push(Fault::new(Ground::RegistryLists, route, image.tree.line_at(route), problem).of(image));
+        refusals.push(
+            FieldFault::new(RefusalKind::RegistryLists, route, image.tree.line_at(route), problem).in_object(image),
+        );
     }
-    if release.has(Feature::REGISTRIES_CHECKS_MIRROR_SYNTAX) {
+    if release.has(ReleaseFeature::REGISTRIES_CHECKS_MIRROR_SYNTAX) {
         for rule in inputs.rules.iter().filter(|rule| rule.source.starts_with("*.") && has_real_mirror(rule)) {
             let Some(scope) = scope_nested_in_wildcard(rule, &lists, &inputs.rules) else { continue };
             let problem = format!(
                 "the operator cannot give its mirrors to {}, which the Image config lists as insecure or blocked",
-                clipped(scope, 80)
+                truncate_with_ellipsis(scope, 80)
             );
             refusals.push(rule_refusal(rule, problem));
         }
@@ -144,18 +147,20 @@ fn mirror_rule_refusals(rules: &[MirrorRule<'_>], release: Release) -> Vec<Refus
 }
 
 /// Describes each thing that the operator refuses in the Image config's lists.
-fn list_problems(lists: &Lists<'_>, release_repository: Option<&str>, release: Release) -> Vec<String> {
+fn list_problems(lists: &RegistryLists<'_>, release_repository: Option<&str>, release: Release) -> Vec<String> {
     let mut problems = Vec::new();
-    let allows_only_release = release.has(Feature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD)
+    let allows_only_release = release.has(ReleaseFeature::REGISTRIES_MAY_BLOCK_MIRRORED_PAYLOAD)
         && lists.allowed.iter().copied().eq(release_repository);
     if !lists.allowed.is_empty() && !lists.rejected.is_empty() && !allows_only_release {
         problems.push("only one of allowedRegistries and blockedRegistries may be set".to_owned());
     }
-    if release.has(Feature::REGISTRIES_WILDCARD_SCOPES) {
+    if release.has(ReleaseFeature::REGISTRIES_WILDCARD_SCOPES) {
         let scopes = lists.insecure.iter().chain(&lists.blocked).chain(&lists.allowed);
         for scope in scopes.filter(|scope| !is_valid_scope(scope, release)) {
-            problems
-                .push(format!("{:?} is no registry scope; a wildcard is written *.example.com", clipped(scope, 80)));
+            problems.push(format!(
+                "{:?} is no registry scope; a wildcard is written *.example.com",
+                truncate_with_ellipsis(scope, 80)
+            ));
         }
     }
     problems
@@ -172,7 +177,7 @@ fn has_real_mirror(rule: &MirrorRule<'_>) -> bool {
 /// wildcard.
 fn scope_nested_in_wildcard<'a>(
     wildcard: &MirrorRule<'_>,
-    lists: &Lists<'a>,
+    lists: &RegistryLists<'a>,
     rules: &[MirrorRule<'_>],
 ) -> Option<&'a str> {
     let mut scopes = lists.blocked.iter().chain(&lists.insecure).copied();
@@ -190,36 +195,39 @@ fn has_mirrors_before(scope: &str, wildcard: &MirrorRule<'_>, rules: &[MirrorRul
 
 /// Builds a refusal that points at one mirror rule in its object.
 pub fn rule_refusal(rule: &MirrorRule<'_>, problem: String) -> Refusal {
-    let field =
-        format!("spec.{}[{}]", MirrorRule::list_name(rule.object.kind).unwrap_or_default(), clipped(rule.source, 80));
-    Fault::new(Ground::MirrorRule, field, rule.origin().line, problem).of(rule.object)
+    let field = format!(
+        "spec.{}[{}]",
+        MirrorRule::rules_field_name(rule.object.kind).unwrap_or_default(),
+        truncate_with_ellipsis(rule.source, 80)
+    );
+    FieldFault::new(RefusalKind::MirrorRule, field, rule.origin().line, problem).in_object(rule.object)
 }
 
 /// Describes a source or mirror that this release refuses. Older releases check much less.
 fn syntax_problem_in_release(rule: &MirrorRule<'_>, release: Release) -> Option<String> {
-    if release.has(Feature::REGISTRIES_CHECKS_MIRROR_SYNTAX) {
-        return bad_syntax(rule);
+    if release.has(ReleaseFeature::REGISTRIES_CHECKS_MIRROR_SYNTAX) {
+        return syntax_problem(rule);
     }
-    let refuses_empty = release.has(Feature::REGISTRIES_REFUSES_EMPTY_NAMES);
+    let refuses_empty = release.has(ReleaseFeature::REGISTRIES_REFUSES_EMPTY_NAMES);
     let is_refused = |name: &str| if name.is_empty() { refuses_empty } else { name.contains('*') };
     let name = rule.mirrors.iter().chain([&rule.source]).find(|name| is_refused(name))?;
     Some(format!("{name:?} is empty or has a wildcard"))
 }
 
 /// Describes the first source or mirror that is not `host[:port][/path]`. A source may also be `*.domain`.
-pub fn bad_syntax(rule: &MirrorRule<'_>) -> Option<String> {
+pub fn syntax_problem(rule: &MirrorRule<'_>) -> Option<String> {
     let source = Some(&rule.source).filter(|source| !source.strip_prefix("*.").is_some_and(is_domain));
     let wrong = source.into_iter().chain(&rule.mirrors).find(|name| !is_repository(name))?;
     Some(format!(
         "{:?} is not host[:port][/path] in lower case, without a scheme, tag, digest or final slash",
-        clipped(wrong, 120)
+        truncate_with_ellipsis(wrong, 120)
     ))
 }
 
 /// Whether the operator accepts `scope` in one of the Image config's lists.
 fn is_valid_scope(scope: &str, release: Release) -> bool {
     if scope.is_empty() {
-        return !release.has(Feature::REGISTRIES_REFUSES_EMPTY_NAMES);
+        return !release.has(ReleaseFeature::REGISTRIES_REFUSES_EMPTY_NAMES);
     }
     match scope.strip_prefix("*.") {
         Some(domain) => !domain.contains(['/', '@', ':', '*']),

@@ -3,13 +3,13 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::renders_in_order;
-use crate::cluster::journal::{Journal, Record};
+use super::renders_by_creation;
+use crate::cluster::journal::{JournalRecord, NodeJournal};
 use crate::cluster::pools;
-use crate::input::bundle::Bundle;
-use crate::logs::log::step::Step;
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Standing};
+use crate::input::bundle::InputBundle;
+use crate::logs::log::step::UpdateStep;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::status::{self, NodeStatus};
 
@@ -20,7 +20,7 @@ const INSTALL_TIME: SignedDuration = SignedDuration::from_mins(45);
 
 /// The part that a render has played in its pool's history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part {
+pub enum RenderRole {
     /// The pool rolled the render out in the usual way.
     Ordinary,
     /// The controller made the render as it started, and replaced it before any node got it.
@@ -34,14 +34,14 @@ pub enum Part {
 /// One place in the rollout order. A render that the pool went back to has several.
 #[derive(Clone, Copy)]
 pub(super) struct RolloutEntry<'a> {
-    pub render: &'a Object,
-    pub role: Part,
+    pub render: &'a KubeObject,
+    pub role: RenderRole,
 }
 
 impl RolloutEntry<'_> {
     /// Whether the cluster holds the render, as opposed to only a node or the bootstrap host.
     fn is_in_cluster(&self) -> bool {
-        self.render.standing != Standing::HostCopy
+        self.render.source != ObjectSource::HostCopy
     }
 }
 
@@ -53,27 +53,31 @@ struct LoggedUpdate<'a> {
 }
 
 impl<'a> LoggedUpdate<'a> {
-    fn from_record(record: &'a Record<'_>) -> Option<Self> {
+    fn from_record(record: &'a JournalRecord<'_>) -> Option<Self> {
         let time = record.dated_time();
         match record.step()? {
-            Step::Started { from, to } => Some(Self { from: Some(from), to, time }),
-            Step::Targeted(to) | Step::Reboot(Some(to)) => Some(Self { from: None, to, time }),
+            UpdateStep::Started { from, to } => Some(Self { from: Some(from), to, time }),
+            UpdateStep::Targeted(to) | UpdateStep::Reboot(Some(to)) => Some(Self { from: None, to, time }),
             _ => None,
         }
     }
 }
 
-fn logged_updates<'a>(journal: &'a Journal<'_>) -> Vec<LoggedUpdate<'a>> {
-    let records = journal.node_names().into_iter().flat_map(|node| journal.of_node(node));
+fn logged_updates<'a>(journal: &'a NodeJournal<'_>) -> Vec<LoggedUpdate<'a>> {
+    let records = journal.node_names().into_iter().flat_map(|node| journal.node_records(node));
     records.chain(journal.unplaced.iter().flatten()).filter_map(LoggedUpdate::from_record).collect()
 }
 
 /// The pool's renders in the order in which it rolled them out, with an extra entry for each rollback.
-pub(super) fn of_pool<'a>(bundle: &'a Bundle, journal: &Journal<'_>, pool: &str) -> Vec<RolloutEntry<'a>> {
+pub(super) fn rollout_entries<'a>(
+    bundle: &'a InputBundle,
+    journal: &NodeJournal<'_>,
+    pool: &str,
+) -> Vec<RolloutEntry<'a>> {
     let updates = logged_updates(journal);
-    let mut by_creation: Vec<RolloutEntry<'_>> = renders_in_order(bundle, pool)
+    let mut by_creation: Vec<RolloutEntry<'_>> = renders_by_creation(bundle, pool)
         .into_iter()
-        .map(|render| RolloutEntry { render, role: Part::Ordinary })
+        .map(|render| RolloutEntry { render, role: RenderRole::Ordinary })
         .collect();
     mark_start_up(bundle, pool, &updates, &mut by_creation);
 
@@ -93,7 +97,8 @@ pub(super) fn of_pool<'a>(bundle: &'a Bundle, journal: &Journal<'_>, pool: &str)
         order.push(entry);
     }
     if let Some(target) = pools::target_of(&bundle.objects, pool) {
-        let updating = bundle.objects.named(Kind::Pool, pool).and_then(|pool| status::condition(pool, "Updating"));
+        let updating =
+            bundle.objects.find_named(ObjectKind::Pool, pool).and_then(|pool| status::find_condition(pool, "Updating"));
         let last_transition = updating.and_then(|condition| condition.since());
         if let Some(rollback) = rollback_to(target, &order, &updates, last_transition) {
             order.push(rollback);
@@ -117,24 +122,25 @@ fn rollback_to<'a>(
     updates: &[LoggedUpdate<'_>],
     time_hint: Option<Timestamp>,
 ) -> Option<RolloutEntry<'a>> {
-    let last_run = order.iter().rfind(|entry| entry.role != Part::NeverRun && entry.is_in_cluster())?.render;
+    let last_run = order.iter().rfind(|entry| entry.role != RenderRole::NeverRun && entry.is_in_cluster())?.render;
     let render = order.iter().find(|entry| entry.render.name() == name)?.render;
-    if last_run.name() == name || render.created().is_none() {
+    if last_run.name() == name || render.creation_time().is_none() {
         return None;
     }
     let times = updates.iter().filter(|update| update.to == name).filter_map(|update| update.time).chain(time_hint);
-    let time = times.filter(|time| Some(*time) > last_run.created()).min();
-    Some(RolloutEntry { render, role: Part::Rollback(time) })
+    let time = times.filter(|time| Some(*time) > last_run.creation_time()).min();
+    Some(RolloutEntry { render, role: RenderRole::Rollback(time) })
 }
 
 /// Sets the roles of the renders that the controller made in quick succession when the cluster was installed.
-fn mark_start_up(bundle: &Bundle, pool: &str, updates: &[LoggedUpdate<'_>], entries: &mut [RolloutEntry<'_>]) {
+fn mark_start_up(bundle: &InputBundle, pool: &str, updates: &[LoggedUpdate<'_>], entries: &mut [RolloutEntry<'_>]) {
     let objects = &bundle.objects;
-    let pool = objects.named(Kind::Pool, pool);
-    let mut previous_time = pool.or(objects.last_of(Kind::ClusterVersion)).and_then(Object::created);
+    let pool = objects.find_named(ObjectKind::Pool, pool);
+    let mut previous_time =
+        pool.or(objects.last_with_kind(ObjectKind::ClusterVersion)).and_then(KubeObject::creation_time);
     let mut burst: Vec<&mut RolloutEntry<'_>> = Vec::new();
     for entry in entries.iter_mut().filter(|entry| entry.is_in_cluster()) {
-        let Some((created, previous)) = entry.render.created().zip(previous_time) else { break };
+        let Some((created, previous)) = entry.render.creation_time().zip(previous_time) else { break };
         let longest_gap = if burst.is_empty() { INSTALL_TIME } else { START_UP_GAP };
         if created.duration_since(previous).abs() > longest_gap {
             break;
@@ -150,19 +156,24 @@ fn mark_start_up(bundle: &Bundle, pool: &str, updates: &[LoggedUpdate<'_>], entr
     let first_run = burst.iter().position(|entry| is_run(entry)).unwrap_or(burst.len() - 1);
     for (index, entry) in burst.into_iter().enumerate() {
         if index == first_run {
-            entry.role = Part::FirstRun;
+            entry.role = RenderRole::FirstRun;
         } else if !is_run(entry) {
-            entry.role = Part::NeverRun;
+            entry.role = RenderRole::NeverRun;
         }
     }
 }
 
 /// Whether a node, the pool or a log shows that `render` was handed to nodes.
-fn was_rolled_out(render: &str, objects: &[Object], pool: Option<&Object>, updates: &[LoggedUpdate<'_>]) -> bool {
-    let names_render = |pool: &Object| {
-        Pool::target_of(pool) == Some(render) || pool.status().at("configuration.name").text() == render
+fn was_rolled_out(
+    render: &str,
+    objects: &[KubeObject],
+    pool: Option<&KubeObject>,
+    updates: &[LoggedUpdate<'_>],
+) -> bool {
+    let names_render = |pool: &KubeObject| {
+        Pool::target_render_name(pool) == Some(render) || pool.status().at("configuration.name").text() == render
     };
-    objects.of_kind(Kind::Node).any(|node| NodeStatus::of(node).configs().any(|name| name == render))
+    objects.with_kind(ObjectKind::Node).any(|node| NodeStatus::from_node(node).configs().any(|name| name == render))
         || pool.is_some_and(names_render)
         || updates.iter().any(|update| update.to == render || update.from == Some(render))
 }

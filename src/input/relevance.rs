@@ -1,14 +1,14 @@
 //! Decides which objects are relevant to mclens. An object is relevant if it affects a render, or if it tells of the
 //! machine-config operator's state. A dump or a repository holds many others, which are dropped early.
 
-use crate::model::config_data::{
+use crate::model::kind::{API_KINDS, ObjectKind, split_api_version};
+use crate::model::object::{KubeObject, ObjectSource};
+use crate::model::spelling::is_spelled_alike;
+use crate::model::tree::JsonTree;
+use crate::model::well_known_objects::{
     BUNDLE_KEY, CLOUD_CONFIG, DRAIN_OVERRIDE, GLOBAL_PULL_SECRET, INSTALL_CONFIG_MAP, INSTALLER_VERSION_MAPS,
     MANAGED_CLOUD_CONFIG, USER_BUNDLE, USER_NAMESPACE,
 };
-use crate::model::kind::{API_KINDS, Kind, split_api_version};
-use crate::model::object::{Object, Standing};
-use crate::model::spelling::is_near;
-use crate::model::tree::Tree;
 
 /// The file in which a release lists its images.
 pub const IMAGE_REFERENCES: &str = "image-references";
@@ -31,42 +31,42 @@ const OPENSHIFT_CONFIG_GROUPS: [&str; 4] = [
 ];
 
 /// Whether mclens needs this object. For most known kinds it needs all; for a few it needs only certain names.
-pub fn bears_on_render(object: &Object) -> bool {
+pub fn affects_render(object: &KubeObject) -> bool {
     is_needed(object.kind, &object.tree)
 }
 
-fn is_needed(kind: Kind, tree: &Tree) -> bool {
+fn is_needed(kind: ObjectKind, tree: &JsonTree) -> bool {
     let name = tree.at("metadata.name").text();
     // A Proxy may name any ConfigMap of this namespace as its trust bundle, and a manifest may leave the namespace out.
     let namespace = tree.at("metadata.namespace").text();
     let is_trust_bundle = || matches!(namespace, USER_NAMESPACE | "") && tree.get("data").has(BUNDLE_KEY);
     // A release lists its images in an ImageStream.
-    let is_operator = |tag: &Tree| tag.get("name").text() == "machine-config-operator";
+    let is_operator = |tag: &JsonTree| tag.get("name").text() == "machine-config-operator";
     match kind {
-        Kind::Other => false,
-        Kind::ImageStream => tree.at("spec.tags").items().iter().any(is_operator),
-        Kind::ConfigMap => RELEVANT_CONFIG_MAPS.contains(&name) || is_trust_bundle(),
-        Kind::Secret => name == GLOBAL_PULL_SECRET,
-        Kind::ClusterOperator => name == "machine-config",
+        ObjectKind::Other => false,
+        ObjectKind::ImageStream => tree.at("spec.tags").items().iter().any(is_operator),
+        ObjectKind::ConfigMap => RELEVANT_CONFIG_MAPS.contains(&name) || is_trust_bundle(),
+        ObjectKind::Secret => name == GLOBAL_PULL_SECRET,
+        ObjectKind::ClusterOperator => name == "machine-config",
         _ => true,
     }
 }
 
 /// Whether the object proves that its input is a dump of a cluster. Fields such as `uid` do not prove that, since
 /// people export objects to keep them as manifests. It takes an object that only a cluster creates.
-pub fn shows_dump(object: &Object) -> bool {
-    object.standing == Standing::Stored
+pub fn proves_cluster_dump(object: &KubeObject) -> bool {
+    object.source == ObjectSource::ClusterDump
         && match object.kind {
-            Kind::MachineConfig => object.render_name().is_some() || object.is_template(),
-            Kind::Pool => !object.status().is_hollow(),
-            kind => kind == Kind::ControllerConfig,
+            ObjectKind::MachineConfig => object.render_name().is_some() || object.is_template(),
+            ObjectKind::Pool => !object.status().is_deeply_zero(),
+            kind => kind == ObjectKind::ControllerConfig,
         }
 }
 
 /// Whether an object affects a render, or would but for a mistake in its `kind` or `apiVersion`.
-pub fn may_be_ours(tree: &Tree) -> bool {
-    match Kind::recognise(tree) {
-        Kind::Other => looks_misspelt(tree.get("apiVersion").text(), tree.get("kind").text()),
+pub fn may_be_relevant(tree: &JsonTree) -> bool {
+    match ObjectKind::recognise(tree) {
+        ObjectKind::Other => looks_misspelt(tree.get("apiVersion").text(), tree.get("kind").text()),
         kind => is_needed(kind, tree),
     }
 }
@@ -80,7 +80,8 @@ fn looks_misspelt(api_version: &str, kind: &str) -> bool {
         return true;
     }
     let group = split_api_version(api_version).0;
-    let may_be_openshift = group.is_empty() || api_version.contains("shift") || is_near(group, "config.openshift.io");
+    let may_be_openshift =
+        group.is_empty() || api_version.contains("shift") || is_spelled_alike(group, "config.openshift.io");
     if !may_be_openshift {
         return false;
     }
@@ -88,7 +89,7 @@ fn looks_misspelt(api_version: &str, kind: &str) -> bool {
         .iter()
         .filter(|api| !api.group.is_empty())
         .filter(|api| is_distinctive_kind(api.name) || !group.is_empty())
-        .any(|api| is_near(api.name, kind))
+        .any(|api| is_spelled_alike(api.name, kind))
 }
 
 /// Whether a kind's name is long enough to be OpenShift's alone. Other projects have an Image and a Network too.
@@ -97,29 +98,29 @@ fn is_distinctive_kind(kind: &str) -> bool {
 }
 
 /// Whether `kind` names one of OpenShift's kinds of which we read every object.
-pub fn is_our_kind(kind: &str) -> bool {
-    API_KINDS.iter().any(|api| api.name == kind && !api.group.is_empty() && api.kind != Kind::ImageStream)
+pub fn is_relevant_kind(kind: &str) -> bool {
+    API_KINDS.iter().any(|api| api.name == kind && !api.group.is_empty() && api.kind != ObjectKind::ImageStream)
 }
 
 /// Whether a ConfigMap or a Secret of this name affects a render.
-pub fn is_our_data(name: &str) -> bool {
+pub fn is_relevant_data_name(name: &str) -> bool {
     name == GLOBAL_PULL_SECRET || RELEVANT_CONFIG_MAPS.contains(&name)
 }
 
 /// Whether text that cannot be parsed may declare a relevant object.
-pub fn is_declared_in(text: &str) -> bool {
+pub fn may_declare_relevant_object(text: &str) -> bool {
     let has_openshift_group = OPENSHIFT_CONFIG_GROUPS.iter().any(|group| text.contains(group));
-    let mut openshift_kinds = values_of("kind", text).filter(|kind| has_openshift_group || is_distinctive_kind(kind));
+    let mut openshift_kinds = scan_values("kind", text).filter(|kind| has_openshift_group || is_distinctive_kind(kind));
     text.contains("\"ignition\"")
-        || openshift_kinds.any(is_our_kind)
-        || values_of("kind", text).any(|kind| kind == "Node")
-        || values_of("apiVersion", text).any(|api_version| api_version.starts_with("machineconf"))
-        || values_of("name", text).any(is_our_data)
-        || values_of("variant", text).any(|variant| variant == "openshift")
+        || openshift_kinds.any(is_relevant_kind)
+        || scan_values("kind", text).any(|kind| kind == "Node")
+        || scan_values("apiVersion", text).any(|api_version| api_version.starts_with("machineconf"))
+        || scan_values("name", text).any(is_relevant_data_name)
+        || scan_values("variant", text).any(|variant| variant == "openshift")
 }
 
 /// Returns the first word after each `key:` in YAML or JSON text, without parsing the text.
-pub fn values_of<'a>(key: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
+pub fn scan_values<'a>(key: &'a str, text: &'a str) -> impl Iterator<Item = &'a str> {
     text.match_indices(key).filter_map(move |(at, _)| {
         let value = text[at + key.len()..].trim_start_matches(['"', '\'']).strip_prefix(':')?;
         value.trim_start_matches([' ', '"', '\'']).split(|c: char| c.is_whitespace() || "\"',}".contains(c)).next()
@@ -145,8 +146,8 @@ mod tests {
             ("v1", "Pod", false),
             ("v1", "ConfigMap", false),
         ] {
-            let tree = Tree::map([("apiVersion", api_version.into()), ("kind", kind.into())]);
-            assert_eq!(may_be_ours(&tree), expected, "{api_version} {kind}");
+            let tree = JsonTree::map([("apiVersion", api_version.into()), ("kind", kind.into())]);
+            assert_eq!(may_be_relevant(&tree), expected, "{api_version} {kind}");
         }
     }
 }

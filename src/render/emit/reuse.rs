@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use super::{Emitter, Memory, Style, Unhashable};
-use crate::model::tree::Tree;
+use super::{OutputMode, UnhashableCharacter, YamlEmitter, YamlStyle};
+use crate::model::tree::JsonTree;
 
 /// What decides the text of a map or list: which one it is in memory, and how far it is indented.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,72 +14,72 @@ pub(super) struct CollectionKey {
 }
 
 /// Where the text of one map or list stands in the original's text.
-pub(super) struct Span {
+pub(super) struct CollectionSpan {
     pub key: CollectionKey,
     pub range: Range<usize>,
 }
 
 /// A stretch of an edited copy's text.
 #[derive(Clone, Debug)]
-pub enum Piece {
+pub enum YamlPiece {
     /// A range of the original's text.
-    Kept(Range<usize>),
+    Reused(Range<usize>),
     /// A range of the text that was written for the copy.
-    Own(Range<usize>),
+    Written(Range<usize>),
 }
 
 /// The YAML text of a tree, with the place of each map and list in it.
-pub struct Template {
+pub struct ReusableYaml {
     pub text: String,
-    style: Style,
+    style: YamlStyle,
     /// The places of the maps and lists, sorted by their keys.
-    spans: Vec<Span>,
+    spans: Vec<CollectionSpan>,
     /// The tree is kept so that the addresses in `spans` are not given to other values.
-    _original: Tree,
+    _original: JsonTree,
 }
 
-impl Template {
-    pub fn new(tree: &Tree, style: Style) -> Result<Self, Unhashable> {
+impl ReusableYaml {
+    pub fn new(tree: &JsonTree, style: YamlStyle) -> Result<Self, UnhashableCharacter> {
         let mut text = String::new();
         let mut spans = Vec::new();
-        Emitter { out: &mut text, style, memory: Memory::Record(&mut spans) }.document(tree)?;
+        YamlEmitter { out: &mut text, style, mode: OutputMode::Record(&mut spans) }.write_document(tree)?;
         spans.sort_by_key(|span| span.key);
         Ok(Self { text, style, spans, _original: tree.clone() })
     }
 
     /// Returns the text of `edited` as pieces. Only what the original's text lacks is put in `written`.
-    pub fn emit(&self, edited: &Tree, written: &mut String) -> Result<Vec<Piece>, Unhashable> {
+    pub fn emit(&self, edited: &JsonTree, written: &mut String) -> Result<Vec<YamlPiece>, UnhashableCharacter> {
         written.clear();
-        let mut reuse = Reuse { template: self, pieces: Vec::with_capacity(16), open: 0 };
-        Emitter { out: written, style: self.style, memory: Memory::Reuse(&mut reuse) }.document(edited)?;
-        reuse.pieces.push(Piece::Own(reuse.open..written.len()));
+        let mut reuse = ReuseState { original: self, pieces: Vec::with_capacity(16), pending_start: 0 };
+        YamlEmitter { out: written, style: self.style, mode: OutputMode::Reuse(&mut reuse) }.write_document(edited)?;
+        reuse.pieces.push(YamlPiece::Written(reuse.pending_start..written.len()));
         Ok(reuse.pieces)
     }
 }
 
 /// The pieces of an edited copy's text, while that copy is being emitted.
-pub(super) struct Reuse<'a> {
-    template: &'a Template,
-    pieces: Vec<Piece>,
+pub(super) struct ReuseState<'a> {
+    original: &'a ReusableYaml,
+    pieces: Vec<YamlPiece>,
     /// The offset in the written text from which it is in no piece yet.
-    open: usize,
+    pending_start: usize,
 }
 
-impl Reuse<'_> {
+impl ReuseState<'_> {
     /// Adds the original's text for a map or list as a piece. Returns false if the original has no such collection.
-    pub(super) fn borrow(&mut self, key: CollectionKey, written: &mut String) -> bool {
-        let Template { spans, text, .. } = self.template;
+    pub(super) fn reuse_collection(&mut self, key: CollectionKey, written: &mut String) -> bool {
+        let ReusableYaml { spans, text, .. } = self.original;
         let Ok(index) = spans.binary_search_by_key(&key, |span| span.key) else { return false };
         let span = spans[index].range.clone();
         // Neighbours that are still neighbours stay one piece, with the indent and dash between them.
-        if let Some(Piece::Kept(last)) = self.pieces.last_mut()
-            && text.get(last.end..span.start) == Some(&written[self.open..])
+        if let Some(YamlPiece::Reused(last)) = self.pieces.last_mut()
+            && text.get(last.end..span.start) == Some(&written[self.pending_start..])
         {
             last.end = span.end;
-            written.truncate(self.open);
+            written.truncate(self.pending_start);
         } else {
-            self.pieces.extend([Piece::Own(self.open..written.len()), Piece::Kept(span)]);
-            self.open = written.len();
+            self.pieces.extend([YamlPiece::Written(self.pending_start..written.len()), YamlPiece::Reused(span)]);
+            self.pending_start = written.len();
         }
         true
     }

@@ -5,27 +5,27 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::Request;
+use super::CheckRequest;
 use crate::cluster::Cluster;
-use crate::cluster::prediction::Prediction;
+use crate::cluster::prediction::PoolPrediction;
 use crate::content::redaction;
 use crate::diff;
-use crate::generate::interface::Operator;
-use crate::input::bundle::Bundle;
-use crate::input::file::File;
-use crate::input::install::{Install, InstallKind};
-use crate::model::kind::Kind;
-use crate::model::object::{Object, Objects, Standing, Wrapper};
+use crate::generate::interface::OperatorBuild;
+use crate::input::bundle::InputBundle;
+use crate::input::file::InputFile;
+use crate::input::install::{InstallFiles, InstallKind};
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource, ObjectWrapper};
 use crate::model::pool::Pool;
-use crate::model::release::{Feature, Release, Version};
-use crate::render::renderer::Renderer;
+use crate::model::release::{Release, ReleaseFeature, ReleaseVersion};
 use crate::render::refusal::Refusal;
-use crate::render::source::Source;
-use crate::render::spec_fields::sees_all;
+use crate::render::renderer::Renderer;
+use crate::render::source::PreparedSource;
+use crate::render::spec_fields::release_has_all_set_fields;
 
 #[derive(Clone, Copy)]
-pub enum Mode<'a> {
-    Install(&'a Install),
+pub enum ManifestUse<'a> {
+    Install(&'a InstallFiles),
     /// Applied to a running cluster.
     Day2,
     /// What a cluster already has.
@@ -33,76 +33,76 @@ pub enum Mode<'a> {
 }
 
 /// One of a pool's sources.
-pub struct Member {
-    pub source: Source,
+pub struct PoolSource {
+    pub source: PreparedSource,
     /// It is among the manifests, and not only in the cluster.
     pub is_judged: bool,
 }
 
-impl Member {
+impl PoolSource {
     pub fn name(&self) -> &str {
         self.source.object.name()
     }
 }
 
-pub struct Scene<'a> {
-    pub mode: Mode<'a>,
+pub struct RuleContext<'a> {
+    pub mode: ManifestUse<'a>,
     pub known_release: Option<Release>,
     /// As the user or the cluster wrote it.
-    pub version: Option<Version>,
-    pub operator: Operator,
+    pub version: Option<ReleaseVersion>,
+    pub operator: OperatorBuild,
     pub at: Timestamp,
-    pub options: diff::Options,
-    pub files: Vec<&'a File>,
+    pub options: diff::DiffOptions,
+    pub files: Vec<&'a InputFile>,
     /// The objects to judge.
-    pub objects: Vec<Object>,
+    pub objects: Vec<KubeObject>,
     /// What the cluster has beside them.
-    pub cluster: Vec<Object>,
+    pub cluster: Vec<KubeObject>,
     /// The cluster with the judged objects applied. For an install, as the bootstrap render reads it.
-    pub state: Cluster,
+    pub applied: Cluster,
     pub pools: Vec<Pool>,
     /// For each of `pools`.
-    pub predictions: Vec<Prediction>,
+    pub predictions: Vec<PoolPrediction>,
     /// The manifests lie near an install, so they may be meant for it.
     pub is_near_install: bool,
     /// Each MachineConfig of `objects`, ready for the merge or refused.
-    pub configs: Vec<(Object, Result<Source, Vec<Refusal>>)>,
+    pub configs: Vec<(KubeObject, Result<PreparedSource, Vec<Refusal>>)>,
     /// `master.ign` and the like.
-    pub pointers: Vec<&'a Object>,
+    pub pointers: Vec<&'a KubeObject>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> RuleContext<'a> {
     fn new(
-        mode: Mode<'a>,
-        files: Vec<&'a File>,
-        objects: Vec<Object>,
-        cluster: Vec<Object>,
-        request: &Request<'_>,
+        mode: ManifestUse<'a>,
+        files: Vec<&'a InputFile>,
+        objects: Vec<KubeObject>,
+        cluster: Vec<KubeObject>,
+        request: &CheckRequest<'_>,
     ) -> Self {
         let known_release = request.detected.map(|detected| detected.release());
         let operator = request.detected.map_or_else(|| Release::NEWEST.into(), |detected| detected.operator());
         let state = match mode {
-            Mode::Install(install) => {
+            ManifestUse::Install(install) => {
                 let has_arbiter = install.config().is_some_and(|config| config.has("arbiter"));
                 let arbiter = has_arbiter.then(|| Pool::built_in("arbiter", operator.release).object);
                 let start =
                     Cluster::empty(operator.clone(), Renderer::Bootstrap).with(cluster.iter().cloned().chain(arbiter));
                 start.with_stand_in_templates().apply(objects.iter().cloned())
             }
-            Mode::Day2 => {
-                let deleted: Vec<&Object> =
-                    files.iter().flat_map(|file| &file.remainder.deletions).map(|one| &one.object).collect();
+            ManifestUse::Day2 => {
+                let deleted: Vec<&KubeObject> =
+                    files.iter().flat_map(|file| &file.source_facts.deletions).map(|one| &one.object).collect();
                 let start = Cluster::running(cluster.clone(), operator.clone()).with_stand_in_templates();
                 start.apply(objects.iter().cloned()).delete(&deleted)
             }
-            Mode::Dump => {
+            ManifestUse::Dump => {
                 Cluster::running([&cluster[..], &objects].concat(), operator.clone()).with_stand_in_templates()
             }
         };
         let pools = state.pools().to_vec();
         let predictions = pools.par_iter().map(|pool| state.predict(pool)).collect();
         let configs = objects
-            .of_kind(Kind::MachineConfig)
+            .with_kind(ObjectKind::MachineConfig)
             .map(|config| (config.clone(), prepare(config, &state, known_release)))
             .collect();
         Self {
@@ -110,7 +110,7 @@ impl<'a> Scene<'a> {
             known_release,
             version: request.detected.map(|detected| detected.version.clone()),
             operator,
-            state,
+            applied: state,
             predictions,
             is_near_install: false,
             at: request.at,
@@ -124,47 +124,49 @@ impl<'a> Scene<'a> {
         }
     }
 
-    pub fn of_install(install: &'a Install, bundle: &'a Bundle, request: &Request<'_>) -> Self {
-        let loaded = install.loaded();
+    pub fn for_install(install: &'a InstallFiles, bundle: &'a InputBundle, request: &CheckRequest<'_>) -> Self {
+        let loaded = install.loaded_assets();
         let mut objects = install.bootstrap_objects();
         objects.extend(
             loaded.iter().flat_map(|asset| &asset.file.objects).filter(|object| object.wrapper.is_some()).cloned(),
         );
-        let mut files: Vec<&File> = loaded.into_iter().map(|asset| &asset.file).collect();
+        let mut files: Vec<&InputFile> = loaded.into_iter().map(|asset| &asset.file).collect();
         files.extend(install.assets.iter().filter(|asset| !asset.path.contains('/')).map(|asset| &asset.file));
         // On the bootstrap host, operators have added their output to the manifests.
         let (cluster, objects) =
             objects.into_iter().partition(|object| install.kind == InstallKind::Staged && object.is_operator_made());
-        let pointers = bundle.copies.iter().filter(|copy| copy.standing == Standing::BareIgnition).collect();
-        Self { pointers, ..Self::new(Mode::Install(install), files, objects, cluster, request) }
+        let pointers = bundle.copies.iter().filter(|copy| copy.source == ObjectSource::BareIgnition).collect();
+        Self { pointers, ..Self::new(ManifestUse::Install(install), files, objects, cluster, request) }
     }
 
-    pub fn of_day_2(files: Vec<&'a File>, cluster: &[Object], request: &Request<'_>) -> Self {
-        let objects: Vec<Object> = files
+    pub fn for_day_2(files: Vec<&'a InputFile>, cluster: &[KubeObject], request: &CheckRequest<'_>) -> Self {
+        let objects: Vec<KubeObject> = files
             .iter()
             .flat_map(|file| &file.objects)
-            .filter(|object| object.standing != Standing::BareIgnition)
+            .filter(|object| object.source != ObjectSource::BareIgnition)
             .cloned()
             .collect();
-        Self::new(Mode::Day2, files, objects, cluster.to_vec(), request)
+        Self::new(ManifestUse::Day2, files, objects, cluster.to_vec(), request)
     }
 
     /// What an operator made is its business, and only here can that be told.
-    pub fn of_dump(dump: &[Object], files: Vec<&'a File>, request: &Request<'_>) -> Self {
-        let is_judged = |object: &Object| {
-            object.render_name().is_none() && !object.is_operator_made() && redaction::of_spec(object.spec()).is_none()
+    pub fn for_dump(dump: &[KubeObject], files: Vec<&'a InputFile>, request: &CheckRequest<'_>) -> Self {
+        let is_judged = |object: &KubeObject| {
+            object.render_name().is_none()
+                && !object.is_operator_made()
+                && redaction::detect_in_spec(object.spec()).is_none()
         };
         let (objects, cluster) = dump.iter().cloned().partition(is_judged);
-        Self::new(Mode::Dump, files, objects, cluster, request)
+        Self::new(ManifestUse::Dump, files, objects, cluster, request)
     }
 
-    pub fn install(&self) -> Option<&'a Install> {
-        if let Mode::Install(install) = self.mode { Some(install) } else { None }
+    pub fn install(&self) -> Option<&'a InstallFiles> {
+        if let ManifestUse::Install(install) = self.mode { Some(install) } else { None }
     }
 
     /// Whether the bootstrap render will read `object`. ZTP's extra manifests go into an install.
-    pub fn is_at_install(&self, object: &Object) -> bool {
-        object.wrapper.map_or(self.install().is_some(), |wrapper| wrapper == Wrapper::Ztp)
+    pub fn is_at_install(&self, object: &KubeObject) -> bool {
+        object.wrapper.map_or(self.install().is_some(), |wrapper| wrapper == ObjectWrapper::Ztp)
     }
 
     /// For work that must assume some release. Verdicts that depend on it use [`Self::has`] and [`Self::lacks`].
@@ -172,26 +174,26 @@ impl<'a> Scene<'a> {
         self.known_release.unwrap_or(Release::NEWEST)
     }
 
-    pub fn has(&self, feature: Feature) -> bool {
+    pub fn has(&self, feature: ReleaseFeature) -> bool {
         self.known_release.is_some_and(|release| release.has(feature))
     }
 
-    pub fn lacks(&self, feature: Feature) -> bool {
+    pub fn lacks(&self, feature: ReleaseFeature) -> bool {
         self.known_release.is_some_and(|release| !release.has(feature))
     }
 
-    pub fn prediction(&self, pool: &Pool) -> Option<&Prediction> {
+    pub fn prediction(&self, pool: &Pool) -> Option<&PoolPrediction> {
         self.predictions.iter().find(|prediction| prediction.pool().name() == pool.name())
     }
 
     /// The sources of `pool` that the release accepts, in merge order.
-    pub fn sources_of(&self, pool: &Pool) -> Vec<Member> {
+    pub fn sources_of(&self, pool: &Pool) -> Vec<PoolSource> {
         let judged: HashSet<&str> = self.configs.iter().map(|(config, _)| config.name()).collect();
         let mut seen = HashSet::new();
         let sources = self.prediction(pool).into_iter().flat_map(|prediction| &prediction.recipe.sources);
-        let member = |source: &Source| Member {
+        let member = |source: &PreparedSource| PoolSource {
             is_judged: judged.contains(source.object.name())
-                && !matches!(source.object.standing, Standing::Generated | Standing::StandIn),
+                && !matches!(source.object.source, ObjectSource::Generated | ObjectSource::StandIn),
             source: source.clone(),
         };
         // A repeated name is a finding of its own.
@@ -199,14 +201,14 @@ impl<'a> Scene<'a> {
     }
 
     /// Whether `object` is one of those to judge, and not the cluster's.
-    pub fn judges(&self, object: &Object) -> bool {
+    pub fn judges(&self, object: &KubeObject) -> bool {
         self.objects.iter().any(|own| own.file == object.file && own.identity() == object.identity())
     }
 
     pub fn text_of(&self, file: &str) -> Option<&'a str> {
         self.files
             .iter()
-            .find(|own| &*own.place.shown == file)?
+            .find(|own| &*own.place.display_path == file)?
             .manifest
             .as_ref()
             .map(|manifest| manifest.text.as_str())
@@ -214,7 +216,7 @@ impl<'a> Scene<'a> {
 }
 
 /// Without a release, a config counts as refused only if every release refuses it.
-fn prepare(config: &Object, state: &Cluster, release: Option<Release>) -> Result<Source, Vec<Refusal>> {
+fn prepare(config: &KubeObject, state: &Cluster, release: Option<Release>) -> Result<PreparedSource, Vec<Refusal>> {
     match state.sources().prepare(config) {
         Err(_) if release.is_none() && Release::all().any(|release| is_accepted(config, release)) => Err(Vec::new()),
         outcome => outcome,
@@ -222,6 +224,8 @@ fn prepare(config: &Object, state: &Cluster, release: Option<Release>) -> Result
 }
 
 /// A release that ignores a field has not accepted what it says.
-fn is_accepted(config: &Object, release: Release) -> bool {
-    !release.is_early() && sees_all(config.spec(), release) && Source::prepare(config, release).is_ok()
+fn is_accepted(config: &KubeObject, release: Release) -> bool {
+    !release.is_early()
+        && release_has_all_set_fields(config.spec(), release)
+        && PreparedSource::prepare(config, release).is_ok()
 }

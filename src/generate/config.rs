@@ -1,0 +1,106 @@
+//! What the kubelet, runtime and template generators give.
+
+use base64::Engine;
+
+use crate::content::{redaction, resource};
+use crate::model::data_url::BASE64;
+use crate::model::ignition::IgnitionConfig;
+use crate::model::kind::ObjectKind;
+use crate::model::names::TEMPLATED_POOLS;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::release::{Release, ReleaseFeature};
+use crate::model::tree::JsonTree;
+use crate::render::decode::IgnitionDecoder;
+use crate::render::name::hashed_fields;
+use crate::render::refusal::Refusal;
+
+/// One generated MachineConfig.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GeneratedConfig {
+    pub name: String,
+    pub role: String,
+    pub spec: JsonTree,
+}
+
+/// Why a config is not made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum GenerateError {
+    /// The operator would not make it.
+    #[error(transparent)]
+    Refused(Box<Refusal>),
+    /// We cannot tell what the operator would make, and this says why.
+    #[error("{0}")]
+    Lacking(String),
+}
+
+impl From<Refusal> for GenerateError {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(Box::new(refusal))
+    }
+}
+
+pub fn require_simulated(release: Release) -> Result<(), GenerateError> {
+    if release.has(ReleaseFeature::NODE_GENERATORS) {
+        return Ok(());
+    }
+    Err(GenerateError::Lacking(format!("the kubelet and runtime generators of release {release} are not simulated")))
+}
+
+/// The role whose templates a pool starts from.
+pub fn template_role(pool: &str) -> &str {
+    if TEMPLATED_POOLS.contains(&pool) { pool } else { "worker" }
+}
+
+/// The text of a file in one of the configs among `objects`.
+pub fn source_text(objects: &[KubeObject], config: &str, path: &str) -> Result<String, GenerateError> {
+    let lacking =
+        |why: &str| GenerateError::Lacking(format!("MachineConfig {config}, with the starting {path}, {why}"));
+    let object =
+        objects.find_named(ObjectKind::MachineConfig, config).ok_or_else(|| lacking("is not among the inputs"))?;
+    let file = IgnitionConfig::from_spec(object.spec()).file(path).ok_or_else(|| lacking("lacks that file"))?;
+    match resource::decode_file_text(file) {
+        Some(text) if !text.is_empty() && redaction::detect_in_text(&text).is_none() => Ok(text),
+        _ => Err(lacking("is redacted or damaged")),
+    }
+}
+
+pub fn file(path: &str, text: &str) -> JsonTree {
+    let source = format!("data:text/plain;charset=utf-8;base64,{}", BASE64.encode(text));
+    let contents = JsonTree::map([("compression", "".into()), ("source", source.into())]);
+    JsonTree::map([("path", path.into()), ("mode", 0o644.into()), ("overwrite", true.into()), ("contents", contents)])
+}
+
+fn config_of(files: impl IntoIterator<Item = JsonTree>, release: Release) -> JsonTree {
+    let mut config = JsonTree::empty_map();
+    config.set_at("ignition.version", release.written_spec().as_str());
+    let files = JsonTree::list(files);
+    if !files.is_zero() {
+        config.set_at("storage.files", files);
+    }
+    config
+}
+
+impl GeneratedConfig {
+    /// A config of nothing but these files.
+    pub fn new(name: String, role: &str, files: impl IntoIterator<Item = JsonTree>, release: Release) -> Self {
+        let spec = hashed_fields(&JsonTree::map([("config", config_of(files, release))]), release);
+        Self { name, role: role.to_owned(), spec }
+    }
+
+    /// Whether a stored config has this spec, whatever empty fields a server or a tool has added or dropped.
+    pub fn is_spec_of(&self, config: &KubeObject, release: Release) -> bool {
+        self.spec.entries().iter().all(|(key, own)| {
+            let stored = config.spec().get(key);
+            let decoded = |tree: &JsonTree| IgnitionDecoder::new(release.written_spec()).decode(tree).ok();
+            own == stored || own.is_zero() && stored.is_zero() || &**key == "config" && decoded(own) == decoded(stored)
+        })
+    }
+
+    pub fn with_arguments(mut self, arguments: &[&str]) -> Self {
+        if !arguments.is_empty() {
+            self.spec
+                .set("kernelArguments", JsonTree::list(arguments.iter().map(|argument| JsonTree::from(*argument))));
+        }
+        self
+    }
+}
