@@ -7,7 +7,7 @@ use super::config::GeneratedConfig;
 use super::controller_config::bootstrap::BootstrapControllerConfig;
 use super::edit::{ObjectEdit, last_key, says_nothing};
 use super::templates::OperatorTemplates;
-use crate::model::gates::Gates;
+use crate::model::gates::FeatureGates;
 use crate::model::kind::ObjectKind;
 use crate::model::names::{API_VERSION, ROLE_LABEL};
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
@@ -89,8 +89,8 @@ impl GeneratorContext<'_> {
         self.operator.release
     }
 
-    pub fn gates(&self, objects: &[KubeObject]) -> Gates {
-        Gates::of(objects, self.operator.version.as_deref())
+    pub fn gates(&self, objects: &[KubeObject]) -> FeatureGates {
+        FeatureGates::new(objects, self.release(), self.operator.version.as_deref())
     }
 
     /// Every running cluster has the objects that exist only once. If the dump lacks one, its old values are unknown,

@@ -3,7 +3,7 @@
 pub mod config;
 pub mod controller_config;
 pub mod edit;
-pub mod feature_map;
+
 pub mod feeds;
 mod foreign;
 pub mod interface;

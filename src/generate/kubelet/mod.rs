@@ -13,7 +13,7 @@ pub mod settings;
 mod tests;
 
 use super::config::{self, GenerateError, GeneratedConfig};
-use super::feature_map::FeatureMap;
+use crate::model::gates::FeatureGates;
 use crate::model::object::KubeObject;
 use crate::model::paths;
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
@@ -65,13 +65,13 @@ impl<'a> KubeletConfigGenerator<'a> {
     /// `97-<pool>-generated-kubelet` will do instead, with empty `gates`.
     pub fn new(
         mut conf: KubeletConf,
-        gates: &FeatureMap,
+        gates: &FeatureGates,
         node: NodeConfig<'a>,
         pool: &'a Pool,
         renderer: Renderer,
     ) -> Self {
-        conf.merge(&JsonTree::map([("featureGates", gates.for_kubelet(conf.release))]));
-        Self { base_conf: conf, is_tech_preview: gates.is_tech_preview, node, pool, renderer }
+        conf.merge(&JsonTree::map([("featureGates", gates.for_kubelet())]));
+        Self { base_conf: conf, is_tech_preview: gates.is_tech_preview(), node, pool, renderer }
     }
 
     fn release(&self) -> Release {
@@ -161,7 +161,7 @@ impl<'a> KubeletConfigGenerator<'a> {
     pub fn feature_config(&self) -> Result<Option<GeneratedConfig>, GenerateError> {
         let release = self.release();
         if !release.has(ReleaseFeature::FEATURE_CONFIG_ALWAYS)
-            && *self.base_conf.at("featureGates") == FeatureMap::built_in(release).for_kubelet(release)
+            && *self.base_conf.at("featureGates") == FeatureGates::built_in(release).for_kubelet()
         {
             return Ok(None);
         }

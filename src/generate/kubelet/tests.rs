@@ -23,7 +23,7 @@ fn with_generator<T>(release: &str, pool: &str, node: &str, act: impl FnOnce(Kub
     let pool = Pool::built_in(pool, release);
     act(KubeletConfigGenerator::new(
         conf,
-        &FeatureMap::built_in(release),
+        &FeatureGates::built_in(release),
         NodeConfig(Some(&node)),
         &pool,
         Renderer::Cluster,

@@ -2,19 +2,21 @@
 //! what those said.
 
 use crate::generate::config::{self, GenerateError};
-use crate::generate::feature_map::FeatureMap;
 use crate::generate::interface::GeneratorContext;
 use crate::generate::kubelet::node::{CGROUP_V1_ARGUMENTS, LATENCY_PROFILES, NodeConfig};
 use crate::generate::kubelet::{self, KubeletConf, KubeletConfigGenerator};
+use crate::model::gates::{FeatureGateProblem, FeatureGates};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tls::TlsSettings;
 use crate::model::tree::JsonTree;
+use crate::model::words::truncate_with_ellipsis;
+use crate::render::refusal::{FieldFault, RefusalKind};
 
 pub struct KubeletBaseInputs {
-    gates: Result<FeatureMap, GenerateError>,
+    gates: Result<FeatureGates, GenerateError>,
     node: Option<KubeObject>,
     /// The Node before any edit.
     former_node: Option<KubeObject>,
@@ -23,12 +25,7 @@ pub struct KubeletBaseInputs {
 impl KubeletBaseInputs {
     pub fn new(objects: &[KubeObject], context: &GeneratorContext<'_>) -> Self {
         let release = context.release();
-        let mut gates = FeatureMap::of(objects, release, context.operator.version.as_deref());
-        if objects.find_named(ObjectKind::FeatureGate, "cluster").is_none()
-            || matches!(gates, Err(GenerateError::Lacking(_)))
-        {
-            gates = shown_gates(objects, release).map_or(gates, Ok);
-        }
+        let gates = known_gates(objects, context);
         let edit = context.edits.iter().find(|edit| super::NODE.is_about(edit.object()));
         let node = objects.find_named(ObjectKind::NodeConfig, "cluster").cloned();
         match edit {
@@ -63,7 +60,7 @@ impl KubeletBaseInputs {
         }
         let gates = match &self.gates {
             // Beside a template that is not the real one, the real gates would add nothing.
-            Err(GenerateError::Lacking(_)) if has_stand_in(objects, pool) => &FeatureMap::default(),
+            Err(GenerateError::Lacking(_)) if has_stand_in(objects, pool) => &FeatureGates::none(release),
             gates => gates.as_ref().map_err(Clone::clone)?,
         };
         Ok(KubeletConfigGenerator::new(conf, gates, self.node(), pool, context.renderer))
@@ -85,10 +82,37 @@ fn shown_conf(objects: &[KubeObject], pool: &str, release: Release) -> Option<Ku
     names.iter().find_map(|name| kubelet::read_conf_from_config(objects, name, release).ok())
 }
 
-fn shown_gates(objects: &[KubeObject], release: Release) -> Option<FeatureMap> {
+/// Returns the operator's list of gates: from the FeatureGate, or else as the generated configs show it.
+fn known_gates(objects: &[KubeObject], context: &GeneratorContext<'_>) -> Result<FeatureGates, GenerateError> {
+    let release = context.release();
+    let gates = context.gates(objects);
+    let object = objects.find_named(ObjectKind::FeatureGate, "cluster");
+    let refuse = |object: &KubeObject, field: &str, rule: String| {
+        FieldFault::new(RefusalKind::FeatureGate, field, object.tree.line_at(field), rule).in_object(object).into()
+    };
+    match (gates.problem(), object) {
+        (None, None) => Ok(shown_gates(objects, release).unwrap_or(gates)),
+        (None, Some(_)) => Ok(gates),
+        (Some(FeatureGateProblem::NoEntryForVersion(version)), Some(object)) => {
+            Err(refuse(object, "status.featureGates", format!("has no entry for version {version}")))
+        }
+        (Some(FeatureGateProblem::UnknownFeatureSet(name)), Some(object)) => {
+            let rule = format!("{:?} is no feature set of release {release}", truncate_with_ellipsis(name, 40));
+            Err(refuse(object, "spec.featureSet", rule))
+        }
+        (Some(FeatureGateProblem::OtherReleases(versions)), _) => {
+            Err(GenerateError::Lacking(format!("the FeatureGate lists the gates of {} only", versions.join(", "))))
+        }
+        (Some(_), _) => shown_gates(objects, release).ok_or_else(|| {
+            let lack = "the FeatureGate named cluster, with the gates in its status, is not among the inputs";
+            GenerateError::Lacking(lack.to_owned())
+        }),
+    }
+}
+
+fn shown_gates(objects: &[KubeObject], release: Release) -> Option<FeatureGates> {
     let conf = BUILT_IN_POOLS.into_iter().find_map(|pool| shown_conf(objects, pool, release))?;
-    let gates = conf.at("featureGates").entries().iter().map(|(name, state)| (name.to_string(), state.is_true()));
-    Some(FeatureMap { gates: gates.collect(), ..FeatureMap::default() })
+    Some(FeatureGates::from_kubelet_conf(conf.at("featureGates"), release))
 }
 
 fn shown_node(objects: &[KubeObject], release: Release) -> Option<KubeObject> {

@@ -10,7 +10,7 @@ mod tests;
 
 use super::config::{self, GenerateError, GeneratedConfig};
 use crate::content::toml;
-use crate::model::gates::Gates;
+use crate::model::gates::FeatureGates;
 use crate::model::object::KubeObject;
 use crate::model::pool::BUILT_IN_POOLS;
 use crate::model::release::{Release, ReleaseFeature};
@@ -33,7 +33,7 @@ fn crio_drop_in(field: &str, key: &str, value: &JsonTree) -> JsonTree {
 pub fn user_config(
     settings: &ContainerRuntimeSettings,
     objects: &[KubeObject],
-    gates: &Gates,
+    gates: &FeatureGates,
     pool: &str,
     name: String,
 ) -> Result<GeneratedConfig, GenerateError> {
@@ -42,7 +42,7 @@ pub fn user_config(
     if let Some(refusal) = settings.refusals.first() {
         return Err(refusal.clone().into());
     }
-    let has_stores = gates.allow(ReleaseFeature::RUNTIME_STORES, release);
+    let has_stores = gates.allow(ReleaseFeature::RUNTIME_STORES);
     let mut files = Vec::new();
     let mut options = Vec::new();
     if let Some(size) = settings.nonzero_size("overlaySize") {

@@ -20,7 +20,13 @@ fn generated_file_texts(body: &str, release: &str, storage: &str) -> Result<Vec<
         spec_with_files([file(STORAGE_CONF, storage)]),
         "",
     );
-    let config = user_config(&read_settings(body, release), &[template], &Gates::default(), "infra", String::new())?;
+    let config = user_config(
+        &read_settings(body, release),
+        &[template],
+        &FeatureGates::none(Release::named(release)),
+        "infra",
+        String::new(),
+    )?;
     Ok(IgnitionConfig::from_spec(&config.spec).files().map(|file| resource::decode_file_text(file).unwrap()).collect())
 }
 

@@ -2,8 +2,8 @@
 
 use super::failure::TemplateError;
 use crate::content::{json, resource};
-use crate::generate::feature_map::{EXTERNAL_CLOUD_PROVIDER, FeatureMap};
 use crate::generate::kubelet;
+use crate::model::gates::{EXTERNAL_CLOUD_PROVIDER, FeatureGates};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::names::TEMPLATED_POOLS;
@@ -56,11 +56,8 @@ impl TemplateData {
             data.tree.set(PULL_SECRET, text);
             data.assumed.push(PULL_SECRET);
         }
-        if release.has(ReleaseFeature::IN_TREE_CLOUD_PROVIDERS)
-            && let Ok(map) = FeatureMap::of(objects, release, version)
-        {
-            let read = map.gates.into_iter().filter(|(name, _)| name.starts_with(EXTERNAL_CLOUD_PROVIDER));
-            data.tree.set(GATES, JsonTree::map(read.map(|(name, is_on)| (name, is_on.into()))));
+        if release.has(ReleaseFeature::IN_TREE_CLOUD_PROVIDERS) {
+            data.set_cloud_provider_gates(&FeatureGates::new(objects, release, version));
         }
         if objects.find_named(ObjectKind::FeatureGate, "cluster").is_none() {
             data.assumed.push(GATES);
@@ -79,6 +76,13 @@ impl TemplateData {
             data.take_rendered_tls(objects);
         }
         data
+    }
+
+    fn set_cloud_provider_gates(&mut self, gates: &FeatureGates) {
+        if gates.problem().is_none() {
+            let read = gates.listed().filter(|(name, _)| name.starts_with(EXTERNAL_CLOUD_PROVIDER));
+            self.tree.set(GATES, JsonTree::map(read.map(|(name, is_on)| (name, is_on.into()))));
+        }
     }
 
     pub fn set_tls(&mut self, tls: &TlsSettings) {

@@ -7,7 +7,7 @@
 use super::data::{STORAGE_DRIVER, TemplateDataReader};
 use super::failure::TemplateError;
 use super::value::TemplateValue;
-use crate::generate::feature_map::EXTERNAL_CLOUD_PROVIDER;
+use crate::model::gates::EXTERNAL_CLOUD_PROVIDER;
 use crate::model::release::ReleaseFeature;
 
 const STATUS: &str = "infra.status.platformStatus";

@@ -100,6 +100,12 @@ impl Release {
         let (major, minor, stage) = self.row();
         Self::find(major, minor, if stage == Early { Final } else { Early })
     }
+
+    /// Whether `text` is a version of this release, in either variant, or is no version that mclens can place.
+    pub fn may_be_version(self, text: &str) -> bool {
+        let Ok(version) = text.parse::<ReleaseVersion>() else { return true };
+        version.release == self || version.release.other_variant() == Some(self)
+    }
 }
 
 impl fmt::Display for Release {

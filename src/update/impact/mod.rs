@@ -23,7 +23,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use crate::diff::filter::TargetFilter;
-use crate::model::gates::Gates;
+use crate::model::gates::FeatureGates;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::{Release, ReleaseFeature};
@@ -110,14 +110,14 @@ pub struct SpecUpdate<'a> {
 struct DaemonContext<'a> {
     release: Release,
     cluster: &'a [KubeObject],
-    gates: &'a Gates,
+    gates: &'a FeatureGates,
     pool: Option<&'a str>,
 }
 
 impl DaemonContext<'_> {
     /// Whether the release has `feature`, and no feature gate of the cluster turns it off.
     fn allows(&self, feature: ReleaseFeature) -> bool {
-        self.gates.allow(feature, self.release)
+        self.gates.allow(feature)
     }
 
     fn machine_configuration(&self) -> Option<&KubeObject> {
@@ -153,8 +153,12 @@ impl SpecUpdate<'_> {
     }
 
     fn impact_of_diff(&self, config_diff: &DaemonConfigDiff, release: Release) -> UpdateImpact {
-        let daemon =
-            DaemonContext { release, cluster: self.cluster, gates: &Gates::of(self.cluster, None), pool: self.pool };
+        let daemon = DaemonContext {
+            release,
+            cluster: self.cluster,
+            gates: &FeatureGates::new(self.cluster, release, None),
+            pool: self.pool,
+        };
         let policy = DisruptionPolicy::in_force(&daemon);
         let mut effects = Vec::new();
         // The same spec is the same render, and no node is asked to do anything.

@@ -65,7 +65,7 @@ impl ReleaseFeature {
 }
 
 impl Release {
-    /// With the default feature gates. [`crate::model::gates::Gates::allow`] minds a cluster's own.
+    /// With the default feature gates. [`crate::model::gates::FeatureGates::allow`] minds a cluster's own.
     pub fn has(self, feature: ReleaseFeature) -> bool {
         feature.by_default >> self.0 & 1 == 1
     }

@@ -3,9 +3,8 @@
 use super::validation::{KubeletProblems, KubeletValidation};
 use crate::check::catalogue::Rule;
 use crate::check::context::RuleContext;
-use crate::model::gates::Gates;
-use crate::model::kind::ObjectKind;
-use crate::model::object::ObjectLookup;
+use crate::model::gates::FeatureGates;
+
 use crate::model::release::ReleaseFeature;
 use crate::model::tree::JsonTree;
 
@@ -20,21 +19,10 @@ const GATED_SETTINGS: [(&str, ReleaseFeature); 5] = [
 /// The default `cpuCFSQuotaPeriod` in nanoseconds. Only another value needs a feature.
 const STOCK_QUOTA_PERIOD: i64 = 100_000_000;
 
-/// The cluster's feature gates, which a KubeletConfig cannot set.
-#[derive(Default)]
-pub struct Gating {
-    gates: Gates,
-    /// A gate that they do not name is off.
-    are_complete: bool,
-}
-
-impl Gating {
-    pub fn of(scene: &RuleContext<'_>) -> Self {
-        let objects = scene.applied.objects();
-        let gates = Gates::of(objects, scene.operator.version.as_deref());
-        let is_at_hand = scene.install().is_some() || objects.find_named(ObjectKind::FeatureGate, "cluster").is_some();
-        Self { are_complete: is_at_hand && (gates.entry().is_map() || !gates.is_preview()), gates }
-    }
+/// Returns the cluster's feature gates, which a KubeletConfig cannot set.
+pub fn cluster_gates(context: &RuleContext<'_>) -> FeatureGates {
+    let gates = FeatureGates::new(context.applied.objects(), context.release(), context.operator.version.as_deref());
+    if context.install().is_some() { gates.default_if_absent() } else { gates }
 }
 
 pub fn validate(validation: &KubeletValidation<'_>, problems: &mut KubeletProblems) {
@@ -64,18 +52,17 @@ impl KubeletValidation<'_> {
         let problem = match release.feature_gate_for(feature) {
             None if release.has(feature) => return,
             None => problems.add_fatal(setting, format!("is not known to release {release}")),
-            Some(gate) => {
-                let stated = self.conf.at("featureGates").get(gate).as_bool().or(self.gating.gates.says(gate));
-                match stated.or(self.gating.are_complete.then_some(false)) {
-                    Some(true) => return,
-                    Some(false) => problems.add_fatal(setting, format!("needs the feature gate {gate}, which is off")),
-                    None => problems.add(
-                        Rule::RiskyKubeletSetting,
-                        setting,
-                        format!("needs the feature gate {gate}, which is off by default; without it the kubelet does not start"),
+            Some(gate) => match self.conf.at("featureGates").get(gate).as_bool().or(self.gates.is_on(gate)) {
+                Some(true) => return,
+                Some(false) => problems.add_fatal(setting, format!("needs the feature gate {gate}, which is off")),
+                None => problems.add(
+                    Rule::RiskyKubeletSetting,
+                    setting,
+                    format!(
+                        "needs the feature gate {gate}, which is off by default; without it the kubelet does not start"
                     ),
-                }
-            }
+                ),
+            },
         };
         if let Some(key) = key {
             problem.at_key(key);

@@ -22,11 +22,11 @@ use crate::cluster::membership;
 use crate::content::secrets::mark_as_input;
 use crate::content::{json, resource};
 use crate::generate::config;
-use crate::generate::feature_map::FeatureMap;
 use crate::generate::kubelet::node::NodeConfig;
 use crate::generate::kubelet::settings::KubeletSettings;
 use crate::generate::kubelet::{self, KubeletConf, KubeletConfigGenerator};
 use crate::generate::targeting::pools_of;
+use crate::model::gates::FeatureGates;
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
@@ -37,7 +37,7 @@ use crate::model::spelling;
 use crate::model::tree::JsonTree;
 use crate::model::words::truncate_with_ellipsis;
 use crate::render::renderer::Renderer;
-use gated::Gating;
+
 use validation::{KubeletProblem, KubeletProblems, KubeletValidation};
 
 const SETTINGS: &str = "spec.kubeletConfig";
@@ -67,7 +67,7 @@ impl<'a> KubeletValidation<'a> {
             IgnitionConfig::from_spec(config.spec()).file(policy_options::UNCORE_CACHE_SWITCH).is_some()
         };
         Self {
-            gating: Gating::of(context),
+            gates: gated::cluster_gates(context),
             system_reserved: given_system_reserved(settings),
             is_sized_automatically: settings.object.spec().get("autoSizingReserved").is_true(),
             has_uncore_cache_switch: context.applied.objects().source_configs().any(has_switch),
@@ -206,7 +206,7 @@ fn generate_conf(
     let pool = pool.cloned().unwrap_or_else(|| Pool::built_in("worker", release));
     let conf = template.or_else(|| minimal_stock_conf(release))?;
     let generator =
-        KubeletConfigGenerator::new(conf, &FeatureMap::default(), NodeConfig(None), &pool, Renderer::Cluster);
+        KubeletConfigGenerator::new(conf, &FeatureGates::none(release), NodeConfig(None), &pool, Renderer::Cluster);
     let config = generator.user_config(settings, String::new()).ok()?;
     let file = IgnitionConfig::from_spec(&config.spec).file(paths::KUBELET_CONF)?;
     KubeletConf::parse(&resource::decode_file_text(file)?, release).ok()

@@ -1,10 +1,10 @@
 //! The input and the output of validating a `kubelet.conf`.
 
-use super::gated::Gating;
 use crate::check::catalogue::{Rule, Severity};
 use crate::content::secrets::mark_as_input;
 use crate::generate::kubelet::KubeletConf;
 use crate::model::duration;
+use crate::model::gates::FeatureGates;
 use crate::model::object::KubeObject;
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
@@ -14,7 +14,7 @@ use crate::model::words::truncate_with_ellipsis;
 pub struct KubeletValidation<'a> {
     pub conf: &'a KubeletConf,
     pub release: Release,
-    pub gating: Gating,
+    pub gates: FeatureGates,
     /// The user's `systemReserved`, which reaches the kubelet as a flag.
     pub system_reserved: JsonTree,
     /// The KubeletConfig sets `autoSizingReserved`, so each node works out its own `systemReserved`.
@@ -31,7 +31,7 @@ impl<'a> KubeletValidation<'a> {
         Self {
             conf,
             release,
-            gating: Gating::default(),
+            gates: FeatureGates::none(release),
             system_reserved: JsonTree::default(),
             is_sized_automatically: false,
             nodes: Vec::new(),
