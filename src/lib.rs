@@ -13,6 +13,8 @@ mod input;
 
 mod render;
 
+mod payload;
+
 mod generate;
 
 mod cluster;

@@ -2,7 +2,7 @@
 
 use super::context::RuleContext;
 use super::simulation::{self, lacks_of};
-use crate::generate::templates::load;
+
 use crate::input::install::InstallKind;
 use crate::model::release::{Release, ReleaseFeature};
 use crate::render::renderer::Renderer;
@@ -23,7 +23,7 @@ impl InstallForecast {
         let (install, start) = (scene.install()?, scene.operator.install.as_ref()?);
         let release = scene.known_release.filter(|release| release.has(ReleaseFeature::TEMPLATE_CONTROLLER))?;
         if scene.operator.templates.is_none() {
-            let fetch = load::how_to_get(&start.beside, scene.operator.version.as_deref());
+            let fetch = scene.operator.payload.templates_command(&start.beside);
             let mut lacks: Vec<String> =
                 start.lacking(None).into_iter().map(|what| format!("the inputs lack {what}")).collect();
             lacks.push(format!("the inputs lack the operator's templates: {fetch}"));

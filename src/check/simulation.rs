@@ -6,7 +6,6 @@ use crate::cluster::prediction::PoolPrediction;
 use crate::diff::change::SpecChange;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
-use crate::generate::interface::OperatorBuild;
 use crate::input::install::InstallFiles;
 use crate::model::names;
 use crate::model::object::KubeObject;
@@ -22,7 +21,7 @@ pub fn predict(
 ) -> Option<Vec<SpecChange>> {
     scene.known_release?;
     // A few manifests are no whole install, so small configs stand in for those of the templates.
-    let operator = OperatorBuild { templates: None, ..scene.operator.clone() };
+    let operator = scene.operator.without_templates();
     let read = |manifests: &[KubeObject], renderer| {
         let pools = scene.pools.iter().map(|pool| pool.object.clone());
         let start = Cluster::empty(operator.clone(), renderer).with(pools).with_stand_in_templates();

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::generate::controller_config::bootstrap::BootstrapControllerConfig;
 use crate::generate::interface::OperatorBuild;
-use crate::generate::templates::{OperatorTemplates, load};
 use crate::input::bundle::InputBundle;
 use crate::input::install::InstallFiles;
 use crate::model::kind::ObjectKind;
@@ -12,6 +11,8 @@ use crate::model::names::RELEASE_VERSION;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::release::{Release, ReleaseVersion};
 use crate::model::well_known_objects::INSTALLER_VERSION_MAPS;
+use crate::payload::ReleasePayload;
+use crate::payload::images::ImageList;
 use crate::render::identify::{NamingRelease, annotated_release};
 use crate::render::name::releases_by_shape;
 
@@ -24,27 +25,25 @@ pub struct Detected {
     pub is_given: bool,
     /// The z-stream number is the operator's own. An installer, for one, calls itself `.0` in every z-stream.
     is_exact: bool,
-    pub templates: Option<OperatorTemplates>,
-    pub install: Option<Arc<BootstrapControllerConfig>>,
+    operator: OperatorBuild,
 }
 
 impl Detected {
     fn new(version: ReleaseVersion, from: &str) -> Self {
         Self {
             alternatives: version.release.other_variant().into_iter().collect(),
+            operator: version.release.into(),
             version,
             from: from.to_owned(),
             is_given: false,
             is_exact: false,
-            templates: None,
-            install: None,
         }
     }
 
     pub fn given(version: ReleaseVersion) -> Self {
         // A z-stream number does not say which variant it is; `4.16` and `4.16-early` do.
         let is_variant = version.text == version.release.to_string();
-        let mut detected = Self { is_given: true, is_exact: true, ..Self::new(version, "--release") };
+        let mut detected = Self { is_given: true, is_exact: true, ..Self::new(version, "--release") }.with_version();
         detected.alternatives.retain(|_| !is_variant);
         detected
     }
@@ -63,23 +62,25 @@ impl Detected {
     }
 
     pub fn operator(&self) -> OperatorBuild {
-        let is_full = self.is_exact && ReleaseVersion::parse_numbers(&self.version.text).len() >= 3;
-        let (templates, install) = (self.templates.clone(), self.install.clone());
-        OperatorBuild {
-            release: self.release(),
-            version: is_full.then(|| self.version.text.clone()),
-            templates,
-            install,
-        }
+        OperatorBuild { release: self.release(), ..self.operator.clone() }
     }
 
-    /// With what the template controller needs: the templates, and the ControllerConfig of an install in `bundle`.
-    pub fn with_templates(self, templates: Option<OperatorTemplates>, bundle: &InputBundle) -> Self {
+    fn with_version(self) -> Self {
+        let is_full = self.is_exact && ReleaseVersion::parse_numbers(&self.version.text).len() >= 3;
+        let payload = ReleasePayload { version: is_full.then(|| self.version.text.clone()), ..Default::default() };
+        Self { operator: OperatorBuild::new(self.release(), payload), ..self }
+    }
+
+    /// With what the release brings, and the ControllerConfig of an install in `bundle`.
+    pub fn with_payload(self, payload: ReleasePayload, bundle: &InputBundle) -> Self {
+        let payload = ReleasePayload { version: self.operator.payload.version.clone(), ..payload };
         let install = match bundle.installs.as_slice() {
-            [install] => Some(Arc::new(BootstrapControllerConfig::new(install, &every_object(bundle), self.release()))),
+            [install] => {
+                Some(Arc::new(BootstrapControllerConfig::new(install, &every_object(bundle), &payload, self.release())))
+            }
             _ => None,
         };
-        Self { templates, install, ..self }
+        Self { operator: OperatorBuild { install, ..OperatorBuild::new(self.release(), payload) }, ..self }
     }
 
     /// With only these of the candidates, the first as the likeliest.
@@ -158,9 +159,9 @@ pub fn detect(bundle: &InputBundle) -> Option<Detected> {
             || by_shape.iter().any(|shape| *shape == version.release || shape.other_variant() == Some(version.release))
     };
     match clues.into_iter().find(|(version, _)| fits(version)) {
-        Some((version, from)) => {
-            Some(Detected { is_exact: controller.as_ref() == Some(&version), ..Detected::new(version, from) })
-        }
+        Some((version, from)) => Some(
+            Detected { is_exact: controller.as_ref() == Some(&version), ..Detected::new(version, from) }.with_version(),
+        ),
         None => of_shape(&by_shape),
     }
 }
@@ -192,8 +193,8 @@ fn of_manifest(object: &KubeObject) -> Option<(ReleaseVersion, &'static str)> {
         (ObjectKind::ConfigMap, name) if INSTALLER_VERSION_MAPS.contains(&name) => {
             Some((object.tree.at("data.version").text().parse().ok()?, "the installer's version ConfigMap"))
         }
-        (ObjectKind::ImageStream, name) if load::is_image_list(object) => {
-            Some((name.parse().ok()?, "the release's image list"))
+        (ObjectKind::ImageStream, _) => {
+            Some((ImageList::new(object)?.version().parse().ok()?, "the release's image list"))
         }
         (ObjectKind::ClusterVersion, _) => Some((
             object.spec().get("channel").text().rsplit('-').next()?.parse().ok()?,

@@ -16,6 +16,7 @@ use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::INSTALL_CONFIG_MAP;
+use crate::payload::ReleasePayload;
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const PLATFORM_STATUS: &str = "infra.status.platformStatus";
@@ -209,7 +210,13 @@ fn read(spec: &JsonTree, cluster: Option<&JsonTree>, witness: Witness) -> Vec<Kn
 }
 
 fn of_install(install: &InstallFiles, objects: &[KubeObject], release: Release) -> JsonTree {
-    let mut spec = controller_config::bootstrap::BootstrapControllerConfig::new(install, objects, release).spec;
+    let mut spec = controller_config::bootstrap::BootstrapControllerConfig::new(
+        install,
+        objects,
+        &ReleasePayload::from_objects(objects),
+        release,
+    )
+    .spec;
     // That a file is absent says something only where it would be among those at hand.
     if install.object_in_fixed_file(BUNDLE_FILE).is_none() && install.object_in_fixed_file(CLUSTER_CONFIG).is_none() {
         spec.remove("additionalTrustBundle");

@@ -14,6 +14,7 @@ use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
+use crate::payload::ReleasePayload;
 use crate::render::refusal::Refusal;
 use crate::render::renderer::Renderer;
 
@@ -58,20 +59,37 @@ impl GeneratorInput {
     }
 }
 
-/// The build of the operator that does the work.
+/// The build of the operator that does the work, with all that its release brings.
 #[derive(Clone, Debug)]
 pub struct OperatorBuild {
     pub release: Release,
-    /// The full version, by which the FeatureGate lists its gates.
-    pub version: Option<String>,
+    pub payload: Arc<ReleasePayload>,
+    /// The payload's templates, ready to run.
     pub templates: Option<OperatorTemplates>,
     /// The ControllerConfig of the install among the inputs.
     pub install: Option<Arc<BootstrapControllerConfig>>,
 }
 
+impl OperatorBuild {
+    pub fn new(release: Release, payload: ReleasePayload) -> Self {
+        let templates = payload.templates.as_ref().map(OperatorTemplates::new);
+        Self { release, payload: Arc::new(payload), templates, install: None }
+    }
+
+    /// The full version, if it is known.
+    pub fn version(&self) -> Option<&str> {
+        self.payload.version.as_deref()
+    }
+
+    /// Returns the same build for work that takes the stock configs as they are, and so need not run the templates.
+    pub fn without_templates(&self) -> Self {
+        Self { templates: None, ..self.clone() }
+    }
+}
+
 impl From<Release> for OperatorBuild {
     fn from(release: Release) -> Self {
-        Self { release, version: None, templates: None, install: None }
+        Self::new(release, ReleasePayload::default())
     }
 }
 
@@ -90,7 +108,7 @@ impl GeneratorContext<'_> {
     }
 
     pub fn gates(&self, objects: &[KubeObject]) -> FeatureGates {
-        FeatureGates::new(objects, self.release(), self.operator.version.as_deref())
+        FeatureGates::new(objects, self.release(), self.operator.version())
     }
 
     /// Every running cluster has the objects that exist only once. If the dump lacks one, its old values are unknown,

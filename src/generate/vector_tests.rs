@@ -14,6 +14,7 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
 use crate::model::{names, paths};
+use crate::payload::ReleasePayload;
 use crate::render::renderer::Renderer;
 use crate::testing::objects;
 
@@ -103,7 +104,10 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
         let pools = Pool::all_with_built_in(&all, release);
         for (side, renderer) in [("bootstrap", Renderer::Bootstrap), ("cluster", Renderer::Cluster)] {
             let Some(expected) = answer.find(side) else { continue };
-            let operator = OperatorBuild { version: Some(version.clone()), ..release.into() };
+            let operator = OperatorBuild::new(
+                release,
+                ReleasePayload { version: Some(version.clone()), ..ReleasePayload::default() },
+            );
             let edits: Vec<ObjectEdit> = all.iter().cloned().map(ObjectEdit::Created).collect();
             let mut objects = all.clone();
             let context =

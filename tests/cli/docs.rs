@@ -129,8 +129,8 @@ fn as_a_plugin_it_calls_itself_oc_mclens() {
 #[test]
 fn a_module_uses_only_those_above_it() {
     #[rustfmt::skip]
-    const LAYERS: [&str; 16] = [
-        "model", "content", "logs", "input", "render", "generate", "cluster", "diff", "update", "inspect",
+    const LAYERS: [&str; 17] = [
+        "model", "content", "logs", "input", "render", "payload", "generate", "cluster", "diff", "update", "inspect",
         "check", "explain", "triage", "plan", "report", "cli",
     ];
     for (index, layer) in LAYERS.iter().enumerate() {

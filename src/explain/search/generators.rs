@@ -46,13 +46,7 @@ impl Generators {
         // The stock configs show the pull secret.
         let stock = selection.sources.iter().map(|source| &source.object).filter(|source| source.is_template());
         let objects: Vec<KubeObject> = stock.chain(&selection.inputs).cloned().collect();
-        Some(TemplateData::new(
-            spec,
-            &objects,
-            self.operator.release,
-            self.operator.version.as_deref(),
-            Renderer::Bootstrap,
-        ))
+        Some(TemplateData::new(spec, &objects, self.operator.release, self.operator.version(), Renderer::Bootstrap))
     }
 
     /// `None` if the templates cannot be run on `selection`.

@@ -16,6 +16,7 @@ use crate::input::bundle::InputBundle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::release::Release;
+use crate::payload::templates::TemplateFiles;
 use crate::render::renderer::Renderer;
 use crate::testing::{file, seeded, spec_with_files, tree};
 
@@ -118,7 +119,7 @@ fn templates(rows: &[(&str, &str, &str)]) -> OperatorTemplates {
             format!("mode: 0644\npath: \"{path}\"\ncontents:\n  inline: |\n    {}\n", text.replace('\n', "\n    "));
         (format!("{folder}/files/{index}.yaml"), text.into_bytes())
     };
-    OperatorTemplates::new("templates", rows.iter().enumerate().map(entry).collect())
+    OperatorTemplates::new(&TemplateFiles::new("templates", rows.iter().enumerate().map(entry).collect()))
 }
 
 fn operator(rows: &[(&str, &str, &str)]) -> OperatorBuild {

@@ -3,7 +3,6 @@
 use super::{cloud_config_key, cloud_config_place, config_map, encoded, rewrites_cloud_config, update};
 use crate::generate::templates::TemplateReads;
 use crate::generate::templates::data::GATES;
-use crate::generate::templates::load::image_tag;
 use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, InstallFiles, PROXY_FILE};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
@@ -11,6 +10,8 @@ use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::{BUNDLE_KEY, MANAGED_CLOUD_CONFIG};
 use crate::model::words::distinct;
+use crate::payload::ReleasePayload;
+use crate::payload::images::ImageList;
 use crate::render::refusal::Refusal;
 
 const OS_IMAGES: [&str; 3] = ["osImageURL", "baseOSContainerImage", "baseOSExtensionsContainerImage"];
@@ -56,20 +57,18 @@ pub struct BootstrapControllerConfig {
     /// What another operator computes on the bootstrap host, and we have guessed.
     pub assumed: Vec<String>,
     pub refusals: Vec<Refusal>,
-    /// What the bootstrap host has beside the install's manifests, as far as the inputs hold it: the image list, the
-    /// FeatureGate with its status, and its own ControllerConfig.
+    /// What the bootstrap host has beside the install's manifests, as far as it is known: the FeatureGate with its
+    /// status, and the host's own ControllerConfig.
     pub beside: Vec<KubeObject>,
 }
 
 impl BootstrapControllerConfig {
-    /// `objects` may hold the image list and, from a log bundle, the rewritten cloud config.
-    pub fn new(install: &InstallFiles, objects: &[KubeObject], release: Release) -> Self {
-        let is_beside = |object: &&KubeObject| match object.kind {
-            ObjectKind::FeatureGate => !object.status().is_deeply_zero(),
-            ObjectKind::ControllerConfig => object.source == ObjectSource::HostCopy,
-            kind => kind == ObjectKind::ImageStream,
-        };
-        let mut made = Self { beside: objects.iter().filter(is_beside).cloned().collect(), ..Self::default() };
+    /// `objects` may hold what a log bundle has: the rewritten cloud config and the host's ControllerConfig.
+    pub fn new(install: &InstallFiles, objects: &[KubeObject], payload: &ReleasePayload, release: Release) -> Self {
+        let host_configs =
+            objects.with_kind(ObjectKind::ControllerConfig).filter(|config| config.source == ObjectSource::HostCopy);
+        let mut made =
+            Self { beside: payload.feature_gate.iter().chain(host_configs).cloned().collect(), ..Self::default() };
         for (file, kind, routes) in MANIFESTS {
             match install.object_in_fixed_file(file).filter(|object| object.kind == kind) {
                 Some(object) => {
@@ -93,13 +92,11 @@ impl BootstrapControllerConfig {
         }
         made.spec.set("cloudProviderCAData", encoded(install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text())));
         made.set_cloud_config(install, objects);
-        made.set_images(objects, release);
+        made.set_images(payload.images.as_ref(), release);
         if let Some(image) = install.release_image() {
             made.spec.set("releaseImage", image);
         }
-        if release.has(ReleaseFeature::GATES_FROM_STATUS)
-            && made.beside.last_with_kind(ObjectKind::FeatureGate).is_none()
-        {
+        if release.has(ReleaseFeature::GATES_FROM_STATUS) && payload.feature_gate.is_none() {
             made.lack(&[GATES], "the FeatureGate with its status, which the bootstrap host writes".to_owned());
         }
         made
@@ -126,14 +123,12 @@ impl BootstrapControllerConfig {
         }
     }
 
-    fn set_images(&mut self, objects: &[KubeObject], release: Release) {
+    fn set_images(&mut self, images: Option<&ImageList>, release: Release) {
         self.spec.set(OS_IMAGES[0], "");
         for (route, name, _) in IMAGES.into_iter().filter(|(.., releases)| release.has(*releases)) {
-            match image_tag(objects, name).and_then(|tag| tag.at("from.name").non_empty()) {
+            match images.and_then(|images| images.image(name)) {
                 Some(image) => self.spec.set_at(route, image),
-                None if objects.last_with_kind(ObjectKind::ImageStream).is_none() => {
-                    self.lack(&[route], IMAGE_LIST.to_owned())
-                }
+                None if images.is_none() => self.lack(&[route], IMAGE_LIST.to_owned()),
                 None => self.lack(&[route], format!("the tag {name} in the release's image list")),
             }
         }

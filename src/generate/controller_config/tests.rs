@@ -5,6 +5,7 @@ use super::input::Input;
 use super::*;
 use crate::generate::vector_tests::{answers, generated, read};
 use crate::input;
+use crate::payload::ReleasePayload;
 use crate::testing::{objects, tree};
 
 fn network(body: &str, release: &str) -> Result<JsonTree, Box<Refusal>> {
@@ -66,7 +67,7 @@ fn of_folder(folder: &Path, release: Release) -> BootstrapControllerConfig {
     let mut objects = crate::testing::objects(&read(folder.join("image-references")));
     objects.extend(crate::testing::objects(&read(generated("generators/base/4.18/featuregate.yaml"))));
     objects.extend(bundle.objects);
-    BootstrapControllerConfig::new(&bundle.installs[0], &objects, release)
+    BootstrapControllerConfig::new(&bundle.installs[0], &objects, &ReleasePayload::from_objects(&objects), release)
 }
 
 /// Whether `whole` has every value of `part`. The operator adds defaults to the objects that it embeds.

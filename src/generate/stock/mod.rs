@@ -9,7 +9,7 @@ mod trust;
 
 use super::edit::ObjectEdit;
 use super::interface::{AffectedPools, ConfigGenerator, GeneratorContext, GeneratorInput, GeneratorOutcome, Want};
-use super::templates::{TemplateData, load};
+use super::templates::TemplateData;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::release::ReleaseFeature;
@@ -60,7 +60,7 @@ fn edits<'a>(context: &'a GeneratorContext<'_>) -> impl Iterator<Item = &'a Obje
 }
 
 fn data_of(spec: &JsonTree, objects: &[KubeObject], context: &GeneratorContext<'_>) -> TemplateData {
-    TemplateData::new(spec, objects, context.release(), context.operator.version.as_deref(), context.renderer)
+    TemplateData::new(spec, objects, context.release(), context.operator.version(), context.renderer)
 }
 
 /// The template configs that an input holds.
@@ -77,7 +77,7 @@ fn leave_out(
 ) {
     edits.iter().for_each(|edit| outcome.gap(edit, AffectedPools::Everywhere, want.clone()));
     if *want == Want::Templates && context.release().has(ReleaseFeature::TEMPLATE_CONTROLLER) && !edits.is_empty() {
-        let fetch = load::how_to_get(objects, context.operator.version.as_deref());
+        let fetch = context.operator.payload.templates_command(objects);
         outcome.notes.push((AffectedPools::Everywhere, format!("to get the operator's templates, {fetch}")));
     }
 }

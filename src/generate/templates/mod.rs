@@ -6,7 +6,7 @@ mod fields;
 mod fragment;
 mod functions;
 mod language;
-pub mod load;
+
 mod platform;
 mod rendering;
 #[cfg(test)]
@@ -24,15 +24,14 @@ pub use fragment::source_of_block_text;
 use language::ParsedTemplate;
 pub use rendering::{RenderedTemplates, TemplateReads};
 
-const KINDS: [&str; 3] = ["files", "units", "extensions"];
+use crate::payload::templates::{KINDS, TemplateFiles};
 
 /// A tree of `common/<layer>/<kind>/…` and `<role>/<name>/<layer>/<kind>/…`. Copies share it.
 #[derive(Clone, Debug)]
 pub struct OperatorTemplates {
     /// Where it came from, for messages.
     pub label: Arc<str>,
-    /// The commit that it was read at, if it came from a git repository.
-    pub commit: Option<String>,
+
     files: Arc<Vec<TemplateFile>>,
     /// The files of each `<kind>` folder, in the order of the operator's walk.
     folders: Arc<HashMap<String, Vec<usize>>>,
@@ -46,7 +45,7 @@ struct TemplateFile {
     file: Arc<str>,
     /// The base name, by which a later layer overrides it.
     name: String,
-    bytes: Vec<u8>,
+    bytes: Arc<[u8]>,
     /// Parsed when it is first read, since the operator never sees a mistake in another platform's layer.
     program: OnceLock<Result<ParsedTemplate, TemplateError>>,
 }
@@ -60,12 +59,13 @@ impl TemplateFile {
 }
 
 impl OperatorTemplates {
-    /// From paths below the tree's root. A folder's path ends in a slash, and matters only if the folder is empty.
-    pub fn new(label: &str, mut entries: Vec<(String, Vec<u8>)>) -> Self {
-        entries.sort_by(|a, b| a.0.split('/').cmp(b.0.split('/')));
-        let (mut files, mut folders, mut roles) =
-            (Vec::new(), HashMap::<_, Vec<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
-        for (path, bytes) in entries {
+    /// Sorts the files into the operator's folders. None is parsed before it is used.
+    pub fn new(source: &TemplateFiles) -> Self {
+        let label = &source.label;
+        let mut files = Vec::new();
+        let mut folders: HashMap<String, Vec<usize>> = HashMap::new();
+        let mut roles: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for (path, bytes) in &source.entries {
             let parts: Vec<&str> = path.split('/').collect();
             let depth = match parts[..] {
                 ["common", ..] => 3,
@@ -81,9 +81,14 @@ impl OperatorTemplates {
             {
                 folders.entry(folder.join("/")).or_default().push(files.len());
                 let file = format!("{label}/{path}").into();
-                files.push(TemplateFile { file, name: (*name).to_owned(), bytes, program: OnceLock::new() });
+                files.push(TemplateFile {
+                    file,
+                    name: (*name).to_owned(),
+                    bytes: bytes.clone(),
+                    program: OnceLock::new(),
+                });
             }
         }
-        Self { label: label.into(), commit: None, files: files.into(), folders: folders.into(), roles: roles.into() }
+        Self { label: label.clone(), files: files.into(), folders: folders.into(), roles: roles.into() }
     }
 }

@@ -9,6 +9,7 @@ use crate::model::ignition::IgnitionConfig;
 use crate::model::release::Release;
 use crate::model::target::ConfigTarget;
 use crate::model::tree::JsonTree;
+use crate::payload::templates::TemplateFiles;
 use crate::render::renderer::Renderer;
 use crate::testing::{seeded, tree};
 
@@ -31,10 +32,10 @@ fn run_template(text: &str) -> Result<String, TemplateError> {
 }
 
 fn templates(files: &[(&str, &str)]) -> OperatorTemplates {
-    OperatorTemplates::new(
+    OperatorTemplates::new(&TemplateFiles::new(
         "t",
         files.iter().map(|(path, text)| ((*path).to_owned(), text.as_bytes().to_vec())).collect(),
-    )
+    ))
 }
 
 fn paths_and_texts(rendering: &RenderedTemplates, index: usize) -> Vec<String> {

@@ -1,6 +1,5 @@
 //! Compares the simulated template controller with answers that were recorded from the real operator.
 
-use super::load::load;
 use super::{OperatorTemplates, TemplateData};
 use crate::generate::config::GeneratedConfig;
 use crate::generate::vector_tests::{answers, generated, read};
@@ -8,6 +7,7 @@ use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
+use crate::payload::templates::load;
 use crate::render::renderer::Renderer;
 use crate::testing::objects;
 
@@ -41,7 +41,7 @@ fn configs_by_name(configs: &[GeneratedConfig]) -> JsonTree {
 fn the_template_configs_are_the_operators() {
     let mut wrong = Vec::new();
     for (case, release, answer) in answers("templates") {
-        let templates: OperatorTemplates = load(&case, None).unwrap().unwrap();
+        let templates = OperatorTemplates::new(&load(&case, None).unwrap().unwrap());
         let mut earlier = None;
         for (config, expected) in answer.entries() {
             let data = load_data(config, &release);

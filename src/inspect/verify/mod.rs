@@ -11,7 +11,6 @@ use crate::cluster::release::{self, Detected};
 use crate::content::resource::{self, ResourceDecodeError};
 use crate::diff::DiffOptions;
 use crate::diff::change::SpecChange;
-use crate::generate::templates::load::{self, TemplatesCommand};
 use crate::input::bundle::InputBundle;
 use crate::input::problem::InputProblem;
 use crate::model::ignition::IgnitionConfig;
@@ -19,6 +18,7 @@ use crate::model::kind::ObjectKind;
 use crate::model::names;
 use crate::model::object::{InputOrigin, KubeObject, ObjectLookup};
 use crate::model::release::ReleaseFeature;
+use crate::payload::fetch_command::TemplatesCommand;
 use crate::render::identify::{NameVerdict, NamingRelease, UnverifiableReason, check_render_name};
 pub use generated::GeneratedCheck;
 
@@ -93,9 +93,11 @@ pub fn verify(bundle: &InputBundle, detected: Option<&Detected>, options: DiffOp
             let objects = &bundle.objects;
             let has_inputs = objects.last_with_kind(ObjectKind::ControllerConfig).is_some()
                 && objects.source_configs().any(KubeObject::is_template);
-            if has_inputs && detected.templates.is_none() && detected.release().has(ReleaseFeature::TEMPLATE_CONTROLLER)
+            if has_inputs
+                && detected.operator().templates.is_none()
+                && detected.release().has(ReleaseFeature::TEMPLATE_CONTROLLER)
             {
-                verification.fetch = Some(load::how_to_get(objects, detected.operator().version.as_deref()));
+                verification.fetch = Some(detected.operator().payload.templates_command(objects));
             }
         }
     }

@@ -37,7 +37,7 @@ pub fn check(objects: &[KubeObject], operator: &OperatorBuild, options: DiffOpti
     let Some(controller) = objects.last_with_kind(ObjectKind::ControllerConfig) else {
         return unverifiable("the ControllerConfig is not among the inputs".to_owned());
     };
-    let data = TemplateData::new(controller.spec(), objects, release, operator.version.as_deref(), Renderer::Cluster);
+    let data = TemplateData::new(controller.spec(), objects, release, operator.version(), Renderer::Cluster);
     match templates.render(&data, None) {
         Ok(rendering) => {
             let checker = Checker { objects, operator, options, controller, data: &data, rendering: &rendering };
@@ -114,7 +114,7 @@ impl Checker<'_> {
     }
 
     fn is_own_build(&self, config: &KubeObject) -> bool {
-        let commit = self.operator.templates.as_ref().and_then(|templates| templates.commit.as_deref());
+        let commit = self.operator.payload.templates.as_ref().and_then(|templates| templates.commit.as_deref());
         commit.is_some() && commit == config.annotation(CONTROLLER_VERSION)
     }
 

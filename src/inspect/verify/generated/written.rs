@@ -55,7 +55,7 @@ fn regenerated(
     let (mut inputs, rest): (Vec<KubeObject>, Vec<KubeObject>) =
         objects.iter().filter(is_kept).cloned().partition(|object| is_applied(object.kind));
     inputs.sort_by_key(KubeObject::creation_time);
-    Cluster::empty(OperatorBuild { templates: None, ..operator.clone() }, Renderer::Cluster).with(rest).apply(inputs)
+    Cluster::empty(operator.without_templates(), Renderer::Cluster).with(rest).apply(inputs)
 }
 
 pub fn check(objects: &[KubeObject], operator: &OperatorBuild, options: DiffOptions) -> Vec<GeneratedCheck> {

@@ -21,7 +21,7 @@ const STOCK_QUOTA_PERIOD: i64 = 100_000_000;
 
 /// Returns the cluster's feature gates, which a KubeletConfig cannot set.
 pub fn cluster_gates(context: &RuleContext<'_>) -> FeatureGates {
-    let gates = FeatureGates::new(context.applied.objects(), context.release(), context.operator.version.as_deref());
+    let gates = FeatureGates::new(context.applied.objects(), context.release(), context.operator.version());
     if context.install().is_some() { gates.default_if_absent() } else { gates }
 }
 

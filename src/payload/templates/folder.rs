@@ -4,20 +4,19 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use super::{CollectedFiles, marks_root, no_templates};
-use crate::generate::templates::OperatorTemplates;
+use super::{CollectedFiles, TemplateFiles, marks_root, no_templates};
 use crate::model::limits::{InputLimit, NESTING};
 use crate::model::names::TEMPLATED_POOLS;
 
 /// Where they lie in a source tree, and in the operator's image.
 const PLACES: [&str; 3] = ["", "templates", "etc/mcc/templates"];
 
-pub fn read(path: &Path) -> io::Result<OperatorTemplates> {
+pub fn read(path: &Path) -> io::Result<TemplateFiles> {
     fs::read_dir(path)?;
     let root = PLACES.into_iter().map(|place| path.join(place)).find(|root| is_root(root)).ok_or_else(no_templates)?;
     let mut gathered = CollectedFiles::default();
     walk(&root, "", &mut gathered)?;
-    Ok(OperatorTemplates::new(root.display().to_string().trim_end_matches('/'), gathered.entries))
+    Ok(TemplateFiles::new(root.display().to_string().trim_end_matches('/'), gathered.entries))
 }
 
 fn is_root(folder: &Path) -> bool {

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use subprocess::Exec;
 
-use super::{CollectedFiles, REPOSITORY, no_templates};
-use crate::generate::templates::OperatorTemplates;
+use super::{CollectedFiles, REPOSITORY, TemplateFiles, no_templates};
 use crate::input::process::{self, ProgramError, ProgramLimits};
 use crate::model::limits::{InputLimit, TEMPLATE_BYTES};
 
@@ -34,7 +33,7 @@ pub fn is_bare(path: &Path) -> bool {
 }
 
 /// Reads the templates at `commit`, which must be hexadecimal so that git cannot take it for an option.
-pub fn read(path: &Path, commit: &str) -> io::Result<OperatorTemplates> {
+pub fn read(path: &Path, commit: &str) -> io::Result<TemplateFiles> {
     let list_command = git_command(path).args(["ls-tree", "-r", "-z", commit, "--", "templates/"]);
     let listing = process::run(list_command, &[], GIT_LIMITS).map_err(|error| describe_failure(error, commit))?;
     let listing = String::from_utf8_lossy(&listing);
@@ -53,7 +52,7 @@ pub fn read(path: &Path, commit: &str) -> io::Result<OperatorTemplates> {
         return Err(no_templates());
     }
     let label = format!("{}@{}:templates", path.display(), &commit[..commit.len().min(12)]);
-    Ok(OperatorTemplates { commit: Some(commit.to_owned()), ..OperatorTemplates::new(&label, entries) })
+    Ok(TemplateFiles { commit: Some(commit.to_owned()), ..TemplateFiles::new(&label, entries) })
 }
 
 fn git_command(repository: &Path) -> Exec {

@@ -4,15 +4,14 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
-use super::{CollectedFiles, is_config_name, marks_root, no_templates};
-use crate::generate::templates::{KINDS, OperatorTemplates};
+use super::{CollectedFiles, KINDS, TemplateFiles, is_config_name, marks_root, no_templates};
 use crate::input::archive::{self, ArchiveEntry, ArchiveEntryKind, ContainerFormat};
 use crate::model::limits::{ARCHIVE_DEPTH, InputLimit};
 
 /// Enough to tell a tar archive by.
 const HEAD_BYTES: u64 = 512;
 
-pub fn read(path: &Path) -> io::Result<OperatorTemplates> {
+pub fn read(path: &Path) -> io::Result<TemplateFiles> {
     let mut gathered = CollectedFiles::default();
     let mut links = Vec::new();
     unpack(&mut File::open(path)?, 0, &mut |entry, content| {
@@ -41,7 +40,7 @@ pub fn read(path: &Path) -> io::Result<OperatorTemplates> {
     }
     let below =
         gathered.entries.into_iter().filter_map(|(path, bytes)| Some((path.strip_prefix(&root)?.to_owned(), bytes)));
-    Ok(OperatorTemplates::new(format!("{}!/{root}", path.display()).trim_end_matches('/'), below.collect()))
+    Ok(TemplateFiles::new(format!("{}!/{root}", path.display()).trim_end_matches('/'), below.collect()))
 }
 
 /// Empty, or ending in a slash.

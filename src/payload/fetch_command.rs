@@ -1,0 +1,64 @@
+//! Which build of the operator the inputs name, and the command with which a user gets its templates.
+
+use super::ReleasePayload;
+use super::images::{ImageList, OPERATOR_TAG};
+use super::templates::REPOSITORY;
+use crate::model::kind::ObjectKind;
+use crate::model::names::CONTROLLER_VERSION;
+use crate::model::object::{KubeObject, ObjectLookup};
+
+/// A shell command that gets the templates of a cluster or an install, and the path to pass afterwards.
+#[derive(Clone, Debug)]
+pub struct TemplatesCommand {
+    pub command: String,
+    pub path: String,
+}
+
+impl ReleasePayload {
+    /// Returns the operator's commit: that of its stock configs, else of its newest render, else of the image list.
+    pub fn operator_commit<'a>(&'a self, objects: &'a [KubeObject]) -> Option<&'a str> {
+        let stock_configs = objects.source_configs().filter(|config| config.is_template());
+        let mut renders: Vec<&KubeObject> = objects.renders().collect();
+        renders.sort_by_key(|render| std::cmp::Reverse(render.creation_time()));
+        let annotated = stock_configs.chain(renders).filter_map(|config| config.annotation(CONTROLLER_VERSION));
+        annotated.chain(self.images.as_ref().and_then(ImageList::operator_commit)).find(|text| is_commit(text))
+    }
+
+    /// Returns the command that gets the templates of the cluster or install that `objects` belong to.
+    pub fn templates_command(&self, objects: &[KubeObject]) -> TemplatesCommand {
+        if let Some(commit) = self.operator_commit(objects) {
+            let path = format!("mco-{}.tar.gz", &commit[..7]);
+            let command = format!("curl -fLo {path} {REPOSITORY}/archive/{commit}.tar.gz");
+            return TemplatesCommand { command, path };
+        }
+        let controller = objects.last_with_kind(ObjectKind::ControllerConfig);
+        let running_image = controller.map(|config| config.spec().at("images.machineConfigOperator").text());
+        let listed_image = self.images.as_ref().and_then(|images| images.image(OPERATOR_TAG));
+        let image = match running_image.or(listed_image).filter(|image| is_safe_in_shell(image)) {
+            Some(image) => image.to_owned(),
+            None => {
+                let version = self.version.as_deref().filter(|version| is_safe_in_shell(version)).unwrap_or("RELEASE");
+                format!("\"$(oc adm release info {version} --image-for={OPERATOR_TAG})\"")
+            }
+        };
+        let command = format!(
+            "mkdir templates && oc image extract {image} --path /etc/mcc/templates/:templates -a pull-secret.json"
+        );
+        TemplatesCommand { command, path: "templates".to_owned() }
+    }
+}
+
+fn is_commit(text: &str) -> bool {
+    (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The command is for pasting into a shell, so nothing but a plain name goes into it.
+fn is_safe_in_shell(text: &str) -> bool {
+    text.starts_with(char::is_alphanumeric) && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@".contains(c))
+}
+
+impl std::fmt::Display for TemplatesCommand {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "run `{}` and add `--templates {}`", self.command, self.path)
+    }
+}

@@ -1,0 +1,45 @@
+//! A release's image list, the ImageStream in its file `image-references`.
+
+use crate::input::relevance;
+use crate::model::kind::ObjectKind;
+use crate::model::object::KubeObject;
+use crate::model::tree::JsonTree;
+
+/// The tag of the operator's own image.
+pub const OPERATOR_TAG: &str = "machine-config-operator";
+
+/// The images of one release, each under a tag.
+#[derive(Clone, Debug)]
+pub struct ImageList(KubeObject);
+
+impl ImageList {
+    /// Returns `object` as an image list, if it is one. An ImageStream of an application is not.
+    pub fn new(object: &KubeObject) -> Option<Self> {
+        let is_image_list = object.kind == ObjectKind::ImageStream && relevance::affects_render(object);
+        is_image_list.then(|| Self(object.clone()))
+    }
+
+    /// Returns the last image list among `objects`.
+    pub fn find(objects: &[KubeObject]) -> Option<Self> {
+        objects.iter().rev().find_map(Self::new)
+    }
+
+    /// The version of the release, which is the list's name.
+    pub fn version(&self) -> &str {
+        self.0.name()
+    }
+
+    /// The pull spec of the image with this tag.
+    pub fn image(&self, tag: &str) -> Option<&str> {
+        self.entry(tag)?.at("from.name").non_empty()
+    }
+
+    /// The commit from which the operator's image was built.
+    pub fn operator_commit(&self) -> Option<&str> {
+        self.entry(OPERATOR_TAG)?.get("annotations").get("io.openshift.build.commit.id").non_empty()
+    }
+
+    fn entry(&self, tag: &str) -> Option<&JsonTree> {
+        self.0.spec().get("tags").items().iter().find(|entry| entry.get("name").text() == tag)
+    }
+}

@@ -1,0 +1,97 @@
+//! Reads the operator's templates from a folder, a source tree, an archive of either, or a git repository.
+
+mod archive;
+mod folder;
+mod git;
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use std::sync::Arc;
+
+use crate::model::limits::{self, InputLimit, TEMPLATE_BYTES, TEMPLATE_FILES};
+use crate::model::names::TEMPLATED_POOLS;
+
+pub(super) const REPOSITORY: &str = "https://github.com/openshift/machine-config-operator";
+/// The folders that hold templates, each for another part of a config.
+pub const KINDS: [&str; 3] = ["files", "units", "extensions"];
+
+/// The files of the operator's `templates/` folder, not yet parsed.
+#[derive(Clone, Debug)]
+pub struct TemplateFiles {
+    /// Where they came from, for messages.
+    pub label: Arc<str>,
+    /// The commit at which they were read, if they came from a git repository.
+    pub commit: Option<String>,
+    /// Each path below the folder, with its contents, in the order of the operator's walk. A folder's path ends in a
+    /// slash, and matters only if the folder is empty.
+    pub entries: Vec<(String, Arc<[u8]>)>,
+}
+
+impl TemplateFiles {
+    pub fn new(label: &str, mut entries: Vec<(String, Vec<u8>)>) -> Self {
+        entries.sort_by(|a, b| a.0.split('/').cmp(b.0.split('/')));
+        let entries = entries.into_iter().map(|(path, bytes)| (path, bytes.into())).collect();
+        Self { label: label.into(), commit: None, entries }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {cause}")]
+pub struct TemplateLoadError {
+    pub place: String,
+    pub cause: String,
+}
+
+/// `commit` is read only from a git repository. Without one, a clone counts as the source tree that it has checked out,
+/// and a bare repository gives `None`.
+pub fn load(path: &Path, commit: Option<&str>) -> Result<Option<TemplateFiles>, TemplateLoadError> {
+    if commit.is_none() && git::is_bare(path) {
+        return Ok(None);
+    }
+    let loaded = if !path.is_dir() {
+        archive::read(path)
+    } else if let (Some(commit), true) = (commit, git::is_bare(path) || path.join(".git").exists()) {
+        git::read(path, commit)
+    } else {
+        folder::read(path)
+    };
+    loaded.map(Some).map_err(|error| TemplateLoadError { place: path.display().to_string(), cause: error.to_string() })
+}
+
+/// Whether these two folder names are such as `worker/00-worker`, by which the root of a tree is known.
+fn marks_root(role: &str, name: &str) -> bool {
+    TEMPLATED_POOLS.contains(&role) && is_config_name(name)
+}
+
+fn is_config_name(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'0'..=b'9', b'0'..=b'9', b'-', ..])
+}
+
+fn no_templates() -> io::Error {
+    io::Error::other("holds no templates: there is no folder such as worker/00-worker or templates/worker/00-worker")
+}
+
+/// The paths and contents that were read so far. Adding to them fails at the limits.
+#[derive(Default)]
+struct CollectedFiles {
+    entries: Vec<(String, Vec<u8>)>,
+    bytes: usize,
+}
+
+impl CollectedFiles {
+    fn add(&mut self, path: String, reader: &mut dyn Read) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        if self.entries.len() >= TEMPLATE_FILES {
+            return Err(io::Error::other(InputLimit::TemplateFiles));
+        }
+        self.bytes += path.len();
+        if !limits::read_within_limit(reader, &mut bytes, TEMPLATE_BYTES.saturating_sub(self.bytes))? {
+            return Err(io::Error::other(InputLimit::TemplateBytes));
+        }
+        bytes.shrink_to_fit();
+        self.bytes += bytes.len();
+        self.entries.push((path, bytes));
+        Ok(())
+    }
+}
