@@ -190,7 +190,7 @@ impl<'a> RuleContext<'a> {
     pub fn sources_of(&self, pool: &Pool) -> Vec<PoolSource> {
         let judged: HashSet<&str> = self.configs.iter().map(|(config, _)| config.name()).collect();
         let mut seen = HashSet::new();
-        let sources = self.prediction(pool).into_iter().flat_map(|prediction| &prediction.recipe.sources);
+        let sources = self.prediction(pool).into_iter().flat_map(|prediction| &prediction.inputs.sources);
         let member = |source: &PreparedSource| PoolSource {
             is_judged: judged.contains(source.object.name())
                 && !matches!(source.object.source, ObjectSource::Generated | ObjectSource::StandIn),

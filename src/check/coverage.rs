@@ -6,7 +6,9 @@ use super::context::{ManifestUse, RuleContext};
 use crate::input::install::InstallKind;
 use crate::input::repository::ManifestRepository;
 use crate::input::source_facts::{UnopenedReason, UnopenedSource};
-use crate::model::words::{join_with_and, pluralize};
+use crate::model::caveat::CaveatReason;
+use crate::model::object::InputOrigin;
+use crate::model::words::pluralize;
 
 /// The day-2 sets are counted together, since a repository may have hundreds.
 pub fn subjects(scenes: &[&RuleContext<'_>], repository: &ManifestRepository) -> Vec<String> {
@@ -36,11 +38,11 @@ pub fn subjects(scenes: &[&RuleContext<'_>], repository: &ManifestRepository) ->
     subjects
 }
 
-/// One for each reason.
-pub fn doubts(unopened: &[UnopenedSource]) -> Vec<String> {
-    let mut places: BTreeMap<&UnopenedReason, Vec<String>> = BTreeMap::new();
+/// Returns one caveat for each reason for which sources were not opened.
+pub fn unopened_caveats<'a>(unopened: impl IntoIterator<Item = &'a UnopenedSource>) -> Vec<CaveatReason> {
+    let mut places: BTreeMap<&UnopenedReason, Vec<InputOrigin>> = BTreeMap::new();
     for UnopenedSource { origin, reason } in unopened {
-        places.entry(reason).or_default().push(origin.to_string());
+        places.entry(reason).or_default().push(origin.clone());
     }
-    places.into_iter().map(|(reason, places)| format!("{}: {reason}", join_with_and(places, 3))).collect()
+    places.into_iter().map(|(reason, places)| CaveatReason::Unopened { places, cause: reason.to_string() }).collect()
 }

@@ -2,6 +2,7 @@
 
 use super::catalogue::{Rule, Severity};
 use crate::diff::change::SpecChange;
+use crate::model::caveat::Statement;
 use crate::model::object::{InputOrigin, KubeObject};
 use crate::render::refusal::{Refusal, RefusalKind};
 
@@ -14,7 +15,7 @@ pub struct Finding {
     pub severity: Severity,
     pub origin: InputOrigin,
     pub object: Option<String>,
-    pub message: String,
+    pub message: Statement,
     pub fix: String,
     pub excerpt: Option<String>,
     /// The predicted difference from the bootstrap render to the cluster's.
@@ -63,7 +64,7 @@ impl Finding {
 pub struct FindingList(pub Vec<Finding>);
 
 impl FindingList {
-    pub fn in_file(&mut self, rule: Rule, origin: InputOrigin, message: impl Into<String>) -> &mut Finding {
+    pub fn in_file(&mut self, rule: Rule, origin: InputOrigin, message: impl Into<Statement>) -> &mut Finding {
         let description = rule.description();
         self.0.push_mut(Finding {
             rule,
@@ -88,7 +89,7 @@ impl FindingList {
         object: &KubeObject,
         field: &str,
         line: u32,
-        message: impl Into<String>,
+        message: impl Into<Statement>,
     ) -> &mut Finding {
         let finding = self.in_file(rule, object.origin_on_line(line), message);
         finding.object = Some(object.title()).filter(|title| !title.is_empty());
@@ -100,7 +101,7 @@ impl FindingList {
     }
 
     /// For a field that a dotted route reaches.
-    pub fn at(&mut self, rule: Rule, object: &KubeObject, route: &str, message: impl Into<String>) -> &mut Finding {
+    pub fn at(&mut self, rule: Rule, object: &KubeObject, route: &str, message: impl Into<Statement>) -> &mut Finding {
         self.on_line(rule, object, route, object.tree.line_at(route), message)
     }
 

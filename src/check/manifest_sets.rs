@@ -10,6 +10,7 @@ use crate::input::bundle::InputBundle;
 use crate::input::file::InputFile;
 use crate::input::install::{InstallFiles, InstallKind};
 use crate::input::layout::InputLayout;
+use crate::model::caveat::Statement;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
@@ -97,7 +98,9 @@ impl<'a> ManifestSets<'a> {
             };
             if let Some(pool) = self.loose.iter().flat_map(|file| file.objects.with_kind(ObjectKind::Pool)).find(fits) {
                 finding.severity = Severity::Note;
-                finding.message += &format!(", unless it is applied together with the pool in {}", pool.file);
+                if let Statement::Fact(text) = &mut finding.message {
+                    *text += &format!(", unless it is applied together with the pool in {}", pool.file);
+                }
             }
         }
     }

@@ -3,7 +3,7 @@
 mod butane;
 pub mod catalogue;
 mod context;
-mod coverage;
+pub mod coverage;
 mod excerpt;
 pub mod finding;
 pub mod forecast;
@@ -22,10 +22,11 @@ use crate::input::bundle::InputBundle;
 use crate::input::file::InputFile;
 use crate::input::install::InstallFiles;
 use crate::input::problem::{InputProblem, ProblemKind};
+use crate::model::caveat::{Caveat, CaveatReason, Caveats, ReleaseAnswer, SimulationObstacle};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{InputOrigin, KubeObject, ObjectLookup};
 use crate::model::release::Release;
-use crate::model::words::{distinct, pluralize};
+use crate::model::words::distinct;
 use crate::update::impact::UpdateImpact;
 use catalogue::{Rule, Severity};
 use context::ManifestUse;
@@ -59,10 +60,8 @@ pub struct CheckResult {
     pub findings: Vec<Finding>,
     /// How many findings a flag or an annotation passed over.
     pub ignored: usize,
-    /// Rules that could not run in full without a release.
-    pub skipped: Vec<Rule>,
-    /// Other things that could not be judged.
-    pub doubts: Vec<String>,
+    /// What could not be judged, and what keeps a name or an impact from being known.
+    pub caveats: Caveats,
     /// What was checked, and as what.
     pub subjects: Vec<String>,
     pub files: Vec<String>,
@@ -77,6 +76,20 @@ pub struct CheckResult {
 impl CheckResult {
     pub fn fails(&self, threshold: Severity) -> bool {
         self.findings.iter().any(|finding| finding.fails(threshold))
+    }
+
+    /// The ids of the rules that could not run in full without a release.
+    pub fn skipped_rules(&self) -> &[&'static str] {
+        let skipped = self.caveats.iter().find_map(|caveat| match &caveat.reason {
+            CaveatReason::RulesNeedRelease(rules) => Some(rules.as_slice()),
+            _ => None,
+        });
+        skipped.unwrap_or_default()
+    }
+
+    /// The caveats that affect the verdict, but for the one that lists the skipped rules.
+    pub fn undecided(&self) -> impl Iterator<Item = &Caveat> {
+        self.caveats.on_verdict().filter(|caveat| !matches!(caveat.reason, CaveatReason::RulesNeedRelease(_)))
     }
 
     /// Each set of manifests has had an impact of its own on each pool.
@@ -101,16 +114,18 @@ impl CheckResult {
         let is_theirs_alone =
             |finding: &&Finding| finding.fails(threshold) && !ours.contains(&(finding.rule, finding.origin.clone()));
         let dissent = match other.findings.iter().find(is_theirs_alone) {
-            Some(finding) => {
-                Some(format!("fails it with {} at {} ({})", finding.rule.id(), finding.origin, finding.message))
-            }
-            None if theirs.is_empty() && !ours.is_empty() => Some("passes it".to_owned()),
+            Some(finding) => Some(ReleaseAnswer::Fails {
+                rule: finding.rule.id(),
+                origin: finding.origin.clone(),
+                message: Box::new(finding.message.clone()),
+            }),
+            None if theirs.is_empty() && !ours.is_empty() => Some(ReleaseAnswer::Passes),
             None => None,
         };
-        self.doubts.extend(
-            dissent
-                .map(|dissent| format!("the release may also be {release}, which {dissent}; name one with --release")),
-        );
+        if let Some(dissent) = dissent {
+            self.caveats
+                .add(CaveatReason::ReleasesDisagree(vec![(release, ReleaseAnswer::Passes), (release, dissent)]));
+        }
         self.forecasts.iter_mut().zip(&other.forecasts).for_each(|(own, theirs)| own.allow_for(theirs, release));
         for (pool, impact) in other.impacts {
             match self.impacts.iter_mut().find(|(own, _)| *own == pool) {
@@ -140,7 +155,18 @@ pub fn check(bundle: &InputBundle, request: &CheckRequest<'_>) -> Option<CheckRe
             outcome.allow_for(theirs, release, request.threshold);
         }
     }
+    outcome.caveats.extend(outcome.forecasts.iter().flat_map(|forecast| forecast.caveats.clone()));
     Some(outcome)
+}
+
+/// Returns the caveat that a `not-simulated` finding stands for. The operator refuses some KubeletConfigs and
+/// ContainerRuntimeConfigs only while it generates their configs, so without that generator the verdict is open.
+fn caveat_of_finding(finding: &Finding) -> Option<Caveat> {
+    let caveat = finding.message.caveat()?;
+    let kind = caveat.reason.edited_object()?.kind;
+    let may_be_refused = matches!(kind, ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig);
+    let lacks_generator = caveat.reason.obstacle() == Some(&SimulationObstacle::NoGenerator);
+    Some(if may_be_refused && lacks_generator { caveat.affecting_verdict() } else { caveat })
 }
 
 /// By the likeliest release alone.
@@ -151,10 +177,10 @@ fn judge(bundle: &InputBundle, subjects: &ManifestSets<'_>, request: &CheckReque
         .source_configs()
         .filter(|source| !source.is_operator_made() && redaction::detect_in_spec(source.spec()).is_some())
         .count();
-    outcome
-        .doubts
-        .extend((redacted > 0).then(|| format!("{} redacted, and not checked", pluralize(redacted, "config"))));
-    outcome.doubts.extend(coverage::doubts(&bundle.repository.unopened));
+    if redacted > 0 {
+        outcome.caveats.add(CaveatReason::RedactedConfigsUnchecked(redacted));
+    }
+    outcome.caveats.extend(coverage::unopened_caveats(&bundle.repository.unopened));
     let mut found = FindingList::default();
     butane::check(&bundle.repository.butane, request.options, &mut found);
     let (mut checked, mut seen) = (Vec::new(), HashSet::new());
@@ -168,7 +194,7 @@ fn judge(bundle: &InputBundle, subjects: &ManifestSets<'_>, request: &CheckReque
             continue;
         }
         checked.push(scene);
-        outcome.forecasts.extend(forecast::InstallForecast::of(scene));
+        outcome.forecasts.extend(forecast::InstallForecast::new(scene));
         subjects.allow_for_other_sets(scene, &mut findings);
         outcome.files.extend(scene.files.iter().map(|file| file.place.display_path.to_string()));
         // Overlays share their bases, and so their mistakes.
@@ -187,7 +213,7 @@ fn judge(bundle: &InputBundle, subjects: &ManifestSets<'_>, request: &CheckReque
     outcome.ignored = found.0.extract_if(.., |finding| is_ignored(finding)).count();
     outcome.findings = found.0;
     outcome.subjects = coverage::subjects(&checked, &bundle.repository);
-    outcome.doubts = distinct(outcome.doubts);
+    outcome.caveats.extend(outcome.findings.iter().filter_map(caveat_of_finding));
     outcome.keep_worst_impacts();
     let has_install = scenes.iter().any(|scene| scene.install().is_some());
     let is_skipped = |rule: &Rule| {
@@ -197,9 +223,12 @@ fn judge(bundle: &InputBundle, subjects: &ManifestSets<'_>, request: &CheckReque
             && (has_install || !applies.needs_install())
             && !request.ignored.contains(rule)
     };
-    outcome.skipped = Rule::ALL.iter().copied().filter(is_skipped).collect();
+    let skipped: Vec<&str> = Rule::ALL.iter().copied().filter(is_skipped).map(Rule::id).collect();
+    if !skipped.is_empty() {
+        outcome.caveats.add(CaveatReason::RulesNeedRelease(skipped));
+    }
     // A syntax error in a manifest is a finding by now, and one in a file that no installer reads is nothing. What
-    // was not opened is a doubt.
+    // was not opened is a caveat.
     let judged = scenes
         .iter()
         .filter(|scene| !matches!(scene.mode, ManifestUse::Dump))

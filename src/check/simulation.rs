@@ -7,9 +7,9 @@ use crate::diff::change::SpecChange;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
 use crate::input::install::InstallFiles;
+use crate::model::caveat::{Caveat, SimulationObstacle};
 use crate::model::names;
 use crate::model::object::KubeObject;
-use crate::model::words::distinct;
 use crate::render::renderer::Renderer;
 
 /// From the bootstrap render to the cluster's, for the pools that boot from the former. `None` if it cannot be told.
@@ -38,7 +38,7 @@ pub fn predict_install(scene: &RuleContext<'_>, install: &InstallFiles) -> Optio
             whole(scene, at_bootstrap.clone(), Renderer::Bootstrap),
             whole(scene, in_cluster.clone(), Renderer::Cluster),
         ];
-        let is_whole = |side: &Cluster| side.pool("master").is_ok_and(|pool| lacks_of(&side.predict(&pool)).is_empty());
+        let is_whole = |side: &Cluster| side.pool("master").is_ok_and(|pool| has_all_our_configs(&side.predict(&pool)));
         if sides.iter().all(is_whole) {
             return compare(scene, &sides[0], &sides[1]);
         }
@@ -70,11 +70,14 @@ fn compare(scene: &RuleContext<'_>, bootstrap: &Cluster, cluster: &Cluster) -> O
     Some(Vec::new())
 }
 
-/// Why a prediction's name, if it has one, need not be the operator's.
-pub fn lacks_of(prediction: &PoolPrediction) -> Vec<String> {
-    let refused = prediction.refusals.first().map(|refusal| format!("the render fails at {}", refusal.object.title()));
-    let mut lacks: Vec<String> =
-        prediction.lacks.iter().cloned().chain(prediction.gaps.iter().map(ToString::to_string)).collect();
-    lacks.extend(prediction.redacted().map(|(source, _)| format!("{} is redacted", source.name())));
-    distinct(if lacks.is_empty() { Vec::from_iter(refused) } else { lacks })
+/// Whether the prediction lacks nothing but what other operators add. That is the same on both sides, so the two can
+/// still be compared.
+fn has_all_our_configs(prediction: &PoolPrediction) -> bool {
+    let is_other_operators = |caveat: Caveat| {
+        matches!(
+            caveat.reason.obstacle(),
+            Some(SimulationObstacle::CpuPartitioning | SimulationObstacle::ReleaseImagePolicy)
+        )
+    };
+    prediction.refusals.is_empty() && prediction.name().err().into_iter().flatten().all(is_other_operators)
 }

@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use jiff::Timestamp;
 
-use super::exit::ExitStatus;
-use super::session::Session;
+use super::exit::CommandOutcome;
+use super::session::{Session, refuse_mixed_clusters};
 use super::shared::Format;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::{CheckRequest, TreatAs, check};
@@ -71,7 +71,7 @@ pub fn moment(text: &str) -> Result<Timestamp, String> {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Sarif, Format::Junit])?;
         let (mut inputs, mut against) =
             (self.inputs.into_iter().map(InputSource::from).collect::<Vec<_>>(), session.inputs(&self.against)?);
@@ -94,9 +94,7 @@ impl Args {
             session.take_problems(cluster);
             ensure!(!cluster.objects.is_empty(), "--against holds no objects of a cluster");
         }
-        if let Some(mixed) = cluster.iter().chain([&bundle]).find_map(|bundle| bundle.mixed_clusters.as_ref()) {
-            bail!("{mixed}; pass one cluster at a time");
-        }
+        cluster.iter().chain([&bundle]).try_for_each(refuse_mixed_clusters)?;
         let threshold = match self.fail_on {
             Threshold::Error => Severity::Error,
             Threshold::Warning => Severity::Warning,
@@ -120,6 +118,7 @@ impl Args {
         let outcome = check(&bundle, &request);
         session.add_problems(outcome.as_ref().map_or(&bundle.problems, |outcome| &outcome.problems));
         let outcome = outcome.context("no manifests found, so nothing was checked")?;
+        session.add_caveats(outcome.caveats.clone());
         match format {
             Format::Sarif => session.write(sarif::write(&outcome, session.secrets).as_bytes()),
             Format::Junit => session.write(junit::write(&outcome, threshold, session.secrets).as_bytes()),
@@ -129,6 +128,6 @@ impl Args {
                 || page(&outcome, detected.as_ref(), session.secrets),
             ),
         }?;
-        Ok(ExitStatus::of(outcome.fails(threshold), !outcome.skipped.is_empty() || !outcome.doubts.is_empty()))
+        Ok(CommandOutcome::found_if(outcome.fails(threshold)))
     }
 }

@@ -2,7 +2,7 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, ensure};
 
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use crate::content::resource;
 use crate::input::text;
@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[])?;
         session.refuse_mask_all()?;
         let (source, url) = match self.url.filter(|url| url != "-") {
@@ -43,7 +43,7 @@ impl Args {
         if io::stdout().is_terminal() {
             bytes = safe::inert_lines(&String::from_utf8_lossy(&bytes)).into_bytes();
         }
-        session.write(&bytes).map(|()| ExitStatus::Clean)
+        session.write(&bytes).map(|()| CommandOutcome::NothingFound)
     }
 }
 

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use super::shared::Format;
 use super::threshold::Threshold;
 use crate::diff::{DiffOptions, filter::TargetFilter, patch};
 use crate::input::text;
 use crate::inspect::comparison::CompareRequest;
+use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::limits::{self, InputLimit};
 use crate::report::json;
 use crate::report::views::diff::{Diffed, page};
@@ -52,7 +53,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         let Some(new) = &self.new else { return self.read_patch(session) };
         let (bundle, detected) = session.load_optional(&self.within)?;
@@ -72,7 +73,9 @@ impl Args {
         .compare();
         session.add_problems(&result.comparison.problems);
         result.notes.iter().for_each(|note| session.say("note", note));
-        let exit = ExitStatus::of(result.reaches(self.fail_on.action()), result.may_reach(self.fail_on.action()));
+        session.warn_of_caveats(result.disagreement.clone());
+        session.add_caveats(result.caveats(self.fail_on.action()));
+        let exit = CommandOutcome::found_if(result.reaches(self.fail_on.action()));
         // Two files often hold configs of one name, or of none.
         let [old_name, new_name] = if result.names[0] == result.names[1] {
             [&old, &new].map(|config| config.file.to_string())
@@ -97,7 +100,7 @@ impl Args {
         Ok(exit)
     }
 
-    fn read_patch(self, session: &mut Session) -> Result<ExitStatus> {
+    fn read_patch(self, session: &mut Session) -> Result<CommandOutcome> {
         let (file, mut bytes) = (self.old.display().to_string(), Vec::new());
         let fits = if file == "-" {
             limits::read_within_limit(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES)
@@ -116,7 +119,8 @@ impl Args {
         let filter = TargetFilter { only: self.path, except: self.exclude };
         patch.comparison.retain(&filter);
         session.add_problems(&patch.comparison.problems);
-        session.say("note", "a pasted diff shows only part of each config, so the node impact is not known");
+        // What a filter has left out may be a file whose path the diff does not show, so this affects every verdict.
+        session.warn_of_caveats([Caveat::from(CaveatReason::PastedDiff).affecting_verdict()]);
         let diffed = Diffed {
             old: patch.names[0].as_deref().unwrap_or("the old side"),
             new: patch.names[1].as_deref().unwrap_or("the new side"),
@@ -126,7 +130,6 @@ impl Args {
             timeline: &[],
         };
         session.report(None, || json::inspect::Diff::from(&diffed), || page(&diffed, self.stat, session.secrets))?;
-        // What a filter has left out may be a file whose path the diff does not show.
-        Ok(ExitStatus::of(!patch.comparison.changes.is_empty() && matches!(self.fail_on, Threshold::Change), true))
+        Ok(CommandOutcome::found_if(!patch.comparison.changes.is_empty() && matches!(self.fail_on, Threshold::Change)))
     }
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use super::shared::Format;
 use crate::input::bundle::InputBundle;
@@ -34,7 +34,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         let root = self.root.display().to_string();
         let mut tree = NodeTree::open(&self.root).with_context(|| root.clone())?;
@@ -56,12 +56,13 @@ impl Args {
         let request =
             DriftRequest { config: &config, release, objects: &bundle.objects, options: session.diff_options() };
         let drift = drift::detect_drift(&mut tree, &request).with_context(|| root.clone())?;
+        session.add_caveats(drift.caveats());
         let detected = detected.as_ref();
         session.report(
             detected,
             || json::drift::Drift::from(&drift),
             || page(&drift, detected, format == Format::Text, session.secrets),
         )?;
-        Ok(ExitStatus::of(!drift.changes.is_empty(), !drift.unchecked.is_empty()))
+        Ok(CommandOutcome::found_if(!drift.changes.is_empty()))
     }
 }

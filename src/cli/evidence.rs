@@ -18,6 +18,7 @@ use crate::explain::search::{Budget, MOST_CANDIDATES};
 use crate::explain::{self, Explanation, Obstacle, Request};
 use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
+use crate::model::caveat::OpenQuestion;
 use crate::model::names::RenderName;
 use crate::model::object::ObjectLookup;
 use crate::model::release::Release;
@@ -102,8 +103,7 @@ fn check_install(
     let obstacles: Vec<Obstacle> =
         outcome.findings.into_iter().filter(|finding| finding.fails(Severity::Error)).map(obstacle).collect();
     if obstacles.is_empty() && explanation.incidents.is_empty() {
-        let release = if detected.is_none() { " Some rules need --release." } else { "" };
-        explanation.doubts.push(format!("`mclens check` finds no error in the install's manifests, and the inputs hold no render of the cluster's; add a must-gather.{release}"));
+        explanation.caveats.add(OpenQuestion::InstallWithoutCluster { is_release_known: detected.is_some() });
     }
     explanation.obstacles = Some(obstacles);
 }

@@ -2,22 +2,40 @@
 
 use std::process::ExitCode;
 
+use crate::model::caveat::Caveats;
+
+/// How a command ended, before its caveats are considered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CommandOutcome {
+    NothingFound,
+    /// The command found a difference, a finding or an incident.
+    Found,
+    /// The command could not do its work, and has said why.
+    Failed,
+}
+
+impl CommandOutcome {
+    pub fn found_if(is_found: bool) -> Self {
+        if is_found { Self::Found } else { Self::NothingFound }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExitStatus {
     Clean = 0,
     Found = 1,
     Failed = 2,
-    Unsure = 3,
+    CannotTell = 3,
 }
 
 impl ExitStatus {
-    pub fn of(is_found: bool, is_unsure: bool) -> Self {
-        if is_found {
-            Self::Found
-        } else if is_unsure {
-            Self::Unsure
-        } else {
-            Self::Clean
+    /// Picks the exit code of every command.
+    pub fn choose(outcome: CommandOutcome, caveats: &Caveats) -> Self {
+        match outcome {
+            CommandOutcome::Failed => Self::Failed,
+            CommandOutcome::Found => Self::Found,
+            CommandOutcome::NothingFound if caveats.affect_verdict() => Self::CannotTell,
+            CommandOutcome::NothingFound => Self::Clean,
         }
     }
 }

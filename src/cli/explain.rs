@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::evidence::Evidence;
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::release::Detected;
 use crate::input::bundle::InputBundle;
 use crate::input::layout::InputLayout;
 use crate::input::node_tree::{NodeTree, TreeExtent};
+use crate::input::problem::{InputProblem, ProblemKind};
 use crate::inspect::drift::{self, NodeDrift};
 use crate::inspect::lookup;
 use crate::report::json;
@@ -36,7 +37,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         let (bundle, detected) = session.load_one_cluster(&self.inputs())?;
         let detected = session.with_templates(detected, &bundle)?;
@@ -53,6 +54,7 @@ impl Args {
         let triage = triage_cluster(&request).context(
             "nothing to work on: the inputs hold no MachineConfigs, nodes, pools or message of the operator",
         )?;
+        session.add_caveats(triage.caveats.clone());
         let (detected, has_install) = (detected.as_ref(), !bundle.installs.is_empty());
         let explained = Explained {
             explanation: &explanation,
@@ -64,7 +66,7 @@ impl Args {
         };
         let page = || if format == Format::Text { explained.one_screen() } else { explained.full() };
         session.report(detected, || json::explain::Explain::from(&explained), page)?;
-        Ok(ExitStatus::of(triage.has_findings(&explanation), !triage.doubts.is_empty()))
+        Ok(CommandOutcome::found_if(triage.has_findings(&explanation)))
     }
 
     /// Of a node's whole file system only `/etc` can hold objects.
@@ -77,7 +79,8 @@ impl Args {
     }
 
     /// Of each node's tree among the inputs whose config is known.
-    fn drifts(&self, session: &Session, bundle: &InputBundle, detected: Option<&Detected>) -> Vec<NodeDrift> {
+    fn drifts(&self, session: &mut Session, bundle: &InputBundle, detected: Option<&Detected>) -> Vec<NodeDrift> {
+        let options = session.diff_options();
         let compare = |path: &PathBuf| {
             let mut tree = NodeTree::open(path)?;
             let own = drift::read_current_config(&tree, &path.display().to_string())?;
@@ -88,12 +91,7 @@ impl Args {
             let release = detected.map(Detected::release);
             drift::detect_drift(
                 &mut tree,
-                &drift::DriftRequest {
-                    config: &config,
-                    release,
-                    objects: &bundle.objects,
-                    options: session.diff_options(),
-                },
+                &drift::DriftRequest { config: &config, release, objects: &bundle.objects, options },
             )
         };
         let summaries = bundle.summaries.iter().filter(|summary| summary.layout != InputLayout::Live);
@@ -102,7 +100,14 @@ impl Args {
             let is_rereadable = path.is_dir() || path.is_file();
             match if is_rereadable { compare(path) } else { Err(io::Error::other("a pipe can be read only once")) } {
                 Ok(drift) => drifts.push(drift),
-                Err(error) => session.warn(&format!("{}: the node's files were not compared: {error}", path.display())),
+                Err(error) => {
+                    let cause = format!("the node's files were not compared: {error}");
+                    session.add_problems(&[InputProblem::new(
+                        &path.display().to_string().into(),
+                        ProblemKind::Unreadable,
+                        cause,
+                    )]);
+                }
             }
         }
         drifts

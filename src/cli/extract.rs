@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::release;
-use crate::content::redaction;
+
 use crate::diff::side::DiffSide;
 use crate::inspect::extract::{OverwritePolicy, extract_config};
 use crate::report::json::inspect::Extract;
@@ -36,31 +36,25 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[Format::Json])?;
         let (bundle, detected) = session.load_optional(&self.within)?;
         let (config, _) = session.config(&self.config, &bundle)?;
         let side = DiffSide::from_config(&config, release::naming(detected.as_ref(), &config));
-        let redacted = redaction::detect_in_spec(config.spec()).filter(|_| !side.is_verified());
-        redacted.inspect(|how| session.warn(&format!("{} is redacted: {how}", side.name)));
+        session.warn_of_caveats(side.redaction_caveat(&config));
         let done = extract_config(
             &config,
             &self.to,
             if self.force { OverwritePolicy::Replace } else { OverwritePolicy::Keep },
         )?;
         session.add_problems(&done.problems);
+        session.add_caveats(done.skipped.iter().filter_map(|skipped| skipped.reason.caveat()));
         let directory = self.to.display().to_string();
         session.report(
             detected.as_ref(),
             || Extract::from(&done),
             || extraction(&side.name, &directory, &done, session.secrets),
         )?;
-        match done.problems.is_empty() {
-            true => Ok(ExitStatus::of(
-                false,
-                redacted.is_some() || done.skipped.iter().any(|skipped| skipped.is_content_missing),
-            )),
-            false => Ok(ExitStatus::Failed),
-        }
+        Ok(if done.problems.is_empty() { CommandOutcome::NothingFound } else { CommandOutcome::Failed })
     }
 }

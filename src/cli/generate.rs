@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::{CommandFactory, ValueEnum};
 
 use super::Cli;
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use super::shared::Format;
 use crate::check::catalogue::Rule;
@@ -23,11 +23,11 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[Format::Markdown])?;
         session
             .write_page(&views::rules::page(if self.rules.is_empty() { Rule::ALL } else { &self.rules }))
-            .map(|()| ExitStatus::Clean)
+            .map(|()| CommandOutcome::NothingFound)
     }
 }
 
@@ -54,7 +54,7 @@ enum Reporting {
 }
 
 impl Schema {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[Format::Json])?;
         let write = match self.command {
             Reporting::Explain => schema::<json::explain::Explain>,
@@ -68,7 +68,9 @@ impl Schema {
             Reporting::History => schema::<json::history::History>,
             Reporting::Extract => schema::<json::inspect::Extract>,
         };
-        session.write(write(&format!("{:?}", self.command).to_lowercase()).as_bytes()).map(|()| ExitStatus::Clean)
+        session
+            .write(write(&format!("{:?}", self.command).to_lowercase()).as_bytes())
+            .map(|()| CommandOutcome::NothingFound)
     }
 }
 
@@ -81,11 +83,11 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[])?;
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "mclens", &mut script);
-        session.write(&script).map(|()| ExitStatus::Clean)
+        session.write(&script).map(|()| CommandOutcome::NothingFound)
     }
 }
 
@@ -101,7 +103,7 @@ pub struct Man {
 }
 
 impl Man {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[])?;
         let mut root = Cli::command().disable_help_subcommand(true);
         root.build();
@@ -109,7 +111,7 @@ impl Man {
             let written = std::fs::create_dir_all(directory).and_then(|()| clap_mangen::generate_to(root, directory));
             return written
                 .with_context(|| format!("cannot write to {}", directory.display()))
-                .map(|()| ExitStatus::Clean);
+                .map(|()| CommandOutcome::NothingFound);
         }
         let command = match &self.command {
             Some(name) => root.find_subcommand(name).with_context(|| format!("there is no command {name}"))?.clone(),
@@ -117,6 +119,6 @@ impl Man {
         };
         let mut page = Vec::new();
         clap_mangen::Man::new(command).render(&mut page)?;
-        session.write(&page).map(|()| ExitStatus::Clean)
+        session.write(&page).map(|()| CommandOutcome::NothingFound)
     }
 }

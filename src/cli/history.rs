@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::clock::InputClock;
@@ -12,6 +12,7 @@ use crate::cluster::journal::NodeJournal;
 use crate::diff::SpecComparison;
 use crate::diff::filter::TargetFilter;
 use crate::inspect::history::{self, HistoryRequest, PoolTimeline};
+use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::words::join_with_and;
 use crate::report::json::history::History;
 use crate::report::views::history::{node_page, page};
@@ -57,7 +58,7 @@ fn since(text: &str) -> Result<Since, String> {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         let is_brief = session.format(&[Format::Json, Format::Markdown, Format::Html])? == Format::Text;
         let (bundle, detected) = session.load_one_cluster(&self.inputs)?;
         let (clock, detected) = (InputClock::from_bundle(&bundle), detected.as_ref());
@@ -86,13 +87,16 @@ impl Args {
             let history = request
                 .node_timeline(name)
                 .with_context(|| format!("no Node, log or event among the inputs is of a node {name}"))?;
-            let is_unsure = is_unsure(session, history.updates.iter().flat_map(|update| &update.comparison));
+            add_caveats(session, history.updates.iter().flat_map(|update| &update.comparison));
+            if !history.has_records {
+                session.add_caveats([CaveatReason::NoRecordsOfNode(name.clone())]);
+            }
             session.report(
                 detected,
                 || History::from(&history),
                 || node_page(&history, detected, is_brief, session.secrets),
             )?;
-            return Ok(ExitStatus::of(false, is_unsure || !history.has_records));
+            return Ok(CommandOutcome::NothingFound);
         }
         let mut pools = history::pools_with_renders(&bundle);
         ensure!(!pools.is_empty(), "the inputs hold no rendered MachineConfig");
@@ -105,21 +109,20 @@ impl Args {
             pools = vec![wanted];
         }
         let histories: Vec<PoolTimeline> = pools.into_iter().map(|pool| request.pool_timeline(pool)).collect();
-        let is_unsure =
-            is_unsure(session, histories.iter().flat_map(|history| &history.steps).map(|step| &step.comparison));
+        add_caveats(session, histories.iter().flat_map(|history| &history.steps).map(|step| &step.comparison));
         session.report(
             detected,
             || History::from(histories.as_slice()),
             || page(&histories, detected, is_brief, session.secrets),
         )?;
-        Ok(ExitStatus::of(false, is_unsure))
+        Ok(CommandOutcome::NothingFound)
     }
 }
 
-/// Also reports the contents that could not be decoded.
-fn is_unsure<'a>(session: &mut Session, comparisons: impl Iterator<Item = &'a SpecComparison>) -> bool {
-    comparisons.fold(false, |is_unsure, comparison| {
+/// Records the entries that are redacted or cannot be decoded, each of which may hide a change.
+fn add_caveats<'a>(session: &mut Session, comparisons: impl Iterator<Item = &'a SpecComparison>) {
+    for comparison in comparisons {
         session.add_problems(&comparison.problems);
-        is_unsure || !comparison.uncompared.is_empty()
-    })
+        session.add_caveats(comparison.caveats().map(Caveat::affecting_verdict));
+    }
 }

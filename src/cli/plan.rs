@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
-use super::exit::ExitStatus;
-use super::session::Session;
+use super::exit::CommandOutcome;
+use super::session::{Session, refuse_mixed_clusters};
 use super::shared::Format;
 use super::threshold::Threshold;
 use crate::check::catalogue::Severity;
@@ -74,7 +74,7 @@ fn reference(text: &str) -> Result<KubeObject, String> {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         ensure!(
             !(self.inputs.is_empty() && self.base.is_empty() && self.delete.is_empty()),
@@ -93,9 +93,7 @@ impl Args {
         if let Some(dump) = &dump {
             session.take_problems(dump);
             ensure!(!dump.objects.is_empty(), "--against holds no objects of a cluster");
-            if let Some(mixed) = &dump.mixed_clusters {
-                bail!("{mixed}; pass one cluster at a time");
-            }
+            refuse_mixed_clusters(dump)?;
         }
         let detected =
             detected.context("the inputs do not say which release to plan for; pass --against or --release")?;
@@ -111,6 +109,7 @@ impl Args {
         };
         let plan = plan(&request)?;
         session.add_problems(&plan.problems);
+        session.add_caveats(plan.caveats.clone());
         let planned =
             Planned { plan: &plan, detected: &detected, is_partial: session.has_problems(), secrets: session.secrets };
         let page = || match format {
@@ -122,6 +121,6 @@ impl Args {
         let is_over = |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() >= self.fail_on.action();
         let is_found = plan.findings.iter().any(|finding| finding.fails(Severity::Error))
             || plan.pools.iter().any(|pool| is_over(pool) || !pool.refusals.is_empty());
-        Ok(ExitStatus::of(is_found, !plan.doubts.is_empty() || plan.pools.iter().any(PoolPlan::is_assumed)))
+        Ok(CommandOutcome::found_if(is_found))
     }
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use super::evidence::Evidence;
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::release::Detected;
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(mut self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(mut self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[Format::Json, Format::Markdown])?;
         if let Ok(existing) = self.to.symlink_metadata() {
             ensure!(existing.is_file(), "{} exists and is no regular file, so it is not replaced", self.to.display());
@@ -48,7 +48,7 @@ impl Args {
         // With nothing reporting it, a node's file that the cluster lacks is plainly what is meant.
         if let [only] = distinct(bundle.copies.renders().map(KubeObject::name))[..]
             && explanation.incidents.is_empty()
-            && !explanation.doubts.is_empty()
+            && !explanation.caveats.is_empty()
             && self.evidence.missing.is_none()
         {
             self.evidence.missing = Some(only.to_owned());
@@ -87,6 +87,6 @@ impl Args {
             || json::incident::Recover::from(&recovered),
             || page(&recovered, session.secrets),
         )?;
-        Ok(ExitStatus::of(written.is_none(), false))
+        Ok(CommandOutcome::found_if(written.is_none()))
     }
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::evidence;
@@ -49,7 +49,7 @@ enum As {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         let format = session.format(&[Format::Yaml, Format::Json])?;
         session.refuse_mask_all()?;
         ensure!(!self.preimage || format != Format::Json, "the preimage is YAML; leave out -o json");
@@ -65,20 +65,29 @@ impl Args {
         let preview = match preview::preview(&bundle, &self.pool, renderer, &detected) {
             Err(refusal @ PreviewError::Refused(..)) => {
                 session.say("refused", &refusal.to_string());
-                return Ok(ExitStatus::Found);
+                return Ok(CommandOutcome::Found);
             }
-            Err(redacted @ PreviewError::Redacted(..)) => {
-                session.warn(&redacted.to_string());
-                return Ok(ExitStatus::Unsure);
+            Err(PreviewError::Redacted { refusal, caveat }) => {
+                session.warn_of_caveats([*caveat]);
+                session.warn(&format!("{} is redacted, so nothing can be rendered: {refusal}", refusal.object.title()));
+                return Ok(CommandOutcome::NothingFound);
             }
             outcome => outcome?,
         };
-        preview.warnings.iter().chain(&preview.doubts).for_each(|warning| session.warn(warning));
+        for refusal in &preview.failing {
+            session.warn(&format!("the cluster refuses {refusal}"));
+        }
+        session.warn_of_caveats(preview.caveats);
+        let limit = if preview.has_clusters_name {
+            ""
+        } else {
+            ", but only from the configs at hand, so a cluster's name may be another"
+        };
         let renderer = if renderer == Renderer::Bootstrap { "the bootstrap host" } else { "the cluster" };
         session.say(
             "rendered",
             &format!(
-                "{} as {renderer} of release {} would (release from {})",
+                "{} as {renderer} of release {} would (release from {}){limit}",
                 preview.rendered.name, preview.release, detected.from
             ),
         );
@@ -94,6 +103,6 @@ impl Args {
             _ => emit::manifest_text(&object),
         };
         session.write(text.as_bytes())?;
-        Ok(ExitStatus::of(false, !preview.doubts.is_empty()))
+        Ok(CommandOutcome::NothingFound)
     }
 }

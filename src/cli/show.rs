@@ -4,16 +4,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::pools;
 use crate::cluster::release::{self, Detected};
 use crate::content::resource::ResourceDecodeError;
-use crate::content::{decoded, display, redaction};
+use crate::content::{decoded, display};
 use crate::diff::side::DiffSide;
 use crate::input::problem::InputProblem;
 use crate::inspect::listing::{self, ConfigListing, WrittenFile};
+use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::limits::{self, InputLimit};
 use crate::model::object::KubeObject;
 use crate::model::release::Release;
@@ -45,7 +46,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         if self.decoded {
             return print_decoded(&self.config, session);
         }
@@ -59,8 +60,9 @@ impl Args {
             pools::provenance_of(&bundle.objects, name.pool, Some(&config), release)
         });
         let mut listing = listing::list_entries(&config, config.spec(), &provenance, session.secrets);
-        let redacted = redaction::detect_in_spec(config.spec()).filter(|_| !side.is_verified());
-        redacted.inspect(|how| session.warn(&format!("{} is redacted: {how}", side.name)));
+        // With a path, only the contents of that file decide the verdict.
+        let redaction = side.redaction_caveat(&config);
+        session.warn_of_caveats(if self.path.is_some() { redaction.map(Caveat::into_remark) } else { redaction });
         let list = |session: &Session, listing: &ConfigListing| {
             let page = || views::show::listing(&side.name, listing, session.secrets);
             session.report(detected.as_ref(), || Show::new(&side.name, listing, None), page)
@@ -68,7 +70,7 @@ impl Args {
         let Some(wanted) = &self.path else {
             session.add_problems(&listing.problems);
             list(session, &listing)?;
-            return Ok(ExitStatus::of(false, redacted.is_some()));
+            return Ok(CommandOutcome::NothingFound);
         };
 
         let unit = wanted.strip_prefix("/etc/systemd/system/").unwrap_or(wanted);
@@ -83,7 +85,7 @@ impl Args {
                 format!("{} has no file or unit {wanted}; without a PATH, show lists what it has", side.name)
             })?;
             list(session, &listing)?;
-            return Ok(ExitStatus::Clean);
+            return Ok(CommandOutcome::NothingFound);
         }
         let text = text_of(&contents, &config, session);
         match session.flags.output {
@@ -94,12 +96,12 @@ impl Args {
             )?,
             _ => session.write(safe::inert_lines(text.as_deref().unwrap_or_default()).as_bytes())?,
         }
-        Ok(ExitStatus::of(false, contents.iter().any(|content| content.bytes.is_err())))
+        Ok(CommandOutcome::NothingFound)
     }
 }
 
 /// git gives up on a filter that fails, so only a file that cannot be read is an error.
-fn print_decoded(file: &Path, session: &Session) -> Result<ExitStatus> {
+fn print_decoded(file: &Path, session: &Session) -> Result<CommandOutcome> {
     session.format(&[])?;
     let mut reader: Box<dyn Read> = match file.to_str() {
         Some("-") => Box::new(io::stdin()),
@@ -110,7 +112,7 @@ fn print_decoded(file: &Path, session: &Session) -> Result<ExitStatus> {
         .with_context(|| format!("cannot read {}", file.display()))?;
     ensure!(is_whole, "{}: {}", file.display(), InputLimit::ManifestBytes);
     session.write(safe::inert_lines(&decoded::decode_manifest(&bytes, session.secrets)).as_bytes())?;
-    Ok(ExitStatus::Clean)
+    Ok(CommandOutcome::NothingFound)
 }
 
 /// Several texts each get a comment that names them, as `systemctl cat` gives them.
@@ -132,9 +134,8 @@ fn text_of(contents: &[WrittenFile], config: &KubeObject, session: &mut Session)
                 "note",
                 &format!("{path} is {} of binary data; `mclens extract` writes it", pluralize(size, "byte")),
             ),
-            Err(error @ (ResourceDecodeError::Remote | ResourceDecodeError::Sanitised)) => {
-                session.warn(&format!("{path}: {error}"))
-            }
+            Err(error @ (ResourceDecodeError::Remote | ResourceDecodeError::Sanitised)) => session
+                .warn_of_caveats([CaveatReason::ContentsUnknown { path: path.clone(), cause: error.to_string() }]),
             Err(error) => {
                 session.add_problems(&[InputProblem::from_payload_error(config.origin_on_line(*line), path, error)])
             }

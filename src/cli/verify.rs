@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::exit::ExitStatus;
+use super::exit::CommandOutcome;
 use super::session::Session;
 use super::shared::Format;
 use crate::input::layout::InputSummary;
@@ -24,10 +24,10 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, session: &mut Session) -> Result<ExitStatus> {
+    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[Format::Json, Format::Markdown])?;
         let (bundle, detected) = session.load(&self.inputs)?;
-        bundle.mixed_clusters.iter().for_each(|mixed| session.warn(&mixed.to_string()));
+        session.warn_of_caveats(bundle.mixed_clusters.clone());
         bundle.summaries.iter().filter_map(InputSummary::note_on_uncompared_files).for_each(|note| session.warn(&note));
         let detected = session.with_templates(detected, &bundle)?;
         let verification = verify(&bundle, detected.as_ref(), session.diff_options());
@@ -42,17 +42,15 @@ impl Args {
             bail!("nothing to verify: the inputs hold no rendered MachineConfig{}", hint.unwrap_or_default());
         }
         session.add_problems(&verification.problems);
+        session.add_caveats(verification.caveats());
         let detected = detected.as_ref();
         session.report(
             detected,
             || json::inspect::Verify::from(&verification),
             || page(&verification, detected, session.secrets),
         )?;
-        let exit = ExitStatus::of(
-            verification.has(VerifyStatus::Mismatch),
-            verification.has(VerifyStatus::Unverifiable) || bundle.mixed_clusters.is_some(),
-        );
+
         super::leave_to_exit(bundle);
-        Ok(exit)
+        Ok(CommandOutcome::found_if(verification.has(VerifyStatus::Mismatch)))
     }
 }

@@ -1,79 +1,122 @@
-//! What one pool would render, with all that qualifies the answer.
+//! What one pool would render, and whether that render's name is the one that the cluster would give.
+
+use std::sync::OnceLock;
 
 use crate::content::redaction::{self, RedactionKind};
-use crate::generate::interface::{AffectedPools, Gap, GeneratorOutcome, RefusedInput};
+use crate::generate::outcome::{GeneratorOutcome, RefusedInput};
+use crate::model::caveat::{Caveat, CaveatReason, Caveats, PredictionNote};
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
-use crate::model::words::distinct;
 use crate::render::pool_inputs::{PoolRenderInputs, RenderedConfig};
 use crate::render::provenance::RenderProvenance;
 use crate::render::refusal::{FieldFault, Refusal};
 use crate::render::renderer::Renderer;
-use crate::render::sources::SourceConfigSet;
 
+/// One pool's render as the operator would make it, with its refusals and its caveats.
 #[derive(Clone, Debug)]
 pub struct PoolPrediction {
     /// The accepted sources, the images and the release.
-    pub recipe: PoolRenderInputs,
+    pub inputs: PoolRenderInputs,
+    /// The merge of the accepted sources, unless the merge itself is refused.
     merged: Option<RenderedConfig>,
     /// Why the pool gets no render, or not one with the edits in it.
     pub refusals: Vec<Refusal>,
     /// Inputs that the cluster has, and that their generators refuse. The pool renders without them.
     pub failing: Vec<Refusal>,
-    /// Edits that may change the render, and whose effect is not in it.
-    pub gaps: Vec<Gap>,
-    /// Why a config that the operator makes unasked is not in the render.
-    pub lacks: Vec<String>,
-    /// What the generators ignored, kept or assumed.
-    pub notes: Vec<String>,
+    /// All caveats but the one for redacted sources.
+    caveats: Caveats,
+    /// The redacted sources by their place in `inputs.selected`. Finding them decodes every file, so it waits until
+    /// somebody asks.
+    redactions: OnceLock<Vec<(usize, RedactionKind)>>,
 }
 
 impl PoolPrediction {
     pub(super) fn new(
+        mut inputs: PoolRenderInputs,
         objects: &[KubeObject],
         generated: &GeneratorOutcome,
-        pool: &Pool,
-        sources: &SourceConfigSet,
-        is_running: bool,
+        renderer: Renderer,
     ) -> Self {
-        let (mut recipe, renderer) = (PoolRenderInputs::gather(objects, sources, pool), sources.renderer);
-        if !is_running && renderer == Renderer::Bootstrap {
-            recipe.images.assume_default_stream(objects, pool, recipe.release);
-        }
-        let (mut refusals, mut failing) = (Vec::new(), Vec::new());
-        for RefusedInput { refusal, stops_edit, pools: reach } in &generated.refused {
-            if renderer == Renderer::Bootstrap || reach.includes(pool) && *stops_edit {
+        let mut refusals = Vec::new();
+        let mut failing = Vec::new();
+        for RefusedInput { refusal, stops_edit, pools } in &generated.refused {
+            let affects_pool = pools.includes(&inputs.pool);
+            let stops_render = affects_pool && *stops_edit;
+            // The bootstrap render stops at any refused input, whatever its pool.
+            if stops_render || renderer == Renderer::Bootstrap {
                 refusals.push(refusal.clone());
-            } else if reach.includes(pool) {
+            } else if affects_pool {
                 failing.push(refusal.clone());
             }
         }
-        refusals.append(&mut recipe.refusals);
-        let merged = recipe.merge().map_err(|refusal| refusals.push(*refusal)).ok();
-        let of_pool = |texts: &[(AffectedPools, String)]| {
-            distinct(texts.iter().filter(|(reach, _)| reach.includes(pool)).map(|(_, text)| text.clone()))
-        };
-        Self {
-            recipe,
-            merged,
-            refusals: refusals.into_iter().map(|refusal| blame_input(refusal, objects)).collect(),
-            failing,
-            gaps: generated.gaps.iter().filter(|gap| gap.reach.includes(pool)).cloned().collect(),
-            lacks: of_pool(&generated.lacks),
-            notes: of_pool(&generated.notes),
+        refusals.append(&mut inputs.refusals);
+        let merged = inputs.merge().map_err(|refusal| refusals.push(*refusal)).ok();
+        let refusals = refusals.into_iter().map(|refusal| blame_input(refusal, objects)).collect();
+        let mut prediction =
+            Self { inputs, merged, refusals, failing, caveats: Caveats::default(), redactions: OnceLock::new() };
+        for known in &generated.caveats {
+            if known.pools.includes(prediction.pool()) {
+                prediction.add_caveat(known.caveat.clone());
+            }
         }
+        if prediction.pool().is_assumed {
+            prediction.add_caveat(CaveatReason::Note(PredictionNote::BuiltInPool(prediction.pool().name().to_owned())));
+        }
+        if let Some(render) = prediction.inputs.images_from.clone() {
+            prediction.add_caveat(CaveatReason::Note(PredictionNote::OsImagesBorrowed(render)));
+        }
+        prediction
+    }
+
+    pub fn add_caveat(&mut self, caveat: impl Into<Caveat>) {
+        self.caveats.add(caveat.into().for_pool(self.inputs.pool.name()));
     }
 
     pub fn pool(&self) -> &Pool {
-        &self.recipe.pool
+        &self.inputs.pool
     }
 
     pub fn release(&self) -> Release {
-        self.recipe.release
+        self.inputs.release
     }
 
-    /// The render, or the first refusal. It is the pool's next one only if there are no [`Self::gaps`].
+    /// Returns everything that qualifies this prediction.
+    pub fn caveats(&self) -> Caveats {
+        let mut caveats = self.caveats.clone();
+        if let Some((source, how)) = self.redacted_sources().next() {
+            let reason = CaveatReason::Redacted { subject: source.name().to_owned(), how: how.to_string() };
+            caveats.add(Caveat::from(reason).for_pool(self.pool().name()).in_file(&source.file));
+        }
+        caveats
+    }
+
+    /// The caveats that leave the answer as it is.
+    pub fn remarks(&self) -> impl Iterator<Item = &Caveat> {
+        self.caveats.remarks()
+    }
+
+    /// Returns the name that the cluster would give the render, or the caveats that keep it from being known.
+    ///
+    /// A report may present no other name as the cluster's.
+    pub fn name(&self) -> Result<&str, Caveats> {
+        let obstacles: Caveats = self.caveats().on_name().cloned().collect();
+        if !obstacles.is_empty() {
+            return Err(obstacles);
+        }
+        self.render().map(|rendered| rendered.name.as_str()).map_err(|refusal| {
+            let caveat = Caveat::from(CaveatReason::RenderFails(refusal.object.title()));
+            Caveats::from_iter([caveat.for_pool(self.pool().name()).in_file(&refusal.object.file)])
+        })
+    }
+
+    /// The reasons for the edits that may change the render, and whose effect on it is not known for certain.
+    pub fn uncertain_edits(&self) -> impl Iterator<Item = &CaveatReason> {
+        self.caveats.iter().map(|caveat| &caveat.reason).filter(|reason| reason.edited_object().is_some())
+    }
+
+    /// Returns the merge of the configs at hand, or the first refusal. Only [`Self::name`] knows whether the cluster
+    /// would merge just these.
     pub fn render(&self) -> Result<&RenderedConfig, &Refusal> {
         match (self.refusals.first(), &self.merged) {
             (None, Some(rendered)) => Ok(rendered),
@@ -96,12 +139,17 @@ impl PoolPrediction {
     }
 
     pub fn provenance(&self) -> RenderProvenance {
-        RenderProvenance::from_prepared(&self.recipe.sources, self.release())
+        RenderProvenance::from_prepared(&self.inputs.sources, self.release())
     }
 
-    /// The first source that is not whole, so that the name cannot be the cluster's.
-    pub fn redacted(&self) -> Option<(&KubeObject, RedactionKind)> {
-        self.recipe.selected.iter().find_map(|source| Some((source, redaction::detect_in_spec(source.spec())?)))
+    /// The sources that a tool has redacted, each with the way in which it did.
+    pub fn redacted_sources(&self) -> impl Iterator<Item = (&KubeObject, RedactionKind)> + Clone {
+        let selected = &self.inputs.selected;
+        let redactions = self.redactions.get_or_init(|| {
+            let sources = selected.iter().enumerate();
+            sources.filter_map(|(index, source)| Some((index, redaction::detect_in_spec(source.spec())?))).collect()
+        });
+        redactions.iter().map(|(index, how)| (&selected[*index], *how))
     }
 }
 

@@ -6,6 +6,7 @@ use crate::generate::controller_config::bootstrap::BootstrapControllerConfig;
 use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
 use crate::input::install::InstallFiles;
+use crate::model::caveat::CaveatReason;
 use crate::model::kind::ObjectKind;
 use crate::model::names::RELEASE_VERSION;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
@@ -89,11 +90,10 @@ impl Detected {
         Self { version, alternatives: releases.collect(), ..self.clone() }
     }
 
-    pub fn warning(&self) -> Option<String> {
-        let (text, newest) = (&self.version.text, Release::NEWEST);
+    pub fn caveat(&self) -> Option<CaveatReason> {
         self.version
             .beyond_table
-            .then(|| format!("release {text} is newer than mclens knows; it is treated as {newest}"))
+            .then(|| CaveatReason::ReleaseTooNew { version: self.version.text.clone(), treated_as: self.release() })
     }
 }
 
@@ -164,6 +164,21 @@ pub fn detect(bundle: &InputBundle) -> Option<Detected> {
         ),
         None => of_shape(&by_shape),
     }
+}
+
+/// Returns the version that made a dump's generated configs, if the dump names one and none that it names is `release`.
+pub fn other_version_of_dump(objects: &[KubeObject], release: Release) -> Option<String> {
+    let stated = |kind, route: &str| objects.last_with_kind(kind)?.tree.at(route).non_empty();
+    let annotated = objects
+        .iter()
+        .filter(|object| matches!(object.kind, ObjectKind::ControllerConfig | ObjectKind::MachineConfig))
+        .filter_map(|object| object.annotation(RELEASE_VERSION));
+    let versions: Vec<&str> =
+        stated(ObjectKind::ClusterVersion, "status.desired.version").into_iter().chain(annotated).collect();
+    if versions.iter().any(|version| release.may_be_version(version)) {
+        return None;
+    }
+    versions.first().map(|version| (*version).to_owned())
 }
 
 fn of_shape(releases: &[Release]) -> Option<Detected> {

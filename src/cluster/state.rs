@@ -5,13 +5,17 @@ use std::sync::OnceLock;
 
 use super::pools::{self, NoSuchPool};
 use super::prediction::PoolPrediction;
-use super::{patch, stand_in};
-use crate::generate::edit::ObjectEdit;
-use crate::generate::interface::{AffectedPools, GeneratorContext, GeneratorOutcome, OperatorBuild};
+use super::{patch, release, stand_in};
+use crate::generate::edit::{self, ObjectEdit};
+use crate::generate::interface::{GeneratorContext, OperatorBuild};
+use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
 use crate::generate::{self};
-use crate::model::object::KubeObject;
+use crate::model::caveat::CaveatReason;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
+use crate::render::pool_inputs::{PoolRenderInputs, RenderedConfig};
 use crate::render::renderer::Renderer;
 use crate::render::sources::SourceConfigSet;
 
@@ -179,8 +183,70 @@ impl Cluster {
         &self.settled().outcome
     }
 
+    /// Predicts the pool's render. This is the only place that does.
     pub fn predict(&self, pool: &Pool) -> PoolPrediction {
+        let mut prediction = self.merge(pool);
+        let signs = self.signs_of_missing_sources(&prediction);
+        // Sources that give the pool's present render are all there are, however few.
+        if !signs.is_empty() && !self.reproduces_present_render(&prediction) {
+            signs.into_iter().for_each(|reason| prediction.add_caveat(reason));
+        }
+        if self.is_running
+            && let Some(version) = release::other_version_of_dump(&self.objects, self.release())
+        {
+            prediction.add_caveat(CaveatReason::DumpOfAnotherRelease { version, release: self.release() });
+        }
+        prediction
+    }
+
+    fn merge(&self, pool: &Pool) -> PoolPrediction {
         let GeneratedState { objects, outcome, sources, .. } = self.settled();
-        PoolPrediction::new(objects, outcome, pool, sources, self.is_running)
+        let mut inputs = PoolRenderInputs::gather(objects, sources, pool);
+        if !self.is_running && self.renderer == Renderer::Bootstrap {
+            inputs.images.assume_default_stream(objects, pool, self.release());
+        }
+        PoolPrediction::new(inputs, objects, outcome, self.renderer)
+    }
+
+    /// Returns the reasons to think that a real cluster has more in this render than the objects at hand give.
+    fn signs_of_missing_sources(&self, prediction: &PoolPrediction) -> Vec<CaveatReason> {
+        let pool = prediction.pool();
+        let mut signs = Vec::new();
+        if !prediction.inputs.has_stock_config() {
+            signs.push(CaveatReason::NoStockConfigs(pool.name().to_owned()));
+        }
+        if !prediction.inputs.has_os_image() {
+            signs.push(CaveatReason::NoOsImage);
+        }
+        let mut absent = pool.listed_sources();
+        if self.is_running && !absent.is_empty() {
+            let known = self.objects.iter().chain(self.edits.iter().filter_map(ObjectEdit::old_object));
+            let names: HashSet<&str> = known.filter(|object| object.is_source_config()).map(KubeObject::name).collect();
+            absent.retain(|name| !names.contains(name));
+            if !absent.is_empty() {
+                signs.push(CaveatReason::SourcesAbsent(absent.into_iter().map(str::to_owned).collect()));
+            }
+        }
+        signs
+    }
+
+    /// Whether the objects, as they were before the edits, give the pool's target or a render that the dump holds.
+    fn reproduces_present_render(&self, prediction: &PoolPrediction) -> bool {
+        let pool = prediction.pool();
+        let can_tell = pool.target_render().is_some() || self.objects.renders().next().is_some();
+        if !self.is_running || !can_tell {
+            return false;
+        }
+        let is_present = |prediction: &PoolPrediction| {
+            let Ok(RenderedConfig { name, .. }) = prediction.render() else { return false };
+            pool.target_render() == Some(name) || self.objects.find_named(ObjectKind::MachineConfig, name).is_some()
+        };
+        if self.edits.is_empty() {
+            return is_present(prediction);
+        }
+        let objects = edit::objects_before(&self.edits, &self.objects).into_iter().cloned().collect();
+        let unedited = Self::running(objects, self.operator.without_templates());
+        let former_pool = unedited.pool(pool.name()).or_else(|_| unedited.pool("worker"));
+        former_pool.is_ok_and(|former_pool| is_present(&unedited.merge(&former_pool)))
     }
 }

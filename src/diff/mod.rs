@@ -29,6 +29,7 @@ use std::collections::HashMap;
 
 use crate::content::secrets::SecretMasking;
 use crate::input::problem::InputProblem;
+use crate::model::caveat::{AffectedAnswers, Caveat, CaveatReason};
 use crate::model::ignition::{PATH_LISTS, UNITS, USERS};
 use crate::model::release::Release;
 use crate::model::target::ConfigTarget;
@@ -64,6 +65,14 @@ pub struct SpecComparison {
 }
 
 impl SpecComparison {
+    /// Returns a caveat for each entry that is redacted, and so may hide a change.
+    pub fn caveats(&self) -> impl Iterator<Item = Caveat> {
+        self.uncompared.iter().map(|entry| {
+            let reason = CaveatReason::Redacted { subject: entry.target.to_string(), how: entry.reason.to_string() };
+            Caveat { affects: AffectedAnswers::IMPACT, ..reason.into() }
+        })
+    }
+
     /// Keeps only what is about the targets that `filter` admits.
     pub fn retain(&mut self, filter: &TargetFilter) {
         self.uncompared.retain(|unknown| filter.may_concern(&unknown.target));

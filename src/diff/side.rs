@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::content::redaction::{self, RedactionKind};
+use crate::model::caveat::{AffectedAnswers, Caveat, CaveatReason};
 use crate::model::object::KubeObject;
 use crate::model::release::Release;
 use crate::model::tree::{JsonTree, TreeValue};
@@ -44,6 +45,13 @@ fn as_whole_float(tree: &JsonTree) -> Option<i64> {
 }
 
 impl DiffSide {
+    /// Returns the caveat for a config that shows signs of redaction and does not hash to its name.
+    pub fn redaction_caveat(&self, config: &KubeObject) -> Option<Caveat> {
+        let how = redaction::detect_in_spec(config.spec()).filter(|_| !self.is_verified())?;
+        let reason = CaveatReason::Redacted { subject: self.name.clone(), how: how.to_string() };
+        Some(Caveat { affects: AffectedAnswers::VERDICT, ..reason.into() }.in_file(&config.file))
+    }
+
     /// Makes a side from a stored config. A render that hashes to its name is taken as it was hashed, without what the
     /// Machine Config Server has appended since.
     pub fn from_config(config: &KubeObject, naming: NamingRelease) -> Self {

@@ -25,8 +25,8 @@ use crate::diff;
 use crate::diff::patch::{self, PastedComparison};
 use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
+use crate::model::caveat::{Caveats, OpenQuestion, Statement};
 use crate::model::object::{InputOrigin, KubeObject};
-use crate::model::words::join_with_and;
 use fate::Fate;
 use incident::Incident;
 use search::Budget;
@@ -53,7 +53,7 @@ pub struct Obstacle {
     pub rule: &'static str,
     pub origin: InputOrigin,
     pub object: Option<String>,
-    pub message: String,
+    pub message: Statement,
     pub fix: String,
 }
 
@@ -61,7 +61,7 @@ pub struct Obstacle {
 pub struct Explanation {
     pub incidents: Vec<Incident>,
     /// Why "no incident" may not be the whole truth.
-    pub doubts: Vec<String>,
+    pub caveats: Caveats,
     /// Reported missing, but there.
     pub present: Vec<String>,
     /// What `check` finds, if the inputs hold an install and no cluster. It stands above this module, so the command
@@ -123,9 +123,7 @@ pub fn explain(bundle: &InputBundle, request: Request<'_>) -> Explanation {
         ));
     }
     if !survey.unreported.is_empty() {
-        let (names, verb) =
-            (join_with_and(&survey.unreported, 2), if survey.unreported.len() == 1 { "is" } else { "are" });
-        explanation.doubts.push(format!("{names} {verb} not among the cluster's objects at hand, but nothing reports that as an error; the dump may be partial. If a node does report it, pass --missing."));
+        explanation.caveats.add(OpenQuestion::UnreportedMissingRenders(survey.unreported));
     }
     explanation
 }

@@ -3,6 +3,7 @@
 use base64::Engine;
 
 use crate::content::{redaction, resource};
+use crate::model::caveat::{SimulationObstacle, StartingFileProblem};
 use crate::model::data_url::BASE64;
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
@@ -23,14 +24,23 @@ pub struct GeneratedConfig {
 }
 
 /// Why a config is not made.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum GenerateError {
     /// The operator would not make it.
-    #[error(transparent)]
     Refused(Box<Refusal>),
-    /// We cannot tell what the operator would make, and this says why.
-    #[error("{0}")]
-    Lacking(String),
+    /// mclens cannot tell what the operator would make.
+    NotSimulated(SimulationObstacle),
+}
+
+impl GenerateError {
+    /// The file `path` of the stock config `config` cannot serve as the start of a generated one.
+    pub fn starting_file(config: &str, path: &str, problem: StartingFileProblem) -> Self {
+        Self::NotSimulated(SimulationObstacle::StartingFile {
+            config: config.to_owned(),
+            path: path.to_owned(),
+            problem,
+        })
+    }
 }
 
 impl From<Refusal> for GenerateError {
@@ -43,7 +53,7 @@ pub fn require_simulated(release: Release) -> Result<(), GenerateError> {
     if release.has(ReleaseFeature::NODE_GENERATORS) {
         return Ok(());
     }
-    Err(GenerateError::Lacking(format!("the kubelet and runtime generators of release {release} are not simulated")))
+    Err(GenerateError::NotSimulated(SimulationObstacle::NoNodeGenerators(release)))
 }
 
 /// The role whose templates a pool starts from.
@@ -53,14 +63,15 @@ pub fn template_role(pool: &str) -> &str {
 
 /// The text of a file in one of the configs among `objects`.
 pub fn source_text(objects: &[KubeObject], config: &str, path: &str) -> Result<String, GenerateError> {
-    let lacking =
-        |why: &str| GenerateError::Lacking(format!("MachineConfig {config}, with the starting {path}, {why}"));
-    let object =
-        objects.find_named(ObjectKind::MachineConfig, config).ok_or_else(|| lacking("is not among the inputs"))?;
-    let file = IgnitionConfig::from_spec(object.spec()).file(path).ok_or_else(|| lacking("lacks that file"))?;
+    let error = |problem| GenerateError::starting_file(config, path, problem);
+    let object = objects
+        .find_named(ObjectKind::MachineConfig, config)
+        .ok_or_else(|| error(StartingFileProblem::ConfigAbsent))?;
+    let file =
+        IgnitionConfig::from_spec(object.spec()).file(path).ok_or_else(|| error(StartingFileProblem::FileAbsent))?;
     match resource::decode_file_text(file) {
         Some(text) if !text.is_empty() && redaction::detect_in_text(&text).is_none() => Ok(text),
-        _ => Err(lacking("is redacted or damaged")),
+        _ => Err(error(StartingFileProblem::RedactedOrDamaged)),
     }
 }
 

@@ -1,5 +1,7 @@
 //! One object's change, and whether it amounts to anything.
 
+use std::collections::HashSet;
+
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::tree::JsonTree;
@@ -68,6 +70,13 @@ impl ObjectEdit {
             Self::Deleted(old) => old.source != ObjectSource::Generated,
         }
     }
+}
+
+/// Returns `objects` as they were before `edits`.
+pub fn objects_before<'a>(edits: &'a [ObjectEdit], objects: &'a [KubeObject]) -> Vec<&'a KubeObject> {
+    let edited: HashSet<_> = edits.iter().map(|edit| edit.object().identity()).collect();
+    let kept = objects.iter().filter(|object| !edited.contains(&object.identity()));
+    kept.chain(edits.iter().filter_map(ObjectEdit::old_object)).collect()
 }
 
 pub(super) fn last_key(route: &str) -> &str {

@@ -2,8 +2,10 @@
 //! is known is which pools each may reach.
 
 use super::edit::ObjectEdit;
-use super::interface::{AffectedPools, ConfigGenerator, GeneratorContext, GeneratorInput, GeneratorOutcome, Want};
+use super::interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
+use super::outcome::{AffectedPools, GeneratorOutcome};
 use super::targeting::pools_of;
+use crate::model::caveat::SimulationObstacle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
@@ -36,7 +38,7 @@ fn run(_: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut Ge
         }
         for version in edit.versions() {
             if let Some(reach) = reach(version, context) {
-                outcome.gap(edit, reach, Want::Generator);
+                outcome.leave_out_edit(edit, reach, SimulationObstacle::NoGenerator);
             }
         }
     }

@@ -1,11 +1,11 @@
-//! What all generators share: what they are given, and what they report beside the configs that they write.
+//! What all generators share: what they are given, and how they store the configs that they write.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::config::GeneratedConfig;
 use super::controller_config::bootstrap::BootstrapControllerConfig;
-use super::edit::{ObjectEdit, last_key, says_nothing};
+use super::edit::{ObjectEdit, last_key, objects_before, says_nothing};
+use super::outcome::GeneratorOutcome;
 use super::templates::OperatorTemplates;
 use crate::model::gates::FeatureGates;
 use crate::model::kind::ObjectKind;
@@ -15,7 +15,6 @@ use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
 use crate::payload::ReleasePayload;
-use crate::render::refusal::Refusal;
 use crate::render::renderer::Renderer;
 
 pub struct ConfigGenerator {
@@ -126,114 +125,7 @@ impl GeneratorContext<'_> {
 
     /// `objects` as they were before the edits.
     pub fn before<'b>(&'b self, objects: &'b [KubeObject]) -> Vec<&'b KubeObject> {
-        let edited: HashSet<_> = self.edits.iter().map(|edit| edit.object().identity()).collect();
-        let kept = objects.iter().filter(|object| !edited.contains(&object.identity()));
-        kept.chain(self.edits.iter().filter_map(ObjectEdit::old_object)).collect()
-    }
-}
-
-/// The pools on which something bears.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum AffectedPools {
-    Everywhere,
-    /// These pools, and those that merge the configs of their roles.
-    Roles(Vec<String>),
-    /// This pool alone.
-    Only(String),
-    /// None of the pools at hand, but the cluster may have others.
-    Elsewhere,
-}
-
-impl AffectedPools {
-    pub fn from_pools<'a>(pools: impl IntoIterator<Item = &'a Pool>) -> Self {
-        Self::Roles(pools.into_iter().map(|pool| pool.name().to_owned()).collect())
-    }
-
-    pub fn includes(&self, pool: &Pool) -> bool {
-        let is_merged =
-            |role: &String| role == pool.name() || pool.selector().is_ok_and(|selector| selector.selects_role(role));
-        match self {
-            Self::Everywhere => true,
-            Self::Elsewhere => false,
-            Self::Only(name) => name == pool.name(),
-            Self::Roles(roles) => roles.iter().any(is_merged),
-        }
-    }
-}
-
-/// An edit whose effect on a render was not simulated.
-#[derive(Clone, Debug)]
-pub struct Gap {
-    pub object: KubeObject,
-    pub reach: AffectedPools,
-    pub want: Want,
-}
-
-/// What would close a [`Gap`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Want {
-    /// mclens has no such generator for this release.
-    Generator,
-    Templates,
-    /// What the inputs lack, as a sentence.
-    Input(String),
-    /// The effect is in the render, but rests on this guess at what another operator computes.
-    Confirmation(String),
-}
-
-impl std::fmt::Display for Gap {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if let Want::Confirmation(assumption) = &self.want {
-            return write!(f, "the effect of {} is uncertain: {assumption}", self.object.title());
-        }
-        write!(f, "what the operators generate from {} is not simulated", self.object.title())?;
-        match &self.want {
-            Want::Generator | Want::Confirmation(_) => Ok(()),
-            Want::Templates => f.write_str(" without --templates"),
-            Want::Input(lacking) => write!(f, ": {lacking}"),
-        }
-    }
-}
-
-/// An input that its generator refuses. The bootstrap render stops at it; a cluster keeps what it generated before.
-#[derive(Clone, Debug)]
-pub struct RefusedInput {
-    pub refusal: Refusal,
-    /// It keeps an edit from taking effect. Otherwise it was failing before.
-    pub stops_edit: bool,
-    pub pools: AffectedPools,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct GeneratorOutcome {
-    pub refused: Vec<RefusedInput>,
-    pub gaps: Vec<Gap>,
-    /// Why a config that no edit called for, but that the operator makes, could not be made.
-    pub lacks: Vec<(AffectedPools, String)>,
-    /// What was ignored, kept or assumed.
-    pub notes: Vec<(AffectedPools, String)>,
-}
-
-impl GeneratorOutcome {
-    pub fn refuse(&mut self, refusal: Refusal, reach: AffectedPools, stops_edit: bool) {
-        if !self.refused.iter().any(|known| known.refusal == refusal && known.pools == reach) {
-            self.refused.push(RefusedInput { refusal, stops_edit, pools: reach });
-        }
-    }
-
-    pub fn lack(&mut self, reach: AffectedPools, why: String) {
-        self.lacks.push((reach, why));
-    }
-
-    /// An object has one gap at most, with the first reason and the widest reach.
-    pub fn gap(&mut self, edit: &ObjectEdit, reach: AffectedPools, want: Want) {
-        let object = edit.object();
-        match (self.gaps.iter_mut().find(|gap| gap.object.identity() == object.identity()), reach) {
-            (None, reach) => self.gaps.push(Gap { object: object.clone(), reach, want }),
-            (Some(Gap { reach: AffectedPools::Roles(known), .. }), AffectedPools::Roles(more)) => known.extend(more),
-            (Some(gap), reach) if gap.reach != reach => gap.reach = AffectedPools::Everywhere,
-            (Some(_), _) => {}
-        }
+        objects_before(self.edits, objects)
     }
 }
 

@@ -9,6 +9,7 @@ mod foreign;
 pub mod interface;
 pub mod kubelet;
 pub mod node_settings;
+pub mod outcome;
 pub mod registries;
 pub mod runtime;
 pub mod selection;
@@ -23,7 +24,8 @@ mod vector_tests;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::words::distinct;
-use interface::{ConfigGenerator, GeneratorContext, GeneratorInput, GeneratorOutcome};
+use interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
+use outcome::GeneratorOutcome;
 
 /// In the order in which they run: each starts from the configs of those before it.
 static GENERATORS: [&ConfigGenerator; 5] =

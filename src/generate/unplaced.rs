@@ -2,8 +2,10 @@
 //! custom pool may exist, and a label may have been put on a pool by hand.
 
 use super::edit::ObjectEdit;
-use super::interface::{AffectedPools, ConfigGenerator, Gap, GeneratorContext, GeneratorOutcome, Want};
+use super::interface::{ConfigGenerator, GeneratorContext};
+use super::outcome::{AffectedPools, GeneratorCaveat, GeneratorOutcome};
 use super::targeting;
+use crate::model::caveat::{CaveatReason, SimulationObstacle};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::pool::{LabelSelector, Pool};
@@ -19,17 +21,20 @@ fn run(_: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut Ge
     }
     let is_unplaced = |object: &KubeObject| targeting::is_unplaced(object, context.pools);
     for edit in context.edits {
-        let is_empty_gap = |gap: &Gap| {
-            gap.object.identity() == edit.object().identity() && gap.reach == AffectedPools::Roles(Vec::new())
-        };
+        let has_no_pool =
+            |known: &GeneratorCaveat| known.is_about(edit) && known.pools == AffectedPools::Roles(Vec::new());
         let is_changed = edit.changes("spec") || edit.changes("metadata.labels");
-        if outcome.gaps.iter().any(is_empty_gap)
-            || edit.versions().any(is_unplaced) && is_changed
+        let changes_unplaced_object = is_changed && edit.versions().any(is_unplaced);
+        if outcome.caveats.iter().any(has_no_pool)
+            || changes_unplaced_object
             || changes_unknown_role(edit, context.pools)
         {
-            outcome.gaps.retain(|gap| !is_empty_gap(gap));
-            let want = Want::Input("no pool at hand selects it, but one of the cluster's may".to_owned());
-            outcome.gaps.push(Gap { object: edit.object().clone(), reach: AffectedPools::Elsewhere, want });
+            outcome.caveats.retain(|known| !has_no_pool(known));
+            let obstacle = SimulationObstacle::NoPoolSelectsIt;
+            outcome.add_caveat(
+                AffectedPools::Elsewhere,
+                CaveatReason::EditNotSimulated { object: edit.object().into(), obstacle },
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::clusters::{self, MixedClusters};
+use super::clusters;
 use super::file::InputFile;
 use super::install::InstallFiles;
 use super::layout::{InputLayout, InputSummary};
@@ -12,6 +12,7 @@ use super::reports::FileReports;
 use super::repository::ManifestRepository;
 use super::source_facts::UnopenedSource;
 use super::walk::LoadedInput;
+use crate::model::caveat::Caveat;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 
@@ -35,7 +36,7 @@ pub struct InputBundle {
     pub notes: Vec<String>,
     /// The files that had other text around their YAML or JSON.
     pub pasted: Vec<Arc<str>>,
-    pub mixed_clusters: Option<MixedClusters>,
+    pub mixed_clusters: Option<Caveat>,
     pub repository: ManifestRepository,
 }
 

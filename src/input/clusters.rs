@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::content::redaction;
+use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectSource};
 
@@ -27,17 +28,8 @@ const IDENTITY_FIELDS: [IdentityField; 7] = [
     IdentityField { kind: ObjectKind::ControllerConfig, route: "spec.rootCAData", label: "root CA" },
 ];
 
-/// Two files disagree on a value that a cluster keeps for life.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("the inputs come from different clusters: the {label} in {first_file} is not the one in {second_file}")]
-pub struct MixedClusters {
-    label: &'static str,
-    first_file: String,
-    second_file: String,
-}
-
 /// Returns the first disagreement among the objects that a cluster has stored. Redacted values are not compared.
-pub fn find_mixed_clusters<'a>(objects: impl Iterator<Item = &'a KubeObject>) -> Option<MixedClusters> {
+pub fn find_mixed_clusters<'a>(objects: impl Iterator<Item = &'a KubeObject>) -> Option<Caveat> {
     let mut first_seen: HashMap<&str, (&str, &KubeObject)> = HashMap::new();
     for object in objects {
         let is_other_pool = object.kind == ObjectKind::Pool && object.name() != "master";
@@ -51,11 +43,8 @@ pub fn find_mixed_clusters<'a>(objects: impl Iterator<Item = &'a KubeObject>) ->
             }
             let (first_value, first_object) = *first_seen.entry(field.label).or_insert((value, object));
             if first_value != value {
-                return Some(MixedClusters {
-                    label: field.label,
-                    first_file: first_object.file.to_string(),
-                    second_file: object.file.to_string(),
-                });
+                let files = [first_object, object].map(|object| object.file.to_string());
+                return Some(CaveatReason::MixedClusters { value_name: field.label, files }.into());
             }
         }
     }

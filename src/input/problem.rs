@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::content::resource::ResourceDecodeError;
 use crate::content::syntax::SyntaxError;
+use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::limits::InputLimit;
 use crate::model::object::InputOrigin;
 
@@ -28,6 +29,12 @@ pub struct InputProblem {
     pub origin: InputOrigin,
     pub kind: ProblemKind,
     pub cause: String,
+}
+
+impl From<&InputProblem> for Caveat {
+    fn from(problem: &InputProblem) -> Self {
+        CaveatReason::Unread { origin: problem.origin.clone(), cause: problem.cause.clone() }.into()
+    }
 }
 
 impl InputProblem {

@@ -8,6 +8,7 @@ use crate::diff::filter::TargetFilter;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, DiffOptions, SpecComparison};
 use crate::input::bundle::InputBundle;
+use crate::model::caveat::{Caveat, CaveatReason, Caveats, ReleaseAnswer};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::object::KubeObject;
 use crate::model::release::Release;
@@ -30,6 +31,8 @@ pub struct ComparedConfigs {
     pub impact: Option<UpdateImpact>,
     pub timeline: Vec<TimelineRender>,
     pub notes: Vec<String>,
+    /// Set if the releases that fit give different impacts.
+    pub disagreement: Option<Caveat>,
     /// The worst action in any release that fits, without and with what the redacted parts could do.
     certain: NodeAction,
     possible: NodeAction,
@@ -41,9 +44,12 @@ impl ComparedConfigs {
         !self.comparison.changes.is_empty() && self.certain >= threshold
     }
 
-    /// Whether what is redacted could hold a change of at least this impact.
-    pub fn may_reach(&self, threshold: NodeAction) -> bool {
-        !self.comparison.uncompared.is_empty() && self.possible >= threshold
+    /// Returns the caveats. A redacted entry affects the verdict if a change to it could reach `threshold`.
+    pub fn caveats(&self, threshold: NodeAction) -> Caveats {
+        let may_reach = self.possible >= threshold;
+        let redacted =
+            self.comparison.caveats().map(|caveat| if may_reach { caveat.affecting_verdict() } else { caveat });
+        redacted.chain(self.disagreement.clone()).collect()
     }
 }
 
@@ -53,7 +59,7 @@ impl CompareRequest<'_> {
         let (old, new) = (side(self.old), side(self.new));
         let mut comparison = diff::compare(&old, &new, self.options);
         comparison.retain(self.filter);
-        let mut notes: Vec<String> = [&old, &new].into_iter().filter_map(note).collect();
+        let notes: Vec<String> = [&old, &new].into_iter().filter_map(note).collect();
         let pool = self.new.render_name().or(self.old.render_name()).map(|name| name.pool);
         let mut timeline = Vec::new();
         if let Some(pool) = pool.filter(|_| !self.bundle.objects.is_empty()) {
@@ -76,11 +82,21 @@ impl CompareRequest<'_> {
         let certain = impacts.iter().map(UpdateImpact::certain_action).max().unwrap_or(NodeAction::None);
         let possible = impacts.iter().map(UpdateImpact::action).max().unwrap_or(NodeAction::None);
         let mut impact = None;
+        let mut caveat = None;
         if !comparison.changes.is_empty() || comparison.uncompared.is_empty() {
-            notes.extend(disagreement(&impacts));
+            caveat = disagreement(&impacts);
             impact = self.worst(impacts);
         }
-        ComparedConfigs { names: [old.name, new.name], comparison, impact, timeline, notes, certain, possible }
+        ComparedConfigs {
+            names: [old.name, new.name],
+            comparison,
+            impact,
+            timeline,
+            notes,
+            disagreement: caveat,
+            certain,
+            possible,
+        }
     }
 
     /// The releases that fit the evidence, the likeliest first. No render comes from one that cannot read it.
@@ -101,16 +117,14 @@ impl CompareRequest<'_> {
     }
 }
 
-fn disagreement(impacts: &[UpdateImpact]) -> Option<String> {
+fn disagreement(impacts: &[UpdateImpact]) -> Option<Caveat> {
     let mildest = impacts.iter().min_by_key(|impact| impact.action())?;
     let worst = impacts.iter().rev().max_by_key(|impact| impact.action())?;
     if mildest.action() == worst.action() {
         return None;
     }
-    Some(format!(
-        "the node impact depends on the release, which is not known exactly: it is milder in {} than in {}; this is the worst case, so pass --release",
-        mildest.release, worst.release
-    ))
+    let answers = [worst, mildest].map(|impact| (impact.release, ReleaseAnswer::Impact(impact.action().name())));
+    Some(CaveatReason::ReleasesDisagree(answers.to_vec()).into())
 }
 
 fn note(side: &DiffSide) -> Option<String> {

@@ -11,6 +11,7 @@ use super::listing::{self, WrittenFile};
 use crate::content::resource::ResourceDecodeError;
 use crate::content::secrets;
 use crate::input::problem::{InputProblem, ProblemKind};
+use crate::model::caveat::{CaveatReason, Statement};
 use crate::model::ignition::{IgnitionConfig, LINKS};
 use crate::model::object::KubeObject;
 
@@ -28,8 +29,7 @@ pub struct ExtractionOutcome {
 #[derive(Clone, Debug)]
 pub struct SkippedEntry {
     pub path: String,
-    pub reason: String,
-    pub is_content_missing: bool,
+    pub reason: Statement,
 }
 
 /// Why a file could not be written.
@@ -134,9 +134,10 @@ fn plan_extraction(config: &KubeObject, extraction: &mut ExtractionOutcome) -> E
         }
         match &content.bytes {
             Ok(_) => plan.add(content.path, destination),
-            Err(error @ (ResourceDecodeError::Remote | ResourceDecodeError::Sanitised)) => extraction
-                .skipped
-                .push(SkippedEntry { path: content.path, reason: error.to_string(), is_content_missing: true }),
+            Err(error @ (ResourceDecodeError::Remote | ResourceDecodeError::Sanitised)) => {
+                let reason = CaveatReason::ContentsUnknown { path: content.path.clone(), cause: error.to_string() };
+                extraction.skipped.push(SkippedEntry { path: content.path, reason: reason.into() });
+            }
             Err(error) => extraction.problems.push(InputProblem::from_payload_error(
                 config.origin_on_line(content.line),
                 &content.path,
@@ -147,8 +148,7 @@ fn plan_extraction(config: &KubeObject, extraction: &mut ExtractionOutcome) -> E
     for link in IgnitionConfig::from_spec(config.spec()).0.at(LINKS).items() {
         extraction.skipped.push(SkippedEntry {
             path: link.get("path").text().to_owned(),
-            reason: format!("a link to {}", link.get("target").text()),
-            is_content_missing: false,
+            reason: format!("a link to {}", link.get("target").text()).into(),
         });
     }
     plan

@@ -1,30 +1,35 @@
-//! The render that the operator would make of whatever is at hand.
+//! The render that the operator would make of whatever is at hand, for the `render` command.
 
 use crate::cluster::evidence;
 use crate::cluster::pools::NoSuchPool;
 use crate::cluster::prediction::PoolPrediction;
 use crate::cluster::release::Detected;
+use crate::content::redaction;
 use crate::input::bundle::InputBundle;
+use crate::model::caveat::{Caveat, CaveatReason, Caveats, ReleaseAnswer};
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
-use crate::model::words::join_with_and;
 use crate::render::pool_inputs::RenderedConfig;
 use crate::render::refusal::Refusal;
 use crate::render::renderer::Renderer;
 
+/// One pool's render, with what it was made from.
 pub struct RenderPreview {
     pub release: Release,
     pub rendered: RenderedConfig,
+    /// Whether the cluster would give the render the same name.
+    pub has_clusters_name: bool,
+    /// The render as a whole MachineConfig.
     pub object: JsonTree,
-    /// In merge order.
+    /// The pool's source configs, in merge order.
     pub sources: Vec<KubeObject>,
-    /// What was assumed.
-    pub warnings: Vec<String>,
-    /// Why this may not be the render that the operator makes.
-    pub doubts: Vec<String>,
+    /// Inputs that the cluster has and refuses. The pool renders without them.
+    pub failing: Vec<Refusal>,
+    pub caveats: Caveats,
 }
 
+/// Why there is no render to show.
 #[derive(Debug, thiserror::Error)]
 pub enum PreviewError {
     #[error(transparent)]
@@ -33,8 +38,9 @@ pub enum PreviewError {
     NoSources,
     #[error("release {0} refuses to render: {1}")]
     Refused(Release, Box<Refusal>),
-    #[error("{0} is redacted, so nothing can be rendered: {1}")]
-    Redacted(String, Box<Refusal>),
+    /// Only what a tool did to the dump keeps the pool from rendering.
+    #[error("{refusal}")]
+    Redacted { refusal: Box<Refusal>, caveat: Box<Caveat> },
 }
 
 pub fn preview(
@@ -45,41 +51,64 @@ pub fn preview(
 ) -> Result<RenderPreview, PreviewError> {
     let detected = evidence::narrowed(bundle, detected);
     let cluster = evidence::cluster(bundle, detected.operator(), renderer);
-    let (release, pool) = (cluster.release(), cluster.pool(pool)?);
-    let prediction = cluster.predict(&pool);
+    let release = cluster.release();
+    let pool = cluster.pool(pool)?;
+    let mut prediction = cluster.predict(&pool);
     if cluster.objects().source_configs().next().is_none() && cluster.generated().refused.is_empty() {
         return Err(PreviewError::NoSources);
     }
-    let rendered = prediction.render().map_err(|refusal| match prediction.real_refusals().next() {
-        Some(real) => PreviewError::Refused(release, Box::new(real.clone())),
-        None => PreviewError::Redacted(refusal.object.title(), Box::new(refusal.clone())),
-    })?;
-    let mut doubts: Vec<String> = prediction.gaps.iter().map(ToString::to_string).collect();
-    doubts.extend(prediction.lacks.iter().map(|why| format!("a config that the operator makes is left out: {why}")));
-    if let Some((source, how)) = prediction.redacted() {
-        doubts.push(format!("{} looks redacted ({how}), so the name cannot be the cluster's", source.name()));
+    let mut answers = vec![(release, answer(&prediction))];
+    for operator in detected.operators().skip(1) {
+        let other = evidence::cluster(bundle, operator, renderer).predict(&pool);
+        if answer(&other) != answers[0].1 {
+            answers.push((other.release(), answer(&other)));
+        }
     }
-    let others =
-        detected.operators().skip(1).map(|operator| evidence::cluster(bundle, operator, renderer).predict(&pool));
-    let dissents: Vec<String> = others.filter_map(|other| dissent(&other, rendered)).collect();
-    if !dissents.is_empty() {
-        doubts.push(format!("the release is not known exactly, and {}; pass --release", join_with_and(dissents, 2)));
+    if answers.len() > 1 {
+        prediction.add_caveat(CaveatReason::ReleasesDisagree(answers));
     }
-    let failing = prediction.failing.iter().map(|refusal| format!("the cluster refuses {refusal}"));
+    let caveats = with_verdict(prediction.caveats());
+    let rendered = match (prediction.render(), prediction.real_refusals().next()) {
+        (Ok(rendered), _) => rendered,
+        (Err(_), Some(real)) => return Err(PreviewError::Refused(release, Box::new(real.clone()))),
+        (Err(refusal), None) => {
+            let how = redaction::detect_in_spec(refusal.object.spec()).map(|how| how.to_string()).unwrap_or_default();
+            let reason = CaveatReason::Redacted { subject: refusal.object.name().to_owned(), how };
+            return Err(PreviewError::Redacted {
+                refusal: Box::new(refusal.clone()),
+                caveat: Box::new(Caveat::from(reason).affecting_verdict()),
+            });
+        }
+    };
     Ok(RenderPreview {
         release,
-        object: prediction.recipe.to_machine_config(rendered, cluster.objects()),
+        has_clusters_name: prediction.name().is_ok(),
+        object: prediction.inputs.to_machine_config(rendered, cluster.objects()),
         rendered: rendered.clone(),
-        sources: prediction.recipe.selected.clone(),
-        warnings: failing.chain(prediction.notes.clone()).chain(prediction.recipe.caveats()).collect(),
-        doubts,
+        sources: prediction.inputs.selected.clone(),
+        failing: prediction.failing.clone(),
+        caveats,
     })
 }
 
-fn dissent(other: &PoolPrediction, rendered: &RenderedConfig) -> Option<String> {
-    match other.render() {
-        Ok(theirs) if theirs.name == rendered.name => None,
-        Ok(theirs) => Some(format!("{} renders {}", other.release(), theirs.name)),
-        Err(refusal) => Some(format!("{} refuses {refusal}", other.release())),
+fn answer(prediction: &PoolPrediction) -> ReleaseAnswer {
+    match prediction.render() {
+        Ok(rendered) => ReleaseAnswer::Name(rendered.name.clone()),
+        Err(refusal) => ReleaseAnswer::Refusal(refusal.to_string()),
     }
+}
+
+/// The verdict of `render` is the render and its name, so whatever affects the name affects the verdict. The exception
+/// is a user who gives some configs and no templates, and so asks for the render of just those.
+fn with_verdict(caveats: Caveats) -> Caveats {
+    let has = |test: fn(&CaveatReason) -> bool| caveats.iter().any(|caveat| test(&caveat.reason));
+    let lacks_stock_configs = has(|reason| matches!(reason, CaveatReason::NoStockConfigs(_)));
+    let has_unused_templates = has(|reason| matches!(reason, CaveatReason::TemplatesNotUsed(_)));
+    let decides = |caveat: &Caveat| match caveat.reason {
+        CaveatReason::NoStockConfigs(_) | CaveatReason::DumpOfAnotherRelease { .. } => has_unused_templates,
+        CaveatReason::NoOsImage => false,
+        CaveatReason::SourcesAbsent(_) => !lacks_stock_configs,
+        _ => caveat.affects.name,
+    };
+    caveats.into_iter().map(|caveat| if decides(&caveat) { caveat.affecting_verdict() } else { caveat }).collect()
 }

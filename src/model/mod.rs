@@ -1,5 +1,6 @@
 //! Kubernetes objects, Ignition, `data:` URLs and the release table.
 
+pub mod caveat;
 pub mod data_url;
 pub mod duration;
 pub mod gates;

@@ -3,6 +3,7 @@
 use super::ReleasePayload;
 use super::images::{ImageList, OPERATOR_TAG};
 use super::templates::REPOSITORY;
+use crate::model::caveat::PredictionNote;
 use crate::model::kind::ObjectKind;
 use crate::model::names::CONTROLLER_VERSION;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -22,6 +23,12 @@ impl ReleasePayload {
         renders.sort_by_key(|render| std::cmp::Reverse(render.creation_time()));
         let annotated = stock_configs.chain(renders).filter_map(|config| config.annotation(CONTROLLER_VERSION));
         annotated.chain(self.images.as_ref().and_then(ImageList::operator_commit)).find(|text| is_commit(text))
+    }
+
+    /// Returns the note that tells a user how to get the templates.
+    pub fn how_to_get_templates(&self, objects: &[KubeObject]) -> PredictionNote {
+        let TemplatesCommand { command, path } = self.templates_command(objects);
+        PredictionNote::HowToGetTemplates { command, path }
     }
 
     /// Returns the command that gets the templates of the cluster or install that `objects` belong to.
@@ -55,10 +62,4 @@ fn is_commit(text: &str) -> bool {
 /// The command is for pasting into a shell, so nothing but a plain name goes into it.
 fn is_safe_in_shell(text: &str) -> bool {
     text.starts_with(char::is_alphanumeric) && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@".contains(c))
-}
-
-impl std::fmt::Display for TemplatesCommand {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "run `{}` and add `--templates {}`", self.command, self.path)
-    }
 }

@@ -6,8 +6,12 @@ pub mod fetch_command;
 pub mod images;
 pub mod templates;
 
+use crate::input::install::InstallFiles;
+use crate::model::caveat::SimulationObstacle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::release::{Release, ReleaseVersion};
+use crate::model::tree::JsonTree;
 use images::ImageList;
 use templates::TemplateFiles;
 
@@ -32,4 +36,55 @@ impl ReleasePayload {
             ..Self::default()
         }
     }
+
+    /// Returns the image list, unless it is absent or belongs to another release.
+    pub fn images_for(&self, release: Release) -> Result<&ImageList, SimulationObstacle> {
+        let images = self.images.as_ref().ok_or(SimulationObstacle::NoImageList)?;
+        if !release.may_be_version(images.version()) {
+            return Err(SimulationObstacle::ImageListOfOtherVersion(images.version().to_owned()));
+        }
+        Ok(images)
+    }
+
+    /// Returns why the FeatureGate at hand is not the one that the bootstrap host of `install` has: it is absent, or for
+    /// another version or feature set. The gates change between z-streams too.
+    pub fn feature_gate_obstacle(&self, install: &InstallFiles, release: Release) -> Option<SimulationObstacle> {
+        let Some(gate) = &self.feature_gate else { return Some(SimulationObstacle::NoFeatureGateStatus) };
+        let entries = gate.status().get("featureGates").items();
+        let versions: Vec<String> = entries.iter().map(|entry| entry.get("version").text().to_owned()).collect();
+        let listed_version = self.images.as_ref().map(ImageList::version).filter(|text| is_version(text));
+        let exact_version = self.version.as_deref().or(listed_version);
+        let fits = |version: &String| match exact_version {
+            Some(exact) if is_version(version) => version == exact,
+            _ => release.may_be_version(version),
+        };
+        if !versions.iter().any(fits) {
+            return Some(SimulationObstacle::FeatureGateOfOtherVersions(versions));
+        }
+        let given = feature_set_name(gate.spec());
+        let wanted = wanted_feature_set(install)?;
+        (wanted != given).then_some(SimulationObstacle::FeatureGateOfOtherSet { given, wanted })
+    }
+
+    /// Whether this is a release of OKD, as far as its version or its image list says.
+    pub fn is_okd(&self) -> bool {
+        let mut versions = self.version.as_deref().into_iter().chain(self.images.as_ref().map(ImageList::version));
+        versions.any(|text| text.parse().is_ok_and(|version: ReleaseVersion| version.is_okd()))
+    }
+}
+
+fn is_version(text: &str) -> bool {
+    text.parse::<ReleaseVersion>().is_ok()
+}
+
+/// Returns the feature set that the install's FeatureGate names, or else its install-config.
+fn wanted_feature_set(install: &InstallFiles) -> Option<String> {
+    match install.bootstrap_objects().find_named(ObjectKind::FeatureGate, "cluster") {
+        Some(gate) => Some(feature_set_name(gate.spec())),
+        None => install.config().map(|config| feature_set_name(&config)),
+    }
+}
+
+fn feature_set_name(settings: &JsonTree) -> String {
+    settings.get("featureSet").non_empty().unwrap_or("Default").to_owned()
 }

@@ -46,7 +46,7 @@ pub fn add(plan: &mut Plan, request: &PlanRequest<'_>, Checked { now, formerly }
     let mut roots: Vec<String> = inputs.map(|input| format!("{}/", input.name.trim_end_matches('/'))).collect();
     roots.sort_by_key(|root| Reverse(root.len()));
     let said = |finding: &Finding| {
-        let message = roots.iter().fold(finding.message.clone(), |message, root| message.replace(root, ""));
+        let message = roots.iter().fold(finding.message.to_string(), |message, root| message.replace(root, ""));
         (finding.rule, finding.object.clone(), message)
     };
     let old: HashSet<_> = formerly.iter().flat_map(|outcome| &outcome.findings).map(said).collect();
@@ -70,7 +70,8 @@ pub fn add(plan: &mut Plan, request: &PlanRequest<'_>, Checked { now, formerly }
     };
     let findings: Vec<Finding> = now.findings.into_iter().filter(belongs).collect();
     plan.findings = findings;
-    plan.doubts.extend(now.doubts);
+    // The pools' own predictions know better what keeps a name or an impact from being known.
+    plan.caveats.extend(now.caveats.on_verdict().cloned());
     plan.problems = now.problems;
     if let Some(base) = request.base {
         plan.problems.extend(formerly.map_or_else(|| base.problems.clone(), |outcome| outcome.problems));

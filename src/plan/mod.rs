@@ -7,6 +7,8 @@ pub mod moves;
 pub mod pool;
 pub mod proposal;
 
+use std::collections::HashSet;
+
 use rayon::prelude::*;
 
 use crate::check::finding::Finding;
@@ -15,9 +17,9 @@ use crate::diff;
 use crate::generate::edit::ObjectEdit;
 use crate::input::bundle::InputBundle;
 use crate::input::problem::InputProblem;
+use crate::model::caveat::{Caveat, CaveatReason, Caveats};
 use crate::model::object::KubeObject;
-use crate::model::words::distinct;
-use crate::update::impact::NodeAction;
+use crate::update::impact::{NodeAction, UpdateImpact};
 use pool::PoolPlan;
 use proposal::{ClusterStates, ProposedChange};
 
@@ -40,14 +42,22 @@ pub struct Plan {
     /// Only those that change something.
     pub edits: Vec<ObjectEdit>,
     pub findings: Vec<Finding>,
-    /// What could make the answer another.
-    pub doubts: Vec<String>,
+    /// The caveats of the whole plan, those of its pools included.
+    pub caveats: Caveats,
     pub has_dump: bool,
     /// Input that could not be read, and is not a finding.
     pub problems: Vec<InputProblem>,
 }
 
 impl Plan {
+    /// The caveats that affect the verdict, but for those that a pool shows as an assumed effect.
+    pub fn undecided(&self) -> Vec<&Caveat> {
+        let impacts = self.pools.iter().flat_map(PoolPlan::impacts);
+        let assumed: HashSet<CaveatReason> =
+            impacts.flat_map(UpdateImpact::caveats).map(|caveat| caveat.reason).collect();
+        self.caveats.on_verdict().filter(|caveat| !assumed.contains(&caveat.reason)).collect()
+    }
+
     pub fn action(&self) -> NodeAction {
         self.pools.iter().map(PoolPlan::action).max().unwrap_or(NodeAction::None)
     }
@@ -64,13 +74,15 @@ pub enum PlanError {
 pub fn plan(request: &PlanRequest<'_>) -> Result<Plan, PlanError> {
     let proposals = ProposedChange::all(request)?;
     let deleted: Vec<KubeObject> = proposals.iter().flat_map(|proposal| &proposal.deleted).cloned().collect();
-    let (mut plan, checked) = rayon::join(|| of_pools(&proposals, request), || findings::check(request, &deleted));
+    let (mut plan, checked) = rayon::join(|| plan_pools(&proposals, request), || findings::check(request, &deleted));
     findings::add(&mut plan, request, checked);
-    plan.doubts = distinct(plan.doubts);
+    if request.dump.is_none() {
+        plan.caveats.add(CaveatReason::NoDump);
+    }
     Ok(plan)
 }
 
-fn of_pools(proposals: &[ProposedChange], request: &PlanRequest<'_>) -> Plan {
+fn plan_pools(proposals: &[ProposedChange], request: &PlanRequest<'_>) -> Plan {
     let mut plan = Plan { has_dump: request.dump.is_some(), ..Plan::default() };
     for proposal in proposals {
         let states: Vec<ClusterStates> =
@@ -89,7 +101,11 @@ fn of_pools(proposals: &[ProposedChange], request: &PlanRequest<'_>) -> Plan {
         if request.dump.is_some() {
             pools.retain(|pool| pool.is_in_dump || pool.is_changed());
         }
-        plan.doubts.extend(proposal.doubts.iter().chain(pools.iter().flat_map(|pool| &pool.doubts)).cloned());
+        plan.caveats.extend(proposal.caveats.iter().cloned());
+        for pool in &mut pools {
+            pool.add_assumptions_as_caveats();
+            plan.caveats.extend(pool.caveats.clone());
+        }
         plan.pools.append(&mut pools);
         plan.edits.extend(states.iter().take(1).flat_map(|states| &states.edits).cloned());
     }

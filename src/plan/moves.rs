@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::assumptions::Assumptions;
+use super::assumptions::AssumedChanges;
 use super::proposal::{ClusterStates, ProposedChange};
 use crate::cluster::Cluster;
 use crate::cluster::membership::{self, PoolMembership};
 use crate::cluster::prediction::PoolPrediction;
 use crate::generate::edit::ObjectEdit;
+use crate::model::caveat::CaveatReason;
 use crate::model::kind::ObjectKind;
 use crate::model::names::{self, TEMPLATED_POOLS};
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -38,7 +39,7 @@ pub(super) fn into(prediction: &PoolPrediction, states: &ClusterStates, proposal
     };
     let moved = |(from, nodes): Arrival| {
         let transition = PoolTransition::from_pool(&before.pool(&from).ok()?, before, after, prediction);
-        let impact = Assumptions::of(&transition, states, proposal).added_to(transition.impact?);
+        let impact = AssumedChanges::find(&transition, states, proposal).added_to(transition.impact?);
         Some(NodeMove { from: Some(from), nodes, impact })
     };
     let mut moves: Vec<NodeMove> = arrivals.into_iter().filter_map(moved).collect();
@@ -132,7 +133,7 @@ fn unpaused(prediction: &PoolPrediction, ClusterStates { before, after, .. }: &C
         pool.name(),
     );
     if running.is_none() {
-        impact.assume_reboot(ConfigTarget::field("spec.paused"), "the render that the nodes run is not at hand");
+        impact.assume_reboot(ConfigTarget::field("spec.paused"), CaveatReason::RunningRenderAbsent);
     }
     let count = |field| former.object.status().get(field).as_int();
     let waiting = count("machineCount").map(|all| all.saturating_sub(count("updatedMachineCount").unwrap_or(0)));

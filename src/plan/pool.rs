@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::assumptions::Assumptions;
+use super::assumptions::AssumedChanges;
 use super::causes::{CausedChange, changes};
 use super::moves::{self, NodeMove};
 use super::proposal::{ClusterStates, ProposedChange};
 use crate::cluster::membership;
 use crate::diff;
 use crate::generate::edit::ObjectEdit;
-use crate::generate::interface::AffectedPools;
+use crate::generate::outcome::AffectedPools;
+use crate::model::caveat::{Caveat, CaveatReason, Caveats, PredictionNote};
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
@@ -40,8 +41,7 @@ pub struct PoolPlan {
     pub at_a_time: Option<usize>,
     /// Why the pool will not render.
     pub refusals: Vec<Refusal>,
-    pub notes: Vec<String>,
-    pub doubts: Vec<String>,
+    pub caveats: Caveats,
 }
 
 impl PoolPlan {
@@ -63,7 +63,7 @@ impl PoolPlan {
             staying: former.as_ref().map_or(Some(0), |former| staying(former, states)),
             moves: moves::into(&prediction, states, proposal),
             refusals: prediction.real_refusals().filter(|refusal| !refusal.may_become_valid()).cloned().collect(),
-            notes: prediction.notes.clone(),
+
             ..Self::default()
         };
         let arriving: usize = plan.moves.iter().filter(|one| one.from.is_some()).filter_map(|one| one.nodes).sum();
@@ -71,9 +71,10 @@ impl PoolPlan {
         if plan.staying.is_some() || !is_percentage {
             plan.at_a_time = Some(pool.max_unavailable(plan.staying.unwrap_or(0) + arriving));
         }
+        plan.caveats.extend(prediction.remarks().filter(|caveat| is_about_change(caveat)).cloned());
         let Some(transition) = PoolTransition::new(before, after, &prediction) else { return plan };
         plan.is_in_dump |= transition.has_sources();
-        let assumptions = Assumptions::of(&transition, states, proposal);
+        let assumptions = AssumedChanges::find(&transition, states, proposal);
         let is_touched = transition.changes_render() || plan.is_new || !assumptions.is_empty();
         let is_edited = || {
             states
@@ -86,42 +87,53 @@ impl PoolPlan {
             return plan;
         }
         if is_touched || is_edited() {
-            plan.doubts.extend(transition.doubt_sentence(proposal.has_dump));
+            plan.caveats.extend(transition.unknown_impact(proposal.has_dump).map(Caveat::affecting_verdict));
         }
         if !is_touched {
             return plan;
         }
         plan.changes = changes(&transition, states, options);
-        if let (true, Ok(old), Ok(new)) =
-            (transition.has_sources() && proposal.has_dump, transition.before.render(), prediction.render())
-            && prediction.gaps.is_empty()
-            && assumptions.is_empty()
-            && plan.doubts.is_empty()
-        {
-            plan.renders = Some([old.name.clone(), new.name.clone()]);
+        if proposal.has_dump && assumptions.is_empty() && !plan.caveats.affect_verdict() {
+            plan.name_renders(&transition);
         }
         plan.impact = transition.impact.map(|impact| assumptions.added_to(impact));
         let is_spared = |impact: &UpdateImpact| impact.uses_cluster_policy && impact.action() < NodeAction::Reboot;
         if plan.impact.iter().any(is_spared)
             && states.edits.iter().any(|edit| edit.object().kind == ObjectKind::MachineConfiguration)
         {
-            plan.notes
-                .insert(0, "apply the MachineConfiguration first, or the nodes may go by the old policy".to_owned());
+            plan.caveats
+                .add(Caveat::from(CaveatReason::Note(PredictionNote::ApplyDisruptionPolicyFirst)).for_pool(name));
         }
         plan
+    }
+
+    /// Sets the names of the two renders if both are known, and else records why they are not.
+    fn name_renders(&mut self, transition: &PoolTransition<'_>) {
+        match (transition.before.name(), transition.after.name()) {
+            (Ok(old), Ok(new)) => self.renders = Some([old.to_owned(), new.to_owned()]),
+            (_, Err(caveats)) | (Err(caveats), _) => self.caveats.extend(caveats),
+        }
+    }
+
+    /// Adds the caveats of the assumed effects. They affect the verdict only if the worst action rests on them.
+    pub(super) fn add_assumptions_as_caveats(&mut self) {
+        let is_assumed = self.is_assumed();
+        let assumed: Vec<Caveat> = self.impacts().flat_map(UpdateImpact::caveats).collect();
+        for caveat in assumed {
+            let caveat = caveat.for_pool(&self.name);
+            self.caveats.add(if is_assumed { caveat.affecting_verdict() } else { caveat });
+        }
     }
 
     /// For the edits that only a pool which is not at hand can select. It goes by the role, where they name one.
     pub(super) fn of_unknown_pools(states: &ClusterStates, proposal: &ProposedChange) -> Vec<Self> {
         let mut impacts: BTreeMap<&str, UpdateImpact> = BTreeMap::new();
-        for gap in states.after.generated().gaps.iter().filter(|gap| gap.reach == AffectedPools::Elsewhere) {
+        for known in states.after.generated().caveats.iter().filter(|known| known.pools == AffectedPools::Elsewhere) {
+            let Some(edit) = states.after.edits().iter().find(|edit| known.is_about(edit)) else { continue };
             let unchanged =
                 || UpdateImpact::from_specs(&JsonTree::default(), &JsonTree::default(), states.after.release(), &[]);
-            let impact = impacts.entry(gap.object.role().unwrap_or(UNKNOWN_POOL)).or_insert_with(unchanged);
-            impact.assume_reboot(
-                ConfigTarget::Field(gap.object.title()),
-                "no pool at hand selects it, but one of the cluster's may",
-            );
+            let impact = impacts.entry(edit.object().role().unwrap_or(UNKNOWN_POOL)).or_insert_with(unchanged);
+            impact.assume_reboot(ConfigTarget::Field(edit.object().title()), known.caveat.reason.clone());
         }
         let plan = |(name, impact): (&str, UpdateImpact)| Self {
             name: name.to_owned(),
@@ -137,7 +149,7 @@ impl PoolPlan {
     }
 
     pub fn is_changed(&self) -> bool {
-        self.impacts().next().is_some() || !self.refusals.is_empty() || !self.doubts.is_empty()
+        self.impacts().next().is_some() || !self.refusals.is_empty() || self.caveats.affect_verdict()
     }
 
     pub fn action(&self) -> NodeAction {
@@ -179,6 +191,11 @@ impl PoolPlan {
         }
         self.impact.iter_mut().for_each(|impact| impact.is_release_assumed = true);
     }
+}
+
+/// Whether a prediction's remark tells something about the change, and not just which objects the inputs lack.
+fn is_about_change(remark: &Caveat) -> bool {
+    !matches!(remark.reason, CaveatReason::Note(PredictionNote::BuiltInPool(_) | PredictionNote::OsImagesBorrowed(_)))
 }
 
 /// By the nodes if the dump has any, and else by the pool's own count.

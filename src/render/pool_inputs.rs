@@ -14,7 +14,7 @@ use super::sources::{CachedSource, SourceConfigSet};
 use super::spec_fields::OS_IMAGE;
 use crate::model::kind::ObjectKind;
 use crate::model::names::{self, API_VERSION, IMAGE_OVERRIDDEN, RELEASE_VERSION};
-use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
@@ -132,29 +132,14 @@ impl PoolRenderInputs {
         object
     }
 
-    /// Returns sentences that say what was assumed, and why the name may not be a real cluster's.
-    pub fn caveats(&self) -> Vec<String> {
-        let pool = self.pool.name();
-        let mut caveats = Vec::new();
-        if self.pool.is_assumed {
-            caveats.push(format!("no MachineConfigPool {pool} among the inputs: assuming the built-in one"));
-        }
-        if let Some(render) = &self.images_from {
-            caveats.push(format!("no ControllerConfig among the inputs: the OS images are those of {render}"));
-        }
-        if !self.sources.iter().any(is_base_template) {
-            caveats.push(format!(
-                "the operator's template configs (00-{pool} and others) are not among the inputs, so the name cannot be a real cluster's"
-            ));
-        }
-        let has_image_override =
-            self.sources.iter().any(|source| source.image_override(OS_IMAGE, self.release).is_some());
-        if self.images.os.is_empty() && !has_image_override {
-            let caveat =
-                "no OS image is known (no ControllerConfig or render has one), so the name cannot be a real cluster's";
-            caveats.push(caveat.to_owned());
-        }
-        caveats
+    /// Whether the sources include a `00-<role>` config of the operator, as those of every real cluster do.
+    pub fn has_stock_config(&self) -> bool {
+        self.sources.iter().any(is_base_template)
+    }
+
+    pub fn has_os_image(&self) -> bool {
+        let has_override = || self.sources.iter().any(|source| source.image_override(OS_IMAGE, self.release).is_some());
+        !self.images.os.is_empty() || has_override()
     }
 }
 
@@ -178,7 +163,8 @@ fn refuse_selector(pool: &Pool, rule: &str) -> Refusal {
 
 /// Whether `source` is the `00-<role>` config, which the operator generates for every real cluster.
 fn is_base_template(source: &PreparedSource) -> bool {
-    source.object.role().is_some_and(|role| source.object.name() == format!("00-{role}"))
+    let config = &source.object;
+    config.source != ObjectSource::StandIn && config.role().is_some_and(|role| config.name() == format!("00-{role}"))
 }
 
 /// Returns the existing render whose images are most likely still the cluster's defaults.

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use maud::html;
 
+use super::caveats::clauses;
 use super::safe;
 use crate::check::CheckResult;
 use crate::check::catalogue::Severity;
@@ -30,9 +31,9 @@ pub fn write(outcome: &CheckResult, threshold: Severity, secrets: SecretMasking)
     };
     let faulted: HashSet<&str> = outcome.findings.iter().map(|finding| &*finding.origin.file).collect();
     let clean: Vec<&String> = outcome.files.iter().filter(|file| !faulted.contains(file.as_str())).collect();
-    let unknown_release = outcome.skipped.iter().map(|rule| (rule.id(), "the release is unknown"));
-    let skipped: Vec<(&str, &str)> =
-        unknown_release.chain(outcome.doubts.iter().map(|doubt| ("undecided", doubt.as_str()))).collect();
+    let unknown_release = outcome.skipped_rules().iter().map(|rule| (*rule, "the release is unknown".to_owned()));
+    let undecided = clauses(outcome.undecided()).into_iter().map(|clause| ("undecided", clause));
+    let skipped: Vec<(&str, String)> = unknown_release.chain(undecided).collect();
     let failures = outcome.findings.iter().filter(|finding| finding.fails(threshold)).count();
     let (errors, tests) =
         (outcome.problems.len(), outcome.findings.len() + clean.len() + skipped.len() + outcome.problems.len());
@@ -51,7 +52,7 @@ pub fn write(outcome: &CheckResult, threshold: Severity, secrets: SecretMasking)
                     @let file = safe(&finding.origin.file);
                     @let name = unique(&file, &format!("{} at line {}", finding.rule.id(), finding.origin.line));
                     testcase classname=(file) name=(name) file=(file) {
-                        @if finding.fails(threshold) { failure type=(finding.rule.id()) message=(safe(&finding.message)) { (body(finding)) } }
+                        @if finding.fails(threshold) { failure type=(finding.rule.id()) message=(safe(&finding.message.to_string())) { (body(finding)) } }
                         @else { system-out { (body(finding)) } }
                     } "\n"
                 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
-use super::views::check::skipped_sentence;
+use super::caveats::clauses;
 use crate::check::CheckResult;
 use crate::check::catalogue::Rule;
 use crate::check::finding::Finding;
@@ -166,10 +166,8 @@ pub fn write(outcome: &CheckResult, secrets: SecretMasking) -> String {
             default_configuration: Configuration { level: description.severity.name() },
         }
     };
-    let caveats = skipped_sentence(outcome)
-        .into_iter()
-        .chain(outcome.doubts.clone())
-        .chain(outcome.problems.iter().map(ToString::to_string));
+    let caveats =
+        clauses(outcome.caveats.on_verdict()).into_iter().chain(outcome.problems.iter().map(ToString::to_string));
     let notifications = caveats.map(|text| Notification { level: "warning", message: message(&text) }).collect();
     let run = Run {
         tool: Tool {

@@ -10,6 +10,7 @@ use crate::logs::log::step::UpdateStep;
 use crate::logs::message::FailureMessage;
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::tables::PoolRow;
+use crate::model::caveat::OpenQuestion;
 use crate::model::names::RenderName;
 
 /// Adds each logged or pasted failure to the trouble that it belongs to, or makes it a trouble of its own.
@@ -100,12 +101,7 @@ fn examine_failure(context: &TriageContext<'_>, quote: QuotedFailure, findings: 
     if !objects_would_show_it || is_node_absent || is_unplaced_drain {
         add_trouble(context, quote, findings);
     } else {
-        let doubt = format!(
-            "{} reports {}, which the cluster's objects do not show; one of them is out of date.",
-            quote.origin.file,
-            class.id()
-        );
-        findings.doubts.push(doubt);
+        findings.caveats.add(OpenQuestion::FailureOnlyInText { file: quote.origin.file.clone(), class: class.id() });
     }
 }
 

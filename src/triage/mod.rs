@@ -28,10 +28,10 @@ use crate::diff;
 use crate::explain::Explanation;
 use crate::input::bundle::InputBundle;
 use crate::inspect::drift::NodeDrift;
+use crate::model::caveat::{Caveats, OpenQuestion};
 use crate::model::kind::ObjectKind;
 use crate::model::object::ObjectLookup;
 use crate::model::release::Release;
-use crate::model::words::distinct;
 use collector::TroubleCollector;
 use state::{OperatorState, PoolState, RolloutPhase};
 use trouble::PoolTrouble;
@@ -59,7 +59,7 @@ pub struct TriageOutcome {
     pub operator: Option<OperatorState>,
     pub troubles: Vec<PoolTrouble>,
     /// Why "no incident" may not be the whole truth.
-    pub doubts: Vec<String>,
+    pub caveats: Caveats,
     /// Sentences that are worth reading, but report no fault.
     pub notes: Vec<String>,
     /// A sentence for the case that a message calls a render missing, although the cluster has it by now.
@@ -92,7 +92,7 @@ struct TriageContext<'a> {
 #[derive(Default)]
 struct TriageFindings {
     troubles: TroubleCollector,
-    doubts: Vec<String>,
+    caveats: Caveats,
     notes: Vec<String>,
 }
 
@@ -129,7 +129,7 @@ pub fn triage_cluster(request: &TriageRequest<'_>) -> Option<TriageOutcome> {
     let bundle = request.bundle;
     let explanation = request.explanation;
     let context = TriageContext::new(request);
-    let mut findings = TriageFindings { doubts: explanation.doubts.clone(), ..TriageFindings::default() };
+    let mut findings = TriageFindings { caveats: explanation.caveats.clone(), ..TriageFindings::default() };
 
     nodes::examine(&context, &mut findings);
     let mut pools = pools::examine(&context, &mut findings);
@@ -144,21 +144,14 @@ pub fn triage_cluster(request: &TriageRequest<'_>) -> Option<TriageOutcome> {
         }
     }
 
-    let TriageFindings { troubles, doubts, notes } = findings;
+    let TriageFindings { troubles, caveats, notes } = findings;
     let present = explanation.present.first();
     let outdated =
         present.map(|name| format!("{name} exists in the cluster, so a report that it is missing is out of date."));
     let troubles = troubles.finish(&context);
-    let mut triage = TriageOutcome {
-        outdated_report: outdated,
-        pools,
-        operator,
-        troubles,
-        doubts: distinct(doubts),
-        notes,
-        clock: context.clock,
-    };
-    if triage.has_findings(explanation) || !triage.doubts.is_empty() {
+    let mut triage =
+        TriageOutcome { outdated_report: outdated, pools, operator, troubles, caveats, notes, clock: context.clock };
+    if triage.has_findings(explanation) || !triage.caveats.is_empty() {
         return Some(triage);
     }
 
@@ -171,19 +164,16 @@ pub fn triage_cluster(request: &TriageRequest<'_>) -> Option<TriageOutcome> {
         if !has_state && !has_logs && !has_renders {
             return None;
         }
-        triage.doubts.push(
-            match (has_state, has_logs) {
-                (true, _) => "The inputs hold no nodes, and a pool can be stuck with no condition to show it. Add `oc get nodes -o yaml`.",
-                (false, true) => "No failure stands in the messages at hand, but the inputs hold no nodes or pools. Add `oc get nodes,mcp -o yaml`.",
-                (false, false) => "The inputs hold no nodes, pools or error message, so nothing says whether a render is missing. Add them, or pass --missing.",
-            }
-            .to_owned(),
-        );
+        triage.caveats.add(match (has_state, has_logs) {
+            (true, _) => OpenQuestion::NoNodes,
+            (false, true) => OpenQuestion::OnlyHarmlessMessages,
+            (false, false) => OpenQuestion::NoNodesPoolsOrMessages,
+        });
         return Some(triage);
     }
     let unknown_pool = triage.pools_in(RolloutPhase::Unknown).next().map(|pool| pool.name.clone());
     if let Some(pool) = unknown_pool {
-        triage.doubts.push(format!("The inputs show too little of the pool {pool}."));
+        triage.caveats.add(OpenQuestion::PoolStateUnknown(pool));
     }
     Some(triage)
 }

@@ -16,6 +16,7 @@ use crate::logs::log::line::LogTime;
 use crate::logs::mention;
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::{FailureMessage, MessageAuthor};
+use crate::model::caveat::OpenQuestion;
 use crate::model::kind::ObjectKind;
 use crate::model::object::ObjectLookup;
 use crate::model::status::{self, DaemonState, DrainRequest};
@@ -75,14 +76,14 @@ pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings
 /// should recover soon, because it retries every minute or so.
 fn doubt_recovery(context: &TriageContext<'_>, node: &ManagedNode<'_>, findings: &mut TriageFindings) {
     let render_created = node.status.configs().filter_map(|name| context.render_created(name)).max();
-    let doubt = "A node is still Degraded over a render that has long existed; read its daemon's log.".to_owned();
+
     let present = &context.request.explanation.present;
     let is_recovering =
         mention::find_mentions(node.status.reason).iter().all(|mention| present.contains(&mention.name));
     if !is_recovering {
-        findings.doubts.push(format!("{} reports a missing render too.", node.status.name));
+        findings.caveats.add(OpenQuestion::NodeReportsMissingRender(node.status.name.to_owned()));
     } else if context.clock.is_older_than(render_created, REBOOT_MINUTES) {
-        findings.doubts.push(doubt);
+        findings.caveats.add(OpenQuestion::NodeHasNotRecovered(node.status.name.to_owned()));
     }
 }
 
@@ -209,17 +210,19 @@ pub(super) fn remark_on_resting_nodes(context: &TriageContext<'_>, findings: &mu
     let idle = list_names(&resting, |node| node.status.not_ready.is_none() && node.status.is_out_of_service());
     let unselected = list_names(&resting, |node| node.is_unselected);
     if !down.is_empty() {
-        findings.doubts.push(format!("NotReady for only a short while, and not in an update: {down}."));
+        findings.caveats.add(OpenQuestion::BrieflyNotReady(down));
     }
     if !idle.is_empty() {
-        findings.notes.push(format!("Cordoned or under pressure, which can hold up an update: {idle}."));
+        findings
+            .notes
+            .push(format!("Cordoned or under pressure, which can hold up an update: {}.", join_with_and(idle, 3)));
     }
     if !unselected.is_empty() {
-        findings.doubts.push(format!("No pool at hand selects {unselected}, and a node in no pool gets no update."));
+        findings.caveats.add(OpenQuestion::NodesWithoutPool(unselected));
     }
 }
 
-/// The names of the first few nodes that pass `test`, as a phrase. It is empty if none passes.
-fn list_names(nodes: &[&ManagedNode<'_>], test: impl Fn(&ManagedNode<'_>) -> bool) -> String {
-    join_with_and(nodes.iter().filter(|node| test(node)).map(|node| node.status.name), 3)
+/// The names of the nodes that pass `test`.
+fn list_names(nodes: &[&ManagedNode<'_>], test: impl Fn(&ManagedNode<'_>) -> bool) -> Vec<String> {
+    nodes.iter().filter(|node| test(node)).map(|node| node.status.name.to_owned()).collect()
 }

@@ -8,6 +8,7 @@ use super::{TriageContext, TriageFindings, nodes, progress};
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::tables::PoolRow;
 use crate::logs::message::{FailureMessage, MessageAuthor};
+use crate::model::caveat::OpenQuestion;
 use crate::model::pool::Pool;
 use crate::model::status::{self, StatusCondition};
 use crate::model::words::{distinct, join_with_and, pluralize};
@@ -34,10 +35,7 @@ pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings
         }
     }
     if !absent.is_empty() && findings.troubles.is_empty() && context.request.explanation.incidents.is_empty() {
-        let names = join_with_and(&absent, 4);
-        findings.doubts.push(format!(
-            "The inputs lack the MachineConfigPool of {names}, which may be paused or unable to render."
-        ));
+        findings.caveats.add(OpenQuestion::PoolsAbsent(absent.iter().map(ToString::to_string).collect()));
     }
     states.sort_by(|a, b| a.name.cmp(&b.name));
     states
@@ -224,10 +222,9 @@ fn examine_idle_pool(
     if may_be_moving_unseen(context, pool) {
         return RolloutPhase::Updating;
     }
-    let behind = pluralize(count_behind(&state.nodes), "node");
     findings
-        .doubts
-        .push(format!("The pool {name} has {behind} off its target and none updating, and nothing at hand says why."));
+        .caveats
+        .add(OpenQuestion::PoolNotMoving { pool: name.to_owned(), nodes_behind: count_behind(&state.nodes) });
     RolloutPhase::Unknown
 }
 
@@ -272,9 +269,12 @@ fn examine_updated_pool(
     let unavailable = status_count(pool, "unavailableMachineCount").unwrap_or(0).max(shortfall("readyMachineCount"));
     let updated = machines - shortfall("updatedMachineCount");
     if updated < machines || unavailable > state.nodes.len() {
-        findings.doubts.push(format!(
-            "The pool {name} counts {updated} of {machines} nodes updated and {unavailable} not ready, which the nodes at hand do not explain."
-        ));
+        findings.caveats.add(OpenQuestion::PoolCountsUnexplained {
+            pool: name.to_owned(),
+            machines,
+            updated,
+            not_ready: unavailable,
+        });
         return RolloutPhase::Unknown;
     }
     if machines > at_hand {

@@ -3,6 +3,7 @@
 use crate::cluster::Cluster;
 use crate::cluster::prediction::PoolPrediction;
 use crate::content::redaction::{self, RedactionKind};
+use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::pool::Pool;
@@ -14,7 +15,6 @@ pub struct PoolTransition<'a> {
     pub after: &'a PoolPrediction,
     /// `None` if either render cannot be made even without what is refused.
     pub impact: Option<UpdateImpact>,
-    doubt: Option<String>,
 }
 
 impl<'a> PoolTransition<'a> {
@@ -28,34 +28,43 @@ impl<'a> PoolTransition<'a> {
         let (before, pool) = (before.predict(former), after.pool().name());
         let impact = before.without_refused().zip(after.without_refused()).map(|(old, new)| {
             let mut impact = UpdateImpact::on_pool(&old.spec, &new.spec, after.release(), cluster.objects(), pool);
-            for gap in &after.gaps {
-                impact.assume_reboot(ConfigTarget::Field(gap.object.title()), gap.to_string());
+            for reason in after.uncertain_edits() {
+                let title = reason.edited_object().map(|object| object.title.clone()).unwrap_or_default();
+                impact.assume_reboot(ConfigTarget::Field(title), reason.clone());
             }
             impact
         });
-        let doubt = match &impact {
-            None => Some("it does not render".to_owned()),
-            Some(impact) => hidden_by_redaction(&before, impact),
-        };
-        Self { before, after, impact, doubt }
+        Self { before, after, impact }
     }
 
-    /// Why the impact may be another. If the state before came from a dump, that must hold the pool's sources.
-    pub fn doubt_sentence(&self, has_dump: bool) -> Option<String> {
-        let doubt =
-            if has_dump && !self.has_sources() { "the dump lacks its sources" } else { self.doubt.as_deref()? };
-        Some(format!("the effect on the nodes of pool {} is unknown, since {doubt}", self.after.pool().name()))
+    /// Returns why the impact is unknown, if it is. `has_dump` says that the state before came from a dump, which must
+    /// then hold the pool's sources.
+    pub fn unknown_impact(&self, has_dump: bool) -> Option<Caveat> {
+        let pool = self.after.pool().name();
+        let reason = match &self.impact {
+            _ if has_dump && !self.has_sources() => CaveatReason::ImpactWithoutSources(pool.to_owned()),
+            None => CaveatReason::ImpactWithoutRender(pool.to_owned()),
+            Some(impact) => {
+                let (config, how) = hidden_by_redaction(&self.before, impact)?;
+                CaveatReason::ImpactHiddenByRedaction {
+                    pool: pool.to_owned(),
+                    config: config.name().to_owned(),
+                    how: how.to_string(),
+                }
+            }
+        };
+        Some(Caveat::from(reason).for_pool(pool))
     }
 
     pub fn changes_render(&self) -> bool {
         let spec = |prediction: &PoolPrediction| prediction.without_refused().map(|rendered| rendered.spec.clone());
-        !self.after.gaps.is_empty() || spec(&self.before) != spec(self.after)
+        self.after.uncertain_edits().next().is_some() || spec(&self.before) != spec(self.after)
     }
 
     /// Whether the dump shows what the pool's nodes have now.
     pub fn has_sources(&self) -> bool {
         self.before
-            .recipe
+            .inputs
             .selected
             .iter()
             .any(|source| !matches!(source.source, ObjectSource::Generated | ObjectSource::StandIn))
@@ -64,14 +73,12 @@ impl<'a> PoolTransition<'a> {
 
 /// Redacted content can hide a change, or make an equal entry look changed. So only a reboot or worse is certain
 /// beside it, and only one that is decided by an entry that is whole.
-fn hidden_by_redaction(before: &PoolPrediction, impact: &UpdateImpact) -> Option<String> {
-    let redacted: Vec<(&KubeObject, RedactionKind)> = before
-        .recipe
-        .selected
-        .iter()
-        .filter_map(|source| Some((source, redaction::detect_in_spec(source.spec())?)))
-        .collect();
-    let (first, how) = redacted.first()?;
+fn hidden_by_redaction<'a>(
+    before: &'a PoolPrediction,
+    impact: &UpdateImpact,
+) -> Option<(&'a KubeObject, RedactionKind)> {
+    let redacted: Vec<(&KubeObject, RedactionKind)> = before.redacted_sources().collect();
+    let first = *redacted.first()?;
     let is_whole = |target: &ConfigTarget| {
         redacted.iter().all(|(source, how)| {
             let config = IgnitionConfig::from_spec(source.spec());
@@ -92,5 +99,5 @@ fn hidden_by_redaction(before: &PoolPrediction, impact: &UpdateImpact) -> Option
     }) {
         return None;
     }
-    Some(format!("{} is redacted: {how}", first.name()))
+    Some(first)
 }

@@ -11,6 +11,7 @@ use crate::content::syntax::line_number;
 use crate::diff::change::{ChangeOp, SpecChange};
 use crate::generate::feeds;
 use crate::input::install::{InstallFiles, InstallKind};
+use crate::model::caveat::CaveatReason;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{InputOrigin, KubeObject, ObjectLookup, ObjectWrapper};
 use crate::model::words::{join_with_and, pluralize};
@@ -83,7 +84,7 @@ fn later_documents(
         let changes =
             predict(scene, &objects, &objects[..1]).filter(|_| overall.is_none_or(|overall| !overall.is_empty()));
         let is_simulated = |object: &KubeObject| {
-            scene.applied.generated().gaps.iter().all(|gap| gap.object.identity() != object.identity())
+            !scene.applied.generated().reasons().filter_map(CaveatReason::edited_object).any(|edited| edited.is(object))
         };
         let was_simulated = changes.is_some() || overall.is_some();
         let is_fatal = changes.as_ref().is_some_and(|changes| !changes.is_empty())

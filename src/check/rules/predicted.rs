@@ -3,7 +3,8 @@
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::{ManifestUse, RuleContext};
 use crate::check::finding::FindingList;
-use crate::generate::interface::Want;
+use crate::model::caveat::SimulationObstacle;
+
 use crate::model::kind::ObjectKind;
 use crate::render::refusal::{Refusal, RefusalKind};
 
@@ -24,11 +25,15 @@ pub fn check(scene: &RuleContext<'_>, findings: &mut FindingList) {
         }
     }
     // The stock configs of an install are the same on both sides unless another rule says otherwise.
-    let is_worth_a_note = |want: &Want| *want != Want::Templates || matches!(scene.mode, ManifestUse::Day2);
-    for gap in
-        scene.applied.generated().gaps.iter().filter(|gap| is_worth_a_note(&gap.want) && scene.judges(&gap.object))
-    {
-        findings.at(Rule::NotSimulated, &gap.object, "kind", gap.to_string());
+    for reason in scene.applied.generated().reasons() {
+        let Some(edited) = reason.edited_object() else { continue };
+        let needs_only_templates = reason.obstacle() == Some(&SimulationObstacle::NoTemplates);
+        if needs_only_templates && !matches!(scene.mode, ManifestUse::Day2) {
+            continue;
+        }
+        if let Some(object) = scene.objects.iter().find(|object| object.file == edited.file && edited.is(object)) {
+            findings.at(Rule::NotSimulated, object, "kind", reason.clone());
+        }
     }
 }
 

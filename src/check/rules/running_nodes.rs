@@ -11,6 +11,7 @@ use crate::check::finding::FindingList;
 use crate::cluster::Cluster;
 use crate::cluster::prediction::PoolPrediction;
 use crate::generate;
+use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::ignition::{DIRECTORIES, IgnitionConfig, LINKS};
 use crate::model::object::{KubeObject, ObjectLookup, ObjectWrapper};
 use crate::model::target::ConfigTarget;
@@ -34,15 +35,17 @@ pub fn check(scene: &RuleContext<'_>, findings: &mut FindingList, outcome: &mut 
             let own: Vec<&str> =
                 scene.objects.source_configs().filter(|config| pool.selects(config)).map(KubeObject::name).collect();
             // A pool that stays as it is gets a line too, if the manifests hold anything that feeds a render.
-            let is_fed = || scene.objects.iter().any(generate::is_input) && transition.doubt_sentence(true).is_none();
+            let is_fed = || scene.objects.iter().any(generate::is_input) && transition.unknown_impact(true).is_none();
             let is_in_dump = !pool.is_assumed || transition.has_sources();
             if own.is_empty() && !(is_in_dump && (transition.changes_render() || is_fed())) {
                 continue;
             }
+            outcome.caveats.extend(transition.after.caveats().on_name().cloned());
             if scene.known_release.is_none() {
-                outcome.doubts.push(format!("the effect on the nodes of pool {} depends on the release", pool.name()));
-            } else if let Some(doubt) = transition.doubt_sentence(true) {
-                outcome.doubts.push(doubt);
+                let caveat = Caveat::from(CaveatReason::ImpactNeedsRelease(pool.name().to_owned()));
+                outcome.caveats.add(caveat.for_pool(pool.name()).affecting_verdict());
+            } else if let Some(caveat) = transition.unknown_impact(true) {
+                outcome.caveats.add(caveat.affecting_verdict());
             } else if let Some(impact) = transition.impact {
                 obstacles(scene, transition.after, &impact, findings);
                 compared.extend(own);

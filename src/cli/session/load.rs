@@ -13,10 +13,20 @@ use crate::input::bundle::InputBundle;
 use crate::input::layout::{InputLayout, InputSummary};
 use crate::input::{self, ExcludePatterns, InputSource};
 use crate::inspect::lookup;
+use crate::model::caveat::Caveat;
 use crate::model::object::KubeObject;
+use crate::report::caveats;
 
 /// A list of manifests from a shell pattern needs no line each.
 const MOST_INPUTS_DESCRIBED: usize = 4;
+
+/// Fails for inputs of several clusters, on which most answers would be nonsense.
+pub fn refuse_mixed_clusters(bundle: &InputBundle) -> Result<()> {
+    match &bundle.mixed_clusters {
+        Some(mixed) => bail!("{}", caveats::clause(mixed)),
+        None => Ok(()),
+    }
+}
 
 impl Session {
     /// `paths` and, if asked for, the live cluster, which comes first so that files can replace its objects.
@@ -77,7 +87,7 @@ impl Session {
         }
         bundle.repository.passed_over.describe().iter().for_each(|line| self.say("passed over", line));
         self.warn_of_notes(bundle);
-        detected.and_then(Detected::warning).iter().for_each(|warning| self.warn(warning));
+        self.warn_of_caveats(detected.and_then(Detected::caveat));
     }
 
     fn warn_of_notes(&self, bundle: &InputBundle) {
@@ -116,9 +126,7 @@ impl Session {
     /// For the commands whose answer would be nonsense for a mix of clusters.
     pub fn load_one_cluster(&mut self, paths: &[PathBuf]) -> Result<(InputBundle, Option<Detected>)> {
         let (bundle, detected) = self.load(paths)?;
-        if let Some(mixed) = &bundle.mixed_clusters {
-            bail!("{mixed}; pass one cluster at a time");
-        }
+        refuse_mixed_clusters(&bundle)?;
         Ok((bundle, detected))
     }
 
@@ -127,7 +135,8 @@ impl Session {
         let shown = argument.to_string_lossy();
         let is_file = shown == "-" || argument.exists() || shown.contains('/');
         if !is_file && !within.summaries.is_empty() {
-            within.mixed_clusters.iter().for_each(|mixed| self.warn(&mixed.to_string()));
+            // The name says which config is meant, so the other cluster does not change the answer.
+            self.warn_of_caveats(within.mixed_clusters.clone().map(Caveat::into_remark));
             return Ok((lookup::find_by_name(within, &shown)?, None));
         }
         let read = self.read(&[argument.to_owned().into()], false);

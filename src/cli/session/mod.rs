@@ -9,18 +9,23 @@ use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 
-use super::exit::ExitStatus;
+use super::exit::{CommandOutcome, ExitStatus};
 use super::shared::{Flags, Mask};
 use crate::content::secrets::SecretMasking;
 use crate::diff;
 use crate::input::problem::{InputProblem, ProblemKind};
-use crate::report::safe;
+use crate::model::caveat::{Caveat, Caveats};
+use crate::report::{caveats, safe};
+
+pub use load::refuse_mixed_clusters;
 
 pub struct Session {
     pub flags: Flags,
     pub secrets: SecretMasking,
     /// When the inputs were gathered from a cluster, if they say.
     gathered: Option<jiff::Timestamp>,
+    /// Every caveat of the run. The exit code and the JSON report both come from this one list.
+    caveats: Caveats,
     problems: Vec<InputProblem>,
     known_problems: BTreeSet<InputProblem>,
     /// Files that the user named, and that gave nothing but a problem.
@@ -45,6 +50,7 @@ impl Session {
             flags,
             secrets,
             gathered: None,
+            caveats: Caveats::default(),
             problems: Vec::new(),
             known_problems: BTreeSet::new(),
             lost_inputs: Vec::new(),
@@ -74,6 +80,21 @@ impl Session {
         self.say("warning", text);
     }
 
+    /// Records caveats that the command's report shows.
+    pub fn add_caveats(&mut self, caveats: impl IntoIterator<Item = impl Into<Caveat>>) {
+        self.caveats.extend(caveats);
+    }
+
+    /// Records caveats that no report shows, and so also prints each as a warning, with its reason's id.
+    pub fn warn_of_caveats(&mut self, caveats: impl IntoIterator<Item = impl Into<Caveat>>) {
+        for caveat in caveats.into_iter().map(Into::into) {
+            if self.caveats.iter().all(|known| known.reason != caveat.reason) {
+                self.warn(&format!("{} [{}]", caveats::clause(&caveat), caveats::reason_id(caveat.reason.id())));
+            }
+            self.caveats.add(caveat);
+        }
+    }
+
     pub fn add_problems(&mut self, problems: &[InputProblem]) {
         for problem in problems {
             if self.known_problems.insert(problem.clone()) {
@@ -82,6 +103,7 @@ impl Session {
                     if is_lost || problem.kind == ProblemKind::Limit { "error" } else { "warning" },
                     &problem.to_string(),
                 );
+                self.caveats.add(problem);
                 self.problems.push(problem.clone());
             }
         }
@@ -91,17 +113,19 @@ impl Session {
         !self.problems.is_empty()
     }
 
-    /// Input that was skipped could hide anything, so it never ends in 0.
-    pub fn finish(self, outcome: Result<ExitStatus>) -> ExitStatus {
-        match outcome {
+    /// Ends the run. A limit that was passed is a failure, and so is a named input that gave nothing but a problem,
+    /// unless the other inputs were enough to find something.
+    pub fn finish(self, result: Result<CommandOutcome>) -> ExitStatus {
+        let is_over_limit = self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit);
+        let outcome = match result {
             Err(error) => {
                 self.say("error", &format!("{error:#}"));
-                ExitStatus::Failed
+                CommandOutcome::Failed
             }
-            Ok(_) if self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit) => ExitStatus::Failed,
-            Ok(ExitStatus::Clean | ExitStatus::Unsure) if !self.lost_inputs.is_empty() => ExitStatus::Failed,
-            Ok(ExitStatus::Clean) if self.has_problems() => ExitStatus::Unsure,
-            Ok(exit) => exit,
-        }
+            Ok(_) if is_over_limit => CommandOutcome::Failed,
+            Ok(CommandOutcome::NothingFound) if !self.lost_inputs.is_empty() => CommandOutcome::Failed,
+            Ok(outcome) => outcome,
+        };
+        ExitStatus::choose(outcome, &self.caveats)
     }
 }

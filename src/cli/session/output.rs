@@ -49,9 +49,9 @@ impl Session {
         page: impl FnOnce() -> ReportPage,
     ) -> Result<()> {
         match self.flags.output {
-            Format::Json => {
-                self.write(json::write(&Envelope::new(body(), detected, &self.problems), self.secrets).as_bytes())
-            }
+            Format::Json => self.write(
+                json::write(&Envelope::new(body(), detected, &self.problems, &self.caveats), self.secrets).as_bytes(),
+            ),
             Format::Markdown | Format::Html => {
                 let mut page = page();
                 page.add_footer(detected.map(|detected| detected.version.text.as_str()), self.gathered);

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::selection::{Family, Selection, is_starting_point};
 use crate::cluster::Cluster;
 use crate::generate::config::template_role;
-use crate::generate::interface::{OperatorBuild, Want};
+use crate::generate::interface::OperatorBuild;
 use crate::generate::templates::{RenderedTemplates, TemplateData};
+use crate::model::caveat::{CaveatReason, SimulationObstacle};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::names::TEMPLATED_POOLS;
@@ -103,7 +104,7 @@ impl Generators {
             cluster = cluster.only(self.pool.name());
         }
         let outcome = cluster.generated();
-        if !outcome.refused.is_empty() || outcome.gaps.iter().any(|gap| gap.want != Want::Templates) {
+        if !outcome.refused.is_empty() || outcome.reasons().any(is_unsimulated_edit) {
             return None;
         }
         let is_remade = |source: &KubeObject| Family::of(source).is_some_and(|family| stale.contains(&family));
@@ -121,4 +122,9 @@ impl Generators {
         }
         Some(())
     }
+}
+
+/// The templates are run apart from the other generators here, so their absence there leaves nothing out.
+fn is_unsimulated_edit(reason: &CaveatReason) -> bool {
+    reason.edited_object().is_some() && reason.obstacle() != Some(&SimulationObstacle::NoTemplates)
 }

@@ -50,7 +50,7 @@ impl Start {
             .collect();
         let attempt = |operator: &OperatorBuild| {
             let prediction = Cluster::running(then.clone(), operator.clone()).predict(pool);
-            let sources: Vec<Arc<PreparedSource>> = prediction.recipe.sources.into_iter().map(Arc::new).collect();
+            let sources: Vec<Arc<PreparedSource>> = prediction.inputs.sources.into_iter().map(Arc::new).collect();
             (operator.clone(), merge(&sources, &spec, operator.release), sources)
         };
         let (first, mut attempts) = (attempt(operators.first()?), operators[1..].iter().map(attempt));

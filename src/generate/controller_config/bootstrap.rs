@@ -4,6 +4,7 @@ use super::{cloud_config_key, cloud_config_place, config_map, encoded, rewrites_
 use crate::generate::templates::TemplateReads;
 use crate::generate::templates::data::GATES;
 use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, InstallFiles, PROXY_FILE};
+use crate::model::caveat::{Assumption, SimulationObstacle};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::release::{Release, ReleaseFeature};
@@ -15,7 +16,6 @@ use crate::payload::images::ImageList;
 use crate::render::refusal::Refusal;
 
 const OS_IMAGES: [&str; 3] = ["osImageURL", "baseOSContainerImage", "baseOSExtensionsContainerImage"];
-const IMAGE_LIST: &str = "the release's image list (oc adm release extract RELEASE --file=image-references)";
 
 /// Read under these names only. Each gives the fields beside it.
 const MANIFESTS: [(&str, ObjectKind, &[&str]); 4] = [
@@ -53,9 +53,9 @@ pub struct BootstrapControllerConfig {
     /// Without the fields in `lacks`.
     pub spec: JsonTree,
     /// Each route that could not be filled, and what would fill it.
-    pub lacks: Vec<(&'static str, String)>,
+    pub lacks: Vec<(&'static str, SimulationObstacle)>,
     /// What another operator computes on the bootstrap host, and we have guessed.
-    pub assumed: Vec<String>,
+    pub assumed: Vec<Assumption>,
     pub refusals: Vec<Refusal>,
     /// What the bootstrap host has beside the install's manifests, as far as it is known: the FeatureGate with its
     /// status, and the host's own ControllerConfig.
@@ -74,9 +74,7 @@ impl BootstrapControllerConfig {
                 Some(object) => {
                     made.refusals.extend(update(&mut made.spec, &object, release).err().map(|refusal| *refusal))
                 }
-                None => {
-                    made.lack(routes, format!("manifests/{file}, which `openshift-install create manifests` writes"))
-                }
+                None => made.lack(routes, SimulationObstacle::NoInstallManifest(file)),
             }
         }
         let bundle = install.object_in_fixed_file(BUNDLE_FILE);
@@ -87,22 +85,24 @@ impl BootstrapControllerConfig {
         for (route, path) in CERTIFICATES {
             match install.asset(path) {
                 Some(asset) => made.spec.set(route, encoded(asset.text())),
-                None => made.lack(&[route], "bootstrap.ign, for the certificates under tls/".to_owned()),
+                None => made.lack(&[route], SimulationObstacle::NoInstallCertificates),
             }
         }
         made.spec.set("cloudProviderCAData", encoded(install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text())));
         made.set_cloud_config(install, objects);
-        made.set_images(payload.images.as_ref(), release);
+        made.set_images(payload.images_for(release), release);
         if let Some(image) = install.release_image() {
             made.spec.set("releaseImage", image);
         }
-        if release.has(ReleaseFeature::GATES_FROM_STATUS) && payload.feature_gate.is_none() {
-            made.lack(&[GATES], "the FeatureGate with its status, which the bootstrap host writes".to_owned());
+        if release.has(ReleaseFeature::GATES_FROM_STATUS)
+            && let Some(obstacle) = payload.feature_gate_obstacle(install, release)
+        {
+            made.lack(&[GATES], obstacle);
         }
         made
     }
 
-    fn lack(&mut self, routes: &[&'static str], what: String) {
+    fn lack(&mut self, routes: &[&'static str], what: SimulationObstacle) {
         self.lacks.extend(routes.iter().map(|route| (*route, what.clone())));
     }
 
@@ -117,30 +117,34 @@ impl BootstrapControllerConfig {
             self.spec.set(ROUTE, data.find("cloud.conf").unwrap_or(data.get(key)).text());
         } else if let Some(own) = own {
             self.spec.set(ROUTE, own.tree.get("data").get(key).text());
-            self.assumed.push(format!("the config operator is assumed to copy {} unchanged", own.title()));
+            self.assumed.push(Assumption::CloudConfigCopied(own.title()));
         } else {
-            self.lack(&[ROUTE], "cloud-provider-config-generated.yaml, which the bootstrap host writes".to_owned());
+            self.lack(&[ROUTE], SimulationObstacle::NoBootstrapCloudConfig);
         }
     }
 
-    fn set_images(&mut self, images: Option<&ImageList>, release: Release) {
+    fn set_images(&mut self, images: Result<&ImageList, SimulationObstacle>, release: Release) {
         self.spec.set(OS_IMAGES[0], "");
         for (route, name, _) in IMAGES.into_iter().filter(|(.., releases)| release.has(*releases)) {
-            match images.and_then(|images| images.image(name)) {
-                Some(image) => self.spec.set_at(route, image),
-                None if images.is_none() => self.lack(&[route], IMAGE_LIST.to_owned()),
-                None => self.lack(&[route], format!("the tag {name} in the release's image list")),
+            match images.clone().and_then(|images| images.image(name).ok_or(SimulationObstacle::NoImageTag(name))) {
+                Ok(image) => self.spec.set_at(route, image),
+                Err(obstacle) => self.lack(&[route], obstacle),
             }
         }
     }
 
+    /// Why the feature gates of the bootstrap host are not known, if they are not.
+    pub fn feature_gate_obstacle(&self) -> Option<&SimulationObstacle> {
+        self.lacks.iter().find(|(route, _)| *route == GATES).map(|(_, obstacle)| obstacle)
+    }
+
     /// What must be given before a name can be told. With `reads`, only what those templates or the render use.
-    pub fn lacking(&self, reads: Option<&TemplateReads>) -> Vec<&str> {
+    pub fn lacking(&self, reads: Option<&TemplateReads>) -> Vec<SimulationObstacle> {
         let is_read = |route: &str, reads: &TemplateReads| {
             reads.keys().any(|read| read == route || read.starts_with(&format!("{route}.")))
         };
         let is_needed =
             |route: &str| OS_IMAGES[1..].contains(&route) || reads.is_none_or(|reads| is_read(route, reads));
-        distinct(self.lacks.iter().filter(|(route, _)| is_needed(route)).map(|(_, what)| what.as_str()))
+        distinct(self.lacks.iter().filter(|(route, _)| is_needed(route)).map(|(_, what)| what.clone()))
     }
 }

@@ -13,6 +13,7 @@ pub mod settings;
 mod tests;
 
 use super::config::{self, GenerateError, GeneratedConfig};
+use crate::model::caveat::StartingFileProblem;
 use crate::model::gates::FeatureGates;
 use crate::model::object::KubeObject;
 use crate::model::paths;
@@ -46,7 +47,7 @@ pub fn read_conf_from_config(
 ) -> Result<KubeletConf, GenerateError> {
     config::require_simulated(release)?;
     KubeletConf::parse(&config::source_text(objects, config, paths::KUBELET_CONF)?, release)
-        .map_err(|error| GenerateError::Lacking(format!("the kubelet.conf of {config} cannot be read: {error}")))
+        .map_err(|error| unusable_conf(config, &error))
 }
 
 /// Makes one pool's generated kubelet configs from the state that they all start from.
@@ -109,8 +110,7 @@ impl<'a> KubeletConfigGenerator<'a> {
     }
 
     fn config_holding(&self, name: String, conf: &KubeletConf) -> Result<GeneratedConfig, GenerateError> {
-        let text =
-            conf.text().map_err(|error| GenerateError::Lacking(format!("the kubelet.conf of {name}: {error}")))?;
+        let text = conf.text().map_err(|error| unusable_conf(&name, &error))?;
         Ok(GeneratedConfig::new(name, self.pool.name(), [config::file(paths::KUBELET_CONF, &text)], self.release()))
     }
 
@@ -220,4 +220,8 @@ pub fn auto_sizing_disabled_config(pool: &str, release: Release) -> Option<Gener
     let mut file = config::file(settings::NODE_SIZING, &settings::node_sizing_text(false, &JsonTree::default()));
     file.remove("overwrite");
     Some(GeneratedConfig::new(format!("50-{pool}-auto-sizing-disabled"), pool, [file], release))
+}
+
+fn unusable_conf(config: &str, error: &dyn std::fmt::Display) -> GenerateError {
+    GenerateError::starting_file(config, paths::KUBELET_CONF, StartingFileProblem::Unusable(error.to_string()))
 }

@@ -5,6 +5,7 @@ use crate::generate::config::{self, GenerateError};
 use crate::generate::interface::GeneratorContext;
 use crate::generate::kubelet::node::{CGROUP_V1_ARGUMENTS, LATENCY_PROFILES, NodeConfig};
 use crate::generate::kubelet::{self, KubeletConf, KubeletConfigGenerator};
+use crate::model::caveat::SimulationObstacle;
 use crate::model::gates::{FeatureGateProblem, FeatureGates};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
@@ -60,7 +61,7 @@ impl KubeletBaseInputs {
         }
         let gates = match &self.gates {
             // Beside a template that is not the real one, the real gates would add nothing.
-            Err(GenerateError::Lacking(_)) if has_stand_in(objects, pool) => &FeatureGates::none(release),
+            Err(GenerateError::NotSimulated(_)) if has_stand_in(objects, pool) => &FeatureGates::none(release),
             gates => gates.as_ref().map_err(Clone::clone)?,
         };
         Ok(KubeletConfigGenerator::new(conf, gates, self.node(), pool, context.renderer))
@@ -101,12 +102,11 @@ fn known_gates(objects: &[KubeObject], context: &GeneratorContext<'_>) -> Result
             Err(refuse(object, "spec.featureSet", rule))
         }
         (Some(FeatureGateProblem::OtherReleases(versions)), _) => {
-            Err(GenerateError::Lacking(format!("the FeatureGate lists the gates of {} only", versions.join(", "))))
+            Err(GenerateError::NotSimulated(SimulationObstacle::FeatureGateOfOtherVersions(versions.clone())))
         }
-        (Some(_), _) => shown_gates(objects, release).ok_or_else(|| {
-            let lack = "the FeatureGate named cluster, with the gates in its status, is not among the inputs";
-            GenerateError::Lacking(lack.to_owned())
-        }),
+        (Some(_), _) => {
+            shown_gates(objects, release).ok_or(GenerateError::NotSimulated(SimulationObstacle::NoFeatureGateStatus))
+        }
     }
 }
 

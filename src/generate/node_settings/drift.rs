@@ -2,8 +2,10 @@
 
 use crate::generate::config::source_text;
 use crate::generate::edit::ObjectEdit;
-use crate::generate::interface::{AffectedPools, GeneratorContext, GeneratorOutcome, Want};
+use crate::generate::interface::GeneratorContext;
 use crate::generate::kubelet;
+use crate::generate::outcome::GeneratorOutcome;
+use crate::model::caveat::Assumption;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::paths;
@@ -26,10 +28,7 @@ pub fn report<'a>(
         let witness = other_writer(objects, release)
             .or_else(|| if uses_profile { other_ciphers(objects, context) } else { None });
         if let Some(config) = witness {
-            let doubt = format!(
-                "{config} shows that this build of {release} writes kubelet.conf differently, so the bytes and the name may differ"
-            );
-            outcome.gap(edit, AffectedPools::Everywhere, Want::Confirmation(doubt));
+            outcome.assume_effect(edit, vec![Assumption::SameKubeletWriter { config, release }]);
         }
     }
 }

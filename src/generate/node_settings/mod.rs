@@ -8,7 +8,8 @@ mod standard;
 
 use super::config::GenerateError;
 use super::edit::ObjectEdit;
-use super::interface::{AffectedPools, ConfigGenerator, GeneratorContext, GeneratorInput, GeneratorOutcome, Want};
+use super::interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
+use super::outcome::{AffectedPools, GeneratorOutcome};
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::release::ReleaseFeature;
@@ -51,7 +52,7 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
     }
 }
 
-/// A config was not made. That is a refusal, or else a gap for each edit that called for the config.
+/// A config was not made. That is a refusal, or else a caveat for each edit that called for the config.
 fn report<'a>(
     obstacle: GenerateError,
     causes: impl Iterator<Item = &'a ObjectEdit>,
@@ -61,9 +62,9 @@ fn report<'a>(
     let mut causes = causes.peekable();
     match obstacle {
         GenerateError::Refused(refusal) => outcome.refuse(*refusal, reach.clone(), causes.peek().is_some()),
-        GenerateError::Lacking(why) if causes.peek().is_none() => outcome.lack(reach.clone(), why),
-        GenerateError::Lacking(why) => {
-            causes.for_each(|edit| outcome.gap(edit, reach.clone(), Want::Input(why.clone())))
+        GenerateError::NotSimulated(why) if causes.peek().is_none() => outcome.leave_out_config(reach.clone(), why),
+        GenerateError::NotSimulated(why) => {
+            causes.for_each(|edit| outcome.leave_out_edit(edit, reach.clone(), why.clone()))
         }
     }
 }

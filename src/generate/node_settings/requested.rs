@@ -4,8 +4,10 @@ use super::basis::KubeletBaseInputs;
 use super::{ClusterWideEdits, report};
 use crate::generate::config::{GenerateError, GeneratedConfig};
 use crate::generate::edit::ObjectEdit;
-use crate::generate::interface::{self, AffectedPools, GeneratorContext, GeneratorInput, GeneratorOutcome, Want};
+use crate::generate::interface::{self, GeneratorContext, GeneratorInput};
+use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
 use crate::generate::{kubelet, runtime, selection};
+use crate::model::caveat::{PredictionNote, SimulationObstacle};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
@@ -90,16 +92,12 @@ pub(super) fn write(
         let causes: Vec<&ObjectEdit> = edit.into_iter().chain(rewriting(read.kind, triggers, release)).collect();
         if causes.is_empty() && !awaits_first_config(&object, objects, context) {
             if read.kind == ObjectKind::KubeletConfig && triggers.all().next().is_some() {
-                let note = format!(
-                    "the config of {} keeps the old kubelet.conf until that object changes or the operator is upgraded; z-streams from before April 2025 rewrite it at once",
-                    object.title()
-                );
-                outcome.notes.push((reach, note));
+                outcome.note(reach, PredictionNote::KubeletConfigKept(object.title()));
             }
             continue;
         }
         if !release.has(ReleaseFeature::NODE_GENERATORS) {
-            causes.iter().for_each(|edit| outcome.gap(edit, reach.clone(), Want::Generator));
+            causes.iter().for_each(|edit| outcome.leave_out_edit(edit, reach.clone(), SimulationObstacle::NoGenerator));
             continue;
         }
         for pool in pools.into_iter().flatten() {

@@ -4,9 +4,11 @@ use super::basis::{self, KubeletBaseInputs};
 use super::{ClusterWideEdits, report};
 use crate::generate::config::{GenerateError, GeneratedConfig};
 use crate::generate::edit::ObjectEdit;
-use crate::generate::interface::{self, AffectedPools, GeneratorContext, GeneratorOutcome, Want};
+use crate::generate::interface::{self, GeneratorContext};
 use crate::generate::kubelet::{self, node};
+use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
 use crate::generate::runtime;
+use crate::model::caveat::{PredictionNote, SimulationObstacle};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
@@ -29,7 +31,9 @@ pub(super) fn write(
         let is_unread =
             context.renderer == Renderer::Bootstrap && !release.has(ReleaseFeature::BOOTSTRAP_READS_FEATURE_GATE);
         if !is_unread {
-            triggers.all().for_each(|edit| outcome.gap(edit, AffectedPools::Everywhere, Want::Generator));
+            triggers.all().for_each(|edit| {
+                outcome.leave_out_edit(edit, AffectedPools::Everywhere, SimulationObstacle::NoGenerator)
+            });
         }
         return;
     }
@@ -38,16 +42,11 @@ pub(super) fn write(
         release.has(ReleaseFeature::GATES_FROM_STATUS) && edit.changes("spec") && !edit.changes("status")
     };
     if let Some(edit) = triggers.gates.take_if(lacks_status) {
-        outcome.gap(
-            edit,
-            AffectedPools::Everywhere,
-            Want::Input("the gates that it will list in its status are not known yet".to_owned()),
-        );
+        outcome.leave_out_edit(edit, AffectedPools::Everywhere, SimulationObstacle::FeatureGateStatusPending);
     }
     let is_jump = context.is_running && basis.former_node().is_some_and(|former| basis.node().is_ignored_after(former));
     if is_jump && triggers.node.take().is_some() {
-        let note = "the controller passes over a change between the default latency profile and the slowest, until it restarts; go by way of the medium one";
-        outcome.notes.push((AffectedPools::Everywhere, note.to_owned()));
+        outcome.note(AffectedPools::Everywhere, PredictionNote::LatencyJumpIgnored);
     }
     let is_node_refused = release.has(ReleaseFeature::NODE_CONFIG_ALWAYS) && !refusals.is_empty();
     if is_node_refused {
@@ -98,9 +97,10 @@ fn unasked(objects: &mut Vec<KubeObject>, pool: &Pool, release: Release, outcome
     .flatten()
     {
         if objects.find_named(ObjectKind::MachineConfig, &made.name).is_none() {
-            let note =
-                format!("{} is included, although the first z-streams of release {release} do not make it", made.name);
-            outcome.notes.push((AffectedPools::from_pools([pool]), note));
+            outcome.note(
+                AffectedPools::from_pools([pool]),
+                PredictionNote::LaterConfigIncluded { config: made.name.clone(), release },
+            );
             interface::store_generated(objects, made, None);
         }
     }

@@ -5,7 +5,9 @@ use super::validation::RegistryLists;
 use super::{RegistriesFiles, RegistriesGenerator, RegistriesInputs, is_read, policy, write};
 use crate::content::registries::{RegistriesConf, TAG_ONLY};
 use crate::content::{json, resource};
-use crate::generate::interface::{self, AffectedPools, GeneratorContext, GeneratorInput, GeneratorOutcome, Want};
+use crate::generate::interface::{self, GeneratorContext, GeneratorInput};
+use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
+use crate::model::caveat::{PredictionNote, SimulationObstacle};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::names::{self, ROLE_LABEL};
@@ -14,7 +16,7 @@ use crate::model::paths;
 use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
-use crate::model::words::{distinct, join_with_and};
+use crate::model::words::distinct;
 use crate::render::renderer::Renderer;
 
 const READS: &[GeneratorInput] = &[
@@ -31,12 +33,12 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
     let feeding = objects.iter().filter(|object| object.kind.feeds_registries()).cloned();
     let (read, ignored): (Vec<KubeObject>, Vec<KubeObject>) =
         feeding.partition(|object| is_read(object, release, renderer));
-    let reader = if renderer == Renderer::Bootstrap { "the bootstrap render" } else { "the cluster" };
-    for object in ignored {
-        outcome.notes.push((
-            AffectedPools::Everywhere,
-            format!("{} is ignored by {reader} of release {release}", object.title()),
-        ));
+    for object in ignored.iter().map(KubeObject::title) {
+        let note = match renderer {
+            Renderer::Bootstrap => PredictionNote::IgnoredAtBootstrap { object, release },
+            Renderer::Cluster => PredictionNote::IgnoredInCluster { object, release },
+        };
+        outcome.note(AffectedPools::Everywhere, note);
     }
     let is_edited = context.edits.iter().any(|edit| edit.object().kind.feeds_registries());
     if read.is_empty() && !is_edited {
@@ -59,7 +61,7 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
             Some(_) if !is_edited => continue,
             Some((name, None)) => {
                 for edit in context.edits_of(READS) {
-                    outcome.gap(edit, reach.clone(), Want::Input(format!("{name} cannot be read")));
+                    outcome.leave_out_edit(edit, reach.clone(), SimulationObstacle::UnreadableConfig(name.to_owned()));
                 }
                 continue;
             }
@@ -71,13 +73,15 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
                     Reconciler { generator: &generator, feeds: &feeds, current: &current, explained: &explained };
                 let foreign = reconciler.keep_foreign(&mut files);
                 if !foreign.is_empty() {
-                    let foreign = join_with_and(foreign, 4);
-                    outcome.notes.push((reach.clone(), format!("{name} has entries that the mirror sets and Image config at hand do not explain; they are kept: {foreign}")));
+                    outcome.note(
+                        reach.clone(),
+                        PredictionNote::RegistriesKept { config: name.to_owned(), entries: foreign },
+                    );
                 }
                 if files == current {
                     continue;
                 }
-                outcome.notes.push((reach, format!("{name} was regenerated from the mirror sets and Image config")));
+                outcome.note(reach, PredictionNote::RegistriesRegenerated(name.to_owned()));
             }
         }
         let mut config = existing.cloned().unwrap_or_else(|| new_config(objects, role, release, renderer));

@@ -10,6 +10,7 @@ mod tests;
 
 use super::config::{self, GenerateError, GeneratedConfig};
 use crate::content::toml;
+use crate::model::caveat::StartingFileProblem;
 use crate::model::gates::FeatureGates;
 use crate::model::object::KubeObject;
 use crate::model::pool::BUILT_IN_POOLS;
@@ -84,13 +85,14 @@ fn edited_storage_conf(
     options: Vec<(&str, JsonTree)>,
 ) -> Result<String, GenerateError> {
     let template = format!("00-{}", config::template_role(pool));
-    let lacking = |why: String| GenerateError::Lacking(format!("the storage.conf of {template} {why}"));
+    let unusable = |cause| GenerateError::starting_file(&template, STORAGE_CONF, StartingFileProblem::Unusable(cause));
     let text = config::source_text(objects, &template, STORAGE_CONF)?;
-    let mut conf = toml::parse(&text).map_err(|error| lacking(format!("cannot be read: {error}")))?;
+    let mut conf = toml::parse(&text).map_err(|error| unusable(error.to_string()))?;
     for (key, value) in options {
         conf.set_at(&format!("storage.options.{key}"), value);
     }
-    storage::format_conf(&conf).map_err(|option| lacking(format!("sets {option}, whose rewriting is not simulated")))
+    storage::format_conf(&conf)
+        .map_err(|option| unusable(format!("it sets {option}, whose rewriting is not simulated")))
 }
 
 /// Returns the `00-override-…` config that the last z-streams of two releases make without any ContainerRuntimeConfig.

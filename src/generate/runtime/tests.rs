@@ -52,7 +52,7 @@ fn stores_need_their_gate_until_it_is_on_by_default() {
 #[test]
 fn an_option_that_we_cannot_place_is_not_guessed() {
     let outcome = generated_file_texts("{overlaySize: 8G}", "4.18", "[storage.options.zfs]\nsize = '1'");
-    assert!(matches!(outcome, Err(GenerateError::Lacking(why)) if why.contains("zfs")));
+    assert!(matches!(outcome, Err(GenerateError::NotSimulated(why)) if format!("{why:?}").contains("zfs")));
 }
 
 #[test]

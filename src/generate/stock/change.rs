@@ -2,6 +2,7 @@
 
 use crate::generate::config::GenerateError;
 use crate::generate::edit::ObjectEdit;
+use crate::model::caveat::Assumption;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::release::Release;
@@ -19,8 +20,8 @@ pub struct ClusterChange<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct ControllerConfigUpdate {
     pub spec: JsonTree,
-    /// What another operator computes, and we have guessed. Each is a sentence.
-    pub assumed: Vec<String>,
+    /// What another operator computes, and we have guessed.
+    pub assumed: Vec<Assumption>,
     /// The edits whose effect is not in `spec`, by their index, and why.
     pub obstacles: Vec<(usize, GenerateError)>,
 }

@@ -7,6 +7,7 @@ use crate::generate::controller_config::{
     cloud_config_key, cloud_config_place, config_map, encoded, is_config_map, rewrites_cloud_config, update,
 };
 use crate::generate::edit::ObjectEdit;
+use crate::model::caveat::{Assumption, SimulationObstacle};
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::tree::JsonTree;
@@ -61,7 +62,7 @@ impl ClusterChange<'_> {
         }
         match (object.kind, edit.new_object()) {
             (ObjectKind::ConfigMap, _) => Ok(()),
-            (_, None) => Err(GenerateError::Lacking(format!("a cluster cannot do without {}", object.title()))),
+            (_, None) => Err(GenerateError::NotSimulated(SimulationObstacle::RequiredObjectDeleted(object.title()))),
             (ObjectKind::Proxy, Some(new)) => {
                 proxy::follow(self, edit.old_object(), new, effect);
                 Ok(())
@@ -84,7 +85,7 @@ impl ClusterChange<'_> {
         }
         let route = if new.kind == ObjectKind::Network { "spec.networkType" } else { "spec.platformSpec" };
         if !has_own_status && edit.changes(route) {
-            effect.assumed.push(format!("the status of {} is assumed not to follow its {route}", new.title()));
+            effect.assumed.push(Assumption::StatusStays { object: new.title(), field: route });
         }
         let old_place = effect.spec.at("infra.spec.cloudConfig").clone();
         update(&mut effect.spec, &new, self.release).map_err(GenerateError::Refused)?;
@@ -104,15 +105,10 @@ impl ClusterChange<'_> {
         let (map, key) = match (managed, config_map(self.after, cloud_config_place(&spec))) {
             (Some(managed), _) => (managed, "cloud.conf"),
             (None, Some(own)) if !rewrites_cloud_config(&spec) => {
-                effect.assumed.push(format!("the config operator is assumed to copy {} unchanged", own.title()));
+                effect.assumed.push(Assumption::CloudConfigCopied(own.title()));
                 (own, cloud_config_key(&spec))
             }
-            _ => {
-                let (namespace, name) = MANAGED_CLOUD_CONFIG;
-                return Err(GenerateError::Lacking(format!(
-                    "the config operator's new ConfigMap {namespace}/{name} is not among the inputs"
-                )));
-            }
+            _ => return Err(GenerateError::NotSimulated(SimulationObstacle::NoRewrittenCloudConfig)),
         };
         effect.spec.set("cloudProviderConfig", map.tree.get("data").get(key).text());
         effect.spec.set("cloudProviderCAData", encoded(&trust::certificates(map, "ca-bundle.pem").unwrap_or_default()));

@@ -1,13 +1,15 @@
 //! The stock configs of an install, which the operator makes from nothing.
 
-use super::{data_of, given_configs, leave_out, proxy, trust};
+use super::{data_of, given_configs, leave_out, other_operators, proxy, trust};
 use crate::generate::config::GenerateError;
 use crate::generate::controller_config::bootstrap::BootstrapControllerConfig;
 use crate::generate::controller_config::input::{CONTROLLER_CONFIG, Input};
 use crate::generate::controller_config::{self, cloud_config_place, config_map, encoded};
 use crate::generate::edit::ObjectEdit;
-use crate::generate::interface::{self, AffectedPools, GeneratorContext, GeneratorOutcome, Want};
+use crate::generate::interface::{self, GeneratorContext};
+use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
 use crate::generate::templates::OperatorTemplates;
+use crate::model::caveat::{Assumption, CaveatReason, SimulationObstacle};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::tree::JsonTree;
@@ -18,23 +20,29 @@ use crate::render::renderer::Renderer;
 pub fn write(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     let edits: Vec<&ObjectEdit> = super::edits(context).collect();
     let Some(templates) = &context.operator.templates else {
-        return leave_out(&edits, &Want::Templates, objects, context, outcome);
+        return leave_out(&edits, &SimulationObstacle::NoTemplates, objects, context, outcome);
     };
+    if let Some(install) = &context.operator.install {
+        other_operators::report(objects, context, outcome);
+        if let Some(obstacle) = install.feature_gate_obstacle() {
+            outcome.leave_out_config(AffectedPools::Everywhere, obstacle.clone());
+        }
+    }
     let given = given_configs(objects).next().map(|config| config.name().to_owned());
     let result = match given {
         Some(_) if edits.is_empty() => Ok(()),
-        Some(name) => Err(vec![GenerateError::Lacking(format!("{name} is among the inputs, and is taken as it is"))]),
+        Some(name) => Err(vec![GenerateError::NotSimulated(SimulationObstacle::StockConfigGiven(name))]),
         None => make(templates, objects, context, outcome),
     };
     for obstacle in result.err().into_iter().flatten() {
         match obstacle {
             GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
             // Outside an install, what is lacking keeps each edit from being judged.
-            GenerateError::Lacking(why) if context.operator.install.is_none() && !edits.is_empty() => {
-                leave_out(&edits, &Want::Input(why), objects, context, outcome);
+            GenerateError::NotSimulated(why) if context.operator.install.is_none() && !edits.is_empty() => {
+                leave_out(&edits, &why, objects, context, outcome);
             }
-            GenerateError::Lacking(why) => {
-                outcome.lack(AffectedPools::Everywhere, format!("the 00- and 01- configs cannot be made: {why}"));
+            GenerateError::NotSimulated(why) => {
+                outcome.leave_out_config(AffectedPools::Everywhere, why);
             }
         }
     }
@@ -53,9 +61,7 @@ fn make(
         }
         (None, Some(install)) => BootstrapControllerConfig::clone(install),
         (None, None) => {
-            return Err(vec![GenerateError::Lacking(
-                "the inputs lack a ControllerConfig or an install directory".to_owned(),
-            )]);
+            return Err(vec![GenerateError::NotSimulated(SimulationObstacle::NoControllerConfigOrInstall)]);
         }
     };
     // The bootstrap host's ControllerConfig is no more the cluster's than one that we make.
@@ -81,21 +87,20 @@ fn make(
     let reads = rendering.as_ref().ok().map(|rendering| rendering.reads());
     let lacking = start.lacking(reads.as_ref());
     if !lacking.is_empty() {
-        return Err(lacking
-            .into_iter()
-            .map(|what| GenerateError::Lacking(format!("the inputs lack {what}")))
-            .collect());
+        return Err(lacking.into_iter().map(GenerateError::NotSimulated).collect());
     }
     let rendering = rendering.map_err(|failure| vec![failure.blame_on(&controller)])?;
     objects.retain(|object| object.source != ObjectSource::StandIn);
     interface::store(objects, controller);
     rendering.configs.into_iter().for_each(|made| interface::store_generated(objects, made, None));
-    if start.assumed.iter().any(|assumption| assumption == proxy::ASSUMPTION) {
-        let proxies: Vec<&ObjectEdit> =
-            super::edits(context).filter(|edit| edit.object().kind == ObjectKind::Proxy).collect();
-        leave_out(&proxies, &Want::Confirmation(proxy::ASSUMPTION.to_owned()), objects, context, outcome);
+    if start.assumed.contains(&Assumption::ProxyStatus) {
+        for edit in super::edits(context).filter(|edit| edit.object().kind == ObjectKind::Proxy) {
+            outcome.assume_effect(edit, vec![Assumption::ProxyStatus]);
+        }
     }
-    outcome.notes.extend(start.assumed.into_iter().map(|assumption| (AffectedPools::Everywhere, assumption)));
+    for assumption in start.assumed {
+        outcome.add_caveat(AffectedPools::Everywhere, CaveatReason::Assumed(assumption));
+    }
     Ok(())
 }
 
@@ -114,8 +119,7 @@ fn report_disagreement(
             || changed.iter().any(|field| Input::behind(field, &given.spec).kind == kind)
     };
     let edits: Vec<&ObjectEdit> = super::edits(context).filter(|edit| is_behind(edit.object().kind)).collect();
-    let why = "the ControllerConfig among the inputs says otherwise, and is taken as it is";
-    leave_out(&edits, &Want::Input(why.to_owned()), objects, context, outcome);
+    leave_out(&edits, &SimulationObstacle::ControllerConfigDisagrees, objects, context, outcome);
 }
 
 /// The cluster reads objects by their names, where the bootstrap host reads files by theirs.
@@ -131,7 +135,7 @@ fn as_in_cluster(
     let status = singleton(ObjectKind::Proxy).map(|object| proxy::at_install(object, singleton(ObjectKind::Network)));
     if let Some(status) = status.filter(|status| status != spec.get("proxy")) {
         spec.set("proxy", status);
-        start.assumed.push(proxy::ASSUMPTION.to_owned());
+        start.assumed.push(Assumption::ProxyStatus);
     }
     let maps: Vec<&KubeObject> =
         trust::places(singleton(ObjectKind::Proxy)).filter_map(|place| config_map(objects, place)).collect();

@@ -3,13 +3,16 @@
 mod change;
 mod follow;
 mod fresh;
+mod other_operators;
 mod proxy;
 mod running;
 mod trust;
 
 use super::edit::ObjectEdit;
-use super::interface::{AffectedPools, ConfigGenerator, GeneratorContext, GeneratorInput, GeneratorOutcome, Want};
+use super::interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
+use super::outcome::{AffectedPools, GeneratorOutcome};
 use super::templates::TemplateData;
+use crate::model::caveat::SimulationObstacle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::release::ReleaseFeature;
@@ -70,14 +73,17 @@ fn given_configs(objects: &[KubeObject]) -> impl Iterator<Item = &KubeObject> {
 
 fn leave_out(
     edits: &[&ObjectEdit],
-    want: &Want,
+    obstacle: &SimulationObstacle,
     objects: &[KubeObject],
     context: &GeneratorContext<'_>,
     outcome: &mut GeneratorOutcome,
 ) {
-    edits.iter().for_each(|edit| outcome.gap(edit, AffectedPools::Everywhere, want.clone()));
-    if *want == Want::Templates && context.release().has(ReleaseFeature::TEMPLATE_CONTROLLER) && !edits.is_empty() {
-        let fetch = context.operator.payload.templates_command(objects);
-        outcome.notes.push((AffectedPools::Everywhere, format!("to get the operator's templates, {fetch}")));
+    for edit in edits {
+        outcome.leave_out_edit(edit, AffectedPools::Everywhere, obstacle.clone());
+    }
+    let would_templates_help =
+        *obstacle == SimulationObstacle::NoTemplates && context.release().has(ReleaseFeature::TEMPLATE_CONTROLLER);
+    if would_templates_help && !edits.is_empty() {
+        outcome.note(AffectedPools::Everywhere, context.operator.payload.how_to_get_templates(objects));
     }
 }

@@ -6,6 +6,7 @@ use super::change::{ClusterChange, ControllerConfigUpdate};
 use crate::content::proxy::no_proxy_hosts;
 use crate::content::yaml;
 use crate::generate::controller_config::{config_map, proxy_of};
+use crate::model::caveat::Assumption;
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
@@ -14,8 +15,6 @@ use crate::model::well_known_objects::INSTALL_CONFIG_MAP;
 
 const ALWAYS_EXEMPT: [&str; 4] = [".cluster.local", ".svc", "127.0.0.1", "localhost"];
 const METADATA_SERVICE: &str = "169.254.169.254";
-pub const ASSUMPTION: &str =
-    "the network operator computes the status of Proxy cluster, and the one used here is assumed";
 
 type Hosts = BTreeSet<String>;
 
@@ -50,7 +49,7 @@ pub fn follow(
     }
     // Without the old Proxy, the hosts that only its spec listed cannot be told from the system's.
     if status != *effect.spec.get("proxy") || old.is_none() && !status.is_null() {
-        effect.assumed.push(ASSUMPTION.to_owned());
+        effect.assumed.push(Assumption::ProxyStatus);
         effect.spec.set("proxy", status);
     }
 }
@@ -61,7 +60,7 @@ pub fn follow_networks(change: &ClusterChange<'_>, effect: &mut ControllerConfig
     let moved = with_new_networks(change, hosts.clone());
     if !hosts.is_empty() && !hosts.contains("*") && moved != hosts {
         effect.spec.set_at("proxy.noProxy", listed(moved));
-        effect.assumed.push(ASSUMPTION.to_owned());
+        effect.assumed.push(Assumption::ProxyStatus);
     }
 }
 
@@ -102,9 +101,7 @@ fn systems(change: &ClusterChange<'_>, old: Option<&KubeObject>, effect: &mut Co
     let existing = exempt(effect.spec.get("proxy"));
     if existing.is_empty() || existing.contains("*") {
         if !knows_networks {
-            let lack =
-                "NO_PROXY may lack networks: that needs Network cluster and ConfigMap kube-system/cluster-config-v1";
-            effect.assumed.push(lack.to_owned());
+            effect.assumed.push(Assumption::NoProxyHasAllNetworks);
         }
         return known;
     }

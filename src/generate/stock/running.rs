@@ -5,9 +5,11 @@ use super::{data_of, given_configs, leave_out};
 use crate::content::resource;
 use crate::generate::config::{GenerateError, GeneratedConfig};
 use crate::generate::edit::ObjectEdit;
-use crate::generate::interface::{self, AffectedPools, GeneratorContext, GeneratorOutcome, Want};
+use crate::generate::interface::{self, GeneratorContext};
+use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
 use crate::generate::templates::data::{self, INTERNAL_PULL_SECRET, PULL_SECRET};
 use crate::generate::templates::{OperatorTemplates, RenderedTemplates, TemplateData, source_of_block_text};
+use crate::model::caveat::{Assumption, Caveat, CaveatReason, SimulationObstacle};
 use crate::model::ignition::{FILES, IgnitionConfig};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -19,6 +21,7 @@ use crate::render::name::hashed_fields;
 const TRUST_BUNDLE: &str = "additionalTrustBundle";
 
 pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
+    report_unused_templates(objects, context, outcome);
     if context.edits.iter().all(|edit| edit.object().kind == ObjectKind::MachineConfig) {
         return;
     }
@@ -33,8 +36,8 @@ pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, out
     };
     edits.extend(context.edits.iter().filter(is_more));
     edits.retain(|edit| match obstacle_of(edit, &change, controller) {
-        Some(want) => {
-            outcome.gap(edit, AffectedPools::Everywhere, want);
+        Some(obstacle) => {
+            outcome.leave_out_edit(edit, AffectedPools::Everywhere, obstacle);
             false
         }
         None => true,
@@ -46,8 +49,8 @@ pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, out
     for (index, obstacle) in effect.obstacles {
         match obstacle {
             GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
-            GenerateError::Lacking(why) => {
-                outcome.gap(&context.edits[index], AffectedPools::Everywhere, Want::Input(why))
+            GenerateError::NotSimulated(why) => {
+                outcome.leave_out_edit(&context.edits[index], AffectedPools::Everywhere, why)
             }
         }
     }
@@ -65,50 +68,63 @@ pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, out
     let mut changed = old.changed_fields(&new);
     let templates = context.operator.templates.as_ref().filter(|_| has_controller && !changed.is_empty());
     match templates
-        .map_or(Err(Want::Templates), |templates| baseline(templates, &old, objects))
+        .map_or(Err(SimulationObstacle::NoTemplates), |templates| baseline(templates, &old, objects))
         .map(|base| base.render_again(&new))
     {
         Ok(Ok(rendering)) => store_changed(objects, rendering.configs, context.release()),
         Ok(Err(failure)) => match failure.blame_on(edits[0].object()) {
             GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
-            GenerateError::Lacking(why) => leave_out(&edits, &Want::Input(why), objects, context, outcome),
+            GenerateError::NotSimulated(why) => leave_out(&edits, &why, objects, context, outcome),
         },
-        Err(want) => {
+        Err(obstacle) => {
             let has_copied_all = copy_verbatim(objects, &mut changed, &old, &new);
             let open =
                 edits.iter().zip(copied).filter(|(_, is_copied)| !(changed.is_empty() || *is_copied && has_copied_all));
-            leave_out(&open.map(|(edit, _)| *edit).collect::<Vec<_>>(), &want, objects, context, outcome);
+            leave_out(&open.map(|(edit, _)| *edit).collect::<Vec<_>>(), &obstacle, objects, context, outcome);
         }
     }
     if context.release().has(ReleaseFeature::TEMPLATES_GET_REGISTRY_SECRET)
         && old.tree.get(PULL_SECRET) != new.tree.get(PULL_SECRET)
         && !new.tree.get(INTERNAL_PULL_SECRET).is_zero()
     {
-        let secrets: Vec<&ObjectEdit> =
-            edits.iter().copied().filter(|edit| edit.object().kind == ObjectKind::Secret).collect();
-        let why =
-            format!("this release also merges it into {}, which is left as it is here", paths::INTERNAL_PULL_SECRET);
-        leave_out(&secrets, &Want::Confirmation(why), objects, context, outcome);
+        for edit in edits.iter().filter(|edit| edit.object().kind == ObjectKind::Secret) {
+            outcome.assume_effect(edit, vec![Assumption::InternalPullSecretStays]);
+        }
     }
     if !effect.assumed.is_empty() {
-        leave_out(&assuming, &Want::Confirmation(effect.assumed.join("; ")), objects, context, outcome);
+        for edit in assuming {
+            outcome.assume_effect(edit, effect.assumed.clone());
+        }
+    }
+}
+
+/// A dump's stock configs stay unless an edit changes them, so templates that give others would go unnoticed.
+fn report_unused_templates(objects: &[KubeObject], context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
+    let Some(templates) = &context.operator.templates else { return };
+    let before: Vec<KubeObject> = context.before(objects).into_iter().cloned().collect();
+    let Some(controller) = before.last_with_kind(ObjectKind::ControllerConfig) else {
+        // Nothing shows that the templates differ from those that made the dump's configs.
+        let untried = Caveat::from(CaveatReason::TemplatesNotUsed(SimulationObstacle::NoControllerConfig));
+        return outcome.add_caveat(AffectedPools::Everywhere, untried.into_remark());
+    };
+    if let Err(obstacle) = baseline(templates, &data_of(controller.spec(), &before, context), &before) {
+        outcome.add_caveat(AffectedPools::Everywhere, CaveatReason::TemplatesNotUsed(obstacle));
     }
 }
 
 /// Why nothing can be said of an edit, whatever the templates.
-fn obstacle_of(edit: &ObjectEdit, change: &ClusterChange<'_>, controller: Option<&KubeObject>) -> Option<Want> {
+fn obstacle_of(
+    edit: &ObjectEdit,
+    change: &ClusterChange<'_>,
+    controller: Option<&KubeObject>,
+) -> Option<SimulationObstacle> {
+    let kind = edit.object().kind;
     let is_readable = |secret: &KubeObject| data::given_pull_secret(std::slice::from_ref(secret)).is_some();
-    let why = match edit.object().kind {
-        ObjectKind::Secret if !edit.new_object().is_some_and(is_readable) => {
-            "it leaves no JSON under .dockerconfigjson"
-        }
-        _ if controller.is_none() && change.concerns(edit, &JsonTree::default()) => {
-            "the ControllerConfig is not among the inputs"
-        }
-        ObjectKind::ConfigMap if controller.is_none() => "the ControllerConfig is not among the inputs",
-        _ => return None,
-    };
-    Some(Want::Input(why.to_owned()))
+    if kind == ObjectKind::Secret && !edit.new_object().is_some_and(is_readable) {
+        return Some(SimulationObstacle::PullSecretWithoutJson);
+    }
+    let feeds_controller = kind == ObjectKind::ConfigMap || change.concerns(edit, &JsonTree::default());
+    (controller.is_none() && feeds_controller).then_some(SimulationObstacle::NoControllerConfig)
 }
 
 /// Templates that do not give the cluster's own configs are another build's, and prove nothing.
@@ -116,20 +132,18 @@ fn baseline(
     templates: &OperatorTemplates,
     old: &TemplateData,
     objects: &[KubeObject],
-) -> Result<RenderedTemplates, Want> {
-    let rendering = templates.render(old, None).map_err(|failure| Want::Input(failure.to_string()))?;
+) -> Result<RenderedTemplates, SimulationObstacle> {
+    let rendering =
+        templates.render(old, None).map_err(|failure| SimulationObstacle::TemplatesFailed(failure.to_string()))?;
     let is_reproduced = |config: &KubeObject| {
         rendering.configs.iter().any(|made| made.name == config.name() && made.is_spec_of(config, old.release))
     };
     match given_configs(objects).find(|config| !is_reproduced(config)) {
-        Some(config) => Err(Want::Input(format!(
-            "the templates in {} do not give the cluster's own {}",
-            templates.label,
-            config.name()
-        ))),
-        None if given_configs(objects).next().is_none() => Err(Want::Input(
-            "the cluster's 00- and 01- configs, to try the templates on, are not among the inputs".to_owned(),
-        )),
+        Some(config) => Err(SimulationObstacle::TemplatesOfAnotherBuild {
+            label: templates.label.clone(),
+            config: config.name().to_owned(),
+        }),
+        None if given_configs(objects).next().is_none() => Err(SimulationObstacle::NoStockConfigsToCompare),
         None => Ok(rendering),
     }
 }

@@ -4,6 +4,7 @@ use super::change::ClusterChange;
 use crate::content::resource;
 use crate::generate::config::GenerateError;
 use crate::generate::controller_config::{config_map, is_config_map};
+use crate::model::caveat::{Assumption, SimulationObstacle};
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::tree::JsonTree;
@@ -54,7 +55,11 @@ fn old_parts(change: &ClusterChange<'_>, spec: &JsonTree) -> Option<[String; 2]>
 }
 
 /// The bundle after the change. `spec` is the ControllerConfig's from before it.
-pub fn bundle(change: &ClusterChange<'_>, spec: &JsonTree, assumed: &mut Vec<String>) -> Result<String, GenerateError> {
+pub fn bundle(
+    change: &ClusterChange<'_>,
+    spec: &JsonTree,
+    assumed: &mut Vec<Assumption>,
+) -> Result<String, GenerateError> {
     let (old, [old_proxy, new_proxy]) = (old_parts(change, spec), change.singleton(ObjectKind::Proxy));
     let part = |place: (&str, &str), unchanged: Option<&String>| match config_map(change.after, place) {
         Some(map) => checked(map),
@@ -62,7 +67,10 @@ pub fn bundle(change: &ClusterChange<'_>, spec: &JsonTree, assumed: &mut Vec<Str
             Ok(String::new())
         }
         None => unchanged.cloned().ok_or_else(|| {
-            GenerateError::Lacking(format!("ConfigMap {}/{} is not among the inputs", place.0, place.1))
+            GenerateError::NotSimulated(SimulationObstacle::NoConfigMap {
+                namespace: place.0.to_owned(),
+                name: place.1.to_owned(),
+            })
         }),
     };
     let [users, proxys] = [0, 1].map(|index| old.as_ref().map(|parts| &parts[index]));
@@ -70,7 +78,7 @@ pub fn bundle(change: &ClusterChange<'_>, spec: &JsonTree, assumed: &mut Vec<Str
         && config_map(change.before.iter().copied(), USERS).is_none()
         && users.is_some_and(|text| !text.is_empty())
     {
-        assumed.push(format!("the dump has no Proxy, so its whole trust bundle is assumed to be {USER_BUNDLE}"));
+        assumed.push(Assumption::WholeBundleIsTheUsers);
     }
     let second = match proxys_place(new_proxy) {
         Some(place) => {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::generate::config::GenerateError;
+use crate::model::caveat::SimulationObstacle;
 use crate::model::limits::InputLimit;
 use crate::model::object::{InputOrigin, KubeObject};
 use crate::render::refusal::{FieldFault, RefusalKind};
@@ -52,7 +53,7 @@ impl TemplateError {
                 .in_object(culprit)
                 .into()
         } else {
-            GenerateError::Lacking(self.to_string())
+            GenerateError::NotSimulated(SimulationObstacle::TemplatesFailed(self.to_string()))
         }
     }
 

@@ -21,6 +21,7 @@ use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
 use crate::input::node_tree::{NodeTree, NodeTreeItem, PathLookup, TreeExtent};
 use crate::input::text;
+use crate::model::caveat::CaveatReason;
 use crate::model::data_url;
 use crate::model::ignition::{FILES, IgnitionConfig, IgnitionFile};
 use crate::model::kind::ObjectKind;
@@ -53,6 +54,14 @@ const SKIPPED_FILES: [(&str, ReleaseFeature); 4] = [
 pub struct DriftRemark {
     pub target: String,
     pub text: String,
+}
+
+impl NodeDrift {
+    pub fn caveats(&self) -> impl Iterator<Item = CaveatReason> {
+        self.unchecked
+            .iter()
+            .map(|remark| CaveatReason::ContentsUnknown { path: remark.target.clone(), cause: remark.text.clone() })
+    }
 }
 
 impl DriftRemark {

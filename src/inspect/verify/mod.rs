@@ -13,6 +13,7 @@ use crate::diff::DiffOptions;
 use crate::diff::change::SpecChange;
 use crate::input::bundle::InputBundle;
 use crate::input::problem::InputProblem;
+use crate::model::caveat::{CaveatReason, Caveats, Statement, VerifyObstacle};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::names;
@@ -35,7 +36,7 @@ pub struct ConfigCheck {
     /// `None` if the spec cannot be hashed at all.
     pub computed: Option<String>,
     pub status: VerifyStatus,
-    pub reason: Option<String>,
+    pub reason: Option<Statement>,
     pub origin: InputOrigin,
     is_stub: bool,
     problems: Vec<InputProblem>,
@@ -47,7 +48,7 @@ pub struct PoolCheck {
     pub status: VerifyStatus,
     pub expected: Option<String>,
     pub computed: Option<String>,
-    pub reason: Option<String>,
+    pub reason: Option<Statement>,
     /// From the pool's render to what its sources give.
     pub changes: Vec<SpecChange>,
 }
@@ -64,7 +65,30 @@ pub struct Verification {
     pub problems: Vec<InputProblem>,
 }
 
+/// Returns the reason of a row that is unverifiable.
+fn not_verified(subject: &str, obstacle: VerifyObstacle) -> Statement {
+    CaveatReason::NotVerified { subject: subject.to_owned(), obstacle }.into()
+}
+
 impl Verification {
+    /// Returns a caveat for each row that is unverifiable. That of a generated config which was not tried is a remark.
+    pub fn caveats(&self) -> Caveats {
+        let mut caveats = Caveats::default();
+        for config in &self.configs {
+            caveats.extend(
+                config.reason.iter().filter_map(Statement::caveat).map(|caveat| caveat.in_file(&config.origin.file)),
+            );
+        }
+        for pool in &self.pools {
+            caveats.extend(pool.reason.iter().filter_map(Statement::caveat).map(|caveat| caveat.for_pool(&pool.name)));
+        }
+        for config in &self.generated {
+            let Some(caveat) = config.reason.as_ref().and_then(Statement::caveat) else { continue };
+            caveats.add(if config.is_untried { caveat.into_remark() } else { caveat });
+        }
+        caveats
+    }
+
     pub fn has(&self, status: VerifyStatus) -> bool {
         self.configs.iter().any(|config| config.status == status)
             || self.pools.iter().any(|pool| pool.status == status)
@@ -119,8 +143,11 @@ fn check_name(render: &KubeObject, naming: NamingRelease) -> Option<ConfigCheck>
     let name = render.render_name()?;
     let identity = check_render_name(render, name.hash, naming);
     let (status, reason) = match identity.verdict {
-        NameVerdict::Verified(repair) => (VerifyStatus::Verified, repair.map(|repair| repair.to_string())),
-        NameVerdict::Unverifiable(excuse) => (VerifyStatus::Unverifiable, Some(excuse.to_string())),
+        NameVerdict::Verified(repair) => (VerifyStatus::Verified, repair.map(|repair| repair.to_string().into())),
+        NameVerdict::Unverifiable(excuse) => (
+            VerifyStatus::Unverifiable,
+            Some(not_verified(render.name(), VerifyObstacle::NotWhole(excuse.to_string()))),
+        ),
         NameVerdict::Mismatch => {
             let other = matches!(naming, NamingRelease::Only(_))
                 .then(|| check_render_name(render, name.hash, NamingRelease::Any))
@@ -128,9 +155,11 @@ fn check_name(render: &KubeObject, naming: NamingRelease) -> Option<ConfigCheck>
             let elsewhere = other.map(|other| format!("it does hash to its name in release {}", other.release));
             (
                 VerifyStatus::Mismatch,
-                elsewhere.or_else(|| {
-                    identity.hash.is_none().then(|| "it holds a character that the operator cannot hash".to_owned())
-                }),
+                elsewhere
+                    .or_else(|| {
+                        identity.hash.is_none().then(|| "it holds a character that the operator cannot hash".to_owned())
+                    })
+                    .map(Statement::from),
             )
         }
     };

@@ -1,18 +1,19 @@
 //! Rendering each pool again from its sources.
 
-use super::{ConfigCheck, PoolCheck, VerifyStatus};
+use super::{ConfigCheck, PoolCheck, VerifyStatus, not_verified};
 use crate::cluster::prediction::PoolPrediction;
 use crate::cluster::release::Detected;
 use crate::cluster::{Cluster, evidence};
 use crate::diff::side::DiffSide;
 use crate::diff::{self, DiffOptions, attribute};
 use crate::input::bundle::InputBundle;
+use crate::model::caveat::{CaveatReason, VerifyObstacle};
 use crate::model::kind::ObjectKind;
 use crate::model::names::{self, CONTROLLER_VERSION, RELEASE_VERSION};
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
 use crate::model::release::{Release, ReleaseFeature};
-use crate::model::words::{distinct, join_present, join_with_and};
+use crate::model::words::{distinct, join_present};
 use crate::render::identify::NamingRelease;
 use crate::render::pool_inputs::RenderedConfig;
 use crate::render::renderer::Renderer;
@@ -27,7 +28,7 @@ fn readings(bundle: &InputBundle, detected: &Detected) -> Vec<Cluster> {
         let prunes = operator.release.has(ReleaseFeature::PRUNES_CONFIG);
         let applied = evidence::cluster(bundle, operator.clone(), Renderer::Cluster);
         let is_edited = !applied.edits().is_empty();
-        let standing = Cluster::running(bundle.objects.clone(), operator);
+        let standing = Cluster::running(bundle.objects.clone(), operator.without_templates());
         readings.push(applied);
         if is_edited {
             readings.push(standing.clone());
@@ -102,17 +103,17 @@ impl Checker<'_> {
                 first.get_or_insert(prediction);
                 continue;
             };
-            let recipe = &prediction.recipe;
+            let inputs = &prediction.inputs;
             let notes = [
-                (recipe.release != detected.release()).then(|| format!("as release {}", recipe.release)),
+                (inputs.release != detected.release()).then(|| format!("as release {}", inputs.release)),
                 self.pool.is_assumed.then(|| "assuming the built-in pool".to_owned()),
-                recipe.images_from.as_ref().map(|_| "with the OS images of an existing render".to_owned()),
+                inputs.images_from.as_ref().map(|_| "with the OS images of an existing render".to_owned()),
                 (self.pool.completed_render().is_some() && self.pool.completed_render() != self.pool.target_render())
                     .then(|| "in the middle of an update".to_owned()),
                 prediction.failing.first().map(|refusal| format!("although the cluster refuses {refusal}")),
             ];
-            self.excuse_pruning(rendered, recipe.release, configs);
-            let reason = Some(join_present(notes, ", ")).filter(|text| !text.is_empty());
+            self.excuse_pruning(rendered, inputs.release, configs);
+            let reason = Some(join_present(notes, ", ")).filter(|text| !text.is_empty()).map(Into::into);
             return PoolCheck {
                 expected: Some(rendered.name.clone()),
                 computed: Some(rendered.name.clone()),
@@ -126,16 +127,19 @@ impl Checker<'_> {
         if let Some(refusal) = prediction.real_refusals().find(|refusal| refusal.object.kind != ObjectKind::Pool) {
             return PoolCheck {
                 status: VerifyStatus::Mismatch,
-                reason: Some(format!("release {release} refuses to render: {refusal}")),
+                reason: Some(format!("release {release} refuses to render: {refusal}").into()),
                 ..check
             };
         }
-        if let Some(doubt) = self.doubt(&prediction) {
-            return PoolCheck { status: VerifyStatus::Unverifiable, reason: Some(doubt), ..check };
+        if let Some(obstacle) = self.obstacle(&prediction) {
+            let reason = Some(not_verified(&format!("pool {}", self.pool.name()), obstacle));
+            return PoolCheck { status: VerifyStatus::Unverifiable, reason, ..check };
         }
         match (prediction.render(), self.stored(expected)) {
-            (Err(refusal), _) => check.reason = Some(format!("release {release} refuses to render: {refusal}")),
-            (Ok(_), None) => check.reason = Some(format!("{expected} is not among the inputs, so there is no diff")),
+            (Err(refusal), _) => check.reason = Some(format!("release {release} refuses to render: {refusal}").into()),
+            (Ok(_), None) => {
+                check.reason = Some(format!("{expected} is not among the inputs, so there is no diff").into())
+            }
             (Ok(rendered), Some(stored)) => {
                 let old = DiffSide::from_config(stored, NamingRelease::Likely(release));
                 check.changes =
@@ -155,19 +159,19 @@ impl Checker<'_> {
         let as_stored = name::hash(&pruned, release).ok().map(|hash| names::render_name(self.pool.name(), &hash));
         for config in configs.iter_mut().filter(|config| config.name == rendered.name && config.computed == as_stored) {
             (config.status, config.computed) = (VerifyStatus::Verified, Some(rendered.name.clone()));
-            config.reason = Some("with the keys that the API server pruned put back from its sources".to_owned());
+            config.reason = Some("with the keys that the API server pruned put back from its sources".into());
         }
     }
 
     /// Why the sources at hand need not give the pool's render.
-    fn doubt(&self, prediction: &PoolPrediction) -> Option<String> {
-        let redacted = prediction.redacted().map(|(source, how)| format!("{} is redacted: {how}", source.name()));
-        let absent: Vec<&str> = self
-            .pool
-            .listed_sources()
-            .into_iter()
-            .filter(|name| self.objects.find_named(ObjectKind::MachineConfig, name).is_none())
-            .collect();
+    fn obstacle(&self, prediction: &PoolPrediction) -> Option<VerifyObstacle> {
+        let caveats = prediction.caveats();
+        let reasons = || caveats.iter().map(|caveat| &caveat.reason);
+        let redaction = reasons().find(|reason| matches!(reason, CaveatReason::Redacted { .. }));
+        let absence = reasons().find(|reason| matches!(reason, CaveatReason::SourcesAbsent(_)));
+        if let Some(reason) = redaction.or(prediction.uncertain_edits().next()).or(absence) {
+            return Some(VerifyObstacle::NotPredicted(Box::new(reason.clone())));
+        }
         let expected = self.stored(self.accepted[0]);
         let commits =
             self.sources.iter().copied().chain(expected).filter_map(|config| config.annotation(CONTROLLER_VERSION));
@@ -180,18 +184,11 @@ impl Checker<'_> {
         let has_templates = self.sources.iter().any(|source| source.is_template());
         let is_operators = expected
             .is_some_and(|render| render.annotation(CONTROLLER_VERSION).is_some() && render.creation_time().is_some());
-        let lacks_base = self.sources.is_empty() || !has_templates && self.pool.is_assumed && is_operators;
-        redacted
-            .or_else(|| prediction.gaps.first().map(ToString::to_string))
-            .or_else(|| {
-                (!absent.is_empty()).then(|| format!("the inputs lack its sources {}", join_with_and(absent, 3)))
-            })
-            .or_else(|| lacks_base.then(|| "the inputs lack the operator's own sources for it".to_owned()))
-            .or_else(|| {
-                let is_upgrading = distinct(commits).len() > 1 || distinct(releases).len() > 1;
-                is_upgrading.then(|| {
-                    "the operator is being upgraded, and does not render until all its sources are new".to_owned()
-                })
-            })
+        let lacks_operators_sources = !has_templates && self.pool.is_assumed && is_operators;
+        if self.sources.is_empty() || lacks_operators_sources {
+            return Some(VerifyObstacle::NoStockConfigs);
+        }
+        let is_upgrading = distinct(commits).len() > 1 || distinct(releases).len() > 1;
+        is_upgrading.then_some(VerifyObstacle::OperatorUpgrading)
     }
 }

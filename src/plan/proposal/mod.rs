@@ -11,6 +11,7 @@ use crate::generate;
 use crate::generate::edit::ObjectEdit;
 use crate::generate::interface::OperatorBuild;
 use crate::generate::targeting;
+use crate::model::caveat::CaveatReason;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
@@ -30,7 +31,7 @@ pub struct ProposedChange {
     pub unknown: Vec<KubeObject>,
     /// What other sets of manifests have for a pool that they do not define, and so perhaps for one of this set's.
     pub strays: Vec<KubeObject>,
-    pub doubts: Vec<String>,
+    pub caveats: Vec<CaveatReason>,
 }
 
 pub struct ClusterStates {
@@ -45,10 +46,10 @@ pub struct ClusterStates {
 impl ProposedChange {
     /// One for each overlay that changes, and one for the plain files.
     pub fn all(request: &PlanRequest<'_>) -> Result<Vec<Self>, PlanError> {
-        let ((pairs, mut doubts), repository) = (pairing::pairs(request.base, request.head), &request.head.repository);
-        doubts.extend(unread::doubts(request.base, request.head));
+        let ((pairs, mut caveats), repository) = (pairing::pairs(request.base, request.head), &request.head.repository);
+        caveats.extend(unread::caveats(request.base, request.head));
         let has_nothing_else = request.head.problems.is_empty() && !repository.passed_over.has_informing_policies();
-        if pairs.is_empty() && request.deleted.is_empty() && doubts.is_empty() && has_nothing_else {
+        if pairs.is_empty() && request.deleted.is_empty() && caveats.is_empty() && has_nothing_else {
             return Err(PlanError::Empty);
         }
         let (are_several, unread) = (pairs.len() > 1, unread::files(request.head));
@@ -68,7 +69,7 @@ impl ProposedChange {
         if proposals.is_empty() || proposals.len() > 1 && request.deleted.iter().any(is_homeless) {
             proposals.insert(0, Self { has_dump: request.dump.is_some(), ..Self::default() });
         }
-        proposals[0].doubts.extend(doubts);
+        proposals[0].caveats.extend(caveats);
         for object in request.deleted {
             let has_home = proposals.iter().any(|one| one.has(object));
             for (index, proposal) in proposals.iter_mut().enumerate() {
@@ -100,7 +101,7 @@ impl ProposedChange {
             head: head.objects,
             ..Self::default()
         };
-        proposal.doubts = unread::prefer_changed(&mut proposal.base, &mut proposal.head, request.base.is_some());
+        proposal.caveats = unread::prefer_changed(&mut proposal.base, &mut proposal.head, request.base.is_some());
         for object in head.forbidden {
             if !base.forbidden.iter().any(|earlier| earlier.identity() == object.identity()) {
                 // That there is no such object is just what the policy wants.
@@ -121,7 +122,7 @@ impl ProposedChange {
 
     fn is_unchanged(&self) -> bool {
         let is_equal = self.base.iter().map(|object| &object.tree).eq(self.head.iter().map(|object| &object.tree));
-        is_equal && self.deleted.is_empty() && self.doubts.is_empty()
+        is_equal && self.deleted.is_empty() && self.caveats.is_empty()
     }
 
     /// False if the evidence shows that there is no such object. A dump that has none of its kind does not.

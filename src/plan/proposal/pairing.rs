@@ -6,9 +6,9 @@ use crate::generate;
 use crate::input::bundle::InputBundle;
 use crate::input::relevance;
 use crate::input::repository::KustomizeOverlay;
+use crate::model::caveat::CaveatReason;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectSource};
-use crate::model::words::join_with_and;
 
 /// One version of a set of manifests.
 #[derive(Default)]
@@ -89,8 +89,11 @@ fn bare_twins<'a>(bundle: &'a InputBundle, others: &[ManifestSetVersion<'_>]) ->
     twins.map(|overlay| ManifestSetVersion { overlay: Some(overlay), ..ManifestSetVersion::default() }).collect()
 }
 
-/// With a doubt for each set whose objects are gone, and may yet not be deleted.
-pub fn pairs<'a>(base: Option<&'a InputBundle>, head: &'a InputBundle) -> (Vec<ManifestSetPair<'a>>, Vec<String>) {
+/// With a caveat for each set whose objects are gone, and may yet not be deleted.
+pub fn pairs<'a>(
+    base: Option<&'a InputBundle>,
+    head: &'a InputBundle,
+) -> (Vec<ManifestSetPair<'a>>, Vec<CaveatReason>) {
     let (mut old, mut new) = (base.map(versions).unwrap_or_default(), versions(head));
     if let Some(base) = base {
         let (formerly_bare, now_bare) = (bare_twins(base, &new), bare_twins(head, &old));
@@ -112,12 +115,11 @@ pub fn pairs<'a>(base: Option<&'a InputBundle>, head: &'a InputBundle) -> (Vec<M
     let may_have_moved = pairs.iter().any(is_new_and_unbuilt);
     follow_moves(&mut pairs);
     let vanished = pairs.extract_if(.., |pair| may_have_moved && pair.head.is_none()).filter_map(|pair| pair.base);
-    let doubt = |version: ManifestSetVersion<'_>| {
-        let objects = join_with_and(version.objects.iter().map(KubeObject::title), 2);
-        format!("{objects} may be deleted, or may have moved to a new overlay that was not built")
+    let caveat = |version: ManifestSetVersion<'_>| {
+        CaveatReason::DeletedOrMoved(version.objects.iter().map(KubeObject::title).collect())
     };
-    let doubts = vanished.filter(|version| !version.objects.is_empty()).map(doubt).collect();
-    (pairs, doubts)
+    let caveats = vanished.filter(|version| !version.objects.is_empty()).map(caveat).collect();
+    (pairs, caveats)
 }
 
 /// An object that leaves the plain files or a vanished overlay, for the plain files or a new overlay, has only moved.

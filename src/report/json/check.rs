@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::common::{Change, Impact, all, mirror_enum};
 use crate::check::{CheckResult, catalogue, finding, forecast};
+use crate::report::caveats::clauses;
 
 mirror_enum!(Severity from catalogue::Severity: Error, Warning, Note);
 
@@ -33,8 +34,11 @@ struct Forecast {
 
 impl From<&forecast::InstallForecast> for Forecast {
     fn from(forecast: &forecast::InstallForecast) -> Self {
-        let forecast::InstallForecast { name, lacks, assumed } = forecast.clone();
-        Self { name, lacks, assumed }
+        Self {
+            name: forecast.name.clone(),
+            lacks: clauses(forecast.caveats.on_name()),
+            assumed: clauses(forecast.caveats.remarks()),
+        }
     }
 }
 
@@ -69,7 +73,7 @@ impl From<&finding::Finding> for Finding {
             file: origin.file.to_string(),
             line: origin.line,
             object,
-            message,
+            message: message.to_string(),
             fix,
             excerpt,
             changes: all(&changes),
@@ -82,8 +86,8 @@ impl From<&CheckResult> for Check {
         Self {
             findings: all(&outcome.findings),
             ignored: outcome.ignored,
-            skipped: outcome.skipped.iter().map(|rule| rule.id().to_owned()).collect(),
-            doubts: outcome.doubts.clone(),
+            skipped: outcome.skipped_rules().iter().map(ToString::to_string).collect(),
+            doubts: clauses(outcome.undecided()),
             forecasts: all(&outcome.forecasts),
             impacts: outcome
                 .impacts

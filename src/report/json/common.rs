@@ -197,8 +197,8 @@ impl From<&impact::UpdateImpact> for Impact {
         let effect = |effect: &impact::NodeEffect| Effect {
             target: effect.target.to_string(),
             action: effect.action.into(),
-            assumed: effect.is_assumed,
-            reason: effect.reason.clone(),
+            assumed: effect.is_assumed(),
+            reason: effect.reason.to_string(),
         };
         Self {
             action: impact.action().into(),

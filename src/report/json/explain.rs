@@ -7,6 +7,7 @@ use super::common::all;
 use super::incident::{Extras, Investigation};
 use super::triage::{OperatorCondition, Pool, Trouble};
 use crate::explain::incident::IncidentKind;
+use crate::report::caveats::wording;
 use crate::report::views::explain::Explained;
 
 #[derive(Serialize, JsonSchema)]
@@ -69,7 +70,7 @@ impl From<&Explained<'_>> for Explain {
         });
         Self {
             incidents: missing.chain(others).collect(),
-            doubts: triage.doubts.clone(),
+            doubts: triage.caveats.iter().map(|caveat| wording(&caveat.reason).sentences()).collect(),
             extras: Extras::of(explained.explanation),
             pools: all(&triage.pools),
             operator: all(triage.operator.iter().flat_map(|operator| &operator.conditions)),

@@ -154,7 +154,7 @@ impl Extras {
             file: obstacle.origin.file.to_string(),
             line: obstacle.origin.line,
             object: obstacle.object.clone(),
-            message: obstacle.message.clone(),
+            message: obstacle.message.to_string(),
             fix: obstacle.fix.clone(),
         };
         let pasted = explanation.pasted.iter();

@@ -80,7 +80,13 @@ struct Generated {
 impl From<&verify::GeneratedCheck> for Generated {
     fn from(check: &verify::GeneratedCheck) -> Self {
         let verify::GeneratedCheck { name, status, reason, is_untried, changes } = check.clone();
-        Self { name, status: status.into(), reason, tried: !is_untried, changes: all(&changes) }
+        Self {
+            name,
+            status: status.into(),
+            reason: reason.as_ref().map(ToString::to_string),
+            tried: !is_untried,
+            changes: all(&changes),
+        }
     }
 }
 
@@ -88,11 +94,24 @@ impl From<&verify::Verification> for Verify {
     fn from(verification: &verify::Verification) -> Self {
         let config = |check: &verify::ConfigCheck| {
             let verify::ConfigCheck { name, computed, status, reason, origin, .. } = check.clone();
-            Config { name, computed, status: status.into(), reason, file: origin.file.to_string() }
+            Config {
+                name,
+                computed,
+                status: status.into(),
+                reason: reason.as_ref().map(ToString::to_string),
+                file: origin.file.to_string(),
+            }
         };
         let pool = |check: &verify::PoolCheck| {
             let verify::PoolCheck { name, status, expected, computed, reason, changes } = check.clone();
-            Pool { name, status: status.into(), expected, computed, reason, changes: all(&changes) }
+            Pool {
+                name,
+                status: status.into(),
+                expected,
+                computed,
+                reason: reason.as_ref().map(ToString::to_string),
+                changes: all(&changes),
+            }
         };
         Self {
             configs: verification.configs.iter().map(config).collect(),
@@ -162,7 +181,7 @@ impl From<&extract::ExtractionOutcome> for Extract {
         let skipped = extraction
             .skipped
             .iter()
-            .map(|skipped| Skipped { path: skipped.path.clone(), reason: skipped.reason.clone() });
+            .map(|skipped| Skipped { path: skipped.path.clone(), reason: skipped.reason.to_string() });
         Self { written: extraction.written.clone(), skipped: skipped.collect() }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Fields may be added. None is removed, renamed or given another meaning while `schemaVersion` stays.
 
+mod caveat;
 pub mod check;
 mod common;
 pub mod drift;
@@ -21,6 +22,7 @@ use crate::cluster::release::Detected;
 use crate::content::json;
 use crate::content::secrets::SecretMasking;
 use crate::input::problem::InputProblem;
+use crate::model::caveat::Caveats;
 
 const SCHEMA_VERSION: u32 = 1;
 
@@ -35,15 +37,19 @@ pub struct Envelope<T> {
     release: Option<common::Release>,
     /// Input that could not be read. If there is any, the exit code is not 0.
     problems: Vec<common::Problem>,
+    /// Everything that mclens cannot tell. Unless something was found, the exit code is 3 exactly if one of them
+    /// affects the verdict.
+    caveats: Vec<caveat::CaveatJson>,
 }
 
 impl<T> Envelope<T> {
-    pub fn new(body: T, detected: Option<&Detected>, problems: &[InputProblem]) -> Self {
+    pub fn new(body: T, detected: Option<&Detected>, problems: &[InputProblem], caveats: &Caveats) -> Self {
         Self {
             schema_version: SCHEMA_VERSION,
             body,
             release: detected.map(Into::into),
             problems: problems.iter().map(Into::into).collect(),
+            caveats: common::all(caveats.iter()),
         }
     }
 }

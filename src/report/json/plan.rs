@@ -10,6 +10,7 @@ use crate::model::object;
 use crate::plan::causes::CausedChange;
 use crate::plan::pool::PoolPlan;
 use crate::plan::{self, moves};
+use crate::report::caveats::clauses;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -131,7 +132,7 @@ impl From<&PoolPlan> for Pool {
             impact: pool.impact.as_ref().map(Into::into),
             moves: all(&pool.moves),
             refusals: pool.refusals.iter().map(ToString::to_string).collect(),
-            notes: pool.notes.clone(),
+            notes: clauses(pool.caveats.remarks()),
         }
     }
 }
@@ -143,7 +144,7 @@ impl From<&plan::Plan> for Plan {
             pools: all(&plan.pools),
             edits: all(&plan.edits),
             findings: all(&plan.findings),
-            doubts: plan.doubts.clone(),
+            doubts: clauses(plan.undecided()),
             has_dump: plan.has_dump,
         }
     }

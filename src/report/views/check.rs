@@ -7,15 +7,10 @@ use crate::check::finding::Finding;
 use crate::check::forecast::InstallForecast;
 use crate::cluster::release::Detected;
 use crate::content::secrets::SecretMasking;
+use crate::model::caveat::CaveatReason;
 use crate::model::words::{join_with_and, pluralize};
+use crate::report::caveats;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
-
-pub fn skipped_sentence(outcome: &CheckResult) -> Option<String> {
-    let ids = join_with_and(outcome.skipped.iter().map(|rule| rule.id()), usize::MAX);
-    (!outcome.skipped.is_empty()).then(|| {
-        format!("the release is unknown, so these rules were skipped in whole or in part; pass --release: {ids}.")
-    })
-}
 
 pub fn page(outcome: &CheckResult, detected: Option<&Detected>, secrets: SecretMasking) -> ReportPage {
     let mut page = ReportPage::new("check", secrets);
@@ -24,7 +19,7 @@ pub fn page(outcome: &CheckResult, detected: Option<&Detected>, secrets: SecretM
         .into_iter()
         .filter(|severity| number(*severity) > 0)
         .collect();
-    let is_unsure = !outcome.doubts.is_empty() || !outcome.skipped.is_empty() || !outcome.problems.is_empty();
+    let is_unsure = outcome.caveats.affect_verdict() || !outcome.problems.is_empty();
     let found = if present.is_empty() && is_unsure {
         "Cannot tell: not all was checked. Nothing was found".to_owned()
     } else if present.is_empty() {
@@ -47,13 +42,26 @@ pub fn page(outcome: &CheckResult, detected: Option<&Detected>, secrets: SecretM
         .impacts
         .iter()
         .for_each(|(pool, impact)| changes::impact(&mut page, &format!("Node impact on pool {pool}:"), impact));
-    for (label, text) in outcome.forecasts.iter().flat_map(InstallForecast::lines) {
-        page.line(TextTone::Plain, label, text);
+    outcome.forecasts.iter().for_each(|forecast| write_forecast(&mut page, forecast));
+    for caveat in outcome.caveats.on_verdict() {
+        let label =
+            if matches!(caveat.reason, CaveatReason::RulesNeedRelease(_)) { "Skipped:" } else { "Cannot tell:" };
+        page.paragraph(TextTone::Warning, label, format!("{}.", caveats::clause(caveat)));
     }
-    skipped_sentence(outcome).into_iter().for_each(|sentence| page.paragraph(TextTone::Warning, "Skipped:", sentence));
-    outcome.doubts.iter().for_each(|doubt| page.paragraph(TextTone::Warning, "Cannot tell:", format!("{doubt}.")));
     super::release_line(&mut page, detected);
     page
+}
+
+fn write_forecast(page: &mut ReportPage, forecast: &InstallForecast) {
+    page.line(TextTone::Plain, "Masters' render:", forecast.name.as_deref().unwrap_or("not known"));
+    for caveat in forecast.caveats.iter() {
+        // Beside "not known", the obstacle says all there is to say.
+        let wording = match &caveat.reason {
+            CaveatReason::ConfigLeftOut(obstacle) => caveats::obstacle_wording(obstacle),
+            reason => caveats::wording(reason),
+        };
+        page.line(TextTone::Plain, "", format!("  {}", wording.clause()));
+    }
 }
 
 fn tone_of(severity: Severity) -> TextTone {

@@ -8,6 +8,7 @@ use crate::cluster::release::Detected;
 use crate::content::secrets::SecretMasking;
 use crate::explain::Explanation;
 use crate::model::words::{join_present, pluralize};
+use crate::report::caveats;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::triage::TriageOutcome;
 
@@ -88,10 +89,16 @@ impl Explained<'_> {
             self.troubles(&mut page, layout);
         }
         page.gap();
-        let notes = triage.doubts.iter().chain(&triage.notes).chain(&triage.outdated_report).take(layout.depth.items);
-        notes.for_each(|note| page.paragraph(TextTone::Warning, "Note:", note));
+        let notes = self.caveat_sentences().chain(triage.notes.iter().chain(&triage.outdated_report).cloned());
+        for note in notes.take(layout.depth.items) {
+            page.paragraph(TextTone::Warning, "Note:", note);
+        }
         super::release_line(&mut page, self.detected);
         page
+    }
+
+    fn caveat_sentences(&self) -> impl Iterator<Item = String> {
+        self.triage.caveats.iter().map(|caveat| caveats::wording(&caveat.reason).sentences())
     }
 
     fn troubles(&self, page: &mut ReportPage, layout: Layout) {
@@ -110,7 +117,7 @@ impl Explained<'_> {
         page.gap();
         state::write(page, triage, layout.nodes, self.secrets);
         let has_nodes = triage.pools.iter().any(|pool| pool.target.is_some() || !pool.nodes.is_empty());
-        if !self.explanation.has_findings() && self.explanation.doubts.is_empty() && has_nodes {
+        if !self.explanation.has_findings() && self.explanation.caveats.is_empty() && has_nodes {
             page.paragraph(TextTone::Plain, "", "No render is missing.");
         }
         let (told, rest) = troubles.split_at(troubles.len().min(layout.troubles));
@@ -138,10 +145,10 @@ impl Explained<'_> {
     fn without_findings(&self, mut page: ReportPage, layout: Layout) -> ReportPage {
         let triage = self.triage;
         let skipped = self.is_partial.then(|| "Some input could not be read, and could hide an incident.".to_owned());
-        let mut doubts = triage.doubts.iter().cloned().chain(skipped);
+        let mut doubts = self.caveat_sentences().chain(skipped);
         let is_one_line = state::is_plain(triage)
             && triage.notes.is_empty()
-            && triage.doubts.len() + usize::from(self.is_partial) <= 1;
+            && triage.caveats.iter().len() + usize::from(self.is_partial) <= 1;
         let release = self
             .detected
             .filter(|_| is_one_line)

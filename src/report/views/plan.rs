@@ -1,15 +1,17 @@
 //! The result of `plan`: the verdict in the first line, then each pool.
 
-use super::changes::{self, Room, action_name};
+use super::changes::{self, Room};
 use crate::check::catalogue::Severity;
 use crate::cluster::release::Detected;
 use crate::content::secrets::SecretMasking;
 use crate::diff::change::SpecChange;
 use crate::generate::edit::ObjectEdit;
+use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::object::KubeObject;
 use crate::model::words::{distinct, join_present, join_with_and, pluralize};
 use crate::plan::Plan;
 use crate::plan::pool::PoolPlan;
+use crate::report::caveats;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::update::impact::NodeAction;
 
@@ -17,7 +19,6 @@ use crate::update::impact::NodeAction;
 const LONGEST_COMMENT: usize = 60_000;
 /// How many items of each list to show, and how many rows of each change, from the most to the least.
 const LAYOUTS: [(usize, usize); 6] = [(100, 40), (50, 12), (25, 6), (25, 0), (10, 0), (3, 0)];
-const WITHOUT_DUMP: &str = "the base stands for the cluster. Its other configs, its nodes and its NodeDisruptionPolicy are unknown, and may make an impact milder or worse; pass --against.";
 
 pub struct Planned<'a> {
     pub plan: &'a Plan,
@@ -66,10 +67,9 @@ impl Planned<'_> {
                 format!("… and {}; -o json has them all.", pluralize(changed.len() - most, "more pool")),
             );
         }
-        plan.doubts
-            .iter()
-            .take(most.max(1))
-            .for_each(|doubt| page.paragraph(TextTone::Warning, "Cannot tell:", format!("{doubt}.")));
+        for clause in caveats::clauses(plan.undecided()).iter().take(most.max(1)) {
+            page.paragraph(TextTone::Warning, "Cannot tell:", format!("{clause}."));
+        }
         if self.is_partial {
             let files = join_with_and(distinct(plan.problems.iter().map(|problem| &*problem.origin.file)), 3);
             page.paragraph(
@@ -79,7 +79,7 @@ impl Planned<'_> {
             );
         }
         if !plan.has_dump {
-            page.paragraph(TextTone::Quiet, "Without a dump,", WITHOUT_DUMP);
+            page.paragraph(TextTone::Quiet, "", caveats::wording(&CaveatReason::NoDump).sentences());
         }
         super::release_line(&mut page, Some(self.detected));
         page
@@ -99,11 +99,11 @@ impl Planned<'_> {
         let impact = names(&is_worst).map(|pools| match action {
             NodeAction::None => format!("a new render for {pools}, and nothing disturbs the nodes"),
             NodeAction::Irreconcilable => format!("the nodes of {pools} refuse this change as irreconcilable"),
-            _ => format!("{}{assumed} on {pools}", action_name(action)),
+            _ => format!("{}{assumed} on {pools}", action.name()),
         });
         let refused = names(&|pool| !pool.refusals.is_empty()).map(|pools| format!("{pools} will not render"));
         let is_failing = errors > 0 || refused.is_some() || action == NodeAction::Irreconcilable;
-        let is_unsure = self.is_partial || !plan.doubts.is_empty();
+        let is_unsure = self.is_partial || !plan.undecided().is_empty();
         let doubt = is_unsure.then(|| {
             if is_failing || impact.is_some() { "cannot tell the rest" } else { "cannot tell what changes" }.to_owned()
         });
@@ -127,10 +127,9 @@ fn row(pool: &PoolPlan) -> (TextTone, Vec<String>) {
         _ if !pool.refusals.is_empty() => (TextTone::Bad, "does not render".to_owned()),
         _ if !pool.is_changed() => (TextTone::Quiet, "unchanged".to_owned()),
         _ if pool.impacts().next().is_none() => (TextTone::Warning, "unknown".to_owned()),
-        action => (
-            changes::tone_of(action),
-            format!("{}{}", action_name(action), if pool.is_assumed() { ", assumed" } else { "" }),
-        ),
+        action => {
+            (changes::tone_of(action), format!("{}{}", action.name(), if pool.is_assumed() { ", assumed" } else { "" }))
+        }
     };
     let nodes = pool.nodes().map_or_else(|| "unknown".to_owned(), |nodes| nodes.to_string());
     let pace = pool.at_a_time.filter(|_| pool.nodes() != Some(0)).map(|number| format!("{number} at a time"));
@@ -153,6 +152,13 @@ fn edits(page: &mut ReportPage, edits: &[ObjectEdit], most: usize) {
             page.paragraph(TextTone::Plain, label, format!("{}.", join_with_and(titles, most.max(1))));
         }
     }
+}
+
+/// Returns why the pool's next render has no name, unless the report says so already as a refusal, an assumed effect or
+/// something that it cannot tell.
+fn why_unnamed(pool: &PoolPlan) -> Option<&Caveat> {
+    let is_told = |caveat: &Caveat| caveat.affects.impact || matches!(caveat.reason, CaveatReason::RenderFails(_));
+    pool.caveats.on_name().next().filter(|_| !pool.caveats.on_name().any(is_told))
 }
 
 fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, room: Room) {
@@ -181,6 +187,12 @@ fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, 
     }
     if let Some([old, new]) = &pool.renders {
         page.line(TextTone::Quiet, "", format!("{old} → {new}"));
+    } else if let Some(caveat) = why_unnamed(pool) {
+        page.paragraph(
+            TextTone::Quiet,
+            "",
+            format!("The next render's name is not known: {}.", caveats::clause(caveat)),
+        );
     }
     page.gap();
     let shown: Vec<SpecChange> = pool.changes.iter().take(most).map(|caused| caused.change.clone()).collect();
@@ -191,5 +203,7 @@ fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, 
             pluralize(pool.changes.len() - most, "more change")
         )));
     }
-    pool.notes.iter().take(3).for_each(|note| page.paragraph(TextTone::Quiet, "Note:", format!("{note}.")));
+    for note in caveats::clauses(pool.caveats.remarks()).iter().take(3) {
+        page.paragraph(TextTone::Quiet, "Note:", format!("{note}."));
+    }
 }

@@ -3,7 +3,7 @@
 use super::changes::{self, Room};
 use crate::cluster::release::Detected;
 use crate::content::secrets::SecretMasking;
-use crate::inspect::verify::{Verification, VerifyStatus};
+use crate::inspect::verify::{GeneratedCheck, Verification, VerifyStatus};
 use crate::model::words::{distinct, join_present, join_with_and, pluralize};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 
@@ -25,6 +25,10 @@ fn tally(noun: &str, statuses: &[VerifyStatus]) -> Option<String> {
         .filter(|status| number(*status) > 0);
     let parts: Vec<String> = present.map(|status| format!("{} {}", number(status), look(status).1)).collect();
     (!statuses.is_empty()).then(|| format!("{}: {}", pluralize(statuses.len(), noun), parts.join(", ")))
+}
+
+fn reason_text(config: &GeneratedCheck) -> String {
+    config.reason.as_ref().map(ToString::to_string).unwrap_or_default()
 }
 
 pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: SecretMasking) -> ReportPage {
@@ -51,7 +55,11 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
             .as_ref()
             .filter(|_| config.status == VerifyStatus::Mismatch)
             .map(|name| format!("{} hashes to {name}", config.origin.file));
-        (config.status, config.name.clone(), join_present([wrong, config.reason.clone()], "; "))
+        (
+            config.status,
+            config.name.clone(),
+            join_present([wrong, config.reason.as_ref().map(ToString::to_string)], "; "),
+        )
     });
     let pools = verification.pools.iter().map(|pool| {
         let outcome = match (pool.status, &pool.computed, &pool.expected) {
@@ -61,10 +69,13 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
             }
             _ => None,
         };
-        (pool.status, format!("pool {}", pool.name), join_present([outcome, pool.reason.clone()], "; "))
+        (
+            pool.status,
+            format!("pool {}", pool.name),
+            join_present([outcome, pool.reason.as_ref().map(ToString::to_string)], "; "),
+        )
     });
-    let generated =
-        tried.iter().map(|config| (config.status, config.name.clone(), config.reason.clone().unwrap_or_default()));
+    let generated = tried.iter().map(|config| (config.status, config.name.clone(), reason_text(config)));
     let rows = configs
         .chain(pools)
         .chain(generated)
@@ -90,12 +101,16 @@ pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: S
     if !untried.is_empty() {
         page.gap();
     }
-    for reason in distinct(untried.iter().filter_map(|config| config.reason.as_ref())) {
-        let names = untried.iter().filter(|config| config.reason.as_ref() == Some(reason)).map(|config| &config.name);
+    for reason in distinct(untried.iter().map(|config| reason_text(config))) {
+        let names = untried.iter().filter(|config| reason_text(config) == reason).map(|config| &config.name);
         page.paragraph(TextTone::Quiet, "Not checked:", format!("{}: {reason}.", join_with_and(names, 2)));
     }
     if let Some(fetch) = &verification.fetch {
-        page.line(TextTone::Quiet, "", format!("To get the templates, {fetch}."));
+        page.line(
+            TextTone::Quiet,
+            "",
+            format!("To get the templates, run `{}` and add `--templates {}`.", fetch.command, fetch.path),
+        );
     }
     if let Some(reason) = verification.names_only {
         page.gap();

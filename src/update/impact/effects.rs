@@ -62,7 +62,7 @@ pub fn accepted_effects(
         }
         for effect in &mut effects {
             effect.action = NodeAction::Reboot;
-            effect.reason.clone_from(&reason);
+            effect.reason = reason.as_str().into();
         }
     }
     effects

@@ -23,6 +23,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use crate::diff::filter::TargetFilter;
+use crate::model::caveat::{Caveat, CaveatReason, Statement};
 use crate::model::gates::FeatureGates;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -54,6 +55,20 @@ pub enum NodeAction {
     Irreconcilable,
 }
 
+impl NodeAction {
+    /// The word by which reports and `--fail-on` name the action.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Reload => "reload",
+            Self::Restart => "restart",
+            Self::Drain => "drain",
+            Self::Reboot => "reboot",
+            Self::Irreconcilable => "irreconcilable",
+        }
+    }
+}
+
 /// What the daemon does, and why in words for the user.
 #[derive(Clone)]
 struct ReasonedAction {
@@ -72,14 +87,18 @@ impl ReasonedAction {
 pub struct NodeEffect {
     pub target: ConfigTarget,
     pub action: NodeAction,
-    pub reason: String,
-    /// Whether the change itself is unknown, so that the worst it is likely to do stands in for it.
-    pub is_assumed: bool,
+    /// Why the daemon acts so. If the change itself is unknown, this says why, and the action is the worst likely one.
+    pub reason: Statement,
 }
 
 impl NodeEffect {
     fn new(target: ConfigTarget, ReasonedAction { action, reason }: ReasonedAction) -> Self {
-        Self { target, action, reason, is_assumed: false }
+        Self { target, action, reason: reason.into() }
+    }
+
+    /// Whether the change itself is unknown, so that the worst it is likely to do stands in for it.
+    pub fn is_assumed(&self) -> bool {
+        matches!(self.reason, Statement::Unknown(_))
     }
 }
 
@@ -171,7 +190,7 @@ impl SpecUpdate<'_> {
         if !self.redacted.is_empty() {
             self.redacted.correct_effects(&mut effects, &daemon, &policy);
         }
-        effects.sort_by_key(|effect| (Reverse(effect.action), effect.is_assumed));
+        effects.sort_by_key(|effect| (Reverse(effect.action), effect.is_assumed()));
         UpdateImpact { release, effects, uses_cluster_policy: policy.is_clusters_own, is_release_assumed: false }
     }
 }
@@ -188,21 +207,25 @@ impl UpdateImpact {
     }
 
     /// Adds a change whose content is not known, and assumes that it reboots the node.
-    pub fn assume_reboot(&mut self, target: ConfigTarget, reason: impl Into<String>) {
+    pub fn assume_reboot(&mut self, target: ConfigTarget, reason: CaveatReason) {
         let place = self.effects.partition_point(|effect| effect.action >= NodeAction::Reboot);
-        self.effects
-            .insert(place, NodeEffect { target, action: NodeAction::Reboot, reason: reason.into(), is_assumed: true });
+        self.effects.insert(place, NodeEffect { target, action: NodeAction::Reboot, reason: reason.into() });
     }
 
     /// Whether the worst action rests only on assumed effects.
     pub fn is_assumed(&self) -> bool {
-        self.effects.first().is_some_and(|effect| effect.is_assumed)
+        self.effects.first().is_some_and(|effect| effect.is_assumed())
+    }
+
+    /// The caveats of the assumed effects.
+    pub fn caveats(&self) -> impl Iterator<Item = Caveat> {
+        self.effects.iter().filter_map(|effect| effect.reason.caveat())
     }
 
     /// Keeps only the effects on the targets that `filter` admits.
     pub fn filtered_by(mut self, filter: &TargetFilter) -> Self {
         self.effects.retain(|effect| {
-            if effect.is_assumed { filter.may_concern(&effect.target) } else { filter.admits(&effect.target) }
+            if effect.is_assumed() { filter.may_concern(&effect.target) } else { filter.admits(&effect.target) }
         });
         self
     }
@@ -214,6 +237,6 @@ impl UpdateImpact {
 
     /// Returns the worst action that rests on no assumption.
     pub fn certain_action(&self) -> NodeAction {
-        self.effects.iter().find(|effect| !effect.is_assumed).map_or(NodeAction::None, |effect| effect.action)
+        self.effects.iter().find(|effect| !effect.is_assumed()).map_or(NodeAction::None, |effect| effect.action)
     }
 }

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 
 use super::policy::DisruptionPolicy;
 use super::policy_action::{self, PolicyAction};
-use super::{DaemonContext, NodeAction, NodeEffect, ReasonedAction, effects, reconcile};
+use super::{DaemonContext, NodeAction, NodeEffect, effects, reconcile};
 use crate::diff::SpecComparison;
+use crate::model::caveat::CaveatReason;
 use crate::model::ignition::{DIRECTORIES, FILES, LINKS, UNITS, USERS};
 use crate::model::target::ConfigTarget;
 use crate::model::tree::JsonTree;
@@ -82,9 +83,12 @@ impl RedactedTargets {
                 certain.action = certain.action.max(mildest);
                 found.push(NodeEffect::new(target.clone(), certain));
             }
-            let reason = "it is redacted, and this is the worst that a change to it does";
-            let assumed = ReasonedAction::new(worst_action(target, daemon, policy).max(mildest), reason);
-            found.push(NodeEffect { is_assumed: true, ..NodeEffect::new(target.clone(), assumed) });
+            let action = worst_action(target, daemon, policy).max(mildest);
+            found.push(NodeEffect {
+                target: target.clone(),
+                action,
+                reason: CaveatReason::RedactedEntryAssumed.into(),
+            });
         }
     }
 }

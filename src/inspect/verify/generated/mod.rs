@@ -3,7 +3,7 @@
 mod stock;
 mod written;
 
-use super::VerifyStatus;
+use super::{VerifyStatus, not_verified};
 use crate::cluster::evidence;
 use crate::cluster::release::Detected;
 use crate::diff::change::SpecChange;
@@ -11,6 +11,7 @@ use crate::diff::side::DiffSide;
 use crate::diff::{self, DiffOptions};
 use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
+use crate::model::caveat::{Statement, VerifyObstacle};
 use crate::model::object::KubeObject;
 use crate::model::tree::JsonTree;
 use crate::render::name::hashed_fields;
@@ -19,7 +20,7 @@ use crate::render::name::hashed_fields;
 pub struct GeneratedCheck {
     pub name: String,
     pub status: VerifyStatus,
-    pub reason: Option<String>,
+    pub reason: Option<Statement>,
     /// It was not tried, for want of inputs or templates that `verify` does not require. That leaves the verdict alone.
     pub is_untried: bool,
     /// From the stored config to what its inputs give.
@@ -27,12 +28,24 @@ pub struct GeneratedCheck {
 }
 
 impl GeneratedCheck {
-    fn new(name: &str, status: VerifyStatus, reason: Option<String>) -> Self {
+    fn new(name: &str, status: VerifyStatus, reason: Option<Statement>) -> Self {
         Self { name: name.to_owned(), status, reason, is_untried: false, changes: Vec::new() }
     }
 
-    fn untried(name: &str, reason: impl Into<String>) -> Self {
-        Self { is_untried: true, ..Self::new(name, VerifyStatus::Unverifiable, Some(reason.into())) }
+    fn verified(name: &str, remark: Option<String>) -> Self {
+        Self::new(name, VerifyStatus::Verified, remark.map(Statement::from))
+    }
+
+    fn mismatch(name: &str, cause: impl Into<Statement>) -> Self {
+        Self::new(name, VerifyStatus::Mismatch, Some(cause.into()))
+    }
+
+    fn unverifiable(name: &str, obstacle: VerifyObstacle) -> Self {
+        Self::new(name, VerifyStatus::Unverifiable, Some(not_verified(name, obstacle)))
+    }
+
+    fn untried(name: &str, obstacle: VerifyObstacle) -> Self {
+        Self { is_untried: true, ..Self::unverifiable(name, obstacle) }
     }
 }
 

@@ -9,7 +9,8 @@ use crate::generate::controller_config::input::Input;
 use crate::generate::interface::OperatorBuild;
 use crate::generate::templates::data::PULL_SECRET;
 use crate::generate::templates::{RenderedTemplates, TemplateData};
-use crate::inspect::verify::VerifyStatus;
+
+use crate::model::caveat::{SimulationObstacle, VerifyObstacle};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::names::CONTROLLER_VERSION;
@@ -18,24 +19,24 @@ use crate::model::paths;
 use crate::model::release::ReleaseFeature;
 use crate::model::target::ConfigTarget;
 use crate::model::tree::JsonTree;
-use crate::model::words::join_with_and;
 use crate::render::renderer::Renderer;
 
 pub fn check(objects: &[KubeObject], operator: &OperatorBuild, options: DiffOptions) -> Vec<GeneratedCheck> {
     let (configs, release) = (objects.source_configs().filter(|config| config.is_template()), operator.release);
     let all = |make: &dyn Fn(&str) -> GeneratedCheck| configs.clone().map(|config| make(config.name())).collect();
-    let unverifiable =
-        |why: String| all(&|name| GeneratedCheck::new(name, VerifyStatus::Unverifiable, Some(why.clone())));
+    let unverifiable = |obstacle: SimulationObstacle| {
+        all(&|name| GeneratedCheck::unverifiable(name, VerifyObstacle::NotGenerated(obstacle.clone())))
+    };
     let Some(templates) = &operator.templates else {
         let why = if release.has(ReleaseFeature::TEMPLATE_CONTROLLER) {
-            "needs --templates"
+            SimulationObstacle::NoTemplates
         } else {
-            "its generator is not simulated for this release"
+            SimulationObstacle::NoGenerator
         };
-        return all(&|name| GeneratedCheck::untried(name, why));
+        return all(&|name| GeneratedCheck::untried(name, VerifyObstacle::NotGenerated(why.clone())));
     };
     let Some(controller) = objects.last_with_kind(ObjectKind::ControllerConfig) else {
-        return unverifiable("the ControllerConfig is not among the inputs".to_owned());
+        return unverifiable(SimulationObstacle::NoControllerConfig);
     };
     let data = TemplateData::new(controller.spec(), objects, release, operator.version(), Renderer::Cluster);
     match templates.render(&data, None) {
@@ -43,7 +44,7 @@ pub fn check(objects: &[KubeObject], operator: &OperatorBuild, options: DiffOpti
             let checker = Checker { objects, operator, options, controller, data: &data, rendering: &rendering };
             configs.map(|config| checker.check(config)).collect()
         }
-        Err(failure) => unverifiable(format!("the templates give nothing: {failure}")),
+        Err(failure) => unverifiable(SimulationObstacle::TemplatesFailed(failure.to_string())),
     }
 }
 
@@ -58,9 +59,9 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn check(&self, config: &KubeObject) -> GeneratedCheck {
-        let verdict = |status, why: String| GeneratedCheck::new(config.name(), status, Some(why));
+        let name = config.name();
         let Some(made) = self.rendering.configs.iter().find(|made| made.name == config.name()) else {
-            return verdict(VerifyStatus::Unverifiable, "the templates make no config of this name".to_owned());
+            return GeneratedCheck::unverifiable(name, VerifyObstacle::NotInTemplates);
         };
         if made.is_spec_of(config, self.operator.release) {
             let is_borrowed = self.data.assumed.contains(&PULL_SECRET)
@@ -70,38 +71,39 @@ impl Checker<'_> {
             } else {
                 None
             };
-            return GeneratedCheck::new(config.name(), VerifyStatus::Verified, remark);
+            return GeneratedCheck::verified(name, remark);
         }
         let redacted =
             redaction::detect_in_spec(config.spec()).or_else(|| redaction::detect_in_tree(self.controller.spec()));
         if let Some(how) = redacted {
-            return verdict(VerifyStatus::Unverifiable, format!("it or the ControllerConfig is redacted: {how}"));
+            return GeneratedCheck::unverifiable(
+                name,
+                VerifyObstacle::NotWhole(format!("it or the ControllerConfig is redacted: {how}")),
+            );
         }
         let changes = changes(config, &made.spec, self.operator, self.options);
-        let doubts: Vec<Option<Input>> = changes.iter().map(|change| self.absent_input(change)).collect();
-        let firm: Vec<&SpecChange> =
-            changes.iter().zip(&doubts).filter(|(_, doubt)| doubt.is_none()).map(|(change, _)| change).collect();
-        let check = match doubts.iter().flatten().next() {
+        let absent_inputs: Vec<Option<Input>> = changes.iter().map(|change| self.absent_input(change)).collect();
+        let firm: Vec<&SpecChange> = changes
+            .iter()
+            .zip(&absent_inputs)
+            .filter(|(_, absent)| absent.is_none())
+            .map(|(change, _)| change)
+            .collect();
+        let check = match absent_inputs.iter().flatten().next() {
             Some(input) if firm.is_empty() => {
                 let kind = input.kind.api().map_or("", |api| api.name);
-                verdict(
-                    VerifyStatus::Unverifiable,
-                    format!("it depends on {kind} {}, which is not among the inputs", input.name),
-                )
+                GeneratedCheck::unverifiable(name, VerifyObstacle::InputAbsent(format!("{kind} {}", input.name)))
             }
             _ if self.is_own_build(config) || firm.iter().any(|change| self.is_vouched_for(change, made, config)) => {
-                verdict(
-                    VerifyStatus::Mismatch,
-                    "stale or edited: the operator's templates give another from the ControllerConfig".to_owned(),
+                GeneratedCheck::mismatch(
+                    name,
+                    "stale or edited: the operator's templates give another from the ControllerConfig",
                 )
             }
-            _ => {
-                let targets = join_with_and(firm.iter().map(|change| change.target.to_string()), 1);
-                verdict(
-                    VerifyStatus::Unverifiable,
-                    format!("the templates differ in {targets}: they are another build's, or it is stale or edited"),
-                )
-            }
+            _ => GeneratedCheck::unverifiable(
+                name,
+                VerifyObstacle::TemplatesDiffer(firm.iter().map(|change| change.target.to_string()).collect()),
+            ),
         };
         GeneratedCheck { changes, ..check }
     }

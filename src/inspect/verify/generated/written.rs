@@ -10,7 +10,7 @@ use crate::generate::config::{self, GeneratedConfig};
 use crate::generate::interface::OperatorBuild;
 use crate::generate::kubelet::{self, node};
 use crate::generate::selection;
-use crate::inspect::verify::VerifyStatus;
+use crate::model::caveat::{CaveatReason, SimulationObstacle, VerifyObstacle};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::names::{self, CONTROLLER_VERSION};
@@ -94,7 +94,7 @@ impl Checker<'_> {
     fn check(&self, config: &KubeObject, subject: Subject, fresh: &Cluster) -> GeneratedCheck {
         let (name, release) = (config.name(), self.operator.release);
         if subject != Subject::Registries && !release.has(ReleaseFeature::NODE_GENERATORS) {
-            return GeneratedCheck::untried(name, "its generator is not simulated for this release");
+            return GeneratedCheck::untried(name, VerifyObstacle::NotGenerated(SimulationObstacle::NoGenerator));
         }
         let Some(twin) = fresh.objects().find_named(ObjectKind::MachineConfig, name) else {
             return self.not_made(config, subject, fresh);
@@ -103,10 +103,7 @@ impl Checker<'_> {
             (subject, config.owners().find(|(_, name)| !name.is_empty()))
             && !twin.owners().any(|(_, own)| own == owner)
         {
-            return GeneratedCheck::untried(
-                name,
-                format!("{kind} {owner} is not among the inputs, or no longer gives it"),
-            );
+            return GeneratedCheck::untried(name, VerifyObstacle::OwnerAbsent(format!("{kind} {owner}")));
         }
         let made = GeneratedConfig {
             name: name.to_owned(),
@@ -120,34 +117,28 @@ impl Checker<'_> {
             _ => None,
         };
         if made.is_spec_of(config, release) {
-            return GeneratedCheck::new(
+            return GeneratedCheck::verified(
                 name,
-                VerifyStatus::Verified,
                 absent.map(|what| format!("as with an empty {what}, which is not among the inputs")),
             );
         }
-        let doubt = match subject {
+        let obstacle = match subject {
             Subject::Registries if adds_registry_settings(&made.spec, config) => None,
-            Subject::Registries => {
-                Some("it holds more than the mirror sets and the Image among the inputs give".to_owned())
-            }
-            _ => absent.map(|what| format!("{what} is not among the inputs")),
+            Subject::Registries => Some(VerifyObstacle::MoreRegistriesThanInputs),
+            _ => absent.map(|what| VerifyObstacle::InputAbsent(what.to_owned())),
         };
-        if let Some(doubt) = self.general_doubt(config).or(doubt) {
-            return GeneratedCheck::untried(name, doubt);
+        if let Some(obstacle) = self.general_obstacle(config).or(obstacle) {
+            return GeneratedCheck::untried(name, obstacle);
         }
         let changes = changes(config, &made.spec, self.operator, self.options);
         let is_in_conf =
             |change: &SpecChange| matches!(&change.target, ConfigTarget::Path(path) if path == paths::KUBELET_CONF);
         if changes.iter().all(is_in_conf) && self.differing_fields(config, twin).is_some_and(|fields| fields.is_empty())
         {
-            return GeneratedCheck::untried(
-                name,
-                "it has the same settings in other bytes, as another z-stream writes them",
-            );
+            return GeneratedCheck::untried(name, VerifyObstacle::OtherSpelling);
         }
         let reason = self.cause(config, twin);
-        GeneratedCheck { changes, ..GeneratedCheck::new(name, VerifyStatus::Mismatch, Some(reason)) }
+        GeneratedCheck { changes, ..GeneratedCheck::mismatch(name, reason) }
     }
 
     /// The controller keeps an existing config's other kernel arguments.
@@ -161,15 +152,15 @@ impl Checker<'_> {
         spec
     }
 
-    fn general_doubt(&self, config: &KubeObject) -> Option<String> {
+    fn general_obstacle(&self, config: &KubeObject) -> Option<VerifyObstacle> {
         if let Some(how) = redaction::detect_in_spec(config.spec()) {
-            return Some(format!("it is redacted: {how}"));
+            return Some(VerifyObstacle::NotWhole(format!("it is redacted: {how}")));
         }
         let template = self
             .objects
             .find_named(ObjectKind::MachineConfig, &format!("00-{}", config::template_role(config.role()?)))?;
         let [own, current] = [config, template].map(|config| config.annotation(CONTROLLER_VERSION));
-        if own? != current? { Some("another build of the operator wrote it".to_owned()) } else { None }
+        if own? != current? { Some(VerifyObstacle::OtherBuild) } else { None }
     }
 
     /// Of the two configs' kubelet.conf, if both have one.
@@ -203,19 +194,18 @@ impl Checker<'_> {
         let outcome = fresh.generated();
         if let Some(refused) = outcome.refused.iter().find(|refused| config.is_owned_by(&refused.refusal.object)) {
             let reason = format!("stale, since the release refuses {}", refused.refusal);
-            return GeneratedCheck::new(config.name(), VerifyStatus::Mismatch, Some(reason));
+            return GeneratedCheck::mismatch(config.name(), reason);
         }
-        let reason = match subject {
-            Subject::Standard => {
-                outcome.lacks.first().map_or("the inputs give no such config".to_owned(), |(_, why)| why.clone())
-            }
-            Subject::Request(kind) => match outcome.gaps.iter().find(|gap| gap.object.kind == kind) {
-                Some(gap) => gap.to_string(),
-                None => "the object that it stands for is not among the inputs".to_owned(),
-            },
-            Subject::Registries => "no mirror set or Image is among the inputs".to_owned(),
+        let is_about_subject = |reason: &&CaveatReason| match subject {
+            Subject::Standard => matches!(reason, CaveatReason::ConfigLeftOut(_)),
+            Subject::Request(kind) => reason.edited_object().is_some_and(|object| object.kind == kind),
+            Subject::Registries => false,
         };
-        GeneratedCheck::untried(config.name(), reason)
+        let obstacle = outcome.reasons().filter(is_about_subject).find_map(CaveatReason::obstacle);
+        GeneratedCheck::untried(
+            config.name(),
+            obstacle.cloned().map_or(VerifyObstacle::NothingCallsForIt, VerifyObstacle::NotGenerated),
+        )
     }
 
     /// The configs that a stored object calls for, and that neither the dump nor its pool's list of sources has.
@@ -234,10 +224,9 @@ impl Checker<'_> {
             if !is_whole || self.objects.source_configs().any(is_its_own) {
                 return None;
             }
-            Some(GeneratedCheck::new(
+            Some(GeneratedCheck::mismatch(
                 config.name(),
-                VerifyStatus::Mismatch,
-                Some(format!("{} calls for it, and the cluster has none", owner.title())),
+                format!("{} calls for it, and the cluster has none", owner.title()),
             ))
         };
         fresh

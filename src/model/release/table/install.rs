@@ -15,11 +15,16 @@ impl ReleaseFeature {
     pub const IMAGE_POLICY_KINDS: Self = since(4, 16);
     /// They need no feature gate, and are read as `v1`.
     pub const IMAGE_POLICIES_BY_DEFAULT: Self = since(4, 20);
+    /// The release image has the ClusterImagePolicy `openshift`, for the preview feature sets or for all.
+    pub const RELEASE_POLICY_IN_PREVIEW: Self = since(4, 17);
+    pub const RELEASE_POLICY_BY_DEFAULT: Self = since(4, 21);
     pub const MACHINE_OS_CONFIG_KIND: Self = since(4, 16);
     pub const MACHINE_OS_CONFIG_AT_INSTALL: Self = since(4, 21);
     pub const INTERNAL_RELEASE_IMAGE_KIND: Self = since(4, 21);
     pub const CREDENTIAL_PROVIDER_KIND: Self = since(4, 22);
     pub const BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE: Self = since(4, 13);
+    /// A single node with a hand-made pinning config gets the partitioning configs on the bootstrap host.
+    pub const BOOTSTRAP_PARTITIONS_PINNED_SINGLE_NODE: Self = since(4, 14);
     pub const PERFORMANCE_PROFILE_FLIPS_CGROUPS: Self = since(4, 14).and(up_to(4, 15));
     pub const REFUSES_CGROUP_V1: Self = since(4, 19);
     pub const ALLOWS_WILDCARD_NO_PROXY: Self = since(4, 8);

@@ -146,7 +146,7 @@ fn origin(change: &SpecChange, fed_by: Option<&str>) -> Option<String> {
 fn deciding_effects(impact: &UpdateImpact) -> Vec<&NodeEffect> {
     let worst = impact.action();
     let mut effects: Vec<&NodeEffect> = impact.effects.iter().filter(|effect| effect.action == worst).collect();
-    effects.sort_by_key(|effect| (effect.is_assumed, !matches!(effect.target, ConfigTarget::Field(_))));
+    effects.sort_by_key(|effect| (effect.is_assumed(), !matches!(effect.target, ConfigTarget::Field(_))));
     effects
 }
 
@@ -158,17 +158,6 @@ pub fn unknown(page: &mut ReportPage, unknown: &[UncomparedTarget]) {
             "Cannot tell:",
             format!("{targets}, since on one side or both {}.", group[0].reason),
         );
-    }
-}
-
-pub fn action_name(action: NodeAction) -> &'static str {
-    match action {
-        NodeAction::None => "none",
-        NodeAction::Reload => "reload",
-        NodeAction::Restart => "restart",
-        NodeAction::Drain => "drain",
-        NodeAction::Reboot => "reboot",
-        NodeAction::Irreconcilable => "irreconcilable",
     }
 }
 
@@ -187,7 +176,7 @@ pub fn impact(page: &mut ReportPage, label: &str, impact: &UpdateImpact) {
     page.paragraph(
         tone_of(action),
         label,
-        format!("{}{assumed} ({assuming}release {}{policy}){reason}.", action_name(action), impact.release),
+        format!("{}{assumed} ({assuming}release {}{policy}){reason}.", action.name(), impact.release),
     );
 }
 

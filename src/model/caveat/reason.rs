@@ -1,0 +1,318 @@
+//! Every reason that mclens has for being unsure, with its stable id and what it makes uncertain.
+
+use std::sync::Arc;
+
+use super::{
+    AffectedAnswers, Assumption, Caveat, EditedObject, OpenQuestion, PredictionNote, SimulationObstacle, Statement,
+};
+use crate::model::object::InputOrigin;
+use crate::model::release::Release;
+
+/// Why something is unknown. A `cause` or a `how` is the text of the error that a reader or a parser gave.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum CaveatReason {
+    // Input that was not read, or not whole.
+    /// A file, or a part of one, could not be read.
+    Unread {
+        origin: InputOrigin,
+        cause: String,
+    },
+    /// These files are sound, but it takes a program or values that are not at hand to get their objects.
+    Unopened {
+        places: Vec<InputOrigin>,
+        cause: String,
+    },
+    /// The contents of a file that a config names are not at hand, or could not be read from a node's disk.
+    ContentsUnknown {
+        path: String,
+        cause: String,
+    },
+    /// A tool has removed or masked part of the config or entry of this name.
+    Redacted {
+        subject: String,
+        how: String,
+    },
+    /// This many of a dump's configs are redacted, so the rules did not see them.
+    RedactedConfigsUnchecked(usize),
+    /// Two files differ in a value that a cluster keeps for life, such as its ID.
+    MixedClusters {
+        value_name: &'static str,
+        files: [String; 2],
+    },
+    /// A pasted diff shows only part of each config.
+    PastedDiff,
+    /// No log or event is about the node of this name.
+    NoRecordsOfNode(String),
+
+    // The release.
+    /// The release is unknown, so the rules with these ids did not run in full.
+    RulesNeedRelease(Vec<&'static str>),
+    /// The release is unknown, so the impact on the pool of this name is too.
+    ImpactNeedsRelease(String),
+    /// The releases that fit the inputs give different answers. The first answer is the one that the report uses.
+    ReleasesDisagree(Vec<(Release, ReleaseAnswer)>),
+    /// The version is newer than the release table, and is treated as the newest release in it.
+    ReleaseTooNew {
+        version: String,
+        treated_as: Release,
+    },
+    /// The dump's generated configs were made by this version, and the render is for another release.
+    DumpOfAnotherRelease {
+        version: String,
+        release: Release,
+    },
+
+    // The prediction of a render.
+    /// The edit may change the render, and its effect is not in it.
+    EditNotSimulated {
+        object: EditedObject,
+        obstacle: SimulationObstacle,
+    },
+    /// The effect of the edit is in the render, but rests on guesses.
+    EditEffectAssumed {
+        object: EditedObject,
+        assumptions: Vec<Assumption>,
+    },
+    /// A config that no edit calls for, but that an operator makes, is not in the render.
+    ConfigLeftOut(SimulationObstacle),
+    /// Templates were given, and the render does not come from them.
+    TemplatesNotUsed(SimulationObstacle),
+    /// The pool of this name has none of the operator's `00-` configs among its sources.
+    NoStockConfigs(String),
+    NoOsImage,
+    /// The pool lists these sources, and the inputs lack them.
+    SourcesAbsent(Vec<String>),
+    /// The render fails at the object with this title, and so has no name.
+    RenderFails(String),
+    Assumed(Assumption),
+    Note(PredictionNote),
+
+    // The impact of a change on a pool's nodes.
+    /// The dump lacks all sources of the pool of this name.
+    ImpactWithoutSources(String),
+    /// The pool of this name does not render, even without the objects that are refused.
+    ImpactWithoutRender(String),
+    ImpactHiddenByRedaction {
+        pool: String,
+        config: String,
+        how: String,
+    },
+    /// An entry is redacted, so the worst change to it is assumed.
+    RedactedEntryAssumed,
+    /// The object with this title is deleted, and nothing at hand shows what it holds.
+    DeletedObjectUnknown(String),
+    /// A policy has only a part of the object with this title, or a template for it.
+    PolicyObjectPartial(String),
+    /// The object belongs to another set of manifests, which may be applied to the same cluster.
+    ObjectInOtherSet {
+        object: String,
+        file: Arc<str>,
+    },
+    /// A pause ends, and the render that the pool's nodes run is not at hand.
+    RunningRenderAbsent,
+
+    // The two versions of a repository.
+    /// There is no dump, so the base stands for the cluster.
+    NoDump,
+    /// The objects with these titles are gone from the head, where a new overlay was not built.
+    DeletedOrMoved(Vec<String>),
+    /// The file is new or changed, and no kustomization lists it.
+    UnlistedManifest(Arc<str>),
+    /// These files are templates of machine config, and they or their values may have changed.
+    TemplatesMayChange(Vec<Arc<str>>),
+    /// Several files define the object with this title, and only one version was planned.
+    DefinedSeveralTimes {
+        object: String,
+        files: Vec<Arc<str>>,
+    },
+
+    // The questions of one command.
+    NotVerified {
+        subject: String,
+        obstacle: VerifyObstacle,
+    },
+    Undecided(OpenQuestion),
+}
+
+/// What one release makes of a question on which the candidate releases may disagree.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ReleaseAnswer {
+    /// The render has this name.
+    Name(String),
+    /// The render fails. The text is the refusal.
+    Refusal(String),
+    /// The change has the impact of this name, such as `reboot`.
+    Impact(&'static str),
+    /// `check` finds nothing that fails.
+    Passes,
+    /// `check` fails with the rule of this id.
+    Fails { rule: &'static str, origin: InputOrigin, message: Box<Statement> },
+}
+
+/// Why `verify` can neither confirm nor refute a render, a pool or a generated config.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum VerifyObstacle {
+    /// The config is redacted or a stub. The text says how.
+    NotWhole(String),
+    /// The config cannot be made again.
+    NotGenerated(SimulationObstacle),
+    /// The pool's render cannot be predicted exactly.
+    NotPredicted(Box<CaveatReason>),
+    /// The inputs lack the operator's own sources of the pool.
+    NoStockConfigs,
+    /// The operator is being upgraded, and renders nothing until all its sources are new.
+    OperatorUpgrading,
+    /// The config depends on the object with this title, which is not among the inputs.
+    InputAbsent(String),
+    /// No object among the inputs calls for the config.
+    NothingCallsForIt,
+    /// The config's owner, which has this title, is absent or no longer gives it.
+    OwnerAbsent(String),
+    /// The templates make no config of this name.
+    NotInTemplates,
+    /// The templates differ in these entries, and may be those of another build.
+    TemplatesDiffer(Vec<String>),
+    /// The registries config holds more than the mirror sets and the Image at hand give.
+    MoreRegistriesThanInputs,
+    /// Another build of the operator wrote the config.
+    OtherBuild,
+    /// The config has the same settings in other bytes, as another z-stream writes them.
+    OtherSpelling,
+}
+
+/// The kinds of reason that programs can tell apart. Their ids in the JSON output are a promise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReasonId {
+    Unread,
+    Redacted,
+    MissingInput,
+    NotSimulated,
+    Assumed,
+    TemplatesMismatch,
+    MixedClusters,
+    ReleaseUnknown,
+    ReleasesDisagree,
+    Ambiguous,
+    Refused,
+    Inconclusive,
+    Note,
+}
+
+impl CaveatReason {
+    pub fn id(&self) -> ReasonId {
+        use CaveatReason::*;
+        match self {
+            Unread { .. } | Unopened { .. } | ContentsUnknown { .. } | UnlistedManifest(_) | TemplatesMayChange(_) => {
+                ReasonId::Unread
+            }
+            Redacted { .. } | RedactedConfigsUnchecked(_) | ImpactHiddenByRedaction { .. } | RedactedEntryAssumed => {
+                ReasonId::Redacted
+            }
+            PastedDiff | NoRecordsOfNode(_) | NoStockConfigs(_) | NoOsImage | SourcesAbsent(_) | NoDump => {
+                ReasonId::MissingInput
+            }
+            ImpactWithoutSources(_) | DeletedObjectUnknown(_) | PolicyObjectPartial(_) | RunningRenderAbsent => {
+                ReasonId::MissingInput
+            }
+            EditNotSimulated { .. } | ConfigLeftOut(_) | DumpOfAnotherRelease { .. } => ReasonId::NotSimulated,
+            EditEffectAssumed { .. } | Assumed(_) => ReasonId::Assumed,
+            TemplatesNotUsed(_) => ReasonId::TemplatesMismatch,
+            MixedClusters { .. } => ReasonId::MixedClusters,
+            RulesNeedRelease(_) | ImpactNeedsRelease(_) | ReleaseTooNew { .. } => ReasonId::ReleaseUnknown,
+            ReleasesDisagree(_) => ReasonId::ReleasesDisagree,
+            ObjectInOtherSet { .. } | DeletedOrMoved(_) | DefinedSeveralTimes { .. } => ReasonId::Ambiguous,
+            RenderFails(_) | ImpactWithoutRender(_) => ReasonId::Refused,
+            NotVerified { obstacle, .. } => obstacle.id(),
+            Undecided(_) => ReasonId::Inconclusive,
+            Note(_) => ReasonId::Note,
+        }
+    }
+
+    /// What the reason makes uncertain in every command. A command adds its verdict to those that its own question
+    /// depends on.
+    pub(super) fn affected_answers(&self) -> AffectedAnswers {
+        use CaveatReason::*;
+        match self {
+            Unread { .. } | Unopened { .. } | ContentsUnknown { .. } | RedactedConfigsUnchecked(_) => {
+                AffectedAnswers::VERDICT
+            }
+            MixedClusters { .. } | NoRecordsOfNode(_) | RulesNeedRelease(_) | NotVerified { .. } | Undecided(_) => {
+                AffectedAnswers::VERDICT
+            }
+            DeletedOrMoved(_) | UnlistedManifest(_) | TemplatesMayChange(_) | DefinedSeveralTimes { .. } => {
+                AffectedAnswers::VERDICT
+            }
+            Redacted { .. } | ConfigLeftOut(_) | TemplatesNotUsed(_) | DumpOfAnotherRelease { .. } => {
+                AffectedAnswers::NAME
+            }
+            NoStockConfigs(_) | NoOsImage | SourcesAbsent(_) | RenderFails(_) | NoDump => AffectedAnswers::NAME,
+            PastedDiff | ImpactNeedsRelease(_) | RedactedEntryAssumed | RunningRenderAbsent => AffectedAnswers::IMPACT,
+            EditNotSimulated { .. } | EditEffectAssumed { .. } | ImpactWithoutSources(_) | ImpactWithoutRender(_) => {
+                AffectedAnswers::NAME_AND_IMPACT
+            }
+            ImpactHiddenByRedaction { .. } | DeletedObjectUnknown(_) | PolicyObjectPartial(_) => {
+                AffectedAnswers::NAME_AND_IMPACT
+            }
+            ObjectInOtherSet { .. } => AffectedAnswers::NAME_AND_IMPACT,
+            ReleasesDisagree(answers) => match answers.first() {
+                Some((_, ReleaseAnswer::Name(_) | ReleaseAnswer::Refusal(_))) => AffectedAnswers::NAME,
+                Some((_, ReleaseAnswer::Impact(_))) => AffectedAnswers::IMPACT,
+                Some((_, ReleaseAnswer::Passes | ReleaseAnswer::Fails { .. })) | None => AffectedAnswers::VERDICT,
+            },
+            ReleaseTooNew { .. } | Assumed(_) | Note(_) => AffectedAnswers::NOTHING,
+        }
+    }
+
+    /// The one file that the reason is about, if it names one.
+    pub(super) fn file(&self) -> Option<&Arc<str>> {
+        match self {
+            Self::Unread { origin, .. } => Some(&origin.file),
+            Self::Unopened { places, .. } => places.first().map(|origin| &origin.file),
+            Self::ObjectInOtherSet { file, .. } | Self::UnlistedManifest(file) => Some(file),
+            Self::TemplatesMayChange(files) | Self::DefinedSeveralTimes { files, .. } => files.first(),
+            Self::Undecided(OpenQuestion::FailureOnlyInText { file, .. }) => Some(file),
+            _ => self.edited_object().map(|object| &object.file),
+        }
+    }
+
+    /// The object whose edit is not simulated, or is simulated by a guess.
+    pub fn edited_object(&self) -> Option<&EditedObject> {
+        match self {
+            Self::EditNotSimulated { object, .. } | Self::EditEffectAssumed { object, .. } => Some(object),
+            _ => None,
+        }
+    }
+
+    /// What stopped the simulation, for the reasons that have such a cause.
+    pub fn obstacle(&self) -> Option<&SimulationObstacle> {
+        match self {
+            Self::EditNotSimulated { obstacle, .. }
+            | Self::ConfigLeftOut(obstacle)
+            | Self::TemplatesNotUsed(obstacle) => Some(obstacle),
+            _ => None,
+        }
+    }
+}
+
+impl VerifyObstacle {
+    fn id(&self) -> ReasonId {
+        match self {
+            Self::NotWhole(_) => ReasonId::Redacted,
+            Self::NotGenerated(_) | Self::OtherBuild | Self::OtherSpelling => ReasonId::NotSimulated,
+            Self::NotPredicted(reason) => reason.id(),
+            Self::OperatorUpgrading => ReasonId::Inconclusive,
+            Self::NoStockConfigs
+            | Self::InputAbsent(_)
+            | Self::NothingCallsForIt
+            | Self::OwnerAbsent(_)
+            | Self::MoreRegistriesThanInputs => ReasonId::MissingInput,
+            Self::NotInTemplates | Self::TemplatesDiffer(_) => ReasonId::TemplatesMismatch,
+        }
+    }
+}
+
+impl From<OpenQuestion> for Caveat {
+    fn from(question: OpenQuestion) -> Self {
+        CaveatReason::Undecided(question).into()
+    }
+}
