@@ -1,7 +1,8 @@
-//! Choosing the render to compare the missing one with.
+//! Chooses the baseline: the render of the cluster that the missing render is compared with.
 //!
-//! The pool's current render is the wrong one: it holds whatever was changed since, often by those who were debugging.
-//! So is the very oldest, at times: a starting controller may render before all its generated configs exist.
+//! The pool's current render is the wrong choice, because it holds whatever was changed since the install, often by
+//! those who were debugging. The oldest render can be wrong too, because a starting controller may render before all
+//! its generated configs exist.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -9,74 +10,104 @@ use crate::model::object::Object;
 use crate::model::words::distinct;
 use crate::model::{names, status};
 
-/// A controller makes its configs within seconds; one that comes this much later belongs to an upgrade.
+/// A starting controller generates its configs within seconds. A config that comes later than this is from an upgrade.
 const LONGEST_STARTUP: SignedDuration = SignedDuration::from_mins(5);
-/// The controller waits five seconds after a change before it renders.
+/// How soon a render follows the change that caused it. The controller waits five seconds before it renders.
 const RENDER_DELAY: SignedDuration = SignedDuration::from_secs(10);
-/// Without the sources' times, renders this close together are taken for one start-up.
+/// Renders that are at most this far apart are taken to belong to one start-up of the controller.
 const BURST_GAP: SignedDuration = SignedDuration::from_secs(30);
 
+/// The renders that the controller made while it was starting. The baseline is one of them.
 pub struct InstallTime {
     /// How many of the oldest renders were made while generated configs were still appearing.
     pub count: usize,
-    /// The first of them that has all those configs.
+    /// The index of the first render that has all those configs.
     pub first_complete: usize,
 }
 
-/// `renders` are in order and not empty.
+/// Finds the renders that the controller made while it was starting. `renders` is not empty, and has the oldest first.
 pub fn install_time(renders: &[&Object], sources: &[&Object]) -> InstallTime {
     let times: Vec<Timestamp> = renders.iter().map_while(|render| render.created()).collect();
-    let Some(&first) = times.first() else { return InstallTime { count: renders.len(), first_complete: 0 } };
-    let last_made = |test: fn(&Object) -> bool| {
-        let created = sources.iter().filter(|source| test(source)).filter_map(|source| source.created());
-        created.filter(|time| time.duration_since(first) <= LONGEST_STARTUP).max()
-    };
-    let Some(ready) = last_made(|source| names::is_generated_at_startup(source.name())) else {
+    let Some(&first_render) = times.first() else { return InstallTime { count: renders.len(), first_complete: 0 } };
+    let startup_configs = sources.iter().filter(|source| names::is_generated_at_startup(source.name()));
+    let Some(ready) = last_created_during_startup(startup_configs, first_render) else {
+        // The sources give no times, so the first burst of renders counts as the start-up.
         let count = 1 + times.windows(2).take_while(|pair| pair[1].duration_since(pair[0]) <= BURST_GAP).count();
         return InstallTime { count, first_complete: count - 1 };
     };
-    // Within one second the order is unknown, so a render just after a tie is the safer choice.
-    let first_after = |moment: Timestamp| {
-        let after = times.iter().position(|time| *time > moment && time.duration_since(moment) <= RENDER_DELAY);
-        let is_soon = |time: &Timestamp| *time >= moment && time.duration_since(moment.max(first)) <= BURST_GAP;
-        after
-            .or_else(|| times.iter().position(is_soon))
-            .or_else(|| times.iter().rposition(|time| *time <= moment))
-            .unwrap_or(0)
-    };
-    let first_complete = first_after(ready);
+    let first_complete = first_render_after(&times, ready);
+
     // Configs generated from the install's own KubeletConfig and the like come just after the standard ones.
-    let is_prompt = |time: &Timestamp| time.duration_since(times[first_complete]) <= BURST_GAP;
-    let last =
-        last_made(Object::is_operator_made).filter(is_prompt).map_or(first_complete, first_after).max(first_complete);
+    let generated_configs = sources.iter().filter(|source| source.is_operator_made());
+    let mut last = first_complete;
+    if let Some(time) = last_created_during_startup(generated_configs, first_render)
+        && time.duration_since(times[first_complete]) <= BURST_GAP
+    {
+        last = last.max(first_render_after(&times, time));
+    }
     let count = times.iter().take_while(|time| time.duration_since(times[last]) <= RENDER_DELAY).count();
     InstallTime { count, first_complete }
 }
 
-/// If even the oldest render is far younger than the configs that the controller made when it started, the install-time
-/// render is gone. Gives the moment after which nothing can have been in it.
+/// Returns when the last of `configs` was created, leaving out those that came too long after `started`.
+fn last_created_during_startup<'a>(
+    configs: impl Iterator<Item = &'a &'a Object>,
+    started: Timestamp,
+) -> Option<Timestamp> {
+    let times = configs.filter_map(|config| config.created());
+    times.filter(|time| time.duration_since(started) <= LONGEST_STARTUP).max()
+}
+
+/// Returns the index of the render that was most likely made for a change at `moment`. `times` is not empty.
+fn first_render_after(times: &[Timestamp], moment: Timestamp) -> usize {
+    // Within one second the order is unknown, so a render just after a tie is the safer choice.
+    let is_just_after = |time: &Timestamp| *time > moment && time.duration_since(moment) <= RENDER_DELAY;
+    let is_soon_after = |time: &Timestamp| *time >= moment && time.duration_since(moment.max(times[0])) <= BURST_GAP;
+    let just_after = times.iter().position(is_just_after);
+    just_after
+        .or_else(|| times.iter().position(is_soon_after))
+        .or_else(|| times.iter().rposition(|time| *time <= moment))
+        .unwrap_or(0)
+}
+
+/// If the true baseline has been pruned, returns the moment after which no object can have been part of it.
+///
+/// It counts as pruned if even the oldest render is far younger than the configs that the controller made at start-up.
 pub fn pruned_at(renders: &[&Object], sources: &[&Object]) -> Option<Timestamp> {
-    let made = sources.iter().filter(|source| names::is_generated_at_startup(source.name()));
-    let made = made.filter_map(|source| source.created());
-    let started = made.clone().min()?;
-    let ready = made.filter(|time| time.duration_since(started) <= LONGEST_STARTUP).max()?;
+    let startup_configs = sources.iter().filter(|source| names::is_generated_at_startup(source.name()));
+    let started = startup_configs.clone().filter_map(|source| source.created()).min()?;
+    let ready = last_created_during_startup(startup_configs, started)?;
     let is_late = renders.first()?.created()?.duration_since(ready) > LONGEST_STARTUP;
     if is_late { ready.checked_add(BURST_GAP).ok() } else { None }
 }
 
-/// The renders that may be a deleted one's neighbour, the likeliest first. `made` is when it was made, if it says so.
-pub fn around_deleted(renders: &[&Object], made: Option<Timestamp>, pool: Option<&Object>) -> Vec<usize> {
-    let first_after =
-        |moment| renders.iter().position(|render| render.created() >= Some(moment)).unwrap_or(renders.len());
-    let neighbours =
-        |next: usize| [Some(next), next.checked_sub(1)].into_iter().flatten().filter(|index| *index < renders.len());
-    if let Some(made) = made {
-        return neighbours(first_after(made)).collect();
+/// Returns the indexes of the renders that may have come just before or after a deleted one, the likeliest first.
+/// `created` is when the deleted render was created, if a copy of it says so.
+pub fn around_deleted(renders: &[&Object], created: Option<Timestamp>, pool: Option<&Object>) -> Vec<usize> {
+    if let Some(created) = created {
+        return renders_around(renders, created);
     }
     // The nodes were on it until the pool stopped being up to date, which it did when the next render appeared.
-    let left = pool.and_then(|pool| status::condition(pool, "Updated")).filter(|updated| !updated.holds);
-    let left = left.and_then(|updated| updated.last_transition.parse::<Timestamp>().ok()?.checked_sub(BURST_GAP).ok());
-    distinct(left.into_iter().flat_map(|moment| neighbours(first_after(moment))).chain((0..renders.len()).rev()))
+    let mut indexes = match pool.and_then(just_before_update) {
+        Some(moment) => renders_around(renders, moment),
+        None => Vec::new(),
+    };
+    indexes.extend((0..renders.len()).rev());
+    distinct(indexes)
+}
+
+/// Returns the index of the first render from `moment` on, and then that of the last one before it, if they exist.
+fn renders_around(renders: &[&Object], moment: Timestamp) -> Vec<usize> {
+    let next = renders.iter().position(|render| render.created() >= Some(moment)).unwrap_or(renders.len());
+    let neighbours = [Some(next), next.checked_sub(1)];
+    neighbours.into_iter().flatten().filter(|index| *index < renders.len()).collect()
+}
+
+/// Returns a moment shortly before the pool stopped being up to date, or `None` if it still is.
+fn just_before_update(pool: &Object) -> Option<Timestamp> {
+    let condition = status::condition(pool, "Updated").filter(|updated| !updated.holds)?;
+    let since: Timestamp = condition.last_transition.parse().ok()?;
+    since.checked_sub(BURST_GAP).ok()
 }
 
 #[cfg(test)]
@@ -85,7 +116,7 @@ mod tests {
     use crate::model::kind::Kind;
     use crate::model::tree::Tree;
 
-    fn made(name: &str, second: i64) -> Object {
+    fn config_created_at(name: &str, second: i64) -> Object {
         let mut object = Object::made(Kind::MachineConfig, name, Tree::default(), "");
         object.tree.set_at("metadata.creationTimestamp", Timestamp::from_second(second).unwrap().to_string());
         object
@@ -102,9 +133,9 @@ mod tests {
             (vec![100, 90_000], vec![99, 89_999], (1, 0)),
             (vec![100, 105, 2000], vec![], (2, 1)),
         ] {
-            let renders: Vec<Object> = renders.iter().map(|second| made("rendered", *second)).collect();
+            let renders: Vec<Object> = renders.iter().map(|second| config_created_at("rendered", *second)).collect();
             let sources: Vec<Object> =
-                generated.iter().map(|second| made("97-master-generated-kubelet", *second)).collect();
+                generated.iter().map(|second| config_created_at("97-master-generated-kubelet", *second)).collect();
             let found = install_time(&renders.iter().collect::<Vec<_>>(), &sources.iter().collect::<Vec<_>>());
             assert_eq!((found.count, found.first_complete), expected, "{generated:?}");
         }

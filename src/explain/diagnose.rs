@@ -1,4 +1,4 @@
-//! For each change that is shown: its source, the object that feeds that, and its cause.
+//! Annotates each change in the report with its source config, the object that feeds that config, and its cause.
 
 use super::causes::Cause;
 use super::causes::case::Case;
@@ -11,72 +11,79 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::render::provenance::Provenance;
 
+/// A change from the missing render to the baseline, with where it came from.
 #[derive(Clone, Debug)]
 pub struct Diagnosed {
     pub change: Change,
-    /// The cluster object or the manifest behind the source.
+    /// The cluster object or the manifest that the change's source config comes from.
     pub fed_by: Option<String>,
-    /// An index into the incident's causes. None for a deleted render, whose changes caused nothing.
+    /// An index into the incident's causes. It is `None` for a deleted render, whose changes caused nothing.
     pub cause: Option<usize>,
 }
 
-pub fn diagnose(case: &Case<'_>, causes: &[Cause], mut changes: Vec<Change>) -> Vec<Diagnosed> {
-    let mut twins = changes.clone();
-    attribute(
-        &mut changes,
-        &Provenance::of(case.sources.iter().map(|source| source.object), case.release),
-        case.lost,
-        case.baseline,
-    );
-    attribute(
-        &mut twins,
-        &Provenance::of(case.installed.iter().map(|source| source.object), case.release),
-        case.lost,
-        case.lost,
-    );
-    let diagnose = |(mut change, twin): (Change, Change)| {
-        let manifest =
-            twin.attribution.as_ref().and_then(|found| case.manifests.named(Kind::MachineConfig, &found.source));
-        if manifest.is_some_and(|manifest| {
-            change.attribution.is_none() || case.cluster.named(manifest.kind, manifest.name()).is_none()
-        }) {
-            change.attribution = twin.attribution;
+/// Attributes each change to a source config and to one of `causes`.
+pub fn diagnose(context: &Case<'_>, causes: &[Cause], mut changes: Vec<Change>) -> Vec<Diagnosed> {
+    // Each change is attributed twice: among the cluster's sources, and among the install's manifests.
+    let mut bootstrap_changes = changes.clone();
+    let cluster_provenance = Provenance::of(context.sources.iter().map(|source| source.object), context.release);
+    attribute(&mut changes, &cluster_provenance, context.lost, context.baseline);
+    let bootstrap_provenance = Provenance::of(context.installed.iter().map(|source| source.object), context.release);
+    attribute(&mut bootstrap_changes, &bootstrap_provenance, context.lost, context.lost);
+
+    let mut diagnosed = Vec::new();
+    for (mut change, at_bootstrap) in changes.into_iter().zip(bootstrap_changes) {
+        let attribution = at_bootstrap.attribution.as_ref();
+        let manifest = attribution.and_then(|found| context.manifests.named(Kind::MachineConfig, &found.source));
+        if let Some(manifest) = manifest {
+            let is_only_at_bootstrap = context.cluster.named(manifest.kind, manifest.name()).is_none();
+            if change.attribution.is_none() || is_only_at_bootstrap {
+                change.attribution = at_bootstrap.attribution;
+            }
         }
-        let accounts = |cause: &Cause| change.targets().any(|target| cause.targets.contains(target));
-        // A mere change of order or bytes is the side effect of a real one.
-        let cause = causes.iter().position(accounts).or(if causes.len() == 1 || !change.semantic {
-            causes.first().map(|_| 0)
-        } else {
-            None
-        });
+        let cause = cause_index(causes, &change);
         let fed_by = match manifest {
             Some(manifest) => Some(manifest.origin().to_string()),
-            None => feed(case, &change, cause.and_then(|index| causes[index].input.as_ref())),
+            None => describe_feeding_input(context, &change, cause.and_then(|index| causes[index].input.as_ref())),
         };
-        Diagnosed { change, fed_by, cause }
-    };
-    changes.into_iter().zip(twins).map(diagnose).collect()
+        diagnosed.push(Diagnosed { change, fed_by, cause });
+    }
+    diagnosed
 }
 
-/// What a user wrote is fed by nothing.
-fn feed(case: &Case<'_>, change: &Change, cause: Option<&Input>) -> Option<String> {
-    let source = change.attribution.as_ref().and_then(|found| case.cluster.named(Kind::MachineConfig, &found.source));
+/// Returns the index of the cause that accounts for a change.
+fn cause_index(causes: &[Cause], change: &Change) -> Option<usize> {
+    let accounts_for_change = |cause: &Cause| change.targets().any(|target| cause.targets.contains(target));
+    if let Some(index) = causes.iter().position(accounts_for_change) {
+        return Some(index);
+    }
+    // A mere change of order or bytes is the side effect of a real change.
+    let is_side_effect = !change.semantic && !causes.is_empty();
+    if causes.len() == 1 || is_side_effect { Some(0) } else { None }
+}
+
+/// Names the cluster object that feeds a change. It returns `None` for a config that a user wrote, which nothing feeds.
+fn describe_feeding_input(context: &Case<'_>, change: &Change, cause: Option<&Input>) -> Option<String> {
+    let source =
+        change.attribution.as_ref().and_then(|found| context.cluster.named(Kind::MachineConfig, &found.source));
     if source.is_some_and(is_users) {
         return None;
     }
-    let owner = source.and_then(|source| Input::owner_of(source, case.cluster));
-    let general = feeds::of(&change.target);
+    let owner = source.and_then(|source| Input::owner_of(source, context.cluster));
+    let usual_feed = feeds::of(&change.target);
+    let is_verbatim = usual_feed.is_some_and(|feed| feed.verbatim.is_some());
     match cause.filter(|input| input.kind != Kind::MachineConfig).or(owner.as_ref()) {
-        Some(input) if general.is_none_or(|feed| feed.verbatim.is_none()) => {
-            let object = input.name.as_deref().and_then(|name| case.cluster.named(input.kind, name));
-            let is_singleton = Input::of_kind(input.kind).name.is_some();
-            Some(match object.and_then(Object::created).filter(|_| !is_singleton) {
-                Some(time) => {
-                    format!("{} (created {})", Input { field: None, ..input.clone() }, time.strftime("%F %T"))
-                }
-                None => Input { field: None, ..input.clone() }.to_string(),
-            })
-        }
-        _ => general.map(|feed| feed.source.to_owned()),
+        Some(input) if !is_verbatim => Some(describe_object(input, context.cluster)),
+        _ => usual_feed.map(|feed| feed.source.to_owned()),
+    }
+}
+
+/// Names an input's object without its field, and says when it was created unless every cluster has one.
+fn describe_object(input: &Input, cluster: &[Object]) -> String {
+    let whole_object = Input { field: None, ..input.clone() };
+    let is_singleton = Input::of_kind(input.kind).name.is_some();
+    let object = input.name.as_deref().and_then(|name| cluster.named(input.kind, name));
+    match object.and_then(Object::created) {
+        Some(time) if !is_singleton => format!("{whole_object} (created {})", time.strftime("%F %T")),
+        _ => whole_object.to_string(),
     }
 }

@@ -1,4 +1,4 @@
-//! Whether a missing render was never made in the cluster, or was made and deleted.
+//! Decides whether the cluster never made a missing render, or made it and lost it to a deletion.
 
 use jiff::SignedDuration;
 
@@ -11,40 +11,48 @@ use crate::model::object::{Object, Objects};
 /// No install takes this long to reach its first render.
 const LONGEST_INSTALL: SignedDuration = SignedDuration::from_hours(24);
 
+/// The two ways in which a render comes to be missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IncidentKind {
+    /// The bootstrap host made it, and the cluster rendered something else.
     BootstrapMismatch,
+    /// The cluster made it, and it was deleted later.
     DeletedRender,
 }
 
+/// The way in which a render came to be missing, and whether the evidence settles that.
 #[derive(Clone, Copy, Debug)]
 pub struct Fate {
     pub kind: IncidentKind,
-    /// If not, `kind` is only the more common of the two for this pool.
+    /// If this is false, `kind` is only the more common of the two for this pool.
     pub is_certain: bool,
 }
 
-/// `oldest` is the pool's oldest render, and `copy` the lost one as a host has it.
+/// Decides how a render came to be missing. `oldest` is the pool's oldest render, and `copy` is the missing render as a
+/// host has it.
 pub fn of(bundle: &Bundle, missing: &Missing, oldest: Option<&Object>, copy: Option<&Object>) -> Fate {
     use IncidentKind::{BootstrapMismatch, DeletedRender};
     let pool = bundle.objects.named(Kind::Pool, &missing.pool).filter(|pool| pool.status().is_map());
     let was_stored = copy.is_some_and(|copy| copy.created().is_some());
-    let founders = [Kind::Node, Kind::ClusterVersion].into_iter().flat_map(|kind| bundle.objects.of_kind(kind));
-    let born = founders.filter_map(Object::created).min();
-    let is_oldest_late = born
-        .zip(oldest.and_then(Object::created))
-        .is_some_and(|(born, first)| first.duration_since(born) > LONGEST_INSTALL);
+    if !names::boots_from_bootstrap(&missing.pool) {
+        return Fate { kind: DeletedRender, is_certain: pool.is_some() || oldest.is_some() || was_stored };
+    }
+    let is_oldest_late = oldest.is_some_and(|render| is_long_after_install(bundle, render));
     let (kind, is_certain) = match pool {
-        _ if !names::boots_from_bootstrap(&missing.pool) => {
-            (DeletedRender, pool.is_some() || oldest.is_some() || was_stored)
-        }
         // A pool that has never had a configuration never got through its install.
         Some(pool) if pool.status().at("configuration.name").is_zero() => (BootstrapMismatch, true),
         Some(_) => (DeletedRender, true),
         None if missing.at_install => (BootstrapMismatch, true),
         None if was_stored || is_oldest_late => (DeletedRender, true),
-        // What no API server has stamped was served by the bootstrap host.
+        // A copy without a creation time never went through an API server, so the bootstrap host served it.
         None => (BootstrapMismatch, copy.is_some()),
     };
     Fate { kind, is_certain }
+}
+
+/// Whether a render was created too long after the first node or the ClusterVersion to be from the install.
+fn is_long_after_install(bundle: &Bundle, render: &Object) -> bool {
+    let first_objects = [Kind::Node, Kind::ClusterVersion].into_iter().flat_map(|kind| bundle.objects.of_kind(kind));
+    let Some(installed) = first_objects.filter_map(Object::created).min() else { return false };
+    render.created().is_some_and(|created| created.duration_since(installed) > LONGEST_INSTALL)
 }

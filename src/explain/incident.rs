@@ -1,4 +1,4 @@
-//! What is found out about one missing render.
+//! Defines [`Incident`], the result of investigating one missing render.
 
 use super::causes::Cause;
 use super::fate::Fate;
@@ -13,40 +13,46 @@ pub use super::fate::IncidentKind;
 pub use super::missing::Missing;
 pub use super::proof::{How, Proof};
 
+/// Everything that was found out about one missing render.
 pub struct Incident {
     pub kind: IncidentKind,
     /// False if the evidence cannot tell a bootstrap mismatch from a deleted render.
     pub is_kind_certain: bool,
-    /// False for one of too many to look into.
+    /// False if so many renders are missing that this one was skipped.
     pub is_investigated: bool,
     pub missing: Missing,
+    /// The name of the cluster's render that the missing one is compared with.
     pub baseline: Option<String>,
-    /// The install-time render is gone, and the baseline is a later one with what came later taken out.
+    /// Whether the true baseline was pruned, so that a later render stands in, without the objects that came later.
     pub is_baseline_later: bool,
-    /// The lost render. Without a whole baseline it proves no difference, but it can still be recovered.
+    /// The contents of the missing render. Without an intact baseline they prove no difference, but they can still be
+    /// recovered.
     pub proof: Option<Proof>,
-    /// The difference is proven. Each cause has a certainty of its own.
+    /// Whether the difference between the two renders is proven. Each cause has a certainty of its own.
     pub is_proven: bool,
     pub causes: Vec<Cause>,
-    /// From the lost render to the baseline.
+    /// The changes from the missing render to the baseline.
     pub changes: Vec<Diagnosed>,
+    /// The parts of the two renders that could not be compared.
     pub unknown: Vec<Unknown>,
-    /// From the baseline to the pool's newest render.
+    /// The changes from the baseline to the pool's newest render.
     pub later_changes: Vec<Change>,
+    /// How the search went, if one was made.
     pub search: Option<Outcome>,
-    /// What some evidence points at, when nothing is proven.
+    /// The differences that some evidence points at. They are given when nothing is proven.
     pub suspects: Vec<String>,
     pub has_templates: bool,
     pub notes: Vec<String>,
     pub problems: Vec<Problem>,
+    /// The pool's renders, the oldest first.
     pub timeline: Vec<Moment>,
 }
 
 impl Incident {
-    pub(super) fn new(fate: Fate, missing: &Missing, has_templates: bool) -> Self {
+    pub(super) fn new(missing_kind: Fate, missing: &Missing, has_templates: bool) -> Self {
         Self {
-            kind: fate.kind,
-            is_kind_certain: fate.is_certain,
+            kind: missing_kind.kind,
+            is_kind_certain: missing_kind.is_certain,
             is_investigated: true,
             missing: missing.clone(),
             baseline: None,
@@ -66,9 +72,9 @@ impl Incident {
         }
     }
 
-    /// One of too many to look into.
-    pub(super) fn passed_over(fate: Fate, missing: &Missing, has_templates: bool) -> Self {
+    /// Returns the incident for a render that was skipped because so many are missing.
+    pub(super) fn passed_over(missing_kind: Fate, missing: &Missing, has_templates: bool) -> Self {
         let note = "it was not looked into, since so many renders are missing; name it with --missing".to_owned();
-        Self { notes: vec![note], is_investigated: false, ..Self::new(fate, missing, has_templates) }
+        Self { notes: vec![note], is_investigated: false, ..Self::new(missing_kind, missing, has_templates) }
     }
 }

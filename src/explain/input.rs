@@ -1,4 +1,4 @@
-//! An input of the operator, named as the object that a user would edit.
+//! Names an input of the operator as the object that a user would edit, and words its values for a report.
 
 use std::fmt;
 
@@ -11,17 +11,19 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::tree::Tree;
 
+/// The name of every cluster-wide config object of which there is only one, such as the Proxy.
 pub const SINGLETON: &str = "cluster";
 /// The fields of a Proxy's status, and the variables that they become.
 pub const PROXY_FIELDS: [(&str, &str); 3] =
     [("httpProxy", "HTTP_PROXY"), ("httpsProxy", "HTTPS_PROXY"), ("noProxy", "NO_PROXY")];
-/// A longer value is better seen among the changes.
+/// The longest value that a cause shows, in bytes. A longer one is easier to read among the changes.
 const LONGEST_VALUE: usize = 300;
 
+/// An object that the operator reads, or one field of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Input {
     pub kind: Kind,
-    /// Unknown for an object that only the bootstrap host had.
+    /// The object's name. It is unknown for an object that only the bootstrap host had.
     pub name: Option<String>,
     pub field: Option<Route>,
 }
@@ -37,6 +39,7 @@ impl fmt::Display for Input {
 }
 
 impl Input {
+    /// Returns the input for an object of `kind`. It has a name only if a cluster has just one such object.
     pub fn of_kind(kind: Kind) -> Self {
         use Kind::{ApiServer, ControllerConfig, Dns, FeatureGate, Image, Infrastructure, Network, NodeConfig, Proxy};
         let name = match kind {
@@ -55,16 +58,18 @@ impl Input {
         Self::named(object.kind, object.name())
     }
 
+    /// Narrows the input to one field of its object.
     pub fn at(self, field: impl Into<Route>) -> Self {
         Self { field: Some(field.into()), ..self }
     }
 
-    /// What stands behind a field of a ControllerConfig's `spec`.
+    /// Returns the input from which the operator fills a field of the ControllerConfig's `spec`.
     pub fn behind(field: &Route, spec: &Tree) -> Self {
         let input = controller_config::input::Input::behind(&field.to_string(), spec);
         Self::named(input.kind, &input.name).at(input.field.as_str())
     }
 
+    /// Returns the input that a file holds word for word.
     pub fn of_verbatim(verbatim: Verbatim, cluster: &[Object]) -> Self {
         let field = match verbatim {
             Verbatim::Encoded(field) | Verbatim::Plain(field) => field,
@@ -74,24 +79,31 @@ impl Input {
         Self::behind(&field.into(), cluster.last_of(Kind::ControllerConfig).map_or(&Tree::default(), Object::spec))
     }
 
-    /// The user's object from which the config `source` was generated, if it was.
+    /// Returns the user's object from which the config `source` was generated, if it was generated from one.
     pub fn owner_of(source: &Object, cluster: &[Object]) -> Option<Self> {
+        Self::owner_by_reference(source).or_else(|| Self::owner_by_name(source, cluster))
+    }
+
+    fn owner_by_reference(source: &Object) -> Option<Self> {
         let kinds = [Kind::KubeletConfig, Kind::ContainerRuntimeConfig, Kind::PerformanceProfile, Kind::Tuned];
         let references = source.tree.at("metadata.ownerReferences").items();
-        let stated = kinds.into_iter().find_map(|kind| {
-            let reference =
-                references.iter().find(|owner| owner.get("kind").text() == Self::of_kind(kind).kind_name())?;
+        kinds.into_iter().find_map(|kind| {
+            let kind_name = Self::of_kind(kind).kind_name();
+            let reference = references.iter().find(|owner| owner.get("kind").text() == kind_name)?;
             Some(Self::named(kind, reference.get("name").non_empty()?))
-        });
-        stated.or_else(|| {
-            let is_named_so =
-                |kind: &Kind| selection::suffix_in(source.name(), *kind, source.role().unwrap_or_default()).is_some();
-            let kind = kinds[..2].iter().copied().find(is_named_so)?;
-            match cluster.of_kind(kind).filter(|object| object.predates(source)).collect::<Vec<_>>()[..] {
-                [only] => Some(Self::of(only)),
-                _ => Some(Self::of_kind(kind)),
-            }
         })
+    }
+
+    /// Infers the owner's kind from the generated name. The owner is named only if just one object can be it.
+    fn owner_by_name(source: &Object, cluster: &[Object]) -> Option<Self> {
+        let pool = source.role().unwrap_or_default();
+        let kinds = [Kind::KubeletConfig, Kind::ContainerRuntimeConfig];
+        let kind = kinds.into_iter().find(|kind| selection::suffix_in(source.name(), *kind, pool).is_some())?;
+        let possible_owners: Vec<&Object> = cluster.of_kind(kind).filter(|object| object.predates(source)).collect();
+        match possible_owners[..] {
+            [only] => Some(Self::of(only)),
+            _ => Some(Self::of_kind(kind)),
+        }
     }
 
     pub fn kind_name(&self) -> &'static str {
@@ -102,12 +114,14 @@ impl Input {
         (self.kind, &self.name) == (other.kind, &other.name)
     }
 
+    /// Whether the input is the dotted path `field`, or a field below it.
     pub fn is_within(&self, field: &str) -> bool {
         self.field.as_ref().is_some_and(|own| own.is_within(field))
     }
 }
 
-/// An input's value at bootstrap and in the cluster, for display.
+/// An input's value at bootstrap and in the cluster, worded for display. A value that is unknown, or that may not be
+/// shown, is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Values {
     pub bootstrap: Option<String>,
@@ -116,17 +130,11 @@ pub struct Values {
 
 impl Values {
     pub fn of(bootstrap: &Tree, cluster: &Tree) -> Self {
-        let shown = |tree: &Tree| {
-            if is_unset(tree) {
-                return Some("unset".to_owned());
-            }
-            let text = tree.as_str().map_or_else(|| tree.to_json(), str::to_owned);
-            Some(text).filter(|text| text.len() <= LONGEST_VALUE && !text.contains('\n')).map(quoted)
-        };
-        Self { bootstrap: shown(bootstrap), cluster: shown(cluster) }
+        Self { bootstrap: display_value(bootstrap), cluster: display_value(cluster) }
     }
 
-    /// Of a field of the ControllerConfig's spec. What becomes a whole file may be secret, and is never shown here.
+    /// Words the values of a field of the ControllerConfig's spec. A value that becomes a whole file may be secret, and
+    /// is never shown here.
     pub fn of_field(field: &Route, bootstrap: &Tree, cluster: &Tree) -> Self {
         let values = Self::of(bootstrap, cluster);
         if file_of(field).is_some() {
@@ -137,22 +145,37 @@ impl Values {
             };
         }
         // Only what follows from the service networks reaches a render.
-        let lead = match field.last() {
+        let prefix = match field.last() {
             "ipFamilies" => "networks of the family ",
             "clusterDNSIP" => "a network with the DNS address ",
             _ => "",
         };
-        let told = |shown: Option<String>| shown.map(|shown| format!("{lead}{shown}"));
-        Self { bootstrap: told(values.bootstrap), cluster: told(values.cluster) }
+        let with_prefix = |shown: Option<String>| shown.map(|shown| format!("{prefix}{shown}"));
+        Self { bootstrap: with_prefix(values.bootstrap), cluster: with_prefix(values.cluster) }
     }
 
-    pub fn of_presence(is_at_bootstrap: bool) -> Self {
-        let word = |is_there| Some(if is_there { "present" } else { "absent" }.to_owned());
-        Self { bootstrap: word(is_at_bootstrap), cluster: word(!is_at_bootstrap) }
+    /// Words the values of an object that only the bootstrap host had.
+    pub fn only_at_bootstrap() -> Self {
+        Self { bootstrap: Some("present".to_owned()), cluster: Some("absent".to_owned()) }
+    }
+
+    /// Words the values of an object that only the cluster has.
+    pub fn only_in_cluster() -> Self {
+        Self { bootstrap: Some("absent".to_owned()), cluster: Some("present".to_owned()) }
     }
 }
 
-/// The file that holds a field of the ControllerConfig's spec word for word.
+/// Words one value, or returns `None` if it does not fit on a line.
+fn display_value(value: &Tree) -> Option<String> {
+    if is_unset(value) {
+        return Some("unset".to_owned());
+    }
+    let text = value.as_str().map_or_else(|| value.to_json(), str::to_owned);
+    let fits_on_a_line = text.len() <= LONGEST_VALUE && !text.contains('\n');
+    fits_on_a_line.then(|| quoted(text))
+}
+
+/// Returns the path of the file that holds a field of the ControllerConfig's spec word for word, and how it does so.
 pub fn file_of(field: &Route) -> Option<(&'static str, Verbatim)> {
     feeds::verbatim_files().map(|(path, verbatim, _)| (path, verbatim)).find(|(_, verbatim)| match verbatim {
         Verbatim::Encoded(own) | Verbatim::Plain(own) => field.is_within(own),

@@ -1,16 +1,16 @@
-//! From a missing name to an incident: get the lost render, choose its baseline, and compare the two.
+//! Investigates one missing render: finds or rebuilds its contents, chooses its baseline, and compares the two.
 
 use jiff::Timestamp;
 
-use super::causes;
 use super::causes::case::{Case, Setter};
+use super::causes::{self, BaselineState};
 use super::diagnose::diagnose;
 use super::fate;
 use super::incident::{How, Incident, IncidentKind, Missing, Proof};
 use super::known::Knowledge;
 use super::parts::{Difference, Parts};
 use super::search::amendments::Amendment;
-use super::search::clues::Clues;
+use super::search::clues::{Clues, Deadline};
 use super::search::selection::Family;
 use super::search::start::Start;
 use super::search::{self, fit};
@@ -32,6 +32,10 @@ use crate::model::words::{distinct, listed};
 use crate::render::identify::{Naming, Verdict};
 use crate::render::sources;
 
+/// At most this many of the possible baselines count as about equally likely starts for the search.
+const MOST_FAVOURITES: usize = 3;
+
+/// The context that every step of investigating one missing render needs.
 struct Investigation<'a> {
     bundle: &'a Bundle,
     missing: &'a Missing,
@@ -40,38 +44,46 @@ struct Investigation<'a> {
     pool: Pool,
     /// The pool's other renders, the oldest first.
     renders: Vec<&'a Object>,
+    /// The source configs that the pool selects today.
     sources: Vec<&'a Object>,
     known: &'a Knowledge,
 }
 
-/// The render that the lost one is compared with.
+/// The cluster's render that the missing render is compared with.
 struct Baseline<'a> {
     render: &'a Object,
     side: Side,
+    /// The render together with its sources and inputs, for a bootstrap mismatch.
     start: Option<Start>,
-    /// For a stand-in of the install-time render, the moment after which objects are left out.
+    /// If this render stands in for a pruned baseline, the moment after which objects are left out of it.
     cutoff: Option<Timestamp>,
 }
 
+/// Finds out all that the inputs show about one missing render.
 pub(super) fn investigate(bundle: &Bundle, missing: &Missing, known: &Knowledge, request: &Request<'_>) -> Incident {
     let release = request.operator.release;
     let (proof, notes) = proof::find(bundle, missing, Naming::Likely(release));
     let mut renders = history::renders_in_order(bundle, &missing.pool);
     renders.retain(|render| render.name() != missing.name);
-    // What a node once was served says nothing of the cluster, unless it is all there is beside the lost render.
-    if renders.iter().any(|render| render.standing != Standing::HostCopy)
-        || proof.is_none() && evidence::is_dump(bundle)
-    {
+    // A render that a node once was served says nothing about the cluster. It is used only as a last resort.
+    let has_cluster_render = renders.iter().any(|render| render.standing != Standing::HostCopy);
+    let must_search_dump = proof.is_none() && evidence::is_dump(bundle);
+    if has_cluster_render || must_search_dump {
         renders.retain(|render| render.standing != Standing::HostCopy);
     }
     let pool =
         pools::find(&bundle.objects, &missing.pool, release).unwrap_or_else(|_| Pool::built_in(&missing.pool, release));
     let sources = sources::selected(&bundle.objects, &pool, release);
-    let fate = fate::of(bundle, missing, renders.first().copied(), proof.as_ref().and_then(Proof::copy));
+    let missing_kind = fate::of(bundle, missing, renders.first().copied(), proof.as_ref().and_then(Proof::copy));
     let timeline = renders.iter().map(|render| history::moment(bundle, &missing.pool, render)).collect();
-    let mut incident =
-        Incident { proof, notes, timeline, ..Incident::new(fate, missing, request.operator.templates.is_some()) };
-    Investigation { bundle, missing, request, kind: fate.kind, pool, renders, sources, known }.run(&mut incident);
+    let mut incident = Incident {
+        proof,
+        notes,
+        timeline,
+        ..Incident::new(missing_kind, missing, request.operator.templates.is_some())
+    };
+    Investigation { bundle, missing, request, kind: missing_kind.kind, pool, renders, sources, known }
+        .run(&mut incident);
     incident
 }
 
@@ -80,6 +92,7 @@ impl<'a> Investigation<'a> {
         self.request.operator.release
     }
 
+    /// Prepares a render for `diff`.
     fn side(&self, render: &Object) -> Side {
         Side::of(render, Naming::Likely(self.release()))
     }
@@ -97,6 +110,7 @@ impl<'a> Investigation<'a> {
         Clues { cluster: &self.bundle.objects, installs: &self.bundle.installs, known: self.known }
     }
 
+    /// If the true baseline of a bootstrap mismatch was pruned, returns the moment after which nothing was part of it.
     fn pruned_at(&self) -> Option<Timestamp> {
         if self.kind == IncidentKind::BootstrapMismatch {
             baseline::pruned_at(&self.renders, &self.sources)
@@ -105,11 +119,14 @@ impl<'a> Investigation<'a> {
         }
     }
 
+    /// Fills in the incident, as far as the evidence goes.
     fn run(&self, incident: &mut Incident) {
         let seed = if incident.proof.is_none() { self.rebuild(incident) } else { Vec::new() };
         let proof = incident.proof.clone();
         let Some(baseline) = self.baseline(proof.as_ref(), &mut incident.notes) else {
-            incident.notes.extend(proof.map(|_| format!("the inputs hold no render of pool {} from the cluster to compare it with; add a must-gather, or `oc get machineconfigs -o yaml`", self.missing.pool)));
+            if proof.is_some() {
+                incident.notes.push(format!("the inputs hold no render of pool {} from the cluster to compare it with; add a must-gather, or `oc get machineconfigs -o yaml`", self.missing.pool));
+            }
             return;
         };
         incident.baseline = Some(baseline.render.name().to_owned());
@@ -121,163 +138,202 @@ impl<'a> Investigation<'a> {
         }
     }
 
-    /// The renders that could be the baseline, the default first.
+    /// Returns the renders that could be the baseline, the likeliest first.
     fn candidates(&self, proof: Option<&Proof>) -> Vec<&'a Object> {
-        let indexes = if self.renders.is_empty() {
-            Vec::new()
-        } else if self.kind == IncidentKind::DeletedRender {
-            let made = proof.and_then(Proof::copy).and_then(Object::created);
-            baseline::around_deleted(&self.renders, made, self.bundle.objects.named(Kind::Pool, &self.missing.pool))
-        } else {
-            let window = baseline::install_time(&self.renders, &self.sources);
-            let is_named = |render: &&Object| {
-                render.created().is_none() && Some(render.name()) == self.missing.in_cluster.as_deref()
-            };
-            distinct(
-                self.renders
-                    .iter()
-                    .position(is_named)
-                    .into_iter()
-                    .chain([window.first_complete])
-                    .chain((0..window.count).rev()),
-            )
+        if self.renders.is_empty() {
+            return Vec::new();
+        }
+        let indexes = match self.kind {
+            IncidentKind::BootstrapMismatch => self.startup_render_indexes(),
+            IncidentKind::DeletedRender => {
+                let created = proof.and_then(Proof::copy).and_then(Object::created);
+                let pool = self.bundle.objects.named(Kind::Pool, &self.missing.pool);
+                baseline::around_deleted(&self.renders, created, pool)
+            }
         };
         indexes.into_iter().map(|index| self.renders[index]).collect()
     }
 
-    /// Gives the amendments with which the lost render was found.
-    fn rebuild(&self, incident: &mut Incident) -> Vec<Amendment> {
+    /// Returns the indexes of the renders that the starting controller may have made, the likeliest first.
+    fn startup_render_indexes(&self) -> Vec<usize> {
+        let startup = baseline::install_time(&self.renders, &self.sources);
+        let mut indexes = Vec::new();
+        // Where a render has no creation time, a message that names it is the best evidence.
+        let reported_name = self.missing.in_cluster.as_deref();
+        let is_reported = |render: &&Object| render.created().is_none() && Some(render.name()) == reported_name;
+        if let Some(index) = self.renders.iter().position(is_reported) {
+            indexes.push(index);
+        }
+        indexes.push(startup.first_complete);
+        indexes.extend((0..startup.count).rev());
+        distinct(indexes)
+    }
+
+    /// Returns the renders that the search starts from, each with its cost. The error says why there are none.
+    fn search_starts(&self, deadline: Deadline) -> Result<Vec<(u32, Start)>, String> {
         let mut renders = self.candidates(None);
-        let favourites = renders.len().min(3);
-        let others: Vec<&Object> = self
-            .renders
-            .iter()
-            .copied()
-            .filter(|render| !renders.iter().any(|own| std::ptr::eq(*own, *render)))
-            .collect();
-        renders.extend(others);
+        let favourites = renders.len().min(MOST_FAVOURITES);
+        for render in &self.renders {
+            if !renders.iter().any(|listed| std::ptr::eq(*listed, *render)) {
+                renders.push(render);
+            }
+        }
+        let mut starts = self.starts().all(&renders, favourites, deadline)?;
+        // If the true baseline was pruned, its reconstruction is likelier than any render that is left.
+        let (_, likeliest) = &starts[0];
+        if let Some(cutoff) = self.pruned_at()
+            && let Some((reconstructed, _)) = self.starts().as_of(likeliest, cutoff)
+            && reconstructed.spec != likeliest.spec
+        {
+            for (cost, _) in &mut starts {
+                *cost += search::COST_OF_ANOTHER_START;
+            }
+            starts.insert(0, (0, reconstructed));
+        }
+        Ok(starts)
+    }
+
+    /// Describes the fields that are known to have had another value on the bootstrap host.
+    fn suspicious_fields(&self) -> Vec<String> {
+        let differing = self.known.fields.iter().filter(|value| value.is_suspicious() && value.witness.is_direct());
+        distinct(
+            differing
+                .map(|value| format!("with another value of {}: it is so in {}", value.input, value.witness.name())),
+        )
+    }
+
+    /// Searches for the missing render and records the outcome. Returns the amendments with which it was found.
+    fn rebuild(&self, incident: &mut Incident) -> Vec<Amendment> {
         // Some time is kept for naming the cause once the render is found.
         let budget = search::Budget { deadline: self.request.budget.deadline.less_a_margin(), ..self.request.budget };
-        let mut starts = match self.starts().all(&renders, favourites, budget.deadline) {
+        let starts = match self.search_starts(budget.deadline) {
             Ok(starts) => starts,
             Err(reason) => {
                 incident.notes.push(format!("no search was made, since {reason}"));
                 return Vec::new();
             }
         };
-        if let Some((earlier, _)) = self.pruned_at().and_then(|moment| self.starts().as_of(&starts[0].1, moment))
-            && earlier.spec != starts[0].1.spec
-        {
-            starts.iter_mut().for_each(|(cost, _)| *cost += search::COST_OF_ANOTHER_START);
-            starts.insert(0, (0, earlier));
-        }
         let mut outcome = search::search(starts, &self.clues(), self.missing.hash(), budget);
         let Some(found) = outcome.found.take() else {
-            let differing = self.known.fields.iter().filter(|known| known.is_suspicious() && known.witness.is_direct());
-            let fields = differing
-                .map(|known| format!("with another value of {}: it is so in {}", known.input, known.witness.name()));
-            // With templates the search has tried each of them, and names those that have an effect.
-            incident.suspects = if incident.has_templates { Vec::new() } else { distinct(fields) };
+            // With templates the search has tried each of these fields, and names those that have an effect.
+            incident.suspects = if incident.has_templates { Vec::new() } else { self.suspicious_fields() };
             incident.suspects.append(&mut outcome.suspects);
             incident.search = Some(outcome);
             return Vec::new();
         };
         let how = How::Rebuilt { from: found.start, edits: found.edits };
-        (incident.proof, incident.search) =
-            (Some(Proof { spec: found.spec, release: found.release, how }), Some(outcome));
+        incident.proof = Some(Proof { spec: found.spec, release: found.release, how });
+        incident.search = Some(outcome);
         found.amendments
     }
 
+    /// Chooses the baseline. If the missing render's contents are known, it is the candidate that is most like them.
     fn baseline(&self, proof: Option<&Proof>, notes: &mut Vec<String>) -> Option<Baseline<'a>> {
         let mut candidates = self.candidates(proof);
-        if let Some(lost) = proof.map(|proof| Parts::of(&proof.spec)) {
-            let distance = |render: &&Object| {
-                let differences = lost.differences(&Parts::of(render.spec()));
+        if let Some(proof) = proof {
+            let bootstrap = Parts::of(&proof.spec);
+            candidates.sort_by_cached_key(|render| {
+                let differences = bootstrap.differences(&Parts::of(render.spec()));
                 (differences.len(), differences.iter().map(Difference::size).sum::<usize>())
-            };
-            candidates.sort_by_cached_key(distance);
+            });
         }
         let render = *candidates.first()?;
         let start = if self.kind == IncidentKind::BootstrapMismatch { self.starts().at(render).ok() } else { None };
         let mut baseline = Baseline { render, side: self.side(render), start, cutoff: None };
         let Some(moment) = self.pruned_at() else { return Some(baseline) };
-        let (earlier, later) = baseline.start.as_ref().and_then(|start| self.starts().as_of(start, moment)).unzip();
+        let reconstruction = baseline.start.as_ref().and_then(|start| self.starts().as_of(start, moment));
+        let (earlier, later_objects) = reconstruction.unzip();
         // Had the cluster rendered this at install time, nothing would be missing. So its first render just came late.
         if earlier.as_ref().zip(proof).is_some_and(|(earlier, proof)| earlier.spec == proof.spec) {
             return Some(baseline);
         }
-        let later = later
-            .filter(|later| !later.is_empty())
-            .map(|later| format!(", without {}, which came later", listed(later, 3)));
-        notes.push(format!("the install-time render is gone, probably pruned: the oldest, {}, is much younger than the generated configs. It stands in{}", render.name(), later.unwrap_or_default()));
+        let left_out = match later_objects {
+            Some(objects) if !objects.is_empty() => format!(", without {}, which came later", listed(objects, 3)),
+            _ => String::new(),
+        };
+        notes.push(format!("the install-time render is gone, probably pruned: the oldest, {}, is much younger than the generated configs. It stands in{left_out}", render.name()));
         if let Some(earlier) = earlier {
-            (baseline.side.spec, baseline.start) = (earlier.spec.clone(), Some(earlier));
+            baseline.side.spec = earlier.spec.clone();
+            baseline.start = Some(earlier);
         }
         Some(Baseline { cutoff: Some(moment), ..baseline })
     }
 
+    /// Whether a source config may have been merged into one of the two renders.
+    fn may_have_been_merged(&self, source: &Object, baseline: &Baseline<'_>) -> bool {
+        // A deleted render may have had sources that are newer than the baseline.
+        if self.kind == IncidentKind::DeletedRender {
+            return true;
+        }
+        let is_after_cutoff = baseline.cutoff.is_some_and(|cutoff| source.created() > Some(cutoff));
+        let is_left_out = is_after_cutoff && Family::of(source) != Some(Family::Registries);
+        source.predates(baseline.render) && !is_left_out
+    }
+
+    /// Compares the missing render with the baseline, and records the changes and their causes. `seed` holds the
+    /// amendments with which the search found the render.
     fn compare(&self, incident: &mut Incident, proof: &Proof, baseline: &Baseline<'_>, seed: &[Amendment]) {
         let Baseline { render, side, .. } = baseline;
         let is_bootstrap = self.kind == IncidentKind::BootstrapMismatch;
         let release = if self.request.candidates.is_empty() { proof.release } else { self.release() };
         let comparison = diff::compare(&Side::computed(&self.missing.name, &proof.spec), side, self.request.options);
-        // For a deleted render, sources newer than the baseline may be what it lacks.
-        let was_merged = |source: &&&Object| {
-            let is_later = baseline.cutoff.is_some_and(|cutoff| source.created() > Some(cutoff))
-                && Family::of(source) != Some(Family::Registries);
-            !is_bootstrap || source.predates(render) && !is_later
-        };
+        let merged_sources = self.sources.iter().filter(|source| self.may_have_been_merged(source, baseline));
         let manifests: Vec<Object> = self.bundle.installs.iter().flat_map(Install::bootstrap_objects).collect();
-        let builds = proof
-            .copy()
-            .and_then(|copy| copy.annotation(CONTROLLER_VERSION))
-            .zip(render.annotation(CONTROLLER_VERSION));
-        let case = Case {
+        let manifest_sources = sources::selected(&manifests, &self.pool, release);
+        let bootstrap_build = proof.copy().and_then(|copy| copy.annotation(CONTROLLER_VERSION));
+        let builds = bootstrap_build.zip(render.annotation(CONTROLLER_VERSION));
+        let context = Case {
             cluster: &self.bundle.objects,
             manifests: &manifests,
             known: self.known,
             release,
             lost: &proof.spec,
             baseline: &side.spec,
-            sources: self.sources.iter().filter(was_merged).map(|source| Setter::of(source, release)).collect(),
-            installed: sources::selected(&manifests, &self.pool, release)
-                .into_iter()
-                .map(|one| Setter::of(one, release))
-                .collect(),
-            is_of_other_build: builds.is_some_and(|(lost, stored)| lost != stored),
+            sources: merged_sources.map(|source| Setter::of(source, release)).collect(),
+            installed: manifest_sources.into_iter().map(|source| Setter::of(source, release)).collect(),
+            is_of_other_build: builds.is_some_and(|(bootstrap, cluster)| bootstrap != cluster),
             has_templates: incident.has_templates,
         };
         if is_bootstrap && comparison.unknown.is_empty() {
             let deadline = self.request.budget.deadline;
             let fit =
                 baseline.start.as_ref().and_then(|start| fit::fit(start, &proof.spec, &self.clues(), seed, deadline));
-            incident.causes = causes::find(&case, fit.as_ref(), side.is_verified() && baseline.cutoff.is_none());
+            let is_intact = side.is_verified() && baseline.cutoff.is_none();
+            let state = if is_intact { BaselineState::Intact } else { BaselineState::Unreliable };
+            incident.causes = causes::find(&context, fit.as_ref(), state);
         }
-        incident.changes = diagnose(&case, &incident.causes, comparison.changes);
-        (incident.unknown, incident.problems, incident.is_proven) =
-            (comparison.unknown, comparison.problems, side.is_verified());
-        incident.notes.extend(match &side.verdict {
-            Some(Verdict::Unverifiable(excuse)) => {
-                Some(format!("{} is redacted ({excuse}), so other changes may be hidden", render.name()))
+        incident.changes = diagnose(&context, &incident.causes, comparison.changes);
+        incident.unknown = comparison.unknown;
+        incident.problems = comparison.problems;
+        incident.is_proven = side.is_verified();
+        match &side.verdict {
+            Some(Verdict::Unverifiable(reason)) => {
+                incident
+                    .notes
+                    .push(format!("{} is redacted ({reason}), so other changes may be hidden", render.name()));
             }
-            Some(Verdict::Mismatch) => Some(format!(
+            Some(Verdict::Mismatch) => incident.notes.push(format!(
                 "{} does not hash to its own name, so some of these changes may have been made to the dump",
                 render.name()
             )),
-            _ => None,
-        });
+            _ => {}
+        }
     }
 
+    /// Returns the changes from the baseline to the render that the pool targets, or else to its newest render.
     fn later_changes(&self, baseline: &Baseline<'_>) -> Vec<Change> {
         let target = pools::target_of(&self.bundle.objects, &self.missing.pool);
         let is_later = |render: &&&Object| {
-            (baseline.cutoff.is_some() || render.name() != baseline.render.name()) && baseline.render.predates(render)
+            // A stand-in has objects taken out, so the render that it was made from is later too.
+            let differs_from_baseline = baseline.cutoff.is_some() || render.name() != baseline.render.name();
+            differs_from_baseline && baseline.render.predates(render)
         };
         let later = || self.renders.iter().filter(is_later);
         let Some(newest) = later().find(|render| Some(render.name()) == target).or_else(|| later().next_back()) else {
             return Vec::new();
         };
-        let (old, new) = (&baseline.side, self.side(newest));
+        let old = &baseline.side;
+        let new = self.side(newest);
         let mut changes = diff::compare(old, &new, self.request.options).changes;
         let provenance = pools::provenance_of(&self.bundle.objects, &self.missing.pool, None, self.release());
         attribute::attribute(&mut changes, &provenance, &old.spec, &new.spec);
@@ -285,7 +341,7 @@ impl<'a> Investigation<'a> {
     }
 }
 
-/// Says so if the templates cannot be the cluster's.
+/// Returns a note if the given templates cannot be run, or do not give the cluster's own configs.
 fn templates_note(start: &Start) -> Option<String> {
     if let Err(reason) = start.generators.stock.as_ref()? {
         return Some(format!("the templates were not used: {reason}"));

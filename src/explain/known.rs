@@ -1,4 +1,6 @@
-//! What the other evidence says of the values from which the bootstrap host filled its templates.
+//! Collects what the evidence says about the values from which the bootstrap host filled its templates.
+//!
+//! Each [`BootstrapValue`] is one field of the ControllerConfig's spec, according to one [`BootstrapValueSource`].
 
 use base64::Engine;
 
@@ -17,11 +19,12 @@ use crate::model::object::{Object, Objects};
 use crate::model::release::Release;
 use crate::model::tree::Tree;
 
+/// The annotation in which `oc apply` keeps the object as it was last applied.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const PLATFORM_STATUS: &str = "infra.status.platformStatus";
 /// The kinds from which the operator fills the ControllerConfig.
 const FILLERS: [Kind; 4] = [Kind::Infrastructure, Kind::Network, Kind::Dns, Kind::Proxy];
-/// These differ on every install and reach no render.
+/// The fields that differ on every install and reach no render.
 const HARMLESS: [&str; 8] = [
     "pullSecret",
     "internalRegistryPullSecret",
@@ -32,7 +35,7 @@ const HARMLESS: [&str; 8] = [
     "releaseImage",
     "platform",
 ];
-/// Where the operator's own templates read. Elsewhere a difference is no reason for suspicion.
+/// The fields that the operator's own templates read. A difference in any other field is no reason for suspicion.
 const READ_BY_STOCK_TEMPLATES: [&str; 11] = [
     "clusterDNSIP",
     "ipFamilies",
@@ -47,24 +50,27 @@ const READ_BY_STOCK_TEMPLATES: [&str; 11] = [
     PLATFORM_STATUS,
 ];
 
-/// A field of the ControllerConfig's spec, as one piece of evidence has it.
+/// The value that a field of the ControllerConfig's spec had at bootstrap, according to one piece of evidence.
 #[derive(Clone, Debug)]
 pub struct Known {
     pub field: Route,
+    /// The object and field that a user would edit to change the value.
     pub input: Input,
     pub bootstrap: Tree,
-    /// `None` if the cluster's ControllerConfig is not at hand, or is redacted there.
+    /// The cluster's value. It is `None` if the cluster's ControllerConfig is not among the inputs, or is redacted
+    /// there.
     pub cluster: Option<Tree>,
     pub witness: Witness,
 }
 
+/// The piece of evidence that a bootstrap value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Witness {
     BootstrapHost,
     Install,
     InstallConfig,
     LastApplied,
-    /// Another field of the same object, which says the same unless one of them was changed.
+    /// Another field of the same object, which holds the same value unless one of the two was changed.
     Twin,
 }
 
@@ -79,30 +85,33 @@ impl Witness {
         }
     }
 
-    /// Whether it shows what the bootstrap render read, and not just what somebody once asked for.
+    /// Whether this evidence shows what the bootstrap render read, and not just what somebody once asked for.
     pub fn is_direct(self) -> bool {
         matches!(self, Self::BootstrapHost | Self::Install)
     }
 }
 
 impl Known {
+    /// Words the two values for display.
     pub fn values(&self) -> Values {
         let values = Values::of_field(&self.field, &self.bootstrap, self.cluster.as_ref().unwrap_or(&Tree::default()));
         if self.cluster.is_some() { values } else { Values { cluster: None, ..values } }
     }
 
+    /// Whether the cluster is known to have another value.
     pub fn differs(&self) -> bool {
         self.cluster.as_ref().is_some_and(|cluster| !Route::default().differences(cluster, &self.bootstrap).is_empty())
     }
 
-    /// The texts in which the two values differ, the bootstrap host's first: the values themselves, or their elements.
+    /// Returns the `[bootstrap, cluster]` pairs of strings that differ: the values themselves, or their list elements.
     pub fn words(&self) -> Vec<[&str; 2]> {
         let Some(cluster) = &self.cluster else { return Vec::new() };
         let pairs = self.bootstrap.items().iter().zip(cluster.items()).chain([(&self.bootstrap, cluster)]);
-        pairs.map(|(own, theirs)| [own.text(), theirs.text()]).filter(|[own, theirs]| own != theirs).collect()
+        let texts = pairs.map(|(bootstrap, cluster)| [bootstrap.text(), cluster.text()]);
+        texts.filter(|[bootstrap, cluster]| bootstrap != cluster).collect()
     }
 
-    /// Whether it differs where that would change a render.
+    /// Whether the two values differ, in a field that would change a render.
     pub fn is_suspicious(&self) -> bool {
         let is_read = match input::file_of(&self.field) {
             // The kubelet's CA bundle is replaced soon after every install.
@@ -113,10 +122,12 @@ impl Known {
     }
 }
 
+/// All that the inputs show about the bootstrap side, apart from its render.
 #[derive(Default)]
 pub struct Knowledge {
-    /// The best witnesses first.
+    /// The known values, those from the most reliable evidence first.
     pub fields: Vec<Known>,
+    /// The unredacted pull secrets of the installs, as compact JSON.
     pub pull_secrets: Vec<String>,
     /// The two versions of each file in a pasted diff, which may have been made either way round.
     pub pasted: Vec<[String; 2]>,
@@ -127,81 +138,112 @@ pub fn is_read_by_stock_templates(field: &Route) -> bool {
     READ_BY_STOCK_TEMPLATES.iter().any(|read| field.is_within(read)) && field.last() != "machineNetworks"
 }
 
+/// Returns an object as it was last given to `oc apply`, if its annotation says so.
 pub fn last_applied(object: &Object) -> Option<Object> {
     Some(Object { tree: json::parse(object.annotation(LAST_APPLIED)?).ok()?, ..object.clone() })
 }
 
+/// Gathers the evidence about the bootstrap side from all the inputs.
 pub fn collect(bundle: &Bundle, pasted: &[(String, Patch)], release: Release) -> Knowledge {
     let cluster = bundle.objects.last_of(Kind::ControllerConfig).map(Object::spec);
-    let mut fields: Vec<Known> = Vec::new();
-    let mut hear = |witness, spec: Tree| {
-        for known in read(&spec, cluster, witness) {
-            if !fields.iter().any(|other| (&other.field, &other.bootstrap) == (&known.field, &known.bootstrap)) {
-                fields.push(known);
-            }
-        }
-    };
-    let filled = |objects: &[Object]| {
-        let mut spec = Tree::empty_map();
-        objects.iter().for_each(|object| _ = controller_config::update(&mut spec, object, release));
-        spec
-    };
-    let staged: Vec<Object> = bundle.installs.iter().flat_map(Install::bootstrap_objects).collect();
-    match bundle.copies.last_of(Kind::ControllerConfig).or(staged.last_of(Kind::ControllerConfig)) {
-        Some(config) => hear(Witness::BootstrapHost, config.spec().clone()),
-        None => {
-            bundle.installs.iter().for_each(|install| hear(Witness::Install, of_install(install, &staged, release)))
-        }
-    }
+    let mut specs = direct_specs(bundle, release);
     if let Some(cluster) = cluster {
-        let stored = bundle.objects.of_kind(Kind::ConfigMap).filter(|map| map.name() == INSTALL_CONFIG_MAP);
-        let stored = stored.filter_map(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
-        for config in bundle.installs.iter().filter_map(Install::config).chain(stored) {
-            hear(Witness::InstallConfig, of_install_config(&config, cluster, filled));
-        }
-        for object in FILLERS.iter().filter_map(|kind| bundle.objects.named(*kind, SINGLETON)) {
-            // `oc apply` does not write the status.
-            let Some(mut applied) = last_applied(object) else { continue };
-            if applied.status().is_hollow() && object.kind != Kind::Network {
-                applied.tree.set("status", object.status().clone());
+        specs.extend(indirect_specs(bundle, cluster, release));
+    }
+    let mut fields: Vec<Known> = Vec::new();
+    for (witness, spec) in &specs {
+        for value in read(spec, cluster, *witness) {
+            let is_repeated =
+                fields.iter().any(|other| other.field == value.field && other.bootstrap == value.bootstrap);
+            if !is_repeated {
+                fields.push(value);
             }
-            hear(Witness::LastApplied, filled(&[applied]));
         }
-        twins(cluster).for_each(|spec| hear(Witness::Twin, spec));
     }
     let secrets = bundle.installs.iter().filter_map(Install::pull_secret).map(|secret| json::compact(&secret));
+    let pull_secrets = secrets.filter(|secret| redaction::of_text(secret).is_none()).collect();
     let pasted = pasted.iter().flat_map(|(_, patch)| patch.sources.clone()).collect();
-    Knowledge { fields, pasted, pull_secrets: secrets.filter(|secret| redaction::of_text(secret).is_none()).collect() }
+    Knowledge { fields, pasted, pull_secrets }
 }
 
-/// `spec` has only the top-level fields that its witness knows.
+/// Returns the bootstrap host's own ControllerConfig spec, or else the spec that each install's manifests give.
+fn direct_specs(bundle: &Bundle, release: Release) -> Vec<(Witness, Tree)> {
+    let staged: Vec<Object> = bundle.installs.iter().flat_map(Install::bootstrap_objects).collect();
+    if let Some(config) = bundle.copies.last_of(Kind::ControllerConfig).or(staged.last_of(Kind::ControllerConfig)) {
+        return vec![(Witness::BootstrapHost, config.spec().clone())];
+    }
+    bundle.installs.iter().map(|install| (Witness::Install, of_install(install, &staged, release))).collect()
+}
+
+/// Returns partial ControllerConfig specs from the evidence that shows only what somebody once asked for.
+fn indirect_specs(bundle: &Bundle, cluster: &Tree, release: Release) -> Vec<(Witness, Tree)> {
+    let mut specs = Vec::new();
+    let config_maps = bundle.objects.of_kind(Kind::ConfigMap).filter(|map| map.name() == INSTALL_CONFIG_MAP);
+    let stored = config_maps.filter_map(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
+    for config in bundle.installs.iter().filter_map(Install::config).chain(stored) {
+        specs.push((Witness::InstallConfig, of_install_config(&config, cluster, release)));
+    }
+    for object in FILLERS.iter().filter_map(|kind| bundle.objects.named(*kind, SINGLETON)) {
+        let Some(mut applied) = last_applied(object) else { continue };
+        // `oc apply` does not write the status.
+        if applied.status().is_hollow() && object.kind != Kind::Network {
+            applied.tree.set("status", object.status().clone());
+        }
+        specs.push((Witness::LastApplied, spec_from_object(&applied, release)));
+    }
+    for spec in specs_from_duplicate_fields(cluster) {
+        specs.push((Witness::Twin, spec));
+    }
+    specs
+}
+
+/// Returns the fields of the ControllerConfig's spec that the operator fills from one object.
+fn spec_from_object(object: &Object, release: Release) -> Tree {
+    let mut spec = Tree::empty_map();
+    // An object that the operator refuses still shows the fields that were filled before the refusal.
+    _ = controller_config::update(&mut spec, object, release);
+    spec
+}
+
+/// Returns the values of interest in `spec`, which has only the top-level fields that `witness` knows.
 fn read(spec: &Tree, cluster: Option<&Tree>, witness: Witness) -> Vec<Known> {
-    let routes = spec.entries().iter().map(|(key, _)| Route::default().child(key)).flat_map(|route| {
-        // The cluster's value may have changed again since its render, which shows these word for word.
-        if route.is_within("proxy") {
-            return input::PROXY_FIELDS.map(|(key, _)| route.child(key)).to_vec();
+    let is_unredacted = |tree: &Tree| redaction::of_tree(tree).is_none();
+    let mut values = Vec::new();
+    for field in spec.entries().iter().flat_map(|(key, _)| fields_of_interest(key, spec, cluster)) {
+        let is_harmless = HARMLESS.iter().any(|harmless| field.is_within(harmless));
+        if is_harmless || !is_unredacted(field.get(spec)) {
+            continue;
         }
-        match (input::file_of(&route), cluster) {
-            (Some(_), _) => vec![route],
-            (None, Some(cluster)) => route.differences(spec, cluster),
-            (None, None) => Vec::new(),
-        }
-    });
-    let is_whole = |tree: &Tree| redaction::of_tree(tree).is_none();
-    let known = |field: Route| Known {
-        bootstrap: field.get(spec).clone(),
-        cluster: cluster.map(|cluster| field.get(cluster).clone()).filter(is_whole),
-        input: Input::behind(&field, cluster.unwrap_or(spec)),
-        field,
-        witness,
-    };
-    let routes = routes.filter(|route| !HARMLESS.iter().any(|harmless| route.is_within(harmless)));
-    routes.map(known).filter(|known| is_whole(&known.bootstrap)).collect()
+        values.push(Known {
+            bootstrap: field.get(spec).clone(),
+            cluster: cluster.map(|cluster| field.get(cluster).clone()).filter(is_unredacted),
+            input: Input::behind(&field, cluster.unwrap_or(spec)),
+            field,
+            witness,
+        });
+    }
+    values
 }
 
+/// Returns the fields under a top-level key that differ from the cluster's, or that a render holds word for word.
+///
+/// The latter count even if they are equal, because the cluster's value may have changed again since its render.
+fn fields_of_interest(key: &str, spec: &Tree, cluster: Option<&Tree>) -> Vec<Route> {
+    let field = Route::default().child(key);
+    if field.is_within("proxy") {
+        return input::PROXY_FIELDS.map(|(key, _)| field.child(key)).to_vec();
+    }
+    if input::file_of(&field).is_some() {
+        return vec![field];
+    }
+    cluster.map(|cluster| field.differences(spec, cluster)).unwrap_or_default()
+}
+
+/// Returns the ControllerConfig spec that the bootstrap host would make, without the fields that the install's files
+/// cannot show.
 fn of_install(install: &Install, objects: &[Object], release: Release) -> Tree {
     let mut spec = controller_config::bootstrap::Bootstrap::of(install, objects, release).spec;
-    // That a file is absent says something only where it would be among those at hand.
+    // The absence of a file means something only if this kind of install would include it.
     if install.fixed(BUNDLE_FILE).is_none() && install.fixed(CLUSTER_CONFIG).is_none() {
         spec.remove("additionalTrustBundle");
     }
@@ -217,14 +259,18 @@ fn of_install(install: &Install, objects: &[Object], release: Release) -> Tree {
     spec
 }
 
-/// The cluster's spec with what the install-config states in its place.
-fn of_install_config(config: &Tree, cluster: &Tree, filled: impl Fn(&[Object]) -> Tree) -> Tree {
+/// Returns a partial ControllerConfig spec: the cluster's values, overwritten with what the install-config states.
+fn of_install_config(config: &Tree, cluster: &Tree, release: Release) -> Tree {
     let network = Object::made(Kind::Network, SINGLETON, config.get("networking").clone(), "");
-    let mut spec = filled(&[network]);
-    spec.entries_mut().into_iter().for_each(|entries| entries.retain(|(_, value)| !value.is_zero()));
-    ["infra", "dns"].into_iter().for_each(|key| spec.set(key, cluster.get(key).clone()));
+    let mut spec = spec_from_object(&network, release);
+    if let Some(entries) = spec.entries_mut() {
+        entries.retain(|(_, value)| !value.is_zero());
+    }
+    spec.set("infra", cluster.get("infra").clone());
+    spec.set("dns", cluster.get("dns").clone());
     let name = InstallConfig(config).platform();
-    let (platform, status) = (config.get("platform").get(name), Route::from(PLATFORM_STATUS).child(name));
+    let platform = config.get("platform").get(name);
+    let status = Route::from(PLATFORM_STATUS).child(name);
     for (field, plural, singular) in
         [("apiServerInternalIPs", "apiVIPs", "apiVIP"), ("ingressIPs", "ingressVIPs", "ingressVIP")]
     {
@@ -245,22 +291,25 @@ fn of_install_config(config: &Tree, cluster: &Tree, filled: impl Fn(&[Object]) -
     spec
 }
 
-/// An Infrastructure has its addresses up to three times: in its spec, and in its status as a list and alone.
-fn twins(cluster: &Tree) -> impl Iterator<Item = Tree> {
-    let platforms = cluster.at(PLATFORM_STATUS).entries().iter();
-    platforms.flat_map(move |(platform, status)| {
-        [("apiServerInternalIPs", "apiServerInternalIP"), ("ingressIPs", "ingressIP")].into_iter().flat_map(
-            move |(plural, singular)| {
-                let stated = cluster.at("infra.spec.platformSpec").get(platform).get(plural).clone();
-                let alone = status
-                    .find(singular)
-                    .filter(|address| !address.is_zero() && !status.get(plural).items().contains(address));
-                [stated, Tree::list(alone.cloned())].into_iter().filter(|list| !list.is_zero()).map(move |list| {
-                    let mut spec = Tree::map([("infra", cluster.get("infra").clone())]);
-                    Route::from(PLATFORM_STATUS).child(platform).child(plural).set(&mut spec, &list);
-                    spec
-                })
-            },
-        )
-    })
+/// Returns a partial spec for each other place in which the Infrastructure states its virtual IPs.
+///
+/// It has them up to three times: in its spec, and in its status both as a list and as a single address.
+fn specs_from_duplicate_fields(cluster: &Tree) -> Vec<Tree> {
+    let mut specs = Vec::new();
+    for (platform, status) in cluster.at(PLATFORM_STATUS).entries() {
+        for (plural, singular) in [("apiServerInternalIPs", "apiServerInternalIP"), ("ingressIPs", "ingressIP")] {
+            let in_spec = cluster.at("infra.spec.platformSpec").get(platform).get(plural).clone();
+            let is_unlisted = |address: &&Tree| !address.is_zero() && !status.get(plural).items().contains(address);
+            let single_address = status.find(singular).filter(is_unlisted);
+            for addresses in [in_spec, Tree::list(single_address.cloned())] {
+                if addresses.is_zero() {
+                    continue;
+                }
+                let mut spec = Tree::map([("infra", cluster.get("infra").clone())]);
+                Route::from(PLATFORM_STATUS).child(platform).child(plural).set(&mut spec, &addresses);
+                specs.push(spec);
+            }
+        }
+    }
+    specs
 }

@@ -1,4 +1,4 @@
-//! Which names are reported missing, and which of those reports are out of date.
+//! Finds the renders that the inputs report as missing, and sets aside the reports that are out of date.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,117 +10,182 @@ use crate::model::object::{Object, Objects, Standing};
 use crate::model::status::{self, NodeStatus};
 use crate::model::words::distinct;
 
+/// A render that a node, a pool or a log reports as not found.
 #[derive(Clone, Debug)]
 pub struct Missing {
     pub name: String,
     pub pool: String,
-    /// The nodes that want it.
+    /// The names of the nodes that wait for it.
     pub nodes: Vec<String>,
-    /// A message shows that this happened during the install.
+    /// Whether a message shows that it went missing during the install.
     pub at_install: bool,
-    /// The cluster's own render, as a message names it.
+    /// The name of the render that the cluster made instead, if a message gives it.
     pub in_cluster: Option<String>,
 }
 
 impl Missing {
+    /// Returns the hash with which the name ends.
     pub fn hash(&self) -> &str {
         self.name.rsplit('-').next().unwrap_or_default()
     }
 }
 
+/// The names of renders that the inputs ask for, sorted by whether they are really missing.
 #[derive(Default)]
 pub struct Survey {
     pub missing: Vec<Missing>,
-    /// Reported missing, but there.
+    /// The renders that are reported missing although the cluster has them.
     pub present: Vec<String>,
-    /// Wanted and not at hand, with nothing reporting it.
+    /// The renders that a node or pool refers to and the inputs lack, although nothing reports an error.
     pub unreported: Vec<String>,
 }
 
-/// The messages in which an object says what is wrong now.
+/// Returns the messages in which a pool, a ClusterOperator or the ClusterVersion says what is wrong now.
 pub fn complaints(object: &Object) -> impl Iterator<Item = &str> {
-    let is_complaint = |condition: &status::Condition<'_>| match condition.name {
-        "Available" | "Upgradeable" => !condition.holds,
-        name => condition.holds && (name.ends_with("Degraded") || matches!(name, "Failing" | "Progressing")),
-    };
     let is_operator = matches!(object.kind, Kind::Pool | Kind::ClusterOperator | Kind::ClusterVersion);
-    let conditions = status::conditions(object)
-        .filter(move |condition| is_operator && is_complaint(condition))
-        .map(|condition| condition.message);
-    conditions.chain(object.status().get("extension").entries().iter().map(|(_, text)| text.text()))
+    let conditions = status::conditions(object).filter(move |condition| is_operator && reports_problem(condition));
+    let extension = object.status().get("extension").entries().iter().map(|(_, text)| text.text());
+    conditions.map(|condition| condition.message).chain(extension)
 }
 
-pub fn survey(bundle: &Bundle, given: Option<&str>) -> Survey {
-    let objects = &bundle.objects;
-    let nodes: Vec<NodeStatus<'_>> = objects.of_kind(Kind::Node).map(NodeStatus::of).collect();
-    let mut wanters: HashMap<&str, Vec<&NodeStatus<'_>>> = HashMap::new();
-    nodes.iter().for_each(|node| node.configs().for_each(|name| wanters.entry(name).or_default().push(node)));
-    let wanting = |name: &str| wanters.get(name).map_or(&[][..], Vec::as_slice);
-    let at_hand: HashSet<&str> = objects.renders().map(Object::name).collect();
-    let stored: HashSet<&str> =
-        objects.renders().filter(|render| render.standing == Standing::Stored).map(Object::name).collect();
-    let (is_stored, is_at_hand) = (|name: &str| stored.contains(name), |name: &str| at_hand.contains(name));
-    let bare = |name: &str| {
-        let pool = RenderName::parse(name)?.pool.to_owned();
-        Some(Mention { name: name.to_owned(), pool, node: None, at_install: false, in_cluster: None })
-    };
-
-    let mut mentions: Vec<Mention> = given.and_then(bare).into_iter().collect();
-    for node in &nodes {
-        // A reason may be left over from trouble that has passed.
-        let is_current = |mention: &Mention| node.is_failing() || node.configs().any(|name| name == mention.name);
-        let named = mention::find(node.reason).into_iter().filter(is_current);
-        mentions.extend(named.map(|mention| Mention { node: Some(node.name.to_owned()), ..mention }));
-        // One wording holds no name, and a stripped dump may hold no reason.
-        let is_nameless =
-            node.reason.contains("during bootstrap") || node.reason.is_empty() && objects.renders().next().is_some();
-        let absent =
-            node.configs().filter(|name| node.is_failing() && is_nameless && !is_at_hand(name)).filter_map(bare);
-        mentions.extend(absent.map(|mention| Mention { at_install: !node.reason.is_empty(), ..mention }));
+fn reports_problem(condition: &status::Condition<'_>) -> bool {
+    match condition.name {
+        "Available" | "Upgradeable" => !condition.holds,
+        "Failing" | "Progressing" => condition.holds,
+        name => condition.holds && name.ends_with("Degraded"),
     }
-    mentions.extend(objects.iter().flat_map(complaints).flat_map(mention::find));
+}
+
+/// The nodes and renders of the inputs, indexed by the name of the render.
+struct RenderNameIndex<'a> {
+    nodes_by_render: HashMap<&'a str, Vec<&'a NodeStatus<'a>>>,
+    /// The names of all renders among the cluster's objects.
+    available: HashSet<&'a str>,
+    /// The names of those that came from an API server.
+    stored: HashSet<&'a str>,
+}
+
+impl<'a> RenderNameIndex<'a> {
+    fn new(objects: &'a [Object], nodes: &'a [NodeStatus<'a>]) -> Self {
+        let mut nodes_by_render: HashMap<&str, Vec<&NodeStatus<'_>>> = HashMap::new();
+        for node in nodes {
+            for name in node.configs() {
+                nodes_by_render.entry(name).or_default().push(node);
+            }
+        }
+        let available = objects.renders().map(Object::name).collect();
+        let stored = objects.renders().filter(|render| render.standing == Standing::Stored).map(Object::name).collect();
+        Self { nodes_by_render, available, stored }
+    }
+
+    /// Returns the nodes whose current or desired config is the render `name`.
+    fn nodes_using(&self, name: &str) -> &[&'a NodeStatus<'a>] {
+        self.nodes_by_render.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the cluster has the render `name`, whatever a message says.
+    fn exists_in_cluster(&self, name: &str) -> bool {
+        if self.stored.contains(name) {
+            return true;
+        }
+        // A dump made by hand has no server fields, but healthy nodes show that their render exists.
+        let nodes = self.nodes_using(name);
+        let are_healthy = nodes.iter().all(|node| !node.is_failing() && node.reason.is_empty());
+        self.available.contains(name) && !nodes.is_empty() && are_healthy
+    }
+}
+
+/// Makes a mention that says nothing but the name. Returns `None` if that is not the name of a render.
+fn bare_mention(name: &str) -> Option<Mention> {
+    let pool = RenderName::parse(name)?.pool.to_owned();
+    Some(Mention { name: name.to_owned(), pool, node: None, at_install: false, in_cluster: None })
+}
+
+/// Returns the renders that a node's annotations report as missing.
+fn node_mentions(node: &NodeStatus<'_>, index: &RenderNameIndex<'_>) -> Vec<Mention> {
+    let mut mentions = Vec::new();
+    for mention in mention::find(node.reason) {
+        // A reason may be left over from trouble that has passed.
+        let is_current = node.is_failing() || node.configs().any(|name| name == mention.name);
+        if is_current {
+            mentions.push(Mention { node: Some(node.name.to_owned()), ..mention });
+        }
+    }
+    // One wording of the error holds no name, and a stripped dump may hold no reason.
+    let is_reason_stripped = node.reason.is_empty() && !index.available.is_empty();
+    let is_nameless = node.reason.contains("during bootstrap") || is_reason_stripped;
+    if node.is_failing() && is_nameless {
+        let absent = node.configs().filter(|name| !index.available.contains(name));
+        for mention in absent.filter_map(bare_mention) {
+            mentions.push(Mention { at_install: !node.reason.is_empty(), ..mention });
+        }
+    }
+    mentions
+}
+
+/// Returns every report of a missing render in the nodes, the status conditions and the logs.
+fn all_mentions(bundle: &Bundle, nodes: &[NodeStatus<'_>], index: &RenderNameIndex<'_>) -> Vec<Mention> {
+    let mut mentions: Vec<Mention> = nodes.iter().flat_map(|node| node_mentions(node, index)).collect();
+    mentions.extend(bundle.objects.iter().flat_map(complaints).flat_map(mention::find));
     for (reports, is_named) in &bundle.reports {
-        // A log inside a dump remembers every passing error. It counts if a node still wants the name.
-        let is_current = |mention: &&Mention| *is_named || nodes.is_empty() || !wanting(&mention.name).is_empty();
+        // A log inside a dump remembers every passing error. It counts only if a node still uses the name.
+        let trusts_all = *is_named || nodes.is_empty();
+        let is_current = |mention: &&Mention| trusts_all || !index.nodes_using(&mention.name).is_empty();
         mentions.extend(reports.mentions.iter().filter(is_current).cloned());
     }
-    mentions.retain(|mention| given.is_none_or(|given| mention.name == given));
+    mentions
+}
+
+/// Returns the names of the renders that nodes and pools refer to, with repeats.
+fn referenced_names<'a>(bundle: &'a Bundle, nodes: &'a [NodeStatus<'a>]) -> Vec<&'a str> {
+    let mut names: Vec<&str> = nodes.iter().flat_map(NodeStatus::configs).collect();
+    for pool in bundle.objects.of_kind(Kind::Pool) {
+        names.extend([pool.spec(), pool.status()].iter().filter_map(|part| part.at("configuration.name").non_empty()));
+    }
+    // A host's copy may date from the day it was provisioned, so it counts only if there are no Node objects.
+    if nodes.is_empty() {
+        names.extend(bundle.copies.renders().map(Object::name));
+    }
+    names
+}
+
+/// Finds the missing renders. If the user gave a name, only that one is considered.
+pub fn survey(bundle: &Bundle, given: Option<&str>) -> Survey {
+    let nodes: Vec<NodeStatus<'_>> = bundle.objects.of_kind(Kind::Node).map(NodeStatus::of).collect();
+    let index = RenderNameIndex::new(&bundle.objects, &nodes);
+    let mut mentions: Vec<Mention> = given.and_then(bare_mention).into_iter().collect();
+    mentions.extend(all_mentions(bundle, &nodes, &index));
+    if let Some(given) = given {
+        mentions.retain(|mention| mention.name == given);
+    }
+    let mut mentions_by_name: HashMap<&str, Vec<&Mention>> = HashMap::new();
+    for mention in &mentions {
+        mentions_by_name.entry(&mention.name).or_default().push(mention);
+    }
 
     let mut survey = Survey::default();
-    let mut by_name: HashMap<&str, Vec<&Mention>> = HashMap::new();
-    mentions.iter().for_each(|mention| by_name.entry(&mention.name).or_default().push(mention));
     for name in distinct(mentions.iter().map(|mention| mention.name.as_str())) {
-        let about = &by_name[name];
-        let wanted_by = wanting(name);
-        // A dump made by hand has no server fields, but its healthy nodes vouch for it.
-        if is_stored(name)
-            || is_at_hand(name)
-                && !wanted_by.is_empty()
-                && wanted_by.iter().all(|node| !node.is_failing() && node.reason.is_empty())
-        {
+        if index.exists_in_cluster(name) {
             survey.present.push(name.to_owned());
             continue;
         }
-        let reporters = about.iter().filter_map(|mention| mention.node.clone());
-        let mut nodes = distinct(wanted_by.iter().map(|node| node.name.to_owned()).chain(reporters));
+        let reports = &mentions_by_name[name];
+        let using_nodes = index.nodes_using(name).iter().map(|node| node.name.to_owned());
+        let reporting_nodes = reports.iter().filter_map(|mention| mention.node.clone());
+        let mut nodes = distinct(using_nodes.chain(reporting_nodes));
         nodes.sort();
         survey.missing.push(Missing {
             name: name.to_owned(),
-            pool: about[0].pool.clone(),
+            pool: reports[0].pool.clone(),
             nodes,
-            at_install: about.iter().any(|mention| mention.at_install),
-            in_cluster: about.iter().find_map(|mention| mention.in_cluster.clone()),
+            at_install: reports.iter().any(|mention| mention.at_install),
+            in_cluster: reports.iter().find_map(|mention| mention.in_cluster.clone()),
         });
     }
-
-    let of_pools = objects
-        .of_kind(Kind::Pool)
-        .flat_map(|pool| [pool.spec(), pool.status()])
-        .filter_map(|part| part.at("configuration.name").non_empty());
-    // On an old node the served copy tells of provisioning day, so it counts only when nothing else speaks.
-    let of_copies = bundle.copies.renders().map(Object::name).filter(|_| nodes.is_empty());
-    let wanted = nodes.iter().flat_map(NodeStatus::configs).chain(of_pools).chain(of_copies);
-    let is_unreported = |name: &&str| given.is_none() && !is_at_hand(name) && !by_name.contains_key(name);
-    survey.unreported = distinct(wanted.filter(is_unreported).map(str::to_owned));
+    if given.is_none() {
+        let is_unreported = |name: &&str| !index.available.contains(name) && !mentions_by_name.contains_key(name);
+        survey.unreported =
+            distinct(referenced_names(bundle, &nodes).into_iter().filter(is_unreported).map(str::to_owned));
+    }
     survey
 }

@@ -1,4 +1,15 @@
-//! Which render is missing, why, and what to do about it.
+//! Explains a missing render: which one it is, why it is missing, and what to do about it.
+//!
+//! [`explain`] returns an [`Explanation`], which has one [`Incident`] for each missing render. It works in these steps:
+//!
+//! 1. `missing` collects the names that nodes, pools and logs report as not found.
+//! 2. `proof` looks among the inputs for a copy that hashes to the name. If there is none, `search` rebuilds it.
+//! 3. `baseline` chooses the render of the cluster to compare it with.
+//! 4. `causes` works out which inputs made the two differ, and `diagnose` assigns each change to a cause.
+//!
+//! `investigation` runs steps 2 to 4, and `recover` turns the result into a manifest.
+//!
+//! The two sides of a comparison are called "bootstrap" (the missing render) and "cluster" (the baseline).
 
 mod baseline;
 pub mod causes;
@@ -29,25 +40,27 @@ use crate::model::object::{Object, Origin};
 use crate::model::words::listed;
 use fate::Fate;
 use incident::Incident;
+use missing::Missing;
 use search::Budget;
 
-/// Beyond these the shares of the time would be too small to find anything.
+/// The most missing renders that are investigated. With more, each would get too little time to find anything.
 const MOST_INVESTIGATED: usize = 6;
 
+/// What the caller of [`explain`] asks for, and the limits that it sets.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// The missing name, if the user gave it.
     pub missing: Option<&'a str>,
-    /// The build that the cluster runs, or the newest.
+    /// The operator build that the cluster runs, or the newest one if that is unknown.
     pub operator: &'a Operator,
-    /// Every build that it may be. Empty if nothing shows which.
+    /// Every operator build that the cluster may run. It is empty if nothing shows which.
     pub candidates: &'a [Operator],
     pub options: diff::Options,
-    /// For all incidents together.
+    /// The search budget, which all incidents share.
     pub budget: Budget<'a>,
 }
 
-/// Something in an install's manifests that stops its bootstrap render, or makes the cluster's another.
+/// A problem in an install's manifests that stops the bootstrap render, or makes the cluster's render differ from it.
 pub struct Obstacle {
     /// The rule of `check` that finds it.
     pub rule: &'static str,
@@ -57,12 +70,13 @@ pub struct Obstacle {
     pub fix: String,
 }
 
+/// Everything that [`explain`] found out.
 #[derive(Default)]
 pub struct Explanation {
     pub incidents: Vec<Incident>,
     /// Why "no incident" may not be the whole truth.
     pub doubts: Vec<String>,
-    /// Reported missing, but there.
+    /// The renders that are reported missing although the cluster has them.
     pub present: Vec<String>,
     /// What `check` finds, if the inputs hold an install and no cluster. It stands above this module, so the command
     /// fills this in.
@@ -76,54 +90,89 @@ impl Explanation {
         !self.incidents.is_empty() || self.obstacles.iter().flatten().next().is_some() || !self.pasted.is_empty()
     }
 
-    /// Whether there was something to work on, though perhaps no cluster.
+    /// Whether the inputs held anything to explain or to check, even if they hold no cluster.
     pub fn has_subject(&self) -> bool {
         self.has_findings() || self.obstacles.is_some()
     }
 }
 
-fn pasted(bundle: &Bundle, options: diff::Options) -> Vec<(String, Patch)> {
-    // Every master has the same one.
+/// Returns each distinct diff of two configs in the logs and pasted text, with the file that it is in.
+fn pasted_diffs(bundle: &Bundle, options: diff::Options) -> Vec<(String, Patch)> {
     let mut seen = HashSet::new();
-    let texts =
-        bundle.reports.iter().filter_map(|(reports, _)| Some((reports.origin.to_string(), reports.patch.as_ref()?)));
-    let distinct = texts.filter(|(_, text)| seen.insert(*text));
-    distinct.filter_map(|(file, text)| patch::read(text, &file, options).map(|patch| (file, patch))).collect()
+    let mut diffs = Vec::new();
+    for (reports, _) in &bundle.reports {
+        let Some(text) = &reports.patch else { continue };
+        // Every master logs the same diff.
+        if !seen.insert(text) {
+            continue;
+        }
+        let file = reports.origin.to_string();
+        if let Some(patch) = patch::read(text, &file, options) {
+            diffs.push((file, patch));
+        }
+    }
+    diffs
 }
 
+/// Returns into how many equal parts the time left is divided. The first of `remaining` gets one of them.
+///
+/// Each missing render that a node waits for gets a part. Renders that only a log mentions share one more part, until
+/// they are all that remains.
+fn time_shares(remaining: &[Missing]) -> usize {
+    let awaited = remaining.iter().filter(|missing| !missing.nodes.is_empty()).count();
+    let is_mixed = 0 < awaited && awaited < remaining.len();
+    if is_mixed { awaited + 1 } else { remaining.len() }
+}
+
+/// Investigates each missing render in turn, and divides the time between them.
+fn investigate_all(
+    bundle: &Bundle,
+    missing_renders: &[Missing],
+    pasted: &[(String, Patch)],
+    request: Request<'_>,
+) -> Vec<Incident> {
+    if missing_renders.is_empty() {
+        return Vec::new();
+    }
+    let evidence = known::collect(bundle, pasted, request.operator.release);
+    let mut incidents = Vec::new();
+    for (index, missing) in missing_renders.iter().enumerate() {
+        let deadline = request.budget.deadline.share(time_shares(&missing_renders[index..]));
+        let budget = Budget { deadline, ..request.budget };
+        incidents.push(investigation::investigate(bundle, missing, &evidence, &Request { budget, ..request }));
+    }
+    incidents
+}
+
+/// Makes an incident for each missing render that there is no time to investigate.
+fn list_without_investigating(bundle: &Bundle, missing_renders: &[Missing], operator: &Operator) -> Vec<Incident> {
+    // There may be thousands, and the kind depends only on this key.
+    let mut kinds = HashMap::new();
+    let mut incidents = Vec::new();
+    for missing in missing_renders {
+        let key = (&missing.pool, missing.at_install);
+        let kind = kinds.entry(key).or_insert_with(|| fate::of(bundle, missing, None, None));
+        let assumed_kind = Fate { is_certain: false, ..*kind };
+        incidents.push(Incident::passed_over(assumed_kind, missing, operator.templates.is_some()));
+    }
+    incidents
+}
+
+/// Finds the renders that the inputs report as missing, and investigates the most important ones.
 pub fn explain(bundle: &Bundle, request: Request<'_>) -> Explanation {
     let mut survey = missing::survey(bundle, request.missing);
-    let mut explanation =
-        Explanation { present: survey.present, pasted: pasted(bundle, request.options), ..Explanation::default() };
-    // A name that a node wants, or whose render is at hand, matters more than one in an old log.
-    let at_hand: HashSet<&str> = bundle.configs().map(Object::name).collect();
-    survey.missing.sort_by_cached_key(|missing| (missing.nodes.is_empty(), !at_hand.contains(missing.name.as_str())));
-    let (investigated, rest) = survey.missing.split_at(survey.missing.len().min(MOST_INVESTIGATED));
-    let known = if investigated.is_empty() {
-        Default::default()
-    } else {
-        known::collect(bundle, &explanation.pasted, request.operator.release)
-    };
-    for (index, missing) in investigated.iter().enumerate() {
-        // Beside a name that a node wants, all those that none wants have one share together.
-        let left = &investigated[index..];
-        let wanted = left.iter().filter(|missing| !missing.nodes.is_empty()).count();
-        let shares = if wanted == 0 { left.len() } else { left.len().min(wanted + 1) };
-        let budget = Budget { deadline: request.budget.deadline.share(shares), ..request.budget };
-        explanation.incidents.push(investigation::investigate(bundle, missing, &known, &Request { budget, ..request }));
-    }
-    let mut fates = HashMap::new();
-    for missing in rest {
-        let fate =
-            fates.entry((&missing.pool, missing.at_install)).or_insert_with(|| fate::of(bundle, missing, None, None));
-        explanation.incidents.push(Incident::passed_over(
-            Fate { is_certain: false, ..*fate },
-            missing,
-            request.operator.templates.is_some(),
-        ));
-    }
+    let pasted = pasted_diffs(bundle, request.options);
+    // A render that a node waits for, or of which there is a copy, matters more than one in an old log.
+    let available: HashSet<&str> = bundle.configs().map(Object::name).collect();
+    survey.missing.sort_by_cached_key(|missing| (missing.nodes.is_empty(), !available.contains(missing.name.as_str())));
+    let (investigated, skipped) = survey.missing.split_at(survey.missing.len().min(MOST_INVESTIGATED));
+    let mut incidents = investigate_all(bundle, investigated, &pasted, request);
+    incidents.extend(list_without_investigating(bundle, skipped, request.operator));
+
+    let mut explanation = Explanation { incidents, present: survey.present, pasted, ..Explanation::default() };
     if !survey.unreported.is_empty() {
-        let (names, verb) = (listed(&survey.unreported, 2), if survey.unreported.len() == 1 { "is" } else { "are" });
+        let names = listed(&survey.unreported, 2);
+        let verb = if survey.unreported.len() == 1 { "is" } else { "are" };
         explanation.doubts.push(format!("{names} {verb} not among the cluster's objects at hand, but nothing reports that as an error; the dump may be partial. If a node does report it, pass --missing."));
     }
     explanation

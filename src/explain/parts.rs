@@ -1,6 +1,8 @@
-//! A render as the smallest parts that one source can set, and the parts in which two renders differ.
+//! Splits a render into the smallest parts that one source config can set, and finds the parts in which two renders
+//! differ.
 //!
-//! Causes are decided on these. What `diff` gives is made for display: masked, clipped and grouped.
+//! Causes are decided on these parts. The changes that `diff` gives would not do, because they are masked, clipped and
+//! grouped for display.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -10,8 +12,10 @@ use crate::model::target::Target;
 use crate::model::tree::Tree;
 
 const KEYS: &str = "sshAuthorizedKeys";
+/// The fields of a MachineConfig's spec that are lists of plain strings.
 const LISTS_OF_WORDS: [&str; 2] = ["kernelArguments", "extensions"];
 
+/// Identifies one of the smallest parts of a render that a source config can set.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     /// A file, directory or link.
@@ -29,19 +33,21 @@ pub enum Part {
         user: String,
         key: String,
     },
-    /// All of a user but the keys.
+    /// Everything about a user except the SSH keys.
     User(String),
     /// A kernel argument or an extension.
     Item {
         list: &'static str,
         text: String,
     },
+    /// Any other field of the spec or of its Ignition config.
     Field(String),
     /// The order of the entries of a list.
     Order(&'static str),
 }
 
 impl Part {
+    /// Returns the file, unit, user or field that the part belongs to, as `diff` names it.
     pub fn target(&self) -> Target {
         match self {
             Self::Path(path) => Target::Path(path.clone()),
@@ -57,103 +63,181 @@ impl Part {
     }
 }
 
-/// Each part with its values: several where spec 2 repeats an entry, or a list an item.
+/// A render or a source config, split into its parts.
 #[derive(Clone, Debug, Default)]
 pub struct Parts {
+    /// The values of each part. There are several where Ignition spec 2 repeats an entry, or a list repeats an item.
     values: BTreeMap<Part, Vec<Tree>>,
+    /// For each list, the paths, names or strings of its entries, in order.
     orders: BTreeMap<&'static str, Vec<Tree>>,
 }
 
 impl Parts {
     pub fn of(spec: &Tree) -> Self {
-        let (mut parts, config) = (Self::default(), Ignition::of_spec(spec));
-        let mut add = |part, value: &Tree| parts.values.entry(part).or_default().push(value.clone());
-        config.path_entries().for_each(|entry| add(Part::Path(entry.path().to_owned()), entry.0));
-        for unit in config.units() {
-            let name = || unit.name().to_owned();
-            let is_bare = unit.0.entries().len() == 1;
-            for (key, value) in
-                unit.0.entries().iter().filter(|(key, _)| is_bare || !matches!(&**key, "name" | "dropins"))
-            {
-                add(Part::Unit { name: name(), key: key.to_string() }, value);
-            }
-            unit.dropins()
-                .for_each(|dropin| add(Part::Dropin { unit: name(), name: dropin.name().to_owned() }, dropin.0));
+        let mut parts = Self::default();
+        let config = Ignition::of_spec(spec);
+        for entry in config.path_entries() {
+            parts.add(Part::Path(entry.path().to_owned()), entry.0);
         }
-        for user in config.users() {
-            let mut rest = user.0.clone();
-            for key in rest.remove(KEYS).unwrap_or_default().strings().flat_map(ssh::key_lines) {
-                add(Part::SshKey { user: user.name().to_owned(), key: key.to_owned() }, &key.into());
-            }
-            add(Part::User(user.name().to_owned()), &rest);
-        }
-        for (key, value) in spec.entries().iter().filter(|(key, value)| &**key != "config" && !value.is_zero()) {
-            match LISTS_OF_WORDS.into_iter().find(|list| *list == &**key) {
-                Some(list) => {
-                    value.items().iter().for_each(|item| add(Part::Item { list, text: item.text().to_owned() }, item))
-                }
-                None => add(Part::Field(key.to_string()), value),
-            }
-        }
-        for (section, fields) in config.0.entries() {
-            for (key, value) in fields.entries().iter().filter(|(_, value)| !value.is_hollow()) {
-                let route = format!("{section}.{key}");
-                if !PATH_LISTS.into_iter().chain([UNITS, USERS]).any(|list| list == route) {
-                    add(Part::Field(route), value);
-                }
-            }
-        }
-        for (list, key) in PATH_LISTS.map(|list| (list, "path")).into_iter().chain([(UNITS, "name")]) {
-            parts.orders.insert(list, config.0.at(list).items().iter().map(|entry| entry.get(key).clone()).collect());
-        }
-        parts.orders.extend(LISTS_OF_WORDS.map(|list| (list, spec.get(list).items().to_vec())));
-        parts.orders.insert(USERS, config.users().flat_map(|user| user.0.get(KEYS).items()).cloned().collect());
+        parts.add_units(&config);
+        parts.add_users(&config);
+        parts.add_spec_fields(spec);
+        parts.add_other_ignition_fields(&config);
+        parts.add_orders(spec, &config);
         parts
     }
 
+    fn add(&mut self, part: Part, value: &Tree) {
+        self.values.entry(part).or_default().push(value.clone());
+    }
+
+    fn add_units(&mut self, config: &Ignition<'_>) {
+        for unit in config.units() {
+            // A unit that has nothing but a name still needs a part, to show that it is there.
+            let has_one_field = unit.0.entries().len() == 1;
+            for (key, value) in unit.0.entries() {
+                if has_one_field || !matches!(&**key, "name" | "dropins") {
+                    self.add(Part::Unit { name: unit.name().to_owned(), key: key.to_string() }, value);
+                }
+            }
+            for dropin in unit.dropins() {
+                self.add(Part::Dropin { unit: unit.name().to_owned(), name: dropin.name().to_owned() }, dropin.0);
+            }
+        }
+    }
+
+    fn add_users(&mut self, config: &Ignition<'_>) {
+        for user in config.users() {
+            let mut without_keys = user.0.clone();
+            let keys = without_keys.remove(KEYS).unwrap_or_default();
+            for key in keys.strings().flat_map(ssh::key_lines) {
+                self.add(Part::SshKey { user: user.name().to_owned(), key: key.to_owned() }, &key.into());
+            }
+            self.add(Part::User(user.name().to_owned()), &without_keys);
+        }
+    }
+
+    /// Adds the fields of the spec that are outside its Ignition config.
+    fn add_spec_fields(&mut self, spec: &Tree) {
+        for (key, value) in spec.entries().iter().filter(|(key, value)| &**key != "config" && !value.is_zero()) {
+            if let Some(list) = LISTS_OF_WORDS.into_iter().find(|list| *list == &**key) {
+                for item in value.items() {
+                    self.add(Part::Item { list, text: item.text().to_owned() }, item);
+                }
+            } else {
+                self.add(Part::Field(key.to_string()), value);
+            }
+        }
+    }
+
+    /// Adds the fields of the Ignition config other than its paths, units and users.
+    fn add_other_ignition_fields(&mut self, config: &Ignition<'_>) {
+        for (section, fields) in config.0.entries() {
+            for (key, value) in fields.entries().iter().filter(|(_, value)| !value.is_hollow()) {
+                let field = format!("{section}.{key}");
+                if !PATH_LISTS.into_iter().chain([UNITS, USERS]).any(|list| list == field) {
+                    self.add(Part::Field(field), value);
+                }
+            }
+        }
+    }
+
+    fn add_orders(&mut self, spec: &Tree, config: &Ignition<'_>) {
+        for (list, key) in PATH_LISTS.map(|list| (list, "path")).into_iter().chain([(UNITS, "name")]) {
+            self.orders.insert(list, config.0.at(list).items().iter().map(|entry| entry.get(key).clone()).collect());
+        }
+        for list in LISTS_OF_WORDS {
+            self.orders.insert(list, spec.get(list).items().to_vec());
+        }
+        self.orders.insert(USERS, config.users().flat_map(|user| user.0.get(KEYS).items()).cloned().collect());
+    }
+
+    /// Returns the values of a part, which are none if the render lacks it.
     pub fn get(&self, part: &Part) -> &[Tree] {
         let values = if let Part::Order(list) = part { self.orders.get(list) } else { self.values.get(part) };
         values.map_or(&[], Vec::as_slice)
     }
 
+    /// Returns every part that the render has, apart from the orders of its lists.
     pub fn all(&self) -> impl Iterator<Item = &Part> {
         self.values.keys()
     }
 
-    /// `self` is the lost render.
+    /// Returns the parts in which two renders differ. `self` is the bootstrap side.
     pub fn differences(&self, cluster: &Self) -> Vec<Difference> {
         let differing: BTreeSet<&Part> =
             self.all().chain(cluster.all()).filter(|part| self.get(part) != cluster.get(part)).collect();
-        let is_reordered = |part: &Part| {
-            let (own, theirs) = (self.get(part), cluster.get(part));
-            own != theirs && shared(own, theirs) != shared(theirs, own)
-        };
-        let reordered = self.orders.keys().map(|list| Part::Order(list)).filter(is_reordered);
+        let orders = self.orders.keys().map(|list| Part::Order(list));
+        let reordered = orders.filter(|part| is_reordered(self.get(part), cluster.get(part)));
         let difference =
             |part: Part| Difference { lost: self.get(&part).to_vec(), cluster: cluster.get(&part).to_vec(), part };
         differing.into_iter().cloned().chain(reordered).map(difference).collect()
     }
 }
 
-/// Each key as often as both lists have it. Spec 2 repeats a path, and the place of each entry counts.
-fn shared<'a>(keys: &'a [Tree], others: &'a [Tree]) -> Vec<&'a str> {
-    let mut counts: HashMap<&str, isize> = HashMap::new();
-    others.iter().for_each(|key| *counts.entry(key.text()).or_default() += 1);
-    keys.iter()
-        .map(Tree::text)
-        .filter(|key| *counts.entry(*key).and_modify(|count| *count -= 1).or_insert(-1) >= 0)
-        .collect()
+/// Whether the entries that both lists have come in a different order.
+fn is_reordered(first: &[Tree], second: &[Tree]) -> bool {
+    first != second && shared_keys(first, second) != shared_keys(second, first)
 }
 
+/// Returns `keys` in order, each as often as both lists have it. Ignition spec 2 repeats a path, and the place of each
+/// entry counts.
+fn shared_keys<'a>(keys: &'a [Tree], others: &'a [Tree]) -> Vec<&'a str> {
+    let mut unmatched = WordCounts::new(others.iter().map(Tree::text));
+    let mut shared = Vec::new();
+    for key in keys.iter().map(Tree::text) {
+        if unmatched.remove_one(key) {
+            shared.push(key);
+        }
+    }
+    shared
+}
+
+/// Returns the words that `text` has more often than `other`, in order.
+fn surplus_words(text: &str, other: &str) -> Vec<String> {
+    let mut unmatched = WordCounts::new(words(other));
+    let mut surplus = Vec::new();
+    for word in words(text) {
+        if !unmatched.remove_one(word) {
+            surplus.push(word.to_owned());
+        }
+    }
+    surplus
+}
+
+/// A multiset of strings.
+struct WordCounts<'a>(HashMap<&'a str, usize>);
+
+impl<'a> WordCounts<'a> {
+    fn new(words: impl Iterator<Item = &'a str>) -> Self {
+        let mut counts = HashMap::new();
+        for word in words {
+            *counts.entry(word).or_default() += 1;
+        }
+        Self(counts)
+    }
+
+    /// Removes one occurrence of `word`, and returns false if none was left.
+    fn remove_one(&mut self, word: &str) -> bool {
+        match self.0.get_mut(word) {
+            Some(count) if *count > 0 => {
+                *count -= 1;
+                true
+            }
+            _ => false,
+        }
+    }
+}
+
+/// One part in which the missing render and the baseline differ. A side that lacks the part has no values.
 #[derive(Clone, Debug)]
 pub struct Difference {
     pub part: Part,
-    /// Empty on a side that lacks the part.
     pub lost: Vec<Tree>,
     pub cluster: Vec<Tree>,
 }
 
-/// What a part holds, decoded.
+/// Returns the decoded text of the last of a part's values.
 pub fn text(part: &Part, values: &[Tree]) -> String {
     let Some(last) = values.last() else { return String::new() };
     match part {
@@ -164,31 +248,39 @@ pub fn text(part: &Part, values: &[Tree]) -> String {
     }
 }
 
-/// The stretches of a text that could each be one value: an address, a name, an image.
+/// Splits a text into the stretches that could each be one value, such as an address, a name or an image.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c.is_whitespace() || "\"'`,;=()[]{}\\".contains(c)).filter(|word| !word.is_empty())
 }
 
 impl Difference {
-    /// The lost render's and the cluster's.
+    /// Returns the part's text on each side, as `[bootstrap, cluster]`.
     pub fn texts(&self) -> [String; 2] {
         [text(&self.part, &self.lost), text(&self.part, &self.cluster)]
     }
 
-    /// For each side, the words that it has more often than the other, in order.
+    /// Returns the words that each side has more often than the other, as `[bootstrap, cluster]`.
     pub fn own_words(&self) -> [Vec<String>; 2] {
-        let [lost, cluster] = self.texts();
-        [(&lost, &cluster), (&cluster, &lost)].map(|(own, other)| {
-            let mut counts: HashMap<&str, isize> = HashMap::new();
-            words(other).for_each(|word| *counts.entry(word).or_default() += 1);
-            words(own)
-                .filter(|word| *counts.entry(*word).and_modify(|count| *count -= 1).or_insert(-1) < 0)
-                .map(str::to_owned)
-                .collect()
-        })
+        let [bootstrap, cluster] = self.texts();
+        [surplus_words(&bootstrap, &cluster), surplus_words(&cluster, &bootstrap)]
     }
 
-    /// Smaller the more alike the two are, and never 0.
+    /// Whether only the order of a list differs.
+    pub fn is_reordering(&self) -> bool {
+        matches!(self.part, Part::Order(_))
+    }
+
+    /// Whether both renders have the part.
+    pub fn is_on_both_sides(&self) -> bool {
+        !self.lost.is_empty() && !self.cluster.is_empty()
+    }
+
+    /// Whether both renders have a kernel argument or an extension, but not equally often.
+    pub fn is_repeated_item(&self) -> bool {
+        matches!(self.part, Part::Item { .. }) && self.is_on_both_sides()
+    }
+
+    /// Measures the difference in words. The result is smaller the more alike the two sides are, and never 0.
     pub fn size(&self) -> usize {
         1 + self.own_words().iter().map(Vec::len).sum::<usize>()
     }

@@ -1,6 +1,6 @@
-//! The lost render as an object that `oc create` takes, and the ways out of an incident.
+//! Writes the missing render as a manifest that `oc create` takes, and lists the ways to recover from an incident.
 
-use super::incident::{Incident, IncidentKind, Proof};
+use super::incident::{Incident, IncidentKind, Missing, Proof};
 use crate::cluster::pools;
 use crate::content::json;
 use crate::diff::side::Side;
@@ -16,18 +16,21 @@ use crate::model::words::listed;
 use crate::render::{emit, name, prune};
 use crate::update::impact::Impact;
 
+/// The syntax in which the recovered manifest is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
     Yaml,
     Json,
 }
 
+/// Whether a way to recover is officially supported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {
     Supported,
     CommunityPractice,
 }
 
+/// One way to recover from an incident, with its risk.
 #[derive(Clone, Debug)]
 pub struct WayOut {
     pub action: String,
@@ -35,6 +38,7 @@ pub struct WayOut {
     pub risk: String,
 }
 
+/// The missing render as a manifest, with what creating it will lead to.
 pub struct Recovery {
     pub text: String,
     /// The render that the nodes will move to next, and what that does to them.
@@ -42,10 +46,13 @@ pub struct Recovery {
     pub warnings: Vec<String>,
 }
 
+/// The error for a manifest that no longer hashes to its name when it is read back. It holds that name.
 #[derive(Debug, thiserror::Error)]
 #[error("{0} would not hash to its name once written, so nothing was written")]
 pub struct NotReproducible(String);
 
+/// Writes the missing render as a manifest, and checks that the text still hashes to the name. `release` is the
+/// cluster's, if it is known.
 pub fn recover(
     bundle: &Bundle,
     incident: &Incident,
@@ -54,66 +61,85 @@ pub fn recover(
     syntax: Syntax,
 ) -> Result<Recovery, NotReproducible> {
     let missing = &incident.missing;
-    let stored = |name: Option<&str>| bundle.objects.named(Kind::MachineConfig, name?);
-    // Only the name and the annotations: an owner reference from bootstrap has an empty UID, which is refused.
-    let mut object = Object::made(Kind::MachineConfig, &missing.name, proof.spec.clone(), "").tree;
-    let annotated = [proof.copy(), stored(incident.baseline.as_deref())];
-    let annotation = |key| Some((key, annotated.iter().flatten().find_map(|render| render.annotation(key))?.into()));
-    let annotations = Tree::map([CONTROLLER_VERSION, RELEASE_VERSION].into_iter().filter_map(annotation));
-    if !annotations.is_zero() {
-        object.set_at("metadata.annotations", annotations);
-    }
+    let object = manifest_object(bundle, incident, proof);
     let text = match syntax {
         Syntax::Yaml => emit::manifest(&object),
         Syntax::Json => json::pretty(&object),
     };
-    let written = text::documents(&text).trees.pop().unwrap_or_default();
-    if name::hash(written.get("spec"), proof.release).ok().as_deref() != Some(missing.hash()) {
+    let read_back = text::documents(&text).trees.pop().unwrap_or_default();
+    if name::hash(read_back.get("spec"), proof.release).ok().as_deref() != Some(missing.hash()) {
         return Err(NotReproducible(missing.name.clone()));
     }
     let release = release.unwrap_or(proof.release);
-    let newest =
-        history::renders_in_order(bundle, &missing.pool).into_iter().rfind(|render| render.name() != missing.name);
-    let next = stored(pools::target_of(&bundle.objects, &missing.pool))
-        .or(newest)
-        .filter(|render| Side::of(render, Default::default()).is_verified());
+    let next = next_render(bundle, missing)
+        .map(|render| (render.name().to_owned(), Impact::of(&proof.spec, render.spec(), release, &bundle.objects)));
     let pruned: Vec<String> =
         prune::prune(&mut proof.spec.clone(), release).into_iter().map(|pruned| pruned.route).collect();
-    let warning = (!pruned.is_empty()).then(|| {
-        format!("the API server of release {release} will drop {} when it stores this object", listed(pruned, 3))
-    });
-    Ok(Recovery {
-        text,
-        next: next
-            .map(|render| (render.name().to_owned(), Impact::of(&proof.spec, render.spec(), release, &bundle.objects))),
-        warnings: warning.into_iter().collect(),
-    })
+    let mut warnings = Vec::new();
+    if !pruned.is_empty() {
+        let fields = listed(pruned, 3);
+        warnings.push(format!("the API server of release {release} will drop {fields} when it stores this object"));
+    }
+    Ok(Recovery { text, next, warnings })
 }
 
-/// The safest first. `file` is where the lost render was written, if it was.
+/// Builds the MachineConfig to create. Its metadata is only the name and the version annotations, because an owner
+/// reference from bootstrap has an empty UID, which the API server refuses.
+fn manifest_object(bundle: &Bundle, incident: &Incident, proof: &Proof) -> Tree {
+    let mut object = Object::made(Kind::MachineConfig, &incident.missing.name, proof.spec.clone(), "").tree;
+    let baseline = incident.baseline.as_deref().and_then(|name| bundle.objects.named(Kind::MachineConfig, name));
+    let mut annotations = Tree::empty_map();
+    for key in [CONTROLLER_VERSION, RELEASE_VERSION] {
+        if let Some(value) = [proof.copy(), baseline].into_iter().flatten().find_map(|render| render.annotation(key)) {
+            annotations.set(key, value);
+        }
+    }
+    if !annotations.is_zero() {
+        object.set_at("metadata.annotations", annotations);
+    }
+    object
+}
+
+/// Returns the render that the nodes will update to once the missing one exists, if it hashes to its own name.
+fn next_render<'a>(bundle: &'a Bundle, missing: &Missing) -> Option<&'a Object> {
+    let target_name = pools::target_of(&bundle.objects, &missing.pool);
+    let target = target_name.and_then(|name| bundle.objects.named(Kind::MachineConfig, name));
+    let renders = history::renders_in_order(bundle, &missing.pool);
+    let newest = renders.into_iter().rfind(|render| render.name() != missing.name);
+    target.or(newest).filter(|render| Side::of(render, Default::default()).is_verified())
+}
+
+/// Lists the ways to recover, the safest first. `file` is where the missing render was written, if it was.
 pub fn ways_out(kind: IncidentKind, file: Option<&str>) -> Vec<WayOut> {
-    let way = |action: &str, support, risk: &str| WayOut { action: action.to_owned(), support, risk: risk.to_owned() };
-    let reinstall = way(
+    let option =
+        |action: &str, support, risk: &str| WayOut { action: action.to_owned(), support, risk: risk.to_owned() };
+    let reinstall = option(
         "Correct the input and install again, from an empty directory.",
         Support::Supported,
         "The cluster is lost, but it is new.",
     );
-    let render_again = way(
+    let render_again = option(
         "Make the cluster render the missing name: undo the difference, wait until the nodes report Done, then redo it.",
         Support::CommunityPractice,
         "A rolling reboot. It is impossible when an operator owns the input. `mclens render` shows the name beforehand.",
     );
     let create = file.map(|file| {
         let risk = "The nodes then update to the pool's render, which may reboot them or be irreconcilable.";
-        way(&format!("Create the lost object: oc create -f {file}"), Support::CommunityPractice, risk)
+        option(&format!("Create the lost object: oc create -f {file}"), Support::CommunityPractice, risk)
     });
-    let force = way(
+    let force = option(
         "Point one node's currentConfig and desiredConfig at an existing render, and create /run/machine-config-daemon-force on it.",
         Support::CommunityPractice,
         "It skips validation, reboots the node and leaves files behind unmanaged. Several masters at once endanger etcd's quorum. Reports of success are mixed.",
     );
-    [(kind == IncidentKind::BootstrapMismatch).then_some(reinstall), Some(render_again), create, Some(force)]
-        .into_iter()
-        .flatten()
-        .collect()
+    let mut options = Vec::new();
+    if kind == IncidentKind::BootstrapMismatch {
+        options.push(reinstall);
+    }
+    options.push(render_again);
+    if let Some(create) = create {
+        options.push(create);
+    }
+    options.push(force);
+    options
 }

@@ -1,13 +1,15 @@
-//! The way to a field of an input. A key may hold dots, as `memory.available` does, so a route is no dotted string.
+//! Defines [`InputFieldPath`], with which fields of an input are read, set and compared.
 
 use std::fmt;
 
 use crate::model::tree::Tree;
 use crate::model::words::distinct;
 
-/// Its type and its body make sense only together.
+/// The key of a TLS profile, which is compared as one value because its type and its body make sense only together.
 pub const TLS_PROFILE: &str = "tlsSecurityProfile";
 
+/// The keys that lead to a field of an object. It is not a dotted string, because a key such as `memory.available`
+/// holds a dot itself. The default is the path of the whole object.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Route(Vec<String>);
 
@@ -23,7 +25,7 @@ impl fmt::Display for Route {
     }
 }
 
-/// Whether an input says nothing by this value. `false` and `0` say something.
+/// Whether a value is null or empty. `false` and `0` count as set.
 pub fn is_unset(tree: &Tree) -> bool {
     tree.is_zero() && tree.as_bool().is_none() && tree.as_int().is_none()
 }
@@ -37,24 +39,27 @@ impl Route {
         Self([&self.0[..], &rest.0].concat())
     }
 
+    /// Returns the last key, or the empty string for the path of the whole object.
     pub fn last(&self) -> &str {
         self.0.last().map_or("", String::as_str)
     }
 
-    /// The nearest first.
+    /// Returns the paths of the maps that enclose the field, the nearest first.
     pub fn ancestors(&self) -> impl Iterator<Item = Self> {
         (1..self.0.len()).rev().map(|length| Self(self.0[..length].to_vec()))
     }
 
-    /// The rest of the route, if it begins with `dotted`.
+    /// Returns the rest of the path, if it begins with `dotted`.
     pub fn below(&self, dotted: &str) -> Option<Self> {
         self.0.strip_prefix(&Self::from(dotted).0[..]).map(|rest| Self(rest.to_vec()))
     }
 
+    /// Whether the path is `dotted`, or leads below it.
     pub fn is_within(&self, dotted: &str) -> bool {
         self.below(dotted).is_some()
     }
 
+    /// Whether the two paths are equal, or one leads below the other.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).all(|(own, theirs)| own == theirs)
     }
@@ -63,31 +68,42 @@ impl Route {
         self.0.iter().fold(tree, |tree, key| tree.get(key))
     }
 
-    /// Null takes the field out, with the maps that this leaves empty: to a template an empty object is not none.
+    /// Sets the field. A null value removes it, together with the maps that this leaves empty, because a template tells
+    /// an empty object from an absent one.
     pub fn set(&self, tree: &mut Tree, value: &Tree) {
         fn set(keys: &[String], tree: &mut Tree, value: &Tree) {
-            let Some((key, rest)) = keys.split_first() else { return *tree = value.clone() };
+            let Some((key, rest)) = keys.split_first() else {
+                *tree = value.clone();
+                return;
+            };
             let mut child = tree.get(key).clone();
             set(rest, &mut child, value);
-            if value.is_null() && is_unset(&child) { drop(tree.remove(key)) } else { tree.set(key, child) }
+            if value.is_null() && is_unset(&child) {
+                tree.remove(key);
+            } else {
+                tree.set(key, child);
+            }
         }
         set(&self.0, tree, value);
     }
 
-    /// The routes at or below this one at which two trees say different things. A list counts as one value.
-    pub fn differences(&self, a: &Tree, b: &Tree) -> Vec<Self> {
-        let (own, theirs) = (self.get(a), self.get(b));
-        if own == theirs || is_unset(own) && is_unset(theirs) {
+    /// Returns the paths at or below this one at which two trees differ. A list counts as one value.
+    pub fn differences(&self, left_tree: &Tree, right_tree: &Tree) -> Vec<Self> {
+        let left = self.get(left_tree);
+        let right = self.get(right_tree);
+        let are_both_unset = is_unset(left) && is_unset(right);
+        if left == right || are_both_unset {
             return Vec::new();
         }
-        if !own.is_map() && !theirs.is_map() || self.last() == TLS_PROFILE {
+        let has_fields = left.is_map() || right.is_map();
+        if !has_fields || self.last() == TLS_PROFILE {
             return vec![self.clone()];
         }
-        let keys = distinct(own.entries().iter().chain(theirs.entries()).map(|(key, _)| key));
-        keys.into_iter().flat_map(|key| self.child(key).differences(a, b)).collect()
+        let keys = distinct(left.entries().iter().chain(right.entries()).map(|(key, _)| key));
+        keys.into_iter().flat_map(|key| self.child(key).differences(left_tree, right_tree)).collect()
     }
 
-    /// The routes at or below this one at which `tree` has a value.
+    /// Returns the paths at or below this one at which `tree` has a value.
     pub fn leaves(&self, tree: &Tree) -> Vec<Self> {
         self.differences(tree, &Tree::default())
     }
@@ -102,9 +118,11 @@ mod tests {
     fn setting_each_difference_makes_two_trees_equal() {
         let mut own = tree("{a: {b: {c: 1}}, d: {x.y: 1, same: [1]}, empty: ''}");
         let theirs = tree("{d: {x.y: 0, same: [1]}, e: {f: false}}");
-        let routes = Route::default().differences(&own, &theirs);
-        assert_eq!(routes.iter().map(Route::last).collect::<Vec<_>>(), ["c", "x.y", "f"]);
-        routes.iter().for_each(|route| route.set(&mut own, route.get(&theirs)));
+        let paths = Route::default().differences(&own, &theirs);
+        assert_eq!(paths.iter().map(Route::last).collect::<Vec<_>>(), ["c", "x.y", "f"]);
+        for path in &paths {
+            path.set(&mut own, path.get(&theirs));
+        }
         own.remove("empty");
         assert_eq!(own, theirs);
     }

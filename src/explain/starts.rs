@@ -1,4 +1,4 @@
-//! The renders from which a search for the lost one sets out.
+//! Prepares the cluster's renders as starting points of the search for a missing render.
 
 use jiff::Timestamp;
 
@@ -16,23 +16,24 @@ use crate::model::pool::Pool;
 use crate::render::identify::{Naming, Verdict, identify};
 use crate::render::name::{hash_alike, hashed_fields};
 
-/// Each further start multiplies the candidates, and the nearest few are the only likely ones.
+/// The most renders to start from. Each further one multiplies the candidates, and only the nearest few are likely.
 const MOST_STARTS: usize = 12;
 
+/// Makes a [`SearchStart`] from any render of one pool.
 pub struct Starts<'a> {
     pub objects: &'a [Object],
     pub pool: &'a Pool,
-    /// The build that the cluster runs, or the newest.
+    /// The operator build that the cluster runs, or the newest one if that is unknown.
     pub operator: &'a Operator,
-    /// Every build that it may be, if anything shows which.
+    /// Every operator build that the cluster may run. It is empty if nothing shows which.
     pub candidates: &'a [Operator],
 }
 
 impl Starts<'_> {
-    /// The error says why the render is no start.
+    /// Makes a start from one render. The error says why the render cannot be used.
     pub fn at(&self, render: &Object) -> Result<Start, String> {
-        let identity =
-            identify(render, render.render_name().map_or("", |name| name.hash), Naming::Likely(self.operator.release));
+        let hash = render.render_name().map_or("", |name| name.hash);
+        let identity = identify(render, hash, Naming::Likely(self.operator.release));
         if let Verdict::Unverifiable(reason) = identity.verdict {
             return Err(format!("{} is redacted: {reason}", render.name()));
         }
@@ -46,7 +47,7 @@ impl Starts<'_> {
         start.ok_or_else(|| format!("no release is known for {}", render.name()))
     }
 
-    /// `start` without the objects that were created after `moment`, and those objects.
+    /// Returns `start` without the objects that were created after `moment`, and the titles of those objects.
     pub fn as_of(&self, start: &Start, moment: Timestamp) -> Option<(Start, Vec<String>)> {
         let is_later =
             |object: &&Object| object.created() > Some(moment) && !names::is_generated_at_startup(object.name());
@@ -62,10 +63,11 @@ impl Starts<'_> {
         Some((start.moved_to(name, selection)?, later.into_iter().map(Object::title).collect()))
     }
 
-    /// Each with its cost. `renders` come the likeliest first, and the first `favourites` are about equally likely. The
-    /// error says why there is nothing to search from.
+    /// Returns the starts for `renders`, each with its cost. `renders` has the likeliest first, and the first
+    /// `favourites` of them are about equally likely. The error says why there is nothing to search from.
     pub fn all(&self, renders: &[&Object], favourites: usize, deadline: Deadline) -> Result<Vec<(u32, Start)>, String> {
-        let (mut starts, mut excuse) = (Vec::new(), None);
+        let mut starts = Vec::new();
+        let mut first_error = None;
         for (rank, render) in (0..).zip(renders.iter().take(MOST_STARTS)) {
             if !starts.is_empty() && deadline.has_passed() {
                 return Ok(starts);
@@ -73,32 +75,34 @@ impl Starts<'_> {
             let cost = if (rank as usize) < favourites { rank } else { COST_OF_ANOTHER_START + 2 * rank };
             match self.at(render) {
                 Ok(start) => starts.push((cost, start)),
-                Err(reason) => excuse = excuse.or(Some(reason)),
+                Err(reason) => first_error = first_error.or(Some(reason)),
             }
         }
         // The sources as they are now may give a render that the dump lacks.
         let prediction = Cluster::running(self.objects.to_vec(), self.operator.clone()).predict(self.pool);
         if let Ok(rendered) = prediction.render()
             && !self.candidates.is_empty()
-            && excuse.is_none()
+            && first_error.is_none()
             && renders.iter().all(|render| render.name() != rendered.name)
         {
             let render =
                 Object::made(Kind::MachineConfig, "the merge of the pool's sources", rendered.spec.clone(), "");
             let cost = if starts.is_empty() { 0 } else { COST_OF_ANOTHER_START };
             match redaction::of_spec(&rendered.spec) {
-                Some(reason) => excuse = Some(format!("the sources are redacted: {reason}")),
+                Some(reason) => first_error = Some(format!("the sources are redacted: {reason}")),
                 None => {
                     let operators = std::slice::from_ref(self.operator);
-                    starts.extend(
-                        Start::new(&render, rendered.spec.clone(), self.pool, self.objects, operators)
-                            .map(|start| (cost, start)),
-                    );
+                    if let Some(start) = Start::new(&render, rendered.spec.clone(), self.pool, self.objects, operators)
+                    {
+                        starts.push((cost, start));
+                    }
                 }
             }
         }
         if starts.is_empty() {
-            return Err(excuse.unwrap_or_else(|| format!("the inputs hold no render of pool {}", self.pool.name())));
+            return Err(
+                first_error.unwrap_or_else(|| format!("the inputs hold no render of pool {}", self.pool.name()))
+            );
         }
         Ok(starts)
     }

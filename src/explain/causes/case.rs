@@ -1,4 +1,5 @@
-//! The two renders of an incident, and who set each of their parts.
+//! Holds what finding causes works on: the two renders, the source configs that set their parts, and the inputs found
+//! at fault.
 
 use crate::explain::input::{Input, Values};
 use crate::explain::known::Knowledge;
@@ -9,19 +10,22 @@ use crate::model::release::Release;
 use crate::model::tree::Tree;
 use crate::render::source::Source;
 
+/// The two renders of an incident, with the objects that they were made from.
 pub struct Case<'a> {
     pub cluster: &'a [Object],
     /// The install's manifests, as the bootstrap render reads them.
     pub manifests: &'a [Object],
     pub known: &'a Knowledge,
     pub release: Release,
+    /// The spec of the missing render.
     pub lost: &'a Tree,
+    /// The spec of the baseline.
     pub baseline: &'a Tree,
     /// The baseline's sources, in merge order.
     pub sources: Vec<Setter<'a>>,
     /// The pool's MachineConfigs among the manifests.
     pub installed: Vec<Setter<'a>>,
-    /// The two renders name different builds of the controller.
+    /// Whether the two renders name different builds of the controller.
     pub is_of_other_build: bool,
     pub has_templates: bool,
 }
@@ -31,26 +35,27 @@ pub struct Case<'a> {
 pub enum Presence {
     OnlyInCluster,
     OnlyAtBootstrap,
-    /// Both, or it is not known.
+    /// Both sides had it, or it is not known which did.
     Both,
 }
 
 /// Why an input is taken to be a cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Grounds {
-    /// Amending it gives the lost render's parts.
+    /// Amending the input gives the missing render's parts.
     Reproduced,
-    /// A file holds it word for word.
+    /// A file holds the input word for word.
     Verbatim,
     /// The difference lies in a user's own config.
     UsersConfig,
-    /// It fits what changed, for this reason.
+    /// The input fits what changed, for the reason given.
     Inferred(String),
 }
 
 /// One input at fault, and the differences that it accounts for.
 #[derive(Clone, Debug)]
 pub struct Fault {
+    /// The input, or `None` if the differences point at none.
     pub input: Option<Input>,
     pub values: Values,
     pub presence: Presence,
@@ -58,7 +63,7 @@ pub struct Fault {
     pub differences: Vec<Difference>,
     /// Other inputs that would give the same render.
     pub rivals: Vec<Input>,
-    /// Other values of the input would too.
+    /// Whether other values of the same input would give the same render too.
     pub has_other_values: bool,
 }
 
@@ -75,19 +80,21 @@ impl Fault {
         }
     }
 
+    /// Returns the fault's difference in the file at `path`, if it has one.
     pub fn at(&self, path: &str) -> Option<&Difference> {
         self.differences.iter().find(|difference| difference.part.is_path(path))
     }
 }
 
-/// A source config, as the parts that it sets.
+/// A source config together with the parts of a render that it sets.
 pub struct Setter<'a> {
     pub object: &'a Object,
     pub parts: Parts,
 }
 
 impl<'a> Setter<'a> {
-    /// One that the release refuses, or that is redacted, is taken as it is written.
+    /// Splits a source config into parts, after converting it as the release would. A config that the release refuses,
+    /// or that is redacted, is taken as it is written.
     pub fn of(object: &'a Object, release: Release) -> Self {
         let mut spec = object.spec().clone();
         if let Some(config) = Source::prepare(object, release).ok().and_then(|source| source.converted.config) {
@@ -96,21 +103,16 @@ impl<'a> Setter<'a> {
         Self { object, parts: Parts::of(&spec) }
     }
 
+    /// Whether a person or the installer wrote the config, and no operator.
     pub fn is_users(&self) -> bool {
         is_users(self.object)
     }
 
-    /// Whether all that it says of `part` is so in one of `values`. A render may say more, from defaults and from
-    /// other sources.
+    /// Whether one of a render's `values` agrees with all that this config says about `part`. A render may say more,
+    /// from defaults and from other sources.
     pub fn shows_in(&self, part: &Part, values: &[Tree]) -> bool {
-        fn is_within(own: &Tree, rendered: &Tree) -> bool {
-            if own.is_map() {
-                own.entries().iter().all(|(key, own)| is_within(own, rendered.get(key)))
-            } else {
-                own == rendered || own.is_zero() && rendered.is_zero()
-            }
-        }
-        self.parts.get(part).last().is_some_and(|own| values.iter().any(|rendered| is_within(own, rendered)))
+        let Some(written) = self.parts.get(part).last() else { return false };
+        values.iter().any(|rendered| is_subset(written, rendered))
     }
 
     pub fn sets(&self, part: &Part) -> bool {
@@ -118,8 +120,18 @@ impl<'a> Setter<'a> {
     }
 }
 
+/// Whether every field of `written` has the same value in `rendered`.
+fn is_subset(written: &Tree, rendered: &Tree) -> bool {
+    if written.is_map() {
+        return written.entries().iter().all(|(key, value)| is_subset(value, rendered.get(key)));
+    }
+    let are_both_zero = written.is_zero() && rendered.is_zero();
+    written == rendered || are_both_zero
+}
+
 impl Case<'_> {
-    /// The source behind the baseline's side of a difference: the last that agrees with it, or else the last.
+    /// Returns the source config behind the cluster's side of a difference. That is the last one that agrees with the
+    /// baseline, or else the last one that sets the part.
     pub fn setter(&self, difference: &Difference) -> Option<&Setter<'_>> {
         let setters = || self.sources.iter().rev().filter(|source| source.sets(&difference.part));
         setters().find(|source| source.shows_in(&difference.part, &difference.cluster)).or_else(|| setters().next())

@@ -1,5 +1,5 @@
-//! The differences that name their input without any search: those in a user's own config, and those in a file that
-//! holds an input word for word.
+//! Finds the input behind a difference where no search is needed: the difference is in a user's own config, or in a
+//! file that holds an input word for word.
 
 use super::case::{Case, Fault, Grounds, Presence, Setter};
 use crate::content::proxy;
@@ -11,42 +11,63 @@ use crate::model::config_data::USER_BUNDLE;
 use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
-use crate::model::tree::Tree;
 
-pub fn fault(case: &Case<'_>, difference: &Difference, lost: &Parts) -> Option<Fault> {
-    users_config(case, difference, lost).or_else(|| verbatim(case, difference))
+/// Returns the fault behind a difference if it is certain. `bootstrap` holds the parts of the missing render.
+pub fn fault(context: &Case<'_>, difference: &Difference, bootstrap: &Parts) -> Option<Fault> {
+    users_config(context, difference, bootstrap).or_else(|| verbatim(context, difference))
 }
 
-fn users_config(case: &Case<'_>, difference: &Difference, lost: &Parts) -> Option<Fault> {
+/// Returns the fault if the difference comes from a MachineConfig that a user wrote, on either side.
+fn users_config(context: &Case<'_>, difference: &Difference, bootstrap: &Parts) -> Option<Fault> {
+    let (config, presence) = install_manifest_behind(context, difference)
+        .or_else(|| cluster_config_behind(context, difference, bootstrap))?;
+    let fault = Fault::new(Some(Input::of(config)), Grounds::UsersConfig, vec![difference.clone()]);
+    Some(Fault { presence, ..fault })
+}
+
+/// Returns the install's manifest that only the bootstrap side agrees with, unless a user's config overrides it in the
+/// cluster.
+fn install_manifest_behind<'a>(context: &'a Case<'_>, difference: &Difference) -> Option<(&'a Object, Presence)> {
     let part = &difference.part;
-    let fault = |setter: &Setter<'_>, presence| {
-        let fault = Fault::new(Some(Input::of(setter.object)), Grounds::UsersConfig, vec![difference.clone()]);
-        Some(Fault { presence, ..fault })
-    };
-    let only_in =
-        |setter: &Setter<'_>, own: &[Tree], other: &[Tree]| setter.shows_in(part, own) && !setter.shows_in(part, other);
-    if let Some(manifest) =
-        case.installed.iter().rfind(|manifest| only_in(manifest, &difference.lost, &difference.cluster))
-    {
-        let is_stored = case.sources.iter().any(|source| source.object.name() == manifest.object.name());
-        let is_overridden =
-            case.setter(difference).is_some_and(|own| own.is_users() && own.object.name() > manifest.object.name());
-        if !is_overridden {
-            return fault(manifest, if is_stored { Presence::Both } else { Presence::OnlyAtBootstrap });
-        }
-    }
-    let setter = case.setter(difference).filter(|setter| setter.is_users())?;
-    // What no source at hand wrote is another version of this config, unless a generator may have written over it.
-    let is_foreign =
-        !difference.lost.is_empty() && !case.sources.iter().any(|source| source.shows_in(part, &difference.lost));
-    if !only_in(setter, &difference.cluster, &difference.lost) || is_foreign && may_be_overridden(setter.object, part) {
+    let manifest = context
+        .installed
+        .iter()
+        .rfind(|manifest| manifest.shows_in(part, &difference.lost) && !manifest.shows_in(part, &difference.cluster))?;
+    let name = manifest.object.name();
+    let is_overridden =
+        context.setter(difference).is_some_and(|source| source.is_users() && source.object.name() > name);
+    if is_overridden {
         return None;
     }
-    // What the lost render has of the parts that no other source sets, it has from this one.
-    let is_own = |part: &&Part| case.sources.iter().filter(|source| source.sets(part)).count() == 1;
-    let has_trace = setter.parts.all().filter(is_own).any(|part| !lost.get(part).is_empty());
-    let is_installed = case.installed.iter().any(|manifest| manifest.object.name() == setter.object.name());
-    fault(setter, if has_trace || is_foreign || is_installed { Presence::Both } else { Presence::OnlyInCluster })
+    let is_in_cluster = context.sources.iter().any(|source| source.object.name() == name);
+    Some((manifest.object, if is_in_cluster { Presence::Both } else { Presence::OnlyAtBootstrap }))
+}
+
+/// Returns the user's config in the cluster that only the cluster's side agrees with.
+fn cluster_config_behind<'a>(
+    context: &'a Case<'_>,
+    difference: &Difference,
+    bootstrap: &Parts,
+) -> Option<(&'a Object, Presence)> {
+    let part = &difference.part;
+    let config = context.setter(difference).filter(|source| source.is_users())?;
+    let shows_only_in_cluster = config.shows_in(part, &difference.cluster) && !config.shows_in(part, &difference.lost);
+    if !shows_only_in_cluster {
+        return None;
+    }
+    // A bootstrap value that no source in the cluster wrote is from another version of this config, unless a generator
+    // may have written over it.
+    let has_unknown_value =
+        !difference.lost.is_empty() && !context.sources.iter().any(|source| source.shows_in(part, &difference.lost));
+    if has_unknown_value && may_be_overridden(config.object, part) {
+        return None;
+    }
+    // If the missing render has a part that only this config sets, the bootstrap host had the config too.
+    let is_exclusive = |part: &&Part| context.sources.iter().filter(|source| source.sets(part)).count() == 1;
+    let has_trace = config.parts.all().filter(is_exclusive).any(|part| !bootstrap.get(part).is_empty());
+    let is_installed = context.installed.iter().any(|manifest| manifest.object.name() == config.object.name());
+    let was_at_bootstrap = has_trace || has_unknown_value || is_installed;
+    Some((config.object, if was_at_bootstrap { Presence::Both } else { Presence::OnlyInCluster }))
 }
 
 /// Whether a config generated from some object that only the bootstrap host had would set `part` after `source`.
@@ -57,41 +78,46 @@ fn may_be_overridden(source: &Object, part: &Part) -> bool {
         && feeds::of(&part.target()).is_some_and(|feed| feed.kinds.iter().any(is_generated))
 }
 
-fn verbatim(case: &Case<'_>, difference: &Difference) -> Option<Fault> {
-    let [lost, cluster] = difference.texts();
+/// Returns the fault if the difference is in a file that holds an input word for word, or only in proxy settings.
+fn verbatim(context: &Case<'_>, difference: &Difference) -> Option<Fault> {
+    let [bootstrap, cluster] = difference.texts();
     let is_users = |source: &Setter<'_>| source.is_users() && source.sets(&difference.part);
-    if lost == cluster || case.sources.iter().chain(&case.installed).any(is_users) {
+    if bootstrap == cluster || context.sources.iter().chain(&context.installed).any(is_users) {
         return None;
     }
-    let fault = |input| Some(Fault::new(Some(input), Grounds::Verbatim, vec![difference.clone()]));
-    let is_on_both_sides = !difference.lost.is_empty() && !difference.cluster.is_empty();
-    match feeds::of(&difference.part.target()).and_then(|feed| feed.verbatim) {
-        // A template writes its file even for an empty input, so where one is missing the templates differ.
-        _ if !is_on_both_sides => None,
-        Some(Verbatim::Proxy) | None
-            if proxy_of(&lost) != proxy_of(&cluster) && rest_of(&lost) == rest_of(&cluster) =>
-        {
-            fault(Input::of_verbatim(Verbatim::Proxy, case.cluster))
-        }
-        Some(Verbatim::Proxy) | None => None,
-        Some(_)
-            if difference.part.is_path(paths::TRUST_BUNDLE)
-                && cluster.starts_with(&lost)
-                && names_second_bundle(case) =>
-        {
-            fault(Input::of_kind(Kind::Proxy).at("spec.trustedCA.name"))
-        }
-        Some(verbatim) => fault(Input::of_verbatim(verbatim, case.cluster)),
+    // A template writes its file even for an empty input, so where one side lacks the file the templates differ.
+    if !difference.is_on_both_sides() {
+        return None;
     }
+    let input = match feeds::of(&difference.part.target()).and_then(|feed| feed.verbatim) {
+        Some(Verbatim::Proxy) | None => {
+            let only_proxy_differs =
+                proxy_of(&bootstrap) != proxy_of(&cluster) && rest_of(&bootstrap) == rest_of(&cluster);
+            if !only_proxy_differs {
+                return None;
+            }
+            Input::of_verbatim(Verbatim::Proxy, context.cluster)
+        }
+        Some(verbatim) => {
+            let is_extended_bundle = difference.part.is_path(paths::TRUST_BUNDLE) && cluster.starts_with(&bootstrap);
+            if is_extended_bundle && names_second_bundle(context) {
+                Input::of_kind(Kind::Proxy).at("spec.trustedCA.name")
+            } else {
+                Input::of_verbatim(verbatim, context.cluster)
+            }
+        }
+    };
+    Some(Fault::new(Some(input), Grounds::Verbatim, vec![difference.clone()]))
 }
 
-fn names_second_bundle(case: &Case<'_>) -> bool {
+/// Whether the Proxy's `trustedCA` names a ConfigMap other than the one that the installer makes.
+fn names_second_bundle(context: &Case<'_>) -> bool {
     let name =
-        case.cluster.named(Kind::Proxy, SINGLETON).and_then(|proxy| proxy.spec().at("trustedCA.name").non_empty());
+        context.cluster.named(Kind::Proxy, SINGLETON).and_then(|proxy| proxy.spec().at("trustedCA.name").non_empty());
     name.is_some_and(|name| name != USER_BUNDLE)
 }
 
-/// The value that a text gives each of [`PROXY_FIELDS`].
+/// Returns the value that a text assigns to each of [`PROXY_FIELDS`], or the empty string where it assigns none.
 pub fn proxy_of(text: &str) -> [&str; 3] {
     let assignments = proxy::assignments(text);
     PROXY_FIELDS.map(|(_, variable)| {
@@ -100,7 +126,7 @@ pub fn proxy_of(text: &str) -> [&str; 3] {
     })
 }
 
-/// The lines that are not there for the proxy.
+/// Returns the lines of a text that have nothing to do with the proxy.
 fn rest_of(text: &str) -> Vec<&str> {
     let is_scaffolding = |line: &str| line.is_empty() || line == "[Service]" || loads_proxy(line);
     text.lines().map(str::trim).filter(|line| !is_scaffolding(line) && proxy::assignments(line).is_empty()).collect()
@@ -110,27 +136,34 @@ fn loads_proxy(line: &str) -> bool {
     line.strip_prefix("EnvironmentFile=") == Some(paths::PROXY_ENV)
 }
 
-/// Whether the two differ only in the lines with which a unit loads the proxy.
+/// Whether the two sides differ only in the lines with which a unit loads the proxy settings.
 pub fn follows_proxy(difference: &Difference) -> bool {
-    let [lost, cluster] = difference.texts();
-    lost != cluster
-        && rest_of(&lost) == rest_of(&cluster)
-        && lost.lines().chain(cluster.lines()).map(str::trim).any(loads_proxy)
+    let [bootstrap, cluster] = difference.texts();
+    bootstrap != cluster
+        && rest_of(&bootstrap) == rest_of(&cluster)
+        && bootstrap.lines().chain(cluster.lines()).map(str::trim).any(loads_proxy)
 }
 
-/// Narrows a fault of the proxy to its one differing field, if it has only one.
+/// Returns the `[bootstrap, cluster]` texts of the fault's first difference in which the proxy settings differ.
+pub fn differing_proxy_texts(fault: &Fault) -> Option<[String; 2]> {
+    let mut texts = fault.differences.iter().map(Difference::texts);
+    texts.find(|[bootstrap, cluster]| proxy_of(bootstrap) != proxy_of(cluster))
+}
+
+/// Narrows a fault of the Proxy to the field that differs, if only one does.
 pub fn narrow_proxy(fault: &mut Fault) {
-    let texts = fault.differences.iter().map(Difference::texts);
-    let Some([lost, cluster]) = texts.into_iter().find(|[lost, cluster]| proxy_of(lost) != proxy_of(cluster)) else {
-        return;
-    };
-    let (lost, cluster) = (proxy_of(&lost), proxy_of(&cluster));
+    let Some([bootstrap, cluster]) = differing_proxy_texts(fault) else { return };
+    let bootstrap = proxy_of(&bootstrap);
+    let cluster = proxy_of(&cluster);
     let proxy = Input::of_verbatim(Verbatim::Proxy, &[]);
-    (fault.input, fault.values) = match (0..3).filter(|index| lost[*index] != cluster[*index]).collect::<Vec<_>>()[..] {
-        [index] => {
-            let field = proxy.field.clone().unwrap_or_default().child(PROXY_FIELDS[index].0);
-            (Some(proxy.at(field)), Values::of(&lost[index].into(), &cluster[index].into()))
-        }
-        _ => (Some(proxy), Values::default()),
-    };
+    let differing: Vec<usize> = (0..PROXY_FIELDS.len()).filter(|index| bootstrap[*index] != cluster[*index]).collect();
+    if let [index] = differing[..] {
+        let (key, _) = PROXY_FIELDS[index];
+        let field = proxy.field.clone().unwrap_or_default().child(key);
+        fault.input = Some(proxy.at(field));
+        fault.values = Values::of(&bootstrap[index].into(), &cluster[index].into());
+    } else {
+        fault.input = Some(proxy);
+        fault.values = Values::default();
+    }
 }

@@ -1,7 +1,8 @@
-//! Which of the known causes a fault is. The particular stand before the general.
+//! Picks the description from the catalog that fits a faulty input. Specific descriptions are tried before general
+//! ones.
 
 use super::case::{Case, Fault, Presence};
-use super::certain::proxy_of;
+use super::certain::{differing_proxy_texts, proxy_of};
 use super::story::{self, Story};
 use crate::content::proxy::hosts;
 use crate::explain::input::Input;
@@ -13,33 +14,36 @@ use crate::model::tree::Tree;
 use crate::model::{names, paths};
 use crate::render::prune;
 
-pub fn story(case: &Case<'_>, fault: &Fault) -> &'static Story {
-    if is_pruned(case, fault) {
+/// Returns the known cause that a fault is an instance of.
+pub fn story(context: &Case<'_>, fault: &Fault) -> &'static Story {
+    if is_pruned(context, fault) {
         return story::PRUNED_KEY;
     }
     match &fault.input {
-        Some(input) => of_manifests(case, input).unwrap_or_else(|| of_input(case, fault, input)),
-        None => of_differences(case, &fault.differences),
+        Some(input) => of_manifests(context, input).unwrap_or_else(|| of_input(context, fault, input)),
+        None => of_differences(context, &fault.differences),
     }
 }
 
-/// Whether the API server's pruning makes the lost render's parts the cluster's.
-fn is_pruned(case: &Case<'_>, fault: &Fault) -> bool {
-    let mut pruned = case.lost.clone();
-    if prune::prune(&mut pruned, case.release).is_empty() {
+/// Whether the fault's differences vanish once the API server has pruned the missing render.
+fn is_pruned(context: &Case<'_>, fault: &Fault) -> bool {
+    let mut pruned = context.lost.clone();
+    if prune::prune(&mut pruned, context.release).is_empty() {
         return false;
     }
     let pruned = Parts::of(&pruned);
     fault.differences.iter().all(|difference| pruned.get(&difference.part) == difference.cluster)
 }
 
-fn of_manifests(case: &Case<'_>, input: &Input) -> Option<&'static Story> {
+/// Recognises a manifest that the bootstrap render read and the cluster never got: a later document of a file, or a
+/// repeated name.
+fn of_manifests(context: &Case<'_>, input: &Input) -> Option<&'static Story> {
     let versions: Vec<&Object> =
-        case.manifests.iter().filter(|manifest| Input::of(manifest).is_same_object(input)).collect();
+        context.manifests.iter().filter(|manifest| Input::of(manifest).is_same_object(input)).collect();
     let is_later_document =
-        |own: &Object| case.manifests.iter().any(|other| other.file == own.file && other.tree.line < own.tree.line);
+        |own: &Object| context.manifests.iter().any(|other| other.file == own.file && other.tree.line < own.tree.line);
     match versions[..] {
-        [only] if is_later_document(only) && case.cluster.named(only.kind, only.name()).is_none() => {
+        [only] if is_later_document(only) && context.cluster.named(only.kind, only.name()).is_none() => {
             Some(story::SECOND_DOCUMENT)
         }
         [first, .., last] if first.spec() != last.spec() => Some(story::DEFINED_TWICE),
@@ -47,19 +51,20 @@ fn of_manifests(case: &Case<'_>, input: &Input) -> Option<&'static Story> {
     }
 }
 
-fn of_input(case: &Case<'_>, fault: &Fault, input: &Input) -> &'static Story {
-    let ignores = |feature| !case.release.has(feature);
-    let ignores_node_settings = ignores(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG);
-    let is_early = fault.presence == Presence::OnlyInCluster;
+/// Picks the description by the input's kind and field, and by which sides had it.
+fn of_input(context: &Case<'_>, fault: &Fault, input: &Input) -> &'static Story {
+    let lacks = |feature| !context.release.has(feature);
+    let ignores_node_settings = lacks(Feature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG);
+    let is_only_in_cluster = fault.presence == Presence::OnlyInCluster;
     let field = input.field.as_ref().map_or("", |field| field.last());
-    let is_about = |key: &str| {
-        field == key || input.field.iter().flat_map(|field| field.ancestors()).any(|route| route.last() == key)
-    };
-    let is_key = |difference: &Difference| matches!(difference.part, Part::SshKey { .. });
+    let is_about = |key: &str| field_has_key(input, key);
+    let is_ssh_key = |difference: &Difference| matches!(difference.part, Part::SshKey { .. });
     match input.kind {
-        Kind::MachineConfig if fault.differences.iter().all(is_key) && !is_early => story::SSH_KEYS_CHANGED,
+        Kind::MachineConfig if fault.differences.iter().all(is_ssh_key) && !is_only_in_cluster => {
+            story::SSH_KEYS_CHANGED
+        }
         _ if fault.presence == Presence::OnlyAtBootstrap => story::ONLY_AT_BOOTSTRAP,
-        Kind::MachineConfig if is_early => story::EARLY_CONFIG,
+        Kind::MachineConfig if is_only_in_cluster => story::EARLY_CONFIG,
         Kind::MachineConfig => story::CONFIG_EDITED,
         Kind::Proxy if input.is_within("status") => of_proxy(fault),
         Kind::Network if is_about("serviceNetwork") => story::SERVICE_NETWORK,
@@ -69,20 +74,19 @@ fn of_input(case: &Case<'_>, fault: &Fault, input: &Input) -> &'static Story {
         Kind::Infrastructure => story::INFRASTRUCTURE_STATUS,
         Kind::ApiServer => story::TLS_PROFILE,
         Kind::NodeConfig => story::NODE_CONFIG,
-        Kind::FeatureGate if ignores(Feature::BOOTSTRAP_READS_FEATURE_GATE) => story::FEATURE_GATE_IGNORED,
+        Kind::FeatureGate if lacks(Feature::BOOTSTRAP_READS_FEATURE_GATE) => story::FEATURE_GATE_IGNORED,
         Kind::FeatureGate => story::FEATURE_GATES,
         Kind::KubeletConfig if ignores_node_settings => story::KUBELET_CONFIG_IGNORED,
-        Kind::KubeletConfig if is_early => story::KUBELET_CONFIG_APPLIED_EARLY,
+        Kind::KubeletConfig if is_only_in_cluster => story::KUBELET_CONFIG_APPLIED_EARLY,
         Kind::KubeletConfig => story::KUBELET_CONFIG_EDITED,
         Kind::ContainerRuntimeConfig if ignores_node_settings => story::RUNTIME_CONFIG_IGNORED,
-        Kind::ContainerRuntimeConfig if is_early => story::RUNTIME_CONFIG_APPLIED_EARLY,
+        Kind::ContainerRuntimeConfig if is_only_in_cluster => story::RUNTIME_CONFIG_APPLIED_EARLY,
         Kind::ContainerRuntimeConfig => story::RUNTIME_CONFIG_EDITED,
         Kind::PerformanceProfile | Kind::Tuned => story::PERFORMANCE_PROFILE,
         Kind::ClusterImagePolicy | Kind::ImagePolicy => story::IMAGE_POLICY,
-        Kind::Image if ignores(Feature::BOOTSTRAP_READS_IMAGE) => story::IMAGE_CONFIG_IGNORED,
-        kind if kind.is_mirror_set() && (is_early || only_adds(fault.at(paths::REGISTRIES_CONF))) => {
-            story::MIRRORS_APPLIED_EARLY
-        }
+        Kind::Image if lacks(Feature::BOOTSTRAP_READS_IMAGE) => story::IMAGE_CONFIG_IGNORED,
+        kind if kind.is_mirror_set() && is_only_in_cluster => story::MIRRORS_APPLIED_EARLY,
+        kind if kind.is_mirror_set() && only_adds(fault.at(paths::REGISTRIES_CONF)) => story::MIRRORS_APPLIED_EARLY,
         kind if kind.feeds_registries() => story::REGISTRIES_CHANGED,
         kind => of_copied_file(fault).unwrap_or(match kind {
             Kind::ControllerConfig if input.field.is_none() || is_about("images") || field.ends_with("Image") => {
@@ -93,82 +97,102 @@ fn of_input(case: &Case<'_>, fault: &Fault, input: &Input) -> &'static Story {
     }
 }
 
+/// Whether `key` is one of the keys in the path of the input's field.
+fn field_has_key(input: &Input, key: &str) -> bool {
+    let Some(field) = &input.field else { return false };
+    field.last() == key || field.ancestors().any(|ancestor| ancestor.last() == key)
+}
+
+/// Whether the cluster's side has every word of the bootstrap side.
 fn only_adds(difference: Option<&Difference>) -> bool {
     difference.is_some_and(|difference| difference.own_words()[0].is_empty())
 }
 
+/// Picks the description by the file that differs, among the files that hold an input word for word.
 fn of_copied_file(fault: &Fault) -> Option<&'static Story> {
     fault.differences.iter().find_map(|difference| {
         let Part::Path(path) = &difference.part else { return None };
-        let [lost, cluster] = difference.texts();
-        let is_unseen = lost.trim().is_empty();
+        let [bootstrap, cluster] = difference.texts();
+        let is_empty_at_bootstrap = bootstrap.trim().is_empty();
         Some(match path.as_str() {
-            paths::ROOT_CA if !cluster.contains(lost.trim()) => story::OTHER_ATTEMPT,
-            paths::CLOUD_CA if is_unseen => story::CLOUD_CA_MISSING,
+            paths::ROOT_CA if !cluster.contains(bootstrap.trim()) => story::OTHER_ATTEMPT,
+            paths::CLOUD_CA if is_empty_at_bootstrap => story::CLOUD_CA_MISSING,
             paths::CLOUD_CA => story::CLOUD_CA_UNEQUAL,
-            paths::TRUST_BUNDLE if is_unseen => story::TRUST_BUNDLE_UNSEEN,
-            paths::TRUST_BUNDLE if only_adds(Some(difference)) && lost.trim() != cluster.trim() => {
+            paths::TRUST_BUNDLE if is_empty_at_bootstrap => story::TRUST_BUNDLE_UNSEEN,
+            paths::TRUST_BUNDLE if only_adds(Some(difference)) && bootstrap.trim() != cluster.trim() => {
                 story::TRUST_BUNDLE_EXTENDED
             }
             paths::TRUST_BUNDLE => story::TRUST_BUNDLE_CHANGED,
             paths::KUBELET_CA => story::KUBELET_CA_ROTATED,
             paths::PULL_SECRET => story::PULL_SECRET_CHANGED,
-            paths::CLOUD_CONF if is_unseen => story::CLOUD_CONFIG_UNSEEN,
+            paths::CLOUD_CONF if is_empty_at_bootstrap => story::CLOUD_CONFIG_UNSEEN,
             paths::CLOUD_CONF => story::CLOUD_CONFIG_TRANSFORMED,
             _ => return None,
         })
     })
 }
 
-/// A known slip is named only if it is all that differs.
+/// Picks the description for a difference in the proxy settings. A known slip is named only if it is all that differs.
 fn of_proxy(fault: &Fault) -> &'static Story {
-    let texts =
-        fault.differences.iter().map(Difference::texts).find(|[lost, cluster]| proxy_of(lost) != proxy_of(cluster));
-    let [lost, cluster] = texts.unwrap_or_default();
-    let (lost, cluster) = (proxy_of(&lost), proxy_of(&cluster));
-    let only =
-        |own, other| hosts(own).filter(|host| !hosts(other).any(|theirs| theirs == *host)).collect::<Vec<&str>>();
-    let (removed, added) = (only(lost[2], cluster[2]), only(cluster[2], lost[2]));
-    let all = |test: fn(&str) -> bool| removed.iter().chain(&added).all(|host| test(host));
-    match () {
-        () if lost == [""; 3] => story::PROXY_UNSEEN,
-        () if lost[..2] != cluster[..2] || removed.is_empty() && added.is_empty() => story::PROXY_EDITED,
-        () if all(|host| host == "169.254.169.254") => story::NO_PROXY_METADATA,
-        () if all(|host| ["etcd-0.", "etcd-1.", "etcd-2."].iter().any(|name| host.starts_with(name))) => {
-            story::NO_PROXY_ETCD
-        }
-        () if all(|host| host == "0.0.0.0/0") => story::NO_PROXY_CATCH_ALL,
-        () if removed.contains(&"168.63.129.16") || added.contains(&"168.63.129.16") => story::NO_PROXY_AZURE,
-        () if all(|host| matches!(host, ".svc" | ".cluster.local")) => story::NO_PROXY_DEFAULTS,
-        () if all(|host| host.contains('/')) && !removed.is_empty() && !added.is_empty() => story::NETWORK_EDITED,
-        () => story::PROXY_EDITED,
+    let [bootstrap, cluster] = differing_proxy_texts(fault).unwrap_or_default();
+    let bootstrap = proxy_of(&bootstrap);
+    if bootstrap == [""; 3] {
+        return story::PROXY_UNSEEN;
+    }
+    let [bootstrap_urls @ .., bootstrap_no_proxy] = bootstrap;
+    let [cluster_urls @ .., cluster_no_proxy] = proxy_of(&cluster);
+    let removed = hosts_only_in(bootstrap_no_proxy, cluster_no_proxy);
+    let added = hosts_only_in(cluster_no_proxy, bootstrap_no_proxy);
+    let changed = [&removed[..], &added[..]].concat();
+    let all_changed = |test: fn(&str) -> bool| changed.iter().all(|host| test(host));
+    if bootstrap_urls != cluster_urls || changed.is_empty() {
+        story::PROXY_EDITED
+    } else if all_changed(|host| host == "169.254.169.254") {
+        story::NO_PROXY_METADATA
+    } else if all_changed(|host| ["etcd-0.", "etcd-1.", "etcd-2."].iter().any(|name| host.starts_with(name))) {
+        story::NO_PROXY_ETCD
+    } else if all_changed(|host| host == "0.0.0.0/0") {
+        story::NO_PROXY_CATCH_ALL
+    } else if changed.contains(&"168.63.129.16") {
+        story::NO_PROXY_AZURE
+    } else if all_changed(|host| matches!(host, ".svc" | ".cluster.local")) {
+        story::NO_PROXY_DEFAULTS
+    } else if all_changed(|host| host.contains('/')) && !removed.is_empty() && !added.is_empty() {
+        story::NETWORK_EDITED
+    } else {
+        story::PROXY_EDITED
     }
 }
 
-fn of_differences(case: &Case<'_>, differences: &[Difference]) -> &'static Story {
-    let mut real = differences.iter().filter(|difference| !matches!(difference.part, Part::Order(_))).peekable();
-    if real.peek().is_none() {
-        let has_uid = case.sources.iter().any(|source| names::without_pool_uid(source.object.name()).is_some());
-        return if has_uid { story::GENERATED_NAME_ORDER } else { story::MERGE_ORDER };
-    }
-    let all = |test: fn(&Difference) -> bool| real.clone().all(test);
-    match () {
-        () if all(|one| one.cluster.is_empty()) => story::ONLY_AT_BOOTSTRAP,
-        () if all(|one| one.lost.is_empty()) && real.clone().all(|one| case.setter(one).is_none()) => {
-            story::EARLY_CONFIG
-        }
-        () if all(|one| matches!(one.part, Part::Item { .. }) && !one.lost.is_empty() && !one.cluster.is_empty()) => {
-            story::REPEATED_ARGUMENTS
-        }
-        () if all(is_same_text_in_other_bytes) => story::SAME_MEANING,
-        () => story::INPUT_CHANGED,
+/// Returns the entries of one NO_PROXY value that another lacks.
+fn hosts_only_in<'a>(no_proxy: &'a str, other: &str) -> Vec<&'a str> {
+    hosts(no_proxy).filter(|host| !hosts(other).any(|other_host| other_host == *host)).collect()
+}
+
+/// Picks the description for differences that point at no input, by their shape alone.
+fn of_differences(context: &Case<'_>, differences: &[Difference]) -> &'static Story {
+    let real: Vec<&Difference> = differences.iter().filter(|difference| !difference.is_reordering()).collect();
+    if real.is_empty() {
+        let has_uid = context.sources.iter().any(|source| names::without_pool_uid(source.object.name()).is_some());
+        if has_uid { story::GENERATED_NAME_ORDER } else { story::MERGE_ORDER }
+    } else if real.iter().all(|difference| difference.cluster.is_empty()) {
+        story::ONLY_AT_BOOTSTRAP
+    } else if real.iter().all(|difference| difference.lost.is_empty() && context.setter(difference).is_none()) {
+        story::EARLY_CONFIG
+    } else if real.iter().all(|difference| difference.is_repeated_item()) {
+        story::REPEATED_ARGUMENTS
+    } else if real.iter().all(|difference| is_same_text_in_other_bytes(difference)) {
+        story::SAME_MEANING
+    } else {
+        story::INPUT_CHANGED
     }
 }
 
+/// Whether the two sides differ only in trailing white space or in how the text is encoded.
 fn is_same_text_in_other_bytes(difference: &Difference) -> bool {
-    let [lost, cluster] = difference.texts();
+    let [bootstrap, cluster] = difference.texts();
     let source = |values: &[Tree]| values.last().map(|entry| entry.get("contents").clone());
-    !lost.is_empty()
-        && lost.trim_end() == cluster.trim_end()
-        && (lost != cluster || source(&difference.lost) != source(&difference.cluster))
+    let is_same_text = !bootstrap.is_empty() && bootstrap.trim_end() == cluster.trim_end();
+    let has_other_bytes = bootstrap != cluster || source(&difference.lost) != source(&difference.cluster);
+    is_same_text && has_other_bytes
 }

@@ -1,7 +1,12 @@
-//! From the difference between two renders to the inputs that caused it.
+//! Works out which inputs caused the difference between the missing render and the baseline.
 //!
-//! A hash proves a difference. A cause is proven only if amending its input gives the lost render, if a file holds the
-//! input word for word, or if the difference lies in a user's own config. All else is likely.
+//! A hash proves a difference, but not its cause. A cause is proven only if amending its input gives the missing
+//! render, if a file holds the input word for word, or if the difference lies in a user's own config. Any other cause
+//! is only likely.
+//!
+//! [`find_causes`] takes a [`MismatchContext`] and groups the differences by [`FaultyInput`]. These come from the
+//! amendments that the search fitted, then from `certain`, and for the rest from `likely`. Each becomes a
+//! [`MismatchCause`], for which `classify` picks a [`CauseDescription`] from the `catalog`.
 
 pub mod case;
 mod certain;
@@ -19,37 +24,52 @@ use crate::model::words::{distinct, listed};
 use case::{Case, Fault, Grounds, Presence};
 use story::Story;
 
+/// Whether a cause is proven, or only the best fit for the evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Certainty {
     Proven,
     Likely,
 }
 
+/// Whether the baseline can prove a cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BaselineState {
+    /// It is the render that the starting cluster made, and it hashes to its name.
+    Intact,
+    /// It is redacted or altered, or it stands in for a pruned render.
+    Unreliable,
+}
+
 /// Why a cause is only likely.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Doubt {
+    /// The input may act through the operator's templates, and none were given.
     NoTemplates,
-    /// No change of the inputs at hand gives the whole of the lost render.
+    /// No change of the available inputs gives the whole of the missing render.
     NotReproduced,
-    /// These would give the same render.
+    /// A change of any of these other inputs would give the same render.
     Rivals(Vec<Input>),
+    /// The time ran out before other inputs were ruled out.
     OutOfTime,
     /// The cluster's inputs no longer give its own render.
     InputsChangedSince,
-    /// The render that is compared with is redacted, altered, or not the install-time one.
+    /// The baseline is redacted or altered, or it stands in for a pruned render.
     Baseline,
 }
 
+/// One reason why the bootstrap host and the cluster rendered different configs.
 #[derive(Clone, Debug)]
 pub struct Cause {
     pub story: &'static Story,
+    /// The input that differed, if one can be named.
     pub input: Option<Input>,
     pub values: Values,
-    /// The value at bootstrap is one of several that render alike.
+    /// Whether the bootstrap value is only one of several that give the same render.
     pub has_other_values: bool,
     pub grounds: Grounds,
+    /// Why the cause is only likely. It is `None` for a proven cause.
     pub doubt: Option<Doubt>,
-    /// What it accounts for.
+    /// The files, units, users and fields whose changes the cause accounts for.
     pub targets: Vec<Target>,
 }
 
@@ -59,179 +79,234 @@ impl Cause {
     }
 }
 
-/// The proven first. `fit` is `None` if the baseline's sources are not at hand.
-pub fn find(case: &Case<'_>, fit: Option<&Fit>, is_baseline_sound: bool) -> Vec<Cause> {
-    let lost = Parts::of(case.lost);
-    let all = lost.differences(&Parts::of(case.baseline));
-    let fit = fit.filter(|fit| !fit.fitted.is_empty() && (fit.is_exact || !fit.rest.is_empty()));
-    let mut faults: Vec<Fault> =
-        fit.iter().flat_map(|fit| &fit.fitted).map(|fitted| reproduced(fitted, &all)).collect();
-    let mut open = Vec::new();
-    for difference in fit.map_or(&all, |fit| &fit.rest) {
-        match certain::fault(case, difference, &lost) {
+/// Finds the causes of a bootstrap mismatch, the proven ones first. `fit` is `None` if the baseline's sources are not
+/// among the inputs.
+pub fn find(context: &Case<'_>, fit: Option<&Fit>, baseline: BaselineState) -> Vec<Cause> {
+    let bootstrap = Parts::of(context.lost);
+    let differences = bootstrap.differences(&Parts::of(context.baseline));
+    let fit = fit.filter(|fit| is_usable(fit));
+    let fitted = fit.iter().flat_map(|fit| &fit.fitted);
+    let mut faults: Vec<Fault> = fitted.map(|fitted| fault_from_amendment(fitted, &differences)).collect();
+
+    let mut uncertain = Vec::new();
+    for difference in fit.map_or(&differences, |fit| &fit.rest) {
+        match certain::fault(context, difference, &bootstrap) {
             Some(fault) => faults.push(fault),
-            None => open.push(difference.clone()),
+            None => uncertain.push(difference.clone()),
         }
     }
-    open.retain(|difference| !attach(&mut faults, difference));
-    let is_all_accounted_for = open.is_empty();
-    let is_order = |difference: &Difference| matches!(difference.part, Part::Order(_));
-    if !open.iter().all(is_order) {
-        open.retain(|difference| !is_order(difference));
+    let mut unexplained = Vec::new();
+    for difference in uncertain {
+        match faults.iter_mut().find(|fault| is_side_effect(&difference, fault)) {
+            Some(fault) => add_side_effect(fault, difference),
+            None => unexplained.push(difference),
+        }
     }
-    faults.extend(likely::faults(case, open));
+    // A fit proves its amendments only if every other difference has a certain cause.
+    let complete_fit = fit.filter(|_| unexplained.is_empty());
+    // Beside a real difference, another order is taken to follow from it.
+    if !unexplained.iter().all(Difference::is_reordering) {
+        unexplained.retain(|difference| !difference.is_reordering());
+    }
+    faults.extend(likely::faults(context, unexplained));
 
-    let doubt = |fault: &Fault| match (&fault.grounds, fit) {
-        _ if !is_baseline_sound => Some(Doubt::Baseline),
-        (Grounds::Verbatim | Grounds::UsersConfig, _) => None,
-        (Grounds::Reproduced, Some(fit)) if is_all_accounted_for => match () {
-            () if !fit.is_faithful => Some(Doubt::InputsChangedSince),
-            () if !fault.rivals.is_empty() => Some(Doubt::Rivals(fault.rivals.clone())),
-            () if !fit.is_finished => Some(Doubt::OutOfTime),
-            () => None,
-        },
-        _ if !case.has_templates && may_be_in_templates(case, fault) => Some(Doubt::NoTemplates),
-        _ => Some(Doubt::NotReproduced),
-    };
-    let cause = |mut fault: Fault| {
+    let faults = faults.into_iter().map(|fault| prefer_certain_evidence(context, fault, &bootstrap));
+    let mut causes = Vec::new();
+    for mut fault in merge_by_input(faults) {
         if fault.input.as_ref().is_some_and(is_proxy) {
             certain::narrow_proxy(&mut fault);
         }
-        let targets = distinct(fault.differences.iter().map(|difference| difference.part.target()));
-        let (story, doubt) = (choose::story(case, &fault), doubt(&fault));
-        Cause {
-            story,
-            doubt,
+        causes.push(Cause {
+            story: choose::story(context, &fault),
+            doubt: why_unproven(context, &fault, complete_fit, baseline),
+            targets: distinct(fault.differences.iter().map(|difference| difference.part.target())),
             input: fault.input,
             values: fault.values,
             has_other_values: fault.has_other_values,
             grounds: fault.grounds,
-            targets,
-        }
-    };
-    let faults = faults.into_iter().map(|fault| strengthened(case, fault, &lost));
-    let mut causes: Vec<Cause> = merged(faults).into_iter().map(cause).collect();
+        });
+    }
     causes.sort_by_key(|cause| cause.doubt.is_some());
-    swept(case, causes)
+    fold_into_foreign_ignition(context, causes)
+}
+
+/// Whether a fit has amendments, and either gives the missing render or can say what still differs.
+fn is_usable(fit: &Fit) -> bool {
+    let accounts_for_all_bytes = fit.is_exact || !fit.rest.is_empty();
+    !fit.fitted.is_empty() && accounts_for_all_bytes
+}
+
+/// Returns why a fault is only likely, or `None` if it is proven. `complete_fit` is the fit, provided that it leaves no
+/// difference without a certain cause.
+fn why_unproven(
+    context: &Case<'_>,
+    fault: &Fault,
+    complete_fit: Option<&Fit>,
+    baseline: BaselineState,
+) -> Option<Doubt> {
+    if baseline == BaselineState::Unreliable {
+        return Some(Doubt::Baseline);
+    }
+    match (&fault.grounds, complete_fit) {
+        (Grounds::Verbatim | Grounds::UsersConfig, _) => None,
+        (Grounds::Reproduced, Some(fit)) => {
+            if !fit.is_faithful {
+                Some(Doubt::InputsChangedSince)
+            } else if !fault.rivals.is_empty() {
+                Some(Doubt::Rivals(fault.rivals.clone()))
+            } else if !fit.is_finished {
+                Some(Doubt::OutOfTime)
+            } else {
+                None
+            }
+        }
+        _ if !context.has_templates && may_be_in_templates(context, fault) => Some(Doubt::NoTemplates),
+        _ => Some(Doubt::NotReproduced),
+    }
 }
 
 fn is_proxy(input: &Input) -> bool {
     input.kind == Kind::Proxy && input.is_within("status")
 }
 
-fn may_be_in_templates(case: &Case<'_>, fault: &Fault) -> bool {
-    let is_of_templates = |input: &Input| {
-        matches!(
-            input.kind,
-            Kind::Infrastructure | Kind::Network | Kind::Dns | Kind::ApiServer | Kind::ControllerConfig
-        )
-    };
-    fault.grounds == Grounds::Reproduced
-        || fault.input.as_ref().is_some_and(is_of_templates)
-        || fault.differences.iter().any(|one| case.setter(one).is_some_and(|setter| setter.object.is_template()))
+/// Whether the operator's templates could help to prove a fault.
+fn may_be_in_templates(context: &Case<'_>, fault: &Fault) -> bool {
+    use Kind::{ApiServer, ControllerConfig, Dns, Infrastructure, Network};
+    let kind = fault.input.as_ref().map(|input| input.kind);
+    let feeds_templates = matches!(kind, Some(Infrastructure | Network | Dns | ApiServer | ControllerConfig));
+    let mut sources = fault.differences.iter().filter_map(|difference| context.setter(difference));
+    fault.grounds == Grounds::Reproduced || feeds_templates || sources.any(|source| source.object.is_template())
 }
 
-fn reproduced(fitted: &Fitted, all: &[Difference]) -> Fault {
+/// Turns a fitted amendment into a fault that accounts for the differences which it closes.
+fn fault_from_amendment(fitted: &Fitted, all: &[Difference]) -> Fault {
     let amendment = &fitted.amendment;
     let differences = all.iter().filter(|difference| fitted.parts.contains(&difference.part)).cloned().collect();
     let presence = match &amendment.act {
         Act::LeaveOut(_) => Presence::OnlyInCluster,
-        Act::Put(_) if amendment.values == Values::of_presence(true) => Presence::OnlyAtBootstrap,
+        Act::Put(_) if amendment.values == Values::only_at_bootstrap() => Presence::OnlyAtBootstrap,
         Act::Set { .. } if amendment.input.as_ref().is_some_and(|input| input.name.is_none()) => {
             Presence::OnlyAtBootstrap
         }
         _ => Presence::Both,
     };
-    // To lack an object is to lack its fields, and a field that is unset has none below it.
-    let is_same = |rival: &Input, own: &Input| {
-        rival.is_same_object(own) && rival.field.as_ref().zip(own.field.as_ref()).is_none_or(|(a, b)| a.overlaps(b))
-    };
     let rivals = fitted.rivals.iter().filter_map(|rival| rival.input.clone());
-    let rivals = distinct(rivals.filter(|rival| amendment.input.as_ref().is_none_or(|own| !is_same(rival, own))));
+    let rivals =
+        distinct(rivals.filter(|rival| amendment.input.as_ref().is_none_or(|own| !inputs_overlap(rival, own))));
     let has_other_values =
         fitted.rivals.iter().any(|rival| rival.input == amendment.input && rival.values != amendment.values);
     let fault = Fault::new(amendment.input.clone(), Grounds::Reproduced, differences);
     Fault { values: amendment.values.clone(), presence, rivals, has_other_values, ..fault }
 }
 
-/// What is reproduced and would also be certain without that does not depend on the rest being reproduced.
-fn strengthened(case: &Case<'_>, fault: Fault, lost: &Parts) -> Fault {
-    let Some(input) = fault.input.as_ref().filter(|_| fault.grounds == Grounds::Reproduced) else { return fault };
-    let real = fault.differences.iter().filter(|one| !matches!(one.part, Part::Order(_)));
-    let is_same =
-        |other: &Input| other.is_same_object(input) || input.kind == Kind::ConfigMap && other.kind == Kind::Proxy;
-    match real.filter_map(|one| certain::fault(case, one, lost)).find(|other| other.input.as_ref().is_some_and(is_same))
-    {
+/// Whether two inputs are the same object, and one's field is or includes the other's. An input without a field
+/// includes them all.
+fn inputs_overlap(first: &Input, second: &Input) -> bool {
+    let fields = first.field.as_ref().zip(second.field.as_ref());
+    first.is_same_object(second) && fields.is_none_or(|(first, second)| first.overlaps(second))
+}
+
+/// Gives a reproduced fault the evidence that makes it certain by itself, if there is any. Its proof then does not
+/// depend on the other differences being reproduced.
+fn prefer_certain_evidence(context: &Case<'_>, fault: Fault, bootstrap: &Parts) -> Fault {
+    let (Some(input), Grounds::Reproduced) = (&fault.input, &fault.grounds) else { return fault };
+    let real_differences = fault.differences.iter().filter(|difference| !difference.is_reordering());
+    let mut certain_faults = real_differences.filter_map(|difference| certain::fault(context, difference, bootstrap));
+    match certain_faults.find(|other| other.input.as_ref().is_some_and(|other| can_stand_for(other, input))) {
         Some(other) => Fault { grounds: other.grounds, input: other.input, ..fault },
         None => fault,
     }
 }
 
-/// Adds a difference to a fault of which it is a side effect, if there is one.
-fn attach(faults: &mut [Fault], difference: &Difference) -> bool {
-    let follows = |fault: &&mut Fault| match fault.grounds {
-        Grounds::Verbatim => fault.input.as_ref().is_some_and(is_proxy) && certain::follows_proxy(difference),
-        // Where a key or an argument was replaced, only the lost render has the old one.
-        Grounds::UsersConfig => {
-            let key = |part: &Part| match part {
-                Part::Item { text, .. } => text.split('=').next().map(str::to_owned),
-                _ => None,
-            };
-            let is_replaced = |own: &Difference| {
-                matches!(own.part, Part::SshKey { .. } | Part::Item { .. })
-                    && (own.part.target(), key(&own.part)) == (difference.part.target(), key(&difference.part))
-            };
-            matches!(difference.part, Part::Order(_))
-                || difference.cluster.is_empty() && fault.differences.iter().any(is_replaced)
-        }
-        _ => false,
-    };
-    let Some(fault) = faults.iter_mut().find(follows) else { return false };
-    if !matches!(difference.part, Part::Order(_)) {
-        fault.presence = Presence::Both;
-    }
-    fault.differences.push(difference.clone());
-    true
+/// Whether `certain` is the object of `reproduced`, or may be the Proxy that names that ConfigMap as its trusted CA.
+fn can_stand_for(certain: &Input, reproduced: &Input) -> bool {
+    let is_proxy_for_bundle = reproduced.kind == Kind::ConfigMap && certain.kind == Kind::Proxy;
+    certain.is_same_object(reproduced) || is_proxy_for_bundle
 }
 
-/// One fault for each input. The fields of a proxy, and those of an object that one side lacks, count as one.
-fn merged(faults: impl Iterator<Item = Fault>) -> Vec<Fault> {
+/// Whether a difference follows from a fault that is already certain.
+fn is_side_effect(difference: &Difference, fault: &Fault) -> bool {
+    match fault.grounds {
+        Grounds::Verbatim => fault.input.as_ref().is_some_and(is_proxy) && certain::follows_proxy(difference),
+        Grounds::UsersConfig if difference.is_reordering() => true,
+        // Where a key or an argument was replaced, only the missing render has the old one.
+        Grounds::UsersConfig => {
+            difference.cluster.is_empty() && fault.differences.iter().any(|new| replaces(&new.part, &difference.part))
+        }
+        _ => false,
+    }
+}
+
+/// Whether `new` is an SSH key of the same user as `old`, or a kernel argument or extension of the same name.
+fn replaces(new: &Part, old: &Part) -> bool {
+    let is_replaceable = matches!(new, Part::SshKey { .. } | Part::Item { .. });
+    is_replaceable && new.target() == old.target() && item_name(new) == item_name(old)
+}
+
+/// Returns a kernel argument or an extension up to its first `=`.
+fn item_name(part: &Part) -> Option<&str> {
+    match part {
+        Part::Item { text, .. } => text.split('=').next(),
+        _ => None,
+    }
+}
+
+fn add_side_effect(fault: &mut Fault, difference: Difference) {
+    if !difference.is_reordering() {
+        fault.presence = Presence::Both;
+    }
+    fault.differences.push(difference);
+}
+
+/// Whether a later fault is about the same input as an earlier one. The fields of the Proxy count as one input, and so
+/// do those of an object that only the bootstrap host had.
+fn is_same_fault(earlier: &Fault, later: &Fault) -> bool {
+    let (Some(first), Some(second)) = (&earlier.input, &later.input) else { return false };
+    if earlier.grounds != later.grounds {
+        return first == second
+            && earlier.grounds == Grounds::Reproduced
+            && matches!(later.grounds, Grounds::Inferred(_));
+    }
+    let are_both_proxy = is_proxy(first) && is_proxy(second);
+    let are_same_unnamed_object = first.name.is_none() && first.is_same_object(second);
+    first == second || are_both_proxy || are_same_unnamed_object
+}
+
+/// Merges faults, so that there is one for each input.
+fn merge_by_input(faults: impl Iterator<Item = Fault>) -> Vec<Fault> {
     let mut merged: Vec<Fault> = Vec::new();
     for fault in faults {
-        let is_twin = |other: &&mut Fault| match (&other.input, &fault.input) {
-            (Some(a), Some(b)) if other.grounds == fault.grounds => {
-                a == b || is_proxy(a) && is_proxy(b) || a.name.is_none() && a.is_same_object(b)
-            }
-            (Some(a), Some(b)) => {
-                a == b && other.grounds == Grounds::Reproduced && matches!(fault.grounds, Grounds::Inferred(_))
-            }
-            _ => false,
-        };
-        let Some(twin) = merged.iter_mut().find(is_twin) else {
+        let Some(earlier) = merged.iter_mut().find(|earlier| is_same_fault(earlier, &fault)) else {
             merged.push(fault);
             continue;
         };
-        if let Some(input) =
-            twin.input.as_mut().filter(|input| input.name.is_none() && fault.grounds == Grounds::Reproduced)
+        // Several fields of an object that only the bootstrap host had are reported as the whole object.
+        if let Some(input) = &mut earlier.input
+            && input.name.is_none()
+            && fault.grounds == Grounds::Reproduced
         {
-            (input.field, twin.values) = (None, Values::of_presence(true));
+            input.field = None;
+            earlier.values = Values::only_at_bootstrap();
         }
-        // What reproduces only part of its input's differences is no more than a guess at its value.
-        if twin.grounds != fault.grounds {
-            (twin.grounds, twin.values.bootstrap, twin.has_other_values) = (fault.grounds, None, false);
+        // A value that reproduces only some of its input's differences is no more than a guess.
+        if earlier.grounds != fault.grounds {
+            earlier.grounds = fault.grounds;
+            earlier.values.bootstrap = None;
+            earlier.has_other_values = false;
         }
-        twin.differences.extend(fault.differences);
-        twin.rivals.extend(fault.rivals);
+        earlier.differences.extend(fault.differences);
+        earlier.rivals.extend(fault.rivals);
     }
     merged
 }
 
-/// Ignition from another install or another release differs in nearly everything, and the rest follows from that.
-fn swept(case: &Case<'_>, mut causes: Vec<Cause>) -> Vec<Cause> {
+/// If the masters booted from the Ignition of another install attempt or release, puts that cause first. Such Ignition
+/// differs in nearly everything, so the causes that follow from it are folded into it.
+fn fold_into_foreign_ignition(context: &Case<'_>, mut causes: Vec<Cause>) -> Vec<Cause> {
     let is_image = |cause: &Cause| cause.story == story::IMAGE_MISMATCH;
-    let mut lead = match causes.iter().position(|cause| cause.story == story::OTHER_ATTEMPT) {
+    let mut main_cause = match causes.iter().position(|cause| cause.story == story::OTHER_ATTEMPT) {
         Some(index) => causes.remove(index),
-        None if case.is_of_other_build && causes.iter().any(is_image) => Cause {
+        None if context.is_of_other_build && causes.iter().any(is_image) => Cause {
             story: story::OTHER_RELEASE,
             input: None,
             values: Values::default(),
@@ -244,12 +319,12 @@ fn swept(case: &Case<'_>, mut causes: Vec<Cause>) -> Vec<Cause> {
     };
     let follows =
         |cause: &mut Cause| cause.doubt.is_some() || is_image(cause) || cause.story == story::KUBELET_CA_ROTATED;
-    lead.targets.extend(causes.extract_if(.., follows).flat_map(|cause| cause.targets));
-    std::iter::once(lead).chain(causes).collect()
+    main_cause.targets.extend(causes.extract_if(.., follows).flat_map(|cause| cause.targets));
+    std::iter::once(main_cause).chain(causes).collect()
 }
 
 impl Doubt {
-    /// What would settle it.
+    /// Says what the user can do to settle the question.
     pub fn remedy(&self) -> String {
         match self {
             Self::NoTemplates => "pass --templates with the operator's templates of this release, so that other inputs can be rendered".to_owned(),

@@ -1,16 +1,19 @@
-//! The known causes of a bootstrap mismatch, in words.
+//! Lists the known causes of a bootstrap mismatch, each with its wording for the report.
 //!
-//! A proof shows which input differed, not how that came about, so a headline states the first and only suggests the
-//! second.
+//! A proof shows which input differed, but not how that came about. So a headline states the first, and only suggests
+//! the second.
 
+/// The wording of one known cause.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Story {
+    /// The stable id that JSON output gives.
     pub id: &'static str,
     pub headline: &'static str,
     pub fix: &'static str,
 }
 
-macro_rules! stories {
+/// Defines a constant for each `NAME "id", headline, fix;`, and a list of them all for the tests.
+macro_rules! cause_descriptions {
     ($($name:ident $id:literal, $headline:expr, $fix:expr;)*) => {
         $(pub const $name: &Story = &Story { id: $id, headline: $headline, fix: $fix };)*
         #[cfg(test)]
@@ -25,7 +28,7 @@ const SAME_ON_BOTH_SIDES: &str = "put the final object among the install's manif
 const IN_INSTALL_CONFIG: &str =
     "set it in install-config.yaml and not in the manifests or the starting cluster, and install again.";
 
-stories! {
+cause_descriptions! {
     OTHER_ATTEMPT "other-attempt",
         "the root CAs differ, as when the masters boot from the Ignition of another install attempt",
         "remove old bootstrap hosts and PXE content, generate the assets in an empty directory, and install again.";

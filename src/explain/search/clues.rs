@@ -1,4 +1,4 @@
-//! What else is known that may say where to look.
+//! Defines what guides and limits a search: the other evidence, the likelihood of an edit, and the deadline.
 
 use std::time::Instant;
 
@@ -6,6 +6,7 @@ use crate::explain::known::Knowledge;
 use crate::input::install::Install;
 use crate::model::object::Object;
 
+/// Everything beside the start that may say which edits are worth trying.
 #[derive(Clone, Copy)]
 pub struct Clues<'a> {
     pub cluster: &'a [Object],
@@ -13,7 +14,7 @@ pub struct Clues<'a> {
     pub known: &'a Knowledge,
 }
 
-/// How often a kind of edit is the cause, as a cost.
+/// How likely an edit is to be the cause. The number is added to the edit's cost, so the likeliest has the lowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Odds {
     /// Other evidence points at it.
@@ -21,11 +22,11 @@ pub enum Odds {
     Likely = 2,
     Plausible = 4,
     Rare = 7,
-    /// Worth trying alone or with one other edit, and no further.
+    /// It is worth trying alone or with one other edit, and no further.
     Remote = 22,
 }
 
-/// When to stop. `None` is never.
+/// The moment at which a search stops. With `None` it has no time limit.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Deadline(pub Option<Instant>);
 
@@ -34,14 +35,15 @@ impl Deadline {
         self.0.is_some_and(|moment| Instant::now() >= moment)
     }
 
-    /// A tenth of the time that is left earlier.
+    /// Returns a deadline that is earlier by a tenth of the time left.
     pub fn less_a_margin(self) -> Self {
         Self(self.0.map(|moment| moment - moment.saturating_duration_since(Instant::now()) / 10))
     }
 
-    /// The end of the first of `shares` equal shares of the time that is left.
+    /// Divides the time left into `shares` equal parts, and returns the end of the first.
     pub fn share(self, shares: usize) -> Self {
-        let (now, shares) = (Instant::now(), u32::try_from(shares.max(1)).unwrap_or(u32::MAX));
+        let now = Instant::now();
+        let shares = u32::try_from(shares.max(1)).unwrap_or(u32::MAX);
         Self(self.0.map(|moment| now + moment.saturating_duration_since(now) / shares))
     }
 }

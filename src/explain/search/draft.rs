@@ -1,4 +1,7 @@
-//! A copy of a render while edits are applied to it.
+//! Holds a copy of a render while edits are applied to it.
+//!
+//! A [`DraftRender`] opens the text at a [`TextLocation`] when an edit first asks for it, and writes it back at the
+//! end. [`RenderTexts`] saves it from decoding the same text for every candidate.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -12,7 +15,7 @@ use crate::model::words::distinct;
 const FILES: &str = "config.storage.files";
 const UNITS: &str = "config.systemd.units";
 
-/// A place in a render that holds text. Where spec 2 repeats it, the last entry is meant.
+/// A place in a render that holds text. Where Ignition spec 2 repeats an entry, the last one is meant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {
     File(String),
@@ -29,48 +32,64 @@ impl fmt::Display for Slot {
     }
 }
 
-/// Indexes into the list of files or units, and into a unit's drop-ins.
-type Position = (usize, Option<usize>);
+/// Where a [`TextLocation`] is in one spec.
+#[derive(Clone, Copy)]
+struct EntryPosition {
+    /// The index into the list of files or of units.
+    entry: usize,
+    /// The index into the unit's drop-ins.
+    dropin: Option<usize>,
+}
 
 impl Slot {
     pub fn file(path: &str) -> Self {
         Self::File(path.to_owned())
     }
 
-    /// Its position and the node that holds its text. Compressed files have none: no two gzips agree byte for byte.
-    fn locate<'a>(&self, spec: &'a Tree) -> Option<(Position, &'a Tree)> {
+    /// Returns the position in `spec`, and the node that holds the text. A compressed file is never found, because it
+    /// could not be compressed again to the same bytes.
+    fn locate<'a>(&self, spec: &'a Tree) -> Option<(EntryPosition, &'a Tree)> {
         let mut units = spec.at(UNITS).items().iter().enumerate().rev();
         let has_text = |entry: &Tree, name: &str| Unit(entry).name() == name && Unit(entry).contents().is_some();
         match self {
             Self::File(path) => {
-                let (index, entry) =
-                    spec.at(FILES).items().iter().enumerate().rfind(|(_, entry)| File(entry).path() == path)?;
-                File(entry).contents().compression().is_none().then(|| ((index, None), entry.at("contents.source")))
+                let mut files = spec.at(FILES).items().iter().enumerate();
+                let (entry, file) = files.rfind(|(_, file)| File(file).path() == path)?;
+                if File(file).contents().compression().is_some() {
+                    return None;
+                }
+                Some((EntryPosition { entry, dropin: None }, file.at("contents.source")))
             }
             Self::Unit(name) => {
-                units.find(|(_, unit)| has_text(unit, name)).map(|(index, unit)| ((index, None), unit.get("contents")))
+                let (entry, unit) = units.find(|(_, unit)| has_text(unit, name))?;
+                Some((EntryPosition { entry, dropin: None }, unit.get("contents")))
             }
-            Self::Dropin { unit, name } => {
-                units.filter(|(_, entry)| Unit(entry).name() == unit).find_map(|(index, entry)| {
-                    let dropins = entry.get("dropins").items();
-                    let inner = dropins.iter().rposition(|dropin| has_text(dropin, name))?;
-                    Some(((index, Some(inner)), dropins[inner].get("contents")))
+            Self::Dropin { unit: unit_name, name } => {
+                units.filter(|(_, unit)| Unit(unit).name() == unit_name).find_map(|(entry, unit)| {
+                    let dropins = unit.get("dropins").items();
+                    let index = dropins.iter().rposition(|dropin| has_text(dropin, name))?;
+                    Some((EntryPosition { entry, dropin: Some(index) }, dropins[index].get("contents")))
                 })
             }
         }
     }
 
-    fn decode(&self, tree: &Tree) -> Option<Arc<Original>> {
-        if matches!(self, Self::File(_)) { Original::of_url(tree) } else { tree.as_str().map(Original::plain) }
-            .map(Arc::new)
+    /// Decodes the node that `locate` returned.
+    fn decode(&self, node: &Tree) -> Option<Arc<Original>> {
+        let original = match self {
+            Self::File(_) => Original::of_url(node)?,
+            Self::Unit(_) | Self::Dropin { .. } => Original::plain(node.as_str()?),
+        };
+        Some(Arc::new(original))
     }
 }
 
 /// Every text of a render, decoded once.
 pub struct Texts {
     pub all: Vec<(Slot, Arc<Original>)>,
+    /// The same texts, by the memory address of their encoded string, which a copy of the spec shares.
     by_address: HashMap<usize, Arc<Original>>,
-    /// Keeps the addresses from being given to other strings.
+    /// Keeps the strings alive, so that no other string gets one of their addresses.
     _spec: Tree,
 }
 
@@ -83,26 +102,29 @@ impl Texts {
             std::iter::once(Slot::Unit(unit.name().into())).chain(dropins)
         });
         let mut texts = Self { all: Vec::new(), by_address: HashMap::new(), _spec: spec.clone() };
-        for slot in distinct(config.files().map(|file| Slot::file(file.path())).chain(units)) {
-            let Some((address, original)) =
-                slot.locate(spec).and_then(|(_, tree)| tree.address().zip(slot.decode(tree)))
-            else {
-                continue;
-            };
+        for location in distinct(config.files().map(|file| Slot::file(file.path())).chain(units)) {
+            let Some((_, node)) = location.locate(spec) else { continue };
+            let Some(address) = node.address() else { continue };
+            let Some(original) = location.decode(node) else { continue };
             texts.by_address.insert(address, original.clone());
-            texts.all.push((slot, original));
+            texts.all.push((location, original));
         }
         texts
     }
 
     pub fn file(&self, path: &str) -> Option<&Arc<Original>> {
-        self.all.iter().find(|(slot, _)| matches!(slot, Slot::File(own) if own == path)).map(|(_, original)| original)
+        self.all
+            .iter()
+            .find(|(location, _)| matches!(location, Slot::File(own) if own == path))
+            .map(|(_, original)| original)
     }
 }
 
+/// A candidate render that is being edited.
 pub struct Draft<'a> {
     pub spec: Tree,
     texts: &'a Texts,
+    /// The texts that edits have asked for. They are not yet written back to `spec`.
     open: Vec<(Slot, Text)>,
 }
 
@@ -111,22 +133,25 @@ impl<'a> Draft<'a> {
         Self { spec, texts, open: Vec::new() }
     }
 
-    pub fn text(&mut self, slot: &Slot) -> Option<&mut Text> {
-        let index = self.open.iter().position(|(open, _)| open == slot).or_else(|| {
-            let (_, tree) = slot.locate(&self.spec)?;
-            let original = self.texts.by_address.get(&tree.address()?).cloned().or_else(|| slot.decode(tree))?;
-            self.open.push((slot.clone(), Text::new(original)));
-            Some(self.open.len() - 1)
-        })?;
-        Some(&mut self.open[index].1)
+    /// Returns the text at a location for editing, or `None` if the render has no text there.
+    pub fn text(&mut self, location: &Slot) -> Option<&mut Text> {
+        if let Some(index) = self.open.iter().position(|(open, _)| open == location) {
+            return Some(&mut self.open[index].1);
+        }
+        let (_, node) = location.locate(&self.spec)?;
+        let cached = self.texts.by_address.get(&node.address()?).cloned();
+        let original = cached.or_else(|| location.decode(node))?;
+        self.open.push((location.clone(), Text::new(original)));
+        self.open.last_mut().map(|(_, text)| text)
     }
 
-    /// `None` if an edit removed an entry whose text another had changed.
+    /// Writes the edited texts back and returns the spec. Returns `None` if one edit removed an entry whose text
+    /// another had changed.
     pub fn finish(mut self) -> Option<Tree> {
         let is_v2 = Ignition::of_spec(&self.spec).version().is_none_or(|version| version.is_v2());
-        for (slot, text) in &self.open {
-            let ((index, dropin), _) = slot.locate(&self.spec)?;
-            if matches!(slot, Slot::File(_)) {
+        for (location, text) in &self.open {
+            let (EntryPosition { entry: index, dropin }, _) = location.locate(&self.spec)?;
+            if matches!(location, Slot::File(_)) {
                 self.spec.at_mut(FILES)?.items_mut()?[index].set_at("contents.source", text.stored());
                 continue;
             }
@@ -135,7 +160,11 @@ impl<'a> Draft<'a> {
                 entry = &mut entry.find_mut("dropins")?.items_mut()?[dropin];
             }
             // Spec 2 does not write empty contents.
-            if is_v2 && text.len() == 0 { drop(entry.remove("contents")) } else { entry.set("contents", text.stored()) }
+            if is_v2 && text.len() == 0 {
+                entry.remove("contents");
+            } else {
+                entry.set("contents", text.stored());
+            }
         }
         Some(self.spec)
     }

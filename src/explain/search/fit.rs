@@ -1,7 +1,7 @@
-//! The smallest change of inputs that gives a lost render which is at hand.
+//! Finds the smallest change of inputs that gives a missing render whose contents are known.
 //!
-//! A hash says only right or wrong, but the render itself says how close a candidate is. So amendments are taken one
-//! at a time, each the one that comes closest, and those that turn out not to matter are dropped again.
+//! A hash says only right or wrong, but the render itself says how close a candidate is. So amendments are taken one at
+//! a time, each the one that comes closest, and those that turn out not to matter are dropped again.
 
 use rayon::prelude::*;
 
@@ -14,55 +14,74 @@ use crate::generate::feeds;
 use crate::model::kind::Kind;
 use crate::model::tree::Tree;
 
+/// The most amendments that are added one after another.
 const MOST_ROUNDS: usize = 8;
 /// The closest first step may lead nowhere, so this many are followed.
 const FIRST_STEPS: usize = 3;
 
+/// One amendment that is needed to get the missing render.
 pub struct Fitted {
     pub amendment: Amendment,
-    /// What it changes, given the others.
+    /// The parts that it changes when the other amendments are applied too.
     pub parts: Vec<Part>,
     /// Other amendments that would do just the same.
     pub rivals: Vec<Amendment>,
 }
 
+/// The amendments that bring a start closest to the missing render.
 pub struct Fit {
     pub fitted: Vec<Fitted>,
-    /// What they leave unexplained.
+    /// The differences that the amendments leave unexplained.
     pub rest: Vec<Difference>,
-    /// With them the start is the lost render, byte for byte.
+    /// Whether the amendments give the missing render byte for byte.
     pub is_exact: bool,
-    /// See [`Remade::is_faithful_to`].
+    /// Whether the unedited inputs still give the cluster's render; see [`AmendedRender::is_faithful_to`].
     pub is_faithful: bool,
-    /// Time was left to look for rivals.
+    /// Whether there was enough time to look for rivals.
     pub is_finished: bool,
 }
 
+/// A set of amendments, with the render that it gives and how that differs from the missing one.
 struct State {
     chosen: Vec<Amendment>,
     remade: Remade,
     differences: Vec<Difference>,
+    /// The total size of the differences. It is 0 if there are none.
     distance: usize,
 }
 
+/// The result of adding a group of amendments to a state.
+struct FitTrial {
+    added: Vec<Amendment>,
+    state: State,
+}
+
+/// What stays the same while different sets of amendments are tried.
 struct Fitter<'a> {
     start: &'a Start,
-    lost: &'a Tree,
-    lost_parts: Parts,
+    bootstrap: &'a Tree,
+    bootstrap_parts: Parts,
+    /// The amendments that are worth trying whatever the differences are.
     guesses: Vec<Amendment>,
     deadline: Deadline,
 }
 
-/// `seed` are the amendments with which the search found the name. `None` if the start's sources cannot be merged.
-pub fn fit(start: &Start, lost: &Tree, clues: &Clues<'_>, seed: &[Amendment], deadline: Deadline) -> Option<Fit> {
-    let names_a_cause = |one: &Amendment| one.input.is_some() || matches!(one.act, Act::BootstrapNames);
+/// Finds the amendments that bring `start` closest to the spec of the missing render. `seed` holds those with which the
+/// search found the name. Returns `None` if the start's sources cannot be merged.
+pub fn fit(start: &Start, bootstrap: &Tree, clues: &Clues<'_>, seed: &[Amendment], deadline: Deadline) -> Option<Fit> {
+    let names_a_cause =
+        |amendment: &Amendment| amendment.input.is_some() || matches!(amendment.act, Act::BootstrapNames);
     let guesses = amendments::all(start, clues).into_iter().filter(names_a_cause).collect();
-    let fitter = Fitter { start, lost, lost_parts: Parts::of(lost), guesses, deadline };
+    let fitter = Fitter { start, bootstrap, bootstrap_parts: Parts::of(bootstrap), guesses, deadline };
     let mut best = fitter.state(Vec::new())?;
-    let seed = seed.iter().filter(|one| names_a_cause(one)).cloned().collect();
-    let sides = amendments::whole_sides(start, clues).into_iter().chain([seed]).filter_map(|side| fitter.state(side));
-    if let Some(side) = sides.min_by_key(|side| side.distance).filter(|side| side.distance < best.distance) {
-        best = fitter.reduced(side);
+    let seed = seed.iter().filter(|amendment| names_a_cause(amendment)).cloned().collect();
+    // Whole groups come first, since their amendments may help only together.
+    let groups = amendments::whole_sides(start, clues).into_iter().chain([seed]);
+    let closest = groups.filter_map(|group| fitter.state(group)).min_by_key(|state| state.distance);
+    if let Some(closest) = closest
+        && closest.distance < best.distance
+    {
+        best = fitter.reduced(closest);
     }
     for step in fitter.steps(&best).into_iter().take(FIRST_STEPS) {
         let end = fitter.descend(step);
@@ -76,61 +95,67 @@ pub fn fit(start: &Start, lost: &Tree, clues: &Clues<'_>, seed: &[Amendment], de
     Some(fitter.conclude(fitter.reduced(best)))
 }
 
-/// Spares the generators the settings that reach none of the files which differ, and the values that are read anyway.
+/// Whether a guess is worth a run of the generators. It is not if its object feeds none of the parts that differ, or if
+/// its value can be read from the missing render anyway.
 fn may_matter(guess: &Amendment, differences: &[Difference]) -> bool {
     let Act::Set { blank, route, .. } = &guess.act else { return true };
-    let is_fed = |one: &Difference| feeds::of(&one.part.target()).is_some_and(|feed| feed.kinds.contains(&blank.kind));
+    let is_fed = |difference: &Difference| {
+        feeds::of(&difference.part.target()).is_some_and(|feed| feed.kinds.contains(&blank.kind))
+    };
+    let is_long_shot = guess.odds == Odds::Remote && route.last() != TLS_PROFILE;
     match blank.kind {
-        Kind::KubeletConfig | Kind::ContainerRuntimeConfig
-            if guess.odds == Odds::Remote && route.last() != TLS_PROFILE =>
-        {
-            false
+        Kind::KubeletConfig | Kind::ContainerRuntimeConfig => !is_long_shot && differences.iter().any(is_fed),
+        Kind::ApiServer => differences.iter().any(is_fed),
+        Kind::NodeConfig => {
+            differences.iter().any(|difference| is_fed(difference) || matches!(difference.part, Part::Item { .. }))
         }
-        Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::ApiServer => differences.iter().any(is_fed),
-        Kind::NodeConfig => differences.iter().any(|one| is_fed(one) || matches!(one.part, Part::Item { .. })),
         _ => true,
     }
 }
 
 impl Fitter<'_> {
+    /// Applies amendments to the start. Returns `None` if they do not go together, or if the generators refuse them.
     fn state(&self, chosen: Vec<Amendment>) -> Option<State> {
         let remade = amendments::amended(self.start, &chosen)?;
-        let differences = self.lost_parts.differences(&Parts::of(&remade.spec));
+        let differences = self.bootstrap_parts.differences(&Parts::of(&remade.spec));
         let distance = differences.iter().map(Difference::size).sum();
         Some(State { chosen, remade, differences, distance })
     }
 
-    /// `chosen` with each candidate added in turn, in the place of what it excludes.
-    fn tried(&self, chosen: &[Amendment], state: &State) -> Vec<(Vec<Amendment>, State)> {
+    /// Tries each guess, and each value read from the differences, as one more amendment of `state`.
+    fn tried(&self, state: &State) -> Vec<FitTrial> {
         if self.deadline.has_passed() {
             return Vec::new();
         }
-        let guessed =
-            self.guesses.iter().filter(|guess| may_matter(guess, &state.differences)).map(|guess| vec![guess.clone()]);
-        let read = amendments::readings(self.start, chosen, &state.remade, &state.differences);
-        let attempt = |group: Vec<Amendment>| {
-            if self.deadline.has_passed() {
-                return None;
-            }
-            let kept = chosen.iter().filter(|old| group.iter().all(|new| !new.excludes(old)));
-            let next = self.state(kept.chain(&group).cloned().collect())?;
-            Some((group, next))
-        };
-        guessed.chain(read).collect::<Vec<_>>().into_par_iter().filter_map(attempt).collect()
+        let guesses = self.guesses.iter().filter(|guess| may_matter(guess, &state.differences));
+        let mut groups: Vec<Vec<Amendment>> = guesses.map(|guess| vec![guess.clone()]).collect();
+        groups.extend(amendments::readings(self.start, &state.chosen, &state.remade, &state.differences));
+        groups.into_par_iter().filter_map(|group| self.try_adding(state, group)).collect()
     }
 
-    /// The closer states that one more amendment leads to, the closest first, and among equals the likeliest.
+    /// Adds a group of amendments to `state`, in the place of those that it excludes.
+    fn try_adding(&self, state: &State, added: Vec<Amendment>) -> Option<FitTrial> {
+        if self.deadline.has_passed() {
+            return None;
+        }
+        let kept = state.chosen.iter().filter(|old| added.iter().all(|new| !new.excludes(old)));
+        let state = self.state(kept.chain(&added).cloned().collect())?;
+        Some(FitTrial { added, state })
+    }
+
+    /// Returns the closer states that one more amendment leads to, the closest first, and among equals the likeliest.
     fn steps(&self, state: &State) -> Vec<State> {
         if state.distance == 0 {
             return Vec::new();
         }
-        let mut steps: Vec<State> = self.tried(&state.chosen, state).into_iter().map(|(_, next)| next).collect();
+        let mut steps: Vec<State> = self.tried(state).into_iter().map(|trial| trial.state).collect();
         steps.retain(|next| next.distance < state.distance);
         steps.sort_by_key(|next| next.distance);
         steps.dedup_by(|later, earlier| later.remade.spec == earlier.remade.spec);
         steps
     }
 
+    /// Keeps adding the amendment that comes closest, until none helps.
     fn descend(&self, mut state: State) -> State {
         for _ in 1..MOST_ROUNDS {
             match self.steps(&state).into_iter().next() {
@@ -141,38 +166,53 @@ impl Fitter<'_> {
         state
     }
 
+    /// Returns `state` without its amendment at `index`.
     fn without(&self, state: &State, index: usize) -> Option<State> {
         let mut chosen = state.chosen.clone();
         chosen.remove(index);
         self.state(chosen)
     }
 
-    /// The parts that the amendment at `index` changes. If the generators refuse the others alone, it shares in all.
+    /// Returns the parts that the amendment at `index` changes. If the generators refuse the others without it, it
+    /// counts as changing all that they change together.
     fn parts_of(&self, state: &State, index: usize) -> Vec<Part> {
         let other = self.without(state, index).map_or_else(|| self.start.spec.clone(), |other| other.remade.spec);
-        Parts::of(&state.remade.spec).differences(&Parts::of(&other)).into_iter().map(|one| one.part).collect()
+        Parts::of(&state.remade.spec)
+            .differences(&Parts::of(&other))
+            .into_iter()
+            .map(|difference| difference.part)
+            .collect()
     }
 
     /// Drops each amendment that brings the render no closer.
     fn reduced(&self, mut state: State) -> State {
-        let mut index = state.chosen.len();
-        while let Some(previous) = index.checked_sub(1) {
-            index = previous;
-            if let Some(fewer) = self.without(&state, index).filter(|fewer| fewer.distance <= state.distance) {
-                (index, state) = (fewer.chosen.len(), fewer);
+        let mut unchecked = state.chosen.len();
+        while unchecked > 0 {
+            unchecked -= 1;
+            if let Some(fewer) = self.without(&state, unchecked)
+                && fewer.distance <= state.distance
+            {
+                // Without this one, an amendment that was needed before may no longer be.
+                unchecked = fewer.chosen.len();
+                state = fewer;
             }
         }
         state
     }
 
+    /// Whether the amendment at `index` changes a part that still differs. To come closer to a part without getting
+    /// there shows nothing.
+    fn falls_short(&self, state: &State, index: usize) -> bool {
+        if state.differences.is_empty() {
+            return false;
+        }
+        let changed = self.parts_of(state, index);
+        state.differences.iter().any(|difference| !difference.is_reordering() && changed.contains(&difference.part))
+    }
+
+    /// Drops the amendments that fall short, and looks for rivals of the rest.
     fn conclude(&self, mut state: State) -> Fit {
-        // To come closer to a part without getting there shows nothing.
-        let falls_short = |state: &State, index: usize| {
-            let is_open =
-                |part: &Part| !matches!(part, Part::Order(_)) && state.differences.iter().any(|one| one.part == *part);
-            !state.differences.is_empty() && self.parts_of(state, index).iter().any(is_open)
-        };
-        while let Some(index) = (0..state.chosen.len()).find(|index| falls_short(&state, *index)) {
+        while let Some(index) = (0..state.chosen.len()).find(|index| self.falls_short(&state, *index)) {
             match self.without(&state, index).or_else(|| self.state(Vec::new())) {
                 Some(fewer) => state = fewer,
                 None => break,
@@ -185,20 +225,29 @@ impl Fitter<'_> {
         };
         Fit {
             fitted: state.chosen.iter().enumerate().map(fitted).collect(),
-            is_exact: state.remade.spec == *self.lost,
+            is_exact: state.remade.spec == *self.bootstrap,
             is_faithful: state.remade.is_faithful_to(self.start),
             is_finished: !self.deadline.has_passed(),
             rest: state.differences,
         }
     }
 
+    /// Returns the other amendments that give the same render in the place of the one at `index`. An amendment that
+    /// evidence points at has no rivals.
     fn rivals(&self, state: &State, index: usize) -> Vec<Amendment> {
-        let own = &state.chosen[index];
-        let Some(others) = self.without(state, index).filter(|_| own.evidence.is_none()) else { return Vec::new() };
-        let alike = self.tried(&others.chosen, &others).into_iter();
-        let alike = alike.filter(|(group, next)| {
-            group.len() == 1 && next.chosen.len() == state.chosen.len() && next.remade.spec == state.remade.spec
-        });
-        alike.flat_map(|(group, _)| group).filter(|rival| rival.describe() != own.describe()).collect()
+        let chosen = &state.chosen[index];
+        if chosen.evidence.is_some() {
+            return Vec::new();
+        }
+        let Some(others) = self.without(state, index) else { return Vec::new() };
+        let mut rivals = Vec::new();
+        for trial in self.tried(&others) {
+            let is_one_for_one = trial.added.len() == 1 && trial.state.chosen.len() == state.chosen.len();
+            if is_one_for_one && trial.state.remade.spec == state.remade.spec {
+                rivals.extend(trial.added);
+            }
+        }
+        rivals.retain(|rival| rival.describe() != chosen.describe());
+        rivals
     }
 }

@@ -1,4 +1,4 @@
-//! How a pool's generated sources follow a change of inputs, as the bootstrap host would make them.
+//! Generates a pool's source configs again after a change of inputs, as the bootstrap host would make them.
 
 use std::sync::Arc;
 
@@ -13,16 +13,30 @@ use crate::model::names::OPERATORS_POOLS;
 use crate::model::object::{Object, Objects};
 use crate::model::paths;
 use crate::model::pool::Pool;
+use crate::model::tree::Tree;
 use crate::render::recipe::Renderer;
 use crate::render::source::Source;
 
+/// Returns the `data:` URL of the `kubelet.conf` in a spec.
+fn kubelet_conf_source(spec: &Tree) -> Option<&str> {
+    Ignition::of_spec(spec).file(paths::KUBELET_CONF)?.contents().source()
+}
+
+/// Whether the generator of one of `families` reads objects of `kind`.
+fn is_read_by(kind: Kind, families: &[Family]) -> bool {
+    let is_fed = Family::fed_by(kind).iter().any(|family| families.contains(family));
+    let is_runtime_gate = kind == Kind::FeatureGate && families.contains(&Family::Runtime);
+    is_fed || is_runtime_gate
+}
+
+/// The operator's generators, set up for one pool.
 #[derive(Clone)]
 pub struct Generators {
-    /// Without its templates, which are run here.
+    /// The operator without its templates, which are run through `template_output` instead.
     operator: Operator,
     pool: Pool,
-    /// What the templates make of the unedited inputs, so that only those which read an edited field run again. `None`
-    /// if none were given; the error says why they cannot be run.
+    /// What the templates make of the unedited inputs. It is kept so that only the templates which read an edited field
+    /// run again. It is `None` if no templates were given, and the error says why they cannot be run.
     pub stock: Option<Result<Rendering, String>>,
 }
 
@@ -37,82 +51,93 @@ impl Generators {
         generators
     }
 
+    /// Whether templates were given and can be run.
     pub fn has_templates(&self) -> bool {
         matches!(self.stock, Some(Ok(_)))
     }
 
+    /// Returns the values that fill the templates, or `None` if the inputs hold no ControllerConfig.
     fn data(&self, selection: &Selection) -> Option<Data> {
         let spec = selection.inputs.last_of(Kind::ControllerConfig)?.spec();
-        // The stock configs show the pull secret.
+        // The configs that came from the templates show the pull secret.
         let stock = selection.sources.iter().map(|source| &source.object).filter(|source| source.is_template());
         let objects: Vec<Object> = stock.chain(&selection.inputs).cloned().collect();
         Some(Data::of(spec, &objects, self.operator.release, self.operator.version.as_deref(), Renderer::Bootstrap))
     }
 
-    /// `None` if the templates cannot be run on `selection`.
+    /// Runs the templates on the given inputs. Returns `None` if they cannot be run.
     pub fn render(&self, selection: &Selection) -> Option<Rendering> {
         self.stock.as_ref()?.as_ref().ok()?.again(&self.data(selection)?).ok()
     }
 
-    /// Makes the stale sources anew. `None` if the operator would refuse, or if one of them cannot be simulated.
+    /// Generates the stale sources again. Returns `None` if the operator would refuse, or if one of them cannot be
+    /// simulated.
     pub fn refresh(&self, selection: &mut Selection) -> Option<()> {
         let mut stale = std::mem::take(&mut selection.stale);
         if stale.contains(&Family::Stock) && self.has_templates() {
-            for made in self.render(selection)?.configs {
-                let Some(source) = selection.sources.iter_mut().rfind(|source| source.object.name() == made.name)
-                else {
-                    continue;
-                };
-                if !made.is_spec_of(&source.object, self.operator.release) {
-                    // The kubelet's generators start from a stock file.
-                    let conf = |spec| {
-                        Ignition::of_spec(spec).file(paths::KUBELET_CONF).and_then(|file| file.contents().source())
-                    };
-                    if conf(&made.spec) != conf(source.spec()) {
-                        stale.push(Family::Kubelet);
-                    }
-                    let mut config = source.object.clone();
-                    config.tree.set("spec", made.spec);
-                    *source = Arc::new(Source::prepare(&config, self.operator.release).ok()?);
-                }
-            }
+            self.rerun_templates(selection, &mut stale)?;
         }
         stale.retain(|family| *family != Family::Stock);
         if stale.is_empty() { Some(()) } else { self.generate(selection, &stale) }
     }
 
-    fn generate(&self, selection: &mut Selection, stale: &[Family]) -> Option<()> {
-        let is_read = |input: &&Object| {
-            Family::fed_by(input.kind).iter().any(|family| stale.contains(family))
-                || input.kind == Kind::FeatureGate && stale.contains(&Family::Runtime)
-        };
+    /// Updates the sources that come from the templates, and adds the families that depend on a changed one to `stale`.
+    fn rerun_templates(&self, selection: &mut Selection, stale: &mut Vec<Family>) -> Option<()> {
+        for generated in self.render(selection)?.configs {
+            let Some(source) = selection.sources.iter_mut().rfind(|source| source.object.name() == generated.name)
+            else {
+                continue;
+            };
+            if generated.is_spec_of(&source.object, self.operator.release) {
+                continue;
+            }
+            // The kubelet's generators start from the kubelet.conf that the templates give.
+            if kubelet_conf_source(&generated.spec) != kubelet_conf_source(source.spec()) {
+                stale.push(Family::Kubelet);
+            }
+            let mut config = source.object.clone();
+            config.tree.set("spec", generated.spec);
+            *source = Arc::new(Source::prepare(&config, self.operator.release).ok()?);
+        }
+        Some(())
+    }
+
+    /// Sets up a bootstrap host with just the objects that the generators of the `stale` families read.
+    fn bootstrap_host(&self, selection: &Selection, stale: &[Family]) -> Cluster {
         let (controller, inputs): (Vec<&Object>, Vec<&Object>) =
             selection.inputs.iter().partition(|input| input.kind == Kind::ControllerConfig);
-        // Where the FeatureGate is not at hand these show what it said, and where they are not stale they save work.
-        let keeps_start = selection.inputs.last_of(Kind::FeatureGate).is_none() || !stale.contains(&Family::Kubelet);
+        // Without a FeatureGate the base kubelet configs show what it said. If they are not stale, they save work.
+        let keeps_kubelet_base =
+            selection.inputs.last_of(Kind::FeatureGate).is_none() || !stale.contains(&Family::Kubelet);
         let sources = selection.sources.iter().map(|source| &source.object);
-        let base = sources.filter(|source| source.is_template() || keeps_start && is_starting_point(source));
-        let mut cluster = Cluster::empty(self.operator.clone(), Renderer::Bootstrap)
-            .with(base.chain(controller).chain([&self.pool.object]).cloned())
-            .apply(inputs.into_iter().filter(is_read).cloned());
+        let is_kept_base = |source: &Object| keeps_kubelet_base && is_starting_point(source);
+        let kept = sources.filter(|source| source.is_template() || is_kept_base(source));
+        let host = Cluster::empty(self.operator.clone(), Renderer::Bootstrap)
+            .with(kept.chain(controller).chain([&self.pool.object]).cloned())
+            .apply(inputs.into_iter().filter(|input| is_read_by(input.kind, stale)).cloned());
         // A custom pool also merges what is generated for the workers.
-        if OPERATORS_POOLS.contains(&self.pool.name()) {
-            cluster = cluster.only(self.pool.name());
-        }
+        if OPERATORS_POOLS.contains(&self.pool.name()) { host.only(self.pool.name()) } else { host }
+    }
+
+    /// Replaces the sources of the `stale` families, none of which comes from the templates.
+    fn generate(&self, selection: &mut Selection, stale: &[Family]) -> Option<()> {
+        let cluster = self.bootstrap_host(selection, stale);
         let outcome = cluster.generated();
         if !outcome.refused.is_empty() || outcome.gaps.iter().any(|gap| gap.want != Want::Templates) {
             return None;
         }
-        let is_remade = |source: &Object| Family::of(source).is_some_and(|family| stale.contains(&family));
-        let old: Vec<Arc<Source>> = selection.sources.extract_if(.., |source| is_remade(&source.object)).collect();
-        for config in cluster.objects().sources().filter(|config| is_remade(config) && self.pool.selects(config)) {
-            if !selection.left_out.iter().any(|name| name == config.name()) {
-                let same =
-                    old.iter().find(|old| old.object.name() == config.name() && old.spec() == config.spec()).cloned();
-                selection
-                    .sources
-                    .push(same.or_else(|| Source::prepare(config, self.operator.release).ok().map(Arc::new))?);
+        let is_stale = |source: &Object| Family::of(source).is_some_and(|family| stale.contains(&family));
+        let old: Vec<Arc<Source>> = selection.sources.extract_if(.., |source| is_stale(&source.object)).collect();
+        for config in cluster.objects().sources().filter(|config| is_stale(config) && self.pool.selects(config)) {
+            if selection.left_out.iter().any(|name| name == config.name()) {
+                continue;
             }
+            let unchanged = old.iter().find(|old| old.object.name() == config.name() && old.spec() == config.spec());
+            let source = match unchanged {
+                Some(source) => source.clone(),
+                None => Arc::new(Source::prepare(config, self.operator.release).ok()?),
+            };
+            selection.sources.push(source);
         }
         Some(())
     }

@@ -1,5 +1,13 @@
-//! The name search. The missing name is a hash of the lost render, so inputs are amended, and suspects undone, in a
-//! render that the cluster has until the hash matches. A match gives the lost render back.
+//! Rebuilds a missing render from its name alone.
+//!
+//! The name ends in a hash of the render. So the search takes a render that the cluster has, changes it in ways that
+//! are known to cause a mismatch, and hashes each candidate until one matches.
+//!
+//! A [`SearchStart`] is such a render with its sources and inputs. `edits` lists what can be changed in it: its text,
+//! or its inputs through an [`InputAmendment`]. `order` combines the edits, the cheapest first, where a cost says how
+//! unlikely something is. `hash` hashes the candidates, and [`search`] returns a [`SearchOutcome`].
+//!
+//! Once the render is known, `fit` looks for the smallest change of inputs that gives it.
 
 pub mod amendments;
 pub mod clues;
@@ -28,44 +36,61 @@ use crate::render::name;
 use amendments::Amendment;
 use clues::{Clues, Deadline};
 use draft::Draft;
-use edits::{Stage, Suspect};
+use edits::{GuessScope, Stage, Suspect};
 use hash::{Digest, Hasher};
 use order::{Combination, Combinations};
 use start::Start;
 
-/// Batches double up to about this much text, so that an early match is not kept waiting.
+/// Batches of candidates double in size up to about this much text. They start small, so that an early match is not
+/// kept waiting.
 const BATCH_BYTES: usize = 512 << 20;
+/// The fewest and the most candidates in a batch of full size.
+const SMALLEST_BATCH: usize = 4;
+const LARGEST_BATCH: usize = 8192;
+
 /// One thread hashes this many candidates together, which keeps the vector lanes full.
 const CHUNK_CANDIDATES: usize = 256;
-/// The frontier grows by one entry for each candidate; this keeps it to a few hundred megabytes.
+/// The most candidates in one search. The queue of combinations grows by one entry for each, and this keeps it to a few
+/// hundred megabytes.
 pub const MOST_CANDIDATES: u64 = 8_000_000;
-/// Each set of amendments costs a run of the generators and a merge, as much as dozens of other candidates.
+/// The most edits of inputs in one candidate. Each set of them costs a run of the generators and a merge, which is as
+/// much as dozens of other candidates.
 const MOST_AMENDMENTS: usize = 3;
+/// The most merged renders that are cached for one start.
 const MOST_REMEMBERED_MERGES: usize = 4000;
-/// Starts that cost less are about as likely as the first.
+/// The most suspects that an outcome names.
+const MOST_SUSPECTS: usize = 8;
+/// The cost of starting from a less likely render. Starts that cost less are about as likely as the first.
 pub const COST_OF_ANOTHER_START: u32 = 8;
 
+/// The limits at which a search gives up.
 #[derive(Clone, Copy)]
 pub struct Budget<'a> {
     pub deadline: Deadline,
+    /// The most candidates to hash.
     pub candidates: u64,
-    /// Told the number of candidates so far.
+    /// Called after each batch with the number of candidates so far.
     pub progress: Option<&'a (dyn Fn(u64) + Sync)>,
 }
 
+/// A candidate that hashes to the missing name.
 pub struct Match {
     pub spec: Tree,
     pub release: Release,
+    /// The name of the render that it was made from.
     pub start: String,
+    /// A description of each edit that was applied.
     pub edits: Vec<String>,
+    /// The changes of inputs among those edits.
     pub amendments: Vec<Amendment>,
 }
 
+/// What a search found, and how much it tried.
 pub struct Outcome {
     pub found: Option<Match>,
     pub candidates: u64,
     pub elapsed: Duration,
-    /// False if the budget ran out first.
+    /// Whether every candidate was tried before the budget ran out.
     pub is_exhaustive: bool,
     /// The kinds of edit that applied to this config.
     pub kinds: Vec<&'static str>,
@@ -73,37 +98,52 @@ pub struct Outcome {
     pub suspects: Vec<String>,
 }
 
-/// Made by whichever thread first needs it.
+/// The spec that one set of amendments gives, computed by whichever thread first needs it.
 type Merge = Arc<OnceLock<Option<Tree>>>;
 
-/// A start with its edits.
+/// One start with all the edits that can be applied to it.
 struct Field {
     start: Start,
-    /// The cheapest first.
+    /// The edits, the cheapest first.
     suspects: Vec<Suspect>,
     hasher: Hasher,
-    /// The start as each set of amendments leaves it.
+    /// The amended specs so far, by the indexes of the edits that amend the inputs.
     merges: Mutex<HashMap<Vec<u32>, Merge>>,
 }
 
 impl Field {
+    /// Prepares a start for the search. Returns `None` if its spec cannot be written as YAML.
+    fn new(start: Start, cost: u32, clues: &Clues<'_>, deadline: Deadline) -> Option<Self> {
+        let hasher = Hasher::new(&start.spec, Style::of(start.release()))?;
+        let scope = if cost < COST_OF_ANOTHER_START { GuessScope::AllValues } else { GuessScope::EvidencedValues };
+        let suspects = edits::suspects(&start, clues, scope, deadline);
+        Some(Self { start, suspects, hasher, merges: Mutex::default() })
+    }
+
+    /// Describes the edits that some evidence points at, each with that evidence.
+    fn describe_suspects(&self) -> Vec<String> {
+        let edits = self.suspects.iter().map(|ranked| &ranked.edit);
+        let described =
+            edits.filter_map(|edit| edit.evidence().map(|evidence| format!("{}: {evidence}", edit.describe())));
+        distinct(described.take(MOST_SUSPECTS))
+    }
+
+    /// Applies a combination of edits to the start. Returns `None` if the edits do not go together.
     fn candidate(&self, combination: &Combination) -> Option<Tree> {
         let edit = |index: &u32| &self.suspects[*index as usize].edit;
-        let on_sources: Vec<u32> =
+        let input_edits: Vec<u32> =
             combination.edits().iter().copied().filter(|index| edit(index).stage() == Stage::Sources).collect();
-        if on_sources.len() > MOST_AMENDMENTS {
+        if input_edits.len() > MOST_AMENDMENTS {
             return None;
         }
-        let spec = if on_sources.is_empty() { self.start.spec.clone() } else { self.merged(on_sources)? };
+        let spec = if input_edits.is_empty() { self.start.spec.clone() } else { self.merged(input_edits)? };
         let mut draft = Draft::new(spec, &self.start.texts);
         for stage in [Stage::Render, Stage::Ends] {
-            combination
-                .edits()
-                .iter()
-                .map(edit)
-                .filter(|edit| edit.stage() == stage)
-                .all(|edit| edit.apply(&mut draft))
-                .then_some(())?;
+            for edit in combination.edits().iter().map(edit).filter(|edit| edit.stage() == stage) {
+                if !edit.apply(&mut draft) {
+                    return None;
+                }
+            }
         }
         draft.finish()
     }
@@ -112,6 +152,7 @@ impl Field {
         edits.iter().flat_map(|index| self.suspects[*index as usize].edit.amendments())
     }
 
+    /// Returns the start's spec with its inputs amended by `edits`, from the cache if it is there.
     fn merged(&self, edits: Vec<u32>) -> Option<Tree> {
         let mut merges = self.merges.lock().ok()?;
         let cell = merges.get(&edits).cloned().unwrap_or_default();
@@ -121,51 +162,52 @@ impl Field {
         drop(merges);
         // An edit without effect would only repeat another candidate.
         let merge = || {
-            Some(amendments::amended(&self.start, self.amendments(&edits))?.spec)
-                .filter(|spec| *spec != self.start.spec)
+            let spec = amendments::amended(&self.start, self.amendments(&edits))?.spec;
+            (spec != self.start.spec).then_some(spec)
         };
         cell.get_or_init(merge).clone()
     }
 }
 
-/// `starts` come with their cost, the likeliest first.
+/// Searches for the spec that has the given hash. `starts` come with their costs, the likeliest first.
 pub fn search(starts: Vec<(u32, Start)>, clues: &Clues<'_>, hash: &str, budget: Budget<'_>) -> Outcome {
-    let (began, deadline) = (Instant::now(), budget.deadline);
-    let prepare = |(cost, start): (u32, Start)| {
-        let hasher = Hasher::new(&start.spec, Style::of(start.release()))?;
-        let suspects = edits::suspects(&start, clues, cost < COST_OF_ANOTHER_START, deadline);
-        Some((cost, Field { suspects, start, hasher, merges: Mutex::default() }))
-    };
-    let (costs, fields): (Vec<u32>, Vec<Field>) = starts.into_par_iter().filter_map(prepare).unzip();
-    let edit_costs = fields.iter().map(|field| field.suspects.iter().map(|suspect| suspect.cost).collect());
-    let mut combinations = Combinations::new(costs.into_iter().zip(edit_costs));
-    let likeliest = fields.first().map_or(&[][..], |field| &field.suspects);
-    let indicated =
-        |suspect: &Suspect| suspect.edit.evidence().map(|evidence| format!("{}: {evidence}", suspect.edit.describe()));
+    let began = Instant::now();
+    let deadline = budget.deadline;
+    let prepared =
+        starts.into_par_iter().filter_map(|(cost, start)| Some((cost, Field::new(start, cost, clues, deadline)?)));
+    let (start_costs, spaces): (Vec<u32>, Vec<Field>) = prepared.unzip();
+    let edit_costs = spaces.iter().map(|space| space.suspects.iter().map(|ranked| ranked.cost).collect());
+    let mut combinations = Combinations::new(start_costs.into_iter().zip(edit_costs));
     let mut outcome = Outcome {
         found: None,
         candidates: 0,
         elapsed: Duration::ZERO,
         is_exhaustive: false,
-        kinds: distinct(fields.iter().flat_map(|field| &field.suspects).map(|suspect| suspect.kind)),
-        suspects: distinct(likeliest.iter().filter_map(indicated).take(8)),
+        kinds: distinct(spaces.iter().flat_map(|space| &space.suspects).map(|ranked| ranked.kind)),
+        suspects: spaces.first().map(Field::describe_suspects).unwrap_or_default(),
     };
     let wanted = u128::from_str_radix(hash, 16).unwrap_or_default().to_be_bytes();
-    let longest = fields.iter().map(|field| field.hasher.text_length()).max().unwrap_or(1);
-    let (mut size, full_batch) = (4, (BATCH_BYTES / longest.max(1)).clamp(4, 8192));
+    let longest_text = spaces.iter().map(|space| space.hasher.text_length()).max().unwrap_or(1);
+    let full_batch = (BATCH_BYTES / longest_text.max(1)).clamp(SMALLEST_BATCH, LARGEST_BATCH);
+    let mut batch_size = SMALLEST_BATCH;
     while outcome.found.is_none() && !deadline.has_passed() && outcome.candidates < budget.candidates {
-        size =
-            full_batch.min(2 * size).min(usize::try_from(budget.candidates - outcome.candidates).unwrap_or(usize::MAX));
-        let batch: Vec<Combination> = combinations.by_ref().take(size).collect();
+        let candidates_left = usize::try_from(budget.candidates - outcome.candidates).unwrap_or(usize::MAX);
+        batch_size = (2 * batch_size).min(full_batch).min(candidates_left);
+        let batch: Vec<Combination> = combinations.by_ref().take(batch_size).collect();
         // Every result is collected, so that the first match in order wins whichever thread finds it.
-        let chunks = batch.par_chunks(size.div_ceil(rayon::current_num_threads()).min(CHUNK_CANDIDATES));
-        let digests: Vec<Option<Digest>> = chunks.flat_map_iter(|chunk| digests(&fields, chunk, deadline)).collect();
+        let chunks = batch.par_chunks(batch_size.div_ceil(rayon::current_num_threads()).min(CHUNK_CANDIDATES));
+        let digests: Vec<Option<Digest>> = chunks.flat_map_iter(|chunk| digests(&spaces, chunk, deadline)).collect();
         let winner = digests.iter().position(|digest| *digest == Some(wanted));
-        outcome.candidates +=
-            digests[..winner.map_or(digests.len(), |index| index + 1)].iter().flatten().count() as u64;
-        outcome.found = winner.and_then(|index| confirm(&fields[batch[index].start as usize], &batch[index], hash));
-        budget.progress.inspect(|progress| progress(outcome.candidates));
-        if batch.len() < size {
+        let tried = winner.map_or(digests.len(), |index| index + 1);
+        outcome.candidates += digests[..tried].iter().flatten().count() as u64;
+        if let Some(index) = winner {
+            let combination = &batch[index];
+            outcome.found = confirm(&spaces[combination.start as usize], combination, hash);
+        }
+        if let Some(report_progress) = budget.progress {
+            report_progress(outcome.candidates);
+        }
+        if batch.len() < batch_size {
             outcome.is_exhaustive = !deadline.has_passed();
             break;
         }
@@ -174,29 +216,35 @@ pub fn search(starts: Vec<(u32, Start)>, clues: &Clues<'_>, hash: &str, budget: 
     outcome
 }
 
-/// `None` for a combination whose edits do not go together, or for which no time was left.
-fn digests(fields: &[Field], combinations: &[Combination], deadline: Deadline) -> Vec<Option<Digest>> {
-    let (mut buffer, mut messages, mut places) = (String::new(), Vec::new(), Vec::new());
-    for (place, combination) in combinations.iter().enumerate().take_while(|_| !deadline.has_passed()) {
-        let field = &fields[combination.start as usize];
-        if let Some(message) = field.candidate(combination).and_then(|spec| field.hasher.message(&spec, &mut buffer)) {
-            messages.push(message);
-            places.push(place);
+/// Hashes the candidate of each combination. The digest is `None` if its edits do not go together, or if no time was
+/// left.
+fn digests(spaces: &[Field], combinations: &[Combination], deadline: Deadline) -> Vec<Option<Digest>> {
+    let mut buffer = String::new();
+    let mut pending = Vec::new();
+    let mut indexes = Vec::new();
+    for (index, combination) in combinations.iter().enumerate().take_while(|_| !deadline.has_passed()) {
+        let space = &spaces[combination.start as usize];
+        if let Some(unfinished) = space.candidate(combination).and_then(|spec| space.hasher.message(&spec, &mut buffer))
+        {
+            pending.push(unfinished);
+            indexes.push(index);
         }
     }
     let mut digests = vec![None; combinations.len()];
-    places.into_iter().zip(hash::digests(&messages)).for_each(|(place, digest)| digests[place] = Some(digest));
+    for (index, digest) in indexes.into_iter().zip(hash::digests(&pending)) {
+        digests[index] = Some(digest);
+    }
     digests
 }
 
-/// A proof does not rest on the shortcuts of the search: the match is hashed again from scratch.
-fn confirm(field: &Field, combination: &Combination, hash: &str) -> Option<Match> {
-    let release = field.start.release();
-    let spec = name::hashed_fields(&field.candidate(combination)?, release);
+/// Hashes a matching candidate again from scratch, so that a proof does not rest on the shortcuts of the search.
+fn confirm(space: &Field, combination: &Combination, hash: &str) -> Option<Match> {
+    let release = space.start.release();
+    let spec = name::hashed_fields(&space.candidate(combination)?, release);
     if name::hash(&spec, release).ok()? != hash {
         return None;
     }
-    let edits = combination.edits().iter().map(|index| field.suspects[*index as usize].edit.describe()).collect();
-    let amendments = field.amendments(combination.edits()).cloned().collect();
-    Some(Match { spec, release, start: field.start.name.clone(), edits, amendments })
+    let edits = combination.edits().iter().map(|index| space.suspects[*index as usize].edit.describe()).collect();
+    let amendments = space.amendments(combination.edits()).cloned().collect();
+    Some(Match { spec, release, start: space.start.name.clone(), edits, amendments })
 }

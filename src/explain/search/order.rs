@@ -1,35 +1,43 @@
-//! Every combination of edits, the cheapest first.
+//! Lists every combination of a start and its edits, the cheapest first.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// More edits than this at once would be neither likely nor within reach.
+/// The most edits in one candidate. More would be neither likely nor within reach.
 pub const MOST_EDITS: usize = 5;
 
+/// One candidate of the search: a start and a set of its edits. `cost` is the first field, so that it decides the
+/// order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Combination {
     cost: u32,
+    /// The index of the start.
     pub start: u32,
+    /// How many entries of `edits` are in use.
     length: u8,
     edits: [u32; MOST_EDITS],
 }
 
 impl Combination {
-    /// Indexes into the start's edits, rising.
+    /// Returns the indexes into the start's edits, in ascending order.
     pub fn edits(&self) -> &[u32] {
         &self.edits[..self.length.into()]
     }
 }
 
-/// Each combination has two successors, neither cheaper than itself: with the next edit added, and with its last edit
-/// replaced by the next. That reaches every subset exactly once, in an order that no thread can influence.
+/// An iterator over all combinations, the cheapest first.
+///
+/// Each combination has two successors, neither cheaper than itself: one with the next edit added, and one with its
+/// last edit replaced by the next. That reaches every subset exactly once, in an order that no thread can influence.
 pub struct Combinations {
-    /// For each start, the costs of its edits, rising.
+    /// For each start, the costs of its edits, in ascending order.
     costs: Vec<Vec<u32>>,
+    /// The combinations whose predecessor has been returned.
     frontier: BinaryHeap<Reverse<Combination>>,
 }
 
 impl Combinations {
+    /// Takes the cost of each start, with the costs of its edits in ascending order.
     pub fn new(starts: impl Iterator<Item = (u32, Vec<u32>)>) -> Self {
         let (start_costs, costs): (Vec<u32>, Vec<Vec<u32>>) = starts.unzip();
         let unedited = (0..)
@@ -44,7 +52,8 @@ impl Iterator for Combinations {
 
     fn next(&mut self) -> Option<Combination> {
         let Reverse(current) = self.frontier.pop()?;
-        let (costs, length) = (&self.costs[current.start as usize], usize::from(current.length));
+        let costs = &self.costs[current.start as usize];
+        let length = usize::from(current.length);
         let last = current.edits().last().copied();
         let next = last.map_or(0, |last| last + 1);
         if let Some(&cost) = costs.get(next as usize) {

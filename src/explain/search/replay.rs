@@ -1,65 +1,75 @@
-//! Carrying a change of sources over to a stored render.
+//! Carries a change of sources over to a stored render.
 //!
-//! The sources at hand may have been edited since the render was made, so merging them need not give it. What
-//! leaving one out does to their merge is therefore replayed on the render, which keeps the rest as it was.
+//! The sources may have been edited since the render was made, so merging them need not give it. What a change does to
+//! their merge is therefore replayed on the render, which keeps the rest as it was.
 
 use std::collections::HashMap;
 
 use crate::model::tree::Tree;
 use crate::model::words::distinct;
 
-/// `stored` with the difference from `before` to `after` applied. What is unchanged stays shared with `stored`.
+/// Returns `stored` with the difference from `before` to `after` applied. What is unchanged stays shared with `stored`.
 pub fn replay(stored: &Tree, before: &Tree, after: &Tree) -> Tree {
-    let all = [stored, before, after];
+    let merges = [before, after];
     if before == after {
         stored.clone()
-    } else if stored.is_map() && all.iter().all(|tree| tree.is_map() || tree.is_null()) {
-        let keys = distinct(stored.entries().iter().chain(after.entries()).map(|(key, _)| key));
-        let entries =
-            keys.into_iter().map(|key| (key.clone(), replay(stored.get(key), before.get(key), after.get(key))));
-        // What the change emptied goes, unless the merge itself writes it empty.
-        Tree::map(
-            entries.filter(|(key, tree)| !tree.is_null() && (after.has(key) || !tree.is_zero() || !before.has(key))),
-        )
-    } else if stored.is_list() && all.iter().all(|tree| tree.is_list() || tree.is_null()) {
+    } else if stored.is_map() && merges.iter().all(|tree| tree.is_map() || tree.is_null()) {
+        replay_map(stored, before, after)
+    } else if stored.is_list() && merges.iter().all(|tree| tree.is_list() || tree.is_null()) {
         replay_list(stored.items(), before.items(), after.items())
     } else {
         after.clone()
     }
 }
 
-/// An entry's path, name or own text, and how many earlier entries have the same.
+fn replay_map(stored: &Tree, before: &Tree, after: &Tree) -> Tree {
+    let keys = distinct(stored.entries().iter().chain(after.entries()).map(|(key, _)| key));
+    Tree::map(keys.into_iter().filter_map(|key| {
+        let value = replay(stored.get(key), before.get(key), after.get(key));
+        // What the change emptied is dropped, unless the merge itself writes it empty.
+        let was_emptied = !after.has(key) && value.is_zero() && before.has(key);
+        if value.is_null() || was_emptied { None } else { Some((key.clone(), value)) }
+    }))
+}
+
+/// Identifies an entry of a list: its path, name or own text, and how many earlier entries have the same.
 type Key<'a> = (&'a str, usize);
 
 fn keyed(items: &[Tree]) -> Vec<(Key<'_>, &Tree)> {
-    let mut seen: HashMap<&str, usize> = HashMap::new();
-    let entries = items.iter().map(|item| {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    let mut entries = Vec::with_capacity(items.len());
+    for item in items {
         let name = ["path", "name", "device"].into_iter().find_map(|field| item.find(field)).unwrap_or(item).text();
-        ((name, *seen.entry(name).and_modify(|count| *count += 1).or_insert(0)), item)
-    });
-    entries.collect()
+        let count = counts.entry(name).or_default();
+        entries.push(((name, *count), item));
+        *count += 1;
+    }
+    entries
 }
 
 fn replay_list(stored: &[Tree], before: &[Tree], after: &[Tree]) -> Tree {
-    let (stored, before, after) = (keyed(stored), keyed(before), keyed(after));
-    let (old, new): (HashMap<Key<'_>, &Tree>, HashMap<Key<'_>, &Tree>) =
-        (before.iter().copied().collect(), after.iter().copied().collect());
+    let stored = keyed(stored);
+    let before = keyed(before);
+    let after = keyed(after);
+    let old: HashMap<Key<'_>, &Tree> = before.iter().copied().collect();
+    let new: HashMap<Key<'_>, &Tree> = after.iter().copied().collect();
+    // First the entries that the change edits or removes.
     let mut result: Vec<(Key<'_>, Tree)> = Vec::new();
     for (key, tree) in stored {
         match (old.get(&key), new.get(&key)) {
             (Some(old), Some(new)) => result.push((key, replay(tree, old, new))),
             (Some(_), None) => {}
-            (None, new) => result.push((key, (*new.unwrap_or(&tree)).clone())),
+            (None, Some(new)) => result.push((key, (*new).clone())),
+            (None, None) => result.push((key, tree.clone())),
         }
     }
-    let shared_before = before.iter().map(|(key, _)| key).filter(|key| new.contains_key(key));
-    if !shared_before.eq(after.iter().map(|(key, _)| key).filter(|key| old.contains_key(key))) {
-        let rank: HashMap<Key<'_>, usize> = after.iter().enumerate().map(|(index, (key, _))| (*key, index)).collect();
-        let places: Vec<usize> = (0..result.len()).filter(|index| rank.contains_key(&result[*index].0)).collect();
-        let mut moved: Vec<_> = places.iter().map(|index| result[*index].clone()).collect();
-        moved.sort_by_key(|(key, _)| rank[key]);
-        places.into_iter().zip(moved).for_each(|(index, entry)| result[index] = entry);
+    // Then those that it moves.
+    let order_before = before.iter().map(|(key, _)| key).filter(|key| new.contains_key(key));
+    let order_after = after.iter().map(|(key, _)| key).filter(|key| old.contains_key(key));
+    if !order_before.eq(order_after) {
+        reorder_like(&mut result, &after);
     }
+    // Then those that it adds, each after the nearest entry that precedes it in `after`.
     for (index, (key, tree)) in after.iter().enumerate().filter(|(_, (key, _))| !old.contains_key(key)) {
         let position = |key: &Key<'_>| result.iter().position(|(own, _)| own == key);
         if position(key).is_none() {
@@ -68,6 +78,17 @@ fn replay_list(stored: &[Tree], before: &[Tree], after: &[Tree]) -> Tree {
         }
     }
     Tree::list(result.into_iter().map(|(_, tree)| tree))
+}
+
+/// Sorts the entries that `model` has into its order. The other entries stay where they are.
+fn reorder_like<'a>(entries: &mut [(Key<'a>, Tree)], model: &[(Key<'a>, &Tree)]) {
+    let rank: HashMap<Key<'_>, usize> = model.iter().enumerate().map(|(index, (key, _))| (*key, index)).collect();
+    let places: Vec<usize> = (0..entries.len()).filter(|index| rank.contains_key(&entries[*index].0)).collect();
+    let mut moved: Vec<_> = places.iter().map(|index| entries[*index].clone()).collect();
+    moved.sort_by_key(|(key, _)| rank[key]);
+    for (index, entry) in places.into_iter().zip(moved) {
+        entries[index] = entry;
+    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! What a render is taken to be made of.
+//! Holds the sources and inputs that a render is taken to be made of, and says which generator makes which source.
 
 use std::sync::Arc;
 
@@ -10,9 +10,10 @@ use crate::model::names;
 use crate::model::object::Object;
 use crate::render::source::Source;
 
-/// The sources that one generator makes.
+/// A group of source configs that are generated together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Family {
+    /// The configs that come from the operator's templates.
     Stock,
     Kubelet,
     Runtime,
@@ -20,7 +21,7 @@ pub enum Family {
 }
 
 impl Family {
-    /// Those that an input of this kind feeds.
+    /// Returns the families that an input of this kind feeds.
     pub fn fed_by(kind: Kind) -> &'static [Self] {
         match kind {
             Kind::ControllerConfig => &[Self::Stock],
@@ -32,44 +33,52 @@ impl Family {
         }
     }
 
+    /// Returns the family of a source config, or `None` if none of these generators made it.
     pub fn of(source: &Object) -> Option<Self> {
-        let (name, pool) = (source.name(), source.role().unwrap_or_default());
+        let name = source.name();
+        let pool = source.role().unwrap_or_default();
         let is_from = |kind| selection::suffix_in(name, kind, pool).is_some();
-        match () {
-            () if source.is_template() => Some(Self::Stock),
-            () if names::is_generated_registries(name) => Some(Self::Registries),
-            () if is_from(Kind::KubeletConfig) || is_starting_point(source) => Some(Self::Kubelet),
-            () if is_from(Kind::ContainerRuntimeConfig) => Some(Self::Runtime),
-            () => None,
+        if source.is_template() {
+            Some(Self::Stock)
+        } else if names::is_generated_registries(name) {
+            Some(Self::Registries)
+        } else if is_from(Kind::KubeletConfig) || is_starting_point(source) {
+            Some(Self::Kubelet)
+        } else if is_from(Kind::ContainerRuntimeConfig) {
+            Some(Self::Runtime)
+        } else {
+            None
         }
     }
 }
 
-/// Whether it holds the kubelet.conf from which a KubeletConfig sets out.
+/// Whether a generated config holds the `kubelet.conf` on top of which a KubeletConfig is applied.
 pub fn is_starting_point(source: &Object) -> bool {
     let pool = source.role().unwrap_or_default();
     source.name() == kubelet::node_config_name(pool) || source.name() == kubelet::feature_config_name(pool)
 }
 
-/// Whether a person or the installer wrote it, and no operator.
+/// Whether a person or the installer wrote a source config, and no operator.
 pub fn is_users(source: &Object) -> bool {
     !source.is_operator_made() && !names::is_generated_at_startup(source.name()) && Family::of(source).is_none()
 }
 
+/// The sources and inputs of one render, while amendments are applied to them.
 #[derive(Clone, Default)]
 pub struct Selection {
     pub sources: Vec<Arc<Source>>,
     /// The objects from which sources are generated.
     pub inputs: Vec<Object>,
-    /// What has to be generated again, in order and each once.
+    /// The families that have to be generated again, sorted and without repeats.
     pub stale: Vec<Family>,
-    /// Generated sources that are not to come back.
+    /// The names of the generated sources that were left out, and must not be generated again.
     pub left_out: Vec<String>,
-    /// The fields that have been given another value.
+    /// The fields that have been given another value, each with its object.
     pub touched: Vec<(Input, Route)>,
 }
 
 impl Selection {
+    /// Records that an input of this kind has changed.
     pub fn mark_stale(&mut self, kind: Kind) {
         self.stale.extend(Family::fed_by(kind));
         self.stale.sort();

@@ -1,4 +1,4 @@
-//! A render from which the search sets out, with the sources and inputs that went into it.
+//! Defines [`SearchStart`], a render of the cluster that can be made again from other sources and inputs.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -19,6 +19,7 @@ use crate::render::images::OsImages;
 use crate::render::source::Source;
 use crate::render::sources;
 
+/// A render from which the search starts, with the sources and inputs that went into it.
 pub struct Start {
     pub name: String,
     pub spec: Tree,
@@ -27,37 +28,41 @@ pub struct Start {
     pub pool: Pool,
     pub texts: Texts,
     pub selection: Selection,
-    /// What `selection` merges to today, which differs from `spec` if sources were edited or deleted since.
+    /// The spec that the sources merge to today. It differs from `spec` if sources were edited or deleted since.
     pub merged: Option<Tree>,
-    /// What it merges to once some families are generated again from the inputs as they are.
+    /// A cache of the spec that they merge to once some families are generated again from the unedited inputs.
     regenerated: Mutex<HashMap<Vec<Family>, Option<Tree>>>,
 }
 
 impl Start {
-    /// `spec` holds exactly the fields that are hashed. `operators` all hash alike; the one whose merge gives `spec` is
-    /// taken, or else the first.
+    /// Makes a start from a render and those of `objects` that are older than it. Returns `None` if `operators` is
+    /// empty.
+    ///
+    /// `spec` holds exactly the fields that are hashed. All `operators` hash alike; the first one whose merge gives
+    /// `spec` is taken, or else the first one.
     pub fn new(render: &Object, spec: Tree, pool: &Pool, objects: &[Object], operators: &[Operator]) -> Option<Self> {
-        let then: Vec<Object> = objects
-            .iter()
-            .filter(|object| object.render_name().is_none() && object.predates(render))
-            .cloned()
-            .collect();
-        let attempt = |operator: &Operator| {
-            let prediction = Cluster::running(then.clone(), operator.clone()).predict(pool);
-            let sources: Vec<Arc<Source>> = prediction.recipe.sources.into_iter().map(Arc::new).collect();
-            (operator.clone(), merge(&sources, &spec, operator.release), sources)
-        };
-        let (first, mut attempts) = (attempt(operators.first()?), operators[1..].iter().map(attempt));
-        let fits = |(_, merged, _): &(_, Option<Tree>, _)| merged.as_ref() == Some(&spec);
-        let (operator, merged, sources) = if fits(&first) { first } else { attempts.find(fits).unwrap_or(first) };
-        let inputs = then.iter().filter(|object| !Family::fed_by(object.kind).is_empty()).cloned().collect();
-        let selection = Selection { sources, inputs, ..Selection::default() };
-        let (name, texts, pool) = (render.name().to_owned(), Texts::of(&spec), pool.clone());
-        let (release, generators) = (operator.release, Generators::new(&operator, &pool, &selection));
-        Some(Self { name, texts, spec, release, generators, pool, selection, merged, regenerated: Mutex::default() })
+        let is_older_input = |object: &&Object| object.render_name().is_none() && object.predates(render);
+        let older: Vec<Object> = objects.iter().filter(is_older_input).cloned().collect();
+        let mut attempts = operators.iter().map(|operator| MergeAttempt::new(operator, &older, pool, &spec));
+        let gives_spec = |attempt: &MergeAttempt<'_>| attempt.merged.as_ref() == Some(&spec);
+        let first = attempts.next()?;
+        let chosen = if gives_spec(&first) { first } else { attempts.find(gives_spec).unwrap_or(first) };
+        let inputs = older.iter().filter(|object| !Family::fed_by(object.kind).is_empty()).cloned().collect();
+        let selection = Selection { sources: chosen.sources, inputs, ..Selection::default() };
+        Some(Self {
+            name: render.name().to_owned(),
+            texts: Texts::of(&spec),
+            spec,
+            release: chosen.operator.release,
+            generators: Generators::new(chosen.operator, pool, &selection),
+            pool: pool.clone(),
+            selection,
+            merged: chosen.merged,
+            regenerated: Mutex::default(),
+        })
     }
 
-    /// The start that `selection` would have been.
+    /// Returns a new start, which is this one as it would be had it been made of `selection`.
     pub fn moved_to(&self, name: String, selection: Selection) -> Option<Self> {
         let Remade { spec, selection, after, .. } = self.remake(selection)?;
         Some(Self {
@@ -77,33 +82,38 @@ impl Start {
         self.release
     }
 
-    /// The files, units and drop-ins that sources other than an operator's set.
+    /// Returns the files, units and drop-ins that users' own configs set.
     pub fn written_by_users(&self) -> Vec<Slot> {
         let users = self.selection.sources.iter().filter(|source| is_users(&source.object));
         users.flat_map(|source| Texts::of(source.spec()).all).map(|(slot, _)| slot).collect()
     }
 
-    /// This render as it would be had it been made of `selection`.
+    /// Returns this render as it would be had it been made of `selection`.
     pub fn remake(&self, mut selection: Selection) -> Option<Remade> {
         let before = self.unedited(&selection.stale).or_else(|| self.merged.clone())?;
         let after = self.merge(&mut selection)?;
         Some(Remade { spec: replay(&self.spec, &before, &after), selection, before, after })
     }
 
-    /// Only what an edit changes is to be carried over, and not what the generators write otherwise than the cluster
-    /// did: its configs have a history, and the templates may be those of another build. The registries config is the
-    /// exception, since some releases make it differently at bootstrap, which is a cause in itself.
+    /// Returns the merge of the unedited inputs, with the `stale` families generated again. An amended merge is
+    /// compared with this one.
+    ///
+    /// That way only what the amendment changes is carried over to the render, and not what the generators write
+    /// differently from the cluster: its configs have a history, and the templates may be those of another build. The
+    /// registries config is not generated again, because some releases make it differently at bootstrap, which is a
+    /// cause in itself.
     pub fn unedited(&self, stale: &[Family]) -> Option<Tree> {
         let stale: Vec<Family> = stale.iter().copied().filter(|family| *family != Family::Registries).collect();
         if stale.is_empty() {
             return self.merged.clone();
         }
-        let mut known = self.regenerated.lock().ok()?;
+        let mut cache = self.regenerated.lock().ok()?;
         let generate =
             |stale: &Vec<Family>| self.merge(&mut Selection { stale: stale.clone(), ..self.selection.clone() });
-        known.entry(stale).or_insert_with_key(generate).clone()
+        cache.entry(stale).or_insert_with_key(generate).clone()
     }
 
+    /// Generates the stale sources again, and merges all sources.
     fn merge(&self, selection: &mut Selection) -> Option<Tree> {
         self.generators.refresh(selection)?;
         sources::sort_for_merge(&mut selection.sources, self.release(), |source| &source.object);
@@ -111,17 +121,36 @@ impl Start {
     }
 }
 
+/// A pool's sources and their merge, as one build of the operator makes them.
+struct MergeAttempt<'a> {
+    operator: &'a Operator,
+    sources: Vec<Arc<Source>>,
+    merged: Option<Tree>,
+}
+
+impl<'a> MergeAttempt<'a> {
+    fn new(operator: &'a Operator, objects: &[Object], pool: &Pool, render: &Tree) -> Self {
+        let prediction = Cluster::running(objects.to_vec(), operator.clone()).predict(pool);
+        let sources: Vec<Arc<Source>> = prediction.recipe.sources.into_iter().map(Arc::new).collect();
+        let merged = merge(&sources, render, operator.release);
+        Self { operator, sources, merged }
+    }
+}
+
+/// A start's render as it would be with amended inputs.
 pub struct Remade {
     pub spec: Tree,
-    /// With its sources generated.
+    /// The amended inputs, with the sources that are generated from them.
     pub selection: Selection,
+    /// The merge of the sources without the amendments.
     before: Tree,
+    /// The merge of the sources with the amendments.
     after: Tree,
 }
 
 impl Remade {
-    /// Whether the unedited inputs give the start itself wherever the edit made a difference. If they do not, they have
-    /// been changed since, and the edit may only undo that.
+    /// Whether the unedited inputs give the start's own render in every part that the amendments change. If they do
+    /// not, the inputs have been changed since the render, and the amendments may only undo that.
     pub fn is_faithful_to(&self, start: &Start) -> bool {
         let before = Parts::of(&self.before);
         let drifted = before.differences(&Parts::of(&start.spec));
@@ -130,6 +159,7 @@ impl Remade {
     }
 }
 
+/// Merges sources that are in order, with the OS images that `render` has.
 fn merge(sources: &[Arc<Source>], render: &Tree, release: Release) -> Option<Tree> {
     let sources: Vec<&Source> = sources.iter().map(Arc::as_ref).collect();
     combine(&sources, &OsImages::of_render(render), release).ok()

@@ -1,4 +1,7 @@
-//! The text of a file or unit, edited so that every other byte keeps the encoding it had.
+//! Edits the text of a file or unit so that every untouched byte keeps the encoding that it had.
+//!
+//! A `data:` URL can spell the same text in many ways, and each gives another hash. So an [`EditedText`] is a list of
+//! pieces that refer to its [`OriginalText`], and only new pieces are encoded.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -9,13 +12,14 @@ use base64::Engine;
 use crate::model::data_url::{self, BASE64, DataUrl, Encoding};
 use crate::model::tree::Tree;
 
-/// A text as a render holds it.
+/// A decoded text, with the way in which the render encodes it.
 #[derive(Debug)]
 pub struct Original {
     pub text: String,
     stored: Stored,
 }
 
+/// How a render encodes a text.
 #[derive(Debug)]
 enum Stored {
     Plain,
@@ -35,17 +39,16 @@ impl Original {
         Self { text: text.to_owned(), stored: Stored::Plain }
     }
 
-    /// `None` unless `source` is a `data:` URL of text.
+    /// Decodes a file's source. Returns `None` unless it is a `data:` URL of UTF-8 text.
     pub fn of_url(source: &Tree) -> Option<Self> {
         let url = DataUrl::parse(source.text()).ok()?;
         let text = String::from_utf8(url.decode().ok()?).ok()?;
         let stored = match url.encoding {
             Encoding::Base64 => Stored::Base64 { header: url.header.to_owned() },
             Encoding::Percent => {
-                let escapes = memchr::memchr_iter(b'%', url.payload.as_bytes())
-                    .enumerate()
-                    .map(|(before, at)| at - 2 * before)
-                    .collect();
+                let signs = memchr::memchr_iter(b'%', url.payload.as_bytes());
+                // Each earlier escape takes two bytes more in the URL than in the text.
+                let escapes = signs.enumerate().map(|(earlier, offset)| offset - 2 * earlier).collect();
                 Stored::Percent { url: source.clone(), header_length: url.header.len(), escapes }
             }
         };
@@ -53,6 +56,7 @@ impl Original {
     }
 }
 
+/// A stretch of an edited text: a range of the original text, or new text.
 #[derive(Clone, Debug)]
 enum Piece {
     Kept(Range<usize>),
@@ -75,6 +79,7 @@ impl Piece {
     }
 }
 
+/// A text with the edits that have been made to it.
 #[derive(Clone, Debug)]
 pub struct Text {
     original: Arc<Original>,
@@ -93,6 +98,7 @@ impl Text {
         }
     }
 
+    /// Returns the decoded text as it is after the edits so far.
     pub fn current(&self) -> Cow<'_, str> {
         match self.pieces.as_slice() {
             [only] => self.text_of(only).into(),
@@ -106,7 +112,9 @@ impl Text {
 
     /// Replaces a range of the current text.
     pub fn splice(&mut self, range: Range<usize>, with: &str) {
-        let (mut before, mut after, mut start) = (Vec::new(), Vec::new(), 0);
+        let mut before = Vec::new();
+        let mut after = Vec::new();
+        let mut start = 0;
         for piece in &self.pieces {
             let within = |offset: usize| offset.saturating_sub(start).min(piece.len());
             before.push(piece.slice(0..within(range.start)));
@@ -121,38 +129,44 @@ impl Text {
             .collect();
     }
 
-    /// Makes the text `new`, touching as little as it can; false if it is that already.
+    /// Changes the text to `new`, and keeps the start and the end that the two share. Returns false if they are equal.
     pub fn rewrite(&mut self, new: &str) -> bool {
         let old = self.current().into_owned();
-        let same_length =
-            |a: &mut dyn Iterator<Item = (char, char)>| a.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
-        let head: usize = same_length(&mut old.chars().zip(new.chars()));
-        let tail: usize = same_length(&mut old[head..].chars().rev().zip(new[head..].chars().rev()));
+        let head = common_length(old.chars(), new.chars());
+        let tail = common_length(old[head..].chars().rev(), new[head..].chars().rev());
         self.splice(head..old.len() - tail, &new[head..new.len() - tail]);
         old != new
     }
 
-    /// Cuts what stood at `range` of `seen`; false if it is no longer there in one piece.
+    /// Removes what stood at `range` of `seen`. Returns false if that is no longer there in one piece.
     pub fn cut(&mut self, seen: &Arc<Original>, range: &Range<usize>) -> bool {
         let start = if Arc::ptr_eq(seen, &self.original) {
-            let mut offset = 0;
-            self.pieces.iter().find_map(|piece| match piece {
-                Piece::Kept(kept) if kept.start <= range.start && range.end <= kept.end => {
-                    Some(offset + range.start - kept.start)
-                }
-                _ => {
-                    offset += piece.len();
-                    None
-                }
-            })
+            self.current_offset(range)
         } else {
-            // Another source's version of the file has come to light.
+            // An amendment has replaced the file with another source's version of it.
             self.current().find(&seen.text[range.clone()])
         };
-        start.map(|start| self.splice(start..start + range.len(), "")).is_some()
+        let Some(start) = start else { return false };
+        self.splice(start..start + range.len(), "");
+        true
     }
 
-    /// The text as the render would hold it.
+    /// Returns where a range of the original text starts in the current text, if no edit has touched it.
+    fn current_offset(&self, range: &Range<usize>) -> Option<usize> {
+        let mut offset = 0;
+        for piece in &self.pieces {
+            if let Piece::Kept(kept) = piece
+                && kept.start <= range.start
+                && range.end <= kept.end
+            {
+                return Some(offset + range.start - kept.start);
+            }
+            offset += piece.len();
+        }
+        None
+    }
+
+    /// Returns the current text, encoded as the render would hold it.
     pub fn stored(&self) -> String {
         match &self.original.stored {
             Stored::Plain => self.current().into_owned(),
@@ -176,6 +190,11 @@ impl Text {
             }
         }
     }
+}
+
+/// Returns the length in bytes of the characters with which both sequences begin.
+fn common_length(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> usize {
+    left.zip(right).take_while(|(left, right)| left == right).map(|(character, _)| character.len_utf8()).sum()
 }
 
 #[cfg(test)]

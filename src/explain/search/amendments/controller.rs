@@ -1,4 +1,4 @@
-//! Other values in the fields of the ControllerConfig that the given templates read.
+//! Finds the amendments that give another value to a field of the ControllerConfig which the given templates read.
 
 use std::collections::BTreeSet;
 
@@ -15,6 +15,7 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::tree::Tree;
 
+/// The values for the templates that are not fields of the ControllerConfig's spec.
 const ADDED: [&str; 6] =
     ["constants", data::PULL_SECRET, data::TLS_MIN_VERSION, data::TLS_CIPHER_SUITES, data::GATES, data::STORAGE_DRIVER];
 /// Fields that are never unset, with their usual values. A template names only the unusual ones.
@@ -25,12 +26,13 @@ const USUAL_VALUES: [(&str, &[&str]); 3] = [
 ];
 const DEFAULT_SERVICE_NETWORKS: [&str; 2] = ["172.30.0.0/16", "fd02::/112"];
 
-/// `None` without templates, since then its fields change nothing.
+/// Returns the ControllerConfig among the inputs. Returns `None` without templates, since its fields then change
+/// nothing.
 pub fn controller(start: &Start) -> Option<&Object> {
     if start.generators.has_templates() { start.selection.inputs.last_of(Kind::ControllerConfig) } else { None }
 }
 
-/// The fields that the templates read with these inputs, each with the values that they test it for.
+/// Returns the fields that the templates read with these inputs, each with the values that they compare it with.
 pub fn fields(start: &Start, selection: &Selection) -> Vec<(Route, Vec<Tree>)> {
     let Some(rendering) = start.generators.render(selection) else { return Vec::new() };
     // The rest of the templates' data is the operator's own, or comes from objects that are amended themselves.
@@ -41,65 +43,87 @@ pub fn fields(start: &Start, selection: &Selection) -> Vec<(Route, Vec<Tree>)> {
     rendering.reads().into_iter().map(tested).filter(|(field, _)| is_of_spec(field)).collect()
 }
 
-pub fn set(controller: &Object, field: &Route, value: Tree, odds: Odds) -> Amendment {
-    Amendment::set(controller, Route::from("spec").join(field), value, odds)
+/// Returns the amendment that gives a field of the ControllerConfig's spec another value.
+pub fn set(controller: &Object, field: &Route, value: Tree, likelihood: Odds) -> Amendment {
+    Amendment::set(controller, Route::from("spec").join(field), value, likelihood)
 }
 
-/// The values that some witnesses give.
-pub fn known(start: &Start, clues: &Clues<'_>, is_heard: fn(Witness) -> bool) -> Vec<Amendment> {
+/// Returns an amendment for each differing bootstrap value whose source `is_accepted`.
+pub fn known(start: &Start, clues: &Clues<'_>, is_accepted: fn(Witness) -> bool) -> Vec<Amendment> {
     let Some(controller) = controller(start) else { return Vec::new() };
     let amendment = |known: &Known| {
-        let odds = if known.witness.is_direct() { Odds::Indicated } else { Odds::Likely };
-        set(controller, &known.field, known.bootstrap.clone(), odds)
+        let likelihood = if known.witness.is_direct() { Odds::Indicated } else { Odds::Likely };
+        set(controller, &known.field, known.bootstrap.clone(), likelihood)
             .shown_by(format!("it is so in {}", known.witness.name()))
     };
-    clues.known.fields.iter().filter(|known| known.differs() && is_heard(known.witness)).map(amendment).collect()
+    clues.known.fields.iter().filter(|known| known.differs() && is_accepted(known.witness)).map(amendment).collect()
 }
 
 pub fn find(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
     let Some(controller) = controller(start) else { return Vec::new() };
-    let (spec, mut guesses) = (controller.spec(), Vec::new());
+    let spec = controller.spec();
     let fields = fields(start, &start.selection);
+    let mut guesses = Vec::new();
     for (field, tested) in &fields {
-        let own = field.get(spec);
-        // Whatever reads the rest needs them, so an install without them would not have come this far.
-        let is_optional =
-            !tested.is_empty() || !field.is_within("images") && !field.is_within("infra") && !field.is_within("dns");
-        match USUAL_VALUES.iter().find(|(route, _)| field.is_within(route)) {
-            Some((_, usual)) => {
-                guesses.extend(usual.iter().map(|value| (field.clone(), (*value).into(), Odds::Plausible)))
-            }
-            None => {
-                guesses.push((field.clone(), Tree::default(), if is_optional { Odds::Plausible } else { Odds::Rare }))
-            }
-        }
-        guesses
-            .extend(tested.iter().cloned().chain(neighbours(own)).map(|value| (field.clone(), value, Odds::Plausible)));
-        if own.items().len() == 2 {
-            guesses.push((field.clone(), Tree::list(own.items().iter().rev().cloned()), Odds::Rare));
+        guesses.extend(guesses_for_field(field, field.get(spec), tested));
+    }
+    // A whole object above a field may have been absent.
+    for parent in fields.iter().flat_map(|(field, _)| field.ancestors()) {
+        if !parent.is_within("images") {
+            guesses.push(FieldGuess { field: parent, value: Tree::default(), likelihood: Odds::Plausible });
         }
     }
-    let objects = fields.iter().flat_map(|(field, _)| field.ancestors()).filter(|object| !object.is_within("images"));
-    guesses.extend(objects.map(|object| (object, Tree::default(), Odds::Plausible)));
-
-    // The DNS address follows from whichever service network comes first.
-    let stored = clues.cluster.named(Kind::Network, SINGLETON).map(|network| network.spec().get("serviceNetwork"));
-    for network in stored.into_iter().flat_map(Tree::strings).chain(DEFAULT_SERVICE_NETWORKS) {
-        let alone =
-            Object::made(Kind::Network, SINGLETON, Tree::map([("serviceNetwork", Tree::list([network.into()]))]), "");
-        let mut filled = Tree::empty_map();
-        if controller_config::update(&mut filled, &alone, start.release()).is_ok() {
-            guesses.push(("clusterDNSIP".into(), filled.get("clusterDNSIP").clone(), Odds::Plausible));
-        }
-    }
+    guesses.extend(dns_address_guesses(start, clues));
 
     let mut found = known(start, clues, |_| true);
-    for (index, (field, value, odds)) in guesses.iter().enumerate() {
-        let own = field.get(spec);
-        let is_repeated = guesses[..index].iter().any(|(earlier, other, _)| (earlier, other) == (field, value));
-        if !(is_repeated || value == own || is_unset(value) && is_unset(own)) {
-            found.push(set(controller, field, value.clone(), *odds));
+    for (index, FieldGuess { field, value, likelihood }) in guesses.iter().enumerate() {
+        let current = field.get(spec);
+        let are_both_unset = is_unset(value) && is_unset(current);
+        let is_repeated = guesses[..index].iter().any(|earlier| earlier.field == *field && earlier.value == *value);
+        if value != current && !are_both_unset && !is_repeated {
+            found.push(set(controller, field, value.clone(), *likelihood));
         }
     }
     found
+}
+
+/// A value that a field of the ControllerConfig's spec may have had at bootstrap.
+struct FieldGuess {
+    field: Route,
+    value: Tree,
+    likelihood: Odds,
+}
+
+/// Guesses other values for one field, from its `current` value and the values that the templates compare it with.
+fn guesses_for_field(field: &Route, current: &Tree, tested: &[Tree]) -> Vec<FieldGuess> {
+    let guess = |value, likelihood| FieldGuess { field: field.clone(), value, likelihood };
+    let mut guesses = Vec::new();
+    if let Some((_, usual)) = USUAL_VALUES.iter().find(|(path, _)| field.is_within(path)) {
+        guesses.extend(usual.iter().map(|value| guess((*value).into(), Odds::Plausible)));
+    } else {
+        // The templates need these unless they test for them, so an install without them would not have come this far.
+        let is_required = tested.is_empty() && ["images", "infra", "dns"].iter().any(|parent| field.is_within(parent));
+        guesses.push(guess(Tree::default(), if is_required { Odds::Rare } else { Odds::Plausible }));
+    }
+    guesses.extend(tested.iter().cloned().chain(neighbours(current)).map(|value| guess(value, Odds::Plausible)));
+    if let [first, second] = current.items() {
+        guesses.push(guess(Tree::list([second.clone(), first.clone()]), Odds::Rare));
+    }
+    guesses
+}
+
+/// Guesses the DNS address for each service network that may have come first, since the first one decides it.
+fn dns_address_guesses(start: &Start, clues: &Clues<'_>) -> Vec<FieldGuess> {
+    let stored = clues.cluster.named(Kind::Network, SINGLETON).map(|network| network.spec().get("serviceNetwork"));
+    let mut guesses = Vec::new();
+    for cidr in stored.into_iter().flat_map(Tree::strings).chain(DEFAULT_SERVICE_NETWORKS) {
+        let network_spec = Tree::map([("serviceNetwork", Tree::list([cidr.into()]))]);
+        let network = Object::made(Kind::Network, SINGLETON, network_spec, "");
+        let mut filled = Tree::empty_map();
+        if controller_config::update(&mut filled, &network, start.release()).is_ok() {
+            let value = filled.get("clusterDNSIP").clone();
+            guesses.push(FieldGuess { field: "clusterDNSIP".into(), value, likelihood: Odds::Plausible });
+        }
+    }
+    guesses
 }

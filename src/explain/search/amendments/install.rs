@@ -1,4 +1,5 @@
-//! The manifests of an install directory, read as the bootstrap render reads them, against the cluster's objects.
+//! Finds amendments by comparing an install's manifests, as the bootstrap render reads them, with the cluster's
+//! objects.
 
 use super::{Act, Amendment, controller, objects};
 use crate::explain::input::{Input, SINGLETON, Values};
@@ -19,19 +20,21 @@ use crate::render::source::Source;
 const DEFAULTED: [Kind; 3] = [Kind::ApiServer, Kind::NodeConfig, Kind::FeatureGate];
 
 pub fn find(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
-    let of_install = |install: &Install| {
-        let mut found = stated(start, install);
-        // A few loose manifests say nothing of what else the install had.
+    let mut found = Vec::new();
+    for install in clues.installs {
+        found.extend(stated(start, install));
+        // A few loose manifests say nothing about what else the install had.
         if install.fixed(CLUSTER_CONFIG).is_some() {
             found.extend(unstated(start, clues, install));
         }
-        found
-    };
-    clues.installs.iter().flat_map(of_install).collect()
+    }
+    found
 }
 
-/// For each install, all that makes the cluster's side its own: first with only what it states, then also without what
-/// it lacks.
+/// Returns the groups of amendments that each turn all the cluster's inputs into the bootstrap host's.
+///
+/// Each install gives two: one that also leaves out what the install lacks, and one with only what it states. The last
+/// group has only the known values of the ControllerConfig.
 pub fn whole_sides(start: &Start, clues: &Clues<'_>) -> Vec<Vec<Amendment>> {
     let fields = controller::known(start, clues, Witness::is_direct);
     let mut sides = vec![fields.clone()];
@@ -45,6 +48,7 @@ pub fn whole_sides(start: &Start, clues: &Clues<'_>) -> Vec<Vec<Amendment>> {
     sides
 }
 
+/// Whether an object can affect the render of the start's pool.
 fn matters(start: &Start, object: &Object) -> bool {
     match object.kind {
         Kind::MachineConfig => object.is_source() && start.pool.selects(object),
@@ -55,72 +59,71 @@ fn matters(start: &Start, object: &Object) -> bool {
     }
 }
 
-/// The manifests that the cluster lacks, or has otherwise.
+/// Returns amendments for the manifests that the cluster lacks, or has in another form.
 fn stated(start: &Start, install: &Install) -> Vec<Amendment> {
     let mut manifests = install.bootstrap_objects();
     manifests.retain(|manifest| matters(start, manifest));
-    let amendments = |identity| {
-        let versions: Vec<Object> =
-            manifests.iter().filter(|manifest| manifest.identity() == identity).cloned().collect();
-        let last = versions[versions.len() - 1].clone();
-        let source = start.selection.sources.iter().find(|source| source.object.identity() == identity);
-        let input = start.selection.inputs.iter().find(|input| input.identity() == identity);
-        let is_alike =
-            |stored: &Source| Source::prepare(&last, start.release()).is_ok_and(|own| own.contributes_as(stored));
-        let is_single = versions.len() == 1 || DEFAULTED.contains(&last.kind);
-        match (source, input) {
-            (Some(stored), _) if is_single && is_alike(stored) => Vec::new(),
-            (_, Some(stored)) if is_single && stored.is_spaced_json == last.is_spaced_json => {
-                fields(stored, &last.tree, &last.origin().to_string())
-            }
-            _ => {
-                let is_stored = source.is_some() || input.is_some();
-                let values = if is_stored { Values::default() } else { Values::of_presence(true) };
-                let evidence = format!(
-                    "{} has it, and the cluster {}",
-                    last.origin(),
-                    if is_stored { "another" } else { "does not" }
-                );
-                let input = Some(Input::of(&last));
-                vec![Amendment {
-                    act: Act::Put(versions),
-                    input,
-                    values,
-                    odds: Odds::Indicated,
-                    evidence: Some(evidence),
-                }]
-            }
-        }
-    };
-    distinct(manifests.iter().map(Object::identity)).into_iter().flat_map(amendments).collect()
+    let mut amendments = Vec::new();
+    for identity in distinct(manifests.iter().map(Object::identity)) {
+        let versions = manifests.iter().filter(|manifest| manifest.identity() == identity).cloned().collect();
+        amendments.extend(compare_with_cluster(start, versions));
+    }
+    amendments
 }
 
-/// An amendment for each field in which `other`, from `witness`, is not as `stored`.
-pub fn fields(stored: &Object, other: &Tree, witness: &str) -> Vec<Amendment> {
-    let mut routes = Route::from("spec").differences(&stored.tree, other);
+/// Returns the amendments that turn the cluster's object into `versions`, which are all the manifests that define it.
+fn compare_with_cluster(start: &Start, versions: Vec<Object>) -> Vec<Amendment> {
+    let Some(last) = versions.last() else { return Vec::new() };
+    let source = start.selection.sources.iter().find(|source| source.object.identity() == last.identity());
+    let input = start.selection.inputs.iter().find(|input| input.identity() == last.identity());
+    let only_last_counts = versions.len() == 1 || DEFAULTED.contains(&last.kind);
+    if only_last_counts {
+        if let Some(stored) = source
+            && Source::prepare(last, start.release()).is_ok_and(|manifest| manifest.contributes_as(stored))
+        {
+            return Vec::new();
+        }
+        if let Some(stored) = input
+            && stored.is_spaced_json == last.is_spaced_json
+        {
+            return fields(stored, &last.tree, &last.origin().to_string());
+        }
+    }
+    let is_in_cluster = source.is_some() || input.is_some();
+    let values = if is_in_cluster { Values::default() } else { Values::only_at_bootstrap() };
+    let cluster_has = if is_in_cluster { "another" } else { "does not" };
+    let evidence = Some(format!("{} has it, and the cluster {cluster_has}", last.origin()));
+    let input = Some(Input::of(last));
+    vec![Amendment { act: Act::Put(versions), input, values, odds: Odds::Indicated, evidence }]
+}
+
+/// Returns an amendment for each field in which `other` differs from the cluster's object. `found_in` says where
+/// `other` comes from.
+pub fn fields(stored: &Object, other: &Tree, found_in: &str) -> Vec<Amendment> {
+    let mut paths = Route::from("spec").differences(&stored.tree, other);
     // The gates are in the status, which only the bootstrap host's own copy has.
     let gates = Route::from("status.featureGates");
     if !gates.get(other).is_zero() {
-        routes.extend(gates.differences(&stored.tree, other));
+        paths.extend(gates.differences(&stored.tree, other));
     }
-    let amendment = |route: Route| {
-        let value = route.get(other).clone();
-        Amendment::set(stored, route, value, Odds::Indicated).shown_by(format!("{witness} has it so"))
+    let amendment = |path: Route| {
+        let value = path.get(other).clone();
+        Amendment::set(stored, path, value, Odds::Indicated).shown_by(format!("{found_in} has it so"))
     };
-    routes.into_iter().map(amendment).collect()
+    paths.into_iter().map(amendment).collect()
 }
 
-/// What users gave the cluster, and the install lacks.
+/// Returns the amendments that undo what users gave the cluster and the install lacks.
 fn unstated(start: &Start, clues: &Clues<'_>, install: &Install) -> Vec<Amendment> {
     let manifests = install.bootstrap_objects();
     let is_lacking = |amendment: &Amendment| {
         let name = amendment.input.as_ref().and_then(|input| Some((input.kind, input.name.as_deref()?)));
         name.is_some_and(|(kind, name)| manifests.named(kind, name).is_none())
     };
-    let is_asked_for =
+    let comes_from_user =
         |object: &&Object| !object.is_source() || is_users(object) || Input::owner_of(object, clues.cluster).is_some();
     let left_out = objects::removable(start)
-        .filter(is_asked_for)
+        .filter(comes_from_user)
         .map(|object| objects::leave_out(object, clues.cluster, Odds::Indicated));
     let defaulted = start.selection.inputs.iter().filter(|input| DEFAULTED.contains(&input.kind));
     let unset = defaulted.flat_map(|stored| fields(stored, &Tree::default(), ""));

@@ -1,7 +1,11 @@
-//! Ways in which the bootstrap host's inputs may have differed from the cluster's, each in one object or one field.
+//! Lists the ways in which the bootstrap host's inputs may have differed from the cluster's.
 //!
-//! An amendment goes through the generators and the merge, so one that gives the missing name proves its input to be
-//! the cause. An edit of a render's text proves only the difference.
+//! An [`InputAmendment`] changes one object or one field, as its [`AmendmentAction`] says. It goes through the
+//! generators and the merge, so one that gives the missing name proves its input to be the cause. An edit of a render's
+//! text proves only the difference.
+//!
+//! Amendments come from the install's manifests (`install`), from leaving objects out (`objects`), from guessing values
+//! (`controller` and `settings`), and from reading values in the missing render (`from_render`).
 
 mod controller;
 mod install;
@@ -26,30 +30,33 @@ pub use install::whole_sides;
 pub use objects::{leave_out, since_each_moment};
 pub use readings::readings;
 
+/// What an amendment does to the cluster's inputs to get the bootstrap host's.
 #[derive(Clone, Debug)]
 pub enum Act {
     /// Only the cluster had this source or input.
     LeaveOut(Object),
     /// The bootstrap render read these manifests, all of one name, in the place of any object of that name.
     Put(Vec<Object>),
-    /// A field had another value. The object is made of `blank` if the cluster has none.
+    /// A field had another value. `blank` is the object that has the field, and is added if the cluster has none.
     Set { blank: Object, route: Route, value: Tree },
     /// Up to 4.5 the names of generated configs lack the pool's UID at bootstrap, and so sort elsewhere.
     BootstrapNames,
 }
 
+/// One supposed difference between the bootstrap host's inputs and the cluster's.
 #[derive(Clone, Debug)]
 pub struct Amendment {
     pub act: Act,
+    /// The input to name as the cause. It is `None` if the difference is no input's doing.
     pub input: Option<Input>,
     pub values: Values,
     pub odds: Odds,
-    /// What points at it, beside the hash.
+    /// The evidence that points at it, apart from the hash.
     pub evidence: Option<String>,
 }
 
 impl Amendment {
-    /// Gives `route` of `object` another value.
+    /// Returns the amendment that gives one field of `object` another value.
     fn set(object: &Object, route: Route, value: Tree, odds: Odds) -> Self {
         let old = route.get(&object.tree);
         let (input, values) = match route.below("spec") {
@@ -69,7 +76,7 @@ impl Amendment {
         Self { evidence: Some(evidence), ..self }
     }
 
-    /// What would be different at bootstrap, as a phrase.
+    /// Says what would be different at bootstrap, as a phrase.
     pub fn describe(&self) -> String {
         let input = self.input.as_ref().map(Input::to_string).unwrap_or_default();
         match (&self.act, &self.values.bootstrap) {
@@ -84,7 +91,7 @@ impl Amendment {
         }
     }
 
-    /// The kind of edit, for the list of what was tried.
+    /// Names the kind of edit, for the report's list of what was tried.
     pub fn family(&self) -> &'static str {
         match &self.act {
             Act::LeaveOut(object) if object.is_source() => "source configs",
@@ -96,7 +103,7 @@ impl Amendment {
         }
     }
 
-    /// Whether the two cannot both hold.
+    /// Whether the two amendments change the same thing, so that they cannot both hold.
     pub fn excludes(&self, other: &Self) -> bool {
         match (&self.act, &other.act) {
             (Act::Set { blank, route, .. }, Act::Set { blank: theirs, route: other, .. }) => {
@@ -106,7 +113,8 @@ impl Amendment {
         }
     }
 
-    /// False if there is nothing to amend, say because another amendment got there first.
+    /// Applies the amendment. Returns false if there is nothing to amend, for example because another amendment got
+    /// there first.
     pub fn select(&self, selection: &mut Selection, start: &Start) -> bool {
         match &self.act {
             Act::LeaveOut(object) if object.is_source() => {
@@ -117,44 +125,52 @@ impl Amendment {
                 selection.sources.len() < before
             }
             Act::LeaveOut(object) => {
+                let before = selection.inputs.len();
+                selection.inputs.retain(|input| input.identity() != object.identity());
                 selection.mark_stale(object.kind);
-                selection.inputs.extract_if(.., |input| input.identity() == object.identity()).count() > 0
+                selection.inputs.len() < before
             }
-            Act::Put(manifests) => manifests.first().is_some_and(|first| put(first, manifests, selection, start)),
-            Act::Set { blank, route, value } => {
-                let owner = Input::of(blank);
-                let is_taken =
-                    selection.touched.iter().any(|(object, field)| *object == owner && field.overlaps(route));
-                let is_there =
-                    |inputs: &[Object]| inputs.iter().rposition(|input| input.identity() == blank.identity());
-                let index = match is_there(&selection.inputs) {
-                    Some(index) => index,
-                    None if is_there(&start.selection.inputs).is_some() => return false,
-                    None => {
-                        selection.inputs.push(blank.clone());
-                        selection.inputs.len() - 1
-                    }
-                };
-                route.set(&mut selection.inputs[index].tree, value);
-                selection.touched.push((owner, route.clone()));
-                selection.mark_stale(blank.kind);
-                !is_taken
-            }
-            Act::BootstrapNames => {
-                let mut renamed = false;
-                for source in &mut selection.sources {
-                    if let Some(name) = names::without_pool_uid(source.object.name()) {
-                        Arc::make_mut(source).object.tree.set_at("metadata.name", name);
-                        renamed = true;
-                    }
-                }
-                renamed
-            }
+            Act::Put(manifests) => put_manifests(manifests, selection, start),
+            Act::Set { blank, route, value } => set_field(blank, route, value, selection, start),
+            Act::BootstrapNames => use_bootstrap_names(selection),
         }
     }
 }
 
-fn put(first: &Object, manifests: &[Object], selection: &mut Selection, start: &Start) -> bool {
+/// Sets a field of an input. Returns false if another amendment has removed the object, or has set the same field.
+fn set_field(object: &Object, field: &Route, value: &Tree, selection: &mut Selection, start: &Start) -> bool {
+    let owner = Input::of(object);
+    let is_already_set = selection.touched.iter().any(|(input, touched)| *input == owner && touched.overlaps(field));
+    let position_in = |inputs: &[Object]| inputs.iter().rposition(|input| input.identity() == object.identity());
+    let index = match position_in(&selection.inputs) {
+        Some(index) => index,
+        None if position_in(&start.selection.inputs).is_some() => return false,
+        None => {
+            selection.inputs.push(object.clone());
+            selection.inputs.len() - 1
+        }
+    };
+    field.set(&mut selection.inputs[index].tree, value);
+    selection.touched.push((owner, field.clone()));
+    selection.mark_stale(object.kind);
+    !is_already_set
+}
+
+/// Removes the pool's UID from the names of the generated configs. Returns false if none has it.
+fn use_bootstrap_names(selection: &mut Selection) -> bool {
+    let mut renamed = false;
+    for source in &mut selection.sources {
+        if let Some(name) = names::without_pool_uid(source.object.name()) {
+            Arc::make_mut(source).object.tree.set_at("metadata.name", name);
+            renamed = true;
+        }
+    }
+    renamed
+}
+
+/// Puts manifests that share one name in the place of the cluster's object. Returns false if there are none.
+fn put_manifests(manifests: &[Object], selection: &mut Selection, start: &Start) -> bool {
+    let Some(first) = manifests.first() else { return false };
     if !first.is_source() {
         selection.inputs.retain(|input| input.identity() != first.identity());
         selection.inputs.extend_from_slice(manifests);
@@ -168,27 +184,33 @@ fn put(first: &Object, manifests: &[Object], selection: &mut Selection, start: &
     true
 }
 
-/// The value without each element of its list in turn, or the opposite of its flag.
+/// Returns the values that are one step from `value`: a short list without each element in turn, or the opposite flag.
 fn neighbours(value: &Tree) -> Vec<Tree> {
     const LONGEST_LIST: usize = 12;
+    if let Some(flag) = value.as_bool() {
+        return vec![(!flag).into()];
+    }
     let items = value.items();
-    let without =
-        |index| Tree::list(items.iter().enumerate().filter(|(own, _)| *own != index).map(|(_, item)| item.clone()));
-    let shorter = (0..items.len()).rev().filter(|_| (2..=LONGEST_LIST).contains(&items.len())).map(without);
-    shorter.chain(value.as_bool().map(|flag| (!flag).into())).collect()
+    if !(2..=LONGEST_LIST).contains(&items.len()) {
+        return Vec::new();
+    }
+    let without = |index: usize| Tree::list(items[..index].iter().chain(&items[index + 1..]).cloned());
+    (0..items.len()).rev().map(without).collect()
 }
 
-/// `start` as the bootstrap host would have rendered it.
+/// Returns `start` as the bootstrap host would have rendered it with the amended inputs. Returns `None` if the
+/// amendments do not go together, or if the generators refuse them.
 pub fn amended<'a>(start: &Start, amendments: impl IntoIterator<Item = &'a Amendment>) -> Option<Remade> {
     let mut selection = start.selection.clone();
-    if amendments.into_iter().all(|amendment| amendment.select(&mut selection, start)) {
-        start.remake(selection)
-    } else {
-        None
+    for amendment in amendments {
+        if !amendment.select(&mut selection, start) {
+            return None;
+        }
     }
+    start.remake(selection)
 }
 
-/// Every amendment worth trying without the lost render, the likeliest first.
+/// Returns every amendment that is worth trying without knowing the missing render, the likeliest first.
 pub fn all(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
     let mut all = install::find(start, clues);
     all.extend(objects::find(start, clues));

@@ -1,4 +1,5 @@
-//! Leaving out source MachineConfigs and mirror sets, and the order that generated names had at bootstrap.
+//! Finds the amendments that leave out a source MachineConfig or a mirror set, and the one that gives generated configs
+//! their bootstrap names.
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -14,6 +15,7 @@ use crate::model::words::distinct;
 /// The installer's manifests are all created within moments of the ClusterVersion.
 const MANIFEST_WINDOW: SignedDuration = SignedDuration::from_secs(90);
 
+/// Returns the amendment which supposes that only the cluster had `object`.
 pub fn leave_out(object: &Object, cluster: &[Object], odds: Odds) -> Amendment {
     let input = match object.kind {
         // Nobody asks for these, so their absence is no input's doing.
@@ -21,47 +23,56 @@ pub fn leave_out(object: &Object, cluster: &[Object], odds: Odds) -> Amendment {
         Kind::MachineConfig => Input::owner_of(object, cluster).or_else(|| Some(Input::of(object))),
         _ => Some(Input::of(object)),
     };
-    Amendment { act: Act::LeaveOut(object.clone()), input, values: Values::of_presence(false), odds, evidence: None }
+    Amendment { act: Act::LeaveOut(object.clone()), input, values: Values::only_in_cluster(), odds, evidence: None }
 }
 
 fn bootstrap_names() -> Amendment {
     Amendment { act: Act::BootstrapNames, input: None, values: Values::default(), odds: Odds::Rare, evidence: None }
 }
 
-/// The sources and mirror sets whose absence would change something.
+/// Returns the sources and mirror sets whose absence would change something.
 pub fn removable(start: &Start) -> impl Iterator<Item = &Object> {
-    let says_something = |source: &&Object| {
-        let mut spec = source.spec().clone();
-        spec.remove_at("config.ignition.version");
-        !spec.is_hollow()
-    };
-    let sources = start.selection.sources.iter().map(|source| &source.object).filter(says_something);
-    sources
-        .chain(start.selection.inputs.iter().filter(|input| input.kind.feeds_registries() && !input.spec().is_hollow()))
+    let sources = start.selection.sources.iter().map(|source| &source.object).filter(|source| sets_anything(source));
+    let inputs = start.selection.inputs.iter();
+    sources.chain(inputs.filter(|input| input.kind.feeds_registries() && !input.spec().is_hollow()))
+}
+
+/// Whether a source config holds more than an Ignition version.
+fn sets_anything(source: &Object) -> bool {
+    let mut spec = source.spec().clone();
+    spec.remove_at("config.ignition.version");
+    !spec.is_hollow()
+}
+
+/// Leaves an object out, with a likelihood that depends on who made it and when. `installed` is when the install's own
+/// objects were created.
+fn leave_out_ranked(object: &Object, cluster: &[Object], installed: Option<Timestamp>) -> Amendment {
+    if object.is_template() {
+        return leave_out(object, cluster, Odds::Remote);
+    }
+    if names::is_generated_at_startup(object.name()) || object.name().ends_with("-ssh") {
+        return leave_out(object, cluster, Odds::Rare);
+    }
+    // A generated config is always late, so it is the age of its owner that counts.
+    let owner = Input::owner_of(object, cluster);
+    let applied = owner.and_then(|owner| cluster.named(owner.kind, owner.name.as_deref()?)).unwrap_or(object);
+    let delay = applied.created().zip(installed).map(|(created, installed)| created.duration_since(installed));
+    match delay {
+        Some(delay) if delay > MANIFEST_WINDOW => leave_out(object, cluster, Odds::Indicated)
+            .shown_by(format!("{} was created {delay:#} after the install's own objects", applied.title())),
+        _ => leave_out(object, cluster, Odds::Plausible),
+    }
 }
 
 pub fn find(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
-    let founders = [Kind::ClusterVersion, Kind::Pool].into_iter().flat_map(|kind| clues.cluster.of_kind(kind));
-    let installed = founders.filter_map(Object::created).min();
-    let amendment = |object: &Object| {
-        let amendment = |odds| leave_out(object, clues.cluster, odds);
-        // A generated config is always late; its owner need not be.
-        let owner = Input::owner_of(object, clues.cluster);
-        let made = owner.and_then(|owner| clues.cluster.named(owner.kind, owner.name.as_deref()?)).unwrap_or(object);
-        let delay = made.created().zip(installed).map(|(created, installed)| created.duration_since(installed));
-        match (object.name(), delay) {
-            _ if object.is_template() => amendment(Odds::Remote),
-            (name, _) if names::is_generated_at_startup(name) || name.ends_with("-ssh") => amendment(Odds::Rare),
-            (_, Some(delay)) if delay > MANIFEST_WINDOW => amendment(Odds::Indicated)
-                .shown_by(format!("{} was created {delay:#} after the install's own objects", made.title())),
-            _ => amendment(Odds::Plausible),
-        }
-    };
-    let mut found: Vec<Amendment> = removable(start).map(amendment).collect();
+    let first_objects = [Kind::ClusterVersion, Kind::Pool].into_iter().flat_map(|kind| clues.cluster.of_kind(kind));
+    let installed = first_objects.filter_map(Object::created).min();
+    let mut found: Vec<Amendment> =
+        removable(start).map(|object| leave_out_ranked(object, clues.cluster, installed)).collect();
     let renamed = bootstrap_names();
-    if let Some(remade) = amended(start, [&renamed]) {
+    if let Some(reordered) = amended(start, [&renamed]) {
         let evidence = "a config of yours sorts between the two forms of a generated name".to_owned();
-        found.push(if remade.spec == start.spec {
+        found.push(if reordered.spec == start.spec {
             renamed
         } else {
             Amendment { odds: Odds::Indicated, ..renamed.shown_by(evidence) }
@@ -70,7 +81,8 @@ pub fn find(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
     found
 }
 
-/// A script applies several objects at once, and a deleted render lacks all that came after it.
+/// Returns, for each creation time, the amendments that leave out every object from then on. They are tried together
+/// because a script applies several objects at once, and a deleted render lacks all that came after it.
 pub fn since_each_moment(amendments: &[Amendment]) -> Vec<Vec<Amendment>> {
     let created = |amendment: &Amendment| match &amendment.act {
         Act::LeaveOut(object) if amendment.odds <= Odds::Plausible => object.created(),
@@ -78,6 +90,7 @@ pub fn since_each_moment(amendments: &[Amendment]) -> Vec<Vec<Amendment>> {
     };
     let mut times: Vec<Timestamp> = distinct(amendments.iter().filter_map(created));
     times.sort_by(|a, b| b.cmp(a));
-    let since = |time| amendments.iter().filter(|one| created(one) >= Some(time)).cloned().collect::<Vec<_>>();
+    let since =
+        |time| amendments.iter().filter(|amendment| created(amendment) >= Some(time)).cloned().collect::<Vec<_>>();
     times.into_iter().map(since).filter(|group| group.len() > 1).collect()
 }

@@ -1,4 +1,4 @@
-//! With the lost render at hand, values are not guessed but read from where it differs.
+//! Finds amendments by reading values from the missing render. When its contents are known, values need not be guessed.
 
 use std::collections::HashSet;
 
@@ -22,48 +22,29 @@ use crate::model::paths;
 use crate::model::tree::Tree;
 use crate::model::words::distinct;
 
-/// Stands for the name of an object that only the bootstrap host had.
+/// The name given to an object that only the bootstrap host had, whose real name is unknown.
 pub const UNKNOWN_NAME: &str = "only-at-bootstrap";
-/// Put into a field to see where it comes out. It needs no quotes in YAML, and is a host name.
+/// A marker that is put into a field to see where the field shows in the render. It needs no quotes in YAML, and is a
+/// valid host name.
 const PROBE: &str = "mclens-probe";
-/// A difference with more words than this is no changed value.
+/// A difference with more words than this is not taken for a changed value.
 const MOST_WORDS: usize = 6;
 const NODE_SIZING: &str = "/etc/node-sizing-enabled.env";
 const KUBELET_LOGGING: &str = "/etc/systemd/system/kubelet.service.d/20-logging.conf";
 
-/// Groups of amendments that may close some of `differences`, which are those left after `chosen`.
+/// Returns groups of amendments that may close some of `differences`. Those are what is left after the `chosen`
+/// amendments, which give the render `now`.
 pub fn readings(start: &Start, chosen: &[Amendment], now: &Remade, differences: &[Difference]) -> Vec<Vec<Amendment>> {
-    let mut groups = Vec::new();
-    if let Some(controller) = controller::controller(start) {
-        let spec = now.selection.inputs.last_of(Kind::ControllerConfig).unwrap_or(controller).spec();
-        let own_words: Vec<[Vec<String>; 2]> = differences.iter().map(Difference::own_words).collect();
-        for (field, _) in controller::fields(start, &now.selection) {
-            let set = |value| controller::set(controller, &field, value, Odds::Plausible);
-            let mut values = substituted(field.get(spec), &own_words);
-            values.extend(probed(start, chosen, &field, &set, differences));
-            values.dedup();
-            groups.extend(values.into_iter().map(|value| vec![set(value)]));
-        }
-    }
+    let controller_amendments = controller_config_amendments(start, chosen, now, differences);
+    let mut groups: Vec<Vec<Amendment>> = controller_amendments.into_iter().map(|amendment| vec![amendment]).collect();
     for kind in [Kind::KubeletConfig, Kind::ContainerRuntimeConfig] {
-        let settings: Vec<(Route, Tree)> =
-            differences.iter().flat_map(|difference| settings(kind, difference)).collect();
-        let mut objects: Vec<Object> =
-            start.selection.inputs.of_kind(kind).filter(|object| selects(object, &start.pool)).cloned().collect();
-        if objects.is_empty() {
-            let selector = Tree::map([("matchLabels", start.pool.object.labels().clone())]);
-            objects.push(Object::made(kind, UNKNOWN_NAME, Tree::map([("machineConfigPoolSelector", selector)]), ""));
-        }
-        for object in &objects {
-            let set =
-                |(route, value): &(Route, Tree)| Amendment::set(object, route.clone(), value.clone(), Odds::Plausible);
-            groups.extend(settings.iter().map(|setting| vec![set(setting)]));
-            groups.push(settings.iter().map(set).collect());
-        }
+        groups.extend(setting_groups(start, kind, differences));
     }
     for difference in differences {
         if difference.part.is_path(paths::KUBELET_CONF) {
-            groups.extend(gates(start, difference).map(|amendment| vec![amendment]));
+            if let Some(amendment) = gates(start, difference) {
+                groups.push(vec![amendment]);
+            }
         } else if difference.part.is_path(paths::REGISTRIES_CONF) {
             groups.extend(mirrors(start, difference).into_iter().map(|amendment| vec![amendment]));
         }
@@ -72,24 +53,95 @@ pub fn readings(start: &Start, chosen: &[Amendment], now: &Remade, differences: 
     groups
 }
 
-/// The value with a word that only the cluster's render has replaced by one that only the lost render has.
-fn substituted(value: &Tree, own_words: &[[Vec<String>; 2]]) -> Vec<Tree> {
-    let few = own_words.iter().filter(|sides| sides.iter().all(|words| distinct(words).len() <= MOST_WORDS));
-    let pairs = distinct(
-        few.flat_map(|[lost, cluster]| cluster.iter().flat_map(move |old| lost.iter().map(move |new| (old, new)))),
-    );
-    let replaced = |(old, new): (&String, &String)| {
-        let one = |tree: &Tree| Tree::from(tree.text().replace(old, new));
-        match value.as_str() {
-            Some(text) if text.contains(old) => Some(one(value)),
-            None if value.strings().any(|item| item == old) => Some(Tree::list(value.items().iter().map(one))),
-            _ => None,
-        }
-    };
-    pairs.into_iter().filter_map(replaced).collect()
+/// Returns an amendment for each value that the missing render suggests for a field which the templates read.
+fn controller_config_amendments(
+    start: &Start,
+    chosen: &[Amendment],
+    now: &Remade,
+    differences: &[Difference],
+) -> Vec<Amendment> {
+    let Some(controller) = controller::controller(start) else { return Vec::new() };
+    let spec = now.selection.inputs.last_of(Kind::ControllerConfig).unwrap_or(controller).spec();
+    let own_words: Vec<[Vec<String>; 2]> = differences.iter().map(Difference::own_words).collect();
+    let mut amendments = Vec::new();
+    for (field, _) in controller::fields(start, &now.selection) {
+        let set = |value| controller::set(controller, &field, value, Odds::Plausible);
+        let mut values = substituted(field.get(spec), &own_words);
+        values.extend(match input::file_of(&field) {
+            Some((path, verbatim)) => values_from_file(path, verbatim, differences),
+            None => probed(start, chosen, &field, &set, differences),
+        });
+        values.dedup();
+        amendments.extend(values.into_iter().map(set));
+    }
+    amendments
 }
 
-/// Renders a marker through the field, and reads what the lost render has where the marker comes out.
+/// Returns, for each KubeletConfig or ContainerRuntimeConfig of the pool, each setting read from the missing render
+/// alone, and then all of them together.
+fn setting_groups(start: &Start, kind: Kind, differences: &[Difference]) -> Vec<Vec<Amendment>> {
+    let settings: Vec<(Route, Tree)> = differences.iter().flat_map(|difference| settings(kind, difference)).collect();
+    let mut objects: Vec<Object> =
+        start.selection.inputs.of_kind(kind).filter(|object| selects(object, &start.pool)).cloned().collect();
+    // If the cluster has none, the bootstrap host may have had one of its own.
+    if objects.is_empty() {
+        let selector = Tree::map([("matchLabels", start.pool.object.labels().clone())]);
+        objects.push(Object::made(kind, UNKNOWN_NAME, Tree::map([("machineConfigPoolSelector", selector)]), ""));
+    }
+    let mut groups = Vec::new();
+    for object in &objects {
+        let set =
+            |(field, value): &(Route, Tree)| Amendment::set(object, field.clone(), value.clone(), Odds::Plausible);
+        groups.extend(settings.iter().map(|setting| vec![set(setting)]));
+        groups.push(settings.iter().map(set).collect());
+    }
+    groups
+}
+
+/// Returns the variants of `value` in which a word that only the cluster's render has is replaced by one that only the
+/// missing render has.
+fn substituted(value: &Tree, own_words: &[[Vec<String>; 2]]) -> Vec<Tree> {
+    let mut replacements = Vec::new();
+    for [bootstrap, cluster] in own_words {
+        if distinct(bootstrap).len() > MOST_WORDS || distinct(cluster).len() > MOST_WORDS {
+            continue;
+        }
+        for old in cluster {
+            replacements.extend(bootstrap.iter().map(|new| (old, new)));
+        }
+    }
+    distinct(replacements).into_iter().filter_map(|(old, new)| replace_word(value, old, new)).collect()
+}
+
+/// Replaces a word in a string, or in a list that has it as an element. Returns `None` if it is in neither.
+fn replace_word(value: &Tree, old: &str, new: &str) -> Option<Tree> {
+    let replace = |string: &Tree| Tree::from(string.text().replace(old, new));
+    match value.as_str() {
+        Some(text) if text.contains(old) => Some(replace(value)),
+        None if value.strings().any(|item| item == old) => Some(Tree::list(value.items().iter().map(replace))),
+        _ => None,
+    }
+}
+
+/// Reads a field's value from the file at `path`, which holds it word for word.
+fn values_from_file(path: &str, verbatim: Verbatim, differences: &[Difference]) -> Vec<Tree> {
+    let mut values = Vec::new();
+    for difference in differences.iter().filter(|difference| difference.part.is_path(path)) {
+        let text = parts::text(&difference.part, &difference.lost);
+        let value = if matches!(verbatim, Verbatim::Encoded(_)) { BASE64.encode(text) } else { text };
+        values.push(value.into());
+    }
+    values
+}
+
+/// Returns what a line has between the given start and end.
+fn text_between<'a>(line: &'a str, before: &str, after: &str) -> Option<&'a str> {
+    // A value that is empty takes the white space beside it along.
+    Some(line.strip_prefix(before.trim_end())?.strip_suffix(after.trim_start())?.trim())
+}
+
+/// Puts a marker into a field, renders it, and returns what the missing render has where the marker comes out. `set`
+/// makes the amendment that gives the field a value.
 fn probed(
     start: &Start,
     chosen: &[Amendment],
@@ -97,108 +149,115 @@ fn probed(
     set: &dyn Fn(Tree) -> Amendment,
     differences: &[Difference],
 ) -> Vec<Tree> {
-    if let Some((path, verbatim)) = input::file_of(field) {
-        let texts =
-            differences.iter().filter(|one| one.part.is_path(path)).map(|one| parts::text(&one.part, &one.lost));
-        return texts
-            .map(|text| if matches!(verbatim, Verbatim::Encoded(_)) { BASE64.encode(text) } else { text }.into())
-            .collect();
-    }
     let is_list = field.last().ends_with("IPs");
-    let shaped =
+    let to_value =
         |items: Vec<&str>| if is_list { Tree::list(items.into_iter().map(Tree::from)) } else { items.concat().into() };
-    let probe = set(shaped(vec![PROBE]));
+    let probe = set(to_value(vec![PROBE]));
     let others = chosen.iter().filter(|other| !other.excludes(&probe));
-    let Some(marked) = amended(start, others.chain([&probe])).map(|remade| Parts::of(&remade.spec)) else {
+    let Some(marked) = amended(start, others.chain([&probe])).map(|render| Parts::of(&render.spec)) else {
         return Vec::new();
     };
     let mut values = Vec::new();
     for difference in differences {
-        let (marked, lost) = (parts::text(&difference.part, marked.get(&difference.part)), difference.texts());
-        let unchanged: HashSet<&str> = marked.lines().collect();
-        for (before, after) in marked.lines().filter_map(|line| line.split_once(PROBE)) {
-            // A value that is empty takes the white space beside it along.
-            let inside = |line: &'_ str| {
-                Some(line.strip_prefix(before.trim_end())?.strip_suffix(after.trim_start())?.trim().to_owned())
-            };
-            let found: Vec<String> =
-                lost[0].lines().filter(|line| !unchanged.contains(line)).filter_map(inside).take(MOST_WORDS).collect();
-            values.extend(
-                found.iter().map(|text| shaped(if is_list { parts::words(text).collect() } else { vec![text] })),
-            );
+        let marked_text = parts::text(&difference.part, marked.get(&difference.part));
+        let bootstrap_text = parts::text(&difference.part, &difference.lost);
+        let unchanged: HashSet<&str> = marked_text.lines().collect();
+        for (before, after) in marked_text.lines().filter_map(|line| line.split_once(PROBE)) {
+            let changed_lines = bootstrap_text.lines().filter(|line| !unchanged.contains(line));
+            let found: Vec<&str> =
+                changed_lines.filter_map(|line| text_between(line, before, after)).take(MOST_WORDS).collect();
+            for text in &found {
+                values.push(to_value(if is_list { parts::words(text).collect() } else { vec![text] }));
+            }
+            // A template may write each element of a list on a line of its own.
             if is_list && found.len() > 1 {
-                values.push(shaped(found.iter().map(String::as_str).collect()));
+                values.push(to_value(found));
             }
         }
     }
     let mut seen = HashSet::new();
-    values.retain(|value| seen.insert(value.to_json()));
-    values
+    let mut distinct_values = Vec::new();
+    for value in values {
+        if seen.insert(value.to_json()) {
+            distinct_values.push(value);
+        }
+    }
+    distinct_values
 }
 
 fn as_yaml(text: &str) -> Tree {
     yaml::parse(text).ok().and_then(|mut documents| documents.pop()).unwrap_or_default()
 }
 
-/// The fields of an object of `kind` that would write what the lost render has in a generated file.
+/// Returns the fields and values with which an object of `kind` would write what the missing render has in a generated
+/// file.
 fn settings(kind: Kind, difference: &Difference) -> Vec<(Route, Tree)> {
     let Part::Path(path) = &difference.part else { return Vec::new() };
-    let [lost, cluster] = difference.texts();
-    let runtime =
-        |field: &str, value: &Tree| vec![(Route::from("spec.containerRuntimeConfig").child(field), value.clone())];
+    let [bootstrap, cluster] = difference.texts();
     match (kind, path.as_str()) {
-        (Kind::KubeletConfig, paths::KUBELET_CONF) => {
-            let (lost, cluster) = (as_yaml(&lost), as_yaml(&cluster));
-            // These have inputs of their own, which a KubeletConfig must not be taken for.
-            let is_own = |route: &Route| {
-                !["featureGates", "clusterDNS", "tlsCipherSuites", "tlsMinVersion"]
-                    .iter()
-                    .any(|key| route.is_within(key))
-            };
-            let routes = Route::default().differences(&lost, &cluster).into_iter().filter(is_own);
-            routes.map(|route| (Route::from("spec.kubeletConfig").join(&route), route.get(&lost).clone())).collect()
-        }
-        (Kind::KubeletConfig, NODE_SIZING) => {
-            let [lost, cluster] = [lost, cluster].map(|text| env::parse(&text).unwrap_or_default());
-            let reserved = |key| Route::from("spec.kubeletConfig.systemReserved").child(key);
-            let fields = [
-                ("NODE_SIZING_ENABLED", Route::from("spec.autoSizingReserved")),
-                ("SYSTEM_RESERVED_MEMORY", reserved("memory")),
-                ("SYSTEM_RESERVED_CPU", reserved("cpu")),
-                ("SYSTEM_RESERVED_ES", reserved("ephemeral-storage")),
-            ];
-            let value = |text: &String| text.parse::<bool>().map_or_else(|_| text.as_str().into(), Tree::from);
-            let changed = fields.into_iter().filter(|(variable, _)| lost.values(variable) != cluster.values(variable));
-            changed.filter_map(|(variable, route)| Some((route, value(lost.values(variable).last()?)))).collect()
-        }
-        (Kind::KubeletConfig, KUBELET_LOGGING) => {
-            let level = parts::words(&lost).last().and_then(|word| word.parse::<i64>().ok());
-            level.map(|level| ("spec.logLevel".into(), level.into())).into_iter().collect()
-        }
-        (Kind::ContainerRuntimeConfig, STORAGE_CONF) => {
-            runtime("overlaySize", toml::parse(&lost).unwrap_or_default().at("storage.options.size"))
-        }
-        (Kind::ContainerRuntimeConfig, path) => {
-            let Some(field) = path.strip_prefix(DROP_IN_PREFIX) else { return Vec::new() };
-            let conf = toml::parse(&lost).unwrap_or_default();
-            runtime(
-                field,
-                &conf.at("crio.runtime").entries().first().map(|(_, value)| value.clone()).unwrap_or_default(),
-            )
-        }
+        (Kind::KubeletConfig, paths::KUBELET_CONF) => kubelet_conf_settings(&as_yaml(&bootstrap), &as_yaml(&cluster)),
+        (Kind::KubeletConfig, NODE_SIZING) => node_sizing_settings(&bootstrap, &cluster),
+        (Kind::KubeletConfig, KUBELET_LOGGING) => log_level_setting(&bootstrap).into_iter().collect(),
+        (Kind::ContainerRuntimeConfig, path) => runtime_setting(path, &bootstrap).into_iter().collect(),
         _ => Vec::new(),
     }
 }
 
-/// The FeatureGate's status with the gates that the lost kubelet.conf lists.
+fn kubelet_conf_settings(bootstrap: &Tree, cluster: &Tree) -> Vec<(Route, Tree)> {
+    /// These come from other inputs, which a KubeletConfig must not be mistaken for.
+    const FROM_OTHER_INPUTS: [&str; 4] = ["featureGates", "clusterDNS", "tlsCipherSuites", "tlsMinVersion"];
+    let mut fields = Route::default().differences(bootstrap, cluster);
+    fields.retain(|field| !FROM_OTHER_INPUTS.iter().any(|key| field.is_within(key)));
+    fields.iter().map(|field| (Route::from("spec.kubeletConfig").join(field), field.get(bootstrap).clone())).collect()
+}
+
+fn node_sizing_settings(bootstrap: &str, cluster: &str) -> Vec<(Route, Tree)> {
+    let bootstrap = env::parse(bootstrap).unwrap_or_default();
+    let cluster = env::parse(cluster).unwrap_or_default();
+    let reserved = |key| Route::from("spec.kubeletConfig.systemReserved").child(key);
+    let fields = [
+        ("NODE_SIZING_ENABLED", Route::from("spec.autoSizingReserved")),
+        ("SYSTEM_RESERVED_MEMORY", reserved("memory")),
+        ("SYSTEM_RESERVED_CPU", reserved("cpu")),
+        ("SYSTEM_RESERVED_ES", reserved("ephemeral-storage")),
+    ];
+    let value = |text: &String| text.parse::<bool>().map_or_else(|_| text.as_str().into(), Tree::from);
+    let changed = fields.into_iter().filter(|(variable, _)| bootstrap.values(variable) != cluster.values(variable));
+    changed.filter_map(|(variable, field)| Some((field, value(bootstrap.values(variable).last()?)))).collect()
+}
+
+/// Reads the kubelet's log level, which is the last word of its logging drop-in.
+fn log_level_setting(dropin: &str) -> Option<(Route, Tree)> {
+    let level: i64 = parts::words(dropin).last()?.parse().ok()?;
+    Some(("spec.logLevel".into(), level.into()))
+}
+
+/// Reads the setting of a ContainerRuntimeConfig from `storage.conf`, or from a CRI-O drop-in, which is named after its
+/// one setting.
+fn runtime_setting(path: &str, text: &str) -> Option<(Route, Tree)> {
+    let settings = Route::from("spec.containerRuntimeConfig");
+    if path == STORAGE_CONF {
+        let size = toml::parse(text).unwrap_or_default().at("storage.options.size").clone();
+        return Some((settings.child("overlaySize"), size));
+    }
+    let key = path.strip_prefix(DROP_IN_PREFIX)?;
+    let conf = toml::parse(text).unwrap_or_default();
+    let value = conf.at("crio.runtime").entries().first().map(|(_, value)| value.clone());
+    Some((settings.child(key), value.unwrap_or_default()))
+}
+
+/// Returns the amendment that gives the FeatureGate's status the gates which the missing render's `kubelet.conf` lists.
 fn gates(start: &Start, difference: &Difference) -> Option<Amendment> {
-    let [lost, cluster] = difference.texts().map(|text| as_yaml(&text).get("featureGates").clone());
-    let object = start.selection.inputs.named(Kind::FeatureGate, SINGLETON).filter(|_| lost != cluster)?;
-    let route = Route::from("status.featureGates");
-    let mut versions = route.get(&object.tree).clone();
+    let [bootstrap, cluster] = difference.texts().map(|text| as_yaml(&text).get("featureGates").clone());
+    if bootstrap == cluster {
+        return None;
+    }
+    let object = start.selection.inputs.named(Kind::FeatureGate, SINGLETON)?;
+    let field = Route::from("status.featureGates");
+    let mut versions = field.get(&object.tree).clone();
     for version in versions.items_mut()? {
         for (list, is_on) in [("enabled", true), ("disabled", false)] {
-            let gates = lost.entries().iter().filter(|(_, state)| state.is_true() == is_on);
+            let gates = bootstrap.entries().iter().filter(|(_, state)| state.is_true() == is_on);
             // A gate that kubelet.conf never lists stays as it is.
             let unlisted =
                 version.get(list).items().iter().filter(|gate| cluster.find(gate.get("name").text()).is_none());
@@ -207,30 +266,38 @@ fn gates(start: &Start, difference: &Difference) -> Option<Amendment> {
             version.set(list, all);
         }
     }
-    let mut amendment = Amendment::set(object, route, versions, Odds::Plausible);
-    let own = |gates: &Tree, other: &Tree| {
-        Tree::map(gates.entries().iter().filter(|(name, state)| other.get(name) != state).cloned())
-    };
-    amendment.values = input::Values::of(&own(&lost, &cluster), &own(&cluster, &lost));
+    let mut amendment = Amendment::set(object, field, versions, Odds::Plausible);
+    amendment.values =
+        input::Values::of(&differing_gates(&bootstrap, &cluster), &differing_gates(&cluster, &bootstrap));
     Some(amendment)
 }
 
-/// Each mirror set with only the rules and mirrors that the lost registries.conf has.
+/// Returns the entries of `gates` that `other` lacks or has in another state.
+fn differing_gates(gates: &Tree, other: &Tree) -> Tree {
+    Tree::map(gates.entries().iter().filter(|(name, state)| other.get(name) != state).cloned())
+}
+
+/// Returns an amendment for each mirror set that has rules or mirrors which the missing render's `registries.conf`
+/// lacks.
 fn mirrors(start: &Start, difference: &Difference) -> Vec<Amendment> {
-    let [lost, _] = difference.texts();
-    let named: HashSet<&str> = parts::words(&lost).collect();
-    let narrowed = |object: &Object| {
-        let route = Route::from("spec").child(MirrorRule::list_name(object.kind)?);
-        let mut rules = route.get(&object.tree).clone();
-        rules.items_mut()?.retain_mut(|rule| {
-            let mirrors = rule.find_mut("mirrors").and_then(Tree::items_mut);
-            mirrors.into_iter().for_each(|mirrors| mirrors.retain(|mirror| named.contains(mirror.text())));
-            named.contains(rule.get("source").text()) && !rule.get("mirrors").is_zero()
-        });
-        let is_narrower = rules != *route.get(&object.tree) && !rules.is_zero();
-        let amendment =
-            Amendment { values: input::Values::default(), ..Amendment::set(object, route, rules, Odds::Plausible) };
-        if is_narrower { Some(amendment) } else { None }
-    };
-    start.selection.inputs.iter().filter_map(narrowed).collect()
+    let [bootstrap, _] = difference.texts();
+    let locations: HashSet<&str> = parts::words(&bootstrap).collect();
+    start.selection.inputs.iter().filter_map(|object| narrow_mirror_set(object, &locations)).collect()
+}
+
+/// Returns the amendment that keeps only the sources and mirrors among `locations`, unless that is all or none of them.
+fn narrow_mirror_set(object: &Object, locations: &HashSet<&str>) -> Option<Amendment> {
+    let field = Route::from("spec").child(MirrorRule::list_name(object.kind)?);
+    let mut rules = field.get(&object.tree).clone();
+    let items = rules.items_mut()?;
+    for rule in items.iter_mut() {
+        if let Some(mirrors) = rule.find_mut("mirrors").and_then(Tree::items_mut) {
+            mirrors.retain(|mirror| locations.contains(mirror.text()));
+        }
+    }
+    items.retain(|rule| locations.contains(rule.get("source").text()) && !rule.get("mirrors").is_zero());
+    if rules == *field.get(&object.tree) || rules.is_zero() {
+        return None;
+    }
+    Some(Amendment { values: input::Values::default(), ..Amendment::set(object, field, rules, Odds::Plausible) })
 }

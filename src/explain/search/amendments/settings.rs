@@ -1,4 +1,5 @@
-//! Other values in the objects from which the kubelet's, the runtime's and the registries' configs are generated.
+//! Finds the amendments that change a setting in one of the objects from which the kubelet's, the runtime's and the
+//! registries' configs are generated.
 
 use super::{Amendment, install, neighbours};
 use crate::explain::input::SINGLETON;
@@ -12,26 +13,36 @@ use crate::model::kind::Kind;
 use crate::model::object::{Object, Objects};
 use crate::model::tree::Tree;
 
-/// The values of a field with few, and how likely one of them is when the cluster's object does not set the field.
-fn enumerations(kind: Kind) -> Vec<(&'static str, Vec<Tree>, Odds)> {
+/// A field that takes one of a few values.
+struct EnumeratedField {
+    /// The dotted path below `spec`.
+    path: &'static str,
+    values: Vec<Tree>,
+    /// How likely each value is when the cluster's object does not set the field.
+    likelihood_if_unset: Odds,
+}
+
+/// Returns the fields of an object of `kind` whose values can all be tried.
+fn enumerations(kind: Kind) -> Vec<EnumeratedField> {
+    let field = |path, values, likelihood_if_unset| EnumeratedField { path, values, likelihood_if_unset };
     let texts = |names: &[&str]| names.iter().map(|name| Tree::from(*name)).collect::<Vec<_>>();
     let profile = |name: &str| Tree::map([("type", name.into()), (&*name.to_lowercase(), Tree::empty_map())]);
     let profiles = ["Old", "Intermediate", "Modern"].map(profile).to_vec();
     match kind {
-        Kind::ApiServer => vec![(TLS_PROFILE, profiles, Odds::Plausible)],
+        Kind::ApiServer => vec![field(TLS_PROFILE, profiles, Odds::Plausible)],
         Kind::NodeConfig => vec![
-            ("cgroupMode", texts(&["v1", "v2"]), Odds::Plausible),
-            ("workerLatencyProfile", texts(&LATENCY_PROFILES.map(|(name, _)| name)), Odds::Rare),
+            field("cgroupMode", texts(&["v1", "v2"]), Odds::Plausible),
+            field("workerLatencyProfile", texts(&LATENCY_PROFILES.map(|(name, _)| name)), Odds::Rare),
         ],
-        Kind::FeatureGate => vec![("featureSet", texts(&["TechPreviewNoUpgrade"]), Odds::Rare)],
+        Kind::FeatureGate => vec![field("featureSet", texts(&["TechPreviewNoUpgrade"]), Odds::Rare)],
         Kind::KubeletConfig => vec![
-            (TLS_PROFILE, profiles, Odds::Remote),
-            ("autoSizingReserved", vec![true.into(), false.into()], Odds::Remote),
-            ("logLevel", (1..=10).map(Tree::from).collect(), Odds::Remote),
+            field(TLS_PROFILE, profiles, Odds::Remote),
+            field("autoSizingReserved", vec![true.into(), false.into()], Odds::Remote),
+            field("logLevel", (1..=10).map(Tree::from).collect(), Odds::Remote),
         ],
         Kind::ContainerRuntimeConfig => vec![
-            ("containerRuntimeConfig.defaultRuntime", texts(&["crun", "runc"]), Odds::Remote),
-            (
+            field("containerRuntimeConfig.defaultRuntime", texts(&["crun", "runc"]), Odds::Remote),
+            field(
                 "containerRuntimeConfig.logLevel",
                 texts(&["debug", "info", "trace", "warn", "error", "panic", "fatal"]),
                 Odds::Remote,
@@ -43,13 +54,14 @@ fn enumerations(kind: Kind) -> Vec<(&'static str, Vec<Tree>, Odds)> {
 
 pub fn find(start: &Start) -> Vec<Amendment> {
     let inputs = &start.selection.inputs;
+    // The bootstrap host may have had these even if the cluster's dump has none.
     let is_lacking = |kind: &Kind| inputs.named(*kind, SINGLETON).is_none();
     let blank = |kind| Object::made(kind, SINGLETON, Tree::empty_map(), "");
     let blanks: Vec<Object> = [Kind::ApiServer, Kind::NodeConfig].into_iter().filter(is_lacking).map(blank).collect();
     let mut found = Vec::new();
     for object in inputs.iter().chain(&blanks) {
         let spec = Route::from("spec");
-        let set = match object.kind {
+        let set_fields = match object.kind {
             Kind::KubeletConfig | Kind::ContainerRuntimeConfig if !selects(object, &start.pool) => continue,
             Kind::KubeletConfig | Kind::ContainerRuntimeConfig | Kind::NodeConfig | Kind::FeatureGate => {
                 spec.leaves(&object.tree)
@@ -62,16 +74,16 @@ pub fn find(start: &Start) -> Vec<Amendment> {
         if let Some(applied) = known::last_applied(object) {
             found.extend(install::fields(object, &applied.tree, Witness::LastApplied.name()));
         }
-        for route in set.into_iter().filter(|route| !route.is_within("spec.machineConfigPoolSelector")) {
-            let values = std::iter::once(Tree::default()).chain(neighbours(route.get(&object.tree)));
-            found.extend(values.map(|value| Amendment::set(object, route.clone(), value, Odds::Plausible)));
+        for path in set_fields.into_iter().filter(|path| !path.is_within("spec.machineConfigPoolSelector")) {
+            let values = std::iter::once(Tree::default()).chain(neighbours(path.get(&object.tree)));
+            found.extend(values.map(|value| Amendment::set(object, path.clone(), value, Odds::Plausible)));
         }
-        for (field, values, odds) in enumerations(object.kind) {
-            let route = spec.join(&field.into());
-            let own = route.get(&object.tree);
-            let odds = if own.is_null() { odds } else { Odds::Plausible };
-            let others = values.into_iter().filter(|value| value != own);
-            found.extend(others.map(|value| Amendment::set(object, route.clone(), value, odds)));
+        for field in enumerations(object.kind) {
+            let path = spec.join(&field.path.into());
+            let current = path.get(&object.tree);
+            let likelihood = if current.is_null() { field.likelihood_if_unset } else { Odds::Plausible };
+            let others = field.values.into_iter().filter(|value| value != current);
+            found.extend(others.map(|value| Amendment::set(object, path.clone(), value, likelihood)));
         }
     }
     found

@@ -1,8 +1,8 @@
-//! Amendments of the inputs, as edits that the search combines with the others.
+//! Wraps amendments of the inputs as edits, so that the search can combine them with the other edits.
 
 use rayon::prelude::*;
 
-use super::{Edit, Stage, Suspects};
+use super::{Edit, GuessScope, Stage, Suspects};
 use crate::explain::search::amendments::{self, Act, Amendment};
 use crate::explain::search::clues::{Clues, Deadline, Odds};
 use crate::explain::search::start::Start;
@@ -10,9 +10,21 @@ use crate::model::kind::Kind;
 use crate::model::tree::Tree;
 use crate::model::words::{distinct, listed};
 
+/// An edit that applies one or more amendments to the inputs.
 struct Amend {
     amendments: Vec<Amendment>,
+    /// Whether the amendments together give all the inputs as the bootstrap render read them.
     is_whole_side: bool,
+}
+
+impl Amend {
+    fn new(amendments: Vec<Amendment>) -> Self {
+        Self { amendments, is_whole_side: false }
+    }
+
+    fn whole_side(amendments: Vec<Amendment>) -> Self {
+        Self { amendments, is_whole_side: true }
+    }
 }
 
 impl Edit for Amend {
@@ -36,39 +48,40 @@ impl Edit for Amend {
     }
 }
 
-/// Only from a likely start are other values tried, since each costs a run of the generators.
-pub fn find(start: &Start, clues: &Clues<'_>, is_likely_start: bool, deadline: Deadline, suspects: &mut Suspects) {
+pub fn find(start: &Start, clues: &Clues<'_>, scope: GuessScope, deadline: Deadline, edits: &mut Suspects) {
     let mut all = amendments::all(start, clues);
-    all.retain(|one| is_likely_start || one.evidence.is_some() || !matches!(one.act, Act::Set { .. }));
-    // The profile reaches stock files too, so without the templates it can never give a whole render.
-    let is_of_api_server = |one: &Amendment| one.input.as_ref().is_some_and(|input| input.kind == Kind::ApiServer);
-    all.retain(|one| start.generators.has_templates() || !is_of_api_server(one));
-    let group = |is_whole_side| move |amendments| Amend { amendments, is_whole_side };
-    suspects.add(
-        "the install's manifests",
-        Odds::Indicated,
-        amendments::whole_sides(start, clues).into_iter().map(group(true)),
-    );
-    suspects.add("source configs", Odds::Likely, amendments::since_each_moment(&all).into_iter().map(group(false)));
+    if scope == GuessScope::EvidencedValues {
+        all.retain(|amendment| amendment.evidence.is_some() || !matches!(amendment.act, Act::Set { .. }));
+    }
+    // The API server's TLS profile reaches the templates too, so without them it can never give a whole render.
+    if !start.generators.has_templates() {
+        all.retain(|amendment| amendment.input.as_ref().is_none_or(|input| input.kind != Kind::ApiServer));
+    }
+    let whole_sides = amendments::whole_sides(start, clues);
+    edits.add("the install's manifests", Odds::Indicated, whole_sides.into_iter().map(Amend::whole_side));
+    edits.add("source configs", Odds::Likely, amendments::since_each_moment(&all).into_iter().map(Amend::new));
 
     let useful = without_repeats(start, all, deadline);
-    for (family, odds) in distinct(useful.iter().map(|one| (one.family(), one.odds as u32))) {
-        let alike: Vec<&Amendment> =
-            useful.iter().filter(|one| (one.family(), one.odds as u32) == (family, odds)).collect();
-        suspects.add(family, alike[0].odds, alike.iter().map(|one| vec![(*one).clone()]).map(group(false)));
+    let group_of = |amendment: &Amendment| (amendment.family(), amendment.odds as u32);
+    for group in distinct(useful.iter().map(group_of)) {
+        let members: Vec<&Amendment> = useful.iter().filter(|amendment| group_of(amendment) == group).collect();
+        let singles = members.iter().map(|amendment| Amend::new(vec![(*amendment).clone()]));
+        edits.add(members[0].family(), members[0].odds, singles);
     }
 }
 
-/// Drops the values that change nothing, or just what a likelier amendment changes.
+/// Drops the amendments that change nothing, or that have the same effect as a likelier one.
 fn without_repeats(start: &Start, all: Vec<Amendment>, deadline: Deadline) -> Vec<Amendment> {
-    let effect = |one: &Amendment| match one.act {
-        Act::Set { .. } if !deadline.has_passed() => amendments::amended(start, [one]).map(|remade| remade.spec),
+    let effect = |amendment: &Amendment| match amendment.act {
+        Act::Set { .. } if !deadline.has_passed() => {
+            amendments::amended(start, [amendment]).map(|amended| amended.spec)
+        }
         _ => None,
     };
     let effects: Vec<Option<Tree>> = all.par_iter().map(effect).collect();
     let mut useful: Vec<Amendment> = Vec::new();
-    for (index, (one, effect)) in all.into_iter().zip(&effects).enumerate() {
-        let is_useful = match &one.act {
+    for (index, (amendment, effect)) in all.into_iter().zip(&effects).enumerate() {
+        let is_useful = match &amendment.act {
             Act::Set { .. } => {
                 effect.as_ref().is_some_and(|spec| *spec != start.spec) && !effects[..index].contains(effect)
             }
@@ -78,7 +91,7 @@ fn without_repeats(start: &Start, all: Vec<Amendment>, deadline: Deadline) -> Ve
             Act::Put(_) | Act::BootstrapNames => true,
         };
         if is_useful {
-            useful.push(one);
+            useful.push(amendment);
         }
     }
     useful

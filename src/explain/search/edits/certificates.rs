@@ -1,4 +1,4 @@
-//! Dropping certificates from a bundle.
+//! Finds the edits that drop a run of consecutive certificates from a bundle.
 
 use std::ops::Range;
 
@@ -12,9 +12,12 @@ use crate::model::paths;
 use crate::model::words::{count, distinct};
 
 const KIND: &str = "certificates";
-/// In a larger bundle, the runs inside it are too many to try.
+/// In a bundle with more certificates than this, there are too many runs to try them all.
 const LARGEST_BUNDLE_FOR_ALL_RUNS: usize = 200;
+/// In such a bundle, a run that does not reach the end is tried only if it is shorter than this.
 const LONGEST_INNER_RUN_OTHERWISE: usize = 4;
+/// A run at the end of a bundle is likely if it has at most this many certificates.
+const LONGEST_LIKELY_TAIL: usize = 3;
 
 fn describe(removed: &str) -> String {
     match pem::blocks(removed).unwrap_or_default().as_slice() {
@@ -26,45 +29,55 @@ fn describe(removed: &str) -> String {
     }
 }
 
-pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
+/// Returns the ranges of `text` whose removal drops a run of its PEM blocks, the usual one first.
+///
+/// There are several, because comments and blank lines may go with the block below them, go with the one above, or
+/// stay.
+fn ranges_to_cut(text: &str, blocks: &[Range<usize>], run: Range<usize>) -> Vec<Range<usize>> {
+    let bare = blocks[run.start].start..blocks[run.end - 1].end;
+    let previous_end = run.start.checked_sub(1).map_or(0, |previous| blocks[previous].end);
+    let next_start = blocks.get(run.end).map_or(text.len(), |next| next.start);
+    let after_blank_lines = |from: usize, to: usize| to - text[from..to].trim_start_matches(['\r', '\n']).len();
+    let commented = after_blank_lines(previous_end, bare.start)..after_blank_lines(bare.end, next_start);
+    let to_the_end = previous_end..if run.end == blocks.len() { text.len() } else { bare.end };
+    distinct([previous_end..bare.end, to_the_end, commented, bare.start..next_start, bare])
+}
+
+/// Returns the runs that may be dropped from a bundle of `total` certificates, grouped by likelihood.
+fn runs_to_drop(total: usize) -> Vec<(Odds, Vec<Range<usize>>)> {
+    if total == 1 {
+        return vec![(Odds::Remote, std::iter::once(0..1).collect())];
+    }
+    // The cluster appends the proxy's bundle to the user's, so the last few are the likeliest.
+    let tails = (1..total).rev().map(|first| first..total);
+    let (short_tails, long_tails) = tails.partition(|run| run.len() <= LONGEST_LIKELY_TAIL);
+    let singles = (0..total.saturating_sub(1)).map(|index| index..index + 1).collect();
+    let length_limit = if total <= LARGEST_BUNDLE_FOR_ALL_RUNS { total } else { LONGEST_INNER_RUN_OTHERWISE };
+    let mut inner_runs = Vec::new();
+    for length in 2..length_limit {
+        inner_runs.extend((0..total.saturating_sub(length)).map(|first| first..first + length));
+    }
+    vec![(Odds::Likely, short_tails), (Odds::Plausible, singles), (Odds::Rare, long_tails), (Odds::Remote, inner_runs)]
+}
+
+pub fn find(start: &Start, _: &Clues<'_>, edits: &mut Suspects) {
     for (slot, original) in start.texts.all.iter().filter(|(_, original)| pem::has_block(&original.text)) {
         let blocks = pem::blocks(&original.text).unwrap_or_default();
-        let (text, total) = (&original.text, blocks.len());
-        // Comments and blank lines may go with the block below them, with the one above, or stay.
-        let layouts = |run: Range<usize>| {
-            let own = blocks[run.start].span.start..blocks[run.end - 1].span.end;
-            let previous_end = run.start.checked_sub(1).map_or(0, |previous| blocks[previous].span.end);
-            let next_start = blocks.get(run.end).map_or(text.len(), |next| next.span.start);
-            let after_blank_lines = |from: usize, to: usize| to - text[from..to].trim_start_matches(['\r', '\n']).len();
-            let commented = after_blank_lines(previous_end, own.start)..after_blank_lines(own.end, next_start);
-            let to_the_end = previous_end..if run.end == total { text.len() } else { own.end };
-            distinct([previous_end..own.end, to_the_end, commented, own.start..next_start, own])
-        };
-        let is_fed = [paths::TRUST_BUNDLE, paths::CLOUD_CA].map(Slot::file).contains(slot);
-        let mut add = |odds: Odds, runs: Vec<Range<usize>>| {
-            let cut = |range| Cut { slot: slot.clone(), seen: original.clone(), ranges: vec![range], what: describe };
-            let (usual, unusual): (Vec<_>, Vec<_>) =
-                runs.into_iter().flat_map(|run| layouts(run).into_iter().enumerate()).partition(|(rank, _)| *rank == 0);
-            let odds = if is_fed { odds } else { odds.max(Odds::Plausible) };
-            suspects.add(KIND, odds, usual.into_iter().map(|(_, range)| cut(range)));
-            suspects.add(KIND, odds.max(Odds::Rare), unusual.into_iter().map(|(_, range)| cut(range)));
-        };
-        if total == 1 {
-            add(Odds::Remote, std::iter::once(0..1).collect());
-            continue;
+        let spans: Vec<Range<usize>> = blocks.iter().map(|block| block.span.clone()).collect();
+        let is_users_bundle = [paths::TRUST_BUNDLE, paths::CLOUD_CA].map(Slot::file).contains(slot);
+        let cut = |range| Cut { slot: slot.clone(), seen: original.clone(), ranges: vec![range], what: describe };
+        for (likelihood, runs) in runs_to_drop(spans.len()) {
+            let mut usual = Vec::new();
+            let mut unusual = Vec::new();
+            for run in runs {
+                let mut cuts = ranges_to_cut(&original.text, &spans, run).into_iter().map(cut);
+                usual.extend(cuts.next());
+                unusual.extend(cuts);
+            }
+            // The greater of two likelihoods is the less likely one.
+            let likelihood = if is_users_bundle { likelihood } else { likelihood.max(Odds::Plausible) };
+            edits.add(KIND, likelihood, usual);
+            edits.add(KIND, likelihood.max(Odds::Rare), unusual);
         }
-        // The cluster appends the proxy's bundle to the user's, so the last few are the likeliest.
-        let (near_end, further): (Vec<_>, Vec<_>) =
-            (1..total).rev().map(|first| first..total).partition(|run| run.len() <= 3);
-        add(Odds::Likely, near_end);
-        add(Odds::Plausible, (0..total.saturating_sub(1)).map(|index| index..index + 1).collect());
-        add(Odds::Rare, further);
-        let longest = if total <= LARGEST_BUNDLE_FOR_ALL_RUNS { total } else { LONGEST_INNER_RUN_OTHERWISE };
-        add(
-            Odds::Remote,
-            (2..longest)
-                .flat_map(|length| (0..total.saturating_sub(length)).map(move |first| first..first + length))
-                .collect(),
-        );
     }
 }

@@ -1,4 +1,4 @@
-//! Dropping SSH keys, kernel arguments, extensions, and files or units whose source is gone.
+//! Finds the edits that drop SSH keys, kernel arguments, extensions, and whole files or units.
 
 use super::{Clues, Edit, Odds, Suspects};
 use crate::content::secrets::{Secrets, quoted};
@@ -14,45 +14,93 @@ const ARGUMENTS: &str = "kernelArguments";
 const ENTRY_LISTS: [&str; 4] =
     ["config.storage.files", "config.systemd.units", "config.storage.directories", "config.storage.links"];
 
-/// Takes `item` out of `list`: that very one if it is there, else its last equal.
+/// Removes `item` from `list`: that very node if it is there, or else the last one that equals it. Returns false if
+/// there is neither.
 fn remove(list: &mut Tree, item: &Tree) -> bool {
     let items = list.items();
     let index = items
         .iter()
         .position(|other| other.address() == item.address())
         .or_else(|| items.iter().rposition(|other| other == item));
-    index.zip(list.items_mut()).map(|(index, items)| items.remove(index)).is_some()
+    let Some((index, items)) = index.zip(list.items_mut()) else { return false };
+    items.remove(index);
+    true
 }
 
-struct DropItems(Vec<(&'static str, Tree)>);
+/// One item of a list in a spec.
+#[derive(Clone)]
+struct SpecListItem {
+    /// The dotted path of the list.
+    list: &'static str,
+    value: Tree,
+}
+
+impl SpecListItem {
+    fn describe(&self) -> String {
+        match (self.list, self.value.as_str()) {
+            (ARGUMENTS, Some(argument)) => format!("the kernel argument {}", quoted(Secrets::Masked.line(argument))),
+            (_, Some(extension)) => format!("the extension {extension}"),
+            _ => self.value.get("path").as_str().unwrap_or(self.value.get("name").text()).to_owned(),
+        }
+    }
+
+    /// Whether no known source sets the item. It then came from a source that has been deleted, or that the dump lacks.
+    fn is_orphan(&self, start: &Start) -> bool {
+        let Some(merged) = &start.merged else { return true };
+        !merged.at(self.list).items().iter().any(|other| item_key(other) == item_key(&self.value))
+    }
+
+    /// Whether the item is one of the last three of its list.
+    fn is_near_end(&self, spec: &Tree) -> bool {
+        spec.at(self.list).items().iter().rev().take(3).any(|last| *last == self.value)
+    }
+}
+
+/// Returns what identifies an item in its list: its path, its name, or the string itself.
+fn item_key(item: &Tree) -> &Tree {
+    if item.is_map() { item.find("path").unwrap_or(item.get("name")) } else { item }
+}
+
+fn list_items(spec: &Tree, list: &'static str) -> impl Iterator<Item = SpecListItem> {
+    spec.at(list).items().iter().map(move |value| SpecListItem { list, value: value.clone() })
+}
+
+/// An edit that removes items from the lists of a spec.
+struct DropItems(Vec<SpecListItem>);
+
+impl DropItems {
+    fn single(item: SpecListItem) -> Self {
+        Self(vec![item])
+    }
+}
 
 impl Edit for DropItems {
     fn describe(&self) -> String {
-        let name = |(list, item): &(&str, Tree)| match (*list, item.as_str()) {
-            (ARGUMENTS, Some(argument)) => format!("the kernel argument {}", quoted(Secrets::Masked.line(argument))),
-            (_, Some(extension)) => format!("the extension {extension}"),
-            _ => item.get("path").as_str().unwrap_or(item.get("name").text()).to_owned(),
-        };
-        format!("without {}", listed(self.0.iter().map(name), 3))
+        format!("without {}", listed(self.0.iter().map(SpecListItem::describe), 3))
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
         let writes_empty_sections = draft.spec.at("config.networkd").is_map();
-        self.0.iter().all(|(route, item)| {
-            let removed = draft.spec.at_mut(route).is_some_and(|list| remove(list, item));
+        for item in &self.0 {
+            let Some(list) = draft.spec.at_mut(item.list) else { return false };
+            if !remove(list, &item.value) {
+                return false;
+            }
             // Inside the Ignition config an empty list is not written, nor from 4.5 an empty section.
-            if let Some((section, _)) = route.rsplit_once('.').filter(|_| draft.spec.at(route).is_zero()) {
-                draft.spec.remove_at(route);
+            if let Some((section, _)) = item.list.rsplit_once('.')
+                && list.is_zero()
+            {
+                draft.spec.remove_at(item.list);
                 if draft.spec.at(section).is_zero() && !writes_empty_sections {
                     draft.spec.remove_at(section);
                 }
             }
-            removed
-        })
+        }
+        true
     }
 }
 
-/// One line of one entry of `sshAuthorizedKeys`.
+/// An edit that removes one SSH key, which is one line of one entry of `sshAuthorizedKeys`.
 struct DropKey {
     entry: Tree,
     line: String,
@@ -67,13 +115,14 @@ impl Edit for DropKey {
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
-        let holds = |entry: &Tree| ssh::key_lines(entry.text()).any(|line| line == self.line);
-        let is_holder = |user: &&mut Tree| user.get(KEYS).items().iter().any(holds);
-        let Some(user) = draft.spec.each_mut("config.passwd.users").filter(is_holder).last() else { return false };
+        let has_key = |entry: &Tree| ssh::key_lines(entry.text()).any(|line| line == self.line);
+        let user_has_key = |user: &&mut Tree| user.get(KEYS).items().iter().any(has_key);
+        let Some(user) = draft.spec.each_mut("config.passwd.users").filter(user_has_key).last() else { return false };
         let Some(keys) = user.find_mut(KEYS) else { return false };
         if ssh::key_lines(self.entry.text()).count() == 1 {
             remove(keys, &self.entry);
-        } else if let Some(entry) = keys.items_mut().and_then(|entries| entries.iter_mut().rfind(|entry| holds(entry)))
+        } else if let Some(entry) =
+            keys.items_mut().and_then(|entries| entries.iter_mut().rfind(|entry| has_key(entry)))
         {
             *entry =
                 entry.text().split('\n').filter(|line| line.trim() != self.line).collect::<Vec<_>>().join("\n").into();
@@ -85,48 +134,52 @@ impl Edit for DropKey {
     }
 }
 
-pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
-    let entries = Ignition::of_spec(&start.spec).users().flat_map(|user| user.0.get(KEYS).items());
+pub fn find(start: &Start, _: &Clues<'_>, edits: &mut Suspects) {
+    find_ssh_keys(&start.spec, edits);
+    find_kernel_arguments(&start.spec, edits);
+    edits.add("extensions", Odds::Rare, list_items(&start.spec, "extensions").map(DropItems::single));
+    find_whole_entries(start, edits);
+}
+
+fn find_ssh_keys(spec: &Tree, edits: &mut Suspects) {
+    let entries = Ignition::of_spec(spec).users().flat_map(|user| user.0.get(KEYS).items());
     let keys = entries.flat_map(|entry| {
         ssh::key_lines(entry.text()).map(|line| DropKey { entry: entry.clone(), line: line.to_owned() })
     });
-    suspects.add("SSH keys", Odds::Plausible, keys);
+    edits.add("SSH keys", Odds::Plausible, keys);
+}
 
-    let items = |route: &'static str| start.spec.at(route).items().iter().map(move |item| (route, item.clone()));
-    let alone = |item| DropItems(vec![item]);
-    suspects.add("kernel arguments", Odds::Plausible, items(ARGUMENTS).map(alone));
-    let arguments = start.spec.get(ARGUMENTS).items();
-    let repeats: Vec<_> = items(ARGUMENTS)
-        .enumerate()
-        .filter(|(index, (_, item))| arguments[..*index].contains(item))
-        .map(|(_, item)| item)
-        .collect();
-    suspects.add("kernel arguments", Odds::Plausible, (repeats.len() > 1).then_some(DropItems(repeats)));
-    suspects.add("extensions", Odds::Rare, items("extensions").map(alone));
+/// Adds an edit for each kernel argument, and one that drops all repeats at once.
+fn find_kernel_arguments(spec: &Tree, edits: &mut Suspects) {
+    edits.add("kernel arguments", Odds::Plausible, list_items(spec, ARGUMENTS).map(DropItems::single));
+    let arguments = spec.get(ARGUMENTS).items();
+    let mut repeats = Vec::new();
+    for (index, item) in list_items(spec, ARGUMENTS).enumerate() {
+        if arguments[..index].contains(&item.value) {
+            repeats.push(item);
+        }
+    }
+    if repeats.len() > 1 {
+        edits.add("kernel arguments", Odds::Plausible, [DropItems(repeats)]);
+    }
+}
 
-    // What no source at hand accounts for came from one that has been deleted, or that the dump lacks.
-    let name =
-        |item: &Tree| if item.is_map() { item.find("path").unwrap_or(item.get("name")).clone() } else { item.clone() };
-    let is_orphan = |(route, item): &(&str, Tree)| {
-        start
-            .merged
-            .as_ref()
-            .is_none_or(|merged| !merged.at(route).items().iter().any(|other| name(other) == name(item)))
-    };
-    let (orphans, others): (Vec<_>, Vec<_>) = ENTRY_LISTS.into_iter().flat_map(items).partition(is_orphan);
-    let all_orphans: Vec<_> =
-        orphans.iter().cloned().chain(items(ARGUMENTS).chain(items("extensions")).filter(is_orphan)).collect();
-    let has_sources = !others.is_empty();
-    suspects.add(
-        "whole entries",
-        Odds::Likely,
-        (has_sources && all_orphans.len() > 1).then_some(DropItems(all_orphans)),
-    );
+/// Adds an edit for each file, unit, directory and link, and one that drops everything that no known source sets.
+fn find_whole_entries(start: &Start, edits: &mut Suspects) {
+    const KIND: &str = "whole entries";
+    let entries = ENTRY_LISTS.into_iter().flat_map(|list| list_items(&start.spec, list));
+    let (orphans, with_source): (Vec<_>, Vec<_>) = entries.partition(|item| item.is_orphan(start));
+    let has_sources = !with_source.is_empty();
+
+    let words = [ARGUMENTS, "extensions"].into_iter().flat_map(|list| list_items(&start.spec, list));
+    let all_orphans: Vec<_> = orphans.iter().cloned().chain(words.filter(|item| item.is_orphan(start))).collect();
+    if has_sources && all_orphans.len() > 1 {
+        edits.add(KIND, Odds::Likely, [DropItems(all_orphans)]);
+    }
     // Without sources, the last entries are the likeliest to be a user's.
-    let is_near_end = |(route, item): &(&str, Tree)| {
-        has_sources || start.spec.at(route).items().iter().rev().take(3).any(|last| last == item)
-    };
-    let (likelier, rest): (Vec<_>, Vec<_>) = orphans.into_iter().partition(is_near_end);
-    suspects.add("whole entries", if has_sources { Odds::Likely } else { Odds::Rare }, likelier.into_iter().map(alone));
-    suspects.add("whole entries", Odds::Remote, rest.into_iter().chain(others).map(alone));
+    let (likelier, rest): (Vec<_>, Vec<_>) =
+        orphans.into_iter().partition(|item| has_sources || item.is_near_end(&start.spec));
+    let likelihood = if has_sources { Odds::Likely } else { Odds::Rare };
+    edits.add(KIND, likelihood, likelier.into_iter().map(DropItems::single));
+    edits.add(KIND, Odds::Remote, rest.into_iter().chain(with_source).map(DropItems::single));
 }

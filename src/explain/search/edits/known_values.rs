@@ -1,6 +1,5 @@
-//! Putting back what the bootstrap host is known to have used, and emptying a file that a cluster object feeds.
-//!
-//! Neither needs the templates.
+//! Finds the edits that put back a value which the bootstrap host is known to have used, or that empty a file which a
+//! cluster object feeds. Neither needs the templates.
 
 use super::{Clues, Edit, Odds, Suspects};
 use crate::content::{payload, proxy};
@@ -8,14 +7,16 @@ use crate::explain::input::{self, Input};
 use crate::explain::known::{Known, Witness};
 use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
+use crate::explain::search::text::Text;
 use crate::generate::feeds::{self, Verbatim};
 use crate::model::paths;
 use crate::model::words::listed;
 
 const KIND: &str = "the bootstrap host's values";
-/// Anything shorter would be found in too many places.
+/// The shortest value that is replaced throughout a render. Anything shorter would be found in too many places.
 const SHORTEST_WORD: usize = 4;
 
+/// An edit that empties one file.
 struct Empty(Slot);
 
 impl Edit for Empty {
@@ -28,6 +29,7 @@ impl Edit for Empty {
     }
 }
 
+/// Returns how likely it is that the bootstrap host had nothing to put in the file at `path`.
 fn odds_of_empty(path: &str) -> Odds {
     match path {
         paths::CLOUD_CA => Odds::Indicated,
@@ -38,15 +40,18 @@ fn odds_of_empty(path: &str) -> Odds {
     }
 }
 
+/// How a value shows in a render.
 #[derive(Clone)]
 enum Use {
+    /// It is the whole content of the file at this path.
     File(&'static str),
+    /// It is assigned to this proxy variable.
     Proxy(&'static str),
-    /// It stands wherever the cluster's render has this value.
+    /// It stands wherever the cluster's render has this text.
     Word(String),
 }
 
-/// A value of the bootstrap host's, and the places that it reaches.
+/// A value that the bootstrap host used, and the places in the render that it reaches.
 #[derive(Clone)]
 struct Value {
     input: Input,
@@ -56,6 +61,7 @@ struct Value {
     slots: Vec<Slot>,
 }
 
+/// An edit that puts one or more bootstrap values back.
 struct Restore(Vec<Value>);
 
 impl Edit for Restore {
@@ -68,41 +74,70 @@ impl Edit for Restore {
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
-        self.0.iter().filter(|value| value.restore(draft)).count() > 0
-    }
-}
-
-impl Value {
-    fn restore(&self, draft: &mut Draft<'_>) -> bool {
-        let (bootstrap, mut changed) = (&self.text, false);
-        for slot in &self.slots {
-            let Some(text) = draft.text(slot) else { continue };
-            let current = text.current().into_owned();
-            changed |= match &self.used_as {
-                // Templates put the value in a YAML block, which ends in one line feed or, with |-, in none.
-                Use::File(_) if bootstrap.trim().is_empty() => text.rewrite(""),
-                Use::File(_) if current.ends_with('\n') || current.is_empty() => {
-                    text.rewrite(&format!("{}\n", bootstrap.trim_end_matches('\n')))
-                }
-                Use::File(_) => text.rewrite(bootstrap.trim_end_matches('\n')),
-                Use::Proxy(variable) => super::proxy::set_variable(text, variable, bootstrap),
-                Use::Word(cluster) => {
-                    let places = current.rmatch_indices(cluster);
-                    places.map(|(at, _)| text.splice(at..at + cluster.len(), bootstrap)).count() > 0
-                }
-            };
-        }
-        let fields = draft.spec.entries_mut().into_iter().flatten();
-        for (_, tree) in
-            fields.filter(|(_, tree)| matches!(&self.used_as, Use::Word(cluster) if tree.text() == cluster))
-        {
-            (*tree, changed) = (bootstrap.as_str().into(), true);
+        let mut changed = false;
+        for value in &self.0 {
+            changed |= value.restore(draft);
         }
         changed
     }
 }
 
-/// How a field reaches a render, with its text at bootstrap.
+impl Value {
+    /// Finds the places in the start's render that a value reaches.
+    fn locate(start: &Start, input: Input, witness: Witness, used_as: Use, text: String) -> Self {
+        let is_reached = |location: &Slot, text: &str| match &used_as {
+            Use::File(path) => *location == Slot::file(path),
+            Use::Proxy(_) => !proxy::assignments(text).is_empty(),
+            Use::Word(cluster) => text.contains(cluster),
+        };
+        let reached = start.texts.all.iter().filter(|(location, original)| is_reached(location, &original.text));
+        Self { slots: reached.map(|(location, _)| location.clone()).collect(), input, witness, text, used_as }
+    }
+
+    /// Writes the value in every place that it reaches. Returns whether that changed anything.
+    fn restore(&self, draft: &mut Draft<'_>) -> bool {
+        let mut changed = false;
+        for location in &self.slots {
+            if let Some(text) = draft.text(location) {
+                changed |= self.restore_in(text);
+            }
+        }
+        // The value may also be a whole field of the spec, such as `osImageURL`.
+        if let Use::Word(cluster) = &self.used_as {
+            for (_, field) in draft.spec.entries_mut().into_iter().flatten() {
+                if field.text() == cluster {
+                    *field = self.text.as_str().into();
+                    changed = true;
+                }
+            }
+        }
+        changed
+    }
+
+    fn restore_in(&self, text: &mut Text) -> bool {
+        let bootstrap = &self.text;
+        let current = text.current().into_owned();
+        match &self.used_as {
+            Use::File(_) if bootstrap.trim().is_empty() => text.rewrite(""),
+            // Templates put the value in a YAML block, which ends in one line feed or, with |-, in none.
+            Use::File(_) if current.ends_with('\n') || current.is_empty() => {
+                text.rewrite(&format!("{}\n", bootstrap.trim_end_matches('\n')))
+            }
+            Use::File(_) => text.rewrite(bootstrap.trim_end_matches('\n')),
+            Use::Proxy(variable) => super::proxy::set_variable(text, variable, bootstrap),
+            Use::Word(cluster) => {
+                let mut changed = false;
+                for (offset, _) in current.rmatch_indices(cluster) {
+                    text.splice(offset..offset + cluster.len(), bootstrap);
+                    changed = true;
+                }
+                changed
+            }
+        }
+    }
+}
+
+/// Returns each way in which a field shows in a render, with the text that it had there at bootstrap.
 fn uses(known: &Known) -> Vec<(Use, String)> {
     let text = known.bootstrap.text().to_owned();
     let variable = proxy_variable(known);
@@ -119,6 +154,7 @@ fn uses(known: &Known) -> Vec<(Use, String)> {
     }
 }
 
+/// Returns the environment variable that a field of the Proxy becomes.
 fn proxy_variable(known: &Known) -> Option<&'static str> {
     let mut fields = input::PROXY_FIELDS.into_iter();
     fields
@@ -126,34 +162,29 @@ fn proxy_variable(known: &Known) -> Option<&'static str> {
         .map(|(_, variable)| variable)
 }
 
-pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
+pub fn find(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
     for (path, ..) in feeds::verbatim_files() {
         let has_content = start.texts.file(path).is_some_and(|original| !original.text.is_empty());
-        suspects.add("emptied files", odds_of_empty(path), has_content.then(|| Empty(Slot::file(path))));
+        if has_content {
+            edits.add("emptied files", odds_of_empty(path), [Empty(Slot::file(path))]);
+        }
     }
-    let locate = |input: Input, witness, (used_as, text): (Use, String)| {
-        let holds = |slot: &Slot, text: &str| match &used_as {
-            Use::File(path) => *slot == Slot::file(path),
-            Use::Proxy(_) => !proxy::assignments(text).is_empty(),
-            Use::Word(cluster) => text.contains(cluster),
-        };
-        let slots = start.texts.all.iter().filter(|(slot, original)| holds(slot, &original.text));
-        Value { slots: slots.map(|(slot, _)| slot.clone()).collect(), input, witness, text, used_as }
-    };
-    let fields = clues.known.fields.iter();
-    let fields =
-        fields.flat_map(|known| uses(known).into_iter().map(|one| locate(known.input.clone(), known.witness, one)));
-    let secrets = clues.known.pull_secrets.iter().map(|secret| {
-        locate(
-            Input::of_verbatim(Verbatim::PullSecret, &[]),
-            Witness::Install,
-            (Use::File(paths::PULL_SECRET), secret.clone()),
-        )
-    });
+    let mut values = Vec::new();
+    for known in &clues.known.fields {
+        for (used_as, text) in uses(known) {
+            values.push(Value::locate(start, known.input.clone(), known.witness, used_as, text));
+        }
+    }
+    for secret in &clues.known.pull_secrets {
+        let input = Input::of_verbatim(Verbatim::PullSecret, &[]);
+        values.push(Value::locate(start, input, Witness::Install, Use::File(paths::PULL_SECRET), secret.clone()));
+    }
     let has_effect = |value: &Value| value.restore(&mut Draft::new(start.spec.clone(), &start.texts));
-    let (direct, other): (Vec<Value>, Vec<Value>) =
-        fields.chain(secrets).filter(has_effect).partition(|value| value.witness.is_direct());
-    suspects.add(KIND, Odds::Indicated, direct.iter().map(|one| Restore(vec![one.clone()])));
-    suspects.add(KIND, Odds::Indicated, (direct.len() > 1).then_some(Restore(direct)));
-    suspects.add(KIND, Odds::Likely, other.into_iter().map(|one| Restore(vec![one])));
+    let (direct, indirect): (Vec<Value>, Vec<Value>) =
+        values.into_iter().filter(has_effect).partition(|value| value.witness.is_direct());
+    edits.add(KIND, Odds::Indicated, direct.iter().map(|value| Restore(vec![value.clone()])));
+    if direct.len() > 1 {
+        edits.add(KIND, Odds::Indicated, [Restore(direct)]);
+    }
+    edits.add(KIND, Odds::Likely, indirect.into_iter().map(|value| Restore(vec![value])));
 }

@@ -1,6 +1,7 @@
-//! The edits that the search tries. Each kind is one file with an [`Edit`] and a function that finds where it applies.
+//! Lists the edits that the search tries.
 //!
-//! An edit undoes something in the cluster's render, or adds what only the bootstrap render had.
+//! A [`SearchEdit`] undoes something in the cluster's render, or adds what only the bootstrap render had. Each kind of
+//! edit has one file, with a `find` function that adds every place where it applies to the [`RankedEdits`].
 
 mod amend;
 mod certificates;
@@ -21,6 +22,7 @@ use super::draft::{Draft, Slot};
 use super::start::Start;
 use super::text::Original;
 
+/// The functions that find the edits of a render's text. Among edits of equal cost, those of an earlier one come first.
 const FINDERS: [fn(&Start, &Clues<'_>, &mut Suspects); 8] = [
     pasted::find,
     known_values::find,
@@ -32,76 +34,118 @@ const FINDERS: [fn(&Start, &Clues<'_>, &mut Suspects); 8] = [
     newline::find,
 ];
 
-/// Edits of an earlier stage are applied first.
+/// When an edit is applied. Edits of an earlier stage come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// Changes what is merged, through [`Edit::amendments`].
+    /// The edit changes what is merged, through [`SearchEdit::amendments`].
     Sources,
+    /// The edit changes the merged render.
     Render,
-    /// Looks at how a text ends, and so comes after whatever changes that.
+    /// The edit looks at how a text ends, and so comes after whatever changes that.
     Ends,
 }
 
-/// `apply` gives false if there is nothing to undo, say because another edit got there first.
+/// Which other values of inputs are tried from a start. Each costs a run of the generators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GuessScope {
+    /// All of them, as suits a likely start.
+    AllValues,
+    /// Only those that some evidence points at.
+    EvidencedValues,
+}
+
+/// Whether an edit adds something to the cluster's render or removes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum EditDirection {
+    Add,
+    Remove,
+}
+
+impl EditDirection {
+    /// Returns the word with which the edit's description starts.
+    fn preposition(self) -> &'static str {
+        match self {
+            Self::Add => "with",
+            Self::Remove => "without",
+        }
+    }
+}
+
+/// One way in which the missing render may differ from a render of the cluster.
 pub trait Edit: Send + Sync {
-    /// What would be different at bootstrap, as a phrase. Never a secret.
+    /// Says what would be different at bootstrap, as a phrase. It never holds a secret.
     fn describe(&self) -> String;
 
     fn stage(&self) -> Stage {
         Stage::Render
     }
 
-    /// What points at it. Only such an edit is named as a suspect.
+    /// Returns the evidence that points at this edit. Only an edit that has some is named as a suspect.
     fn evidence(&self) -> Option<String> {
         None
     }
 
+    /// Returns the changes of inputs that the edit makes.
     fn amendments(&self) -> &[Amendment] {
         &[]
     }
 
+    /// Changes the draft. Returns false if there is nothing to change, for example because another edit got there
+    /// first.
     fn apply(&self, _draft: &mut Draft<'_>) -> bool {
         true
     }
 }
 
-/// Makes fewer edits come first: only a remote one costs more than two likely ones.
+/// The base cost of every edit, which puts candidates with fewer edits first. Only a remote edit costs more than two
+/// likely ones.
 const COST_OF_AN_EDIT: u32 = 14;
 
+/// An edit with its cost, which is lower the likelier the edit is.
 pub struct Suspect {
+    /// The name of this kind of edit, for the report's list of what was tried.
     pub kind: &'static str,
     pub cost: u32,
     pub edit: Box<dyn Edit>,
 }
 
+/// The edits that have been found for one start so far.
 #[derive(Default)]
 pub struct Suspects(Vec<Suspect>);
 
 impl Suspects {
-    /// Adds edits that share their odds between them: one certificate of 150 is a longer shot than one of three.
+    /// Adds a group of edits that share one likelihood between them: one certificate of 150 is a longer shot than one
+    /// of three.
     fn add<E: Edit + 'static>(&mut self, kind: &'static str, odds: Odds, edits: impl IntoIterator<Item = E>) {
         let edits: Vec<E> = edits.into_iter().collect();
-        // Small families pay little, and large ones enough that their combinations do not crowd out the rest.
+        // A small group adds little cost. A large one adds enough that its combinations do not crowd out the rest.
         let bits = edits.len().max(1).ilog2();
         let cost = COST_OF_AN_EDIT + odds as u32 + bits + 2 * bits.saturating_sub(4);
         self.0.extend(edits.into_iter().map(|edit| Suspect { kind, cost, edit: Box::new(edit) }));
     }
 }
 
-/// The cheapest first.
-pub fn suspects(start: &Start, clues: &Clues<'_>, is_likely_start: bool, deadline: Deadline) -> Vec<Suspect> {
+/// Returns every edit that applies to a start, the cheapest first.
+pub fn suspects(start: &Start, clues: &Clues<'_>, scope: GuessScope, deadline: Deadline) -> Vec<Suspect> {
     let mut suspects = Suspects::default();
-    amend::find(start, clues, is_likely_start, deadline, &mut suspects);
-    FINDERS.iter().take_while(|_| !deadline.has_passed()).for_each(|find| find(start, clues, &mut suspects));
-    suspects.0.sort_by_key(|suspect| suspect.cost);
+    amend::find(start, clues, scope, deadline, &mut suspects);
+    for find in FINDERS {
+        if deadline.has_passed() {
+            break;
+        }
+        find(start, clues, &mut suspects);
+    }
+    suspects.0.sort_by_key(|edit| edit.cost);
     suspects.0
 }
 
-/// Takes stretches out of one text. `what` is a function since most of a large family is never described.
+/// An edit that removes ranges from one text.
 struct Cut {
     slot: Slot,
+    /// The text in which the ranges were found.
     seen: Arc<Original>,
     ranges: Vec<Range<usize>>,
+    /// Describes the removed text. It is a function because most edits of a large group are never described.
     what: fn(&str) -> String,
 }
 
@@ -112,6 +156,12 @@ impl Edit for Cut {
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
-        draft.text(&self.slot).is_some_and(|text| self.ranges.iter().all(|range| text.cut(&self.seen, range)))
+        let Some(text) = draft.text(&self.slot) else { return false };
+        for range in &self.ranges {
+            if !text.cut(&self.seen, range) {
+                return false;
+            }
+        }
+        true
     }
 }

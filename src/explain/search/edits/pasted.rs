@@ -1,4 +1,6 @@
-//! Undoing a hunk of a pasted diff. Such a diff is often against a later render, so each hunk is tried on its own.
+//! Finds the edits that undo a hunk of a pasted diff.
+//!
+//! Such a diff is often against a later render than the baseline, so each hunk is tried on its own.
 
 use super::{Clues, Edit, Odds, Suspects};
 use crate::explain::search::draft::{Draft, Slot};
@@ -7,12 +9,13 @@ use crate::explain::search::text::Original;
 use crate::model::ignition::{File, Ignition};
 
 const KIND: &str = "a pasted diff";
-/// A piece of a URL may begin and end inside an escape.
+/// How many characters are dropped from each end of a partial URL, which may begin and end inside an escape.
 const RAGGED_CHARACTERS: usize = 2;
 
+/// An edit that replaces the cluster's side of a hunk with its other side: a file's whole URL, or a piece of a text.
 enum Swap {
     Whole { path: String, url: String },
-    Piece { slot: Slot, cluster: String, lost: String },
+    Piece { slot: Slot, cluster: String, bootstrap: String },
 }
 
 impl Edit for Swap {
@@ -31,38 +34,49 @@ impl Edit for Swap {
         match self {
             Self::Whole { path, url } => {
                 let file = draft.spec.each_mut("config.storage.files").filter(|file| File(file).path() == path).last();
-                file.map(|file| file.set_at("contents.source", url.as_str())).is_some()
+                let Some(file) = file else { return false };
+                file.set_at("contents.source", url.as_str());
+                true
             }
-            Self::Piece { slot, cluster, lost } => draft.text(slot).is_some_and(|text| {
-                let new = text.current().replacen(cluster, lost, 1);
+            Self::Piece { slot, cluster, bootstrap } => {
+                let Some(text) = draft.text(slot) else { return false };
+                let new = text.current().replacen(cluster, bootstrap, 1);
                 text.rewrite(&new)
-            }),
+            }
         }
     }
 }
 
+/// Decodes a partial URL from a diff, without its unreliable ends.
 fn inner_text(url: &str) -> Option<String> {
     let text: Vec<char> = Original::of_url(&url.into())?.text.chars().collect();
     Some(text.get(RAGGED_CHARACTERS..text.len().checked_sub(RAGGED_CHARACTERS)?)?.iter().collect())
 }
 
-pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
+pub fn find(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
     for [old, new] in &clues.known.pasted {
-        let (mut whole, mut pieces) = (Vec::new(), Vec::new());
-        for (lost, cluster) in [(old, new), (new, old)] {
-            let files = Ignition::of_spec(&start.spec).files().filter(|file| file.contents().source() == Some(cluster));
-            whole.extend(files.map(|file| Swap::Whole { path: file.path().to_owned(), url: lost.clone() }));
+        let mut swaps = whole_file_swaps(start, old, new);
+        // The diff may have been made either way round.
+        swaps.extend(whole_file_swaps(start, new, old));
+        if swaps.is_empty() {
+            swaps = partial_swaps(start, old, new);
         }
-        if let Some((lost, cluster)) =
-            inner_text(old).zip(inner_text(new)).filter(|(_, cluster)| whole.is_empty() && !cluster.is_empty())
-        {
-            let holders = start.texts.all.iter().filter(|(_, original)| original.text.contains(&cluster));
-            pieces.extend(holders.map(|(slot, _)| Swap::Piece {
-                slot: slot.clone(),
-                cluster: cluster.clone(),
-                lost: lost.clone(),
-            }));
-        }
-        suspects.add(KIND, Odds::Indicated, whole.into_iter().chain(pieces));
+        edits.add(KIND, Odds::Indicated, swaps);
     }
+}
+
+/// Returns an edit for each file whose source is exactly `cluster_url`.
+fn whole_file_swaps(start: &Start, bootstrap_url: &str, cluster_url: &str) -> Vec<Swap> {
+    let files = Ignition::of_spec(&start.spec).files().filter(|file| file.contents().source() == Some(cluster_url));
+    files.map(|file| Swap::Whole { path: file.path().to_owned(), url: bootstrap_url.to_owned() }).collect()
+}
+
+/// Returns an edit for each text that contains the text of the partial `cluster_url`.
+fn partial_swaps(start: &Start, bootstrap_url: &str, cluster_url: &str) -> Vec<Swap> {
+    let Some(bootstrap) = inner_text(bootstrap_url) else { return Vec::new() };
+    let Some(cluster) = inner_text(cluster_url).filter(|text| !text.is_empty()) else { return Vec::new() };
+    let matching = start.texts.all.iter().filter(|(_, original)| original.text.contains(&cluster));
+    matching
+        .map(|(slot, _)| Swap::Piece { slot: slot.clone(), cluster: cluster.clone(), bootstrap: bootstrap.clone() })
+        .collect()
 }

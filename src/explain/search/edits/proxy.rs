@@ -1,9 +1,9 @@
-//! Proxy settings, changed at once in every file that repeats them.
+//! Finds the edits of the proxy settings. Each edit changes every file that repeats the settings at once.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Clues, Edit, Odds, Suspects};
+use super::{Clues, Edit, EditDirection, Odds, Suspects};
 use crate::content::proxy::{self, Assignment};
 use crate::content::secrets::quoted;
 use crate::content::syntax::lines_with_offsets;
@@ -20,15 +20,16 @@ const KIND: &str = "NO_PROXY entries";
 const METADATA_ADDRESS: &str = "169.254.169.254";
 const LOADS_PROXY_FILE: &str = "EnvironmentFile=";
 
+/// An edit that adds entries to every NO_PROXY in a render, or removes them.
 struct Hosts {
     slots: Arc<[Slot]>,
     hosts: Vec<String>,
-    is_added: bool,
+    direction: EditDirection,
 }
 
 impl Edit for Hosts {
     fn describe(&self) -> String {
-        format!("{} {} in NO_PROXY", if self.is_added { "with" } else { "without" }, quoted(listed(&self.hosts, 3)))
+        format!("{} {} in NO_PROXY", self.direction.preposition(), quoted(listed(&self.hosts, 3)))
     }
 
     fn apply(&self, draft: &mut Draft<'_>) -> bool {
@@ -37,12 +38,13 @@ impl Edit for Hosts {
             let Some(text) = draft.text(slot) else { continue };
             let current = text.current().into_owned();
             for assignment in proxy::assignments(&current).into_iter().filter(Assignment::is_no_proxy).rev() {
-                let (value, offset) = (&current[assignment.value.clone()], assignment.value.start);
-                if let Some((range, with)) = if self.is_added {
-                    insertion(value, host)
-                } else {
-                    removal(value, host).map(|range| (range, String::new()))
-                } {
+                let value = &current[assignment.value.clone()];
+                let offset = assignment.value.start;
+                let replacement = match self.direction {
+                    EditDirection::Add => insertion(value, host),
+                    EditDirection::Remove => removal(value, host).map(|range| (range, String::new())),
+                };
+                if let Some((range, with)) = replacement {
                     text.splice(offset + range.start..offset + range.end, &with);
                     changed = true;
                 }
@@ -52,41 +54,56 @@ impl Edit for Hosts {
     }
 }
 
+/// Returns the entries of a NO_PROXY value, each with its offset.
 fn entries(value: &str) -> impl Iterator<Item = (usize, &str)> {
-    value.split(',').scan(0, |next, entry| Some((std::mem::replace(next, *next + entry.len() + 1), entry)))
+    value.split(',').scan(0, |next_offset, entry| {
+        let offset = *next_offset;
+        *next_offset += entry.len() + 1;
+        Some((offset, entry))
+    })
 }
 
+/// Returns the range to cut from a NO_PROXY value to remove `host` and one comma, or `None` if it is not there.
 fn removal(value: &str, host: &str) -> Option<Range<usize>> {
     let (start, entry) = entries(value).find(|(_, entry)| entry.trim() == host)?;
     Some(if start == 0 { 0..value.len().min(entry.len() + 1) } else { start - 1..start + entry.len() })
 }
 
-/// Both the installer and the network operator sort the list.
+/// Returns where to insert what text to add `host` to a NO_PROXY value, or `None` if it is there already. It goes in
+/// alphabetical order, because both the installer and the network operator sort the list.
 fn insertion(value: &str, host: &str) -> Option<(Range<usize>, String)> {
+    if removal(value, host).is_some() {
+        return None;
+    }
     match entries(value).find(|(_, entry)| *entry > host) {
-        _ if removal(value, host).is_some() => None,
         Some((start, _)) => Some((start..start, format!("{host},"))),
         None => Some((value.len()..value.len(), format!(",{host}"))),
     }
 }
 
-/// An empty `value` takes the line out, as the templates do.
+/// Sets every assignment of a proxy variable in a text, and returns whether any changed. An empty `value` removes the
+/// line, as the templates do.
 pub fn set_variable(text: &mut Text, variable: &str, value: &str) -> bool {
     let current = text.current().into_owned();
-    let assignments = proxy::assignments(&current).into_iter().rev();
-    let different = assignments.filter(|assignment| {
-        assignment.variable.eq_ignore_ascii_case(variable) && current[assignment.value.clone()] != *value
-    });
-    different
-        .map(|assignment| {
-            text.splice(assignment.own_line.filter(|_| value.is_empty()).unwrap_or(assignment.value), value)
-        })
-        .count()
-        > 0
+    let mut changed = false;
+    for assignment in proxy::assignments(&current).into_iter().rev() {
+        if !assignment.variable.eq_ignore_ascii_case(variable) || current[assignment.value.clone()] == *value {
+            continue;
+        }
+        let range = match assignment.own_line {
+            Some(line) if value.is_empty() => line,
+            _ => assignment.value,
+        };
+        text.splice(range, value);
+        changed = true;
+    }
+    changed
 }
 
+/// An edit that removes all proxy settings from these texts.
 struct NoProxyAtAll(Vec<Slot>);
 
+/// Returns the ranges of the lines that set a proxy variable or load the proxy's environment file, in order.
 fn proxy_lines(text: &str) -> Vec<Range<usize>> {
     let loaders = lines_with_offsets(text)
         .filter(|(_, line)| line.trim().strip_prefix(LOADS_PROXY_FILE) == Some(paths::PROXY_ENV));
@@ -106,8 +123,11 @@ impl Edit for NoProxyAtAll {
         let mut changed = false;
         for slot in &self.0 {
             let Some(text) = draft.text(slot) else { continue };
-            let (lines, length) = (proxy_lines(&text.current()), text.len());
-            lines.iter().rev().for_each(|line| text.splice(line.clone(), ""));
+            let lines = proxy_lines(&text.current());
+            let length = text.len();
+            for line in lines.iter().rev() {
+                text.splice(line.clone(), "");
+            }
             changed |= !lines.is_empty();
             // A drop-in has its [Service] only for the proxy, and a template's text never ends in a blank line.
             if lines.last().is_some_and(|last| last.end == length) {
@@ -120,58 +140,76 @@ impl Edit for NoProxyAtAll {
     }
 }
 
-pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
-    let (mut slots, mut present) = (Vec::new(), Vec::new());
+pub fn find(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
+    find_proxy_removals(start, edits);
+    find_no_proxy_edits(start, clues, edits);
+}
+
+/// Adds the edits that remove the proxy altogether.
+fn find_proxy_removals(start: &Start, edits: &mut Suspects) {
+    let texts = &start.texts.all;
+    if texts.iter().all(|(_, original)| proxy::assignments(&original.text).is_empty()) {
+        return;
+    }
+    let with_proxy = texts.iter().filter(|(_, original)| !proxy_lines(&original.text).is_empty());
+    let everywhere: Vec<Slot> = with_proxy.map(|(slot, _)| slot.clone()).collect();
+    // A user's own files keep their proxy lines.
+    let written_by_users = start.written_by_users();
+    let generated: Vec<Slot> = everywhere.iter().filter(|slot| !written_by_users.contains(slot)).cloned().collect();
+    let has_users_files = generated.len() < everywhere.len();
+    edits.add("the proxy", Odds::Plausible, [NoProxyAtAll(everywhere)]);
+    if has_users_files {
+        edits.add("the proxy", Odds::Plausible, [NoProxyAtAll(generated)]);
+    }
+}
+
+/// Whether NO_PROXY has this entry in every cluster.
+fn is_standard_host(host: &str) -> bool {
+    matches!(host, ".cluster.local" | ".svc" | "localhost" | "127.0.0.1") || host.starts_with("api-int.")
+}
+
+/// Adds the edits that remove entries from NO_PROXY, or add well-known ones that it lacks.
+fn find_no_proxy_edits(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
+    use EditDirection::{Add, Remove};
+    let mut slots = Vec::new();
+    let mut present = Vec::new();
     for (slot, original) in &start.texts.all {
         for assignment in proxy::assignments(&original.text).into_iter().filter(Assignment::is_no_proxy) {
             present.extend(proxy::hosts(&original.text[assignment.value]).map(str::to_owned));
             slots.push(slot.clone());
         }
     }
-    let (slots, present): (Arc<[Slot]>, _) = (distinct(slots).into(), distinct(present));
-    let mut using: Vec<Slot> = start
-        .texts
-        .all
-        .iter()
-        .filter(|(_, original)| !proxy_lines(&original.text).is_empty())
-        .map(|(slot, _)| slot.clone())
-        .collect();
-    if start.texts.all.iter().any(|(_, original)| !proxy::assignments(&original.text).is_empty()) {
-        suspects.add("the proxy", Odds::Plausible, [NoProxyAtAll(using.clone())]);
-        // A user's own files keep their proxy lines.
-        let written_by_users = start.written_by_users();
-        let count = using.len();
-        using.retain(|slot| !written_by_users.contains(slot));
-        suspects.add("the proxy", Odds::Plausible, (using.len() < count).then_some(NoProxyAtAll(using)));
-    }
     if slots.is_empty() {
         return;
     }
-    let edit = |is_added: bool| {
-        let slots = slots.clone();
-        move |hosts: Vec<String>| Hosts { slots: slots.clone(), hosts, is_added }
-    };
-    let alone = |host: &String| vec![host.clone()];
-    let is_standard = |host: &&String| {
-        matches!(host.as_str(), ".cluster.local" | ".svc" | "localhost" | "127.0.0.1") || host.starts_with("api-int.")
-    };
-    suspects.add(KIND, Odds::Likely, present.iter().filter(|host| !is_standard(host)).map(alone).map(edit(false)));
-    suspects.add(KIND, Odds::Plausible, present.iter().filter(is_standard).map(alone).map(edit(false)));
+    let slots: Arc<[Slot]> = distinct(slots).into();
+    let present = distinct(present);
+    let edit = |direction, hosts| Hosts { slots: slots.clone(), hosts, direction };
 
-    let groups = known_groups(&present, clues);
-    let part = |group: &Vec<String>, is_present: bool| {
-        group.iter().filter(|host| present.contains(host) == is_present).cloned().collect::<Vec<_>>()
-    };
-    for is_added in [false, true] {
-        let several = groups.iter().map(|group| part(group, !is_added)).filter(|hosts| hosts.len() > 1);
-        suspects.add(KIND, Odds::Plausible, distinct(several).into_iter().map(edit(is_added)));
+    let (standard, custom): (Vec<_>, Vec<_>) = present.iter().cloned().partition(|host| is_standard_host(host));
+    edits.add(KIND, Odds::Likely, custom.into_iter().map(|host| edit(Remove, vec![host])));
+    edits.add(KIND, Odds::Plausible, standard.into_iter().map(|host| edit(Remove, vec![host])));
+
+    let mut present_groups: Vec<Vec<String>> = Vec::new();
+    let mut absent_groups: Vec<Vec<String>> = Vec::new();
+    for group in known_groups(&present, clues) {
+        let (included, lacking) = group.into_iter().partition(|host| present.contains(host));
+        present_groups.push(included);
+        absent_groups.push(lacking);
     }
-    let absent = distinct(groups.iter().flat_map(|group| part(group, false)));
-    suspects.add(KIND, Odds::Likely, absent.iter().filter(|host| *host == METADATA_ADDRESS).map(alone).map(edit(true)));
-    suspects.add(KIND, Odds::Rare, absent.iter().filter(|host| *host != METADATA_ADDRESS).map(alone).map(edit(true)));
+    let absent = distinct(absent_groups.concat());
+    for (direction, groups) in [(Remove, present_groups), (Add, absent_groups)] {
+        let several = distinct(groups.into_iter().filter(|hosts| hosts.len() > 1));
+        edits.add(KIND, Odds::Plausible, several.into_iter().map(|hosts| edit(direction, hosts)));
+    }
+
+    let (metadata, others): (Vec<_>, Vec<_>) = absent.into_iter().partition(|host| host == METADATA_ADDRESS);
+    edits.add(KIND, Odds::Likely, metadata.into_iter().map(|host| edit(Add, vec![host])));
+    edits.add(KIND, Odds::Rare, others.into_iter().map(|host| edit(Add, vec![host])));
 }
 
-/// Entries that the installer, the network operator or a user adds together, and so one side may lack together.
+/// Returns the groups of entries that the installer, the network operator or a user adds together, and that one side
+/// may therefore lack together.
 fn known_groups(present: &[String], clues: &Clues<'_>) -> Vec<Vec<String>> {
     let fixed: [&[&str]; 8] = [
         &[METADATA_ADDRESS],
@@ -191,11 +229,9 @@ fn known_groups(present: &[String], clues: &Clues<'_>) -> Vec<Vec<String>> {
     }
     let platform =
         clues.cluster.last_of(Kind::ControllerConfig).map(|config| config.spec().at("infra.status.platformStatus"));
-    groups.extend(
-        platform
-            .and_then(|status| status.at("aws.region").non_empty())
-            .map(|region| vec![format!(".{region}.compute.internal")]),
-    );
+    if let Some(region) = platform.and_then(|status| status.at("aws.region").non_empty()) {
+        groups.push(vec![format!(".{region}.compute.internal")]);
+    }
     let configs: Vec<_> = clues.installs.iter().filter_map(|install| install.config()).collect();
     groups.extend(
         configs.iter().map(|config| InstallConfig(config).machine_networks().into_iter().map(str::to_owned).collect()),

@@ -1,4 +1,4 @@
-//! Dropping a registry from a pull secret, or undoing a merge's reordering.
+//! Finds the edits that drop a registry from a pull secret, or undo the reordering that merging two secrets causes.
 
 use super::{Clues, Edit, Odds, Suspects};
 use crate::content::pull_secret::{self, member_name, member_spans};
@@ -7,10 +7,11 @@ use crate::explain::search::draft::{Draft, Slot};
 use crate::explain::search::start::Start;
 
 const KIND: &str = "pull secret entries";
-/// What a pull secret has as Red Hat hands it out.
+/// The registries that a pull secret has when Red Hat hands it out.
 const STOCK_REGISTRIES: [&str; 4] =
     ["cloud.openshift.com", "quay.io", "registry.connect.redhat.com", "registry.redhat.io"];
 
+/// An edit that removes one registry from a pull secret.
 struct Drop {
     slot: Slot,
     registry: String,
@@ -38,10 +39,28 @@ impl Edit for Drop {
     }
 }
 
-/// Sorts the members by registry, with one of them then moved to the front or the back.
+/// An edit that sorts the registries of a pull secret by name, except for at most one.
 struct Reorder {
     slot: Slot,
-    moved: Option<(String, bool)>,
+    order: RegistryOrder,
+}
+
+/// Which registry, if any, is out of alphabetical order.
+enum RegistryOrder {
+    Sorted,
+    First(String),
+    Last(String),
+}
+
+impl RegistryOrder {
+    /// Returns the group that a registry sorts into. Within a group, the name decides.
+    fn rank(&self, registry: &str) -> u8 {
+        match self {
+            Self::First(moved) if moved == registry => 0,
+            Self::Last(moved) if moved == registry => 2,
+            _ => 1,
+        }
+    }
 }
 
 impl Edit for Reorder {
@@ -54,26 +73,24 @@ impl Edit for Reorder {
         let current = text.current().into_owned();
         let spans = member_spans(&current);
         let mut members: Vec<&str> = spans.iter().map(|span| &current[span.clone()]).collect();
-        let rank = |name: &str| {
-            self.moved
-                .as_ref()
-                .filter(|(moved, _)| moved == name)
-                .map_or(1, |(_, to_front)| if *to_front { 0 } else { 2 })
-        };
-        members.sort_by_key(|member| (rank(member_name(member)), member_name(member)));
-        spans.iter().zip(members).rev().for_each(|(span, member)| text.splice(span.clone(), member));
+        members.sort_by_key(|member| (self.order.rank(member_name(member)), member_name(member)));
+        // Replacing from the end keeps the earlier spans valid.
+        for (span, member) in spans.iter().zip(members).rev() {
+            text.splice(span.clone(), member);
+        }
         text.current() != current
     }
 }
 
-pub fn find(start: &Start, _: &Clues<'_>, suspects: &mut Suspects) {
+pub fn find(start: &Start, _: &Clues<'_>, edits: &mut Suspects) {
     for (slot, original) in start.texts.all.iter().filter(|(_, original)| original.text.trim_start().starts_with('{')) {
         let Some(registries) = pull_secret::registries(&original.text) else { continue };
         let names = || registries.entries().iter().map(|(name, _)| name.to_string());
         let drop = |registry| Drop { slot: slot.clone(), registry };
-        suspects.add(KIND, Odds::Likely, names().filter(|name| !STOCK_REGISTRIES.contains(&name.as_str())).map(drop));
-        suspects.add(KIND, Odds::Plausible, names().filter(|name| STOCK_REGISTRIES.contains(&name.as_str())).map(drop));
-        let moves = names().flat_map(|name| [Some((name.clone(), true)), Some((name, false))]).chain([None]);
-        suspects.add(KIND, Odds::Remote, moves.map(|moved| Reorder { slot: slot.clone(), moved }));
+        edits.add(KIND, Odds::Likely, names().filter(|name| !STOCK_REGISTRIES.contains(&name.as_str())).map(drop));
+        edits.add(KIND, Odds::Plausible, names().filter(|name| STOCK_REGISTRIES.contains(&name.as_str())).map(drop));
+        let moves = names().flat_map(|name| [RegistryOrder::First(name.clone()), RegistryOrder::Last(name)]);
+        let orders = moves.chain([RegistryOrder::Sorted]);
+        edits.add(KIND, Odds::Remote, orders.map(|order| Reorder { slot: slot.clone(), order }));
     }
 }

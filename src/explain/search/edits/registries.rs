@@ -1,4 +1,4 @@
-//! Dropping registries, mirrors and flags from `registries.conf` and its drop-ins.
+//! Finds the edits that drop registries, mirrors and flags from `registries.conf` and its drop-ins.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,11 +10,13 @@ use crate::content::syntax::lines_with_offsets;
 use crate::explain::search::draft::Slot;
 use crate::explain::search::start::Start;
 use crate::model::mirrors::{self, MirrorRule};
+use crate::model::object::Object;
 use crate::model::paths;
 use crate::model::words::{distinct, listed};
 
 const KIND: &str = "registries and mirrors";
 
+/// Returns the values of the `location` and `prefix` keys in a piece of TOML, in order.
 fn locations(text: &str) -> impl Iterator<Item = &str> {
     let values = text
         .lines()
@@ -33,64 +35,97 @@ fn describe(removed: &str) -> String {
     }
 }
 
-/// The tables under `header`, each with the blank lines before it and with the tables nested in it.
+/// Returns the ranges of the TOML tables under `header`, each with the blank lines before it and the tables nested in
+/// it.
 fn tables(text: &str, header: &str) -> Vec<Range<usize>> {
-    let (mut found, mut open, mut content_end): (Vec<Range<usize>>, Option<usize>, usize) = (Vec::new(), None, 0);
-    let nested = format!("{}.", header.trim_end_matches(']'));
+    let nested_prefix = format!("{}.", header.trim_end_matches(']'));
+    let mut found = Vec::new();
+    let mut table_start = None;
+    let mut content_end = 0;
     for (offset, line) in lines_with_offsets(text).filter(|(_, line)| !line.trim().is_empty()) {
-        if line.trim().starts_with('[') && !line.trim().starts_with(&nested) {
-            found.extend(open.take().map(|start| start..content_end));
-            open = (line.trim() == header).then_some(content_end);
+        let starts_new_table = line.trim().starts_with('[') && !line.trim().starts_with(&nested_prefix);
+        if starts_new_table {
+            if let Some(start) = table_start {
+                found.push(start..content_end);
+            }
+            table_start = (line.trim() == header).then_some(content_end);
         }
         content_end = offset + line.len();
     }
-    found.extend(open.map(|start| start..content_end));
+    if let Some(start) = table_start {
+        found.push(start..content_end);
+    }
     found
 }
 
-pub fn find(start: &Start, clues: &Clues<'_>, suspects: &mut Suspects) {
-    for (slot, original) in
-        start.texts.all.iter().filter(|(slot, _)| matches!(slot, Slot::File(path) if format::is_registries_conf(path)))
-    {
+/// Something that several tables have in common, and that suggests that one mirror set brought them all.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum TableGroupKey<'a> {
+    /// Registries in this namespace.
+    Namespace(&'a str),
+    /// Registries on this host.
+    Host(&'a str),
+    /// Registries whose first mirror is on this host.
+    FirstMirrorHost(&'a str),
+    /// Registries that the mirror set of this name has a rule for.
+    MirrorSet(&'a str),
+    /// Mirrors on this host, without their registries.
+    MirrorHost(&'a str),
+}
+
+/// Returns the groups of tables that may have been added together. What one mirror set brings usually shares a
+/// namespace or a mirror host, even if the set itself is gone.
+fn related_tables(
+    text: &str,
+    registry_tables: &[Range<usize>],
+    mirror_tables: &[Range<usize>],
+    cluster: &[Object],
+) -> Vec<Vec<Range<usize>>> {
+    let mut groups: BTreeMap<TableGroupKey<'_>, Vec<Range<usize>>> = BTreeMap::new();
+    let mut add = |key, table: &Range<usize>| groups.entry(key).or_default().push(table.clone());
+    for table in registry_tables {
+        let mut locations = locations(&text[table.clone()]);
+        let source = locations.next().unwrap_or_default();
+        add(TableGroupKey::Namespace(paths::parent(source)), table);
+        add(TableGroupKey::Host(mirrors::host(source)), table);
+        if let Some(mirror) = locations.next() {
+            add(TableGroupKey::FirstMirrorHost(mirrors::host(mirror)), table);
+        }
+        for set in cluster.iter().filter(|object| MirrorRule::all_of(object).any(|rule| rule.source == source)) {
+            add(TableGroupKey::MirrorSet(set.name()), table);
+        }
+    }
+    for table in mirror_tables {
+        let mirror = locations(&text[table.clone()]).next().unwrap_or_default();
+        add(TableGroupKey::MirrorHost(mirrors::host(mirror)), table);
+    }
+    distinct(groups.into_values().filter(|group| group.len() > 1))
+}
+
+pub fn find(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
+    for (slot, original) in &start.texts.all {
+        if !matches!(slot, Slot::File(path) if format::is_registries_conf(path)) {
+            continue;
+        }
         let text = &original.text;
-        let cut = |ranges| Cut { slot: slot.clone(), seen: original.clone(), ranges, what: describe };
-        let (registries, mirrors) = (tables(text, "[[registry]]"), tables(text, "[[registry.mirror]]"));
-        let scope = |table: &Range<usize>| locations(&text[table.clone()]).next().unwrap_or_default();
-        suspects.add(KIND, Odds::Plausible, registries.iter().map(|table| cut(vec![table.clone()])));
+        let cut_all = |ranges| Cut { slot: slot.clone(), seen: original.clone(), ranges, what: describe };
+        let cut = |range: Range<usize>| cut_all(vec![range]);
+        let registries = tables(text, "[[registry]]");
+        let mirrors = tables(text, "[[registry.mirror]]");
+        edits.add(KIND, Odds::Plausible, registries.iter().cloned().map(cut));
+
         // The operator never writes a registry that has lost its only mirror.
         let has_sibling =
-            |mirror: &&Range<usize>| mirrors.iter().any(|other| other.start == mirror.end || other.end == mirror.start);
-        let (among_several, alone): (Vec<_>, Vec<_>) = mirrors.iter().partition(has_sibling);
-        suspects.add(KIND, Odds::Plausible, among_several.into_iter().map(|table| cut(vec![table.clone()])));
-        suspects.add(KIND, Odds::Rare, alone.into_iter().map(|table| cut(vec![table.clone()])));
+            |mirror: &Range<usize>| mirrors.iter().any(|other| other.start == mirror.end || other.end == mirror.start);
+        let (among_several, alone): (Vec<_>, Vec<_>) = mirrors.iter().cloned().partition(has_sibling);
+        edits.add(KIND, Odds::Plausible, among_several.into_iter().map(cut));
+        edits.add(KIND, Odds::Rare, alone.into_iter().map(cut));
+
         let flags =
             lines_with_offsets(text).filter(|(_, line)| matches!(line.trim(), "blocked = true" | "insecure = true"));
-        suspects.add(
-            KIND,
-            Odds::Remote,
-            flags.map(|(offset, line)| cut(std::iter::once(offset..offset + line.len()).collect())),
-        );
+        edits.add(KIND, Odds::Remote, flags.map(|(offset, line)| cut(offset..offset + line.len())));
 
-        // What one mirror set brings usually shares a namespace or a mirror host, even if the set itself is gone.
-        let mut groups: BTreeMap<(u8, &str), Vec<Range<usize>>> = BTreeMap::new();
-        for table in &registries {
-            let sets = clues
-                .cluster
-                .iter()
-                .filter(|object| MirrorRule::all_of(object).any(|rule| rule.source == scope(table)));
-            let mirror_host = locations(&text[table.clone()]).nth(1).map(|mirror| (2, mirrors::host(mirror)));
-            let keys =
-                [(0, paths::parent(scope(table))), (1, mirrors::host(scope(table)))].into_iter().chain(mirror_host);
-            keys.chain(sets.map(|set| (3, set.name())))
-                .for_each(|key| groups.entry(key).or_default().push(table.clone()));
-        }
-        for mirror in &mirrors {
-            groups.entry((4, mirrors::host(scope(mirror)))).or_default().push(mirror.clone());
-        }
-        suspects.add(
-            KIND,
-            Odds::Rare,
-            distinct(groups.into_values().filter(|group| group.len() > 1)).into_iter().map(cut),
-        );
+        let groups = related_tables(text, &registries, &mirrors, clues.cluster);
+        edits.add(KIND, Odds::Rare, groups.into_iter().map(cut_all));
     }
 }

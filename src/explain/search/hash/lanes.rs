@@ -1,7 +1,7 @@
-//! MD5 of many messages at once, one in each lane of the processor's vectors.
+//! Computes the MD5 of many messages at once, one in each lane of the processor's SIMD vectors.
 //!
 //! One MD5 is a chain in which every step waits for the last, so a single message cannot be hashed faster. The search
-//! has any number of messages.
+//! has any number of messages, though, and hashes them side by side.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
@@ -12,8 +12,9 @@ pub type State = [u32; 4];
 
 pub const INITIAL_STATE: State = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
 
-/// Vectors in flight together, so that one's step runs while another's waits.
+/// How many vectors are worked on together, so that one's step runs while another's waits.
 const VECTORS: usize = 3;
+/// The number of 32-bit lanes in the widest vector, which has 512 bits.
 const WIDEST_VECTOR: usize = 16;
 const MOST_LANES: usize = VECTORS * WIDEST_VECTOR;
 
@@ -33,6 +34,7 @@ const SINES: [u32; 64] = [
 /// A hash under way: its state, and the blocks still to come, padding included.
 pub struct Job<'a> {
     pub state: State,
+    /// The blocks, as runs that each lie in one piece in memory.
     pub runs: Vec<&'a [Block]>,
 }
 
@@ -42,7 +44,7 @@ impl Job<'_> {
     }
 }
 
-/// Leaves each job's final state in it.
+/// Hashes the remaining blocks of every job, and leaves the final state in the job.
 pub fn finish(jobs: &mut [Job<'_>]) {
     // Unoptimised vector code is far slower than the library's scalar code, and a few jobs leave most lanes idle.
     if cfg!(debug_assertions) || jobs.len() < 4 || Level::new().is_fallback() {
@@ -54,40 +56,63 @@ pub fn finish(jobs: &mut [Job<'_>]) {
 
 fn one_by_one(jobs: &mut [Job<'_>]) {
     for job in jobs {
-        job.runs.iter().for_each(|run| md5::block_api::compress(&mut job.state, run));
+        for run in &job.runs {
+            md5::block_api::compress(&mut job.state, run);
+        }
     }
 }
 
+/// The job that one lane is working on.
+struct BusyLane<'a> {
+    /// The index of the job.
+    job: usize,
+    /// How many of the job's runs have been begun.
+    runs_begun: usize,
+    /// What is left of the current run.
+    rest: &'a [Block],
+}
+
+impl<'a> BusyLane<'a> {
+    /// If the current run is used up, moves on to the next that has blocks. `rest` stays empty if the job is done.
+    fn advance(&mut self, runs: &[&'a [Block]]) {
+        while self.rest.is_empty() && self.runs_begun < runs.len() {
+            self.rest = runs[self.runs_begun];
+            self.runs_begun += 1;
+        }
+    }
+}
+
+/// Hashes the jobs side by side, and gives a lane the next job as soon as its own is done.
 fn in_lanes(level: Level, jobs: &mut [Job<'_>]) {
     let width = dispatch!(level, simd => lane_count(simd));
-    // The longest go first, so that the lanes run dry together.
+    // Jobs are taken from the end, so the longest go first and the lanes finish at about the same time.
     let mut waiting: Vec<usize> = (0..jobs.len()).collect();
     waiting.sort_by_cached_key(|index| jobs[*index].blocks());
-    // For each busy lane: its job, the number of runs begun, and what is left of the current run.
-    let mut busy: Vec<(usize, usize, &[Block])> = Vec::with_capacity(width);
+    let mut busy: Vec<BusyLane<'_>> = Vec::with_capacity(width);
     loop {
-        busy.retain_mut(|(job, begun, rest)| {
-            while let Some(run) = jobs[*job].runs.get(*begun).filter(|_| rest.is_empty()) {
-                (*begun, *rest) = (*begun + 1, run);
-            }
-            !rest.is_empty()
-        });
+        for lane in &mut busy {
+            lane.advance(&jobs[lane.job].runs);
+        }
+        busy.retain(|lane| !lane.rest.is_empty());
         if busy.len() < width && !waiting.is_empty() {
             let from = waiting.len().saturating_sub(width - busy.len());
-            busy.extend(waiting.drain(from..).map(|job| (job, 0, &[][..])));
+            busy.extend(waiting.drain(from..).map(|job| BusyLane { job, runs_begun: 0, rest: &[] }));
             continue;
         }
-        let Some(count) = busy.iter().map(|(_, _, rest)| rest.len()).min() else { return };
+        // All lanes advance by as many blocks as the shortest current run has left.
+        let Some(count) = busy.iter().map(|lane| lane.rest.len()).min() else { return };
         // An idle lane repeats the first one's work.
-        let mut blocks = [&busy[0].2[..count]; MOST_LANES];
+        let mut blocks = [&busy[0].rest[..count]; MOST_LANES];
         let mut states = [[0; MOST_LANES]; 4];
-        for (lane, (job, _, rest)) in busy.iter_mut().enumerate() {
-            (blocks[lane], *rest) = rest.split_at(count);
-            (0..4).for_each(|word| states[word][lane] = jobs[*job].state[word]);
+        for (index, lane) in busy.iter_mut().enumerate() {
+            (blocks[index], lane.rest) = lane.rest.split_at(count);
+            for (words, word) in states.iter_mut().zip(jobs[lane.job].state) {
+                words[index] = word;
+            }
         }
         dispatch!(level, simd => compress(simd, &mut states, &blocks));
-        for (lane, (job, ..)) in busy.iter().enumerate() {
-            jobs[*job].state = states.map(|words| words[lane]);
+        for (index, lane) in busy.iter().enumerate() {
+            jobs[lane.job].state = states.map(|words| words[index]);
         }
     }
 }
@@ -100,10 +125,12 @@ fn lane_count<S: Simd>(_: S) -> usize {
 // From here on all is inlined into the function that `dispatch!` compiles for each instruction set. A closure would
 // not be, and would lose the vector instructions.
 
-/// `blocks` are all equally long.
+/// Runs MD5 over each lane's blocks, of which all lanes have equally many. `states[word][lane]` is one word of one
+/// lane's state.
 #[inline(always)]
 fn compress<S: Simd>(simd: S, states: &mut [[u32; MOST_LANES]; 4], blocks: &[&[Block]; MOST_LANES]) {
-    let (width, zero) = (S::u32s::LEN, S::u32s::splat(simd, 0));
+    let width = S::u32s::LEN;
+    let zero = S::u32s::splat(simd, 0);
     let mut state = [[zero; VECTORS]; 4];
     for word in 0..4 {
         for vector in 0..VECTORS {
@@ -147,7 +174,7 @@ fn transpose<S: Simd>(simd: S, lanes: &[&[Block]], index: usize, words: &mut [S:
         for lane in 0..width {
             rows[lane] = S::u8s::from_slice(simd, &lanes[lane][index][4 * width * square..][..4 * width]).bitcast();
         }
-        // As many perfect shuffles as the width has bits turn a square over.
+        // A square of `width` rows is transposed by interleaving its halves log2(`width`) times.
         for _ in 0..width.ilog2() {
             let before = rows;
             for row in 0..width / 2 {
@@ -158,6 +185,7 @@ fn transpose<S: Simd>(simd: S, lanes: &[&[Block]], index: usize, words: &mut [S:
     }
 }
 
+/// Runs one of MD5's 64 steps in every lane. `a` to `d` are the state words, as RFC 1321 names them.
 #[inline(always)]
 fn step<S: Simd, const STEP: usize>(state: &mut [[S::u32s; VECTORS]; 4], words: &[[S::u32s; 16]; VECTORS]) {
     let round = STEP / 16;
@@ -165,8 +193,10 @@ fn step<S: Simd, const STEP: usize>(state: &mut [[S::u32s; VECTORS]; 4], words: 
     let shift: u32 = [[7, 12, 17, 22], [5, 9, 14, 20], [4, 11, 16, 23], [6, 10, 15, 21]][round][STEP % 4];
     let first = (4 - STEP % 4) % 4;
     for vector in 0..VECTORS {
-        let (a, b) = (state[first][vector], state[(first + 1) % 4][vector]);
-        let (c, d) = (state[(first + 2) % 4][vector], state[(first + 3) % 4][vector]);
+        let a = state[first][vector];
+        let b = state[(first + 1) % 4][vector];
+        let c = state[(first + 2) % 4][vector];
+        let d = state[(first + 3) % 4][vector];
         let mixed = match round {
             0 => d ^ (b & (c ^ d)),
             1 => (c & !d) | (b & d),

@@ -1,4 +1,7 @@
-//! Hashing edited copies of one render for little more than the bytes after the first edit.
+//! Hashes edited copies of one render, at the cost of little more than the bytes after the first edit.
+//!
+//! An [`IncrementalHasher`] keeps the MD5 state after each block of the unedited YAML. For each candidate it makes a
+//! [`PendingHash`], which resumes from the last block that the two share. [`finish_hashes`] completes many at once.
 
 mod lanes;
 
@@ -11,7 +14,9 @@ use lanes::{BLOCK_BYTES, Block, INITIAL_STATE, Job, State};
 
 pub type Digest = [u8; 16];
 
+/// Prepares the hashes of candidates that were all edited from one spec.
 pub struct Hasher {
+    /// The unedited spec as YAML, from which the unchanged parts of a candidate are taken.
     template: Template,
     /// The salt and the unedited text.
     salted: Vec<u8>,
@@ -25,14 +30,17 @@ pub struct Message<'a> {
     salted: &'a [u8],
     /// The candidate's own text, the blocks in which it meets the unedited text, and the padding.
     own: Vec<u8>,
+    /// The runs of whole blocks to hash, in order, as ranges of `salted` or of `own`.
     runs: Vec<Piece>,
 }
 
 impl Hasher {
+    /// Returns `None` if the spec cannot be written as YAML.
     pub fn new(spec: &Tree, style: Style) -> Option<Self> {
         let template = Template::new(spec, style).ok()?;
         let salted = [&SALT[..], template.text.as_bytes()].concat();
-        let (mut state, mut checkpoints) = (INITIAL_STATE, vec![INITIAL_STATE]);
+        let mut state = INITIAL_STATE;
+        let mut checkpoints = vec![state];
         for block in salted.as_chunks().0.chunks(1) {
             md5::block_api::compress(&mut state, block);
             checkpoints.push(state);
@@ -44,7 +52,8 @@ impl Hasher {
         self.template.text.len()
     }
 
-    /// `buffer` is only there to be used again.
+    /// Writes a candidate as YAML and returns what is left to hash of it. `buffer` is scratch space, which the caller
+    /// keeps to save allocations.
     pub fn message(&self, edited: &Tree, buffer: &mut String) -> Option<Message<'_>> {
         let in_salted = |piece| match piece {
             Piece::Kept(range) => Piece::Kept(range.start + SALT.len()..range.end + SALT.len()),
@@ -54,31 +63,33 @@ impl Hasher {
         let pieces: Vec<Piece> =
             [Piece::Kept(0..SALT.len())].into_iter().chain(pieces.into_iter().map(in_salted)).collect();
         let own = buffer.as_bytes();
-        let skipped = self.shared_prefix(&pieces, own) / BLOCK_BYTES;
-        let mut message = Message {
-            state: self.checkpoints[skipped],
+        let skipped_blocks = self.shared_prefix(&pieces, own) / BLOCK_BYTES;
+        let mut pending = Message {
+            state: self.checkpoints[skipped_blocks],
             salted: &self.salted,
             own: Vec::with_capacity(own.len() + 2 * BLOCK_BYTES * (pieces.len() + 1)),
             runs: Vec::new(),
         };
-        let (mut length, mut open) = (0, 0);
+        let mut length = 0;
+        let mut unassigned_from = 0;
         for piece in pieces {
             let (Piece::Kept(range) | Piece::Own(range)) = &piece;
-            let start = range.start + (skipped * BLOCK_BYTES).saturating_sub(length).min(range.len());
+            let start = range.start + (skipped_blocks * BLOCK_BYTES).saturating_sub(length).min(range.len());
             length += range.len();
             match piece {
-                Piece::Own(range) => message.own.extend_from_slice(&own[start..range.end]),
-                Piece::Kept(range) => message.borrow(start..range.end, &mut open),
+                Piece::Own(range) => pending.own.extend_from_slice(&own[start..range.end]),
+                Piece::Kept(range) => pending.borrow(start..range.end, &mut unassigned_from),
             }
         }
-        message.own.push(0x80);
-        message.own.resize((message.own.len() + 8).next_multiple_of(BLOCK_BYTES) - 8, 0);
-        message.own.extend((8 * length as u64).to_le_bytes());
-        message.runs.push(Piece::Own(open..message.own.len()));
-        Some(message)
+        // MD5's padding is a one bit, zeros, and the length in bits.
+        pending.own.push(0x80);
+        pending.own.resize((pending.own.len() + 8).next_multiple_of(BLOCK_BYTES) - 8, 0);
+        pending.own.extend((8 * length as u64).to_le_bytes());
+        pending.runs.push(Piece::Own(unassigned_from..pending.own.len()));
+        Some(pending)
     }
 
-    /// How many bytes from the start are those of the unedited text.
+    /// Returns a length up to which the candidate equals the unedited text. It may be short by less than a block.
     fn shared_prefix(&self, pieces: &[Piece], own: &[u8]) -> usize {
         let mut length = 0;
         for piece in pieces {
@@ -102,14 +113,15 @@ impl Hasher {
 }
 
 impl Message<'_> {
-    /// Adds a stretch of the unedited text, copying only its ragged ends. The own bytes from `open` are in no run yet.
-    fn borrow(&mut self, range: Range<usize>, open: &mut usize) {
+    /// Appends a range of the unedited text. Its whole blocks are referred to, and only its unaligned ends are copied.
+    /// The bytes of `own` from `unassigned_from` on belong to no run yet.
+    fn borrow(&mut self, range: Range<usize>, unassigned_from: &mut usize) {
         let start = range.end.min(range.start + self.own.len().next_multiple_of(BLOCK_BYTES) - self.own.len());
         let end = start + (range.end - start) / BLOCK_BYTES * BLOCK_BYTES;
         self.own.extend_from_slice(&self.salted[range.start..start]);
         if start < end {
-            self.runs.extend([Piece::Own(*open..self.own.len()), Piece::Kept(start..end)]);
-            *open = self.own.len();
+            self.runs.extend([Piece::Own(*unassigned_from..self.own.len()), Piece::Kept(start..end)]);
+            *unassigned_from = self.own.len();
         }
         self.own.extend_from_slice(&self.salted[end..range.end]);
     }
@@ -122,10 +134,11 @@ impl Message<'_> {
     }
 }
 
-pub fn digests(messages: &[Message<'_>]) -> Vec<Digest> {
-    let mut jobs: Vec<Job<'_>> = messages
+/// Completes many hashes at once, and returns their digests in order.
+pub fn digests(hashes: &[Message<'_>]) -> Vec<Digest> {
+    let mut jobs: Vec<Job<'_>> = hashes
         .iter()
-        .map(|message| Job { state: message.state, runs: message.runs.iter().map(|run| message.blocks(run)).collect() })
+        .map(|pending| Job { state: pending.state, runs: pending.runs.iter().map(|run| pending.blocks(run)).collect() })
         .collect();
     lanes::finish(&mut jobs);
     jobs.iter().map(|job| std::array::from_fn(|byte| job.state[byte / 4].to_le_bytes()[byte % 4])).collect()
