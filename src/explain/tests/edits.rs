@@ -1,4 +1,4 @@
-//! The search by edits of a render, which needs no templates.
+//! Tests the search by edits of a render, which needs no templates.
 
 use std::collections::BTreeSet;
 
@@ -59,14 +59,16 @@ fn plant() -> impl Strategy<Value = Plant> {
     ]
 }
 
-/// A cluster's objects and their render, as they are without what `lacks` names.
-fn cluster(lacks: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
-    let has = |plant| !lacks.contains(&plant);
+/// Returns a cluster's objects and their render, with the differences in `planted` applied.
+fn cluster(planted: &BTreeSet<Plant>) -> (Vec<Object>, Rendered) {
+    let has = |plant| !planted.contains(&plant);
     let kept = |count: usize, plant: fn(usize) -> Plant| (0..count).filter(move |index| has(plant(*index)));
     let mut hosts: Vec<&str> = kept(5, Plant::Host)
         .map(|index| [".corp.example", ".svc", "10.1.0.0/16", "api-int.example", "zone.example"][index])
         .collect();
-    hosts.extend((!has(Plant::MetadataAddress)).then_some("169.254.169.254"));
+    if !has(Plant::MetadataAddress) {
+        hosts.push("169.254.169.254");
+    }
     hosts.sort_unstable();
     let proxy = |lead: &str| {
         if has(Plant::Proxy) {
@@ -145,11 +147,12 @@ fn pool() -> Pool {
     Pool::built_in("master", release())
 }
 
-fn look_for(lost: &Rendered, candidates: u64) -> Outcome {
+/// Searches for a bootstrap render, starting from the cluster's render without any planted difference.
+fn look_for(bootstrap: &Rendered, candidates: u64) -> Outcome {
     let (objects, stored) = cluster(&BTreeSet::new());
     let render = Object::made(Kind::MachineConfig, &stored.name, stored.spec.clone(), "test");
     let start = Start::new(&render, stored.spec, &pool(), &objects, &[release().into()]).unwrap();
-    let hash = name::hash(&lost.spec, release()).unwrap();
+    let hash = name::hash(&bootstrap.spec, release()).unwrap();
     search(
         vec![(0, start)],
         &Clues { cluster: &objects, installs: &[], known: &Knowledge::default() },
@@ -169,41 +172,44 @@ fn up_to_three_planted_edits_are_found_and_never_a_wrong_one() {
     find_planted(40, 3);
 }
 
+/// Plants up to `most_plants` differences `cases` times, and requires that 95% of the renders are found.
 fn find_planted(cases: usize, most_plants: usize) {
     let mut runner = TestRunner::new(seeded(0));
-    let (mut found, mut most) = (0, 0);
+    let mut found = 0;
+    let mut most_candidates = 0;
     for _ in 0..cases {
         let plants = prop::collection::btree_set(plant(), 1..=most_plants).new_tree(&mut runner).unwrap().current();
-        let (_, lost) = cluster(&plants);
-        let outcome = look_for(&lost, MOST_CANDIDATES);
+        let (_, bootstrap) = cluster(&plants);
+        let outcome = look_for(&bootstrap, MOST_CANDIDATES);
         match outcome.found {
             Some(proof) => {
-                assert_eq!(proof.spec, lost.spec, "a false proof for {plants:?}");
-                (found, most) = (found + 1, most.max(outcome.candidates));
+                assert_eq!(proof.spec, bootstrap.spec, "a false proof for {plants:?}");
+                found += 1;
+                most_candidates = most_candidates.max(outcome.candidates);
             }
             None => println!("not found: {plants:?}"),
         }
     }
-    println!("found {found} of {cases}, the hardest after {most} candidates");
+    println!("found {found} of {cases}, the hardest after {most_candidates} candidates");
     assert!(found * 100 >= cases * 95, "found only {found} of {cases}");
 }
 
 #[test]
 fn what_no_edit_can_undo_stays_unproven() {
-    let (_, mut lost) = cluster(&BTreeSet::from([Plant::Key(0)]));
-    lost.spec.set("osImageURL", "registry.example/other");
-    assert!(look_for(&lost, 500).found.is_none());
+    let (_, mut bootstrap) = cluster(&BTreeSet::from([Plant::Key(0)]));
+    bootstrap.spec.set("osImageURL", "registry.example/other");
+    assert!(look_for(&bootstrap, 500).found.is_none());
 }
 
 #[test]
 fn the_answer_is_the_same_on_any_number_of_threads() {
-    let (_, lost) = cluster(&BTreeSet::from([Plant::MirrorSet(0), Plant::Certificate(4)]));
+    let (_, bootstrap) = cluster(&BTreeSet::from([Plant::MirrorSet(0), Plant::Certificate(4)]));
     let answer = |threads| {
         let outcome = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .build()
             .unwrap()
-            .install(|| look_for(&lost, MOST_CANDIDATES));
+            .install(|| look_for(&bootstrap, MOST_CANDIDATES));
         (outcome.found.unwrap().edits, outcome.candidates)
     };
     assert_eq!(answer(1), answer(7));

@@ -1,4 +1,4 @@
-//! Changes of the operator's inputs, behind a small tree of templates.
+//! Tests that changes of the operator's inputs are found, with a small tree of templates.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
 use super::{Rendering, config, dump, install, investigate, made, node_file, rendering};
-use crate::explain::causes::{Certainty, Doubt};
+use crate::explain::causes::{Cause, Certainty, Doubt};
 use crate::explain::incident::Incident;
 use crate::explain::route::Route;
 use crate::generate::interface::Operator;
@@ -70,12 +70,12 @@ const SELECTOR: &str =
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Plant {
     kind: Kind,
-    /// In the spec; empty for an object that is absent.
+    /// The dotted path in the spec. It is empty if the whole object is absent.
     route: &'static str,
     value: &'static str,
-    /// What the report has to name, and the end of its field.
+    /// The kind that the report has to name, and how the name of its field ends.
     input: (Kind, &'static str),
-    /// No other evidence is needed to think of the value.
+    /// Whether the search can guess the value without other evidence.
     is_guessable: bool,
 }
 
@@ -125,6 +125,7 @@ fn operator(rows: &[(&str, &str, &str)]) -> Operator {
     Operator { templates: Some(templates(rows)), ..Release::named("4.18").into() }
 }
 
+/// Returns the cluster's inputs, with the given differences planted in them.
 fn inputs(plants: &BTreeSet<Plant>) -> Vec<Object> {
     let mut gates = made(Kind::FeatureGate, "cluster", "{}");
     gates.tree.set("status", tree("featureGates: [{version: 4.18.0, enabled: [{name: A}], disabled: [{name: B}]}]"));
@@ -158,6 +159,15 @@ fn inputs(plants: &BTreeSet<Plant>) -> Vec<Object> {
     objects
 }
 
+/// Whether a cause names the input in which a difference was planted.
+fn names_plant(cause: &Cause, plant: &Plant) -> bool {
+    let Some(input) = &cause.input else { return false };
+    let (kind, field_end) = plant.input;
+    let field = input.field.as_ref().map(Route::to_string).unwrap_or_default();
+    input.kind == kind && field.ends_with(field_end)
+}
+
+/// A bootstrap mismatch with known causes, and the evidence of it that `explain` is given.
 struct Failure {
     plants: BTreeSet<Plant>,
     lost: Rendering,
@@ -187,29 +197,26 @@ impl Failure {
     /// Whether each plant is named by a proven cause. Panics at a proven cause that names none.
     fn is_found_in(&self, incident: &Incident) -> bool {
         let proven: Vec<_> = incident.causes.iter().filter(|cause| cause.certainty() == Certainty::Proven).collect();
-        let names = |cause: &&crate::explain::causes::Cause, plant: &Plant| {
-            let field =
-                |input: &crate::explain::input::Input| input.field.as_ref().map(Route::to_string).unwrap_or_default();
-            cause
-                .input
-                .as_ref()
-                .is_some_and(|input| input.kind == plant.input.0 && field(input).ends_with(plant.input.1))
-        };
         for cause in &proven {
-            assert!(self.plants.iter().any(|plant| names(cause, plant)), "{cause:?} is proven for {:?}", self.plants);
+            assert!(
+                self.plants.iter().any(|plant| names_plant(cause, plant)),
+                "{cause:?} is proven for {:?}",
+                self.plants
+            );
         }
-        self.plants.iter().all(|plant| proven.iter().any(|cause| names(cause, plant)))
+        self.plants.iter().all(|plant| proven.iter().any(|cause| names_plant(cause, plant)))
     }
 }
 
-/// Plants one to `most` changes `cases` times, and wants 95% of them found.
+/// Plants one to `most` differences `cases` times, and requires that 95% of the cases are explained.
 fn find_planted(
     cases: usize,
     pool: &[Plant],
     most: usize,
     investigate: impl Fn(BTreeSet<Plant>) -> (Failure, Incident),
 ) {
-    let (mut runner, mut found) = (TestRunner::new(seeded(0)), 0);
+    let mut runner = TestRunner::new(seeded(0));
+    let mut found = 0;
     for _ in 0..cases {
         let plants = prop::collection::btree_set(prop::sample::select(pool.to_vec()), 1..=most);
         let (failure, incident) = investigate(plants.new_tree(&mut runner).unwrap().current());
@@ -223,7 +230,7 @@ fn find_planted(
 }
 
 #[test]
-fn up_to_three_changes_are_read_from_the_lost_render() {
+fn up_to_three_changes_are_read_from_the_missing_render() {
     let operator = operator(&TEMPLATES);
     find_planted(10, &PLANTS, 3, |plants| {
         let failure = Failure::of(plants, &operator).with_node_file();
@@ -244,8 +251,8 @@ fn up_to_three_changes_are_found_from_the_install() {
 
 #[test]
 fn up_to_two_changes_are_guessed_from_the_dump_alone() {
-    let (operator, guessable) =
-        (operator(&TEMPLATES), PLANTS.into_iter().filter(|plant| plant.is_guessable).collect::<Vec<_>>());
+    let operator = operator(&TEMPLATES);
+    let guessable: Vec<_> = PLANTS.into_iter().filter(|plant| plant.is_guessable).collect();
     find_planted(3, &guessable, 2, |plants| {
         let failure = Failure::of(plants, &operator);
         let incident = failure.investigate(&operator);
@@ -255,10 +262,11 @@ fn up_to_two_changes_are_guessed_from_the_dump_alone() {
 
 #[test]
 fn without_templates_no_wrong_cause_is_proven() {
-    let (operator, without) = (operator(&TEMPLATES), Release::named("4.18").into());
+    let operator = operator(&TEMPLATES);
+    let without_templates = Release::named("4.18").into();
     for plant in PLANTS {
         let failure = Failure::of(BTreeSet::from([plant]), &operator).with_node_file();
-        let incident = failure.investigate(&without);
+        let incident = failure.investigate(&without_templates);
         let needs_templates = matches!(plant.kind, Kind::ControllerConfig | Kind::ApiServer) && plant.route != "proxy";
         assert!(incident.is_proven);
         assert_eq!(failure.is_found_in(&incident), !needs_templates, "{plant:?}: {:?}", incident.causes);
@@ -278,8 +286,9 @@ fn two_inputs_that_render_alike_prove_neither() {
 #[test]
 fn undoing_a_later_change_proves_nothing() {
     // At install time the cluster had 500 pods and the bootstrap host 250. Since then the cluster has got 250 too, and
-    // another setting, whose removal now gives the lost render.
-    let (operator, edit) = (operator(&TEMPLATES), |route, value| Plant { route, value, ..PLANTS[11] });
+    // another setting, whose removal now gives the missing render.
+    let operator = operator(&TEMPLATES);
+    let edit = |route, value| Plant { route, value, ..PLANTS[11] };
     let mut failure = Failure::of(BTreeSet::from([edit("kubeletConfig.maxPods", "250")]), &operator).with_node_file();
     let since = inputs(&BTreeSet::from([edit("kubeletConfig.maxPods", "250"), edit("kubeletConfig.kubeAPIQPS", "70")]));
     let mut now = dump(&rendering(&since, &operator, Renderer::Cluster)).objects;

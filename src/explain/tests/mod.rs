@@ -1,4 +1,7 @@
-//! Failures are planted in the inputs of a render and never in its text, so the search's own edits play no part in them.
+//! Tests `explain` on planted failures, and holds the helpers that build them.
+//!
+//! A failure is planted in the inputs of a render and never in its text, so the search's own edits play no part in
+//! making it.
 
 mod edits;
 mod inputs;
@@ -21,6 +24,7 @@ use crate::model::tree::Tree;
 use crate::render::recipe::{Rendered, Renderer};
 use crate::testing::tree;
 
+/// Returns a MachineConfig of the master pool.
 fn config(name: &str, spec: Tree) -> Object {
     let mut object = Object::made(Kind::MachineConfig, name, spec, "test");
     object.tree.set_at("metadata.labels", Tree::map([(ROLE_LABEL, "master".into())]));
@@ -37,6 +41,7 @@ struct Rendering {
     render: Rendered,
 }
 
+/// Generates and renders the master pool's config from `objects`.
 fn rendering(objects: &[Object], operator: &Operator, renderer: Renderer) -> Rendering {
     let mut pool = Pool::built_in("master", operator.release);
     pool.object.tree.set_at("status.configuration", Tree::empty_map());
@@ -46,18 +51,22 @@ fn rendering(objects: &[Object], operator: &Operator, renderer: Renderer) -> Ren
     Rendering { objects: cluster.objects().to_vec(), render }
 }
 
-/// A must-gather of the cluster's side.
+/// Returns what a must-gather of the cluster's side would hold.
 fn dump(cluster: &Rendering) -> Bundle {
     let render = Object::made(Kind::MachineConfig, &cluster.render.name, cluster.render.spec.clone(), "test");
     let stored = |object: Object| Object { standing: Standing::Stored, ..object };
     Bundle { objects: cluster.objects.iter().cloned().chain([render]).map(stored).collect(), ..Bundle::default() }
 }
 
-fn node_file(lost: &Rendered) -> Object {
-    Object { standing: Standing::HostCopy, ..Object::made(Kind::MachineConfig, &lost.name, lost.spec.clone(), "node") }
+/// Returns the copy of a render that a node keeps on its disk.
+fn node_file(render: &Rendered) -> Object {
+    Object {
+        standing: Standing::HostCopy,
+        ..Object::made(Kind::MachineConfig, &render.name, render.spec.clone(), "node")
+    }
 }
 
-/// An install directory with a file for each group of objects.
+/// Writes an install directory with one file for each group of objects, and loads it.
 fn install<'a>(files: impl Iterator<Item = &'a [Object]>) -> Vec<Install> {
     let root = tempfile::tempdir().unwrap();
     let manifests = root.path().join("manifests");
@@ -72,6 +81,7 @@ fn install<'a>(files: impl Iterator<Item = &'a [Object]>) -> Vec<Install> {
     crate::input::load(&[root.path().to_owned().into()], options).unwrap().installs
 }
 
+/// Explains one missing render, with a search of at most `candidates` candidates.
 fn investigate(bundle: &Bundle, operator: &Operator, missing: &str, candidates: u64) -> Incident {
     let request = Request {
         missing: Some(missing),

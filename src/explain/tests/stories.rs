@@ -1,5 +1,6 @@
-//! Every known cause, from a failure of its kind with the node's file and the bootstrap host's ControllerConfig
-//! but no templates.
+//! Tests that every cause in the catalog is recognised in a failure of its kind.
+//!
+//! The evidence is the node's copy of the render and the bootstrap host's ControllerConfig, but no templates.
 
 use std::collections::BTreeSet;
 
@@ -18,6 +19,7 @@ use crate::testing::{file, pem_block, spec_with_files, tree};
 const SELECTOR: &str =
     "machineConfigPoolSelector: {matchLabels: {pools.operator.machineconfiguration.openshift.io/master: ''}}";
 
+/// One failure, with the id, certainty and input of the cause that must be found for it.
 struct Row {
     id: &'static str,
     certainty: Certainty,
@@ -25,7 +27,7 @@ struct Row {
     release: &'static str,
     /// The bootstrap host's objects, and the cluster's.
     sides: [Vec<Object>; 2],
-    /// The bootstrap host's objects are at hand too, this many to a file.
+    /// If set, the bootstrap host's objects are given as an install too, with this many in each file.
     documents_per_file: Option<usize>,
 }
 
@@ -46,11 +48,13 @@ fn writing(name: &str, path: &str, text: &str) -> Object {
     config(name, spec)
 }
 
+/// Returns a config with one file, in Ignition spec 2.
 fn old_style(name: &str, path: &str) -> Object {
     let file = format!("{{filesystem: root, path: {path}, mode: 420, contents: {{source: 'data:,a'}}}}");
     config(name, tree(&format!("config: {{ignition: {{version: 2.2.0}}, storage: {{files: [{file}]}}}}")))
 }
 
+/// Returns two sides whose `00-master` has the same file with different texts.
 fn stock(path: &str, [bootstrap, cluster]: [&str; 2]) -> [Vec<Object>; 2] {
     [bootstrap, cluster].map(|text| vec![writing("00-master", path, text)])
 }
@@ -62,7 +66,7 @@ fn no_proxy(hosts: [&str; 2]) -> [Vec<Object>; 2] {
     )
 }
 
-/// The stock configs that generators start from, with each side's own objects.
+/// Returns each side's own objects, together with the template configs that generators start from.
 fn beside(bootstrap: Vec<Object>, cluster: Vec<Object>) -> [Vec<Object>; 2] {
     let base = [
         writing("00-master", "/etc/containers/storage.conf", "[storage]\n"),
@@ -91,16 +95,17 @@ fn owned(mut config: Object, owner: &str) -> Object {
 }
 
 fn with_controller(mut sides: [Vec<Object>; 2], specs: [&str; 2]) -> [Vec<Object>; 2] {
-    sides
-        .iter_mut()
-        .zip(specs)
-        .for_each(|(side, spec)| side.push(made(ControllerConfig, "machine-config-controller", spec)));
+    for (side, spec) in sides.iter_mut().zip(specs) {
+        side.push(made(ControllerConfig, "machine-config-controller", spec));
+    }
     sides
 }
 
 #[rustfmt::skip]
 fn rows() -> Vec<Row> {
-    let (one, other, both) = (pem_block(1), pem_block(2), pem_block(1) + &pem_block(2));
+    let one = pem_block(1);
+    let other = pem_block(2);
+    let both = pem_block(1) + &pem_block(2);
     let base = || writing("00-master", "/etc/a", "a");
     let early = |more: Object| [vec![base()], vec![base(), more]];
     let kubelet = |pods: u32| made(KubeletConfig, "own", &format!("{SELECTOR}\nkubeletConfig: {{maxPods: {pods}}}"));
@@ -182,9 +187,9 @@ fn every_cause_comes_from_a_failure_of_its_kind() {
     let mut wrong = Vec::new();
     for row in rows() {
         let operator = Release::named(row.release).into();
-        let lost = rendering(&row.sides[0], &operator, Renderer::Bootstrap).render;
+        let bootstrap = rendering(&row.sides[0], &operator, Renderer::Bootstrap).render;
         let mut bundle = dump(&rendering(&row.sides[1], &operator, Renderer::Cluster));
-        bundle.copies.push(node_file(&lost));
+        bundle.copies.push(node_file(&bootstrap));
         bundle.copies.extend(row.sides[0].iter().filter(|object| object.kind == ControllerConfig).cloned());
         bundle.installs = row.documents_per_file.map(|count| install(row.sides[0].chunks(count))).unwrap_or_default();
         if row.id == "other-release" {
@@ -193,7 +198,7 @@ fn every_cause_comes_from_a_failure_of_its_kind() {
                 render.tree.set_at("metadata.annotations", Tree::map([(CONTROLLER_VERSION, build.into())]));
             }
         }
-        let causes = investigate(&bundle, &operator, &lost.name, 0).causes;
+        let causes = investigate(&bundle, &operator, &bootstrap.name, 0).causes;
         let found: Vec<_> = causes
             .iter()
             .map(|cause| (cause.story.id, cause.certainty(), cause.input.as_ref().map(|input| input.kind)))
