@@ -1,4 +1,7 @@
-//! Failures are planted in the inputs of a render and never in its text, so the search's own edits play no part in them.
+//! Tests `explain` on planted failures, and holds the helpers that build them.
+//!
+//! A failure is planted in the inputs of a render and never in its text, so the search's own edits play no part in
+//! making it.
 
 mod edits;
 mod inputs;
@@ -22,6 +25,7 @@ use crate::render::pool_inputs::RenderedConfig;
 use crate::render::renderer::Renderer;
 use crate::testing::tree;
 
+/// Returns a MachineConfig of the master pool.
 fn config(name: &str, spec: JsonTree) -> KubeObject {
     let mut object = KubeObject::synthesize(ObjectKind::MachineConfig, name, spec, "test");
     object.tree.set_at("metadata.labels", JsonTree::map([(ROLE_LABEL, "master".into())]));
@@ -38,6 +42,7 @@ struct Rendering {
     render: RenderedConfig,
 }
 
+/// Generates and renders the master pool's config from `objects`.
 fn rendering(objects: &[KubeObject], operator: &OperatorBuild, renderer: Renderer) -> Rendering {
     let mut pool = Pool::built_in("master", operator.release);
     pool.object.tree.set_at("status.configuration", JsonTree::empty_map());
@@ -47,7 +52,7 @@ fn rendering(objects: &[KubeObject], operator: &OperatorBuild, renderer: Rendere
     Rendering { objects: cluster.objects().to_vec(), render }
 }
 
-/// A must-gather of the cluster's side.
+/// Returns what a must-gather of the cluster's side would hold.
 fn dump(cluster: &Rendering) -> InputBundle {
     let render =
         KubeObject::synthesize(ObjectKind::MachineConfig, &cluster.render.name, cluster.render.spec.clone(), "test");
@@ -58,14 +63,15 @@ fn dump(cluster: &Rendering) -> InputBundle {
     }
 }
 
-fn node_file(lost: &RenderedConfig) -> KubeObject {
+/// Returns the copy of a render that a node keeps on its disk.
+fn node_file(render: &RenderedConfig) -> KubeObject {
     KubeObject {
         source: ObjectSource::HostCopy,
-        ..KubeObject::synthesize(ObjectKind::MachineConfig, &lost.name, lost.spec.clone(), "node")
+        ..KubeObject::synthesize(ObjectKind::MachineConfig, &render.name, render.spec.clone(), "node")
     }
 }
 
-/// An install directory with a file for each group of objects.
+/// Writes an install directory with one file for each group of objects, and loads it.
 fn install<'a>(files: impl Iterator<Item = &'a [KubeObject]>) -> Vec<InstallFiles> {
     let root = tempfile::tempdir().unwrap();
     let manifests = root.path().join("manifests");
@@ -81,6 +87,7 @@ fn install<'a>(files: impl Iterator<Item = &'a [KubeObject]>) -> Vec<InstallFile
     crate::input::load(&[root.path().to_owned().into()], options).unwrap().installs
 }
 
+/// Explains one missing render, with a search of at most `candidates` candidates.
 fn investigate(bundle: &InputBundle, operator: &OperatorBuild, missing: &str, candidates: u64) -> Incident {
     let request = Request {
         missing: Some(missing),
