@@ -13,9 +13,9 @@ use crate::check::finding::Finding;
 use crate::check::{self, TreatAs};
 use crate::cluster::release::Detected;
 use crate::diff;
-use crate::explain::search::clues::Deadline;
-use crate::explain::search::{Budget, MOST_CANDIDATES};
-use crate::explain::{self, Explanation, Obstacle, Request};
+use crate::explain::search::guidance::SearchDeadline;
+use crate::explain::search::{MOST_CANDIDATES, SearchBudget};
+use crate::explain::{self, ExplainRequest, Explanation, InstallManifestProblem};
 use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
 use crate::model::names::RenderName;
@@ -46,9 +46,9 @@ impl Evidence {
     pub fn explain(&self, session: &mut Session, bundle: &InputBundle, detected: Option<&Detected>) -> Explanation {
         let line = Progress::start();
         let progress = |tried| line.show(|| format!("searching for the lost render: {tried} candidates"));
-        let budget = Budget {
-            deadline: Deadline(Instant::now().checked_add(self.budget)),
-            candidates: MOST_CANDIDATES,
+        let budget = SearchBudget {
+            deadline: SearchDeadline(Instant::now().checked_add(self.budget)),
+            max_candidates: MOST_CANDIDATES,
             progress: Some(&progress),
         };
         let operator = detected.map_or_else(|| Release::NEWEST.into(), Detected::operator);
@@ -56,7 +56,13 @@ impl Evidence {
         let (missing, options) = (self.missing.as_deref(), session.diff_options());
         let mut explanation = explain::explain(
             bundle,
-            Request { missing, operator: &operator, candidates: &candidates, options, budget },
+            ExplainRequest {
+                missing_name: missing,
+                operator: &operator,
+                candidate_operators: &candidates,
+                options,
+                budget,
+            },
         );
         drop(line);
         if !bundle.installs.is_empty() && bundle.objects.renders().next().is_none() {
@@ -92,14 +98,14 @@ fn check_install(
         options,
     };
     let Some(outcome) = check::check(bundle, &request) else { return };
-    let obstacle = |finding: Finding| Obstacle {
+    let obstacle = |finding: Finding| InstallManifestProblem {
         rule: finding.rule.id(),
         origin: finding.origin,
         object: finding.object,
         message: finding.message,
         fix: finding.fix,
     };
-    let obstacles: Vec<Obstacle> =
+    let obstacles: Vec<InstallManifestProblem> =
         outcome.findings.into_iter().filter(|finding| finding.fails(Severity::Error)).map(obstacle).collect();
     if obstacles.is_empty() && explanation.incidents.is_empty() {
         let release = if detected.is_none() { " Some rules need --release." } else { "" };

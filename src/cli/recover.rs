@@ -7,7 +7,7 @@ use super::exit::ExitStatus;
 use super::session::Session;
 use super::shared::Format;
 use crate::cluster::release::Detected;
-use crate::explain::recover::{self, Syntax};
+use crate::explain::recover::{self, ManifestSyntax};
 use crate::inspect::extract::{OverwritePolicy, WriteError, write_atomically};
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::words::{distinct, join_with_and};
@@ -62,8 +62,11 @@ impl Args {
                 join_with_and(several.iter().map(|one| &one.missing.name), 5)
             ),
         };
-        let syntax =
-            if self.to.extension().is_some_and(|extension| extension == "json") { Syntax::Json } else { Syntax::Yaml };
+        let syntax = if self.to.extension().is_some_and(|extension| extension == "json") {
+            ManifestSyntax::Json
+        } else {
+            ManifestSyntax::Yaml
+        };
         let release = detected.as_ref().map(Detected::release);
         let recovery = incident
             .proof
@@ -80,7 +83,7 @@ impl Args {
         }
         let file = self.to.display().to_string();
         let written = recovery.as_ref().map(|recovery| (file.as_str(), recovery));
-        let ways_out = recover::ways_out(incident.kind, written.map(|(file, _)| file));
+        let ways_out = recover::recovery_options(incident.kind, written.map(|(file, _)| file));
         let recovered = Recovered { incident, written, ways_out: &ways_out, detected: detected.as_ref() };
         session.report(
             detected.as_ref(),

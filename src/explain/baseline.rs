@@ -18,7 +18,7 @@ const RENDER_DELAY: SignedDuration = SignedDuration::from_secs(10);
 const BURST_GAP: SignedDuration = SignedDuration::from_secs(30);
 
 /// The renders that the controller made while it was starting. The baseline is one of them.
-pub struct InstallTime {
+pub struct StartupRenders {
     /// How many of the oldest renders were made while generated configs were still appearing.
     pub count: usize,
     /// The index of the first render that has all those configs.
@@ -26,14 +26,14 @@ pub struct InstallTime {
 }
 
 /// Finds the renders that the controller made while it was starting. `renders` is not empty, and has the oldest first.
-pub fn install_time(renders: &[&KubeObject], sources: &[&KubeObject]) -> InstallTime {
+pub fn startup_renders(renders: &[&KubeObject], sources: &[&KubeObject]) -> StartupRenders {
     let times: Vec<Timestamp> = renders.iter().map_while(|render| render.creation_time()).collect();
-    let Some(&first_render) = times.first() else { return InstallTime { count: renders.len(), first_complete: 0 } };
+    let Some(&first_render) = times.first() else { return StartupRenders { count: renders.len(), first_complete: 0 } };
     let startup_configs = sources.iter().filter(|source| names::is_generated_at_startup(source.name()));
     let Some(ready) = last_created_during_startup(startup_configs, first_render) else {
         // The sources give no times, so the first burst of renders counts as the start-up.
         let count = 1 + times.windows(2).take_while(|pair| pair[1].duration_since(pair[0]) <= BURST_GAP).count();
-        return InstallTime { count, first_complete: count - 1 };
+        return StartupRenders { count, first_complete: count - 1 };
     };
     let first_complete = first_render_after(&times, ready);
 
@@ -46,7 +46,7 @@ pub fn install_time(renders: &[&KubeObject], sources: &[&KubeObject]) -> Install
         last = last.max(first_render_after(&times, time));
     }
     let count = times.iter().take_while(|time| time.duration_since(times[last]) <= RENDER_DELAY).count();
-    InstallTime { count, first_complete }
+    StartupRenders { count, first_complete }
 }
 
 /// Returns when the last of `configs` was created, leaving out those that came too long after `started`.
@@ -73,7 +73,7 @@ fn first_render_after(times: &[Timestamp], moment: Timestamp) -> usize {
 /// If the true baseline has been pruned, returns the moment after which no object can have been part of it.
 ///
 /// It counts as pruned if even the oldest render is far younger than the configs that the controller made at start-up.
-pub fn pruned_at(renders: &[&KubeObject], sources: &[&KubeObject]) -> Option<Timestamp> {
+pub fn cutoff_if_pruned(renders: &[&KubeObject], sources: &[&KubeObject]) -> Option<Timestamp> {
     let startup_configs = sources.iter().filter(|source| names::is_generated_at_startup(source.name()));
     let started = startup_configs.clone().filter_map(|source| source.creation_time()).min()?;
     let ready = last_created_during_startup(startup_configs, started)?;
@@ -83,7 +83,11 @@ pub fn pruned_at(renders: &[&KubeObject], sources: &[&KubeObject]) -> Option<Tim
 
 /// Returns the indexes of the renders that may have come just before or after a deleted one, the likeliest first.
 /// `created` is when the deleted render was created, if a copy of it says so.
-pub fn around_deleted(renders: &[&KubeObject], created: Option<Timestamp>, pool: Option<&KubeObject>) -> Vec<usize> {
+pub fn neighbours_of_deleted(
+    renders: &[&KubeObject],
+    created: Option<Timestamp>,
+    pool: Option<&KubeObject>,
+) -> Vec<usize> {
     if let Some(created) = created {
         return renders_around(renders, created);
     }
@@ -137,7 +141,7 @@ mod tests {
                 renders.iter().map(|second| config_created_at("rendered", *second)).collect();
             let sources: Vec<KubeObject> =
                 generated.iter().map(|second| config_created_at("97-master-generated-kubelet", *second)).collect();
-            let found = install_time(&renders.iter().collect::<Vec<_>>(), &sources.iter().collect::<Vec<_>>());
+            let found = startup_renders(&renders.iter().collect::<Vec<_>>(), &sources.iter().collect::<Vec<_>>());
             assert_eq!((found.count, found.first_complete), expected, "{generated:?}");
         }
     }

@@ -1,9 +1,9 @@
 //! Annotates each change in the report with its source config, the object that feeds that config, and its cause.
 
-use super::causes::Cause;
-use super::causes::case::Case;
-use super::input::Input;
-use super::search::selection::is_users;
+use super::causes::MismatchCause;
+use super::causes::context::MismatchContext;
+use super::input::OperatorInput;
+use super::search::ingredients::is_user_written;
 use crate::diff::attribute::attribute_changes;
 use crate::diff::change::SpecChange;
 use crate::generate::feeds;
@@ -13,7 +13,7 @@ use crate::render::provenance::RenderProvenance;
 
 /// A change from the missing render to the baseline, with where it came from.
 #[derive(Clone, Debug)]
-pub struct Diagnosed {
+pub struct DiagnosedChange {
     pub change: SpecChange,
     /// The cluster object or the manifest that the change's source config comes from.
     pub fed_by: Option<String>,
@@ -22,15 +22,19 @@ pub struct Diagnosed {
 }
 
 /// Attributes each change to a source config and to one of `causes`.
-pub fn diagnose(context: &Case<'_>, causes: &[Cause], mut changes: Vec<SpecChange>) -> Vec<Diagnosed> {
+pub fn diagnose(
+    context: &MismatchContext<'_>,
+    causes: &[MismatchCause],
+    mut changes: Vec<SpecChange>,
+) -> Vec<DiagnosedChange> {
     // Each change is attributed twice: among the cluster's sources, and among the install's manifests.
     let mut bootstrap_changes = changes.clone();
     let cluster_provenance =
         RenderProvenance::from_sources(context.sources.iter().map(|source| source.object), context.release);
-    attribute_changes(&mut changes, &cluster_provenance, context.lost, context.baseline);
+    attribute_changes(&mut changes, &cluster_provenance, context.bootstrap, context.baseline);
     let bootstrap_provenance =
-        RenderProvenance::from_sources(context.installed.iter().map(|source| source.object), context.release);
-    attribute_changes(&mut bootstrap_changes, &bootstrap_provenance, context.lost, context.lost);
+        RenderProvenance::from_sources(context.manifest_sources.iter().map(|source| source.object), context.release);
+    attribute_changes(&mut bootstrap_changes, &bootstrap_provenance, context.bootstrap, context.bootstrap);
 
     let mut diagnosed = Vec::new();
     for (mut change, at_bootstrap) in changes.into_iter().zip(bootstrap_changes) {
@@ -48,14 +52,14 @@ pub fn diagnose(context: &Case<'_>, causes: &[Cause], mut changes: Vec<SpecChang
             Some(manifest) => Some(manifest.origin().to_string()),
             None => describe_feeding_input(context, &change, cause.and_then(|index| causes[index].input.as_ref())),
         };
-        diagnosed.push(Diagnosed { change, fed_by, cause });
+        diagnosed.push(DiagnosedChange { change, fed_by, cause });
     }
     diagnosed
 }
 
 /// Returns the index of the cause that accounts for a change.
-fn cause_index(causes: &[Cause], change: &SpecChange) -> Option<usize> {
-    let accounts_for_change = |cause: &Cause| change.targets().any(|target| cause.targets.contains(target));
+fn cause_index(causes: &[MismatchCause], change: &SpecChange) -> Option<usize> {
+    let accounts_for_change = |cause: &MismatchCause| change.targets().any(|target| cause.targets.contains(target));
     if let Some(index) = causes.iter().position(accounts_for_change) {
         return Some(index);
     }
@@ -65,15 +69,19 @@ fn cause_index(causes: &[Cause], change: &SpecChange) -> Option<usize> {
 }
 
 /// Names the cluster object that feeds a change. It returns `None` for a config that a user wrote, which nothing feeds.
-fn describe_feeding_input(context: &Case<'_>, change: &SpecChange, cause: Option<&Input>) -> Option<String> {
+fn describe_feeding_input(
+    context: &MismatchContext<'_>,
+    change: &SpecChange,
+    cause: Option<&OperatorInput>,
+) -> Option<String> {
     let source = change
         .attribution
         .as_ref()
         .and_then(|found| context.cluster.find_named(ObjectKind::MachineConfig, &found.source));
-    if source.is_some_and(is_users) {
+    if source.is_some_and(is_user_written) {
         return None;
     }
-    let owner = source.and_then(|source| Input::owner_of(source, context.cluster));
+    let owner = source.and_then(|source| OperatorInput::owner_of(source, context.cluster));
     let usual_feed = feeds::of(&change.target);
     let is_verbatim = usual_feed.is_some_and(|feed| feed.verbatim.is_some());
     match cause.filter(|input| input.kind != ObjectKind::MachineConfig).or(owner.as_ref()) {
@@ -83,9 +91,9 @@ fn describe_feeding_input(context: &Case<'_>, change: &SpecChange, cause: Option
 }
 
 /// Names an input's object without its field, and says when it was created unless every cluster has one.
-fn describe_object(input: &Input, cluster: &[KubeObject]) -> String {
-    let whole_object = Input { field: None, ..input.clone() };
-    let is_singleton = Input::of_kind(input.kind).name.is_some();
+fn describe_object(input: &OperatorInput, cluster: &[KubeObject]) -> String {
+    let whole_object = OperatorInput { field: None, ..input.clone() };
+    let is_singleton = OperatorInput::from_kind(input.kind).name.is_some();
     let object = input.name.as_deref().and_then(|name| cluster.find_named(input.kind, name));
     match object.and_then(KubeObject::creation_time) {
         Some(time) if !is_singleton => format!("{whole_object} (created {})", time.strftime("%F %T")),

@@ -1,17 +1,17 @@
 //! Defines [`Incident`], the result of investigating one missing render.
 
-use super::causes::Cause;
-use super::fate::Fate;
-use super::search::Outcome;
+use super::causes::MismatchCause;
+use super::missing_kind::MissingRenderKind;
+use super::search::SearchOutcome;
 use crate::diff::UncomparedTarget;
 use crate::diff::change::SpecChange;
 use crate::input::problem::InputProblem;
 use crate::inspect::history::TimelineRender;
 
-pub use super::diagnose::Diagnosed;
-pub use super::fate::IncidentKind;
-pub use super::missing::Missing;
-pub use super::proof::{How, Proof};
+pub use super::diagnose::DiagnosedChange;
+pub use super::missing::MissingRender;
+pub use super::missing_kind::IncidentKind;
+pub use super::proof::{ProofSource, ProvenRender};
 
 /// Everything that was found out about one missing render.
 pub struct Incident {
@@ -20,25 +20,25 @@ pub struct Incident {
     pub is_kind_certain: bool,
     /// False if so many renders are missing that this one was skipped.
     pub is_investigated: bool,
-    pub missing: Missing,
+    pub missing: MissingRender,
     /// The name of the cluster's render that the missing one is compared with.
     pub baseline: Option<String>,
     /// Whether the true baseline was pruned, so that a later render stands in, without the objects that came later.
-    pub is_baseline_later: bool,
+    pub is_baseline_stand_in: bool,
     /// The contents of the missing render. Without an intact baseline they prove no difference, but they can still be
     /// recovered.
-    pub proof: Option<Proof>,
+    pub proof: Option<ProvenRender>,
     /// Whether the difference between the two renders is proven. Each cause has a certainty of its own.
     pub is_proven: bool,
-    pub causes: Vec<Cause>,
+    pub causes: Vec<MismatchCause>,
     /// The changes from the missing render to the baseline.
-    pub changes: Vec<Diagnosed>,
+    pub changes: Vec<DiagnosedChange>,
     /// The parts of the two renders that could not be compared.
     pub unknown: Vec<UncomparedTarget>,
     /// The changes from the baseline to the pool's newest render.
     pub later_changes: Vec<SpecChange>,
     /// How the search went, if one was made.
-    pub search: Option<Outcome>,
+    pub search: Option<SearchOutcome>,
     /// The differences that some evidence points at. They are given when nothing is proven.
     pub suspects: Vec<String>,
     pub has_templates: bool,
@@ -49,14 +49,14 @@ pub struct Incident {
 }
 
 impl Incident {
-    pub(super) fn new(missing_kind: Fate, missing: &Missing, has_templates: bool) -> Self {
+    pub(super) fn new(missing_kind: MissingRenderKind, missing: &MissingRender, has_templates: bool) -> Self {
         Self {
             kind: missing_kind.kind,
             is_kind_certain: missing_kind.is_certain,
             is_investigated: true,
             missing: missing.clone(),
             baseline: None,
-            is_baseline_later: false,
+            is_baseline_stand_in: false,
             proof: None,
             is_proven: false,
             causes: Vec::new(),
@@ -73,7 +73,11 @@ impl Incident {
     }
 
     /// Returns the incident for a render that was skipped because so many are missing.
-    pub(super) fn passed_over(missing_kind: Fate, missing: &Missing, has_templates: bool) -> Self {
+    pub(super) fn not_investigated(
+        missing_kind: MissingRenderKind,
+        missing: &MissingRender,
+        has_templates: bool,
+    ) -> Self {
         let note = "it was not looked into, since so many renders are missing; name it with --missing".to_owned();
         Self { notes: vec![note], is_investigated: false, ..Self::new(missing_kind, missing, has_templates) }
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::route::{Route, is_unset};
+use super::field_path::{InputFieldPath, is_unset};
 use crate::content::secrets::mark_as_input;
 use crate::generate::feeds::{self, Verbatim};
 use crate::generate::templates::data;
@@ -12,7 +12,7 @@ use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::tree::JsonTree;
 
 /// The name of every cluster-wide config object of which there is only one, such as the Proxy.
-pub const SINGLETON: &str = "cluster";
+pub const SINGLETON_NAME: &str = "cluster";
 /// The fields of a Proxy's status, and the variables that they become.
 pub const PROXY_FIELDS: [(&str, &str); 3] =
     [("httpProxy", "HTTP_PROXY"), ("httpsProxy", "HTTPS_PROXY"), ("noProxy", "NO_PROXY")];
@@ -21,14 +21,14 @@ const LONGEST_VALUE: usize = 300;
 
 /// An object that the operator reads, or one field of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Input {
+pub struct OperatorInput {
     pub kind: ObjectKind,
     /// The object's name. It is unknown for an object that only the bootstrap host had.
     pub name: Option<String>,
-    pub field: Option<Route>,
+    pub field: Option<InputFieldPath>,
 }
 
-impl fmt::Display for Input {
+impl fmt::Display for OperatorInput {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.name {
             Some(name) => write!(f, "{} {name}", self.kind_name())?,
@@ -38,14 +38,16 @@ impl fmt::Display for Input {
     }
 }
 
-impl Input {
+impl OperatorInput {
     /// Returns the input for an object of `kind`. It has a name only if a cluster has just one such object.
-    pub fn of_kind(kind: ObjectKind) -> Self {
+    pub fn from_kind(kind: ObjectKind) -> Self {
         use ObjectKind::{
             ApiServer, ControllerConfig, Dns, FeatureGate, Image, Infrastructure, Network, NodeConfig, Proxy,
         };
         let name = match kind {
-            ApiServer | Dns | FeatureGate | Image | Infrastructure | Network | NodeConfig | Proxy => Some(SINGLETON),
+            ApiServer | Dns | FeatureGate | Image | Infrastructure | Network | NodeConfig | Proxy => {
+                Some(SINGLETON_NAME)
+            }
             ControllerConfig => Some(controller_config::input::CONTROLLER_CONFIG),
             _ => None,
         };
@@ -56,29 +58,29 @@ impl Input {
         Self { kind, name: Some(name.to_owned()), field: None }
     }
 
-    pub fn of(object: &KubeObject) -> Self {
+    pub fn from_object(object: &KubeObject) -> Self {
         Self::named(object.kind, object.name())
     }
 
     /// Narrows the input to one field of its object.
-    pub fn at(self, field: impl Into<Route>) -> Self {
+    pub fn with_field(self, field: impl Into<InputFieldPath>) -> Self {
         Self { field: Some(field.into()), ..self }
     }
 
     /// Returns the input from which the operator fills a field of the ControllerConfig's `spec`.
-    pub fn behind(field: &Route, spec: &JsonTree) -> Self {
+    pub fn behind_controller_field(field: &InputFieldPath, spec: &JsonTree) -> Self {
         let input = controller_config::input::Input::behind(&field.to_string(), spec);
-        Self::named(input.kind, &input.name).at(input.field.as_str())
+        Self::named(input.kind, &input.name).with_field(input.field.as_str())
     }
 
     /// Returns the input that a file holds word for word.
-    pub fn of_verbatim(verbatim: Verbatim, cluster: &[KubeObject]) -> Self {
+    pub fn from_verbatim(verbatim: Verbatim, cluster: &[KubeObject]) -> Self {
         let field = match verbatim {
             Verbatim::Encoded(field) | Verbatim::Plain(field) => field,
             Verbatim::Proxy => "proxy",
             Verbatim::PullSecret => data::PULL_SECRET,
         };
-        Self::behind(
+        Self::behind_controller_field(
             &field.into(),
             cluster.last_with_kind(ObjectKind::ControllerConfig).map_or(&JsonTree::default(), KubeObject::spec),
         )
@@ -98,7 +100,7 @@ impl Input {
         ];
         let references = source.tree.at("metadata.ownerReferences").items();
         kinds.into_iter().find_map(|kind| {
-            let kind_name = Self::of_kind(kind).kind_name();
+            let kind_name = Self::from_kind(kind).kind_name();
             let reference = references.iter().find(|owner| owner.get("kind").text() == kind_name)?;
             Some(Self::named(kind, reference.get("name").non_empty()?))
         })
@@ -112,8 +114,8 @@ impl Input {
         let possible_owners: Vec<&KubeObject> =
             cluster.with_kind(kind).filter(|object| object.predates(source)).collect();
         match possible_owners[..] {
-            [only] => Some(Self::of(only)),
-            _ => Some(Self::of_kind(kind)),
+            [only] => Some(Self::from_object(only)),
+            _ => Some(Self::from_kind(kind)),
         }
     }
 
@@ -134,21 +136,21 @@ impl Input {
 /// An input's value at bootstrap and in the cluster, worded for display. A value that is unknown, or that may not be
 /// shown, is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Values {
+pub struct InputValues {
     pub bootstrap: Option<String>,
     pub cluster: Option<String>,
 }
 
-impl Values {
-    pub fn of(bootstrap: &JsonTree, cluster: &JsonTree) -> Self {
+impl InputValues {
+    pub fn new(bootstrap: &JsonTree, cluster: &JsonTree) -> Self {
         Self { bootstrap: display_value(bootstrap), cluster: display_value(cluster) }
     }
 
     /// Words the values of a field of the ControllerConfig's spec. A value that becomes a whole file may be secret, and
     /// is never shown here.
-    pub fn of_field(field: &Route, bootstrap: &JsonTree, cluster: &JsonTree) -> Self {
-        let values = Self::of(bootstrap, cluster);
-        if file_of(field).is_some() {
+    pub fn for_controller_field(field: &InputFieldPath, bootstrap: &JsonTree, cluster: &JsonTree) -> Self {
+        let values = Self::new(bootstrap, cluster);
+        if verbatim_file_for(field).is_some() {
             let if_unset = |tree, shown| if is_unset(tree) { shown } else { None };
             return Self {
                 bootstrap: if_unset(bootstrap, values.bootstrap),
@@ -187,7 +189,7 @@ fn display_value(value: &JsonTree) -> Option<String> {
 }
 
 /// Returns the path of the file that holds a field of the ControllerConfig's spec word for word, and how it does so.
-pub fn file_of(field: &Route) -> Option<(&'static str, Verbatim)> {
+pub fn verbatim_file_for(field: &InputFieldPath) -> Option<(&'static str, Verbatim)> {
     feeds::verbatim_files().map(|(path, verbatim, _)| (path, verbatim)).find(|(_, verbatim)| match verbatim {
         Verbatim::Encoded(own) | Verbatim::Plain(own) => field.is_within(own),
         Verbatim::PullSecret | Verbatim::Proxy => false,

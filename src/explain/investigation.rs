@@ -2,20 +2,20 @@
 
 use jiff::Timestamp;
 
-use super::causes::case::{Case, Setter};
+use super::bootstrap_values::BootstrapEvidence;
+use super::causes::context::{MismatchContext, SourceParts};
 use super::causes::{self, BaselineState};
 use super::diagnose::diagnose;
-use super::fate;
-use super::incident::{How, Incident, IncidentKind, Missing, Proof};
-use super::known::Knowledge;
-use super::parts::{Difference, Parts};
-use super::search::amendments::Amendment;
-use super::search::clues::{Clues, Deadline};
-use super::search::selection::Family;
-use super::search::start::Start;
+use super::incident::{Incident, IncidentKind, MissingRender, ProofSource, ProvenRender};
+use super::missing_kind;
+use super::parts::{PartDifference, RenderParts};
+use super::search::amendments::InputAmendment;
+use super::search::guidance::{SearchDeadline, SearchEvidence};
+use super::search::ingredients::GeneratorFamily;
+use super::search::start::SearchStart;
 use super::search::{self, fit};
-use super::starts::Starts;
-use super::{Request, baseline, proof};
+use super::starts::SearchStartBuilder;
+use super::{ExplainRequest, baseline, proof};
 use crate::cluster::{evidence, pools};
 use crate::diff::change::SpecChange;
 use crate::diff::side::DiffSide;
@@ -36,25 +36,25 @@ use crate::render::sources;
 const MOST_FAVOURITES: usize = 3;
 
 /// The context that every step of investigating one missing render needs.
-struct Investigation<'a> {
+struct RenderInvestigation<'a> {
     bundle: &'a InputBundle,
-    missing: &'a Missing,
-    request: &'a Request<'a>,
+    missing: &'a MissingRender,
+    request: &'a ExplainRequest<'a>,
     kind: IncidentKind,
     pool: Pool,
     /// The pool's other renders, the oldest first.
     renders: Vec<&'a KubeObject>,
     /// The source configs that the pool selects today.
     sources: Vec<&'a KubeObject>,
-    known: &'a Knowledge,
+    bootstrap_evidence: &'a BootstrapEvidence,
 }
 
 /// The cluster's render that the missing render is compared with.
-struct Baseline<'a> {
+struct BaselineRender<'a> {
     render: &'a KubeObject,
     side: DiffSide,
     /// The render together with its sources and inputs, for a bootstrap mismatch.
-    start: Option<Start>,
+    start: Option<SearchStart>,
     /// If this render stands in for a pruned baseline, the moment after which objects are left out of it.
     cutoff: Option<Timestamp>,
 }
@@ -62,12 +62,12 @@ struct Baseline<'a> {
 /// Finds out all that the inputs show about one missing render.
 pub(super) fn investigate(
     bundle: &InputBundle,
-    missing: &Missing,
-    known: &Knowledge,
-    request: &Request<'_>,
+    missing: &MissingRender,
+    known: &BootstrapEvidence,
+    request: &ExplainRequest<'_>,
 ) -> Incident {
     let release = request.operator.release;
-    let (proof, notes) = proof::find(bundle, missing, NamingRelease::Likely(release));
+    let (proof, notes) = proof::find_copy(bundle, missing, NamingRelease::Likely(release));
     let mut renders = history::renders_by_creation(bundle, &missing.pool);
     renders.retain(|render| render.name() != missing.name);
     // A render that a node once was served says nothing about the cluster. It is used only as a last resort.
@@ -79,7 +79,12 @@ pub(super) fn investigate(
     let pool =
         pools::find(&bundle.objects, &missing.pool, release).unwrap_or_else(|_| Pool::built_in(&missing.pool, release));
     let sources = sources::selected_by_pool(&bundle.objects, &pool, release);
-    let missing_kind = fate::of(bundle, missing, renders.first().copied(), proof.as_ref().and_then(Proof::copy));
+    let missing_kind = missing_kind::classify_missing_render(
+        bundle,
+        missing,
+        renders.first().copied(),
+        proof.as_ref().and_then(ProvenRender::copy),
+    );
     let timeline = renders.iter().map(|render| history::describe_render(bundle, &missing.pool, render)).collect();
     let mut incident = Incident {
         proof,
@@ -87,38 +92,51 @@ pub(super) fn investigate(
         timeline,
         ..Incident::new(missing_kind, missing, request.operator.templates.is_some())
     };
-    Investigation { bundle, missing, request, kind: missing_kind.kind, pool, renders, sources, known }
-        .run(&mut incident);
+    RenderInvestigation {
+        bundle,
+        missing,
+        request,
+        kind: missing_kind.kind,
+        pool,
+        renders,
+        sources,
+        bootstrap_evidence: known,
+    }
+    .run(&mut incident);
     incident
 }
 
-impl<'a> Investigation<'a> {
+impl<'a> RenderInvestigation<'a> {
     fn release(&self) -> Release {
         self.request.operator.release
     }
 
     /// Prepares a render for `diff`.
-    fn side(&self, render: &KubeObject) -> DiffSide {
+    fn diff_side(&self, render: &KubeObject) -> DiffSide {
         DiffSide::from_config(render, NamingRelease::Likely(self.release()))
     }
 
-    fn starts(&self) -> Starts<'_> {
-        Starts {
+    fn start_builder(&self) -> SearchStartBuilder<'_> {
+        SearchStartBuilder {
             objects: &self.bundle.objects,
             pool: &self.pool,
             operator: self.request.operator,
-            candidates: self.request.candidates,
+            candidate_operators: self.request.candidate_operators,
         }
     }
 
-    fn clues(&self) -> Clues<'_> {
-        Clues { cluster: &self.bundle.objects, installs: &self.bundle.installs, known: self.known }
+    fn search_evidence(&self) -> SearchEvidence<'_> {
+        SearchEvidence {
+            cluster: &self.bundle.objects,
+            installs: &self.bundle.installs,
+            bootstrap: self.bootstrap_evidence,
+        }
     }
 
     /// If the true baseline of a bootstrap mismatch was pruned, returns the moment after which nothing was part of it.
-    fn pruned_at(&self) -> Option<Timestamp> {
+    fn cutoff_if_pruned(&self) -> Option<Timestamp> {
         if self.kind == IncidentKind::BootstrapMismatch {
-            baseline::pruned_at(&self.renders, &self.sources)
+            baseline::cutoff_if_pruned(&self.renders, &self.sources)
         } else {
             None
         }
@@ -128,14 +146,14 @@ impl<'a> Investigation<'a> {
     fn run(&self, incident: &mut Incident) {
         let seed = if incident.proof.is_none() { self.rebuild(incident) } else { Vec::new() };
         let proof = incident.proof.clone();
-        let Some(baseline) = self.baseline(proof.as_ref(), &mut incident.notes) else {
+        let Some(baseline) = self.choose_baseline(proof.as_ref(), &mut incident.notes) else {
             if proof.is_some() {
                 incident.notes.push(format!("the inputs hold no render of pool {} from the cluster to compare it with; add a must-gather, or `oc get machineconfigs -o yaml`", self.missing.pool));
             }
             return;
         };
         incident.baseline = Some(baseline.render.name().to_owned());
-        incident.is_baseline_later = baseline.cutoff.is_some();
+        incident.is_baseline_stand_in = baseline.cutoff.is_some();
         incident.later_changes = self.later_changes(&baseline);
         incident.notes.extend(baseline.start.as_ref().and_then(templates_note));
         if let Some(proof) = &proof {
@@ -144,16 +162,16 @@ impl<'a> Investigation<'a> {
     }
 
     /// Returns the renders that could be the baseline, the likeliest first.
-    fn candidates(&self, proof: Option<&Proof>) -> Vec<&'a KubeObject> {
+    fn baseline_candidates(&self, proof: Option<&ProvenRender>) -> Vec<&'a KubeObject> {
         if self.renders.is_empty() {
             return Vec::new();
         }
         let indexes = match self.kind {
             IncidentKind::BootstrapMismatch => self.startup_render_indexes(),
             IncidentKind::DeletedRender => {
-                let created = proof.and_then(Proof::copy).and_then(KubeObject::creation_time);
+                let created = proof.and_then(ProvenRender::copy).and_then(KubeObject::creation_time);
                 let pool = self.bundle.objects.find_named(ObjectKind::Pool, &self.missing.pool);
-                baseline::around_deleted(&self.renders, created, pool)
+                baseline::neighbours_of_deleted(&self.renders, created, pool)
             }
         };
         indexes.into_iter().map(|index| self.renders[index]).collect()
@@ -161,10 +179,10 @@ impl<'a> Investigation<'a> {
 
     /// Returns the indexes of the renders that the starting controller may have made, the likeliest first.
     fn startup_render_indexes(&self) -> Vec<usize> {
-        let startup = baseline::install_time(&self.renders, &self.sources);
+        let startup = baseline::startup_renders(&self.renders, &self.sources);
         let mut indexes = Vec::new();
         // Where a render has no creation time, a message that names it is the best evidence.
-        let reported_name = self.missing.in_cluster.as_deref();
+        let reported_name = self.missing.cluster_render.as_deref();
         let is_reported =
             |render: &&KubeObject| render.creation_time().is_none() && Some(render.name()) == reported_name;
         if let Some(index) = self.renders.iter().position(is_reported) {
@@ -176,19 +194,19 @@ impl<'a> Investigation<'a> {
     }
 
     /// Returns the renders that the search starts from, each with its cost. The error says why there are none.
-    fn search_starts(&self, deadline: Deadline) -> Result<Vec<(u32, Start)>, String> {
-        let mut renders = self.candidates(None);
+    fn search_starts(&self, deadline: SearchDeadline) -> Result<Vec<(u32, SearchStart)>, String> {
+        let mut renders = self.baseline_candidates(None);
         let favourites = renders.len().min(MOST_FAVOURITES);
         for render in &self.renders {
             if !renders.iter().any(|listed| std::ptr::eq(*listed, *render)) {
                 renders.push(render);
             }
         }
-        let mut starts = self.starts().all(&renders, favourites, deadline)?;
+        let mut starts = self.start_builder().ranked_starts(&renders, favourites, deadline)?;
         // If the true baseline was pruned, its reconstruction is likelier than any render that is left.
         let (_, likeliest) = &starts[0];
-        if let Some(cutoff) = self.pruned_at()
-            && let Some((reconstructed, _)) = self.starts().as_of(likeliest, cutoff)
+        if let Some(cutoff) = self.cutoff_if_pruned()
+            && let Some((reconstructed, _)) = self.start_builder().as_of(likeliest, cutoff)
             && reconstructed.spec != likeliest.spec
         {
             for (cost, _) in &mut starts {
@@ -201,17 +219,19 @@ impl<'a> Investigation<'a> {
 
     /// Describes the fields that are known to have had another value on the bootstrap host.
     fn suspicious_fields(&self) -> Vec<String> {
-        let differing = self.known.fields.iter().filter(|value| value.is_suspicious() && value.witness.is_direct());
+        let differing =
+            self.bootstrap_evidence.fields.iter().filter(|value| value.is_suspicious() && value.source.is_direct());
         distinct(
             differing
-                .map(|value| format!("with another value of {}: it is so in {}", value.input, value.witness.name())),
+                .map(|value| format!("with another value of {}: it is so in {}", value.input, value.source.name())),
         )
     }
 
     /// Searches for the missing render and records the outcome. Returns the amendments with which it was found.
-    fn rebuild(&self, incident: &mut Incident) -> Vec<Amendment> {
+    fn rebuild(&self, incident: &mut Incident) -> Vec<InputAmendment> {
         // Some time is kept for naming the cause once the render is found.
-        let budget = search::Budget { deadline: self.request.budget.deadline.less_a_margin(), ..self.request.budget };
+        let budget =
+            search::SearchBudget { deadline: self.request.budget.deadline.with_margin(), ..self.request.budget };
         let starts = match self.search_starts(budget.deadline) {
             Ok(starts) => starts,
             Err(reason) => {
@@ -219,7 +239,7 @@ impl<'a> Investigation<'a> {
                 return Vec::new();
             }
         };
-        let mut outcome = search::search(starts, &self.clues(), self.missing.hash(), budget);
+        let mut outcome = search::search(starts, &self.search_evidence(), self.missing.hash(), budget);
         let Some(found) = outcome.found.take() else {
             // With templates the search has tried each of these fields, and names those that have an effect.
             incident.suspects = if incident.has_templates { Vec::new() } else { self.suspicious_fields() };
@@ -227,27 +247,31 @@ impl<'a> Investigation<'a> {
             incident.search = Some(outcome);
             return Vec::new();
         };
-        let how = How::Rebuilt { from: found.start, edits: found.edits };
-        incident.proof = Some(Proof { spec: found.spec, release: found.release, how });
+        let how = ProofSource::Rebuilt { from: found.start, edits: found.edits };
+        incident.proof = Some(ProvenRender { spec: found.spec, release: found.release, source: how });
         incident.search = Some(outcome);
         found.amendments
     }
 
     /// Chooses the baseline. If the missing render's contents are known, it is the candidate that is most like them.
-    fn baseline(&self, proof: Option<&Proof>, notes: &mut Vec<String>) -> Option<Baseline<'a>> {
-        let mut candidates = self.candidates(proof);
+    fn choose_baseline(&self, proof: Option<&ProvenRender>, notes: &mut Vec<String>) -> Option<BaselineRender<'a>> {
+        let mut candidates = self.baseline_candidates(proof);
         if let Some(proof) = proof {
-            let bootstrap = Parts::of(&proof.spec);
+            let bootstrap = RenderParts::from_spec(&proof.spec);
             candidates.sort_by_cached_key(|render| {
-                let differences = bootstrap.differences(&Parts::of(render.spec()));
-                (differences.len(), differences.iter().map(Difference::size).sum::<usize>())
+                let differences = bootstrap.differences(&RenderParts::from_spec(render.spec()));
+                (differences.len(), differences.iter().map(PartDifference::size).sum::<usize>())
             });
         }
         let render = *candidates.first()?;
-        let start = if self.kind == IncidentKind::BootstrapMismatch { self.starts().at(render).ok() } else { None };
-        let mut baseline = Baseline { render, side: self.side(render), start, cutoff: None };
-        let Some(moment) = self.pruned_at() else { return Some(baseline) };
-        let reconstruction = baseline.start.as_ref().and_then(|start| self.starts().as_of(start, moment));
+        let start = if self.kind == IncidentKind::BootstrapMismatch {
+            self.start_builder().start_from(render).ok()
+        } else {
+            None
+        };
+        let mut baseline = BaselineRender { render, side: self.diff_side(render), start, cutoff: None };
+        let Some(moment) = self.cutoff_if_pruned() else { return Some(baseline) };
+        let reconstruction = baseline.start.as_ref().and_then(|start| self.start_builder().as_of(start, moment));
         let (earlier, later_objects) = reconstruction.unzip();
         // Had the cluster rendered this at install time, nothing would be missing. So its first render just came late.
         if earlier.as_ref().zip(proof).is_some_and(|(earlier, proof)| earlier.spec == proof.spec) {
@@ -264,26 +288,32 @@ impl<'a> Investigation<'a> {
             baseline.side.spec = earlier.spec.clone();
             baseline.start = Some(earlier);
         }
-        Some(Baseline { cutoff: Some(moment), ..baseline })
+        Some(BaselineRender { cutoff: Some(moment), ..baseline })
     }
 
     /// Whether a source config may have been merged into one of the two renders.
-    fn may_have_been_merged(&self, source: &KubeObject, baseline: &Baseline<'_>) -> bool {
+    fn may_have_been_merged(&self, source: &KubeObject, baseline: &BaselineRender<'_>) -> bool {
         // A deleted render may have had sources that are newer than the baseline.
         if self.kind == IncidentKind::DeletedRender {
             return true;
         }
         let is_after_cutoff = baseline.cutoff.is_some_and(|cutoff| source.creation_time() > Some(cutoff));
-        let is_left_out = is_after_cutoff && Family::of(source) != Some(Family::Registries);
+        let is_left_out = is_after_cutoff && GeneratorFamily::from_source(source) != Some(GeneratorFamily::Registries);
         source.predates(baseline.render) && !is_left_out
     }
 
     /// Compares the missing render with the baseline, and records the changes and their causes. `seed` holds the
     /// amendments with which the search found the render.
-    fn compare(&self, incident: &mut Incident, proof: &Proof, baseline: &Baseline<'_>, seed: &[Amendment]) {
-        let Baseline { render, side, .. } = baseline;
+    fn compare(
+        &self,
+        incident: &mut Incident,
+        proof: &ProvenRender,
+        baseline: &BaselineRender<'_>,
+        seed: &[InputAmendment],
+    ) {
+        let BaselineRender { render, side, .. } = baseline;
         let is_bootstrap = self.kind == IncidentKind::BootstrapMismatch;
-        let release = if self.request.candidates.is_empty() { proof.release } else { self.release() };
+        let release = if self.request.candidate_operators.is_empty() { proof.release } else { self.release() };
         let comparison =
             diff::compare(&DiffSide::from_computed_spec(&self.missing.name, &proof.spec), side, self.request.options);
         let merged_sources = self.sources.iter().filter(|source| self.may_have_been_merged(source, baseline));
@@ -292,25 +322,27 @@ impl<'a> Investigation<'a> {
         let manifest_sources = sources::selected_by_pool(&manifests, &self.pool, release);
         let bootstrap_build = proof.copy().and_then(|copy| copy.annotation(CONTROLLER_VERSION));
         let builds = bootstrap_build.zip(render.annotation(CONTROLLER_VERSION));
-        let context = Case {
+        let context = MismatchContext {
             cluster: &self.bundle.objects,
             manifests: &manifests,
-            known: self.known,
+            bootstrap_evidence: self.bootstrap_evidence,
             release,
-            lost: &proof.spec,
+            bootstrap: &proof.spec,
             baseline: &side.spec,
-            sources: merged_sources.map(|source| Setter::of(source, release)).collect(),
-            installed: manifest_sources.into_iter().map(|source| Setter::of(source, release)).collect(),
+            sources: merged_sources.map(|source| SourceParts::new(source, release)).collect(),
+            manifest_sources: manifest_sources.into_iter().map(|source| SourceParts::new(source, release)).collect(),
             is_of_other_build: builds.is_some_and(|(bootstrap, cluster)| bootstrap != cluster),
             has_templates: incident.has_templates,
         };
         if is_bootstrap && comparison.uncompared.is_empty() {
             let deadline = self.request.budget.deadline;
-            let fit =
-                baseline.start.as_ref().and_then(|start| fit::fit(start, &proof.spec, &self.clues(), seed, deadline));
+            let fit = baseline
+                .start
+                .as_ref()
+                .and_then(|start| fit::fit_amendments(start, &proof.spec, &self.search_evidence(), seed, deadline));
             let is_intact = side.is_verified() && baseline.cutoff.is_none();
             let state = if is_intact { BaselineState::Intact } else { BaselineState::Unreliable };
-            incident.causes = causes::find(&context, fit.as_ref(), state);
+            incident.causes = causes::find_causes(&context, fit.as_ref(), state);
         }
         incident.changes = diagnose(&context, &incident.causes, comparison.changes);
         incident.unknown = comparison.uncompared;
@@ -331,7 +363,7 @@ impl<'a> Investigation<'a> {
     }
 
     /// Returns the changes from the baseline to the render that the pool targets, or else to its newest render.
-    fn later_changes(&self, baseline: &Baseline<'_>) -> Vec<SpecChange> {
+    fn later_changes(&self, baseline: &BaselineRender<'_>) -> Vec<SpecChange> {
         let target = pools::target_of(&self.bundle.objects, &self.missing.pool);
         let is_later = |render: &&&KubeObject| {
             // A stand-in has objects taken out, so the render that it was made from is later too.
@@ -343,7 +375,7 @@ impl<'a> Investigation<'a> {
             return Vec::new();
         };
         let old = &baseline.side;
-        let new = self.side(newest);
+        let new = self.diff_side(newest);
         let mut changes = diff::compare(old, &new, self.request.options).changes;
         let provenance = pools::provenance_of(&self.bundle.objects, &self.missing.pool, None, self.release());
         attribute::attribute_changes(&mut changes, &provenance, &old.spec, &new.spec);
@@ -352,12 +384,12 @@ impl<'a> Investigation<'a> {
 }
 
 /// Returns a note if the given templates cannot be run, or do not give the cluster's own configs.
-fn templates_note(start: &Start) -> Option<String> {
-    if let Err(reason) = start.generators.stock.as_ref()? {
+fn templates_note(start: &SearchStart) -> Option<String> {
+    if let Err(reason) = start.generators.template_output.as_ref()? {
         return Some(format!("the templates were not used: {reason}"));
     }
-    let regenerated = start.unedited(&[Family::Stock])?;
-    let differences = Parts::of(&regenerated).differences(&Parts::of(start.merged.as_ref()?));
+    let regenerated = start.unedited_merge(&[GeneratorFamily::Templates])?;
+    let differences = RenderParts::from_spec(&regenerated).differences(&RenderParts::from_spec(start.merged.as_ref()?));
     let targets = distinct(differences.iter().map(|difference| difference.part.target().to_string()));
     if targets.is_empty() {
         return None;

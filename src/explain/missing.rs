@@ -12,7 +12,7 @@ use crate::model::words::distinct;
 
 /// A render that a node, a pool or a log reports as not found.
 #[derive(Clone, Debug)]
-pub struct Missing {
+pub struct MissingRender {
     pub name: String,
     pub pool: String,
     /// The names of the nodes that wait for it.
@@ -20,10 +20,10 @@ pub struct Missing {
     /// Whether a message shows that it went missing during the install.
     pub at_install: bool,
     /// The name of the render that the cluster made instead, if a message gives it.
-    pub in_cluster: Option<String>,
+    pub cluster_render: Option<String>,
 }
 
-impl Missing {
+impl MissingRender {
     /// Returns the hash with which the name ends.
     pub fn hash(&self) -> &str {
         self.name.rsplit('-').next().unwrap_or_default()
@@ -32,8 +32,8 @@ impl Missing {
 
 /// The names of renders that the inputs ask for, sorted by whether they are really missing.
 #[derive(Default)]
-pub struct Survey {
-    pub missing: Vec<Missing>,
+pub struct MissingRenderSurvey {
+    pub missing: Vec<MissingRender>,
     /// The renders that are reported missing although the cluster has them.
     pub present: Vec<String>,
     /// The renders that a node or pool refers to and the inputs lack, although nothing reports an error.
@@ -41,7 +41,7 @@ pub struct Survey {
 }
 
 /// Returns the messages in which a pool, a ClusterOperator or the ClusterVersion says what is wrong now.
-pub fn complaints(object: &KubeObject) -> impl Iterator<Item = &str> {
+pub fn problem_messages(object: &KubeObject) -> impl Iterator<Item = &str> {
     let is_operator =
         matches!(object.kind, ObjectKind::Pool | ObjectKind::ClusterOperator | ObjectKind::ClusterVersion);
     let conditions = status::conditions(object).filter(move |condition| is_operator && reports_problem(condition));
@@ -135,7 +135,7 @@ fn all_mentions(
     index: &RenderNameIndex<'_>,
 ) -> Vec<MissingRenderMention> {
     let mut mentions: Vec<MissingRenderMention> = nodes.iter().flat_map(|node| node_mentions(node, index)).collect();
-    mentions.extend(bundle.objects.iter().flat_map(complaints).flat_map(mention::find_mentions));
+    mentions.extend(bundle.objects.iter().flat_map(problem_messages).flat_map(mention::find_mentions));
     for (reports, is_named) in &bundle.reports {
         // A log inside a dump remembers every passing error. It counts only if a node still uses the name.
         let trusts_all = *is_named || nodes.is_empty();
@@ -159,7 +159,7 @@ fn referenced_names<'a>(bundle: &'a InputBundle, nodes: &'a [NodeStatus<'a>]) ->
 }
 
 /// Finds the missing renders. If the user gave a name, only that one is considered.
-pub fn survey(bundle: &InputBundle, given: Option<&str>) -> Survey {
+pub fn find_missing_renders(bundle: &InputBundle, given: Option<&str>) -> MissingRenderSurvey {
     let nodes: Vec<NodeStatus<'_>> = bundle.objects.with_kind(ObjectKind::Node).map(NodeStatus::from_node).collect();
     let index = RenderNameIndex::new(&bundle.objects, &nodes);
     let mut mentions: Vec<MissingRenderMention> = given.and_then(bare_mention).into_iter().collect();
@@ -172,7 +172,7 @@ pub fn survey(bundle: &InputBundle, given: Option<&str>) -> Survey {
         mentions_by_name.entry(&mention.name).or_default().push(mention);
     }
 
-    let mut survey = Survey::default();
+    let mut survey = MissingRenderSurvey::default();
     for name in distinct(mentions.iter().map(|mention| mention.name.as_str())) {
         if index.exists_in_cluster(name) {
             survey.present.push(name.to_owned());
@@ -183,12 +183,12 @@ pub fn survey(bundle: &InputBundle, given: Option<&str>) -> Survey {
         let reporting_nodes = reports.iter().filter_map(|mention| mention.node.clone());
         let mut nodes = distinct(using_nodes.chain(reporting_nodes));
         nodes.sort();
-        survey.missing.push(Missing {
+        survey.missing.push(MissingRender {
             name: name.to_owned(),
             pool: reports[0].pool.clone(),
             nodes,
             at_install: reports.iter().any(|mention| mention.at_install),
-            in_cluster: reports.iter().find_map(|mention| mention.in_cluster.clone()),
+            cluster_render: reports.iter().find_map(|mention| mention.in_cluster.clone()),
         });
     }
     if given.is_none() {

@@ -12,18 +12,18 @@
 //! The two sides of a comparison are called "bootstrap" (the missing render) and "cluster" (the baseline).
 
 mod baseline;
+mod bootstrap_values;
 pub mod causes;
 mod diagnose;
-mod fate;
+mod field_path;
 pub mod incident;
 pub mod input;
 mod investigation;
-mod known;
 pub mod missing;
+mod missing_kind;
 mod parts;
 mod proof;
 pub mod recover;
-mod route;
 pub mod search;
 mod starts;
 
@@ -38,30 +38,30 @@ use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
 use crate::model::object::{InputOrigin, KubeObject};
 use crate::model::words::join_with_and;
-use fate::Fate;
 use incident::Incident;
-use missing::Missing;
-use search::Budget;
+use missing::MissingRender;
+use missing_kind::MissingRenderKind;
+use search::SearchBudget;
 
 /// The most missing renders that are investigated. With more, each would get too little time to find anything.
 const MOST_INVESTIGATED: usize = 6;
 
 /// What the caller of [`explain`] asks for, and the limits that it sets.
 #[derive(Clone, Copy)]
-pub struct Request<'a> {
+pub struct ExplainRequest<'a> {
     /// The missing name, if the user gave it.
-    pub missing: Option<&'a str>,
+    pub missing_name: Option<&'a str>,
     /// The operator build that the cluster runs, or the newest one if that is unknown.
     pub operator: &'a OperatorBuild,
     /// Every operator build that the cluster may run. It is empty if nothing shows which.
-    pub candidates: &'a [OperatorBuild],
+    pub candidate_operators: &'a [OperatorBuild],
     pub options: diff::DiffOptions,
     /// The search budget, which all incidents share.
-    pub budget: Budget<'a>,
+    pub budget: SearchBudget<'a>,
 }
 
 /// A problem in an install's manifests that stops the bootstrap render, or makes the cluster's render differ from it.
-pub struct Obstacle {
+pub struct InstallManifestProblem {
     /// The rule of `check` that finds it.
     pub rule: &'static str,
     pub origin: InputOrigin,
@@ -80,7 +80,7 @@ pub struct Explanation {
     pub present: Vec<String>,
     /// What `check` finds, if the inputs hold an install and no cluster. It stands above this module, so the command
     /// fills this in.
-    pub obstacles: Option<Vec<Obstacle>>,
+    pub obstacles: Option<Vec<InstallManifestProblem>>,
     /// The diffs of two configs that were found in text, each with its file.
     pub pasted: Vec<(String, PastedComparison)>,
 }
@@ -118,7 +118,7 @@ fn pasted_diffs(bundle: &InputBundle, options: diff::DiffOptions) -> Vec<(String
 ///
 /// Each missing render that a node waits for gets a part. Renders that only a log mentions share one more part, until
 /// they are all that remains.
-fn time_shares(remaining: &[Missing]) -> usize {
+fn time_shares(remaining: &[MissingRender]) -> usize {
     let awaited = remaining.iter().filter(|missing| !missing.nodes.is_empty()).count();
     let is_mixed = 0 < awaited && awaited < remaining.len();
     if is_mixed { awaited + 1 } else { remaining.len() }
@@ -127,19 +127,19 @@ fn time_shares(remaining: &[Missing]) -> usize {
 /// Investigates each missing render in turn, and divides the time between them.
 fn investigate_all(
     bundle: &InputBundle,
-    missing_renders: &[Missing],
+    missing_renders: &[MissingRender],
     pasted: &[(String, PastedComparison)],
-    request: Request<'_>,
+    request: ExplainRequest<'_>,
 ) -> Vec<Incident> {
     if missing_renders.is_empty() {
         return Vec::new();
     }
-    let evidence = known::collect(bundle, pasted, request.operator.release);
+    let evidence = bootstrap_values::collect_bootstrap_evidence(bundle, pasted, request.operator.release);
     let mut incidents = Vec::new();
     for (index, missing) in missing_renders.iter().enumerate() {
-        let deadline = request.budget.deadline.share(time_shares(&missing_renders[index..]));
-        let budget = Budget { deadline, ..request.budget };
-        incidents.push(investigation::investigate(bundle, missing, &evidence, &Request { budget, ..request }));
+        let deadline = request.budget.deadline.first_share(time_shares(&missing_renders[index..]));
+        let budget = SearchBudget { deadline, ..request.budget };
+        incidents.push(investigation::investigate(bundle, missing, &evidence, &ExplainRequest { budget, ..request }));
     }
     incidents
 }
@@ -147,7 +147,7 @@ fn investigate_all(
 /// Makes an incident for each missing render that there is no time to investigate.
 fn list_without_investigating(
     bundle: &InputBundle,
-    missing_renders: &[Missing],
+    missing_renders: &[MissingRender],
     operator: &OperatorBuild,
 ) -> Vec<Incident> {
     // There may be thousands, and the kind depends only on this key.
@@ -155,16 +155,17 @@ fn list_without_investigating(
     let mut incidents = Vec::new();
     for missing in missing_renders {
         let key = (&missing.pool, missing.at_install);
-        let kind = kinds.entry(key).or_insert_with(|| fate::of(bundle, missing, None, None));
-        let assumed_kind = Fate { is_certain: false, ..*kind };
-        incidents.push(Incident::passed_over(assumed_kind, missing, operator.templates.is_some()));
+        let kind =
+            kinds.entry(key).or_insert_with(|| missing_kind::classify_missing_render(bundle, missing, None, None));
+        let assumed_kind = MissingRenderKind { is_certain: false, ..*kind };
+        incidents.push(Incident::not_investigated(assumed_kind, missing, operator.templates.is_some()));
     }
     incidents
 }
 
 /// Finds the renders that the inputs report as missing, and investigates the most important ones.
-pub fn explain(bundle: &InputBundle, request: Request<'_>) -> Explanation {
-    let mut survey = missing::survey(bundle, request.missing);
+pub fn explain(bundle: &InputBundle, request: ExplainRequest<'_>) -> Explanation {
+    let mut survey = missing::find_missing_renders(bundle, request.missing_name);
     let pasted = pasted_diffs(bundle, request.options);
     // A render that a node waits for, or of which there is a copy, matters more than one in an old log.
     let available: HashSet<&str> = bundle.configs().map(KubeObject::name).collect();

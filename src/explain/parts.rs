@@ -11,13 +11,13 @@ use crate::model::ignition::{IgnitionConfig, IgnitionFile, PATH_LISTS, UNITS, US
 use crate::model::target::ConfigTarget;
 use crate::model::tree::JsonTree;
 
-const KEYS: &str = "sshAuthorizedKeys";
+const SSH_KEYS: &str = "sshAuthorizedKeys";
 /// The fields of a MachineConfig's spec that are lists of plain strings.
 const LISTS_OF_WORDS: [&str; 2] = ["kernelArguments", "extensions"];
 
 /// Identifies one of the smallest parts of a render that a source config can set.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Part {
+pub enum RenderPart {
     /// A file, directory or link.
     Path(String),
     /// A unit's `contents`, `enabled` or `mask`.
@@ -46,7 +46,7 @@ pub enum Part {
     Order(&'static str),
 }
 
-impl Part {
+impl RenderPart {
     /// Returns the file, unit, user or field that the part belongs to, as `diff` names it.
     pub fn target(&self) -> ConfigTarget {
         match self {
@@ -65,19 +65,19 @@ impl Part {
 
 /// A render or a source config, split into its parts.
 #[derive(Clone, Debug, Default)]
-pub struct Parts {
+pub struct RenderParts {
     /// The values of each part. There are several where Ignition spec 2 repeats an entry, or a list repeats an item.
-    values: BTreeMap<Part, Vec<JsonTree>>,
+    values: BTreeMap<RenderPart, Vec<JsonTree>>,
     /// For each list, the paths, names or strings of its entries, in order.
     orders: BTreeMap<&'static str, Vec<JsonTree>>,
 }
 
-impl Parts {
-    pub fn of(spec: &JsonTree) -> Self {
+impl RenderParts {
+    pub fn from_spec(spec: &JsonTree) -> Self {
         let mut parts = Self::default();
         let config = IgnitionConfig::from_spec(spec);
         for entry in config.path_entries() {
-            parts.add(Part::Path(entry.path().to_owned()), entry.0);
+            parts.add(RenderPart::Path(entry.path().to_owned()), entry.0);
         }
         parts.add_units(&config);
         parts.add_users(&config);
@@ -87,7 +87,7 @@ impl Parts {
         parts
     }
 
-    fn add(&mut self, part: Part, value: &JsonTree) {
+    fn add(&mut self, part: RenderPart, value: &JsonTree) {
         self.values.entry(part).or_default().push(value.clone());
     }
 
@@ -97,11 +97,11 @@ impl Parts {
             let has_one_field = unit.0.entries().len() == 1;
             for (key, value) in unit.0.entries() {
                 if has_one_field || !matches!(&**key, "name" | "dropins") {
-                    self.add(Part::Unit { name: unit.name().to_owned(), key: key.to_string() }, value);
+                    self.add(RenderPart::Unit { name: unit.name().to_owned(), key: key.to_string() }, value);
                 }
             }
             for dropin in unit.dropins() {
-                self.add(Part::Dropin { unit: unit.name().to_owned(), name: dropin.name().to_owned() }, dropin.0);
+                self.add(RenderPart::Dropin { unit: unit.name().to_owned(), name: dropin.name().to_owned() }, dropin.0);
             }
         }
     }
@@ -109,11 +109,11 @@ impl Parts {
     fn add_users(&mut self, config: &IgnitionConfig<'_>) {
         for user in config.users() {
             let mut without_keys = user.0.clone();
-            let keys = without_keys.remove(KEYS).unwrap_or_default();
+            let keys = without_keys.remove(SSH_KEYS).unwrap_or_default();
             for key in keys.strings().flat_map(ssh::key_lines) {
-                self.add(Part::SshKey { user: user.name().to_owned(), key: key.to_owned() }, &key.into());
+                self.add(RenderPart::SshKey { user: user.name().to_owned(), key: key.to_owned() }, &key.into());
             }
-            self.add(Part::User(user.name().to_owned()), &without_keys);
+            self.add(RenderPart::User(user.name().to_owned()), &without_keys);
         }
     }
 
@@ -122,10 +122,10 @@ impl Parts {
         for (key, value) in spec.entries().iter().filter(|(key, value)| &**key != "config" && !value.is_zero()) {
             if let Some(list) = LISTS_OF_WORDS.into_iter().find(|list| *list == &**key) {
                 for item in value.items() {
-                    self.add(Part::Item { list, text: item.text().to_owned() }, item);
+                    self.add(RenderPart::Item { list, text: item.text().to_owned() }, item);
                 }
             } else {
-                self.add(Part::Field(key.to_string()), value);
+                self.add(RenderPart::Field(key.to_string()), value);
             }
         }
     }
@@ -136,7 +136,7 @@ impl Parts {
             for (key, value) in fields.entries().iter().filter(|(_, value)| !value.is_deeply_zero()) {
                 let field = format!("{section}.{key}");
                 if !PATH_LISTS.into_iter().chain([UNITS, USERS]).any(|list| list == field) {
-                    self.add(Part::Field(field), value);
+                    self.add(RenderPart::Field(field), value);
                 }
             }
         }
@@ -149,28 +149,31 @@ impl Parts {
         for list in LISTS_OF_WORDS {
             self.orders.insert(list, spec.get(list).items().to_vec());
         }
-        self.orders.insert(USERS, config.users().flat_map(|user| user.0.get(KEYS).items()).cloned().collect());
+        self.orders.insert(USERS, config.users().flat_map(|user| user.0.get(SSH_KEYS).items()).cloned().collect());
     }
 
     /// Returns the values of a part, which are none if the render lacks it.
-    pub fn get(&self, part: &Part) -> &[JsonTree] {
-        let values = if let Part::Order(list) = part { self.orders.get(list) } else { self.values.get(part) };
+    pub fn get(&self, part: &RenderPart) -> &[JsonTree] {
+        let values = if let RenderPart::Order(list) = part { self.orders.get(list) } else { self.values.get(part) };
         values.map_or(&[], Vec::as_slice)
     }
 
     /// Returns every part that the render has, apart from the orders of its lists.
-    pub fn all(&self) -> impl Iterator<Item = &Part> {
+    pub fn all(&self) -> impl Iterator<Item = &RenderPart> {
         self.values.keys()
     }
 
     /// Returns the parts in which two renders differ. `self` is the bootstrap side.
-    pub fn differences(&self, cluster: &Self) -> Vec<Difference> {
-        let differing: BTreeSet<&Part> =
+    pub fn differences(&self, cluster: &Self) -> Vec<PartDifference> {
+        let differing: BTreeSet<&RenderPart> =
             self.all().chain(cluster.all()).filter(|part| self.get(part) != cluster.get(part)).collect();
-        let orders = self.orders.keys().map(|list| Part::Order(list));
+        let orders = self.orders.keys().map(|list| RenderPart::Order(list));
         let reordered = orders.filter(|part| is_reordered(self.get(part), cluster.get(part)));
-        let difference =
-            |part: Part| Difference { lost: self.get(&part).to_vec(), cluster: cluster.get(&part).to_vec(), part };
+        let difference = |part: RenderPart| PartDifference {
+            bootstrap: self.get(&part).to_vec(),
+            cluster: cluster.get(&part).to_vec(),
+            part,
+        };
         differing.into_iter().cloned().chain(reordered).map(difference).collect()
     }
 }
@@ -231,19 +234,19 @@ impl<'a> WordCounts<'a> {
 
 /// One part in which the missing render and the baseline differ. A side that lacks the part has no values.
 #[derive(Clone, Debug)]
-pub struct Difference {
-    pub part: Part,
-    pub lost: Vec<JsonTree>,
+pub struct PartDifference {
+    pub part: RenderPart,
+    pub bootstrap: Vec<JsonTree>,
     pub cluster: Vec<JsonTree>,
 }
 
 /// Returns the decoded text of the last of a part's values.
-pub fn text(part: &Part, values: &[JsonTree]) -> String {
+pub fn part_text(part: &RenderPart, values: &[JsonTree]) -> String {
     let Some(last) = values.last() else { return String::new() };
     match part {
-        Part::Path(_) => resource::decode_file_text(IgnitionFile(last)).unwrap_or_default(),
-        Part::Dropin { .. } => last.get("contents").text().to_owned(),
-        Part::Order(_) => String::new(),
+        RenderPart::Path(_) => resource::decode_file_text(IgnitionFile(last)).unwrap_or_default(),
+        RenderPart::Dropin { .. } => last.get("contents").text().to_owned(),
+        RenderPart::Order(_) => String::new(),
         _ => last.as_str().map_or_else(|| last.to_json(), str::to_owned),
     }
 }
@@ -253,35 +256,35 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c.is_whitespace() || "\"'`,;=()[]{}\\".contains(c)).filter(|word| !word.is_empty())
 }
 
-impl Difference {
+impl PartDifference {
     /// Returns the part's text on each side, as `[bootstrap, cluster]`.
     pub fn texts(&self) -> [String; 2] {
-        [text(&self.part, &self.lost), text(&self.part, &self.cluster)]
+        [part_text(&self.part, &self.bootstrap), part_text(&self.part, &self.cluster)]
     }
 
     /// Returns the words that each side has more often than the other, as `[bootstrap, cluster]`.
-    pub fn own_words(&self) -> [Vec<String>; 2] {
+    pub fn surplus_words(&self) -> [Vec<String>; 2] {
         let [bootstrap, cluster] = self.texts();
         [surplus_words(&bootstrap, &cluster), surplus_words(&cluster, &bootstrap)]
     }
 
     /// Whether only the order of a list differs.
     pub fn is_reordering(&self) -> bool {
-        matches!(self.part, Part::Order(_))
+        matches!(self.part, RenderPart::Order(_))
     }
 
     /// Whether both renders have the part.
     pub fn is_on_both_sides(&self) -> bool {
-        !self.lost.is_empty() && !self.cluster.is_empty()
+        !self.bootstrap.is_empty() && !self.cluster.is_empty()
     }
 
     /// Whether both renders have a kernel argument or an extension, but not equally often.
     pub fn is_repeated_item(&self) -> bool {
-        matches!(self.part, Part::Item { .. }) && self.is_on_both_sides()
+        matches!(self.part, RenderPart::Item { .. }) && self.is_on_both_sides()
     }
 
     /// Measures the difference in words. The result is smaller the more alike the two sides are, and never 0.
     pub fn size(&self) -> usize {
-        1 + self.own_words().iter().map(Vec::len).sum::<usize>()
+        1 + self.surplus_words().iter().map(Vec::len).sum::<usize>()
     }
 }

@@ -1,6 +1,6 @@
 //! Looks among the inputs for a copy of the missing render.
 
-use super::missing::Missing;
+use super::missing::MissingRender;
 use crate::input::bundle::InputBundle;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::release::Release;
@@ -9,38 +9,42 @@ use crate::render::identify::{NameVerdict, NamingRelease, check_render_name};
 
 /// The contents of the missing render, proven by the fact that they hash to its name.
 #[derive(Clone, Debug)]
-pub struct Proof {
+pub struct ProvenRender {
     pub spec: JsonTree,
     /// A release whose way of hashing gives the spec that name.
     pub release: Release,
-    pub how: How,
+    pub source: ProofSource,
 }
 
 /// Where the contents of the missing render came from.
 #[derive(Clone, Debug)]
-pub enum How {
+pub enum ProofSource {
     /// This object among the inputs is a copy of it.
     Found(KubeObject),
     /// The search made it by applying `edits` to the render named `from`.
     Rebuilt { from: String, edits: Vec<String> },
 }
 
-impl Proof {
+impl ProvenRender {
     /// Returns the copy among the inputs, unless the render was rebuilt.
     pub fn copy(&self) -> Option<&KubeObject> {
-        if let How::Found(copy) = &self.how { Some(copy) } else { None }
+        if let ProofSource::Found(copy) = &self.source { Some(copy) } else { None }
     }
 }
 
 /// Whether a config is worth hashing: it bears the missing name, or looks like a render from outside the cluster.
-fn may_be_copy(config: &KubeObject, missing: &Missing) -> bool {
+fn may_be_copy(config: &KubeObject, missing: &MissingRender) -> bool {
     let is_unstored_render = config.source != ObjectSource::ClusterDump && !config.spec().get("osImageURL").is_zero();
     config.name() == missing.name || is_unstored_render
 }
 
 /// Looks for a config that hashes to the missing name, whatever it is called. If there is none, the second result says
 /// why each likely copy was rejected.
-pub fn find(bundle: &InputBundle, missing: &Missing, naming: NamingRelease) -> (Option<Proof>, Vec<String>) {
+pub fn find_copy(
+    bundle: &InputBundle,
+    missing: &MissingRender,
+    naming: NamingRelease,
+) -> (Option<ProvenRender>, Vec<String>) {
     let mut rejected = Vec::new();
     let mut candidates: Vec<&KubeObject> = bundle.configs().filter(|config| may_be_copy(config, missing)).collect();
     candidates.sort_by_key(|config| config.name() != missing.name);
@@ -48,7 +52,11 @@ pub fn find(bundle: &InputBundle, missing: &Missing, naming: NamingRelease) -> (
         let identity = check_render_name(config, missing.hash(), naming);
         match identity.verdict {
             NameVerdict::Verified(_) => {
-                let proof = Proof { spec: identity.spec, release: identity.release, how: How::Found(config.clone()) };
+                let proof = ProvenRender {
+                    spec: identity.spec,
+                    release: identity.release,
+                    source: ProofSource::Found(config.clone()),
+                };
                 return (Some(proof), Vec::new());
             }
             _ if config.name() != missing.name => {

@@ -1,6 +1,6 @@
 //! Writes the missing render as a manifest that `oc create` takes, and lists the ways to recover from an incident.
 
-use super::incident::{Incident, IncidentKind, Missing, Proof};
+use super::incident::{Incident, IncidentKind, MissingRender, ProvenRender};
 use crate::cluster::pools;
 use crate::content::json;
 use crate::diff::side::DiffSide;
@@ -18,28 +18,28 @@ use crate::update::impact::UpdateImpact;
 
 /// The syntax in which the recovered manifest is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
+pub enum ManifestSyntax {
     Yaml,
     Json,
 }
 
 /// Whether a way to recover is officially supported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Support {
+pub enum RecoverySupport {
     Supported,
     CommunityPractice,
 }
 
 /// One way to recover from an incident, with its risk.
 #[derive(Clone, Debug)]
-pub struct WayOut {
+pub struct RecoveryOption {
     pub action: String,
-    pub support: Support,
+    pub support: RecoverySupport,
     pub risk: String,
 }
 
 /// The missing render as a manifest, with what creating it will lead to.
-pub struct Recovery {
+pub struct RecoveredRender {
     pub text: String,
     /// The render that the nodes will move to next, and what that does to them.
     pub next: Option<(String, UpdateImpact)>,
@@ -56,15 +56,15 @@ pub struct NotReproducible(String);
 pub fn recover(
     bundle: &InputBundle,
     incident: &Incident,
-    proof: &Proof,
+    proof: &ProvenRender,
     release: Option<Release>,
-    syntax: Syntax,
-) -> Result<Recovery, NotReproducible> {
+    syntax: ManifestSyntax,
+) -> Result<RecoveredRender, NotReproducible> {
     let missing = &incident.missing;
     let object = manifest_object(bundle, incident, proof);
     let text = match syntax {
-        Syntax::Yaml => emit::manifest_text(&object),
-        Syntax::Json => json::to_pretty_string(&object),
+        ManifestSyntax::Yaml => emit::manifest_text(&object),
+        ManifestSyntax::Json => json::to_pretty_string(&object),
     };
     let read_back = text::parse_documents(&text).trees.pop().unwrap_or_default();
     if name::hash(read_back.get("spec"), proof.release).ok().as_deref() != Some(missing.hash()) {
@@ -81,12 +81,12 @@ pub fn recover(
         let fields = join_with_and(pruned, 3);
         warnings.push(format!("the API server of release {release} will drop {fields} when it stores this object"));
     }
-    Ok(Recovery { text, next, warnings })
+    Ok(RecoveredRender { text, next, warnings })
 }
 
 /// Builds the MachineConfig to create. Its metadata is only the name and the version annotations, because an owner
 /// reference from bootstrap has an empty UID, which the API server refuses.
-fn manifest_object(bundle: &InputBundle, incident: &Incident, proof: &Proof) -> JsonTree {
+fn manifest_object(bundle: &InputBundle, incident: &Incident, proof: &ProvenRender) -> JsonTree {
     let mut object =
         KubeObject::synthesize(ObjectKind::MachineConfig, &incident.missing.name, proof.spec.clone(), "").tree;
     let baseline =
@@ -104,7 +104,7 @@ fn manifest_object(bundle: &InputBundle, incident: &Incident, proof: &Proof) -> 
 }
 
 /// Returns the render that the nodes will update to once the missing one exists, if it hashes to its own name.
-fn next_render<'a>(bundle: &'a InputBundle, missing: &Missing) -> Option<&'a KubeObject> {
+fn next_render<'a>(bundle: &'a InputBundle, missing: &MissingRender) -> Option<&'a KubeObject> {
     let target_name = pools::target_of(&bundle.objects, &missing.pool);
     let target = target_name.and_then(|name| bundle.objects.find_named(ObjectKind::MachineConfig, name));
     let renders = history::renders_by_creation(bundle, &missing.pool);
@@ -113,26 +113,29 @@ fn next_render<'a>(bundle: &'a InputBundle, missing: &Missing) -> Option<&'a Kub
 }
 
 /// Lists the ways to recover, the safest first. `file` is where the missing render was written, if it was.
-pub fn ways_out(kind: IncidentKind, file: Option<&str>) -> Vec<WayOut> {
-    let option =
-        |action: &str, support, risk: &str| WayOut { action: action.to_owned(), support, risk: risk.to_owned() };
+pub fn recovery_options(kind: IncidentKind, file: Option<&str>) -> Vec<RecoveryOption> {
+    let option = |action: &str, support, risk: &str| RecoveryOption {
+        action: action.to_owned(),
+        support,
+        risk: risk.to_owned(),
+    };
     let reinstall = option(
         "Correct the input and install again, from an empty directory.",
-        Support::Supported,
+        RecoverySupport::Supported,
         "The cluster is lost, but it is new.",
     );
     let render_again = option(
         "Make the cluster render the missing name: undo the difference, wait until the nodes report Done, then redo it.",
-        Support::CommunityPractice,
+        RecoverySupport::CommunityPractice,
         "A rolling reboot. It is impossible when an operator owns the input. `mclens render` shows the name beforehand.",
     );
     let create = file.map(|file| {
         let risk = "The nodes then update to the pool's render, which may reboot them or be irreconcilable.";
-        option(&format!("Create the lost object: oc create -f {file}"), Support::CommunityPractice, risk)
+        option(&format!("Create the lost object: oc create -f {file}"), RecoverySupport::CommunityPractice, risk)
     });
     let force = option(
         "Point one node's currentConfig and desiredConfig at an existing render, and create /run/machine-config-daemon-force on it.",
-        Support::CommunityPractice,
+        RecoverySupport::CommunityPractice,
         "It skips validation, reboots the node and leaves files behind unmanaged. Several masters at once endanger etcd's quorum. Reports of success are mixed.",
     );
     let mut options = Vec::new();

@@ -8,25 +8,25 @@
 //! amendments that the search fitted, then from `certain`, and for the rest from `likely`. Each becomes a
 //! [`MismatchCause`], for which `classify` picks a [`CauseDescription`] from the `catalog`.
 
-pub mod case;
+pub mod catalog;
 mod certain;
-mod choose;
+mod classify;
+pub mod context;
 mod likely;
-pub mod story;
 
-use super::input::{Input, Values};
-use super::parts::{Difference, Part, Parts};
-use super::search::amendments::Act;
-use super::search::fit::{Fit, Fitted};
+use super::input::{InputValues, OperatorInput};
+use super::parts::{PartDifference, RenderPart, RenderParts};
+use super::search::amendments::AmendmentAction;
+use super::search::fit::{AmendmentFit, FittedAmendment};
 use crate::model::kind::ObjectKind;
 use crate::model::target::ConfigTarget;
 use crate::model::words::{distinct, join_with_and};
-use case::{Case, Fault, Grounds, Presence};
-use story::Story;
+use catalog::CauseDescription;
+use context::{CauseEvidence, FaultyInput, InputPresence, MismatchContext};
 
 /// Whether a cause is proven, or only the best fit for the evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Certainty {
+pub enum CauseCertainty {
     Proven,
     Likely,
 }
@@ -42,55 +42,59 @@ pub enum BaselineState {
 
 /// Why a cause is only likely.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Doubt {
+pub enum UnprovenReason {
     /// The input may act through the operator's templates, and none were given.
     NoTemplates,
     /// No change of the available inputs gives the whole of the missing render.
     NotReproduced,
     /// A change of any of these other inputs would give the same render.
-    Rivals(Vec<Input>),
+    Rivals(Vec<OperatorInput>),
     /// The time ran out before other inputs were ruled out.
     OutOfTime,
     /// The cluster's inputs no longer give its own render.
     InputsChangedSince,
     /// The baseline is redacted or altered, or it stands in for a pruned render.
-    Baseline,
+    UnreliableBaseline,
 }
 
 /// One reason why the bootstrap host and the cluster rendered different configs.
 #[derive(Clone, Debug)]
-pub struct Cause {
-    pub story: &'static Story,
+pub struct MismatchCause {
+    pub description: &'static CauseDescription,
     /// The input that differed, if one can be named.
-    pub input: Option<Input>,
-    pub values: Values,
+    pub input: Option<OperatorInput>,
+    pub values: InputValues,
     /// Whether the bootstrap value is only one of several that give the same render.
     pub has_other_values: bool,
-    pub grounds: Grounds,
+    pub evidence: CauseEvidence,
     /// Why the cause is only likely. It is `None` for a proven cause.
-    pub doubt: Option<Doubt>,
+    pub unproven_reason: Option<UnprovenReason>,
     /// The files, units, users and fields whose changes the cause accounts for.
     pub targets: Vec<ConfigTarget>,
 }
 
-impl Cause {
-    pub fn certainty(&self) -> Certainty {
-        if self.doubt.is_none() { Certainty::Proven } else { Certainty::Likely }
+impl MismatchCause {
+    pub fn certainty(&self) -> CauseCertainty {
+        if self.unproven_reason.is_none() { CauseCertainty::Proven } else { CauseCertainty::Likely }
     }
 }
 
 /// Finds the causes of a bootstrap mismatch, the proven ones first. `fit` is `None` if the baseline's sources are not
 /// among the inputs.
-pub fn find(context: &Case<'_>, fit: Option<&Fit>, baseline: BaselineState) -> Vec<Cause> {
-    let bootstrap = Parts::of(context.lost);
-    let differences = bootstrap.differences(&Parts::of(context.baseline));
+pub fn find_causes(
+    context: &MismatchContext<'_>,
+    fit: Option<&AmendmentFit>,
+    baseline: BaselineState,
+) -> Vec<MismatchCause> {
+    let bootstrap = RenderParts::from_spec(context.bootstrap);
+    let differences = bootstrap.differences(&RenderParts::from_spec(context.baseline));
     let fit = fit.filter(|fit| is_usable(fit));
     let fitted = fit.iter().flat_map(|fit| &fit.fitted);
-    let mut faults: Vec<Fault> = fitted.map(|fitted| fault_from_amendment(fitted, &differences)).collect();
+    let mut faults: Vec<FaultyInput> = fitted.map(|fitted| fault_from_amendment(fitted, &differences)).collect();
 
     let mut uncertain = Vec::new();
-    for difference in fit.map_or(&differences, |fit| &fit.rest) {
-        match certain::fault(context, difference, &bootstrap) {
+    for difference in fit.map_or(&differences, |fit| &fit.unexplained) {
+        match certain::find_fault(context, difference, &bootstrap) {
             Some(fault) => faults.push(fault),
             None => uncertain.push(difference.clone()),
         }
@@ -105,132 +109,137 @@ pub fn find(context: &Case<'_>, fit: Option<&Fit>, baseline: BaselineState) -> V
     // A fit proves its amendments only if every other difference has a certain cause.
     let complete_fit = fit.filter(|_| unexplained.is_empty());
     // Beside a real difference, another order is taken to follow from it.
-    if !unexplained.iter().all(Difference::is_reordering) {
+    if !unexplained.iter().all(PartDifference::is_reordering) {
         unexplained.retain(|difference| !difference.is_reordering());
     }
-    faults.extend(likely::faults(context, unexplained));
+    faults.extend(likely::infer_faults(context, unexplained));
 
     let faults = faults.into_iter().map(|fault| prefer_certain_evidence(context, fault, &bootstrap));
     let mut causes = Vec::new();
     for mut fault in merge_by_input(faults) {
-        if fault.input.as_ref().is_some_and(is_proxy) {
+        if fault.input.as_ref().is_some_and(is_proxy_status) {
             certain::narrow_proxy(&mut fault);
         }
-        causes.push(Cause {
-            story: choose::story(context, &fault),
-            doubt: why_unproven(context, &fault, complete_fit, baseline),
+        causes.push(MismatchCause {
+            description: classify::describe_fault(context, &fault),
+            unproven_reason: why_unproven(context, &fault, complete_fit, baseline),
             targets: distinct(fault.differences.iter().map(|difference| difference.part.target())),
             input: fault.input,
             values: fault.values,
             has_other_values: fault.has_other_values,
-            grounds: fault.grounds,
+            evidence: fault.evidence,
         });
     }
-    causes.sort_by_key(|cause| cause.doubt.is_some());
+    causes.sort_by_key(|cause| cause.unproven_reason.is_some());
     fold_into_foreign_ignition(context, causes)
 }
 
 /// Whether a fit has amendments, and either gives the missing render or can say what still differs.
-fn is_usable(fit: &Fit) -> bool {
-    let accounts_for_all_bytes = fit.is_exact || !fit.rest.is_empty();
+fn is_usable(fit: &AmendmentFit) -> bool {
+    let accounts_for_all_bytes = fit.is_exact || !fit.unexplained.is_empty();
     !fit.fitted.is_empty() && accounts_for_all_bytes
 }
 
 /// Returns why a fault is only likely, or `None` if it is proven. `complete_fit` is the fit, provided that it leaves no
 /// difference without a certain cause.
 fn why_unproven(
-    context: &Case<'_>,
-    fault: &Fault,
-    complete_fit: Option<&Fit>,
+    context: &MismatchContext<'_>,
+    fault: &FaultyInput,
+    complete_fit: Option<&AmendmentFit>,
     baseline: BaselineState,
-) -> Option<Doubt> {
+) -> Option<UnprovenReason> {
     if baseline == BaselineState::Unreliable {
-        return Some(Doubt::Baseline);
+        return Some(UnprovenReason::UnreliableBaseline);
     }
-    match (&fault.grounds, complete_fit) {
-        (Grounds::Verbatim | Grounds::UsersConfig, _) => None,
-        (Grounds::Reproduced, Some(fit)) => {
-            if !fit.is_faithful {
-                Some(Doubt::InputsChangedSince)
+    match (&fault.evidence, complete_fit) {
+        (CauseEvidence::Verbatim | CauseEvidence::UsersConfig, _) => None,
+        (CauseEvidence::Reproduced, Some(fit)) => {
+            if !fit.inputs_give_baseline {
+                Some(UnprovenReason::InputsChangedSince)
             } else if !fault.rivals.is_empty() {
-                Some(Doubt::Rivals(fault.rivals.clone()))
+                Some(UnprovenReason::Rivals(fault.rivals.clone()))
             } else if !fit.is_finished {
-                Some(Doubt::OutOfTime)
+                Some(UnprovenReason::OutOfTime)
             } else {
                 None
             }
         }
-        _ if !context.has_templates && may_be_in_templates(context, fault) => Some(Doubt::NoTemplates),
-        _ => Some(Doubt::NotReproduced),
+        _ if !context.has_templates && may_be_in_templates(context, fault) => Some(UnprovenReason::NoTemplates),
+        _ => Some(UnprovenReason::NotReproduced),
     }
 }
 
-fn is_proxy(input: &Input) -> bool {
+fn is_proxy_status(input: &OperatorInput) -> bool {
     input.kind == ObjectKind::Proxy && input.is_within("status")
 }
 
 /// Whether the operator's templates could help to prove a fault.
-fn may_be_in_templates(context: &Case<'_>, fault: &Fault) -> bool {
+fn may_be_in_templates(context: &MismatchContext<'_>, fault: &FaultyInput) -> bool {
     use ObjectKind::{ApiServer, ControllerConfig, Dns, Infrastructure, Network};
     let kind = fault.input.as_ref().map(|input| input.kind);
     let feeds_templates = matches!(kind, Some(Infrastructure | Network | Dns | ApiServer | ControllerConfig));
-    let mut sources = fault.differences.iter().filter_map(|difference| context.setter(difference));
-    fault.grounds == Grounds::Reproduced || feeds_templates || sources.any(|source| source.object.is_template())
+    let mut sources = fault.differences.iter().filter_map(|difference| context.source_behind(difference));
+    fault.evidence == CauseEvidence::Reproduced || feeds_templates || sources.any(|source| source.object.is_template())
 }
 
 /// Turns a fitted amendment into a fault that accounts for the differences which it closes.
-fn fault_from_amendment(fitted: &Fitted, all: &[Difference]) -> Fault {
+fn fault_from_amendment(fitted: &FittedAmendment, all: &[PartDifference]) -> FaultyInput {
     let amendment = &fitted.amendment;
     let differences = all.iter().filter(|difference| fitted.parts.contains(&difference.part)).cloned().collect();
-    let presence = match &amendment.act {
-        Act::LeaveOut(_) => Presence::OnlyInCluster,
-        Act::Put(_) if amendment.values == Values::only_at_bootstrap() => Presence::OnlyAtBootstrap,
-        Act::Set { .. } if amendment.input.as_ref().is_some_and(|input| input.name.is_none()) => {
-            Presence::OnlyAtBootstrap
+    let presence = match &amendment.action {
+        AmendmentAction::LeaveOut(_) => InputPresence::OnlyInCluster,
+        AmendmentAction::Put(_) if amendment.values == InputValues::only_at_bootstrap() => {
+            InputPresence::OnlyAtBootstrap
         }
-        _ => Presence::Both,
+        AmendmentAction::Set { .. } if amendment.input.as_ref().is_some_and(|input| input.name.is_none()) => {
+            InputPresence::OnlyAtBootstrap
+        }
+        _ => InputPresence::Both,
     };
     let rivals = fitted.rivals.iter().filter_map(|rival| rival.input.clone());
     let rivals =
         distinct(rivals.filter(|rival| amendment.input.as_ref().is_none_or(|own| !inputs_overlap(rival, own))));
     let has_other_values =
         fitted.rivals.iter().any(|rival| rival.input == amendment.input && rival.values != amendment.values);
-    let fault = Fault::new(amendment.input.clone(), Grounds::Reproduced, differences);
-    Fault { values: amendment.values.clone(), presence, rivals, has_other_values, ..fault }
+    let fault = FaultyInput::new(amendment.input.clone(), CauseEvidence::Reproduced, differences);
+    FaultyInput { values: amendment.values.clone(), presence, rivals, has_other_values, ..fault }
 }
 
 /// Whether two inputs are the same object, and one's field is or includes the other's. An input without a field
 /// includes them all.
-fn inputs_overlap(first: &Input, second: &Input) -> bool {
+fn inputs_overlap(first: &OperatorInput, second: &OperatorInput) -> bool {
     let fields = first.field.as_ref().zip(second.field.as_ref());
     first.is_same_object(second) && fields.is_none_or(|(first, second)| first.overlaps(second))
 }
 
 /// Gives a reproduced fault the evidence that makes it certain by itself, if there is any. Its proof then does not
 /// depend on the other differences being reproduced.
-fn prefer_certain_evidence(context: &Case<'_>, fault: Fault, bootstrap: &Parts) -> Fault {
-    let (Some(input), Grounds::Reproduced) = (&fault.input, &fault.grounds) else { return fault };
+fn prefer_certain_evidence(context: &MismatchContext<'_>, fault: FaultyInput, bootstrap: &RenderParts) -> FaultyInput {
+    let (Some(input), CauseEvidence::Reproduced) = (&fault.input, &fault.evidence) else { return fault };
     let real_differences = fault.differences.iter().filter(|difference| !difference.is_reordering());
-    let mut certain_faults = real_differences.filter_map(|difference| certain::fault(context, difference, bootstrap));
+    let mut certain_faults =
+        real_differences.filter_map(|difference| certain::find_fault(context, difference, bootstrap));
     match certain_faults.find(|other| other.input.as_ref().is_some_and(|other| can_stand_for(other, input))) {
-        Some(other) => Fault { grounds: other.grounds, input: other.input, ..fault },
+        Some(other) => FaultyInput { evidence: other.evidence, input: other.input, ..fault },
         None => fault,
     }
 }
 
 /// Whether `certain` is the object of `reproduced`, or may be the Proxy that names that ConfigMap as its trusted CA.
-fn can_stand_for(certain: &Input, reproduced: &Input) -> bool {
+fn can_stand_for(certain: &OperatorInput, reproduced: &OperatorInput) -> bool {
     let is_proxy_for_bundle = reproduced.kind == ObjectKind::ConfigMap && certain.kind == ObjectKind::Proxy;
     certain.is_same_object(reproduced) || is_proxy_for_bundle
 }
 
 /// Whether a difference follows from a fault that is already certain.
-fn is_side_effect(difference: &Difference, fault: &Fault) -> bool {
-    match fault.grounds {
-        Grounds::Verbatim => fault.input.as_ref().is_some_and(is_proxy) && certain::follows_proxy(difference),
-        Grounds::UsersConfig if difference.is_reordering() => true,
+fn is_side_effect(difference: &PartDifference, fault: &FaultyInput) -> bool {
+    match fault.evidence {
+        CauseEvidence::Verbatim => {
+            fault.input.as_ref().is_some_and(is_proxy_status) && certain::differs_only_in_loading_proxy(difference)
+        }
+        CauseEvidence::UsersConfig if difference.is_reordering() => true,
         // Where a key or an argument was replaced, only the missing render has the old one.
-        Grounds::UsersConfig => {
+        CauseEvidence::UsersConfig => {
             difference.cluster.is_empty() && fault.differences.iter().any(|new| replaces(&new.part, &difference.part))
         }
         _ => false,
@@ -238,43 +247,43 @@ fn is_side_effect(difference: &Difference, fault: &Fault) -> bool {
 }
 
 /// Whether `new` is an SSH key of the same user as `old`, or a kernel argument or extension of the same name.
-fn replaces(new: &Part, old: &Part) -> bool {
-    let is_replaceable = matches!(new, Part::SshKey { .. } | Part::Item { .. });
+fn replaces(new: &RenderPart, old: &RenderPart) -> bool {
+    let is_replaceable = matches!(new, RenderPart::SshKey { .. } | RenderPart::Item { .. });
     is_replaceable && new.target() == old.target() && item_name(new) == item_name(old)
 }
 
 /// Returns a kernel argument or an extension up to its first `=`.
-fn item_name(part: &Part) -> Option<&str> {
+fn item_name(part: &RenderPart) -> Option<&str> {
     match part {
-        Part::Item { text, .. } => text.split('=').next(),
+        RenderPart::Item { text, .. } => text.split('=').next(),
         _ => None,
     }
 }
 
-fn add_side_effect(fault: &mut Fault, difference: Difference) {
+fn add_side_effect(fault: &mut FaultyInput, difference: PartDifference) {
     if !difference.is_reordering() {
-        fault.presence = Presence::Both;
+        fault.presence = InputPresence::Both;
     }
     fault.differences.push(difference);
 }
 
 /// Whether a later fault is about the same input as an earlier one. The fields of the Proxy count as one input, and so
 /// do those of an object that only the bootstrap host had.
-fn is_same_fault(earlier: &Fault, later: &Fault) -> bool {
+fn is_same_fault(earlier: &FaultyInput, later: &FaultyInput) -> bool {
     let (Some(first), Some(second)) = (&earlier.input, &later.input) else { return false };
-    if earlier.grounds != later.grounds {
+    if earlier.evidence != later.evidence {
         return first == second
-            && earlier.grounds == Grounds::Reproduced
-            && matches!(later.grounds, Grounds::Inferred(_));
+            && earlier.evidence == CauseEvidence::Reproduced
+            && matches!(later.evidence, CauseEvidence::Inferred(_));
     }
-    let are_both_proxy = is_proxy(first) && is_proxy(second);
+    let are_both_proxy = is_proxy_status(first) && is_proxy_status(second);
     let are_same_unnamed_object = first.name.is_none() && first.is_same_object(second);
     first == second || are_both_proxy || are_same_unnamed_object
 }
 
 /// Merges faults, so that there is one for each input.
-fn merge_by_input(faults: impl Iterator<Item = Fault>) -> Vec<Fault> {
-    let mut merged: Vec<Fault> = Vec::new();
+fn merge_by_input(faults: impl Iterator<Item = FaultyInput>) -> Vec<FaultyInput> {
+    let mut merged: Vec<FaultyInput> = Vec::new();
     for fault in faults {
         let Some(earlier) = merged.iter_mut().find(|earlier| is_same_fault(earlier, &fault)) else {
             merged.push(fault);
@@ -283,14 +292,14 @@ fn merge_by_input(faults: impl Iterator<Item = Fault>) -> Vec<Fault> {
         // Several fields of an object that only the bootstrap host had are reported as the whole object.
         if let Some(input) = &mut earlier.input
             && input.name.is_none()
-            && fault.grounds == Grounds::Reproduced
+            && fault.evidence == CauseEvidence::Reproduced
         {
             input.field = None;
-            earlier.values = Values::only_at_bootstrap();
+            earlier.values = InputValues::only_at_bootstrap();
         }
         // A value that reproduces only some of its input's differences is no more than a guess.
-        if earlier.grounds != fault.grounds {
-            earlier.grounds = fault.grounds;
+        if earlier.evidence != fault.evidence {
+            earlier.evidence = fault.evidence;
             earlier.values.bootstrap = None;
             earlier.has_other_values = false;
         }
@@ -302,28 +311,29 @@ fn merge_by_input(faults: impl Iterator<Item = Fault>) -> Vec<Fault> {
 
 /// If the masters booted from the Ignition of another install attempt or release, puts that cause first. Such Ignition
 /// differs in nearly everything, so the causes that follow from it are folded into it.
-fn fold_into_foreign_ignition(context: &Case<'_>, mut causes: Vec<Cause>) -> Vec<Cause> {
-    let is_image = |cause: &Cause| cause.story == story::IMAGE_MISMATCH;
-    let mut main_cause = match causes.iter().position(|cause| cause.story == story::OTHER_ATTEMPT) {
+fn fold_into_foreign_ignition(context: &MismatchContext<'_>, mut causes: Vec<MismatchCause>) -> Vec<MismatchCause> {
+    let is_image = |cause: &MismatchCause| cause.description == catalog::IMAGE_MISMATCH;
+    let mut main_cause = match causes.iter().position(|cause| cause.description == catalog::OTHER_ATTEMPT) {
         Some(index) => causes.remove(index),
-        None if context.is_of_other_build && causes.iter().any(is_image) => Cause {
-            story: story::OTHER_RELEASE,
+        None if context.is_of_other_build && causes.iter().any(is_image) => MismatchCause {
+            description: catalog::OTHER_RELEASE,
             input: None,
-            values: Values::default(),
+            values: InputValues::default(),
             has_other_values: false,
-            grounds: Grounds::Inferred("the images differ, and so do the builds of the controller".to_owned()),
-            doubt: Some(Doubt::NotReproduced),
+            evidence: CauseEvidence::Inferred("the images differ, and so do the builds of the controller".to_owned()),
+            unproven_reason: Some(UnprovenReason::NotReproduced),
             targets: Vec::new(),
         },
         None => return causes,
     };
-    let follows =
-        |cause: &mut Cause| cause.doubt.is_some() || is_image(cause) || cause.story == story::KUBELET_CA_ROTATED;
+    let follows = |cause: &mut MismatchCause| {
+        cause.unproven_reason.is_some() || is_image(cause) || cause.description == catalog::KUBELET_CA_ROTATED
+    };
     main_cause.targets.extend(causes.extract_if(.., follows).flat_map(|cause| cause.targets));
     std::iter::once(main_cause).chain(causes).collect()
 }
 
-impl Doubt {
+impl UnprovenReason {
     /// Says what the user can do to settle the question.
     pub fn remedy(&self) -> String {
         match self {
@@ -335,7 +345,7 @@ impl Doubt {
             }
             Self::OutOfTime => "the time ran out before other inputs were ruled out; raise --budget".to_owned(),
             Self::InputsChangedSince => "the inputs and templates at hand do not give the cluster's own render there; pass the templates of its very build, and a dump from before any later change".to_owned(),
-            Self::Baseline => "only the cluster's install-time render, whole and unaltered, shows that nothing else differed".to_owned(),
+            Self::UnreliableBaseline => "only the cluster's install-time render, whole and unaltered, shows that nothing else differed".to_owned(),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use super::text::{Original, Text};
+use super::text::{EditedText, OriginalText};
 use crate::model::ignition::{IgnitionConfig, IgnitionFile, IgnitionUnit};
 use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
@@ -17,13 +17,13 @@ const UNITS: &str = "config.systemd.units";
 
 /// A place in a render that holds text. Where Ignition spec 2 repeats an entry, the last one is meant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Slot {
+pub enum TextLocation {
     File(String),
     Unit(String),
     Dropin { unit: String, name: String },
 }
 
-impl fmt::Display for Slot {
+impl fmt::Display for TextLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(name) | Self::Unit(name) => f.write_str(name),
@@ -41,7 +41,7 @@ struct EntryPosition {
     dropin: Option<usize>,
 }
 
-impl Slot {
+impl TextLocation {
     pub fn file(path: &str) -> Self {
         Self::File(path.to_owned())
     }
@@ -77,34 +77,35 @@ impl Slot {
     }
 
     /// Decodes the node that `locate` returned.
-    fn decode(&self, node: &JsonTree) -> Option<Arc<Original>> {
+    fn decode(&self, node: &JsonTree) -> Option<Arc<OriginalText>> {
         let original = match self {
-            Self::File(_) => Original::of_url(node)?,
-            Self::Unit(_) | Self::Dropin { .. } => Original::plain(node.as_str()?),
+            Self::File(_) => OriginalText::from_url(node)?,
+            Self::Unit(_) | Self::Dropin { .. } => OriginalText::plain(node.as_str()?),
         };
         Some(Arc::new(original))
     }
 }
 
 /// Every text of a render, decoded once.
-pub struct Texts {
-    pub all: Vec<(Slot, Arc<Original>)>,
+pub struct RenderTexts {
+    pub all: Vec<(TextLocation, Arc<OriginalText>)>,
     /// The same texts, by the memory address of their encoded string, which a copy of the spec shares.
-    by_address: HashMap<usize, Arc<Original>>,
+    by_address: HashMap<usize, Arc<OriginalText>>,
     /// Keeps the strings alive, so that no other string gets one of their addresses.
     _spec: JsonTree,
 }
 
-impl Texts {
-    pub fn of(spec: &JsonTree) -> Self {
+impl RenderTexts {
+    pub fn from_spec(spec: &JsonTree) -> Self {
         let config = IgnitionConfig::from_spec(spec);
         let units = config.units().flat_map(|unit| {
-            let dropins =
-                unit.dropins().map(move |dropin| Slot::Dropin { unit: unit.name().into(), name: dropin.name().into() });
-            std::iter::once(Slot::Unit(unit.name().into())).chain(dropins)
+            let dropins = unit
+                .dropins()
+                .map(move |dropin| TextLocation::Dropin { unit: unit.name().into(), name: dropin.name().into() });
+            std::iter::once(TextLocation::Unit(unit.name().into())).chain(dropins)
         });
         let mut texts = Self { all: Vec::new(), by_address: HashMap::new(), _spec: spec.clone() };
-        for location in distinct(config.files().map(|file| Slot::file(file.path())).chain(units)) {
+        for location in distinct(config.files().map(|file| TextLocation::file(file.path())).chain(units)) {
             let Some((_, node)) = location.locate(spec) else { continue };
             let Some(address) = node.address() else { continue };
             let Some(original) = location.decode(node) else { continue };
@@ -114,36 +115,36 @@ impl Texts {
         texts
     }
 
-    pub fn file(&self, path: &str) -> Option<&Arc<Original>> {
+    pub fn file(&self, path: &str) -> Option<&Arc<OriginalText>> {
         self.all
             .iter()
-            .find(|(location, _)| matches!(location, Slot::File(own) if own == path))
+            .find(|(location, _)| matches!(location, TextLocation::File(own) if own == path))
             .map(|(_, original)| original)
     }
 }
 
 /// A candidate render that is being edited.
-pub struct Draft<'a> {
+pub struct DraftRender<'a> {
     pub spec: JsonTree,
-    texts: &'a Texts,
+    texts: &'a RenderTexts,
     /// The texts that edits have asked for. They are not yet written back to `spec`.
-    open: Vec<(Slot, Text)>,
+    open: Vec<(TextLocation, EditedText)>,
 }
 
-impl<'a> Draft<'a> {
-    pub fn new(spec: JsonTree, texts: &'a Texts) -> Self {
+impl<'a> DraftRender<'a> {
+    pub fn new(spec: JsonTree, texts: &'a RenderTexts) -> Self {
         Self { spec, texts, open: Vec::new() }
     }
 
     /// Returns the text at a location for editing, or `None` if the render has no text there.
-    pub fn text(&mut self, location: &Slot) -> Option<&mut Text> {
+    pub fn text(&mut self, location: &TextLocation) -> Option<&mut EditedText> {
         if let Some(index) = self.open.iter().position(|(open, _)| open == location) {
             return Some(&mut self.open[index].1);
         }
         let (_, node) = location.locate(&self.spec)?;
         let cached = self.texts.by_address.get(&node.address()?).cloned();
         let original = cached.or_else(|| location.decode(node))?;
-        self.open.push((location.clone(), Text::new(original)));
+        self.open.push((location.clone(), EditedText::new(original)));
         self.open.last_mut().map(|(_, text)| text)
     }
 
@@ -153,8 +154,8 @@ impl<'a> Draft<'a> {
         let is_v2 = IgnitionConfig::from_spec(&self.spec).version().is_none_or(|version| version.is_v2());
         for (location, text) in &self.open {
             let (EntryPosition { entry: index, dropin }, _) = location.locate(&self.spec)?;
-            if matches!(location, Slot::File(_)) {
-                self.spec.at_mut(FILES)?.items_mut()?[index].set_at("contents.source", text.stored());
+            if matches!(location, TextLocation::File(_)) {
+                self.spec.at_mut(FILES)?.items_mut()?[index].set_at("contents.source", text.encode());
                 continue;
             }
             let mut entry = &mut self.spec.at_mut(UNITS)?.items_mut()?[index];
@@ -165,7 +166,7 @@ impl<'a> Draft<'a> {
             if is_v2 && text.len() == 0 {
                 entry.remove("contents");
             } else {
-                entry.set("contents", text.stored());
+                entry.set("contents", text.encode());
             }
         }
         Some(self.spec)

@@ -5,11 +5,11 @@
 
 use rayon::prelude::*;
 
-use super::amendments::{self, Act, Amendment};
-use super::clues::{Clues, Deadline, Odds};
-use super::start::{Remade, Start};
-use crate::explain::parts::{Difference, Part, Parts};
-use crate::explain::route::TLS_PROFILE;
+use super::amendments::{self, AmendmentAction, InputAmendment};
+use super::guidance::{EditLikelihood, SearchDeadline, SearchEvidence};
+use super::start::{AmendedRender, SearchStart};
+use crate::explain::field_path::TLS_PROFILE;
+use crate::explain::parts::{PartDifference, RenderPart, RenderParts};
 use crate::generate::feeds;
 use crate::model::kind::ObjectKind;
 use crate::model::tree::JsonTree;
@@ -20,76 +20,78 @@ const MOST_ROUNDS: usize = 8;
 const FIRST_STEPS: usize = 3;
 
 /// One amendment that is needed to get the missing render.
-pub struct Fitted {
-    pub amendment: Amendment,
+pub struct FittedAmendment {
+    pub amendment: InputAmendment,
     /// The parts that it changes when the other amendments are applied too.
-    pub parts: Vec<Part>,
+    pub parts: Vec<RenderPart>,
     /// Other amendments that would do just the same.
-    pub rivals: Vec<Amendment>,
+    pub rivals: Vec<InputAmendment>,
 }
 
 /// The amendments that bring a start closest to the missing render.
-pub struct Fit {
-    pub fitted: Vec<Fitted>,
+pub struct AmendmentFit {
+    pub fitted: Vec<FittedAmendment>,
     /// The differences that the amendments leave unexplained.
-    pub rest: Vec<Difference>,
+    pub unexplained: Vec<PartDifference>,
     /// Whether the amendments give the missing render byte for byte.
     pub is_exact: bool,
     /// Whether the unedited inputs still give the cluster's render; see [`AmendedRender::is_faithful_to`].
-    pub is_faithful: bool,
+    pub inputs_give_baseline: bool,
     /// Whether there was enough time to look for rivals.
     pub is_finished: bool,
 }
 
 /// A set of amendments, with the render that it gives and how that differs from the missing one.
-struct State {
-    chosen: Vec<Amendment>,
-    remade: Remade,
-    differences: Vec<Difference>,
+struct FitState {
+    chosen: Vec<InputAmendment>,
+    render: AmendedRender,
+    differences: Vec<PartDifference>,
     /// The total size of the differences. It is 0 if there are none.
     distance: usize,
 }
 
 /// The result of adding a group of amendments to a state.
 struct FitTrial {
-    added: Vec<Amendment>,
-    state: State,
+    added: Vec<InputAmendment>,
+    state: FitState,
 }
 
 /// What stays the same while different sets of amendments are tried.
-struct Fitter<'a> {
-    start: &'a Start,
+struct AmendmentFitter<'a> {
+    start: &'a SearchStart,
     bootstrap: &'a JsonTree,
-    bootstrap_parts: Parts,
+    bootstrap_parts: RenderParts,
     /// The amendments that are worth trying whatever the differences are.
-    guesses: Vec<Amendment>,
-    deadline: Deadline,
+    guesses: Vec<InputAmendment>,
+    deadline: SearchDeadline,
 }
 
 /// Finds the amendments that bring `start` closest to the spec of the missing render. `seed` holds those with which the
 /// search found the name. Returns `None` if the start's sources cannot be merged.
-pub fn fit(
-    start: &Start,
+pub fn fit_amendments(
+    start: &SearchStart,
     bootstrap: &JsonTree,
-    clues: &Clues<'_>,
-    seed: &[Amendment],
-    deadline: Deadline,
-) -> Option<Fit> {
-    let names_a_cause =
-        |amendment: &Amendment| amendment.input.is_some() || matches!(amendment.act, Act::BootstrapNames);
-    let guesses = amendments::all(start, clues).into_iter().filter(names_a_cause).collect();
-    let fitter = Fitter { start, bootstrap, bootstrap_parts: Parts::of(bootstrap), guesses, deadline };
-    let mut best = fitter.state(Vec::new())?;
+    clues: &SearchEvidence<'_>,
+    seed: &[InputAmendment],
+    deadline: SearchDeadline,
+) -> Option<AmendmentFit> {
+    let names_a_cause = |amendment: &InputAmendment| {
+        amendment.input.is_some() || matches!(amendment.action, AmendmentAction::BootstrapNames)
+    };
+    let guesses = amendments::find_all(start, clues).into_iter().filter(names_a_cause).collect();
+    let fitter =
+        AmendmentFitter { start, bootstrap, bootstrap_parts: RenderParts::from_spec(bootstrap), guesses, deadline };
+    let mut best = fitter.evaluate(Vec::new())?;
     let seed = seed.iter().filter(|amendment| names_a_cause(amendment)).cloned().collect();
     // Whole groups come first, since their amendments may help only together.
-    let groups = amendments::whole_sides(start, clues).into_iter().chain([seed]);
-    let closest = groups.filter_map(|group| fitter.state(group)).min_by_key(|state| state.distance);
+    let groups = amendments::groups_for_all_inputs(start, clues).into_iter().chain([seed]);
+    let closest = groups.filter_map(|group| fitter.evaluate(group)).min_by_key(|state| state.distance);
     if let Some(closest) = closest
         && closest.distance < best.distance
     {
-        best = fitter.reduced(closest);
+        best = fitter.drop_needless(closest);
     }
-    for step in fitter.steps(&best).into_iter().take(FIRST_STEPS) {
+    for step in fitter.closer_states(&best).into_iter().take(FIRST_STEPS) {
         let end = fitter.descend(step);
         if end.distance < best.distance {
             best = end;
@@ -98,75 +100,75 @@ pub fn fit(
             break;
         }
     }
-    Some(fitter.conclude(fitter.reduced(best)))
+    Some(fitter.conclude(fitter.drop_needless(best)))
 }
 
 /// Whether a guess is worth a run of the generators. It is not if its object feeds none of the parts that differ, or if
 /// its value can be read from the missing render anyway.
-fn may_matter(guess: &Amendment, differences: &[Difference]) -> bool {
-    let Act::Set { blank, route, .. } = &guess.act else { return true };
-    let is_fed = |difference: &Difference| {
+fn may_matter(guess: &InputAmendment, differences: &[PartDifference]) -> bool {
+    let AmendmentAction::Set { blank, route, .. } = &guess.action else { return true };
+    let is_fed = |difference: &PartDifference| {
         feeds::of(&difference.part.target()).is_some_and(|feed| feed.kinds.contains(&blank.kind))
     };
-    let is_long_shot = guess.odds == Odds::Remote && route.last() != TLS_PROFILE;
+    let is_long_shot = guess.likelihood == EditLikelihood::Remote && route.last() != TLS_PROFILE;
     match blank.kind {
         ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig => {
             !is_long_shot && differences.iter().any(is_fed)
         }
         ObjectKind::ApiServer => differences.iter().any(is_fed),
-        ObjectKind::NodeConfig => {
-            differences.iter().any(|difference| is_fed(difference) || matches!(difference.part, Part::Item { .. }))
-        }
+        ObjectKind::NodeConfig => differences
+            .iter()
+            .any(|difference| is_fed(difference) || matches!(difference.part, RenderPart::Item { .. })),
         _ => true,
     }
 }
 
-impl Fitter<'_> {
+impl AmendmentFitter<'_> {
     /// Applies amendments to the start. Returns `None` if they do not go together, or if the generators refuse them.
-    fn state(&self, chosen: Vec<Amendment>) -> Option<State> {
-        let remade = amendments::amended(self.start, &chosen)?;
-        let differences = self.bootstrap_parts.differences(&Parts::of(&remade.spec));
-        let distance = differences.iter().map(Difference::size).sum();
-        Some(State { chosen, remade, differences, distance })
+    fn evaluate(&self, chosen: Vec<InputAmendment>) -> Option<FitState> {
+        let remade = amendments::render_amended(self.start, &chosen)?;
+        let differences = self.bootstrap_parts.differences(&RenderParts::from_spec(&remade.spec));
+        let distance = differences.iter().map(PartDifference::size).sum();
+        Some(FitState { chosen, render: remade, differences, distance })
     }
 
     /// Tries each guess, and each value read from the differences, as one more amendment of `state`.
-    fn tried(&self, state: &State) -> Vec<FitTrial> {
+    fn try_each_addition(&self, state: &FitState) -> Vec<FitTrial> {
         if self.deadline.has_passed() {
             return Vec::new();
         }
         let guesses = self.guesses.iter().filter(|guess| may_matter(guess, &state.differences));
-        let mut groups: Vec<Vec<Amendment>> = guesses.map(|guess| vec![guess.clone()]).collect();
-        groups.extend(amendments::readings(self.start, &state.chosen, &state.remade, &state.differences));
+        let mut groups: Vec<Vec<InputAmendment>> = guesses.map(|guess| vec![guess.clone()]).collect();
+        groups.extend(amendments::read_amendments(self.start, &state.chosen, &state.render, &state.differences));
         groups.into_par_iter().filter_map(|group| self.try_adding(state, group)).collect()
     }
 
     /// Adds a group of amendments to `state`, in the place of those that it excludes.
-    fn try_adding(&self, state: &State, added: Vec<Amendment>) -> Option<FitTrial> {
+    fn try_adding(&self, state: &FitState, added: Vec<InputAmendment>) -> Option<FitTrial> {
         if self.deadline.has_passed() {
             return None;
         }
         let kept = state.chosen.iter().filter(|old| added.iter().all(|new| !new.excludes(old)));
-        let state = self.state(kept.chain(&added).cloned().collect())?;
+        let state = self.evaluate(kept.chain(&added).cloned().collect())?;
         Some(FitTrial { added, state })
     }
 
     /// Returns the closer states that one more amendment leads to, the closest first, and among equals the likeliest.
-    fn steps(&self, state: &State) -> Vec<State> {
+    fn closer_states(&self, state: &FitState) -> Vec<FitState> {
         if state.distance == 0 {
             return Vec::new();
         }
-        let mut steps: Vec<State> = self.tried(state).into_iter().map(|trial| trial.state).collect();
+        let mut steps: Vec<FitState> = self.try_each_addition(state).into_iter().map(|trial| trial.state).collect();
         steps.retain(|next| next.distance < state.distance);
         steps.sort_by_key(|next| next.distance);
-        steps.dedup_by(|later, earlier| later.remade.spec == earlier.remade.spec);
+        steps.dedup_by(|later, earlier| later.render.spec == earlier.render.spec);
         steps
     }
 
     /// Keeps adding the amendment that comes closest, until none helps.
-    fn descend(&self, mut state: State) -> State {
+    fn descend(&self, mut state: FitState) -> FitState {
         for _ in 1..MOST_ROUNDS {
-            match self.steps(&state).into_iter().next() {
+            match self.closer_states(&state).into_iter().next() {
                 Some(next) => state = next,
                 None => break,
             }
@@ -175,25 +177,25 @@ impl Fitter<'_> {
     }
 
     /// Returns `state` without its amendment at `index`.
-    fn without(&self, state: &State, index: usize) -> Option<State> {
+    fn without(&self, state: &FitState, index: usize) -> Option<FitState> {
         let mut chosen = state.chosen.clone();
         chosen.remove(index);
-        self.state(chosen)
+        self.evaluate(chosen)
     }
 
     /// Returns the parts that the amendment at `index` changes. If the generators refuse the others without it, it
     /// counts as changing all that they change together.
-    fn parts_of(&self, state: &State, index: usize) -> Vec<Part> {
-        let other = self.without(state, index).map_or_else(|| self.start.spec.clone(), |other| other.remade.spec);
-        Parts::of(&state.remade.spec)
-            .differences(&Parts::of(&other))
+    fn parts_changed_by(&self, state: &FitState, index: usize) -> Vec<RenderPart> {
+        let other = self.without(state, index).map_or_else(|| self.start.spec.clone(), |other| other.render.spec);
+        RenderParts::from_spec(&state.render.spec)
+            .differences(&RenderParts::from_spec(&other))
             .into_iter()
             .map(|difference| difference.part)
             .collect()
     }
 
     /// Drops each amendment that brings the render no closer.
-    fn reduced(&self, mut state: State) -> State {
+    fn drop_needless(&self, mut state: FitState) -> FitState {
         let mut unchecked = state.chosen.len();
         while unchecked > 0 {
             unchecked -= 1;
@@ -210,48 +212,48 @@ impl Fitter<'_> {
 
     /// Whether the amendment at `index` changes a part that still differs. To come closer to a part without getting
     /// there shows nothing.
-    fn falls_short(&self, state: &State, index: usize) -> bool {
+    fn falls_short(&self, state: &FitState, index: usize) -> bool {
         if state.differences.is_empty() {
             return false;
         }
-        let changed = self.parts_of(state, index);
+        let changed = self.parts_changed_by(state, index);
         state.differences.iter().any(|difference| !difference.is_reordering() && changed.contains(&difference.part))
     }
 
     /// Drops the amendments that fall short, and looks for rivals of the rest.
-    fn conclude(&self, mut state: State) -> Fit {
+    fn conclude(&self, mut state: FitState) -> AmendmentFit {
         while let Some(index) = (0..state.chosen.len()).find(|index| self.falls_short(&state, *index)) {
-            match self.without(&state, index).or_else(|| self.state(Vec::new())) {
+            match self.without(&state, index).or_else(|| self.evaluate(Vec::new())) {
                 Some(fewer) => state = fewer,
                 None => break,
             }
         }
-        let fitted = |(index, amendment): (usize, &Amendment)| Fitted {
+        let fitted = |(index, amendment): (usize, &InputAmendment)| FittedAmendment {
             amendment: amendment.clone(),
-            parts: self.parts_of(&state, index),
-            rivals: self.rivals(&state, index),
+            parts: self.parts_changed_by(&state, index),
+            rivals: self.find_rivals(&state, index),
         };
-        Fit {
+        AmendmentFit {
             fitted: state.chosen.iter().enumerate().map(fitted).collect(),
-            is_exact: state.remade.spec == *self.bootstrap,
-            is_faithful: state.remade.is_faithful_to(self.start),
+            is_exact: state.render.spec == *self.bootstrap,
+            inputs_give_baseline: state.render.is_faithful_to(self.start),
             is_finished: !self.deadline.has_passed(),
-            rest: state.differences,
+            unexplained: state.differences,
         }
     }
 
     /// Returns the other amendments that give the same render in the place of the one at `index`. An amendment that
     /// evidence points at has no rivals.
-    fn rivals(&self, state: &State, index: usize) -> Vec<Amendment> {
+    fn find_rivals(&self, state: &FitState, index: usize) -> Vec<InputAmendment> {
         let chosen = &state.chosen[index];
         if chosen.evidence.is_some() {
             return Vec::new();
         }
         let Some(others) = self.without(state, index) else { return Vec::new() };
         let mut rivals = Vec::new();
-        for trial in self.tried(&others) {
+        for trial in self.try_each_addition(&others) {
             let is_one_for_one = trial.added.len() == 1 && trial.state.chosen.len() == state.chosen.len();
-            if is_one_for_one && trial.state.remade.spec == state.remade.spec {
+            if is_one_for_one && trial.state.render.spec == state.render.spec {
                 rivals.extend(trial.added);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::selection::{Family, Selection, is_starting_point};
+use super::ingredients::{GeneratorFamily, RenderIngredients, is_kubelet_base};
 use crate::cluster::Cluster;
 use crate::generate::config::template_role;
 use crate::generate::interface::{OperatorBuild, Want};
@@ -23,29 +23,30 @@ fn kubelet_conf_source(spec: &JsonTree) -> Option<&str> {
 }
 
 /// Whether the generator of one of `families` reads objects of `kind`.
-fn is_read_by(kind: ObjectKind, families: &[Family]) -> bool {
-    let is_fed = Family::fed_by(kind).iter().any(|family| families.contains(family));
-    let is_runtime_gate = kind == ObjectKind::FeatureGate && families.contains(&Family::Runtime);
+fn is_read_by(kind: ObjectKind, families: &[GeneratorFamily]) -> bool {
+    let is_fed = GeneratorFamily::fed_by(kind).iter().any(|family| families.contains(family));
+    let is_runtime_gate = kind == ObjectKind::FeatureGate && families.contains(&GeneratorFamily::Runtime);
     is_fed || is_runtime_gate
 }
 
 /// The operator's generators, set up for one pool.
 #[derive(Clone)]
-pub struct Generators {
+pub struct SourceGenerators {
     /// The operator without its templates, which are run through `template_output` instead.
     operator: OperatorBuild,
     pool: Pool,
     /// What the templates make of the unedited inputs. It is kept so that only the templates which read an edited field
     /// run again. It is `None` if no templates were given, and the error says why they cannot be run.
-    pub stock: Option<Result<RenderedTemplates, String>>,
+    pub template_output: Option<Result<RenderedTemplates, String>>,
 }
 
-impl Generators {
-    pub fn new(operator: &OperatorBuild, pool: &Pool, selection: &Selection) -> Self {
+impl SourceGenerators {
+    pub fn new(operator: &OperatorBuild, pool: &Pool, selection: &RenderIngredients) -> Self {
         let bare = OperatorBuild { templates: None, install: None, ..operator.clone() };
-        let mut generators = Self { operator: bare, pool: pool.clone(), stock: None };
-        generators.stock = operator.templates.as_ref().map(|templates| {
-            let data = generators.data(selection).ok_or("the cluster's ControllerConfig is not among the inputs")?;
+        let mut generators = Self { operator: bare, pool: pool.clone(), template_output: None };
+        generators.template_output = operator.templates.as_ref().map(|templates| {
+            let data =
+                generators.template_data(selection).ok_or("the cluster's ControllerConfig is not among the inputs")?;
             templates.render(&data, Some(template_role(pool.name()))).map_err(|failure| failure.to_string())
         });
         generators
@@ -53,11 +54,11 @@ impl Generators {
 
     /// Whether templates were given and can be run.
     pub fn has_templates(&self) -> bool {
-        matches!(self.stock, Some(Ok(_)))
+        matches!(self.template_output, Some(Ok(_)))
     }
 
     /// Returns the values that fill the templates, or `None` if the inputs hold no ControllerConfig.
-    fn data(&self, selection: &Selection) -> Option<TemplateData> {
+    fn template_data(&self, selection: &RenderIngredients) -> Option<TemplateData> {
         let spec = selection.inputs.last_with_kind(ObjectKind::ControllerConfig)?.spec();
         // The configs that came from the templates show the pull secret.
         let stock = selection.sources.iter().map(|source| &source.object).filter(|source| source.is_template());
@@ -72,24 +73,24 @@ impl Generators {
     }
 
     /// Runs the templates on the given inputs. Returns `None` if they cannot be run.
-    pub fn render(&self, selection: &Selection) -> Option<RenderedTemplates> {
-        self.stock.as_ref()?.as_ref().ok()?.render_again(&self.data(selection)?).ok()
+    pub fn run_templates(&self, selection: &RenderIngredients) -> Option<RenderedTemplates> {
+        self.template_output.as_ref()?.as_ref().ok()?.render_again(&self.template_data(selection)?).ok()
     }
 
     /// Generates the stale sources again. Returns `None` if the operator would refuse, or if one of them cannot be
     /// simulated.
-    pub fn refresh(&self, selection: &mut Selection) -> Option<()> {
+    pub fn regenerate_stale(&self, selection: &mut RenderIngredients) -> Option<()> {
         let mut stale = std::mem::take(&mut selection.stale);
-        if stale.contains(&Family::Stock) && self.has_templates() {
+        if stale.contains(&GeneratorFamily::Templates) && self.has_templates() {
             self.rerun_templates(selection, &mut stale)?;
         }
-        stale.retain(|family| *family != Family::Stock);
+        stale.retain(|family| *family != GeneratorFamily::Templates);
         if stale.is_empty() { Some(()) } else { self.generate(selection, &stale) }
     }
 
     /// Updates the sources that come from the templates, and adds the families that depend on a changed one to `stale`.
-    fn rerun_templates(&self, selection: &mut Selection, stale: &mut Vec<Family>) -> Option<()> {
-        for generated in self.render(selection)?.configs {
+    fn rerun_templates(&self, selection: &mut RenderIngredients, stale: &mut Vec<GeneratorFamily>) -> Option<()> {
+        for generated in self.run_templates(selection)?.configs {
             let Some(source) = selection.sources.iter_mut().rfind(|source| source.object.name() == generated.name)
             else {
                 continue;
@@ -99,7 +100,7 @@ impl Generators {
             }
             // The kubelet's generators start from the kubelet.conf that the templates give.
             if kubelet_conf_source(&generated.spec) != kubelet_conf_source(source.spec()) {
-                stale.push(Family::Kubelet);
+                stale.push(GeneratorFamily::Kubelet);
             }
             let mut config = source.object.clone();
             config.tree.set("spec", generated.spec);
@@ -109,14 +110,14 @@ impl Generators {
     }
 
     /// Sets up a bootstrap host with just the objects that the generators of the `stale` families read.
-    fn bootstrap_host(&self, selection: &Selection, stale: &[Family]) -> Cluster {
+    fn bootstrap_host(&self, selection: &RenderIngredients, stale: &[GeneratorFamily]) -> Cluster {
         let (controller, inputs): (Vec<&KubeObject>, Vec<&KubeObject>) =
             selection.inputs.iter().partition(|input| input.kind == ObjectKind::ControllerConfig);
         // Without a FeatureGate the base kubelet configs show what it said. If they are not stale, they save work.
-        let keeps_kubelet_base =
-            selection.inputs.last_with_kind(ObjectKind::FeatureGate).is_none() || !stale.contains(&Family::Kubelet);
+        let keeps_kubelet_base = selection.inputs.last_with_kind(ObjectKind::FeatureGate).is_none()
+            || !stale.contains(&GeneratorFamily::Kubelet);
         let sources = selection.sources.iter().map(|source| &source.object);
-        let is_kept_base = |source: &KubeObject| keeps_kubelet_base && is_starting_point(source);
+        let is_kept_base = |source: &KubeObject| keeps_kubelet_base && is_kubelet_base(source);
         let kept = sources.filter(|source| source.is_template() || is_kept_base(source));
         let host = Cluster::empty(self.operator.clone(), Renderer::Bootstrap)
             .with(kept.chain(controller).chain([&self.pool.object]).cloned())
@@ -126,13 +127,14 @@ impl Generators {
     }
 
     /// Replaces the sources of the `stale` families, none of which comes from the templates.
-    fn generate(&self, selection: &mut Selection, stale: &[Family]) -> Option<()> {
+    fn generate(&self, selection: &mut RenderIngredients, stale: &[GeneratorFamily]) -> Option<()> {
         let cluster = self.bootstrap_host(selection, stale);
         let outcome = cluster.generated();
         if !outcome.refused.is_empty() || outcome.gaps.iter().any(|gap| gap.want != Want::Templates) {
             return None;
         }
-        let is_stale = |source: &KubeObject| Family::of(source).is_some_and(|family| stale.contains(&family));
+        let is_stale =
+            |source: &KubeObject| GeneratorFamily::from_source(source).is_some_and(|family| stale.contains(&family));
         let old: Vec<Arc<PreparedSource>> =
             selection.sources.extract_if(.., |source| is_stale(&source.object)).collect();
         for config in cluster.objects().source_configs().filter(|config| is_stale(config) && self.pool.selects(config))

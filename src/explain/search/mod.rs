@@ -10,15 +10,15 @@
 //! Once the render is known, `fit` looks for the smallest change of inputs that gives it.
 
 pub mod amendments;
-pub mod clues;
 mod draft;
 mod edits;
 pub mod fit;
 mod generators;
+pub mod guidance;
 mod hash;
+pub mod ingredients;
 mod order;
 mod replay;
-pub mod selection;
 pub mod start;
 mod text;
 
@@ -33,13 +33,13 @@ use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
 use crate::render::emit::YamlStyle;
 use crate::render::name;
-use amendments::Amendment;
-use clues::{Clues, Deadline};
-use draft::Draft;
-use edits::{GuessScope, Stage, Suspect};
-use hash::{Digest, Hasher};
-use order::{Combination, Combinations};
-use start::Start;
+use amendments::InputAmendment;
+use draft::DraftRender;
+use edits::{EditStage, GuessScope, RankedEdit};
+use guidance::{SearchDeadline, SearchEvidence};
+use hash::{IncrementalHasher, Md5Digest};
+use order::{CombinationsByCost, EditCombination};
+use start::SearchStart;
 
 /// Batches of candidates double in size up to about this much text. They start small, so that an early match is not
 /// kept waiting.
@@ -65,16 +65,16 @@ pub const COST_OF_ANOTHER_START: u32 = 8;
 
 /// The limits at which a search gives up.
 #[derive(Clone, Copy)]
-pub struct Budget<'a> {
-    pub deadline: Deadline,
+pub struct SearchBudget<'a> {
+    pub deadline: SearchDeadline,
     /// The most candidates to hash.
-    pub candidates: u64,
+    pub max_candidates: u64,
     /// Called after each batch with the number of candidates so far.
     pub progress: Option<&'a (dyn Fn(u64) + Sync)>,
 }
 
 /// A candidate that hashes to the missing name.
-pub struct Match {
+pub struct SearchMatch {
     pub spec: JsonTree,
     pub release: Release,
     /// The name of the render that it was made from.
@@ -82,63 +82,63 @@ pub struct Match {
     /// A description of each edit that was applied.
     pub edits: Vec<String>,
     /// The changes of inputs among those edits.
-    pub amendments: Vec<Amendment>,
+    pub amendments: Vec<InputAmendment>,
 }
 
 /// What a search found, and how much it tried.
-pub struct Outcome {
-    pub found: Option<Match>,
+pub struct SearchOutcome {
+    pub found: Option<SearchMatch>,
     pub candidates: u64,
     pub elapsed: Duration,
     /// Whether every candidate was tried before the budget ran out.
     pub is_exhaustive: bool,
     /// The kinds of edit that applied to this config.
-    pub kinds: Vec<&'static str>,
+    pub edit_kinds: Vec<&'static str>,
     /// The single edits at which some evidence points, each with that evidence.
     pub suspects: Vec<String>,
 }
 
 /// The spec that one set of amendments gives, computed by whichever thread first needs it.
-type Merge = Arc<OnceLock<Option<JsonTree>>>;
+type LazyMerge = Arc<OnceLock<Option<JsonTree>>>;
 
 /// One start with all the edits that can be applied to it.
-struct Field {
-    start: Start,
+struct SearchSpace {
+    start: SearchStart,
     /// The edits, the cheapest first.
-    suspects: Vec<Suspect>,
-    hasher: Hasher,
+    edits: Vec<RankedEdit>,
+    hasher: IncrementalHasher,
     /// The amended specs so far, by the indexes of the edits that amend the inputs.
-    merges: Mutex<HashMap<Vec<u32>, Merge>>,
+    merges: Mutex<HashMap<Vec<u32>, LazyMerge>>,
 }
 
-impl Field {
+impl SearchSpace {
     /// Prepares a start for the search. Returns `None` if its spec cannot be written as YAML.
-    fn new(start: Start, cost: u32, clues: &Clues<'_>, deadline: Deadline) -> Option<Self> {
-        let hasher = Hasher::new(&start.spec, YamlStyle::for_release(start.release()))?;
+    fn new(start: SearchStart, cost: u32, clues: &SearchEvidence<'_>, deadline: SearchDeadline) -> Option<Self> {
+        let hasher = IncrementalHasher::new(&start.spec, YamlStyle::for_release(start.release()))?;
         let scope = if cost < COST_OF_ANOTHER_START { GuessScope::AllValues } else { GuessScope::EvidencedValues };
-        let suspects = edits::suspects(&start, clues, scope, deadline);
-        Some(Self { start, suspects, hasher, merges: Mutex::default() })
+        let suspects = edits::find_edits(&start, clues, scope, deadline);
+        Some(Self { start, edits: suspects, hasher, merges: Mutex::default() })
     }
 
     /// Describes the edits that some evidence points at, each with that evidence.
     fn describe_suspects(&self) -> Vec<String> {
-        let edits = self.suspects.iter().map(|ranked| &ranked.edit);
+        let edits = self.edits.iter().map(|ranked| &ranked.edit);
         let described =
             edits.filter_map(|edit| edit.evidence().map(|evidence| format!("{}: {evidence}", edit.describe())));
         distinct(described.take(MOST_SUSPECTS))
     }
 
     /// Applies a combination of edits to the start. Returns `None` if the edits do not go together.
-    fn candidate(&self, combination: &Combination) -> Option<JsonTree> {
-        let edit = |index: &u32| &self.suspects[*index as usize].edit;
+    fn build_candidate(&self, combination: &EditCombination) -> Option<JsonTree> {
+        let edit = |index: &u32| &self.edits[*index as usize].edit;
         let input_edits: Vec<u32> =
-            combination.edits().iter().copied().filter(|index| edit(index).stage() == Stage::Sources).collect();
+            combination.edits().iter().copied().filter(|index| edit(index).stage() == EditStage::Sources).collect();
         if input_edits.len() > MOST_AMENDMENTS {
             return None;
         }
-        let spec = if input_edits.is_empty() { self.start.spec.clone() } else { self.merged(input_edits)? };
-        let mut draft = Draft::new(spec, &self.start.texts);
-        for stage in [Stage::Render, Stage::Ends] {
+        let spec = if input_edits.is_empty() { self.start.spec.clone() } else { self.amended_spec(input_edits)? };
+        let mut draft = DraftRender::new(spec, &self.start.texts);
+        for stage in [EditStage::Render, EditStage::TextEnds] {
             for edit in combination.edits().iter().map(edit).filter(|edit| edit.stage() == stage) {
                 if !edit.apply(&mut draft) {
                     return None;
@@ -148,12 +148,12 @@ impl Field {
         draft.finish()
     }
 
-    fn amendments<'a>(&'a self, edits: &'a [u32]) -> impl Iterator<Item = &'a Amendment> {
-        edits.iter().flat_map(|index| self.suspects[*index as usize].edit.amendments())
+    fn amendments<'a>(&'a self, edits: &'a [u32]) -> impl Iterator<Item = &'a InputAmendment> {
+        edits.iter().flat_map(|index| self.edits[*index as usize].edit.amendments())
     }
 
     /// Returns the start's spec with its inputs amended by `edits`, from the cache if it is there.
-    fn merged(&self, edits: Vec<u32>) -> Option<JsonTree> {
+    fn amended_spec(&self, edits: Vec<u32>) -> Option<JsonTree> {
         let mut merges = self.merges.lock().ok()?;
         let cell = merges.get(&edits).cloned().unwrap_or_default();
         if merges.len() < MOST_REMEMBERED_MERGES {
@@ -162,7 +162,7 @@ impl Field {
         drop(merges);
         // An edit without effect would only repeat another candidate.
         let merge = || {
-            let spec = amendments::amended(&self.start, self.amendments(&edits))?.spec;
+            let spec = amendments::render_amended(&self.start, self.amendments(&edits))?.spec;
             (spec != self.start.spec).then_some(spec)
         };
         cell.get_or_init(merge).clone()
@@ -170,33 +170,40 @@ impl Field {
 }
 
 /// Searches for the spec that has the given hash. `starts` come with their costs, the likeliest first.
-pub fn search(starts: Vec<(u32, Start)>, clues: &Clues<'_>, hash: &str, budget: Budget<'_>) -> Outcome {
+pub fn search(
+    starts: Vec<(u32, SearchStart)>,
+    clues: &SearchEvidence<'_>,
+    hash: &str,
+    budget: SearchBudget<'_>,
+) -> SearchOutcome {
     let began = Instant::now();
     let deadline = budget.deadline;
-    let prepared =
-        starts.into_par_iter().filter_map(|(cost, start)| Some((cost, Field::new(start, cost, clues, deadline)?)));
-    let (start_costs, spaces): (Vec<u32>, Vec<Field>) = prepared.unzip();
-    let edit_costs = spaces.iter().map(|space| space.suspects.iter().map(|ranked| ranked.cost).collect());
-    let mut combinations = Combinations::new(start_costs.into_iter().zip(edit_costs));
-    let mut outcome = Outcome {
+    let prepared = starts
+        .into_par_iter()
+        .filter_map(|(cost, start)| Some((cost, SearchSpace::new(start, cost, clues, deadline)?)));
+    let (start_costs, spaces): (Vec<u32>, Vec<SearchSpace>) = prepared.unzip();
+    let edit_costs = spaces.iter().map(|space| space.edits.iter().map(|ranked| ranked.cost).collect());
+    let mut combinations = CombinationsByCost::new(start_costs.into_iter().zip(edit_costs));
+    let mut outcome = SearchOutcome {
         found: None,
         candidates: 0,
         elapsed: Duration::ZERO,
         is_exhaustive: false,
-        kinds: distinct(spaces.iter().flat_map(|space| &space.suspects).map(|ranked| ranked.kind)),
-        suspects: spaces.first().map(Field::describe_suspects).unwrap_or_default(),
+        edit_kinds: distinct(spaces.iter().flat_map(|space| &space.edits).map(|ranked| ranked.kind)),
+        suspects: spaces.first().map(SearchSpace::describe_suspects).unwrap_or_default(),
     };
     let wanted = u128::from_str_radix(hash, 16).unwrap_or_default().to_be_bytes();
     let longest_text = spaces.iter().map(|space| space.hasher.text_length()).max().unwrap_or(1);
     let full_batch = (BATCH_BYTES / longest_text.max(1)).clamp(SMALLEST_BATCH, LARGEST_BATCH);
     let mut batch_size = SMALLEST_BATCH;
-    while outcome.found.is_none() && !deadline.has_passed() && outcome.candidates < budget.candidates {
-        let candidates_left = usize::try_from(budget.candidates - outcome.candidates).unwrap_or(usize::MAX);
+    while outcome.found.is_none() && !deadline.has_passed() && outcome.candidates < budget.max_candidates {
+        let candidates_left = usize::try_from(budget.max_candidates - outcome.candidates).unwrap_or(usize::MAX);
         batch_size = (2 * batch_size).min(full_batch).min(candidates_left);
-        let batch: Vec<Combination> = combinations.by_ref().take(batch_size).collect();
+        let batch: Vec<EditCombination> = combinations.by_ref().take(batch_size).collect();
         // Every result is collected, so that the first match in order wins whichever thread finds it.
         let chunks = batch.par_chunks(batch_size.div_ceil(rayon::current_num_threads()).min(CHUNK_CANDIDATES));
-        let digests: Vec<Option<Digest>> = chunks.flat_map_iter(|chunk| digests(&spaces, chunk, deadline)).collect();
+        let digests: Vec<Option<Md5Digest>> =
+            chunks.flat_map_iter(|chunk| hash_candidates(&spaces, chunk, deadline)).collect();
         let winner = digests.iter().position(|digest| *digest == Some(wanted));
         let tried = winner.map_or(digests.len(), |index| index + 1);
         outcome.candidates += digests[..tried].iter().flatten().count() as u64;
@@ -218,33 +225,38 @@ pub fn search(starts: Vec<(u32, Start)>, clues: &Clues<'_>, hash: &str, budget: 
 
 /// Hashes the candidate of each combination. The digest is `None` if its edits do not go together, or if no time was
 /// left.
-fn digests(spaces: &[Field], combinations: &[Combination], deadline: Deadline) -> Vec<Option<Digest>> {
+fn hash_candidates(
+    spaces: &[SearchSpace],
+    combinations: &[EditCombination],
+    deadline: SearchDeadline,
+) -> Vec<Option<Md5Digest>> {
     let mut buffer = String::new();
     let mut pending = Vec::new();
     let mut indexes = Vec::new();
     for (index, combination) in combinations.iter().enumerate().take_while(|_| !deadline.has_passed()) {
         let space = &spaces[combination.start as usize];
-        if let Some(unfinished) = space.candidate(combination).and_then(|spec| space.hasher.message(&spec, &mut buffer))
+        if let Some(unfinished) =
+            space.build_candidate(combination).and_then(|spec| space.hasher.begin_hash(&spec, &mut buffer))
         {
             pending.push(unfinished);
             indexes.push(index);
         }
     }
     let mut digests = vec![None; combinations.len()];
-    for (index, digest) in indexes.into_iter().zip(hash::digests(&pending)) {
+    for (index, digest) in indexes.into_iter().zip(hash::finish_hashes(&pending)) {
         digests[index] = Some(digest);
     }
     digests
 }
 
 /// Hashes a matching candidate again from scratch, so that a proof does not rest on the shortcuts of the search.
-fn confirm(space: &Field, combination: &Combination, hash: &str) -> Option<Match> {
+fn confirm(space: &SearchSpace, combination: &EditCombination, hash: &str) -> Option<SearchMatch> {
     let release = space.start.release();
-    let spec = name::hashed_fields(&space.candidate(combination)?, release);
+    let spec = name::hashed_fields(&space.build_candidate(combination)?, release);
     if name::hash(&spec, release).ok()? != hash {
         return None;
     }
-    let edits = combination.edits().iter().map(|index| space.suspects[*index as usize].edit.describe()).collect();
+    let edits = combination.edits().iter().map(|index| space.edits[*index as usize].edit.describe()).collect();
     let amendments = space.amendments(combination.edits()).cloned().collect();
-    Some(Match { spec, release, start: space.start.name.clone(), edits, amendments })
+    Some(SearchMatch { spec, release, start: space.start.name.clone(), edits, amendments })
 }

@@ -9,7 +9,7 @@ pub const MOST_EDITS: usize = 5;
 /// One candidate of the search: a start and a set of its edits. `cost` is the first field, so that it decides the
 /// order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Combination {
+pub struct EditCombination {
     cost: u32,
     /// The index of the start.
     pub start: u32,
@@ -18,7 +18,7 @@ pub struct Combination {
     edits: [u32; MOST_EDITS],
 }
 
-impl Combination {
+impl EditCombination {
     /// Returns the indexes into the start's edits, in ascending order.
     pub fn edits(&self) -> &[u32] {
         &self.edits[..self.length.into()]
@@ -29,28 +29,28 @@ impl Combination {
 ///
 /// Each combination has two successors, neither cheaper than itself: one with the next edit added, and one with its
 /// last edit replaced by the next. That reaches every subset exactly once, in an order that no thread can influence.
-pub struct Combinations {
+pub struct CombinationsByCost {
     /// For each start, the costs of its edits, in ascending order.
     costs: Vec<Vec<u32>>,
     /// The combinations whose predecessor has been returned.
-    frontier: BinaryHeap<Reverse<Combination>>,
+    frontier: BinaryHeap<Reverse<EditCombination>>,
 }
 
-impl Combinations {
+impl CombinationsByCost {
     /// Takes the cost of each start, with the costs of its edits in ascending order.
     pub fn new(starts: impl Iterator<Item = (u32, Vec<u32>)>) -> Self {
         let (start_costs, costs): (Vec<u32>, Vec<Vec<u32>>) = starts.unzip();
         let unedited = (0..)
             .zip(start_costs)
-            .map(|(start, cost)| Reverse(Combination { cost, start, length: 0, edits: [0; MOST_EDITS] }));
+            .map(|(start, cost)| Reverse(EditCombination { cost, start, length: 0, edits: [0; MOST_EDITS] }));
         Self { costs, frontier: unedited.collect() }
     }
 }
 
-impl Iterator for Combinations {
-    type Item = Combination;
+impl Iterator for CombinationsByCost {
+    type Item = EditCombination;
 
-    fn next(&mut self) -> Option<Combination> {
+    fn next(&mut self) -> Option<EditCombination> {
         let Reverse(current) = self.frontier.pop()?;
         let costs = &self.costs[current.start as usize];
         let length = usize::from(current.length);
@@ -58,12 +58,12 @@ impl Iterator for Combinations {
         let next = last.map_or(0, |last| last + 1);
         if let Some(&cost) = costs.get(next as usize) {
             if length < MOST_EDITS {
-                let mut longer = Combination { cost: current.cost + cost, length: current.length + 1, ..current };
+                let mut longer = EditCombination { cost: current.cost + cost, length: current.length + 1, ..current };
                 longer.edits[length] = next;
                 self.frontier.push(Reverse(longer));
             }
             if let Some(last) = last {
-                let mut sibling = Combination { cost: current.cost + cost - costs[last as usize], ..current };
+                let mut sibling = EditCombination { cost: current.cost + cost - costs[last as usize], ..current };
                 sibling.edits[length - 1] = next;
                 self.frontier.push(Reverse(sibling));
             }
@@ -78,7 +78,8 @@ mod tests {
 
     #[test]
     fn every_subset_comes_once_and_in_order_of_cost() {
-        let all: Vec<Combination> = Combinations::new([(0, vec![2, 3, 3, 9]), (4, vec![1])].into_iter()).collect();
+        let all: Vec<EditCombination> =
+            CombinationsByCost::new([(0, vec![2, 3, 3, 9]), (4, vec![1])].into_iter()).collect();
         assert_eq!(all.len(), 16 + 2);
         assert!(all.windows(2).all(|pair| pair[0].cost <= pair[1].cost));
         assert_eq!(

@@ -33,9 +33,9 @@ fn replay_map(stored: &JsonTree, before: &JsonTree, after: &JsonTree) -> JsonTre
 }
 
 /// Identifies an entry of a list: its path, name or own text, and how many earlier entries have the same.
-type Key<'a> = (&'a str, usize);
+type ReplayEntryKey<'a> = (&'a str, usize);
 
-fn keyed(items: &[JsonTree]) -> Vec<(Key<'_>, &JsonTree)> {
+fn with_keys(items: &[JsonTree]) -> Vec<(ReplayEntryKey<'_>, &JsonTree)> {
     let mut counts: HashMap<&str, usize> = HashMap::new();
     let mut entries = Vec::with_capacity(items.len());
     for item in items {
@@ -48,13 +48,13 @@ fn keyed(items: &[JsonTree]) -> Vec<(Key<'_>, &JsonTree)> {
 }
 
 fn replay_list(stored: &[JsonTree], before: &[JsonTree], after: &[JsonTree]) -> JsonTree {
-    let stored = keyed(stored);
-    let before = keyed(before);
-    let after = keyed(after);
-    let old: HashMap<Key<'_>, &JsonTree> = before.iter().copied().collect();
-    let new: HashMap<Key<'_>, &JsonTree> = after.iter().copied().collect();
+    let stored = with_keys(stored);
+    let before = with_keys(before);
+    let after = with_keys(after);
+    let old: HashMap<ReplayEntryKey<'_>, &JsonTree> = before.iter().copied().collect();
+    let new: HashMap<ReplayEntryKey<'_>, &JsonTree> = after.iter().copied().collect();
     // First the entries that the change edits or removes.
-    let mut result: Vec<(Key<'_>, JsonTree)> = Vec::new();
+    let mut result: Vec<(ReplayEntryKey<'_>, JsonTree)> = Vec::new();
     for (key, tree) in stored {
         match (old.get(&key), new.get(&key)) {
             (Some(old), Some(new)) => result.push((key, replay(tree, old, new))),
@@ -71,7 +71,7 @@ fn replay_list(stored: &[JsonTree], before: &[JsonTree], after: &[JsonTree]) -> 
     }
     // Then those that it adds, each after the nearest entry that precedes it in `after`.
     for (index, (key, tree)) in after.iter().enumerate().filter(|(_, (key, _))| !old.contains_key(key)) {
-        let position = |key: &Key<'_>| result.iter().position(|(own, _)| own == key);
+        let position = |key: &ReplayEntryKey<'_>| result.iter().position(|(own, _)| own == key);
         if position(key).is_none() {
             let predecessor = after[..index].iter().rev().find_map(|(earlier, _)| position(earlier));
             result.insert(predecessor.map_or(0, |at| at + 1), (*key, (*tree).clone()));
@@ -81,8 +81,9 @@ fn replay_list(stored: &[JsonTree], before: &[JsonTree], after: &[JsonTree]) -> 
 }
 
 /// Sorts the entries that `model` has into its order. The other entries stay where they are.
-fn reorder_like<'a>(entries: &mut [(Key<'a>, JsonTree)], model: &[(Key<'a>, &JsonTree)]) {
-    let rank: HashMap<Key<'_>, usize> = model.iter().enumerate().map(|(index, (key, _))| (*key, index)).collect();
+fn reorder_like<'a>(entries: &mut [(ReplayEntryKey<'a>, JsonTree)], model: &[(ReplayEntryKey<'a>, &JsonTree)]) {
+    let rank: HashMap<ReplayEntryKey<'_>, usize> =
+        model.iter().enumerate().map(|(index, (key, _))| (*key, index)).collect();
     let places: Vec<usize> = (0..entries.len()).filter(|index| rank.contains_key(&entries[*index].0)).collect();
     let mut moved: Vec<_> = places.iter().map(|index| entries[*index].clone()).collect();
     moved.sort_by_key(|(key, _)| rank[key]);

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::draft::{Slot, Texts};
-use super::generators::Generators;
+use super::draft::{RenderTexts, TextLocation};
+use super::generators::SourceGenerators;
+use super::ingredients::{GeneratorFamily, RenderIngredients, is_user_written};
 use super::replay::replay;
-use super::selection::{Family, Selection, is_users};
 use crate::cluster::Cluster;
-use crate::explain::parts::Parts;
+use crate::explain::parts::RenderParts;
 use crate::generate::interface::OperatorBuild;
 use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
@@ -20,21 +20,21 @@ use crate::render::source::PreparedSource;
 use crate::render::sources;
 
 /// A render from which the search starts, with the sources and inputs that went into it.
-pub struct Start {
+pub struct SearchStart {
     pub name: String,
     pub spec: JsonTree,
     release: Release,
-    pub generators: Generators,
+    pub generators: SourceGenerators,
     pub pool: Pool,
-    pub texts: Texts,
-    pub selection: Selection,
+    pub texts: RenderTexts,
+    pub ingredients: RenderIngredients,
     /// The spec that the sources merge to today. It differs from `spec` if sources were edited or deleted since.
     pub merged: Option<JsonTree>,
     /// A cache of the spec that they merge to once some families are generated again from the unedited inputs.
-    regenerated: Mutex<HashMap<Vec<Family>, Option<JsonTree>>>,
+    regenerated: Mutex<HashMap<Vec<GeneratorFamily>, Option<JsonTree>>>,
 }
 
-impl Start {
+impl SearchStart {
     /// Makes a start from a render and those of `objects` that are older than it. Returns `None` if `operators` is
     /// empty.
     ///
@@ -53,32 +53,32 @@ impl Start {
         let gives_spec = |attempt: &MergeAttempt<'_>| attempt.merged.as_ref() == Some(&spec);
         let first = attempts.next()?;
         let chosen = if gives_spec(&first) { first } else { attempts.find(gives_spec).unwrap_or(first) };
-        let inputs = older.iter().filter(|object| !Family::fed_by(object.kind).is_empty()).cloned().collect();
-        let selection = Selection { sources: chosen.sources, inputs, ..Selection::default() };
+        let inputs = older.iter().filter(|object| !GeneratorFamily::fed_by(object.kind).is_empty()).cloned().collect();
+        let selection = RenderIngredients { sources: chosen.sources, inputs, ..RenderIngredients::default() };
         Some(Self {
             name: render.name().to_owned(),
-            texts: Texts::of(&spec),
+            texts: RenderTexts::from_spec(&spec),
             spec,
             release: chosen.operator.release,
-            generators: Generators::new(chosen.operator, pool, &selection),
+            generators: SourceGenerators::new(chosen.operator, pool, &selection),
             pool: pool.clone(),
-            selection,
+            ingredients: selection,
             merged: chosen.merged,
             regenerated: Mutex::default(),
         })
     }
 
     /// Returns a new start, which is this one as it would be had it been made of `selection`.
-    pub fn moved_to(&self, name: String, selection: Selection) -> Option<Self> {
-        let Remade { spec, selection, after, .. } = self.remake(selection)?;
+    pub fn with_ingredients(&self, name: String, selection: RenderIngredients) -> Option<Self> {
+        let AmendedRender { spec, ingredients: selection, after, .. } = self.render_with(selection)?;
         Some(Self {
             name,
-            texts: Texts::of(&spec),
+            texts: RenderTexts::from_spec(&spec),
             spec,
             release: self.release,
             generators: self.generators.clone(),
             pool: self.pool.clone(),
-            selection,
+            ingredients: selection,
             merged: Some(after),
             regenerated: Mutex::default(),
         })
@@ -89,16 +89,16 @@ impl Start {
     }
 
     /// Returns the files, units and drop-ins that users' own configs set.
-    pub fn written_by_users(&self) -> Vec<Slot> {
-        let users = self.selection.sources.iter().filter(|source| is_users(&source.object));
-        users.flat_map(|source| Texts::of(source.spec()).all).map(|(slot, _)| slot).collect()
+    pub fn written_by_users(&self) -> Vec<TextLocation> {
+        let users = self.ingredients.sources.iter().filter(|source| is_user_written(&source.object));
+        users.flat_map(|source| RenderTexts::from_spec(source.spec()).all).map(|(slot, _)| slot).collect()
     }
 
     /// Returns this render as it would be had it been made of `selection`.
-    pub fn remake(&self, mut selection: Selection) -> Option<Remade> {
-        let before = self.unedited(&selection.stale).or_else(|| self.merged.clone())?;
+    pub fn render_with(&self, mut selection: RenderIngredients) -> Option<AmendedRender> {
+        let before = self.unedited_merge(&selection.stale).or_else(|| self.merged.clone())?;
         let after = self.merge(&mut selection)?;
-        Some(Remade { spec: replay(&self.spec, &before, &after), selection, before, after })
+        Some(AmendedRender { spec: replay(&self.spec, &before, &after), ingredients: selection, before, after })
     }
 
     /// Returns the merge of the unedited inputs, with the `stale` families generated again. An amended merge is
@@ -108,20 +108,22 @@ impl Start {
     /// differently from the cluster: its configs have a history, and the templates may be those of another build. The
     /// registries config is not generated again, because some releases make it differently at bootstrap, which is a
     /// cause in itself.
-    pub fn unedited(&self, stale: &[Family]) -> Option<JsonTree> {
-        let stale: Vec<Family> = stale.iter().copied().filter(|family| *family != Family::Registries).collect();
+    pub fn unedited_merge(&self, stale: &[GeneratorFamily]) -> Option<JsonTree> {
+        let stale: Vec<GeneratorFamily> =
+            stale.iter().copied().filter(|family| *family != GeneratorFamily::Registries).collect();
         if stale.is_empty() {
             return self.merged.clone();
         }
         let mut cache = self.regenerated.lock().ok()?;
-        let generate =
-            |stale: &Vec<Family>| self.merge(&mut Selection { stale: stale.clone(), ..self.selection.clone() });
+        let generate = |stale: &Vec<GeneratorFamily>| {
+            self.merge(&mut RenderIngredients { stale: stale.clone(), ..self.ingredients.clone() })
+        };
         cache.entry(stale).or_insert_with_key(generate).clone()
     }
 
     /// Generates the stale sources again, and merges all sources.
-    fn merge(&self, selection: &mut Selection) -> Option<JsonTree> {
-        self.generators.refresh(selection)?;
+    fn merge(&self, selection: &mut RenderIngredients) -> Option<JsonTree> {
+        self.generators.regenerate_stale(selection)?;
         sources::sort_for_merge(&mut selection.sources, self.release(), |source| &source.object);
         merge(&selection.sources, &self.spec, self.release())
     }
@@ -144,23 +146,23 @@ impl<'a> MergeAttempt<'a> {
 }
 
 /// A start's render as it would be with amended inputs.
-pub struct Remade {
+pub struct AmendedRender {
     pub spec: JsonTree,
     /// The amended inputs, with the sources that are generated from them.
-    pub selection: Selection,
+    pub ingredients: RenderIngredients,
     /// The merge of the sources without the amendments.
     before: JsonTree,
     /// The merge of the sources with the amendments.
     after: JsonTree,
 }
 
-impl Remade {
+impl AmendedRender {
     /// Whether the unedited inputs give the start's own render in every part that the amendments change. If they do
     /// not, the inputs have been changed since the render, and the amendments may only undo that.
-    pub fn is_faithful_to(&self, start: &Start) -> bool {
-        let before = Parts::of(&self.before);
-        let drifted = before.differences(&Parts::of(&start.spec));
-        let edited = before.differences(&Parts::of(&self.after));
+    pub fn is_faithful_to(&self, start: &SearchStart) -> bool {
+        let before = RenderParts::from_spec(&self.before);
+        let drifted = before.differences(&RenderParts::from_spec(&start.spec));
+        let edited = before.differences(&RenderParts::from_spec(&self.after));
         edited.iter().all(|edit| drifted.iter().all(|drift| drift.part != edit.part))
     }
 }

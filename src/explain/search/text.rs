@@ -14,14 +14,14 @@ use crate::model::tree::JsonTree;
 
 /// A decoded text, with the way in which the render encodes it.
 #[derive(Debug)]
-pub struct Original {
+pub struct OriginalText {
     pub text: String,
-    stored: Stored,
+    encoding: StoredEncoding,
 }
 
 /// How a render encodes a text.
 #[derive(Debug)]
-enum Stored {
+enum StoredEncoding {
     Plain,
     Base64 {
         header: String,
@@ -34,36 +34,36 @@ enum Stored {
     },
 }
 
-impl Original {
+impl OriginalText {
     pub fn plain(text: &str) -> Self {
-        Self { text: text.to_owned(), stored: Stored::Plain }
+        Self { text: text.to_owned(), encoding: StoredEncoding::Plain }
     }
 
     /// Decodes a file's source. Returns `None` unless it is a `data:` URL of UTF-8 text.
-    pub fn of_url(source: &JsonTree) -> Option<Self> {
+    pub fn from_url(source: &JsonTree) -> Option<Self> {
         let url = DataUrl::parse(source.text()).ok()?;
         let text = String::from_utf8(url.decode().ok()?).ok()?;
         let stored = match url.encoding {
-            DataUrlEncoding::Base64 => Stored::Base64 { header: url.header.to_owned() },
+            DataUrlEncoding::Base64 => StoredEncoding::Base64 { header: url.header.to_owned() },
             DataUrlEncoding::Percent => {
                 let signs = memchr::memchr_iter(b'%', url.payload.as_bytes());
                 // Each earlier escape takes two bytes more in the URL than in the text.
                 let escapes = signs.enumerate().map(|(earlier, offset)| offset - 2 * earlier).collect();
-                Stored::Percent { url: source.clone(), header_length: url.header.len(), escapes }
+                StoredEncoding::Percent { url: source.clone(), header_length: url.header.len(), escapes }
             }
         };
-        Some(Self { text, stored })
+        Some(Self { text, encoding: stored })
     }
 }
 
 /// A stretch of an edited text: a range of the original text, or new text.
 #[derive(Clone, Debug)]
-enum Piece {
+enum EditedPiece {
     Kept(Range<usize>),
     New(String),
 }
 
-impl Piece {
+impl EditedPiece {
     fn len(&self) -> usize {
         match self {
             Self::Kept(range) => range.len(),
@@ -81,20 +81,20 @@ impl Piece {
 
 /// A text with the edits that have been made to it.
 #[derive(Clone, Debug)]
-pub struct Text {
-    original: Arc<Original>,
-    pieces: Vec<Piece>,
+pub struct EditedText {
+    original: Arc<OriginalText>,
+    pieces: Vec<EditedPiece>,
 }
 
-impl Text {
-    pub fn new(original: Arc<Original>) -> Self {
-        Self { pieces: vec![Piece::Kept(0..original.text.len())], original }
+impl EditedText {
+    pub fn new(original: Arc<OriginalText>) -> Self {
+        Self { pieces: vec![EditedPiece::Kept(0..original.text.len())], original }
     }
 
-    fn text_of<'a>(&'a self, piece: &'a Piece) -> &'a str {
+    fn text_of<'a>(&'a self, piece: &'a EditedPiece) -> &'a str {
         match piece {
-            Piece::Kept(range) => &self.original.text[range.clone()],
-            Piece::New(text) => text,
+            EditedPiece::Kept(range) => &self.original.text[range.clone()],
+            EditedPiece::New(text) => text,
         }
     }
 
@@ -107,7 +107,7 @@ impl Text {
     }
 
     pub fn len(&self) -> usize {
-        self.pieces.iter().map(Piece::len).sum()
+        self.pieces.iter().map(EditedPiece::len).sum()
     }
 
     /// Replaces a range of the current text.
@@ -123,7 +123,7 @@ impl Text {
         }
         self.pieces = before
             .into_iter()
-            .chain([Piece::New(with.to_owned())])
+            .chain([EditedPiece::New(with.to_owned())])
             .chain(after)
             .filter(|piece| piece.len() > 0)
             .collect();
@@ -139,7 +139,7 @@ impl Text {
     }
 
     /// Removes what stood at `range` of `seen`. Returns false if that is no longer there in one piece.
-    pub fn cut(&mut self, seen: &Arc<Original>, range: &Range<usize>) -> bool {
+    pub fn cut(&mut self, seen: &Arc<OriginalText>, range: &Range<usize>) -> bool {
         let start = if Arc::ptr_eq(seen, &self.original) {
             self.current_offset(range)
         } else {
@@ -155,7 +155,7 @@ impl Text {
     fn current_offset(&self, range: &Range<usize>) -> Option<usize> {
         let mut offset = 0;
         for piece in &self.pieces {
-            if let Piece::Kept(kept) = piece
+            if let EditedPiece::Kept(kept) = piece
                 && kept.start <= range.start
                 && range.end <= kept.end
             {
@@ -167,23 +167,25 @@ impl Text {
     }
 
     /// Returns the current text, encoded as the render would hold it.
-    pub fn stored(&self) -> String {
-        match &self.original.stored {
-            Stored::Plain => self.current().into_owned(),
-            Stored::Base64 { header } => {
+    pub fn encode(&self) -> String {
+        match &self.original.encoding {
+            StoredEncoding::Plain => self.current().into_owned(),
+            StoredEncoding::Base64 { header } => {
                 let mut url = header.clone();
                 BASE64.encode_string(&*self.current(), &mut url);
                 url
             }
-            Stored::Percent { url, header_length, escapes } => {
+            StoredEncoding::Percent { url, header_length, escapes } => {
                 let position =
                     |offset: usize| header_length + offset + 2 * escapes.partition_point(|escape| *escape < offset);
                 let mut edited = String::with_capacity(url.text().len() + 64);
                 edited.push_str(&url.text()[..*header_length]);
                 for piece in &self.pieces {
                     match piece {
-                        Piece::Kept(range) => edited.push_str(&url.text()[position(range.start)..position(range.end)]),
-                        Piece::New(text) => edited.push_str(&data_url::percent_encode(text.as_bytes())),
+                        EditedPiece::Kept(range) => {
+                            edited.push_str(&url.text()[position(range.start)..position(range.end)])
+                        }
+                        EditedPiece::New(text) => edited.push_str(&data_url::percent_encode(text.as_bytes())),
                     }
                 }
                 edited
@@ -203,13 +205,13 @@ mod tests {
 
     #[test]
     fn untouched_bytes_keep_their_odd_encoding() {
-        let original = Arc::new(Original::of_url(&"data:text/plain,a%2cb/c,%64%0ae".into()).unwrap());
-        let mut text = Text::new(original.clone());
+        let original = Arc::new(OriginalText::from_url(&"data:text/plain,a%2cb/c,%64%0ae".into()).unwrap());
+        let mut text = EditedText::new(original.clone());
         text.splice(0..0, "é ");
         assert!(text.cut(&original, &(2..4)));
         assert!(!text.cut(&original, &(3..5)));
         assert_eq!(
-            (text.current().as_ref(), text.stored().as_str()),
+            (text.current().as_ref(), text.encode().as_str()),
             ("é a,c,d\ne", "data:text/plain,%C3%A9%20a%2cc,%64%0ae")
         );
     }

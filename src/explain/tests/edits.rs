@@ -6,11 +6,11 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
-use super::config;
-use crate::explain::known::Knowledge;
-use crate::explain::search::clues::{Clues, Deadline};
-use crate::explain::search::start::Start;
-use crate::explain::search::{Budget, Outcome, search};
+use super::master_config;
+use crate::explain::bootstrap_values::BootstrapEvidence;
+use crate::explain::search::guidance::{SearchDeadline, SearchEvidence};
+use crate::explain::search::start::SearchStart;
+use crate::explain::search::{SearchBudget, SearchOutcome, search};
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::paths;
@@ -27,7 +27,7 @@ const MOST_CANDIDATES: u64 = 50_000;
 
 /// One way in which the bootstrap host's inputs differ from the cluster's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Plant {
+enum PlantedEdit {
     Source(usize),
     MirrorSet(usize),
     Registry(usize),
@@ -44,8 +44,8 @@ enum Plant {
     Newline,
 }
 
-fn plant() -> impl Strategy<Value = Plant> {
-    use Plant::*;
+fn any_planted_edit() -> impl Strategy<Value = PlantedEdit> {
+    use PlantedEdit::*;
     prop_oneof![
         (0..3_usize).prop_map(Source),
         (0..2_usize).prop_map(MirrorSet),
@@ -61,43 +61,44 @@ fn plant() -> impl Strategy<Value = Plant> {
 }
 
 /// Returns a cluster's objects and their render, with the differences in `planted` applied.
-fn cluster(planted: &BTreeSet<Plant>) -> (Vec<KubeObject>, RenderedConfig) {
+fn render_cluster(planted: &BTreeSet<PlantedEdit>) -> (Vec<KubeObject>, RenderedConfig) {
     let has = |plant| !planted.contains(&plant);
-    let kept = |count: usize, plant: fn(usize) -> Plant| (0..count).filter(move |index| has(plant(*index)));
-    let mut hosts: Vec<&str> = kept(5, Plant::Host)
+    let kept = |count: usize, plant: fn(usize) -> PlantedEdit| (0..count).filter(move |index| has(plant(*index)));
+    let mut hosts: Vec<&str> = kept(5, PlantedEdit::Host)
         .map(|index| [".corp.example", ".svc", "10.1.0.0/16", "api-int.example", "zone.example"][index])
         .collect();
-    if !has(Plant::MetadataAddress) {
+    if !has(PlantedEdit::MetadataAddress) {
         hosts.push("169.254.169.254");
     }
     hosts.sort_unstable();
     let proxy = |lead: &str| {
-        if has(Plant::Proxy) {
+        if has(PlantedEdit::Proxy) {
             format!("{lead}HTTP_PROXY=http://p.example\n{lead}NO_PROXY={}\n", hosts.join(","))
         } else {
             String::new()
         }
     };
     let logins: Vec<String> =
-        kept(3, Plant::Login).map(|index| format!(r#""r{index}.example":{{"auth":"{index}"}}"#)).collect();
+        kept(3, PlantedEdit::Login).map(|index| format!(r#""r{index}.example":{{"auth":"{index}"}}"#)).collect();
     let mut templates = spec_with_files([
         file(paths::PROXY_ENV, &format!("# proxy\n{}", proxy(""))),
         file("/usr/local/bin/a.sh", &format!("#!/bin/sh\n{}run\n", proxy("export "))),
         file(
             paths::TRUST_BUNDLE,
-            &kept(5, Plant::Certificate).filter(|_| has(Plant::Bundle)).map(pem_block).collect::<String>(),
+            &kept(5, PlantedEdit::Certificate).filter(|_| has(PlantedEdit::Bundle)).map(pem_block).collect::<String>(),
         ),
-        file(paths::CLOUD_CA, &if has(Plant::CloudCa) { pem_block(9) } else { String::new() }),
+        file(paths::CLOUD_CA, &if has(PlantedEdit::CloudCa) { pem_block(9) } else { String::new() }),
         file(
             paths::PULL_SECRET,
-            &format!(r#"{{"auths":{{{}}}}}{}"#, logins.join(","), if has(Plant::Newline) { "\n" } else { "" }),
+            &format!(r#"{{"auths":{{{}}}}}{}"#, logins.join(","), if has(PlantedEdit::Newline) { "\n" } else { "" }),
         ),
     ]);
     let dropin = JsonTree::map([
         ("name", "proxy.conf".into()),
         (
             "contents",
-            if has(Plant::Proxy) { format!("[Service]\n{}", proxy("Environment=")) } else { String::new() }.into(),
+            if has(PlantedEdit::Proxy) { format!("[Service]\n{}", proxy("Environment=")) } else { String::new() }
+                .into(),
         ),
     ]);
     templates.set_at(
@@ -105,25 +106,31 @@ fn cluster(planted: &BTreeSet<Plant>) -> (Vec<KubeObject>, RenderedConfig) {
         JsonTree::list([JsonTree::map([("name", "crio.service".into()), ("dropins", JsonTree::list([dropin]))])]),
     );
     let mut access = tree("config: {ignition: {version: 3.4.0}}");
-    let keys = JsonTree::list(kept(2, Plant::Key).map(|index| format!("ssh-ed25519 AAA{index} key-{index}").into()));
+    let keys =
+        JsonTree::list(kept(2, PlantedEdit::Key).map(|index| format!("ssh-ed25519 AAA{index} key-{index}").into()));
     access.set_at(
         "config.passwd.users",
         JsonTree::list([JsonTree::map([("name", "core".into()), ("sshAuthorizedKeys", keys)])]),
     );
-    access.set("kernelArguments", JsonTree::list(kept(3, Plant::Argument).map(|index| format!("arg{index}=1").into())));
+    access.set(
+        "kernelArguments",
+        JsonTree::list(kept(3, PlantedEdit::Argument).map(|index| format!("arg{index}=1").into())),
+    );
 
-    let mut objects = vec![config("00-master", templates), config("99-master-ssh", access)];
-    objects.push(config(
+    let mut objects = vec![master_config("00-master", templates), master_config("99-master-ssh", access)];
+    objects.push(master_config(
         "01-master-container-runtime",
         spec_with_files([file(paths::REGISTRIES_CONF, "unqualified-search-registries = ['a.example']\n")]),
     ));
-    objects.extend(kept(3, Plant::Source).map(|index| {
-        config(&format!("5{index}-own"), spec_with_files([file(&format!("/etc/own-{index}"), "text\n")]))
+    objects.extend(kept(3, PlantedEdit::Source).map(|index| {
+        master_config(&format!("5{index}-own"), spec_with_files([file(&format!("/etc/own-{index}"), "text\n")]))
     }));
-    for set in kept(2, Plant::MirrorSet) {
-        let rules = kept(4, Plant::Registry).filter(|index| index % 2 == set).map(|index| {
-            let mirrors =
-                [Some(format!("m.example/{index}")), has(Plant::Mirror(index)).then(|| format!("n.example/{index}"))];
+    for set in kept(2, PlantedEdit::MirrorSet) {
+        let rules = kept(4, PlantedEdit::Registry).filter(|index| index % 2 == set).map(|index| {
+            let mirrors = [
+                Some(format!("m.example/{index}")),
+                has(PlantedEdit::Mirror(index)).then(|| format!("n.example/{index}")),
+            ];
             JsonTree::map([
                 ("source", format!("s{index}.example/a").into()),
                 ("mirrors", JsonTree::list(mirrors.into_iter().flatten().map(JsonTree::from))),
@@ -153,16 +160,16 @@ fn pool() -> Pool {
 }
 
 /// Searches for a bootstrap render, starting from the cluster's render without any planted difference.
-fn look_for(bootstrap: &RenderedConfig, candidates: u64) -> Outcome {
-    let (objects, stored) = cluster(&BTreeSet::new());
+fn search_for(bootstrap: &RenderedConfig, candidates: u64) -> SearchOutcome {
+    let (objects, stored) = render_cluster(&BTreeSet::new());
     let render = KubeObject::synthesize(ObjectKind::MachineConfig, &stored.name, stored.spec.clone(), "test");
-    let start = Start::new(&render, stored.spec, &pool(), &objects, &[release().into()]).unwrap();
+    let start = SearchStart::new(&render, stored.spec, &pool(), &objects, &[release().into()]).unwrap();
     let hash = name::hash(&bootstrap.spec, release()).unwrap();
     search(
         vec![(0, start)],
-        &Clues { cluster: &objects, installs: &[], known: &Knowledge::default() },
+        &SearchEvidence { cluster: &objects, installs: &[], bootstrap: &BootstrapEvidence::default() },
         &hash,
-        Budget { deadline: Deadline(None), candidates, progress: None },
+        SearchBudget { deadline: SearchDeadline(None), max_candidates: candidates, progress: None },
     )
 }
 
@@ -183,9 +190,10 @@ fn find_planted(cases: usize, most_plants: usize) {
     let mut found = 0;
     let mut most_candidates = 0;
     for _ in 0..cases {
-        let plants = prop::collection::btree_set(plant(), 1..=most_plants).new_tree(&mut runner).unwrap().current();
-        let (_, bootstrap) = cluster(&plants);
-        let outcome = look_for(&bootstrap, MOST_CANDIDATES);
+        let plants =
+            prop::collection::btree_set(any_planted_edit(), 1..=most_plants).new_tree(&mut runner).unwrap().current();
+        let (_, bootstrap) = render_cluster(&plants);
+        let outcome = search_for(&bootstrap, MOST_CANDIDATES);
         match outcome.found {
             Some(proof) => {
                 assert_eq!(proof.spec, bootstrap.spec, "a false proof for {plants:?}");
@@ -201,20 +209,20 @@ fn find_planted(cases: usize, most_plants: usize) {
 
 #[test]
 fn what_no_edit_can_undo_stays_unproven() {
-    let (_, mut bootstrap) = cluster(&BTreeSet::from([Plant::Key(0)]));
+    let (_, mut bootstrap) = render_cluster(&BTreeSet::from([PlantedEdit::Key(0)]));
     bootstrap.spec.set("osImageURL", "registry.example/other");
-    assert!(look_for(&bootstrap, 500).found.is_none());
+    assert!(search_for(&bootstrap, 500).found.is_none());
 }
 
 #[test]
 fn the_answer_is_the_same_on_any_number_of_threads() {
-    let (_, bootstrap) = cluster(&BTreeSet::from([Plant::MirrorSet(0), Plant::Certificate(4)]));
+    let (_, bootstrap) = render_cluster(&BTreeSet::from([PlantedEdit::MirrorSet(0), PlantedEdit::Certificate(4)]));
     let answer = |threads| {
         let outcome = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .build()
             .unwrap()
-            .install(|| look_for(&bootstrap, MOST_CANDIDATES));
+            .install(|| search_for(&bootstrap, MOST_CANDIDATES));
         (outcome.found.unwrap().edits, outcome.candidates)
     };
     assert_eq!(answer(1), answer(7));

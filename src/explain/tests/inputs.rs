@@ -6,10 +6,12 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
-use super::{Rendering, config, dump, install, investigate, made, node_file, rendering};
-use crate::explain::causes::{Cause, Certainty, Doubt};
+use super::{
+    RenderedSide, install_directory, investigate, master_config, must_gather, node_file, object_with_spec, render_side,
+};
+use crate::explain::causes::{CauseCertainty, MismatchCause, UnprovenReason};
+use crate::explain::field_path::InputFieldPath;
 use crate::explain::incident::Incident;
-use crate::explain::route::Route;
 use crate::generate::interface::OperatorBuild;
 use crate::generate::templates::OperatorTemplates;
 use crate::input::bundle::InputBundle;
@@ -68,10 +70,10 @@ const SELECTOR: &str =
 
 /// One way in which the bootstrap host's inputs differ from the cluster's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Plant {
+struct PlantedInputChange {
     kind: ObjectKind,
     /// The dotted path in the spec. It is empty if the whole object is absent.
-    route: &'static str,
+    path: &'static str,
     value: &'static str,
     /// The kind that the report has to name, and how the name of its field ends.
     input: (ObjectKind, &'static str),
@@ -85,12 +87,12 @@ const fn plant(
     value: &'static str,
     input: (ObjectKind, &'static str),
     is_guessable: bool,
-) -> Plant {
-    Plant { kind, route, value, input, is_guessable }
+) -> PlantedInputChange {
+    PlantedInputChange { kind, path: route, value, input, is_guessable }
 }
 
 #[rustfmt::skip]
-const PLANTS: [Plant; 16] = {
+const PLANTS: [PlantedInputChange; 16] = {
     use ObjectKind::*;
     [
         plant(ControllerConfig, "infra.status.platformStatus.baremetal.loadBalancer", "null", (Infrastructure, "loadBalancer.type"), true),
@@ -126,33 +128,33 @@ fn operator(rows: &[(&str, &str, &str)]) -> OperatorBuild {
 }
 
 /// Returns the cluster's inputs, with the given differences planted in them.
-fn inputs(plants: &BTreeSet<Plant>) -> Vec<KubeObject> {
-    let mut gates = made(ObjectKind::FeatureGate, "cluster", "{}");
+fn inputs(plants: &BTreeSet<PlantedInputChange>) -> Vec<KubeObject> {
+    let mut gates = object_with_spec(ObjectKind::FeatureGate, "cluster", "{}");
     gates.tree.set("status", tree("featureGates: [{version: 4.18.0, enabled: [{name: A}], disabled: [{name: B}]}]"));
     let mut objects = vec![
-        made(ObjectKind::ControllerConfig, "machine-config-controller", CONTROLLER),
+        object_with_spec(ObjectKind::ControllerConfig, "machine-config-controller", CONTROLLER),
         gates,
-        made(ObjectKind::ApiServer, "cluster", "tlsSecurityProfile: {type: Old, old: {}}"),
-        made(ObjectKind::NodeConfig, "cluster", "cgroupMode: v1"),
-        made(
+        object_with_spec(ObjectKind::ApiServer, "cluster", "tlsSecurityProfile: {type: Old, old: {}}"),
+        object_with_spec(ObjectKind::NodeConfig, "cluster", "cgroupMode: v1"),
+        object_with_spec(
             ObjectKind::KubeletConfig,
             "tuning",
             &format!("{SELECTOR}\nkubeletConfig: {{maxPods: 500, podPidsLimit: 8192}}"),
         ),
-        made(
+        object_with_spec(
             ObjectKind::ContainerRuntimeConfig,
             "limits",
             &format!("{SELECTOR}\ncontainerRuntimeConfig: {{pidsLimit: 4096, logLevel: debug}}"),
         ),
-        config("50-site", spec_with_files([file("/etc/haproxy-notes.txt", "text\n")])),
+        master_config("50-site", spec_with_files([file("/etc/haproxy-notes.txt", "text\n")])),
     ];
     for plant in plants {
         let index = objects.iter().position(|object| object.kind == plant.kind).unwrap();
-        if plant.route.is_empty() {
+        if plant.path.is_empty() {
             objects.remove(index);
         } else {
-            Route::from("spec")
-                .join(&plant.route.into())
+            InputFieldPath::from("spec")
+                .join(&plant.path.into())
                 .set(&mut objects[index].tree, tree(&format!("a: {}", plant.value)).get("a"));
         }
     }
@@ -160,43 +162,44 @@ fn inputs(plants: &BTreeSet<Plant>) -> Vec<KubeObject> {
 }
 
 /// Whether a cause names the input in which a difference was planted.
-fn names_plant(cause: &Cause, plant: &Plant) -> bool {
+fn names_plant(cause: &MismatchCause, plant: &PlantedInputChange) -> bool {
     let Some(input) = &cause.input else { return false };
     let (kind, field_end) = plant.input;
-    let field = input.field.as_ref().map(Route::to_string).unwrap_or_default();
+    let field = input.field.as_ref().map(InputFieldPath::to_string).unwrap_or_default();
     input.kind == kind && field.ends_with(field_end)
 }
 
 /// A bootstrap mismatch with known causes, and the evidence of it that `explain` is given.
-struct Failure {
-    plants: BTreeSet<Plant>,
-    lost: Rendering,
+struct PlantedFailure {
+    plants: BTreeSet<PlantedInputChange>,
+    bootstrap: RenderedSide,
     bundle: InputBundle,
 }
 
-impl Failure {
-    fn of(plants: BTreeSet<Plant>, operator: &OperatorBuild) -> Self {
-        let bundle = dump(&rendering(&inputs(&BTreeSet::new()), operator, Renderer::Cluster));
-        Self { lost: rendering(&inputs(&plants), operator, Renderer::Bootstrap), plants, bundle }
+impl PlantedFailure {
+    fn new(plants: BTreeSet<PlantedInputChange>, operator: &OperatorBuild) -> Self {
+        let bundle = must_gather(&render_side(&inputs(&BTreeSet::new()), operator, Renderer::Cluster));
+        Self { bootstrap: render_side(&inputs(&plants), operator, Renderer::Bootstrap), plants, bundle }
     }
 
     fn with_node_file(mut self) -> Self {
-        self.bundle.copies.push(node_file(&self.lost.render));
+        self.bundle.copies.push(node_file(&self.bootstrap.render));
         self
     }
 
     fn with_install(mut self) -> Self {
-        self.bundle.installs = install(inputs(&self.plants).chunks(1));
+        self.bundle.installs = install_directory(inputs(&self.plants).chunks(1));
         self
     }
 
     fn investigate(&self, operator: &OperatorBuild) -> Incident {
-        investigate(&self.bundle, operator, &self.lost.render.name, 2000)
+        investigate(&self.bundle, operator, &self.bootstrap.render.name, 2000)
     }
 
     /// Whether each plant is named by a proven cause. Panics at a proven cause that names none.
     fn is_found_in(&self, incident: &Incident) -> bool {
-        let proven: Vec<_> = incident.causes.iter().filter(|cause| cause.certainty() == Certainty::Proven).collect();
+        let proven: Vec<_> =
+            incident.causes.iter().filter(|cause| cause.certainty() == CauseCertainty::Proven).collect();
         for cause in &proven {
             assert!(
                 self.plants.iter().any(|plant| names_plant(cause, plant)),
@@ -211,9 +214,9 @@ impl Failure {
 /// Plants one to `most` differences `cases` times, and requires that 95% of the cases are explained.
 fn find_planted(
     cases: usize,
-    pool: &[Plant],
+    pool: &[PlantedInputChange],
     most: usize,
-    investigate: impl Fn(BTreeSet<Plant>) -> (Failure, Incident),
+    investigate: impl Fn(BTreeSet<PlantedInputChange>) -> (PlantedFailure, Incident),
 ) {
     let mut runner = TestRunner::new(seeded(0));
     let mut found = 0;
@@ -233,7 +236,7 @@ fn find_planted(
 fn up_to_three_changes_are_read_from_the_missing_render() {
     let operator = operator(&TEMPLATES);
     find_planted(10, &PLANTS, 3, |plants| {
-        let failure = Failure::of(plants, &operator).with_node_file();
+        let failure = PlantedFailure::new(plants, &operator).with_node_file();
         let incident = failure.investigate(&operator);
         (failure, incident)
     });
@@ -243,7 +246,7 @@ fn up_to_three_changes_are_read_from_the_missing_render() {
 fn up_to_three_changes_are_found_from_the_install() {
     let operator = operator(&TEMPLATES);
     find_planted(10, &PLANTS, 3, |plants| {
-        let failure = Failure::of(plants, &operator).with_install();
+        let failure = PlantedFailure::new(plants, &operator).with_install();
         let incident = failure.investigate(&operator);
         (failure, incident)
     });
@@ -254,7 +257,7 @@ fn up_to_two_changes_are_guessed_from_the_dump_alone() {
     let operator = operator(&TEMPLATES);
     let guessable: Vec<_> = PLANTS.into_iter().filter(|plant| plant.is_guessable).collect();
     find_planted(3, &guessable, 2, |plants| {
-        let failure = Failure::of(plants, &operator);
+        let failure = PlantedFailure::new(plants, &operator);
         let incident = failure.investigate(&operator);
         (failure, incident)
     });
@@ -265,10 +268,10 @@ fn without_templates_no_wrong_cause_is_proven() {
     let operator = operator(&TEMPLATES);
     let without_templates = Release::named("4.18").into();
     for plant in PLANTS {
-        let failure = Failure::of(BTreeSet::from([plant]), &operator).with_node_file();
+        let failure = PlantedFailure::new(BTreeSet::from([plant]), &operator).with_node_file();
         let incident = failure.investigate(&without_templates);
         let needs_templates =
-            matches!(plant.kind, ObjectKind::ControllerConfig | ObjectKind::ApiServer) && plant.route != "proxy";
+            matches!(plant.kind, ObjectKind::ControllerConfig | ObjectKind::ApiServer) && plant.path != "proxy";
         assert!(incident.is_proven);
         assert_eq!(failure.is_found_in(&incident), !needs_templates, "{plant:?}: {:?}", incident.causes);
     }
@@ -278,8 +281,8 @@ fn without_templates_no_wrong_cause_is_proven() {
 fn two_inputs_that_render_alike_prove_neither() {
     let either = "{{if and (eq .NetworkType \"OVNKubernetes\") (eq .IPFamilies \"DualStack\")}}both{{else}}not{{end}}";
     let operator = operator(&[TEMPLATES[3], TEMPLATES[8], ("common/_base", "/etc/either", either)]);
-    let failure = Failure::of(BTreeSet::from([PLANTS[3]]), &operator);
-    assert!(matches!(failure.investigate(&operator).causes[0].doubt, Some(Doubt::Rivals(_))));
+    let failure = PlantedFailure::new(BTreeSet::from([PLANTS[3]]), &operator);
+    assert!(matches!(failure.investigate(&operator).causes[0].unproven_reason, Some(UnprovenReason::Rivals(_))));
     let failure = failure.with_install();
     assert!(failure.is_found_in(&failure.investigate(&operator)));
 }
@@ -289,12 +292,13 @@ fn undoing_a_later_change_proves_nothing() {
     // At install time the cluster had 500 pods and the bootstrap host 250. Since then the cluster has got 250 too, and
     // another setting, whose removal now gives the missing render.
     let operator = operator(&TEMPLATES);
-    let edit = |route, value| Plant { route, value, ..PLANTS[11] };
-    let mut failure = Failure::of(BTreeSet::from([edit("kubeletConfig.maxPods", "250")]), &operator).with_node_file();
+    let edit = |route, value| PlantedInputChange { path: route, value, ..PLANTS[11] };
+    let mut failure =
+        PlantedFailure::new(BTreeSet::from([edit("kubeletConfig.maxPods", "250")]), &operator).with_node_file();
     let since = inputs(&BTreeSet::from([edit("kubeletConfig.maxPods", "250"), edit("kubeletConfig.kubeAPIQPS", "70")]));
-    let mut now = dump(&rendering(&since, &operator, Renderer::Cluster)).objects;
+    let mut now = must_gather(&render_side(&since, &operator, Renderer::Cluster)).objects;
     now.retain(|object| object.render_name().is_none());
     failure.bundle.objects.retain(|object| object.render_name().is_some());
     failure.bundle.objects.extend(now);
-    assert_eq!(failure.investigate(&operator).causes[0].doubt, Some(Doubt::InputsChangedSince));
+    assert_eq!(failure.investigate(&operator).causes[0].unproven_reason, Some(UnprovenReason::InputsChangedSince));
 }

@@ -3,14 +3,14 @@
 //! A failure is planted in the inputs of a render and never in its text, so the search's own edits play no part in
 //! making it.
 
+mod catalog;
 mod edits;
 mod inputs;
-mod stories;
 
 use super::incident::Incident;
-use super::search::Budget;
-use super::search::clues::Deadline;
-use super::{Request, explain};
+use super::search::SearchBudget;
+use super::search::guidance::SearchDeadline;
+use super::{ExplainRequest, explain};
 use crate::cluster::Cluster;
 use crate::diff;
 use crate::generate::interface::OperatorBuild;
@@ -26,34 +26,34 @@ use crate::render::renderer::Renderer;
 use crate::testing::tree;
 
 /// Returns a MachineConfig of the master pool.
-fn config(name: &str, spec: JsonTree) -> KubeObject {
+fn master_config(name: &str, spec: JsonTree) -> KubeObject {
     let mut object = KubeObject::synthesize(ObjectKind::MachineConfig, name, spec, "test");
     object.tree.set_at("metadata.labels", JsonTree::map([(ROLE_LABEL, "master".into())]));
     object
 }
 
-fn made(kind: ObjectKind, name: &str, spec: &str) -> KubeObject {
+fn object_with_spec(kind: ObjectKind, name: &str, spec: &str) -> KubeObject {
     KubeObject::synthesize(kind, name, tree(spec), "test")
 }
 
 /// One side's objects with what is generated from them, and their render.
-struct Rendering {
+struct RenderedSide {
     objects: Vec<KubeObject>,
     render: RenderedConfig,
 }
 
 /// Generates and renders the master pool's config from `objects`.
-fn rendering(objects: &[KubeObject], operator: &OperatorBuild, renderer: Renderer) -> Rendering {
+fn render_side(objects: &[KubeObject], operator: &OperatorBuild, renderer: Renderer) -> RenderedSide {
     let mut pool = Pool::built_in("master", operator.release);
     pool.object.tree.set_at("status.configuration", JsonTree::empty_map());
     let cluster =
         Cluster::empty(operator.clone(), renderer).with([pool.object.clone()]).apply(objects.to_vec()).only("master");
     let render = cluster.predict(&pool).render().unwrap_or_else(|refusal| panic!("{refusal:?}")).clone();
-    Rendering { objects: cluster.objects().to_vec(), render }
+    RenderedSide { objects: cluster.objects().to_vec(), render }
 }
 
 /// Returns what a must-gather of the cluster's side would hold.
-fn dump(cluster: &Rendering) -> InputBundle {
+fn must_gather(cluster: &RenderedSide) -> InputBundle {
     let render =
         KubeObject::synthesize(ObjectKind::MachineConfig, &cluster.render.name, cluster.render.spec.clone(), "test");
     let stored = |object: KubeObject| KubeObject { source: ObjectSource::ClusterDump, ..object };
@@ -72,7 +72,7 @@ fn node_file(render: &RenderedConfig) -> KubeObject {
 }
 
 /// Writes an install directory with one file for each group of objects, and loads it.
-fn install<'a>(files: impl Iterator<Item = &'a [KubeObject]>) -> Vec<InstallFiles> {
+fn install_directory<'a>(files: impl Iterator<Item = &'a [KubeObject]>) -> Vec<InstallFiles> {
     let root = tempfile::tempdir().unwrap();
     let manifests = root.path().join("manifests");
     std::fs::create_dir(&manifests).unwrap();
@@ -89,12 +89,12 @@ fn install<'a>(files: impl Iterator<Item = &'a [KubeObject]>) -> Vec<InstallFile
 
 /// Explains one missing render, with a search of at most `candidates` candidates.
 fn investigate(bundle: &InputBundle, operator: &OperatorBuild, missing: &str, candidates: u64) -> Incident {
-    let request = Request {
-        missing: Some(missing),
+    let request = ExplainRequest {
+        missing_name: Some(missing),
         operator,
-        candidates: std::slice::from_ref(operator),
+        candidate_operators: std::slice::from_ref(operator),
         options: diff::DiffOptions::default(),
-        budget: Budget { deadline: Deadline(None), candidates, progress: None },
+        budget: SearchBudget { deadline: SearchDeadline(None), max_candidates: candidates, progress: None },
     };
     explain(bundle, request).incidents.remove(0)
 }

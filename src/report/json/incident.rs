@@ -5,13 +5,13 @@ use serde::Serialize;
 
 use super::common::{Change, Impact, Unknown, all, mirror_enum};
 use crate::cluster::release::Detected;
-use crate::explain::incident::{self, How};
-use crate::explain::{Explanation, Obstacle, causes, recover};
+use crate::explain::incident::{self, ProofSource};
+use crate::explain::{Explanation, InstallManifestProblem, causes, recover};
 use crate::report::views::incident::{fetch_command, grounds};
 use crate::report::views::recover::Recovered;
 
-mirror_enum!(Certainty from causes::Certainty: Proven, Likely);
-mirror_enum!(Support from recover::Support: Supported, CommunityPractice);
+mirror_enum!(Certainty from causes::CauseCertainty: Proven, Likely);
+mirror_enum!(Support from recover::RecoverySupport: Supported, CommunityPractice);
 
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -49,11 +49,11 @@ enum Proof {
     Rebuilt { from: String, edits: Vec<String> },
 }
 
-impl From<&incident::Proof> for Proof {
-    fn from(proof: &incident::Proof) -> Self {
-        match &proof.how {
-            How::Found(copy) => Self::Found { file: copy.file.to_string() },
-            How::Rebuilt { from, edits } => Self::Rebuilt { from: from.clone(), edits: edits.clone() },
+impl From<&incident::ProvenRender> for Proof {
+    fn from(proof: &incident::ProvenRender) -> Self {
+        match &proof.source {
+            ProofSource::Found(copy) => Self::Found { file: copy.file.to_string() },
+            ProofSource::Rebuilt { from, edits } => Self::Rebuilt { from: from.clone(), edits: edits.clone() },
         }
     }
 }
@@ -100,12 +100,12 @@ struct Input {
     cluster: Option<String>,
 }
 
-impl From<&causes::Cause> for Cause {
-    fn from(cause: &causes::Cause) -> Self {
+impl From<&causes::MismatchCause> for Cause {
+    fn from(cause: &causes::MismatchCause) -> Self {
         Self {
-            id: Some(cause.story.id.into()),
-            description: cause.story.headline.into(),
-            fix: cause.story.fix.into(),
+            id: Some(cause.description.id.into()),
+            description: cause.description.headline.into(),
+            fix: cause.description.fix.into(),
             certainty: Some(cause.certainty().into()),
             input: cause.input.as_ref().map(|input| Input {
                 kind: input.kind_name().into(),
@@ -115,7 +115,7 @@ impl From<&causes::Cause> for Cause {
                 cluster: cause.values.cluster.clone(),
             }),
             grounds: Some(grounds(cause)),
-            settle: cause.doubt.as_ref().map(causes::Doubt::remedy),
+            settle: cause.unproven_reason.as_ref().map(causes::UnprovenReason::remedy),
             targets: cause.targets.iter().map(ToString::to_string).collect(),
         }
     }
@@ -149,7 +149,7 @@ struct PastedDiff {
 
 impl Extras {
     pub fn of(explanation: &Explanation) -> Self {
-        let error = |obstacle: &Obstacle| InstallError {
+        let error = |obstacle: &InstallManifestProblem| InstallError {
             rule: obstacle.rule.into(),
             file: obstacle.origin.file.to_string(),
             line: obstacle.origin.line,
@@ -169,16 +169,16 @@ impl Extras {
 
 impl Investigation {
     pub fn of(incident: &incident::Incident, detected: Option<&Detected>) -> Self {
-        let diagnosed = |one: &incident::Diagnosed| Diagnosed {
+        let diagnosed = |one: &incident::DiagnosedChange| Diagnosed {
             change: (&one.change).into(),
             fed_by: one.fed_by.clone(),
-            cause: one.cause.map(|index| incident.causes[index].story.id.to_owned()),
+            cause: one.cause.map(|index| incident.causes[index].description.id.to_owned()),
         };
         Self {
             missing: Some(incident.missing.name.clone()),
             kind_is_certain: Some(incident.is_kind_certain),
             baseline: incident.baseline.clone(),
-            baseline_is_later: incident.is_baseline_later,
+            baseline_is_later: incident.is_baseline_stand_in,
             proven: incident.is_proven,
             proof: incident.proof.as_ref().map(Into::into),
             changes: incident.changes.iter().map(diagnosed).collect(),
@@ -186,7 +186,12 @@ impl Investigation {
             unknown: all(&incident.unknown),
             causes: all(&incident.causes),
             suspects: incident.suspects.clone(),
-            tried: incident.search.iter().flat_map(|search| &search.kinds).map(|kind| (*kind).to_owned()).collect(),
+            tried: incident
+                .search
+                .iter()
+                .flat_map(|search| &search.edit_kinds)
+                .map(|kind| (*kind).to_owned())
+                .collect(),
             command: incident.proof.is_none().then(|| fetch_command(incident, detected)),
             notes: incident.notes.clone(),
         }

@@ -5,14 +5,14 @@ use super::incident::{evidence, fetch_command};
 use crate::cluster::release::Detected;
 use crate::content::secrets::SecretMasking;
 use crate::explain::incident::Incident;
-use crate::explain::recover::{Recovery, Support, WayOut};
+use crate::explain::recover::{RecoveredRender, RecoveryOption, RecoverySupport};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 
 pub struct Recovered<'a> {
     pub incident: &'a Incident,
     /// The file and what went into it, if the render was found or rebuilt.
-    pub written: Option<(&'a str, &'a Recovery)>,
-    pub ways_out: &'a [WayOut],
+    pub written: Option<(&'a str, &'a RecoveredRender)>,
+    pub ways_out: &'a [RecoveryOption],
     pub detected: Option<&'a Detected>,
 }
 
@@ -23,7 +23,7 @@ pub fn page(recovered: &Recovered<'_>, secrets: SecretMasking) -> ReportPage {
             page.push(PageBlock::Verdict(TextTone::Good, format!("Wrote {name} to {file}")));
             page.push(PageBlock::Aside(format!(
                 "Proof: {}. The file holds the pull secret, and has mode 0600.",
-                evidence(&proof.how)
+                evidence(&proof.source)
             )));
             recovery
                 .warnings
@@ -59,7 +59,7 @@ pub fn page(recovered: &Recovered<'_>, secrets: SecretMasking) -> ReportPage {
         "First take an etcd backup. Never delete a render, nor create other content under the missing name.",
     );
     for (index, way) in recovered.ways_out.iter().enumerate() {
-        let (tone, support) = if way.support == Support::Supported {
+        let (tone, support) = if way.support == RecoverySupport::Supported {
             (TextTone::Good, "Supported")
         } else {
             (TextTone::Warning, "Community practice, not supported")

@@ -8,107 +8,108 @@
 //! (`controller` and `settings`), and from reading values in the missing render (`from_render`).
 
 mod controller;
+mod from_render;
 mod install;
 mod objects;
-mod readings;
 mod settings;
 
 use std::sync::Arc;
 
-use super::clues::{Clues, Odds};
-use super::selection::{Selection, is_users};
-use super::start::{Remade, Start};
-use crate::explain::input::{Input, Values};
-use crate::explain::route::{Route, is_unset};
+use super::guidance::{EditLikelihood, SearchEvidence};
+use super::ingredients::{RenderIngredients, is_user_written};
+use super::start::{AmendedRender, SearchStart};
+use crate::explain::field_path::{InputFieldPath, is_unset};
+use crate::explain::input::{InputValues, OperatorInput};
 use crate::model::kind::ObjectKind;
 use crate::model::names;
 use crate::model::object::KubeObject;
 use crate::model::tree::JsonTree;
 use crate::render::source::PreparedSource;
 
-pub use install::whole_sides;
-pub use objects::{leave_out, since_each_moment};
-pub use readings::readings;
+pub use from_render::read_amendments;
+pub use install::groups_for_all_inputs;
+pub use objects::{groups_by_creation_time, leave_out};
 
 /// What an amendment does to the cluster's inputs to get the bootstrap host's.
 #[derive(Clone, Debug)]
-pub enum Act {
+pub enum AmendmentAction {
     /// Only the cluster had this source or input.
     LeaveOut(KubeObject),
     /// The bootstrap render read these manifests, all of one name, in the place of any object of that name.
     Put(Vec<KubeObject>),
     /// A field had another value. `blank` is the object that has the field, and is added if the cluster has none.
-    Set { blank: KubeObject, route: Route, value: JsonTree },
+    Set { blank: KubeObject, route: InputFieldPath, value: JsonTree },
     /// Up to 4.5 the names of generated configs lack the pool's UID at bootstrap, and so sort elsewhere.
     BootstrapNames,
 }
 
 /// One supposed difference between the bootstrap host's inputs and the cluster's.
 #[derive(Clone, Debug)]
-pub struct Amendment {
-    pub act: Act,
+pub struct InputAmendment {
+    pub action: AmendmentAction,
     /// The input to name as the cause. It is `None` if the difference is no input's doing.
-    pub input: Option<Input>,
-    pub values: Values,
-    pub odds: Odds,
+    pub input: Option<OperatorInput>,
+    pub values: InputValues,
+    pub likelihood: EditLikelihood,
     /// The evidence that points at it, apart from the hash.
     pub evidence: Option<String>,
 }
 
-impl Amendment {
+impl InputAmendment {
     /// Returns the amendment that gives one field of `object` another value.
-    fn set(object: &KubeObject, route: Route, value: JsonTree, odds: Odds) -> Self {
+    fn set(object: &KubeObject, route: InputFieldPath, value: JsonTree, odds: EditLikelihood) -> Self {
         let old = route.get(&object.tree);
         let (input, values) = match route.below("spec") {
-            Some(field) if object.kind == ObjectKind::ControllerConfig => {
-                (Input::behind(&field, object.spec()), Values::of_field(&field, &value, old))
+            Some(field) if object.kind == ObjectKind::ControllerConfig => (
+                OperatorInput::behind_controller_field(&field, object.spec()),
+                InputValues::for_controller_field(&field, &value, old),
+            ),
+            _ if object.name() == from_render::UNKNOWN_NAME => {
+                (OperatorInput::from_kind(object.kind).with_field(route.clone()), InputValues::new(&value, old))
             }
-            _ if object.name() == readings::UNKNOWN_NAME => {
-                (Input::of_kind(object.kind).at(route.clone()), Values::of(&value, old))
-            }
-            _ => (Input::of(object).at(route.clone()), Values::of(&value, old)),
+            _ => (OperatorInput::from_object(object).with_field(route.clone()), InputValues::new(&value, old)),
         };
-        let act = Act::Set { blank: object.clone(), route, value };
-        Self { act, input: Some(input), values, odds, evidence: None }
+        let act = AmendmentAction::Set { blank: object.clone(), route, value };
+        Self { action: act, input: Some(input), values, likelihood: odds, evidence: None }
     }
 
-    fn shown_by(self, evidence: String) -> Self {
+    fn with_evidence(self, evidence: String) -> Self {
         Self { evidence: Some(evidence), ..self }
     }
 
     /// Says what would be different at bootstrap, as a phrase.
     pub fn describe(&self) -> String {
-        let input = self.input.as_ref().map(Input::to_string).unwrap_or_default();
-        match (&self.act, &self.values.bootstrap) {
-            (Act::LeaveOut(object), _) => format!("without {}", object.title()),
-            (Act::Put(_), _) => format!("with the install's {input}"),
-            (Act::Set { value, .. }, _) if is_unset(value) => format!("with {input} unset"),
-            (Act::Set { .. }, Some(value)) => format!("with {input} set to {value}"),
-            (Act::Set { .. }, None) => format!("with another value of {input}"),
-            (Act::BootstrapNames, _) => {
+        let input = self.input.as_ref().map(OperatorInput::to_string).unwrap_or_default();
+        match (&self.action, &self.values.bootstrap) {
+            (AmendmentAction::LeaveOut(object), _) => format!("without {}", object.title()),
+            (AmendmentAction::Put(_), _) => format!("with the install's {input}"),
+            (AmendmentAction::Set { value, .. }, _) if is_unset(value) => format!("with {input} unset"),
+            (AmendmentAction::Set { .. }, Some(value)) => format!("with {input} set to {value}"),
+            (AmendmentAction::Set { .. }, None) => format!("with another value of {input}"),
+            (AmendmentAction::BootstrapNames, _) => {
                 "with the generated configs in the order of their bootstrap names, which lack the pool's UID".to_owned()
             }
         }
     }
 
     /// Names the kind of edit, for the report's list of what was tried.
-    pub fn family(&self) -> &'static str {
-        match &self.act {
-            Act::LeaveOut(object) if object.is_source_config() => "source configs",
-            Act::LeaveOut(_) => "mirror sets",
-            Act::Put(_) => "the install's manifests",
-            Act::Set { blank, .. } if blank.kind == ObjectKind::ControllerConfig => {
+    pub fn edit_kind(&self) -> &'static str {
+        match &self.action {
+            AmendmentAction::LeaveOut(object) if object.is_source_config() => "source configs",
+            AmendmentAction::LeaveOut(_) => "mirror sets",
+            AmendmentAction::Put(_) => "the install's manifests",
+            AmendmentAction::Set { blank, .. } if blank.kind == ObjectKind::ControllerConfig => {
                 "the fields that the templates read"
             }
-            Act::Set { .. } => "kubelet, runtime and image settings",
-            Act::BootstrapNames => "the order of generated configs",
+            AmendmentAction::Set { .. } => "kubelet, runtime and image settings",
+            AmendmentAction::BootstrapNames => "the order of generated configs",
         }
     }
 
     /// Whether the two amendments change the same thing, so that they cannot both hold.
     pub fn excludes(&self, other: &Self) -> bool {
-        match (&self.act, &other.act) {
-            (Act::Set { blank, route, .. }, Act::Set { blank: theirs, route: other, .. }) => {
+        match (&self.action, &other.action) {
+            (AmendmentAction::Set { blank, route, .. }, AmendmentAction::Set { blank: theirs, route: other, .. }) => {
                 blank.identity() == theirs.identity() && route.overlaps(other)
             }
             _ => self.input.as_ref().zip(other.input.as_ref()).is_some_and(|(own, theirs)| own.is_same_object(theirs)),
@@ -117,36 +118,42 @@ impl Amendment {
 
     /// Applies the amendment. Returns false if there is nothing to amend, for example because another amendment got
     /// there first.
-    pub fn select(&self, selection: &mut Selection, start: &Start) -> bool {
-        match &self.act {
-            Act::LeaveOut(object) if object.is_source_config() => {
+    pub fn apply(&self, selection: &mut RenderIngredients, start: &SearchStart) -> bool {
+        match &self.action {
+            AmendmentAction::LeaveOut(object) if object.is_source_config() => {
                 let before = selection.sources.len();
                 selection.sources.retain(|source| source.object.name() != object.name());
-                selection.inputs.retain(|input| self.input != Some(Input::of(input)));
+                selection.inputs.retain(|input| self.input != Some(OperatorInput::from_object(input)));
                 selection.left_out.push(object.name().to_owned());
                 selection.sources.len() < before
             }
-            Act::LeaveOut(object) => {
+            AmendmentAction::LeaveOut(object) => {
                 let before = selection.inputs.len();
                 selection.inputs.retain(|input| input.identity() != object.identity());
                 selection.mark_stale(object.kind);
                 selection.inputs.len() < before
             }
-            Act::Put(manifests) => put_manifests(manifests, selection, start),
-            Act::Set { blank, route, value } => set_field(blank, route, value, selection, start),
-            Act::BootstrapNames => use_bootstrap_names(selection),
+            AmendmentAction::Put(manifests) => put_manifests(manifests, selection, start),
+            AmendmentAction::Set { blank, route, value } => set_field(blank, route, value, selection, start),
+            AmendmentAction::BootstrapNames => use_bootstrap_names(selection),
         }
     }
 }
 
 /// Sets a field of an input. Returns false if another amendment has removed the object, or has set the same field.
-fn set_field(object: &KubeObject, field: &Route, value: &JsonTree, selection: &mut Selection, start: &Start) -> bool {
-    let owner = Input::of(object);
+fn set_field(
+    object: &KubeObject,
+    field: &InputFieldPath,
+    value: &JsonTree,
+    selection: &mut RenderIngredients,
+    start: &SearchStart,
+) -> bool {
+    let owner = OperatorInput::from_object(object);
     let is_already_set = selection.touched.iter().any(|(input, touched)| *input == owner && touched.overlaps(field));
     let position_in = |inputs: &[KubeObject]| inputs.iter().rposition(|input| input.identity() == object.identity());
     let index = match position_in(&selection.inputs) {
         Some(index) => index,
-        None if position_in(&start.selection.inputs).is_some() => return false,
+        None if position_in(&start.ingredients.inputs).is_some() => return false,
         None => {
             selection.inputs.push(object.clone());
             selection.inputs.len() - 1
@@ -159,7 +166,7 @@ fn set_field(object: &KubeObject, field: &Route, value: &JsonTree, selection: &m
 }
 
 /// Removes the pool's UID from the names of the generated configs. Returns false if none has it.
-fn use_bootstrap_names(selection: &mut Selection) -> bool {
+fn use_bootstrap_names(selection: &mut RenderIngredients) -> bool {
     let mut renamed = false;
     for source in &mut selection.sources {
         if let Some(name) = names::without_pool_uid(source.object.name()) {
@@ -171,7 +178,7 @@ fn use_bootstrap_names(selection: &mut Selection) -> bool {
 }
 
 /// Puts manifests that share one name in the place of the cluster's object. Returns false if there are none.
-fn put_manifests(manifests: &[KubeObject], selection: &mut Selection, start: &Start) -> bool {
+fn put_manifests(manifests: &[KubeObject], selection: &mut RenderIngredients, start: &SearchStart) -> bool {
     let Some(first) = manifests.first() else { return false };
     if !first.is_source_config() {
         selection.inputs.retain(|input| input.identity() != first.identity());
@@ -180,14 +187,14 @@ fn put_manifests(manifests: &[KubeObject], selection: &mut Selection, start: &St
         return true;
     }
     // A manifest that takes an operator's name is merged beside the generated config, and before it.
-    selection.sources.retain(|source| source.object.name() != first.name() || !is_users(&source.object));
+    selection.sources.retain(|source| source.object.name() != first.name() || !is_user_written(&source.object));
     let prepared = manifests.iter().filter_map(|manifest| PreparedSource::prepare(manifest, start.release()).ok());
     selection.sources.splice(..0, prepared.map(Arc::new));
     true
 }
 
 /// Returns the values that are one step from `value`: a short list without each element in turn, or the opposite flag.
-fn neighbours(value: &JsonTree) -> Vec<JsonTree> {
+fn nearby_values(value: &JsonTree) -> Vec<JsonTree> {
     const LONGEST_LIST: usize = 12;
     if let Some(flag) = value.as_bool() {
         return vec![(!flag).into()];
@@ -202,22 +209,25 @@ fn neighbours(value: &JsonTree) -> Vec<JsonTree> {
 
 /// Returns `start` as the bootstrap host would have rendered it with the amended inputs. Returns `None` if the
 /// amendments do not go together, or if the generators refuse them.
-pub fn amended<'a>(start: &Start, amendments: impl IntoIterator<Item = &'a Amendment>) -> Option<Remade> {
-    let mut selection = start.selection.clone();
+pub fn render_amended<'a>(
+    start: &SearchStart,
+    amendments: impl IntoIterator<Item = &'a InputAmendment>,
+) -> Option<AmendedRender> {
+    let mut selection = start.ingredients.clone();
     for amendment in amendments {
-        if !amendment.select(&mut selection, start) {
+        if !amendment.apply(&mut selection, start) {
             return None;
         }
     }
-    start.remake(selection)
+    start.render_with(selection)
 }
 
 /// Returns every amendment that is worth trying without knowing the missing render, the likeliest first.
-pub fn all(start: &Start, clues: &Clues<'_>) -> Vec<Amendment> {
+pub fn find_all(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendment> {
     let mut all = install::find(start, clues);
     all.extend(objects::find(start, clues));
     all.extend(controller::find(start, clues));
     all.extend(settings::find(start));
-    all.sort_by_key(|amendment| amendment.odds);
+    all.sort_by_key(|amendment| amendment.likelihood);
     all
 }

@@ -1,12 +1,12 @@
 //! Finds the amendments that change a setting in one of the objects from which the kubelet's, the runtime's and the
 //! registries' configs are generated.
 
-use super::{Amendment, install, neighbours};
-use crate::explain::input::SINGLETON;
-use crate::explain::known::{self, Witness};
-use crate::explain::route::{Route, TLS_PROFILE};
-use crate::explain::search::clues::Odds;
-use crate::explain::search::start::Start;
+use super::{InputAmendment, install, nearby_values};
+use crate::explain::bootstrap_values::{self, BootstrapValueSource};
+use crate::explain::field_path::{InputFieldPath, TLS_PROFILE};
+use crate::explain::input::SINGLETON_NAME;
+use crate::explain::search::guidance::EditLikelihood;
+use crate::explain::search::start::SearchStart;
 use crate::generate::kubelet::node::LATENCY_PROFILES;
 use crate::generate::selection::selects;
 use crate::model::kind::ObjectKind;
@@ -19,49 +19,49 @@ struct EnumeratedField {
     path: &'static str,
     values: Vec<JsonTree>,
     /// How likely each value is when the cluster's object does not set the field.
-    likelihood_if_unset: Odds,
+    likelihood_if_unset: EditLikelihood,
 }
 
 /// Returns the fields of an object of `kind` whose values can all be tried.
-fn enumerations(kind: ObjectKind) -> Vec<EnumeratedField> {
+fn enumerated_fields(kind: ObjectKind) -> Vec<EnumeratedField> {
     let field = |path, values, likelihood_if_unset| EnumeratedField { path, values, likelihood_if_unset };
     let texts = |names: &[&str]| names.iter().map(|name| JsonTree::from(*name)).collect::<Vec<_>>();
     let profile = |name: &str| JsonTree::map([("type", name.into()), (&*name.to_lowercase(), JsonTree::empty_map())]);
     let profiles = ["Old", "Intermediate", "Modern"].map(profile).to_vec();
     match kind {
-        ObjectKind::ApiServer => vec![field(TLS_PROFILE, profiles, Odds::Plausible)],
+        ObjectKind::ApiServer => vec![field(TLS_PROFILE, profiles, EditLikelihood::Plausible)],
         ObjectKind::NodeConfig => vec![
-            field("cgroupMode", texts(&["v1", "v2"]), Odds::Plausible),
-            field("workerLatencyProfile", texts(&LATENCY_PROFILES.map(|(name, _)| name)), Odds::Rare),
+            field("cgroupMode", texts(&["v1", "v2"]), EditLikelihood::Plausible),
+            field("workerLatencyProfile", texts(&LATENCY_PROFILES.map(|(name, _)| name)), EditLikelihood::Rare),
         ],
-        ObjectKind::FeatureGate => vec![field("featureSet", texts(&["TechPreviewNoUpgrade"]), Odds::Rare)],
+        ObjectKind::FeatureGate => vec![field("featureSet", texts(&["TechPreviewNoUpgrade"]), EditLikelihood::Rare)],
         ObjectKind::KubeletConfig => vec![
-            field(TLS_PROFILE, profiles, Odds::Remote),
-            field("autoSizingReserved", vec![true.into(), false.into()], Odds::Remote),
-            field("logLevel", (1..=10).map(JsonTree::from).collect(), Odds::Remote),
+            field(TLS_PROFILE, profiles, EditLikelihood::Remote),
+            field("autoSizingReserved", vec![true.into(), false.into()], EditLikelihood::Remote),
+            field("logLevel", (1..=10).map(JsonTree::from).collect(), EditLikelihood::Remote),
         ],
         ObjectKind::ContainerRuntimeConfig => vec![
-            field("containerRuntimeConfig.defaultRuntime", texts(&["crun", "runc"]), Odds::Remote),
+            field("containerRuntimeConfig.defaultRuntime", texts(&["crun", "runc"]), EditLikelihood::Remote),
             field(
                 "containerRuntimeConfig.logLevel",
                 texts(&["debug", "info", "trace", "warn", "error", "panic", "fatal"]),
-                Odds::Remote,
+                EditLikelihood::Remote,
             ),
         ],
         _ => Vec::new(),
     }
 }
 
-pub fn find(start: &Start) -> Vec<Amendment> {
-    let inputs = &start.selection.inputs;
+pub fn find(start: &SearchStart) -> Vec<InputAmendment> {
+    let inputs = &start.ingredients.inputs;
     // The bootstrap host may have had these even if the cluster's dump has none.
-    let is_lacking = |kind: &ObjectKind| inputs.find_named(*kind, SINGLETON).is_none();
-    let blank = |kind| KubeObject::synthesize(kind, SINGLETON, JsonTree::empty_map(), "");
+    let is_lacking = |kind: &ObjectKind| inputs.find_named(*kind, SINGLETON_NAME).is_none();
+    let blank = |kind| KubeObject::synthesize(kind, SINGLETON_NAME, JsonTree::empty_map(), "");
     let blanks: Vec<KubeObject> =
         [ObjectKind::ApiServer, ObjectKind::NodeConfig].into_iter().filter(is_lacking).map(blank).collect();
     let mut found = Vec::new();
     for object in inputs.iter().chain(&blanks) {
-        let spec = Route::from("spec");
+        let spec = InputFieldPath::from("spec");
         let set_fields = match object.kind {
             ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig if !selects(object, &start.pool) => continue,
             ObjectKind::KubeletConfig
@@ -73,19 +73,25 @@ pub fn find(start: &Start) -> Vec<Amendment> {
             ObjectKind::ControllerConfig => continue,
             _ => Vec::new(),
         };
-        if let Some(applied) = known::last_applied(object) {
-            found.extend(install::fields(object, &applied.tree, Witness::LastApplied.name()));
+        if let Some(applied) = bootstrap_values::last_applied(object) {
+            found.extend(install::from_differing_fields(
+                object,
+                &applied.tree,
+                BootstrapValueSource::LastApplied.name(),
+            ));
         }
         for path in set_fields.into_iter().filter(|path| !path.is_within("spec.machineConfigPoolSelector")) {
-            let values = std::iter::once(JsonTree::default()).chain(neighbours(path.get(&object.tree)));
-            found.extend(values.map(|value| Amendment::set(object, path.clone(), value, Odds::Plausible)));
+            let values = std::iter::once(JsonTree::default()).chain(nearby_values(path.get(&object.tree)));
+            found.extend(
+                values.map(|value| InputAmendment::set(object, path.clone(), value, EditLikelihood::Plausible)),
+            );
         }
-        for field in enumerations(object.kind) {
+        for field in enumerated_fields(object.kind) {
             let path = spec.join(&field.path.into());
             let current = path.get(&object.tree);
-            let likelihood = if current.is_null() { field.likelihood_if_unset } else { Odds::Plausible };
+            let likelihood = if current.is_null() { field.likelihood_if_unset } else { EditLikelihood::Plausible };
             let others = field.values.into_iter().filter(|value| value != current);
-            found.extend(others.map(|value| Amendment::set(object, path.clone(), value, likelihood)));
+            found.extend(others.map(|value| InputAmendment::set(object, path.clone(), value, likelihood)));
         }
     }
     found

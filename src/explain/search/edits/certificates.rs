@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Clues, Cut, Odds, Suspects};
+use super::{CutRanges, EditLikelihood, RankedEdits, SearchEvidence};
 use crate::content::certificate::Certificate;
 use crate::content::pem;
 use crate::content::secrets::mark_as_input;
-use crate::explain::search::draft::Slot;
-use crate::explain::search::start::Start;
+use crate::explain::search::draft::TextLocation;
+use crate::explain::search::start::SearchStart;
 use crate::model::paths;
 use crate::model::words::{distinct, pluralize};
 
@@ -44,9 +44,9 @@ fn ranges_to_cut(text: &str, blocks: &[Range<usize>], run: Range<usize>) -> Vec<
 }
 
 /// Returns the runs that may be dropped from a bundle of `total` certificates, grouped by likelihood.
-fn runs_to_drop(total: usize) -> Vec<(Odds, Vec<Range<usize>>)> {
+fn runs_to_drop(total: usize) -> Vec<(EditLikelihood, Vec<Range<usize>>)> {
     if total == 1 {
-        return vec![(Odds::Remote, std::iter::once(0..1).collect())];
+        return vec![(EditLikelihood::Remote, std::iter::once(0..1).collect())];
     }
     // The cluster appends the proxy's bundle to the user's, so the last few are the likeliest.
     let tails = (1..total).rev().map(|first| first..total);
@@ -57,15 +57,25 @@ fn runs_to_drop(total: usize) -> Vec<(Odds, Vec<Range<usize>>)> {
     for length in 2..length_limit {
         inner_runs.extend((0..total.saturating_sub(length)).map(|first| first..first + length));
     }
-    vec![(Odds::Likely, short_tails), (Odds::Plausible, singles), (Odds::Rare, long_tails), (Odds::Remote, inner_runs)]
+    vec![
+        (EditLikelihood::Likely, short_tails),
+        (EditLikelihood::Plausible, singles),
+        (EditLikelihood::Rare, long_tails),
+        (EditLikelihood::Remote, inner_runs),
+    ]
 }
 
-pub fn find(start: &Start, _: &Clues<'_>, edits: &mut Suspects) {
+pub fn find(start: &SearchStart, _: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     for (slot, original) in start.texts.all.iter().filter(|(_, original)| pem::has_block(&original.text)) {
         let blocks = pem::parse_blocks(&original.text).unwrap_or_default();
         let spans: Vec<Range<usize>> = blocks.iter().map(|block| block.span.clone()).collect();
-        let is_users_bundle = [paths::TRUST_BUNDLE, paths::CLOUD_CA].map(Slot::file).contains(slot);
-        let cut = |range| Cut { slot: slot.clone(), seen: original.clone(), ranges: vec![range], what: describe };
+        let is_users_bundle = [paths::TRUST_BUNDLE, paths::CLOUD_CA].map(TextLocation::file).contains(slot);
+        let cut = |range| CutRanges {
+            location: slot.clone(),
+            original: original.clone(),
+            ranges: vec![range],
+            describe_removed: describe,
+        };
         for (likelihood, runs) in runs_to_drop(spans.len()) {
             let mut usual = Vec::new();
             let mut unusual = Vec::new();
@@ -75,9 +85,9 @@ pub fn find(start: &Start, _: &Clues<'_>, edits: &mut Suspects) {
                 unusual.extend(cuts);
             }
             // The greater of two likelihoods is the less likely one.
-            let likelihood = if is_users_bundle { likelihood } else { likelihood.max(Odds::Plausible) };
+            let likelihood = if is_users_bundle { likelihood } else { likelihood.max(EditLikelihood::Plausible) };
             edits.add(KIND, likelihood, usual);
-            edits.add(KIND, likelihood.max(Odds::Rare), unusual);
+            edits.add(KIND, likelihood.max(EditLikelihood::Rare), unusual);
         }
     }
 }

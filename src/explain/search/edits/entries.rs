@@ -1,16 +1,16 @@
 //! Finds the edits that drop SSH keys, kernel arguments, extensions, and whole files or units.
 
-use super::{Clues, Edit, Odds, Suspects};
+use super::{EditLikelihood, RankedEdits, SearchEdit, SearchEvidence};
 use crate::content::secrets::{SecretMasking, mark_as_input};
 use crate::content::ssh::{self, SshPublicKey};
-use crate::explain::search::draft::Draft;
-use crate::explain::search::start::Start;
+use crate::explain::search::draft::DraftRender;
+use crate::explain::search::start::SearchStart;
 use crate::model::ignition::IgnitionConfig;
 use crate::model::tree::JsonTree;
 use crate::model::words::join_with_and;
 
-const KEYS: &str = "sshAuthorizedKeys";
-const ARGUMENTS: &str = "kernelArguments";
+const SSH_KEYS: &str = "sshAuthorizedKeys";
+const KERNEL_ARGUMENTS: &str = "kernelArguments";
 const ENTRY_LISTS: [&str; 4] =
     ["config.storage.files", "config.systemd.units", "config.storage.directories", "config.storage.links"];
 
@@ -38,7 +38,7 @@ struct SpecListItem {
 impl SpecListItem {
     fn describe(&self) -> String {
         match (self.list, self.value.as_str()) {
-            (ARGUMENTS, Some(argument)) => {
+            (KERNEL_ARGUMENTS, Some(argument)) => {
                 format!("the kernel argument {}", mark_as_input(SecretMasking::Masked.mask_line(argument)))
             }
             (_, Some(extension)) => format!("the extension {extension}"),
@@ -47,7 +47,7 @@ impl SpecListItem {
     }
 
     /// Whether no known source sets the item. It then came from a source that has been deleted, or that the dump lacks.
-    fn is_orphan(&self, start: &Start) -> bool {
+    fn is_orphan(&self, start: &SearchStart) -> bool {
         let Some(merged) = &start.merged else { return true };
         !merged.at(self.list).items().iter().any(|other| item_key(other) == item_key(&self.value))
     }
@@ -76,12 +76,12 @@ impl DropItems {
     }
 }
 
-impl Edit for DropItems {
+impl SearchEdit for DropItems {
     fn describe(&self) -> String {
         format!("without {}", join_with_and(self.0.iter().map(SpecListItem::describe), 3))
     }
 
-    fn apply(&self, draft: &mut Draft<'_>) -> bool {
+    fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
         let writes_empty_sections = draft.spec.at("config.networkd").is_map();
         for item in &self.0 {
             let Some(list) = draft.spec.at_mut(item.list) else { return false };
@@ -103,12 +103,12 @@ impl Edit for DropItems {
 }
 
 /// An edit that removes one SSH key, which is one line of one entry of `sshAuthorizedKeys`.
-struct DropKey {
+struct DropSshKey {
     entry: JsonTree,
     line: String,
 }
 
-impl Edit for DropKey {
+impl SearchEdit for DropSshKey {
     fn describe(&self) -> String {
         format!(
             "without the SSH key {}",
@@ -117,13 +117,13 @@ impl Edit for DropKey {
         )
     }
 
-    fn apply(&self, draft: &mut Draft<'_>) -> bool {
+    fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
         let has_key = |entry: &JsonTree| ssh::key_lines(entry.text()).any(|line| line == self.line);
-        let user_has_key = |user: &&mut JsonTree| user.get(KEYS).items().iter().any(has_key);
+        let user_has_key = |user: &&mut JsonTree| user.get(SSH_KEYS).items().iter().any(has_key);
         let Some(user) = draft.spec.items_at_mut("config.passwd.users").filter(user_has_key).last() else {
             return false;
         };
-        let Some(keys) = user.find_mut(KEYS) else { return false };
+        let Some(keys) = user.find_mut(SSH_KEYS) else { return false };
         if ssh::key_lines(self.entry.text()).count() == 1 {
             remove(keys, &self.entry);
         } else if let Some(entry) =
@@ -133,58 +133,58 @@ impl Edit for DropKey {
                 entry.text().split('\n').filter(|line| line.trim() != self.line).collect::<Vec<_>>().join("\n").into();
         }
         if keys.is_zero() {
-            user.remove(KEYS);
+            user.remove(SSH_KEYS);
         }
         true
     }
 }
 
-pub fn find(start: &Start, _: &Clues<'_>, edits: &mut Suspects) {
+pub fn find(start: &SearchStart, _: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     find_ssh_keys(&start.spec, edits);
     find_kernel_arguments(&start.spec, edits);
-    edits.add("extensions", Odds::Rare, list_items(&start.spec, "extensions").map(DropItems::single));
+    edits.add("extensions", EditLikelihood::Rare, list_items(&start.spec, "extensions").map(DropItems::single));
     find_whole_entries(start, edits);
 }
 
-fn find_ssh_keys(spec: &JsonTree, edits: &mut Suspects) {
-    let entries = IgnitionConfig::from_spec(spec).users().flat_map(|user| user.0.get(KEYS).items());
+fn find_ssh_keys(spec: &JsonTree, edits: &mut RankedEdits) {
+    let entries = IgnitionConfig::from_spec(spec).users().flat_map(|user| user.0.get(SSH_KEYS).items());
     let keys = entries.flat_map(|entry| {
-        ssh::key_lines(entry.text()).map(|line| DropKey { entry: entry.clone(), line: line.to_owned() })
+        ssh::key_lines(entry.text()).map(|line| DropSshKey { entry: entry.clone(), line: line.to_owned() })
     });
-    edits.add("SSH keys", Odds::Plausible, keys);
+    edits.add("SSH keys", EditLikelihood::Plausible, keys);
 }
 
 /// Adds an edit for each kernel argument, and one that drops all repeats at once.
-fn find_kernel_arguments(spec: &JsonTree, edits: &mut Suspects) {
-    edits.add("kernel arguments", Odds::Plausible, list_items(spec, ARGUMENTS).map(DropItems::single));
-    let arguments = spec.get(ARGUMENTS).items();
+fn find_kernel_arguments(spec: &JsonTree, edits: &mut RankedEdits) {
+    edits.add("kernel arguments", EditLikelihood::Plausible, list_items(spec, KERNEL_ARGUMENTS).map(DropItems::single));
+    let arguments = spec.get(KERNEL_ARGUMENTS).items();
     let mut repeats = Vec::new();
-    for (index, item) in list_items(spec, ARGUMENTS).enumerate() {
+    for (index, item) in list_items(spec, KERNEL_ARGUMENTS).enumerate() {
         if arguments[..index].contains(&item.value) {
             repeats.push(item);
         }
     }
     if repeats.len() > 1 {
-        edits.add("kernel arguments", Odds::Plausible, [DropItems(repeats)]);
+        edits.add("kernel arguments", EditLikelihood::Plausible, [DropItems(repeats)]);
     }
 }
 
 /// Adds an edit for each file, unit, directory and link, and one that drops everything that no known source sets.
-fn find_whole_entries(start: &Start, edits: &mut Suspects) {
+fn find_whole_entries(start: &SearchStart, edits: &mut RankedEdits) {
     const KIND: &str = "whole entries";
     let entries = ENTRY_LISTS.into_iter().flat_map(|list| list_items(&start.spec, list));
     let (orphans, with_source): (Vec<_>, Vec<_>) = entries.partition(|item| item.is_orphan(start));
     let has_sources = !with_source.is_empty();
 
-    let words = [ARGUMENTS, "extensions"].into_iter().flat_map(|list| list_items(&start.spec, list));
+    let words = [KERNEL_ARGUMENTS, "extensions"].into_iter().flat_map(|list| list_items(&start.spec, list));
     let all_orphans: Vec<_> = orphans.iter().cloned().chain(words.filter(|item| item.is_orphan(start))).collect();
     if has_sources && all_orphans.len() > 1 {
-        edits.add(KIND, Odds::Likely, [DropItems(all_orphans)]);
+        edits.add(KIND, EditLikelihood::Likely, [DropItems(all_orphans)]);
     }
     // Without sources, the last entries are the likeliest to be a user's.
     let (likelier, rest): (Vec<_>, Vec<_>) =
         orphans.into_iter().partition(|item| has_sources || item.is_near_end(&start.spec));
-    let likelihood = if has_sources { Odds::Likely } else { Odds::Rare };
+    let likelihood = if has_sources { EditLikelihood::Likely } else { EditLikelihood::Rare };
     edits.add(KIND, likelihood, likelier.into_iter().map(DropItems::single));
-    edits.add(KIND, Odds::Remote, rest.into_iter().chain(with_source).map(DropItems::single));
+    edits.add(KIND, EditLikelihood::Remote, rest.into_iter().chain(with_source).map(DropItems::single));
 }

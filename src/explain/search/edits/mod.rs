@@ -16,14 +16,14 @@ mod registries;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::amendments::Amendment;
-use super::clues::{Clues, Deadline, Odds};
-use super::draft::{Draft, Slot};
-use super::start::Start;
-use super::text::Original;
+use super::amendments::InputAmendment;
+use super::draft::{DraftRender, TextLocation};
+use super::guidance::{EditLikelihood, SearchDeadline, SearchEvidence};
+use super::start::SearchStart;
+use super::text::OriginalText;
 
 /// The functions that find the edits of a render's text. Among edits of equal cost, those of an earlier one come first.
-const FINDERS: [fn(&Start, &Clues<'_>, &mut Suspects); 8] = [
+const FINDERS: [fn(&SearchStart, &SearchEvidence<'_>, &mut RankedEdits); 8] = [
     pasted::find,
     known_values::find,
     certificates::find,
@@ -36,13 +36,13 @@ const FINDERS: [fn(&Start, &Clues<'_>, &mut Suspects); 8] = [
 
 /// When an edit is applied. Edits of an earlier stage come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum EditStage {
     /// The edit changes what is merged, through [`SearchEdit::amendments`].
     Sources,
     /// The edit changes the merged render.
     Render,
     /// The edit looks at how a text ends, and so comes after whatever changes that.
-    Ends,
+    TextEnds,
 }
 
 /// Which other values of inputs are tried from a start. Each costs a run of the generators.
@@ -72,12 +72,12 @@ impl EditDirection {
 }
 
 /// One way in which the missing render may differ from a render of the cluster.
-pub trait Edit: Send + Sync {
+pub trait SearchEdit: Send + Sync {
     /// Says what would be different at bootstrap, as a phrase. It never holds a secret.
     fn describe(&self) -> String;
 
-    fn stage(&self) -> Stage {
-        Stage::Render
+    fn stage(&self) -> EditStage {
+        EditStage::Render
     }
 
     /// Returns the evidence that points at this edit. Only an edit that has some is named as a suspect.
@@ -86,13 +86,13 @@ pub trait Edit: Send + Sync {
     }
 
     /// Returns the changes of inputs that the edit makes.
-    fn amendments(&self) -> &[Amendment] {
+    fn amendments(&self) -> &[InputAmendment] {
         &[]
     }
 
     /// Changes the draft. Returns false if there is nothing to change, for example because another edit got there
     /// first.
-    fn apply(&self, _draft: &mut Draft<'_>) -> bool {
+    fn apply(&self, _draft: &mut DraftRender<'_>) -> bool {
         true
     }
 }
@@ -102,32 +102,42 @@ pub trait Edit: Send + Sync {
 const COST_OF_AN_EDIT: u32 = 14;
 
 /// An edit with its cost, which is lower the likelier the edit is.
-pub struct Suspect {
+pub struct RankedEdit {
     /// The name of this kind of edit, for the report's list of what was tried.
     pub kind: &'static str,
     pub cost: u32,
-    pub edit: Box<dyn Edit>,
+    pub edit: Box<dyn SearchEdit>,
 }
 
 /// The edits that have been found for one start so far.
 #[derive(Default)]
-pub struct Suspects(Vec<Suspect>);
+pub struct RankedEdits(Vec<RankedEdit>);
 
-impl Suspects {
+impl RankedEdits {
     /// Adds a group of edits that share one likelihood between them: one certificate of 150 is a longer shot than one
     /// of three.
-    fn add<E: Edit + 'static>(&mut self, kind: &'static str, odds: Odds, edits: impl IntoIterator<Item = E>) {
+    fn add<E: SearchEdit + 'static>(
+        &mut self,
+        kind: &'static str,
+        odds: EditLikelihood,
+        edits: impl IntoIterator<Item = E>,
+    ) {
         let edits: Vec<E> = edits.into_iter().collect();
         // A small group adds little cost. A large one adds enough that its combinations do not crowd out the rest.
         let bits = edits.len().max(1).ilog2();
         let cost = COST_OF_AN_EDIT + odds as u32 + bits + 2 * bits.saturating_sub(4);
-        self.0.extend(edits.into_iter().map(|edit| Suspect { kind, cost, edit: Box::new(edit) }));
+        self.0.extend(edits.into_iter().map(|edit| RankedEdit { kind, cost, edit: Box::new(edit) }));
     }
 }
 
 /// Returns every edit that applies to a start, the cheapest first.
-pub fn suspects(start: &Start, clues: &Clues<'_>, scope: GuessScope, deadline: Deadline) -> Vec<Suspect> {
-    let mut suspects = Suspects::default();
+pub fn find_edits(
+    start: &SearchStart,
+    clues: &SearchEvidence<'_>,
+    scope: GuessScope,
+    deadline: SearchDeadline,
+) -> Vec<RankedEdit> {
+    let mut suspects = RankedEdits::default();
     amend::find(start, clues, scope, deadline, &mut suspects);
     for find in FINDERS {
         if deadline.has_passed() {
@@ -140,25 +150,25 @@ pub fn suspects(start: &Start, clues: &Clues<'_>, scope: GuessScope, deadline: D
 }
 
 /// An edit that removes ranges from one text.
-struct Cut {
-    slot: Slot,
+struct CutRanges {
+    location: TextLocation,
     /// The text in which the ranges were found.
-    seen: Arc<Original>,
+    original: Arc<OriginalText>,
     ranges: Vec<Range<usize>>,
     /// Describes the removed text. It is a function because most edits of a large group are never described.
-    what: fn(&str) -> String,
+    describe_removed: fn(&str) -> String,
 }
 
-impl Edit for Cut {
+impl SearchEdit for CutRanges {
     fn describe(&self) -> String {
-        let removed: String = self.ranges.iter().map(|range| &self.seen.text[range.clone()]).collect();
-        format!("without {} in {}", (self.what)(&removed), self.slot)
+        let removed: String = self.ranges.iter().map(|range| &self.original.text[range.clone()]).collect();
+        format!("without {} in {}", (self.describe_removed)(&removed), self.location)
     }
 
-    fn apply(&self, draft: &mut Draft<'_>) -> bool {
-        let Some(text) = draft.text(&self.slot) else { return false };
+    fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
+        let Some(text) = draft.text(&self.location) else { return false };
         for range in &self.ranges {
-            if !text.cut(&self.seen, range) {
+            if !text.cut(&self.original, range) {
                 return false;
             }
         }

@@ -1,27 +1,27 @@
 //! Finds the edits that add or remove the final newline of a text.
 
-use super::{Clues, Edit, EditDirection, Odds, Stage, Suspects};
-use crate::explain::search::draft::{Draft, Slot};
-use crate::explain::search::start::Start;
+use super::{EditDirection, EditLikelihood, EditStage, RankedEdits, SearchEdit, SearchEvidence};
+use crate::explain::search::draft::{DraftRender, TextLocation};
+use crate::explain::search::start::SearchStart;
 use crate::generate::feeds;
 
 /// An edit that adds a newline to the end of one text, or removes it.
 struct FinalNewline {
-    slot: Slot,
+    location: TextLocation,
     direction: EditDirection,
 }
 
-impl Edit for FinalNewline {
+impl SearchEdit for FinalNewline {
     fn describe(&self) -> String {
-        format!("{} a final newline in {}", self.direction.preposition(), self.slot)
+        format!("{} a final newline in {}", self.direction.preposition(), self.location)
     }
 
-    fn stage(&self) -> Stage {
-        Stage::Ends
+    fn stage(&self) -> EditStage {
+        EditStage::TextEnds
     }
 
-    fn apply(&self, draft: &mut Draft<'_>) -> bool {
-        let Some(text) = draft.text(&self.slot) else { return false };
+    fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
+        let Some(text) = draft.text(&self.location) else { return false };
         let end = text.len();
         match self.direction {
             EditDirection::Add => text.splice(end..end, "\n"),
@@ -32,24 +32,26 @@ impl Edit for FinalNewline {
     }
 }
 
-pub fn find(start: &Start, _: &Clues<'_>, edits: &mut Suspects) {
+pub fn find(start: &SearchStart, _: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     let written_by_users = start.written_by_users();
     let mut likelier = Vec::new();
     let mut rest = Vec::new();
     for (slot, original) in &start.texts.all {
         let ends_in_newline = original.text.ends_with('\n');
         let direction = if ends_in_newline { EditDirection::Remove } else { EditDirection::Add };
-        let toggle = FinalNewline { slot: slot.clone(), direction };
+        let toggle = FinalNewline { location: slot.clone(), direction };
         // A template's own text is the same on both sides.
-        if written_by_users.contains(slot) || feeds::verbatim_files().any(|(path, ..)| *slot == Slot::file(path)) {
+        if written_by_users.contains(slot)
+            || feeds::verbatim_files().any(|(path, ..)| *slot == TextLocation::file(path))
+        {
             likelier.push(toggle);
             if ends_in_newline {
-                rest.push(FinalNewline { slot: slot.clone(), direction: EditDirection::Add });
+                rest.push(FinalNewline { location: slot.clone(), direction: EditDirection::Add });
             }
         } else {
             rest.push(toggle);
         }
     }
-    edits.add("final newlines", Odds::Plausible, likelier);
-    edits.add("final newlines", Odds::Remote, rest);
+    edits.add("final newlines", EditLikelihood::Plausible, likelier);
+    edits.add("final newlines", EditLikelihood::Remote, rest);
 }

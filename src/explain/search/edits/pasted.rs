@@ -2,10 +2,10 @@
 //!
 //! Such a diff is often against a later render than the baseline, so each hunk is tried on its own.
 
-use super::{Clues, Edit, Odds, Suspects};
-use crate::explain::search::draft::{Draft, Slot};
-use crate::explain::search::start::Start;
-use crate::explain::search::text::Original;
+use super::{EditLikelihood, RankedEdits, SearchEdit, SearchEvidence};
+use crate::explain::search::draft::{DraftRender, TextLocation};
+use crate::explain::search::start::SearchStart;
+use crate::explain::search::text::OriginalText;
 use crate::model::ignition::{IgnitionConfig, IgnitionFile};
 
 const KIND: &str = "a pasted diff";
@@ -13,12 +13,12 @@ const KIND: &str = "a pasted diff";
 const RAGGED_CHARACTERS: usize = 2;
 
 /// An edit that replaces the cluster's side of a hunk with its other side: a file's whole URL, or a piece of a text.
-enum Swap {
+enum UndoHunk {
     Whole { path: String, url: String },
-    Piece { slot: Slot, cluster: String, bootstrap: String },
+    Piece { slot: TextLocation, cluster: String, bootstrap: String },
 }
 
-impl Edit for Swap {
+impl SearchEdit for UndoHunk {
     fn describe(&self) -> String {
         match self {
             Self::Whole { path, .. } => format!("with {path} as in the pasted diff"),
@@ -30,7 +30,7 @@ impl Edit for Swap {
         Some("the cluster's render has its other side".to_owned())
     }
 
-    fn apply(&self, draft: &mut Draft<'_>) -> bool {
+    fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
         match self {
             Self::Whole { path, url } => {
                 let file = draft
@@ -53,35 +53,35 @@ impl Edit for Swap {
 
 /// Decodes a partial URL from a diff, without its unreliable ends.
 fn inner_text(url: &str) -> Option<String> {
-    let text: Vec<char> = Original::of_url(&url.into())?.text.chars().collect();
+    let text: Vec<char> = OriginalText::from_url(&url.into())?.text.chars().collect();
     Some(text.get(RAGGED_CHARACTERS..text.len().checked_sub(RAGGED_CHARACTERS)?)?.iter().collect())
 }
 
-pub fn find(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
-    for [old, new] in &clues.known.pasted {
+pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedEdits) {
+    for [old, new] in &clues.bootstrap.pasted {
         let mut swaps = whole_file_swaps(start, old, new);
         // The diff may have been made either way round.
         swaps.extend(whole_file_swaps(start, new, old));
         if swaps.is_empty() {
             swaps = partial_swaps(start, old, new);
         }
-        edits.add(KIND, Odds::Indicated, swaps);
+        edits.add(KIND, EditLikelihood::Indicated, swaps);
     }
 }
 
 /// Returns an edit for each file whose source is exactly `cluster_url`.
-fn whole_file_swaps(start: &Start, bootstrap_url: &str, cluster_url: &str) -> Vec<Swap> {
+fn whole_file_swaps(start: &SearchStart, bootstrap_url: &str, cluster_url: &str) -> Vec<UndoHunk> {
     let files =
         IgnitionConfig::from_spec(&start.spec).files().filter(|file| file.contents().source() == Some(cluster_url));
-    files.map(|file| Swap::Whole { path: file.path().to_owned(), url: bootstrap_url.to_owned() }).collect()
+    files.map(|file| UndoHunk::Whole { path: file.path().to_owned(), url: bootstrap_url.to_owned() }).collect()
 }
 
 /// Returns an edit for each text that contains the text of the partial `cluster_url`.
-fn partial_swaps(start: &Start, bootstrap_url: &str, cluster_url: &str) -> Vec<Swap> {
+fn partial_swaps(start: &SearchStart, bootstrap_url: &str, cluster_url: &str) -> Vec<UndoHunk> {
     let Some(bootstrap) = inner_text(bootstrap_url) else { return Vec::new() };
     let Some(cluster) = inner_text(cluster_url).filter(|text| !text.is_empty()) else { return Vec::new() };
     let matching = start.texts.all.iter().filter(|(_, original)| original.text.contains(&cluster));
     matching
-        .map(|(slot, _)| Swap::Piece { slot: slot.clone(), cluster: cluster.clone(), bootstrap: bootstrap.clone() })
+        .map(|(slot, _)| UndoHunk::Piece { slot: slot.clone(), cluster: cluster.clone(), bootstrap: bootstrap.clone() })
         .collect()
 }

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Clues, Edit, EditDirection, Odds, Suspects};
+use super::{EditDirection, EditLikelihood, RankedEdits, SearchEdit, SearchEvidence};
 use crate::content::proxy::{self, ProxyAssignment};
 use crate::content::secrets::mark_as_input;
 use crate::content::syntax::lines_with_offsets;
-use crate::explain::search::draft::{Draft, Slot};
-use crate::explain::search::start::Start;
-use crate::explain::search::text::Text;
+use crate::explain::search::draft::{DraftRender, TextLocation};
+use crate::explain::search::start::SearchStart;
+use crate::explain::search::text::EditedText;
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::ObjectLookup;
@@ -21,20 +21,20 @@ const METADATA_ADDRESS: &str = "169.254.169.254";
 const LOADS_PROXY_FILE: &str = "EnvironmentFile=";
 
 /// An edit that adds entries to every NO_PROXY in a render, or removes them.
-struct Hosts {
-    slots: Arc<[Slot]>,
+struct ChangeNoProxy {
+    locations: Arc<[TextLocation]>,
     hosts: Vec<String>,
     direction: EditDirection,
 }
 
-impl Edit for Hosts {
+impl SearchEdit for ChangeNoProxy {
     fn describe(&self) -> String {
         format!("{} {} in NO_PROXY", self.direction.preposition(), mark_as_input(join_with_and(&self.hosts, 3)))
     }
 
-    fn apply(&self, draft: &mut Draft<'_>) -> bool {
+    fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
         let mut changed = false;
-        for (slot, host) in self.slots.iter().flat_map(|slot| self.hosts.iter().map(move |host| (slot, host))) {
+        for (slot, host) in self.locations.iter().flat_map(|slot| self.hosts.iter().map(move |host| (slot, host))) {
             let Some(text) = draft.text(slot) else { continue };
             let current = text.current().into_owned();
             for assignment in proxy::find_assignments(&current).into_iter().filter(ProxyAssignment::is_no_proxy).rev() {
@@ -83,7 +83,7 @@ fn insertion(value: &str, host: &str) -> Option<(Range<usize>, String)> {
 
 /// Sets every assignment of a proxy variable in a text, and returns whether any changed. An empty `value` removes the
 /// line, as the templates do.
-pub fn set_variable(text: &mut Text, variable: &str, value: &str) -> bool {
+pub fn set_variable(text: &mut EditedText, variable: &str, value: &str) -> bool {
     let current = text.current().into_owned();
     let mut changed = false;
     for assignment in proxy::find_assignments(&current).into_iter().rev() {
@@ -101,7 +101,7 @@ pub fn set_variable(text: &mut Text, variable: &str, value: &str) -> bool {
 }
 
 /// An edit that removes all proxy settings from these texts.
-struct NoProxyAtAll(Vec<Slot>);
+struct RemoveProxy(Vec<TextLocation>);
 
 /// Returns the ranges of the lines that set a proxy variable or load the proxy's environment file, in order.
 fn proxy_lines(text: &str) -> Vec<Range<usize>> {
@@ -114,12 +114,12 @@ fn proxy_lines(text: &str) -> Vec<Range<usize>> {
     lines
 }
 
-impl Edit for NoProxyAtAll {
+impl SearchEdit for RemoveProxy {
     fn describe(&self) -> String {
         "without any proxy".to_owned()
     }
 
-    fn apply(&self, draft: &mut Draft<'_>) -> bool {
+    fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
         let mut changed = false;
         for slot in &self.0 {
             let Some(text) = draft.text(slot) else { continue };
@@ -140,26 +140,27 @@ impl Edit for NoProxyAtAll {
     }
 }
 
-pub fn find(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
+pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     find_proxy_removals(start, edits);
     find_no_proxy_edits(start, clues, edits);
 }
 
 /// Adds the edits that remove the proxy altogether.
-fn find_proxy_removals(start: &Start, edits: &mut Suspects) {
+fn find_proxy_removals(start: &SearchStart, edits: &mut RankedEdits) {
     let texts = &start.texts.all;
     if texts.iter().all(|(_, original)| proxy::find_assignments(&original.text).is_empty()) {
         return;
     }
     let with_proxy = texts.iter().filter(|(_, original)| !proxy_lines(&original.text).is_empty());
-    let everywhere: Vec<Slot> = with_proxy.map(|(slot, _)| slot.clone()).collect();
+    let everywhere: Vec<TextLocation> = with_proxy.map(|(slot, _)| slot.clone()).collect();
     // A user's own files keep their proxy lines.
     let written_by_users = start.written_by_users();
-    let generated: Vec<Slot> = everywhere.iter().filter(|slot| !written_by_users.contains(slot)).cloned().collect();
+    let generated: Vec<TextLocation> =
+        everywhere.iter().filter(|slot| !written_by_users.contains(slot)).cloned().collect();
     let has_users_files = generated.len() < everywhere.len();
-    edits.add("the proxy", Odds::Plausible, [NoProxyAtAll(everywhere)]);
+    edits.add("the proxy", EditLikelihood::Plausible, [RemoveProxy(everywhere)]);
     if has_users_files {
-        edits.add("the proxy", Odds::Plausible, [NoProxyAtAll(generated)]);
+        edits.add("the proxy", EditLikelihood::Plausible, [RemoveProxy(generated)]);
     }
 }
 
@@ -169,7 +170,7 @@ fn is_standard_host(host: &str) -> bool {
 }
 
 /// Adds the edits that remove entries from NO_PROXY, or add well-known ones that it lacks.
-fn find_no_proxy_edits(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
+fn find_no_proxy_edits(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     use EditDirection::{Add, Remove};
     let mut slots = Vec::new();
     let mut present = Vec::new();
@@ -182,13 +183,13 @@ fn find_no_proxy_edits(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
     if slots.is_empty() {
         return;
     }
-    let slots: Arc<[Slot]> = distinct(slots).into();
+    let slots: Arc<[TextLocation]> = distinct(slots).into();
     let present = distinct(present);
-    let edit = |direction, hosts| Hosts { slots: slots.clone(), hosts, direction };
+    let edit = |direction, hosts| ChangeNoProxy { locations: slots.clone(), hosts, direction };
 
     let (standard, custom): (Vec<_>, Vec<_>) = present.iter().cloned().partition(|host| is_standard_host(host));
-    edits.add(KIND, Odds::Likely, custom.into_iter().map(|host| edit(Remove, vec![host])));
-    edits.add(KIND, Odds::Plausible, standard.into_iter().map(|host| edit(Remove, vec![host])));
+    edits.add(KIND, EditLikelihood::Likely, custom.into_iter().map(|host| edit(Remove, vec![host])));
+    edits.add(KIND, EditLikelihood::Plausible, standard.into_iter().map(|host| edit(Remove, vec![host])));
 
     let mut present_groups: Vec<Vec<String>> = Vec::new();
     let mut absent_groups: Vec<Vec<String>> = Vec::new();
@@ -200,17 +201,17 @@ fn find_no_proxy_edits(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
     let absent = distinct(absent_groups.concat());
     for (direction, groups) in [(Remove, present_groups), (Add, absent_groups)] {
         let several = distinct(groups.into_iter().filter(|hosts| hosts.len() > 1));
-        edits.add(KIND, Odds::Plausible, several.into_iter().map(|hosts| edit(direction, hosts)));
+        edits.add(KIND, EditLikelihood::Plausible, several.into_iter().map(|hosts| edit(direction, hosts)));
     }
 
     let (metadata, others): (Vec<_>, Vec<_>) = absent.into_iter().partition(|host| host == METADATA_ADDRESS);
-    edits.add(KIND, Odds::Likely, metadata.into_iter().map(|host| edit(Add, vec![host])));
-    edits.add(KIND, Odds::Rare, others.into_iter().map(|host| edit(Add, vec![host])));
+    edits.add(KIND, EditLikelihood::Likely, metadata.into_iter().map(|host| edit(Add, vec![host])));
+    edits.add(KIND, EditLikelihood::Rare, others.into_iter().map(|host| edit(Add, vec![host])));
 }
 
 /// Returns the groups of entries that the installer, the network operator or a user adds together, and that one side
 /// may therefore lack together.
-fn known_groups(present: &[String], clues: &Clues<'_>) -> Vec<Vec<String>> {
+fn known_groups(present: &[String], clues: &SearchEvidence<'_>) -> Vec<Vec<String>> {
     let fixed: [&[&str]; 8] = [
         &[METADATA_ADDRESS],
         &[".svc", ".cluster.local"],

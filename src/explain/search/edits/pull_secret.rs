@@ -1,10 +1,10 @@
 //! Finds the edits that drop a registry from a pull secret, or undo the reordering that merging two secrets causes.
 
-use super::{Clues, Edit, Odds, Suspects};
+use super::{EditLikelihood, RankedEdits, SearchEdit, SearchEvidence};
 use crate::content::pull_secret::{self, member_name, member_spans};
 use crate::content::secrets::mark_registry_as_input;
-use crate::explain::search::draft::{Draft, Slot};
-use crate::explain::search::start::Start;
+use crate::explain::search::draft::{DraftRender, TextLocation};
+use crate::explain::search::start::SearchStart;
 
 const KIND: &str = "pull secret entries";
 /// The registries that a pull secret has when Red Hat hands it out.
@@ -12,18 +12,18 @@ const STOCK_REGISTRIES: [&str; 4] =
     ["cloud.openshift.com", "quay.io", "registry.connect.redhat.com", "registry.redhat.io"];
 
 /// An edit that removes one registry from a pull secret.
-struct Drop {
-    slot: Slot,
+struct DropRegistry {
+    location: TextLocation,
     registry: String,
 }
 
-impl Edit for Drop {
+impl SearchEdit for DropRegistry {
     fn describe(&self) -> String {
-        format!("without {} in {}", mark_registry_as_input(&self.registry), self.slot)
+        format!("without {} in {}", mark_registry_as_input(&self.registry), self.location)
     }
 
-    fn apply(&self, draft: &mut Draft<'_>) -> bool {
-        let Some(text) = draft.text(&self.slot) else { return false };
+    fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
+        let Some(text) = draft.text(&self.location) else { return false };
         let current = text.current().into_owned();
         let spans = member_spans(&current);
         let Some(index) = spans.iter().position(|span| member_name(&current[span.clone()]) == self.registry) else {
@@ -40,8 +40,8 @@ impl Edit for Drop {
 }
 
 /// An edit that sorts the registries of a pull secret by name, except for at most one.
-struct Reorder {
-    slot: Slot,
+struct ReorderRegistries {
+    location: TextLocation,
     order: RegistryOrder,
 }
 
@@ -63,13 +63,13 @@ impl RegistryOrder {
     }
 }
 
-impl Edit for Reorder {
+impl SearchEdit for ReorderRegistries {
     fn describe(&self) -> String {
-        format!("with the registries of {} in another order", self.slot)
+        format!("with the registries of {} in another order", self.location)
     }
 
-    fn apply(&self, draft: &mut Draft<'_>) -> bool {
-        let Some(text) = draft.text(&self.slot) else { return false };
+    fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
+        let Some(text) = draft.text(&self.location) else { return false };
         let current = text.current().into_owned();
         let spans = member_spans(&current);
         let mut members: Vec<&str> = spans.iter().map(|span| &current[span.clone()]).collect();
@@ -82,15 +82,27 @@ impl Edit for Reorder {
     }
 }
 
-pub fn find(start: &Start, _: &Clues<'_>, edits: &mut Suspects) {
+pub fn find(start: &SearchStart, _: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     for (slot, original) in start.texts.all.iter().filter(|(_, original)| original.text.trim_start().starts_with('{')) {
         let Some(registries) = pull_secret::parse_credentials(&original.text) else { continue };
         let names = || registries.entries().iter().map(|(name, _)| name.to_string());
-        let drop = |registry| Drop { slot: slot.clone(), registry };
-        edits.add(KIND, Odds::Likely, names().filter(|name| !STOCK_REGISTRIES.contains(&name.as_str())).map(drop));
-        edits.add(KIND, Odds::Plausible, names().filter(|name| STOCK_REGISTRIES.contains(&name.as_str())).map(drop));
+        let drop = |registry| DropRegistry { location: slot.clone(), registry };
+        edits.add(
+            KIND,
+            EditLikelihood::Likely,
+            names().filter(|name| !STOCK_REGISTRIES.contains(&name.as_str())).map(drop),
+        );
+        edits.add(
+            KIND,
+            EditLikelihood::Plausible,
+            names().filter(|name| STOCK_REGISTRIES.contains(&name.as_str())).map(drop),
+        );
         let moves = names().flat_map(|name| [RegistryOrder::First(name.clone()), RegistryOrder::Last(name)]);
         let orders = moves.chain([RegistryOrder::Sorted]);
-        edits.add(KIND, Odds::Remote, orders.map(|order| Reorder { slot: slot.clone(), order }));
+        edits.add(
+            KIND,
+            EditLikelihood::Remote,
+            orders.map(|order| ReorderRegistries { location: slot.clone(), order }),
+        );
     }
 }

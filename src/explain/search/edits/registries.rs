@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Clues, Cut, Odds, Suspects};
+use super::{CutRanges, EditLikelihood, RankedEdits, SearchEvidence};
 use crate::content::format;
 use crate::content::secrets::{mark_as_input, mark_registry_as_input};
 use crate::content::syntax::lines_with_offsets;
-use crate::explain::search::draft::Slot;
-use crate::explain::search::start::Start;
+use crate::explain::search::draft::TextLocation;
+use crate::explain::search::start::SearchStart;
 use crate::model::mirrors::{self, MirrorRule};
 use crate::model::object::KubeObject;
 use crate::model::paths;
@@ -103,30 +103,35 @@ fn related_tables(
     distinct(groups.into_values().filter(|group| group.len() > 1))
 }
 
-pub fn find(start: &Start, clues: &Clues<'_>, edits: &mut Suspects) {
+pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedEdits) {
     for (slot, original) in &start.texts.all {
-        if !matches!(slot, Slot::File(path) if format::is_registries_conf(path)) {
+        if !matches!(slot, TextLocation::File(path) if format::is_registries_conf(path)) {
             continue;
         }
         let text = &original.text;
-        let cut_all = |ranges| Cut { slot: slot.clone(), seen: original.clone(), ranges, what: describe };
+        let cut_all = |ranges| CutRanges {
+            location: slot.clone(),
+            original: original.clone(),
+            ranges,
+            describe_removed: describe,
+        };
         let cut = |range: Range<usize>| cut_all(vec![range]);
         let registries = tables(text, "[[registry]]");
         let mirrors = tables(text, "[[registry.mirror]]");
-        edits.add(KIND, Odds::Plausible, registries.iter().cloned().map(cut));
+        edits.add(KIND, EditLikelihood::Plausible, registries.iter().cloned().map(cut));
 
         // The operator never writes a registry that has lost its only mirror.
         let has_sibling =
             |mirror: &Range<usize>| mirrors.iter().any(|other| other.start == mirror.end || other.end == mirror.start);
         let (among_several, alone): (Vec<_>, Vec<_>) = mirrors.iter().cloned().partition(has_sibling);
-        edits.add(KIND, Odds::Plausible, among_several.into_iter().map(cut));
-        edits.add(KIND, Odds::Rare, alone.into_iter().map(cut));
+        edits.add(KIND, EditLikelihood::Plausible, among_several.into_iter().map(cut));
+        edits.add(KIND, EditLikelihood::Rare, alone.into_iter().map(cut));
 
         let flags =
             lines_with_offsets(text).filter(|(_, line)| matches!(line.trim(), "blocked = true" | "insecure = true"));
-        edits.add(KIND, Odds::Remote, flags.map(|(offset, line)| cut(offset..offset + line.len())));
+        edits.add(KIND, EditLikelihood::Remote, flags.map(|(offset, line)| cut(offset..offset + line.len())));
 
         let groups = related_tables(text, &registries, &mirrors, clues.cluster);
-        edits.add(KIND, Odds::Rare, groups.into_iter().map(cut_all));
+        edits.add(KIND, EditLikelihood::Rare, groups.into_iter().map(cut_all));
     }
 }

@@ -7,10 +7,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 pub const BLOCK_BYTES: usize = 64;
-pub type Block = [u8; BLOCK_BYTES];
-pub type State = [u32; 4];
+pub type Md5Block = [u8; BLOCK_BYTES];
+pub type Md5State = [u32; 4];
 
-pub const INITIAL_STATE: State = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
+pub const INITIAL_STATE: Md5State = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
 
 /// How many vectors are worked on together, so that one's step runs while another's waits.
 const VECTORS: usize = 3;
@@ -32,29 +32,29 @@ const SINES: [u32; 64] = [
 ];
 
 /// A hash under way: its state, and the blocks still to come, padding included.
-pub struct Job<'a> {
-    pub state: State,
+pub struct Md5Job<'a> {
+    pub state: Md5State,
     /// The blocks, as runs that each lie in one piece in memory.
-    pub runs: Vec<&'a [Block]>,
+    pub runs: Vec<&'a [Md5Block]>,
 }
 
-impl Job<'_> {
-    fn blocks(&self) -> usize {
+impl Md5Job<'_> {
+    fn block_count(&self) -> usize {
         self.runs.iter().map(|run| run.len()).sum()
     }
 }
 
 /// Hashes the remaining blocks of every job, and leaves the final state in the job.
-pub fn finish(jobs: &mut [Job<'_>]) {
+pub fn finish(jobs: &mut [Md5Job<'_>]) {
     // Unoptimised vector code is far slower than the library's scalar code, and a few jobs leave most lanes idle.
     if cfg!(debug_assertions) || jobs.len() < 4 || Level::new().is_fallback() {
-        one_by_one(jobs);
+        hash_one_by_one(jobs);
     } else {
-        in_lanes(Level::new(), jobs);
+        hash_in_lanes(Level::new(), jobs);
     }
 }
 
-fn one_by_one(jobs: &mut [Job<'_>]) {
+fn hash_one_by_one(jobs: &mut [Md5Job<'_>]) {
     for job in jobs {
         for run in &job.runs {
             md5::block_api::compress(&mut job.state, run);
@@ -69,12 +69,12 @@ struct BusyLane<'a> {
     /// How many of the job's runs have been begun.
     runs_begun: usize,
     /// What is left of the current run.
-    rest: &'a [Block],
+    rest: &'a [Md5Block],
 }
 
 impl<'a> BusyLane<'a> {
     /// If the current run is used up, moves on to the next that has blocks. `rest` stays empty if the job is done.
-    fn advance(&mut self, runs: &[&'a [Block]]) {
+    fn advance(&mut self, runs: &[&'a [Md5Block]]) {
         while self.rest.is_empty() && self.runs_begun < runs.len() {
             self.rest = runs[self.runs_begun];
             self.runs_begun += 1;
@@ -83,11 +83,11 @@ impl<'a> BusyLane<'a> {
 }
 
 /// Hashes the jobs side by side, and gives a lane the next job as soon as its own is done.
-fn in_lanes(level: Level, jobs: &mut [Job<'_>]) {
+fn hash_in_lanes(level: Level, jobs: &mut [Md5Job<'_>]) {
     let width = dispatch!(level, simd => lane_count(simd));
     // Jobs are taken from the end, so the longest go first and the lanes finish at about the same time.
     let mut waiting: Vec<usize> = (0..jobs.len()).collect();
-    waiting.sort_by_cached_key(|index| jobs[*index].blocks());
+    waiting.sort_by_cached_key(|index| jobs[*index].block_count());
     let mut busy: Vec<BusyLane<'_>> = Vec::with_capacity(width);
     loop {
         for lane in &mut busy {
@@ -128,7 +128,7 @@ fn lane_count<S: Simd>(_: S) -> usize {
 /// Runs MD5 over each lane's blocks, of which all lanes have equally many. `states[word][lane]` is one word of one
 /// lane's state.
 #[inline(always)]
-fn compress<S: Simd>(simd: S, states: &mut [[u32; MOST_LANES]; 4], blocks: &[&[Block]; MOST_LANES]) {
+fn compress<S: Simd>(simd: S, states: &mut [[u32; MOST_LANES]; 4], blocks: &[&[Md5Block]; MOST_LANES]) {
     let width = S::u32s::LEN;
     let zero = S::u32s::splat(simd, 0);
     let mut state = [[zero; VECTORS]; 4];
@@ -167,7 +167,7 @@ fn compress<S: Simd>(simd: S, states: &mut [[u32; MOST_LANES]; 4], blocks: &[&[B
 
 /// Makes `words[n]` hold word `n` of block `index` of every lane.
 #[inline(always)]
-fn transpose<S: Simd>(simd: S, lanes: &[&[Block]], index: usize, words: &mut [S::u32s; 16]) {
+fn transpose<S: Simd>(simd: S, lanes: &[&[Md5Block]], index: usize, words: &mut [S::u32s; 16]) {
     let width = S::u32s::LEN;
     for square in 0..16 / width {
         let mut rows = [S::u32s::splat(simd, 0); WIDEST_VECTOR];
@@ -214,14 +214,15 @@ mod tests {
 
     #[test]
     fn lanes_give_what_the_library_gives() {
-        let blocks: Vec<Block> = (0..40).map(|n| std::array::from_fn(|at| (n * 31 + at * 7 + n * at) as u8)).collect();
-        let jobs = || -> Vec<Job<'_>> {
+        let blocks: Vec<Md5Block> =
+            (0..40).map(|n| std::array::from_fn(|at| (n * 31 + at * 7 + n * at) as u8)).collect();
+        let jobs = || -> Vec<Md5Job<'_>> {
             let runs = |n: usize| vec![&blocks[n % 30..][..n % 3], &[][..], &blocks[n % 7..][..n % 4]];
-            (0..70).map(|n| Job { state: INITIAL_STATE.map(|word| word ^ n as u32), runs: runs(n) }).collect()
+            (0..70).map(|n| Md5Job { state: INITIAL_STATE.map(|word| word ^ n as u32), runs: runs(n) }).collect()
         };
-        let states = |jobs: Vec<Job<'_>>| jobs.iter().map(|job| job.state).collect::<Vec<_>>();
+        let states = |jobs: Vec<Md5Job<'_>>| jobs.iter().map(|job| job.state).collect::<Vec<_>>();
         let mut expected = jobs();
-        one_by_one(&mut expected);
+        hash_one_by_one(&mut expected);
         let expected = states(expected);
         for level in [Level::new(), Level::baseline()] {
             let mut found = jobs();
@@ -229,7 +230,7 @@ mod tests {
             std::thread::scope(|scope| {
                 std::thread::Builder::new()
                     .stack_size(64 << 20)
-                    .spawn_scoped(scope, || in_lanes(level, &mut found))
+                    .spawn_scoped(scope, || hash_in_lanes(level, &mut found))
                     .unwrap();
             });
             assert_eq!(states(found), expected, "{level:?}");

@@ -10,23 +10,23 @@ use std::ops::Range;
 use crate::model::tree::JsonTree;
 use crate::render::emit::{ReusableYaml, YamlPiece, YamlStyle};
 use crate::render::name::SALT;
-use lanes::{BLOCK_BYTES, Block, INITIAL_STATE, Job, State};
+use lanes::{BLOCK_BYTES, INITIAL_STATE, Md5Block, Md5Job, Md5State};
 
-pub type Digest = [u8; 16];
+pub type Md5Digest = [u8; 16];
 
 /// Prepares the hashes of candidates that were all edited from one spec.
-pub struct Hasher {
+pub struct IncrementalHasher {
     /// The unedited spec as YAML, from which the unchanged parts of a candidate are taken.
     template: ReusableYaml,
     /// The salt and the unedited text.
     salted: Vec<u8>,
     /// The state of MD5 before each whole block of `salted`, and after the last.
-    checkpoints: Vec<State>,
+    checkpoints: Vec<Md5State>,
 }
 
 /// What is left to hash of one candidate, in whole blocks.
-pub struct Message<'a> {
-    state: State,
+pub struct PendingHash<'a> {
+    state: Md5State,
     salted: &'a [u8],
     /// The candidate's own text, the blocks in which it meets the unedited text, and the padding.
     own: Vec<u8>,
@@ -34,7 +34,7 @@ pub struct Message<'a> {
     runs: Vec<YamlPiece>,
 }
 
-impl Hasher {
+impl IncrementalHasher {
     /// Returns `None` if the spec cannot be written as YAML.
     pub fn new(spec: &JsonTree, style: YamlStyle) -> Option<Self> {
         let template = ReusableYaml::new(spec, style).ok()?;
@@ -54,7 +54,7 @@ impl Hasher {
 
     /// Writes a candidate as YAML and returns what is left to hash of it. `buffer` is scratch space, which the caller
     /// keeps to save allocations.
-    pub fn message(&self, edited: &JsonTree, buffer: &mut String) -> Option<Message<'_>> {
+    pub fn begin_hash(&self, edited: &JsonTree, buffer: &mut String) -> Option<PendingHash<'_>> {
         let in_salted = |piece| match piece {
             YamlPiece::Reused(range) => YamlPiece::Reused(range.start + SALT.len()..range.end + SALT.len()),
             own => own,
@@ -64,7 +64,7 @@ impl Hasher {
             [YamlPiece::Reused(0..SALT.len())].into_iter().chain(pieces.into_iter().map(in_salted)).collect();
         let own = buffer.as_bytes();
         let skipped_blocks = self.shared_prefix(&pieces, own) / BLOCK_BYTES;
-        let mut pending = Message {
+        let mut pending = PendingHash {
             state: self.checkpoints[skipped_blocks],
             salted: &self.salted,
             own: Vec::with_capacity(own.len() + 2 * BLOCK_BYTES * (pieces.len() + 1)),
@@ -78,7 +78,7 @@ impl Hasher {
             length += range.len();
             match piece {
                 YamlPiece::Written(range) => pending.own.extend_from_slice(&own[start..range.end]),
-                YamlPiece::Reused(range) => pending.borrow(start..range.end, &mut unassigned_from),
+                YamlPiece::Reused(range) => pending.append_unedited(start..range.end, &mut unassigned_from),
             }
         }
         // MD5's padding is a one bit, zeros, and the length in bits.
@@ -112,10 +112,10 @@ impl Hasher {
     }
 }
 
-impl Message<'_> {
+impl PendingHash<'_> {
     /// Appends a range of the unedited text. Its whole blocks are referred to, and only its unaligned ends are copied.
     /// The bytes of `own` from `unassigned_from` on belong to no run yet.
-    fn borrow(&mut self, range: Range<usize>, unassigned_from: &mut usize) {
+    fn append_unedited(&mut self, range: Range<usize>, unassigned_from: &mut usize) {
         let start = range.end.min(range.start + self.own.len().next_multiple_of(BLOCK_BYTES) - self.own.len());
         let end = start + (range.end - start) / BLOCK_BYTES * BLOCK_BYTES;
         self.own.extend_from_slice(&self.salted[range.start..start]);
@@ -126,7 +126,7 @@ impl Message<'_> {
         self.own.extend_from_slice(&self.salted[end..range.end]);
     }
 
-    fn blocks(&self, run: &YamlPiece) -> &[Block] {
+    fn blocks(&self, run: &YamlPiece) -> &[Md5Block] {
         match run {
             YamlPiece::Reused(range) => self.salted[range.clone()].as_chunks().0,
             YamlPiece::Written(range) => self.own[range.clone()].as_chunks().0,
@@ -135,10 +135,13 @@ impl Message<'_> {
 }
 
 /// Completes many hashes at once, and returns their digests in order.
-pub fn digests(hashes: &[Message<'_>]) -> Vec<Digest> {
-    let mut jobs: Vec<Job<'_>> = hashes
+pub fn finish_hashes(hashes: &[PendingHash<'_>]) -> Vec<Md5Digest> {
+    let mut jobs: Vec<Md5Job<'_>> = hashes
         .iter()
-        .map(|pending| Job { state: pending.state, runs: pending.runs.iter().map(|run| pending.blocks(run)).collect() })
+        .map(|pending| Md5Job {
+            state: pending.state,
+            runs: pending.runs.iter().map(|run| pending.blocks(run)).collect(),
+        })
         .collect();
     lanes::finish(&mut jobs);
     jobs.iter().map(|job| std::array::from_fn(|byte| job.state[byte / 4].to_le_bytes()[byte % 4])).collect()
@@ -167,10 +170,10 @@ mod tests {
             let picked = picks.iter().map(|pick| entries.get(*pick).cloned().unwrap_or_else(|| entry(pick * 13)));
             let style = YamlStyle::for_release(Release::NEWEST);
             let original = JsonTree::map([("files", JsonTree::list(entries.clone()))]);
-            let hasher = Hasher::new(&original, style).unwrap();
+            let hasher = IncrementalHasher::new(&original, style).unwrap();
             for edited in [JsonTree::map([("files", JsonTree::list(picked))]), original.clone()] {
                 let expected: [u8; 16] = name::salted_hasher().chain_update(emit::emit(&edited, style).unwrap()).finalize().into();
-                prop_assert_eq!(digests(&[hasher.message(&edited, &mut String::new()).unwrap()]), [expected]);
+                prop_assert_eq!(finish_hashes(&[hasher.begin_hash(&edited, &mut String::new()).unwrap()]), [expected]);
             }
         }
     }

@@ -1,36 +1,39 @@
 //! An incident whose lost render is at hand: the causes, the changes and the fixes.
 
 use super::evidence;
-use crate::explain::causes::case::Grounds;
-use crate::explain::causes::{Cause, Doubt};
-use crate::explain::incident::{How, Incident, IncidentKind};
-use crate::explain::input::Values;
+use crate::explain::causes::context::CauseEvidence;
+use crate::explain::causes::{MismatchCause, UnprovenReason};
+use crate::explain::incident::{Incident, IncidentKind, ProofSource};
+use crate::explain::input::InputValues;
 use crate::model::words::{distinct, join_present, pluralize};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::report::views::changes::{self, Room};
 
-pub fn grounds(cause: &Cause) -> String {
-    match &cause.grounds {
-        Grounds::Reproduced if cause.has_other_values => {
+pub fn grounds(cause: &MismatchCause) -> String {
+    match &cause.evidence {
+        CauseEvidence::Reproduced if cause.has_other_values => {
             "That value, like some others, gives what the lost render has".to_owned()
         }
-        Grounds::Reproduced => "Undoing that gives what the lost render has".to_owned(),
-        Grounds::Verbatim => "The render holds that input word for word".to_owned(),
-        Grounds::UsersConfig => "That config itself sets what differs".to_owned(),
-        Grounds::Inferred(reason) if cause.input.is_some() => format!("Suspected since {reason}"),
-        Grounds::Inferred(reason) => format!("The input is not known: {reason}"),
+        CauseEvidence::Reproduced => "Undoing that gives what the lost render has".to_owned(),
+        CauseEvidence::Verbatim => "The render holds that input word for word".to_owned(),
+        CauseEvidence::UsersConfig => "That config itself sets what differs".to_owned(),
+        CauseEvidence::Inferred(reason) if cause.input.is_some() => format!("Suspected since {reason}"),
+        CauseEvidence::Inferred(reason) => format!("The input is not known: {reason}"),
     }
 }
 
 fn write_one(page: &mut ReportPage, incident: &Incident, index: usize) {
     let cause = &incident.causes[index];
-    let (tone, label) =
-        if cause.doubt.is_none() { (TextTone::Bad, "Cause, proven:") } else { (TextTone::Warning, "Likely cause:") };
-    page.paragraph(tone, label, format!("{}.", cause.story.headline));
+    let (tone, label) = if cause.unproven_reason.is_none() {
+        (TextTone::Bad, "Cause, proven:")
+    } else {
+        (TextTone::Warning, "Likely cause:")
+    };
+    page.paragraph(tone, label, format!("{}.", cause.description.headline));
     if let Some(input) = &cause.input {
         page.push(PageBlock::Aside(format!("Input: {input}")));
     }
-    let Values { bootstrap, cluster } = &cause.values;
+    let InputValues { bootstrap, cluster } = &cause.values;
     let sides = [("At bootstrap", bootstrap), ("In the cluster", cluster)];
     let values =
         join_present(sides.map(|(side, value)| value.as_ref().map(|value| format!("{side}: `{value}`."))), " ");
@@ -73,17 +76,20 @@ pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, ro
             pluralize(incident.causes.len() - causes.len(), "more cause")
         )));
     }
-    for remedy in distinct(causes.iter().filter_map(|cause| cause.doubt.as_ref()).map(Doubt::remedy)) {
+    for remedy in distinct(causes.iter().filter_map(|cause| cause.unproven_reason.as_ref()).map(UnprovenReason::remedy))
+    {
         page.paragraph(TextTone::Good, "To settle it:", format!("{remedy}."));
     }
 
     let role = match () {
         () if is_deleted => "its nearest neighbour",
-        () if incident.is_baseline_later => "the oldest render left",
+        () if incident.is_baseline_stand_in => "the oldest render left",
         () => "the install-time render",
     };
-    let link = match &proof.how {
-        How::Rebuilt { from, .. } if from == baseline => format!("That is {role}; it differs from the lost one in:"),
+    let link = match &proof.source {
+        ProofSource::Rebuilt { from, .. } if from == baseline => {
+            format!("That is {role}; it differs from the lost one in:")
+        }
         _ => format!("From it to {role}, {baseline}:"),
     };
     let (tone, label) = if incident.is_proven {
@@ -92,7 +98,7 @@ pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, ro
         (TextTone::Warning, "Difference, not proven:")
     };
     page.gap();
-    page.paragraph(tone, label, format!("{}. {link}", evidence(&proof.how)));
+    page.paragraph(tone, label, format!("{}. {link}", evidence(&proof.source)));
     for one in incident.changes.iter().take(most_changes) {
         page.push(changes::block(&one.change, one.fed_by.as_deref(), room));
     }
@@ -108,7 +114,7 @@ pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, ro
         let fix = "write it out with `mclens recover INPUT... --to FILE`, and create it again. Never delete renders.";
         return page.paragraph(TextTone::Good, "Fix:", fix);
     }
-    distinct(causes.iter().map(|cause| cause.story.fix))
+    distinct(causes.iter().map(|cause| cause.description.fix))
         .into_iter()
         .for_each(|fix| page.paragraph(TextTone::Good, "Fix:", fix));
     let keep = "To keep this cluster, `mclens recover INPUT... --to FILE` writes the lost render and lists the risks.";

@@ -1,12 +1,12 @@
 //! What there is to say without the cluster's renders: the errors in an install, and a pasted diff.
 
 use crate::diff::patch::PastedComparison;
-use crate::explain::Obstacle;
+use crate::explain::InstallManifestProblem;
 use crate::model::words::pluralize;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::report::views::changes::{self, Room};
 
-pub fn obstacles(page: &mut ReportPage, obstacles: &[Obstacle], most_changes: usize) {
+pub fn obstacles(page: &mut ReportPage, obstacles: &[InstallManifestProblem], most_changes: usize) {
     if obstacles.is_empty() {
         return;
     }

@@ -6,7 +6,7 @@ mod install;
 use super::changes::Room;
 use crate::cluster::release::Detected;
 use crate::explain::Explanation;
-use crate::explain::incident::{How, Incident, IncidentKind};
+use crate::explain::incident::{Incident, IncidentKind, ProofSource};
 use crate::model::paths;
 use crate::model::pool::is_dns_name;
 use crate::model::release::ReleaseFeature;
@@ -116,7 +116,7 @@ impl Circumstances<'_> {
                 "Cause unknown:",
                 "the lost render is at hand, but nothing to compare it with.",
             );
-            return page.push(PageBlock::Aside(format!("{}.", evidence(&proof.how))));
+            return page.push(PageBlock::Aside(format!("{}.", evidence(&proof.source))));
         }
         page.paragraph(
             TextTone::Warning,
@@ -129,10 +129,10 @@ impl Circumstances<'_> {
         write_notes(page, incident);
         if let Some(search) = &incident.search {
             let extent = if search.is_exhaustive { "to the end" } else { "until the budget ran out (see --budget)" };
-            let kinds = match (search.kinds.is_empty(), search.is_exhaustive) {
+            let kinds = match (search.edit_kinds.is_empty(), search.is_exhaustive) {
                 (true, true) => "nothing, since no kind of edit applies".to_owned(),
                 (true, false) => "nothing".to_owned(),
-                (false, _) => join_with_and(&search.kinds, usize::MAX),
+                (false, _) => join_with_and(&search.edit_kinds, usize::MAX),
             };
             page.push(PageBlock::Aside(format!("Tried, alone and combined, {extent}: {kinds}.")));
         }
@@ -191,11 +191,11 @@ pub fn fetch_command(incident: &Incident, detected: Option<&Detected>) -> String
     }
 }
 
-pub fn evidence(how: &How) -> String {
+pub fn evidence(how: &ProofSource) -> String {
     match how {
-        How::Found(copy) => format!("{} hashes to the missing name", copy.file),
-        How::Rebuilt { from, edits } if edits.is_empty() => format!("{from} hashes to the missing name"),
-        How::Rebuilt { from, edits } => {
+        ProofSource::Found(copy) => format!("{} hashes to the missing name", copy.file),
+        ProofSource::Rebuilt { from, edits } if edits.is_empty() => format!("{from} hashes to the missing name"),
+        ProofSource::Rebuilt { from, edits } => {
             format!("{from}, {}, hashes to the missing name", join_with_and(edits, usize::MAX))
         }
     }

@@ -5,7 +5,7 @@
 
 /// The wording of one known cause.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Story {
+pub struct CauseDescription {
     /// The stable id that JSON output gives.
     pub id: &'static str,
     pub headline: &'static str,
@@ -15,14 +15,14 @@ pub struct Story {
 /// Defines a constant for each `NAME "id", headline, fix;`, and a list of them all for the tests.
 macro_rules! cause_descriptions {
     ($($name:ident $id:literal, $headline:expr, $fix:expr;)*) => {
-        $(pub const $name: &Story = &Story { id: $id, headline: $headline, fix: $fix };)*
+        $(pub const $name: &CauseDescription = &Story { id: $id, headline: $headline, fix: $fix };)*
         #[cfg(test)]
-        pub const ALL: &[&Story] = &[$($name),*];
+        pub const ALL: &[&CauseDescription] = &[$($name),*];
     };
 }
 
 const NO_PROXY_FIX: &str = "list the entry under proxy.noProxy in install-config.yaml, so that both sides have it, and install again; or use a newer release.";
-const DAY_2: &str = "take the manifest out of the install, and apply it once the install has finished.";
+const APPLY_AFTER_INSTALL: &str = "take the manifest out of the install, and apply it once the install has finished.";
 const SHIP_OR_WAIT: &str = "put that object among the install's manifests, or apply it only once the install has finished; then install again.";
 const SAME_ON_BOTH_SIDES: &str = "put the final object among the install's manifests, leave it alone until the install has finished, and install again.";
 const IN_INSTALL_CONFIG: &str =
@@ -133,24 +133,24 @@ cause_descriptions! {
         "install again with an unmodified release image and its own installer.";
 
     IMAGE_POLICY "image-policy",
-        "the two renders saw different image signature policies, or wrote them in another order", DAY_2;
+        "the two renders saw different image signature policies, or wrote them in another order", APPLY_AFTER_INSTALL;
     MIRRORS_APPLIED_EARLY "mirrors-applied-early",
         "mirror rules reached the cluster's first render but not the bootstrap render", SHIP_OR_WAIT;
     IMAGE_CONFIG_IGNORED "image-config-ignored",
-        "the bootstrap render of this release ignores the Image config", DAY_2;
+        "the bootstrap render of this release ignores the Image config", APPLY_AFTER_INSTALL;
     REGISTRIES_CHANGED "registries-changed",
         "the cluster's mirror sets or Image config were not those among the install's manifests",
         "keep one such object to a file, change none until the install has finished, and install again.";
 
     FEATURE_GATE_IGNORED "feature-gate-ignored",
-        "the bootstrap render of this release ignores the FeatureGate manifest", DAY_2;
+        "the bootstrap render of this release ignores the FeatureGate manifest", APPLY_AFTER_INSTALL;
     FEATURE_GATES "feature-gates",
         "the feature gates were not the same at bootstrap and in the cluster",
         "set featureSet in install-config.yaml, leave FeatureGate cluster alone until the install has finished, and install again.";
     KUBELET_CONFIG_IGNORED "kubelet-config-ignored",
-        "the bootstrap render of this release ignores KubeletConfigs", DAY_2;
+        "the bootstrap render of this release ignores KubeletConfigs", APPLY_AFTER_INSTALL;
     RUNTIME_CONFIG_IGNORED "runtime-config-ignored",
-        "the bootstrap render of this release ignores ContainerRuntimeConfigs", DAY_2;
+        "the bootstrap render of this release ignores ContainerRuntimeConfigs", APPLY_AFTER_INSTALL;
     KUBELET_CONFIG_APPLIED_EARLY "kubelet-config-applied-early",
         "a KubeletConfig reached the cluster's first render but not the bootstrap render", SHIP_OR_WAIT;
     RUNTIME_CONFIG_APPLIED_EARLY "runtime-config-applied-early",

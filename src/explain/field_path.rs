@@ -11,15 +11,15 @@ pub const TLS_PROFILE: &str = "tlsSecurityProfile";
 /// The keys that lead to a field of an object. It is not a dotted string, because a key such as `memory.available`
 /// holds a dot itself. The default is the path of the whole object.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Route(Vec<String>);
+pub struct InputFieldPath(Vec<String>);
 
-impl From<&str> for Route {
+impl From<&str> for InputFieldPath {
     fn from(dotted: &str) -> Self {
         Self(dotted.split('.').map(str::to_owned).collect())
     }
 }
 
-impl fmt::Display for Route {
+impl fmt::Display for InputFieldPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.join("."))
     }
@@ -30,7 +30,7 @@ pub fn is_unset(tree: &JsonTree) -> bool {
     tree.is_zero() && tree.as_bool().is_none() && tree.as_int().is_none()
 }
 
-impl Route {
+impl InputFieldPath {
     pub fn child(&self, key: &str) -> Self {
         self.join(&Self(vec![key.to_owned()]))
     }
@@ -118,8 +118,8 @@ mod tests {
     fn setting_each_difference_makes_two_trees_equal() {
         let mut own = tree("{a: {b: {c: 1}}, d: {x.y: 1, same: [1]}, empty: ''}");
         let theirs = tree("{d: {x.y: 0, same: [1]}, e: {f: false}}");
-        let paths = Route::default().differences(&own, &theirs);
-        assert_eq!(paths.iter().map(Route::last).collect::<Vec<_>>(), ["c", "x.y", "f"]);
+        let paths = InputFieldPath::default().differences(&own, &theirs);
+        assert_eq!(paths.iter().map(InputFieldPath::last).collect::<Vec<_>>(), ["c", "x.y", "f"]);
         for path in &paths {
             path.set(&mut own, path.get(&theirs));
         }

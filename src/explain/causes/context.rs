@@ -1,30 +1,30 @@
 //! Holds what finding causes works on: the two renders, the source configs that set their parts, and the inputs found
 //! at fault.
 
-use crate::explain::input::{Input, Values};
-use crate::explain::known::Knowledge;
-use crate::explain::parts::{Difference, Part, Parts};
-use crate::explain::search::selection::is_users;
+use crate::explain::bootstrap_values::BootstrapEvidence;
+use crate::explain::input::{InputValues, OperatorInput};
+use crate::explain::parts::{PartDifference, RenderPart, RenderParts};
+use crate::explain::search::ingredients::is_user_written;
 use crate::model::object::KubeObject;
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
 use crate::render::source::PreparedSource;
 
 /// The two renders of an incident, with the objects that they were made from.
-pub struct Case<'a> {
+pub struct MismatchContext<'a> {
     pub cluster: &'a [KubeObject],
     /// The install's manifests, as the bootstrap render reads them.
     pub manifests: &'a [KubeObject],
-    pub known: &'a Knowledge,
+    pub bootstrap_evidence: &'a BootstrapEvidence,
     pub release: Release,
     /// The spec of the missing render.
-    pub lost: &'a JsonTree,
+    pub bootstrap: &'a JsonTree,
     /// The spec of the baseline.
     pub baseline: &'a JsonTree,
     /// The baseline's sources, in merge order.
-    pub sources: Vec<Setter<'a>>,
+    pub sources: Vec<SourceParts<'a>>,
     /// The pool's MachineConfigs among the manifests.
-    pub installed: Vec<Setter<'a>>,
+    pub manifest_sources: Vec<SourceParts<'a>>,
     /// Whether the two renders name different builds of the controller.
     pub is_of_other_build: bool,
     pub has_templates: bool,
@@ -32,7 +32,7 @@ pub struct Case<'a> {
 
 /// Which side had an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Presence {
+pub enum InputPresence {
     OnlyInCluster,
     OnlyAtBootstrap,
     /// Both sides had it, or it is not known which did.
@@ -41,7 +41,7 @@ pub enum Presence {
 
 /// Why an input is taken to be a cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Grounds {
+pub enum CauseEvidence {
     /// Amending the input gives the missing render's parts.
     Reproduced,
     /// A file holds the input word for word.
@@ -54,26 +54,26 @@ pub enum Grounds {
 
 /// One input at fault, and the differences that it accounts for.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct FaultyInput {
     /// The input, or `None` if the differences point at none.
-    pub input: Option<Input>,
-    pub values: Values,
-    pub presence: Presence,
-    pub grounds: Grounds,
-    pub differences: Vec<Difference>,
+    pub input: Option<OperatorInput>,
+    pub values: InputValues,
+    pub presence: InputPresence,
+    pub evidence: CauseEvidence,
+    pub differences: Vec<PartDifference>,
     /// Other inputs that would give the same render.
-    pub rivals: Vec<Input>,
+    pub rivals: Vec<OperatorInput>,
     /// Whether other values of the same input would give the same render too.
     pub has_other_values: bool,
 }
 
-impl Fault {
-    pub fn new(input: Option<Input>, grounds: Grounds, differences: Vec<Difference>) -> Self {
+impl FaultyInput {
+    pub fn new(input: Option<OperatorInput>, grounds: CauseEvidence, differences: Vec<PartDifference>) -> Self {
         Self {
             input,
-            values: Values::default(),
-            presence: Presence::Both,
-            grounds,
+            values: InputValues::default(),
+            presence: InputPresence::Both,
+            evidence: grounds,
             differences,
             rivals: Vec::new(),
             has_other_values: false,
@@ -81,42 +81,42 @@ impl Fault {
     }
 
     /// Returns the fault's difference in the file at `path`, if it has one.
-    pub fn at(&self, path: &str) -> Option<&Difference> {
+    pub fn difference_at(&self, path: &str) -> Option<&PartDifference> {
         self.differences.iter().find(|difference| difference.part.is_path(path))
     }
 }
 
 /// A source config together with the parts of a render that it sets.
-pub struct Setter<'a> {
+pub struct SourceParts<'a> {
     pub object: &'a KubeObject,
-    pub parts: Parts,
+    pub parts: RenderParts,
 }
 
-impl<'a> Setter<'a> {
+impl<'a> SourceParts<'a> {
     /// Splits a source config into parts, after converting it as the release would. A config that the release refuses,
     /// or that is redacted, is taken as it is written.
-    pub fn of(object: &'a KubeObject, release: Release) -> Self {
+    pub fn new(object: &'a KubeObject, release: Release) -> Self {
         let mut spec = object.spec().clone();
         if let Some(config) = PreparedSource::prepare(object, release).ok().and_then(|source| source.converted.config) {
             spec.set("config", config);
         }
-        Self { object, parts: Parts::of(&spec) }
+        Self { object, parts: RenderParts::from_spec(&spec) }
     }
 
     /// Whether a person or the installer wrote the config, and no operator.
-    pub fn is_users(&self) -> bool {
-        is_users(self.object)
+    pub fn is_user_written(&self) -> bool {
+        is_user_written(self.object)
     }
 
     /// Whether one of a render's `values` agrees with all that this config says about `part`. A render may say more,
     /// from defaults and from other sources.
-    pub fn shows_in(&self, part: &Part, values: &[JsonTree]) -> bool {
+    pub fn shows_in(&self, part: &RenderPart, values: &[JsonTree]) -> bool {
         let Some(written) = self.parts.get(part).last() else { return false };
         values.iter().any(|rendered| is_subset(written, rendered))
     }
 
-    pub fn sets(&self, part: &Part) -> bool {
-        !matches!(part, Part::Order(_)) && !self.parts.get(part).is_empty()
+    pub fn sets(&self, part: &RenderPart) -> bool {
+        !matches!(part, RenderPart::Order(_)) && !self.parts.get(part).is_empty()
     }
 }
 
@@ -129,10 +129,10 @@ fn is_subset(written: &JsonTree, rendered: &JsonTree) -> bool {
     written == rendered || are_both_zero
 }
 
-impl Case<'_> {
+impl MismatchContext<'_> {
     /// Returns the source config behind the cluster's side of a difference. That is the last one that agrees with the
     /// baseline, or else the last one that sets the part.
-    pub fn setter(&self, difference: &Difference) -> Option<&Setter<'_>> {
+    pub fn source_behind(&self, difference: &PartDifference) -> Option<&SourceParts<'_>> {
         let setters = || self.sources.iter().rev().filter(|source| source.sets(&difference.part));
         setters().find(|source| source.shows_in(&difference.part, &difference.cluster)).or_else(|| setters().next())
     }

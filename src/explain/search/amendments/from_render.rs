@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use base64::Engine;
 
-use super::{Amendment, amended, controller};
+use super::{InputAmendment, controller, render_amended};
 use crate::content::{env, toml, yaml};
-use crate::explain::input::{self, SINGLETON};
-use crate::explain::parts::{self, Difference, Part, Parts};
-use crate::explain::route::Route;
-use crate::explain::search::clues::Odds;
-use crate::explain::search::start::{Remade, Start};
+use crate::explain::field_path::InputFieldPath;
+use crate::explain::input::{self, SINGLETON_NAME};
+use crate::explain::parts::{self, PartDifference, RenderPart, RenderParts};
+use crate::explain::search::guidance::EditLikelihood;
+use crate::explain::search::start::{AmendedRender, SearchStart};
 use crate::generate::feeds::Verbatim;
 use crate::generate::runtime::{DROP_IN_PREFIX, STORAGE_CONF};
 use crate::generate::selection::selects;
@@ -34,19 +34,25 @@ const KUBELET_LOGGING: &str = "/etc/systemd/system/kubelet.service.d/20-logging.
 
 /// Returns groups of amendments that may close some of `differences`. Those are what is left after the `chosen`
 /// amendments, which give the render `now`.
-pub fn readings(start: &Start, chosen: &[Amendment], now: &Remade, differences: &[Difference]) -> Vec<Vec<Amendment>> {
+pub fn read_amendments(
+    start: &SearchStart,
+    chosen: &[InputAmendment],
+    now: &AmendedRender,
+    differences: &[PartDifference],
+) -> Vec<Vec<InputAmendment>> {
     let controller_amendments = controller_config_amendments(start, chosen, now, differences);
-    let mut groups: Vec<Vec<Amendment>> = controller_amendments.into_iter().map(|amendment| vec![amendment]).collect();
+    let mut groups: Vec<Vec<InputAmendment>> =
+        controller_amendments.into_iter().map(|amendment| vec![amendment]).collect();
     for kind in [ObjectKind::KubeletConfig, ObjectKind::ContainerRuntimeConfig] {
         groups.extend(setting_groups(start, kind, differences));
     }
     for difference in differences {
         if difference.part.is_path(paths::KUBELET_CONF) {
-            if let Some(amendment) = gates(start, difference) {
+            if let Some(amendment) = feature_gate_amendment(start, difference) {
                 groups.push(vec![amendment]);
             }
         } else if difference.part.is_path(paths::REGISTRIES_CONF) {
-            groups.extend(mirrors(start, difference).into_iter().map(|amendment| vec![amendment]));
+            groups.extend(mirror_set_amendments(start, difference).into_iter().map(|amendment| vec![amendment]));
         }
     }
     groups.retain(|group| !group.is_empty());
@@ -55,21 +61,21 @@ pub fn readings(start: &Start, chosen: &[Amendment], now: &Remade, differences: 
 
 /// Returns an amendment for each value that the missing render suggests for a field which the templates read.
 fn controller_config_amendments(
-    start: &Start,
-    chosen: &[Amendment],
-    now: &Remade,
-    differences: &[Difference],
-) -> Vec<Amendment> {
-    let Some(controller) = controller::controller(start) else { return Vec::new() };
-    let spec = now.selection.inputs.last_with_kind(ObjectKind::ControllerConfig).unwrap_or(controller).spec();
-    let own_words: Vec<[Vec<String>; 2]> = differences.iter().map(Difference::own_words).collect();
+    start: &SearchStart,
+    chosen: &[InputAmendment],
+    now: &AmendedRender,
+    differences: &[PartDifference],
+) -> Vec<InputAmendment> {
+    let Some(controller) = controller::controller_config_input(start) else { return Vec::new() };
+    let spec = now.ingredients.inputs.last_with_kind(ObjectKind::ControllerConfig).unwrap_or(controller).spec();
+    let own_words: Vec<[Vec<String>; 2]> = differences.iter().map(PartDifference::surplus_words).collect();
     let mut amendments = Vec::new();
-    for (field, _) in controller::fields(start, &now.selection) {
-        let set = |value| controller::set(controller, &field, value, Odds::Plausible);
-        let mut values = substituted(field.get(spec), &own_words);
-        values.extend(match input::file_of(&field) {
+    for (field, _) in controller::fields_read_by_templates(start, &now.ingredients) {
+        let set = |value| controller::set_spec_field(controller, &field, value, EditLikelihood::Plausible);
+        let mut values = values_by_substitution(field.get(spec), &own_words);
+        values.extend(match input::verbatim_file_for(&field) {
             Some((path, verbatim)) => values_from_file(path, verbatim, differences),
-            None => probed(start, chosen, &field, &set, differences),
+            None => values_by_probing(start, chosen, &field, &set, differences),
         });
         values.dedup();
         amendments.extend(values.into_iter().map(set));
@@ -79,11 +85,11 @@ fn controller_config_amendments(
 
 /// Returns, for each KubeletConfig or ContainerRuntimeConfig of the pool, each setting read from the missing render
 /// alone, and then all of them together.
-fn setting_groups(start: &Start, kind: ObjectKind, differences: &[Difference]) -> Vec<Vec<Amendment>> {
-    let settings: Vec<(Route, JsonTree)> =
-        differences.iter().flat_map(|difference| settings(kind, difference)).collect();
+fn setting_groups(start: &SearchStart, kind: ObjectKind, differences: &[PartDifference]) -> Vec<Vec<InputAmendment>> {
+    let settings: Vec<(InputFieldPath, JsonTree)> =
+        differences.iter().flat_map(|difference| read_settings(kind, difference)).collect();
     let mut objects: Vec<KubeObject> =
-        start.selection.inputs.with_kind(kind).filter(|object| selects(object, &start.pool)).cloned().collect();
+        start.ingredients.inputs.with_kind(kind).filter(|object| selects(object, &start.pool)).cloned().collect();
     // If the cluster has none, the bootstrap host may have had one of its own.
     if objects.is_empty() {
         let selector = JsonTree::map([("matchLabels", start.pool.object.labels().clone())]);
@@ -96,8 +102,9 @@ fn setting_groups(start: &Start, kind: ObjectKind, differences: &[Difference]) -
     }
     let mut groups = Vec::new();
     for object in &objects {
-        let set =
-            |(field, value): &(Route, JsonTree)| Amendment::set(object, field.clone(), value.clone(), Odds::Plausible);
+        let set = |(field, value): &(InputFieldPath, JsonTree)| {
+            InputAmendment::set(object, field.clone(), value.clone(), EditLikelihood::Plausible)
+        };
         groups.extend(settings.iter().map(|setting| vec![set(setting)]));
         groups.push(settings.iter().map(set).collect());
     }
@@ -106,7 +113,7 @@ fn setting_groups(start: &Start, kind: ObjectKind, differences: &[Difference]) -
 
 /// Returns the variants of `value` in which a word that only the cluster's render has is replaced by one that only the
 /// missing render has.
-fn substituted(value: &JsonTree, own_words: &[[Vec<String>; 2]]) -> Vec<JsonTree> {
+fn values_by_substitution(value: &JsonTree, own_words: &[[Vec<String>; 2]]) -> Vec<JsonTree> {
     let mut replacements = Vec::new();
     for [bootstrap, cluster] in own_words {
         if distinct(bootstrap).len() > MOST_WORDS || distinct(cluster).len() > MOST_WORDS {
@@ -130,10 +137,10 @@ fn replace_word(value: &JsonTree, old: &str, new: &str) -> Option<JsonTree> {
 }
 
 /// Reads a field's value from the file at `path`, which holds it word for word.
-fn values_from_file(path: &str, verbatim: Verbatim, differences: &[Difference]) -> Vec<JsonTree> {
+fn values_from_file(path: &str, verbatim: Verbatim, differences: &[PartDifference]) -> Vec<JsonTree> {
     let mut values = Vec::new();
     for difference in differences.iter().filter(|difference| difference.part.is_path(path)) {
-        let text = parts::text(&difference.part, &difference.lost);
+        let text = parts::part_text(&difference.part, &difference.bootstrap);
         let value = if matches!(verbatim, Verbatim::Encoded(_)) { BASE64.encode(text) } else { text };
         values.push(value.into());
     }
@@ -148,12 +155,12 @@ fn text_between<'a>(line: &'a str, before: &str, after: &str) -> Option<&'a str>
 
 /// Puts a marker into a field, renders it, and returns what the missing render has where the marker comes out. `set`
 /// makes the amendment that gives the field a value.
-fn probed(
-    start: &Start,
-    chosen: &[Amendment],
-    field: &Route,
-    set: &dyn Fn(JsonTree) -> Amendment,
-    differences: &[Difference],
+fn values_by_probing(
+    start: &SearchStart,
+    chosen: &[InputAmendment],
+    field: &InputFieldPath,
+    set: &dyn Fn(JsonTree) -> InputAmendment,
+    differences: &[PartDifference],
 ) -> Vec<JsonTree> {
     let is_list = field.last().ends_with("IPs");
     let to_value = |items: Vec<&str>| {
@@ -161,13 +168,14 @@ fn probed(
     };
     let probe = set(to_value(vec![PROBE]));
     let others = chosen.iter().filter(|other| !other.excludes(&probe));
-    let Some(marked) = amended(start, others.chain([&probe])).map(|render| Parts::of(&render.spec)) else {
+    let Some(marked) = render_amended(start, others.chain([&probe])).map(|render| RenderParts::from_spec(&render.spec))
+    else {
         return Vec::new();
     };
     let mut values = Vec::new();
     for difference in differences {
-        let marked_text = parts::text(&difference.part, marked.get(&difference.part));
-        let bootstrap_text = parts::text(&difference.part, &difference.lost);
+        let marked_text = parts::part_text(&difference.part, marked.get(&difference.part));
+        let bootstrap_text = parts::part_text(&difference.part, &difference.bootstrap);
         let unchanged: HashSet<&str> = marked_text.lines().collect();
         for (before, after) in marked_text.lines().filter_map(|line| line.split_once(PROBE)) {
             let changed_lines = bootstrap_text.lines().filter(|line| !unchanged.contains(line));
@@ -192,18 +200,18 @@ fn probed(
     distinct_values
 }
 
-fn as_yaml(text: &str) -> JsonTree {
+fn parse_yaml(text: &str) -> JsonTree {
     yaml::parse(text).ok().and_then(|mut documents| documents.pop()).unwrap_or_default()
 }
 
 /// Returns the fields and values with which an object of `kind` would write what the missing render has in a generated
 /// file.
-fn settings(kind: ObjectKind, difference: &Difference) -> Vec<(Route, JsonTree)> {
-    let Part::Path(path) = &difference.part else { return Vec::new() };
+fn read_settings(kind: ObjectKind, difference: &PartDifference) -> Vec<(InputFieldPath, JsonTree)> {
+    let RenderPart::Path(path) = &difference.part else { return Vec::new() };
     let [bootstrap, cluster] = difference.texts();
     match (kind, path.as_str()) {
         (ObjectKind::KubeletConfig, paths::KUBELET_CONF) => {
-            kubelet_conf_settings(&as_yaml(&bootstrap), &as_yaml(&cluster))
+            kubelet_conf_settings(&parse_yaml(&bootstrap), &parse_yaml(&cluster))
         }
         (ObjectKind::KubeletConfig, NODE_SIZING) => node_sizing_settings(&bootstrap, &cluster),
         (ObjectKind::KubeletConfig, KUBELET_LOGGING) => log_level_setting(&bootstrap).into_iter().collect(),
@@ -212,20 +220,23 @@ fn settings(kind: ObjectKind, difference: &Difference) -> Vec<(Route, JsonTree)>
     }
 }
 
-fn kubelet_conf_settings(bootstrap: &JsonTree, cluster: &JsonTree) -> Vec<(Route, JsonTree)> {
+fn kubelet_conf_settings(bootstrap: &JsonTree, cluster: &JsonTree) -> Vec<(InputFieldPath, JsonTree)> {
     /// These come from other inputs, which a KubeletConfig must not be mistaken for.
     const FROM_OTHER_INPUTS: [&str; 4] = ["featureGates", "clusterDNS", "tlsCipherSuites", "tlsMinVersion"];
-    let mut fields = Route::default().differences(bootstrap, cluster);
+    let mut fields = InputFieldPath::default().differences(bootstrap, cluster);
     fields.retain(|field| !FROM_OTHER_INPUTS.iter().any(|key| field.is_within(key)));
-    fields.iter().map(|field| (Route::from("spec.kubeletConfig").join(field), field.get(bootstrap).clone())).collect()
+    fields
+        .iter()
+        .map(|field| (InputFieldPath::from("spec.kubeletConfig").join(field), field.get(bootstrap).clone()))
+        .collect()
 }
 
-fn node_sizing_settings(bootstrap: &str, cluster: &str) -> Vec<(Route, JsonTree)> {
+fn node_sizing_settings(bootstrap: &str, cluster: &str) -> Vec<(InputFieldPath, JsonTree)> {
     let bootstrap = env::parse(bootstrap).unwrap_or_default();
     let cluster = env::parse(cluster).unwrap_or_default();
-    let reserved = |key| Route::from("spec.kubeletConfig.systemReserved").child(key);
+    let reserved = |key| InputFieldPath::from("spec.kubeletConfig.systemReserved").child(key);
     let fields = [
-        ("NODE_SIZING_ENABLED", Route::from("spec.autoSizingReserved")),
+        ("NODE_SIZING_ENABLED", InputFieldPath::from("spec.autoSizingReserved")),
         ("SYSTEM_RESERVED_MEMORY", reserved("memory")),
         ("SYSTEM_RESERVED_CPU", reserved("cpu")),
         ("SYSTEM_RESERVED_ES", reserved("ephemeral-storage")),
@@ -236,15 +247,15 @@ fn node_sizing_settings(bootstrap: &str, cluster: &str) -> Vec<(Route, JsonTree)
 }
 
 /// Reads the kubelet's log level, which is the last word of its logging drop-in.
-fn log_level_setting(dropin: &str) -> Option<(Route, JsonTree)> {
+fn log_level_setting(dropin: &str) -> Option<(InputFieldPath, JsonTree)> {
     let level: i64 = parts::words(dropin).last()?.parse().ok()?;
     Some(("spec.logLevel".into(), level.into()))
 }
 
 /// Reads the setting of a ContainerRuntimeConfig from `storage.conf`, or from a CRI-O drop-in, which is named after its
 /// one setting.
-fn runtime_setting(path: &str, text: &str) -> Option<(Route, JsonTree)> {
-    let settings = Route::from("spec.containerRuntimeConfig");
+fn runtime_setting(path: &str, text: &str) -> Option<(InputFieldPath, JsonTree)> {
+    let settings = InputFieldPath::from("spec.containerRuntimeConfig");
     if path == STORAGE_CONF {
         let size = toml::parse(text).unwrap_or_default().at("storage.options.size").clone();
         return Some((settings.child("overlaySize"), size));
@@ -256,13 +267,13 @@ fn runtime_setting(path: &str, text: &str) -> Option<(Route, JsonTree)> {
 }
 
 /// Returns the amendment that gives the FeatureGate's status the gates which the missing render's `kubelet.conf` lists.
-fn gates(start: &Start, difference: &Difference) -> Option<Amendment> {
-    let [bootstrap, cluster] = difference.texts().map(|text| as_yaml(&text).get("featureGates").clone());
+fn feature_gate_amendment(start: &SearchStart, difference: &PartDifference) -> Option<InputAmendment> {
+    let [bootstrap, cluster] = difference.texts().map(|text| parse_yaml(&text).get("featureGates").clone());
     if bootstrap == cluster {
         return None;
     }
-    let object = start.selection.inputs.find_named(ObjectKind::FeatureGate, SINGLETON)?;
-    let field = Route::from("status.featureGates");
+    let object = start.ingredients.inputs.find_named(ObjectKind::FeatureGate, SINGLETON_NAME)?;
+    let field = InputFieldPath::from("status.featureGates");
     let mut versions = field.get(&object.tree).clone();
     for version in versions.items_mut()? {
         for (list, is_on) in [("enabled", true), ("disabled", false)] {
@@ -276,9 +287,9 @@ fn gates(start: &Start, difference: &Difference) -> Option<Amendment> {
             version.set(list, all);
         }
     }
-    let mut amendment = Amendment::set(object, field, versions, Odds::Plausible);
+    let mut amendment = InputAmendment::set(object, field, versions, EditLikelihood::Plausible);
     amendment.values =
-        input::Values::of(&differing_gates(&bootstrap, &cluster), &differing_gates(&cluster, &bootstrap));
+        input::InputValues::new(&differing_gates(&bootstrap, &cluster), &differing_gates(&cluster, &bootstrap));
     Some(amendment)
 }
 
@@ -289,15 +300,15 @@ fn differing_gates(gates: &JsonTree, other: &JsonTree) -> JsonTree {
 
 /// Returns an amendment for each mirror set that has rules or mirrors which the missing render's `registries.conf`
 /// lacks.
-fn mirrors(start: &Start, difference: &Difference) -> Vec<Amendment> {
+fn mirror_set_amendments(start: &SearchStart, difference: &PartDifference) -> Vec<InputAmendment> {
     let [bootstrap, _] = difference.texts();
     let locations: HashSet<&str> = parts::words(&bootstrap).collect();
-    start.selection.inputs.iter().filter_map(|object| narrow_mirror_set(object, &locations)).collect()
+    start.ingredients.inputs.iter().filter_map(|object| narrow_mirror_set(object, &locations)).collect()
 }
 
 /// Returns the amendment that keeps only the sources and mirrors among `locations`, unless that is all or none of them.
-fn narrow_mirror_set(object: &KubeObject, locations: &HashSet<&str>) -> Option<Amendment> {
-    let field = Route::from("spec").child(MirrorRule::rules_field_name(object.kind)?);
+fn narrow_mirror_set(object: &KubeObject, locations: &HashSet<&str>) -> Option<InputAmendment> {
+    let field = InputFieldPath::from("spec").child(MirrorRule::rules_field_name(object.kind)?);
     let mut rules = field.get(&object.tree).clone();
     let items = rules.items_mut()?;
     for rule in items.iter_mut() {
@@ -309,5 +320,8 @@ fn narrow_mirror_set(object: &KubeObject, locations: &HashSet<&str>) -> Option<A
     if rules == *field.get(&object.tree) || rules.is_zero() {
         return None;
     }
-    Some(Amendment { values: input::Values::default(), ..Amendment::set(object, field, rules, Odds::Plausible) })
+    Some(InputAmendment {
+        values: input::InputValues::default(),
+        ..InputAmendment::set(object, field, rules, EditLikelihood::Plausible)
+    })
 }

@@ -4,8 +4,8 @@
 
 use base64::Engine;
 
-use super::input::{self, Input, SINGLETON, Values};
-use super::route::Route;
+use super::field_path::InputFieldPath;
+use super::input::{self, InputValues, OperatorInput, SINGLETON_NAME};
 use crate::content::{json, redaction, yaml};
 use crate::diff::patch::PastedComparison;
 use crate::generate::controller_config;
@@ -23,9 +23,10 @@ use crate::model::well_known_objects::INSTALL_CONFIG_MAP;
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const PLATFORM_STATUS: &str = "infra.status.platformStatus";
 /// The kinds from which the operator fills the ControllerConfig.
-const FILLERS: [ObjectKind; 4] = [ObjectKind::Infrastructure, ObjectKind::Network, ObjectKind::Dns, ObjectKind::Proxy];
+const CONTROLLER_CONFIG_INPUTS: [ObjectKind; 4] =
+    [ObjectKind::Infrastructure, ObjectKind::Network, ObjectKind::Dns, ObjectKind::Proxy];
 /// The fields that differ on every install and reach no render.
-const HARMLESS: [&str; 8] = [
+const HARMLESS_FIELDS: [&str; 8] = [
     "pullSecret",
     "internalRegistryPullSecret",
     "imageRegistryBundleData",
@@ -52,36 +53,36 @@ const READ_BY_STOCK_TEMPLATES: [&str; 11] = [
 
 /// The value that a field of the ControllerConfig's spec had at bootstrap, according to one piece of evidence.
 #[derive(Clone, Debug)]
-pub struct Known {
-    pub field: Route,
+pub struct BootstrapValue {
+    pub field: InputFieldPath,
     /// The object and field that a user would edit to change the value.
-    pub input: Input,
+    pub input: OperatorInput,
     pub bootstrap: JsonTree,
     /// The cluster's value. It is `None` if the cluster's ControllerConfig is not among the inputs, or is redacted
     /// there.
     pub cluster: Option<JsonTree>,
-    pub witness: Witness,
+    pub source: BootstrapValueSource,
 }
 
 /// The piece of evidence that a bootstrap value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Witness {
+pub enum BootstrapValueSource {
     BootstrapHost,
     Install,
     InstallConfig,
     LastApplied,
     /// Another field of the same object, which holds the same value unless one of the two was changed.
-    Twin,
+    DuplicateField,
 }
 
-impl Witness {
+impl BootstrapValueSource {
     pub fn name(self) -> &'static str {
         match self {
             Self::BootstrapHost => "the bootstrap host's ControllerConfig",
             Self::Install => "the install's manifests",
             Self::InstallConfig => "the install-config",
             Self::LastApplied => "its last-applied annotation",
-            Self::Twin => "another field of that object",
+            Self::DuplicateField => "another field of that object",
         }
     }
 
@@ -91,21 +92,26 @@ impl Witness {
     }
 }
 
-impl Known {
+impl BootstrapValue {
     /// Words the two values for display.
-    pub fn values(&self) -> Values {
-        let values =
-            Values::of_field(&self.field, &self.bootstrap, self.cluster.as_ref().unwrap_or(&JsonTree::default()));
-        if self.cluster.is_some() { values } else { Values { cluster: None, ..values } }
+    pub fn values(&self) -> InputValues {
+        let values = InputValues::for_controller_field(
+            &self.field,
+            &self.bootstrap,
+            self.cluster.as_ref().unwrap_or(&JsonTree::default()),
+        );
+        if self.cluster.is_some() { values } else { InputValues { cluster: None, ..values } }
     }
 
     /// Whether the cluster is known to have another value.
     pub fn differs(&self) -> bool {
-        self.cluster.as_ref().is_some_and(|cluster| !Route::default().differences(cluster, &self.bootstrap).is_empty())
+        self.cluster
+            .as_ref()
+            .is_some_and(|cluster| !InputFieldPath::default().differences(cluster, &self.bootstrap).is_empty())
     }
 
     /// Returns the `[bootstrap, cluster]` pairs of strings that differ: the values themselves, or their list elements.
-    pub fn words(&self) -> Vec<[&str; 2]> {
+    pub fn differing_strings(&self) -> Vec<[&str; 2]> {
         let Some(cluster) = &self.cluster else { return Vec::new() };
         let pairs = self.bootstrap.items().iter().zip(cluster.items()).chain([(&self.bootstrap, cluster)]);
         let texts = pairs.map(|(bootstrap, cluster)| [bootstrap.text(), cluster.text()]);
@@ -114,7 +120,7 @@ impl Known {
 
     /// Whether the two values differ, in a field that would change a render.
     pub fn is_suspicious(&self) -> bool {
-        let is_read = match input::file_of(&self.field) {
+        let is_read = match input::verbatim_file_for(&self.field) {
             // The kubelet's CA bundle is replaced soon after every install.
             Some(_) => !self.field.is_within("kubeAPIServerServingCAData"),
             None => is_read_by_stock_templates(&self.field),
@@ -125,16 +131,16 @@ impl Known {
 
 /// All that the inputs show about the bootstrap side, apart from its render.
 #[derive(Default)]
-pub struct Knowledge {
+pub struct BootstrapEvidence {
     /// The known values, those from the most reliable evidence first.
-    pub fields: Vec<Known>,
+    pub fields: Vec<BootstrapValue>,
     /// The unredacted pull secrets of the installs, as compact JSON.
     pub pull_secrets: Vec<String>,
     /// The two versions of each file in a pasted diff, which may have been made either way round.
     pub pasted: Vec<[String; 2]>,
 }
 
-pub fn is_read_by_stock_templates(field: &Route) -> bool {
+pub fn is_read_by_stock_templates(field: &InputFieldPath) -> bool {
     // Operators fill the machine networks in later.
     READ_BY_STOCK_TEMPLATES.iter().any(|read| field.is_within(read)) && field.last() != "machineNetworks"
 }
@@ -145,15 +151,19 @@ pub fn last_applied(object: &KubeObject) -> Option<KubeObject> {
 }
 
 /// Gathers the evidence about the bootstrap side from all the inputs.
-pub fn collect(bundle: &InputBundle, pasted: &[(String, PastedComparison)], release: Release) -> Knowledge {
+pub fn collect_bootstrap_evidence(
+    bundle: &InputBundle,
+    pasted: &[(String, PastedComparison)],
+    release: Release,
+) -> BootstrapEvidence {
     let cluster = bundle.objects.last_with_kind(ObjectKind::ControllerConfig).map(KubeObject::spec);
     let mut specs = direct_specs(bundle, release);
     if let Some(cluster) = cluster {
         specs.extend(indirect_specs(bundle, cluster, release));
     }
-    let mut fields: Vec<Known> = Vec::new();
+    let mut fields: Vec<BootstrapValue> = Vec::new();
     for (witness, spec) in &specs {
-        for value in read(spec, cluster, *witness) {
+        for value in values_in_spec(spec, cluster, *witness) {
             let is_repeated =
                 fields.iter().any(|other| other.field == value.field && other.bootstrap == value.bootstrap);
             if !is_repeated {
@@ -164,40 +174,44 @@ pub fn collect(bundle: &InputBundle, pasted: &[(String, PastedComparison)], rele
     let secrets = bundle.installs.iter().filter_map(InstallFiles::pull_secret).map(|secret| json::compact(&secret));
     let pull_secrets = secrets.filter(|secret| redaction::detect_in_text(secret).is_none()).collect();
     let pasted = pasted.iter().flat_map(|(_, patch)| patch.sources.clone()).collect();
-    Knowledge { fields, pasted, pull_secrets }
+    BootstrapEvidence { fields, pasted, pull_secrets }
 }
 
 /// Returns the bootstrap host's own ControllerConfig spec, or else the spec that each install's manifests give.
-fn direct_specs(bundle: &InputBundle, release: Release) -> Vec<(Witness, JsonTree)> {
+fn direct_specs(bundle: &InputBundle, release: Release) -> Vec<(BootstrapValueSource, JsonTree)> {
     let staged: Vec<KubeObject> = bundle.installs.iter().flat_map(InstallFiles::bootstrap_objects).collect();
     if let Some(config) = bundle
         .copies
         .last_with_kind(ObjectKind::ControllerConfig)
         .or(staged.last_with_kind(ObjectKind::ControllerConfig))
     {
-        return vec![(Witness::BootstrapHost, config.spec().clone())];
+        return vec![(BootstrapValueSource::BootstrapHost, config.spec().clone())];
     }
-    bundle.installs.iter().map(|install| (Witness::Install, of_install(install, &staged, release))).collect()
+    bundle
+        .installs
+        .iter()
+        .map(|install| (BootstrapValueSource::Install, spec_from_install(install, &staged, release)))
+        .collect()
 }
 
 /// Returns partial ControllerConfig specs from the evidence that shows only what somebody once asked for.
-fn indirect_specs(bundle: &InputBundle, cluster: &JsonTree, release: Release) -> Vec<(Witness, JsonTree)> {
+fn indirect_specs(bundle: &InputBundle, cluster: &JsonTree, release: Release) -> Vec<(BootstrapValueSource, JsonTree)> {
     let mut specs = Vec::new();
     let config_maps = bundle.objects.with_kind(ObjectKind::ConfigMap).filter(|map| map.name() == INSTALL_CONFIG_MAP);
     let stored = config_maps.filter_map(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
     for config in bundle.installs.iter().filter_map(InstallFiles::config).chain(stored) {
-        specs.push((Witness::InstallConfig, of_install_config(&config, cluster, release)));
+        specs.push((BootstrapValueSource::InstallConfig, spec_from_install_config(&config, cluster, release)));
     }
-    for object in FILLERS.iter().filter_map(|kind| bundle.objects.find_named(*kind, SINGLETON)) {
+    for object in CONTROLLER_CONFIG_INPUTS.iter().filter_map(|kind| bundle.objects.find_named(*kind, SINGLETON_NAME)) {
         let Some(mut applied) = last_applied(object) else { continue };
         // `oc apply` does not write the status.
         if applied.status().is_deeply_zero() && object.kind != ObjectKind::Network {
             applied.tree.set("status", object.status().clone());
         }
-        specs.push((Witness::LastApplied, spec_from_object(&applied, release)));
+        specs.push((BootstrapValueSource::LastApplied, spec_from_object(&applied, release)));
     }
     for spec in specs_from_duplicate_fields(cluster) {
-        specs.push((Witness::Twin, spec));
+        specs.push((BootstrapValueSource::DuplicateField, spec));
     }
     specs
 }
@@ -211,20 +225,20 @@ fn spec_from_object(object: &KubeObject, release: Release) -> JsonTree {
 }
 
 /// Returns the values of interest in `spec`, which has only the top-level fields that `witness` knows.
-fn read(spec: &JsonTree, cluster: Option<&JsonTree>, witness: Witness) -> Vec<Known> {
+fn values_in_spec(spec: &JsonTree, cluster: Option<&JsonTree>, witness: BootstrapValueSource) -> Vec<BootstrapValue> {
     let is_unredacted = |tree: &JsonTree| redaction::detect_in_tree(tree).is_none();
     let mut values = Vec::new();
     for field in spec.entries().iter().flat_map(|(key, _)| fields_of_interest(key, spec, cluster)) {
-        let is_harmless = HARMLESS.iter().any(|harmless| field.is_within(harmless));
+        let is_harmless = HARMLESS_FIELDS.iter().any(|harmless| field.is_within(harmless));
         if is_harmless || !is_unredacted(field.get(spec)) {
             continue;
         }
-        values.push(Known {
+        values.push(BootstrapValue {
             bootstrap: field.get(spec).clone(),
             cluster: cluster.map(|cluster| field.get(cluster).clone()).filter(is_unredacted),
-            input: Input::behind(&field, cluster.unwrap_or(spec)),
+            input: OperatorInput::behind_controller_field(&field, cluster.unwrap_or(spec)),
             field,
-            witness,
+            source: witness,
         });
     }
     values
@@ -233,12 +247,12 @@ fn read(spec: &JsonTree, cluster: Option<&JsonTree>, witness: Witness) -> Vec<Kn
 /// Returns the fields under a top-level key that differ from the cluster's, or that a render holds word for word.
 ///
 /// The latter count even if they are equal, because the cluster's value may have changed again since its render.
-fn fields_of_interest(key: &str, spec: &JsonTree, cluster: Option<&JsonTree>) -> Vec<Route> {
-    let field = Route::default().child(key);
+fn fields_of_interest(key: &str, spec: &JsonTree, cluster: Option<&JsonTree>) -> Vec<InputFieldPath> {
+    let field = InputFieldPath::default().child(key);
     if field.is_within("proxy") {
         return input::PROXY_FIELDS.map(|(key, _)| field.child(key)).to_vec();
     }
-    if input::file_of(&field).is_some() {
+    if input::verbatim_file_for(&field).is_some() {
         return vec![field];
     }
     cluster.map(|cluster| field.differences(spec, cluster)).unwrap_or_default()
@@ -246,7 +260,7 @@ fn fields_of_interest(key: &str, spec: &JsonTree, cluster: Option<&JsonTree>) ->
 
 /// Returns the ControllerConfig spec that the bootstrap host would make, without the fields that the install's files
 /// cannot show.
-fn of_install(install: &InstallFiles, objects: &[KubeObject], release: Release) -> JsonTree {
+fn spec_from_install(install: &InstallFiles, objects: &[KubeObject], release: Release) -> JsonTree {
     let mut spec = controller_config::bootstrap::BootstrapControllerConfig::new(install, objects, release).spec;
     // The absence of a file means something only if this kind of install would include it.
     if install.object_in_fixed_file(BUNDLE_FILE).is_none() && install.object_in_fixed_file(CLUSTER_CONFIG).is_none() {
@@ -265,8 +279,8 @@ fn of_install(install: &InstallFiles, objects: &[KubeObject], release: Release) 
 }
 
 /// Returns a partial ControllerConfig spec: the cluster's values, overwritten with what the install-config states.
-fn of_install_config(config: &JsonTree, cluster: &JsonTree, release: Release) -> JsonTree {
-    let network = KubeObject::synthesize(ObjectKind::Network, SINGLETON, config.get("networking").clone(), "");
+fn spec_from_install_config(config: &JsonTree, cluster: &JsonTree, release: Release) -> JsonTree {
+    let network = KubeObject::synthesize(ObjectKind::Network, SINGLETON_NAME, config.get("networking").clone(), "");
     let mut spec = spec_from_object(&network, release);
     if let Some(entries) = spec.entries_mut() {
         entries.retain(|(_, value)| !value.is_zero());
@@ -275,7 +289,7 @@ fn of_install_config(config: &JsonTree, cluster: &JsonTree, release: Release) ->
     spec.set("dns", cluster.get("dns").clone());
     let name = InstallConfig(config).platform();
     let platform = config.get("platform").get(name);
-    let status = Route::from(PLATFORM_STATUS).child(name);
+    let status = InputFieldPath::from(PLATFORM_STATUS).child(name);
     for (field, plural, singular) in
         [("apiServerInternalIPs", "apiVIPs", "apiVIP"), ("ingressIPs", "ingressVIPs", "ingressVIP")]
     {
@@ -312,7 +326,7 @@ fn specs_from_duplicate_fields(cluster: &JsonTree) -> Vec<JsonTree> {
                     continue;
                 }
                 let mut spec = JsonTree::map([("infra", cluster.get("infra").clone())]);
-                Route::from(PLATFORM_STATUS).child(platform).child(plural).set(&mut spec, &addresses);
+                InputFieldPath::from(PLATFORM_STATUS).child(platform).child(plural).set(&mut spec, &addresses);
                 specs.push(spec);
             }
         }

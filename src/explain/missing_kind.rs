@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::missing::Missing;
+use super::missing::MissingRender;
 use crate::input::bundle::InputBundle;
 use crate::model::kind::ObjectKind;
 use crate::model::names;
@@ -22,7 +22,7 @@ pub enum IncidentKind {
 
 /// The way in which a render came to be missing, and whether the evidence settles that.
 #[derive(Clone, Copy, Debug)]
-pub struct Fate {
+pub struct MissingRenderKind {
     pub kind: IncidentKind,
     /// If this is false, `kind` is only the more common of the two for this pool.
     pub is_certain: bool,
@@ -30,12 +30,17 @@ pub struct Fate {
 
 /// Decides how a render came to be missing. `oldest` is the pool's oldest render, and `copy` is the missing render as a
 /// host has it.
-pub fn of(bundle: &InputBundle, missing: &Missing, oldest: Option<&KubeObject>, copy: Option<&KubeObject>) -> Fate {
+pub fn classify_missing_render(
+    bundle: &InputBundle,
+    missing: &MissingRender,
+    oldest: Option<&KubeObject>,
+    copy: Option<&KubeObject>,
+) -> MissingRenderKind {
     use IncidentKind::{BootstrapMismatch, DeletedRender};
     let pool = bundle.objects.find_named(ObjectKind::Pool, &missing.pool).filter(|pool| pool.status().is_map());
     let was_stored = copy.is_some_and(|copy| copy.creation_time().is_some());
     if !names::boots_from_bootstrap(&missing.pool) {
-        return Fate { kind: DeletedRender, is_certain: pool.is_some() || oldest.is_some() || was_stored };
+        return MissingRenderKind { kind: DeletedRender, is_certain: pool.is_some() || oldest.is_some() || was_stored };
     }
     let is_oldest_late = oldest.is_some_and(|render| is_long_after_install(bundle, render));
     let (kind, is_certain) = match pool {
@@ -47,7 +52,7 @@ pub fn of(bundle: &InputBundle, missing: &Missing, oldest: Option<&KubeObject>, 
         // A copy without a creation time never went through an API server, so the bootstrap host served it.
         None => (BootstrapMismatch, copy.is_some()),
     };
-    Fate { kind, is_certain }
+    MissingRenderKind { kind, is_certain }
 }
 
 /// Whether a render was created too long after the first node or the ClusterVersion to be from the install.
