@@ -1,56 +1,62 @@
-//! What is found out about one missing render.
+//! Defines [`Incident`], the result of investigating one missing render.
 
-use super::causes::Cause;
-use super::fate::Fate;
-use super::search::Outcome;
+use super::causes::MismatchCause;
+use super::missing_kind::MissingRenderKind;
+use super::search::SearchOutcome;
 use crate::diff::UncomparedTarget;
 use crate::diff::change::SpecChange;
 use crate::input::problem::InputProblem;
 use crate::inspect::history::TimelineRender;
 
-pub use super::diagnose::Diagnosed;
-pub use super::fate::IncidentKind;
-pub use super::missing::Missing;
-pub use super::proof::{How, Proof};
+pub use super::diagnose::DiagnosedChange;
+pub use super::missing::MissingRender;
+pub use super::missing_kind::IncidentKind;
+pub use super::proof::{ProofSource, ProvenRender};
 
+/// Everything that was found out about one missing render.
 pub struct Incident {
     pub kind: IncidentKind,
     /// False if the evidence cannot tell a bootstrap mismatch from a deleted render.
     pub is_kind_certain: bool,
-    /// False for one of too many to look into.
+    /// False if so many renders are missing that this one was skipped.
     pub is_investigated: bool,
-    pub missing: Missing,
+    pub missing: MissingRender,
+    /// The name of the cluster's render that the missing one is compared with.
     pub baseline: Option<String>,
-    /// The install-time render is gone, and the baseline is a later one with what came later taken out.
-    pub is_baseline_later: bool,
-    /// The lost render. Without a whole baseline it proves no difference, but it can still be recovered.
-    pub proof: Option<Proof>,
-    /// The difference is proven. Each cause has a certainty of its own.
+    /// Whether the true baseline was pruned, so that a later render stands in, without the objects that came later.
+    pub is_baseline_stand_in: bool,
+    /// The contents of the missing render. Without an intact baseline they prove no difference, but they can still be
+    /// recovered.
+    pub proof: Option<ProvenRender>,
+    /// Whether the difference between the two renders is proven. Each cause has a certainty of its own.
     pub is_proven: bool,
-    pub causes: Vec<Cause>,
-    /// From the lost render to the baseline.
-    pub changes: Vec<Diagnosed>,
+    pub causes: Vec<MismatchCause>,
+    /// The changes from the missing render to the baseline.
+    pub changes: Vec<DiagnosedChange>,
+    /// The parts of the two renders that could not be compared.
     pub unknown: Vec<UncomparedTarget>,
-    /// From the baseline to the pool's newest render.
+    /// The changes from the baseline to the pool's newest render.
     pub later_changes: Vec<SpecChange>,
-    pub search: Option<Outcome>,
-    /// What some evidence points at, when nothing is proven.
+    /// How the search went, if one was made.
+    pub search: Option<SearchOutcome>,
+    /// The differences that some evidence points at. They are given when nothing is proven.
     pub suspects: Vec<String>,
     pub has_templates: bool,
     pub notes: Vec<String>,
     pub problems: Vec<InputProblem>,
+    /// The pool's renders, the oldest first.
     pub timeline: Vec<TimelineRender>,
 }
 
 impl Incident {
-    pub(super) fn new(fate: Fate, missing: &Missing, has_templates: bool) -> Self {
+    pub(super) fn new(missing_kind: MissingRenderKind, missing: &MissingRender, has_templates: bool) -> Self {
         Self {
-            kind: fate.kind,
-            is_kind_certain: fate.is_certain,
+            kind: missing_kind.kind,
+            is_kind_certain: missing_kind.is_certain,
             is_investigated: true,
             missing: missing.clone(),
             baseline: None,
-            is_baseline_later: false,
+            is_baseline_stand_in: false,
             proof: None,
             is_proven: false,
             causes: Vec::new(),
@@ -66,9 +72,13 @@ impl Incident {
         }
     }
 
-    /// One of too many to look into.
-    pub(super) fn passed_over(fate: Fate, missing: &Missing, has_templates: bool) -> Self {
+    /// Returns the incident for a render that was skipped because so many are missing.
+    pub(super) fn not_investigated(
+        missing_kind: MissingRenderKind,
+        missing: &MissingRender,
+        has_templates: bool,
+    ) -> Self {
         let note = "it was not looked into, since so many renders are missing; name it with --missing".to_owned();
-        Self { notes: vec![note], is_investigated: false, ..Self::new(fate, missing, has_templates) }
+        Self { notes: vec![note], is_investigated: false, ..Self::new(missing_kind, missing, has_templates) }
     }
 }

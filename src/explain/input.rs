@@ -1,8 +1,8 @@
-//! An input of the operator, named as the object that a user would edit.
+//! Names an input of the operator as the object that a user would edit, and words its values for a report.
 
 use std::fmt;
 
-use super::route::{Route, is_unset};
+use super::field_path::{InputFieldPath, is_unset};
 use crate::content::secrets::mark_as_input;
 use crate::generate::feeds::{self, Verbatim};
 use crate::generate::templates::data;
@@ -11,22 +11,24 @@ use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::tree::JsonTree;
 
-pub const SINGLETON: &str = "cluster";
+/// The name of every cluster-wide config object of which there is only one, such as the Proxy.
+pub const SINGLETON_NAME: &str = "cluster";
 /// The fields of a Proxy's status, and the variables that they become.
 pub const PROXY_FIELDS: [(&str, &str); 3] =
     [("httpProxy", "HTTP_PROXY"), ("httpsProxy", "HTTPS_PROXY"), ("noProxy", "NO_PROXY")];
-/// A longer value is better seen among the changes.
+/// The longest value that a cause shows, in bytes. A longer one is easier to read among the changes.
 const LONGEST_VALUE: usize = 300;
 
+/// An object that the operator reads, or one field of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Input {
+pub struct OperatorInput {
     pub kind: ObjectKind,
-    /// Unknown for an object that only the bootstrap host had.
+    /// The object's name. It is unknown for an object that only the bootstrap host had.
     pub name: Option<String>,
-    pub field: Option<Route>,
+    pub field: Option<InputFieldPath>,
 }
 
-impl fmt::Display for Input {
+impl fmt::Display for OperatorInput {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.name {
             Some(name) => write!(f, "{} {name}", self.kind_name())?,
@@ -36,13 +38,16 @@ impl fmt::Display for Input {
     }
 }
 
-impl Input {
-    pub fn of_kind(kind: ObjectKind) -> Self {
+impl OperatorInput {
+    /// Returns the input for an object of `kind`. It has a name only if a cluster has just one such object.
+    pub fn from_kind(kind: ObjectKind) -> Self {
         use ObjectKind::{
             ApiServer, ControllerConfig, Dns, FeatureGate, Image, Infrastructure, Network, NodeConfig, Proxy,
         };
         let name = match kind {
-            ApiServer | Dns | FeatureGate | Image | Infrastructure | Network | NodeConfig | Proxy => Some(SINGLETON),
+            ApiServer | Dns | FeatureGate | Image | Infrastructure | Network | NodeConfig | Proxy => {
+                Some(SINGLETON_NAME)
+            }
             ControllerConfig => Some(controller_config::input::CONTROLLER_CONFIG),
             _ => None,
         };
@@ -53,34 +58,40 @@ impl Input {
         Self { kind, name: Some(name.to_owned()), field: None }
     }
 
-    pub fn of(object: &KubeObject) -> Self {
+    pub fn from_object(object: &KubeObject) -> Self {
         Self::named(object.kind, object.name())
     }
 
-    pub fn at(self, field: impl Into<Route>) -> Self {
+    /// Narrows the input to one field of its object.
+    pub fn with_field(self, field: impl Into<InputFieldPath>) -> Self {
         Self { field: Some(field.into()), ..self }
     }
 
-    /// What stands behind a field of a ControllerConfig's `spec`.
-    pub fn behind(field: &Route, spec: &JsonTree) -> Self {
+    /// Returns the input from which the operator fills a field of the ControllerConfig's `spec`.
+    pub fn behind_controller_field(field: &InputFieldPath, spec: &JsonTree) -> Self {
         let input = controller_config::input::Input::behind(&field.to_string(), spec);
-        Self::named(input.kind, &input.name).at(input.field.as_str())
+        Self::named(input.kind, &input.name).with_field(input.field.as_str())
     }
 
-    pub fn of_verbatim(verbatim: Verbatim, cluster: &[KubeObject]) -> Self {
+    /// Returns the input that a file holds word for word.
+    pub fn from_verbatim(verbatim: Verbatim, cluster: &[KubeObject]) -> Self {
         let field = match verbatim {
             Verbatim::Encoded(field) | Verbatim::Plain(field) => field,
             Verbatim::Proxy => "proxy",
             Verbatim::PullSecret => data::PULL_SECRET,
         };
-        Self::behind(
+        Self::behind_controller_field(
             &field.into(),
             cluster.last_with_kind(ObjectKind::ControllerConfig).map_or(&JsonTree::default(), KubeObject::spec),
         )
     }
 
-    /// The user's object from which the config `source` was generated, if it was.
+    /// Returns the user's object from which the config `source` was generated, if it was generated from one.
     pub fn owner_of(source: &KubeObject, cluster: &[KubeObject]) -> Option<Self> {
+        Self::owner_by_reference(source).or_else(|| Self::owner_by_name(source, cluster))
+    }
+
+    fn owner_by_reference(source: &KubeObject) -> Option<Self> {
         let kinds = [
             ObjectKind::KubeletConfig,
             ObjectKind::ContainerRuntimeConfig,
@@ -88,21 +99,24 @@ impl Input {
             ObjectKind::Tuned,
         ];
         let references = source.tree.at("metadata.ownerReferences").items();
-        let stated = kinds.into_iter().find_map(|kind| {
-            let reference =
-                references.iter().find(|owner| owner.get("kind").text() == Self::of_kind(kind).kind_name())?;
+        kinds.into_iter().find_map(|kind| {
+            let kind_name = Self::from_kind(kind).kind_name();
+            let reference = references.iter().find(|owner| owner.get("kind").text() == kind_name)?;
             Some(Self::named(kind, reference.get("name").non_empty()?))
-        });
-        stated.or_else(|| {
-            let is_named_so = |kind: &ObjectKind| {
-                selection::suffix_in(source.name(), *kind, source.role().unwrap_or_default()).is_some()
-            };
-            let kind = kinds[..2].iter().copied().find(is_named_so)?;
-            match cluster.with_kind(kind).filter(|object| object.predates(source)).collect::<Vec<_>>()[..] {
-                [only] => Some(Self::of(only)),
-                _ => Some(Self::of_kind(kind)),
-            }
         })
+    }
+
+    /// Infers the owner's kind from the generated name. The owner is named only if just one object can be it.
+    fn owner_by_name(source: &KubeObject, cluster: &[KubeObject]) -> Option<Self> {
+        let pool = source.role().unwrap_or_default();
+        let kinds = [ObjectKind::KubeletConfig, ObjectKind::ContainerRuntimeConfig];
+        let kind = kinds.into_iter().find(|kind| selection::suffix_in(source.name(), *kind, pool).is_some())?;
+        let possible_owners: Vec<&KubeObject> =
+            cluster.with_kind(kind).filter(|object| object.predates(source)).collect();
+        match possible_owners[..] {
+            [only] => Some(Self::from_object(only)),
+            _ => Some(Self::from_kind(kind)),
+        }
     }
 
     pub fn kind_name(&self) -> &'static str {
@@ -113,34 +127,30 @@ impl Input {
         (self.kind, &self.name) == (other.kind, &other.name)
     }
 
+    /// Whether the input is the dotted path `field`, or a field below it.
     pub fn is_within(&self, field: &str) -> bool {
         self.field.as_ref().is_some_and(|own| own.is_within(field))
     }
 }
 
-/// An input's value at bootstrap and in the cluster, for display.
+/// An input's value at bootstrap and in the cluster, worded for display. A value that is unknown, or that may not be
+/// shown, is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Values {
+pub struct InputValues {
     pub bootstrap: Option<String>,
     pub cluster: Option<String>,
 }
 
-impl Values {
-    pub fn of(bootstrap: &JsonTree, cluster: &JsonTree) -> Self {
-        let shown = |tree: &JsonTree| {
-            if is_unset(tree) {
-                return Some("unset".to_owned());
-            }
-            let text = tree.as_str().map_or_else(|| tree.to_json(), str::to_owned);
-            Some(text).filter(|text| text.len() <= LONGEST_VALUE && !text.contains('\n')).map(mark_as_input)
-        };
-        Self { bootstrap: shown(bootstrap), cluster: shown(cluster) }
+impl InputValues {
+    pub fn new(bootstrap: &JsonTree, cluster: &JsonTree) -> Self {
+        Self { bootstrap: display_value(bootstrap), cluster: display_value(cluster) }
     }
 
-    /// Of a field of the ControllerConfig's spec. What becomes a whole file may be secret, and is never shown here.
-    pub fn of_field(field: &Route, bootstrap: &JsonTree, cluster: &JsonTree) -> Self {
-        let values = Self::of(bootstrap, cluster);
-        if file_of(field).is_some() {
+    /// Words the values of a field of the ControllerConfig's spec. A value that becomes a whole file may be secret, and
+    /// is never shown here.
+    pub fn for_controller_field(field: &InputFieldPath, bootstrap: &JsonTree, cluster: &JsonTree) -> Self {
+        let values = Self::new(bootstrap, cluster);
+        if verbatim_file_for(field).is_some() {
             let if_unset = |tree, shown| if is_unset(tree) { shown } else { None };
             return Self {
                 bootstrap: if_unset(bootstrap, values.bootstrap),
@@ -148,23 +158,38 @@ impl Values {
             };
         }
         // Only what follows from the service networks reaches a render.
-        let lead = match field.last() {
+        let prefix = match field.last() {
             "ipFamilies" => "networks of the family ",
             "clusterDNSIP" => "a network with the DNS address ",
             _ => "",
         };
-        let told = |shown: Option<String>| shown.map(|shown| format!("{lead}{shown}"));
-        Self { bootstrap: told(values.bootstrap), cluster: told(values.cluster) }
+        let with_prefix = |shown: Option<String>| shown.map(|shown| format!("{prefix}{shown}"));
+        Self { bootstrap: with_prefix(values.bootstrap), cluster: with_prefix(values.cluster) }
     }
 
-    pub fn of_presence(is_at_bootstrap: bool) -> Self {
-        let word = |is_there| Some(if is_there { "present" } else { "absent" }.to_owned());
-        Self { bootstrap: word(is_at_bootstrap), cluster: word(!is_at_bootstrap) }
+    /// Words the values of an object that only the bootstrap host had.
+    pub fn only_at_bootstrap() -> Self {
+        Self { bootstrap: Some("present".to_owned()), cluster: Some("absent".to_owned()) }
+    }
+
+    /// Words the values of an object that only the cluster has.
+    pub fn only_in_cluster() -> Self {
+        Self { bootstrap: Some("absent".to_owned()), cluster: Some("present".to_owned()) }
     }
 }
 
-/// The file that holds a field of the ControllerConfig's spec word for word.
-pub fn file_of(field: &Route) -> Option<(&'static str, Verbatim)> {
+/// Words one value, or returns `None` if it does not fit on a line.
+fn display_value(value: &JsonTree) -> Option<String> {
+    if is_unset(value) {
+        return Some("unset".to_owned());
+    }
+    let text = value.as_str().map_or_else(|| value.to_json(), str::to_owned);
+    let fits_on_a_line = text.len() <= LONGEST_VALUE && !text.contains('\n');
+    fits_on_a_line.then(|| mark_as_input(text))
+}
+
+/// Returns the path of the file that holds a field of the ControllerConfig's spec word for word, and how it does so.
+pub fn verbatim_file_for(field: &InputFieldPath) -> Option<(&'static str, Verbatim)> {
     feeds::verbatim_files().map(|(path, verbatim, _)| (path, verbatim)).find(|(_, verbatim)| match verbatim {
         Verbatim::Encoded(own) | Verbatim::Plain(own) => field.is_within(own),
         Verbatim::PullSecret | Verbatim::Proxy => false,

@@ -181,7 +181,7 @@ fn the_api_servers_tls_profile_reaches_no_render_before_4_17() {
         json!({"matchLabels": {"pools.operator.machineconfiguration.openshift.io/master": ""}});
     let server = object(CONFIG, "APIServer", "cluster", json!({"tlsSecurityProfile": {"type": "Old", "old": {}}}));
     sandbox.write_json("in/kubelet.json", &kubelet).write_json("in/server.json", &server);
-    for release in ["4.10", "4.16"] {
-        sandbox.run(&format!("check in --as install --release {release} --fail-on warning")).exits(0);
-    }
+    sandbox.run("check in --as install --release 4.16 --fail-on warning").exits(0);
+    // No warning either, but the kubelet generator of 4.10 is not simulated, and so neither are all its refusals.
+    sandbox.run("check in --as install --release 4.10 --fail-on warning").exits(3).says("1 note in 2 objects");
 }

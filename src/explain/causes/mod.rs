@@ -1,260 +1,340 @@
-//! From the difference between two renders to the inputs that caused it.
+//! Works out which inputs caused the difference between the missing render and the baseline.
 //!
-//! A hash proves a difference. A cause is proven only if amending its input gives the lost render, if a file holds the
-//! input word for word, or if the difference lies in a user's own config. All else is likely.
+//! A hash proves a difference, but not its cause. A cause is proven only if amending its input gives the missing
+//! render, if a file holds the input word for word, or if the difference lies in a user's own config. Any other cause
+//! is only likely.
+//!
+//! [`find_causes`] takes a [`MismatchContext`] and groups the differences by [`FaultyInput`]. These come from the
+//! amendments that the search fitted, then from `certain`, and for the rest from `likely`. Each becomes a
+//! [`MismatchCause`], for which `classify` picks a [`CauseDescription`] from the `catalog`.
 
-pub mod case;
+pub mod catalog;
 mod certain;
-mod choose;
+mod classify;
+pub mod context;
 mod likely;
-pub mod story;
 
-use super::input::{Input, Values};
-use super::parts::{Difference, Part, Parts};
-use super::search::amendments::Act;
-use super::search::fit::{Fit, Fitted};
+use super::input::{InputValues, OperatorInput};
+use super::parts::{PartDifference, RenderPart, RenderParts};
+use super::search::amendments::AmendmentAction;
+use super::search::fit::{AmendmentFit, FittedAmendment};
 use crate::model::kind::ObjectKind;
 use crate::model::target::ConfigTarget;
 use crate::model::words::{distinct, join_with_and};
-use case::{Case, Fault, Grounds, Presence};
-use story::Story;
+use catalog::CauseDescription;
+use context::{CauseEvidence, FaultyInput, InputPresence, MismatchContext};
 
+/// Whether a cause is proven, or only the best fit for the evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Certainty {
+pub enum CauseCertainty {
     Proven,
     Likely,
 }
 
+/// Whether the baseline can prove a cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BaselineState {
+    /// It is the render that the starting cluster made, and it hashes to its name.
+    Intact,
+    /// It is redacted or altered, or it stands in for a pruned render.
+    Unreliable,
+}
+
 /// Why a cause is only likely.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Doubt {
+pub enum UnprovenReason {
+    /// The input may act through the operator's templates, and none were given.
     NoTemplates,
-    /// No change of the inputs at hand gives the whole of the lost render.
+    /// No change of the available inputs gives the whole of the missing render.
     NotReproduced,
-    /// These would give the same render.
-    Rivals(Vec<Input>),
+    /// A change of any of these other inputs would give the same render.
+    Rivals(Vec<OperatorInput>),
+    /// The time ran out before other inputs were ruled out.
     OutOfTime,
     /// The cluster's inputs no longer give its own render.
     InputsChangedSince,
-    /// The render that is compared with is redacted, altered, or not the install-time one.
-    Baseline,
+    /// The baseline is redacted or altered, or it stands in for a pruned render.
+    UnreliableBaseline,
 }
 
+/// One reason why the bootstrap host and the cluster rendered different configs.
 #[derive(Clone, Debug)]
-pub struct Cause {
-    pub story: &'static Story,
-    pub input: Option<Input>,
-    pub values: Values,
-    /// The value at bootstrap is one of several that render alike.
+pub struct MismatchCause {
+    pub description: &'static CauseDescription,
+    /// The input that differed, if one can be named.
+    pub input: Option<OperatorInput>,
+    pub values: InputValues,
+    /// Whether the bootstrap value is only one of several that give the same render.
     pub has_other_values: bool,
-    pub grounds: Grounds,
-    pub doubt: Option<Doubt>,
-    /// What it accounts for.
+    pub evidence: CauseEvidence,
+    /// Why the cause is only likely. It is `None` for a proven cause.
+    pub unproven_reason: Option<UnprovenReason>,
+    /// The files, units, users and fields whose changes the cause accounts for.
     pub targets: Vec<ConfigTarget>,
 }
 
-impl Cause {
-    pub fn certainty(&self) -> Certainty {
-        if self.doubt.is_none() { Certainty::Proven } else { Certainty::Likely }
+impl MismatchCause {
+    pub fn certainty(&self) -> CauseCertainty {
+        if self.unproven_reason.is_none() { CauseCertainty::Proven } else { CauseCertainty::Likely }
     }
 }
 
-/// The proven first. `fit` is `None` if the baseline's sources are not at hand.
-pub fn find(case: &Case<'_>, fit: Option<&Fit>, is_baseline_sound: bool) -> Vec<Cause> {
-    let lost = Parts::of(case.lost);
-    let all = lost.differences(&Parts::of(case.baseline));
-    let fit = fit.filter(|fit| !fit.fitted.is_empty() && (fit.is_exact || !fit.rest.is_empty()));
-    let mut faults: Vec<Fault> =
-        fit.iter().flat_map(|fit| &fit.fitted).map(|fitted| reproduced(fitted, &all)).collect();
-    let mut open = Vec::new();
-    for difference in fit.map_or(&all, |fit| &fit.rest) {
-        match certain::fault(case, difference, &lost) {
+/// Finds the causes of a bootstrap mismatch, the proven ones first. `fit` is `None` if the baseline's sources are not
+/// among the inputs.
+pub fn find_causes(
+    context: &MismatchContext<'_>,
+    fit: Option<&AmendmentFit>,
+    baseline: BaselineState,
+) -> Vec<MismatchCause> {
+    let bootstrap = RenderParts::from_spec(context.bootstrap);
+    let differences = bootstrap.differences(&RenderParts::from_spec(context.baseline));
+    let fit = fit.filter(|fit| is_usable(fit));
+    let fitted = fit.iter().flat_map(|fit| &fit.fitted);
+    let mut faults: Vec<FaultyInput> = fitted.map(|fitted| fault_from_amendment(fitted, &differences)).collect();
+
+    let mut uncertain = Vec::new();
+    for difference in fit.map_or(&differences, |fit| &fit.unexplained) {
+        match certain::find_fault(context, difference, &bootstrap) {
             Some(fault) => faults.push(fault),
-            None => open.push(difference.clone()),
+            None => uncertain.push(difference.clone()),
         }
     }
-    open.retain(|difference| !attach(&mut faults, difference));
-    let is_all_accounted_for = open.is_empty();
-    let is_order = |difference: &Difference| matches!(difference.part, Part::Order(_));
-    if !open.iter().all(is_order) {
-        open.retain(|difference| !is_order(difference));
+    let mut unexplained = Vec::new();
+    for difference in uncertain {
+        match faults.iter_mut().find(|fault| is_side_effect(&difference, fault)) {
+            Some(fault) => add_side_effect(fault, difference),
+            None => unexplained.push(difference),
+        }
     }
-    faults.extend(likely::faults(case, open));
+    // A fit proves its amendments only if every other difference has a certain cause.
+    let complete_fit = fit.filter(|_| unexplained.is_empty());
+    // Beside a real difference, another order is taken to follow from it.
+    if !unexplained.iter().all(PartDifference::is_reordering) {
+        unexplained.retain(|difference| !difference.is_reordering());
+    }
+    faults.extend(likely::infer_faults(context, unexplained));
 
-    let doubt = |fault: &Fault| match (&fault.grounds, fit) {
-        _ if !is_baseline_sound => Some(Doubt::Baseline),
-        (Grounds::Verbatim | Grounds::UsersConfig, _) => None,
-        (Grounds::Reproduced, Some(fit)) if is_all_accounted_for => match () {
-            () if !fit.is_faithful => Some(Doubt::InputsChangedSince),
-            () if !fault.rivals.is_empty() => Some(Doubt::Rivals(fault.rivals.clone())),
-            () if !fit.is_finished => Some(Doubt::OutOfTime),
-            () => None,
-        },
-        _ if !case.has_templates && may_be_in_templates(case, fault) => Some(Doubt::NoTemplates),
-        _ => Some(Doubt::NotReproduced),
-    };
-    let cause = |mut fault: Fault| {
-        if fault.input.as_ref().is_some_and(is_proxy) {
+    let faults = faults.into_iter().map(|fault| prefer_certain_evidence(context, fault, &bootstrap));
+    let mut causes = Vec::new();
+    for mut fault in merge_by_input(faults) {
+        if fault.input.as_ref().is_some_and(is_proxy_status) {
             certain::narrow_proxy(&mut fault);
         }
-        let targets = distinct(fault.differences.iter().map(|difference| difference.part.target()));
-        let (story, doubt) = (choose::story(case, &fault), doubt(&fault));
-        Cause {
-            story,
-            doubt,
+        causes.push(MismatchCause {
+            description: classify::describe_fault(context, &fault),
+            unproven_reason: why_unproven(context, &fault, complete_fit, baseline),
+            targets: distinct(fault.differences.iter().map(|difference| difference.part.target())),
             input: fault.input,
             values: fault.values,
             has_other_values: fault.has_other_values,
-            grounds: fault.grounds,
-            targets,
-        }
-    };
-    let faults = faults.into_iter().map(|fault| strengthened(case, fault, &lost));
-    let mut causes: Vec<Cause> = merged(faults).into_iter().map(cause).collect();
-    causes.sort_by_key(|cause| cause.doubt.is_some());
-    swept(case, causes)
+            evidence: fault.evidence,
+        });
+    }
+    causes.sort_by_key(|cause| cause.unproven_reason.is_some());
+    fold_into_foreign_ignition(context, causes)
 }
 
-fn is_proxy(input: &Input) -> bool {
+/// Whether a fit has amendments, and either gives the missing render or can say what still differs.
+fn is_usable(fit: &AmendmentFit) -> bool {
+    let accounts_for_all_bytes = fit.is_exact || !fit.unexplained.is_empty();
+    !fit.fitted.is_empty() && accounts_for_all_bytes
+}
+
+/// Returns why a fault is only likely, or `None` if it is proven. `complete_fit` is the fit, provided that it leaves no
+/// difference without a certain cause.
+fn why_unproven(
+    context: &MismatchContext<'_>,
+    fault: &FaultyInput,
+    complete_fit: Option<&AmendmentFit>,
+    baseline: BaselineState,
+) -> Option<UnprovenReason> {
+    if baseline == BaselineState::Unreliable {
+        return Some(UnprovenReason::UnreliableBaseline);
+    }
+    match (&fault.evidence, complete_fit) {
+        (CauseEvidence::Verbatim | CauseEvidence::UsersConfig, _) => None,
+        (CauseEvidence::Reproduced, Some(fit)) => {
+            if !fit.inputs_give_baseline {
+                Some(UnprovenReason::InputsChangedSince)
+            } else if !fault.rivals.is_empty() {
+                Some(UnprovenReason::Rivals(fault.rivals.clone()))
+            } else if !fit.is_finished {
+                Some(UnprovenReason::OutOfTime)
+            } else {
+                None
+            }
+        }
+        _ if !context.has_templates && may_be_in_templates(context, fault) => Some(UnprovenReason::NoTemplates),
+        _ => Some(UnprovenReason::NotReproduced),
+    }
+}
+
+fn is_proxy_status(input: &OperatorInput) -> bool {
     input.kind == ObjectKind::Proxy && input.is_within("status")
 }
 
-fn may_be_in_templates(case: &Case<'_>, fault: &Fault) -> bool {
-    let is_of_templates = |input: &Input| {
-        matches!(
-            input.kind,
-            ObjectKind::Infrastructure
-                | ObjectKind::Network
-                | ObjectKind::Dns
-                | ObjectKind::ApiServer
-                | ObjectKind::ControllerConfig
-        )
-    };
-    fault.grounds == Grounds::Reproduced
-        || fault.input.as_ref().is_some_and(is_of_templates)
-        || fault.differences.iter().any(|one| case.setter(one).is_some_and(|setter| setter.object.is_template()))
+/// Whether the operator's templates could help to prove a fault.
+fn may_be_in_templates(context: &MismatchContext<'_>, fault: &FaultyInput) -> bool {
+    use ObjectKind::{ApiServer, ControllerConfig, Dns, Infrastructure, Network};
+    let kind = fault.input.as_ref().map(|input| input.kind);
+    let feeds_templates = matches!(kind, Some(Infrastructure | Network | Dns | ApiServer | ControllerConfig));
+    let mut sources = fault.differences.iter().filter_map(|difference| context.source_behind(difference));
+    fault.evidence == CauseEvidence::Reproduced || feeds_templates || sources.any(|source| source.object.is_template())
 }
 
-fn reproduced(fitted: &Fitted, all: &[Difference]) -> Fault {
+/// Turns a fitted amendment into a fault that accounts for the differences which it closes.
+fn fault_from_amendment(fitted: &FittedAmendment, all: &[PartDifference]) -> FaultyInput {
     let amendment = &fitted.amendment;
     let differences = all.iter().filter(|difference| fitted.parts.contains(&difference.part)).cloned().collect();
-    let presence = match &amendment.act {
-        Act::LeaveOut(_) => Presence::OnlyInCluster,
-        Act::Put(_) if amendment.values == Values::of_presence(true) => Presence::OnlyAtBootstrap,
-        Act::Set { .. } if amendment.input.as_ref().is_some_and(|input| input.name.is_none()) => {
-            Presence::OnlyAtBootstrap
+    let presence = match &amendment.action {
+        AmendmentAction::LeaveOut(_) => InputPresence::OnlyInCluster,
+        AmendmentAction::Put(_) if amendment.values == InputValues::only_at_bootstrap() => {
+            InputPresence::OnlyAtBootstrap
         }
-        _ => Presence::Both,
-    };
-    // To lack an object is to lack its fields, and a field that is unset has none below it.
-    let is_same = |rival: &Input, own: &Input| {
-        rival.is_same_object(own) && rival.field.as_ref().zip(own.field.as_ref()).is_none_or(|(a, b)| a.overlaps(b))
+        AmendmentAction::Set { .. } if amendment.input.as_ref().is_some_and(|input| input.name.is_none()) => {
+            InputPresence::OnlyAtBootstrap
+        }
+        _ => InputPresence::Both,
     };
     let rivals = fitted.rivals.iter().filter_map(|rival| rival.input.clone());
-    let rivals = distinct(rivals.filter(|rival| amendment.input.as_ref().is_none_or(|own| !is_same(rival, own))));
+    let rivals =
+        distinct(rivals.filter(|rival| amendment.input.as_ref().is_none_or(|own| !inputs_overlap(rival, own))));
     let has_other_values =
         fitted.rivals.iter().any(|rival| rival.input == amendment.input && rival.values != amendment.values);
-    let fault = Fault::new(amendment.input.clone(), Grounds::Reproduced, differences);
-    Fault { values: amendment.values.clone(), presence, rivals, has_other_values, ..fault }
+    let fault = FaultyInput::new(amendment.input.clone(), CauseEvidence::Reproduced, differences);
+    FaultyInput { values: amendment.values.clone(), presence, rivals, has_other_values, ..fault }
 }
 
-/// What is reproduced and would also be certain without that does not depend on the rest being reproduced.
-fn strengthened(case: &Case<'_>, fault: Fault, lost: &Parts) -> Fault {
-    let Some(input) = fault.input.as_ref().filter(|_| fault.grounds == Grounds::Reproduced) else { return fault };
-    let real = fault.differences.iter().filter(|one| !matches!(one.part, Part::Order(_)));
-    let is_same = |other: &Input| {
-        other.is_same_object(input) || input.kind == ObjectKind::ConfigMap && other.kind == ObjectKind::Proxy
-    };
-    match real.filter_map(|one| certain::fault(case, one, lost)).find(|other| other.input.as_ref().is_some_and(is_same))
-    {
-        Some(other) => Fault { grounds: other.grounds, input: other.input, ..fault },
+/// Whether two inputs are the same object, and one's field is or includes the other's. An input without a field
+/// includes them all.
+fn inputs_overlap(first: &OperatorInput, second: &OperatorInput) -> bool {
+    let fields = first.field.as_ref().zip(second.field.as_ref());
+    first.is_same_object(second) && fields.is_none_or(|(first, second)| first.overlaps(second))
+}
+
+/// Gives a reproduced fault the evidence that makes it certain by itself, if there is any. Its proof then does not
+/// depend on the other differences being reproduced.
+fn prefer_certain_evidence(context: &MismatchContext<'_>, fault: FaultyInput, bootstrap: &RenderParts) -> FaultyInput {
+    let (Some(input), CauseEvidence::Reproduced) = (&fault.input, &fault.evidence) else { return fault };
+    let real_differences = fault.differences.iter().filter(|difference| !difference.is_reordering());
+    let mut certain_faults =
+        real_differences.filter_map(|difference| certain::find_fault(context, difference, bootstrap));
+    match certain_faults.find(|other| other.input.as_ref().is_some_and(|other| can_stand_for(other, input))) {
+        Some(other) => FaultyInput { evidence: other.evidence, input: other.input, ..fault },
         None => fault,
     }
 }
 
-/// Adds a difference to a fault of which it is a side effect, if there is one.
-fn attach(faults: &mut [Fault], difference: &Difference) -> bool {
-    let follows = |fault: &&mut Fault| match fault.grounds {
-        Grounds::Verbatim => fault.input.as_ref().is_some_and(is_proxy) && certain::follows_proxy(difference),
-        // Where a key or an argument was replaced, only the lost render has the old one.
-        Grounds::UsersConfig => {
-            let key = |part: &Part| match part {
-                Part::Item { text, .. } => text.split('=').next().map(str::to_owned),
-                _ => None,
-            };
-            let is_replaced = |own: &Difference| {
-                matches!(own.part, Part::SshKey { .. } | Part::Item { .. })
-                    && (own.part.target(), key(&own.part)) == (difference.part.target(), key(&difference.part))
-            };
-            matches!(difference.part, Part::Order(_))
-                || difference.cluster.is_empty() && fault.differences.iter().any(is_replaced)
-        }
-        _ => false,
-    };
-    let Some(fault) = faults.iter_mut().find(follows) else { return false };
-    if !matches!(difference.part, Part::Order(_)) {
-        fault.presence = Presence::Both;
-    }
-    fault.differences.push(difference.clone());
-    true
+/// Whether `certain` is the object of `reproduced`, or may be the Proxy that names that ConfigMap as its trusted CA.
+fn can_stand_for(certain: &OperatorInput, reproduced: &OperatorInput) -> bool {
+    let is_proxy_for_bundle = reproduced.kind == ObjectKind::ConfigMap && certain.kind == ObjectKind::Proxy;
+    certain.is_same_object(reproduced) || is_proxy_for_bundle
 }
 
-/// One fault for each input. The fields of a proxy, and those of an object that one side lacks, count as one.
-fn merged(faults: impl Iterator<Item = Fault>) -> Vec<Fault> {
-    let mut merged: Vec<Fault> = Vec::new();
+/// Whether a difference follows from a fault that is already certain.
+fn is_side_effect(difference: &PartDifference, fault: &FaultyInput) -> bool {
+    match fault.evidence {
+        CauseEvidence::Verbatim => {
+            fault.input.as_ref().is_some_and(is_proxy_status) && certain::differs_only_in_loading_proxy(difference)
+        }
+        CauseEvidence::UsersConfig if difference.is_reordering() => true,
+        // Where a key or an argument was replaced, only the missing render has the old one.
+        CauseEvidence::UsersConfig => {
+            difference.cluster.is_empty() && fault.differences.iter().any(|new| replaces(&new.part, &difference.part))
+        }
+        _ => false,
+    }
+}
+
+/// Whether `new` is an SSH key of the same user as `old`, or a kernel argument or extension of the same name.
+fn replaces(new: &RenderPart, old: &RenderPart) -> bool {
+    let is_replaceable = matches!(new, RenderPart::SshKey { .. } | RenderPart::Item { .. });
+    is_replaceable && new.target() == old.target() && item_name(new) == item_name(old)
+}
+
+/// Returns a kernel argument or an extension up to its first `=`.
+fn item_name(part: &RenderPart) -> Option<&str> {
+    match part {
+        RenderPart::Item { text, .. } => text.split('=').next(),
+        _ => None,
+    }
+}
+
+fn add_side_effect(fault: &mut FaultyInput, difference: PartDifference) {
+    if !difference.is_reordering() {
+        fault.presence = InputPresence::Both;
+    }
+    fault.differences.push(difference);
+}
+
+/// Whether a later fault is about the same input as an earlier one. The fields of the Proxy count as one input, and so
+/// do those of an object that only the bootstrap host had.
+fn is_same_fault(earlier: &FaultyInput, later: &FaultyInput) -> bool {
+    let (Some(first), Some(second)) = (&earlier.input, &later.input) else { return false };
+    if earlier.evidence != later.evidence {
+        return first == second
+            && earlier.evidence == CauseEvidence::Reproduced
+            && matches!(later.evidence, CauseEvidence::Inferred(_));
+    }
+    let are_both_proxy = is_proxy_status(first) && is_proxy_status(second);
+    let are_same_unnamed_object = first.name.is_none() && first.is_same_object(second);
+    first == second || are_both_proxy || are_same_unnamed_object
+}
+
+/// Merges faults, so that there is one for each input.
+fn merge_by_input(faults: impl Iterator<Item = FaultyInput>) -> Vec<FaultyInput> {
+    let mut merged: Vec<FaultyInput> = Vec::new();
     for fault in faults {
-        let is_twin = |other: &&mut Fault| match (&other.input, &fault.input) {
-            (Some(a), Some(b)) if other.grounds == fault.grounds => {
-                a == b || is_proxy(a) && is_proxy(b) || a.name.is_none() && a.is_same_object(b)
-            }
-            (Some(a), Some(b)) => {
-                a == b && other.grounds == Grounds::Reproduced && matches!(fault.grounds, Grounds::Inferred(_))
-            }
-            _ => false,
-        };
-        let Some(twin) = merged.iter_mut().find(is_twin) else {
+        let Some(earlier) = merged.iter_mut().find(|earlier| is_same_fault(earlier, &fault)) else {
             merged.push(fault);
             continue;
         };
-        if let Some(input) =
-            twin.input.as_mut().filter(|input| input.name.is_none() && fault.grounds == Grounds::Reproduced)
+        // Several fields of an object that only the bootstrap host had are reported as the whole object.
+        if let Some(input) = &mut earlier.input
+            && input.name.is_none()
+            && fault.evidence == CauseEvidence::Reproduced
         {
-            (input.field, twin.values) = (None, Values::of_presence(true));
+            input.field = None;
+            earlier.values = InputValues::only_at_bootstrap();
         }
-        // What reproduces only part of its input's differences is no more than a guess at its value.
-        if twin.grounds != fault.grounds {
-            (twin.grounds, twin.values.bootstrap, twin.has_other_values) = (fault.grounds, None, false);
+        // A value that reproduces only some of its input's differences is no more than a guess.
+        if earlier.evidence != fault.evidence {
+            earlier.evidence = fault.evidence;
+            earlier.values.bootstrap = None;
+            earlier.has_other_values = false;
         }
-        twin.differences.extend(fault.differences);
-        twin.rivals.extend(fault.rivals);
+        earlier.differences.extend(fault.differences);
+        earlier.rivals.extend(fault.rivals);
     }
     merged
 }
 
-/// Ignition from another install or another release differs in nearly everything, and the rest follows from that.
-fn swept(case: &Case<'_>, mut causes: Vec<Cause>) -> Vec<Cause> {
-    let is_image = |cause: &Cause| cause.story == story::IMAGE_MISMATCH;
-    let mut lead = match causes.iter().position(|cause| cause.story == story::OTHER_ATTEMPT) {
+/// If the masters booted from the Ignition of another install attempt or release, puts that cause first. Such Ignition
+/// differs in nearly everything, so the causes that follow from it are folded into it.
+fn fold_into_foreign_ignition(context: &MismatchContext<'_>, mut causes: Vec<MismatchCause>) -> Vec<MismatchCause> {
+    let is_image = |cause: &MismatchCause| cause.description == catalog::IMAGE_MISMATCH;
+    let mut main_cause = match causes.iter().position(|cause| cause.description == catalog::OTHER_ATTEMPT) {
         Some(index) => causes.remove(index),
-        None if case.is_of_other_build && causes.iter().any(is_image) => Cause {
-            story: story::OTHER_RELEASE,
+        None if context.is_of_other_build && causes.iter().any(is_image) => MismatchCause {
+            description: catalog::OTHER_RELEASE,
             input: None,
-            values: Values::default(),
+            values: InputValues::default(),
             has_other_values: false,
-            grounds: Grounds::Inferred("the images differ, and so do the builds of the controller".to_owned()),
-            doubt: Some(Doubt::NotReproduced),
+            evidence: CauseEvidence::Inferred("the images differ, and so do the builds of the controller".to_owned()),
+            unproven_reason: Some(UnprovenReason::NotReproduced),
             targets: Vec::new(),
         },
         None => return causes,
     };
-    let follows =
-        |cause: &mut Cause| cause.doubt.is_some() || is_image(cause) || cause.story == story::KUBELET_CA_ROTATED;
-    lead.targets.extend(causes.extract_if(.., follows).flat_map(|cause| cause.targets));
-    std::iter::once(lead).chain(causes).collect()
+    let follows = |cause: &mut MismatchCause| {
+        cause.unproven_reason.is_some() || is_image(cause) || cause.description == catalog::KUBELET_CA_ROTATED
+    };
+    main_cause.targets.extend(causes.extract_if(.., follows).flat_map(|cause| cause.targets));
+    std::iter::once(main_cause).chain(causes).collect()
 }
 
-impl Doubt {
-    /// What would settle it.
+impl UnprovenReason {
+    /// Says what the user can do to settle the question.
     pub fn remedy(&self) -> String {
         match self {
             Self::NoTemplates => "pass --templates with the operator's templates of this release, so that other inputs can be rendered".to_owned(),
@@ -265,7 +345,7 @@ impl Doubt {
             }
             Self::OutOfTime => "the time ran out before other inputs were ruled out; raise --budget".to_owned(),
             Self::InputsChangedSince => "the inputs and templates at hand do not give the cluster's own render there; pass the templates of its very build, and a dump from before any later change".to_owned(),
-            Self::Baseline => "only the cluster's install-time render, whole and unaltered, shows that nothing else differed".to_owned(),
+            Self::UnreliableBaseline => "only the cluster's install-time render, whole and unaltered, shows that nothing else differed".to_owned(),
         }
     }
 }

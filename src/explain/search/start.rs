@@ -1,14 +1,14 @@
-//! A render from which the search sets out, with the sources and inputs that went into it.
+//! Defines [`SearchStart`], a render of the cluster that can be made again from other sources and inputs.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::draft::{Slot, Texts};
-use super::generators::Generators;
+use super::draft::{RenderTexts, TextLocation};
+use super::generators::SourceGenerators;
+use super::ingredients::{GeneratorFamily, RenderIngredients, is_user_written};
 use super::replay::replay;
-use super::selection::{Family, Selection, is_users};
 use crate::cluster::Cluster;
-use crate::explain::parts::Parts;
+use crate::explain::parts::RenderParts;
 use crate::generate::interface::OperatorBuild;
 use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
@@ -19,23 +19,27 @@ use crate::render::images::OsImages;
 use crate::render::source::PreparedSource;
 use crate::render::sources;
 
-pub struct Start {
+/// A render from which the search starts, with the sources and inputs that went into it.
+pub struct SearchStart {
     pub name: String,
     pub spec: JsonTree,
     release: Release,
-    pub generators: Generators,
+    pub generators: SourceGenerators,
     pub pool: Pool,
-    pub texts: Texts,
-    pub selection: Selection,
-    /// What `selection` merges to today, which differs from `spec` if sources were edited or deleted since.
+    pub texts: RenderTexts,
+    pub ingredients: RenderIngredients,
+    /// The spec that the sources merge to today. It differs from `spec` if sources were edited or deleted since.
     pub merged: Option<JsonTree>,
-    /// What it merges to once some families are generated again from the inputs as they are.
-    regenerated: Mutex<HashMap<Vec<Family>, Option<JsonTree>>>,
+    /// A cache of the spec that they merge to once some families are generated again from the unedited inputs.
+    regenerated: Mutex<HashMap<Vec<GeneratorFamily>, Option<JsonTree>>>,
 }
 
-impl Start {
-    /// `spec` holds exactly the fields that are hashed. `operators` all hash alike; the one whose merge gives `spec` is
-    /// taken, or else the first.
+impl SearchStart {
+    /// Makes a start from a render and those of `objects` that are older than it. Returns `None` if `operators` is
+    /// empty.
+    ///
+    /// `spec` holds exactly the fields that are hashed. All `operators` hash alike; the first one whose merge gives
+    /// `spec` is taken, or else the first one.
     pub fn new(
         render: &KubeObject,
         spec: JsonTree,
@@ -43,37 +47,38 @@ impl Start {
         objects: &[KubeObject],
         operators: &[OperatorBuild],
     ) -> Option<Self> {
-        let then: Vec<KubeObject> = objects
-            .iter()
-            .filter(|object| object.render_name().is_none() && object.predates(render))
-            .cloned()
-            .collect();
-        let attempt = |operator: &OperatorBuild| {
-            let prediction = Cluster::running(then.clone(), operator.clone()).predict(pool);
-            let sources: Vec<Arc<PreparedSource>> = prediction.inputs.sources.into_iter().map(Arc::new).collect();
-            (operator.clone(), merge(&sources, &spec, operator.release), sources)
-        };
-        let (first, mut attempts) = (attempt(operators.first()?), operators[1..].iter().map(attempt));
-        let fits = |(_, merged, _): &(_, Option<JsonTree>, _)| merged.as_ref() == Some(&spec);
-        let (operator, merged, sources) = if fits(&first) { first } else { attempts.find(fits).unwrap_or(first) };
-        let inputs = then.iter().filter(|object| !Family::fed_by(object.kind).is_empty()).cloned().collect();
-        let selection = Selection { sources, inputs, ..Selection::default() };
-        let (name, texts, pool) = (render.name().to_owned(), Texts::of(&spec), pool.clone());
-        let (release, generators) = (operator.release, Generators::new(&operator, &pool, &selection));
-        Some(Self { name, texts, spec, release, generators, pool, selection, merged, regenerated: Mutex::default() })
+        let is_older_input = |object: &&KubeObject| object.render_name().is_none() && object.predates(render);
+        let older: Vec<KubeObject> = objects.iter().filter(is_older_input).cloned().collect();
+        let mut attempts = operators.iter().map(|operator| MergeAttempt::new(operator, &older, pool, &spec));
+        let gives_spec = |attempt: &MergeAttempt<'_>| attempt.merged.as_ref() == Some(&spec);
+        let first = attempts.next()?;
+        let chosen = if gives_spec(&first) { first } else { attempts.find(gives_spec).unwrap_or(first) };
+        let inputs = older.iter().filter(|object| !GeneratorFamily::fed_by(object.kind).is_empty()).cloned().collect();
+        let selection = RenderIngredients { sources: chosen.sources, inputs, ..RenderIngredients::default() };
+        Some(Self {
+            name: render.name().to_owned(),
+            texts: RenderTexts::from_spec(&spec),
+            spec,
+            release: chosen.operator.release,
+            generators: SourceGenerators::new(chosen.operator, pool, &selection),
+            pool: pool.clone(),
+            ingredients: selection,
+            merged: chosen.merged,
+            regenerated: Mutex::default(),
+        })
     }
 
-    /// The start that `selection` would have been.
-    pub fn moved_to(&self, name: String, selection: Selection) -> Option<Self> {
-        let Remade { spec, selection, after, .. } = self.remake(selection)?;
+    /// Returns a new start, which is this one as it would be had it been made of `selection`.
+    pub fn with_ingredients(&self, name: String, selection: RenderIngredients) -> Option<Self> {
+        let AmendedRender { spec, ingredients: selection, after, .. } = self.render_with(selection)?;
         Some(Self {
             name,
-            texts: Texts::of(&spec),
+            texts: RenderTexts::from_spec(&spec),
             spec,
             release: self.release,
             generators: self.generators.clone(),
             pool: self.pool.clone(),
-            selection,
+            ingredients: selection,
             merged: Some(after),
             regenerated: Mutex::default(),
         })
@@ -83,59 +88,86 @@ impl Start {
         self.release
     }
 
-    /// The files, units and drop-ins that sources other than an operator's set.
-    pub fn written_by_users(&self) -> Vec<Slot> {
-        let users = self.selection.sources.iter().filter(|source| is_users(&source.object));
-        users.flat_map(|source| Texts::of(source.spec()).all).map(|(slot, _)| slot).collect()
+    /// Returns the files, units and drop-ins that users' own configs set.
+    pub fn written_by_users(&self) -> Vec<TextLocation> {
+        let users = self.ingredients.sources.iter().filter(|source| is_user_written(&source.object));
+        users.flat_map(|source| RenderTexts::from_spec(source.spec()).all).map(|(slot, _)| slot).collect()
     }
 
-    /// This render as it would be had it been made of `selection`.
-    pub fn remake(&self, mut selection: Selection) -> Option<Remade> {
-        let before = self.unedited(&selection.stale).or_else(|| self.merged.clone())?;
+    /// Returns this render as it would be had it been made of `selection`.
+    pub fn render_with(&self, mut selection: RenderIngredients) -> Option<AmendedRender> {
+        let before = self.unedited_merge(&selection.stale).or_else(|| self.merged.clone())?;
         let after = self.merge(&mut selection)?;
-        Some(Remade { spec: replay(&self.spec, &before, &after), selection, before, after })
+        Some(AmendedRender { spec: replay(&self.spec, &before, &after), ingredients: selection, before, after })
     }
 
-    /// Only what an edit changes is to be carried over, and not what the generators write otherwise than the cluster
-    /// did: its configs have a history, and the templates may be those of another build. The registries config is the
-    /// exception, since some releases make it differently at bootstrap, which is a cause in itself.
-    pub fn unedited(&self, stale: &[Family]) -> Option<JsonTree> {
-        let stale: Vec<Family> = stale.iter().copied().filter(|family| *family != Family::Registries).collect();
+    /// Returns the merge of the unedited inputs, with the `stale` families generated again. An amended merge is
+    /// compared with this one.
+    ///
+    /// That way only what the amendment changes is carried over to the render, and not what the generators write
+    /// differently from the cluster: its configs have a history, and the templates may be those of another build. The
+    /// registries config is not generated again, because some releases make it differently at bootstrap, which is a
+    /// cause in itself.
+    pub fn unedited_merge(&self, stale: &[GeneratorFamily]) -> Option<JsonTree> {
+        let stale: Vec<GeneratorFamily> =
+            stale.iter().copied().filter(|family| *family != GeneratorFamily::Registries).collect();
         if stale.is_empty() {
             return self.merged.clone();
         }
-        let mut known = self.regenerated.lock().ok()?;
-        let generate =
-            |stale: &Vec<Family>| self.merge(&mut Selection { stale: stale.clone(), ..self.selection.clone() });
-        known.entry(stale).or_insert_with_key(generate).clone()
+        let mut cache = self.regenerated.lock().ok()?;
+        let generate = |stale: &Vec<GeneratorFamily>| {
+            self.merge(&mut RenderIngredients { stale: stale.clone(), ..self.ingredients.clone() })
+        };
+        cache.entry(stale).or_insert_with_key(generate).clone()
     }
 
-    fn merge(&self, selection: &mut Selection) -> Option<JsonTree> {
-        self.generators.refresh(selection)?;
+    /// Generates the stale sources again, and merges all sources.
+    fn merge(&self, selection: &mut RenderIngredients) -> Option<JsonTree> {
+        self.generators.regenerate_stale(selection)?;
         sources::sort_for_merge(&mut selection.sources, self.release(), |source| &source.object);
         merge(&selection.sources, &self.spec, self.release())
     }
 }
 
-pub struct Remade {
+/// A pool's sources and their merge, as one build of the operator makes them.
+struct MergeAttempt<'a> {
+    operator: &'a OperatorBuild,
+    sources: Vec<Arc<PreparedSource>>,
+    merged: Option<JsonTree>,
+}
+
+impl<'a> MergeAttempt<'a> {
+    fn new(operator: &'a OperatorBuild, objects: &[KubeObject], pool: &Pool, render: &JsonTree) -> Self {
+        let prediction = Cluster::running(objects.to_vec(), operator.clone()).predict(pool);
+        let sources: Vec<Arc<PreparedSource>> = prediction.inputs.sources.into_iter().map(Arc::new).collect();
+        let merged = merge(&sources, render, operator.release);
+        Self { operator, sources, merged }
+    }
+}
+
+/// A start's render as it would be with amended inputs.
+pub struct AmendedRender {
     pub spec: JsonTree,
-    /// With its sources generated.
-    pub selection: Selection,
+    /// The amended inputs, with the sources that are generated from them.
+    pub ingredients: RenderIngredients,
+    /// The merge of the sources without the amendments.
     before: JsonTree,
+    /// The merge of the sources with the amendments.
     after: JsonTree,
 }
 
-impl Remade {
-    /// Whether the unedited inputs give the start itself wherever the edit made a difference. If they do not, they have
-    /// been changed since, and the edit may only undo that.
-    pub fn is_faithful_to(&self, start: &Start) -> bool {
-        let before = Parts::of(&self.before);
-        let drifted = before.differences(&Parts::of(&start.spec));
-        let edited = before.differences(&Parts::of(&self.after));
+impl AmendedRender {
+    /// Whether the unedited inputs give the start's own render in every part that the amendments change. If they do
+    /// not, the inputs have been changed since the render, and the amendments may only undo that.
+    pub fn is_faithful_to(&self, start: &SearchStart) -> bool {
+        let before = RenderParts::from_spec(&self.before);
+        let drifted = before.differences(&RenderParts::from_spec(&start.spec));
+        let edited = before.differences(&RenderParts::from_spec(&self.after));
         edited.iter().all(|edit| drifted.iter().all(|drift| drift.part != edit.part))
     }
 }
 
+/// Merges sources that are in order, with the OS images that `render` has.
 fn merge(sources: &[Arc<PreparedSource>], render: &JsonTree, release: Release) -> Option<JsonTree> {
     let sources: Vec<&PreparedSource> = sources.iter().map(Arc::as_ref).collect();
     combine(&sources, &OsImages::from_spec(render), release).ok()

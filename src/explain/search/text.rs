@@ -1,4 +1,7 @@
-//! The text of a file or unit, edited so that every other byte keeps the encoding it had.
+//! Edits the text of a file or unit so that every untouched byte keeps the encoding that it had.
+//!
+//! A `data:` URL can spell the same text in many ways, and each gives another hash. So an [`EditedText`] is a list of
+//! pieces that refer to its [`OriginalText`], and only new pieces are encoded.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -9,15 +12,16 @@ use base64::Engine;
 use crate::model::data_url::{self, BASE64, DataUrl, DataUrlEncoding};
 use crate::model::tree::JsonTree;
 
-/// A text as a render holds it.
+/// A decoded text, with the way in which the render encodes it.
 #[derive(Debug)]
-pub struct Original {
+pub struct OriginalText {
     pub text: String,
-    stored: Stored,
+    encoding: StoredEncoding,
 }
 
+/// How a render encodes a text.
 #[derive(Debug)]
-enum Stored {
+enum StoredEncoding {
     Plain,
     Base64 {
         header: String,
@@ -30,36 +34,36 @@ enum Stored {
     },
 }
 
-impl Original {
+impl OriginalText {
     pub fn plain(text: &str) -> Self {
-        Self { text: text.to_owned(), stored: Stored::Plain }
+        Self { text: text.to_owned(), encoding: StoredEncoding::Plain }
     }
 
-    /// `None` unless `source` is a `data:` URL of text.
-    pub fn of_url(source: &JsonTree) -> Option<Self> {
+    /// Decodes a file's source. Returns `None` unless it is a `data:` URL of UTF-8 text.
+    pub fn from_url(source: &JsonTree) -> Option<Self> {
         let url = DataUrl::parse(source.text()).ok()?;
         let text = String::from_utf8(url.decode().ok()?).ok()?;
         let stored = match url.encoding {
-            DataUrlEncoding::Base64 => Stored::Base64 { header: url.header.to_owned() },
+            DataUrlEncoding::Base64 => StoredEncoding::Base64 { header: url.header.to_owned() },
             DataUrlEncoding::Percent => {
-                let escapes = memchr::memchr_iter(b'%', url.payload.as_bytes())
-                    .enumerate()
-                    .map(|(before, at)| at - 2 * before)
-                    .collect();
-                Stored::Percent { url: source.clone(), header_length: url.header.len(), escapes }
+                let signs = memchr::memchr_iter(b'%', url.payload.as_bytes());
+                // Each earlier escape takes two bytes more in the URL than in the text.
+                let escapes = signs.enumerate().map(|(earlier, offset)| offset - 2 * earlier).collect();
+                StoredEncoding::Percent { url: source.clone(), header_length: url.header.len(), escapes }
             }
         };
-        Some(Self { text, stored })
+        Some(Self { text, encoding: stored })
     }
 }
 
+/// A stretch of an edited text: a range of the original text, or new text.
 #[derive(Clone, Debug)]
-enum Piece {
+enum EditedPiece {
     Kept(Range<usize>),
     New(String),
 }
 
-impl Piece {
+impl EditedPiece {
     fn len(&self) -> usize {
         match self {
             Self::Kept(range) => range.len(),
@@ -75,24 +79,26 @@ impl Piece {
     }
 }
 
+/// A text with the edits that have been made to it.
 #[derive(Clone, Debug)]
-pub struct Text {
-    original: Arc<Original>,
-    pieces: Vec<Piece>,
+pub struct EditedText {
+    original: Arc<OriginalText>,
+    pieces: Vec<EditedPiece>,
 }
 
-impl Text {
-    pub fn new(original: Arc<Original>) -> Self {
-        Self { pieces: vec![Piece::Kept(0..original.text.len())], original }
+impl EditedText {
+    pub fn new(original: Arc<OriginalText>) -> Self {
+        Self { pieces: vec![EditedPiece::Kept(0..original.text.len())], original }
     }
 
-    fn text_of<'a>(&'a self, piece: &'a Piece) -> &'a str {
+    fn text_of<'a>(&'a self, piece: &'a EditedPiece) -> &'a str {
         match piece {
-            Piece::Kept(range) => &self.original.text[range.clone()],
-            Piece::New(text) => text,
+            EditedPiece::Kept(range) => &self.original.text[range.clone()],
+            EditedPiece::New(text) => text,
         }
     }
 
+    /// Returns the decoded text as it is after the edits so far.
     pub fn current(&self) -> Cow<'_, str> {
         match self.pieces.as_slice() {
             [only] => self.text_of(only).into(),
@@ -101,12 +107,14 @@ impl Text {
     }
 
     pub fn len(&self) -> usize {
-        self.pieces.iter().map(Piece::len).sum()
+        self.pieces.iter().map(EditedPiece::len).sum()
     }
 
     /// Replaces a range of the current text.
     pub fn splice(&mut self, range: Range<usize>, with: &str) {
-        let (mut before, mut after, mut start) = (Vec::new(), Vec::new(), 0);
+        let mut before = Vec::new();
+        let mut after = Vec::new();
+        let mut start = 0;
         for piece in &self.pieces {
             let within = |offset: usize| offset.saturating_sub(start).min(piece.len());
             before.push(piece.slice(0..within(range.start)));
@@ -115,61 +123,69 @@ impl Text {
         }
         self.pieces = before
             .into_iter()
-            .chain([Piece::New(with.to_owned())])
+            .chain([EditedPiece::New(with.to_owned())])
             .chain(after)
             .filter(|piece| piece.len() > 0)
             .collect();
     }
 
-    /// Makes the text `new`, touching as little as it can; false if it is that already.
+    /// Changes the text to `new`, and keeps the start and the end that the two share. Returns false if they are equal.
     pub fn rewrite(&mut self, new: &str) -> bool {
         let old = self.current().into_owned();
-        let same_length =
-            |a: &mut dyn Iterator<Item = (char, char)>| a.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
-        let head: usize = same_length(&mut old.chars().zip(new.chars()));
-        let tail: usize = same_length(&mut old[head..].chars().rev().zip(new[head..].chars().rev()));
+        let head = common_length(old.chars(), new.chars());
+        let tail = common_length(old[head..].chars().rev(), new[head..].chars().rev());
         self.splice(head..old.len() - tail, &new[head..new.len() - tail]);
         old != new
     }
 
-    /// Cuts what stood at `range` of `seen`; false if it is no longer there in one piece.
-    pub fn cut(&mut self, seen: &Arc<Original>, range: &Range<usize>) -> bool {
+    /// Removes what stood at `range` of `seen`. Returns false if that is no longer there in one piece.
+    pub fn cut(&mut self, seen: &Arc<OriginalText>, range: &Range<usize>) -> bool {
         let start = if Arc::ptr_eq(seen, &self.original) {
-            let mut offset = 0;
-            self.pieces.iter().find_map(|piece| match piece {
-                Piece::Kept(kept) if kept.start <= range.start && range.end <= kept.end => {
-                    Some(offset + range.start - kept.start)
-                }
-                _ => {
-                    offset += piece.len();
-                    None
-                }
-            })
+            self.current_offset(range)
         } else {
-            // Another source's version of the file has come to light.
+            // An amendment has replaced the file with another source's version of it.
             self.current().find(&seen.text[range.clone()])
         };
-        start.map(|start| self.splice(start..start + range.len(), "")).is_some()
+        let Some(start) = start else { return false };
+        self.splice(start..start + range.len(), "");
+        true
     }
 
-    /// The text as the render would hold it.
-    pub fn stored(&self) -> String {
-        match &self.original.stored {
-            Stored::Plain => self.current().into_owned(),
-            Stored::Base64 { header } => {
+    /// Returns where a range of the original text starts in the current text, if no edit has touched it.
+    fn current_offset(&self, range: &Range<usize>) -> Option<usize> {
+        let mut offset = 0;
+        for piece in &self.pieces {
+            if let EditedPiece::Kept(kept) = piece
+                && kept.start <= range.start
+                && range.end <= kept.end
+            {
+                return Some(offset + range.start - kept.start);
+            }
+            offset += piece.len();
+        }
+        None
+    }
+
+    /// Returns the current text, encoded as the render would hold it.
+    pub fn encode(&self) -> String {
+        match &self.original.encoding {
+            StoredEncoding::Plain => self.current().into_owned(),
+            StoredEncoding::Base64 { header } => {
                 let mut url = header.clone();
                 BASE64.encode_string(&*self.current(), &mut url);
                 url
             }
-            Stored::Percent { url, header_length, escapes } => {
+            StoredEncoding::Percent { url, header_length, escapes } => {
                 let position =
                     |offset: usize| header_length + offset + 2 * escapes.partition_point(|escape| *escape < offset);
                 let mut edited = String::with_capacity(url.text().len() + 64);
                 edited.push_str(&url.text()[..*header_length]);
                 for piece in &self.pieces {
                     match piece {
-                        Piece::Kept(range) => edited.push_str(&url.text()[position(range.start)..position(range.end)]),
-                        Piece::New(text) => edited.push_str(&data_url::percent_encode(text.as_bytes())),
+                        EditedPiece::Kept(range) => {
+                            edited.push_str(&url.text()[position(range.start)..position(range.end)])
+                        }
+                        EditedPiece::New(text) => edited.push_str(&data_url::percent_encode(text.as_bytes())),
                     }
                 }
                 edited
@@ -178,19 +194,24 @@ impl Text {
     }
 }
 
+/// Returns the length in bytes of the characters with which both sequences begin.
+fn common_length(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> usize {
+    left.zip(right).take_while(|(left, right)| left == right).map(|(character, _)| character.len_utf8()).sum()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn untouched_bytes_keep_their_odd_encoding() {
-        let original = Arc::new(Original::of_url(&"data:text/plain,a%2cb/c,%64%0ae".into()).unwrap());
-        let mut text = Text::new(original.clone());
+        let original = Arc::new(OriginalText::from_url(&"data:text/plain,a%2cb/c,%64%0ae".into()).unwrap());
+        let mut text = EditedText::new(original.clone());
         text.splice(0..0, "é ");
         assert!(text.cut(&original, &(2..4)));
         assert!(!text.cut(&original, &(3..5)));
         assert_eq!(
-            (text.current().as_ref(), text.stored().as_str()),
+            (text.current().as_ref(), text.encode().as_str()),
             ("é a,c,d\ne", "data:text/plain,%C3%A9%20a%2cc,%64%0ae")
         );
     }

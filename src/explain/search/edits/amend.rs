@@ -1,85 +1,113 @@
-//! Amendments of the inputs, as edits that the search combines with the others.
+//! Wraps amendments of the inputs as edits, so that the search can combine them with the other edits.
 
 use rayon::prelude::*;
 
-use super::{Edit, Stage, Suspects};
-use crate::explain::search::amendments::{self, Act, Amendment};
-use crate::explain::search::clues::{Clues, Deadline, Odds};
-use crate::explain::search::start::Start;
+use super::{EditStage, GuessScope, RankedEdits, SearchEdit};
+use crate::explain::search::amendments::{self, AmendmentAction, InputAmendment};
+use crate::explain::search::guidance::{EditLikelihood, SearchDeadline, SearchEvidence};
+use crate::explain::search::start::SearchStart;
 use crate::model::kind::ObjectKind;
 use crate::model::tree::JsonTree;
 use crate::model::words::{distinct, join_with_and};
 
-struct Amend {
-    amendments: Vec<Amendment>,
-    is_whole_side: bool,
+/// An edit that applies one or more amendments to the inputs.
+struct AmendInputs {
+    amendments: Vec<InputAmendment>,
+    /// Whether the amendments together give all the inputs as the bootstrap render read them.
+    covers_all_inputs: bool,
 }
 
-impl Edit for Amend {
+impl AmendInputs {
+    fn new(amendments: Vec<InputAmendment>) -> Self {
+        Self { amendments, covers_all_inputs: false }
+    }
+
+    fn all_inputs(amendments: Vec<InputAmendment>) -> Self {
+        Self { amendments, covers_all_inputs: true }
+    }
+}
+
+impl SearchEdit for AmendInputs {
     fn describe(&self) -> String {
-        if self.is_whole_side {
+        if self.covers_all_inputs {
             return "with the inputs as the bootstrap render read them".to_owned();
         }
-        join_with_and(self.amendments.iter().map(Amendment::describe), 3)
+        join_with_and(self.amendments.iter().map(InputAmendment::describe), 3)
     }
 
     fn evidence(&self) -> Option<String> {
         if let [only] = &self.amendments[..] { only.evidence.clone() } else { None }
     }
 
-    fn stage(&self) -> Stage {
-        Stage::Sources
+    fn stage(&self) -> EditStage {
+        EditStage::Sources
     }
 
-    fn amendments(&self) -> &[Amendment] {
+    fn amendments(&self) -> &[InputAmendment] {
         &self.amendments
     }
 }
 
-/// Only from a likely start are other values tried, since each costs a run of the generators.
-pub fn find(start: &Start, clues: &Clues<'_>, is_likely_start: bool, deadline: Deadline, suspects: &mut Suspects) {
-    let mut all = amendments::all(start, clues);
-    all.retain(|one| is_likely_start || one.evidence.is_some() || !matches!(one.act, Act::Set { .. }));
-    // The profile reaches stock files too, so without the templates it can never give a whole render.
-    let is_of_api_server =
-        |one: &Amendment| one.input.as_ref().is_some_and(|input| input.kind == ObjectKind::ApiServer);
-    all.retain(|one| start.generators.has_templates() || !is_of_api_server(one));
-    let group = |is_whole_side| move |amendments| Amend { amendments, is_whole_side };
-    suspects.add(
+pub fn find(
+    start: &SearchStart,
+    clues: &SearchEvidence<'_>,
+    scope: GuessScope,
+    deadline: SearchDeadline,
+    edits: &mut RankedEdits,
+) {
+    let mut all = amendments::find_all(start, clues);
+    if scope == GuessScope::EvidencedValues {
+        all.retain(|amendment| {
+            amendment.evidence.is_some() || !matches!(amendment.action, AmendmentAction::Set { .. })
+        });
+    }
+    // The API server's TLS profile reaches the templates too, so without them it can never give a whole render.
+    if !start.generators.has_templates() {
+        all.retain(|amendment| amendment.input.as_ref().is_none_or(|input| input.kind != ObjectKind::ApiServer));
+    }
+    let whole_sides = amendments::groups_for_all_inputs(start, clues);
+    edits.add(
         "the install's manifests",
-        Odds::Indicated,
-        amendments::whole_sides(start, clues).into_iter().map(group(true)),
+        EditLikelihood::Indicated,
+        whole_sides.into_iter().map(AmendInputs::all_inputs),
     );
-    suspects.add("source configs", Odds::Likely, amendments::since_each_moment(&all).into_iter().map(group(false)));
+    edits.add(
+        "source configs",
+        EditLikelihood::Likely,
+        amendments::groups_by_creation_time(&all).into_iter().map(AmendInputs::new),
+    );
 
     let useful = without_repeats(start, all, deadline);
-    for (family, odds) in distinct(useful.iter().map(|one| (one.family(), one.odds as u32))) {
-        let alike: Vec<&Amendment> =
-            useful.iter().filter(|one| (one.family(), one.odds as u32) == (family, odds)).collect();
-        suspects.add(family, alike[0].odds, alike.iter().map(|one| vec![(*one).clone()]).map(group(false)));
+    let group_of = |amendment: &InputAmendment| (amendment.edit_kind(), amendment.likelihood as u32);
+    for group in distinct(useful.iter().map(group_of)) {
+        let members: Vec<&InputAmendment> = useful.iter().filter(|amendment| group_of(amendment) == group).collect();
+        let singles = members.iter().map(|amendment| AmendInputs::new(vec![(*amendment).clone()]));
+        edits.add(members[0].edit_kind(), members[0].likelihood, singles);
     }
 }
 
-/// Drops the values that change nothing, or just what a likelier amendment changes.
-fn without_repeats(start: &Start, all: Vec<Amendment>, deadline: Deadline) -> Vec<Amendment> {
-    let effect = |one: &Amendment| match one.act {
-        Act::Set { .. } if !deadline.has_passed() => amendments::amended(start, [one]).map(|remade| remade.spec),
+/// Drops the amendments that change nothing, or that have the same effect as a likelier one.
+fn without_repeats(start: &SearchStart, all: Vec<InputAmendment>, deadline: SearchDeadline) -> Vec<InputAmendment> {
+    let effect = |amendment: &InputAmendment| match amendment.action {
+        AmendmentAction::Set { .. } if !deadline.has_passed() => {
+            amendments::render_amended(start, [amendment]).map(|amended| amended.spec)
+        }
         _ => None,
     };
     let effects: Vec<Option<JsonTree>> = all.par_iter().map(effect).collect();
-    let mut useful: Vec<Amendment> = Vec::new();
-    for (index, (one, effect)) in all.into_iter().zip(&effects).enumerate() {
-        let is_useful = match &one.act {
-            Act::Set { .. } => {
+    let mut useful: Vec<InputAmendment> = Vec::new();
+    for (index, (amendment, effect)) in all.into_iter().zip(&effects).enumerate() {
+        let is_useful = match &amendment.action {
+            AmendmentAction::Set { .. } => {
                 effect.as_ref().is_some_and(|spec| *spec != start.spec) && !effects[..index].contains(effect)
             }
-            Act::LeaveOut(object) => !useful
+            AmendmentAction::LeaveOut(object) => !useful
                 .iter()
-                .any(|other| matches!(&other.act, Act::LeaveOut(same) if same.identity() == object.identity())),
-            Act::Put(_) | Act::BootstrapNames => true,
+                .any(|other| matches!(&other.action, AmendmentAction::LeaveOut(same) if same.identity() == object.identity())),
+            AmendmentAction::Put(_) | AmendmentAction::BootstrapNames => true,
         };
         if is_useful {
-            useful.push(one);
+            useful.push(amendment);
         }
     }
     useful

@@ -1,19 +1,20 @@
-//! MD5 of many messages at once, one in each lane of the processor's vectors.
+//! Computes the MD5 of many messages at once, one in each lane of the processor's SIMD vectors.
 //!
 //! One MD5 is a chain in which every step waits for the last, so a single message cannot be hashed faster. The search
-//! has any number of messages.
+//! has any number of messages, though, and hashes them side by side.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 pub const BLOCK_BYTES: usize = 64;
-pub type Block = [u8; BLOCK_BYTES];
-pub type State = [u32; 4];
+pub type Md5Block = [u8; BLOCK_BYTES];
+pub type Md5State = [u32; 4];
 
-pub const INITIAL_STATE: State = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
+pub const INITIAL_STATE: Md5State = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
 
-/// Vectors in flight together, so that one's step runs while another's waits.
+/// How many vectors are worked on together, so that one's step runs while another's waits.
 const VECTORS: usize = 3;
+/// The number of 32-bit lanes in the widest vector, which has 512 bits.
 const WIDEST_VECTOR: usize = 16;
 const MOST_LANES: usize = VECTORS * WIDEST_VECTOR;
 
@@ -31,63 +32,87 @@ const SINES: [u32; 64] = [
 ];
 
 /// A hash under way: its state, and the blocks still to come, padding included.
-pub struct Job<'a> {
-    pub state: State,
-    pub runs: Vec<&'a [Block]>,
+pub struct Md5Job<'a> {
+    pub state: Md5State,
+    /// The blocks, as runs that each lie in one piece in memory.
+    pub runs: Vec<&'a [Md5Block]>,
 }
 
-impl Job<'_> {
-    fn blocks(&self) -> usize {
+impl Md5Job<'_> {
+    fn block_count(&self) -> usize {
         self.runs.iter().map(|run| run.len()).sum()
     }
 }
 
-/// Leaves each job's final state in it.
-pub fn finish(jobs: &mut [Job<'_>]) {
+/// Hashes the remaining blocks of every job, and leaves the final state in the job.
+pub fn finish(jobs: &mut [Md5Job<'_>]) {
     // Unoptimised vector code is far slower than the library's scalar code, and a few jobs leave most lanes idle.
     if cfg!(debug_assertions) || jobs.len() < 4 || Level::new().is_fallback() {
-        one_by_one(jobs);
+        hash_one_by_one(jobs);
     } else {
-        in_lanes(Level::new(), jobs);
+        hash_in_lanes(Level::new(), jobs);
     }
 }
 
-fn one_by_one(jobs: &mut [Job<'_>]) {
+fn hash_one_by_one(jobs: &mut [Md5Job<'_>]) {
     for job in jobs {
-        job.runs.iter().for_each(|run| md5::block_api::compress(&mut job.state, run));
+        for run in &job.runs {
+            md5::block_api::compress(&mut job.state, run);
+        }
     }
 }
 
-fn in_lanes(level: Level, jobs: &mut [Job<'_>]) {
+/// The job that one lane is working on.
+struct BusyLane<'a> {
+    /// The index of the job.
+    job: usize,
+    /// How many of the job's runs have been begun.
+    runs_begun: usize,
+    /// What is left of the current run.
+    rest: &'a [Md5Block],
+}
+
+impl<'a> BusyLane<'a> {
+    /// If the current run is used up, moves on to the next that has blocks. `rest` stays empty if the job is done.
+    fn advance(&mut self, runs: &[&'a [Md5Block]]) {
+        while self.rest.is_empty() && self.runs_begun < runs.len() {
+            self.rest = runs[self.runs_begun];
+            self.runs_begun += 1;
+        }
+    }
+}
+
+/// Hashes the jobs side by side, and gives a lane the next job as soon as its own is done.
+fn hash_in_lanes(level: Level, jobs: &mut [Md5Job<'_>]) {
     let width = dispatch!(level, simd => lane_count(simd));
-    // The longest go first, so that the lanes run dry together.
+    // Jobs are taken from the end, so the longest go first and the lanes finish at about the same time.
     let mut waiting: Vec<usize> = (0..jobs.len()).collect();
-    waiting.sort_by_cached_key(|index| jobs[*index].blocks());
-    // For each busy lane: its job, the number of runs begun, and what is left of the current run.
-    let mut busy: Vec<(usize, usize, &[Block])> = Vec::with_capacity(width);
+    waiting.sort_by_cached_key(|index| jobs[*index].block_count());
+    let mut busy: Vec<BusyLane<'_>> = Vec::with_capacity(width);
     loop {
-        busy.retain_mut(|(job, begun, rest)| {
-            while let Some(run) = jobs[*job].runs.get(*begun).filter(|_| rest.is_empty()) {
-                (*begun, *rest) = (*begun + 1, run);
-            }
-            !rest.is_empty()
-        });
+        for lane in &mut busy {
+            lane.advance(&jobs[lane.job].runs);
+        }
+        busy.retain(|lane| !lane.rest.is_empty());
         if busy.len() < width && !waiting.is_empty() {
             let from = waiting.len().saturating_sub(width - busy.len());
-            busy.extend(waiting.drain(from..).map(|job| (job, 0, &[][..])));
+            busy.extend(waiting.drain(from..).map(|job| BusyLane { job, runs_begun: 0, rest: &[] }));
             continue;
         }
-        let Some(count) = busy.iter().map(|(_, _, rest)| rest.len()).min() else { return };
+        // All lanes advance by as many blocks as the shortest current run has left.
+        let Some(count) = busy.iter().map(|lane| lane.rest.len()).min() else { return };
         // An idle lane repeats the first one's work.
-        let mut blocks = [&busy[0].2[..count]; MOST_LANES];
+        let mut blocks = [&busy[0].rest[..count]; MOST_LANES];
         let mut states = [[0; MOST_LANES]; 4];
-        for (lane, (job, _, rest)) in busy.iter_mut().enumerate() {
-            (blocks[lane], *rest) = rest.split_at(count);
-            (0..4).for_each(|word| states[word][lane] = jobs[*job].state[word]);
+        for (index, lane) in busy.iter_mut().enumerate() {
+            (blocks[index], lane.rest) = lane.rest.split_at(count);
+            for (words, word) in states.iter_mut().zip(jobs[lane.job].state) {
+                words[index] = word;
+            }
         }
         dispatch!(level, simd => compress(simd, &mut states, &blocks));
-        for (lane, (job, ..)) in busy.iter().enumerate() {
-            jobs[*job].state = states.map(|words| words[lane]);
+        for (index, lane) in busy.iter().enumerate() {
+            jobs[lane.job].state = states.map(|words| words[index]);
         }
     }
 }
@@ -100,10 +125,12 @@ fn lane_count<S: Simd>(_: S) -> usize {
 // From here on all is inlined into the function that `dispatch!` compiles for each instruction set. A closure would
 // not be, and would lose the vector instructions.
 
-/// `blocks` are all equally long.
+/// Runs MD5 over each lane's blocks, of which all lanes have equally many. `states[word][lane]` is one word of one
+/// lane's state.
 #[inline(always)]
-fn compress<S: Simd>(simd: S, states: &mut [[u32; MOST_LANES]; 4], blocks: &[&[Block]; MOST_LANES]) {
-    let (width, zero) = (S::u32s::LEN, S::u32s::splat(simd, 0));
+fn compress<S: Simd>(simd: S, states: &mut [[u32; MOST_LANES]; 4], blocks: &[&[Md5Block]; MOST_LANES]) {
+    let width = S::u32s::LEN;
+    let zero = S::u32s::splat(simd, 0);
     let mut state = [[zero; VECTORS]; 4];
     for word in 0..4 {
         for vector in 0..VECTORS {
@@ -140,14 +167,14 @@ fn compress<S: Simd>(simd: S, states: &mut [[u32; MOST_LANES]; 4], blocks: &[&[B
 
 /// Makes `words[n]` hold word `n` of block `index` of every lane.
 #[inline(always)]
-fn transpose<S: Simd>(simd: S, lanes: &[&[Block]], index: usize, words: &mut [S::u32s; 16]) {
+fn transpose<S: Simd>(simd: S, lanes: &[&[Md5Block]], index: usize, words: &mut [S::u32s; 16]) {
     let width = S::u32s::LEN;
     for square in 0..16 / width {
         let mut rows = [S::u32s::splat(simd, 0); WIDEST_VECTOR];
         for lane in 0..width {
             rows[lane] = S::u8s::from_slice(simd, &lanes[lane][index][4 * width * square..][..4 * width]).bitcast();
         }
-        // As many perfect shuffles as the width has bits turn a square over.
+        // A square of `width` rows is transposed by interleaving its halves log2(`width`) times.
         for _ in 0..width.ilog2() {
             let before = rows;
             for row in 0..width / 2 {
@@ -158,6 +185,7 @@ fn transpose<S: Simd>(simd: S, lanes: &[&[Block]], index: usize, words: &mut [S:
     }
 }
 
+/// Runs one of MD5's 64 steps in every lane. `a` to `d` are the state words, as RFC 1321 names them.
 #[inline(always)]
 fn step<S: Simd, const STEP: usize>(state: &mut [[S::u32s; VECTORS]; 4], words: &[[S::u32s; 16]; VECTORS]) {
     let round = STEP / 16;
@@ -165,8 +193,10 @@ fn step<S: Simd, const STEP: usize>(state: &mut [[S::u32s; VECTORS]; 4], words: 
     let shift: u32 = [[7, 12, 17, 22], [5, 9, 14, 20], [4, 11, 16, 23], [6, 10, 15, 21]][round][STEP % 4];
     let first = (4 - STEP % 4) % 4;
     for vector in 0..VECTORS {
-        let (a, b) = (state[first][vector], state[(first + 1) % 4][vector]);
-        let (c, d) = (state[(first + 2) % 4][vector], state[(first + 3) % 4][vector]);
+        let a = state[first][vector];
+        let b = state[(first + 1) % 4][vector];
+        let c = state[(first + 2) % 4][vector];
+        let d = state[(first + 3) % 4][vector];
         let mixed = match round {
             0 => d ^ (b & (c ^ d)),
             1 => (c & !d) | (b & d),
@@ -184,14 +214,15 @@ mod tests {
 
     #[test]
     fn lanes_give_what_the_library_gives() {
-        let blocks: Vec<Block> = (0..40).map(|n| std::array::from_fn(|at| (n * 31 + at * 7 + n * at) as u8)).collect();
-        let jobs = || -> Vec<Job<'_>> {
+        let blocks: Vec<Md5Block> =
+            (0..40).map(|n| std::array::from_fn(|at| (n * 31 + at * 7 + n * at) as u8)).collect();
+        let jobs = || -> Vec<Md5Job<'_>> {
             let runs = |n: usize| vec![&blocks[n % 30..][..n % 3], &[][..], &blocks[n % 7..][..n % 4]];
-            (0..70).map(|n| Job { state: INITIAL_STATE.map(|word| word ^ n as u32), runs: runs(n) }).collect()
+            (0..70).map(|n| Md5Job { state: INITIAL_STATE.map(|word| word ^ n as u32), runs: runs(n) }).collect()
         };
-        let states = |jobs: Vec<Job<'_>>| jobs.iter().map(|job| job.state).collect::<Vec<_>>();
+        let states = |jobs: Vec<Md5Job<'_>>| jobs.iter().map(|job| job.state).collect::<Vec<_>>();
         let mut expected = jobs();
-        one_by_one(&mut expected);
+        hash_one_by_one(&mut expected);
         let expected = states(expected);
         for level in [Level::new(), Level::baseline()] {
             let mut found = jobs();
@@ -199,7 +230,7 @@ mod tests {
             std::thread::scope(|scope| {
                 std::thread::Builder::new()
                     .stack_size(64 << 20)
-                    .spawn_scoped(scope, || in_lanes(level, &mut found))
+                    .spawn_scoped(scope, || hash_in_lanes(level, &mut found))
                     .unwrap();
             });
             assert_eq!(states(found), expected, "{level:?}");
