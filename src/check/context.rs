@@ -79,8 +79,8 @@ impl<'a> RuleContext<'a> {
         cluster: Vec<KubeObject>,
         request: &CheckRequest<'_>,
     ) -> Self {
-        let known_release = request.detected.map(|detected| detected.release());
-        let operator = request.detected.map_or_else(|| Release::NEWEST.into(), |detected| detected.operator());
+        let known_release = request.releases.known_release();
+        let operator = request.releases.operator().clone();
         let state = match mode {
             ManifestUse::Install(install) => {
                 let has_arbiter = install.config().is_some_and(|config| config.has("arbiter"));
@@ -108,7 +108,7 @@ impl<'a> RuleContext<'a> {
         Self {
             mode,
             known_release,
-            version: request.detected.map(|detected| detected.version.clone()),
+            version: request.releases.detected().map(|detected| detected.version.clone()),
             operator,
             applied: state,
             predictions,
@@ -171,7 +171,7 @@ impl<'a> RuleContext<'a> {
 
     /// For work that must assume some release. Verdicts that depend on it use [`Self::has`] and [`Self::lacks`].
     pub fn release(&self) -> Release {
-        self.known_release.unwrap_or(Release::NEWEST)
+        self.operator.release
     }
 
     pub fn has(&self, feature: ReleaseFeature) -> bool {

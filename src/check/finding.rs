@@ -29,7 +29,34 @@ pub struct Finding {
     pub(super) is_ignored: bool,
 }
 
+/// What makes two findings the same one, in two releases or in two versions of a repository. It has no line and no
+/// text, since those change with an unrelated edit.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FindingId {
+    rule: Rule,
+    subject: FindingSubject,
+    field: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum FindingSubject {
+    /// The object of this kind and name, in whatever file.
+    Object(String),
+    /// A file as a whole, such as one that does not parse.
+    File(String),
+}
+
 impl Finding {
+    pub fn id(&self) -> FindingId {
+        self.id_at(&self.origin.file)
+    }
+
+    /// Returns the id that the finding would have in `file`. Two versions of a repository have different roots.
+    pub fn id_at(&self, file: &str) -> FindingId {
+        let subject = self.object.clone().map_or_else(|| FindingSubject::File(file.to_owned()), FindingSubject::Object);
+        FindingId { rule: self.rule, subject, field: self.fields.first().cloned() }
+    }
+
     pub fn object_name(&self) -> Option<&str> {
         self.subject.as_ref().map(|(_, name)| name.as_str())
     }

@@ -2,8 +2,10 @@
 
 use super::context::RuleContext;
 use super::simulation;
-use crate::model::caveat::{Caveat, CaveatReason, Caveats, ReleaseAnswer, SimulationObstacle};
-use crate::model::release::{Release, ReleaseFeature};
+use crate::cluster::prediction::PoolPrediction;
+use crate::generate::controller_config::bootstrap::BootstrapControllerConfig;
+use crate::model::caveat::{Caveat, CaveatReason, Caveats, SimulationObstacle};
+use crate::model::release::ReleaseFeature;
 use crate::render::renderer::Renderer;
 
 const POOL: &str = "master";
@@ -16,36 +18,37 @@ pub struct InstallForecast {
     pub caveats: Caveats,
 }
 
+/// Returns the install's ControllerConfig, if the context is the one whole install among the inputs, and mclens
+/// simulates the template controller of its release.
+fn controller_config<'a>(context: &'a RuleContext<'_>) -> Option<&'a BootstrapControllerConfig> {
+    let can_forecast = context.install().is_some() && context.has(ReleaseFeature::TEMPLATE_CONTROLLER);
+    context.operator.install.as_deref().filter(|_| can_forecast)
+}
+
+/// Predicts the masters' bootstrap render, if the context is an install and the templates are at hand.
+pub fn predict_masters(context: &RuleContext<'_>) -> Option<PoolPrediction> {
+    controller_config(context)?;
+    context.operator.templates.as_ref()?;
+    let cluster = simulation::whole(context, context.install()?.bootstrap_objects(), Renderer::Bootstrap);
+    Some(cluster.predict(&cluster.pool(POOL).ok()?))
+}
+
 impl InstallForecast {
-    /// Returns `None` unless the context is the one whole install among the inputs.
-    pub fn new(context: &RuleContext<'_>) -> Option<Self> {
-        let install = context.install()?;
-        let operator = &context.operator;
-        let controller = operator.install.as_ref()?;
-        if !context.has(ReleaseFeature::TEMPLATE_CONTROLLER) {
-            return None;
-        }
-        if operator.templates.is_none() {
-            let obstacles = controller.lacking(None).into_iter().chain([SimulationObstacle::NoTemplates]);
-            let advice = CaveatReason::Note(operator.payload.how_to_get_templates(&controller.beside));
-            let reasons = obstacles.map(CaveatReason::ConfigLeftOut).chain([advice]);
-            let caveats = reasons.map(|reason| Caveat::from(reason).for_pool(POOL)).collect();
-            return Some(Self { name: None, caveats });
-        }
-        let cluster = simulation::whole(context, install.bootstrap_objects(), Renderer::Bootstrap);
-        let prediction = cluster.predict(&cluster.pool(POOL).ok()?);
-        Some(match prediction.name() {
+    pub fn from_prediction(prediction: &PoolPrediction) -> Self {
+        match prediction.name() {
             Ok(name) => Self { name: Some(name.to_owned()), caveats: prediction.caveats() },
             Err(caveats) => Self { name: None, caveats: without_consequences(caveats) },
-        })
+        }
     }
 
-    /// Another release fits the evidence too.
-    pub fn allow_for(&mut self, other: &Self, release: Release) {
-        if self.name.take_if(|name| other.name.as_ref() != Some(name)).is_some() {
-            let answer = ReleaseAnswer::Name(other.name.clone().unwrap_or_default());
-            self.caveats.add(CaveatReason::ReleasesDisagree(vec![(release, answer)]));
-        }
+    /// Returns the forecast that lists all that is lacking, if the context is an install and has no templates.
+    pub fn without_templates(context: &RuleContext<'_>) -> Option<Self> {
+        let operator = &context.operator;
+        let controller = controller_config(context).filter(|_| operator.templates.is_none())?;
+        let obstacles = controller.lacking(None).into_iter().chain([SimulationObstacle::NoTemplates]);
+        let advice = CaveatReason::Note(operator.payload.how_to_get_templates(&controller.beside));
+        let reasons = obstacles.map(CaveatReason::ConfigLeftOut).chain([advice]);
+        Some(Self { name: None, caveats: reasons.map(|reason| Caveat::from(reason).for_pool(POOL)).collect() })
     }
 }
 

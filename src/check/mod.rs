@@ -8,6 +8,7 @@ mod excerpt;
 pub mod finding;
 pub mod forecast;
 mod manifest_sets;
+mod releases;
 mod rules;
 mod simulation;
 
@@ -15,17 +16,17 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use crate::cluster::release::Detected;
+use crate::cluster::candidates::CandidateReleases;
+use crate::cluster::prediction::PoolPrediction;
 use crate::content::redaction;
 use crate::diff;
 use crate::input::bundle::InputBundle;
 use crate::input::file::InputFile;
 use crate::input::install::InstallFiles;
 use crate::input::problem::{InputProblem, ProblemKind};
-use crate::model::caveat::{Caveat, CaveatReason, Caveats, ReleaseAnswer, SimulationObstacle};
+use crate::model::caveat::{Caveat, CaveatReason, Caveats, SimulationObstacle};
 use crate::model::kind::ObjectKind;
-use crate::model::object::{InputOrigin, KubeObject, ObjectLookup};
-use crate::model::release::Release;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::words::distinct;
 use crate::update::impact::UpdateImpact;
 use catalogue::{Rule, Severity};
@@ -44,7 +45,7 @@ pub enum TreatAs {
 
 #[derive(Clone, Copy)]
 pub struct CheckRequest<'a> {
-    pub detected: Option<&'a Detected>,
+    pub releases: &'a CandidateReleases,
     /// From this severity up a finding fails the check.
     pub threshold: Severity,
     pub treat: TreatAs,
@@ -69,6 +70,9 @@ pub struct CheckResult {
     pub impacts: Vec<(String, UpdateImpact)>,
     /// For each install, the render that its masters will ask for.
     pub forecasts: Vec<forecast::InstallForecast>,
+    /// For each install whose templates are at hand, one release's prediction for the masters. The forecast is made from
+    /// those of all releases.
+    masters: Vec<PoolPrediction>,
     /// Input that could not be read, and is not a finding.
     pub problems: Vec<InputProblem>,
 }
@@ -102,40 +106,6 @@ impl CheckResult {
             }
         }
     }
-
-    /// Another release fits the evidence too. Where its verdict is another, that is a doubt, and each pool's impact is
-    /// the worse of the two.
-    fn allow_for(&mut self, other: Self, release: Release, threshold: Severity) {
-        let failing = |outcome: &Self| -> HashSet<(Rule, InputOrigin)> {
-            let findings = outcome.findings.iter().filter(|finding| finding.fails(threshold));
-            findings.map(|finding| (finding.rule, finding.origin.clone())).collect()
-        };
-        let (ours, theirs) = (failing(self), failing(&other));
-        let is_theirs_alone =
-            |finding: &&Finding| finding.fails(threshold) && !ours.contains(&(finding.rule, finding.origin.clone()));
-        let dissent = match other.findings.iter().find(is_theirs_alone) {
-            Some(finding) => Some(ReleaseAnswer::Fails {
-                rule: finding.rule.id(),
-                origin: finding.origin.clone(),
-                message: Box::new(finding.message.clone()),
-            }),
-            None if theirs.is_empty() && !ours.is_empty() => Some(ReleaseAnswer::Passes),
-            None => None,
-        };
-        if let Some(dissent) = dissent {
-            self.caveats
-                .add(CaveatReason::ReleasesDisagree(vec![(release, ReleaseAnswer::Passes), (release, dissent)]));
-        }
-        self.forecasts.iter_mut().zip(&other.forecasts).for_each(|(own, theirs)| own.allow_for(theirs, release));
-        for (pool, impact) in other.impacts {
-            match self.impacts.iter_mut().find(|(own, _)| *own == pool) {
-                Some((_, own)) if own.action() > impact.action() => own.is_release_assumed = true,
-                Some((_, own)) if own.action() == impact.action() => {}
-                Some((_, own)) => *own = UpdateImpact { is_release_assumed: true, ..impact },
-                None => self.impacts.push((pool, impact)),
-            }
-        }
-    }
 }
 
 impl Finding {
@@ -147,16 +117,13 @@ impl Finding {
 /// `None` if the inputs hold no manifests: a gate that checked nothing must not pass.
 pub fn check(bundle: &InputBundle, request: &CheckRequest<'_>) -> Option<CheckResult> {
     let subjects = ManifestSets::new(bundle, request.treat);
-    let mut outcome = judge(bundle, &subjects, request)?;
-    let Some(detected) = request.detected else { return Some(outcome) };
-    for &release in &detected.alternatives {
-        let other = detected.limited_to([release].into_iter());
-        if let Some(theirs) = judge(bundle, &subjects, &CheckRequest { detected: Some(&other), ..*request }) {
-            outcome.allow_for(theirs, release, request.threshold);
-        }
-    }
-    outcome.caveats.extend(outcome.forecasts.iter().flat_map(|forecast| forecast.caveats.clone()));
-    Some(outcome)
+    let CheckRequest { releases, threshold, .. } = *request;
+    // With no release known, the rules that depend on it are skipped, so one run is enough.
+    let results = releases.run_until(
+        |_| !releases.is_known(),
+        |operator| judge(bundle, &subjects, &CheckRequest { releases: &releases.only(operator.release), ..*request }),
+    );
+    Some(releases::combine(results.transpose()?, threshold))
 }
 
 /// Returns the caveat that a `not-simulated` finding stands for. The operator refuses some KubeletConfigs and
@@ -194,7 +161,8 @@ fn judge(bundle: &InputBundle, subjects: &ManifestSets<'_>, request: &CheckReque
             continue;
         }
         checked.push(scene);
-        outcome.forecasts.extend(forecast::InstallForecast::new(scene));
+        outcome.forecasts.extend(forecast::InstallForecast::without_templates(scene));
+        outcome.masters.extend(forecast::predict_masters(scene));
         subjects.allow_for_other_sets(scene, &mut findings);
         outcome.files.extend(scene.files.iter().map(|file| file.place.display_path.to_string()));
         // Overlays share their bases, and so their mistakes.
@@ -218,7 +186,7 @@ fn judge(bundle: &InputBundle, subjects: &ManifestSets<'_>, request: &CheckReque
     let has_install = scenes.iter().any(|scene| scene.install().is_some());
     let is_skipped = |rule: &Rule| {
         let applies = rule.description().applies;
-        request.detected.is_none()
+        !request.releases.is_known()
             && applies.needs_release()
             && (has_install || !applies.needs_install())
             && !request.ignored.contains(rule)

@@ -5,11 +5,10 @@ use clap::ValueEnum;
 use jiff::Timestamp;
 
 use super::exit::CommandOutcome;
-use super::session::{Session, refuse_mixed_clusters};
+use super::session::{PayloadUse, Session, refuse_mixed_clusters};
 use super::shared::Format;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::{CheckRequest, TreatAs, check};
-use crate::cluster::evidence;
 use crate::input::InputSource;
 use crate::report::views::check::page;
 use crate::report::{json, junit, sarif};
@@ -84,13 +83,13 @@ impl Args {
             Some(As::Install | As::Agent) => session.read_for_install(&inputs)?,
             _ => session.read(&inputs, true)?,
         };
-        let detected = cluster.as_ref().and_then(|cluster| session.detect(cluster)).or_else(|| session.detect(&bundle));
-        let detected = session.with_templates(detected, cluster.as_ref().unwrap_or(&bundle))?;
+        let releases =
+            session.candidate_releases(cluster.as_ref().unwrap_or(&bundle), &[&bundle], PayloadUse::Needed)?;
         // What is wrong with a manifest is a finding, and not a warning about the input.
         bundle.pasted.clear();
-        session.announce(&bundle, detected.as_ref());
+        session.announce(&bundle, &releases);
         if let Some(cluster) = &cluster {
-            session.announce(cluster, detected.as_ref());
+            session.announce(cluster, &releases);
             session.take_problems(cluster);
             ensure!(!cluster.objects.is_empty(), "--against holds no objects of a cluster");
         }
@@ -100,10 +99,9 @@ impl Args {
             Threshold::Warning => Severity::Warning,
             Threshold::Note => Severity::Note,
         };
-        let narrowed =
-            detected.as_ref().map(|detected| evidence::narrowed(cluster.as_ref().unwrap_or(&bundle), detected));
+
         let request = CheckRequest {
-            detected: narrowed.as_ref(),
+            releases: &releases,
             threshold,
             treat: self.treat.map_or(TreatAs::AsRecognised, |treat| match treat {
                 As::Install => TreatAs::Install,
@@ -123,9 +121,9 @@ impl Args {
             Format::Sarif => session.write(sarif::write(&outcome, session.secrets).as_bytes()),
             Format::Junit => session.write(junit::write(&outcome, threshold, session.secrets).as_bytes()),
             _ => session.report(
-                detected.as_ref(),
+                releases.detected(),
                 || json::check::Check::from(&outcome),
-                || page(&outcome, detected.as_ref(), session.secrets),
+                || page(&outcome, releases.detected(), session.secrets),
             ),
         }?;
         Ok(CommandOutcome::found_if(outcome.fails(threshold)))

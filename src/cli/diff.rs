@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::{PayloadUse, Session};
 use super::shared::Format;
 use super::threshold::Threshold;
 use crate::diff::{DiffOptions, filter::TargetFilter, patch};
@@ -56,21 +56,15 @@ impl Args {
     pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         let Some(new) = &self.new else { return self.read_patch(session) };
-        let (bundle, detected) = session.load_optional(&self.within)?;
+        let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
         let (old, of_old) = session.config(&self.old, &bundle)?;
         let (new, of_new) = session.config(new, &bundle)?;
-        let detected = detected.or(of_new).or(of_old);
+        let releases = releases.or(of_new).or(of_old);
         let filter = TargetFilter { only: self.path, except: self.exclude };
         let options = DiffOptions { plain: self.plain, ..session.diff_options() };
-        let result = CompareRequest {
-            old: &old,
-            new: &new,
-            bundle: &bundle,
-            detected: detected.as_ref(),
-            filter: &filter,
-            options,
-        }
-        .compare();
+        let result =
+            CompareRequest { old: &old, new: &new, bundle: &bundle, releases: &releases, filter: &filter, options }
+                .compare();
         session.add_problems(&result.comparison.problems);
         result.notes.iter().for_each(|note| session.say("note", note));
         session.warn_of_caveats(result.disagreement.clone());
@@ -92,7 +86,7 @@ impl Args {
             timeline: &result.timeline,
         };
         session.report(
-            detected.as_ref(),
+            releases.detected(),
             || json::inspect::Diff::from(&diffed),
             || page(&diffed, self.stat, session.secrets),
         )?;

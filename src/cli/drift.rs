@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::{PayloadUse, Session};
 use super::shared::Format;
 use crate::input::bundle::InputBundle;
 use crate::input::node_tree::NodeTree;
@@ -38,7 +38,7 @@ impl Args {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
         let root = self.root.display().to_string();
         let mut tree = NodeTree::open(&self.root).with_context(|| root.clone())?;
-        let (bundle, of_cluster) = session.load_optional(&self.within)?;
+        let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
         let config = match &self.config {
             Some(argument) => session.config(argument, &bundle)?.0,
             None => {
@@ -50,14 +50,17 @@ impl Args {
             }
         };
         // In an upgrade the node's daemon is already the cluster's release, whatever made the config.
-        let detected = of_cluster
-            .or_else(|| session.detect(&InputBundle { copies: vec![config.clone()], ..InputBundle::default() }));
-        let release = detected.as_ref().map(|detected| detected.release());
-        let request =
-            DriftRequest { config: &config, release, objects: &bundle.objects, options: session.diff_options() };
+        let config_alone = InputBundle { copies: vec![config.clone()], ..InputBundle::default() };
+        let releases = releases.or(session.candidate_releases(&config_alone, &[], PayloadUse::Unused)?);
+        let request = DriftRequest {
+            config: &config,
+            releases: &releases,
+            objects: &bundle.objects,
+            options: session.diff_options(),
+        };
         let drift = drift::detect_drift(&mut tree, &request).with_context(|| root.clone())?;
         session.add_caveats(drift.caveats());
-        let detected = detected.as_ref();
+        let detected = releases.detected();
         session.report(
             detected,
             || json::drift::Drift::from(&drift),

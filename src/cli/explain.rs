@@ -5,9 +5,9 @@ use anyhow::{Context, Result};
 
 use super::evidence::Evidence;
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::{PayloadUse, Session};
 use super::shared::Format;
-use crate::cluster::release::Detected;
+use crate::cluster::candidates::CandidateReleases;
 use crate::input::bundle::InputBundle;
 use crate::input::layout::InputLayout;
 use crate::input::node_tree::{NodeTree, TreeExtent};
@@ -39,23 +39,17 @@ pub struct Args {
 impl Args {
     pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
-        let (bundle, detected) = session.load_one_cluster(&self.inputs())?;
-        let detected = session.with_templates(detected, &bundle)?;
-        let explanation = self.evidence.explain(session, &bundle, detected.as_ref());
-        let drifts = self.drifts(session, &bundle, detected.as_ref());
+        let (bundle, releases) = session.load_one_cluster(&self.inputs(), PayloadUse::Needed)?;
+        let explanation = self.evidence.explain(session, &bundle, &releases);
+        let drifts = self.drifts(session, &bundle, &releases);
         let options = session.diff_options();
-        let request = TriageRequest {
-            bundle: &bundle,
-            explanation: &explanation,
-            detected: detected.as_ref(),
-            drifts: &drifts,
-            options,
-        };
+        let request =
+            TriageRequest { bundle: &bundle, explanation: &explanation, releases: &releases, drifts: &drifts, options };
         let triage = triage_cluster(&request).context(
             "nothing to work on: the inputs hold no MachineConfigs, nodes, pools or message of the operator",
         )?;
         session.add_caveats(triage.caveats.clone());
-        let (detected, has_install) = (detected.as_ref(), !bundle.installs.is_empty());
+        let (detected, has_install) = (releases.detected(), !bundle.installs.is_empty());
         let explained = Explained {
             explanation: &explanation,
             triage: &triage,
@@ -79,7 +73,7 @@ impl Args {
     }
 
     /// Of each node's tree among the inputs whose config is known.
-    fn drifts(&self, session: &mut Session, bundle: &InputBundle, detected: Option<&Detected>) -> Vec<NodeDrift> {
+    fn drifts(&self, session: &mut Session, bundle: &InputBundle, releases: &CandidateReleases) -> Vec<NodeDrift> {
         let options = session.diff_options();
         let compare = |path: &PathBuf| {
             let mut tree = NodeTree::open(path)?;
@@ -88,10 +82,10 @@ impl Args {
             let config = config.ok_or_else(|| {
                 io::Error::other("its config is not known; pass that to `mclens drift` with --config")
             })?;
-            let release = detected.map(Detected::release);
+
             drift::detect_drift(
                 &mut tree,
-                &drift::DriftRequest { config: &config, release, objects: &bundle.objects, options },
+                &drift::DriftRequest { config: &config, releases, objects: &bundle.objects, options },
             )
         };
         let summaries = bundle.summaries.iter().filter(|summary| summary.layout != InputLayout::Live);

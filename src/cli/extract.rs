@@ -3,9 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::{PayloadUse, Session};
 use super::shared::Format;
-use crate::cluster::release;
 
 use crate::diff::side::DiffSide;
 use crate::inspect::extract::{OverwritePolicy, extract_config};
@@ -38,9 +37,9 @@ pub struct Args {
 impl Args {
     pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[Format::Json])?;
-        let (bundle, detected) = session.load_optional(&self.within)?;
+        let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
         let (config, _) = session.config(&self.config, &bundle)?;
-        let side = DiffSide::from_config(&config, release::naming(detected.as_ref(), &config));
+        let side = DiffSide::from_config(&config, releases.naming(&config));
         session.warn_of_caveats(side.redaction_caveat(&config));
         let done = extract_config(
             &config,
@@ -51,7 +50,7 @@ impl Args {
         session.add_caveats(done.skipped.iter().filter_map(|skipped| skipped.reason.caveat()));
         let directory = self.to.display().to_string();
         session.report(
-            detected.as_ref(),
+            releases.detected(),
             || Extract::from(&done),
             || extraction(&side.name, &directory, &done, session.secrets),
         )?;

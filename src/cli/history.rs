@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::{PayloadUse, Session};
 use super::shared::Format;
 use crate::cluster::clock::InputClock;
 use crate::cluster::journal::NodeJournal;
@@ -60,8 +60,8 @@ fn since(text: &str) -> Result<Since, String> {
 impl Args {
     pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         let is_brief = session.format(&[Format::Json, Format::Markdown, Format::Html])? == Format::Text;
-        let (bundle, detected) = session.load_one_cluster(&self.inputs)?;
-        let (clock, detected) = (InputClock::from_bundle(&bundle), detected.as_ref());
+        let (bundle, releases) = session.load_one_cluster(&self.inputs, PayloadUse::Unused)?;
+        let (clock, detected) = (InputClock::from_bundle(&bundle), releases.detected());
         let since = match self.since {
             None => None,
             Some(Since::Time(time)) => Some(time),
@@ -77,7 +77,7 @@ impl Args {
             (NodeJournal::from_bundle(&bundle, clock), TargetFilter { only: self.path, except: Vec::new() });
         let request = HistoryRequest {
             bundle: &bundle,
-            detected,
+            releases: &releases,
             journal: &journal,
             options: session.diff_options(),
             since,

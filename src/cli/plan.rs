@@ -4,12 +4,13 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::exit::CommandOutcome;
-use super::session::{Session, refuse_mixed_clusters};
+use super::session::{PayloadUse, Session, refuse_mixed_clusters};
 use super::shared::Format;
 use super::threshold::Threshold;
 use crate::check::catalogue::Severity;
 use crate::cluster::evidence;
 use crate::input::InputSource;
+use crate::input::bundle::InputBundle;
 use crate::model::kind::API_KINDS;
 use crate::model::object::KubeObject;
 use crate::model::tree::JsonTree;
@@ -86,38 +87,38 @@ impl Args {
         let head = session.read(&files(self.inputs), true)?;
         let base = if self.base.is_empty() { None } else { Some(session.read(&files(self.base), true)?) };
         let bundles = || dump.iter().chain([&head]).chain(&base);
-        let detected = bundles().find_map(|bundle| session.detect(bundle));
-        let detected = session.with_templates(detected, dump.as_ref().unwrap_or(&head))?;
-        bundles().for_each(|bundle| session.announce(bundle, detected.as_ref()));
+        let manifests: Vec<&InputBundle> = [&head].into_iter().chain(&base).collect();
+        let releases = session.candidate_releases(dump.as_ref().unwrap_or(&head), &manifests, PayloadUse::Needed)?;
+        bundles().for_each(|bundle| session.announce(bundle, &releases));
         ensure!(!evidence::is_dump(&head), "the inputs hold a cluster's dump; pass that with --against");
         if let Some(dump) = &dump {
             session.take_problems(dump);
             ensure!(!dump.objects.is_empty(), "--against holds no objects of a cluster");
             refuse_mixed_clusters(dump)?;
         }
-        let detected =
-            detected.context("the inputs do not say which release to plan for; pass --against or --release")?;
-        let narrowed = dump.as_ref().map(|dump| evidence::narrowed(dump, &detected));
+        let detected = releases
+            .detected()
+            .context("the inputs do not say which release to plan for; pass --against or --release")?;
+
         let request = PlanRequest {
             head: &head,
             base: base.as_ref(),
             deleted: &self.delete,
             dump: dump.as_ref().map(|dump| dump.objects.as_slice()),
-            detected: narrowed.as_ref().unwrap_or(&detected),
+            releases: &releases,
             at: self.at.unwrap_or_else(Timestamp::now),
             options: session.diff_options(),
         };
         let plan = plan(&request)?;
         session.add_problems(&plan.problems);
         session.add_caveats(plan.caveats.clone());
-        let planned =
-            Planned { plan: &plan, detected: &detected, is_partial: session.has_problems(), secrets: session.secrets };
+        let planned = Planned { plan: &plan, detected, is_partial: session.has_problems(), secrets: session.secrets };
         let page = || match format {
             Format::Markdown => planned.comment(),
             Format::Text => planned.brief(),
             _ => planned.full(),
         };
-        session.report(Some(&detected), || json::plan::Plan::from(&plan), page)?;
+        session.report(Some(detected), || json::plan::Plan::from(&plan), page)?;
         let is_over = |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() >= self.fail_on.action();
         let is_found = plan.findings.iter().any(|finding| finding.fails(Severity::Error))
             || plan.pools.iter().any(|pool| is_over(pool) || !pool.refusals.is_empty());

@@ -4,9 +4,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::evidence::Evidence;
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::{PayloadUse, Session};
 use super::shared::Format;
-use crate::cluster::release::Detected;
 use crate::explain::recover::{self, ManifestSyntax};
 use crate::inspect::extract::{OverwritePolicy, WriteError, write_atomically};
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -42,9 +41,8 @@ impl Args {
             ensure!(existing.is_file(), "{} exists and is no regular file, so it is not replaced", self.to.display());
             ensure!(self.force, WriteError::Exists(self.to));
         }
-        let (bundle, detected) = session.load_one_cluster(&self.evidence.inputs)?;
-        let detected = session.with_templates(detected, &bundle)?;
-        let mut explanation = self.evidence.explain(session, &bundle, detected.as_ref());
+        let (bundle, releases) = session.load_one_cluster(&self.evidence.inputs, PayloadUse::Needed)?;
+        let mut explanation = self.evidence.explain(session, &bundle, &releases);
         // With nothing reporting it, a node's file that the cluster lacks is plainly what is meant.
         if let [only] = distinct(bundle.copies.renders().map(KubeObject::name))[..]
             && explanation.incidents.is_empty()
@@ -52,7 +50,7 @@ impl Args {
             && self.evidence.missing.is_none()
         {
             self.evidence.missing = Some(only.to_owned());
-            explanation = self.evidence.explain(session, &bundle, detected.as_ref());
+            explanation = self.evidence.explain(session, &bundle, &releases);
         }
         let incident = match explanation.incidents.as_slice() {
             [] => bail!("no render is reported missing, so there is nothing to recover; name one with --missing"),
@@ -67,7 +65,7 @@ impl Args {
         } else {
             ManifestSyntax::Yaml
         };
-        let release = detected.as_ref().map(Detected::release);
+        let release = releases.known_release();
         let recovery = incident
             .proof
             .as_ref()
@@ -84,9 +82,9 @@ impl Args {
         let file = self.to.display().to_string();
         let written = recovery.as_ref().map(|recovery| (file.as_str(), recovery));
         let ways_out = recover::recovery_options(incident.kind, written.map(|(file, _)| file));
-        let recovered = Recovered { incident, written, ways_out: &ways_out, detected: detected.as_ref() };
+        let recovered = Recovered { incident, written, ways_out: &ways_out, detected: releases.detected() };
         session.report(
-            detected.as_ref(),
+            releases.detected(),
             || json::incident::Recover::from(&recovered),
             || page(&recovered, session.secrets),
         )?;

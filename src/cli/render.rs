@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::{PayloadUse, Session};
 use super::shared::Format;
 use crate::cluster::evidence;
 use crate::content::json;
@@ -53,16 +53,15 @@ impl Args {
         let format = session.format(&[Format::Yaml, Format::Json])?;
         session.refuse_mask_all()?;
         ensure!(!self.preimage || format != Format::Json, "the preimage is YAML; leave out -o json");
-        let (bundle, detected) = session.load_one_cluster(&self.inputs)?;
-        let detected = session
-            .with_templates(detected, &bundle)?
-            .context("the inputs do not say which release to render as; pass --release")?;
+        let (bundle, releases) = session.load_one_cluster(&self.inputs, PayloadUse::Needed)?;
+        let detected =
+            releases.detected().context("the inputs do not say which release to render as; pass --release")?;
         let renderer = match self.renderer {
             Some(As::Bootstrap) => Renderer::Bootstrap,
             Some(As::Cluster) => Renderer::Cluster,
             None => evidence::default_renderer(&bundle),
         };
-        let preview = match preview::preview(&bundle, &self.pool, renderer, &detected) {
+        let preview = match preview::preview(&bundle, &self.pool, renderer, &releases) {
             Err(refusal @ PreviewError::Refused(..)) => {
                 session.say("refused", &refusal.to_string());
                 return Ok(CommandOutcome::Found);

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::{PayloadUse, Session};
 use super::shared::Format;
 use crate::cluster::pools;
-use crate::cluster::release::{self, Detected};
 use crate::content::resource::ResourceDecodeError;
 use crate::content::{decoded, display};
 use crate::diff::side::DiffSide;
@@ -17,7 +16,6 @@ use crate::inspect::listing::{self, ConfigListing, WrittenFile};
 use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::limits::{self, InputLimit};
 use crate::model::object::KubeObject;
-use crate::model::release::Release;
 use crate::model::words::pluralize;
 use crate::render::provenance::RenderProvenance;
 use crate::report::json::inspect::Show;
@@ -51,11 +49,11 @@ impl Args {
             return print_decoded(&self.config, session);
         }
         session.format(&[Format::Json, Format::Markdown])?;
-        let (bundle, detected) = session.load_optional(&self.within)?;
+        let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
         let (config, own) = session.config(&self.config, &bundle)?;
-        let detected = detected.or(own);
-        let side = DiffSide::from_config(&config, release::naming(detected.as_ref(), &config));
-        let release = detected.as_ref().map_or(Release::NEWEST, Detected::release);
+        let releases = releases.or(own);
+        let side = DiffSide::from_config(&config, releases.naming(&config));
+        let release = releases.likeliest();
         let provenance = config.render_name().map_or_else(RenderProvenance::default, |name| {
             pools::provenance_of(&bundle.objects, name.pool, Some(&config), release)
         });
@@ -65,7 +63,7 @@ impl Args {
         session.warn_of_caveats(if self.path.is_some() { redaction.map(Caveat::into_remark) } else { redaction });
         let list = |session: &Session, listing: &ConfigListing| {
             let page = || views::show::listing(&side.name, listing, session.secrets);
-            session.report(detected.as_ref(), || Show::new(&side.name, listing, None), page)
+            session.report(releases.detected(), || Show::new(&side.name, listing, None), page)
         };
         let Some(wanted) = &self.path else {
             session.add_problems(&listing.problems);
@@ -90,7 +88,7 @@ impl Args {
         let text = text_of(&contents, &config, session);
         match session.flags.output {
             Format::Json => session.report(
-                detected.as_ref(),
+                releases.detected(),
                 || Show::new(&side.name, &listing, text.clone()),
                 || ReportPage::new("show", session.secrets),
             )?,

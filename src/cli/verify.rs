@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::{PayloadUse, Session};
 use super::shared::Format;
 use crate::input::layout::InputSummary;
 use crate::inspect::verify::{VerifyStatus, verify};
@@ -26,11 +26,10 @@ pub struct Args {
 impl Args {
     pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
         session.format(&[Format::Json, Format::Markdown])?;
-        let (bundle, detected) = session.load(&self.inputs)?;
+        let (bundle, releases) = session.load(&self.inputs, PayloadUse::Needed)?;
         session.warn_of_caveats(bundle.mixed_clusters.clone());
         bundle.summaries.iter().filter_map(InputSummary::note_on_uncompared_files).for_each(|note| session.warn(&note));
-        let detected = session.with_templates(detected, &bundle)?;
-        let verification = verify(&bundle, detected.as_ref(), session.diff_options());
+        let verification = verify(&bundle, &releases, session.diff_options());
         if verification.configs.is_empty()
             && verification.pools.is_empty()
             && verification.generated.iter().all(|config| config.is_untried)
@@ -43,7 +42,7 @@ impl Args {
         }
         session.add_problems(&verification.problems);
         session.add_caveats(verification.caveats());
-        let detected = detected.as_ref();
+        let detected = releases.detected();
         session.report(
             detected,
             || json::inspect::Verify::from(&verification),

@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 
 use super::Cluster;
-use super::release::Detected;
 use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
 use crate::input::relevance;
 use crate::model::kind::ObjectKind;
 use crate::model::names;
-use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
+use crate::model::object::{KubeObject, ObjectSource};
 use crate::render::renderer::Renderer;
 
 pub fn is_dump(bundle: &InputBundle) -> bool {
@@ -74,23 +73,8 @@ pub fn cluster(bundle: &InputBundle, operator: OperatorBuild, renderer: Renderer
     cluster.with(bundle.copies.iter().filter(is_wanted).cloned())
 }
 
-/// Of the releases that fit, keeps those under which the dump's sources give its renders, if any does.
-pub fn narrowed(bundle: &InputBundle, detected: &Detected) -> Detected {
-    let (had, _) = split(bundle);
-    if detected.alternatives.is_empty() || had.renders().next().is_none() {
-        return detected.clone();
-    }
-    let reproduced = |operator: OperatorBuild| {
-        let cluster = Cluster::running(had.clone(), operator);
-        let is_stored = |pool: &&_| {
-            cluster
-                .predict(pool)
-                .render()
-                .is_ok_and(|rendered| had.find_named(ObjectKind::MachineConfig, &rendered.name).is_some())
-        };
-        (cluster.pools().iter().filter(is_stored).count(), cluster.release())
-    };
-    let scores: Vec<_> = detected.operators().map(reproduced).collect();
-    let best = scores.iter().map(|(score, _)| *score).max();
-    detected.limited_to(scores.iter().filter(|(score, _)| Some(*score) == best).map(|(_, release)| *release))
+/// Returns the objects of a dump, of hosts and of installs alike.
+pub fn every_object(bundle: &InputBundle) -> Vec<KubeObject> {
+    let installed = bundle.installs.iter().flat_map(|install| &install.assets).flat_map(|asset| asset.objects());
+    installed.chain(bundle.copies.iter().chain(&bundle.objects).cloned()).collect()
 }

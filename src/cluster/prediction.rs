@@ -2,9 +2,10 @@
 
 use std::sync::OnceLock;
 
+use super::per_release::PerRelease;
 use crate::content::redaction::{self, RedactionKind};
 use crate::generate::outcome::{GeneratorOutcome, RefusedInput};
-use crate::model::caveat::{Caveat, CaveatReason, Caveats, PredictionNote};
+use crate::model::caveat::{Caveat, CaveatReason, Caveats, PredictionNote, ReleaseAnswer};
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
@@ -69,7 +70,7 @@ impl PoolPrediction {
         prediction
     }
 
-    pub fn add_caveat(&mut self, caveat: impl Into<Caveat>) {
+    pub(super) fn add_caveat(&mut self, caveat: impl Into<Caveat>) {
         self.caveats.add(caveat.into().for_pool(self.inputs.pool.name()));
     }
 
@@ -150,6 +151,23 @@ impl PoolPrediction {
             sources.filter_map(|(index, source)| Some((index, redaction::detect_in_spec(source.spec())?))).collect()
         });
         redactions.iter().map(|(index, how)| (&selected[*index], *how))
+    }
+}
+
+impl PerRelease<PoolPrediction> {
+    /// Returns the likeliest release's prediction, with a caveat on its name if another release gives another.
+    pub fn into_prediction(self) -> PoolPrediction {
+        let disagreement = self.disagreement(|prediction| {
+            Some(match prediction.render() {
+                Ok(rendered) => ReleaseAnswer::Name(rendered.name.clone()),
+                Err(refusal) => ReleaseAnswer::Refusal(refusal.to_string()),
+            })
+        });
+        let mut prediction = self.into_likeliest();
+        if let Some(reason) = disagreement {
+            prediction.add_caveat(reason);
+        }
+        prediction
     }
 }
 

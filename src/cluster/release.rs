@@ -1,9 +1,5 @@
 //! Which release the inputs belong to.
 
-use std::sync::Arc;
-
-use crate::generate::controller_config::bootstrap::BootstrapControllerConfig;
-use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
 use crate::input::install::InstallFiles;
 use crate::model::caveat::CaveatReason;
@@ -12,40 +8,37 @@ use crate::model::names::RELEASE_VERSION;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::release::{Release, ReleaseVersion};
 use crate::model::well_known_objects::INSTALLER_VERSION_MAPS;
-use crate::payload::ReleasePayload;
+
 use crate::payload::images::ImageList;
-use crate::render::identify::{NamingRelease, annotated_release};
+use crate::render::identify::annotated_release;
 use crate::render::name::releases_by_shape;
 
+/// The version that the user gave or the inputs show.
 #[derive(Clone, Debug)]
-pub struct Detected {
+pub struct DetectedRelease {
     pub version: ReleaseVersion,
+    /// Where the version was found, for reports.
     pub from: String,
-    /// Other releases that the evidence allows.
-    pub alternatives: Vec<Release>,
     pub is_given: bool,
+    /// Other releases that the same evidence allows.
+    pub(super) alternatives: Vec<Release>,
     /// The z-stream number is the operator's own. An installer, for one, calls itself `.0` in every z-stream.
     is_exact: bool,
-    operator: OperatorBuild,
 }
 
-impl Detected {
+impl DetectedRelease {
     fn new(version: ReleaseVersion, from: &str) -> Self {
-        Self {
-            alternatives: version.release.other_variant().into_iter().collect(),
-            operator: version.release.into(),
-            version,
-            from: from.to_owned(),
-            is_given: false,
-            is_exact: false,
-        }
+        let alternatives = version.release.other_variant().into_iter().collect();
+        Self { version, from: from.to_owned(), is_given: false, alternatives, is_exact: false }
     }
 
     pub fn given(version: ReleaseVersion) -> Self {
         // A z-stream number does not say which variant it is; `4.16` and `4.16-early` do.
         let is_variant = version.text == version.release.to_string();
-        let mut detected = Self { is_given: true, is_exact: true, ..Self::new(version, "--release") }.with_version();
-        detected.alternatives.retain(|_| !is_variant);
+        let mut detected = Self { is_given: true, is_exact: true, ..Self::new(version, "--release") };
+        if is_variant {
+            detected.alternatives.clear();
+        }
         detected
     }
 
@@ -53,70 +46,20 @@ impl Detected {
         self.version.release
     }
 
-    pub fn candidates(&self) -> impl Iterator<Item = Release> + '_ {
-        std::iter::once(self.release()).chain(self.alternatives.iter().copied())
+    /// The operator's full version, if that is what was found.
+    pub(super) fn exact_version(&self) -> Option<&str> {
+        let is_full = ReleaseVersion::parse_numbers(&self.version.text).len() >= 3;
+        (self.is_exact && is_full).then_some(&self.version.text)
     }
 
-    /// The operator of each release that fits, the likeliest first.
-    pub fn operators(&self) -> impl Iterator<Item = OperatorBuild> + '_ {
-        self.candidates().map(|release| OperatorBuild { release, ..self.operator() })
-    }
-
-    pub fn operator(&self) -> OperatorBuild {
-        OperatorBuild { release: self.release(), ..self.operator.clone() }
-    }
-
-    fn with_version(self) -> Self {
-        let is_full = self.is_exact && ReleaseVersion::parse_numbers(&self.version.text).len() >= 3;
-        let payload = ReleasePayload { version: is_full.then(|| self.version.text.clone()), ..Default::default() };
-        Self { operator: OperatorBuild::new(self.release(), payload), ..self }
-    }
-
-    /// With what the release brings, and the ControllerConfig of an install in `bundle`.
-    pub fn with_payload(self, payload: ReleasePayload, bundle: &InputBundle) -> Self {
-        let payload = ReleasePayload { version: self.operator.payload.version.clone(), ..payload };
-        let install = match bundle.installs.as_slice() {
-            [install] => {
-                Some(Arc::new(BootstrapControllerConfig::new(install, &every_object(bundle), &payload, self.release())))
-            }
-            _ => None,
-        };
-        Self { operator: OperatorBuild { install, ..OperatorBuild::new(self.release(), payload) }, ..self }
-    }
-
-    /// With only these of the candidates, the first as the likeliest.
-    pub fn limited_to(&self, mut releases: impl Iterator<Item = Release>) -> Self {
-        let version = ReleaseVersion { release: releases.next().unwrap_or(self.release()), ..self.version.clone() };
-        Self { version, alternatives: releases.collect(), ..self.clone() }
-    }
-
+    /// Returns the caveat for a version that is newer than the release table.
     pub fn caveat(&self) -> Option<CaveatReason> {
-        self.version
-            .beyond_table
-            .then(|| CaveatReason::ReleaseTooNew { version: self.version.text.clone(), treated_as: self.release() })
+        let version = self.version.text.clone();
+        self.version.beyond_table.then(|| CaveatReason::ReleaseTooNew { version, treated_as: self.release() })
     }
 }
 
-/// The objects of a dump, of hosts and of installs alike.
-pub fn every_object(bundle: &InputBundle) -> Vec<KubeObject> {
-    let of_installs = bundle.installs.iter().flat_map(|install| &install.assets).flat_map(|asset| asset.objects());
-    of_installs.chain(bundle.copies.iter().chain(&bundle.objects).cloned()).collect()
-}
-
-/// How to hash `config`. Even a given release does not apply to a render that names another.
-pub fn naming(detected: Option<&Detected>, config: &KubeObject) -> NamingRelease {
-    match detected {
-        Some(detected)
-            if detected.is_given && annotated_release(config).is_none_or(|own| own.release == detected.release()) =>
-        {
-            NamingRelease::Only(detected.release())
-        }
-        Some(detected) => NamingRelease::Likely(detected.release()),
-        None => NamingRelease::Any,
-    }
-}
-
-pub fn detect(bundle: &InputBundle) -> Option<Detected> {
+pub fn detect(bundle: &InputBundle) -> Option<DetectedRelease> {
     let objects = &bundle.objects;
     let renders = bundle.configs().filter(|config| config.render_name().is_some());
     let newest = renders.max_by_key(|render| (render.source != ObjectSource::HostCopy, render.creation_time()));
@@ -159,9 +102,10 @@ pub fn detect(bundle: &InputBundle) -> Option<Detected> {
             || by_shape.iter().any(|shape| *shape == version.release || shape.other_variant() == Some(version.release))
     };
     match clues.into_iter().find(|(version, _)| fits(version)) {
-        Some((version, from)) => Some(
-            Detected { is_exact: controller.as_ref() == Some(&version), ..Detected::new(version, from) }.with_version(),
-        ),
+        Some((version, from)) => Some(DetectedRelease {
+            is_exact: controller.as_ref() == Some(&version),
+            ..DetectedRelease::new(version, from)
+        }),
         None => of_shape(&by_shape),
     }
 }
@@ -181,14 +125,14 @@ pub fn other_version_of_dump(objects: &[KubeObject], release: Release) -> Option
     versions.first().map(|version| (*version).to_owned())
 }
 
-fn of_shape(releases: &[Release]) -> Option<Detected> {
+fn of_shape(releases: &[Release]) -> Option<DetectedRelease> {
     let (&newest, older) = releases.split_last()?;
     let oldest = older.iter().find(|release| !release.is_early()).filter(|oldest| **oldest != newest);
     let text = oldest.map_or_else(|| newest.to_string(), |oldest| format!("{oldest} to {newest}"));
     let version = ReleaseVersion { text, ..newest.into() };
-    Some(Detected {
+    Some(DetectedRelease {
         alternatives: older.iter().rev().copied().collect(),
-        ..Detected::new(version, "the fields of a render")
+        ..DetectedRelease::new(version, "the fields of a render")
     })
 }
 

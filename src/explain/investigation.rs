@@ -66,7 +66,7 @@ pub(super) fn investigate(
     known: &BootstrapEvidence,
     request: &ExplainRequest<'_>,
 ) -> Incident {
-    let release = request.operator.release;
+    let release = request.releases.likeliest();
     let (proof, notes) = proof::find_copy(bundle, missing, NamingRelease::Likely(release));
     let mut renders = history::renders_by_creation(bundle, &missing.pool);
     renders.retain(|render| render.name() != missing.name);
@@ -90,7 +90,7 @@ pub(super) fn investigate(
         proof,
         notes,
         timeline,
-        ..Incident::new(missing_kind, missing, request.operator.templates.is_some())
+        ..Incident::new(missing_kind, missing, request.releases.operator().templates.is_some())
     };
     RenderInvestigation {
         bundle,
@@ -108,7 +108,7 @@ pub(super) fn investigate(
 
 impl<'a> RenderInvestigation<'a> {
     fn release(&self) -> Release {
-        self.request.operator.release
+        self.request.releases.likeliest()
     }
 
     /// Prepares a render for `diff`.
@@ -117,12 +117,7 @@ impl<'a> RenderInvestigation<'a> {
     }
 
     fn start_builder(&self) -> SearchStartBuilder<'_> {
-        SearchStartBuilder {
-            objects: &self.bundle.objects,
-            pool: &self.pool,
-            operator: self.request.operator,
-            candidate_operators: self.request.candidate_operators,
-        }
+        SearchStartBuilder { objects: &self.bundle.objects, pool: &self.pool, releases: self.request.releases }
     }
 
     fn search_evidence(&self) -> SearchEvidence<'_> {
@@ -313,7 +308,7 @@ impl<'a> RenderInvestigation<'a> {
     ) {
         let BaselineRender { render, side, .. } = baseline;
         let is_bootstrap = self.kind == IncidentKind::BootstrapMismatch;
-        let release = if self.request.candidate_operators.is_empty() { proof.release } else { self.release() };
+        let release = self.request.releases.known_release().unwrap_or(proof.release);
         let comparison =
             diff::compare(&DiffSide::from_computed_spec(&self.missing.name, &proof.spec), side, self.request.options);
         let merged_sources = self.sources.iter().filter(|source| self.may_have_been_merged(source, baseline));

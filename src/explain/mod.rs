@@ -18,6 +18,7 @@ mod diagnose;
 mod field_path;
 pub mod incident;
 pub mod input;
+mod install_check;
 mod investigation;
 pub mod missing;
 mod missing_kind;
@@ -32,12 +33,14 @@ mod tests;
 
 use std::collections::{HashMap, HashSet};
 
+use crate::check::finding::Finding;
+use crate::cluster::candidates::CandidateReleases;
 use crate::diff;
 use crate::diff::patch::{self, PastedComparison};
 use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
-use crate::model::caveat::{Caveats, OpenQuestion, Statement};
-use crate::model::object::{InputOrigin, KubeObject};
+use crate::model::caveat::{Caveats, OpenQuestion};
+use crate::model::object::{KubeObject, ObjectLookup};
 use incident::Incident;
 use missing::MissingRender;
 use missing_kind::MissingRenderKind;
@@ -51,23 +54,10 @@ const MOST_INVESTIGATED: usize = 6;
 pub struct ExplainRequest<'a> {
     /// The missing name, if the user gave it.
     pub missing_name: Option<&'a str>,
-    /// The operator build that the cluster runs, or the newest one if that is unknown.
-    pub operator: &'a OperatorBuild,
-    /// Every operator build that the cluster may run. It is empty if nothing shows which.
-    pub candidate_operators: &'a [OperatorBuild],
+    pub releases: &'a CandidateReleases,
     pub options: diff::DiffOptions,
     /// The search budget, which all incidents share.
     pub budget: SearchBudget<'a>,
-}
-
-/// A problem in an install's manifests that stops the bootstrap render, or makes the cluster's render differ from it.
-pub struct InstallManifestProblem {
-    /// The rule of `check` that finds it.
-    pub rule: &'static str,
-    pub origin: InputOrigin,
-    pub object: Option<String>,
-    pub message: Statement,
-    pub fix: String,
 }
 
 /// Everything that [`explain`] found out.
@@ -78,21 +68,21 @@ pub struct Explanation {
     pub caveats: Caveats,
     /// The renders that are reported missing although the cluster has them.
     pub present: Vec<String>,
-    /// What `check` finds, if the inputs hold an install and no cluster. It stands above this module, so the command
-    /// fills this in.
-    pub obstacles: Option<Vec<InstallManifestProblem>>,
+    /// What `check` finds, if the inputs hold an install and no cluster. Each is an error that stops the
+    /// bootstrap render, or makes the cluster's render differ from it.
+    pub install_errors: Option<Vec<Finding>>,
     /// The diffs of two configs that were found in text, each with its file.
     pub pasted: Vec<(String, PastedComparison)>,
 }
 
 impl Explanation {
     pub fn has_findings(&self) -> bool {
-        !self.incidents.is_empty() || self.obstacles.iter().flatten().next().is_some() || !self.pasted.is_empty()
+        !self.incidents.is_empty() || self.install_errors.iter().flatten().next().is_some() || !self.pasted.is_empty()
     }
 
     /// Whether the inputs held anything to explain or to check, even if they hold no cluster.
     pub fn has_subject(&self) -> bool {
-        self.has_findings() || self.obstacles.is_some()
+        self.has_findings() || self.install_errors.is_some()
     }
 }
 
@@ -134,7 +124,7 @@ fn investigate_all(
     if missing_renders.is_empty() {
         return Vec::new();
     }
-    let evidence = bootstrap_values::collect_bootstrap_evidence(bundle, pasted, request.operator.release);
+    let evidence = bootstrap_values::collect_bootstrap_evidence(bundle, pasted, request.releases.likeliest());
     let mut incidents = Vec::new();
     for (index, missing) in missing_renders.iter().enumerate() {
         let deadline = request.budget.deadline.first_share(time_shares(&missing_renders[index..]));
@@ -172,11 +162,14 @@ pub fn explain(bundle: &InputBundle, request: ExplainRequest<'_>) -> Explanation
     survey.missing.sort_by_cached_key(|missing| (missing.nodes.is_empty(), !available.contains(missing.name.as_str())));
     let (investigated, skipped) = survey.missing.split_at(survey.missing.len().min(MOST_INVESTIGATED));
     let mut incidents = investigate_all(bundle, investigated, &pasted, request);
-    incidents.extend(list_without_investigating(bundle, skipped, request.operator));
+    incidents.extend(list_without_investigating(bundle, skipped, request.releases.operator()));
 
     let mut explanation = Explanation { incidents, present: survey.present, pasted, ..Explanation::default() };
     if !survey.unreported.is_empty() {
         explanation.caveats.add(OpenQuestion::UnreportedMissingRenders(survey.unreported));
+    }
+    if !bundle.installs.is_empty() && bundle.objects.renders().next().is_none() {
+        install_check::check_install(&mut explanation, bundle, &request);
     }
     explanation
 }

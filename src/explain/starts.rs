@@ -7,12 +7,14 @@ use super::search::amendments;
 use super::search::guidance::{EditLikelihood, SearchDeadline};
 use super::search::start::SearchStart;
 use crate::cluster::Cluster;
+use crate::cluster::candidates::CandidateReleases;
 use crate::content::redaction;
 use crate::generate::interface::OperatorBuild;
 use crate::model::kind::ObjectKind;
 use crate::model::names;
 use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
+use crate::model::release::Release;
 use crate::render::identify::{NameVerdict, NamingRelease, check_render_name};
 use crate::render::name::{hash_alike, hashed_fields};
 
@@ -23,33 +25,33 @@ const MOST_STARTS: usize = 12;
 pub struct SearchStartBuilder<'a> {
     pub objects: &'a [KubeObject],
     pub pool: &'a Pool,
-    /// The operator build that the cluster runs, or the newest one if that is unknown.
-    pub operator: &'a OperatorBuild,
-    /// Every operator build that the cluster may run. It is empty if nothing shows which.
-    pub candidate_operators: &'a [OperatorBuild],
+    pub releases: &'a CandidateReleases,
 }
 
 impl SearchStartBuilder<'_> {
     /// Makes a start from one render. The error says why the render cannot be used.
     pub fn start_from(&self, render: &KubeObject) -> Result<SearchStart, String> {
         let hash = render.render_name().map_or("", |name| name.hash);
-        let identity = check_render_name(render, hash, NamingRelease::Likely(self.operator.release));
+        let identity = check_render_name(render, hash, NamingRelease::Likely(self.releases.likeliest()));
         if let NameVerdict::Unverifiable(reason) = identity.verdict {
             return Err(format!("{} is redacted: {reason}", render.name()));
         }
-        let alike = self.candidate_operators.iter().filter(|operator| hash_alike(operator.release, identity.release));
-        let mut operators: Vec<OperatorBuild> = alike.cloned().collect();
-        if operators.iter().all(|operator| operator.release != identity.release) {
-            operators.push(identity.release.into());
+        let spec = hashed_fields(&identity.spec, identity.release);
+        Ok(SearchStart::new(render, spec, self.pool, self.objects, &self.releases_that_hash_like(identity.release)))
+    }
+
+    /// Returns the candidates that may have made a render whose name is that of `release`. A render from before an
+    /// upgrade belongs to none of them, and so gets none of their templates.
+    fn releases_that_hash_like(&self, release: Release) -> CandidateReleases {
+        let is_candidate = self.releases.is_known() && self.releases.releases().any(|candidate| candidate == release);
+        let alike = self.releases.releases().filter(|candidate| is_candidate && hash_alike(*candidate, release));
+        match self.releases.limited_to(alike) {
+            Some(alike) => alike,
+            None if self.releases.known_release() == release.other_variant() && self.releases.is_known() => {
+                self.releases.only(release)
+            }
+            None => OperatorBuild::from(release).into(),
         }
-        let start = SearchStart::new(
-            render,
-            hashed_fields(&identity.spec, identity.release),
-            self.pool,
-            self.objects,
-            &operators,
-        );
-        start.ok_or_else(|| format!("no release is known for {}", render.name()))
     }
 
     /// Returns `start` without the objects that were created after `moment`, and the titles of those objects.
@@ -90,9 +92,10 @@ impl SearchStartBuilder<'_> {
             }
         }
         // The sources as they are now may give a render that the dump lacks.
-        let prediction = Cluster::running(self.objects.to_vec(), self.operator.clone()).predict(self.pool);
+        let prediction =
+            Cluster::running(self.objects.to_vec(), self.releases.operator().without_templates()).predict(self.pool);
         if let Ok(rendered) = prediction.render()
-            && !self.candidate_operators.is_empty()
+            && self.releases.is_known()
             && first_error.is_none()
             && renders.iter().all(|render| render.name() != rendered.name)
         {
@@ -106,12 +109,11 @@ impl SearchStartBuilder<'_> {
             match redaction::detect_in_spec(&rendered.spec) {
                 Some(reason) => first_error = Some(format!("the sources are redacted: {reason}")),
                 None => {
-                    let operators = std::slice::from_ref(self.operator);
-                    if let Some(start) =
-                        SearchStart::new(&render, rendered.spec.clone(), self.pool, self.objects, operators)
-                    {
-                        starts.push((cost, start));
-                    }
+                    let likeliest = self.releases.only(self.releases.likeliest());
+                    starts.push((
+                        cost,
+                        SearchStart::new(&render, rendered.spec.clone(), self.pool, self.objects, &likeliest),
+                    ));
                 }
             }
         }

@@ -1,14 +1,14 @@
 //! Two configs compared in the light of all else that is at hand: their sources, their pool and its policy.
 
 use super::history::{self, TimelineRender};
+use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::pools;
-use crate::cluster::release::{self, Detected};
 use crate::diff::attribute::attribute_changes;
 use crate::diff::filter::TargetFilter;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, DiffOptions, SpecComparison};
 use crate::input::bundle::InputBundle;
-use crate::model::caveat::{Caveat, CaveatReason, Caveats, ReleaseAnswer};
+use crate::model::caveat::{Caveat, Caveats};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::object::KubeObject;
 use crate::model::release::Release;
@@ -19,7 +19,7 @@ pub struct CompareRequest<'a> {
     pub old: &'a KubeObject,
     pub new: &'a KubeObject,
     pub bundle: &'a InputBundle,
-    pub detected: Option<&'a Detected>,
+    pub releases: &'a CandidateReleases,
     pub filter: &'a TargetFilter,
     pub options: DiffOptions,
 }
@@ -55,7 +55,7 @@ impl ComparedConfigs {
 
 impl CompareRequest<'_> {
     pub fn compare(&self) -> ComparedConfigs {
-        let side = |config| DiffSide::from_config(config, release::naming(self.detected, config));
+        let side = |config| DiffSide::from_config(config, self.releases.naming(config));
         let (old, new) = (side(self.old), side(self.new));
         let mut comparison = diff::compare(&old, &new, self.options);
         comparison.retain(self.filter);
@@ -63,12 +63,7 @@ impl CompareRequest<'_> {
         let pool = self.new.render_name().or(self.old.render_name()).map(|name| name.pool);
         let mut timeline = Vec::new();
         if let Some(pool) = pool.filter(|_| !self.bundle.objects.is_empty()) {
-            let provenance = pools::provenance_of(
-                &self.bundle.objects,
-                pool,
-                None,
-                self.detected.map_or(Release::NEWEST, Detected::release),
-            );
+            let provenance = pools::provenance_of(&self.bundle.objects, pool, None, self.releases.likeliest());
             attribute_changes(&mut comparison.changes, &provenance, &old.spec, &new.spec);
             timeline = history::renders_by_creation(self.bundle, pool)
                 .into_iter()
@@ -77,16 +72,16 @@ impl CompareRequest<'_> {
         }
         let redacted = RedactedTargets::from_comparison(&comparison, &old.spec, &new.spec);
         let update = SpecUpdate { old: &old.spec, new: &new.spec, cluster: &self.bundle.objects, pool, redacted };
-        let impacts = update.impacts(self.releases(&new));
-        let impacts: Vec<UpdateImpact> = impacts.into_iter().map(|impact| impact.filtered_by(self.filter)).collect();
-        let certain = impacts.iter().map(UpdateImpact::certain_action).max().unwrap_or(NodeAction::None);
-        let possible = impacts.iter().map(UpdateImpact::action).max().unwrap_or(NodeAction::None);
-        let mut impact = None;
-        let mut caveat = None;
-        if !comparison.changes.is_empty() || comparison.uncompared.is_empty() {
-            caveat = disagreement(&impacts);
-            impact = self.worst(impacts);
-        }
+        let releases = self.releases_that_read(&new);
+        let impacts = update.impacts(&releases, self.filter);
+        let certain = impacts.answers().map(UpdateImpact::certain_action).max().unwrap_or(NodeAction::None);
+        let (mut worst, disagreement) = impacts.into_worst();
+        let possible = worst.action();
+        // The two variants of one release count as knowing it.
+        worst.is_release_assumed |= !releases.is_known() || self.releases.releases().count() > 2;
+        let has_impact = !comparison.changes.is_empty() || comparison.uncompared.is_empty();
+        let impact = has_impact.then_some(worst);
+        let caveat = disagreement.filter(|_| has_impact).map(Caveat::from);
         ComparedConfigs {
             names: [old.name, new.name],
             comparison,
@@ -99,32 +94,16 @@ impl CompareRequest<'_> {
         }
     }
 
-    /// The releases that fit the evidence, the likeliest first. No render comes from one that cannot read it.
-    fn releases(&self, new: &DiffSide) -> Vec<Release> {
+    /// Returns the candidates without those that cannot read the new config, since no render comes from them. A
+    /// release that the user or the inputs name stays.
+    fn releases_that_read(&self, new: &DiffSide) -> CandidateReleases {
         let version = IgnitionConfig::from_spec(&new.spec).version();
-        let reads = |release: &Release| version.is_none_or(|own| own <= release.newest_accepted_spec());
-        let Some(detected) = self.detected else { return Release::all().rev().filter(reads).collect() };
-        let is_possible = |release: &Release| *release == detected.release() || detected.is_given || reads(release);
-        detected.candidates().filter(is_possible).collect()
+        let is_possible = |release: &Release| {
+            let is_named = self.releases.known_release() == Some(*release) || self.releases.given_release().is_some();
+            is_named || version.is_none_or(|version| version <= release.newest_accepted_spec())
+        };
+        self.releases.limited_to(self.releases.releases().filter(is_possible)).unwrap_or_else(|| self.releases.clone())
     }
-
-    /// A gate must go by the worst. Among equals it is the likeliest release's.
-    fn worst(&self, impacts: Vec<UpdateImpact>) -> Option<UpdateImpact> {
-        let worst = impacts.into_iter().rev().max_by_key(|impact| (impact.action(), impact.certain_action()))?;
-        let is_release_assumed =
-            self.detected.is_none_or(|detected| detected.alternatives.len() > 1 || detected.release() != worst.release);
-        Some(UpdateImpact { is_release_assumed, ..worst })
-    }
-}
-
-fn disagreement(impacts: &[UpdateImpact]) -> Option<Caveat> {
-    let mildest = impacts.iter().min_by_key(|impact| impact.action())?;
-    let worst = impacts.iter().rev().max_by_key(|impact| impact.action())?;
-    if mildest.action() == worst.action() {
-        return None;
-    }
-    let answers = [worst, mildest].map(|impact| (impact.release, ReleaseAnswer::Impact(impact.action().name())));
-    Some(CaveatReason::ReleasesDisagree(answers.to_vec()).into())
 }
 
 fn note(side: &DiffSide) -> Option<String> {

@@ -2,11 +2,11 @@
 
 use crate::cluster::evidence;
 use crate::cluster::pools::NoSuchPool;
-use crate::cluster::prediction::PoolPrediction;
-use crate::cluster::release::Detected;
+
+use crate::cluster::candidates::CandidateReleases;
 use crate::content::redaction;
 use crate::input::bundle::InputBundle;
-use crate::model::caveat::{Caveat, CaveatReason, Caveats, ReleaseAnswer};
+use crate::model::caveat::{Caveat, CaveatReason, Caveats};
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
@@ -47,26 +47,16 @@ pub fn preview(
     bundle: &InputBundle,
     pool: &str,
     renderer: Renderer,
-    detected: &Detected,
+    releases: &CandidateReleases,
 ) -> Result<RenderPreview, PreviewError> {
-    let detected = evidence::narrowed(bundle, detected);
-    let cluster = evidence::cluster(bundle, detected.operator(), renderer);
+    let clusters = releases.run(|operator| evidence::cluster(bundle, operator.clone(), renderer));
+    let cluster = clusters.likeliest();
     let release = cluster.release();
     let pool = cluster.pool(pool)?;
-    let mut prediction = cluster.predict(&pool);
     if cluster.objects().source_configs().next().is_none() && cluster.generated().refused.is_empty() {
         return Err(PreviewError::NoSources);
     }
-    let mut answers = vec![(release, answer(&prediction))];
-    for operator in detected.operators().skip(1) {
-        let other = evidence::cluster(bundle, operator, renderer).predict(&pool);
-        if answer(&other) != answers[0].1 {
-            answers.push((other.release(), answer(&other)));
-        }
-    }
-    if answers.len() > 1 {
-        prediction.add_caveat(CaveatReason::ReleasesDisagree(answers));
-    }
+    let prediction = clusters.map(|cluster| cluster.predict(&pool)).into_prediction();
     let caveats = with_verdict(prediction.caveats());
     let rendered = match (prediction.render(), prediction.real_refusals().next()) {
         (Ok(rendered), _) => rendered,
@@ -89,13 +79,6 @@ pub fn preview(
         failing: prediction.failing.clone(),
         caveats,
     })
-}
-
-fn answer(prediction: &PoolPrediction) -> ReleaseAnswer {
-    match prediction.render() {
-        Ok(rendered) => ReleaseAnswer::Name(rendered.name.clone()),
-        Err(refusal) => ReleaseAnswer::Refusal(refusal.to_string()),
-    }
 }
 
 /// The verdict of `render` is the render and its name, so whatever affects the name affects the verdict. The exception

@@ -23,7 +23,7 @@ pub fn check(request: &PlanRequest<'_>, deleted: &[KubeObject]) -> Checked {
     let remaining: Option<Vec<KubeObject>> =
         request.dump.map(|dump| dump.iter().filter(|object| !gone.contains(&object.identity())).cloned().collect());
     let checking = check::CheckRequest {
-        detected: Some(request.detected),
+        releases: request.releases,
         threshold: Severity::Error,
         treat: TreatAs::Day2,
         at: request.at,

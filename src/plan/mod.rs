@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use crate::check::finding::Finding;
-use crate::cluster::release::Detected;
+use crate::cluster::candidates::CandidateReleases;
 use crate::diff;
 use crate::generate::edit::ObjectEdit;
 use crate::input::bundle::InputBundle;
@@ -21,7 +21,7 @@ use crate::model::caveat::{Caveat, CaveatReason, Caveats};
 use crate::model::object::KubeObject;
 use crate::update::impact::{NodeAction, UpdateImpact};
 use pool::PoolPlan;
-use proposal::{ClusterStates, ProposedChange};
+use proposal::ProposedChange;
 
 pub struct PlanRequest<'a> {
     /// The manifests as they are to be.
@@ -30,7 +30,7 @@ pub struct PlanRequest<'a> {
     pub base: Option<&'a InputBundle>,
     pub deleted: &'a [KubeObject],
     pub dump: Option<&'a [KubeObject]>,
-    pub detected: &'a Detected,
+    pub releases: &'a CandidateReleases,
     pub at: jiff::Timestamp,
     pub options: diff::DiffOptions,
 }
@@ -82,22 +82,27 @@ pub fn plan(request: &PlanRequest<'_>) -> Result<Plan, PlanError> {
     Ok(plan)
 }
 
+/// What one proposed change does in one release.
+struct ReleasePlan {
+    pools: Vec<PoolPlan>,
+    edits: Vec<ObjectEdit>,
+}
+
 fn plan_pools(proposals: &[ProposedChange], request: &PlanRequest<'_>) -> Plan {
     let mut plan = Plan { has_dump: request.dump.is_some(), ..Plan::default() };
     for proposal in proposals {
-        let states: Vec<ClusterStates> =
-            request.detected.operators().map(|operator| proposal.states(operator, request.dump)).collect();
-        let mut pools: Vec<PoolPlan> = Vec::new();
-        for states in &states {
-            let planned =
-                states.after.pools().par_iter().map(|pool| PoolPlan::new(pool, states, proposal, request.options));
-            for pool in planned.collect::<Vec<_>>().into_iter().chain(PoolPlan::of_unknown_pools(states, proposal)) {
-                match pools.iter_mut().find(|known| known.name == pool.name) {
-                    Some(known) => known.allow_for(pool),
-                    None => pools.push(pool),
-                }
-            }
-        }
+        let mut results = request.releases.run(|operator| {
+            let states = proposal.states(operator.clone(), request.dump);
+            let known = states.after.pools().par_iter();
+            let mut pools: Vec<PoolPlan> =
+                known.map(|pool| PoolPlan::new(pool, &states, proposal, request.options)).collect();
+            pools.extend(PoolPlan::of_unknown_pools(&states, proposal));
+            ReleasePlan { pools, edits: states.edits }
+        });
+        let groups =
+            results.take_groups(|result| result.pools.drain(..).map(|pool| (pool.name.clone(), pool)).collect());
+        let mut pools: Vec<PoolPlan> =
+            groups.into_iter().map(|(_, candidates)| PoolPlan::combine(candidates)).collect();
         if request.dump.is_some() {
             pools.retain(|pool| pool.is_in_dump || pool.is_changed());
         }
@@ -107,7 +112,7 @@ fn plan_pools(proposals: &[ProposedChange], request: &PlanRequest<'_>) -> Plan {
             plan.caveats.extend(pool.caveats.clone());
         }
         plan.pools.append(&mut pools);
-        plan.edits.extend(states.iter().take(1).flat_map(|states| &states.edits).cloned());
+        plan.edits.extend(results.into_likeliest().edits);
     }
     plan
 }

@@ -7,10 +7,11 @@ use super::causes::{CausedChange, changes};
 use super::moves::{self, NodeMove};
 use super::proposal::{ClusterStates, ProposedChange};
 use crate::cluster::membership;
+use crate::cluster::per_release::PerRelease;
 use crate::diff;
 use crate::generate::edit::ObjectEdit;
 use crate::generate::outcome::AffectedPools;
-use crate::model::caveat::{Caveat, CaveatReason, Caveats, PredictionNote};
+use crate::model::caveat::{Caveat, CaveatReason, Caveats, PredictionNote, ReleaseAnswer};
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
@@ -173,23 +174,25 @@ impl PoolPlan {
         self.moves.iter().filter(|one| !is_pending(one)).map(|one| one.nodes).chain([staying]).sum()
     }
 
-    /// Another release fits the evidence too, and the worse of the two plans counts.
-    pub(super) fn allow_for(&mut self, mut other: Self) {
-        let weight = |plan: &Self| (!plan.refusals.is_empty(), plan.action());
-        if weight(self) == weight(&other) {
-            if self.renders != other.renders {
-                self.renders = None;
-            }
-            return;
+    /// Makes one plan of the pool's plans in all candidate releases. The worst impact counts, and the renders keep their
+    /// names only if every release gives the same.
+    pub(super) fn combine(plans: PerRelease<Self>) -> Self {
+        let likeliest = plans.likeliest();
+        // A refusal in a less likely release alone is a caveat of `check`, and no certain failure.
+        let refusals = likeliest.refusals.clone();
+        let renders =
+            likeliest.renders.clone().filter(|_| plans.answers().all(|plan| plan.renders == likeliest.renders));
+        let on_impact = plans.disagreement(|plan| Some(ReleaseAnswer::Impact(plan.action().name())));
+        let on_name = plans.disagreement(|plan| plan.renders.as_ref().map(|[_, new]| ReleaseAnswer::Name(new.clone())));
+        let unnamed: Vec<Caveat> = plans.answers().flat_map(|plan| plan.caveats.on_name()).cloned().collect();
+        let mut plan = Self { refusals, renders, ..plans.into_max_by_key(Self::action) };
+        if let Some(impact) = &mut plan.impact {
+            impact.is_release_assumed = on_impact.is_some();
         }
-        if other.refusals.is_empty() != self.refusals.is_empty() {
-            // That is a doubt of `check`'s, and no certain failure.
-            other.refusals.clear();
-        }
-        if other.action() > self.action() {
-            *self = Self { refusals: std::mem::take(&mut self.refusals), ..other };
-        }
-        self.impact.iter_mut().for_each(|impact| impact.is_release_assumed = true);
+        let disagreements =
+            on_impact.into_iter().chain(on_name).map(|reason| Caveat::from(reason).for_pool(&plan.name));
+        plan.caveats.extend(unnamed.into_iter().chain(disagreements));
+        plan
     }
 }
 

@@ -21,9 +21,9 @@ pub mod trouble;
 
 use jiff::Timestamp;
 
+use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::clock::InputClock;
 use crate::cluster::journal::NodeJournal;
-use crate::cluster::release::Detected;
 use crate::diff;
 use crate::explain::Explanation;
 use crate::input::bundle::InputBundle;
@@ -41,7 +41,7 @@ pub struct TriageRequest<'a> {
     pub bundle: &'a InputBundle,
     /// What `explain` found out about missing renders. Triage does not report those again.
     pub explanation: &'a Explanation,
-    pub detected: Option<&'a Detected>,
+    pub releases: &'a CandidateReleases,
     /// The result of checking each node file system among the inputs against its config.
     pub drifts: &'a [NodeDrift],
     pub options: diff::DiffOptions,
@@ -49,7 +49,7 @@ pub struct TriageRequest<'a> {
 
 impl TriageRequest<'_> {
     fn release(&self) -> Release {
-        self.detected.map_or(Release::NEWEST, Detected::release)
+        self.releases.likeliest()
     }
 }
 

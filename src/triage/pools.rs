@@ -11,7 +11,7 @@ use crate::logs::message::{FailureMessage, MessageAuthor};
 use crate::model::caveat::OpenQuestion;
 use crate::model::pool::Pool;
 use crate::model::status::{self, StatusCondition};
-use crate::model::words::{distinct, join_with_and, pluralize};
+use crate::model::words::{distinct, pluralize};
 
 /// How long a pool may have no node updating. The controller picks the next node within seconds, but a dump takes a
 /// while to gather.

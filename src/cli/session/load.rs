@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::HumanBytes;
 
-use super::Session;
+use super::{PayloadUse, Session};
 use crate::cli::progress::Progress;
+use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::clock;
-use crate::cluster::release::{self, Detected};
+use crate::cluster::release::DetectedRelease;
 use crate::input::bundle::InputBundle;
 use crate::input::layout::{InputLayout, InputSummary};
 use crate::input::{self, ExcludePatterns, InputSource};
@@ -70,7 +71,8 @@ impl Session {
     }
 
     /// Says what each input is, and what is wrong with it.
-    pub fn announce(&mut self, bundle: &InputBundle, detected: Option<&Detected>) {
+    pub fn announce(&mut self, bundle: &InputBundle, releases: &CandidateReleases) {
+        let detected = releases.detected();
         self.gathered = self.gathered.max(clock::newest_time(bundle));
         let release = detected
             .map_or_else(|| "release unknown".to_owned(), |detected| format!("release {}", detected.version.text));
@@ -87,7 +89,7 @@ impl Session {
         }
         bundle.repository.passed_over.describe().iter().for_each(|line| self.say("passed over", line));
         self.warn_of_notes(bundle);
-        self.warn_of_caveats(detected.and_then(Detected::caveat));
+        self.warn_of_caveats(detected.and_then(DetectedRelease::caveat));
     }
 
     fn warn_of_notes(&self, bundle: &InputBundle) {
@@ -102,42 +104,46 @@ impl Session {
         self.add_problems(&bundle.problems);
     }
 
-    pub fn detect(&self, bundle: &InputBundle) -> Option<Detected> {
-        self.flags.release.clone().map(Detected::given).or_else(|| release::detect(bundle))
-    }
-
     /// For the commands that need at least one input.
-    pub fn load(&mut self, paths: &[PathBuf]) -> Result<(InputBundle, Option<Detected>)> {
+    pub fn load(&mut self, paths: &[PathBuf], payload_use: PayloadUse) -> Result<(InputBundle, CandidateReleases)> {
         ensure!(
             !self.inputs(paths)?.is_empty(),
             "no input; name a file, a directory, an archive or -, or pass --cluster"
         );
-        self.load_optional(paths)
+        self.load_optional(paths, payload_use)
     }
 
-    pub fn load_optional(&mut self, paths: &[PathBuf]) -> Result<(InputBundle, Option<Detected>)> {
+    pub fn load_optional(
+        &mut self,
+        paths: &[PathBuf],
+        payload_use: PayloadUse,
+    ) -> Result<(InputBundle, CandidateReleases)> {
         let bundle = self.read(&self.inputs(paths)?, false)?;
-        let detected = self.detect(&bundle);
-        self.announce(&bundle, detected.as_ref());
+        let releases = self.candidate_releases(&bundle, &[], payload_use)?;
+        self.announce(&bundle, &releases);
         self.take_problems(&bundle);
-        Ok((bundle, detected))
+        Ok((bundle, releases))
     }
 
     /// For the commands whose answer would be nonsense for a mix of clusters.
-    pub fn load_one_cluster(&mut self, paths: &[PathBuf]) -> Result<(InputBundle, Option<Detected>)> {
-        let (bundle, detected) = self.load(paths)?;
+    pub fn load_one_cluster(
+        &mut self,
+        paths: &[PathBuf],
+        payload_use: PayloadUse,
+    ) -> Result<(InputBundle, CandidateReleases)> {
+        let (bundle, releases) = self.load(paths, payload_use)?;
         refuse_mixed_clusters(&bundle)?;
-        Ok((bundle, detected))
+        Ok((bundle, releases))
     }
 
     /// The config that `argument` stands for: a name in `within`, or a file, with the release that the file shows.
-    pub fn config(&mut self, argument: &Path, within: &InputBundle) -> Result<(KubeObject, Option<Detected>)> {
+    pub fn config(&mut self, argument: &Path, within: &InputBundle) -> Result<(KubeObject, CandidateReleases)> {
         let shown = argument.to_string_lossy();
         let is_file = shown == "-" || argument.exists() || shown.contains('/');
         if !is_file && !within.summaries.is_empty() {
             // The name says which config is meant, so the other cluster does not change the answer.
             self.warn_of_caveats(within.mixed_clusters.clone().map(Caveat::into_remark));
-            return Ok((lookup::find_by_name(within, &shown)?, None));
+            return Ok((lookup::find_by_name(within, &shown)?, CandidateReleases::unknown()));
         }
         let read = self.read(&[argument.to_owned().into()], false);
         let may_be_name = !is_file && !shown.contains('.');
@@ -145,6 +151,6 @@ impl Session {
         self.warn_of_notes(&bundle);
         bundle.summaries.iter().filter_map(InputSummary::note_on_uncompared_files).for_each(|note| self.warn(&note));
         self.take_problems(&bundle);
-        Ok((lookup::find_only_config(&bundle, &shown)?, release::detect(&bundle)))
+        Ok((lookup::find_only_config(&bundle, &shown)?, self.candidate_releases(&bundle, &[], PayloadUse::Unused)?))
     }
 }

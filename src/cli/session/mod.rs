@@ -2,7 +2,7 @@
 
 mod load;
 mod output;
-mod templates;
+mod releases;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -18,6 +18,7 @@ use crate::model::caveat::{Caveat, Caveats};
 use crate::report::{caveats, safe};
 
 pub use load::refuse_mixed_clusters;
+pub use releases::PayloadUse;
 
 pub struct Session {
     pub flags: Flags,

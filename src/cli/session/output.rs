@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Session;
 use crate::cli::shared::Format;
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::report::json::{self, Envelope};
 use crate::report::page::ReportPage;
 
@@ -44,7 +44,7 @@ impl Session {
     /// Writes `body` if JSON was chosen, and else `page`.
     pub fn report<T: Serialize>(
         &self,
-        detected: Option<&Detected>,
+        detected: Option<&DetectedRelease>,
         body: impl FnOnce() -> T,
         page: impl FnOnce() -> ReportPage,
     ) -> Result<()> {

@@ -8,6 +8,7 @@ use super::generators::SourceGenerators;
 use super::ingredients::{GeneratorFamily, RenderIngredients, is_user_written};
 use super::replay::replay;
 use crate::cluster::Cluster;
+use crate::cluster::candidates::CandidateReleases;
 use crate::explain::parts::RenderParts;
 use crate::generate::interface::OperatorBuild;
 use crate::model::object::KubeObject;
@@ -35,37 +36,35 @@ pub struct SearchStart {
 }
 
 impl SearchStart {
-    /// Makes a start from a render and those of `objects` that are older than it. Returns `None` if `operators` is
-    /// empty.
+    /// Makes a start from a render and those of `objects` that are older than it.
     ///
-    /// `spec` holds exactly the fields that are hashed. All `operators` hash alike; the first one whose merge gives
+    /// `spec` holds exactly the fields that are hashed. All `releases` hash alike; the first one whose merge gives
     /// `spec` is taken, or else the first one.
     pub fn new(
         render: &KubeObject,
         spec: JsonTree,
         pool: &Pool,
         objects: &[KubeObject],
-        operators: &[OperatorBuild],
-    ) -> Option<Self> {
+        releases: &CandidateReleases,
+    ) -> Self {
         let is_older_input = |object: &&KubeObject| object.render_name().is_none() && object.predates(render);
         let older: Vec<KubeObject> = objects.iter().filter(is_older_input).cloned().collect();
-        let mut attempts = operators.iter().map(|operator| MergeAttempt::new(operator, &older, pool, &spec));
-        let gives_spec = |attempt: &MergeAttempt<'_>| attempt.merged.as_ref() == Some(&spec);
-        let first = attempts.next()?;
-        let chosen = if gives_spec(&first) { first } else { attempts.find(gives_spec).unwrap_or(first) };
+        let gives_spec = |attempt: &MergeAttempt| attempt.merged.as_ref() == Some(&spec);
+        let attempts = releases.run_until(gives_spec, |operator| MergeAttempt::new(operator, &older, pool, &spec));
+        let chosen = attempts.into_max_by_key(gives_spec);
         let inputs = older.iter().filter(|object| !GeneratorFamily::fed_by(object.kind).is_empty()).cloned().collect();
         let selection = RenderIngredients { sources: chosen.sources, inputs, ..RenderIngredients::default() };
-        Some(Self {
+        Self {
             name: render.name().to_owned(),
             texts: RenderTexts::from_spec(&spec),
             spec,
             release: chosen.operator.release,
-            generators: SourceGenerators::new(chosen.operator, pool, &selection),
+            generators: SourceGenerators::new(&chosen.operator, pool, &selection),
             pool: pool.clone(),
             ingredients: selection,
             merged: chosen.merged,
             regenerated: Mutex::default(),
-        })
+        }
     }
 
     /// Returns a new start, which is this one as it would be had it been made of `selection`.
@@ -130,18 +129,18 @@ impl SearchStart {
 }
 
 /// A pool's sources and their merge, as one build of the operator makes them.
-struct MergeAttempt<'a> {
-    operator: &'a OperatorBuild,
+struct MergeAttempt {
+    operator: OperatorBuild,
     sources: Vec<Arc<PreparedSource>>,
     merged: Option<JsonTree>,
 }
 
-impl<'a> MergeAttempt<'a> {
-    fn new(operator: &'a OperatorBuild, objects: &[KubeObject], pool: &Pool, render: &JsonTree) -> Self {
-        let prediction = Cluster::running(objects.to_vec(), operator.clone()).predict(pool);
+impl MergeAttempt {
+    fn new(operator: &OperatorBuild, objects: &[KubeObject], pool: &Pool, render: &JsonTree) -> Self {
+        let prediction = Cluster::running(objects.to_vec(), operator.without_templates()).predict(pool);
         let sources: Vec<Arc<PreparedSource>> = prediction.inputs.sources.into_iter().map(Arc::new).collect();
         let merged = merge(&sources, render, operator.release);
-        Self { operator, sources, merged }
+        Self { operator: operator.clone(), sources, merged }
     }
 }
 

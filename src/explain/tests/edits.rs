@@ -11,6 +11,7 @@ use crate::explain::bootstrap_values::BootstrapEvidence;
 use crate::explain::search::guidance::{SearchDeadline, SearchEvidence};
 use crate::explain::search::start::SearchStart;
 use crate::explain::search::{SearchBudget, SearchOutcome, search};
+use crate::generate::interface::OperatorBuild;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::paths;
@@ -163,7 +164,7 @@ fn pool() -> Pool {
 fn search_for(bootstrap: &RenderedConfig, candidates: u64) -> SearchOutcome {
     let (objects, stored) = render_cluster(&BTreeSet::new());
     let render = KubeObject::synthesize(ObjectKind::MachineConfig, &stored.name, stored.spec.clone(), "test");
-    let start = SearchStart::new(&render, stored.spec, &pool(), &objects, &[release().into()]).unwrap();
+    let start = SearchStart::new(&render, stored.spec, &pool(), &objects, &OperatorBuild::from(release()).into());
     let hash = name::hash(&bootstrap.spec, release()).unwrap();
     search(
         vec![(0, start)],

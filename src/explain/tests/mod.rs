@@ -91,8 +91,7 @@ fn install_directory<'a>(files: impl Iterator<Item = &'a [KubeObject]>) -> Vec<I
 fn investigate(bundle: &InputBundle, operator: &OperatorBuild, missing: &str, candidates: u64) -> Incident {
     let request = ExplainRequest {
         missing_name: Some(missing),
-        operator,
-        candidate_operators: std::slice::from_ref(operator),
+        releases: &operator.clone().into(),
         options: diff::DiffOptions::default(),
         budget: SearchBudget { deadline: SearchDeadline(None), max_candidates: candidates, progress: None },
     };

@@ -13,6 +13,7 @@ mod unvalidated;
 use std::collections::HashMap;
 use std::io;
 
+use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::pools;
 use crate::content::redaction;
 use crate::content::resource;
@@ -30,7 +31,7 @@ use crate::model::paths;
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::target::ConfigTarget;
 use crate::model::tree::JsonTree;
-use crate::render::identify::{NameVerdict, NamingRelease, UnverifiableReason};
+use crate::render::identify::{NameVerdict, UnverifiableReason};
 use disk::{FileDifference, SpecEntries, WantedBytes};
 
 /// The file in which the daemon keeps the config that it last applied.
@@ -93,7 +94,7 @@ pub struct NodeDrift {
 /// The config to check a node's file system against, and how to check it.
 pub struct DriftRequest<'a> {
     pub config: &'a KubeObject,
-    pub release: Option<Release>,
+    pub releases: &'a CandidateReleases,
     /// The cluster's objects, among which the config's sources and the node may be.
     pub objects: &'a [KubeObject],
     pub options: diff::DiffOptions,
@@ -146,7 +147,7 @@ struct DriftCheck<'a> {
 
 /// Checks the node's file system `tree` against the config of `request`.
 pub fn detect_drift(tree: &mut NodeTree, request: &DriftRequest<'_>) -> io::Result<NodeDrift> {
-    let side = DiffSide::from_config(request.config, request.release.map_or(NamingRelease::Any, NamingRelease::Likely));
+    let side = DiffSide::from_config(request.config, request.releases.likely_naming());
     let config = IgnitionConfig::from_spec(&side.spec);
     let unit_paths =
         config.units().flat_map(|unit| unit.dropins().map(move |dropin| unit.dropin_path(dropin)).chain([unit.path()]));
@@ -156,8 +157,8 @@ pub fn detect_drift(tree: &mut NodeTree, request: &DriftRequest<'_>) -> io::Resu
     let has_system_files = system_files.iter().any(|path| tree.has(path) && config.file(path).is_none());
     let mut inspection = DriftCheck {
         tree,
-        release: request.release.unwrap_or(Release::NEWEST),
-        is_release_known: request.release.is_some(),
+        release: request.releases.likeliest(),
+        is_release_known: request.releases.is_known(),
         is_genuine: side.is_verified(),
         may_be_extracted: tree.extent == TreeExtent::Copy && !has_system_files,
         has_current_config: tree.has(CURRENT_CONFIG_PATH),

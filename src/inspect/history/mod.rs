@@ -12,19 +12,18 @@ use jiff::Timestamp;
 
 pub use rollout_order::RenderRole;
 
+use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::journal::NodeJournal;
 use crate::cluster::pools;
-use crate::cluster::release::Detected;
 use crate::diff::filter::TargetFilter;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, DiffOptions, SpecComparison, attribute};
 use crate::input::bundle::InputBundle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
-use crate::model::release::Release;
 use crate::model::status::NodeStatus;
 use crate::model::words::distinct;
-use crate::render::identify::{NamingRelease, annotated_release};
+use crate::render::identify::annotated_release;
 use crate::update::impact::UpdateImpact;
 
 /// One render on a pool's timeline, with the facts that a report shows about it.
@@ -120,7 +119,7 @@ pub fn describe_render(bundle: &InputBundle, pool: &str, render: &KubeObject) ->
 /// The inputs and filters of a history.
 pub struct HistoryRequest<'a> {
     pub bundle: &'a InputBundle,
-    pub detected: Option<&'a Detected>,
+    pub releases: &'a CandidateReleases,
     pub journal: &'a NodeJournal<'a>,
     pub options: DiffOptions,
     /// What happened before this time is left out.
@@ -132,10 +131,7 @@ pub struct HistoryRequest<'a> {
 impl HistoryRequest<'_> {
     /// Prepares `render` as one side of a comparison.
     fn comparison_side(&self, render: &KubeObject) -> DiffSide {
-        DiffSide::from_config(
-            render,
-            self.detected.map_or(NamingRelease::Any, |detected| NamingRelease::Likely(detected.release())),
-        )
+        DiffSide::from_config(render, self.releases.likely_naming())
     }
 
     /// Compares `old` with `new`, which is the side made from `render`. Returns the changes that pass the filter, and
@@ -148,12 +144,13 @@ impl HistoryRequest<'_> {
         new: &DiffSide,
     ) -> (SpecComparison, Option<UpdateImpact>) {
         let objects = &self.bundle.objects;
-        let release = self.detected.map(Detected::release);
+
         let mut comparison = diff::compare(old, new, self.options);
-        let provenance = pools::provenance_of(objects, pool, Some(render), release.unwrap_or(Release::NEWEST));
+        let provenance = pools::provenance_of(objects, pool, Some(render), self.releases.likeliest());
         attribute::attribute_changes(&mut comparison.changes, &provenance, &old.spec, &new.spec);
-        let given = self.detected.filter(|detected| detected.is_given).map(Detected::release);
-        let own_release = given.or(annotated_release(render).map(|version| version.release)).or(release);
+        let given = self.releases.given_release();
+        let own_release =
+            given.or(annotated_release(render).map(|version| version.release)).or(self.releases.known_release());
         let impact = match own_release {
             Some(release) if comparison.uncompared.is_empty() => {
                 Some(UpdateImpact::on_pool(&old.spec, &new.spec, release, objects, pool))

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use crate::cluster::release::{self, Detected};
+use crate::cluster::candidates::CandidateReleases;
 use crate::content::resource::{self, ResourceDecodeError};
 use crate::diff::DiffOptions;
 use crate::diff::change::SpecChange;
@@ -96,32 +96,30 @@ impl Verification {
     }
 }
 
-pub fn verify(bundle: &InputBundle, detected: Option<&Detected>, options: DiffOptions) -> Verification {
+pub fn verify(bundle: &InputBundle, releases: &CandidateReleases, options: DiffOptions) -> Verification {
     let renders: Vec<&KubeObject> = bundle.configs().filter(|config| config.render_name().is_some()).collect();
-    let check = |render: &&KubeObject| check_name(render, release::naming(detected, render));
+    let check = |render: &&KubeObject| check_name(render, releases.naming(render));
     let mut configs: Vec<ConfigCheck> = if renders.len() > 2 {
         renders.par_iter().filter_map(check).collect()
     } else {
         renders.iter().filter_map(check).collect()
     };
     let mut verification = Verification::default();
-    match detected {
+    match releases.known_release() {
         _ if bundle.mixed_clusters.is_some() => verification.names_only = Some("the inputs mix clusters"),
         _ if !bundle.objects.iter().any(KubeObject::is_source_config) => {
             verification.names_only = Some("no source MachineConfigs are among the inputs")
         }
         None => verification.names_only = Some("the release is unknown; pass --release"),
-        Some(detected) => {
-            verification.pools = pools::check(bundle, detected, options, &mut configs);
-            verification.generated = generated::check(bundle, detected, options);
+        Some(release) => {
+            verification.pools = pools::check(bundle, releases, options, &mut configs);
+            verification.generated = generated::check(bundle, releases, options);
             let objects = &bundle.objects;
             let has_inputs = objects.last_with_kind(ObjectKind::ControllerConfig).is_some()
                 && objects.source_configs().any(KubeObject::is_template);
-            if has_inputs
-                && detected.operator().templates.is_none()
-                && detected.release().has(ReleaseFeature::TEMPLATE_CONTROLLER)
+            if has_inputs && releases.operator().templates.is_none() && release.has(ReleaseFeature::TEMPLATE_CONTROLLER)
             {
-                verification.fetch = Some(detected.operator().payload.templates_command(objects));
+                verification.fetch = Some(releases.operator().payload.templates_command(objects));
             }
         }
     }

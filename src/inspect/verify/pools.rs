@@ -1,11 +1,13 @@
 //! Rendering each pool again from its sources.
 
 use super::{ConfigCheck, PoolCheck, VerifyStatus, not_verified};
+use crate::cluster::candidates::CandidateReleases;
+use crate::cluster::per_release::PerRelease;
 use crate::cluster::prediction::PoolPrediction;
-use crate::cluster::release::Detected;
 use crate::cluster::{Cluster, evidence};
 use crate::diff::side::DiffSide;
 use crate::diff::{self, DiffOptions, attribute};
+use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
 use crate::model::caveat::{CaveatReason, VerifyObstacle};
 use crate::model::kind::ObjectKind;
@@ -21,21 +23,17 @@ use crate::render::sources;
 use crate::render::{name, prune};
 
 /// The ways to read the inputs that may have given a render, the one that `render` takes first: with any manifests
-/// applied, or just as the sources stand; by each release that fits; and by the bootstrap host, which prunes nothing.
-fn readings(bundle: &InputBundle, detected: &Detected) -> Vec<Cluster> {
-    let mut readings = Vec::new();
-    for operator in detected.operators() {
-        let prunes = operator.release.has(ReleaseFeature::PRUNES_CONFIG);
-        let applied = evidence::cluster(bundle, operator.clone(), Renderer::Cluster);
-        let is_edited = !applied.edits().is_empty();
-        let standing = Cluster::running(bundle.objects.clone(), operator.without_templates());
-        readings.push(applied);
-        if is_edited {
-            readings.push(standing.clone());
-        }
-        if prunes {
-            readings.push(standing.read_by(Renderer::Bootstrap));
-        }
+/// applied, or just as the sources stand;  and by the bootstrap host, which prunes nothing.
+fn readings(bundle: &InputBundle, operator: &OperatorBuild) -> Vec<Cluster> {
+    let applied = evidence::cluster(bundle, operator.clone(), Renderer::Cluster);
+    let is_edited = !applied.edits().is_empty();
+    let as_they_stand = Cluster::running(bundle.objects.clone(), operator.without_templates());
+    let mut readings = vec![applied];
+    if is_edited {
+        readings.push(as_they_stand.clone());
+    }
+    if operator.release.has(ReleaseFeature::PRUNES_CONFIG) {
+        readings.push(as_they_stand.read_by(Renderer::Bootstrap));
     }
     readings
 }
@@ -43,13 +41,13 @@ fn readings(bundle: &InputBundle, detected: &Detected) -> Vec<Cluster> {
 /// Also clears the renders in `configs` whose only fault is what the API server pruned.
 pub fn check(
     bundle: &InputBundle,
-    detected: &Detected,
+    releases: &CandidateReleases,
     options: DiffOptions,
     configs: &mut [ConfigCheck],
 ) -> Vec<PoolCheck> {
-    let readings = readings(bundle, detected);
+    let readings = releases.run(|operator| readings(bundle, operator));
     let mut checks = Vec::new();
-    for pool in readings.first().map_or(&[][..], Cluster::pools) {
+    for pool in readings.likeliest().first().map_or(&[][..], Cluster::pools) {
         let renders =
             bundle.configs().filter(|config| config.render_name().is_some_and(|name| name.pool == pool.name()));
         let mut renders: Vec<&KubeObject> = renders.collect();
@@ -59,11 +57,11 @@ pub fn check(
         if accepted.is_empty() {
             accepted.extend(renders.iter().map(|render| render.name()));
         }
-        let sources = sources::selected_by_pool(&bundle.objects, pool, detected.release());
+        let sources = sources::selected_by_pool(&bundle.objects, pool, releases.likeliest());
         if !(accepted.is_empty() || pool.is_assumed && sources.is_empty()) {
             checks.push(
                 Checker { objects: &bundle.objects, readings: &readings, pool, sources, renders, accepted }
-                    .check(detected, options, configs),
+                    .check(options, configs),
             );
         }
     }
@@ -72,7 +70,7 @@ pub fn check(
 
 struct Checker<'a> {
     objects: &'a [KubeObject],
-    readings: &'a [Cluster],
+    readings: &'a PerRelease<Vec<Cluster>>,
     pool: &'a Pool,
     sources: Vec<&'a KubeObject>,
     /// The newest first.
@@ -86,7 +84,7 @@ impl Checker<'_> {
         self.renders.iter().copied().find(|render| render.name() == name)
     }
 
-    fn check(&self, detected: &Detected, options: DiffOptions, configs: &mut [ConfigCheck]) -> PoolCheck {
+    fn check(&self, options: DiffOptions, configs: &mut [ConfigCheck]) -> PoolCheck {
         let expected = self.accepted[0];
         let mut check = PoolCheck {
             name: self.pool.name().to_owned(),
@@ -97,7 +95,7 @@ impl Checker<'_> {
             changes: Vec::new(),
         };
         let mut first = None;
-        for prediction in self.readings.iter().map(|cluster| cluster.predict(self.pool)) {
+        for prediction in self.readings.answers().flatten().map(|cluster| cluster.predict(self.pool)) {
             let accepted = prediction.render().ok().filter(|rendered| self.accepted.contains(&rendered.name.as_str()));
             let Some(rendered) = accepted else {
                 first.get_or_insert(prediction);
@@ -105,7 +103,8 @@ impl Checker<'_> {
             };
             let inputs = &prediction.inputs;
             let notes = [
-                (inputs.release != detected.release()).then(|| format!("as release {}", inputs.release)),
+                (inputs.release != self.readings.likeliest()[0].release() || inputs.release.is_early())
+                    .then(|| format!("as release {}", inputs.release)),
                 self.pool.is_assumed.then(|| "assuming the built-in pool".to_owned()),
                 inputs.images_from.as_ref().map(|_| "with the OS images of an existing render".to_owned()),
                 (self.pool.completed_render().is_some() && self.pool.completed_render() != self.pool.target_render())

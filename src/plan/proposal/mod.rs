@@ -56,7 +56,7 @@ impl ProposedChange {
         let mut proposals: Vec<Self> = pairs.into_iter().map(|pair| Self::from_pair(pair, request, &unread)).collect();
         if are_several && request.dump.is_none() {
             let strays: Vec<Vec<KubeObject>> =
-                proposals.iter().map(|one| one.unplaced(request.detected.release())).collect();
+                proposals.iter().map(|one| one.unplaced(request.releases.likeliest())).collect();
             for (index, proposal) in proposals.iter_mut().enumerate().filter(|(_, one)| !one.is_unchanged()) {
                 let others = strays.iter().enumerate().filter(|(other, _)| *other != index).flat_map(|(_, own)| own);
                 proposal.strays = others.filter(|object| !proposal.has(object)).cloned().collect();

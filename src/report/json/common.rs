@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::content::certificate;
 use crate::diff::{self, change};
 use crate::input::problem;
@@ -39,8 +39,8 @@ pub struct Release {
     from: String,
 }
 
-impl From<&Detected> for Release {
-    fn from(detected: &Detected) -> Self {
+impl From<&DetectedRelease> for Release {
+    fn from(detected: &DetectedRelease) -> Self {
         Self {
             version: detected.version.text.clone(),
             variant: detected.release().to_string(),

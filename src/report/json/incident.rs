@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::common::{Change, Impact, Unknown, all, mirror_enum};
-use crate::cluster::release::Detected;
+use crate::check::finding::Finding;
+use crate::cluster::release::DetectedRelease;
 use crate::explain::incident::{self, ProofSource};
-use crate::explain::{Explanation, InstallManifestProblem, causes, recover};
+use crate::explain::{Explanation, causes, recover};
 use crate::report::views::incident::{fetch_command, grounds};
 use crate::report::views::recover::Recovered;
 
@@ -149,8 +150,8 @@ struct PastedDiff {
 
 impl Extras {
     pub fn of(explanation: &Explanation) -> Self {
-        let error = |obstacle: &InstallManifestProblem| InstallError {
-            rule: obstacle.rule.into(),
+        let error = |obstacle: &Finding| InstallError {
+            rule: obstacle.rule.id().into(),
             file: obstacle.origin.file.to_string(),
             line: obstacle.origin.line,
             object: obstacle.object.clone(),
@@ -159,7 +160,7 @@ impl Extras {
         };
         let pasted = explanation.pasted.iter();
         Self {
-            install_errors: explanation.obstacles.as_ref().map(|obstacles| obstacles.iter().map(error).collect()),
+            install_errors: explanation.install_errors.as_ref().map(|obstacles| obstacles.iter().map(error).collect()),
             pasted_diffs: pasted
                 .map(|(file, patch)| PastedDiff { file: file.clone(), changes: all(&patch.comparison.changes) })
                 .collect(),
@@ -168,7 +169,7 @@ impl Extras {
 }
 
 impl Investigation {
-    pub fn of(incident: &incident::Incident, detected: Option<&Detected>) -> Self {
+    pub fn of(incident: &incident::Incident, detected: Option<&DetectedRelease>) -> Self {
         let diagnosed = |one: &incident::DiagnosedChange| Diagnosed {
             change: (&one.change).into(),
             fed_by: one.fed_by.clone(),

@@ -18,7 +18,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::safe;
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::content::json;
 use crate::content::secrets::SecretMasking;
 use crate::input::problem::InputProblem;
@@ -43,7 +43,7 @@ pub struct Envelope<T> {
 }
 
 impl<T> Envelope<T> {
-    pub fn new(body: T, detected: Option<&Detected>, problems: &[InputProblem], caveats: &Caveats) -> Self {
+    pub fn new(body: T, detected: Option<&DetectedRelease>, problems: &[InputProblem], caveats: &Caveats) -> Self {
         Self {
             schema_version: SCHEMA_VERSION,
             body,

@@ -5,14 +5,14 @@ use crate::check::CheckResult;
 use crate::check::catalogue::Severity;
 use crate::check::finding::Finding;
 use crate::check::forecast::InstallForecast;
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::model::caveat::CaveatReason;
 use crate::model::words::{join_with_and, pluralize};
 use crate::report::caveats;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 
-pub fn page(outcome: &CheckResult, detected: Option<&Detected>, secrets: SecretMasking) -> ReportPage {
+pub fn page(outcome: &CheckResult, detected: Option<&DetectedRelease>, secrets: SecretMasking) -> ReportPage {
     let mut page = ReportPage::new("check", secrets);
     let number = |severity| outcome.findings.iter().filter(|finding| finding.severity == severity).count();
     let present: Vec<Severity> = [Severity::Error, Severity::Warning, Severity::Note]

@@ -1,14 +1,19 @@
 //! The result of `drift`.
 
 use super::changes::{self, Room};
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::diff::change::{ChangeOp, SpecChange};
 use crate::inspect::drift::{DriftRemark, NodeDrift};
 use crate::model::words::{distinct, join_with_and, pluralize};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 
-pub fn page(drift: &NodeDrift, detected: Option<&Detected>, is_brief: bool, secrets: SecretMasking) -> ReportPage {
+pub fn page(
+    drift: &NodeDrift,
+    detected: Option<&DetectedRelease>,
+    is_brief: bool,
+    secrets: SecretMasking,
+) -> ReportPage {
     let mut page = ReportPage::new("drift", secrets);
     page.name_sides("config", "disk");
     let (config, compared) = (&drift.config, pluralize(drift.compared_count, "file"));

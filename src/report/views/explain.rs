@@ -4,7 +4,7 @@ use super::changes::Room;
 use super::incident::Circumstances;
 use super::state;
 use super::trouble::{self, Depth};
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::explain::Explanation;
 use crate::model::words::{join_present, pluralize};
@@ -59,7 +59,7 @@ impl Layout {
 pub struct Explained<'a> {
     pub explanation: &'a Explanation,
     pub triage: &'a TriageOutcome,
-    pub detected: Option<&'a Detected>,
+    pub detected: Option<&'a DetectedRelease>,
     pub has_install: bool,
     /// Some input was skipped.
     pub is_partial: bool,

@@ -2,7 +2,7 @@
 
 use super::changes::{self, Room};
 use super::trouble::excerpt;
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::diff::SpecComparison;
 use crate::inspect::history::node::{NodeTimeline, NodeUpdate, UpdateEvent, UpdateEventKind};
@@ -17,7 +17,7 @@ const MOST_CHANGES_IN_DETAIL: usize = 8;
 
 pub fn page(
     histories: &[PoolTimeline],
-    detected: Option<&Detected>,
+    detected: Option<&DetectedRelease>,
     is_brief: bool,
     secrets: SecretMasking,
 ) -> ReportPage {
@@ -74,7 +74,7 @@ fn write_change(page: &mut ReportPage, comparison: &SpecComparison, impact: Opti
 
 pub fn node_page(
     history: &NodeTimeline,
-    detected: Option<&Detected>,
+    detected: Option<&DetectedRelease>,
     is_brief: bool,
     secrets: SecretMasking,
 ) -> ReportPage {

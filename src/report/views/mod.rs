@@ -18,12 +18,12 @@ pub mod verify;
 use jiff::Timestamp;
 
 use super::page::{ReportPage, TextTone, TimelineLine};
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::inspect::history::{RenderRole, TimelineRender};
 use crate::logs::log::line::LogTime;
 use crate::model::words::pluralize;
 
-fn release_line(page: &mut ReportPage, detected: Option<&Detected>) {
+fn release_line(page: &mut ReportPage, detected: Option<&DetectedRelease>) {
     if let Some(detected) = detected.filter(|detected| !detected.is_given) {
         page.gap();
         page.line(TextTone::Quiet, "", format!("Release {}, from {}.", detected.version.text, detected.from));

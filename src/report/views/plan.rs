@@ -2,7 +2,7 @@
 
 use super::changes::{self, Room};
 use crate::check::catalogue::Severity;
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::diff::change::SpecChange;
 use crate::generate::edit::ObjectEdit;
@@ -22,7 +22,7 @@ const LAYOUTS: [(usize, usize); 6] = [(100, 40), (50, 12), (25, 6), (25, 0), (10
 
 pub struct Planned<'a> {
     pub plan: &'a Plan,
-    pub detected: &'a Detected,
+    pub detected: &'a DetectedRelease,
     /// Some input was skipped.
     pub is_partial: bool,
     pub secrets: SecretMasking,

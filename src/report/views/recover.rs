@@ -2,7 +2,7 @@
 
 use super::changes;
 use super::incident::{evidence, fetch_command};
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::explain::incident::Incident;
 use crate::explain::recover::{RecoveredRender, RecoveryOption, RecoverySupport};
@@ -13,7 +13,7 @@ pub struct Recovered<'a> {
     /// The file and what went into it, if the render was found or rebuilt.
     pub written: Option<(&'a str, &'a RecoveredRender)>,
     pub ways_out: &'a [RecoveryOption],
-    pub detected: Option<&'a Detected>,
+    pub detected: Option<&'a DetectedRelease>,
 }
 
 pub fn page(recovered: &Recovered<'_>, secrets: SecretMasking) -> ReportPage {

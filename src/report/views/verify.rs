@@ -1,7 +1,7 @@
 //! The result of `verify`.
 
 use super::changes::{self, Room};
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::inspect::verify::{GeneratedCheck, Verification, VerifyStatus};
 use crate::model::words::{distinct, join_present, join_with_and, pluralize};
@@ -31,7 +31,7 @@ fn reason_text(config: &GeneratedCheck) -> String {
     config.reason.as_ref().map(ToString::to_string).unwrap_or_default()
 }
 
-pub fn page(verification: &Verification, detected: Option<&Detected>, secrets: SecretMasking) -> ReportPage {
+pub fn page(verification: &Verification, detected: Option<&DetectedRelease>, secrets: SecretMasking) -> ReportPage {
     let mut page = ReportPage::new("verify", secrets);
     let of_configs: Vec<VerifyStatus> = verification.configs.iter().map(|config| config.status).collect();
     let of_pools: Vec<VerifyStatus> = verification.pools.iter().map(|pool| pool.status).collect();

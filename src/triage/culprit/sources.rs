@@ -156,7 +156,7 @@ impl CulpritSearch<'_> {
             return;
         }
         let request = self.triage.request;
-        let operator = request.detected.map_or_else(|| request.release().into(), |detected| detected.operator());
+        let operator = request.releases.operator().without_templates();
         let cluster = evidence::cluster(request.bundle, operator, Renderer::Cluster);
         let Ok(pool) = cluster.pool(pool) else { return };
         let prediction = cluster.predict(&pool);

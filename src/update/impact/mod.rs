@@ -22,8 +22,10 @@ mod tests;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use crate::cluster::candidates::CandidateReleases;
+use crate::cluster::per_release::PerRelease;
 use crate::diff::filter::TargetFilter;
-use crate::model::caveat::{Caveat, CaveatReason, Statement};
+use crate::model::caveat::{Caveat, CaveatReason, ReleaseAnswer, Statement};
 use crate::model::gates::FeatureGates;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -150,18 +152,17 @@ impl SpecUpdate<'_> {
     }
 
     /// Returns the impact in each of `releases`. Neighbours that read the specs alike share that work.
-    pub fn impacts(&self, releases: impl IntoIterator<Item = Release>) -> Vec<UpdateImpact> {
+    pub fn impacts(&self, releases: &CandidateReleases, filter: &TargetFilter) -> PerRelease<UpdateImpact> {
         let specs = self.abridged_specs();
         let mut shared: Option<DaemonConfigDiff> = None;
-        let mut impacts = Vec::new();
-        for release in releases {
+        releases.run(|operator| {
+            let release = operator.release;
             if shared.as_ref().is_some_and(|config_diff| !config_diff.is_same_in(release)) {
                 shared = None;
             }
             let config_diff = shared.get_or_insert_with(|| DaemonConfigDiff::new(&specs, release));
-            impacts.push(self.impact_of_diff(config_diff, release));
-        }
-        impacts
+            self.impact_of_diff(config_diff, release).filtered_by(filter)
+        })
     }
 
     fn abridged_specs(&self) -> [JsonTree; 2] {
@@ -195,6 +196,15 @@ impl SpecUpdate<'_> {
     }
 }
 
+impl PerRelease<UpdateImpact> {
+    /// Returns the worst impact, since a gate must go by that, and the caveat that the releases disagree if they do.
+    pub fn into_worst(self) -> (UpdateImpact, Option<CaveatReason>) {
+        let disagreement = self.disagreement(|impact| Some(ReleaseAnswer::Impact(impact.action().name())));
+        let worst = self.into_max_by_key(|impact| (impact.action(), impact.certain_action()));
+        (UpdateImpact { is_release_assumed: disagreement.is_some(), ..worst }, disagreement)
+    }
+}
+
 impl UpdateImpact {
     /// Returns the impact of moving from `old` to `new` on a node whose pool is not known.
     pub fn from_specs(old: &JsonTree, new: &JsonTree, release: Release, cluster: &[KubeObject]) -> Self {
@@ -223,7 +233,7 @@ impl UpdateImpact {
     }
 
     /// Keeps only the effects on the targets that `filter` admits.
-    pub fn filtered_by(mut self, filter: &TargetFilter) -> Self {
+    fn filtered_by(mut self, filter: &TargetFilter) -> Self {
         self.effects.retain(|effect| {
             if effect.is_assumed() { filter.may_concern(&effect.target) } else { filter.admits(&effect.target) }
         });

@@ -45,8 +45,10 @@ fn the_daemons_own_answers_are_met() {
         let mut judge = |cluster: &[KubeObject], expected: Vec<(&str, &str)>| {
             let (old, new) = (case.get("old"), case.get("new"));
             let update = SpecUpdate { old, new, cluster, pool: None, redacted: RedactedTargets::default() };
-            let impacts = update.impacts(expected.iter().map(|(release, _)| Release::named(release)));
-            for (impact, (release, action)) in impacts.iter().zip(expected) {
+            let releases = expected.iter().map(|(release, _)| Release::named(release));
+            let Some(releases) = CandidateReleases::unknown().limited_to(releases) else { return };
+            let impacts = update.impacts(&releases, &TargetFilter::default());
+            for (impact, (release, action)) in impacts.answers().zip(expected) {
                 answers += 1;
                 if format!("{:?}", impact.action()).to_lowercase() != action {
                     wrong.push(format!("{} in {release}: {:?}, not {action}", case.get("name").text(), impact.effects));
@@ -164,7 +166,7 @@ fn judging_all_releases_at_once_changes_no_answer() {
             pool: None,
             redacted: RedactedTargets::default(),
         };
-        for impact in update.impacts(Release::all()) {
+        for impact in update.impacts(&CandidateReleases::unknown(), &TargetFilter::default()).answers() {
             assert_eq!(impact.effects, update.impact(impact.release).effects, "{}", case.get("name").text());
         }
     }

@@ -3,9 +3,12 @@
 mod stock;
 mod written;
 
+use std::collections::HashSet;
+
 use super::{VerifyStatus, not_verified};
+use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::evidence;
-use crate::cluster::release::Detected;
+use crate::cluster::per_release::PerRelease;
 use crate::diff::change::SpecChange;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, DiffOptions};
@@ -59,31 +62,27 @@ fn changes(stored: &KubeObject, spec: &JsonTree, operator: &OperatorBuild, optio
     .changes
 }
 
-pub fn check(bundle: &InputBundle, detected: &Detected, options: DiffOptions) -> Vec<GeneratedCheck> {
+/// A config is wrong only if it is wrong for every release that fits.
+fn mildest(results: PerRelease<GeneratedCheck>) -> GeneratedCheck {
+    results.into_max_by_key(|check| match check.status {
+        VerifyStatus::Mismatch => 0,
+        VerifyStatus::Unverifiable => 1,
+        VerifyStatus::Verified => 2,
+    })
+}
+
+pub fn check(bundle: &InputBundle, releases: &CandidateReleases, options: DiffOptions) -> Vec<GeneratedCheck> {
     // Manifests beside a dump are changes to come, and nothing was generated from them yet.
     let objects = if evidence::is_dump(bundle) { evidence::split(bundle).0 } else { bundle.objects.clone() };
-    let by = |operator: OperatorBuild| {
-        let mut checks = stock::check(&objects, &operator, options);
-        checks.extend(written::check(&objects, &operator, options));
-        checks
-    };
-    let mut checks = by(detected.operator());
-    // A config is wrong only if it is wrong for every release that fits.
-    for operator in detected.operators().skip(1) {
-        if checks.iter().all(|check| check.status == VerifyStatus::Verified || check.is_untried) {
-            break;
-        }
-        let others = by(operator);
-        for check in checks.iter_mut().filter(|check| check.status != VerifyStatus::Verified && !check.is_untried) {
-            let is_better = |other: &&GeneratedCheck| {
-                other.status == VerifyStatus::Verified
-                    || other.status == VerifyStatus::Unverifiable && check.status == VerifyStatus::Mismatch
-            };
-            if let Some(other) = others.iter().filter(|other| other.name == check.name).find(is_better) {
-                *check = other.clone();
-            }
-        }
-    }
+    let is_settled = |check: &GeneratedCheck| check.status == VerifyStatus::Verified || check.is_untried;
+    let mut results = releases.run_until(
+        |checks: &Vec<GeneratedCheck>| checks.iter().all(is_settled),
+        |operator| [stock::check(&objects, operator, options), written::check(&objects, operator, options)].concat(),
+    );
+    let names: HashSet<String> = results.likeliest().iter().map(|check| check.name.clone()).collect();
+    let groups = results.take_groups(|checks| checks.drain(..).map(|check| (check.name.clone(), check)).collect());
+    let known = groups.into_iter().filter(|(name, _)| names.contains(name));
+    let mut checks: Vec<GeneratedCheck> = known.map(|(_, results)| mildest(results)).collect();
     checks.sort_by(|a, b| a.name.cmp(&b.name));
     checks
 }

@@ -1,12 +1,12 @@
 //! What there is to say without the cluster's renders: the errors in an install, and a pasted diff.
 
+use crate::check::finding::Finding;
 use crate::diff::patch::PastedComparison;
-use crate::explain::InstallManifestProblem;
 use crate::model::words::pluralize;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::report::views::changes::{self, Room};
 
-pub fn obstacles(page: &mut ReportPage, obstacles: &[InstallManifestProblem], most_changes: usize) {
+pub fn obstacles(page: &mut ReportPage, obstacles: &[Finding], most_changes: usize) {
     if obstacles.is_empty() {
         return;
     }
@@ -19,7 +19,7 @@ pub fn obstacles(page: &mut ReportPage, obstacles: &[InstallManifestProblem], mo
     for obstacle in &obstacles[..shown] {
         let object = obstacle.object.as_ref().map(|object| format!("{object}: ")).unwrap_or_default();
         page.gap();
-        page.paragraph(TextTone::Bad, "Error:", format!("{object}{} [{}]", obstacle.message, obstacle.rule));
+        page.paragraph(TextTone::Bad, "Error:", format!("{object}{} [{}]", obstacle.message, obstacle.rule.id()));
         page.push(PageBlock::Aside(format!("In {}", obstacle.origin)));
         page.paragraph(TextTone::Good, "Fix:", &obstacle.fix);
     }

@@ -4,7 +4,7 @@ mod cause;
 mod install;
 
 use super::changes::Room;
-use crate::cluster::release::Detected;
+use crate::cluster::release::DetectedRelease;
 use crate::explain::Explanation;
 use crate::explain::incident::{Incident, IncidentKind, ProofSource};
 use crate::model::paths;
@@ -16,7 +16,7 @@ pub use cause::grounds;
 
 /// What else was at hand, which decides the advice.
 pub struct Circumstances<'a> {
-    pub detected: Option<&'a Detected>,
+    pub detected: Option<&'a DetectedRelease>,
     pub has_install: bool,
 }
 
@@ -47,7 +47,7 @@ impl Circumstances<'_> {
                 format!("{names}. To look into one, name it with --missing."),
             );
         }
-        install::obstacles(page, explanation.obstacles.as_deref().unwrap_or_default(), most_changes);
+        install::obstacles(page, explanation.install_errors.as_deref().unwrap_or_default(), most_changes);
         if !incidents.iter().any(|incident| incident.is_proven) {
             explanation
                 .pasted
@@ -174,7 +174,7 @@ fn write_notes(page: &mut ReportPage, incident: &Incident) {
 }
 
 /// The one command that gets the lost render.
-pub fn fetch_command(incident: &Incident, detected: Option<&Detected>) -> String {
+pub fn fetch_command(incident: &Incident, detected: Option<&DetectedRelease>) -> String {
     let missing = &incident.missing;
     // The name comes from the input, and the command will be pasted into a shell.
     let node = missing.nodes.iter().find(|node| is_dns_name(node)).map_or("<node>", String::as_str);

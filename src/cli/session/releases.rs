@@ -1,0 +1,73 @@
+//! Works out the candidate releases when the inputs are loaded, with `--release` and `--templates`.
+
+use anyhow::Result;
+
+use super::Session;
+use crate::cluster::candidates::CandidateReleases;
+use crate::cluster::evidence;
+use crate::cluster::release::{self, DetectedRelease};
+use crate::generate::interface::OperatorBuild;
+use crate::generate::templates::{TemplateData, TemplateError, TemplateErrorKind};
+use crate::input::bundle::InputBundle;
+use crate::model::kind::ObjectKind;
+use crate::model::object::{KubeObject, ObjectLookup};
+use crate::payload::{ReleasePayload, templates};
+use crate::render::renderer::Renderer;
+
+const TEMPLATES_VARIABLE: &str = "MCLENS_TEMPLATES";
+
+/// Whether a command runs the operator's generators, and so needs what the release brings.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PayloadUse {
+    Needed,
+    Unused,
+}
+
+impl Session {
+    /// Returns the releases that fit `main`, which is the dump if there is one. If neither `--release` nor `main` names
+    /// a release, the first of `others` that does counts.
+    pub fn candidate_releases(
+        &mut self,
+        main: &InputBundle,
+        others: &[&InputBundle],
+        payload_use: PayloadUse,
+    ) -> Result<CandidateReleases> {
+        let given = self.flags.release.clone().map(DetectedRelease::given);
+        let detected = given.or_else(|| [main].iter().chain(others).find_map(|bundle| release::detect(bundle)));
+        if payload_use == PayloadUse::Unused {
+            return Ok(CandidateReleases::new(detected, ReleasePayload::default(), main));
+        }
+        let objects = evidence::every_object(main);
+        let releases = CandidateReleases::new(detected, self.load_payload(&objects)?, main);
+        match unsupported_template(releases.operator(), &objects) {
+            Some(error) => Err(error.into()),
+            None => Ok(releases),
+        }
+    }
+
+    /// Gathers what the release brings. The templates, if any are given, are read at the commit that `objects` name.
+    fn load_payload(&mut self, objects: &[KubeObject]) -> Result<ReleasePayload> {
+        let mut payload = ReleasePayload::from_objects(objects);
+        let from_variable = std::env::var_os(TEMPLATES_VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
+        if let Some(path) = self.flags.templates.clone().or(from_variable) {
+            payload.templates = templates::load(&path, payload.operator_commit(objects))?;
+            match &payload.templates {
+                Some(templates) => self.say("templates", &templates.label),
+                None => self.warn(&format!(
+                    "{} is a bare git repository and no input names the operator's commit, so no templates are used",
+                    path.display()
+                )),
+            }
+        }
+        Ok(payload)
+    }
+}
+
+/// A template of this platform that cannot be run at all is bad input, whatever the command would do with it.
+fn unsupported_template(operator: &OperatorBuild, objects: &[KubeObject]) -> Option<TemplateError> {
+    let templates = operator.templates.as_ref()?;
+    let given = objects.last_with_kind(ObjectKind::ControllerConfig).map(KubeObject::spec);
+    let spec = given.or(operator.install.as_ref().map(|install| &install.spec))?;
+    let data = TemplateData::new(spec, objects, operator.release, None, Renderer::Cluster);
+    templates.render(&data, None).err().filter(|error| error.kind == TemplateErrorKind::UnsupportedTemplate)
+}
