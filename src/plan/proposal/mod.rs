@@ -1,7 +1,7 @@
 //! From the manifests before and after to the two states of a cluster.
 
 mod pairing;
-mod unread;
+pub(super) mod unread;
 
 use std::collections::{HashMap, HashSet};
 
