@@ -6,6 +6,7 @@ mod archives;
 mod browser;
 mod cases;
 mod causes;
+mod caveats;
 mod check;
 mod cluster;
 mod corpus;

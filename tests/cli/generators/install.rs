@@ -53,3 +53,40 @@ fn an_object_that_only_the_cluster_reads_is_found() {
     let output = sandbox.run(&format!("{CHECK} image-references gates.json --templates templates"));
     output.exits(1).says("/etc/addresses").says("other.example").keeps_secrets();
 }
+
+#[test]
+fn an_install_gets_no_name_where_a_part_of_its_render_is_unknown() {
+    let forecast = |sandbox: &Sandbox, release: &str| {
+        let command =
+            format!("check install image-references gates.json --templates templates --release {release} -o json");
+        sandbox.run(&command).exits(0).json()["forecasts"][0].clone()
+    };
+    let assert_unnamed = |sandbox: &Sandbox, release: &str, cause: &str| {
+        let forecast = forecast(sandbox, release);
+        assert!(forecast["name"].is_null() && forecast["lacks"].to_string().contains(cause), "{cause}: {forecast}");
+    };
+    let of_version = |version: &str| {
+        let sandbox = install();
+        sandbox.edit("gates.json", "4.19.3", version).edit("image-references", "4.19.3", version);
+        sandbox
+    };
+    assert!(forecast(&install(), "4.19")["name"].is_string());
+    assert_unnamed(install().edit("gates.json", "4.19.3", "4.19.4"), "4.19", "gates of 4.19.4 only");
+    assert_unnamed(install().edit("image-references", "4.19.3", "4.18.1"), "4.19", "that of 4.18.1");
+    assert_unnamed(&of_version("4.21.2"), "4.21.2", "ClusterImagePolicy");
+    assert!(forecast(&of_version("4.21.0-okd-scos.1"), "4.21.0-okd-scos.1")["name"].is_string());
+
+    let sandbox = install();
+    let preview = singleton("FeatureGate", json!({"featureSet": "TechPreviewNoUpgrade"}));
+    sandbox.write_json("install/openshift/99_feature-gate.yaml", &preview);
+    assert_unnamed(&sandbox, "4.19", "the install has TechPreviewNoUpgrade");
+
+    let sandbox = install();
+    let mut partitioned = infrastructure();
+    partitioned["status"]["cpuPartitioning"] = json!("AllNodes");
+    sandbox.write_json("install/manifests/cluster-infrastructure-02-config.yml", &partitioned);
+    assert_unnamed(&sandbox, "4.19", "workload partitioning");
+    // The two renders are still compared, since the missing config is the same in both.
+    sandbox.write_json("install/manifests/a-dns.json", &singleton("DNS", json!({"baseDomain": "other.example"})));
+    sandbox.run(&format!("{CHECK} image-references gates.json --templates templates")).exits(1).says("/etc/addresses");
+}
