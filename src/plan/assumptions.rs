@@ -1,4 +1,5 @@
-//! What may change on a pool's nodes although neither render shows it. Each counts as a reboot.
+//! This file finds the objects that may change a pool's nodes although neither render shows it. Each counts as a
+//! reboot.
 
 use super::proposal::{ClusterStates, ProposedChange};
 use crate::generate::edit::ObjectEdit;
@@ -14,30 +15,42 @@ pub struct AssumedChanges(Vec<(String, CaveatReason)>);
 
 impl AssumedChanges {
     pub fn find(transition: &PoolTransition<'_>, states: &ClusterStates, proposal: &ProposedChange) -> Self {
-        let (from, to) = (transition.before.pool(), transition.after.pool());
-        let deleted = proposal.unknown.iter().filter(|object| object.role().is_none() || to.selects(object));
-        let deleted = deleted.map(|object| (object, CaveatReason::DeletedObjectUnknown(object.title())));
+        let old_pool = transition.before.pool();
+        let new_pool = transition.after.pool();
+        let mut assumed = Vec::new();
+        for object in &proposal.unknown {
+            if object.role().is_none() || new_pool.selects(object) {
+                assumed.push((object.title(), CaveatReason::DeletedObjectUnknown(object.title())));
+            }
+        }
 
         let refusals = transition.before.refusals.iter().chain(&transition.after.refusals);
-        let left_out: Vec<&KubeObject> = refusals.filter(|one| one.may_become_valid()).map(|one| &one.object).collect();
-        let is_left_out = |object: &&KubeObject| left_out.iter().any(|own| own.identity() == object.identity());
-        let edited = states.edits.iter().map(ObjectEdit::object).filter(is_left_out);
-        let unfinished = edited.map(|object| (object, CaveatReason::PolicyObjectPartial(object.title())));
+        let partial_objects: Vec<&KubeObject> =
+            refusals.filter(|refusal| refusal.may_become_valid()).map(|refusal| &refusal.object).collect();
+        for object in states.edits.iter().map(ObjectEdit::object) {
+            if partial_objects.iter().any(|partial| partial.identity() == object.identity()) {
+                assumed.push((object.title(), CaveatReason::PolicyObjectPartial(object.title())));
+            }
+        }
 
-        let strays = proposal.strays.iter().filter(|object| is_for(object, from) != is_for(object, to));
-        let strays = strays.map(|object| {
-            (object, CaveatReason::ObjectInOtherSet { object: object.title(), file: object.file.clone() })
-        });
-
-        Self(deleted.chain(unfinished).chain(strays).map(|(object, reason)| (object.title(), reason)).collect())
+        for object in &proposal.strays {
+            if is_for(object, old_pool) != is_for(object, new_pool) {
+                let reason = CaveatReason::ObjectInOtherSet { object: object.title(), file: object.file.clone() };
+                assumed.push((object.title(), reason));
+            }
+        }
+        Self(assumed)
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Returns `impact` with an assumed reboot for each of these objects.
     pub fn added_to(self, mut impact: UpdateImpact) -> UpdateImpact {
-        self.0.into_iter().for_each(|(title, reason)| impact.assume_reboot(ConfigTarget::Field(title), reason));
+        for (title, reason) in self.0 {
+            impact.assume_reboot(ConfigTarget::Field(title), reason);
+        }
         impact
     }
 }

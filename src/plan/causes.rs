@@ -1,8 +1,9 @@
-//! The changes from one render to the next, each with the edited objects behind it.
+//! This file lists the changes from a pool's render to the next, and finds the edited objects that cause each.
 
 use std::collections::HashMap;
 
 use super::proposal::ClusterStates;
+use crate::cluster::Cluster;
 use crate::diff::change::SpecChange;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
@@ -10,16 +11,17 @@ use crate::generate::edit::ObjectEdit;
 use crate::generate::feeds;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
-use crate::model::target::ConfigTarget;
 use crate::model::words::join_with_and;
 use crate::render::provenance::SourceAuthor;
 use crate::update::transition::PoolTransition;
 
+/// One change to a render, with the edited objects that cause it.
 pub struct CausedChange {
     pub change: SpecChange,
     pub inputs: Vec<KubeObject>,
 }
 
+/// Returns the changes to the pool's render, or none if either render cannot be made.
 pub(super) fn changes(
     transition: &PoolTransition<'_>,
     states: &ClusterStates,
@@ -34,37 +36,40 @@ pub(super) fn changes(
         options,
     )
     .changes;
-    // What goes, or comes to light again, is the doing of the source that had it before.
-    let mut formerly = changes.clone();
+    // An entry that is removed, or is no longer overridden, is caused by the source that supplied it before.
+    let mut changes_by_old_source = changes.clone();
     attribute::attribute_changes(&mut changes, &transition.after.provenance(), &old.spec, &new.spec);
-    attribute::attribute_changes(&mut formerly, &transition.before.provenance(), &old.spec, &old.spec);
-    let edited = Edited::of(states);
-    let [before, after] = [&states.before, &states.after].map(|cluster| {
-        let configs = cluster.objects().with_kind(ObjectKind::MachineConfig);
-        configs.map(|config| (config.name(), config)).collect::<HashMap<_, _>>()
-    });
-    let behind = |change: &SpecChange, configs: &HashMap<&str, &KubeObject>| -> Vec<KubeObject> {
-        let source = change.attribution.as_ref().and_then(|found| configs.get(&*found.source));
-        source.map(|source| edited.behind(source, &change.target)).unwrap_or_default()
-    };
-    let caused = |(change, former): (SpecChange, SpecChange)| match (behind(&change, &after), behind(&former, &before))
-    {
-        (inputs, _) if !inputs.is_empty() => CausedChange { change, inputs },
-        (_, inputs) if change.attribution.is_none() => CausedChange { change: former, inputs },
-        (_, inputs) => CausedChange { change, inputs },
-    };
-    changes.into_iter().zip(formerly).map(caused).map(CausedChange::credited).collect()
+    attribute::attribute_changes(&mut changes_by_old_source, &transition.before.provenance(), &old.spec, &old.spec);
+    let edited = EditedObjectIndex::new(states);
+    let old_configs = configs_by_name(&states.before);
+    let new_configs = configs_by_name(&states.after);
+    let mut caused_changes = Vec::new();
+    for (mut change, by_old_source) in changes.into_iter().zip(changes_by_old_source) {
+        let mut inputs = edited.find_causes(&change, &new_configs);
+        if inputs.is_empty() {
+            inputs = edited.find_causes(&by_old_source, &old_configs);
+            if change.attribution.is_none() {
+                change = by_old_source;
+            }
+        }
+        caused_changes.push(CausedChange { change, inputs }.with_inputs_as_author());
+    }
+    caused_changes
 }
 
-/// The edited objects, sorted so that no change has to go through all the MachineConfigs.
+fn configs_by_name(cluster: &Cluster) -> HashMap<&str, &KubeObject> {
+    cluster.objects().with_kind(ObjectKind::MachineConfig).map(|config| (config.name(), config)).collect()
+}
+
+/// The edited objects, with the MachineConfigs indexed by name so that no change has to search them all.
 #[derive(Default)]
-struct Edited<'a> {
+struct EditedObjectIndex<'a> {
     configs: HashMap<&'a str, Vec<&'a KubeObject>>,
     inputs: Vec<&'a KubeObject>,
 }
 
-impl<'a> Edited<'a> {
-    fn of(states: &'a ClusterStates) -> Self {
+impl<'a> EditedObjectIndex<'a> {
+    fn new(states: &'a ClusterStates) -> Self {
         let mut edited = Self::default();
         for object in states.edits.iter().map(ObjectEdit::object) {
             match object.kind {
@@ -75,30 +80,38 @@ impl<'a> Edited<'a> {
         edited
     }
 
-    /// The owner of `source`, else `source` itself, else what feeds `target`.
-    fn behind(&self, source: &KubeObject, target: &ConfigTarget) -> Vec<KubeObject> {
-        let kinds = feeds::of(target).filter(|_| source.is_operator_made()).map_or(&[][..], |feed| feed.kinds);
-        let is_feeding = |input: &&KubeObject| {
-            kinds.contains(&input.kind)
-                && !matches!(input.kind, ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig)
+    /// Returns the edited objects that cause `change`. These are the owners of the config that it is attributed to, or
+    /// else that config itself, or else the inputs from which the operator generates the changed entry.
+    fn find_causes(&self, change: &SpecChange, configs: &HashMap<&str, &KubeObject>) -> Vec<KubeObject> {
+        let Some(source) = change.attribution.as_ref().and_then(|attribution| configs.get(&*attribution.source)) else {
+            return Vec::new();
         };
-        let inputs = || self.inputs.iter().copied();
-        let found: [Vec<&KubeObject>; 3] = [
-            inputs().filter(|input| source.is_owned_by(input)).collect(),
-            self.configs.get(source.name()).cloned().unwrap_or_default(),
-            inputs().filter(is_feeding).collect(),
-        ];
-        found.into_iter().find(|objects| !objects.is_empty()).into_iter().flatten().cloned().collect()
+        let inputs = self.inputs.iter().copied();
+        let owners: Vec<KubeObject> = inputs.clone().filter(|input| source.is_owned_by(input)).cloned().collect();
+        if !owners.is_empty() {
+            return owners;
+        }
+        if let Some(edited_configs) = self.configs.get(source.name()) {
+            return edited_configs.iter().copied().cloned().collect();
+        }
+        if !source.is_operator_made() {
+            return Vec::new();
+        }
+        let Some(feed) = feeds::of(&change.target) else { return Vec::new() };
+        // These two kinds cause only the changes in the configs that they own.
+        let has_own_config = |kind| matches!(kind, ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig);
+        inputs.filter(|input| feed.kinds.contains(&input.kind) && !has_own_config(input.kind)).cloned().collect()
     }
 }
 
 impl CausedChange {
-    /// A generated config that names no owner is credited to the objects that were found behind it.
-    fn credited(mut self) -> Self {
-        if let Some(found) = self.change.attribution.as_mut().filter(|found| found.author == SourceAuthor::Operator)
+    /// Names the edited inputs as the author of the change, if it comes from a generated config that names no owner.
+    fn with_inputs_as_author(mut self) -> Self {
+        if let Some(attribution) =
+            self.change.attribution.as_mut().filter(|attribution| attribution.author == SourceAuthor::Operator)
             && self.inputs.iter().any(|input| input.kind != ObjectKind::MachineConfig)
         {
-            found.author = SourceAuthor::Input(join_with_and(self.inputs.iter().map(KubeObject::title), 3));
+            attribution.author = SourceAuthor::Input(join_with_and(self.inputs.iter().map(KubeObject::title), 3));
         }
         self
     }

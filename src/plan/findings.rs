@@ -1,4 +1,4 @@
-//! The findings of `check` that belong to a change, as opposed to those that the base had already.
+//! This file picks the findings of `check` that belong to a change, and leaves out those that the base had already.
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,4 +1,10 @@
-//! What a change does to every pool: two predictions and a diff.
+//! This module does the work of `mclens plan`: it predicts what a change to the manifests does to the nodes of every
+//! pool.
+//!
+//! [`plan`] takes a [`PlanRequest`] with the manifests before (the base) and after (the head). Each set of manifests
+//! that is applied together becomes a [`ProposedChange`], which gives the cluster's state before and after. A
+//! [`PoolPlan`] compares one pool's renders in those two states. The [`Plan`] holds those of all pools, and the
+//! findings of `check` that belong to the change.
 
 mod assumptions;
 pub mod causes;
@@ -23,11 +29,13 @@ use crate::update::impact::{NodeAction, UpdateImpact};
 use pool::PoolPlan;
 use proposal::ProposedChange;
 
+/// The change to plan, and the cluster that it is for.
 pub struct PlanRequest<'a> {
     /// The manifests as they are to be.
     pub head: &'a InputBundle,
     /// The manifests as they were.
     pub base: Option<&'a InputBundle>,
+    /// The objects that the user asks to delete, beside those that the head no longer has.
     pub deleted: &'a [KubeObject],
     pub dump: Option<&'a [KubeObject]>,
     pub releases: &'a CandidateReleases,
@@ -35,11 +43,12 @@ pub struct PlanRequest<'a> {
     pub options: diff::DiffOptions,
 }
 
+/// What a change does to a cluster.
 #[derive(Default)]
 pub struct Plan {
-    /// For each overlay in turn, if there are any.
+    /// The plan of each pool, for each overlay in turn if there are any.
     pub pools: Vec<PoolPlan>,
-    /// Only those that change something.
+    /// The edits that change an object, and do not just apply it again.
     pub edits: Vec<ObjectEdit>,
     pub findings: Vec<Finding>,
     /// The caveats of the whole plan, those of its pools included.
@@ -58,11 +67,13 @@ impl Plan {
         self.caveats.on_verdict().filter(|caveat| !assumed.contains(&caveat.reason)).collect()
     }
 
+    /// Returns the worst action on any node.
     pub fn action(&self) -> NodeAction {
         self.pools.iter().map(PoolPlan::action).max().unwrap_or(NodeAction::None)
     }
 }
 
+/// Why there is no plan.
 #[derive(Debug, thiserror::Error)]
 pub enum PlanError {
     #[error("no manifests found, so nothing was planned")]
@@ -88,14 +99,15 @@ struct ReleasePlan {
     edits: Vec<ObjectEdit>,
 }
 
+/// Plans each proposed change in every candidate release, and combines the results for each pool.
 fn plan_pools(proposals: &[ProposedChange], request: &PlanRequest<'_>) -> Plan {
     let mut plan = Plan { has_dump: request.dump.is_some(), ..Plan::default() };
     for proposal in proposals {
         let mut results = request.releases.run(|operator| {
             let states = proposal.states(operator.clone(), request.dump);
-            let known = states.after.pools().par_iter();
+            let known_pools = states.after.pools().par_iter();
             let mut pools: Vec<PoolPlan> =
-                known.map(|pool| PoolPlan::new(pool, &states, proposal, request.options)).collect();
+                known_pools.map(|pool| PoolPlan::new(pool, &states, proposal, request.options)).collect();
             pools.extend(PoolPlan::of_unknown_pools(&states, proposal));
             ReleasePlan { pools, edits: states.edits }
         });

@@ -1,4 +1,4 @@
-//! One pool's part of a plan.
+//! A [`PoolPlan`] is one pool's part of a plan: how its render changes, and what that does to how many nodes.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -23,9 +23,11 @@ use crate::update::transition::PoolTransition;
 
 const UNKNOWN_POOL: &str = "(unknown)";
 
+/// What a change does to one pool.
 #[derive(Default)]
 pub struct PoolPlan {
     pub name: String,
+    /// The kustomize overlay whose change this is, if it is not that of the plain files.
     pub overlay: Option<String>,
     pub is_new: bool,
     pub is_in_dump: bool,
@@ -33,12 +35,13 @@ pub struct PoolPlan {
     /// The names of the render before and after, if they can be the cluster's.
     pub renders: Option<[String; 2]>,
     pub changes: Vec<CausedChange>,
-    /// For the nodes that stay in the pool; `None` if its render stays as it is.
+    /// The impact on the nodes that stay in the pool, or `None` if its render stays as it is.
     pub impact: Option<UpdateImpact>,
-    /// `None` if the dump does not tell.
+    /// How many nodes stay in the pool, or `None` if the dump does not tell.
     pub staying: Option<usize>,
     /// Nodes that come from another pool, or from an older render.
     pub moves: Vec<NodeMove>,
+    /// How many nodes update at once, by the pool's `maxUnavailable`.
     pub at_a_time: Option<usize>,
     /// Why the pool will not render.
     pub refusals: Vec<Refusal>,
@@ -52,7 +55,8 @@ impl PoolPlan {
         proposal: &ProposedChange,
         options: diff::DiffOptions,
     ) -> Self {
-        let (ClusterStates { before, after, .. }, name) = (states, pool.name());
+        let ClusterStates { before, after, .. } = states;
+        let name = pool.name();
         let prediction = after.predict(pool);
         let former = before.pool(name).ok();
         let mut plan = Self {
@@ -61,51 +65,68 @@ impl PoolPlan {
             is_new: former.is_none(),
             is_in_dump: !pool.is_assumed,
             is_paused: pool.is_paused(),
-            staying: former.as_ref().map_or(Some(0), |former| staying(former, states)),
+            staying: former.as_ref().map_or(Some(0), |former| count_staying_nodes(former, states)),
             moves: moves::into(&prediction, states, proposal),
             refusals: prediction.real_refusals().filter(|refusal| !refusal.may_become_valid()).cloned().collect(),
-
             ..Self::default()
         };
-        let arriving: usize = plan.moves.iter().filter(|one| one.from.is_some()).filter_map(|one| one.nodes).sum();
-        let is_percentage = pool.object.spec().get("maxUnavailable").as_str().is_some();
-        if plan.staying.is_some() || !is_percentage {
-            plan.at_a_time = Some(pool.max_unavailable(plan.staying.unwrap_or(0) + arriving));
-        }
+        plan.at_a_time = plan.count_nodes_at_a_time(pool);
         plan.caveats.extend(prediction.remarks().filter(|caveat| is_about_change(caveat)).cloned());
-        let Some(transition) = PoolTransition::new(before, after, &prediction) else { return plan };
-        plan.is_in_dump |= transition.has_sources();
-        let assumptions = AssumedChanges::find(&transition, states, proposal);
-        let is_touched = transition.changes_render() || plan.is_new || !assumptions.is_empty();
-        let is_edited = || {
-            states
-                .edits
-                .iter()
-                .flat_map(ObjectEdit::versions)
-                .any(|object| object.is_source_config() && pool.selects(object))
-        };
-        if proposal.has_dump && !plan.is_in_dump && !is_edited() {
-            return plan;
-        }
-        if is_touched || is_edited() {
-            plan.caveats.extend(transition.unknown_impact(proposal.has_dump).map(Caveat::affecting_verdict));
-        }
-        if !is_touched {
-            return plan;
-        }
-        plan.changes = changes(&transition, states, options);
-        if proposal.has_dump && assumptions.is_empty() && !plan.caveats.affect_verdict() {
-            plan.name_renders(&transition);
-        }
-        plan.impact = transition.impact.map(|impact| assumptions.added_to(impact));
-        let is_spared = |impact: &UpdateImpact| impact.uses_cluster_policy && impact.action() < NodeAction::Reboot;
-        if plan.impact.iter().any(is_spared)
-            && states.edits.iter().any(|edit| edit.object().kind == ObjectKind::MachineConfiguration)
-        {
-            plan.caveats
-                .add(Caveat::from(CaveatReason::Note(PredictionNote::ApplyDisruptionPolicyFirst)).for_pool(name));
+        if let Some(transition) = PoolTransition::new(before, after, &prediction) {
+            plan.is_in_dump |= transition.has_sources();
+            plan.add_transition(transition, states, proposal, options);
         }
         plan
+    }
+
+    /// Returns how many nodes update at once, or `None` if that is a percentage of an unknown number.
+    fn count_nodes_at_a_time(&self, pool: &Pool) -> Option<usize> {
+        let is_percentage = pool.object.spec().get("maxUnavailable").as_str().is_some();
+        if is_percentage && self.staying.is_none() {
+            return None;
+        }
+        let arrivals = self.moves.iter().filter(|node_move| node_move.from.is_some());
+        let arriving: usize = arrivals.filter_map(|node_move| node_move.nodes).sum();
+        Some(pool.max_unavailable(self.staying.unwrap_or(0) + arriving))
+    }
+
+    /// Adds the changes to the render and their impact on the nodes that stay, or the caveat that these are unknown.
+    fn add_transition(
+        &mut self,
+        transition: PoolTransition<'_>,
+        states: &ClusterStates,
+        proposal: &ProposedChange,
+        options: diff::DiffOptions,
+    ) {
+        let pool = transition.after.pool();
+        let is_absent_from_cluster = proposal.has_dump && !self.is_in_dump;
+        if is_absent_from_cluster && !has_edited_source(pool, states) {
+            return;
+        }
+        let assumptions = AssumedChanges::find(&transition, states, proposal);
+        let may_change_nodes = transition.changes_render() || self.is_new || !assumptions.is_empty();
+        if may_change_nodes || has_edited_source(pool, states) {
+            self.caveats.extend(transition.unknown_impact(proposal.has_dump).map(Caveat::affecting_verdict));
+        }
+        if !may_change_nodes {
+            return;
+        }
+        self.changes = changes(&transition, states, options);
+        if proposal.has_dump && assumptions.is_empty() && !self.caveats.affect_verdict() {
+            self.name_renders(&transition);
+        }
+        self.impact = transition.impact.map(|impact| assumptions.added_to(impact));
+        if self.relies_on_edited_policy(states) {
+            let note = CaveatReason::Note(PredictionNote::ApplyDisruptionPolicyFirst);
+            self.caveats.add(Caveat::from(note).for_pool(pool.name()));
+        }
+    }
+
+    /// Whether the nodes are spared a reboot by a node disruption policy that this same change edits.
+    fn relies_on_edited_policy(&self, states: &ClusterStates) -> bool {
+        let Some(impact) = &self.impact else { return false };
+        let is_spared = impact.uses_cluster_policy && impact.action() < NodeAction::Reboot;
+        is_spared && states.edits.iter().any(|edit| edit.object().kind == ObjectKind::MachineConfiguration)
     }
 
     /// Sets the names of the two renders if both are known, and else records why they are not.
@@ -126,15 +147,22 @@ impl PoolPlan {
         }
     }
 
-    /// For the edits that only a pool which is not at hand can select. It goes by the role, where they name one.
+    /// Returns plans for the edits that only a pool outside the inputs can select. Each such pool is named after the
+    /// role of the edited object, if that has one.
     pub(super) fn of_unknown_pools(states: &ClusterStates, proposal: &ProposedChange) -> Vec<Self> {
         let mut impacts: BTreeMap<&str, UpdateImpact> = BTreeMap::new();
-        for known in states.after.generated().caveats.iter().filter(|known| known.pools == AffectedPools::Elsewhere) {
-            let Some(edit) = states.after.edits().iter().find(|edit| known.is_about(edit)) else { continue };
+        for generator_caveat in states
+            .after
+            .generated()
+            .caveats
+            .iter()
+            .filter(|generator_caveat| generator_caveat.pools == AffectedPools::Elsewhere)
+        {
+            let Some(edit) = states.after.edits().iter().find(|edit| generator_caveat.is_about(edit)) else { continue };
             let unchanged =
                 || UpdateImpact::from_specs(&JsonTree::default(), &JsonTree::default(), states.after.release(), &[]);
             let impact = impacts.entry(edit.object().role().unwrap_or(UNKNOWN_POOL)).or_insert_with(unchanged);
-            impact.assume_reboot(ConfigTarget::Field(edit.object().title()), known.caveat.reason.clone());
+            impact.assume_reboot(ConfigTarget::Field(edit.object().title()), generator_caveat.caveat.reason.clone());
         }
         let plan = |(name, impact): (&str, UpdateImpact)| Self {
             name: name.to_owned(),
@@ -145,8 +173,9 @@ impl PoolPlan {
         impacts.into_iter().map(plan).collect()
     }
 
+    /// Returns the impact on the nodes that stay, and on each group that moves.
     pub fn impacts(&self) -> impl Iterator<Item = &UpdateImpact> {
-        self.impact.iter().chain(self.moves.iter().map(|one| &one.impact))
+        self.impact.iter().chain(self.moves.iter().map(|node_move| &node_move.impact))
     }
 
     pub fn is_changed(&self) -> bool {
@@ -163,15 +192,19 @@ impl PoolPlan {
         worst.peek().is_some() && worst.all(UpdateImpact::is_assumed)
     }
 
-    /// How many nodes get another render.
+    /// Returns how many nodes get another render, if the inputs tell.
     pub fn nodes(&self) -> Option<usize> {
-        let is_pending = |one: &&NodeMove| one.from.is_none();
-        let staying = match self.moves.iter().find(is_pending) {
-            _ if self.impact.is_some() => self.staying,
-            Some(pending) => pending.nodes,
-            None => Some(0),
+        let held_by_pause = self.moves.iter().find(|node_move| node_move.from.is_none());
+        let own_nodes = if self.impact.is_some() {
+            self.staying?
+        } else if let Some(held) = held_by_pause {
+            held.nodes?
+        } else {
+            0
         };
-        self.moves.iter().filter(|one| !is_pending(one)).map(|one| one.nodes).chain([staying]).sum()
+        let arrivals = self.moves.iter().filter(|node_move| node_move.from.is_some());
+        let arriving: Option<usize> = arrivals.map(|node_move| node_move.nodes).sum();
+        Some(own_nodes + arriving?)
     }
 
     /// Makes one plan of the pool's plans in all candidate releases. The worst impact counts, and the renders keep their
@@ -182,16 +215,19 @@ impl PoolPlan {
         let refusals = likeliest.refusals.clone();
         let renders =
             likeliest.renders.clone().filter(|_| plans.answers().all(|plan| plan.renders == likeliest.renders));
-        let on_impact = plans.disagreement(|plan| Some(ReleaseAnswer::Impact(plan.action().name())));
-        let on_name = plans.disagreement(|plan| plan.renders.as_ref().map(|[_, new]| ReleaseAnswer::Name(new.clone())));
-        let unnamed: Vec<Caveat> = plans.answers().flat_map(|plan| plan.caveats.on_name()).cloned().collect();
+        let impact_disagreement = plans.disagreement(|plan| Some(ReleaseAnswer::Impact(plan.action().name())));
+        let name_disagreement =
+            plans.disagreement(|plan| plan.renders.as_ref().map(|[_, new]| ReleaseAnswer::Name(new.clone())));
+        let name_caveats: Vec<Caveat> = plans.answers().flat_map(|plan| plan.caveats.on_name()).cloned().collect();
         let mut plan = Self { refusals, renders, ..plans.into_max_by_key(Self::action) };
         if let Some(impact) = &mut plan.impact {
-            impact.is_release_assumed = on_impact.is_some();
+            impact.is_release_assumed = impact_disagreement.is_some();
         }
-        let disagreements =
-            on_impact.into_iter().chain(on_name).map(|reason| Caveat::from(reason).for_pool(&plan.name));
-        plan.caveats.extend(unnamed.into_iter().chain(disagreements));
+        let disagreements = impact_disagreement
+            .into_iter()
+            .chain(name_disagreement)
+            .map(|reason| Caveat::from(reason).for_pool(&plan.name));
+        plan.caveats.extend(name_caveats.into_iter().chain(disagreements));
         plan
     }
 }
@@ -201,13 +237,19 @@ fn is_about_change(remark: &Caveat) -> bool {
     !matches!(remark.reason, CaveatReason::Note(PredictionNote::BuiltInPool(_) | PredictionNote::OsImagesBorrowed(_)))
 }
 
-/// By the nodes if the dump has any, and else by the pool's own count.
-fn staying(former: &Pool, ClusterStates { before, after, has_all_nodes, .. }: &ClusterStates) -> Option<usize> {
+/// Whether the change edits a MachineConfig that `pool` selects, before or after the edit.
+fn has_edited_source(pool: &Pool, states: &ClusterStates) -> bool {
+    states.edits.iter().flat_map(ObjectEdit::versions).any(|object| object.is_source_config() && pool.selects(object))
+}
+
+/// Counts the nodes that are in the pool both before and after. If the dump has no nodes, the pool's status tells.
+fn count_staying_nodes(former: &Pool, states: &ClusterStates) -> Option<usize> {
+    let ClusterStates { before, after, has_all_nodes, .. } = states;
     if !has_all_nodes {
-        return former.object.status().get("machineCount").as_int().and_then(|count| usize::try_from(count).ok());
+        return moves::machine_count(&former.object);
     }
-    let now = membership::nodes_in_pool(former.name(), after.objects(), after.pools(), after.release());
-    let formerly = membership::nodes_in_pool(former.name(), before.objects(), before.pools(), before.release());
-    let names: HashSet<&str> = formerly.into_iter().map(KubeObject::name).collect();
-    Some(now.into_iter().filter(|node| names.contains(node.name())).count())
+    let new_nodes = membership::nodes_in_pool(former.name(), after.objects(), after.pools(), after.release());
+    let old_nodes = membership::nodes_in_pool(former.name(), before.objects(), before.pools(), before.release());
+    let old_names: HashSet<&str> = old_nodes.into_iter().map(KubeObject::name).collect();
+    Some(new_nodes.into_iter().filter(|node| old_names.contains(node.name())).count())
 }

@@ -1,4 +1,8 @@
-//! From the manifests before and after to the two states of a cluster.
+//! This module turns the manifests before and after a change into two states of a cluster.
+//!
+//! `pairing` matches each set of manifests in the base with its version in the head. Each pair becomes a
+//! [`ProposedChange`], which gives the [`ClusterStates`] in any release. `unread` gives the caveats for what the plan
+//! cannot see.
 
 mod pairing;
 pub(super) mod unread;
@@ -19,7 +23,7 @@ use crate::model::release::Release;
 use crate::render::renderer::Renderer;
 use pairing::ManifestSetPair;
 
-/// One set of manifests that is applied together.
+/// The change to one set of manifests that is applied together.
 #[derive(Default)]
 pub struct ProposedChange {
     pub overlay: Option<String>,
@@ -27,71 +31,107 @@ pub struct ProposedChange {
     base: Vec<KubeObject>,
     head: Vec<KubeObject>,
     pub deleted: Vec<KubeObject>,
-    /// To be deleted, but nothing at hand shows what it holds.
+    /// The deleted objects whose contents no input shows.
     pub unknown: Vec<KubeObject>,
-    /// What other sets of manifests have for a pool that they do not define, and so perhaps for one of this set's.
+    /// The objects that other sets of manifests have for a pool that they do not define, and so perhaps for one of this
+    /// set's.
     pub strays: Vec<KubeObject>,
     pub caveats: Vec<CaveatReason>,
 }
 
+/// A cluster before and after a proposed change, in one release.
 pub struct ClusterStates {
     pub before: Cluster,
     pub after: Cluster,
-    /// The dump has the nodes. Those that manifests name are only some, with only some of their labels.
+    /// Whether the dump has the nodes. Manifests name only some nodes, with only some of their labels.
     pub has_all_nodes: bool,
     /// The edits that change an object, and do not just apply it again.
     pub edits: Vec<ObjectEdit>,
 }
 
 impl ProposedChange {
-    /// One for each overlay that changes, and one for the plain files.
+    /// Returns a proposed change for each overlay that changes, and one for the plain files.
     pub fn all(request: &PlanRequest<'_>) -> Result<Vec<Self>, PlanError> {
-        let ((pairs, mut caveats), repository) = (pairing::pairs(request.base, request.head), &request.head.repository);
+        let (pairs, mut caveats) = pairing::pairs(request.base, request.head);
         caveats.extend(unread::caveats(request.base, request.head));
-        let has_nothing_else = request.head.problems.is_empty() && !repository.passed_over.has_informing_policies();
-        if pairs.is_empty() && request.deleted.is_empty() && caveats.is_empty() && has_nothing_else {
+        let has_changes = !pairs.is_empty() || !request.deleted.is_empty();
+        let has_anything_to_report = !caveats.is_empty()
+            || !request.head.problems.is_empty()
+            || request.head.repository.passed_over.has_informing_policies();
+        if !has_changes && !has_anything_to_report {
             return Err(PlanError::Empty);
         }
-        let (are_several, unread) = (pairs.len() > 1, unread::files(request.head));
-        let mut proposals: Vec<Self> = pairs.into_iter().map(|pair| Self::from_pair(pair, request, &unread)).collect();
-        if are_several && request.dump.is_none() {
-            let strays: Vec<Vec<KubeObject>> =
-                proposals.iter().map(|one| one.unplaced(request.releases.likeliest())).collect();
-            for (index, proposal) in proposals.iter_mut().enumerate().filter(|(_, one)| !one.is_unchanged()) {
-                let others = strays.iter().enumerate().filter(|(other, _)| *other != index).flat_map(|(_, own)| own);
-                proposal.strays = others.filter(|object| !proposal.has(object)).cloned().collect();
+
+        let unread_files = unread::files(request.head);
+        let mut proposals: Vec<Self> =
+            pairs.into_iter().map(|pair| Self::from_pair(pair, request, &unread_files)).collect();
+        if proposals.len() > 1 {
+            if request.dump.is_none() {
+                Self::share_unplaced_objects(&mut proposals, request.releases.likeliest());
             }
+            proposals.retain(|proposal| {
+                !proposal.is_unchanged() || request.deleted.iter().any(|object| proposal.has(object))
+            });
         }
-        if are_several {
-            proposals.retain(|one| !one.is_unchanged() || request.deleted.iter().any(|object| one.has(object)));
-        }
-        let is_homeless = |object: &KubeObject| !proposals.iter().any(|one| one.has(object));
-        if proposals.is_empty() || proposals.len() > 1 && request.deleted.iter().any(is_homeless) {
+
+        // A deletion that belongs to none of several sets gets a proposal of its own, the first.
+        let is_in_no_set = |object: &KubeObject| !proposals.iter().any(|proposal| proposal.has(object));
+        let has_separate_deletion = proposals.len() > 1 && request.deleted.iter().any(is_in_no_set);
+        if proposals.is_empty() || has_separate_deletion {
             proposals.insert(0, Self { has_dump: request.dump.is_some(), ..Self::default() });
         }
         proposals[0].caveats.extend(caveats);
         for object in request.deleted {
-            let has_home = proposals.iter().any(|one| one.has(object));
-            for (index, proposal) in proposals.iter_mut().enumerate() {
-                let is_its = if has_home { proposal.has(object) } else { index == 0 };
-                if is_its && !proposal.delete(object, request.dump) {
-                    let place = if request.dump.is_some() { "the dump" } else { "the manifests" };
-                    return Err(PlanError::NoSuchObject(object.title(), place));
-                }
-            }
+            Self::assign_deletion(&mut proposals, object, request.dump)?;
         }
         Ok(proposals)
     }
 
-    /// What the head could not read or build is not gone for that. `unread` are those files.
-    fn from_pair(pair: ManifestSetPair<'_>, request: &PlanRequest<'_>, unread: &HashSet<&str>) -> Self {
-        let (base, head) = (pair.base.unwrap_or_default(), pair.head.unwrap_or_default());
+    /// Tells each set that changes about the objects that the other sets have for a pool that they do not define.
+    fn share_unplaced_objects(proposals: &mut [Self], release: Release) {
+        let unplaced: Vec<Vec<KubeObject>> =
+            proposals.iter().map(|proposal| proposal.unplaced_objects(release)).collect();
+        for (index, proposal) in proposals.iter_mut().enumerate() {
+            if proposal.is_unchanged() {
+                continue;
+            }
+            let from_other_sets = unplaced[..index].iter().chain(&unplaced[index + 1..]).flatten();
+            proposal.strays = from_other_sets.filter(|object| !proposal.has(object)).cloned().collect();
+        }
+    }
+
+    /// Deletes `object` in every proposal that has it, or in the first if none does.
+    fn assign_deletion(
+        proposals: &mut [Self],
+        object: &KubeObject,
+        dump: Option<&[KubeObject]>,
+    ) -> Result<(), PlanError> {
+        let is_in_any_set = proposals.iter().any(|proposal| proposal.has(object));
+        for (index, proposal) in proposals.iter_mut().enumerate() {
+            let belongs_here = if is_in_any_set { proposal.has(object) } else { index == 0 };
+            if !belongs_here {
+                continue;
+            }
+            let may_exist = proposal.delete(object, dump);
+            if !may_exist {
+                let place = if dump.is_some() { "the dump" } else { "the manifests" };
+                return Err(PlanError::NoSuchObject(object.title(), place));
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the change between two versions of a set. An object does not count as deleted just because its overlay was
+    /// not built, or its file is among the head's `unread_files`.
+    fn from_pair(pair: ManifestSetPair<'_>, request: &PlanRequest<'_>, unread_files: &HashSet<&str>) -> Self {
+        let base = pair.base.unwrap_or_default();
+        let head = pair.head.unwrap_or_default();
         let kept: HashSet<_> = head.objects.iter().map(KubeObject::identity).collect();
         let is_gone = |object: &&KubeObject| {
             !kept.contains(&object.identity())
                 && base.owns(object)
                 && head.overlay.is_none_or(|overlay| overlay.is_built)
-                && !request.base.is_some_and(|base| unread.contains(unread::relative(base, &object.file)))
+                && !request.base.is_some_and(|base| unread_files.contains(unread::relative(base, &object.file)))
         };
         let mut proposal = Self {
             overlay: head.overlay.or(base.overlay).map(|overlay| overlay.root.clone()),
@@ -111,11 +151,13 @@ impl ProposedChange {
         proposal
     }
 
-    fn unplaced(&self, release: Release) -> Vec<KubeObject> {
+    /// Returns the objects of the head that are for a pool which this set does not define.
+    fn unplaced_objects(&self, release: Release) -> Vec<KubeObject> {
         let pools = Pool::all_with_built_in(&self.head, release);
         self.head.iter().filter(|object| targeting::is_unplaced(object, &pools)).cloned().collect()
     }
 
+    /// Whether the base or the head has an object of this kind and name.
     fn has(&self, wanted: &KubeObject) -> bool {
         self.base.iter().chain(&self.head).any(|object| (object.kind, object.name()) == (wanted.kind, wanted.name()))
     }
@@ -125,7 +167,8 @@ impl ProposedChange {
         is_equal && self.deleted.is_empty() && self.caveats.is_empty()
     }
 
-    /// False if the evidence shows that there is no such object. A dump that has none of its kind does not.
+    /// Records the deletion of `wanted`. Returns false if the dump shows that there is no such object, which a dump
+    /// without any of its kind does not.
     fn delete(&mut self, wanted: &KubeObject, dump: Option<&[KubeObject]>) -> bool {
         let is_wanted = |object: &&KubeObject| {
             object.kind == wanted.kind
@@ -150,27 +193,29 @@ impl ProposedChange {
         true
     }
 
-    /// A dump is the state before. Where it holds nothing of a kind, the base is the best witness of what the cluster
-    /// has. Without a dump, the state before is what the base alone would give.
+    /// Returns the cluster before and after the change. The state before is the dump, completed by the base's objects
+    /// of the kinds that the dump lacks. Without a dump, it is what the base alone would give.
     pub fn states(&self, operator: OperatorBuild, dump: Option<&[KubeObject]>) -> ClusterStates {
         let before = match dump {
             Some(dump) => {
                 let dumped: HashSet<ObjectKind> = dump.iter().map(|object| object.kind).collect();
-                let witnessed = self.base.iter().filter(|object| !dumped.contains(&object.kind));
-                Cluster::running(dump.iter().chain(witnessed).cloned().collect(), operator).with_stand_in_templates()
+                let only_in_base = self.base.iter().filter(|object| !dumped.contains(&object.kind));
+                Cluster::running(dump.iter().chain(only_in_base).cloned().collect(), operator).with_stand_in_templates()
             }
             None => Cluster::empty(operator, Renderer::Cluster)
                 .with_stand_in_templates()
                 .apply(self.base.iter().cloned())
                 .committed(),
         };
-        let [earlier, existing] = [&self.base, before.objects()]
-            .map(|objects| objects.iter().map(|object| (object.identity(), object)).collect::<HashMap<_, _>>());
-        let head =
-            self.head.iter().map(|object| match [&earlier, &existing].map(|known| known.get(&object.identity())) {
-                [Some(earlier), Some(existing)] => patch::with_dropped_fields_nulled(object, earlier, existing),
+        let base_objects = by_identity(&self.base);
+        let existing_objects = by_identity(before.objects());
+        let head = self.head.iter().map(|object| {
+            let identity = object.identity();
+            match (base_objects.get(&identity), existing_objects.get(&identity)) {
+                (Some(earlier), Some(existing)) => patch::with_dropped_fields_nulled(object, earlier, existing),
                 _ => object.clone(),
-            });
+            }
+        });
         let after = before.clone().apply(head).delete(&self.deleted.iter().collect::<Vec<_>>());
         let edits = after.edits().iter().filter(|edit| edit.is_change()).cloned().collect();
         ClusterStates {
@@ -180,4 +225,8 @@ impl ProposedChange {
             has_all_nodes: dump.is_some_and(|dump| dump.last_with_kind(ObjectKind::Node).is_some()),
         }
     }
+}
+
+fn by_identity(objects: &[KubeObject]) -> HashMap<(&str, &str, &str, &str), &KubeObject> {
+    objects.iter().map(|object| (object.identity(), object)).collect()
 }

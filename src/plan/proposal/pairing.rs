@@ -1,4 +1,4 @@
-//! Which set of manifests in the base became which in the head.
+//! This file works out which set of manifests in the base became which in the head.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,16 +18,17 @@ pub struct ManifestSetVersion<'a> {
     /// What its policies say that the cluster must not have.
     pub forbidden: Vec<&'a KubeObject>,
     /// The files whose policies take their objects with them when they go.
-    pruning: HashSet<&'a str>,
+    pruning_files: HashSet<&'a str>,
 }
 
 impl ManifestSetVersion<'_> {
     /// Whether the cluster loses `object` when the set no longer has it.
     pub fn owns(&self, object: &KubeObject) -> bool {
-        !object.is_in_policy() || self.pruning.contains(&*object.file)
+        !object.is_in_policy() || self.pruning_files.contains(&*object.file)
     }
 }
 
+/// The two versions of a set of manifests. A new set has no base, and one that has vanished has no head.
 #[derive(Default)]
 pub struct ManifestSetPair<'a> {
     pub base: Option<ManifestSetVersion<'a>>,
@@ -35,12 +36,13 @@ pub struct ManifestSetPair<'a> {
 }
 
 impl ManifestSetPair<'_> {
+    /// Whether the set is an overlay in both the base and the head.
     fn is_lasting_overlay(&self) -> bool {
         [&self.base, &self.head].iter().all(|side| side.as_ref().is_some_and(|version| version.overlay.is_some()))
     }
 }
 
-/// A repository holds much else, and ConfigMaps and Secrets of every sort.
+/// Whether `object` can affect a pool. A repository holds much else, such as ConfigMaps and Secrets of every sort.
 fn is_planned(object: &KubeObject) -> bool {
     let is_ours = matches!(
         object.kind,
@@ -51,7 +53,8 @@ fn is_planned(object: &KubeObject) -> bool {
         || object.kind == ObjectKind::ConfigMap && relevance::affects_render(object)
 }
 
-fn planned(objects: impl Iterator<Item = KubeObject>) -> Vec<KubeObject> {
+/// Returns the objects that can affect a pool, as manifests in the order of the inputs.
+fn keep_planned(objects: impl Iterator<Item = KubeObject>) -> Vec<KubeObject> {
     let is_manifest = |object: &KubeObject| matches!(object.source, ObjectSource::Manifest | ObjectSource::ClusterDump);
     let mut objects: Vec<KubeObject> = objects
         .filter(|object| is_manifest(object) && is_planned(object) && object.render_name().is_none())
@@ -61,50 +64,60 @@ fn planned(objects: impl Iterator<Item = KubeObject>) -> Vec<KubeObject> {
     objects
 }
 
-/// The plain files, with what lies in installs and dumps, and then each overlay.
-fn versions(bundle: &InputBundle) -> Vec<ManifestSetVersion<'_>> {
+/// Returns the sets of `bundle`. The first has the plain files and the objects of installs and dumps, and the overlays
+/// follow.
+fn manifest_set_versions(bundle: &InputBundle) -> Vec<ManifestSetVersion<'_>> {
     let files: Vec<_> = bundle.loose_files.iter().collect();
-    let is_loose: HashSet<&str> = files.iter().map(|file| &*file.place.display_path).collect();
-    let dumped = bundle.objects.iter().filter(|object| !is_loose.contains(&*object.file)).cloned();
+    let loose_paths: HashSet<&str> = files.iter().map(|file| &*file.place.display_path).collect();
+    let dumped = bundle.objects.iter().filter(|object| !loose_paths.contains(&*object.file)).cloned();
     let installed = bundle.installs.iter().flat_map(|install| install.cluster_objects());
     let mut versions = vec![ManifestSetVersion::default()];
     for set in bundle.repository.manifest_sets(&files) {
-        let pruning =
+        let pruning_files =
             set.files.iter().filter(|file| file.source_facts.prunes).map(|file| &*file.place.display_path).collect();
         let forbidden = set.deletions().map(|deletion| &deletion.object).collect();
-        let version =
-            ManifestSetVersion { overlay: set.overlay, objects: planned(set.objects().cloned()), forbidden, pruning };
+        let version = ManifestSetVersion {
+            overlay: set.overlay,
+            objects: keep_planned(set.objects().cloned()),
+            forbidden,
+            pruning_files,
+        };
         if set.overlay.is_none() { versions[0] = version } else { versions.push(version) }
     }
-    versions[0].objects.extend(planned(dumped.chain(installed)));
+    versions[0].objects.extend(keep_planned(dumped.chain(installed)));
     versions
         .retain(|version| version.overlay.is_some() || !version.objects.is_empty() || !version.forbidden.is_empty());
     versions
 }
 
-/// The overlays that hold none of our kinds in `bundle`, and some on the other side. They have lasted all the same.
-fn bare_twins<'a>(bundle: &'a InputBundle, others: &[ManifestSetVersion<'_>]) -> Vec<ManifestSetVersion<'a>> {
+/// Returns an empty set for each overlay that has relevant objects in `others` and none in `bundle`. Such an overlay is
+/// neither new nor gone.
+fn empty_counterparts<'a>(bundle: &'a InputBundle, others: &[ManifestSetVersion<'_>]) -> Vec<ManifestSetVersion<'a>> {
     let paths: HashSet<&str> = others.iter().filter_map(|other| Some(other.overlay?.path.as_str())).collect();
-    let twins = bundle.repository.irrelevant_overlays.iter().filter(|bare| paths.contains(bare.path.as_str()));
-    twins.map(|overlay| ManifestSetVersion { overlay: Some(overlay), ..ManifestSetVersion::default() }).collect()
+    let counterparts =
+        bundle.repository.irrelevant_overlays.iter().filter(|overlay| paths.contains(overlay.path.as_str()));
+    counterparts.map(|overlay| ManifestSetVersion { overlay: Some(overlay), ..ManifestSetVersion::default() }).collect()
 }
 
-/// With a caveat for each set whose objects are gone, and may yet not be deleted.
+/// Pairs the sets of the base and the head. It also returns a caveat for each set whose objects are gone, and may have
+/// moved to an overlay that was not built.
 pub fn pairs<'a>(
     base: Option<&'a InputBundle>,
     head: &'a InputBundle,
 ) -> (Vec<ManifestSetPair<'a>>, Vec<CaveatReason>) {
-    let (mut old, mut new) = (base.map(versions).unwrap_or_default(), versions(head));
+    let mut old = base.map(manifest_set_versions).unwrap_or_default();
+    let mut new = manifest_set_versions(head);
     if let Some(base) = base {
-        let (formerly_bare, now_bare) = (bare_twins(base, &new), bare_twins(head, &old));
-        old.extend(formerly_bare);
-        new.extend(now_bare);
+        let formerly_empty = empty_counterparts(base, &new);
+        let now_empty = empty_counterparts(head, &old);
+        old.extend(formerly_empty);
+        new.extend(now_empty);
     }
-    let are_lone = old.len() == 1 && new.len() == 1;
+    let has_one_set_each = old.len() == 1 && new.len() == 1;
     let path = |version: &ManifestSetVersion<'a>| version.overlay.map(|overlay| &overlay.path);
     let mut pairs = Vec::new();
     for version in new {
-        let earlier = old.iter().position(|earlier| are_lone || path(earlier) == path(&version));
+        let earlier = old.iter().position(|earlier| has_one_set_each || path(earlier) == path(&version));
         pairs.push(ManifestSetPair { base: earlier.map(|index| old.remove(index)), head: Some(version) });
     }
     pairs.extend(old.into_iter().map(|version| ManifestSetPair { base: Some(version), head: None }));
@@ -122,32 +135,47 @@ pub fn pairs<'a>(
     (pairs, caveats)
 }
 
-/// An object that leaves the plain files or a vanished overlay, for the plain files or a new overlay, has only moved.
+/// Puts the old version of each moved object into the base of the set that has it now. An object has only moved if it
+/// leaves the plain files or a vanished overlay, for the plain files or a new overlay.
 ///
 /// An overlay that both sides have stands for a cluster. What it gains or loses is a change, whatever the others do.
 fn follow_moves(pairs: &mut [ManifestSetPair<'_>]) {
-    let only_in = |own: &Option<ManifestSetVersion<'_>>, other: &Option<ManifestSetVersion<'_>>| -> Vec<KubeObject> {
-        let others: HashSet<_> = other.iter().flat_map(|version| &version.objects).map(KubeObject::identity).collect();
-        let objects = own.iter().flat_map(|version| &version.objects);
-        objects.filter(|object| !others.contains(&object.identity())).cloned().collect()
-    };
-    let open: Vec<usize> = (0..pairs.len()).filter(|index| !pairs[*index].is_lasting_overlay()).collect();
-    let left: Vec<(usize, KubeObject)> = open
-        .iter()
-        .flat_map(|&index| {
-            only_in(&pairs[index].base, &pairs[index].head).into_iter().map(move |object| (index, object))
-        })
-        .collect();
-    let mut leavers: HashMap<_, Vec<&(usize, KubeObject)>> = HashMap::new();
-    left.iter().for_each(|leaver| leavers.entry(leaver.1.identity()).or_default().push(leaver));
-    for &index in &open {
-        for arrived in only_in(&pairs[index].head, &pairs[index].base) {
-            let Some(candidates) = leavers.get(&arrived.identity()) else { continue };
-            let (from, old) = candidates.iter().find(|(_, old)| old.tree == arrived.tree).unwrap_or(&candidates[0]);
-            if let Some(version) = &mut pairs[*from].base {
-                version.objects.retain(|object| object.identity() != old.identity());
-            }
-            pairs[index].base.get_or_insert_default().objects.push(old.clone());
+    let movable_sets: Vec<usize> = (0..pairs.len()).filter(|index| !pairs[*index].is_lasting_overlay()).collect();
+    let mut departures = Vec::new();
+    for &pair_index in &movable_sets {
+        for object in objects_only_in(pairs[pair_index].base.as_ref(), pairs[pair_index].head.as_ref()) {
+            departures.push(DepartedObject { pair_index, object });
         }
     }
+    let mut departures_by_identity: HashMap<_, Vec<&DepartedObject>> = HashMap::new();
+    for departed in &departures {
+        departures_by_identity.entry(departed.object.identity()).or_default().push(departed);
+    }
+    for &index in &movable_sets {
+        for arrived in objects_only_in(pairs[index].head.as_ref(), pairs[index].base.as_ref()) {
+            let Some(candidates) = departures_by_identity.get(&arrived.identity()) else { continue };
+            let departed =
+                candidates.iter().find(|departed| departed.object.tree == arrived.tree).unwrap_or(&candidates[0]);
+            if let Some(version) = &mut pairs[departed.pair_index].base {
+                version.objects.retain(|object| object.identity() != departed.object.identity());
+            }
+            pairs[index].base.get_or_insert_default().objects.push(departed.object.clone());
+        }
+    }
+}
+
+/// An object that a set of manifests has in the base and not in the head.
+struct DepartedObject {
+    pair_index: usize,
+    object: KubeObject,
+}
+
+/// Returns the objects that `version` has and `other` does not.
+fn objects_only_in(
+    version: Option<&ManifestSetVersion<'_>>,
+    other: Option<&ManifestSetVersion<'_>>,
+) -> Vec<KubeObject> {
+    let in_other: HashSet<_> = other.iter().flat_map(|other| &other.objects).map(KubeObject::identity).collect();
+    let objects = version.iter().flat_map(|version| &version.objects);
+    objects.filter(|object| !in_other.contains(&object.identity())).cloned().collect()
 }

@@ -1,4 +1,4 @@
-//! What a plan cannot see of the two versions of a repository.
+//! This file finds what a plan cannot see in the two versions of a repository, and gives the caveats for it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,24 +8,26 @@ use crate::model::caveat::CaveatReason;
 use crate::model::object::KubeObject;
 use crate::model::words::distinct;
 
-/// A file's path without the name of its input, which is the same on both sides.
+/// Returns a file's path without the name of its input, so that it is the same in the base and the head.
 pub fn relative<'a>(bundle: &InputBundle, file: &'a str) -> &'a str {
     let below = bundle.summaries.iter().filter_map(|input| file.strip_prefix(input.name.trim_end_matches('/')));
     below.min_by_key(|rest| rest.len()).unwrap_or(file).trim_start_matches('!')
 }
 
-/// The files that are there, and whose objects are not known.
+/// Returns the relative paths of the files that exist, and whose objects are not known.
 pub fn files(bundle: &InputBundle) -> HashSet<&str> {
-    let faulted = bundle.problems.iter().map(|problem| &problem.origin.file);
-    faulted.chain(&bundle.repository.templates).map(|file| relative(bundle, file)).collect()
+    let with_problems = bundle.problems.iter().map(|problem| &problem.origin.file);
+    with_problems.chain(&bundle.repository.templates).map(|file| relative(bundle, file)).collect()
 }
 
-/// `check` has said what the head leaves unopened.
+/// Returns the caveats for unopened sources of the base, for new manifests that no kustomization lists, and for
+/// templates. Those for unopened sources of the head come from `check`.
 pub fn caveats(base: Option<&InputBundle>, head: &InputBundle) -> Vec<CaveatReason> {
-    let (mut caveats, unread) = (Vec::new(), files(head));
+    let mut caveats = Vec::new();
+    let unread_in_head = files(head);
     if let Some(base) = base {
-        let is_its_own = |file: &str| !unread.contains(relative(base, file));
-        let unopened = base.repository.unopened.iter().filter(|unopened| is_its_own(&unopened.origin.file));
+        let is_only_in_base = |file: &str| !unread_in_head.contains(relative(base, file));
+        let unopened = base.repository.unopened.iter().filter(|unopened| is_only_in_base(&unopened.origin.file));
         caveats.extend(coverage::unopened_caveats(unopened));
         // Whoever adds or edits a manifest means it to be applied, if not by the kustomization then by hand.
         let is_new = |object: &&KubeObject| {
@@ -42,33 +44,56 @@ pub fn caveats(base: Option<&InputBundle>, head: &InputBundle) -> Vec<CaveatReas
     caveats
 }
 
-/// Plain directories for several clusters may each define one object, and only one version can be applied.
-///
-/// This lets the versions that changed win, so that no other hides them, and gives a caveat for each such object.
+/// All definitions of one object.
+#[derive(Default)]
+struct ObjectDefinitions<'a> {
+    old: Vec<&'a KubeObject>,
+    new: Vec<&'a KubeObject>,
+}
+
+fn is_defined_twice_in_one_input(definitions: &[&KubeObject]) -> bool {
+    definitions.windows(2).any(|pair| pair[0].input_index == pair[1].input_index)
+}
+
+fn count_equal(definitions: &[&KubeObject], object: &KubeObject) -> usize {
+    definitions.iter().filter(|definition| definition.tree == object.tree).count()
+}
+
+/// Sorts the changed definitions of an object last, so that no other hides them, and returns a caveat for each such
+/// object. Plain directories for several clusters may each define one object, and only one definition can be applied.
 pub fn prefer_changed(base: &mut [KubeObject], head: &mut [KubeObject], has_base: bool) -> Vec<CaveatReason> {
-    let mut versions: HashMap<_, [Vec<&KubeObject>; 2]> = HashMap::new();
-    for (side, objects) in [&*base, &*head].into_iter().enumerate() {
-        objects.iter().for_each(|object| versions.entry(object.identity()).or_default()[side].push(object));
+    let mut definitions: HashMap<_, ObjectDefinitions<'_>> = HashMap::new();
+    for object in base.iter() {
+        definitions.entry(object.identity()).or_default().old.push(object);
     }
-    let (mut rivals, mut changed) = (Vec::new(), HashSet::new());
-    for [old, new] in versions.values() {
-        let are_rivals = |side: &[&KubeObject]| side.windows(2).any(|two| two[0].input_index == two[1].input_index);
-        let count =
-            |side: &[&KubeObject], object: &KubeObject| side.iter().filter(|own| own.tree == object.tree).count();
-        if !are_rivals(old) && !are_rivals(new) || !has_base && count(new, new[0]) == new.len() {
+    for object in head.iter() {
+        definitions.entry(object.identity()).or_default().new.push(object);
+    }
+    let mut conflicts = Vec::new();
+    let mut changed = HashSet::new();
+    for ObjectDefinitions { old, new } in definitions.values() {
+        let conflicting = if is_defined_twice_in_one_input(new) {
+            new
+        } else if is_defined_twice_in_one_input(old) {
+            old
+        } else {
+            continue;
+        };
+        let are_just_copies = !has_base && count_equal(new, new[0]) == new.len();
+        if are_just_copies {
             continue;
         }
         let differing: Vec<&&KubeObject> =
-            old.iter().chain(new).filter(|object| count(old, object) != count(new, object)).collect();
+            old.iter().chain(new).filter(|object| count_equal(old, object) != count_equal(new, object)).collect();
         changed.extend(differing.iter().map(|object| object.origin()).map(|origin| (origin.file, origin.line)));
         if let Some(object) = differing.first() {
-            let files = distinct((if are_rivals(new) { new } else { old }).iter().map(|object| &object.file));
-            rivals.push((object.title(), files.into_iter().cloned().collect()));
+            let files = distinct(conflicting.iter().map(|object| &object.file));
+            conflicts.push((object.title(), files.into_iter().cloned().collect()));
         }
     }
     for side in [base, head] {
         side.sort_by_key(|object| (object.input_index, changed.contains(&(object.file.clone(), object.tree.line))));
     }
-    rivals.sort();
-    rivals.into_iter().map(|(object, files)| CaveatReason::DefinedSeveralTimes { object, files }).collect()
+    conflicts.sort();
+    conflicts.into_iter().map(|(object, files)| CaveatReason::DefinedSeveralTimes { object, files }).collect()
 }
