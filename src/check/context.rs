@@ -1,4 +1,5 @@
-//! One set of manifests that will be applied together, with all that the rules need to know about it.
+//! A [`RuleContext`] holds one set of manifests that will be applied together, with all that the rules need to know
+//! about it.
 
 use std::collections::HashSet;
 
@@ -23,19 +24,20 @@ use crate::render::renderer::Renderer;
 use crate::render::source::PreparedSource;
 use crate::render::spec_fields::release_has_all_set_fields;
 
+/// How a set of manifests reaches a cluster.
 #[derive(Clone, Copy)]
 pub enum ManifestUse<'a> {
     Install(&'a InstallFiles),
-    /// Applied to a running cluster.
+    /// The manifests are applied to a running cluster.
     Day2,
-    /// What a cluster already has.
+    /// The objects are in a cluster already.
     Dump,
 }
 
 /// One of a pool's sources.
 pub struct PoolSource {
     pub source: PreparedSource,
-    /// It is among the manifests, and not only in the cluster.
+    /// Whether the source is among the manifests, and not only in the cluster.
     pub is_judged: bool,
 }
 
@@ -45,10 +47,11 @@ impl PoolSource {
     }
 }
 
+/// One set of manifests, the cluster that results from them, and the predicted render of each pool.
 pub struct RuleContext<'a> {
     pub mode: ManifestUse<'a>,
     pub known_release: Option<Release>,
-    /// As the user or the cluster wrote it.
+    /// The version as the user or the cluster wrote it.
     pub version: Option<ReleaseVersion>,
     pub operator: OperatorBuild,
     pub at: Timestamp,
@@ -56,18 +59,18 @@ pub struct RuleContext<'a> {
     pub files: Vec<&'a InputFile>,
     /// The objects to judge.
     pub objects: Vec<KubeObject>,
-    /// What the cluster has beside them.
+    /// The objects that the cluster has already. The rules read them and do not judge them.
     pub cluster: Vec<KubeObject>,
     /// The cluster with the judged objects applied. For an install, as the bootstrap render reads it.
     pub applied: Cluster,
     pub pools: Vec<Pool>,
-    /// For each of `pools`.
+    /// The prediction for each of `pools`, in the same order.
     pub predictions: Vec<PoolPrediction>,
-    /// The manifests lie near an install, so they may be meant for it.
+    /// Whether the manifests came with an install without being part of it, and so may be meant for it.
     pub is_near_install: bool,
     /// Each MachineConfig of `objects`, ready for the merge or refused.
     pub configs: Vec<(KubeObject, Result<PreparedSource, Vec<Refusal>>)>,
-    /// `master.ign` and the like.
+    /// The pointer Ignition configs of an install, such as `master.ign`.
     pub pointers: Vec<&'a KubeObject>,
 }
 
@@ -81,7 +84,7 @@ impl<'a> RuleContext<'a> {
     ) -> Self {
         let known_release = request.releases.known_release();
         let operator = request.releases.operator().clone();
-        let state = match mode {
+        let applied = match mode {
             ManifestUse::Install(install) => {
                 let has_arbiter = install.config().is_some_and(|config| config.has("arbiter"));
                 let arbiter = has_arbiter.then(|| Pool::built_in("arbiter", operator.release).object);
@@ -90,8 +93,11 @@ impl<'a> RuleContext<'a> {
                 start.with_stand_in_templates().apply(objects.iter().cloned())
             }
             ManifestUse::Day2 => {
-                let deleted: Vec<&KubeObject> =
-                    files.iter().flat_map(|file| &file.source_facts.deletions).map(|one| &one.object).collect();
+                let deleted: Vec<&KubeObject> = files
+                    .iter()
+                    .flat_map(|file| &file.source_facts.deletions)
+                    .map(|deletion| &deletion.object)
+                    .collect();
                 let start = Cluster::running(cluster.clone(), operator.clone()).with_stand_in_templates();
                 start.apply(objects.iter().cloned()).delete(&deleted)
             }
@@ -99,18 +105,18 @@ impl<'a> RuleContext<'a> {
                 Cluster::running([&cluster[..], &objects].concat(), operator.clone()).with_stand_in_templates()
             }
         };
-        let pools = state.pools().to_vec();
-        let predictions = pools.par_iter().map(|pool| state.predict(pool)).collect();
+        let pools = applied.pools().to_vec();
+        let predictions = pools.par_iter().map(|pool| applied.predict(pool)).collect();
         let configs = objects
             .with_kind(ObjectKind::MachineConfig)
-            .map(|config| (config.clone(), prepare(config, &state, known_release)))
+            .map(|config| (config.clone(), prepare(config, &applied, known_release)))
             .collect();
         Self {
             mode,
             known_release,
             version: request.releases.detected().map(|detected| detected.version.clone()),
             operator,
-            applied: state,
+            applied,
             predictions,
             is_near_install: false,
             at: request.at,
@@ -149,7 +155,8 @@ impl<'a> RuleContext<'a> {
         Self::new(ManifestUse::Day2, files, objects, cluster.to_vec(), request)
     }
 
-    /// What an operator made is its business, and only here can that be told.
+    /// Returns the context that judges a dump's own objects. It leaves out renders, redacted objects and what an
+    /// operator made.
     pub fn for_dump(dump: &[KubeObject], files: Vec<&'a InputFile>, request: &CheckRequest<'_>) -> Self {
         let is_judged = |object: &KubeObject| {
             object.render_name().is_none()
@@ -169,15 +176,18 @@ impl<'a> RuleContext<'a> {
         object.wrapper.map_or(self.install().is_some(), |wrapper| wrapper == ObjectWrapper::Ztp)
     }
 
-    /// For work that must assume some release. Verdicts that depend on it use [`Self::has`] and [`Self::lacks`].
+    /// Returns the release for work that must assume one. Verdicts that depend on the release use [`Self::has`] and
+    /// [`Self::lacks`].
     pub fn release(&self) -> Release {
         self.operator.release
     }
 
+    /// Whether the release is known and has `feature`.
     pub fn has(&self, feature: ReleaseFeature) -> bool {
         self.known_release.is_some_and(|release| release.has(feature))
     }
 
+    /// Whether the release is known and does not have `feature`.
     pub fn lacks(&self, feature: ReleaseFeature) -> bool {
         self.known_release.is_some_and(|release| !release.has(feature))
     }
@@ -188,42 +198,51 @@ impl<'a> RuleContext<'a> {
 
     /// The sources of `pool` that the release accepts, in merge order.
     pub fn sources_of(&self, pool: &Pool) -> Vec<PoolSource> {
-        let judged: HashSet<&str> = self.configs.iter().map(|(config, _)| config.name()).collect();
+        let Some(prediction) = self.prediction(pool) else { return Vec::new() };
+        let judged_names: HashSet<&str> = self.configs.iter().map(|(config, _)| config.name()).collect();
         let mut seen = HashSet::new();
-        let sources = self.prediction(pool).into_iter().flat_map(|prediction| &prediction.inputs.sources);
-        let member = |source: &PreparedSource| PoolSource {
-            is_judged: judged.contains(source.object.name())
-                && !matches!(source.object.source, ObjectSource::Generated | ObjectSource::StandIn),
-            source: source.clone(),
-        };
-        // A repeated name is a finding of its own.
-        sources.filter(|source| seen.insert(source.object.name())).map(member).collect()
+        let mut sources = Vec::new();
+        for source in &prediction.inputs.sources {
+            let name = source.object.name();
+            // A repeated name is a finding of its own.
+            let is_first = seen.insert(name);
+            if is_first {
+                let is_simulated = matches!(source.object.source, ObjectSource::Generated | ObjectSource::StandIn);
+                sources.push(PoolSource {
+                    is_judged: judged_names.contains(name) && !is_simulated,
+                    source: source.clone(),
+                });
+            }
+        }
+        sources
     }
 
     /// Whether `object` is one of those to judge, and not the cluster's.
     pub fn judges(&self, object: &KubeObject) -> bool {
-        self.objects.iter().any(|own| own.file == object.file && own.identity() == object.identity())
+        self.objects.iter().any(|candidate| candidate.file == object.file && candidate.identity() == object.identity())
     }
 
+    /// Returns the text of the manifest whose display path is `file`.
     pub fn text_of(&self, file: &str) -> Option<&'a str> {
         self.files
             .iter()
-            .find(|own| &*own.place.display_path == file)?
+            .find(|candidate| &*candidate.place.display_path == file)?
             .manifest
             .as_ref()
             .map(|manifest| manifest.text.as_str())
     }
 }
 
-/// Without a release, a config counts as refused only if every release refuses it.
-fn prepare(config: &KubeObject, state: &Cluster, release: Option<Release>) -> Result<PreparedSource, Vec<Refusal>> {
-    match state.sources().prepare(config) {
+/// Prepares `config` for the merge. Without a release, its refusals are given only if every release refuses it;
+/// otherwise the error is an empty list.
+fn prepare(config: &KubeObject, applied: &Cluster, release: Option<Release>) -> Result<PreparedSource, Vec<Refusal>> {
+    match applied.sources().prepare(config) {
         Err(_) if release.is_none() && Release::all().any(|release| is_accepted(config, release)) => Err(Vec::new()),
-        outcome => outcome,
+        result => result,
     }
 }
 
-/// A release that ignores a field has not accepted what it says.
+/// Whether `release` accepts `config`. A release that would ignore one of its fields does not count.
 fn is_accepted(config: &KubeObject, release: Release) -> bool {
     !release.is_early()
         && release_has_all_set_fields(config.spec(), release)

@@ -1,4 +1,4 @@
-//! In words, what was checked and what could not be.
+//! This file describes what `check` has checked, and which sources it could not open.
 
 use std::collections::BTreeMap;
 
@@ -10,14 +10,15 @@ use crate::model::caveat::CaveatReason;
 use crate::model::object::InputOrigin;
 use crate::model::words::pluralize;
 
-/// The day-2 sets are counted together, since a repository may have hundreds.
-pub fn subjects(scenes: &[&RuleContext<'_>], repository: &ManifestRepository) -> Vec<String> {
-    let day_2 = || scenes.iter().filter(|scene| matches!(scene.mode, ManifestUse::Day2));
+/// Returns a phrase for each thing that was checked. The day-2 sets are counted together, since a repository may have
+/// hundreds.
+pub fn subjects(contexts: &[&RuleContext<'_>], repository: &ManifestRepository) -> Vec<String> {
+    let day_2 = || contexts.iter().filter(|context| matches!(context.mode, ManifestUse::Day2));
     let mut subjects = Vec::new();
-    for scene in scenes {
-        let objects = pluralize(scene.objects.len(), "object");
-        subjects.push(match scene.mode {
-            ManifestUse::Install(_) if scene.objects.is_empty() => "install-config.yaml".to_owned(),
+    for context in contexts {
+        let objects = pluralize(context.objects.len(), "object");
+        subjects.push(match context.mode {
+            ManifestUse::Install(_) if context.objects.is_empty() => "install-config.yaml".to_owned(),
             ManifestUse::Install(install) if install.kind == InstallKind::Agent => {
                 format!("{objects} for an agent-based install")
             }
@@ -27,12 +28,12 @@ pub fn subjects(scenes: &[&RuleContext<'_>], repository: &ManifestRepository) ->
         });
     }
     if day_2().next().is_some() || !repository.unopened.is_empty() || repository.passed_over.has_informing_policies() {
-        let objects = pluralize(day_2().map(|scene| scene.objects.len()).sum(), "object");
+        let objects = pluralize(day_2().map(|context| context.objects.len()).sum(), "object");
         let overlays = match repository.overlays.iter().filter(|overlay| overlay.is_built).count() {
             0 => String::new(),
             built => format!(" ({} built)", pluralize(built, "overlay")),
         };
-        let against = if day_2().any(|scene| !scene.cluster.is_empty()) { ", against the cluster" } else { "" };
+        let against = if day_2().any(|context| !context.cluster.is_empty()) { ", against the cluster" } else { "" };
         subjects.push(format!("{objects} for day 2{overlays}{against}"));
     }
     subjects

@@ -1,4 +1,7 @@
-//! Findings, and the list that keeps one for each mistake.
+//! This file defines a [`Finding`], and the [`FindingList`] to which rules add findings and which keeps one for each
+//! mistake.
+
+use std::collections::HashSet;
 
 use super::catalogue::{Rule, Severity};
 use crate::diff::change::SpecChange;
@@ -6,14 +9,16 @@ use crate::model::caveat::Statement;
 use crate::model::object::{InputOrigin, KubeObject};
 use crate::render::refusal::{Refusal, RefusalKind};
 
-/// On an object, the ids of the rules to pass over, separated by commas.
+/// The annotation that lists the ids of the rules to ignore for an object, separated by commas.
 pub const IGNORE_ANNOTATION: &str = "mclens/ignore";
 
+/// One mistake that a rule has found, with its place and its fix.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub rule: Rule,
     pub severity: Severity,
     pub origin: InputOrigin,
+    /// The kind and name of the object, unless the finding is about a whole file.
     pub object: Option<String>,
     pub message: Statement,
     pub fix: String,
@@ -22,11 +27,18 @@ pub struct Finding {
     pub changes: Vec<SpecChange>,
     /// The fields of the object that this mistake accounts for.
     fields: Vec<String>,
-    /// Where the object begins and its name, which together tell it from all others.
-    subject: Option<(u32, String)>,
-    /// The field is a list of words, each of which can be a mistake of its own.
+    object_key: Option<ObjectInFile>,
+    /// Whether the field is a list of strings, each of which can be a mistake of its own.
     is_on_item: bool,
+    /// Whether the object's annotation asks to ignore this rule.
     pub(super) is_ignored: bool,
+}
+
+/// What tells an object from all others in its file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct ObjectInFile {
+    first_line: u32,
+    name: String,
 }
 
 /// What makes two findings the same one, in two releases or in two versions of a repository. It has no line and no
@@ -58,7 +70,7 @@ impl Finding {
     }
 
     pub fn object_name(&self) -> Option<&str> {
-        self.subject.as_ref().map(|(_, name)| name.as_str())
+        self.object_key.as_ref().map(|key| key.name.as_str())
     }
 
     pub fn severity(&mut self, severity: Severity) -> &mut Self {
@@ -66,6 +78,7 @@ impl Finding {
         self
     }
 
+    /// Makes the finding an error if `is_error` holds, and else a warning.
     pub fn error_if(&mut self, is_error: bool) -> &mut Self {
         self.severity(if is_error { Severity::Error } else { Severity::Warning })
     }
@@ -80,17 +93,19 @@ impl Finding {
         self
     }
 
-    /// Whatever else is found at `field` is the same mistake.
+    /// Records that any other finding at `field` is the same mistake as this one.
     pub fn covers(&mut self, field: impl Into<String>) -> &mut Self {
         self.fields.push(field.into());
         self
     }
 }
 
+/// The findings so far. Each method that adds one returns it, so that the rule can set its severity or fix.
 #[derive(Default)]
 pub struct FindingList(pub Vec<Finding>);
 
 impl FindingList {
+    /// Adds a finding about a file, and not about an object in it.
     pub fn in_file(&mut self, rule: Rule, origin: InputOrigin, message: impl Into<Statement>) -> &mut Finding {
         let description = rule.description();
         self.0.push_mut(Finding {
@@ -103,13 +118,14 @@ impl FindingList {
             excerpt: None,
             changes: Vec::new(),
             fields: Vec::new(),
-            subject: None,
+            object_key: None,
             is_on_item: false,
             is_ignored: false,
         })
     }
 
-    /// `field` is the route from the top of the object, as the renderer writes it.
+    /// Adds a finding about `object` on a given line. `field` is the route from the top of the object, as the renderer
+    /// writes it, or empty for the whole object.
     pub fn on_line(
         &mut self,
         rule: Rule,
@@ -120,19 +136,21 @@ impl FindingList {
     ) -> &mut Finding {
         let finding = self.in_file(rule, object.origin_on_line(line), message);
         finding.object = Some(object.title()).filter(|title| !title.is_empty());
-        finding.subject = Some((object.tree.line, object.name().to_owned()));
+        finding.object_key = Some(ObjectInFile { first_line: object.tree.line, name: object.name().to_owned() });
         finding.is_on_item = object.tree.at(field).strings().next().is_some();
         finding.is_ignored = ignores(object, rule);
-        finding.fields.extend((!field.is_empty()).then(|| field.to_owned()));
+        if !field.is_empty() {
+            finding.fields.push(field.to_owned());
+        }
         finding
     }
 
-    /// For a field that a dotted route reaches.
+    /// Adds a finding about the field of `object` that the dotted `route` reaches.
     pub fn at(&mut self, rule: Rule, object: &KubeObject, route: &str, message: impl Into<Statement>) -> &mut Finding {
         self.on_line(rule, object, route, object.tree.line_at(route), message)
     }
 
-    /// Only if `objects` include the one that was refused.
+    /// Adds the finding for `refusal`, but only if `objects` include the object that was refused.
     pub fn refusal(&mut self, refusal: &Refusal, objects: &[KubeObject]) {
         if objects
             .iter()
@@ -142,6 +160,7 @@ impl FindingList {
         }
     }
 
+    /// Adds an error for `refusal`, under the rule for its kind. `consequence` ends the message.
     pub fn refused(&mut self, refusal: &Refusal, consequence: &str) -> &mut Finding {
         let rule = match refusal.fault.kind {
             RefusalKind::FieldType => Rule::WrongType,
@@ -171,24 +190,29 @@ impl FindingList {
         self.on_line(rule, &refusal.object, &fault.field, fault.line, message).severity(Severity::Error)
     }
 
-    /// Of several findings about one field, the gravest stays; among equals, the first.
+    /// Returns the findings in the order of their places. Of several about one field, only the gravest stays, and among
+    /// equals the first.
     pub(super) fn one_for_each_mistake(mut self) -> Vec<Finding> {
         self.0.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-        let mut taken = std::collections::HashSet::new();
-        self.0.retain(|finding| {
+        let mut covered_fields = HashSet::new();
+        let mut kept = Vec::new();
+        for finding in self.0 {
+            let item_line = if finding.is_on_item { finding.origin.line } else { 0 };
             let key =
-                |field: &String, line| (finding.origin.file.clone(), finding.subject.clone(), field.clone(), line);
-            let line = if finding.is_on_item { finding.origin.line } else { 0 };
-            let is_new = finding.fields.first().is_none_or(|own| !taken.contains(&key(own, line)));
-            taken.extend(finding.fields.iter().map(|field| key(field, line)));
-            is_new
-        });
-        self.0.sort_by(|a, b| (&a.origin, a.rule).cmp(&(&b.origin, b.rule)));
-        self.0.dedup_by(|a, b| (&a.origin, a.rule, &a.message) == (&b.origin, b.rule, &b.message));
-        self.0
+                |field: &String| (finding.origin.file.clone(), finding.object_key.clone(), field.clone(), item_line);
+            let is_covered = finding.fields.first().is_some_and(|field| covered_fields.contains(&key(field)));
+            covered_fields.extend(finding.fields.iter().map(key));
+            if !is_covered {
+                kept.push(finding);
+            }
+        }
+        kept.sort_by(|a, b| (&a.origin, a.rule).cmp(&(&b.origin, b.rule)));
+        kept.dedup_by(|a, b| (&a.origin, a.rule, &a.message) == (&b.origin, b.rule, &b.message));
+        kept
     }
 }
 
+/// Whether the annotation of `object` asks to ignore `rule`.
 pub(super) fn ignores(object: &KubeObject, rule: Rule) -> bool {
     object.annotation(IGNORE_ANNOTATION).is_some_and(|ids| ids.split([',', ' ', '\n']).any(|id| id == rule.id()))
 }

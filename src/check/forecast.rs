@@ -1,4 +1,4 @@
-//! The name that an install's masters will ask for.
+//! This file predicts the name of the render that an install's masters will ask for, as an [`InstallForecast`].
 
 use super::context::RuleContext;
 use super::simulation;
@@ -52,7 +52,8 @@ impl InstallForecast {
     }
 }
 
-/// An install's stock configs and OS image come from the templates, so their absence only follows from another caveat.
+/// Drops the caveats for absent stock configs and an absent OS image, unless there are no others. In an install both
+/// come from the templates, so their absence only follows from another caveat.
 fn without_consequences(caveats: Caveats) -> Caveats {
     let is_consequence =
         |caveat: &Caveat| matches!(caveat.reason, CaveatReason::NoStockConfigs(_) | CaveatReason::NoOsImage);

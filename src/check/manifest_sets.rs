@@ -1,4 +1,5 @@
-//! Sorting the inputs into what is judged together: each install, each set of day-2 manifests, and a dump.
+//! This file divides the inputs into the sets that are checked together: each install, each set of day-2 manifests, and
+//! a dump.
 
 use super::catalogue::{Rule, Severity};
 use super::context::{ManifestUse, RuleContext};
@@ -15,18 +16,20 @@ use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 
+/// The inputs of `check`, divided by how they reach a cluster.
 pub struct ManifestSets<'a> {
     bundle: &'a InputBundle,
     pub installs: Vec<InstallFiles>,
+    /// The manifests that belong to no install, and so are for day 2.
     pub loose: Vec<&'a InputFile>,
-    /// Empty unless the inputs themselves hold a dump.
+    /// The objects of a dump among the inputs themselves. That of `--against` is not here.
     pub dump: Vec<KubeObject>,
 }
 
 impl<'a> ManifestSets<'a> {
     pub fn new(bundle: &'a InputBundle, treat: TreatAs) -> Self {
         let is_dump = evidence::is_dump(bundle);
-        let mut dump = if is_dump { evidence::split(bundle).0 } else { Vec::new() };
+        let mut dump = if is_dump { evidence::split(bundle).existing } else { Vec::new() };
         dump.retain(|object| object.source == ObjectSource::ClusterDump);
         let mut loose: Vec<&InputFile> =
             bundle.loose_files.iter().filter(|file| is_manifest(file, bundle, &dump)).collect();
@@ -55,48 +58,53 @@ impl<'a> ManifestSets<'a> {
         Self { bundle, installs, loose, dump }
     }
 
+    /// Returns a context for each install, each set of day-2 manifests, and the dump.
     pub fn rule_contexts(&'a self, request: &CheckRequest<'_>) -> Vec<RuleContext<'a>> {
-        let mut scenes: Vec<RuleContext<'_>> =
+        let mut contexts: Vec<RuleContext<'_>> =
             self.installs.iter().map(|install| RuleContext::for_install(install, self.bundle, request)).collect();
         for set in self.bundle.repository.manifest_sets(&self.loose) {
             let cluster = request.against.unwrap_or(&self.dump);
             let is_near_install = cluster.is_empty()
                 && request.treat == TreatAs::AsRecognised
                 && set.files.iter().any(|file| installs_beside(file, self.bundle).next().is_some());
-            scenes.push(RuleContext { is_near_install, ..RuleContext::for_day_2(set.files, cluster, request) });
+            contexts.push(RuleContext { is_near_install, ..RuleContext::for_day_2(set.files, cluster, request) });
         }
         if !self.dump.is_empty() {
             let is_dumped =
                 |file: &&InputFile| file.objects.iter().any(|object| object.source == ObjectSource::ClusterDump);
-            scenes.push(RuleContext::for_dump(
+            contexts.push(RuleContext::for_dump(
                 &self.dump,
                 self.bundle.loose_files.iter().filter(is_dumped).collect(),
                 request,
             ));
         }
-        scenes
+        contexts
     }
 
-    /// Overlays are often applied side by side, so a pool that one of them lacks may come from another.
-    pub fn allow_for_other_sets(&self, scene: &RuleContext<'_>, findings: &mut FindingList) {
+    /// Lowers a finding about a missing pool to a note if another set defines that pool, since overlays are often
+    /// applied side by side.
+    pub fn allow_for_other_sets(&self, context: &RuleContext<'_>, findings: &mut FindingList) {
         let is_about_pool = |rule| matches!(rule, Rule::UnknownRole | Rule::SelectsNoPool | Rule::PerformanceProfile);
-        if !matches!(scene.mode, ManifestUse::Day2)
-            || !scene.cluster.is_empty()
+        if !matches!(context.mode, ManifestUse::Day2)
+            || !context.cluster.is_empty()
             || self.bundle.repository.overlays.is_empty()
         {
             return;
         }
         for finding in findings.0.iter_mut().filter(|finding| is_about_pool(finding.rule)) {
-            let is_its =
+            let is_subject =
                 |object: &&KubeObject| object.file == finding.origin.file && Some(object.title()) == finding.object;
-            let Some(object) = scene.objects.iter().find(is_its).filter(|object| !scene.is_at_install(object)) else {
+            let Some(object) = context.objects.iter().find(is_subject).filter(|object| !context.is_at_install(object))
+            else {
                 continue;
             };
-            let fits = |pool: &&KubeObject| {
-                let pools = Pool::all_with_built_in(std::slice::from_ref(pool), scene.release());
+            let takes_object = |pool: &&KubeObject| {
+                let pools = Pool::all_with_built_in(std::slice::from_ref(pool), context.release());
                 pools.iter().any(|pool| pool.selects(object)) || !targeting::pools_of(object, &pools).is_empty()
             };
-            if let Some(pool) = self.loose.iter().flat_map(|file| file.objects.with_kind(ObjectKind::Pool)).find(fits) {
+            if let Some(pool) =
+                self.loose.iter().flat_map(|file| file.objects.with_kind(ObjectKind::Pool)).find(takes_object)
+            {
                 finding.severity = Severity::Note;
                 if let Statement::Fact(text) = &mut finding.message {
                     *text += &format!(", unless it is applied together with the pool in {}", pool.file);
@@ -114,31 +122,37 @@ fn installs_beside<'a>(file: &'a InputFile, bundle: &'a InputBundle) -> impl Ite
         .filter(|install| install.assets.iter().any(|asset| asset.file.place.input == file.place.input))
 }
 
-/// Whether a file outside any install stands for itself.
+/// Whether `object` shows what a cluster or a host has, and so is no manifest. A dumped object in a file that the user
+/// named is a manifest after all if another input has the dump's version of it.
+fn is_clusters_copy(object: &KubeObject, file: &InputFile, dump: &[KubeObject]) -> bool {
+    if object.source == ObjectSource::HostCopy {
+        return true;
+    }
+    if object.source != ObjectSource::ClusterDump || dump.is_empty() {
+        return false;
+    }
+    let is_other_version =
+        |dumped: &KubeObject| dumped.input_index != object.input_index && dumped.identity() == object.identity();
+    !file.place.is_named_by_user() || !dump.iter().any(is_other_version)
+}
+
+/// Whether a file outside any install is a manifest to check.
 ///
 /// Beside an install, or in a tree that was gathered from a cluster, most files are no manifests. There a file counts
 /// only if it holds one of our kinds that is neither the cluster's nor a copy of what the install loads.
 fn is_manifest(file: &InputFile, bundle: &InputBundle, dump: &[KubeObject]) -> bool {
-    let is_dumped = |object: &KubeObject| {
-        let is_the_dumps =
-            |own: &KubeObject| own.input_index == object.input_index || own.identity() != object.identity();
-        object.source == ObjectSource::HostCopy
-            || object.source == ObjectSource::ClusterDump
-                && !dump.is_empty()
-                && (!file.place.is_named_by_user() || dump.iter().all(is_the_dumps))
-    };
     let is_bare_ignition = file
         .manifest
         .iter()
         .flat_map(|manifest| manifest.trees())
         .any(|tree| tree.has("ignition") && !tree.has("variant"));
-    if is_bare_ignition || file.objects.iter().any(is_dumped) {
+    if is_bare_ignition || file.objects.iter().any(|object| is_clusters_copy(object, file, dump)) {
         return false;
     }
     if file.place.is_named_by_user() || file.source_facts.overlay.is_some() || !file.source_facts.deletions.is_empty() {
         return true;
     }
-    let mut ours = file
+    let mut relevant_objects = file
         .objects
         .iter()
         .filter(|object| object.kind != ObjectKind::Other && object.source != ObjectSource::BareIgnition);
@@ -146,7 +160,7 @@ fn is_manifest(file: &InputFile, bundle: &InputBundle, dump: &[KubeObject]) -> b
     let is_gathered = !dump.is_empty()
         && bundle.summaries.get(file.place.input).is_some_and(|summary| summary.layout <= InputLayout::Insights);
     if installs.is_empty() && !is_gathered {
-        return file.place.has_manifest_extension() || ours.next().is_some() || !file.problems.is_empty();
+        return file.place.has_manifest_extension() || relevant_objects.next().is_some() || !file.problems.is_empty();
     }
     // The bootstrap host keeps the operators' working copies around the manifests.
     if installs.iter().any(|install| install.kind == InstallKind::Staged) {
@@ -156,7 +170,7 @@ fn is_manifest(file: &InputFile, bundle: &InputBundle, dump: &[KubeObject]) -> b
         let mut loaded = installs.iter().flat_map(|install| &install.assets).flat_map(|asset| &asset.file.objects);
         loaded.any(|own| own.tree == object.tree)
     };
-    ours.any(|object| {
+    relevant_objects.any(|object| {
         object.tree.has("kind") && !object.name().is_empty() && object.status().is_deeply_zero() && !is_loaded(object)
     })
 }

@@ -1,4 +1,10 @@
-//! Pre-install validation: a simulation of the two renders, and rules on top of it.
+//! This module does the work of `mclens check`: it finds the mistakes in manifests before they are installed or
+//! applied.
+//!
+//! [`check`] takes a [`CheckRequest`]. [`ManifestSets`] divides the inputs into what is applied together, and each set
+//! gets a [`RuleContext`] with the predicted render of every pool. The `rules` read that context and add each
+//! [`Finding`] to a [`FindingList`]. This happens once for each candidate release, and `releases` combines the results
+//! into one [`CheckResult`].
 
 mod butane;
 pub mod catalogue;
@@ -21,7 +27,6 @@ use crate::cluster::prediction::PoolPrediction;
 use crate::content::redaction;
 use crate::diff;
 use crate::input::bundle::InputBundle;
-use crate::input::file::InputFile;
 use crate::input::install::InstallFiles;
 use crate::input::problem::{InputProblem, ProblemKind};
 use crate::model::caveat::{Caveat, CaveatReason, Caveats, SimulationObstacle};
@@ -30,11 +35,11 @@ use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::words::distinct;
 use crate::update::impact::UpdateImpact;
 use catalogue::{Rule, Severity};
-use context::ManifestUse;
+use context::{ManifestUse, RuleContext};
 use finding::{Finding, FindingList};
 use manifest_sets::ManifestSets;
 
-/// What the inputs are taken for.
+/// What the user wants the inputs to be taken for, with `--as`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TreatAs {
     AsRecognised,
@@ -43,12 +48,14 @@ pub enum TreatAs {
     Day2,
 }
 
+/// The settings of one run of `check`.
 #[derive(Clone, Copy)]
 pub struct CheckRequest<'a> {
     pub releases: &'a CandidateReleases,
     /// From this severity up a finding fails the check.
     pub threshold: Severity,
     pub treat: TreatAs,
+    /// The time at which certificates must be valid.
     pub at: Timestamp,
     /// The cluster to which day-2 manifests will be applied.
     pub against: Option<&'a [KubeObject]>,
@@ -56,6 +63,7 @@ pub struct CheckRequest<'a> {
     pub options: diff::DiffOptions,
 }
 
+/// Everything that `check` found out.
 #[derive(Default)]
 pub struct CheckResult {
     pub findings: Vec<Finding>,
@@ -96,12 +104,12 @@ impl CheckResult {
         self.caveats.on_verdict().filter(|caveat| !matches!(caveat.reason, CaveatReason::RulesNeedRelease(_)))
     }
 
-    /// Each set of manifests has had an impact of its own on each pool.
+    /// Keeps the worst impact on each pool, of those that the several sets of manifests have on it.
     fn keep_worst_impacts(&mut self) {
         for (pool, impact) in std::mem::take(&mut self.impacts) {
-            match self.impacts.iter_mut().find(|(own, _)| *own == pool) {
-                Some((_, own)) if own.action() >= impact.action() => {}
-                Some((_, own)) => *own = impact,
+            match self.impacts.iter_mut().find(|(name, _)| *name == pool) {
+                Some((_, worst)) if worst.action() >= impact.action() => {}
+                Some((_, worst)) => *worst = impact,
                 None => self.impacts.push((pool, impact)),
             }
         }
@@ -114,14 +122,17 @@ impl Finding {
     }
 }
 
-/// `None` if the inputs hold no manifests: a gate that checked nothing must not pass.
+/// Checks the inputs in every candidate release. Returns `None` if they hold no manifests, since a gate that checked
+/// nothing must not pass.
 pub fn check(bundle: &InputBundle, request: &CheckRequest<'_>) -> Option<CheckResult> {
-    let subjects = ManifestSets::new(bundle, request.treat);
+    let sets = ManifestSets::new(bundle, request.treat);
     let CheckRequest { releases, threshold, .. } = *request;
     // With no release known, the rules that depend on it are skipped, so one run is enough.
     let results = releases.run_until(
         |_| !releases.is_known(),
-        |operator| judge(bundle, &subjects, &CheckRequest { releases: &releases.only(operator.release), ..*request }),
+        |operator| {
+            check_one_release(bundle, &sets, &CheckRequest { releases: &releases.only(operator.release), ..*request })
+        },
     );
     Some(releases::combine(results.transpose()?, threshold))
 }
@@ -136,85 +147,121 @@ fn caveat_of_finding(finding: &Finding) -> Option<Caveat> {
     Some(if may_be_refused && lacks_generator { caveat.affecting_verdict() } else { caveat })
 }
 
-/// By the likeliest release alone.
-fn judge(bundle: &InputBundle, subjects: &ManifestSets<'_>, request: &CheckRequest<'_>) -> Option<CheckResult> {
-    let (scenes, ManifestSets { installs, dump, .. }) = (subjects.rule_contexts(request), subjects);
-    let mut outcome = CheckResult::default();
-    let redacted = dump
-        .source_configs()
-        .filter(|source| !source.is_operator_made() && redaction::detect_in_spec(source.spec()).is_some())
-        .count();
-    if redacted > 0 {
-        outcome.caveats.add(CaveatReason::RedactedConfigsUnchecked(redacted));
+/// Checks the inputs in the likeliest release of `request`. Returns `None` if there is nothing to check.
+fn check_one_release(bundle: &InputBundle, sets: &ManifestSets<'_>, request: &CheckRequest<'_>) -> Option<CheckResult> {
+    let contexts = sets.rule_contexts(request);
+    let mut result = CheckResult::default();
+    let redacted_count = count_redacted_user_configs(&sets.dump);
+    if redacted_count > 0 {
+        result.caveats.add(CaveatReason::RedactedConfigsUnchecked(redacted_count));
     }
-    outcome.caveats.extend(coverage::unopened_caveats(&bundle.repository.unopened));
-    let mut found = FindingList::default();
-    butane::check(&bundle.repository.butane, request.options, &mut found);
-    let (mut checked, mut seen) = (Vec::new(), HashSet::new());
-    for scene in &scenes {
+    result.caveats.extend(coverage::unopened_caveats(&bundle.repository.unopened));
+
+    let mut all_findings = FindingList::default();
+    butane::check(&bundle.repository.butane, request.options, &mut all_findings);
+    let mut checked_contexts = Vec::new();
+    let mut reported = HashSet::new();
+    for context in &contexts {
         let mut findings = FindingList::default();
-        rules::run(scene, &bundle.loose_files, &mut findings, &mut outcome);
-        let is_manifest = |object: &KubeObject| object.tree.has("apiVersion") || object.kind != ObjectKind::Other;
-        let has_config = scene.install().is_some_and(|install| install.config_asset().is_some());
-        let has_deletions = scene.files.iter().any(|file| !file.source_facts.deletions.is_empty());
-        if findings.0.is_empty() && !has_config && !has_deletions && !scene.objects.iter().any(is_manifest) {
+        rules::run(context, &bundle.loose_files, &mut findings, &mut result);
+        if findings.0.is_empty() && !has_anything_to_check(context) {
             continue;
         }
-        checked.push(scene);
-        outcome.forecasts.extend(forecast::InstallForecast::without_templates(scene));
-        outcome.masters.extend(forecast::predict_masters(scene));
-        subjects.allow_for_other_sets(scene, &mut findings);
-        outcome.files.extend(scene.files.iter().map(|file| file.place.display_path.to_string()));
+        checked_contexts.push(context);
+        result.forecasts.extend(forecast::InstallForecast::without_templates(context));
+        result.masters.extend(forecast::predict_masters(context));
+        result.files.extend(context.files.iter().map(|file| file.place.display_path.to_string()));
+        sets.allow_for_other_sets(context, &mut findings);
+
         // Overlays share their bases, and so their mistakes.
         let key = |finding: &Finding| (finding.origin.clone(), finding.rule, finding.severity.name());
         let mut findings = findings.one_for_each_mistake();
-        findings.retain(|finding| !seen.contains(&key(finding)));
-        seen.extend(findings.iter().map(key));
-        let mut excerpts = excerpt::ExcerptReader::new(request.options.secrets);
-        for mut finding in findings {
-            let text = scene.text_of(&finding.origin.file).or_else(|| text_among(installs, &finding.origin.file));
-            finding.excerpt = text.and_then(|text| excerpts.quote_line(text, finding.origin.line));
-            found.0.push(finding);
+        findings.retain(|finding| !reported.contains(&key(finding)));
+        reported.extend(findings.iter().map(key));
+        add_excerpts(&mut findings, context, &sets.installs);
+        all_findings.0.append(&mut findings);
+    }
+
+    for finding in all_findings.0 {
+        if finding.is_ignored || request.ignored.contains(&finding.rule) {
+            result.ignored += 1;
+        } else {
+            result.findings.push(finding);
         }
     }
-    let is_ignored = |finding: &Finding| finding.is_ignored || request.ignored.contains(&finding.rule);
-    outcome.ignored = found.0.extract_if(.., |finding| is_ignored(finding)).count();
-    outcome.findings = found.0;
-    outcome.subjects = coverage::subjects(&checked, &bundle.repository);
-    outcome.caveats.extend(outcome.findings.iter().filter_map(caveat_of_finding));
-    outcome.keep_worst_impacts();
-    let has_install = scenes.iter().any(|scene| scene.install().is_some());
-    let is_skipped = |rule: &Rule| {
-        let applies = rule.description().applies;
-        !request.releases.is_known()
-            && applies.needs_release()
-            && (has_install || !applies.needs_install())
-            && !request.ignored.contains(rule)
-    };
-    let skipped: Vec<&str> = Rule::ALL.iter().copied().filter(is_skipped).map(Rule::id).collect();
-    if !skipped.is_empty() {
-        outcome.caveats.add(CaveatReason::RulesNeedRelease(skipped));
+    result.subjects = coverage::subjects(&checked_contexts, &bundle.repository);
+    result.caveats.extend(result.findings.iter().filter_map(caveat_of_finding));
+    result.keep_worst_impacts();
+    let skipped_rules = find_skipped_rules(&contexts, request);
+    if !skipped_rules.is_empty() {
+        result.caveats.add(CaveatReason::RulesNeedRelease(skipped_rules));
     }
-    // A syntax error in a manifest is a finding by now, and one in a file that no installer reads is nothing. What
-    // was not opened is a caveat.
-    let judged = scenes
-        .iter()
-        .filter(|scene| !matches!(scene.mode, ManifestUse::Dump))
-        .flat_map(|scene| scene.files.iter().copied());
-    let judged: Vec<&InputFile> =
-        judged.chain(bundle.installs.iter().flat_map(|install| &install.assets).map(|asset| &asset.file)).collect();
-    let is_dealt_with = |problem: &InputProblem| {
-        problem.kind == ProblemKind::Unopened
-            || problem.kind == ProblemKind::Syntax
-                && (judged.iter().any(|file| file.place.display_path == problem.origin.file)
-                    || outcome.findings.iter().any(|finding| finding.origin.file == problem.origin.file))
-    };
-    outcome.problems = bundle.problems.iter().filter(|problem| !is_dealt_with(problem)).cloned().collect();
-    outcome.files = distinct(outcome.files);
-    (!outcome.subjects.is_empty()).then_some(outcome)
+    let open_problems =
+        bundle.problems.iter().filter(|problem| !is_accounted_for(problem, bundle, &contexts, &result.findings));
+    result.problems = open_problems.cloned().collect();
+    result.files = distinct(result.files);
+    (!result.subjects.is_empty()).then_some(result)
 }
 
-fn text_among<'a>(installs: &'a [InstallFiles], file: &str) -> Option<&'a str> {
+fn count_redacted_user_configs(dump: &[KubeObject]) -> usize {
+    let user_configs = dump.source_configs().filter(|config| !config.is_operator_made());
+    user_configs.filter(|config| redaction::detect_in_spec(config.spec()).is_some()).count()
+}
+
+/// Whether the context has an install-config.yaml, a deletion or a Kubernetes object.
+fn has_anything_to_check(context: &RuleContext<'_>) -> bool {
+    let is_manifest = |object: &KubeObject| object.tree.has("apiVersion") || object.kind != ObjectKind::Other;
+    let has_install_config = context.install().is_some_and(|install| install.config_asset().is_some());
+    let has_deletions = context.files.iter().any(|file| !file.source_facts.deletions.is_empty());
+    has_install_config || has_deletions || context.objects.iter().any(is_manifest)
+}
+
+/// Gives each finding the line that it points at, if that may be shown.
+fn add_excerpts(findings: &mut [Finding], context: &RuleContext<'_>, installs: &[InstallFiles]) {
+    let mut excerpts = excerpt::ExcerptReader::new(context.options.secrets);
+    for finding in findings {
+        let file = &finding.origin.file;
+        let text = context.text_of(file).or_else(|| install_file_text(installs, file));
+        finding.excerpt = text.and_then(|text| excerpts.quote_line(text, finding.origin.line));
+    }
+}
+
+/// Returns the ids of the rules that apply to these inputs, and cannot run in full because the release is unknown.
+fn find_skipped_rules(contexts: &[RuleContext<'_>], request: &CheckRequest<'_>) -> Vec<&'static str> {
+    if request.releases.is_known() {
+        return Vec::new();
+    }
+    let has_install = contexts.iter().any(|context| context.install().is_some());
+    let mut skipped = Vec::new();
+    for &rule in Rule::ALL.iter() {
+        let applicability = rule.description().applies;
+        let fits_inputs = has_install || !applicability.needs_install();
+        if applicability.needs_release() && fits_inputs && !request.ignored.contains(&rule) {
+            skipped.push(rule.id());
+        }
+    }
+    skipped
+}
+
+/// Whether `problem` needs no report of its own. What was not opened is a caveat. A syntax error in a manifest is a
+/// finding by now, and one in a file of an install that the installer does not read is harmless.
+fn is_accounted_for(
+    problem: &InputProblem,
+    bundle: &InputBundle,
+    contexts: &[RuleContext<'_>],
+    findings: &[Finding],
+) -> bool {
+    if problem.kind != ProblemKind::Syntax {
+        return problem.kind == ProblemKind::Unopened;
+    }
+    let manifest_contexts = contexts.iter().filter(|context| !matches!(context.mode, ManifestUse::Dump));
+    let manifests = manifest_contexts.flat_map(|context| context.files.iter().copied());
+    let install_files = bundle.installs.iter().flat_map(|install| &install.assets).map(|asset| &asset.file);
+    let is_checked = manifests.chain(install_files).any(|file| file.place.display_path == problem.origin.file);
+    is_checked || findings.iter().any(|finding| finding.origin.file == problem.origin.file)
+}
+
+fn install_file_text<'a>(installs: &'a [InstallFiles], file: &str) -> Option<&'a str> {
     installs
         .iter()
         .flat_map(|install| &install.assets)

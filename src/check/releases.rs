@@ -1,4 +1,4 @@
-//! Makes one result of the results of all candidate releases.
+//! This file combines the results of `check` in all candidate releases into one.
 
 use std::collections::HashSet;
 
@@ -9,8 +9,8 @@ use super::forecast::InstallForecast;
 use crate::cluster::per_release::PerRelease;
 use crate::model::caveat::{Caveat, Caveats, ReleaseAnswer};
 
-/// The findings are those of the likeliest release. Another verdict or name in another release is a caveat, and each
-/// pool's impact is the worst of any.
+/// Returns one result, with the findings of the likeliest release. Another verdict or name in another release is a
+/// caveat, and each pool's impact is the worst of any.
 pub(super) fn combine(mut results: PerRelease<CheckResult>, threshold: Severity) -> CheckResult {
     let mut caveats = Caveats::default();
     let known: HashSet<FindingId> = failing(results.likeliest(), threshold).map(Finding::id).collect();

@@ -1,4 +1,4 @@
-//! The releases that fit the inputs, and the one way to run a question over them.
+//! This file holds the releases that fit the inputs, and the one way to run a question over them.
 //!
 //! A version such as 4.16.3 does not say whether a backport is in it, and a lone render may fit many releases. A command
 //! therefore asks its question of every candidate with [`CandidateReleases::run`], and makes one answer of the
@@ -55,7 +55,7 @@ impl CandidateReleases {
         if self.others.is_empty() || !has_sources || bundle.objects.renders().next().is_none() {
             return self;
         }
-        let dump = evidence::split(bundle).0;
+        let dump = evidence::split(bundle).existing;
         let scores = self.run(|operator| count_reproduced_pools(&dump, operator));
         let best_score = scores.answers().max();
         let best = scores.iter().filter(|(_, score)| Some(*score) == best_score).map(|(release, _)| release);

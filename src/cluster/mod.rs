@@ -1,4 +1,8 @@
-//! A cluster's state, and the one place that predicts a pool's render.
+//! This module models a cluster's state and history, and is the one place that predicts a pool's render.
+//!
+//! `evidence` builds a [`Cluster`] from the inputs. A `Cluster` takes edits, runs the generators, and gives a
+//! `PoolPrediction` for each pool. `release` detects the version, and `CandidateReleases` holds the releases that fit
+//! it. A question that is asked of all of them gives a `PerRelease`. `journal` and `clock` tell what happened when.
 
 pub mod candidates;
 pub mod clock;

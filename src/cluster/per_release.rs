@@ -1,4 +1,5 @@
-//! The answers that several candidate releases give to one question, and the ways to make one answer of them.
+//! This file holds the answers that several candidate releases give to one question, and the ways to make one answer of
+//! them.
 
 use crate::model::caveat::{CaveatReason, ReleaseAnswer};
 use crate::model::release::Release;

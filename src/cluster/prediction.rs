@@ -1,4 +1,5 @@
-//! What one pool would render, and whether that render's name is the one that the cluster would give.
+//! A [`PoolPrediction`] says what one pool would render, and whether that render's name is the one that the cluster
+//! would give.
 
 use std::sync::OnceLock;
 
@@ -52,13 +53,19 @@ impl PoolPrediction {
             }
         }
         refusals.append(&mut inputs.refusals);
-        let merged = inputs.merge().map_err(|refusal| refusals.push(*refusal)).ok();
+        let merged = match inputs.merge() {
+            Ok(rendered) => Some(rendered),
+            Err(refusal) => {
+                refusals.push(*refusal);
+                None
+            }
+        };
         let refusals = refusals.into_iter().map(|refusal| blame_input(refusal, objects)).collect();
         let mut prediction =
             Self { inputs, merged, refusals, failing, caveats: Caveats::default(), redactions: OnceLock::new() };
-        for known in &generated.caveats {
-            if known.pools.includes(prediction.pool()) {
-                prediction.add_caveat(known.caveat.clone());
+        for generator_caveat in &generated.caveats {
+            if generator_caveat.pools.includes(prediction.pool()) {
+                prediction.add_caveat(generator_caveat.caveat.clone());
             }
         }
         if prediction.pool().is_assumed {
@@ -128,10 +135,10 @@ impl PoolPrediction {
 
     /// The refusals that are not just the work of a tool that redacted the dump.
     pub fn real_refusals(&self) -> impl Iterator<Item = &Refusal> {
-        let is_whole = |object: &KubeObject| {
+        let is_unredacted = |object: &KubeObject| {
             object.source != ObjectSource::ClusterDump || redaction::detect_in_spec(object.spec()).is_none()
         };
-        self.refusals.iter().filter(move |refusal| is_whole(&refusal.object))
+        self.refusals.iter().filter(move |refusal| is_unredacted(&refusal.object))
     }
 
     /// What the pool would render once the refused objects were gone, for those who report the refusals themselves.
@@ -171,7 +178,8 @@ impl PerRelease<PoolPrediction> {
     }
 }
 
-/// Nobody wrote a config that was generated here, so its fault lies with the object behind it.
+/// Moves the refusal of a config that mclens generated to the object that it was generated from, since that is what the
+/// user can change.
 fn blame_input(refusal: Refusal, objects: &[KubeObject]) -> Refusal {
     if refusal.object.source != ObjectSource::Generated {
         return refusal;

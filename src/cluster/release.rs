@@ -1,4 +1,5 @@
-//! Which release the inputs belong to.
+//! This file detects which OpenShift release the inputs belong to. [`detect`] collects every version that they state,
+//! and takes the most reliable one that fits the fields of the newest render.
 
 use crate::input::bundle::InputBundle;
 use crate::input::install::InstallFiles;
@@ -19,6 +20,7 @@ pub struct DetectedRelease {
     pub version: ReleaseVersion,
     /// Where the version was found, for reports.
     pub from: String,
+    /// Whether the user named the version with `--release`.
     pub is_given: bool,
     /// Other releases that the same evidence allows.
     pub(super) alternatives: Vec<Release>,
@@ -32,6 +34,7 @@ impl DetectedRelease {
         Self { version, from: from.to_owned(), is_given: false, alternatives, is_exact: false }
     }
 
+    /// Returns the release that the user named with `--release`.
     pub fn given(version: ReleaseVersion) -> Self {
         // A z-stream number does not say which variant it is; `4.16` and `4.16-early` do.
         let is_variant = version.text == version.release.to_string();
@@ -59,73 +62,103 @@ impl DetectedRelease {
     }
 }
 
-pub fn detect(bundle: &InputBundle) -> Option<DetectedRelease> {
-    let objects = &bundle.objects;
-    let renders = bundle.configs().filter(|config| config.render_name().is_some());
-    let newest = renders.max_by_key(|render| (render.source != ObjectSource::HostCopy, render.creation_time()));
-    let stated = |kind, route: &str| objects.last_with_kind(kind)?.tree.at(route).text().parse().ok();
-    let operator =
-        objects.last_with_kind(ObjectKind::ClusterOperator).map(|operator| operator.status().get("versions").items());
-    let operator = operator.into_iter().flatten().find(|entry| entry.get("name").text() == "operator");
-    let controller: Option<ReleaseVersion> = objects
-        .last_with_kind(ObjectKind::ControllerConfig)
-        .and_then(|config| config.annotation(RELEASE_VERSION)?.parse().ok());
-    // During an upgrade the cluster's version runs ahead of the operator's, so the operator's own words come first.
-    let clues = [
-        (controller.clone(), "the ControllerConfig"),
-        (newest.and_then(annotated_release), "the newest render's annotation"),
-        (operator.and_then(|entry| entry.get("version").text().parse().ok()), "the machine-config ClusterOperator"),
-        (stated(ObjectKind::ClusterVersion, "status.desired.version"), "the ClusterVersion"),
-    ];
-    let history = objects
-        .last_with_kind(ObjectKind::ClusterVersion)
-        .into_iter()
-        .flat_map(|version| version.status().get("history").items());
-    let mut clues: Vec<(ReleaseVersion, &str)> =
-        clues.into_iter().filter_map(|(version, from)| Some((version?, from))).collect();
-    clues.extend(
-        history.filter_map(|entry| Some((entry.get("version").text().parse().ok()?, "the ClusterVersion's history"))),
-    );
-    clues.extend(bundle.installs.iter().filter_map(of_install));
-    clues.extend(
-        bundle
-            .reports
-            .iter()
-            .filter_map(|(reports, _)| Some((reports.version.clone()?, "the installer's or operator's message"))),
-    );
-    clues.extend(objects.iter().find_map(of_manifest));
+/// A version that the inputs state.
+struct VersionClue {
+    version: ReleaseVersion,
+    /// Where the version was found, in the words of a report.
+    from: &'static str,
+}
 
-    let by_shape = newest.map(|render| releases_by_shape(render.spec())).unwrap_or_default();
-    let fits = |version: &ReleaseVersion| {
-        by_shape.is_empty()
-            || version.beyond_table
-            || by_shape.iter().any(|shape| *shape == version.release || shape.other_variant() == Some(version.release))
-    };
-    match clues.into_iter().find(|(version, _)| fits(version)) {
-        Some((version, from)) => Some(DetectedRelease {
-            is_exact: controller.as_ref() == Some(&version),
-            ..DetectedRelease::new(version, from)
-        }),
-        None => of_shape(&by_shape),
+impl VersionClue {
+    fn parse(text: &str, from: &'static str) -> Option<Self> {
+        Some(Self { version: text.parse().ok()?, from })
     }
+
+    /// Reads the version in the tag of an image, such as `…/ocp-release:4.16.3-x86_64`.
+    fn from_image_tag(image: &str, from: &'static str) -> Option<Self> {
+        let (_, tag) = image.rsplit_once(':')?;
+        Self::parse(tag.split('-').next()?, from)
+    }
+}
+
+/// Returns the release of the inputs. If no stated version fits the newest render, the render's fields decide.
+pub fn detect(bundle: &InputBundle) -> Option<DetectedRelease> {
+    let renders = bundle.configs().filter(|config| config.render_name().is_some());
+    let newest_render = renders.max_by_key(|render| (render.source != ObjectSource::HostCopy, render.creation_time()));
+    let possible_releases = newest_render.map(|render| releases_by_shape(render.spec())).unwrap_or_default();
+    let clues = collect_clues(bundle, newest_render);
+    let Some(clue) = clues.into_iter().find(|clue| fits_render(&clue.version, &possible_releases)) else {
+        return detect_from_render_fields(&possible_releases);
+    };
+    let is_exact = controller_config_clue(&bundle.objects).is_some_and(|controller| controller.version == clue.version);
+    Some(DetectedRelease { is_exact, ..DetectedRelease::new(clue.version, clue.from) })
+}
+
+/// Whether `version` can have made a render whose fields allow only `possible_releases`. An empty list allows any.
+fn fits_render(version: &ReleaseVersion, possible_releases: &[Release]) -> bool {
+    if possible_releases.is_empty() || version.beyond_table {
+        return true;
+    }
+    possible_releases
+        .iter()
+        .any(|release| *release == version.release || release.other_variant() == Some(version.release))
+}
+
+/// Returns every version that the inputs state, the most reliable first.
+fn collect_clues(bundle: &InputBundle, newest_render: Option<&KubeObject>) -> Vec<VersionClue> {
+    let objects = &bundle.objects;
+    let mut clues = Vec::new();
+    // During an upgrade the cluster's version runs ahead of the operator's, so the operator's own words come first.
+    clues.extend(controller_config_clue(objects));
+    if let Some(version) = newest_render.and_then(annotated_release) {
+        clues.push(VersionClue { version, from: "the newest render's annotation" });
+    }
+    clues.extend(cluster_operator_clue(objects));
+    if let Some(cluster_version) = objects.last_with_kind(ObjectKind::ClusterVersion) {
+        let desired = cluster_version.tree.at("status.desired.version").text();
+        clues.extend(VersionClue::parse(desired, "the ClusterVersion"));
+        for entry in cluster_version.status().get("history").items() {
+            clues.extend(VersionClue::parse(entry.get("version").text(), "the ClusterVersion's history"));
+        }
+    }
+    clues.extend(bundle.installs.iter().filter_map(install_clue));
+    for (reports, _) in &bundle.reports {
+        if let Some(version) = reports.version.clone() {
+            clues.push(VersionClue { version, from: "the installer's or operator's message" });
+        }
+    }
+    clues.extend(objects.iter().find_map(manifest_clue));
+    clues
+}
+
+fn controller_config_clue(objects: &[KubeObject]) -> Option<VersionClue> {
+    let config = objects.last_with_kind(ObjectKind::ControllerConfig)?;
+    VersionClue::parse(config.annotation(RELEASE_VERSION)?, "the ControllerConfig")
+}
+
+fn cluster_operator_clue(objects: &[KubeObject]) -> Option<VersionClue> {
+    let versions = objects.last_with_kind(ObjectKind::ClusterOperator)?.status().get("versions").items();
+    let entry = versions.iter().find(|entry| entry.get("name").text() == "operator")?;
+    VersionClue::parse(entry.get("version").text(), "the machine-config ClusterOperator")
 }
 
 /// Returns the version that made a dump's generated configs, if the dump names one and none that it names is `release`.
 pub fn other_version_of_dump(objects: &[KubeObject], release: Release) -> Option<String> {
-    let stated = |kind, route: &str| objects.last_with_kind(kind)?.tree.at(route).non_empty();
+    let cluster_version = objects.last_with_kind(ObjectKind::ClusterVersion);
+    let desired = cluster_version.and_then(|object| object.tree.at("status.desired.version").non_empty());
     let annotated = objects
         .iter()
         .filter(|object| matches!(object.kind, ObjectKind::ControllerConfig | ObjectKind::MachineConfig))
         .filter_map(|object| object.annotation(RELEASE_VERSION));
-    let versions: Vec<&str> =
-        stated(ObjectKind::ClusterVersion, "status.desired.version").into_iter().chain(annotated).collect();
+    let versions: Vec<&str> = desired.into_iter().chain(annotated).collect();
     if versions.iter().any(|version| release.may_be_version(version)) {
         return None;
     }
     versions.first().map(|version| (*version).to_owned())
 }
 
-fn of_shape(releases: &[Release]) -> Option<DetectedRelease> {
+/// Takes the newest of the `releases` that a render's fields allow, and keeps the others as alternatives.
+fn detect_from_render_fields(releases: &[Release]) -> Option<DetectedRelease> {
     let (&newest, older) = releases.split_last()?;
     let oldest = older.iter().find(|release| !release.is_early()).filter(|oldest| **oldest != newest);
     let text = oldest.map_or_else(|| newest.to_string(), |oldest| format!("{oldest} to {newest}"));
@@ -136,37 +169,30 @@ fn of_shape(releases: &[Release]) -> Option<DetectedRelease> {
     })
 }
 
-fn of_install(install: &InstallFiles) -> Option<(ReleaseVersion, &'static str)> {
+/// Returns the version of an install's release image, or else the most precise one in its manifests.
+fn install_clue(install: &InstallFiles) -> Option<VersionClue> {
+    if let Some(image) = install.release_image()
+        && let Some(clue) = VersionClue::from_image_tag(image, "the release image in bootstrap.ign")
+    {
+        return Some(clue);
+    }
     let objects = install.assets.iter().flat_map(|asset| asset.objects());
-    let tagged =
-        install.release_image().and_then(tag_version).map(|version| (version, "the release image in bootstrap.ign"));
-    tagged.or_else(|| {
-        objects
-            .filter_map(|object| of_manifest(&object))
-            .min_by_key(|(version, _)| std::cmp::Reverse(version.text.len()))
-    })
+    objects.filter_map(|object| manifest_clue(&object)).min_by_key(|clue| std::cmp::Reverse(clue.version.text.len()))
 }
 
-fn of_manifest(object: &KubeObject) -> Option<(ReleaseVersion, &'static str)> {
-    match (object.kind, object.name()) {
-        (ObjectKind::ConfigMap, name) if INSTALLER_VERSION_MAPS.contains(&name) => {
-            Some((object.tree.at("data.version").text().parse().ok()?, "the installer's version ConfigMap"))
+fn manifest_clue(object: &KubeObject) -> Option<VersionClue> {
+    match object.kind {
+        ObjectKind::ConfigMap if INSTALLER_VERSION_MAPS.contains(&object.name()) => {
+            VersionClue::parse(object.tree.at("data.version").text(), "the installer's version ConfigMap")
         }
-        (ObjectKind::ImageStream, _) => {
-            Some((ImageList::new(object)?.version().parse().ok()?, "the release's image list"))
+        ObjectKind::ImageStream => VersionClue::parse(ImageList::new(object)?.version(), "the release's image list"),
+        ObjectKind::ClusterVersion => {
+            let channel = object.spec().get("channel").text();
+            VersionClue::parse(channel.rsplit('-').next()?, "the ClusterVersion's channel")
         }
-        (ObjectKind::ClusterVersion, _) => Some((
-            object.spec().get("channel").text().rsplit('-').next()?.parse().ok()?,
-            "the ClusterVersion's channel",
-        )),
         _ if object.kind_name() == "ClusterImageSet" => {
-            Some((tag_version(object.spec().get("releaseImage").text())?, "the ClusterImageSet"))
+            VersionClue::from_image_tag(object.spec().get("releaseImage").text(), "the ClusterImageSet")
         }
         _ => None,
     }
-}
-
-/// `…/ocp-release:4.16.3-x86_64`.
-fn tag_version(image: &str) -> Option<ReleaseVersion> {
-    image.rsplit_once(':')?.1.split('-').next()?.parse().ok()
 }

@@ -1,4 +1,5 @@
-//! Configs that take the place of the operator's `00-` and `01-`, where neither those nor the templates are at hand.
+//! This file makes small configs that take the place of the operator's `00-` and `01-` configs, where neither those nor
+//! the templates are at hand.
 
 use crate::generate::config::{self, GeneratedConfig};
 use crate::generate::kubelet::KubeletConf;
@@ -10,16 +11,19 @@ use crate::model::paths;
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 
-/// Just enough for the generators to start from. The one setting is one that a KubeletConfig may lift on one side only.
-const KUBELET_CONF: &str =
+/// This kubelet.conf is just enough for the generators to start from. It has `protectKernelDefaults` because a
+/// KubeletConfig may turn that off in only one of an install's two renders.
+const KUBELET_CONF_TEXT: &str =
     r#"{"kind": "KubeletConfiguration", "apiVersion": "kubelet.config.k8s.io/v1beta1", "protectKernelDefaults": true}"#;
-const STORAGE: &str = "[storage]\ndriver = \"overlay\"\n";
+const STORAGE_CONF_TEXT: &str = "[storage]\ndriver = \"overlay\"\n";
 
-/// A dump that lacks a starting file gets none, since what the cluster generates from the real one is then unknown.
+/// Returns the stand-ins that `objects` need. Those for a dump hold no files, since what the cluster generates from the
+/// real files is unknown.
 pub fn configs(objects: &[KubeObject], release: Release, is_dump: bool) -> Vec<KubeObject> {
     let mut configs = Vec::new();
-    // As the generators write it, so that what they change is all that differs.
-    let conf = KubeletConf::parse(KUBELET_CONF, release).ok().and_then(|conf| conf.text().ok()).unwrap_or_default();
+    // The text is formatted as the generators write it, so that only their changes show in a diff.
+    let conf =
+        KubeletConf::parse(KUBELET_CONF_TEXT, release).ok().and_then(|conf| conf.text().ok()).unwrap_or_default();
     for role in TEMPLATED_POOLS {
         if objects.find_named(ObjectKind::MachineConfig, &format!("00-{role}")).is_some() {
             continue;
@@ -30,7 +34,7 @@ pub fn configs(objects: &[KubeObject], release: Release, is_dump: bool) -> Vec<K
             configs.push(GeneratedConfig::new(
                 format!("00-{role}"),
                 role,
-                [config::file(STORAGE_CONF, STORAGE)],
+                [config::file(STORAGE_CONF, STORAGE_CONF_TEXT)],
                 release,
             ));
             configs.push(GeneratedConfig::new(
@@ -41,14 +45,15 @@ pub fn configs(objects: &[KubeObject], release: Release, is_dump: bool) -> Vec<K
             ));
         }
     }
-    let object = |made: GeneratedConfig| {
-        let mut config = KubeObject::synthesize(ObjectKind::MachineConfig, &made.name, made.spec, "(templates)");
-        config.tree.set_at("metadata.labels", JsonTree::map([(ROLE_LABEL, made.role.into())]));
-        KubeObject { source: ObjectSource::StandIn, ..config }
-    };
     configs
         .into_iter()
-        .filter(|made| objects.find_named(ObjectKind::MachineConfig, &made.name).is_none())
-        .map(object)
+        .filter(|generated| objects.find_named(ObjectKind::MachineConfig, &generated.name).is_none())
+        .map(to_stand_in_object)
         .collect()
+}
+
+fn to_stand_in_object(generated: GeneratedConfig) -> KubeObject {
+    let mut config = KubeObject::synthesize(ObjectKind::MachineConfig, &generated.name, generated.spec, "(templates)");
+    config.tree.set_at("metadata.labels", JsonTree::map([(ROLE_LABEL, generated.role.into())]));
+    KubeObject { source: ObjectSource::StandIn, ..config }
 }

@@ -1,4 +1,4 @@
-//! The objects of a cluster, and what has been done to them.
+//! A [`Cluster`] holds a cluster's objects and the edits that were made to them, and predicts what each pool renders.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
@@ -19,16 +19,20 @@ use crate::render::pool_inputs::{PoolRenderInputs, RenderedConfig};
 use crate::render::renderer::Renderer;
 use crate::render::sources::SourceConfigSet;
 
+/// The objects of a real or planned cluster, with the operator that acts on them. Each edit returns a new state, and
+/// the generators run when a result is first asked for.
 #[derive(Clone, Debug)]
 pub struct Cluster {
     operator: OperatorBuild,
     renderer: Renderer,
-    /// It was made from a dump, so its generated configs have a history.
+    /// Whether the cluster was made from a dump, so that its generated configs have a history.
     is_running: bool,
     objects: Vec<KubeObject>,
     edits: Vec<ObjectEdit>,
-    only: Option<String>,
-    settled: OnceLock<GeneratedState>,
+    /// If this is set, the generators run only for what this pool merges.
+    only_pool: Option<String>,
+    /// The result of the generators. Every change to the cluster empties it.
+    generated_state: OnceLock<GeneratedState>,
 }
 
 /// The state once the generators have run.
@@ -41,12 +45,12 @@ struct GeneratedState {
 }
 
 impl Cluster {
-    /// A cluster that has these objects, and has generated what it generates from them.
+    /// Returns a cluster that has these objects, among them the configs that it has generated so far.
     pub fn running(objects: Vec<KubeObject>, operator: OperatorBuild) -> Self {
         Self { is_running: !objects.is_empty(), objects, ..Self::empty(operator, Renderer::Cluster) }
     }
 
-    /// An install before its manifests are applied.
+    /// Returns the cluster of an install before its manifests are applied.
     pub fn empty(operator: OperatorBuild, renderer: Renderer) -> Self {
         Self {
             operator,
@@ -54,20 +58,20 @@ impl Cluster {
             is_running: false,
             objects: Vec::new(),
             edits: Vec::new(),
-            only: None,
-            settled: OnceLock::new(),
+            only_pool: None,
+            generated_state: OnceLock::new(),
         }
     }
 
-    /// The same objects and edits, as `renderer` would read them.
+    /// Returns the same objects and edits, as `renderer` would read them.
     pub fn read_by(self, renderer: Renderer) -> Self {
-        Self { renderer, settled: OnceLock::new(), ..self }
+        Self { renderer, generated_state: OnceLock::new(), ..self }
     }
 
     /// Adds objects that are at hand but are no edit, such as the bootstrap host's ControllerConfig.
     pub fn with(mut self, objects: impl IntoIterator<Item = KubeObject>) -> Self {
         self.objects.extend(objects);
-        Self { settled: OnceLock::new(), ..self }
+        Self { generated_state: OnceLock::new(), ..self }
     }
 
     /// Where the operator's own configs are not at hand, small ones stand in for them, so that a pool with no other
@@ -79,24 +83,27 @@ impl Cluster {
 
     /// Generates only what the pool of this name merges.
     pub fn only(self, pool: &str) -> Self {
-        Self { only: Some(pool.to_owned()), settled: OnceLock::new(), ..self }
+        Self { only_pool: Some(pool.to_owned()), generated_state: OnceLock::new(), ..self }
     }
 
-    /// The cluster once the operator has acted on the edits so far.
+    /// Returns the running cluster that results once the operator has acted on the edits so far.
     pub fn committed(&self) -> Self {
         Self::running(self.objects().to_vec(), self.operator.clone())
     }
 
-    /// Each manifest takes the place of the object of its name. Several of one name all stay, since the bootstrap
-    /// render reads them all.
+    /// Applies manifests, each of which replaces the object of its name. Several manifests of one name all stay, since
+    /// the bootstrap render reads them all.
     pub fn apply(mut self, manifests: impl IntoIterator<Item = KubeObject>) -> Self {
         let manifests: Vec<KubeObject> = manifests.into_iter().collect();
         let existing: HashMap<_, &KubeObject> = self.objects.iter().map(|object| (object.identity(), object)).collect();
-        let applied = |manifest: &KubeObject| {
-            patch::apply_manifest(existing.get(&manifest.identity()).copied(), manifest, self.release())
-        };
-        let applied: Vec<KubeObject> = manifests.iter().map(applied).collect();
-        let earlier = self.take(&applied.iter().collect::<Vec<_>>());
+        let applied: Vec<KubeObject> = manifests
+            .iter()
+            .map(|manifest| {
+                let current = existing.get(&manifest.identity()).copied();
+                patch::apply_manifest(current, manifest, self.release())
+            })
+            .collect();
+        let earlier = self.take_unedited(&applied.iter().collect::<Vec<_>>());
         let earlier: HashMap<_, &KubeObject> = earlier.iter().map(|object| (object.identity(), object)).collect();
         for new in &applied {
             self.edits.push(match earlier.get(&new.identity()) {
@@ -107,23 +114,23 @@ impl Cluster {
         self.with(applied)
     }
 
-    /// Removes the objects that have the names of `doomed`, and with them what was generated from them.
-    pub fn delete(mut self, doomed: &[&KubeObject]) -> Self {
-        let mut doomed: Vec<KubeObject> = doomed.iter().map(|object| (*object).clone()).collect();
-        while !doomed.is_empty() {
-            let earlier = self.take(&doomed.iter().collect::<Vec<_>>());
+    /// Removes the objects that have the names of `to_delete`, and with them what was generated from them.
+    pub fn delete(mut self, to_delete: &[&KubeObject]) -> Self {
+        let mut to_delete: Vec<KubeObject> = to_delete.iter().map(|object| (*object).clone()).collect();
+        while !to_delete.is_empty() {
+            let earlier = self.take_unedited(&to_delete.iter().collect::<Vec<_>>());
             self.edits.extend(earlier.into_iter().map(ObjectEdit::Deleted));
             // A pool owns its renders, but those that nodes still run stay.
             let is_orphaned = |object: &&KubeObject| {
-                object.render_name().is_none() && doomed.iter().any(|owner| object.is_owned_by(owner))
+                object.render_name().is_none() && to_delete.iter().any(|owner| object.is_owned_by(owner))
             };
-            doomed = self.objects.iter().filter(is_orphaned).cloned().collect();
+            to_delete = self.objects.iter().filter(is_orphaned).cloned().collect();
         }
         self.with([])
     }
 
-    /// Takes the objects of these names out, with their edits, and gives them as they were before any edit.
-    fn take(&mut self, named: &[&KubeObject]) -> Vec<KubeObject> {
+    /// Removes the objects of these names and their edits, and returns the objects as they were before any edit.
+    fn take_unedited(&mut self, named: &[&KubeObject]) -> Vec<KubeObject> {
         let names: HashSet<_> = named.iter().map(|object| object.identity()).collect();
         let undone: Vec<ObjectEdit> =
             self.edits.extract_if(.., |edit| names.contains(&edit.object().identity())).collect();
@@ -133,11 +140,12 @@ impl Cluster {
         unedited.chain(undone.iter().filter_map(ObjectEdit::old_object).cloned()).collect()
     }
 
-    fn settled(&self) -> &GeneratedState {
-        self.settled.get_or_init(|| {
+    /// Runs the generators, unless they have run since the last change.
+    fn generated_state(&self) -> &GeneratedState {
+        self.generated_state.get_or_init(|| {
             let mut objects = self.objects.clone();
             let mut pools = pools::all(&objects, self.release());
-            if let Some(wanted) = pools.iter().find(|pool| Some(pool.name()) == self.only.as_deref()).cloned() {
+            if let Some(wanted) = pools.iter().find(|pool| Some(pool.name()) == self.only_pool.as_deref()).cloned() {
                 pools.retain(|pool| AffectedPools::from_pools([pool]).includes(&wanted));
             }
             let context = GeneratorContext {
@@ -161,26 +169,26 @@ impl Cluster {
         &self.edits
     }
 
-    /// With the generated configs as the operator would leave them.
+    /// Returns all objects, with the generated configs as the operator would leave them.
     pub fn objects(&self) -> &[KubeObject] {
-        &self.settled().objects
+        &self.generated_state().objects
     }
 
     pub fn sources(&self) -> &SourceConfigSet {
-        &self.settled().sources
+        &self.generated_state().sources
     }
 
     pub fn pools(&self) -> &[Pool] {
-        &self.settled().pools
+        &self.generated_state().pools
     }
 
     pub fn pool(&self, name: &str) -> Result<Pool, NoSuchPool> {
         pools::among(self.pools(), name, self.release())
     }
 
-    /// What the generators refused, left out or remarked on, for any pool or none.
+    /// Returns what the generators refused, left out or remarked on, for any pool or none.
     pub fn generated(&self) -> &GeneratorOutcome {
-        &self.settled().outcome
+        &self.generated_state().outcome
     }
 
     /// Predicts the pool's render. This is the only place that does.
@@ -189,7 +197,9 @@ impl Cluster {
         let signs = self.signs_of_missing_sources(&prediction);
         // Sources that give the pool's present render are all there are, however few.
         if !signs.is_empty() && !self.reproduces_present_render(&prediction) {
-            signs.into_iter().for_each(|reason| prediction.add_caveat(reason));
+            for reason in signs {
+                prediction.add_caveat(reason);
+            }
         }
         if self.is_running
             && let Some(version) = release::other_version_of_dump(&self.objects, self.release())
@@ -200,7 +210,7 @@ impl Cluster {
     }
 
     fn merge(&self, pool: &Pool) -> PoolPrediction {
-        let GeneratedState { objects, outcome, sources, .. } = self.settled();
+        let GeneratedState { objects, outcome, sources, .. } = self.generated_state();
         let mut inputs = PoolRenderInputs::gather(objects, sources, pool);
         if !self.is_running && self.renderer == Renderer::Bootstrap {
             inputs.images.assume_default_stream(objects, pool, self.release());

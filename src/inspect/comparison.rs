@@ -1,4 +1,5 @@
-//! Two configs compared in the light of all else that is at hand: their sources, their pool and its policy.
+//! This file does the work of `mclens diff`. It compares two configs, and uses the other inputs to tell which source
+//! made each change and what the change does to a node.
 
 use super::history::{self, TimelineRender};
 use crate::cluster::candidates::CandidateReleases;
@@ -15,6 +16,7 @@ use crate::model::release::Release;
 use crate::render::identify::NameVerdict;
 use crate::update::impact::{NodeAction, RedactedTargets, SpecUpdate, UpdateImpact};
 
+/// The two configs to compare, with the inputs that they came from.
 pub struct CompareRequest<'a> {
     pub old: &'a KubeObject,
     pub new: &'a KubeObject,
@@ -24,17 +26,21 @@ pub struct CompareRequest<'a> {
     pub options: DiffOptions,
 }
 
+/// The differences between two configs, and their impact on a node.
 pub struct ComparedConfigs {
+    /// The names of the old and the new config.
     pub names: [String; 2],
     pub comparison: SpecComparison,
-    /// `None` if something is redacted and no change is certain.
+    /// The impact is `None` if something is redacted and no change is certain.
     pub impact: Option<UpdateImpact>,
+    /// The renders of the configs' pool, in the order of their creation.
     pub timeline: Vec<TimelineRender>,
     pub notes: Vec<String>,
-    /// Set if the releases that fit give different impacts.
+    /// The caveat that the candidate releases give different impacts, if they do.
     pub disagreement: Option<Caveat>,
-    /// The worst action in any release that fits, without and with what the redacted parts could do.
+    /// The worst action in any candidate release, leaving out what the redacted parts could do.
     certain: NodeAction,
+    /// The worst action in any candidate release, including what the redacted parts could do.
     possible: NodeAction,
 }
 
@@ -56,13 +62,16 @@ impl ComparedConfigs {
 impl CompareRequest<'_> {
     pub fn compare(&self) -> ComparedConfigs {
         let side = |config| DiffSide::from_config(config, self.releases.naming(config));
-        let (old, new) = (side(self.old), side(self.new));
+        let old = side(self.old);
+        let new = side(self.new);
         let mut comparison = diff::compare(&old, &new, self.options);
         comparison.retain(self.filter);
-        let notes: Vec<String> = [&old, &new].into_iter().filter_map(note).collect();
+        let notes: Vec<String> = [&old, &new].into_iter().filter_map(note_on_name).collect();
         let pool = self.new.render_name().or(self.old.render_name()).map(|name| name.pool);
         let mut timeline = Vec::new();
-        if let Some(pool) = pool.filter(|_| !self.bundle.objects.is_empty()) {
+        if let Some(pool) = pool
+            && !self.bundle.objects.is_empty()
+        {
             let provenance = pools::provenance_of(&self.bundle.objects, pool, None, self.releases.likeliest());
             attribute_changes(&mut comparison.changes, &provenance, &old.spec, &new.spec);
             timeline = history::renders_by_creation(self.bundle, pool)
@@ -106,7 +115,8 @@ impl CompareRequest<'_> {
     }
 }
 
-fn note(side: &DiffSide) -> Option<String> {
+/// Returns a note if a render does not hash to its name, or does so only after a repair.
+fn note_on_name(side: &DiffSide) -> Option<String> {
     match side.verdict.as_ref()? {
         NameVerdict::Verified(repair) => {
             repair.map(|repair| format!("{} is compared {repair}, as it was when it got its name", side.file))

@@ -1,9 +1,8 @@
-//! The render that the operator would make of whatever is at hand, for the `render` command.
-
-use crate::cluster::evidence;
-use crate::cluster::pools::NoSuchPool;
+//! This file does the work of `mclens render`: it predicts the render that the operator would make of the inputs.
 
 use crate::cluster::candidates::CandidateReleases;
+use crate::cluster::evidence;
+use crate::cluster::pools::NoSuchPool;
 use crate::content::redaction;
 use crate::input::bundle::InputBundle;
 use crate::model::caveat::{Caveat, CaveatReason, Caveats};
@@ -43,6 +42,7 @@ pub enum PreviewError {
     Redacted { refusal: Box<Refusal>, caveat: Box<Caveat> },
 }
 
+/// Predicts the render of `pool` in the likeliest release. Another name in another candidate release is a caveat.
 pub fn preview(
     bundle: &InputBundle,
     pool: &str,
@@ -57,7 +57,7 @@ pub fn preview(
         return Err(PreviewError::NoSources);
     }
     let prediction = clusters.map(|cluster| cluster.predict(&pool)).into_prediction();
-    let caveats = with_verdict(prediction.caveats());
+    let caveats = mark_verdict_caveats(prediction.caveats());
     let rendered = match (prediction.render(), prediction.real_refusals().next()) {
         (Ok(rendered), _) => rendered,
         (Err(_), Some(real)) => return Err(PreviewError::Refused(release, Box::new(real.clone()))),
@@ -81,17 +81,22 @@ pub fn preview(
     })
 }
 
+/// Marks the caveats that affect the verdict.
+///
 /// The verdict of `render` is the render and its name, so whatever affects the name affects the verdict. The exception
 /// is a user who gives some configs and no templates, and so asks for the render of just those.
-fn with_verdict(caveats: Caveats) -> Caveats {
+fn mark_verdict_caveats(caveats: Caveats) -> Caveats {
     let has = |test: fn(&CaveatReason) -> bool| caveats.iter().any(|caveat| test(&caveat.reason));
     let lacks_stock_configs = has(|reason| matches!(reason, CaveatReason::NoStockConfigs(_)));
     let has_unused_templates = has(|reason| matches!(reason, CaveatReason::TemplatesNotUsed(_)));
-    let decides = |caveat: &Caveat| match caveat.reason {
+    let affects_verdict = |caveat: &Caveat| match caveat.reason {
         CaveatReason::NoStockConfigs(_) | CaveatReason::DumpOfAnotherRelease { .. } => has_unused_templates,
         CaveatReason::NoOsImage => false,
         CaveatReason::SourcesAbsent(_) => !lacks_stock_configs,
         _ => caveat.affects.name,
     };
-    caveats.into_iter().map(|caveat| if decides(&caveat) { caveat.affecting_verdict() } else { caveat }).collect()
+    caveats
+        .into_iter()
+        .map(|caveat| if affects_verdict(&caveat) { caveat.affecting_verdict() } else { caveat })
+        .collect()
 }

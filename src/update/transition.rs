@@ -1,4 +1,5 @@
-//! What a change does to one pool: two predictions, and the way of its nodes from one to the other.
+//! A [`PoolTransition`] shows what a change does to one pool: its predicted render before and after, and the impact on
+//! the nodes that go from one to the other.
 
 use crate::cluster::Cluster;
 use crate::cluster::prediction::PoolPrediction;
@@ -10,30 +11,26 @@ use crate::model::pool::Pool;
 use crate::model::target::ConfigTarget;
 use crate::update::impact::{NodeAction, UpdateImpact};
 
+/// One pool's predictions before and after a change, with the impact of the update between them.
 pub struct PoolTransition<'a> {
     pub before: PoolPrediction,
     pub after: &'a PoolPrediction,
-    /// `None` if either render cannot be made even without what is refused.
+    /// The impact is `None` if either render cannot be made, even without the refused objects.
     pub impact: Option<UpdateImpact>,
 }
 
 impl<'a> PoolTransition<'a> {
-    /// For the nodes that were in the pool of the same name. A new pool takes its nodes from the workers.
+    /// Returns the transition of the nodes that were in the pool of the same name. A new pool takes its nodes from the
+    /// workers.
     pub fn new(before: &Cluster, cluster: &Cluster, after: &'a PoolPrediction) -> Option<Self> {
         let former = before.pool(after.pool().name()).or_else(|_| before.pool("worker")).ok()?;
         Some(Self::from_pool(&former, before, cluster, after))
     }
 
+    /// Returns the transition of the nodes that were in `former`. `cluster` is the state after the change.
     pub fn from_pool(former: &Pool, before: &Cluster, cluster: &Cluster, after: &'a PoolPrediction) -> Self {
-        let (before, pool) = (before.predict(former), after.pool().name());
-        let impact = before.without_refused().zip(after.without_refused()).map(|(old, new)| {
-            let mut impact = UpdateImpact::on_pool(&old.spec, &new.spec, after.release(), cluster.objects(), pool);
-            for reason in after.uncertain_edits() {
-                let title = reason.edited_object().map(|object| object.title.clone()).unwrap_or_default();
-                impact.assume_reboot(ConfigTarget::Field(title), reason.clone());
-            }
-            impact
-        });
+        let before = before.predict(former);
+        let impact = predict_impact(&before, after, cluster);
         Self { before, after, impact }
     }
 
@@ -56,6 +53,7 @@ impl<'a> PoolTransition<'a> {
         Some(Caveat::from(reason).for_pool(pool))
     }
 
+    /// Whether the render changes, or may change through an edit whose effect is uncertain.
     pub fn changes_render(&self) -> bool {
         let spec = |prediction: &PoolPrediction| prediction.without_refused().map(|rendered| rendered.spec.clone());
         self.after.uncertain_edits().next().is_some() || spec(&self.before) != spec(self.after)
@@ -71,33 +69,50 @@ impl<'a> PoolTransition<'a> {
     }
 }
 
-/// Redacted content can hide a change, or make an equal entry look changed. So only a reboot or worse is certain
-/// beside it, and only one that is decided by an entry that is whole.
+/// Returns the impact of the update between two predictions. Each edit whose effect is uncertain counts as a reboot.
+fn predict_impact(before: &PoolPrediction, after: &PoolPrediction, cluster: &Cluster) -> Option<UpdateImpact> {
+    let old = before.without_refused()?;
+    let new = after.without_refused()?;
+    let mut impact =
+        UpdateImpact::on_pool(&old.spec, &new.spec, after.release(), cluster.objects(), after.pool().name());
+    for reason in after.uncertain_edits() {
+        let title = reason.edited_object().map(|object| object.title.clone()).unwrap_or_default();
+        impact.assume_reboot(ConfigTarget::Field(title), reason.clone());
+    }
+    Some(impact)
+}
+
+/// Returns the first redacted source, if redaction makes `impact` uncertain.
+///
+/// Redacted content can hide a change, or make an equal entry look changed. So the impact is certain only if it is a
+/// reboot or worse, and an entry that is intact decides it.
 fn hidden_by_redaction<'a>(
     before: &'a PoolPrediction,
     impact: &UpdateImpact,
 ) -> Option<(&'a KubeObject, RedactionKind)> {
-    let redacted: Vec<(&KubeObject, RedactionKind)> = before.redacted_sources().collect();
-    let first = *redacted.first()?;
-    let is_whole = |target: &ConfigTarget| {
-        redacted.iter().all(|(source, how)| {
-            let config = IgnitionConfig::from_spec(source.spec());
-            let entry = match target {
-                ConfigTarget::Field(_) => return true,
-                _ if *how == RedactionKind::Stripped => return false,
-                ConfigTarget::Path(path) => config.file(path).map(|file| file.0),
-                ConfigTarget::Unit(name) => config.units().find(|unit| unit.name() == name).map(|unit| unit.0),
-                ConfigTarget::User(_) => config.users().next().map(|user| user.0),
-            };
-            let is_merged = || before.refusals.iter().all(|refusal| refusal.object.name() != source.name());
-            entry
-                .is_none_or(|entry| redaction::detect_in_tree(entry).is_none() && (is_merged() || source.is_template()))
-        })
+    let first_redacted = before.redacted_sources().next()?;
+    let is_certain = impact
+        .effects
+        .iter()
+        .filter(|effect| effect.action >= NodeAction::Reboot && effect.action == impact.action())
+        .any(|effect| before.redacted_sources().all(|(source, how)| is_intact(&effect.target, source, how, before)));
+    if is_certain { None } else { Some(first_redacted) }
+}
+
+/// Whether the redaction of `source` has left `target` as it really is in the pool's render.
+fn is_intact(target: &ConfigTarget, source: &KubeObject, how: RedactionKind, prediction: &PoolPrediction) -> bool {
+    let config = IgnitionConfig::from_spec(source.spec());
+    let entry = match target {
+        ConfigTarget::Field(_) => return true,
+        _ if how == RedactionKind::Stripped => return false,
+        ConfigTarget::Path(path) => config.file(path).map(|file| file.0),
+        ConfigTarget::Unit(name) => config.units().find(|unit| unit.name() == name).map(|unit| unit.0),
+        ConfigTarget::User(_) => config.users().next().map(|user| user.0),
     };
-    if impact.effects.iter().any(|effect| {
-        effect.action >= NodeAction::Reboot && effect.action == impact.action() && is_whole(&effect.target)
-    }) {
-        return None;
+    let Some(entry) = entry else { return true };
+    if redaction::detect_in_tree(entry).is_some() {
+        return false;
     }
-    Some(first)
+    let is_merged = prediction.refusals.iter().all(|refusal| refusal.object.name() != source.name());
+    is_merged || source.is_template()
 }

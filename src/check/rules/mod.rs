@@ -1,4 +1,5 @@
-//! The rules, one family a file. A rule adds findings and never prints.
+//! This module holds the rules of `check`, one family in each file. A rule reads a [`RuleContext`] and adds to a
+//! [`FindingList`]; it never prints.
 
 mod assets;
 mod contents;
@@ -30,7 +31,7 @@ use crate::render::decode::list_entry_label;
 
 const ROLE_FIELD: &str = "metadata.labels[role]";
 
-/// When two rules find one mistake, the earlier family's finding stays.
+/// The families that need only the context. When two rules find one mistake, the earlier family's finding stays.
 const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 16] = [
     placeholders::check,
     files::check,
@@ -50,13 +51,15 @@ const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 16] = [
     predicted::check,
 ];
 
-/// `beside` are all the files outside any install.
-pub fn run(scene: &RuleContext<'_>, beside: &[InputFile], findings: &mut FindingList, outcome: &mut CheckResult) {
-    FAMILIES.iter().for_each(|family| family(scene, findings));
-    files::check_strays(scene, beside, findings);
-    running_nodes::check(scene, findings, outcome);
-    // Last, since it reports whatever difference the others have not accounted for.
-    divergence::check(scene, findings);
+/// Runs every rule on one set of manifests. `loose_files` are all the files outside any install.
+pub fn run(context: &RuleContext<'_>, loose_files: &[InputFile], findings: &mut FindingList, result: &mut CheckResult) {
+    for check_family in FAMILIES {
+        check_family(context, findings);
+    }
+    files::check_strays(context, loose_files, findings);
+    running_nodes::check(context, findings, result);
+    // This family comes last, since it reports whatever difference the others have not accounted for.
+    divergence::check(context, findings);
 }
 
 /// The entries of a list in a config as it is written, each with the route that the renderer gives it.

@@ -1,4 +1,4 @@
-//! What cannot be changed on a running node, and what the rest would do to it.
+//! These rules find the changes that a running node refuses, and work out what the other changes would do to it.
 
 use std::collections::HashSet;
 
@@ -19,85 +19,112 @@ use crate::model::words::join_with_and;
 use crate::update::impact::{NodeAction, NodeEffect, UpdateImpact};
 use crate::update::transition::PoolTransition;
 
+/// The lists of an Ignition config that only the first boot of a node applies.
 const FIRST_BOOT_LISTS: [&str; 5] = ["storage.disks", "storage.filesystems", "storage.raid", DIRECTORIES, LINKS];
 
-pub fn check(scene: &RuleContext<'_>, findings: &mut FindingList, outcome: &mut CheckResult) {
-    let mut compared = HashSet::new();
-    if matches!(scene.mode, ManifestUse::Day2) && !scene.cluster.is_empty() {
-        let before = Cluster::running(scene.cluster.clone(), scene.operator.clone()).with_stand_in_templates();
-        let transitions: Vec<_> = scene
-            .predictions
-            .par_iter()
-            .filter_map(|after| PoolTransition::new(&before, &scene.applied, after))
-            .collect();
-        for transition in transitions {
-            let pool = transition.after.pool();
-            let own: Vec<&str> =
-                scene.objects.source_configs().filter(|config| pool.selects(config)).map(KubeObject::name).collect();
-            // A pool that stays as it is gets a line too, if the manifests hold anything that feeds a render.
-            let is_fed = || scene.objects.iter().any(generate::is_input) && transition.unknown_impact(true).is_none();
-            let is_in_dump = !pool.is_assumed || transition.has_sources();
-            if own.is_empty() && !(is_in_dump && (transition.changes_render() || is_fed())) {
-                continue;
-            }
-            outcome.caveats.extend(transition.after.caveats().on_name().cloned());
-            if scene.known_release.is_none() {
-                let caveat = Caveat::from(CaveatReason::ImpactNeedsRelease(pool.name().to_owned()));
-                outcome.caveats.add(caveat.for_pool(pool.name()).affecting_verdict());
-            } else if let Some(caveat) = transition.unknown_impact(true) {
-                outcome.caveats.add(caveat.affecting_verdict());
-            } else if let Some(impact) = transition.impact {
-                obstacles(scene, transition.after, &impact, findings);
-                compared.extend(own);
-                outcome.impacts.push((pool.name().to_owned(), impact));
-            }
-        }
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList, result: &mut CheckResult) {
+    if matches!(context.mode, ManifestUse::Dump) {
+        return;
     }
-    for (config, _) in scene
-        .configs
-        .iter()
-        .filter(|(config, _)| !matches!(scene.mode, ManifestUse::Dump) && !compared.contains(config.name()))
-    {
-        let lists: Vec<&str> = FIRST_BOOT_LISTS
-            .into_iter()
-            .filter(|list| !IgnitionConfig::from_spec(config.spec()).0.at(list).is_zero())
-            .collect();
-        let Some(first) = lists.first() else { continue };
-        // HyperShift replaces its nodes.
-        let (severity, consequence) =
-            match scene.is_at_install(config) || config.wrapper == Some(ObjectWrapper::HyperShift) {
-                true => (Severity::Note, "and can never be changed on these nodes"),
-                false if scene.is_near_install => (
-                    Severity::Warning,
-                    "so running nodes refuse this config; if it is for the install, move it to openshift/",
-                ),
-                false => {
-                    (Severity::Error, "so running nodes refuse this config; if it is for an install, pass --as install")
-                }
-            };
-        let message = format!("only first boot applies {}, {consequence}", join_with_and(&lists, 5));
-        findings.at(Rule::FirstBootOnly, config, &format!("spec.config.{first}"), message).severity(severity);
+    let has_cluster = matches!(context.mode, ManifestUse::Day2) && !context.cluster.is_empty();
+    let compared_configs = if has_cluster { check_against_cluster(context, findings, result) } else { HashSet::new() };
+    for (config, _) in &context.configs {
+        if !compared_configs.contains(config.name()) {
+            check_first_boot_lists(context, config, findings);
+        }
     }
 }
 
-/// Lays each change that the nodes refuse at the door of a manifest.
-fn obstacles(scene: &RuleContext<'_>, prediction: &PoolPrediction, impact: &UpdateImpact, findings: &mut FindingList) {
+/// Adds the impact on each affected pool to `result`, and returns the names of the configs whose impact is known.
+fn check_against_cluster<'a>(
+    context: &'a RuleContext<'_>,
+    findings: &mut FindingList,
+    result: &mut CheckResult,
+) -> HashSet<&'a str> {
+    let before = Cluster::running(context.cluster.clone(), context.operator.clone()).with_stand_in_templates();
+    let transitions: Vec<_> = context
+        .predictions
+        .par_iter()
+        .filter_map(|after| PoolTransition::new(&before, &context.applied, after))
+        .collect();
+    let mut compared_configs = HashSet::new();
+    for transition in transitions {
+        let pool = transition.after.pool();
+        let selected: Vec<&str> =
+            context.objects.source_configs().filter(|config| pool.selects(config)).map(KubeObject::name).collect();
+        if selected.is_empty() && !is_affected_indirectly(context, &transition) {
+            continue;
+        }
+        result.caveats.extend(transition.after.caveats().on_name().cloned());
+        if context.known_release.is_none() {
+            let caveat = Caveat::from(CaveatReason::ImpactNeedsRelease(pool.name().to_owned()));
+            result.caveats.add(caveat.for_pool(pool.name()).affecting_verdict());
+        } else if let Some(caveat) = transition.unknown_impact(true) {
+            result.caveats.add(caveat.affecting_verdict());
+        } else if let Some(impact) = transition.impact {
+            report_refused_changes(context, transition.after, &impact, findings);
+            compared_configs.extend(selected);
+            result.impacts.push((pool.name().to_owned(), impact));
+        }
+    }
+    compared_configs
+}
+
+/// Whether a pool that selects none of the manifests belongs in the report all the same. Even a pool that stays as it
+/// is does, if the manifests hold an input of a generator.
+fn is_affected_indirectly(context: &RuleContext<'_>, transition: &PoolTransition<'_>) -> bool {
+    let is_in_dump = !transition.after.pool().is_assumed || transition.has_sources();
+    if !is_in_dump {
+        return false;
+    }
+    if transition.changes_render() {
+        return true;
+    }
+    context.objects.iter().any(generate::is_input) && transition.unknown_impact(true).is_none()
+}
+
+/// Reports the lists of `config` that only a first boot applies, where no comparison shows whether they change.
+fn check_first_boot_lists(context: &RuleContext<'_>, config: &KubeObject, findings: &mut FindingList) {
+    let ignition = IgnitionConfig::from_spec(config.spec());
+    let lists: Vec<&str> = FIRST_BOOT_LISTS.into_iter().filter(|list| !ignition.0.at(list).is_zero()).collect();
+    let Some(first) = lists.first() else { return };
+    // HyperShift replaces its nodes.
+    let is_for_new_nodes = context.is_at_install(config) || config.wrapper == Some(ObjectWrapper::HyperShift);
+    let (severity, consequence) = if is_for_new_nodes {
+        (Severity::Note, "and can never be changed on these nodes")
+    } else if context.is_near_install {
+        (Severity::Warning, "so running nodes refuse this config; if it is for the install, move it to openshift/")
+    } else {
+        (Severity::Error, "so running nodes refuse this config; if it is for an install, pass --as install")
+    };
+    let message = format!("only first boot applies {}, {consequence}", join_with_and(&lists, 5));
+    findings.at(Rule::FirstBootOnly, config, &format!("spec.config.{first}"), message).severity(severity);
+}
+
+/// Reports each change that the nodes refuse, on the manifest that makes it or else on the first that the pool selects.
+fn report_refused_changes(
+    context: &RuleContext<'_>,
+    prediction: &PoolPrediction,
+    impact: &UpdateImpact,
+    findings: &mut FindingList,
+) {
     if impact.action() != NodeAction::Irreconcilable {
         return;
     }
-    let (pool, provenance) = (prediction.pool(), prediction.provenance());
-    let mut reported = HashSet::new();
+    let pool = prediction.pool();
+    let provenance = prediction.provenance();
+    let mut reported_for_storage = HashSet::new();
     for NodeEffect { target, reason, .. } in
         impact.effects.iter().filter(|effect| effect.action == NodeAction::Irreconcilable)
     {
-        let own = |name: &str| scene.objects.source_configs().find(|config| config.name() == name);
-        let claim =
-            provenance.claims(target).iter().rev().find_map(|claim| Some((own(&claim.source)?, claim.origin.line)));
-        let Some((config, line)) =
-            claim.or_else(|| Some((scene.objects.source_configs().find(|config| pool.selects(config))?, 0)))
-        else {
-            continue;
-        };
+        let find_manifest = |name: &str| context.objects.source_configs().find(|config| config.name() == name);
+        let claim = provenance
+            .claims(target)
+            .iter()
+            .rev()
+            .find_map(|claim| Some((find_manifest(&claim.source)?, claim.origin.line)));
+        let first_selected = || context.objects.source_configs().find(|config| pool.selects(config));
+        let Some((config, line)) = claim.or_else(|| Some((first_selected()?, 0))) else { continue };
         let field = match target {
             ConfigTarget::User(name) => format!("spec.config.passwd.users[{name}].name"),
             ConfigTarget::Path(path) => format!("spec.config.storage.files[{path}].append"),
@@ -105,8 +132,13 @@ fn obstacles(scene: &RuleContext<'_>, prediction: &PoolPrediction, impact: &Upda
                 "spec.config.kernelArguments".to_owned()
             }
             // A disk, its filesystem and its RAID are one change.
-            _ if reported.insert(config.name()) => "spec.config.storage".to_owned(),
-            _ => continue,
+            _ => {
+                let is_first = reported_for_storage.insert(config.name());
+                if !is_first {
+                    continue;
+                }
+                "spec.config.storage".to_owned()
+            }
         };
         findings.on_line(
             Rule::FirstBootOnly,

@@ -1,4 +1,4 @@
-//! Objects that the cluster acts on and the bootstrap render does not read.
+//! These rules find the objects that the cluster acts on and the bootstrap render does not read.
 
 use super::pools::affects_masters;
 use crate::check::catalogue::{Rule, Severity};
@@ -23,13 +23,15 @@ const FIXED_FILES: [(ObjectKind, &str, &str); 6] = [
 ];
 const PRE_BUILT_IMAGE: &str = "machineconfiguration.openshift.io/pre-built-image";
 
-pub fn check(scene: &RuleContext<'_>, findings: &mut FindingList) {
-    for object in scene.objects.iter().filter(|object| scene.is_at_install(object)) {
-        if let Some((severity, reason)) = why_unread(scene, object) {
-            let own = std::slice::from_ref(object);
-            let changes = Some(own)
-                .filter(|_| object.kind == ObjectKind::Image)
-                .and_then(|own| simulation::predict(scene, own, own));
+pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
+    for object in context.objects.iter().filter(|object| context.is_at_install(object)) {
+        if let Some((severity, reason)) = why_unread(context, object) {
+            let manifests = std::slice::from_ref(object);
+            let changes = if object.kind == ObjectKind::Image {
+                simulation::predict(context, manifests, manifests)
+            } else {
+                None
+            };
             findings
                 .at(Rule::IgnoredAtBootstrap, object, "kind", reason)
                 .severity(severity)
@@ -37,10 +39,10 @@ pub fn check(scene: &RuleContext<'_>, findings: &mut FindingList) {
         }
     }
     let is_dual_stack = |network: &&KubeObject| network.spec().get("serviceNetwork").items().len() > 1;
-    if let Some(network) = scene.objects.with_kind(ObjectKind::Network).find(is_dual_stack)
-        && scene.has(ReleaseFeature::DUAL_STACK_NEEDS_FEATURE_GATE)
-        && scene.is_at_install(network)
-        && scene.objects.last_with_kind(ObjectKind::FeatureGate).is_none()
+    if let Some(network) = context.objects.with_kind(ObjectKind::Network).find(is_dual_stack)
+        && context.has(ReleaseFeature::DUAL_STACK_NEEDS_FEATURE_GATE)
+        && context.is_at_install(network)
+        && context.objects.last_with_kind(ObjectKind::FeatureGate).is_none()
     {
         let message = "with two service networks this release's bootstrap render turns the dual-stack gate on, and the cluster does not";
         findings
@@ -49,23 +51,25 @@ pub fn check(scene: &RuleContext<'_>, findings: &mut FindingList) {
     }
 }
 
-fn why_unread(scene: &RuleContext<'_>, object: &KubeObject) -> Option<(Severity, String)> {
-    let (kind, release) = (object.kind_name(), scene.release());
+/// Returns the severity and message of the finding, if the bootstrap render does not read `object` as the cluster does.
+fn why_unread(context: &RuleContext<'_>, object: &KubeObject) -> Option<(Severity, String)> {
+    let kind = object.kind_name();
+    let release = context.release();
     let is_v1 = object.tree.get("apiVersion").text().ends_with("/v1");
     let is_unread = match object.kind {
-        ObjectKind::Image => scene.lacks(ReleaseFeature::BOOTSTRAP_READS_IMAGE),
+        ObjectKind::Image => context.lacks(ReleaseFeature::BOOTSTRAP_READS_IMAGE),
         ObjectKind::FeatureGate => {
-            let is_expected = scene.has(ReleaseFeature::DUAL_STACK_NEEDS_FEATURE_GATE)
+            let is_expected = context.has(ReleaseFeature::DUAL_STACK_NEEDS_FEATURE_GATE)
                 && object.spec().get("featureSet").text() == "IPv6DualStackNoUpgrade";
-            scene.lacks(ReleaseFeature::BOOTSTRAP_READS_FEATURE_GATE) && !is_expected
+            context.lacks(ReleaseFeature::BOOTSTRAP_READS_FEATURE_GATE) && !is_expected
         }
         ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig => {
-            scene.lacks(ReleaseFeature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG)
+            context.lacks(ReleaseFeature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG)
         }
-        ObjectKind::PerformanceProfile => scene.lacks(ReleaseFeature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE),
+        ObjectKind::PerformanceProfile => context.lacks(ReleaseFeature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE),
         ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy
-            if scene.has(ReleaseFeature::IMAGE_POLICY_KINDS)
-                && is_v1 != scene.has(ReleaseFeature::IMAGE_POLICIES_BY_DEFAULT) =>
+            if context.has(ReleaseFeature::IMAGE_POLICY_KINDS)
+                && is_v1 != context.has(ReleaseFeature::IMAGE_POLICIES_BY_DEFAULT) =>
         {
             return Some((
                 Severity::Error,
@@ -76,8 +80,8 @@ fn why_unread(scene: &RuleContext<'_>, object: &KubeObject) -> Option<(Severity,
             ));
         }
         ObjectKind::ImagePolicy
-            if scene.has(ReleaseFeature::RELOADS_FOR_NAMESPACE_POLICIES)
-                && scene.lacks(ReleaseFeature::IMAGE_POLICIES_BY_DEFAULT) =>
+            if context.has(ReleaseFeature::RELOADS_FOR_NAMESPACE_POLICIES)
+                && context.lacks(ReleaseFeature::IMAGE_POLICIES_BY_DEFAULT) =>
         {
             return Some((
                 Severity::Warning,
@@ -87,23 +91,24 @@ fn why_unread(scene: &RuleContext<'_>, object: &KubeObject) -> Option<(Severity,
             ));
         }
         ObjectKind::CredentialProviderConfig => {
-            return scene.known_release.map(|_| {
+            return context.known_release.map(|_| {
                 (Severity::Error, format!("no bootstrap render reads a {kind}, while the cluster acts on it"))
             });
         }
         ObjectKind::MachineOsConfig => {
-            let is_pre_built = scene.has(ReleaseFeature::MACHINE_OS_CONFIG_AT_INSTALL)
+            let is_pre_built = context.has(ReleaseFeature::MACHINE_OS_CONFIG_AT_INSTALL)
                 && object.annotation(PRE_BUILT_IMAGE).is_some_and(|image| image.contains("@sha256:"));
             let message =
                 format!("a {kind} works at install only from 4.21, and only with a pre-built image given by digest");
-            return scene.known_release.filter(|_| !is_pre_built).map(|_| (Severity::Error, message));
+            let is_unusable = context.known_release.is_some() && !is_pre_built;
+            return is_unusable.then_some((Severity::Error, message));
         }
         _ => {
-            return misplaced(scene, object)
+            return required_file_if_misplaced(context, object)
                 .map(|file| (Severity::Error, format!("the bootstrap render reads this {kind} only from {file}")));
         }
     };
-    (is_unread && affects_masters(scene, object)).then(|| {
+    (is_unread && affects_masters(context, object)).then(|| {
         (
             Severity::Error,
             format!("the bootstrap render of release {release} ignores a {kind}, while the cluster acts on it"),
@@ -111,10 +116,12 @@ fn why_unread(scene: &RuleContext<'_>, object: &KubeObject) -> Option<(Severity,
     })
 }
 
-/// The file that the object should be in. With a twin there it is a duplicate, which has a rule of its own.
-fn misplaced(scene: &RuleContext<'_>, object: &KubeObject) -> Option<&'static str> {
+/// Returns the file that `object` must be in, if it is in another. An object that is defined twice has a rule of its
+/// own.
+fn required_file_if_misplaced(context: &RuleContext<'_>, object: &KubeObject) -> Option<&'static str> {
     let (.., file) = FIXED_FILES.iter().find(|(kind, name, _)| *kind == object.kind && *name == object.name())?;
-    let is_ours = matches!(object.identity().2, "" | USER_NAMESPACE) && object.wrapper.is_none();
-    let has_twin = scene.objects.iter().filter(|other| other.identity() == object.identity()).count() > 1;
-    (is_ours && !has_twin && paths::file_name(&object.file) != *file).then_some(file)
+    let (_group, _kind, namespace, _name) = object.identity();
+    let is_installer_object = matches!(namespace, "" | USER_NAMESPACE) && object.wrapper.is_none();
+    let is_duplicate = context.objects.iter().filter(|other| other.identity() == object.identity()).count() > 1;
+    (is_installer_object && !is_duplicate && paths::file_name(&object.file) != *file).then_some(file)
 }

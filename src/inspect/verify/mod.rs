@@ -1,4 +1,8 @@
-//! Does each render hash to its name, do each pool's sources give its render, and do the inputs give those sources?
+//! This module does the work of `mclens verify`. [`verify`] asks three questions, and a [`Verification`] holds the
+//! answers.
+//!
+//! A [`ConfigCheck`] says whether a render hashes to its name. A [`PoolCheck`] says whether a pool's sources give its
+//! render. A [`GeneratedCheck`] says whether the cluster's inputs give one of its generated sources.
 
 mod generated;
 mod pools;
@@ -11,6 +15,7 @@ use crate::cluster::candidates::CandidateReleases;
 use crate::content::resource::{self, ResourceDecodeError};
 use crate::diff::DiffOptions;
 use crate::diff::change::SpecChange;
+use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
 use crate::input::problem::InputProblem;
 use crate::model::caveat::{CaveatReason, Caveats, Statement, VerifyObstacle};
@@ -23,6 +28,7 @@ use crate::payload::fetch_command::TemplatesCommand;
 use crate::render::identify::{NameVerdict, NamingRelease, UnverifiableReason, check_render_name};
 pub use generated::GeneratedCheck;
 
+/// The result of one check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum VerifyStatus {
     Verified,
@@ -30,18 +36,22 @@ pub enum VerifyStatus {
     Unverifiable,
 }
 
+/// Whether one rendered config hashes to its name.
 #[derive(Clone, Debug)]
 pub struct ConfigCheck {
     pub name: String,
-    /// `None` if the spec cannot be hashed at all.
+    /// The name that the spec hashes to, or `None` if it cannot be hashed at all.
     pub computed: Option<String>,
     pub status: VerifyStatus,
     pub reason: Option<Statement>,
     pub origin: InputOrigin,
+    /// Whether this copy is the stub that first boot uses, which has the render's name and no files.
     is_stub: bool,
+    /// The files of the render whose contents cannot be decoded.
     problems: Vec<InputProblem>,
 }
 
+/// Whether one pool's sources give the render that the pool names.
 #[derive(Clone, Debug)]
 pub struct PoolCheck {
     pub name: String,
@@ -49,10 +59,11 @@ pub struct PoolCheck {
     pub expected: Option<String>,
     pub computed: Option<String>,
     pub reason: Option<Statement>,
-    /// From the pool's render to what its sources give.
+    /// The differences from the pool's render to what its sources give.
     pub changes: Vec<SpecChange>,
 }
 
+/// The results of all checks of `verify`.
 #[derive(Clone, Debug, Default)]
 pub struct Verification {
     pub configs: Vec<ConfigCheck>,
@@ -89,6 +100,7 @@ impl Verification {
         caveats
     }
 
+    /// Whether any check that was tried has this status.
     pub fn has(&self, status: VerifyStatus) -> bool {
         self.configs.iter().any(|config| config.status == status)
             || self.pools.iter().any(|pool| pool.status == status)
@@ -105,83 +117,103 @@ pub fn verify(bundle: &InputBundle, releases: &CandidateReleases, options: DiffO
         renders.iter().filter_map(check).collect()
     };
     let mut verification = Verification::default();
-    match releases.known_release() {
-        _ if bundle.mixed_clusters.is_some() => verification.names_only = Some("the inputs mix clusters"),
-        _ if !bundle.objects.iter().any(KubeObject::is_source_config) => {
-            verification.names_only = Some("no source MachineConfigs are among the inputs")
-        }
-        None => verification.names_only = Some("the release is unknown; pass --release"),
-        Some(release) => {
-            verification.pools = pools::check(bundle, releases, options, &mut configs);
-            verification.generated = generated::check(bundle, releases, options);
-            let objects = &bundle.objects;
-            let has_inputs = objects.last_with_kind(ObjectKind::ControllerConfig).is_some()
-                && objects.source_configs().any(KubeObject::is_template);
-            if has_inputs && releases.operator().templates.is_none() && release.has(ReleaseFeature::TEMPLATE_CONTROLLER)
-            {
-                verification.fetch = Some(releases.operator().payload.templates_command(objects));
-            }
-        }
+    if bundle.mixed_clusters.is_some() {
+        verification.names_only = Some("the inputs mix clusters");
+    } else if !bundle.objects.iter().any(KubeObject::is_source_config) {
+        verification.names_only = Some("no source MachineConfigs are among the inputs");
+    } else if !releases.is_known() {
+        verification.names_only = Some("the release is unknown; pass --release");
+    } else {
+        verification.pools = pools::check(bundle, releases, options, &mut configs);
+        verification.generated = generated::check(bundle, releases, options);
+        verification.fetch = command_for_missing_templates(&bundle.objects, releases.operator());
     }
-    // Copies of one render count once, and its stub says nothing beside the whole.
-    let whole: HashSet<String> =
-        configs.iter().filter(|config| !config.is_stub).map(|config| config.name.clone()).collect();
-    let mut seen = HashSet::new();
-    configs.retain(|config| {
-        !(config.is_stub && whole.contains(&config.name))
-            && seen.insert((config.name.clone(), config.status, config.computed.clone()))
-    });
+    let mut configs = without_copies(configs);
     configs.sort_by(|a, b| a.name.cmp(&b.name));
     verification.problems = configs.iter().flat_map(|config| config.problems.clone()).collect();
     verification.configs = configs;
     verification
 }
 
+/// Returns the command that gets the templates, if they are all that is lacking to verify the stock configs.
+fn command_for_missing_templates(objects: &[KubeObject], operator: &OperatorBuild) -> Option<TemplatesCommand> {
+    let has_inputs = objects.last_with_kind(ObjectKind::ControllerConfig).is_some()
+        && objects.source_configs().any(KubeObject::is_template);
+    let needs_templates = operator.templates.is_none() && operator.release.has(ReleaseFeature::TEMPLATE_CONTROLLER);
+    (has_inputs && needs_templates).then(|| operator.payload.templates_command(objects))
+}
+
+/// Keeps one check for equal copies of a render, and none for a stub of a render that is also there in full.
+fn without_copies(checks: Vec<ConfigCheck>) -> Vec<ConfigCheck> {
+    let complete_renders: HashSet<String> =
+        checks.iter().filter(|check| !check.is_stub).map(|check| check.name.clone()).collect();
+    let mut seen = HashSet::new();
+    let mut kept = Vec::new();
+    for check in checks {
+        if check.is_stub && complete_renders.contains(&check.name) {
+            continue;
+        }
+        let is_first_copy = seen.insert((check.name.clone(), check.status, check.computed.clone()));
+        if is_first_copy {
+            kept.push(check);
+        }
+    }
+    kept
+}
+
+/// Checks whether `render` hashes to its name. Returns `None` for a config that is no render.
 fn check_name(render: &KubeObject, naming: NamingRelease) -> Option<ConfigCheck> {
     let name = render.render_name()?;
-    let identity = check_render_name(render, name.hash, naming);
-    let (status, reason) = match identity.verdict {
+    let name_check = check_render_name(render, name.hash, naming);
+    let (status, reason) = match name_check.verdict {
         NameVerdict::Verified(repair) => (VerifyStatus::Verified, repair.map(|repair| repair.to_string().into())),
-        NameVerdict::Unverifiable(excuse) => (
-            VerifyStatus::Unverifiable,
-            Some(not_verified(render.name(), VerifyObstacle::NotWhole(excuse.to_string()))),
-        ),
+        NameVerdict::Unverifiable(cause) => {
+            let obstacle = VerifyObstacle::NotWhole(cause.to_string());
+            (VerifyStatus::Unverifiable, Some(not_verified(render.name(), obstacle)))
+        }
         NameVerdict::Mismatch => {
-            let other = matches!(naming, NamingRelease::Only(_))
-                .then(|| check_render_name(render, name.hash, NamingRelease::Any))
-                .filter(|other| other.is_verified());
-            let elsewhere = other.map(|other| format!("it does hash to its name in release {}", other.release));
-            (
-                VerifyStatus::Mismatch,
-                elsewhere
-                    .or_else(|| {
-                        identity.hash.is_none().then(|| "it holds a character that the operator cannot hash".to_owned())
-                    })
-                    .map(Statement::from),
-            )
+            let mut reason = note_on_other_release(render, naming);
+            if reason.is_none() && name_check.hash.is_none() {
+                reason = Some("it holds a character that the operator cannot hash".to_owned());
+            }
+            (VerifyStatus::Mismatch, reason.map(Statement::from))
         }
     };
-    // The operator has checked the URLs of what it named, but it never unpacks them.
-    let files = IgnitionConfig::from_spec(render.spec()).files().filter(|file| match status {
-        VerifyStatus::Verified => file.contents().compression().is_some(),
-        VerifyStatus::Mismatch => true,
-        VerifyStatus::Unverifiable => false,
-    });
-    let errors = files.filter_map(|file| {
-        Some((
-            file.path(),
-            resource::assemble_file([file]).err().filter(|(_, error)| *error != ResourceDecodeError::Remote)?,
-        ))
-    });
     Some(ConfigCheck {
         name: render.name().to_owned(),
-        computed: identity.hash.map(|hash| names::render_name(name.pool, &hash)),
+        computed: name_check.hash.map(|hash| names::render_name(name.pool, &hash)),
         status,
         reason,
         origin: render.origin(),
-        is_stub: identity.verdict == NameVerdict::Unverifiable(UnverifiableReason::Stub),
-        problems: errors
-            .map(|(path, (line, error))| InputProblem::from_payload_error(render.origin_on_line(line), path, &error))
-            .collect(),
+        is_stub: name_check.verdict == NameVerdict::Unverifiable(UnverifiableReason::Stub),
+        problems: find_undecodable_files(render, status),
     })
+}
+
+/// Returns a note if `naming` allows only one release, and `render` hashes to its name in another.
+fn note_on_other_release(render: &KubeObject, naming: NamingRelease) -> Option<String> {
+    if !matches!(naming, NamingRelease::Only(_)) {
+        return None;
+    }
+    let other = check_render_name(render, render.render_name()?.hash, NamingRelease::Any);
+    other.is_verified().then(|| format!("it does hash to its name in release {}", other.release))
+}
+
+fn find_undecodable_files(render: &KubeObject, status: VerifyStatus) -> Vec<InputProblem> {
+    let mut problems = Vec::new();
+    for file in IgnitionConfig::from_spec(render.spec()).files() {
+        let needs_decoding = match status {
+            // The operator has checked the URLs of a render that it named, but it never unpacks them.
+            VerifyStatus::Verified => file.contents().compression().is_some(),
+            VerifyStatus::Mismatch => true,
+            VerifyStatus::Unverifiable => false,
+        };
+        if needs_decoding
+            && let Err((line, error)) = resource::assemble_file([file])
+            && error != ResourceDecodeError::Remote
+        {
+            problems.push(InputProblem::from_payload_error(render.origin_on_line(line), file.path(), &error));
+        }
+    }
+    problems
 }

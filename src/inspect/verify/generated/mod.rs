@@ -1,4 +1,5 @@
-//! Do a cluster's inputs give its generated configs?
+//! This module checks whether a cluster's inputs give its generated configs, with one [`GeneratedCheck`] for each.
+//! `stock` checks those that come from the templates, and `template_free` the others.
 
 mod stock;
 mod written;
@@ -19,14 +20,16 @@ use crate::model::object::KubeObject;
 use crate::model::tree::JsonTree;
 use crate::render::name::hashed_fields;
 
+/// Whether one generated config is what the cluster's inputs give.
 #[derive(Clone, Debug)]
 pub struct GeneratedCheck {
     pub name: String,
     pub status: VerifyStatus,
     pub reason: Option<Statement>,
-    /// It was not tried, for want of inputs or templates that `verify` does not require. That leaves the verdict alone.
+    /// Whether the check was not tried, for want of inputs or templates that `verify` does not require. Such a check
+    /// does not affect the verdict.
     pub is_untried: bool,
-    /// From the stored config to what its inputs give.
+    /// The differences from the stored config to what its inputs give.
     pub changes: Vec<SpecChange>,
 }
 
@@ -52,6 +55,7 @@ impl GeneratedCheck {
     }
 }
 
+/// Returns the differences from the hashed fields of `stored` to the generated `spec`.
 fn changes(stored: &KubeObject, spec: &JsonTree, operator: &OperatorBuild, options: DiffOptions) -> Vec<SpecChange> {
     let stored = hashed_fields(stored.spec(), operator.release);
     diff::compare(
@@ -62,7 +66,7 @@ fn changes(stored: &KubeObject, spec: &JsonTree, operator: &OperatorBuild, optio
     .changes
 }
 
-/// A config is wrong only if it is wrong for every release that fits.
+/// Returns the best result of any candidate release, since a config is wrong only if it is wrong in all of them.
 fn mildest(results: PerRelease<GeneratedCheck>) -> GeneratedCheck {
     results.into_max_by_key(|check| match check.status {
         VerifyStatus::Mismatch => 0,
@@ -71,9 +75,10 @@ fn mildest(results: PerRelease<GeneratedCheck>) -> GeneratedCheck {
     })
 }
 
+/// Checks every generated config, and returns the results in the order of their names.
 pub fn check(bundle: &InputBundle, releases: &CandidateReleases, options: DiffOptions) -> Vec<GeneratedCheck> {
     // Manifests beside a dump are changes to come, and nothing was generated from them yet.
-    let objects = if evidence::is_dump(bundle) { evidence::split(bundle).0 } else { bundle.objects.clone() };
+    let objects = if evidence::is_dump(bundle) { evidence::split(bundle).existing } else { bundle.objects.clone() };
     let is_settled = |check: &GeneratedCheck| check.status == VerifyStatus::Verified || check.is_untried;
     let mut results = releases.run_until(
         |checks: &Vec<GeneratedCheck>| checks.iter().all(is_settled),
