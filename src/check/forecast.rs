@@ -30,6 +30,8 @@ pub fn predict_masters(context: &RuleContext<'_>) -> Option<PoolPrediction> {
     controller_config(context)?;
     context.operator.templates.as_ref()?;
     let cluster = simulation::whole(context, context.install()?.bootstrap_objects(), Renderer::Bootstrap);
+    let cluster =
+        cluster.with_unread(context.install()?.loaded_assets().into_iter().flat_map(|asset| &asset.file.problems));
     Some(cluster.predict(&cluster.pool(POOL).ok()?))
 }
 

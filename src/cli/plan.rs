@@ -105,6 +105,7 @@ impl Args {
             base: base.as_ref(),
             deleted: &self.delete,
             dump: dump.as_ref().map(|dump| dump.objects.as_slice()),
+            dump_problems: dump.as_ref().map_or(&[], |dump| &dump.problems),
             releases: &releases,
             at: self.at.unwrap_or_else(Timestamp::now),
             options: session.diff_options(),

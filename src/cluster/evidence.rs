@@ -95,7 +95,7 @@ pub fn cluster(bundle: &InputBundle, operator: OperatorBuild, renderer: Renderer
     for changes_from_one_input in changes.chunk_by(|a, b| a.input_index == b.input_index) {
         cluster = cluster.apply(changes_from_one_input.iter().cloned());
     }
-    cluster.with(bundle.copies.iter().filter(is_wanted).cloned())
+    cluster.with(bundle.copies.iter().filter(is_wanted).cloned()).with_unread(&bundle.problems)
 }
 
 /// Returns the objects of a dump, of hosts and of installs alike.

@@ -10,7 +10,8 @@ use crate::generate::edit::{self, ObjectEdit};
 use crate::generate::interface::{GeneratorContext, OperatorBuild};
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
 use crate::generate::{self};
-use crate::model::caveat::CaveatReason;
+use crate::input::problem::InputProblem;
+use crate::model::caveat::{AffectedAnswers, Caveat, CaveatReason};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
@@ -29,6 +30,8 @@ pub struct Cluster {
     is_running: bool,
     objects: Vec<KubeObject>,
     edits: Vec<ObjectEdit>,
+    /// Input that could not be read. It may have held any object, so no render's name is known.
+    unread: Vec<Caveat>,
     /// If this is set, the generators run only for what this pool merges.
     only_pool: Option<String>,
     /// The result of the generators. Every change to the cluster empties it.
@@ -58,6 +61,7 @@ impl Cluster {
             is_running: false,
             objects: Vec::new(),
             edits: Vec::new(),
+            unread: Vec::new(),
             only_pool: None,
             generated_state: OnceLock::new(),
         }
@@ -66,6 +70,13 @@ impl Cluster {
     /// Returns the same objects and edits, as `renderer` would read them.
     pub fn read_by(self, renderer: Renderer) -> Self {
         Self { renderer, generated_state: OnceLock::new(), ..self }
+    }
+
+    /// Records that parts of the inputs could not be read.
+    pub fn with_unread<'a>(mut self, problems: impl IntoIterator<Item = &'a InputProblem>) -> Self {
+        let on_name = |problem| Caveat { affects: AffectedAnswers::NAME, ..Caveat::from(problem) };
+        self.unread.extend(problems.into_iter().map(on_name));
+        self
     }
 
     /// Adds objects that are at hand but are no edit, such as the bootstrap host's ControllerConfig.
@@ -194,6 +205,9 @@ impl Cluster {
     /// Predicts the pool's render. This is the only place that does.
     pub fn predict(&self, pool: &Pool) -> PoolPrediction {
         let mut prediction = self.merge(pool);
+        for caveat in &self.unread {
+            prediction.add_caveat(caveat.clone());
+        }
         let signs = self.signs_of_missing_sources(&prediction);
         // Sources that give the pool's present render are all there are, however few.
         if !signs.is_empty() && !self.reproduces_present_render(&prediction) {

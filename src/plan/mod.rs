@@ -38,6 +38,8 @@ pub struct PlanRequest<'a> {
     /// The objects that the user asks to delete, beside those that the head no longer has.
     pub deleted: &'a [KubeObject],
     pub dump: Option<&'a [KubeObject]>,
+    /// The parts of the dump that could not be read.
+    pub dump_problems: &'a [InputProblem],
     pub releases: &'a CandidateReleases,
     pub at: jiff::Timestamp,
     pub options: diff::DiffOptions,
@@ -104,7 +106,8 @@ fn plan_pools(proposals: &[ProposedChange], request: &PlanRequest<'_>) -> Plan {
     let mut plan = Plan { has_dump: request.dump.is_some(), ..Plan::default() };
     for proposal in proposals {
         let mut results = request.releases.run(|operator| {
-            let states = proposal.states(operator.clone(), request.dump);
+            let mut states = proposal.states(operator.clone(), request.dump);
+            states.after = states.after.with_unread(request.dump_problems.iter().chain(&request.head.problems));
             let known_pools = states.after.pools().par_iter();
             let mut pools: Vec<PoolPlan> =
                 known_pools.map(|pool| PoolPlan::new(pool, &states, proposal, request.options)).collect();
