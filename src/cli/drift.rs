@@ -59,7 +59,7 @@ impl Args {
             options: session.diff_options(),
         };
         let drift = drift::detect_drift(&mut tree, &request).with_context(|| root.clone())?;
-        session.add_caveats(drift.caveats());
+        session.add_caveats(drift.caveats.clone());
         let detected = releases.detected();
         session.report(
             detected,

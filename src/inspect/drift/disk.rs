@@ -2,17 +2,18 @@
 //! daemon does that in `checkFileContentsAndMode`. Unlike the daemon, it must allow for what copying a file off the
 //! node does to it.
 
-use super::{DriftCheck, DriftRemark};
+use super::DriftCheck;
 use crate::content::resource::as_text;
 use crate::content::secrets::mark_as_input;
 use crate::input::node_tree::{NodeTreeItem, PathLookup, TreeExtent};
 use crate::inspect::extract;
+use crate::model::caveat::{CaveatReason, DriftObstacle};
 use crate::model::tree::JsonTree;
 
 const DEFAULT_MODE: u32 = 0o644;
 
 /// The bytes that the config wants in a file, or the reason why the config does not give them.
-pub type WantedBytes = Result<Vec<u8>, String>;
+pub type WantedBytes = Result<Vec<u8>, DriftObstacle>;
 
 /// A value that differs: what the config wants, and what was found on the disk.
 pub struct ValueMismatch<T> {
@@ -129,25 +130,25 @@ pub fn describe_item(item: &NodeTreeItem) -> String {
 
 impl DriftCheck<'_> {
     /// Records why `path` could not be checked. Returns `None`, so that a caller can pass that on as "no difference".
-    fn mark_unchecked<T>(&mut self, path: &str, reason: impl Into<String>) -> Option<T> {
-        self.drift.unchecked.push(DriftRemark::new(path, reason));
+    pub(super) fn mark_unchecked<T>(&mut self, path: &str, obstacle: DriftObstacle) -> Option<T> {
+        self.unchecked.push(CaveatReason::FileUnchecked { path: path.to_owned(), obstacle });
         None
     }
 
     /// Finds out what is at `path`, and records the reason if the tree cannot tell.
     pub(super) fn look_up(&mut self, path: &str) -> PathState {
         let is_sosreport = self.tree.extent == TreeExtent::Sosreport;
-        let reason = match self.tree.find(path) {
+        let obstacle = match self.tree.find(path) {
             PathLookup::Found(_, NodeTreeItem::Link(target)) if is_sosreport && target.contains("sos_strings/") => {
-                "sos kept only its end".to_owned()
+                DriftObstacle::TruncatedBySos
             }
             PathLookup::Found(real_path, item) => return PathState::Present { real_path, item },
             PathLookup::Missing => return PathState::Missing,
-            PathLookup::NotCollected if is_sosreport => "sos did not collect it".to_owned(),
-            PathLookup::NotCollected => "its directory is not in this copy".to_owned(),
-            PathLookup::Unreadable(error) => format!("cannot be read: {error}"),
+            PathLookup::NotCollected if is_sosreport => DriftObstacle::NotCollectedBySos,
+            PathLookup::NotCollected => DriftObstacle::DirectoryNotCopied,
+            PathLookup::Unreadable(error) => DriftObstacle::Unreadable(error.to_string()),
         };
-        self.mark_unchecked::<()>(path, reason);
+        self.mark_unchecked::<()>(path, obstacle);
         PathState::Unknown
     }
 
@@ -160,20 +161,20 @@ impl DriftCheck<'_> {
             PathState::Missing => {
                 return match bytes {
                     // `extract` writes no file whose content the config does not give.
-                    Err(reason) if self.is_likely_extracted() => self.mark_unchecked(path, reason),
+                    Err(obstacle) if self.is_likely_extracted() => self.mark_unchecked(path, obstacle),
                     _ => Some(FileDifference::Missing),
                 };
             }
             PathState::Unknown => return None,
         };
-        let unchecked = self.drift.unchecked.len();
+        let unchecked = self.unchecked.len();
         let extracted_mode = extract::extracted_file_mode(path, mode, bytes.as_deref().unwrap_or_default());
         let bytes = match (bytes, self.tree.read(&real_path)) {
-            (Err(reason), _) => self.mark_unchecked(path, reason),
-            (_, Err(error)) => self.mark_unchecked(path, format!("cannot be read: {error}")),
+            (Err(obstacle), _) => self.mark_unchecked(path, obstacle),
+            (_, Err(error)) => self.mark_unchecked(path, DriftObstacle::Unreadable(error.to_string())),
             (Ok(wanted), Ok(found)) => self.compare_bytes(path, wanted, found),
         };
-        let is_fully_compared = self.drift.unchecked.len() == unchecked;
+        let is_fully_compared = self.unchecked.len() == unchecked;
         if is_fully_compared {
             self.drift.compared_count += 1;
         }
@@ -193,24 +194,21 @@ impl DriftCheck<'_> {
     ) -> Option<ValueMismatch<u32>> {
         let wanted = config_mode.and_then(|mode| u32::try_from(mode).ok()).unwrap_or(DEFAULT_MODE) & 0o7777;
         let Some(found) = found else {
-            return self.mark_unchecked(path, "its mode is not known; a tar archive would tell");
+            return self.mark_unchecked(path, DriftObstacle::ModeUnknown);
         };
         if found == wanted {
             return None;
         }
         // Unpacking applies the umask.
         if self.tree.extent == TreeExtent::Sosreport && !self.tree.is_archive() {
-            return self.mark_unchecked(
-                path,
-                "its mode differs, but unpacking may have done that; pass the sosreport's archive",
-            );
+            return self.mark_unchecked(path, DriftObstacle::ModeMayBeFromUnpacking);
         }
         if found == extracted_mode && self.is_likely_extracted() {
             self.drift.notes.push("Some files have the stricter mode that `mclens extract` gives them.".to_owned());
             return None;
         }
         if found == extracted_mode && self.may_be_extracted {
-            return self.mark_unchecked(path, "its mode differs, but is the one that `mclens extract` gives it");
+            return self.mark_unchecked(path, DriftObstacle::ModeMayBeFromExtract);
         }
         Some(ValueMismatch { wanted, found })
     }
@@ -219,11 +217,11 @@ impl DriftCheck<'_> {
     fn compare_bytes(&mut self, path: &str, wanted: Vec<u8>, mut found: Vec<u8>) -> Option<ValueMismatch<Vec<u8>>> {
         if self.tree.extent == TreeExtent::Sosreport && wanted != found {
             if found.is_empty() {
-                return self.mark_unchecked(path, "sos stores a file that it cannot read as empty");
+                return self.mark_unchecked(path, DriftObstacle::EmptyInSosreport);
             }
             let texts = as_text(&wanted).zip(as_text(&found));
             if let Some(restored) = texts.and_then(|(wanted, found)| restore_scrubbed_lines(wanted, found)) {
-                self.mark_unchecked::<()>(path, "sos has scrubbed some of it");
+                self.mark_unchecked::<()>(path, DriftObstacle::ScrubbedBySos);
                 found = restored.into_bytes();
             }
         }

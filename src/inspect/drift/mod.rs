@@ -22,7 +22,7 @@ use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
 use crate::input::node_tree::{NodeTree, NodeTreeItem, PathLookup, TreeExtent};
 use crate::input::text;
-use crate::model::caveat::CaveatReason;
+use crate::model::caveat::{CaveatReason, Caveats, DriftObstacle};
 use crate::model::data_url;
 use crate::model::ignition::{FILES, IgnitionConfig, IgnitionFile};
 use crate::model::kind::ObjectKind;
@@ -38,8 +38,6 @@ use disk::{FileDifference, SpecEntries, WantedBytes};
 pub const CURRENT_CONFIG_PATH: &str = "/etc/machine-config-daemon/currentconfig";
 
 const ETCD_MEMBER: &str = "/etc/kubernetes/manifests/etcd-member.yaml";
-/// Why a file or unit cannot be compared if its content was removed from the config.
-const REDACTED: &str = "its content is redacted in the config";
 
 /// The files that a daemon keeps up to date by other means and so does not validate, each with the feature of the
 /// releases that skip it.
@@ -55,14 +53,6 @@ const SKIPPED_FILES: [(&str, ReleaseFeature); 4] = [
 pub struct DriftRemark {
     pub target: String,
     pub text: String,
-}
-
-impl NodeDrift {
-    pub fn caveats(&self) -> impl Iterator<Item = CaveatReason> {
-        self.unchecked
-            .iter()
-            .map(|remark| CaveatReason::ContentsUnknown { path: remark.target.clone(), cause: remark.text.clone() })
-    }
 }
 
 impl DriftRemark {
@@ -82,13 +72,23 @@ pub struct NodeDrift {
     pub changes: Vec<SpecChange>,
     /// How many files, units and drop-ins were found on the disk and compared in full.
     pub compared_count: usize,
-    /// Files that the daemon checks, and that may or may not differ.
-    pub unchecked: Vec<DriftRemark>,
+    /// A caveat for each reason why a file that the daemon checks may or may not differ.
+    pub caveats: Caveats,
     /// What the daemon checks beside files, and the tree does not show.
     pub not_shown: Vec<String>,
     /// Differences that the daemon never sees.
     pub unvalidated: Vec<DriftRemark>,
     pub notes: Vec<String>,
+}
+
+impl NodeDrift {
+    /// The path of each file that could not be checked, with the reason. A file is listed once for each reason.
+    pub fn unchecked_files(&self) -> impl Iterator<Item = (&str, &DriftObstacle)> {
+        self.caveats.iter().filter_map(|caveat| match &caveat.reason {
+            CaveatReason::FileUnchecked { path, obstacle } => Some((path.as_str(), obstacle)),
+            _ => None,
+        })
+    }
 }
 
 /// The config to check a node's file system against, and how to check it.
@@ -142,6 +142,8 @@ struct DriftCheck<'a> {
     wanted: JsonTree,
     /// The disk's side of everything that differs.
     found: JsonTree,
+    /// The reasons that become the caveats of `drift` once the check is over.
+    unchecked: Vec<CaveatReason>,
     drift: NodeDrift,
 }
 
@@ -165,12 +167,13 @@ pub fn detect_drift(tree: &mut NodeTree, request: &DriftRequest<'_>) -> io::Resu
         extra_dropins: Vec::new(),
         wanted: JsonTree::empty_map(),
         found: JsonTree::empty_map(),
+        unchecked: Vec::new(),
         drift: NodeDrift { config: side.name.clone(), host: tree.host_name(), ..NodeDrift::default() },
     };
     let is_stub = side.verdict == Some(NameVerdict::Unverifiable(UnverifiableReason::Stub));
     let is_stripped = !side.is_verified() && redaction::is_stripped(&side.spec, FILES);
     if is_stub || is_stripped {
-        inspection.drift.unchecked.push(DriftRemark::new(FILES, "this copy of the config has lost its files"));
+        inspection.mark_unchecked::<()>(FILES, DriftObstacle::ConfigLostFiles);
     }
     inspection.check_files(config);
     inspection.check_units(config);
@@ -178,7 +181,8 @@ pub fn detect_drift(tree: &mut NodeTree, request: &DriftRequest<'_>) -> io::Resu
     inspection.check_kernel_arguments(&side.spec);
     inspection.check_unvalidated(&side.spec);
 
-    let DriftCheck { wanted, found, mut drift, release, .. } = inspection;
+    let DriftCheck { wanted, found, unchecked, mut drift, release, .. } = inspection;
+    drift.caveats.extend(unchecked);
     drift.changes = diff::compare(
         &DiffSide::from_computed_spec("config", &wanted),
         &DiffSide::from_computed_spec("disk", &found),
@@ -237,9 +241,10 @@ impl DriftCheck<'_> {
     /// The bytes that the config's `entries` for one path add up to.
     fn wanted_file_bytes(&self, entries: &[IgnitionFile<'_>]) -> WantedBytes {
         if entries.iter().any(|file| self.is_redacted(file.0)) {
-            return Err(REDACTED.to_owned());
+            return Err(DriftObstacle::RedactedInConfig);
         }
-        resource::assemble_file(entries.iter().copied()).map_err(|(_, error)| error.to_string())
+        resource::assemble_file(entries.iter().copied())
+            .map_err(|(_, error)| DriftObstacle::UndecodableInConfig(error.to_string()))
     }
 
     /// Whether the daemon of this release leaves `path` out of its validation.
@@ -254,24 +259,22 @@ impl DriftCheck<'_> {
     /// Compares a file that the daemon does not validate. A difference in it is worth a remark, but is no drift.
     fn check_skipped_file(&mut self, path: &str, mode: Option<i64>, bytes: WantedBytes) {
         // The file must count neither as compared nor as unchecked, so what the comparison records is undone.
-        let unchecked = self.drift.unchecked.len();
+        let unchecked = self.unchecked.len();
         let compared = self.drift.compared_count;
         let difference = self.compare_file(path, mode, bytes);
-        self.drift.unchecked.truncate(unchecked);
+        self.unchecked.truncate(unchecked);
         self.drift.compared_count = compared;
-        let how = match difference {
+        let (how, obstacle) = match difference {
             None => return,
-            Some(FileDifference::Missing) => "is missing",
-            Some(_) => "differs",
+            Some(FileDifference::Missing) => ("is missing", DriftObstacle::MissingAndReleaseUnknown),
+            Some(_) => ("differs", DriftObstacle::DiffersAndReleaseUnknown),
         };
         if self.is_release_known {
             self.drift
                 .unvalidated
                 .push(DriftRemark::new(path, format!("{how}; the daemon keeps it up to date apart from the config")));
         } else {
-            self.drift
-                .unchecked
-                .push(DriftRemark::new(path, format!("it {how}, which only older daemons mind; pass --release")));
+            self.mark_unchecked::<()>(path, obstacle);
         }
     }
 

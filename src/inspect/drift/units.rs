@@ -4,8 +4,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::disk::{FileDifference, PathState, SpecEntries, SpecEntryPair, WantedBytes, describe_item};
-use super::{DriftCheck, DriftRemark, REDACTED};
+use super::{DriftCheck, DriftRemark};
 use crate::input::node_tree::{NodeTree, NodeTreeItem, PathLookup, TreeExtent};
+use crate::model::caveat::DriftObstacle;
 use crate::model::ignition::{IgnitionConfig, IgnitionUnit, UNITS};
 use crate::model::paths;
 use crate::model::release::ReleaseFeature;
@@ -124,7 +125,7 @@ impl DriftCheck<'_> {
     /// The bytes that the config wants in a unit or drop-in.
     fn wanted_unit_bytes(&self, entry: IgnitionUnit<'_>) -> WantedBytes {
         let contents = entry.0.get("contents");
-        if self.is_redacted(contents) { Err(REDACTED.to_owned()) } else { Ok(contents.text().into()) }
+        if self.is_redacted(contents) { Err(DriftObstacle::RedactedInConfig) } else { Ok(contents.text().into()) }
     }
 
     /// Compares the unit's own file, its mask and its enablement. `entries` are all its entries in the config.

@@ -4,12 +4,14 @@
 //! it applies. Every result carries its [`Caveats`]. They stay data until `report/caveats` words them, and the exit code
 //! is 3 exactly if nothing was found and one of them affects the verdict.
 
+mod drift;
 mod open_question;
 mod reason;
 mod simulation;
 
 use std::sync::Arc;
 
+pub use drift::DriftObstacle;
 pub use open_question::OpenQuestion;
 pub use reason::{CaveatReason, ReasonId, ReleaseAnswer, VerifyObstacle};
 pub use simulation::{Assumption, EditedObject, PredictionNote, SimulationObstacle, StartingFileProblem};

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    AffectedAnswers, Assumption, Caveat, EditedObject, OpenQuestion, PredictionNote, SimulationObstacle, Statement,
+    AffectedAnswers, Assumption, Caveat, DriftObstacle, EditedObject, OpenQuestion, PredictionNote, SimulationObstacle,
+    Statement,
 };
 use crate::model::object::InputOrigin;
 use crate::model::release::Release;
@@ -22,7 +23,7 @@ pub enum CaveatReason {
         places: Vec<InputOrigin>,
         cause: String,
     },
-    /// The contents of a file that a config names are not at hand, or could not be read from a node's disk.
+    /// The contents of a file that a config names are not at hand.
     ContentsUnknown {
         path: String,
         cause: String,
@@ -132,6 +133,11 @@ pub enum CaveatReason {
         obstacle: VerifyObstacle,
     },
     Undecided(OpenQuestion),
+    /// `drift` cannot tell whether the file at this path is as the config says.
+    FileUnchecked {
+        path: String,
+        obstacle: DriftObstacle,
+    },
 }
 
 /// What one release makes of a question on which the candidate releases may disagree.
@@ -224,6 +230,7 @@ impl CaveatReason {
             RenderFails(_) | ImpactWithoutRender(_) => ReasonId::Refused,
             NotVerified { obstacle, .. } => obstacle.id(),
             Undecided(_) => ReasonId::Inconclusive,
+            FileUnchecked { .. } => ReasonId::Unread,
             Note(_) => ReasonId::Note,
         }
     }
@@ -233,9 +240,11 @@ impl CaveatReason {
     pub(super) fn affected_answers(&self) -> AffectedAnswers {
         use CaveatReason::*;
         match self {
-            Unread { .. } | Unopened { .. } | ContentsUnknown { .. } | RedactedConfigsUnchecked(_) => {
-                AffectedAnswers::VERDICT
-            }
+            Unread { .. }
+            | Unopened { .. }
+            | ContentsUnknown { .. }
+            | FileUnchecked { .. }
+            | RedactedConfigsUnchecked(_) => AffectedAnswers::VERDICT,
             MixedClusters { .. } | NoRecordsOfNode(_) | RulesNeedRelease(_) | NotVerified { .. } | Undecided(_) => {
                 AffectedAnswers::VERDICT
             }

@@ -3,6 +3,7 @@
 //! A caveat has a message, which says what is unknown, and often a remedy, which says what the user can do about it.
 //! Both are written as clauses, without a capital or a full stop, so that a report can join them as it needs.
 
+mod drift;
 mod open_question;
 mod simulation;
 mod verify;
@@ -13,6 +14,7 @@ use crate::model::caveat::{Caveat, CaveatReason, ReasonId, ReleaseAnswer, Statem
 use crate::model::release::Release;
 use crate::model::words::{distinct, join_with_and, pluralize};
 
+pub use drift::describe_drift_obstacle;
 pub use simulation::obstacle as obstacle_wording;
 
 const PASS_RELEASE: &str = "pass --release";
@@ -185,6 +187,7 @@ pub fn wording(reason: &CaveatReason) -> CaveatWording {
 
         NotVerified { subject, obstacle } => verify::obstacle(obstacle).after(&format!("{subject} was not verified: ")),
         Undecided(question) => open_question::wording(question),
+        FileUnchecked { path, obstacle } => say(format!("{path}: {}", describe_drift_obstacle(obstacle))),
     }
 }
 

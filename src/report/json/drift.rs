@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::common::{Change, all};
 use crate::inspect::drift;
+use crate::report::caveats::describe_drift_obstacle;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -42,7 +43,10 @@ impl From<&drift::NodeDrift> for Drift {
             config: drift.config.clone(),
             compared: drift.compared_count,
             changes: all(&drift.changes),
-            unchecked: all(&drift.unchecked),
+            unchecked: drift
+                .unchecked_files()
+                .map(|(path, obstacle)| Remark { target: path.to_owned(), reason: describe_drift_obstacle(obstacle) })
+                .collect(),
             not_compared: drift.not_shown.clone(),
             unvalidated: all(&drift.unvalidated),
             notes: drift.notes.clone(),

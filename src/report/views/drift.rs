@@ -6,6 +6,7 @@ use crate::content::secrets::SecretMasking;
 use crate::diff::change::{ChangeOp, SpecChange};
 use crate::inspect::drift::{DriftRemark, NodeDrift};
 use crate::model::words::{distinct, join_with_and, pluralize};
+use crate::report::caveats::describe_drift_obstacle;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 
 pub fn page(
@@ -18,7 +19,7 @@ pub fn page(
     page.name_sides("config", "disk");
     let (config, compared) = (&drift.config, pluralize(drift.compared_count, "file"));
     let differences = drift.changes.iter().flat_map(SpecChange::targets).count();
-    page.push(match (differences, drift.unchecked.len()) {
+    page.push(match (differences, drift.unchecked_files().count()) {
         (0, 0) => PageBlock::Verdict(TextTone::Good, format!("No drift from {config} in {compared}.")),
         (0, unchecked) => PageBlock::Verdict(
             TextTone::Warning,
@@ -41,7 +42,7 @@ pub fn page(
         );
     }
     page.gap();
-    unchecked(&mut page, &drift.unchecked, if is_brief { 4 } else { usize::MAX });
+    write_unchecked(&mut page, drift, if is_brief { 4 } else { usize::MAX });
     if !drift.not_shown.is_empty() {
         let text = format!(
             "{}. The daemon checks that too, and this tree does not show it.",
@@ -81,9 +82,11 @@ pub fn block(change: &SpecChange, room: Room) -> PageBlock {
     block
 }
 
-fn unchecked(page: &mut ReportPage, remarks: &[DriftRemark], most: usize) {
-    for reason in distinct(remarks.iter().map(|remark| &remark.text)) {
-        let targets = remarks.iter().filter(|remark| remark.text == *reason).map(|remark| &remark.target);
-        page.paragraph(TextTone::Warning, "Unchecked:", format!("{} ({reason}).", join_with_and(targets, most)));
+/// Writes a paragraph for each reason why files could not be checked, with at most `most_paths` of their paths.
+fn write_unchecked(page: &mut ReportPage, drift: &NodeDrift, most_paths: usize) {
+    for obstacle in distinct(drift.unchecked_files().map(|(_, obstacle)| obstacle)) {
+        let paths = drift.unchecked_files().filter(|(_, other)| *other == obstacle).map(|(path, _)| path);
+        let reason = describe_drift_obstacle(obstacle);
+        page.paragraph(TextTone::Warning, "Unchecked:", format!("{} ({reason}).", join_with_and(paths, most_paths)));
     }
 }
