@@ -53,7 +53,7 @@ fn read_url() -> Result<String> {
     let fits = limits::read_within_limit(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES)
         .context("standard input")?;
     ensure!(fits, "standard input: {}", InputLimit::ManifestBytes);
-    let (mut url, _) = text::decode(bytes).context("standard input holds binary data, not a URL")?;
+    let (mut url, _) = text::decode(bytes).context(text::UNDECODABLE_MESSAGE).context("standard input")?;
     url.truncate(url.trim_end_matches(['\r', '\n']).len());
     Ok(url)
 }

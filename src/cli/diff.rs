@@ -106,8 +106,8 @@ impl Args {
             || format!("{file}: with one argument, diff reads a pasted diff; to compare two configs, name both");
         ensure!(fits.with_context(alone)?, "{file}: {}", InputLimit::ManifestBytes);
         let options = DiffOptions { plain: self.plain, ..session.diff_options() };
-        let mut patch = text::decode(bytes)
-            .and_then(|(text, _)| patch::read(&text, &file, options))
+        let (text, _) = text::decode(bytes).context(text::UNDECODABLE_MESSAGE).with_context(alone)?;
+        let mut patch = patch::read(&text, &file, options)
             .context("it holds no normal or unified diff in which a config's spec differs")
             .with_context(alone)?;
         let filter = TargetFilter { only: self.path, except: self.exclude };
