@@ -5,8 +5,8 @@ use clap::ValueEnum;
 use jiff::Timestamp;
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session, refuse_mixed_clusters};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse, refuse_mixed_clusters};
+use super::shared::OutputFormat;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::{CheckRequest, TreatAs, check};
 use crate::input::InputSource;
@@ -24,16 +24,16 @@ Examples:
   mclens check install-dir/ --release 4.18
   mclens check bootstrap.ign master.ign -o sarif > mclens.sarif
   mclens check day-2/ --against must-gather/ --fail-on warning")]
-pub struct Args {
+pub struct CheckArgs {
     /// An installer directory, bootstrap.ign, install-config.yaml or manifests
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// What the inputs are for [default: recognised; loose manifests are day-2]
     #[arg(long = "as", value_name = "USE")]
-    treat: Option<As>,
+    treat: Option<InputPurposeArg>,
     /// Exit with 1 from this severity up
     #[arg(long, value_name = "SEVERITY", default_value = "error")]
-    fail_on: Threshold,
+    fail_on: SeverityThreshold,
     /// Pass over these rules
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule)]
     ignore: Vec<Rule>,
@@ -46,7 +46,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum As {
+enum InputPurposeArg {
     Install,
     Agent,
     #[value(name = "day-2", alias = "day2")]
@@ -54,7 +54,7 @@ enum As {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Threshold {
+enum SeverityThreshold {
     Error,
     Warning,
     Note,
@@ -69,9 +69,10 @@ pub fn moment(text: &str) -> Result<Timestamp, String> {
     completed.ok_or_else(|| "write 2026-12-25 or 2026-12-25T09:00:00Z".to_owned())
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        let format = session.format(&[Format::Json, Format::Markdown, Format::Sarif, Format::Junit])?;
+impl CheckArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        let format =
+            session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Sarif, OutputFormat::Junit])?;
         let (mut inputs, mut against) =
             (self.inputs.into_iter().map(InputSource::from).collect::<Vec<_>>(), session.inputs(&self.against)?);
         if inputs.is_empty() && self.against.is_empty() {
@@ -80,7 +81,7 @@ impl Args {
         ensure!(!inputs.is_empty(), "no input; name an installer directory, bootstrap.ign or manifests");
         let cluster = (!against.is_empty()).then(|| session.read(&against, false)).transpose()?;
         let mut bundle = match self.treat {
-            Some(As::Install | As::Agent) => session.read_for_install(&inputs)?,
+            Some(InputPurposeArg::Install | InputPurposeArg::Agent) => session.read_for_install(&inputs)?,
             _ => session.read(&inputs, true)?,
         };
         let releases =
@@ -95,18 +96,18 @@ impl Args {
         }
         cluster.iter().chain([&bundle]).try_for_each(refuse_mixed_clusters)?;
         let threshold = match self.fail_on {
-            Threshold::Error => Severity::Error,
-            Threshold::Warning => Severity::Warning,
-            Threshold::Note => Severity::Note,
+            SeverityThreshold::Error => Severity::Error,
+            SeverityThreshold::Warning => Severity::Warning,
+            SeverityThreshold::Note => Severity::Note,
         };
 
         let request = CheckRequest {
             releases: &releases,
             threshold,
             treat: self.treat.map_or(TreatAs::AsRecognised, |treat| match treat {
-                As::Install => TreatAs::Install,
-                As::Agent => TreatAs::Agent,
-                As::Day2 => TreatAs::Day2,
+                InputPurposeArg::Install => TreatAs::Install,
+                InputPurposeArg::Agent => TreatAs::Agent,
+                InputPurposeArg::Day2 => TreatAs::Day2,
             }),
             at: self.at.unwrap_or_else(Timestamp::now),
             against: cluster.as_ref().map(|cluster| cluster.objects.as_slice()),
@@ -118,11 +119,11 @@ impl Args {
         let outcome = outcome.context("no manifests found, so nothing was checked")?;
         session.add_caveats(outcome.caveats.clone());
         match format {
-            Format::Sarif => session.write(sarif::write(&outcome, session.secrets).as_bytes()),
-            Format::Junit => session.write(junit::write(&outcome, threshold, session.secrets).as_bytes()),
+            OutputFormat::Sarif => session.write(sarif::write(&outcome, session.secrets).as_bytes()),
+            OutputFormat::Junit => session.write(junit::write(&outcome, threshold, session.secrets).as_bytes()),
             _ => session.report(
                 releases.detected(),
-                || json::check::Check::from(&outcome),
+                || json::check::CheckJson::from(&outcome),
                 || page(&outcome, releases.detected(), session.secrets),
             ),
         }?;

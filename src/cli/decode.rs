@@ -3,7 +3,7 @@ use std::io::{self, IsTerminal};
 use anyhow::{Context, Result, ensure};
 
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::CommandSession;
 use crate::content::resource;
 use crate::input::text;
 use crate::model::data_url;
@@ -18,7 +18,7 @@ use crate::report::safe;
 Examples:
   mclens decode 'data:,pool%20ntp.example.com%20iburst%0A'
   jq -r '.spec.config.storage.files[0].contents.source' a.json | mclens decode")]
-pub struct Args {
+pub struct DecodeArgs {
     /// The URL [default: read from standard input]
     url: Option<String>,
     /// Do not decompress
@@ -26,8 +26,8 @@ pub struct Args {
     raw: bool,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
+impl DecodeArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
         session.format(&[])?;
         session.refuse_mask_all()?;
         let (source, url) = match self.url.filter(|url| url != "-") {

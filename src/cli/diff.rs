@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
-use super::threshold::Threshold;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
+use super::threshold::ImpactThreshold;
 use crate::diff::{DiffOptions, filter::TargetFilter, patch};
 use crate::input::text;
 use crate::inspect::comparison::CompareRequest;
 use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::limits::{self, InputLimit};
 use crate::report::json;
-use crate::report::views::diff::{Diffed, page};
+use crate::report::views::diff::{DiffReport, page};
 
 /// Compare two configs by meaning, and say what the change does to a node
 ///
@@ -27,7 +27,7 @@ Examples:
   mclens diff old.yaml new.yaml --path /etc/containers --plain
   mclens diff old.yaml new.yaml --stat --fail-on reboot --release 4.18
   mclens diff pasted-from-the-bug.txt")]
-pub struct Args {
+pub struct DiffArgs {
     /// A file that holds one config, or a name or its start in --in; alone, a pasted diff
     old: PathBuf,
     /// Likewise; - reads standard input
@@ -49,12 +49,12 @@ pub struct Args {
     plain: bool,
     /// Exit with 1 only from this node impact up
     #[arg(long, value_name = "IMPACT", default_value = "change")]
-    fail_on: Threshold,
+    fail_on: ImpactThreshold,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        session.format(&[Format::Json, Format::Markdown, Format::Html])?;
+impl DiffArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
         let Some(new) = &self.new else { return self.read_patch(session) };
         let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
         let (old, of_old) = session.config(&self.old, &bundle)?;
@@ -77,7 +77,7 @@ impl Args {
             result.names
         };
         let (comparison, impact) = (&result.comparison, result.impact.as_ref());
-        let diffed = Diffed {
+        let diffed = DiffReport {
             old: &old_name,
             new: &new_name,
             comparison,
@@ -87,14 +87,14 @@ impl Args {
         };
         session.report(
             releases.detected(),
-            || json::inspect::Diff::from(&diffed),
+            || json::inspect::DiffJson::from(&diffed),
             || page(&diffed, self.stat, session.secrets),
         )?;
         super::leave_to_exit((old, new, bundle));
         Ok(exit)
     }
 
-    fn read_patch(self, session: &mut Session) -> Result<CommandOutcome> {
+    fn read_patch(self, session: &mut CommandSession) -> Result<CommandOutcome> {
         let (file, mut bytes) = (self.old.display().to_string(), Vec::new());
         let fits = if file == "-" {
             limits::read_within_limit(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES)
@@ -115,7 +115,7 @@ impl Args {
         session.add_problems(&patch.comparison.problems);
         // What a filter has left out may be a file whose path the diff does not show, so this affects every verdict.
         session.warn_of_caveats([Caveat::from(CaveatReason::PastedDiff).affecting_verdict()]);
-        let diffed = Diffed {
+        let diffed = DiffReport {
             old: patch.names[0].as_deref().unwrap_or("the old side"),
             new: patch.names[1].as_deref().unwrap_or("the new side"),
             comparison: &patch.comparison,
@@ -123,7 +123,13 @@ impl Args {
             is_filtered: !filter.is_empty(),
             timeline: &[],
         };
-        session.report(None, || json::inspect::Diff::from(&diffed), || page(&diffed, self.stat, session.secrets))?;
-        Ok(CommandOutcome::found_if(!patch.comparison.changes.is_empty() && matches!(self.fail_on, Threshold::Change)))
+        session.report(
+            None,
+            || json::inspect::DiffJson::from(&diffed),
+            || page(&diffed, self.stat, session.secrets),
+        )?;
+        Ok(CommandOutcome::found_if(
+            !patch.comparison.changes.is_empty() && matches!(self.fail_on, ImpactThreshold::Change),
+        ))
     }
 }

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::input::bundle::InputBundle;
 use crate::input::node_tree::NodeTree;
 use crate::inspect::drift::{self, CURRENT_CONFIG_PATH, DriftRequest};
@@ -22,7 +22,7 @@ Examples:
   mclens drift /host
   mclens drift etc.tar.gz --in must-gather/
   mclens drift sosreport.tar.xz --config worker-0 --in must-gather/")]
-pub struct Args {
+pub struct DriftArgs {
     /// The node's root, a copy of its /etc, an archive of either, or a sosreport
     root: PathBuf,
     /// A file, or the name of a config, a pool or a node [default: the tree's currentconfig]
@@ -33,9 +33,9 @@ pub struct Args {
     within: Vec<PathBuf>,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
+impl DriftArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        let format = session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
         let root = self.root.display().to_string();
         let mut tree = NodeTree::open(&self.root).with_context(|| root.clone())?;
         let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
@@ -63,8 +63,8 @@ impl Args {
         let detected = releases.detected();
         session.report(
             detected,
-            || json::drift::Drift::from(&drift),
-            || page(&drift, detected, format == Format::Text, session.secrets),
+            || json::drift::DriftJson::from(&drift),
+            || page(&drift, detected, format == OutputFormat::Text, session.secrets),
         )?;
         Ok(CommandOutcome::found_if(!drift.changes.is_empty()))
     }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::progress::Progress;
-use super::session::Session;
+use super::progress::ProgressLine;
+use super::session::CommandSession;
 use super::shared::seconds;
 use crate::cluster::candidates::CandidateReleases;
 use crate::explain::search::guidance::SearchDeadline;
@@ -14,7 +14,7 @@ use crate::input::bundle::InputBundle;
 use crate::model::names::RenderName;
 
 #[derive(clap::Args)]
-pub struct Evidence {
+pub struct SearchArgs {
     /// Must-gathers, log bundles, node files, install directories, error text
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
@@ -33,9 +33,14 @@ fn render_name(text: &str) -> Result<String, String> {
         .ok_or_else(|| "write the whole name: rendered-<pool>-<32 hex digits>".to_owned())
 }
 
-impl Evidence {
-    pub fn explain(&self, session: &mut Session, bundle: &InputBundle, releases: &CandidateReleases) -> Explanation {
-        let line = Progress::start();
+impl SearchArgs {
+    pub fn explain(
+        &self,
+        session: &mut CommandSession,
+        bundle: &InputBundle,
+        releases: &CandidateReleases,
+    ) -> Explanation {
+        let line = ProgressLine::start();
         let progress = |tried| line.show(|| format!("searching for the lost render: {tried} candidates"));
         let budget = SearchBudget {
             deadline: SearchDeadline(Instant::now().checked_add(self.budget)),

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::evidence::Evidence;
+use super::evidence::SearchArgs;
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::cluster::candidates::CandidateReleases;
 use crate::input::bundle::InputBundle;
 use crate::input::layout::InputLayout;
@@ -15,7 +15,7 @@ use crate::input::problem::{InputProblem, ProblemKind};
 use crate::inspect::drift::{self, NodeDrift};
 use crate::inspect::lookup;
 use crate::report::json;
-use crate::report::views::explain::Explained;
+use crate::report::views::explain::ExplainReport;
 use crate::triage::{TriageRequest, triage_cluster};
 
 /// Say which render is missing or why a pool is stuck, and what to do
@@ -31,14 +31,14 @@ Examples:
   mclens explain must-gather.tar.gz lost-render.json -o html > report.html
   oc describe mcp worker | mclens explain -
   mclens explain --cluster install-dir/ --budget 60")]
-pub struct Args {
+pub struct ExplainArgs {
     #[command(flatten)]
-    evidence: Evidence,
+    evidence: SearchArgs,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
+impl ExplainArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        let format = session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
         let (bundle, releases) = session.load_one_cluster(&self.inputs(), PayloadUse::Needed)?;
         let explanation = self.evidence.explain(session, &bundle, &releases);
         let drifts = self.drifts(session, &bundle, &releases);
@@ -50,7 +50,7 @@ impl Args {
         )?;
         session.add_caveats(triage.caveats.clone());
         let (detected, has_install) = (releases.detected(), !bundle.installs.is_empty());
-        let explained = Explained {
+        let explained = ExplainReport {
             explanation: &explanation,
             triage: &triage,
             detected,
@@ -58,8 +58,8 @@ impl Args {
             is_partial: session.has_problems(),
             secrets: session.secrets,
         };
-        let page = || if format == Format::Text { explained.one_screen() } else { explained.full() };
-        session.report(detected, || json::explain::Explain::from(&explained), page)?;
+        let page = || if format == OutputFormat::Text { explained.one_screen() } else { explained.full() };
+        session.report(detected, || json::explain::ExplainJson::from(&explained), page)?;
         Ok(CommandOutcome::found_if(triage.has_findings(&explanation)))
     }
 
@@ -73,7 +73,12 @@ impl Args {
     }
 
     /// Of each node's tree among the inputs whose config is known.
-    fn drifts(&self, session: &mut Session, bundle: &InputBundle, releases: &CandidateReleases) -> Vec<NodeDrift> {
+    fn drifts(
+        &self,
+        session: &mut CommandSession,
+        bundle: &InputBundle,
+        releases: &CandidateReleases,
+    ) -> Vec<NodeDrift> {
         let options = session.diff_options();
         let compare = |path: &PathBuf| {
             let mut tree = NodeTree::open(path)?;

@@ -3,12 +3,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 
 use crate::diff::side::DiffSide;
 use crate::inspect::extract::{OverwritePolicy, extract_config};
-use crate::report::json::inspect::Extract;
+use crate::report::json::inspect::ExtractJson;
 use crate::report::views::show::extraction;
 
 /// Write a config's files, units and drop-ins as a tree
@@ -20,7 +20,7 @@ use crate::report::views::show::extraction;
 Examples:
   mclens extract rendered-master-1ca6 --in must-gather/ --to master/
   mclens extract lost-render.json --to bootstrap/ --force")]
-pub struct Args {
+pub struct ExtractArgs {
     /// A file that holds one config, or a name or its start in --in
     config: PathBuf,
     /// The directory that stands for the node's root
@@ -34,9 +34,9 @@ pub struct Args {
     force: bool,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        session.format(&[Format::Json])?;
+impl ExtractArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        session.format(&[OutputFormat::Json])?;
         let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
         let (config, _) = session.config(&self.config, &bundle)?;
         let side = DiffSide::from_config(&config, releases.naming(&config));
@@ -51,7 +51,7 @@ impl Args {
         let directory = self.to.display().to_string();
         session.report(
             releases.detected(),
-            || Extract::from(&done),
+            || ExtractJson::from(&done),
             || extraction(&side.name, &directory, &done, session.secrets),
         )?;
         Ok(if done.problems.is_empty() { CommandOutcome::NothingFound } else { CommandOutcome::Failed })

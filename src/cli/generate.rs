@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, ValueEnum};
 
-use super::Cli;
+use super::CommandLine;
 use super::exit::CommandOutcome;
-use super::session::Session;
-use super::shared::Format;
+use super::session::CommandSession;
+use super::shared::OutputFormat;
 use crate::check::catalogue::Rule;
 use crate::report::json::{self, schema};
 use crate::report::views;
@@ -16,15 +16,15 @@ use crate::report::views;
 /// Describe the rules of `check`
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mclens rules\n  mclens rules file-mode")]
-pub struct Rules {
+pub struct RulesArgs {
     /// Only these
     #[arg(value_name = "RULE", value_parser = super::check::rule)]
     rules: Vec<Rule>,
 }
 
-impl Rules {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        session.format(&[Format::Markdown])?;
+impl RulesArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        session.format(&[OutputFormat::Markdown])?;
         session
             .write_page(&views::rules::page(if self.rules.is_empty() { Rule::ALL } else { &self.rules }))
             .map(|()| CommandOutcome::NothingFound)
@@ -34,13 +34,13 @@ impl Rules {
 /// Print the JSON Schema of a command's `-o json`
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mclens schema explain")]
-pub struct Schema {
+pub struct SchemaArgs {
     /// The command whose output to describe
-    command: Reporting,
+    command: CommandWithJson,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Reporting {
+enum CommandWithJson {
     Explain,
     Diff,
     Verify,
@@ -53,20 +53,20 @@ enum Reporting {
     Extract,
 }
 
-impl Schema {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        session.format(&[Format::Json])?;
+impl SchemaArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        session.format(&[OutputFormat::Json])?;
         let write = match self.command {
-            Reporting::Explain => schema::<json::explain::Explain>,
-            Reporting::Diff => schema::<json::inspect::Diff>,
-            Reporting::Verify => schema::<json::inspect::Verify>,
-            Reporting::Drift => schema::<json::drift::Drift>,
-            Reporting::Recover => schema::<json::incident::Recover>,
-            Reporting::Check => schema::<json::check::Check>,
-            Reporting::Plan => schema::<json::plan::Plan>,
-            Reporting::Show => schema::<json::inspect::Show>,
-            Reporting::History => schema::<json::history::History>,
-            Reporting::Extract => schema::<json::inspect::Extract>,
+            CommandWithJson::Explain => schema::<json::explain::ExplainJson>,
+            CommandWithJson::Diff => schema::<json::inspect::DiffJson>,
+            CommandWithJson::Verify => schema::<json::inspect::VerifyJson>,
+            CommandWithJson::Drift => schema::<json::drift::DriftJson>,
+            CommandWithJson::Recover => schema::<json::incident::RecoverJson>,
+            CommandWithJson::Check => schema::<json::check::CheckJson>,
+            CommandWithJson::Plan => schema::<json::plan::PlanJson>,
+            CommandWithJson::Show => schema::<json::inspect::ShowJson>,
+            CommandWithJson::History => schema::<json::history::HistoryJson>,
+            CommandWithJson::Extract => schema::<json::inspect::ExtractJson>,
         };
         session
             .write(write(&format!("{:?}", self.command).to_lowercase()).as_bytes())
@@ -77,16 +77,16 @@ impl Schema {
 /// Print a shell's completion script
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  source <(mclens completions bash)\n  mclens completions zsh > ~/.zfunc/_mclens")]
-pub struct Completions {
+pub struct CompletionsArgs {
     /// The shell to write it for
     shell: clap_complete::Shell,
 }
 
-impl Completions {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
+impl CompletionsArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
         session.format(&[])?;
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "mclens", &mut script);
+        clap_complete::generate(self.shell, &mut CommandLine::command(), "mclens", &mut script);
         session.write(&script).map(|()| CommandOutcome::NothingFound)
     }
 }
@@ -94,7 +94,7 @@ impl Completions {
 /// Print a man page, or write them all
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  mclens man explain | man -l -\n  mclens man --to ~/.local/share/man/man1")]
-pub struct Man {
+pub struct ManArgs {
     /// The command whose page to print [default: the overview]
     command: Option<String>,
     /// Write every page into this directory
@@ -102,10 +102,10 @@ pub struct Man {
     to: Option<PathBuf>,
 }
 
-impl Man {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
+impl ManArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
         session.format(&[])?;
-        let mut root = Cli::command().disable_help_subcommand(true);
+        let mut root = CommandLine::command().disable_help_subcommand(true);
         root.build();
         if let Some(directory) = &self.to {
             let written = std::fs::create_dir_all(directory).and_then(|()| clap_mangen::generate_to(root, directory));

@@ -5,8 +5,8 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::cluster::clock::InputClock;
 use crate::cluster::journal::NodeJournal;
 use crate::diff::SpecComparison;
@@ -14,7 +14,7 @@ use crate::diff::filter::TargetFilter;
 use crate::inspect::history::{self, HistoryRequest, PoolTimeline};
 use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::words::join_with_and;
-use crate::report::json::history::History;
+use crate::report::json::history::HistoryJson;
 use crate::report::views::history::{node_page, page};
 
 /// List a pool's renders, or a node's updates, with what each changed
@@ -24,7 +24,7 @@ Examples:
   mclens history must-gather/ --pool master
   mclens history must-gather/ --node worker-0 --since 2d
   mclens history --cluster --path /etc/chrony.conf -o html > history.html")]
-pub struct Args {
+pub struct HistoryArgs {
     /// Whatever holds rendered MachineConfigs, logs or events
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -36,36 +36,37 @@ pub struct Args {
     node: Option<String>,
     /// Only from this time on: 2025-03-01, 2025-03-01T14:00:00Z, or 12h or 7d before the data was gathered
     #[arg(long, value_name = "WHEN", value_parser = since)]
-    since: Option<Since>,
+    since: Option<HistoryStart>,
     /// Only the changes to this path, directory, unit or field; * is anything
     #[arg(long, value_name = "PATTERN")]
     path: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
-enum Since {
+enum HistoryStart {
     Time(Timestamp),
     Ago(SignedDuration),
 }
 
-fn since(text: &str) -> Result<Since, String> {
+fn since(text: &str) -> Result<HistoryStart, String> {
     let in_utc = || TimeZone::UTC.to_timestamp(text.parse().ok()?).ok();
     let days = || SignedDuration::try_from_hours(text.strip_suffix('d')?.parse::<i64>().ok()?.checked_mul(24)?);
     let ago = || days().or_else(|| text.parse().ok()).filter(|span| !span.is_negative());
-    let time = text.parse().ok().or_else(in_utc).map(Since::Time);
-    time.or_else(|| ago().map(Since::Ago))
+    let time = text.parse().ok().or_else(in_utc).map(HistoryStart::Time);
+    time.or_else(|| ago().map(HistoryStart::Ago))
         .ok_or_else(|| "write a date, a time such as 2025-03-01T14:00:00Z, or a span such as 12h or 7d".to_owned())
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        let is_brief = session.format(&[Format::Json, Format::Markdown, Format::Html])? == Format::Text;
+impl HistoryArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        let is_brief =
+            session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])? == OutputFormat::Text;
         let (bundle, releases) = session.load_one_cluster(&self.inputs, PayloadUse::Unused)?;
         let (clock, detected) = (InputClock::from_bundle(&bundle), releases.detected());
         let since = match self.since {
             None => None,
-            Some(Since::Time(time)) => Some(time),
-            Some(Since::Ago(span)) => Some(
+            Some(HistoryStart::Time(time)) => Some(time),
+            Some(HistoryStart::Ago(span)) => Some(
                 clock
                     .now
                     .context("the inputs hold no time to count back from")?
@@ -93,7 +94,7 @@ impl Args {
             }
             session.report(
                 detected,
-                || History::from(&history),
+                || HistoryJson::from(&history),
                 || node_page(&history, detected, is_brief, session.secrets),
             )?;
             return Ok(CommandOutcome::NothingFound);
@@ -112,7 +113,7 @@ impl Args {
         add_caveats(session, histories.iter().flat_map(|history| &history.steps).map(|step| &step.comparison));
         session.report(
             detected,
-            || History::from(histories.as_slice()),
+            || HistoryJson::from(histories.as_slice()),
             || page(&histories, detected, is_brief, session.secrets),
         )?;
         Ok(CommandOutcome::NothingFound)
@@ -120,7 +121,7 @@ impl Args {
 }
 
 /// Records the entries that are redacted or cannot be decoded, each of which may hide a change.
-fn add_caveats<'a>(session: &mut Session, comparisons: impl Iterator<Item = &'a SpecComparison>) {
+fn add_caveats<'a>(session: &mut CommandSession, comparisons: impl Iterator<Item = &'a SpecComparison>) {
     for comparison in comparisons {
         session.add_problems(&comparison.problems);
         session.add_caveats(comparison.caveats().map(Caveat::affecting_verdict));

@@ -25,7 +25,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use exit::ExitStatus;
-use session::Session;
+use session::CommandSession;
 
 /// Explain and prevent OpenShift's "rendered-master-<hash> not found"
 ///
@@ -34,11 +34,11 @@ use session::Session;
 /// An INPUT is a file, a directory, an archive or - for standard input.
 #[derive(Parser)]
 #[command(name = "mclens", version, verbatim_doc_comment, max_term_width = 80, after_help = HELP_END)]
-struct Cli {
+struct CommandLine {
     #[command(subcommand)]
-    command: Command,
+    command: MclensCommand,
     #[command(flatten)]
-    shared: shared::Flags,
+    shared: shared::SharedFlags,
 }
 
 const HELP_END: &str = "\
@@ -53,23 +53,23 @@ Exit codes:
   3  cannot tell: redacted or skipped data could hide something";
 
 #[derive(Subcommand)]
-enum Command {
-    Explain(explain::Args),
-    Diff(diff::Args),
-    Verify(verify::Args),
-    Drift(drift::Args),
-    Render(render::Args),
-    Recover(recover::Args),
-    Check(check::Args),
-    Plan(plan::Args),
-    Show(show::Args),
-    History(history::Args),
-    Extract(extract::Args),
-    Decode(decode::Args),
-    Rules(generate::Rules),
-    Schema(generate::Schema),
-    Completions(generate::Completions),
-    Man(generate::Man),
+enum MclensCommand {
+    Explain(explain::ExplainArgs),
+    Diff(diff::DiffArgs),
+    Verify(verify::VerifyArgs),
+    Drift(drift::DriftArgs),
+    Render(render::RenderArgs),
+    Recover(recover::RecoverArgs),
+    Check(check::CheckArgs),
+    Plan(plan::PlanArgs),
+    Show(show::ShowArgs),
+    History(history::HistoryArgs),
+    Extract(extract::ExtractArgs),
+    Decode(decode::DecodeArgs),
+    Rules(generate::RulesArgs),
+    Schema(generate::SchemaArgs),
+    Completions(generate::CompletionsArgs),
+    Man(generate::ManArgs),
 }
 
 /// Freeing renders one string at a time takes longer than the process has left.
@@ -78,13 +78,13 @@ fn leave_to_exit<T>(value: T) {
 }
 
 pub fn run() -> ExitCode {
-    let mut command = Cli::command();
+    let mut command = CommandLine::command();
     let program = std::env::args_os().next().map(std::path::PathBuf::from);
     // `oc mclens` runs a program named oc-mclens.
     if let Some(client) = program.as_ref().and_then(|path| path.file_stem()?.to_str()?.strip_suffix("-mclens")) {
         command = command.bin_name(format!("{client} mclens"));
     }
-    let cli = match command.try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
+    let cli = match command.try_get_matches().and_then(|matches| CommandLine::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => {
             // There is nowhere left to say that printing failed.
@@ -92,24 +92,24 @@ pub fn run() -> ExitCode {
             return if error.use_stderr() { ExitStatus::Failed } else { ExitStatus::Clean }.into();
         }
     };
-    let mut session = Session::new(cli.shared);
+    let mut session = CommandSession::new(cli.shared);
     let outcome = match cli.command {
-        Command::Explain(args) => args.run(&mut session),
-        Command::Diff(args) => args.run(&mut session),
-        Command::Verify(args) => args.run(&mut session),
-        Command::Drift(args) => args.run(&mut session),
-        Command::Render(args) => args.run(&mut session),
-        Command::Recover(args) => args.run(&mut session),
-        Command::Check(args) => args.run(&mut session),
-        Command::Plan(args) => args.run(&mut session),
-        Command::Show(args) => args.run(&mut session),
-        Command::History(args) => args.run(&mut session),
-        Command::Extract(args) => args.run(&mut session),
-        Command::Decode(args) => args.run(&mut session),
-        Command::Rules(args) => args.run(&mut session),
-        Command::Schema(args) => args.run(&mut session),
-        Command::Completions(args) => args.run(&mut session),
-        Command::Man(args) => args.run(&mut session),
+        MclensCommand::Explain(args) => args.run(&mut session),
+        MclensCommand::Diff(args) => args.run(&mut session),
+        MclensCommand::Verify(args) => args.run(&mut session),
+        MclensCommand::Drift(args) => args.run(&mut session),
+        MclensCommand::Render(args) => args.run(&mut session),
+        MclensCommand::Recover(args) => args.run(&mut session),
+        MclensCommand::Check(args) => args.run(&mut session),
+        MclensCommand::Plan(args) => args.run(&mut session),
+        MclensCommand::Show(args) => args.run(&mut session),
+        MclensCommand::History(args) => args.run(&mut session),
+        MclensCommand::Extract(args) => args.run(&mut session),
+        MclensCommand::Decode(args) => args.run(&mut session),
+        MclensCommand::Rules(args) => args.run(&mut session),
+        MclensCommand::Schema(args) => args.run(&mut session),
+        MclensCommand::Completions(args) => args.run(&mut session),
+        MclensCommand::Man(args) => args.run(&mut session),
     };
     session.finish(outcome).into()
 }

@@ -4,9 +4,9 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session, refuse_mixed_clusters};
-use super::shared::Format;
-use super::threshold::Threshold;
+use super::session::{CommandSession, PayloadUse, refuse_mixed_clusters};
+use super::shared::OutputFormat;
+use super::threshold::ImpactThreshold;
 use crate::check::catalogue::Severity;
 use crate::cluster::evidence;
 use crate::input::InputSource;
@@ -17,7 +17,7 @@ use crate::model::tree::JsonTree;
 use crate::plan::pool::PoolPlan;
 use crate::plan::{PlanRequest, plan};
 use crate::report::json;
-use crate::report::views::plan::Planned;
+use crate::report::views::plan::PlanReport;
 
 /// Say what a change does to each pool's render and to its nodes
 ///
@@ -30,7 +30,7 @@ Examples:
   mclens plan change.yaml --against must-gather/ --fail-on reboot
   mclens plan head/ --base main/ --release 4.18 -o markdown > comment.md
   mclens plan --delete MachineConfig/50-chrony --cluster")]
-pub struct Args {
+pub struct PlanArgs {
     /// The manifests as they are to be
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -45,7 +45,7 @@ pub struct Args {
     against: Vec<PathBuf>,
     /// Exit with 1 from this node impact up
     #[arg(long, value_name = "IMPACT", default_value = "irreconcilable")]
-    fail_on: Threshold,
+    fail_on: ImpactThreshold,
     /// Judge certificates at this date or time [default: now]
     #[arg(long, value_name = "DATE", value_parser = super::check::moment)]
     at: Option<Timestamp>,
@@ -74,9 +74,9 @@ fn reference(text: &str) -> Result<KubeObject, String> {
     Ok(KubeObject::synthesize(api.kind, name, JsonTree::default(), "--delete"))
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
+impl PlanArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        let format = session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
         ensure!(
             !(self.inputs.is_empty() && self.base.is_empty() && self.delete.is_empty()),
             "nothing to plan; name the manifests, or pass --delete"
@@ -112,13 +112,14 @@ impl Args {
         let plan = plan(&request)?;
         session.add_problems(&plan.problems);
         session.add_caveats(plan.caveats.clone());
-        let planned = Planned { plan: &plan, detected, is_partial: session.has_problems(), secrets: session.secrets };
+        let planned =
+            PlanReport { plan: &plan, detected, is_partial: session.has_problems(), secrets: session.secrets };
         let page = || match format {
-            Format::Markdown => planned.comment(),
-            Format::Text => planned.brief(),
+            OutputFormat::Markdown => planned.comment(),
+            OutputFormat::Text => planned.brief(),
             _ => planned.full(),
         };
-        session.report(Some(detected), || json::plan::Plan::from(&plan), page)?;
+        session.report(Some(detected), || json::plan::PlanJson::from(&plan), page)?;
         let is_over = |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() >= self.fail_on.action();
         let is_found = plan.findings.iter().any(|finding| finding.fails(Severity::Error))
             || plan.pools.iter().any(|pool| is_over(pool) || !pool.refusals.is_empty());

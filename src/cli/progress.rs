@@ -9,9 +9,9 @@ use indicatif::{ProgressBar, ProgressFinish};
 const PATIENCE: Duration = Duration::from_millis(200);
 
 /// Shows only on a terminal, and is wiped when it is dropped.
-pub struct Progress(Option<ProgressBar>);
+pub struct ProgressLine(Option<ProgressBar>);
 
-impl Progress {
+impl ProgressLine {
     pub fn start() -> Self {
         Self(io::stderr().is_terminal().then(|| ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear)))
     }

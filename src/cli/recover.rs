@@ -2,16 +2,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::evidence::Evidence;
+use super::evidence::SearchArgs;
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::explain::recover::{self, ManifestSyntax};
 use crate::inspect::extract::{OverwritePolicy, WriteError, write_atomically};
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::words::{distinct, join_with_and};
 use crate::report::json;
-use crate::report::views::recover::{Recovered, page};
+use crate::report::views::recover::{RecoverReport, page};
 
 /// Write the missing render, checked by its hash, ready for `oc create`
 ///
@@ -23,9 +23,9 @@ use crate::report::views::recover::{Recovered, page};
 Examples:
   mclens recover must-gather/ --to lost.yaml
   mclens recover --cluster lost-render.json --to lost.json")]
-pub struct Args {
+pub struct RecoverArgs {
     #[command(flatten)]
-    evidence: Evidence,
+    evidence: SearchArgs,
     /// The file to write, with mode 0600; JSON if it ends in .json, else YAML
     #[arg(long, value_name = "FILE")]
     to: PathBuf,
@@ -34,9 +34,9 @@ pub struct Args {
     force: bool,
 }
 
-impl Args {
-    pub fn run(mut self, session: &mut Session) -> Result<CommandOutcome> {
-        session.format(&[Format::Json, Format::Markdown])?;
+impl RecoverArgs {
+    pub fn run(mut self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        session.format(&[OutputFormat::Json, OutputFormat::Markdown])?;
         if let Ok(existing) = self.to.symlink_metadata() {
             ensure!(existing.is_file(), "{} exists and is no regular file, so it is not replaced", self.to.display());
             ensure!(self.force, WriteError::Exists(self.to));
@@ -82,10 +82,10 @@ impl Args {
         let file = self.to.display().to_string();
         let written = recovery.as_ref().map(|recovery| (file.as_str(), recovery));
         let ways_out = recover::recovery_options(incident.kind, written.map(|(file, _)| file));
-        let recovered = Recovered { incident, written, ways_out: &ways_out, detected: releases.detected() };
+        let recovered = RecoverReport { incident, written, ways_out: &ways_out, detected: releases.detected() };
         session.report(
             releases.detected(),
-            || json::incident::Recover::from(&recovered),
+            || json::incident::RecoverJson::from(&recovered),
             || page(&recovered, session.secrets),
         )?;
         Ok(CommandOutcome::found_if(written.is_none()))

@@ -4,8 +4,8 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::cluster::evidence;
 use crate::content::json;
 use crate::inspect::preview::{self, PreviewError};
@@ -24,7 +24,7 @@ Examples:
   mclens render must-gather/ change.yaml --pool worker |
     mclens diff rendered-worker-2159 - --in must-gather/
   mclens render manifests/ --pool master --release 4.18 --preimage")]
-pub struct Args {
+pub struct RenderArgs {
     /// Dumps, install directories or manifests
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -33,7 +33,7 @@ pub struct Args {
     pool: String,
     /// Whose render [default: cluster if the inputs hold a dump, else bootstrap]
     #[arg(long = "as", value_name = "RENDERER")]
-    renderer: Option<As>,
+    renderer: Option<RendererArg>,
     /// Print the text that is hashed, after the salt, to give the name
     #[arg(long)]
     preimage: bool,
@@ -43,22 +43,22 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum As {
+enum RendererArg {
     Bootstrap,
     Cluster,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        let format = session.format(&[Format::Yaml, Format::Json])?;
+impl RenderArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        let format = session.format(&[OutputFormat::Yaml, OutputFormat::Json])?;
         session.refuse_mask_all()?;
-        ensure!(!self.preimage || format != Format::Json, "the preimage is YAML; leave out -o json");
+        ensure!(!self.preimage || format != OutputFormat::Json, "the preimage is YAML; leave out -o json");
         let (bundle, releases) = session.load_one_cluster(&self.inputs, PayloadUse::Needed)?;
         let detected =
             releases.detected().context("the inputs do not say which release to render as; pass --release")?;
         let renderer = match self.renderer {
-            Some(As::Bootstrap) => Renderer::Bootstrap,
-            Some(As::Cluster) => Renderer::Cluster,
+            Some(RendererArg::Bootstrap) => Renderer::Bootstrap,
+            Some(RendererArg::Cluster) => Renderer::Cluster,
             None => evidence::default_renderer(&bundle),
         };
         let preview = match preview::preview(&bundle, &self.pool, renderer, &releases) {
@@ -98,7 +98,7 @@ impl Args {
         };
         let text = match format {
             _ if self.preimage => name::hashed_text(&preview.rendered.spec, preview.release)?,
-            Format::Json => json::to_pretty_string(&object),
+            OutputFormat::Json => json::to_pretty_string(&object),
             _ => emit::manifest_text(&object),
         };
         session.write(text.as_bytes())?;

@@ -14,7 +14,7 @@ use crate::model::words::distinct;
 use crate::update::impact;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Format {
+pub enum OutputFormat {
     Text,
     Json,
     Yaml,
@@ -24,24 +24,24 @@ pub enum Format {
     Junit,
 }
 
-impl Format {
+impl OutputFormat {
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Mask {
+pub enum MaskLevel {
     Secrets,
     All,
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
-pub struct Flags {
+pub struct SharedFlags {
     /// text or json; markdown for reports; html for explain, diff and history; sarif or junit for check
     #[arg(short, long, global = true, value_name = "FORMAT", default_value = "text", hide_possible_values = true)]
-    pub output: Format,
+    pub output: OutputFormat,
     /// The OpenShift release, such as 4.16, 4.16.3 or 4.16-early [default: detected]
     #[arg(long, global = true, value_name = "VERSION")]
     pub release: Option<ReleaseVersion>,
@@ -53,7 +53,7 @@ pub struct Flags {
     pub show_secrets: bool,
     /// What to mask: secrets, or all that is not known to be safe, for a public report
     #[arg(long, global = true, value_name = "WHAT", default_value = "secrets", conflicts_with = "show_secrets")]
-    pub mask: Mask,
+    pub mask: MaskLevel,
     /// Leave out the paths in a directory that fit this .gitignore pattern
     #[arg(long, global = true, value_name = "PATTERN")]
     pub exclude: Vec<String>,
@@ -77,7 +77,7 @@ pub struct Flags {
     cluster_timeout: Duration,
 }
 
-impl Flags {
+impl SharedFlags {
     pub fn live_cluster(&self) -> anyhow::Result<Option<LiveCluster>> {
         anyhow::ensure!(
             self.cluster || self.context.is_none() && self.kubeconfig.is_none(),

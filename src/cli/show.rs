@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::cluster::pools;
 use crate::content::resource::ResourceDecodeError;
 use crate::content::{decoded, display};
@@ -18,7 +18,7 @@ use crate::model::limits::{self, InputLimit};
 use crate::model::object::KubeObject;
 use crate::model::words::pluralize;
 use crate::render::provenance::RenderProvenance;
-use crate::report::json::inspect::Show;
+use crate::report::json::inspect::ShowJson;
 use crate::report::page::ReportPage;
 use crate::report::{safe, views};
 
@@ -30,7 +30,7 @@ Examples:
   mclens show 99-master-chrony.yaml /etc/chrony.conf
   mclens show rendered-master-1ca6 kubelet.service --in must-gather/
   git config diff.mclens.textconv 'mclens show --decoded'")]
-pub struct Args {
+pub struct ShowArgs {
     /// A file that holds one config, or a name or its start in --in
     config: PathBuf,
     /// A file's path, or a unit's name; a unit comes with its drop-ins
@@ -43,12 +43,12 @@ pub struct Args {
     decoded: bool,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
+impl ShowArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
         if self.decoded {
             return print_decoded(&self.config, session);
         }
-        session.format(&[Format::Json, Format::Markdown])?;
+        session.format(&[OutputFormat::Json, OutputFormat::Markdown])?;
         let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
         let (config, own) = session.config(&self.config, &bundle)?;
         let releases = releases.or(own);
@@ -61,9 +61,9 @@ impl Args {
         // With a path, only the contents of that file decide the verdict.
         let redaction = side.redaction_caveat(&config);
         session.warn_of_caveats(if self.path.is_some() { redaction.map(Caveat::into_remark) } else { redaction });
-        let list = |session: &Session, listing: &ConfigListing| {
+        let list = |session: &CommandSession, listing: &ConfigListing| {
             let page = || views::show::listing(&side.name, listing, session.secrets);
-            session.report(releases.detected(), || Show::new(&side.name, listing, None), page)
+            session.report(releases.detected(), || ShowJson::new(&side.name, listing, None), page)
         };
         let Some(wanted) = &self.path else {
             session.add_problems(&listing.problems);
@@ -87,9 +87,9 @@ impl Args {
         }
         let text = text_of(&contents, &config, session);
         match session.flags.output {
-            Format::Json => session.report(
+            OutputFormat::Json => session.report(
                 releases.detected(),
-                || Show::new(&side.name, &listing, text.clone()),
+                || ShowJson::new(&side.name, &listing, text.clone()),
                 || ReportPage::new("show", session.secrets),
             )?,
             _ => session.write(safe::inert_lines(text.as_deref().unwrap_or_default()).as_bytes())?,
@@ -99,7 +99,7 @@ impl Args {
 }
 
 /// git gives up on a filter that fails, so only a file that cannot be read is an error.
-fn print_decoded(file: &Path, session: &Session) -> Result<CommandOutcome> {
+fn print_decoded(file: &Path, session: &CommandSession) -> Result<CommandOutcome> {
     session.format(&[])?;
     let mut reader: Box<dyn Read> = match file.to_str() {
         Some("-") => Box::new(io::stdin()),
@@ -114,7 +114,7 @@ fn print_decoded(file: &Path, session: &Session) -> Result<CommandOutcome> {
 }
 
 /// Several texts each get a comment that names them, as `systemctl cat` gives them.
-fn text_of(contents: &[WrittenFile], config: &KubeObject, session: &mut Session) -> Option<String> {
+fn text_of(contents: &[WrittenFile], config: &KubeObject, session: &mut CommandSession) -> Option<String> {
     let mut texts = Vec::new();
     for WrittenFile { path, line, bytes, .. } in contents {
         let shown = bytes.as_ref().map(|bytes| (display::displayable_text(path, bytes, session.secrets), bytes.len()));

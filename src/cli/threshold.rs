@@ -5,7 +5,7 @@ use clap::ValueEnum;
 use crate::update::impact::NodeAction;
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Threshold {
+pub enum ImpactThreshold {
     #[value(alias = "none")]
     Change,
     Reload,
@@ -15,7 +15,7 @@ pub enum Threshold {
     Irreconcilable,
 }
 
-impl Threshold {
+impl ImpactThreshold {
     pub fn action(self) -> NodeAction {
         match self {
             Self::Change => NodeAction::None,

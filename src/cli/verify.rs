@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::input::layout::InputSummary;
 use crate::inspect::verify::{VerifyStatus, verify};
 use crate::report::json;
@@ -17,15 +17,15 @@ Examples:
   mclens verify must-gather/
   mclens verify must-gather/ --templates machine-config-operator/
   oc get machineconfigs,machineconfigpools -o yaml | mclens verify -")]
-pub struct Args {
+pub struct VerifyArgs {
     /// Whatever holds rendered MachineConfigs
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        session.format(&[Format::Json, Format::Markdown])?;
+impl VerifyArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        session.format(&[OutputFormat::Json, OutputFormat::Markdown])?;
         let (bundle, releases) = session.load(&self.inputs, PayloadUse::Needed)?;
         session.warn_of_caveats(bundle.mixed_clusters.clone());
         bundle.summaries.iter().filter_map(InputSummary::note_on_uncompared_files).for_each(|note| session.warn(&note));
@@ -45,7 +45,7 @@ impl Args {
         let detected = releases.detected();
         session.report(
             detected,
-            || json::inspect::Verify::from(&verification),
+            || json::inspect::VerifyJson::from(&verification),
             || page(&verification, detected, session.secrets),
         )?;
 

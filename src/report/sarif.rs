@@ -14,104 +14,106 @@ use crate::content::secrets::SecretMasking;
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Serialize)]
-struct Log {
+struct SarifLog {
     #[serde(rename = "$schema")]
     schema: &'static str,
     version: &'static str,
-    runs: [Run; 1],
+    runs: [SarifRun; 1],
 }
 
 #[derive(Serialize)]
-struct Run {
-    tool: Tool,
-    invocations: [Invocation; 1],
-    results: Vec<Reported>,
+struct SarifRun {
+    tool: SarifTool,
+    invocations: [SarifInvocation; 1],
+    results: Vec<SarifResult>,
 }
 
 #[derive(Serialize)]
-struct Tool {
-    driver: Driver,
+struct SarifTool {
+    driver: SarifDriver,
 }
 
 #[derive(Serialize)]
-struct Driver {
+struct SarifDriver {
     name: &'static str,
     version: &'static str,
-    rules: Vec<Descriptor>,
+    rules: Vec<SarifRule>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Descriptor {
+struct SarifRule {
     id: &'static str,
-    short_description: Message,
-    full_description: Message,
-    help: Message,
-    default_configuration: Configuration,
+    short_description: SarifMessage,
+    full_description: SarifMessage,
+    help: SarifMessage,
+    default_configuration: SarifRuleConfiguration,
 }
 
 #[derive(Serialize)]
-struct Configuration {
+struct SarifRuleConfiguration {
     level: &'static str,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Invocation {
+struct SarifInvocation {
     execution_successful: bool,
-    tool_execution_notifications: Vec<Notification>,
+    tool_execution_notifications: Vec<SarifNotification>,
 }
 
 #[derive(Serialize)]
-struct Notification {
+struct SarifNotification {
     level: &'static str,
-    message: Message,
+    message: SarifMessage,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Reported {
+struct SarifResult {
     rule_id: &'static str,
     rule_index: usize,
     level: &'static str,
-    message: Message,
-    locations: [Location; 1],
+    message: SarifMessage,
+    locations: [SarifLocation; 1],
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Location {
-    physical_location: PhysicalLocation,
+struct SarifLocation {
+    physical_location: SarifPhysicalLocation,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct PhysicalLocation {
-    artifact_location: Artifact,
-    region: Region,
+struct SarifPhysicalLocation {
+    artifact_location: SarifArtifactLocation,
+    region: SarifRegion,
 }
 
 #[derive(Serialize)]
-struct Artifact {
+struct SarifArtifactLocation {
     uri: String,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Region {
+struct SarifRegion {
     start_line: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    snippet: Option<Message>,
+    snippet: Option<SarifMessage>,
 }
 
 #[derive(Serialize)]
-struct Message {
+struct SarifMessage {
     text: String,
 }
 
 /// In SARIF `[text](target)` is a link.
-fn message(text: &str) -> Message {
-    Message { text: if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() } }
+fn message(text: &str) -> SarifMessage {
+    SarifMessage {
+        text: if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() },
+    }
 }
 
 /// Code scanning finds a file only by its path from the top of the repository.
@@ -134,57 +136,59 @@ fn uri(file: &str) -> String {
     }
 }
 
-fn result(finding: &Finding) -> Reported {
+fn result(finding: &Finding) -> SarifResult {
     // A viewer can open only the outer file, so the message names the one inside it.
     let (file, line, inner) = match finding.origin.file.split_once("!/") {
         Some((outer, inner)) => (outer, 1, format!("/{inner}:{}: ", finding.origin.line)),
         None => (&*finding.origin.file, finding.origin.line, String::new()),
     };
     let uri = uri(file);
-    let region = Region {
+    let region = SarifRegion {
         start_line: line,
-        snippet: finding.excerpt.clone().filter(|_| inner.is_empty()).map(|text| Message { text }),
+        snippet: finding.excerpt.clone().filter(|_| inner.is_empty()).map(|text| SarifMessage { text }),
     };
     let object = finding.object.as_ref().map(|title| format!("{title}: ")).unwrap_or_default();
-    Reported {
+    SarifResult {
         rule_id: finding.rule.id(),
         rule_index: finding.rule as usize,
         level: finding.severity.name(),
         message: message(&format!("{inner}{object}{}. Fix: {}", finding.message, finding.fix)),
-        locations: [Location { physical_location: PhysicalLocation { artifact_location: Artifact { uri }, region } }],
+        locations: [SarifLocation {
+            physical_location: SarifPhysicalLocation { artifact_location: SarifArtifactLocation { uri }, region },
+        }],
     }
 }
 
 pub fn write(outcome: &CheckResult, secrets: SecretMasking) -> String {
     let describe = |rule: &Rule| {
         let description = rule.description();
-        Descriptor {
+        SarifRule {
             id: description.id,
             short_description: message(description.spots.split_inclusive(". ").next().unwrap_or_default().trim_end()),
             full_description: message(&format!("{} {}", description.spots, description.why)),
             help: message(description.fix),
-            default_configuration: Configuration { level: description.severity.name() },
+            default_configuration: SarifRuleConfiguration { level: description.severity.name() },
         }
     };
     let caveats =
         clauses(outcome.caveats.on_verdict()).into_iter().chain(outcome.problems.iter().map(ToString::to_string));
-    let notifications = caveats.map(|text| Notification { level: "warning", message: message(&text) }).collect();
-    let run = Run {
-        tool: Tool {
-            driver: Driver {
+    let notifications = caveats.map(|text| SarifNotification { level: "warning", message: message(&text) }).collect();
+    let run = SarifRun {
+        tool: SarifTool {
+            driver: SarifDriver {
                 name: "mclens",
                 version: env!("CARGO_PKG_VERSION"),
                 rules: Rule::ALL.iter().map(describe).collect(),
             },
         },
-        invocations: [Invocation {
+        invocations: [SarifInvocation {
             execution_successful: outcome.problems.is_empty(),
             tool_execution_notifications: notifications,
         }],
         results: outcome.findings.iter().map(result).collect(),
     };
     super::json::write(
-        &Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] },
+        &SarifLog { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] },
         secrets,
     )
 }

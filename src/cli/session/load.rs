@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::HumanBytes;
 
-use super::{PayloadUse, Session};
-use crate::cli::progress::Progress;
+use super::{CommandSession, PayloadUse};
+use crate::cli::progress::ProgressLine;
 use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::clock;
 use crate::cluster::release::DetectedRelease;
@@ -29,7 +29,7 @@ pub fn refuse_mixed_clusters(bundle: &InputBundle) -> Result<()> {
     }
 }
 
-impl Session {
+impl CommandSession {
     /// `paths` and, if asked for, the live cluster, which comes first so that files can replace its objects.
     pub fn inputs(&self, paths: &[PathBuf]) -> Result<Vec<InputSource>> {
         Ok(self
@@ -62,7 +62,7 @@ impl Session {
                 "standard input can be read only once"
             );
         }
-        let line = Progress::start();
+        let line = ProgressLine::start();
         let progress = |files, bytes| line.show(|| format!("reading: {files} files, {}", HumanBytes(bytes)));
         let build_timeout = self.flags.build_timeout;
         let options =

@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 
 use super::exit::{CommandOutcome, ExitStatus};
-use super::shared::{Flags, Mask};
+use super::shared::{MaskLevel, SharedFlags};
 use crate::content::secrets::SecretMasking;
 use crate::diff;
 use crate::input::problem::{InputProblem, ProblemKind};
@@ -20,8 +20,8 @@ use crate::report::{caveats, safe};
 pub use load::refuse_mixed_clusters;
 pub use releases::PayloadUse;
 
-pub struct Session {
-    pub flags: Flags,
+pub struct CommandSession {
+    pub flags: SharedFlags,
     pub secrets: SecretMasking,
     /// When the inputs were gathered from a cluster, if they say.
     gathered: Option<jiff::Timestamp>,
@@ -34,8 +34,8 @@ pub struct Session {
     has_read_standard_input: bool,
 }
 
-impl Session {
-    pub fn new(flags: Flags) -> Self {
+impl CommandSession {
+    pub fn new(flags: SharedFlags) -> Self {
         match flags.color {
             clap::ColorChoice::Always => anstream::ColorChoice::Always,
             clap::ColorChoice::Never => anstream::ColorChoice::Never,
@@ -44,8 +44,8 @@ impl Session {
         .write_global();
         let secrets = match flags.mask {
             _ if flags.show_secrets => SecretMasking::Shown,
-            Mask::Secrets => SecretMasking::Masked,
-            Mask::All => SecretMasking::AllMasked,
+            MaskLevel::Secrets => SecretMasking::Masked,
+            MaskLevel::All => SecretMasking::AllMasked,
         };
         Self {
             flags,

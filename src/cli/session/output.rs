@@ -5,17 +5,17 @@ use std::io::{self, Write};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::Session;
-use crate::cli::shared::Format;
+use super::CommandSession;
+use crate::cli::shared::OutputFormat;
 use crate::cluster::release::DetectedRelease;
-use crate::report::json::{self, Envelope};
+use crate::report::json::{self, JsonEnvelope};
 use crate::report::page::ReportPage;
 
-impl Session {
+impl CommandSession {
     /// The chosen format, if it is text or one of `others`.
-    pub fn format(&self, others: &[Format]) -> Result<Format> {
+    pub fn format(&self, others: &[OutputFormat]) -> Result<OutputFormat> {
         let chosen = self.flags.output;
-        let offered: Vec<String> = [Format::Text].iter().chain(others).map(|format| format.name()).collect();
+        let offered: Vec<String> = [OutputFormat::Text].iter().chain(others).map(|format| format.name()).collect();
         ensure!(
             offered.contains(&chosen.name()),
             "this command has no {} output; -o takes {}",
@@ -32,8 +32,8 @@ impl Session {
 
     pub fn write_page(&self, page: &ReportPage) -> Result<()> {
         match self.flags.output {
-            Format::Markdown => self.write(page.to_markdown().as_bytes()),
-            Format::Html => self.write(page.to_html().as_bytes()),
+            OutputFormat::Markdown => self.write(page.to_markdown().as_bytes()),
+            OutputFormat::Html => self.write(page.to_html().as_bytes()),
             _ if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never => {
                 self.write(anstream::adapter::strip_str(&page.to_text()).to_string().as_bytes())
             }
@@ -49,10 +49,11 @@ impl Session {
         page: impl FnOnce() -> ReportPage,
     ) -> Result<()> {
         match self.flags.output {
-            Format::Json => self.write(
-                json::write(&Envelope::new(body(), detected, &self.problems, &self.caveats), self.secrets).as_bytes(),
+            OutputFormat::Json => self.write(
+                json::write(&JsonEnvelope::new(body(), detected, &self.problems, &self.caveats), self.secrets)
+                    .as_bytes(),
             ),
-            Format::Markdown | Format::Html => {
+            OutputFormat::Markdown | OutputFormat::Html => {
                 let mut page = page();
                 page.add_footer(detected.map(|detected| detected.version.text.as_str()), self.gathered);
                 self.write_page(&page)

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Session;
+use super::CommandSession;
 use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::evidence;
 use crate::cluster::release::{self, DetectedRelease};
@@ -23,7 +23,7 @@ pub enum PayloadUse {
     Unused,
 }
 
-impl Session {
+impl CommandSession {
     /// Returns the releases that fit `main`, which is the dump if there is one. If neither `--release` nor `main` names
     /// a release, the first of `others` that does counts.
     pub fn candidate_releases(

@@ -13,7 +13,7 @@ pub struct CaveatJson {
     /// A stable id, such as `not-simulated`, `unread`, `redacted` or `releases-disagree`. More may be added.
     reason: &'static str,
     /// The parts of the answer that it makes uncertain. It is empty for a mere remark.
-    affects: Vec<AnswerPart>,
+    affects: Vec<AnswerPartJson>,
     /// The pools to which it applies. It is empty if that is not known.
     pools: Vec<String>,
     file: Option<String>,
@@ -25,7 +25,8 @@ pub struct CaveatJson {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum AnswerPart {
+#[schemars(rename = "AnswerPart")]
+enum AnswerPartJson {
     /// The question that the command answers. Unless something was found, the exit code is then 3.
     Verdict,
     /// The name of a render.
@@ -38,7 +39,8 @@ impl From<&caveat::Caveat> for CaveatJson {
     fn from(caveat: &caveat::Caveat) -> Self {
         let CaveatWording { message, remedy } = caveats::wording(&caveat.reason);
         let caveat::AffectedAnswers { verdict, name, impact } = caveat.affects;
-        let parts = [(verdict, AnswerPart::Verdict), (name, AnswerPart::Name), (impact, AnswerPart::Impact)];
+        let parts =
+            [(verdict, AnswerPartJson::Verdict), (name, AnswerPartJson::Name), (impact, AnswerPartJson::Impact)];
         Self {
             reason: caveats::reason_id(caveat.reason.id()),
             affects: parts.into_iter().filter(|(is_affected, _)| *is_affected).map(|(_, part)| part).collect(),

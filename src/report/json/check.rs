@@ -3,15 +3,16 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{Change, Impact, all, mirror_enum};
+use super::common::{ChangeJson, ImpactJson, all, mirror_enum};
 use crate::check::{CheckResult, catalogue, finding, forecast};
 use crate::report::caveats::clauses;
 
-mirror_enum!(Severity from catalogue::Severity: Error, Warning, Note);
+mirror_enum!(SeverityJson as "Severity" from catalogue::Severity: Error, Warning, Note);
 
 #[derive(Serialize, JsonSchema)]
-pub struct Check {
-    findings: Vec<Finding>,
+#[schemars(rename = "Check")]
+pub struct CheckJson {
+    findings: Vec<FindingJson>,
     /// How many findings a flag or an annotation passed over.
     ignored: usize,
     /// The rules that could not run in full, because the release is unknown.
@@ -19,20 +20,21 @@ pub struct Check {
     /// Other things that could not be judged.
     doubts: Vec<String>,
     /// With `--against`, what the manifests would do to each pool's nodes.
-    impacts: Vec<PoolImpact>,
+    impacts: Vec<PoolImpactJson>,
     /// For an install, the render that its masters will ask for.
-    forecasts: Vec<Forecast>,
+    forecasts: Vec<InstallForecastJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Forecast {
+#[schemars(rename = "Forecast")]
+struct InstallForecastJson {
     /// Null unless nothing is lacking.
     name: Option<String>,
     lacks: Vec<String>,
     assumed: Vec<String>,
 }
 
-impl From<&forecast::InstallForecast> for Forecast {
+impl From<&forecast::InstallForecast> for InstallForecastJson {
     fn from(forecast: &forecast::InstallForecast) -> Self {
         Self {
             name: forecast.name.clone(),
@@ -43,9 +45,10 @@ impl From<&forecast::InstallForecast> for Forecast {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Finding {
+#[schemars(rename = "Finding")]
+pub struct FindingJson {
     rule: String,
-    severity: Severity,
+    severity: SeverityJson,
     /// Inside an archive or `bootstrap.ign`, `outer!/inner/path`.
     file: String,
     line: u32,
@@ -54,17 +57,18 @@ pub struct Finding {
     fix: String,
     excerpt: Option<String>,
     /// The predicted difference from the bootstrap render to the cluster's.
-    changes: Vec<Change>,
+    changes: Vec<ChangeJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct PoolImpact {
+#[schemars(rename = "PoolImpact")]
+struct PoolImpactJson {
     pool: String,
     #[serde(flatten)]
-    impact: Impact,
+    impact: ImpactJson,
 }
 
-impl From<&finding::Finding> for Finding {
+impl From<&finding::Finding> for FindingJson {
     fn from(finding: &finding::Finding) -> Self {
         let finding::Finding { rule, severity, origin, object, message, fix, excerpt, changes, .. } = finding.clone();
         Self {
@@ -81,7 +85,7 @@ impl From<&finding::Finding> for Finding {
     }
 }
 
-impl From<&CheckResult> for Check {
+impl From<&CheckResult> for CheckJson {
     fn from(outcome: &CheckResult) -> Self {
         Self {
             findings: all(&outcome.findings),
@@ -92,7 +96,7 @@ impl From<&CheckResult> for Check {
             impacts: outcome
                 .impacts
                 .iter()
-                .map(|(pool, impact)| PoolImpact { pool: pool.clone(), impact: impact.into() })
+                .map(|(pool, impact)| PoolImpactJson { pool: pool.clone(), impact: impact.into() })
                 .collect(),
         }
     }

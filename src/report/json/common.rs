@@ -9,12 +9,13 @@ use crate::diff::{self, change};
 use crate::input::problem;
 use crate::update::impact;
 
-/// An enum of the output, and its conversion from the program's own enum with the same variants.
+/// Defines an enum of the output, and its conversion from the program's own enum with the same variants. The text after
+/// `as` is the enum's name in the schemas.
 macro_rules! mirror_enum {
-    ($(#[$attribute:meta])* $name:ident from $source:ty: $($variant:ident),*) => {
-        $(#[$attribute])*
+    ($name:ident as $schema_name:tt from $source:ty: $($variant:ident),*) => {
         #[derive(Serialize, JsonSchema)]
         #[serde(rename_all = "kebab-case")]
+        #[schemars(rename = $schema_name)]
         pub enum $name { $($variant),* }
 
         impl From<$source> for $name {
@@ -31,7 +32,8 @@ pub fn all<'a, A: 'a, B: From<&'a A>>(items: impl IntoIterator<Item = &'a A>) ->
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Release {
+#[schemars(rename = "Release")]
+pub struct ReleaseJson {
     /// As the input or the flag gave it.
     version: String,
     /// The row of the release table, such as `4.16` or `4.16-early`.
@@ -39,7 +41,7 @@ pub struct Release {
     from: String,
 }
 
-impl From<&DetectedRelease> for Release {
+impl From<&DetectedRelease> for ReleaseJson {
     fn from(detected: &DetectedRelease) -> Self {
         Self {
             version: detected.version.text.clone(),
@@ -50,13 +52,14 @@ impl From<&DetectedRelease> for Release {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Problem {
+#[schemars(rename = "Problem")]
+pub struct InputProblemJson {
     file: String,
     line: Option<u32>,
     message: String,
 }
 
-impl From<&problem::InputProblem> for Problem {
+impl From<&problem::InputProblem> for InputProblemJson {
     fn from(problem: &problem::InputProblem) -> Self {
         Self {
             file: problem.origin.file.to_string(),
@@ -66,23 +69,24 @@ impl From<&problem::InputProblem> for Problem {
     }
 }
 
-mirror_enum!(Op from change::ChangeOp: Added, Removed, Changed, Reordered, Context, Note);
-mirror_enum!(Subject from change::DetailSubject: Certificate, PemBlock, Comment, Registry, Mirror, SearchRegistry, ProxySetting,
+mirror_enum!(ChangeOpJson as "Op" from change::ChangeOp: Added, Removed, Changed, Reordered, Context, Note);
+mirror_enum!(DetailSubjectJson as "Subject" from change::DetailSubject: Certificate, PemBlock, Comment, Registry, Mirror, SearchRegistry, ProxySetting,
     NoProxyEntry, Credential, SshKey, Setting, Line, Attribute, Dropin, Argument, Extension, Entry, Content);
-mirror_enum!(Action from impact::NodeAction: None, Reload, Restart, Drain, Reboot, Irreconcilable);
+mirror_enum!(NodeActionJson as "Action" from impact::NodeAction: None, Reload, Restart, Drain, Reboot, Irreconcilable);
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Change {
+#[schemars(rename = "Change")]
+pub struct ChangeJson {
     /// A path, a unit's name, `passwd.users.core`, or a field such as `kernelArguments`.
     target: String,
     /// Other targets that repeat the change.
     also_in: Vec<String>,
-    op: Op,
+    op: ChangeOpJson,
     /// False when only bytes differ: order, encoding or white space.
     semantic: bool,
     summary: String,
-    details: Vec<Detail>,
+    details: Vec<ChangeDetailJson>,
     /// The MachineConfig that set it, where that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     source: Option<String>,
@@ -94,7 +98,7 @@ pub struct Change {
     input: Option<String>,
 }
 
-impl From<&change::SpecChange> for Change {
+impl From<&change::SpecChange> for ChangeJson {
     fn from(change: &change::SpecChange) -> Self {
         Self {
             target: change.target.to_string(),
@@ -111,9 +115,10 @@ impl From<&change::SpecChange> for Change {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Detail {
-    op: Op,
-    subject: Subject,
+#[schemars(rename = "Detail")]
+pub struct ChangeDetailJson {
+    op: ChangeOpJson,
+    subject: DetailSubjectJson,
     /// The setting, registry or the like; empty for a line of text.
     key: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -123,10 +128,10 @@ pub struct Detail {
     /// It belongs to the nearest detail above it with a smaller depth, as a mirror does to its registry.
     depth: u8,
     #[serde(skip_serializing_if = "Option::is_none")]
-    certificate: Option<Certificate>,
+    certificate: Option<CertificateJson>,
 }
 
-impl From<&change::ChangeDetail> for Detail {
+impl From<&change::ChangeDetail> for ChangeDetailJson {
     fn from(detail: &change::ChangeDetail) -> Self {
         let change::ChangeDetail { op, subject, key, old, new, depth, certificate, .. } = detail.clone();
         Self { op: op.into(), subject: subject.into(), key, old, new, depth, certificate: certificate.map(Into::into) }
@@ -135,7 +140,8 @@ impl From<&change::ChangeDetail> for Detail {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Certificate {
+#[schemars(rename = "Certificate")]
+pub struct CertificateJson {
     subject: String,
     issuer: String,
     not_before: String,
@@ -144,7 +150,7 @@ pub struct Certificate {
     sha256: String,
 }
 
-impl From<certificate::Certificate> for Certificate {
+impl From<certificate::Certificate> for CertificateJson {
     fn from(certificate: certificate::Certificate) -> Self {
         let certificate::Certificate { subject, issuer, not_before, not_after, is_ca, sha256, .. } = certificate;
         Self {
@@ -160,12 +166,13 @@ impl From<certificate::Certificate> for Certificate {
 
 /// Something redacted, which is neither equal nor different.
 #[derive(Serialize, JsonSchema)]
-pub struct Unknown {
+#[schemars(rename = "Unknown")]
+pub struct UncomparedTargetJson {
     target: String,
     reason: String,
 }
 
-impl From<&diff::UncomparedTarget> for Unknown {
+impl From<&diff::UncomparedTarget> for UncomparedTargetJson {
     fn from(unknown: &diff::UncomparedTarget) -> Self {
         Self { target: unknown.target.to_string(), reason: unknown.reason.to_string() }
     }
@@ -173,28 +180,30 @@ impl From<&diff::UncomparedTarget> for Unknown {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Impact {
-    action: Action,
+#[schemars(rename = "Impact")]
+pub struct ImpactJson {
+    action: NodeActionJson,
     /// The action rests on a change that is not known, for which the worst likely one stands in.
     assumed: bool,
     release: String,
     /// The cluster's own NodeDisruptionPolicy was used.
     cluster_policy: bool,
     /// The worst first; the first decides.
-    effects: Vec<Effect>,
+    effects: Vec<NodeEffectJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Effect {
+#[schemars(rename = "Effect")]
+pub struct NodeEffectJson {
     target: String,
-    action: Action,
+    action: NodeActionJson,
     assumed: bool,
     reason: String,
 }
 
-impl From<&impact::UpdateImpact> for Impact {
+impl From<&impact::UpdateImpact> for ImpactJson {
     fn from(impact: &impact::UpdateImpact) -> Self {
-        let effect = |effect: &impact::NodeEffect| Effect {
+        let effect = |effect: &impact::NodeEffect| NodeEffectJson {
             target: effect.target.to_string(),
             action: effect.action.into(),
             assumed: effect.is_assumed(),

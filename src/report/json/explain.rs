@@ -4,22 +4,23 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::common::all;
-use super::incident::{Extras, Investigation};
-use super::triage::{OperatorCondition, Pool, Trouble};
+use super::incident::{ExplainExtrasJson, InvestigationJson};
+use super::triage::{OperatorConditionJson, PoolStateJson, TroubleJson};
 use crate::explain::incident::IncidentKind;
 use crate::report::caveats::wording;
-use crate::report::views::explain::Explained;
+use crate::report::views::explain::ExplainReport;
 
 #[derive(Serialize, JsonSchema)]
-pub struct Explain {
-    incidents: Vec<Incident>,
+#[schemars(rename = "Explain")]
+pub struct ExplainJson {
+    incidents: Vec<IncidentJson>,
     /// Why an empty `incidents` may not be the whole truth.
     doubts: Vec<String>,
     #[serde(flatten)]
-    extras: Extras,
-    pools: Vec<Pool>,
+    extras: ExplainExtrasJson,
+    pools: Vec<PoolStateJson>,
     /// The conditions of the machine-config ClusterOperator.
-    operator: Vec<OperatorCondition>,
+    operator: Vec<OperatorConditionJson>,
     /// The newest time in the inputs, against which ages are measured.
     gathered: Option<String>,
     notes: Vec<String>,
@@ -27,7 +28,8 @@ pub struct Explain {
 
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum Kind {
+#[schemars(rename = "Kind")]
+enum IncidentKindJson {
     BootstrapMismatch,
     DeletedRender,
     /// No render is missing; `reason` says what is wrong.
@@ -37,41 +39,42 @@ enum Kind {
 
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Incident {
-    kind: Kind,
+#[schemars(rename = "Incident")]
+struct IncidentJson {
+    kind: IncidentKindJson,
     pool: Option<String>,
     nodes: Vec<String>,
     #[serde(flatten)]
-    investigation: Investigation,
+    investigation: InvestigationJson,
     #[serde(flatten)]
-    trouble: Trouble,
+    trouble: TroubleJson,
 }
 
-impl From<&Explained<'_>> for Explain {
-    fn from(explained: &Explained<'_>) -> Self {
-        let missing = explained.explanation.incidents.iter().map(|incident| Incident {
+impl From<&ExplainReport<'_>> for ExplainJson {
+    fn from(explained: &ExplainReport<'_>) -> Self {
+        let missing = explained.explanation.incidents.iter().map(|incident| IncidentJson {
             kind: if incident.kind == IncidentKind::BootstrapMismatch {
-                Kind::BootstrapMismatch
+                IncidentKindJson::BootstrapMismatch
             } else {
-                Kind::DeletedRender
+                IncidentKindJson::DeletedRender
             },
             pool: Some(incident.missing.pool.clone()),
             nodes: incident.missing.nodes.clone(),
-            investigation: Investigation::of(incident, explained.detected),
-            ..Incident::default()
+            investigation: InvestigationJson::of(incident, explained.detected),
+            ..IncidentJson::default()
         });
         let triage = explained.triage;
-        let others = triage.troubles.iter().map(|trouble| Incident {
-            kind: Kind::Other,
+        let others = triage.troubles.iter().map(|trouble| IncidentJson {
+            kind: IncidentKindJson::Other,
             pool: trouble.pool.clone(),
             nodes: trouble.node_names().into_iter().map(str::to_owned).collect(),
-            investigation: Investigation::of_trouble(trouble.class.headline(), &trouble.advice.action),
+            investigation: InvestigationJson::of_trouble(trouble.class.headline(), &trouble.advice.action),
             trouble: trouble.into(),
         });
         Self {
             incidents: missing.chain(others).collect(),
             doubts: triage.caveats.iter().map(|caveat| wording(&caveat.reason).sentences()).collect(),
-            extras: Extras::of(explained.explanation),
+            extras: ExplainExtrasJson::of(explained.explanation),
             pools: all(&triage.pools),
             operator: all(triage.operator.iter().flat_map(|operator| &operator.conditions)),
             gathered: triage.clock.now.map(|time| time.to_string()),

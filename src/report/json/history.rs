@@ -3,31 +3,34 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{Change, Impact, Unknown, all};
-use super::triage::Class;
+use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, all};
+use super::triage::FailureClassJson;
 use crate::content::secrets::mark_as_input;
 use crate::inspect::history::node::{self, UpdateEventKind};
 use crate::inspect::history::{self, RenderRole};
 use crate::logs::log::step::UpdateStep;
 
 #[derive(Serialize, JsonSchema)]
-pub struct History {
+#[schemars(rename = "History")]
+pub struct HistoryJson {
     /// Empty with `--node`.
-    pools: Vec<PoolHistory>,
+    pools: Vec<PoolHistoryJson>,
     /// With `--node`.
-    node: Option<NodeHistory>,
+    node: Option<NodeHistoryJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct PoolHistory {
+#[schemars(rename = "PoolHistory")]
+struct PoolHistoryJson {
     name: String,
     /// The oldest first. A render that the pool went back to is listed again.
-    renders: Vec<Render>,
+    renders: Vec<TimelineRenderJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Render {
+#[schemars(rename = "Render")]
+struct TimelineRenderJson {
     name: String,
     created: Option<String>,
     /// When the pool turned to it.
@@ -41,50 +44,54 @@ struct Render {
     /// It was made at start-up, and replaced before any node got it.
     never_run: bool,
     /// From the render before.
-    changes: Vec<Change>,
-    unknown: Vec<Unknown>,
+    changes: Vec<ChangeJson>,
+    unknown: Vec<UncomparedTargetJson>,
     /// Null too where no node made this change.
-    impact: Option<Impact>,
+    impact: Option<ImpactJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct NodeHistory {
+#[schemars(rename = "NodeHistory")]
+struct NodeHistoryJson {
     name: String,
     /// The oldest first.
-    updates: Vec<Update>,
+    updates: Vec<NodeUpdateJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Update {
+#[schemars(rename = "Update")]
+struct NodeUpdateJson {
     from: Option<String>,
     /// Nothing says where the node came from, so `from` is the pool's render before `to`.
     from_assumed: bool,
     /// Null for what happened outside any known update.
     to: Option<String>,
     done: bool,
-    events: Vec<Event>,
+    events: Vec<UpdateEventJson>,
     /// Null unless both renders are at hand.
-    changes: Option<Vec<Change>>,
-    unknown: Vec<Unknown>,
-    impact: Option<Impact>,
+    changes: Option<Vec<ChangeJson>>,
+    unknown: Vec<UncomparedTargetJson>,
+    impact: Option<ImpactJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Event {
+#[schemars(rename = "Event")]
+struct UpdateEventJson {
     /// Null if nothing gives the year.
     time: Option<String>,
-    kind: EventKind,
+    kind: UpdateEventKindJson,
     /// How often it was logged.
     count: usize,
     /// For a failure.
-    class: Option<Class>,
+    class: Option<FailureClassJson>,
     message: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum EventKind {
+#[schemars(rename = "EventKind")]
+enum UpdateEventKindJson {
     Targeted,
     Start,
     Drain,
@@ -97,23 +104,23 @@ enum EventKind {
     Failure,
 }
 
-impl From<&node::UpdateEvent> for Event {
+impl From<&node::UpdateEvent> for UpdateEventJson {
     fn from(happening: &node::UpdateEvent) -> Self {
         let (kind, failure) = match &happening.kind {
-            UpdateEventKind::Failure(failure) => (EventKind::Failure, Some(failure)),
+            UpdateEventKind::Failure(failure) => (UpdateEventKindJson::Failure, Some(failure)),
             UpdateEventKind::Step(step) => (step.into(), None),
         };
         Self {
             time: happening.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time.to_string()),
             kind,
             count: happening.count,
-            class: failure.map(|failure| Class(failure.class)),
+            class: failure.map(|failure| FailureClassJson(failure.class)),
             message: failure.map(|failure| mark_as_input(&failure.text)),
         }
     }
 }
 
-impl From<&UpdateStep> for EventKind {
+impl From<&UpdateStep> for UpdateEventKindJson {
     fn from(step: &UpdateStep) -> Self {
         match step {
             UpdateStep::Targeted(_) => Self::Targeted,
@@ -129,9 +136,9 @@ impl From<&UpdateStep> for EventKind {
     }
 }
 
-impl From<&node::NodeTimeline> for History {
+impl From<&node::NodeTimeline> for HistoryJson {
     fn from(history: &node::NodeTimeline) -> Self {
-        let update = |update: &node::NodeUpdate| Update {
+        let update = |update: &node::NodeUpdate| NodeUpdateJson {
             from: update.from.clone(),
             from_assumed: update.is_from_assumed,
             to: update.to.clone(),
@@ -141,27 +148,29 @@ impl From<&node::NodeTimeline> for History {
             unknown: all(update.comparison.iter().flat_map(|comparison| &comparison.uncompared)),
             impact: update.impact.as_ref().map(Into::into),
         };
-        let node = NodeHistory { name: history.node.clone(), updates: history.updates.iter().map(update).collect() };
+        let node =
+            NodeHistoryJson { name: history.node.clone(), updates: history.updates.iter().map(update).collect() };
         Self { pools: Vec::new(), node: Some(node) }
     }
 }
 
-impl From<&[history::PoolTimeline]> for History {
+impl From<&[history::PoolTimeline]> for HistoryJson {
     fn from(histories: &[history::PoolTimeline]) -> Self {
-        let render = |history::TimelineStep { render: moment, comparison, impact }: &history::TimelineStep| Render {
-            name: moment.name.clone(),
-            created: moment.created.map(|time| time.to_string()),
-            time: moment.time().map(|time| time.to_string()),
-            release: moment.release.clone(),
-            nodes: moment.node_count,
-            target: moment.is_target,
-            rollback: matches!(moment.role, RenderRole::Rollback(_)),
-            never_run: moment.role == RenderRole::NeverRun,
-            changes: all(&comparison.changes),
-            unknown: all(&comparison.uncompared),
-            impact: impact.as_ref().map(Into::into),
-        };
-        let pool = |history: &history::PoolTimeline| PoolHistory {
+        let render =
+            |history::TimelineStep { render: moment, comparison, impact }: &history::TimelineStep| TimelineRenderJson {
+                name: moment.name.clone(),
+                created: moment.created.map(|time| time.to_string()),
+                time: moment.time().map(|time| time.to_string()),
+                release: moment.release.clone(),
+                nodes: moment.node_count,
+                target: moment.is_target,
+                rollback: matches!(moment.role, RenderRole::Rollback(_)),
+                never_run: moment.role == RenderRole::NeverRun,
+                changes: all(&comparison.changes),
+                unknown: all(&comparison.uncompared),
+                impact: impact.as_ref().map(Into::into),
+            };
+        let pool = |history: &history::PoolTimeline| PoolHistoryJson {
             name: history.pool.clone(),
             renders: history.steps.iter().map(render).collect(),
         };

@@ -3,20 +3,21 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{Change, Impact, Unknown, all, mirror_enum};
+use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, all, mirror_enum};
 use crate::check::finding::Finding;
 use crate::cluster::release::DetectedRelease;
 use crate::explain::incident::{self, ProofSource};
 use crate::explain::{Explanation, causes, recover};
 use crate::report::views::incident::{fetch_command, grounds};
-use crate::report::views::recover::Recovered;
+use crate::report::views::recover::RecoverReport;
 
-mirror_enum!(Certainty from causes::CauseCertainty: Proven, Likely);
-mirror_enum!(Support from recover::RecoverySupport: Supported, CommunityPractice);
+mirror_enum!(CauseCertaintyJson as "Certainty" from causes::CauseCertainty: Proven, Likely);
+mirror_enum!(RecoverySupportJson as "Support" from recover::RecoverySupport: Supported, CommunityPractice);
 
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Investigation {
+#[schemars(rename = "Investigation")]
+pub struct InvestigationJson {
     missing: Option<String>,
     /// False if the inputs cannot tell a bootstrap mismatch from a deleted render; `kind` is then the more common.
     kind_is_certain: Option<bool>,
@@ -27,13 +28,13 @@ pub struct Investigation {
     /// The difference is proven: an object was found or rebuilt whose hash is the missing name, and the baseline hashes
     /// to its own. Each cause has a `certainty` of its own.
     proven: bool,
-    proof: Option<Proof>,
+    proof: Option<ProofJson>,
     /// From the missing render to the baseline.
-    changes: Vec<Diagnosed>,
+    changes: Vec<DiagnosedChangeJson>,
     /// From the baseline to the pool's newest render; no cause.
-    later_changes: Vec<Change>,
-    unknown: Vec<Unknown>,
-    causes: Vec<Cause>,
+    later_changes: Vec<ChangeJson>,
+    unknown: Vec<UncomparedTargetJson>,
+    causes: Vec<CauseJson>,
     /// When nothing is proven: how the lost render may have been made, each with the evidence for it.
     suspects: Vec<String>,
     /// The kinds of edit that the search tried.
@@ -45,12 +46,13 @@ pub struct Investigation {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "method", rename_all = "kebab-case")]
-enum Proof {
+#[schemars(rename = "Proof")]
+enum ProofJson {
     Found { file: String },
     Rebuilt { from: String, edits: Vec<String> },
 }
 
-impl From<&incident::ProvenRender> for Proof {
+impl From<&incident::ProvenRender> for ProofJson {
     fn from(proof: &incident::ProvenRender) -> Self {
         match &proof.source {
             ProofSource::Found(copy) => Self::Found { file: copy.file.to_string() },
@@ -61,9 +63,10 @@ impl From<&incident::ProvenRender> for Proof {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Diagnosed {
+#[schemars(rename = "Diagnosed")]
+struct DiagnosedChangeJson {
     #[serde(flatten)]
-    change: Change,
+    change: ChangeJson,
     /// The cluster object or manifest behind `source`.
     fed_by: Option<String>,
     /// The id of an entry in `causes`.
@@ -71,14 +74,15 @@ struct Diagnosed {
 }
 
 #[derive(Default, Serialize, JsonSchema)]
-struct Cause {
+#[schemars(rename = "Cause")]
+struct CauseJson {
     id: Option<String>,
     description: String,
     fix: String,
     /// Null for a pool that is stuck although no render is missing.
-    certainty: Option<Certainty>,
+    certainty: Option<CauseCertaintyJson>,
     /// Null if no one object is at fault, or none is known.
-    input: Option<Input>,
+    input: Option<FaultyInputJson>,
     /// Why this is taken to be the cause.
     grounds: Option<String>,
     /// For a likely cause, what would settle it.
@@ -89,7 +93,8 @@ struct Cause {
 
 /// The object that a user would edit.
 #[derive(Serialize, JsonSchema)]
-struct Input {
+#[schemars(rename = "Input")]
+struct FaultyInputJson {
     kind: String,
     /// Null for an object that only the bootstrap host had, and that is not among the inputs.
     name: Option<String>,
@@ -101,14 +106,14 @@ struct Input {
     cluster: Option<String>,
 }
 
-impl From<&causes::MismatchCause> for Cause {
+impl From<&causes::MismatchCause> for CauseJson {
     fn from(cause: &causes::MismatchCause) -> Self {
         Self {
             id: Some(cause.description.id.into()),
             description: cause.description.headline.into(),
             fix: cause.description.fix.into(),
             certainty: Some(cause.certainty().into()),
-            input: cause.input.as_ref().map(|input| Input {
+            input: cause.input.as_ref().map(|input| FaultyInputJson {
                 kind: input.kind_name().into(),
                 name: input.name.clone(),
                 field: input.field.as_ref().map(ToString::to_string),
@@ -125,15 +130,17 @@ impl From<&causes::MismatchCause> for Cause {
 /// What `explain` finds beside incidents.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Extras {
+#[schemars(rename = "Extras")]
+pub struct ExplainExtrasJson {
     /// The errors that `check` finds in an install. Null unless the inputs hold one, and no render of the cluster's.
-    install_errors: Option<Vec<InstallError>>,
+    install_errors: Option<Vec<InstallErrorJson>>,
     /// The diffs of two configs that were found in text.
-    pasted_diffs: Vec<PastedDiff>,
+    pasted_diffs: Vec<PastedDiffJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct InstallError {
+#[schemars(rename = "InstallError")]
+struct InstallErrorJson {
     rule: String,
     file: String,
     line: u32,
@@ -143,14 +150,15 @@ struct InstallError {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct PastedDiff {
+#[schemars(rename = "PastedDiff")]
+struct PastedDiffJson {
     file: String,
-    changes: Vec<Change>,
+    changes: Vec<ChangeJson>,
 }
 
-impl Extras {
+impl ExplainExtrasJson {
     pub fn of(explanation: &Explanation) -> Self {
-        let error = |obstacle: &Finding| InstallError {
+        let error = |obstacle: &Finding| InstallErrorJson {
             rule: obstacle.rule.id().into(),
             file: obstacle.origin.file.to_string(),
             line: obstacle.origin.line,
@@ -162,15 +170,15 @@ impl Extras {
         Self {
             install_errors: explanation.install_errors.as_ref().map(|obstacles| obstacles.iter().map(error).collect()),
             pasted_diffs: pasted
-                .map(|(file, patch)| PastedDiff { file: file.clone(), changes: all(&patch.comparison.changes) })
+                .map(|(file, patch)| PastedDiffJson { file: file.clone(), changes: all(&patch.comparison.changes) })
                 .collect(),
         }
     }
 }
 
-impl Investigation {
+impl InvestigationJson {
     pub fn of(incident: &incident::Incident, detected: Option<&DetectedRelease>) -> Self {
-        let diagnosed = |one: &incident::DiagnosedChange| Diagnosed {
+        let diagnosed = |one: &incident::DiagnosedChange| DiagnosedChangeJson {
             change: (&one.change).into(),
             fed_by: one.fed_by.clone(),
             cause: one.cause.map(|index| incident.causes[index].description.id.to_owned()),
@@ -201,7 +209,7 @@ impl Investigation {
     /// For a pool that is stuck although no render is missing.
     pub fn of_trouble(description: &str, fix: &str) -> Self {
         Self {
-            causes: vec![Cause { description: description.into(), fix: fix.into(), ..Cause::default() }],
+            causes: vec![CauseJson { description: description.into(), fix: fix.into(), ..CauseJson::default() }],
             ..Self::default()
         }
     }
@@ -209,27 +217,29 @@ impl Investigation {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Recover {
+#[schemars(rename = "Recover")]
+pub struct RecoverJson {
     missing: String,
     /// Null if nothing was written.
     file: Option<String>,
-    proof: Option<Proof>,
+    proof: Option<ProofJson>,
     /// The render that the nodes move to once the lost one exists.
     next: Option<String>,
-    impact: Option<Impact>,
-    ways_out: Vec<WayOut>,
+    impact: Option<ImpactJson>,
+    ways_out: Vec<RecoveryOptionJson>,
     notes: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct WayOut {
+#[schemars(rename = "WayOut")]
+struct RecoveryOptionJson {
     action: String,
-    support: Support,
+    support: RecoverySupportJson,
     risk: String,
 }
 
-impl From<&Recovered<'_>> for Recover {
-    fn from(recovered: &Recovered<'_>) -> Self {
+impl From<&RecoverReport<'_>> for RecoverJson {
+    fn from(recovered: &RecoverReport<'_>) -> Self {
         let next = recovered.written.and_then(|(_, recovery)| recovery.next.as_ref());
         let warnings = recovered.written.iter().flat_map(|(_, recovery)| &recovery.warnings);
         Self {
@@ -241,7 +251,11 @@ impl From<&Recovered<'_>> for Recover {
             ways_out: recovered
                 .ways_out
                 .iter()
-                .map(|way| WayOut { action: way.action.clone(), support: way.support.into(), risk: way.risk.clone() })
+                .map(|way| RecoveryOptionJson {
+                    action: way.action.clone(),
+                    support: way.support.into(),
+                    risk: way.risk.clone(),
+                })
                 .collect(),
             notes: recovered.incident.notes.iter().chain(warnings).cloned().collect(),
         }

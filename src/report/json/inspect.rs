@@ -3,23 +3,24 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{Change, Impact, Unknown, all, mirror_enum};
+use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, all, mirror_enum};
 use crate::inspect::{extract, listing, verify};
-use crate::report::views::diff::Diffed;
+use crate::report::views::diff::DiffReport;
 
 #[derive(Serialize, JsonSchema)]
-pub struct Diff {
+#[schemars(rename = "Diff")]
+pub struct DiffJson {
     old: String,
     new: String,
-    changes: Vec<Change>,
-    unknown: Vec<Unknown>,
+    changes: Vec<ChangeJson>,
+    unknown: Vec<UncomparedTargetJson>,
     /// Null if part of a side is redacted.
-    impact: Option<Impact>,
+    impact: Option<ImpactJson>,
 }
 
-impl From<&Diffed<'_>> for Diff {
-    fn from(diffed: &Diffed<'_>) -> Self {
-        let Diffed { old, new, comparison, impact, .. } = *diffed;
+impl From<&DiffReport<'_>> for DiffJson {
+    fn from(diffed: &DiffReport<'_>) -> Self {
+        let DiffReport { old, new, comparison, impact, .. } = *diffed;
         Self {
             old: old.into(),
             new: new.into(),
@@ -30,15 +31,16 @@ impl From<&Diffed<'_>> for Diff {
     }
 }
 
-mirror_enum!(Status from verify::VerifyStatus: Verified, Mismatch, Unverifiable);
+mirror_enum!(VerifyStatusJson as "Status" from verify::VerifyStatus: Verified, Mismatch, Unverifiable);
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Verify {
-    configs: Vec<Config>,
-    pools: Vec<Pool>,
+#[schemars(rename = "Verify")]
+pub struct VerifyJson {
+    configs: Vec<ConfigCheckJson>,
+    pools: Vec<PoolCheckJson>,
     /// The generated source configs, each against its inputs.
-    generated: Vec<Generated>,
+    generated: Vec<GeneratedCheckJson>,
     /// The command that gets the templates, if they would let more be verified.
     templates_command: Option<String>,
     /// Why no pool was rendered from its sources.
@@ -46,38 +48,41 @@ pub struct Verify {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Config {
+#[schemars(rename = "Config")]
+struct ConfigCheckJson {
     name: String,
     /// The name that its spec hashes to; null if it cannot be hashed.
     computed: Option<String>,
-    status: Status,
+    status: VerifyStatusJson,
     reason: Option<String>,
     file: String,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Pool {
+#[schemars(rename = "Pool")]
+struct PoolCheckJson {
     name: String,
-    status: Status,
+    status: VerifyStatusJson,
     expected: Option<String>,
     computed: Option<String>,
     reason: Option<String>,
     /// From the pool's render to what its sources give.
-    changes: Vec<Change>,
+    changes: Vec<ChangeJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Generated {
+#[schemars(rename = "Generated")]
+struct GeneratedCheckJson {
     name: String,
-    status: Status,
+    status: VerifyStatusJson,
     reason: Option<String>,
     /// False if its inputs or the templates were not given. It then does not count towards the exit code.
     tried: bool,
     /// From the stored config to what its inputs give.
-    changes: Vec<Change>,
+    changes: Vec<ChangeJson>,
 }
 
-impl From<&verify::GeneratedCheck> for Generated {
+impl From<&verify::GeneratedCheck> for GeneratedCheckJson {
     fn from(check: &verify::GeneratedCheck) -> Self {
         let verify::GeneratedCheck { name, status, reason, is_untried, changes } = check.clone();
         Self {
@@ -90,11 +95,11 @@ impl From<&verify::GeneratedCheck> for Generated {
     }
 }
 
-impl From<&verify::Verification> for Verify {
+impl From<&verify::Verification> for VerifyJson {
     fn from(verification: &verify::Verification) -> Self {
         let config = |check: &verify::ConfigCheck| {
             let verify::ConfigCheck { name, computed, status, reason, origin, .. } = check.clone();
-            Config {
+            ConfigCheckJson {
                 name,
                 computed,
                 status: status.into(),
@@ -104,7 +109,7 @@ impl From<&verify::Verification> for Verify {
         };
         let pool = |check: &verify::PoolCheck| {
             let verify::PoolCheck { name, status, expected, computed, reason, changes } = check.clone();
-            Pool {
+            PoolCheckJson {
                 name,
                 status: status.into(),
                 expected,
@@ -123,20 +128,22 @@ impl From<&verify::Verification> for Verify {
     }
 }
 
-mirror_enum!(EntryKind from listing::ListingEntryKind: File, Directory, Link, Unit, Dropin, User, SshKey, KernelArgument, Extension, Field);
+mirror_enum!(ListingEntryKindJson as "EntryKind" from listing::ListingEntryKind: File, Directory, Link, Unit, Dropin, User, SshKey, KernelArgument, Extension, Field);
 
 #[derive(Serialize, JsonSchema)]
-pub struct Show {
+#[schemars(rename = "Show")]
+pub struct ShowJson {
     name: String,
     /// With a PATH, only those for it.
-    entries: Vec<Entry>,
+    entries: Vec<ListingEntryJson>,
     /// With a PATH, its text; null for binary data.
     content: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Entry {
-    kind: EntryKind,
+#[schemars(rename = "Entry")]
+struct ListingEntryJson {
+    kind: ListingEntryKindJson,
     name: String,
     /// What a change to it is reported under.
     target: String,
@@ -148,9 +155,9 @@ struct Entry {
     overrides: Vec<String>,
 }
 
-impl Show {
+impl ShowJson {
     pub fn new(name: &str, listing: &listing::ConfigListing, content: Option<String>) -> Self {
-        let entry = |entry: &listing::ListingEntry| Entry {
+        let entry = |entry: &listing::ListingEntry| ListingEntryJson {
             kind: entry.kind.into(),
             name: entry.name.clone(),
             target: entry.target.to_string(),
@@ -164,24 +171,26 @@ impl Show {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Extract {
+#[schemars(rename = "Extract")]
+pub struct ExtractJson {
     /// Paths as on a node.
     written: Vec<String>,
-    skipped: Vec<Skipped>,
+    skipped: Vec<SkippedEntryJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Skipped {
+#[schemars(rename = "Skipped")]
+struct SkippedEntryJson {
     path: String,
     reason: String,
 }
 
-impl From<&extract::ExtractionOutcome> for Extract {
+impl From<&extract::ExtractionOutcome> for ExtractJson {
     fn from(extraction: &extract::ExtractionOutcome) -> Self {
         let skipped = extraction
             .skipped
             .iter()
-            .map(|skipped| Skipped { path: skipped.path.clone(), reason: skipped.reason.to_string() });
+            .map(|skipped| SkippedEntryJson { path: skipped.path.clone(), reason: skipped.reason.to_string() });
         Self { written: extraction.written.clone(), skipped: skipped.collect() }
     }
 }

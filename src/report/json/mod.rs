@@ -29,20 +29,20 @@ const SCHEMA_VERSION: u32 = 1;
 /// What every command's output has around its own fields.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Envelope<T> {
+pub struct JsonEnvelope<T> {
     schema_version: u32,
     #[serde(flatten)]
     body: T,
     /// The release that the command went by, if it knows one.
-    release: Option<common::Release>,
+    release: Option<common::ReleaseJson>,
     /// Input that could not be read. If there is any, the exit code is not 0.
-    problems: Vec<common::Problem>,
+    problems: Vec<common::InputProblemJson>,
     /// Everything that mclens cannot tell. Unless something was found, the exit code is 3 exactly if one of them
     /// affects the verdict.
     caveats: Vec<caveat::CaveatJson>,
 }
 
-impl<T> Envelope<T> {
+impl<T> JsonEnvelope<T> {
     pub fn new(body: T, detected: Option<&DetectedRelease>, problems: &[InputProblem], caveats: &Caveats) -> Self {
         Self {
             schema_version: SCHEMA_VERSION,
@@ -84,7 +84,7 @@ fn mask(value: &mut Value, secrets: SecretMasking) {
 
 pub fn schema<T: JsonSchema>(command: &str) -> String {
     let generator = schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
-    let mut schema = generator.into_root_schema_for::<Envelope<T>>();
+    let mut schema = generator.into_root_schema_for::<JsonEnvelope<T>>();
     schema.insert("title".to_owned(), format!("mclens {command} -o json").into());
     schema.remove("description");
     json::to_pretty_string(&schema)

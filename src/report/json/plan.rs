@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::check::Finding;
-use super::common::{Action, Change, Impact, all};
+use super::check::FindingJson;
+use super::common::{ChangeJson, ImpactJson, NodeActionJson, all};
 use crate::generate::edit;
 use crate::model::object;
 use crate::plan::causes::CausedChange;
@@ -14,14 +14,15 @@ use crate::report::caveats::clauses;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Plan {
+#[schemars(rename = "Plan")]
+pub struct PlanJson {
     /// The worst of any pool.
-    action: Action,
-    pools: Vec<Pool>,
+    action: NodeActionJson,
+    pools: Vec<PoolPlanJson>,
     /// The objects that the change creates, changes or deletes.
-    edits: Vec<Edit>,
+    edits: Vec<ObjectEditJson>,
     /// Those of `check` on what changed.
-    findings: Vec<Finding>,
+    findings: Vec<FindingJson>,
     /// What could make the answer another.
     doubts: Vec<String>,
     /// False if the base stood for the cluster.
@@ -30,10 +31,11 @@ pub struct Plan {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Pool {
+#[schemars(rename = "Pool")]
+struct PoolPlanJson {
     name: String,
     /// The worst for any of its nodes.
-    action: Action,
+    action: NodeActionJson,
     /// The action rests on something that was not simulated.
     assumed: bool,
     /// How many nodes get another render; null if that is not known.
@@ -46,53 +48,57 @@ struct Pool {
     /// The renders before and after, if they are known to be the cluster's.
     from: Option<String>,
     to: Option<String>,
-    changes: Vec<PlannedChange>,
+    changes: Vec<PlannedChangeJson>,
     /// For the nodes that stay in the pool; null if its render stays.
-    impact: Option<Impact>,
-    moves: Vec<Move>,
+    impact: Option<ImpactJson>,
+    moves: Vec<NodeMoveJson>,
     /// Why the pool will not render. The rest is planned without the refused objects.
     refusals: Vec<String>,
     notes: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct PlannedChange {
+#[schemars(rename = "PlannedChange")]
+struct PlannedChangeJson {
     #[serde(flatten)]
-    change: Change,
+    change: ChangeJson,
     /// The edited objects behind it.
-    inputs: Vec<Object>,
+    inputs: Vec<EditedObjectJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Object {
+#[schemars(rename = "Object")]
+struct EditedObjectJson {
     kind: String,
     name: String,
     file: String,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Move {
+#[schemars(rename = "Move")]
+struct NodeMoveJson {
     /// The pool that the nodes leave; null for the pool's own, which a pause held back.
     from: Option<String>,
     nodes: Option<usize>,
-    impact: Impact,
+    impact: ImpactJson,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "op", rename_all = "kebab-case")]
-enum Edit {
-    Created(Object),
-    Changed(Object),
-    Deleted(Object),
+#[schemars(rename = "Edit")]
+enum ObjectEditJson {
+    Created(EditedObjectJson),
+    Changed(EditedObjectJson),
+    Deleted(EditedObjectJson),
 }
 
-impl From<&object::KubeObject> for Object {
+impl From<&object::KubeObject> for EditedObjectJson {
     fn from(object: &object::KubeObject) -> Self {
         Self { kind: object.kind_name().to_owned(), name: object.name().to_owned(), file: object.file.to_string() }
     }
 }
 
-impl From<&edit::ObjectEdit> for Edit {
+impl From<&edit::ObjectEdit> for ObjectEditJson {
     fn from(edit: &edit::ObjectEdit) -> Self {
         match edit {
             edit::ObjectEdit::Created(object) => Self::Created(object.into()),
@@ -102,19 +108,19 @@ impl From<&edit::ObjectEdit> for Edit {
     }
 }
 
-impl From<&CausedChange> for PlannedChange {
+impl From<&CausedChange> for PlannedChangeJson {
     fn from(caused: &CausedChange) -> Self {
         Self { change: (&caused.change).into(), inputs: all(&caused.inputs) }
     }
 }
 
-impl From<&moves::NodeMove> for Move {
+impl From<&moves::NodeMove> for NodeMoveJson {
     fn from(one: &moves::NodeMove) -> Self {
         Self { from: one.from.clone(), nodes: one.nodes, impact: (&one.impact).into() }
     }
 }
 
-impl From<&PoolPlan> for Pool {
+impl From<&PoolPlan> for PoolPlanJson {
     fn from(pool: &PoolPlan) -> Self {
         let (from, to) = pool.renders.clone().map(|[from, to]| (from, to)).unzip();
         Self {
@@ -137,7 +143,7 @@ impl From<&PoolPlan> for Pool {
     }
 }
 
-impl From<&plan::Plan> for Plan {
+impl From<&plan::Plan> for PlanJson {
     fn from(plan: &plan::Plan) -> Self {
         Self {
             action: plan.action().into(),

@@ -6,21 +6,21 @@ use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 
-use super::common::{Change, all, mirror_enum};
+use super::common::{ChangeJson, all, mirror_enum};
 use crate::content::secrets::mark_as_input;
 use crate::logs::message::class;
 use crate::report::views::trouble::shown_name;
 use crate::triage::{evidence, state, trouble};
 
-pub struct Class(pub class::FailureClass);
+pub struct FailureClassJson(pub class::FailureClass);
 
-impl Serialize for Class {
+impl Serialize for FailureClassJson {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.0.id())
     }
 }
 
-impl JsonSchema for Class {
+impl JsonSchema for FailureClassJson {
     fn schema_name() -> Cow<'static, str> {
         "Class".into()
     }
@@ -33,7 +33,8 @@ impl JsonSchema for Class {
 /// A coarser grouping than `class`.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum Reason {
+#[schemars(rename = "Reason")]
+enum TroubleReasonJson {
     NodeNotReady,
     RenderDegraded,
     DiskDrift,
@@ -43,7 +44,7 @@ enum Reason {
     Unclassified,
 }
 
-impl From<class::FailureClass> for Reason {
+impl From<class::FailureClass> for TroubleReasonJson {
     fn from(class: class::FailureClass) -> Self {
         use class::FailureClass::*;
         match class {
@@ -68,43 +69,47 @@ fn time(time: Option<Timestamp>) -> Option<String> {
 /// What only an incident of kind `other` has.
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Trouble {
-    reason: Option<Reason>,
-    class: Option<Class>,
+#[schemars(rename = "Trouble")]
+pub struct TroubleJson {
+    reason: Option<TroubleReasonJson>,
+    class: Option<FailureClassJson>,
     /// For kind `other`, the cluster's own words: those of the first symptom.
     message: Option<String>,
     /// One for each node, or for the pool.
-    symptoms: Vec<Symptom>,
-    culprits: Vec<Culprit>,
+    symptoms: Vec<SymptomJson>,
+    culprits: Vec<CulpritJson>,
     /// The first node's update, where that is a suspect.
-    update: Option<Update>,
-    fix: Option<Fix>,
+    update: Option<SuspectUpdateJson>,
+    fix: Option<RepairAdviceJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Symptom {
+#[schemars(rename = "Symptom")]
+struct SymptomJson {
     node: Option<String>,
     /// The whole of it, without its layers of quoting.
     message: Option<String>,
     /// What the state shows, in mclens's words.
     observed: Option<String>,
     /// What the messages are about.
-    subjects: Vec<Subject>,
+    subjects: Vec<FailureSubjectJson>,
     /// What logs and events add.
-    evidence: Vec<Evidence>,
+    evidence: Vec<QuotedFailureJson>,
     /// From the node's config to its disk, if its tree is among the inputs.
-    drift: Vec<Change>,
+    drift: Vec<ChangeJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Subject {
+#[schemars(rename = "Subject")]
+struct FailureSubjectJson {
     /// Such as `path`, `unit`, `pod`, `image` or `argument`.
     kind: String,
     name: String,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Evidence {
+#[schemars(rename = "Evidence")]
+struct QuotedFailureJson {
     place: String,
     time: Option<String>,
     /// How often it was logged.
@@ -113,7 +118,8 @@ struct Evidence {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Culprit {
+#[schemars(rename = "Culprit")]
+struct CulpritJson {
     kind: String,
     name: String,
     /// The file and line.
@@ -122,21 +128,23 @@ struct Culprit {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Update {
+#[schemars(rename = "Update")]
+struct SuspectUpdateJson {
     from: String,
     to: String,
-    changes: Vec<Change>,
+    changes: Vec<ChangeJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Fix {
+#[schemars(rename = "Fix")]
+struct RepairAdviceJson {
     action: String,
     /// For the first node. Words in capitals stand for what the inputs do not tell.
     commands: Vec<String>,
     risk: String,
 }
 
-impl From<&evidence::QuotedFailure> for Evidence {
+impl From<&evidence::QuotedFailure> for QuotedFailureJson {
     fn from(quote: &evidence::QuotedFailure) -> Self {
         Self {
             place: quote.origin.to_string(),
@@ -147,66 +155,70 @@ impl From<&evidence::QuotedFailure> for Evidence {
     }
 }
 
-impl From<&trouble::TroubleSymptom> for Symptom {
+impl From<&trouble::TroubleSymptom> for SymptomJson {
     fn from(symptom: &trouble::TroubleSymptom) -> Self {
         let subjects = symptom.subjects().into_iter();
         Self {
             node: symptom.node.clone(),
             message: symptom.failures().next().map(|failure| mark_as_input(&failure.text)),
             observed: symptom.observation.clone(),
-            subjects: subjects.map(|own| Subject { kind: own.role.noun().to_owned(), name: shown_name(own) }).collect(),
+            subjects: subjects
+                .map(|own| FailureSubjectJson { kind: own.role.noun().to_owned(), name: shown_name(own) })
+                .collect(),
             evidence: all(&symptom.evidence),
             drift: all(&symptom.drift),
         }
     }
 }
 
-impl From<&trouble::TroubleCulprit> for Culprit {
+impl From<&trouble::TroubleCulprit> for CulpritJson {
     fn from(culprit: &trouble::TroubleCulprit) -> Self {
         let culprit = culprit.clone();
         Self { kind: culprit.kind, name: culprit.name, place: culprit.location, description: culprit.involvement }
     }
 }
 
-impl From<&trouble::PoolTrouble> for Trouble {
+impl From<&trouble::PoolTrouble> for TroubleJson {
     fn from(trouble: &trouble::PoolTrouble) -> Self {
-        let (symptoms, advice): (Vec<Symptom>, _) = (all(&trouble.symptoms), trouble.advice.clone());
+        let (symptoms, advice): (Vec<SymptomJson>, _) = (all(&trouble.symptoms), trouble.advice.clone());
         Self {
             reason: Some(trouble.class.into()),
-            class: Some(Class(trouble.class)),
+            class: Some(FailureClassJson(trouble.class)),
             message: symptoms.first().and_then(|first| first.message.clone().or(first.observed.clone())),
             symptoms,
             culprits: all(&trouble.culprits),
-            update: trouble.update.as_ref().map(|own| Update {
+            update: trouble.update.as_ref().map(|own| SuspectUpdateJson {
                 from: own.from.clone(),
                 to: own.to.clone(),
                 changes: all(&own.changes),
             }),
-            fix: Some(Fix { action: advice.action, commands: advice.commands, risk: advice.risk }),
+            fix: Some(RepairAdviceJson { action: advice.action, commands: advice.commands, risk: advice.risk }),
         }
     }
 }
 
-mirror_enum!(PoolPhase from state::RolloutPhase: Healthy, Paused, Updating, Unknown, Stuck);
-mirror_enum!(Activity from state::NodeActivity: Degraded, Unreconcilable, Draining, Updating, Unreported, Done, Waiting);
+mirror_enum!(RolloutPhaseJson as "PoolPhase" from state::RolloutPhase: Healthy, Paused, Updating, Unknown, Stuck);
+mirror_enum!(NodeActivityJson as "Activity" from state::NodeActivity: Degraded, Unreconcilable, Draining, Updating, Unreported, Done, Waiting);
 
 #[derive(Serialize, JsonSchema)]
-pub struct Pool {
+#[schemars(rename = "Pool")]
+pub struct PoolStateJson {
     name: String,
-    state: PoolPhase,
+    state: RolloutPhaseJson,
     target: Option<String>,
     paused: bool,
     /// How many of its nodes are done and on the target.
     updated: Option<usize>,
     total: Option<usize>,
     /// Those that are not done, or out of service.
-    nodes: Vec<Node>,
+    nodes: Vec<NodeStateJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Node {
+#[schemars(rename = "Node")]
+struct NodeStateJson {
     name: String,
-    state: Activity,
+    state: NodeActivityJson,
     from: Option<String>,
     to: Option<String>,
     /// When its update began, or else when it went out of service.
@@ -216,9 +228,9 @@ struct Node {
     message: Option<String>,
 }
 
-impl From<&state::PoolState> for Pool {
+impl From<&state::PoolState> for PoolStateJson {
     fn from(pool: &state::PoolState) -> Self {
-        let node = |node: &state::NodeState| Node {
+        let node = |node: &state::NodeState| NodeStateJson {
             name: node.name.clone(),
             state: node.activity.into(),
             from: node.from.clone(),
@@ -242,14 +254,15 @@ impl From<&state::PoolState> for Pool {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct OperatorCondition {
+#[schemars(rename = "OperatorCondition")]
+pub struct OperatorConditionJson {
     r#type: String,
     status: bool,
     message: String,
     since: Option<String>,
 }
 
-impl From<&state::ClusterOperatorCondition> for OperatorCondition {
+impl From<&state::ClusterOperatorCondition> for OperatorConditionJson {
     fn from(condition: &state::ClusterOperatorCondition) -> Self {
         Self {
             r#type: condition.name.clone(),

@@ -1,6 +1,6 @@
 //! The result of `check`.
 
-use super::changes::{self, Room};
+use super::changes::{self, ChangeLimits};
 use crate::check::CheckResult;
 use crate::check::catalogue::Severity;
 use crate::check::finding::Finding;
@@ -91,7 +91,11 @@ pub fn findings(page: &mut ReportPage, findings: &[Finding], most: usize) {
             .for_each(|excerpt| page.push(PageBlock::Code(format!("{} | {excerpt}", finding.origin.line))));
         if !finding.changes.is_empty() {
             page.push(PageBlock::Aside("From the bootstrap render to the cluster's:".to_owned()));
-            finding.changes.iter().take(10).for_each(|change| page.push(changes::block(change, None, Room::brief(8))));
+            finding
+                .changes
+                .iter()
+                .take(10)
+                .for_each(|change| page.push(changes::block(change, None, ChangeLimits::brief(8))));
         }
         if finding.fails(Severity::Note) {
             page.line(TextTone::Plain, "", format!("  Fix: {}", finding.fix));

@@ -1,6 +1,6 @@
 //! The result of `diff`.
 
-use super::changes::{self, Room};
+use super::changes::{self, ChangeLimits};
 use crate::content::secrets::SecretMasking;
 use crate::diff::SpecComparison;
 use crate::inspect::history::TimelineRender;
@@ -8,7 +8,7 @@ use crate::model::words::pluralize;
 use crate::report::page::{PageBlock, ReportPage, TextTone, TimelineLine};
 use crate::update::impact::UpdateImpact;
 
-pub struct Diffed<'a> {
+pub struct DiffReport<'a> {
     pub old: &'a str,
     pub new: &'a str,
     pub comparison: &'a SpecComparison,
@@ -19,8 +19,8 @@ pub struct Diffed<'a> {
     pub timeline: &'a [TimelineRender],
 }
 
-pub fn page(diffed: &Diffed<'_>, is_stat: bool, secrets: SecretMasking) -> ReportPage {
-    let Diffed { old, new, comparison, .. } = diffed;
+pub fn page(diffed: &DiffReport<'_>, is_stat: bool, secrets: SecretMasking) -> ReportPage {
+    let DiffReport { old, new, comparison, .. } = diffed;
     let mut page = ReportPage::new("diff", secrets);
     let scope = if diffed.is_filtered { " in the selected paths" } else { "" };
     let (tone, verdict) = match comparison.changes.len() {
@@ -52,7 +52,12 @@ pub fn page(diffed: &Diffed<'_>, is_stat: bool, secrets: SecretMasking) -> Repor
         page.push(PageBlock::Timeline(diffed.timeline.iter().map(mark).collect()));
     }
     page.gap();
-    changes::list(&mut page, &comparison.changes, diffed.impact, if is_stat { Room::TITLE_ONLY } else { Room::ALL });
+    changes::list(
+        &mut page,
+        &comparison.changes,
+        diffed.impact,
+        if is_stat { ChangeLimits::TITLE_ONLY } else { ChangeLimits::ALL },
+    );
     changes::unknown(&mut page, &comparison.uncompared);
     page
 }

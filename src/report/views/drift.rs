@@ -1,6 +1,6 @@
 //! The result of `drift`.
 
-use super::changes::{self, Room};
+use super::changes::{self, ChangeLimits};
 use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::diff::change::{ChangeOp, SpecChange};
@@ -31,7 +31,7 @@ pub fn page(
         ),
     });
     page.gap();
-    let room = if is_brief { Room::brief(30) } else { Room::ALL };
+    let room = if is_brief { ChangeLimits::brief(30) } else { ChangeLimits::ALL };
     drift.changes.iter().for_each(|change| page.push(block(change, room)));
     if drift.changes.iter().any(|change| !change.semantic) {
         page.gap();
@@ -64,7 +64,7 @@ pub fn page(
 }
 
 /// What `diff` would call removed is missing here, and its source still sets it.
-pub fn block(change: &SpecChange, room: Room) -> PageBlock {
+pub fn block(change: &SpecChange, room: ChangeLimits) -> PageBlock {
     let mut block = changes::block(change, None, room);
     if let (PageBlock::Change(block), ChangeOp::Removed) = (&mut block, change.op) {
         block.summary = format!("missing{}", block.summary.strip_prefix(ChangeOp::Removed.verb()).unwrap_or_default());

@@ -1,9 +1,9 @@
 //! The result of `explain`: the verdict first, and in a terminal the whole on one screen.
 
-use super::changes::Room;
-use super::incident::Circumstances;
+use super::changes::ChangeLimits;
+use super::incident::IncidentWriter;
 use super::state;
-use super::trouble::{self, Depth};
+use super::trouble::{self, TroubleLimits};
 use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::explain::Explanation;
@@ -17,20 +17,25 @@ const SCREEN_LINES: usize = 36;
 
 /// How much of each part to show.
 #[derive(Clone, Copy)]
-struct Layout {
+struct ExplainLayout {
     /// Of a missing render's changes, and the rows of each.
     changes: usize,
-    room: Room,
+    room: ChangeLimits,
     /// The troubles that are told in full; the others get a line each.
     troubles: usize,
-    depth: Depth,
+    depth: TroubleLimits,
     /// The lines on each pool's nodes.
     nodes: usize,
 }
 
-impl Layout {
-    const ALL: Self =
-        Self { changes: usize::MAX, room: Room::ALL, troubles: usize::MAX, depth: Depth::ALL, nodes: usize::MAX };
+impl ExplainLayout {
+    const ALL: Self = Self {
+        changes: usize::MAX,
+        room: ChangeLimits::ALL,
+        troubles: usize::MAX,
+        depth: TroubleLimits::ALL,
+        nodes: usize::MAX,
+    };
 
     /// From the most to the least.
     fn for_terminal() -> [Self; 10] {
@@ -48,15 +53,15 @@ impl Layout {
         ]
         .map(|(changes, rows, troubles, items, characters, nodes)| Self {
             changes,
-            room: Room::brief(rows),
+            room: ChangeLimits::brief(rows),
             troubles,
-            depth: Depth { items, characters },
+            depth: TroubleLimits { items, characters },
             nodes,
         })
     }
 }
 
-pub struct Explained<'a> {
+pub struct ExplainReport<'a> {
     pub explanation: &'a Explanation,
     pub triage: &'a TriageOutcome,
     pub detected: Option<&'a DetectedRelease>,
@@ -66,23 +71,23 @@ pub struct Explained<'a> {
     pub secrets: SecretMasking,
 }
 
-impl Explained<'_> {
+impl ExplainReport<'_> {
     pub fn full(&self) -> ReportPage {
-        self.page(Layout::ALL)
+        self.page(ExplainLayout::ALL)
     }
 
     pub fn one_screen(&self) -> ReportPage {
-        let [roomier @ .., least] = Layout::for_terminal();
+        let [roomier @ .., least] = ExplainLayout::for_terminal();
         let mut pages = roomier.into_iter().map(|layout| self.page(layout));
         pages.find(|page| page.to_text().lines().count() <= SCREEN_LINES).unwrap_or_else(|| self.page(least))
     }
 
-    fn page(&self, layout: Layout) -> ReportPage {
+    fn page(&self, layout: ExplainLayout) -> ReportPage {
         let (explanation, triage, mut page) = (self.explanation, self.triage, ReportPage::new("explain", self.secrets));
         if !triage.has_findings(explanation) {
             return self.without_findings(page, layout);
         }
-        let circumstances = Circumstances { detected: self.detected, has_install: self.has_install };
+        let circumstances = IncidentWriter { detected: self.detected, has_install: self.has_install };
         circumstances.write_all(&mut page, explanation, layout.changes, layout.room);
         // Beside a missing render, the state is told only where something else is wrong too.
         if !triage.troubles.is_empty() || layout.nodes == usize::MAX {
@@ -101,7 +106,7 @@ impl Explained<'_> {
         self.triage.caveats.iter().map(|caveat| caveats::wording(&caveat.reason).sentences())
     }
 
-    fn troubles(&self, page: &mut ReportPage, layout: Layout) {
+    fn troubles(&self, page: &mut ReportPage, layout: ExplainLayout) {
         /// Past this many, the troubles that are not told in full are only counted.
         const MOST_HEADLINES: usize = 5;
         let (triage, troubles) = (self.triage, &self.triage.troubles);
@@ -142,7 +147,7 @@ impl Explained<'_> {
         }
     }
 
-    fn without_findings(&self, mut page: ReportPage, layout: Layout) -> ReportPage {
+    fn without_findings(&self, mut page: ReportPage, layout: ExplainLayout) -> ReportPage {
         let triage = self.triage;
         let skipped = self.is_partial.then(|| "Some input could not be read, and could hide an incident.".to_owned());
         let mut doubts = self.caveat_sentences().chain(skipped);

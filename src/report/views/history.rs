@@ -1,6 +1,6 @@
 //! The result of `history`.
 
-use super::changes::{self, Room};
+use super::changes::{self, ChangeLimits};
 use super::trouble::excerpt;
 use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
@@ -63,9 +63,9 @@ pub fn page(
 
 fn write_change(page: &mut ReportPage, comparison: &SpecComparison, impact: Option<&UpdateImpact>, is_brief: bool) {
     let room = match comparison.changes.len() {
-        _ if !is_brief => Room::ALL,
-        ..=MOST_CHANGES_IN_DETAIL => Room::brief(8),
-        _ => Room::TITLE_ONLY,
+        _ if !is_brief => ChangeLimits::ALL,
+        ..=MOST_CHANGES_IN_DETAIL => ChangeLimits::brief(8),
+        _ => ChangeLimits::TITLE_ONLY,
     };
     changes::list(page, &comparison.changes, impact, room);
     changes::unknown(page, &comparison.uncompared);

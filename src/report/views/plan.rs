@@ -1,6 +1,6 @@
 //! The result of `plan`: the verdict in the first line, then each pool.
 
-use super::changes::{self, Room};
+use super::changes::{self, ChangeLimits};
 use crate::check::catalogue::Severity;
 use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
@@ -20,7 +20,7 @@ const LONGEST_COMMENT: usize = 60_000;
 /// How many items of each list to show, and how many rows of each change, from the most to the least.
 const LAYOUTS: [(usize, usize); 6] = [(100, 40), (50, 12), (25, 6), (25, 0), (10, 0), (3, 0)];
 
-pub struct Planned<'a> {
+pub struct PlanReport<'a> {
     pub plan: &'a Plan,
     pub detected: &'a DetectedRelease,
     /// Some input was skipped.
@@ -28,21 +28,23 @@ pub struct Planned<'a> {
     pub secrets: SecretMasking,
 }
 
-impl Planned<'_> {
+impl PlanReport<'_> {
     pub fn full(&self) -> ReportPage {
-        self.page(usize::MAX, Room::ALL)
+        self.page(usize::MAX, ChangeLimits::ALL)
     }
 
     pub fn brief(&self) -> ReportPage {
-        self.page(25, Room::brief(12))
+        self.page(25, ChangeLimits::brief(12))
     }
 
     pub fn comment(&self) -> ReportPage {
-        let mut pages = LAYOUTS.into_iter().map(|(items, rows)| self.page(items, Room::brief(rows)));
-        pages.find(|page| page.to_markdown().len() <= LONGEST_COMMENT).unwrap_or_else(|| self.page(0, Room::brief(0)))
+        let mut pages = LAYOUTS.into_iter().map(|(items, rows)| self.page(items, ChangeLimits::brief(rows)));
+        pages
+            .find(|page| page.to_markdown().len() <= LONGEST_COMMENT)
+            .unwrap_or_else(|| self.page(0, ChangeLimits::brief(0)))
     }
 
-    fn page(&self, most: usize, room: Room) -> ReportPage {
+    fn page(&self, most: usize, room: ChangeLimits) -> ReportPage {
         let (plan, mut page) = (self.plan, ReportPage::new("plan", self.secrets));
         page.push(self.verdict());
         page.gap();
@@ -161,7 +163,7 @@ fn why_unnamed(pool: &PoolPlan) -> Option<&Caveat> {
     pool.caveats.on_name().next().filter(|_| !pool.caveats.on_name().any(is_told))
 }
 
-fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, room: Room) {
+fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, room: ChangeLimits) {
     page.gap();
     page.push(PageBlock::Heading(format!("Pool {}", title(pool))));
     let is_reported = |object: &KubeObject| {

@@ -8,7 +8,7 @@ use crate::explain::incident::Incident;
 use crate::explain::recover::{RecoveredRender, RecoveryOption, RecoverySupport};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 
-pub struct Recovered<'a> {
+pub struct RecoverReport<'a> {
     pub incident: &'a Incident,
     /// The file and what went into it, if the render was found or rebuilt.
     pub written: Option<(&'a str, &'a RecoveredRender)>,
@@ -16,7 +16,7 @@ pub struct Recovered<'a> {
     pub detected: Option<&'a DetectedRelease>,
 }
 
-pub fn page(recovered: &Recovered<'_>, secrets: SecretMasking) -> ReportPage {
+pub fn page(recovered: &RecoverReport<'_>, secrets: SecretMasking) -> ReportPage {
     let (name, mut page) = (&recovered.incident.missing.name, ReportPage::new("recover", secrets));
     match recovered.written.zip(recovered.incident.proof.as_ref()) {
         Some(((file, recovery), proof)) => {

@@ -1,6 +1,6 @@
 //! A stuck pool's trouble: what is reported, who is behind it, and what to do.
 
-use super::changes::{self, Room};
+use super::changes::{self, ChangeLimits};
 use crate::content::secrets::{SecretMasking, mark_as_input, mark_registry_as_input};
 use crate::logs::message::FailureMessage;
 use crate::logs::message::class::FailureClass;
@@ -11,14 +11,14 @@ use crate::triage::trouble::{PoolTrouble, TroubleSymptom};
 
 /// How much of a trouble to show.
 #[derive(Clone, Copy)]
-pub struct Depth {
+pub struct TroubleLimits {
     /// How many of each list: differing messages, log lines, culprits, changes.
     pub items: usize,
     /// For one message.
     pub characters: usize,
 }
 
-impl Depth {
+impl TroubleLimits {
     pub const ALL: Self = Self { items: usize::MAX, characters: usize::MAX };
 }
 
@@ -115,7 +115,7 @@ fn variants(trouble: &PoolTrouble) -> Vec<Vec<&TroubleSymptom>> {
 }
 
 /// All but the headline.
-pub fn write(page: &mut ReportPage, trouble: &PoolTrouble, depth: Depth, secrets: SecretMasking) {
+pub fn write(page: &mut ReportPage, trouble: &PoolTrouble, depth: TroubleLimits, secrets: SecretMasking) {
     let variants = variants(trouble);
     for alike in variants.iter().take(depth.items) {
         let nodes = distinct(alike.iter().filter_map(|symptom| symptom.node.as_deref()));
@@ -161,8 +161,8 @@ pub fn write(page: &mut ReportPage, trouble: &PoolTrouble, depth: Depth, secrets
     }
 }
 
-fn room(depth: Depth) -> Room {
-    if depth.items == usize::MAX { Room::ALL } else { Room::TITLE_ONLY }
+fn room(depth: TroubleLimits) -> ChangeLimits {
+    if depth.items == usize::MAX { ChangeLimits::ALL } else { ChangeLimits::TITLE_ONLY }
 }
 
 fn write_symptom(
@@ -170,7 +170,7 @@ fn write_symptom(
     symptom: &TroubleSymptom,
     who: Option<&str>,
     is_plural: bool,
-    depth: Depth,
+    depth: TroubleLimits,
     secrets: SecretMasking,
 ) {
     let mut shown = String::new();
@@ -218,9 +218,9 @@ fn write_symptom(
         );
         page.name_sides("config", "disk");
         let room = if depth.items == usize::MAX {
-            Room::ALL
+            ChangeLimits::ALL
         } else {
-            Room::brief(if symptom.drift.len() > 2 { 0 } else { depth.items * 2 })
+            ChangeLimits::brief(if symptom.drift.len() > 2 { 0 } else { depth.items * 2 })
         };
         symptom
             .drift

@@ -1,6 +1,6 @@
 //! The result of `verify`.
 
-use super::changes::{self, Room};
+use super::changes::{self, ChangeLimits};
 use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::inspect::verify::{GeneratedCheck, Verification, VerifyStatus};
@@ -84,7 +84,7 @@ pub fn page(verification: &Verification, detected: Option<&DetectedRelease>, sec
     for pool in verification.pools.iter().filter(|pool| !pool.changes.is_empty()) {
         page.gap();
         page.push(PageBlock::Heading(format!("From the render of pool {} to what its sources give", pool.name)));
-        pool.changes.iter().for_each(|change| page.push(changes::block(change, None, Room::brief(30))));
+        pool.changes.iter().for_each(|change| page.push(changes::block(change, None, ChangeLimits::brief(30))));
     }
     for config in tried.iter().filter(|config| config.status == VerifyStatus::Mismatch && !config.changes.is_empty()) {
         page.gap();
@@ -93,7 +93,7 @@ pub fn page(verification: &Verification, detected: Option<&DetectedRelease>, sec
             .changes
             .iter()
             .take(MOST_CHANGES)
-            .for_each(|change| page.push(changes::block(change, None, Room::brief(12))));
+            .for_each(|change| page.push(changes::block(change, None, ChangeLimits::brief(12))));
         if config.changes.len() > MOST_CHANGES {
             page.push(PageBlock::Aside(format!("{} more; -o json has all", config.changes.len() - MOST_CHANGES)));
         }

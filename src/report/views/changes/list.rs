@@ -1,6 +1,6 @@
 //! Many changes at once: what matters first, a value that recurs once, and an upgrade's own scripts folded.
 
-use super::{Room, block, change_block, deciding_effects, shorten};
+use super::{ChangeLimits, block, change_block, deciding_effects, shorten};
 use crate::diff::change::{ChangeOp, DetailSubject, SpecChange};
 use crate::diff::replacements::{self, RepeatedReplacement};
 use crate::model::target::ConfigTarget;
@@ -15,7 +15,7 @@ const MOST_DETAILS_UNFOLDED: usize = 8;
 
 /// Where a change stands in the list.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+enum ChangeRank {
     SetByUser,
     DecidesImpact,
     /// The OS image, kernel arguments, users and the like.
@@ -30,16 +30,16 @@ fn is_users(change: &SpecChange) -> bool {
     change.attribution.as_ref().is_some_and(|found| found.author != SourceAuthor::Operator)
 }
 
-pub fn list(page: &mut ReportPage, changes: &[SpecChange], impact: Option<&UpdateImpact>, room: Room) {
+pub fn list(page: &mut ReportPage, changes: &[SpecChange], impact: Option<&UpdateImpact>, room: ChangeLimits) {
     let decider = impact.and_then(|impact| deciding_effects(impact).into_iter().next()).map(|effect| &effect.target);
     let rank = |change: &SpecChange| match &change.target {
-        _ if is_users(change) => Rank::SetByUser,
-        _ if change.targets().any(|target| Some(target) == decider) => Rank::DecidesImpact,
-        _ if !change.semantic => Rank::BytesOnly,
-        ConfigTarget::Field(_) | ConfigTarget::User(_) => Rank::OutsideFiles,
-        ConfigTarget::Path(_) | ConfigTarget::Unit(_) => Rank::Other,
+        _ if is_users(change) => ChangeRank::SetByUser,
+        _ if change.targets().any(|target| Some(target) == decider) => ChangeRank::DecidesImpact,
+        _ if !change.semantic => ChangeRank::BytesOnly,
+        ConfigTarget::Field(_) | ConfigTarget::User(_) => ChangeRank::OutsideFiles,
+        ConfigTarget::Path(_) | ConfigTarget::Unit(_) => ChangeRank::Other,
     };
-    let mut blocks: Vec<(Rank, PageBlock)> = Vec::new();
+    let mut blocks: Vec<(ChangeRank, PageBlock)> = Vec::new();
     if room.rows == 0 {
         blocks.extend(changes.iter().map(|change| (rank(change), block(change, None, room))));
     } else {
@@ -47,7 +47,7 @@ pub fn list(page: &mut ReportPage, changes: &[SpecChange], impact: Option<&Updat
         let (replacements, details) = replacements::factor_out(changes);
         for replacement in &replacements {
             let first = replacement.places.iter().map(|index| rank(&changes[*index])).min();
-            let rank = first.unwrap_or(Rank::Replacement).min(Rank::Replacement);
+            let rank = first.unwrap_or(ChangeRank::Replacement).min(ChangeRank::Replacement);
             blocks.push((rank, replacement_block(replacement, changes, room)));
         }
         for (whole, details) in changes.iter().zip(details) {
@@ -57,19 +57,19 @@ pub fn list(page: &mut ReportPage, changes: &[SpecChange], impact: Option<&Updat
             let is_script =
                 whole.op != ChangeOp::Changed || details.iter().any(|detail| detail.subject == DetailSubject::Line);
             let is_folded =
-                is_upgrade && rank(whole) == Rank::Other && is_script && details.len() > MOST_DETAILS_UNFOLDED;
+                is_upgrade && rank(whole) == ChangeRank::Other && is_script && details.len() > MOST_DETAILS_UNFOLDED;
             let mut change = change_block(whole, &details, None, room);
             if details.len() < whole.details.len() {
                 change.rows.push(ChangeRow::note("and a replaced value, which has its own row".to_owned()));
             }
             blocks.push((
-                if is_folded { Rank::Folded } else { rank(whole) },
+                if is_folded { ChangeRank::Folded } else { rank(whole) },
                 PageBlock::Change(ChangeBlock { is_folded, ..change }),
             ));
         }
     }
     blocks.sort_by_key(|(rank, _)| *rank);
-    let folded = blocks.split_off(blocks.partition_point(|(rank, _)| *rank < Rank::Folded));
+    let folded = blocks.split_off(blocks.partition_point(|(rank, _)| *rank < ChangeRank::Folded));
     for (_, block) in blocks {
         page.push(block);
         if room.rows == usize::MAX {
@@ -85,7 +85,7 @@ pub fn list(page: &mut ReportPage, changes: &[SpecChange], impact: Option<&Updat
     }
 }
 
-fn replacement_block(replacement: &RepeatedReplacement, changes: &[SpecChange], room: Room) -> PageBlock {
+fn replacement_block(replacement: &RepeatedReplacement, changes: &[SpecChange], room: ChangeLimits) -> PageBlock {
     let changes: Vec<&SpecChange> = distinct(&replacement.places).into_iter().map(|index| &changes[*index]).collect();
     let targets = distinct(changes.iter().flat_map(|change| change.targets())).into_iter().map(ConfigTarget::to_string);
     let attributions = changes.iter().filter_map(|change| change.attribution.as_ref());

@@ -14,13 +14,13 @@ pub use list::list;
 
 /// How much of each change to show.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct ChangeLimits {
     pub rows: usize,
     /// For one value.
     pub characters: usize,
 }
 
-impl Room {
+impl ChangeLimits {
     pub const ALL: Self = Self { rows: usize::MAX, characters: usize::MAX };
     pub const TITLE_ONLY: Self = Self { rows: 0, ..Self::ALL };
 
@@ -38,7 +38,7 @@ impl Room {
     }
 }
 
-fn rows(details: &[ChangeDetail], room: Room) -> Vec<ChangeRow> {
+fn rows(details: &[ChangeDetail], room: ChangeLimits) -> Vec<ChangeRow> {
     let cut = |text: &String| truncate_with_ellipsis(text, room.characters);
     let row = |detail: &ChangeDetail| ChangeRow {
         op: detail.op,
@@ -69,12 +69,17 @@ fn without_masked_runs(rows: Vec<ChangeRow>) -> Vec<ChangeRow> {
     kept
 }
 
-pub fn block(change: &SpecChange, fed_by: Option<&str>, room: Room) -> PageBlock {
+pub fn block(change: &SpecChange, fed_by: Option<&str>, room: ChangeLimits) -> PageBlock {
     PageBlock::Change(change_block(change, &change.details, fed_by, room))
 }
 
 /// `details` are those of the change that are to be shown.
-fn change_block(change: &SpecChange, details: &[ChangeDetail], fed_by: Option<&str>, room: Room) -> ChangeBlock {
+fn change_block(
+    change: &SpecChange,
+    details: &[ChangeDetail],
+    fed_by: Option<&str>,
+    room: ChangeLimits,
+) -> ChangeBlock {
     let mut block = ChangeBlock::new(change.op, change.target.to_string(), change.summary());
     if room.rows == 0 {
         if !change.also_in.is_empty() {

@@ -7,7 +7,7 @@ use crate::explain::incident::{Incident, IncidentKind, ProofSource};
 use crate::explain::input::InputValues;
 use crate::model::words::{distinct, join_present, pluralize};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
-use crate::report::views::changes::{self, Room};
+use crate::report::views::changes::{self, ChangeLimits};
 
 pub fn grounds(cause: &MismatchCause) -> String {
     match &cause.evidence {
@@ -50,7 +50,7 @@ fn write_one(page: &mut ReportPage, incident: &Incident, index: usize) {
     page.push(PageBlock::Aside(format!("{}.{share}", grounds(cause))));
 }
 
-pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, room: Room) {
+pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, room: ChangeLimits) {
     let (Some(proof), Some(baseline)) = (&incident.proof, &incident.baseline) else { return };
     let causes = &incident.causes[..incident.causes.len().min(most_changes.div_ceil(3))];
     let is_deleted = incident.kind == IncidentKind::DeletedRender;

@@ -4,7 +4,7 @@ use crate::check::finding::Finding;
 use crate::diff::patch::PastedComparison;
 use crate::model::words::pluralize;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
-use crate::report::views::changes::{self, Room};
+use crate::report::views::changes::{self, ChangeLimits};
 
 pub fn obstacles(page: &mut ReportPage, obstacles: &[Finding], most_changes: usize) {
     if obstacles.is_empty() {
@@ -27,7 +27,7 @@ pub fn obstacles(page: &mut ReportPage, obstacles: &[Finding], most_changes: usi
     page.paragraph(TextTone::Quiet, "", "`mclens check` on the same inputs shows every finding, with its lines.");
 }
 
-pub fn pasted(page: &mut ReportPage, file: &str, patch: &PastedComparison, most_changes: usize, room: Room) {
+pub fn pasted(page: &mut ReportPage, file: &str, patch: &PastedComparison, most_changes: usize, room: ChangeLimits) {
     let changes = &patch.comparison.changes;
     page.gap();
     page.name_sides("Old", "New");

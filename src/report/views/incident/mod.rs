@@ -3,7 +3,7 @@
 mod cause;
 mod install;
 
-use super::changes::Room;
+use super::changes::ChangeLimits;
 use crate::cluster::release::DetectedRelease;
 use crate::explain::Explanation;
 use crate::explain::incident::{Incident, IncidentKind, ProofSource};
@@ -15,14 +15,14 @@ use crate::report::page::{PageBlock, ReportPage, TextTone, TimelineLine};
 pub use cause::grounds;
 
 /// What else was at hand, which decides the advice.
-pub struct Circumstances<'a> {
+pub struct IncidentWriter<'a> {
     pub detected: Option<&'a DetectedRelease>,
     pub has_install: bool,
 }
 
-impl Circumstances<'_> {
+impl IncidentWriter<'_> {
     /// Where room is short, only the first incident and others with a proof are told in full.
-    pub fn write_all(&self, page: &mut ReportPage, explanation: &Explanation, most_changes: usize, room: Room) {
+    pub fn write_all(&self, page: &mut ReportPage, explanation: &Explanation, most_changes: usize, room: ChangeLimits) {
         let most = match most_changes {
             usize::MAX => usize::MAX,
             7.. => 2,
@@ -57,7 +57,7 @@ impl Circumstances<'_> {
         }
     }
 
-    pub fn write(&self, page: &mut ReportPage, incident: &Incident, most_changes: usize, room: Room) {
+    pub fn write(&self, page: &mut ReportPage, incident: &Incident, most_changes: usize, room: ChangeLimits) {
         let missing = &incident.missing;
         let wanted = match missing.nodes.as_slice() {
             [] => format!("{} is missing", missing.name),
