@@ -1,3 +1,6 @@
+//! This file is `mclens check`. It reads the manifests, and the cluster that they are for, and reports what the rules
+//! find.
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -35,10 +38,10 @@ pub struct CheckArgs {
     #[arg(long, value_name = "SEVERITY", default_value = "error")]
     fail_on: SeverityThreshold,
     /// Pass over these rules
-    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule)]
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = parse_rule)]
     ignore: Vec<Rule>,
     /// Judge certificates at this date or time [default: now]
-    #[arg(long, value_name = "DATE", value_parser = moment)]
+    #[arg(long, value_name = "DATE", value_parser = parse_time)]
     at: Option<Timestamp>,
     /// A dump of the cluster that day-2 manifests are for
     #[arg(long, value_name = "INPUT")]
@@ -60,41 +63,49 @@ enum SeverityThreshold {
     Note,
 }
 
-pub fn rule(id: &str) -> Result<Rule, String> {
+pub fn parse_rule(id: &str) -> Result<Rule, String> {
     Rule::by_id(id).ok_or_else(|| "there is no such rule; `mclens rules` lists them".to_owned())
 }
 
-pub fn moment(text: &str) -> Result<Timestamp, String> {
+/// Parses the value of `--at`. A time without a zone is in UTC, and a date stands for its midnight.
+pub fn parse_time(text: &str) -> Result<Timestamp, String> {
     let completed = ["", "Z", "T00:00:00Z"].into_iter().find_map(|rest| format!("{text}{rest}").parse().ok());
     completed.ok_or_else(|| "write 2026-12-25 or 2026-12-25T09:00:00Z".to_owned())
 }
 
 impl CheckArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        let format =
-            session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Sarif, OutputFormat::Junit])?;
-        let (mut inputs, mut against) =
-            (self.inputs.into_iter().map(InputSource::from).collect::<Vec<_>>(), session.inputs(&self.against)?);
+        let format = session.choose_format(&[
+            OutputFormat::Json,
+            OutputFormat::Markdown,
+            OutputFormat::Sarif,
+            OutputFormat::Junit,
+        ])?;
+        let mut inputs: Vec<InputSource> = self.inputs.into_iter().map(InputSource::from).collect();
+        let mut against = session.input_sources(&self.against)?;
+        // With no manifests given, the live cluster is itself what is checked.
         if inputs.is_empty() && self.against.is_empty() {
             std::mem::swap(&mut inputs, &mut against);
         }
         ensure!(!inputs.is_empty(), "no input; name an installer directory, bootstrap.ign or manifests");
-        let cluster = (!against.is_empty()).then(|| session.read(&against, false)).transpose()?;
+        let cluster = if against.is_empty() { None } else { Some(session.read_objects(&against)?) };
         let mut bundle = match self.treat {
             Some(InputPurposeArg::Install | InputPurposeArg::Agent) => session.read_for_install(&inputs)?,
-            _ => session.read(&inputs, true)?,
+            _ => session.read_manifests(&inputs)?,
         };
         let releases =
             session.candidate_releases(cluster.as_ref().unwrap_or(&bundle), &[&bundle], PayloadUse::Needed)?;
         // What is wrong with a manifest is a finding, and not a warning about the input.
         bundle.pasted.clear();
-        session.announce(&bundle, &releases);
+        session.describe_inputs(&bundle, &releases);
         if let Some(cluster) = &cluster {
-            session.announce(cluster, &releases);
-            session.take_problems(cluster);
+            session.describe_inputs(cluster, &releases);
+            session.add_bundle_problems(cluster);
             ensure!(!cluster.objects.is_empty(), "--against holds no objects of a cluster");
         }
-        cluster.iter().chain([&bundle]).try_for_each(refuse_mixed_clusters)?;
+        for loaded in cluster.iter().chain([&bundle]) {
+            refuse_mixed_clusters(loaded)?;
+        }
         let threshold = match self.fail_on {
             SeverityThreshold::Error => Severity::Error,
             SeverityThreshold::Warning => Severity::Warning,
@@ -114,19 +125,19 @@ impl CheckArgs {
             ignored: &self.ignore,
             options: session.diff_options(),
         };
-        let outcome = check(&bundle, &request);
-        session.add_problems(outcome.as_ref().map_or(&bundle.problems, |outcome| &outcome.problems));
-        let outcome = outcome.context("no manifests found, so nothing was checked")?;
-        session.add_caveats(outcome.caveats.clone());
+        let result = check(&bundle, &request);
+        session.add_problems(result.as_ref().map_or(&bundle.problems, |result| &result.problems));
+        let result = result.context("no manifests found, so nothing was checked")?;
+        session.add_caveats(result.caveats.clone());
         match format {
-            OutputFormat::Sarif => session.write(sarif::write(&outcome, session.secrets).as_bytes()),
-            OutputFormat::Junit => session.write(junit::write(&outcome, threshold, session.secrets).as_bytes()),
-            _ => session.report(
+            OutputFormat::Sarif => session.write(sarif::write(&result, session.secrets).as_bytes()),
+            OutputFormat::Junit => session.write(junit::write(&result, threshold, session.secrets).as_bytes()),
+            _ => session.write_report(
                 releases.detected(),
-                || json::check::CheckJson::from(&outcome),
-                || page(&outcome, releases.detected(), session.secrets),
+                || json::check::CheckJson::from(&result),
+                || page(&result, releases.detected(), session.secrets),
             ),
         }?;
-        Ok(CommandOutcome::found_if(outcome.fails(threshold)))
+        Ok(CommandOutcome::found_if(result.fails(threshold)))
     }
 }

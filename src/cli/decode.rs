@@ -1,3 +1,5 @@
+//! This file is `mclens decode`. It prints the bytes of one `data:` URL.
+
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, ensure};
@@ -28,7 +30,7 @@ pub struct DecodeArgs {
 
 impl DecodeArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        session.format(&[])?;
+        session.choose_format(&[])?;
         session.refuse_mask_all()?;
         let (source, url) = match self.url.filter(|url| url != "-") {
             Some(url) => ("the argument", url),
@@ -43,11 +45,12 @@ impl DecodeArgs {
         if io::stdout().is_terminal() {
             bytes = safe::inert_lines(&String::from_utf8_lossy(&bytes)).into_bytes();
         }
-        session.write(&bytes).map(|()| CommandOutcome::NothingFound)
+        session.write(&bytes)?;
+        Ok(CommandOutcome::NothingFound)
     }
 }
 
-/// The line end that `echo` or an editor adds is no part of the URL.
+/// Reads the URL from standard input, without the line end that `echo` or an editor adds.
 fn read_url() -> Result<String> {
     let mut bytes = Vec::new();
     let fits = limits::read_within_limit(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES)

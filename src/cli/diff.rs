@@ -1,3 +1,5 @@
+//! This file is `mclens diff`. It compares two configs, or reads a pasted diff of two.
+
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
@@ -54,68 +56,72 @@ pub struct DiffArgs {
 
 impl DiffArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
-        let Some(new) = &self.new else { return self.read_patch(session) };
+        session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
+        let Some(new) = &self.new else { return self.report_pasted_diff(session) };
         let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
-        let (old, of_old) = session.config(&self.old, &bundle)?;
-        let (new, of_new) = session.config(new, &bundle)?;
-        let releases = releases.or(of_new).or(of_old);
+        let (old, old_releases) = session.load_config(&self.old, &bundle)?;
+        let (new, new_releases) = session.load_config(new, &bundle)?;
+        let releases = releases.or(new_releases).or(old_releases);
         let filter = TargetFilter { only: self.path, except: self.exclude };
         let options = DiffOptions { plain: self.plain, ..session.diff_options() };
         let result =
             CompareRequest { old: &old, new: &new, bundle: &bundle, releases: &releases, filter: &filter, options }
                 .compare();
         session.add_problems(&result.comparison.problems);
-        result.notes.iter().for_each(|note| session.say("note", note));
+        for note in &result.notes {
+            session.print_status("note", note);
+        }
         session.warn_of_caveats(result.disagreement.clone());
         session.add_caveats(result.caveats(self.fail_on.action()));
-        let exit = CommandOutcome::found_if(result.reaches(self.fail_on.action()));
+        let outcome = CommandOutcome::found_if(result.reaches(self.fail_on.action()));
         // Two files often hold configs of one name, or of none.
         let [old_name, new_name] = if result.names[0] == result.names[1] {
             [&old, &new].map(|config| config.file.to_string())
         } else {
             result.names
         };
-        let (comparison, impact) = (&result.comparison, result.impact.as_ref());
-        let diffed = DiffReport {
+
+        let report = DiffReport {
             old: &old_name,
             new: &new_name,
-            comparison,
-            impact,
+            comparison: &result.comparison,
+            impact: result.impact.as_ref(),
             is_filtered: !filter.is_empty(),
             timeline: &result.timeline,
         };
-        session.report(
+        session.write_report(
             releases.detected(),
-            || json::inspect::DiffJson::from(&diffed),
-            || page(&diffed, self.stat, session.secrets),
+            || json::inspect::DiffJson::from(&report),
+            || page(&report, self.stat, session.secrets),
         )?;
         super::leave_to_exit((old, new, bundle));
-        Ok(exit)
+        Ok(outcome)
     }
 
-    fn read_patch(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        let (file, mut bytes) = (self.old.display().to_string(), Vec::new());
+    /// Runs the command with one argument, which holds a diff of two configs.
+    fn report_pasted_diff(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        let file = self.old.display().to_string();
+        let mut bytes = Vec::new();
         let fits = if file == "-" {
             limits::read_within_limit(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES)
         } else {
             File::open(&self.old)
-                .and_then(|mut own| limits::read_within_limit(&mut own, &mut bytes, limits::MANIFEST_BYTES))
+                .and_then(|mut reader| limits::read_within_limit(&mut reader, &mut bytes, limits::MANIFEST_BYTES))
         };
-        let alone =
+        let usage_hint =
             || format!("{file}: with one argument, diff reads a pasted diff; to compare two configs, name both");
-        ensure!(fits.with_context(alone)?, "{file}: {}", InputLimit::ManifestBytes);
+        ensure!(fits.with_context(usage_hint)?, "{file}: {}", InputLimit::ManifestBytes);
         let options = DiffOptions { plain: self.plain, ..session.diff_options() };
-        let (text, _) = text::decode(bytes).context(text::UNDECODABLE_MESSAGE).with_context(alone)?;
+        let (text, _) = text::decode(bytes).context(text::UNDECODABLE_MESSAGE).with_context(usage_hint)?;
         let mut patch = patch::read(&text, &file, options)
             .context("it holds no normal or unified diff in which a config's spec differs")
-            .with_context(alone)?;
+            .with_context(usage_hint)?;
         let filter = TargetFilter { only: self.path, except: self.exclude };
         patch.comparison.retain(&filter);
         session.add_problems(&patch.comparison.problems);
         // What a filter has left out may be a file whose path the diff does not show, so this affects every verdict.
         session.warn_of_caveats([Caveat::from(CaveatReason::PastedDiff).affecting_verdict()]);
-        let diffed = DiffReport {
+        let report = DiffReport {
             old: patch.names[0].as_deref().unwrap_or("the old side"),
             new: patch.names[1].as_deref().unwrap_or("the new side"),
             comparison: &patch.comparison,
@@ -123,10 +129,10 @@ impl DiffArgs {
             is_filtered: !filter.is_empty(),
             timeline: &[],
         };
-        session.report(
+        session.write_report(
             None,
-            || json::inspect::DiffJson::from(&diffed),
-            || page(&diffed, self.stat, session.secrets),
+            || json::inspect::DiffJson::from(&report),
+            || page(&report, self.stat, session.secrets),
         )?;
         Ok(CommandOutcome::found_if(
             !patch.comparison.changes.is_empty() && matches!(self.fail_on, ImpactThreshold::Change),

@@ -1,3 +1,5 @@
+//! This file is `mclens drift`. It finds a node's config, and compares the node's files with it.
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -35,16 +37,16 @@ pub struct DriftArgs {
 
 impl DriftArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        let format = session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
+        let format = session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
         let root = self.root.display().to_string();
         let mut tree = NodeTree::open(&self.root).with_context(|| root.clone())?;
         let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
         let config = match &self.config {
-            Some(argument) => session.config(argument, &bundle)?.0,
+            Some(argument) => session.load_config(argument, &bundle)?.0,
             None => {
-                let own = drift::read_current_config(&tree, root.trim_end_matches('/'));
-                let own = own.with_context(|| format!("{root}: {CURRENT_CONFIG_PATH}"))?;
-                own.or_else(|| lookup::find_node_config(&bundle, &tree.host_name()?).cloned()).with_context(|| {
+                let current_config = drift::read_current_config(&tree, root.trim_end_matches('/'));
+                let current_config = current_config.with_context(|| format!("{root}: {CURRENT_CONFIG_PATH}"))?;
+                current_config.or_else(|| lookup::find_node_config(&bundle, &tree.host_name()?).cloned()).with_context(|| {
                     format!("{root} has no {CURRENT_CONFIG_PATH}; pass the node's config with --config, as a file or as a name with --in")
                 })?
             }
@@ -61,7 +63,7 @@ impl DriftArgs {
         let drift = drift::detect_drift(&mut tree, &request).with_context(|| root.clone())?;
         session.add_caveats(drift.caveats.clone());
         let detected = releases.detected();
-        session.report(
+        session.write_report(
             detected,
             || json::drift::DriftJson::from(&drift),
             || page(&drift, detected, format == OutputFormat::Text, session.secrets),

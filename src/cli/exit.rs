@@ -1,4 +1,4 @@
-//! The exit codes, which scripts rely on.
+//! This file defines the exit codes, which scripts rely on, and picks one at the end of a run.
 
 use std::process::ExitCode;
 

@@ -1,5 +1,8 @@
+//! This file is `mclens explain`. It looks for missing renders, compares any node's files among the inputs with their
+//! config, and then triages the pools.
+
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -8,6 +11,7 @@ use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse};
 use super::shared::OutputFormat;
 use crate::cluster::candidates::CandidateReleases;
+use crate::diff::DiffOptions;
 use crate::input::bundle::InputBundle;
 use crate::input::layout::InputLayout;
 use crate::input::node_tree::{NodeTree, TreeExtent};
@@ -33,15 +37,15 @@ Examples:
   mclens explain --cluster install-dir/ --budget 60")]
 pub struct ExplainArgs {
     #[command(flatten)]
-    evidence: SearchArgs,
+    search: SearchArgs,
 }
 
 impl ExplainArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        let format = session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
-        let (bundle, releases) = session.load_one_cluster(&self.inputs(), PayloadUse::Needed)?;
-        let explanation = self.evidence.explain(session, &bundle, &releases);
-        let drifts = self.drifts(session, &bundle, &releases);
+        let format = session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
+        let (bundle, releases) = session.load_one_cluster(&self.paths_to_load(), PayloadUse::Needed)?;
+        let explanation = self.search.explain(session, &bundle, &releases);
+        let drifts = self.compare_node_trees(session, &bundle, &releases);
         let options = session.diff_options();
         let request =
             TriageRequest { bundle: &bundle, explanation: &explanation, releases: &releases, drifts: &drifts, options };
@@ -49,66 +53,75 @@ impl ExplainArgs {
             "nothing to work on: the inputs hold no MachineConfigs, nodes, pools or message of the operator",
         )?;
         session.add_caveats(triage.caveats.clone());
-        let (detected, has_install) = (releases.detected(), !bundle.installs.is_empty());
-        let explained = ExplainReport {
+        let detected = releases.detected();
+        let report = ExplainReport {
             explanation: &explanation,
             triage: &triage,
             detected,
-            has_install,
+            has_install: !bundle.installs.is_empty(),
             is_partial: session.has_problems(),
             secrets: session.secrets,
         };
-        let page = || if format == OutputFormat::Text { explained.one_screen() } else { explained.full() };
-        session.report(detected, || json::explain::ExplainJson::from(&explained), page)?;
+        let page = || if format == OutputFormat::Text { report.one_screen() } else { report.full() };
+        session.write_report(detected, || json::explain::ExplainJson::from(&report), page)?;
         Ok(CommandOutcome::found_if(triage.has_findings(&explanation)))
     }
 
-    /// Of a node's whole file system only `/etc` can hold objects.
-    fn inputs(&self) -> Vec<PathBuf> {
-        let is_whole =
-            |path: &PathBuf| path.is_dir() && NodeTree::open(path).is_ok_and(|tree| tree.extent == TreeExtent::Whole);
-        let narrowed =
-            |path: &PathBuf| if is_whole(path) && path.join("etc").is_dir() { path.join("etc") } else { path.clone() };
-        self.evidence.inputs.iter().map(narrowed).collect()
+    /// Returns the inputs, with a node's whole file system narrowed to its `/etc`, since only that can hold objects.
+    fn paths_to_load(&self) -> Vec<PathBuf> {
+        let mut paths = self.search.inputs.clone();
+        for path in &mut paths {
+            let is_whole_node =
+                path.is_dir() && NodeTree::open(path).is_ok_and(|tree| tree.extent == TreeExtent::Whole);
+            if is_whole_node && path.join("etc").is_dir() {
+                path.push("etc");
+            }
+        }
+        paths
     }
 
-    /// Of each node's tree among the inputs whose config is known.
-    fn drifts(
+    /// Compares each node's file system among the inputs with its config. One that cannot be compared becomes a problem.
+    fn compare_node_trees(
         &self,
         session: &mut CommandSession,
         bundle: &InputBundle,
         releases: &CandidateReleases,
     ) -> Vec<NodeDrift> {
-        let options = session.diff_options();
-        let compare = |path: &PathBuf| {
-            let mut tree = NodeTree::open(path)?;
-            let own = drift::read_current_config(&tree, &path.display().to_string())?;
-            let config = own.or_else(|| lookup::find_node_config(bundle, &tree.host_name()?).cloned());
-            let config = config.ok_or_else(|| {
-                io::Error::other("its config is not known; pass that to `mclens drift` with --config")
-            })?;
-
-            drift::detect_drift(
-                &mut tree,
-                &drift::DriftRequest { config: &config, releases, objects: &bundle.objects, options },
-            )
-        };
         let summaries = bundle.summaries.iter().filter(|summary| summary.layout != InputLayout::Live);
         let mut drifts = Vec::new();
-        for (path, _) in self.evidence.inputs.iter().zip(summaries).filter(|(_, summary)| summary.has_node_tree) {
-            let is_rereadable = path.is_dir() || path.is_file();
-            match if is_rereadable { compare(path) } else { Err(io::Error::other("a pipe can be read only once")) } {
+        for (path, _) in self.search.inputs.iter().zip(summaries).filter(|(_, summary)| summary.has_node_tree) {
+            match compare_node_tree(path, bundle, releases, session.diff_options()) {
                 Ok(drift) => drifts.push(drift),
                 Err(error) => {
+                    let file = path.display().to_string().into();
                     let cause = format!("the node's files were not compared: {error}");
-                    session.add_problems(&[InputProblem::new(
-                        &path.display().to_string().into(),
-                        ProblemKind::Unreadable,
-                        cause,
-                    )]);
+                    session.add_problems(&[InputProblem::new(&file, ProblemKind::Unreadable, cause)]);
                 }
             }
         }
         drifts
     }
+}
+
+/// Opens the node's file system at `path` again, and compares it with its own `currentconfig`, or else with the config
+/// that `bundle` gives for that node.
+fn compare_node_tree(
+    path: &Path,
+    bundle: &InputBundle,
+    releases: &CandidateReleases,
+    options: DiffOptions,
+) -> io::Result<NodeDrift> {
+    let is_rereadable = path.is_dir() || path.is_file();
+    if !is_rereadable {
+        return Err(io::Error::other("a pipe can be read only once"));
+    }
+    let mut tree = NodeTree::open(path)?;
+    let current_config = drift::read_current_config(&tree, &path.display().to_string())?;
+    let config = current_config.or_else(|| lookup::find_node_config(bundle, &tree.host_name()?).cloned());
+    let config =
+        config.ok_or_else(|| io::Error::other("its config is not known; pass that to `mclens drift` with --config"))?;
+    drift::detect_drift(
+        &mut tree,
+        &drift::DriftRequest { config: &config, releases, objects: &bundle.objects, options },
+    )
 }

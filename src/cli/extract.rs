@@ -1,3 +1,5 @@
+//! This file is `mclens extract`. It writes the files of one config into a directory.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -9,7 +11,7 @@ use super::shared::OutputFormat;
 use crate::diff::side::DiffSide;
 use crate::inspect::extract::{OverwritePolicy, extract_config};
 use crate::report::json::inspect::ExtractJson;
-use crate::report::views::show::extraction;
+use crate::report::views::show::extraction_page;
 
 /// Write a config's files, units and drop-ins as a tree
 ///
@@ -36,24 +38,21 @@ pub struct ExtractArgs {
 
 impl ExtractArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        session.format(&[OutputFormat::Json])?;
+        session.choose_format(&[OutputFormat::Json])?;
         let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
-        let (config, _) = session.config(&self.config, &bundle)?;
+        let (config, _) = session.load_config(&self.config, &bundle)?;
         let side = DiffSide::from_config(&config, releases.naming(&config));
         session.warn_of_caveats(side.redaction_caveat(&config));
-        let done = extract_config(
-            &config,
-            &self.to,
-            if self.force { OverwritePolicy::Replace } else { OverwritePolicy::Keep },
-        )?;
-        session.add_problems(&done.problems);
-        session.add_caveats(done.skipped.iter().filter_map(|skipped| skipped.reason.caveat()));
+        let overwrite = if self.force { OverwritePolicy::Replace } else { OverwritePolicy::Keep };
+        let outcome = extract_config(&config, &self.to, overwrite)?;
+        session.add_problems(&outcome.problems);
+        session.add_caveats(outcome.skipped.iter().filter_map(|skipped| skipped.reason.caveat()));
         let directory = self.to.display().to_string();
-        session.report(
+        session.write_report(
             releases.detected(),
-            || ExtractJson::from(&done),
-            || extraction(&side.name, &directory, &done, session.secrets),
+            || ExtractJson::from(&outcome),
+            || extraction_page(&side.name, &directory, &outcome, session.secrets),
         )?;
-        Ok(if done.problems.is_empty() { CommandOutcome::NothingFound } else { CommandOutcome::Failed })
+        Ok(if outcome.problems.is_empty() { CommandOutcome::NothingFound } else { CommandOutcome::Failed })
     }
 }

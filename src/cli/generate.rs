@@ -1,4 +1,5 @@
-//! Commands that print what the program knows about itself.
+//! This file holds the commands that print what the program knows about itself: `rules`, `schema`, `completions` and
+//! `man`.
 
 use std::path::PathBuf;
 
@@ -18,16 +19,16 @@ use crate::report::views;
 #[command(after_help = "Examples:\n  mclens rules\n  mclens rules file-mode")]
 pub struct RulesArgs {
     /// Only these
-    #[arg(value_name = "RULE", value_parser = super::check::rule)]
+    #[arg(value_name = "RULE", value_parser = super::check::parse_rule)]
     rules: Vec<Rule>,
 }
 
 impl RulesArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        session.format(&[OutputFormat::Markdown])?;
-        session
-            .write_page(&views::rules::page(if self.rules.is_empty() { Rule::ALL } else { &self.rules }))
-            .map(|()| CommandOutcome::NothingFound)
+        session.choose_format(&[OutputFormat::Markdown])?;
+        let rules = if self.rules.is_empty() { Rule::ALL } else { &self.rules };
+        session.write_page(&views::rules::page(rules))?;
+        Ok(CommandOutcome::NothingFound)
     }
 }
 
@@ -55,8 +56,8 @@ enum CommandWithJson {
 
 impl SchemaArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        session.format(&[OutputFormat::Json])?;
-        let write = match self.command {
+        session.choose_format(&[OutputFormat::Json])?;
+        let generate_schema = match self.command {
             CommandWithJson::Explain => schema::<json::explain::ExplainJson>,
             CommandWithJson::Diff => schema::<json::inspect::DiffJson>,
             CommandWithJson::Verify => schema::<json::inspect::VerifyJson>,
@@ -68,9 +69,9 @@ impl SchemaArgs {
             CommandWithJson::History => schema::<json::history::HistoryJson>,
             CommandWithJson::Extract => schema::<json::inspect::ExtractJson>,
         };
-        session
-            .write(write(&format!("{:?}", self.command).to_lowercase()).as_bytes())
-            .map(|()| CommandOutcome::NothingFound)
+        let command_name = format!("{:?}", self.command).to_lowercase();
+        session.write(generate_schema(&command_name).as_bytes())?;
+        Ok(CommandOutcome::NothingFound)
     }
 }
 
@@ -84,10 +85,11 @@ pub struct CompletionsArgs {
 
 impl CompletionsArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        session.format(&[])?;
+        session.choose_format(&[])?;
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut CommandLine::command(), "mclens", &mut script);
-        session.write(&script).map(|()| CommandOutcome::NothingFound)
+        session.write(&script)?;
+        Ok(CommandOutcome::NothingFound)
     }
 }
 
@@ -104,14 +106,13 @@ pub struct ManArgs {
 
 impl ManArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        session.format(&[])?;
+        session.choose_format(&[])?;
         let mut root = CommandLine::command().disable_help_subcommand(true);
         root.build();
         if let Some(directory) = &self.to {
             let written = std::fs::create_dir_all(directory).and_then(|()| clap_mangen::generate_to(root, directory));
-            return written
-                .with_context(|| format!("cannot write to {}", directory.display()))
-                .map(|()| CommandOutcome::NothingFound);
+            written.with_context(|| format!("cannot write to {}", directory.display()))?;
+            return Ok(CommandOutcome::NothingFound);
         }
         let command = match &self.command {
             Some(name) => root.find_subcommand(name).with_context(|| format!("there is no command {name}"))?.clone(),
@@ -119,6 +120,7 @@ impl ManArgs {
         };
         let mut page = Vec::new();
         clap_mangen::Man::new(command).render(&mut page)?;
-        session.write(&page).map(|()| CommandOutcome::NothingFound)
+        session.write(&page)?;
+        Ok(CommandOutcome::NothingFound)
     }
 }

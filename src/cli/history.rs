@@ -1,3 +1,5 @@
+//! This file is `mclens history`. It lists the renders of pools, or the updates of one node.
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -35,47 +37,59 @@ pub struct HistoryArgs {
     #[arg(long, value_name = "NAME", conflicts_with = "pool")]
     node: Option<String>,
     /// Only from this time on: 2025-03-01, 2025-03-01T14:00:00Z, or 12h or 7d before the data was gathered
-    #[arg(long, value_name = "WHEN", value_parser = since)]
+    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
     since: Option<HistoryStart>,
     /// Only the changes to this path, directory, unit or field; * is anything
     #[arg(long, value_name = "PATTERN")]
     path: Vec<String>,
 }
 
+/// The value of `--since`: a time, or a span before the inputs were gathered.
 #[derive(Clone, Copy)]
 enum HistoryStart {
     Time(Timestamp),
     Ago(SignedDuration),
 }
 
-fn since(text: &str) -> Result<HistoryStart, String> {
+impl HistoryStart {
+    fn to_timestamp(self, clock: InputClock) -> Result<Timestamp> {
+        match self {
+            Self::Time(time) => Ok(time),
+            Self::Ago(span) => {
+                let gathered = clock.now.context("the inputs hold no time to count back from")?;
+                Ok(gathered.checked_sub(span).unwrap_or(Timestamp::MIN))
+            }
+        }
+    }
+}
+
+fn parse_since(text: &str) -> Result<HistoryStart, String> {
     let in_utc = || TimeZone::UTC.to_timestamp(text.parse().ok()?).ok();
-    let days = || SignedDuration::try_from_hours(text.strip_suffix('d')?.parse::<i64>().ok()?.checked_mul(24)?);
-    let ago = || days().or_else(|| text.parse().ok()).filter(|span| !span.is_negative());
-    let time = text.parse().ok().or_else(in_utc).map(HistoryStart::Time);
-    time.or_else(|| ago().map(HistoryStart::Ago))
-        .ok_or_else(|| "write a date, a time such as 2025-03-01T14:00:00Z, or a span such as 12h or 7d".to_owned())
+    if let Some(time) = text.parse().ok().or_else(in_utc) {
+        return Ok(HistoryStart::Time(time));
+    }
+    match parse_days(text).or_else(|| text.parse().ok()) {
+        Some(span) if !span.is_negative() => Ok(HistoryStart::Ago(span)),
+        _ => Err("write a date, a time such as 2025-03-01T14:00:00Z, or a span such as 12h or 7d".to_owned()),
+    }
+}
+
+/// Parses a span such as `7d`, with days of 24 hours.
+fn parse_days(text: &str) -> Option<SignedDuration> {
+    let days: i64 = text.strip_suffix('d')?.parse().ok()?;
+    SignedDuration::try_from_hours(days.checked_mul(24)?)
 }
 
 impl HistoryArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        let is_brief =
-            session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])? == OutputFormat::Text;
+        let is_brief = session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?
+            == OutputFormat::Text;
         let (bundle, releases) = session.load_one_cluster(&self.inputs, PayloadUse::Unused)?;
-        let (clock, detected) = (InputClock::from_bundle(&bundle), releases.detected());
-        let since = match self.since {
-            None => None,
-            Some(HistoryStart::Time(time)) => Some(time),
-            Some(HistoryStart::Ago(span)) => Some(
-                clock
-                    .now
-                    .context("the inputs hold no time to count back from")?
-                    .checked_sub(span)
-                    .unwrap_or(Timestamp::MIN),
-            ),
-        };
-        let (journal, filter) =
-            (NodeJournal::from_bundle(&bundle, clock), TargetFilter { only: self.path, except: Vec::new() });
+        let clock = InputClock::from_bundle(&bundle);
+        let detected = releases.detected();
+        let since = self.since.map(|start| start.to_timestamp(clock)).transpose()?;
+        let journal = NodeJournal::from_bundle(&bundle, clock);
+        let filter = TargetFilter { only: self.path, except: Vec::new() };
         let request = HistoryRequest {
             bundle: &bundle,
             releases: &releases,
@@ -92,7 +106,7 @@ impl HistoryArgs {
             if !history.has_records {
                 session.add_caveats([CaveatReason::NoRecordsOfNode(name.clone())]);
             }
-            session.report(
+            session.write_report(
                 detected,
                 || HistoryJson::from(&history),
                 || node_page(&history, detected, is_brief, session.secrets),
@@ -111,7 +125,7 @@ impl HistoryArgs {
         }
         let histories: Vec<PoolTimeline> = pools.into_iter().map(|pool| request.pool_timeline(pool)).collect();
         add_caveats(session, histories.iter().flat_map(|history| &history.steps).map(|step| &step.comparison));
-        session.report(
+        session.write_report(
             detected,
             || HistoryJson::from(histories.as_slice()),
             || page(&histories, detected, is_brief, session.secrets),

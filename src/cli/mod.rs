@@ -1,4 +1,8 @@
-//! Arguments, and one small file for each command.
+//! This module parses the command line and runs the command. Each command has a file with its arguments, such as
+//! `CheckArgs`, and their `run` method. That method gets a [`CommandSession`], which loads the inputs, writes the
+//! report and picks the exit code.
+//!
+//! The doc comments of the argument types and their fields are the text of `--help`.
 
 mod check;
 mod decode;
@@ -72,11 +76,12 @@ enum MclensCommand {
     Man(generate::ManArgs),
 }
 
-/// Freeing renders one string at a time takes longer than the process has left.
+/// Skips freeing `value`. Freeing renders one string at a time takes longer than the rest of the run.
 fn leave_to_exit<T>(value: T) {
     std::mem::forget(value);
 }
 
+/// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     let mut command = CommandLine::command();
     let program = std::env::args_os().next().map(std::path::PathBuf::from);

@@ -1,3 +1,6 @@
+//! This file is `mclens plan`. It reads the manifests before and after a change, and reports what the change does to
+//! each pool.
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -38,7 +41,7 @@ pub struct PlanArgs {
     #[arg(long, value_name = "INPUT")]
     base: Vec<PathBuf>,
     /// Also delete this object
-    #[arg(long, value_name = "KIND/NAME", value_parser = reference)]
+    #[arg(long, value_name = "KIND/NAME", value_parser = parse_object_reference)]
     delete: Vec<KubeObject>,
     /// A dump of the cluster
     #[arg(long, value_name = "DUMP")]
@@ -47,12 +50,13 @@ pub struct PlanArgs {
     #[arg(long, value_name = "IMPACT", default_value = "irreconcilable")]
     fail_on: ImpactThreshold,
     /// Judge certificates at this date or time [default: now]
-    #[arg(long, value_name = "DATE", value_parser = super::check::moment)]
+    #[arg(long, value_name = "DATE", value_parser = super::check::parse_time)]
     at: Option<Timestamp>,
 }
 
-/// As `oc` takes it: the kind, its plural or a short name, perhaps with the group.
-fn reference(text: &str) -> Result<KubeObject, String> {
+/// Parses `KIND/NAME` into an empty object. As with `oc`, the kind may be its plural or a short name, and may have its
+/// group after a dot.
+fn parse_object_reference(text: &str) -> Result<KubeObject, String> {
     const SHORT_NAMES: [(&str, &str); 6] = [
         ("mc", "MachineConfig"),
         ("mcp", "MachineConfigPool"),
@@ -67,32 +71,37 @@ fn reference(text: &str) -> Result<KubeObject, String> {
         .ok_or("write KIND/NAME, such as MachineConfig/50-chrony")?;
     let (kind, group) = kind.split_once('.').unwrap_or((kind, ""));
     let kind = SHORT_NAMES.iter().find(|(short, _)| short.eq_ignore_ascii_case(kind)).map_or(kind, |(_, long)| long);
-    let mut named =
-        API_KINDS.iter().filter(|api| [api.name, api.plural].iter().any(|own| own.eq_ignore_ascii_case(kind)));
-    let api = named.clone().find(|api| api.group == group).or_else(|| named.find(|api| api.group.starts_with(group)));
+    let mut matching_kinds = API_KINDS
+        .iter()
+        .filter(|api| [api.name, api.plural].iter().any(|spelling| spelling.eq_ignore_ascii_case(kind)));
+    let api = matching_kinds
+        .clone()
+        .find(|api| api.group == group)
+        .or_else(|| matching_kinds.find(|api| api.group.starts_with(group)));
     let api = api.ok_or_else(|| format!("{kind} is no kind that bears on a render"))?;
     Ok(KubeObject::synthesize(api.kind, name, JsonTree::default(), "--delete"))
 }
 
 impl PlanArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        let format = session.format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
+        let format = session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
         ensure!(
             !(self.inputs.is_empty() && self.base.is_empty() && self.delete.is_empty()),
             "nothing to plan; name the manifests, or pass --delete"
         );
-        let against = session.inputs(&self.against)?;
-        let dump = if against.is_empty() { None } else { Some(session.read(&against, false)?) };
-        let files = |paths: Vec<PathBuf>| paths.into_iter().map(InputSource::from).collect::<Vec<_>>();
-        let head = session.read(&files(self.inputs), true)?;
-        let base = if self.base.is_empty() { None } else { Some(session.read(&files(self.base), true)?) };
-        let bundles = || dump.iter().chain([&head]).chain(&base);
+        let against = session.input_sources(&self.against)?;
+        let dump = if against.is_empty() { None } else { Some(session.read_objects(&against)?) };
+        let to_sources = |paths: Vec<PathBuf>| paths.into_iter().map(InputSource::from).collect::<Vec<_>>();
+        let head = session.read_manifests(&to_sources(self.inputs))?;
+        let base = if self.base.is_empty() { None } else { Some(session.read_manifests(&to_sources(self.base))?) };
         let manifests: Vec<&InputBundle> = [&head].into_iter().chain(&base).collect();
         let releases = session.candidate_releases(dump.as_ref().unwrap_or(&head), &manifests, PayloadUse::Needed)?;
-        bundles().for_each(|bundle| session.announce(bundle, &releases));
+        for bundle in dump.iter().chain([&head]).chain(&base) {
+            session.describe_inputs(bundle, &releases);
+        }
         ensure!(!evidence::is_dump(&head), "the inputs hold a cluster's dump; pass that with --against");
         if let Some(dump) = &dump {
-            session.take_problems(dump);
+            session.add_bundle_problems(dump);
             ensure!(!dump.objects.is_empty(), "--against holds no objects of a cluster");
             refuse_mixed_clusters(dump)?;
         }
@@ -112,17 +121,17 @@ impl PlanArgs {
         let plan = plan(&request)?;
         session.add_problems(&plan.problems);
         session.add_caveats(plan.caveats.clone());
-        let planned =
-            PlanReport { plan: &plan, detected, is_partial: session.has_problems(), secrets: session.secrets };
+        let report = PlanReport { plan: &plan, detected, is_partial: session.has_problems(), secrets: session.secrets };
         let page = || match format {
-            OutputFormat::Markdown => planned.comment(),
-            OutputFormat::Text => planned.brief(),
-            _ => planned.full(),
+            OutputFormat::Markdown => report.comment(),
+            OutputFormat::Text => report.brief(),
+            _ => report.full(),
         };
-        session.report(Some(detected), || json::plan::PlanJson::from(&plan), page)?;
-        let is_over = |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() >= self.fail_on.action();
-        let is_found = plan.findings.iter().any(|finding| finding.fails(Severity::Error))
-            || plan.pools.iter().any(|pool| is_over(pool) || !pool.refusals.is_empty());
-        Ok(CommandOutcome::found_if(is_found))
+        session.write_report(Some(detected), || json::plan::PlanJson::from(&plan), page)?;
+        let has_error = plan.findings.iter().any(|finding| finding.fails(Severity::Error));
+        let has_refusal = plan.pools.iter().any(|pool| !pool.refusals.is_empty());
+        let reaches_threshold =
+            |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() >= self.fail_on.action();
+        Ok(CommandOutcome::found_if(has_error || has_refusal || plan.pools.iter().any(reaches_threshold)))
     }
 }

@@ -1,14 +1,14 @@
-//! A line on standard error while there is something to wait for.
+//! This file shows a line on standard error while there is something to wait for.
 
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish};
 
-/// Work that ends sooner shows nothing.
-const PATIENCE: Duration = Duration::from_millis(200);
+/// Work that ends within this time shows no progress line.
+const SHOW_AFTER: Duration = Duration::from_millis(200);
 
-/// Shows only on a terminal, and is wiped when it is dropped.
+/// A spinner with a message. It shows only on a terminal, and is wiped when it is dropped.
 pub struct ProgressLine(Option<ProgressBar>);
 
 impl ProgressLine {
@@ -17,7 +17,7 @@ impl ProgressLine {
     }
 
     pub fn show(&self, message: impl FnOnce() -> String) {
-        if let Some(spinner) = self.0.as_ref().filter(|spinner| spinner.elapsed() > PATIENCE) {
+        if let Some(spinner) = self.0.as_ref().filter(|spinner| spinner.elapsed() > SHOW_AFTER) {
             spinner.set_message(message());
             spinner.tick();
         }

@@ -1,3 +1,5 @@
+//! This file is `mclens recover`. It finds or rebuilds one missing render, and writes it to a file.
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
@@ -25,7 +27,7 @@ Examples:
   mclens recover --cluster lost-render.json --to lost.json")]
 pub struct RecoverArgs {
     #[command(flatten)]
-    evidence: SearchArgs,
+    search: SearchArgs,
     /// The file to write, with mode 0600; JSON if it ends in .json, else YAML
     #[arg(long, value_name = "FILE")]
     to: PathBuf,
@@ -36,28 +38,28 @@ pub struct RecoverArgs {
 
 impl RecoverArgs {
     pub fn run(mut self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        session.format(&[OutputFormat::Json, OutputFormat::Markdown])?;
+        session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown])?;
         if let Ok(existing) = self.to.symlink_metadata() {
             ensure!(existing.is_file(), "{} exists and is no regular file, so it is not replaced", self.to.display());
             ensure!(self.force, WriteError::Exists(self.to));
         }
-        let (bundle, releases) = session.load_one_cluster(&self.evidence.inputs, PayloadUse::Needed)?;
-        let mut explanation = self.evidence.explain(session, &bundle, &releases);
-        // With nothing reporting it, a node's file that the cluster lacks is plainly what is meant.
+        let (bundle, releases) = session.load_one_cluster(&self.search.inputs, PayloadUse::Needed)?;
+        let mut explanation = self.search.explain(session, &bundle, &releases);
+        // If nothing reports a missing render, the user means the one render of which a node's copy was given.
         if let [only] = distinct(bundle.copies.renders().map(KubeObject::name))[..]
             && explanation.incidents.is_empty()
             && !explanation.caveats.is_empty()
-            && self.evidence.missing.is_none()
+            && self.search.missing.is_none()
         {
-            self.evidence.missing = Some(only.to_owned());
-            explanation = self.evidence.explain(session, &bundle, &releases);
+            self.search.missing = Some(only.to_owned());
+            explanation = self.search.explain(session, &bundle, &releases);
         }
         let incident = match explanation.incidents.as_slice() {
             [] => bail!("no render is reported missing, so there is nothing to recover; name one with --missing"),
             [incident] => incident,
             several => bail!(
                 "{} are missing; choose one with --missing",
-                join_with_and(several.iter().map(|one| &one.missing.name), 5)
+                join_with_and(several.iter().map(|incident| &incident.missing.name), 5)
             ),
         };
         let syntax = if self.to.extension().is_some_and(|extension| extension == "json") {
@@ -72,21 +74,17 @@ impl RecoverArgs {
             .map(|proof| recover::recover(&bundle, incident, proof, release, syntax))
             .transpose()?;
         if let Some(recovery) = &recovery {
-            write_atomically(
-                &self.to,
-                recovery.text.as_bytes(),
-                0o600,
-                if self.force { OverwritePolicy::Replace } else { OverwritePolicy::Keep },
-            )?;
+            let overwrite = if self.force { OverwritePolicy::Replace } else { OverwritePolicy::Keep };
+            write_atomically(&self.to, recovery.text.as_bytes(), 0o600, overwrite)?;
         }
         let file = self.to.display().to_string();
         let written = recovery.as_ref().map(|recovery| (file.as_str(), recovery));
         let ways_out = recover::recovery_options(incident.kind, written.map(|(file, _)| file));
-        let recovered = RecoverReport { incident, written, ways_out: &ways_out, detected: releases.detected() };
-        session.report(
+        let report = RecoverReport { incident, written, ways_out: &ways_out, detected: releases.detected() };
+        session.write_report(
             releases.detected(),
-            || json::incident::RecoverJson::from(&recovered),
-            || page(&recovered, session.secrets),
+            || json::incident::RecoverJson::from(&report),
+            || page(&report, session.secrets),
         )?;
         Ok(CommandOutcome::found_if(written.is_none()))
     }

@@ -1,3 +1,5 @@
+//! This file is `mclens render`. It prints the render that the operator would make for one pool.
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -50,7 +52,7 @@ enum RendererArg {
 
 impl RenderArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        let format = session.format(&[OutputFormat::Yaml, OutputFormat::Json])?;
+        let format = session.choose_format(&[OutputFormat::Yaml, OutputFormat::Json])?;
         session.refuse_mask_all()?;
         ensure!(!self.preimage || format != OutputFormat::Json, "the preimage is YAML; leave out -o json");
         let (bundle, releases) = session.load_one_cluster(&self.inputs, PayloadUse::Needed)?;
@@ -63,7 +65,7 @@ impl RenderArgs {
         };
         let preview = match preview::preview(&bundle, &self.pool, renderer, &releases) {
             Err(refusal @ PreviewError::Refused(..)) => {
-                session.say("refused", &refusal.to_string());
+                session.print_status("refused", &refusal.to_string());
                 return Ok(CommandOutcome::Found);
             }
             Err(PreviewError::Redacted { refusal, caveat }) => {
@@ -77,16 +79,16 @@ impl RenderArgs {
             session.warn(&format!("the cluster refuses {refusal}"));
         }
         session.warn_of_caveats(preview.caveats);
-        let limit = if preview.has_clusters_name {
+        let name_caveat = if preview.has_clusters_name {
             ""
         } else {
             ", but only from the configs at hand, so a cluster's name may be another"
         };
         let renderer = if renderer == Renderer::Bootstrap { "the bootstrap host" } else { "the cluster" };
-        session.say(
+        session.print_status(
             "rendered",
             &format!(
-                "{} as {renderer} of release {} would (release from {}){limit}",
+                "{} as {renderer} of release {} would (release from {}){name_caveat}",
                 preview.rendered.name, preview.release, detected.from
             ),
         );

@@ -1,4 +1,4 @@
-//! Flags that several commands take.
+//! This file defines the flags that every command takes.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -58,7 +58,7 @@ pub struct SharedFlags {
     #[arg(long, global = true, value_name = "PATTERN")]
     pub exclude: Vec<String>,
     /// The time limit for building one kustomization or Butane source
-    #[arg(long, global = true, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
+    #[arg(long, global = true, value_name = "SECONDS", default_value = "20", value_parser = parse_seconds)]
     pub build_timeout: Duration,
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
@@ -73,28 +73,28 @@ pub struct SharedFlags {
     #[arg(long, global = true, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
     /// The time limit for each call to the cluster
-    #[arg(long, global = true, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    #[arg(long, global = true, value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
     cluster_timeout: Duration,
 }
 
 impl SharedFlags {
+    /// Returns how to reach the live cluster, if `--cluster` was given.
     pub fn live_cluster(&self) -> anyhow::Result<Option<LiveCluster>> {
-        anyhow::ensure!(
-            self.cluster || self.context.is_none() && self.kubeconfig.is_none(),
-            "--context and --kubeconfig go with --cluster"
-        );
+        let names_a_cluster = self.context.is_some() || self.kubeconfig.is_some();
+        anyhow::ensure!(self.cluster || !names_a_cluster, "--context and --kubeconfig go with --cluster");
         Ok(self.cluster.then(|| LiveCluster {
             context: self.context.clone(),
             kubeconfig: self.kubeconfig.clone(),
             timeout: self.cluster_timeout,
-            wanted: wanted(),
+            wanted: wanted_resources(),
         }))
     }
 }
 
-/// What the generators and the impact read, and what tells the cluster's release and state.
-fn wanted() -> WantedResources {
-    let status = [
+/// Lists the resources to fetch from a live cluster: those that the generators and the node impact read, and those that
+/// tell the cluster's release and state.
+fn wanted_resources() -> WantedResources {
+    let status_kinds = [
         ObjectKind::ControllerConfig,
         ObjectKind::ClusterVersion,
         ObjectKind::ClusterOperator,
@@ -102,12 +102,12 @@ fn wanted() -> WantedResources {
     ];
     let config_maps = generate::reads().filter(|read| read.kind == ObjectKind::ConfigMap).filter_map(|read| read.only);
     WantedResources {
-        kinds: [&generate::kinds(), impact::KINDS, &status].concat(),
+        kinds: [&generate::kinds(), impact::KINDS, &status_kinds].concat(),
         config_maps: distinct(config_maps.chain([(OPERATOR_NAMESPACE, DRAIN_OVERRIDE)])),
     }
 }
 
-pub fn seconds(text: &str) -> Result<Duration, String> {
+pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     let number = text.strip_suffix('s').unwrap_or(text).parse().ok();
     number
         .and_then(|number| Duration::try_from_secs_f64(number).ok())

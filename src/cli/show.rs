@@ -1,3 +1,6 @@
+//! This file is `mclens show`. It lists what one config holds, prints one of its files, or decodes a whole manifest for
+//! `git diff`.
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -48,10 +51,10 @@ impl ShowArgs {
         if self.decoded {
             return print_decoded(&self.config, session);
         }
-        session.format(&[OutputFormat::Json, OutputFormat::Markdown])?;
+        session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown])?;
         let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
-        let (config, own) = session.config(&self.config, &bundle)?;
-        let releases = releases.or(own);
+        let (config, config_releases) = session.load_config(&self.config, &bundle)?;
+        let releases = releases.or(config_releases);
         let side = DiffSide::from_config(&config, releases.naming(&config));
         let release = releases.likeliest();
         let provenance = config.render_name().map_or_else(RenderProvenance::default, |name| {
@@ -61,13 +64,13 @@ impl ShowArgs {
         // With a path, only the contents of that file decide the verdict.
         let redaction = side.redaction_caveat(&config);
         session.warn_of_caveats(if self.path.is_some() { redaction.map(Caveat::into_remark) } else { redaction });
-        let list = |session: &CommandSession, listing: &ConfigListing| {
-            let page = || views::show::listing(&side.name, listing, session.secrets);
-            session.report(releases.detected(), || ShowJson::new(&side.name, listing, None), page)
+        let write_listing = |session: &CommandSession, listing: &ConfigListing| {
+            let page = || views::show::listing_page(&side.name, listing, session.secrets);
+            session.write_report(releases.detected(), || ShowJson::new(&side.name, listing, None), page)
         };
         let Some(wanted) = &self.path else {
             session.add_problems(&listing.problems);
-            list(session, &listing)?;
+            write_listing(session, &listing)?;
             return Ok(CommandOutcome::NothingFound);
         };
 
@@ -82,12 +85,12 @@ impl ShowArgs {
             listing.entries.first().with_context(|| {
                 format!("{} has no file or unit {wanted}; without a PATH, show lists what it has", side.name)
             })?;
-            list(session, &listing)?;
+            write_listing(session, &listing)?;
             return Ok(CommandOutcome::NothingFound);
         }
-        let text = text_of(&contents, &config, session);
+        let text = join_contents(&contents, &config, session);
         match session.flags.output {
-            OutputFormat::Json => session.report(
+            OutputFormat::Json => session.write_report(
                 releases.detected(),
                 || ShowJson::new(&side.name, &listing, text.clone()),
                 || ReportPage::new("show", session.secrets),
@@ -98,9 +101,10 @@ impl ShowArgs {
     }
 }
 
-/// git gives up on a filter that fails, so only a file that cannot be read is an error.
+/// Prints `file` with its contents decoded. git gives up on a filter that fails, so only a file that cannot be read is
+/// an error.
 fn print_decoded(file: &Path, session: &CommandSession) -> Result<CommandOutcome> {
-    session.format(&[])?;
+    session.choose_format(&[])?;
     let mut reader: Box<dyn Read> = match file.to_str() {
         Some("-") => Box::new(io::stdin()),
         _ => Box::new(File::open(file).with_context(|| format!("cannot read {}", file.display()))?),
@@ -113,25 +117,26 @@ fn print_decoded(file: &Path, session: &CommandSession) -> Result<CommandOutcome
     Ok(CommandOutcome::NothingFound)
 }
 
-/// Several texts each get a comment that names them, as `systemctl cat` gives them.
-fn text_of(contents: &[WrittenFile], config: &KubeObject, session: &mut CommandSession) -> Option<String> {
+/// Returns the masked text of `contents`, and says on standard error what it cannot show. Several texts each get a
+/// comment that names them, as `systemctl cat` gives them.
+fn join_contents(contents: &[WrittenFile], config: &KubeObject, session: &mut CommandSession) -> Option<String> {
     let mut texts = Vec::new();
     for WrittenFile { path, line, bytes, .. } in contents {
-        let shown = bytes.as_ref().map(|bytes| (display::displayable_text(path, bytes, session.secrets), bytes.len()));
-        if let (Ok((Some(text), _)), Ok(bytes)) = (&shown, bytes)
-            && text.as_bytes() != bytes
-        {
-            session.warn(&format!(
-                "{path} is masked, so this is not the file; --show-secrets and `mclens extract` give it whole"
-            ));
-        }
-        match shown {
-            Ok((Some(text), _)) if contents.len() > 1 => texts.push(format!("# {path}\n{text}")),
-            Ok((Some(text), _)) => texts.push(text),
-            Ok((None, size)) => session.say(
-                "note",
-                &format!("{path} is {} of binary data; `mclens extract` writes it", pluralize(size, "byte")),
-            ),
+        match bytes {
+            Ok(bytes) => {
+                let Some(text) = display::displayable_text(path, bytes, session.secrets) else {
+                    let size = pluralize(bytes.len(), "byte");
+                    session
+                        .print_status("note", &format!("{path} is {size} of binary data; `mclens extract` writes it"));
+                    continue;
+                };
+                if text.as_bytes() != bytes {
+                    session.warn(&format!(
+                        "{path} is masked, so this is not the file; --show-secrets and `mclens extract` give it whole"
+                    ));
+                }
+                texts.push(if contents.len() > 1 { format!("# {path}\n{text}") } else { text });
+            }
             Err(error @ (ResourceDecodeError::Remote | ResourceDecodeError::Sanitised)) => session
                 .warn_of_caveats([CaveatReason::ContentsUnknown { path: path.clone(), cause: error.to_string() }]),
             Err(error) => {

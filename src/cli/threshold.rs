@@ -1,4 +1,4 @@
-//! `--fail-on`, for the commands that gate on node impact.
+//! This file defines the values of `--fail-on` for the commands that gate on node impact.
 
 use clap::ValueEnum;
 
@@ -16,6 +16,7 @@ pub enum ImpactThreshold {
 }
 
 impl ImpactThreshold {
+    /// The mildest node action that reaches this threshold.
     pub fn action(self) -> NodeAction {
         match self {
             Self::Change => NodeAction::None,

@@ -1,3 +1,5 @@
+//! This file is `mclens verify`. It checks the renders and generated configs among the inputs.
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -25,10 +27,12 @@ pub struct VerifyArgs {
 
 impl VerifyArgs {
     pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
-        session.format(&[OutputFormat::Json, OutputFormat::Markdown])?;
+        session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown])?;
         let (bundle, releases) = session.load(&self.inputs, PayloadUse::Needed)?;
         session.warn_of_caveats(bundle.mixed_clusters.clone());
-        bundle.summaries.iter().filter_map(InputSummary::note_on_uncompared_files).for_each(|note| session.warn(&note));
+        for note in bundle.summaries.iter().filter_map(InputSummary::note_on_uncompared_files) {
+            session.warn(&note);
+        }
         let verification = verify(&bundle, &releases, session.diff_options());
         if verification.configs.is_empty()
             && verification.pools.is_empty()
@@ -43,7 +47,7 @@ impl VerifyArgs {
         session.add_problems(&verification.problems);
         session.add_caveats(verification.caveats());
         let detected = releases.detected();
-        session.report(
+        session.write_report(
             detected,
             || json::inspect::VerifyJson::from(&verification),
             || page(&verification, detected, session.secrets),

@@ -1,7 +1,8 @@
-//! Results to text, JSON, Markdown, HTML, SARIF and JUnit.
+//! This module turns the results of commands into text, JSON, Markdown, HTML, SARIF and JUnit.
 //!
-//! A view lays a result out as a [`page::Page`], which has a writer for each format meant for people. Every string
-//! passes through [`safe`] on its way out.
+//! For people, one of the [`views`] lays a result out as a [`page::ReportPage`], which can be written as text, Markdown
+//! or HTML. For programs there are [`json`], [`sarif`] and [`junit`]. [`caveats`] words what mclens cannot tell, and
+//! every string passes through [`safe`] on its way out.
 
 pub mod caveats;
 pub mod json;

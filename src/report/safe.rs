@@ -1,14 +1,18 @@
-//! The last step before any text is shown: secrets are masked once more, and input stays text.
+//! This file is the last step before any text is shown. It masks secrets once more, and escapes the characters by which
+//! an input could control a terminal.
 
 use crate::content::secrets::SecretMasking;
 
-/// Characters that a terminal or an editor would act on, or that XML forbids.
+/// Whether a terminal or an editor would act on `character`, or XML forbids it.
 pub fn is_active(character: char) -> bool {
-    character.is_control() && character != '\t'
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    let is_control = character.is_control() && character != '\t';
+    let breaks_line_or_sets_direction =
+        matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}');
+    let is_byte_order_mark_or_noncharacter = matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    is_control || breaks_line_or_sets_direction || is_byte_order_mark_or_noncharacter
 }
 
-fn escaped(text: &str, is_escaped: impl Fn(char) -> bool) -> String {
+fn escape_where(text: &str, is_escaped: impl Fn(char) -> bool) -> String {
     let mut line = String::with_capacity(text.len());
     for character in text.chars() {
         if is_escaped(character) { line.extend(character.escape_default()) } else { line.push(character) }
@@ -16,16 +20,17 @@ fn escaped(text: &str, is_escaped: impl Fn(char) -> bool) -> String {
     line
 }
 
-/// One line, with every active character written as an escape.
+/// Returns `text` as one line, with every unsafe character written as an escape.
 pub fn inert(text: &str) -> String {
-    escaped(text, is_active)
+    escape_where(text, is_active)
 }
 
-/// As [`inert`], but line feeds stay.
+/// Returns `text` with every unsafe character but the line feed written as an escape.
 pub fn inert_lines(text: &str) -> String {
-    escaped(text, |character| character != '\n' && is_active(character))
+    escape_where(text, |character| character != '\n' && is_active(character))
 }
 
+/// Returns `text` as one line that is safe to show: secrets are masked, and unsafe characters escaped.
 pub fn line(text: &str, secrets: SecretMasking) -> String {
     inert(&secrets.mask_message(text))
 }

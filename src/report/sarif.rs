@@ -1,6 +1,7 @@
-//! Findings as SARIF 2.1.0, for code scanning.
+//! This file writes the findings of `check` as SARIF 2.1.0, for code scanning. Each type is one of SARIF's objects,
+//! with only the properties that mclens fills.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -11,7 +12,7 @@ use crate::check::catalogue::Rule;
 use crate::check::finding::Finding;
 use crate::content::secrets::SecretMasking;
 
-const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Serialize)]
 struct SarifLog {
@@ -109,25 +110,27 @@ struct SarifMessage {
     text: String,
 }
 
-/// In SARIF `[text](target)` is a link.
-fn message(text: &str) -> SarifMessage {
-    SarifMessage {
-        text: if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() },
+impl SarifMessage {
+    /// Makes a message of plain text. In SARIF `[text](target)` is a link, so brackets that could form one are escaped.
+    fn plain(text: &str) -> Self {
+        let may_form_link = text.contains("](");
+        Self { text: if may_form_link { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() } }
     }
 }
 
-/// Code scanning finds a file only by its path from the top of the repository.
-///
-/// Outside any repository that is taken to be the working directory. Links to directories are resolved, as git does not
-/// follow them.
-fn uri(file: &str) -> String {
-    let encoded = |path: &Path| utf8_percent_encode(&path.to_string_lossy(), NOT_IN_A_PATH).to_string();
+/// Returns the absolute path of `file`, if it exists. Links to directories are resolved, as git does not follow them.
+fn resolve_directories(file: &Path) -> Option<PathBuf> {
+    let directory = file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let resolved = directory.canonicalize().ok()?.join(file.file_name()?);
+    resolved.exists().then_some(resolved)
+}
+
+/// Returns the URI of `file`, relative to the top of its repository, since code scanning finds a file only by that
+/// path. Outside any repository, the working directory is taken as the top.
+fn repository_uri(file: &str) -> String {
+    let encoded = |path: &Path| utf8_percent_encode(&path.to_string_lossy(), ESCAPED_IN_PATHS).to_string();
     let given = Path::new(file);
-    let real = || {
-        let directory = given.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        Some(directory.canonicalize().ok()?.join(given.file_name()?))
-    };
-    let Some(real) = real().filter(|real| real.exists()) else { return encoded(given) };
+    let Some(real) = resolve_directories(given) else { return encoded(given) };
     let repository = real.ancestors().skip(1).find(|directory| directory.join(".git").exists());
     let top = repository.map(Path::to_owned).or_else(|| Path::new(".").canonicalize().ok());
     match top.and_then(|top| real.strip_prefix(top).ok()) {
@@ -136,56 +139,60 @@ fn uri(file: &str) -> String {
     }
 }
 
-fn result(finding: &Finding) -> SarifResult {
+fn describe_finding(finding: &Finding) -> SarifResult {
     // A viewer can open only the outer file, so the message names the one inside it.
-    let (file, line, inner) = match finding.origin.file.split_once("!/") {
-        Some((outer, inner)) => (outer, 1, format!("/{inner}:{}: ", finding.origin.line)),
+    let (file, line, inner_place) = match finding.origin.file.split_once("!/") {
+        Some((outer, inner_path)) => (outer, 1, format!("/{inner_path}:{}: ", finding.origin.line)),
         None => (&*finding.origin.file, finding.origin.line, String::new()),
     };
-    let uri = uri(file);
+    let uri = repository_uri(file);
     let region = SarifRegion {
         start_line: line,
-        snippet: finding.excerpt.clone().filter(|_| inner.is_empty()).map(|text| SarifMessage { text }),
+        snippet: finding.excerpt.clone().filter(|_| inner_place.is_empty()).map(|text| SarifMessage { text }),
     };
     let object = finding.object.as_ref().map(|title| format!("{title}: ")).unwrap_or_default();
     SarifResult {
         rule_id: finding.rule.id(),
         rule_index: finding.rule as usize,
         level: finding.severity.name(),
-        message: message(&format!("{inner}{object}{}. Fix: {}", finding.message, finding.fix)),
+        message: SarifMessage::plain(&format!("{inner_place}{object}{}. Fix: {}", finding.message, finding.fix)),
         locations: [SarifLocation {
             physical_location: SarifPhysicalLocation { artifact_location: SarifArtifactLocation { uri }, region },
         }],
     }
 }
 
-pub fn write(outcome: &CheckResult, secrets: SecretMasking) -> String {
-    let describe = |rule: &Rule| {
-        let description = rule.description();
-        SarifRule {
-            id: description.id,
-            short_description: message(description.spots.split_inclusive(". ").next().unwrap_or_default().trim_end()),
-            full_description: message(&format!("{} {}", description.spots, description.why)),
-            help: message(description.fix),
-            default_configuration: SarifRuleConfiguration { level: description.severity.name() },
-        }
-    };
+fn describe_rule(rule: &Rule) -> SarifRule {
+    let description = rule.description();
+    let first_sentence = description.spots.split_inclusive(". ").next().unwrap_or_default().trim_end();
+    SarifRule {
+        id: description.id,
+        short_description: SarifMessage::plain(first_sentence),
+        full_description: SarifMessage::plain(&format!("{} {}", description.spots, description.why)),
+        help: SarifMessage::plain(description.fix),
+        default_configuration: SarifRuleConfiguration { level: description.severity.name() },
+    }
+}
+
+/// Returns the SARIF log of one check. What could not be checked or read becomes the tool's notifications.
+pub fn write(result: &CheckResult, secrets: SecretMasking) -> String {
     let caveats =
-        clauses(outcome.caveats.on_verdict()).into_iter().chain(outcome.problems.iter().map(ToString::to_string));
-    let notifications = caveats.map(|text| SarifNotification { level: "warning", message: message(&text) }).collect();
+        clauses(result.caveats.on_verdict()).into_iter().chain(result.problems.iter().map(ToString::to_string));
+    let notifications =
+        caveats.map(|text| SarifNotification { level: "warning", message: SarifMessage::plain(&text) }).collect();
     let run = SarifRun {
         tool: SarifTool {
             driver: SarifDriver {
                 name: "mclens",
                 version: env!("CARGO_PKG_VERSION"),
-                rules: Rule::ALL.iter().map(describe).collect(),
+                rules: Rule::ALL.iter().map(describe_rule).collect(),
             },
         },
         invocations: [SarifInvocation {
-            execution_successful: outcome.problems.is_empty(),
+            execution_successful: result.problems.is_empty(),
             tool_execution_notifications: notifications,
         }],
-        results: outcome.findings.iter().map(result).collect(),
+        results: result.findings.iter().map(describe_finding).collect(),
     };
     super::json::write(
         &SarifLog { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] },

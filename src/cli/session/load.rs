@@ -1,4 +1,4 @@
-//! Loading a command's inputs, and saying what they are.
+//! This file loads a command's inputs, and says on standard error what they are.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ use crate::model::caveat::Caveat;
 use crate::model::object::KubeObject;
 use crate::report::caveats;
 
-/// A list of manifests from a shell pattern needs no line each.
+/// Among more inputs than this, as a shell pattern gives them, plain manifests get no line each.
 const MOST_INPUTS_DESCRIBED: usize = 4;
 
 /// Fails for inputs of several clusters, on which most answers would be nonsense.
@@ -30,23 +30,23 @@ pub fn refuse_mixed_clusters(bundle: &InputBundle) -> Result<()> {
 }
 
 impl CommandSession {
-    /// `paths` and, if asked for, the live cluster, which comes first so that files can replace its objects.
-    pub fn inputs(&self, paths: &[PathBuf]) -> Result<Vec<InputSource>> {
-        Ok(self
-            .flags
-            .live_cluster()?
-            .map(InputSource::Live)
-            .into_iter()
-            .chain(paths.iter().cloned().map(InputSource::from))
-            .collect())
+    /// Returns `paths` and, if asked for, the live cluster, which comes first so that files can replace its objects.
+    pub fn input_sources(&self, paths: &[PathBuf]) -> Result<Vec<InputSource>> {
+        let live = self.flags.live_cluster()?.map(InputSource::Live);
+        Ok(live.into_iter().chain(paths.iter().cloned().map(InputSource::from)).collect())
     }
 
-    /// Leaves the bundle's problems to the caller.
-    pub fn read(&mut self, inputs: &[InputSource], keep_manifests: bool) -> Result<InputBundle> {
-        self.read_with(inputs, input::LoadOptions { keep_manifests, ..input::LoadOptions::default() })
+    /// Reads a cluster's objects, logs and the like. The caller must record the bundle's problems.
+    pub fn read_objects(&mut self, inputs: &[InputSource]) -> Result<InputBundle> {
+        self.read_with(inputs, input::LoadOptions::default())
     }
 
-    /// For files that will lie in an install directory, where nothing is built or passed over.
+    /// Reads as [`Self::read_objects`] does, and also keeps the manifests themselves for the rules of `check`.
+    pub fn read_manifests(&mut self, inputs: &[InputSource]) -> Result<InputBundle> {
+        self.read_with(inputs, input::LoadOptions { keep_manifests: true, ..input::LoadOptions::default() })
+    }
+
+    /// Reads manifests that will lie in an install directory, where nothing is built or passed over.
     pub fn read_for_install(&mut self, inputs: &[InputSource]) -> Result<InputBundle> {
         self.read_with(
             inputs,
@@ -57,10 +57,8 @@ impl CommandSession {
     fn read_with(&mut self, inputs: &[InputSource], options: input::LoadOptions<'_>) -> Result<InputBundle> {
         let excludes = ExcludePatterns::new(&self.flags.exclude).context("--exclude")?;
         for _ in inputs.iter().filter(|input| matches!(input, InputSource::Stdin)) {
-            ensure!(
-                !std::mem::replace(&mut self.has_read_standard_input, true),
-                "standard input can be read only once"
-            );
+            ensure!(!self.has_read_standard_input, "standard input can be read only once");
+            self.has_read_standard_input = true;
         }
         let line = ProgressLine::start();
         let progress = |files, bytes| line.show(|| format!("reading: {files} files, {}", HumanBytes(bytes)));
@@ -71,7 +69,7 @@ impl CommandSession {
     }
 
     /// Says what each input is, and what is wrong with it.
-    pub fn announce(&mut self, bundle: &InputBundle, releases: &CandidateReleases) {
+    pub fn describe_inputs(&mut self, bundle: &InputBundle, releases: &CandidateReleases) {
         let detected = releases.detected();
         self.gathered = self.gathered.max(clock::newest_time(bundle));
         let release = detected
@@ -85,47 +83,55 @@ impl CommandSession {
             } else {
                 String::new()
             };
-            self.say("input", &format!("{}: {}{release}", summary.name, summary.describe()));
+            self.print_status("input", &format!("{}: {}{release}", summary.name, summary.describe()));
         }
-        bundle.repository.passed_over.describe().iter().for_each(|line| self.say("passed over", line));
+        if let Some(line) = bundle.repository.passed_over.describe() {
+            self.print_status("passed over", &line);
+        }
         self.warn_of_notes(bundle);
         self.warn_of_caveats(detected.and_then(DetectedRelease::caveat));
     }
 
     fn warn_of_notes(&self, bundle: &InputBundle) {
-        bundle.pasted.iter().for_each(|file| self.warn(&format!("{file}: ignored the text around the YAML or JSON")));
-        bundle.notes.iter().for_each(|note| self.warn(note));
+        for file in &bundle.pasted {
+            self.warn(&format!("{file}: ignored the text around the YAML or JSON"));
+        }
+        for note in &bundle.notes {
+            self.warn(note);
+        }
     }
 
-    pub fn take_problems(&mut self, bundle: &InputBundle) {
-        let is_faulted = |name: &String| bundle.problems.iter().any(|problem| *problem.origin.file == **name);
+    /// Records the bundle's problems, and which of the named inputs gave nothing but a problem.
+    pub fn add_bundle_problems(&mut self, bundle: &InputBundle) {
+        let has_problem = |name: &String| bundle.problems.iter().any(|problem| *problem.origin.file == **name);
         let empty = bundle.summaries.iter().filter(|summary| summary.layout == InputLayout::Nothing);
-        self.lost_inputs.extend(empty.map(|summary| summary.name.clone()).filter(is_faulted));
+        self.lost_inputs.extend(empty.map(|summary| summary.name.clone()).filter(has_problem));
         self.add_problems(&bundle.problems);
     }
 
-    /// For the commands that need at least one input.
+    /// Loads as [`Self::load_optional`] does, and fails if there is no input.
     pub fn load(&mut self, paths: &[PathBuf], payload_use: PayloadUse) -> Result<(InputBundle, CandidateReleases)> {
         ensure!(
-            !self.inputs(paths)?.is_empty(),
+            !self.input_sources(paths)?.is_empty(),
             "no input; name a file, a directory, an archive or -, or pass --cluster"
         );
         self.load_optional(paths, payload_use)
     }
 
+    /// Reads `paths`, of which there may be none, works out their release, describes them and records their problems.
     pub fn load_optional(
         &mut self,
         paths: &[PathBuf],
         payload_use: PayloadUse,
     ) -> Result<(InputBundle, CandidateReleases)> {
-        let bundle = self.read(&self.inputs(paths)?, false)?;
+        let bundle = self.read_objects(&self.input_sources(paths)?)?;
         let releases = self.candidate_releases(&bundle, &[], payload_use)?;
-        self.announce(&bundle, &releases);
-        self.take_problems(&bundle);
+        self.describe_inputs(&bundle, &releases);
+        self.add_bundle_problems(&bundle);
         Ok((bundle, releases))
     }
 
-    /// For the commands whose answer would be nonsense for a mix of clusters.
+    /// Loads as [`Self::load`] does, and fails if the inputs come from several clusters.
     pub fn load_one_cluster(
         &mut self,
         paths: &[PathBuf],
@@ -136,8 +142,9 @@ impl CommandSession {
         Ok((bundle, releases))
     }
 
-    /// The config that `argument` stands for: a name in `within`, or a file, with the release that the file shows.
-    pub fn config(&mut self, argument: &Path, within: &InputBundle) -> Result<(KubeObject, CandidateReleases)> {
+    /// Returns the config that `argument` stands for: a name in `within`, or a file, with the release that the file
+    /// shows.
+    pub fn load_config(&mut self, argument: &Path, within: &InputBundle) -> Result<(KubeObject, CandidateReleases)> {
         let shown = argument.to_string_lossy();
         let is_file = shown == "-" || argument.exists() || shown.contains('/');
         if !is_file && !within.summaries.is_empty() {
@@ -145,12 +152,14 @@ impl CommandSession {
             self.warn_of_caveats(within.mixed_clusters.clone().map(Caveat::into_remark));
             return Ok((lookup::find_by_name(within, &shown)?, CandidateReleases::unknown()));
         }
-        let read = self.read(&[argument.to_owned().into()], false);
+        let read = self.read_objects(&[argument.to_owned().into()]);
         let may_be_name = !is_file && !shown.contains('.');
         let bundle = if may_be_name { read.context("to look a name up, pass the inputs with --in") } else { read }?;
         self.warn_of_notes(&bundle);
-        bundle.summaries.iter().filter_map(InputSummary::note_on_uncompared_files).for_each(|note| self.warn(&note));
-        self.take_problems(&bundle);
+        for note in bundle.summaries.iter().filter_map(InputSummary::note_on_uncompared_files) {
+            self.warn(&note);
+        }
+        self.add_bundle_problems(&bundle);
         Ok((lookup::find_only_config(&bundle, &shown)?, self.candidate_releases(&bundle, &[], PayloadUse::Unused)?))
     }
 }

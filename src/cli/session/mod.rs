@@ -1,4 +1,6 @@
-//! What every command does alike: warning, and settling the exit code.
+//! This module does what every command does alike. A [`CommandSession`] prints warnings, collects the caveats and
+//! problems of the run, and picks the exit code. `load` reads the inputs for it, `releases` works out their release,
+//! and `output` writes the result.
 
 mod load;
 mod output;
@@ -20,6 +22,7 @@ use crate::report::{caveats, safe};
 pub use load::refuse_mixed_clusters;
 pub use releases::PayloadUse;
 
+/// The state of one run of a command, from loading its inputs to its exit code.
 pub struct CommandSession {
     pub flags: SharedFlags,
     pub secrets: SecretMasking,
@@ -28,6 +31,7 @@ pub struct CommandSession {
     /// Every caveat of the run. The exit code and the JSON report both come from this one list.
     caveats: Caveats,
     problems: Vec<InputProblem>,
+    /// The same problems as a set, so that each is reported once.
     known_problems: BTreeSet<InputProblem>,
     /// Files that the user named, and that gave nothing but a problem.
     lost_inputs: Vec<String>,
@@ -59,7 +63,7 @@ impl CommandSession {
         }
     }
 
-    /// For the commands that write exact data to standard output.
+    /// Fails under `--mask all`, for the commands that write exact data to standard output.
     pub fn refuse_mask_all(&self) -> Result<()> {
         ensure!(
             self.secrets != SecretMasking::AllMasked,
@@ -72,13 +76,14 @@ impl CommandSession {
         diff::DiffOptions { secrets: self.secrets, plain: false }
     }
 
-    pub fn say(&self, label: &str, text: &str) {
+    /// Prints `label: text` on standard error, masked and escaped.
+    pub fn print_status(&self, label: &str, text: &str) {
         // With standard error gone there is nobody to tell.
         let _ = writeln!(io::stderr(), "{label}: {}", safe::line(text, self.secrets));
     }
 
     pub fn warn(&self, text: &str) {
-        self.say("warning", text);
+        self.print_status("warning", text);
     }
 
     /// Records caveats that the command's report shows.
@@ -96,14 +101,14 @@ impl CommandSession {
         }
     }
 
+    /// Records each problem that is new, and prints it on standard error.
     pub fn add_problems(&mut self, problems: &[InputProblem]) {
         for problem in problems {
-            if self.known_problems.insert(problem.clone()) {
+            let is_new = self.known_problems.insert(problem.clone());
+            if is_new {
                 let is_lost = self.lost_inputs.iter().any(|name| **name == *problem.origin.file);
-                self.say(
-                    if is_lost || problem.kind == ProblemKind::Limit { "error" } else { "warning" },
-                    &problem.to_string(),
-                );
+                let label = if is_lost || problem.kind == ProblemKind::Limit { "error" } else { "warning" };
+                self.print_status(label, &problem.to_string());
                 self.caveats.add(problem);
                 self.problems.push(problem.clone());
             }
@@ -120,7 +125,7 @@ impl CommandSession {
         let is_over_limit = self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit);
         let outcome = match result {
             Err(error) => {
-                self.say("error", &format!("{error:#}"));
+                self.print_status("error", &format!("{error:#}"));
                 CommandOutcome::Failed
             }
             Ok(_) if is_over_limit => CommandOutcome::Failed,

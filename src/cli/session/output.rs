@@ -1,4 +1,4 @@
-//! Writing results to standard output.
+//! This file writes a command's result to standard output, in the format that `-o` chose.
 
 use std::io::{self, Write};
 
@@ -12,8 +12,8 @@ use crate::report::json::{self, JsonEnvelope};
 use crate::report::page::ReportPage;
 
 impl CommandSession {
-    /// The chosen format, if it is text or one of `others`.
-    pub fn format(&self, others: &[OutputFormat]) -> Result<OutputFormat> {
+    /// Returns the format that `-o` chose. Fails unless that is text or one of `others`.
+    pub fn choose_format(&self, others: &[OutputFormat]) -> Result<OutputFormat> {
         let chosen = self.flags.output;
         let offered: Vec<String> = [OutputFormat::Text].iter().chain(others).map(|format| format.name()).collect();
         ensure!(
@@ -42,7 +42,7 @@ impl CommandSession {
     }
 
     /// Writes `body` if JSON was chosen, and else `page`.
-    pub fn report<T: Serialize>(
+    pub fn write_report<T: Serialize>(
         &self,
         detected: Option<&DetectedRelease>,
         body: impl FnOnce() -> T,

@@ -1,4 +1,4 @@
-//! Works out the candidate releases when the inputs are loaded, with `--release` and `--templates`.
+//! This file works out the candidate releases once the inputs are loaded, with `--release` and `--templates`.
 
 use anyhow::Result;
 
@@ -52,7 +52,7 @@ impl CommandSession {
         if let Some(path) = self.flags.templates.clone().or(from_variable) {
             payload.templates = templates::load(&path, payload.operator_commit(objects))?;
             match &payload.templates {
-                Some(templates) => self.say("templates", &templates.label),
+                Some(templates) => self.print_status("templates", &templates.label),
                 None => self.warn(&format!(
                     "{} is a bare git repository and no input names the operator's commit, so no templates are used",
                     path.display()

@@ -1,4 +1,4 @@
-//! The caveats that every command's output has.
+//! This file defines the JSON for the caveats that every command's output has.
 
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -1,9 +1,9 @@
-//! The output of `check`.
+//! This file defines the JSON output of `check`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{ChangeJson, ImpactJson, all, mirror_enum};
+use super::common::{ChangeJson, ImpactJson, convert_all, mirror_enum};
 use crate::check::{CheckResult, catalogue, finding, forecast};
 use crate::report::caveats::clauses;
 
@@ -80,20 +80,20 @@ impl From<&finding::Finding> for FindingJson {
             message: message.to_string(),
             fix,
             excerpt,
-            changes: all(&changes),
+            changes: convert_all(&changes),
         }
     }
 }
 
 impl From<&CheckResult> for CheckJson {
-    fn from(outcome: &CheckResult) -> Self {
+    fn from(result: &CheckResult) -> Self {
         Self {
-            findings: all(&outcome.findings),
-            ignored: outcome.ignored,
-            skipped: outcome.skipped_rules().iter().map(ToString::to_string).collect(),
-            doubts: clauses(outcome.undecided()),
-            forecasts: all(&outcome.forecasts),
-            impacts: outcome
+            findings: convert_all(&result.findings),
+            ignored: result.ignored,
+            skipped: result.skipped_rules().iter().map(ToString::to_string).collect(),
+            doubts: clauses(result.undecided()),
+            forecasts: convert_all(&result.forecasts),
+            impacts: result
                 .impacts
                 .iter()
                 .map(|(pool, impact)| PoolImpactJson { pool: pool.clone(), impact: impact.into() })

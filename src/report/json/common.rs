@@ -1,4 +1,4 @@
-//! The parts that several commands' output shares.
+//! This file defines the JSON types that several commands share, such as a change and its impact on the nodes.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -27,7 +27,8 @@ macro_rules! mirror_enum {
 }
 pub(super) use mirror_enum;
 
-pub fn all<'a, A: 'a, B: From<&'a A>>(items: impl IntoIterator<Item = &'a A>) -> Vec<B> {
+/// Converts each of `items` to its JSON type.
+pub fn convert_all<'a, A: 'a, B: From<&'a A>>(items: impl IntoIterator<Item = &'a A>) -> Vec<B> {
     items.into_iter().map(B::from).collect()
 }
 
@@ -106,10 +107,10 @@ impl From<&change::SpecChange> for ChangeJson {
             op: change.op.into(),
             semantic: change.semantic,
             summary: change.summary(),
-            details: all(&change.details),
-            source: change.attribution.as_ref().map(|found| found.source.clone()),
-            overrides: change.attribution.iter().flat_map(|found| found.overrides.clone()).collect(),
-            input: change.attribution.as_ref().and_then(|found| found.author.input_title()).map(Into::into),
+            details: convert_all(&change.details),
+            source: change.attribution.as_ref().map(|attribution| attribution.source.clone()),
+            overrides: change.attribution.iter().flat_map(|attribution| attribution.overrides.clone()).collect(),
+            input: change.attribution.as_ref().and_then(|attribution| attribution.author.input_title()).map(Into::into),
         }
     }
 }
@@ -201,20 +202,25 @@ pub struct NodeEffectJson {
     reason: String,
 }
 
-impl From<&impact::UpdateImpact> for ImpactJson {
-    fn from(impact: &impact::UpdateImpact) -> Self {
-        let effect = |effect: &impact::NodeEffect| NodeEffectJson {
+impl From<&impact::NodeEffect> for NodeEffectJson {
+    fn from(effect: &impact::NodeEffect) -> Self {
+        Self {
             target: effect.target.to_string(),
             action: effect.action.into(),
             assumed: effect.is_assumed(),
             reason: effect.reason.to_string(),
-        };
+        }
+    }
+}
+
+impl From<&impact::UpdateImpact> for ImpactJson {
+    fn from(impact: &impact::UpdateImpact) -> Self {
         Self {
             action: impact.action().into(),
             assumed: impact.is_assumed(),
             release: impact.release.to_string(),
             cluster_policy: impact.uses_cluster_policy,
-            effects: impact.effects.iter().map(effect).collect(),
+            effects: convert_all(&impact.effects),
         }
     }
 }

@@ -1,9 +1,9 @@
-//! The output of `drift`.
+//! This file defines the JSON output of `drift`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{ChangeJson, all};
+use super::common::{ChangeJson, convert_all};
 use crate::inspect::drift;
 use crate::report::caveats::describe_drift_obstacle;
 
@@ -44,7 +44,7 @@ impl From<&drift::NodeDrift> for DriftJson {
         Self {
             config: drift.config.clone(),
             compared: drift.compared_count,
-            changes: all(&drift.changes),
+            changes: convert_all(&drift.changes),
             unchecked: drift
                 .unchecked_files()
                 .map(|(path, obstacle)| DriftRemarkJson {
@@ -53,7 +53,7 @@ impl From<&drift::NodeDrift> for DriftJson {
                 })
                 .collect(),
             not_compared: drift.not_shown.clone(),
-            unvalidated: all(&drift.unvalidated),
+            unvalidated: convert_all(&drift.unvalidated),
             notes: drift.notes.clone(),
         }
     }

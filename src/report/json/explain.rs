@@ -1,9 +1,9 @@
-//! The output of `explain`.
+//! This file defines the JSON output of `explain`. Its parts are in `incident` and `triage`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::all;
+use super::common::convert_all;
 use super::incident::{ExplainExtrasJson, InvestigationJson};
 use super::triage::{OperatorConditionJson, PoolStateJson, TroubleJson};
 use crate::explain::incident::IncidentKind;
@@ -51,8 +51,8 @@ struct IncidentJson {
 }
 
 impl From<&ExplainReport<'_>> for ExplainJson {
-    fn from(explained: &ExplainReport<'_>) -> Self {
-        let missing = explained.explanation.incidents.iter().map(|incident| IncidentJson {
+    fn from(report: &ExplainReport<'_>) -> Self {
+        let missing = report.explanation.incidents.iter().map(|incident| IncidentJson {
             kind: if incident.kind == IncidentKind::BootstrapMismatch {
                 IncidentKindJson::BootstrapMismatch
             } else {
@@ -60,23 +60,23 @@ impl From<&ExplainReport<'_>> for ExplainJson {
             },
             pool: Some(incident.missing.pool.clone()),
             nodes: incident.missing.nodes.clone(),
-            investigation: InvestigationJson::of(incident, explained.detected),
+            investigation: InvestigationJson::from_incident(incident, report.detected),
             ..IncidentJson::default()
         });
-        let triage = explained.triage;
+        let triage = report.triage;
         let others = triage.troubles.iter().map(|trouble| IncidentJson {
             kind: IncidentKindJson::Other,
             pool: trouble.pool.clone(),
             nodes: trouble.node_names().into_iter().map(str::to_owned).collect(),
-            investigation: InvestigationJson::of_trouble(trouble.class.headline(), &trouble.advice.action),
+            investigation: InvestigationJson::from_trouble(trouble.class.headline(), &trouble.advice.action),
             trouble: trouble.into(),
         });
         Self {
             incidents: missing.chain(others).collect(),
             doubts: triage.caveats.iter().map(|caveat| wording(&caveat.reason).sentences()).collect(),
-            extras: ExplainExtrasJson::of(explained.explanation),
-            pools: all(&triage.pools),
-            operator: all(triage.operator.iter().flat_map(|operator| &operator.conditions)),
+            extras: ExplainExtrasJson::from_explanation(report.explanation),
+            pools: convert_all(&triage.pools),
+            operator: convert_all(triage.operator.iter().flat_map(|operator| &operator.conditions)),
             gathered: triage.clock.now.map(|time| time.to_string()),
             notes: triage.notes.iter().chain(&triage.outdated_report).cloned().collect(),
         }

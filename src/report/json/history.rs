@@ -1,9 +1,9 @@
-//! The output of `history`.
+//! This file defines the JSON output of `history`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, all};
+use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, convert_all};
 use super::triage::FailureClassJson;
 use crate::content::secrets::mark_as_input;
 use crate::inspect::history::node::{self, UpdateEventKind};
@@ -105,15 +105,15 @@ enum UpdateEventKindJson {
 }
 
 impl From<&node::UpdateEvent> for UpdateEventJson {
-    fn from(happening: &node::UpdateEvent) -> Self {
-        let (kind, failure) = match &happening.kind {
+    fn from(event: &node::UpdateEvent) -> Self {
+        let (kind, failure) = match &event.kind {
             UpdateEventKind::Failure(failure) => (UpdateEventKindJson::Failure, Some(failure)),
             UpdateEventKind::Step(step) => (step.into(), None),
         };
         Self {
-            time: happening.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time.to_string()),
+            time: event.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time.to_string()),
             kind,
-            count: happening.count,
+            count: event.count,
             class: failure.map(|failure| FailureClassJson(failure.class)),
             message: failure.map(|failure| mark_as_input(&failure.text)),
         }
@@ -136,44 +136,54 @@ impl From<&UpdateStep> for UpdateEventKindJson {
     }
 }
 
-impl From<&node::NodeTimeline> for HistoryJson {
-    fn from(history: &node::NodeTimeline) -> Self {
-        let update = |update: &node::NodeUpdate| NodeUpdateJson {
+impl From<&node::NodeUpdate> for NodeUpdateJson {
+    fn from(update: &node::NodeUpdate) -> Self {
+        Self {
             from: update.from.clone(),
             from_assumed: update.is_from_assumed,
             to: update.to.clone(),
             done: update.is_done,
-            events: all(&update.events),
-            changes: update.comparison.as_ref().map(|comparison| all(&comparison.changes)),
-            unknown: all(update.comparison.iter().flat_map(|comparison| &comparison.uncompared)),
+            events: convert_all(&update.events),
+            changes: update.comparison.as_ref().map(|comparison| convert_all(&comparison.changes)),
+            unknown: convert_all(update.comparison.iter().flat_map(|comparison| &comparison.uncompared)),
             impact: update.impact.as_ref().map(Into::into),
-        };
-        let node =
-            NodeHistoryJson { name: history.node.clone(), updates: history.updates.iter().map(update).collect() };
+        }
+    }
+}
+
+impl From<&node::NodeTimeline> for HistoryJson {
+    fn from(history: &node::NodeTimeline) -> Self {
+        let node = NodeHistoryJson { name: history.node.clone(), updates: convert_all(&history.updates) };
         Self { pools: Vec::new(), node: Some(node) }
     }
 }
 
+impl From<&history::TimelineStep> for TimelineRenderJson {
+    fn from(history::TimelineStep { render, comparison, impact }: &history::TimelineStep) -> Self {
+        Self {
+            name: render.name.clone(),
+            created: render.created.map(|time| time.to_string()),
+            time: render.time().map(|time| time.to_string()),
+            release: render.release.clone(),
+            nodes: render.node_count,
+            target: render.is_target,
+            rollback: matches!(render.role, RenderRole::Rollback(_)),
+            never_run: render.role == RenderRole::NeverRun,
+            changes: convert_all(&comparison.changes),
+            unknown: convert_all(&comparison.uncompared),
+            impact: impact.as_ref().map(Into::into),
+        }
+    }
+}
+
+impl From<&history::PoolTimeline> for PoolHistoryJson {
+    fn from(history: &history::PoolTimeline) -> Self {
+        Self { name: history.pool.clone(), renders: convert_all(&history.steps) }
+    }
+}
+
 impl From<&[history::PoolTimeline]> for HistoryJson {
-    fn from(histories: &[history::PoolTimeline]) -> Self {
-        let render =
-            |history::TimelineStep { render: moment, comparison, impact }: &history::TimelineStep| TimelineRenderJson {
-                name: moment.name.clone(),
-                created: moment.created.map(|time| time.to_string()),
-                time: moment.time().map(|time| time.to_string()),
-                release: moment.release.clone(),
-                nodes: moment.node_count,
-                target: moment.is_target,
-                rollback: matches!(moment.role, RenderRole::Rollback(_)),
-                never_run: moment.role == RenderRole::NeverRun,
-                changes: all(&comparison.changes),
-                unknown: all(&comparison.uncompared),
-                impact: impact.as_ref().map(Into::into),
-            };
-        let pool = |history: &history::PoolTimeline| PoolHistoryJson {
-            name: history.pool.clone(),
-            renders: history.steps.iter().map(render).collect(),
-        };
-        Self { pools: histories.iter().map(pool).collect(), node: None }
+    fn from(timelines: &[history::PoolTimeline]) -> Self {
+        Self { pools: convert_all(timelines), node: None }
     }
 }

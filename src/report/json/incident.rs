@@ -1,14 +1,14 @@
-//! What was found out about a missing render, and the output of `recover`.
+//! This file defines the JSON for what was found out about a missing render, and the output of `recover`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, all, mirror_enum};
+use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, convert_all, mirror_enum};
 use crate::check::finding::Finding;
 use crate::cluster::release::DetectedRelease;
 use crate::explain::incident::{self, ProofSource};
 use crate::explain::{Explanation, causes, recover};
-use crate::report::views::incident::{fetch_command, grounds};
+use crate::report::views::incident::{describe_grounds, fetch_command};
 use crate::report::views::recover::RecoverReport;
 
 mirror_enum!(CauseCertaintyJson as "Certainty" from causes::CauseCertainty: Proven, Likely);
@@ -120,7 +120,7 @@ impl From<&causes::MismatchCause> for CauseJson {
                 bootstrap: cause.values.bootstrap.clone(),
                 cluster: cause.values.cluster.clone(),
             }),
-            grounds: Some(grounds(cause)),
+            grounds: Some(describe_grounds(cause)),
             settle: cause.unproven_reason.as_ref().map(causes::UnprovenReason::remedy),
             targets: cause.targets.iter().map(ToString::to_string).collect(),
         }
@@ -156,33 +156,39 @@ struct PastedDiffJson {
     changes: Vec<ChangeJson>,
 }
 
-impl ExplainExtrasJson {
-    pub fn of(explanation: &Explanation) -> Self {
-        let error = |obstacle: &Finding| InstallErrorJson {
-            rule: obstacle.rule.id().into(),
-            file: obstacle.origin.file.to_string(),
-            line: obstacle.origin.line,
-            object: obstacle.object.clone(),
-            message: obstacle.message.to_string(),
-            fix: obstacle.fix.clone(),
-        };
-        let pasted = explanation.pasted.iter();
+impl From<&Finding> for InstallErrorJson {
+    fn from(finding: &Finding) -> Self {
         Self {
-            install_errors: explanation.install_errors.as_ref().map(|obstacles| obstacles.iter().map(error).collect()),
-            pasted_diffs: pasted
-                .map(|(file, patch)| PastedDiffJson { file: file.clone(), changes: all(&patch.comparison.changes) })
-                .collect(),
+            rule: finding.rule.id().into(),
+            file: finding.origin.file.to_string(),
+            line: finding.origin.line,
+            object: finding.object.clone(),
+            message: finding.message.to_string(),
+            fix: finding.fix.clone(),
+        }
+    }
+}
+
+impl ExplainExtrasJson {
+    pub fn from_explanation(explanation: &Explanation) -> Self {
+        let pasted_diffs = explanation.pasted.iter().map(|(file, patch)| PastedDiffJson {
+            file: file.clone(),
+            changes: convert_all(&patch.comparison.changes),
+        });
+        Self {
+            install_errors: explanation.install_errors.as_ref().map(convert_all),
+            pasted_diffs: pasted_diffs.collect(),
         }
     }
 }
 
 impl InvestigationJson {
-    pub fn of(incident: &incident::Incident, detected: Option<&DetectedRelease>) -> Self {
-        let diagnosed = |one: &incident::DiagnosedChange| DiagnosedChangeJson {
-            change: (&one.change).into(),
-            fed_by: one.fed_by.clone(),
-            cause: one.cause.map(|index| incident.causes[index].description.id.to_owned()),
-        };
+    pub fn from_incident(incident: &incident::Incident, detected: Option<&DetectedRelease>) -> Self {
+        let changes = incident.changes.iter().map(|diagnosed| DiagnosedChangeJson {
+            change: (&diagnosed.change).into(),
+            fed_by: diagnosed.fed_by.clone(),
+            cause: diagnosed.cause.map(|index| incident.causes[index].description.id.to_owned()),
+        });
         Self {
             missing: Some(incident.missing.name.clone()),
             kind_is_certain: Some(incident.is_kind_certain),
@@ -190,10 +196,10 @@ impl InvestigationJson {
             baseline_is_later: incident.is_baseline_stand_in,
             proven: incident.is_proven,
             proof: incident.proof.as_ref().map(Into::into),
-            changes: incident.changes.iter().map(diagnosed).collect(),
-            later_changes: all(&incident.later_changes),
-            unknown: all(&incident.unknown),
-            causes: all(&incident.causes),
+            changes: changes.collect(),
+            later_changes: convert_all(&incident.later_changes),
+            unknown: convert_all(&incident.unknown),
+            causes: convert_all(&incident.causes),
             suspects: incident.suspects.clone(),
             tried: incident
                 .search
@@ -206,8 +212,8 @@ impl InvestigationJson {
         }
     }
 
-    /// For a pool that is stuck although no render is missing.
-    pub fn of_trouble(description: &str, fix: &str) -> Self {
+    /// Describes a pool that is stuck although no render is missing. Only `causes` is filled.
+    pub fn from_trouble(description: &str, fix: &str) -> Self {
         Self {
             causes: vec![CauseJson { description: description.into(), fix: fix.into(), ..CauseJson::default() }],
             ..Self::default()
@@ -239,25 +245,25 @@ struct RecoveryOptionJson {
 }
 
 impl From<&RecoverReport<'_>> for RecoverJson {
-    fn from(recovered: &RecoverReport<'_>) -> Self {
-        let next = recovered.written.and_then(|(_, recovery)| recovery.next.as_ref());
-        let warnings = recovered.written.iter().flat_map(|(_, recovery)| &recovery.warnings);
+    fn from(report: &RecoverReport<'_>) -> Self {
+        let next = report.written.and_then(|(_, recovery)| recovery.next.as_ref());
+        let warnings = report.written.iter().flat_map(|(_, recovery)| &recovery.warnings);
         Self {
-            missing: recovered.incident.missing.name.clone(),
-            file: recovered.written.map(|(file, _)| file.to_owned()),
-            proof: recovered.incident.proof.as_ref().map(Into::into),
+            missing: report.incident.missing.name.clone(),
+            file: report.written.map(|(file, _)| file.to_owned()),
+            proof: report.incident.proof.as_ref().map(Into::into),
             next: next.map(|(name, _)| name.clone()),
             impact: next.map(|(_, impact)| impact.into()),
-            ways_out: recovered
+            ways_out: report
                 .ways_out
                 .iter()
-                .map(|way| RecoveryOptionJson {
-                    action: way.action.clone(),
-                    support: way.support.into(),
-                    risk: way.risk.clone(),
+                .map(|option| RecoveryOptionJson {
+                    action: option.action.clone(),
+                    support: option.support.into(),
+                    risk: option.risk.clone(),
                 })
                 .collect(),
-            notes: recovered.incident.notes.iter().chain(warnings).cloned().collect(),
+            notes: report.incident.notes.iter().chain(warnings).cloned().collect(),
         }
     }
 }

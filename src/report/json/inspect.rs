@@ -1,9 +1,9 @@
-//! The output of `diff`, `verify`, `show` and `extract`.
+//! This file defines the JSON output of `diff`, `verify`, `show` and `extract`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, all, mirror_enum};
+use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, convert_all, mirror_enum};
 use crate::inspect::{extract, listing, verify};
 use crate::report::views::diff::DiffReport;
 
@@ -19,13 +19,13 @@ pub struct DiffJson {
 }
 
 impl From<&DiffReport<'_>> for DiffJson {
-    fn from(diffed: &DiffReport<'_>) -> Self {
-        let DiffReport { old, new, comparison, impact, .. } = *diffed;
+    fn from(report: &DiffReport<'_>) -> Self {
+        let DiffReport { old, new, comparison, impact, .. } = *report;
         Self {
             old: old.into(),
             new: new.into(),
-            changes: all(&comparison.changes),
-            unknown: all(&comparison.uncompared),
+            changes: convert_all(&comparison.changes),
+            unknown: convert_all(&comparison.uncompared),
             impact: impact.map(Into::into),
         }
     }
@@ -90,38 +90,44 @@ impl From<&verify::GeneratedCheck> for GeneratedCheckJson {
             status: status.into(),
             reason: reason.as_ref().map(ToString::to_string),
             tried: !is_untried,
-            changes: all(&changes),
+            changes: convert_all(&changes),
+        }
+    }
+}
+
+impl From<&verify::ConfigCheck> for ConfigCheckJson {
+    fn from(check: &verify::ConfigCheck) -> Self {
+        let verify::ConfigCheck { name, computed, status, reason, origin, .. } = check.clone();
+        Self {
+            name,
+            computed,
+            status: status.into(),
+            reason: reason.as_ref().map(ToString::to_string),
+            file: origin.file.to_string(),
+        }
+    }
+}
+
+impl From<&verify::PoolCheck> for PoolCheckJson {
+    fn from(check: &verify::PoolCheck) -> Self {
+        let verify::PoolCheck { name, status, expected, computed, reason, changes } = check.clone();
+        Self {
+            name,
+            status: status.into(),
+            expected,
+            computed,
+            reason: reason.as_ref().map(ToString::to_string),
+            changes: convert_all(&changes),
         }
     }
 }
 
 impl From<&verify::Verification> for VerifyJson {
     fn from(verification: &verify::Verification) -> Self {
-        let config = |check: &verify::ConfigCheck| {
-            let verify::ConfigCheck { name, computed, status, reason, origin, .. } = check.clone();
-            ConfigCheckJson {
-                name,
-                computed,
-                status: status.into(),
-                reason: reason.as_ref().map(ToString::to_string),
-                file: origin.file.to_string(),
-            }
-        };
-        let pool = |check: &verify::PoolCheck| {
-            let verify::PoolCheck { name, status, expected, computed, reason, changes } = check.clone();
-            PoolCheckJson {
-                name,
-                status: status.into(),
-                expected,
-                computed,
-                reason: reason.as_ref().map(ToString::to_string),
-                changes: all(&changes),
-            }
-        };
         Self {
-            configs: verification.configs.iter().map(config).collect(),
-            pools: verification.pools.iter().map(pool).collect(),
-            generated: all(&verification.generated),
+            configs: convert_all(&verification.configs),
+            pools: convert_all(&verification.pools),
+            generated: convert_all(&verification.generated),
             templates_command: verification.fetch.as_ref().map(|fetch| fetch.command.clone()),
             names_only: verification.names_only.map(Into::into),
         }
@@ -155,18 +161,23 @@ struct ListingEntryJson {
     overrides: Vec<String>,
 }
 
-impl ShowJson {
-    pub fn new(name: &str, listing: &listing::ConfigListing, content: Option<String>) -> Self {
-        let entry = |entry: &listing::ListingEntry| ListingEntryJson {
+impl From<&listing::ListingEntry> for ListingEntryJson {
+    fn from(entry: &listing::ListingEntry) -> Self {
+        Self {
             kind: entry.kind.into(),
             name: entry.name.clone(),
             target: entry.target.to_string(),
             facts: entry.facts.clone(),
-            source: entry.attribution.as_ref().map(|found| found.source.clone()),
-            input: entry.attribution.as_ref().and_then(|found| found.author.input_title()).map(Into::into),
-            overrides: entry.attribution.iter().flat_map(|found| found.overrides.clone()).collect(),
-        };
-        Self { name: name.to_owned(), entries: listing.entries.iter().map(entry).collect(), content }
+            source: entry.attribution.as_ref().map(|attribution| attribution.source.clone()),
+            input: entry.attribution.as_ref().and_then(|attribution| attribution.author.input_title()).map(Into::into),
+            overrides: entry.attribution.iter().flat_map(|attribution| attribution.overrides.clone()).collect(),
+        }
+    }
+}
+
+impl ShowJson {
+    pub fn new(name: &str, listing: &listing::ConfigListing, content: Option<String>) -> Self {
+        Self { name: name.to_owned(), entries: convert_all(&listing.entries), content }
     }
 }
 

@@ -1,6 +1,9 @@
-//! JSON output. Its types are its own, so that no change inside the program can alter it by accident.
+//! This module is the output of `-o json`. Its types, whose names end in `Json`, are separate from the program's own,
+//! so that no change inside the program can alter the output by accident. Each command has one top type, such as
+//! `CheckJson`, which a [`JsonEnvelope`] wraps.
 //!
-//! Fields may be added. None is removed, renamed or given another meaning while `schemaVersion` stays.
+//! The doc comments of these types are published in the schemas, and `#[schemars(rename)]` gives each type its name
+//! there. Fields may be added. None is removed, renamed or given another meaning while `schemaVersion` stays.
 
 mod caveat;
 pub mod check;
@@ -49,39 +52,50 @@ impl<T> JsonEnvelope<T> {
             body,
             release: detected.map(Into::into),
             problems: problems.iter().map(Into::into).collect(),
-            caveats: common::all(caveats.iter()),
+            caveats: common::convert_all(caveats.iter()),
         }
     }
 }
 
-/// Indented, with each string masked once more.
+/// Returns `document` as indented JSON, with each string masked once more.
 pub fn write(document: &impl Serialize, secrets: SecretMasking) -> String {
     let mut value = serde_json::to_value(document).unwrap_or_default();
-    mask(&mut value, secrets);
+    mask_strings(&mut value, secrets);
     let text = json::to_pretty_string(&value);
     // JSON escapes only the ASCII controls, and the rest would still reach a terminal.
     let is_left_raw = |character: char| character != '\n' && safe::is_active(character);
     if !text.contains(is_left_raw) {
         return text;
     }
-    text.chars()
-        .map(
-            |character| {
-                if is_left_raw(character) { format!("\\u{:04x}", u32::from(character)) } else { character.to_string() }
-            },
-        )
-        .collect()
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_left_raw(character) {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }
 
-fn mask(value: &mut Value, secrets: SecretMasking) {
+fn mask_strings(value: &mut Value, secrets: SecretMasking) {
     match value {
         Value::String(text) => *text = secrets.mask_message(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, secrets)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| mask(field, secrets)),
+        Value::Array(items) => {
+            for item in items {
+                mask_strings(item, secrets);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                mask_strings(field, secrets);
+            }
+        }
         _ => {}
     }
 }
 
+/// Returns the JSON Schema of the output of `command`, whose own fields are those of `T`.
 pub fn schema<T: JsonSchema>(command: &str) -> String {
     let generator = schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator();
     let mut schema = generator.into_root_schema_for::<JsonEnvelope<T>>();

@@ -1,10 +1,10 @@
-//! The output of `plan`.
+//! This file defines the JSON output of `plan`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::check::FindingJson;
-use super::common::{ChangeJson, ImpactJson, NodeActionJson, all};
+use super::common::{ChangeJson, ImpactJson, NodeActionJson, convert_all};
 use crate::generate::edit;
 use crate::model::object;
 use crate::plan::causes::CausedChange;
@@ -110,13 +110,13 @@ impl From<&edit::ObjectEdit> for ObjectEditJson {
 
 impl From<&CausedChange> for PlannedChangeJson {
     fn from(caused: &CausedChange) -> Self {
-        Self { change: (&caused.change).into(), inputs: all(&caused.inputs) }
+        Self { change: (&caused.change).into(), inputs: convert_all(&caused.inputs) }
     }
 }
 
 impl From<&moves::NodeMove> for NodeMoveJson {
-    fn from(one: &moves::NodeMove) -> Self {
-        Self { from: one.from.clone(), nodes: one.nodes, impact: (&one.impact).into() }
+    fn from(node_move: &moves::NodeMove) -> Self {
+        Self { from: node_move.from.clone(), nodes: node_move.nodes, impact: (&node_move.impact).into() }
     }
 }
 
@@ -134,9 +134,9 @@ impl From<&PoolPlan> for PoolPlanJson {
             overlay: pool.overlay.clone(),
             from,
             to,
-            changes: all(&pool.changes),
+            changes: convert_all(&pool.changes),
             impact: pool.impact.as_ref().map(Into::into),
-            moves: all(&pool.moves),
+            moves: convert_all(&pool.moves),
             refusals: pool.refusals.iter().map(ToString::to_string).collect(),
             notes: clauses(pool.caveats.remarks()),
         }
@@ -147,9 +147,9 @@ impl From<&plan::Plan> for PlanJson {
     fn from(plan: &plan::Plan) -> Self {
         Self {
             action: plan.action().into(),
-            pools: all(&plan.pools),
-            edits: all(&plan.edits),
-            findings: all(&plan.findings),
+            pools: convert_all(&plan.pools),
+            edits: convert_all(&plan.edits),
+            findings: convert_all(&plan.findings),
             doubts: clauses(plan.undecided()),
             has_dump: plan.has_dump,
         }

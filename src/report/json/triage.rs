@@ -1,4 +1,4 @@
-//! The state of pools, and what `explain` says of a trouble.
+//! This file defines the JSON for the state of the pools, and for what `explain` says about a stuck pool.
 
 use std::borrow::Cow;
 
@@ -6,12 +6,13 @@ use jiff::Timestamp;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 
-use super::common::{ChangeJson, all, mirror_enum};
+use super::common::{ChangeJson, convert_all, mirror_enum};
 use crate::content::secrets::mark_as_input;
 use crate::logs::message::class;
 use crate::report::views::trouble::shown_name;
 use crate::triage::{evidence, state, trouble};
 
+/// A failure class, which is written as its id. The schema lists all ids.
 pub struct FailureClassJson(pub class::FailureClass);
 
 impl Serialize for FailureClassJson {
@@ -62,7 +63,7 @@ impl From<class::FailureClass> for TroubleReasonJson {
     }
 }
 
-fn time(time: Option<Timestamp>) -> Option<String> {
+fn format_time(time: Option<Timestamp>) -> Option<String> {
     time.map(|time| time.to_string())
 }
 
@@ -148,7 +149,7 @@ impl From<&evidence::QuotedFailure> for QuotedFailureJson {
     fn from(quote: &evidence::QuotedFailure) -> Self {
         Self {
             place: quote.origin.to_string(),
-            time: time(quote.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time)),
+            time: format_time(quote.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time)),
             count: quote.count,
             message: mark_as_input(&quote.failure.text),
         }
@@ -163,10 +164,10 @@ impl From<&trouble::TroubleSymptom> for SymptomJson {
             message: symptom.failures().next().map(|failure| mark_as_input(&failure.text)),
             observed: symptom.observation.clone(),
             subjects: subjects
-                .map(|own| FailureSubjectJson { kind: own.role.noun().to_owned(), name: shown_name(own) })
+                .map(|subject| FailureSubjectJson { kind: subject.role.noun().to_owned(), name: shown_name(subject) })
                 .collect(),
-            evidence: all(&symptom.evidence),
-            drift: all(&symptom.drift),
+            evidence: convert_all(&symptom.evidence),
+            drift: convert_all(&symptom.drift),
         }
     }
 }
@@ -180,17 +181,18 @@ impl From<&trouble::TroubleCulprit> for CulpritJson {
 
 impl From<&trouble::PoolTrouble> for TroubleJson {
     fn from(trouble: &trouble::PoolTrouble) -> Self {
-        let (symptoms, advice): (Vec<SymptomJson>, _) = (all(&trouble.symptoms), trouble.advice.clone());
+        let symptoms: Vec<SymptomJson> = convert_all(&trouble.symptoms);
+        let advice = trouble.advice.clone();
         Self {
             reason: Some(trouble.class.into()),
             class: Some(FailureClassJson(trouble.class)),
             message: symptoms.first().and_then(|first| first.message.clone().or(first.observed.clone())),
             symptoms,
-            culprits: all(&trouble.culprits),
-            update: trouble.update.as_ref().map(|own| SuspectUpdateJson {
-                from: own.from.clone(),
-                to: own.to.clone(),
-                changes: all(&own.changes),
+            culprits: convert_all(&trouble.culprits),
+            update: trouble.update.as_ref().map(|update| SuspectUpdateJson {
+                from: update.from.clone(),
+                to: update.to.clone(),
+                changes: convert_all(&update.changes),
             }),
             fix: Some(RepairAdviceJson { action: advice.action, commands: advice.commands, risk: advice.risk }),
         }
@@ -228,18 +230,23 @@ struct NodeStateJson {
     message: Option<String>,
 }
 
-impl From<&state::PoolState> for PoolStateJson {
-    fn from(pool: &state::PoolState) -> Self {
-        let node = |node: &state::NodeState| NodeStateJson {
+impl From<&state::NodeState> for NodeStateJson {
+    fn from(node: &state::NodeState) -> Self {
+        Self {
             name: node.name.clone(),
             state: node.activity.into(),
             from: node.from.clone(),
             to: node.to.clone(),
-            since: time(node.since),
+            since: format_time(node.since),
             ready: node.is_ready,
             cordoned: node.is_cordoned,
             message: node.message.as_ref().map(mark_as_input),
-        };
+        }
+    }
+}
+
+impl From<&state::PoolState> for PoolStateJson {
+    fn from(pool: &state::PoolState) -> Self {
         let (updated, total) = pool.progress.unzip();
         Self {
             name: pool.name.clone(),
@@ -248,7 +255,7 @@ impl From<&state::PoolState> for PoolStateJson {
             paused: pool.is_paused,
             updated,
             total,
-            nodes: pool.nodes.iter().map(node).collect(),
+            nodes: convert_all(&pool.nodes),
         }
     }
 }
@@ -268,7 +275,7 @@ impl From<&state::ClusterOperatorCondition> for OperatorConditionJson {
             r#type: condition.name.clone(),
             status: condition.holds,
             message: mark_as_input(&condition.message),
-            since: time(condition.since),
+            since: format_time(condition.since),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The result of `check`.
+//! This file lays out the result of `check`.
 
 use super::changes::{self, ChangeLimits};
 use crate::check::CheckResult;
@@ -12,43 +12,44 @@ use crate::model::words::{join_with_and, pluralize};
 use crate::report::caveats;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 
-pub fn page(outcome: &CheckResult, detected: Option<&DetectedRelease>, secrets: SecretMasking) -> ReportPage {
+pub fn page(result: &CheckResult, detected: Option<&DetectedRelease>, secrets: SecretMasking) -> ReportPage {
     let mut page = ReportPage::new("check", secrets);
-    let number = |severity| outcome.findings.iter().filter(|finding| finding.severity == severity).count();
+    let count = |severity| result.findings.iter().filter(|finding| finding.severity == severity).count();
     let present: Vec<Severity> = [Severity::Error, Severity::Warning, Severity::Note]
         .into_iter()
-        .filter(|severity| number(*severity) > 0)
+        .filter(|severity| count(*severity) > 0)
         .collect();
-    let is_unsure = outcome.caveats.affect_verdict() || !outcome.problems.is_empty();
-    let found = if present.is_empty() && is_unsure {
+    let is_unsure = result.caveats.affect_verdict() || !result.problems.is_empty();
+    let summary = if present.is_empty() && is_unsure {
         "Cannot tell: not all was checked. Nothing was found".to_owned()
     } else if present.is_empty() {
         "No known problem".to_owned()
     } else {
-        join_with_and(present.iter().map(|severity| pluralize(number(*severity), severity.name())), 3)
+        join_with_and(present.iter().map(|severity| pluralize(count(*severity), severity.name())), 3)
     };
     let release = detected.map(|detected| format!(", release {}", detected.version.text)).unwrap_or_default();
-    let ignored = if outcome.ignored > 0 { format!(" ({} ignored)", outcome.ignored) } else { String::new() };
+    let ignored = if result.ignored > 0 { format!(" ({} ignored)", result.ignored) } else { String::new() };
     let mildest = if is_unsure { TextTone::Warning } else { TextTone::Good };
-    let tone = present.first().filter(|worst| **worst > Severity::Note).map_or(mildest, |worst| tone_of(*worst));
+    let tone = present.first().filter(|worst| **worst > Severity::Note).map_or(mildest, |worst| severity_tone(*worst));
     page.push(PageBlock::Verdict(
         tone,
-        format!("{found} in {}{release}{ignored}", join_with_and(&outcome.subjects, 4)),
+        format!("{summary} in {}{release}{ignored}", join_with_and(&result.subjects, 4)),
     ));
 
-    findings(&mut page, &outcome.findings, usize::MAX);
+    write_findings(&mut page, &result.findings, usize::MAX);
     page.gap();
-    outcome
-        .impacts
-        .iter()
-        .for_each(|(pool, impact)| changes::impact(&mut page, &format!("Node impact on pool {pool}:"), impact));
-    outcome.forecasts.iter().for_each(|forecast| write_forecast(&mut page, forecast));
-    for caveat in outcome.caveats.on_verdict() {
+    for (pool, impact) in &result.impacts {
+        changes::write_impact(&mut page, &format!("Node impact on pool {pool}:"), impact);
+    }
+    for forecast in &result.forecasts {
+        write_forecast(&mut page, forecast);
+    }
+    for caveat in result.caveats.on_verdict() {
         let label =
             if matches!(caveat.reason, CaveatReason::RulesNeedRelease(_)) { "Skipped:" } else { "Cannot tell:" };
         page.paragraph(TextTone::Warning, label, format!("{}.", caveats::clause(caveat)));
     }
-    super::release_line(&mut page, detected);
+    super::write_release_line(&mut page, detected);
     page
 }
 
@@ -64,7 +65,7 @@ fn write_forecast(page: &mut ReportPage, forecast: &InstallForecast) {
     }
 }
 
-fn tone_of(severity: Severity) -> TextTone {
+fn severity_tone(severity: Severity) -> TextTone {
     match severity {
         Severity::Error => TextTone::Bad,
         Severity::Warning => TextTone::Warning,
@@ -72,30 +73,27 @@ fn tone_of(severity: Severity) -> TextTone {
     }
 }
 
-/// The gravest first, and no more than `most`.
-pub fn findings(page: &mut ReportPage, findings: &[Finding], most: usize) {
+/// Writes at most `most` of `findings`, the gravest first.
+pub fn write_findings(page: &mut ReportPage, findings: &[Finding], most: usize) {
     let mut findings: Vec<_> = findings.iter().collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     for finding in findings.iter().take(most) {
         page.gap();
         let object = finding.object.as_ref().map(|title| format!(" ({title})")).unwrap_or_default();
         page.line(
-            tone_of(finding.severity),
+            severity_tone(finding.severity),
             &format!("{}[{}]", finding.severity.name(), finding.rule.id()),
             format!("{}{object}", finding.origin),
         );
         page.line(TextTone::Plain, "", format!("  {}", finding.message));
-        finding
-            .excerpt
-            .iter()
-            .for_each(|excerpt| page.push(PageBlock::Code(format!("{} | {excerpt}", finding.origin.line))));
+        if let Some(excerpt) = &finding.excerpt {
+            page.push(PageBlock::Code(format!("{} | {excerpt}", finding.origin.line)));
+        }
         if !finding.changes.is_empty() {
             page.push(PageBlock::Aside("From the bootstrap render to the cluster's:".to_owned()));
-            finding
-                .changes
-                .iter()
-                .take(10)
-                .for_each(|change| page.push(changes::block(change, None, ChangeLimits::brief(8))));
+            for change in finding.changes.iter().take(10) {
+                page.push(changes::block(change, None, ChangeLimits::brief(8)));
+            }
         }
         if finding.fails(Severity::Note) {
             page.line(TextTone::Plain, "", format!("  Fix: {}", finding.fix));

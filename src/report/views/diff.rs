@@ -1,4 +1,4 @@
-//! The result of `diff`.
+//! This file lays out the result of `diff`.
 
 use super::changes::{self, ChangeLimits};
 use crate::content::secrets::SecretMasking;
@@ -8,6 +8,7 @@ use crate::model::words::pluralize;
 use crate::report::page::{PageBlock, ReportPage, TextTone, TimelineLine};
 use crate::update::impact::UpdateImpact;
 
+/// Everything that the report of `diff` is made from. `old` and `new` are the names of the two sides.
 pub struct DiffReport<'a> {
     pub old: &'a str,
     pub new: &'a str,
@@ -19,10 +20,10 @@ pub struct DiffReport<'a> {
     pub timeline: &'a [TimelineRender],
 }
 
-pub fn page(diffed: &DiffReport<'_>, is_stat: bool, secrets: SecretMasking) -> ReportPage {
-    let DiffReport { old, new, comparison, .. } = diffed;
+pub fn page(report: &DiffReport<'_>, is_stat: bool, secrets: SecretMasking) -> ReportPage {
+    let DiffReport { old, new, comparison, .. } = report;
     let mut page = ReportPage::new("diff", secrets);
-    let scope = if diffed.is_filtered { " in the selected paths" } else { "" };
+    let scope = if report.is_filtered { " in the selected paths" } else { "" };
     let (tone, verdict) = match comparison.changes.len() {
         0 if comparison.uncompared.is_empty() && comparison.problems.is_empty() => {
             (TextTone::Good, format!("No difference{scope} between {old} and {new}"))
@@ -38,26 +39,32 @@ pub fn page(diffed: &DiffReport<'_>, is_stat: bool, secrets: SecretMasking) -> R
         total => (TextTone::Warning, format!("{}{scope} from {old} to {new}", pluralize(total, "change"))),
     };
     page.push(PageBlock::Verdict(tone, verdict));
-    if let Some(impact) = diffed.impact.filter(|_| !comparison.changes.is_empty()) {
-        changes::impact(&mut page, "Node impact:", impact);
+    if let Some(impact) = report.impact.filter(|_| !comparison.changes.is_empty()) {
+        changes::write_impact(&mut page, "Node impact:", impact);
     }
-    let mark = |moment: &TimelineRender| -> TimelineLine {
-        let side = [(old, "before"), (new, "after")]
-            .into_iter()
-            .find(|(name, _)| **name == moment.name)
-            .map(|(_, side)| side.to_owned());
-        super::event(moment, if side.is_some() { TextTone::Warning } else { TextTone::Plain }, side)
-    };
-    if !diffed.timeline.is_empty() {
-        page.push(PageBlock::Timeline(diffed.timeline.iter().map(mark).collect()));
+
+    if !report.timeline.is_empty() {
+        page.push(PageBlock::Timeline(report.timeline.iter().map(|render| mark_side(render, old, new)).collect()));
     }
     page.gap();
-    changes::list(
+    changes::write_list(
         &mut page,
         &comparison.changes,
-        diffed.impact,
+        report.impact,
         if is_stat { ChangeLimits::TITLE_ONLY } else { ChangeLimits::ALL },
     );
-    changes::unknown(&mut page, &comparison.uncompared);
+    changes::write_uncompared(&mut page, &comparison.uncompared);
     page
+}
+
+/// Makes a render's line in the timeline, and marks it if it is one of the two sides.
+fn mark_side(render: &TimelineRender, old: &str, new: &str) -> TimelineLine {
+    let side = if render.name == old {
+        "before"
+    } else if render.name == new {
+        "after"
+    } else {
+        return super::timeline_line(render, TextTone::Plain, None);
+    };
+    super::timeline_line(render, TextTone::Warning, Some(side.to_owned()))
 }

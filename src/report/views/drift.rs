@@ -1,4 +1,4 @@
-//! The result of `drift`.
+//! This file lays out the result of `drift`.
 
 use super::changes::{self, ChangeLimits};
 use crate::cluster::release::DetectedRelease;
@@ -17,7 +17,8 @@ pub fn page(
 ) -> ReportPage {
     let mut page = ReportPage::new("drift", secrets);
     page.name_sides("config", "disk");
-    let (config, compared) = (&drift.config, pluralize(drift.compared_count, "file"));
+    let config = &drift.config;
+    let compared = pluralize(drift.compared_count, "file");
     let differences = drift.changes.iter().flat_map(SpecChange::targets).count();
     page.push(match (differences, drift.unchecked_files().count()) {
         (0, 0) => PageBlock::Verdict(TextTone::Good, format!("No drift from {config} in {compared}.")),
@@ -31,8 +32,10 @@ pub fn page(
         ),
     });
     page.gap();
-    let room = if is_brief { ChangeLimits::brief(30) } else { ChangeLimits::ALL };
-    drift.changes.iter().for_each(|change| page.push(block(change, room)));
+    let limits = if is_brief { ChangeLimits::brief(30) } else { ChangeLimits::ALL };
+    for change in &drift.changes {
+        page.push(block(change, limits));
+    }
     if drift.changes.iter().any(|change| !change.semantic) {
         page.gap();
         page.paragraph(
@@ -50,34 +53,36 @@ pub fn page(
         );
         page.paragraph(TextTone::Quiet, "Not compared:", text);
     }
-    drift.notes.iter().for_each(|note| page.paragraph(TextTone::Quiet, "Note:", note));
+    for note in &drift.notes {
+        page.paragraph(TextTone::Quiet, "Note:", note);
+    }
     if !drift.unvalidated.is_empty() {
         page.gap();
         page.push(PageBlock::Heading("The daemon never checks these, so they degrade no node".to_owned()));
-        drift
-            .unvalidated
-            .iter()
-            .for_each(|DriftRemark { target, text }| page.push(PageBlock::Item(format!("{target}: {text}"))));
+        for DriftRemark { target, text } in &drift.unvalidated {
+            page.push(PageBlock::Item(format!("{target}: {text}")));
+        }
     }
-    super::release_line(&mut page, detected);
+    super::write_release_line(&mut page, detected);
     page
 }
 
-/// What `diff` would call removed is missing here, and its source still sets it.
-pub fn block(change: &SpecChange, room: ChangeLimits) -> PageBlock {
-    let mut block = changes::block(change, None, room);
+/// Lays out one difference between the config and the disk. What `diff` would call removed is missing here, and its
+/// source still sets it.
+pub fn block(change: &SpecChange, limits: ChangeLimits) -> PageBlock {
+    let mut block = changes::block(change, None, limits);
     if let (PageBlock::Change(block), ChangeOp::Removed) = (&mut block, change.op) {
         block.summary = format!("missing{}", block.summary.strip_prefix(ChangeOp::Removed.verb()).unwrap_or_default());
-        block.remarks = change
-            .attribution
-            .iter()
-            .filter(|_| room.rows > 0)
-            .map(|found| format!("set by {}", found.source))
-            .collect();
-        let others = change.also_in.iter().map(ToString::to_string);
-        block.remarks.extend(
-            (!change.also_in.is_empty()).then(|| format!("also missing: {}", join_with_and(others, usize::MAX))),
-        );
+        block.remarks.clear();
+        if let Some(attribution) = &change.attribution
+            && limits.rows > 0
+        {
+            block.remarks.push(format!("set by {}", attribution.source));
+        }
+        if !change.also_in.is_empty() {
+            let others = change.also_in.iter().map(ToString::to_string);
+            block.remarks.push(format!("also missing: {}", join_with_and(others, usize::MAX)));
+        }
     }
     block
 }

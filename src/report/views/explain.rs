@@ -1,4 +1,5 @@
-//! The result of `explain`: the verdict first, and in a terminal the whole on one screen.
+//! This file lays out the result of `explain`. The verdict comes first, and in a terminal the whole report fits on one
+//! screen.
 
 use super::changes::ChangeLimits;
 use super::incident::IncidentWriter;
@@ -12,33 +13,34 @@ use crate::report::caveats;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::triage::TriageOutcome;
 
-/// Leaves a few lines of a 40-line screen for what goes to standard error.
+/// The most lines of a report in a terminal. It leaves a few lines of a 40-line screen for standard error.
 const SCREEN_LINES: usize = 36;
 
 /// How much of each part to show.
 #[derive(Clone, Copy)]
 struct ExplainLayout {
-    /// Of a missing render's changes, and the rows of each.
+    /// How many of a missing render's changes are shown.
     changes: usize,
-    room: ChangeLimits,
-    /// The troubles that are told in full; the others get a line each.
+    change_limits: ChangeLimits,
+    /// How many troubles are described in full. The others get a line each.
     troubles: usize,
-    depth: TroubleLimits,
-    /// The lines on each pool's nodes.
+    trouble_limits: TroubleLimits,
+    /// How many lines are spent on each pool's nodes.
     nodes: usize,
 }
 
 impl ExplainLayout {
     const ALL: Self = Self {
         changes: usize::MAX,
-        room: ChangeLimits::ALL,
+        change_limits: ChangeLimits::ALL,
         troubles: usize::MAX,
-        depth: TroubleLimits::ALL,
+        trouble_limits: TroubleLimits::ALL,
         nodes: usize::MAX,
     };
 
-    /// From the most to the least.
+    /// The layouts to try in a terminal, from the fullest to the barest.
     fn for_terminal() -> [Self; 10] {
+        // The columns are: changes, rows of each, troubles, items of each, characters of a message, lines on nodes.
         [
             (12, 16, 4, 4, 900, 8),
             (12, 10, 4, 3, 700, 5),
@@ -53,14 +55,15 @@ impl ExplainLayout {
         ]
         .map(|(changes, rows, troubles, items, characters, nodes)| Self {
             changes,
-            room: ChangeLimits::brief(rows),
+            change_limits: ChangeLimits::brief(rows),
             troubles,
-            depth: TroubleLimits { items, characters },
+            trouble_limits: TroubleLimits { items, characters },
             nodes,
         })
     }
 }
 
+/// Everything that the report of `explain` is made from.
 pub struct ExplainReport<'a> {
     pub explanation: &'a Explanation,
     pub triage: &'a TriageOutcome,
@@ -76,29 +79,32 @@ impl ExplainReport<'_> {
         self.page(ExplainLayout::ALL)
     }
 
+    /// Returns the fullest page that fits on one screen.
     pub fn one_screen(&self) -> ReportPage {
-        let [roomier @ .., least] = ExplainLayout::for_terminal();
-        let mut pages = roomier.into_iter().map(|layout| self.page(layout));
+        let [fuller @ .., least] = ExplainLayout::for_terminal();
+        let mut pages = fuller.into_iter().map(|layout| self.page(layout));
         pages.find(|page| page.to_text().lines().count() <= SCREEN_LINES).unwrap_or_else(|| self.page(least))
     }
 
     fn page(&self, layout: ExplainLayout) -> ReportPage {
-        let (explanation, triage, mut page) = (self.explanation, self.triage, ReportPage::new("explain", self.secrets));
+        let explanation = self.explanation;
+        let triage = self.triage;
+        let mut page = ReportPage::new("explain", self.secrets);
         if !triage.has_findings(explanation) {
             return self.without_findings(page, layout);
         }
-        let circumstances = IncidentWriter { detected: self.detected, has_install: self.has_install };
-        circumstances.write_all(&mut page, explanation, layout.changes, layout.room);
+        let incident_writer = IncidentWriter { detected: self.detected, has_install: self.has_install };
+        incident_writer.write_all(&mut page, explanation, layout.changes, layout.change_limits);
         // Beside a missing render, the state is told only where something else is wrong too.
         if !triage.troubles.is_empty() || layout.nodes == usize::MAX {
-            self.troubles(&mut page, layout);
+            self.write_troubles(&mut page, layout);
         }
         page.gap();
         let notes = self.caveat_sentences().chain(triage.notes.iter().chain(&triage.outdated_report).cloned());
-        for note in notes.take(layout.depth.items) {
+        for note in notes.take(layout.trouble_limits.items) {
             page.paragraph(TextTone::Warning, "Note:", note);
         }
-        super::release_line(&mut page, self.detected);
+        super::write_release_line(&mut page, self.detected);
         page
     }
 
@@ -106,10 +112,12 @@ impl ExplainReport<'_> {
         self.triage.caveats.iter().map(|caveat| caveats::wording(&caveat.reason).sentences())
     }
 
-    fn troubles(&self, page: &mut ReportPage, layout: ExplainLayout) {
+    /// Writes the state of the pools, and then what is wrong with each stuck one.
+    fn write_troubles(&self, page: &mut ReportPage, layout: ExplainLayout) {
         /// Past this many, the troubles that are not told in full are only counted.
         const MOST_HEADLINES: usize = 5;
-        let (triage, troubles) = (self.triage, &self.triage.troubles);
+        let triage = self.triage;
+        let troubles = &self.triage.troubles;
         page.gap();
         match troubles.as_slice() {
             [] => {}
@@ -125,58 +133,60 @@ impl ExplainReport<'_> {
         if !self.explanation.has_findings() && self.explanation.caveats.is_empty() && has_nodes {
             page.paragraph(TextTone::Plain, "", "No render is missing.");
         }
-        let (told, rest) = troubles.split_at(troubles.len().min(layout.troubles));
-        for one in told {
+        let (in_full, rest) = troubles.split_at(troubles.len().min(layout.troubles));
+        for trouble in in_full {
             page.gap();
             if troubles.len() > 1 {
-                page.push(PageBlock::Verdict(TextTone::Bad, trouble::headline(one)));
+                page.push(PageBlock::Verdict(TextTone::Bad, trouble::headline(trouble)));
             }
-            trouble::write(page, one, layout.depth, self.secrets);
+            trouble::write(page, trouble, layout.trouble_limits, self.secrets);
         }
         page.gap();
-        for one in rest.iter().take(MOST_HEADLINES).filter(|_| troubles.len() > 1) {
-            page.line(TextTone::Bad, "Also:", trouble::headline(one));
+        if troubles.len() > 1 {
+            for trouble in rest.iter().take(MOST_HEADLINES) {
+                page.line(TextTone::Bad, "Also:", trouble::headline(trouble));
+            }
         }
         if !rest.is_empty() {
-            let more = rest
-                .len()
-                .checked_sub(MOST_HEADLINES)
-                .filter(|more| *more > 0)
-                .map(|more| format!("And {more} more. "));
-            page.line(TextTone::Quiet, "", format!("{}`-o markdown` tells each in full.", more.unwrap_or_default()));
+            let unnamed = rest.len().saturating_sub(MOST_HEADLINES);
+            let more = if unnamed > 0 { format!("And {unnamed} more. ") } else { String::new() };
+            page.line(TextTone::Quiet, "", format!("{more}`-o markdown` tells each in full."));
         }
     }
 
+    /// Fills the page for inputs in which nothing is wrong. If there is little to say, that takes one line.
     fn without_findings(&self, mut page: ReportPage, layout: ExplainLayout) -> ReportPage {
         let triage = self.triage;
         let skipped = self.is_partial.then(|| "Some input could not be read, and could hide an incident.".to_owned());
-        let mut doubts = self.caveat_sentences().chain(skipped);
+        let mut caveats = self.caveat_sentences().chain(skipped);
         let is_one_line = state::is_plain(triage)
             && triage.notes.is_empty()
             && triage.caveats.iter().len() + usize::from(self.is_partial) <= 1;
         let release = self
             .detected
             .filter(|_| is_one_line)
-            .map(|own| format!("Release {}, from {}.", own.version.text, own.from));
+            .map(|detected| format!("Release {}, from {}.", detected.version.text, detected.from));
         let outdated = triage.outdated_report.clone().filter(|_| is_one_line);
-        page.push(match doubts.next() {
+        page.push(match caveats.next() {
             None => {
                 PageBlock::Verdict(TextTone::Good, join_present([Some(state::verdict(triage)), outdated, release], " "))
             }
-            Some(doubt) => PageBlock::Verdict(
+            Some(caveat) => PageBlock::Verdict(
                 TextTone::Warning,
-                join_present([Some(format!("Cannot tell. {doubt}")), outdated], " "),
+                join_present([Some(format!("Cannot tell. {caveat}")), outdated], " "),
             ),
         });
         if !is_one_line {
             page.gap();
             state::write(&mut page, triage, layout.nodes, self.secrets);
             page.gap();
-            let notes = doubts
+            let notes = caveats
                 .chain(triage.notes.iter().chain(&triage.outdated_report).cloned())
-                .take(layout.depth.items.saturating_mul(2));
-            notes.for_each(|note| page.paragraph(TextTone::Warning, "Note:", note));
-            super::release_line(&mut page, self.detected);
+                .take(layout.trouble_limits.items.saturating_mul(2));
+            for note in notes {
+                page.paragraph(TextTone::Warning, "Note:", note);
+            }
+            super::write_release_line(&mut page, self.detected);
         }
         page
     }

@@ -1,4 +1,4 @@
-//! The result of `history`.
+//! This file lays out the result of `history`.
 
 use super::changes::{self, ChangeLimits};
 use super::trouble::excerpt;
@@ -12,9 +12,11 @@ use crate::model::words::pluralize;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::update::impact::UpdateImpact;
 
-/// In a terminal an upgrade would otherwise fill hundreds of lines; `diff` has the rest.
+/// In a terminal, a step with more changes than this shows only their titles. An upgrade would otherwise fill hundreds
+/// of lines.
 const MOST_CHANGES_IN_DETAIL: usize = 8;
 
+/// Lays out the renders of each pool.
 pub fn page(
     histories: &[PoolTimeline],
     detected: Option<&DetectedRelease>,
@@ -36,14 +38,20 @@ pub fn page(
         let events = history.steps.iter().map(|step| {
             let changes =
                 (!step.comparison.changes.is_empty()).then(|| pluralize(step.comparison.changes.len(), "change"));
-            super::event(&step.render, if step.render.is_target { TextTone::Good } else { TextTone::Plain }, changes)
+            super::timeline_line(
+                &step.render,
+                if step.render.is_target { TextTone::Good } else { TextTone::Plain },
+                changes,
+            )
         });
         page.push(PageBlock::Timeline(events.collect()));
         for step in &history.steps {
-            let remarks = super::remarks(&step.render).join(", ");
+            let remarks = super::render_remarks(&step.render).join(", ");
             page.gap();
             page.push(PageBlock::Heading(
-                format!("{}  {}  {remarks}", super::time(step.render.time()), step.render.name).trim_end().to_owned(),
+                format!("{}  {}  {remarks}", super::format_time(step.render.time()), step.render.name)
+                    .trim_end()
+                    .to_owned(),
             ));
             write_change(&mut page, &step.comparison, step.impact.as_ref(), is_brief);
             if matches!(step.render.role, RenderRole::NeverRun | RenderRole::FirstRun)
@@ -57,21 +65,24 @@ pub fn page(
             }
         }
     }
-    super::release_line(&mut page, detected);
+    super::write_release_line(&mut page, detected);
     page
 }
 
 fn write_change(page: &mut ReportPage, comparison: &SpecComparison, impact: Option<&UpdateImpact>, is_brief: bool) {
-    let room = match comparison.changes.len() {
+    let limits = match comparison.changes.len() {
         _ if !is_brief => ChangeLimits::ALL,
         ..=MOST_CHANGES_IN_DETAIL => ChangeLimits::brief(8),
         _ => ChangeLimits::TITLE_ONLY,
     };
-    changes::list(page, &comparison.changes, impact, room);
-    changes::unknown(page, &comparison.uncompared);
-    impact.iter().for_each(|impact| changes::impact(page, "Node impact:", impact));
+    changes::write_list(page, &comparison.changes, impact, limits);
+    changes::write_uncompared(page, &comparison.uncompared);
+    if let Some(impact) = impact {
+        changes::write_impact(page, "Node impact:", impact);
+    }
 }
 
+/// Lays out the updates of one node.
 pub fn node_page(
     history: &NodeTimeline,
     detected: Option<&DetectedRelease>,
@@ -79,19 +90,11 @@ pub fn node_page(
     secrets: SecretMasking,
 ) -> ReportPage {
     let mut page = ReportPage::new("history", secrets);
-    let happenings = || history.updates.iter().flat_map(|update| &update.events);
-    let tally = |is_it: fn(&UpdateStep) -> bool, noun| {
-        pluralize(
-            happenings().filter(|own| matches!(&own.kind, UpdateEventKind::Step(step) if is_it(step))).count(),
-            noun,
-        )
-    };
+
     page.push(if history.has_records {
         let updates = pluralize(history.updates.iter().filter(|update| update.to.is_some()).count(), "update");
-        let (drains, reboots) = (
-            tally(|step| *step == UpdateStep::DrainBegun, "drain"),
-            tally(|step| matches!(step, UpdateStep::Reboot(_)), "reboot"),
-        );
+        let drains = pluralize(count_steps(history, |step| *step == UpdateStep::DrainBegun), "drain");
+        let reboots = pluralize(count_steps(history, |step| matches!(step, UpdateStep::Reboot(_))), "reboot");
         PageBlock::Verdict(
             TextTone::Plain,
             format!("{}: the logs and events at hand show {updates}, {drains} and {reboots}", history.node),
@@ -102,27 +105,15 @@ pub fn node_page(
             format!("Cannot tell: no log or event at hand is of {}. A must-gather has both.", history.node),
         )
     });
+    let most_characters = if is_brief { 200 } else { usize::MAX };
     for update in &history.updates {
         page.gap();
-        page.push(PageBlock::Heading(title(update)));
-        let row = |happening: &UpdateEvent| {
-            let tone =
-                if matches!(happening.kind, UpdateEventKind::Failure(_)) { TextTone::Bad } else { TextTone::Quiet };
-            let times = if happening.count > 1 { format!(" ({} times)", happening.count) } else { String::new() };
-            let words = match &happening.kind {
-                UpdateEventKind::Step(step) => words(step).to_owned(),
-                UpdateEventKind::Failure(failure) => format!(
-                    "{}: {}",
-                    failure.class.id(),
-                    excerpt(failure, if is_brief { 200 } else { usize::MAX }, secrets)
-                ),
-            };
-            (tone, vec![super::stamp(happening.time), words + &times])
-        };
+        page.push(PageBlock::Heading(update_title(update)));
+
         if !update.events.is_empty() {
             page.push(PageBlock::Table {
                 header: vec!["Time".into(), "What happened".into()],
-                rows: update.events.iter().map(row).collect(),
+                rows: update.events.iter().map(|event| event_row(event, most_characters, secrets)).collect(),
             });
         }
         match (&update.comparison, &update.to) {
@@ -135,18 +126,35 @@ pub fn node_page(
             (None, None) => {}
         }
     }
-    super::release_line(&mut page, detected);
+    super::write_release_line(&mut page, detected);
     page
 }
 
-fn title(update: &NodeUpdate) -> String {
+fn count_steps(history: &NodeTimeline, is_counted: fn(&UpdateStep) -> bool) -> usize {
+    let events = history.updates.iter().flat_map(|update| &update.events);
+    events.filter(|event| matches!(&event.kind, UpdateEventKind::Step(step) if is_counted(step))).count()
+}
+
+/// Makes the table row for one event. A failure's message is cut to `most_characters`.
+fn event_row(event: &UpdateEvent, most_characters: usize, secrets: SecretMasking) -> (TextTone, Vec<String>) {
+    let (tone, text) = match &event.kind {
+        UpdateEventKind::Step(step) => (TextTone::Quiet, describe_step(step).to_owned()),
+        UpdateEventKind::Failure(failure) => {
+            (TextTone::Bad, format!("{}: {}", failure.class.id(), excerpt(failure, most_characters, secrets)))
+        }
+    };
+    let times = if event.count > 1 { format!(" ({} times)", event.count) } else { String::new() };
+    (tone, vec![super::format_log_time(event.time), text + &times])
+}
+
+fn update_title(update: &NodeUpdate) -> String {
     let Some(to) = &update.to else { return "Outside any known update".to_owned() };
     let assumed = if update.is_from_assumed { "presumably " } else { "" };
     let from = update.from.as_ref().map(|from| format!("{assumed}from {from} ")).unwrap_or_default();
     format!("Update {from}to {to}{}", if update.is_done { "" } else { ", not seen to end" })
 }
 
-fn words(step: &UpdateStep) -> &'static str {
+fn describe_step(step: &UpdateStep) -> &'static str {
     match step {
         UpdateStep::Targeted(_) => "picked by the controller",
         UpdateStep::Started { .. } => "update started",

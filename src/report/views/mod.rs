@@ -1,4 +1,6 @@
-//! How each command's result reads.
+//! This module lays out each command's result for people to read, as a [`ReportPage`]. Most commands have a file of
+//! their own name. `changes` shows the changes between two configs for all of them, and `incident`, `state` and
+//! `trouble` are the parts of the report of `explain`.
 
 mod changes;
 pub mod check;
@@ -23,42 +25,45 @@ use crate::inspect::history::{RenderRole, TimelineRender};
 use crate::logs::log::line::LogTime;
 use crate::model::words::pluralize;
 
-fn release_line(page: &mut ReportPage, detected: Option<&DetectedRelease>) {
+/// Ends a report by saying which release was detected, and from what. It writes nothing if the user gave the release.
+fn write_release_line(page: &mut ReportPage, detected: Option<&DetectedRelease>) {
     if let Some(detected) = detected.filter(|detected| !detected.is_given) {
         page.gap();
         page.line(TextTone::Quiet, "", format!("Release {}, from {}.", detected.version.text, detected.from));
     }
 }
 
-fn time(created: Option<Timestamp>) -> String {
-    created.map_or_else(|| "time unknown".to_owned(), |time| time.strftime("%F %T").to_string())
+fn format_time(time: Option<Timestamp>) -> String {
+    time.map_or_else(|| "time unknown".to_owned(), |time| time.strftime("%F %T").to_string())
 }
 
-fn remarks(moment: &TimelineRender) -> Vec<String> {
+/// Lists what is notable about a render in a timeline, such as its release and how many nodes run it.
+fn render_remarks(render: &TimelineRender) -> Vec<String> {
     let remarks = [
-        moment.release.as_ref().map(|release| format!("release {release}")),
-        match moment.role {
+        render.release.as_ref().map(|release| format!("release {release}")),
+        match render.role {
             RenderRole::Ordinary => None,
             RenderRole::NeverRun => Some("made at start-up, and no node ran it".to_owned()),
             RenderRole::FirstRun => Some("the nodes' first".to_owned()),
             RenderRole::Rollback(_) => Some("a rollback to this older render".to_owned()),
         },
-        moment.is_host_copy.then(|| "only a node's copy".to_owned()),
-        moment.is_target.then(|| "the pool's target".to_owned()),
-        (moment.node_count > 0).then(|| format!("on {}", pluralize(moment.node_count, "node"))),
+        render.is_host_copy.then(|| "only a node's copy".to_owned()),
+        render.is_target.then(|| "the pool's target".to_owned()),
+        (render.node_count > 0).then(|| format!("on {}", pluralize(render.node_count, "node"))),
     ];
     remarks.into_iter().flatten().collect()
 }
 
-/// `lead` is what matters most about this render in the report at hand.
-fn event(moment: &TimelineRender, tone: TextTone, lead: Option<String>) -> TimelineLine {
-    let remark = lead.into_iter().chain(remarks(moment)).collect::<Vec<_>>().join(", ");
-    TimelineLine { tone, time: time(moment.time()), name: moment.name.clone(), remark }
+/// Makes a render's line in a timeline. `lead` is what matters most about this render in the report at hand.
+fn timeline_line(render: &TimelineRender, tone: TextTone, lead: Option<String>) -> TimelineLine {
+    let remark = lead.into_iter().chain(render_remarks(render)).collect::<Vec<_>>().join(", ");
+    TimelineLine { tone, time: format_time(render.time()), name: render.name.clone(), remark }
 }
 
-fn stamp(stamp: Option<LogTime>) -> String {
+/// Formats the time of a log line, without a year if the log gives none.
+fn format_log_time(stamp: Option<LogTime>) -> String {
     match stamp {
         Some(LogTime { time, has_year: false }) => time.strftime("%b %d %T").to_string(),
-        stamp => time(stamp.map(|stamp| stamp.time)),
+        stamp => format_time(stamp.map(|stamp| stamp.time)),
     }
 }

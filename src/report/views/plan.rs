@@ -1,4 +1,4 @@
-//! The result of `plan`: the verdict in the first line, then each pool.
+//! This file lays out the result of `plan`: the verdict in the first line, and then each pool.
 
 use super::changes::{self, ChangeLimits};
 use crate::check::catalogue::Severity;
@@ -20,6 +20,7 @@ const LONGEST_COMMENT: usize = 60_000;
 /// How many items of each list to show, and how many rows of each change, from the most to the least.
 const LAYOUTS: [(usize, usize); 6] = [(100, 40), (50, 12), (25, 6), (25, 0), (10, 0), (3, 0)];
 
+/// Everything that the report of `plan` is made from.
 pub struct PlanReport<'a> {
     pub plan: &'a Plan,
     pub detected: &'a DetectedRelease,
@@ -37,6 +38,7 @@ impl PlanReport<'_> {
         self.page(25, ChangeLimits::brief(12))
     }
 
+    /// Returns the fullest page that fits into a comment on a pull request.
     pub fn comment(&self) -> ReportPage {
         let mut pages = LAYOUTS.into_iter().map(|(items, rows)| self.page(items, ChangeLimits::brief(rows)));
         pages
@@ -44,22 +46,23 @@ impl PlanReport<'_> {
             .unwrap_or_else(|| self.page(0, ChangeLimits::brief(0)))
     }
 
-    fn page(&self, most: usize, room: ChangeLimits) -> ReportPage {
-        let (plan, mut page) = (self.plan, ReportPage::new("plan", self.secrets));
+    fn page(&self, most: usize, limits: ChangeLimits) -> ReportPage {
+        let plan = self.plan;
+        let mut page = ReportPage::new("plan", self.secrets);
         page.push(self.verdict());
         page.gap();
         let mut changed: Vec<&PoolPlan> = plan.pools.iter().filter(|pool| pool.is_changed()).collect();
         changed.sort_by_key(|pool| std::cmp::Reverse((!pool.refusals.is_empty(), pool.action())));
         if !changed.is_empty() && most > 0 {
             let unchanged = plan.pools.iter().filter(|pool| !pool.is_changed());
-            let rows = changed.iter().copied().chain(unchanged).take(most.max(10)).map(row).collect();
+            let rows = changed.iter().copied().chain(unchanged).take(most.max(10)).map(pool_row).collect();
             page.push(PageBlock::Table { header: ["Pool", "Impact", "Nodes"].map(String::from).to_vec(), rows });
             page.gap();
         }
-        edits(&mut page, &plan.edits, most.min(8));
-        super::check::findings(&mut page, &plan.findings, most);
+        write_edits(&mut page, &plan.edits, most.min(8));
+        super::check::write_findings(&mut page, &plan.findings, most);
         for pool in changed.iter().take(most) {
-            write_pool(&mut page, pool, plan, most, room);
+            write_pool(&mut page, pool, plan, most, limits);
         }
         page.gap();
         if changed.len() > most {
@@ -83,33 +86,31 @@ impl PlanReport<'_> {
         if !plan.has_dump {
             page.paragraph(TextTone::Quiet, "", caveats::wording(&CaveatReason::NoDump).sentences());
         }
-        super::release_line(&mut page, Some(self.detected));
+        super::write_release_line(&mut page, Some(self.detected));
         page
     }
 
     fn verdict(&self) -> PageBlock {
-        let (plan, action) = (self.plan, self.plan.action());
+        let plan = self.plan;
+        let action = self.plan.action();
         let errors = plan.findings.iter().filter(|finding| finding.fails(Severity::Error)).count();
-        let names = |test: &dyn Fn(&PoolPlan) -> bool| {
-            let names = distinct(plan.pools.iter().filter(|pool| test(pool)).map(|pool| pool.name.as_str()));
-            (!names.is_empty())
-                .then(|| format!("pool{} {}", if names.len() == 1 { "" } else { "s" }, join_with_and(names, 4)))
-        };
+
         let is_worst = |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() == action;
         let assumed =
             if plan.pools.iter().filter(|pool| is_worst(pool)).all(PoolPlan::is_assumed) { " (assumed)" } else { "" };
-        let impact = names(&is_worst).map(|pools| match action {
+        let impact = name_pools(plan, is_worst).map(|pools| match action {
             NodeAction::None => format!("a new render for {pools}, and nothing disturbs the nodes"),
             NodeAction::Irreconcilable => format!("the nodes of {pools} refuse this change as irreconcilable"),
             _ => format!("{}{assumed} on {pools}", action.name()),
         });
-        let refused = names(&|pool| !pool.refusals.is_empty()).map(|pools| format!("{pools} will not render"));
+        let refused =
+            name_pools(plan, |pool| !pool.refusals.is_empty()).map(|pools| format!("{pools} will not render"));
         let is_failing = errors > 0 || refused.is_some() || action == NodeAction::Irreconcilable;
         let is_unsure = self.is_partial || !plan.undecided().is_empty();
-        let doubt = is_unsure.then(|| {
+        let uncertainty = is_unsure.then(|| {
             if is_failing || impact.is_some() { "cannot tell the rest" } else { "cannot tell what changes" }.to_owned()
         });
-        let text = join_present([(errors > 0).then(|| pluralize(errors, "error")), refused, impact, doubt], "; ");
+        let text = join_present([(errors > 0).then(|| pluralize(errors, "error")), refused, impact, uncertainty], "; ");
         let tone = match action {
             _ if is_failing => TextTone::Bad,
             _ if is_unsure || action >= NodeAction::Drain => TextTone::Warning,
@@ -119,36 +120,48 @@ impl PlanReport<'_> {
     }
 }
 
-fn title(pool: &PoolPlan) -> String {
+/// Names the pools that pass `test`, as in `pools master and worker`. Returns `None` if there are none.
+fn name_pools(plan: &Plan, test: impl Fn(&PoolPlan) -> bool) -> Option<String> {
+    let names = distinct(plan.pools.iter().filter(|pool| test(pool)).map(|pool| pool.name.as_str()));
+    let noun = match names.len() {
+        0 => return None,
+        1 => "pool",
+        _ => "pools",
+    };
+    Some(format!("{noun} {}", join_with_and(names, 4)))
+}
+
+fn pool_title(pool: &PoolPlan) -> String {
     let overlay = pool.overlay.as_ref().map(|overlay| format!(" in {overlay}")).unwrap_or_default();
     format!("{}{}{overlay}", pool.name, if pool.is_new { " (new)" } else { "" })
 }
 
-fn row(pool: &PoolPlan) -> (TextTone, Vec<String>) {
+fn pool_row(pool: &PoolPlan) -> (TextTone, Vec<String>) {
     let (tone, impact) = match pool.action() {
         _ if !pool.refusals.is_empty() => (TextTone::Bad, "does not render".to_owned()),
         _ if !pool.is_changed() => (TextTone::Quiet, "unchanged".to_owned()),
         _ if pool.impacts().next().is_none() => (TextTone::Warning, "unknown".to_owned()),
-        action => {
-            (changes::tone_of(action), format!("{}{}", action.name(), if pool.is_assumed() { ", assumed" } else { "" }))
-        }
+        action => (
+            changes::action_tone(action),
+            format!("{}{}", action.name(), if pool.is_assumed() { ", assumed" } else { "" }),
+        ),
     };
     let nodes = pool.nodes().map_or_else(|| "unknown".to_owned(), |nodes| nodes.to_string());
     let pace = pool.at_a_time.filter(|_| pool.nodes() != Some(0)).map(|number| format!("{number} at a time"));
     let paused = pool.is_paused.then(|| "once the pool is no longer paused".to_owned());
     let nodes =
         if pool.impacts().next().is_some() { join_present([Some(nodes), pace, paused], ", ") } else { String::new() };
-    (tone, vec![title(pool), impact, nodes])
+    (tone, vec![pool_title(pool), impact, nodes])
 }
 
-fn edits(page: &mut ReportPage, edits: &[ObjectEdit], most: usize) {
-    let of = |test: fn(&ObjectEdit) -> bool| {
+fn write_edits(page: &mut ReportPage, edits: &[ObjectEdit], most: usize) {
+    let titles_where = |test: fn(&ObjectEdit) -> bool| {
         distinct(edits.iter().filter(|edit| test(edit)).map(|edit| edit.object().title()))
     };
     for (label, titles) in [
-        ("Created:", of(|edit| matches!(edit, ObjectEdit::Created(_)))),
-        ("Changed:", of(|edit| matches!(edit, ObjectEdit::Changed { .. }))),
-        ("Deleted:", of(|edit| matches!(edit, ObjectEdit::Deleted(_)))),
+        ("Created:", titles_where(|edit| matches!(edit, ObjectEdit::Created(_)))),
+        ("Changed:", titles_where(|edit| matches!(edit, ObjectEdit::Changed { .. }))),
+        ("Deleted:", titles_where(|edit| matches!(edit, ObjectEdit::Deleted(_)))),
     ] {
         if !titles.is_empty() {
             page.paragraph(TextTone::Plain, label, format!("{}.", join_with_and(titles, most.max(1))));
@@ -159,13 +172,14 @@ fn edits(page: &mut ReportPage, edits: &[ObjectEdit], most: usize) {
 /// Returns why the pool's next render has no name, unless the report says so already as a refusal, an assumed effect or
 /// something that it cannot tell.
 fn why_unnamed(pool: &PoolPlan) -> Option<&Caveat> {
-    let is_told = |caveat: &Caveat| caveat.affects.impact || matches!(caveat.reason, CaveatReason::RenderFails(_));
-    pool.caveats.on_name().next().filter(|_| !pool.caveats.on_name().any(is_told))
+    let is_shown_elsewhere =
+        |caveat: &Caveat| caveat.affects.impact || matches!(caveat.reason, CaveatReason::RenderFails(_));
+    pool.caveats.on_name().next().filter(|_| !pool.caveats.on_name().any(is_shown_elsewhere))
 }
 
-fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, room: ChangeLimits) {
+fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, limits: ChangeLimits) {
     page.gap();
-    page.push(PageBlock::Heading(format!("Pool {}", title(pool))));
+    page.push(PageBlock::Heading(format!("Pool {}", pool_title(pool))));
     let is_reported = |object: &KubeObject| {
         plan.findings
             .iter()
@@ -175,17 +189,19 @@ fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, 
         page.paragraph(TextTone::Bad, "Refused:", format!("{refusal}."));
     }
     if let Some(impact) = &pool.impact {
-        changes::impact(
+        changes::write_impact(
             page,
             if pool.refusals.is_empty() { "Node impact:" } else { "Node impact without what is refused:" },
             impact,
         );
     }
-    for one in &pool.moves {
-        let nodes = one.nodes.map_or_else(|| "any nodes".to_owned(), |nodes| pluralize(nodes, "node"));
-        let whence =
-            one.from.as_ref().map_or_else(|| "held back by the pause".to_owned(), |from| format!("from pool {from}"));
-        changes::impact(page, &format!("For {nodes} {whence}:"), &one.impact);
+    for node_move in &pool.moves {
+        let nodes = node_move.nodes.map_or_else(|| "any nodes".to_owned(), |nodes| pluralize(nodes, "node"));
+        let origin = node_move
+            .from
+            .as_ref()
+            .map_or_else(|| "held back by the pause".to_owned(), |from| format!("from pool {from}"));
+        changes::write_impact(page, &format!("For {nodes} {origin}:"), &node_move.impact);
     }
     if let Some([old, new]) = &pool.renders {
         page.line(TextTone::Quiet, "", format!("{old} → {new}"));
@@ -198,7 +214,7 @@ fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, 
     }
     page.gap();
     let shown: Vec<SpecChange> = pool.changes.iter().take(most).map(|caused| caused.change.clone()).collect();
-    changes::list(page, &shown, pool.impact.as_ref(), room);
+    changes::write_list(page, &shown, pool.impact.as_ref(), limits);
     if pool.changes.len() > most {
         page.push(PageBlock::Aside(format!(
             "… and {}; -o json and html have them all.",

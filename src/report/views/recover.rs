@@ -1,13 +1,14 @@
-//! The result of `recover`.
+//! This file lays out the result of `recover`.
 
 use super::changes;
-use super::incident::{evidence, fetch_command};
+use super::incident::{describe_proof, fetch_command};
 use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::explain::incident::Incident;
 use crate::explain::recover::{RecoveredRender, RecoveryOption, RecoverySupport};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 
+/// Everything that the report of `recover` is made from.
 pub struct RecoverReport<'a> {
     pub incident: &'a Incident,
     /// The file and what went into it, if the render was found or rebuilt.
@@ -16,22 +17,22 @@ pub struct RecoverReport<'a> {
     pub detected: Option<&'a DetectedRelease>,
 }
 
-pub fn page(recovered: &RecoverReport<'_>, secrets: SecretMasking) -> ReportPage {
-    let (name, mut page) = (&recovered.incident.missing.name, ReportPage::new("recover", secrets));
-    match recovered.written.zip(recovered.incident.proof.as_ref()) {
+pub fn page(report: &RecoverReport<'_>, secrets: SecretMasking) -> ReportPage {
+    let name = &report.incident.missing.name;
+    let mut page = ReportPage::new("recover", secrets);
+    match report.written.zip(report.incident.proof.as_ref()) {
         Some(((file, recovery), proof)) => {
             page.push(PageBlock::Verdict(TextTone::Good, format!("Wrote {name} to {file}")));
             page.push(PageBlock::Aside(format!(
                 "Proof: {}. The file holds the pull secret, and has mode 0600.",
-                evidence(&proof.source)
+                describe_proof(&proof.source)
             )));
-            recovery
-                .warnings
-                .iter()
-                .for_each(|warning| page.paragraph(TextTone::Warning, "Note:", format!("{warning}.")));
+            for warning in &recovery.warnings {
+                page.paragraph(TextTone::Warning, "Note:", format!("{warning}."));
+            }
             if let Some((next, impact)) = &recovery.next {
                 page.gap();
-                changes::impact(&mut page, "Node impact:", impact);
+                changes::write_impact(&mut page, "Node impact:", impact);
                 page.push(PageBlock::Aside(format!(
                     "That is what the nodes go through once it exists, on their way to {next}."
                 )));
@@ -42,13 +43,11 @@ pub fn page(recovered: &RecoverReport<'_>, secrets: SecretMasking) -> ReportPage
                 TextTone::Bad,
                 format!("Wrote nothing: {name} could neither be found nor rebuilt"),
             ));
-            recovered
-                .incident
-                .notes
-                .iter()
-                .for_each(|note| page.paragraph(TextTone::Warning, "Note:", format!("{note}.")));
+            for note in &report.incident.notes {
+                page.paragraph(TextTone::Warning, "Note:", format!("{note}."));
+            }
             page.paragraph(TextTone::Good, "Next:", "fetch it and add that file to the inputs.");
-            page.push(PageBlock::Code(fetch_command(recovered.incident, recovered.detected)));
+            page.push(PageBlock::Code(fetch_command(report.incident, report.detected)));
         }
     }
     page.gap();
@@ -58,15 +57,15 @@ pub fn page(recovered: &RecoverReport<'_>, secrets: SecretMasking) -> ReportPage
         "",
         "First take an etcd backup. Never delete a render, nor create other content under the missing name.",
     );
-    for (index, way) in recovered.ways_out.iter().enumerate() {
-        let (tone, support) = if way.support == RecoverySupport::Supported {
+    for (index, option) in report.ways_out.iter().enumerate() {
+        let (tone, support) = if option.support == RecoverySupport::Supported {
             (TextTone::Good, "Supported")
         } else {
             (TextTone::Warning, "Community practice, not supported")
         };
         page.gap();
-        page.paragraph(tone, &format!("{}. {support}:", index + 1), &way.action);
-        page.push(PageBlock::Aside(format!("Risk: {}", way.risk)));
+        page.paragraph(tone, &format!("{}. {support}:", index + 1), &option.action);
+        page.push(PageBlock::Aside(format!("Risk: {}", option.risk)));
     }
     page
 }

@@ -1,4 +1,4 @@
-//! The catalogue of `check`.
+//! This file lays out the catalogue of the rules of `check`, for `mclens rules`.
 
 use crate::check::catalogue::Rule;
 use crate::content::secrets::SecretMasking;

@@ -1,4 +1,4 @@
-//! The state of the pools, their nodes and the operator.
+//! This file describes the state of the pools, their nodes and the operator, for `explain`.
 
 use crate::cluster::clock::{InputClock, format_age};
 use crate::content::secrets::{SecretMasking, mark_as_input};
@@ -6,15 +6,19 @@ use crate::model::names::RenderName;
 use crate::model::words::{join_present, join_with_and, pluralize, truncate_with_ellipsis};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::triage::TriageOutcome;
-use crate::triage::state::{NodeActivity, NodeState, PoolState, RolloutPhase};
+use crate::triage::state::{ClusterOperatorCondition, NodeActivity, NodeState, PoolState, RolloutPhase};
 
-/// The verdict on a cluster in which nothing is wrong and nothing in doubt.
+/// Returns the verdict on a cluster in which nothing is wrong and nothing is in doubt.
 pub fn verdict(triage: &TriageOutcome) -> String {
-    let named = |phase| join_with_and(triage.pools_in(phase).map(|pool| &pool.name), 4);
-    let (updating, paused) = (named(RolloutPhase::Updating), named(RolloutPhase::Paused));
+    let pool_names = |phase| join_with_and(triage.pools_in(phase).map(|pool| &pool.name), 4);
+    let updating = pool_names(RolloutPhase::Updating);
+    let paused = pool_names(RolloutPhase::Paused);
     let nodes = pluralize(triage.pools.iter().filter_map(|pool| Some(pool.progress?.1)).sum(), "node");
-    let is_progressing =
-        triage.operator.iter().flat_map(|own| &own.conditions).any(|own| own.name == "Progressing" && own.holds);
+    let is_progressing = triage
+        .operator
+        .iter()
+        .flat_map(|operator| &operator.conditions)
+        .any(|condition| condition.name == "Progressing" && condition.holds);
     match (updating.is_empty(), paused.is_empty()) {
         (false, true) => format!("Updating: {updating}. Nothing is stuck."),
         (false, false) => format!("Updating: {updating}. Paused: {paused}. Nothing is stuck."),
@@ -33,10 +37,11 @@ pub fn verdict(triage: &TriageOutcome) -> String {
 /// Whether the verdict says all that there is to say.
 pub fn is_plain(triage: &TriageOutcome) -> bool {
     triage.pools.iter().all(|pool| pool.phase == RolloutPhase::Healthy && pool.nodes.is_empty())
-        && !triage.operator.iter().flat_map(|own| &own.conditions).any(|own| own.is_unusual())
+        && !triage.operator.iter().flat_map(|operator| &operator.conditions).any(|condition| condition.is_unusual())
 }
 
-/// `most` is for the pools, and for the lines on each one's nodes.
+/// Writes a line for each pool, the worst first, and one for the operator. `most` limits the lines on each pool's
+/// nodes, and with it how many pools and how much of each message are shown.
 pub fn write(page: &mut ReportPage, triage: &TriageOutcome, most: usize, secrets: SecretMasking) {
     let mut pools: Vec<&PoolState> = triage.pools.iter().collect();
     pools.sort_by_key(|pool| std::cmp::Reverse(pool.phase));
@@ -65,44 +70,46 @@ pub fn write(page: &mut ReportPage, triage: &TriageOutcome, most: usize, secrets
         );
     }
     if let Some(operator) = &triage.operator {
-        let unusual = || operator.conditions.iter().filter(|own| own.is_unusual());
-        let conditions =
-            operator.conditions.iter().filter(|own| own.is_unusual() || own.name == "Available").map(|own| {
-                let age = triage
-                    .clock
-                    .age(own.since)
-                    .filter(|_| own.is_unusual())
-                    .map(|age| format!(" for {}", format_age(age)));
-                format!("{}{}{}", if own.holds { "" } else { "not " }, own.name, age.unwrap_or_default())
-            });
-        let tone = if unusual().any(|own| own.is_failure()) { TextTone::Bad } else { TextTone::Good };
-        page.line(
-            tone,
-            "Operator:",
-            Some(conditions.collect::<Vec<_>>().join(", "))
-                .filter(|text| !text.is_empty())
-                .unwrap_or("not Degraded".into()),
-        );
-        // A failure's message is told with its trouble.
-        for condition in
-            unusual().filter(|own| !own.message.is_empty() && (most == usize::MAX || !own.is_failure() && most > 2))
-        {
-            let message = secrets
-                .mask_message(&mark_as_input(&condition.message))
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ");
-            page.push(PageBlock::Item(format!(
-                "{}: {}",
-                condition.name,
-                truncate_with_ellipsis(&message, most.saturating_mul(50))
-            )));
+        write_operator(page, &operator.conditions, triage.clock, most, secrets);
+    }
+}
+
+/// Writes whether the ClusterOperator is Available, and its unusual conditions with their messages.
+fn write_operator(
+    page: &mut ReportPage,
+    conditions: &[ClusterOperatorCondition],
+    clock: InputClock,
+    most: usize,
+    secrets: SecretMasking,
+) {
+    let unusual = || conditions.iter().filter(|condition| condition.is_unusual());
+    let shown = conditions.iter().filter(|condition| condition.is_unusual() || condition.name == "Available");
+    let summary = shown.map(|condition| describe_condition(condition, clock)).collect::<Vec<_>>().join(", ");
+    let tone = if unusual().any(ClusterOperatorCondition::is_failure) { TextTone::Bad } else { TextTone::Good };
+    page.line(tone, "Operator:", if summary.is_empty() { "not Degraded" } else { &summary });
+    for condition in unusual().filter(|condition| !condition.message.is_empty()) {
+        // A failure's message is shown with its trouble, so only the full report repeats it here.
+        let fits_brief_report = !condition.is_failure() && most > 2;
+        if most == usize::MAX || fits_brief_report {
+            let masked = secrets.mask_message(&mark_as_input(&condition.message));
+            let one_line = masked.split_whitespace().collect::<Vec<_>>().join(" ");
+            let message = truncate_with_ellipsis(&one_line, most.saturating_mul(50));
+            page.push(PageBlock::Item(format!("{}: {message}", condition.name)));
         }
     }
 }
 
-/// Within a pool, the start of the hash tells its renders apart.
-fn short(render: &str, pool: &str) -> String {
+/// Names a condition, and for an unusual one says how long it has held.
+fn describe_condition(condition: &ClusterOperatorCondition, clock: InputClock) -> String {
+    let negation = if condition.holds { "" } else { "not " };
+    match clock.age(condition.since) {
+        Some(age) if condition.is_unusual() => format!("{negation}{} for {}", condition.name, format_age(age)),
+        _ => format!("{negation}{}", condition.name),
+    }
+}
+
+/// Shortens a render's name to the start of its hash, which tells the renders of one pool apart.
+fn shorten_render_name(render: &str, pool: &str) -> String {
     match RenderName::parse(render) {
         Some(name) if name.pool == pool => format!("{}…", &name.hash[..8]),
         Some(name) => format!("rendered-{}-{}…", name.pool, &name.hash[..8]),
@@ -113,10 +120,11 @@ fn short(render: &str, pool: &str) -> String {
 fn write_nodes(page: &mut ReportPage, pool: &PoolState, most: usize, clock: InputClock) {
     let mut groups: Vec<Vec<&NodeState>> = Vec::new();
     let key = |node: &NodeState| (node.activity, node.from.clone(), node.to.clone(), node.is_ready, node.is_cordoned);
-    // A few nodes each get a line, and of many those in one state share it.
+    // If there are few nodes, each gets a line. Otherwise the nodes that are in the same state share one.
     let has_room = pool.nodes.iter().filter(|node| node.activity != NodeActivity::Waiting).count() < most;
     for node in &pool.nodes {
-        let is_merged = !has_room || node.activity == NodeActivity::Waiting && node.is_ready && !node.is_cordoned;
+        let is_only_waiting = node.activity == NodeActivity::Waiting && node.is_ready && !node.is_cordoned;
+        let is_merged = !has_room || is_only_waiting;
         match groups.iter_mut().find(|group| is_merged && key(group[0]) == key(node)) {
             Some(group) => group.push(node),
             None => groups.push(vec![node]),
@@ -125,7 +133,8 @@ fn write_nodes(page: &mut ReportPage, pool: &PoolState, most: usize, clock: Inpu
     let rest: usize = groups.iter().skip(most).map(Vec::len).sum();
     for group in groups.iter().take(most) {
         let node = group[0];
-        let [from, to] = [&node.from, &node.to].map(|render| render.as_deref().map(|render| short(render, &pool.name)));
+        let [from, to] = [&node.from, &node.to]
+            .map(|render| render.as_deref().map(|render| shorten_render_name(render, &pool.name)));
         let since = group.iter().filter_map(|node| node.since).min().map(|since| {
             let age = clock.age(Some(since)).map(|age| format!(" ({})", format_age(age)));
             format!("since {}{}", since.strftime("%F %R"), age.unwrap_or_default())

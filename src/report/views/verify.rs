@@ -1,29 +1,38 @@
-//! The result of `verify`.
+//! This file lays out the result of `verify`.
 
 use super::changes::{self, ChangeLimits};
 use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
-use crate::inspect::verify::{GeneratedCheck, Verification, VerifyStatus};
+use crate::inspect::verify::{ConfigCheck, GeneratedCheck, PoolCheck, Verification, VerifyStatus};
 use crate::model::words::{distinct, join_present, join_with_and, pluralize};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 
-/// A changed platform differs in dozens of files.
+/// The most changes that are shown of one generated config. With another platform, dozens of its files differ.
 const MOST_CHANGES: usize = 5;
 
-fn look(status: VerifyStatus) -> (TextTone, &'static str) {
+fn status_tone(status: VerifyStatus) -> TextTone {
     match status {
-        VerifyStatus::Verified => (TextTone::Good, "verified"),
-        VerifyStatus::Mismatch => (TextTone::Bad, "mismatch"),
-        VerifyStatus::Unverifiable => (TextTone::Warning, "unverifiable"),
+        VerifyStatus::Verified => TextTone::Good,
+        VerifyStatus::Mismatch => TextTone::Bad,
+        VerifyStatus::Unverifiable => TextTone::Warning,
     }
 }
 
+fn status_name(status: VerifyStatus) -> &'static str {
+    match status {
+        VerifyStatus::Verified => "verified",
+        VerifyStatus::Mismatch => "mismatch",
+        VerifyStatus::Unverifiable => "unverifiable",
+    }
+}
+
+/// Counts each status, as in `3 pools: 1 mismatch, 2 verified`. Returns `None` if there are none.
 fn tally(noun: &str, statuses: &[VerifyStatus]) -> Option<String> {
-    let number = |status| statuses.iter().filter(|own| **own == status).count();
+    let count = |status| statuses.iter().filter(|other| **other == status).count();
     let present = [VerifyStatus::Mismatch, VerifyStatus::Unverifiable, VerifyStatus::Verified]
         .into_iter()
-        .filter(|status| number(*status) > 0);
-    let parts: Vec<String> = present.map(|status| format!("{} {}", number(status), look(status).1)).collect();
+        .filter(|status| count(*status) > 0);
+    let parts: Vec<String> = present.map(|status| format!("{} {}", count(status), status_name(status))).collect();
     (!statuses.is_empty()).then(|| format!("{}: {}", pluralize(statuses.len(), noun), parts.join(", ")))
 }
 
@@ -31,69 +40,70 @@ fn reason_text(config: &GeneratedCheck) -> String {
     config.reason.as_ref().map(ToString::to_string).unwrap_or_default()
 }
 
+fn table_row(status: VerifyStatus, name: String, remark: String) -> (TextTone, Vec<String>) {
+    (status_tone(status), vec![status_name(status).to_owned(), name, remark])
+}
+
+fn config_row(config: &ConfigCheck) -> (TextTone, Vec<String>) {
+    let mismatch = match (config.status, &config.computed) {
+        (VerifyStatus::Mismatch, Some(name)) => Some(format!("{} hashes to {name}", config.origin.file)),
+        _ => None,
+    };
+    let reason = config.reason.as_ref().map(ToString::to_string);
+    table_row(config.status, config.name.clone(), join_present([mismatch, reason], "; "))
+}
+
+fn pool_row(pool: &PoolCheck) -> (TextTone, Vec<String>) {
+    let result = match (pool.status, &pool.computed, &pool.expected) {
+        (VerifyStatus::Verified, Some(name), _) => Some(format!("its sources give {name}")),
+        (VerifyStatus::Mismatch, Some(name), Some(expected)) => {
+            Some(format!("its sources give {name}, not {expected}"))
+        }
+        _ => None,
+    };
+    let reason = pool.reason.as_ref().map(ToString::to_string);
+    table_row(pool.status, format!("pool {}", pool.name), join_present([result, reason], "; "))
+}
+
 pub fn page(verification: &Verification, detected: Option<&DetectedRelease>, secrets: SecretMasking) -> ReportPage {
     let mut page = ReportPage::new("verify", secrets);
-    let of_configs: Vec<VerifyStatus> = verification.configs.iter().map(|config| config.status).collect();
-    let of_pools: Vec<VerifyStatus> = verification.pools.iter().map(|pool| pool.status).collect();
+    let config_statuses: Vec<VerifyStatus> = verification.configs.iter().map(|config| config.status).collect();
+    let pool_statuses: Vec<VerifyStatus> = verification.pools.iter().map(|pool| pool.status).collect();
     let (untried, tried): (Vec<_>, Vec<_>) = verification.generated.iter().partition(|config| config.is_untried);
-    let of_generated: Vec<VerifyStatus> = tried.iter().map(|config| config.status).collect();
+    let generated_statuses: Vec<VerifyStatus> = tried.iter().map(|config| config.status).collect();
     let worst = [VerifyStatus::Mismatch, VerifyStatus::Unverifiable]
         .into_iter()
         .find(|status| verification.has(*status))
         .unwrap_or(VerifyStatus::Verified);
     page.push(PageBlock::Verdict(
-        look(worst).0,
+        status_tone(worst),
         join_present(
-            [tally("name", &of_configs), tally("pool", &of_pools), tally("generated config", &of_generated)],
+            [
+                tally("name", &config_statuses),
+                tally("pool", &pool_statuses),
+                tally("generated config", &generated_statuses),
+            ],
             "; ",
         ),
     ));
     page.gap();
-    let configs = verification.configs.iter().map(|config| {
-        let wrong = config
-            .computed
-            .as_ref()
-            .filter(|_| config.status == VerifyStatus::Mismatch)
-            .map(|name| format!("{} hashes to {name}", config.origin.file));
-        (
-            config.status,
-            config.name.clone(),
-            join_present([wrong, config.reason.as_ref().map(ToString::to_string)], "; "),
-        )
-    });
-    let pools = verification.pools.iter().map(|pool| {
-        let outcome = match (pool.status, &pool.computed, &pool.expected) {
-            (VerifyStatus::Verified, Some(name), _) => Some(format!("its sources give {name}")),
-            (VerifyStatus::Mismatch, Some(name), Some(expected)) => {
-                Some(format!("its sources give {name}, not {expected}"))
-            }
-            _ => None,
-        };
-        (
-            pool.status,
-            format!("pool {}", pool.name),
-            join_present([outcome, pool.reason.as_ref().map(ToString::to_string)], "; "),
-        )
-    });
-    let generated = tried.iter().map(|config| (config.status, config.name.clone(), reason_text(config)));
-    let rows = configs
-        .chain(pools)
-        .chain(generated)
-        .map(|(status, name, remark)| (look(status).0, vec![look(status).1.to_owned(), name, remark]));
+    let generated = tried.iter().map(|config| table_row(config.status, config.name.clone(), reason_text(config)));
+    let rows =
+        verification.configs.iter().map(config_row).chain(verification.pools.iter().map(pool_row)).chain(generated);
     page.push(PageBlock::Table { header: ["Status", "Name", ""].map(String::from).to_vec(), rows: rows.collect() });
     for pool in verification.pools.iter().filter(|pool| !pool.changes.is_empty()) {
         page.gap();
         page.push(PageBlock::Heading(format!("From the render of pool {} to what its sources give", pool.name)));
-        pool.changes.iter().for_each(|change| page.push(changes::block(change, None, ChangeLimits::brief(30))));
+        for change in &pool.changes {
+            page.push(changes::block(change, None, ChangeLimits::brief(30)));
+        }
     }
     for config in tried.iter().filter(|config| config.status == VerifyStatus::Mismatch && !config.changes.is_empty()) {
         page.gap();
         page.push(PageBlock::Heading(format!("From {} to what its inputs give", config.name)));
-        config
-            .changes
-            .iter()
-            .take(MOST_CHANGES)
-            .for_each(|change| page.push(changes::block(change, None, ChangeLimits::brief(12))));
+        for change in config.changes.iter().take(MOST_CHANGES) {
+            page.push(changes::block(change, None, ChangeLimits::brief(12)));
+        }
         if config.changes.len() > MOST_CHANGES {
             page.push(PageBlock::Aside(format!("{} more; -o json has all", config.changes.len() - MOST_CHANGES)));
         }
@@ -116,6 +126,6 @@ pub fn page(verification: &Verification, detected: Option<&DetectedRelease>, sec
         page.gap();
         page.line(TextTone::Plain, "", format!("Checked names only: {reason}."));
     }
-    super::release_line(&mut page, detected);
+    super::write_release_line(&mut page, detected);
     page
 }

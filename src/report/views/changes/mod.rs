@@ -1,4 +1,5 @@
-//! Changes and their impact, as every view shows them.
+//! This module shows the changes between two configs, and their impact on the nodes, for every view. [`block`] lays out
+//! one change within [`ChangeLimits`], `list` orders many, and `shorten` cuts long values.
 
 mod list;
 mod shorten;
@@ -10,13 +11,14 @@ use crate::model::target::ConfigTarget;
 use crate::model::words::{join_present, join_with_and, pluralize, truncate_with_ellipsis};
 use crate::report::page::{ChangeBlock, ChangeRow, PageBlock, ReportPage, TextTone};
 use crate::update::impact::{NodeAction, NodeEffect, UpdateImpact};
-pub use list::list;
+pub use list::write_list;
 
 /// How much of each change to show.
 #[derive(Clone, Copy)]
 pub struct ChangeLimits {
+    /// The most rows of one change. With 0, only its title is shown.
     pub rows: usize,
-    /// For one value.
+    /// The most characters of one value.
     pub characters: usize,
 }
 
@@ -29,7 +31,7 @@ impl ChangeLimits {
     }
 
     /// The length up to which two versions of a value are shown whole.
-    fn roomy(self) -> usize {
+    fn uncut_length(self) -> usize {
         (self.characters / 2).min(120)
     }
 
@@ -38,8 +40,9 @@ impl ChangeLimits {
     }
 }
 
-fn rows(details: &[ChangeDetail], room: ChangeLimits) -> Vec<ChangeRow> {
-    let cut = |text: &String| truncate_with_ellipsis(text, room.characters);
+/// Makes a row of each detail, with long values cut down to where they differ.
+fn detail_rows(details: &[ChangeDetail], limits: ChangeLimits) -> Vec<ChangeRow> {
+    let cut = |text: &String| truncate_with_ellipsis(text, limits.characters);
     let row = |detail: &ChangeDetail| ChangeRow {
         op: detail.op,
         depth: detail.depth,
@@ -50,14 +53,15 @@ fn rows(details: &[ChangeDetail], room: ChangeLimits) -> Vec<ChangeRow> {
     let mut rows: Vec<ChangeRow> = details.iter().map(row).collect();
     for ([before, after], [old, new]) in words::old_and_new_values(details) {
         if before == after || words::small_edits(old, new).is_some() {
-            let most = if before == after { room.characters / 2 } else { room.characters };
-            [rows[before].old, rows[after].new] = shorten::around_change(old, new, room.roomy(), most).map(Some);
+            let most = if before == after { limits.characters / 2 } else { limits.characters };
+            [rows[before].old, rows[after].new] =
+                shorten::around_change(old, new, limits.uncut_length(), most).map(Some);
         }
     }
     rows
 }
 
-/// A run of rows that show nothing, such as the lines of a private key, becomes one.
+/// Collapses each run of equal masked rows, such as the lines of a private key, into one row and a count.
 fn without_masked_runs(rows: Vec<ChangeRow>) -> Vec<ChangeRow> {
     let mut kept = Vec::new();
     for run in rows.chunk_by(|a, b| a == b && a.old.iter().chain(&a.new).chain([&a.key]).any(|text| text == MASK)) {
@@ -69,85 +73,94 @@ fn without_masked_runs(rows: Vec<ChangeRow>) -> Vec<ChangeRow> {
     kept
 }
 
-pub fn block(change: &SpecChange, fed_by: Option<&str>, room: ChangeLimits) -> PageBlock {
-    PageBlock::Change(change_block(change, &change.details, fed_by, room))
+/// Lays out one change. `fed_by` names the object behind the change's source, if the caller knows it better.
+pub fn block(change: &SpecChange, fed_by: Option<&str>, limits: ChangeLimits) -> PageBlock {
+    PageBlock::Change(change_block(change, &change.details, fed_by, limits))
 }
 
-/// `details` are those of the change that are to be shown.
+/// Lays out `change` with only the given `details` of it.
 fn change_block(
     change: &SpecChange,
     details: &[ChangeDetail],
     fed_by: Option<&str>,
-    room: ChangeLimits,
+    limits: ChangeLimits,
 ) -> ChangeBlock {
     let mut block = ChangeBlock::new(change.op, change.target.to_string(), change.summary());
-    if room.rows == 0 {
+    if limits.rows == 0 {
         if !change.also_in.is_empty() {
             block.summary += &format!(" (and in {} more)", change.also_in.len());
         }
-        block.summary.extend(change.attribution.as_ref().map(|found| format!(" [{}]", found.source)));
+        if let Some(attribution) = &change.attribution {
+            block.summary += &format!(" [{}]", attribution.source);
+        }
         return block;
     }
-    // The mode of a new file is no line of it.
-    let is_trait = |detail: &ChangeDetail| {
+    // The attributes of an added or removed file, such as its mode, go into the title and get no rows.
+    let is_title_attribute = |detail: &ChangeDetail| {
         matches!(change.op, ChangeOp::Added | ChangeOp::Removed)
             && detail.subject == DetailSubject::Attribute
             && detail.depth == 0
     };
-    let traits: Vec<String> = details
+    let attributes: Vec<String> = details
         .iter()
-        .filter(|detail| is_trait(detail) && detail.key != "overwrite")
+        .filter(|detail| is_title_attribute(detail) && detail.key != "overwrite")
         .map(|detail| {
             format!("{} {}", detail.key, detail.old.as_ref().or(detail.new.as_ref()).map_or("", String::as_str))
         })
         .collect();
-    if !traits.is_empty() {
-        block.summary += &format!(" ({})", traits.join(", "));
+    if !attributes.is_empty() {
+        block.summary += &format!(" ({})", attributes.join(", "));
     }
-    // Where not all fits, unchanged lines go first.
-    let is_cramped = details.len() > room.rows;
+    // If not all rows fit, unchanged lines are left out first.
+    let is_cramped = details.len() > limits.rows;
     let is_shown = |(_, detail): &(ChangeRow, &ChangeDetail)| {
-        !is_trait(detail)
-            && (!is_cramped || detail.is_difference() || detail.op == ChangeOp::Context && !detail.key.is_empty())
+        let is_named_context = detail.op == ChangeOp::Context && !detail.key.is_empty();
+        let is_essential = detail.is_difference() || is_named_context;
+        let fits = !is_cramped || is_essential;
+        fits && !is_title_attribute(detail)
     };
-    let shown = rows(details, room).into_iter().zip(details).filter(is_shown).map(|(row, _)| row);
+    let shown = detail_rows(details, limits).into_iter().zip(details).filter(is_shown).map(|(row, _)| row);
     block.rows = without_masked_runs(shown.collect());
-    // A field is its own key.
-    block
-        .rows
-        .iter_mut()
-        .filter(|row| row.key == block.target && row.op == ChangeOp::Changed)
-        .for_each(|row| row.key.clear());
-    if block.rows.len() > room.rows {
-        let hidden = block.rows.split_off(room.rows - 1).len();
+    // The title already names a changed field, so its row need not.
+    for row in &mut block.rows {
+        if row.key == block.target && row.op == ChangeOp::Changed {
+            row.key.clear();
+        }
+    }
+    if block.rows.len() > limits.rows {
+        let hidden = block.rows.split_off(limits.rows - 1).len();
         if !block.rows.is_empty() {
             block.rows.push(ChangeRow::note(format!("and {hidden} more")));
         }
     }
     if !change.also_in.is_empty() {
         let others = change.also_in.iter().map(ConfigTarget::to_string);
-        block.remarks.push(format!("also in {}", join_with_and(others, room.most_names())));
+        block.remarks.push(format!("also in {}", join_with_and(others, limits.most_names())));
     }
-    block.remarks.extend(origin(change, fed_by));
+    if let Some(origin) = describe_origin(change, fed_by) {
+        block.remarks.push(origin);
+    }
     block
 }
 
-/// `set by 99-worker-generated-kubelet (over 01-worker-kubelet), from KubeletConfig large-pods`.
-fn origin(change: &SpecChange, fed_by: Option<&str>) -> Option<String> {
-    let source = change.attribution.as_ref().map(|found| {
+/// Says where a change comes from, as in `set by 99-worker-generated-kubelet (over 01-worker-kubelet), from
+/// KubeletConfig large-pods`.
+fn describe_origin(change: &SpecChange, fed_by: Option<&str>) -> Option<String> {
+    let source = change.attribution.as_ref().map(|attribution| {
         let verb = if change.op == ChangeOp::Removed { "was set" } else { "set" };
-        let overrides = if found.overrides.is_empty() {
+        let overrides = if attribution.overrides.is_empty() {
             String::new()
         } else {
-            format!(" (over {})", join_with_and(&found.overrides, 3))
+            format!(" (over {})", join_with_and(&attribution.overrides, 3))
         };
-        format!("{verb} by {}{overrides}", found.source)
+        format!("{verb} by {}{overrides}", attribution.source)
     });
     let input = fed_by.or_else(|| change.attribution.as_ref()?.author.input_title());
     Some(join_present([source, input.map(|input| format!("from {input}"))], ", ")).filter(|text| !text.is_empty())
 }
 
-/// The effects with the worst action. The certain come first, and among those a field, since it says the most.
+/// Returns the effects with the worst action. Those that are certain come first, and among them a field, since it says
+/// the most.
 fn deciding_effects(impact: &UpdateImpact) -> Vec<&NodeEffect> {
     let worst = impact.action();
     let mut effects: Vec<&NodeEffect> = impact.effects.iter().filter(|effect| effect.action == worst).collect();
@@ -155,9 +168,10 @@ fn deciding_effects(impact: &UpdateImpact) -> Vec<&NodeEffect> {
     effects
 }
 
-pub fn unknown(page: &mut ReportPage, unknown: &[UncomparedTarget]) {
-    for group in unknown.chunk_by(|a, b| a.reason == b.reason) {
-        let targets = join_with_and(group.iter().map(|one| one.target.to_string()), 5);
+/// Says which entries could not be compared, and why.
+pub fn write_uncompared(page: &mut ReportPage, uncompared: &[UncomparedTarget]) {
+    for group in uncompared.chunk_by(|a, b| a.reason == b.reason) {
+        let targets = join_with_and(group.iter().map(|entry| entry.target.to_string()), 5);
         page.paragraph(
             TextTone::Warning,
             "Cannot tell:",
@@ -166,9 +180,10 @@ pub fn unknown(page: &mut ReportPage, unknown: &[UncomparedTarget]) {
     }
 }
 
-pub fn impact(page: &mut ReportPage, label: &str, impact: &UpdateImpact) {
-    let (action, policy) =
-        (impact.action(), if impact.uses_cluster_policy { ", with the cluster's NodeDisruptionPolicy" } else { "" });
+/// Writes a paragraph on what the nodes do, and which change decides that.
+pub fn write_impact(page: &mut ReportPage, label: &str, impact: &UpdateImpact) {
+    let action = impact.action();
+    let policy = if impact.uses_cluster_policy { ", with the cluster's NodeDisruptionPolicy" } else { "" };
     let assuming = if impact.is_release_assumed { "assuming " } else { "" };
     let assumed = if impact.is_assumed() { ", assumed" } else { "" };
     let reason = match deciding_effects(impact).as_slice() {
@@ -179,13 +194,13 @@ pub fn impact(page: &mut ReportPage, label: &str, impact: &UpdateImpact) {
         }
     };
     page.paragraph(
-        tone_of(action),
+        action_tone(action),
         label,
         format!("{}{assumed} ({assuming}release {}{policy}){reason}.", action.name(), impact.release),
     );
 }
 
-pub fn tone_of(action: NodeAction) -> TextTone {
+pub fn action_tone(action: NodeAction) -> TextTone {
     match action {
         NodeAction::None | NodeAction::Reload | NodeAction::Restart => TextTone::Good,
         NodeAction::Drain | NodeAction::Reboot => TextTone::Warning,

@@ -1,6 +1,6 @@
-//! An incident whose lost render is at hand: the causes, the changes and the fixes.
+//! This file describes an incident whose lost render is at hand: the causes, the changes and the fixes.
 
-use super::evidence;
+use super::describe_proof;
 use crate::explain::causes::context::CauseEvidence;
 use crate::explain::causes::{MismatchCause, UnprovenReason};
 use crate::explain::incident::{Incident, IncidentKind, ProofSource};
@@ -9,7 +9,8 @@ use crate::model::words::{distinct, join_present, pluralize};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::report::views::changes::{self, ChangeLimits};
 
-pub fn grounds(cause: &MismatchCause) -> String {
+/// Says why `cause` is taken to be a cause of the mismatch.
+pub fn describe_grounds(cause: &MismatchCause) -> String {
     match &cause.evidence {
         CauseEvidence::Reproduced if cause.has_other_values => {
             "That value, like some others, gives what the lost render has".to_owned()
@@ -22,7 +23,7 @@ pub fn grounds(cause: &MismatchCause) -> String {
     }
 }
 
-fn write_one(page: &mut ReportPage, incident: &Incident, index: usize) {
+fn write_cause(page: &mut ReportPage, incident: &Incident, index: usize) {
     let cause = &incident.causes[index];
     let (tone, label) = if cause.unproven_reason.is_none() {
         (TextTone::Bad, "Cause, proven:")
@@ -40,17 +41,18 @@ fn write_one(page: &mut ReportPage, incident: &Incident, index: usize) {
     if !values.is_empty() {
         page.push(PageBlock::Aside(values));
     }
-    let (own, all) = (incident.changes.iter().filter(|one| one.cause == Some(index)).count(), incident.changes.len());
-    let share = match own {
-        _ if all < 2 || own == 0 => String::new(),
+    let explained = incident.changes.iter().filter(|diagnosed| diagnosed.cause == Some(index)).count();
+    let all = incident.changes.len();
+    let share = match explained {
+        _ if all < 2 || explained == 0 => String::new(),
         2 if all == 2 => " It accounts for both changes.".to_owned(),
-        _ if own == all => format!(" It accounts for all {all} changes."),
-        _ => format!(" It accounts for {own} of {all} changes."),
+        _ if explained == all => format!(" It accounts for all {all} changes."),
+        _ => format!(" It accounts for {explained} of {all} changes."),
     };
-    page.push(PageBlock::Aside(format!("{}.{share}", grounds(cause))));
+    page.push(PageBlock::Aside(format!("{}.{share}", describe_grounds(cause))));
 }
 
-pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, room: ChangeLimits) {
+pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, limits: ChangeLimits) {
     let (Some(proof), Some(baseline)) = (&incident.proof, &incident.baseline) else { return };
     let causes = &incident.causes[..incident.causes.len().min(most_changes.div_ceil(3))];
     let is_deleted = incident.kind == IncidentKind::DeletedRender;
@@ -69,7 +71,9 @@ pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, ro
         };
         page.paragraph(TextTone::Warning, "Cause unknown:", format!("{reason}."));
     }
-    (0..causes.len()).for_each(|index| write_one(page, incident, index));
+    for index in 0..causes.len() {
+        write_cause(page, incident, index);
+    }
     if causes.len() < incident.causes.len() {
         page.push(PageBlock::Aside(format!(
             "… and {}.",
@@ -81,12 +85,14 @@ pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, ro
         page.paragraph(TextTone::Good, "To settle it:", format!("{remedy}."));
     }
 
-    let role = match () {
-        () if is_deleted => "its nearest neighbour",
-        () if incident.is_baseline_stand_in => "the oldest render left",
-        () => "the install-time render",
+    let role = if is_deleted {
+        "its nearest neighbour"
+    } else if incident.is_baseline_stand_in {
+        "the oldest render left"
+    } else {
+        "the install-time render"
     };
-    let link = match &proof.source {
+    let comparison = match &proof.source {
         ProofSource::Rebuilt { from, .. } if from == baseline => {
             format!("That is {role}; it differs from the lost one in:")
         }
@@ -98,9 +104,9 @@ pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, ro
         (TextTone::Warning, "Difference, not proven:")
     };
     page.gap();
-    page.paragraph(tone, label, format!("{}. {link}", evidence(&proof.source)));
-    for one in incident.changes.iter().take(most_changes) {
-        page.push(changes::block(&one.change, one.fed_by.as_deref(), room));
+    page.paragraph(tone, label, format!("{}. {comparison}", describe_proof(&proof.source)));
+    for diagnosed in incident.changes.iter().take(most_changes) {
+        page.push(changes::block(&diagnosed.change, diagnosed.fed_by.as_deref(), limits));
     }
     if let Some(rest) = incident.changes.get(most_changes..).filter(|rest| !rest.is_empty()) {
         page.push(PageBlock::Aside(format!(
@@ -108,15 +114,15 @@ pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, ro
             pluralize(rest.len(), "more change")
         )));
     }
-    changes::unknown(page, &incident.unknown);
+    changes::write_uncompared(page, &incident.unknown);
     page.gap();
     if is_deleted {
         let fix = "write it out with `mclens recover INPUT... --to FILE`, and create it again. Never delete renders.";
         return page.paragraph(TextTone::Good, "Fix:", fix);
     }
-    distinct(causes.iter().map(|cause| cause.description.fix))
-        .into_iter()
-        .for_each(|fix| page.paragraph(TextTone::Good, "Fix:", fix));
+    for fix in distinct(causes.iter().map(|cause| cause.description.fix)) {
+        page.paragraph(TextTone::Good, "Fix:", fix);
+    }
     let keep = "To keep this cluster, `mclens recover INPUT... --to FILE` writes the lost render and lists the risks.";
     page.push(PageBlock::Aside(keep.to_owned()));
 }

@@ -1,4 +1,6 @@
-//! The missing renders, each with its cause, the proof and the fix.
+//! This module describes the missing renders, each with its cause, the proof and the fix. [`IncidentWriter`] writes
+//! them all. `cause` describes one whose lost render is at hand, and `install` what can be said without the cluster's
+//! renders.
 
 mod cause;
 mod install;
@@ -12,17 +14,24 @@ use crate::model::pool::is_dns_name;
 use crate::model::release::ReleaseFeature;
 use crate::model::words::{join_with_and, pluralize};
 use crate::report::page::{PageBlock, ReportPage, TextTone, TimelineLine};
-pub use cause::grounds;
+pub use cause::describe_grounds;
 
-/// What else was at hand, which decides the advice.
+/// Writes incidents. Its fields say what else was among the inputs, which decides the advice.
 pub struct IncidentWriter<'a> {
     pub detected: Option<&'a DetectedRelease>,
     pub has_install: bool,
 }
 
 impl IncidentWriter<'_> {
-    /// Where room is short, only the first incident and others with a proof are told in full.
-    pub fn write_all(&self, page: &mut ReportPage, explanation: &Explanation, most_changes: usize, room: ChangeLimits) {
+    /// Writes the incidents, those with a proof first. If few changes may be shown, only one or two incidents are
+    /// described and the rest are named.
+    pub fn write_all(
+        &self,
+        page: &mut ReportPage,
+        explanation: &Explanation,
+        most_changes: usize,
+        limits: ChangeLimits,
+    ) {
         let most = match most_changes {
             usize::MAX => usize::MAX,
             7.. => 2,
@@ -30,14 +39,14 @@ impl IncidentWriter<'_> {
         };
         let mut incidents: Vec<&Incident> = explanation.incidents.iter().collect();
         incidents.sort_by_key(|incident| incident.proof.is_none());
-        let told = incidents.iter().take(most).take_while(|incident| incident.is_investigated).count();
-        for incident in &incidents[..told] {
+        let in_full = incidents.iter().take(most).take_while(|incident| incident.is_investigated).count();
+        for incident in &incidents[..in_full] {
             page.gap();
-            self.write(page, incident, most_changes, room);
+            self.write_incident(page, incident, most_changes, limits);
         }
-        if told < incidents.len() {
+        if in_full < incidents.len() {
             let names = join_with_and(
-                incidents[told..].iter().map(|incident| &incident.missing.name),
+                incidents[in_full..].iter().map(|incident| &incident.missing.name),
                 if most == usize::MAX { most } else { 1 },
             );
             page.gap();
@@ -47,32 +56,30 @@ impl IncidentWriter<'_> {
                 format!("{names}. To look into one, name it with --missing."),
             );
         }
-        install::obstacles(page, explanation.install_errors.as_deref().unwrap_or_default(), most_changes);
+        install::write_errors(page, explanation.install_errors.as_deref().unwrap_or_default(), most_changes);
         if !incidents.iter().any(|incident| incident.is_proven) {
-            explanation
-                .pasted
-                .iter()
-                .take(most)
-                .for_each(|(file, patch)| install::pasted(page, file, patch, most_changes, room));
+            for (file, patch) in explanation.pasted.iter().take(most) {
+                install::write_pasted_diff(page, file, patch, most_changes, limits);
+            }
         }
     }
 
-    pub fn write(&self, page: &mut ReportPage, incident: &Incident, most_changes: usize, room: ChangeLimits) {
+    fn write_incident(&self, page: &mut ReportPage, incident: &Incident, most_changes: usize, limits: ChangeLimits) {
         let missing = &incident.missing;
         let wanted = match missing.nodes.as_slice() {
             [] => format!("{} is missing", missing.name),
             [node] => format!("node {node} wants {}", missing.name),
             nodes => format!("{} nodes want {}", nodes.len(), missing.name),
         };
-        let link = if missing.nodes.is_empty() { "since" } else { "but" };
+        let conjunction = if missing.nodes.is_empty() { "since" } else { "but" };
         let is_bootstrap = incident.kind == IncidentKind::BootstrapMismatch;
-        let fate = match (incident.is_kind_certain, is_bootstrap) {
-            (true, true) => format!(", {link} the cluster never rendered it"),
-            (true, false) => format!(", {link} it was deleted"),
+        let why_missing = match (incident.is_kind_certain, is_bootstrap) {
+            (true, true) => format!(", {conjunction} the cluster never rendered it"),
+            (true, false) => format!(", {conjunction} it was deleted"),
             (false, true) => "; the inputs do not show whether it is a bootstrap mismatch or was deleted".to_owned(),
             (false, false) => "; most likely it was deleted".to_owned(),
         };
-        page.push(PageBlock::Verdict(TextTone::Bad, format!("{}: {wanted}{fate}", missing.pool)));
+        page.push(PageBlock::Verdict(TextTone::Bad, format!("{}: {wanted}{why_missing}", missing.pool)));
         page.gap();
         if is_bootstrap {
             page.name_sides("Bootstrap", "Cluster")
@@ -80,9 +87,9 @@ impl IncidentWriter<'_> {
             page.name_sides("Deleted", "Nearest")
         }
         if incident.proof.is_some() && incident.baseline.is_some() {
-            cause::write(page, incident, most_changes, room);
+            cause::write(page, incident, most_changes, limits);
         } else {
-            self.unproven(page, incident);
+            self.write_unproven(page, incident);
         }
         if incident.proof.is_some() {
             write_notes(page, incident);
@@ -93,7 +100,7 @@ impl IncidentWriter<'_> {
             page.paragraph(
                 TextTone::Quiet,
                 "Not the cause, changed later:",
-                join_with_and(later, if room.rows == usize::MAX { usize::MAX } else { 3 }),
+                join_with_and(later, if limits.rows == usize::MAX { usize::MAX } else { 3 }),
             );
         }
         let lost = TimelineLine {
@@ -102,21 +109,22 @@ impl IncidentWriter<'_> {
             name: missing.name.clone(),
             remark: format!("wanted by {}", pluralize(missing.nodes.len(), "node")),
         };
-        let events = incident.timeline.iter().map(|moment| match Some(&moment.name) == incident.baseline.as_ref() {
-            true => super::event(moment, TextTone::Warning, Some("compared with the missing one".to_owned())),
-            false => super::event(moment, TextTone::Plain, None),
+        let events = incident.timeline.iter().map(|render| match Some(&render.name) == incident.baseline.as_ref() {
+            true => super::timeline_line(render, TextTone::Warning, Some("compared with the missing one".to_owned())),
+            false => super::timeline_line(render, TextTone::Plain, None),
         });
         page.push(PageBlock::Timeline(std::iter::once(lost).chain(events).collect()));
     }
 
-    fn unproven(&self, page: &mut ReportPage, incident: &Incident) {
+    /// Describes an incident in which the lost render or the baseline is not at hand, and says how to get further.
+    fn write_unproven(&self, page: &mut ReportPage, incident: &Incident) {
         if let Some(proof) = &incident.proof {
             page.paragraph(
                 TextTone::Warning,
                 "Cause unknown:",
                 "the lost render is at hand, but nothing to compare it with.",
             );
-            return page.push(PageBlock::Aside(format!("{}.", evidence(&proof.source))));
+            return page.push(PageBlock::Aside(format!("{}.", describe_proof(&proof.source))));
         }
         page.paragraph(
             TextTone::Warning,
@@ -143,7 +151,9 @@ impl IncidentWriter<'_> {
                 "Suspects,",
                 "each with what points at it. No hash confirms them. The lost render may have been made:",
             );
-            incident.suspects.iter().take(5).for_each(|suspect| page.push(PageBlock::Item(suspect.clone())));
+            for suspect in incident.suspects.iter().take(5) {
+                page.push(PageBlock::Item(suspect.clone()));
+            }
         }
         page.gap();
         page.paragraph(
@@ -170,10 +180,12 @@ impl IncidentWriter<'_> {
 }
 
 fn write_notes(page: &mut ReportPage, incident: &Incident) {
-    incident.notes.iter().take(3).for_each(|note| page.paragraph(TextTone::Warning, "Note:", format!("{note}.")));
+    for note in incident.notes.iter().take(3) {
+        page.paragraph(TextTone::Warning, "Note:", format!("{note}."));
+    }
 }
 
-/// The one command that gets the lost render.
+/// Returns the one command that gets the lost render.
 pub fn fetch_command(incident: &Incident, detected: Option<&DetectedRelease>) -> String {
     let missing = &incident.missing;
     // The name comes from the input, and the command will be pasted into a shell.
@@ -191,8 +203,9 @@ pub fn fetch_command(incident: &Incident, detected: Option<&DetectedRelease>) ->
     }
 }
 
-pub fn evidence(how: &ProofSource) -> String {
-    match how {
+/// Says what hashes to the missing name.
+pub fn describe_proof(source: &ProofSource) -> String {
+    match source {
         ProofSource::Found(copy) => format!("{} hashes to the missing name", copy.file),
         ProofSource::Rebuilt { from, edits } if edits.is_empty() => format!("{from} hashes to the missing name"),
         ProofSource::Rebuilt { from, edits } => {
