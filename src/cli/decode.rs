@@ -1,9 +1,11 @@
+//! This file is `mclens decode`. It prints the bytes of one `data:` URL.
+
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, ensure};
 
 use super::exit::CommandOutcome;
-use super::session::Session;
+use super::session::CommandSession;
 use crate::content::resource;
 use crate::input::text;
 use crate::model::data_url;
@@ -18,7 +20,7 @@ use crate::report::safe;
 Examples:
   mclens decode 'data:,pool%20ntp.example.com%20iburst%0A'
   jq -r '.spec.config.storage.files[0].contents.source' a.json | mclens decode")]
-pub struct Args {
+pub struct DecodeArgs {
     /// The URL [default: read from standard input]
     url: Option<String>,
     /// Do not decompress
@@ -26,9 +28,9 @@ pub struct Args {
     raw: bool,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        session.format(&[])?;
+impl DecodeArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        session.choose_format(&[])?;
         session.refuse_mask_all()?;
         let (source, url) = match self.url.filter(|url| url != "-") {
             Some(url) => ("the argument", url),
@@ -43,17 +45,18 @@ impl Args {
         if io::stdout().is_terminal() {
             bytes = safe::inert_lines(&String::from_utf8_lossy(&bytes)).into_bytes();
         }
-        session.write(&bytes).map(|()| CommandOutcome::NothingFound)
+        session.write(&bytes)?;
+        Ok(CommandOutcome::NothingFound)
     }
 }
 
-/// The line end that `echo` or an editor adds is no part of the URL.
+/// Reads the URL from standard input, without the line end that `echo` or an editor adds.
 fn read_url() -> Result<String> {
     let mut bytes = Vec::new();
     let fits = limits::read_within_limit(&mut io::stdin().lock(), &mut bytes, limits::MANIFEST_BYTES)
         .context("standard input")?;
     ensure!(fits, "standard input: {}", InputLimit::ManifestBytes);
-    let (mut url, _) = text::decode(bytes).context("standard input holds binary data, not a URL")?;
+    let (mut url, _) = text::decode(bytes).context(text::UNDECODABLE_MESSAGE).context("standard input")?;
     url.truncate(url.trim_end_matches(['\r', '\n']).len());
     Ok(url)
 }

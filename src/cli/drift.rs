@@ -1,10 +1,12 @@
+//! This file is `mclens drift`. It finds a node's config, and compares the node's files with it.
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::input::bundle::InputBundle;
 use crate::input::node_tree::NodeTree;
 use crate::inspect::drift::{self, CURRENT_CONFIG_PATH, DriftRequest};
@@ -22,7 +24,7 @@ Examples:
   mclens drift /host
   mclens drift etc.tar.gz --in must-gather/
   mclens drift sosreport.tar.xz --config worker-0 --in must-gather/")]
-pub struct Args {
+pub struct DriftArgs {
     /// The node's root, a copy of its /etc, an archive of either, or a sosreport
     root: PathBuf,
     /// A file, or the name of a config, a pool or a node [default: the tree's currentconfig]
@@ -33,18 +35,18 @@ pub struct Args {
     within: Vec<PathBuf>,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
+impl DriftArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        let format = session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
         let root = self.root.display().to_string();
         let mut tree = NodeTree::open(&self.root).with_context(|| root.clone())?;
         let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
         let config = match &self.config {
-            Some(argument) => session.config(argument, &bundle)?.0,
+            Some(argument) => session.load_config(argument, &bundle)?.0,
             None => {
-                let own = drift::read_current_config(&tree, root.trim_end_matches('/'));
-                let own = own.with_context(|| format!("{root}: {CURRENT_CONFIG_PATH}"))?;
-                own.or_else(|| lookup::find_node_config(&bundle, &tree.host_name()?).cloned()).with_context(|| {
+                let current_config = drift::read_current_config(&tree, root.trim_end_matches('/'));
+                let current_config = current_config.with_context(|| format!("{root}: {CURRENT_CONFIG_PATH}"))?;
+                current_config.or_else(|| lookup::find_node_config(&bundle, &tree.host_name()?).cloned()).with_context(|| {
                     format!("{root} has no {CURRENT_CONFIG_PATH}; pass the node's config with --config, as a file or as a name with --in")
                 })?
             }
@@ -59,12 +61,12 @@ impl Args {
             options: session.diff_options(),
         };
         let drift = drift::detect_drift(&mut tree, &request).with_context(|| root.clone())?;
-        session.add_caveats(drift.caveats());
+        session.add_caveats(drift.caveats.clone());
         let detected = releases.detected();
-        session.report(
+        session.write_report(
             detected,
-            || json::drift::Drift::from(&drift),
-            || page(&drift, detected, format == Format::Text, session.secrets),
+            || json::drift::DriftJson::from(&drift),
+            || page(&drift, detected, format == OutputFormat::Text, session.secrets),
         )?;
         Ok(CommandOutcome::found_if(!drift.changes.is_empty()))
     }

@@ -1,3 +1,5 @@
+//! This file is `mclens history`. It lists the renders of pools, or the updates of one node.
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -5,8 +7,8 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::cluster::clock::InputClock;
 use crate::cluster::journal::NodeJournal;
 use crate::diff::SpecComparison;
@@ -14,7 +16,7 @@ use crate::diff::filter::TargetFilter;
 use crate::inspect::history::{self, HistoryRequest, PoolTimeline};
 use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::words::join_with_and;
-use crate::report::json::history::History;
+use crate::report::json::history::HistoryJson;
 use crate::report::views::history::{node_page, page};
 
 /// List a pool's renders, or a node's updates, with what each changed
@@ -24,7 +26,7 @@ Examples:
   mclens history must-gather/ --pool master
   mclens history must-gather/ --node worker-0 --since 2d
   mclens history --cluster --path /etc/chrony.conf -o html > history.html")]
-pub struct Args {
+pub struct HistoryArgs {
     /// Whatever holds rendered MachineConfigs, logs or events
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -35,46 +37,59 @@ pub struct Args {
     #[arg(long, value_name = "NAME", conflicts_with = "pool")]
     node: Option<String>,
     /// Only from this time on: 2025-03-01, 2025-03-01T14:00:00Z, or 12h or 7d before the data was gathered
-    #[arg(long, value_name = "WHEN", value_parser = since)]
-    since: Option<Since>,
+    #[arg(long, value_name = "WHEN", value_parser = parse_since)]
+    since: Option<HistoryStart>,
     /// Only the changes to this path, directory, unit or field; * is anything
     #[arg(long, value_name = "PATTERN")]
     path: Vec<String>,
 }
 
+/// The value of `--since`: a time, or a span before the inputs were gathered.
 #[derive(Clone, Copy)]
-enum Since {
+enum HistoryStart {
     Time(Timestamp),
     Ago(SignedDuration),
 }
 
-fn since(text: &str) -> Result<Since, String> {
-    let in_utc = || TimeZone::UTC.to_timestamp(text.parse().ok()?).ok();
-    let days = || SignedDuration::try_from_hours(text.strip_suffix('d')?.parse::<i64>().ok()?.checked_mul(24)?);
-    let ago = || days().or_else(|| text.parse().ok()).filter(|span| !span.is_negative());
-    let time = text.parse().ok().or_else(in_utc).map(Since::Time);
-    time.or_else(|| ago().map(Since::Ago))
-        .ok_or_else(|| "write a date, a time such as 2025-03-01T14:00:00Z, or a span such as 12h or 7d".to_owned())
+impl HistoryStart {
+    fn to_timestamp(self, clock: InputClock) -> Result<Timestamp> {
+        match self {
+            Self::Time(time) => Ok(time),
+            Self::Ago(span) => {
+                let gathered = clock.now.context("the inputs hold no time to count back from")?;
+                Ok(gathered.checked_sub(span).unwrap_or(Timestamp::MIN))
+            }
+        }
+    }
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        let is_brief = session.format(&[Format::Json, Format::Markdown, Format::Html])? == Format::Text;
+fn parse_since(text: &str) -> Result<HistoryStart, String> {
+    let in_utc = || TimeZone::UTC.to_timestamp(text.parse().ok()?).ok();
+    if let Some(time) = text.parse().ok().or_else(in_utc) {
+        return Ok(HistoryStart::Time(time));
+    }
+    match parse_days(text).or_else(|| text.parse().ok()) {
+        Some(span) if !span.is_negative() => Ok(HistoryStart::Ago(span)),
+        _ => Err("write a date, a time such as 2025-03-01T14:00:00Z, or a span such as 12h or 7d".to_owned()),
+    }
+}
+
+/// Parses a span such as `7d`, with days of 24 hours.
+fn parse_days(text: &str) -> Option<SignedDuration> {
+    let days: i64 = text.strip_suffix('d')?.parse().ok()?;
+    SignedDuration::try_from_hours(days.checked_mul(24)?)
+}
+
+impl HistoryArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        let is_brief = session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?
+            == OutputFormat::Text;
         let (bundle, releases) = session.load_one_cluster(&self.inputs, PayloadUse::Unused)?;
-        let (clock, detected) = (InputClock::from_bundle(&bundle), releases.detected());
-        let since = match self.since {
-            None => None,
-            Some(Since::Time(time)) => Some(time),
-            Some(Since::Ago(span)) => Some(
-                clock
-                    .now
-                    .context("the inputs hold no time to count back from")?
-                    .checked_sub(span)
-                    .unwrap_or(Timestamp::MIN),
-            ),
-        };
-        let (journal, filter) =
-            (NodeJournal::from_bundle(&bundle, clock), TargetFilter { only: self.path, except: Vec::new() });
+        let clock = InputClock::from_bundle(&bundle);
+        let detected = releases.detected();
+        let since = self.since.map(|start| start.to_timestamp(clock)).transpose()?;
+        let journal = NodeJournal::from_bundle(&bundle, clock);
+        let filter = TargetFilter { only: self.path, except: Vec::new() };
         let request = HistoryRequest {
             bundle: &bundle,
             releases: &releases,
@@ -91,9 +106,9 @@ impl Args {
             if !history.has_records {
                 session.add_caveats([CaveatReason::NoRecordsOfNode(name.clone())]);
             }
-            session.report(
+            session.write_report(
                 detected,
-                || History::from(&history),
+                || HistoryJson::from(&history),
                 || node_page(&history, detected, is_brief, session.secrets),
             )?;
             return Ok(CommandOutcome::NothingFound);
@@ -110,9 +125,9 @@ impl Args {
         }
         let histories: Vec<PoolTimeline> = pools.into_iter().map(|pool| request.pool_timeline(pool)).collect();
         add_caveats(session, histories.iter().flat_map(|history| &history.steps).map(|step| &step.comparison));
-        session.report(
+        session.write_report(
             detected,
-            || History::from(histories.as_slice()),
+            || HistoryJson::from(histories.as_slice()),
             || page(&histories, detected, is_brief, session.secrets),
         )?;
         Ok(CommandOutcome::NothingFound)
@@ -120,7 +135,7 @@ impl Args {
 }
 
 /// Records the entries that are redacted or cannot be decoded, each of which may hide a change.
-fn add_caveats<'a>(session: &mut Session, comparisons: impl Iterator<Item = &'a SpecComparison>) {
+fn add_caveats<'a>(session: &mut CommandSession, comparisons: impl Iterator<Item = &'a SpecComparison>) {
     for comparison in comparisons {
         session.add_problems(&comparison.problems);
         session.add_caveats(comparison.caveats().map(Caveat::affecting_verdict));

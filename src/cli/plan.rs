@@ -1,12 +1,15 @@
+//! This file is `mclens plan`. It reads the manifests before and after a change, and reports what the change does to
+//! each pool.
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session, refuse_mixed_clusters};
-use super::shared::Format;
-use super::threshold::Threshold;
+use super::session::{CommandSession, PayloadUse, refuse_mixed_clusters};
+use super::shared::OutputFormat;
+use super::threshold::ImpactThreshold;
 use crate::check::catalogue::Severity;
 use crate::cluster::evidence;
 use crate::input::InputSource;
@@ -17,7 +20,7 @@ use crate::model::tree::JsonTree;
 use crate::plan::pool::PoolPlan;
 use crate::plan::{PlanRequest, plan};
 use crate::report::json;
-use crate::report::views::plan::Planned;
+use crate::report::views::plan::PlanReport;
 
 /// Say what a change does to each pool's render and to its nodes
 ///
@@ -30,7 +33,7 @@ Examples:
   mclens plan change.yaml --against must-gather/ --fail-on reboot
   mclens plan head/ --base main/ --release 4.18 -o markdown > comment.md
   mclens plan --delete MachineConfig/50-chrony --cluster")]
-pub struct Args {
+pub struct PlanArgs {
     /// The manifests as they are to be
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
@@ -38,21 +41,22 @@ pub struct Args {
     #[arg(long, value_name = "INPUT")]
     base: Vec<PathBuf>,
     /// Also delete this object
-    #[arg(long, value_name = "KIND/NAME", value_parser = reference)]
+    #[arg(long, value_name = "KIND/NAME", value_parser = parse_object_reference)]
     delete: Vec<KubeObject>,
     /// A dump of the cluster
     #[arg(long, value_name = "DUMP")]
     against: Vec<PathBuf>,
     /// Exit with 1 from this node impact up
     #[arg(long, value_name = "IMPACT", default_value = "irreconcilable")]
-    fail_on: Threshold,
+    fail_on: ImpactThreshold,
     /// Judge certificates at this date or time [default: now]
-    #[arg(long, value_name = "DATE", value_parser = super::check::moment)]
+    #[arg(long, value_name = "DATE", value_parser = super::check::parse_time)]
     at: Option<Timestamp>,
 }
 
-/// As `oc` takes it: the kind, its plural or a short name, perhaps with the group.
-fn reference(text: &str) -> Result<KubeObject, String> {
+/// Parses `KIND/NAME` into an empty object. As with `oc`, the kind may be its plural or a short name, and may have its
+/// group after a dot.
+fn parse_object_reference(text: &str) -> Result<KubeObject, String> {
     const SHORT_NAMES: [(&str, &str); 6] = [
         ("mc", "MachineConfig"),
         ("mcp", "MachineConfigPool"),
@@ -67,32 +71,37 @@ fn reference(text: &str) -> Result<KubeObject, String> {
         .ok_or("write KIND/NAME, such as MachineConfig/50-chrony")?;
     let (kind, group) = kind.split_once('.').unwrap_or((kind, ""));
     let kind = SHORT_NAMES.iter().find(|(short, _)| short.eq_ignore_ascii_case(kind)).map_or(kind, |(_, long)| long);
-    let mut named =
-        API_KINDS.iter().filter(|api| [api.name, api.plural].iter().any(|own| own.eq_ignore_ascii_case(kind)));
-    let api = named.clone().find(|api| api.group == group).or_else(|| named.find(|api| api.group.starts_with(group)));
+    let mut matching_kinds = API_KINDS
+        .iter()
+        .filter(|api| [api.name, api.plural].iter().any(|spelling| spelling.eq_ignore_ascii_case(kind)));
+    let api = matching_kinds
+        .clone()
+        .find(|api| api.group == group)
+        .or_else(|| matching_kinds.find(|api| api.group.starts_with(group)));
     let api = api.ok_or_else(|| format!("{kind} is no kind that bears on a render"))?;
     Ok(KubeObject::synthesize(api.kind, name, JsonTree::default(), "--delete"))
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
-        let format = session.format(&[Format::Json, Format::Markdown, Format::Html])?;
+impl PlanArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        let format = session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown, OutputFormat::Html])?;
         ensure!(
             !(self.inputs.is_empty() && self.base.is_empty() && self.delete.is_empty()),
             "nothing to plan; name the manifests, or pass --delete"
         );
-        let against = session.inputs(&self.against)?;
-        let dump = if against.is_empty() { None } else { Some(session.read(&against, false)?) };
-        let files = |paths: Vec<PathBuf>| paths.into_iter().map(InputSource::from).collect::<Vec<_>>();
-        let head = session.read(&files(self.inputs), true)?;
-        let base = if self.base.is_empty() { None } else { Some(session.read(&files(self.base), true)?) };
-        let bundles = || dump.iter().chain([&head]).chain(&base);
+        let against = session.input_sources(&self.against)?;
+        let dump = if against.is_empty() { None } else { Some(session.read_objects(&against)?) };
+        let to_sources = |paths: Vec<PathBuf>| paths.into_iter().map(InputSource::from).collect::<Vec<_>>();
+        let head = session.read_manifests(&to_sources(self.inputs))?;
+        let base = if self.base.is_empty() { None } else { Some(session.read_manifests(&to_sources(self.base))?) };
         let manifests: Vec<&InputBundle> = [&head].into_iter().chain(&base).collect();
         let releases = session.candidate_releases(dump.as_ref().unwrap_or(&head), &manifests, PayloadUse::Needed)?;
-        bundles().for_each(|bundle| session.announce(bundle, &releases));
+        for bundle in dump.iter().chain([&head]).chain(&base) {
+            session.describe_inputs(bundle, &releases);
+        }
         ensure!(!evidence::is_dump(&head), "the inputs hold a cluster's dump; pass that with --against");
         if let Some(dump) = &dump {
-            session.take_problems(dump);
+            session.add_bundle_problems(dump);
             ensure!(!dump.objects.is_empty(), "--against holds no objects of a cluster");
             refuse_mixed_clusters(dump)?;
         }
@@ -113,16 +122,17 @@ impl Args {
         let plan = plan(&request)?;
         session.add_problems(&plan.problems);
         session.add_caveats(plan.caveats.clone());
-        let planned = Planned { plan: &plan, detected, is_partial: session.has_problems(), secrets: session.secrets };
+        let report = PlanReport { plan: &plan, detected, is_partial: session.has_problems(), secrets: session.secrets };
         let page = || match format {
-            Format::Markdown => planned.comment(),
-            Format::Text => planned.brief(),
-            _ => planned.full(),
+            OutputFormat::Markdown => report.comment(),
+            OutputFormat::Text => report.brief(),
+            _ => report.full(),
         };
-        session.report(Some(detected), || json::plan::Plan::from(&plan), page)?;
-        let is_over = |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() >= self.fail_on.action();
-        let is_found = plan.findings.iter().any(|finding| finding.fails(Severity::Error))
-            || plan.pools.iter().any(|pool| is_over(pool) || !pool.refusals.is_empty());
-        Ok(CommandOutcome::found_if(is_found))
+        session.write_report(Some(detected), || json::plan::PlanJson::from(&plan), page)?;
+        let has_error = plan.findings.iter().any(|finding| finding.fails(Severity::Error));
+        let has_refusal = plan.pools.iter().any(|pool| !pool.refusals.is_empty());
+        let reaches_threshold =
+            |pool: &PoolPlan| pool.impacts().next().is_some() && pool.action() >= self.fail_on.action();
+        Ok(CommandOutcome::found_if(has_error || has_refusal || plan.pools.iter().any(reaches_threshold)))
     }
 }

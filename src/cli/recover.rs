@@ -1,17 +1,19 @@
+//! This file is `mclens recover`. It finds or rebuilds one missing render, and writes it to a file.
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::evidence::Evidence;
+use super::evidence::SearchArgs;
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::explain::recover::{self, ManifestSyntax};
 use crate::inspect::extract::{OverwritePolicy, WriteError, write_atomically};
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::words::{distinct, join_with_and};
 use crate::report::json;
-use crate::report::views::recover::{Recovered, page};
+use crate::report::views::recover::{RecoverReport, page};
 
 /// Write the missing render, checked by its hash, ready for `oc create`
 ///
@@ -23,9 +25,9 @@ use crate::report::views::recover::{Recovered, page};
 Examples:
   mclens recover must-gather/ --to lost.yaml
   mclens recover --cluster lost-render.json --to lost.json")]
-pub struct Args {
+pub struct RecoverArgs {
     #[command(flatten)]
-    evidence: Evidence,
+    search: SearchArgs,
     /// The file to write, with mode 0600; JSON if it ends in .json, else YAML
     #[arg(long, value_name = "FILE")]
     to: PathBuf,
@@ -34,30 +36,30 @@ pub struct Args {
     force: bool,
 }
 
-impl Args {
-    pub fn run(mut self, session: &mut Session) -> Result<CommandOutcome> {
-        session.format(&[Format::Json, Format::Markdown])?;
+impl RecoverArgs {
+    pub fn run(mut self, session: &mut CommandSession) -> Result<CommandOutcome> {
+        session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown])?;
         if let Ok(existing) = self.to.symlink_metadata() {
             ensure!(existing.is_file(), "{} exists and is no regular file, so it is not replaced", self.to.display());
             ensure!(self.force, WriteError::Exists(self.to));
         }
-        let (bundle, releases) = session.load_one_cluster(&self.evidence.inputs, PayloadUse::Needed)?;
-        let mut explanation = self.evidence.explain(session, &bundle, &releases);
-        // With nothing reporting it, a node's file that the cluster lacks is plainly what is meant.
+        let (bundle, releases) = session.load_one_cluster(&self.search.inputs, PayloadUse::Needed)?;
+        let mut explanation = self.search.explain(session, &bundle, &releases);
+        // If nothing reports a missing render, the user means the one render of which a node's copy was given.
         if let [only] = distinct(bundle.copies.renders().map(KubeObject::name))[..]
             && explanation.incidents.is_empty()
             && !explanation.caveats.is_empty()
-            && self.evidence.missing.is_none()
+            && self.search.missing.is_none()
         {
-            self.evidence.missing = Some(only.to_owned());
-            explanation = self.evidence.explain(session, &bundle, &releases);
+            self.search.missing = Some(only.to_owned());
+            explanation = self.search.explain(session, &bundle, &releases);
         }
         let incident = match explanation.incidents.as_slice() {
             [] => bail!("no render is reported missing, so there is nothing to recover; name one with --missing"),
             [incident] => incident,
             several => bail!(
                 "{} are missing; choose one with --missing",
-                join_with_and(several.iter().map(|one| &one.missing.name), 5)
+                join_with_and(several.iter().map(|incident| &incident.missing.name), 5)
             ),
         };
         let syntax = if self.to.extension().is_some_and(|extension| extension == "json") {
@@ -72,21 +74,17 @@ impl Args {
             .map(|proof| recover::recover(&bundle, incident, proof, release, syntax))
             .transpose()?;
         if let Some(recovery) = &recovery {
-            write_atomically(
-                &self.to,
-                recovery.text.as_bytes(),
-                0o600,
-                if self.force { OverwritePolicy::Replace } else { OverwritePolicy::Keep },
-            )?;
+            let overwrite = if self.force { OverwritePolicy::Replace } else { OverwritePolicy::Keep };
+            write_atomically(&self.to, recovery.text.as_bytes(), 0o600, overwrite)?;
         }
         let file = self.to.display().to_string();
         let written = recovery.as_ref().map(|recovery| (file.as_str(), recovery));
         let ways_out = recover::recovery_options(incident.kind, written.map(|(file, _)| file));
-        let recovered = Recovered { incident, written, ways_out: &ways_out, detected: releases.detected() };
-        session.report(
+        let report = RecoverReport { incident, written, ways_out: &ways_out, detected: releases.detected() };
+        session.write_report(
             releases.detected(),
-            || json::incident::Recover::from(&recovered),
-            || page(&recovered, session.secrets),
+            || json::incident::RecoverJson::from(&report),
+            || page(&report, session.secrets),
         )?;
         Ok(CommandOutcome::found_if(written.is_none()))
     }

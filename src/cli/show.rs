@@ -1,3 +1,6 @@
+//! This file is `mclens show`. It lists what one config holds, prints one of its files, or decodes a whole manifest for
+//! `git diff`.
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -5,8 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::exit::CommandOutcome;
-use super::session::{PayloadUse, Session};
-use super::shared::Format;
+use super::session::{CommandSession, PayloadUse};
+use super::shared::OutputFormat;
 use crate::cluster::pools;
 use crate::content::resource::ResourceDecodeError;
 use crate::content::{decoded, display};
@@ -18,7 +21,7 @@ use crate::model::limits::{self, InputLimit};
 use crate::model::object::KubeObject;
 use crate::model::words::pluralize;
 use crate::render::provenance::RenderProvenance;
-use crate::report::json::inspect::Show;
+use crate::report::json::inspect::ShowJson;
 use crate::report::page::ReportPage;
 use crate::report::{safe, views};
 
@@ -30,7 +33,7 @@ Examples:
   mclens show 99-master-chrony.yaml /etc/chrony.conf
   mclens show rendered-master-1ca6 kubelet.service --in must-gather/
   git config diff.mclens.textconv 'mclens show --decoded'")]
-pub struct Args {
+pub struct ShowArgs {
     /// A file that holds one config, or a name or its start in --in
     config: PathBuf,
     /// A file's path, or a unit's name; a unit comes with its drop-ins
@@ -43,15 +46,15 @@ pub struct Args {
     decoded: bool,
 }
 
-impl Args {
-    pub fn run(self, session: &mut Session) -> Result<CommandOutcome> {
+impl ShowArgs {
+    pub fn run(self, session: &mut CommandSession) -> Result<CommandOutcome> {
         if self.decoded {
             return print_decoded(&self.config, session);
         }
-        session.format(&[Format::Json, Format::Markdown])?;
+        session.choose_format(&[OutputFormat::Json, OutputFormat::Markdown])?;
         let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
-        let (config, own) = session.config(&self.config, &bundle)?;
-        let releases = releases.or(own);
+        let (config, config_releases) = session.load_config(&self.config, &bundle)?;
+        let releases = releases.or(config_releases);
         let side = DiffSide::from_config(&config, releases.naming(&config));
         let release = releases.likeliest();
         let provenance = config.render_name().map_or_else(RenderProvenance::default, |name| {
@@ -61,13 +64,13 @@ impl Args {
         // With a path, only the contents of that file decide the verdict.
         let redaction = side.redaction_caveat(&config);
         session.warn_of_caveats(if self.path.is_some() { redaction.map(Caveat::into_remark) } else { redaction });
-        let list = |session: &Session, listing: &ConfigListing| {
-            let page = || views::show::listing(&side.name, listing, session.secrets);
-            session.report(releases.detected(), || Show::new(&side.name, listing, None), page)
+        let write_listing = |session: &CommandSession, listing: &ConfigListing| {
+            let page = || views::show::listing_page(&side.name, listing, session.secrets);
+            session.write_report(releases.detected(), || ShowJson::new(&side.name, listing, None), page)
         };
         let Some(wanted) = &self.path else {
             session.add_problems(&listing.problems);
-            list(session, &listing)?;
+            write_listing(session, &listing)?;
             return Ok(CommandOutcome::NothingFound);
         };
 
@@ -82,14 +85,14 @@ impl Args {
             listing.entries.first().with_context(|| {
                 format!("{} has no file or unit {wanted}; without a PATH, show lists what it has", side.name)
             })?;
-            list(session, &listing)?;
+            write_listing(session, &listing)?;
             return Ok(CommandOutcome::NothingFound);
         }
-        let text = text_of(&contents, &config, session);
+        let text = join_contents(&contents, &config, session);
         match session.flags.output {
-            Format::Json => session.report(
+            OutputFormat::Json => session.write_report(
                 releases.detected(),
-                || Show::new(&side.name, &listing, text.clone()),
+                || ShowJson::new(&side.name, &listing, text.clone()),
                 || ReportPage::new("show", session.secrets),
             )?,
             _ => session.write(safe::inert_lines(text.as_deref().unwrap_or_default()).as_bytes())?,
@@ -98,9 +101,10 @@ impl Args {
     }
 }
 
-/// git gives up on a filter that fails, so only a file that cannot be read is an error.
-fn print_decoded(file: &Path, session: &Session) -> Result<CommandOutcome> {
-    session.format(&[])?;
+/// Prints `file` with its contents decoded. git gives up on a filter that fails, so only a file that cannot be read is
+/// an error.
+fn print_decoded(file: &Path, session: &CommandSession) -> Result<CommandOutcome> {
+    session.choose_format(&[])?;
     let mut reader: Box<dyn Read> = match file.to_str() {
         Some("-") => Box::new(io::stdin()),
         _ => Box::new(File::open(file).with_context(|| format!("cannot read {}", file.display()))?),
@@ -113,25 +117,26 @@ fn print_decoded(file: &Path, session: &Session) -> Result<CommandOutcome> {
     Ok(CommandOutcome::NothingFound)
 }
 
-/// Several texts each get a comment that names them, as `systemctl cat` gives them.
-fn text_of(contents: &[WrittenFile], config: &KubeObject, session: &mut Session) -> Option<String> {
+/// Returns the masked text of `contents`, and says on standard error what it cannot show. Several texts each get a
+/// comment that names them, as `systemctl cat` gives them.
+fn join_contents(contents: &[WrittenFile], config: &KubeObject, session: &mut CommandSession) -> Option<String> {
     let mut texts = Vec::new();
     for WrittenFile { path, line, bytes, .. } in contents {
-        let shown = bytes.as_ref().map(|bytes| (display::displayable_text(path, bytes, session.secrets), bytes.len()));
-        if let (Ok((Some(text), _)), Ok(bytes)) = (&shown, bytes)
-            && text.as_bytes() != bytes
-        {
-            session.warn(&format!(
-                "{path} is masked, so this is not the file; --show-secrets and `mclens extract` give it whole"
-            ));
-        }
-        match shown {
-            Ok((Some(text), _)) if contents.len() > 1 => texts.push(format!("# {path}\n{text}")),
-            Ok((Some(text), _)) => texts.push(text),
-            Ok((None, size)) => session.say(
-                "note",
-                &format!("{path} is {} of binary data; `mclens extract` writes it", pluralize(size, "byte")),
-            ),
+        match bytes {
+            Ok(bytes) => {
+                let Some(text) = display::displayable_text(path, bytes, session.secrets) else {
+                    let size = pluralize(bytes.len(), "byte");
+                    session
+                        .print_status("note", &format!("{path} is {size} of binary data; `mclens extract` writes it"));
+                    continue;
+                };
+                if text.as_bytes() != bytes {
+                    session.warn(&format!(
+                        "{path} is masked, so this is not the file; --show-secrets and `mclens extract` give it whole"
+                    ));
+                }
+                texts.push(if contents.len() > 1 { format!("# {path}\n{text}") } else { text });
+            }
             Err(error @ (ResourceDecodeError::Remote | ResourceDecodeError::Sanitised)) => session
                 .warn_of_caveats([CaveatReason::ContentsUnknown { path: path.clone(), cause: error.to_string() }]),
             Err(error) => {

@@ -1,11 +1,11 @@
-//! `--fail-on`, for the commands that gate on node impact.
+//! This file defines the values of `--fail-on` for the commands that gate on node impact.
 
 use clap::ValueEnum;
 
 use crate::update::impact::NodeAction;
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum Threshold {
+pub enum ImpactThreshold {
     #[value(alias = "none")]
     Change,
     Reload,
@@ -15,7 +15,8 @@ pub enum Threshold {
     Irreconcilable,
 }
 
-impl Threshold {
+impl ImpactThreshold {
+    /// The mildest node action that reaches this threshold.
     pub fn action(self) -> NodeAction {
         match self {
             Self::Change => NodeAction::None,

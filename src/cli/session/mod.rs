@@ -1,4 +1,6 @@
-//! What every command does alike: warning, and settling the exit code.
+//! This module does what every command does alike. A [`CommandSession`] prints warnings, collects the caveats and
+//! problems of the run, and picks the exit code. `load` reads the inputs for it, `releases` works out their release,
+//! and `output` writes the result.
 
 mod load;
 mod output;
@@ -10,7 +12,7 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 
 use super::exit::{CommandOutcome, ExitStatus};
-use super::shared::{Flags, Mask};
+use super::shared::{MaskLevel, SharedFlags};
 use crate::content::secrets::SecretMasking;
 use crate::diff;
 use crate::input::problem::{InputProblem, ProblemKind};
@@ -20,22 +22,24 @@ use crate::report::{caveats, safe};
 pub use load::refuse_mixed_clusters;
 pub use releases::PayloadUse;
 
-pub struct Session {
-    pub flags: Flags,
+/// The state of one run of a command, from loading its inputs to its exit code.
+pub struct CommandSession {
+    pub flags: SharedFlags,
     pub secrets: SecretMasking,
     /// When the inputs were gathered from a cluster, if they say.
     gathered: Option<jiff::Timestamp>,
     /// Every caveat of the run. The exit code and the JSON report both come from this one list.
     caveats: Caveats,
     problems: Vec<InputProblem>,
+    /// The same problems as a set, so that each is reported once.
     known_problems: BTreeSet<InputProblem>,
     /// Files that the user named, and that gave nothing but a problem.
     lost_inputs: Vec<String>,
     has_read_standard_input: bool,
 }
 
-impl Session {
-    pub fn new(flags: Flags) -> Self {
+impl CommandSession {
+    pub fn new(flags: SharedFlags) -> Self {
         match flags.color {
             clap::ColorChoice::Always => anstream::ColorChoice::Always,
             clap::ColorChoice::Never => anstream::ColorChoice::Never,
@@ -44,8 +48,8 @@ impl Session {
         .write_global();
         let secrets = match flags.mask {
             _ if flags.show_secrets => SecretMasking::Shown,
-            Mask::Secrets => SecretMasking::Masked,
-            Mask::All => SecretMasking::AllMasked,
+            MaskLevel::Secrets => SecretMasking::Masked,
+            MaskLevel::All => SecretMasking::AllMasked,
         };
         Self {
             flags,
@@ -59,7 +63,7 @@ impl Session {
         }
     }
 
-    /// For the commands that write exact data to standard output.
+    /// Fails under `--mask all`, for the commands that write exact data to standard output.
     pub fn refuse_mask_all(&self) -> Result<()> {
         ensure!(
             self.secrets != SecretMasking::AllMasked,
@@ -72,13 +76,14 @@ impl Session {
         diff::DiffOptions { secrets: self.secrets, plain: false }
     }
 
-    pub fn say(&self, label: &str, text: &str) {
+    /// Prints `label: text` on standard error, masked and escaped.
+    pub fn print_status(&self, label: &str, text: &str) {
         // With standard error gone there is nobody to tell.
         let _ = writeln!(io::stderr(), "{label}: {}", safe::line(text, self.secrets));
     }
 
     pub fn warn(&self, text: &str) {
-        self.say("warning", text);
+        self.print_status("warning", text);
     }
 
     /// Records caveats that the command's report shows.
@@ -96,14 +101,14 @@ impl Session {
         }
     }
 
+    /// Records each problem that is new, and prints it on standard error.
     pub fn add_problems(&mut self, problems: &[InputProblem]) {
         for problem in problems {
-            if self.known_problems.insert(problem.clone()) {
+            let is_new = self.known_problems.insert(problem.clone());
+            if is_new {
                 let is_lost = self.lost_inputs.iter().any(|name| **name == *problem.origin.file);
-                self.say(
-                    if is_lost || problem.kind == ProblemKind::Limit { "error" } else { "warning" },
-                    &problem.to_string(),
-                );
+                let label = if is_lost || problem.kind == ProblemKind::Limit { "error" } else { "warning" };
+                self.print_status(label, &problem.to_string());
                 self.caveats.add(problem);
                 self.problems.push(problem.clone());
             }
@@ -120,7 +125,7 @@ impl Session {
         let is_over_limit = self.problems.iter().any(|problem| problem.kind == ProblemKind::Limit);
         let outcome = match result {
             Err(error) => {
-                self.say("error", &format!("{error:#}"));
+                self.print_status("error", &format!("{error:#}"));
                 CommandOutcome::Failed
             }
             Ok(_) if is_over_limit => CommandOutcome::Failed,

@@ -1,21 +1,21 @@
-//! Writing results to standard output.
+//! This file writes a command's result to standard output, in the format that `-o` chose.
 
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::Session;
-use crate::cli::shared::Format;
+use super::CommandSession;
+use crate::cli::shared::OutputFormat;
 use crate::cluster::release::DetectedRelease;
-use crate::report::json::{self, Envelope};
+use crate::report::json::{self, JsonEnvelope};
 use crate::report::page::ReportPage;
 
-impl Session {
-    /// The chosen format, if it is text or one of `others`.
-    pub fn format(&self, others: &[Format]) -> Result<Format> {
+impl CommandSession {
+    /// Returns the format that `-o` chose. Fails unless that is text or one of `others`.
+    pub fn choose_format(&self, others: &[OutputFormat]) -> Result<OutputFormat> {
         let chosen = self.flags.output;
-        let offered: Vec<String> = [Format::Text].iter().chain(others).map(|format| format.name()).collect();
+        let offered: Vec<String> = [OutputFormat::Text].iter().chain(others).map(|format| format.name()).collect();
         ensure!(
             offered.contains(&chosen.name()),
             "this command has no {} output; -o takes {}",
@@ -32,8 +32,8 @@ impl Session {
 
     pub fn write_page(&self, page: &ReportPage) -> Result<()> {
         match self.flags.output {
-            Format::Markdown => self.write(page.to_markdown().as_bytes()),
-            Format::Html => self.write(page.to_html().as_bytes()),
+            OutputFormat::Markdown => self.write(page.to_markdown().as_bytes()),
+            OutputFormat::Html => self.write(page.to_html().as_bytes()),
             _ if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never => {
                 self.write(anstream::adapter::strip_str(&page.to_text()).to_string().as_bytes())
             }
@@ -42,17 +42,18 @@ impl Session {
     }
 
     /// Writes `body` if JSON was chosen, and else `page`.
-    pub fn report<T: Serialize>(
+    pub fn write_report<T: Serialize>(
         &self,
         detected: Option<&DetectedRelease>,
         body: impl FnOnce() -> T,
         page: impl FnOnce() -> ReportPage,
     ) -> Result<()> {
         match self.flags.output {
-            Format::Json => self.write(
-                json::write(&Envelope::new(body(), detected, &self.problems, &self.caveats), self.secrets).as_bytes(),
+            OutputFormat::Json => self.write(
+                json::write(&JsonEnvelope::new(body(), detected, &self.problems, &self.caveats), self.secrets)
+                    .as_bytes(),
             ),
-            Format::Markdown | Format::Html => {
+            OutputFormat::Markdown | OutputFormat::Html => {
                 let mut page = page();
                 page.add_footer(detected.map(|detected| detected.version.text.as_str()), self.gathered);
                 self.write_page(&page)

@@ -1,8 +1,8 @@
-//! Works out the candidate releases when the inputs are loaded, with `--release` and `--templates`.
+//! This file works out the candidate releases once the inputs are loaded, with `--release` and `--templates`.
 
 use anyhow::Result;
 
-use super::Session;
+use super::CommandSession;
 use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::evidence;
 use crate::cluster::release::{self, DetectedRelease};
@@ -23,7 +23,7 @@ pub enum PayloadUse {
     Unused,
 }
 
-impl Session {
+impl CommandSession {
     /// Returns the releases that fit `main`, which is the dump if there is one. If neither `--release` nor `main` names
     /// a release, the first of `others` that does counts.
     pub fn candidate_releases(
@@ -52,7 +52,7 @@ impl Session {
         if let Some(path) = self.flags.templates.clone().or(from_variable) {
             payload.templates = templates::load(&path, payload.operator_commit(objects))?;
             match &payload.templates {
-                Some(templates) => self.say("templates", &templates.label),
+                Some(templates) => self.print_status("templates", &templates.label),
                 None => self.warn(&format!(
                     "{} is a bare git repository and no input names the operator's commit, so no templates are used",
                     path.display()

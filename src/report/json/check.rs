@@ -1,17 +1,18 @@
-//! The output of `check`.
+//! This file defines the JSON output of `check`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{Change, Impact, all, mirror_enum};
+use super::common::{ChangeJson, ImpactJson, convert_all, mirror_enum};
 use crate::check::{CheckResult, catalogue, finding, forecast};
 use crate::report::caveats::clauses;
 
-mirror_enum!(Severity from catalogue::Severity: Error, Warning, Note);
+mirror_enum!(SeverityJson as "Severity" from catalogue::Severity: Error, Warning, Note);
 
 #[derive(Serialize, JsonSchema)]
-pub struct Check {
-    findings: Vec<Finding>,
+#[schemars(rename = "Check")]
+pub struct CheckJson {
+    findings: Vec<FindingJson>,
     /// How many findings a flag or an annotation passed over.
     ignored: usize,
     /// The rules that could not run in full, because the release is unknown.
@@ -19,20 +20,21 @@ pub struct Check {
     /// Other things that could not be judged.
     doubts: Vec<String>,
     /// With `--against`, what the manifests would do to each pool's nodes.
-    impacts: Vec<PoolImpact>,
+    impacts: Vec<PoolImpactJson>,
     /// For an install, the render that its masters will ask for.
-    forecasts: Vec<Forecast>,
+    forecasts: Vec<InstallForecastJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Forecast {
+#[schemars(rename = "Forecast")]
+struct InstallForecastJson {
     /// Null unless nothing is lacking.
     name: Option<String>,
     lacks: Vec<String>,
     assumed: Vec<String>,
 }
 
-impl From<&forecast::InstallForecast> for Forecast {
+impl From<&forecast::InstallForecast> for InstallForecastJson {
     fn from(forecast: &forecast::InstallForecast) -> Self {
         Self {
             name: forecast.name.clone(),
@@ -43,9 +45,10 @@ impl From<&forecast::InstallForecast> for Forecast {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Finding {
+#[schemars(rename = "Finding")]
+pub struct FindingJson {
     rule: String,
-    severity: Severity,
+    severity: SeverityJson,
     /// Inside an archive or `bootstrap.ign`, `outer!/inner/path`.
     file: String,
     line: u32,
@@ -54,17 +57,18 @@ pub struct Finding {
     fix: String,
     excerpt: Option<String>,
     /// The predicted difference from the bootstrap render to the cluster's.
-    changes: Vec<Change>,
+    changes: Vec<ChangeJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct PoolImpact {
+#[schemars(rename = "PoolImpact")]
+struct PoolImpactJson {
     pool: String,
     #[serde(flatten)]
-    impact: Impact,
+    impact: ImpactJson,
 }
 
-impl From<&finding::Finding> for Finding {
+impl From<&finding::Finding> for FindingJson {
     fn from(finding: &finding::Finding) -> Self {
         let finding::Finding { rule, severity, origin, object, message, fix, excerpt, changes, .. } = finding.clone();
         Self {
@@ -76,23 +80,23 @@ impl From<&finding::Finding> for Finding {
             message: message.to_string(),
             fix,
             excerpt,
-            changes: all(&changes),
+            changes: convert_all(&changes),
         }
     }
 }
 
-impl From<&CheckResult> for Check {
-    fn from(outcome: &CheckResult) -> Self {
+impl From<&CheckResult> for CheckJson {
+    fn from(result: &CheckResult) -> Self {
         Self {
-            findings: all(&outcome.findings),
-            ignored: outcome.ignored,
-            skipped: outcome.skipped_rules().iter().map(ToString::to_string).collect(),
-            doubts: clauses(outcome.undecided()),
-            forecasts: all(&outcome.forecasts),
-            impacts: outcome
+            findings: convert_all(&result.findings),
+            ignored: result.ignored,
+            skipped: result.skipped_rules().iter().map(ToString::to_string).collect(),
+            doubts: clauses(result.undecided()),
+            forecasts: convert_all(&result.forecasts),
+            impacts: result
                 .impacts
                 .iter()
-                .map(|(pool, impact)| PoolImpact { pool: pool.clone(), impact: impact.into() })
+                .map(|(pool, impact)| PoolImpactJson { pool: pool.clone(), impact: impact.into() })
                 .collect(),
         }
     }

@@ -1,44 +1,46 @@
-//! The output of `diff`, `verify`, `show` and `extract`.
+//! This file defines the JSON output of `diff`, `verify`, `show` and `extract`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{Change, Impact, Unknown, all, mirror_enum};
+use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, convert_all, mirror_enum};
 use crate::inspect::{extract, listing, verify};
-use crate::report::views::diff::Diffed;
+use crate::report::views::diff::DiffReport;
 
 #[derive(Serialize, JsonSchema)]
-pub struct Diff {
+#[schemars(rename = "Diff")]
+pub struct DiffJson {
     old: String,
     new: String,
-    changes: Vec<Change>,
-    unknown: Vec<Unknown>,
+    changes: Vec<ChangeJson>,
+    unknown: Vec<UncomparedTargetJson>,
     /// Null if part of a side is redacted.
-    impact: Option<Impact>,
+    impact: Option<ImpactJson>,
 }
 
-impl From<&Diffed<'_>> for Diff {
-    fn from(diffed: &Diffed<'_>) -> Self {
-        let Diffed { old, new, comparison, impact, .. } = *diffed;
+impl From<&DiffReport<'_>> for DiffJson {
+    fn from(report: &DiffReport<'_>) -> Self {
+        let DiffReport { old, new, comparison, impact, .. } = *report;
         Self {
             old: old.into(),
             new: new.into(),
-            changes: all(&comparison.changes),
-            unknown: all(&comparison.uncompared),
+            changes: convert_all(&comparison.changes),
+            unknown: convert_all(&comparison.uncompared),
             impact: impact.map(Into::into),
         }
     }
 }
 
-mirror_enum!(Status from verify::VerifyStatus: Verified, Mismatch, Unverifiable);
+mirror_enum!(VerifyStatusJson as "Status" from verify::VerifyStatus: Verified, Mismatch, Unverifiable);
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Verify {
-    configs: Vec<Config>,
-    pools: Vec<Pool>,
+#[schemars(rename = "Verify")]
+pub struct VerifyJson {
+    configs: Vec<ConfigCheckJson>,
+    pools: Vec<PoolCheckJson>,
     /// The generated source configs, each against its inputs.
-    generated: Vec<Generated>,
+    generated: Vec<GeneratedCheckJson>,
     /// The command that gets the templates, if they would let more be verified.
     templates_command: Option<String>,
     /// Why no pool was rendered from its sources.
@@ -46,38 +48,41 @@ pub struct Verify {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Config {
+#[schemars(rename = "Config")]
+struct ConfigCheckJson {
     name: String,
     /// The name that its spec hashes to; null if it cannot be hashed.
     computed: Option<String>,
-    status: Status,
+    status: VerifyStatusJson,
     reason: Option<String>,
     file: String,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Pool {
+#[schemars(rename = "Pool")]
+struct PoolCheckJson {
     name: String,
-    status: Status,
+    status: VerifyStatusJson,
     expected: Option<String>,
     computed: Option<String>,
     reason: Option<String>,
     /// From the pool's render to what its sources give.
-    changes: Vec<Change>,
+    changes: Vec<ChangeJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Generated {
+#[schemars(rename = "Generated")]
+struct GeneratedCheckJson {
     name: String,
-    status: Status,
+    status: VerifyStatusJson,
     reason: Option<String>,
     /// False if its inputs or the templates were not given. It then does not count towards the exit code.
     tried: bool,
     /// From the stored config to what its inputs give.
-    changes: Vec<Change>,
+    changes: Vec<ChangeJson>,
 }
 
-impl From<&verify::GeneratedCheck> for Generated {
+impl From<&verify::GeneratedCheck> for GeneratedCheckJson {
     fn from(check: &verify::GeneratedCheck) -> Self {
         let verify::GeneratedCheck { name, status, reason, is_untried, changes } = check.clone();
         Self {
@@ -85,58 +90,66 @@ impl From<&verify::GeneratedCheck> for Generated {
             status: status.into(),
             reason: reason.as_ref().map(ToString::to_string),
             tried: !is_untried,
-            changes: all(&changes),
+            changes: convert_all(&changes),
         }
     }
 }
 
-impl From<&verify::Verification> for Verify {
-    fn from(verification: &verify::Verification) -> Self {
-        let config = |check: &verify::ConfigCheck| {
-            let verify::ConfigCheck { name, computed, status, reason, origin, .. } = check.clone();
-            Config {
-                name,
-                computed,
-                status: status.into(),
-                reason: reason.as_ref().map(ToString::to_string),
-                file: origin.file.to_string(),
-            }
-        };
-        let pool = |check: &verify::PoolCheck| {
-            let verify::PoolCheck { name, status, expected, computed, reason, changes } = check.clone();
-            Pool {
-                name,
-                status: status.into(),
-                expected,
-                computed,
-                reason: reason.as_ref().map(ToString::to_string),
-                changes: all(&changes),
-            }
-        };
+impl From<&verify::ConfigCheck> for ConfigCheckJson {
+    fn from(check: &verify::ConfigCheck) -> Self {
+        let verify::ConfigCheck { name, computed, status, reason, origin, .. } = check.clone();
         Self {
-            configs: verification.configs.iter().map(config).collect(),
-            pools: verification.pools.iter().map(pool).collect(),
-            generated: all(&verification.generated),
+            name,
+            computed,
+            status: status.into(),
+            reason: reason.as_ref().map(ToString::to_string),
+            file: origin.file.to_string(),
+        }
+    }
+}
+
+impl From<&verify::PoolCheck> for PoolCheckJson {
+    fn from(check: &verify::PoolCheck) -> Self {
+        let verify::PoolCheck { name, status, expected, computed, reason, changes } = check.clone();
+        Self {
+            name,
+            status: status.into(),
+            expected,
+            computed,
+            reason: reason.as_ref().map(ToString::to_string),
+            changes: convert_all(&changes),
+        }
+    }
+}
+
+impl From<&verify::Verification> for VerifyJson {
+    fn from(verification: &verify::Verification) -> Self {
+        Self {
+            configs: convert_all(&verification.configs),
+            pools: convert_all(&verification.pools),
+            generated: convert_all(&verification.generated),
             templates_command: verification.fetch.as_ref().map(|fetch| fetch.command.clone()),
             names_only: verification.names_only.map(Into::into),
         }
     }
 }
 
-mirror_enum!(EntryKind from listing::ListingEntryKind: File, Directory, Link, Unit, Dropin, User, SshKey, KernelArgument, Extension, Field);
+mirror_enum!(ListingEntryKindJson as "EntryKind" from listing::ListingEntryKind: File, Directory, Link, Unit, Dropin, User, SshKey, KernelArgument, Extension, Field);
 
 #[derive(Serialize, JsonSchema)]
-pub struct Show {
+#[schemars(rename = "Show")]
+pub struct ShowJson {
     name: String,
     /// With a PATH, only those for it.
-    entries: Vec<Entry>,
+    entries: Vec<ListingEntryJson>,
     /// With a PATH, its text; null for binary data.
     content: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Entry {
-    kind: EntryKind,
+#[schemars(rename = "Entry")]
+struct ListingEntryJson {
+    kind: ListingEntryKindJson,
     name: String,
     /// What a change to it is reported under.
     target: String,
@@ -148,40 +161,47 @@ struct Entry {
     overrides: Vec<String>,
 }
 
-impl Show {
-    pub fn new(name: &str, listing: &listing::ConfigListing, content: Option<String>) -> Self {
-        let entry = |entry: &listing::ListingEntry| Entry {
+impl From<&listing::ListingEntry> for ListingEntryJson {
+    fn from(entry: &listing::ListingEntry) -> Self {
+        Self {
             kind: entry.kind.into(),
             name: entry.name.clone(),
             target: entry.target.to_string(),
             facts: entry.facts.clone(),
-            source: entry.attribution.as_ref().map(|found| found.source.clone()),
-            input: entry.attribution.as_ref().and_then(|found| found.author.input_title()).map(Into::into),
-            overrides: entry.attribution.iter().flat_map(|found| found.overrides.clone()).collect(),
-        };
-        Self { name: name.to_owned(), entries: listing.entries.iter().map(entry).collect(), content }
+            source: entry.attribution.as_ref().map(|attribution| attribution.source.clone()),
+            input: entry.attribution.as_ref().and_then(|attribution| attribution.author.input_title()).map(Into::into),
+            overrides: entry.attribution.iter().flat_map(|attribution| attribution.overrides.clone()).collect(),
+        }
+    }
+}
+
+impl ShowJson {
+    pub fn new(name: &str, listing: &listing::ConfigListing, content: Option<String>) -> Self {
+        Self { name: name.to_owned(), entries: convert_all(&listing.entries), content }
     }
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Extract {
+#[schemars(rename = "Extract")]
+pub struct ExtractJson {
     /// Paths as on a node.
     written: Vec<String>,
-    skipped: Vec<Skipped>,
+    skipped: Vec<SkippedEntryJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Skipped {
+#[schemars(rename = "Skipped")]
+struct SkippedEntryJson {
     path: String,
     reason: String,
 }
 
-impl From<&extract::ExtractionOutcome> for Extract {
+impl From<&extract::ExtractionOutcome> for ExtractJson {
     fn from(extraction: &extract::ExtractionOutcome) -> Self {
         let skipped = extraction
             .skipped
             .iter()
-            .map(|skipped| Skipped { path: skipped.path.clone(), reason: skipped.reason.to_string() });
+            .map(|skipped| SkippedEntryJson { path: skipped.path.clone(), reason: skipped.reason.to_string() });
         Self { written: extraction.written.clone(), skipped: skipped.collect() }
     }
 }
