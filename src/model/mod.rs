@@ -1,10 +1,12 @@
 //! Kubernetes objects, Ignition, `data:` URLs and the release table.
 
 pub mod caveat;
+pub mod controller_config;
 pub mod data_url;
 pub mod duration;
 pub mod gates;
 pub mod ignition;
+pub mod infrastructure;
 pub mod install_config;
 pub mod kind;
 pub mod limits;
@@ -13,6 +15,7 @@ pub mod names;
 pub mod object;
 pub mod paths;
 pub mod pool;
+pub mod proxy;
 pub mod quantity;
 pub mod release;
 pub mod served;
