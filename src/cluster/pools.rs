@@ -1,5 +1,6 @@
 //! Finding a pool, its target, and where the entries of its renders came from.
 
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
@@ -15,10 +16,10 @@ pub struct NoSuchPool(String, String);
 /// The pools among `objects`, and the operator's own that they lack.
 pub fn all(objects: &[KubeObject], release: Release) -> Vec<Pool> {
     let mut pools = Pool::all_with_built_in(objects, release);
-    let topology = objects
+    let has_arbiter = objects
         .find_named(ObjectKind::Infrastructure, "cluster")
-        .map(|object| object.status().get("controlPlaneTopology").text());
-    if topology == Some("HighlyAvailableArbiter") && objects.find_named(ObjectKind::Pool, "arbiter").is_none() {
+        .is_some_and(|object| InfrastructureConfig(&object.tree).has_arbiter());
+    if has_arbiter && objects.find_named(ObjectKind::Pool, "arbiter").is_none() {
         pools.push(Pool::built_in("arbiter", release));
     }
     pools

@@ -11,6 +11,7 @@ use crate::diff::patch::PastedComparison;
 use crate::generate::controller_config;
 use crate::input::bundle::InputBundle;
 use crate::input::install::{BUNDLE_FILE, CLUSTER_CONFIG, InstallFiles, InstallKind};
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::data_url::BASE64;
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::ObjectKind;
@@ -22,7 +23,6 @@ use crate::payload::ReleasePayload;
 
 /// The annotation in which `oc apply` keeps the object as it was last applied.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-const PLATFORM_STATUS: &str = "infra.status.platformStatus";
 /// The kinds from which the operator fills the ControllerConfig.
 const CONTROLLER_CONFIG_INPUTS: [ObjectKind; 4] =
     [ObjectKind::Infrastructure, ObjectKind::Network, ObjectKind::Dns, ObjectKind::Proxy];
@@ -49,7 +49,7 @@ const READ_BY_STOCK_TEMPLATES: [&str; 11] = [
     "dns.spec.baseDomain",
     "infra.status.apiServerInternalURI",
     "infra.status.controlPlaneTopology",
-    PLATFORM_STATUS,
+    ControllerConfigSpec::PLATFORM_STATUS,
 ];
 
 /// The value that a field of the ControllerConfig's spec had at bootstrap, according to one piece of evidence.
@@ -250,7 +250,7 @@ fn values_in_spec(spec: &JsonTree, cluster: Option<&JsonTree>, witness: Bootstra
 /// The latter count even if they are equal, because the cluster's value may have changed again since its render.
 fn fields_of_interest(key: &str, spec: &JsonTree, cluster: Option<&JsonTree>) -> Vec<InputFieldPath> {
     let field = InputFieldPath::default().child(key);
-    if field.is_within("proxy") {
+    if field.is_within(ControllerConfigSpec::PROXY) {
         return input::PROXY_FIELDS.map(|(key, _)| field.child(key)).to_vec();
     }
     if input::verbatim_file_for(&field).is_some() {
@@ -271,16 +271,16 @@ fn spec_from_install(install: &InstallFiles, objects: &[KubeObject], release: Re
     .spec;
     // The absence of a file means something only if this kind of install would include it.
     if install.object_in_fixed_file(BUNDLE_FILE).is_none() && install.object_in_fixed_file(CLUSTER_CONFIG).is_none() {
-        spec.remove("additionalTrustBundle");
+        spec.remove(ControllerConfigSpec::TRUST_BUNDLE);
     }
     if !matches!(install.kind, InstallKind::BootstrapIgnition | InstallKind::Staged) {
-        spec.remove("cloudProviderCAData");
+        spec.remove(ControllerConfigSpec::CLOUD_CA);
     }
-    if !spec.has("infra") {
-        spec.remove("cloudProviderConfig");
+    if !spec.has(ControllerConfigSpec::INFRA) {
+        spec.remove(ControllerConfigSpec::CLOUD_CONFIG);
     }
-    if spec.get("osImageURL").is_zero() {
-        spec.remove("osImageURL");
+    if ControllerConfigSpec(&spec).os_image_url().is_empty() {
+        spec.remove(ControllerConfigSpec::OS_IMAGE_URL);
     }
     spec
 }
@@ -292,11 +292,11 @@ fn spec_from_install_config(config: &JsonTree, cluster: &JsonTree, release: Rele
     if let Some(entries) = spec.entries_mut() {
         entries.retain(|(_, value)| !value.is_zero());
     }
-    spec.set("infra", cluster.get("infra").clone());
-    spec.set("dns", cluster.get("dns").clone());
+    spec.set(ControllerConfigSpec::INFRA, ControllerConfigSpec(cluster).infrastructure().0.clone());
+    spec.set(ControllerConfigSpec::DNS, ControllerConfigSpec(cluster).dns().clone());
     let name = InstallConfig(config).platform();
     let platform = config.get("platform").get(name);
-    let status = InputFieldPath::from(PLATFORM_STATUS).child(name);
+    let status = InputFieldPath::from(ControllerConfigSpec::PLATFORM_STATUS).child(name);
     for (field, plural, singular) in
         [("apiServerInternalIPs", "apiVIPs", "apiVIP"), ("ingressIPs", "ingressVIPs", "ingressVIP")]
     {
@@ -310,10 +310,10 @@ fn spec_from_install_config(config: &JsonTree, cluster: &JsonTree, release: Rele
         status.child("loadBalancer").set(&mut spec, platform.get("loadBalancer"));
     }
     if let Some((name, domain)) = config.at("metadata.name").non_empty().zip(config.get("baseDomain").non_empty()) {
-        spec.set_at("dns.spec.baseDomain", format!("{name}.{domain}"));
+        spec.set_at(ControllerConfigSpec::BASE_DOMAIN, format!("{name}.{domain}"));
     }
     if let Some(bundle) = config.get("additionalTrustBundle").non_empty() {
-        spec.set("additionalTrustBundle", BASE64.encode(bundle));
+        spec.set(ControllerConfigSpec::TRUST_BUNDLE, BASE64.encode(bundle));
     }
     spec
 }
@@ -322,18 +322,22 @@ fn spec_from_install_config(config: &JsonTree, cluster: &JsonTree, release: Rele
 ///
 /// It has them up to three times: in its spec, and in its status both as a list and as a single address.
 fn specs_from_duplicate_fields(cluster: &JsonTree) -> Vec<JsonTree> {
+    let infrastructure = ControllerConfigSpec(cluster).infrastructure();
     let mut specs = Vec::new();
-    for (platform, status) in cluster.at(PLATFORM_STATUS).entries() {
+    for (platform, status) in infrastructure.platform_status().entries() {
         for (plural, singular) in [("apiServerInternalIPs", "apiServerInternalIP"), ("ingressIPs", "ingressIP")] {
-            let in_spec = cluster.at("infra.spec.platformSpec").get(platform).get(plural).clone();
+            let in_spec = infrastructure.platform_spec().get(platform).get(plural).clone();
             let is_unlisted = |address: &&JsonTree| !address.is_zero() && !status.get(plural).items().contains(address);
             let single_address = status.find(singular).filter(is_unlisted);
             for addresses in [in_spec, JsonTree::list(single_address.cloned())] {
                 if addresses.is_zero() {
                     continue;
                 }
-                let mut spec = JsonTree::map([("infra", cluster.get("infra").clone())]);
-                InputFieldPath::from(PLATFORM_STATUS).child(platform).child(plural).set(&mut spec, &addresses);
+                let mut spec = JsonTree::map([(ControllerConfigSpec::INFRA, infrastructure.0.clone())]);
+                InputFieldPath::from(ControllerConfigSpec::PLATFORM_STATUS)
+                    .child(platform)
+                    .child(plural)
+                    .set(&mut spec, &addresses);
                 specs.push(spec);
             }
         }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::content::redaction;
 use crate::model::caveat::{Caveat, CaveatReason};
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectSource};
 
@@ -18,7 +19,7 @@ struct IdentityField {
 #[rustfmt::skip]
 const IDENTITY_FIELDS: [IdentityField; 7] = [
     IdentityField { kind: ObjectKind::ClusterVersion, route: "spec.clusterID", label: "cluster ID" },
-    IdentityField { kind: ObjectKind::Infrastructure, route: "status.infrastructureName", label: "infrastructure name" },
+    IdentityField { kind: ObjectKind::Infrastructure, route: InfrastructureConfig::NAME, label: "infrastructure name" },
     IdentityField {
         kind: ObjectKind::ControllerConfig, route: "spec.infra.status.infrastructureName", label: "infrastructure name",
     },

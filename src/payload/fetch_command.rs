@@ -4,7 +4,7 @@ use super::ReleasePayload;
 use super::images::{ImageList, OPERATOR_TAG};
 use super::templates::REPOSITORY;
 use crate::model::caveat::PredictionNote;
-use crate::model::kind::ObjectKind;
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::names::CONTROLLER_VERSION;
 use crate::model::object::{KubeObject, ObjectLookup};
 
@@ -38,8 +38,7 @@ impl ReleasePayload {
             let command = format!("curl -fLo {path} {REPOSITORY}/archive/{commit}.tar.gz");
             return TemplatesCommand { command, path };
         }
-        let controller = objects.last_with_kind(ObjectKind::ControllerConfig);
-        let running_image = controller.map(|config| config.spec().at("images.machineConfigOperator").text());
+        let running_image = ControllerConfigSpec::find(objects).map(ControllerConfigSpec::operator_image);
         let listed_image = self.images.as_ref().and_then(|images| images.image(OPERATOR_TAG));
         let image = match running_image.or(listed_image).filter(|image| is_safe_in_shell(image)) {
             Some(image) => image.to_owned(),

@@ -4,6 +4,7 @@ use super::refusal::{FieldFault, Refusal, RefusalKind};
 use super::source::PreparedSource;
 use super::spec_fields::{EXTENSIONS_IMAGE, OS_IMAGE};
 use crate::content::{resource, toml};
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::names::TEMPLATED_POOLS;
@@ -43,9 +44,10 @@ impl OsImages {
         {
             return Self::from_stream(streams, objects, pool, release).map(Some);
         }
-        Ok(objects.last_with_kind(ObjectKind::ControllerConfig).map(|config| {
-            let os_field = if release.has(ReleaseFeature::IMAGE_OVERRIDES) { "baseOSContainerImage" } else { OS_IMAGE };
-            Self { os: config.spec().get(os_field).text().into(), ..Self::from_spec(config.spec()) }
+        Ok(ControllerConfigSpec::find(objects).map(|spec| {
+            let os =
+                if release.has(ReleaseFeature::IMAGE_OVERRIDES) { spec.base_os_image() } else { spec.os_image_url() };
+            Self { os: os.into(), ..Self::from_spec(spec.0) }
         }))
     }
 

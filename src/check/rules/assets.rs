@@ -10,6 +10,7 @@ use crate::diff::side::DiffSide;
 use crate::diff::{self};
 use crate::input::install::{CLOUD_CA_FILE, InstallFiles, InstallKind};
 use crate::model::ignition::{IgnitionConfig, IgnitionResource};
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{InputOrigin, KubeObject, ObjectLookup};
@@ -151,8 +152,9 @@ fn config_with_cloud_ca(text: &str) -> DiffSide {
 /// Whether the installer itself provisions the masters on OpenStack. The masters' Machine manifests show this, because
 /// the user-provisioned procedure deletes them.
 fn is_installer_provisioned_openstack(context: &RuleContext<'_>, install: &InstallFiles) -> bool {
-    let platform = context.objects.last_with_kind(ObjectKind::Infrastructure).map(|object| {
-        object.status().at("platformStatus.type").as_str().unwrap_or(object.status().get("platform").text())
+    let platform = context.objects.last_with_kind(ObjectKind::Infrastructure).and_then(|object| {
+        let infrastructure = InfrastructureConfig(&object.tree);
+        infrastructure.platform_type().as_str().or(infrastructure.legacy_platform())
     });
     let is_openstack = platform == Some("OpenStack")
         || install.config().is_some_and(|config| InstallConfig(&config).platform() == "openstack");

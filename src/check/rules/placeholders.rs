@@ -12,6 +12,7 @@ use crate::model::kind::ObjectKind;
 use crate::model::mirrors::MirrorRule;
 use crate::model::names::ROLE_LABEL;
 use crate::model::object::KubeObject;
+use crate::model::proxy::ClusterProxy;
 use crate::model::tree::JsonTree;
 
 pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
@@ -47,9 +48,13 @@ impl PlaceholderSearch<'_> {
                 JsonTree::from(format!("{} {}", rule.source, rule.mirrors.join(" "))).on_line(rule.origin().line);
             self.check_value(&rule_refusal(&rule, String::new()).fault.field, &names);
         }
-        for route in
-            ["spec.httpProxy", "spec.httpsProxy", "spec.osImageURL", "spec.kernelType", "spec.config.ignition.version"]
-        {
+        for route in [
+            ClusterProxy::HTTP_PROXY,
+            ClusterProxy::HTTPS_PROXY,
+            "spec.osImageURL",
+            "spec.kernelType",
+            "spec.config.ignition.version",
+        ] {
             self.check_value(route, object.tree.at(route));
         }
         for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries(object, list)) {

@@ -5,9 +5,11 @@ use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
 use crate::content::proxy::no_proxy_hosts;
 use crate::input::install::{CLUSTER_CONFIG, PROXY_FILE};
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::proxy::{ClusterProxy, ProxySettings};
 use crate::model::release::ReleaseFeature;
 use crate::model::words::join_with_and;
 
@@ -22,8 +24,9 @@ const STATUS_CONSEQUENCE: &str = "the bootstrap render uses status as it is, and
 pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     let Some(install) = context.install() else { return };
     for proxy in context.objects.with_kind(ObjectKind::Proxy).filter(|proxy| proxy.wrapper.is_none()) {
-        if proxy.spec().get("noProxy").text().trim() == "*" && context.lacks(ReleaseFeature::ALLOWS_WILDCARD_NO_PROXY) {
-            findings.at(Rule::NoProxy, proxy, "spec.noProxy", WILDCARD_MESSAGE);
+        let is_wildcard = ClusterProxy(&proxy.tree).spec().no_proxy().trim() == "*";
+        if is_wildcard && context.lacks(ReleaseFeature::ALLOWS_WILDCARD_NO_PROXY) {
+            findings.at(Rule::NoProxy, proxy, ClusterProxy::NO_PROXY, WILDCARD_MESSAGE);
         }
         // A second Proxy, or one in another file, has a finding of its own.
         if install.object_in_fixed_file(PROXY_FILE).is_some_and(|fixed| fixed.file == proxy.file) {
@@ -47,15 +50,15 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     }
 }
 
-fn check_aws_endpoints(infrastructure: &KubeObject, findings: &mut FindingList) {
-    if !infrastructure.spec().at("cloudConfig.name").is_zero() {
+fn check_aws_endpoints(object: &KubeObject, findings: &mut FindingList) {
+    let infrastructure = InfrastructureConfig(&object.tree);
+    if !infrastructure.cloud_config_name().is_empty() {
         return;
     }
-    let routes = ["spec.platformSpec.aws.serviceEndpoints", "status.platformStatus.aws.serviceEndpoints"];
-    if let Some(route) = routes.into_iter().find(|route| !infrastructure.tree.at(route).is_zero()) {
+    if let Some(route) = infrastructure.aws_endpoints_route() {
         let message =
             "there are service endpoints but no spec.cloudConfig.name, so only the cluster's render has a cloud.conf";
-        findings.at(Rule::AwsEndpoints, infrastructure, route, message);
+        findings.at(Rule::AwsEndpoints, object, route, message);
     }
 }
 
@@ -82,11 +85,16 @@ fn check_default_machine_network(
 
 /// Reports a Proxy whose `status` does not follow from its `spec` and the Network config, as after an edit by hand.
 fn check_proxy_status(context: &RuleContext<'_>, proxy: &KubeObject, findings: &mut FindingList) {
-    let spec = proxy.spec();
-    let status = proxy.status();
-    if let Some(field) =
-        ["httpProxy", "httpsProxy"].into_iter().find(|field| spec.get(field).text() != status.get(field).text())
-    {
+    let spec = ClusterProxy(&proxy.tree).spec();
+    let status = ClusterProxy(&proxy.tree).status();
+    let differing_field = if spec.http_proxy() != status.http_proxy() {
+        Some(ProxySettings::HTTP_PROXY)
+    } else if spec.https_proxy() != status.https_proxy() {
+        Some(ProxySettings::HTTPS_PROXY)
+    } else {
+        None
+    };
+    if let Some(field) = differing_field {
         findings.at(
             Rule::ProxyStatus,
             proxy,
@@ -95,12 +103,11 @@ fn check_proxy_status(context: &RuleContext<'_>, proxy: &KubeObject, findings: &
         );
         return;
     }
-    let exempt: Vec<&str> = no_proxy_hosts(status.get("noProxy").text()).collect();
-    let has_no_proxy_server = spec.get("httpProxy").is_zero() && spec.get("httpsProxy").is_zero();
-    if has_no_proxy_server || exempt.contains(&"*") {
+    let exempt: Vec<&str> = no_proxy_hosts(status.no_proxy()).collect();
+    if !spec.has_server() || exempt.contains(&"*") {
         return;
     }
-    check_hosts_are_exempt(proxy, "spec.noProxy", no_proxy_hosts(spec.get("noProxy").text()), &exempt, findings);
+    check_hosts_are_exempt(proxy, ClusterProxy::NO_PROXY, no_proxy_hosts(spec.no_proxy()), &exempt, findings);
     if let Some(network) = context.objects.find_named(ObjectKind::Network, "cluster") {
         let pod_ranges = network.spec().get("clusterNetwork").items().iter().map(|entry| entry.get("cidr").text());
         let service_ranges = network.spec().get("serviceNetwork").strings();

@@ -9,6 +9,7 @@ use crate::input::install::BUNDLE_FILE;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
+use crate::model::proxy::ClusterProxy;
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE};
 use crate::model::words::join_with_and;
@@ -46,11 +47,11 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
         check_bundle(context, &config, text, BundleLocation::InstallConfig, findings);
     }
     for proxy in context.objects.with_kind(ObjectKind::Proxy).filter(|proxy| context.is_at_install(proxy)) {
-        if let Some(name) = proxy.spec().at("trustedCA.name").non_empty().filter(|name| *name != USER_BUNDLE) {
+        if let Some(name) = ClusterProxy(&proxy.tree).trusted_ca().filter(|name| *name != USER_BUNDLE) {
             let message = format!(
                 "the cluster adds the certificates of {name} to the nodes' bundle, and the bootstrap render does not"
             );
-            findings.at(Rule::TrustedCaElsewhere, proxy, "spec.trustedCA.name", message);
+            findings.at(Rule::TrustedCaElsewhere, proxy, ClusterProxy::TRUSTED_CA, message);
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::generate::feeds::{self, Verbatim};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
+use crate::model::proxy::ClusterProxy;
 use crate::model::well_known_objects::USER_BUNDLE;
 
 /// Returns the fault behind a difference if it is certain. `bootstrap` holds the parts of the missing render.
@@ -117,7 +118,7 @@ fn fault_in_verbatim_file(context: &MismatchContext<'_>, difference: &PartDiffer
         Some(verbatim) => {
             let is_extended_bundle = difference.part.is_path(paths::TRUST_BUNDLE) && cluster.starts_with(&bootstrap);
             if is_extended_bundle && names_second_bundle(context) {
-                OperatorInput::from_kind(ObjectKind::Proxy).with_field("spec.trustedCA.name")
+                OperatorInput::from_kind(ObjectKind::Proxy).with_field(ClusterProxy::TRUSTED_CA)
             } else {
                 OperatorInput::from_verbatim(verbatim, context.cluster)
             }
@@ -131,7 +132,7 @@ fn names_second_bundle(context: &MismatchContext<'_>) -> bool {
     let name = context
         .cluster
         .find_named(ObjectKind::Proxy, SINGLETON_NAME)
-        .and_then(|proxy| proxy.spec().at("trustedCA.name").non_empty());
+        .and_then(|proxy| ClusterProxy(&proxy.tree).trusted_ca());
     name.is_some_and(|name| name != USER_BUNDLE)
 }
 

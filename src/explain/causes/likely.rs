@@ -11,6 +11,7 @@ use crate::explain::input::{InputValues, OperatorInput};
 use crate::explain::parts::{PartDifference, RenderPart};
 use crate::explain::search::ingredients::{GeneratorFamily, is_user_written};
 use crate::generate::feeds;
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::kind::ObjectKind;
 use crate::model::mirrors::MirrorRule;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -318,7 +319,7 @@ fn clues_from_values(
             let values = InputValues { bootstrap: None, ..InputValues::for_controller_field(&field, value, value) };
             // The platform status has each address in a list and alone. The list ranks higher, because no template
             // reads the single address any more.
-            let is_single_address = !value.is_list() && field.is_within("infra.status.platformStatus");
+            let is_single_address = !value.is_list() && field.is_within(ControllerConfigSpec::PLATFORM_STATUS);
             let sign = if is_single_address { ClueStrength::Key } else { ClueStrength::Value };
             clues.push(InputClue {
                 input: OperatorInput::behind_controller_field(&field, spec),
@@ -328,10 +329,13 @@ fn clues_from_values(
         }
     }
     if bootstrap.iter().any(|word| word.contains("@sha256:")) {
-        let empty = spec.get("images").entries().iter().filter(|(_, image)| image.is_zero());
+        let empty = ControllerConfigSpec(spec).images().entries().iter().filter(|(_, image)| image.is_zero());
         clues.extend(empty.map(|(key, _)| {
             clue(
-                OperatorInput::behind_controller_field(&InputFieldPath::from("images").child(key), spec),
+                OperatorInput::behind_controller_field(
+                    &InputFieldPath::from(ControllerConfigSpec::IMAGES).child(key),
+                    spec,
+                ),
                 ClueStrength::Value,
             )
         }));

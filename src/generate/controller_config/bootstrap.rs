@@ -5,6 +5,7 @@ use crate::generate::templates::TemplateReads;
 use crate::generate::templates::data::GATES;
 use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, InstallFiles, PROXY_FILE};
 use crate::model::caveat::{Assumption, SimulationObstacle};
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::release::{Release, ReleaseFeature};
@@ -15,14 +16,20 @@ use crate::payload::ReleasePayload;
 use crate::payload::images::ImageList;
 use crate::render::refusal::Refusal;
 
-const OS_IMAGES: [&str; 3] = ["osImageURL", "baseOSContainerImage", "baseOSExtensionsContainerImage"];
-
 /// Read under these names only. Each gives the fields beside it.
 const MANIFESTS: [(&str, ObjectKind, &[&str]); 4] = [
-    ("cluster-infrastructure-02-config.yml", ObjectKind::Infrastructure, &["infra", "cloudProviderConfig"]),
-    ("cluster-network-02-config.yml", ObjectKind::Network, &["clusterDNSIP", "ipFamilies", "networkType"]),
-    ("cluster-dns-02-config.yml", ObjectKind::Dns, &["dns"]),
-    (PROXY_FILE, ObjectKind::Proxy, &["proxy"]),
+    (
+        "cluster-infrastructure-02-config.yml",
+        ObjectKind::Infrastructure,
+        &[ControllerConfigSpec::INFRA, ControllerConfigSpec::CLOUD_CONFIG],
+    ),
+    (
+        "cluster-network-02-config.yml",
+        ObjectKind::Network,
+        &[ControllerConfigSpec::CLUSTER_DNS_IP, ControllerConfigSpec::IP_FAMILIES, ControllerConfigSpec::NETWORK_TYPE],
+    ),
+    ("cluster-dns-02-config.yml", ObjectKind::Dns, &[ControllerConfigSpec::DNS]),
+    (PROXY_FILE, ObjectKind::Proxy, &[ControllerConfigSpec::PROXY]),
 ];
 
 const CERTIFICATES: [(&str, &str); 2] = [
@@ -41,11 +48,11 @@ const IMAGES: [(&str, &str, ReleaseFeature); 14] = [
     ("images.baremetalRuntimeCfgImage", "baremetal-runtimecfg", ReleaseFeature::TEMPLATE_CONTROLLER),
     ("images.kubeRbacProxyImage", "kube-rbac-proxy", ReleaseFeature::RBAC_PROXY_IMAGE),
     ("images.dockerRegistryImage", "docker-registry", ReleaseFeature::REGISTRY_IMAGE),
-    (OS_IMAGES[0], "machine-os-content", ReleaseFeature::OS_CONTENT_IMAGE),
-    (OS_IMAGES[1], "rhel-coreos-8", ReleaseFeature::COREOS_8_IMAGES),
-    (OS_IMAGES[2], "rhel-coreos-8-extensions", ReleaseFeature::COREOS_8_IMAGES),
-    (OS_IMAGES[1], "rhel-coreos", ReleaseFeature::COREOS_IMAGES),
-    (OS_IMAGES[2], "rhel-coreos-extensions", ReleaseFeature::COREOS_IMAGES),
+    (ControllerConfigSpec::OS_IMAGE_URL, "machine-os-content", ReleaseFeature::OS_CONTENT_IMAGE),
+    (ControllerConfigSpec::BASE_OS_IMAGE, "rhel-coreos-8", ReleaseFeature::COREOS_8_IMAGES),
+    (ControllerConfigSpec::EXTENSIONS_IMAGE, "rhel-coreos-8-extensions", ReleaseFeature::COREOS_8_IMAGES),
+    (ControllerConfigSpec::BASE_OS_IMAGE, "rhel-coreos", ReleaseFeature::COREOS_IMAGES),
+    (ControllerConfigSpec::EXTENSIONS_IMAGE, "rhel-coreos-extensions", ReleaseFeature::COREOS_IMAGES),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -79,7 +86,7 @@ impl BootstrapControllerConfig {
         }
         let bundle = install.object_in_fixed_file(BUNDLE_FILE);
         made.spec.set(
-            "additionalTrustBundle",
+            ControllerConfigSpec::TRUST_BUNDLE,
             encoded(bundle.as_ref().map_or("", |map| map.tree.get("data").get(BUNDLE_KEY).text())),
         );
         for (route, path) in CERTIFICATES {
@@ -88,11 +95,14 @@ impl BootstrapControllerConfig {
                 None => made.lack(&[route], SimulationObstacle::NoInstallCertificates),
             }
         }
-        made.spec.set("cloudProviderCAData", encoded(install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text())));
+        made.spec.set(
+            ControllerConfigSpec::CLOUD_CA,
+            encoded(install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text())),
+        );
         made.set_cloud_config(install, objects);
         made.set_images(payload.images_for(release), release);
         if let Some(image) = install.release_image() {
-            made.spec.set("releaseImage", image);
+            made.spec.set(ControllerConfigSpec::RELEASE_IMAGE, image);
         }
         if release.has(ReleaseFeature::GATES_FROM_STATUS)
             && let Some(obstacle) = payload.feature_gate_obstacle(install, release)
@@ -107,7 +117,7 @@ impl BootstrapControllerConfig {
     }
 
     fn set_cloud_config(&mut self, install: &InstallFiles, objects: &[KubeObject]) {
-        const ROUTE: &str = "cloudProviderConfig";
+        const ROUTE: &str = ControllerConfigSpec::CLOUD_CONFIG;
         let (spec, manifests) = (self.spec.clone(), install.bootstrap_objects());
         let (place, key) = (cloud_config_place(&spec), cloud_config_key(&spec));
         let own = config_map(&manifests, place).filter(|_| !rewrites_cloud_config(&spec));
@@ -124,7 +134,7 @@ impl BootstrapControllerConfig {
     }
 
     fn set_images(&mut self, images: Result<&ImageList, SimulationObstacle>, release: Release) {
-        self.spec.set(OS_IMAGES[0], "");
+        self.spec.set(ControllerConfigSpec::OS_IMAGE_URL, "");
         for (route, name, _) in IMAGES.into_iter().filter(|(.., releases)| release.has(*releases)) {
             match images.clone().and_then(|images| images.image(name).ok_or(SimulationObstacle::NoImageTag(name))) {
                 Ok(image) => self.spec.set_at(route, image),
@@ -143,8 +153,10 @@ impl BootstrapControllerConfig {
         let is_read = |route: &str, reads: &TemplateReads| {
             reads.keys().any(|read| read == route || read.starts_with(&format!("{route}.")))
         };
-        let is_needed =
-            |route: &str| OS_IMAGES[1..].contains(&route) || reads.is_none_or(|reads| is_read(route, reads));
+        let is_needed = |route: &str| {
+            [ControllerConfigSpec::BASE_OS_IMAGE, ControllerConfigSpec::EXTENSIONS_IMAGE].contains(&route)
+                || reads.is_none_or(|reads| is_read(route, reads))
+        };
         distinct(self.lacks.iter().filter(|(route, _)| is_needed(route)).map(|(_, what)| what.clone()))
     }
 }

@@ -2,6 +2,8 @@
 
 use super::{cloud_config_key, cloud_config_place};
 use crate::generate::templates::data::{GATES, PULL_SECRET, STORAGE_DRIVER, TLS_CIPHER_SUITES, TLS_MIN_VERSION};
+use crate::model::controller_config::ControllerConfigSpec;
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::{BUNDLE_KEY, CLOUD_CONFIG, GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_BUNDLE};
@@ -29,20 +31,24 @@ impl Input {
         let data = |kind, name: &str, key: &str| Self { kind, name: name.to_owned(), field: format!("data[{key}]") };
         let cloud_config = Some(cloud_config_place(spec).1).filter(|name| !name.is_empty()).unwrap_or(CLOUD_CONFIG);
         match head {
-            "infra" => cluster(ObjectKind::Infrastructure, rest),
-            "platform" => cluster(ObjectKind::Infrastructure, "status.platformStatus.type"),
-            "etcdDiscoveryDomain" => cluster(ObjectKind::Infrastructure, "status.etcdDiscoveryDomain"),
-            "dns" => cluster(ObjectKind::Dns, rest),
-            "proxy" => cluster(ObjectKind::Proxy, &format!("status.{rest}")),
-            "clusterDNSIP" | "ipFamilies" => cluster(ObjectKind::Network, "spec.serviceNetwork"),
-            "networkType" => cluster(ObjectKind::Network, "spec.networkType"),
-            "network" => cluster(
+            ControllerConfigSpec::INFRA => cluster(ObjectKind::Infrastructure, rest),
+            ControllerConfigSpec::PLATFORM => cluster(ObjectKind::Infrastructure, InfrastructureConfig::PLATFORM_TYPE),
+            ControllerConfigSpec::ETCD_DISCOVERY_DOMAIN => {
+                cluster(ObjectKind::Infrastructure, InfrastructureConfig::ETCD_DISCOVERY_DOMAIN)
+            }
+            ControllerConfigSpec::DNS => cluster(ObjectKind::Dns, rest),
+            ControllerConfigSpec::PROXY => cluster(ObjectKind::Proxy, &format!("status.{rest}")),
+            ControllerConfigSpec::CLUSTER_DNS_IP | ControllerConfigSpec::IP_FAMILIES => {
+                cluster(ObjectKind::Network, "spec.serviceNetwork")
+            }
+            ControllerConfigSpec::NETWORK_TYPE => cluster(ObjectKind::Network, "spec.networkType"),
+            ControllerConfigSpec::NETWORK => cluster(
                 ObjectKind::Network,
                 &format!("status.migration.mtu{}", rest.trim_start_matches("mtuMigration")),
             ),
-            "additionalTrustBundle" => data(ObjectKind::ConfigMap, USER_BUNDLE, BUNDLE_KEY),
-            "cloudProviderCAData" => data(ObjectKind::ConfigMap, cloud_config, "ca-bundle.pem"),
-            "cloudProviderConfig" => data(
+            ControllerConfigSpec::TRUST_BUNDLE => data(ObjectKind::ConfigMap, USER_BUNDLE, BUNDLE_KEY),
+            ControllerConfigSpec::CLOUD_CA => data(ObjectKind::ConfigMap, cloud_config, "ca-bundle.pem"),
+            ControllerConfigSpec::CLOUD_CONFIG => data(
                 ObjectKind::ConfigMap,
                 cloud_config,
                 Some(cloud_config_key(spec)).filter(|key| !key.is_empty()).unwrap_or("config"),

@@ -9,15 +9,17 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use base64::Engine;
 
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::data_url::BASE64;
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
+use crate::model::proxy::ClusterProxy;
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::USER_NAMESPACE;
 use crate::render::refusal::{FieldFault, Refusal, RefusalKind};
 
-const PROXY_FIELDS: [&str; 3] = ["httpProxy", "httpsProxy", "noProxy"];
 /// The cluster's DNS service has this address in the first service network.
 const DNS_HOST: u8 = 10;
 
@@ -26,30 +28,30 @@ pub fn update(spec: &mut JsonTree, object: &KubeObject, release: Release) -> Res
     match object.kind {
         ObjectKind::Infrastructure => set_infrastructure(spec, object),
         ObjectKind::Network => set_network(spec, object, release)?,
-        ObjectKind::Dns => spec.set("dns", object.tree.clone()),
-        ObjectKind::Proxy => spec.set("proxy", proxy_of(object.status())),
+        ObjectKind::Dns => spec.set(ControllerConfigSpec::DNS, object.tree.clone()),
+        ObjectKind::Proxy => spec.set(ControllerConfigSpec::PROXY, ClusterProxy(&object.tree).status().to_tree()),
         _ => {}
     }
     Ok(())
 }
 
-pub fn proxy_of(status: &JsonTree) -> JsonTree {
-    let proxy =
-        JsonTree::map(PROXY_FIELDS.into_iter().filter_map(|key| Some((key, status.get(key).non_empty()?.into()))));
-    if proxy.is_zero() { JsonTree::default() } else { proxy }
-}
-
+/// Embeds the Infrastructure in `spec`, with a platform type filled in if it has none.
 fn set_infrastructure(spec: &mut JsonTree, object: &KubeObject) {
-    let (mut infra, status) = (object.tree.clone(), object.status());
-    if status.at("platformStatus.type").is_zero() {
-        let legacy = if status.has("platformStatus") { None } else { status.get("platform").non_empty() };
-        infra.set_at("status.platformStatus", JsonTree::map([("type", legacy.unwrap_or("None").into())]));
+    let given = InfrastructureConfig(&object.tree);
+    let mut embedded = object.tree.clone();
+    if given.platform_type().is_zero() {
+        let legacy = if given.platform_status().is_null() { given.legacy_platform() } else { None };
+        embedded
+            .set_at(InfrastructureConfig::PLATFORM_STATUS, JsonTree::map([("type", legacy.unwrap_or("None").into())]));
     }
-    spec.set("platform", infra.at("status.platformStatus.type").text().to_ascii_lowercase());
-    spec.set("infra", infra);
-    match status.get("etcdDiscoveryDomain").non_empty() {
-        Some(domain) => spec.set("etcdDiscoveryDomain", domain),
-        None => _ = spec.remove("etcdDiscoveryDomain"),
+    spec.set(
+        ControllerConfigSpec::PLATFORM,
+        InfrastructureConfig(&embedded).platform_type().text().to_ascii_lowercase(),
+    );
+    spec.set(ControllerConfigSpec::INFRA, embedded);
+    match given.etcd_discovery_domain() {
+        Some(domain) => spec.set(ControllerConfigSpec::ETCD_DISCOVERY_DOMAIN, domain),
+        None => _ = spec.remove(ControllerConfigSpec::ETCD_DISCOVERY_DOMAIN),
     }
 }
 
@@ -70,19 +72,19 @@ fn set_network(spec: &mut JsonTree, object: &KubeObject, release: Release) -> Re
         (false, true) => "IPv6",
         (false, false) => "IPv4",
     };
-    spec.set("clusterDNSIP", address.to_string());
-    spec.set("ipFamilies", families);
+    spec.set(ControllerConfigSpec::CLUSTER_DNS_IP, address.to_string());
+    spec.set(ControllerConfigSpec::IP_FAMILIES, families);
     let (status, migration) = (object.status(), object.status().get("migration"));
     let deciding = match status.get("networkType").non_empty() {
         None => object.spec(),
         Some(_) if migration.is_map() => migration,
         Some(_) => status,
     };
-    spec.set("networkType", deciding.get("networkType").text());
+    spec.set(ControllerConfigSpec::NETWORK_TYPE, deciding.get("networkType").text());
     if release.has(ReleaseFeature::MTU_MIGRATION) {
         let is_migrating = !status.get("networkType").is_zero() && migration.has("mtu");
         spec.set(
-            "network",
+            ControllerConfigSpec::NETWORK,
             if is_migrating {
                 JsonTree::map([("mtuMigration", migration.get("mtu").clone())])
             } else {
@@ -125,15 +127,15 @@ pub fn config_map<'a>(
 
 /// The user's cloud config, as the Infrastructure in `spec` names it.
 pub fn cloud_config_place(spec: &JsonTree) -> (&str, &str) {
-    (USER_NAMESPACE, spec.at("infra.spec.cloudConfig.name").text())
+    (USER_NAMESPACE, ControllerConfigSpec(spec).infrastructure().cloud_config_name())
 }
 
 /// On these platforms the config operator does more than copy the user's cloud config.
 pub fn rewrites_cloud_config(spec: &JsonTree) -> bool {
-    let status = spec.at("infra.status.platformStatus");
-    status.get("type").text() == "Azure" || !status.at("aws.serviceEndpoints").is_zero()
+    let infrastructure = ControllerConfigSpec(spec).infrastructure();
+    infrastructure.platform_type().text() == "Azure" || infrastructure.has_aws_endpoints_in_status()
 }
 
 pub fn cloud_config_key(spec: &JsonTree) -> &str {
-    spec.at("infra.spec.cloudConfig.key").text()
+    ControllerConfigSpec(spec).infrastructure().cloud_config_key()
 }

@@ -15,6 +15,7 @@ use base64::Engine;
 
 use crate::content::registries::RegistriesConf;
 use crate::content::resource;
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::data_url::{self, BASE64};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
@@ -168,9 +169,9 @@ impl RegistriesGenerator {
 
 /// Returns the release image that the ControllerConfig names, or else the ClusterVersion.
 pub fn release_image(objects: &[KubeObject]) -> Option<&str> {
-    let at = |kind, route| objects.last_with_kind(kind)?.tree.at(route).non_empty();
-    at(ObjectKind::ControllerConfig, "spec.releaseImage")
-        .or_else(|| at(ObjectKind::ClusterVersion, "status.desired.image"))
+    ControllerConfigSpec::find(objects)
+        .and_then(ControllerConfigSpec::release_image)
+        .or_else(|| objects.last_with_kind(ObjectKind::ClusterVersion)?.status().at("desired.image").non_empty())
 }
 
 /// Returns a `registries.conf` that only lists the registries to search for short image names.

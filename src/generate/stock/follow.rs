@@ -8,8 +8,11 @@ use crate::generate::controller_config::{
 };
 use crate::generate::edit::ObjectEdit;
 use crate::model::caveat::{Assumption, SimulationObstacle};
+use crate::model::controller_config::ControllerConfigSpec;
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
+use crate::model::proxy::ClusterProxy;
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::MANAGED_CLOUD_CONFIG;
 use crate::model::words::distinct;
@@ -56,15 +59,18 @@ impl ClusterChange<'_> {
         if object.kind == ObjectKind::ConfigMap && !self.is_trusted(object) {
             return self.follow_cloud_config(effect);
         }
-        if object.kind == ObjectKind::ConfigMap || object.kind == ObjectKind::Proxy && edit.changes(trust::TRUSTED_CA) {
+        if object.kind == ObjectKind::ConfigMap
+            || object.kind == ObjectKind::Proxy && edit.changes(ClusterProxy::TRUSTED_CA)
+        {
             let bundle = trust::bundle(self, original, &mut effect.assumed)?;
-            effect.spec.set("additionalTrustBundle", encoded(&bundle));
+            effect.spec.set(ControllerConfigSpec::TRUST_BUNDLE, encoded(&bundle));
         }
         match (object.kind, edit.new_object()) {
             (ObjectKind::ConfigMap, _) => Ok(()),
             (_, None) => Err(GenerateError::NotSimulated(SimulationObstacle::RequiredObjectDeleted(object.title()))),
             (ObjectKind::Proxy, Some(new)) => {
-                proxy::follow(self, edit.old_object(), new, effect);
+                let old = edit.old_object().map(|old| ClusterProxy(&old.tree));
+                proxy::follow(self, old, ClusterProxy(&new.tree), effect);
                 Ok(())
             }
             (_, Some(new)) => self.follow_singleton(edit, new, effect),
@@ -83,13 +89,14 @@ impl ClusterChange<'_> {
         if new.status().is_deeply_zero() {
             new.tree.set("status", last_status(edit, &effect.spec));
         }
-        let route = if new.kind == ObjectKind::Network { "spec.networkType" } else { "spec.platformSpec" };
+        let route =
+            if new.kind == ObjectKind::Network { "spec.networkType" } else { InfrastructureConfig::PLATFORM_SPEC };
         if !has_own_status && edit.changes(route) {
             effect.assumed.push(Assumption::StatusStays { object: new.title(), field: route });
         }
-        let old_place = effect.spec.at("infra.spec.cloudConfig").clone();
+        let old_place = ControllerConfigSpec(&effect.spec).infrastructure().cloud_config().clone();
         update(&mut effect.spec, &new, self.release).map_err(GenerateError::Refused)?;
-        let new_place = effect.spec.at("infra.spec.cloudConfig");
+        let new_place = ControllerConfigSpec(&effect.spec).infrastructure().cloud_config();
         if old_place != *new_place && !(old_place.is_deeply_zero() && new_place.is_deeply_zero()) {
             self.follow_cloud_config(effect)?;
         }
@@ -110,8 +117,11 @@ impl ClusterChange<'_> {
             }
             _ => return Err(GenerateError::NotSimulated(SimulationObstacle::NoRewrittenCloudConfig)),
         };
-        effect.spec.set("cloudProviderConfig", map.tree.get("data").get(key).text());
-        effect.spec.set("cloudProviderCAData", encoded(&trust::certificates(map, "ca-bundle.pem").unwrap_or_default()));
+        effect.spec.set(ControllerConfigSpec::CLOUD_CONFIG, map.tree.get("data").get(key).text());
+        effect.spec.set(
+            ControllerConfigSpec::CLOUD_CA,
+            encoded(&trust::certificates(map, "ca-bundle.pem").unwrap_or_default()),
+        );
         Ok(())
     }
 }
@@ -124,12 +134,12 @@ fn is_cloud_config(object: &KubeObject, spec: &JsonTree) -> bool {
 fn last_status(edit: &ObjectEdit, spec: &JsonTree) -> JsonTree {
     match (edit.old_object().map(KubeObject::status), edit.object().kind) {
         (Some(status), _) if !status.is_deeply_zero() => status.clone(),
-        (_, ObjectKind::Infrastructure) => spec.at("infra.status").clone(),
+        (_, ObjectKind::Infrastructure) => ControllerConfigSpec(spec).infrastructure().status().clone(),
         (_, ObjectKind::Network) => {
-            let mut status = JsonTree::map([("networkType", spec.get("networkType").clone())]);
-            if spec.get("network").has("mtuMigration") {
+            let mut status = JsonTree::map([("networkType", ControllerConfigSpec(spec).network_type().clone())]);
+            if let Some(mtu) = ControllerConfigSpec(spec).mtu_migration() {
                 let mut migration = status.clone();
-                migration.set("mtu", spec.at("network.mtuMigration").clone());
+                migration.set("mtu", mtu.clone());
                 status.set("migration", migration);
             }
             status

@@ -10,8 +10,10 @@ use crate::generate::interface::{self, GeneratorContext};
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
 use crate::generate::templates::OperatorTemplates;
 use crate::model::caveat::{Assumption, CaveatReason, SimulationObstacle};
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
+use crate::model::proxy::ClusterProxy;
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::BUNDLE_KEY;
 use crate::render::refusal::Refusal;
@@ -132,19 +134,23 @@ fn as_in_cluster(
     for object in [ObjectKind::Infrastructure, ObjectKind::Network, ObjectKind::Dns].into_iter().filter_map(singleton) {
         controller_config::update(spec, object, context.release())?;
     }
-    let status = singleton(ObjectKind::Proxy).map(|object| proxy::at_install(object, singleton(ObjectKind::Network)));
-    if let Some(status) = status.filter(|status| status != spec.get("proxy")) {
-        spec.set("proxy", status);
+    let status = singleton(ObjectKind::Proxy)
+        .map(|object| proxy::at_install(ClusterProxy(&object.tree), singleton(ObjectKind::Network)));
+    if let Some(status) = status.filter(|status| status != ControllerConfigSpec(spec).proxy().0) {
+        spec.set(ControllerConfigSpec::PROXY, status);
         start.assumed.push(Assumption::ProxyStatus);
     }
     let maps: Vec<&KubeObject> =
         trust::places(singleton(ObjectKind::Proxy)).filter_map(|place| config_map(objects, place)).collect();
     if !maps.is_empty() {
         let bundle: String = maps.into_iter().filter_map(|map| trust::certificates(map, BUNDLE_KEY)).collect();
-        spec.set("additionalTrustBundle", encoded(&bundle));
+        spec.set(ControllerConfigSpec::TRUST_BUNDLE, encoded(&bundle));
     }
     if let Some(map) = config_map(objects, cloud_config_place(spec)) {
-        spec.set("cloudProviderCAData", encoded(&trust::certificates(map, "ca-bundle.pem").unwrap_or_default()));
+        spec.set(
+            ControllerConfigSpec::CLOUD_CA,
+            encoded(&trust::certificates(map, "ca-bundle.pem").unwrap_or_default()),
+        );
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use crate::generate::interface::GeneratorContext;
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
 use crate::model::caveat::SimulationObstacle;
 use crate::model::ignition::IgnitionConfig;
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::ReleaseFeature;
@@ -31,14 +32,14 @@ pub(super) fn report(objects: &[KubeObject], context: &GeneratorContext<'_>, out
 fn is_partitioned(objects: &[KubeObject], context: &GeneratorContext<'_>) -> bool {
     let release = context.release();
     let Some(infrastructure) = objects.find_named(ObjectKind::Infrastructure, "cluster") else { return false };
-    let status = infrastructure.status();
-    if status.get("cpuPartitioning").text() == "AllNodes" {
+    let infrastructure = InfrastructureConfig(&infrastructure.tree);
+    if infrastructure.partitions_all_nodes() {
         return release.has(ReleaseFeature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
     }
     let pins_workloads =
         |config: &KubeObject| IgnitionConfig::from_spec(config.spec()).file(WORKLOAD_PINNING).is_some();
     release.has(ReleaseFeature::BOOTSTRAP_PARTITIONS_PINNED_SINGLE_NODE)
-        && status.get("controlPlaneTopology").text() == "SingleReplica"
+        && infrastructure.is_single_replica()
         && objects.source_configs().any(pins_workloads)
 }
 

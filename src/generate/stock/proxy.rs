@@ -5,11 +5,14 @@ use std::collections::BTreeSet;
 use super::change::{ClusterChange, ControllerConfigUpdate};
 use crate::content::proxy::no_proxy_hosts;
 use crate::content::yaml;
-use crate::generate::controller_config::{config_map, proxy_of};
+use crate::generate::controller_config::config_map;
 use crate::model::caveat::Assumption;
+use crate::model::controller_config::ControllerConfigSpec;
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
+use crate::model::proxy::{ClusterProxy, ProxySettings};
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::INSTALL_CONFIG_MAP;
 
@@ -18,8 +21,8 @@ const METADATA_SERVICE: &str = "169.254.169.254";
 
 type Hosts = BTreeSet<String>;
 
-fn exempt(proxy: &JsonTree) -> Hosts {
-    no_proxy_hosts(proxy.get("noProxy").text()).map(str::to_owned).collect()
+fn exempt(proxy: ProxySettings<'_>) -> Hosts {
+    no_proxy_hosts(proxy.no_proxy()).map(str::to_owned).collect()
 }
 
 fn listed(hosts: Hosts) -> String {
@@ -29,52 +32,49 @@ fn listed(hosts: Hosts) -> String {
 /// A status that comes with the edit is taken as it is.
 pub fn follow(
     change: &ClusterChange<'_>,
-    old: Option<&KubeObject>,
-    new: &KubeObject,
+    old: Option<ClusterProxy<'_>>,
+    new: ClusterProxy<'_>,
     effect: &mut ControllerConfigUpdate,
 ) {
-    let given = proxy_of(new.status());
-    let is_spec_same = old.is_some_and(|old| proxy_of(old.spec()) == proxy_of(new.spec()));
-    if !given.is_null() && old.is_none_or(|old| proxy_of(old.status()) != given) {
-        return effect.spec.set("proxy", given);
+    let given = new.status().to_tree();
+    let is_spec_same = old.is_some_and(|old| old.spec().to_tree() == new.spec().to_tree());
+    if !given.is_null() && old.is_none_or(|old| old.status().to_tree() != given) {
+        return effect.spec.set(ControllerConfigSpec::PROXY, given);
     }
     if is_spec_same {
         return follow_networks(change, effect);
     }
-    let mut status = proxy_of(new.spec());
-    if !status.is_null() && status.get("noProxy").text() != "*" {
+    let mut status = new.spec().to_tree();
+    if !status.is_null() && ProxySettings(&status).no_proxy() != "*" {
         let mut hosts = systems(change, old, effect);
         hosts.extend(exempt(new.spec()));
-        status.set("noProxy", listed(hosts));
+        status.set(ProxySettings::NO_PROXY, listed(hosts));
     }
     // Without the old Proxy, the hosts that only its spec listed cannot be told from the system's.
-    if status != *effect.spec.get("proxy") || old.is_none() && !status.is_null() {
+    if status != *ControllerConfigSpec(&effect.spec).proxy().0 || old.is_none() && !status.is_null() {
         effect.assumed.push(Assumption::ProxyStatus);
-        effect.spec.set("proxy", status);
+        effect.spec.set(ControllerConfigSpec::PROXY, status);
     }
 }
 
 /// Puts the new cluster and service networks in the place of the old.
 pub fn follow_networks(change: &ClusterChange<'_>, effect: &mut ControllerConfigUpdate) {
-    let hosts = exempt(effect.spec.get("proxy"));
+    let hosts = exempt(ControllerConfigSpec(&effect.spec).proxy());
     let moved = with_new_networks(change, hosts.clone());
     if !hosts.is_empty() && !hosts.contains("*") && moved != hosts {
-        effect.spec.set_at("proxy.noProxy", listed(moved));
+        effect.spec.set_at(ControllerConfigSpec::NO_PROXY, listed(moved));
         effect.assumed.push(Assumption::ProxyStatus);
     }
 }
 
 /// At an install the status is the installer's work. The network operator keeps it, unless a manifest was edited since.
-pub fn at_install(proxy: &KubeObject, network: Option<&KubeObject>) -> JsonTree {
-    let mut status = proxy_of(proxy.spec());
-    if !status.is_null() && status.get("noProxy").text() != "*" {
+pub fn at_install(proxy: ClusterProxy<'_>, network: Option<&KubeObject>) -> JsonTree {
+    let mut status = proxy.spec().to_tree();
+    if !status.is_null() && ProxySettings(&status).no_proxy() != "*" {
         let (given, wanted) = (exempt(proxy.status()), &exempt(proxy.spec()) | &networks(network));
-        let hosts = if wanted.is_subset(&given) {
-            proxy.status().get("noProxy").text().to_owned()
-        } else {
-            listed(&given | &wanted)
-        };
-        status.set("noProxy", hosts);
+        let hosts =
+            if wanted.is_subset(&given) { proxy.status().no_proxy().to_owned() } else { listed(&given | &wanted) };
+        status.set(ProxySettings::NO_PROXY, hosts);
     }
     status
 }
@@ -91,14 +91,14 @@ fn with_new_networks(change: &ClusterChange<'_>, hosts: Hosts) -> Hosts {
 }
 
 /// The hosts that are exempt whatever the user lists. An existing status shows them better than our rules do.
-fn systems(change: &ClusterChange<'_>, old: Option<&KubeObject>, effect: &mut ControllerConfigUpdate) -> Hosts {
+fn systems(change: &ClusterChange<'_>, old: Option<ClusterProxy<'_>>, effect: &mut ControllerConfigUpdate) -> Hosts {
     let install_config = config_map(change.after, ("kube-system", INSTALL_CONFIG_MAP))
         .and_then(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
     let mut known = networks(change.singleton(ObjectKind::Network)[1]);
     let knows_networks = !known.is_empty() && install_config.is_some();
     known.extend(install_config.iter().flat_map(|config| InstallConfig(config).machine_networks()).map(str::to_owned));
-    known.extend(of_platform(effect.spec.at("infra.status")));
-    let existing = exempt(effect.spec.get("proxy"));
+    known.extend(of_platform(ControllerConfigSpec(&effect.spec).infrastructure()));
+    let existing = exempt(ControllerConfigSpec(&effect.spec).proxy());
     if existing.is_empty() || existing.contains("*") {
         if !knows_networks {
             effect.assumed.push(Assumption::NoProxyHasAllNetworks);
@@ -109,12 +109,12 @@ fn systems(change: &ClusterChange<'_>, old: Option<&KubeObject>, effect: &mut Co
     with_new_networks(change, &existing - &(&users - &known))
 }
 
-fn of_platform(status: &JsonTree) -> Vec<String> {
+fn of_platform(infrastructure: InfrastructureConfig<'_>) -> Vec<String> {
     let mut hosts = ALWAYS_EXEMPT.map(str::to_owned).to_vec();
-    let api = status.get("apiServerInternalURI").text().split_once("://");
+    let api = infrastructure.api_server_internal_uri().split_once("://");
     hosts.extend(api.and_then(|(_, rest)| rest.split([':', '/']).next()).map(str::to_owned));
-    let platform = status.get("platformStatus");
-    let (name, region) = (platform.get("type").text(), platform.at("aws.region").text());
+    let name = infrastructure.platform_type().text();
+    let region = infrastructure.aws_region().unwrap_or_default();
     if matches!(name, "AWS" | "Azure" | "GCP" | "OpenStack") {
         hosts.push(METADATA_SERVICE.to_owned());
     }

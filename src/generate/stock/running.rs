@@ -10,6 +10,7 @@ use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
 use crate::generate::templates::data::{self, INTERNAL_PULL_SECRET, PULL_SECRET};
 use crate::generate::templates::{OperatorTemplates, RenderedTemplates, TemplateData, source_of_block_text};
 use crate::model::caveat::{Assumption, Caveat, CaveatReason, SimulationObstacle};
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::ignition::{FILES, IgnitionConfig};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -17,8 +18,6 @@ use crate::model::paths;
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 use crate::render::name::hashed_fields;
-
-const TRUST_BUNDLE: &str = "additionalTrustBundle";
 
 pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     report_unused_templates(objects, context, outcome);
@@ -168,7 +167,8 @@ fn copy_verbatim(
     new: &TemplateData,
 ) -> bool {
     let mut has_copied_all = true;
-    for (field, path) in [(PULL_SECRET, paths::PULL_SECRET), (TRUST_BUNDLE, paths::TRUST_BUNDLE)] {
+    for (field, path) in [(PULL_SECRET, paths::PULL_SECRET), (ControllerConfigSpec::TRUST_BUNDLE, paths::TRUST_BUNDLE)]
+    {
         if !changed.iter().any(|key| key == field) {
             continue;
         }

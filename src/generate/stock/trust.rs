@@ -5,17 +5,18 @@ use crate::content::resource;
 use crate::generate::config::GenerateError;
 use crate::generate::controller_config::{config_map, is_config_map};
 use crate::model::caveat::{Assumption, SimulationObstacle};
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
+use crate::model::proxy::ClusterProxy;
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE};
 use crate::render::refusal::{FieldFault, RefusalKind};
 
-pub const TRUSTED_CA: &str = "spec.trustedCA.name";
 const USERS: (&str, &str) = (USER_NAMESPACE, USER_BUNDLE);
 
 fn proxys_place(proxy: Option<&KubeObject>) -> Option<(&str, &str)> {
-    proxy?.tree.at(TRUSTED_CA).non_empty().filter(|name| *name != USER_BUNDLE).map(|name| (USER_NAMESPACE, name))
+    ClusterProxy(&proxy?.tree).trusted_ca().filter(|name| *name != USER_BUNDLE).map(|name| (USER_NAMESPACE, name))
 }
 
 /// The namespaces and names of the ConfigMaps in the bundle.
@@ -43,7 +44,7 @@ fn checked(map: &KubeObject) -> Result<String, GenerateError> {
 
 /// The two parts of the old bundle. One that the dump lacks is what the other leaves of it.
 fn old_parts(change: &ClusterChange<'_>, spec: &JsonTree) -> Option<[String; 2]> {
-    let whole = resource::decode_base64_text(spec.get("additionalTrustBundle").text())?;
+    let whole = resource::decode_base64_text(ControllerConfigSpec(spec).encoded_trust_bundle())?;
     let text_at = |place| certificates(config_map(change.before.iter().copied(), place)?, BUNDLE_KEY);
     let first = match (text_at(USERS), proxys_place(change.singleton(ObjectKind::Proxy)[0])) {
         _ if whole.is_empty() => "",

@@ -3,6 +3,7 @@
 use super::failure::TemplateError;
 use crate::content::{json, resource};
 use crate::generate::kubelet;
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::gates::{EXTERNAL_CLOUD_PROVIDER, FeatureGates};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
@@ -94,8 +95,8 @@ impl TemplateData {
     pub fn changed_fields(&self, other: &Self) -> Vec<String> {
         let differs = |key: &&str| {
             let route = match *key {
-                "infra" => "infra.status",
-                "dns" => "dns.spec.baseDomain",
+                ControllerConfigSpec::INFRA => "infra.status",
+                ControllerConfigSpec::DNS => ControllerConfigSpec::BASE_DOMAIN,
                 key => key,
             };
             let (old, new) = (self.tree.at(route), other.tree.at(route));

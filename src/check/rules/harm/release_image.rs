@@ -13,9 +13,10 @@ use crate::content::registries::RegistriesConf;
 use crate::content::secrets::mark_registry_as_input;
 use crate::generate::registries::RegistriesInputs;
 use crate::generate::registries::validation::RegistryLists;
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::kind::ObjectKind;
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
-use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::object::KubeObject;
 use crate::model::paths;
 use crate::model::tree::JsonTree;
 use crate::model::words::{distinct, join_with_and};
@@ -40,8 +41,8 @@ impl<'a> ReleaseRepositories<'a> {
     /// assumed.
     fn from_context(context: &'a RuleContext<'_>) -> Option<Self> {
         let named = known_release_image(context).map(mirrors::repository);
-        let config = context.applied.objects().last_with_kind(ObjectKind::ControllerConfig);
-        let component = config.and_then(|config| config.spec().at("images.infraImageKey").non_empty());
+        let component =
+            ControllerConfigSpec::find(context.applied.objects()).and_then(ControllerConfigSpec::pause_image);
         let is_okd = context.version.as_ref().is_some_and(|version| version.is_okd());
         let release = if is_okd { named? } else { named.unwrap_or(STOCK_RELEASE_IMAGE) };
         let stock = if release == STOCK_RELEASE_IMAGE { Some(STOCK_COMPONENTS) } else { None };

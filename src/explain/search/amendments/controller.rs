@@ -11,6 +11,7 @@ use crate::explain::search::ingredients::RenderIngredients;
 use crate::explain::search::start::SearchStart;
 use crate::generate::controller_config;
 use crate::generate::templates::data;
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::tree::JsonTree;
@@ -85,7 +86,7 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendme
     }
     // A whole object above a field may have been absent.
     for parent in fields.iter().flat_map(|(field, _)| field.ancestors()) {
-        if !parent.is_within("images") {
+        if !parent.is_within(ControllerConfigSpec::IMAGES) {
             guesses.push(FieldGuess {
                 field: parent,
                 value: JsonTree::default(),
@@ -122,7 +123,10 @@ fn guesses_for_field(field: &InputFieldPath, current: &JsonTree, tested: &[JsonT
         guesses.extend(usual.iter().map(|value| guess((*value).into(), EditLikelihood::Plausible)));
     } else {
         // The templates need these unless they test for them, so an install without them would not have come this far.
-        let is_required = tested.is_empty() && ["images", "infra", "dns"].iter().any(|parent| field.is_within(parent));
+        let is_required = tested.is_empty()
+            && [ControllerConfigSpec::IMAGES, ControllerConfigSpec::INFRA, ControllerConfigSpec::DNS]
+                .iter()
+                .any(|parent| field.is_within(parent));
         guesses.push(guess(
             JsonTree::default(),
             if is_required { EditLikelihood::Rare } else { EditLikelihood::Plausible },
@@ -149,8 +153,12 @@ fn dns_address_guesses(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<F
         let network = KubeObject::synthesize(ObjectKind::Network, SINGLETON_NAME, network_spec, "");
         let mut filled = JsonTree::empty_map();
         if controller_config::update(&mut filled, &network, start.release()).is_ok() {
-            let value = filled.get("clusterDNSIP").clone();
-            guesses.push(FieldGuess { field: "clusterDNSIP".into(), value, likelihood: EditLikelihood::Plausible });
+            let value = ControllerConfigSpec(&filled).cluster_dns_ip().clone();
+            guesses.push(FieldGuess {
+                field: ControllerConfigSpec::CLUSTER_DNS_IP.into(),
+                value,
+                likelihood: EditLikelihood::Plausible,
+            });
         }
     }
     guesses

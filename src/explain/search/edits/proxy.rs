@@ -10,10 +10,12 @@ use crate::content::syntax::lines_with_offsets;
 use crate::explain::search::draft::{DraftRender, TextLocation};
 use crate::explain::search::start::SearchStart;
 use crate::explain::search::text::EditedText;
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::ObjectLookup;
 use crate::model::paths;
+use crate::model::proxy::ClusterProxy;
 use crate::model::words::{distinct, join_with_and};
 
 const KIND: &str = "NO_PROXY entries";
@@ -228,11 +230,8 @@ fn known_groups(present: &[String], clues: &SearchEvidence<'_>) -> Vec<Vec<Strin
     for domain in present.iter().filter_map(|host| host.strip_prefix("api-int.")) {
         groups.extend([(0..3).map(|index| format!("etcd-{index}.{domain}")).collect(), vec![format!("api.{domain}")]]);
     }
-    let platform = clues
-        .cluster
-        .last_with_kind(ObjectKind::ControllerConfig)
-        .map(|config| config.spec().at("infra.status.platformStatus"));
-    if let Some(region) = platform.and_then(|status| status.at("aws.region").non_empty()) {
+    if let Some(region) = ControllerConfigSpec::find(clues.cluster).and_then(|spec| spec.infrastructure().aws_region())
+    {
         groups.push(vec![format!(".{region}.compute.internal")]);
     }
     let configs: Vec<_> = clues.installs.iter().filter_map(|install| install.config()).collect();
@@ -242,8 +241,8 @@ fn known_groups(present: &[String], clues: &SearchEvidence<'_>) -> Vec<Vec<Strin
     let lists = clues
         .cluster
         .with_kind(ObjectKind::Proxy)
-        .map(|object| object.spec().get("noProxy"))
-        .chain(configs.iter().map(|config| config.at("proxy.noProxy")));
-    groups.extend(lists.map(|list| proxy::no_proxy_hosts(list.text()).map(str::to_owned).collect()));
+        .map(|object| ClusterProxy(&object.tree).spec().no_proxy())
+        .chain(configs.iter().map(|config| config.at("proxy.noProxy").text()));
+    groups.extend(lists.map(|list| proxy::no_proxy_hosts(list).map(str::to_owned).collect()));
     groups
 }
