@@ -1,10 +1,10 @@
-//! Edits of a running cluster, and their effect on its ControllerConfig.
+//! This file defines the edits of a running cluster as a whole, and their result for its ControllerConfig.
 
 use crate::generate::config::GenerateError;
 use crate::generate::edit::ObjectEdit;
 use crate::model::caveat::Assumption;
 use crate::model::kind::ObjectKind;
-use crate::model::object::KubeObject;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
 
@@ -17,19 +17,24 @@ pub struct ClusterChange<'a> {
     pub release: Release,
 }
 
+/// What a ControllerConfig becomes through the edits, and how sure that is.
 #[derive(Clone, Debug, Default)]
 pub struct ControllerConfigUpdate {
     pub spec: JsonTree,
-    /// What another operator computes, and we have guessed.
+    /// The values in `spec` that another operator computes, and that mclens has guessed.
     pub assumed: Vec<Assumption>,
-    /// The edits whose effect is not in `spec`, by their index, and why.
+    /// The edits whose effect is not in `spec`, each as its index in [`ClusterChange::edits`] with the reason.
     pub obstacles: Vec<(usize, GenerateError)>,
 }
 
 impl<'a> ClusterChange<'a> {
-    /// The object named `cluster`, before and after.
-    pub(super) fn singleton(&self, kind: ObjectKind) -> [Option<&'a KubeObject>; 2] {
-        let is_it = |object: &&KubeObject| object.kind == kind && object.name() == "cluster";
-        [self.before.iter().copied().rfind(is_it), self.after.iter().rfind(is_it)]
+    /// Returns the object of this kind that is named `cluster`, as it was before the edits.
+    pub(super) fn old_singleton(&self, kind: ObjectKind) -> Option<&'a KubeObject> {
+        self.before.iter().copied().rfind(|object| object.kind == kind && object.name() == "cluster")
+    }
+
+    /// Returns the object of this kind that is named `cluster`, as it is after the edits.
+    pub(super) fn new_singleton(&self, kind: ObjectKind) -> Option<&'a KubeObject> {
+        self.after.find_named(kind, "cluster")
     }
 }

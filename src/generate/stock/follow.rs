@@ -1,4 +1,4 @@
-//! What a running cluster's ControllerConfig becomes when one of its inputs changes.
+//! This file works out what a running cluster's ControllerConfig becomes when the objects behind it change.
 
 use super::change::{ClusterChange, ControllerConfigUpdate};
 use super::{proxy, trust};
@@ -29,26 +29,30 @@ impl ClusterChange<'_> {
         }
     }
 
+    /// Whether `object` is one of the ConfigMaps that make up the additional trust bundle.
     pub fn is_trusted(&self, object: &KubeObject) -> bool {
-        trust::places(self.singleton(ObjectKind::Proxy)[1]).any(|place| is_config_map(object, place))
+        trust::places(self.new_singleton(ObjectKind::Proxy)).any(|place| is_config_map(object, place))
     }
 
+    /// Returns what the edits make of a ControllerConfig with this `spec`.
     pub fn effect(&self, spec: &JsonTree) -> ControllerConfigUpdate {
         let mut effect = ControllerConfigUpdate { spec: spec.clone(), ..ControllerConfigUpdate::default() };
         let mut edits: Vec<_> = self.edits.iter().enumerate().collect();
-        // The proxy's exemptions and the cloud config depend on the others.
+        // Proxies and ConfigMaps come last, because `noProxy` and the cloud config depend on the other objects.
         edits.sort_by_key(|(_, edit)| matches!(edit.object().kind, ObjectKind::Proxy | ObjectKind::ConfigMap));
         for (index, edit) in edits {
-            if self.concerns(edit, &effect.spec)
-                && let Err(obstacle) = self.follow(edit, spec, &mut effect)
-            {
-                effect.obstacles.push((index, obstacle));
+            if !self.concerns(edit, &effect.spec) {
+                continue;
+            }
+            if let Err(error) = self.follow(edit, spec, &mut effect) {
+                effect.obstacles.push((index, error));
             }
         }
         effect.assumed = distinct(effect.assumed);
         effect
     }
 
+    /// Applies one edit to `effect`. `original` is the ControllerConfig's spec before any edit.
     fn follow(
         &self,
         edit: &ObjectEdit,
@@ -59,9 +63,8 @@ impl ClusterChange<'_> {
         if object.kind == ObjectKind::ConfigMap && !self.is_trusted(object) {
             return self.follow_cloud_config(effect);
         }
-        if object.kind == ObjectKind::ConfigMap
-            || object.kind == ObjectKind::Proxy && edit.changes(ClusterProxy::TRUSTED_CA)
-        {
+        let names_other_bundle = object.kind == ObjectKind::Proxy && edit.changes(ClusterProxy::TRUSTED_CA);
+        if object.kind == ObjectKind::ConfigMap || names_other_bundle {
             let bundle = trust::bundle(self, original, &mut effect.assumed)?;
             effect.spec.set(ControllerConfigSpec::TRUST_BUNDLE, encoded(&bundle));
         }
@@ -77,6 +80,7 @@ impl ClusterChange<'_> {
         }
     }
 
+    /// Applies the edit of an Infrastructure, Network or DNS, whose new version is `new`.
     fn follow_singleton(
         &self,
         edit: &ObjectEdit,
@@ -94,10 +98,11 @@ impl ClusterChange<'_> {
         if !has_own_status && edit.changes(route) {
             effect.assumed.push(Assumption::StatusStays { object: new.title(), field: route });
         }
-        let old_place = ControllerConfigSpec(&effect.spec).infrastructure().cloud_config().clone();
+        let old_reference = ControllerConfigSpec(&effect.spec).infrastructure().cloud_config().clone();
         update(&mut effect.spec, &new, self.release).map_err(GenerateError::Refused)?;
-        let new_place = ControllerConfigSpec(&effect.spec).infrastructure().cloud_config();
-        if old_place != *new_place && !(old_place.is_deeply_zero() && new_place.is_deeply_zero()) {
+        let new_reference = ControllerConfigSpec(&effect.spec).infrastructure().cloud_config();
+        let are_both_empty = old_reference.is_deeply_zero() && new_reference.is_deeply_zero();
+        if old_reference != *new_reference && !are_both_empty {
             self.follow_cloud_config(effect)?;
         }
         if new.kind == ObjectKind::Network && !self.edits.iter().any(|edit| edit.object().kind == ObjectKind::Proxy) {
@@ -106,14 +111,16 @@ impl ClusterChange<'_> {
         Ok(())
     }
 
+    /// Sets the cloud config and its CA. They come from an edit of the config operator's rewritten ConfigMap, or else
+    /// from the user's ConfigMap on a platform where that operator only copies it.
     fn follow_cloud_config(&self, effect: &mut ControllerConfigUpdate) -> Result<(), GenerateError> {
         let spec = effect.spec.clone();
         let managed = config_map(self.edits.iter().filter_map(ObjectEdit::new_object), MANAGED_CLOUD_CONFIG);
         let (map, key) = match (managed, config_map(self.after, cloud_config_place(&spec))) {
             (Some(managed), _) => (managed, "cloud.conf"),
-            (None, Some(own)) if !rewrites_cloud_config(&spec) => {
-                effect.assumed.push(Assumption::CloudConfigCopied(own.title()));
-                (own, cloud_config_key(&spec))
+            (None, Some(users_map)) if !rewrites_cloud_config(&spec) => {
+                effect.assumed.push(Assumption::CloudConfigCopied(users_map.title()));
+                (users_map, cloud_config_key(&spec))
             }
             _ => return Err(GenerateError::NotSimulated(SimulationObstacle::NoRewrittenCloudConfig)),
         };
@@ -130,7 +137,7 @@ fn is_cloud_config(object: &KubeObject, spec: &JsonTree) -> bool {
     is_config_map(object, MANAGED_CLOUD_CONFIG) || is_config_map(object, cloud_config_place(spec))
 }
 
-/// The status that the object had, or as much of it as the ControllerConfig shows.
+/// Returns the status that the edited object had, or as much of it as the ControllerConfig's `spec` shows.
 fn last_status(edit: &ObjectEdit, spec: &JsonTree) -> JsonTree {
     match (edit.old_object().map(KubeObject::status), edit.object().kind) {
         (Some(status), _) if !status.is_deeply_zero() => status.clone(),

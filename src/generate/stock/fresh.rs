@@ -1,4 +1,4 @@
-//! The stock configs of an install, which the operator makes from nothing.
+//! This file makes the stock configs of an install, where there are no earlier ones to start from.
 
 use super::{data_of, given_configs, leave_out, other_operators, proxy, trust};
 use crate::generate::config::GenerateError;
@@ -19,6 +19,7 @@ use crate::model::well_known_objects::BUNDLE_KEY;
 use crate::render::refusal::Refusal;
 use crate::render::renderer::Renderer;
 
+/// Adds the ControllerConfig and the stock configs to `objects`, unless the inputs hold stock configs already.
 pub fn write(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     let edits: Vec<&ObjectEdit> = super::edits(context).collect();
     let Some(templates) = &context.operator.templates else {
@@ -36,20 +37,22 @@ pub fn write(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outc
         Some(name) => Err(vec![GenerateError::NotSimulated(SimulationObstacle::StockConfigGiven(name))]),
         None => make(templates, objects, context, outcome),
     };
-    for obstacle in result.err().into_iter().flatten() {
-        match obstacle {
+    let Err(errors) = result else { return };
+    for error in errors {
+        match error {
             GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
-            // Outside an install, what is lacking keeps each edit from being judged.
-            GenerateError::NotSimulated(why) if context.operator.install.is_none() && !edits.is_empty() => {
-                leave_out(&edits, &why, objects, context, outcome);
+            // Without an install, the caveat belongs to each edit, whose effect stays unknown.
+            GenerateError::NotSimulated(obstacle) if context.operator.install.is_none() && !edits.is_empty() => {
+                leave_out(&edits, &obstacle, objects, context, outcome);
             }
-            GenerateError::NotSimulated(why) => {
-                outcome.leave_out_config(AffectedPools::Everywhere, why);
+            GenerateError::NotSimulated(obstacle) => {
+                outcome.leave_out_config(AffectedPools::Everywhere, obstacle);
             }
         }
     }
 }
 
+/// Renders the templates with the given ControllerConfig, or else the install's, and stores the results.
 fn make(
     templates: &OperatorTemplates,
     objects: &mut Vec<KubeObject>,
@@ -57,7 +60,7 @@ fn make(
     outcome: &mut GeneratorOutcome,
 ) -> Result<(), Vec<GenerateError>> {
     let given = objects.last_with_kind(ObjectKind::ControllerConfig).cloned();
-    let mut start = match (&given, &context.operator.install) {
+    let mut controller_config = match (&given, &context.operator.install) {
         (Some(config), _) => {
             BootstrapControllerConfig { spec: config.spec().clone(), ..BootstrapControllerConfig::default() }
         }
@@ -66,47 +69,48 @@ fn make(
             return Err(vec![GenerateError::NotSimulated(SimulationObstacle::NoControllerConfigOrInstall)]);
         }
     };
-    // The bootstrap host's ControllerConfig is no more the cluster's than one that we make.
-    if context.renderer == Renderer::Cluster
-        && given.as_ref().is_none_or(|config| config.source == ObjectSource::HostCopy)
-    {
-        let refusal = as_in_cluster(&mut start, objects, context).err();
-        start.refusals.extend(refusal.map(|refusal| *refusal));
+    // A copy from the bootstrap host shows the bootstrap side, as does a ControllerConfig that mclens makes.
+    let is_from_bootstrap = given.as_ref().is_none_or(|config| config.source == ObjectSource::HostCopy);
+    if !is_from_bootstrap {
+        report_disagreement(&controller_config, objects, context, outcome);
+    } else if context.renderer == Renderer::Cluster {
+        let gathered = as_in_cluster(&mut controller_config, objects, context);
+        if let Err(refusal) = gathered {
+            controller_config.refusals.push(*refusal);
+        }
     }
-    if given.as_ref().is_some_and(|config| config.source != ObjectSource::HostCopy) {
-        report_disagreement(&start, objects, context, outcome);
+    if !controller_config.refusals.is_empty() {
+        return Err(controller_config.refusals.into_iter().map(GenerateError::from).collect());
     }
-    if !start.refusals.is_empty() {
-        return Err(start.refusals.into_iter().map(GenerateError::from).collect());
-    }
-    let made = || KubeObject {
+    let mut controller = given.unwrap_or_else(|| KubeObject {
         source: ObjectSource::Generated,
         ..KubeObject::synthesize(ObjectKind::ControllerConfig, CONTROLLER_CONFIG, JsonTree::default(), "(generated)")
-    };
-    let mut controller = given.unwrap_or_else(made);
-    controller.tree.set("spec", start.spec.clone());
-    let rendering = templates.render(&data_of(&start.spec, objects, context), None);
+    });
+    controller.tree.set("spec", controller_config.spec.clone());
+    let rendering = templates.render(&data_of(&controller_config.spec, objects, context), None);
     let reads = rendering.as_ref().ok().map(|rendering| rendering.reads());
-    let lacking = start.lacking(reads.as_ref());
+    let lacking = controller_config.lacking(reads.as_ref());
     if !lacking.is_empty() {
         return Err(lacking.into_iter().map(GenerateError::NotSimulated).collect());
     }
     let rendering = rendering.map_err(|failure| vec![failure.blame_on(&controller)])?;
     objects.retain(|object| object.source != ObjectSource::StandIn);
     interface::store(objects, controller);
-    rendering.configs.into_iter().for_each(|made| interface::store_generated(objects, made, None));
-    if start.assumed.contains(&Assumption::ProxyStatus) {
+    for generated in rendering.configs {
+        interface::store_generated(objects, generated, None);
+    }
+    if controller_config.assumed.contains(&Assumption::ProxyStatus) {
         for edit in super::edits(context).filter(|edit| edit.object().kind == ObjectKind::Proxy) {
             outcome.assume_effect(edit, vec![Assumption::ProxyStatus]);
         }
     }
-    for assumption in start.assumed {
+    for assumption in controller_config.assumed {
         outcome.add_caveat(AffectedPools::Everywhere, CaveatReason::Assumed(assumption));
     }
     Ok(())
 }
 
-/// A ControllerConfig that is given is taken as it is, even where the objects behind it say otherwise.
+/// Adds a caveat for each edited object that disagrees with the given ControllerConfig, which is used as it is.
 fn report_disagreement(
     given: &BootstrapControllerConfig,
     objects: &[KubeObject],
@@ -116,21 +120,23 @@ fn report_disagreement(
     let mut gathered = given.clone();
     let is_refused = as_in_cluster(&mut gathered, objects, context).is_err();
     let changed = data_of(&given.spec, objects, context).changed_fields(&data_of(&gathered.spec, objects, context));
-    let is_behind = |kind| {
-        is_refused && kind == ObjectKind::Network
-            || changed.iter().any(|field| Input::behind(field, &given.spec).kind == kind)
+    let disagrees = |kind| {
+        let is_refused_network = is_refused && kind == ObjectKind::Network;
+        is_refused_network || changed.iter().any(|field| Input::behind(field, &given.spec).kind == kind)
     };
-    let edits: Vec<&ObjectEdit> = super::edits(context).filter(|edit| is_behind(edit.object().kind)).collect();
+    let edits: Vec<&ObjectEdit> = super::edits(context).filter(|edit| disagrees(edit.object().kind)).collect();
     leave_out(&edits, &SimulationObstacle::ControllerConfigDisagrees, objects, context, outcome);
 }
 
-/// The cluster reads objects by their names, where the bootstrap host reads files by theirs.
+/// Changes the bootstrap host's ControllerConfig into the one that the cluster will gather. The two can differ because
+/// the cluster finds objects by their names, and the bootstrap host by the names of their files.
 fn as_in_cluster(
-    start: &mut BootstrapControllerConfig,
+    controller_config: &mut BootstrapControllerConfig,
     objects: &[KubeObject],
     context: &GeneratorContext<'_>,
 ) -> Result<(), Box<Refusal>> {
-    let (spec, singleton) = (&mut start.spec, |kind| objects.find_named(kind, "cluster"));
+    let spec = &mut controller_config.spec;
+    let singleton = |kind| objects.find_named(kind, "cluster");
     for object in [ObjectKind::Infrastructure, ObjectKind::Network, ObjectKind::Dns].into_iter().filter_map(singleton) {
         controller_config::update(spec, object, context.release())?;
     }
@@ -138,7 +144,7 @@ fn as_in_cluster(
         .map(|object| proxy::at_install(ClusterProxy(&object.tree), singleton(ObjectKind::Network)));
     if let Some(status) = status.filter(|status| status != ControllerConfigSpec(spec).proxy().0) {
         spec.set(ControllerConfigSpec::PROXY, status);
-        start.assumed.push(Assumption::ProxyStatus);
+        controller_config.assumed.push(Assumption::ProxyStatus);
     }
     let maps: Vec<&KubeObject> =
         trust::places(singleton(ObjectKind::Proxy)).filter_map(|place| config_map(objects, place)).collect();

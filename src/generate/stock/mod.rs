@@ -1,4 +1,8 @@
-//! The stock configs, `00-` and `01-`, which the operator makes from its templates and the ControllerConfig.
+//! This generator makes the stock configs, whose names begin with `00-` and `01-`. The operator renders them from its
+//! templates and the ControllerConfig.
+//!
+//! For an install, `install` makes them from nothing. For a running cluster, `running` changes the existing ones: a
+//! `ClusterChange` holds the cluster before and after the edits, and yields a `ControllerConfigUpdate`.
 
 mod change;
 mod follow;
@@ -21,6 +25,7 @@ use crate::model::well_known_objects::{
     CLOUD_CONFIG, GLOBAL_PULL_SECRET, MANAGED_CLOUD_CONFIG, USER_BUNDLE, USER_NAMESPACE,
 };
 
+/// The objects and fields that reach the templates, directly or through the ControllerConfig.
 pub const READS: &[GeneratorInput] = &[
     GeneratorInput::every(ObjectKind::ControllerConfig, &["spec"]),
     GeneratorInput::singleton(
@@ -51,10 +56,10 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
     }
 }
 
-/// The edits of objects in [`READS`] that this release's templates can see.
+/// Returns the edits of objects in [`READS`] that this release's templates can see.
 fn edits<'a>(context: &'a GeneratorContext<'_>) -> impl Iterator<Item = &'a ObjectEdit> {
     context.edits_of(READS).filter(|edit| match edit.object().kind {
-        // It only supplies what the inputs lacked.
+        // A ControllerConfig without an old version is no change. It only supplies what the inputs lacked.
         ObjectKind::ControllerConfig => edit.old_object().is_some(),
         ObjectKind::ApiServer => context.release().has(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES),
         ObjectKind::Storage => context.release().has(ReleaseFeature::VSPHERE_CSI_MIGRATION),
@@ -62,15 +67,17 @@ fn edits<'a>(context: &'a GeneratorContext<'_>) -> impl Iterator<Item = &'a Obje
     })
 }
 
+/// Returns the templates' data for a ControllerConfig with this `spec`.
 fn data_of(spec: &JsonTree, objects: &[KubeObject], context: &GeneratorContext<'_>) -> TemplateData {
     TemplateData::new(spec, objects, context.release(), context.operator.version(), context.renderer)
 }
 
-/// The template configs that an input holds.
+/// Returns the stock configs among `objects`, without the stand-ins that mclens made up.
 fn given_configs(objects: &[KubeObject]) -> impl Iterator<Item = &KubeObject> {
     objects.source_configs().filter(|config| config.is_template() && config.source != ObjectSource::StandIn)
 }
 
+/// Records that `obstacle` keeps the effect of `edits` out of all pools, and how to get the templates if they would help.
 fn leave_out(
     edits: &[&ObjectEdit],
     obstacle: &SimulationObstacle,

@@ -1,6 +1,5 @@
-//! What other operators add to an install's render on the bootstrap host, although no manifest of the user asks for it.
-//!
-//! None of it is simulated, so an install that has any gets no name.
+//! This file detects what other operators add to an install's render on the bootstrap host, although no manifest of the
+//! user asks for it. None of it is simulated, so an install that has any gets no name.
 
 use crate::generate::interface::GeneratorContext;
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
@@ -14,6 +13,7 @@ use crate::model::release::ReleaseFeature;
 /// A single node whose configs write this file counts as partitioned on the bootstrap host.
 const WORKLOAD_PINNING: &str = "/etc/kubernetes/openshift-workload-pinning";
 
+/// Adds a caveat for each config that another operator would add and the inputs lack.
 pub(super) fn report(objects: &[KubeObject], context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     if is_partitioned(objects, context) {
         for pool in context.pools {

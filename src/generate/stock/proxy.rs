@@ -1,4 +1,5 @@
-//! A Proxy's status, which the network operator computes from its spec and the cluster's networks.
+//! This file predicts a Proxy's status, which the network operator computes from its spec and the cluster's networks
+//! (`MergeUserSystemNoProxy`).
 
 use std::collections::BTreeSet;
 
@@ -29,7 +30,7 @@ fn listed(hosts: Hosts) -> String {
     Vec::from_iter(hosts).join(",")
 }
 
-/// A status that comes with the edit is taken as it is.
+/// Sets the ControllerConfig's proxy after an edit of the Proxy. A status that comes with the edit is taken as it is.
 pub fn follow(
     change: &ClusterChange<'_>,
     old: Option<ClusterProxy<'_>>,
@@ -38,7 +39,8 @@ pub fn follow(
 ) {
     let given = new.status().to_tree();
     let is_spec_same = old.is_some_and(|old| old.spec().to_tree() == new.spec().to_tree());
-    if !given.is_null() && old.is_none_or(|old| old.status().to_tree() != given) {
+    let is_status_new = old.is_none_or(|old| old.status().to_tree() != given);
+    if !given.is_null() && is_status_new {
         return effect.spec.set(ControllerConfigSpec::PROXY, given);
     }
     if is_spec_same {
@@ -51,13 +53,15 @@ pub fn follow(
         status.set(ProxySettings::NO_PROXY, listed(hosts));
     }
     // Without the old Proxy, the hosts that only its spec listed cannot be told from the system's.
-    if status != *ControllerConfigSpec(&effect.spec).proxy().0 || old.is_none() && !status.is_null() {
+    let may_keep_stale_hosts = old.is_none() && !status.is_null();
+    let is_changed = status != *ControllerConfigSpec(&effect.spec).proxy().0;
+    if is_changed || may_keep_stale_hosts {
         effect.assumed.push(Assumption::ProxyStatus);
         effect.spec.set(ControllerConfigSpec::PROXY, status);
     }
 }
 
-/// Puts the new cluster and service networks in the place of the old.
+/// Replaces the old cluster and service networks in the ControllerConfig's `noProxy` with the new ones.
 pub fn follow_networks(change: &ClusterChange<'_>, effect: &mut ControllerConfigUpdate) {
     let hosts = exempt(ControllerConfigSpec(&effect.spec).proxy());
     let moved = with_new_networks(change, hosts.clone());
@@ -67,11 +71,13 @@ pub fn follow_networks(change: &ClusterChange<'_>, effect: &mut ControllerConfig
     }
 }
 
-/// At an install the status is the installer's work. The network operator keeps it, unless a manifest was edited since.
+/// Returns the status that the Proxy will have in a newly installed cluster. The installer has written one, and the
+/// network operator keeps it unless a manifest was edited afterwards.
 pub fn at_install(proxy: ClusterProxy<'_>, network: Option<&KubeObject>) -> JsonTree {
     let mut status = proxy.spec().to_tree();
     if !status.is_null() && ProxySettings(&status).no_proxy() != "*" {
-        let (given, wanted) = (exempt(proxy.status()), &exempt(proxy.spec()) | &networks(network));
+        let given = exempt(proxy.status());
+        let wanted = &exempt(proxy.spec()) | &networks(network);
         let hosts =
             if wanted.is_subset(&given) { proxy.status().no_proxy().to_owned() } else { listed(&given | &wanted) };
         status.set(ProxySettings::NO_PROXY, hosts);
@@ -79,22 +85,28 @@ pub fn at_install(proxy: ClusterProxy<'_>, network: Option<&KubeObject>) -> Json
     status
 }
 
+/// Returns the CIDRs of a Network's pods and services.
 fn networks(network: Option<&KubeObject>) -> Hosts {
     let Some(spec) = network.map(KubeObject::spec) else { return Hosts::new() };
     let pods = spec.get("clusterNetwork").items().iter().filter_map(|entry| entry.get("cidr").non_empty());
     pods.chain(spec.get("serviceNetwork").strings()).map(str::to_owned).collect()
 }
 
+/// Returns `hosts` without the networks that the edits remove, and with those that they add.
 fn with_new_networks(change: &ClusterChange<'_>, hosts: Hosts) -> Hosts {
-    let [old, new] = change.singleton(ObjectKind::Network).map(networks);
-    &(&hosts - &(&old - &new)) | &(&new - &old)
+    let old = networks(change.old_singleton(ObjectKind::Network));
+    let new = networks(change.new_singleton(ObjectKind::Network));
+    let removed = &old - &new;
+    let added = &new - &old;
+    &(&hosts - &removed) | &added
 }
 
-/// The hosts that are exempt whatever the user lists. An existing status shows them better than our rules do.
+/// Returns the hosts that bypass the proxy whatever the user lists. They are taken from the existing status if there
+/// is one, because it shows them better than the rules here do.
 fn systems(change: &ClusterChange<'_>, old: Option<ClusterProxy<'_>>, effect: &mut ControllerConfigUpdate) -> Hosts {
     let install_config = config_map(change.after, ("kube-system", INSTALL_CONFIG_MAP))
         .and_then(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
-    let mut known = networks(change.singleton(ObjectKind::Network)[1]);
+    let mut known = networks(change.new_singleton(ObjectKind::Network));
     let knows_networks = !known.is_empty() && install_config.is_some();
     known.extend(install_config.iter().flat_map(|config| InstallConfig(config).machine_networks()).map(str::to_owned));
     known.extend(of_platform(ControllerConfigSpec(&effect.spec).infrastructure()));
@@ -105,10 +117,12 @@ fn systems(change: &ClusterChange<'_>, old: Option<ClusterProxy<'_>>, effect: &m
         }
         return known;
     }
-    let users = old.map(|old| exempt(old.spec())).unwrap_or_default();
-    with_new_networks(change, &existing - &(&users - &known))
+    let listed_by_user = old.map(|old| exempt(old.spec())).unwrap_or_default();
+    let only_from_user = &listed_by_user - &known;
+    with_new_networks(change, &existing - &only_from_user)
 }
 
+/// Returns the hosts that bypass the proxy on this platform: local names, the internal API and the cloud's own names.
 fn of_platform(infrastructure: InfrastructureConfig<'_>) -> Vec<String> {
     let mut hosts = ALWAYS_EXEMPT.map(str::to_owned).to_vec();
     let api = infrastructure.api_server_internal_uri().split_once("://");

@@ -1,6 +1,7 @@
-//! The stock configs of a running cluster, which change only when an edit changes what the templates are given.
+//! This file updates the stock configs of a running cluster. They change only when an edit changes the data that the
+//! templates are given.
 
-use super::change::ClusterChange;
+use super::change::{ClusterChange, ControllerConfigUpdate};
 use super::{data_of, given_configs, leave_out};
 use crate::content::resource;
 use crate::generate::config::{GenerateError, GeneratedConfig};
@@ -19,6 +20,24 @@ use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 use crate::render::name::hashed_fields;
 
+/// An edit that may change the templates' data.
+struct TemplateInputEdit<'a> {
+    edit: &'a ObjectEdit,
+    /// Whether the edited object reaches a file word for word, as the pull secret and the trust bundle do.
+    is_verbatim: bool,
+    /// Whether the operator gathers the ControllerConfig from the edited object.
+    feeds_controller_config: bool,
+}
+
+/// The templates' data before and after the edits.
+struct TemplateDataChange<'a> {
+    /// The edits that may have caused the change. There is at least one.
+    edits: Vec<TemplateInputEdit<'a>>,
+    old: TemplateData,
+    new: TemplateData,
+}
+
+/// Applies the edits to the ControllerConfig among `objects`, and then to the stock configs.
 pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     report_unused_templates(objects, context, outcome);
     if context.edits.iter().all(|edit| edit.object().kind == ObjectKind::MachineConfig) {
@@ -28,76 +47,130 @@ pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, out
     let change = ClusterChange { before: &before, after: objects, edits: context.edits, release: context.release() };
     let controller = objects.last_with_kind(ObjectKind::ControllerConfig);
     let spec = controller.map(|config| config.spec().clone()).unwrap_or_default();
-    let mut edits: Vec<&ObjectEdit> = super::edits(context).collect();
-    let is_more = |edit: &&ObjectEdit| match edit.object().kind {
-        ObjectKind::ConfigMap => change.concerns(edit, &spec) && edit.changes("data"),
-        kind => kind == ObjectKind::FeatureGate && (edit.changes("spec") || edit.changes("status")),
-    };
-    edits.extend(context.edits.iter().filter(is_more));
-    edits.retain(|edit| match obstacle_of(edit, &change, controller) {
-        Some(obstacle) => {
-            outcome.leave_out_edit(edit, AffectedPools::Everywhere, obstacle);
-            false
+
+    let mut edits = Vec::new();
+    for edit in edits_of_template_inputs(&change, &spec, context) {
+        match obstacle_of(edit, &change, controller) {
+            Some(obstacle) => outcome.leave_out_edit(edit, AffectedPools::Everywhere, obstacle),
+            None => edits.push(TemplateInputEdit {
+                edit,
+                is_verbatim: edit.object().kind == ObjectKind::Secret || change.is_trusted(edit.object()),
+                feeds_controller_config: change.concerns(edit, &spec),
+            }),
         }
-        None => true,
-    });
+    }
     if edits.is_empty() {
         return;
     }
-    let effect = if controller.is_some() { change.effect(&spec) } else { Default::default() };
-    for (index, obstacle) in effect.obstacles {
-        match obstacle {
+
+    let update = if controller.is_some() { change.effect(&spec) } else { ControllerConfigUpdate::default() };
+    for (index, error) in update.obstacles {
+        match error {
             GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
-            GenerateError::NotSimulated(why) => {
-                outcome.leave_out_edit(&context.edits[index], AffectedPools::Everywhere, why)
+            GenerateError::NotSimulated(obstacle) => {
+                outcome.leave_out_edit(&context.edits[index], AffectedPools::Everywhere, obstacle)
             }
         }
     }
-    let old_spec =
-        before.iter().rfind(|object| object.kind == ObjectKind::ControllerConfig).map_or(&spec, |old| old.spec());
-    let old = data_of(old_spec, &before.iter().copied().cloned().collect::<Vec<_>>(), context);
-    let new = data_of(&effect.spec, objects, context);
-    let copied: Vec<bool> =
-        edits.iter().map(|edit| edit.object().kind == ObjectKind::Secret || change.is_trusted(edit.object())).collect();
-    let assuming: Vec<&ObjectEdit> = edits.iter().copied().filter(|edit| change.concerns(edit, &spec)).collect();
-    let has_controller = controller.is_some();
+
+    let old_objects: Vec<KubeObject> = before.iter().copied().cloned().collect();
+    let old_spec = old_objects.last_with_kind(ObjectKind::ControllerConfig).map_or(&spec, KubeObject::spec);
+    let data_change = TemplateDataChange {
+        edits,
+        old: data_of(old_spec, &old_objects, context),
+        new: data_of(&update.spec, objects, context),
+    };
+    // The templates cannot run without a ControllerConfig.
+    let templates = controller.and(context.operator.templates.as_ref());
     if let Some(config) = objects.iter_mut().rfind(|object| object.kind == ObjectKind::ControllerConfig) {
-        config.tree.set("spec", effect.spec);
+        config.tree.set("spec", update.spec);
     }
-    let mut changed = old.changed_fields(&new);
-    let templates = context.operator.templates.as_ref().filter(|_| has_controller && !changed.is_empty());
-    match templates
-        .map_or(Err(SimulationObstacle::NoTemplates), |templates| baseline(templates, &old, objects))
-        .map(|base| base.render_again(&new))
-    {
-        Ok(Ok(rendering)) => store_changed(objects, rendering.configs, context.release()),
-        Ok(Err(failure)) => match failure.blame_on(edits[0].object()) {
-            GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
-            GenerateError::NotSimulated(why) => leave_out(&edits, &why, objects, context, outcome),
-        },
+    update_stock_configs(&data_change, templates, objects, context, outcome);
+    report_assumptions(&data_change, &update.assumed, context.release(), outcome);
+}
+
+/// Returns the edits that may change the templates' data. `spec` is the ControllerConfig's.
+///
+/// Beside the inputs with fixed names, these are the FeatureGate and the ConfigMaps that other objects name.
+fn edits_of_template_inputs<'a>(
+    change: &ClusterChange<'_>,
+    spec: &JsonTree,
+    context: &'a GeneratorContext<'_>,
+) -> Vec<&'a ObjectEdit> {
+    let mut edits: Vec<&ObjectEdit> = super::edits(context).collect();
+    for edit in context.edits {
+        let is_input = match edit.object().kind {
+            ObjectKind::ConfigMap => change.concerns(edit, spec) && edit.changes("data"),
+            ObjectKind::FeatureGate => edit.changes("spec") || edit.changes("status"),
+            _ => false,
+        };
+        if is_input {
+            edits.push(edit);
+        }
+    }
+    edits
+}
+
+/// Renders the templates with the new data and stores the configs that change. If the templates cannot be used, it
+/// does what is possible without them.
+fn update_stock_configs(
+    change: &TemplateDataChange<'_>,
+    templates: Option<&OperatorTemplates>,
+    objects: &mut Vec<KubeObject>,
+    context: &GeneratorContext<'_>,
+    outcome: &mut GeneratorOutcome,
+) {
+    let changed_fields = change.old.changed_fields(&change.new);
+    if changed_fields.is_empty() {
+        return;
+    }
+    let old_rendering = match templates {
+        Some(templates) => baseline(templates, &change.old, objects),
+        None => Err(SimulationObstacle::NoTemplates),
+    };
+    let old_rendering = match old_rendering {
+        Ok(rendering) => rendering,
         Err(obstacle) => {
-            let has_copied_all = copy_verbatim(objects, &mut changed, &old, &new);
-            let open =
-                edits.iter().zip(copied).filter(|(_, is_copied)| !(changed.is_empty() || *is_copied && has_copied_all));
-            leave_out(&open.map(|(edit, _)| *edit).collect::<Vec<_>>(), &obstacle, objects, context, outcome);
+            let unexplained = update_without_templates(change, changed_fields, objects);
+            return leave_out(&unexplained, &obstacle, objects, context, outcome);
+        }
+    };
+    match old_rendering.render_again(&change.new) {
+        Ok(rendering) => store_changed(objects, rendering.configs, context.release()),
+        Err(failure) => match failure.blame_on(change.edits[0].edit.object()) {
+            GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
+            GenerateError::NotSimulated(obstacle) => {
+                let edits: Vec<&ObjectEdit> = change.edits.iter().map(|input| input.edit).collect();
+                leave_out(&edits, &obstacle, objects, context, outcome);
+            }
+        },
+    }
+}
+
+/// Records the guesses on which the effect of the edits rests. `assumed` are those in the new ControllerConfig.
+fn report_assumptions(
+    change: &TemplateDataChange<'_>,
+    assumed: &[Assumption],
+    release: Release,
+    outcome: &mut GeneratorOutcome,
+) {
+    let is_pull_secret_changed = change.old.tree.get(PULL_SECRET) != change.new.tree.get(PULL_SECRET);
+    let has_internal_secret = release.has(ReleaseFeature::TEMPLATES_GET_REGISTRY_SECRET)
+        && !change.new.tree.get(INTERNAL_PULL_SECRET).is_zero();
+    if is_pull_secret_changed && has_internal_secret {
+        for input in change.edits.iter().filter(|input| input.edit.object().kind == ObjectKind::Secret) {
+            outcome.assume_effect(input.edit, vec![Assumption::InternalPullSecretStays]);
         }
     }
-    if context.release().has(ReleaseFeature::TEMPLATES_GET_REGISTRY_SECRET)
-        && old.tree.get(PULL_SECRET) != new.tree.get(PULL_SECRET)
-        && !new.tree.get(INTERNAL_PULL_SECRET).is_zero()
-    {
-        for edit in edits.iter().filter(|edit| edit.object().kind == ObjectKind::Secret) {
-            outcome.assume_effect(edit, vec![Assumption::InternalPullSecretStays]);
-        }
-    }
-    if !effect.assumed.is_empty() {
-        for edit in assuming {
-            outcome.assume_effect(edit, effect.assumed.clone());
+    if !assumed.is_empty() {
+        for input in change.edits.iter().filter(|input| input.feeds_controller_config) {
+            outcome.assume_effect(input.edit, assumed.to_vec());
         }
     }
 }
 
-/// A dump's stock configs stay unless an edit changes them, so templates that give others would go unnoticed.
+/// Adds a caveat if the given templates do not reproduce the dump's stock configs. Those configs stay unless an edit
+/// changes them, so the user would otherwise not learn that the templates had no effect.
 fn report_unused_templates(objects: &[KubeObject], context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     let Some(templates) = &context.operator.templates else { return };
     let before: Vec<KubeObject> = context.before(objects).into_iter().cloned().collect();
@@ -111,7 +184,7 @@ fn report_unused_templates(objects: &[KubeObject], context: &GeneratorContext<'_
     }
 }
 
-/// Why nothing can be said of an edit, whatever the templates.
+/// Returns why the effect of `edit` cannot be simulated even with the right templates, if that is so.
 fn obstacle_of(
     edit: &ObjectEdit,
     change: &ClusterChange<'_>,
@@ -126,7 +199,8 @@ fn obstacle_of(
     (controller.is_none() && feeds_controller).then_some(SimulationObstacle::NoControllerConfig)
 }
 
-/// Templates that do not give the cluster's own configs are another build's, and prove nothing.
+/// Renders the templates with the data from before the edits, and checks that they give the cluster's stock configs.
+/// Templates that give other configs belong to another build, and say nothing about this cluster.
 fn baseline(
     templates: &OperatorTemplates,
     old: &TemplateData,
@@ -135,7 +209,10 @@ fn baseline(
     let rendering =
         templates.render(old, None).map_err(|failure| SimulationObstacle::TemplatesFailed(failure.to_string()))?;
     let is_reproduced = |config: &KubeObject| {
-        rendering.configs.iter().any(|made| made.name == config.name() && made.is_spec_of(config, old.release))
+        rendering
+            .configs
+            .iter()
+            .any(|generated| generated.name == config.name() && generated.is_spec_of(config, old.release))
     };
     match given_configs(objects).find(|config| !is_reproduced(config)) {
         Some(config) => Err(SimulationObstacle::TemplatesOfAnotherBuild {
@@ -147,59 +224,79 @@ fn baseline(
     }
 }
 
+/// Stores those of `configs` that differ from the existing config of their name, or that have none.
 fn store_changed(objects: &mut Vec<KubeObject>, configs: Vec<GeneratedConfig>, release: Release) {
-    for made in configs {
-        if !objects
-            .find_named(ObjectKind::MachineConfig, &made.name)
-            .is_some_and(|config| made.is_spec_of(config, release))
-        {
-            interface::store_generated(objects, made, None);
+    for generated in configs {
+        let existing = objects.find_named(ObjectKind::MachineConfig, &generated.name);
+        let is_unchanged = existing.is_some_and(|config| generated.is_spec_of(config, release));
+        if !is_unchanged {
+            interface::store_generated(objects, generated, None);
         }
     }
 }
 
-/// Two fields each fill one file word for word, and so need no templates. Takes those that it copies out of `changed`,
-/// and says whether that was all of them.
-fn copy_verbatim(
+/// Copies a changed pull secret or trust bundle into its file. Each fills one file word for word, and so needs no
+/// templates. Returns the edits whose effect is still unknown.
+fn update_without_templates<'a>(
+    change: &TemplateDataChange<'a>,
+    mut changed_fields: Vec<String>,
     objects: &mut Vec<KubeObject>,
-    changed: &mut Vec<String>,
-    old: &TemplateData,
-    new: &TemplateData,
-) -> bool {
+) -> Vec<&'a ObjectEdit> {
     let mut has_copied_all = true;
     for (field, path) in [(PULL_SECRET, paths::PULL_SECRET), (ControllerConfigSpec::TRUST_BUNDLE, paths::TRUST_BUNDLE)]
     {
-        if !changed.iter().any(|key| key == field) {
+        if !changed_fields.iter().any(|key| key == field) {
             continue;
         }
-        let source_of = |data: &TemplateData| match data.tree.get(field).text() {
-            text if field == PULL_SECRET => source_of_block_text(text),
-            encoded => source_of_block_text(&resource::decode_base64_text(encoded)?),
-        };
-        let (old_source, new_source) = (source_of(old), source_of(new));
-        let holders: Vec<&KubeObject> = given_configs(objects)
-            .filter(|config| IgnitionConfig::from_spec(config.spec()).file(path).is_some())
-            .collect();
-        // That the old value gives the old file shows that this release copies it so.
-        let copy = |config: &&KubeObject| {
-            let mut spec = hashed_fields(config.spec(), new.release);
-            let file = spec
-                .items_at_mut(&format!("config.{FILES}"))
-                .find(|file| file.get("path").text() == path)?
-                .at_mut("contents.source")?;
-            if Some(&*file) != old_source.as_ref() {
-                return None;
-            }
-            *file = new_source.clone()?;
-            Some(GeneratedConfig { name: config.name().to_owned(), role: config.role()?.to_owned(), spec })
-        };
-        match holders.iter().map(copy).collect::<Option<Vec<GeneratedConfig>>>() {
+        match configs_with_copied_field(change, field, path, objects) {
             Some(configs) if !configs.is_empty() => {
-                store_changed(objects, configs, new.release);
-                changed.retain(|key| key != field);
+                store_changed(objects, configs, change.new.release);
+                changed_fields.retain(|key| key != field);
             }
             _ => has_copied_all = false,
         }
     }
-    has_copied_all
+    if changed_fields.is_empty() {
+        return Vec::new();
+    }
+    let is_copied = |input: &TemplateInputEdit<'_>| input.is_verbatim && has_copied_all;
+    change.edits.iter().filter(|input| !is_copied(input)).map(|input| input.edit).collect()
+}
+
+/// Returns the stock configs that have the file `path`, with the new value of `field` as its content.
+///
+/// Returns `None` unless the old value gives the old file in each, which shows that this release copies it unchanged.
+fn configs_with_copied_field(
+    change: &TemplateDataChange<'_>,
+    field: &str,
+    path: &str,
+    objects: &[KubeObject],
+) -> Option<Vec<GeneratedConfig>> {
+    let old_source = verbatim_source(&change.old, field)?;
+    let new_source = verbatim_source(&change.new, field)?;
+    let mut configs = Vec::new();
+    for config in given_configs(objects) {
+        if IgnitionConfig::from_spec(config.spec()).file(path).is_none() {
+            continue;
+        }
+        let mut spec = hashed_fields(config.spec(), change.new.release);
+        let file = spec.items_at_mut(&format!("config.{FILES}")).find(|file| file.get("path").text() == path)?;
+        let source = file.at_mut("contents.source")?;
+        if *source != old_source {
+            return None;
+        }
+        *source = new_source.clone();
+        configs.push(GeneratedConfig { name: config.name().to_owned(), role: config.role()?.to_owned(), spec });
+    }
+    Some(configs)
+}
+
+/// Returns the `data:` URL of a file that holds the pull secret or the trust bundle, whichever `field` names.
+fn verbatim_source(data: &TemplateData, field: &str) -> Option<JsonTree> {
+    let value = data.tree.get(field).text();
+    if field == PULL_SECRET {
+        source_of_block_text(value)
+    } else {
+        source_of_block_text(&resource::decode_base64_text(value)?)
+    }
 }

@@ -1,4 +1,5 @@
-//! The additional trust bundle: `user-ca-bundle`, and directly after it the Proxy's `trustedCA` if that is another.
+//! This file builds the additional trust bundle. It is the ConfigMap `user-ca-bundle`, directly followed by the one that
+//! the Proxy's `trustedCA` names, if that is another.
 
 use super::change::ClusterChange;
 use crate::content::resource;
@@ -15,26 +16,29 @@ use crate::render::refusal::{FieldFault, RefusalKind};
 
 const USERS: (&str, &str) = (USER_NAMESPACE, USER_BUNDLE);
 
+/// Returns the namespace and name of the Proxy's `trustedCA`, unless it has none or it is `user-ca-bundle`.
 fn proxys_place(proxy: Option<&KubeObject>) -> Option<(&str, &str)> {
     ClusterProxy(&proxy?.tree).trusted_ca().filter(|name| *name != USER_BUNDLE).map(|name| (USER_NAMESPACE, name))
 }
 
-/// The namespaces and names of the ConfigMaps in the bundle.
+/// Returns the namespaces and names of the ConfigMaps in the bundle, in order.
 pub fn places(proxy: Option<&KubeObject>) -> impl Iterator<Item = (&str, &str)> {
     [USERS].into_iter().chain(proxys_place(proxy))
 }
 
-/// The operator also takes text that is base64 as a whole.
+/// Returns the text under `key` in a ConfigMap. Like the operator, it decodes text that is base64 as a whole.
 pub fn certificates(map: &KubeObject, key: &str) -> Option<String> {
     let text = map.tree.get("binaryData").get(key).as_str().or(map.tree.get("data").get(key).as_str())?;
     Some(resource::decode_base64_text(text).unwrap_or_else(|| text.to_owned()))
 }
 
+/// Returns the certificates in a bundle's ConfigMap, or the operator's refusal if it holds something else.
 fn checked(map: &KubeObject) -> Result<String, GenerateError> {
     match certificates(map, BUNDLE_KEY) {
         Some(text) if text.is_empty() || text.contains("-----BEGIN CERTIFICATE-----") => Ok(text),
         _ => {
-            let (field, line) = (format!("data[{BUNDLE_KEY}]"), map.tree.line_at("data"));
+            let field = format!("data[{BUNDLE_KEY}]");
+            let line = map.tree.line_at("data");
             Err(FieldFault::new(RefusalKind::ControllerConfig, field, line, "must hold certificates in PEM")
                 .in_object(map)
                 .into())
@@ -42,53 +46,72 @@ fn checked(map: &KubeObject) -> Result<String, GenerateError> {
     }
 }
 
-/// The two parts of the old bundle. One that the dump lacks is what the other leaves of it.
-fn old_parts(change: &ClusterChange<'_>, spec: &JsonTree) -> Option<[String; 2]> {
-    let whole = resource::decode_base64_text(ControllerConfigSpec(spec).encoded_trust_bundle())?;
-    let text_at = |place| certificates(config_map(change.before.iter().copied(), place)?, BUNDLE_KEY);
-    let first = match (text_at(USERS), proxys_place(change.singleton(ObjectKind::Proxy)[0])) {
-        _ if whole.is_empty() => "",
-        (Some(users), _) if whole.starts_with(&users) => &whole[..users.len()],
-        (_, Some(place)) => whole.strip_suffix(&text_at(place)?)?,
-        (_, None) => &whole,
-    };
-    Some([first.to_owned(), whole[first.len()..].to_owned()])
+/// A trust bundle, split by the ConfigMap that each part comes from.
+struct TrustBundleParts {
+    from_user_bundle: String,
+    from_trusted_ca: String,
 }
 
-/// The bundle after the change. `spec` is the ControllerConfig's from before it.
+/// Splits the bundle in the ControllerConfig's `spec`. If the dump lacks one of the two ConfigMaps, its part is what
+/// the other leaves over. Returns `None` if the ConfigMaps at hand do not fit the bundle.
+fn split_old_bundle(change: &ClusterChange<'_>, spec: &JsonTree) -> Option<TrustBundleParts> {
+    let bundle = resource::decode_base64_text(ControllerConfigSpec(spec).encoded_trust_bundle())?;
+    let text_at = |place| certificates(config_map(change.before.iter().copied(), place)?, BUNDLE_KEY);
+    let first = match (text_at(USERS), proxys_place(change.old_singleton(ObjectKind::Proxy))) {
+        _ if bundle.is_empty() => "",
+        (Some(user_bundle), _) if bundle.starts_with(&user_bundle) => &bundle[..user_bundle.len()],
+        (_, Some(place)) => bundle.strip_suffix(&text_at(place)?)?,
+        (_, None) => &bundle,
+    };
+    Some(TrustBundleParts { from_user_bundle: first.to_owned(), from_trusted_ca: bundle[first.len()..].to_owned() })
+}
+
+/// Returns the bundle after the change. `spec` is the ControllerConfig's from before it.
 pub fn bundle(
     change: &ClusterChange<'_>,
     spec: &JsonTree,
     assumed: &mut Vec<Assumption>,
 ) -> Result<String, GenerateError> {
-    let (old, [old_proxy, new_proxy]) = (old_parts(change, spec), change.singleton(ObjectKind::Proxy));
-    let part = |place: (&str, &str), unchanged: Option<&String>| match config_map(change.after, place) {
-        Some(map) => checked(map),
-        None if place == USERS && change.edits.iter().any(|edit| is_config_map(edit.object(), place)) => {
-            Ok(String::new())
-        }
-        None => unchanged.cloned().ok_or_else(|| {
-            GenerateError::NotSimulated(SimulationObstacle::NoConfigMap {
-                namespace: place.0.to_owned(),
-                name: place.1.to_owned(),
-            })
-        }),
-    };
-    let [users, proxys] = [0, 1].map(|index| old.as_ref().map(|parts| &parts[index]));
-    if old_proxy.is_none()
-        && config_map(change.before.iter().copied(), USERS).is_none()
-        && users.is_some_and(|text| !text.is_empty())
-    {
+    let old_proxy = change.old_singleton(ObjectKind::Proxy);
+    let new_proxy = change.new_singleton(ObjectKind::Proxy);
+    let old_parts = split_old_bundle(change, spec);
+    let old_user_part = old_parts.as_ref().map(|parts| parts.from_user_bundle.as_str());
+    let old_proxy_part = old_parts.as_ref().map(|parts| parts.from_trusted_ca.as_str());
+
+    let is_split_unknown = old_proxy.is_none() && config_map(change.before.iter().copied(), USERS).is_none();
+    if is_split_unknown && old_user_part.is_some_and(|text| !text.is_empty()) {
         assumed.push(Assumption::WholeBundleIsTheUsers);
     }
-    let second = match proxys_place(new_proxy) {
+    let proxy_part = match proxys_place(new_proxy) {
         Some(place) => {
-            let is_kept = proxys_place(old_proxy) == Some(place)
-                && !change.edits.iter().any(|edit| is_config_map(edit.object(), place));
-            part(place, if is_kept { proxys } else { None })?
+            let is_unchanged = proxys_place(old_proxy) == Some(place) && !is_edited(change, place);
+            new_part(change, place, if is_unchanged { old_proxy_part } else { None })?
         }
-        None if new_proxy.is_none() => proxys.cloned().unwrap_or_default(),
+        None if new_proxy.is_none() => old_proxy_part.unwrap_or_default().to_owned(),
         None => String::new(),
     };
-    Ok(part(USERS, users)? + &second)
+    Ok(new_part(change, USERS, old_user_part)? + &proxy_part)
+}
+
+/// Returns the certificates that the ConfigMap at `place` gives after the change. `fallback` stands in for a ConfigMap
+/// that the inputs lack.
+fn new_part(change: &ClusterChange<'_>, place: (&str, &str), fallback: Option<&str>) -> Result<String, GenerateError> {
+    if let Some(map) = config_map(change.after, place) {
+        return checked(map);
+    }
+    let is_deleted_user_bundle = place == USERS && is_edited(change, place);
+    if is_deleted_user_bundle {
+        return Ok(String::new());
+    }
+    let (namespace, name) = place;
+    fallback.map(str::to_owned).ok_or_else(|| {
+        GenerateError::NotSimulated(SimulationObstacle::NoConfigMap {
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        })
+    })
+}
+
+fn is_edited(change: &ClusterChange<'_>, place: (&str, &str)) -> bool {
+    change.edits.iter().any(|edit| is_config_map(edit.object(), place))
 }
