@@ -1,4 +1,4 @@
-//! Finding a pool, its target, and where the entries of its renders came from.
+//! This file finds a cluster's pools, the render that each is heading for, and where a render's entries came from.
 
 use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
@@ -9,11 +9,12 @@ use crate::model::words::join_with_and;
 use crate::render::provenance::RenderProvenance;
 use crate::render::sources;
 
+/// The error for a pool that the inputs lack. It holds the wanted name, and then the names of the pools that they have.
 #[derive(Debug, thiserror::Error)]
 #[error("no pool {0} among the inputs, which have {1}; add its MachineConfigPool")]
 pub struct NoSuchPool(String, String);
 
-/// The pools among `objects`, and the operator's own that they lack.
+/// Returns the pools among `objects`, and those of the operator's built-in pools that they lack.
 pub fn all(objects: &[KubeObject], release: Release) -> Vec<Pool> {
     let mut pools = Pool::all_with_built_in(objects, release);
     let has_arbiter = objects
@@ -25,10 +26,12 @@ pub fn all(objects: &[KubeObject], release: Release) -> Vec<Pool> {
     pools
 }
 
+/// Returns the pool of this name, from `objects` or built in.
 pub fn find(objects: &[KubeObject], name: &str, release: Release) -> Result<Pool, NoSuchPool> {
     among(&all(objects, release), name, release)
 }
 
+/// Returns the pool of this name among `pools`. The arbiter pool is built in, so it is found even if they lack it.
 pub fn among(pools: &[Pool], name: &str, release: Release) -> Result<Pool, NoSuchPool> {
     match pools.iter().find(|pool| pool.name() == name) {
         Some(pool) => Ok(pool.clone()),
@@ -37,12 +40,13 @@ pub fn among(pools: &[Pool], name: &str, release: Release) -> Result<Pool, NoSuc
     }
 }
 
-/// The render that the pool of this name is heading for.
+/// Returns the name of the render that the pool of this name is heading for.
 pub fn target_of<'a>(objects: &'a [KubeObject], pool: &str) -> Option<&'a str> {
     Pool::target_render_name(objects.find_named(ObjectKind::Pool, pool)?)
 }
 
-/// Where the entries of `render` came from, judging by the sources that existed when it was made.
+/// Returns where the entries of `render` came from, judging by the sources that existed when it was made. Without a
+/// render, all the pool's sources count.
 pub fn provenance_of(
     objects: &[KubeObject],
     pool: &str,

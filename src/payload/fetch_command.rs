@@ -1,4 +1,4 @@
-//! Which build of the operator the inputs name, and the command with which a user gets its templates.
+//! This file finds the build of the operator that the inputs name, and writes the command that gets its templates.
 
 use super::ReleasePayload;
 use super::images::{ImageList, OPERATOR_TAG};
@@ -58,7 +58,7 @@ fn is_commit(text: &str) -> bool {
     (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// The command is for pasting into a shell, so nothing but a plain name goes into it.
+/// Whether `text` is a plain name that needs no quoting. Users paste the command into a shell, so nothing else goes in.
 fn is_safe_in_shell(text: &str) -> bool {
     text.starts_with(char::is_alphanumeric) && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@".contains(c))
 }

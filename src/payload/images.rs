@@ -1,4 +1,4 @@
-//! A release's image list, the ImageStream in its file `image-references`.
+//! This file reads a release's image list, which is the ImageStream in its file `image-references`.
 
 use crate::input::relevance;
 use crate::model::kind::ObjectKind;
@@ -24,17 +24,17 @@ impl ImageList {
         objects.iter().rev().find_map(Self::new)
     }
 
-    /// The version of the release, which is the list's name.
+    /// Returns the version of the release, which is the list's name.
     pub fn version(&self) -> &str {
         self.0.name()
     }
 
-    /// The pull spec of the image with this tag.
+    /// Returns the pull spec of the image with this tag.
     pub fn image(&self, tag: &str) -> Option<&str> {
         self.entry(tag)?.at("from.name").non_empty()
     }
 
-    /// The commit from which the operator's image was built.
+    /// Returns the commit from which the operator's image was built.
     pub fn operator_commit(&self) -> Option<&str> {
         self.entry(OPERATOR_TAG)?.get("annotations").get("io.openshift.build.commit.id").non_empty()
     }

@@ -1,6 +1,7 @@
-//! What a release brings: its version, its image list, the operator's templates and the feature gates.
+//! This module holds what a release brings: its version, its image list, the operator's templates and the feature gates.
 //!
-//! [`ReleasePayload`] holds all four, and is the only route by which they reach the generators.
+//! [`ReleasePayload`] holds all four, and is the only route by which they reach the generators. Its images are an
+//! [`ImageList`], and its templates are [`TemplateFiles`].
 
 pub mod fetch_command;
 pub mod images;

@@ -1,4 +1,4 @@
-//! Templates in a folder.
+//! This file reads the templates from a folder.
 
 use std::fs::{self, File};
 use std::io;
@@ -8,15 +8,15 @@ use super::{CollectedFiles, TemplateFiles, marks_root, no_templates};
 use crate::model::limits::{InputLimit, NESTING};
 use crate::model::names::TEMPLATED_POOLS;
 
-/// Where they lie in a source tree, and in the operator's image.
+/// Where the templates may lie below the given folder: in it, in a source tree, or in the operator's image.
 const PLACES: [&str; 3] = ["", "templates", "etc/mcc/templates"];
 
 pub fn read(path: &Path) -> io::Result<TemplateFiles> {
     fs::read_dir(path)?;
     let root = PLACES.into_iter().map(|place| path.join(place)).find(|root| is_root(root)).ok_or_else(no_templates)?;
-    let mut gathered = CollectedFiles::default();
-    walk(&root, "", &mut gathered)?;
-    Ok(TemplateFiles::new(root.display().to_string().trim_end_matches('/'), gathered.entries))
+    let mut collected = CollectedFiles::default();
+    walk(&root, "", &mut collected)?;
+    Ok(TemplateFiles::new(root.display().to_string().trim_end_matches('/'), collected.entries))
 }
 
 fn is_root(folder: &Path) -> bool {
@@ -26,24 +26,24 @@ fn is_root(folder: &Path) -> bool {
     })
 }
 
-/// Like the operator, it follows a link to a file, and none to a folder.
-fn walk(folder: &Path, prefix: &str, gathered: &mut CollectedFiles) -> io::Result<()> {
+/// Collects all that is below `folder`. Like the operator, it follows a link to a file, but none to a folder.
+fn walk(folder: &Path, prefix: &str, collected: &mut CollectedFiles) -> io::Result<()> {
     if prefix.matches('/').count() > NESTING {
         return Err(io::Error::other(InputLimit::Nesting));
     }
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
-        let located = |error: io::Error| io::Error::other(format!("{path}: {error}"));
+        let with_path = |error: io::Error| io::Error::other(format!("{path}: {error}"));
         if path == ".git" {
             continue;
         } else if entry.file_type()?.is_dir() {
-            gathered.add(format!("{path}/"), &mut io::empty())?;
-            walk(&entry.path(), &format!("{path}/"), gathered)?;
+            collected.add(format!("{path}/"), &mut io::empty())?;
+            walk(&entry.path(), &format!("{path}/"), collected)?;
         } else if entry.path().is_file() {
-            gathered.add(path.clone(), &mut File::open(entry.path()).map_err(located)?).map_err(located)?;
+            collected.add(path.clone(), &mut File::open(entry.path()).map_err(with_path)?).map_err(with_path)?;
         } else {
-            return Err(located(io::Error::other("neither a file nor a folder")));
+            return Err(with_path(io::Error::other("neither a file nor a folder")));
         }
     }
     Ok(())

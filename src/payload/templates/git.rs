@@ -41,13 +41,13 @@ pub fn read(path: &Path, commit: &str) -> io::Result<TemplateFiles> {
 
     let requests: String = blobs.iter().flat_map(|blob| [blob.object_id, "\n"]).collect();
     let read_command = git_command(path).args(["cat-file", "--batch"]);
-    let gathered = match process::run(read_command, requests.as_bytes(), GIT_LIMITS) {
+    let collected = match process::run(read_command, requests.as_bytes(), GIT_LIMITS) {
         Ok(contents) => parse_contents(&blobs, &contents)?,
         // Some versions of git stop at a missing object, where others report it and go on.
         Err(ProgramError::Failed { .. }) => None,
         Err(error) => return Err(describe_failure(error, commit)),
     };
-    let entries = gathered.ok_or_else(|| unreadable_commit(commit, "a partial clone lacks its files"))?.entries;
+    let entries = collected.ok_or_else(|| unreadable_commit(commit, "a partial clone lacks its files"))?.entries;
     if entries.is_empty() {
         return Err(no_templates());
     }
@@ -105,16 +105,16 @@ fn parse_listing(listing: &str) -> io::Result<Vec<ListedBlob<'_>>> {
 /// Parses the output of `git cat-file --batch`: for each blob a line `ID TYPE SIZE`, the content and a newline.
 /// Returns `None` if a blob is missing.
 fn parse_contents(blobs: &[ListedBlob<'_>], mut output: &[u8]) -> io::Result<Option<CollectedFiles>> {
-    let mut gathered = CollectedFiles::default();
+    let mut collected = CollectedFiles::default();
     for blob in blobs {
         let mut header = String::new();
         output.read_line(&mut header)?;
         let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse().ok()) else { return Ok(None) };
-        gathered.add(blob.path.to_owned(), &mut (&mut output).take(size))?;
+        collected.add(blob.path.to_owned(), &mut (&mut output).take(size))?;
         let mut newline = [0];
         output.read_exact(&mut newline)?;
     }
-    Ok(Some(gathered))
+    Ok(Some(collected))
 }
 
 #[cfg(test)]

@@ -1,4 +1,6 @@
-//! Reads the operator's templates from a folder, a source tree, an archive of either, or a git repository.
+//! This module reads the operator's templates from a folder, a source tree, an archive of either, or a git repository.
+//!
+//! [`load`] picks the reader, and each reader gives [`TemplateFiles`].
 
 mod archive;
 mod folder;
@@ -36,6 +38,7 @@ impl TemplateFiles {
     }
 }
 
+/// The reason why the templates at a path cannot be read.
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {cause}")]
 pub struct TemplateLoadError {
@@ -43,15 +46,20 @@ pub struct TemplateLoadError {
     pub cause: String,
 }
 
-/// `commit` is read only from a git repository. Without one, a clone counts as the source tree that it has checked out,
+/// Reads the templates at `path`.
+///
+/// `commit` matters only for a git repository. Without one, a clone counts as the source tree that it has checked out,
 /// and a bare repository gives `None`.
 pub fn load(path: &Path, commit: Option<&str>) -> Result<Option<TemplateFiles>, TemplateLoadError> {
     if commit.is_none() && git::is_bare(path) {
         return Ok(None);
     }
+    let is_repository = || git::is_bare(path) || path.join(".git").exists();
     let loaded = if !path.is_dir() {
         archive::read(path)
-    } else if let (Some(commit), true) = (commit, git::is_bare(path) || path.join(".git").exists()) {
+    } else if let Some(commit) = commit
+        && is_repository()
+    {
         git::read(path, commit)
     } else {
         folder::read(path)
@@ -59,11 +67,12 @@ pub fn load(path: &Path, commit: Option<&str>) -> Result<Option<TemplateFiles>, 
     loaded.map(Some).map_err(|error| TemplateLoadError { place: path.display().to_string(), cause: error.to_string() })
 }
 
-/// Whether these two folder names are such as `worker/00-worker`, by which the root of a tree is known.
+/// Whether these two folder names form a pair such as `worker/00-worker`, which lies directly below a tree's root.
 fn marks_root(role: &str, name: &str) -> bool {
     TEMPLATED_POOLS.contains(&role) && is_config_name(name)
 }
 
+/// Whether `name` begins with two digits and a dash, as the name of a stock config does.
 fn is_config_name(name: &str) -> bool {
     matches!(name.as_bytes(), [b'0'..=b'9', b'0'..=b'9', b'-', ..])
 }
