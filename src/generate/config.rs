@@ -1,4 +1,5 @@
-//! What the kubelet, runtime and template generators give.
+//! This file defines [`GeneratedConfig`] and [`GenerateError`], the results of the kubelet, runtime and template
+//! generators, with helpers to read the files of a stock config and to write new ones.
 
 use base64::Engine;
 
@@ -33,7 +34,7 @@ pub enum GenerateError {
 }
 
 impl GenerateError {
-    /// The file `path` of the stock config `config` cannot serve as the start of a generated one.
+    /// Returns the error that the file `path` of the stock config `config` cannot be the start of a generated one.
     pub fn starting_file(config: &str, path: &str, problem: StartingFileProblem) -> Self {
         Self::NotSimulated(SimulationObstacle::StartingFile {
             config: config.to_owned(),
@@ -49,6 +50,7 @@ impl From<Refusal> for GenerateError {
     }
 }
 
+/// Fails if mclens does not simulate the kubelet and runtime generators of `release`.
 pub fn require_simulated(release: Release) -> Result<(), GenerateError> {
     if release.has(ReleaseFeature::NODE_GENERATORS) {
         return Ok(());
@@ -56,12 +58,12 @@ pub fn require_simulated(release: Release) -> Result<(), GenerateError> {
     Err(GenerateError::NotSimulated(SimulationObstacle::NoNodeGenerators(release)))
 }
 
-/// The role whose templates a pool starts from.
+/// Returns the role whose templates a pool starts from. A custom pool uses the worker's.
 pub fn template_role(pool: &str) -> &str {
     if TEMPLATED_POOLS.contains(&pool) { pool } else { "worker" }
 }
 
-/// The text of a file in one of the configs among `objects`.
+/// Returns the text of the file `path` in the MachineConfig named `config`, unless it is absent, empty or redacted.
 pub fn source_text(objects: &[KubeObject], config: &str, path: &str) -> Result<String, GenerateError> {
     let error = |problem| GenerateError::starting_file(config, path, problem);
     let object = objects
@@ -75,6 +77,7 @@ pub fn source_text(objects: &[KubeObject], config: &str, path: &str) -> Result<S
     }
 }
 
+/// Returns an Ignition file entry with this text, in the form that the kubelet and runtime controllers write.
 pub fn file(path: &str, text: &str) -> JsonTree {
     let source = format!("data:text/plain;charset=utf-8;base64,{}", BASE64.encode(text));
     let contents = JsonTree::map([("compression", "".into()), ("source", source.into())]);
@@ -92,7 +95,7 @@ fn config_of(files: impl IntoIterator<Item = JsonTree>, release: Release) -> Jso
 }
 
 impl GeneratedConfig {
-    /// A config of nothing but these files.
+    /// Builds a config that holds only these files.
     pub fn new(name: String, role: &str, files: impl IntoIterator<Item = JsonTree>, release: Release) -> Self {
         let spec = hashed_fields(&JsonTree::map([("config", config_of(files, release))]), release);
         Self { name, role: role.to_owned(), spec }
@@ -100,10 +103,14 @@ impl GeneratedConfig {
 
     /// Whether a stored config has this spec, whatever empty fields a server or a tool has added or dropped.
     pub fn is_spec_of(&self, config: &KubeObject, release: Release) -> bool {
-        self.spec.entries().iter().all(|(key, own)| {
+        let decode = |tree: &JsonTree| IgnitionDecoder::new(release.written_spec()).decode(tree).ok();
+        self.spec.entries().iter().all(|(key, generated)| {
             let stored = config.spec().get(key);
-            let decoded = |tree: &JsonTree| IgnitionDecoder::new(release.written_spec()).decode(tree).ok();
-            own == stored || own.is_zero() && stored.is_zero() || &**key == "config" && decoded(own) == decoded(stored)
+            let are_both_empty = generated.is_zero() && stored.is_zero();
+            if generated == stored || are_both_empty {
+                return true;
+            }
+            &**key == "config" && decode(generated) == decode(stored)
         })
     }
 

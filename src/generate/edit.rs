@@ -1,4 +1,4 @@
-//! One object's change, and whether it amounts to anything.
+//! This file defines [`ObjectEdit`], the change of one object, and tells real changes from those without effect.
 
 use std::collections::HashSet;
 
@@ -29,41 +29,35 @@ impl ObjectEdit {
         }
     }
 
-    /// The object as it is now, or as it last was.
+    /// Returns the object as it is now, or as it last was if it is deleted.
     pub fn object(&self) -> &KubeObject {
         match self {
             Self::Created(object) | Self::Changed { new: object, .. } | Self::Deleted(object) => object,
         }
     }
 
+    /// Returns the old object and then the new one, as far as they exist.
     pub fn versions(&self) -> impl Iterator<Item = &KubeObject> + Clone {
         self.old_object().into_iter().chain(self.new_object())
     }
 
-    /// Whether the value at `route` is another than before. An empty value is the same as none.
+    /// Whether the value at `route` differs from before. An empty value is the same as none.
     pub fn changes(&self, route: &str) -> bool {
-        let value =
-            |object: Option<&KubeObject>| object.map(|object| object.tree.at(route).clone()).unwrap_or_default();
-        let (old, new): (JsonTree, JsonTree) = (value(self.old_object()), value(self.new_object()));
+        let absent = JsonTree::default();
+        let old = self.old_object().map_or(&absent, |object| object.tree.at(route));
+        let new = self.new_object().map_or(&absent, |object| object.tree.at(route));
+        if old == new {
+            return false;
+        }
         let key = last_key(route);
-        old != new && !(says_nothing(key, &old) && says_nothing(key, &new))
+        !says_nothing(key, old) || !says_nothing(key, new)
     }
 
-    /// Whether it does more than to apply the object again, or to leave out empty fields that the server has filled in.
+    /// Whether the edit does more than apply the object again, or leave out empty fields that the server filled in.
     pub fn is_change(&self) -> bool {
-        let said = |object: &KubeObject| {
-            // Even a `false` or a `0` of theirs reaches a file.
-            let is_exact = matches!(
-                object.kind,
-                ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig | ObjectKind::PerformanceProfile
-            );
-            JsonTree::map(
-                object.spec().entries().iter().filter(|(key, value)| is_exact || !says_nothing(key, value)).cloned(),
-            )
-        };
         match self {
             Self::Changed { old, new } => {
-                said(old) != said(new)
+                effective_spec(old) != effective_spec(new)
                     || ["metadata.labels", "data", "stringData", "status"].iter().any(|route| self.changes(route))
             }
             Self::Created(_) => true,
@@ -83,14 +77,29 @@ pub(super) fn last_key(route: &str) -> &str {
     route.rsplit('.').next().unwrap_or(route)
 }
 
-/// An empty value says nothing, unless it is a label's, or the map whose mere presence turns IPsec on.
+/// Returns the spec of `object` without the top-level fields that are as good as unset.
+fn effective_spec(object: &KubeObject) -> JsonTree {
+    // In these kinds even a `false` or a `0` reaches a file.
+    let keeps_empty_values = matches!(
+        object.kind,
+        ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig | ObjectKind::PerformanceProfile
+    );
+    let entries = object.spec().entries().iter();
+    JsonTree::map(entries.filter(|(key, value)| keeps_empty_values || !says_nothing(key, value)).cloned())
+}
+
+/// Whether `value`, which stands under `key`, means the same as leaving the key out.
+///
+/// That holds for any empty value, except a label's and the map whose mere presence turns IPsec on.
 pub(super) fn says_nothing(key: &str, value: &JsonTree) -> bool {
     const LABEL_MAPS: [&str; 5] =
         ["labels", "matchLabels", "nodeSelector", "machineConfigPoolSelector", "machineConfigLabel"];
-    let is_label = |inner: &JsonTree| LABEL_MAPS.contains(&key) && !inner.is_map() && !inner.is_list();
-    if key == "ipsecConfig" && value.is_map() {
+    if !value.is_map() {
+        return value.is_zero();
+    }
+    if key == "ipsecConfig" {
         return false;
     }
-    value.is_zero()
-        || value.is_map() && value.entries().iter().all(|(key, inner)| !is_label(inner) && says_nothing(key, inner))
+    let is_label = |inner: &JsonTree| LABEL_MAPS.contains(&key) && !inner.is_map() && !inner.is_list();
+    value.entries().iter().all(|(inner_key, inner)| !is_label(inner) && says_nothing(inner_key, inner))
 }

@@ -1,49 +1,57 @@
-//! Which input feeds which part of a render.
+//! This file holds the table that says which of the operator's inputs feeds which part of a render.
+//!
+//! Reports use it to point from a changed file or unit to the object that a user would edit.
 
 use crate::model::kind::ObjectKind;
 use crate::model::paths;
 use crate::model::target::ConfigTarget;
 
-/// How a row finds its targets. No row goes by a mere word in a path.
+/// The parts of a render that a row of the table covers. No pattern matches a mere word inside a path.
 #[derive(Clone, Copy, Debug)]
 pub enum Place {
     File(&'static str),
+    /// The files anywhere below this directory.
     Below(&'static str),
-    /// A static pod, wherever it is parked.
+    /// The static pod with this file name, whether it is enabled or disabled.
     Pod(&'static str),
-    /// The files whose paths begin so.
+    /// The files whose paths begin with this text.
     Stem(&'static str),
     Unit(&'static str),
     User(&'static str),
+    /// A field of the MachineConfig's spec.
     Field(&'static str),
 }
 
-/// Where a file's text stands, if the file holds an input word for word.
+/// Where the text of a file comes from, if the file holds an input word for word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verbatim {
     /// A field of the ControllerConfig's spec, in base64.
     Encoded(&'static str),
+    /// A field of the ControllerConfig's spec, as plain text.
     Plain(&'static str),
-    /// The ControllerConfig only names the Secret.
+    /// The global pull secret, which the ControllerConfig only names.
     PullSecret,
     /// A line for each field of the ControllerConfig's `proxy`.
     Proxy,
 }
 
+/// One row of the table: some parts of a render, and the inputs that feed them.
 #[derive(Debug)]
 pub struct Feed {
     pub places: &'static [Place],
     /// The kinds that a user would edit, the likeliest first.
     pub kinds: &'static [ObjectKind],
-    /// The same in words.
+    /// The inputs in words, for a report.
     pub source: &'static str,
     pub verbatim: Option<Verbatim>,
 }
 
+/// Returns a row for parts that the operator computes from the inputs.
 const fn derived(places: &'static [Place], kinds: &'static [ObjectKind], source: &'static str) -> Feed {
     Feed { places, kinds, source, verbatim: None }
 }
 
+/// Returns a row for a file that holds an input word for word.
 const fn copied(
     places: &'static [Place],
     kinds: &'static [ObjectKind],
@@ -58,7 +66,7 @@ use Verbatim::{Encoded, Plain};
 
 const CONTROLLER: &[ObjectKind] = &[ObjectKind::ControllerConfig];
 
-/// The first row that fits counts.
+/// The table. The first row that matches a target counts.
 #[rustfmt::skip]
 pub static FEEDS: &[Feed] = &[
     copied(&[File(paths::CLOUD_CA)], &[ObjectKind::ConfigMap], "ca-bundle.pem in the cloud provider ConfigMap", Encoded("cloudProviderCAData")),
@@ -106,10 +114,10 @@ pub static FEEDS: &[Feed] = &[
 impl Place {
     fn holds(self, target: &ConfigTarget) -> bool {
         match (self, target) {
-            (File(own), ConfigTarget::Path(name)) | (Unit(own), ConfigTarget::Unit(name)) => own == name,
-            (User(own), ConfigTarget::User(name)) | (Field(own), ConfigTarget::Field(name)) => own == name,
+            (File(wanted), ConfigTarget::Path(name)) | (Unit(wanted), ConfigTarget::Unit(name)) => wanted == name,
+            (User(wanted), ConfigTarget::User(name)) | (Field(wanted), ConfigTarget::Field(name)) => wanted == name,
             (Below(directory), ConfigTarget::Path(path)) => paths::is_below(path, directory),
-            (Stem(stem), ConfigTarget::Path(path)) => path.starts_with(stem),
+            (Stem(prefix), ConfigTarget::Path(path)) => path.starts_with(prefix),
             (Pod(name), ConfigTarget::Path(path)) => {
                 paths::file_name(path) == name
                     && matches!(paths::parent(path), "/etc/kubernetes/manifests" | "/etc/kubernetes/disabled-manifests")
@@ -119,12 +127,12 @@ impl Place {
     }
 }
 
-/// What feeds `target`, provided that one of the operator's configs set it.
+/// Returns the row for `target`. It applies only if one of the operator's configs set that target.
 pub fn of(target: &ConfigTarget) -> Option<&'static Feed> {
     FEEDS.iter().find(|feed| feed.places.iter().any(|place| place.holds(target)))
 }
 
-/// The files that hold an input word for word, with their rows.
+/// Returns the path of each file that holds an input word for word, with that input and the file's row.
 pub fn verbatim_files() -> impl Iterator<Item = (&'static str, Verbatim, &'static Feed)> {
     FEEDS.iter().filter_map(|feed| match (feed.places, feed.verbatim) {
         ([File(path)], Some(verbatim)) => Some((*path, verbatim, feed)),

@@ -1,5 +1,5 @@
-//! The kinds from which another operator, or a generator that mclens lacks, makes configs. None is simulated; all that
-//! is known is which pools each may reach.
+//! This file covers the kinds from which another operator, or a controller that mclens does not simulate, makes configs.
+//! An edit of one gets a caveat for the pools that it may affect.
 
 use super::edit::ObjectEdit;
 use super::interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
@@ -37,24 +37,25 @@ fn run(_: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut Ge
             continue;
         }
         for version in edit.versions() {
-            if let Some(reach) = reach(version, context) {
-                outcome.leave_out_edit(edit, reach, SimulationObstacle::NoGenerator);
+            if let Some(pools) = reach(version, context) {
+                outcome.leave_out_edit(edit, pools, SimulationObstacle::NoGenerator);
             }
         }
     }
 }
 
-/// A profile takes kubelet settings and switches from its annotations too.
+/// Whether the edit changes an annotation from which a PerformanceProfile takes kubelet settings or switches.
 fn changes_tuning(edit: &ObjectEdit) -> bool {
-    let tuning = |object: Option<&KubeObject>| {
-        let annotations = object.into_iter().flat_map(|object| object.tree.at("metadata.annotations").entries());
-        let is_tuning = |key: &str| key == "kubeletconfig.experimental" || key.starts_with("performance.openshift.io/");
-        JsonTree::map(annotations.filter(|(key, _)| is_tuning(key)).cloned())
-    };
-    tuning(edit.old_object()) != tuning(edit.new_object())
+    tuning_annotations(edit.old_object()) != tuning_annotations(edit.new_object())
 }
 
-/// `None` if nothing is generated from the object.
+fn tuning_annotations(profile: Option<&KubeObject>) -> JsonTree {
+    let annotations = profile.into_iter().flat_map(|profile| profile.tree.at("metadata.annotations").entries());
+    let is_tuning = |key: &str| key == "kubeletconfig.experimental" || key.starts_with("performance.openshift.io/");
+    JsonTree::map(annotations.filter(|(key, _)| is_tuning(key)).cloned())
+}
+
+/// Returns the pools whose configs may depend on `object`, or `None` if nothing is generated from it.
 fn reach(object: &KubeObject, context: &GeneratorContext<'_>) -> Option<AffectedPools> {
     match object.kind {
         ObjectKind::PerformanceProfile => Some(AffectedPools::from_pools(pools_of(object, context.pools))),
@@ -66,12 +67,17 @@ fn reach(object: &KubeObject, context: &GeneratorContext<'_>) -> Option<Affected
     }
 }
 
+/// Returns the pools that a Tuned may affect.
+///
 /// The tuning operator makes a config, with the kernel arguments of a profile, for each recommendation that has
-/// `machineConfigLabels`. A profile with such arguments and no such recommendation may be included by another Tuned.
+/// `machineConfigLabels`. A profile with such arguments and no recommendation may be included by another Tuned.
 fn reach_of_tuned(tuned: &KubeObject, pools: &[Pool]) -> Option<AffectedPools> {
     let recommendations = tuned.spec().get("recommend").items();
-    let labels: Vec<&JsonTree> =
-        recommendations.iter().map(|one| one.get("machineConfigLabels")).filter(|labels| !labels.is_zero()).collect();
+    let labels: Vec<&JsonTree> = recommendations
+        .iter()
+        .map(|recommendation| recommendation.get("machineConfigLabels"))
+        .filter(|labels| !labels.is_zero())
+        .collect();
     if labels.is_empty() {
         let has_arguments =
             |profile: &JsonTree| profile.get("data").text().lines().any(|line| line.trim() == "[bootloader]");

@@ -1,4 +1,4 @@
-//! What all generators share: what they are given, and how they store the configs that they write.
+//! This file defines what all generators share: what they are given, and how they store the configs that they write.
 
 use std::sync::Arc;
 
@@ -17,6 +17,7 @@ use crate::model::tree::JsonTree;
 use crate::payload::ReleasePayload;
 use crate::render::renderer::Renderer;
 
+/// The simulation of one controller that generates MachineConfigs.
 pub struct ConfigGenerator {
     pub reads: &'static [GeneratorInput],
     /// Adds, replaces and removes its configs among the objects. A cluster has history, so a config that exists stays
@@ -30,29 +31,34 @@ pub struct GeneratorInput {
     pub kind: ObjectKind,
     /// The namespace and the name, if only one object counts.
     pub only: Option<(&'static str, &'static str)>,
+    /// The dotted routes of the fields that the generator reads.
     pub fields: &'static [&'static str],
 }
 
 impl GeneratorInput {
+    /// Describes these fields of every object of a kind.
     pub const fn every(kind: ObjectKind, fields: &'static [&'static str]) -> Self {
         Self { kind, only: None, fields }
     }
 
-    /// The one object of its kind that is named `cluster`.
+    /// Describes these fields of the one object of a kind that is named `cluster`.
     pub const fn singleton(kind: ObjectKind, fields: &'static [&'static str]) -> Self {
         Self { kind, only: Some(("", "cluster")), fields }
     }
 
+    /// Describes the data of one ConfigMap or Secret.
     pub const fn named(kind: ObjectKind, namespace: &'static str, name: &'static str) -> Self {
         Self { kind, only: Some((namespace, name)), fields: &["data", "stringData", "binaryData"] }
     }
 
-    /// A manifest may leave its namespace to the command that applies it.
+    /// Whether `object` is one that this input describes. An object without a namespace matches too, because a manifest
+    /// may leave its namespace to the command that applies it.
     pub fn is_about(&self, object: &KubeObject) -> bool {
         let is_named = |(namespace, name)| object.name() == name && [namespace, ""].contains(&object.identity().2);
         object.kind == self.kind && self.only.is_none_or(is_named)
     }
 
+    /// Whether `object` is one that this input describes, and sets one of its fields.
     pub fn is_set_in(&self, object: &KubeObject) -> bool {
         self.is_about(object) && self.fields.iter().any(|field| !says_nothing(last_key(field), object.tree.at(field)))
     }
@@ -75,7 +81,7 @@ impl OperatorBuild {
         Self { release, payload: Arc::new(payload), templates, install: None }
     }
 
-    /// The full version, if it is known.
+    /// Returns the full version, if it is known.
     pub fn version(&self) -> Option<&str> {
         self.payload.version.as_deref()
     }
@@ -92,12 +98,13 @@ impl From<Release> for OperatorBuild {
     }
 }
 
+/// What a generator is given beside the objects.
 pub struct GeneratorContext<'a> {
     pub operator: &'a OperatorBuild,
     pub renderer: Renderer,
     pub pools: &'a [Pool],
     pub edits: &'a [ObjectEdit],
-    /// The objects are a running cluster's, and it may have others that are not at hand.
+    /// Whether the objects are a running cluster's, which may have others that are not at hand.
     pub is_running: bool,
 }
 
@@ -110,39 +117,46 @@ impl GeneratorContext<'_> {
         FeatureGates::new(objects, self.release(), self.operator.version())
     }
 
+    /// Whether `edit` changes, or may change, a field of `input`.
+    ///
     /// Every running cluster has the objects that exist only once. If the dump lacks one, its old values are unknown,
     /// and so even an empty value may be a change.
-    pub fn touches(&self, edit: &ObjectEdit, read: &GeneratorInput) -> bool {
-        let is_old_unknown = self.is_running && read.only.is_some() && edit.old_object().is_none();
-        let is_stated = |field: &str| is_old_unknown && edit.object().tree.at(field).as_str().is_some();
-        read.is_about(edit.object()) && read.fields.iter().any(|field| edit.changes(field) || is_stated(field))
+    pub fn touches(&self, edit: &ObjectEdit, input: &GeneratorInput) -> bool {
+        if !input.is_about(edit.object()) {
+            return false;
+        }
+        let is_old_unknown = self.is_running && input.only.is_some() && edit.old_object().is_none();
+        let may_change = |field: &str| is_old_unknown && edit.object().tree.at(field).as_str().is_some();
+        input.fields.iter().any(|field| edit.changes(field) || may_change(field))
     }
 
-    /// The edits that change something in `reads`.
-    pub fn edits_of<'b>(&'b self, reads: &'b [GeneratorInput]) -> impl Iterator<Item = &'b ObjectEdit> {
-        self.edits.iter().filter(|edit| reads.iter().any(|read| self.touches(edit, read)))
+    /// Returns the edits that change a field of one of `inputs`.
+    pub fn edits_of<'b>(&'b self, inputs: &'b [GeneratorInput]) -> impl Iterator<Item = &'b ObjectEdit> {
+        self.edits.iter().filter(|edit| inputs.iter().any(|input| self.touches(edit, input)))
     }
 
-    /// `objects` as they were before the edits.
+    /// Returns `objects` as they were before the edits.
     pub fn before<'b>(&'b self, objects: &'b [KubeObject]) -> Vec<&'b KubeObject> {
         objects_before(self.edits, objects)
     }
 }
 
-/// Puts a generated config in the place of any of its name.
+/// Adds `config` to `objects`, in the place of any object with its identity.
 pub fn store(objects: &mut Vec<KubeObject>, config: KubeObject) {
     objects.retain(|object| object.identity() != config.identity());
     objects.push(config);
 }
 
-/// A config that is written again keeps its annotations and its age. `owner` is the input that it stands for.
-pub fn store_generated(objects: &mut Vec<KubeObject>, made: GeneratedConfig, owner: Option<&KubeObject>) {
-    let existing = objects.find_named(ObjectKind::MachineConfig, &made.name).cloned();
+/// Stores `generated` as a MachineConfig. `owner` is the object that it was generated from, if it is to name one.
+///
+/// A config that exists already keeps its annotations and its creation time.
+pub fn store_generated(objects: &mut Vec<KubeObject>, generated: GeneratedConfig, owner: Option<&KubeObject>) {
+    let existing = objects.find_named(ObjectKind::MachineConfig, &generated.name).cloned();
     let mut config = existing.unwrap_or_else(|| {
-        KubeObject::synthesize(ObjectKind::MachineConfig, &made.name, JsonTree::default(), "(generated)")
+        KubeObject::synthesize(ObjectKind::MachineConfig, &generated.name, JsonTree::default(), "(generated)")
     });
-    config.tree.set("spec", made.spec);
-    config.tree.set_at("metadata.labels", JsonTree::map([(ROLE_LABEL, made.role.into())]));
+    config.tree.set("spec", generated.spec);
+    config.tree.set_at("metadata.labels", JsonTree::map([(ROLE_LABEL, generated.role.into())]));
     if let Some(owner) = owner.filter(|owner| !config.is_owned_by(owner)) {
         let reference = JsonTree::map([
             ("apiVersion", API_VERSION.into()),

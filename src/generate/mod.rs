@@ -1,9 +1,12 @@
-//! From the operator's inputs to source configs.
+//! This module simulates the controllers that generate MachineConfigs from other objects, such as a KubeletConfig.
+//!
+//! [`run_generators`] runs each [`ConfigGenerator`] in turn. A generator gets a [`GeneratorContext`], which holds the
+//! operator's build and the user's edits, and changes the configs among a list of objects. What it refuses or cannot
+//! simulate goes into the [`GeneratorOutcome`]. Each generator declares the fields that it reads as [`GeneratorInput`]s.
 
 pub mod config;
 pub mod controller_config;
 pub mod edit;
-
 pub mod feeds;
 mod foreign;
 pub mod interface;
@@ -27,7 +30,7 @@ use crate::model::words::distinct;
 use interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
 use outcome::GeneratorOutcome;
 
-/// In the order in which they run: each starts from the configs of those before it.
+/// The generators in the order in which they run. Each starts from the configs of those before it.
 static GENERATORS: [&ConfigGenerator; 5] =
     [&stock::GENERATOR, &node_settings::GENERATOR, &registries::GENERATOR, &foreign::GENERATOR, &unplaced::GENERATOR];
 
@@ -40,16 +43,17 @@ pub fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>) -> Gen
     outcome
 }
 
-/// All that any generator reads.
+/// Returns the objects and fields that any generator reads.
 pub fn reads() -> impl Iterator<Item = &'static GeneratorInput> {
     GENERATORS.iter().flat_map(|generator| generator.reads)
 }
 
+/// Returns the kinds that any generator reads, each once.
 pub fn kinds() -> Vec<ObjectKind> {
-    distinct(reads().map(|read| read.kind))
+    distinct(reads().map(|input| input.kind))
 }
 
-/// Whether `object` says anything that a generator reads.
+/// Whether `object` sets a field that a generator reads.
 pub fn is_input(object: &KubeObject) -> bool {
-    reads().any(|read| read.is_set_in(object))
+    reads().any(|input| input.is_set_in(object))
 }

@@ -1,4 +1,4 @@
-//! What the generators report beside the configs that they write: the inputs that they refuse, and their caveats.
+//! This file defines what the generators report beside their configs: the inputs that they refuse, and their caveats.
 
 use super::edit::ObjectEdit;
 use crate::model::caveat::{Assumption, Caveat, CaveatReason, PredictionNote, SimulationObstacle};
@@ -60,6 +60,7 @@ pub struct GeneratorCaveat {
 }
 
 impl GeneratorCaveat {
+    /// Whether the caveat concerns the object that `edit` changes.
     pub fn is_about(&self, edit: &ObjectEdit) -> bool {
         self.caveat.reason.edited_object().is_some_and(|object| object.is(edit.object()))
     }
@@ -73,6 +74,7 @@ pub struct GeneratorOutcome {
 }
 
 impl GeneratorOutcome {
+    /// Records a refused input, unless the same refusal is recorded already. See [`RefusedInput`] for `stops_edit`.
     pub fn refuse(&mut self, refusal: Refusal, pools: AffectedPools, stops_edit: bool) {
         if !self.refused.iter().any(|known| known.refusal == refusal && known.pools == pools) {
             self.refused.push(RefusedInput { refusal, stops_edit, pools });
@@ -103,7 +105,7 @@ impl GeneratorOutcome {
         self.add_edit_caveat(edit, AffectedPools::Everywhere, reason);
     }
 
-    /// An edit has one caveat at most, with the first reason and all the pools.
+    /// Adds a caveat about `edit`. An edit has one caveat at most, which keeps the first reason and gathers all pools.
     fn add_edit_caveat(&mut self, edit: &ObjectEdit, pools: AffectedPools, reason: CaveatReason) {
         match self.caveats.iter_mut().find(|known| known.is_about(edit)) {
             Some(known) => known.pools.widen(pools),
@@ -111,7 +113,7 @@ impl GeneratorOutcome {
         }
     }
 
-    /// The reasons of all caveats, for any pool or none.
+    /// Returns the reasons of all caveats, whichever pools they affect.
     pub fn reasons(&self) -> impl Iterator<Item = &CaveatReason> {
         self.caveats.iter().map(|known| &known.caveat.reason)
     }

@@ -1,4 +1,6 @@
-//! Which pools a KubeletConfig or ContainerRuntimeConfig applies to, and what its configs are called.
+//! This file finds the pools that a KubeletConfig or ContainerRuntimeConfig applies to, and names its configs.
+//!
+//! Several such objects may select one pool. The controller then tells their configs apart by a numeric suffix.
 
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -11,17 +13,17 @@ const SELECTOR: &str = "spec.machineConfigPoolSelector";
 const HIGHEST_SUFFIX: i64 = 9;
 
 fn refuse(object: &KubeObject, route: &str, rule: String) -> Box<Refusal> {
-    let ground =
+    let kind =
         if object.kind == ObjectKind::KubeletConfig { RefusalKind::KubeletConfig } else { RefusalKind::RuntimeConfig };
-    Box::new(FieldFault::new(ground, route, object.tree.line_at(route), rule).in_object(object))
+    Box::new(FieldFault::new(kind, route, object.tree.line_at(route), rule).in_object(object))
 }
 
-/// A missing or empty selector matches nothing.
+/// Whether the pool selector of `object` matches `pool`. A missing or empty selector matches nothing.
 pub fn selects(object: &KubeObject, pool: &Pool) -> bool {
     LabelSelector::parse(object.tree.at(SELECTOR)).is_ok_and(|selector| selector.matches(pool.object.labels()))
 }
 
-/// Bootstrap passes over an object that selects no pool; a cluster refuses it.
+/// Returns the pools that `object` selects. If there are none, a cluster refuses it and the bootstrap render skips it.
 pub fn pools_of<'a>(object: &KubeObject, pools: &'a [Pool], renderer: Renderer) -> Result<Vec<&'a Pool>, Box<Refusal>> {
     if let Some(problem) = LabelSelector::validation_error(object.tree.at(SELECTOR)) {
         return Err(refuse(object, SELECTOR, problem));
@@ -33,13 +35,14 @@ pub fn pools_of<'a>(object: &KubeObject, pools: &'a [Pool], renderer: Renderer) 
     Ok(selected)
 }
 
-/// `99-worker-generated-kubelet-2`. An empty suffix is none.
+/// Returns a name such as `99-worker-generated-kubelet-2`. The suffix may be empty.
 pub fn config_name(kind: ObjectKind, pool: &str, suffix: &str) -> String {
     let subject = if kind == ObjectKind::KubeletConfig { "kubelet" } else { "containerruntime" };
-    format!("99-{pool}-generated-{subject}{}{suffix}", if suffix.is_empty() { "" } else { "-" })
+    let separator = if suffix.is_empty() { "" } else { "-" };
+    format!("99-{pool}-generated-{subject}{separator}{suffix}")
 }
 
-/// The suffix of a name that [`config_name`] could have given.
+/// Returns the suffix of `name`, if [`config_name`] could have given that name.
 pub fn suffix_in<'a>(name: &'a str, kind: ObjectKind, pool: &str) -> Option<&'a str> {
     match name.strip_prefix(&config_name(kind, pool, ""))? {
         "" => Some(""),
@@ -51,14 +54,15 @@ pub fn annotated_suffix(object: &KubeObject) -> Option<&str> {
     object.tree.at("metadata.annotations").get(SUFFIX_ANNOTATION).as_str()
 }
 
-/// What the controller does to an object once it has chosen a suffix, which then holds for all its pools.
+/// Records the chosen suffix on `object`, as the controller does. The suffix then holds for all the object's pools.
 pub fn annotate(object: &mut KubeObject, suffix: &str) {
     let mut annotations = object.tree.at("metadata.annotations").clone();
     annotations.set(SUFFIX_ANNOTATION, suffix);
     object.tree.set_at("metadata.annotations", annotations);
 }
 
-/// The suffix that a cluster which holds `objects` gives to the config of `object` for `pool`.
+/// Returns the suffix that a cluster which holds `objects` gives to the config of `object` for `pool`. This mirrors the
+/// operator's `getManagedKubeletConfigKey`.
 pub fn suffix(object: &KubeObject, pool: &Pool, objects: &[KubeObject]) -> Result<String, Box<Refusal>> {
     if let Some(suffix) = annotated_suffix(object) {
         return Ok(suffix.to_owned());
@@ -79,9 +83,12 @@ pub fn suffix(object: &KubeObject, pool: &Pool, objects: &[KubeObject]) -> Resul
     }
     let mut highest = 0;
     for rival in rivals {
-        let number = annotated_suffix(rival).filter(|suffix| !suffix.is_empty()).map_or(Ok(0), str::parse::<i64>);
-        let rule = || format!("gets no name, since the {SUFFIX_ANNOTATION} of {} is no number", rival.title());
-        highest = highest.max(number.map_err(|_| refuse(object, "metadata.name", rule()))?);
+        let Some(suffix) = annotated_suffix(rival).filter(|suffix| !suffix.is_empty()) else { continue };
+        let Ok(number) = suffix.parse::<i64>() else {
+            let rule = format!("gets no name, since the {SUFFIX_ANNOTATION} of {} is no number", rival.title());
+            return Err(refuse(object, "metadata.name", rule));
+        };
+        highest = highest.max(number);
     }
     if highest >= HIGHEST_SUFFIX {
         let rule = format!("gets no name, since pool {} has used the suffixes up to {HIGHEST_SUFFIX}", pool.name());
@@ -90,6 +97,9 @@ pub fn suffix(object: &KubeObject, pool: &Pool, objects: &[KubeObject]) -> Resul
     Ok((highest + 1).to_string())
 }
 
+/// Returns the name of the config of `object` for `pool`, given the `earlier` objects of its kind.
+///
+/// A cluster also records the suffix on `object`. The bootstrap render has no suffixes, and refuses a second object.
 pub fn next_name(
     object: &mut KubeObject,
     pool: &Pool,

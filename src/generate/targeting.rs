@@ -1,4 +1,4 @@
-//! Which pools an input is meant for.
+//! This file finds the pools that a MachineConfig, or an object that configs are generated from, is meant for.
 
 use super::selection;
 use crate::model::kind::ObjectKind;
@@ -8,7 +8,7 @@ use crate::model::tree::JsonTree;
 
 pub const POOL_SELECTOR: &str = "spec.machineConfigPoolSelector";
 
-/// Whether a config, or an object that configs are generated from, is meant for `pool`. `None` for other kinds.
+/// Returns whether `object` is meant for `pool`, or `None` if objects of its kind are not aimed at pools.
 pub fn is_for(object: &KubeObject, pool: &Pool) -> Option<bool> {
     match object.kind {
         ObjectKind::MachineConfig => Some(pool.selects(object)),
@@ -19,28 +19,36 @@ pub fn is_for(object: &KubeObject, pool: &Pool) -> Option<bool> {
     }
 }
 
-/// Whether a user's object is meant for some pool, and for none of these.
+/// Whether `object` is a user's, and is aimed at some pool but at none of `pools`.
 pub fn is_unplaced(object: &KubeObject, pools: &[Pool]) -> bool {
-    let is_aimless =
-        object.kind == ObjectKind::MachineConfig && (object.is_operator_made() || object.labels().is_zero());
-    !is_aimless && pools.iter().all(|pool| is_for(object, pool) == Some(false))
+    if object.kind == ObjectKind::MachineConfig {
+        let is_aimed_by_user = !object.is_operator_made() && !object.labels().is_zero();
+        if !is_aimed_by_user {
+            return false;
+        }
+    }
+    pools.iter().all(|pool| is_for(object, pool) == Some(false))
 }
 
-/// The pools that a KubeletConfig, ContainerRuntimeConfig or PerformanceProfile applies to.
+/// Returns the pools that a KubeletConfig, ContainerRuntimeConfig or PerformanceProfile applies to.
 pub fn pools_of<'a>(object: &KubeObject, pools: &'a [Pool]) -> Vec<&'a Pool> {
-    let given = object.tree.at(POOL_SELECTOR);
-    let as_labels = JsonTree::map([("matchLabels", given.clone())]);
     let applies = |pool: &&Pool| match object.kind {
-        ObjectKind::PerformanceProfile if given.is_zero() => {
-            let nodes = object.spec().get("nodeSelector");
-            nodes.find(&format!("node-role.kubernetes.io/{}", pool.name())).is_some()
-                || LabelSelector::parse(pool.object.spec().get("nodeSelector"))
-                    .is_ok_and(|selector| selector.matches(nodes))
-        }
-        ObjectKind::PerformanceProfile => {
-            LabelSelector::parse(&as_labels).is_ok_and(|selector| selector.matches(pool.object.labels()))
-        }
+        ObjectKind::PerformanceProfile => profile_applies_to(object, pool),
         _ => selection::selects(object, pool),
     };
     pools.iter().filter(applies).collect()
+}
+
+/// Whether a PerformanceProfile applies to `pool`. Without a pool selector, its node selector decides.
+fn profile_applies_to(profile: &KubeObject, pool: &Pool) -> bool {
+    let pool_labels = profile.tree.at(POOL_SELECTOR);
+    if !pool_labels.is_zero() {
+        let selector = JsonTree::map([("matchLabels", pool_labels.clone())]);
+        return LabelSelector::parse(&selector).is_ok_and(|selector| selector.matches(pool.object.labels()));
+    }
+    let node_labels = profile.spec().get("nodeSelector");
+    if node_labels.find(&format!("node-role.kubernetes.io/{}", pool.name())).is_some() {
+        return true;
+    }
+    LabelSelector::parse(pool.object.spec().get("nodeSelector")).is_ok_and(|selector| selector.matches(node_labels))
 }

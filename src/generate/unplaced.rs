@@ -1,5 +1,6 @@
-//! Edits that no pool at hand selects. Without a cluster's own pools that does not mean that they have no effect: a
-//! custom pool may exist, and a label may have been put on a pool by hand.
+//! This file adds a caveat for each edit that no pool at hand selects, if the inputs lack the cluster's own pools.
+//!
+//! Such an edit may still have an effect: a custom pool may exist, or someone may have put a label on a pool by hand.
 
 use super::edit::ObjectEdit;
 use super::interface::{ConfigGenerator, GeneratorContext};
@@ -14,22 +15,20 @@ use crate::model::tree::JsonTree;
 pub static GENERATOR: ConfigGenerator = ConfigGenerator { reads: &[], run };
 
 fn run(_: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
-    let is_the_clusters =
+    let is_from_cluster =
         |pool: &KubeObject| pool.source == ObjectSource::ClusterDump || !pool.status().is_deeply_zero();
-    if !context.is_running || context.pools.iter().any(|pool| is_the_clusters(&pool.object)) {
+    if !context.is_running || context.pools.iter().any(|pool| is_from_cluster(&pool.object)) {
         return;
     }
     let is_unplaced = |object: &KubeObject| targeting::is_unplaced(object, context.pools);
     for edit in context.edits {
         let has_no_pool =
-            |known: &GeneratorCaveat| known.is_about(edit) && known.pools == AffectedPools::Roles(Vec::new());
+            |caveat: &GeneratorCaveat| caveat.is_about(edit) && caveat.pools == AffectedPools::Roles(Vec::new());
         let is_changed = edit.changes("spec") || edit.changes("metadata.labels");
         let changes_unplaced_object = is_changed && edit.versions().any(is_unplaced);
-        if outcome.caveats.iter().any(has_no_pool)
-            || changes_unplaced_object
-            || changes_unknown_role(edit, context.pools)
-        {
-            outcome.caveats.retain(|known| !has_no_pool(known));
+        let has_caveat_without_pool = outcome.caveats.iter().any(has_no_pool);
+        if has_caveat_without_pool || changes_unplaced_object || changes_unknown_role(edit, context.pools) {
+            outcome.caveats.retain(|caveat| !has_no_pool(caveat));
             let obstacle = SimulationObstacle::NoPoolSelectsIt;
             outcome.add_caveat(
                 AffectedPools::Elsewhere,
@@ -39,20 +38,26 @@ fn run(_: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut Ge
     }
 }
 
-/// Whether a node gains or loses a role that no pool at hand goes by.
+/// Whether a node gains or loses a role that none of `pools` selects.
 fn changes_unknown_role(edit: &ObjectEdit, pools: &[Pool]) -> bool {
-    let is_known = |label: &str| {
-        let selector = |pool: &Pool| {
-            LabelSelector::parse(pool.object.spec().get("nodeSelector")).is_ok_and(|own| own.mentions_label(label))
-        };
-        label.strip_prefix("node-role.kubernetes.io/").is_none_or(|role| {
-            role == "control-plane" || pools.iter().any(|pool| pool.name() == role || selector(pool))
-        })
-    };
-    let roles = |node: Option<&KubeObject>| {
-        let labels = node.into_iter().flat_map(|node| node.labels().entries());
-        JsonTree::map(labels.filter(|(label, _)| !is_known(label)).cloned())
-    };
-    edit.new_object().is_some_and(|node| node.kind == ObjectKind::Node)
-        && roles(edit.old_object()) != roles(edit.new_object())
+    let is_node = edit.new_object().is_some_and(|object| object.kind == ObjectKind::Node);
+    is_node && unknown_role_labels(edit.old_object(), pools) != unknown_role_labels(edit.new_object(), pools)
+}
+
+fn unknown_role_labels(node: Option<&KubeObject>, pools: &[Pool]) -> JsonTree {
+    let labels = node.into_iter().flat_map(|node| node.labels().entries());
+    JsonTree::map(labels.filter(|(label, _)| is_unknown_role(label, pools)).cloned())
+}
+
+/// Whether `label` gives a node a role that no pool is named after and no pool's node selector mentions.
+fn is_unknown_role(label: &str, pools: &[Pool]) -> bool {
+    let Some(role) = label.strip_prefix("node-role.kubernetes.io/") else { return false };
+    if role == "control-plane" {
+        return false;
+    }
+    !pools.iter().any(|pool| pool.name() == role || node_selector_mentions(pool, label))
+}
+
+fn node_selector_mentions(pool: &Pool, label: &str) -> bool {
+    LabelSelector::parse(pool.object.spec().get("nodeSelector")).is_ok_and(|selector| selector.mentions_label(label))
 }

@@ -1,4 +1,4 @@
-//! The generators against the operator's own answers, which lie beside the corpus.
+//! These tests compare the generators with the operator's own answers, which lie beside the corpus.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -36,7 +36,7 @@ pub fn stem(path: &Path) -> &str {
     path.file_stem().unwrap().to_str().unwrap()
 }
 
-/// Each case of a folder with each release, and the operator's answer.
+/// Returns each case of a folder with each release, as the case's path, the release's name and the operator's answer.
 pub fn answers(folder: &str) -> Vec<(PathBuf, String, JsonTree)> {
     let cases = entries(generated(folder)).into_iter().filter(|case| case.join("expected").is_dir());
     let answer =
@@ -48,6 +48,7 @@ pub fn answers(folder: &str) -> Vec<(PathBuf, String, JsonTree)> {
     all
 }
 
+/// Returns the objects that every case of a release starts from: the FeatureGate, the pools and the stock configs.
 fn base(release: &str) -> Vec<KubeObject> {
     let folder = generated("generators/base").join(release);
     let mut base =
@@ -80,13 +81,15 @@ fn without_empty_objects(tree: &JsonTree) -> JsonTree {
     }
 }
 
+/// Returns the expected config. To save space, an answer may hold a string that refers to a config in another answer.
 fn resolve(config: &JsonTree, name: &str, answer: &JsonTree, defaults: &JsonTree) -> JsonTree {
-    let of = |answer: &JsonTree| resolve(answer.at("bootstrap.configs").get(name), name, answer, defaults);
+    let bootstrap_config =
+        |answer: &JsonTree| resolve(answer.at("bootstrap.configs").get(name), name, answer, defaults);
     match config.as_str() {
         None => config.clone(),
-        Some("as defaults") => of(defaults),
-        Some("as bootstrap") => of(answer),
-        Some(_) => without_empty_objects(&of(answer)),
+        Some("as defaults") => bootstrap_config(defaults),
+        Some("as bootstrap") => bootstrap_config(answer),
+        Some(_) => without_empty_objects(&bootstrap_config(answer)),
     }
 }
 
@@ -95,7 +98,9 @@ fn resolve(config: &JsonTree, name: &str, answer: &JsonTree, defaults: &JsonTree
 fn the_kubelet_and_runtime_configs_are_the_operators() {
     let mut wrong = Vec::new();
     for (case, name, answer) in answers("generators") {
-        let (release, version, input) = (Release::named(&name), format!("{name}.0"), read(case.join("input.yaml")));
+        let release = Release::named(&name);
+        let version = format!("{name}.0");
+        let input = read(case.join("input.yaml"));
         let defaults = json::parse(&read(generated(&format!("generators/defaults/expected/{name}.json")))).unwrap();
         let mut all = base(&name);
         all.extend(

@@ -1,4 +1,4 @@
-//! The ControllerConfig that the bootstrap host makes of an install's files and the release's image list.
+//! This file builds the ControllerConfig that the bootstrap host makes from an install's files and the release's images.
 
 use super::{cloud_config_key, cloud_config_place, config_map, encoded, rewrites_cloud_config, update};
 use crate::generate::templates::TemplateReads;
@@ -16,7 +16,7 @@ use crate::payload::ReleasePayload;
 use crate::payload::images::ImageList;
 use crate::render::refusal::Refusal;
 
-/// Read under these names only. Each gives the fields beside it.
+/// The manifests that the bootstrap host reads under a fixed file name, each with its kind and the fields that it fills.
 const MANIFESTS: [(&str, ObjectKind, &[&str]); 4] = [
     (
         "cluster-infrastructure-02-config.yml",
@@ -32,12 +32,13 @@ const MANIFESTS: [(&str, ObjectKind, &[&str]); 4] = [
     (PROXY_FILE, ObjectKind::Proxy, &[ControllerConfigSpec::PROXY]),
 ];
 
+/// The fields that hold certificates, each with the installer's file that fills it.
 const CERTIFICATES: [(&str, &str); 2] = [
     ("rootCAData", "tls/root-ca.crt"),
     ("kubeAPIServerServingCAData", "tls/kube-apiserver-complete-client-ca-bundle.crt"),
 ];
 
-/// A route in the spec, the tag that fills it, and the releases that have it.
+/// The images in the spec, each as its route, its tag in the image list, and the releases that have it.
 const IMAGES: [(&str, &str, ReleaseFeature); 14] = [
     ("images.machineConfigOperator", "machine-config-operator", ReleaseFeature::TEMPLATE_CONTROLLER),
     ("images.apiServerWatcherKey", "machine-config-operator", ReleaseFeature::TEMPLATE_CONTROLLER),
@@ -55,13 +56,14 @@ const IMAGES: [(&str, &str, ReleaseFeature); 14] = [
     (ControllerConfigSpec::EXTENSIONS_IMAGE, "rhel-coreos-extensions", ReleaseFeature::COREOS_IMAGES),
 ];
 
+/// The bootstrap host's ControllerConfig, as far as the inputs show it.
 #[derive(Clone, Debug, Default)]
 pub struct BootstrapControllerConfig {
-    /// Without the fields in `lacks`.
+    /// The spec, without the fields in `missing_fields`.
     pub spec: JsonTree,
     /// Each route that could not be filled, and what would fill it.
     pub lacks: Vec<(&'static str, SimulationObstacle)>,
-    /// What another operator computes on the bootstrap host, and we have guessed.
+    /// The values that another operator computes on the bootstrap host, and that mclens has guessed.
     pub assumed: Vec<Assumption>,
     pub refusals: Vec<Refusal>,
     /// What the bootstrap host has beside the install's manifests, as far as it is known: the FeatureGate with its
@@ -70,64 +72,69 @@ pub struct BootstrapControllerConfig {
 }
 
 impl BootstrapControllerConfig {
-    /// `objects` may hold what a log bundle has: the rewritten cloud config and the host's ControllerConfig.
+    /// Builds the ControllerConfig of `install`. `objects` may hold what a log bundle has: the rewritten cloud config
+    /// and the host's own ControllerConfig.
     pub fn new(install: &InstallFiles, objects: &[KubeObject], payload: &ReleasePayload, release: Release) -> Self {
         let host_configs =
             objects.with_kind(ObjectKind::ControllerConfig).filter(|config| config.source == ObjectSource::HostCopy);
-        let mut made =
+        let mut config =
             Self { beside: payload.feature_gate.iter().chain(host_configs).cloned().collect(), ..Self::default() };
         for (file, kind, routes) in MANIFESTS {
             match install.object_in_fixed_file(file).filter(|object| object.kind == kind) {
                 Some(object) => {
-                    made.refusals.extend(update(&mut made.spec, &object, release).err().map(|refusal| *refusal))
+                    if let Err(refusal) = update(&mut config.spec, &object, release) {
+                        config.refusals.push(*refusal);
+                    }
                 }
-                None => made.lack(routes, SimulationObstacle::NoInstallManifest(file)),
+                None => config.lack(routes, SimulationObstacle::NoInstallManifest(file)),
             }
         }
         let bundle = install.object_in_fixed_file(BUNDLE_FILE);
-        made.spec.set(
+        config.spec.set(
             ControllerConfigSpec::TRUST_BUNDLE,
             encoded(bundle.as_ref().map_or("", |map| map.tree.get("data").get(BUNDLE_KEY).text())),
         );
         for (route, path) in CERTIFICATES {
             match install.asset(path) {
-                Some(asset) => made.spec.set(route, encoded(asset.text())),
-                None => made.lack(&[route], SimulationObstacle::NoInstallCertificates),
+                Some(asset) => config.spec.set(route, encoded(asset.text())),
+                None => config.lack(&[route], SimulationObstacle::NoInstallCertificates),
             }
         }
-        made.spec.set(
+        config.spec.set(
             ControllerConfigSpec::CLOUD_CA,
             encoded(install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text())),
         );
-        made.set_cloud_config(install, objects);
-        made.set_images(payload.images_for(release), release);
+        config.set_cloud_config(install, objects);
+        config.set_images(payload.images_for(release), release);
         if let Some(image) = install.release_image() {
-            made.spec.set(ControllerConfigSpec::RELEASE_IMAGE, image);
+            config.spec.set(ControllerConfigSpec::RELEASE_IMAGE, image);
         }
         if release.has(ReleaseFeature::GATES_FROM_STATUS)
             && let Some(obstacle) = payload.feature_gate_obstacle(install, release)
         {
-            made.lack(&[GATES], obstacle);
+            config.lack(&[GATES], obstacle);
         }
-        made
+        config
     }
 
-    fn lack(&mut self, routes: &[&'static str], what: SimulationObstacle) {
-        self.lacks.extend(routes.iter().map(|route| (*route, what.clone())));
+    fn lack(&mut self, routes: &[&'static str], obstacle: SimulationObstacle) {
+        self.lacks.extend(routes.iter().map(|route| (*route, obstacle.clone())));
     }
 
     fn set_cloud_config(&mut self, install: &InstallFiles, objects: &[KubeObject]) {
         const ROUTE: &str = ControllerConfigSpec::CLOUD_CONFIG;
-        let (spec, manifests) = (self.spec.clone(), install.bootstrap_objects());
-        let (place, key) = (cloud_config_place(&spec), cloud_config_key(&spec));
-        let own = config_map(&manifests, place).filter(|_| !rewrites_cloud_config(&spec));
-        if place.1.is_empty() {
+        let spec = self.spec.clone();
+        let manifests = install.bootstrap_objects();
+        let place @ (_, name) = cloud_config_place(&spec);
+        let key = cloud_config_key(&spec);
+        let users_map = config_map(&manifests, place).filter(|_| !rewrites_cloud_config(&spec));
+        if name.is_empty() {
             self.spec.set(ROUTE, "");
         } else if let Some(data) = config_map(objects, MANAGED_CLOUD_CONFIG).map(|map| map.tree.get("data")) {
             self.spec.set(ROUTE, data.find("cloud.conf").unwrap_or(data.get(key)).text());
-        } else if let Some(own) = own {
-            self.spec.set(ROUTE, own.tree.get("data").get(key).text());
-            self.assumed.push(Assumption::CloudConfigCopied(own.title()));
+        } else if let Some(users_map) = users_map {
+            self.spec.set(ROUTE, users_map.tree.get("data").get(key).text());
+            self.assumed.push(Assumption::CloudConfigCopied(users_map.title()));
         } else {
             self.lack(&[ROUTE], SimulationObstacle::NoBootstrapCloudConfig);
         }
@@ -143,20 +150,26 @@ impl BootstrapControllerConfig {
         }
     }
 
-    /// Why the feature gates of the bootstrap host are not known, if they are not.
+    /// Returns why the feature gates of the bootstrap host are unknown, if they are.
     pub fn feature_gate_obstacle(&self) -> Option<&SimulationObstacle> {
         self.lacks.iter().find(|(route, _)| *route == GATES).map(|(_, obstacle)| obstacle)
     }
 
-    /// What must be given before a name can be told. With `reads`, only what those templates or the render use.
+    /// Returns what must be added to the inputs before the render can be named.
+    ///
+    /// With `reads`, only the fields that those templates read count, and the OS images, which every render has.
     pub fn lacking(&self, reads: Option<&TemplateReads>) -> Vec<SimulationObstacle> {
-        let is_read = |route: &str, reads: &TemplateReads| {
-            reads.keys().any(|read| read == route || read.starts_with(&format!("{route}.")))
-        };
-        let is_needed = |route: &str| {
-            [ControllerConfigSpec::BASE_OS_IMAGE, ControllerConfigSpec::EXTENSIONS_IMAGE].contains(&route)
-                || reads.is_none_or(|reads| is_read(route, reads))
-        };
-        distinct(self.lacks.iter().filter(|(route, _)| is_needed(route)).map(|(_, what)| what.clone()))
+        let needed = self.lacks.iter().filter(|(route, _)| is_needed(route, reads));
+        distinct(needed.map(|(_, obstacle)| obstacle.clone()))
     }
+}
+
+/// Whether a render depends on the field at `route`. Without `reads`, any field may matter.
+fn is_needed(route: &str, reads: Option<&TemplateReads>) -> bool {
+    if [ControllerConfigSpec::BASE_OS_IMAGE, ControllerConfigSpec::EXTENSIONS_IMAGE].contains(&route) {
+        return true;
+    }
+    let Some(reads) = reads else { return true };
+    let prefix = format!("{route}.");
+    reads.keys().any(|read| read == route || read.starts_with(&prefix))
 }

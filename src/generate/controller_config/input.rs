@@ -1,4 +1,4 @@
-//! From a field that templates read to the object that a user would edit.
+//! This file leads from a field that the templates read to the object that a user would edit to change it.
 
 use super::{cloud_config_key, cloud_config_place};
 use crate::generate::templates::data::{GATES, PULL_SECRET, STORAGE_DRIVER, TLS_CIPHER_SUITES, TLS_MIN_VERSION};
@@ -8,8 +8,10 @@ use crate::model::kind::ObjectKind;
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::{BUNDLE_KEY, CLOUD_CONFIG, GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER_BUNDLE};
 
+/// The name of a cluster's one ControllerConfig.
 pub const CONTROLLER_CONFIG: &str = "machine-config-controller";
 
+/// The object and field from which the operator fills a field of the templates' data.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Input {
     pub kind: ObjectKind,
@@ -19,8 +21,9 @@ pub struct Input {
 }
 
 impl Input {
-    /// `route` is in a ControllerConfig's `spec` or in the templates' data, and `spec` is either.
-    /// The ControllerConfig is the input only where nothing else feeds the field.
+    /// Returns the source of the field at `route`. `spec` is a ControllerConfig's spec or the templates' data.
+    ///
+    /// The ControllerConfig itself is the source only where no other object feeds the field.
     pub fn behind(route: &str, spec: &JsonTree) -> Self {
         let (head, rest) = route.split_once('.').unwrap_or((route, ""));
         let cluster = |kind, field: &str| Self {

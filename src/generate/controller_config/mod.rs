@@ -1,4 +1,8 @@
-//! The ControllerConfig's spec, which the operator gathers from other objects and gives to the templates.
+//! This module builds the ControllerConfig's spec, which the operator gathers from other objects and gives to the
+//! templates.
+//!
+//! [`update_spec`] sets the fields that one object feeds. [`bootstrap::BootstrapControllerConfig`] is the whole spec
+//! as an install's bootstrap host makes it, and [`input::TemplateFieldSource`] leads from a field back to its object.
 
 pub mod bootstrap;
 pub mod input;
@@ -23,7 +27,8 @@ use crate::render::refusal::{FieldFault, Refusal, RefusalKind};
 /// The cluster's DNS service has this address in the first service network.
 const DNS_HOST: u8 = 10;
 
-/// Sets the fields that an Infrastructure, Network, DNS or Proxy feeds. The object is taken as it stands.
+/// Sets the fields of `spec` that an Infrastructure, Network, DNS or Proxy feeds, as the operator's
+/// `createDiscoveredControllerConfigSpec` does. The object's status is taken as it stands.
 pub fn update(spec: &mut JsonTree, object: &KubeObject, release: Release) -> Result<(), Box<Refusal>> {
     match object.kind {
         ObjectKind::Infrastructure => set_infrastructure(spec, object),
@@ -55,6 +60,7 @@ fn set_infrastructure(spec: &mut JsonTree, object: &KubeObject) {
     }
 }
 
+/// Sets the DNS address, the IP families, the network type and any MTU migration from a Network.
 fn set_network(spec: &mut JsonTree, object: &KubeObject, release: Release) -> Result<(), Box<Refusal>> {
     const SERVICES: &str = "spec.serviceNetwork";
     let networks: Vec<&str> = object.tree.at(SERVICES).strings().collect();
@@ -74,13 +80,14 @@ fn set_network(spec: &mut JsonTree, object: &KubeObject, release: Release) -> Re
     };
     spec.set(ControllerConfigSpec::CLUSTER_DNS_IP, address.to_string());
     spec.set(ControllerConfigSpec::IP_FAMILIES, families);
-    let (status, migration) = (object.status(), object.status().get("migration"));
-    let deciding = match status.get("networkType").non_empty() {
+    let status = object.status();
+    let migration = status.get("migration");
+    let type_source = match status.get("networkType").non_empty() {
         None => object.spec(),
         Some(_) if migration.is_map() => migration,
         Some(_) => status,
     };
-    spec.set(ControllerConfigSpec::NETWORK_TYPE, deciding.get("networkType").text());
+    spec.set(ControllerConfigSpec::NETWORK_TYPE, type_source.get("networkType").text());
     if release.has(ReleaseFeature::MTU_MIGRATION) {
         let is_migrating = !status.get("networkType").is_zero() && migration.has("mtu");
         spec.set(
@@ -95,10 +102,13 @@ fn set_network(spec: &mut JsonTree, object: &KubeObject, release: Release) -> Re
     Ok(())
 }
 
+/// Returns the address of the DNS service in a service network, or `None` if that is no CIDR or is too small.
 fn dns_address(network: &str) -> Option<IpAddr> {
     let (address, length) = network.split_once('/')?;
-    let (address, length): (IpAddr, u32) = (address.parse().ok()?, length.parse().ok()?);
-    let host_bits = if address.is_ipv4() { Ipv4Addr::BITS } else { Ipv6Addr::BITS }.checked_sub(length)?;
+    let address: IpAddr = address.parse().ok()?;
+    let prefix_length: u32 = length.parse().ok()?;
+    let address_bits = if address.is_ipv4() { Ipv4Addr::BITS } else { Ipv6Addr::BITS };
+    let host_bits = address_bits.checked_sub(prefix_length)?;
     let host_mask = u128::MAX.checked_shr(u128::BITS - host_bits).filter(|mask| *mask >= DNS_HOST.into())?;
     Some(match address {
         IpAddr::V4(address) => {
@@ -108,16 +118,18 @@ fn dns_address(network: &str) -> Option<IpAddr> {
     })
 }
 
-/// Text as the spec holds bytes.
+/// Returns `text` as the spec holds bytes: in base64, or null if it is empty.
 pub fn encoded(text: &str) -> JsonTree {
     if text.is_empty() { JsonTree::default() } else { BASE64.encode(text).into() }
 }
 
-/// A manifest may leave its namespace to the command that applies it.
+/// Whether `object` is the ConfigMap with this namespace and name. One without a namespace matches too, because a
+/// manifest may leave its namespace to the command that applies it.
 pub fn is_config_map(object: &KubeObject, (namespace, name): (&str, &str)) -> bool {
     object.kind == ObjectKind::ConfigMap && object.name() == name && [namespace, ""].contains(&object.namespace())
 }
 
+/// Returns the last ConfigMap among `objects` with the namespace and name in `place`.
 pub fn config_map<'a>(
     objects: impl IntoIterator<Item = &'a KubeObject>,
     place: (&str, &str),
@@ -125,12 +137,12 @@ pub fn config_map<'a>(
     objects.into_iter().filter(|object| is_config_map(object, place)).last()
 }
 
-/// The user's cloud config, as the Infrastructure in `spec` names it.
+/// Returns the namespace and name of the user's cloud config, as the Infrastructure in `spec` gives them.
 pub fn cloud_config_place(spec: &JsonTree) -> (&str, &str) {
     (USER_NAMESPACE, ControllerConfigSpec(spec).infrastructure().cloud_config_name())
 }
 
-/// On these platforms the config operator does more than copy the user's cloud config.
+/// Whether the config operator does more than copy the user's cloud config on this platform.
 pub fn rewrites_cloud_config(spec: &JsonTree) -> bool {
     let infrastructure = ControllerConfigSpec(spec).infrastructure();
     infrastructure.platform_type().text() == "Azure" || infrastructure.has_aws_endpoints_in_status()

@@ -1,3 +1,5 @@
+//! These tests cover how other objects fill the ControllerConfig's spec, and the way back from a field to its object.
+
 use std::path::Path;
 
 use super::bootstrap::BootstrapControllerConfig;
@@ -9,8 +11,8 @@ use crate::payload::ReleasePayload;
 use crate::testing::{objects, tree};
 
 fn network(body: &str, release: &str) -> Result<JsonTree, Box<Refusal>> {
-    let (object, mut spec) =
-        (objects(&format!("apiVersion: config.openshift.io/v1\nkind: Network\n{body}")), JsonTree::default());
+    let object = objects(&format!("apiVersion: config.openshift.io/v1\nkind: Network\n{body}"));
+    let mut spec = JsonTree::default();
     update(&mut spec, &object[0], Release::named(release)).map(|()| spec)
 }
 
@@ -83,19 +85,20 @@ fn has_values_of(whole: &JsonTree, part: &JsonTree) -> bool {
 #[ignore = "needs the corpus"]
 fn the_controller_config_is_the_operators() {
     for (case, release, answer) in answers("controllerconfig") {
-        let (made, place) =
-            (of_folder(&case.join("input"), Release::named(&release)), format!("{} {release}", case.display()));
-        assert_eq!(made.refusals.is_empty(), answer.has("spec"), "{place}");
+        let config = of_folder(&case.join("input"), Release::named(&release));
+        let place = format!("{} {release}", case.display());
+        assert_eq!(config.refusals.is_empty(), answer.has("spec"), "{place}");
         let Some(expected) = answer.find("spec") else { continue };
-        assert_eq!((made.lacking(None), &made.assumed), (vec![], &vec![]), "{place}");
+        assert_eq!((config.lacking(None), &config.assumed), (vec![], &vec![]), "{place}");
         for key in expected
             .entries()
             .iter()
-            .chain(made.spec.entries())
+            .chain(config.spec.entries())
             .map(|(key, _)| &**key)
             .filter(|key| *key != "releaseImage")
         {
-            let (ours, theirs) = (made.spec.get(key), expected.get(key));
+            let ours = config.spec.get(key);
+            let theirs = expected.get(key);
             let is_same = if matches!(key, "infra" | "dns") { has_values_of(theirs, ours) } else { ours == theirs };
             assert!(is_same, "{place} {key}:\n{}\n{}", ours.to_json(), theirs.to_json());
         }

@@ -1,5 +1,6 @@
-//! What every kubelet.conf starts from. A dump often lacks the FeatureGate and the Node, but its generated configs show
-//! what those said.
+//! This file gathers what every kubelet.conf starts from: the feature gates and the Node config.
+//!
+//! A dump often lacks the FeatureGate and the Node. Their values are then inferred from its generated configs.
 
 use crate::generate::config::{self, GenerateError};
 use crate::generate::interface::GeneratorContext;
@@ -16,10 +17,11 @@ use crate::model::tree::JsonTree;
 use crate::model::words::truncate_with_ellipsis;
 use crate::render::refusal::{FieldFault, RefusalKind};
 
+/// The cluster-wide inputs of every pool's kubelet.conf.
 pub struct KubeletBaseInputs {
     gates: Result<FeatureGates, GenerateError>,
     node: Option<KubeObject>,
-    /// The Node before any edit.
+    /// The Node before it was edited. This is `None` if it was not edited, or if its old values are unknown.
     former_node: Option<KubeObject>,
 }
 
@@ -45,6 +47,7 @@ impl KubeletBaseInputs {
         self.former_node.as_ref().map(|node| NodeConfig(Some(node)))
     }
 
+    /// Returns the generator of the kubelet configs of `pool`, which starts from the kubelet.conf in its stock config.
     pub fn start<'a>(
         &'a self,
         objects: &[KubeObject],
@@ -53,14 +56,14 @@ impl KubeletBaseInputs {
     ) -> Result<KubeletConfigGenerator<'a>, GenerateError> {
         let release = context.release();
         let mut conf = kubelet::read_conf_from_config(objects, &template_name(pool), release)?;
-        // Unless the profile is edited, the template config has it, with this very build's ciphers.
+        // Unless the TLS profile is edited, the stock config has it already, with the ciphers of this very build.
         if release.has(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES)
             && context.edits.iter().any(|edit| context.touches(edit, &super::TLS))
         {
             conf.set_tls(&TlsSettings::from_api_server(objects, release));
         }
         let gates = match &self.gates {
-            // Beside a template that is not the real one, the real gates would add nothing.
+            // With a stand-in for the stock config the result is inexact anyway, so unknown gates do no harm.
             Err(GenerateError::NotSimulated(_)) if has_stand_in(objects, pool) => &FeatureGates::none(release),
             gates => gates.as_ref().map_err(Clone::clone)?,
         };
@@ -68,16 +71,19 @@ impl KubeletBaseInputs {
     }
 }
 
+/// Returns the name of the stock config that holds the kubelet.conf of `pool`.
 pub fn template_name(pool: &Pool) -> String {
     format!("01-{}-kubelet", config::template_role(pool.name()))
 }
 
+/// Whether the pool's stock kubelet config is a placeholder that mclens made up.
 pub fn has_stand_in(objects: &[KubeObject], pool: &Pool) -> bool {
     objects
         .find_named(ObjectKind::MachineConfig, &template_name(pool))
         .is_some_and(|config| config.source == ObjectSource::StandIn)
 }
 
+/// Returns the kubelet.conf in the pool's `98-` config, or else in its `97-` config.
 fn shown_conf(objects: &[KubeObject], pool: &str, release: Release) -> Option<KubeletConf> {
     let names = [kubelet::feature_config_name(pool), kubelet::node_config_name(pool)];
     names.iter().find_map(|name| kubelet::read_conf_from_config(objects, name, release).ok())
@@ -110,21 +116,23 @@ fn known_gates(objects: &[KubeObject], context: &GeneratorContext<'_>) -> Result
     }
 }
 
+/// Infers the feature gates from a generated kubelet.conf.
 fn shown_gates(objects: &[KubeObject], release: Release) -> Option<FeatureGates> {
     let conf = BUILT_IN_POOLS.into_iter().find_map(|pool| shown_conf(objects, pool, release))?;
     Some(FeatureGates::from_kubelet_conf(conf.at("featureGates"), release))
 }
 
+/// Infers the Node config from the workers' `97-` config.
 fn shown_node(objects: &[KubeObject], release: Release) -> Option<KubeObject> {
     let name = kubelet::node_config_name("worker");
-    let (config, conf) = (
-        objects.find_named(ObjectKind::MachineConfig, &name)?,
-        kubelet::read_conf_from_config(objects, &name, release).ok()?,
-    );
+    let config = objects.find_named(ObjectKind::MachineConfig, &name)?;
+    let conf = kubelet::read_conf_from_config(objects, &name, release).ok()?;
     let mut spec = JsonTree::empty_map();
     // The default profile leaves no trace, since the template has its value.
     let frequency = conf.at("nodeStatusUpdateFrequency").text();
-    if let Some((profile, _)) = LATENCY_PROFILES.iter().skip(1).find(|(_, own)| *own == frequency) {
+    if let Some((profile, _)) =
+        LATENCY_PROFILES.iter().skip(1).find(|(_, profile_frequency)| *profile_frequency == frequency)
+    {
         spec.set("workerLatencyProfile", *profile);
     }
     if let Some(first) = config.spec().get("kernelArguments").strings().next() {

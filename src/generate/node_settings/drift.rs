@@ -1,4 +1,6 @@
-//! A release's generators are those of its last z-stream, and a cluster may run an earlier one. Its own configs tell.
+//! This file detects a cluster whose operator writes kubelet.conf differently from mclens.
+//!
+//! mclens follows the last z-stream of each release, and a cluster may run an earlier one. Its own configs show that.
 
 use crate::generate::config::source_text;
 use crate::generate::edit::ObjectEdit;
@@ -14,7 +16,8 @@ use crate::model::release::Release;
 use crate::model::tls::TlsSettings;
 use crate::model::tree::JsonTree;
 
-/// Marks the edits whose kubelet.conf may not be this build's, byte for byte. `objects` are not yet rewritten.
+/// Adds a caveat to each edit whose kubelet.conf may differ from the one that this cluster's operator would write.
+/// `objects` must still hold the configs from before the edits.
 pub fn report<'a>(
     edits: impl Iterator<Item = &'a ObjectEdit>,
     objects: &[KubeObject],
@@ -25,43 +28,42 @@ pub fn report<'a>(
     for edit in edits.filter(|edit| context.is_running && edit.new_object().is_some()) {
         let uses_profile =
             edit.object().kind == ObjectKind::ApiServer || edit.object().spec().has("tlsSecurityProfile");
-        let witness = other_writer(objects, release)
+        let differing_config = other_writer(objects, release)
             .or_else(|| if uses_profile { other_ciphers(objects, context) } else { None });
-        if let Some(config) = witness {
+        if let Some(config) = differing_config {
             outcome.assume_effect(edit, vec![Assumption::SameKubeletWriter { config, release }]);
         }
     }
 }
 
-/// A generated config whose file we would not write back as it stands.
+/// Returns the name of a generated config whose kubelet.conf mclens would not write back byte for byte.
 fn other_writer(objects: &[KubeObject], release: Release) -> Option<String> {
     let mut names = BUILT_IN_POOLS
         .into_iter()
         .flat_map(|pool| [kubelet::node_config_name(pool), kubelet::feature_config_name(pool)]);
     names.find(|name| {
-        match (source_text(objects, name, paths::KUBELET_CONF), kubelet::read_conf_from_config(objects, name, release))
-        {
-            (Ok(stored), Ok(conf)) => conf.text().ok() != Some(stored),
-            _ => false,
-        }
+        let Ok(stored) = source_text(objects, name, paths::KUBELET_CONF) else { return false };
+        let Ok(conf) = kubelet::read_conf_from_config(objects, name, release) else { return false };
+        conf.text().ok() != Some(stored)
     })
 }
 
-/// A template config whose ciphers are those of no profile that the cluster can have had.
+/// Returns the name of the workers' stock config if its ciphers fit no TLS profile that the cluster can have had.
 fn other_ciphers(objects: &[KubeObject], context: &GeneratorContext<'_>) -> Option<String> {
-    let (name, release) = ("01-worker-kubelet", context.release());
+    let name = "01-worker-kubelet";
+    let release = context.release();
     let conf = kubelet::read_conf_from_config(objects, name, release)
         .ok()
         .filter(|conf| !conf.at("tlsCipherSuites").is_null())?;
     let named = ["Intermediate", "Old", "Modern"].map(|name| JsonTree::map([("type", name.into())]));
     let before = context.before(objects);
-    let own = before
+    let configured = before
         .iter()
         .filter(|object| object.kind == ObjectKind::ApiServer)
         .map(|server| server.spec().get("tlsSecurityProfile"));
-    let is_known = named
+    let is_explained = named
         .iter()
-        .chain(own)
+        .chain(configured)
         .any(|profile| TlsSettings::from_profile(profile, release).cipher_list() == *conf.at("tlsCipherSuites"));
-    if is_known { None } else { Some(name.to_owned()) }
+    if is_explained { None } else { Some(name.to_owned()) }
 }

@@ -1,5 +1,8 @@
-//! When the operator writes the configs of the kubelet and the container runtime. [`super::kubelet`] and
-//! [`super::runtime`] know what is in them.
+//! This generator decides when the operator writes the configs of the kubelet and the container runtime.
+//! [`super::kubelet`] and [`super::runtime`] know what is in them.
+//!
+//! [`KubeletBaseInputs`] holds what every kubelet.conf starts from, and [`ClusterWideEdits`] the edits of those inputs.
+//! [`RequestedSettings`] is what one KubeletConfig or ContainerRuntimeConfig asks for on top of that.
 
 mod basis;
 mod drift;
@@ -39,32 +42,35 @@ impl<'a> ClusterWideEdits<'a> {
 }
 
 fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
-    let edit_of = |read: &GeneratorInput| context.edits.iter().rfind(|edit| context.touches(edit, read));
-    let mut triggers = ClusterWideEdits { gates: edit_of(&GATES), node: edit_of(&NODE), tls: None };
+    let edit_of = |input: &GeneratorInput| context.edits.iter().rfind(|edit| context.touches(edit, input));
+    let mut cluster_edits = ClusterWideEdits { gates: edit_of(&GATES), node: edit_of(&NODE), tls: None };
     if context.release().has(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES) {
-        triggers.tls = edit_of(&TLS);
+        cluster_edits.tls = edit_of(&TLS);
     }
-    drift::report(triggers.all().chain(context.edits_of(&[KUBELET])), objects, context, outcome);
-    let basis = KubeletBaseInputs::new(objects, context);
-    standard::write(objects, &basis, &mut triggers, context, outcome);
-    for read in [&KUBELET, &RUNTIME] {
-        requested::write(read, objects, &basis, &triggers, context, outcome);
+    drift::report(cluster_edits.all().chain(context.edits_of(&[KUBELET])), objects, context, outcome);
+    let base_inputs = KubeletBaseInputs::new(objects, context);
+    standard::write(objects, &base_inputs, &mut cluster_edits, context, outcome);
+    for input in [&KUBELET, &RUNTIME] {
+        requested::write(input, objects, &base_inputs, &cluster_edits, context, outcome);
     }
 }
 
-/// A config was not made. That is a refusal, or else a caveat for each edit that called for the config.
+/// Records that a config was not made: as a refusal, or else as a caveat for each edit that called for the config.
 fn report<'a>(
-    obstacle: GenerateError,
+    error: GenerateError,
     causes: impl Iterator<Item = &'a ObjectEdit>,
-    reach: &AffectedPools,
+    pools: &AffectedPools,
     outcome: &mut GeneratorOutcome,
 ) {
     let mut causes = causes.peekable();
-    match obstacle {
-        GenerateError::Refused(refusal) => outcome.refuse(*refusal, reach.clone(), causes.peek().is_some()),
-        GenerateError::NotSimulated(why) if causes.peek().is_none() => outcome.leave_out_config(reach.clone(), why),
-        GenerateError::NotSimulated(why) => {
-            causes.for_each(|edit| outcome.leave_out_edit(edit, reach.clone(), why.clone()))
+    let has_cause = causes.peek().is_some();
+    match error {
+        GenerateError::Refused(refusal) => outcome.refuse(*refusal, pools.clone(), has_cause),
+        GenerateError::NotSimulated(obstacle) if !has_cause => outcome.leave_out_config(pools.clone(), obstacle),
+        GenerateError::NotSimulated(obstacle) => {
+            for edit in causes {
+                outcome.leave_out_edit(edit, pools.clone(), obstacle.clone());
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The `99-` configs of KubeletConfigs and ContainerRuntimeConfigs.
+//! This file writes the `99-` configs that KubeletConfigs and ContainerRuntimeConfigs ask for.
 
 use super::basis::KubeletBaseInputs;
 use super::{ClusterWideEdits, report};
@@ -15,7 +15,7 @@ use crate::model::release::{Release, ReleaseFeature};
 use crate::render::refusal::Refusal;
 use crate::render::renderer::Renderer;
 
-/// What one object asks for.
+/// The settings that one KubeletConfig or ContainerRuntimeConfig asks for.
 pub enum RequestedSettings {
     Kubelet(kubelet::settings::KubeletSettings),
     Runtime(runtime::settings::ContainerRuntimeSettings),
@@ -36,16 +36,17 @@ impl RequestedSettings {
         }
     }
 
+    /// Generates the config with these settings for one pool.
     fn config(
         &self,
         name: String,
         pool: &Pool,
         objects: &[KubeObject],
-        basis: &KubeletBaseInputs,
+        base_inputs: &KubeletBaseInputs,
         context: &GeneratorContext<'_>,
     ) -> Result<GeneratedConfig, GenerateError> {
         match self {
-            Self::Kubelet(settings) => basis.start(objects, pool, context)?.user_config(settings, name),
+            Self::Kubelet(settings) => base_inputs.start(objects, pool, context)?.user_config(settings, name),
             Self::Runtime(settings) => {
                 runtime::user_config(settings, objects, &context.gates(objects), pool.name(), name)
             }
@@ -53,11 +54,12 @@ impl RequestedSettings {
     }
 }
 
+/// Writes and removes the configs of all objects of the kind that `input` describes.
 pub(super) fn write(
-    read: &GeneratorInput,
+    input: &GeneratorInput,
     objects: &mut Vec<KubeObject>,
-    basis: &KubeletBaseInputs,
-    triggers: &ClusterWideEdits<'_>,
+    base_inputs: &KubeletBaseInputs,
+    cluster_edits: &ClusterWideEdits<'_>,
     context: &GeneratorContext<'_>,
     outcome: &mut GeneratorOutcome,
 ) {
@@ -67,65 +69,81 @@ pub(super) fn write(
     {
         return;
     }
-    let edit_of = |object: &KubeObject| {
-        let is_its_own = |edit: &&ObjectEdit| edit.object().identity() == object.identity();
-        context.edits.iter().filter(is_its_own).find(|edit| edit.old_object().is_none() || context.touches(edit, read))
-    };
-    for deleted in context.edits.iter().filter(|edit| edit.new_object().is_none() && read.is_about(edit.object())) {
+
+    for deleted in context.edits.iter().filter(|edit| edit.new_object().is_none() && input.is_about(edit.object())) {
         remove_unowned(deleted.object(), objects, context.pools);
     }
-    let requests: Vec<KubeObject> = objects.with_kind(read.kind).cloned().collect();
+    let requests: Vec<KubeObject> = objects.with_kind(input.kind).cloned().collect();
     // A new object gets its suffix after those that the cluster had.
-    let is_new = |object: &KubeObject| edit_of(object).is_some_and(|edit| edit.old_object().is_none());
+    let is_new =
+        |object: &KubeObject| find_edit(object, input, context).is_some_and(|edit| edit.old_object().is_none());
     let (new, mut known): (Vec<KubeObject>, Vec<KubeObject>) = requests.into_iter().partition(is_new);
     for mut object in known.clone().into_iter().chain(new) {
-        let edit = edit_of(&object);
+        let edit = find_edit(&object, input, context);
         let request = RequestedSettings::read(&object, release);
         let pools = selection::pools_of(&object, context.pools, context.renderer);
-        let reach = AffectedPools::from_pools(pools.iter().flatten().copied());
-        let refusals: Vec<Refusal> =
-            request.refusals().iter().chain(pools.as_ref().err().map(|refusal| &**refusal)).cloned().collect();
+        let affected = AffectedPools::from_pools(pools.iter().flatten().copied());
+        let mut refusals = request.refusals().to_vec();
+        if let Err(refusal) = &pools {
+            refusals.push(Refusal::clone(refusal));
+        }
         if !refusals.is_empty() {
-            refusals.into_iter().for_each(|refusal| outcome.refuse(refusal, reach.clone(), edit.is_some()));
+            for refusal in refusals {
+                outcome.refuse(refusal, affected.clone(), edit.is_some());
+            }
             continue;
         }
-        let causes: Vec<&ObjectEdit> = edit.into_iter().chain(rewriting(read.kind, triggers, release)).collect();
+        let causes: Vec<&ObjectEdit> = edit.into_iter().chain(rewriting(input.kind, cluster_edits, release)).collect();
         if causes.is_empty() && !awaits_first_config(&object, objects, context) {
-            if read.kind == ObjectKind::KubeletConfig && triggers.all().next().is_some() {
-                outcome.note(reach, PredictionNote::KubeletConfigKept(object.title()));
+            if input.kind == ObjectKind::KubeletConfig && cluster_edits.all().next().is_some() {
+                outcome.note(affected, PredictionNote::KubeletConfigKept(object.title()));
             }
             continue;
         }
         if !release.has(ReleaseFeature::NODE_GENERATORS) {
-            causes.iter().for_each(|edit| outcome.leave_out_edit(edit, reach.clone(), SimulationObstacle::NoGenerator));
+            for cause in causes {
+                outcome.leave_out_edit(cause, affected.clone(), SimulationObstacle::NoGenerator);
+            }
             continue;
         }
         for pool in pools.into_iter().flatten() {
             let name = name(&mut object, pool, &known, objects, context.renderer).map_err(GenerateError::Refused);
-            match name.and_then(|name| request.config(name, pool, objects, basis, context)) {
-                Ok(made) => interface::store_generated(objects, made, Some(&object)),
-                Err(obstacle) => report(obstacle, causes.iter().copied(), &AffectedPools::from_pools([pool]), outcome),
+            match name.and_then(|name| request.config(name, pool, objects, base_inputs, context)) {
+                Ok(generated) => interface::store_generated(objects, generated, Some(&object)),
+                Err(error) => report(error, causes.iter().copied(), &AffectedPools::from_pools([pool]), outcome),
             }
         }
         known.push(object);
     }
 }
 
-/// The edits of other objects for which the controller writes a `99-` config again.
-fn rewriting<'a>(kind: ObjectKind, triggers: &ClusterWideEdits<'a>, release: Release) -> Vec<&'a ObjectEdit> {
+/// Returns the edit that creates `object` or changes one of the fields of `input` in it.
+fn find_edit<'a>(
+    object: &KubeObject,
+    input: &GeneratorInput,
+    context: &GeneratorContext<'a>,
+) -> Option<&'a ObjectEdit> {
+    let mut edits = context.edits.iter().filter(|edit| edit.object().identity() == object.identity());
+    edits.find(|edit| edit.old_object().is_none() || context.touches(edit, input))
+}
+
+/// Returns the edits of other objects for which the controller writes a `99-` config of this kind again.
+fn rewriting<'a>(kind: ObjectKind, cluster_edits: &ClusterWideEdits<'a>, release: Release) -> Vec<&'a ObjectEdit> {
     if kind != ObjectKind::KubeletConfig {
         Vec::new()
     } else if !release.has(ReleaseFeature::KEEPS_UNCHANGED_KUBELET_CONFIGS) {
-        triggers.all().collect()
+        cluster_edits.all().collect()
     } else if release.has(ReleaseFeature::REWRITES_KUBELET_CONFIGS_FOR_GATES) {
-        triggers.gates.into_iter().collect()
+        cluster_edits.gates.into_iter().collect()
     } else {
         Vec::new()
     }
 }
 
-/// The controller tries an object again until it has made a config of it. One that has been tried fails for a reason of
-/// its own, unless a pool has changed since.
+/// Whether the controller has yet to make the first config of `object`.
+///
+/// It tries an object again until it succeeds. One that has a status but no config has failed for a reason of its own,
+/// and will fail again unless a pool has changed since.
 fn awaits_first_config(object: &KubeObject, objects: &[KubeObject], context: &GeneratorContext<'_>) -> bool {
     let is_generated_for = |pool: &Pool| {
         selection::selects(object, pool)
@@ -136,7 +154,7 @@ fn awaits_first_config(object: &KubeObject, objects: &[KubeObject], context: &Ge
     !was_tried && !context.pools.iter().any(is_generated_for)
 }
 
-/// The `99-` configs of a kind that a pool has, with their suffixes.
+/// Returns the `99-` configs of a kind that a pool has, with their suffixes.
 fn configs_of<'a>(
     kind: ObjectKind,
     pool: &'a Pool,
@@ -151,11 +169,13 @@ fn named_owner(config: &KubeObject) -> Option<&str> {
     config.owners().map(|(_, name)| name).find(|name| !name.is_empty())
 }
 
+/// Whether `config` names `object` as its owner, or names no owner.
 fn may_own(object: &KubeObject, config: &KubeObject) -> bool {
     named_owner(config).is_none_or(|owner| owner == object.name())
 }
 
-/// Deleting an object takes the configs that name it as their owner. Where they name none, the suffix tells.
+/// Removes the configs of a deleted object that name no owner, and so can be found only by their suffix. Those that
+/// name it as their owner go with the object itself.
 fn remove_unowned(deleted: &KubeObject, objects: &mut Vec<KubeObject>, pools: &[Pool]) {
     let suffix = selection::annotated_suffix(deleted).unwrap_or_default();
     for pool in pools.iter().filter(|pool| selection::selects(deleted, pool)) {
@@ -164,7 +184,9 @@ fn remove_unowned(deleted: &KubeObject, objects: &mut Vec<KubeObject>, pools: &[
     }
 }
 
-/// A dump may hold a generated config without the object behind it. That config still has its owner and its suffix.
+/// Returns the name of the config of `object` for `pool`. `known` are the objects of its kind that came before it.
+///
+/// A dump may hold a generated config without the object behind it. That config's suffix is still taken.
 fn name(
     object: &mut KubeObject,
     pool: &Pool,
@@ -175,11 +197,15 @@ fn name(
     let mut rivals: Vec<KubeObject> = known.iter().filter(|other| other.name() != object.name()).cloned().collect();
     for (config, suffix) in configs_of(object.kind, pool, objects) {
         let Some(owner) = named_owner(config) else { continue };
-        if owner == object.name() && renderer == Renderer::Cluster {
-            selection::annotate(object, suffix);
-        } else if owner != object.name()
-            && !rivals.iter().any(|rival| rival.name() == owner && selection::annotated_suffix(rival).is_some())
-        {
+        if owner == object.name() {
+            if renderer == Renderer::Cluster {
+                selection::annotate(object, suffix);
+            }
+            continue;
+        }
+        let is_suffix_known =
+            rivals.iter().any(|rival| rival.name() == owner && selection::annotated_suffix(rival).is_some());
+        if !is_suffix_known {
             let mut absent = KubeObject::synthesize(object.kind, owner, object.spec().clone(), &config.file);
             selection::annotate(&mut absent, suffix);
             rivals.push(absent);

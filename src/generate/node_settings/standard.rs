@@ -1,4 +1,5 @@
-//! The configs that every pool gets: `97-` of the Node, `98-` of the FeatureGate, and those that nobody asked for.
+//! This file writes the configs that every pool gets: `97-` from the Node, `98-` from the FeatureGate, and those that
+//! some releases add without any input.
 
 use super::basis::{self, KubeletBaseInputs};
 use super::{ClusterWideEdits, report};
@@ -17,23 +18,25 @@ use crate::model::tree::JsonTree;
 use crate::render::renderer::Renderer;
 use crate::render::spec_fields::KERNEL_ARGUMENTS;
 
-/// Also takes out of `triggers` the edits that turn out to call for nothing, or for nothing that can be known.
+/// Writes these configs for each pool that is new or affected by `cluster_edits`.
+///
+/// It also takes out of `cluster_edits` those that turn out to have no effect, or an effect that cannot be known.
 pub(super) fn write(
     objects: &mut Vec<KubeObject>,
-    basis: &KubeletBaseInputs,
-    triggers: &mut ClusterWideEdits<'_>,
+    base_inputs: &KubeletBaseInputs,
+    cluster_edits: &mut ClusterWideEdits<'_>,
     context: &GeneratorContext<'_>,
     outcome: &mut GeneratorOutcome,
 ) {
     let release = context.release();
-    let refusals = basis.node().refusals(release);
+    let refusals = base_inputs.node().refusals(release);
     if !release.has(ReleaseFeature::NODE_GENERATORS) {
         let is_unread =
             context.renderer == Renderer::Bootstrap && !release.has(ReleaseFeature::BOOTSTRAP_READS_FEATURE_GATE);
         if !is_unread {
-            triggers.all().for_each(|edit| {
-                outcome.leave_out_edit(edit, AffectedPools::Everywhere, SimulationObstacle::NoGenerator)
-            });
+            for edit in cluster_edits.all() {
+                outcome.leave_out_edit(edit, AffectedPools::Everywhere, SimulationObstacle::NoGenerator);
+            }
         }
         return;
     }
@@ -41,38 +44,43 @@ pub(super) fn write(
     let lacks_status = |edit: &mut &ObjectEdit| {
         release.has(ReleaseFeature::GATES_FROM_STATUS) && edit.changes("spec") && !edit.changes("status")
     };
-    if let Some(edit) = triggers.gates.take_if(lacks_status) {
+    if let Some(edit) = cluster_edits.gates.take_if(lacks_status) {
         outcome.leave_out_edit(edit, AffectedPools::Everywhere, SimulationObstacle::FeatureGateStatusPending);
     }
-    let is_jump = context.is_running && basis.former_node().is_some_and(|former| basis.node().is_ignored_after(former));
-    if is_jump && triggers.node.take().is_some() {
+    let is_latency_jump = context.is_running
+        && base_inputs.former_node().is_some_and(|former| base_inputs.node().is_ignored_after(former));
+    if is_latency_jump && cluster_edits.node.is_some() {
+        cluster_edits.node = None;
         outcome.note(AffectedPools::Everywhere, PredictionNote::LatencyJumpIgnored);
     }
     let is_node_refused = release.has(ReleaseFeature::NODE_CONFIG_ALWAYS) && !refusals.is_empty();
     if is_node_refused {
-        let is_edited = triggers.node.take().is_some();
-        refusals.into_iter().for_each(|refusal| outcome.refuse(refusal, AffectedPools::Everywhere, is_edited));
+        let is_edited = cluster_edits.node.take().is_some();
+        for refusal in refusals {
+            outcome.refuse(refusal, AffectedPools::Everywhere, is_edited);
+        }
     }
     for pool in context.pools {
-        let is_fresh = is_fresh(objects, pool, context);
-        if is_fresh {
+        if is_fresh(objects, pool, context) {
             unasked(objects, pool, release, outcome);
-        } else if triggers.all().next().is_none() {
+        } else if cluster_edits.all().next().is_none() {
             continue;
         }
-        let start = basis.start(objects, pool, context);
-        let configs =
-            [start.clone().and_then(|start| start.node_config()), start.and_then(|start| start.feature_config())];
+        let generator = base_inputs.start(objects, pool, context);
+        let configs = [
+            generator.clone().and_then(|generator| generator.node_config()),
+            generator.and_then(|generator| generator.feature_config()),
+        ];
         for config in configs {
             match config {
-                Ok(Some(made)) => {
-                    let made = with_kept_arguments(made, objects, release);
-                    interface::store_generated(objects, made, None);
+                Ok(Some(generated)) => {
+                    let generated = with_kept_arguments(generated, objects, release);
+                    interface::store_generated(objects, generated, None);
                 }
                 Ok(None) => {}
                 Err(GenerateError::Refused(refusal))
                     if is_node_refused && refusal.object.kind == ObjectKind::NodeConfig => {}
-                Err(obstacle) => report(obstacle, triggers.all(), &AffectedPools::from_pools([pool]), outcome),
+                Err(error) => report(error, cluster_edits.all(), &AffectedPools::from_pools([pool]), outcome),
             }
         }
     }
@@ -88,34 +96,33 @@ fn is_fresh(objects: &[KubeObject], pool: &Pool, context: &GeneratorContext<'_>)
         && !has(kubelet::feature_config_name(pool.name()))
 }
 
+/// Adds the configs that this release gives every pool without any input, unless they exist.
 fn unasked(objects: &mut Vec<KubeObject>, pool: &Pool, release: Release, outcome: &mut GeneratorOutcome) {
-    for made in [
+    let configs = [
         kubelet::auto_sizing_disabled_config(pool.name(), release),
         runtime::crio_defaults_config(pool.name(), release),
-    ]
-    .into_iter()
-    .flatten()
-    {
-        if objects.find_named(ObjectKind::MachineConfig, &made.name).is_none() {
+    ];
+    for generated in configs.into_iter().flatten() {
+        if objects.find_named(ObjectKind::MachineConfig, &generated.name).is_none() {
             outcome.note(
                 AffectedPools::from_pools([pool]),
-                PredictionNote::LaterConfigIncluded { config: made.name.clone(), release },
+                PredictionNote::LaterConfigIncluded { config: generated.name.clone(), release },
             );
-            interface::store_generated(objects, made, None);
+            interface::store_generated(objects, generated, None);
         }
     }
 }
 
-/// The controller edits the kernel arguments of a config that exists, and does not replace them.
-fn with_kept_arguments(mut made: GeneratedConfig, objects: &[KubeObject], release: Release) -> GeneratedConfig {
-    if let Some(existing) = objects.find_named(ObjectKind::MachineConfig, &made.name) {
-        let [old, fresh] =
-            [existing.spec(), &made.spec].map(|spec| spec.get(KERNEL_ARGUMENTS).strings().collect::<Vec<_>>());
+/// Merges the kernel arguments of the existing config into `generated`, since the controller edits that list in place.
+fn with_kept_arguments(mut generated: GeneratedConfig, objects: &[KubeObject], release: Release) -> GeneratedConfig {
+    if let Some(existing) = objects.find_named(ObjectKind::MachineConfig, &generated.name) {
+        let old: Vec<&str> = existing.spec().get(KERNEL_ARGUMENTS).strings().collect();
+        let fresh: Vec<&str> = generated.spec.get(KERNEL_ARGUMENTS).strings().collect();
         if !old.is_empty() {
             let arguments =
                 JsonTree::list(node::updated_arguments(&old, &fresh, release).into_iter().map(JsonTree::from));
-            made.spec.set(KERNEL_ARGUMENTS, arguments);
+            generated.spec.set(KERNEL_ARGUMENTS, arguments);
         }
     }
-    made
+    generated
 }

@@ -1,4 +1,7 @@
-//! Bringing a pool's registries MachineConfig in line with the objects at hand, without losing what they do not explain.
+//! This file brings a pool's registries MachineConfig in line with the mirror sets and the Image config at hand.
+//!
+//! A dump may lack some of the objects behind the existing config. What those put into it is called *foreign* here, and
+//! is kept.
 
 use super::conf::{self, MirrorMapping};
 use super::validation::RegistryLists;
@@ -29,7 +32,8 @@ const READS: &[GeneratorInput] = &[
 pub static GENERATOR: interface::ConfigGenerator = interface::ConfigGenerator { reads: READS, run };
 
 fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
-    let (release, renderer) = (context.release(), context.renderer);
+    let release = context.release();
+    let renderer = context.renderer;
     let feeding = objects.iter().filter(|object| object.kind.feeds_registries()).cloned();
     let (read, ignored): (Vec<KubeObject>, Vec<KubeObject>) =
         feeding.partition(|object| is_read(object, release, renderer));
@@ -44,44 +48,43 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
     if read.is_empty() && !is_edited {
         return;
     }
-    let feeds = RegistriesInputs::from_objects(&read, release, renderer);
+    let inputs = RegistriesInputs::from_objects(&read, release, renderer);
     for role in distinct(context.pools.iter().flat_map(roles)) {
         let generator = RegistriesGenerator::new(objects, role, release);
-        let mut files = match generator.files(&feeds) {
+        let mut files = match generator.files(&inputs) {
             Ok(files) => files,
             Err(refusal) => return outcome.refuse(*refusal, AffectedPools::Everywhere, is_edited),
         };
         let existing = objects
             .source_configs()
             .find(|config| config.role() == Some(role) && names::is_generated_registries(config.name()));
-        let reach = AffectedPools::Roles(vec![role.to_owned()]);
+        let pools = AffectedPools::Roles(vec![role.to_owned()]);
         match existing.map(|existing| (existing.name(), files_of(existing))) {
             None if read.is_empty() => continue,
             None => {}
             Some(_) if !is_edited => continue,
             Some((name, None)) => {
                 for edit in context.edits_of(READS) {
-                    outcome.leave_out_edit(edit, reach.clone(), SimulationObstacle::UnreadableConfig(name.to_owned()));
+                    outcome.leave_out_edit(edit, pools.clone(), SimulationObstacle::UnreadableConfig(name.to_owned()));
                 }
                 continue;
             }
             Some((name, Some(current))) => {
-                let explained = generator
-                    .files(&RegistriesInputs::from_objects(context.before(objects), release, Renderer::Cluster))
-                    .unwrap_or_default();
+                let old_inputs = RegistriesInputs::from_objects(context.before(objects), release, Renderer::Cluster);
+                let explained = generator.files(&old_inputs).unwrap_or_default();
                 let reconciler =
-                    Reconciler { generator: &generator, feeds: &feeds, current: &current, explained: &explained };
+                    Reconciler { generator: &generator, inputs: &inputs, current: &current, explained: &explained };
                 let foreign = reconciler.keep_foreign(&mut files);
                 if !foreign.is_empty() {
                     outcome.note(
-                        reach.clone(),
+                        pools.clone(),
                         PredictionNote::RegistriesKept { config: name.to_owned(), entries: foreign },
                     );
                 }
                 if files == current {
                     continue;
                 }
-                outcome.note(reach, PredictionNote::RegistriesRegenerated(name.to_owned()));
+                outcome.note(pools, PredictionNote::RegistriesRegenerated(name.to_owned()));
             }
         }
         let mut config = existing.cloned().unwrap_or_else(|| new_config(objects, role, release, renderer));
@@ -90,13 +93,15 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
     }
 }
 
-/// The operator generates a config for each built-in pool; a custom pool inherits the worker's.
+/// Returns the roles whose registries configs `pool` merges. The operator generates one for each built-in pool, and a
+/// custom pool inherits the worker's.
 fn roles(pool: &Pool) -> Vec<&str> {
     let is_selected = |role: &&str| pool.selector().is_ok_and(|selector| selector.selects_role(role));
     let built_in: Vec<&str> = BUILT_IN_POOLS.into_iter().filter(is_selected).collect();
     if built_in.is_empty() { vec![pool.name()] } else { built_in }
 }
 
+/// Returns a registries config for `role` that has its name and label, but no spec yet.
 fn new_config(objects: &[KubeObject], role: &str, release: Release, renderer: Renderer) -> KubeObject {
     let middle = match objects.find_named(ObjectKind::Pool, role) {
         _ if !release.has(ReleaseFeature::UID_IN_GENERATED_NAMES) => "generated",
@@ -113,7 +118,7 @@ fn new_config(objects: &[KubeObject], role: &str, release: Release, renderer: Re
     config
 }
 
-/// `None` if a file cannot be read, in which case the config is left alone.
+/// Returns the paths and texts of a config's files, or `None` if one cannot be read.
 fn files_of(config: &KubeObject) -> Option<RegistriesFiles> {
     IgnitionConfig::from_spec(config.spec())
         .files()
@@ -122,23 +127,25 @@ fn files_of(config: &KubeObject) -> Option<RegistriesFiles> {
 }
 
 fn text_at<'a>(files: &'a RegistriesFiles, path: &str) -> Option<&'a str> {
-    files.iter().find(|(own, _)| own == path).map(|(_, text)| text.as_str())
+    files.iter().find(|(file_path, _)| file_path == path).map(|(_, text)| text.as_str())
 }
 
+/// Merges the foreign entries of an existing registries config into newly generated files.
 struct Reconciler<'a> {
     generator: &'a RegistriesGenerator,
-    feeds: &'a RegistriesInputs<'a>,
+    inputs: &'a RegistriesInputs<'a>,
     current: &'a RegistriesFiles,
     /// What the current config would hold if the objects at hand were all that fed it.
     explained: &'a RegistriesFiles,
 }
 
 impl Reconciler<'_> {
-    /// Carries what is not explained over into `fresh`, and names it.
+    /// Carries the foreign entries over into `fresh`, and returns their names: registries, or the paths of whole files.
     fn keep_foreign(&self, fresh: &mut RegistriesFiles) -> Vec<String> {
         let mut foreign = Vec::new();
         for (index, (path, current)) in self.current.iter().enumerate() {
-            let (explained, generated) = (text_at(self.explained, path), text_at(fresh, path));
+            let explained = text_at(self.explained, path);
+            let generated = text_at(fresh, path);
             if explained == Some(current) || generated == Some(current) {
                 continue;
             }
@@ -154,57 +161,65 @@ impl Reconciler<'_> {
                 }
             };
             let kept = merged.filter(|_| generated != explained).unwrap_or_else(|| current.clone());
-            match fresh.iter_mut().find(|(own, _)| own == path) {
+            match fresh.iter_mut().find(|(file_path, _)| file_path == path) {
                 Some((_, text)) => *text = kept,
                 None => fresh.insert(index.min(fresh.len()), (path.clone(), kept)),
             }
         }
         let order = [paths::REGISTRIES_CONF, paths::SIGNATURE_POLICY];
         fresh.sort_by_key(|(path, _)| {
-            (order.iter().position(|first| first == path).unwrap_or(order.len()), path == paths::SEARCH_REGISTRIES)
+            let rank = order.iter().position(|first| first == path).unwrap_or(order.len());
+            let is_last = path == paths::SEARCH_REGISTRIES;
+            (rank, is_last)
         });
         foreign
     }
 
+    /// Returns the new registries.conf with the foreign entries of `current`, and adds their registries to `foreign`.
+    ///
     /// Foreign mirrors go back in as rules, so that they land where the operator would put them.
     fn merged_conf(&self, current: &str, explained: Option<&str>, foreign: &mut Vec<String>) -> Option<String> {
-        let RegistriesGenerator { release, release_repository: payload, .. } = self.generator;
+        let RegistriesGenerator { release, release_repository, .. } = self.generator;
         let current = RegistriesConf::parse(current).ok()?;
         let explained = explained.and_then(|text| RegistriesConf::parse(text).ok()).unwrap_or_default();
-        let (mut routes, mut lists) = (
-            conf::mirror_mappings(&self.feeds.rules),
-            RegistryLists::from_inputs(self.feeds, payload.as_deref(), *release),
-        );
+        let mut mappings = conf::mirror_mappings(&self.inputs.rules);
+        let mut lists = RegistryLists::from_inputs(self.inputs, release_repository.as_deref(), *release);
         for registry in &current.registries {
-            let (source, known) = (registry.scope(), explained.find(registry.scope()).cloned().unwrap_or_default());
-            let size = (routes.len(), lists.blocked.len(), lists.insecure.len());
+            let source = registry.scope();
+            let known = explained.find(source).cloned().unwrap_or_default();
             let blocks_source = registry.blocked && !known.blocked;
+            let is_made_insecure = registry.insecure && !known.insecure;
+            let mut has_foreign_mirrors = false;
             for by_tag in [false, true] {
-                let own = registry.mirrors.iter().filter(|mirror| (mirror.pull_from_mirror == TAG_ONLY) == by_tag);
-                let unknown: Vec<_> = own.filter(|mirror| !known.mirrors.contains(mirror)).collect();
+                let listed = registry.mirrors.iter().filter(|mirror| (mirror.pull_from_mirror == TAG_ONLY) == by_tag);
+                let unknown: Vec<_> = listed.filter(|mirror| !known.mirrors.contains(mirror)).collect();
                 if !unknown.is_empty() {
-                    routes.push(MirrorMapping {
-                        source,
-                        mirrors: unknown.iter().map(|m| m.location.as_str()).collect(),
-                        by_tag,
-                        blocks_source,
-                    });
+                    let mirrors = unknown.iter().map(|mirror| mirror.location.as_str()).collect();
+                    mappings.push(MirrorMapping { source, mirrors, by_tag, blocks_source });
+                    has_foreign_mirrors = true;
                 }
             }
-            lists.blocked.extend((blocks_source && size.0 == routes.len()).then_some(source));
-            lists.insecure.extend((registry.insecure && !known.insecure).then_some(source));
-            if size != (routes.len(), lists.blocked.len(), lists.insecure.len()) {
+            // A mapping blocks its source by itself.
+            if blocks_source && !has_foreign_mirrors {
+                lists.blocked.push(source);
+            }
+            if is_made_insecure {
+                lists.insecure.push(source);
+            }
+            if has_foreign_mirrors || blocks_source || is_made_insecure {
                 foreign.push(source.to_owned());
             }
         }
-        Some(write::format_registries_conf(&self.generator.registries_conf(&routes, &lists)?, *release))
+        Some(write::format_registries_conf(&self.generator.registries_conf(&mappings, &lists)?, *release))
     }
 
     /// Applies to the current policy what changed between the explained and the generated one.
     fn merged_policy(&self, current: &str, explained: Option<&str>, generated: Option<&str>) -> Option<String> {
         let parse =
             |text: Option<&str>| text.map_or(Some(self.generator.base_policy.clone()), |text| json::parse(text).ok());
-        let (mut policy, before, after) = (json::parse(current).ok()?, parse(explained)?, parse(generated)?);
+        let mut policy = json::parse(current).ok()?;
+        let before = parse(explained)?;
+        let after = parse(generated)?;
         if before.get("default") != after.get("default") {
             policy.set("default", after.get("default").clone());
         }

@@ -1,4 +1,5 @@
-//! What templates are rendered from, and the record of what one of them has read.
+//! This file defines [`TemplateData`], from which the templates are rendered, and [`TemplateDataReader`], which records
+//! what one template reads of it.
 
 use super::failure::TemplateError;
 use crate::content::{json, resource};
@@ -17,7 +18,7 @@ use crate::model::well_known_objects::{GLOBAL_PULL_SECRET, PULL_SECRET_KEY, USER
 use crate::model::words::distinct;
 use crate::render::renderer::Renderer;
 
-/// The routes of what the operator adds to the ControllerConfig's spec.
+// These are the routes of what the operator adds to the ControllerConfig's spec.
 pub const PULL_SECRET: &str = "pullSecretText";
 pub const TLS_MIN_VERSION: &str = "tlsMinVersion";
 pub const TLS_CIPHER_SUITES: &str = "tlsCipherSuites";
@@ -28,6 +29,7 @@ pub const STORAGE_DRIVER: &str = "vsphereStorageDriver";
 pub const INTERNAL_PULL_SECRET: &str = "internalRegistryPullSecret";
 pub(super) const CONSTANTS: &str = "constants";
 
+/// The values that the operator gives to its templates.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TemplateData {
     /// The ControllerConfig's spec with the routes above. To try another value, change it here.
@@ -38,7 +40,8 @@ pub struct TemplateData {
 }
 
 impl TemplateData {
-    /// `spec` is a ControllerConfig's. The pull secret, the APIServer, the FeatureGate and the Storage are the inputs'.
+    /// Builds the data from a ControllerConfig's `spec`, and from the pull secret, APIServer, FeatureGate and Storage
+    /// among `objects`.
     pub fn new(
         spec: &JsonTree,
         objects: &[KubeObject],
@@ -91,21 +94,29 @@ impl TemplateData {
         self.tree.set(TLS_CIPHER_SUITES, tls.cipher_list());
     }
 
-    /// The top-level fields that differ in what any template could read.
+    /// Returns the top-level fields that differ from those of `other` in anything that a template could read.
     pub fn changed_fields(&self, other: &Self) -> Vec<String> {
-        let differs = |key: &&str| {
-            let route = match *key {
-                ControllerConfigSpec::INFRA => "infra.status",
-                ControllerConfigSpec::DNS => ControllerConfigSpec::BASE_DOMAIN,
-                key => key,
-            };
-            let (old, new) = (self.tree.at(route), other.tree.at(route));
-            old != new && !(old.is_zero() && new.is_zero())
-        };
         let keys = self.tree.entries().iter().chain(other.tree.entries()).map(|(key, _)| &**key);
-        distinct(keys.filter(differs).map(str::to_owned))
+        distinct(keys.filter(|key| self.differs_in(key, other)).map(str::to_owned))
     }
 
+    fn differs_in(&self, key: &str, other: &Self) -> bool {
+        let old = self.readable_part(key);
+        let new = other.readable_part(key);
+        let are_both_empty = old.is_zero() && new.is_zero();
+        old != new && !are_both_empty
+    }
+
+    /// Returns as much of a top-level field as the templates read. They use little of the two embedded objects.
+    fn readable_part(&self, key: &str) -> &JsonTree {
+        match key {
+            ControllerConfigSpec::INFRA => ControllerConfigSpec(&self.tree).infrastructure().status(),
+            ControllerConfigSpec::DNS => self.tree.at(ControllerConfigSpec::BASE_DOMAIN),
+            key => self.tree.at(key),
+        }
+    }
+
+    /// Takes the TLS settings from the kubelet.conf of an existing stock config, for inputs that lack the APIServer.
     fn take_rendered_tls(&mut self, objects: &[KubeObject]) {
         let conf_of = |role| kubelet::read_conf_from_config(objects, &format!("01-{role}-kubelet"), self.release).ok();
         let Some(conf) = TEMPLATED_POOLS.into_iter().find_map(conf_of) else { return };
@@ -116,11 +127,11 @@ impl TemplateData {
     }
 }
 
-/// That of the Secret `openshift-config/pull-secret`, unless it is redacted.
+/// Returns the compact JSON in the Secret `openshift-config/pull-secret`, unless it is absent or redacted.
 pub fn given_pull_secret(objects: &[KubeObject]) -> Option<String> {
-    let is_it =
+    let is_pull_secret =
         |secret: &&KubeObject| secret.name() == GLOBAL_PULL_SECRET && matches!(secret.namespace(), USER_NAMESPACE | "");
-    objects.with_kind(ObjectKind::Secret).rev().filter(is_it).find_map(|secret| {
+    objects.with_kind(ObjectKind::Secret).rev().filter(is_pull_secret).find_map(|secret| {
         let plain = secret.tree.get("stringData").get(PULL_SECRET_KEY).as_str().map(str::to_owned);
         let text =
             plain.or_else(|| resource::decode_base64_text(secret.tree.get("data").get(PULL_SECRET_KEY).text()))?;
@@ -128,6 +139,7 @@ pub fn given_pull_secret(objects: &[KubeObject]) -> Option<String> {
     })
 }
 
+/// Returns the pull secret that an existing `00-` config writes.
 fn rendered_pull_secret(objects: &[KubeObject]) -> Option<String> {
     TEMPLATED_POOLS.into_iter().find_map(|role| {
         let config = objects.find_named(ObjectKind::MachineConfig, &format!("00-{role}"))?;
@@ -136,15 +148,16 @@ fn rendered_pull_secret(objects: &[KubeObject]) -> Option<String> {
     })
 }
 
-/// One look at the data, and what was seen.
+/// One access of a template to a field, and what it found there.
 #[derive(Clone, Debug)]
 pub(super) struct FieldRead {
     pub route: String,
     seen: SeenValue,
-    /// The values that a function tells apart.
+    /// The values that the template function compared the field with.
     pub literals: &'static [&'static str],
 }
 
+/// What a template learnt about a field: only whether it is set, or its value.
 #[derive(Clone, Debug)]
 enum SeenValue {
     Presence(bool),
@@ -152,6 +165,7 @@ enum SeenValue {
 }
 
 impl FieldRead {
+    /// Whether the same access to `data` would find the same.
     pub fn holds_for(&self, data: &TemplateData) -> bool {
         match &self.seen {
             SeenValue::Presence(was_there) => data.tree.at(&self.route).is_null() != *was_there,
@@ -160,7 +174,7 @@ impl FieldRead {
     }
 }
 
-/// Templates reach the data only through this, so that the same reads are sure to give the same text.
+/// A template's only way to its data. It records each access, so that equal accesses are sure to give equal text.
 pub(super) struct TemplateDataReader<'a> {
     tree: &'a JsonTree,
     pub release: Release,
@@ -172,6 +186,7 @@ impl<'a> TemplateDataReader<'a> {
         Self { tree: &data.tree, release: data.release, reads: Vec::new() }
     }
 
+    /// Records an access, unless one of the same kind to the same field is recorded already.
     fn note(&mut self, route: &str, seen: SeenValue, literals: &'static [&'static str]) {
         let is_same = |read: &FieldRead| {
             read.route == route
@@ -187,7 +202,7 @@ impl<'a> TemplateDataReader<'a> {
         self.choice(route, &[])
     }
 
-    /// A field of which the caller tells `literals` apart.
+    /// Returns the field at `route`, and records that the caller compares it with `literals`.
     pub fn choice(&mut self, route: &str, literals: &'static [&'static str]) -> &'a JsonTree {
         let tree = self.tree.at(route);
         self.note(route, SeenValue::Value(tree.clone()), literals);

@@ -1,4 +1,8 @@
-//! The `00-` and `01-` configs, from the operator's templates and a ControllerConfig. We ship no templates.
+//! This module renders the operator's templates into the `00-` and `01-` configs. mclens ships no templates, so the
+//! user supplies them.
+//!
+//! [`OperatorTemplates`] holds the templates of one build, and [`TemplateData`] the values that they read. Rendering
+//! gives [`RenderedTemplates`], whose [`TemplateReads`] record which fields were read, or a [`TemplateError`].
 
 pub mod data;
 mod failure;
@@ -26,27 +30,31 @@ pub use rendering::{RenderedTemplates, TemplateReads};
 
 use crate::payload::templates::{KINDS, TemplateFiles};
 
-/// A tree of `common/<layer>/<kind>/…` and `<role>/<name>/<layer>/<kind>/…`. Copies share it.
+/// The templates of one build of the operator, which are cheap to clone.
+///
+/// They form a tree of `common/<layer>/<kind>/…` and `<role>/<name>/<layer>/<kind>/…`.
 #[derive(Clone, Debug)]
 pub struct OperatorTemplates {
-    /// Where it came from, for messages.
+    /// Where the templates came from, for messages.
     pub label: Arc<str>,
 
     files: Arc<Vec<TemplateFile>>,
-    /// The files of each `<kind>` folder, in the order of the operator's walk.
+    /// The files of each `<kind>` folder, as indexes into `files`, in the order of the operator's walk.
     folders: Arc<HashMap<String, Vec<usize>>>,
     /// The names of each role's configs.
     roles: Arc<BTreeMap<String, BTreeSet<String>>>,
 }
 
+/// One template, which gives a file, a unit or a list of extensions.
 #[derive(Debug)]
 struct TemplateFile {
-    /// For messages.
+    /// The template's full path, for messages.
     file: Arc<str>,
     /// The base name, by which a later layer overrides it.
     name: String,
     bytes: Arc<[u8]>,
-    /// Parsed when it is first read, since the operator never sees a mistake in another platform's layer.
+    /// The parsed template. It is parsed on first use, since the operator never sees a mistake in another platform's
+    /// layer.
     program: OnceLock<Result<ParsedTemplate, TemplateError>>,
 }
 
