@@ -1,5 +1,5 @@
-//! This file covers the kinds from which another operator, or a controller that mclens does not simulate, makes configs.
-//! An edit of one gets a caveat for the pools that it may affect.
+//! This file covers the kinds from which another operator, or a controller that mclens does not simulate, makes
+//! configs. An edit of one gets a caveat for the pools that it may affect.
 
 use super::edit::ObjectEdit;
 use super::interface::{ConfigGenerator, GeneratorContext, GeneratorInput};

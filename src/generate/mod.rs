@@ -2,7 +2,8 @@
 //!
 //! [`run_generators`] runs each [`ConfigGenerator`] in turn. A generator gets a [`GeneratorContext`], which holds the
 //! operator's build and the user's edits, and changes the configs among a list of objects. What it refuses or cannot
-//! simulate goes into the [`GeneratorOutcome`]. Each generator declares the fields that it reads as [`GeneratorInput`]s.
+//! simulate goes into the [`GeneratorOutcome`]. Each generator declares the fields that it reads as
+//! [`GeneratorInput`]s.
 
 pub mod config;
 pub mod controller_config;

@@ -1,4 +1,5 @@
-//! This module holds what a release brings: its version, its image list, the operator's templates and the feature gates.
+//! This module holds what a release brings: its version, its image list, the operator's templates and the feature
+//! gates.
 //!
 //! [`ReleasePayload`] holds all four, and is the only route by which they reach the generators. Its images are an
 //! [`ImageList`], and its templates are [`TemplateFiles`].
@@ -47,8 +48,8 @@ impl ReleasePayload {
         Ok(images)
     }
 
-    /// Returns why the FeatureGate at hand is not the one that the bootstrap host of `install` has: it is absent, or for
-    /// another version or feature set. The gates change between z-streams too.
+    /// Returns why the FeatureGate at hand is not the one that the bootstrap host of `install` has: it is absent, or
+    /// for another version or feature set. The gates change between z-streams too.
     pub fn feature_gate_obstacle(&self, install: &InstallFiles, release: Release) -> Option<SimulationObstacle> {
         let Some(gate) = &self.feature_gate else { return Some(SimulationObstacle::NoFeatureGateStatus) };
         let entries = gate.status().get("featureGates").items();

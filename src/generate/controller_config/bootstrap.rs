@@ -1,4 +1,5 @@
-//! This file builds the ControllerConfig that the bootstrap host makes from an install's files and the release's images.
+//! This file builds the ControllerConfig that the bootstrap host makes from an install's files and the release's
+//! images.
 
 use super::{cloud_config_key, cloud_config_place, config_map, encoded, rewrites_cloud_config, update};
 use crate::generate::templates::TemplateReads;
@@ -16,7 +17,8 @@ use crate::payload::ReleasePayload;
 use crate::payload::images::ImageList;
 use crate::render::refusal::Refusal;
 
-/// The manifests that the bootstrap host reads under a fixed file name, each with its kind and the fields that it fills.
+/// The manifests that the bootstrap host reads under a fixed file name, each with its kind and the fields that it
+/// fills.
 const MANIFESTS: [(&str, ObjectKind, &[&str]); 4] = [
     (
         "cluster-infrastructure-02-config.yml",

@@ -77,7 +77,8 @@ fn given_configs(objects: &[KubeObject]) -> impl Iterator<Item = &KubeObject> {
     objects.source_configs().filter(|config| config.is_template() && config.source != ObjectSource::StandIn)
 }
 
-/// Records that `obstacle` keeps the effect of `edits` out of all pools, and how to get the templates if they would help.
+/// Records that `obstacle` keeps the effect of `edits` out of all pools, and how to get the templates if they would
+/// help.
 fn leave_out(
     edits: &[&ObjectEdit],
     obstacle: &SimulationObstacle,

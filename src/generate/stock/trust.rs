@@ -1,5 +1,5 @@
-//! This file builds the additional trust bundle. It is the ConfigMap `user-ca-bundle`, directly followed by the one that
-//! the Proxy's `trustedCA` names, if that is another.
+//! This file builds the additional trust bundle. It is the ConfigMap `user-ca-bundle`, directly followed by the one
+//! that the Proxy's `trustedCA` names, if that is another.
 
 use super::change::ClusterChange;
 use crate::content::resource;
