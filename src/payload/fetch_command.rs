@@ -1,10 +1,10 @@
-//! Which build of the operator the inputs name, and the command with which a user gets its templates.
+//! This file finds the build of the operator that the inputs name, and writes the command that gets its templates.
 
 use super::ReleasePayload;
 use super::images::{ImageList, OPERATOR_TAG};
 use super::templates::REPOSITORY;
 use crate::model::caveat::PredictionNote;
-use crate::model::kind::ObjectKind;
+use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::names::CONTROLLER_VERSION;
 use crate::model::object::{KubeObject, ObjectLookup};
 
@@ -38,8 +38,7 @@ impl ReleasePayload {
             let command = format!("curl -fLo {path} {REPOSITORY}/archive/{commit}.tar.gz");
             return TemplatesCommand { command, path };
         }
-        let controller = objects.last_with_kind(ObjectKind::ControllerConfig);
-        let running_image = controller.map(|config| config.spec().at("images.machineConfigOperator").text());
+        let running_image = ControllerConfigSpec::find(objects).map(ControllerConfigSpec::operator_image);
         let listed_image = self.images.as_ref().and_then(|images| images.image(OPERATOR_TAG));
         let image = match running_image.or(listed_image).filter(|image| is_safe_in_shell(image)) {
             Some(image) => image.to_owned(),
@@ -59,7 +58,7 @@ fn is_commit(text: &str) -> bool {
     (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// The command is for pasting into a shell, so nothing but a plain name goes into it.
+/// Whether `text` is a plain name that needs no quoting. Users paste the command into a shell, so nothing else goes in.
 fn is_safe_in_shell(text: &str) -> bool {
     text.starts_with(char::is_alphanumeric) && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-:/@".contains(c))
 }

@@ -1,4 +1,4 @@
-//! What a running cluster's ControllerConfig becomes when one of its inputs changes.
+//! This file works out what a running cluster's ControllerConfig becomes when the objects behind it change.
 
 use super::change::{ClusterChange, ControllerConfigUpdate};
 use super::{proxy, trust};
@@ -8,8 +8,11 @@ use crate::generate::controller_config::{
 };
 use crate::generate::edit::ObjectEdit;
 use crate::model::caveat::{Assumption, SimulationObstacle};
+use crate::model::controller_config::ControllerConfigSpec;
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
+use crate::model::proxy::ClusterProxy;
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::MANAGED_CLOUD_CONFIG;
 use crate::model::words::distinct;
@@ -26,26 +29,30 @@ impl ClusterChange<'_> {
         }
     }
 
+    /// Whether `object` is one of the ConfigMaps that make up the additional trust bundle.
     pub fn is_trusted(&self, object: &KubeObject) -> bool {
-        trust::places(self.singleton(ObjectKind::Proxy)[1]).any(|place| is_config_map(object, place))
+        trust::places(self.new_singleton(ObjectKind::Proxy)).any(|place| is_config_map(object, place))
     }
 
+    /// Returns what the edits make of a ControllerConfig with this `spec`.
     pub fn effect(&self, spec: &JsonTree) -> ControllerConfigUpdate {
         let mut effect = ControllerConfigUpdate { spec: spec.clone(), ..ControllerConfigUpdate::default() };
         let mut edits: Vec<_> = self.edits.iter().enumerate().collect();
-        // The proxy's exemptions and the cloud config depend on the others.
+        // Proxies and ConfigMaps come last, because `noProxy` and the cloud config depend on the other objects.
         edits.sort_by_key(|(_, edit)| matches!(edit.object().kind, ObjectKind::Proxy | ObjectKind::ConfigMap));
         for (index, edit) in edits {
-            if self.concerns(edit, &effect.spec)
-                && let Err(obstacle) = self.follow(edit, spec, &mut effect)
-            {
-                effect.obstacles.push((index, obstacle));
+            if !self.concerns(edit, &effect.spec) {
+                continue;
+            }
+            if let Err(error) = self.follow(edit, spec, &mut effect) {
+                effect.obstacles.push((index, error));
             }
         }
         effect.assumed = distinct(effect.assumed);
         effect
     }
 
+    /// Applies one edit to `effect`. `original` is the ControllerConfig's spec before any edit.
     fn follow(
         &self,
         edit: &ObjectEdit,
@@ -56,21 +63,24 @@ impl ClusterChange<'_> {
         if object.kind == ObjectKind::ConfigMap && !self.is_trusted(object) {
             return self.follow_cloud_config(effect);
         }
-        if object.kind == ObjectKind::ConfigMap || object.kind == ObjectKind::Proxy && edit.changes(trust::TRUSTED_CA) {
+        let names_other_bundle = object.kind == ObjectKind::Proxy && edit.changes(ClusterProxy::TRUSTED_CA);
+        if object.kind == ObjectKind::ConfigMap || names_other_bundle {
             let bundle = trust::bundle(self, original, &mut effect.assumed)?;
-            effect.spec.set("additionalTrustBundle", encoded(&bundle));
+            effect.spec.set(ControllerConfigSpec::TRUST_BUNDLE, encoded(&bundle));
         }
         match (object.kind, edit.new_object()) {
             (ObjectKind::ConfigMap, _) => Ok(()),
             (_, None) => Err(GenerateError::NotSimulated(SimulationObstacle::RequiredObjectDeleted(object.title()))),
             (ObjectKind::Proxy, Some(new)) => {
-                proxy::follow(self, edit.old_object(), new, effect);
+                let old = edit.old_object().map(|old| ClusterProxy(&old.tree));
+                proxy::follow(self, old, ClusterProxy(&new.tree), effect);
                 Ok(())
             }
             (_, Some(new)) => self.follow_singleton(edit, new, effect),
         }
     }
 
+    /// Applies the edit of an Infrastructure, Network or DNS, whose new version is `new`.
     fn follow_singleton(
         &self,
         edit: &ObjectEdit,
@@ -83,14 +93,16 @@ impl ClusterChange<'_> {
         if new.status().is_deeply_zero() {
             new.tree.set("status", last_status(edit, &effect.spec));
         }
-        let route = if new.kind == ObjectKind::Network { "spec.networkType" } else { "spec.platformSpec" };
+        let route =
+            if new.kind == ObjectKind::Network { "spec.networkType" } else { InfrastructureConfig::PLATFORM_SPEC };
         if !has_own_status && edit.changes(route) {
             effect.assumed.push(Assumption::StatusStays { object: new.title(), field: route });
         }
-        let old_place = effect.spec.at("infra.spec.cloudConfig").clone();
+        let old_reference = ControllerConfigSpec(&effect.spec).infrastructure().cloud_config().clone();
         update(&mut effect.spec, &new, self.release).map_err(GenerateError::Refused)?;
-        let new_place = effect.spec.at("infra.spec.cloudConfig");
-        if old_place != *new_place && !(old_place.is_deeply_zero() && new_place.is_deeply_zero()) {
+        let new_reference = ControllerConfigSpec(&effect.spec).infrastructure().cloud_config();
+        let are_both_empty = old_reference.is_deeply_zero() && new_reference.is_deeply_zero();
+        if old_reference != *new_reference && !are_both_empty {
             self.follow_cloud_config(effect)?;
         }
         if new.kind == ObjectKind::Network && !self.edits.iter().any(|edit| edit.object().kind == ObjectKind::Proxy) {
@@ -99,19 +111,24 @@ impl ClusterChange<'_> {
         Ok(())
     }
 
+    /// Sets the cloud config and its CA. They come from an edit of the config operator's rewritten ConfigMap, or else
+    /// from the user's ConfigMap on a platform where that operator only copies it.
     fn follow_cloud_config(&self, effect: &mut ControllerConfigUpdate) -> Result<(), GenerateError> {
         let spec = effect.spec.clone();
         let managed = config_map(self.edits.iter().filter_map(ObjectEdit::new_object), MANAGED_CLOUD_CONFIG);
         let (map, key) = match (managed, config_map(self.after, cloud_config_place(&spec))) {
             (Some(managed), _) => (managed, "cloud.conf"),
-            (None, Some(own)) if !rewrites_cloud_config(&spec) => {
-                effect.assumed.push(Assumption::CloudConfigCopied(own.title()));
-                (own, cloud_config_key(&spec))
+            (None, Some(users_map)) if !rewrites_cloud_config(&spec) => {
+                effect.assumed.push(Assumption::CloudConfigCopied(users_map.title()));
+                (users_map, cloud_config_key(&spec))
             }
             _ => return Err(GenerateError::NotSimulated(SimulationObstacle::NoRewrittenCloudConfig)),
         };
-        effect.spec.set("cloudProviderConfig", map.tree.get("data").get(key).text());
-        effect.spec.set("cloudProviderCAData", encoded(&trust::certificates(map, "ca-bundle.pem").unwrap_or_default()));
+        effect.spec.set(ControllerConfigSpec::CLOUD_CONFIG, map.tree.get("data").get(key).text());
+        effect.spec.set(
+            ControllerConfigSpec::CLOUD_CA,
+            encoded(&trust::certificates(map, "ca-bundle.pem").unwrap_or_default()),
+        );
         Ok(())
     }
 }
@@ -120,16 +137,16 @@ fn is_cloud_config(object: &KubeObject, spec: &JsonTree) -> bool {
     is_config_map(object, MANAGED_CLOUD_CONFIG) || is_config_map(object, cloud_config_place(spec))
 }
 
-/// The status that the object had, or as much of it as the ControllerConfig shows.
+/// Returns the status that the edited object had, or as much of it as the ControllerConfig's `spec` shows.
 fn last_status(edit: &ObjectEdit, spec: &JsonTree) -> JsonTree {
     match (edit.old_object().map(KubeObject::status), edit.object().kind) {
         (Some(status), _) if !status.is_deeply_zero() => status.clone(),
-        (_, ObjectKind::Infrastructure) => spec.at("infra.status").clone(),
+        (_, ObjectKind::Infrastructure) => ControllerConfigSpec(spec).infrastructure().status().clone(),
         (_, ObjectKind::Network) => {
-            let mut status = JsonTree::map([("networkType", spec.get("networkType").clone())]);
-            if spec.get("network").has("mtuMigration") {
+            let mut status = JsonTree::map([("networkType", ControllerConfigSpec(spec).network_type().clone())]);
+            if let Some(mtu) = ControllerConfigSpec(spec).mtu_migration() {
                 let mut migration = status.clone();
-                migration.set("mtu", spec.at("network.mtuMigration").clone());
+                migration.set("mtu", mtu.clone());
                 status.set("migration", migration);
             }
             status

@@ -1,11 +1,11 @@
-//! What other operators add to an install's render on the bootstrap host, although no manifest of the user asks for it.
-//!
-//! None of it is simulated, so an install that has any gets no name.
+//! This file detects what other operators add to an install's render on the bootstrap host, although no manifest of the
+//! user asks for it. None of it is simulated, so an install that has any gets no name.
 
 use crate::generate::interface::GeneratorContext;
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
 use crate::model::caveat::SimulationObstacle;
 use crate::model::ignition::IgnitionConfig;
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::ReleaseFeature;
@@ -13,6 +13,7 @@ use crate::model::release::ReleaseFeature;
 /// A single node whose configs write this file counts as partitioned on the bootstrap host.
 const WORKLOAD_PINNING: &str = "/etc/kubernetes/openshift-workload-pinning";
 
+/// Adds a caveat for each config that another operator would add and the inputs lack.
 pub(super) fn report(objects: &[KubeObject], context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     if is_partitioned(objects, context) {
         for pool in context.pools {
@@ -31,14 +32,14 @@ pub(super) fn report(objects: &[KubeObject], context: &GeneratorContext<'_>, out
 fn is_partitioned(objects: &[KubeObject], context: &GeneratorContext<'_>) -> bool {
     let release = context.release();
     let Some(infrastructure) = objects.find_named(ObjectKind::Infrastructure, "cluster") else { return false };
-    let status = infrastructure.status();
-    if status.get("cpuPartitioning").text() == "AllNodes" {
+    let infrastructure = InfrastructureConfig(&infrastructure.tree);
+    if infrastructure.partitions_all_nodes() {
         return release.has(ReleaseFeature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
     }
     let pins_workloads =
         |config: &KubeObject| IgnitionConfig::from_spec(config.spec()).file(WORKLOAD_PINNING).is_some();
     release.has(ReleaseFeature::BOOTSTRAP_PARTITIONS_PINNED_SINGLE_NODE)
-        && status.get("controlPlaneTopology").text() == "SingleReplica"
+        && infrastructure.is_single_replica()
         && objects.source_configs().any(pins_workloads)
 }
 
