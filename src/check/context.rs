@@ -71,7 +71,7 @@ pub struct RuleContext<'a> {
     /// Each MachineConfig of `objects`, ready for the merge or refused.
     pub configs: Vec<(KubeObject, Result<PreparedSource, Vec<Refusal>>)>,
     /// The pointer Ignition configs of an install, such as `master.ign`.
-    pub pointers: Vec<&'a KubeObject>,
+    pub pointer_configs: Vec<&'a KubeObject>,
 }
 
 impl<'a> RuleContext<'a> {
@@ -88,8 +88,8 @@ impl<'a> RuleContext<'a> {
             ManifestUse::Install(install) => {
                 let has_arbiter = install.config().is_some_and(|config| config.has("arbiter"));
                 let arbiter = has_arbiter.then(|| Pool::built_in("arbiter", operator.release).object);
-                let start =
-                    Cluster::empty(operator.clone(), Renderer::Bootstrap).with(cluster.iter().cloned().chain(arbiter));
+                let start = Cluster::empty(operator.clone(), Renderer::Bootstrap)
+                    .with_objects(cluster.iter().cloned().chain(arbiter));
                 start.with_stand_in_templates().apply(objects.iter().cloned())
             }
             ManifestUse::Day2 => {
@@ -109,7 +109,7 @@ impl<'a> RuleContext<'a> {
         let predictions = pools.par_iter().map(|pool| applied.predict(pool)).collect();
         let configs = objects
             .with_kind(ObjectKind::MachineConfig)
-            .map(|config| (config.clone(), prepare(config, &applied, known_release)))
+            .map(|config| (config.clone(), prepare_config(config, &applied, known_release)))
             .collect();
         Self {
             mode,
@@ -126,7 +126,7 @@ impl<'a> RuleContext<'a> {
             cluster,
             pools,
             configs,
-            pointers: Vec::new(),
+            pointer_configs: Vec::new(),
         }
     }
 
@@ -142,7 +142,7 @@ impl<'a> RuleContext<'a> {
         let (cluster, objects) =
             objects.into_iter().partition(|object| install.kind == InstallKind::Staged && object.is_operator_made());
         let pointers = bundle.copies.iter().filter(|copy| copy.source == ObjectSource::BareIgnition).collect();
-        Self { pointers, ..Self::new(ManifestUse::Install(install), files, objects, cluster, request) }
+        Self { pointer_configs: pointers, ..Self::new(ManifestUse::Install(install), files, objects, cluster, request) }
     }
 
     pub fn for_day_2(files: Vec<&'a InputFile>, cluster: &[KubeObject], request: &CheckRequest<'_>) -> Self {
@@ -235,7 +235,11 @@ impl<'a> RuleContext<'a> {
 
 /// Prepares `config` for the merge. Without a release, its refusals are given only if every release refuses it;
 /// otherwise the error is an empty list.
-fn prepare(config: &KubeObject, applied: &Cluster, release: Option<Release>) -> Result<PreparedSource, Vec<Refusal>> {
+fn prepare_config(
+    config: &KubeObject,
+    applied: &Cluster,
+    release: Option<Release>,
+) -> Result<PreparedSource, Vec<Refusal>> {
     match applied.sources().prepare(config) {
         Err(_) if release.is_none() && Release::all().any(|release| is_accepted(config, release)) => Err(Vec::new()),
         result => result,

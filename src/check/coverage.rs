@@ -12,7 +12,7 @@ use crate::model::words::pluralize;
 
 /// Returns a phrase for each thing that was checked. The day-2 sets are counted together, since a repository may have
 /// hundreds.
-pub fn subjects(contexts: &[&RuleContext<'_>], repository: &ManifestRepository) -> Vec<String> {
+pub fn describe_subjects(contexts: &[&RuleContext<'_>], repository: &ManifestRepository) -> Vec<String> {
     let day_2 = || contexts.iter().filter(|context| matches!(context.mode, ManifestUse::Day2));
     let mut subjects = Vec::new();
     for context in contexts {

@@ -151,17 +151,17 @@ impl FindingList {
     }
 
     /// Adds the finding for `refusal`, but only if `objects` include the object that was refused.
-    pub fn refusal(&mut self, refusal: &Refusal, objects: &[KubeObject]) {
+    pub fn add_refusal_if_among(&mut self, refusal: &Refusal, objects: &[KubeObject]) {
         if objects
             .iter()
             .any(|object| object.file == refusal.object.file && object.identity() == refusal.object.identity())
         {
-            self.refused(refusal, "so the render fails");
+            self.add_refusal(refusal, "so the render fails");
         }
     }
 
     /// Adds an error for `refusal`, under the rule for its kind. `consequence` ends the message.
-    pub fn refused(&mut self, refusal: &Refusal, consequence: &str) -> &mut Finding {
+    pub fn add_refusal(&mut self, refusal: &Refusal, consequence: &str) -> &mut Finding {
         let rule = match refusal.fault.kind {
             RefusalKind::FieldType => Rule::WrongType,
             RefusalKind::SpecVersion => Rule::SpecVersion,

@@ -29,7 +29,8 @@ fn controller_config<'a>(context: &'a RuleContext<'_>) -> Option<&'a BootstrapCo
 pub fn predict_masters(context: &RuleContext<'_>) -> Option<PoolPrediction> {
     controller_config(context)?;
     context.operator.templates.as_ref()?;
-    let cluster = simulation::whole(context, context.install()?.bootstrap_objects(), Renderer::Bootstrap);
+    let cluster =
+        simulation::build_install_cluster(context, context.install()?.bootstrap_objects(), Renderer::Bootstrap);
     let cluster =
         cluster.with_unread(context.install()?.loaded_assets().into_iter().flat_map(|asset| &asset.file.problems));
     Some(cluster.predict(&cluster.pool(POOL).ok()?))
@@ -47,8 +48,8 @@ impl InstallForecast {
     pub fn without_templates(context: &RuleContext<'_>) -> Option<Self> {
         let operator = &context.operator;
         let controller = controller_config(context).filter(|_| operator.templates.is_none())?;
-        let obstacles = controller.lacking(None).into_iter().chain([SimulationObstacle::NoTemplates]);
-        let advice = CaveatReason::Note(operator.payload.how_to_get_templates(&controller.beside));
+        let obstacles = controller.missing_inputs(None).into_iter().chain([SimulationObstacle::NoTemplates]);
+        let advice = CaveatReason::Note(operator.payload.how_to_get_templates(&controller.host_objects));
         let reasons = obstacles.map(CaveatReason::ConfigLeftOut).chain([advice]);
         Some(Self { name: None, caveats: reasons.map(|reason| Caveat::from(reason).for_pool(POOL)).collect() })
     }

@@ -21,7 +21,7 @@ pub struct ManifestSets<'a> {
     bundle: &'a InputBundle,
     pub installs: Vec<InstallFiles>,
     /// The manifests that belong to no install, and so are for day 2.
-    pub loose: Vec<&'a InputFile>,
+    pub day_2_files: Vec<&'a InputFile>,
     /// The objects of a dump among the inputs themselves. That of `--against` is not here.
     pub dump: Vec<KubeObject>,
 }
@@ -29,7 +29,7 @@ pub struct ManifestSets<'a> {
 impl<'a> ManifestSets<'a> {
     pub fn new(bundle: &'a InputBundle, treat: TreatAs) -> Self {
         let is_dump = evidence::is_dump(bundle);
-        let mut dump = if is_dump { evidence::split(bundle).existing } else { Vec::new() };
+        let mut dump = if is_dump { evidence::split_existing_from_changes(bundle).existing } else { Vec::new() };
         dump.retain(|object| object.source == ObjectSource::ClusterDump);
         let mut loose: Vec<&InputFile> =
             bundle.loose_files.iter().filter(|file| is_manifest(file, bundle, &dump)).collect();
@@ -55,14 +55,14 @@ impl<'a> ManifestSets<'a> {
                 }
             }
         }
-        Self { bundle, installs, loose, dump }
+        Self { bundle, installs, day_2_files: loose, dump }
     }
 
     /// Returns a context for each install, each set of day-2 manifests, and the dump.
     pub fn rule_contexts(&'a self, request: &CheckRequest<'_>) -> Vec<RuleContext<'a>> {
         let mut contexts: Vec<RuleContext<'_>> =
             self.installs.iter().map(|install| RuleContext::for_install(install, self.bundle, request)).collect();
-        for set in self.bundle.repository.manifest_sets(&self.loose) {
+        for set in self.bundle.repository.manifest_sets(&self.day_2_files) {
             let cluster = request.against.unwrap_or(&self.dump);
             let is_near_install = cluster.is_empty()
                 && request.treat == TreatAs::AsRecognised
@@ -100,10 +100,10 @@ impl<'a> ManifestSets<'a> {
             };
             let takes_object = |pool: &&KubeObject| {
                 let pools = Pool::all_with_built_in(std::slice::from_ref(pool), context.release());
-                pools.iter().any(|pool| pool.selects(object)) || !targeting::pools_of(object, &pools).is_empty()
+                pools.iter().any(|pool| pool.selects(object)) || !targeting::targeted_pools(object, &pools).is_empty()
             };
             if let Some(pool) =
-                self.loose.iter().flat_map(|file| file.objects.with_kind(ObjectKind::Pool)).find(takes_object)
+                self.day_2_files.iter().flat_map(|file| file.objects.with_kind(ObjectKind::Pool)).find(takes_object)
             {
                 finding.severity = Severity::Note;
                 if let Statement::Fact(text) = &mut finding.message {

@@ -80,7 +80,7 @@ pub struct CheckResult {
     pub forecasts: Vec<forecast::InstallForecast>,
     /// For each install whose templates are at hand, one release's prediction for the masters. The forecast is made from
     /// those of all releases.
-    masters: Vec<PoolPrediction>,
+    master_predictions: Vec<PoolPrediction>,
     /// Input that could not be read, and is not a finding.
     pub problems: Vec<InputProblem>,
 }
@@ -100,7 +100,7 @@ impl CheckResult {
     }
 
     /// The caveats that affect the verdict, but for the one that lists the skipped rules.
-    pub fn undecided(&self) -> impl Iterator<Item = &Caveat> {
+    pub fn other_verdict_caveats(&self) -> impl Iterator<Item = &Caveat> {
         self.caveats.on_verdict().filter(|caveat| !matches!(caveat.reason, CaveatReason::RulesNeedRelease(_)))
     }
 
@@ -169,7 +169,7 @@ fn check_one_release(bundle: &InputBundle, sets: &ManifestSets<'_>, request: &Ch
         }
         checked_contexts.push(context);
         result.forecasts.extend(forecast::InstallForecast::without_templates(context));
-        result.masters.extend(forecast::predict_masters(context));
+        result.master_predictions.extend(forecast::predict_masters(context));
         result.files.extend(context.files.iter().map(|file| file.place.display_path.to_string()));
         sets.allow_for_other_sets(context, &mut findings);
 
@@ -189,7 +189,7 @@ fn check_one_release(bundle: &InputBundle, sets: &ManifestSets<'_>, request: &Ch
             result.findings.push(finding);
         }
     }
-    result.subjects = coverage::subjects(&checked_contexts, &bundle.repository);
+    result.subjects = coverage::describe_subjects(&checked_contexts, &bundle.repository);
     result.caveats.extend(result.findings.iter().filter_map(caveat_of_finding));
     result.keep_worst_impacts();
     let skipped_rules = find_skipped_rules(&contexts, request);

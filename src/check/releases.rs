@@ -13,10 +13,10 @@ use crate::model::caveat::{Caveat, Caveats, ReleaseAnswer};
 /// caveat, and each pool's impact is the worst of any.
 pub(super) fn combine(mut results: PerRelease<CheckResult>, threshold: Severity) -> CheckResult {
     let mut caveats = Caveats::default();
-    let known: HashSet<FindingId> = failing(results.likeliest(), threshold).map(Finding::id).collect();
-    let likeliest_verdict = verdict(failing(results.likeliest(), threshold).next());
+    let known: HashSet<FindingId> = failing_findings(results.likeliest(), threshold).map(Finding::id).collect();
+    let likeliest_verdict = verdict(failing_findings(results.likeliest(), threshold).next());
     caveats.extend(results.disagreement(|result| {
-        let new_failure = failing(result, threshold).find(|finding| !known.contains(&finding.id()));
+        let new_failure = failing_findings(result, threshold).find(|finding| !known.contains(&finding.id()));
         let is_like_likeliest = new_failure.is_none() && result.fails(threshold);
         Some(if is_like_likeliest { likeliest_verdict.clone() } else { verdict(new_failure) })
     }));
@@ -29,7 +29,7 @@ pub(super) fn combine(mut results: PerRelease<CheckResult>, threshold: Severity)
     }
 
     let mut forecasts = Vec::new();
-    for (_, predictions) in results.take_groups(|result| result.masters.drain(..).enumerate().collect()) {
+    for (_, predictions) in results.take_groups(|result| result.master_predictions.drain(..).enumerate().collect()) {
         let forecast = InstallForecast::from_prediction(&predictions.into_prediction());
         forecasts.push(forecast);
     }
@@ -41,7 +41,7 @@ pub(super) fn combine(mut results: PerRelease<CheckResult>, threshold: Severity)
     result
 }
 
-fn failing(result: &CheckResult, threshold: Severity) -> impl Iterator<Item = &Finding> {
+fn failing_findings(result: &CheckResult, threshold: Severity) -> impl Iterator<Item = &Finding> {
     result.findings.iter().filter(move |finding| finding.fails(threshold))
 }
 

@@ -16,7 +16,7 @@ use crate::render::renderer::Renderer;
 /// Returns the differences from the bootstrap render of some manifests to the cluster's, for the pools that boot from
 /// the former, or `None` if they cannot be told. A config that the release refuses is a finding of its own, and is left
 /// out here.
-pub fn predict(
+pub fn predict_differences(
     context: &RuleContext<'_>,
     at_bootstrap: &[KubeObject],
     in_cluster: &[KubeObject],
@@ -26,7 +26,7 @@ pub fn predict(
     let operator = context.operator.without_templates();
     let read = |manifests: &[KubeObject], renderer| {
         let pools = context.pools.iter().map(|pool| pool.object.clone());
-        let start = Cluster::empty(operator.clone(), renderer).with(pools).with_stand_in_templates();
+        let start = Cluster::empty(operator.clone(), renderer).with_objects(pools).with_stand_in_templates();
         start.apply(manifests.iter().cloned())
     };
     compare(context, &read(at_bootstrap, Renderer::Bootstrap), &read(in_cluster, Renderer::Cluster))
@@ -34,37 +34,37 @@ pub fn predict(
 
 /// Returns the differences between the two renders of a whole install. It uses the real templates if nothing that they
 /// need is lacking.
-pub fn predict_install(context: &RuleContext<'_>, install: &InstallFiles) -> Option<Vec<SpecChange>> {
+pub fn predict_install_differences(context: &RuleContext<'_>, install: &InstallFiles) -> Option<Vec<SpecChange>> {
     let (at_bootstrap, in_cluster) = (install.bootstrap_objects(), install.cluster_objects());
     if context.operator.templates.is_some() {
-        let bootstrap = whole(context, at_bootstrap.clone(), Renderer::Bootstrap);
-        let cluster = whole(context, in_cluster.clone(), Renderer::Cluster);
+        let bootstrap = build_install_cluster(context, at_bootstrap.clone(), Renderer::Bootstrap);
+        let cluster = build_install_cluster(context, in_cluster.clone(), Renderer::Cluster);
         let is_complete =
             |side: &Cluster| side.pool("master").is_ok_and(|pool| has_all_our_configs(&side.predict(&pool)));
         if is_complete(&bootstrap) && is_complete(&cluster) {
             return compare(context, &bootstrap, &cluster);
         }
     }
-    predict(context, &at_bootstrap, &in_cluster)
+    predict_differences(context, &at_bootstrap, &in_cluster)
 }
 
 /// Returns the cluster that `renderer` makes of an install's manifests, with all that is known of the bootstrap host.
-pub fn whole(context: &RuleContext<'_>, manifests: Vec<KubeObject>, renderer: Renderer) -> Cluster {
+pub fn build_install_cluster(context: &RuleContext<'_>, manifests: Vec<KubeObject>, renderer: Renderer) -> Cluster {
     let pools = context.pools.iter().map(|pool| pool.object.clone());
-    let beside = context.operator.install.iter().flat_map(|install| install.beside.iter().cloned());
-    Cluster::empty(context.operator.clone(), renderer).with(pools.chain(beside)).apply(manifests)
+    let beside = context.operator.install.iter().flat_map(|install| install.host_objects.iter().cloned());
+    Cluster::empty(context.operator.clone(), renderer).with_objects(pools.chain(beside)).apply(manifests)
 }
 
 /// Returns the differences in the first pool that boots from the bootstrap render and whose two renders differ.
 fn compare(context: &RuleContext<'_>, bootstrap: &Cluster, cluster: &Cluster) -> Option<Vec<SpecChange>> {
-    if !bootstrap.generated().refused.is_empty() {
+    if !bootstrap.generator_outcome().refused.is_empty() {
         return None;
     }
     for pool in context.pools.iter().filter(|pool| names::boots_from_bootstrap(pool.name())) {
         let at_bootstrap = bootstrap.predict(pool);
         let in_cluster = cluster.predict(pool);
-        let old = at_bootstrap.without_refused()?;
-        let new = in_cluster.without_refused()?;
+        let old = at_bootstrap.render_without_refused()?;
+        let new = in_cluster.render_without_refused()?;
         if old.name != new.name {
             let [old, new] = [old, new].map(|rendered| DiffSide::from_computed_spec(&rendered.name, &rendered.spec));
             let mut changes = diff::compare(&old, &new, context.options).changes;

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse, refuse_mixed_clusters};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::{CheckRequest, TreatAs, check};
 use crate::input::InputSource;

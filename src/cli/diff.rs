@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use super::threshold::ImpactThreshold;
 use crate::diff::{DiffOptions, filter::TargetFilter, patch};
 use crate::input::text;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use crate::input::bundle::InputBundle;
 use crate::input::node_tree::NodeTree;
 use crate::inspect::drift::{self, CURRENT_CONFIG_PATH, DriftRequest};

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::evidence::SearchArgs;
 use super::exit::CommandOutcome;
+use super::search::SearchArgs;
 use super::session::{CommandSession, PayloadUse};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use crate::cluster::candidates::CandidateReleases;
 use crate::diff::DiffOptions;
 use crate::input::bundle::InputBundle;

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 
 use crate::diff::side::DiffSide;
 use crate::inspect::extract::{OverwritePolicy, extract_config};

@@ -9,7 +9,7 @@ use clap::{CommandFactory, ValueEnum};
 use super::CommandLine;
 use super::exit::CommandOutcome;
 use super::session::CommandSession;
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use crate::check::catalogue::Rule;
 use crate::report::json::{self, schema};
 use crate::report::views;

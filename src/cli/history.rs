@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use crate::cluster::clock::InputClock;
 use crate::cluster::journal::NodeJournal;
 use crate::diff::SpecComparison;

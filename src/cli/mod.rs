@@ -8,7 +8,6 @@ mod check;
 mod decode;
 mod diff;
 mod drift;
-mod evidence;
 mod exit;
 mod explain;
 mod extract;
@@ -18,8 +17,9 @@ mod plan;
 mod progress;
 mod recover;
 mod render;
+mod search;
 mod session;
-mod shared;
+mod shared_flags;
 mod show;
 mod threshold;
 mod verify;
@@ -42,7 +42,7 @@ struct CommandLine {
     #[command(subcommand)]
     command: MclensCommand,
     #[command(flatten)]
-    shared: shared::SharedFlags,
+    shared: shared_flags::SharedFlags,
 }
 
 const HELP_END: &str = "\

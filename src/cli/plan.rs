@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse, refuse_mixed_clusters};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use super::threshold::ImpactThreshold;
 use crate::check::catalogue::Severity;
 use crate::cluster::evidence;

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::evidence::SearchArgs;
 use super::exit::CommandOutcome;
+use super::search::SearchArgs;
 use super::session::{CommandSession, PayloadUse};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use crate::explain::recover::{self, ManifestSyntax};
 use crate::inspect::extract::{OverwritePolicy, WriteError, write_atomically};
 use crate::model::object::{KubeObject, ObjectLookup};

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use crate::cluster::evidence;
 use crate::content::json;
 use crate::inspect::preview::{self, PreviewError};
@@ -75,7 +75,7 @@ impl RenderArgs {
             }
             outcome => outcome?,
         };
-        for refusal in &preview.failing {
+        for refusal in &preview.skipped_inputs {
             session.warn(&format!("the cluster refuses {refusal}"));
         }
         session.warn_of_caveats(preview.caveats);

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use crate::cluster::pools;
 use crate::content::resource::ResourceDecodeError;
 use crate::content::{decoded, display};
@@ -58,7 +58,7 @@ impl ShowArgs {
         let side = DiffSide::from_config(&config, releases.naming(&config));
         let release = releases.likeliest();
         let provenance = config.render_name().map_or_else(RenderProvenance::default, |name| {
-            pools::provenance_of(&bundle.objects, name.pool, Some(&config), release)
+            pools::render_provenance(&bundle.objects, name.pool, Some(&config), release)
         });
         let mut listing = listing::list_entries(&config, config.spec(), &provenance, session.secrets);
         // With a path, only the contents of that file decide the verdict.
@@ -95,7 +95,7 @@ impl ShowArgs {
                 || ShowJson::new(&side.name, &listing, text.clone()),
                 || ReportPage::new("show", session.secrets),
             )?,
-            _ => session.write(safe::inert_lines(text.as_deref().unwrap_or_default()).as_bytes())?,
+            _ => session.write(safe::escape_lines(text.as_deref().unwrap_or_default()).as_bytes())?,
         }
         Ok(CommandOutcome::NothingFound)
     }
@@ -113,7 +113,7 @@ fn print_decoded(file: &Path, session: &CommandSession) -> Result<CommandOutcome
     let is_whole = limits::read_within_limit(&mut reader, &mut bytes, limits::MANIFEST_BYTES)
         .with_context(|| format!("cannot read {}", file.display()))?;
     ensure!(is_whole, "{}: {}", file.display(), InputLimit::ManifestBytes);
-    session.write(safe::inert_lines(&decoded::decode_manifest(&bytes, session.secrets)).as_bytes())?;
+    session.write(safe::escape_lines(&decoded::decode_manifest(&bytes, session.secrets)).as_bytes())?;
     Ok(CommandOutcome::NothingFound)
 }
 

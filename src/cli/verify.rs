@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::exit::CommandOutcome;
 use super::session::{CommandSession, PayloadUse};
-use super::shared::OutputFormat;
+use super::shared_flags::OutputFormat;
 use crate::input::layout::InputSummary;
 use crate::inspect::verify::{VerifyStatus, verify};
 use crate::report::json;

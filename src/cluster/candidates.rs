@@ -55,7 +55,7 @@ impl CandidateReleases {
         if self.others.is_empty() || !has_sources || bundle.objects.renders().next().is_none() {
             return self;
         }
-        let dump = evidence::split(bundle).existing;
+        let dump = evidence::split_existing_from_changes(bundle).existing;
         let scores = self.run(|operator| count_reproduced_pools(&dump, operator));
         let best_score = scores.answers().max();
         let best = scores.iter().filter(|(_, score)| Some(*score) == best_score).map(|(release, _)| release);

@@ -36,7 +36,7 @@ pub struct ExistingAndChanges {
 
 /// Divides the inputs into what the cluster has and the changes to it. Of several versions of an object in the cluster,
 /// the first exists and the later ones are changes.
-pub fn split(bundle: &InputBundle) -> ExistingAndChanges {
+pub fn split_existing_from_changes(bundle: &InputBundle) -> ExistingAndChanges {
     let is_dump = is_dump(bundle);
     let is_dumped = |object: &KubeObject| is_dump && object.source == ObjectSource::ClusterDump;
     // Mirror sets that come with a copy of a generated registries config are what it was generated from, even without
@@ -68,12 +68,12 @@ pub fn split(bundle: &InputBundle) -> ExistingAndChanges {
 }
 
 /// Builds the cluster that `renderer` would see: the dump, if there is one, with each other input applied in its turn.
-pub fn cluster(bundle: &InputBundle, operator: OperatorBuild, renderer: Renderer) -> Cluster {
-    let ExistingAndChanges { existing, mut changes } = split(bundle);
+pub fn build_cluster(bundle: &InputBundle, operator: OperatorBuild, renderer: Renderer) -> Cluster {
+    let ExistingAndChanges { existing, mut changes } = split_existing_from_changes(bundle);
     let mut cluster = if is_dump(bundle) {
         Cluster::running(existing, operator).read_by(renderer)
     } else {
-        Cluster::empty(operator, renderer).with(existing)
+        Cluster::empty(operator, renderer).with_objects(existing)
     };
     for install in &bundle.installs {
         changes.extend(if renderer == Renderer::Bootstrap {
@@ -95,7 +95,7 @@ pub fn cluster(bundle: &InputBundle, operator: OperatorBuild, renderer: Renderer
     for changes_from_one_input in changes.chunk_by(|a, b| a.input_index == b.input_index) {
         cluster = cluster.apply(changes_from_one_input.iter().cloned());
     }
-    cluster.with(bundle.copies.iter().filter(is_wanted).cloned()).with_unread(&bundle.problems)
+    cluster.with_objects(bundle.copies.iter().filter(is_wanted).cloned()).with_unread(&bundle.problems)
 }
 
 /// Returns the objects of a dump, of hosts and of installs alike.

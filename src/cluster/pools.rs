@@ -15,7 +15,7 @@ use crate::render::sources;
 pub struct NoSuchPool(String, String);
 
 /// Returns the pools among `objects`, and those of the operator's built-in pools that they lack.
-pub fn all(objects: &[KubeObject], release: Release) -> Vec<Pool> {
+pub fn all_pools(objects: &[KubeObject], release: Release) -> Vec<Pool> {
     let mut pools = Pool::all_with_built_in(objects, release);
     let has_arbiter = objects
         .find_named(ObjectKind::Infrastructure, "cluster")
@@ -28,11 +28,11 @@ pub fn all(objects: &[KubeObject], release: Release) -> Vec<Pool> {
 
 /// Returns the pool of this name, from `objects` or built in.
 pub fn find(objects: &[KubeObject], name: &str, release: Release) -> Result<Pool, NoSuchPool> {
-    among(&all(objects, release), name, release)
+    find_among(&all_pools(objects, release), name, release)
 }
 
 /// Returns the pool of this name among `pools`. The arbiter pool is built in, so it is found even if they lack it.
-pub fn among(pools: &[Pool], name: &str, release: Release) -> Result<Pool, NoSuchPool> {
+pub fn find_among(pools: &[Pool], name: &str, release: Release) -> Result<Pool, NoSuchPool> {
     match pools.iter().find(|pool| pool.name() == name) {
         Some(pool) => Ok(pool.clone()),
         None if name == "arbiter" => Ok(Pool::built_in(name, release)),
@@ -41,13 +41,13 @@ pub fn among(pools: &[Pool], name: &str, release: Release) -> Result<Pool, NoSuc
 }
 
 /// Returns the name of the render that the pool of this name is heading for.
-pub fn target_of<'a>(objects: &'a [KubeObject], pool: &str) -> Option<&'a str> {
+pub fn target_render_name<'a>(objects: &'a [KubeObject], pool: &str) -> Option<&'a str> {
     Pool::target_render_name(objects.find_named(ObjectKind::Pool, pool)?)
 }
 
 /// Returns where the entries of `render` came from, judging by the sources that existed when it was made. Without a
 /// render, all the pool's sources count.
-pub fn provenance_of(
+pub fn render_provenance(
     objects: &[KubeObject],
     pool: &str,
     render: Option<&KubeObject>,

@@ -25,7 +25,7 @@ pub struct PoolPrediction {
     /// Why the pool gets no render, or not one with the edits in it.
     pub refusals: Vec<Refusal>,
     /// Inputs that the cluster has, and that their generators refuse. The pool renders without them.
-    pub failing: Vec<Refusal>,
+    pub skipped_inputs: Vec<Refusal>,
     /// All caveats but the one for redacted sources.
     caveats: Caveats,
     /// The redacted sources by their place in `inputs.selected`. Finding them decodes every file, so it waits until
@@ -61,8 +61,14 @@ impl PoolPrediction {
             }
         };
         let refusals = refusals.into_iter().map(|refusal| blame_input(refusal, objects)).collect();
-        let mut prediction =
-            Self { inputs, merged, refusals, failing, caveats: Caveats::default(), redactions: OnceLock::new() };
+        let mut prediction = Self {
+            inputs,
+            merged,
+            refusals,
+            skipped_inputs: failing,
+            caveats: Caveats::default(),
+            redactions: OnceLock::new(),
+        };
         for generator_caveat in &generated.caveats {
             if generator_caveat.pools.includes(prediction.pool()) {
                 prediction.add_caveat(generator_caveat.caveat.clone());
@@ -142,7 +148,7 @@ impl PoolPrediction {
     }
 
     /// What the pool would render once the refused objects were gone, for those who report the refusals themselves.
-    pub fn without_refused(&self) -> Option<&RenderedConfig> {
+    pub fn render_without_refused(&self) -> Option<&RenderedConfig> {
         self.merged.as_ref()
     }
 

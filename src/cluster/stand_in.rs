@@ -19,7 +19,7 @@ const STORAGE_CONF_TEXT: &str = "[storage]\ndriver = \"overlay\"\n";
 
 /// Returns the stand-ins that `objects` need. Those for a dump hold no files, since what the cluster generates from the
 /// real files is unknown.
-pub fn configs(objects: &[KubeObject], release: Release, is_dump: bool) -> Vec<KubeObject> {
+pub fn make_stand_in_configs(objects: &[KubeObject], release: Release, is_dump: bool) -> Vec<KubeObject> {
     let mut configs = Vec::new();
     // The text is formatted as the generators write it, so that only their changes show in a diff.
     let conf =
@@ -34,13 +34,13 @@ pub fn configs(objects: &[KubeObject], release: Release, is_dump: bool) -> Vec<K
             configs.push(GeneratedConfig::new(
                 format!("00-{role}"),
                 role,
-                [config::file(STORAGE_CONF, STORAGE_CONF_TEXT)],
+                [config::file_entry(STORAGE_CONF, STORAGE_CONF_TEXT)],
                 release,
             ));
             configs.push(GeneratedConfig::new(
                 format!("01-{role}-kubelet"),
                 role,
-                [config::file(paths::KUBELET_CONF, &conf)],
+                [config::file_entry(paths::KUBELET_CONF, &conf)],
                 release,
             ));
         }

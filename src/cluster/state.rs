@@ -80,7 +80,7 @@ impl Cluster {
     }
 
     /// Adds objects that are at hand but are no edit, such as the bootstrap host's ControllerConfig.
-    pub fn with(mut self, objects: impl IntoIterator<Item = KubeObject>) -> Self {
+    pub fn with_objects(mut self, objects: impl IntoIterator<Item = KubeObject>) -> Self {
         self.objects.extend(objects);
         Self { generated_state: OnceLock::new(), ..self }
     }
@@ -88,12 +88,12 @@ impl Cluster {
     /// Where the operator's own configs are not at hand, small ones stand in for them, so that a pool with no other
     /// config still renders.
     pub fn with_stand_in_templates(self) -> Self {
-        let configs = stand_in::configs(&self.objects, self.release(), self.is_running);
-        self.with(configs)
+        let configs = stand_in::make_stand_in_configs(&self.objects, self.release(), self.is_running);
+        self.with_objects(configs)
     }
 
     /// Generates only what the pool of this name merges.
-    pub fn only(self, pool: &str) -> Self {
+    pub fn limited_to_pool(self, pool: &str) -> Self {
         Self { only_pool: Some(pool.to_owned()), generated_state: OnceLock::new(), ..self }
     }
 
@@ -122,7 +122,7 @@ impl Cluster {
                 None => ObjectEdit::Created(new.clone()),
             });
         }
-        self.with(applied)
+        self.with_objects(applied)
     }
 
     /// Removes the objects that have the names of `to_delete`, and with them what was generated from them.
@@ -137,7 +137,7 @@ impl Cluster {
             };
             to_delete = self.objects.iter().filter(is_orphaned).cloned().collect();
         }
-        self.with([])
+        self.with_objects([])
     }
 
     /// Removes the objects of these names and their edits, and returns the objects as they were before any edit.
@@ -155,7 +155,7 @@ impl Cluster {
     fn generated_state(&self) -> &GeneratedState {
         self.generated_state.get_or_init(|| {
             let mut objects = self.objects.clone();
-            let mut pools = pools::all(&objects, self.release());
+            let mut pools = pools::all_pools(&objects, self.release());
             if let Some(wanted) = pools.iter().find(|pool| Some(pool.name()) == self.only_pool.as_deref()).cloned() {
                 pools.retain(|pool| AffectedPools::from_pools([pool]).includes(&wanted));
             }
@@ -166,7 +166,7 @@ impl Cluster {
                 edits: &self.edits,
                 is_running: self.is_running,
             };
-            let outcome = generate::run(&mut objects, &context);
+            let outcome = generate::run_generators(&mut objects, &context);
             let sources = SourceConfigSet::new(&objects, self.release(), self.renderer);
             GeneratedState { objects, pools, outcome, sources }
         })
@@ -194,11 +194,11 @@ impl Cluster {
     }
 
     pub fn pool(&self, name: &str) -> Result<Pool, NoSuchPool> {
-        pools::among(self.pools(), name, self.release())
+        pools::find_among(self.pools(), name, self.release())
     }
 
     /// Returns what the generators refused, left out or remarked on, for any pool or none.
-    pub fn generated(&self) -> &GeneratorOutcome {
+    pub fn generator_outcome(&self) -> &GeneratorOutcome {
         &self.generated_state().outcome
     }
 

@@ -221,7 +221,7 @@ fn indirect_specs(bundle: &InputBundle, cluster: &JsonTree, release: Release) ->
 fn spec_from_object(object: &KubeObject, release: Release) -> JsonTree {
     let mut spec = JsonTree::empty_map();
     // An object that the operator refuses still shows the fields that were filled before the refusal.
-    _ = controller_config::update(&mut spec, object, release);
+    _ = controller_config::update_spec(&mut spec, object, release);
     spec
 }
 

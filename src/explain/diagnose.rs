@@ -82,7 +82,7 @@ fn describe_feeding_input(
         return None;
     }
     let owner = source.and_then(|source| OperatorInput::owner_of(source, context.cluster));
-    let usual_feed = feeds::of(&change.target);
+    let usual_feed = feeds::find_feed(&change.target);
     let is_verbatim = usual_feed.is_some_and(|feed| feed.verbatim.is_some());
     match cause.filter(|input| input.kind != ObjectKind::MachineConfig).or(owner.as_ref()) {
         Some(input) if !is_verbatim => Some(describe_object(input, context.cluster)),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::field_path::{InputFieldPath, is_unset};
 use crate::content::secrets::mark_as_input;
-use crate::generate::feeds::{self, Verbatim};
+use crate::generate::feeds::{self, VerbatimSource};
 use crate::generate::templates::data;
 use crate::generate::{controller_config, selection};
 use crate::model::kind::ObjectKind;
@@ -69,16 +69,16 @@ impl OperatorInput {
 
     /// Returns the input from which the operator fills a field of the ControllerConfig's `spec`.
     pub fn behind_controller_field(field: &InputFieldPath, spec: &JsonTree) -> Self {
-        let input = controller_config::input::Input::behind(&field.to_string(), spec);
+        let input = controller_config::input::TemplateFieldSource::for_route(&field.to_string(), spec);
         Self::named(input.kind, &input.name).with_field(input.field.as_str())
     }
 
     /// Returns the input that a file holds word for word.
-    pub fn from_verbatim(verbatim: Verbatim, cluster: &[KubeObject]) -> Self {
+    pub fn from_verbatim(verbatim: VerbatimSource, cluster: &[KubeObject]) -> Self {
         let field = match verbatim {
-            Verbatim::Encoded(field) | Verbatim::Plain(field) => field,
-            Verbatim::Proxy => "proxy",
-            Verbatim::PullSecret => data::PULL_SECRET,
+            VerbatimSource::Encoded(field) | VerbatimSource::Plain(field) => field,
+            VerbatimSource::Proxy => "proxy",
+            VerbatimSource::PullSecret => data::PULL_SECRET,
         };
         Self::behind_controller_field(
             &field.into(),
@@ -189,9 +189,9 @@ fn display_value(value: &JsonTree) -> Option<String> {
 }
 
 /// Returns the path of the file that holds a field of the ControllerConfig's spec word for word, and how it does so.
-pub fn verbatim_file_for(field: &InputFieldPath) -> Option<(&'static str, Verbatim)> {
+pub fn verbatim_file_for(field: &InputFieldPath) -> Option<(&'static str, VerbatimSource)> {
     feeds::verbatim_files().map(|(path, verbatim, _)| (path, verbatim)).find(|(_, verbatim)| match verbatim {
-        Verbatim::Encoded(own) | Verbatim::Plain(own) => field.is_within(own),
-        Verbatim::PullSecret | Verbatim::Proxy => false,
+        VerbatimSource::Encoded(own) | VerbatimSource::Plain(own) => field.is_within(own),
+        VerbatimSource::PullSecret | VerbatimSource::Proxy => false,
     })
 }

@@ -359,7 +359,7 @@ impl<'a> RenderInvestigation<'a> {
 
     /// Returns the changes from the baseline to the render that the pool targets, or else to its newest render.
     fn later_changes(&self, baseline: &BaselineRender<'_>) -> Vec<SpecChange> {
-        let target = pools::target_of(&self.bundle.objects, &self.missing.pool);
+        let target = pools::target_render_name(&self.bundle.objects, &self.missing.pool);
         let is_later = |render: &&&KubeObject| {
             // A stand-in has objects taken out, so the render that it was made from is later too.
             let differs_from_baseline = baseline.cutoff.is_some() || render.name() != baseline.render.name();
@@ -372,7 +372,7 @@ impl<'a> RenderInvestigation<'a> {
         let old = &baseline.side;
         let new = self.diff_side(newest);
         let mut changes = diff::compare(old, &new, self.request.options).changes;
-        let provenance = pools::provenance_of(&self.bundle.objects, &self.missing.pool, None, self.release());
+        let provenance = pools::render_provenance(&self.bundle.objects, &self.missing.pool, None, self.release());
         attribute::attribute_changes(&mut changes, &provenance, &old.spec, &new.spec);
         changes
     }

@@ -105,7 +105,7 @@ fn manifest_object(bundle: &InputBundle, incident: &Incident, proof: &ProvenRend
 
 /// Returns the render that the nodes will update to once the missing one exists, if it hashes to its own name.
 fn next_render<'a>(bundle: &'a InputBundle, missing: &MissingRender) -> Option<&'a KubeObject> {
-    let target_name = pools::target_of(&bundle.objects, &missing.pool);
+    let target_name = pools::target_render_name(&bundle.objects, &missing.pool);
     let target = target_name.and_then(|name| bundle.objects.find_named(ObjectKind::MachineConfig, name));
     let renders = history::renders_by_creation(bundle, &missing.pool);
     let newest = renders.into_iter().rfind(|render| render.name() != missing.name);

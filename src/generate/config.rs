@@ -78,13 +78,13 @@ pub fn source_text(objects: &[KubeObject], config: &str, path: &str) -> Result<S
 }
 
 /// Returns an Ignition file entry with this text, in the form that the kubelet and runtime controllers write.
-pub fn file(path: &str, text: &str) -> JsonTree {
+pub fn file_entry(path: &str, text: &str) -> JsonTree {
     let source = format!("data:text/plain;charset=utf-8;base64,{}", BASE64.encode(text));
     let contents = JsonTree::map([("compression", "".into()), ("source", source.into())]);
     JsonTree::map([("path", path.into()), ("mode", 0o644.into()), ("overwrite", true.into()), ("contents", contents)])
 }
 
-fn config_of(files: impl IntoIterator<Item = JsonTree>, release: Release) -> JsonTree {
+fn ignition_with_files(files: impl IntoIterator<Item = JsonTree>, release: Release) -> JsonTree {
     let mut config = JsonTree::empty_map();
     config.set_at("ignition.version", release.written_spec().as_str());
     let files = JsonTree::list(files);
@@ -97,12 +97,12 @@ fn config_of(files: impl IntoIterator<Item = JsonTree>, release: Release) -> Jso
 impl GeneratedConfig {
     /// Builds a config that holds only these files.
     pub fn new(name: String, role: &str, files: impl IntoIterator<Item = JsonTree>, release: Release) -> Self {
-        let spec = hashed_fields(&JsonTree::map([("config", config_of(files, release))]), release);
+        let spec = hashed_fields(&JsonTree::map([("config", ignition_with_files(files, release))]), release);
         Self { name, role: role.to_owned(), spec }
     }
 
     /// Whether a stored config has this spec, whatever empty fields a server or a tool has added or dropped.
-    pub fn is_spec_of(&self, config: &KubeObject, release: Release) -> bool {
+    pub fn has_same_spec_as(&self, config: &KubeObject, release: Release) -> bool {
         let decode = |tree: &JsonTree| IgnitionDecoder::new(release.written_spec()).decode(tree).ok();
         self.spec.entries().iter().all(|(key, generated)| {
             let stored = config.spec().get(key);
@@ -114,7 +114,7 @@ impl GeneratedConfig {
         })
     }
 
-    pub fn with_arguments(mut self, arguments: &[&str]) -> Self {
+    pub fn with_kernel_arguments(mut self, arguments: &[&str]) -> Self {
         if !arguments.is_empty() {
             self.spec
                 .set("kernelArguments", JsonTree::list(arguments.iter().map(|argument| JsonTree::from(*argument))));

@@ -50,7 +50,7 @@ impl ObjectEdit {
             return false;
         }
         let key = last_key(route);
-        !says_nothing(key, old) || !says_nothing(key, new)
+        !is_as_good_as_unset(key, old) || !is_as_good_as_unset(key, new)
     }
 
     /// Whether the edit does more than apply the object again, or leave out empty fields that the server filled in.
@@ -85,13 +85,13 @@ fn effective_spec(object: &KubeObject) -> JsonTree {
         ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig | ObjectKind::PerformanceProfile
     );
     let entries = object.spec().entries().iter();
-    JsonTree::map(entries.filter(|(key, value)| keeps_empty_values || !says_nothing(key, value)).cloned())
+    JsonTree::map(entries.filter(|(key, value)| keeps_empty_values || !is_as_good_as_unset(key, value)).cloned())
 }
 
 /// Whether `value`, which stands under `key`, means the same as leaving the key out.
 ///
 /// That holds for any empty value, except a label's and the map whose mere presence turns IPsec on.
-pub(super) fn says_nothing(key: &str, value: &JsonTree) -> bool {
+pub(super) fn is_as_good_as_unset(key: &str, value: &JsonTree) -> bool {
     const LABEL_MAPS: [&str; 5] =
         ["labels", "matchLabels", "nodeSelector", "machineConfigPoolSelector", "machineConfigLabel"];
     if !value.is_map() {
@@ -101,5 +101,5 @@ pub(super) fn says_nothing(key: &str, value: &JsonTree) -> bool {
         return false;
     }
     let is_label = |inner: &JsonTree| LABEL_MAPS.contains(&key) && !inner.is_map() && !inner.is_list();
-    value.entries().iter().all(|(inner_key, inner)| !is_label(inner) && says_nothing(inner_key, inner))
+    value.entries().iter().all(|(inner_key, inner)| !is_label(inner) && is_as_good_as_unset(inner_key, inner))
 }

@@ -8,14 +8,14 @@ use crate::model::target::ConfigTarget;
 
 /// The parts of a render that a row of the table covers. No pattern matches a mere word inside a path.
 #[derive(Clone, Copy, Debug)]
-pub enum Place {
+pub enum TargetPattern {
     File(&'static str),
     /// The files anywhere below this directory.
     Below(&'static str),
     /// The static pod with this file name, whether it is enabled or disabled.
-    Pod(&'static str),
+    StaticPod(&'static str),
     /// The files whose paths begin with this text.
-    Stem(&'static str),
+    PathPrefix(&'static str),
     Unit(&'static str),
     User(&'static str),
     /// A field of the MachineConfig's spec.
@@ -24,7 +24,7 @@ pub enum Place {
 
 /// Where the text of a file comes from, if the file holds an input word for word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verbatim {
+pub enum VerbatimSource {
     /// A field of the ControllerConfig's spec, in base64.
     Encoded(&'static str),
     /// A field of the ControllerConfig's spec, as plain text.
@@ -37,65 +37,69 @@ pub enum Verbatim {
 
 /// One row of the table: some parts of a render, and the inputs that feed them.
 #[derive(Debug)]
-pub struct Feed {
-    pub places: &'static [Place],
+pub struct InputFeed {
+    pub targets: &'static [TargetPattern],
     /// The kinds that a user would edit, the likeliest first.
     pub kinds: &'static [ObjectKind],
     /// The inputs in words, for a report.
     pub source: &'static str,
-    pub verbatim: Option<Verbatim>,
+    pub verbatim: Option<VerbatimSource>,
 }
 
 /// Returns a row for parts that the operator computes from the inputs.
-const fn derived(places: &'static [Place], kinds: &'static [ObjectKind], source: &'static str) -> Feed {
-    Feed { places, kinds, source, verbatim: None }
+const fn derived_row(
+    places: &'static [TargetPattern],
+    kinds: &'static [ObjectKind],
+    source: &'static str,
+) -> InputFeed {
+    InputFeed { targets: places, kinds, source, verbatim: None }
 }
 
 /// Returns a row for a file that holds an input word for word.
-const fn copied(
-    places: &'static [Place],
+const fn verbatim_row(
+    places: &'static [TargetPattern],
     kinds: &'static [ObjectKind],
     source: &'static str,
-    verbatim: Verbatim,
-) -> Feed {
-    Feed { places, kinds, source, verbatim: Some(verbatim) }
+    verbatim: VerbatimSource,
+) -> InputFeed {
+    InputFeed { targets: places, kinds, source, verbatim: Some(verbatim) }
 }
 
-use Place::{Below, Field, File, Pod, Stem, Unit, User};
-use Verbatim::{Encoded, Plain};
+use TargetPattern::{Below, Field, File, PathPrefix, StaticPod, Unit, User};
+use VerbatimSource::{Encoded, Plain};
 
 const CONTROLLER: &[ObjectKind] = &[ObjectKind::ControllerConfig];
 
 /// The table. The first row that matches a target counts.
 #[rustfmt::skip]
-pub static FEEDS: &[Feed] = &[
-    copied(&[File(paths::CLOUD_CA)], &[ObjectKind::ConfigMap], "ca-bundle.pem in the cloud provider ConfigMap", Encoded("cloudProviderCAData")),
-    copied(&[File(paths::TRUST_BUNDLE)], &[ObjectKind::ConfigMap, ObjectKind::Proxy], "ConfigMap user-ca-bundle and the Proxy's trustedCA", Encoded("additionalTrustBundle")),
-    copied(&[File(paths::CLOUD_CONF)], &[ObjectKind::ConfigMap], "the cloud provider ConfigMap", Plain("cloudProviderConfig")),
-    copied(&[File(paths::INTERNAL_PULL_SECRET)], CONTROLLER, "the internal registry's pull secret", Encoded("internalRegistryPullSecret")),
-    copied(&[File(paths::PROXY_ENV)], &[ObjectKind::Proxy], "the status of Proxy cluster", Verbatim::Proxy),
-    copied(&[File(paths::KUBELET_CA)], CONTROLLER, "the API server's client CAs", Encoded("kubeAPIServerServingCAData")),
-    copied(&[File(paths::ROOT_CA)], CONTROLLER, "the root CA", Encoded("rootCAData")),
-    copied(&[File(paths::PULL_SECRET)], &[ObjectKind::Secret], "Secret openshift-config/pull-secret", Verbatim::PullSecret),
-    copied(&[File("/etc/kubernetes/static-pod-resources/etcd-member/ca.crt")], CONTROLLER, "the etcd CAs", Encoded("etcdCAData")),
-    copied(&[File("/etc/kubernetes/static-pod-resources/etcd-member/metric-ca.crt")], CONTROLLER, "the etcd CAs", Encoded("etcdMetricCAData")),
-    derived(&[Below("/etc/kubernetes/static-pod-resources/etcd-member")], CONTROLLER, "the etcd CAs"),
-    derived(&[File(paths::SEARCH_REGISTRIES)], &[ObjectKind::Image], "the search registries of Image cluster"),
-    derived(&[File(paths::REGISTRIES_CONF)], &[ObjectKind::DigestMirrorSet, ObjectKind::TagMirrorSet, ObjectKind::ContentSourcePolicy, ObjectKind::Image], "the mirror sets and Image cluster"),
-    derived(&[File(paths::SIGNATURE_POLICY)], &[ObjectKind::Image, ObjectKind::ClusterImagePolicy], "Image cluster and the ClusterImagePolicies"),
-    derived(&[File("/etc/containers/registries.d/sigstore-registries.yaml")], &[ObjectKind::ClusterImagePolicy, ObjectKind::ImagePolicy], "the image policies"),
-    derived(&[Below("/etc/crio/policies")], &[ObjectKind::ImagePolicy], "the ImagePolicies of that namespace"),
-    derived(&[File(paths::KUBELET_CONF)], &[ObjectKind::KubeletConfig, ObjectKind::FeatureGate, ObjectKind::NodeConfig, ObjectKind::ApiServer], "KubeletConfigs, FeatureGate cluster, Node cluster and the APIServer's TLS profile"),
-    derived(&[File("/etc/node-sizing-enabled.env")], &[ObjectKind::KubeletConfig], "a KubeletConfig's reservations"),
-    derived(&[File("/etc/systemd/system/kubelet.service.d/20-logging.conf")], &[ObjectKind::KubeletConfig], "a KubeletConfig's logLevel"),
-    derived(&[Pod("criometricsproxy.yaml")], &[ObjectKind::ApiServer, ObjectKind::ControllerConfig], "the release's images and the APIServer's TLS profile"),
-    derived(&[File("/etc/containers/storage.conf")], &[ObjectKind::ContainerRuntimeConfig], "a ContainerRuntimeConfig's overlaySize"),
-    derived(&[Stem("/etc/crio/crio.conf.d/01-ctrcfg-")], &[ObjectKind::ContainerRuntimeConfig], "a ContainerRuntimeConfig"),
-    derived(&[File("/etc/crio/crio.conf.d/00-default")], CONTROLLER, "the release's pause image"),
-    derived(
+pub static FEEDS: &[InputFeed] = &[
+    verbatim_row(&[File(paths::CLOUD_CA)], &[ObjectKind::ConfigMap], "ca-bundle.pem in the cloud provider ConfigMap", Encoded("cloudProviderCAData")),
+    verbatim_row(&[File(paths::TRUST_BUNDLE)], &[ObjectKind::ConfigMap, ObjectKind::Proxy], "ConfigMap user-ca-bundle and the Proxy's trustedCA", Encoded("additionalTrustBundle")),
+    verbatim_row(&[File(paths::CLOUD_CONF)], &[ObjectKind::ConfigMap], "the cloud provider ConfigMap", Plain("cloudProviderConfig")),
+    verbatim_row(&[File(paths::INTERNAL_PULL_SECRET)], CONTROLLER, "the internal registry's pull secret", Encoded("internalRegistryPullSecret")),
+    verbatim_row(&[File(paths::PROXY_ENV)], &[ObjectKind::Proxy], "the status of Proxy cluster", VerbatimSource::Proxy),
+    verbatim_row(&[File(paths::KUBELET_CA)], CONTROLLER, "the API server's client CAs", Encoded("kubeAPIServerServingCAData")),
+    verbatim_row(&[File(paths::ROOT_CA)], CONTROLLER, "the root CA", Encoded("rootCAData")),
+    verbatim_row(&[File(paths::PULL_SECRET)], &[ObjectKind::Secret], "Secret openshift-config/pull-secret", VerbatimSource::PullSecret),
+    verbatim_row(&[File("/etc/kubernetes/static-pod-resources/etcd-member/ca.crt")], CONTROLLER, "the etcd CAs", Encoded("etcdCAData")),
+    verbatim_row(&[File("/etc/kubernetes/static-pod-resources/etcd-member/metric-ca.crt")], CONTROLLER, "the etcd CAs", Encoded("etcdMetricCAData")),
+    derived_row(&[Below("/etc/kubernetes/static-pod-resources/etcd-member")], CONTROLLER, "the etcd CAs"),
+    derived_row(&[File(paths::SEARCH_REGISTRIES)], &[ObjectKind::Image], "the search registries of Image cluster"),
+    derived_row(&[File(paths::REGISTRIES_CONF)], &[ObjectKind::DigestMirrorSet, ObjectKind::TagMirrorSet, ObjectKind::ContentSourcePolicy, ObjectKind::Image], "the mirror sets and Image cluster"),
+    derived_row(&[File(paths::SIGNATURE_POLICY)], &[ObjectKind::Image, ObjectKind::ClusterImagePolicy], "Image cluster and the ClusterImagePolicies"),
+    derived_row(&[File("/etc/containers/registries.d/sigstore-registries.yaml")], &[ObjectKind::ClusterImagePolicy, ObjectKind::ImagePolicy], "the image policies"),
+    derived_row(&[Below("/etc/crio/policies")], &[ObjectKind::ImagePolicy], "the ImagePolicies of that namespace"),
+    derived_row(&[File(paths::KUBELET_CONF)], &[ObjectKind::KubeletConfig, ObjectKind::FeatureGate, ObjectKind::NodeConfig, ObjectKind::ApiServer], "KubeletConfigs, FeatureGate cluster, Node cluster and the APIServer's TLS profile"),
+    derived_row(&[File("/etc/node-sizing-enabled.env")], &[ObjectKind::KubeletConfig], "a KubeletConfig's reservations"),
+    derived_row(&[File("/etc/systemd/system/kubelet.service.d/20-logging.conf")], &[ObjectKind::KubeletConfig], "a KubeletConfig's logLevel"),
+    derived_row(&[StaticPod("criometricsproxy.yaml")], &[ObjectKind::ApiServer, ObjectKind::ControllerConfig], "the release's images and the APIServer's TLS profile"),
+    derived_row(&[File("/etc/containers/storage.conf")], &[ObjectKind::ContainerRuntimeConfig], "a ContainerRuntimeConfig's overlaySize"),
+    derived_row(&[PathPrefix("/etc/crio/crio.conf.d/01-ctrcfg-")], &[ObjectKind::ContainerRuntimeConfig], "a ContainerRuntimeConfig"),
+    derived_row(&[File("/etc/crio/crio.conf.d/00-default")], CONTROLLER, "the release's pause image"),
+    derived_row(
         &[
-            File("/etc/kubernetes/apiserver-url.env"), Pod("apiserver-watcher.yaml"),
-            Pod("keepalived.yaml"), Pod("haproxy.yaml"), Pod("coredns.yaml"),
+            File("/etc/kubernetes/apiserver-url.env"), StaticPod("apiserver-watcher.yaml"),
+            StaticPod("keepalived.yaml"), StaticPod("haproxy.yaml"), StaticPod("coredns.yaml"),
             Below("/etc/kubernetes/static-pod-resources/keepalived"), Below("/etc/kubernetes/static-pod-resources/haproxy"),
             Below("/etc/kubernetes/static-pod-resources/coredns"),
             File("/etc/NetworkManager/dispatcher.d/30-resolv-prepender"), File("/usr/local/bin/resolv-prepender.sh"),
@@ -104,21 +108,21 @@ pub static FEEDS: &[Feed] = &[
         ],
         &[ObjectKind::Infrastructure], "the status of Infrastructure cluster",
     ),
-    derived(&[Unit("mtu-migration.service"), File("/usr/local/bin/mtu-migration.sh")], &[ObjectKind::Network], "the MTU migration in Network cluster"),
-    derived(&[Unit("ovs-configuration.service"), Unit("openvswitch.service"), Unit("ovsdb-server.service")], &[ObjectKind::Network], "the network type of Network cluster"),
-    derived(&[Unit("kubelet.service")], &[ObjectKind::Infrastructure, ObjectKind::Network], "the platform, cloud provider and IP family"),
-    derived(&[User("core")], &[ObjectKind::MachineConfig], "sshKey in install-config.yaml"),
-    derived(&[Field("osImageURL"), Field("baseOSExtensionsContainerImage")], CONTROLLER, "the release's OS image"),
+    derived_row(&[Unit("mtu-migration.service"), File("/usr/local/bin/mtu-migration.sh")], &[ObjectKind::Network], "the MTU migration in Network cluster"),
+    derived_row(&[Unit("ovs-configuration.service"), Unit("openvswitch.service"), Unit("ovsdb-server.service")], &[ObjectKind::Network], "the network type of Network cluster"),
+    derived_row(&[Unit("kubelet.service")], &[ObjectKind::Infrastructure, ObjectKind::Network], "the platform, cloud provider and IP family"),
+    derived_row(&[User("core")], &[ObjectKind::MachineConfig], "sshKey in install-config.yaml"),
+    derived_row(&[Field("osImageURL"), Field("baseOSExtensionsContainerImage")], CONTROLLER, "the release's OS image"),
 ];
 
-impl Place {
-    fn holds(self, target: &ConfigTarget) -> bool {
+impl TargetPattern {
+    fn matches(self, target: &ConfigTarget) -> bool {
         match (self, target) {
             (File(wanted), ConfigTarget::Path(name)) | (Unit(wanted), ConfigTarget::Unit(name)) => wanted == name,
             (User(wanted), ConfigTarget::User(name)) | (Field(wanted), ConfigTarget::Field(name)) => wanted == name,
             (Below(directory), ConfigTarget::Path(path)) => paths::is_below(path, directory),
-            (Stem(prefix), ConfigTarget::Path(path)) => path.starts_with(prefix),
-            (Pod(name), ConfigTarget::Path(path)) => {
+            (PathPrefix(prefix), ConfigTarget::Path(path)) => path.starts_with(prefix),
+            (StaticPod(name), ConfigTarget::Path(path)) => {
                 paths::file_name(path) == name
                     && matches!(paths::parent(path), "/etc/kubernetes/manifests" | "/etc/kubernetes/disabled-manifests")
             }
@@ -128,13 +132,13 @@ impl Place {
 }
 
 /// Returns the row for `target`. It applies only if one of the operator's configs set that target.
-pub fn of(target: &ConfigTarget) -> Option<&'static Feed> {
-    FEEDS.iter().find(|feed| feed.places.iter().any(|place| place.holds(target)))
+pub fn find_feed(target: &ConfigTarget) -> Option<&'static InputFeed> {
+    FEEDS.iter().find(|feed| feed.targets.iter().any(|place| place.matches(target)))
 }
 
 /// Returns the path of each file that holds an input word for word, with that input and the file's row.
-pub fn verbatim_files() -> impl Iterator<Item = (&'static str, Verbatim, &'static Feed)> {
-    FEEDS.iter().filter_map(|feed| match (feed.places, feed.verbatim) {
+pub fn verbatim_files() -> impl Iterator<Item = (&'static str, VerbatimSource, &'static InputFeed)> {
+    FEEDS.iter().filter_map(|feed| match (feed.targets, feed.verbatim) {
         ([File(path)], Some(verbatim)) => Some((*path, verbatim, feed)),
         _ => None,
     })

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::config::GeneratedConfig;
 use super::controller_config::bootstrap::BootstrapControllerConfig;
-use super::edit::{ObjectEdit, last_key, objects_before, says_nothing};
+use super::edit::{ObjectEdit, is_as_good_as_unset, last_key, objects_before};
 use super::outcome::GeneratorOutcome;
 use super::templates::OperatorTemplates;
 use crate::model::gates::FeatureGates;
@@ -30,7 +30,7 @@ pub struct ConfigGenerator {
 pub struct GeneratorInput {
     pub kind: ObjectKind,
     /// The namespace and the name, if only one object counts.
-    pub only: Option<(&'static str, &'static str)>,
+    pub namespace_and_name: Option<(&'static str, &'static str)>,
     /// The dotted routes of the fields that the generator reads.
     pub fields: &'static [&'static str],
 }
@@ -38,29 +38,30 @@ pub struct GeneratorInput {
 impl GeneratorInput {
     /// Describes these fields of every object of a kind.
     pub const fn every(kind: ObjectKind, fields: &'static [&'static str]) -> Self {
-        Self { kind, only: None, fields }
+        Self { kind, namespace_and_name: None, fields }
     }
 
     /// Describes these fields of the one object of a kind that is named `cluster`.
     pub const fn singleton(kind: ObjectKind, fields: &'static [&'static str]) -> Self {
-        Self { kind, only: Some(("", "cluster")), fields }
+        Self { kind, namespace_and_name: Some(("", "cluster")), fields }
     }
 
     /// Describes the data of one ConfigMap or Secret.
     pub const fn named(kind: ObjectKind, namespace: &'static str, name: &'static str) -> Self {
-        Self { kind, only: Some((namespace, name)), fields: &["data", "stringData", "binaryData"] }
+        Self { kind, namespace_and_name: Some((namespace, name)), fields: &["data", "stringData", "binaryData"] }
     }
 
     /// Whether `object` is one that this input describes. An object without a namespace matches too, because a manifest
     /// may leave its namespace to the command that applies it.
     pub fn is_about(&self, object: &KubeObject) -> bool {
         let is_named = |(namespace, name)| object.name() == name && [namespace, ""].contains(&object.identity().2);
-        object.kind == self.kind && self.only.is_none_or(is_named)
+        object.kind == self.kind && self.namespace_and_name.is_none_or(is_named)
     }
 
     /// Whether `object` is one that this input describes, and sets one of its fields.
     pub fn is_set_in(&self, object: &KubeObject) -> bool {
-        self.is_about(object) && self.fields.iter().any(|field| !says_nothing(last_key(field), object.tree.at(field)))
+        self.is_about(object)
+            && self.fields.iter().any(|field| !is_as_good_as_unset(last_key(field), object.tree.at(field)))
     }
 }
 
@@ -125,18 +126,18 @@ impl GeneratorContext<'_> {
         if !input.is_about(edit.object()) {
             return false;
         }
-        let is_old_unknown = self.is_running && input.only.is_some() && edit.old_object().is_none();
+        let is_old_unknown = self.is_running && input.namespace_and_name.is_some() && edit.old_object().is_none();
         let may_change = |field: &str| is_old_unknown && edit.object().tree.at(field).as_str().is_some();
         input.fields.iter().any(|field| edit.changes(field) || may_change(field))
     }
 
     /// Returns the edits that change a field of one of `inputs`.
-    pub fn edits_of<'b>(&'b self, inputs: &'b [GeneratorInput]) -> impl Iterator<Item = &'b ObjectEdit> {
+    pub fn edits_touching<'b>(&'b self, inputs: &'b [GeneratorInput]) -> impl Iterator<Item = &'b ObjectEdit> {
         self.edits.iter().filter(|edit| inputs.iter().any(|input| self.touches(edit, input)))
     }
 
     /// Returns `objects` as they were before the edits.
-    pub fn before<'b>(&'b self, objects: &'b [KubeObject]) -> Vec<&'b KubeObject> {
+    pub fn objects_before_edits<'b>(&'b self, objects: &'b [KubeObject]) -> Vec<&'b KubeObject> {
         objects_before(self.edits, objects)
     }
 }

@@ -9,7 +9,6 @@ pub mod config;
 pub mod controller_config;
 pub mod edit;
 pub mod feeds;
-mod foreign;
 pub mod interface;
 pub mod kubelet;
 pub mod node_settings;
@@ -20,7 +19,8 @@ pub mod selection;
 mod stock;
 pub mod targeting;
 pub mod templates;
-mod unplaced;
+mod unknown_pools;
+mod unsimulated;
 
 #[cfg(test)]
 mod vector_tests;
@@ -32,11 +32,16 @@ use interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
 use outcome::GeneratorOutcome;
 
 /// The generators in the order in which they run. Each starts from the configs of those before it.
-static GENERATORS: [&ConfigGenerator; 5] =
-    [&stock::GENERATOR, &node_settings::GENERATOR, &registries::GENERATOR, &foreign::GENERATOR, &unplaced::GENERATOR];
+static GENERATORS: [&ConfigGenerator; 5] = [
+    &stock::GENERATOR,
+    &node_settings::GENERATOR,
+    &registries::GENERATOR,
+    &unsimulated::GENERATOR,
+    &unknown_pools::GENERATOR,
+];
 
 /// Brings the generated configs among `objects` in line with the edits in `context`.
-pub fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>) -> GeneratorOutcome {
+pub fn run_generators(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>) -> GeneratorOutcome {
     let mut outcome = GeneratorOutcome::default();
     for generator in GENERATORS {
         (generator.run)(objects, context, &mut outcome);
@@ -45,16 +50,16 @@ pub fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>) -> Gen
 }
 
 /// Returns the objects and fields that any generator reads.
-pub fn reads() -> impl Iterator<Item = &'static GeneratorInput> {
+pub fn generator_inputs() -> impl Iterator<Item = &'static GeneratorInput> {
     GENERATORS.iter().flat_map(|generator| generator.reads)
 }
 
 /// Returns the kinds that any generator reads, each once.
-pub fn kinds() -> Vec<ObjectKind> {
-    distinct(reads().map(|input| input.kind))
+pub fn input_kinds() -> Vec<ObjectKind> {
+    distinct(generator_inputs().map(|input| input.kind))
 }
 
 /// Whether `object` sets a field that a generator reads.
 pub fn is_input(object: &KubeObject) -> bool {
-    reads().any(|input| input.is_set_in(object))
+    generator_inputs().any(|input| input.is_set_in(object))
 }

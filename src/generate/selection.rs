@@ -12,7 +12,7 @@ pub const SUFFIX_ANNOTATION: &str = "machineconfiguration.openshift.io/mc-name-s
 const SELECTOR: &str = "spec.machineConfigPoolSelector";
 const HIGHEST_SUFFIX: i64 = 9;
 
-fn refuse(object: &KubeObject, route: &str, rule: String) -> Box<Refusal> {
+fn refusal_at(object: &KubeObject, route: &str, rule: String) -> Box<Refusal> {
     let kind =
         if object.kind == ObjectKind::KubeletConfig { RefusalKind::KubeletConfig } else { RefusalKind::RuntimeConfig };
     Box::new(FieldFault::new(kind, route, object.tree.line_at(route), rule).in_object(object))
@@ -24,13 +24,17 @@ pub fn selects(object: &KubeObject, pool: &Pool) -> bool {
 }
 
 /// Returns the pools that `object` selects. If there are none, a cluster refuses it and the bootstrap render skips it.
-pub fn pools_of<'a>(object: &KubeObject, pools: &'a [Pool], renderer: Renderer) -> Result<Vec<&'a Pool>, Box<Refusal>> {
+pub fn selected_pools<'a>(
+    object: &KubeObject,
+    pools: &'a [Pool],
+    renderer: Renderer,
+) -> Result<Vec<&'a Pool>, Box<Refusal>> {
     if let Some(problem) = LabelSelector::validation_error(object.tree.at(SELECTOR)) {
-        return Err(refuse(object, SELECTOR, problem));
+        return Err(refusal_at(object, SELECTOR, problem));
     }
     let selected: Vec<&Pool> = pools.iter().filter(|pool| selects(object, pool)).collect();
     if selected.is_empty() && renderer == Renderer::Cluster {
-        return Err(refuse(object, SELECTOR, "matches the labels of no MachineConfigPool".to_owned()));
+        return Err(refusal_at(object, SELECTOR, "matches the labels of no MachineConfigPool".to_owned()));
     }
     Ok(selected)
 }
@@ -55,7 +59,7 @@ pub fn annotated_suffix(object: &KubeObject) -> Option<&str> {
 }
 
 /// Records the chosen suffix on `object`, as the controller does. The suffix then holds for all the object's pools.
-pub fn annotate(object: &mut KubeObject, suffix: &str) {
+pub fn annotate_suffix(object: &mut KubeObject, suffix: &str) {
     let mut annotations = object.tree.at("metadata.annotations").clone();
     annotations.set(SUFFIX_ANNOTATION, suffix);
     object.tree.set_at("metadata.annotations", annotations);
@@ -63,7 +67,7 @@ pub fn annotate(object: &mut KubeObject, suffix: &str) {
 
 /// Returns the suffix that a cluster which holds `objects` gives to the config of `object` for `pool`. This mirrors the
 /// operator's `getManagedKubeletConfigKey`.
-pub fn suffix(object: &KubeObject, pool: &Pool, objects: &[KubeObject]) -> Result<String, Box<Refusal>> {
+pub fn choose_suffix(object: &KubeObject, pool: &Pool, objects: &[KubeObject]) -> Result<String, Box<Refusal>> {
     if let Some(suffix) = annotated_suffix(object) {
         return Ok(suffix.to_owned());
     }
@@ -86,13 +90,13 @@ pub fn suffix(object: &KubeObject, pool: &Pool, objects: &[KubeObject]) -> Resul
         let Some(suffix) = annotated_suffix(rival).filter(|suffix| !suffix.is_empty()) else { continue };
         let Ok(number) = suffix.parse::<i64>() else {
             let rule = format!("gets no name, since the {SUFFIX_ANNOTATION} of {} is no number", rival.title());
-            return Err(refuse(object, "metadata.name", rule));
+            return Err(refusal_at(object, "metadata.name", rule));
         };
         highest = highest.max(number);
     }
     if highest >= HIGHEST_SUFFIX {
         let rule = format!("gets no name, since pool {} has used the suffixes up to {HIGHEST_SUFFIX}", pool.name());
-        return Err(refuse(object, "metadata.name", rule));
+        return Err(refusal_at(object, "metadata.name", rule));
     }
     Ok((highest + 1).to_string())
 }
@@ -100,20 +104,20 @@ pub fn suffix(object: &KubeObject, pool: &Pool, objects: &[KubeObject]) -> Resul
 /// Returns the name of the config of `object` for `pool`, given the `earlier` objects of its kind.
 ///
 /// A cluster also records the suffix on `object`. The bootstrap render has no suffixes, and refuses a second object.
-pub fn next_name(
+pub fn assign_config_name(
     object: &mut KubeObject,
     pool: &Pool,
     earlier: &[KubeObject],
     renderer: Renderer,
 ) -> Result<String, Box<Refusal>> {
     if renderer == Renderer::Cluster {
-        let suffix = suffix(object, pool, earlier)?;
-        annotate(object, &suffix);
+        let suffix = choose_suffix(object, pool, earlier)?;
+        annotate_suffix(object, &suffix);
         return Ok(config_name(object.kind, pool.name(), &suffix));
     }
     if let Some(rival) = earlier.iter().find(|other| selects(other, pool)) {
         let rule = format!("selects pool {}, as {} does; an install takes only one", pool.name(), rival.title());
-        return Err(refuse(object, SELECTOR, rule));
+        return Err(refusal_at(object, SELECTOR, rule));
     }
     Ok(config_name(object.kind, pool.name(), ""))
 }

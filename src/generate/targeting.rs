@@ -9,29 +9,29 @@ use crate::model::tree::JsonTree;
 pub const POOL_SELECTOR: &str = "spec.machineConfigPoolSelector";
 
 /// Returns whether `object` is meant for `pool`, or `None` if objects of its kind are not aimed at pools.
-pub fn is_for(object: &KubeObject, pool: &Pool) -> Option<bool> {
+pub fn targets_pool(object: &KubeObject, pool: &Pool) -> Option<bool> {
     match object.kind {
         ObjectKind::MachineConfig => Some(pool.selects(object)),
         ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig | ObjectKind::PerformanceProfile => {
-            Some(!pools_of(object, std::slice::from_ref(pool)).is_empty())
+            Some(!targeted_pools(object, std::slice::from_ref(pool)).is_empty())
         }
         _ => None,
     }
 }
 
 /// Whether `object` is a user's, and is aimed at some pool but at none of `pools`.
-pub fn is_unplaced(object: &KubeObject, pools: &[Pool]) -> bool {
+pub fn targets_unknown_pool(object: &KubeObject, pools: &[Pool]) -> bool {
     if object.kind == ObjectKind::MachineConfig {
         let is_aimed_by_user = !object.is_operator_made() && !object.labels().is_zero();
         if !is_aimed_by_user {
             return false;
         }
     }
-    pools.iter().all(|pool| is_for(object, pool) == Some(false))
+    pools.iter().all(|pool| targets_pool(object, pool) == Some(false))
 }
 
 /// Returns the pools that a KubeletConfig, ContainerRuntimeConfig or PerformanceProfile applies to.
-pub fn pools_of<'a>(object: &KubeObject, pools: &'a [Pool]) -> Vec<&'a Pool> {
+pub fn targeted_pools<'a>(object: &KubeObject, pools: &'a [Pool]) -> Vec<&'a Pool> {
     let applies = |pool: &&Pool| match object.kind {
         ObjectKind::PerformanceProfile => profile_applies_to(object, pool),
         _ => selection::selects(object, pool),

@@ -18,7 +18,7 @@ use crate::payload::ReleasePayload;
 use crate::render::renderer::Renderer;
 use crate::testing::objects;
 
-pub fn generated(folder: &str) -> PathBuf {
+pub fn generated_folder(folder: &str) -> PathBuf {
     Path::new(&std::env::var_os("MCLENS_CORPUS").expect("MCLENS_CORPUS is not set")).join("../generated").join(folder)
 }
 
@@ -26,7 +26,7 @@ pub fn read(path: impl AsRef<Path>) -> String {
     std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.as_ref().display()))
 }
 
-pub fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+pub fn sorted_entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths
@@ -37,20 +37,20 @@ pub fn stem(path: &Path) -> &str {
 }
 
 /// Returns each case of a folder with each release, as the case's path, the release's name and the operator's answer.
-pub fn answers(folder: &str) -> Vec<(PathBuf, String, JsonTree)> {
-    let cases = entries(generated(folder)).into_iter().filter(|case| case.join("expected").is_dir());
+pub fn operator_answers(folder: &str) -> Vec<(PathBuf, String, JsonTree)> {
+    let cases = sorted_entries(generated_folder(folder)).into_iter().filter(|case| case.join("expected").is_dir());
     let answer =
         |case: &PathBuf, file: PathBuf| (case.clone(), stem(&file).to_owned(), json::parse(&read(file)).unwrap());
     let all: Vec<_> = cases
-        .flat_map(|case| entries(case.join("expected")).into_iter().map(move |file| answer(&case, file)))
+        .flat_map(|case| sorted_entries(case.join("expected")).into_iter().map(move |file| answer(&case, file)))
         .collect();
     assert!(all.len() >= 11, "{folder} has no cases");
     all
 }
 
 /// Returns the objects that every case of a release starts from: the FeatureGate, the pools and the stock configs.
-fn base(release: &str) -> Vec<KubeObject> {
-    let folder = generated("generators/base").join(release);
+fn base_objects(release: &str) -> Vec<KubeObject> {
+    let folder = generated_folder("generators/base").join(release);
     let mut base =
         objects(&["featuregate", "pools"].map(|name| read(folder.join(format!("{name}.yaml")))).join("---\n"));
     for role in ["master", "worker"] {
@@ -61,7 +61,7 @@ fn base(release: &str) -> Vec<KubeObject> {
             let config = GeneratedConfig::new(
                 name,
                 role,
-                [config::file(path, &read(folder.join(file)))],
+                [config::file_entry(path, &read(folder.join(file)))],
                 Release::named(release),
             );
             base.push(KubeObject::synthesize(ObjectKind::MachineConfig, &config.name, config.spec, ""));
@@ -82,9 +82,9 @@ fn without_empty_objects(tree: &JsonTree) -> JsonTree {
 }
 
 /// Returns the expected config. To save space, an answer may hold a string that refers to a config in another answer.
-fn resolve(config: &JsonTree, name: &str, answer: &JsonTree, defaults: &JsonTree) -> JsonTree {
+fn resolve_expected_config(config: &JsonTree, name: &str, answer: &JsonTree, defaults: &JsonTree) -> JsonTree {
     let bootstrap_config =
-        |answer: &JsonTree| resolve(answer.at("bootstrap.configs").get(name), name, answer, defaults);
+        |answer: &JsonTree| resolve_expected_config(answer.at("bootstrap.configs").get(name), name, answer, defaults);
     match config.as_str() {
         None => config.clone(),
         Some("as defaults") => bootstrap_config(defaults),
@@ -97,12 +97,13 @@ fn resolve(config: &JsonTree, name: &str, answer: &JsonTree, defaults: &JsonTree
 #[ignore = "needs the corpus"]
 fn the_kubelet_and_runtime_configs_are_the_operators() {
     let mut wrong = Vec::new();
-    for (case, name, answer) in answers("generators") {
+    for (case, name, answer) in operator_answers("generators") {
         let release = Release::named(&name);
         let version = format!("{name}.0");
         let input = read(case.join("input.yaml"));
-        let defaults = json::parse(&read(generated(&format!("generators/defaults/expected/{name}.json")))).unwrap();
-        let mut all = base(&name);
+        let defaults =
+            json::parse(&read(generated_folder(&format!("generators/defaults/expected/{name}.json")))).unwrap();
+        let mut all = base_objects(&name);
         all.extend(
             objects(&input).into_iter().map(|object| KubeObject { is_spaced_json: input.starts_with('{'), ..object }),
         );
@@ -117,7 +118,7 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
             let mut objects = all.clone();
             let context =
                 GeneratorContext { operator: &operator, renderer, pools: &pools, edits: &edits, is_running: false };
-            let outcome = super::run(&mut objects, &context);
+            let outcome = super::run_generators(&mut objects, &context);
             let refused: BTreeSet<String> =
                 outcome.refused.iter().map(|refused| refused.refusal.object.title().replace(' ', "/")).collect();
             let is_ours = |config: &&KubeObject| {
@@ -132,7 +133,7 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
                 .map(|config| (config.name().to_owned(), entry(config)))
                 .collect();
             let theirs: BTreeMap<_, _> = (expected.get("configs").entries().iter())
-                .map(|(name, config)| (name.to_string(), resolve(config, name, &answer, &defaults)))
+                .map(|(name, config)| (name.to_string(), resolve_expected_config(config, name, &answer, &defaults)))
                 .collect();
             let errors: BTreeSet<_> = expected.get("errors").entries().iter().map(|(key, _)| key.to_string()).collect();
             let is_right =

@@ -72,7 +72,7 @@ impl CompareRequest<'_> {
         if let Some(pool) = pool
             && !self.bundle.objects.is_empty()
         {
-            let provenance = pools::provenance_of(&self.bundle.objects, pool, None, self.releases.likeliest());
+            let provenance = pools::render_provenance(&self.bundle.objects, pool, None, self.releases.likeliest());
             attribute_changes(&mut comparison.changes, &provenance, &old.spec, &new.spec);
             timeline = history::renders_by_creation(self.bundle, pool)
                 .into_iter()

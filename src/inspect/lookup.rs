@@ -70,7 +70,8 @@ pub fn find_by_name(bundle: &InputBundle, wanted: &str) -> Result<KubeObject, Co
     let configs = all_configs(bundle);
     let mut found = select(&configs, |config| config.name() == wanted);
     if found.is_empty()
-        && let Some(render) = pools::target_of(&bundle.objects, wanted).or_else(|| render_of_node(bundle, wanted))
+        && let Some(render) =
+            pools::target_render_name(&bundle.objects, wanted).or_else(|| render_of_node(bundle, wanted))
     {
         let copies = select(&configs, |config| config.name() == render);
         if copies.is_empty() {

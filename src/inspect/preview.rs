@@ -24,7 +24,7 @@ pub struct RenderPreview {
     /// The pool's source configs, in merge order.
     pub sources: Vec<KubeObject>,
     /// Inputs that the cluster has and refuses. The pool renders without them.
-    pub failing: Vec<Refusal>,
+    pub skipped_inputs: Vec<Refusal>,
     pub caveats: Caveats,
 }
 
@@ -49,11 +49,11 @@ pub fn preview(
     renderer: Renderer,
     releases: &CandidateReleases,
 ) -> Result<RenderPreview, PreviewError> {
-    let clusters = releases.run(|operator| evidence::cluster(bundle, operator.clone(), renderer));
+    let clusters = releases.run(|operator| evidence::build_cluster(bundle, operator.clone(), renderer));
     let cluster = clusters.likeliest();
     let release = cluster.release();
     let pool = cluster.pool(pool)?;
-    if cluster.objects().source_configs().next().is_none() && cluster.generated().refused.is_empty() {
+    if cluster.objects().source_configs().next().is_none() && cluster.generator_outcome().refused.is_empty() {
         return Err(PreviewError::NoSources);
     }
     let prediction = clusters.map(|cluster| cluster.predict(&pool)).into_prediction();
@@ -76,7 +76,7 @@ pub fn preview(
         object: prediction.inputs.to_machine_config(rendered, cluster.objects()),
         rendered: rendered.clone(),
         sources: prediction.inputs.selected.clone(),
-        failing: prediction.failing.clone(),
+        skipped_inputs: prediction.skipped_inputs.clone(),
         caveats,
     })
 }

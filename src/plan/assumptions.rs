@@ -3,7 +3,7 @@
 
 use super::proposal::{ClusterStates, ProposedChange};
 use crate::generate::edit::ObjectEdit;
-use crate::generate::targeting::is_for;
+use crate::generate::targeting::targets_pool;
 use crate::model::caveat::CaveatReason;
 use crate::model::object::KubeObject;
 use crate::model::target::ConfigTarget;
@@ -18,7 +18,7 @@ impl AssumedChanges {
         let old_pool = transition.before.pool();
         let new_pool = transition.after.pool();
         let mut assumed = Vec::new();
-        for object in &proposal.unknown {
+        for object in &proposal.unknown_deletions {
             if object.role().is_none() || new_pool.selects(object) {
                 assumed.push((object.title(), CaveatReason::DeletedObjectUnknown(object.title())));
             }
@@ -33,8 +33,8 @@ impl AssumedChanges {
             }
         }
 
-        for object in &proposal.strays {
-            if is_for(object, old_pool) != is_for(object, new_pool) {
+        for object in &proposal.unplaced_in_other_sets {
+            if targets_pool(object, old_pool) != targets_pool(object, new_pool) {
                 let reason = CaveatReason::ObjectInOtherSet { object: object.title(), file: object.file.clone() };
                 assumed.push((object.title(), reason));
             }
@@ -47,7 +47,7 @@ impl AssumedChanges {
     }
 
     /// Returns `impact` with an assumed reboot for each of these objects.
-    pub fn added_to(self, mut impact: UpdateImpact) -> UpdateImpact {
+    pub fn add_to_impact(self, mut impact: UpdateImpact) -> UpdateImpact {
         for (title, reason) in self.0 {
             impact.assume_reboot(ConfigTarget::Field(title), reason);
         }

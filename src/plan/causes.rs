@@ -22,12 +22,13 @@ pub struct CausedChange {
 }
 
 /// Returns the changes to the pool's render, or none if either render cannot be made.
-pub(super) fn changes(
+pub(super) fn find_caused_changes(
     transition: &PoolTransition<'_>,
     states: &ClusterStates,
     options: diff::DiffOptions,
 ) -> Vec<CausedChange> {
-    let Some((old, new)) = transition.before.without_refused().zip(transition.after.without_refused()) else {
+    let Some((old, new)) = transition.before.render_without_refused().zip(transition.after.render_without_refused())
+    else {
         return Vec::new();
     };
     let mut changes = diff::compare(
@@ -97,7 +98,7 @@ impl<'a> EditedObjectIndex<'a> {
         if !source.is_operator_made() {
             return Vec::new();
         }
-        let Some(feed) = feeds::of(&change.target) else { return Vec::new() };
+        let Some(feed) = feeds::find_feed(&change.target) else { return Vec::new() };
         // These two kinds cause only the changes in the configs that they own.
         let has_own_config = |kind| matches!(kind, ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig);
         inputs.filter(|input| feed.kinds.contains(&input.kind) && !has_own_config(input.kind)).cloned().collect()

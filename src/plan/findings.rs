@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::proposal::unread::relative;
+use super::proposal::unread::relative_path;
 use super::{Plan, PlanRequest};
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::finding::{Finding, FindingId};
@@ -19,7 +19,7 @@ pub struct BaseAndHeadResults {
 }
 
 /// Checks the head, and the base if that can matter. The dump counts without the `deleted` objects.
-pub fn check(request: &PlanRequest<'_>, deleted: &[KubeObject]) -> BaseAndHeadResults {
+pub fn check_base_and_head(request: &PlanRequest<'_>, deleted: &[KubeObject]) -> BaseAndHeadResults {
     let gone: HashSet<_> = deleted.iter().map(KubeObject::identity).collect();
     let remaining: Option<Vec<KubeObject>> =
         request.dump.map(|dump| dump.iter().filter(|object| !gone.contains(&object.identity())).cloned().collect());
@@ -40,7 +40,7 @@ pub fn check(request: &PlanRequest<'_>, deleted: &[KubeObject]) -> BaseAndHeadRe
 }
 
 /// Adds the findings, caveats and problems of `check` that belong to the change.
-pub fn add(plan: &mut Plan, request: &PlanRequest<'_>, results: BaseAndHeadResults) {
+pub fn add_to_plan(plan: &mut Plan, request: &PlanRequest<'_>, results: BaseAndHeadResults) {
     let Some(head) = results.head else { return plan.problems.clone_from(&request.head.problems) };
     let mut old_findings = OldFindings::new(request, results.base.as_ref());
     let edited: HashSet<(&str, &str)> =
@@ -85,7 +85,7 @@ impl<'a> OldFindings<'a> {
         let base_texts = texts_by_path(base);
         let head_texts = texts_by_path(request.head);
         for finding in &result.findings {
-            let path = relative(base, &finding.origin.file);
+            let path = relative_path(base, &finding.origin.file);
             // A file that cannot be read hides its objects, so any edit of it may be a change to them.
             let is_about_edited_file = finding.object.is_none() && base_texts.get(path) != head_texts.get(path);
             if !is_about_edited_file {
@@ -97,7 +97,7 @@ impl<'a> OldFindings<'a> {
 
     /// Returns whether the base had `finding`, at least as grave, and uses that finding of the base up.
     fn take_match(&mut self, finding: &Finding) -> bool {
-        let id = finding.id_at(relative(self.head, &finding.origin.file));
+        let id = finding.id_at(relative_path(self.head, &finding.origin.file));
         let Some(severities) = self.severities.get_mut(&id) else { return false };
         let grave_enough = severities.iter().enumerate().filter(|(_, severity)| **severity >= finding.severity);
         let Some((index, _)) = grave_enough.min_by_key(|(_, severity)| **severity) else { return false };
@@ -110,6 +110,8 @@ impl<'a> OldFindings<'a> {
 fn texts_by_path(bundle: &InputBundle) -> HashMap<&str, &str> {
     let files = bundle.loose_files.iter();
     files
-        .filter_map(|file| Some((relative(bundle, &file.place.display_path), file.manifest.as_ref()?.text.as_str())))
+        .filter_map(|file| {
+            Some((relative_path(bundle, &file.place.display_path), file.manifest.as_ref()?.text.as_str()))
+        })
         .collect()
 }

@@ -62,7 +62,7 @@ pub struct Plan {
 
 impl Plan {
     /// The caveats that affect the verdict, but for those that a pool shows as an assumed effect.
-    pub fn undecided(&self) -> Vec<&Caveat> {
+    pub fn unshown_verdict_caveats(&self) -> Vec<&Caveat> {
         let impacts = self.pools.iter().flat_map(PoolPlan::impacts);
         let assumed: HashSet<CaveatReason> =
             impacts.flat_map(UpdateImpact::caveats).map(|caveat| caveat.reason).collect();
@@ -85,10 +85,11 @@ pub enum PlanError {
 }
 
 pub fn plan(request: &PlanRequest<'_>) -> Result<Plan, PlanError> {
-    let proposals = ProposedChange::all(request)?;
+    let proposals = ProposedChange::all_from_request(request)?;
     let deleted: Vec<KubeObject> = proposals.iter().flat_map(|proposal| &proposal.deleted).cloned().collect();
-    let (mut plan, checked) = rayon::join(|| plan_pools(&proposals, request), || findings::check(request, &deleted));
-    findings::add(&mut plan, request, checked);
+    let (mut plan, checked) =
+        rayon::join(|| plan_pools(&proposals, request), || findings::check_base_and_head(request, &deleted));
+    findings::add_to_plan(&mut plan, request, checked);
     if request.dump.is_none() {
         plan.caveats.add(CaveatReason::NoDump);
     }
@@ -106,12 +107,12 @@ fn plan_pools(proposals: &[ProposedChange], request: &PlanRequest<'_>) -> Plan {
     let mut plan = Plan { has_dump: request.dump.is_some(), ..Plan::default() };
     for proposal in proposals {
         let mut results = request.releases.run(|operator| {
-            let mut states = proposal.states(operator.clone(), request.dump);
+            let mut states = proposal.cluster_states(operator.clone(), request.dump);
             states.after = states.after.with_unread(request.dump_problems.iter().chain(&request.head.problems));
             let known_pools = states.after.pools().par_iter();
             let mut pools: Vec<PoolPlan> =
                 known_pools.map(|pool| PoolPlan::new(pool, &states, proposal, request.options)).collect();
-            pools.extend(PoolPlan::of_unknown_pools(&states, proposal));
+            pools.extend(PoolPlan::for_unknown_pools(&states, proposal));
             ReleasePlan { pools, edits: states.edits }
         });
         let groups =

@@ -22,7 +22,7 @@ pub struct NodeMove {
     /// The pool that they leave. `None` for the pool's own nodes, which a pause has held back.
     pub from: Option<String>,
     /// How many they are, if the inputs tell.
-    pub nodes: Option<usize>,
+    pub node_count: Option<usize>,
     pub impact: UpdateImpact,
 }
 
@@ -34,14 +34,18 @@ struct ArrivingNodes {
 }
 
 /// Returns the moves of nodes to the predicted render.
-pub(super) fn into(prediction: &PoolPrediction, states: &ClusterStates, proposal: &ProposedChange) -> Vec<NodeMove> {
+pub(super) fn find_node_moves(
+    prediction: &PoolPrediction,
+    states: &ClusterStates,
+    proposal: &ProposedChange,
+) -> Vec<NodeMove> {
     let mut moves = Vec::new();
     for ArrivingNodes { from, count } in find_arrivals(prediction.pool().name(), states) {
         let Ok(old_pool) = states.before.pool(&from) else { continue };
         let transition = PoolTransition::from_pool(&old_pool, &states.before, &states.after, prediction);
         let assumed = AssumedChanges::find(&transition, states, proposal);
         if let Some(impact) = transition.impact {
-            moves.push(NodeMove { from: Some(from), nodes: count, impact: assumed.added_to(impact) });
+            moves.push(NodeMove { from: Some(from), node_count: count, impact: assumed.add_to_impact(impact) });
         }
     }
     moves.extend(move_after_pause(prediction, states));
@@ -153,7 +157,7 @@ fn move_after_pause(prediction: &PoolPrediction, states: &ClusterStates) -> Opti
     if !ends_pause || was_up_to_date {
         return None;
     }
-    let new = &prediction.without_refused()?.spec;
+    let new = &prediction.render_without_refused()?.spec;
     let running =
         former.completed_render().and_then(|name| before.objects().find_named(ObjectKind::MachineConfig, name));
     let mut impact = UpdateImpact::on_pool(
@@ -168,5 +172,5 @@ fn move_after_pause(prediction: &PoolPrediction, states: &ClusterStates) -> Opti
     }
     let count = |field| former.object.status().get(field).as_int();
     let waiting = count("machineCount").map(|all| all.saturating_sub(count("updatedMachineCount").unwrap_or(0)));
-    Some(NodeMove { from: None, nodes: waiting.and_then(|count| usize::try_from(count).ok()), impact })
+    Some(NodeMove { from: None, node_count: waiting.and_then(|count| usize::try_from(count).ok()), impact })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::assumptions::AssumedChanges;
-use super::causes::{CausedChange, changes};
+use super::causes::{CausedChange, find_caused_changes};
 use super::moves::{self, NodeMove};
 use super::proposal::{ClusterStates, ProposedChange};
 use crate::cluster::membership;
@@ -38,11 +38,11 @@ pub struct PoolPlan {
     /// The impact on the nodes that stay in the pool, or `None` if its render stays as it is.
     pub impact: Option<UpdateImpact>,
     /// How many nodes stay in the pool, or `None` if the dump does not tell.
-    pub staying: Option<usize>,
+    pub staying_nodes: Option<usize>,
     /// Nodes that come from another pool, or from an older render.
     pub moves: Vec<NodeMove>,
     /// How many nodes update at once, by the pool's `maxUnavailable`.
-    pub at_a_time: Option<usize>,
+    pub nodes_at_a_time: Option<usize>,
     /// Why the pool will not render.
     pub refusals: Vec<Refusal>,
     pub caveats: Caveats,
@@ -65,12 +65,12 @@ impl PoolPlan {
             is_new: former.is_none(),
             is_in_dump: !pool.is_assumed,
             is_paused: pool.is_paused(),
-            staying: former.as_ref().map_or(Some(0), |former| count_staying_nodes(former, states)),
-            moves: moves::into(&prediction, states, proposal),
+            staying_nodes: former.as_ref().map_or(Some(0), |former| count_staying_nodes(former, states)),
+            moves: moves::find_node_moves(&prediction, states, proposal),
             refusals: prediction.real_refusals().filter(|refusal| !refusal.may_become_valid()).cloned().collect(),
             ..Self::default()
         };
-        plan.at_a_time = plan.count_nodes_at_a_time(pool);
+        plan.nodes_at_a_time = plan.count_nodes_at_a_time(pool);
         plan.caveats.extend(prediction.remarks().filter(|caveat| is_about_change(caveat)).cloned());
         if let Some(transition) = PoolTransition::new(before, after, &prediction) {
             plan.is_in_dump |= transition.has_sources();
@@ -82,12 +82,12 @@ impl PoolPlan {
     /// Returns how many nodes update at once, or `None` if that is a percentage of an unknown number.
     fn count_nodes_at_a_time(&self, pool: &Pool) -> Option<usize> {
         let is_percentage = pool.object.spec().get("maxUnavailable").as_str().is_some();
-        if is_percentage && self.staying.is_none() {
+        if is_percentage && self.staying_nodes.is_none() {
             return None;
         }
         let arrivals = self.moves.iter().filter(|node_move| node_move.from.is_some());
-        let arriving: usize = arrivals.filter_map(|node_move| node_move.nodes).sum();
-        Some(pool.max_unavailable(self.staying.unwrap_or(0) + arriving))
+        let arriving: usize = arrivals.filter_map(|node_move| node_move.node_count).sum();
+        Some(pool.max_unavailable(self.staying_nodes.unwrap_or(0) + arriving))
     }
 
     /// Adds the changes to the render and their impact on the nodes that stay, or the caveat that these are unknown.
@@ -111,11 +111,11 @@ impl PoolPlan {
         if !may_change_nodes {
             return;
         }
-        self.changes = changes(&transition, states, options);
+        self.changes = find_caused_changes(&transition, states, options);
         if proposal.has_dump && assumptions.is_empty() && !self.caveats.affect_verdict() {
             self.name_renders(&transition);
         }
-        self.impact = transition.impact.map(|impact| assumptions.added_to(impact));
+        self.impact = transition.impact.map(|impact| assumptions.add_to_impact(impact));
         if self.relies_on_edited_policy(states) {
             let note = CaveatReason::Note(PredictionNote::ApplyDisruptionPolicyFirst);
             self.caveats.add(Caveat::from(note).for_pool(pool.name()));
@@ -149,11 +149,11 @@ impl PoolPlan {
 
     /// Returns plans for the edits that only a pool outside the inputs can select. Each such pool is named after the
     /// role of the edited object, if that has one.
-    pub(super) fn of_unknown_pools(states: &ClusterStates, proposal: &ProposedChange) -> Vec<Self> {
+    pub(super) fn for_unknown_pools(states: &ClusterStates, proposal: &ProposedChange) -> Vec<Self> {
         let mut impacts: BTreeMap<&str, UpdateImpact> = BTreeMap::new();
         for generator_caveat in states
             .after
-            .generated()
+            .generator_outcome()
             .caveats
             .iter()
             .filter(|generator_caveat| generator_caveat.pools == AffectedPools::Elsewhere)
@@ -193,17 +193,17 @@ impl PoolPlan {
     }
 
     /// Returns how many nodes get another render, if the inputs tell.
-    pub fn nodes(&self) -> Option<usize> {
+    pub fn updated_node_count(&self) -> Option<usize> {
         let held_by_pause = self.moves.iter().find(|node_move| node_move.from.is_none());
         let own_nodes = if self.impact.is_some() {
-            self.staying?
+            self.staying_nodes?
         } else if let Some(held) = held_by_pause {
-            held.nodes?
+            held.node_count?
         } else {
             0
         };
         let arrivals = self.moves.iter().filter(|node_move| node_move.from.is_some());
-        let arriving: Option<usize> = arrivals.map(|node_move| node_move.nodes).sum();
+        let arriving: Option<usize> = arrivals.map(|node_move| node_move.node_count).sum();
         Some(own_nodes + arriving?)
     }
 

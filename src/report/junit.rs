@@ -35,17 +35,17 @@ fn describe_finding(finding: &Finding, secrets: SecretMasking) -> String {
         lines.push(format!("{}: {}", change.target, change.summary()));
     }
     lines.push(format!("Fix: {}", finding.fix));
-    lines.iter().map(|line| safe::line(line, secrets)).collect::<Vec<_>>().join("\n")
+    lines.iter().map(|line| safe::mask_and_escape_line(line, secrets)).collect::<Vec<_>>().join("\n")
 }
 
 /// Returns the XML for one check. A finding below `threshold` is a test that passes, with the finding as its output.
 pub fn write(result: &CheckResult, threshold: Severity, secrets: SecretMasking) -> String {
-    let safe = |text: &str| safe::line(text, secrets);
+    let safe = |text: &str| safe::mask_and_escape_line(text, secrets);
     let files_with_findings: HashSet<&str> = result.findings.iter().map(|finding| &*finding.origin.file).collect();
     let clean_files: Vec<&String> =
         result.files.iter().filter(|file| !files_with_findings.contains(file.as_str())).collect();
     let unknown_release = result.skipped_rules().iter().map(|rule| (*rule, "the release is unknown".to_owned()));
-    let undecided = clauses(result.undecided()).into_iter().map(|clause| ("undecided", clause));
+    let undecided = clauses(result.other_verdict_caveats()).into_iter().map(|clause| ("undecided", clause));
     let skipped: Vec<(&str, String)> = unknown_release.chain(undecided).collect();
     let failures = result.findings.iter().filter(|finding| finding.fails(threshold)).count();
     let errors = result.problems.len();

@@ -4,7 +4,7 @@
 use crate::content::secrets::SecretMasking;
 
 /// Whether a terminal or an editor would act on `character`, or XML forbids it.
-pub fn is_active(character: char) -> bool {
+pub fn is_unsafe_character(character: char) -> bool {
     let is_control = character.is_control() && character != '\t';
     let breaks_line_or_sets_direction =
         matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{200e}' | '\u{200f}');
@@ -21,16 +21,16 @@ fn escape_where(text: &str, is_escaped: impl Fn(char) -> bool) -> String {
 }
 
 /// Returns `text` as one line, with every unsafe character written as an escape.
-pub fn inert(text: &str) -> String {
-    escape_where(text, is_active)
+pub fn escape_line(text: &str) -> String {
+    escape_where(text, is_unsafe_character)
 }
 
 /// Returns `text` with every unsafe character but the line feed written as an escape.
-pub fn inert_lines(text: &str) -> String {
-    escape_where(text, |character| character != '\n' && is_active(character))
+pub fn escape_lines(text: &str) -> String {
+    escape_where(text, |character| character != '\n' && is_unsafe_character(character))
 }
 
 /// Returns `text` as one line that is safe to show: secrets are masked, and unsafe characters escaped.
-pub fn line(text: &str, secrets: SecretMasking) -> String {
-    inert(&secrets.mask_message(text))
+pub fn mask_and_escape_line(text: &str, secrets: SecretMasking) -> String {
+    escape_line(&secrets.mask_message(text))
 }

@@ -55,7 +55,8 @@ impl<'a> PoolTransition<'a> {
 
     /// Whether the render changes, or may change through an edit whose effect is uncertain.
     pub fn changes_render(&self) -> bool {
-        let spec = |prediction: &PoolPrediction| prediction.without_refused().map(|rendered| rendered.spec.clone());
+        let spec =
+            |prediction: &PoolPrediction| prediction.render_without_refused().map(|rendered| rendered.spec.clone());
         self.after.uncertain_edits().next().is_some() || spec(&self.before) != spec(self.after)
     }
 
@@ -71,8 +72,8 @@ impl<'a> PoolTransition<'a> {
 
 /// Returns the impact of the update between two predictions. Each edit whose effect is uncertain counts as a reboot.
 fn predict_impact(before: &PoolPrediction, after: &PoolPrediction, cluster: &Cluster) -> Option<UpdateImpact> {
-    let old = before.without_refused()?;
-    let new = after.without_refused()?;
+    let old = before.render_without_refused()?;
+    let new = after.render_without_refused()?;
     let mut impact =
         UpdateImpact::on_pool(&old.spec, &new.spec, after.release(), cluster.objects(), after.pool().name());
     for reason in after.uncertain_edits() {

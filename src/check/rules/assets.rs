@@ -66,7 +66,7 @@ fn check_root_ca(context: &RuleContext<'_>, install: &InstallFiles, findings: &m
     if roots.is_empty() {
         return;
     }
-    for pointer in context.pointers.iter().filter(|pointer| belongs_to_install(pointer, install)) {
+    for pointer in context.pointer_configs.iter().filter(|pointer| belongs_to_install(pointer, install)) {
         let config = IgnitionConfig::from_spec(pointer.spec()).0;
         let authorities =
             config.at(AUTHORITIES).items().iter().filter_map(|entry| resource::decode(IgnitionResource(entry)).ok());

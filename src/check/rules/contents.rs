@@ -3,7 +3,7 @@
 use base64::Engine;
 use sha2::{Digest, Sha256, Sha512};
 
-use super::entries;
+use super::entries_with_routes;
 use crate::check::catalogue::Rule;
 use crate::check::context::RuleContext;
 use crate::check::finding::{Finding, FindingList};
@@ -32,7 +32,7 @@ const SHORTEST_BASE64: usize = 8;
 
 pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     for (config, _) in &context.configs {
-        for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries(config, list)) {
+        for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries_with_routes(config, list)) {
             let path = IgnitionFile(entry).path();
             if is_read_only(path) {
                 let message = format!("{path} is on the read-only part of the OS, so the node cannot write it");
@@ -45,7 +45,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
                 );
             }
         }
-        for (route, entry) in entries(config, FILES) {
+        for (route, entry) in entries_with_routes(config, FILES) {
             FileEntryCheck { config, route, file: IgnitionFile(entry), findings }.check(context);
         }
     }

@@ -7,7 +7,7 @@ use super::pools::affects_masters;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::{ManifestUse, RuleContext};
 use crate::check::finding::{FindingList, ignores};
-use crate::check::simulation::{predict, predict_install};
+use crate::check::simulation::{predict_differences, predict_install_differences};
 use crate::content::syntax::line_number;
 use crate::diff::change::{ChangeOp, SpecChange};
 use crate::generate::feeds;
@@ -28,7 +28,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     check_duplicates(context, findings);
     check_pruned_keys(context, findings);
     let Some(install) = context.install() else { return };
-    let install_changes = predict_install(context, install);
+    let install_changes = predict_install_differences(context, install);
     check_later_documents(context, install, install_changes.as_deref(), findings);
     report_unexplained_changes(context, install_changes.unwrap_or_default(), findings);
 }
@@ -48,7 +48,7 @@ fn report_unexplained_changes(context: &RuleContext<'_>, mut unexplained: Vec<Sp
         .and_then(|found| context.objects.find_named(ObjectKind::MachineConfig, &found.source));
     let unterminated_text =
         source.and_then(|source| context.text_of(&source.file)).filter(|text| !text.ends_with('\n'));
-    let kinds = feeds::of(&first.target).map_or(&[][..], |feed| feed.kinds);
+    let kinds = feeds::find_feed(&first.target).map_or(&[][..], |feed| feed.kinds);
     let input = kinds
         .iter()
         .filter(|kind| **kind != ObjectKind::ConfigMap)
@@ -95,11 +95,11 @@ fn check_later_documents(
         }
         let [first, later @ ..] = objects.as_slice() else { continue };
         let Some(second) = later.first() else { continue };
-        let changes = if renders_agree { None } else { predict(context, &objects, &objects[..1]) };
+        let changes = if renders_agree { None } else { predict_differences(context, &objects, &objects[..1]) };
         let is_simulated = |object: &KubeObject| {
             !context
                 .applied
-                .generated()
+                .generator_outcome()
                 .reasons()
                 .filter_map(CaveatReason::edited_object)
                 .any(|edited| edited.is(object))
@@ -147,7 +147,7 @@ fn check_duplicates(context: &RuleContext<'_>, findings: &mut FindingList) {
         }
         let changes = if is_at_install {
             let both = [first.clone(), object.clone()];
-            predict(context, &both, &both[..1])
+            predict_differences(context, &both, &both[..1])
         } else {
             None
         };
@@ -186,7 +186,7 @@ fn check_pruned_keys(context: &RuleContext<'_>, findings: &mut FindingList) {
         pruned.retain(|key| !unknown.iter().any(|(route, _)| *route == key.route));
         let manifests = std::slice::from_ref(config);
         let changes = if context.is_at_install(config) {
-            predict(context, manifests, manifests).unwrap_or_default()
+            predict_differences(context, manifests, manifests).unwrap_or_default()
         } else {
             Vec::new()
         };

@@ -1,7 +1,7 @@
 //! Rules for the fields of a single MachineConfig: what the renderer refuses, what it silently drops, and what it
 //! accepts although the node will not do what was meant.
 
-use super::entries;
+use super::entries_with_routes;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::{ManifestUse, RuleContext};
 use crate::check::finding::FindingList;
@@ -26,7 +26,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
             Ok(_) => check_hashable(context, config, findings),
             Err(refusals) => {
                 for refusal in refusals.iter().filter(|refusal| !refusal.may_become_valid()) {
-                    findings.refusal(refusal, std::slice::from_ref(config));
+                    findings.add_refusal_if_among(refusal, std::slice::from_ref(config));
                 }
             }
         }
@@ -69,7 +69,7 @@ fn check_extensions(context: &RuleContext<'_>, config: &KubeObject, findings: &m
 /// Reports modes that were meant as octal but written as decimal, and files with setuid, setgid or sticky bits.
 fn check_modes(context: &RuleContext<'_>, config: &KubeObject, findings: &mut FindingList) {
     for list in [FILES, DIRECTORIES] {
-        for (route, entry) in entries(config, list) {
+        for (route, entry) in entries_with_routes(config, list) {
             let Some(mode) = IgnitionFile(entry).mode().filter(|mode| *mode >= 0) else { continue };
             let line = entry.line_at("mode");
             let fix = match intended_octal_mode(context, config, mode, line) {
@@ -190,7 +190,7 @@ fn report_dropped_key(config: &KubeObject, field: &str, value: &JsonTree, findin
 /// Reports users other than `core`, the only one that the daemon manages.
 fn check_users(context: &RuleContext<'_>, config: &KubeObject, findings: &mut FindingList) {
     let ignition = IgnitionConfig::from_spec(config.spec());
-    for (route, user) in entries(config, USERS).filter(|(_, user)| user.get("name").text() != "core") {
+    for (route, user) in entries_with_routes(config, USERS).filter(|(_, user)| user.get("name").text() != "core") {
         let message =
             format!("the user {} is not core, and can never be changed on a running node", user.get("name").text());
         let is_refused =

@@ -63,7 +63,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
         let members = context.sources_of(pool);
         check_overrides(context, &members, findings);
         check_kernel_arguments(context, pool, &members, findings);
-        if let Some(rendered) = prediction.without_refused() {
+        if let Some(rendered) = prediction.render_without_refused() {
             check_render_size(context, pool, &members, &rendered.spec, findings);
         }
     }

@@ -63,7 +63,7 @@ pub fn run(context: &RuleContext<'_>, loose_files: &[InputFile], findings: &mut 
 }
 
 /// The entries of a list in a config as it is written, each with the route that the renderer gives it.
-fn entries<'a>(config: &'a KubeObject, list: &'a str) -> impl Iterator<Item = (String, &'a JsonTree)> {
+fn entries_with_routes<'a>(config: &'a KubeObject, list: &'a str) -> impl Iterator<Item = (String, &'a JsonTree)> {
     let items = IgnitionConfig::from_spec(config.spec()).0.at(list).items().iter().enumerate();
     items.map(move |(index, item)| (format!("spec.config.{list}{}", list_entry_label(item, index)), item))
 }

@@ -63,8 +63,11 @@ fn check_singleton_name(context: &RuleContext<'_>, object: &KubeObject, findings
     match object.kind {
         ObjectKind::Image => {
             let only_image = std::slice::from_ref(object);
-            let changes =
-                if context.is_at_install(object) { simulation::predict(context, only_image, only_image) } else { None };
+            let changes = if context.is_at_install(object) {
+                simulation::predict_differences(context, only_image, only_image)
+            } else {
+                None
+            };
             let message =
                 format!("the cluster reads only the Image named cluster, while the bootstrap render would take {name}");
             findings

@@ -5,7 +5,7 @@ use crate::check::catalogue::Rule;
 use crate::check::context::{ManifestUse, RuleContext};
 use crate::check::finding::FindingList;
 use crate::generate::node_settings::RequestedSettings;
-use crate::generate::targeting::pools_of;
+use crate::generate::targeting::targeted_pools;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::{Release, ReleaseFeature};
@@ -40,7 +40,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
 fn check_operator_refusals(context: &RuleContext<'_>, object: &KubeObject, findings: &mut FindingList) {
     for refusal in RequestedSettings::read(object, context.release()).refusals() {
         if context.known_release.is_some() || is_refused_by_every_release(object, refusal) {
-            findings.refused(refusal, "so the operator refuses the object");
+            findings.add_refusal(refusal, "so the operator refuses the object");
         }
     }
 }
@@ -55,7 +55,7 @@ fn is_refused_by_every_release(object: &KubeObject, refusal: &Refusal) -> bool {
 fn check_performance_profile(context: &RuleContext<'_>, profile: &KubeObject, findings: &mut FindingList) {
     let has_cgroup_mode =
         context.objects.with_kind(ObjectKind::NodeConfig).any(|config| !config.spec().get("cgroupMode").is_zero());
-    if pools_of(profile, &context.pools).is_empty() {
+    if targeted_pools(profile, &context.pools).is_empty() {
         findings.at(
             Rule::PerformanceProfile,
             profile,

@@ -1,6 +1,6 @@
 //! The rule for placeholders, such as `${NAME}` or `{{ name }}`, that a templating tool should have replaced.
 
-use super::entries;
+use super::entries_with_routes;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
@@ -57,12 +57,12 @@ impl PlaceholderSearch<'_> {
         ] {
             self.check_value(route, object.tree.at(route));
         }
-        for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries(object, list)) {
+        for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries_with_routes(object, list)) {
             self.check_value(&format!("{route}.path"), entry.get("path"));
             self.check_value(&format!("{route}.mode"), entry.get("mode"));
             self.check_value(&format!("{route}.contents.source"), entry.at("contents.source"));
         }
-        for (route, unit) in entries(object, UNITS) {
+        for (route, unit) in entries_with_routes(object, UNITS) {
             self.check_value(&format!("{route}.name"), unit.get("name"));
         }
     }
@@ -70,12 +70,12 @@ impl PlaceholderSearch<'_> {
     /// Checks files, units and kernel arguments. What looks like a placeholder may be meant there, so it is a warning.
     fn check_free_text(&mut self) {
         let object = self.object;
-        for (route, entry) in entries(object, FILES) {
+        for (route, entry) in entries_with_routes(object, FILES) {
             if let Some(placeholder) = placeholder_in_file(IgnitionFile(entry)) {
                 self.report(&format!("{route}.contents"), entry.at("contents.source"), placeholder, Severity::Warning);
             }
         }
-        for (route, entry) in entries(object, UNITS) {
+        for (route, entry) in entries_with_routes(object, UNITS) {
             for unit_or_dropin in std::iter::once(IgnitionUnit(entry)).chain(IgnitionUnit(entry).dropins()) {
                 let contents = unit_or_dropin.0.get("contents");
                 if let Some(placeholder) = find_in_content("/etc/systemd/", contents.text()) {

@@ -5,7 +5,7 @@ use super::ROLE_FIELD;
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::{ManifestUse, RuleContext};
 use crate::check::finding::FindingList;
-use crate::generate::targeting::{POOL_SELECTOR, pools_of};
+use crate::generate::targeting::{POOL_SELECTOR, targeted_pools};
 use crate::model::install_config::InstallConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::names::{self, ROLE_LABEL};
@@ -34,7 +34,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
 /// Reports a KubeletConfig or ContainerRuntimeConfig whose selector matches no pool.
 fn check_selects_a_pool(context: &RuleContext<'_>, object: &KubeObject, findings: &mut FindingList) {
     // HyperShift overwrites the selector.
-    if object.wrapper == Some(ObjectWrapper::HyperShift) || !pools_of(object, &context.pools).is_empty() {
+    if object.wrapper == Some(ObjectWrapper::HyperShift) || !targeted_pools(object, &context.pools).is_empty() {
         return;
     }
     let message = format!(
@@ -65,7 +65,7 @@ pub fn affects_masters(context: &RuleContext<'_>, object: &KubeObject) -> bool {
     match object.kind {
         ObjectKind::MachineConfig => context.pools.iter().any(|pool| is_masters(pool) && pool.selects(object)),
         ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig | ObjectKind::PerformanceProfile => {
-            pools_of(object, &context.pools).into_iter().any(is_masters)
+            targeted_pools(object, &context.pools).into_iter().any(is_masters)
         }
         ObjectKind::FeatureGate | ObjectKind::NodeConfig | ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy => {
             !object.spec().is_deeply_zero()
@@ -149,7 +149,7 @@ fn check_one_per_pool(context: &RuleContext<'_>, kind: ObjectKind, findings: &mu
             .objects
             .iter()
             .filter(|object| counts_as_kind(context, object, kind) && context.is_at_install(object))
-            .filter(|object| pools_of(object, &context.pools).iter().any(|own| own.name() == pool.name()));
+            .filter(|object| targeted_pools(object, &context.pools).iter().any(|own| own.name() == pool.name()));
         let Some(first) = rivals.next() else { continue };
         for later in rivals.filter(|later| later.identity() != first.identity()) {
             findings.at(

@@ -12,20 +12,22 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     for prediction in &context.predictions {
         for refusal in prediction.real_refusals().filter(|refusal| !is_excused(context, refusal)) {
             if context.judges(&refusal.object) {
-                findings.refused(refusal, "so the render fails");
+                findings.add_refusal(refusal, "so the render fails");
             } else {
-                findings
-                    .refused(refusal, "so the render fails whatever is applied; the cluster has this object already");
+                findings.add_refusal(
+                    refusal,
+                    "so the render fails whatever is applied; the cluster has this object already",
+                );
             }
         }
-        for refusal in prediction.failing.iter().filter(|refusal| !is_excused(context, refusal)) {
+        for refusal in prediction.skipped_inputs.iter().filter(|refusal| !is_excused(context, refusal)) {
             findings
-                .refused(refusal, "so the operator passes over this object of the cluster")
+                .add_refusal(refusal, "so the operator passes over this object of the cluster")
                 .severity(Severity::Warning);
         }
     }
     // The stock configs of an install are the same on both sides unless another rule says otherwise.
-    for reason in context.applied.generated().reasons() {
+    for reason in context.applied.generator_outcome().reasons() {
         let Some(edited) = reason.edited_object() else { continue };
         let needs_only_templates = reason.obstacle() == Some(&SimulationObstacle::NoTemplates);
         if needs_only_templates && !matches!(context.mode, ManifestUse::Day2) {

@@ -42,7 +42,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
         for refusal in
             validation::refusals(&inputs, Some(release_repository), release_for_mirror_syntax(context, &all_objects))
         {
-            findings.refusal(&refusal, &manifests);
+            findings.add_refusal_if_among(&refusal, &manifests);
         }
         for rule in manifests.iter().flat_map(MirrorRule::all_from_object) {
             check_mirror_syntax(&rule, findings);

@@ -28,7 +28,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
         if let Some((severity, reason)) = why_unread(context, object) {
             let manifests = std::slice::from_ref(object);
             let changes = if object.kind == ObjectKind::Image {
-                simulation::predict(context, manifests, manifests)
+                simulation::predict_differences(context, manifests, manifests)
             } else {
                 None
             };

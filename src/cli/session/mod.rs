@@ -12,7 +12,7 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 
 use super::exit::{CommandOutcome, ExitStatus};
-use super::shared::{MaskLevel, SharedFlags};
+use super::shared_flags::{MaskLevel, SharedFlags};
 use crate::content::secrets::SecretMasking;
 use crate::diff;
 use crate::input::problem::{InputProblem, ProblemKind};
@@ -79,7 +79,7 @@ impl CommandSession {
     /// Prints `label: text` on standard error, masked and escaped.
     pub fn print_status(&self, label: &str, text: &str) {
         // With standard error gone there is nobody to tell.
-        let _ = writeln!(io::stderr(), "{label}: {}", safe::line(text, self.secrets));
+        let _ = writeln!(io::stderr(), "{label}: {}", safe::mask_and_escape_line(text, self.secrets));
     }
 
     pub fn warn(&self, text: &str) {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::CommandSession;
-use crate::cli::shared::OutputFormat;
+use crate::cli::shared_flags::OutputFormat;
 use crate::cluster::release::DetectedRelease;
 use crate::report::json::{self, JsonEnvelope};
 use crate::report::page::ReportPage;

@@ -6,7 +6,7 @@ use crate::content::proxy;
 use crate::explain::input::{InputValues, OperatorInput, PROXY_FIELDS, SINGLETON_NAME};
 use crate::explain::parts::{PartDifference, RenderPart, RenderParts};
 use crate::explain::search::ingredients::GeneratorFamily;
-use crate::generate::feeds::{self, Verbatim};
+use crate::generate::feeds::{self, VerbatimSource};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
@@ -92,7 +92,7 @@ fn may_be_overridden(source: &KubeObject, part: &RenderPart) -> bool {
         |kind: &ObjectKind| GeneratorFamily::fed_by(*kind).iter().any(|family| *family != GeneratorFamily::Templates);
     let last_generated = format!("99-{}-generated-registries", source.role().unwrap_or_default());
     source.name() < last_generated.as_str()
-        && feeds::of(&part.target()).is_some_and(|feed| feed.kinds.iter().any(is_generated))
+        && feeds::find_feed(&part.target()).is_some_and(|feed| feed.kinds.iter().any(is_generated))
 }
 
 /// Returns the fault if the difference is in a file that holds an input word for word, or only in proxy settings.
@@ -106,14 +106,14 @@ fn fault_in_verbatim_file(context: &MismatchContext<'_>, difference: &PartDiffer
     if !difference.is_on_both_sides() {
         return None;
     }
-    let input = match feeds::of(&difference.part.target()).and_then(|feed| feed.verbatim) {
-        Some(Verbatim::Proxy) | None => {
+    let input = match feeds::find_feed(&difference.part.target()).and_then(|feed| feed.verbatim) {
+        Some(VerbatimSource::Proxy) | None => {
             let only_proxy_differs = proxy_values(&bootstrap) != proxy_values(&cluster)
                 && lines_without_proxy(&bootstrap) == lines_without_proxy(&cluster);
             if !only_proxy_differs {
                 return None;
             }
-            OperatorInput::from_verbatim(Verbatim::Proxy, context.cluster)
+            OperatorInput::from_verbatim(VerbatimSource::Proxy, context.cluster)
         }
         Some(verbatim) => {
             let is_extended_bundle = difference.part.is_path(paths::TRUST_BUNDLE) && cluster.starts_with(&bootstrap);
@@ -177,7 +177,7 @@ pub fn narrow_proxy(fault: &mut FaultyInput) {
     let Some([bootstrap, cluster]) = differing_proxy_texts(fault) else { return };
     let bootstrap = proxy_values(&bootstrap);
     let cluster = proxy_values(&cluster);
-    let proxy = OperatorInput::from_verbatim(Verbatim::Proxy, &[]);
+    let proxy = OperatorInput::from_verbatim(VerbatimSource::Proxy, &[]);
     let differing: Vec<usize> = (0..PROXY_FIELDS.len()).filter(|index| bootstrap[*index] != cluster[*index]).collect();
     if let [index] = differing[..] {
         let (key, _) = PROXY_FIELDS[index];

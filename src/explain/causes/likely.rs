@@ -176,7 +176,7 @@ fn find_clues(context: &MismatchContext<'_>, difference: &PartDifference) -> Vec
     }
     let own_words = difference.surplus_words();
     let mut clues = clues_from_keys(context, difference, &own_words, owner.as_ref());
-    let fed_by = feeds::of(&difference.part.target()).map_or(&[][..], |feed| feed.kinds);
+    let fed_by = feeds::find_feed(&difference.part.target()).map_or(&[][..], |feed| feed.kinds);
     let is_from_template = setter.map_or(!fed_by.is_empty(), KubeObject::is_template);
     if is_from_template || difference.part.is_path(paths::KUBELET_CONF) {
         clues.extend(clues_from_values(context, &own_words, fed_by));

@@ -108,7 +108,7 @@ pub fn fit_amendments(
 fn may_matter(guess: &InputAmendment, differences: &[PartDifference]) -> bool {
     let AmendmentAction::Set { blank, route, .. } = &guess.action else { return true };
     let is_fed = |difference: &PartDifference| {
-        feeds::of(&difference.part.target()).is_some_and(|feed| feed.kinds.contains(&blank.kind))
+        feeds::find_feed(&difference.part.target()).is_some_and(|feed| feed.kinds.contains(&blank.kind))
     };
     let is_long_shot = guess.likelihood == EditLikelihood::Remote && route.last() != TLS_PROFILE;
     match blank.kind {

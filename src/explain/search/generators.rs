@@ -90,7 +90,7 @@ impl SourceGenerators {
             else {
                 continue;
             };
-            if generated.is_spec_of(&source.object, self.operator.release) {
+            if generated.has_same_spec_as(&source.object, self.operator.release) {
                 continue;
             }
             // The kubelet's generators start from the kubelet.conf that the templates give.
@@ -115,16 +115,16 @@ impl SourceGenerators {
         let is_kept_base = |source: &KubeObject| keeps_kubelet_base && is_kubelet_base(source);
         let kept = sources.filter(|source| source.is_template() || is_kept_base(source));
         let host = Cluster::empty(self.operator.clone(), Renderer::Bootstrap)
-            .with(kept.chain(controller).chain([&self.pool.object]).cloned())
+            .with_objects(kept.chain(controller).chain([&self.pool.object]).cloned())
             .apply(inputs.into_iter().filter(|input| is_read_by(input.kind, stale)).cloned());
         // A custom pool also merges what is generated for the workers.
-        if TEMPLATED_POOLS.contains(&self.pool.name()) { host.only(self.pool.name()) } else { host }
+        if TEMPLATED_POOLS.contains(&self.pool.name()) { host.limited_to_pool(self.pool.name()) } else { host }
     }
 
     /// Replaces the sources of the `stale` families, none of which comes from the templates.
     fn generate(&self, selection: &mut RenderIngredients, stale: &[GeneratorFamily]) -> Option<()> {
         let cluster = self.bootstrap_host(selection, stale);
-        let outcome = cluster.generated();
+        let outcome = cluster.generator_outcome();
         if !outcome.refused.is_empty() || outcome.reasons().any(is_unsimulated_edit) {
             return None;
         }

@@ -46,8 +46,10 @@ struct RenderedSide {
 fn render_side(objects: &[KubeObject], operator: &OperatorBuild, renderer: Renderer) -> RenderedSide {
     let mut pool = Pool::built_in("master", operator.release);
     pool.object.tree.set_at("status.configuration", JsonTree::empty_map());
-    let cluster =
-        Cluster::empty(operator.clone(), renderer).with([pool.object.clone()]).apply(objects.to_vec()).only("master");
+    let cluster = Cluster::empty(operator.clone(), renderer)
+        .with_objects([pool.object.clone()])
+        .apply(objects.to_vec())
+        .limited_to_pool("master");
     let render = cluster.predict(&pool).render().unwrap_or_else(|refusal| panic!("{refusal:?}")).clone();
     RenderedSide { objects: cluster.objects().to_vec(), render }
 }

@@ -1,7 +1,9 @@
 //! This file builds the ControllerConfig that the bootstrap host makes from an install's files and the release's
 //! images.
 
-use super::{cloud_config_key, cloud_config_place, config_map, encoded, rewrites_cloud_config, update};
+use super::{
+    cloud_config_key, cloud_config_map_name, encode_bytes_field, find_config_map, rewrites_cloud_config, update_spec,
+};
 use crate::generate::templates::TemplateReads;
 use crate::generate::templates::data::GATES;
 use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, InstallFiles, PROXY_FILE};
@@ -64,13 +66,13 @@ pub struct BootstrapControllerConfig {
     /// The spec, without the fields in `missing_fields`.
     pub spec: JsonTree,
     /// Each route that could not be filled, and what would fill it.
-    pub lacks: Vec<(&'static str, SimulationObstacle)>,
+    pub missing_fields: Vec<(&'static str, SimulationObstacle)>,
     /// The values that another operator computes on the bootstrap host, and that mclens has guessed.
     pub assumed: Vec<Assumption>,
     pub refusals: Vec<Refusal>,
     /// What the bootstrap host has beside the install's manifests, as far as it is known: the FeatureGate with its
     /// status, and the host's own ControllerConfig.
-    pub beside: Vec<KubeObject>,
+    pub host_objects: Vec<KubeObject>,
 }
 
 impl BootstrapControllerConfig {
@@ -79,32 +81,34 @@ impl BootstrapControllerConfig {
     pub fn new(install: &InstallFiles, objects: &[KubeObject], payload: &ReleasePayload, release: Release) -> Self {
         let host_configs =
             objects.with_kind(ObjectKind::ControllerConfig).filter(|config| config.source == ObjectSource::HostCopy);
-        let mut config =
-            Self { beside: payload.feature_gate.iter().chain(host_configs).cloned().collect(), ..Self::default() };
+        let mut config = Self {
+            host_objects: payload.feature_gate.iter().chain(host_configs).cloned().collect(),
+            ..Self::default()
+        };
         for (file, kind, routes) in MANIFESTS {
             match install.object_in_fixed_file(file).filter(|object| object.kind == kind) {
                 Some(object) => {
-                    if let Err(refusal) = update(&mut config.spec, &object, release) {
+                    if let Err(refusal) = update_spec(&mut config.spec, &object, release) {
                         config.refusals.push(*refusal);
                     }
                 }
-                None => config.lack(routes, SimulationObstacle::NoInstallManifest(file)),
+                None => config.mark_missing(routes, SimulationObstacle::NoInstallManifest(file)),
             }
         }
         let bundle = install.object_in_fixed_file(BUNDLE_FILE);
         config.spec.set(
             ControllerConfigSpec::TRUST_BUNDLE,
-            encoded(bundle.as_ref().map_or("", |map| map.tree.get("data").get(BUNDLE_KEY).text())),
+            encode_bytes_field(bundle.as_ref().map_or("", |map| map.tree.get("data").get(BUNDLE_KEY).text())),
         );
         for (route, path) in CERTIFICATES {
             match install.asset(path) {
-                Some(asset) => config.spec.set(route, encoded(asset.text())),
-                None => config.lack(&[route], SimulationObstacle::NoInstallCertificates),
+                Some(asset) => config.spec.set(route, encode_bytes_field(asset.text())),
+                None => config.mark_missing(&[route], SimulationObstacle::NoInstallCertificates),
             }
         }
         config.spec.set(
             ControllerConfigSpec::CLOUD_CA,
-            encoded(install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text())),
+            encode_bytes_field(install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text())),
         );
         config.set_cloud_config(install, objects);
         config.set_images(payload.images_for(release), release);
@@ -114,31 +118,31 @@ impl BootstrapControllerConfig {
         if release.has(ReleaseFeature::GATES_FROM_STATUS)
             && let Some(obstacle) = payload.feature_gate_obstacle(install, release)
         {
-            config.lack(&[GATES], obstacle);
+            config.mark_missing(&[GATES], obstacle);
         }
         config
     }
 
-    fn lack(&mut self, routes: &[&'static str], obstacle: SimulationObstacle) {
-        self.lacks.extend(routes.iter().map(|route| (*route, obstacle.clone())));
+    fn mark_missing(&mut self, routes: &[&'static str], obstacle: SimulationObstacle) {
+        self.missing_fields.extend(routes.iter().map(|route| (*route, obstacle.clone())));
     }
 
     fn set_cloud_config(&mut self, install: &InstallFiles, objects: &[KubeObject]) {
         const ROUTE: &str = ControllerConfigSpec::CLOUD_CONFIG;
         let spec = self.spec.clone();
         let manifests = install.bootstrap_objects();
-        let place @ (_, name) = cloud_config_place(&spec);
+        let place @ (_, name) = cloud_config_map_name(&spec);
         let key = cloud_config_key(&spec);
-        let users_map = config_map(&manifests, place).filter(|_| !rewrites_cloud_config(&spec));
+        let users_map = find_config_map(&manifests, place).filter(|_| !rewrites_cloud_config(&spec));
         if name.is_empty() {
             self.spec.set(ROUTE, "");
-        } else if let Some(data) = config_map(objects, MANAGED_CLOUD_CONFIG).map(|map| map.tree.get("data")) {
+        } else if let Some(data) = find_config_map(objects, MANAGED_CLOUD_CONFIG).map(|map| map.tree.get("data")) {
             self.spec.set(ROUTE, data.find("cloud.conf").unwrap_or(data.get(key)).text());
         } else if let Some(users_map) = users_map {
             self.spec.set(ROUTE, users_map.tree.get("data").get(key).text());
             self.assumed.push(Assumption::CloudConfigCopied(users_map.title()));
         } else {
-            self.lack(&[ROUTE], SimulationObstacle::NoBootstrapCloudConfig);
+            self.mark_missing(&[ROUTE], SimulationObstacle::NoBootstrapCloudConfig);
         }
     }
 
@@ -147,21 +151,21 @@ impl BootstrapControllerConfig {
         for (route, name, _) in IMAGES.into_iter().filter(|(.., releases)| release.has(*releases)) {
             match images.clone().and_then(|images| images.image(name).ok_or(SimulationObstacle::NoImageTag(name))) {
                 Ok(image) => self.spec.set_at(route, image),
-                Err(obstacle) => self.lack(&[route], obstacle),
+                Err(obstacle) => self.mark_missing(&[route], obstacle),
             }
         }
     }
 
     /// Returns why the feature gates of the bootstrap host are unknown, if they are.
     pub fn feature_gate_obstacle(&self) -> Option<&SimulationObstacle> {
-        self.lacks.iter().find(|(route, _)| *route == GATES).map(|(_, obstacle)| obstacle)
+        self.missing_fields.iter().find(|(route, _)| *route == GATES).map(|(_, obstacle)| obstacle)
     }
 
     /// Returns what must be added to the inputs before the render can be named.
     ///
     /// With `reads`, only the fields that those templates read count, and the OS images, which every render has.
-    pub fn lacking(&self, reads: Option<&TemplateReads>) -> Vec<SimulationObstacle> {
-        let needed = self.lacks.iter().filter(|(route, _)| is_needed(route, reads));
+    pub fn missing_inputs(&self, reads: Option<&TemplateReads>) -> Vec<SimulationObstacle> {
+        let needed = self.missing_fields.iter().filter(|(route, _)| is_needed(route, reads));
         distinct(needed.map(|(_, obstacle)| obstacle.clone()))
     }
 }

@@ -1,6 +1,6 @@
 //! This file leads from a field that the templates read to the object that a user would edit to change it.
 
-use super::{cloud_config_key, cloud_config_place};
+use super::{cloud_config_key, cloud_config_map_name};
 use crate::generate::templates::data::{GATES, PULL_SECRET, STORAGE_DRIVER, TLS_CIPHER_SUITES, TLS_MIN_VERSION};
 use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::infrastructure::InfrastructureConfig;
@@ -13,18 +13,18 @@ pub const CONTROLLER_CONFIG: &str = "machine-config-controller";
 
 /// The object and field from which the operator fills a field of the templates' data.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Input {
+pub struct TemplateFieldSource {
     pub kind: ObjectKind,
     pub name: String,
     /// The field that the operator reads there.
     pub field: String,
 }
 
-impl Input {
+impl TemplateFieldSource {
     /// Returns the source of the field at `route`. `spec` is a ControllerConfig's spec or the templates' data.
     ///
     /// The ControllerConfig itself is the source only where no other object feeds the field.
-    pub fn behind(route: &str, spec: &JsonTree) -> Self {
+    pub fn for_route(route: &str, spec: &JsonTree) -> Self {
         let (head, rest) = route.split_once('.').unwrap_or((route, ""));
         let cluster = |kind, field: &str| Self {
             kind,
@@ -32,7 +32,7 @@ impl Input {
             field: field.trim_end_matches('.').to_owned(),
         };
         let data = |kind, name: &str, key: &str| Self { kind, name: name.to_owned(), field: format!("data[{key}]") };
-        let cloud_config = Some(cloud_config_place(spec).1).filter(|name| !name.is_empty()).unwrap_or(CLOUD_CONFIG);
+        let cloud_config = Some(cloud_config_map_name(spec).1).filter(|name| !name.is_empty()).unwrap_or(CLOUD_CONFIG);
         match head {
             ControllerConfigSpec::INFRA => cluster(ObjectKind::Infrastructure, rest),
             ControllerConfigSpec::PLATFORM => cluster(ObjectKind::Infrastructure, InfrastructureConfig::PLATFORM_TYPE),

@@ -29,7 +29,7 @@ const DNS_HOST: u8 = 10;
 
 /// Sets the fields of `spec` that an Infrastructure, Network, DNS or Proxy feeds, as the operator's
 /// `createDiscoveredControllerConfigSpec` does. The object's status is taken as it stands.
-pub fn update(spec: &mut JsonTree, object: &KubeObject, release: Release) -> Result<(), Box<Refusal>> {
+pub fn update_spec(spec: &mut JsonTree, object: &KubeObject, release: Release) -> Result<(), Box<Refusal>> {
     match object.kind {
         ObjectKind::Infrastructure => set_infrastructure(spec, object),
         ObjectKind::Network => set_network(spec, object, release)?,
@@ -119,7 +119,7 @@ fn dns_address(network: &str) -> Option<IpAddr> {
 }
 
 /// Returns `text` as the spec holds bytes: in base64, or null if it is empty.
-pub fn encoded(text: &str) -> JsonTree {
+pub fn encode_bytes_field(text: &str) -> JsonTree {
     if text.is_empty() { JsonTree::default() } else { BASE64.encode(text).into() }
 }
 
@@ -130,7 +130,7 @@ pub fn is_config_map(object: &KubeObject, (namespace, name): (&str, &str)) -> bo
 }
 
 /// Returns the last ConfigMap among `objects` with the namespace and name in `place`.
-pub fn config_map<'a>(
+pub fn find_config_map<'a>(
     objects: impl IntoIterator<Item = &'a KubeObject>,
     place: (&str, &str),
 ) -> Option<&'a KubeObject> {
@@ -138,7 +138,7 @@ pub fn config_map<'a>(
 }
 
 /// Returns the namespace and name of the user's cloud config, as the Infrastructure in `spec` gives them.
-pub fn cloud_config_place(spec: &JsonTree) -> (&str, &str) {
+pub fn cloud_config_map_name(spec: &JsonTree) -> (&str, &str) {
     (USER_NAMESPACE, ControllerConfigSpec(spec).infrastructure().cloud_config_name())
 }
 

@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use super::bootstrap::BootstrapControllerConfig;
-use super::input::Input;
+use super::input::TemplateFieldSource;
 use super::*;
-use crate::generate::vector_tests::{answers, generated, read};
+use crate::generate::vector_tests::{generated_folder, operator_answers, read};
 use crate::input;
 use crate::payload::ReleasePayload;
 use crate::testing::{objects, tree};
 
-fn network(body: &str, release: &str) -> Result<JsonTree, Box<Refusal>> {
+fn spec_from_network(body: &str, release: &str) -> Result<JsonTree, Box<Refusal>> {
     let object = objects(&format!("apiVersion: config.openshift.io/v1\nkind: Network\n{body}"));
     let mut spec = JsonTree::default();
-    update(&mut spec, &object[0], Release::named(release)).map(|()| spec)
+    update_spec(&mut spec, &object[0], Release::named(release)).map(|()| spec)
 }
 
 #[test]
@@ -25,18 +25,18 @@ fn the_service_networks_give_the_dns_address_and_the_families() {
         ("['fd02::/112', 10.0.0.0/16]", "4.13", "fd02::a", "DualStackIPv6Primary"),
         ("['fd02::/112', 10.0.0.0/16]", "4.12", "fd02::a", "DualStack"),
     ] {
-        let spec = network(&format!("spec: {{serviceNetwork: {networks}}}"), release).unwrap();
+        let spec = spec_from_network(&format!("spec: {{serviceNetwork: {networks}}}"), release).unwrap();
         assert_eq!([spec.get("clusterDNSIP").text(), spec.get("ipFamilies").text()], [address, families]);
     }
     for networks in ["[]", "[10.0.0.0]", "[10.0.0.0/29]", "[10.0.0.0/32]", "[10.0.0.0/33]"] {
-        assert!(network(&format!("spec: {{serviceNetwork: {networks}}}"), "4.18").is_err(), "{networks}");
+        assert!(spec_from_network(&format!("spec: {{serviceNetwork: {networks}}}"), "4.18").is_err(), "{networks}");
     }
 }
 
 #[test]
 fn a_migration_decides_the_network_type() {
     let body = "spec: {serviceNetwork: [10.0.0.0/16], networkType: A}\n";
-    let type_of = |status: &str| network(&format!("{body}status: {status}"), "4.18").unwrap();
+    let type_of = |status: &str| spec_from_network(&format!("{body}status: {status}"), "4.18").unwrap();
     assert_eq!(type_of("{}").get("networkType").text(), "A");
     assert_eq!(type_of("{networkType: B}").get("networkType").text(), "B");
     let migrating = type_of("{networkType: B, migration: {networkType: C, mtu: {machine: {to: 9000}}}}");
@@ -60,14 +60,17 @@ fn a_field_leads_to_the_object_that_a_user_edits() {
             "spec.images.infraImageKey",
         ),
     ] {
-        assert_eq!(Input::behind(route, &spec), Input { kind, name: name.into(), field: field.into() });
+        assert_eq!(
+            TemplateFieldSource::for_route(route, &spec),
+            TemplateFieldSource { kind, name: name.into(), field: field.into() }
+        );
     }
 }
 
-fn of_folder(folder: &Path, release: Release) -> BootstrapControllerConfig {
+fn config_from_folder(folder: &Path, release: Release) -> BootstrapControllerConfig {
     let bundle = input::load(&[folder.to_owned().into()], input::LoadOptions::default()).unwrap();
     let mut objects = crate::testing::objects(&read(folder.join("image-references")));
-    objects.extend(crate::testing::objects(&read(generated("generators/base/4.18/featuregate.yaml"))));
+    objects.extend(crate::testing::objects(&read(generated_folder("generators/base/4.18/featuregate.yaml"))));
     objects.extend(bundle.objects);
     BootstrapControllerConfig::new(&bundle.installs[0], &objects, &ReleasePayload::from_objects(&objects), release)
 }
@@ -84,12 +87,12 @@ fn has_values_of(whole: &JsonTree, part: &JsonTree) -> bool {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_controller_config_is_the_operators() {
-    for (case, release, answer) in answers("controllerconfig") {
-        let config = of_folder(&case.join("input"), Release::named(&release));
+    for (case, release, answer) in operator_answers("controllerconfig") {
+        let config = config_from_folder(&case.join("input"), Release::named(&release));
         let place = format!("{} {release}", case.display());
         assert_eq!(config.refusals.is_empty(), answer.has("spec"), "{place}");
         let Some(expected) = answer.find("spec") else { continue };
-        assert_eq!((config.lacking(None), &config.assumed), (vec![], &vec![]), "{place}");
+        assert_eq!((config.missing_inputs(None), &config.assumed), (vec![], &vec![]), "{place}");
         for key in expected
             .entries()
             .iter()

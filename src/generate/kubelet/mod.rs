@@ -104,14 +104,19 @@ impl<'a> KubeletConfigGenerator<'a> {
     /// Adds the kernel arguments of the cgroup mode, if the controller acts on it.
     fn with_cgroup_arguments(&self, config: GeneratedConfig) -> GeneratedConfig {
         match self.node.cgroup_arguments(self.release()) {
-            Some(arguments) if self.heeds_cgroup_mode() => config.with_arguments(&arguments),
+            Some(arguments) if self.heeds_cgroup_mode() => config.with_kernel_arguments(&arguments),
             _ => config,
         }
     }
 
     fn config_holding(&self, name: String, conf: &KubeletConf) -> Result<GeneratedConfig, GenerateError> {
         let text = conf.text().map_err(|error| unusable_conf(&name, &error))?;
-        Ok(GeneratedConfig::new(name, self.pool.name(), [config::file(paths::KUBELET_CONF, &text)], self.release()))
+        Ok(GeneratedConfig::new(
+            name,
+            self.pool.name(),
+            [config::file_entry(paths::KUBELET_CONF, &text)],
+            self.release(),
+        ))
     }
 
     /// Returns `97-<pool>-generated-kubelet`, which carries the Node config, if the pool has one.
@@ -217,7 +222,7 @@ pub fn auto_sizing_disabled_config(pool: &str, release: Release) -> Option<Gener
     if !release.has(ReleaseFeature::AUTO_SIZING_DISABLED_CONFIG) || !BUILT_IN_POOLS.contains(&pool) {
         return None;
     }
-    let mut file = config::file(settings::NODE_SIZING, &settings::node_sizing_text(false, &JsonTree::default()));
+    let mut file = config::file_entry(settings::NODE_SIZING, &settings::node_sizing_text(false, &JsonTree::default()));
     file.remove("overwrite");
     Some(GeneratedConfig::new(format!("50-{pool}-auto-sizing-disabled"), pool, [file], release))
 }

@@ -210,16 +210,18 @@ impl KubeletSettings {
         let reserved = self.values.get("systemReserved");
         let mut files = Vec::new();
         if spec.has("autoSizingReserved") || SIZED_RESOURCES.iter().any(|resource| reserved.has(resource.key)) {
-            files
-                .push(config::file(NODE_SIZING, &node_sizing_text(spec.get("autoSizingReserved").is_true(), reserved)));
+            files.push(config::file_entry(
+                NODE_SIZING,
+                &node_sizing_text(spec.get("autoSizingReserved").is_true(), reserved),
+            ));
         }
         if let Some(level) = spec.get("logLevel").as_int() {
-            files.push(config::file(
+            files.push(config::file_entry(
                 LOG_LEVEL_DROP_IN,
                 &format!("[Service]\nEnvironment=\"KUBELET_LOG_LEVEL={level}\"\n"),
             ));
         }
-        files.push(config::file(paths::KUBELET_CONF, &text));
+        files.push(config::file_entry(paths::KUBELET_CONF, &text));
         Ok(files)
     }
 

@@ -4,8 +4,8 @@
 //! [`KubeletBaseInputs`] holds what every kubelet.conf starts from, and [`ClusterWideEdits`] the edits of those inputs.
 //! [`RequestedSettings`] is what one KubeletConfig or ContainerRuntimeConfig asks for on top of that.
 
-mod basis;
-mod drift;
+mod base_inputs;
+mod build_mismatch;
 mod requested;
 mod standard;
 
@@ -16,7 +16,7 @@ use super::outcome::{AffectedPools, GeneratorOutcome};
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::release::ReleaseFeature;
-use basis::KubeletBaseInputs;
+use base_inputs::KubeletBaseInputs;
 pub use requested::RequestedSettings;
 
 const GATES: GeneratorInput = GeneratorInput::singleton(ObjectKind::FeatureGate, &["spec", "status"]);
@@ -47,7 +47,12 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
     if context.release().has(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES) {
         cluster_edits.tls = edit_of(&TLS);
     }
-    drift::report(cluster_edits.all().chain(context.edits_of(&[KUBELET])), objects, context, outcome);
+    build_mismatch::report_mismatch(
+        cluster_edits.all().chain(context.edits_touching(&[KUBELET])),
+        objects,
+        context,
+        outcome,
+    );
     let base_inputs = KubeletBaseInputs::new(objects, context);
     standard::write(objects, &base_inputs, &mut cluster_edits, context, outcome);
     for input in [&KUBELET, &RUNTIME] {
@@ -56,7 +61,7 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
 }
 
 /// Records that a config was not made: as a refusal, or else as a caveat for each edit that called for the config.
-fn report<'a>(
+fn report_failure<'a>(
     error: GenerateError,
     causes: impl Iterator<Item = &'a ObjectEdit>,
     pools: &AffectedPools,

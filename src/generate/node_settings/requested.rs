@@ -1,7 +1,7 @@
 //! This file writes the `99-` configs that KubeletConfigs and ContainerRuntimeConfigs ask for.
 
-use super::basis::KubeletBaseInputs;
-use super::{ClusterWideEdits, report};
+use super::base_inputs::KubeletBaseInputs;
+use super::{ClusterWideEdits, report_failure};
 use crate::generate::config::{GenerateError, GeneratedConfig};
 use crate::generate::edit::ObjectEdit;
 use crate::generate::interface::{self, GeneratorContext, GeneratorInput};
@@ -37,7 +37,7 @@ impl RequestedSettings {
     }
 
     /// Generates the config with these settings for one pool.
-    fn config(
+    fn generate_config(
         &self,
         name: String,
         pool: &Pool,
@@ -46,7 +46,9 @@ impl RequestedSettings {
         context: &GeneratorContext<'_>,
     ) -> Result<GeneratedConfig, GenerateError> {
         match self {
-            Self::Kubelet(settings) => base_inputs.start(objects, pool, context)?.user_config(settings, name),
+            Self::Kubelet(settings) => {
+                base_inputs.generator_for_pool(objects, pool, context)?.user_config(settings, name)
+            }
             Self::Runtime(settings) => {
                 runtime::user_config(settings, objects, &context.gates(objects), pool.name(), name)
             }
@@ -81,7 +83,7 @@ pub(super) fn write(
     for mut object in known.clone().into_iter().chain(new) {
         let edit = find_edit(&object, input, context);
         let request = RequestedSettings::read(&object, release);
-        let pools = selection::pools_of(&object, context.pools, context.renderer);
+        let pools = selection::selected_pools(&object, context.pools, context.renderer);
         let affected = AffectedPools::from_pools(pools.iter().flatten().copied());
         let mut refusals = request.refusals().to_vec();
         if let Err(refusal) = &pools {
@@ -93,7 +95,8 @@ pub(super) fn write(
             }
             continue;
         }
-        let causes: Vec<&ObjectEdit> = edit.into_iter().chain(rewriting(input.kind, cluster_edits, release)).collect();
+        let causes: Vec<&ObjectEdit> =
+            edit.into_iter().chain(edits_that_rewrite(input.kind, cluster_edits, release)).collect();
         if causes.is_empty() && !awaits_first_config(&object, objects, context) {
             if input.kind == ObjectKind::KubeletConfig && cluster_edits.all().next().is_some() {
                 outcome.note(affected, PredictionNote::KubeletConfigKept(object.title()));
@@ -107,10 +110,13 @@ pub(super) fn write(
             continue;
         }
         for pool in pools.into_iter().flatten() {
-            let name = name(&mut object, pool, &known, objects, context.renderer).map_err(GenerateError::Refused);
-            match name.and_then(|name| request.config(name, pool, objects, base_inputs, context)) {
+            let name = choose_config_name(&mut object, pool, &known, objects, context.renderer)
+                .map_err(GenerateError::Refused);
+            match name.and_then(|name| request.generate_config(name, pool, objects, base_inputs, context)) {
                 Ok(generated) => interface::store_generated(objects, generated, Some(&object)),
-                Err(error) => report(error, causes.iter().copied(), &AffectedPools::from_pools([pool]), outcome),
+                Err(error) => {
+                    report_failure(error, causes.iter().copied(), &AffectedPools::from_pools([pool]), outcome)
+                }
             }
         }
         known.push(object);
@@ -128,7 +134,11 @@ fn find_edit<'a>(
 }
 
 /// Returns the edits of other objects for which the controller writes a `99-` config of this kind again.
-fn rewriting<'a>(kind: ObjectKind, cluster_edits: &ClusterWideEdits<'a>, release: Release) -> Vec<&'a ObjectEdit> {
+fn edits_that_rewrite<'a>(
+    kind: ObjectKind,
+    cluster_edits: &ClusterWideEdits<'a>,
+    release: Release,
+) -> Vec<&'a ObjectEdit> {
     if kind != ObjectKind::KubeletConfig {
         Vec::new()
     } else if !release.has(ReleaseFeature::KEEPS_UNCHANGED_KUBELET_CONFIGS) {
@@ -147,7 +157,7 @@ fn rewriting<'a>(kind: ObjectKind, cluster_edits: &ClusterWideEdits<'a>, release
 fn awaits_first_config(object: &KubeObject, objects: &[KubeObject], context: &GeneratorContext<'_>) -> bool {
     let is_generated_for = |pool: &Pool| {
         selection::selects(object, pool)
-            && configs_of(object.kind, pool, objects).any(|(config, _)| may_own(object, config))
+            && suffixed_configs(object.kind, pool, objects).any(|(config, _)| may_own(object, config))
     };
     let was_tried =
         !object.status().is_deeply_zero() && !context.edits.iter().any(|edit| edit.object().kind == ObjectKind::Pool);
@@ -155,7 +165,7 @@ fn awaits_first_config(object: &KubeObject, objects: &[KubeObject], context: &Ge
 }
 
 /// Returns the `99-` configs of a kind that a pool has, with their suffixes.
-fn configs_of<'a>(
+fn suffixed_configs<'a>(
     kind: ObjectKind,
     pool: &'a Pool,
     objects: &'a [KubeObject],
@@ -187,7 +197,7 @@ fn remove_unowned(deleted: &KubeObject, objects: &mut Vec<KubeObject>, pools: &[
 /// Returns the name of the config of `object` for `pool`. `known` are the objects of its kind that came before it.
 ///
 /// A dump may hold a generated config without the object behind it. That config's suffix is still taken.
-fn name(
+fn choose_config_name(
     object: &mut KubeObject,
     pool: &Pool,
     known: &[KubeObject],
@@ -195,11 +205,11 @@ fn name(
     renderer: Renderer,
 ) -> Result<String, Box<Refusal>> {
     let mut rivals: Vec<KubeObject> = known.iter().filter(|other| other.name() != object.name()).cloned().collect();
-    for (config, suffix) in configs_of(object.kind, pool, objects) {
+    for (config, suffix) in suffixed_configs(object.kind, pool, objects) {
         let Some(owner) = named_owner(config) else { continue };
         if owner == object.name() {
             if renderer == Renderer::Cluster {
-                selection::annotate(object, suffix);
+                selection::annotate_suffix(object, suffix);
             }
             continue;
         }
@@ -207,9 +217,9 @@ fn name(
             rivals.iter().any(|rival| rival.name() == owner && selection::annotated_suffix(rival).is_some());
         if !is_suffix_known {
             let mut absent = KubeObject::synthesize(object.kind, owner, object.spec().clone(), &config.file);
-            selection::annotate(&mut absent, suffix);
+            selection::annotate_suffix(&mut absent, suffix);
             rivals.push(absent);
         }
     }
-    selection::next_name(object, pool, &rivals, renderer)
+    selection::assign_config_name(object, pool, &rivals, renderer)
 }

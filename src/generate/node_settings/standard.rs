@@ -1,8 +1,8 @@
 //! This file writes the configs that every pool gets: `97-` from the Node, `98-` from the FeatureGate, and those that
 //! some releases add without any input.
 
-use super::basis::{self, KubeletBaseInputs};
-use super::{ClusterWideEdits, report};
+use super::base_inputs::{self, KubeletBaseInputs};
+use super::{ClusterWideEdits, report_failure};
 use crate::generate::config::{GenerateError, GeneratedConfig};
 use crate::generate::edit::ObjectEdit;
 use crate::generate::interface::{self, GeneratorContext};
@@ -61,12 +61,12 @@ pub(super) fn write(
         }
     }
     for pool in context.pools {
-        if is_fresh(objects, pool, context) {
-            unasked(objects, pool, release, outcome);
+        if needs_first_configs(objects, pool, context) {
+            add_default_configs(objects, pool, release, outcome);
         } else if cluster_edits.all().next().is_none() {
             continue;
         }
-        let generator = base_inputs.start(objects, pool, context);
+        let generator = base_inputs.generator_for_pool(objects, pool, context);
         let configs = [
             generator.clone().and_then(|generator| generator.node_config()),
             generator.and_then(|generator| generator.feature_config()),
@@ -80,24 +80,24 @@ pub(super) fn write(
                 Ok(None) => {}
                 Err(GenerateError::Refused(refusal))
                     if is_node_refused && refusal.object.kind == ObjectKind::NodeConfig => {}
-                Err(error) => report(error, cluster_edits.all(), &AffectedPools::from_pools([pool]), outcome),
+                Err(error) => report_failure(error, cluster_edits.all(), &AffectedPools::from_pools([pool]), outcome),
             }
         }
     }
 }
 
 /// Whether the operator has yet to make the pool's first configs, and has a real template to make them from.
-fn is_fresh(objects: &[KubeObject], pool: &Pool, context: &GeneratorContext<'_>) -> bool {
+fn needs_first_configs(objects: &[KubeObject], pool: &Pool, context: &GeneratorContext<'_>) -> bool {
     let has = |name: String| objects.find_named(ObjectKind::MachineConfig, &name).is_some();
     !context.is_running
-        && has(basis::template_name(pool))
-        && !basis::has_stand_in(objects, pool)
+        && has(base_inputs::stock_config_name(pool))
+        && !base_inputs::has_stand_in(objects, pool)
         && !has(kubelet::node_config_name(pool.name()))
         && !has(kubelet::feature_config_name(pool.name()))
 }
 
 /// Adds the configs that this release gives every pool without any input, unless they exist.
-fn unasked(objects: &mut Vec<KubeObject>, pool: &Pool, release: Release, outcome: &mut GeneratorOutcome) {
+fn add_default_configs(objects: &mut Vec<KubeObject>, pool: &Pool, release: Release, outcome: &mut GeneratorOutcome) {
     let configs = [
         kubelet::auto_sizing_disabled_config(pool.name(), release),
         runtime::crio_defaults_config(pool.name(), release),

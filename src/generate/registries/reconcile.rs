@@ -49,7 +49,7 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
         return;
     }
     let inputs = RegistriesInputs::from_objects(&read, release, renderer);
-    for role in distinct(context.pools.iter().flat_map(roles)) {
+    for role in distinct(context.pools.iter().flat_map(merged_roles)) {
         let generator = RegistriesGenerator::new(objects, role, release);
         let mut files = match generator.files(&inputs) {
             Ok(files) => files,
@@ -59,21 +59,26 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
             .source_configs()
             .find(|config| config.role() == Some(role) && names::is_generated_registries(config.name()));
         let pools = AffectedPools::Roles(vec![role.to_owned()]);
-        match existing.map(|existing| (existing.name(), files_of(existing))) {
+        match existing.map(|existing| (existing.name(), decode_files(existing))) {
             None if read.is_empty() => continue,
             None => {}
             Some(_) if !is_edited => continue,
             Some((name, None)) => {
-                for edit in context.edits_of(READS) {
+                for edit in context.edits_touching(READS) {
                     outcome.leave_out_edit(edit, pools.clone(), SimulationObstacle::UnreadableConfig(name.to_owned()));
                 }
                 continue;
             }
             Some((name, Some(current))) => {
-                let old_inputs = RegistriesInputs::from_objects(context.before(objects), release, Renderer::Cluster);
+                let old_inputs =
+                    RegistriesInputs::from_objects(context.objects_before_edits(objects), release, Renderer::Cluster);
                 let explained = generator.files(&old_inputs).unwrap_or_default();
-                let reconciler =
-                    Reconciler { generator: &generator, inputs: &inputs, current: &current, explained: &explained };
+                let reconciler = ForeignEntryMerger {
+                    generator: &generator,
+                    inputs: &inputs,
+                    current: &current,
+                    explained: &explained,
+                };
                 let foreign = reconciler.keep_foreign(&mut files);
                 if !foreign.is_empty() {
                     outcome.note(
@@ -95,7 +100,7 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
 
 /// Returns the roles whose registries configs `pool` merges. The operator generates one for each built-in pool, and a
 /// custom pool inherits the worker's.
-fn roles(pool: &Pool) -> Vec<&str> {
+fn merged_roles(pool: &Pool) -> Vec<&str> {
     let is_selected = |role: &&str| pool.selector().is_ok_and(|selector| selector.selects_role(role));
     let built_in: Vec<&str> = BUILT_IN_POOLS.into_iter().filter(is_selected).collect();
     if built_in.is_empty() { vec![pool.name()] } else { built_in }
@@ -119,7 +124,7 @@ fn new_config(objects: &[KubeObject], role: &str, release: Release, renderer: Re
 }
 
 /// Returns the paths and texts of a config's files, or `None` if one cannot be read.
-fn files_of(config: &KubeObject) -> Option<RegistriesFiles> {
+fn decode_files(config: &KubeObject) -> Option<RegistriesFiles> {
     IgnitionConfig::from_spec(config.spec())
         .files()
         .map(|file| Some((file.path().to_owned(), resource::decode_file_text(file)?)))
@@ -131,7 +136,7 @@ fn text_at<'a>(files: &'a RegistriesFiles, path: &str) -> Option<&'a str> {
 }
 
 /// Merges the foreign entries of an existing registries config into newly generated files.
-struct Reconciler<'a> {
+struct ForeignEntryMerger<'a> {
     generator: &'a RegistriesGenerator,
     inputs: &'a RegistriesInputs<'a>,
     current: &'a RegistriesFiles,
@@ -139,7 +144,7 @@ struct Reconciler<'a> {
     explained: &'a RegistriesFiles,
 }
 
-impl Reconciler<'_> {
+impl ForeignEntryMerger<'_> {
     /// Carries the foreign entries over into `fresh`, and returns their names: registries, or the paths of whole files.
     fn keep_foreign(&self, fresh: &mut RegistriesFiles) -> Vec<String> {
         let mut foreign = Vec::new();

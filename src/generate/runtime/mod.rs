@@ -26,7 +26,7 @@ pub const DROP_IN_PREFIX: &str = "/etc/crio/crio.conf.d/01-ctrcfg-";
 fn crio_drop_in(field: &str, key: &str, value: &JsonTree) -> JsonTree {
     let text = storage::format_table("crio", [])
         + &storage::format_table("crio.runtime", [storage::format_assignment(key, value)]);
-    config::file(&format!("{DROP_IN_PREFIX}{field}"), &text)
+    config::file_entry(&format!("{DROP_IN_PREFIX}{field}"), &text)
 }
 
 /// Returns the config that is generated from one ContainerRuntimeConfig. Of `objects` it reads only `00-<role>`, and
@@ -56,7 +56,7 @@ pub fn user_config(
         options.push(("additionalimagestores", paths));
     }
     if !options.is_empty() {
-        files.push(config::file(STORAGE_CONF, &edited_storage_conf(objects, pool, options)?));
+        files.push(config::file_entry(STORAGE_CONF, &edited_storage_conf(objects, pool, options)?));
     }
 
     // The drop-ins follow, as in the operator's `createCRIODropinFiles`.

@@ -5,8 +5,8 @@
 //! `ClusterChange` holds the cluster before and after the edits, and yields a `ControllerConfigUpdate`.
 
 mod change;
-mod follow;
-mod fresh;
+mod controller_update;
+mod install;
 mod other_operators;
 mod proxy;
 mod running;
@@ -52,13 +52,13 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
     if context.is_running {
         running::update(objects, context, outcome)
     } else {
-        fresh::write(objects, context, outcome)
+        install::write(objects, context, outcome)
     }
 }
 
 /// Returns the edits of objects in [`READS`] that this release's templates can see.
-fn edits<'a>(context: &'a GeneratorContext<'_>) -> impl Iterator<Item = &'a ObjectEdit> {
-    context.edits_of(READS).filter(|edit| match edit.object().kind {
+fn visible_edits<'a>(context: &'a GeneratorContext<'_>) -> impl Iterator<Item = &'a ObjectEdit> {
+    context.edits_touching(READS).filter(|edit| match edit.object().kind {
         // A ControllerConfig without an old version is no change. It only supplies what the inputs lacked.
         ObjectKind::ControllerConfig => edit.old_object().is_some(),
         ObjectKind::ApiServer => context.release().has(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES),
@@ -68,18 +68,18 @@ fn edits<'a>(context: &'a GeneratorContext<'_>) -> impl Iterator<Item = &'a Obje
 }
 
 /// Returns the templates' data for a ControllerConfig with this `spec`.
-fn data_of(spec: &JsonTree, objects: &[KubeObject], context: &GeneratorContext<'_>) -> TemplateData {
+fn template_data(spec: &JsonTree, objects: &[KubeObject], context: &GeneratorContext<'_>) -> TemplateData {
     TemplateData::new(spec, objects, context.release(), context.operator.version(), context.renderer)
 }
 
 /// Returns the stock configs among `objects`, without the stand-ins that mclens made up.
-fn given_configs(objects: &[KubeObject]) -> impl Iterator<Item = &KubeObject> {
+fn given_stock_configs(objects: &[KubeObject]) -> impl Iterator<Item = &KubeObject> {
     objects.source_configs().filter(|config| config.is_template() && config.source != ObjectSource::StandIn)
 }
 
 /// Records that `obstacle` keeps the effect of `edits` out of all pools, and how to get the templates if they would
 /// help.
-fn leave_out(
+fn leave_out_edits(
     edits: &[&ObjectEdit],
     obstacle: &SimulationObstacle,
     objects: &[KubeObject],

@@ -14,7 +14,11 @@ use crate::model::release::ReleaseFeature;
 const WORKLOAD_PINNING: &str = "/etc/kubernetes/openshift-workload-pinning";
 
 /// Adds a caveat for each config that another operator would add and the inputs lack.
-pub(super) fn report(objects: &[KubeObject], context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
+pub(super) fn report_missing_configs(
+    objects: &[KubeObject],
+    context: &GeneratorContext<'_>,
+    outcome: &mut GeneratorOutcome,
+) {
     if is_partitioned(objects, context) {
         for pool in context.pools {
             let config = format!("01-{}-cpu-partitioning", pool.name());

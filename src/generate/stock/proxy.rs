@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::change::{ClusterChange, ControllerConfigUpdate};
 use crate::content::proxy::no_proxy_hosts;
 use crate::content::yaml;
-use crate::generate::controller_config::config_map;
+use crate::generate::controller_config::find_config_map;
 use crate::model::caveat::Assumption;
 use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::infrastructure::InfrastructureConfig;
@@ -20,18 +20,18 @@ use crate::model::well_known_objects::INSTALL_CONFIG_MAP;
 const ALWAYS_EXEMPT: [&str; 4] = [".cluster.local", ".svc", "127.0.0.1", "localhost"];
 const METADATA_SERVICE: &str = "169.254.169.254";
 
-type Hosts = BTreeSet<String>;
+type NoProxyHosts = BTreeSet<String>;
 
-fn exempt(proxy: ProxySettings<'_>) -> Hosts {
+fn exempt_hosts(proxy: ProxySettings<'_>) -> NoProxyHosts {
     no_proxy_hosts(proxy.no_proxy()).map(str::to_owned).collect()
 }
 
-fn listed(hosts: Hosts) -> String {
+fn join_hosts(hosts: NoProxyHosts) -> String {
     Vec::from_iter(hosts).join(",")
 }
 
 /// Sets the ControllerConfig's proxy after an edit of the Proxy. A status that comes with the edit is taken as it is.
-pub fn follow(
+pub fn apply_proxy_edit(
     change: &ClusterChange<'_>,
     old: Option<ClusterProxy<'_>>,
     new: ClusterProxy<'_>,
@@ -44,13 +44,13 @@ pub fn follow(
         return effect.spec.set(ControllerConfigSpec::PROXY, given);
     }
     if is_spec_same {
-        return follow_networks(change, effect);
+        return apply_network_edit(change, effect);
     }
     let mut status = new.spec().to_tree();
     if !status.is_null() && ProxySettings(&status).no_proxy() != "*" {
-        let mut hosts = systems(change, old, effect);
-        hosts.extend(exempt(new.spec()));
-        status.set(ProxySettings::NO_PROXY, listed(hosts));
+        let mut hosts = system_hosts(change, old, effect);
+        hosts.extend(exempt_hosts(new.spec()));
+        status.set(ProxySettings::NO_PROXY, join_hosts(hosts));
     }
     // Without the old Proxy, the hosts that only its spec listed cannot be told from the system's.
     let may_keep_stale_hosts = old.is_none() && !status.is_null();
@@ -62,40 +62,40 @@ pub fn follow(
 }
 
 /// Replaces the old cluster and service networks in the ControllerConfig's `noProxy` with the new ones.
-pub fn follow_networks(change: &ClusterChange<'_>, effect: &mut ControllerConfigUpdate) {
-    let hosts = exempt(ControllerConfigSpec(&effect.spec).proxy());
+pub fn apply_network_edit(change: &ClusterChange<'_>, effect: &mut ControllerConfigUpdate) {
+    let hosts = exempt_hosts(ControllerConfigSpec(&effect.spec).proxy());
     let moved = with_new_networks(change, hosts.clone());
     if !hosts.is_empty() && !hosts.contains("*") && moved != hosts {
-        effect.spec.set_at(ControllerConfigSpec::NO_PROXY, listed(moved));
+        effect.spec.set_at(ControllerConfigSpec::NO_PROXY, join_hosts(moved));
         effect.assumed.push(Assumption::ProxyStatus);
     }
 }
 
 /// Returns the status that the Proxy will have in a newly installed cluster. The installer has written one, and the
 /// network operator keeps it unless a manifest was edited afterwards.
-pub fn at_install(proxy: ClusterProxy<'_>, network: Option<&KubeObject>) -> JsonTree {
+pub fn status_after_install(proxy: ClusterProxy<'_>, network: Option<&KubeObject>) -> JsonTree {
     let mut status = proxy.spec().to_tree();
     if !status.is_null() && ProxySettings(&status).no_proxy() != "*" {
-        let given = exempt(proxy.status());
-        let wanted = &exempt(proxy.spec()) | &networks(network);
+        let given = exempt_hosts(proxy.status());
+        let wanted = &exempt_hosts(proxy.spec()) | &network_cidrs(network);
         let hosts =
-            if wanted.is_subset(&given) { proxy.status().no_proxy().to_owned() } else { listed(&given | &wanted) };
+            if wanted.is_subset(&given) { proxy.status().no_proxy().to_owned() } else { join_hosts(&given | &wanted) };
         status.set(ProxySettings::NO_PROXY, hosts);
     }
     status
 }
 
 /// Returns the CIDRs of a Network's pods and services.
-fn networks(network: Option<&KubeObject>) -> Hosts {
-    let Some(spec) = network.map(KubeObject::spec) else { return Hosts::new() };
+fn network_cidrs(network: Option<&KubeObject>) -> NoProxyHosts {
+    let Some(spec) = network.map(KubeObject::spec) else { return NoProxyHosts::new() };
     let pods = spec.get("clusterNetwork").items().iter().filter_map(|entry| entry.get("cidr").non_empty());
     pods.chain(spec.get("serviceNetwork").strings()).map(str::to_owned).collect()
 }
 
 /// Returns `hosts` without the networks that the edits remove, and with those that they add.
-fn with_new_networks(change: &ClusterChange<'_>, hosts: Hosts) -> Hosts {
-    let old = networks(change.old_singleton(ObjectKind::Network));
-    let new = networks(change.new_singleton(ObjectKind::Network));
+fn with_new_networks(change: &ClusterChange<'_>, hosts: NoProxyHosts) -> NoProxyHosts {
+    let old = network_cidrs(change.old_singleton(ObjectKind::Network));
+    let new = network_cidrs(change.new_singleton(ObjectKind::Network));
     let removed = &old - &new;
     let added = &new - &old;
     &(&hosts - &removed) | &added
@@ -103,27 +103,31 @@ fn with_new_networks(change: &ClusterChange<'_>, hosts: Hosts) -> Hosts {
 
 /// Returns the hosts that bypass the proxy whatever the user lists. They are taken from the existing status if there
 /// is one, because it shows them better than the rules here do.
-fn systems(change: &ClusterChange<'_>, old: Option<ClusterProxy<'_>>, effect: &mut ControllerConfigUpdate) -> Hosts {
-    let install_config = config_map(change.after, ("kube-system", INSTALL_CONFIG_MAP))
+fn system_hosts(
+    change: &ClusterChange<'_>,
+    old: Option<ClusterProxy<'_>>,
+    effect: &mut ControllerConfigUpdate,
+) -> NoProxyHosts {
+    let install_config = find_config_map(change.after, ("kube-system", INSTALL_CONFIG_MAP))
         .and_then(|map| yaml::parse(map.tree.at("data.install-config").text()).ok()?.pop());
-    let mut known = networks(change.new_singleton(ObjectKind::Network));
+    let mut known = network_cidrs(change.new_singleton(ObjectKind::Network));
     let knows_networks = !known.is_empty() && install_config.is_some();
     known.extend(install_config.iter().flat_map(|config| InstallConfig(config).machine_networks()).map(str::to_owned));
-    known.extend(of_platform(ControllerConfigSpec(&effect.spec).infrastructure()));
-    let existing = exempt(ControllerConfigSpec(&effect.spec).proxy());
+    known.extend(platform_hosts(ControllerConfigSpec(&effect.spec).infrastructure()));
+    let existing = exempt_hosts(ControllerConfigSpec(&effect.spec).proxy());
     if existing.is_empty() || existing.contains("*") {
         if !knows_networks {
             effect.assumed.push(Assumption::NoProxyHasAllNetworks);
         }
         return known;
     }
-    let listed_by_user = old.map(|old| exempt(old.spec())).unwrap_or_default();
+    let listed_by_user = old.map(|old| exempt_hosts(old.spec())).unwrap_or_default();
     let only_from_user = &listed_by_user - &known;
     with_new_networks(change, &existing - &only_from_user)
 }
 
 /// Returns the hosts that bypass the proxy on this platform: local names, the internal API and the cloud's own names.
-fn of_platform(infrastructure: InfrastructureConfig<'_>) -> Vec<String> {
+fn platform_hosts(infrastructure: InfrastructureConfig<'_>) -> Vec<String> {
     let mut hosts = ALWAYS_EXEMPT.map(str::to_owned).to_vec();
     let api = infrastructure.api_server_internal_uri().split_once("://");
     hosts.extend(api.and_then(|(_, rest)| rest.split([':', '/']).next()).map(str::to_owned));

@@ -2,7 +2,7 @@
 //! templates are given.
 
 use super::change::{ClusterChange, ControllerConfigUpdate};
-use super::{data_of, given_configs, leave_out};
+use super::{given_stock_configs, leave_out_edits, template_data};
 use crate::content::resource;
 use crate::generate::config::{GenerateError, GeneratedConfig};
 use crate::generate::edit::ObjectEdit;
@@ -43,19 +43,19 @@ pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, out
     if context.edits.iter().all(|edit| edit.object().kind == ObjectKind::MachineConfig) {
         return;
     }
-    let before = context.before(objects);
+    let before = context.objects_before_edits(objects);
     let change = ClusterChange { before: &before, after: objects, edits: context.edits, release: context.release() };
     let controller = objects.last_with_kind(ObjectKind::ControllerConfig);
     let spec = controller.map(|config| config.spec().clone()).unwrap_or_default();
 
     let mut edits = Vec::new();
     for edit in edits_of_template_inputs(&change, &spec, context) {
-        match obstacle_of(edit, &change, controller) {
+        match find_edit_obstacle(edit, &change, controller) {
             Some(obstacle) => outcome.leave_out_edit(edit, AffectedPools::Everywhere, obstacle),
             None => edits.push(TemplateInputEdit {
                 edit,
-                is_verbatim: edit.object().kind == ObjectKind::Secret || change.is_trusted(edit.object()),
-                feeds_controller_config: change.concerns(edit, &spec),
+                is_verbatim: edit.object().kind == ObjectKind::Secret || change.is_in_trust_bundle(edit.object()),
+                feeds_controller_config: change.feeds_controller_config(edit, &spec),
             }),
         }
     }
@@ -63,7 +63,8 @@ pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, out
         return;
     }
 
-    let update = if controller.is_some() { change.effect(&spec) } else { ControllerConfigUpdate::default() };
+    let update =
+        if controller.is_some() { change.update_controller_config(&spec) } else { ControllerConfigUpdate::default() };
     for (index, error) in update.obstacles {
         match error {
             GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
@@ -77,8 +78,8 @@ pub fn update(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, out
     let old_spec = old_objects.last_with_kind(ObjectKind::ControllerConfig).map_or(&spec, KubeObject::spec);
     let data_change = TemplateDataChange {
         edits,
-        old: data_of(old_spec, &old_objects, context),
-        new: data_of(&update.spec, objects, context),
+        old: template_data(old_spec, &old_objects, context),
+        new: template_data(&update.spec, objects, context),
     };
     // The templates cannot run without a ControllerConfig.
     let templates = controller.and(context.operator.templates.as_ref());
@@ -97,10 +98,10 @@ fn edits_of_template_inputs<'a>(
     spec: &JsonTree,
     context: &'a GeneratorContext<'_>,
 ) -> Vec<&'a ObjectEdit> {
-    let mut edits: Vec<&ObjectEdit> = super::edits(context).collect();
+    let mut edits: Vec<&ObjectEdit> = super::visible_edits(context).collect();
     for edit in context.edits {
         let is_input = match edit.object().kind {
-            ObjectKind::ConfigMap => change.concerns(edit, spec) && edit.changes("data"),
+            ObjectKind::ConfigMap => change.feeds_controller_config(edit, spec) && edit.changes("data"),
             ObjectKind::FeatureGate => edit.changes("spec") || edit.changes("status"),
             _ => false,
         };
@@ -125,14 +126,14 @@ fn update_stock_configs(
         return;
     }
     let old_rendering = match templates {
-        Some(templates) => baseline(templates, &change.old, objects),
+        Some(templates) => render_baseline(templates, &change.old, objects),
         None => Err(SimulationObstacle::NoTemplates),
     };
     let old_rendering = match old_rendering {
         Ok(rendering) => rendering,
         Err(obstacle) => {
             let unexplained = update_without_templates(change, changed_fields, objects);
-            return leave_out(&unexplained, &obstacle, objects, context, outcome);
+            return leave_out_edits(&unexplained, &obstacle, objects, context, outcome);
         }
     };
     match old_rendering.render_again(&change.new) {
@@ -141,7 +142,7 @@ fn update_stock_configs(
             GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
             GenerateError::NotSimulated(obstacle) => {
                 let edits: Vec<&ObjectEdit> = change.edits.iter().map(|input| input.edit).collect();
-                leave_out(&edits, &obstacle, objects, context, outcome);
+                leave_out_edits(&edits, &obstacle, objects, context, outcome);
             }
         },
     }
@@ -173,19 +174,19 @@ fn report_assumptions(
 /// changes them, so the user would otherwise not learn that the templates had no effect.
 fn report_unused_templates(objects: &[KubeObject], context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     let Some(templates) = &context.operator.templates else { return };
-    let before: Vec<KubeObject> = context.before(objects).into_iter().cloned().collect();
+    let before: Vec<KubeObject> = context.objects_before_edits(objects).into_iter().cloned().collect();
     let Some(controller) = before.last_with_kind(ObjectKind::ControllerConfig) else {
         // Nothing shows that the templates differ from those that made the dump's configs.
         let untried = Caveat::from(CaveatReason::TemplatesNotUsed(SimulationObstacle::NoControllerConfig));
         return outcome.add_caveat(AffectedPools::Everywhere, untried.into_remark());
     };
-    if let Err(obstacle) = baseline(templates, &data_of(controller.spec(), &before, context), &before) {
+    if let Err(obstacle) = render_baseline(templates, &template_data(controller.spec(), &before, context), &before) {
         outcome.add_caveat(AffectedPools::Everywhere, CaveatReason::TemplatesNotUsed(obstacle));
     }
 }
 
 /// Returns why the effect of `edit` cannot be simulated even with the right templates, if that is so.
-fn obstacle_of(
+fn find_edit_obstacle(
     edit: &ObjectEdit,
     change: &ClusterChange<'_>,
     controller: Option<&KubeObject>,
@@ -195,13 +196,13 @@ fn obstacle_of(
     if kind == ObjectKind::Secret && !edit.new_object().is_some_and(is_readable) {
         return Some(SimulationObstacle::PullSecretWithoutJson);
     }
-    let feeds_controller = kind == ObjectKind::ConfigMap || change.concerns(edit, &JsonTree::default());
+    let feeds_controller = kind == ObjectKind::ConfigMap || change.feeds_controller_config(edit, &JsonTree::default());
     (controller.is_none() && feeds_controller).then_some(SimulationObstacle::NoControllerConfig)
 }
 
 /// Renders the templates with the data from before the edits, and checks that they give the cluster's stock configs.
 /// Templates that give other configs belong to another build, and say nothing about this cluster.
-fn baseline(
+fn render_baseline(
     templates: &OperatorTemplates,
     old: &TemplateData,
     objects: &[KubeObject],
@@ -212,14 +213,14 @@ fn baseline(
         rendering
             .configs
             .iter()
-            .any(|generated| generated.name == config.name() && generated.is_spec_of(config, old.release))
+            .any(|generated| generated.name == config.name() && generated.has_same_spec_as(config, old.release))
     };
-    match given_configs(objects).find(|config| !is_reproduced(config)) {
+    match given_stock_configs(objects).find(|config| !is_reproduced(config)) {
         Some(config) => Err(SimulationObstacle::TemplatesOfAnotherBuild {
             label: templates.label.clone(),
             config: config.name().to_owned(),
         }),
-        None if given_configs(objects).next().is_none() => Err(SimulationObstacle::NoStockConfigsToCompare),
+        None if given_stock_configs(objects).next().is_none() => Err(SimulationObstacle::NoStockConfigsToCompare),
         None => Ok(rendering),
     }
 }
@@ -228,7 +229,7 @@ fn baseline(
 fn store_changed(objects: &mut Vec<KubeObject>, configs: Vec<GeneratedConfig>, release: Release) {
     for generated in configs {
         let existing = objects.find_named(ObjectKind::MachineConfig, &generated.name);
-        let is_unchanged = existing.is_some_and(|config| generated.is_spec_of(config, release));
+        let is_unchanged = existing.is_some_and(|config| generated.has_same_spec_as(config, release));
         if !is_unchanged {
             interface::store_generated(objects, generated, None);
         }
@@ -275,7 +276,7 @@ fn configs_with_copied_field(
     let old_source = verbatim_source(&change.old, field)?;
     let new_source = verbatim_source(&change.new, field)?;
     let mut configs = Vec::new();
-    for config in given_configs(objects) {
+    for config in given_stock_configs(objects) {
         if IgnitionConfig::from_spec(config.spec()).file(path).is_none() {
             continue;
         }

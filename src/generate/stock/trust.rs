@@ -4,7 +4,7 @@
 use super::change::ClusterChange;
 use crate::content::resource;
 use crate::generate::config::GenerateError;
-use crate::generate::controller_config::{config_map, is_config_map};
+use crate::generate::controller_config::{find_config_map, is_config_map};
 use crate::model::caveat::{Assumption, SimulationObstacle};
 use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::kind::ObjectKind;
@@ -14,27 +14,27 @@ use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::{BUNDLE_KEY, USER_BUNDLE, USER_NAMESPACE};
 use crate::render::refusal::{FieldFault, RefusalKind};
 
-const USERS: (&str, &str) = (USER_NAMESPACE, USER_BUNDLE);
+const USER_BUNDLE_MAP: (&str, &str) = (USER_NAMESPACE, USER_BUNDLE);
 
 /// Returns the namespace and name of the Proxy's `trustedCA`, unless it has none or it is `user-ca-bundle`.
-fn proxys_place(proxy: Option<&KubeObject>) -> Option<(&str, &str)> {
+fn trusted_ca_map(proxy: Option<&KubeObject>) -> Option<(&str, &str)> {
     ClusterProxy(&proxy?.tree).trusted_ca().filter(|name| *name != USER_BUNDLE).map(|name| (USER_NAMESPACE, name))
 }
 
 /// Returns the namespaces and names of the ConfigMaps in the bundle, in order.
-pub fn places(proxy: Option<&KubeObject>) -> impl Iterator<Item = (&str, &str)> {
-    [USERS].into_iter().chain(proxys_place(proxy))
+pub fn bundle_config_maps(proxy: Option<&KubeObject>) -> impl Iterator<Item = (&str, &str)> {
+    [USER_BUNDLE_MAP].into_iter().chain(trusted_ca_map(proxy))
 }
 
 /// Returns the text under `key` in a ConfigMap. Like the operator, it decodes text that is base64 as a whole.
-pub fn certificates(map: &KubeObject, key: &str) -> Option<String> {
+pub fn read_certificates(map: &KubeObject, key: &str) -> Option<String> {
     let text = map.tree.get("binaryData").get(key).as_str().or(map.tree.get("data").get(key).as_str())?;
     Some(resource::decode_base64_text(text).unwrap_or_else(|| text.to_owned()))
 }
 
 /// Returns the certificates in a bundle's ConfigMap, or the operator's refusal if it holds something else.
-fn checked(map: &KubeObject) -> Result<String, GenerateError> {
-    match certificates(map, BUNDLE_KEY) {
+fn validated_certificates(map: &KubeObject) -> Result<String, GenerateError> {
+    match read_certificates(map, BUNDLE_KEY) {
         Some(text) if text.is_empty() || text.contains("-----BEGIN CERTIFICATE-----") => Ok(text),
         _ => {
             let field = format!("data[{BUNDLE_KEY}]");
@@ -56,8 +56,8 @@ struct TrustBundleParts {
 /// the other leaves over. Returns `None` if the ConfigMaps at hand do not fit the bundle.
 fn split_old_bundle(change: &ClusterChange<'_>, spec: &JsonTree) -> Option<TrustBundleParts> {
     let bundle = resource::decode_base64_text(ControllerConfigSpec(spec).encoded_trust_bundle())?;
-    let text_at = |place| certificates(config_map(change.before.iter().copied(), place)?, BUNDLE_KEY);
-    let first = match (text_at(USERS), proxys_place(change.old_singleton(ObjectKind::Proxy))) {
+    let text_at = |place| read_certificates(find_config_map(change.before.iter().copied(), place)?, BUNDLE_KEY);
+    let first = match (text_at(USER_BUNDLE_MAP), trusted_ca_map(change.old_singleton(ObjectKind::Proxy))) {
         _ if bundle.is_empty() => "",
         (Some(user_bundle), _) if bundle.starts_with(&user_bundle) => &bundle[..user_bundle.len()],
         (_, Some(place)) => bundle.strip_suffix(&text_at(place)?)?,
@@ -67,7 +67,7 @@ fn split_old_bundle(change: &ClusterChange<'_>, spec: &JsonTree) -> Option<Trust
 }
 
 /// Returns the bundle after the change. `spec` is the ControllerConfig's from before it.
-pub fn bundle(
+pub fn bundle_after_change(
     change: &ClusterChange<'_>,
     spec: &JsonTree,
     assumed: &mut Vec<Assumption>,
@@ -78,28 +78,29 @@ pub fn bundle(
     let old_user_part = old_parts.as_ref().map(|parts| parts.from_user_bundle.as_str());
     let old_proxy_part = old_parts.as_ref().map(|parts| parts.from_trusted_ca.as_str());
 
-    let is_split_unknown = old_proxy.is_none() && config_map(change.before.iter().copied(), USERS).is_none();
+    let is_split_unknown =
+        old_proxy.is_none() && find_config_map(change.before.iter().copied(), USER_BUNDLE_MAP).is_none();
     if is_split_unknown && old_user_part.is_some_and(|text| !text.is_empty()) {
         assumed.push(Assumption::WholeBundleIsTheUsers);
     }
-    let proxy_part = match proxys_place(new_proxy) {
+    let proxy_part = match trusted_ca_map(new_proxy) {
         Some(place) => {
-            let is_unchanged = proxys_place(old_proxy) == Some(place) && !is_edited(change, place);
+            let is_unchanged = trusted_ca_map(old_proxy) == Some(place) && !is_edited(change, place);
             new_part(change, place, if is_unchanged { old_proxy_part } else { None })?
         }
         None if new_proxy.is_none() => old_proxy_part.unwrap_or_default().to_owned(),
         None => String::new(),
     };
-    Ok(new_part(change, USERS, old_user_part)? + &proxy_part)
+    Ok(new_part(change, USER_BUNDLE_MAP, old_user_part)? + &proxy_part)
 }
 
 /// Returns the certificates that the ConfigMap at `place` gives after the change. `fallback` stands in for a ConfigMap
 /// that the inputs lack.
 fn new_part(change: &ClusterChange<'_>, place: (&str, &str), fallback: Option<&str>) -> Result<String, GenerateError> {
-    if let Some(map) = config_map(change.after, place) {
-        return checked(map);
+    if let Some(map) = find_config_map(change.after, place) {
+        return validated_certificates(map);
     }
-    let is_deleted_user_bundle = place == USERS && is_edited(change, place);
+    let is_deleted_user_bundle = place == USER_BUNDLE_MAP && is_edited(change, place);
     if is_deleted_user_bundle {
         return Ok(String::new());
     }

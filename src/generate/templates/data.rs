@@ -187,7 +187,7 @@ impl<'a> TemplateDataReader<'a> {
     }
 
     /// Records an access, unless one of the same kind to the same field is recorded already.
-    fn note(&mut self, route: &str, seen: SeenValue, literals: &'static [&'static str]) {
+    fn record(&mut self, route: &str, seen: SeenValue, literals: &'static [&'static str]) {
         let is_same = |read: &FieldRead| {
             read.route == route
                 && read.literals == literals
@@ -199,24 +199,24 @@ impl<'a> TemplateDataReader<'a> {
     }
 
     pub fn get(&mut self, route: &str) -> &'a JsonTree {
-        self.choice(route, &[])
+        self.get_compared(route, &[])
     }
 
     /// Returns the field at `route`, and records that the caller compares it with `literals`.
-    pub fn choice(&mut self, route: &str, literals: &'static [&'static str]) -> &'a JsonTree {
+    pub fn get_compared(&mut self, route: &str, literals: &'static [&'static str]) -> &'a JsonTree {
         let tree = self.tree.at(route);
-        self.note(route, SeenValue::Value(tree.clone()), literals);
+        self.record(route, SeenValue::Value(tree.clone()), literals);
         tree
     }
 
     pub fn has(&mut self, route: &str) -> bool {
         let is_there = !self.tree.at(route).is_null();
-        self.note(route, SeenValue::Presence(is_there), &[]);
+        self.record(route, SeenValue::Presence(is_there), &[]);
         is_there
     }
 
     /// Whether one of these gates is on. They are asked in order, and one that the status does not list is fatal.
-    pub fn any_gate(&mut self, names: &[&str]) -> Result<bool, TemplateError> {
+    pub fn is_any_gate_on(&mut self, names: &[&str]) -> Result<bool, TemplateError> {
         if !self.has(GATES) {
             return Err(TemplateError::missing_input(
                 "needs the FeatureGate named cluster, with this version's gates in its status",

@@ -28,7 +28,7 @@ pub use fragment::source_of_block_text;
 use language::ParsedTemplate;
 pub use rendering::{RenderedTemplates, TemplateReads};
 
-use crate::payload::templates::{KINDS, TemplateFiles};
+use crate::payload::templates::{TEMPLATE_KINDS, TemplateFiles};
 
 /// The templates of one build of the operator, which are cheap to clone.
 ///
@@ -84,7 +84,7 @@ impl OperatorTemplates {
                 _ => continue,
             };
             if let Some((folder @ [.., kind], [.., name])) = parts.split_at_checked(depth)
-                && KINDS.contains(kind)
+                && TEMPLATE_KINDS.contains(kind)
                 && !name.is_empty()
             {
                 folders.entry(folder.join("/")).or_default().push(files.len());

@@ -39,7 +39,7 @@ pub struct PlatformReader<'r, 'data> {
 
 impl<'r, 'data> PlatformReader<'r, 'data> {
     pub fn new(reader: &'r mut TemplateDataReader<'data>) -> Self {
-        let name = reader.choice(&format!("{STATUS}.type"), PLATFORM_TYPES).text();
+        let name = reader.get_compared(&format!("{STATUS}.type"), PLATFORM_TYPES).text();
         Self { reader, name }
     }
 
@@ -58,11 +58,11 @@ impl<'r, 'data> PlatformReader<'r, 'data> {
 
     /// Reads a field of the platform's status, and records `literals` as the values that make a difference.
     fn read_choice(&mut self, field: &str, literals: &'static [&'static str]) -> &'data str {
-        self.reader.choice(&self.status_route(field), literals).text()
+        self.reader.get_compared(&self.status_route(field), literals).text()
     }
 
     pub fn has_arbiter(&mut self) -> bool {
-        self.reader.choice(TOPOLOGY, TOPOLOGIES).text() == "HighlyAvailableArbiter"
+        self.reader.get_compared(TOPOLOGY, TOPOLOGIES).text() == "HighlyAvailableArbiter"
     }
 
     /// Returns the names of the layers of templates that apply, in order. Later layers override earlier ones.
@@ -76,7 +76,7 @@ impl<'r, 'data> PlatformReader<'r, 'data> {
             "External" => self.has(ReleaseFeature::EXTERNAL_PLATFORM),
             _ => false,
         };
-        let topology = self.reader.choice(TOPOLOGY, TOPOLOGIES).text();
+        let topology = self.reader.get_compared(TOPOLOGY, TOPOLOGIES).text();
         let mut layers = vec!["_base"];
         if self.on_prem_short_name().is_some() {
             layers.push("on-prem");
@@ -204,7 +204,7 @@ impl<'r, 'data> PlatformReader<'r, 'data> {
 
     /// Whether vSphere storage uses the CSI driver, which it does unless the in-tree one is asked for.
     fn has_migrated_storage(&mut self) -> bool {
-        let driver = self.reader.choice(STORAGE_DRIVER, &[MIGRATED_DRIVER, "LegacyDeprecatedInTreeDriver"]);
+        let driver = self.reader.get_compared(STORAGE_DRIVER, &[MIGRATED_DRIVER, "LegacyDeprecatedInTreeDriver"]);
         driver.is_null() || driver.text() == MIGRATED_DRIVER
     }
 
@@ -218,7 +218,7 @@ impl<'r, 'data> PlatformReader<'r, 'data> {
     fn has_external_provider_gate(&mut self) -> Result<bool, TemplateError> {
         let platform_gate = format!("{EXTERNAL_CLOUD_PROVIDER}{}", self.name);
         let names = [EXTERNAL_CLOUD_PROVIDER, &platform_gate];
-        self.reader.any_gate(if self.has(ReleaseFeature::GATES_FROM_STATUS) { &names } else { &names[..1] })
+        self.reader.is_any_gate_on(if self.has(ReleaseFeature::GATES_FROM_STATUS) { &names } else { &names[..1] })
     }
 
     /// Whether the platform's cloud provider runs outside the kubelet, in this release and with these feature gates.

@@ -238,7 +238,7 @@ impl<'a> TemplateController<'a> {
         if release.has(ReleaseFeature::CGROUP_V1_BY_DEFAULT)
             && matches!(name, "01-master-kubelet" | "01-worker-kubelet")
         {
-            config = config.with_arguments(&CGROUP_V1_ARGUMENTS);
+            config = config.with_kernel_arguments(&CGROUP_V1_ARGUMENTS);
         }
         Ok(config)
     }

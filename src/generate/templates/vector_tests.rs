@@ -2,7 +2,7 @@
 
 use super::{OperatorTemplates, TemplateData};
 use crate::generate::config::GeneratedConfig;
-use crate::generate::vector_tests::{answers, generated, read};
+use crate::generate::vector_tests::{generated_folder, operator_answers, read};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::Release;
@@ -16,14 +16,14 @@ fn pull_secret() -> KubeObject {
     secret.tree.set_at("metadata.namespace", "openshift-config");
     secret.tree.set(
         "stringData",
-        JsonTree::map([(".dockerconfigjson", read(generated("templates/configs/pull-secret.json")).into())]),
+        JsonTree::map([(".dockerconfigjson", read(generated_folder("templates/configs/pull-secret.json")).into())]),
     );
     secret
 }
 
 fn load_data(config: &str, release: &str) -> TemplateData {
-    let mut all = objects(&read(generated(&format!("generators/base/{release}/featuregate.yaml"))));
-    all.extend(objects(&read(generated(&format!("templates/configs/{config}.yaml")))));
+    let mut all = objects(&read(generated_folder(&format!("generators/base/{release}/featuregate.yaml"))));
+    all.extend(objects(&read(generated_folder(&format!("templates/configs/{config}.yaml")))));
     all.push(pull_secret());
     let spec = all.last_with_kind(ObjectKind::ControllerConfig).unwrap().spec();
     TemplateData::new(spec, &all, Release::named(release), None, Renderer::Bootstrap)
@@ -40,7 +40,7 @@ fn configs_by_name(configs: &[GeneratedConfig]) -> JsonTree {
 #[ignore = "needs the corpus"]
 fn the_template_configs_are_the_operators() {
     let mut wrong = Vec::new();
-    for (case, release, answer) in answers("templates") {
+    for (case, release, answer) in operator_answers("templates") {
         let templates = OperatorTemplates::new(&load(&case, None).unwrap().unwrap());
         let mut earlier = None;
         for (config, expected) in answer.entries() {

@@ -190,7 +190,7 @@ pub fn detect_drift(tree: &mut NodeTree, request: &DriftRequest<'_>) -> io::Resu
     )
     .changes;
     if let Some(name) = request.config.render_name() {
-        let provenance = pools::provenance_of(request.objects, name.pool, Some(request.config), release);
+        let provenance = pools::render_provenance(request.objects, name.pool, Some(request.config), release);
         attribute::attribute_changes(&mut drift.changes, &provenance, &side.spec, &side.spec);
     }
     // The daemon looks at the OS first.

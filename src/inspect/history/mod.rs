@@ -76,7 +76,7 @@ pub fn pools_with_renders(bundle: &InputBundle) -> Vec<&str> {
 /// The pool's renders in the order of their creation, with one object for each name. A copy from a host that has no
 /// creation time comes first. Of two renders made in the same second, the pool's target comes later.
 pub fn renders_by_creation<'a>(bundle: &'a InputBundle, pool: &str) -> Vec<&'a KubeObject> {
-    let target = pools::target_of(&bundle.objects, pool);
+    let target = pools::target_render_name(&bundle.objects, pool);
     let mut renders: Vec<&KubeObject> = Vec::new();
     for render in bundle.configs().filter(|config| config.render_name().is_some_and(|name| name.pool == pool)) {
         let file_count = |config: &KubeObject| config.spec().at("config.storage.files").items().len();
@@ -110,7 +110,7 @@ pub fn describe_render(bundle: &InputBundle, pool: &str, render: &KubeObject) ->
             .with_kind(ObjectKind::Node)
             .filter(|node| NodeStatus::from_node(node).current == Some(render.name()))
             .count(),
-        is_target: pools::target_of(&bundle.objects, pool) == Some(render.name()),
+        is_target: pools::target_render_name(&bundle.objects, pool) == Some(render.name()),
         is_host_copy: render.source == ObjectSource::HostCopy,
         role: RenderRole::Ordinary,
     }
@@ -146,7 +146,7 @@ impl HistoryRequest<'_> {
         let objects = &self.bundle.objects;
 
         let mut comparison = diff::compare(old, new, self.options);
-        let provenance = pools::provenance_of(objects, pool, Some(render), self.releases.likeliest());
+        let provenance = pools::render_provenance(objects, pool, Some(render), self.releases.likeliest());
         attribute::attribute_changes(&mut comparison.changes, &provenance, &old.spec, &new.spec);
         let given = self.releases.given_release();
         let own_release =

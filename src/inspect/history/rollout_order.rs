@@ -96,7 +96,7 @@ pub(super) fn rollout_entries<'a>(
         }
         order.push(entry);
     }
-    if let Some(target) = pools::target_of(&bundle.objects, pool) {
+    if let Some(target) = pools::target_render_name(&bundle.objects, pool) {
         let updating =
             bundle.objects.find_named(ObjectKind::Pool, pool).and_then(|pool| status::find_condition(pool, "Updating"));
         let last_transition = updating.and_then(|condition| condition.since());

@@ -70,9 +70,9 @@ pub struct Verification {
     pub pools: Vec<PoolCheck>,
     pub generated: Vec<GeneratedCheck>,
     /// How to get the templates, if they would let more be verified.
-    pub fetch: Option<TemplatesCommand>,
+    pub templates_command: Option<TemplatesCommand>,
     /// Why no pool was rendered.
-    pub names_only: Option<&'static str>,
+    pub why_names_only: Option<&'static str>,
     pub problems: Vec<InputProblem>,
 }
 
@@ -118,15 +118,15 @@ pub fn verify(bundle: &InputBundle, releases: &CandidateReleases, options: DiffO
     };
     let mut verification = Verification::default();
     if bundle.mixed_clusters.is_some() {
-        verification.names_only = Some("the inputs mix clusters");
+        verification.why_names_only = Some("the inputs mix clusters");
     } else if !bundle.objects.iter().any(KubeObject::is_source_config) {
-        verification.names_only = Some("no source MachineConfigs are among the inputs");
+        verification.why_names_only = Some("no source MachineConfigs are among the inputs");
     } else if !releases.is_known() {
-        verification.names_only = Some("the release is unknown; pass --release");
+        verification.why_names_only = Some("the release is unknown; pass --release");
     } else {
         verification.pools = pools::check(bundle, releases, options, &mut configs);
         verification.generated = generated::check(bundle, releases, options);
-        verification.fetch = command_for_missing_templates(&bundle.objects, releases.operator());
+        verification.templates_command = command_for_missing_templates(&bundle.objects, releases.operator());
     }
     let mut configs = without_copies(configs);
     configs.sort_by(|a, b| a.name.cmp(&b.name));

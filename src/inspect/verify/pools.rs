@@ -25,7 +25,7 @@ use crate::render::{name, prune};
 /// Returns the states of the cluster that may have given a render. The first has any manifests applied, as `render`
 /// has. The others have the sources as they stand, read by the cluster or by the bootstrap host, which prunes nothing.
 fn possible_clusters(bundle: &InputBundle, operator: &OperatorBuild) -> Vec<Cluster> {
-    let applied = evidence::cluster(bundle, operator.clone(), Renderer::Cluster);
+    let applied = evidence::build_cluster(bundle, operator.clone(), Renderer::Cluster);
     let is_edited = !applied.edits().is_empty();
     let unedited = Cluster::running(bundle.objects.clone(), operator.without_templates());
     let mut clusters = vec![applied];
@@ -156,7 +156,7 @@ impl PoolVerifier<'_> {
         if self.pool.completed_render().is_some() && self.pool.completed_render() != self.pool.target_render() {
             notes.push("in the middle of an update".to_owned());
         }
-        if let Some(refusal) = prediction.failing.first() {
+        if let Some(refusal) = prediction.skipped_inputs.first() {
             notes.push(format!("although the cluster refuses {refusal}"));
         }
         (!notes.is_empty()).then(|| notes.join(", ").into())

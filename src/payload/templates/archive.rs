@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
-use super::{CollectedFiles, KINDS, TemplateFiles, is_config_name, marks_root, no_templates};
+use super::{CollectedFiles, TEMPLATE_KINDS, TemplateFiles, is_config_name, marks_root, no_templates_error};
 use crate::input::archive::{self, ArchiveEntry, ArchiveEntryKind, ContainerFormat};
 use crate::model::limits::{ARCHIVE_DEPTH, InputLimit};
 
@@ -21,7 +21,7 @@ pub fn read(path: &Path) -> io::Result<TemplateFiles> {
         if !parts.iter().any(|part| *part == "common" || is_config_name(part)) {
             return Ok(());
         }
-        let is_template = parts.iter().any(|part| KINDS.contains(part));
+        let is_template = parts.iter().any(|part| TEMPLATE_KINDS.contains(part));
         match entry.kind {
             ArchiveEntryKind::File if is_template => collected.add(parts.join("/"), content),
             ArchiveEntryKind::File => collected.add(parts.join("/"), &mut io::empty()),
@@ -32,10 +32,10 @@ pub fn read(path: &Path) -> io::Result<TemplateFiles> {
             }
         }
     })?;
-    let roots = collected.entries.iter().filter_map(|(path, _)| root_of(path));
-    let root = roots.min_by_key(|root| (root.matches('/').count(), *root)).ok_or_else(no_templates)?.to_owned();
+    let roots = collected.entries.iter().filter_map(|(path, _)| template_root(path));
+    let root = roots.min_by_key(|root| (root.matches('/').count(), *root)).ok_or_else(no_templates_error)?.to_owned();
     let is_template_link =
-        |link: &&String| link.starts_with(&root) && link.split('/').any(|part| KINDS.contains(&part));
+        |link: &&String| link.starts_with(&root) && link.split('/').any(|part| TEMPLATE_KINDS.contains(&part));
     if let Some(link) = links.iter().find(is_template_link) {
         return Err(io::Error::other(format!("{link} is a link; unpack the archive and give the folder")));
     }
@@ -45,7 +45,7 @@ pub fn read(path: &Path) -> io::Result<TemplateFiles> {
 }
 
 /// Returns the part of `path` before a pair of folders such as `worker/00-worker`. It is empty or ends in a slash.
-fn root_of(path: &str) -> Option<&str> {
+fn template_root(path: &str) -> Option<&str> {
     let parts: Vec<&str> = path.split('/').collect();
     // The third part of each window shows that the first two are folders.
     let root_depth = parts.windows(3).position(|window| marks_root(window[0], window[1]))?;

@@ -4,16 +4,20 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use super::{CollectedFiles, TemplateFiles, marks_root, no_templates};
+use super::{CollectedFiles, TemplateFiles, marks_root, no_templates_error};
 use crate::model::limits::{InputLimit, NESTING};
 use crate::model::names::TEMPLATED_POOLS;
 
 /// Where the templates may lie below the given folder: in it, in a source tree, or in the operator's image.
-const PLACES: [&str; 3] = ["", "templates", "etc/mcc/templates"];
+const ROOT_CANDIDATES: [&str; 3] = ["", "templates", "etc/mcc/templates"];
 
 pub fn read(path: &Path) -> io::Result<TemplateFiles> {
     fs::read_dir(path)?;
-    let root = PLACES.into_iter().map(|place| path.join(place)).find(|root| is_root(root)).ok_or_else(no_templates)?;
+    let root = ROOT_CANDIDATES
+        .into_iter()
+        .map(|place| path.join(place))
+        .find(|root| is_root(root))
+        .ok_or_else(no_templates_error)?;
     let mut collected = CollectedFiles::default();
     walk(&root, "", &mut collected)?;
     Ok(TemplateFiles::new(root.display().to_string().trim_end_matches('/'), collected.entries))

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use subprocess::Exec;
 
-use super::{CollectedFiles, REPOSITORY, TemplateFiles, no_templates};
+use super::{CollectedFiles, REPOSITORY, TemplateFiles, no_templates_error};
 use crate::input::process::{self, ProgramError, ProgramLimits};
 use crate::model::limits::{InputLimit, TEMPLATE_BYTES};
 
@@ -49,7 +49,7 @@ pub fn read(path: &Path, commit: &str) -> io::Result<TemplateFiles> {
     };
     let entries = collected.ok_or_else(|| unreadable_commit(commit, "a partial clone lacks its files"))?.entries;
     if entries.is_empty() {
-        return Err(no_templates());
+        return Err(no_templates_error());
     }
     let label = format!("{}@{}:templates", path.display(), &commit[..commit.len().min(12)]);
     Ok(TemplateFiles { commit: Some(commit.to_owned()), ..TemplateFiles::new(&label, entries) })

@@ -16,7 +16,7 @@ use crate::model::names::TEMPLATED_POOLS;
 
 pub(super) const REPOSITORY: &str = "https://github.com/openshift/machine-config-operator";
 /// The folders that hold templates, each for another part of a config.
-pub const KINDS: [&str; 3] = ["files", "units", "extensions"];
+pub const TEMPLATE_KINDS: [&str; 3] = ["files", "units", "extensions"];
 
 /// The files of the operator's `templates/` folder, not yet parsed.
 #[derive(Clone, Debug)]
@@ -77,7 +77,7 @@ fn is_config_name(name: &str) -> bool {
     matches!(name.as_bytes(), [b'0'..=b'9', b'0'..=b'9', b'-', ..])
 }
 
-fn no_templates() -> io::Error {
+fn no_templates_error() -> io::Error {
     io::Error::other("holds no templates: there is no folder such as worker/00-worker or templates/worker/00-worker")
 }
 

@@ -32,10 +32,10 @@ pub struct ProposedChange {
     head: Vec<KubeObject>,
     pub deleted: Vec<KubeObject>,
     /// The deleted objects whose contents no input shows.
-    pub unknown: Vec<KubeObject>,
+    pub unknown_deletions: Vec<KubeObject>,
     /// The objects that other sets of manifests have for a pool that they do not define, and so perhaps for one of this
     /// set's.
-    pub strays: Vec<KubeObject>,
+    pub unplaced_in_other_sets: Vec<KubeObject>,
     pub caveats: Vec<CaveatReason>,
 }
 
@@ -51,9 +51,9 @@ pub struct ClusterStates {
 
 impl ProposedChange {
     /// Returns a proposed change for each overlay that changes, and one for the plain files.
-    pub fn all(request: &PlanRequest<'_>) -> Result<Vec<Self>, PlanError> {
-        let (pairs, mut caveats) = pairing::pairs(request.base, request.head);
-        caveats.extend(unread::caveats(request.base, request.head));
+    pub fn all_from_request(request: &PlanRequest<'_>) -> Result<Vec<Self>, PlanError> {
+        let (pairs, mut caveats) = pairing::pair_manifest_sets(request.base, request.head);
+        caveats.extend(unread::unread_caveats(request.base, request.head));
         let has_changes = !pairs.is_empty() || !request.deleted.is_empty();
         let has_anything_to_report = !caveats.is_empty()
             || !request.head.problems.is_empty()
@@ -62,7 +62,7 @@ impl ProposedChange {
             return Err(PlanError::Empty);
         }
 
-        let unread_files = unread::files(request.head);
+        let unread_files = unread::find_unread_files(request.head);
         let mut proposals: Vec<Self> =
             pairs.into_iter().map(|pair| Self::from_pair(pair, request, &unread_files)).collect();
         if proposals.len() > 1 {
@@ -96,7 +96,7 @@ impl ProposedChange {
                 continue;
             }
             let from_other_sets = unplaced[..index].iter().chain(&unplaced[index + 1..]).flatten();
-            proposal.strays = from_other_sets.filter(|object| !proposal.has(object)).cloned().collect();
+            proposal.unplaced_in_other_sets = from_other_sets.filter(|object| !proposal.has(object)).cloned().collect();
         }
     }
 
@@ -131,7 +131,7 @@ impl ProposedChange {
             !kept.contains(&object.identity())
                 && base.owns(object)
                 && head.overlay.is_none_or(|overlay| overlay.is_built)
-                && !request.base.is_some_and(|base| unread_files.contains(unread::relative(base, &object.file)))
+                && !request.base.is_some_and(|base| unread_files.contains(unread::relative_path(base, &object.file)))
         };
         let mut proposal = Self {
             overlay: head.overlay.or(base.overlay).map(|overlay| overlay.root.clone()),
@@ -154,7 +154,7 @@ impl ProposedChange {
     /// Returns the objects of the head that are for a pool which this set does not define.
     fn unplaced_objects(&self, release: Release) -> Vec<KubeObject> {
         let pools = Pool::all_with_built_in(&self.head, release);
-        self.head.iter().filter(|object| targeting::is_unplaced(object, &pools)).cloned().collect()
+        self.head.iter().filter(|object| targeting::targets_unknown_pool(object, &pools)).cloned().collect()
     }
 
     /// Whether the base or the head has an object of this kind and name.
@@ -185,17 +185,17 @@ impl ProposedChange {
         } else if dump.is_some_and(|dump| dump.with_kind(wanted.kind).next().is_some()) {
             return false;
         } else if matches!(wanted.kind, ObjectKind::MachineConfig | ObjectKind::Pool)
-            || generate::kinds().contains(&wanted.kind)
+            || generate::input_kinds().contains(&wanted.kind)
         {
             self.deleted.push(wanted.clone());
-            self.unknown.push(wanted.clone());
+            self.unknown_deletions.push(wanted.clone());
         }
         true
     }
 
     /// Returns the cluster before and after the change. The state before is the dump, completed by the base's objects
     /// of the kinds that the dump lacks. Without a dump, it is what the base alone would give.
-    pub fn states(&self, operator: OperatorBuild, dump: Option<&[KubeObject]>) -> ClusterStates {
+    pub fn cluster_states(&self, operator: OperatorBuild, dump: Option<&[KubeObject]>) -> ClusterStates {
         let before = match dump {
             Some(dump) => {
                 let dumped: HashSet<ObjectKind> = dump.iter().map(|object| object.kind).collect();

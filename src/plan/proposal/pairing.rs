@@ -49,7 +49,7 @@ fn is_planned(object: &KubeObject) -> bool {
         ObjectKind::MachineConfig | ObjectKind::Pool | ObjectKind::Node | ObjectKind::MachineConfiguration
     );
     is_ours
-        || generate::reads().any(|read| read.is_about(object))
+        || generate::generator_inputs().any(|read| read.is_about(object))
         || object.kind == ObjectKind::ConfigMap && relevance::affects_render(object)
 }
 
@@ -101,7 +101,7 @@ fn empty_counterparts<'a>(bundle: &'a InputBundle, others: &[ManifestSetVersion<
 
 /// Pairs the sets of the base and the head. It also returns a caveat for each set whose objects are gone, and may have
 /// moved to an overlay that was not built.
-pub fn pairs<'a>(
+pub fn pair_manifest_sets<'a>(
     base: Option<&'a InputBundle>,
     head: &'a InputBundle,
 ) -> (Vec<ManifestSetPair<'a>>, Vec<CaveatReason>) {

@@ -9,24 +9,24 @@ use crate::model::object::KubeObject;
 use crate::model::words::distinct;
 
 /// Returns a file's path without the name of its input, so that it is the same in the base and the head.
-pub fn relative<'a>(bundle: &InputBundle, file: &'a str) -> &'a str {
+pub fn relative_path<'a>(bundle: &InputBundle, file: &'a str) -> &'a str {
     let below = bundle.summaries.iter().filter_map(|input| file.strip_prefix(input.name.trim_end_matches('/')));
     below.min_by_key(|rest| rest.len()).unwrap_or(file).trim_start_matches('!')
 }
 
 /// Returns the relative paths of the files that exist, and whose objects are not known.
-pub fn files(bundle: &InputBundle) -> HashSet<&str> {
+pub fn find_unread_files(bundle: &InputBundle) -> HashSet<&str> {
     let with_problems = bundle.problems.iter().map(|problem| &problem.origin.file);
-    with_problems.chain(&bundle.repository.templates).map(|file| relative(bundle, file)).collect()
+    with_problems.chain(&bundle.repository.templates).map(|file| relative_path(bundle, file)).collect()
 }
 
 /// Returns the caveats for unopened sources of the base, for new manifests that no kustomization lists, and for
 /// templates. Those for unopened sources of the head come from `check`.
-pub fn caveats(base: Option<&InputBundle>, head: &InputBundle) -> Vec<CaveatReason> {
+pub fn unread_caveats(base: Option<&InputBundle>, head: &InputBundle) -> Vec<CaveatReason> {
     let mut caveats = Vec::new();
-    let unread_in_head = files(head);
+    let unread_in_head = find_unread_files(head);
     if let Some(base) = base {
-        let is_only_in_base = |file: &str| !unread_in_head.contains(relative(base, file));
+        let is_only_in_base = |file: &str| !unread_in_head.contains(relative_path(base, file));
         let unopened = base.repository.unopened.iter().filter(|unopened| is_only_in_base(&unopened.origin.file));
         caveats.extend(coverage::unopened_caveats(unopened));
         // Whoever adds or edits a manifest means it to be applied, if not by the kustomization then by hand.

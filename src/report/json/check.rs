@@ -91,7 +91,7 @@ impl From<&CheckResult> for CheckJson {
             findings: convert_all(&result.findings),
             ignored: result.ignored,
             skipped: result.skipped_rules().iter().map(ToString::to_string).collect(),
-            doubts: clauses(result.undecided()),
+            doubts: clauses(result.other_verdict_caveats()),
             forecasts: convert_all(&result.forecasts),
             impacts: result
                 .impacts

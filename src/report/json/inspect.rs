@@ -128,8 +128,8 @@ impl From<&verify::Verification> for VerifyJson {
             configs: convert_all(&verification.configs),
             pools: convert_all(&verification.pools),
             generated: convert_all(&verification.generated),
-            templates_command: verification.fetch.as_ref().map(|fetch| fetch.command.clone()),
-            names_only: verification.names_only.map(Into::into),
+            templates_command: verification.templates_command.as_ref().map(|fetch| fetch.command.clone()),
+            names_only: verification.why_names_only.map(Into::into),
         }
     }
 }

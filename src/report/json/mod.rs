@@ -63,7 +63,7 @@ pub fn write(document: &impl Serialize, secrets: SecretMasking) -> String {
     mask_strings(&mut value, secrets);
     let text = json::to_pretty_string(&value);
     // JSON escapes only the ASCII controls, and the rest would still reach a terminal.
-    let is_left_raw = |character: char| character != '\n' && safe::is_active(character);
+    let is_left_raw = |character: char| character != '\n' && safe::is_unsafe_character(character);
     if !text.contains(is_left_raw) {
         return text;
     }

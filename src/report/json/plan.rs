@@ -116,7 +116,7 @@ impl From<&CausedChange> for PlannedChangeJson {
 
 impl From<&moves::NodeMove> for NodeMoveJson {
     fn from(node_move: &moves::NodeMove) -> Self {
-        Self { from: node_move.from.clone(), nodes: node_move.nodes, impact: (&node_move.impact).into() }
+        Self { from: node_move.from.clone(), nodes: node_move.node_count, impact: (&node_move.impact).into() }
     }
 }
 
@@ -127,8 +127,8 @@ impl From<&PoolPlan> for PoolPlanJson {
             name: pool.name.clone(),
             action: pool.action().into(),
             assumed: pool.is_assumed(),
-            nodes: pool.nodes(),
-            at_a_time: pool.at_a_time,
+            nodes: pool.updated_node_count(),
+            at_a_time: pool.nodes_at_a_time,
             paused: pool.is_paused,
             new: pool.is_new,
             overlay: pool.overlay.clone(),
@@ -150,7 +150,7 @@ impl From<&plan::Plan> for PlanJson {
             pools: convert_all(&plan.pools),
             edits: convert_all(&plan.edits),
             findings: convert_all(&plan.findings),
-            doubts: clauses(plan.undecided()),
+            doubts: clauses(plan.unshown_verdict_caveats()),
             has_dump: plan.has_dump,
         }
     }

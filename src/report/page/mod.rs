@@ -190,7 +190,7 @@ impl ReportPage {
             _ => {}
         }
         for text in block.texts_mut() {
-            *text = safe::line(text, self.secrets);
+            *text = safe::mask_and_escape_line(text, self.secrets);
         }
         self.blocks.push(block);
     }

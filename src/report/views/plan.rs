@@ -72,7 +72,7 @@ impl PlanReport<'_> {
                 format!("… and {}; -o json has them all.", pluralize(changed.len() - most, "more pool")),
             );
         }
-        for clause in caveats::clauses(plan.undecided()).iter().take(most.max(1)) {
+        for clause in caveats::clauses(plan.unshown_verdict_caveats()).iter().take(most.max(1)) {
             page.paragraph(TextTone::Warning, "Cannot tell:", format!("{clause}."));
         }
         if self.is_partial {
@@ -106,7 +106,7 @@ impl PlanReport<'_> {
         let refused =
             name_pools(plan, |pool| !pool.refusals.is_empty()).map(|pools| format!("{pools} will not render"));
         let is_failing = errors > 0 || refused.is_some() || action == NodeAction::Irreconcilable;
-        let is_unsure = self.is_partial || !plan.undecided().is_empty();
+        let is_unsure = self.is_partial || !plan.unshown_verdict_caveats().is_empty();
         let uncertainty = is_unsure.then(|| {
             if is_failing || impact.is_some() { "cannot tell the rest" } else { "cannot tell what changes" }.to_owned()
         });
@@ -146,8 +146,11 @@ fn pool_row(pool: &PoolPlan) -> (TextTone, Vec<String>) {
             format!("{}{}", action.name(), if pool.is_assumed() { ", assumed" } else { "" }),
         ),
     };
-    let nodes = pool.nodes().map_or_else(|| "unknown".to_owned(), |nodes| nodes.to_string());
-    let pace = pool.at_a_time.filter(|_| pool.nodes() != Some(0)).map(|number| format!("{number} at a time"));
+    let nodes = pool.updated_node_count().map_or_else(|| "unknown".to_owned(), |nodes| nodes.to_string());
+    let pace = pool
+        .nodes_at_a_time
+        .filter(|_| pool.updated_node_count() != Some(0))
+        .map(|number| format!("{number} at a time"));
     let paused = pool.is_paused.then(|| "once the pool is no longer paused".to_owned());
     let nodes =
         if pool.impacts().next().is_some() { join_present([Some(nodes), pace, paused], ", ") } else { String::new() };
@@ -196,7 +199,7 @@ fn write_pool(page: &mut ReportPage, pool: &PoolPlan, plan: &Plan, most: usize, 
         );
     }
     for node_move in &pool.moves {
-        let nodes = node_move.nodes.map_or_else(|| "any nodes".to_owned(), |nodes| pluralize(nodes, "node"));
+        let nodes = node_move.node_count.map_or_else(|| "any nodes".to_owned(), |nodes| pluralize(nodes, "node"));
         let origin = node_move
             .from
             .as_ref()

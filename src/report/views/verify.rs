@@ -115,14 +115,14 @@ pub fn page(verification: &Verification, detected: Option<&DetectedRelease>, sec
         let names = untried.iter().filter(|config| reason_text(config) == reason).map(|config| &config.name);
         page.paragraph(TextTone::Quiet, "Not checked:", format!("{}: {reason}.", join_with_and(names, 2)));
     }
-    if let Some(fetch) = &verification.fetch {
+    if let Some(fetch) = &verification.templates_command {
         page.line(
             TextTone::Quiet,
             "",
             format!("To get the templates, run `{}` and add `--templates {}`.", fetch.command, fetch.path),
         );
     }
-    if let Some(reason) = verification.names_only {
+    if let Some(reason) = verification.why_names_only {
         page.gap();
         page.line(TextTone::Plain, "", format!("Checked names only: {reason}."));
     }

@@ -90,7 +90,7 @@ pub(super) fn find_suspects(context: &TriageContext<'_>, trouble: &PoolTrouble) 
         trouble,
         objects,
         node: trouble.node_names().first().and_then(|name| context.survey.node(name)),
-        provenance: pools::provenance_of(objects, pool, None, context.request.release()),
+        provenance: pools::render_provenance(objects, pool, None, context.request.release()),
         culprits: Vec::new(),
     };
     search.add_owners_of_subjects();

@@ -157,7 +157,7 @@ impl CulpritSearch<'_> {
         }
         let request = self.triage.request;
         let operator = request.releases.operator().without_templates();
-        let cluster = evidence::cluster(request.bundle, operator, Renderer::Cluster);
+        let cluster = evidence::build_cluster(request.bundle, operator, Renderer::Cluster);
         let Ok(pool) = cluster.pool(pool) else { return };
         let prediction = cluster.predict(&pool);
         for refusal in prediction.real_refusals() {

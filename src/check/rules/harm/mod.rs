@@ -73,7 +73,9 @@ struct DecodedTextFile<'a> {
 fn decoded_text_files<'a>(context: &'a RuleContext<'_>, is_wanted: impl Fn(&str) -> bool) -> Vec<DecodedTextFile<'a>> {
     let mut found = Vec::new();
     for config in concrete_objects(context).filter(|object| object.is_source_config()) {
-        for (route, entry) in super::entries(config, FILES).filter(|(_, entry)| is_wanted(IgnitionFile(entry).path())) {
+        for (route, entry) in
+            super::entries_with_routes(config, FILES).filter(|(_, entry)| is_wanted(IgnitionFile(entry).path()))
+        {
             let file = IgnitionFile(entry);
             if file.contents().source().is_none() {
                 continue;

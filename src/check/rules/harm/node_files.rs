@@ -4,7 +4,7 @@ use super::{concrete_objects, decoded_text_files, has_placeholders};
 use crate::check::catalogue::Rule;
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
-use crate::check::rules::entries;
+use crate::check::rules::entries_with_routes;
 use crate::content::secrets::mark_as_input;
 use crate::content::{json, toml};
 use crate::generate::runtime::STORAGE_CONF;
@@ -45,7 +45,7 @@ fn check_runtime_files(context: &RuleContext<'_>, findings: &mut FindingList) {
 
 fn check_volatile_paths(context: &RuleContext<'_>, findings: &mut FindingList) {
     for config in concrete_objects(context).filter(|object| object.is_source_config()) {
-        for (route, entry) in entries(config, FILES) {
+        for (route, entry) in entries_with_routes(config, FILES) {
             let path = IgnitionFile(entry).path();
             if VOLATILE_DIRECTORIES.iter().any(|root| paths::is_below(path, root)) {
                 let message =

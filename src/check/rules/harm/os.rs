@@ -7,7 +7,7 @@ use super::{concrete_objects, stock_os};
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::{ManifestUse, RuleContext};
 use crate::check::finding::FindingList;
-use crate::check::rules::entries;
+use crate::check::rules::entries_with_routes;
 use crate::content::resource;
 use crate::model::ignition::{FILES, IgnitionConfig, IgnitionFile, IgnitionUnit, LINKS, UNITS, USERS};
 use crate::model::kind::ObjectKind;
@@ -105,7 +105,7 @@ fn files_and_links(ignition: IgnitionConfig<'_>) -> impl Iterator<Item = Ignitio
 /// Reports, once for each name, a file's user or group that nothing creates.
 fn check_owners(config: &KubeObject, additions: &OsAdditions, findings: &mut FindingList) {
     let mut reported = HashSet::new();
-    for (route, entry) in entries(config, FILES) {
+    for (route, entry) in entries_with_routes(config, FILES) {
         for owner in OWNERS {
             let Some(name) = entry.get(owner).get("name").non_empty() else { continue };
             let exists = stock_os::has_account(name) || additions.accounts.contains(name);
@@ -128,7 +128,7 @@ fn check_owners(config: &KubeObject, additions: &OsAdditions, findings: &mut Fin
 
 /// Reports an essential unit that is masked, and a unit that is enabled or disabled although nothing provides it.
 fn check_units(context: &RuleContext<'_>, config: &KubeObject, additions: &OsAdditions, findings: &mut FindingList) {
-    for (route, entry) in entries(config, UNITS) {
+    for (route, entry) in entries_with_routes(config, UNITS) {
         let name = IgnitionUnit(entry).name();
         if entry.get("mask").is_true() {
             if ESSENTIAL_UNITS.contains(&name) {

@@ -152,7 +152,7 @@ fn dns_address_guesses(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<F
         let network_spec = JsonTree::map([("serviceNetwork", JsonTree::list([cidr.into()]))]);
         let network = KubeObject::synthesize(ObjectKind::Network, SINGLETON_NAME, network_spec, "");
         let mut filled = JsonTree::empty_map();
-        if controller_config::update(&mut filled, &network, start.release()).is_ok() {
+        if controller_config::update_spec(&mut filled, &network, start.release()).is_ok() {
             let value = ControllerConfigSpec(&filled).cluster_dns_ip().clone();
             guesses.push(FieldGuess {
                 field: ControllerConfigSpec::CLUSTER_DNS_IP.into(),

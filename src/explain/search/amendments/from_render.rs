@@ -11,7 +11,7 @@ use crate::explain::input::{self, SINGLETON_NAME};
 use crate::explain::parts::{self, PartDifference, RenderPart, RenderParts};
 use crate::explain::search::guidance::EditLikelihood;
 use crate::explain::search::start::{AmendedRender, SearchStart};
-use crate::generate::feeds::Verbatim;
+use crate::generate::feeds::VerbatimSource;
 use crate::generate::runtime::{DROP_IN_PREFIX, STORAGE_CONF};
 use crate::generate::selection::selects;
 use crate::model::data_url::BASE64;
@@ -137,11 +137,11 @@ fn replace_word(value: &JsonTree, old: &str, new: &str) -> Option<JsonTree> {
 }
 
 /// Reads a field's value from the file at `path`, which holds it word for word.
-fn values_from_file(path: &str, verbatim: Verbatim, differences: &[PartDifference]) -> Vec<JsonTree> {
+fn values_from_file(path: &str, verbatim: VerbatimSource, differences: &[PartDifference]) -> Vec<JsonTree> {
     let mut values = Vec::new();
     for difference in differences.iter().filter(|difference| difference.part.is_path(path)) {
         let text = parts::part_text(&difference.part, &difference.bootstrap);
-        let value = if matches!(verbatim, Verbatim::Encoded(_)) { BASE64.encode(text) } else { text };
+        let value = if matches!(verbatim, VerbatimSource::Encoded(_)) { BASE64.encode(text) } else { text };
         values.push(value.into());
     }
     values

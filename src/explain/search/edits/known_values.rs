@@ -8,7 +8,7 @@ use crate::explain::input::{self, OperatorInput};
 use crate::explain::search::draft::{DraftRender, TextLocation};
 use crate::explain::search::start::SearchStart;
 use crate::explain::search::text::EditedText;
-use crate::generate::feeds::{self, Verbatim};
+use crate::generate::feeds::{self, VerbatimSource};
 use crate::model::paths;
 use crate::model::words::join_with_and;
 
@@ -157,7 +157,7 @@ fn usages(known: &BootstrapValue) -> Vec<(ValueUsage, String)> {
     let text = known.bootstrap.text().to_owned();
     let variable = proxy_variable(known);
     match (input::verbatim_file_for(&known.field), variable) {
-        (Some((path, Verbatim::Encoded(_))), _) => {
+        (Some((path, VerbatimSource::Encoded(_))), _) => {
             resource::decode_base64_text(&text).map(|text| (ValueUsage::File(path), text)).into_iter().collect()
         }
         (Some((path, _)), _) => vec![(ValueUsage::File(path), text)],
@@ -191,7 +191,7 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedE
         }
     }
     for secret in &clues.bootstrap.pull_secrets {
-        let input = OperatorInput::from_verbatim(Verbatim::PullSecret, &[]);
+        let input = OperatorInput::from_verbatim(VerbatimSource::PullSecret, &[]);
         values.push(LocatedValue::locate(
             start,
             input,

@@ -2,7 +2,7 @@
 //! `stock` checks those that come from the templates, and `template_free` the others.
 
 mod stock;
-mod written;
+mod template_free;
 
 use std::collections::HashSet;
 
@@ -56,7 +56,12 @@ impl GeneratedCheck {
 }
 
 /// Returns the differences from the hashed fields of `stored` to the generated `spec`.
-fn changes(stored: &KubeObject, spec: &JsonTree, operator: &OperatorBuild, options: DiffOptions) -> Vec<SpecChange> {
+fn diff_with_generated(
+    stored: &KubeObject,
+    spec: &JsonTree,
+    operator: &OperatorBuild,
+    options: DiffOptions,
+) -> Vec<SpecChange> {
     let stored = hashed_fields(stored.spec(), operator.release);
     diff::compare(
         &DiffSide::from_computed_spec("stored", &stored),
@@ -67,7 +72,7 @@ fn changes(stored: &KubeObject, spec: &JsonTree, operator: &OperatorBuild, optio
 }
 
 /// Returns the best result of any candidate release, since a config is wrong only if it is wrong in all of them.
-fn mildest(results: PerRelease<GeneratedCheck>) -> GeneratedCheck {
+fn mildest_result(results: PerRelease<GeneratedCheck>) -> GeneratedCheck {
     results.into_max_by_key(|check| match check.status {
         VerifyStatus::Mismatch => 0,
         VerifyStatus::Unverifiable => 1,
@@ -78,16 +83,22 @@ fn mildest(results: PerRelease<GeneratedCheck>) -> GeneratedCheck {
 /// Checks every generated config, and returns the results in the order of their names.
 pub fn check(bundle: &InputBundle, releases: &CandidateReleases, options: DiffOptions) -> Vec<GeneratedCheck> {
     // Manifests beside a dump are changes to come, and nothing was generated from them yet.
-    let objects = if evidence::is_dump(bundle) { evidence::split(bundle).existing } else { bundle.objects.clone() };
+    let objects = if evidence::is_dump(bundle) {
+        evidence::split_existing_from_changes(bundle).existing
+    } else {
+        bundle.objects.clone()
+    };
     let is_settled = |check: &GeneratedCheck| check.status == VerifyStatus::Verified || check.is_untried;
     let mut results = releases.run_until(
         |checks: &Vec<GeneratedCheck>| checks.iter().all(is_settled),
-        |operator| [stock::check(&objects, operator, options), written::check(&objects, operator, options)].concat(),
+        |operator| {
+            [stock::check(&objects, operator, options), template_free::check(&objects, operator, options)].concat()
+        },
     );
     let names: HashSet<String> = results.likeliest().iter().map(|check| check.name.clone()).collect();
     let groups = results.take_groups(|checks| checks.drain(..).map(|check| (check.name.clone(), check)).collect());
     let known = groups.into_iter().filter(|(name, _)| names.contains(name));
-    let mut checks: Vec<GeneratedCheck> = known.map(|(_, results)| mildest(results)).collect();
+    let mut checks: Vec<GeneratedCheck> = known.map(|(_, results)| mildest_result(results)).collect();
     checks.sort_by(|a, b| a.name.cmp(&b.name));
     checks
 }

@@ -1,11 +1,11 @@
 //! This file checks the stock configs, `00-` and `01-`, against what the templates give for the ControllerConfig.
 
-use super::{GeneratedCheck, changes};
+use super::{GeneratedCheck, diff_with_generated};
 use crate::content::redaction;
 use crate::diff::DiffOptions;
 use crate::diff::change::SpecChange;
 use crate::generate::config::GeneratedConfig;
-use crate::generate::controller_config::input::Input;
+use crate::generate::controller_config::input::TemplateFieldSource;
 use crate::generate::interface::OperatorBuild;
 use crate::generate::templates::data::PULL_SECRET;
 use crate::generate::templates::{RenderedTemplates, TemplateData};
@@ -67,7 +67,7 @@ impl StockConfigVerifier<'_> {
         let Some(generated) = self.rendered.configs.iter().find(|generated| generated.name == config.name()) else {
             return GeneratedCheck::unverifiable(name, VerifyObstacle::NotInTemplates);
         };
-        if generated.is_spec_of(config, self.operator.release) {
+        if generated.has_same_spec_as(config, self.operator.release) {
             let borrows_pull_secret = self.data.assumed.contains(&PULL_SECRET)
                 && IgnitionConfig::from_spec(&generated.spec).file(paths::PULL_SECRET).is_some();
             let remark = if borrows_pull_secret {
@@ -85,8 +85,9 @@ impl StockConfigVerifier<'_> {
                 VerifyObstacle::NotWhole(format!("it or the ControllerConfig is redacted: {how}")),
             );
         }
-        let changes = changes(config, &generated.spec, self.operator, self.options);
-        let absent_inputs: Vec<Option<Input>> = changes.iter().map(|change| self.absent_input(change)).collect();
+        let changes = diff_with_generated(config, &generated.spec, self.operator, self.options);
+        let absent_inputs: Vec<Option<TemplateFieldSource>> =
+            changes.iter().map(|change| self.absent_input(change)).collect();
         let certain_changes: Vec<&SpecChange> = changes
             .iter()
             .zip(&absent_inputs)
@@ -117,10 +118,10 @@ impl StockConfigVerifier<'_> {
     }
 
     /// Returns an object that the changed entry depends on, and that is not among the inputs.
-    fn absent_input(&self, change: &SpecChange) -> Option<Input> {
+    fn absent_input(&self, change: &SpecChange) -> Option<TemplateFieldSource> {
         let reads = self.rendered.reads_for_target(&change.target);
         let route = self.data.assumed.iter().find(|route| reads.contains_key(**route))?;
-        Some(Input::behind(route, &self.data.tree))
+        Some(TemplateFieldSource::for_route(route, &self.data.tree))
     }
 
     /// Whether the templates come from the very commit of the operator that wrote `config`.

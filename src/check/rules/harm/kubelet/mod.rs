@@ -25,7 +25,7 @@ use crate::generate::config;
 use crate::generate::kubelet::node::NodeConfig;
 use crate::generate::kubelet::settings::KubeletSettings;
 use crate::generate::kubelet::{self, KubeletConf, KubeletConfigGenerator};
-use crate::generate::targeting::pools_of;
+use crate::generate::targeting::targeted_pools;
 use crate::model::gates::FeatureGates;
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
@@ -98,7 +98,7 @@ fn check_kubelet_config(context: &RuleContext<'_>, object: &KubeObject, findings
         let field = format!("{SETTINGS}.{}", key.route);
         findings.on_line(Rule::UnknownKey, object, &field, key.line, format!("{field} {}", key.problem)).fix(key.fix);
     }
-    let pools = pools_of(object, &context.pools);
+    let pools = targeted_pools(object, &context.pools);
     let template = pools.first().and_then(|pool| template_conf(context, pool));
     // Settings with a `kind` were serialised from a Go struct, which writes zeros that nobody meant.
     let is_serialised = object.tree.at(SETTINGS).has("kind");

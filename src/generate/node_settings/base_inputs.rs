@@ -32,10 +32,12 @@ impl KubeletBaseInputs {
         let edit = context.edits.iter().find(|edit| super::NODE.is_about(edit.object()));
         let node = objects.find_named(ObjectKind::NodeConfig, "cluster").cloned();
         match edit {
-            Some(edit) => {
-                Self { gates, node, former_node: edit.old_object().cloned().or_else(|| shown_node(objects, release)) }
-            }
-            None => Self { gates, node: node.or_else(|| shown_node(objects, release)), former_node: None },
+            Some(edit) => Self {
+                gates,
+                node,
+                former_node: edit.old_object().cloned().or_else(|| infer_node_config(objects, release)),
+            },
+            None => Self { gates, node: node.or_else(|| infer_node_config(objects, release)), former_node: None },
         }
     }
 
@@ -48,14 +50,14 @@ impl KubeletBaseInputs {
     }
 
     /// Returns the generator of the kubelet configs of `pool`, which starts from the kubelet.conf in its stock config.
-    pub fn start<'a>(
+    pub fn generator_for_pool<'a>(
         &'a self,
         objects: &[KubeObject],
         pool: &'a Pool,
         context: &GeneratorContext<'_>,
     ) -> Result<KubeletConfigGenerator<'a>, GenerateError> {
         let release = context.release();
-        let mut conf = kubelet::read_conf_from_config(objects, &template_name(pool), release)?;
+        let mut conf = kubelet::read_conf_from_config(objects, &stock_config_name(pool), release)?;
         // Unless the TLS profile is edited, the stock config has it already, with the ciphers of this very build.
         if release.has(ReleaseFeature::TLS_PROFILE_IN_TEMPLATES)
             && context.edits.iter().any(|edit| context.touches(edit, &super::TLS))
@@ -72,19 +74,19 @@ impl KubeletBaseInputs {
 }
 
 /// Returns the name of the stock config that holds the kubelet.conf of `pool`.
-pub fn template_name(pool: &Pool) -> String {
+pub fn stock_config_name(pool: &Pool) -> String {
     format!("01-{}-kubelet", config::template_role(pool.name()))
 }
 
 /// Whether the pool's stock kubelet config is a placeholder that mclens made up.
 pub fn has_stand_in(objects: &[KubeObject], pool: &Pool) -> bool {
     objects
-        .find_named(ObjectKind::MachineConfig, &template_name(pool))
+        .find_named(ObjectKind::MachineConfig, &stock_config_name(pool))
         .is_some_and(|config| config.source == ObjectSource::StandIn)
 }
 
 /// Returns the kubelet.conf in the pool's `98-` config, or else in its `97-` config.
-fn shown_conf(objects: &[KubeObject], pool: &str, release: Release) -> Option<KubeletConf> {
+fn generated_conf(objects: &[KubeObject], pool: &str, release: Release) -> Option<KubeletConf> {
     let names = [kubelet::feature_config_name(pool), kubelet::node_config_name(pool)];
     names.iter().find_map(|name| kubelet::read_conf_from_config(objects, name, release).ok())
 }
@@ -98,7 +100,7 @@ fn known_gates(objects: &[KubeObject], context: &GeneratorContext<'_>) -> Result
         FieldFault::new(RefusalKind::FeatureGate, field, object.tree.line_at(field), rule).in_object(object).into()
     };
     match (gates.problem(), object) {
-        (None, None) => Ok(shown_gates(objects, release).unwrap_or(gates)),
+        (None, None) => Ok(infer_gates(objects, release).unwrap_or(gates)),
         (None, Some(_)) => Ok(gates),
         (Some(FeatureGateProblem::NoEntryForVersion(version)), Some(object)) => {
             Err(refuse(object, "status.featureGates", format!("has no entry for version {version}")))
@@ -111,19 +113,19 @@ fn known_gates(objects: &[KubeObject], context: &GeneratorContext<'_>) -> Result
             Err(GenerateError::NotSimulated(SimulationObstacle::FeatureGateOfOtherVersions(versions.clone())))
         }
         (Some(_), _) => {
-            shown_gates(objects, release).ok_or(GenerateError::NotSimulated(SimulationObstacle::NoFeatureGateStatus))
+            infer_gates(objects, release).ok_or(GenerateError::NotSimulated(SimulationObstacle::NoFeatureGateStatus))
         }
     }
 }
 
 /// Infers the feature gates from a generated kubelet.conf.
-fn shown_gates(objects: &[KubeObject], release: Release) -> Option<FeatureGates> {
-    let conf = BUILT_IN_POOLS.into_iter().find_map(|pool| shown_conf(objects, pool, release))?;
+fn infer_gates(objects: &[KubeObject], release: Release) -> Option<FeatureGates> {
+    let conf = BUILT_IN_POOLS.into_iter().find_map(|pool| generated_conf(objects, pool, release))?;
     Some(FeatureGates::from_kubelet_conf(conf.at("featureGates"), release))
 }
 
 /// Infers the Node config from the workers' `97-` config.
-fn shown_node(objects: &[KubeObject], release: Release) -> Option<KubeObject> {
+fn infer_node_config(objects: &[KubeObject], release: Release) -> Option<KubeObject> {
     let name = kubelet::node_config_name("worker");
     let config = objects.find_named(ObjectKind::MachineConfig, &name)?;
     let conf = kubelet::read_conf_from_config(objects, &name, release).ok()?;

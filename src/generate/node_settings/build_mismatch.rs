@@ -18,7 +18,7 @@ use crate::model::tree::JsonTree;
 
 /// Adds a caveat to each edit whose kubelet.conf may differ from the one that this cluster's operator would write.
 /// `objects` must still hold the configs from before the edits.
-pub fn report<'a>(
+pub fn report_mismatch<'a>(
     edits: impl Iterator<Item = &'a ObjectEdit>,
     objects: &[KubeObject],
     context: &GeneratorContext<'_>,
@@ -28,8 +28,8 @@ pub fn report<'a>(
     for edit in edits.filter(|edit| context.is_running && edit.new_object().is_some()) {
         let uses_profile =
             edit.object().kind == ObjectKind::ApiServer || edit.object().spec().has("tlsSecurityProfile");
-        let differing_config = other_writer(objects, release)
-            .or_else(|| if uses_profile { other_ciphers(objects, context) } else { None });
+        let differing_config = find_differently_written_config(objects, release)
+            .or_else(|| if uses_profile { find_config_with_unknown_ciphers(objects, context) } else { None });
         if let Some(config) = differing_config {
             outcome.assume_effect(edit, vec![Assumption::SameKubeletWriter { config, release }]);
         }
@@ -37,7 +37,7 @@ pub fn report<'a>(
 }
 
 /// Returns the name of a generated config whose kubelet.conf mclens would not write back byte for byte.
-fn other_writer(objects: &[KubeObject], release: Release) -> Option<String> {
+fn find_differently_written_config(objects: &[KubeObject], release: Release) -> Option<String> {
     let mut names = BUILT_IN_POOLS
         .into_iter()
         .flat_map(|pool| [kubelet::node_config_name(pool), kubelet::feature_config_name(pool)]);
@@ -49,14 +49,14 @@ fn other_writer(objects: &[KubeObject], release: Release) -> Option<String> {
 }
 
 /// Returns the name of the workers' stock config if its ciphers fit no TLS profile that the cluster can have had.
-fn other_ciphers(objects: &[KubeObject], context: &GeneratorContext<'_>) -> Option<String> {
+fn find_config_with_unknown_ciphers(objects: &[KubeObject], context: &GeneratorContext<'_>) -> Option<String> {
     let name = "01-worker-kubelet";
     let release = context.release();
     let conf = kubelet::read_conf_from_config(objects, name, release)
         .ok()
         .filter(|conf| !conf.at("tlsCipherSuites").is_null())?;
     let named = ["Intermediate", "Old", "Modern"].map(|name| JsonTree::map([("type", name.into())]));
-    let before = context.before(objects);
+    let before = context.objects_before_edits(objects);
     let configured = before
         .iter()
         .filter(|object| object.kind == ObjectKind::ApiServer)

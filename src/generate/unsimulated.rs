@@ -4,7 +4,7 @@
 use super::edit::ObjectEdit;
 use super::interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
 use super::outcome::{AffectedPools, GeneratorOutcome};
-use super::targeting::pools_of;
+use super::targeting::targeted_pools;
 use crate::model::caveat::SimulationObstacle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
@@ -26,18 +26,25 @@ const READS: &[GeneratorInput] = &[
         ObjectKind::NetworkOperator,
         &["spec.migration", "spec.defaultNetwork.ovnKubernetesConfig.ipsecConfig"],
     ),
-    GeneratorInput { kind: ObjectKind::ClusterVersion, only: Some(("", "version")), fields: &["spec.desiredUpdate"] },
+    GeneratorInput {
+        kind: ObjectKind::ClusterVersion,
+        namespace_and_name: Some(("", "version")),
+        fields: &["spec.desiredUpdate"],
+    },
 ];
 
 pub static GENERATOR: ConfigGenerator = ConfigGenerator { reads: READS, run };
 
 fn run(_: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
-    for edit in context.edits_of(READS) {
-        if edit.object().kind == ObjectKind::PerformanceProfile && !edit.changes("spec") && !changes_tuning(edit) {
+    for edit in context.edits_touching(READS) {
+        if edit.object().kind == ObjectKind::PerformanceProfile
+            && !edit.changes("spec")
+            && !changes_tuning_annotations(edit)
+        {
             continue;
         }
         for version in edit.versions() {
-            if let Some(pools) = reach(version, context) {
+            if let Some(pools) = affected_pools(version, context) {
                 outcome.leave_out_edit(edit, pools, SimulationObstacle::NoGenerator);
             }
         }
@@ -45,7 +52,7 @@ fn run(_: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut Ge
 }
 
 /// Whether the edit changes an annotation from which a PerformanceProfile takes kubelet settings or switches.
-fn changes_tuning(edit: &ObjectEdit) -> bool {
+fn changes_tuning_annotations(edit: &ObjectEdit) -> bool {
     tuning_annotations(edit.old_object()) != tuning_annotations(edit.new_object())
 }
 
@@ -56,10 +63,10 @@ fn tuning_annotations(profile: Option<&KubeObject>) -> JsonTree {
 }
 
 /// Returns the pools whose configs may depend on `object`, or `None` if nothing is generated from it.
-fn reach(object: &KubeObject, context: &GeneratorContext<'_>) -> Option<AffectedPools> {
+fn affected_pools(object: &KubeObject, context: &GeneratorContext<'_>) -> Option<AffectedPools> {
     match object.kind {
-        ObjectKind::PerformanceProfile => Some(AffectedPools::from_pools(pools_of(object, context.pools))),
-        ObjectKind::Tuned => reach_of_tuned(object, context.pools),
+        ObjectKind::PerformanceProfile => Some(AffectedPools::from_pools(targeted_pools(object, context.pools))),
+        ObjectKind::Tuned => pools_affected_by_tuned(object, context.pools),
         ObjectKind::MachineOsConfig => {
             Some(AffectedPools::Only(object.spec().at("machineConfigPool.name").text().to_owned()))
         }
@@ -71,7 +78,7 @@ fn reach(object: &KubeObject, context: &GeneratorContext<'_>) -> Option<Affected
 ///
 /// The tuning operator makes a config, with the kernel arguments of a profile, for each recommendation that has
 /// `machineConfigLabels`. A profile with such arguments and no recommendation may be included by another Tuned.
-fn reach_of_tuned(tuned: &KubeObject, pools: &[Pool]) -> Option<AffectedPools> {
+fn pools_affected_by_tuned(tuned: &KubeObject, pools: &[Pool]) -> Option<AffectedPools> {
     let recommendations = tuned.spec().get("recommend").items();
     let labels: Vec<&JsonTree> = recommendations
         .iter()

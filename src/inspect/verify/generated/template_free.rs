@@ -1,7 +1,7 @@
 //! This file checks the generated configs that need no templates: those for the kubelet, the container runtime and the
 //! registries. It compares each with the one that an operator with no history would write.
 
-use super::{GeneratedCheck, changes};
+use super::{GeneratedCheck, diff_with_generated};
 use crate::cluster::Cluster;
 use crate::content::registries::{RegistriesConf, RegistryEntry};
 use crate::content::{redaction, resource};
@@ -66,7 +66,7 @@ fn regenerate(
     let (mut inputs, rest): (Vec<KubeObject>, Vec<KubeObject>) =
         objects.iter().filter(is_kept).cloned().partition(|object| is_applied(object.kind));
     inputs.sort_by_key(KubeObject::creation_time);
-    Cluster::empty(operator.without_templates(), Renderer::Cluster).with(rest).apply(inputs)
+    Cluster::empty(operator.without_templates(), Renderer::Cluster).with_objects(rest).apply(inputs)
 }
 
 pub fn check(objects: &[KubeObject], operator: &OperatorBuild, options: DiffOptions) -> Vec<GeneratedCheck> {
@@ -133,7 +133,7 @@ impl RegeneratedConfigVerifier<'_> {
             GeneratedConfigKind::Registries if self.lacks(ObjectKind::Image) => Some("Image cluster"),
             _ => None,
         };
-        if expected.is_spec_of(config, release) {
+        if expected.has_same_spec_as(config, release) {
             return GeneratedCheck::verified(
                 name,
                 absent.map(|what| format!("as with an empty {what}, which is not among the inputs")),
@@ -147,7 +147,7 @@ impl RegeneratedConfigVerifier<'_> {
         if let Some(obstacle) = self.general_obstacle(config).or(obstacle) {
             return GeneratedCheck::untried(name, obstacle);
         }
-        let changes = changes(config, &expected.spec, self.operator, self.options);
+        let changes = diff_with_generated(config, &expected.spec, self.operator, self.options);
         let is_in_conf =
             |change: &SpecChange| matches!(&change.target, ConfigTarget::Path(path) if path == paths::KUBELET_CONF);
         if changes.iter().all(is_in_conf)
@@ -217,7 +217,7 @@ impl RegeneratedConfigVerifier<'_> {
         config_kind: GeneratedConfigKind,
         fresh: &Cluster,
     ) -> GeneratedCheck {
-        let outcome = fresh.generated();
+        let outcome = fresh.generator_outcome();
         if let Some(refused) = outcome.refused.iter().find(|refused| config.is_owned_by(&refused.refusal.object)) {
             let reason = format!("stale, since the release refuses {}", refused.refusal);
             return GeneratedCheck::mismatch(config.name(), reason);

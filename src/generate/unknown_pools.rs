@@ -20,7 +20,7 @@ fn run(_: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut Ge
     if !context.is_running || context.pools.iter().any(|pool| is_from_cluster(&pool.object)) {
         return;
     }
-    let is_unplaced = |object: &KubeObject| targeting::is_unplaced(object, context.pools);
+    let is_unplaced = |object: &KubeObject| targeting::targets_unknown_pool(object, context.pools);
     for edit in context.edits {
         let has_no_pool =
             |caveat: &GeneratorCaveat| caveat.is_about(edit) && caveat.pools == AffectedPools::Roles(Vec::new());

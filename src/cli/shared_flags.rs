@@ -100,9 +100,11 @@ fn wanted_resources() -> WantedResources {
         ObjectKind::ClusterOperator,
         ObjectKind::OsImageStream,
     ];
-    let config_maps = generate::reads().filter(|read| read.kind == ObjectKind::ConfigMap).filter_map(|read| read.only);
+    let config_maps = generate::generator_inputs()
+        .filter(|read| read.kind == ObjectKind::ConfigMap)
+        .filter_map(|read| read.namespace_and_name);
     WantedResources {
-        kinds: [&generate::kinds(), impact::KINDS, &status_kinds].concat(),
+        kinds: [&generate::input_kinds(), impact::KINDS, &status_kinds].concat(),
         config_maps: distinct(config_maps.chain([(OPERATOR_NAMESPACE, DRAIN_OVERRIDE)])),
     }
 }

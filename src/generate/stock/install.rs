@@ -1,10 +1,10 @@
 //! This file makes the stock configs of an install, where there are no earlier ones to start from.
 
-use super::{data_of, given_configs, leave_out, other_operators, proxy, trust};
+use super::{given_stock_configs, leave_out_edits, other_operators, proxy, template_data, trust};
 use crate::generate::config::GenerateError;
 use crate::generate::controller_config::bootstrap::BootstrapControllerConfig;
-use crate::generate::controller_config::input::{CONTROLLER_CONFIG, Input};
-use crate::generate::controller_config::{self, cloud_config_place, config_map, encoded};
+use crate::generate::controller_config::input::{CONTROLLER_CONFIG, TemplateFieldSource};
+use crate::generate::controller_config::{self, cloud_config_map_name, encode_bytes_field, find_config_map};
 use crate::generate::edit::ObjectEdit;
 use crate::generate::interface::{self, GeneratorContext};
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
@@ -21,21 +21,21 @@ use crate::render::renderer::Renderer;
 
 /// Adds the ControllerConfig and the stock configs to `objects`, unless the inputs hold stock configs already.
 pub fn write(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
-    let edits: Vec<&ObjectEdit> = super::edits(context).collect();
+    let edits: Vec<&ObjectEdit> = super::visible_edits(context).collect();
     let Some(templates) = &context.operator.templates else {
-        return leave_out(&edits, &SimulationObstacle::NoTemplates, objects, context, outcome);
+        return leave_out_edits(&edits, &SimulationObstacle::NoTemplates, objects, context, outcome);
     };
     if let Some(install) = &context.operator.install {
-        other_operators::report(objects, context, outcome);
+        other_operators::report_missing_configs(objects, context, outcome);
         if let Some(obstacle) = install.feature_gate_obstacle() {
             outcome.leave_out_config(AffectedPools::Everywhere, obstacle.clone());
         }
     }
-    let given = given_configs(objects).next().map(|config| config.name().to_owned());
+    let given = given_stock_configs(objects).next().map(|config| config.name().to_owned());
     let result = match given {
         Some(_) if edits.is_empty() => Ok(()),
         Some(name) => Err(vec![GenerateError::NotSimulated(SimulationObstacle::StockConfigGiven(name))]),
-        None => make(templates, objects, context, outcome),
+        None => render_and_store(templates, objects, context, outcome),
     };
     let Err(errors) = result else { return };
     for error in errors {
@@ -43,7 +43,7 @@ pub fn write(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outc
             GenerateError::Refused(refusal) => outcome.refuse(*refusal, AffectedPools::Everywhere, true),
             // Without an install, the caveat belongs to each edit, whose effect stays unknown.
             GenerateError::NotSimulated(obstacle) if context.operator.install.is_none() && !edits.is_empty() => {
-                leave_out(&edits, &obstacle, objects, context, outcome);
+                leave_out_edits(&edits, &obstacle, objects, context, outcome);
             }
             GenerateError::NotSimulated(obstacle) => {
                 outcome.leave_out_config(AffectedPools::Everywhere, obstacle);
@@ -53,7 +53,7 @@ pub fn write(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outc
 }
 
 /// Renders the templates with the given ControllerConfig, or else the install's, and stores the results.
-fn make(
+fn render_and_store(
     templates: &OperatorTemplates,
     objects: &mut Vec<KubeObject>,
     context: &GeneratorContext<'_>,
@@ -74,7 +74,7 @@ fn make(
     if !is_from_bootstrap {
         report_disagreement(&controller_config, objects, context, outcome);
     } else if context.renderer == Renderer::Cluster {
-        let gathered = as_in_cluster(&mut controller_config, objects, context);
+        let gathered = gather_as_in_cluster(&mut controller_config, objects, context);
         if let Err(refusal) = gathered {
             controller_config.refusals.push(*refusal);
         }
@@ -87,9 +87,9 @@ fn make(
         ..KubeObject::synthesize(ObjectKind::ControllerConfig, CONTROLLER_CONFIG, JsonTree::default(), "(generated)")
     });
     controller.tree.set("spec", controller_config.spec.clone());
-    let rendering = templates.render(&data_of(&controller_config.spec, objects, context), None);
+    let rendering = templates.render(&template_data(&controller_config.spec, objects, context), None);
     let reads = rendering.as_ref().ok().map(|rendering| rendering.reads());
-    let lacking = controller_config.lacking(reads.as_ref());
+    let lacking = controller_config.missing_inputs(reads.as_ref());
     if !lacking.is_empty() {
         return Err(lacking.into_iter().map(GenerateError::NotSimulated).collect());
     }
@@ -100,7 +100,7 @@ fn make(
         interface::store_generated(objects, generated, None);
     }
     if controller_config.assumed.contains(&Assumption::ProxyStatus) {
-        for edit in super::edits(context).filter(|edit| edit.object().kind == ObjectKind::Proxy) {
+        for edit in super::visible_edits(context).filter(|edit| edit.object().kind == ObjectKind::Proxy) {
             outcome.assume_effect(edit, vec![Assumption::ProxyStatus]);
         }
     }
@@ -118,19 +118,21 @@ fn report_disagreement(
     outcome: &mut GeneratorOutcome,
 ) {
     let mut gathered = given.clone();
-    let is_refused = as_in_cluster(&mut gathered, objects, context).is_err();
-    let changed = data_of(&given.spec, objects, context).changed_fields(&data_of(&gathered.spec, objects, context));
+    let is_refused = gather_as_in_cluster(&mut gathered, objects, context).is_err();
+    let changed =
+        template_data(&given.spec, objects, context).changed_fields(&template_data(&gathered.spec, objects, context));
     let disagrees = |kind| {
         let is_refused_network = is_refused && kind == ObjectKind::Network;
-        is_refused_network || changed.iter().any(|field| Input::behind(field, &given.spec).kind == kind)
+        is_refused_network
+            || changed.iter().any(|field| TemplateFieldSource::for_route(field, &given.spec).kind == kind)
     };
-    let edits: Vec<&ObjectEdit> = super::edits(context).filter(|edit| disagrees(edit.object().kind)).collect();
-    leave_out(&edits, &SimulationObstacle::ControllerConfigDisagrees, objects, context, outcome);
+    let edits: Vec<&ObjectEdit> = super::visible_edits(context).filter(|edit| disagrees(edit.object().kind)).collect();
+    leave_out_edits(&edits, &SimulationObstacle::ControllerConfigDisagrees, objects, context, outcome);
 }
 
 /// Changes the bootstrap host's ControllerConfig into the one that the cluster will gather. The two can differ because
 /// the cluster finds objects by their names, and the bootstrap host by the names of their files.
-fn as_in_cluster(
+fn gather_as_in_cluster(
     controller_config: &mut BootstrapControllerConfig,
     objects: &[KubeObject],
     context: &GeneratorContext<'_>,
@@ -138,24 +140,25 @@ fn as_in_cluster(
     let spec = &mut controller_config.spec;
     let singleton = |kind| objects.find_named(kind, "cluster");
     for object in [ObjectKind::Infrastructure, ObjectKind::Network, ObjectKind::Dns].into_iter().filter_map(singleton) {
-        controller_config::update(spec, object, context.release())?;
+        controller_config::update_spec(spec, object, context.release())?;
     }
     let status = singleton(ObjectKind::Proxy)
-        .map(|object| proxy::at_install(ClusterProxy(&object.tree), singleton(ObjectKind::Network)));
+        .map(|object| proxy::status_after_install(ClusterProxy(&object.tree), singleton(ObjectKind::Network)));
     if let Some(status) = status.filter(|status| status != ControllerConfigSpec(spec).proxy().0) {
         spec.set(ControllerConfigSpec::PROXY, status);
         controller_config.assumed.push(Assumption::ProxyStatus);
     }
-    let maps: Vec<&KubeObject> =
-        trust::places(singleton(ObjectKind::Proxy)).filter_map(|place| config_map(objects, place)).collect();
+    let maps: Vec<&KubeObject> = trust::bundle_config_maps(singleton(ObjectKind::Proxy))
+        .filter_map(|place| find_config_map(objects, place))
+        .collect();
     if !maps.is_empty() {
-        let bundle: String = maps.into_iter().filter_map(|map| trust::certificates(map, BUNDLE_KEY)).collect();
-        spec.set(ControllerConfigSpec::TRUST_BUNDLE, encoded(&bundle));
+        let bundle: String = maps.into_iter().filter_map(|map| trust::read_certificates(map, BUNDLE_KEY)).collect();
+        spec.set(ControllerConfigSpec::TRUST_BUNDLE, encode_bytes_field(&bundle));
     }
-    if let Some(map) = config_map(objects, cloud_config_place(spec)) {
+    if let Some(map) = find_config_map(objects, cloud_config_map_name(spec)) {
         spec.set(
             ControllerConfigSpec::CLOUD_CA,
-            encoded(&trust::certificates(map, "ca-bundle.pem").unwrap_or_default()),
+            encode_bytes_field(&trust::read_certificates(map, "ca-bundle.pem").unwrap_or_default()),
         );
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::progress::ProgressLine;
 use super::session::CommandSession;
-use super::shared::parse_seconds;
+use super::shared_flags::parse_seconds;
 use crate::cluster::candidates::CandidateReleases;
 use crate::explain::search::guidance::SearchDeadline;
 use crate::explain::search::{MOST_CANDIDATES, SearchBudget};
