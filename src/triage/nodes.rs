@@ -17,6 +17,7 @@ use crate::logs::mention;
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::{FailureMessage, MessageAuthor};
 use crate::model::caveat::OpenQuestion;
+use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::ObjectLookup;
 use crate::model::status::{self, DaemonState, DrainRequest};
@@ -136,7 +137,7 @@ fn diagnose_failed(context: &TriageContext<'_>, node: &ManagedNode<'_>) -> NodeF
 /// A NotReady node is stuck, unless it went down so recently that it may only be rebooting.
 fn diagnose_not_ready(context: &TriageContext<'_>, node: &ManagedNode<'_>) -> Option<NodeFault> {
     let infrastructure = context.request.bundle.objects.last_with_kind(ObjectKind::Infrastructure);
-    let platform = infrastructure.map(|object| object.status().at("platformStatus.type").text());
+    let platform = infrastructure.map(|object| InfrastructureConfig(&object.tree).platform_type().text());
     let limit = if matches!(platform, Some("BareMetal" | "None")) { BARE_METAL_REBOOT_MINUTES } else { REBOOT_MINUTES };
     if context.clock.is_within(node.status.not_ready?.since(), limit) {
         return None;

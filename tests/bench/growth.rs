@@ -31,7 +31,7 @@ enum Version {
 
 impl Version {
     /// Every tenth item is another in the new version.
-    fn of(self, index: usize) -> String {
+    fn item_name(self, index: usize) -> String {
         if self == Self::New && index.is_multiple_of(10) { format!("next-{index}") } else { format!("{index}") }
     }
 }
@@ -63,7 +63,7 @@ fn registry(index: usize) -> String {
 }
 
 fn mirror(index: usize, version: Version) -> String {
-    let location = format!("mirror.example.com/team-{}", version.of(index));
+    let location = format!("mirror.example.com/team-{}", version.item_name(index));
     format!("\n  [[registry.mirror]]\n    location = \"{location}\"\n    pull-from-mirror = \"digest-only\"\n")
 }
 
@@ -77,7 +77,7 @@ fn mirrors_of_one(size: usize, version: Version) -> String {
 
 fn mirror_set(size: usize, version: Version) -> String {
     let rule = |index| {
-        let mirror = format!("mirror.example.com/team-{}", version.of(index));
+        let mirror = format!("mirror.example.com/team-{}", version.item_name(index));
         json!({"source": format!("registry.example.com/team-{index}"), "mirrors": [mirror]})
     };
     let spec = json!({"imageDigestMirrors": (0..size).map(rule).collect::<Vec<_>>()});
@@ -89,7 +89,7 @@ fn mirror_set(size: usize, version: Version) -> String {
 fn files(size: usize, version: Version) -> String {
     let mut noise = Noise(4);
     let one = |index| {
-        let content = format!("{}item {}\n", noise.lines("", 300), version.of(index));
+        let content = format!("{}item {}\n", noise.lines("", 300), version.item_name(index));
         file(&format!("/etc/example/{}/{index}.conf", index % 50), &content)
     };
     config(&(0..size).map(one).collect::<Vec<_>>())
@@ -98,7 +98,7 @@ fn files(size: usize, version: Version) -> String {
 /// Full of what the masking must look into: settings, URLs, options and quotes.
 fn long_line(size: usize, version: Version) -> String {
     let word = |index: usize| match index % 5 {
-        0 => format!("name{index}=http://host-{}.example.com:80/a@b ", version.of(index)),
+        0 => format!("name{index}=http://host-{}.example.com:80/a@b ", version.item_name(index)),
         1 => format!("--token-file=/etc/tokens/{index} "),
         2 => format!("\"key\":\"a{index}\","),
         3 => format!("token_{index}_url=a:{index},"),
@@ -109,7 +109,7 @@ fn long_line(size: usize, version: Version) -> String {
 
 fn lines(size: usize, version: Version) -> String {
     let mut noise = Noise(5);
-    let line = |index| noise.lines(&format!("echo {} ", version.of(index)), 1);
+    let line = |index| noise.lines(&format!("echo {} ", version.item_name(index)), 1);
     config(&[file("/usr/local/bin/a.sh", &format!("#!/bin/sh\n{}", (0..size).map(line).collect::<String>()))])
 }
 

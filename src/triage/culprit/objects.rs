@@ -8,6 +8,7 @@ use crate::logs::message::subject::FailureSubjectRole;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::pool::LabelSelector;
+use crate::model::proxy::ClusterProxy;
 use crate::model::tree::JsonTree;
 
 impl CulpritSearch<'_> {
@@ -63,7 +64,9 @@ impl CulpritSearch<'_> {
                 {
                     "names the mirrors that are tried first"
                 }
-                (FailureClass::OsUpdate, ObjectKind::Proxy) if !spec.get("httpsProxy").is_zero() => {
+                (FailureClass::OsUpdate, ObjectKind::Proxy)
+                    if !ClusterProxy(&object.tree).spec().https_proxy().is_empty() =>
+                {
                     "names the proxy that the pull goes through"
                 }
                 (FailureClass::ImagePolicy, ObjectKind::Image) if !spec.get("registrySources").is_deeply_zero() => {
