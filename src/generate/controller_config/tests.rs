@@ -70,7 +70,9 @@ fn a_field_leads_to_the_object_that_a_user_edits() {
 fn config_from_folder(folder: &Path, release: Release) -> BootstrapControllerConfig {
     let bundle = input::load(&[folder.to_owned().into()], input::LoadOptions::default()).unwrap();
     let mut objects = crate::testing::objects(&read(folder.join("image-references")));
-    objects.extend(crate::testing::objects(&read(generated_folder("generators/base/4.18/featuregate.yaml"))));
+    objects.extend(crate::testing::objects(&read(generated_folder(&format!(
+        "generators/base/{release}/featuregate.yaml"
+    )))));
     objects.extend(bundle.objects);
     BootstrapControllerConfig::new(&bundle.installs[0], &objects, &ReleasePayload::from_objects(&objects), release)
 }
