@@ -1,10 +1,8 @@
 //! A [`PoolPrediction`] says what one pool would render, and whether that render's name is the one that the cluster
 //! would give.
 
-use std::sync::OnceLock;
-
 use super::per_release::PerRelease;
-use crate::content::redaction::{self, RedactionKind};
+use crate::content::redaction;
 use crate::generate::outcome::{GeneratorOutcome, RefusedInput};
 use crate::model::caveat::{Caveat, CaveatReason, Caveats, PredictionNote, ReleaseAnswer};
 use crate::model::object::{KubeObject, ObjectSource};
@@ -28,9 +26,6 @@ pub struct PoolPrediction {
     pub skipped_inputs: Vec<Refusal>,
     /// All caveats but the one for redacted sources.
     caveats: Caveats,
-    /// The redacted sources by their place in `inputs.selected`. Finding them decodes every file, so it waits until
-    /// somebody asks.
-    redactions: OnceLock<Vec<(usize, RedactionKind)>>,
 }
 
 impl PoolPrediction {
@@ -61,14 +56,7 @@ impl PoolPrediction {
             }
         };
         let refusals = refusals.into_iter().map(|refusal| blame_input(refusal, objects)).collect();
-        let mut prediction = Self {
-            inputs,
-            merged,
-            refusals,
-            skipped_inputs: failing,
-            caveats: Caveats::default(),
-            redactions: OnceLock::new(),
-        };
+        let mut prediction = Self { inputs, merged, refusals, skipped_inputs: failing, caveats: Caveats::default() };
         for generator_caveat in &generated.caveats {
             if generator_caveat.pools.includes(prediction.pool()) {
                 prediction.add_caveat(generator_caveat.caveat.clone());
@@ -98,7 +86,7 @@ impl PoolPrediction {
     /// Returns everything that qualifies this prediction.
     pub fn caveats(&self) -> Caveats {
         let mut caveats = self.caveats.clone();
-        if let Some((source, how)) = self.redacted_sources().next() {
+        if let Some((source, how)) = self.inputs.redacted_sources().next() {
             let reason = CaveatReason::Redacted { subject: source.name().to_owned(), how: how.to_string() };
             caveats.add(Caveat::from(reason).for_pool(self.pool().name()).in_file(&source.file));
         }
@@ -154,16 +142,6 @@ impl PoolPrediction {
 
     pub fn provenance(&self) -> RenderProvenance {
         RenderProvenance::from_prepared(&self.inputs.sources, self.release())
-    }
-
-    /// The sources that a tool has redacted, each with the way in which it did.
-    pub fn redacted_sources(&self) -> impl Iterator<Item = (&KubeObject, RedactionKind)> + Clone {
-        let selected = &self.inputs.selected;
-        let redactions = self.redactions.get_or_init(|| {
-            let sources = selected.iter().enumerate();
-            sources.filter_map(|(index, source)| Some((index, redaction::detect_in_spec(source.spec())?))).collect()
-        });
-        redactions.iter().map(|(index, how)| (&selected[*index], *how))
     }
 }
 

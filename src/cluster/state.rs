@@ -13,7 +13,7 @@ use crate::generate::{self};
 use crate::input::problem::InputProblem;
 use crate::model::caveat::{AffectedAnswers, Caveat, CaveatReason};
 use crate::model::kind::ObjectKind;
-use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::render::pool_inputs::{PoolRenderInputs, RenderedConfig};
@@ -167,7 +167,13 @@ impl Cluster {
                 is_running: self.is_running,
             };
             let outcome = generate::run_generators(&mut objects, &context);
-            let sources = SourceConfigSet::new(&objects, self.release(), self.renderer);
+            let mut sources = SourceConfigSet::new(&objects, self.release(), self.renderer);
+            if self.is_running {
+                let applied =
+                    self.edits.iter().filter_map(ObjectEdit::new_object).filter(|object| object.is_source_config());
+                let written = applied.filter(|config| config.source == ObjectSource::Manifest);
+                sources.assume_whole(&written.map(KubeObject::name).collect());
+            }
             GeneratedState { objects, pools, outcome, sources }
         })
     }

@@ -10,8 +10,9 @@ use super::name;
 use super::refusal::{FieldFault, Refusal, RefusalKind};
 use super::renderer::Renderer;
 use super::source::PreparedSource;
-use super::sources::{CachedSource, SourceConfigSet};
+use super::sources::{CachedSource, RedactionCheck, SourceConfigSet};
 use super::spec_fields::OS_IMAGE;
+use crate::content::redaction::RedactionKind;
 use crate::model::kind::ObjectKind;
 use crate::model::names::{self, API_VERSION, IMAGE_OVERRIDDEN, RELEASE_VERSION};
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
@@ -26,6 +27,8 @@ pub struct PoolRenderInputs {
     pub pool: Pool,
     /// Every config that the pool selects, in merge order, the refused ones too.
     pub selected: Vec<KubeObject>,
+    /// One check for each of `selected`.
+    redactions: Vec<RedactionCheck>,
     /// The selected configs that the release accepts, in merge order.
     pub sources: Vec<PreparedSource>,
     pub images: OsImages,
@@ -75,8 +78,9 @@ impl PoolRenderInputs {
             images_from = Some(render.name().to_owned());
         }
         let images = images.unwrap_or_default();
+        let redactions = selected.iter().map(|entry| entry.redaction.clone()).collect();
         let selected = selected.into_iter().map(|entry| entry.config.clone()).collect();
-        Self { release, pool: pool.clone(), selected, sources, images, images_from, refusals }
+        Self { release, pool: pool.clone(), selected, redactions, sources, images, images_from, refusals }
     }
 
     /// Returns the render, or the first refusal as the operator would.
@@ -135,6 +139,11 @@ impl PoolRenderInputs {
     /// Whether the sources include a `00-<role>` config of the operator, as those of every real cluster do.
     pub fn has_stock_config(&self) -> bool {
         self.sources.iter().any(is_base_template)
+    }
+
+    /// The selected configs that a tool has redacted, each with the way in which it did.
+    pub fn redacted_sources(&self) -> impl Iterator<Item = (&KubeObject, RedactionKind)> {
+        self.selected.iter().zip(&self.redactions).filter_map(|(config, check)| Some((config, check.result(config)?)))
     }
 
     pub fn has_os_image(&self) -> bool {

@@ -2,13 +2,14 @@
 //!
 //! Pools share most of their configs, so each config is prepared for the merge only once.
 
-use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use super::prune;
 use super::refusal::{FieldFault, Refusal, RefusalKind};
 use super::renderer::Renderer;
 use super::source::{self, PreparedSource};
+use crate::content::redaction::{self, RedactionKind};
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::{LabelSelector, Pool};
 use crate::model::release::{Release, ReleaseFeature};
@@ -36,6 +37,18 @@ pub(super) struct CachedSource {
     as_written: OnceLock<PreparationResult>,
     /// The config prepared as the API server stores it, which may be without some keys.
     as_stored: OnceLock<PreparationResult>,
+    pub redaction: RedactionCheck,
+}
+
+/// Whether a tool has redacted one source config. Finding out decodes every file, so it is done at most once for all the
+/// pools that select the config, and only if somebody asks.
+#[derive(Clone, Debug, Default)]
+pub(super) struct RedactionCheck(Arc<OnceLock<Option<RedactionKind>>>);
+
+impl RedactionCheck {
+    pub fn result(&self, config: &KubeObject) -> Option<RedactionKind> {
+        *self.0.get_or_init(|| redaction::detect_in_spec(config.spec()))
+    }
 }
 
 /// Sorts `sources` into the order in which `release` merges them. `object` gives the MachineConfig of each.
@@ -65,6 +78,7 @@ impl CachedSource {
             type_fault: OnceLock::new(),
             as_written: OnceLock::new(),
             as_stored: OnceLock::new(),
+            redaction: RedactionCheck::default(),
         }
     }
 
@@ -75,6 +89,14 @@ impl CachedSource {
 }
 
 impl SourceConfigSet {
+    /// Takes the configs with these names as whole. A manifest that is applied to a dump says just what its author
+    /// wrote, even if that looks like redaction.
+    pub fn assume_whole(&mut self, names: &HashSet<&str>) {
+        for entry in self.entries.iter_mut().filter(|entry| names.contains(entry.config.name())) {
+            entry.redaction = RedactionCheck(Arc::new(OnceLock::from(None)));
+        }
+    }
+
     /// Takes the source MachineConfigs from among `objects`.
     pub fn new(objects: &[KubeObject], release: Release, renderer: Renderer) -> Self {
         let entries: Vec<CachedSource> = objects.source_configs().map(CachedSource::new).collect();

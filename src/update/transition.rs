@@ -91,12 +91,14 @@ fn hidden_by_redaction<'a>(
     before: &'a PoolPrediction,
     impact: &UpdateImpact,
 ) -> Option<(&'a KubeObject, RedactionKind)> {
-    let first_redacted = before.redacted_sources().next()?;
+    let first_redacted = before.inputs.redacted_sources().next()?;
     let is_certain = impact
         .effects
         .iter()
         .filter(|effect| effect.action >= NodeAction::Reboot && effect.action == impact.action())
-        .any(|effect| before.redacted_sources().all(|(source, how)| is_intact(&effect.target, source, how, before)));
+        .any(|effect| {
+            before.inputs.redacted_sources().all(|(source, how)| is_intact(&effect.target, source, how, before))
+        });
     if is_certain { None } else { Some(first_redacted) }
 }
 
