@@ -1,4 +1,7 @@
-//! This file splits a normal or unified diff into its hunks, even if a ticket has folded it into one line.
+//! Splits a normal or unified diff into its hunks, even if it is folded: a ticket has removed its line breaks.
+//!
+//! No library reads a folded diff. The guesses here rely on the diff being one of two MachineConfigs, whose file
+//! entries have the keys `contents` and `source`, and a `data:` URL.
 
 /// Which of the two compared files a line of a diff is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +18,7 @@ pub struct DiffLine {
     pub text: String,
 }
 
-/// Lines that follow each other in the two files.
+/// One run of changed lines, with its context.
 pub type DiffHunk = Vec<DiffLine>;
 
 /// The output formats of `diff`: the normal one marks lines with `<` and `>`, and the unified one with `-` and `+`.
@@ -55,16 +58,16 @@ fn is_code_fence(word: &str) -> bool {
 pub fn parse(text: &str) -> Vec<DiffHunk> {
     let text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace('\u{a0}', " ");
     let words: Vec<&str> = text.split_whitespace().collect();
-    let Some(dialect) = detect_diff_format(&words) else { return Vec::new() };
-    let mut hunks = parse_lines(&text, dialect);
-    if hunks.is_empty() || text.lines().any(|line| is_folded(line, dialect)) {
-        hunks = parse_folded(&words, dialect);
+    let Some(format) = detect_diff_format(&words) else { return Vec::new() };
+    let mut hunks = parse_lines(&text, format);
+    if hunks.is_empty() || text.lines().any(|line| is_folded(line, format)) {
+        hunks = parse_folded(&words, format);
     }
     hunks.retain(|hunk| hunk.iter().any(|line| line.side != LineSide::Both));
     hunks
 }
 
-/// Whether a line goes on with what a diff would have put on the next.
+/// Guesses the format of the diff from neighbouring words. Returns `None` if the words hold no diff.
 fn detect_diff_format(words: &[&str]) -> Option<DiffFormat> {
     let has_pair = |test: fn(&str, &str) -> bool| words.windows(2).any(|pair| test(pair[0], pair[1]));
     if has_pair(|first, second| first == "@@" && second.starts_with('-')) {
@@ -84,45 +87,61 @@ fn suggests_normal_diff(first: &str, second: &str) -> bool {
     opens_hunk || matches!((first, second), ("---", ">") | ("<", "source:"))
 }
 
-/// Whether `line` goes on with what a diff would have put on the next line.
-fn is_folded(line: &str, dialect: DiffFormat) -> bool {
+/// Whether `line` holds several lines of a diff, joined together.
+fn is_folded(line: &str, format: DiffFormat) -> bool {
     let words: Vec<&str> = line.split_whitespace().collect();
-    words.windows(3).any(|three| match dialect {
+    words.windows(3).any(|words| match format {
         DiffFormat::Normal => {
             let has_marker_after_command =
-                is_normal_diff_command(three[0]) && dialect.side_of_marker(three[1]).is_some();
-            has_marker_after_command || three[1..] == ["---", ">"]
+                is_normal_diff_command(words[0]) && format.side_of_marker(words[1]).is_some();
+            has_marker_after_command || words[1..] == ["---", ">"]
         }
-        DiffFormat::Unified => three[1] == "+" && three[0].contains("data:"),
+        DiffFormat::Unified => words[1] == "+" && words[0].contains("data:"),
     })
 }
 
+fn opens_hunk(line: &str) -> bool {
+    line.split_whitespace().next().is_some_and(is_hunk_heading)
+}
+
+fn indent_width(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+/// Returns by how much a ticket or a mail has indented the whole diff.
+fn margin_width(text: &str, format: DiffFormat) -> usize {
+    if let Some(heading) = text.lines().find(|line| opens_hunk(line)) {
+        return indent_width(heading);
+    }
+    let has_marker =
+        |line: &&str| line.trim_start().get(..1).is_some_and(|start| format.side_of_marker(start).is_some());
+    text.lines().filter(has_marker).map(indent_width).min().unwrap_or(0)
+}
+
 /// Parses a diff that still has its line breaks.
-fn parse_lines(text: &str, dialect: DiffFormat) -> Vec<DiffHunk> {
-    // A ticket or a mail may have indented the whole.
-    let opens_hunk = |line: &&str| line.split_whitespace().next().is_some_and(is_hunk_heading);
-    let is_marked =
-        |line: &&str| line.trim_start().get(..1).is_some_and(|marker| dialect.side_of_marker(marker).is_some());
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let heading = text.lines().find(opens_hunk);
-    let margin = heading.map(indent).or_else(|| text.lines().filter(is_marked).map(indent).min()).unwrap_or(0);
+fn parse_lines(text: &str, format: DiffFormat) -> Vec<DiffHunk> {
+    let has_headings = text.lines().any(opens_hunk);
+    let margin = margin_width(text, format);
     let mut hunks = vec![DiffHunk::new()];
     // Prose has dashes and quotes too, so after a line of it only a heading begins a hunk.
-    let mut is_prose = heading.is_some();
+    let mut is_in_prose = has_headings;
     for line in text.lines().map(|line| line.get(margin..).unwrap_or_default()) {
         let is_header = line.starts_with("--- ") || line.starts_with("+++ ");
         let (marker, rest) = line.split_at_checked(1).unwrap_or((" ", ""));
-        let sign = match dialect {
-            _ if line.trim_end() == "---" || marker == "\\" => continue,
-            _ if is_header || is_prose => None,
+        // Neither the separator of a normal diff nor "\ No newline at end of file" is a line of either file.
+        if line.trim_end() == "---" || marker == "\\" {
+            continue;
+        }
+        let side = match format {
+            _ if is_header || is_in_prose => None,
             DiffFormat::Unified if marker == " " => Some(LineSide::Both),
-            _ => dialect.side_of_marker(marker),
+            _ => format.side_of_marker(marker),
         };
-        let text = if dialect == DiffFormat::Normal { rest.strip_prefix(' ').unwrap_or(rest) } else { rest };
-        match (sign, hunks.last_mut()) {
-            (Some(sign), Some(hunk)) => hunk.push(DiffLine { side: sign, text: text.to_owned() }),
+        let text = if format == DiffFormat::Normal { rest.strip_prefix(' ').unwrap_or(rest) } else { rest };
+        match (side, hunks.last_mut()) {
+            (Some(side), Some(hunk)) => hunk.push(DiffLine { side, text: text.to_owned() }),
             _ => {
-                is_prose = heading.is_some() && !opens_hunk(&line);
+                is_in_prose = has_headings && !opens_hunk(line);
                 hunks.push(DiffHunk::new());
             }
         }
@@ -131,6 +150,7 @@ fn parse_lines(text: &str, dialect: DiffFormat) -> Vec<DiffHunk> {
     hunks
 }
 
+/// Whether `word` is a key of YAML or JSON, with its colon.
 fn is_key(word: &str) -> bool {
     word.strip_suffix(':').is_some_and(|key| key.trim_matches('"').bytes().all(|byte| byte.is_ascii_alphabetic()))
 }
@@ -152,7 +172,7 @@ impl FoldedLine<'_> {
         !is_key(word) || self.words.iter().all(|earlier| *earlier == "-")
     }
 
-    /// The indentation is lost too, so all that is known of an entry's extent is that its contents come first.
+    /// Rebuilds the lost indentation: a dash or the key `"contents"` begins a file entry, and other lines are indented.
     fn into_line(self) -> DiffLine {
         let begins_entry = self.words.first() == Some(&"-") || self.words.contains(&"\"contents\":");
         let indent = if begins_entry { "" } else { "  " };
@@ -162,27 +182,29 @@ impl FoldedLine<'_> {
 
 /// Parses a diff that has lost its line breaks. A line is taken to end at the next marker, or after the one word that
 /// follows its key.
-fn parse_folded(words: &[&str], dialect: DiffFormat) -> Vec<DiffHunk> {
+fn parse_folded(words: &[&str], format: DiffFormat) -> Vec<DiffHunk> {
     let mut hunks = Vec::new();
     let mut hunk: Vec<FoldedLine<'_>> = Vec::new();
     let mut rest = words.iter().copied().peekable();
-    let mut is_prose = words.iter().any(|word| is_code_fence(word) || is_hunk_heading(word));
+    let mut is_in_prose = words.iter().any(|word| is_code_fence(word) || is_hunk_heading(word));
     while let Some(word) = rest.next() {
         if is_code_fence(word) || is_hunk_heading(word) {
-            is_prose = is_code_fence(word) && !is_prose;
+            // A fence switches between prose and diff, and a heading always begins the diff.
+            is_in_prose = is_code_fence(word) && !is_in_prose;
             hunks.push(std::mem::take(&mut hunk));
             continue;
-        } else if is_prose {
+        } else if is_in_prose {
             continue;
         }
         let open_line = hunk.last_mut().filter(|line| !line.is_complete());
         let begins_entry = word == "-" && rest.peek() == Some(&"contents:");
-        match (dialect.side_of_marker(word), open_line) {
+        match (format.side_of_marker(word), open_line) {
             _ if word == "---" => {}
             // A marker straight after another is text, such as the dash of a list entry.
             (Some(_), Some(line)) if line.words.is_empty() => line.words.push(word),
             (Some(side), _) if !begins_entry => hunk.push(FoldedLine { side, words: Vec::new() }),
             (None, Some(line)) if line.accepts(word) => line.words.push(word.trim_end_matches('`')),
+            // Any other word begins a line of context.
             _ => hunk.push(FoldedLine { side: LineSide::Both, words: vec![word] }),
         }
     }

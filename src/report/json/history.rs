@@ -13,9 +13,9 @@ use crate::logs::log::step::UpdateStep;
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "History")]
 pub struct HistoryJson {
-    /// Empty with `--node`.
+    /// The history of each pool. The list is empty with `--node`.
     pools: Vec<PoolHistoryJson>,
-    /// With `--node`.
+    /// The history of the node. It is null without `--node`.
     node: Option<NodeHistoryJson>,
 }
 
@@ -23,7 +23,7 @@ pub struct HistoryJson {
 #[schemars(rename = "PoolHistory")]
 struct PoolHistoryJson {
     name: String,
-    /// The oldest first. A render that the pool went back to is listed again.
+    /// The renders, the oldest first. A render that the pool went back to is listed again.
     renders: Vec<TimelineRenderJson>,
 }
 
@@ -33,20 +33,23 @@ struct PoolHistoryJson {
 struct TimelineRenderJson {
     name: String,
     created: Option<String>,
-    /// When the pool turned to it.
+    /// When the render became the pool's target.
     time: Option<String>,
     release: Option<String>,
-    /// How many nodes run it.
+    /// How many nodes run the render.
     nodes: usize,
+    /// Whether the render is the pool's present target.
     target: bool,
     /// The pool went back to this older render.
     rollback: bool,
-    /// It was made at start-up, and replaced before any node got it.
+    /// The render was made while the cluster was starting, and replaced before any node got it.
     never_run: bool,
-    /// From the render before.
+    /// The changes since the render before.
     changes: Vec<ChangeJson>,
+    /// The entries that could not be compared, because they are redacted.
     unknown: Vec<UncomparedTargetJson>,
-    /// Null too where no node made this change.
+    /// What the changes do to a node. It is null for the first render, where the release is unknown or an entry is
+    /// redacted, and where no node made this change.
     impact: Option<ImpactJson>,
 }
 
@@ -54,7 +57,7 @@ struct TimelineRenderJson {
 #[schemars(rename = "NodeHistory")]
 struct NodeHistoryJson {
     name: String,
-    /// The oldest first.
+    /// The updates, the oldest first.
     updates: Vec<NodeUpdateJson>,
 }
 
@@ -63,14 +66,15 @@ struct NodeHistoryJson {
 #[schemars(rename = "Update")]
 struct NodeUpdateJson {
     from: Option<String>,
-    /// Nothing says where the node came from, so `from` is the pool's render before `to`.
+    /// Whether `from` was inferred as the pool's render before `to`, since no log names it.
     from_assumed: bool,
     /// Null for what happened outside any known update.
     to: Option<String>,
     done: bool,
     events: Vec<UpdateEventJson>,
-    /// Null unless both renders are at hand.
+    /// The changes from `from` to `to`. It is null unless the inputs hold both renders.
     changes: Option<Vec<ChangeJson>>,
+    /// The entries that could not be compared, because they are redacted.
     unknown: Vec<UncomparedTargetJson>,
     impact: Option<ImpactJson>,
 }
@@ -78,12 +82,12 @@ struct NodeUpdateJson {
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Event")]
 struct UpdateEventJson {
-    /// Null if nothing gives the year.
+    /// When the event happened. It is null if the time or its year is unknown.
     time: Option<String>,
     kind: UpdateEventKindJson,
-    /// How often it was logged.
+    /// How often the event was logged.
     count: usize,
-    /// For a failure.
+    /// The class of failure. It is null for other events.
     class: Option<FailureClassJson>,
     message: Option<String>,
 }

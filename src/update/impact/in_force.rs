@@ -17,8 +17,11 @@ impl DisruptionPolicy {
     pub fn in_force(daemon: &DaemonContext<'_>) -> Self {
         let release = daemon.release;
         let has_policies = has_policies(daemon);
-        let mut policy =
-            if has_policies { defaults::with_policies(release) } else { defaults::without_policies(release) };
+        let mut policy = if has_policies {
+            defaults::default_disruption_policy(release)
+        } else {
+            defaults::daemon_built_in_rules(release)
+        };
         let is_override = |map: &KubeObject| map.name() == DRAIN_OVERRIDE && map.namespace() == OPERATOR_NAMESPACE;
         let policies_ignore_override = has_policies && !release.has(ReleaseFeature::POLICY_HONOURS_DRAIN_OVERRIDE);
         let honours_override = release.has(ReleaseFeature::DRAIN_OVERRIDE_CONFIG_MAP) && !policies_ignore_override;
