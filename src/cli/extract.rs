@@ -9,7 +9,8 @@ use super::session::{CommandSession, PayloadUse};
 use super::shared_flags::OutputFormat;
 
 use crate::diff::side::DiffSide;
-use crate::inspect::extract::{OverwritePolicy, extract_config};
+use crate::input::cleanup::OverwritePolicy;
+use crate::inspect::extract::extract_config;
 use crate::report::json::inspect::ExtractJson;
 use crate::report::views::show::extraction_page;
 

@@ -9,6 +9,7 @@
 
 pub mod archive;
 pub mod bundle;
+pub mod cleanup;
 mod clusters;
 mod damage;
 pub mod file;

@@ -1,14 +1,14 @@
 //! The one way in which mclens runs another program: `oc`, `kubectl`, `kustomize`, `butane` or `git`.
 //!
-//! [`run`] starts the program in a process group of its own, so that a limit ends its children too. Such a group does
-//! not get the terminal's Ctrl-C, so mclens ends the running groups itself when it is interrupted.
+//! [`run`] starts the program in a process group of its own, so that a limit ends its children too. `cleanup` ends
+//! the group if mclens is interrupted.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use subprocess::{Communicator, Exec, Job, Redirection};
 
+use super::cleanup::RunningProgram;
 use crate::model::limits::{self, InputLimit};
 
 /// Longer time limits are cut to this, because adding them to the clock could overflow.
@@ -53,23 +53,20 @@ impl From<io::Error> for ProgramError {
 /// Runs `command` with `input` as its standard input, and returns its standard output if it succeeds.
 pub fn run(command: Exec, input: &[u8], limits: ProgramLimits) -> Result<Vec<u8>, ProgramError> {
     let command = command.stdin(Redirection::Pipe).stdout(Redirection::Pipe).stderr(Redirection::Pipe);
-    let (job, pipes) = process_group::start(command, input).map_err(ProgramError::NotStarted)?;
-    let output = wait_for_output(&job, pipes, limits);
-    process_group::end(&job);
-    output
+    let started = RunningProgram::start(command, |job| connect_pipes(job, input));
+    let (program, pipes) = started.map_err(ProgramError::NotStarted)?;
+    wait_for_output(program.job(), pipes, limits)
 }
 
-/// Starts the program, begins to write `input` to it, and returns it with its output pipes.
-fn start_job(command: Exec, input: &[u8]) -> io::Result<(Arc<Job>, Communicator)> {
-    let mut job = command.start()?;
+/// Begins to write `input` to the program, and returns its output pipes.
+fn connect_pipes(job: &mut Job, input: &[u8]) -> io::Result<Communicator> {
     if let Some(mut stdin) = job.stdin.take() {
         let input = input.to_vec();
         // A failed write is no error: a program that stops reading says why on its standard error. `Communicator`
         // could write the input too, but it takes a full pipe whose reader has gone for a time-out.
         std::thread::spawn(move || stdin.write_all(&input));
     }
-    let pipes = job.communicate()?;
-    Ok((Arc::new(job), pipes))
+    job.communicate()
 }
 
 fn wait_for_output(job: &Job, pipes: Communicator, limits: ProgramLimits) -> Result<Vec<u8>, ProgramError> {
@@ -83,80 +80,5 @@ fn wait_for_output(job: &Job, pipes: Communicator, limits: ProgramLimits) -> Res
         Some(status) if status.success() => Ok(stdout),
         Some(_) => Err(ProgramError::Failed { stderr: String::from_utf8_lossy(&stderr).into_owned() }),
         None => Err(ProgramError::TimedOut),
-    }
-}
-
-/// Keeps the list of the running process groups, and ends them all if mclens is interrupted.
-#[cfg(unix)]
-mod process_group {
-    use std::io;
-    use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-    use signal_hook::consts::{SIGINT, SIGKILL, SIGQUIT, SIGTERM};
-    use signal_hook::iterator::Signals;
-    use subprocess::{Communicator, Exec, ExecExt, Job, JobExt};
-
-    /// SIGHUP is left out, because a handler for it would undo `nohup`.
-    const ENDING_SIGNALS: [i32; 3] = [SIGINT, SIGQUIT, SIGTERM];
-
-    struct RunningJobs {
-        jobs: Vec<Arc<Job>>,
-        is_watching_signals: bool,
-    }
-
-    fn lock_running_jobs() -> MutexGuard<'static, RunningJobs> {
-        static RUNNING: Mutex<RunningJobs> = Mutex::new(RunningJobs { jobs: Vec::new(), is_watching_signals: false });
-        RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Starts the program as the leader of a new process group.
-    pub fn start(command: Exec, input: &[u8]) -> io::Result<(Arc<Job>, Communicator)> {
-        // The lock is held until the job is listed, so that a signal in between cannot miss it.
-        let mut running = lock_running_jobs();
-        if !running.is_watching_signals {
-            let signals = Signals::new(ENDING_SIGNALS)?;
-            std::thread::spawn(move || end_everything_on_signal(signals));
-            running.is_watching_signals = true;
-        }
-        let (job, pipes) = super::start_job(command.setpgid(), input)?;
-        running.jobs.push(job.clone());
-        Ok((job, pipes))
-    }
-
-    /// Kills the job's process group unless the program has ended by itself, and takes the job off the list.
-    pub fn end(job: &Arc<Job>) {
-        kill_group(job);
-        lock_running_jobs().jobs.retain(|other| !Arc::ptr_eq(other, job));
-    }
-
-    fn kill_group(job: &Job) {
-        if job.send_signal_group(SIGKILL).is_err() {
-            // Dropping a job waits for it, which could take for ever if it cannot be killed.
-            job.detach();
-        }
-    }
-
-    fn end_everything_on_signal(mut signals: Signals) {
-        for signal in signals.forever() {
-            // While the lock is held, no other thread starts a program or reports that one was killed.
-            let running = lock_running_jobs();
-            for job in &running.jobs {
-                kill_group(job);
-            }
-            // This ends mclens as the signal would have. It fails only for a signal that it does not know.
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    }
-}
-
-/// Other systems have no process groups, so a limit ends only the program itself.
-#[cfg(not(unix))]
-mod process_group {
-    pub(super) use super::start_job as start;
-
-    pub fn end(job: &subprocess::Job) {
-        if job.kill().is_err() {
-            job.detach();
-        }
     }
 }

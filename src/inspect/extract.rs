@@ -4,12 +4,13 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::listing::{self, WrittenFile};
 use crate::content::resource::ResourceDecodeError;
 use crate::content::secrets;
+use crate::input::cleanup::{OverwritePolicy, TemporaryFile};
 use crate::input::problem::{InputProblem, ProblemKind};
 use crate::model::caveat::{CaveatReason, Statement};
 use crate::model::ignition::{IgnitionConfig, LINKS};
@@ -43,28 +44,18 @@ pub enum WriteError {
     Io(PathBuf, io::Error),
 }
 
-/// What to do if a file to be written exists already.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OverwritePolicy {
-    /// Leave the file as it is, and fail.
-    Keep,
-    Replace,
-}
-
 /// Writes `path` in full or not at all, by way of a temporary file. A link at `path` is replaced, and never followed.
 pub fn write_atomically(path: &Path, bytes: &[u8], mode: u32, existing: OverwritePolicy) -> Result<(), WriteError> {
     let failed = |error| WriteError::Io(path.to_owned(), error);
     let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::metadata(directory).map_err(failed)?;
     // The temporary file is made with mode 0600, so a secret is never readable by others on the way.
-    let mut file = tempfile::NamedTempFile::new_in(directory).map_err(failed)?;
-    file.write_all(bytes).map_err(failed)?;
+    let file = TemporaryFile::create_in(directory, bytes).map_err(failed)?;
     #[cfg(unix)]
-    file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode)).map_err(failed)?;
-    let outcome = if existing == OverwritePolicy::Replace { file.persist(path) } else { file.persist_noclobber(path) };
-    outcome.map(drop).map_err(|error| match error.error.kind() {
+    fs::set_permissions(file.path(), std::os::unix::fs::PermissionsExt::from_mode(mode)).map_err(failed)?;
+    file.move_to(path, existing).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => WriteError::Exists(path.to_owned()),
-        _ => failed(error.error),
+        _ => failed(error),
     })
 }
 
