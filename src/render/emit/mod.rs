@@ -155,9 +155,11 @@ impl YamlEmitter<'_, '_> {
             self.out.push(':');
             let is_block_map = !value.entries().is_empty();
             let is_block_list = !value.items().is_empty();
-            let starts_own_line = is_block_map || is_block_list;
+            // After a key in the explicit `? ` form, a collection begins on the line of the colon.
+            let is_key_explicit = key.len() > string::LONGEST_SIMPLE_KEY;
+            let starts_own_line = (is_block_map || is_block_list) && !is_key_explicit;
             // The dashes of a list stand in the column of its key.
-            let value_indent = if is_block_list { indent } else { indent + 2 };
+            let value_indent = if is_block_list && starts_own_line { indent } else { indent + 2 };
             self.out.push(if starts_own_line { '\n' } else { ' ' });
             let column = indent + self.out[start..].chars().count();
             if starts_own_line {

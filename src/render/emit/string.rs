@@ -8,7 +8,7 @@ use crate::content::scalar;
 use crate::model::words::is_one_word;
 
 const FOLD_AFTER_COLUMN: usize = 80;
-const LONGEST_SIMPLE_KEY: usize = 128;
+pub const LONGEST_SIMPLE_KEY: usize = 128;
 const NEXT_LINE: char = '\u{85}';
 
 /// YAML's ways to write a string: bare, in single or double quotes, or as a `|` block.
