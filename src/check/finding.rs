@@ -177,6 +177,7 @@ impl FindingList {
             RefusalKind::Selector => Rule::PoolWithoutWorker,
             RefusalKind::MirrorRule => Rule::MirrorRule,
             RefusalKind::RegistryLists => Rule::RegistryLists,
+            RefusalKind::ImagePolicy => Rule::ImagePolicy,
             RefusalKind::KubeletConfig => Rule::KubeletConfig,
             RefusalKind::RuntimeConfig => Rule::RuntimeConfig,
             RefusalKind::NodeConfig

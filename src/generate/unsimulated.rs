@@ -16,8 +16,6 @@ const SPEC: &[&str] = &["spec"];
 const READS: &[GeneratorInput] = &[
     GeneratorInput::every(ObjectKind::PerformanceProfile, &["spec", "metadata.annotations"]),
     GeneratorInput::every(ObjectKind::Tuned, SPEC),
-    GeneratorInput::every(ObjectKind::ClusterImagePolicy, SPEC),
-    GeneratorInput::every(ObjectKind::ImagePolicy, SPEC),
     GeneratorInput::every(ObjectKind::CredentialProviderConfig, SPEC),
     GeneratorInput::every(ObjectKind::MachineOsConfig, SPEC),
     GeneratorInput::every(ObjectKind::InternalReleaseImage, SPEC),

@@ -175,9 +175,13 @@ impl ObjectKind {
         API_KINDS.iter().find(|api| api.kind == self)
     }
 
-    /// Returns whether the operator generates `registries.conf` from objects of this kind.
+    /// Returns whether the operator generates a pool's registries config from objects of this kind.
     pub fn feeds_registries(self) -> bool {
-        self.is_mirror_set() || self == Self::Image
+        self.is_mirror_set() || self.is_image_policy() || self == Self::Image
+    }
+
+    pub fn is_image_policy(self) -> bool {
+        matches!(self, Self::ClusterImagePolicy | Self::ImagePolicy)
     }
 
     pub fn is_mirror_set(self) -> bool {

@@ -5,6 +5,9 @@
 pub const REGISTRIES_CONF: &str = "/etc/containers/registries.conf";
 pub const SEARCH_REGISTRIES: &str = "/etc/containers/registries.conf.d/01-image-searchRegistries.conf";
 pub const SIGNATURE_POLICY: &str = "/etc/containers/policy.json";
+pub const SIGSTORE_REGISTRIES: &str = "/etc/containers/registries.d/sigstore-registries.yaml";
+/// This folder has a signature policy for each namespace with an ImagePolicy.
+pub const NAMESPACE_POLICIES: &str = "/etc/crio/policies";
 pub const PULL_SECRET: &str = "/var/lib/kubelet/config.json";
 pub const INTERNAL_PULL_SECRET: &str = "/etc/mco/internal-registry-pull-secret.json";
 pub const TRUST_BUNDLE: &str = "/etc/pki/ca-trust/source/anchors/openshift-config-user-ca-bundle.crt";

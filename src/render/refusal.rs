@@ -29,6 +29,7 @@ pub enum RefusalKind {
     OsImageStream,
     MirrorRule,
     RegistryLists,
+    ImagePolicy,
     KubeletConfig,
     RuntimeConfig,
     NodeConfig,

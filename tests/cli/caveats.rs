@@ -112,11 +112,12 @@ fn render_check_and_plan_give_the_same_reasons_for_the_same_uncertain_input() {
     let untried = as_stored(kubelet_config("pods", json!({"maxPods": 300})));
     let left_out = [without(whole(), &["01-worker", "97-worker", "98-worker"]), vec![untried]].concat();
     let proxy = object(CONFIG, "Proxy", "cluster", json!({"httpProxy": "http://proxy.example"}));
-    let policy = object(CONFIG, "ClusterImagePolicy", "signed", json!({"scopes": ["example.com/app"]}));
+    let migration =
+        object("operator.openshift.io/v1", "Network", "cluster", json!({"migration": {"networkType": "A"}}));
 
     for (what, objects, manifest, reason) in [
         ("an input that needs the ControllerConfig", whole(), proxy, "not-simulated"),
-        ("a kind without a generator", whole(), policy, "not-simulated"),
+        ("a kind without a generator", whole(), migration, "not-simulated"),
         ("a generated config that cannot be made", left_out, change(), "not-simulated"),
         ("a redacted source", masked, change(), "redacted"),
         ("a source that the pool lists and the dump lacks", listing_more, change(), "missing-input"),

@@ -196,7 +196,8 @@ fn registries() -> Vec<Case> {
         let rule = json!({"source": source, "mirrors": ["a.example.com"], "mirrorSourcePolicy": "NeverContactSource"});
         object(CONFIG, "ImageTagMirrorSet", "a", json!({"imageTagMirrors": [rule]}))
     };
-    let signed = |scope: &str| object(CONFIG, "ClusterImagePolicy", "a", json!({"scopes": [scope]}));
+    let trust = json!({"rootOfTrust": {"policyType": "PublicKey", "publicKey": {"keyData": base64("key")}}});
+    let signed = |scope: &str| object(CONFIG, "ClusterImagePolicy", "a", json!({"scopes": [scope], "policy": trust}));
     let blocking = |scope: &str| holding("/etc/containers/registries.conf.d/a.conf", &format!("[[registry]]\nlocation = '{scope}'\nblocked = true\n"));
     let secret = |text: String| {
         let metadata = json!({"name": "pull-secret", "namespace": "openshift-config"});

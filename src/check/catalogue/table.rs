@@ -332,6 +332,11 @@ rules! {
     "The operator refuses the lists, or ignores that block."
     "Use one list, and leave the release image reachable."
 
+    ImagePolicy "image-policy" Error Always
+    "A malformed image policy, or a scope that the allowed or blocked registries rule out. That includes the scopes of the release's own policy. At install, policies that the operator writes in an order of chance are a warning."
+    "The bootstrap render fails. A running cluster keeps its old registries config, and only logs the error."
+    "Correct the policy, or make the Image config's lists allow each of its scopes."
+
     RegistriesConf "invalid-registries-conf" Error Always
     "An embedded `registries.conf` or drop-in that is not TOML or mixes the two layouts. The old layout is an error in a drop-in, and else a warning."
     "CRI-O does not start."

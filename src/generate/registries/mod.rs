@@ -1,10 +1,11 @@
-//! Generates the registries MachineConfig, which holds `registries.conf` and `policy.json`, from the mirror sets and
-//! the Image config.
+//! Generates the registries MachineConfig, which holds `registries.conf` and `policy.json`, from the mirror sets,
+//! the Image config and the image policies.
 //!
 //! `RegistriesInputs` gathers those objects, and `RegistryLists` is what the Image config's lists come to. A
 //! `RegistriesGenerator` applies both to the files of one pool's template.
 
 mod conf;
+pub mod image_policy;
 mod mirror_order;
 mod policy;
 mod reconcile;
@@ -15,8 +16,10 @@ use base64::Engine;
 
 use crate::content::registries::RegistriesConf;
 use crate::content::resource;
+use crate::generate::config::template_role;
 use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::data_url::{self, BASE64};
+use crate::model::gates::FeatureGates;
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::mirrors::{self, MirrorRule, RegistrySources};
@@ -26,17 +29,20 @@ use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 use crate::render::refusal::Refusal;
 use crate::render::renderer::Renderer;
+use image_policy::{SignatureRequirements, attachments};
 
 pub use reconcile::GENERATOR;
 
 /// The stock template's `unqualified-search-registries`, for when the template is not among the inputs.
 const STOCK_SEARCH_LIST: [&str; 2] = ["registry.access.redhat.com", "docker.io"];
 
-/// The mirror rules and the Image config from which the registries config is generated.
+/// The mirror rules, the Image config and the image policies from which the registries config is generated.
 #[derive(Clone, Debug, Default)]
 pub struct RegistriesInputs<'a> {
     pub rules: Vec<MirrorRule<'a>>,
     pub image: Option<&'a KubeObject>,
+    /// The ClusterImagePolicies and ImagePolicies, in the order of their files' names, as the bootstrap host reads them.
+    pub policies: Vec<&'a KubeObject>,
     /// There is a mirror set, even if it has no rules.
     has_mirror_set: bool,
 }
@@ -54,8 +60,11 @@ impl<'a> RegistriesInputs<'a> {
             inputs.has_mirror_set |= object.kind.is_mirror_set();
             if object.kind == ObjectKind::Image {
                 inputs.image = Some(object);
+            } else if object.kind.is_image_policy() {
+                inputs.policies.push(object);
             }
         }
+        inputs.policies.sort_by_key(|policy| paths::file_name(&policy.file));
         inputs
     }
 
@@ -71,8 +80,20 @@ pub fn is_read(object: &KubeObject, release: Release, renderer: Renderer) -> boo
         (ObjectKind::DigestMirrorSet | ObjectKind::TagMirrorSet, _) => release.has(ReleaseFeature::MIRROR_SETS),
         (ObjectKind::Image, Renderer::Bootstrap) => release.has(ReleaseFeature::BOOTSTRAP_READS_IMAGE),
         (ObjectKind::Image, Renderer::Cluster) => object.name() == "cluster",
+        (ObjectKind::ClusterImagePolicy, _) => {
+            release.has(ReleaseFeature::IMAGE_POLICY_KINDS) && image_policy::has_served_version(object, release)
+        }
+        (ObjectKind::ImagePolicy, _) => {
+            release.has(ReleaseFeature::NAMESPACE_POLICIES) && image_policy::has_served_version(object, release)
+        }
         _ => false,
     }
+}
+
+/// Whether the feature gates let image policies count. Without a FeatureGate among `objects` they are taken to count,
+/// since only a cluster with the gate on can hold one.
+pub fn honours_image_policies(objects: &[KubeObject], gates: &FeatureGates) -> bool {
+    objects.find_named(ObjectKind::FeatureGate, "cluster").is_none() || gates.allow(ReleaseFeature::IMAGE_POLICIES)
 }
 
 /// The path and text of each generated file, in the order of the config.
@@ -84,38 +105,55 @@ pub struct RegistriesGenerator {
     release: Release,
     base_conf: RegistriesConf,
     base_policy: JsonTree,
+    /// The template's `policy.json` as it is written.
+    base_policy_text: String,
     /// The repository of the release image, which may not be blocked.
     release_repository: Option<String>,
 }
 
 impl RegistriesGenerator {
-    /// Starts from the files in `01-<role>-container-runtime` among `objects`, or else from the stock ones.
+    /// Starts from the files in the role's stock configs among `objects`, or else from built-in ones.
     pub fn new(objects: &[KubeObject], role: &str, release: Release) -> Self {
-        let template = objects.find_named(ObjectKind::MachineConfig, &format!("01-{role}-container-runtime"));
-        let text = |path| resource::decode_file_text(IgnitionConfig::from_spec(template?.spec()).file(path)?);
-        let template_conf = text(paths::REGISTRIES_CONF).and_then(|text| RegistriesConf::parse(&text).ok());
+        let template_conf = stock_file_text(objects, role, paths::REGISTRIES_CONF);
+        let template_conf = template_conf.and_then(|text| RegistriesConf::parse(&text).ok());
+        let template_policy = stock_file_text(objects, role, paths::SIGNATURE_POLICY);
+        let base_policy = policy::parse_or_stock(template_policy.as_deref());
         Self {
             release,
             base_conf: template_conf.unwrap_or_else(|| search_only_conf(&STOCK_SEARCH_LIST)),
-            base_policy: policy::parse_or_stock(text(paths::SIGNATURE_POLICY).as_deref()),
+            base_policy_text: template_policy.unwrap_or_else(|| policy::format_policy(&base_policy, release)),
+            base_policy,
             release_repository: release_image(objects).map(|image| mirrors::repository(image).to_owned()),
         }
     }
 
-    /// Returns the files that `inputs` call for, or the first thing that the operator refuses in them.
-    pub fn files(&self, inputs: &RegistriesInputs<'_>) -> Result<RegistriesFiles, Box<Refusal>> {
-        if let Some(refusal) =
-            validation::refusals(inputs, self.release_repository.as_deref(), self.release).into_iter().next()
-        {
+    /// Returns what the image policies among `inputs` demand, or the refusal of a malformed one.
+    fn requirements(&self, inputs: &RegistriesInputs<'_>) -> Result<SignatureRequirements, Box<Refusal>> {
+        SignatureRequirements::from_policies(&inputs.policies, self.release_repository.as_deref(), self.release)
+    }
+
+    /// Returns the files that `inputs` and the `signed` scopes call for, but for those that [`Self::add_policy_files`]
+    /// derives from them. The error is the first thing that the operator refuses.
+    fn main_files(
+        &self,
+        inputs: &RegistriesInputs<'_>,
+        signed: &SignatureRequirements,
+    ) -> Result<RegistriesFiles, Box<Refusal>> {
+        let lists = validation::RegistryLists::from_inputs(inputs, self.release_repository.as_deref(), self.release);
+        let refusals = validation::refusals(inputs, self.release_repository.as_deref(), self.release);
+        let scope_refusals =
+            signed.scopes().filter_map(|scope| validation::signed_scope_refusal(scope, inputs, &lists));
+        if let Some(refusal) = refusals.into_iter().chain(scope_refusals).next() {
             return Err(Box::new(refusal));
         }
-        let lists = validation::RegistryLists::from_inputs(inputs, self.release_repository.as_deref(), self.release);
         let mut files = RegistriesFiles::new();
         if let Some(conf) = self.registries_conf(&conf::mirror_mappings(&inputs.rules), &lists) {
             files.push((paths::REGISTRIES_CONF.to_owned(), write::format_registries_conf(&conf, self.release)));
         }
-        if let Some(policy) = policy::apply_lists(&self.base_policy, &lists, self.release) {
+        if let Some(policy) = policy::apply_lists(&self.base_policy, &lists, &signed.cluster, self.release) {
             files.push((paths::SIGNATURE_POLICY.to_owned(), policy::format_policy(&policy, self.release)));
+        } else if !signed.is_empty() {
+            files.push((paths::SIGNATURE_POLICY.to_owned(), self.base_policy_text.clone()));
         }
         let search = inputs.registry_sources().search;
         if !search.is_empty() && self.release.has(ReleaseFeature::REGISTRIES_SEARCH_DROP_IN) {
@@ -125,6 +163,22 @@ impl RegistriesGenerator {
             ));
         }
         Ok(files)
+    }
+
+    /// Adds the files that only image policies call for. They follow from the main `files` and the `signed` scopes.
+    fn add_policy_files(&self, files: &mut RegistriesFiles, signed: &SignatureRequirements) {
+        if signed.is_empty() {
+            return;
+        }
+        let conf = text_at(files, paths::REGISTRIES_CONF).and_then(|text| RegistriesConf::parse(text).ok());
+        let cluster_policy = policy::parse_or_stock(text_at(files, paths::SIGNATURE_POLICY));
+        let attachments = attachments::format_attachments(signed.scopes(), &conf.unwrap_or_default(), self.release);
+        files.push((paths::SIGSTORE_REGISTRIES.to_owned(), attachments));
+        for (namespace, scopes) in &signed.namespaces {
+            let text = policy::format_namespace_policy(&cluster_policy, scopes, self.release);
+            files.push((image_policy::namespace_file(namespace), text));
+        }
+        files.sort_by_key(|(path, _)| path == paths::SEARCH_REGISTRIES);
     }
 
     /// Returns the edited `registries.conf`, or `None` if nothing calls for the file.
@@ -165,6 +219,18 @@ impl RegistriesGenerator {
         }
         file
     }
+}
+
+fn text_at<'a>(files: &'a RegistriesFiles, path: &str) -> Option<&'a str> {
+    files.iter().find(|(file_path, _)| file_path == path).map(|(_, text)| text.as_str())
+}
+
+/// Returns the text of the file at `path` in whichever of the role's stock configs has it.
+fn stock_file_text(objects: &[KubeObject], role: &str, path: &str) -> Option<String> {
+    let role = template_role(role);
+    let names = [format!("00-{role}"), format!("01-{role}-container-runtime"), format!("01-{role}-kubelet")];
+    let mut configs = names.iter().filter_map(|name| objects.find_named(ObjectKind::MachineConfig, name));
+    resource::decode_file_text(configs.find_map(|config| IgnitionConfig::from_spec(config.spec()).file(path))?)
 }
 
 /// Returns the release image that the ControllerConfig names, or else the ClusterVersion.

@@ -1,16 +1,20 @@
-//! This file brings a pool's registries MachineConfig in line with the mirror sets and the Image config at hand.
+//! This file brings a pool's registries MachineConfig in line with the mirror sets, the Image config and the image
+//! policies at hand.
 //!
 //! A dump may lack some of the objects behind the existing config. What those put into it is called *foreign* here, and
 //! is kept.
 
 use super::conf::{self, MirrorMapping};
+use super::image_policy::{self, SignatureRequirements};
 use super::validation::RegistryLists;
-use super::{RegistriesFiles, RegistriesGenerator, RegistriesInputs, is_read, policy, write};
+use super::{
+    RegistriesFiles, RegistriesGenerator, RegistriesInputs, honours_image_policies, is_read, policy, text_at, write,
+};
 use crate::content::registries::{RegistriesConf, TAG_ONLY};
 use crate::content::{json, resource};
 use crate::generate::interface::{self, GeneratorContext, GeneratorInput};
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
-use crate::model::caveat::{PredictionNote, SimulationObstacle};
+use crate::model::caveat::{Assumption, CaveatReason, PredictionNote, SimulationObstacle};
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::names::{self, ROLE_LABEL};
@@ -20,6 +24,7 @@ use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
+use crate::render::refusal::Refusal;
 use crate::render::renderer::Renderer;
 
 const READS: &[GeneratorInput] = &[
@@ -27,6 +32,8 @@ const READS: &[GeneratorInput] = &[
     GeneratorInput::every(ObjectKind::DigestMirrorSet, &["spec"]),
     GeneratorInput::every(ObjectKind::TagMirrorSet, &["spec"]),
     GeneratorInput::every(ObjectKind::Image, &["spec.registrySources"]),
+    GeneratorInput::every(ObjectKind::ClusterImagePolicy, &["spec"]),
+    GeneratorInput::every(ObjectKind::ImagePolicy, &["spec"]),
 ];
 
 pub static GENERATOR: interface::ConfigGenerator = interface::ConfigGenerator { reads: READS, run };
@@ -34,9 +41,12 @@ pub static GENERATOR: interface::ConfigGenerator = interface::ConfigGenerator { 
 fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
     let release = context.release();
     let renderer = context.renderer;
+    let has_policies = objects.iter().any(|object| object.kind.is_image_policy());
+    let ignores_policies = has_policies && !honours_image_policies(objects, &context.gates(objects));
+    let passes_gate = |object: &KubeObject| !ignores_policies || !object.kind.is_image_policy();
     let feeding = objects.iter().filter(|object| object.kind.feeds_registries()).cloned();
     let (read, ignored): (Vec<KubeObject>, Vec<KubeObject>) =
-        feeding.partition(|object| is_read(object, release, renderer));
+        feeding.partition(|object| is_read(object, release, renderer) && passes_gate(object));
     for object in ignored.iter().map(KubeObject::title) {
         let note = match renderer {
             Renderer::Bootstrap => PredictionNote::IgnoredAtBootstrap { object, release },
@@ -44,6 +54,7 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
         };
         outcome.note(AffectedPools::Everywhere, note);
     }
+    report_unplaced_policies(context, outcome);
     let is_edited = context.edits.iter().any(|edit| edit.object().kind.feeds_registries());
     if read.is_empty() && !is_edited {
         return;
@@ -51,50 +62,135 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
     let inputs = RegistriesInputs::from_objects(&read, release, renderer);
     for role in distinct(context.pools.iter().flat_map(merged_roles)) {
         let generator = RegistriesGenerator::new(objects, role, release);
-        let mut files = match generator.files(&inputs) {
-            Ok(files) => files,
-            Err(refusal) => return outcome.refuse(*refusal, AffectedPools::Everywhere, is_edited),
-        };
         let existing = objects
             .source_configs()
             .find(|config| config.role() == Some(role) && names::is_generated_registries(config.name()));
         let pools = AffectedPools::Roles(vec![role.to_owned()]);
-        match existing.map(|existing| (existing.name(), decode_files(existing))) {
+        let current = existing.filter(|_| is_edited).and_then(decode_files);
+        let regenerated = match &current {
+            Some(current) => {
+                let old_objects =
+                    context.objects_before_edits(objects).into_iter().filter(|object| passes_gate(object));
+                let old_inputs = RegistriesInputs::from_objects(old_objects, release, Renderer::Cluster);
+                RegeneratedFiles::from_existing(&generator, &inputs, &old_inputs, current)
+            }
+            None => RegeneratedFiles::from_nothing(&generator, &inputs),
+        };
+        let regenerated = match regenerated {
+            Ok(regenerated) => regenerated,
+            Err(refusal) => return outcome.refuse(*refusal, AffectedPools::Everywhere, is_edited),
+        };
+        match existing.map(KubeObject::name) {
             None if read.is_empty() => continue,
             None => {}
             Some(_) if !is_edited => continue,
-            Some((name, None)) => {
+            Some(name) if current.is_none() => {
                 for edit in context.edits_touching(READS) {
                     outcome.leave_out_edit(edit, pools.clone(), SimulationObstacle::UnreadableConfig(name.to_owned()));
                 }
                 continue;
             }
-            Some((name, Some(current))) => {
-                let old_inputs =
-                    RegistriesInputs::from_objects(context.objects_before_edits(objects), release, Renderer::Cluster);
-                let explained = generator.files(&old_inputs).unwrap_or_default();
-                let reconciler = ForeignEntryMerger {
-                    generator: &generator,
-                    inputs: &inputs,
-                    current: &current,
-                    explained: &explained,
-                };
-                let foreign = reconciler.keep_foreign(&mut files);
-                if !foreign.is_empty() {
-                    outcome.note(
-                        pools.clone(),
-                        PredictionNote::RegistriesKept { config: name.to_owned(), entries: foreign },
-                    );
-                }
-                if files == current {
-                    continue;
-                }
-                outcome.note(pools, PredictionNote::RegistriesRegenerated(name.to_owned()));
-            }
+            Some(name) => regenerated.report_on_existing(name, &pools, context, outcome),
+        }
+        if let Some(order) = regenerated.signed.unstable_order(release, renderer) {
+            outcome.add_caveat(pools.clone(), CaveatReason::OrderVaries(order));
+        }
+        if current.as_ref() == Some(&regenerated.files) {
+            continue;
+        }
+        if let Some(existing) = existing {
+            outcome.note(pools, PredictionNote::RegistriesRegenerated(existing.name().to_owned()));
         }
         let mut config = existing.cloned().unwrap_or_else(|| new_config(objects, role, release, renderer));
-        config.tree.set("spec", generator.spec(&files));
+        config.tree.set("spec", generator.spec(&regenerated.files));
         interface::store(objects, KubeObject { source: ObjectSource::Generated, ..config });
+    }
+}
+
+/// Adds a caveat for each new image policy that a cluster would not store as it is written.
+fn report_unplaced_policies(context: &GeneratorContext<'_>, outcome: &mut GeneratorOutcome) {
+    let release = context.release();
+    if context.renderer == Renderer::Bootstrap || !release.has(ReleaseFeature::IMAGE_POLICY_KINDS) {
+        return;
+    }
+    for edit in context.edits {
+        let Some(policy) = edit.new_object().filter(|object| object.kind.is_image_policy()) else { continue };
+        if !image_policy::has_served_version(policy, release) {
+            outcome.leave_out_edit(edit, AffectedPools::Everywhere, SimulationObstacle::ApiVersionNotServed(release));
+        } else if policy.kind == ObjectKind::ImagePolicy && policy.namespace().is_empty() {
+            outcome.add_caveat(
+                AffectedPools::Everywhere,
+                CaveatReason::ConfigLeftOut(SimulationObstacle::NoNamespace(policy.title())),
+            );
+        }
+    }
+}
+
+/// The files that the operator would write into one pool's registries config.
+struct RegeneratedFiles {
+    files: RegistriesFiles,
+    signed: SignatureRequirements,
+    /// The names of the foreign entries that were kept: registries, scopes, or the paths of whole files.
+    foreign: Vec<String>,
+    /// Whether the existing config has the files for image policies that mclens would have written into it.
+    are_policy_files_reproduced: bool,
+}
+
+impl RegeneratedFiles {
+    fn from_nothing(generator: &RegistriesGenerator, inputs: &RegistriesInputs<'_>) -> Result<Self, Box<Refusal>> {
+        let signed = generator.requirements(inputs)?;
+        let mut files = generator.main_files(inputs, &signed)?;
+        generator.add_policy_files(&mut files, &signed);
+        Ok(Self { files, signed, foreign: Vec::new(), are_policy_files_reproduced: true })
+    }
+
+    /// Generates the files for `inputs`, and keeps what `old_inputs` do not explain in the `current` files.
+    ///
+    /// Foreign image policies are read back from the files, since a new mirror or list changes what they call for.
+    fn from_existing(
+        generator: &RegistriesGenerator,
+        inputs: &RegistriesInputs<'_>,
+        old_inputs: &RegistriesInputs<'_>,
+        current: &RegistriesFiles,
+    ) -> Result<Self, Box<Refusal>> {
+        let current_signed = SignatureRequirements::from_files(current);
+        let old_signed = generator.requirements(old_inputs).unwrap_or_default();
+        let foreign_signed = current_signed.clone().without(&old_signed);
+        let signed = generator.requirements(inputs)?.with(&foreign_signed);
+
+        let current_main: RegistriesFiles =
+            current.iter().filter(|(path, _)| !image_policy::is_policy_file(path)).cloned().collect();
+        let explained = generator.main_files(old_inputs, &current_signed).unwrap_or_default();
+        let mut files = generator.main_files(inputs, &signed)?;
+        let merger = ForeignEntryMerger { generator, inputs, current: &current_main, explained: &explained };
+        let mut foreign = merger.keep_foreign(&mut files);
+        foreign.extend(foreign_signed.scopes().map(str::to_owned));
+        generator.add_policy_files(&mut files, &signed);
+
+        let mut reproduced = current_main.clone();
+        generator.add_policy_files(&mut reproduced, &current_signed);
+        let are_policy_files_reproduced =
+            reproduced.len() == current.len() && reproduced.iter().all(|file| current.contains(file));
+        Ok(Self { files, signed, foreign: distinct(foreign), are_policy_files_reproduced })
+    }
+
+    /// Reports what was kept of the existing config of this name, and whether it shows another way of writing.
+    fn report_on_existing(
+        &self,
+        name: &str,
+        pools: &AffectedPools,
+        context: &GeneratorContext<'_>,
+        outcome: &mut GeneratorOutcome,
+    ) {
+        let config = name.to_owned();
+        if !self.are_policy_files_reproduced {
+            for edit in context.edits_touching(READS) {
+                outcome.assume_effect(edit, vec![Assumption::SamePolicyWriter { config: config.clone() }]);
+            }
+        }
+        if !self.foreign.is_empty() {
+            outcome.note(pools.clone(), PredictionNote::RegistriesKept { config, entries: self.foreign.clone() });
+        }
     }
 }
 
@@ -129,10 +225,6 @@ fn decode_files(config: &KubeObject) -> Option<RegistriesFiles> {
         .files()
         .map(|file| Some((file.path().to_owned(), resource::decode_file_text(file)?)))
         .collect()
-}
-
-fn text_at<'a>(files: &'a RegistriesFiles, path: &str) -> Option<&'a str> {
-    files.iter().find(|(file_path, _)| file_path == path).map(|(_, text)| text.as_str())
 }
 
 /// Merges the foreign entries of an existing registries config into newly generated files.
@@ -236,7 +328,8 @@ impl ForeignEntryMerger<'_> {
                 }
             }
             for (scope, tree) in after.at(&route).entries() {
-                if !scopes.has(scope) {
+                let is_changed = before.at(&route).get(scope) != tree;
+                if is_changed || !scopes.has(scope) {
                     scopes.set(scope, tree.clone());
                 }
             }

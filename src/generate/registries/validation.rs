@@ -3,8 +3,9 @@
 
 use std::collections::HashMap;
 
-use super::RegistriesInputs;
+use super::{RegistriesInputs, image_policy};
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
+use crate::model::object::ObjectSource;
 use crate::model::pool::is_dns_name;
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::words::truncate_with_ellipsis;
@@ -121,6 +122,37 @@ pub fn refusals(inputs: &RegistriesInputs<'_>, release_repository: Option<&str>,
         }
     }
     refusals
+}
+
+/// Returns the refusal of an image policy's `scope` that the Image config's lists rule out, as the operator's
+/// `validateImagePolicyWithAllowedBlockedRegistries` does.
+///
+/// It points at the policy if that is one of the user's manifests, and otherwise at the Image config.
+pub fn signed_scope_refusal(scope: &str, inputs: &RegistriesInputs<'_>, lists: &RegistryLists<'_>) -> Option<Refusal> {
+    let image = inputs.image?;
+    let is_inside = |list: &[&str]| list.iter().any(|outer| is_within_scope(scope, outer));
+    let is_allowed = lists.allowed.is_empty() || is_inside(&lists.allowed);
+    let (list, conflict) = if is_inside(&lists.rejected) {
+        ("blockedRegistries", "is inside one of the Image config's blockedRegistries")
+    } else if is_allowed {
+        return None;
+    } else if inputs.registry_sources().allowed.is_empty() {
+        (
+            "blockedRegistries",
+            "is not the release image's repository, the only one allowed once its registry is blocked",
+        )
+    } else {
+        ("allowedRegistries", "is inside none of the Image config's allowedRegistries")
+    };
+    let policy = inputs.policies.iter().find(|policy| image_policy::scopes(policy).any(|listed| listed == scope));
+    let owner = policy.map_or("one of the cluster's image policies".to_owned(), |policy| policy.title());
+    let problem = format!("{}, a scope of {owner}, {conflict}", truncate_with_ellipsis(scope, 120));
+    let (object, route) = match policy {
+        Some(policy) if policy.source == ObjectSource::Manifest => (*policy, "spec.scopes".to_owned()),
+        _ => (image, format!("spec.registrySources.{list}")),
+    };
+    let line = object.tree.line_at(&route);
+    Some(FieldFault::new(RefusalKind::ImagePolicy, route, line, problem).in_object(object))
 }
 
 fn mirror_rule_refusals(rules: &[MirrorRule<'_>], release: Release) -> Vec<Refusal> {
@@ -240,7 +272,7 @@ fn is_domain(name: &str) -> bool {
 }
 
 /// Whether `name` has the form `host[:port][/path]`.
-fn is_repository(name: &str) -> bool {
+pub(super) fn is_repository(name: &str) -> bool {
     let host = mirrors::host(name);
     let (domain, port) = host.split_once(':').unwrap_or((host, "0"));
     let is_valid_port = !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());

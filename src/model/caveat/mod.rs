@@ -14,7 +14,9 @@ use std::sync::Arc;
 pub use drift::DriftObstacle;
 pub use open_question::OpenQuestion;
 pub use reason::{CaveatReason, ReasonId, ReleaseAnswer, VerifyObstacle};
-pub use simulation::{Assumption, EditedObject, PredictionNote, SimulationObstacle, StartingFileProblem};
+pub use simulation::{
+    Assumption, EditedObject, PredictionNote, SimulationObstacle, StartingFileProblem, UnstableOrder,
+};
 
 /// One thing that mclens cannot tell.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     AffectedAnswers, Assumption, Caveat, DriftObstacle, EditedObject, OpenQuestion, PredictionNote, SimulationObstacle,
-    Statement,
+    Statement, UnstableOrder,
 };
 use crate::model::object::InputOrigin;
 use crate::model::release::Release;
@@ -81,6 +81,8 @@ pub enum CaveatReason {
     /// The pool of this name has none of the operator's `00-` configs among its sources.
     NoStockConfigs(String),
     NoOsImage,
+    /// The operator itself gives several renders for these inputs.
+    OrderVaries(UnstableOrder),
     /// The pool lists these sources, and the inputs lack them.
     SourcesAbsent(Vec<String>),
     /// The render fails at the object with this title, and so has no name.
@@ -227,6 +229,7 @@ impl CaveatReason {
             RulesNeedRelease(_) | ImpactNeedsRelease(_) | ReleaseTooNew { .. } => ReasonId::ReleaseUnknown,
             ReleasesDisagree(_) => ReasonId::ReleasesDisagree,
             ObjectInOtherSet { .. } | DeletedOrMoved(_) | DefinedSeveralTimes { .. } => ReasonId::Ambiguous,
+            OrderVaries(_) => ReasonId::Ambiguous,
             RenderFails(_) | ImpactWithoutRender(_) => ReasonId::Refused,
             NotVerified { obstacle, .. } => obstacle.id(),
             Undecided(_) => ReasonId::Inconclusive,
@@ -255,6 +258,7 @@ impl CaveatReason {
                 AffectedAnswers::NAME
             }
             NoStockConfigs(_) | NoOsImage | SourcesAbsent(_) | RenderFails(_) | NoDump => AffectedAnswers::NAME,
+            OrderVaries(_) => AffectedAnswers::NAME,
             PastedDiff | ImpactNeedsRelease(_) | RedactedEntryAssumed | RunningRenderAbsent => AffectedAnswers::IMPACT,
             EditNotSimulated { .. } | EditEffectAssumed { .. } | ImpactWithoutSources(_) | ImpactWithoutRender(_) => {
                 AffectedAnswers::NAME_AND_IMPACT

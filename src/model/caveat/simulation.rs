@@ -86,6 +86,10 @@ pub enum SimulationObstacle {
     UnreadableConfig(String),
     /// No pool at hand selects the object, but the cluster may have other pools or labels.
     NoPoolSelectsIt,
+    /// This release knows the object's kind only under another API version.
+    ApiVersionNotServed(Release),
+    /// The ImagePolicy with this title names no namespace, and its file is named after one.
+    NoNamespace(String),
 
     /// The install lacks the file of this name in `manifests/`.
     NoInstallManifest(&'static str),
@@ -100,6 +104,15 @@ pub enum SimulationObstacle {
     CpuPartitioning,
     /// The release image brings a ClusterImagePolicy, which changes the generated registries config.
     ReleaseImagePolicy,
+}
+
+/// What the operator writes in the order of a Go map, which differs from run to run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum UnstableOrder {
+    /// The requirements of the several image policies that have this scope.
+    PoliciesOfScope(String),
+    /// The files of these namespaces, each of which has an ImagePolicy.
+    Namespaces(Vec<String>),
 }
 
 /// What is wrong with the file from which a generator starts.
@@ -129,6 +142,8 @@ pub enum Assumption {
     InternalPullSecretStays,
     /// The cluster's build writes kubelet.conf as mclens does, although this config shows otherwise.
     SameKubeletWriter { config: String, release: Release },
+    /// The cluster's build writes the files of image policies as mclens does, although this config shows otherwise.
+    SamePolicyWriter { config: String },
 }
 
 /// Something that a prediction ignored, kept or took for granted, and that leaves its answer as it is.

@@ -146,6 +146,7 @@ pub fn wording(reason: &CaveatReason) -> CaveatWording {
             "no OS image is known (no ControllerConfig or render has one), so the name cannot be a real cluster's"
                 .to_owned(),
         ),
+        OrderVaries(order) => simulation::unstable_order(order),
         SourcesAbsent(sources) => say(format!("the inputs lack the pool's sources {}", join_with_and(sources, 3)))
             .with_remedy("add `oc get machineconfigs -o yaml`"),
         RenderFails(object) => say(format!("the render fails at {object}")),

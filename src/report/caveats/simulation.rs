@@ -1,7 +1,9 @@
 //! The words for what stopped a simulation, what it assumed and what it noted.
 
 use super::CaveatWording;
-use crate::model::caveat::{Assumption, EditedObject, PredictionNote, SimulationObstacle, StartingFileProblem};
+use crate::model::caveat::{
+    Assumption, EditedObject, PredictionNote, SimulationObstacle, StartingFileProblem, UnstableOrder,
+};
 use crate::model::paths;
 use crate::model::well_known_objects::{MANAGED_CLOUD_CONFIG, USER_BUNDLE};
 use crate::model::words::join_with_and;
@@ -75,6 +77,12 @@ pub fn obstacle(obstacle: &SimulationObstacle) -> CaveatWording {
         }
         UnreadableConfig(name) => say(&format!("{name} cannot be read")),
         NoPoolSelectsIt => say("no pool at hand selects it, but one of the cluster's may"),
+        ApiVersionNotServed(release) => {
+            say(&format!("release {release} knows its kind only under another API version"))
+                .with_remedy("write config.openshift.io/v1 from 4.20, and config.openshift.io/v1alpha1 before")
+        }
+        NoNamespace(policy) => say(&format!("{policy} names no namespace, and its file is named after one"))
+            .with_remedy("set its metadata.namespace"),
 
         NoInstallManifest(file) => {
             say(&format!("the inputs lack manifests/{file}, which `openshift-install create manifests` writes"))
@@ -99,6 +107,16 @@ pub fn obstacle(obstacle: &SimulationObstacle) -> CaveatWording {
     }
 }
 
+pub(super) fn unstable_order(order: &UnstableOrder) -> CaveatWording {
+    let subject = match order {
+        UnstableOrder::PoliciesOfScope(scope) => format!("the image policies that share the scope {scope}"),
+        UnstableOrder::Namespaces(names) => {
+            format!("the ImagePolicy files of the namespaces {}", join_with_and(names, 3))
+        }
+    };
+    CaveatWording::new(format!("the operator writes {subject} in an order that varies from run to run"))
+}
+
 pub(super) fn assumption(assumption: &Assumption) -> String {
     match assumption {
         Assumption::ProxyStatus => {
@@ -120,6 +138,10 @@ pub(super) fn assumption(assumption: &Assumption) -> String {
         }
         Assumption::SameKubeletWriter { config, release } => format!(
             "{config} shows that this build of {release} writes kubelet.conf differently, so the bytes and the name \
+             may differ"
+        ),
+        Assumption::SamePolicyWriter { config } => format!(
+            "{config} shows that this build writes the files for image policies differently, so the bytes and the name \
              may differ"
         ),
     }
@@ -150,7 +172,7 @@ pub(super) fn note(note: &PredictionNote) -> String {
         }
         IgnoredInCluster { object, release } => format!("{object} is ignored by the cluster of release {release}"),
         RegistriesKept { config, entries } => format!(
-            "{config} has entries that the mirror sets and Image config at hand do not explain; they are kept: {}",
+            "{config} has entries that the mirror sets, Image config and image policies at hand do not explain; they are kept: {}",
             join_with_and(entries, 4)
         ),
         RegistriesRegenerated(config) => format!("{config} was regenerated from the mirror sets and Image config"),

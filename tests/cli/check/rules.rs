@@ -275,6 +275,7 @@ fn cluster_configuration() -> Vec<Case> {
         case("invalid-mirror", "error", "4.18", one(digest("a.example.com/a").replace("mirrors:", "mirrorSourcePolicy: NeverContactSource, mirrors:")), "['a.example.com/a']", "[quay.io/a]"),
         case("registry-lists", "error", "4.18", image("allowedRegistries: [quay.io], blockedRegistries: [a.example.com]"), "allowedRegistries: [quay.io], ", ""),
         case("registry-lists", "error", "4.18", image("blockedRegistries: [quay.io]"), "[quay.io]", "[a.example.com]"),
+        case("image-policy", "error", "4.20", one(manifest(CONFIG, "ClusterImagePolicy", "a", "scopes: [a.example.com], policy: {rootOfTrust: {policyType: Key, publicKey: {keyData: a2V5}}}")), "Type: Key", "Type: PublicKey"),
         case("missing-credentials", "note", "4.18", one(digest("mirror.example.com/a")), "mirror.example.com", "quay.io"),
         case("invalid-kubelet-config", "error", "4.18", one(manifest(MCO, "KubeletConfig", "a", &format!("{MASTERS}, kubeletConfig: {{clusterDomain: a}}"))), "clusterDomain: a", "maxPods: 9"),
         case("invalid-runtime-config", "error", "4.18", one(manifest(MCO, "ContainerRuntimeConfig", "a", &format!("{MASTERS}, containerRuntimeConfig: {{logSizeMax: 8k}}"))), "8k", "50Mi"),

@@ -1,6 +1,7 @@
 //! The generators end to end, with the invented templates in `testdata/templates`.
 
 mod changes;
+mod image_policies;
 mod install;
 mod loading;
 mod upstream;

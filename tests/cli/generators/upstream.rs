@@ -14,7 +14,7 @@ fn repository() -> String {
     std::env::var("MCLENS_OPERATOR").expect("MCLENS_OPERATOR names a clone of openshift/machine-config-operator")
 }
 
-fn digest(spec: &Value) -> String {
+pub(super) fn digest(spec: &Value) -> String {
     let mut spec = spec.clone();
     spec.sort_all_objects();
     Sha256::digest(spec.to_string()).iter().map(|byte| format!("{byte:02x}")).collect()

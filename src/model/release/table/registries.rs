@@ -20,4 +20,16 @@ impl ReleaseFeature {
     /// ImageDigestMirrorSet, ImageTagMirrorSet and `pull-from-mirror`.
     pub const MIRROR_SETS: Self = since(4, 13);
     pub const MAY_REFUSE_ICSP_BESIDE_MIRROR_SETS: Self = early(4, 13).or(early(4, 14));
+
+    // Image policies.
+    pub const IMAGE_POLICIES: Self = since(4, 20).gated("SigstoreImageVerification", since(4, 16));
+    /// A scope around the release image's repository is skipped.
+    pub const POLICIES_SPARE_PAYLOAD: Self = up_to(4, 16);
+    pub const SIGNATURES_FROM_MIRRORS: Self = since(4, 17);
+    /// The operator reads ImagePolicy.
+    pub const NAMESPACE_POLICIES: Self = since(4, 18);
+    pub const NAMESPACE_POLICIES_INDENT_ONE_SPACE: Self = up_to(4, 18);
+    pub const NAMESPACE_POLICIES_SORTED: Self = since(4, 20);
+    pub const POLICY_TYPE_PKI: Self = since(4, 19);
+    pub const PKI_WRITES_EMPTY_FIELDS: Self = up_to(4, 19);
 }
