@@ -8,6 +8,7 @@
 //! `node_tree` stands apart: it reads a node's file system for `drift`.
 
 pub mod archive;
+mod boundary;
 pub mod bundle;
 pub mod cleanup;
 mod clusters;

@@ -70,6 +70,22 @@ impl FilePlace {
         }
     }
 
+    /// Whether the name is that of a manifest, a node's file or a log, so that no directory is meant.
+    pub(super) fn is_named_like_file(&self) -> bool {
+        self.has_manifest_extension()
+            || self.interest == FileInterest::Expected
+            || paths::extension(&self.logical_path) == "log"
+    }
+
+    /// Whether a link here could be a directory of a dump or of manifests. The test is what a YAML file in it would be.
+    pub(super) fn may_be_manifest_directory(&self) -> bool {
+        if matches!(self.interest, FileInterest::Skip | FileInterest::Unlikely) {
+            return false;
+        }
+        let imagined_file = self.child("/", "a.yaml");
+        imagined_file.is_in_dump() || imagined_file.interest == FileInterest::Manifest
+    }
+
     /// Whether the file itself was given on the command line.
     pub fn is_named_by_user(&self) -> bool {
         self.interest == FileInterest::Named

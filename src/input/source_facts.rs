@@ -80,8 +80,11 @@ pub enum UnopenedReason {
     Parameter { object: String, parameter: String },
     #[error("not read, since it still holds {0}; pass it filled in, or exclude it")]
     Placeholder(String),
+    #[error("not read, since it is a link that leads outside the repository or folder; {OUTSIDE_ADVICE}")]
+    OutsideLink,
 }
 
+const OUTSIDE_ADVICE: &str = "name its target as an input, or exclude it";
 const BUILD_ADVICE: &str = "pass its output, or exclude it";
 
 /// Why kustomize or Butane did not turn a source into objects.
@@ -91,6 +94,8 @@ pub enum BuildObstacle {
     Remote(String),
     #[error("it needs {0}, which is missing")]
     Missing(String),
+    #[error("it needs {0}, which leads outside the repository or folder; {BUILD_ADVICE}")]
+    Outside(String),
     #[error("it needs the plugin of {0}, and plugins are off; {BUILD_ADVICE}")]
     Plugin(String),
     #[error("it needs a Helm chart, and plugins are off; {BUILD_ADVICE}")]

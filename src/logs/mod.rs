@@ -7,3 +7,4 @@
 pub mod log;
 pub mod mention;
 pub mod message;
+pub mod zeros;

@@ -19,6 +19,7 @@ use crate::logs::mention::{self, MentionCollector, MissingRenderMention};
 use crate::logs::message::class::FailureClass;
 use crate::logs::message::pasted::{PastedFailures, PastedLogLines};
 use crate::logs::message::{FailureMessage, MessageAuthor};
+use crate::logs::zeros::remove_zeros;
 use crate::model::object::KubeObject;
 use crate::model::paths;
 use crate::model::release::ReleaseVersion;
@@ -65,7 +66,8 @@ impl FileReports {
         let mut head = Vec::new();
         reader.take(head_bytes as u64).read_to_end(&mut head)?;
         // A pasted text may be wrapped, or in UTF-16, which hides its words from a search for bytes.
-        let text = text::decode(&head).map(|(text, _)| text).unwrap_or_default();
+        let decoded = text::decode(&head).map(|(text, _)| text.into_bytes());
+        let text = String::from_utf8_lossy(&remove_zeros(decoded.as_ref().unwrap_or(&head))).into_owned();
         let mut digest = LogCondenser::default();
         let mut mentions = MentionCollector::default();
         mentions.add_text(&text[..text.floor_char_boundary(LONGEST_PASTE)]);
@@ -84,6 +86,8 @@ impl FileReports {
 
     /// Reads a text that is in memory whole.
     pub fn from_text(place: &FilePlace, text: &str) -> Self {
+        let bytes = remove_zeros(text.as_bytes());
+        let text = str::from_utf8(&bytes).unwrap_or(text);
         let mut digest = LogCondenser::default();
         digest.feed(text.as_bytes());
         Self {

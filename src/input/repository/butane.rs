@@ -1,21 +1,23 @@
 //! Runs `butane` on a repository's Butane sources. If a source has its MachineConfig committed beside it, the output is
 //! kept for comparison with that. Otherwise the output takes the source's place.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use subprocess::Exec;
 
 use super::sift::BuildRole;
 use super::{ManifestRepository, program};
-use crate::input::LoadOptions;
+use crate::input::boundary::{InputBoundary, without_parent_steps};
 use crate::input::file::{InputFile, UnparsedFile};
-use crate::input::relevance;
 use crate::input::source_facts::{BuildObstacle, SourceForm, UnopenedReason, UnopenedSource};
 use crate::input::walk::LoadedInput;
+use crate::input::{LoadOptions, relevance, text};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{InputOrigin, KubeObject, ObjectLookup};
 use crate::model::paths;
+use crate::model::tree::JsonTree;
 
 /// A Butane source for which the repository also holds a MachineConfig, which may be out of date.
 #[derive(Clone, Debug)]
@@ -60,7 +62,8 @@ pub fn transpile_all(
             ButaneRun {
                 file_index: index,
                 committed: find_committed_config(file, text, files),
-                output: transpile(file, text, directory, options),
+                output: files_directory(text, directory, &input.boundary)
+                    .and_then(|directory| transpile(file, text, directory.as_deref(), options)),
             }
         })
         .collect();
@@ -127,6 +130,48 @@ fn shared_path_length(one: &InputFile, other: &InputFile) -> usize {
     one.place.logical_path.split('/').zip(other.place.logical_path.split('/')).take_while(|(a, b)| a == b).count()
 }
 
+/// Returns the directory in which `butane` may look for the source's local files. `butane` follows links, so each file is
+/// first checked against the boundary. If mclens cannot tell which files the source names, `butane` gets no directory.
+fn files_directory(
+    source_text: &str,
+    directory: Option<&Path>,
+    boundary: &InputBoundary,
+) -> Result<Option<PathBuf>, BuildObstacle> {
+    let Some(directory) = directory.map(|directory| Path::new(".").join(directory)) else { return Ok(None) };
+    let Ok(real_directory) = fs::canonicalize(&directory) else { return Ok(None) };
+    let documents = text::parse_documents(source_text);
+    let mut references = Vec::new();
+    for document in &documents.trees {
+        collect_local_references(document, &mut references);
+    }
+    for reference in &references {
+        // Butane takes even an absolute path from its directory.
+        let path = without_parent_steps(&real_directory.join(reference.text().trim_start_matches('/')));
+        if boundary.is_left_below(&path) {
+            return Err(BuildObstacle::Outside(reference.text().to_owned()));
+        }
+    }
+    let are_all_known = documents.errors.is_empty() && references.iter().all(|reference| reference.as_str().is_some());
+    Ok(are_all_known.then_some(directory))
+}
+
+/// Adds to `found` the values of `local`, `contents_local`, `ssh_authorized_keys_local` and any later key of that form.
+fn collect_local_references<'a>(tree: &'a JsonTree, found: &mut Vec<&'a JsonTree>) {
+    for item in tree.items() {
+        collect_local_references(item, found);
+    }
+    for (key, value) in tree.entries() {
+        let names_local_files = &**key == "local" || key.ends_with("_local");
+        if !names_local_files {
+            collect_local_references(value, found);
+        } else if value.is_list() {
+            found.extend(value.items());
+        } else if !value.is_null() {
+            found.push(value);
+        }
+    }
+}
+
 /// Runs `butane` on `text`. `directory` is where it looks for the local files that the source names.
 fn transpile(
     source: &InputFile,
@@ -136,7 +181,7 @@ fn transpile(
 ) -> Result<InputFile, BuildObstacle> {
     let mut command = Exec::cmd("butane");
     if let Some(directory) = directory {
-        command = command.arg("--files-dir").arg(Path::new(".").join(directory));
+        command = command.arg("--files-dir").arg(directory);
     }
     let bytes = program::run_build_tool(command, "butane", text.as_bytes(), options.build_timeout)
         .unwrap_or(Err(BuildObstacle::NoProgram("butane")))?;

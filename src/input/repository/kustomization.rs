@@ -1,5 +1,7 @@
 //! Reads the fields of a kustomization, to find the files that it refers to and the changes that it may make.
 
+use std::collections::HashSet;
+
 use crate::input::relevance;
 use crate::model::kind::MACHINE_CONFIG_GROUP;
 use crate::model::tree::JsonTree;
@@ -35,7 +37,20 @@ pub fn is_inline(entry: &str) -> bool {
     entry.trim().contains('\n') || entry.starts_with('{')
 }
 
+/// Returns the path in a generator's entry, which may be written as `key=path`.
+fn without_data_key(entry: &str) -> &str {
+    entry.split_once('=').map_or(entry, |(_, path)| path)
+}
+
 impl<'a> Kustomization<'a> {
+    /// Whether kustomize would read the same fields as mclens. Its reader takes the last of two keys that differ only in
+    /// case, and counts a few letters outside ASCII as `s` and `k`. Either could hide a reference from the survey.
+    pub fn is_readable(self) -> bool {
+        let mut seen = HashSet::new();
+        self.0.is_map()
+            && self.0.entries().iter().all(|(key, _)| key.is_ascii() && seen.insert(key.to_ascii_lowercase()))
+    }
+
     fn items_under(self, keys: &'static [&'static str]) -> impl Iterator<Item = &'a JsonTree> {
         keys.iter().flat_map(move |key| get_ignoring_case(self.0, key).items())
     }
@@ -86,9 +101,7 @@ impl<'a> Kustomization<'a> {
     /// The files that go into ConfigMaps and Secrets.
     pub fn data_files(self) -> impl Iterator<Item = &'a str> {
         self.data_generators().flat_map(|generator| {
-            let files = get_ignoring_case(generator, "files")
-                .strings()
-                .map(|file| file.split_once('=').map_or(file, |(_, path)| path));
+            let files = get_ignoring_case(generator, "files").strings().map(without_data_key);
             files
                 .chain(get_ignoring_case(generator, "envs").strings())
                 .chain(get_ignoring_case(generator, "env").non_empty())
@@ -128,7 +141,7 @@ pub fn collect_plugin_paths<'a>(config: &'a JsonTree, found: &mut Vec<&'a str>) 
     }
     for (key, value) in config.entries() {
         if ["path", "paths", "files", "envs", "env", "targetfilepath"].contains(&key.to_ascii_lowercase().as_str()) {
-            found.extend(value.strings().chain(value.as_str()).filter(|path| !is_inline(path)));
+            found.extend(value.strings().chain(value.as_str()).filter(|path| !is_inline(path)).map(without_data_key));
         }
         collect_plugin_paths(value, found);
     }

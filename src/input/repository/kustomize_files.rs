@@ -1,9 +1,11 @@
-//! Finds the files that kustomizations refer to. A base may lie outside the input, and is then read on demand.
+//! Finds the files that kustomizations refer to. A base may lie outside the input, and is then read on demand,
+//! but nothing is read outside the input's boundary.
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use crate::input::boundary::without_parent_steps;
 use crate::input::file::InputFile;
 use crate::input::form::KUSTOMIZATION_FILES;
 use crate::input::walk::{self, LoadedInput};
@@ -23,7 +25,9 @@ impl KustomizeLocation {
     /// Follows a relative path. Returns `None` if it should lead to something on disk, and does not.
     pub fn join(&self, relative: &str) -> Option<Self> {
         match self {
-            Self::Disk(directory) => fs::canonicalize(directory.join(relative)).ok().map(Self::Disk),
+            Self::Disk(directory) => {
+                fs::canonicalize(without_parent_steps(&directory.join(relative))).ok().map(Self::Disk)
+            }
             Self::InArchive(directory) => Some(Self::InArchive(paths::clean(&format!("{directory}/{relative}")))),
         }
     }
@@ -65,6 +69,15 @@ impl<'a> KustomizeFiles<'a> {
         }
     }
 
+    /// Whether kustomize would leave the boundary for `reference`, or for the kustomization in the folder that it names.
+    pub fn leads_outside(&self, directory: &KustomizeLocation, reference: &str) -> bool {
+        let KustomizeLocation::Disk(directory) = directory else { return false };
+        let boundary = &self.loaded_input.boundary;
+        let path = without_parent_steps(&directory.join(reference));
+        let mut kustomizations = KUSTOMIZATION_FILES.iter().map(|name| path.join(name)).filter(|file| file.exists());
+        boundary.is_left_by(&path) || kustomizations.any(|file| boundary.is_left_by(&file))
+    }
+
     /// Returns the number of the file at `location`, if it is the input's or has been read already.
     pub fn number_at(&self, location: &KustomizeLocation) -> Option<usize> {
         self.numbers.get(location).copied()
@@ -94,17 +107,4 @@ impl<'a> KustomizeFiles<'a> {
     pub fn find_kustomization(&mut self, directory: &KustomizeLocation, shown: &Path) -> Option<usize> {
         KUSTOMIZATION_FILES.iter().find_map(|name| self.find_or_read(&directory.join(name)?, &shown.join(name)))
     }
-}
-
-/// Shortens `overlay/../base` to `base`, without looking at the disk.
-pub fn without_parent_steps(path: &Path) -> PathBuf {
-    let mut short = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir && short.file_name().is_some() {
-            short.pop();
-        } else {
-            short.push(part);
-        }
-    }
-    short
 }

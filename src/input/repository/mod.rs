@@ -95,6 +95,7 @@ impl ManifestRepository {
         for input in inputs {
             let in_install: Vec<bool> = in_install.drain(..input.files.len()).collect();
             repository.passed_over.add_filtered_paths(input);
+            repository.unopened.append(&mut input.outside_links);
             if !options.is_for_install && !sift::is_all_gathered(input, &in_install) {
                 repository.read_input(input, &in_install, options);
             }

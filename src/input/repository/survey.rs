@@ -1,7 +1,8 @@
 //! Follows a kustomization through all that it includes, before any program is run on it.
 //!
 //! The `KustomizeSurveyor` makes a `KustomizeSurvey` of each. That says whether a build is needed at all, whether it
-//! would go to the network or run a plugin, and which files can still be judged if it cannot be built.
+//! would go to the network, leave the repository or run a plugin, and which
+//! files can still be judged if it cannot be built.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -9,8 +10,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::kustomization::{self, Kustomization, KustomizePatch};
-use super::kustomize_files::{KustomizeFiles, KustomizeLocation, without_parent_steps};
+use super::kustomize_files::{KustomizeFiles, KustomizeLocation};
 use super::sift;
+use crate::input::boundary::without_parent_steps;
 use crate::input::source_facts::{BuildObstacle, SourceForm};
 use crate::input::{relevance, text};
 use crate::model::limits;
@@ -89,7 +91,7 @@ impl<'a> KustomizeSurveyor<'a> {
             shown: Path::new(&*file.place.display_path).parent().unwrap_or(Path::new("")).into(),
         };
         match &file.source_facts.form {
-            SourceForm::Kustomization(settings) if settings.is_map() => {
+            SourceForm::Kustomization(settings) if Kustomization(settings).is_readable() => {
                 self.follow_references(Kustomization(&settings.clone()), &directory, &mut survey);
             }
             _ => survey.block_with_unknown_content(BuildObstacle::Broken(file.place.display_path.to_string())),
@@ -145,6 +147,17 @@ impl<'a> KustomizeSurveyor<'a> {
         self.kustomize_files.get(number).objects.iter().any(relevance::affects_render)
     }
 
+    /// Follows a reference. If it is remote or missing, or leads outside the boundary, says why there can be no build.
+    fn locate(&self, reference: &str, directory: &KustomizeDirectory<'_>) -> Result<KustomizeLocation, BuildObstacle> {
+        if kustomization::is_remote(reference) {
+            return Err(unreachable_reference(reference, directory));
+        }
+        if self.kustomize_files.leads_outside(directory.location, reference) {
+            return Err(BuildObstacle::Outside(reference.to_owned()));
+        }
+        directory.location.join(reference).ok_or_else(|| unreachable_reference(reference, directory))
+    }
+
     /// Adds a file or another kustomization to `survey`, and returns whether that may alter relevant objects.
     fn include_resource(
         &mut self,
@@ -153,9 +166,9 @@ impl<'a> KustomizeSurveyor<'a> {
         survey: &mut KustomizeSurvey,
     ) -> bool {
         let shown = directory.shown.join(reference);
-        let location = if kustomization::is_remote(reference) { None } else { directory.location.join(reference) };
-        if let Some(location) = location {
-            if let Some(number) = self.kustomize_files.find_or_read(&location, &shown) {
+        let location = self.locate(reference, directory);
+        if let Ok(location) = &location {
+            if let Some(number) = self.kustomize_files.find_or_read(location, &shown) {
                 self.referenced_files.insert(number);
                 if sift::may_hold_relevant(self.kustomize_files.get(number)) {
                     survey.may_hold_relevant = true;
@@ -163,10 +176,10 @@ impl<'a> KustomizeSurveyor<'a> {
                 }
                 return false;
             }
-            if let Some(number) = self.kustomize_files.find_kustomization(&location, &shown) {
-                let inner = self.survey(number, &location);
+            if let Some(number) = self.kustomize_files.find_kustomization(location, &shown) {
+                let inner = self.survey(number, location);
                 // In a circle of bases, one kustomization must stay unreferenced, or none would be reported.
-                if self.surveys.get(&location).is_some_and(Option::is_some) {
+                if self.surveys.get(location).is_some_and(Option::is_some) {
                     self.referenced_files.insert(number);
                 }
                 if let Some(obstacle) = &inner.obstacle {
@@ -177,7 +190,8 @@ impl<'a> KustomizeSurveyor<'a> {
                 return inner.may_alter_objects;
             }
         }
-        survey.block_with_unknown_content(unreachable_reference(reference, directory));
+        survey
+            .block_with_unknown_content(location.err().unwrap_or_else(|| unreachable_reference(reference, directory)));
         true
     }
 
@@ -188,9 +202,14 @@ impl<'a> KustomizeSurveyor<'a> {
         directory: &KustomizeDirectory<'_>,
         survey: &mut KustomizeSurvey,
     ) -> Option<usize> {
-        let Some(location) = directory.location.join(reference).filter(|_| !kustomization::is_remote(reference)) else {
-            survey.block(unreachable_reference(reference, directory));
-            return None;
+        let location = match self.locate(reference, directory) {
+            Ok(location) => location,
+            Err(obstacle) => {
+                // A file that exists and is not read may be anything, such as an extra manifest for a ConfigMap.
+                survey.may_hold_relevant |= matches!(obstacle, BuildObstacle::Outside(_));
+                survey.block(obstacle);
+                return None;
+            }
         };
         let is_yaml = reference.ends_with(".yaml") || reference.ends_with(".yml");
         let number = if is_yaml {
@@ -231,8 +250,8 @@ impl<'a> KustomizeSurveyor<'a> {
             Some(entry.to_owned())
         } else {
             self.note_supporting_file(entry, directory, survey);
-            match directory.location.join(entry) {
-                Some(KustomizeLocation::Disk(path)) if path.is_file() => fs::read_to_string(path).ok(),
+            match self.locate(entry, directory) {
+                Ok(KustomizeLocation::Disk(path)) if path.is_file() => fs::read_to_string(path).ok(),
                 _ => None,
             }
         };
@@ -249,6 +268,8 @@ impl<'a> KustomizeSurveyor<'a> {
         for path in paths {
             if path.contains("://") {
                 survey.block(unreachable_reference(path, directory));
+            } else if self.kustomize_files.leads_outside(directory.location, path) {
+                survey.block(BuildObstacle::Outside(path.to_owned()));
             } else {
                 self.referenced_files.extend(
                     directory.location.join(path).and_then(|location| self.kustomize_files.number_at(&location)),

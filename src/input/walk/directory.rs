@@ -1,13 +1,16 @@
-//! Walks a directory tree on this machine, following its links where that is safe.
+//! Walks a directory tree on this machine, following the links that stay inside the input's boundary.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::exclusion::{self, IgnoreFiles};
+use super::links::LINK_TO_FOLDER;
 use super::{DeferredLog, InputWalker};
+use crate::input::boundary::InputBoundary;
 use crate::input::place::FilePlace;
 use crate::input::select::{self, FileInterest};
+use crate::model::paths;
 
 /// Whether `.gitignore` and `.mclensignore` count in a walk.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,10 +39,10 @@ pub struct DirectoryDescent {
 
 impl DirectoryDescent {
     /// Starts a walk at `real_root`, which must be a canonical path.
-    pub fn new(real_root: &Path, ignore_rule: IgnoreFileUse) -> Self {
+    pub fn new(real_root: &Path, boundary: &InputBoundary, ignore_rule: IgnoreFileUse) -> Self {
         Self {
             visited: real_root.ancestors().skip(1).map(Path::to_owned).collect(),
-            ignore_files: (ignore_rule == IgnoreFileUse::Honour).then(|| IgnoreFiles::above(real_root)),
+            ignore_files: (ignore_rule == IgnoreFileUse::Honour).then(|| IgnoreFiles::above(real_root, boundary)),
         }
     }
 
@@ -79,7 +82,7 @@ impl InputWalker<'_> {
         }
         for (entry, name) in entries.iter().zip(&names) {
             let entry_place = place.child("/", name);
-            if !select::should_enter(name) || is_skipped_link(entry, name, &entry_place) {
+            if !select::should_enter(name) || is_editor_lock(entry, name) {
                 continue;
             }
             let real_path = real_directory.join(entry.file_name());
@@ -96,20 +99,60 @@ impl InputWalker<'_> {
                     continue;
                 }
             }
-            if let Err(error) = self.read_entry(entry.path(), &entry_place, entry_filtering, descent) {
-                let must_report = if is_link(entry) {
-                    entry_place.must_report_if_broken_link()
-                } else {
-                    entry_place.must_report_if_unreadable()
-                };
-                if must_report {
-                    self.report_error(&entry_place, &error);
-                }
+            if is_link(entry) {
+                self.follow_link_on_disk(entry.path(), &entry_place, entry_filtering, descent);
+            } else if let Err(error) = self.read_entry(entry.path(), &entry_place, entry_filtering, descent)
+                && entry_place.must_report_if_unreadable()
+            {
+                self.report_error(&entry_place, &error);
             }
         }
         if is_filtered && let Some(ignore_files) = &mut descent.ignore_files {
             ignore_files.leave();
         }
+    }
+
+    /// Reads what the link at `path` leads to, if that lies inside the boundary.
+    fn follow_link_on_disk(
+        &mut self,
+        path: PathBuf,
+        place: &FilePlace,
+        filtering: DirectoryFiltering,
+        descent: &mut DirectoryDescent,
+    ) {
+        // An absolute link in a copy of a node's /etc would lead to this machine's files, and not to the node's.
+        let is_in_node_copy = !self.options.keep_manifests && select::has_directory(&place.logical_path, "etc");
+        if is_in_node_copy && fs::read_link(&path).is_ok_and(|target| target.is_absolute()) {
+            return;
+        }
+        let outcome = match fs::canonicalize(&path) {
+            Err(error) => Err(error),
+            Ok(target) if target.is_dir() && place.is_named_like_file() => Err(io::Error::other(LINK_TO_FOLDER)),
+            Ok(target) if descent.visited.contains(&target) => Ok(()),
+            Ok(target) if self.loaded.boundary.is_left_by(&target) => {
+                if !is_in_node_copy && self.would_miss(place, target.is_dir()) {
+                    self.report_outside_link(place);
+                }
+                Ok(())
+            }
+            Ok(_) => self.read_entry(path, place, filtering, descent),
+        };
+        let is_dump_directory = place.is_in_dump() && place.may_be_manifest_directory();
+        if let Err(error) = outcome
+            && (place.must_report_if_broken_link() || is_dump_directory)
+        {
+            self.report_error(place, &error);
+        }
+    }
+
+    /// Whether the answer may be another if the file or directory at `place` is not read.
+    fn would_miss(&self, place: &FilePlace, is_directory: bool) -> bool {
+        if matches!(place.interest, FileInterest::Skip | FileInterest::Unlikely) {
+            return false;
+        }
+        // Among manifests, a script or a page of documentation would only have been passed over.
+        let is_passed_over = self.options.keep_manifests && !is_directory && !may_give_manifests(place);
+        !is_passed_over
     }
 
     fn is_excluded(&self, place: &FilePlace, is_directory: bool) -> bool {
@@ -144,18 +187,16 @@ fn is_link(entry: &fs::DirEntry) -> bool {
     entry.file_type().is_ok_and(|kind| kind.is_symlink())
 }
 
-/// Whether the entry is a link that must not be followed.
-fn is_skipped_link(entry: &fs::DirEntry, name: &str, place: &FilePlace) -> bool {
-    if !is_link(entry) {
-        return false;
-    }
-    // The lock of an Emacs buffer is a link to nowhere.
-    if name.starts_with(".#") {
-        return true;
-    }
-    let Ok(target) = fs::read_link(entry.path()) else { return false };
-    // An absolute link in a copy of a node's /etc would lead to this machine's files, and not to the node's.
-    let leaves_node_copy = target.is_absolute() && select::has_directory(&place.logical_path, "etc");
-    let leads_to_kernel = ["/proc", "/sys", "/dev"].iter().any(|root| target.starts_with(root));
-    leaves_node_copy || leads_to_kernel
+/// Whether the entry is the lock of an Emacs buffer, which is a link to nowhere.
+fn is_editor_lock(entry: &fs::DirEntry, name: &str) -> bool {
+    is_link(entry) && name.starts_with(".#")
+}
+
+/// Whether a file's name says that it is a manifest, a source from which manifests are built, or an archive.
+fn may_give_manifests(place: &FilePlace) -> bool {
+    const EXTENSIONS: [&str; 9] = ["bu", "butane", "rcc", "tar", "tgz", "gz", "xz", "zst", "zip"];
+    place.has_manifest_extension()
+        || place.interest != FileInterest::Possible
+        || place.file_name() == "Kustomization"
+        || EXTENSIONS.contains(&paths::extension(&place.logical_path))
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::input::boundary::{self, InputBoundary};
 use crate::input::install::CLUSTER_CONFIG;
 use crate::model::paths;
 
@@ -50,16 +51,18 @@ impl ExcludePatterns {
 }
 
 /// The ignore files from the top of the git repository down to the directory that is being read.
-#[derive(Default)]
-pub struct IgnoreFiles(Vec<Gitignore>);
+pub struct IgnoreFiles {
+    rules: Vec<Gitignore>,
+    boundary: InputBoundary,
+}
 
 impl IgnoreFiles {
     /// Reads the ignore files of the parents of `directory`, up to the top of its git repository. All methods take
     /// canonical paths.
-    pub fn above(directory: &Path) -> Self {
-        let mut files = Self::default();
-        if let Some(top) = directory.ancestors().position(|ancestor| ancestor.join(".git").exists()) {
-            let parents: Vec<&Path> = directory.ancestors().skip(1).take(top).collect();
+    pub fn above(directory: &Path, boundary: &InputBoundary) -> Self {
+        let mut files = Self { rules: Vec::new(), boundary: boundary.clone() };
+        if let Some(top) = boundary::find_git_top(directory) {
+            let parents: Vec<&Path> = directory.ancestors().skip(1).filter(|parent| parent.starts_with(top)).collect();
             for parent in parents.into_iter().rev() {
                 files.enter(parent);
             }
@@ -70,20 +73,21 @@ impl IgnoreFiles {
     /// Adds the ignore files of a directory that the walk goes into.
     pub fn enter(&mut self, directory: &Path) {
         let mut builder = GitignoreBuilder::new(directory);
-        for file in IGNORE_FILES.iter().map(|name| directory.join(name)).filter(|file| file.is_file()) {
+        let files = IGNORE_FILES.iter().map(|name| directory.join(name));
+        for file in files.filter(|file| file.is_file() && !self.boundary.is_left_by(file)) {
             // As in git, a pattern that is not understood ignores nothing.
             let _ = builder.add(file);
         }
-        self.0.push(builder.build().unwrap_or_else(|_| Gitignore::empty()));
+        self.rules.push(builder.build().unwrap_or_else(|_| Gitignore::empty()));
     }
 
     pub fn leave(&mut self) {
-        self.0.pop();
+        self.rules.pop();
     }
 
     /// Whether `path` is ignored. The innermost directory that has a pattern for it decides.
     pub fn matches(&self, path: &Path, is_directory: bool) -> bool {
-        let mut verdicts = self.0.iter().rev().map(|rules| rules.matched(path, is_directory));
+        let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(path, is_directory));
         verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
     }
 }

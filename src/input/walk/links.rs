@@ -18,6 +18,8 @@ use crate::model::paths;
 /// The longest chain of links that is followed, which is as many as Linux follows.
 const MOST_HOPS: usize = 40;
 
+pub const LINK_TO_FOLDER: &str = "is a link to a folder, where a file should be";
+
 /// Identifies an entry among nested archives: the archive's path, `!`, and the entry's clean path in it.
 type EntryKey = String;
 
@@ -34,8 +36,10 @@ pub struct ArchiveLinks {
     wanted: Vec<(FilePlace, EntryKey)>,
     /// The places of the wanted links, by their final target. It is empty until the second pass.
     sought: HashMap<EntryKey, Vec<FilePlace>>,
-    /// The targets that the second pass has met.
-    found: HashSet<EntryKey>,
+    /// The targets that the second pass has met as files.
+    found_files: HashSet<EntryKey>,
+    /// The targets that the second pass has met as directories.
+    found_directories: HashSet<EntryKey>,
 }
 
 impl ArchiveLinks {
@@ -54,7 +58,7 @@ impl ArchiveLinks {
         };
         let own_key = entry_key(archive, &entry.path);
         self.targets.insert(own_key.clone(), entry_key(archive, &target));
-        if place.must_report_if_broken_link() || may_be_manifest_directory(place) {
+        if place.must_report_if_broken_link() || place.may_be_manifest_directory() {
             self.wanted.push((place.clone(), own_key));
         }
     }
@@ -74,9 +78,14 @@ impl ArchiveLinks {
     fn claim_linked_places(&mut self, key: &str) -> Vec<FilePlace> {
         let mut places = Vec::new();
         for (target, rest) in ancestor_splits(key) {
-            for link in self.sought.get(target).into_iter().flatten() {
-                self.found.insert(target.to_owned());
-                places.push(rest.strip_prefix('/').map_or_else(|| link.clone(), |rest| link.child("/", rest)));
+            let Some(links) = self.sought.get(target) else { continue };
+            if let Some(below_target) = rest.strip_prefix('/') {
+                self.found_directories.insert(target.to_owned());
+                let directory_links = links.iter().filter(|link| !link.is_named_like_file());
+                places.extend(directory_links.map(|link| link.child("/", below_target)));
+            } else {
+                self.found_files.insert(target.to_owned());
+                places.extend(links.iter().cloned());
             }
         }
         places.retain(|place| place.interest != FileInterest::Skip);
@@ -96,7 +105,12 @@ impl InputWalker<'_> {
         let wanted = mem::take(&mut self.links.wanted);
         for (link, own_key) in &wanted {
             let target = self.links.resolve(own_key.clone());
-            self.links.sought.entry(target).or_default().push(link.clone());
+            if paths::is_below(own_key, &target) {
+                let cause = "is a link to a folder that holds the link itself";
+                self.loaded.problems.push(InputProblem::new(&link.display_path, ProblemKind::Unreadable, cause));
+            } else {
+                self.links.sought.entry(target).or_default().push(link.clone());
+            }
         }
         // A zip archive has given each link as a file first.
         if !wanted.is_empty() {
@@ -105,18 +119,20 @@ impl InputWalker<'_> {
             self.loaded.files.retain(|file| !link_paths.contains(&*file.place.display_path));
         }
         let mut cause = "is a link, which cannot be followed in a pipe; pass the archive as a file";
-        if let Some(path) = path.filter(|_| !wanted.is_empty()) {
+        if let Some(path) = path.filter(|_| self.links.is_second_pass()) {
             cause = "is a link to something that the archive does not hold";
             match fs::File::open(path) {
                 Ok(mut file) => self.read_or_report(place, None, &mut file),
                 Err(error) => self.report_error(place, &error),
             }
         }
-        let ArchiveLinks { sought, found, .. } = mem::take(&mut self.links);
-        for (_, links) in sought.into_iter().filter(|(target, _)| !found.contains(target)) {
-            let problems =
-                links.iter().map(|link| InputProblem::new(&link.display_path, ProblemKind::Unreadable, cause));
-            self.loaded.problems.extend(problems);
+        let ArchiveLinks { sought, found_files, found_directories, .. } = mem::take(&mut self.links);
+        for (target, links) in sought.into_iter().filter(|(target, _)| !found_files.contains(target)) {
+            let is_directory = found_directories.contains(&target);
+            let cause = if is_directory { LINK_TO_FOLDER } else { cause };
+            for link in links.iter().filter(|link| !is_directory || link.is_named_like_file()) {
+                self.loaded.problems.push(InputProblem::new(&link.display_path, ProblemKind::Unreadable, cause));
+            }
         }
     }
 
@@ -129,7 +145,7 @@ impl InputWalker<'_> {
     ) -> io::Result<EntryAction> {
         let own_key = entry_key(archive, &entry.path);
         if entry.kind == ArchiveEntryKind::Directory && self.links.sought.contains_key(&own_key) {
-            self.links.found.insert(own_key);
+            self.links.found_directories.insert(own_key);
             return Ok(EntryAction::Skip);
         }
         if entry.kind != ArchiveEntryKind::File || self.links.targets.contains_key(&own_key) {
@@ -161,13 +177,4 @@ impl InputWalker<'_> {
         self.count_file(place, size);
         self.read_or_report(place, size, content);
     }
-}
-
-/// Whether a link at `place` could be a directory of a dump or of manifests. The test is what a YAML file in it would be.
-fn may_be_manifest_directory(place: &FilePlace) -> bool {
-    if matches!(place.interest, FileInterest::Skip | FileInterest::Unlikely) {
-        return false;
-    }
-    let imagined_file = place.child("/", "a.yaml");
-    imagined_file.is_in_dump() || imagined_file.interest == FileInterest::Manifest
 }

@@ -16,13 +16,15 @@ use std::{fs, io};
 
 use rayon::prelude::*;
 
+use super::boundary::{self, InputBoundary};
 use super::file::{InputFile, UnparsedFile};
 use super::layout::LayoutClues;
 use super::place::FilePlace;
 use super::problem::InputProblem;
 use super::select::FileInterest;
+use super::source_facts::{UnopenedReason, UnopenedSource};
 use super::{InputError, InputSource, LoadOptions, damage, live, relevance};
-use crate::model::object::{KubeObject, ObjectSource};
+use crate::model::object::{InputOrigin, KubeObject, ObjectSource};
 use directory::{DirectoryDescent, DirectoryFiltering, IgnoreFileUse};
 pub use exclusion::ExcludePatterns;
 use links::ArchiveLinks;
@@ -39,6 +41,10 @@ pub struct LoadedInput {
     pub is_live: bool,
     pub files: Vec<InputFile>,
     pub problems: Vec<InputProblem>,
+    /// How far the input's links and references may lead. It matters only for an input on disk.
+    pub boundary: InputBoundary,
+    /// The links that were not followed because they lead outside the boundary.
+    pub outside_links: Vec<UnopenedSource>,
     pub landmarks: LayoutClues,
     /// The real path of each file that came from no archive, by the path that messages show.
     pub disk_paths: HashMap<Arc<str>, PathBuf>,
@@ -109,14 +115,13 @@ fn walk(
             let real = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
             let name = path.file_name().or(real.file_name()).unwrap_or_default().to_string_lossy();
             let root = root_place(walker.loaded.name.trim_end_matches('/'), &name);
-            if metadata.is_dir() {
+            walker.loaded.boundary = InputBoundary::around(&real);
+            if options.keep_manifests && boundary::leaves_repository_by_link(path) {
+                walker.report_outside_link(&root);
+            } else if metadata.is_dir() {
                 fs::read_dir(path).map_err(unreadable)?;
-                walker.read_directory(
-                    path,
-                    &root,
-                    DirectoryFiltering::Apply,
-                    &mut DirectoryDescent::new(&real, ignore_rule),
-                );
+                let mut descent = DirectoryDescent::new(&real, &walker.loaded.boundary, ignore_rule);
+                walker.read_directory(path, &root, DirectoryFiltering::Apply, &mut descent);
             } else {
                 walker.read_file(path, &root, &metadata).map_err(unreadable)?;
             }
@@ -197,6 +202,16 @@ impl InputWalker<'_> {
 
     fn report_error(&mut self, place: &FilePlace, error: &io::Error) {
         self.loaded.problems.push(InputProblem::from_io_error(&place.display_path, error));
+    }
+
+    fn report_outside_link(&mut self, place: &FilePlace) {
+        let origin = InputOrigin { file: place.display_path.clone(), line: 0 };
+        let link = UnopenedSource { origin, reason: UnopenedReason::OutsideLink };
+        // An install must know that it has a manifest which was not read, or it would give its render a name.
+        if place.interest == FileInterest::Manifest {
+            self.loaded.files.push(InputFile { problems: vec![link.to_problem()], ..InputFile::empty(place.clone()) });
+        }
+        self.loaded.outside_links.push(link);
     }
 
     /// Notes that a file exists, for the progress display and for recognising the input's layout.

@@ -11,6 +11,7 @@ use crate::input::problem::{self, InputProblem, ProblemKind};
 use crate::input::reports::FileReports;
 use crate::input::select::{self, FileInterest};
 use crate::input::text;
+use crate::logs::zeros;
 use crate::model::limits::{self, InputLimit};
 use crate::model::paths;
 
@@ -175,7 +176,7 @@ impl InputWalker<'_> {
         if place.interest == FileInterest::Unlikely && !select::declares_operator_object(&head) {
             return Ok(());
         }
-        if should_parse(place, &head) {
+        if should_parse(place, &head) && !is_log_with_zeros(place, &head) {
             self.queue_for_parsing(place, size, head, reader)
         } else {
             self.scan_as_log(place, &head, reader, nesting)
@@ -190,12 +191,15 @@ impl InputWalker<'_> {
         reader: &mut dyn Read,
         nesting: StreamNesting,
     ) -> io::Result<()> {
-        let is_text = text::is_text(head);
+        let has_zeros = is_log_with_zeros(place, head);
+        let mut is_text = has_zeros || text::is_text(head);
         // Nothing else bounds what a decompressor gives.
         let most_bytes = if nesting.is_inflated { limits::MANIFEST_BYTES as u64 } else { u64::MAX };
         let mut rest = reader.take(most_bytes);
         if is_text {
             let reports = FileReports::from_stream(place, &mut head.chain(&mut rest))?;
+            // Only what was found in a file with zeros shows that it is a log.
+            is_text = !has_zeros || !reports.is_empty();
             self.loaded.files.push(InputFile::from_log(place.clone(), reports));
         } else if place.is_named_by_user() && nesting.is_inflated {
             // Reading on tells a compression bomb from a file that is merely binary.
@@ -204,7 +208,8 @@ impl InputWalker<'_> {
         if rest.limit() == 0 {
             return Err(problem::limit_error(InputLimit::ManifestBytes));
         }
-        if place.is_named_by_user() && !is_text {
+        let must_be_text = place.is_named_by_user() || select::is_operator_log(&place.logical_path);
+        if must_be_text && !is_text {
             return Err(io::Error::other(text::UNDECODABLE_MESSAGE));
         }
         Ok(())
@@ -247,6 +252,22 @@ fn should_parse(place: &FilePlace, head: &[u8]) -> bool {
             paths::extension(&place.logical_path) != "log" && text::looks_structured(head)
         }
     }
+}
+
+/// Whether a file that begins with `head` is a log in which a crash has left zeros. A manifest with zeros has lost a part
+/// of its objects, and so stays an error.
+fn is_log_with_zeros(place: &FilePlace, head: &[u8]) -> bool {
+    if text::is_text(head) || !zeros::is_text_between_zeros(head) {
+        return false;
+    }
+    let is_named_like_log = place.interest == FileInterest::Log || paths::extension(&place.logical_path) == "log";
+    if is_named_like_log {
+        return true;
+    }
+    let may_be_manifest = place.is_named_like_file() || text::may_be_undecodable_manifest(head);
+    // A disk image begins with zeros too, and is large.
+    let has_any_text = head.iter().any(|byte| *byte != 0);
+    !may_be_manifest && (has_any_text || place.is_named_by_user())
 }
 
 /// Whether a name such as `a.yaml.br` or `a.tar.gpg` says that the file is a manifest or an archive in some packing.

@@ -9,6 +9,7 @@ pub mod step;
 
 use std::io::{self, Read};
 
+use super::zeros::remove_zeros;
 pub use digest::{LogCondenser, fingerprint};
 use line::LogTime;
 use step::UpdateStep;
@@ -64,7 +65,7 @@ impl CondensedLog {
     }
 }
 
-/// Gives `visit` the stream in chunks of whole lines. Only a line that is longer than a chunk is cut.
+/// Gives `visit` the stream in chunks of whole lines, without zero bytes. Only a line that is longer than a chunk is cut.
 pub fn visit_chunks(reader: &mut dyn Read, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
     /// A line that is cut is given again from this far before the cut, so that no message is lost there.
     const OVERLAP: usize = 2048;
@@ -77,12 +78,12 @@ pub fn visit_chunks(reader: &mut dyn Read, mut visit: impl FnMut(&[u8])) -> io::
         };
         filled += bytes_read;
         if bytes_read == 0 {
-            visit(&buffer[..filled]);
+            visit(&remove_zeros(&buffer[..filled]));
             return Ok(());
         }
         if filled == CHUNK_BYTES {
             let end = memchr::memrchr(b'\n', &buffer).map(|at| at + 1);
-            visit(&buffer[..end.unwrap_or(filled)]);
+            visit(&remove_zeros(&buffer[..end.unwrap_or(filled)]));
             let carry_from = end.unwrap_or(filled - OVERLAP);
             buffer.copy_within(carry_from.., 0);
             filled -= carry_from;

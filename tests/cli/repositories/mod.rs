@@ -1,5 +1,6 @@
 //! Day-2 repositories: what is read, what is passed over, and what is said to be unknown.
 
+mod boundary;
 mod overlays;
 mod plans;
 mod wrappers;
