@@ -130,8 +130,8 @@ impl CheckArgs {
         let result = result.context("no manifests found, so nothing was checked")?;
         session.add_caveats(result.caveats.clone());
         match format {
-            OutputFormat::Sarif => session.write(sarif::write(&result, session.secrets).as_bytes()),
-            OutputFormat::Junit => session.write(junit::write(&result, threshold, session.secrets).as_bytes()),
+            OutputFormat::Sarif => session.write_text(&sarif::write(&result, session.secrets)),
+            OutputFormat::Junit => session.write_text(&junit::write(&result, threshold, session.secrets)),
             _ => session.write_report(
                 releases.detected(),
                 || json::check::CheckJson::from(&result),

@@ -95,7 +95,7 @@ impl ShowArgs {
                 || ShowJson::new(&side.name, &listing, text.clone()),
                 || ReportPage::new("show", session.secrets),
             )?,
-            _ => session.write(safe::escape_lines(text.as_deref().unwrap_or_default()).as_bytes())?,
+            _ => session.write_text(&safe::escape_lines(text.as_deref().unwrap_or_default()))?,
         }
         Ok(CommandOutcome::NothingFound)
     }
@@ -113,7 +113,7 @@ fn print_decoded(file: &Path, session: &CommandSession) -> Result<CommandOutcome
     let is_whole = limits::read_within_limit(&mut reader, &mut bytes, limits::MANIFEST_BYTES)
         .with_context(|| format!("cannot read {}", file.display()))?;
     ensure!(is_whole, "{}: {}", file.display(), InputLimit::ManifestBytes);
-    session.write(safe::escape_lines(&decoded::decode_manifest(&bytes, session.secrets)).as_bytes())?;
+    session.write_text(&safe::escape_lines(&decoded::decode_manifest(&bytes, session.secrets)))?;
     Ok(CommandOutcome::NothingFound)
 }
 

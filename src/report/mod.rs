@@ -5,6 +5,7 @@
 //! every string passes through [`safe`] on its way out.
 
 pub mod caveats;
+pub mod ci_commands;
 pub mod json;
 pub mod junit;
 pub mod page;

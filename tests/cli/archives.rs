@@ -49,6 +49,13 @@ fn zeros_may_follow_an_archive_and_nothing_else() {
 }
 
 #[test]
+fn archives_may_be_six_deep() {
+    let gathered = pack::tar(&read_tree(&project_path("testdata/incident/must-gather")));
+    let nested = (0..5).fold(gathered, |inner, _| pack::tar(&[("inner.tar.gz".to_owned(), pack::gzip(&inner))]));
+    Sandbox::new().write("ticket.tgz", pack::gzip(&nested)).run("verify ticket.tgz").exits(0).says("2 verified");
+}
+
+#[test]
 fn bombs_are_refused_under_a_memory_cap() {
     let sandbox = Sandbox::new();
     let bomb = |byte: u8| pack::gzip(&vec![byte; 1 << 20]).repeat(2000);
@@ -57,7 +64,7 @@ fn bombs_are_refused_under_a_memory_cap() {
     let laughs: String = (1..12)
         .map(|level| format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(",")))
         .collect();
-    let nested = (0..4).fold(b"kind: A".to_vec(), |inner, _| pack::tar(&[("inner".to_owned(), inner)]));
+    let nested = (0..7).fold(b"kind: A".to_vec(), |inner, _| pack::tar(&[("inner".to_owned(), inner)]));
     sandbox
         .write("zeros.gz", bomb(0))
         .write("text.yaml.gz", bomb(b' '))

@@ -8,6 +8,7 @@ mod cases;
 mod causes;
 mod caveats;
 mod check;
+mod ci_commands;
 mod cluster;
 mod corpus;
 mod damaged;

@@ -66,6 +66,21 @@ fn links_in_a_tar_are_followed_or_named() {
 }
 
 #[test]
+fn a_render_that_is_a_link_to_a_folder_is_named() {
+    for target in ["..", ".", "", "/", "../../../../../..", "../machineconfigpools"] {
+        let (sandbox, path, _) = without_a_render();
+        for kind in [EntryType::Symlink, EntryType::Link] {
+            sandbox.write("a.tar", tar_with_links(&gathered(&sandbox), &[(kind, &path, target)]));
+            sandbox.run("verify a.tar").exits(3).warns(&format!("{path}: is a link to"));
+        }
+        if !target.is_empty() {
+            std::os::unix::fs::symlink(target, sandbox.path(&path)).unwrap();
+            sandbox.run("verify must-gather").exits(3).warns(&format!("{path}: is a link to a folder"));
+        }
+    }
+}
+
+#[test]
 fn a_link_in_a_zip_is_followed() {
     let (sandbox, path, text) = without_a_render();
     sandbox.write("must-gather/audit_logs/copy", text).write(&path, "../../../audit_logs/copy");

@@ -17,6 +17,7 @@ use crate::content::secrets::SecretMasking;
 use crate::diff;
 use crate::input::problem::{InputProblem, ProblemKind};
 use crate::model::caveat::{Caveat, Caveats};
+use crate::report::ci_commands::{CharacterEscape, escape_ci_commands};
 use crate::report::{caveats, safe};
 
 pub use load::refuse_mixed_clusters;
@@ -78,8 +79,9 @@ impl CommandSession {
 
     /// Prints `label: text` on standard error, masked and escaped.
     pub fn print_status(&self, label: &str, text: &str) {
+        let line = format!("{label}: {}", safe::mask_and_escape_line(text, self.secrets));
         // With standard error gone there is nobody to tell.
-        let _ = writeln!(io::stderr(), "{label}: {}", safe::mask_and_escape_line(text, self.secrets));
+        let _ = writeln!(io::stderr(), "{}", escape_ci_commands(&line, CharacterEscape::Backslash));
     }
 
     pub fn warn(&self, text: &str) {

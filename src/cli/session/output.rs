@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::CommandSession;
 use crate::cli::shared_flags::OutputFormat;
 use crate::cluster::release::DetectedRelease;
+use crate::report::ci_commands::{CharacterEscape, escape_ci_commands};
 use crate::report::json::{self, JsonEnvelope};
 use crate::report::page::ReportPage;
 
@@ -30,14 +31,27 @@ impl CommandSession {
         tolerate_closed_pipe(io::stdout().lock().write_all(bytes).and_then(|()| io::stdout().flush()))
     }
 
+    /// Writes a report in the chosen format, in such a way that no CI runner finds a command in it.
+    pub fn write_text(&self, report: &str) -> Result<()> {
+        let escape = match self.flags.output {
+            OutputFormat::Json | OutputFormat::Sarif => CharacterEscape::Json,
+            OutputFormat::Html | OutputFormat::Junit => CharacterEscape::Markup,
+            _ => CharacterEscape::Backslash,
+        };
+        self.write(escape_ci_commands(report, escape).as_bytes())
+    }
+
     pub fn write_page(&self, page: &ReportPage) -> Result<()> {
         match self.flags.output {
-            OutputFormat::Markdown => self.write(page.to_markdown().as_bytes()),
-            OutputFormat::Html => self.write(page.to_html().as_bytes()),
+            OutputFormat::Markdown => self.write_text(&page.to_markdown()),
+            OutputFormat::Html => self.write_text(&page.to_html()),
             _ if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never => {
-                self.write(anstream::adapter::strip_str(&page.to_text()).to_string().as_bytes())
+                self.write_text(&anstream::adapter::strip_str(&page.to_text()).to_string())
             }
-            _ => tolerate_closed_pipe(anstream::stdout().lock().write_all(page.to_text().as_bytes())),
+            _ => {
+                let coloured = escape_ci_commands(&page.to_text(), CharacterEscape::Backslash);
+                tolerate_closed_pipe(anstream::stdout().lock().write_all(coloured.as_bytes()))
+            }
         }
     }
 
@@ -49,10 +63,10 @@ impl CommandSession {
         page: impl FnOnce() -> ReportPage,
     ) -> Result<()> {
         match self.flags.output {
-            OutputFormat::Json => self.write(
-                json::write(&JsonEnvelope::new(body(), detected, &self.problems, &self.caveats), self.secrets)
-                    .as_bytes(),
-            ),
+            OutputFormat::Json => self.write_text(&json::write(
+                &JsonEnvelope::new(body(), detected, &self.problems, &self.caveats),
+                self.secrets,
+            )),
             OutputFormat::Markdown | OutputFormat::Html => {
                 let mut page = page();
                 page.add_footer(detected.map(|detected| detected.version.text.as_str()), self.gathered);

@@ -131,7 +131,9 @@ impl ProposedChange {
             !kept.contains(&object.identity())
                 && base.owns(object)
                 && head.overlay.is_none_or(|overlay| overlay.is_built)
-                && !request.base.is_some_and(|base| unread_files.contains(unread::relative_path(base, &object.file)))
+                && !request
+                    .base
+                    .is_some_and(|base| unread::is_unread(unread::relative_path(base, &object.file), unread_files))
         };
         let mut proposal = Self {
             overlay: head.overlay.or(base.overlay).map(|overlay| overlay.root.clone()),

@@ -20,6 +20,12 @@ pub fn find_unread_files(bundle: &InputBundle) -> HashSet<&str> {
     with_problems.chain(&bundle.repository.templates).map(|file| relative_path(bundle, file)).collect()
 }
 
+/// Whether the relative path `file` is one of `unread_files`, or lies in a folder that is.
+pub fn is_unread(file: &str, unread_files: &HashSet<&str>) -> bool {
+    let mut folders = file.rmatch_indices('/').map(|(at, _)| &file[..at]);
+    unread_files.contains(file) || folders.any(|folder| unread_files.contains(folder))
+}
+
 /// Returns the caveats for unopened sources of the base, for new manifests that no kustomization lists, and for
 /// templates. Those for unopened sources of the head come from `check`.
 pub fn unread_caveats(base: Option<&InputBundle>, head: &InputBundle) -> Vec<CaveatReason> {

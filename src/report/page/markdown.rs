@@ -9,6 +9,11 @@ fn may_start_block(text: &str, index: usize) -> bool {
     index < 12 && text[..index].trim_start().bytes().all(|byte| byte.is_ascii_digit())
 }
 
+/// Whether `text` begins with a slash and one word, as a command to a review bot does and a longer path does not.
+fn is_slash_command(text: &str) -> bool {
+    text.split(' ').next().is_some_and(|word| word.len() > 1 && word.matches('/').count() == 1)
+}
+
 /// Escapes `text` so that no Markdown reader takes it for markup, a link, a mention or HTML.
 fn escape(text: &str) -> String {
     let mut out = String::new();
@@ -19,6 +24,8 @@ fn escape(text: &str) -> String {
             '&' => out += "&amp;",
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '!' | '@' | '$' => out.extend(['\\', character]),
             ':' if text[index..].starts_with("://") => out += "\\:",
+            // GitLab and Prow obey a line of a comment that begins like `/merge`.
+            '/' if text[..index].trim_start().is_empty() && is_slash_command(&text[index..]) => out += "\\/",
             '.' if text[..index].ends_with("www") => out += "\\.",
             '-' | '+' | '=' | '.' | ')' if may_start_block(text, index) => out.extend(['\\', character]),
             _ => out.push(character),

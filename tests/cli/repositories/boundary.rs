@@ -141,3 +141,11 @@ fn butane_gets_no_local_file_from_outside() {
         assert_stays_inside(&sandbox, "repo");
     }
 }
+
+#[test]
+fn a_folder_that_has_become_a_link_is_not_taken_for_deleted() {
+    let sandbox = repository_with_neighbour();
+    sandbox.write("base/own.yaml", motd("50-own", "a")).write("base/folder/a.yaml", motd("70-a", "b"));
+    link(&sandbox, "repo/folder", "../other");
+    run(&sandbox, "plan repo --base base --fail-on reboot").exits(3).says(OUTSIDE);
+}

@@ -7,6 +7,7 @@ use crate::support::objects::*;
 use crate::support::{Sandbox, column};
 
 const BUDGET: &str = "(will retry after 5s): Cannot evict pod as it would violate the pod's disruption budget.";
+const MISSING: &str = "rendered-worker-0123456789abcdef0123456789abcdef";
 const BARE: &str = "Failed to update OS to example.com/os:1 after retries: timed out waiting for the condition";
 
 fn budget(name: &str, allowed: usize) -> Value {
@@ -130,4 +131,26 @@ fn a_sosreport_holds_the_daemons_log_under_its_containers_id() {
     sandbox.write("sos/sos_commands/crio/containers/logs/crictl_logs_-t_3c4d", log("main.go", &other));
     let incident = sandbox.run("explain sos -o json").incident();
     assert_eq!((&incident["class"], &incident["nodes"]), (&json!("file-missing"), &json!(["w7"])));
+}
+
+#[test]
+fn the_zeros_that_a_crash_leaves_in_a_log_hide_no_line() {
+    let error = log("writer.go", &[("11:30", &format!("!Marking Degraded due to: {}", not_found(MISSING)))]);
+    let start = log("update.go", &[("11:00", "Starting to manage node: w0")]);
+    let zeros = |count: usize| "\0".repeat(count);
+    for damaged in [
+        format!("{}{error}", zeros(1)),
+        format!("{}{error}", zeros(600_000)),
+        format!("{start}{}{error}", zeros(4096)),
+        format!("{}{}{}{error}", start.repeat(100), &start[..70], zeros(300)),
+        format!("{start}{}", error.replace("due to", "due\0 to")),
+        format!("{start}{error}{}", zeros(100)),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("daemon.log", &damaged).write("saved", &damaged);
+        for input in ["daemon.log", "saved"] {
+            sandbox.run(&format!("explain {input}")).exits(1).says(&MISSING[..24]);
+        }
+    }
+    Sandbox::new().write("lost.log", zeros(9000)).run("explain lost.log").exits(2).warns("lost.log");
 }
