@@ -31,7 +31,12 @@ fn tar_with_links(files: &pack::PathsAndContents, links: &[(EntryType, &str, &st
         let mut header = tar::Header::new_gnu();
         header.set_entry_type(*kind);
         header.set_size(0);
-        builder.append_link(&mut header, path, target).unwrap();
+        // The builder refuses a link without a target.
+        if target.is_empty() {
+            builder.append_data(&mut header, path, std::io::empty()).unwrap();
+        } else {
+            builder.append_link(&mut header, path, target).unwrap();
+        }
     }
     builder.into_inner().unwrap()
 }
