@@ -2,6 +2,7 @@
 
 pub mod caveat;
 pub mod controller_config;
+pub mod cpu_set;
 pub mod data_url;
 pub mod duration;
 pub mod gates;

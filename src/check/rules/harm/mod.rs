@@ -5,7 +5,6 @@
 //! `DecodedTextFile`.
 
 mod api_schema;
-mod cpu_set;
 mod disruption_policy;
 mod extensions;
 mod kubelet;

@@ -3,11 +3,11 @@
 
 use std::collections::HashSet;
 
-use super::cpu_set::CpuSet;
 use super::{concrete_objects, has_placeholders};
 use crate::check::catalogue::Rule;
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
+use crate::model::cpu_set::CpuSet;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::tree::{JsonTree, TreeEntry};

@@ -3,7 +3,7 @@
 use super::eviction;
 use super::validation::{KubeletProblems, KubeletValidation, quote_value};
 use crate::check::catalogue::Rule;
-use crate::check::rules::harm::cpu_set::CpuSet;
+use crate::model::cpu_set::CpuSet;
 use crate::model::object::KubeObject;
 use crate::model::quantity::ResourceQuantity;
 use crate::model::release::ReleaseFeature;
