@@ -178,6 +178,7 @@ impl FindingList {
             RefusalKind::MirrorRule => Rule::MirrorRule,
             RefusalKind::RegistryLists => Rule::RegistryLists,
             RefusalKind::ImagePolicy => Rule::ImagePolicy,
+            RefusalKind::PerformanceProfile => Rule::InvalidProfile,
             RefusalKind::KubeletConfig => Rule::KubeletConfig,
             RefusalKind::RuntimeConfig => Rule::RuntimeConfig,
             RefusalKind::NodeConfig

@@ -28,6 +28,8 @@ pub struct Cluster {
     renderer: Renderer,
     /// Whether the cluster was made from a dump, so that its generated configs have a history.
     is_running: bool,
+    /// Whether the caller asks what changes, and so prefers a stand-in to a config that is left out.
+    allows_stand_ins: bool,
     objects: Vec<KubeObject>,
     edits: Vec<ObjectEdit>,
     /// Input that could not be read. It may have held any object, so no render's name is known.
@@ -59,6 +61,7 @@ impl Cluster {
             operator,
             renderer,
             is_running: false,
+            allows_stand_ins: false,
             objects: Vec::new(),
             edits: Vec::new(),
             unread: Vec::new(),
@@ -89,7 +92,7 @@ impl Cluster {
     /// config still renders.
     pub fn with_stand_in_templates(self) -> Self {
         let configs = stand_in::make_stand_in_configs(&self.objects, self.release(), self.is_running);
-        self.with_objects(configs)
+        Self { allows_stand_ins: true, ..self }.with_objects(configs)
     }
 
     /// Generates only what the pool of this name merges.
@@ -99,7 +102,10 @@ impl Cluster {
 
     /// Returns the running cluster that results once the operator has acted on the edits so far.
     pub fn committed(&self) -> Self {
-        Self::running(self.objects().to_vec(), self.operator.clone())
+        Self {
+            allows_stand_ins: self.allows_stand_ins,
+            ..Self::running(self.objects().to_vec(), self.operator.clone())
+        }
     }
 
     /// Applies manifests, each of which replaces the object of its name. Several manifests of one name all stay, since
@@ -165,6 +171,7 @@ impl Cluster {
                 pools: &pools,
                 edits: &self.edits,
                 is_running: self.is_running,
+                allows_stand_ins: self.allows_stand_ins,
             };
             let outcome = generate::run_generators(&mut objects, &context);
             let mut sources = SourceConfigSet::new(&objects, self.release(), self.renderer);

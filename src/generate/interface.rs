@@ -107,6 +107,8 @@ pub struct GeneratorContext<'a> {
     pub edits: &'a [ObjectEdit],
     /// Whether the objects are a running cluster's, which may have others that are not at hand.
     pub is_running: bool,
+    /// Whether a config whose bytes are unknown may be replaced by one that shows only what changes in it.
+    pub allows_stand_ins: bool,
 }
 
 impl GeneratorContext<'_> {

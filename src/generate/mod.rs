@@ -19,6 +19,7 @@ pub mod selection;
 mod stock;
 pub mod targeting;
 pub mod templates;
+pub mod tuning;
 mod unknown_pools;
 mod unsimulated;
 
@@ -32,7 +33,8 @@ use interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
 use outcome::GeneratorOutcome;
 
 /// The generators in the order in which they run. Each starts from the configs of those before it.
-static GENERATORS: [&ConfigGenerator; 5] = [
+static GENERATORS: [&ConfigGenerator; 6] = [
+    &tuning::GENERATOR,
     &stock::GENERATOR,
     &node_settings::GENERATOR,
     &registries::GENERATOR,
@@ -44,7 +46,12 @@ static GENERATORS: [&ConfigGenerator; 5] = [
 pub fn run_generators(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>) -> GeneratorOutcome {
     let mut outcome = GeneratorOutcome::default();
     for generator in GENERATORS {
-        (generator.run)(objects, context, &mut outcome);
+        if outcome.derived_edits.is_empty() {
+            (generator.run)(objects, context, &mut outcome);
+        } else {
+            let edits = [context.edits, &outcome.derived_edits].concat();
+            (generator.run)(objects, &GeneratorContext { edits: &edits, ..*context }, &mut outcome);
+        }
     }
     outcome
 }

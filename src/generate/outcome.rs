@@ -71,6 +71,8 @@ impl GeneratorCaveat {
 pub struct GeneratorOutcome {
     pub refused: Vec<RefusedInput>,
     pub caveats: Vec<GeneratorCaveat>,
+    /// The inputs of later generators that an earlier one has written, such as a PerformanceProfile's KubeletConfig.
+    pub derived_edits: Vec<ObjectEdit>,
 }
 
 impl GeneratorOutcome {

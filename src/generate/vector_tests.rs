@@ -116,8 +116,14 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
             );
             let edits: Vec<ObjectEdit> = all.iter().cloned().map(ObjectEdit::Created).collect();
             let mut objects = all.clone();
-            let context =
-                GeneratorContext { operator: &operator, renderer, pools: &pools, edits: &edits, is_running: false };
+            let context = GeneratorContext {
+                operator: &operator,
+                renderer,
+                pools: &pools,
+                edits: &edits,
+                is_running: false,
+                allows_stand_ins: false,
+            };
             let outcome = super::run_generators(&mut objects, &context);
             let refused: BTreeSet<String> =
                 outcome.refused.iter().map(|refused| refused.refusal.object.title().replace(' ', "/")).collect();

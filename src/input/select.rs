@@ -150,12 +150,12 @@ fn classify_cluster_scoped(path: &str, rest: &str) -> FileInterest {
     }
 }
 
-/// Whether a dump's file may hold a ConfigMap that affects a render, or an object that tells of updates and drains.
+/// Whether a dump's file may hold a ConfigMap or a Tuned that affects a render, or an object that tells of updates and drains.
 fn is_wanted_in_namespace(namespace: &str, rest: &str) -> bool {
     if rest.starts_with("core/configmaps") {
         return matches!(namespace, USER_NAMESPACE | "kube-system" | OPERATOR_NAMESPACE);
     }
-    if rest.starts_with("policy/poddisruptionbudgets") {
+    if rest.starts_with("policy/poddisruptionbudgets") || rest.starts_with("tuned.openshift.io/tuneds") {
         return true;
     }
     match (namespace, segments(rest).count()) {

@@ -6,6 +6,9 @@ pub const CONTROLLER_VERSION: &str = "machineconfiguration.openshift.io/generate
 pub const RELEASE_VERSION: &str = "machineconfiguration.openshift.io/release-image-version";
 pub const IMAGE_OVERRIDDEN: &str = "machineconfiguration.openshift.io/os-image-url-overridden";
 pub const CURRENT_CONFIG: &str = "machineconfiguration.openshift.io/currentConfig";
+/// The label by which an object that was made on the bootstrap host names its PerformanceProfile.
+pub const WEAK_OWNER_LABEL: &str = "performance.openshift.io/weak-owner-reference-name";
+pub const TUNING_NAMESPACE: &str = "openshift-cluster-node-tuning-operator";
 pub const API_VERSION: &str = "machineconfiguration.openshift.io/v1";
 
 /// The pools that the operator makes templates for.
@@ -92,6 +95,20 @@ pub fn is_generated_registries(name: &str) -> bool {
     }
     // Up to 4.5 the name has the pool's UID, or nothing, in place of "generated".
     without_pool_uid(name).as_deref().unwrap_or(name).ends_with("--registries")
+}
+
+/// Returns the name of the config in which the tuning operator keeps a pool's kernel arguments.
+pub fn tuned_config(pool: &str) -> String {
+    format!("50-nto-{pool}")
+}
+
+pub fn pool_of_tuned_config(name: &str) -> Option<&str> {
+    name.strip_prefix("50-nto-")
+}
+
+/// Returns the name of the config that the tuning operator makes for each pool of an install with workload partitioning.
+pub fn cpu_partitioning_config(pool: &str) -> String {
+    format!("01-{pool}-cpu-partitioning")
 }
 
 #[cfg(test)]

@@ -196,16 +196,24 @@ impl KubeObject {
         let annotations = self.tree.at("metadata.annotations").entries();
         matches!(self.source, ObjectSource::Generated | ObjectSource::StandIn)
             || self.owners().next().is_some()
+            || self.is_cpu_partitioning_config()
             || annotations.iter().any(|(key, _)| key.ends_with("/generated-by-controller-version"))
     }
 
-    /// Returns the kind and name of each owner reference. These are the objects that this one was generated from.
+    /// Returns whether this is the tuning operator's config for workload partitioning, whose only mark is its name.
+    pub fn is_cpu_partitioning_config(&self) -> bool {
+        let pool = self.name().strip_prefix("01-").and_then(|rest| rest.strip_suffix("-cpu-partitioning"));
+        self.kind == ObjectKind::MachineConfig && pool.is_some() && pool == self.role()
+    }
+
+    /// Returns the kind and name of each object that this one was generated from. What the tuning operator made on the
+    /// bootstrap host names its profile by a label, and never gets an owner reference.
     pub fn owners(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.tree
-            .at("metadata.ownerReferences")
-            .items()
-            .iter()
+        let references = self.tree.at("metadata.ownerReferences").items().iter();
+        let profile = self.labels().get(names::WEAK_OWNER_LABEL).non_empty();
+        references
             .map(|owner| (owner.get("kind").text(), owner.get("name").text()))
+            .chain(profile.map(|name| ("PerformanceProfile", name)))
     }
 
     pub fn is_owned_by(&self, owner: &Self) -> bool {

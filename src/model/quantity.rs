@@ -49,6 +49,19 @@ impl QuantitySuffix {
 }
 
 impl ResourceQuantity {
+    pub const ZERO: Self =
+        Self { is_negative: false, billionths: 0, suffix: QuantitySuffix::Decimal(0), verbatim: None };
+
+    /// Returns the sum of two quantities that are not negative. Like Go's `Quantity.Add`, it keeps the notation of
+    /// `self` unless that is zero.
+    pub fn checked_add(&self, other: &Self) -> Option<Self> {
+        if self.is_negative || other.is_negative {
+            return None;
+        }
+        let suffix = if self.billionths == 0 { other.suffix } else { self.suffix };
+        Some(Self { billionths: self.billionths.checked_add(other.billionths)?, suffix, ..Self::ZERO })
+    }
+
     /// Reads a quantity from a string or a number.
     pub fn from_tree(tree: &JsonTree) -> Option<Self> {
         match &tree.value {

@@ -8,7 +8,7 @@ use crate::diff::change::SpecChange;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
 use crate::generate::edit::ObjectEdit;
-use crate::generate::feeds;
+use crate::generate::{feeds, tuning};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::words::join_with_and;
@@ -67,6 +67,9 @@ fn configs_by_name(cluster: &Cluster) -> HashMap<&str, &KubeObject> {
 struct EditedObjectIndex<'a> {
     configs: HashMap<&'a str, Vec<&'a KubeObject>>,
     inputs: Vec<&'a KubeObject>,
+    /// The edited PerformanceProfiles and Tuneds, by the name of each config that comes from them by way of another
+    /// object or without naming its owner.
+    tuning_inputs: HashMap<String, Vec<KubeObject>>,
 }
 
 impl<'a> EditedObjectIndex<'a> {
@@ -78,7 +81,23 @@ impl<'a> EditedObjectIndex<'a> {
                 _ => edited.inputs.push(object),
             }
         }
+        edited.index_tuning_inputs(&states.before);
+        edited.index_tuning_inputs(&states.after);
         edited
+    }
+
+    fn index_tuning_inputs(&mut self, cluster: &Cluster) {
+        if !self.inputs.iter().any(|input| matches!(input.kind, ObjectKind::PerformanceProfile | ObjectKind::Tuned)) {
+            return;
+        }
+        for config in cluster.objects().source_configs() {
+            let sources = tuning::ownership::find_sources(config, cluster.objects(), cluster.release());
+            let is_source = |input: &&KubeObject| sources.iter().any(|source| source.identity() == input.identity());
+            let edited: Vec<KubeObject> = self.inputs.iter().copied().filter(is_source).cloned().collect();
+            if !edited.is_empty() {
+                self.tuning_inputs.insert(config.name().to_owned(), edited);
+            }
+        }
     }
 
     /// Returns the edited objects that cause `change`. These are the owners of the config that it is attributed to, or
@@ -87,6 +106,9 @@ impl<'a> EditedObjectIndex<'a> {
         let Some(source) = change.attribution.as_ref().and_then(|attribution| configs.get(&*attribution.source)) else {
             return Vec::new();
         };
+        if let Some(tuning_inputs) = self.tuning_inputs.get(source.name()) {
+            return tuning_inputs.clone();
+        }
         let inputs = self.inputs.iter().copied();
         let owners: Vec<KubeObject> = inputs.clone().filter(|input| source.is_owned_by(input)).cloned().collect();
         if !owners.is_empty() {
@@ -106,10 +128,15 @@ impl<'a> EditedObjectIndex<'a> {
 }
 
 impl CausedChange {
-    /// Names the edited inputs as the author of the change, if it comes from a generated config that names no owner.
+    /// Names the edited inputs as the author of the change, if it comes from a generated config that names no owner, or
+    /// only a KubeletConfig that was itself made from a profile.
     fn with_inputs_as_author(mut self) -> Self {
-        if let Some(attribution) =
-            self.change.attribution.as_mut().filter(|attribution| attribution.author == SourceAuthor::Operator)
+        let is_from_profile = self.inputs.iter().any(|input| input.kind == ObjectKind::PerformanceProfile);
+        if let Some(attribution) = self
+            .change
+            .attribution
+            .as_mut()
+            .filter(|attribution| is_from_profile || attribution.author == SourceAuthor::Operator)
             && self.inputs.iter().any(|input| input.kind != ObjectKind::MachineConfig)
         {
             attribution.author = SourceAuthor::Input(join_with_and(self.inputs.iter().map(KubeObject::title), 3));

@@ -33,6 +33,7 @@ pub enum RefusalKind {
     KubeletConfig,
     RuntimeConfig,
     NodeConfig,
+    PerformanceProfile,
     FeatureGate,
     Template,
     ControllerConfig,

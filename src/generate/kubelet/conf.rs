@@ -71,13 +71,18 @@ impl KubeletConf {
         merge_record(&mut self.values, values, FIELDS);
     }
 
-    /// Returns the file as the operator writes it: JSON in older releases, and YAML in newer ones.
-    pub fn text(&self) -> Result<String, UnhashableCharacter> {
+    /// Returns all the fields that Go writes, among them those that it writes even if they are not given.
+    pub fn written_values(&self) -> JsonTree {
         let mut values = self.values.clone();
         for (key, value) in TYPE_META {
             values.set(key, value);
         }
-        let written = as_written(&values, KubeletFieldType::Record(FIELDS), self.release);
+        as_written(&values, KubeletFieldType::Record(FIELDS), self.release)
+    }
+
+    /// Returns the file as the operator writes it: JSON in older releases, and YAML in newer ones.
+    pub fn text(&self) -> Result<String, UnhashableCharacter> {
+        let written = self.written_values();
         if self.release.has(ReleaseFeature::KUBELET_CONF_IN_YAML) {
             return emit::emit(&written, YamlStyle::for_release(self.release));
         }

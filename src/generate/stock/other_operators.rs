@@ -3,15 +3,13 @@
 
 use crate::generate::interface::GeneratorContext;
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
+use crate::generate::tuning::partitioning;
 use crate::model::caveat::SimulationObstacle;
-use crate::model::ignition::IgnitionConfig;
-use crate::model::infrastructure::InfrastructureConfig;
 use crate::model::kind::ObjectKind;
+use crate::model::names;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::ReleaseFeature;
-
-/// A single node whose configs write this file counts as partitioned on the bootstrap host.
-const WORKLOAD_PINNING: &str = "/etc/kubernetes/openshift-workload-pinning";
+use crate::render::renderer::Renderer;
 
 /// Adds a caveat for each config that another operator would add and the inputs lack.
 pub(super) fn report_missing_configs(
@@ -19,9 +17,9 @@ pub(super) fn report_missing_configs(
     context: &GeneratorContext<'_>,
     outcome: &mut GeneratorOutcome,
 ) {
-    if is_partitioned(objects, context) {
+    if partitioning::is_partitioned(objects, context.release(), Renderer::Bootstrap) {
         for pool in context.pools {
-            let config = format!("01-{}-cpu-partitioning", pool.name());
+            let config = names::cpu_partitioning_config(pool.name());
             if objects.find_named(ObjectKind::MachineConfig, &config).is_none() {
                 outcome.leave_out_config(AffectedPools::from_pools([pool]), SimulationObstacle::CpuPartitioning);
             }
@@ -30,21 +28,6 @@ pub(super) fn report_missing_configs(
     if brings_image_policy(objects, context) {
         outcome.leave_out_config(AffectedPools::Everywhere, SimulationObstacle::ReleaseImagePolicy);
     }
-}
-
-/// Whether the tuning operator's bootstrap step makes `01-<pool>-cpu-partitioning`. It does so without a profile too.
-fn is_partitioned(objects: &[KubeObject], context: &GeneratorContext<'_>) -> bool {
-    let release = context.release();
-    let Some(infrastructure) = objects.find_named(ObjectKind::Infrastructure, "cluster") else { return false };
-    let infrastructure = InfrastructureConfig(&infrastructure.tree);
-    if infrastructure.partitions_all_nodes() {
-        return release.has(ReleaseFeature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
-    }
-    let pins_workloads =
-        |config: &KubeObject| IgnitionConfig::from_spec(config.spec()).file(WORKLOAD_PINNING).is_some();
-    release.has(ReleaseFeature::BOOTSTRAP_PARTITIONS_PINNED_SINGLE_NODE)
-        && infrastructure.is_single_replica()
-        && objects.source_configs().any(pins_workloads)
 }
 
 /// Whether the cluster version operator hands the release's ClusterImagePolicy to the bootstrap render.

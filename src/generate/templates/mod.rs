@@ -13,6 +13,7 @@ mod language;
 
 mod platform;
 mod rendering;
+pub mod string_map;
 #[cfg(test)]
 mod tests;
 mod value;

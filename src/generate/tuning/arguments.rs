@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::catalog::TunedCatalog;
 use super::tuned_profile::{TunedProfile, is_computed, is_stock_profile, is_stock_without_arguments};
-use crate::model::limits::NESTING_DEPTH;
+use crate::model::limits::NESTING;
 
 /// Variables that refer to each other can double a value again and again. No kernel takes a command line this long.
 const LONGEST_VALUE: usize = 1 << 16;
@@ -37,7 +37,8 @@ pub enum ArgumentChange {
 impl KnownArguments {
     /// Follows the TuneD profiles that a recommendation names. Several are separated by spaces.
     pub fn load(catalog: &TunedCatalog<'_>, names: &str) -> Self {
-        let mut loader = ProfileLoader { catalog, known: Self::default(), command_line: Vec::new(), variables: Vec::new() };
+        let mut loader =
+            ProfileLoader { catalog, known: Self::default(), command_line: Vec::new(), variables: Vec::new() };
         for name in names.split_whitespace() {
             loader.load(name, false, 0);
         }
@@ -61,7 +62,11 @@ impl KnownArguments {
         }
         let may_be_same_words = self.words.len() == new.words.len()
             && self.words.iter().zip(&new.words).all(|(old, new)| may_be_same_argument(old, new));
-        if may_be_same_words || !new.undefined.is_empty() { ArgumentChange::CannotTell } else { ArgumentChange::Changed }
+        if may_be_same_words || !new.undefined.is_empty() {
+            ArgumentChange::CannotTell
+        } else {
+            ArgumentChange::Changed
+        }
     }
 
     /// Returns a cluster's `arguments`, which came from `self`, with the words that `new` adds, removes or changes.
@@ -132,7 +137,7 @@ impl ProfileLoader<'_> {
         }
         // A profile is loaded once. A second mention reaches the stock profile that it hides, if there is one.
         let is_followed = self.known.followed.contains(name);
-        let defined = self.catalog.profiles.get(name).filter(|_| !is_followed && depth < NESTING_DEPTH);
+        let defined = self.catalog.profiles.get(name).filter(|_| !is_followed && depth < NESTING);
         if let Some(defined) = defined {
             self.known.followed.insert(name.to_owned());
             for included in defined.profile.includes() {
@@ -162,7 +167,7 @@ impl ProfileLoader<'_> {
 
     fn note_possible_profile(&mut self, name: &str, depth: usize) {
         let Some(defined) = self.catalog.profiles.get(name) else { return };
-        if depth >= NESTING_DEPTH || self.known.followed.contains(name) {
+        if depth >= NESTING || self.known.followed.contains(name) {
             return;
         }
         let is_new = self.known.possible.insert(name.to_owned());
@@ -217,7 +222,9 @@ impl ProfileLoader<'_> {
             if let Some(removed) = value.strip_prefix('-') {
                 known.words.retain(|word| !removed.split_whitespace().any(|gone| gone == word));
             } else {
-                known.words.extend(value.strip_prefix(['+', '\\']).unwrap_or(&value).split_whitespace().map(str::to_owned));
+                known
+                    .words
+                    .extend(value.strip_prefix(['+', '\\']).unwrap_or(&value).split_whitespace().map(str::to_owned));
             }
             // A key may replace one of a profile that is not at hand, and a removal may take one of its words.
             if has_unseen_profiles {
@@ -231,7 +238,8 @@ impl ProfileLoader<'_> {
             || known.hidden_inputs.iter().chain(&known.words).any(|text| text.contains("${f:exec"));
         for (name, value) in variables {
             let is_read_by_stock = has_unseen_profiles && name.contains("isolate");
-            let is_mentioned = known.hidden_inputs.iter().chain(&known.words).any(|text| text.contains(&format!("${{{name}}}")));
+            let is_mentioned =
+                known.hidden_inputs.iter().chain(&known.words).any(|text| text.contains(&format!("${{{name}}}")));
             if may_read_all || is_read_by_stock || is_mentioned || name == "include" {
                 known.hidden_inputs.push(format!("[variables] {name}={value}"));
             }

@@ -128,7 +128,11 @@ impl<'a> TunedCatalog<'a> {
                 match self.do_nodes_match(&recommendation.node_rules, pool) {
                     Some(true) => break,
                     Some(false) => {}
-                    None => choice.rivals.push(format!("{} {}", recommendation.profile, recommendation.node_rules.to_json())),
+                    None => choice.rivals.push(format!(
+                        "{} {}",
+                        recommendation.profile,
+                        recommendation.node_rules.to_json()
+                    )),
                 }
             }
             if recommendation.is_for_pool(pool) {

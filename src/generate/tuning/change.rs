@@ -57,7 +57,11 @@ pub struct TuningChange<'a> {
 impl<'a> TuningChange<'a> {
     /// Returns the change, unless the edits cannot concern the tuning operator. The profiles that are refused or not
     /// simulated are reported to `outcome`.
-    pub fn new(objects: &[KubeObject], context: &'a GeneratorContext<'a>, outcome: &mut GeneratorOutcome) -> Option<Self> {
+    pub fn new(
+        objects: &[KubeObject],
+        context: &'a GeneratorContext<'a>,
+        outcome: &mut GeneratorOutcome,
+    ) -> Option<Self> {
         let is_tuning = |object: &KubeObject| matches!(object.kind, ObjectKind::PerformanceProfile | ObjectKind::Tuned);
         let edited = context.edits.iter().map(ObjectEdit::object);
         let has_watched_edit = edited.clone().any(|object| WATCHED_KINDS.contains(&object.kind));
@@ -119,7 +123,8 @@ impl<'a> TuningChange<'a> {
         let stops_bootstrap = context.renderer == Renderer::Bootstrap
             && context.release().has(ReleaseFeature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
         if let (Some(profile), Some(fault), true) = (new, &fault, stops_bootstrap) {
-            let fault = FieldFault::new(RefusalKind::PerformanceProfile, fault.field, fault.line_in(profile), &fault.rule);
+            let fault =
+                FieldFault::new(RefusalKind::PerformanceProfile, fault.field, fault.line_in(profile), &fault.rule);
             outcome.refuse(fault.in_object(profile.0), AffectedPools::Everywhere, true);
             return false;
         }
@@ -138,7 +143,11 @@ impl<'a> TuningChange<'a> {
             return false;
         };
         for version in edit.versions() {
-            outcome.leave_out_edit(edit, AffectedPools::from_pools(targeted_pools(version, context.pools)), obstacle.clone());
+            outcome.leave_out_edit(
+                edit,
+                AffectedPools::from_pools(targeted_pools(version, context.pools)),
+                obstacle.clone(),
+            );
         }
         false
     }
@@ -154,6 +163,7 @@ impl<'a> TuningChange<'a> {
 /// Returns the annotations from which a profile takes kubelet settings or switches.
 fn tuning_annotations(profile: Option<&KubeObject>) -> JsonTree {
     let annotations = profile.into_iter().flat_map(|profile| profile.tree.at("metadata.annotations").entries());
-    let is_tuning = |key: &str| key == super::profile::KUBELET_ANNOTATION || key.starts_with("performance.openshift.io/");
+    let is_tuning =
+        |key: &str| key == super::profile::KUBELET_ANNOTATION || key.starts_with("performance.openshift.io/");
     JsonTree::map(annotations.filter(|(key, _)| is_tuning(key)).cloned())
 }

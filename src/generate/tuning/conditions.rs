@@ -44,7 +44,8 @@ impl<'a> TuningView<'a> {
 
     pub fn conditions(self, profile: PerformanceProfile<'_>, pool: &Pool) -> ProfileConditions {
         let is_cluster = self.renderer == Renderer::Cluster;
-        let asks_for_crun = |config: &&KubeObject| config.spec().at("containerRuntimeConfig.defaultRuntime").text() == "crun";
+        let asks_for_crun =
+            |config: &&KubeObject| config.spec().at("containerRuntimeConfig.defaultRuntime").text() == "crun";
         ProfileConditions {
             is_partitioned: partitioning::is_partitioned(self.objects, self.release, self.renderer),
             has_mixed_cpus: is_cluster && profile.asks_for_mixed_cpus() && self.gates.allow(ReleaseFeature::MIXED_CPUS),

@@ -5,13 +5,13 @@
 
 use base64::Engine;
 
-use super::assets::AssetValues;
 use super::conditions::ProfileConditions;
 use super::profile::PerformanceProfile;
+use crate::generate::templates::string_map::{StringValues, fill_with_strings};
 use crate::model::data_url::BASE64;
 use crate::model::release::Release;
-use crate::model::target::ConfigTarget;
 use crate::model::tree::JsonTree;
+use crate::payload::ReleasePayload;
 
 pub const CRIO_RUNTIMES: &str = "/etc/crio/crio.conf.d/99-runtimes.conf";
 pub const CRIO_PINNING: &str = "/etc/crio/crio.conf.d/99-workload-pinning.conf";
@@ -146,16 +146,13 @@ impl ConfigEntry {
         matches!(self, Self::RpsUnit | Self::HugePagesUnit { .. } | Self::OfflineUnit(_))
     }
 
-    pub fn target(&self) -> ConfigTarget {
-        if self.is_unit() { ConfigTarget::Unit(self.name()) } else { ConfigTarget::Path(self.name()) }
-    }
-
     /// Returns the names of the entries that the operator writes after this one, as far as the first that every config
     /// has. A new entry goes in front of the first of these that is there, or else last.
     pub(super) fn successors(&self) -> &'static [&'static str] {
         const AFTER_RUNTIMES: &[&str] =
             &[RPS_MASK, RPS_RULES, CRIO_PINNING, KUBELET_PINNING, "/usr/local/bin/cpuset-configure.sh"];
-        const AFTER_PAGES: &[&str] = &["cpuset-configure.service", OFFLINE_UNIT, "clear-irqbalance-banned-cpus.service"];
+        const AFTER_PAGES: &[&str] =
+            &["cpuset-configure.service", OFFLINE_UNIT, "clear-irqbalance-banned-cpus.service"];
         match self {
             Self::RpsScript => &["/usr/local/bin/set-cpus-offline.sh", CRIO_RUNTIMES],
             Self::Runtimes(_) => AFTER_RUNTIMES,
@@ -169,8 +166,13 @@ impl ConfigEntry {
         }
     }
 
+    /// Returns the text that the release's own template gives for the entry, if that is at hand.
+    pub(super) fn text_from_asset(&self, payload: &ReleasePayload) -> Option<String> {
+        fill_with_strings(find_asset(payload, self.asset()?)?, &self.values())
+    }
+
     /// Returns the asset from which the operator makes the entry, if mclens can fill that asset in.
-    pub(super) fn asset(&self) -> Option<&'static str> {
+    fn asset(&self) -> Option<&'static str> {
         match self {
             Self::RpsScript => Some("scripts/set-rps-mask.sh"),
             Self::RpsMask(_) => Some("configs/99-default-rps-mask.conf"),
@@ -183,7 +185,7 @@ impl ConfigEntry {
     }
 
     /// Returns the values that the entry gets, under the names that the operator gives them.
-    pub(super) fn values(&self) -> AssetValues {
+    pub(super) fn values(&self) -> StringValues {
         match self {
             Self::RpsScript | Self::RpsRules | Self::RpsUnit => Vec::new(),
             Self::Runtimes(runtime) => {
@@ -248,9 +250,15 @@ pub(super) fn empty_spec() -> JsonTree {
         ("osImageURL", "".into()),
     ]);
     spec.set_at("config.ignition.version", "3.2.0");
-    let ignition = ["ignition.config.replace.verification", "ignition.proxy", "ignition.security.tls", "ignition.timeouts"];
+    let ignition =
+        ["ignition.config.replace.verification", "ignition.proxy", "ignition.security.tls", "ignition.timeouts"];
     for route in ignition.into_iter().chain(["passwd", "storage", "systemd"]) {
         spec.set_at(&format!("config.{route}"), JsonTree::empty_map());
     }
     spec
+}
+
+/// No payload holds these assets yet.
+fn find_asset<'a>(_: &'a ReleasePayload, _: &str) -> Option<&'a str> {
+    None
 }

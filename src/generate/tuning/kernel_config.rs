@@ -70,7 +70,8 @@ impl<'a> PoolArguments<'a> {
 
 pub(super) fn write(objects: &mut Vec<KubeObject>, change: &TuningChange<'_>, outcome: &mut GeneratorOutcome) {
     let context = change.context;
-    let writer = ArgumentWriter { change, before: TunedCatalog::new(change.before()), after: TunedCatalog::new(change.after()) };
+    let writer =
+        ArgumentWriter { change, before: TunedCatalog::new(change.before()), after: TunedCatalog::new(change.after()) };
     if context.renderer == Renderer::Bootstrap {
         return writer.write_at_bootstrap(objects, outcome);
     }
@@ -80,7 +81,8 @@ pub(super) fn write(objects: &mut Vec<KubeObject>, change: &TuningChange<'_>, ou
     if change.may_lack_pools() {
         writer.report_unknown_pools(outcome);
     }
-    let has_all_tuneds = change.before().objects.with_kind(ObjectKind::Tuned).any(|tuned| tuned.source == ObjectSource::ClusterDump);
+    let has_all_tuneds =
+        change.before().objects.with_kind(ObjectKind::Tuned).any(|tuned| tuned.source == ObjectSource::ClusterDump);
     if context.is_running && !has_all_tuneds {
         writer.report_unknown_includers(outcome);
     }
@@ -123,8 +125,10 @@ impl<'a> ArgumentWriter<'a> {
     fn write_at_bootstrap(&self, objects: &mut Vec<KubeObject>, outcome: &mut GeneratorOutcome) {
         let context = self.change.context;
         let name = names::tuned_config("master");
-        let is_made_already = objects.find_named(ObjectKind::MachineConfig, &name).is_some_and(KubeObject::is_operator_made);
-        if is_made_already || self.after.recommendations.is_empty() || !is_made_at_bootstrap(objects, context.release()) {
+        let is_made_already =
+            objects.find_named(ObjectKind::MachineConfig, &name).is_some_and(KubeObject::is_operator_made);
+        if is_made_already || self.after.recommendations.is_empty() || !is_made_at_bootstrap(objects, context.release())
+        {
             return;
         }
         let Some(master) = context.pools.iter().find(|pool| pool.name() == "master") else { return };
@@ -145,13 +149,17 @@ impl<'a> ArgumentWriter<'a> {
         let name = names::tuned_config(pool.name());
         let pools = AffectedPools::Only(pool.name().to_owned());
         let existing = objects.find_named(ObjectKind::MachineConfig, &name);
-        let is_still_recommended = self.after.recommendations.iter().any(|recommendation| recommendation.is_for_pool(pool));
+        let is_still_recommended =
+            self.after.recommendations.iter().any(|recommendation| recommendation.is_for_pool(pool));
         if existing.is_some() && !is_still_recommended {
             objects.retain(|object| !(object.is_source_config() && object.name() == name));
             return;
         }
-        let present: Vec<String> =
-            existing.iter().flat_map(|config| config.spec().get("kernelArguments").strings()).map(str::to_owned).collect();
+        let present: Vec<String> = existing
+            .iter()
+            .flat_map(|config| config.spec().get("kernelArguments").strings())
+            .map(str::to_owned)
+            .collect();
         let arguments = old.known.update(&new.known, &present);
         let is_certain = verdict == ArgumentChange::Changed && !new.is_doubtful && arguments != present;
         // Manifests that meet no cluster only ask for arguments, so it does not matter what else a node would have.
@@ -159,14 +167,23 @@ impl<'a> ArgumentWriter<'a> {
         let causes = self.causes(&old, &new);
         if let Some(recommendation) = new.recommendation.as_ref().filter(|_| is_shown && context.allows_stand_ins) {
             let arguments = JsonTree::list(arguments.into_iter().map(JsonTree::from));
-            let mut config = with_new_spec(objects, ObjectKind::MachineConfig, &name, JsonTree::map([("kernelArguments", arguments)]));
+            let mut config = with_new_spec(
+                objects,
+                ObjectKind::MachineConfig,
+                &name,
+                JsonTree::map([("kernelArguments", arguments)]),
+            );
             config.tree.set_at("metadata.labels", recommendation.config_labels.clone());
             mark_as_stand_in(&mut config);
             interface::store(objects, config);
         } else if !context.is_running && context.allows_stand_ins {
             outcome.leave_out_config(pools, SimulationObstacle::Tuning(TuningObstacle::ArgumentsUnknown(name)));
         } else {
-            let obstacle = if is_certain { TuningObstacle::ArgumentsUnknown(name) } else { TuningObstacle::ArgumentsMayChange(name) };
+            let obstacle = if is_certain {
+                TuningObstacle::ArgumentsUnknown(name)
+            } else {
+                TuningObstacle::ArgumentsMayChange(name)
+            };
             for edit in causes {
                 outcome.leave_out_edit(edit, pools.clone(), SimulationObstacle::Tuning(obstacle.clone()));
             }
@@ -177,7 +194,8 @@ impl<'a> ArgumentWriter<'a> {
     fn report_unknown_pools(&self, outcome: &mut GeneratorOutcome) {
         let view = self.change.after();
         let recommendations = self.before.recommendations.iter().chain(&self.after.recommendations);
-        let unplaced = recommendations.filter(|recommendation| !view.pools.iter().any(|pool| recommendation.is_for_pool(pool)));
+        let unplaced =
+            recommendations.filter(|recommendation| !view.pools.iter().any(|pool| recommendation.is_for_pool(pool)));
         for labels in unplaced.map(|recommendation| &recommendation.config_labels).filter(|labels| !labels.is_zero()) {
             let mut pool = Pool::built_in(labels.get(ROLE_LABEL).text(), view.release);
             pool.object.tree.set_at("spec.machineConfigSelector.matchLabels", labels.clone());
@@ -196,7 +214,8 @@ impl<'a> ArgumentWriter<'a> {
         let mut reached = BTreeSet::new();
         for catalog in [&self.before, &self.after] {
             for recommendation in &catalog.recommendations {
-                reached.extend(KnownArguments::load(catalog, &recommendation.profile).all_profiles().map(str::to_owned));
+                reached
+                    .extend(KnownArguments::load(catalog, &recommendation.profile).all_profiles().map(str::to_owned));
             }
         }
         let settings = |catalog: &TunedCatalog<'_>, name: &str| {
@@ -207,7 +226,11 @@ impl<'a> ArgumentWriter<'a> {
             let entries = edit.versions().flat_map(|tuned| tuned.spec().get("profile").items());
             let mut unreached = entries.map(|entry| entry.get("name").text()).filter(|name| !reached.contains(*name));
             if unreached.any(|name| settings(&self.before, name) != settings(&self.after, name)) {
-                outcome.leave_out_edit(edit, AffectedPools::Everywhere, SimulationObstacle::Tuning(TuningObstacle::NoRecommendation));
+                outcome.leave_out_edit(
+                    edit,
+                    AffectedPools::Everywhere,
+                    SimulationObstacle::Tuning(TuningObstacle::NoRecommendation),
+                );
             }
         }
     }

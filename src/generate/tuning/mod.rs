@@ -11,13 +11,13 @@
 //! change, and a caveat keeps the render from having a name. Other commands get the caveat alone.
 
 pub mod arguments;
-mod assets;
 pub mod catalog;
 mod change;
 pub mod conditions;
 pub mod entries;
 pub mod kernel_config;
 pub mod kubelet_config;
+pub mod ownership;
 pub mod partitioning;
 pub mod profile;
 mod profile_arguments;

@@ -1,7 +1,6 @@
 //! This file makes `01-<pool>-cpu-partitioning`, which the tuning operator writes on the bootstrap host for an install
 //! with workload partitioning, whether or not it has a profile.
 
-use super::assets::fill_asset;
 use super::entries::{self, ConfigEntry, KUBELET_PINNING};
 use crate::generate::config::GeneratedConfig;
 use crate::generate::interface::{self, GeneratorContext};
@@ -65,7 +64,7 @@ fn partitioning_spec(payload: &ReleasePayload) -> Option<JsonTree> {
         (KUBELET_PINNING, ConfigEntry::KubeletPinning(String::new())),
         (DEFAULT_CRIO_PINNING, ConfigEntry::CrioPinning(String::new())),
     ] {
-        let text = fill_asset(payload, entry.asset()?, &entry.values())?;
+        let text = entry.text_from_asset(payload)?;
         files.push(entries::file_entry(path, &text));
     }
     let mut spec = entries::empty_spec();

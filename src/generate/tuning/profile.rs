@@ -199,7 +199,10 @@ fn is_stock_pool(pool: &Pool) -> bool {
 /// Returns the labels that the tuning operator sees on `pool`. On the bootstrap host a stock pool has only one.
 pub fn pool_labels(pool: &Pool, renderer: Renderer) -> JsonTree {
     if renderer == Renderer::Bootstrap && is_stock_pool(pool) {
-        return JsonTree::map([(format!("pools.operator.machineconfiguration.openshift.io/{}", pool.name()), "".into())]);
+        return JsonTree::map([(
+            format!("pools.operator.machineconfiguration.openshift.io/{}", pool.name()),
+            "".into(),
+        )]);
     }
     pool.object.labels().clone()
 }

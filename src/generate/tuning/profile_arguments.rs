@@ -69,8 +69,7 @@ fn keys_by_vendor(profile: PerformanceProfile<'_>, family: CpuFamily) -> Vec<Arg
 }
 
 fn keys_for_all_vendors(profile: PerformanceProfile<'_>) -> Vec<ArgumentKey> {
-    const REAL_TIME: &str =
-        "nohz_full=${isolated_cores} tsc=reliable nosoftlockup nmi_watchdog=0 mce=off skew_tick=1 rcutree.kthread_prio=11";
+    const REAL_TIME: &str = "nohz_full=${isolated_cores} tsc=reliable nosoftlockup nmi_watchdog=0 mce=off skew_tick=1 rcutree.kthread_prio=11";
     let is_real_time = profile.has_real_time_hint();
     let is_high_power = profile.has_hint("highPowerConsumption");
     let is_per_pod = profile.has_hint("perPodPowerManagement");

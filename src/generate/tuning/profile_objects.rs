@@ -74,7 +74,8 @@ pub(super) fn write(objects: &mut Vec<KubeObject>, change: &TuningChange<'_>, ou
         let is_paused = after.renderer == Renderer::Cluster && profile.is_paused();
         let Some((pool, new)) = derive(profile, after).filter(|_| !is_paused) else { continue };
         let Some(cause) = change.cause_for(profile.0) else { continue };
-        let old_profile = before.objects.find_named(ObjectKind::PerformanceProfile, profile.0.name()).map(PerformanceProfile);
+        let old_profile =
+            before.objects.find_named(ObjectKind::PerformanceProfile, profile.0.name()).map(PerformanceProfile);
         let old = old_profile.and_then(|old| derive(old, before)).map(|(_, old)| old);
         let writer = ProfileWriter { profile, pools: AffectedPools::from_pools([pool]), cause, change };
         writer.write_config(old.as_ref().map(|old| &old.config), &new.config, objects, outcome);
@@ -95,11 +96,16 @@ fn remove_objects(
     let had_config = change.before().objects.find_named(ObjectKind::MachineConfig, &config_name).is_some();
     if !had_config && let Some(edit) = change.cause_for(profile.0) {
         let pools = AffectedPools::from_pools(change.before().matching_pools(profile));
-        outcome.leave_out_edit(edit, pools, SimulationObstacle::Tuning(TuningObstacle::TextUnknown(config_name.clone())));
+        outcome.leave_out_edit(
+            edit,
+            pools,
+            SimulationObstacle::Tuning(TuningObstacle::TextUnknown(config_name.clone())),
+        );
     }
     objects.retain(|object| !(object.is_source_config() && object.name() == config_name));
     let kubelet_config_name = profile.kubelet_config_name();
-    let is_kubelet_config = |object: &mut KubeObject| object.kind == ObjectKind::KubeletConfig && object.name() == kubelet_config_name;
+    let is_kubelet_config =
+        |object: &mut KubeObject| object.kind == ObjectKind::KubeletConfig && object.name() == kubelet_config_name;
     let removed: Vec<KubeObject> = objects.extract_if(.., is_kubelet_config).collect();
     for kubelet_config in removed {
         objects.retain(|object| !object.is_owned_by(&kubelet_config));
@@ -202,7 +208,9 @@ impl ProfileWriter<'_> {
         outcome: &mut GeneratorOutcome,
     ) {
         let context = self.change.context;
-        let switches = |profile: PerformanceProfile<'_>| context.renderer == Renderer::Bootstrap || !profile.ignores_cgroup_version();
+        let switches = |profile: PerformanceProfile<'_>| {
+            context.renderer == Renderer::Bootstrap || !profile.ignores_cgroup_version()
+        };
         let is_new_demand = switches(self.profile) && !old.is_some_and(switches);
         if !is_new_demand || !context.release().has(ReleaseFeature::PERFORMANCE_PROFILE_FLIPS_CGROUPS) {
             return;

@@ -89,7 +89,10 @@ fn find_label_fault(profile: PerformanceProfile<'_>, pool: &Pool) -> Option<Prof
     }
     let field = if profile.0.spec().has("machineConfigLabel") { "spec.machineConfigLabel" } else { NODE_SELECTOR };
     let labels = join_with_and(labels.entries().iter().map(|(key, value)| format!("{key}={}", value.text())), 3);
-    Some(ProfileFault::new(field, format!("gives the config the label {labels}, which pool {} does not select", pool.name())))
+    Some(ProfileFault::new(
+        field,
+        format!("gives the config the label {labels}, which pool {} does not select", pool.name()),
+    ))
 }
 
 fn find_huge_pages_fault(profile: PerformanceProfile<'_>, view: TuningView<'_>) -> Option<ProfileFault> {

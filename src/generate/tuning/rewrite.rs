@@ -3,7 +3,6 @@
 //! The old config supplies the operator's text, and only the values in it are replaced. An entry whose text is neither
 //! there nor among the release's assets gets a stand-in, which lists the values that the real entry would get.
 
-use super::assets::fill_asset;
 use super::entries::{self, ConfigEntry, ConfigValues, HUGE_PAGES_UNIT_PREFIX, RuntimeValues};
 use crate::content::{redaction, resource};
 use crate::model::ignition::{FILES, IgnitionFile, UNITS};
@@ -88,7 +87,7 @@ fn find_text(
     };
     let old_text = existing.iter().filter(is_model).find_map(item_text);
     let rewritten = old_text.and_then(|text| replace_values(&text, entry, old_entry));
-    rewritten.or_else(|| fill_asset(payload, entry.asset()?, &entry.values()))
+    rewritten.or_else(|| entry.text_from_asset(payload))
 }
 
 fn stand_in_text(entry: &ConfigEntry) -> String {
@@ -97,7 +96,8 @@ fn stand_in_text(entry: &ConfigEntry) -> String {
         text += "[Service]\n";
     }
     for (name, value) in entry.values() {
-        text += &if entry.is_unit() { format!("Environment={name}={value}\n") } else { format!("{name} = {value:?}\n") };
+        text +=
+            &if entry.is_unit() { format!("Environment={name}={value}\n") } else { format!("{name} = {value:?}\n") };
     }
     text
 }

@@ -88,7 +88,12 @@ impl TunedProfile {
     }
 
     pub fn add(&mut self, section: &str, key: &str, value: impl Into<String>) {
-        self.settings.push(TunedSetting { section: section.to_owned(), key: key.to_owned(), value: value.into(), line: 0 });
+        self.settings.push(TunedSetting {
+            section: section.to_owned(),
+            key: key.to_owned(),
+            value: value.into(),
+            line: 0,
+        });
     }
 
     pub fn section<'a>(&'a self, name: &'a str) -> impl DoubleEndedIterator<Item = &'a TunedSetting> {
@@ -145,8 +150,10 @@ impl TunedProfile {
 
     /// Whether the profile has more to do with kernel arguments than to include a stock profile that sets none.
     pub fn may_set_arguments(&self) -> bool {
-        let is_relevant = |setting: &TunedSetting| setting.section == "variables" || self.is_bootloader_section(&setting.section);
-        self.settings.iter().any(is_relevant) || self.includes().iter().any(|included| !is_stock_without_arguments(&included.name))
+        let is_relevant =
+            |setting: &TunedSetting| setting.section == "variables" || self.is_bootloader_section(&setting.section);
+        self.settings.iter().any(is_relevant)
+            || self.includes().iter().any(|included| !is_stock_without_arguments(&included.name))
     }
 
     /// Whether the section is `[bootloader]`, or another that names that plug-in as its `type`.

@@ -14,6 +14,7 @@ use subprocess::Exec;
 use super::problem::{InputProblem, ProblemKind};
 use super::process::{self, ProgramError, ProgramLimits};
 use crate::model::kind::{API_KINDS, ObjectKind};
+use crate::model::names::TUNING_NAMESPACE;
 use answer::{ClientFailure, ExpectedResponse};
 
 const CLIENTS: [&str; 2] = ["oc", "kubectl"];
@@ -178,6 +179,10 @@ impl LiveCluster {
         }
         if query.kind == ObjectKind::ImagePolicy {
             command = command.arg("--all-namespaces");
+        }
+        // The tuning operator reads only the Tuneds in its own namespace.
+        if query.kind == ObjectKind::Tuned {
+            command = command.arg(format!("--namespace={TUNING_NAMESPACE}"));
         }
         if let Some(context) = &self.context {
             command = command.arg(format!("--context={context}"));

@@ -8,6 +8,7 @@ mod drift;
 mod open_question;
 mod reason;
 mod simulation;
+mod tuning;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ pub use reason::{CaveatReason, ReasonId, ReleaseAnswer, VerifyObstacle};
 pub use simulation::{
     Assumption, EditedObject, PredictionNote, SimulationObstacle, StartingFileProblem, UnstableOrder,
 };
+pub use tuning::TuningObstacle;
 
 /// One thing that mclens cannot tell.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::TuningObstacle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
 use crate::model::release::Release;
@@ -100,8 +101,9 @@ pub enum SimulationObstacle {
     /// The image list among the inputs belongs to this other version.
     ImageListOfOtherVersion(String),
     NoImageTag(&'static str),
-    /// With workload partitioning the tuning operator adds a config on the bootstrap host.
+    /// With workload partitioning the tuning operator adds a config on the bootstrap host, from assets not at hand.
     CpuPartitioning,
+    Tuning(TuningObstacle),
     /// The release image brings a ClusterImagePolicy, which changes the generated registries config.
     ReleaseImagePolicy,
 }

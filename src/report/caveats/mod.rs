@@ -6,6 +6,7 @@
 mod drift;
 mod open_question;
 mod simulation;
+mod tuning;
 mod verify;
 
 use std::fmt;

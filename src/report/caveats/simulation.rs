@@ -97,9 +97,11 @@ pub fn obstacle(obstacle: &SimulationObstacle) -> CaveatWording {
         }
         NoImageTag(name) => say(&format!("the inputs lack the tag {name} in the release's image list")),
         CpuPartitioning => say(
-            "with workload partitioning the tuning operator adds a config on the bootstrap host, which mclens does not \
-             simulate",
-        ),
+            "with workload partitioning the tuning operator adds a config on the bootstrap host, and the inputs lack the \
+             files that it is made from",
+        )
+        .with_remedy("pass --release-image"),
+        Tuning(obstacle) => super::tuning::obstacle(obstacle),
         ReleaseImagePolicy => say(
             "the release image brings a ClusterImagePolicy that changes the registries config, which mclens does not \
              simulate",

@@ -16,13 +16,17 @@ pub(super) fn obstacle(obstacle: &TuningObstacle) -> CaveatWording {
             "whether the kernel arguments in {config} change depends on the nodes, or on a TuneD profile that is not \
              among the inputs"
         )),
-        NoRecommendation => CaveatWording::new("no Tuned at hand recommends or includes it, but one of the cluster's may")
-            .with_remedy("add `oc get tuned -n openshift-cluster-node-tuning-operator -o yaml`"),
-        IncompleteProfile => CaveatWording::new("its CPUs, huge pages or node selector are missing or malformed"),
-        ProfileWasPaused => CaveatWording::new("it was paused, so its configs may stem from values that it no longer has"),
-        CgroupModeUnknown => {
-            CaveatWording::new("it switches every pool to cgroup v1, and the present cgroup mode is not among the inputs")
-                .with_remedy("add `oc get nodes.config cluster -o yaml`")
+        NoRecommendation => {
+            CaveatWording::new("no Tuned at hand recommends or includes it, but one of the cluster's may")
+                .with_remedy("add `oc get tuned -n openshift-cluster-node-tuning-operator -o yaml`")
         }
+        IncompleteProfile => CaveatWording::new("its CPUs, huge pages or node selector are missing or malformed"),
+        ProfileWasPaused => {
+            CaveatWording::new("it was paused, so its configs may stem from values that it no longer has")
+        }
+        CgroupModeUnknown => CaveatWording::new(
+            "it switches every pool to cgroup v1, and the present cgroup mode is not among the inputs",
+        )
+        .with_remedy("add `oc get nodes.config cluster -o yaml`"),
     }
 }

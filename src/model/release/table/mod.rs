@@ -6,6 +6,7 @@ mod install;
 mod kubelet;
 mod registries;
 mod render;
+mod tuning;
 mod validation;
 
 use super::Release;

@@ -1,21 +1,18 @@
-//! This file runs the tuning operator's own templates, which a release image holds. Their data is a map of strings.
+//! This file runs a template whose data is a plain map of strings, as the tuning operator's templates are.
 
-use crate::generate::templates::language::{self, TemplateExpression, TemplateNode};
-use crate::payload::ReleasePayload;
+use super::language::{self, TemplateExpression, TemplateNode};
 
 /// The names and values that a template is given.
-pub type AssetValues = Vec<(&'static str, String)>;
+pub type StringValues = Vec<(&'static str, String)>;
 
-/// Returns the text of the asset at `path`, such as `configs/99-workload-pinning.conf`, with `values` filled in. The
-/// result is `None` if the asset is not at hand, or uses more of the template language than these assets are known to.
-pub fn fill_asset(payload: &ReleasePayload, path: &str, values: &AssetValues) -> Option<String> {
-    let template = language::parse(payload.tuning_asset(path)?).ok()?;
+/// Returns the template's text with `values` filled in, or `None` if it does more than print and test them.
+pub fn fill_with_strings(template: &str, values: &StringValues) -> Option<String> {
     let mut text = String::new();
-    write_nodes(&template.nodes, values, &mut text)?;
+    write_nodes(&language::parse(template).ok()?.nodes, values, &mut text)?;
     Some(text)
 }
 
-fn write_nodes(nodes: &[TemplateNode], values: &AssetValues, text: &mut String) -> Option<()> {
+fn write_nodes(nodes: &[TemplateNode], values: &StringValues, text: &mut String) -> Option<()> {
     for node in nodes {
         match node {
             TemplateNode::Text(literal) => text.push_str(literal),
@@ -42,6 +39,6 @@ fn field_name(expression: &TemplateExpression) -> Option<&str> {
     }
 }
 
-fn find_value<'a>(values: &'a AssetValues, name: &str) -> Option<&'a str> {
+fn find_value<'a>(values: &'a StringValues, name: &str) -> Option<&'a str> {
     values.iter().find(|(known, _)| *known == name).map(|(_, value)| value.as_str())
 }
