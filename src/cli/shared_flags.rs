@@ -45,6 +45,15 @@ pub struct SharedFlags {
     /// The OpenShift release, such as 4.16, 4.16.3 or 4.16-early [default: detected]
     #[arg(long, global = true, value_name = "VERSION")]
     pub release: Option<ReleaseVersion>,
+    /// The release image: a pull spec, auto, a mirror on disk, an OCI layout or an unpacked folder
+    #[arg(long, global = true, value_name = "SOURCE")]
+    pub release_image: Option<PathBuf>,
+    /// The registry logins for --release-image [default: an install's pull secret, else those of oc]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub registry_config: Option<PathBuf>,
+    /// The time limit for pulling one image from one registry
+    #[arg(long, global = true, value_name = "SECONDS", default_value = "600", value_parser = parse_seconds)]
+    pub pull_timeout: Duration,
     /// The operator's templates: a folder, source tree, archive or git repository [env: MCLENS_TEMPLATES]
     #[arg(long, global = true, value_name = "PATH")]
     pub templates: Option<PathBuf>,

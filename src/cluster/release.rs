@@ -14,6 +14,11 @@ use crate::payload::images::ImageList;
 use crate::render::identify::annotated_release;
 use crate::render::name::releases_by_shape;
 
+// Places where a version is found, in the words of a report.
+const RENDER_FIELDS: &str = "the fields of a render";
+const BOOTSTRAP_IMAGE: &str = "the release image in bootstrap.ign";
+const IMAGE_SET: &str = "the ClusterImageSet";
+
 /// The version that the user gave or the inputs show.
 #[derive(Clone, Debug)]
 pub struct DetectedRelease {
@@ -43,6 +48,32 @@ impl DetectedRelease {
             detected.alternatives.clear();
         }
         detected
+    }
+
+    /// Returns the release of a release image. It is exact, so only the variant can come from what was `detected`.
+    pub fn from_release_image(version: ReleaseVersion, detected: Option<&Self>) -> Self {
+        let mut from_image = Self { is_exact: true, ..Self::new(version, "the release image") };
+        if let Some(given) = detected.filter(|detected| detected.is_given) {
+            from_image.is_given = true;
+            from_image.version.release = given.release();
+            from_image.alternatives.clone_from(&given.alternatives);
+        }
+        from_image
+    }
+
+    /// Whether a release image of this `version` can be the one that was detected.
+    pub fn allows_image_version(&self, version: &ReleaseVersion) -> bool {
+        if self.from == RENDER_FIELDS {
+            let mut releases = self.alternatives.iter().copied().chain([self.release()]);
+            return releases.any(|release| release.may_be_version(&version.text));
+        }
+        if let Some(exact) = self.exact_version() {
+            return exact == version.text;
+        }
+        let stated = ReleaseVersion::parse_numbers(&self.version.text);
+        // These name the image itself, and so know its z-stream. Others may not.
+        let known_numbers = if [BOOTSTRAP_IMAGE, IMAGE_SET].contains(&self.from.as_str()) { 3 } else { 2 };
+        stated.iter().zip(ReleaseVersion::parse_numbers(&version.text)).take(known_numbers).all(|(a, b)| *a == b)
     }
 
     pub fn release(&self) -> Release {
@@ -165,14 +196,14 @@ fn detect_from_render_fields(releases: &[Release]) -> Option<DetectedRelease> {
     let version = ReleaseVersion { text, ..newest.into() };
     Some(DetectedRelease {
         alternatives: older.iter().rev().copied().collect(),
-        ..DetectedRelease::new(version, "the fields of a render")
+        ..DetectedRelease::new(version, RENDER_FIELDS)
     })
 }
 
 /// Returns the version of an install's release image, or else the most precise one in its manifests.
 fn install_clue(install: &InstallFiles) -> Option<VersionClue> {
     if let Some(image) = install.release_image()
-        && let Some(clue) = VersionClue::from_image_tag(image, "the release image in bootstrap.ign")
+        && let Some(clue) = VersionClue::from_image_tag(image, BOOTSTRAP_IMAGE)
     {
         return Some(clue);
     }
@@ -191,7 +222,7 @@ fn manifest_clue(object: &KubeObject) -> Option<VersionClue> {
             VersionClue::parse(channel.rsplit('-').next()?, "the ClusterVersion's channel")
         }
         _ if object.kind_name() == "ClusterImageSet" => {
-            VersionClue::from_image_tag(object.spec().get("releaseImage").text(), "the ClusterImageSet")
+            VersionClue::from_image_tag(object.spec().get("releaseImage").text(), IMAGE_SET)
         }
         _ => None,
     }

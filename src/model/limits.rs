@@ -12,6 +12,10 @@ pub const ARCHIVE_DEPTH: usize = 6;
 pub const TEMPLATE_BYTES: usize = 64 * MIB;
 pub const TEMPLATE_FILES: usize = 10_000;
 pub const TEMPLATE_STEPS: usize = 1_000_000;
+pub const IMAGE_FOLDER_BYTES: usize = 128 * MIB;
+pub const IMAGE_FOLDER_FILES: usize = 10_000;
+pub const IMAGE_MANIFEST_BYTES: usize = 4 * MIB;
+pub const IMAGE_LAYER_BYTES: u64 = 8 << 30;
 
 /// The limit that an input exceeded. Each variant belongs to the constant of the same name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +38,14 @@ pub enum InputLimit {
     TemplateFiles,
     #[error("over the limit of {TEMPLATE_STEPS} steps in one template")]
     TemplateSteps,
+    #[error("over the limit of {} MiB for one folder of an image", IMAGE_FOLDER_BYTES / MIB)]
+    ImageFolderBytes,
+    #[error("over the limit of {IMAGE_FOLDER_FILES} files in one folder of an image")]
+    ImageFolderFiles,
+    #[error("over the limit of {} MiB for an image's manifest", IMAGE_MANIFEST_BYTES / MIB)]
+    ImageManifestBytes,
+    #[error("over the limit of {} GiB for one layer of an image", IMAGE_LAYER_BYTES >> 30)]
+    ImageLayerBytes,
 }
 
 /// Appends all of `reader` to `buffer`. Returns `Ok(false)` if that would take the buffer past `limit` bytes.

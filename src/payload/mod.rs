@@ -1,12 +1,15 @@
-//! This module holds what a release brings: its version, its image list, the operator's templates and the feature
-//! gates.
+//! This module holds what a release brings: its version, its image list, the operator's templates, the feature gates,
+//! its own manifests and the tuning operator's assets.
 //!
-//! [`ReleasePayload`] holds all four, and is the only route by which they reach the generators. Its images are an
-//! [`ImageList`], and its templates are [`TemplateFiles`].
+//! [`ReleasePayload`] holds them all, and is the only route by which they reach the generators. `image` reads them
+//! from a release image. Without one, they come from the inputs and from `--templates`.
 
 pub mod fetch_command;
+pub mod image;
 pub mod images;
+pub mod manifests;
 pub mod templates;
+pub mod tuning_assets;
 
 use crate::input::install::InstallFiles;
 use crate::model::caveat::SimulationObstacle;
@@ -15,7 +18,9 @@ use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::{Release, ReleaseVersion};
 use crate::model::tree::JsonTree;
 use images::ImageList;
+use manifests::ReleaseManifests;
 use templates::TemplateFiles;
+use tuning_assets::TuningAssets;
 
 /// What is known of one release image. Each part is `None` if the inputs do not hold it.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +31,9 @@ pub struct ReleasePayload {
     pub templates: Option<TemplateFiles>,
     /// The FeatureGate with the status that the release gives it on the bootstrap host.
     pub feature_gate: Option<KubeObject>,
+    /// The release's date, FeatureGates and image policies. Only a release image gives them.
+    pub manifests: Option<ReleaseManifests>,
+    pub tuning_assets: Option<TuningAssets>,
 }
 
 impl ReleasePayload {

@@ -1,6 +1,6 @@
 //! This file works out the candidate releases once the inputs are loaded, with `--release` and `--templates`.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::CommandSession;
 use crate::cluster::candidates::CandidateReleases;
@@ -11,6 +11,7 @@ use crate::generate::templates::{TemplateData, TemplateError, TemplateErrorKind}
 use crate::input::bundle::InputBundle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
+use crate::payload::image::ReleaseImage;
 use crate::payload::{ReleasePayload, templates};
 use crate::render::renderer::Renderer;
 
@@ -38,7 +39,24 @@ impl CommandSession {
             return Ok(CandidateReleases::new(detected, ReleasePayload::default(), main));
         }
         let objects = evidence::every_object(main);
-        let releases = CandidateReleases::new(detected, self.load_payload(&objects)?, main);
+        let releases = match &self.flags.release_image {
+            Some(source) => {
+                let image = ReleaseImage::read_unpacked(source)?;
+                let version = &image.manifests.version;
+                if let Some(detected) = detected.as_ref().filter(|detected| !detected.allows_image_version(version)) {
+                    bail!(
+                        "the release image is {}, but {} says {}",
+                        version.text,
+                        detected.from,
+                        detected.version.text
+                    );
+                }
+                let detected = DetectedRelease::from_release_image(version.clone(), detected.as_ref());
+                let feature_gate = ReleasePayload::from_objects(&objects).feature_gate;
+                CandidateReleases::new(Some(detected), ReleasePayload { feature_gate, ..image.payload() }, main)
+            }
+            None => CandidateReleases::new(detected, self.load_payload(&objects)?, main),
+        };
         match unsupported_template(releases.operator(), &objects) {
             Some(error) => Err(error.into()),
             None => Ok(releases),
