@@ -2,8 +2,8 @@
 //! ones.
 
 use super::catalog::{self, CauseDescription};
-use super::certain::{differing_proxy_texts, proxy_values};
 use super::context::{FaultyInput, InputPresence, MismatchContext};
+use super::entry_replay::{differing_proxy_texts, proxy_values};
 use crate::content::proxy::no_proxy_hosts;
 use crate::explain::input::OperatorInput;
 use crate::explain::parts::{PartDifference, RenderPart, RenderParts};

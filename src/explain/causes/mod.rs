@@ -9,9 +9,10 @@
 //! [`MismatchCause`], for which `classify` picks a [`CauseDescription`] from the `catalog`.
 
 pub mod catalog;
-mod certain;
+
 mod classify;
 pub mod context;
+mod entry_replay;
 mod likely;
 
 use super::input::{InputValues, OperatorInput};
@@ -94,7 +95,7 @@ pub fn find_causes(
 
     let mut uncertain = Vec::new();
     for difference in fit.map_or(&differences, |fit| &fit.unexplained) {
-        match certain::find_fault(context, difference, &bootstrap) {
+        match entry_replay::find_fault(context, difference, &bootstrap) {
             Some(fault) => faults.push(fault),
             None => uncertain.push(difference.clone()),
         }
@@ -118,7 +119,7 @@ pub fn find_causes(
     let mut causes = Vec::new();
     for mut fault in merge_by_input(faults) {
         if fault.input.as_ref().is_some_and(is_proxy_status) {
-            certain::narrow_proxy(&mut fault);
+            entry_replay::narrow_proxy(&mut fault);
         }
         causes.push(MismatchCause {
             description: classify::describe_fault(context, &fault),
@@ -218,7 +219,7 @@ fn prefer_certain_evidence(context: &MismatchContext<'_>, fault: FaultyInput, bo
     let (Some(input), CauseEvidence::Reproduced) = (&fault.input, &fault.evidence) else { return fault };
     let real_differences = fault.differences.iter().filter(|difference| !difference.is_reordering());
     let mut certain_faults =
-        real_differences.filter_map(|difference| certain::find_fault(context, difference, bootstrap));
+        real_differences.filter_map(|difference| entry_replay::find_fault(context, difference, bootstrap));
     match certain_faults.find(|other| other.input.as_ref().is_some_and(|other| can_stand_for(other, input))) {
         Some(other) => FaultyInput { evidence: other.evidence, input: other.input, ..fault },
         None => fault,
@@ -235,7 +236,7 @@ fn can_stand_for(certain: &OperatorInput, reproduced: &OperatorInput) -> bool {
 fn is_side_effect(difference: &PartDifference, fault: &FaultyInput) -> bool {
     match fault.evidence {
         CauseEvidence::Verbatim => {
-            fault.input.as_ref().is_some_and(is_proxy_status) && certain::differs_only_in_loading_proxy(difference)
+            fault.input.as_ref().is_some_and(is_proxy_status) && entry_replay::differs_only_in_loading_proxy(difference)
         }
         CauseEvidence::UsersConfig if difference.is_reordering() => true,
         // Where a key or an argument was replaced, only the missing render has the old one.
