@@ -6,7 +6,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::object::KubeObject;
+use super::input::OperatorInput;
+use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::words::distinct;
 use crate::model::{names, status};
 
@@ -47,6 +48,19 @@ pub fn startup_renders(renders: &[&KubeObject], sources: &[&KubeObject]) -> Star
     }
     let count = times.iter().take_while(|time| time.duration_since(times[last]) <= RENDER_DELAY).count();
     StartupRenders { count, first_complete }
+}
+
+/// Whether `render` was made before the controller had generated a config that was already due, and one of `others`
+/// was made just after. Such a render lacks the config only by a race, so it is no baseline.
+pub fn is_premature(render: &KubeObject, others: &[&KubeObject], sources: &[&KubeObject], objects: &[KubeObject]) -> bool {
+    let Some(rendered) = render.creation_time() else { return false };
+    let was_due = |source: &KubeObject| {
+        let owner = OperatorInput::owner_of(source, objects);
+        let owner = owner.and_then(|owner| objects.find_named(owner.kind, owner.name.as_deref()?));
+        names::is_generated_at_startup(source.name()) || owner.is_some_and(|owner| owner.predates(render))
+    };
+    let mut due_times = sources.iter().filter(|source| was_due(source)).filter_map(|source| source.creation_time());
+    due_times.any(|generated| generated > rendered && others.iter().any(|other| other.creation_time() >= Some(generated)))
 }
 
 /// Returns when the last of `configs` was created, leaving out those that came too long after `started`.

@@ -1,6 +1,7 @@
 //! Defines [`Incident`], the result of investigating one missing render.
 
 use super::causes::MismatchCause;
+use super::causes::builds::DifferingBuilds;
 use super::missing_kind::MissingRenderKind;
 use super::search::SearchOutcome;
 use crate::diff::UncomparedTarget;
@@ -30,6 +31,8 @@ pub struct Incident {
     pub proof: Option<ProvenRender>,
     /// Whether the difference between the two renders is proven. Each cause has a certainty of its own.
     pub is_proven: bool,
+    /// The builds of the operator that the two renders name, if they differ.
+    pub builds: Option<DifferingBuilds>,
     pub causes: Vec<MismatchCause>,
     /// The changes from the missing render to the baseline.
     pub changes: Vec<DiagnosedChange>,
@@ -39,7 +42,7 @@ pub struct Incident {
     pub later_changes: Vec<SpecChange>,
     /// How the search went, if one was made.
     pub search: Option<SearchOutcome>,
-    /// The differences that some evidence points at. They are given when nothing is proven.
+    /// What the evidence points at, a sentence for each. They are given when no cause is proven.
     pub suspects: Vec<String>,
     pub has_templates: bool,
     pub notes: Vec<String>,
@@ -59,6 +62,7 @@ impl Incident {
             is_baseline_stand_in: false,
             proof: None,
             is_proven: false,
+            builds: None,
             causes: Vec::new(),
             changes: Vec::new(),
             unknown: Vec::new(),

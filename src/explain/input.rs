@@ -30,11 +30,10 @@ pub struct OperatorInput {
 
 impl fmt::Display for OperatorInput {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.name {
-            Some(name) => write!(f, "{} {name}", self.kind_name())?,
-            None => write!(f, "some {}", self.kind_name())?,
+        match &self.field {
+            Some(field) => write!(f, "{field} of {}", self.object_title()),
+            None => f.write_str(&self.object_title()),
         }
-        self.field.iter().try_for_each(|field| write!(f, ", {field}"))
     }
 }
 
@@ -123,6 +122,16 @@ impl OperatorInput {
         self.kind.api().map_or("object", |api| api.name)
     }
 
+    /// Names the object without the field, as in `KubeletConfig pods`, or `a KubeletConfig` if its name is unknown.
+    pub fn object_title(&self) -> String {
+        let kind = self.kind_name();
+        match &self.name {
+            Some(name) => format!("{kind} {name}"),
+            None if kind.starts_with(['A', 'I', 'o']) => format!("an {kind}"),
+            None => format!("a {kind}"),
+        }
+    }
+
     pub fn is_same_object(&self, other: &Self) -> bool {
         (self.kind, &self.name) == (other.kind, &other.name)
     }
@@ -165,6 +174,16 @@ impl InputValues {
         };
         let with_prefix = |shown: Option<String>| shown.map(|shown| format!("{prefix}{shown}"));
         Self { bootstrap: with_prefix(values.bootstrap), cluster: with_prefix(values.cluster) }
+    }
+
+    /// Says that `input` has one value in `place`, which shows the bootstrap side, and another in the cluster.
+    pub fn describe_disagreement(&self, input: &OperatorInput, place: &str) -> String {
+        match (&self.bootstrap, &self.cluster) {
+            (Some(bootstrap), Some(cluster)) => format!("{input} is `{bootstrap}` in {place} and `{cluster}` in the cluster"),
+            (Some(bootstrap), None) => format!("{input} is `{bootstrap}` in {place}, and has another value in the cluster"),
+            (None, Some(cluster)) => format!("{input} is `{cluster}` in the cluster, and has another value in {place}"),
+            (None, None) => format!("{input} is not the same in {place} and in the cluster"),
+        }
     }
 
     /// Words the values of an object that only the bootstrap host had.

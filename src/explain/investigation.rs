@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::bootstrap_values::BootstrapEvidence;
+use super::causes::builds::DifferingBuilds;
 use super::causes::context::{MismatchContext, SourceParts};
 use super::causes::{self, BaselineState};
 use super::diagnose::diagnose;
@@ -15,16 +16,15 @@ use super::search::ingredients::GeneratorFamily;
 use super::search::start::SearchStart;
 use super::search::{self, fit};
 use super::starts::SearchStartBuilder;
-use super::{ExplainRequest, baseline, proof};
+use super::{ExplainRequest, baseline, history, proof};
 use crate::cluster::{evidence, pools};
 use crate::diff::change::SpecChange;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
 use crate::input::bundle::InputBundle;
 use crate::input::install::InstallFiles;
-use crate::inspect::history;
+use crate::inspect::history::{describe_render, renders_by_creation};
 use crate::model::kind::ObjectKind;
-use crate::model::names::CONTROLLER_VERSION;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::Release;
@@ -68,7 +68,7 @@ pub(super) fn investigate(
 ) -> Incident {
     let release = request.releases.likeliest();
     let (proof, notes) = proof::find_copy(bundle, missing, NamingRelease::Likely(release));
-    let mut renders = history::renders_by_creation(bundle, &missing.pool);
+    let mut renders = renders_by_creation(bundle, &missing.pool);
     renders.retain(|render| render.name() != missing.name);
     // A render that a node once was served says nothing about the cluster. It is used only as a last resort.
     let has_cluster_render = renders.iter().any(|render| render.source != ObjectSource::HostCopy);
@@ -85,7 +85,7 @@ pub(super) fn investigate(
         renders.first().copied(),
         proof.as_ref().and_then(ProvenRender::copy),
     );
-    let timeline = renders.iter().map(|render| history::describe_render(bundle, &missing.pool, render)).collect();
+    let timeline = renders.iter().map(|render| describe_render(bundle, &missing.pool, render)).collect();
     let mut incident = Incident {
         proof,
         notes,
@@ -142,9 +142,6 @@ impl<'a> RenderInvestigation<'a> {
         let seed = if incident.proof.is_none() { self.rebuild(incident) } else { Vec::new() };
         let proof = incident.proof.clone();
         let Some(baseline) = self.choose_baseline(proof.as_ref(), &mut incident.notes) else {
-            if proof.is_some() {
-                incident.notes.push(format!("the inputs hold no render of pool {} from the cluster to compare it with; add a must-gather, or `oc get machineconfigs -o yaml`", self.missing.pool));
-            }
             return;
         };
         incident.baseline = Some(baseline.render.name().to_owned());
@@ -153,6 +150,10 @@ impl<'a> RenderInvestigation<'a> {
         incident.notes.extend(baseline.start.as_ref().and_then(templates_note));
         if let Some(proof) = &proof {
             self.compare(incident, proof, &baseline, &seed);
+        }
+        let has_proven_cause = incident.causes.iter().any(|cause| cause.unproven_reason.is_none());
+        if self.kind == IncidentKind::BootstrapMismatch && !has_proven_cause {
+            incident.suspects.extend(history::describe_suspects(&self.pool, &self.bundle.objects, baseline.render));
         }
     }
 
@@ -185,6 +186,8 @@ impl<'a> RenderInvestigation<'a> {
         }
         indexes.push(startup.first_complete);
         indexes.extend((0..startup.count).rev());
+        let candidates: Vec<&KubeObject> = indexes.iter().map(|index| self.renders[*index]).collect();
+        indexes.retain(|index| !baseline::is_premature(self.renders[*index], &candidates, &self.sources, &self.bundle.objects));
         distinct(indexes)
     }
 
@@ -216,10 +219,7 @@ impl<'a> RenderInvestigation<'a> {
     fn suspicious_fields(&self) -> Vec<String> {
         let differing =
             self.bootstrap_evidence.fields.iter().filter(|value| value.is_suspicious() && value.source.is_direct());
-        distinct(
-            differing
-                .map(|value| format!("with another value of {}: it is so in {}", value.input, value.source.name())),
-        )
+        distinct(differing.map(|value| value.values().describe_disagreement(&value.input, value.source.name())))
     }
 
     /// Searches for the missing render and records the outcome. Returns the amendments with which it was found.
@@ -230,7 +230,7 @@ impl<'a> RenderInvestigation<'a> {
         let starts = match self.search_starts(budget.deadline) {
             Ok(starts) => starts,
             Err(reason) => {
-                incident.notes.push(format!("no search was made, since {reason}"));
+                incident.notes.push(format!("no search was made, because {reason}"));
                 return Vec::new();
             }
         };
@@ -239,6 +239,7 @@ impl<'a> RenderInvestigation<'a> {
             // With templates the search has tried each of these fields, and names those that have an effect.
             incident.suspects = if incident.has_templates { Vec::new() } else { self.suspicious_fields() };
             incident.suspects.append(&mut outcome.suspects);
+incident.suspects = distinct(std::mem::take(&mut incident.suspects));
             incident.search = Some(outcome);
             return Vec::new();
         };
@@ -278,7 +279,7 @@ impl<'a> RenderInvestigation<'a> {
             }
             _ => String::new(),
         };
-        notes.push(format!("the install-time render is gone, probably pruned: the oldest, {}, is much younger than the generated configs. It stands in{left_out}", render.name()));
+        notes.push(format!("the cluster's first render is gone, probably pruned, so mclens compares with the oldest that is left, {}{left_out}", render.name()));
         if let Some(earlier) = earlier {
             baseline.side.spec = earlier.spec.clone();
             baseline.start = Some(earlier);
@@ -315,8 +316,11 @@ impl<'a> RenderInvestigation<'a> {
         let manifests: Vec<KubeObject> =
             self.bundle.installs.iter().flat_map(InstallFiles::bootstrap_objects).collect();
         let manifest_sources = sources::selected_by_pool(&manifests, &self.pool, release);
-        let bootstrap_build = proof.copy().and_then(|copy| copy.annotation(CONTROLLER_VERSION));
-        let builds = bootstrap_build.zip(render.annotation(CONTROLLER_VERSION));
+        let builds = proof.copy().filter(|_| is_bootstrap).and_then(|copy| DifferingBuilds::from_renders(copy, render));
+        let has_templates = baseline.start.as_ref().is_some_and(|start| start.generators.has_templates());
+        let other_templates = builds.as_ref().filter(|_| has_templates).and_then(|builds| (self.request.templates_at_commit)(&builds.bootstrap));
+        let has_both_builds = other_templates.is_some();
+        let seed: Vec<InputAmendment> = seed.iter().cloned().chain(other_templates.map(InputAmendment::other_build)).collect();
         let context = MismatchContext {
             cluster: &self.bundle.objects,
             manifests: &manifests,
@@ -326,7 +330,10 @@ impl<'a> RenderInvestigation<'a> {
             baseline: &side.spec,
             sources: merged_sources.map(|source| SourceParts::new(source, release)).collect(),
             manifest_sources: manifest_sources.into_iter().map(|source| SourceParts::new(source, release)).collect(),
-            is_of_other_build: builds.is_some_and(|(bootstrap, cluster)| bootstrap != cluster),
+            pool: &self.pool,
+ baseline_render: render,
+ builds: builds.as_ref(),
+ has_both_builds,
             has_templates: incident.has_templates,
         };
         if is_bootstrap && comparison.uncompared.is_empty() {
@@ -334,12 +341,13 @@ impl<'a> RenderInvestigation<'a> {
             let fit = baseline
                 .start
                 .as_ref()
-                .and_then(|start| fit::fit_amendments(start, &proof.spec, &self.search_evidence(), seed, deadline));
+                .and_then(|start| fit::fit_amendments(start, &proof.spec, &self.search_evidence(), &seed, deadline));
             let is_intact = side.is_verified() && baseline.cutoff.is_none();
             let state = if is_intact { BaselineState::Intact } else { BaselineState::Unreliable };
             incident.causes = causes::find_causes(&context, fit.as_ref(), state);
         }
         incident.changes = diagnose(&context, &incident.causes, comparison.changes);
+        incident.builds = builds.clone();
         incident.unknown = comparison.uncompared;
         incident.problems = comparison.problems;
         incident.is_proven = side.is_verified();

@@ -16,6 +16,8 @@ mod bootstrap_values;
 pub mod causes;
 mod diagnose;
 mod field_path;
+mod history;
+pub mod identity;
 pub mod incident;
 pub mod input;
 mod install_check;
@@ -38,6 +40,7 @@ use crate::cluster::candidates::CandidateReleases;
 use crate::diff;
 use crate::diff::patch::{self, PastedComparison};
 use crate::generate::interface::OperatorBuild;
+use crate::generate::templates::OperatorTemplates;
 use crate::input::bundle::InputBundle;
 use crate::model::caveat::{Caveats, OpenQuestion};
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -58,6 +61,8 @@ pub struct ExplainRequest<'a> {
     pub options: diff::DiffOptions,
     /// The search budget, which all incidents share.
     pub budget: SearchBudget<'a>,
+    /// Returns the templates of the operator's build at a commit, if the user gave a repository that has it.
+    pub templates_at_commit: &'a dyn Fn(&str) -> Option<OperatorTemplates>,
 }
 
 /// Everything that [`explain`] found out.

@@ -131,7 +131,7 @@ pub fn recovery_options(kind: IncidentKind, file: Option<&str>) -> Vec<RecoveryO
     );
     let create = file.map(|file| {
         let risk = "The nodes then update to the pool's render, which may reboot them or be irreconcilable.";
-        option(&format!("Create the lost object: oc create -f {file}"), RecoverySupport::CommunityPractice, risk)
+        option(&format!("Create the missing render: oc create -f {file}"), RecoverySupport::CommunityPractice, risk)
     });
     let force = option(
         "Point one node's currentConfig and desiredConfig at an existing render, and create /run/machine-config-daemon-force on it.",

@@ -16,6 +16,9 @@ use crate::render::prune;
 
 /// Returns the known cause that a fault is an instance of.
 pub fn describe_fault(context: &MismatchContext<'_>, fault: &FaultyInput) -> &'static CauseDescription {
+    if let Some(description) = fault.description {
+        return description;
+    }
     if is_pruned(context, fault) {
         return catalog::PRUNED_KEY;
     }
@@ -66,6 +69,7 @@ fn classify_by_input(
     let lacks = |feature| !context.release.has(feature);
     let ignores_node_settings = lacks(ReleaseFeature::BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG);
     let is_only_in_cluster = fault.presence == InputPresence::OnlyInCluster;
+    let is_only_at_bootstrap = fault.presence == InputPresence::OnlyAtBootstrap;
     let field = input.field.as_ref().map_or("", |field| field.last());
     let is_about = |key: &str| field_has_key(input, key);
     let is_ssh_key = |difference: &PartDifference| matches!(difference.part, RenderPart::SshKey { .. });
@@ -73,7 +77,9 @@ fn classify_by_input(
         ObjectKind::MachineConfig if fault.differences.iter().all(is_ssh_key) && !is_only_in_cluster => {
             catalog::SSH_KEYS_CHANGED
         }
-        _ if fault.presence == InputPresence::OnlyAtBootstrap => catalog::ONLY_AT_BOOTSTRAP,
+        _ if is_only_at_bootstrap && input.name.is_some() => catalog::NAMED_ONLY_AT_BOOTSTRAP,
+        _ if is_only_at_bootstrap => catalog::ONLY_AT_BOOTSTRAP,
+        ObjectKind::MachineConfig if is_only_in_cluster && !is_stored(context, input) => catalog::EARLY_CONFIG_SINCE_DELETED,
         ObjectKind::MachineConfig if is_only_in_cluster => catalog::EARLY_CONFIG,
         ObjectKind::MachineConfig => catalog::CONFIG_EDITED,
         ObjectKind::Proxy if input.is_within("status") => classify_proxy_change(fault),
@@ -95,9 +101,11 @@ fn classify_by_input(
         ObjectKind::ContainerRuntimeConfig if is_only_in_cluster => catalog::RUNTIME_CONFIG_APPLIED_EARLY,
         ObjectKind::ContainerRuntimeConfig => catalog::RUNTIME_CONFIG_EDITED,
         ObjectKind::PerformanceProfile | ObjectKind::Tuned => catalog::PERFORMANCE_PROFILE,
+        ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy if is_only_in_cluster => catalog::IMAGE_POLICY_ONLY_IN_CLUSTER,
         ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy => catalog::IMAGE_POLICY,
         ObjectKind::Image if lacks(ReleaseFeature::BOOTSTRAP_READS_IMAGE) => catalog::IMAGE_CONFIG_IGNORED,
         kind if kind.is_mirror_set() && is_only_in_cluster => catalog::MIRRORS_APPLIED_EARLY,
+        kind if kind.is_mirror_set() && has_same_words(fault.difference_at(paths::REGISTRIES_CONF)) => catalog::MIRRORS_REORDERED,
         kind if kind.is_mirror_set() && only_adds(fault.difference_at(paths::REGISTRIES_CONF)) => {
             catalog::MIRRORS_APPLIED_EARLY
         }
@@ -111,6 +119,17 @@ fn classify_by_input(
     }
 }
 
+/// Whether the cluster has the input's object today.
+fn is_stored(context: &MismatchContext<'_>, input: &OperatorInput) -> bool {
+    input.name.as_deref().is_some_and(|name| context.cluster.find_named(input.kind, name).is_some())
+}
+
+/// Whether a cloud config is in the INI format, which begins with a section's header.
+fn is_ini(text: &str) -> bool {
+    let mut settings = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with(['#', ';']));
+    settings.next().is_some_and(|line| line.starts_with('[') && line.ends_with(']'))
+}
+
 /// Whether `key` is one of the keys in the path of the input's field.
 fn field_has_key(input: &OperatorInput, key: &str) -> bool {
     let Some(field) = &input.field else { return false };
@@ -122,8 +141,14 @@ fn only_adds(difference: Option<&PartDifference>) -> bool {
     difference.is_some_and(|difference| difference.surplus_words()[0].is_empty())
 }
 
+/// Whether the two sides have the same words, in another order.
+fn has_same_words(difference: Option<&PartDifference>) -> bool {
+    difference.is_some_and(|difference| difference.surplus_words().iter().all(Vec::is_empty))
+}
+
 /// Picks the description by the file that differs, among the files that hold an input word for word.
 fn classify_by_verbatim_file(fault: &FaultyInput) -> Option<&'static CauseDescription> {
+    let is_from_trusted_ca = fault.input.as_ref().is_some_and(|input| input.kind == ObjectKind::Proxy);
     fault.differences.iter().find_map(|difference| {
         let RenderPart::Path(path) = &difference.part else { return None };
         let [bootstrap, cluster] = difference.texts();
@@ -132,6 +157,7 @@ fn classify_by_verbatim_file(fault: &FaultyInput) -> Option<&'static CauseDescri
             paths::ROOT_CA if !cluster.contains(bootstrap.trim()) => catalog::OTHER_ATTEMPT,
             paths::CLOUD_CA if is_empty_at_bootstrap => catalog::CLOUD_CA_MISSING,
             paths::CLOUD_CA => catalog::CLOUD_CA_UNEQUAL,
+            paths::TRUST_BUNDLE if is_from_trusted_ca && !is_empty_at_bootstrap => catalog::TRUST_BUNDLE_FROM_PROXY,
             paths::TRUST_BUNDLE if is_empty_at_bootstrap => catalog::TRUST_BUNDLE_UNSEEN,
             paths::TRUST_BUNDLE if only_adds(Some(difference)) && bootstrap.trim() != cluster.trim() => {
                 catalog::TRUST_BUNDLE_EXTENDED
@@ -140,6 +166,7 @@ fn classify_by_verbatim_file(fault: &FaultyInput) -> Option<&'static CauseDescri
             paths::KUBELET_CA => catalog::KUBELET_CA_ROTATED,
             paths::PULL_SECRET => catalog::PULL_SECRET_CHANGED,
             paths::CLOUD_CONF if is_empty_at_bootstrap => catalog::CLOUD_CONFIG_UNSEEN,
+            paths::CLOUD_CONF if is_ini(&bootstrap) && !is_ini(&cluster) && !cluster.trim().is_empty() => catalog::CLOUD_CONFIG_CONVERTED,
             paths::CLOUD_CONF => catalog::CLOUD_CONFIG_TRANSFORMED,
             _ => return None,
         })
@@ -195,7 +222,7 @@ fn classify_by_differences(context: &MismatchContext<'_>, differences: &[PartDif
         .iter()
         .all(|difference| difference.bootstrap.is_empty() && context.source_behind(difference).is_none())
     {
-        catalog::EARLY_CONFIG
+        if context.sources.is_empty() { catalog::EARLY_CONFIG } else { catalog::EARLY_CONFIG_SINCE_DELETED }
     } else if real.iter().all(|difference| difference.is_repeated_item()) {
         catalog::REPEATED_ARGUMENTS
     } else if real.iter().all(|difference| is_same_text_in_other_bytes(difference)) {

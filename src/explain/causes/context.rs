@@ -1,6 +1,10 @@
 //! Holds what finding causes works on: the two renders, the source configs that set their parts, and the inputs found
 //! at fault.
 
+use super::UnprovenReason;
+use super::builds::DifferingBuilds;
+use super::catalog::CauseDescription;
+use crate::model::pool::Pool;
 use crate::explain::bootstrap_values::BootstrapEvidence;
 use crate::explain::input::{InputValues, OperatorInput};
 use crate::explain::parts::{PartDifference, RenderPart, RenderParts};
@@ -17,6 +21,9 @@ pub struct MismatchContext<'a> {
     pub manifests: &'a [KubeObject],
     pub bootstrap_evidence: &'a BootstrapEvidence,
     pub release: Release,
+    pub pool: &'a Pool,
+    /// The cluster's render that is the baseline, or that stands in for it.
+    pub baseline_render: &'a KubeObject,
     /// The spec of the missing render.
     pub bootstrap: &'a JsonTree,
     /// The spec of the baseline.
@@ -25,8 +32,9 @@ pub struct MismatchContext<'a> {
     pub sources: Vec<SourceParts<'a>>,
     /// The pool's MachineConfigs among the manifests.
     pub manifest_sources: Vec<SourceParts<'a>>,
-    /// Whether the two renders name different builds of the controller.
-    pub is_of_other_build: bool,
+    pub builds: Option<&'a DifferingBuilds>,
+    /// Whether the builds differ and the templates of both are at hand.
+    pub has_both_builds: bool,
     pub has_templates: bool,
 }
 
@@ -44,9 +52,9 @@ pub enum InputPresence {
 pub enum CauseEvidence {
     /// Amending the input gives the missing render's parts.
     Reproduced,
-    /// A file holds the input word for word.
+    /// A stock file holds the input word for word, so its entry was replayed without the templates.
     Verbatim,
-    /// The difference lies in a user's own config.
+    /// The entry was replayed from a user's own config.
     UsersConfig,
     /// The input fits what changed, for the reason given.
     Inferred(String),
@@ -61,8 +69,10 @@ pub struct FaultyInput {
     pub presence: InputPresence,
     pub evidence: CauseEvidence,
     pub differences: Vec<PartDifference>,
-    /// Other inputs that would give the same render.
-    pub rivals: Vec<OperatorInput>,
+    /// What keeps a replay of this fault from being a proof.
+    pub doubt: Option<UnprovenReason>,
+    /// The description, if it is known without looking at the input.
+    pub description: Option<&'static CauseDescription>,
     /// Whether other values of the same input would give the same render too.
     pub has_other_values: bool,
 }
@@ -75,7 +85,8 @@ impl FaultyInput {
             presence: InputPresence::Both,
             evidence: grounds,
             differences,
-            rivals: Vec::new(),
+            doubt: None,
+description: None,
             has_other_values: false,
         }
     }
@@ -130,6 +141,19 @@ fn is_subset(written: &JsonTree, rendered: &JsonTree) -> bool {
 }
 
 impl MismatchContext<'_> {
+    /// Returns the cluster's source that has the last word on a part.
+    pub fn last_setter(&self, part: &RenderPart) -> Option<&SourceParts<'_>> {
+        self.sources.iter().rfind(|source| source.sets(part))
+    }
+
+    /// Whether the cluster's sources, as they are today, give the baseline's side of a difference.
+    pub fn sources_give_baseline(&self, difference: &PartDifference) -> bool {
+        match self.last_setter(&difference.part) {
+            Some(source) => source.shows_in(&difference.part, &difference.cluster),
+            None => difference.cluster.is_empty(),
+        }
+    }
+
     /// Returns the source config behind the cluster's side of a difference. That is the last one that agrees with the
     /// baseline, or else the last one that sets the part.
     pub fn source_behind(&self, difference: &PartDifference) -> Option<&SourceParts<'_>> {

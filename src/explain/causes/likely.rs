@@ -3,8 +3,10 @@
 //! The clues are the keys and values that changed, and the source config that set them. One input that fits many
 //! differences is preferred to many inputs.
 
-use super::context::{CauseEvidence, FaultyInput, InputPresence, MismatchContext};
+use super::context::{CauseEvidence, FaultyInput, InputPresence, MismatchContext, SourceParts};
+use super::entry_replay::{are_written_alike, is_encoded_alike, verbatim_input};
 use crate::content::yaml;
+use crate::explain::history::{self, EditHistory};
 use crate::explain::bootstrap_values;
 use crate::explain::field_path::InputFieldPath;
 use crate::explain::input::{InputValues, OperatorInput};
@@ -39,6 +41,10 @@ enum ClueStrength {
     Key = 16,
     /// A word that changed is a value of the input.
     Value = 20,
+    /// The stock file holds the input word for word.
+    Verbatim = 30,
+    /// No template wrote one side's entry, so a MachineConfig did.
+    Override = 35,
     /// Other evidence shows that the input differed.
     KnownToDiffer = 40,
 }
@@ -46,10 +52,12 @@ enum ClueStrength {
 impl ClueStrength {
     fn reason(self) -> &'static str {
         match self {
-            Self::MayFeed | Self::Feeds => "it feeds what changed",
-            Self::Key => "the settings that changed come from it",
-            Self::Value => "the words that changed are its values",
-            Self::KnownToDiffer => "other evidence shows that it differed, and it feeds what changed",
+            Self::MayFeed | Self::Feeds => "the operator writes what differs from it",
+            Self::Key => "the settings that differ come from it",
+            Self::Value => "the words that differ are its values",
+            Self::Verbatim => "the operator copies it into the file that differs",
+            Self::Override => "one side's file is not written as the operator writes it, so a MachineConfig replaced it",
+            Self::KnownToDiffer => "the install and the cluster disagree on it, and the files that differ use it",
         }
     }
 }
@@ -90,7 +98,7 @@ pub fn infer_faults(context: &MismatchContext<'_>, differences: Vec<PartDifferen
     if !unexplained.is_empty() {
         faults.push(FaultyInput::new(
             None,
-            CauseEvidence::Inferred("no input at hand accounts for it".to_owned()),
+            CauseEvidence::Inferred("none of the objects at hand accounts for the difference".to_owned()),
             unexplained,
         ));
     }
@@ -140,6 +148,11 @@ fn infer_presence(
     input: &OperatorInput,
     differences: &[PartDifference],
 ) -> InputPresence {
+    if input.kind == ObjectKind::MachineConfig
+        && let Some(side) = differences.iter().find_map(|difference| overridden_side(context, difference))
+    {
+        return side;
+    }
     let is_optional = matches!(input.kind, ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig);
     let mut sources = differences.iter().filter_map(|difference| context.source_behind(difference));
     let has_generated_config = sources.any(|source| OperatorInput::owner_of(source.object, context.cluster).is_some());
@@ -148,6 +161,32 @@ fn infer_presence(
         InputPresence::OnlyAtBootstrap
     } else {
         InputPresence::Both
+    }
+}
+
+/// Returns the side on which a MachineConfig that the cluster does not have must have replaced a stock file.
+pub fn overridden_side(context: &MismatchContext<'_>, difference: &PartDifference) -> Option<InputPresence> {
+    let part = &difference.part;
+    let stock = context.last_setter(part).filter(|source| source.object.is_template())?;
+    let has_generator = |kind: &ObjectKind| GeneratorFamily::fed_by(*kind).iter().any(|family| *family != GeneratorFamily::Templates);
+    let may_be_generated = feeds::find_feed(&part.target()).is_some_and(|feed| feed.kinds.iter().any(has_generator));
+    if may_be_generated || !matches!(part, RenderPart::Path(_)) || !difference.is_on_both_sides() {
+        return None;
+    }
+    if context.sources_give_baseline(difference) {
+        let is_stock_at_bootstrap = context.builds.is_some() || are_written_alike(part, &difference.bootstrap, &difference.cluster);
+        return (!is_stock_at_bootstrap).then_some(InputPresence::OnlyAtBootstrap);
+    }
+    let is_spelt_like_stock = is_encoded_alike(stock.parts.get(part).last()?, difference.cluster.last()?);
+    let may_be_older_stock = is_spelt_like_stock && EditHistory::from_object(stock.object) != EditHistory::NeverEdited;
+    (!may_be_older_stock).then_some(InputPresence::OnlyInCluster)
+}
+
+/// Returns the MachineConfig that replaced a stock file on one side. It has a name if the pool lists one deleted source.
+fn overriding_config(context: &MismatchContext<'_>, side: InputPresence) -> OperatorInput {
+    match history::deleted_sources(context.pool, context.cluster)[..] {
+        [name] if side == InputPresence::OnlyInCluster => OperatorInput::named(ObjectKind::MachineConfig, name),
+        _ => OperatorInput::from_kind(ObjectKind::MachineConfig),
     }
 }
 
@@ -162,7 +201,9 @@ fn find_clues(context: &MismatchContext<'_>, difference: &PartDifference) -> Vec
         // Another operator makes such a config from inputs that are not known here.
         let is_from_other_operator = owner.is_none() && GeneratorFamily::from_source(source).is_none();
         if is_user_written(source) || is_from_other_operator {
-            return vec![clue(OperatorInput::from_object(source), ClueStrength::Key)];
+            let source = if is_same_in_install(context, source) { None } else { Some(source) };
+            let input = source.map_or_else(|| OperatorInput::from_kind(ObjectKind::MachineConfig), OperatorInput::from_object);
+            return vec![clue(input, ClueStrength::Key)];
         }
     }
     if let Some(owner) = &owner
@@ -173,6 +214,12 @@ fn find_clues(context: &MismatchContext<'_>, difference: &PartDifference) -> Vec
     let [bootstrap, cluster] = difference.texts();
     if bootstrap == cluster && difference.is_on_both_sides() {
         return Vec::new();
+    }
+    if let Some(side) = overridden_side(context, difference) {
+        return vec![clue(overriding_config(context, side), ClueStrength::Override)];
+    }
+    if let Some(input) = verbatim_input(context, difference) {
+        return vec![clue(input, ClueStrength::Verbatim)];
     }
     let own_words = difference.surplus_words();
     let mut clues = clues_from_keys(context, difference, &own_words, owner.as_ref());
@@ -187,6 +234,14 @@ fn find_clues(context: &MismatchContext<'_>, difference: &PartDifference) -> Vec
         clues.push(clue(input, if rank == 0 { ClueStrength::Feeds } else { ClueStrength::MayFeed }));
     }
     clues
+}
+
+/// Whether the install's manifests have the same config as the cluster, so that it cannot be the cause.
+fn is_same_in_install(context: &MismatchContext<'_>, config: &KubeObject) -> bool {
+    let is_named = |source: &&SourceParts<'_>| source.object.name() == config.name();
+    let mut versions = context.manifest_sources.iter().filter(is_named).peekable();
+    let Some(stored) = context.sources.iter().find(is_named) else { return false };
+    versions.peek().is_some() && versions.all(|manifest| manifest.parts.differences(&stored.parts).is_empty())
 }
 
 /// Returns the clue that a setting which changed comes from a field of the cluster's object of `kind`.

@@ -1,13 +1,16 @@
 //! Works out which inputs caused the difference between the missing render and the baseline.
 //!
-//! A hash proves a difference, but not its cause. A cause is proven only if amending its input gives the missing
-//! render, if a file holds the input word for word, or if the difference lies in a user's own config. Any other cause
-//! is only likely.
+//! A hash proves a difference, but not its cause. A cause is proven only by a replay: the inputs give the baseline, and
+//! the same inputs with that one change give the missing render. Any other cause is only likely.
 //!
 //! [`find_causes`] takes a [`MismatchContext`] and groups the differences by [`FaultyInput`]. These come from the
-//! amendments that the search fitted, then from `certain`, and for the rest from `likely`. Each becomes a
-//! [`MismatchCause`], for which `classify` picks a [`CauseDescription`] from the `catalog`.
+//! amendments that the search replayed through the generators, then from `entry_replay`, and for the rest from
+//! `likely`. Each becomes a [`MismatchCause`], for which `classify` picks a [`CauseDescription`] from the `catalog` and
+//! `facts` collects the details. `builds` handles sides that different operators made, and `pasted` a pasted diff.
 
+pub mod builds;
+pub mod facts;
+pub mod pasted;
 pub mod catalog;
 
 mod classify;
@@ -21,8 +24,9 @@ use super::search::amendments::AmendmentAction;
 use super::search::fit::{AmendmentFit, FittedAmendment};
 use crate::model::kind::ObjectKind;
 use crate::model::target::ConfigTarget;
-use crate::model::words::{distinct, join_with_and};
+use crate::model::words::distinct;
 use catalog::CauseDescription;
+use facts::CauseFact;
 use context::{CauseEvidence, FaultyInput, InputPresence, MismatchContext};
 
 /// Whether a cause is proven, or only the best fit for the evidence.
@@ -56,6 +60,12 @@ pub enum UnprovenReason {
     InputsChangedSince,
     /// The baseline is redacted or altered, or it stands in for a pruned render.
     UnreliableBaseline,
+    /// Nothing shows that the object which would give the missing render ever existed.
+    NoSuchObject,
+    /// Another version of the object would give the missing render, but the cluster's was never edited.
+    NeverEdited,
+    /// The two sides ran different builds of the operator, and the bootstrap host's templates are not at hand.
+    OtherBuild,
 }
 
 /// One reason why the bootstrap host and the cluster rendered different configs.
@@ -65,16 +75,28 @@ pub struct MismatchCause {
     /// The input that differed, if one can be named.
     pub input: Option<OperatorInput>,
     pub values: InputValues,
+    pub presence: InputPresence,
     /// Whether the bootstrap value is only one of several that give the same render.
     pub has_other_values: bool,
     pub evidence: CauseEvidence,
     /// Why the cause is only likely. It is `None` for a proven cause.
     pub unproven_reason: Option<UnprovenReason>,
+    pub facts: Vec<CauseFact>,
     /// The files, units, users and fields whose changes the cause accounts for.
     pub targets: Vec<ConfigTarget>,
 }
 
 impl MismatchCause {
+    /// Says what differed, with the name of the object where it is known.
+    pub fn headline(&self) -> String {
+        self.description.headline_for(self.input.as_ref())
+    }
+
+    /// Says what to change before installing again.
+    pub fn fix(&self) -> String {
+        self.description.fix_for(self.input.as_ref())
+    }
+
     pub fn certainty(&self) -> CauseCertainty {
         if self.unproven_reason.is_none() { CauseCertainty::Proven } else { CauseCertainty::Likely }
     }
@@ -91,9 +113,12 @@ pub fn find_causes(
     let differences = bootstrap.differences(&RenderParts::from_spec(context.baseline));
     let fit = fit.filter(|fit| is_usable(fit));
     let fitted = fit.iter().flat_map(|fit| &fit.fitted);
-    let mut faults: Vec<FaultyInput> = fitted.map(|fitted| fault_from_amendment(fitted, &differences)).collect();
+    let mut faults: Vec<FaultyInput> = fitted.map(|fitted| fault_from_amendment(context, fitted, &differences)).collect();
+    // An amendment may also undo the work of a MachineConfig that has been deleted since, and then shows nothing.
+    let is_override = |difference: &PartDifference| likely::overridden_side(context, difference).is_some();
+    let mistaken = faults.extract_if(.., |fault| fault.doubt.is_some() && fault.differences.iter().any(is_override));
+    let mut uncertain: Vec<PartDifference> = mistaken.flat_map(|fault| fault.differences).collect();
 
-    let mut uncertain = Vec::new();
     for difference in fit.map_or(&differences, |fit| &fit.unexplained) {
         match entry_replay::find_fault(context, difference, &bootstrap) {
             Some(fault) => faults.push(fault),
@@ -107,7 +132,7 @@ pub fn find_causes(
             None => unexplained.push(difference),
         }
     }
-    // A fit proves its amendments only if every other difference has a certain cause.
+    // A fit proves its amendments only if every other difference was replayed too.
     let complete_fit = fit.filter(|_| unexplained.is_empty());
     // Beside a real difference, another order is taken to follow from it.
     if !unexplained.iter().all(PartDifference::is_reordering) {
@@ -121,7 +146,12 @@ pub fn find_causes(
         if fault.input.as_ref().is_some_and(is_proxy_status) {
             entry_replay::narrow_proxy(&mut fault);
         }
+        if let [only] = facts::candidates(context, &fault)[..] {
+            fault.input = fault.input.map(|input| OperatorInput { name: Some(only.name().to_owned()), ..input });
+        }
         causes.push(MismatchCause {
+            facts: facts::collect_facts(context, &fault),
+            presence: fault.presence,
             description: classify::describe_fault(context, &fault),
             unproven_reason: why_unproven(context, &fault, complete_fit, baseline),
             targets: distinct(fault.differences.iter().map(|difference| difference.part.target())),
@@ -132,7 +162,7 @@ pub fn find_causes(
         });
     }
     causes.sort_by_key(|cause| cause.unproven_reason.is_some());
-    fold_into_foreign_ignition(context, causes)
+    builds::fold_into_other_operator(context, causes)
 }
 
 /// Whether a fit has amendments, and either gives the missing render or can say what still differs.
@@ -142,7 +172,7 @@ fn is_usable(fit: &AmendmentFit) -> bool {
 }
 
 /// Returns why a fault is only likely, or `None` if it is proven. `complete_fit` is the fit, provided that it leaves no
-/// difference without a certain cause.
+/// difference that was not replayed.
 fn why_unproven(
     context: &MismatchContext<'_>,
     fault: &FaultyInput,
@@ -154,20 +184,18 @@ fn why_unproven(
     }
     match (&fault.evidence, complete_fit) {
         (CauseEvidence::Verbatim | CauseEvidence::UsersConfig, _) => None,
-        (CauseEvidence::Reproduced, Some(fit)) => {
-            if !fit.inputs_give_baseline {
-                Some(UnprovenReason::InputsChangedSince)
-            } else if !fault.rivals.is_empty() {
-                Some(UnprovenReason::Rivals(fault.rivals.clone()))
-            } else if !fit.is_finished {
-                Some(UnprovenReason::OutOfTime)
-            } else {
-                None
-            }
-        }
+        (CauseEvidence::Reproduced, _) if fault.doubt.is_some() => fault.doubt.clone(),
+        (CauseEvidence::Reproduced, Some(fit)) => (!fit.is_finished).then_some(UnprovenReason::OutOfTime),
+        _ if has_changed_since(context, fault) => Some(UnprovenReason::InputsChangedSince),
         _ if !context.has_templates && may_be_in_templates(context, fault) => Some(UnprovenReason::NoTemplates),
         _ => Some(UnprovenReason::NotReproduced),
     }
+}
+
+/// Whether the cluster's sources no longer give the baseline in some part that the fault accounts for.
+fn has_changed_since(context: &MismatchContext<'_>, fault: &FaultyInput) -> bool {
+    let mut real_differences = fault.differences.iter().filter(|difference| !difference.is_reordering());
+    !context.sources.is_empty() && real_differences.any(|difference| !context.sources_give_baseline(difference))
 }
 
 fn is_proxy_status(input: &OperatorInput) -> bool {
@@ -184,7 +212,7 @@ fn may_be_in_templates(context: &MismatchContext<'_>, fault: &FaultyInput) -> bo
 }
 
 /// Turns a fitted amendment into a fault that accounts for the differences which it closes.
-fn fault_from_amendment(fitted: &FittedAmendment, all: &[PartDifference]) -> FaultyInput {
+fn fault_from_amendment(context: &MismatchContext<'_>, fitted: &FittedAmendment, all: &[PartDifference]) -> FaultyInput {
     let amendment = &fitted.amendment;
     let differences = all.iter().filter(|difference| fitted.parts.contains(&difference.part)).cloned().collect();
     let presence = match &amendment.action {
@@ -197,13 +225,35 @@ fn fault_from_amendment(fitted: &FittedAmendment, all: &[PartDifference]) -> Fau
         }
         _ => InputPresence::Both,
     };
-    let rivals = fitted.rivals.iter().filter_map(|rival| rival.input.clone());
-    let rivals =
-        distinct(rivals.filter(|rival| amendment.input.as_ref().is_none_or(|own| !inputs_overlap(rival, own))));
     let has_other_values =
         fitted.rivals.iter().any(|rival| rival.input == amendment.input && rival.values != amendment.values);
     let fault = FaultyInput::new(amendment.input.clone(), CauseEvidence::Reproduced, differences);
-    FaultyInput { values: amendment.values.clone(), presence, rivals, has_other_values, ..fault }
+    let description = matches!(amendment.action, AmendmentAction::OtherBuild(_)).then_some(catalog::OTHER_BUILD);
+    let doubt = doubt_about_amendment(context, fitted);
+    FaultyInput { values: amendment.values.clone(), presence, doubt, description, has_other_values, ..fault }
+}
+
+/// Returns why an amendment that gives the missing render's parts is no proof all the same.
+fn doubt_about_amendment(context: &MismatchContext<'_>, fitted: &FittedAmendment) -> Option<UnprovenReason> {
+    let amendment = &fitted.amendment;
+    if !fitted.inputs_give_baseline {
+        return Some(UnprovenReason::InputsChangedSince);
+    }
+    // Some value can be made up for almost any difference, so a made-up one needs an object that may have had it.
+    if amendment.is_guessed_value() {
+        if context.builds.is_some() && !context.has_both_builds {
+            return Some(UnprovenReason::OtherBuild);
+        }
+        if amendment.input.as_ref().is_some_and(|input| input.name.is_none()) {
+            return Some(UnprovenReason::NoSuchObject);
+        }
+        if amendment.contradicts_history() {
+            return Some(UnprovenReason::NeverEdited);
+        }
+    }
+    let rivals = fitted.rivals.iter().filter_map(|rival| rival.input.clone());
+    let rivals = distinct(rivals.filter(|rival| amendment.input.as_ref().is_none_or(|own| !inputs_overlap(rival, own))));
+    (!rivals.is_empty()).then_some(UnprovenReason::Rivals(rivals))
 }
 
 /// Whether two inputs are the same object, and one's field is or includes the other's. An input without a field
@@ -213,7 +263,7 @@ fn inputs_overlap(first: &OperatorInput, second: &OperatorInput) -> bool {
     first.is_same_object(second) && fields.is_none_or(|(first, second)| first.overlaps(second))
 }
 
-/// Gives a reproduced fault the evidence that makes it certain by itself, if there is any. Its proof then does not
+/// Gives a reproduced fault the evidence of a replay of its entry alone, if there is one. Its proof then does not
 /// depend on the other differences being reproduced.
 fn prefer_certain_evidence(context: &MismatchContext<'_>, fault: FaultyInput, bootstrap: &RenderParts) -> FaultyInput {
     let (Some(input), CauseEvidence::Reproduced) = (&fault.input, &fault.evidence) else { return fault };
@@ -279,6 +329,9 @@ fn is_same_fault(earlier: &FaultyInput, later: &FaultyInput) -> bool {
     }
     let are_both_proxy = is_proxy_status(first) && is_proxy_status(second);
     let are_same_unnamed_object = first.name.is_none() && first.is_same_object(second);
+    if first.name.is_none() && earlier.presence != later.presence {
+ return false;
+ }
     first == second || are_both_proxy || are_same_unnamed_object
 }
 
@@ -305,48 +358,8 @@ fn merge_by_input(faults: impl Iterator<Item = FaultyInput>) -> Vec<FaultyInput>
             earlier.has_other_values = false;
         }
         earlier.differences.extend(fault.differences);
-        earlier.rivals.extend(fault.rivals);
+        earlier.doubt = earlier.doubt.take().or(fault.doubt);
     }
     merged
 }
 
-/// If the masters booted from the Ignition of another install attempt or release, puts that cause first. Such Ignition
-/// differs in nearly everything, so the causes that follow from it are folded into it.
-fn fold_into_foreign_ignition(context: &MismatchContext<'_>, mut causes: Vec<MismatchCause>) -> Vec<MismatchCause> {
-    let is_image = |cause: &MismatchCause| cause.description == catalog::IMAGE_MISMATCH;
-    let mut main_cause = match causes.iter().position(|cause| cause.description == catalog::OTHER_ATTEMPT) {
-        Some(index) => causes.remove(index),
-        None if context.is_of_other_build && causes.iter().any(is_image) => MismatchCause {
-            description: catalog::OTHER_RELEASE,
-            input: None,
-            values: InputValues::default(),
-            has_other_values: false,
-            evidence: CauseEvidence::Inferred("the images differ, and so do the builds of the controller".to_owned()),
-            unproven_reason: Some(UnprovenReason::NotReproduced),
-            targets: Vec::new(),
-        },
-        None => return causes,
-    };
-    let follows = |cause: &mut MismatchCause| {
-        cause.unproven_reason.is_some() || is_image(cause) || cause.description == catalog::KUBELET_CA_ROTATED
-    };
-    main_cause.targets.extend(causes.extract_if(.., follows).flat_map(|cause| cause.targets));
-    std::iter::once(main_cause).chain(causes).collect()
-}
-
-impl UnprovenReason {
-    /// Says what the user can do to settle the question.
-    pub fn remedy(&self) -> String {
-        match self {
-            Self::NoTemplates => "pass --templates with the operator's templates of this release, so that other inputs can be rendered".to_owned(),
-            Self::NotReproduced => "no change of the inputs at hand gives the lost render; add the install directory, bootstrap.ign or a log bundle".to_owned(),
-            Self::Rivals(rivals) => {
-                let rivals = join_with_and(rivals.iter().map(|rival| format!("({rival})")), 2);
-                format!("another value of {rivals} gives the same render; the install directory or a log bundle shows which it was")
-            }
-            Self::OutOfTime => "the time ran out before other inputs were ruled out; raise --budget".to_owned(),
-            Self::InputsChangedSince => "the inputs and templates at hand do not give the cluster's own render there; pass the templates of its very build, and a dump from before any later change".to_owned(),
-            Self::UnreliableBaseline => "only the cluster's install-time render, whole and unaltered, shows that nothing else differed".to_owned(),
-        }
-    }
-}

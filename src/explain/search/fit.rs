@@ -26,6 +26,9 @@ pub struct FittedAmendment {
     pub parts: Vec<RenderPart>,
     /// Other amendments that would do just the same.
     pub rivals: Vec<InputAmendment>,
+    /// Whether the unedited inputs give the cluster's render in those parts. If they do not, the inputs have been
+    /// changed since, and the amendment may only undo that.
+    pub inputs_give_baseline: bool,
 }
 
 /// The amendments that bring a start closest to the missing render.
@@ -35,8 +38,6 @@ pub struct AmendmentFit {
     pub unexplained: Vec<PartDifference>,
     /// Whether the amendments give the missing render byte for byte.
     pub is_exact: bool,
-    /// Whether the unedited inputs still give the cluster's render; see [`AmendedRender::is_faithful_to`].
-    pub inputs_give_baseline: bool,
     /// Whether there was enough time to look for rivals.
     pub is_finished: bool,
 }
@@ -67,7 +68,7 @@ struct AmendmentFitter<'a> {
 }
 
 /// Finds the amendments that bring `start` closest to the spec of the missing render. `seed` holds those with which the
-/// search found the name. Returns `None` if the start's sources cannot be merged.
+/// search found the name, or the one for the bootstrap host's own build. Returns `None` if the start's sources cannot be merged.
 pub fn fit_amendments(
     start: &SearchStart,
     bootstrap: &JsonTree,
@@ -76,13 +77,13 @@ pub fn fit_amendments(
     deadline: SearchDeadline,
 ) -> Option<AmendmentFit> {
     let names_a_cause = |amendment: &InputAmendment| {
-        amendment.input.is_some() || matches!(amendment.action, AmendmentAction::BootstrapNames)
+        amendment.input.is_some() || matches!(amendment.action, AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_))
     };
     let guesses = amendments::find_all(start, clues).into_iter().filter(names_a_cause).collect();
     let fitter =
         AmendmentFitter { start, bootstrap, bootstrap_parts: RenderParts::from_spec(bootstrap), guesses, deadline };
     let mut best = fitter.evaluate(Vec::new())?;
-    let seed = seed.iter().filter(|amendment| names_a_cause(amendment)).cloned().collect();
+    let seed = seed.iter().filter(|amendment| names_a_cause(amendment) && !amendment.contradicts_history()).cloned().collect();
     // Whole groups come first, since their amendments may help only together.
     let groups = amendments::groups_for_all_inputs(start, clues).into_iter().chain([seed]);
     let closest = groups.filter_map(|group| fitter.evaluate(group)).min_by_key(|state| state.distance);
@@ -160,7 +161,8 @@ impl AmendmentFitter<'_> {
         }
         let mut steps: Vec<FitState> = self.try_each_addition(state).into_iter().map(|trial| trial.state).collect();
         steps.retain(|next| next.distance < state.distance);
-        steps.sort_by_key(|next| next.distance);
+        let contradictions = |state: &FitState| state.chosen.iter().filter(|one| one.contradicts_history()).count();
+        steps.sort_by_key(|next| (next.distance, contradictions(next)));
         steps.dedup_by(|later, earlier| later.render.spec == earlier.render.spec);
         steps
     }
@@ -228,15 +230,19 @@ impl AmendmentFitter<'_> {
                 None => break,
             }
         }
-        let fitted = |(index, amendment): (usize, &InputAmendment)| FittedAmendment {
-            amendment: amendment.clone(),
-            parts: self.parts_changed_by(&state, index),
-            rivals: self.find_rivals(&state, index),
+        let changed_since = state.render.parts_changed_since(self.start);
+        let fitted = |(index, amendment): (usize, &InputAmendment)| {
+            let parts = self.parts_changed_by(&state, index);
+            FittedAmendment {
+                amendment: amendment.clone(),
+                inputs_give_baseline: parts.iter().all(|part| !changed_since.contains(part)),
+                parts,
+                rivals: self.find_rivals(&state, index),
+            }
         };
         AmendmentFit {
             fitted: state.chosen.iter().enumerate().map(fitted).collect(),
             is_exact: state.render.spec == *self.bootstrap,
-            inputs_give_baseline: state.render.is_faithful_to(self.start),
             is_finished: !self.deadline.has_passed(),
             unexplained: state.differences,
         }
@@ -257,7 +263,7 @@ impl AmendmentFitter<'_> {
                 rivals.extend(trial.added);
             }
         }
-        rivals.retain(|rival| rival.describe() != chosen.describe());
+        rivals.retain(|rival| rival.describe() != chosen.describe() && !rival.contradicts_history());
         rivals
     }
 }

@@ -69,7 +69,12 @@ impl SourceGenerators {
 
     /// Runs the templates on the given inputs. Returns `None` if they cannot be run.
     pub fn run_templates(&self, selection: &RenderIngredients) -> Option<RenderedTemplates> {
-        self.template_output.as_ref()?.as_ref().ok()?.render_again(&self.template_data(selection)?).ok()
+        let unedited = self.template_output.as_ref()?.as_ref().ok()?;
+        let data = self.template_data(selection)?;
+        match &selection.other_templates {
+            Some(templates) => templates.render(&data, Some(template_role(self.pool.name()))).ok(),
+            None => unedited.render_again(&data).ok(),
+        }
     }
 
     /// Generates the stale sources again. Returns `None` if the operator would refuse, or if one of them cannot be

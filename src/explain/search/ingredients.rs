@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::explain::field_path::InputFieldPath;
 use crate::explain::input::OperatorInput;
+use crate::generate::templates::OperatorTemplates;
 use crate::generate::{kubelet, selection};
 use crate::model::kind::ObjectKind;
 use crate::model::names;
@@ -31,6 +32,10 @@ impl GeneratorFamily {
             kind if kind.feeds_registries() => &[Self::Registries],
             _ => &[],
         }
+    }
+
+    pub fn is_fed_by(self, kind: ObjectKind) -> bool {
+        Self::fed_by(kind).contains(&self)
     }
 
     /// Returns the family of a source config, or `None` if none of these generators made it.
@@ -75,6 +80,8 @@ pub struct RenderIngredients {
     pub stale: Vec<GeneratorFamily>,
     /// The names of the generated sources that were left out, and must not be generated again.
     pub left_out: Vec<String>,
+    /// The templates of the bootstrap host's build, if they take the place of the cluster's.
+    pub other_templates: Option<OperatorTemplates>,
     /// The fields that have been given another value, each with its object.
     pub touched: Vec<(OperatorInput, InputFieldPath)>,
 }

@@ -94,7 +94,7 @@ pub struct SearchOutcome {
     pub is_exhaustive: bool,
     /// The kinds of edit that applied to this config.
     pub edit_kinds: Vec<&'static str>,
-    /// The single edits at which some evidence points, each with that evidence.
+    /// The evidence that points at single edits, a sentence for each.
     pub suspects: Vec<String>,
 }
 
@@ -120,12 +120,10 @@ impl SearchSpace {
         Some(Self { start, edits: suspects, hasher, merges: Mutex::default() })
     }
 
-    /// Describes the edits that some evidence points at, each with that evidence.
+    /// Returns the evidence that points at some of the edits.
     fn describe_suspects(&self) -> Vec<String> {
         let edits = self.edits.iter().map(|ranked| &ranked.edit);
-        let described =
-            edits.filter_map(|edit| edit.evidence().map(|evidence| format!("{}: {evidence}", edit.describe())));
-        distinct(described.take(MOST_SUSPECTS))
+        distinct(edits.filter_map(|edit| edit.evidence()).take(MOST_SUSPECTS))
     }
 
     /// Applies a combination of edits to the start. Returns `None` if the edits do not go together.

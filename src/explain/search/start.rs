@@ -9,7 +9,7 @@ use super::ingredients::{GeneratorFamily, RenderIngredients, is_user_written};
 use super::replay::replay;
 use crate::cluster::Cluster;
 use crate::cluster::candidates::CandidateReleases;
-use crate::explain::parts::RenderParts;
+use crate::explain::parts::{RenderPart, RenderParts};
 use crate::generate::interface::OperatorBuild;
 use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
@@ -54,7 +54,7 @@ impl SearchStart {
         let chosen = attempts.into_max_by_key(gives_spec);
         let inputs = older.iter().filter(|object| !GeneratorFamily::fed_by(object.kind).is_empty()).cloned().collect();
         let selection = RenderIngredients { sources: chosen.sources, inputs, ..RenderIngredients::default() };
-        Self {
+        let mut start = Self {
             name: render.name().to_owned(),
             texts: RenderTexts::from_spec(&spec),
             spec,
@@ -64,6 +64,23 @@ impl SearchStart {
             ingredients: selection,
             merged: chosen.merged,
             regenerated: Mutex::default(),
+        };
+        let is_later_input = |object: &KubeObject| GeneratorFamily::Registries.is_fed_by(object.kind) && !object.predates(render);
+        if objects.iter().any(is_later_input) {
+            start.rewind_registries();
+        }
+        start
+    }
+
+    /// Generates the registries config again from the older inputs alone, and keeps it if that is closer to the render.
+    ///
+    /// All mirror sets and policies share that one config, so it holds the later ones although it is older itself.
+    fn rewind_registries(&mut self) {
+        let mut rewound = RenderIngredients { stale: vec![GeneratorFamily::Registries], ..self.ingredients.clone() };
+        let Some((today, then)) = self.merged.as_ref().zip(self.merge(&mut rewound)) else { return };
+        if differing_parts(&then, &self.spec).len() < differing_parts(today, &self.spec).len() {
+            self.ingredients = rewound;
+            self.merged = Some(then);
         }
     }
 
@@ -156,14 +173,15 @@ pub struct AmendedRender {
 }
 
 impl AmendedRender {
-    /// Whether the unedited inputs give the start's own render in every part that the amendments change. If they do
-    /// not, the inputs have been changed since the render, and the amendments may only undo that.
-    pub fn is_faithful_to(&self, start: &SearchStart) -> bool {
-        let before = RenderParts::from_spec(&self.before);
-        let drifted = before.differences(&RenderParts::from_spec(&start.spec));
-        let edited = before.differences(&RenderParts::from_spec(&self.after));
-        edited.iter().all(|edit| drifted.iter().all(|drift| drift.part != edit.part))
+    /// Returns the parts in which the unedited inputs no longer give the start's own render.
+    pub fn parts_changed_since(&self, start: &SearchStart) -> Vec<RenderPart> {
+        differing_parts(&self.before, &start.spec)
     }
+}
+
+fn differing_parts(first: &JsonTree, second: &JsonTree) -> Vec<RenderPart> {
+    let differences = RenderParts::from_spec(first).differences(&RenderParts::from_spec(second));
+    differences.into_iter().map(|difference| difference.part).collect()
 }
 
 /// Merges sources that are in order, with the OS images that `render` has.

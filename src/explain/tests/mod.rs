@@ -95,6 +95,7 @@ fn investigate(bundle: &InputBundle, operator: &OperatorBuild, missing: &str, ca
         missing_name: Some(missing),
         releases: &operator.clone().into(),
         options: diff::DiffOptions::default(),
+        templates_at_commit: &|_| None,
         budget: SearchBudget { deadline: SearchDeadline(None), max_candidates: candidates, progress: None },
     };
     explain(bundle, request).incidents.remove(0)

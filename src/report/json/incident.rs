@@ -8,7 +8,7 @@ use crate::check::finding::Finding;
 use crate::cluster::release::DetectedRelease;
 use crate::explain::incident::{self, ProofSource};
 use crate::explain::{Explanation, causes, recover};
-use crate::report::views::incident::{describe_grounds, fetch_command};
+use crate::report::views::incident::{WantedEvidence, as_whole_fix, describe_doubt, describe_grounds, fetch_command};
 use crate::report::views::recover::RecoverReport;
 
 mirror_enum!(CauseCertaintyJson as "Certainty" from causes::CauseCertainty: Proven, Likely);
@@ -23,7 +23,7 @@ pub struct InvestigationJson {
     kind_is_certain: Option<bool>,
     /// The render that the missing one is compared with.
     baseline: Option<String>,
-    /// The install-time render is gone; `baseline` is a later one, compared without what came later.
+    /// The cluster's first render is gone; `baseline` is a later one, compared without what came later.
     baseline_is_later: bool,
     /// The difference is proven: an object was found or rebuilt whose hash is the missing name, and the baseline hashes
     /// to its own. Each cause has a `certainty` of its own.
@@ -35,11 +35,11 @@ pub struct InvestigationJson {
     later_changes: Vec<ChangeJson>,
     unknown: Vec<UncomparedTargetJson>,
     causes: Vec<CauseJson>,
-    /// When nothing is proven: how the lost render may have been made, each with the evidence for it.
+    /// When no cause is proven: what the evidence points at, a sentence for each.
     suspects: Vec<String>,
     /// The kinds of edit that the search tried.
     tried: Vec<String>,
-    /// Fetches the lost render, if it is not at hand.
+    /// Fetches the missing render, if it is not at hand.
     command: Option<String>,
     notes: Vec<String>,
 }
@@ -110,8 +110,8 @@ impl From<&causes::MismatchCause> for CauseJson {
     fn from(cause: &causes::MismatchCause) -> Self {
         Self {
             id: Some(cause.description.id.into()),
-            description: cause.description.headline.into(),
-            fix: cause.description.fix.into(),
+            description: cause.headline(),
+            fix: as_whole_fix(&cause.fix()),
             certainty: Some(cause.certainty().into()),
             input: cause.input.as_ref().map(|input| FaultyInputJson {
                 kind: input.kind_name().into(),
@@ -121,10 +121,15 @@ impl From<&causes::MismatchCause> for CauseJson {
                 cluster: cause.values.cluster.clone(),
             }),
             grounds: Some(describe_grounds(cause)),
-            settle: cause.unproven_reason.as_ref().map(causes::UnprovenReason::remedy),
+            settle: cause.unproven_reason.as_ref().map(describe_settlement),
             targets: cause.targets.iter().map(ToString::to_string).collect(),
         }
     }
+}
+
+/// Says why a cause is only likely, and what would settle it.
+fn describe_settlement(reason: &causes::UnprovenReason) -> String {
+    format!("{}. This would help: {}", describe_doubt(reason), WantedEvidence::to_settle(reason).describe())
 }
 
 /// What `explain` finds beside incidents.
@@ -154,6 +159,9 @@ struct InstallErrorJson {
 struct PastedDiffJson {
     file: String,
     changes: Vec<ChangeJson>,
+    /// The id of the cause that the diff suggests, if it suggests one. It is never proven.
+    #[serde(rename = "likelyCause")]
+    likely_cause: Option<&'static str>,
 }
 
 impl From<&Finding> for InstallErrorJson {
@@ -174,6 +182,7 @@ impl ExplainExtrasJson {
         let pasted_diffs = explanation.pasted.iter().map(|(file, patch)| PastedDiffJson {
             file: file.clone(),
             changes: convert_all(&patch.comparison.changes),
+            likely_cause: causes::pasted::infer_pasted_cause(patch).map(|cause| cause.description.id),
         });
         Self {
             install_errors: explanation.install_errors.as_ref().map(convert_all),
@@ -229,7 +238,7 @@ pub struct RecoverJson {
     /// Null if nothing was written.
     file: Option<String>,
     proof: Option<ProofJson>,
-    /// The render that the nodes move to once the lost one exists.
+    /// The render that the nodes move to once the missing one exists.
     next: Option<String>,
     impact: Option<ImpactJson>,
     ways_out: Vec<RecoveryOptionJson>,

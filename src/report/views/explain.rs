@@ -8,6 +8,7 @@ use super::trouble::{self, TroubleLimits};
 use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
 use crate::explain::Explanation;
+use crate::explain::identity::ClusterIdentity;
 use crate::model::words::{join_present, pluralize};
 use crate::report::caveats;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
@@ -69,14 +70,23 @@ pub struct ExplainReport<'a> {
     pub triage: &'a TriageOutcome,
     pub detected: Option<&'a DetectedRelease>,
     pub has_install: bool,
+    pub cluster: ClusterIdentity,
+    /// The command that was run, for a reader of the report who did not run it.
+    pub command: String,
+    /// The command that writes a missing render to a file, from the same inputs.
+    pub recover_command: String,
     /// Some input was skipped.
     pub is_partial: bool,
     pub secrets: SecretMasking,
 }
 
 impl ExplainReport<'_> {
+    /// Returns the page with everything on it, for a ticket.
     pub fn full(&self) -> ReportPage {
-        self.page(ExplainLayout::ALL)
+        let mut page = self.page(ExplainLayout::ALL);
+        page.gap();
+        page.paragraph(TextTone::Quiet, "Command:", format!("`{}`", self.command));
+        page
     }
 
     /// Returns the fullest page that fits on one screen.
@@ -93,7 +103,7 @@ impl ExplainReport<'_> {
         if !triage.has_findings(explanation) {
             return self.without_findings(page, layout);
         }
-        let incident_writer = IncidentWriter { detected: self.detected, has_install: self.has_install };
+        let incident_writer = IncidentWriter { detected: self.detected, has_install: self.has_install, recover_command: &self.recover_command };
         incident_writer.write_all(&mut page, explanation, layout.changes, layout.change_limits);
         // Beside a missing render, the state is told only where something else is wrong too.
         if !triage.troubles.is_empty() || layout.nodes == usize::MAX {
@@ -104,8 +114,22 @@ impl ExplainReport<'_> {
         for note in notes.take(layout.trouble_limits.items) {
             page.paragraph(TextTone::Warning, "Note:", note);
         }
-        super::write_release_line(&mut page, self.detected);
+        self.write_cluster_line(&mut page);
         page
+    }
+
+    /// Ends the page by saying which cluster it is about, as far as the inputs show.
+    fn write_cluster_line(&self, page: &mut ReportPage) {
+        let ClusterIdentity { name, platform } = &self.cluster;
+        let cluster = match (name, platform) {
+            (Some(name), Some(platform)) => format!("Cluster {name}, platform {platform}."),
+            (Some(name), None) => format!("Cluster {name}."),
+            (None, Some(platform)) => format!("Platform {platform}."),
+            (None, None) => return super::write_release_line(page, self.detected),
+        };
+        let release = self.detected.map(|detected| format!("Release {}, from {}.", detected.version.text, detected.from));
+        page.gap();
+        page.line(TextTone::Quiet, "", join_present([Some(cluster), release], " "));
     }
 
     fn caveat_sentences(&self) -> impl Iterator<Item = String> {

@@ -71,7 +71,7 @@ pub fn from_bootstrap_values(
     let amendment = |known: &BootstrapValue| {
         let likelihood = if known.source.is_direct() { EditLikelihood::Indicated } else { EditLikelihood::Likely };
         set_spec_field(controller, &known.field, known.bootstrap.clone(), likelihood)
-            .with_evidence(format!("it is so in {}", known.source.name()))
+            .stated_in(known.source.name())
     };
     clues.bootstrap.fields.iter().filter(|known| known.differs() && is_accepted(known.source)).map(amendment).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use base64::Engine;
 
-use super::{InputAmendment, controller, render_amended};
+use super::{InputAmendment, controller, mirrors, render_amended};
 use crate::content::{env, toml, yaml};
 use crate::explain::field_path::InputFieldPath;
 use crate::explain::input::{self, SINGLETON_NAME};
@@ -16,7 +16,6 @@ use crate::generate::runtime::{DROP_IN_PREFIX, STORAGE_CONF};
 use crate::generate::selection::selects;
 use crate::model::data_url::BASE64;
 use crate::model::kind::ObjectKind;
-use crate::model::mirrors::MirrorRule;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
 use crate::model::tree::JsonTree;
@@ -52,7 +51,7 @@ pub fn read_amendments(
                 groups.push(vec![amendment]);
             }
         } else if difference.part.is_path(paths::REGISTRIES_CONF) {
-            groups.extend(mirror_set_amendments(start, difference).into_iter().map(|amendment| vec![amendment]));
+            groups.extend(mirrors::read_from_render(start, difference).into_iter().map(|amendment| vec![amendment]));
         }
     }
     groups.retain(|group| !group.is_empty());
@@ -298,30 +297,3 @@ fn differing_gates(gates: &JsonTree, other: &JsonTree) -> JsonTree {
     JsonTree::map(gates.entries().iter().filter(|(name, state)| other.get(name) != state).cloned())
 }
 
-/// Returns an amendment for each mirror set that has rules or mirrors which the missing render's `registries.conf`
-/// lacks.
-fn mirror_set_amendments(start: &SearchStart, difference: &PartDifference) -> Vec<InputAmendment> {
-    let [bootstrap, _] = difference.texts();
-    let locations: HashSet<&str> = parts::words(&bootstrap).collect();
-    start.ingredients.inputs.iter().filter_map(|object| narrow_mirror_set(object, &locations)).collect()
-}
-
-/// Returns the amendment that keeps only the sources and mirrors among `locations`, unless that is all or none of them.
-fn narrow_mirror_set(object: &KubeObject, locations: &HashSet<&str>) -> Option<InputAmendment> {
-    let field = InputFieldPath::from("spec").child(MirrorRule::rules_field_name(object.kind)?);
-    let mut rules = field.get(&object.tree).clone();
-    let items = rules.items_mut()?;
-    for rule in items.iter_mut() {
-        if let Some(mirrors) = rule.find_mut("mirrors").and_then(JsonTree::items_mut) {
-            mirrors.retain(|mirror| locations.contains(mirror.text()));
-        }
-    }
-    items.retain(|rule| locations.contains(rule.get("source").text()) && !rule.get("mirrors").is_zero());
-    if rules == *field.get(&object.tree) || rules.is_zero() {
-        return None;
-    }
-    Some(InputAmendment {
-        values: input::InputValues::default(),
-        ..InputAmendment::set(object, field, rules, EditLikelihood::Plausible)
-    })
-}

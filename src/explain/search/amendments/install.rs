@@ -91,8 +91,8 @@ fn compare_with_cluster(start: &SearchStart, versions: Vec<KubeObject>) -> Vec<I
     }
     let is_in_cluster = source.is_some() || input.is_some();
     let values = if is_in_cluster { InputValues::default() } else { InputValues::only_at_bootstrap() };
-    let cluster_has = if is_in_cluster { "another" } else { "does not" };
-    let evidence = Some(format!("{} has it, and the cluster {cluster_has}", last.origin()));
+    let cluster_has = if is_in_cluster { "has another version of it" } else { "does not have it" };
+    let evidence = Some(format!("{} defines {}, and the cluster {cluster_has}", last.origin(), last.title()));
     let input = Some(OperatorInput::from_object(last));
     vec![InputAmendment {
         action: AmendmentAction::Put(versions),
@@ -115,7 +115,7 @@ pub fn from_differing_fields(stored: &KubeObject, other: &JsonTree, found_in: &s
     let amendment = |path: InputFieldPath| {
         let value = path.get(other).clone();
         InputAmendment::set(stored, path, value, EditLikelihood::Indicated)
-            .with_evidence(format!("{found_in} has it so"))
+            .stated_in(found_in)
     };
     paths.into_iter().map(amendment).collect()
 }
@@ -142,5 +142,9 @@ fn from_absent_manifests(
     let defaulted = start.ingredients.inputs.iter().filter(|input| DEFAULTED_KINDS.contains(&input.kind));
     let unset = defaulted.flat_map(|stored| from_differing_fields(stored, &JsonTree::default(), ""));
     let lacking = left_out.chain(unset).filter(is_lacking);
-    lacking.map(|amendment| amendment.with_evidence("the install has no such manifest".to_owned())).collect()
+    let with_evidence = |amendment: InputAmendment| {
+        let input = amendment.input.as_ref().map(OperatorInput::to_string).unwrap_or_default();
+        amendment.with_evidence(format!("The cluster has {input}, and the install's manifests do not"))
+    };
+    lacking.map(with_evidence).collect()
 }

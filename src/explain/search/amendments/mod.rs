@@ -5,11 +5,13 @@
 //! text proves only the difference.
 //!
 //! Amendments come from the install's manifests (`install`), from leaving objects out (`objects`), from guessing values
-//! (`controller` and `settings`), and from reading values in the missing render (`from_render`).
+//! (`controller`, `settings`, `gates` and `mirrors`), and from reading values in the missing render (`from_render`).
 
 mod controller;
 mod from_render;
+mod gates;
 mod install;
+mod mirrors;
 mod objects;
 mod settings;
 
@@ -20,6 +22,8 @@ use super::ingredients::{RenderIngredients, is_user_written};
 use super::start::{AmendedRender, SearchStart};
 use crate::explain::field_path::{InputFieldPath, is_unset};
 use crate::explain::input::{InputValues, OperatorInput};
+use crate::explain::history::EditHistory;
+use crate::generate::templates::OperatorTemplates;
 use crate::model::kind::ObjectKind;
 use crate::model::names;
 use crate::model::object::KubeObject;
@@ -27,6 +31,7 @@ use crate::model::tree::JsonTree;
 use crate::render::source::PreparedSource;
 
 pub use from_render::read_amendments;
+pub use gates::named_gates;
 pub use install::groups_for_all_inputs;
 pub use objects::{groups_by_creation_time, leave_out};
 
@@ -41,6 +46,8 @@ pub enum AmendmentAction {
     Set { blank: KubeObject, route: InputFieldPath, value: JsonTree },
     /// Up to 4.5 the names of generated configs lack the pool's UID at bootstrap, and so sort elsewhere.
     BootstrapNames,
+    /// The bootstrap host ran another build of the operator, which has these templates.
+    OtherBuild(OperatorTemplates),
 }
 
 /// One supposed difference between the bootstrap host's inputs and the cluster's.
@@ -51,7 +58,7 @@ pub struct InputAmendment {
     pub input: Option<OperatorInput>,
     pub values: InputValues,
     pub likelihood: EditLikelihood,
-    /// The evidence that points at it, apart from the hash.
+    /// The evidence that points at it, apart from the hash, as a sentence without its full stop.
     pub evidence: Option<String>,
 }
 
@@ -77,6 +84,36 @@ impl InputAmendment {
         Self { evidence: Some(evidence), ..self }
     }
 
+    /// Notes that `place` shows the amendment's value.
+    fn stated_in(self, place: &str) -> Self {
+        let evidence = self.input.as_ref().map(|input| self.values.describe_disagreement(input, place));
+        Self { evidence, ..self }
+    }
+
+    /// Returns the amendment that runs the templates of the bootstrap host's own build.
+    pub fn other_build(templates: OperatorTemplates) -> Self {
+        Self {
+            action: AmendmentAction::OtherBuild(templates),
+            input: None,
+            values: InputValues::default(),
+            likelihood: EditLikelihood::Indicated,
+            evidence: Some("The two renders name different builds of the operator".to_owned()),
+        }
+    }
+
+    /// Whether the amendment sets a value that no evidence states.
+    pub fn is_guessed_value(&self) -> bool {
+        matches!(self.action, AmendmentAction::Set { .. }) && self.evidence.is_none()
+    }
+
+    /// Whether the amendment guesses at an earlier version of a user's object that was never edited. An object that
+    /// every cluster has is exempt, because the bootstrap host uses defaults where it does not read the manifest.
+    pub fn contradicts_history(&self) -> bool {
+        let AmendmentAction::Set { blank, .. } = &self.action else { return false };
+        let is_singleton = OperatorInput::from_kind(blank.kind).name.is_some();
+        self.is_guessed_value() && !is_singleton && EditHistory::from_object(blank) == EditHistory::NeverEdited
+    }
+
     /// Says what would be different at bootstrap, as a phrase.
     pub fn describe(&self) -> String {
         let input = self.input.as_ref().map(OperatorInput::to_string).unwrap_or_default();
@@ -86,6 +123,7 @@ impl InputAmendment {
             (AmendmentAction::Set { value, .. }, _) if is_unset(value) => format!("with {input} unset"),
             (AmendmentAction::Set { .. }, Some(value)) => format!("with {input} set to {value}"),
             (AmendmentAction::Set { .. }, None) => format!("with another value of {input}"),
+            (AmendmentAction::OtherBuild(_), _) => "with the templates of the bootstrap host's build".to_owned(),
             (AmendmentAction::BootstrapNames, _) => {
                 "with the generated configs in the order of their bootstrap names, which lack the pool's UID".to_owned()
             }
@@ -96,7 +134,8 @@ impl InputAmendment {
     pub fn edit_kind(&self) -> &'static str {
         match &self.action {
             AmendmentAction::LeaveOut(object) if object.is_source_config() => "source configs",
-            AmendmentAction::LeaveOut(_) => "mirror sets",
+            AmendmentAction::LeaveOut(_) => "mirror sets and image policies",
+            AmendmentAction::OtherBuild(_) => "another build of the operator",
             AmendmentAction::Put(_) => "the install's manifests",
             AmendmentAction::Set { blank, .. } if blank.kind == ObjectKind::ControllerConfig => {
                 "the fields that the templates read"
@@ -136,6 +175,11 @@ impl InputAmendment {
             AmendmentAction::Put(manifests) => put_manifests(manifests, selection, start),
             AmendmentAction::Set { blank, route, value } => set_field(blank, route, value, selection, start),
             AmendmentAction::BootstrapNames => use_bootstrap_names(selection),
+            AmendmentAction::OtherBuild(templates) => {
+                selection.other_templates = Some(templates.clone());
+                selection.mark_stale(ObjectKind::ControllerConfig);
+                true
+            }
         }
     }
 }
@@ -228,6 +272,8 @@ pub fn find_all(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAme
     all.extend(objects::find(start, clues));
     all.extend(controller::find(start, clues));
     all.extend(settings::find(start));
+    all.extend(gates::find(start));
+    all.extend(mirrors::find(start));
     all.sort_by_key(|amendment| amendment.likelihood);
     all
 }

@@ -104,7 +104,7 @@ fn without_repeats(start: &SearchStart, all: Vec<InputAmendment>, deadline: Sear
             AmendmentAction::LeaveOut(object) => !useful
                 .iter()
                 .any(|other| matches!(&other.action, AmendmentAction::LeaveOut(same) if same.identity() == object.identity())),
-            AmendmentAction::Put(_) | AmendmentAction::BootstrapNames => true,
+            AmendmentAction::Put(_) | AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_) => true,
         };
         if is_useful {
             useful.push(amendment);

@@ -4,7 +4,7 @@
 use super::{EditLikelihood, RankedEdits, SearchEdit, SearchEvidence};
 use crate::content::{proxy, resource};
 use crate::explain::bootstrap_values::{BootstrapValue, BootstrapValueSource};
-use crate::explain::input::{self, OperatorInput};
+use crate::explain::input::{self, InputValues, OperatorInput};
 use crate::explain::search::draft::{DraftRender, TextLocation};
 use crate::explain::search::start::SearchStart;
 use crate::explain::search::text::EditedText;
@@ -55,6 +55,7 @@ enum ValueUsage {
 #[derive(Clone)]
 struct LocatedValue {
     input: OperatorInput,
+    values: InputValues,
     source: BootstrapValueSource,
     text: String,
     used_as: ValueUsage,
@@ -67,13 +68,14 @@ struct RestoreValues(Vec<LocatedValue>);
 impl SearchEdit for RestoreValues {
     fn describe(&self) -> String {
         format!(
-            "with the bootstrap host's {}",
-            join_with_and(self.0.iter().map(|value| format!("({})", value.input)), 3)
+            "with the bootstrap host's value of {}",
+            join_with_and(self.0.iter().map(|value| value.input.to_string()), 3)
         )
     }
 
     fn evidence(&self) -> Option<String> {
-        if let [only] = &self.0[..] { Some(format!("it is another in {}", only.source.name())) } else { None }
+        let [only] = &self.0[..] else { return None };
+        Some(only.values.describe_disagreement(&only.input, only.source.name()))
     }
 
     fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
@@ -103,6 +105,7 @@ impl LocatedValue {
         Self {
             locations: reached.map(|(location, _)| location.clone()).collect(),
             input,
+            values: InputValues::default(),
             source: witness,
             text,
             used_as,
@@ -187,7 +190,8 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedE
     let mut values = Vec::new();
     for known in &clues.bootstrap.fields {
         for (used_as, text) in usages(known) {
-            values.push(LocatedValue::locate(start, known.input.clone(), known.source, used_as, text));
+            let located = LocatedValue::locate(start, known.input.clone(), known.source, used_as, text);
+values.push(LocatedValue { values: known.values(), ..located });
         }
     }
     for secret in &clues.bootstrap.pull_secrets {

@@ -6,6 +6,7 @@
 mod amend;
 mod certificates;
 mod entries;
+mod gates;
 mod known_values;
 mod newline;
 mod pasted;
@@ -23,13 +24,14 @@ use super::start::SearchStart;
 use super::text::OriginalText;
 
 /// The functions that find the edits of a render's text. Among edits of equal cost, those of an earlier one come first.
-const FINDERS: [fn(&SearchStart, &SearchEvidence<'_>, &mut RankedEdits); 8] = [
+const FINDERS: [fn(&SearchStart, &SearchEvidence<'_>, &mut RankedEdits); 9] = [
     pasted::find,
     known_values::find,
     certificates::find,
     proxy::find,
     pull_secret::find,
     registries::find,
+    gates::find,
     entries::find,
     newline::find,
 ];
@@ -80,7 +82,7 @@ pub trait SearchEdit: Send + Sync {
         EditStage::Render
     }
 
-    /// Returns the evidence that points at this edit. Only an edit that has some is named as a suspect.
+    /// Returns the evidence that points at this edit, as a sentence. Only an edit that has some is named as a suspect.
     fn evidence(&self) -> Option<String> {
         None
     }

@@ -27,7 +27,11 @@ impl SearchEdit for UndoHunk {
     }
 
     fn evidence(&self) -> Option<String> {
-        Some("the cluster's render has its other side".to_owned())
+        let place = match self {
+            Self::Whole { path, .. } => path.clone(),
+            Self::Piece { slot, .. } => slot.to_string(),
+        };
+        Some(format!("The pasted diff shows another version of the cluster's {place}"))
     }
 
     fn apply(&self, draft: &mut DraftRender<'_>) -> bool {

@@ -1,128 +1,136 @@
-//! This file describes an incident whose lost render is at hand: the causes, the changes and the fixes.
+//! This file describes the causes of an incident and their fixes.
 
-use super::describe_proof;
-use crate::explain::causes::context::CauseEvidence;
+use crate::explain::causes::context::{CauseEvidence, InputPresence};
+use crate::explain::causes::facts::CauseFact;
 use crate::explain::causes::{MismatchCause, UnprovenReason};
-use crate::explain::incident::{Incident, IncidentKind, ProofSource};
-use crate::explain::input::InputValues;
-use crate::model::words::{distinct, join_present, pluralize};
+use crate::explain::incident::Incident;
+use crate::explain::input::{InputValues, OperatorInput};
+use crate::model::words::{distinct, join_present, join_with_and, pluralize};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
-use crate::report::views::changes::{self, ChangeLimits};
 
-/// Says why `cause` is taken to be a cause of the mismatch.
+/// Says why `cause` is taken to be a cause of the mismatch, as a sentence without its full stop.
 pub fn describe_grounds(cause: &MismatchCause) -> String {
     match &cause.evidence {
-        CauseEvidence::Reproduced if cause.has_other_values => {
-            "That value, like some others, gives what the lost render has".to_owned()
-        }
-        CauseEvidence::Reproduced => "Undoing that gives what the lost render has".to_owned(),
-        CauseEvidence::Verbatim => "The render holds that input word for word".to_owned(),
-        CauseEvidence::UsersConfig => "That config itself sets what differs".to_owned(),
-        CauseEvidence::Inferred(reason) if cause.input.is_some() => format!("Suspected since {reason}"),
-        CauseEvidence::Inferred(reason) => format!("The input is not known: {reason}"),
+        CauseEvidence::Inferred(reason) if cause.input.is_some() => format!("mclens suspects it because {reason}"),
+        CauseEvidence::Inferred(reason) => format!("mclens cannot name an object, because {reason}"),
+        _ => format!("{}, the cluster's inputs give what the bootstrap render has", capitalize(&describe_undoing(cause))),
     }
 }
 
-fn write_cause(page: &mut ReportPage, incident: &Incident, index: usize) {
-    let cause = &incident.causes[index];
-    let (tone, label) = if cause.unproven_reason.is_none() {
-        (TextTone::Bad, "Cause, proven:")
-    } else {
-        (TextTone::Warning, "Likely cause:")
+/// Says how the cluster's inputs were changed in the replay, as a phrase such as `without KubeletConfig pods`.
+pub fn describe_undoing(cause: &MismatchCause) -> String {
+    let Some(input) = &cause.input else { return "with that one difference undone".to_owned() };
+    match cause.presence {
+        InputPresence::OnlyInCluster => format!("without {}", input.object_title()),
+        InputPresence::OnlyAtBootstrap => format!("with {} added", input.object_title()),
+        InputPresence::Both => format!("with {} as the bootstrap host had it", input.object_title()),
+    }
+}
+
+pub fn capitalize(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
+}
+
+/// Says why a cause is only likely, as a sentence without its full stop.
+pub fn describe_doubt(reason: &UnprovenReason) -> String {
+    let because = match reason {
+        UnprovenReason::NoTemplates => "mclens needs the operator's templates to replay it",
+        UnprovenReason::NotReproduced => "no change of the objects at hand gives the whole bootstrap render",
+        UnprovenReason::Rivals(rivals) => {
+            let rivals = join_with_and(rivals.iter().map(OperatorInput::to_string), 2);
+            return format!("This is unproven, because a change of {rivals} would give the same render");
+        }
+        UnprovenReason::OutOfTime => "the time ran out before other objects were ruled out",
+        UnprovenReason::InputsChangedSince => "the cluster's objects no longer give its first render in these files",
+        UnprovenReason::UnreliableBaseline => "the cluster's first render is missing, redacted or altered",
+        UnprovenReason::NoSuchObject => "nothing else shows that such an object existed",
+        UnprovenReason::NeverEdited => "the cluster's object was never edited, so the bootstrap host may have had a second one",
+        UnprovenReason::OtherBuild => "the templates of the bootstrap host's build are not at hand",
     };
-    page.paragraph(tone, label, format!("{}.", cause.description.headline));
-    if let Some(input) = &cause.input {
-        page.push(PageBlock::Aside(format!("Input: {input}")));
+    format!("This is unproven, because {because}")
+}
+
+/// Names the field that differed, with its two values as far as they are known and may be shown.
+fn describe_values(cause: &MismatchCause) -> Option<String> {
+    let input = cause.input.as_ref()?;
+    if input.field.is_none() {
+        let is_named = input.name.is_none() || cause.headline().contains(&input.object_title());
+        return (!is_named).then(|| format!("It comes from {input}."));
     }
     let InputValues { bootstrap, cluster } = &cause.values;
-    let sides = [("At bootstrap", bootstrap), ("In the cluster", cluster)];
-    let values =
-        join_present(sides.map(|(side, value)| value.as_ref().map(|value| format!("{side}: `{value}`."))), " ");
-    if !values.is_empty() {
-        page.push(PageBlock::Aside(values));
-    }
-    let explained = incident.changes.iter().filter(|diagnosed| diagnosed.cause == Some(index)).count();
-    let all = incident.changes.len();
-    let share = match explained {
-        _ if all < 2 || explained == 0 => String::new(),
-        2 if all == 2 => " It accounts for both changes.".to_owned(),
-        _ if explained == all => format!(" It accounts for all {all} changes."),
-        _ => format!(" It accounts for {explained} of {all} changes."),
-    };
-    page.push(PageBlock::Aside(format!("{}.{share}", describe_grounds(cause))));
+    let one_of_several = if cause.has_other_values { " (or an equivalent value)" } else { "" };
+    Some(match (bootstrap, cluster) {
+        (Some(bootstrap), Some(cluster)) => {
+            format!("{input} was `{bootstrap}`{one_of_several} at bootstrap, and `{cluster}` in the cluster.")
+        }
+        (Some(bootstrap), None) => format!("{input} was `{bootstrap}`{one_of_several} at bootstrap."),
+        (None, Some(cluster)) => format!("{input} is `{cluster}` in the cluster."),
+        (None, None) => format!("It comes from {input}."),
+    })
 }
 
-pub fn write(page: &mut ReportPage, incident: &Incident, most_changes: usize, limits: ChangeLimits) {
-    let (Some(proof), Some(baseline)) = (&incident.proof, &incident.baseline) else { return };
-    let causes = &incident.causes[..incident.causes.len().min(most_changes.div_ceil(3))];
-    let is_deleted = incident.kind == IncidentKind::DeletedRender;
-    if is_deleted {
-        let label = if incident.is_proven && incident.is_kind_certain { "Cause, proven:" } else { "Likely cause:" };
-        page.paragraph(
-            TextTone::Bad,
-            label,
-            "a render that is still in use was deleted; this is no bootstrap mismatch.",
-        );
-    } else if causes.is_empty() {
-        let reason = if incident.unknown.is_empty() {
-            "no input accounts for the difference"
-        } else {
-            "the difference may lie in what was redacted"
-        };
-        page.paragraph(TextTone::Warning, "Cause unknown:", format!("{reason}."));
+fn describe_fact(fact: &CauseFact) -> String {
+    match fact {
+        CauseFact::TrustedCa(name) => format!("The Proxy's trustedCA names ConfigMap {name}, whose certificates the cluster adds."),
+        CauseFact::ManifestFiles(files) => format!("The install defines it in {}.", join_with_and(files, 3)),
+        CauseFact::Candidates(names) => format!("The cluster has these: {}.", join_with_and(names, 6)),
+        CauseFact::Created(time) => format!("It was created at {}.", time.strftime("%F %T UTC")),
+        CauseFact::Edited(1) => "The cluster's object has been edited once.".to_owned(),
+        CauseFact::Edited(edits) => format!("The cluster's object has been edited {edits} times."),
     }
-    for index in 0..causes.len() {
-        write_cause(page, incident, index);
-    }
-    if causes.len() < incident.causes.len() {
-        page.push(PageBlock::Aside(format!(
-            "… and {}.",
-            pluralize(incident.causes.len() - causes.len(), "more cause")
-        )));
-    }
-    for remedy in distinct(causes.iter().filter_map(|cause| cause.unproven_reason.as_ref()).map(UnprovenReason::remedy))
-    {
-        page.paragraph(TextTone::Good, "To settle it:", format!("{remedy}."));
-    }
+}
 
-    let role = if is_deleted {
-        "its nearest neighbour"
-    } else if incident.is_baseline_stand_in {
-        "the oldest render left"
-    } else {
-        "the install-time render"
-    };
-    let comparison = match &proof.source {
-        ProofSource::Rebuilt { from, .. } if from == baseline => {
-            format!("That is {role}; it differs from the lost one in:")
-        }
-        _ => format!("From it to {role}, {baseline}:"),
-    };
-    let (tone, label) = if incident.is_proven {
-        (TextTone::Plain, "Difference, proven:")
-    } else {
-        (TextTone::Warning, "Difference, not proven:")
-    };
+/// Returns the label of a paragraph that gives a cause.
+pub fn cause_label(is_proven: bool) -> (TextTone, &'static str) {
+    if is_proven { (TextTone::Bad, "Cause, proven:") } else { (TextTone::Warning, "Likely cause:") }
+}
+
+fn write_cause(page: &mut ReportPage, cause: &MismatchCause) {
+    let (tone, label) = cause_label(cause.unproven_reason.is_none());
+    page.paragraph(tone, label, format!("{}.", cause.headline()));
+    let facts = cause.facts.iter().map(|fact| Some(describe_fact(fact)));
+    let details = join_present(std::iter::once(describe_values(cause)).chain(facts), " ");
+    if !details.is_empty() {
+        page.push(PageBlock::Aside(details));
+    }
+    if let Some(reason) = &cause.unproven_reason {
+        page.push(PageBlock::Aside(format!("{}. {}.", describe_grounds(cause), describe_doubt(reason))));
+    }
+}
+
+/// Writes the first `most` causes of a bootstrap mismatch, and then how to fix them.
+pub fn write_causes_and_fixes(page: &mut ReportPage, incident: &Incident, most: usize) {
+    let (shown, others) = incident.causes.split_at(incident.causes.len().min(most));
+    if shown.is_empty() {
+        let reason = if incident.unknown.is_empty() {
+            "none of the objects at hand accounts for the difference."
+        } else {
+            "the difference may lie in what was redacted."
+        };
+        return page.paragraph(TextTone::Warning, "Cause unknown:", reason);
+    }
+    for cause in shown {
+        write_cause(page, cause);
+    }
+    if !others.is_empty() {
+        page.push(PageBlock::Aside(format!("… and {}.", pluralize(others.len(), "more cause"))));
+    }
     page.gap();
-    page.paragraph(tone, label, format!("{}. {comparison}", describe_proof(&proof.source)));
-    for diagnosed in incident.changes.iter().take(most_changes) {
-        page.push(changes::block(&diagnosed.change, diagnosed.fed_by.as_deref(), limits));
+    write_fixes(page, &distinct(shown.iter().map(MismatchCause::fix)));
+}
+
+pub fn write_fixes(page: &mut ReportPage, fixes: &[String]) {
+    if let [only] = fixes {
+        return page.paragraph(TextTone::Good, "Fix:", as_whole_fix(only));
     }
-    if let Some(rest) = incident.changes.get(most_changes..).filter(|rest| !rest.is_empty()) {
-        page.push(PageBlock::Aside(format!(
-            "… and {}; -o json, markdown and html have them all.",
-            pluralize(rest.len(), "more change")
-        )));
+    page.paragraph(TextTone::Good, "Fix:", "make each of these changes, and then install again.");
+    for fix in fixes {
+        page.push(PageBlock::Item(format!("{}.", capitalize(fix))));
     }
-    changes::write_uncompared(page, &incident.unknown);
-    page.gap();
-    if is_deleted {
-        let fix = "write it out with `mclens recover INPUT... --to FILE`, and create it again. Never delete renders.";
-        return page.paragraph(TextTone::Good, "Fix:", fix);
-    }
-    for fix in distinct(causes.iter().map(|cause| cause.description.fix)) {
-        page.paragraph(TextTone::Good, "Fix:", fix);
-    }
-    let keep = "To keep this cluster, `mclens recover INPUT... --to FILE` writes the lost render and lists the risks.";
-    page.push(PageBlock::Aside(keep.to_owned()));
+}
+
+/// Completes one cause's fix with the step that all of them end in.
+pub fn as_whole_fix(fix: &str) -> String {
+    format!("{fix}. Then install again.")
 }

@@ -1,6 +1,8 @@
 //! This file describes what `explain` can say without the cluster's renders: the errors in an install, and a pasted
 //! diff.
 
+use super::cause;
+use crate::explain::causes::pasted::PastedCause;
 use crate::check::finding::Finding;
 use crate::diff::patch::PastedComparison;
 use crate::model::words::pluralize;
@@ -28,6 +30,18 @@ pub fn write_errors(page: &mut ReportPage, errors: &[Finding], most_changes: usi
     page.paragraph(TextTone::Quiet, "", "`mclens check` on the same inputs shows every finding, with its lines.");
 }
 
+pub fn write_pasted_cause(page: &mut ReportPage, pasted: PastedCause) {
+    let (tone, label) = cause::cause_label(false);
+    page.paragraph(tone, label, format!("{}.", pasted.description.headline_for(None)));
+    let mut grounds = "The pasted diff below shows this, and it is known to fail installs.".to_owned();
+    if pasted.sets_mirrors_aside {
+        grounds += " The mirrors in it are less likely, because they are usually added after an install.";
+    }
+    page.push(PageBlock::Aside(grounds));
+    page.gap();
+    cause::write_fixes(page, &[pasted.description.fix_for(None)]);
+}
+
 pub fn write_pasted_diff(
     page: &mut ReportPage,
     file: &str,
@@ -42,7 +56,7 @@ pub fn write_pasted_diff(
         TextTone::Warning,
         "Pasted diff, not proven:",
         format!(
-            "{file} shows {}. If it was made against a later render, some are no cause; a must-gather tells which.",
+            "{file} shows {}. If it was made against a later render, some of them are not the cause. A must-gather tells which.",
             pluralize(changes.len(), "change")
         ),
     );

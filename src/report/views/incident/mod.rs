@@ -1,25 +1,35 @@
-//! This module describes the missing renders, each with its cause, the proof and the fix. [`IncidentWriter`] writes
-//! them all. `cause` describes one whose lost render is at hand, and `install` what can be said without the cluster's
-//! renders.
+//! This module describes the missing renders. [`IncidentWriter`] writes each in one order: what is wrong, the cause and
+//! the fix (`cause`), the evidence that is still lacking (`wanted`), and the proof (`proof`). `install` writes what can
+//! be said without the cluster's renders.
 
 mod cause;
 mod install;
+mod proof;
+mod wanted;
 
 use super::changes::ChangeLimits;
 use crate::cluster::release::DetectedRelease;
 use crate::explain::Explanation;
-use crate::explain::incident::{Incident, IncidentKind, ProofSource};
-use crate::model::paths;
-use crate::model::pool::is_dns_name;
-use crate::model::release::ReleaseFeature;
-use crate::model::words::{join_with_and, pluralize};
+use crate::explain::causes::builds::DifferingBuilds;
+use crate::explain::causes::pasted::{PastedCause, infer_pasted_cause};
+use crate::explain::incident::{Incident, IncidentKind};
+use crate::model::words::{join_with_and, pluralize, truncate_with_ellipsis};
 use crate::report::page::{PageBlock, ReportPage, TextTone, TimelineLine};
-pub use cause::describe_grounds;
+pub use cause::{as_whole_fix, describe_doubt, describe_grounds};
+pub use proof::describe_proof;
+pub use wanted::{WantedEvidence, fetch_command};
+
+/// The most suspects that are listed for one incident.
+const MOST_SUSPECTS: usize = 5;
+/// This many characters of a commit tell it from any other.
+const COMMIT_LENGTH: usize = 12;
 
 /// Writes incidents. Its fields say what else was among the inputs, which decides the advice.
 pub struct IncidentWriter<'a> {
     pub detected: Option<&'a DetectedRelease>,
     pub has_install: bool,
+    /// The command that writes the missing render to a file, from the same inputs.
+    pub recover_command: &'a str,
 }
 
 impl IncidentWriter<'_> {
@@ -40,9 +50,10 @@ impl IncidentWriter<'_> {
         let mut incidents: Vec<&Incident> = explanation.incidents.iter().collect();
         incidents.sort_by_key(|incident| incident.proof.is_none());
         let in_full = incidents.iter().take(most).take_while(|incident| incident.is_investigated).count();
+        let pasted_cause = explanation.pasted.iter().find_map(|(_, patch)| infer_pasted_cause(patch));
         for incident in &incidents[..in_full] {
             page.gap();
-            self.write_incident(page, incident, most_changes, limits);
+            self.write_incident(page, incident, pasted_cause, most_changes, limits);
         }
         if in_full < incidents.len() {
             let names = join_with_and(
@@ -57,6 +68,10 @@ impl IncidentWriter<'_> {
             );
         }
         install::write_errors(page, explanation.install_errors.as_deref().unwrap_or_default(), most_changes);
+        if incidents.is_empty() && let Some(cause) = pasted_cause {
+            page.gap();
+            install::write_pasted_cause(page, cause);
+        }
         if !incidents.iter().any(|incident| incident.is_proven) {
             for (file, patch) in explanation.pasted.iter().take(most) {
                 install::write_pasted_diff(page, file, patch, most_changes, limits);
@@ -64,152 +79,150 @@ impl IncidentWriter<'_> {
         }
     }
 
-    fn write_incident(&self, page: &mut ReportPage, incident: &Incident, most_changes: usize, limits: ChangeLimits) {
-        let missing = &incident.missing;
-        let wanted = match missing.nodes.as_slice() {
-            [] => format!("{} is missing", missing.name),
-            [node] => format!("node {node} wants {}", missing.name),
-            nodes => format!("{} nodes want {}", nodes.len(), missing.name),
-        };
-        let conjunction = if missing.nodes.is_empty() { "since" } else { "but" };
-        let is_bootstrap = incident.kind == IncidentKind::BootstrapMismatch;
-        let why_missing = match (incident.is_kind_certain, is_bootstrap) {
-            (true, true) => format!(", {conjunction} the cluster never rendered it"),
-            (true, false) => format!(", {conjunction} it was deleted"),
-            (false, true) => "; the inputs do not show whether it is a bootstrap mismatch or was deleted".to_owned(),
-            (false, false) => "; most likely it was deleted".to_owned(),
-        };
-        page.push(PageBlock::Verdict(TextTone::Bad, format!("{}: {wanted}{why_missing}", missing.pool)));
-        page.gap();
-        if is_bootstrap {
-            page.name_sides("Bootstrap", "Cluster")
-        } else {
-            page.name_sides("Deleted", "Nearest")
-        }
-        if incident.proof.is_some() && incident.baseline.is_some() {
-            cause::write(page, incident, most_changes, limits);
-        } else {
-            self.write_unproven(page, incident);
-        }
-        if incident.proof.is_some() {
-            write_notes(page, incident);
+    fn write_incident(
+        &self,
+        page: &mut ReportPage,
+        incident: &Incident,
+        pasted_cause: Option<PastedCause>,
+        most_changes: usize,
+        limits: ChangeLimits,
+    ) {
+        page.push(PageBlock::Verdict(TextTone::Bad, describe_failure(incident)));
+        if let Some(builds) = &incident.builds {
+            page.paragraph(TextTone::Warning, "", describe_builds(builds));
         }
         page.gap();
-        if !incident.later_changes.is_empty() {
-            let later = incident.later_changes.iter().map(|change| format!("{} ({})", change.target, change.summary()));
-            page.paragraph(
-                TextTone::Quiet,
-                "Not the cause, changed later:",
-                join_with_and(later, if limits.rows == usize::MAX { usize::MAX } else { 3 }),
-            );
+        match incident.kind {
+            IncidentKind::BootstrapMismatch => page.name_sides("Bootstrap", "Cluster"),
+            IncidentKind::DeletedRender => page.name_sides("Deleted", "Nearest"),
         }
-        let lost = TimelineLine {
-            tone: TextTone::Bad,
-            time: "missing".to_owned(),
-            name: missing.name.clone(),
-            remark: format!("wanted by {}", pluralize(missing.nodes.len(), "node")),
-        };
-        let events = incident.timeline.iter().map(|render| match Some(&render.name) == incident.baseline.as_ref() {
-            true => super::timeline_line(render, TextTone::Warning, Some("compared with the missing one".to_owned())),
-            false => super::timeline_line(render, TextTone::Plain, None),
-        });
-        page.push(PageBlock::Timeline(std::iter::once(lost).chain(events).collect()));
+        let has_both_renders = incident.proof.is_some() && incident.baseline.is_some();
+        if has_both_renders {
+            self.write_cause_and_fix(page, incident, most_changes.div_ceil(3));
+        } else if let Some(cause) = pasted_cause.filter(|_| incident.kind == IncidentKind::BootstrapMismatch) {
+            install::write_pasted_cause(page, cause);
+        } else {
+            page.paragraph(TextTone::Warning, "Cause unknown:", describe_lack(incident));
+        }
+        write_suspects(page, incident);
+        wanted::write(page, incident, &wanted::list_wanted(incident, self.has_install), self.detected);
+        page.gap();
+        if has_both_renders {
+            proof::write(page, incident, most_changes, limits);
+        } else {
+            write_search(page, incident);
+        }
+        for note in incident.notes.iter().take(3) {
+            page.paragraph(TextTone::Warning, "Note:", format!("{note}."));
+        }
+        page.gap();
+        write_later_changes(page, incident, if limits.rows == usize::MAX { usize::MAX } else { 3 });
+        write_timeline(page, incident);
     }
 
-    /// Describes an incident in which the lost render or the baseline is not at hand, and says how to get further.
-    fn write_unproven(&self, page: &mut ReportPage, incident: &Incident) {
-        if let Some(proof) = &incident.proof {
-            page.paragraph(
-                TextTone::Warning,
-                "Cause unknown:",
-                "the lost render is at hand, but nothing to compare it with.",
-            );
-            return page.push(PageBlock::Aside(format!("{}.", describe_proof(&proof.source))));
+    fn write_cause_and_fix(&self, page: &mut ReportPage, incident: &Incident, most_causes: usize) {
+        let recover = self.recover_command;
+        if incident.kind == IncidentKind::BootstrapMismatch {
+            cause::write_causes_and_fixes(page, incident, most_causes);
+            return page.push(PageBlock::Aside(format!("To keep this cluster instead, run: `{recover}`")));
         }
-        page.paragraph(
-            TextTone::Warning,
-            "Not proven:",
-            "the inputs hold no whole copy of the missing render, and none could be rebuilt.",
-        );
-        if let Some(baseline) = &incident.baseline {
-            page.push(PageBlock::Aside(format!("The render to compare it with is {baseline}.")));
-        }
-        write_notes(page, incident);
-        if let Some(search) = &incident.search {
-            let extent = if search.is_exhaustive { "to the end" } else { "until the budget ran out (see --budget)" };
-            let kinds = match (search.edit_kinds.is_empty(), search.is_exhaustive) {
-                (true, true) => "nothing, since no kind of edit applies".to_owned(),
-                (true, false) => "nothing".to_owned(),
-                (false, _) => join_with_and(&search.edit_kinds, usize::MAX),
-            };
-            page.push(PageBlock::Aside(format!("Tried, alone and combined, {extent}: {kinds}.")));
-        }
-        if !incident.suspects.is_empty() {
-            page.gap();
-            page.paragraph(
-                TextTone::Plain,
-                "Suspects,",
-                "each with what points at it. No hash confirms them. The lost render may have been made:",
-            );
-            for suspect in incident.suspects.iter().take(5) {
-                page.push(PageBlock::Item(suspect.clone()));
-            }
-        }
+        let (tone, label) = cause::cause_label(incident.is_proven && incident.is_kind_certain);
+        page.paragraph(tone, label, "a render that is still in use was deleted. The install is not at fault.");
         page.gap();
-        page.paragraph(
-            TextTone::Good,
-            "Next:",
-            "fetch the lost render and add that file to the inputs. It holds the pull secret, so keep it private.",
-        );
-        page.push(PageBlock::Code(fetch_command(incident, self.detected)));
-        if !incident.is_kind_certain {
-            page.push(PageBlock::Aside("Add `oc get machineconfigpools,machineconfigs -o yaml` too: a pool with an empty status.configuration never got through its install.".to_owned()));
-        }
-        if incident.kind == IncidentKind::BootstrapMismatch && incident.search.is_some() {
-            if !incident.has_templates {
-                page.push(PageBlock::Aside(
-                    "With --templates, other values of the Infrastructure, Network, Proxy and APIServer are tried too."
-                        .to_owned(),
-                ));
-            }
-            if !self.has_install {
-                page.push(PageBlock::Aside("The install directory or bootstrap.ign may do as well: what only the bootstrap render had cannot be guessed.".to_owned()));
-            }
-        }
+        let fix = format!("run `{recover}`, and create the render again from that file. Never delete a render.");
+        page.paragraph(TextTone::Good, "Fix:", fix);
     }
 }
 
-fn write_notes(page: &mut ReportPage, incident: &Incident) {
-    for note in incident.notes.iter().take(3) {
-        page.paragraph(TextTone::Warning, "Note:", format!("{note}."));
-    }
-}
-
-/// Returns the one command that gets the lost render.
-pub fn fetch_command(incident: &Incident, detected: Option<&DetectedRelease>) -> String {
+/// Says what is wrong, in the one sentence with which the report begins.
+fn describe_failure(incident: &Incident) -> String {
     let missing = &incident.missing;
-    // The name comes from the input, and the command will be pasted into a shell.
-    let node = missing.nodes.iter().find(|node| is_dns_name(node)).map_or("<node>", String::as_str);
-    let read = |path: &str| format!("oc debug node/{node} -- chroot /host cat {path} > lost-render.json");
-    match incident.kind {
-        IncidentKind::DeletedRender => read("/etc/machine-config-daemon/currentconfig"),
-        _ if detected.is_none_or(|detected| detected.release().has(ReleaseFeature::SERVED_CONFIG_ON_NODE)) => {
-            read(paths::SERVED_CONFIG)
-        }
-        _ => format!(
-            "ssh core@<bootstrap host> sudo cat /etc/mcs/bootstrap/machine-configs/{}.yaml > lost-render.yaml",
-            missing.name
-        ),
+    let is_bootstrap = incident.kind == IncidentKind::BootstrapMismatch;
+    let nodes = match missing.nodes.as_slice() {
+        [] => format!("Pool {}", missing.pool),
+        [node] => format!("Node {node}"),
+        nodes => format!("{} {} nodes", nodes.len(), missing.pool),
+    };
+    let needs = if missing.nodes.len() > 1 { "need" } else { "needs" };
+    let name = &missing.name;
+    match (incident.is_kind_certain, is_bootstrap) {
+        (true, true) => format!("{nodes} booted with {name}, a config that the cluster never built."),
+        (true, false) => format!("{nodes} {needs} {name}, a config that was deleted."),
+        (false, true) => format!("{nodes} {needs} {name}, a config that either was never built or was deleted."),
+        (false, false) => format!("{nodes} {needs} {name}, a config that most likely was deleted."),
     }
 }
 
-/// Says what hashes to the missing name.
-pub fn describe_proof(source: &ProofSource) -> String {
-    match source {
-        ProofSource::Found(copy) => format!("{} hashes to the missing name", copy.file),
-        ProofSource::Rebuilt { from, edits } if edits.is_empty() => format!("{from} hashes to the missing name"),
-        ProofSource::Rebuilt { from, edits } => {
-            format!("{from}, {}, hashes to the missing name", join_with_and(edits, usize::MAX))
+fn describe_builds(builds: &DifferingBuilds) -> String {
+    let bootstrap = truncate_with_ellipsis(&builds.bootstrap, COMMIT_LENGTH);
+    let cluster = truncate_with_ellipsis(&builds.cluster, COMMIT_LENGTH);
+    format!("The two sides ran different builds of the operator: {bootstrap} at bootstrap, {cluster} in the cluster.")
+}
+
+/// Says which of the two renders is lacking, for an incident that does not have both.
+fn describe_lack(incident: &Incident) -> String {
+    match (&incident.proof, &incident.baseline) {
+        (Some(proof), _) => {
+            format!("{}, but the inputs hold no render of the cluster to compare it with.", describe_proof(&proof.source))
         }
+        (None, Some(_)) => "the inputs hold no intact copy of that config, and mclens could not rebuild it.".to_owned(),
+        (None, None) => "the inputs hold neither that config nor a render of the cluster to compare it with.".to_owned(),
     }
+}
+
+fn write_suspects(page: &mut ReportPage, incident: &Incident) {
+    // What is said of an object that a cause already names would only be repeated.
+    let blamed: Vec<String> = incident.causes.iter().filter_map(|cause| Some(cause.input.as_ref()?.object_title())).collect();
+    let is_new = |suspect: &&String| !blamed.iter().any(|title| suspect.starts_with(&format!("{title} ")));
+    let suspects: Vec<&String> = incident.suspects.iter().filter(is_new).take(MOST_SUSPECTS).collect();
+    if suspects.is_empty() {
+        return;
+    }
+    page.gap();
+    page.paragraph(TextTone::Plain, "Suspects:", "these stand out, but no replay confirms them.");
+    for suspect in suspects {
+        page.push(PageBlock::Item(format!("{suspect}.")));
+    }
+}
+
+/// Says what the search tried in vain, if there was one.
+fn write_search(page: &mut ReportPage, incident: &Incident) {
+    let (Some(search), Some(baseline), None) = (&incident.search, &incident.baseline, &incident.proof) else { return };
+    let tried = if search.edit_kinds.is_empty() {
+        format!("mclens tried no change of {baseline}.")
+    } else {
+        let kinds = join_with_and(&search.edit_kinds, usize::MAX);
+        format!("mclens started from {baseline} and varied these, alone and combined: {kinds}.")
+    };
+    let ending = if search.is_exhaustive { "" } else { " The time ran out, and `--budget` gives it more." };
+    page.paragraph(TextTone::Quiet, "Tried:", format!("{tried}{ending}"));
+}
+
+fn write_later_changes(page: &mut ReportPage, incident: &Incident, most: usize) {
+    if incident.later_changes.is_empty() {
+        return;
+    }
+    let label = match incident.kind {
+        IncidentKind::BootstrapMismatch => "Changed afterwards, and not the cause:",
+        IncidentKind::DeletedRender => "Changed afterwards:",
+    };
+    let later = incident.later_changes.iter().map(|change| format!("{} ({})", change.target, change.summary()));
+    page.paragraph(TextTone::Quiet, label, join_with_and(later, most));
+}
+
+fn write_timeline(page: &mut ReportPage, incident: &Incident) {
+    let mut lines = vec![TimelineLine {
+        tone: TextTone::Bad,
+        time: "missing".to_owned(),
+        name: incident.missing.name.clone(),
+        remark: format!("wanted by {}", pluralize(incident.missing.nodes.len(), "node")),
+    }];
+    for render in &incident.timeline {
+        lines.push(if Some(&render.name) == incident.baseline.as_ref() {
+            super::timeline_line(render, TextTone::Warning, Some("compared with the missing one".to_owned()))
+        } else {
+            super::timeline_line(render, TextTone::Plain, None)
+        });
+    }
+    page.push(PageBlock::Timeline(lines));
 }
