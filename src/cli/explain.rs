@@ -12,6 +12,7 @@ use super::session::{CommandSession, PayloadUse};
 use super::shared_flags::OutputFormat;
 use crate::cluster::candidates::CandidateReleases;
 use crate::diff::DiffOptions;
+use crate::explain::identity::ClusterIdentity;
 use crate::input::bundle::InputBundle;
 use crate::input::layout::InputLayout;
 use crate::input::node_tree::{NodeTree, TreeExtent};
@@ -26,13 +27,13 @@ use crate::triage::{TriageRequest, triage_cluster};
 ///
 /// Takes dumps, logs, pasted messages and a node's files. A pool that is updating or paused is named, and exits 0.
 ///
-/// If the lost render is not among the inputs, suspects are undone in the cluster's render until its hash is the
-/// missing name. Only such a match is called proven.
+/// If the missing render is not among the inputs, mclens rebuilds it from its name. A cause is called proven only if
+/// the cluster's inputs, with that one change, give the missing render.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   mclens explain must-gather/
-  mclens explain must-gather.tar.gz lost-render.json -o html > report.html
+  mclens explain must-gather.tar.gz render.json -o html > report.html
   oc describe mcp worker | mclens explain -
   mclens explain --cluster install-dir/ --budget 60")]
 pub struct ExplainArgs {
@@ -54,11 +55,16 @@ impl ExplainArgs {
         )?;
         session.add_caveats(triage.caveats.clone());
         let detected = releases.detected();
+        let arguments: Vec<String> =
+            std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
         let report = ExplainReport {
             explanation: &explanation,
             triage: &triage,
             detected,
             has_install: !bundle.installs.is_empty(),
+            cluster: ClusterIdentity::from_objects(&bundle.objects),
+            command: shell_command(&arguments),
+            recover_command: shell_command(&recover_arguments(&arguments)),
             is_partial: session.has_problems(),
             secrets: session.secrets,
         };
@@ -101,6 +107,32 @@ impl ExplainArgs {
         }
         drifts
     }
+}
+
+/// Turns the arguments of this run into those with which `recover` writes the missing render from the same inputs.
+fn recover_arguments(arguments: &[String]) -> Vec<String> {
+    /// These take a value, and say how the report looks.
+    const REPORT_FLAGS: [&str; 3] = ["-o", "--output", "--mask"];
+    let mut kept = Vec::new();
+    let mut remaining = arguments.iter();
+    while let Some(argument) = remaining.next() {
+        if REPORT_FLAGS.contains(&argument.as_str()) {
+            remaining.next();
+        } else if !REPORT_FLAGS.iter().any(|flag| argument.starts_with(flag)) {
+            kept.push(argument.clone());
+        }
+    }
+    if let Some(command) = kept.iter_mut().find(|argument| *argument == "explain") {
+        "recover".clone_into(command);
+    }
+    kept.extend(["--to", "recovered.yaml"].map(str::to_owned));
+    kept
+}
+
+/// Writes a call of mclens as it would be typed in a shell.
+fn shell_command(arguments: &[String]) -> String {
+    // Quoting fails only for a NUL byte, which no argument can hold.
+    format!("mclens {}", shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default())
 }
 
 /// Opens the node's file system at `path` again, and compares it with its own `currentconfig`, or else with the config

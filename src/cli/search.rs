@@ -42,14 +42,19 @@ impl SearchArgs {
         releases: &CandidateReleases,
     ) -> Explanation {
         let progress_line = ProgressLine::start();
-        let progress = |tried| progress_line.show(|| format!("searching for the lost render: {tried} candidates"));
+        let progress = |tried| progress_line.show(|| format!("searching for the missing render: {tried} candidates"));
         let budget = SearchBudget {
             deadline: SearchDeadline(Instant::now().checked_add(self.budget)),
             max_candidates: MOST_CANDIDATES,
             progress: Some(&progress),
         };
-        let request =
-            ExplainRequest { missing_name: self.missing.as_deref(), releases, options: session.diff_options(), budget };
+        let request = ExplainRequest {
+            missing_name: self.missing.as_deref(),
+            releases,
+            options: session.diff_options(),
+            budget,
+            templates_at_commit: &|commit| session.templates_at_commit(commit),
+        };
         let explanation = explain::explain(bundle, request);
         drop(progress_line);
         for incident in &explanation.incidents {

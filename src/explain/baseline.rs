@@ -52,7 +52,12 @@ pub fn startup_renders(renders: &[&KubeObject], sources: &[&KubeObject]) -> Star
 
 /// Whether `render` was made before the controller had generated a config that was already due, and one of `others`
 /// was made just after. Such a render lacks the config only by a race, so it is no baseline.
-pub fn is_premature(render: &KubeObject, others: &[&KubeObject], sources: &[&KubeObject], objects: &[KubeObject]) -> bool {
+pub fn is_premature(
+    render: &KubeObject,
+    others: &[&KubeObject],
+    sources: &[&KubeObject],
+    objects: &[KubeObject],
+) -> bool {
     let Some(rendered) = render.creation_time() else { return false };
     let was_due = |source: &KubeObject| {
         let owner = OperatorInput::owner_of(source, objects);
@@ -60,7 +65,8 @@ pub fn is_premature(render: &KubeObject, others: &[&KubeObject], sources: &[&Kub
         names::is_generated_at_startup(source.name()) || owner.is_some_and(|owner| owner.predates(render))
     };
     let mut due_times = sources.iter().filter(|source| was_due(source)).filter_map(|source| source.creation_time());
-    due_times.any(|generated| generated > rendered && others.iter().any(|other| other.creation_time() >= Some(generated)))
+    due_times
+        .any(|generated| generated > rendered && others.iter().any(|other| other.creation_time() >= Some(generated)))
 }
 
 /// Returns when the last of `configs` was created, leaving out those that came too long after `started`.

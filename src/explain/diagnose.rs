@@ -1,7 +1,7 @@
 //! Annotates each change in the report with its source config, the object that feeds that config, and its cause.
 
-use super::causes::MismatchCause;
 use super::causes::context::MismatchContext;
+use super::causes::{MismatchCause, catalog};
 use super::input::OperatorInput;
 use super::search::ingredients::is_user_written;
 use crate::diff::attribute::attribute_changes;
@@ -48,13 +48,25 @@ pub fn diagnose(
             }
         }
         let cause = cause_index(causes, &change);
+        let blamed = cause.map(|index| &causes[index]);
+        // Today's sources show only the stock config that a deleted one had replaced.
+        if blamed.is_some_and(|cause| cause.description == catalog::EARLY_CONFIG_SINCE_DELETED) {
+            change.attribution = None;
+        }
         let fed_by = match manifest {
             Some(manifest) => Some(manifest.origin().to_string()),
-            None => describe_feeding_input(context, &change, cause.and_then(|index| causes[index].input.as_ref())),
+            None if blamed.is_some_and(clears_usual_inputs) => None,
+            None => describe_feeding_input(context, &change, blamed.and_then(|cause| cause.input.as_ref())),
         };
         diagnosed.push(DiagnosedChange { change, fed_by, cause });
     }
     diagnosed
+}
+
+/// Whether a cause lies elsewhere than in the objects that usually feed its files, so that to name those would mislead.
+fn clears_usual_inputs(cause: &MismatchCause) -> bool {
+    cause.description == catalog::OTHER_BUILD
+        || cause.input.as_ref().is_some_and(|input| input.kind == ObjectKind::MachineConfig)
 }
 
 /// Returns the index of the cause that accounts for a change.

@@ -58,7 +58,11 @@ pub fn describe_suspects(pool: &Pool, objects: &[KubeObject], baseline: &KubeObj
     }
     for object in objects.iter().filter(|object| is_editable_input(object, pool) && object.predates(baseline)) {
         if let EditHistory::Edited(edits) = EditHistory::from_object(object) {
-            suspects.push(format!("{} was edited after it was created (its generation is {})", object.title(), edits + 1));
+            suspects.push(format!(
+                "{} was edited after it was created (its generation is {})",
+                object.title(),
+                edits + 1
+            ));
         }
     }
     suspects

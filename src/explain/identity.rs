@@ -18,7 +18,9 @@ impl ClusterIdentity {
     pub fn from_objects(objects: &[KubeObject]) -> Self {
         let stored = objects.find_named(ObjectKind::Infrastructure, SINGLETON_NAME);
         let stored = stored.map(|object| InfrastructureConfig(&object.tree));
-        let Some(infrastructure) = stored.or_else(|| ControllerConfigSpec::find(objects).map(ControllerConfigSpec::infrastructure)) else {
+        let Some(infrastructure) =
+            stored.or_else(|| ControllerConfigSpec::find(objects).map(ControllerConfigSpec::infrastructure))
+        else {
             return Self::default();
         };
         let platform = infrastructure.platform_type().non_empty().or(infrastructure.legacy_platform());

@@ -179,8 +179,12 @@ impl InputValues {
     /// Says that `input` has one value in `place`, which shows the bootstrap side, and another in the cluster.
     pub fn describe_disagreement(&self, input: &OperatorInput, place: &str) -> String {
         match (&self.bootstrap, &self.cluster) {
-            (Some(bootstrap), Some(cluster)) => format!("{input} is `{bootstrap}` in {place} and `{cluster}` in the cluster"),
-            (Some(bootstrap), None) => format!("{input} is `{bootstrap}` in {place}, and has another value in the cluster"),
+            (Some(bootstrap), Some(cluster)) => {
+                format!("{input} is `{bootstrap}` in {place} and `{cluster}` in the cluster")
+            }
+            (Some(bootstrap), None) => {
+                format!("{input} is `{bootstrap}` in {place}, and has another value in the cluster")
+            }
             (None, Some(cluster)) => format!("{input} is `{cluster}` in the cluster, and has another value in {place}"),
             (None, None) => format!("{input} is not the same in {place} and in the cluster"),
         }

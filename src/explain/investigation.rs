@@ -187,7 +187,9 @@ impl<'a> RenderInvestigation<'a> {
         indexes.push(startup.first_complete);
         indexes.extend((0..startup.count).rev());
         let candidates: Vec<&KubeObject> = indexes.iter().map(|index| self.renders[*index]).collect();
-        indexes.retain(|index| !baseline::is_premature(self.renders[*index], &candidates, &self.sources, &self.bundle.objects));
+        indexes.retain(|index| {
+            !baseline::is_premature(self.renders[*index], &candidates, &self.sources, &self.bundle.objects)
+        });
         distinct(indexes)
     }
 
@@ -239,7 +241,7 @@ impl<'a> RenderInvestigation<'a> {
             // With templates the search has tried each of these fields, and names those that have an effect.
             incident.suspects = if incident.has_templates { Vec::new() } else { self.suspicious_fields() };
             incident.suspects.append(&mut outcome.suspects);
-incident.suspects = distinct(std::mem::take(&mut incident.suspects));
+            incident.suspects = distinct(std::mem::take(&mut incident.suspects));
             incident.search = Some(outcome);
             return Vec::new();
         };
@@ -318,9 +320,13 @@ incident.suspects = distinct(std::mem::take(&mut incident.suspects));
         let manifest_sources = sources::selected_by_pool(&manifests, &self.pool, release);
         let builds = proof.copy().filter(|_| is_bootstrap).and_then(|copy| DifferingBuilds::from_renders(copy, render));
         let has_templates = baseline.start.as_ref().is_some_and(|start| start.generators.has_templates());
-        let other_templates = builds.as_ref().filter(|_| has_templates).and_then(|builds| (self.request.templates_at_commit)(&builds.bootstrap));
+        let other_templates = builds
+            .as_ref()
+            .filter(|_| has_templates)
+            .and_then(|builds| (self.request.templates_at_commit)(&builds.bootstrap));
         let has_both_builds = other_templates.is_some();
-        let seed: Vec<InputAmendment> = seed.iter().cloned().chain(other_templates.map(InputAmendment::other_build)).collect();
+        let seed: Vec<InputAmendment> =
+            seed.iter().cloned().chain(other_templates.map(InputAmendment::other_build)).collect();
         let context = MismatchContext {
             cluster: &self.bundle.objects,
             manifests: &manifests,
@@ -331,9 +337,9 @@ incident.suspects = distinct(std::mem::take(&mut incident.suspects));
             sources: merged_sources.map(|source| SourceParts::new(source, release)).collect(),
             manifest_sources: manifest_sources.into_iter().map(|source| SourceParts::new(source, release)).collect(),
             pool: &self.pool,
- baseline_render: render,
- builds: builds.as_ref(),
- has_both_builds,
+            baseline_render: render,
+            builds: builds.as_ref(),
+            has_both_builds,
             has_templates: incident.has_templates,
         };
         if is_bootstrap && comparison.uncompared.is_empty() {

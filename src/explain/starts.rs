@@ -5,7 +5,6 @@ use jiff::Timestamp;
 use super::search::COST_OF_ANOTHER_START;
 use super::search::amendments;
 use super::search::guidance::{EditLikelihood, SearchDeadline};
-use super::search::ingredients::GeneratorFamily;
 use super::search::start::SearchStart;
 use crate::cluster::Cluster;
 use crate::cluster::candidates::CandidateReleases;
@@ -61,7 +60,7 @@ impl SearchStartBuilder<'_> {
             object.creation_time() > Some(moment) && !names::is_generated_at_startup(object.name())
         };
         let sources = start.ingredients.sources.iter().map(|source| &source.object);
-        let inputs = start.ingredients.inputs.iter().filter(|input| GeneratorFamily::Registries.is_fed_by(input.kind));
+        let inputs = start.ingredients.inputs.iter().filter(|input| input.kind.feeds_registries());
         let later: Vec<&KubeObject> = sources.chain(inputs).filter(is_later).collect();
         let mut selection = start.ingredients.clone();
         for object in &later {

@@ -47,7 +47,7 @@ fn a_log_line_alone_does_not_tell_what_became_of_the_render() {
     sandbox.write("daemon.log", not_found(&format!("rendered-master-{}", "0".repeat(32))));
     assert_eq!(sandbox.run("explain daemon.log -o json").incident()["kindIsCertain"], false);
     let output = sandbox.run("explain daemon.log");
-    assert!(!output.says("was deleted").stdout.contains("never rendered"));
+    assert!(!output.says("was deleted").stdout.contains("the cluster never built"));
 }
 
 #[test]
@@ -96,8 +96,7 @@ fn only_what_evidence_points_at_is_a_suspect() {
     let stored = created(render(&[base.clone(), late.clone()], "4.18"), START);
     let [pool, node] = failing(&lost, &stored);
     let incident = explain([base, late, stored, created(pool, "2026-05-04T09:00:00Z"), node], "-o json").incident();
-    let expected =
-        "without MachineConfig 80-late: MachineConfig 80-late was created 5m after the install's own objects";
+    let expected = "MachineConfig 80-late was created 5m after the install's own objects";
     assert_eq!(incident["suspects"], json!([expected]));
 }
 
@@ -164,4 +163,24 @@ fn recover_replaces_only_a_regular_file() {
     assert!(sandbox.path("link").is_symlink() && sandbox.read("kept") == "mine");
     sandbox.run("recover must-gather node --force --to old.yaml").exits(0);
     assert!(sandbox.read("old.yaml").contains("MachineConfig"));
+}
+
+#[test]
+fn a_pasted_diff_in_which_an_empty_file_gains_a_certificate_suggests_that_cause() {
+    let certificate = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+    let mirror = "[[registry]]\nlocation = 's.example/a'\n[[registry.mirror]]\nlocation = 'm.example/a'\n";
+    let hunk = |line, old, new| format!("{line}c{line}\n< {}\n---\n> {}\n", source_line(old), source_line(new));
+    let sandbox = Sandbox::new();
+    sandbox.write("ticket.txt", hunk(7, "", certificate) + &hunk(20, "unqualified-search-registries = []\n", mirror));
+    sandbox.run("explain ticket.txt").exits(1).says("Likely cause: one side had a CA certificate").says("less likely");
+    sandbox.write("mirrors.txt", hunk(20, "unqualified-search-registries = []\n", mirror));
+    assert!(!sandbox.run("explain mirrors.txt").exits(1).stdout.contains("Likely cause"));
+}
+
+#[test]
+fn a_report_for_a_ticket_has_the_fix_before_the_diff_and_names_the_command() {
+    let output = Sandbox::with_testdata("incident").run("explain must-gather node -o markdown");
+    let position = |text: &str| output.stdout.find(text).unwrap_or_else(|| panic!("no {text} in {}", output.stdout));
+    assert!(["Cause, proven", "Fix:", "Proof:", "certificate added"].map(position).is_sorted());
+    output.says("mclens explain must-gather node -o markdown").says("mclens recover must-gather node --to");
 }

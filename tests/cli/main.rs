@@ -27,6 +27,7 @@ mod live;
 mod masking;
 mod plan;
 mod programs;
+mod proof;
 mod render;
 mod repositories;
 mod skipped;

@@ -1,13 +1,14 @@
 //! This file works out the candidate releases once the inputs are loaded, with `--release` and `--templates`.
 
 use anyhow::{Result, bail};
+use std::path::PathBuf;
 
 use super::CommandSession;
 use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::evidence;
 use crate::cluster::release::{self, DetectedRelease};
 use crate::generate::interface::OperatorBuild;
-use crate::generate::templates::{TemplateData, TemplateError, TemplateErrorKind};
+use crate::generate::templates::{OperatorTemplates, TemplateData, TemplateError, TemplateErrorKind};
 use crate::input::bundle::InputBundle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -63,11 +64,25 @@ impl CommandSession {
         }
     }
 
+    /// Returns the templates of another build of the operator, if `--templates` is a repository that has its commit.
+    pub fn templates_at_commit(&self, commit: &str) -> Option<OperatorTemplates> {
+        // The text comes from an input, and is passed to git.
+        let is_commit = !commit.is_empty() && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let path = self.templates_path().filter(|_| is_commit)?;
+        // The report asks for a repository with that commit, whatever kept it from being read.
+        let files = templates::load(&path, Some(commit)).ok().flatten()?;
+        files.commit.is_some().then(|| OperatorTemplates::new(&files))
+    }
+
+    fn templates_path(&self) -> Option<PathBuf> {
+        let from_variable = std::env::var_os(TEMPLATES_VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
+        self.flags.templates.clone().or(from_variable)
+    }
+
     /// Gathers what the release brings. The templates, if any are given, are read at the commit that `objects` name.
     fn load_payload(&mut self, objects: &[KubeObject]) -> Result<ReleasePayload> {
         let mut payload = ReleasePayload::from_objects(objects);
-        let from_variable = std::env::var_os(TEMPLATES_VARIABLE).filter(|path| !path.is_empty()).map(Into::into);
-        if let Some(path) = self.flags.templates.clone().or(from_variable) {
+        if let Some(path) = self.templates_path() {
             payload.templates = templates::load(&path, payload.operator_commit(objects))?;
             match &payload.templates {
                 Some(templates) => self.print_status("templates", &templates.label),

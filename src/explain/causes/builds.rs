@@ -43,19 +43,28 @@ pub fn fold_into_other_operator(context: &MismatchContext<'_>, mut causes: Vec<M
         return causes;
     }
     let doubt = if context.has_both_builds { UnprovenReason::NotReproduced } else { UnprovenReason::OtherBuild };
-    let other_build = likely_cause(catalog::OTHER_BUILD, "two builds may have different templates", doubt);
+    let other_build = likely_cause(
+        catalog::OTHER_BUILD,
+        "no object of the cluster accounts for the difference, and templates change from build to build",
+        doubt,
+    );
     fold(other_build, causes, names_no_object)
 }
 
 fn follows_from_other_ignition(cause: &MismatchCause) -> bool {
-    cause.unproven_reason.is_some() || [catalog::IMAGE_MISMATCH, catalog::KUBELET_CA_ROTATED].contains(&cause.description)
+    cause.unproven_reason.is_some()
+        || [catalog::IMAGE_MISMATCH, catalog::KUBELET_CA_ROTATED].contains(&cause.description)
 }
 
 fn names_no_object(cause: &MismatchCause) -> bool {
     cause.unproven_reason.is_some() && cause.input.as_ref().is_none_or(|input| input.name.is_none())
 }
 
-fn fold(mut main: MismatchCause, mut others: Vec<MismatchCause>, follows: fn(&MismatchCause) -> bool) -> Vec<MismatchCause> {
+fn fold(
+    mut main: MismatchCause,
+    mut others: Vec<MismatchCause>,
+    follows: fn(&MismatchCause) -> bool,
+) -> Vec<MismatchCause> {
     main.targets.extend(others.extract_if(.., |cause| follows(cause)).flat_map(|cause| cause.targets));
     std::iter::once(main).chain(others).collect()
 }

@@ -45,11 +45,13 @@ const NOT_THE_SAME: &str = "{object} was not the same on the bootstrap host and 
 const IGNORED_AT_BOOTSTRAP: &str = "the cluster used {object}, which the bootstrap host of this release ignores";
 
 const NO_PROXY_FIX: &str = "list that entry under proxy.noProxy in install-config.yaml, so that both sides have it";
-const APPLY_AFTER_INSTALL: &str = "take {object} out of the install's manifests, and apply it after the install has finished";
+const APPLY_AFTER_INSTALL: &str =
+    "take {object} out of the install's manifests, and apply it after the install has finished";
 const SHIP_OR_WAIT: &str = "add {object} to the install's manifests, or apply it only after the install has finished";
 const SAME_ON_BOTH_SIDES: &str =
     "put the final version of {object} in the install's manifests, and do not edit it until the install has finished";
-const ONE_ATTEMPT: &str = "remove old bootstrap hosts and PXE content, and generate the assets with one installer in an empty directory";
+const ONE_ATTEMPT: &str =
+    "remove old bootstrap hosts and PXE content, and generate the assets with one installer in an empty directory";
 
 cause_descriptions! {
     OTHER_ATTEMPT "other-attempt",

@@ -79,7 +79,9 @@ fn classify_by_input(
         }
         _ if is_only_at_bootstrap && input.name.is_some() => catalog::NAMED_ONLY_AT_BOOTSTRAP,
         _ if is_only_at_bootstrap => catalog::ONLY_AT_BOOTSTRAP,
-        ObjectKind::MachineConfig if is_only_in_cluster && !is_stored(context, input) => catalog::EARLY_CONFIG_SINCE_DELETED,
+        ObjectKind::MachineConfig if is_only_in_cluster && !is_stored(context, input) => {
+            catalog::EARLY_CONFIG_SINCE_DELETED
+        }
         ObjectKind::MachineConfig if is_only_in_cluster => catalog::EARLY_CONFIG,
         ObjectKind::MachineConfig => catalog::CONFIG_EDITED,
         ObjectKind::Proxy if input.is_within("status") => classify_proxy_change(fault),
@@ -101,11 +103,15 @@ fn classify_by_input(
         ObjectKind::ContainerRuntimeConfig if is_only_in_cluster => catalog::RUNTIME_CONFIG_APPLIED_EARLY,
         ObjectKind::ContainerRuntimeConfig => catalog::RUNTIME_CONFIG_EDITED,
         ObjectKind::PerformanceProfile | ObjectKind::Tuned => catalog::PERFORMANCE_PROFILE,
-        ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy if is_only_in_cluster => catalog::IMAGE_POLICY_ONLY_IN_CLUSTER,
+        ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy if is_only_in_cluster => {
+            catalog::IMAGE_POLICY_ONLY_IN_CLUSTER
+        }
         ObjectKind::ClusterImagePolicy | ObjectKind::ImagePolicy => catalog::IMAGE_POLICY,
         ObjectKind::Image if lacks(ReleaseFeature::BOOTSTRAP_READS_IMAGE) => catalog::IMAGE_CONFIG_IGNORED,
         kind if kind.is_mirror_set() && is_only_in_cluster => catalog::MIRRORS_APPLIED_EARLY,
-        kind if kind.is_mirror_set() && has_same_words(fault.difference_at(paths::REGISTRIES_CONF)) => catalog::MIRRORS_REORDERED,
+        kind if kind.is_mirror_set() && has_same_words(fault.difference_at(paths::REGISTRIES_CONF)) => {
+            catalog::MIRRORS_REORDERED
+        }
         kind if kind.is_mirror_set() && only_adds(fault.difference_at(paths::REGISTRIES_CONF)) => {
             catalog::MIRRORS_APPLIED_EARLY
         }
@@ -166,7 +172,9 @@ fn classify_by_verbatim_file(fault: &FaultyInput) -> Option<&'static CauseDescri
             paths::KUBELET_CA => catalog::KUBELET_CA_ROTATED,
             paths::PULL_SECRET => catalog::PULL_SECRET_CHANGED,
             paths::CLOUD_CONF if is_empty_at_bootstrap => catalog::CLOUD_CONFIG_UNSEEN,
-            paths::CLOUD_CONF if is_ini(&bootstrap) && !is_ini(&cluster) && !cluster.trim().is_empty() => catalog::CLOUD_CONFIG_CONVERTED,
+            paths::CLOUD_CONF if is_ini(&bootstrap) && !is_ini(&cluster) && !cluster.trim().is_empty() => {
+                catalog::CLOUD_CONFIG_CONVERTED
+            }
             paths::CLOUD_CONF => catalog::CLOUD_CONFIG_TRANSFORMED,
             _ => return None,
         })

@@ -4,12 +4,12 @@
 use super::UnprovenReason;
 use super::builds::DifferingBuilds;
 use super::catalog::CauseDescription;
-use crate::model::pool::Pool;
 use crate::explain::bootstrap_values::BootstrapEvidence;
 use crate::explain::input::{InputValues, OperatorInput};
 use crate::explain::parts::{PartDifference, RenderPart, RenderParts};
 use crate::explain::search::ingredients::is_user_written;
 use crate::model::object::KubeObject;
+use crate::model::pool::Pool;
 use crate::model::release::Release;
 use crate::model::tree::JsonTree;
 use crate::render::source::PreparedSource;
@@ -86,7 +86,7 @@ impl FaultyInput {
             evidence: grounds,
             differences,
             doubt: None,
-description: None,
+            description: None,
             has_other_values: false,
         }
     }

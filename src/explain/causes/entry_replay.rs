@@ -13,11 +13,11 @@ use crate::explain::search::ingredients::GeneratorFamily;
 use crate::generate::feeds::{self, VerbatimSource};
 use crate::model::data_url::{self, DataUrl, DataUrlEncoding};
 use crate::model::ignition::IgnitionFile;
-use crate::model::tree::JsonTree;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
 use crate::model::proxy::ClusterProxy;
+use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::USER_BUNDLE;
 
 /// Returns the fault behind a difference if a replay of that entry proves it. `bootstrap` holds the parts of the missing render.
@@ -81,7 +81,8 @@ fn cluster_config_behind<'a>(
         return None;
     }
     // Without this config, the part would be as the source before it has it.
-    let earlier = context.sources.iter().rfind(|source| source.sets(part) && source.object.name() < config.object.name());
+    let earlier =
+        context.sources.iter().rfind(|source| source.sets(part) && source.object.name() < config.object.name());
     let has_unknown_value =
         !difference.bootstrap.is_empty() && !earlier.is_some_and(|source| source.shows_in(part, &difference.bootstrap));
     if has_unknown_value && may_be_overridden(context, config.object, part) {

@@ -40,10 +40,7 @@ pub fn candidates<'a>(context: &MismatchContext<'a>, fault: &FaultyInput) -> Vec
 }
 
 /// Returns what the inputs show about a fault, beyond its values.
-pub fn collect_facts(
-    context: &MismatchContext<'_>,
-    fault: &FaultyInput,
-) -> Vec<CauseFact> {
+pub fn collect_facts(context: &MismatchContext<'_>, fault: &FaultyInput) -> Vec<CauseFact> {
     let mut facts = Vec::new();
     let Some(input) = &fault.input else { return facts };
     let is_about_bundle = input.kind != ObjectKind::MachineConfig && fault.difference_at(paths::TRUST_BUNDLE).is_some();

@@ -6,9 +6,9 @@
 use super::context::{CauseEvidence, FaultyInput, InputPresence, MismatchContext, SourceParts};
 use super::entry_replay::{are_written_alike, is_encoded_alike, verbatim_input};
 use crate::content::yaml;
-use crate::explain::history::{self, EditHistory};
 use crate::explain::bootstrap_values;
 use crate::explain::field_path::InputFieldPath;
+use crate::explain::history::{self, EditHistory};
 use crate::explain::input::{InputValues, OperatorInput};
 use crate::explain::parts::{PartDifference, RenderPart};
 use crate::explain::search::ingredients::{GeneratorFamily, is_user_written};
@@ -56,7 +56,7 @@ impl ClueStrength {
             Self::Key => "the settings that differ come from it",
             Self::Value => "the words that differ are its values",
             Self::Verbatim => "the operator copies it into the file that differs",
-            Self::Override => "one side's file is not written as the operator writes it, so a MachineConfig replaced it",
+            Self::Override => "the operator's own config did not write one side's version of the file below",
             Self::KnownToDiffer => "the install and the cluster disagree on it, and the files that differ use it",
         }
     }
@@ -168,13 +168,15 @@ fn infer_presence(
 pub fn overridden_side(context: &MismatchContext<'_>, difference: &PartDifference) -> Option<InputPresence> {
     let part = &difference.part;
     let stock = context.last_setter(part).filter(|source| source.object.is_template())?;
-    let has_generator = |kind: &ObjectKind| GeneratorFamily::fed_by(*kind).iter().any(|family| *family != GeneratorFamily::Templates);
+    let has_generator =
+        |kind: &ObjectKind| GeneratorFamily::fed_by(*kind).iter().any(|family| *family != GeneratorFamily::Templates);
     let may_be_generated = feeds::find_feed(&part.target()).is_some_and(|feed| feed.kinds.iter().any(has_generator));
     if may_be_generated || !matches!(part, RenderPart::Path(_)) || !difference.is_on_both_sides() {
         return None;
     }
     if context.sources_give_baseline(difference) {
-        let is_stock_at_bootstrap = context.builds.is_some() || are_written_alike(part, &difference.bootstrap, &difference.cluster);
+        let is_stock_at_bootstrap =
+            context.builds.is_some() || are_written_alike(part, &difference.bootstrap, &difference.cluster);
         return (!is_stock_at_bootstrap).then_some(InputPresence::OnlyAtBootstrap);
     }
     let is_spelt_like_stock = is_encoded_alike(stock.parts.get(part).last()?, difference.cluster.last()?);
@@ -202,7 +204,8 @@ fn find_clues(context: &MismatchContext<'_>, difference: &PartDifference) -> Vec
         let is_from_other_operator = owner.is_none() && GeneratorFamily::from_source(source).is_none();
         if is_user_written(source) || is_from_other_operator {
             let source = if is_same_in_install(context, source) { None } else { Some(source) };
-            let input = source.map_or_else(|| OperatorInput::from_kind(ObjectKind::MachineConfig), OperatorInput::from_object);
+            let input =
+                source.map_or_else(|| OperatorInput::from_kind(ObjectKind::MachineConfig), OperatorInput::from_object);
             return vec![clue(input, ClueStrength::Key)];
         }
     }

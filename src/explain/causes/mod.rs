@@ -9,9 +9,9 @@
 //! `facts` collects the details. `builds` handles sides that different operators made, and `pasted` a pasted diff.
 
 pub mod builds;
+pub mod catalog;
 pub mod facts;
 pub mod pasted;
-pub mod catalog;
 
 mod classify;
 pub mod context;
@@ -26,8 +26,8 @@ use crate::model::kind::ObjectKind;
 use crate::model::target::ConfigTarget;
 use crate::model::words::distinct;
 use catalog::CauseDescription;
-use facts::CauseFact;
 use context::{CauseEvidence, FaultyInput, InputPresence, MismatchContext};
+use facts::CauseFact;
 
 /// Whether a cause is proven, or only the best fit for the evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,7 +113,8 @@ pub fn find_causes(
     let differences = bootstrap.differences(&RenderParts::from_spec(context.baseline));
     let fit = fit.filter(|fit| is_usable(fit));
     let fitted = fit.iter().flat_map(|fit| &fit.fitted);
-    let mut faults: Vec<FaultyInput> = fitted.map(|fitted| fault_from_amendment(context, fitted, &differences)).collect();
+    let mut faults: Vec<FaultyInput> =
+        fitted.map(|fitted| fault_from_amendment(context, fitted, &differences)).collect();
     // An amendment may also undo the work of a MachineConfig that has been deleted since, and then shows nothing.
     let is_override = |difference: &PartDifference| likely::overridden_side(context, difference).is_some();
     let mistaken = faults.extract_if(.., |fault| fault.doubt.is_some() && fault.differences.iter().any(is_override));
@@ -182,10 +183,12 @@ fn why_unproven(
     if baseline == BaselineState::Unreliable {
         return Some(UnprovenReason::UnreliableBaseline);
     }
+    let is_unseen_config = fault.input == Some(OperatorInput::from_kind(ObjectKind::MachineConfig));
     match (&fault.evidence, complete_fit) {
         (CauseEvidence::Verbatim | CauseEvidence::UsersConfig, _) => None,
         (CauseEvidence::Reproduced, _) if fault.doubt.is_some() => fault.doubt.clone(),
         (CauseEvidence::Reproduced, Some(fit)) => (!fit.is_finished).then_some(UnprovenReason::OutOfTime),
+        _ if is_unseen_config => Some(UnprovenReason::NoSuchObject),
         _ if has_changed_since(context, fault) => Some(UnprovenReason::InputsChangedSince),
         _ if !context.has_templates && may_be_in_templates(context, fault) => Some(UnprovenReason::NoTemplates),
         _ => Some(UnprovenReason::NotReproduced),
@@ -212,7 +215,11 @@ fn may_be_in_templates(context: &MismatchContext<'_>, fault: &FaultyInput) -> bo
 }
 
 /// Turns a fitted amendment into a fault that accounts for the differences which it closes.
-fn fault_from_amendment(context: &MismatchContext<'_>, fitted: &FittedAmendment, all: &[PartDifference]) -> FaultyInput {
+fn fault_from_amendment(
+    context: &MismatchContext<'_>,
+    fitted: &FittedAmendment,
+    all: &[PartDifference],
+) -> FaultyInput {
     let amendment = &fitted.amendment;
     let differences = all.iter().filter(|difference| fitted.parts.contains(&difference.part)).cloned().collect();
     let presence = match &amendment.action {
@@ -252,7 +259,8 @@ fn doubt_about_amendment(context: &MismatchContext<'_>, fitted: &FittedAmendment
         }
     }
     let rivals = fitted.rivals.iter().filter_map(|rival| rival.input.clone());
-    let rivals = distinct(rivals.filter(|rival| amendment.input.as_ref().is_none_or(|own| !inputs_overlap(rival, own))));
+    let rivals =
+        distinct(rivals.filter(|rival| amendment.input.as_ref().is_none_or(|own| !inputs_overlap(rival, own))));
     (!rivals.is_empty()).then_some(UnprovenReason::Rivals(rivals))
 }
 
@@ -330,8 +338,8 @@ fn is_same_fault(earlier: &FaultyInput, later: &FaultyInput) -> bool {
     let are_both_proxy = is_proxy_status(first) && is_proxy_status(second);
     let are_same_unnamed_object = first.name.is_none() && first.is_same_object(second);
     if first.name.is_none() && earlier.presence != later.presence {
- return false;
- }
+        return false;
+    }
     first == second || are_both_proxy || are_same_unnamed_object
 }
 
@@ -362,4 +370,3 @@ fn merge_by_input(faults: impl Iterator<Item = FaultyInput>) -> Vec<FaultyInput>
     }
     merged
 }
-

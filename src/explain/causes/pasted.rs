@@ -20,7 +20,8 @@ pub struct PastedCause {
 /// Returns the likeliest cause among the changes of a pasted diff, or `None` if none of them is a known one.
 pub fn infer_pasted_cause(pasted: &PastedComparison) -> Option<PastedCause> {
     let decode = |url: &String| data_url::decode(url).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-    let texts: Vec<[String; 2]> = pasted.sources.iter().filter_map(|[old, new]| Some([decode(old)?, decode(new)?])).collect();
+    let texts: Vec<[String; 2]> =
+        pasted.sources.iter().filter_map(|[old, new]| Some([decode(old)?, decode(new)?])).collect();
     let has_other_mirrors = texts.iter().flatten().any(|text| text.contains("[[registry.mirror]]"));
     let changes_path = |path: &str| {
         let target = ConfigTarget::Path(path.to_owned());

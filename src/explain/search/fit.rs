@@ -77,13 +77,15 @@ pub fn fit_amendments(
     deadline: SearchDeadline,
 ) -> Option<AmendmentFit> {
     let names_a_cause = |amendment: &InputAmendment| {
-        amendment.input.is_some() || matches!(amendment.action, AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_))
+        amendment.input.is_some()
+            || matches!(amendment.action, AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_))
     };
     let guesses = amendments::find_all(start, clues).into_iter().filter(names_a_cause).collect();
     let fitter =
         AmendmentFitter { start, bootstrap, bootstrap_parts: RenderParts::from_spec(bootstrap), guesses, deadline };
     let mut best = fitter.evaluate(Vec::new())?;
-    let seed = seed.iter().filter(|amendment| names_a_cause(amendment) && !amendment.contradicts_history()).cloned().collect();
+    let seed =
+        seed.iter().filter(|amendment| names_a_cause(amendment) && !amendment.contradicts_history()).cloned().collect();
     // Whole groups come first, since their amendments may help only together.
     let groups = amendments::groups_for_all_inputs(start, clues).into_iter().chain([seed]);
     let closest = groups.filter_map(|group| fitter.evaluate(group)).min_by_key(|state| state.distance);

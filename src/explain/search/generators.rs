@@ -119,8 +119,12 @@ impl SourceGenerators {
         let sources = selection.sources.iter().map(|source| &source.object);
         let is_kept_base = |source: &KubeObject| keeps_kubelet_base && is_kubelet_base(source);
         let kept = sources.filter(|source| source.is_template() || is_kept_base(source));
+        // The gates decide whether image policies are read. As an existing object they set off no kubelet generator.
+        let is_unapplied_gate =
+            |input: &&KubeObject| input.kind == ObjectKind::FeatureGate && !is_read_by(input.kind, stale);
+        let gates = selection.inputs.iter().filter(is_unapplied_gate);
         let host = Cluster::empty(self.operator.clone(), Renderer::Bootstrap)
-            .with_objects(kept.chain(controller).chain([&self.pool.object]).cloned())
+            .with_objects(kept.chain(controller).chain(gates).chain([&self.pool.object]).cloned())
             .apply(inputs.into_iter().filter(|input| is_read_by(input.kind, stale)).cloned());
         // A custom pool also merges what is generated for the workers.
         if TEMPLATED_POOLS.contains(&self.pool.name()) { host.limited_to_pool(self.pool.name()) } else { host }

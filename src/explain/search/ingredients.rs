@@ -34,10 +34,6 @@ impl GeneratorFamily {
         }
     }
 
-    pub fn is_fed_by(self, kind: ObjectKind) -> bool {
-        Self::fed_by(kind).contains(&self)
-    }
-
     /// Returns the family of a source config, or `None` if none of these generators made it.
     pub fn from_source(source: &KubeObject) -> Option<Self> {
         let name = source.name();

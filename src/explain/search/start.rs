@@ -65,7 +65,7 @@ impl SearchStart {
             merged: chosen.merged,
             regenerated: Mutex::default(),
         };
-        let is_later_input = |object: &KubeObject| GeneratorFamily::Registries.is_fed_by(object.kind) && !object.predates(render);
+        let is_later_input = |object: &KubeObject| object.kind.feeds_registries() && !object.predates(render);
         if objects.iter().any(is_later_input) {
             start.rewind_registries();
         }

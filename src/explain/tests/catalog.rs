@@ -126,6 +126,7 @@ fn rows() -> Vec<CauseTestCase> {
     vec![
         row("other-attempt", Proven, ControllerConfig, sides_with_template_file(ROOT_CA, [&one, &other])),
         row("other-release", Likely, None, with_controller([vec![base()], vec![base()]], images)),
+        row("other-build", Likely, None, sides_with_template_file("/etc/a", ["a", "b"])),
         CauseTestCase { documents_per_file: Some(2), ..row("second-document", Proven, MachineConfig, [vec![base(), config_with_file("50-a", "/b", "b")], vec![base()]]) },
         CauseTestCase { documents_per_file: Some(1), ..row("defined-twice", Proven, MachineConfig, [vec![base(), config_with_file("50-a", "/b", "b"), config_with_file("50-a", "/c", "c")], vec![base(), config_with_file("50-a", "/b", "b")]]) },
         row("pruned-key", Likely, MachineConfig, [vec![base(), user("groups: [wheel]")], vec![base(), user("")]]).on_release("4.10"),
@@ -149,6 +150,7 @@ fn rows() -> Vec<CauseTestCase> {
         row("pull-secret-changed", Proven, Secret, sides_with_template_file(PULL_SECRET, [r#"{"auths":{}}"#, r#"{"auths":{"r.example":{}}}"#])),
         row("cloud-config-unseen", Proven, ConfigMap, sides_with_template_file(CLOUD_CONF, ["", "[Global]\n"])),
         row("cloud-config-transformed", Proven, ConfigMap, sides_with_template_file(CLOUD_CONF, ["[Global]\n", "[Global]\nzone = a\n"])),
+        row("cloud-config-transformed", Proven, ConfigMap, sides_with_template_file(CLOUD_CONF, ["[Global]\n", "global: {}\n"])),
         row("proxy-unseen", Proven, Proxy, sides_with_template_file(paths::PROXY_ENV, ["# proxy\n", "# proxy\nHTTP_PROXY=http://p.example\n"])),
         row("no-proxy-metadata", Proven, Proxy, no_proxy([".svc,169.254.169.254", ".svc"])),
         row("no-proxy-etcd", Proven, Proxy, no_proxy([".svc", ".svc,etcd-0.lab,etcd-1.lab"])),
@@ -176,7 +178,8 @@ fn rows() -> Vec<CauseTestCase> {
         row("runtime-config-applied-early", Proven, ContainerRuntimeConfig, sides_with_templates(vec![], vec![runtime(4096)])),
         row("kubelet-config-edited", Proven, KubeletConfig, sides_with_templates(vec![kubelet(400)], vec![kubelet(500)])),
         row("runtime-config-edited", Proven, ContainerRuntimeConfig, sides_with_templates(vec![runtime(2048)], vec![runtime(4096)])),
-        row("config-only-at-bootstrap", Proven, KubeletConfig, sides_with_templates(vec![kubelet(400)], vec![])),
+        // Nothing but the render suggests that this KubeletConfig existed.
+        row("config-only-at-bootstrap", Likely, KubeletConfig, sides_with_templates(vec![kubelet(400)], vec![])),
         row("tls-profile", Likely, ApiServer, sides_with_template_file(KUBELET_CONF, ["tlsMinVersion: VersionTLS12", "tlsMinVersion: VersionTLS10"])),
         // Up to 4.16 the API server's profile reaches neither render.
         row("kubelet-config-edited", Likely, KubeletConfig, sides_with_template_file(KUBELET_CONF, ["tlsMinVersion: VersionTLS12", "tlsMinVersion: VersionTLS10"]).map(|side| [side, vec![object_with_spec(KubeletConfig, "own", "{}")]].concat())).on_release("4.11"),
@@ -198,7 +201,7 @@ fn every_cause_comes_from_a_failure_of_its_kind() {
         bundle.copies.extend(row.sides[0].iter().filter(|object| object.kind == ControllerConfig).cloned());
         bundle.installs =
             row.documents_per_file.map(|count| install_directory(row.sides[0].chunks(count))).unwrap_or_default();
-        if row.id == "other-release" {
+        if matches!(row.id, "other-release" | "other-build") {
             let renders = bundle.objects.last_mut().into_iter().chain(&mut bundle.copies);
             for (render, build) in renders.zip(["a", "b"]) {
                 render.tree.set_at("metadata.annotations", JsonTree::map([(CONTROLLER_VERSION, build.into())]));

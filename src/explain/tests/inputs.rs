@@ -23,7 +23,7 @@ use crate::render::renderer::Renderer;
 use crate::testing::{file, seeded, spec_with_files, tree};
 
 /// Each is a folder, the path of the file, and its text.
-const TEMPLATES: [(&str, &str, &str); 9] = [
+pub(super) const TEMPLATES: [(&str, &str, &str); 9] = [
     (
         "common/_base",
         "/etc/mco/proxy.env",
@@ -66,12 +66,12 @@ infra:
       type: BareMetal
       baremetal: {apiServerInternalIPs: [192.0.2.5], ingressIPs: [192.0.2.6], loadBalancer: {type: UserManaged}}
 ";
-const SELECTOR: &str =
+pub(super) const SELECTOR: &str =
     "machineConfigPoolSelector: {matchLabels: {pools.operator.machineconfiguration.openshift.io/master: ''}}";
 
 /// One way in which the bootstrap host's inputs differ from the cluster's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct PlantedInputChange {
+pub(super) struct PlantedInputChange {
     kind: ObjectKind,
     /// The dotted path in the spec. It is empty if the whole object is absent.
     path: &'static str,
@@ -124,12 +124,12 @@ fn templates(rows: &[(&str, &str, &str)]) -> OperatorTemplates {
     OperatorTemplates::new(&TemplateFiles::new("templates", rows.iter().enumerate().map(entry).collect()))
 }
 
-fn operator(rows: &[(&str, &str, &str)]) -> OperatorBuild {
+pub(super) fn operator(rows: &[(&str, &str, &str)]) -> OperatorBuild {
     OperatorBuild { templates: Some(templates(rows)), ..Release::named("4.18").into() }
 }
 
 /// Returns the cluster's inputs, with the given differences planted in them.
-fn inputs(plants: &BTreeSet<PlantedInputChange>) -> Vec<KubeObject> {
+pub(super) fn inputs(plants: &BTreeSet<PlantedInputChange>) -> Vec<KubeObject> {
     let mut gates = object_with_spec(ObjectKind::FeatureGate, "cluster", "{}");
     gates.tree.set("status", tree("featureGates: [{version: 4.18.0, enabled: [{name: A}], disabled: [{name: B}]}]"));
     let mut objects = vec![

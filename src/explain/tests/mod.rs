@@ -5,6 +5,7 @@
 
 mod catalog;
 mod edits;
+mod history;
 mod inputs;
 
 use super::incident::Incident;

@@ -103,7 +103,11 @@ impl ExplainReport<'_> {
         if !triage.has_findings(explanation) {
             return self.without_findings(page, layout);
         }
-        let incident_writer = IncidentWriter { detected: self.detected, has_install: self.has_install, recover_command: &self.recover_command };
+        let incident_writer = IncidentWriter {
+            detected: self.detected,
+            has_install: self.has_install,
+            recover_command: &self.recover_command,
+        };
         incident_writer.write_all(&mut page, explanation, layout.changes, layout.change_limits);
         // Beside a missing render, the state is told only where something else is wrong too.
         if !triage.troubles.is_empty() || layout.nodes == usize::MAX {
@@ -127,7 +131,8 @@ impl ExplainReport<'_> {
             (None, Some(platform)) => format!("Platform {platform}."),
             (None, None) => return super::write_release_line(page, self.detected),
         };
-        let release = self.detected.map(|detected| format!("Release {}, from {}.", detected.version.text, detected.from));
+        let release =
+            self.detected.map(|detected| format!("Release {}, from {}.", detected.version.text, detected.from));
         page.gap();
         page.line(TextTone::Quiet, "", join_present([Some(cluster), release], " "));
     }

@@ -70,8 +70,7 @@ pub fn from_bootstrap_values(
     let Some(controller) = controller_config_input(start) else { return Vec::new() };
     let amendment = |known: &BootstrapValue| {
         let likelihood = if known.source.is_direct() { EditLikelihood::Indicated } else { EditLikelihood::Likely };
-        set_spec_field(controller, &known.field, known.bootstrap.clone(), likelihood)
-            .stated_in(known.source.name())
+        set_spec_field(controller, &known.field, known.bootstrap.clone(), likelihood).stated_in(known.source.name())
     };
     clues.bootstrap.fields.iter().filter(|known| known.differs() && is_accepted(known.source)).map(amendment).collect()
 }

@@ -296,4 +296,3 @@ fn feature_gate_amendment(start: &SearchStart, difference: &PartDifference) -> O
 fn differing_gates(gates: &JsonTree, other: &JsonTree) -> JsonTree {
     JsonTree::map(gates.entries().iter().filter(|(name, state)| other.get(name) != state).cloned())
 }
-

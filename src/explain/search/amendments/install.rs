@@ -114,8 +114,7 @@ pub fn from_differing_fields(stored: &KubeObject, other: &JsonTree, found_in: &s
     }
     let amendment = |path: InputFieldPath| {
         let value = path.get(other).clone();
-        InputAmendment::set(stored, path, value, EditLikelihood::Indicated)
-            .stated_in(found_in)
+        InputAmendment::set(stored, path, value, EditLikelihood::Indicated).stated_in(found_in)
     };
     paths.into_iter().map(amendment).collect()
 }

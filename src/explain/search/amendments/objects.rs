@@ -6,7 +6,6 @@ use jiff::{SignedDuration, Timestamp};
 use super::{AmendmentAction, InputAmendment, render_amended};
 use crate::explain::input::{InputValues, OperatorInput};
 use crate::explain::search::guidance::{EditLikelihood, SearchEvidence};
-use crate::explain::search::ingredients::GeneratorFamily;
 use crate::explain::search::start::SearchStart;
 use crate::model::kind::ObjectKind;
 use crate::model::names;
@@ -49,7 +48,7 @@ fn bootstrap_names() -> InputAmendment {
 pub fn removable_objects(start: &SearchStart) -> impl Iterator<Item = &KubeObject> {
     let sources = start.ingredients.sources.iter().map(|source| &source.object).filter(|source| sets_anything(source));
     let inputs = start.ingredients.inputs.iter();
-    sources.chain(inputs.filter(|input| GeneratorFamily::Registries.is_fed_by(input.kind) && !input.spec().is_deeply_zero()))
+    sources.chain(inputs.filter(|input| input.kind.feeds_registries() && !input.spec().is_deeply_zero()))
 }
 
 /// Whether a source config holds more than an Ignition version.
@@ -87,7 +86,9 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendme
         removable_objects(start).map(|object| leave_out_ranked(object, clues.cluster, installed)).collect();
     let renamed = bootstrap_names();
     if let Some(reordered) = render_amended(start, [&renamed]) {
-        let evidence = "One of your MachineConfigs sorts between the bootstrap name and the cluster name of a generated config".to_owned();
+        let evidence =
+            "One of your MachineConfigs sorts between the bootstrap name and the cluster name of a generated config"
+                .to_owned();
         found.push(if reordered.spec == start.spec {
             renamed
         } else {

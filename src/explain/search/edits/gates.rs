@@ -36,7 +36,9 @@ impl SearchEdit for ReplaceGateLine {
 
     fn apply(&self, draft: &mut DraftRender<'_>) -> bool {
         let Some(text) = draft.text(&self.location) else { return false };
-        let Some(start) = memchr::memmem::find(text.current().as_bytes(), self.old_line.as_bytes()) else { return false };
+        let Some(start) = memchr::memmem::find(text.current().as_bytes(), self.old_line.as_bytes()) else {
+            return false;
+        };
         text.splice(start..start + self.old_line.len(), &self.new_line);
         true
     }

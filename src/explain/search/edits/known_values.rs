@@ -191,7 +191,7 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>, edits: &mut RankedE
     for known in &clues.bootstrap.fields {
         for (used_as, text) in usages(known) {
             let located = LocatedValue::locate(start, known.input.clone(), known.source, used_as, text);
-values.push(LocatedValue { values: known.values(), ..located });
+            values.push(LocatedValue { values: known.values(), ..located });
         }
     }
     for secret in &clues.bootstrap.pull_secrets {

@@ -5,6 +5,7 @@ use crate::explain::causes::facts::CauseFact;
 use crate::explain::causes::{MismatchCause, UnprovenReason};
 use crate::explain::incident::Incident;
 use crate::explain::input::{InputValues, OperatorInput};
+use crate::model::kind::ObjectKind;
 use crate::model::words::{distinct, join_present, join_with_and, pluralize};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 
@@ -12,8 +13,10 @@ use crate::report::page::{PageBlock, ReportPage, TextTone};
 pub fn describe_grounds(cause: &MismatchCause) -> String {
     match &cause.evidence {
         CauseEvidence::Inferred(reason) if cause.input.is_some() => format!("mclens suspects it because {reason}"),
-        CauseEvidence::Inferred(reason) => format!("mclens cannot name an object, because {reason}"),
-        _ => format!("{}, the cluster's inputs give what the bootstrap render has", capitalize(&describe_undoing(cause))),
+        CauseEvidence::Inferred(reason) => capitalize(reason),
+        _ => {
+            format!("{}, the cluster's inputs give what the bootstrap render has", capitalize(&describe_undoing(cause)))
+        }
     }
 }
 
@@ -44,8 +47,10 @@ pub fn describe_doubt(reason: &UnprovenReason) -> String {
         UnprovenReason::OutOfTime => "the time ran out before other objects were ruled out",
         UnprovenReason::InputsChangedSince => "the cluster's objects no longer give its first render in these files",
         UnprovenReason::UnreliableBaseline => "the cluster's first render is missing, redacted or altered",
-        UnprovenReason::NoSuchObject => "nothing else shows that such an object existed",
-        UnprovenReason::NeverEdited => "the cluster's object was never edited, so the bootstrap host may have had a second one",
+        UnprovenReason::NoSuchObject => "that object is not among the inputs",
+        UnprovenReason::NeverEdited => {
+            "the cluster's object was never edited, so the bootstrap host may have had a second one"
+        }
         UnprovenReason::OtherBuild => "the templates of the bootstrap host's build are not at hand",
     };
     format!("This is unproven, because {because}")
@@ -61,6 +66,11 @@ fn describe_values(cause: &MismatchCause) -> Option<String> {
     let InputValues { bootstrap, cluster } = &cause.values;
     let one_of_several = if cause.has_other_values { " (or an equivalent value)" } else { "" };
     Some(match (bootstrap, cluster) {
+        (Some(bootstrap), Some(cluster))
+            if is_long_list(bootstrap) && is_long_list(cluster) && input.kind == ObjectKind::Proxy =>
+        {
+            format!("It comes from {input}. The entries that differ are listed below.")
+        }
         (Some(bootstrap), Some(cluster)) => {
             format!("{input} was `{bootstrap}`{one_of_several} at bootstrap, and `{cluster}` in the cluster.")
         }
@@ -70,9 +80,17 @@ fn describe_values(cause: &MismatchCause) -> Option<String> {
     })
 }
 
+/// Whether a value has so many entries that a reader would not spot the one that differs.
+fn is_long_list(value: &str) -> bool {
+    const MOST_READABLE_ENTRIES: usize = 4;
+    value.split(',').count() > MOST_READABLE_ENTRIES
+}
+
 fn describe_fact(fact: &CauseFact) -> String {
     match fact {
-        CauseFact::TrustedCa(name) => format!("The Proxy's trustedCA names ConfigMap {name}, whose certificates the cluster adds."),
+        CauseFact::TrustedCa(name) => {
+            format!("The Proxy's trustedCA names ConfigMap {name}, whose certificates the cluster adds.")
+        }
         CauseFact::ManifestFiles(files) => format!("The install defines it in {}.", join_with_and(files, 3)),
         CauseFact::Candidates(names) => format!("The cluster has these: {}.", join_with_and(names, 6)),
         CauseFact::Created(time) => format!("It was created at {}.", time.strftime("%F %T UTC")),

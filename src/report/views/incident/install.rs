@@ -2,9 +2,9 @@
 //! diff.
 
 use super::cause;
-use crate::explain::causes::pasted::PastedCause;
 use crate::check::finding::Finding;
 use crate::diff::patch::PastedComparison;
+use crate::explain::causes::pasted::PastedCause;
 use crate::model::words::pluralize;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
 use crate::report::views::changes::{self, ChangeLimits};

@@ -68,7 +68,9 @@ impl IncidentWriter<'_> {
             );
         }
         install::write_errors(page, explanation.install_errors.as_deref().unwrap_or_default(), most_changes);
-        if incidents.is_empty() && let Some(cause) = pasted_cause {
+        if incidents.is_empty()
+            && let Some(cause) = pasted_cause
+        {
             page.gap();
             install::write_pasted_cause(page, cause);
         }
@@ -146,10 +148,10 @@ fn describe_failure(incident: &Incident) -> String {
     let needs = if missing.nodes.len() > 1 { "need" } else { "needs" };
     let name = &missing.name;
     match (incident.is_kind_certain, is_bootstrap) {
-        (true, true) => format!("{nodes} booted with {name}, a config that the cluster never built."),
-        (true, false) => format!("{nodes} {needs} {name}, a config that was deleted."),
-        (false, true) => format!("{nodes} {needs} {name}, a config that either was never built or was deleted."),
-        (false, false) => format!("{nodes} {needs} {name}, a config that most likely was deleted."),
+        (true, true) => format!("{nodes} booted with {name}, which the cluster never built."),
+        (true, false) => format!("{nodes} {needs} {name}, which was deleted."),
+        (false, true) => format!("{nodes} {needs} {name}, which either was never built or was deleted."),
+        (false, false) => format!("{nodes} {needs} {name}, which most likely was deleted."),
     }
 }
 
@@ -163,16 +165,22 @@ fn describe_builds(builds: &DifferingBuilds) -> String {
 fn describe_lack(incident: &Incident) -> String {
     match (&incident.proof, &incident.baseline) {
         (Some(proof), _) => {
-            format!("{}, but the inputs hold no render of the cluster to compare it with.", describe_proof(&proof.source))
+            format!(
+                "{}, but the inputs hold no render of the cluster to compare it with.",
+                describe_proof(&proof.source)
+            )
         }
         (None, Some(_)) => "the inputs hold no intact copy of that config, and mclens could not rebuild it.".to_owned(),
-        (None, None) => "the inputs hold neither that config nor a render of the cluster to compare it with.".to_owned(),
+        (None, None) => {
+            "the inputs hold neither that config nor a render of the cluster to compare it with.".to_owned()
+        }
     }
 }
 
 fn write_suspects(page: &mut ReportPage, incident: &Incident) {
     // What is said of an object that a cause already names would only be repeated.
-    let blamed: Vec<String> = incident.causes.iter().filter_map(|cause| Some(cause.input.as_ref()?.object_title())).collect();
+    let blamed: Vec<String> =
+        incident.causes.iter().filter_map(|cause| Some(cause.input.as_ref()?.object_title())).collect();
     let is_new = |suspect: &&String| !blamed.iter().any(|title| suspect.starts_with(&format!("{title} ")));
     let suspects: Vec<&String> = incident.suspects.iter().filter(is_new).take(MOST_SUSPECTS).collect();
     if suspects.is_empty() {

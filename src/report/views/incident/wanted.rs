@@ -43,9 +43,15 @@ impl WantedEvidence {
             Self::MissingRender => "The missing render, from a node. It holds the pull secret, so keep it private:",
             Self::MustGather => "A must-gather, from `oc adm must-gather`. If that does not run, use the output of:",
             Self::IntactMustGather => "An unredacted must-gather from soon after the failure, if there is one.",
-            Self::InstallFiles => "The install directory, bootstrap.ign, or the log bundle from `openshift-install gather bootstrap`.",
-            Self::Templates => "The operator's templates, with `--templates`, so that network, platform and TLS settings can be replayed.",
-            Self::OperatorRepository => "`--templates` with a clone of openshift/machine-config-operator that has both commits.",
+            Self::InstallFiles => {
+                "The install directory, bootstrap.ign, or the log bundle from `openshift-install gather bootstrap`."
+            }
+            Self::Templates => {
+                "The operator's templates, with `--templates`, so that network, platform and TLS settings can be replayed."
+            }
+            Self::OperatorRepository => {
+                "`--templates` with a clone of openshift/machine-config-operator that has both commits."
+            }
             Self::MoreTime => "More time for the search, such as `--budget 60`.",
         }
     }
@@ -62,6 +68,10 @@ pub fn list_wanted(incident: &Incident, has_install: bool) -> Vec<WantedEvidence
     }
     let doubts = incident.causes.iter().filter_map(|cause| cause.unproven_reason.as_ref());
     wanted.extend(doubts.map(WantedEvidence::to_settle));
+    // The templates or an earlier dump may leave two candidates, and the install's files then decide.
+    if wanted.iter().any(|evidence| matches!(evidence, WantedEvidence::Templates | WantedEvidence::IntactMustGather)) {
+        wanted.push(WantedEvidence::InstallFiles);
+    }
     if incident.kind == IncidentKind::BootstrapMismatch && incident.causes.is_empty() {
         wanted.push(WantedEvidence::InstallFiles);
         if !incident.has_templates {
@@ -74,7 +84,12 @@ pub fn list_wanted(incident: &Incident, has_install: bool) -> Vec<WantedEvidence
     distinct(wanted)
 }
 
-pub fn write(page: &mut ReportPage, incident: &Incident, wanted: &[WantedEvidence], detected: Option<&DetectedRelease>) {
+pub fn write(
+    page: &mut ReportPage,
+    incident: &Incident,
+    wanted: &[WantedEvidence],
+    detected: Option<&DetectedRelease>,
+) {
     let request = match wanted {
         [] => return,
         [_] => "run mclens again, and add this.",
@@ -106,6 +121,9 @@ pub fn fetch_command(incident: &Incident, detected: Option<&DetectedRelease>) ->
         _ if detected.is_none_or(|detected| detected.release().has(ReleaseFeature::SERVED_CONFIG_ON_NODE)) => {
             read(paths::SERVED_CONFIG)
         }
-        _ => format!("ssh core@<bootstrap host> sudo cat /etc/mcs/bootstrap/machine-configs/{}.yaml > render.yaml", missing.name),
+        _ => format!(
+            "ssh core@<bootstrap host> sudo cat /etc/mcs/bootstrap/machine-configs/{}.yaml > render.yaml",
+            missing.name
+        ),
     }
 }
