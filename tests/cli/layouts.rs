@@ -131,7 +131,7 @@ fn a_log_bundles_controller_config_guides_the_search() {
     sandbox
         .run("explain bundle cluster.json --budget 0")
         .says("Cause unknown")
-        .says("another value of Network cluster, spec.serviceNetwork")
+        .says("spec.serviceNetwork of Network cluster is")
         .says("another value of ConfigMap user-ca-bundle");
 }
 

@@ -9,6 +9,7 @@ use super::amendments::{self, AmendmentAction, InputAmendment};
 use super::guidance::{EditLikelihood, SearchDeadline, SearchEvidence};
 use super::start::{AmendedRender, SearchStart};
 use crate::explain::field_path::TLS_PROFILE;
+use crate::explain::history::EditHistory;
 use crate::explain::parts::{PartDifference, RenderPart, RenderParts};
 use crate::generate::feeds;
 use crate::model::kind::ObjectKind;
@@ -235,9 +236,11 @@ impl AmendmentFitter<'_> {
         let changed_since = state.render.parts_changed_since(self.start);
         let fitted = |(index, amendment): (usize, &InputAmendment)| {
             let parts = self.parts_changed_by(&state, index);
+            let is_unchanged = parts.iter().all(|part| !changed_since.contains(part));
+            let is_hidden = state.chosen.len() > 1 && self.is_hidden_in_baseline(amendment);
             FittedAmendment {
                 amendment: amendment.clone(),
-                inputs_give_baseline: parts.iter().all(|part| !changed_since.contains(part)),
+                inputs_give_baseline: is_unchanged && !is_hidden,
                 parts,
                 rivals: self.find_rivals(&state, index),
             }
@@ -248,6 +251,18 @@ impl AmendmentFitter<'_> {
             is_finished: !self.deadline.has_passed(),
             unexplained: state.differences,
         }
+    }
+
+    /// Whether the baseline says nothing of the input that `amendment` changes, because another source overrides all
+    /// that it writes. The cluster may then have had the bootstrap host's value at the time, and have changed it since.
+    fn is_hidden_in_baseline(&self, amendment: &InputAmendment) -> bool {
+        let is_known_from_history = match &amendment.action {
+            AmendmentAction::Set { blank, .. } => EditHistory::from_object(blank) == EditHistory::NeverEdited,
+            AmendmentAction::Put(_) => false,
+            AmendmentAction::LeaveOut(_) | AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_) => true,
+        };
+        !is_known_from_history
+            && amendments::render_amended(self.start, [amendment]).is_some_and(|alone| alone.spec == self.start.spec)
     }
 
     /// Returns the other amendments that give the same render in the place of the one at `index`. An amendment that

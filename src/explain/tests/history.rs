@@ -245,7 +245,7 @@ fn a_deleted_override_is_not_taken_for_a_changed_input() {
 }
 
 #[test]
-#[ignore = "needs a minute or two"]
+#[ignore = "takes minutes in a debug build"]
 fn no_wrong_cause_is_proven_in_many_histories() {
     let proven = check_cases(240);
     println!("{proven} of 240 were proven");

@@ -197,7 +197,7 @@ fn write_suspects(page: &mut ReportPage, incident: &Incident) {
 fn write_search(page: &mut ReportPage, incident: &Incident) {
     let (Some(search), Some(baseline), None) = (&incident.search, &incident.baseline, &incident.proof) else { return };
     let tried = if search.edit_kinds.is_empty() {
-        format!("mclens tried no change of {baseline}.")
+        format!("no change of {baseline}.")
     } else {
         let kinds = join_with_and(&search.edit_kinds, usize::MAX);
         format!("mclens started from {baseline} and varied these, alone and combined: {kinds}.")
