@@ -132,7 +132,7 @@ fn a_log_bundles_controller_config_guides_the_search() {
         .run("explain bundle cluster.json --budget 0")
         .says("Cause unknown")
         .says("spec.serviceNetwork of Network cluster is")
-        .says("another value of ConfigMap user-ca-bundle");
+        .says("ConfigMap user-ca-bundle is not the same");
 }
 
 #[test]
