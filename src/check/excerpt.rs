@@ -4,7 +4,7 @@
 //! quoted at all.
 
 use crate::content::resource;
-use crate::content::secrets::{self, LineExposure, MASK, SecretMasking};
+use crate::content::secrets::{ContentMask, FileOnNode, LineExposure, MASK, SecretMasking};
 use crate::model::words::truncate_with_ellipsis;
 
 /// A line that is longer than this is minified JSON or a payload, and shows nothing useful.
@@ -80,7 +80,8 @@ impl<'a> ClassifiedFile<'a> {
         // Each enclosing line's indent and the state that it hands down, outermost first.
         let mut enclosing: Vec<(usize, ClassifiedLine<'_>)> = Vec::new();
         let mut lines = Vec::new();
-        for (raw_line, exposure) in text.lines().zip(secrets::line_exposures(text)) {
+        let mask = ContentMask::for_file(SecretMasking::Masked, &[FileOnNode::without_mode("", text.as_bytes())]);
+        for (raw_line, exposure) in text.lines().zip(mask.line_exposures(text)) {
             // The key of a list's item stands after its dash.
             let indent = raw_line.len() - raw_line.trim_start_matches([' ', '\t', '-']).len();
             let is_blank = raw_line.trim().is_empty();
@@ -88,14 +89,14 @@ impl<'a> ClassifiedFile<'a> {
                 enclosing.pop();
             }
             let inherited = enclosing.last().map(|(_, state)| *state).unwrap_or_default();
-            let line =
-                ClassifiedLine { text: raw_line.trim(), is_hidden: exposure == LineExposure::Hidden, ..inherited };
+            let is_hidden = matches!(exposure, LineExposure::Nothing | LineExposure::Key { .. });
+            let line = ClassifiedLine { text: raw_line.trim(), is_hidden, ..inherited };
             if !is_blank {
                 enclosing.push((indent, line.state_of_children()));
             }
             lines.push(line);
         }
-        Self { text, lines, is_secret: SecretMasking::Masked.hides_file("", text.as_bytes()) }
+        Self { text, lines, is_secret: mask.hides_whole_file() }
     }
 
     /// Returns the line with its secrets masked, or `None` if no part of it is known to be safe.

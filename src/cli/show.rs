@@ -12,6 +12,7 @@ use super::session::{CommandSession, PayloadUse};
 use super::shared_flags::OutputFormat;
 use crate::cluster::pools;
 use crate::content::resource::ResourceDecodeError;
+use crate::content::secrets::FileOnNode;
 use crate::content::{decoded, display};
 use crate::diff::side::DiffSide;
 use crate::input::problem::InputProblem;
@@ -121,10 +122,11 @@ fn print_decoded(file: &Path, session: &CommandSession) -> Result<CommandOutcome
 /// comment that names them, as `systemctl cat` gives them.
 fn join_contents(contents: &[WrittenFile], config: &KubeObject, session: &mut CommandSession) -> Option<String> {
     let mut texts = Vec::new();
-    for WrittenFile { path, line, bytes, .. } in contents {
+    for WrittenFile { path, line, bytes, mode, .. } in contents {
         match bytes {
             Ok(bytes) => {
-                let Some(text) = display::displayable_text(path, bytes, session.secrets) else {
+                let file = FileOnNode { path, mode: *mode, bytes };
+                let Some(text) = display::displayable_text(file, session.secrets) else {
                     let size = pluralize(bytes.len(), "byte");
                     session
                         .print_status("note", &format!("{path} is {size} of binary data; `mclens extract` writes it"));

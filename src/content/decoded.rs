@@ -4,22 +4,43 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use sha2::{Digest, Sha256};
+
 use super::resource::{self, ResourceDecodeError};
-use super::secrets::{MASK, SecretMasking};
+use super::secrets::{ContentMask, FileOnNode, MASK, SecretMasking};
 use super::{display, yaml};
 use crate::model::ignition::IgnitionResource;
 use crate::model::tree::JsonTree;
+use crate::model::words::to_hex;
+
+/// Two bytes tell two versions of a file apart but for one time in 65,536, and are too few to confirm a guessed secret.
+const CHECKSUM_BYTES: usize = 2;
 
 /// Returns the decoded form of a manifest. Any input gives a text: one with no Ignition config and no Secret in it is
 /// only masked, and binary data is described.
+///
+/// Masking and decoding can give two files the same text, and a reviewer would then see no change. So a text that is not
+/// the file itself ends with a short checksum of the file.
 pub fn decode_manifest(bytes: &[u8], secrets: SecretMasking) -> String {
+    let mut text = decode_and_mask(bytes, secrets);
+    if text.as_bytes() != bytes {
+        if !text.ends_with('\n') {
+            text.push('\n');
+        }
+        let checksum = to_hex(&Sha256::digest(bytes)[..CHECKSUM_BYTES]);
+        text += &format!("# mclens: checksum of the whole file, with what is masked or left out: {checksum}\n");
+    }
+    text
+}
+
+fn decode_and_mask(bytes: &[u8], secrets: SecretMasking) -> String {
     let Some(text) = resource::as_text(bytes) else {
         return format!("binary data: {}\n", secrets.describe_binary(bytes));
     };
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let documents = yaml::parse(&text).unwrap_or_default();
     if !documents.iter().any(has_encoded_content) {
-        return display::displayable_text("", text.as_bytes(), secrets).unwrap_or_default();
+        return display::displayable_text(FileOnNode::without_mode("", text.as_bytes()), secrets).unwrap_or_default();
     }
     let pending_comments = find_comments(&text, &documents);
     let mut writer = DecodedManifestWriter { out: String::new(), secrets, pending_comments };
@@ -83,6 +104,8 @@ struct ManifestPosition<'a> {
     route: String,
     /// The path of the file, or the name of the unit, that the value belongs to.
     path: &'a str,
+    /// The mode of that file.
+    mode: Option<i64>,
     /// Whether the value is part of a Secret's data.
     is_in_secret: bool,
 }
@@ -99,6 +122,7 @@ impl<'a> ManifestPosition<'a> {
             indent: self.indent,
             route: format!("{parent_route}.{name}.{key}"),
             path: map.get("path").non_empty().or(map.get("name").non_empty()).unwrap_or(self.path),
+            mode: map.get("mode").as_int().or(self.mode),
             is_in_secret: self.is_in_secret || is_secret_data,
         }
     }
@@ -161,7 +185,7 @@ impl DecodedManifestWriter<'_> {
         let text = tree.non_empty().map_or_else(|| tree.to_json(), str::to_owned);
         let shown = if position.is_in_secret && self.secrets != SecretMasking::Shown {
             MASK.to_owned()
-        } else if position.route.ends_with(".kernelArguments") {
+        } else if position.route.ends_with(".kernelArguments") || position.route.ends_with(".kernel_arguments") {
             self.secrets.mask_kernel_argument(&text)
         } else {
             self.secrets.mask_field(&position.route, &text)
@@ -179,11 +203,17 @@ impl DecodedManifestWriter<'_> {
         let path = position.path;
         let title = if path.is_empty() { "contents:".to_owned() } else { format!("contents of {path}:") };
         let remark = match bytes {
-            Ok(bytes) => match display::displayable_text(path, &bytes, self.secrets) {
-                Some(text) => return self.write_block(&title, &text, 0),
-                None if self.secrets.hides_file(path, &bytes) => MASK.to_owned(),
-                None => format!("(binary data: {})", self.secrets.describe_binary(&bytes)),
-            },
+            Ok(bytes) => {
+                // The key of a LUKS volume is a file without a path or a mode of its own.
+                let is_key = position.route.contains(".key_file.") && self.secrets != SecretMasking::Shown;
+                let file = FileOnNode { path, mode: position.mode, bytes: &bytes };
+                match display::displayable_text(file, self.secrets) {
+                    _ if is_key => MASK.to_owned(),
+                    Some(text) => return self.write_block(&title, &text, 0),
+                    None if ContentMask::for_file(self.secrets, &[file]).hides_whole_file() => MASK.to_owned(),
+                    None => format!("(binary data: {})", self.secrets.describe_binary(&bytes)),
+                }
+            }
             Err(error) => self.secrets.mask_message(&format!("({error})")),
         };
         self.write_line(0, &format!("{title} {remark}"));

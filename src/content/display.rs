@@ -2,38 +2,33 @@
 
 use super::certificate::Certificate;
 use super::registries::RegistriesConf;
-use super::secrets::{MASK, SecretMasking, is_registry, line_exposures};
+use super::secrets::{ContentMask, FileOnNode, MASK, SecretMasking, is_registry};
 use super::{format, json, pem, pull_secret, resource};
 use crate::model::tree::JsonTree;
 use crate::model::words::pluralize;
 
 /// Returns the text to show for a file, or `None` for binary data. If nothing is masked, it is the file byte for byte.
-pub fn displayable_text(path: &str, bytes: &[u8], secrets: SecretMasking) -> Option<String> {
-    let text = resource::as_text(bytes)?;
+pub fn displayable_text(file: FileOnNode<'_>, secrets: SecretMasking) -> Option<String> {
+    let text = resource::as_text(file.bytes)?;
     if text.is_empty() {
         return Some(String::new());
     }
     Some(match secrets {
         SecretMasking::Shown => text.to_owned(),
-        SecretMasking::Masked => mask_secrets(path, text),
-        SecretMasking::AllMasked => summarize(path, text),
+        SecretMasking::Masked => mask_secrets(text, ContentMask::for_file(secrets, &[file])),
+        SecretMasking::AllMasked => summarize(file.path, text),
     })
 }
 
 /// Returns the file with its secrets masked and the rest intact.
-fn mask_secrets(path: &str, text: &str) -> String {
+fn mask_secrets(text: &str, mask: ContentMask) -> String {
     if let Some(registries) = pull_secret::parse_credentials(text) {
         return mask_pull_secret(&registries);
     }
-    if SecretMasking::Masked.hides_file(path, text.as_bytes()) {
+    if mask.hides_whole_file() {
         return format!("{MASK}\n");
     }
-    let mut shown = String::new();
-    for ((line_with_ending, line), exposure) in text.split_inclusive('\n').zip(text.lines()).zip(line_exposures(text)) {
-        shown.push_str(&SecretMasking::Masked.mask_line_with_exposure(line, exposure));
-        shown.push_str(&line_with_ending[line.len()..]);
-    }
-    shown
+    mask.mask_whole_text(text)
 }
 
 /// Returns a pull secret as JSON that keeps each registry and the keys of its credential, and masks every value.

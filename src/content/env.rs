@@ -16,11 +16,20 @@ pub fn parse(text: &str) -> Result<FileSettings, SyntaxError> {
 
 /// Returns whether a file of unknown purpose can safely be read as an environment file.
 ///
-/// It cannot if a name is repeated, because the program that reads it may use both values.
+/// It cannot if a name is repeated, because the program that reads it may use both values. Nor can it if a line
+/// may be something else, such as the command `VAR=x run` or the udev rule `ACTION=="add"`.
 pub fn looks_like_env_file(text: &str) -> bool {
     let Ok(assignments) = parse_assignments(text) else { return false };
     let names: HashSet<&str> = assignments.iter().map(|(name, _)| *name).collect();
-    names.len() == assignments.len()
+    names.len() == assignments.len() && assignments.iter().all(|(_, value)| is_one_word(value))
+}
+
+/// Returns whether a shell would read all of `value` as the value of its variable.
+fn is_one_word(value: &str) -> bool {
+    let is_quoted =
+        |quote: char| value.starts_with(quote) && value.ends_with(quote) && value.matches(quote).count() == 2;
+    let has_syntax = value.starts_with('=') || value.contains([' ', '\t', ';', '&', '|', '<', '>', '(', '"', '\'']);
+    is_quoted('"') || is_quoted('\'') || !has_syntax
 }
 
 /// Returns the name and the raw value of each line that is not blank or a comment.

@@ -21,6 +21,11 @@ const UNIT_TYPES: [&str; 12] = [
     "scope",
 ];
 
+/// The INI files in these directories are read by NetworkManager, networkd and SSSD.
+const INI_DIRECTORIES: [&str; 3] = ["/etc/NetworkManager", "/etc/systemd/network", "/etc/sssd"];
+/// The env files in these directories are read by systemd or a shell.
+const ENV_DIRECTORIES: [&str; 4] = ["/etc/sysconfig", "/etc/default", "/etc/mco", "/etc/kubernetes"];
+
 /// The format of a file on a node, which decides how two versions of it are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileFormat {
@@ -92,7 +97,6 @@ impl SettingsSyntax {
             "json" => Some(Self::Json),
             "yaml" | "yml" => Some(Self::Yaml),
             "toml" => Some(Self::Toml),
-            "env" => Some(Self::Env),
             // Unlike a unit's sections, networkd's are not merged when they are repeated.
             "conf" if is_below("/etc/systemd/network") => Some(Self::Ini),
             "conf" if is_below("/etc/systemd") => Some(Self::Unit),
@@ -119,8 +123,31 @@ impl SettingsSyntax {
         if is_kubernetes_conf || first_line.starts_with("apiVersion:") || first_line.starts_with("kind:") {
             return Some(Self::Yaml);
         }
-        let looks_like_env = !first_line.is_empty() && env::looks_like_env_file(text);
+        let may_be_env = !first_line.is_empty() || paths::extension(path) == "env";
+        let looks_like_env = may_be_env && env::looks_like_env_file(text);
         looks_like_env.then_some(Self::Env)
+    }
+
+    /// Returns whether this syntax describes a tree of maps, lists and scalars as YAML does.
+    pub fn is_tree(self) -> bool {
+        matches!(self, Self::Json | Self::Yaml)
+    }
+
+    /// Returns whether settings in the two syntaxes can be compared.
+    pub fn is_comparable_with(self, other: Self) -> bool {
+        let are_both_trees = self.is_tree() && other.is_tree();
+        self == other || are_both_trees
+    }
+
+    /// Returns whether the program that reads `path` is known to ignore what this syntax's parser ignores, such as
+    /// order and quotes. INI and env files have no standard: TuneD attends to order, and Podman keeps quotes.
+    pub fn has_known_reader(self, path: &str) -> bool {
+        let is_below_any = |directories: &[&str]| directories.iter().any(|directory| paths::is_below(path, directory));
+        match self {
+            Self::Json | Self::Yaml | Self::Toml | Self::Unit => true,
+            Self::Ini => path == paths::CLOUD_CONF || is_below_any(&INI_DIRECTORIES),
+            Self::Env => is_below_any(&ENV_DIRECTORIES),
+        }
     }
 
     /// Parses `text` in this syntax. A blank text has no settings in any syntax.

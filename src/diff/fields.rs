@@ -44,7 +44,7 @@ fn compare_trees(
     subject: DetailSubject,
     secrets: SecretMasking,
 ) -> DetailList {
-    keyed::compare(&flatten_to_settings(route, old), &flatten_to_settings(route, new), subject, secrets)
+    keyed::compare(&flatten_to_settings(route, old), &flatten_to_settings(route, new), subject, secrets.into())
 }
 
 fn flatten_to_settings(route: &str, tree: &JsonTree) -> FileSettings {

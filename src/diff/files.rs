@@ -8,7 +8,7 @@ use super::side::DiffSide;
 use super::{EntryPair, SpecDiffer, fields, pair_by_key};
 use crate::content::redaction::{self, RedactionKind};
 use crate::content::resource::{self, ResourceDecodeError};
-use crate::content::secrets::mark_as_input;
+use crate::content::secrets::{ContentMask, FileOnNode, mark_as_input};
 use crate::input::problem::InputProblem;
 use crate::model::ignition::{DIRECTORIES, IgnitionFile, LINKS};
 use crate::model::object::InputOrigin;
@@ -23,6 +23,17 @@ type DecodedContents = Result<Vec<u8>, ResourceDecodeError>;
 struct ContentsPair {
     old: DecodedContents,
     new: DecodedContents,
+}
+
+impl ContentsPair {
+    /// Returns the old and the new version of the file that `pair` describes, if both could be decoded.
+    fn files<'a>(&'a self, pair: &EntryPair<'a>) -> Option<[FileOnNode<'a>; 2]> {
+        let mode = |entries: &[&JsonTree]| entries.iter().rev().find_map(|entry| IgnitionFile(entry).mode());
+        Some([
+            FileOnNode { path: pair.key, mode: mode(&pair.old), bytes: self.old.as_deref().ok()? },
+            FileOnNode { path: pair.key, mode: mode(&pair.new), bytes: self.new.as_deref().ok()? },
+        ])
+    }
 }
 
 /// What one path is on both sides: `directory` or `link`, or `None` for a file and where the path is absent.
@@ -82,9 +93,9 @@ impl SpecDiffer<'_> {
             old: self.decode_contents(self.old, &pair.old, path),
             new: self.decode_contents(self.new, &pair.new, path),
         };
-        let ContentDelta { proxy, rest } = match (redaction, &contents) {
+        let ContentDelta { proxy, rest } = match (redaction, contents.files(pair)) {
             (Some(redaction), _) => self.compare_redacted_file(pair, &contents, redaction).into(),
-            (None, ContentsPair { old: Ok(old), new: Ok(new) }) => content::compare(path, old, new, self.options),
+            (None, Some([old, new])) => content::compare(old, new, self.options),
             (None, _) => self.compare_undecoded_contents(pair, &contents).into(),
         };
         delta.append(rest);
@@ -119,32 +130,24 @@ impl SpecDiffer<'_> {
     ) -> DetailList {
         let last =
             |entries: &[&JsonTree]| entries.last().map(|entry| entry.get("contents").clone()).unwrap_or_default();
-        let old_text = self.showable_text(pair.key, &contents.old);
-        let new_text = self.showable_text(pair.key, &contents.new);
         let target = ConfigTarget::Path(pair.key.to_owned());
         self.compare_redacted_contents(
             target,
             pair.op(),
             [&last(&pair.old), &last(&pair.new)],
-            old_text.zip(new_text),
+            contents.files(pair),
             redaction,
         )
     }
 
-    /// Returns the contents of the file at `path` if they are text and not secret.
-    fn showable_text<'t>(&self, path: &str, contents: &'t DecodedContents) -> Option<&'t str> {
-        let text = resource::as_text(contents.as_deref().ok()?)?;
-        if self.options.secrets.hides_file(path, text.as_bytes()) { None } else { Some(text) }
-    }
-
     /// Returns what is certain about two contents of which at least one is redacted, and marks `target` as not
-    /// compared. `old` and `new` are the `contents` fields, and `texts` their old and new text if both can be shown.
+    /// compared. `old` and `new` are the `contents` fields, and `files` both versions if they can be decoded.
     pub(super) fn compare_redacted_contents(
         &mut self,
         target: ConfigTarget,
         op: ChangeOp,
         [old, new]: [&JsonTree; 2],
-        texts: Option<(&str, &str)>,
+        files: Option<[FileOnNode<'_>; 2]>,
         redaction: RedactionKind,
     ) -> DetailList {
         if op != ChangeOp::Changed {
@@ -152,7 +155,7 @@ impl SpecDiffer<'_> {
         }
         self.mark_uncompared(target, redaction);
         let length = |tree: &JsonTree| tree.get("length").as_int().filter(|_| redaction::is_sanitised(tree));
-        match (length(old), length(new), texts) {
+        match (length(old), length(new), files) {
             // Unequal lengths prove a difference; equal ones prove nothing.
             (Some(old), Some(new), _) if old != new => {
                 DetailList::from_semantic_details(vec![ChangeDetail::from_values(
@@ -162,7 +165,15 @@ impl SpecDiffer<'_> {
                     Some(new.to_string()),
                 )])
             }
-            (None, None, Some((old, new))) => content::differences_outside_masks(old, new, self.options.secrets),
+            (None, None, Some(files)) => {
+                let mask = ContentMask::for_file(self.options.secrets, &files);
+                match files.map(|file| resource::as_text(file.bytes)) {
+                    [Some(old), Some(new)] if !mask.hides_whole_file() => {
+                        content::differences_outside_masks(old, new, mask)
+                    }
+                    _ => DetailList::default(),
+                }
+            }
             _ => DetailList::default(),
         }
     }

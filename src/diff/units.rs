@@ -3,6 +3,7 @@
 use super::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
 use super::content::{self, ContentDelta};
 use super::{EntryPair, SpecDiffer, fields, pair_by_key, reordering_details};
+use crate::content::secrets::FileOnNode;
 use crate::model::ignition::UNITS;
 use crate::model::target::ConfigTarget;
 use crate::model::tree::JsonTree;
@@ -93,10 +94,16 @@ impl SpecDiffer<'_> {
         let old = old.get("contents");
         let new = new.get("contents");
         let ContentDelta { proxy, rest } = match self.old.redaction_in(old).or_else(|| self.new.redaction_in(new)) {
-            Some(redaction) => self
-                .compare_redacted_contents(target.clone(), op, [old, new], old.as_str().zip(new.as_str()), redaction)
-                .into(),
-            None => content::compare(path, old.text().as_bytes(), new.text().as_bytes(), self.options),
+            Some(redaction) => {
+                let texts = old.as_str().zip(new.as_str());
+                let files = texts
+                    .map(|texts| <[&str; 2]>::from(texts).map(|text| FileOnNode::without_mode(path, text.as_bytes())));
+                self.compare_redacted_contents(target.clone(), op, [old, new], files, redaction).into()
+            }
+            None => {
+                let [old, new] = [old, new].map(|contents| FileOnNode::without_mode(path, contents.text().as_bytes()));
+                content::compare(old, new, self.options)
+            }
         };
         delta.append(rest);
         ContentDelta { proxy, rest: delta }

@@ -1,13 +1,15 @@
-//! Values that follow a word which announces a secret, in whatever syntax.
+//! This file finds the values that follow a key or a flag which announces a secret, in whatever syntax. Such a value is
+//! masked even if it is an ordinary word or a number.
 
 use super::keys::{self, Announcement};
 use super::values::{self, QUOTES};
-use super::{Genre, Spans, runs};
+use super::{SecretSpans, TextKind, runs_of};
 
 /// A value is judged by this much of it, so that a line of many harmless ones is not read again for each.
 const JUDGED_BYTES: usize = 256;
-const SHORT_VALUE: usize = 24;
-/// What follows "password" in a sentence, and not in a command.
+/// A value up to this length may be a key itself, as in `auth_type PASS auth_pass …`, and so is searched too.
+const LONGEST_KEY: usize = 24;
+/// These words follow "password" in a sentence, and not in a command.
 #[rustfmt::skip]
 const ENGLISH: [&str; 44] = [
     "a", "an", "and", "are", "as", "at", "authentication", "be", "by", "can", "change", "changed", "expired", "failed",
@@ -17,91 +19,113 @@ const ENGLISH: [&str; 44] = [
 const PAM_TYPES: [&str; 4] = ["auth", "account", "password", "session"];
 const PAM_CONTROLS: [&str; 6] = ["required", "requisite", "sufficient", "optional", "include", "substack"];
 
-/// How far a value reaches.
+/// Where a value ends, unless it has quotes of its own.
 #[derive(Clone, Copy)]
-enum Reach {
+enum ValueEnd {
     Word,
     Line,
-    /// To the next member of a flow mapping.
+    /// The value ends before the next member of a flow mapping.
     Member,
-    /// To the quote that stands before the key, or to the end tag.
-    Closer(char),
+    /// The value ends at this quote, which was opened before the key.
+    Quote(char),
+    EndTag,
 }
 
-impl Reach {
-    fn length(self, text: &str) -> usize {
-        let line = text.strip_suffix(" \\").unwrap_or(text).trim_end().len();
+/// The value that follows a key.
+struct AnnouncedValue<'a> {
+    /// The line from the start of the value on.
+    rest: &'a str,
+    end: ValueEnd,
+}
+
+impl ValueEnd {
+    /// Returns the length of the value that `text` begins with.
+    fn length_in(self, text: &str) -> usize {
+        let line_length = text.strip_suffix(" \\").unwrap_or(text).trim_end().len();
         let is_quoted = text.trim_start_matches('\\').starts_with(QUOTES);
         match self {
-            Self::Closer('<') => text.find("</").unwrap_or(line),
-            Self::Word => values::word_length(text),
-            _ if is_quoted => values::word_length(text),
-            Self::Line => line,
-            Self::Member => text.match_indices(", ").next().map_or(line, |(length, _)| length),
-            Self::Closer(quote) => values::before_quote(text, quote).unwrap_or(line),
+            Self::EndTag => text.find("</").unwrap_or(line_length),
+            Self::Word => values::shell_word_length(text),
+            _ if is_quoted => values::shell_word_length(text),
+            Self::Line => line_length,
+            Self::Member => text.find(", ").unwrap_or(line_length),
+            Self::Quote(quote) => values::length_before_quote(text, quote).unwrap_or(line_length),
         }
     }
 }
 
-/// A word of a line, seen as a key.
-struct Key<'a> {
+/// What a line is, which decides whether a space after a key brings its value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LineRole {
+    Code,
+    Comment,
+    /// A rule of PAM, which begins with a word such as `password`.
+    PamRule,
+    Prose,
+}
+
+impl LineRole {
+    fn from_line(line: &str, kind: TextKind<'_>) -> Self {
+        let mut words = line.trim_start_matches([' ', '#', '-']).split_whitespace();
+        let has_pam_type = words.next().is_some_and(|word| PAM_TYPES.contains(&word));
+        let has_pam_control = words.next().is_some_and(|word| PAM_CONTROLS.contains(&word) || word.starts_with('['));
+        let is_sentence = line.ends_with('.') && line.split(' ').nth(3).is_some();
+        if kind.is_prose() {
+            Self::Prose
+        } else if has_pam_type && has_pam_control {
+            Self::PamRule
+        } else if line.trim_start().starts_with(['#', ';']) || is_sentence {
+            Self::Comment
+        } else {
+            Self::Code
+        }
+    }
+}
+
+/// A word of a line that announces a secret.
+struct AnnouncingKey<'a> {
     before: &'a str,
     name: &'a str,
     after: &'a str,
     announcement: Announcement,
-    /// Nothing but a comment sign, a dash or `export` stands before it.
-    is_first: bool,
-    genre: Genre,
+    /// Nothing but a comment sign, a dash or `export` stands before the key.
+    begins_setting: bool,
+    role: LineRole,
 }
 
-pub fn find(line: &str, genre: Genre, spans: &mut Spans) {
+/// Adds to `spans` each value in `line` that a key or a flag announces as a secret.
+pub fn find_announced_values(line: &str, kind: TextKind<'_>, spans: &mut SecretSpans) {
     if !keys::may_announce(line) {
         return;
     }
-    let (first, is_pam_rule) = (start_of_setting(line), is_pam_rule(line));
-    let is_comment =
-        line.trim_start().starts_with(['#', ';']) || line.ends_with('.') && line.split(' ').nth(3).is_some();
-    let mut done = 0;
-    for (start, name) in runs(line, |c| c.is_ascii_alphanumeric() || "_.-".contains(c)) {
-        if start < done {
+    let setting_start = start_of_setting(line);
+    let role = LineRole::from_line(line, kind);
+    let mut searched_up_to = 0;
+    for (start, name) in runs_of(line, keys::is_key_character) {
+        if start < searched_up_to {
             continue;
         }
         let Some(announcement) = keys::announcement(name) else { continue };
-        let (before, after) = (&line[..start], &line[start + name.len()..]);
-        let is_first = start <= first && genre == Genre::Code && !name.starts_with('-');
-        let key = Key { before, name, after, announcement, is_first, genre };
-        let spaced = || if is_pam_rule { None } else { key.spaced(is_comment) };
-        let Some((rest, reach)) = key.element().or_else(|| key.assigned()).or_else(|| key.labelled()).or_else(spaced)
-        else {
-            continue;
-        };
-        let judged = &rest[..rest.floor_char_boundary(JUDGED_BYTES)];
-        let is_mapping = judged.starts_with('{') && !judged.starts_with("{{") && judged.contains(':');
-        if is_mapping && !keys::announces_all_below(name)
-            || !values::is_secret(announcement, &judged[..reach.length(judged)])
-        {
-            continue;
-        }
-        let length = match rest.chars().next() {
-            Some('{') if is_mapping => bracketed_length(rest, '}'),
-            Some('[') => bracketed_length(rest, ']'),
-            Some('(') => bracketed_length(rest, ')'),
-            _ => reach.length(rest),
-        };
-        let start = line.len() - rest.len();
-        spans.push(values::span(start, &rest[..length]));
-        // A short value may be a key itself, as in `auth_type PASS auth_pass …`.
-        if length > SHORT_VALUE {
-            done = start + length;
+        let begins_setting = start <= setting_start && role != LineRole::Prose && !name.starts_with('-');
+        let after = &line[start + name.len()..];
+        let key = AnnouncingKey { before: &line[..start], name, after, announcement, begins_setting, role };
+        let Some(value) = key.find_value() else { continue };
+        let Some(length) = key.secret_length(&value) else { continue };
+        let value_start = line.len() - value.rest.len();
+        spans.push(values::span_inside_quotes(value_start, &value.rest[..length]));
+        if length > LONGEST_KEY {
+            searched_up_to = value_start + length;
         }
     }
-    named_values(line, spans);
+    find_named_values(line, spans);
 }
 
+/// Returns the length of the list or map that `text` begins with, and of the word that clings to its end.
 fn bracketed_length(text: &str, closer: char) -> usize {
-    text.find(closer).map_or(text.len(), |end| end + 1 + values::word_length(&text[end + 1..]))
+    text.find(closer).map_or(text.len(), |end| end + 1 + values::shell_word_length(&text[end + 1..]))
 }
 
+/// Returns the offset at which the key would be if `line` were one setting.
 fn start_of_setting(line: &str) -> usize {
     let rest = line.trim_start_matches([' ', '\t', '#', ';', '"', '\'']);
     let leads = ["- ", "export ", "local ", "readonly "];
@@ -109,157 +133,187 @@ fn start_of_setting(line: &str) -> usize {
     line.len() - rest.trim_start_matches([' ', '"', '\'']).len()
 }
 
-fn is_pam_rule(line: &str) -> bool {
-    let mut words = line.trim_start_matches([' ', '#', '-']).split_whitespace();
-    words.next().is_some_and(|kind| PAM_TYPES.contains(&kind))
-        && words.next().is_some_and(|control| PAM_CONTROLS.contains(&control) || control.starts_with('['))
+fn judged_part(text: &str) -> &str {
+    &text[..text.floor_char_boundary(JUDGED_BYTES)]
 }
 
-impl<'a> Key<'a> {
-    /// What follows the key and any quote that closes it, and whether there was one.
-    fn after_quote(&self) -> (&'a str, bool) {
-        let unquoted = self.after.trim_start_matches('\\').strip_prefix(QUOTES);
-        unquoted.map_or((self.after, false), |rest| (rest.trim_start_matches(']'), true))
+impl<'a> AnnouncingKey<'a> {
+    fn find_value(&self) -> Option<AnnouncedValue<'a>> {
+        self.value_in_element()
+            .or_else(|| self.value_after_equals_sign())
+            .or_else(|| self.value_after_colon())
+            .or_else(|| self.value_after_space())
     }
 
-    fn reach(&self, otherwise: Reach) -> Reach {
+    /// Returns the length of `value`, or `None` if it is no secret.
+    fn secret_length(&self, value: &AnnouncedValue<'_>) -> Option<usize> {
+        let judged = judged_part(value.rest);
+        let is_map = judged.starts_with('{') && !judged.starts_with("{{") && judged.contains(':');
+        if is_map && !keys::announces_all_below(self.name) {
+            return None;
+        }
+        if !values::is_secret(self.announcement, &judged[..value.end.length_in(judged)]) {
+            return None;
+        }
+        Some(match value.rest.chars().next() {
+            Some('{') if is_map => bracketed_length(value.rest, '}'),
+            Some('[') => bracketed_length(value.rest, ']'),
+            Some('(') => bracketed_length(value.rest, ')'),
+            _ => value.end.length_in(value.rest),
+        })
+    }
+
+    /// Returns what follows the quote that closes the key, if the key is quoted.
+    fn after_closing_quote(&self) -> Option<&'a str> {
+        Some(self.after.trim_start_matches('\\').strip_prefix(QUOTES)?.trim_start_matches(']'))
+    }
+
+    /// Returns where the key's value ends. That is `usual`, unless the setting fills its quotes or its line.
+    fn value_end(&self, usual: ValueEnd) -> ValueEnd {
         match self.before.chars().next_back() {
-            Some(quote @ ('"' | '\'')) if !self.after_quote().1 => Reach::Closer(quote),
-            _ if self.is_first => Reach::Line,
-            _ => otherwise,
+            Some(quote @ ('"' | '\'')) if self.after_closing_quote().is_none() => ValueEnd::Quote(quote),
+            _ if self.begins_setting => ValueEnd::Line,
+            _ => usual,
         }
     }
 
-    /// `<password>…</password>`
-    fn element(&self) -> Option<(&'a str, Reach)> {
-        let near = &self.after[..self.after.floor_char_boundary(JUDGED_BYTES)];
-        let end = near.find('>').filter(|_| self.before.ends_with('<') && near.contains("</"))?;
-        Some((&self.after[end + 1..], Reach::Closer('<')))
-    }
-
-    /// `password=…`, `password = …`, `password => …`
-    fn assigned(&self) -> Option<(&'a str, Reach)> {
-        let rest = self.after_quote().0;
-        let value = ["=>", ":=", "+=", "="].iter().find_map(|sign| rest.trim_start().strip_prefix(sign))?;
-        let is_spaced = rest.starts_with([' ', '\t']);
-        // An audit rule's key is its name.
-        if self.name == "key" && self.before.ends_with("-F ")
-            || is_spaced && (value.starts_with(['=', '~']) || self.genre == Genre::Prose)
-        {
+    /// Finds the value in `<password>…</password>`.
+    fn value_in_element(&self) -> Option<AnnouncedValue<'a>> {
+        let near = judged_part(self.after);
+        if !self.before.ends_with('<') || !near.contains("</") {
             return None;
         }
-        Some((if is_spaced || self.is_first { value.trim_start() } else { value }, self.reach(Reach::Word)))
+        Some(AnnouncedValue { rest: &self.after[near.find('>')? + 1..], end: ValueEnd::EndTag })
     }
 
-    /// `password: …`, in YAML, JSON or a header.
-    fn labelled(&self) -> Option<(&'a str, Reach)> {
-        let (rest, is_quoted) = self.after_quote();
-        let spaced = rest.trim_start().strip_prefix(':')?;
-        let value = spaced.trim_start();
+    /// Finds the value in `password=…`, `password = …` and `password => …`.
+    fn value_after_equals_sign(&self) -> Option<AnnouncedValue<'a>> {
+        let after = self.after_closing_quote().unwrap_or(self.after);
+        let rest = ["=>", ":=", "+=", "="].iter().find_map(|sign| after.trim_start().strip_prefix(sign))?;
+        let is_spaced = after.starts_with([' ', '\t']);
+        let is_audit_rule_name = self.name == "key" && self.before.ends_with("-F ");
+        let is_comparison = is_spaced && (rest.starts_with(['=', '~']) || self.role == LineRole::Prose);
+        if is_audit_rule_name || is_comparison {
+            return None;
+        }
+        let rest = if is_spaced || self.begins_setting { rest.trim_start() } else { rest };
+        Some(AnnouncedValue { rest, end: self.value_end(ValueEnd::Word) })
+    }
+
+    /// Finds the value in `password: …`, as YAML, JSON and HTTP headers write it.
+    fn value_after_colon(&self) -> Option<AnnouncedValue<'a>> {
+        let after_colon = self.after_closing_quote().unwrap_or(self.after).trim_start().strip_prefix(':')?;
+        let rest = after_colon.trim_start();
+        if self.after_closing_quote().is_some() {
+            let end = if rest.starts_with(|c: char| c.is_ascii_digit()) { ValueEnd::Word } else { ValueEnd::Member };
+            let is_json_literal = ["true", "false", "null"].iter().any(|word| rest.starts_with(word));
+            return (!is_json_literal).then_some(AnnouncedValue { rest, end });
+        }
+        if self.before.ends_with('/') {
+            return None;
+        }
         let is_header = self.before.ends_with(QUOTES) || self.name.to_ascii_lowercase().ends_with("authorization");
-        if is_quoted {
-            let reach = if value.starts_with(|c: char| c.is_ascii_digit()) { Reach::Word } else { Reach::Member };
-            let is_json_literal = ["true", "false", "null"].iter().any(|word| value.starts_with(word));
-            return (!is_json_literal).then_some((value, reach));
-        }
-        if self.before.ends_with('/') || spaced.len() == value.len() && !self.is_first && !is_header {
-            return None;
-        }
-        if is_header || self.is_first || self.before.trim_end().ends_with(['{', ',']) && self.genre == Genre::Code {
-            return Some((value, self.reach(Reach::Member)));
+        let is_spaced = rest.len() < after_colon.len();
+        let is_member = is_spaced && self.role != LineRole::Prose && self.before.trim_end().ends_with(['{', ',']);
+        if is_header || self.begins_setting || is_member {
+            return Some(AnnouncedValue { rest, end: self.value_end(ValueEnd::Member) });
         }
         // In a sentence, a colon is as likely to bring the next clause.
-        let is_telling = self.announcement >= Announcement::Token && !is_sentence(value);
-        is_telling.then_some((value, Reach::Word))
+        let is_telling = is_spaced && self.announcement >= Announcement::Token && !continues_as_sentence(rest);
+        is_telling.then_some(AnnouncedValue { rest, end: ValueEnd::Word })
     }
 
-    /// `password …`: a directive, an option or a command's argument.
-    fn spaced(&self, is_comment: bool) -> Option<(&'a str, Reach)> {
-        let (rest, is_quoted) = self.after_quote();
-        let value = rest.trim_start_matches(if is_quoted { &[',', ' '][..] } else { &[' ', '\t'] });
-        let is_option = self.name.starts_with('-');
-        let is_apart = self.before.is_empty() || self.before.ends_with([' ', '\t', '#', ';', '"', '\'']);
-        if value.len() == rest.len() || !is_apart || is_quoted && !is_option || !is_option && self.genre == Genre::Prose
-        {
-            return None;
-        }
-        // `-n node.session.auth.password -v …`
-        if let Some(value) = ["-v ", "--value ", "--value="].iter().find_map(|option| value.strip_prefix(option)) {
-            return Some((value.trim_start(), Reach::Word));
-        }
-        let is_short_option = value.starts_with('-') && value.split(' ').next().is_some_and(values::is_plain);
-        if is_short_option || value.starts_with("--") || value.starts_with(['|', '&', ';', '<', '>', '(']) {
-            return None;
-        }
-        if is_option || self.is_first && !is_comment && !is_english(value) {
-            return Some((value, if self.is_first { Reach::Line } else { Reach::Word }));
-        }
-        // `password 7 …` and `key 1 md5 …` number the secret, or its kind.
-        let number = first_word(value);
-        if let Some(rest) = value
-            .strip_prefix(number)
-            .and_then(|rest| rest.strip_prefix(' '))
-            .filter(|_| number.len() <= 2 && number.parse::<u8>().is_ok())
-        {
-            let rest = rest.strip_prefix("md5 ").unwrap_or(rest);
-            let is_telling = !is_sentence(rest) || self.announcement == Announcement::Password && !is_comment;
-            return is_telling.then_some((rest, Reach::Word));
-        }
-        let is_compound = self.name.trim_end_matches('.').contains(['.', '_', '-']);
-        let value = value.strip_prefix("is ").unwrap_or(value);
-        let is_telling = match self.announcement {
-            _ if is_english(value) => false,
-            Announcement::Password if !is_comment && self.name != "passwd" => true,
-            Announcement::Token if !is_comment && is_compound && !self.name.ends_with("-credentials") => {
-                !self.name.contains('-') || !is_sentence(value)
-            }
-            Announcement::Password | Announcement::Token => !is_sentence(value),
-            Announcement::Mention | Announcement::Key => {
-                !is_comment && !is_sentence(value) && !values::is_host(self.name)
-            }
+    /// Finds the value in `password …`, which may be a directive, a flag or a command's argument.
+    fn value_after_space(&self) -> Option<AnnouncedValue<'a>> {
+        let is_flag = self.name.starts_with('-');
+        let stands_apart = self.before.is_empty() || self.before.ends_with([' ', '\t', '#', ';', '"', '\'']);
+        let may_be_directive = matches!(self.role, LineRole::Code | LineRole::Comment);
+        let rest = match self.after_closing_quote() {
+            _ if !stands_apart => return None,
+            Some(after) if is_flag => after.strip_prefix([',', ' '])?.trim_start(),
+            None if is_flag || may_be_directive => self.after.strip_prefix([' ', '\t'])?.trim_start(),
+            _ => return None,
         };
-        is_telling.then_some((value, Reach::Word))
+        // iscsiadm takes `-n node.session.auth.password -v …`.
+        if let Some(rest) = ["-v ", "--value ", "--value="].iter().find_map(|flag| rest.strip_prefix(flag)) {
+            return Some(AnnouncedValue { rest: rest.trim_start(), end: ValueEnd::Word });
+        }
+        let is_next_flag =
+            rest.starts_with("--") || (rest.starts_with('-') && values::is_plain_words(first_word(rest)));
+        if is_next_flag || rest.starts_with(['|', '&', ';', '<', '>', '(']) {
+            return None;
+        }
+        if is_flag {
+            return Some(AnnouncedValue { rest, end: ValueEnd::Word });
+        }
+        if self.begins_setting && self.role == LineRole::Code && !starts_with_english(rest) {
+            return Some(AnnouncedValue { rest, end: ValueEnd::Line });
+        }
+        // Routers and ipmitool put a small number before the secret, as in `password 7 …`.
+        let rest = match rest.split_once(' ') {
+            Some((word, after)) if word == "is" || word.parse::<u8>().is_ok() => after,
+            _ => rest,
+        };
+        self.announces_next_word(rest).then_some(AnnouncedValue { rest, end: ValueEnd::Word })
+    }
+
+    /// Returns whether a key in the middle of a line announces the word that `rest` begins with.
+    fn announces_next_word(&self, rest: &str) -> bool {
+        let is_code = self.role == LineRole::Code;
+        let is_setting_name = self.name.trim_end_matches('.').contains(['.', '_']) && !self.name.contains('-');
+        match self.announcement {
+            _ if starts_with_english(rest) => false,
+            Announcement::Password if is_code && self.name != "passwd" => true,
+            Announcement::Token if is_code && is_setting_name => true,
+            Announcement::Password | Announcement::Token => !continues_as_sentence(rest),
+            Announcement::Mention | Announcement::Key => {
+                is_code && !continues_as_sentence(rest) && !values::is_host(self.name)
+            }
+        }
     }
 }
 
 fn first_word(text: &str) -> &str {
-    text[..text.floor_char_boundary(JUDGED_BYTES)].split_whitespace().next().unwrap_or_default()
+    judged_part(text).split_whitespace().next().unwrap_or_default()
 }
 
-fn is_english(text: &str) -> bool {
+fn starts_with_english(text: &str) -> bool {
     ENGLISH.contains(&first_word(text).trim_end_matches(|c: char| c.is_ascii_punctuation()))
 }
 
-/// Whether `text` goes on with an ordinary word, a name or a small number.
-fn is_sentence(text: &str) -> bool {
+/// Returns whether `text` begins with an ordinary word, a name or a small number.
+fn continues_as_sentence(text: &str) -> bool {
     let word = first_word(text).trim_matches(|c: char| c.is_ascii_punctuation());
-    let is_short = |most: usize, kind: fn(&u8) -> bool| word.len() <= most && word.as_bytes().iter().all(kind);
-    values::is_plain(word.strip_prefix(|c: char| c.is_ascii_uppercase()).unwrap_or(word))
-        || is_short(5, u8::is_ascii_uppercase)
-        || word.contains('_') && word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-        || is_short(3, u8::is_ascii_digit)
+    let is_upper_case = word.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    let is_abbreviation_or_variable = is_upper_case && (word.len() <= 5 || word.contains('_'));
+    let is_small_number = word.len() <= 3 && word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_word = values::is_plain_words(word.strip_prefix(|c: char| c.is_ascii_uppercase()).unwrap_or(word));
+    is_word || is_abbreviation_or_variable || is_small_number
 }
 
-/// `{name: DB_PASSWORD, value: …}` and `<property name="password" value="…"/>`.
-fn named_values(line: &str, spans: &mut Spans) {
+/// Finds the values in `{name: DB_PASSWORD, value: …}` and `<property name="password" value="…"/>`.
+fn find_named_values(line: &str, spans: &mut SecretSpans) {
     if !line.contains("value") {
         return;
     }
-    let (mut named, mut done) = (None, 0);
-    for (start, word) in runs(line, |c| c.is_ascii_alphanumeric() || "_.-".contains(c)) {
-        let after = line[start + word.len()..].trim_start_matches(QUOTES);
-        let Some(rest) = after.strip_prefix([':', '=']).map(str::trim_start).filter(|_| start >= done) else {
+    let mut announced = None;
+    let mut searched_up_to = 0;
+    for (start, word) in runs_of(line, keys::is_key_character) {
+        if start < searched_up_to {
             continue;
-        };
+        }
+        let after = line[start + word.len()..].trim_start_matches(QUOTES);
+        let Some(rest) = after.strip_prefix([':', '=']).map(str::trim_start) else { continue };
         match word.trim_start_matches('-') {
-            "name" | "key" => named = keys::announcement(first_word(rest).split(',').next().unwrap_or_default()),
+            "name" | "key" => announced = keys::announcement(first_word(rest).split(',').next().unwrap_or_default()),
             "value" => {
-                let Some(announcement) = named.take() else { continue };
-                let (start, value) = (line.len() - rest.len(), &rest[..values::word_length(rest)]);
+                let Some(announcement) = announced.take() else { continue };
+                let value_start = line.len() - rest.len();
+                let value = &rest[..values::shell_word_length(rest)];
                 if values::is_secret(announcement, value) {
-                    spans.push(values::span(start, value));
+                    spans.push(values::span_inside_quotes(value_start, value));
                 }
-                done = start + value.len();
+                searched_up_to = value_start + value.len();
             }
             _ => {}
         }

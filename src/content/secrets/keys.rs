@@ -1,11 +1,11 @@
-//! The words that announce a secret.
+//! This file knows the words with which a key, a section or a flag announces that its value is a secret.
 
 /// How sure a key makes it that its value is a secret, the least sure first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Announcement {
-    /// `key` alone, which as often names a label or an audit rule.
+    /// The key is just `key`, which as often names a label or an audit rule.
     Key,
-    /// A telling word somewhere in the key: `PASSWORD_PROD`, `signing_key`.
+    /// The key has a telling word somewhere, as `PASSWORD_PROD` and `signing_key` do.
     Mention,
     /// The key ends in "token", "secret" or the like.
     Token,
@@ -14,28 +14,15 @@ pub enum Announcement {
 }
 
 /// A key that holds none of these announces nothing.
+#[rustfmt::skip]
 const STEMS: [&str; 17] = [
-    "pass",
-    "pw",
-    "secret",
-    "token",
-    "key",
-    "auth",
-    "cred",
-    "psk",
-    "pin",
-    "community",
-    "sig",
-    "cak",
-    "cookie",
-    "header",
-    "bearer",
-    "licen",
-    "session",
+    "pass", "pw", "secret", "token", "key", "auth", "cred", "psk", "pin", "community", "sig", "cak", "cookie", "header",
+    "bearer", "licen", "session",
 ];
-/// For each byte, a bit for each stem that begins with it.
+/// This table has, for each byte, a bit for each stem that begins with that byte.
 const STEMS_BY_INITIAL: [u32; 256] = {
-    let (mut table, mut index) = ([0; 256], 0);
+    let mut table = [0; 256];
+    let mut index = 0;
     while index < STEMS.len() {
         table[STEMS[index].as_bytes()[0] as usize] |= 1 << index;
         index += 1;
@@ -45,15 +32,19 @@ const STEMS_BY_INITIAL: [u32; 256] = {
 /// These count at the end of a word too, as in `requirepass` and `PGPASSWORD`.
 const PASSWORD_ENDINGS: [&str; 9] =
     ["password", "passwords", "passwd", "passphrase", "passcode", "pass", "authtok", "community", "psk"];
+/// These count only as the whole last word of a key.
 const PASSWORD_WORDS: [&str; 7] = ["pw", "pwd", "pin", "bindpw", "rootpw", "cak", "passin"];
+/// These count at the end of a key, however it is split into words.
 #[rustfmt::skip]
 const TOKEN_ENDINGS: [&str; 22] = [
     "secret", "secrets", "token", "tokens", "credential", "credentials", "creds", "authorization", "apikey", "authkey",
     "accesskey", "secretkey", "privatekey", "presharedkey", "activationkey", "licensekey", "keydata", "keystring",
     "keyfilesource", "passwordhash", "cookie", "apikeys",
 ];
+/// These count anywhere in a key path.
 const MENTIONS: [&str; 9] =
     ["passw", "passphrase", "secret", "token", "credential", "apikey", "privatekey", "accesskey", "authkey"];
+/// These count as a mention if they are the last word of a key.
 const LAST_MENTIONS: [&str; 7] = ["auth", "masterauth", "sig", "signature", "bearer", "license", "sessionid"];
 /// At the end of a key these say where a secret is, or how it is treated.
 #[rustfmt::skip]
@@ -63,16 +54,17 @@ const ABOUT_SECRETS: [&str; 39] = [
     "command", "url", "uri", "endpoint", "length", "algorithm", "algorithms", "prompt", "stdin", "store", "format",
     "source", "strategy", "version", "config", "scheme",
 ];
-/// They end like a password, and are none.
+/// These words end like a password, and are none.
 const LOOKALIKES: [&str; 7] = ["bypass", "compass", "nopasswd", "askpass", "chpasswd", "htpasswd", "mkpasswd"];
 /// An option that begins with one of these is a switch: `--no-password`, `--show-secrets`.
 const SWITCHES: [&str; 6] = ["no", "show", "ask", "skip", "print", "generate"];
+/// After one of these words, "key" announces nothing.
 const HARMLESS_KEYS: [&str; 10] =
     ["public", "pub", "gpg", "topology", "label", "sort", "hash", "cache", "primary", "host"];
-/// They follow the telling word without changing its sense: `password.value`, `TOKEN_B64`.
+/// These follow the telling word without changing its sense, as in `password.value` and `TOKEN_B64`.
 const SUFFIXES: [&str; 8] = ["value", "b", "base", "hex", "in", "plain", "raw", "encrypted"];
 
-/// Whether anything in `text` could announce a secret. Most lines need no closer look.
+/// Returns whether anything in `text` could announce a secret. Most lines need no closer look.
 pub fn may_announce(text: &str) -> bool {
     let text = text.as_bytes();
     (0..text.len()).any(|at| {
@@ -88,8 +80,8 @@ pub fn may_announce(text: &str) -> bool {
     })
 }
 
-/// The lower-case words of a key: `aadClientSecret` and `AAD_CLIENT_SECRET` give the same.
-pub fn words(key: &str) -> Vec<String> {
+/// Returns the words of a key in lower case, so that `aadClientSecret` and `AAD_CLIENT_SECRET` give the same.
+pub fn split_into_words(key: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut previous = ' ';
     for character in key.chars() {
@@ -102,19 +94,34 @@ pub fn words(key: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_owned).collect()
 }
 
+pub fn is_key_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '.' | '-')
+}
+
+/// Returns the last key of a key path such as `[ipv4] method` or `spec.config.mode`.
+pub fn own_key(path: &str) -> &str {
+    path.trim_end_matches("[]").rsplit(['.', '/', ' ']).next().unwrap_or(path)
+}
+
+/// Returns how sure `key`, which may be a key path or a flag, makes it that its value is a secret.
 pub fn announcement(key: &str) -> Option<Announcement> {
     if !may_announce(key) {
         return None;
     }
-    let mut words = words(key);
+    let mut words = split_into_words(key);
     // Any header of a remote source may be a credential.
-    if words.concat().contains("httpheaders") && words.last().is_some_and(|last| last == "value") {
+    if words.concat().contains("httpheader") && words.last().is_some_and(|last| last.ends_with("value")) {
         return Some(Announcement::Password);
     }
-    while words.len() > 1 && words.pop_if(|last| SUFFIXES.contains(&last.as_str())).is_some() {}
-    let (last, before) = words.split_last()?;
-    let (last, joined) = (last.as_str(), words.concat());
-    if LOOKALIKES.contains(&last) || key.starts_with("--") && SWITCHES.contains(&words[0].as_str()) {
+    while words.len() > 1 && words.last().is_some_and(|last| SUFFIXES.contains(&last.as_str())) {
+        words.pop();
+    }
+    let (last, earlier) = words.split_last()?;
+    let last = last.as_str();
+    let joined = words.concat();
+    let is_switch = key.starts_with("--") && SWITCHES.contains(&words[0].as_str());
+    let is_harmless_key = earlier.last().is_some_and(|word| HARMLESS_KEYS.contains(&word.as_str()));
+    if LOOKALIKES.contains(&last) || is_switch {
         None
     } else if TOKEN_ENDINGS.iter().any(|ending| joined.ends_with(ending)) {
         Some(Announcement::Token)
@@ -124,16 +131,16 @@ pub fn announcement(key: &str) -> Option<Announcement> {
         None
     } else if LAST_MENTIONS.contains(&last) || MENTIONS.iter().any(|word| joined.contains(word)) {
         Some(Announcement::Mention)
-    } else if last != "key" || before.last().is_some_and(|word| HARMLESS_KEYS.contains(&word.as_str())) {
+    } else if last != "key" || is_harmless_key {
         None
-    } else if key.rsplit(['.', ' ']).next().is_some_and(|own| own.trim_start_matches('-').eq_ignore_ascii_case("key")) {
+    } else if own_key(key).trim_start_matches('-').eq_ignore_ascii_case("key") {
         Some(Announcement::Key)
     } else {
         Some(Announcement::Mention)
     }
 }
 
-/// Whether what is nested under `key` is secret, and not the settings of a mechanism, which speak for themselves.
+/// Returns whether all that is nested under `key` is secret. Under `authorization` come the settings of a mechanism.
 pub fn announces_all_below(key: &str) -> bool {
     announcement(key) >= Some(Announcement::Token) && !key.eq_ignore_ascii_case("authorization")
 }

@@ -1,18 +1,30 @@
-//! What is secret in a text, and the text without it.
+//! This module decides how much of an input a report may show.
 //!
-//! When in doubt this masks: a report that hides too much has `--show-secrets`, and a leak has no remedy. Every finder
-//! passes over a text once, so that the cost of a line follows its length.
+//! It shows what it knows to be harmless, since a report that hides too much has `--show-secrets` and a leak has no
+//! remedy. Three rules apply, and [`find_secrets`] is the one function that applies them to a text:
+//!
+//! 1. A word is shown only if it has a harmless shape (`words`, `identifiers`), or is marked as public (`public`).
+//! 2. In a private file the values are masked too, unless their keys are known to be harmless (`private`).
+//! 3. A value that something announces as secret is masked whatever its shape (`keys`, `announced`, `commands`, `urls`).
+//!
+//! [`SecretMasking`] is the level that the user chose, and [`ContentMask`] is that level for one file. `lines` works out
+//! what earlier lines say about a line, `files` knows the files that are one secret, and `quotation` handles input
+//! inside our own sentences. Every step passes over a text once, so that the cost of a line follows its length.
 
 mod announced;
 mod commands;
-mod context;
+mod content_mask;
 mod files;
+mod identifiers;
 mod keys;
+mod lines;
+mod messages;
+mod private;
 mod public;
 mod quotation;
-mod shapes;
 mod urls;
 mod values;
+mod words;
 
 #[cfg(test)]
 mod tests;
@@ -21,78 +33,74 @@ use std::ops::Range;
 
 use sha2::{Digest, Sha256};
 
+use super::resource;
+use super::syntax::lines_with_offsets;
 use crate::model::words::{pluralize, to_hex};
-pub use context::{LineExposure, line_exposures};
+pub use content_mask::{ContentMask, FileOnNode};
+pub use lines::LineExposure;
 pub use public::{is_public_field, is_registry};
 pub use quotation::{mark_as_input, mark_registry_as_input};
 
 pub const MASK: &str = "<masked>";
 
+/// How much the user wants masked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SecretMasking {
+    /// What is not known to be harmless is masked.
     #[default]
     Masked,
     Shown,
-    /// Nothing of a file or a unit is shown unless it is known to be safe.
+    /// No text of a file or a unit is shown, however harmless it looks.
     AllMasked,
 }
 
 impl SecretMasking {
-    /// For prose such as a daemon's message, in which "secret" and "token" are ordinary words.
+    /// Masks a sentence of a report, and the input that it quotes. Every string passes here on its way out.
     pub fn mask_message(self, text: &str) -> String {
-        match self {
-            Self::Shown => quotation::without_marks(text),
-            Self::Masked => mask(&quotation::without_marks(text), Genre::Prose),
-            Self::AllMasked => mask(&quotation::masked(text), Genre::Prose),
-        }
+        let sentence = match self {
+            Self::Shown => return quotation::without_marks(text),
+            Self::Masked => quotation::replace_quotations(text, |quoted| mask_text(quoted, TextKind::Quotation)),
+            Self::AllMasked => quotation::replace_quotations(text, |_| MASK.to_owned()),
+        };
+        mask_text(&sentence, TextKind::Sentence)
     }
 
-    /// For a line of a file or a command.
+    /// Masks a command, a kernel argument or another line that belongs to no file.
     pub fn mask_line(self, line: &str) -> String {
-        self.mask_line_with_exposure(line, LineExposure::InPart)
+        ContentMask::from(self).mask_line(line, LineExposure::HarmlessWords)
     }
 
-    /// A line of a file, given what [`exposures`] has found for it.
-    pub fn mask_line_with_exposure(self, line: &str, exposure: LineExposure) -> String {
-        match (self, exposure) {
-            (Self::Shown, _) | (Self::Masked, LineExposure::Public) => line.to_owned(),
-            (Self::Masked, LineExposure::InPart) => mask(line, Genre::Code),
-            (Self::Masked, LineExposure::Hidden) | (Self::AllMasked, _) => MASK.to_owned(),
+    /// Masks a kernel argument. A well-formed name is shown even when all else is masked.
+    pub fn mask_kernel_argument(self, argument: &str) -> String {
+        if self != Self::AllMasked {
+            return self.mask_line(argument);
         }
-    }
-
-    /// The value of the setting `key`, which may be a key path.
-    pub fn mask_value(self, key: &str, value: &str) -> String {
-        // In a list of arguments the program is not in view, and `-p` may give a port as well as a password.
-        let announcement =
-            if matches!(key, "-p" | "-P") { Some(keys::Announcement::Key) } else { keys::announcement(key) };
-        let is_secret = || announcement.is_some_and(|announcement| values::is_secret(announcement, value));
-        match self {
-            Self::Masked if is_secret() => MASK.to_owned(),
-            Self::Masked if value.contains('\n') => self.mask_lines(value).join("\n"),
-            _ => self.mask_line(value),
+        let (name, value) = argument.split_once('=').unwrap_or((argument, ""));
+        let is_name = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c));
+        if !is_name {
+            return MASK.to_owned();
         }
+        let name = Self::Masked.mask_line(name);
+        if value.is_empty() { Self::Masked.mask_line(argument) } else { format!("{name}={MASK}") }
     }
 
-    /// Each line of `text`, masked with regard to the lines before it.
-    pub fn mask_lines(self, text: &str) -> Vec<String> {
-        text.lines()
-            .zip(line_exposures(text))
-            .map(|(line, exposure)| self.mask_line_with_exposure(line, exposure))
-            .collect()
+    /// Masks a value in a manifest, outside any file's or unit's contents. `key` may be a key path.
+    pub fn mask_field(self, key: &str, value: &str) -> String {
+        if is_public_field(key, value) {
+            return self.mask_message(value);
+        }
+        if keys::own_key(key) == "message" {
+            return self.mask_message(&mark_as_input(value));
+        }
+        ContentMask::from(self).mask_setting(key, value)
     }
 
-    /// Whether nothing of this file may be shown, not even a digest.
-    pub fn hides_file(self, path: &str, bytes: &[u8]) -> bool {
-        self != Self::Shown && files::is_secret(path, bytes)
-    }
-
-    /// The size and the digest of data that cannot be shown as text.
+    /// Returns the size of data that cannot be shown as text, and its digest if that gives nothing away.
     pub fn describe_binary(self, bytes: &[u8]) -> String {
-        // A short file could be guessed from its digest.
+        // A short secret could be guessed from its digest.
         let is_secret = || {
-            memchr::memmem::find(bytes, b"PRIVATE KEY").is_some()
-                || super::resource::as_text(bytes).is_some() && may_hold_secret("", bytes)
+            let holds_private_key = memchr::memmem::find(bytes, b"PRIVATE KEY").is_some();
+            holds_private_key || resource::as_text(bytes).is_some_and(holds_secret)
         };
         let size = pluralize(bytes.len(), "byte");
         match self {
@@ -102,85 +110,88 @@ impl SecretMasking {
             _ => format!("{size}, SHA-256 {}", to_hex(&Sha256::digest(bytes))),
         }
     }
-
-    /// A kernel argument. Its name is safe at any level.
-    pub fn mask_kernel_argument(self, argument: &str) -> String {
-        let (name, value) = argument.split_once('=').unwrap_or((argument, ""));
-        let is_name = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c));
-        match self {
-            Self::AllMasked if is_name && value.is_empty() => argument.to_owned(),
-            Self::AllMasked if is_name => format!("{name}={MASK}"),
-            _ => self.mask_line(argument),
-        }
-    }
-
-    /// A value in a manifest, outside any file's or unit's contents.
-    pub fn mask_field(self, key: &str, value: &str) -> String {
-        if self == Self::AllMasked && is_public_field(key, value) {
-            value.to_owned()
-        } else {
-            self.mask_value(key, value)
-        }
-    }
 }
 
-/// Whether a file may hold a secret, and so must not be readable by others.
+/// Returns whether a file may hold a secret, and so must not be readable by others.
 pub fn may_hold_secret(path: &str, bytes: &[u8]) -> bool {
-    files::is_secret(path, bytes) || super::resource::as_text(bytes).is_none_or(|text| holds_secret(text, 0))
+    files::is_one_secret(path, bytes) || resource::as_text(bytes).is_none_or(holds_secret)
 }
 
+/// Returns whether a report would mask any part of `text`.
+fn holds_secret(text: &str) -> bool {
+    ContentMask::from(SecretMasking::Masked).mask_lines(text).zip(text.lines()).any(|(shown, line)| shown != line)
+}
+
+/// What a text is, which decides how much of it has to be known as harmless.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Genre {
-    Prose,
-    /// A line of a configuration file or a script.
-    Code,
+enum TextKind<'a> {
+    /// A line of a file, a unit or a command.
+    Line,
+    /// The value of the setting with this key.
+    Value { key: &'a str },
+    /// Input that a sentence quotes, such as a daemon's message. It is full of generated names and hashes.
+    Quotation,
+    /// A sentence of a report. What it quotes from a file has been masked already.
+    Sentence,
 }
 
-/// Where secrets stand in a text. They may overlap.
-type Spans = Vec<Range<usize>>;
-
-/// `depth` counts the layers of base64 or percent-encoding around `text`.
-fn find(text: &str, genre: Genre, depth: u8) -> Spans {
-    let mut spans = Spans::new();
-    shapes::find(text, genre, depth, &mut spans);
-    urls::find(text, &mut spans);
-    for (start, line) in super::syntax::lines_with_offsets(text) {
-        let (line, known) = (line.trim_end(), spans.len());
-        announced::find(line, genre, &mut spans);
-        commands::find(line, genre, &mut spans);
-        spans[known..].iter_mut().for_each(|span| *span = span.start + start..span.end + start);
+impl TextKind<'_> {
+    /// In prose, "secret" and "token" are ordinary words.
+    fn is_prose(self) -> bool {
+        matches!(self, Self::Quotation | Self::Sentence)
     }
-    spans.retain(|span| !span.is_empty());
+}
+
+/// The byte ranges of a text that must be masked. They may overlap.
+type SecretSpans = Vec<Range<usize>>;
+
+/// Returns the parts of `text` that no report may show.
+fn find_secrets(text: &str, kind: TextKind<'_>) -> SecretSpans {
+    let mut spans = SecretSpans::new();
+    for (line_start, line) in lines_with_offsets(text) {
+        let line = line.trim_end();
+        let first_of_line = spans.len();
+        match kind {
+            TextKind::Sentence => messages::find_long_random_words(line, &mut spans),
+            _ => words::find_unknown_words(line, kind, &mut spans),
+        }
+        announced::find_announced_values(line, kind, &mut spans);
+        commands::find_secret_arguments(line, kind, &mut spans);
+        for span in &mut spans[first_of_line..] {
+            *span = span.start + line_start..span.end + line_start;
+        }
+    }
+    urls::find_logins_and_payloads(text, &mut spans);
+    messages::find_labelled_credentials(text, &mut spans);
     spans
 }
 
-fn holds_secret(text: &str, depth: u8) -> bool {
-    text.lines().zip(line_exposures(text)).any(|(line, exposure)| match exposure {
-        LineExposure::Hidden => true,
-        LineExposure::InPart => !find(line, Genre::Code, depth).is_empty(),
-        LineExposure::Public => false,
-    })
+fn mask_text(text: &str, kind: TextKind<'_>) -> String {
+    mask_spans(text, find_secrets(text, kind))
 }
 
-fn mask(text: &str, genre: Genre) -> String {
-    let mut spans = find(text, genre, 0);
+/// Returns `text` with one mask in the place of each group of spans that touch.
+fn mask_spans(text: &str, mut spans: SecretSpans) -> String {
+    spans.retain(|span| !span.is_empty());
     spans.sort_by_key(|span| span.start);
-    let (mut masked, mut copied) = (String::new(), None);
+    let mut masked = String::new();
+    let mut masked_up_to = None;
     for span in spans {
-        if copied.is_none_or(|end| span.start > end) {
-            masked.extend([&text[copied.unwrap_or(0)..span.start], MASK]);
+        if masked_up_to.is_none_or(|end| span.start > end) {
+            masked.push_str(&text[masked_up_to.unwrap_or(0)..span.start]);
+            masked.push_str(MASK);
         }
-        copied = copied.max(Some(span.end));
+        masked_up_to = masked_up_to.max(Some(span.end));
     }
-    masked + &text[copied.unwrap_or(0)..]
+    masked + &text[masked_up_to.unwrap_or(0)..]
 }
 
-/// The longest stretches of `text` whose characters all fit, each with its offset.
-fn runs(text: &str, fits: impl Fn(char) -> bool) -> impl Iterator<Item = (usize, &str)> {
-    let mut from = 0;
+/// Returns the longest stretches of `text` whose characters all fit, each with its offset.
+fn runs_of(text: &str, fits: impl Fn(char) -> bool) -> impl Iterator<Item = (usize, &str)> {
+    let mut end = 0;
     std::iter::from_fn(move || {
-        let start = from + text[from..].find(&fits)?;
-        from = text[start..].find(|c| !fits(c)).map_or(text.len(), |length| start + length);
-        Some((start, &text[start..from]))
+        let start = end + text[end..].find(&fits)?;
+        end = text[start..].find(|c| !fits(c)).map_or(text.len(), |length| start + length);
+        Some((start, &text[start..end]))
     })
 }

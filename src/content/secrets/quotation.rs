@@ -1,22 +1,23 @@
-//! Text of the input inside a sentence of ours.
+//! This file handles text of the input inside a sentence of ours.
 //!
 //! Whoever words a message need not know how much the user wants masked. It marks what it quotes, and
-//! [`Secrets::message`](super::Secrets::message), which every string passes on its way out, shows or masks that part.
+//! [`SecretMasking::mask_message`](super::SecretMasking::mask_message), which every string passes on its way out, shows
+//! or masks that part.
 
 use std::fmt::Display;
 
-use super::{MASK, is_registry};
+use super::is_registry;
 
 /// Unicode sets these two aside for a program's inner use.
 const OPEN: char = '\u{fdd0}';
 const CLOSE: char = '\u{fdd1}';
 
-/// For anything taken from a file's or a unit's contents, or from a cluster's own messages.
+/// Marks text that is taken from a file's or a unit's contents, or from a cluster's own messages.
 pub fn mark_as_input(text: impl Display) -> String {
     format!("{OPEN}{}{CLOSE}", text.to_string().replace([OPEN, CLOSE], ""))
 }
 
-/// As [`quoted`], but a well-formed name of a registry or repository is always shown.
+/// Marks `name` as input, unless it is a well-formed name of a registry or repository, which is always shown.
 pub fn mark_registry_as_input(name: &str) -> String {
     if is_registry(name) { name.to_owned() } else { mark_as_input(name) }
 }
@@ -25,15 +26,18 @@ pub fn without_marks(text: &str) -> String {
     text.replace([OPEN, CLOSE], "")
 }
 
-/// A quotation that was cut short is masked to the end of the text, and one without its start from the beginning.
-pub fn masked(text: &str) -> String {
-    let mut parts = text.split(OPEN);
-    let first = parts.next().unwrap_or_default();
-    let mut out = first.rsplit_once(CLOSE).map_or_else(|| first.to_owned(), |(_, ours)| format!("{MASK}{ours}"));
-    for part in parts {
-        out.extend([MASK, part.rsplit_once(CLOSE).map_or("", |(_, ours)| ours)]);
+/// Returns `text` with each quotation replaced. A quotation that has lost its end runs to the end of the text, and one
+/// that has lost its start runs from the beginning.
+pub fn replace_quotations(text: &str, replace: impl Fn(&str) -> String) -> String {
+    let mut replaced = String::new();
+    for (index, part) in text.split(OPEN).enumerate() {
+        match part.rsplit_once(CLOSE) {
+            Some((quoted, ours)) => replaced += &(replace(&without_marks(quoted)) + ours),
+            None if index == 0 => replaced += part,
+            None => replaced += &replace(part),
+        }
     }
-    out
+    replaced
 }
 
 #[cfg(test)]
@@ -43,6 +47,7 @@ mod tests {
 
     #[test]
     fn a_quotation_is_masked_even_when_cut_or_nested() {
+        let masked = |text: &str| replace_quotations(text, |_| "<masked>".to_owned());
         let sentence = format!("it says {}, twice", mark_as_input(format!("a{CLOSE} {}", mark_as_input("b"))));
         assert_eq!(masked(&sentence), "it says <masked>, twice");
         assert_eq!(masked(&truncate_with_ellipsis(&sentence, 10)), "it says <masked>");

@@ -1,3 +1,5 @@
+//! These tests check what is masked in lines, settings, files and sentences, and what stays readable.
+
 use base64::Engine;
 use proptest::prelude::*;
 
@@ -196,6 +198,13 @@ authorization:¶  mode: Webhook
 - name: DB_PASSWORD¶  valueFrom: {}
 ocp4-prod-master-01-dc2
 OCP4-Prod-Master01-DC2a
+ip link set enp94s0f0np0 master bond0 mtu 9000
+console=ttyS0,115200n8 hugepagesz=1G systemd.cpu_affinity=0,1,52,53
+Ciphers aes256-gcm@openssh.com,chacha20-poly1305@openssh.com
+UUID=3f9a61c0-ca4a-4e5d-b280-ca4a47e1d6b3 /data xfs defaults
+server lnxprd0042.corp.example.com iburst
+podman run -u 1000:1000 quay.io/acme/agent:v2-3f9a61c
+read -r a b <<< "eno1 eno2"
 192.0.2.2 vault-token.example.com key1
 Passwords expire after 90 days.
 imagePullSecrets:¶- name: login
@@ -209,10 +218,17 @@ fn cases(list: &str) -> impl Iterator<Item = String> {
     list.lines().skip(1).map(|case| case.replace('¶', "\n"))
 }
 
-/// As a line reaches a report: masked as code, and again as prose.
+fn masked_lines(level: SecretMasking, text: &str) -> Vec<String> {
+    ContentMask::from(level).mask_lines(text).collect()
+}
+
+fn file_mask(path: &str, mode: i64, text: &str) -> ContentMask {
+    ContentMask::for_file(SecretMasking::Masked, &[FileOnNode { path, mode: Some(mode), bytes: text.as_bytes() }])
+}
+
+/// Returns `text` as it reaches a report: masked as a file, and again as a sentence.
 fn reported(text: &str) -> String {
-    SecretMasking::Masked
-        .mask_lines(text)
+    masked_lines(SecretMasking::Masked, text)
         .iter()
         .map(|line| SecretMasking::Masked.mask_message(line))
         .collect::<Vec<_>>()
@@ -225,8 +241,8 @@ fn secrets_are_masked_however_they_are_written() {
     let texts = cases(LEAKS).map(|case| case.replace('§', "CANARY7x")).chain([format!("echo {login} > /tmp/a")]);
     let mut leaks = Vec::new();
     for text in texts {
-        assert_eq!(SecretMasking::Shown.mask_lines(&text).join("\n"), text);
-        let masked = SecretMasking::Masked.mask_lines(&text).join("\n");
+        assert_eq!(masked_lines(SecretMasking::Shown, &text).join("\n"), text);
+        let masked = masked_lines(SecretMasking::Masked, &text).join("\n");
         if masked.contains("CANARY") || masked.contains(&login) {
             leaks.push(masked);
         }
@@ -286,7 +302,7 @@ fn a_key_path_speaks_for_its_value() {
         ("luks[0].keyFile.source", "https://a.example.com/key", true),
         ("authentication.webhook.cacheTTL", "2m0s", false),
     ] {
-        assert_eq!(SecretMasking::Masked.mask_value(key, value) == MASK, is_secret, "{key}");
+        assert_eq!(ContentMask::from(SecretMasking::Masked).mask_setting(key, value) == MASK, is_secret, "{key}");
     }
 }
 
@@ -309,8 +325,52 @@ fn a_file_is_hidden_for_what_it_is() {
         ("/etc/NetworkManager/conf.d/20-keyfiles.conf", "[main]\nplugins=keyfile\n", false),
         ("/usr/local/bin/fetch-token", "#!/bin/sh\ntrue\n", false),
     ] {
-        assert_eq!(SecretMasking::Masked.hides_file(path, text.as_bytes()), is_hidden, "{path}: {text}");
+        assert_eq!(file_mask(path, 0o644, text).hides_whole_file(), is_hidden, "{path}: {text}");
     }
+}
+
+#[test]
+fn a_word_of_unknown_shape_is_masked_though_nothing_announces_it() {
+    for word in [
+        "garden2024",
+        "hunter2",
+        "Passw0rd",
+        "s3cret",
+        "Admin@123",
+        "Welcome#1",
+        "Xy7$k9!mQ2#p",
+        "kXvQmLpRtzWq",
+        "3f9a61c0-ca4a-4e5d-b280-ca4a47e1d6b3",
+        "AB1CD-EF2GH-IJ3KL-MN4OP",
+        "abcdef.0123456789abcdef",
+    ] {
+        assert_eq!(reported(&format!("agent join {word} now")), "agent join <masked> now");
+    }
+    assert_eq!(reported("get https://a.example.com/hook/kX9vQ2mLp7"), "get https://a.example.com/<masked>");
+}
+
+#[test]
+fn a_private_file_shows_its_structure() {
+    let keyfile = "/etc/NetworkManager/system-connections/a.nmconnection";
+    for (path, mode, text, expected) in [
+        (
+            "/etc/a",
+            0o600,
+            "[db]\n# was tulip\nlogin = rose\nuse_tls = yes",
+            "[db]\n# <masked>\nlogin = <masked>\nuse_tls = yes",
+        ),
+        ("/etc/a", 0o640, "db:\n  login: rose\n  more:\n  - tulip", "db:\n  login: <masked>\n  more:\n  - <masked>"),
+        ("/etc/a", 600, "login rose\n192.0.2.1 tulip", "login <masked>\n<masked>"),
+        ("/etc/a", 0o700, "login rose", "login rose"),
+        ("/etc/a", 0o644, "login rose", "login rose"),
+        ("/etc/sudoers.d/a", 0o440, "core ALL=(ALL) ALL", "core ALL=(ALL) ALL"),
+        (keyfile, 0o600, "[ipv4]\ndns=192.0.2.1\n[vpn]\nuser=rose", "[ipv4]\ndns=192.0.2.1\n[vpn]\nuser=<masked>"),
+    ] {
+        assert_eq!(file_mask(path, mode, text).mask_lines(text).collect::<Vec<_>>().join("\n"), expected);
+    }
+    assert!(file_mask("/etc/a", 0o600, "correct horse battery\n").hides_whole_file());
+    let certificate = include_str!("../../../testdata/certificates/root-ca.pem");
+    assert!(file_mask("/etc/a", 0o600, certificate).mask_lines(certificate).eq(certificate.lines()));
 }
 
 proptest! {
@@ -320,7 +380,7 @@ proptest! {
     fn any_mix_of_the_syntaxes_is_masked_without_a_panic(
         text in r#"(password|key|--token|-p|-u|login|curl|echo|value|name|data:|://|<<<|</|é|𝄞|[ "'\\=:@$%<>|,\[\]{}#\n1a]){0,14}"#
     ) {
-        prop_assert_eq!(SecretMasking::Masked.mask_lines(&text).len(), text.lines().count());
+        prop_assert_eq!(masked_lines(SecretMasking::Masked, &text).len(), text.lines().count());
         prop_assert_eq!(SecretMasking::Masked.mask_message(&text).is_empty(), text.is_empty());
     }
 }

@@ -7,8 +7,9 @@
 mod builder;
 mod dumped;
 
-use granit_parser::{ErrorKind, Options, Parser, ScanError};
+use granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, ScanError};
 
+use super::scalar::{self, FloatPattern};
 use super::syntax::SyntaxError;
 use crate::model::limits::InputLimit;
 use crate::model::tree::JsonTree;
@@ -27,6 +28,32 @@ pub fn parse_from_line(text: &str, first_line: usize) -> Result<Vec<JsonTree>, S
         Some(documents) => Ok(documents),
         None => parse_in_full(text, first_line),
     }
+}
+
+/// Returns whether two texts may spell a number or a boolean differently, as `1.10` and `1.1` do. Their trees cannot
+/// show that, yet a program that reads the scalar as a string sees it.
+pub fn may_differ_in_spelling(old: &str, new: &str) -> bool {
+    if old.trim().is_empty() || new.trim().is_empty() {
+        return false;
+    }
+    let old = typed_scalars(old);
+    let new = typed_scalars(new);
+    let is_unusual = |(spelling, value): &(String, JsonTree)| *spelling != value.to_json();
+    let has_unusual = old.iter().chain(&new).any(is_unusual);
+    has_unusual && !old.iter().map(|(spelling, _)| spelling).eq(new.iter().map(|(spelling, _)| spelling))
+}
+
+/// Returns each number and boolean in `text` as it is spelt, and its value.
+fn typed_scalars(text: &str) -> Vec<(String, JsonTree)> {
+    let mut found = Vec::new();
+    for (event, _) in Parser::new_from_str_with_options(text, Options::default()).map_while(Result::ok) {
+        let Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. } = event else { continue };
+        let typed = scalar::resolve(&value, FloatPattern::Wide).map(|typed| JsonTree::new(typed, 0));
+        if let Some(typed) = typed.filter(|typed| !typed.is_null()) {
+            found.push((value.to_string(), typed));
+        }
+    }
+    found
 }
 
 /// Parses any YAML with the parser crate, without the short cut.

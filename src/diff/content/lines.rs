@@ -6,7 +6,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use crate::content::redaction;
-use crate::content::secrets::{self, LineExposure, SecretMasking};
+use crate::content::secrets::{ContentMask, LineExposure};
 use crate::diff::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
 
 const CONTEXT_LINES: usize = 2;
@@ -15,13 +15,13 @@ const MOST_LINES_LISTED: usize = 10_000;
 /// The patience algorithm gives diffs that read better, but nothing bounds its cost where few lines are unique.
 const MOST_LINES_FOR_PATIENCE: usize = 2_000;
 
-pub fn compare(old: &str, new: &str, secrets: SecretMasking) -> DetailList {
-    compare_where(old, new, secrets, |_| true)
+pub fn compare(old: &str, new: &str, mask: ContentMask) -> DetailList {
+    compare_where(old, new, mask, |_| true)
 }
 
 /// Returns only the differences that no redaction mark could account for.
-pub fn differences_outside_masks(old: &str, new: &str, secrets: SecretMasking) -> DetailList {
-    compare_where(old, new, secrets, |line| redaction::detect_in_text(line).is_none())
+pub fn differences_outside_masks(old: &str, new: &str, mask: ContentMask) -> DetailList {
+    compare_where(old, new, mask, |line| redaction::detect_in_text(line).is_none())
 }
 
 /// The old or the new text of a line diff.
@@ -29,15 +29,15 @@ struct LineDiffSide<'a> {
     lines: Vec<&'a str>,
     /// For each line, how much of it may be shown.
     exposures: Vec<LineExposure>,
-    secrets: SecretMasking,
+    mask: ContentMask,
     /// How many changed lines were left out because the diff grew too long.
     unlisted: usize,
 }
 
 impl<'a> LineDiffSide<'a> {
-    fn new(text: &'a str, secrets: SecretMasking) -> Self {
-        let exposures = secrets::line_exposures(text).collect();
-        Self { lines: text.split_inclusive('\n').collect(), exposures, secrets, unlisted: 0 }
+    fn new(text: &'a str, mask: ContentMask) -> Self {
+        let exposures = mask.line_exposures(text).collect();
+        Self { lines: text.split_inclusive('\n').collect(), exposures, mask, unlisted: 0 }
     }
 
     /// Adds the lines in `range` to `details`, masked, as far as there is room for them.
@@ -52,7 +52,7 @@ impl<'a> LineDiffSide<'a> {
         }
         for index in range.take(room) {
             let line = self.lines[index];
-            let text = self.secrets.mask_line_with_exposure(line.trim_end_matches('\n'), self.exposures[index]);
+            let text = self.mask.mask_line(line.trim_end_matches('\n'), self.exposures[index]);
             details.push(ChangeDetail::with_value(op, DetailSubject::Line, "", text));
             if op != ChangeOp::Context && !line.ends_with('\n') && self.lines.len() > 1 {
                 details.push(ChangeDetail::note("no final newline"));
@@ -62,9 +62,9 @@ impl<'a> LineDiffSide<'a> {
 }
 
 /// Compares two texts, and leaves out each block of changes that has a line which is not comparable.
-fn compare_where(old: &str, new: &str, secrets: SecretMasking, is_comparable: impl Fn(&str) -> bool) -> DetailList {
-    let mut old = LineDiffSide::new(old, secrets);
-    let mut new = LineDiffSide::new(new, secrets);
+fn compare_where(old: &str, new: &str, mask: ContentMask, is_comparable: impl Fn(&str) -> bool) -> DetailList {
+    let mut old = LineDiffSide::new(old, mask);
+    let mut new = LineDiffSide::new(new, mask);
     let is_short = old.lines.len().max(new.lines.len()) <= MOST_LINES_FOR_PATIENCE;
     let algorithm = if is_short { Algorithm::Patience } else { Algorithm::Myers };
     let mut details = Vec::new();

@@ -1,7 +1,7 @@
 //! This module compares two versions of one file by what they mean, with one file for each format.
 //!
 //! A view by meaning never hides a change of bytes: if it finds nothing, or a side does not parse, it says so. The
-//! result is a `ContentDelta`.
+//! meaning is called the same only where the file's reader is known. The result is a `ContentDelta`.
 
 pub mod keyed;
 mod lines;
@@ -12,10 +12,11 @@ mod registries;
 
 use super::DiffOptions;
 use super::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
-use crate::content::format::{FileFormat, SettingsSyntax};
+use crate::content::format::FileFormat;
 use crate::content::resource::as_text;
-use crate::content::secrets;
+use crate::content::secrets::{self, ContentMask, FileOnNode, SecretMasking};
 use crate::content::syntax::SyntaxError;
+use keyed::SettingsText;
 
 pub use lines::differences_outside_masks;
 
@@ -42,18 +43,40 @@ impl From<DetailList> for ContentDelta {
     }
 }
 
-/// Compares two versions of the file at `path`. The result is empty only if their bytes are equal.
-pub fn compare(path: &str, old: &[u8], new: &[u8], options: DiffOptions) -> ContentDelta {
-    if old == new {
+/// Compares two versions of a file. The result is empty only if their bytes are equal.
+pub fn compare(old: FileOnNode<'_>, new: FileOnNode<'_>, options: DiffOptions) -> ContentDelta {
+    if old.bytes == new.bytes {
         return ContentDelta::default();
     }
-    let is_hidden = options.secrets.hides_file(path, old) || options.secrets.hides_file(path, new);
+    let mask = ContentMask::for_file(options.secrets, &[old, new]);
+    let mut delta = compare_masking_values(new.path, old.bytes, new.bytes, mask, options);
+    for detail in delta.proxy.details.iter_mut().chain(&mut delta.rest.details) {
+        mask_names(detail, mask);
+    }
+    delta
+}
+
+/// Masks the keys, registries and hosts in `detail`. They are the file's text as much as its values are.
+fn mask_names(detail: &mut ChangeDetail, mask: ContentMask) {
+    use DetailSubject::*;
+    if matches!(detail.subject, Setting | Registry | Credential | PemBlock) && detail.op != ChangeOp::Note {
+        detail.key = mask.mask_name(&detail.key);
+    }
+    if matches!(detail.subject, Mirror | SearchRegistry | NoProxyEntry | Attribute) {
+        for name in detail.old.iter_mut().chain(&mut detail.new) {
+            *name = mask.mask_name(name);
+        }
+    }
+}
+
+fn compare_masking_values(path: &str, old: &[u8], new: &[u8], mask: ContentMask, options: DiffOptions) -> ContentDelta {
+    let is_hidden = mask.hides_whole_file();
     let (Some(old), Some(new)) = (as_text(old), as_text(new)) else {
         return if is_hidden { secret_content_changed() } else { compare_binary(old, new, options) }.into();
     };
     let formats = [old, new].map(|text| detect_format(path, text));
     // A secret file cannot be shown by lines, so a pull secret is compared by registry even in a plain diff.
-    let prefers_registries = !options.plain || is_hidden;
+    let prefers_registries = !options.plain || mask.level != SecretMasking::Shown;
     if prefers_registries
         && formats.contains(&Some(FileFormat::PullSecret))
         && let Some(delta) = pull_secret::compare(old, new, options.secrets)
@@ -64,13 +87,13 @@ pub fn compare(path: &str, old: &[u8], new: &[u8], options: DiffOptions) -> Cont
         return secret_content_changed().into();
     }
     if options.plain {
-        return lines::compare(old, new, options.secrets).into();
+        return lines::compare(old, new, mask).into();
     }
-    let Some((proxy, [old_rest, new_rest])) = proxy::compare(old, new, options.secrets) else {
-        return compare_by_format(path, old, new, formats, options).into();
-    };
-    let rest = compare_by_format(path, &old_rest, &new_rest, formats, options);
-    ContentDelta { proxy, rest: if rest.semantic { rest } else { DetailList::default() } }
+    if let Some((proxy, [old_rest, new_rest])) = proxy::compare(old, new, mask) {
+        let rest = compare_by_format(path, &old_rest, &new_rest, formats, mask);
+        return ContentDelta { proxy, rest: if rest.semantic { rest } else { DetailList::default() } };
+    }
+    compare_by_format(path, old, new, formats, mask).into()
 }
 
 /// Returns `None` for a blank text, which fits any format.
@@ -82,45 +105,58 @@ fn detect_format(path: &str, text: &str) -> Option<FileFormat> {
     Some(if is_too_long { FileFormat::Text } else { FileFormat::detect(path, text) })
 }
 
-/// Whether settings in the two syntaxes can be compared. JSON and YAML describe the same trees.
-fn are_comparable(old: SettingsSyntax, new: SettingsSyntax) -> bool {
-    let are_both_trees = [old, new].iter().all(|syntax| matches!(syntax, SettingsSyntax::Json | SettingsSyntax::Yaml));
-    old == new || are_both_trees
-}
-
 /// Compares two texts by their `formats`, or by lines if those differ or a text does not parse.
 fn compare_by_format(
     path: &str,
     old: &str,
     new: &str,
     formats: [Option<FileFormat>; 2],
-    options: DiffOptions,
+    mask: ContentMask,
 ) -> DetailList {
-    if old.trim_end_matches('\n') == new.trim_end_matches('\n') {
-        return DetailList::bytes_only(if old.len() < new.len() {
-            "a final newline was added"
-        } else {
-            "a final newline was removed"
-        });
+    if old == new {
+        return DetailList::default();
     }
-    let old_format = formats[0].or(formats[1]).unwrap_or(FileFormat::Text);
-    let new_format = formats[1].unwrap_or(old_format);
-    let outcome: Result<DetailList, SyntaxError> = match (old_format, new_format) {
-        (FileFormat::Registries, FileFormat::Registries) => registries::compare(old, new, options.secrets),
-        (FileFormat::Pem, FileFormat::Pem) => pem::compare_at(path, old, new, options.secrets),
-        (FileFormat::Keyed(before), FileFormat::Keyed(after)) if are_comparable(before, after) => {
-            keyed::compare_texts((old, before), (new, after), options.secrets)
+    let by_meaning = compare_by_meaning(path, old, new, formats, mask);
+    if old.trim_end_matches('\n') == new.trim_end_matches('\n') {
+        // To cron, or in a key, a final newline matters. Only a format that was understood can say that it does not.
+        let is_same_meaning = matches!(&by_meaning, Ok(Some(delta)) if !delta.semantic);
+        let verb = if old.len() < new.len() { "added" } else { "removed" };
+        let note = ChangeDetail::note(format!("a final newline was {verb}"));
+        return DetailList { details: vec![note], semantic: !is_same_meaning };
+    }
+    match by_meaning {
+        Ok(Some(delta)) => or_bytes_only(delta),
+        Ok(None) => lines::compare(old, new, mask),
+        Err(error) => {
+            let cause = secrets::mark_as_input(&error.cause);
+            let note = format!("compared by lines, since one side does not parse: line {}: {cause}", error.line);
+            let mut delta = DetailList::bytes_only(&note);
+            delta.append(lines::compare(old, new, mask));
+            delta
         }
-        _ => Ok(lines::compare(old, new, options.secrets)),
-    };
-    outcome.map(or_bytes_only).unwrap_or_else(|error| {
-        let line = error.line;
-        let cause = secrets::mark_as_input(&error.cause);
-        let mut delta =
-            DetailList::bytes_only(&format!("compared by lines, since one side does not parse: line {line}: {cause}"));
-        delta.append(lines::compare(old, new, options.secrets));
-        delta
-    })
+    }
+}
+
+/// Returns how two texts differ in meaning, or `None` if their meaning is not known.
+fn compare_by_meaning(
+    path: &str,
+    old: &str,
+    new: &str,
+    formats: [Option<FileFormat>; 2],
+    mask: ContentMask,
+) -> Result<Option<DetailList>, SyntaxError> {
+    // Where both texts are blank, only the path can tell their format.
+    let old_format = formats[0].or(formats[1]).unwrap_or_else(|| FileFormat::detect(path, ""));
+    let new_format = formats[1].unwrap_or(old_format);
+    match (old_format, new_format) {
+        (FileFormat::Registries, FileFormat::Registries) => registries::compare(old, new, mask).map(Some),
+        (FileFormat::Pem, FileFormat::Pem) => pem::compare_at(path, old, new, mask).map(Some),
+        (FileFormat::Keyed(before), FileFormat::Keyed(after)) if before.is_comparable_with(after) => {
+            let old = SettingsText { text: old, syntax: before };
+            keyed::compare_texts(path, old, SettingsText { text: new, syntax: after }, mask)
+        }
+        _ => Ok(None),
+    }
 }
 
 /// Returns `delta`, or a note if it is empty, since the caller knows that the bytes differ.

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use crate::content::certificate::Certificate;
 use crate::content::pem::{self, PemBlock};
-use crate::content::secrets::{MASK, SecretMasking};
+use crate::content::secrets::{ContentMask, MASK};
 use crate::content::syntax::SyntaxError;
 use crate::diff::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
 use crate::diff::sequence;
@@ -14,7 +14,7 @@ use crate::model::paths;
 use crate::model::words::to_hex;
 
 /// Compares two versions of the PEM file at `path`. Their order means something only if the file may be a chain.
-pub fn compare_at(path: &str, old: &str, new: &str, secrets: SecretMasking) -> Result<DetailList, SyntaxError> {
+pub fn compare_at(path: &str, old: &str, new: &str, mask: ContentMask) -> Result<DetailList, SyntaxError> {
     let old_blocks = parse_blocks(old)?;
     let new_blocks = parse_blocks(new)?;
     let alignment = sequence::align(old_blocks.iter().map(block_identity), new_blocks.iter().map(block_identity));
@@ -23,8 +23,8 @@ pub fn compare_at(path: &str, old: &str, new: &str, secrets: SecretMasking) -> R
     for (op, block) in alignment.differences(&old_blocks, &new_blocks) {
         delta.push(describe_block(op, block), op != ChangeOp::Reordered || order_matters);
     }
-    let old_comments = comment_lines(old, &old_blocks, secrets);
-    let new_comments = comment_lines(new, &new_blocks, secrets);
+    let old_comments = comment_lines(old, &old_blocks, mask);
+    let new_comments = comment_lines(new, &new_blocks, mask);
     for (op, (_, shown)) in sequence::differences(&old_comments, &new_comments) {
         if op != ChangeOp::Reordered {
             delta.push_non_semantic(ChangeDetail::with_value(op, DetailSubject::Comment, "", shown));
@@ -83,10 +83,10 @@ fn parse_blocks(text: &str) -> Result<Vec<PemBlock<'_>>, SyntaxError> {
 }
 
 /// Returns each line between the blocks, both as it is and as it may be shown.
-fn comment_lines<'a>(text: &'a str, blocks: &[PemBlock<'_>], secrets: SecretMasking) -> Vec<(&'a str, String)> {
+fn comment_lines<'a>(text: &'a str, blocks: &[PemBlock<'_>], mask: ContentMask) -> Vec<(&'a str, String)> {
     let lines = pem::text_between_blocks(text, blocks)
         .into_iter()
-        .flat_map(|gap| gap.lines().map(str::trim).zip(secrets.mask_lines(gap)));
+        .flat_map(|gap| gap.lines().map(str::trim).zip(mask.mask_lines(gap)));
     lines.filter(|(line, _)| !line.is_empty()).map(|(line, shown)| (line, shown.trim().to_owned())).collect()
 }
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use crate::content::proxy::{self, ProxyAssignment};
-use crate::content::secrets::SecretMasking;
+use crate::content::secrets::ContentMask;
 use crate::diff::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
 use crate::diff::sequence;
 use crate::model::words::distinct;
 
 /// Returns how the proxy settings differ, and the old and the new text without them. Returns `None` if the settings are
 /// the same or ambiguous.
-pub fn compare(old: &str, new: &str, secrets: SecretMasking) -> Option<(DetailList, [String; 2])> {
+pub fn compare(old: &str, new: &str, mask: ContentMask) -> Option<(DetailList, [String; 2])> {
     let old_assignments = proxy::find_assignments(old);
     let new_assignments = proxy::find_assignments(new);
     let before = values_by_variable(old, &old_assignments)?;
@@ -23,7 +23,7 @@ pub fn compare(old: &str, new: &str, secrets: SecretMasking) -> Option<(DetailLi
                 delta.append(compare_no_proxy_hosts(variable, old, new))
             }
             (old, new) => {
-                let shown = |value: Option<&&str>| value.map(|value| secrets.mask_line(value));
+                let shown = |value: Option<&&str>| value.map(|value| mask.mask_setting(variable, value));
                 delta.push_semantic(ChangeDetail::from_values(
                     DetailSubject::ProxySetting,
                     *variable,

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use super::keyed;
 use crate::content::registries::{RegistriesConf, RegistryEntry, RegistryMirror};
-use crate::content::secrets::SecretMasking;
+use crate::content::secrets::ContentMask;
 use crate::content::settings::FileSettings;
 use crate::content::syntax::SyntaxError;
 use crate::diff::change::{ChangeDetail, ChangeOp, DetailList, DetailSubject};
 use crate::diff::sequence;
 use crate::model::tree::JsonTree;
 
-pub fn compare(old: &str, new: &str, secrets: SecretMasking) -> Result<DetailList, SyntaxError> {
+pub fn compare(old: &str, new: &str, mask: ContentMask) -> Result<DetailList, SyntaxError> {
     let old = RegistriesConf::parse_cached(old)?;
     let new = RegistriesConf::parse_cached(new)?;
     // The search list and a registry's mirrors are tried in order; the order of registries means nothing.
@@ -41,13 +41,13 @@ pub fn compare(old: &str, new: &str, secrets: SecretMasking) -> Result<DetailLis
         }
     }
     for (before, after) in alignment.kept_items(&old.registries, &new.registries) {
-        let inner = compare_registry(before, after, secrets);
+        let inner = compare_registry(before, after, mask);
         if !inner.is_empty() {
             delta.push_non_semantic(ChangeDetail::new(ChangeOp::Context, DetailSubject::Registry, after.scope()));
             delta.append_nested(inner);
         }
     }
-    delta.append(compare_other_settings(&old.other, &new.other, secrets));
+    delta.append(compare_other_settings(&old.other, &new.other, mask));
     if old.layout != new.layout {
         delta.push_non_semantic(ChangeDetail::note(
             format!("the layout changed from {:?} to {:?}", old.layout, new.layout).to_lowercase(),
@@ -57,10 +57,10 @@ pub fn compare(old: &str, new: &str, secrets: SecretMasking) -> Result<DetailLis
 }
 
 /// Compares the keys of a table that have no comparison of their own.
-fn compare_other_settings(old: &JsonTree, new: &JsonTree, secrets: SecretMasking) -> DetailList {
+fn compare_other_settings(old: &JsonTree, new: &JsonTree, mask: ContentMask) -> DetailList {
     let settings =
         |tree: &JsonTree| if tree.is_null() { FileSettings::default() } else { FileSettings::from_tree(tree) };
-    keyed::compare(&settings(old), &settings(new), DetailSubject::Setting, secrets)
+    keyed::compare(&settings(old), &settings(new), DetailSubject::Setting, mask)
 }
 
 /// Returns `name`, followed by its `traits` in brackets if it has any.
@@ -134,7 +134,7 @@ fn compare_attribute<T: PartialEq + ToString>(delta: &mut DetailList, key: &str,
     }
 }
 
-fn compare_registry(old: &RegistryEntry, new: &RegistryEntry, secrets: SecretMasking) -> DetailList {
+fn compare_registry(old: &RegistryEntry, new: &RegistryEntry, mask: ContentMask) -> DetailList {
     let mut delta = DetailList::default();
     compare_attribute(&mut delta, "location", &old.location, &new.location);
     compare_attribute(&mut delta, "blocked", &old.blocked, &new.blocked);
@@ -161,8 +161,8 @@ fn compare_registry(old: &RegistryEntry, new: &RegistryEntry, secrets: SecretMas
                 Some(new_description),
             ));
         }
-        delta.append(compare_other_settings(&before.other, &after.other, secrets));
+        delta.append(compare_other_settings(&before.other, &after.other, mask));
     }
-    delta.append(compare_other_settings(&old.other, &new.other, secrets));
+    delta.append(compare_other_settings(&old.other, &new.other, mask));
     delta
 }

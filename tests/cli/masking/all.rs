@@ -70,27 +70,28 @@ fn config(plants: &[Plant], loose: bool) -> Value {
     config
 }
 
-/// A cluster that rendered the new config, whose node wants a render of the old one, and complains of its contents.
-fn scene(old: &[Plant], new: &[Plant]) -> Sandbox {
+/// Returns a cluster that rendered the new config, whose node wants a render of the old one and complains of `quoted`.
+/// `sound` and `loose` each hold the old and the new config, and only the `sound` ones must give a render.
+pub fn cluster_with_lost_render(sound: &[Value; 2], loose: &[Value; 2], quoted: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    let [lost, stored] = [old, new].map(|plants| render(&[config(plants, false)], "4.18"));
-    let complaint = format!("unexpected on-disk state: content mismatch for file \"/etc/a.pem\": -{}", old[0].word);
+    let [lost, stored] = sound.each_ref().map(|config| render(std::slice::from_ref(config), "4.18"));
+    let complaint = format!("unexpected on-disk state: content mismatch for file \"/etc/a.pem\": -{quoted}");
     let mut complaining = node(name(&stored), "Degraded", &complaint);
     complaining["metadata"]["name"] = "master-1".into();
     let nodes = [node(name(&lost), "Degraded", &not_found(name(&lost))), complaining];
-    let objects = [pool(name(&stored), name(&stored)), stored, config(new, false)].into_iter().chain(nodes);
+    let objects = [pool(name(&stored), name(&stored)), stored, sound[1].clone()].into_iter().chain(nodes);
     sandbox
         .write_json("cluster.json", &list(objects.map(|object| created(object, "2026-01-01T00:00:00Z"))))
         .write_json("mcs-machine-config-content.json", &lost)
-        .write_json("old.json", &config(old, true))
-        .write_json("new.json", &config(new, true))
-        .write_json("sound.json", &config(old, false))
+        .write_json("old.json", &loose[0])
+        .write_json("new.json", &loose[1])
+        .write_json("sound.json", &sound[0])
         .write_json("none.json", &with_files("a", []));
     sandbox.run("extract old.json --to root").exits(0);
     sandbox
 }
 
-const RUNS: [(&str, &[&str]); 14] = [
+pub const RUNS: [(&str, &[&str]); 14] = [
     ("diff old.json new.json", &["text", "json", "markdown", "html"]),
     ("diff old.json new.json --plain", &["json"]),
     ("diff none.json new.json", &["text", "json"]),
@@ -119,7 +120,8 @@ proptest! {
     #[test]
     fn text_planted_in_any_content_is_in_no_report(plants in prop::collection::vec(plant(), 2 * (FILES.len() + 2))) {
         let (old, new) = plants.split_at(plants.len() / 2);
-        let sandbox = scene(old, new);
+        let [sound, loose] = [false, true].map(|loose| [config(old, loose), config(new, loose)]);
+        let sandbox = cluster_with_lost_render(&sound, &loose, &old[0].word);
         let leak = |arguments: &str| {
             let output = sandbox.run(&format!("{arguments} --release 4.18"));
             assert_ne!(output.code, 2, "{arguments}: {}", output.stderr);
@@ -130,7 +132,7 @@ proptest! {
             let part = parts.find(|part| text.contains(part))?;
             text.lines().find(|line| line.contains(part)).map(str::to_owned)
         };
-        assert!(leak("diff old.json new.json").is_some());
+        assert!(leak("diff old.json new.json --show-secrets").is_some());
         for (command, formats) in RUNS {
             for format in formats {
                 assert_eq!(leak(&format!("{command} -o {format} --mask all")), None, "{command} -o {format}");

@@ -49,6 +49,22 @@ fn the_filter_masks_a_secret_beside_a_config_and_decodes_butane() {
 }
 
 #[test]
+fn the_filter_gives_another_text_for_every_other_file() {
+    let sandbox = Sandbox::new();
+    let filtered = |text: &str| sandbox.pipe(text.as_bytes(), "show --decoded -").exits(0).stdout.clone();
+    for (manifest, old, new) in [
+        ("ignition: {}\npasswd: {users: [{name: core, passwordHash: §}]}\n", "$6$a$CANARY1", "$6$a$CANARY2"),
+        ("storage: {files: [{path: /a, contents: {source: 'data:§'}}]}\n", ",a", ";base64,YQ=="),
+        ("storage: {} # §\n", "one", "two"),
+        ("kind: Secret\ndata: {a: §}\n", "YQ==", "Yg=="),
+        ("password: §", "rose", "tulip"),
+    ] {
+        assert_ne!(filtered(&manifest.replace('§', old)), filtered(&manifest.replace('§', new)), "{manifest}");
+    }
+    assert_eq!(filtered("kind: Pod\n"), "kind: Pod\n");
+}
+
+#[test]
 #[ignore = "needs git and pre-commit"]
 fn the_hook_stops_a_commit_with_a_mistake() {
     let sandbox = Sandbox::new();

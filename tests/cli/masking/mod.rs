@@ -1,6 +1,7 @@
 //! What reports mask, and what they leave readable.
 
 mod all;
+mod default;
 mod git;
 
 use std::collections::BTreeSet;
