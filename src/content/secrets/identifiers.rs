@@ -24,12 +24,14 @@ pub const SHORTEST_RANDOM_LETTERS: usize = 8;
 const LONGEST_WORD: usize = 30;
 const MOST_CONSONANTS_IN_A_ROW: usize = 7;
 
-/// `t` and `z` are for timestamps, `n` for a serial line's parity, and `x` for a resolution.
+/// The letters between the numbers of a duration, a timestamp, a serial line's speed and a screen's size.
+const NUMBER_PATTERNS: [&[&str]; 8] =
+    [&["h", "m"], &["m", "s"], &["h", "m", "s"], &["T"], &["T", "Z"], &["Z"], &["n"], &["x"]];
 #[rustfmt::skip]
-const UNITS: [&str; 44] = [
+const UNITS: [&str; 41] = [
     "ns", "us", "ms", "s", "sec", "second", "seconds", "m", "min", "minute", "minutes", "h", "hour", "hours", "d", "day",
     "days", "w", "week", "weeks", "month", "b", "k", "kb", "ki", "kib", "mb", "mi", "mib", "g", "gb", "gi", "gib", "t",
-    "tb", "ti", "bit", "kbit", "mbit", "gbit", "hz", "z", "n", "x",
+    "tb", "ti", "bit", "kbit", "mbit", "gbit", "hz",
 ];
 /// The kernel names these devices by their place, as in `enp94s0f0np0` and `nvme0n1p2`.
 const DEVICE_PREFIXES: [&str; 10] = ["enp", "ens", "eno", "enP", "enc", "ibp", "ibs", "wlp", "nvme", "mmcblk"];
@@ -113,12 +115,14 @@ fn reads_as_words(letters: &str) -> bool {
     !is_too_long && (!is_unspeakable || is_abbreviation)
 }
 
-/// Returns whether `identifier` is one or more numbers with units, such as `512Mi` or `1h30m`.
+/// Returns whether `identifier` is a number with a unit, such as `512Mi`, or numbers in a known pattern, such as `1h30m`.
 fn is_quantity(identifier: &str) -> bool {
-    let mut units = runs_of(identifier, |c| !c.is_ascii_digit());
-    let starts_with_number = identifier.starts_with(|c: char| c.is_ascii_digit());
-    let has_known_units = units.by_ref().take(3).all(|(_, unit)| is_listed(&UNITS, unit));
-    starts_with_number && identifier.len() <= LONGEST_NUMBER && has_known_units && units.next().is_none()
+    if !identifier.starts_with(|c: char| c.is_ascii_digit()) || identifier.len() > LONGEST_NUMBER {
+        return false;
+    }
+    let unit = identifier.trim_start_matches(|c: char| c.is_ascii_digit());
+    let letters = || runs_of(identifier, |c| !c.is_ascii_digit()).map(|(_, letters)| letters);
+    is_listed(&UNITS, unit) || NUMBER_PATTERNS.iter().any(|pattern| letters().eq(pattern.iter().copied()))
 }
 
 /// Returns whether `identifier` is a number of up to 64 bits after `0x`, or a mask of processors.

@@ -377,6 +377,15 @@ proptest! {
     #![proptest_config(seeded(2000))]
 
     #[test]
+    fn a_random_password_of_letters_and_digits_is_masked(
+        password in "[a-zA-Z0-9]{8,24}|[a-z0-9]{8,16}|[A-Z0-9]{8,20}|[A-Z]?[a-z]{5,8}[0-9]{1,4}"
+    ) {
+        if password.contains(char::is_alphabetic) && password.contains(char::is_numeric) {
+            prop_assert_eq!(reported(&format!("join {password}")), "join <masked>");
+        }
+    }
+
+    #[test]
     fn any_mix_of_the_syntaxes_is_masked_without_a_panic(
         text in r#"(password|key|--token|-p|-u|login|curl|echo|value|name|data:|://|<<<|</|é|𝄞|[ "'\\=:@$%<>|,\[\]{}#\n1a]){0,14}"#
     ) {

@@ -167,7 +167,7 @@ fn is_resource_name(name: &str) -> bool {
     };
     let is_word = |part: &str| part.len() >= 2 && values::is_plain_words(part) && !identifiers::is_hex(part);
     let mut parts = name.trim_end_matches('.').split('-');
-    parts.clone().count() >= 3 && parts.clone().all(is_short_part) && parts.any(is_word)
+    parts.clone().count() >= 3 && parts.clone().all(|part| is_short_part(part) || is_word(part)) && parts.any(is_word)
 }
 
 /// A host below a domain may have any label, since clouds generate them. `token.txt` is not such a host.
