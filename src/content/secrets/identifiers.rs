@@ -4,6 +4,8 @@
 //! most passwords are, and no shape tells `garden24` from `worker24`. So a mix is harmless only if every number in it is
 //! accounted for: by a unit, by a kind of device, or by a term that is listed here.
 
+use std::ops::Range;
+
 use super::runs_of;
 
 /// What a run of letters and digits looks like.
@@ -54,6 +56,13 @@ const FIXED_TERMS: [&str; 40] = [
     "poly1305", "ed25519", "curve25519", "x25519", "sntrup761", "mlkem768", "nistp256", "nistp384", "nistp521", "secp256",
     "secp384", "prime256", "rsa2048", "rsa4096", "x509", "base64", "k8", "x86", "amd64", "arm64", "aarch64", "ppc64",
     "s390", "lib64", "int32", "int64", "e1000", "iso8601",
+];
+/// A random text often has a term with so few letters, such as `v4`. It counts only as the start of one of these.
+const LONGEST_CHANCE_STEM: usize = 2;
+#[rustfmt::skip]
+const CONFIRMED_TERMS: [&str; 15] = [
+    "k8s", "x509", "x25519", "s390x", "md5sum", "ip4addr", "ip6addr", "ip6tables", "v1alpha", "v1beta", "v2beta",
+    "v4route", "v6route", "v4vip", "v6vip",
 ];
 /// System calls and tools whose names hold a number. Audit rules and scripts are full of them.
 #[rustfmt::skip]
@@ -157,12 +166,25 @@ fn has_only_known_numbers(identifier: &str) -> bool {
         let Some(term_start) = term_starts.find(|at| is_known_term(&identifier[*at..number_end], number)) else {
             return false;
         };
+        let may_be_chance = letters_start == 0 && number_start - term_start <= LONGEST_CHANCE_STEM;
+        if may_be_chance && !is_confirmed(identifier, term_start..number_end) {
+            return false;
+        }
         if !is_part_of_name(&identifier[letters_start..term_start]) {
             return false;
         }
         letters_start = number_end;
     }
     is_part_of_name(&identifier[letters_start..])
+}
+
+/// Returns whether the rest of `identifier` shows that the very short term at `term` is no accident.
+fn is_confirmed(identifier: &str, term: Range<usize>) -> bool {
+    let from_term = &identifier[term.start..];
+    let starts_with = |start: &&str| from_term.get(..start.len()).is_some_and(|part| part.eq_ignore_ascii_case(start));
+    // This is a version in a long name, as in `routeVIPsV4`.
+    let is_version_suffix = from_term.starts_with('V') && term.start >= SHORTEST_RANDOM_LETTERS;
+    term.len() == identifier.len() || is_version_suffix || CONFIRMED_TERMS.iter().any(starts_with)
 }
 
 /// Returns whether `term`, which ends with `number`, is listed.
