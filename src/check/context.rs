@@ -2,11 +2,13 @@
 //! about it.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::CheckRequest;
+use super::simulation::InstallClusters;
 use crate::cluster::Cluster;
 use crate::cluster::prediction::PoolPrediction;
 use crate::content::redaction;
@@ -72,6 +74,7 @@ pub struct RuleContext<'a> {
     pub configs: Vec<(KubeObject, Result<PreparedSource, Vec<Refusal>>)>,
     /// The pointer Ignition configs of an install, such as `master.ign`.
     pub pointer_configs: Vec<&'a KubeObject>,
+    pub(super) install_clusters: OnceLock<InstallClusters>,
 }
 
 impl<'a> RuleContext<'a> {
@@ -127,6 +130,7 @@ impl<'a> RuleContext<'a> {
             pools,
             configs,
             pointer_configs: Vec::new(),
+            install_clusters: OnceLock::new(),
         }
     }
 
@@ -169,6 +173,12 @@ impl<'a> RuleContext<'a> {
 
     pub fn install(&self) -> Option<&'a InstallFiles> {
         if let ManifestUse::Install(install) = self.mode { Some(install) } else { None }
+    }
+
+    /// Returns both sides of the install as the real templates give them, if this is an install and those are at hand.
+    pub(super) fn install_clusters(&self) -> Option<&InstallClusters> {
+        let install = self.install().filter(|_| self.operator.templates.is_some())?;
+        Some(self.install_clusters.get_or_init(|| InstallClusters::new(self, install)))
     }
 
     /// Whether the bootstrap render will read `object`. ZTP's extra manifests go into an install.

@@ -23,7 +23,6 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 
 use crate::cluster::candidates::CandidateReleases;
-use crate::cluster::prediction::PoolPrediction;
 use crate::content::redaction;
 use crate::diff;
 use crate::input::bundle::InputBundle;
@@ -76,11 +75,11 @@ pub struct CheckResult {
     pub files: Vec<String>,
     /// What applying the manifests would do to each pool's nodes.
     pub impacts: Vec<(String, UpdateImpact)>,
-    /// For each install, the render that its masters will ask for.
+    /// For each install, the names of its renders.
     pub forecasts: Vec<forecast::InstallForecast>,
-    /// For each install whose templates are at hand, one release's prediction for the masters. The forecast is made from
-    /// those of all releases.
-    master_predictions: Vec<PoolPrediction>,
+    /// For each install whose templates are at hand, one release's predictions. The forecast is made from those of all
+    /// releases.
+    install_predictions: Vec<forecast::InstallPredictions>,
     /// Input that could not be read, and is not a finding.
     pub problems: Vec<InputProblem>,
 }
@@ -169,7 +168,7 @@ fn check_one_release(bundle: &InputBundle, sets: &ManifestSets<'_>, request: &Ch
         }
         checked_contexts.push(context);
         result.forecasts.extend(forecast::InstallForecast::without_templates(context));
-        result.master_predictions.extend(forecast::predict_masters(context));
+        result.install_predictions.extend(forecast::predict_pools(context));
         result.files.extend(context.files.iter().map(|file| file.place.display_path.to_string()));
         sets.allow_for_other_sets(context, &mut findings);
 

@@ -29,9 +29,8 @@ pub(super) fn combine(mut results: PerRelease<CheckResult>, threshold: Severity)
     }
 
     let mut forecasts = Vec::new();
-    for (_, predictions) in results.take_groups(|result| result.master_predictions.drain(..).enumerate().collect()) {
-        let forecast = InstallForecast::from_prediction(&predictions.into_prediction());
-        forecasts.push(forecast);
+    for (_, predictions) in results.take_groups(|result| result.install_predictions.drain(..).enumerate().collect()) {
+        forecasts.push(InstallForecast::from_predictions(predictions));
     }
 
     let mut result = CheckResult { impacts, ..results.into_likeliest() };

@@ -8,7 +8,7 @@ use crate::diff::change::SpecChange;
 use crate::diff::side::DiffSide;
 use crate::diff::{self, attribute};
 use crate::input::install::InstallFiles;
-use crate::model::caveat::{Caveat, SimulationObstacle};
+use crate::model::caveat::{Caveat, CaveatReason, SimulationObstacle};
 use crate::model::names;
 use crate::model::object::KubeObject;
 use crate::render::renderer::Renderer;
@@ -35,21 +35,33 @@ pub fn predict_differences(
 /// Returns the differences between the two renders of a whole install. It uses the real templates if nothing that they
 /// need is lacking.
 pub fn predict_install_differences(context: &RuleContext<'_>, install: &InstallFiles) -> Option<Vec<SpecChange>> {
-    let (at_bootstrap, in_cluster) = (install.bootstrap_objects(), install.cluster_objects());
-    if context.operator.templates.is_some() {
-        let bootstrap = build_install_cluster(context, at_bootstrap.clone(), Renderer::Bootstrap);
-        let cluster = build_install_cluster(context, in_cluster.clone(), Renderer::Cluster);
-        let is_complete =
-            |side: &Cluster| side.pool("master").is_ok_and(|pool| has_all_our_configs(&side.predict(&pool)));
-        if is_complete(&bootstrap) && is_complete(&cluster) {
-            return compare(context, &bootstrap, &cluster);
-        }
+    let is_complete = |side: &Cluster| side.pool("master").is_ok_and(|pool| has_all_our_configs(&side.predict(&pool)));
+    if let Some(InstallClusters { bootstrap, cluster }) = context.install_clusters()
+        && is_complete(bootstrap)
+        && is_complete(cluster)
+    {
+        return compare(context, bootstrap, cluster);
     }
-    predict_differences(context, &at_bootstrap, &in_cluster)
+    predict_differences(context, &install.bootstrap_objects(), &install.cluster_objects())
+}
+
+/// What the two renderers make of a whole install, with the real templates.
+pub struct InstallClusters {
+    pub bootstrap: Cluster,
+    pub cluster: Cluster,
+}
+
+impl InstallClusters {
+    pub fn new(context: &RuleContext<'_>, install: &InstallFiles) -> Self {
+        let problems = || install.loaded_assets().into_iter().flat_map(|asset| &asset.file.problems);
+        let bootstrap = build_install_cluster(context, install.bootstrap_objects(), Renderer::Bootstrap);
+        let cluster = build_install_cluster(context, install.cluster_objects(), Renderer::Cluster);
+        Self { bootstrap: bootstrap.with_unread(problems()), cluster: cluster.with_unread(problems()) }
+    }
 }
 
 /// Returns the cluster that `renderer` makes of an install's manifests, with all that is known of the bootstrap host.
-pub fn build_install_cluster(context: &RuleContext<'_>, manifests: Vec<KubeObject>, renderer: Renderer) -> Cluster {
+fn build_install_cluster(context: &RuleContext<'_>, manifests: Vec<KubeObject>, renderer: Renderer) -> Cluster {
     let pools = context.pools.iter().map(|pool| pool.object.clone());
     let beside = context.operator.install.iter().flat_map(|install| install.host_objects.iter().cloned());
     Cluster::empty(context.operator.clone(), renderer).with_objects(pools.chain(beside)).apply(manifests)
@@ -75,14 +87,18 @@ fn compare(context: &RuleContext<'_>, bootstrap: &Cluster, cluster: &Cluster) ->
     Some(Vec::new())
 }
 
-/// Whether the prediction lacks nothing but what other operators add. That is the same on both sides, so the two can
-/// still be compared.
+/// Whether the prediction lacks nothing but what is the same on both sides, such as the configs of other operators. The
+/// two sides can then still be compared.
 fn has_all_our_configs(prediction: &PoolPrediction) -> bool {
-    let is_other_operators = |caveat: Caveat| {
-        matches!(
+    use SimulationObstacle::{CpuPartitioning, NoReleaseAddress, OsStreamsUnknown, ReleaseImagePolicy};
+    let leaves_comparison = |caveat: Caveat| {
+        let is_one_of_several =
+            matches!(caveat.reason, CaveatReason::OrderVaries(_) | CaveatReason::BuildDateUnknown { .. });
+        let lacks_same_part = matches!(
             caveat.reason.obstacle(),
-            Some(SimulationObstacle::CpuPartitioning | SimulationObstacle::ReleaseImagePolicy)
-        )
+            Some(CpuPartitioning | NoReleaseAddress | OsStreamsUnknown | ReleaseImagePolicy)
+        );
+        is_one_of_several || lacks_same_part
     };
-    prediction.refusals.is_empty() && prediction.name().err().into_iter().flatten().all(is_other_operators)
+    prediction.refusals.is_empty() && prediction.name().err().into_iter().flatten().all(leaves_comparison)
 }

@@ -14,6 +14,7 @@ pub mod kubelet;
 pub mod node_settings;
 pub mod outcome;
 pub mod registries;
+mod release_objects;
 pub mod runtime;
 pub mod selection;
 mod stock;
@@ -33,7 +34,8 @@ use interface::{ConfigGenerator, GeneratorContext, GeneratorInput};
 use outcome::GeneratorOutcome;
 
 /// The generators in the order in which they run. Each starts from the configs of those before it.
-static GENERATORS: [&ConfigGenerator; 6] = [
+static GENERATORS: [&ConfigGenerator; 7] = [
+    &release_objects::GENERATOR,
     &tuning::GENERATOR,
     &stock::GENERATOR,
     &node_settings::GENERATOR,

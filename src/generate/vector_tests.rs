@@ -99,7 +99,6 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
     let mut wrong = Vec::new();
     for (case, name, answer) in operator_answers("generators") {
         let release = Release::named(&name);
-        let version = format!("{name}.0");
         let input = read(case.join("input.yaml"));
         let defaults =
             json::parse(&read(generated_folder(&format!("generators/defaults/expected/{name}.json")))).unwrap();
@@ -110,10 +109,7 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
         let pools = Pool::all_with_built_in(&all, release);
         for (side, renderer) in [("bootstrap", Renderer::Bootstrap), ("cluster", Renderer::Cluster)] {
             let Some(expected) = answer.find(side) else { continue };
-            let operator = OperatorBuild::new(
-                release,
-                ReleasePayload { version: Some(version.clone()), ..ReleasePayload::default() },
-            );
+            let operator = OperatorBuild::new(release, ReleasePayload::default());
             let edits: Vec<ObjectEdit> = all.iter().cloned().map(ObjectEdit::Created).collect();
             let mut objects = all.clone();
             let context = GeneratorContext {

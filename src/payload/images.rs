@@ -1,5 +1,7 @@
 //! This file reads a release's image list, which is the ImageStream in its file `image-references`.
 
+use jiff::Timestamp;
+
 use crate::input::relevance;
 use crate::model::kind::ObjectKind;
 use crate::model::object::KubeObject;
@@ -27,6 +29,11 @@ impl ImageList {
     /// Returns the version of the release, which is the list's name.
     pub fn version(&self) -> &str {
         self.0.name()
+    }
+
+    /// Returns when the release was made, if the list says.
+    pub fn creation_time(&self) -> Option<Timestamp> {
+        self.0.creation_time()
     }
 
     /// Returns the pull spec of the image with this tag.

@@ -4,19 +4,23 @@
 //! [`ReleasePayload`] holds them all, and is the only route by which they reach the generators. `image` reads them
 //! from a release image. Without one, they come from the inputs and from `--templates`.
 
+pub mod build_date;
+pub mod feature_gates;
 pub mod fetch_command;
 pub mod image;
+pub mod image_policies;
 pub mod images;
 pub mod manifests;
+mod selection;
 pub mod templates;
 pub mod tuning_assets;
 
 use crate::input::install::InstallFiles;
 use crate::model::caveat::SimulationObstacle;
+use crate::model::gates::feature_set_name;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::{Release, ReleaseVersion};
-use crate::model::tree::JsonTree;
 use images::ImageList;
 use manifests::ReleaseManifests;
 use templates::TemplateFiles;
@@ -71,7 +75,7 @@ impl ReleasePayload {
         if !versions.iter().any(fits) {
             return Some(SimulationObstacle::FeatureGateOfOtherVersions(versions));
         }
-        let given = feature_set_name(gate.spec());
+        let given = feature_set_name(gate.spec()).to_owned();
         let wanted = wanted_feature_set(install)?;
         (wanted != given).then_some(SimulationObstacle::FeatureGateOfOtherSet { given, wanted })
     }
@@ -90,11 +94,7 @@ fn is_version(text: &str) -> bool {
 /// Returns the feature set that the install's FeatureGate names, or else its install-config.
 fn wanted_feature_set(install: &InstallFiles) -> Option<String> {
     match install.bootstrap_objects().find_named(ObjectKind::FeatureGate, "cluster") {
-        Some(gate) => Some(feature_set_name(gate.spec())),
-        None => install.config().map(|config| feature_set_name(&config)),
+        Some(gate) => Some(feature_set_name(gate.spec()).to_owned()),
+        None => install.config().map(|config| feature_set_name(&config).to_owned()),
     }
-}
-
-fn feature_set_name(settings: &JsonTree) -> String {
-    settings.get("featureSet").non_empty().unwrap_or("Default").to_owned()
 }

@@ -7,6 +7,7 @@ mod divergence;
 mod files;
 mod harm;
 mod ignition;
+mod image_policies;
 mod kinds;
 mod merge;
 mod names;
@@ -32,7 +33,7 @@ use crate::render::decode::list_entry_label;
 const ROLE_FIELD: &str = "metadata.labels[role]";
 
 /// The families that need only the context. When two rules find one mistake, the earlier family's finding stays.
-const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 16] = [
+const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 17] = [
     placeholders::check,
     files::check,
     kinds::check,
@@ -44,6 +45,7 @@ const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 16] = [
     trust::check,
     proxy::check,
     registries::check,
+    image_policies::check,
     node_settings::check,
     assets::check,
     unread_kinds::check,

@@ -79,17 +79,6 @@ fn why_unread(context: &RuleContext<'_>, object: &KubeObject) -> Option<(Severit
                 ),
             ));
         }
-        ObjectKind::ImagePolicy
-            if context.has(ReleaseFeature::RELOADS_FOR_NAMESPACE_POLICIES)
-                && context.lacks(ReleaseFeature::IMAGE_POLICIES_BY_DEFAULT) =>
-        {
-            return Some((
-                Severity::Warning,
-                format!(
-                    "release {release} writes the rules of an ImagePolicy in an unstable order, so the two renders may differ"
-                ),
-            ));
-        }
         ObjectKind::CredentialProviderConfig => {
             return context.known_release.map(|_| {
                 (Severity::Error, format!("no bootstrap render reads a {kind}, while the cluster acts on it"))

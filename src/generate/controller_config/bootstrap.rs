@@ -2,8 +2,10 @@
 //! images.
 
 use super::{
-    cloud_config_key, cloud_config_map_name, encode_bytes_field, find_config_map, rewrites_cloud_config, update_spec,
+    cloud_config, cloud_config_key, cloud_config_map_name, encode_bytes_field, find_config_map, rewrites_cloud_config,
+    update_spec,
 };
+use crate::generate::kubelet;
 use crate::generate::templates::TemplateReads;
 use crate::generate::templates::data::GATES;
 use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, InstallFiles, PROXY_FILE};
@@ -60,6 +62,10 @@ const IMAGES: [(&str, &str, ReleaseFeature); 14] = [
     (ControllerConfigSpec::EXTENSIONS_IMAGE, "rhel-coreos-extensions", ReleaseFeature::COREOS_IMAGES),
 ];
 
+/// The tags of OKD's OS image on CentOS Stream CoreOS: the newer one, and the one up to 4.15.
+const CENTOS_TAGS: [&str; 2] = ["stream-coreos", "centos-stream-coreos-9"];
+const FEDORA_TAG: &str = "fedora-coreos";
+
 /// The bootstrap host's ControllerConfig, as far as the inputs show it.
 #[derive(Clone, Debug, Default)]
 pub struct BootstrapControllerConfig {
@@ -73,6 +79,12 @@ pub struct BootstrapControllerConfig {
     /// What the bootstrap host has beside the install's manifests, as far as it is known: the FeatureGate with its
     /// status, and the host's own ControllerConfig.
     pub host_objects: Vec<KubeObject>,
+    /// The inputs lack the right FeatureGate with a status, and the release image is at hand to give one.
+    pub takes_gates_from_release: bool,
+    /// The FeatureGate's spec that the install-config asks for, which counts if no manifest has one.
+    pub requested_gates: JsonTree,
+    /// The names of the operator's configs in a dump that came with the install. They show which its build makes.
+    pub dumped_configs: Vec<String>,
 }
 
 impl BootstrapControllerConfig {
@@ -83,6 +95,8 @@ impl BootstrapControllerConfig {
             objects.with_kind(ObjectKind::ControllerConfig).filter(|config| config.source == ObjectSource::HostCopy);
         let mut config = Self {
             host_objects: payload.feature_gate.iter().chain(host_configs).cloned().collect(),
+            requested_gates: requested_gates(&install.config().unwrap_or_default()),
+            dumped_configs: dumped_config_names(objects),
             ..Self::default()
         };
         for (file, kind, routes) in MANIFESTS {
@@ -111,14 +125,17 @@ impl BootstrapControllerConfig {
             encode_bytes_field(install.asset(CLOUD_CA_FILE).map_or("", |asset| asset.text())),
         );
         config.set_cloud_config(install, objects);
-        config.set_images(payload.images_for(release), release);
+        config.set_images(payload, release);
         if let Some(image) = install.release_image() {
             config.spec.set(ControllerConfigSpec::RELEASE_IMAGE, image);
         }
         if release.has(ReleaseFeature::GATES_FROM_STATUS)
             && let Some(obstacle) = payload.feature_gate_obstacle(install, release)
         {
-            config.mark_missing(&[GATES], obstacle);
+            config.takes_gates_from_release = payload.manifests.is_some();
+            if !config.takes_gates_from_release {
+                config.mark_missing(&[GATES], obstacle);
+            }
         }
         config
     }
@@ -133,22 +150,33 @@ impl BootstrapControllerConfig {
         let manifests = install.bootstrap_objects();
         let place @ (_, name) = cloud_config_map_name(&spec);
         let key = cloud_config_key(&spec);
-        let users_map = find_config_map(&manifests, place).filter(|_| !rewrites_cloud_config(&spec));
+        let users_map = find_config_map(&manifests, place);
         if name.is_empty() {
             self.spec.set(ROUTE, "");
         } else if let Some(data) = find_config_map(objects, MANAGED_CLOUD_CONFIG).map(|map| map.tree.get("data")) {
             self.spec.set(ROUTE, data.find("cloud.conf").unwrap_or(data.get(key)).text());
         } else if let Some(users_map) = users_map {
-            self.spec.set(ROUTE, users_map.tree.get("data").get(key).text());
-            self.assumed.push(Assumption::CloudConfigCopied(users_map.title()));
+            match cloud_config::rewrite(users_map, &spec) {
+                Ok(text) => self.spec.set(ROUTE, text),
+                Err(refusal) => self.refusals.push(*refusal),
+            }
+            if !rewrites_cloud_config(&spec) {
+                self.assumed.push(Assumption::CloudConfigCopied(users_map.title()));
+            }
         } else {
             self.mark_missing(&[ROUTE], SimulationObstacle::NoBootstrapCloudConfig);
         }
     }
 
-    fn set_images(&mut self, images: Result<&ImageList, SimulationObstacle>, release: Release) {
+    fn set_images(&mut self, payload: &ReleasePayload, release: Release) {
+        let images = payload.images_for(release);
+        let okd_images = images.as_ref().ok().filter(|_| payload.is_okd()).and_then(|images| okd_os_images(images));
         self.spec.set(ControllerConfigSpec::OS_IMAGE_URL, "");
         for (route, name, _) in IMAGES.into_iter().filter(|(.., releases)| release.has(*releases)) {
+            if let Some((_, image)) = okd_images.iter().flatten().find(|(okd_route, _)| *okd_route == route) {
+                self.spec.set(route, *image);
+                continue;
+            }
             match images.clone().and_then(|images| images.image(name).ok_or(SimulationObstacle::NoImageTag(name))) {
                 Ok(image) => self.spec.set_at(route, image),
                 Err(obstacle) => self.mark_missing(&[route], obstacle),
@@ -178,4 +206,31 @@ fn is_needed(route: &str, reads: Option<&TemplateReads>) -> bool {
     let Some(reads) = reads else { return true };
     let prefix = format!("{route}.");
     reads.keys().any(|read| read == route || read.starts_with(&prefix))
+}
+
+/// Returns the OS image and the extensions image of a release of OKD, each with its route. OKD builds the operator for
+/// one of two systems, and the operator goes on without an extensions image.
+fn okd_os_images(images: &ImageList) -> Option<[(&'static str, &str); 2]> {
+    let tags: &[&str] = if images.version().contains("scos") { &CENTOS_TAGS } else { &[FEDORA_TAG, CENTOS_TAGS[0]] };
+    let (tag, base) = tags.iter().find_map(|tag| Some((tag, images.image(tag)?)))?;
+    let extensions = images.image(&format!("{tag}-extensions")).unwrap_or_default();
+    Some([(ControllerConfigSpec::BASE_OS_IMAGE, base), (ControllerConfigSpec::EXTENSIONS_IMAGE, extensions)])
+}
+
+/// Returns the FeatureGate's spec that the installer makes of an install-config, whose gates read `Name=true`.
+fn requested_gates(install_config: &JsonTree) -> JsonTree {
+    let mut spec = JsonTree::map([("featureSet", install_config.get("featureSet").text().into())]);
+    let settings = install_config.get("featureGates").strings().filter_map(|setting| setting.split_once('='));
+    for (list, is_on) in [("customNoUpgrade.enabled", true), ("customNoUpgrade.disabled", false)] {
+        let listed = settings.clone().filter(|(_, value)| value.starts_with(['t', 'T', '1']) == is_on);
+        spec.set_at(list, JsonTree::list(listed.map(|(name, _)| name.into())));
+    }
+    spec
+}
+
+/// Returns the names of a dump's source configs, if it has the operator's generated ones.
+fn dumped_config_names(objects: &[KubeObject]) -> Vec<String> {
+    let dumped = objects.source_configs().filter(|config| config.source == ObjectSource::ClusterDump);
+    let names: Vec<String> = dumped.map(|config| config.name().to_owned()).collect();
+    if names.contains(&kubelet::node_config_name("master")) { names } else { Vec::new() }
 }

@@ -5,6 +5,7 @@
 //! as an install's bootstrap host makes it, and [`input::TemplateFieldSource`] leads from a field back to its object.
 
 pub mod bootstrap;
+pub mod cloud_config;
 pub mod input;
 #[cfg(test)]
 mod tests;

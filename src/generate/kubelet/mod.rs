@@ -145,8 +145,10 @@ impl<'a> KubeletConfigGenerator<'a> {
         {
             return Err(refusal.into());
         }
+        let is_arbiter = pool == "arbiter" && release.has(ReleaseFeature::TWO_NODE_TOPOLOGIES);
+        let is_operators_pool = BUILT_IN_POOLS.contains(&pool) || is_arbiter;
         let gets_cgroup_arguments = self.renderer == Renderer::Bootstrap
-            || BUILT_IN_POOLS.contains(&pool)
+            || is_operators_pool
             || !release.has(ReleaseFeature::CGROUP_ARGUMENTS_SKIP_CUSTOM_POOLS);
         if gets_cgroup_arguments
             && self.heeds_cgroup_mode()
@@ -218,13 +220,10 @@ fn spell_out_empty_objects(spec: &mut JsonTree, release: Release) {
 }
 
 /// Returns `50-<pool>-auto-sizing-disabled`, which the last z-streams of one release make without any KubeletConfig.
-pub fn auto_sizing_disabled_config(pool: &str, release: Release) -> Option<GeneratedConfig> {
-    if !release.has(ReleaseFeature::AUTO_SIZING_DISABLED_CONFIG) || !BUILT_IN_POOLS.contains(&pool) {
-        return None;
-    }
+pub fn auto_sizing_disabled_config(pool: &str, release: Release) -> GeneratedConfig {
     let mut file = config::file_entry(settings::NODE_SIZING, &settings::node_sizing_text(false, &JsonTree::default()));
     file.remove("overwrite");
-    Some(GeneratedConfig::new(format!("50-{pool}-auto-sizing-disabled"), pool, [file], release))
+    GeneratedConfig::new(format!("50-{pool}-auto-sizing-disabled"), pool, [file], release)
 }
 
 fn unusable_conf(config: &str, error: &dyn std::fmt::Display) -> GenerateError {

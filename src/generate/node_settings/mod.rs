@@ -8,6 +8,7 @@ mod base_inputs;
 mod build_mismatch;
 mod requested;
 mod standard;
+mod unasked;
 
 use super::config::GenerateError;
 use super::edit::ObjectEdit;

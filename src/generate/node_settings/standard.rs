@@ -2,16 +2,15 @@
 //! some releases add without any input.
 
 use super::base_inputs::{self, KubeletBaseInputs};
-use super::{ClusterWideEdits, report_failure};
+use super::{ClusterWideEdits, report_failure, unasked};
 use crate::generate::config::{GenerateError, GeneratedConfig};
 use crate::generate::edit::ObjectEdit;
 use crate::generate::interface::{self, GeneratorContext};
 use crate::generate::kubelet::{self, node};
 use crate::generate::outcome::{AffectedPools, GeneratorOutcome};
-use crate::generate::runtime;
 use crate::model::caveat::{PredictionNote, SimulationObstacle};
 use crate::model::kind::ObjectKind;
-use crate::model::object::{KubeObject, ObjectLookup};
+use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
 use crate::model::pool::Pool;
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
@@ -41,9 +40,10 @@ pub(super) fn write(
         return;
     }
     // From 4.14 another operator turns the spec into the status, and only that is read.
-    let lacks_status = |edit: &mut &ObjectEdit| {
-        release.has(ReleaseFeature::GATES_FROM_STATUS) && edit.changes("spec") && !edit.changes("status")
-    };
+    let gate = objects.find_named(ObjectKind::FeatureGate, "cluster");
+    let has_status_from_release = gate.is_some_and(|gate| gate.source == ObjectSource::Generated);
+    let awaits_status = release.has(ReleaseFeature::GATES_FROM_STATUS) && !has_status_from_release;
+    let lacks_status = |edit: &mut &ObjectEdit| awaits_status && edit.changes("spec") && !edit.changes("status");
     if let Some(edit) = cluster_edits.gates.take_if(lacks_status) {
         outcome.leave_out_edit(edit, AffectedPools::Everywhere, SimulationObstacle::FeatureGateStatusPending);
     }
@@ -62,7 +62,7 @@ pub(super) fn write(
     }
     for pool in context.pools {
         if needs_first_configs(objects, pool, context) {
-            add_default_configs(objects, pool, release, outcome);
+            unasked::add_configs(objects, pool, context, outcome);
         } else if cluster_edits.all().next().is_none() {
             continue;
         }
@@ -94,23 +94,6 @@ fn needs_first_configs(objects: &[KubeObject], pool: &Pool, context: &GeneratorC
         && !base_inputs::has_stand_in(objects, pool)
         && !has(kubelet::node_config_name(pool.name()))
         && !has(kubelet::feature_config_name(pool.name()))
-}
-
-/// Adds the configs that this release gives every pool without any input, unless they exist.
-fn add_default_configs(objects: &mut Vec<KubeObject>, pool: &Pool, release: Release, outcome: &mut GeneratorOutcome) {
-    let configs = [
-        kubelet::auto_sizing_disabled_config(pool.name(), release),
-        runtime::crio_defaults_config(pool.name(), release),
-    ];
-    for generated in configs.into_iter().flatten() {
-        if objects.find_named(ObjectKind::MachineConfig, &generated.name).is_none() {
-            outcome.note(
-                AffectedPools::from_pools([pool]),
-                PredictionNote::LaterConfigIncluded { config: generated.name.clone(), release },
-            );
-            interface::store_generated(objects, generated, None);
-        }
-    }
 }
 
 /// Merges the kernel arguments of the existing config into `generated`, since the controller edits that list in place.

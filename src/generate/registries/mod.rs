@@ -17,6 +17,7 @@ use base64::Engine;
 use crate::content::registries::RegistriesConf;
 use crate::content::resource;
 use crate::generate::config::template_role;
+use crate::model::caveat::UnstableOrder;
 use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::data_url::{self, BASE64};
 use crate::model::gates::FeatureGates;
@@ -148,6 +149,12 @@ impl RegistriesGenerator {
         }
         let mut files = RegistriesFiles::new();
         if let Some(conf) = self.registries_conf(&conf::mirror_mappings(&inputs.rules), &lists) {
+            if self.release.has(ReleaseFeature::SIGNATURES_FROM_MIRRORS)
+                && let Some(refusal) =
+                    signed.scopes().find_map(|scope| validation::signed_location_refusal(scope, inputs, &conf))
+            {
+                return Err(Box::new(refusal));
+            }
             files.push((paths::REGISTRIES_CONF.to_owned(), write::format_registries_conf(&conf, self.release)));
         }
         if let Some(policy) = policy::apply_lists(&self.base_policy, &lists, &signed.cluster, self.release) {
@@ -219,6 +226,17 @@ impl RegistriesGenerator {
         }
         file
     }
+}
+
+/// Returns what a cluster with these `objects` writes in an order of chance, for the image policies among `inputs`.
+pub fn unstable_order(
+    objects: &[KubeObject],
+    inputs: &RegistriesInputs<'_>,
+    release: Release,
+) -> Option<UnstableOrder> {
+    let release_repository = release_image(objects).map(mirrors::repository);
+    let signed = SignatureRequirements::from_policies(&inputs.policies, release_repository, release).ok()?;
+    signed.unstable_order(release, Renderer::Cluster)
 }
 
 fn text_at<'a>(files: &'a RegistriesFiles, path: &str) -> Option<&'a str> {

@@ -24,6 +24,7 @@ use crate::model::pool::{BUILT_IN_POOLS, Pool};
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 use crate::model::words::distinct;
+use crate::payload::image_policies::STOCK_RELEASE_REPOSITORY;
 use crate::render::refusal::Refusal;
 use crate::render::renderer::Renderer;
 
@@ -92,6 +93,9 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
             }
             Some(name) => regenerated.report_on_existing(name, &pools, context, outcome),
         }
+        if context.operator.install.is_some() && depends_on_unknown_address(&generator, &inputs) {
+            outcome.leave_out_config(pools.clone(), SimulationObstacle::NoReleaseAddress);
+        }
         if let Some(order) = regenerated.signed.unstable_order(release, renderer) {
             outcome.add_caveat(pools.clone(), CaveatReason::OrderVaries(order));
         }
@@ -105,6 +109,27 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
         config.tree.set("spec", generator.spec(&regenerated.files));
         interface::store(objects, KubeObject { source: ObjectSource::Generated, ..config });
     }
+}
+
+/// Whether no input names the release image, and the files would be others if it lay in its usual repository or in a
+/// mirror of that. The operator treats the blocks and the policies around that repository specially.
+fn depends_on_unknown_address(generator: &RegistriesGenerator, inputs: &RegistriesInputs<'_>) -> bool {
+    let may_matter = !inputs.policies.is_empty() || !inputs.registry_sources().blocked.is_empty();
+    if generator.release_repository.is_some() || !may_matter {
+        return false;
+    }
+    let files_with = |release_repository: Option<String>| {
+        let supposed = RegistriesGenerator { release_repository, ..generator.clone() };
+        RegeneratedFiles::from_nothing(&supposed, inputs).ok().map(|regenerated| regenerated.files)
+    };
+    let mut repositories = vec![STOCK_RELEASE_REPOSITORY.to_owned()];
+    for rule in &inputs.rules {
+        if let Some(rest) = STOCK_RELEASE_REPOSITORY.strip_prefix(rule.source) {
+            repositories.extend(rule.mirrors.iter().map(|mirror| format!("{mirror}{rest}")));
+        }
+    }
+    let without_address = files_with(None);
+    repositories.into_iter().any(|repository| files_with(Some(repository)) != without_address)
 }
 
 /// Adds a caveat for each new image policy that a cluster would not store as it is written.

@@ -4,8 +4,9 @@
 use std::collections::HashMap;
 
 use super::{RegistriesInputs, image_policy};
+use crate::content::registries::RegistriesConf;
 use crate::model::mirrors::{self, MirrorRule, is_within_scope};
-use crate::model::object::ObjectSource;
+use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::pool::is_dns_name;
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::words::truncate_with_ellipsis;
@@ -126,8 +127,6 @@ pub fn refusals(inputs: &RegistriesInputs<'_>, release_repository: Option<&str>,
 
 /// Returns the refusal of an image policy's `scope` that the Image config's lists rule out, as the operator's
 /// `validateImagePolicyWithAllowedBlockedRegistries` does.
-///
-/// It points at the policy if that is one of the user's manifests, and otherwise at the Image config.
 pub fn signed_scope_refusal(scope: &str, inputs: &RegistriesInputs<'_>, lists: &RegistryLists<'_>) -> Option<Refusal> {
     let image = inputs.image?;
     let is_inside = |list: &[&str]| list.iter().any(|outer| is_within_scope(scope, outer));
@@ -144,15 +143,37 @@ pub fn signed_scope_refusal(scope: &str, inputs: &RegistriesInputs<'_>, lists: &
     } else {
         ("allowedRegistries", "is inside none of the Image config's allowedRegistries")
     };
+    Some(scope_refusal(scope, conflict, inputs, (image, &format!("spec.registrySources.{list}"))))
+}
+
+/// Returns the refusal of an image policy's `scope` that `conf` sends to a place whose name the operator cannot parse.
+pub fn signed_location_refusal(scope: &str, inputs: &RegistriesInputs<'_>, conf: &RegistriesConf) -> Option<Refusal> {
+    let location = image_policy::attachments::unparsable_location(scope, conf)?;
+    let rule =
+        inputs.rules.iter().rfind(|rule| is_within_scope(scope, rule.source) || is_within_scope(rule.source, scope));
+    let cause = rule.map(|rule| rule.object).or(inputs.image)?;
+    let conflict = format!(
+        "is pulled from {} by registries.conf, and the operator cannot parse that as the full name of a repository",
+        truncate_with_ellipsis(&location, 120)
+    );
+    Some(scope_refusal(scope, &conflict, inputs, (cause, "spec")))
+}
+
+/// Builds the refusal of a `scope` that has a `conflict` with the `other` object and field. It points at the scope's
+/// policy if that is one of the user's manifests, and otherwise at that field.
+fn scope_refusal(scope: &str, conflict: &str, inputs: &RegistriesInputs<'_>, other: (&KubeObject, &str)) -> Refusal {
     let policy = inputs.policies.iter().find(|policy| image_policy::scopes(policy).any(|listed| listed == scope));
-    let owner = policy.map_or("one of the cluster's image policies".to_owned(), |policy| policy.title());
+    let owner = match policy {
+        Some(policy) if policy.source == ObjectSource::Generated => format!("the release's own {}", policy.title()),
+        Some(policy) => policy.title(),
+        None => "one of the cluster's image policies".to_owned(),
+    };
     let problem = format!("{}, a scope of {owner}, {conflict}", truncate_with_ellipsis(scope, 120));
     let (object, route) = match policy {
-        Some(policy) if policy.source == ObjectSource::Manifest => (*policy, "spec.scopes".to_owned()),
-        _ => (image, format!("spec.registrySources.{list}")),
+        Some(policy) if policy.source == ObjectSource::Manifest => (*policy, "spec.scopes"),
+        _ => other,
     };
-    let line = object.tree.line_at(&route);
-    Some(FieldFault::new(RefusalKind::ImagePolicy, route, line, problem).in_object(object))
+    FieldFault::new(RefusalKind::ImagePolicy, route, object.tree.line_at(route), problem).in_object(object)
 }
 
 fn mirror_rule_refusals(rules: &[MirrorRule<'_>], release: Release) -> Vec<Refusal> {

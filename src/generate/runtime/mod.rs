@@ -13,7 +13,6 @@ use crate::content::toml;
 use crate::model::caveat::StartingFileProblem;
 use crate::model::gates::FeatureGates;
 use crate::model::object::KubeObject;
-use crate::model::pool::BUILT_IN_POOLS;
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 use settings::{ARTIFACT_STORES, ContainerRuntimeSettings, IMAGE_STORES, LAYER_STORES};
@@ -95,17 +94,14 @@ fn edited_storage_conf(
         .map_err(|option| unusable(format!("it sets {option}, whose rewriting is not simulated")))
 }
 
-/// Returns the `00-override-…` config that the last z-streams of two releases make without any ContainerRuntimeConfig.
-pub fn crio_defaults_config(pool: &str, release: Release) -> Option<GeneratedConfig> {
-    if !BUILT_IN_POOLS.contains(&pool) {
-        return None;
-    }
-    let (subject, file) = if release.has(ReleaseFeature::DEFAULT_RUNTIME_CONFIG) {
-        ("container-runtime", crio_drop_in("defaultRuntime", "default_runtime", &"runc".into()))
-    } else if release.has(ReleaseFeature::DEFAULT_ULIMITS_CONFIG) {
-        ("ulimits", crio_drop_in("defaultUlimits", "default_ulimits", &JsonTree::list(["nofile=1048576".into()])))
-    } else {
-        return None;
-    };
-    Some(GeneratedConfig::new(format!("00-override-{pool}-generated-crio-default-{subject}"), pool, [file], release))
+/// Returns the config that keeps runc the default runtime, which the last z-streams of one release make unasked.
+pub fn default_runtime_config(pool: &str, release: Release) -> GeneratedConfig {
+    let file = crio_drop_in("defaultRuntime", "default_runtime", &"runc".into());
+    GeneratedConfig::new(format!("00-override-{pool}-generated-crio-default-container-runtime"), pool, [file], release)
+}
+
+/// Returns the config that keeps the old limit on open files, which the last z-streams of one release make unasked.
+pub fn default_ulimits_config(pool: &str, release: Release) -> GeneratedConfig {
+    let file = crio_drop_in("defaultUlimits", "default_ulimits", &JsonTree::list(["nofile=1048576".into()]));
+    GeneratedConfig::new(format!("00-override-{pool}-generated-crio-default-ulimits"), pool, [file], release)
 }

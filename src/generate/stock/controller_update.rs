@@ -4,7 +4,7 @@ use super::change::{ClusterChange, ControllerConfigUpdate};
 use super::{proxy, trust};
 use crate::generate::config::GenerateError;
 use crate::generate::controller_config::{
-    cloud_config_key, cloud_config_map_name, encode_bytes_field, find_config_map, is_config_map, rewrites_cloud_config,
+    cloud_config, cloud_config_map_name, encode_bytes_field, find_config_map, is_config_map, rewrites_cloud_config,
     update_spec,
 };
 use crate::generate::edit::ObjectEdit;
@@ -113,19 +113,21 @@ impl ClusterChange<'_> {
     }
 
     /// Sets the cloud config and its CA. They come from an edit of the config operator's rewritten ConfigMap, or else
-    /// from the user's ConfigMap on a platform where that operator only copies it.
+    /// from the user's ConfigMap.
     fn update_cloud_config(&self, effect: &mut ControllerConfigUpdate) -> Result<(), GenerateError> {
         let spec = effect.spec.clone();
         let managed = find_config_map(self.edits.iter().filter_map(ObjectEdit::new_object), MANAGED_CLOUD_CONFIG);
-        let (map, key) = match (managed, find_config_map(self.after, cloud_config_map_name(&spec))) {
-            (Some(managed), _) => (managed, "cloud.conf"),
-            (None, Some(users_map)) if !rewrites_cloud_config(&spec) => {
-                effect.assumed.push(Assumption::CloudConfigCopied(users_map.title()));
-                (users_map, cloud_config_key(&spec))
+        let (map, text) = match (managed, find_config_map(self.after, cloud_config_map_name(&spec))) {
+            (Some(managed), _) => (managed, managed.tree.get("data").get("cloud.conf").text().to_owned()),
+            (None, Some(users_map)) => {
+                if !rewrites_cloud_config(&spec) {
+                    effect.assumed.push(Assumption::CloudConfigCopied(users_map.title()));
+                }
+                (users_map, cloud_config::rewrite(users_map, &spec).map_err(GenerateError::Refused)?)
             }
-            _ => return Err(GenerateError::NotSimulated(SimulationObstacle::NoRewrittenCloudConfig)),
+            (None, None) => return Err(GenerateError::NotSimulated(SimulationObstacle::NoRewrittenCloudConfig)),
         };
-        effect.spec.set(ControllerConfigSpec::CLOUD_CONFIG, map.tree.get("data").get(key).text());
+        effect.spec.set(ControllerConfigSpec::CLOUD_CONFIG, text);
         effect.spec.set(
             ControllerConfigSpec::CLOUD_CA,
             encode_bytes_field(&trust::read_certificates(map, "ca-bundle.pem").unwrap_or_default()),

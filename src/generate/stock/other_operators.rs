@@ -8,7 +8,6 @@ use crate::model::caveat::SimulationObstacle;
 use crate::model::kind::ObjectKind;
 use crate::model::names;
 use crate::model::object::{KubeObject, ObjectLookup};
-use crate::model::release::ReleaseFeature;
 use crate::render::renderer::Renderer;
 
 /// Adds a caveat for each config that another operator would add and the inputs lack.
@@ -25,18 +24,4 @@ pub(super) fn report_missing_configs(
             }
         }
     }
-    if brings_image_policy(objects, context) {
-        outcome.leave_out_config(AffectedPools::Everywhere, SimulationObstacle::ReleaseImagePolicy);
-    }
-}
-
-/// Whether the cluster version operator hands the release's ClusterImagePolicy to the bootstrap render.
-fn brings_image_policy(objects: &[KubeObject], context: &GeneratorContext<'_>) -> bool {
-    let release = context.release();
-    if context.operator.payload.is_okd() {
-        return false;
-    }
-    let is_in_preview_set =
-        release.has(ReleaseFeature::RELEASE_POLICY_IN_PREVIEW) && context.gates(objects).is_preview();
-    release.has(ReleaseFeature::RELEASE_POLICY_BY_DEFAULT) || is_in_preview_set
 }

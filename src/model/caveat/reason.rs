@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::{
     AffectedAnswers, Assumption, Caveat, DriftObstacle, EditedObject, OpenQuestion, PredictionNote, SimulationObstacle,
     Statement, UnstableOrder,
@@ -52,6 +54,12 @@ pub enum CaveatReason {
     ImpactNeedsRelease(String),
     /// The releases that fit the inputs give different answers. The first answer is the one that the report uses.
     ReleasesDisagree(Vec<(Release, ReleaseAnswer)>),
+    /// Only the builds of this release from this time on make the config of this name, and the build has no date.
+    BuildDateUnknown {
+        config: String,
+        release: Release,
+        since: Timestamp,
+    },
     /// The version is newer than the release table, and is treated as the newest release in it.
     ReleaseTooNew {
         version: String,
@@ -227,7 +235,7 @@ impl CaveatReason {
             TemplatesNotUsed(_) => ReasonId::TemplatesMismatch,
             MixedClusters { .. } => ReasonId::MixedClusters,
             RulesNeedRelease(_) | ImpactNeedsRelease(_) | ReleaseTooNew { .. } => ReasonId::ReleaseUnknown,
-            ReleasesDisagree(_) => ReasonId::ReleasesDisagree,
+            ReleasesDisagree(_) | BuildDateUnknown { .. } => ReasonId::ReleasesDisagree,
             ObjectInOtherSet { .. } | DeletedOrMoved(_) | DefinedSeveralTimes { .. } => ReasonId::Ambiguous,
             OrderVaries(_) => ReasonId::Ambiguous,
             RenderFails(_) | ImpactWithoutRender(_) => ReasonId::Refused,
@@ -258,7 +266,7 @@ impl CaveatReason {
                 AffectedAnswers::NAME
             }
             NoStockConfigs(_) | NoOsImage | SourcesAbsent(_) | RenderFails(_) | NoDump => AffectedAnswers::NAME,
-            OrderVaries(_) => AffectedAnswers::NAME,
+            OrderVaries(_) | BuildDateUnknown { .. } => AffectedAnswers::NAME,
             PastedDiff | ImpactNeedsRelease(_) | RedactedEntryAssumed | RunningRenderAbsent => AffectedAnswers::IMPACT,
             EditNotSimulated { .. } | EditEffectAssumed { .. } | ImpactWithoutSources(_) | ImpactWithoutRender(_) => {
                 AffectedAnswers::NAME_AND_IMPACT

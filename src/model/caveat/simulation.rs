@@ -40,6 +40,8 @@ pub enum SimulationObstacle {
     NoNodeGenerators(Release),
     /// The operator's templates were not given.
     NoTemplates,
+    /// An install came without anything of its release: no release image, and no templates.
+    NoReleaseImage,
     /// The templates could not be run. The text is the template's error, with its file and line.
     TemplatesFailed(String),
     /// The templates with this label do not give the cluster's own config of this name.
@@ -67,6 +69,8 @@ pub enum SimulationObstacle {
     PullSecretWithoutJson,
 
     NoFeatureGateStatus,
+    /// The release image has no gates for the feature set of this name.
+    NoGatesForSet(String),
     /// The FeatureGate's spec was edited, and another operator has yet to turn that into a status.
     FeatureGateStatusPending,
     /// The FeatureGate's status has entries only for these versions, none of which is the release's.
@@ -104,8 +108,12 @@ pub enum SimulationObstacle {
     /// With workload partitioning the tuning operator adds a config on the bootstrap host, from assets not at hand.
     CpuPartitioning,
     Tuning(TuningObstacle),
-    /// The release image brings a ClusterImagePolicy, which changes the generated registries config.
+    /// The release image brings a ClusterImagePolicy, which changes the registries config and is not at hand.
     ReleaseImagePolicy,
+    /// The registries config depends on the address from which the install pulls its release, and no input names it.
+    NoReleaseAddress,
+    /// The bootstrap host takes the OS images from streams, which it looks up in a registry.
+    OsStreamsUnknown,
 }
 
 /// What the operator writes in the order of a Go map, which differs from run to run.
@@ -136,6 +144,8 @@ pub enum Assumption {
     NoProxyHasAllNetworks,
     /// The status of the object with this title does not follow a change of this field.
     StatusStays { object: String, field: &'static str },
+    /// The gates are those that mclens knows for this release, whose image does not list them.
+    BuiltInGates(Release),
     /// The config operator copies the ConfigMap with this title unchanged.
     CloudConfigCopied(String),
     /// The whole trust bundle comes from `user-ca-bundle`, and none of it from the Proxy.

@@ -4,6 +4,7 @@
 //! operator lists every gate in the FeatureGate's status, and only that list is read.
 
 mod built_in;
+pub mod unlisted;
 
 use std::collections::BTreeMap;
 
@@ -13,15 +14,35 @@ use super::release::{Release, ReleaseFeature, ReleaseVersion};
 use super::tree::JsonTree;
 
 pub const EXTERNAL_CLOUD_PROVIDER: &str = "ExternalCloudProvider";
+pub const DEFAULT_SET: &str = "Default";
+pub const CUSTOM_SET: &str = "CustomNoUpgrade";
 const TECH_PREVIEW: &str = "TechPreviewNoUpgrade";
 const DEV_PREVIEW: &str = "DevPreviewNoUpgrade";
+
+/// Whether each gate is on, by its name.
+pub type GateStates = BTreeMap<String, bool>;
+
+/// Returns the feature set that a FeatureGate's spec or an install-config names.
+pub fn feature_set_name(settings: &JsonTree) -> &str {
+    settings.get("featureSet").non_empty().unwrap_or(DEFAULT_SET)
+}
+
+/// Returns the gates that one entry of a FeatureGate's status lists.
+pub fn states_in_entry(entry: &JsonTree) -> GateStates {
+    let mut states = GateStates::new();
+    // The operator asks the enabled names first, so a gate that is in both lists is on.
+    for (list, is_on) in [("disabled", false), ("enabled", true)] {
+        states.extend(entry.get(list).items().iter().map(|gate| (gate.get("name").text().to_owned(), is_on)));
+    }
+    states
+}
 
 /// The feature gates of a cluster of one release.
 #[derive(Clone, Debug)]
 pub struct FeatureGates {
     release: Release,
     /// Every gate that the operator knows of, and whether it is on.
-    listed: BTreeMap<String, bool>,
+    listed: GateStates,
     /// The FeatureGate's spec, or null if the object is not at hand.
     spec: JsonTree,
     /// Whether a gate that nothing names is known to be off.
@@ -110,10 +131,7 @@ impl FeatureGates {
             let versions = entries.iter().map(|entry| entry.get("version").text().to_owned()).collect();
             self.problem = Some(FeatureGateProblem::OtherReleases(versions));
         }
-        // The operator asks the enabled names first, so a gate that is in both lists is on.
-        for (list, is_on) in [("disabled", false), ("enabled", true)] {
-            self.set(entry.get(list).items().iter().map(|gate| gate.get("name").text()), is_on);
-        }
+        self.listed = states_in_entry(entry);
         self.are_complete = true;
     }
 
@@ -128,7 +146,7 @@ impl FeatureGates {
                 let preview = built_in::for_release(self.release).map_or(EXTERNAL_CLOUD_PROVIDER, |set| set.preview);
                 self.set(preview.split_whitespace(), true);
             }
-            "CustomNoUpgrade" => {
+            CUSTOM_SET => {
                 self.listed.clear();
                 self.set(spec.at("customNoUpgrade.enabled").strings(), true);
                 self.set(spec.at("customNoUpgrade.disabled").strings(), false);
@@ -168,6 +186,14 @@ impl FeatureGates {
         let by_default = self.release.has(feature);
         let Some(gate) = self.release.feature_gate_for(feature) else { return by_default };
         self.stated(gate).unwrap_or(by_default || self.is_preview())
+    }
+
+    pub fn release(&self) -> Release {
+        self.release
+    }
+
+    pub fn feature_set(&self) -> &str {
+        feature_set_name(&self.spec)
     }
 
     pub fn is_tech_preview(&self) -> bool {

@@ -8,7 +8,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::ignition::SpecVersion;
-pub use table::ReleaseFeature;
+pub use table::{DatedChange, ReleaseFeature};
 
 /// The last state of a release branch or, if it is early, its state before a backport changed how it renders.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -89,6 +89,11 @@ impl Release {
     /// Every variant in the table, oldest first.
     pub fn all() -> impl DoubleEndedIterator<Item = Self> + Clone {
         (0..=Self::NEWEST.0).map(Self)
+    }
+
+    /// The first number of the version, by which a release image selects some of its manifests.
+    pub fn major(self) -> u32 {
+        self.row().0
     }
 
     pub fn is_early(self) -> bool {

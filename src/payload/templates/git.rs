@@ -4,6 +4,7 @@ use std::io::{self, BufRead, Read};
 use std::path::Path;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use subprocess::Exec;
 
 use super::{CollectedFiles, REPOSITORY, TemplateFiles, no_templates_error};
@@ -52,7 +53,18 @@ pub fn read(path: &Path, commit: &str) -> io::Result<TemplateFiles> {
         return Err(no_templates_error());
     }
     let label = format!("{}@{}:templates", path.display(), &commit[..commit.len().min(12)]);
-    Ok(TemplateFiles { commit: Some(commit.to_owned()), ..TemplateFiles::new(&label, entries) })
+    let commit_time = Some(read_commit_time(path, commit)?);
+    Ok(TemplateFiles { commit: Some(commit.to_owned()), commit_time, ..TemplateFiles::new(&label, entries) })
+}
+
+/// Returns when `commit` was made, which tells whether it has the changes that were made within its release.
+fn read_commit_time(path: &Path, commit: &str) -> io::Result<Timestamp> {
+    // Unlike `git log`, this command heeds no setting that would run another program.
+    let command = git_command(path).args(["rev-list", "--max-count=1", "--timestamp", commit, "--"]);
+    let output = process::run(command, &[], GIT_LIMITS).map_err(|error| describe_failure(error, commit))?;
+    let seconds = String::from_utf8_lossy(&output).split(' ').next().and_then(|word| word.parse().ok());
+    let time = seconds.and_then(|seconds| Timestamp::from_second(seconds).ok());
+    time.ok_or_else(|| unreadable_commit(commit, "it has no valid time"))
 }
 
 fn git_command(repository: &Path) -> Exec {

@@ -11,6 +11,8 @@ use std::path::Path;
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use crate::model::limits::{self, InputLimit, TEMPLATE_BYTES, TEMPLATE_FILES};
 use crate::model::names::TEMPLATED_POOLS;
 
@@ -25,6 +27,8 @@ pub struct TemplateFiles {
     pub label: Arc<str>,
     /// The commit at which they were read, if they came from a git repository.
     pub commit: Option<String>,
+    /// When that commit was made.
+    pub commit_time: Option<Timestamp>,
     /// Each path below the folder, with its contents, in the order of the operator's walk. A folder's path ends in a
     /// slash, and matters only if the folder is empty.
     pub entries: Vec<(String, Arc<[u8]>)>,
@@ -34,7 +38,7 @@ impl TemplateFiles {
     pub fn new(label: &str, mut entries: Vec<(String, Vec<u8>)>) -> Self {
         entries.sort_by(|a, b| a.0.split('/').cmp(b.0.split('/')));
         let entries = entries.into_iter().map(|(path, bytes)| (path, bytes.into())).collect();
-        Self { label: label.into(), commit: None, entries }
+        Self { label: label.into(), commit: None, commit_time: None, entries }
     }
 }
 

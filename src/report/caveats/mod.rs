@@ -147,6 +147,11 @@ pub fn wording(reason: &CaveatReason) -> CaveatWording {
             "no OS image is known (no ControllerConfig or render has one), so the name cannot be a real cluster's"
                 .to_owned(),
         ),
+        BuildDateUnknown { config, release, since } => say(format!(
+            "builds of {release} from {} on also make {config}, and no input shows when this one was built",
+            since.strftime("%Y-%m-%d")
+        ))
+        .with_remedy("pass --release-image"),
         OrderVaries(order) => simulation::unstable_order(order),
         SourcesAbsent(sources) => say(format!("the inputs lack the pool's sources {}", join_with_and(sources, 3)))
             .with_remedy("add `oc get machineconfigs -o yaml`"),

@@ -8,8 +8,10 @@ use crate::model::paths;
 use crate::model::well_known_objects::{MANAGED_CLOUD_CONFIG, USER_BUNDLE};
 use crate::model::words::join_with_and;
 
-const GET_IMAGE_LIST: &str = "add the output of `oc adm release extract RELEASE --file=image-references`";
-const GET_FEATURE_GATE: &str = "add it from a log bundle, or from a cluster of the same version and feature set";
+const GET_IMAGE_LIST: &str =
+    "pass --release-image, or add the output of `oc adm release extract RELEASE --file=image-references`";
+const GET_FEATURE_GATE: &str =
+    "pass --release-image, or add it from a log bundle or from a cluster of the same version and feature set";
 
 pub(super) fn edit_not_simulated(object: &EditedObject, cause: &SimulationObstacle) -> CaveatWording {
     let lead = format!("what the operators generate from {} is not simulated", object.title);
@@ -29,6 +31,8 @@ pub fn obstacle(obstacle: &SimulationObstacle) -> CaveatWording {
             say(&format!("the kubelet and runtime generators of release {release} are not simulated"))
         }
         NoTemplates => say("the inputs lack the operator's templates").with_remedy("pass --templates"),
+        NoReleaseImage => say("the release image is not at hand")
+            .with_remedy("pass --release-image REF to render every pool both ways and compare them"),
         TemplatesFailed(error) => say(error),
         TemplatesOfAnotherBuild { label, config } => {
             say(&format!("the templates in {label} do not give the cluster's own {config}"))
@@ -55,6 +59,8 @@ pub fn obstacle(obstacle: &SimulationObstacle) -> CaveatWording {
         NoFeatureGateStatus => {
             say("the inputs lack the FeatureGate with its status, which lists the gates").with_remedy(GET_FEATURE_GATE)
         }
+        NoGatesForSet(name) => say(&format!("the release image has no gates for the feature set {name}"))
+            .with_remedy("check the spelling of featureSet"),
         FeatureGateStatusPending => say("the gates that it will list in its status are not known yet"),
         FeatureGateOfOtherVersions(versions) => say(&format!(
             "the FeatureGate among the inputs lists the gates of {} only, and gates change with the version",
@@ -102,9 +108,14 @@ pub fn obstacle(obstacle: &SimulationObstacle) -> CaveatWording {
         )
         .with_remedy("pass --release-image"),
         Tuning(obstacle) => super::tuning::obstacle(obstacle),
-        ReleaseImagePolicy => say(
-            "the release image brings a ClusterImagePolicy that changes the registries config, which mclens does not \
-             simulate",
+        ReleaseImagePolicy => {
+            say("the inputs lack the release's own ClusterImagePolicy, which changes the registries config")
+                .with_remedy("pass --release-image")
+        }
+        NoReleaseAddress => say("the registries config depends on the release image's address, which no input names")
+            .with_remedy("add bootstrap.ign"),
+        OsStreamsUnknown => say(
+            "with the gate OSStreams the bootstrap host chooses the OS images by labels that only their registry has",
         ),
     }
 }
@@ -130,6 +141,11 @@ pub(super) fn assumption(assumption: &Assumption) -> String {
         }
         Assumption::StatusStays { object, field } => {
             format!("the status of {object} is assumed not to follow its {field}")
+        }
+        Assumption::BuiltInGates(release) => {
+            format!(
+                "a release image of {release} does not list its feature gates, so those that mclens knows are assumed"
+            )
         }
         Assumption::CloudConfigCopied(map) => format!("the config operator is assumed to copy {map} unchanged"),
         Assumption::WholeBundleIsTheUsers => {

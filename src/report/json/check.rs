@@ -21,15 +21,20 @@ pub struct CheckJson {
     doubts: Vec<String>,
     /// With `--against`, what the manifests would do to each pool's nodes.
     impacts: Vec<PoolImpactJson>,
-    /// For an install, the render that its masters will ask for.
+    /// For an install, the names of its renders.
     forecasts: Vec<InstallForecastJson>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Forecast")]
+#[serde(rename_all = "camelCase")]
 struct InstallForecastJson {
-    /// Null unless nothing is lacking.
+    /// The render that the masters will ask for. Null unless nothing is lacking.
     name: Option<String>,
+    /// The name of each pool's render on the bootstrap host. A pool whose render has no known name is left out.
+    pools: forecast::RenderNames,
+    /// The same for the new cluster. Only the pools that boot from the bootstrap host need to have equal names.
+    pools_in_cluster: forecast::RenderNames,
     lacks: Vec<String>,
     assumed: Vec<String>,
 }
@@ -37,7 +42,9 @@ struct InstallForecastJson {
 impl From<&forecast::InstallForecast> for InstallForecastJson {
     fn from(forecast: &forecast::InstallForecast) -> Self {
         Self {
-            name: forecast.name.clone(),
+            name: forecast.masters_render().map(str::to_owned),
+            pools: forecast.at_bootstrap.clone(),
+            pools_in_cluster: forecast.in_cluster.clone(),
             lacks: clauses(forecast.caveats.on_name()),
             assumed: clauses(forecast.caveats.remarks()),
         }

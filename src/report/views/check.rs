@@ -7,7 +7,7 @@ use crate::check::finding::Finding;
 use crate::check::forecast::InstallForecast;
 use crate::cluster::release::DetectedRelease;
 use crate::content::secrets::SecretMasking;
-use crate::model::caveat::CaveatReason;
+use crate::model::caveat::{Caveat, CaveatReason};
 use crate::model::words::{join_with_and, pluralize};
 use crate::report::caveats;
 use crate::report::page::{PageBlock, ReportPage, TextTone};
@@ -54,15 +54,37 @@ pub fn page(result: &CheckResult, detected: Option<&DetectedRelease>, secrets: S
 }
 
 fn write_forecast(page: &mut ReportPage, forecast: &InstallForecast) {
-    page.line(TextTone::Plain, "Masters' render:", forecast.name.as_deref().unwrap_or("not known"));
-    for caveat in forecast.caveats.iter() {
-        // Beside "not known", the obstacle says all there is to say.
-        let wording = match &caveat.reason {
-            CaveatReason::ConfigLeftOut(obstacle) => caveats::obstacle_wording(obstacle),
-            reason => caveats::wording(reason),
-        };
-        page.line(TextTone::Plain, "", format!("  {}", wording.clause()));
+    let mut remarks: Vec<String> = forecast.caveats.iter().map(describe_forecast_caveat).collect();
+    let masters = match forecast.masters_render() {
+        Some(name) => describe_render(forecast, "master", name),
+        None if remarks.len() == 1 => format!("not known: {}", remarks.remove(0)),
+        None => "not known".to_owned(),
+    };
+    page.line(TextTone::Plain, "Masters' render:", masters);
+    for (pool, name) in forecast.other_renders() {
+        page.line(TextTone::Plain, &format!("Render of pool {pool}:"), describe_render(forecast, pool, name));
     }
+    for remark in remarks {
+        page.line(TextTone::Plain, "", format!("  {remark}"));
+    }
+}
+
+/// Describes the bootstrap render of this name, and whether the cluster makes the same one.
+fn describe_render(forecast: &InstallForecast, pool: &str, name: &str) -> String {
+    match forecast.in_cluster.get(pool) {
+        Some(in_cluster) if in_cluster == name => format!("{name}, at bootstrap and in the cluster"),
+        Some(in_cluster) => format!("{name} at bootstrap, and {in_cluster} in the cluster"),
+        None => format!("{name} at bootstrap; its name in the cluster is not known"),
+    }
+}
+
+fn describe_forecast_caveat(caveat: &Caveat) -> String {
+    // Beside "not known", the obstacle says all there is to say.
+    let wording = match &caveat.reason {
+        CaveatReason::ConfigLeftOut(obstacle) => caveats::obstacle_wording(obstacle),
+        reason => caveats::wording(reason),
+    };
+    wording.clause()
 }
 
 fn severity_tone(severity: Severity) -> TextTone {

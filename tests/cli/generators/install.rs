@@ -8,7 +8,7 @@ use crate::support::objects::object;
 
 const CHECK: &str = "check install --release 4.19";
 
-fn install() -> Sandbox {
+pub(super) fn install() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.copy("templates", "templates");
     for (file, manifest) in [
@@ -37,7 +37,9 @@ fn install() -> Sandbox {
 #[test]
 fn check_gives_the_name_or_says_what_is_lacking() {
     let sandbox = install();
-    sandbox.run(CHECK).exits(0).says("image list").says("--templates");
+    let output = sandbox.run(CHECK);
+    let about_render: Vec<&str> = output.exits(0).stdout.lines().skip_while(|line| !line.contains("render")).collect();
+    assert!(matches!(about_render[..], [line] if line.contains("--release-image")), "{about_render:?}");
     sandbox.run(&format!("{CHECK} --templates templates")).exits(0).says("image list");
     sandbox.run(&format!("{CHECK} image-references --templates templates")).exits(0).says("FeatureGate");
     let inputs = "install image-references gates.json --release 4.19 --templates templates";

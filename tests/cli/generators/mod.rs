@@ -4,6 +4,7 @@ mod changes;
 mod image_policies;
 mod install;
 mod loading;
+mod release_image;
 mod upstream;
 mod verify;
 

@@ -10,7 +10,7 @@ use crate::corpus::corpus;
 use crate::support::objects::object;
 use crate::support::{Sandbox, column};
 
-fn repository() -> String {
+pub(super) fn repository() -> String {
     std::env::var("MCLENS_OPERATOR").expect("MCLENS_OPERATOR names a clone of openshift/machine-config-operator")
 }
 

@@ -19,7 +19,7 @@ pub fn format_attachments<'a>(
     for scope in scopes {
         names.insert(scope.to_owned());
         if release.has(ReleaseFeature::SIGNATURES_FROM_MIRRORS) {
-            names.extend(pull_locations(scope, conf));
+            names.extend(pull_locations(scope, conf).into_iter().map(|location| location.name));
         }
     }
     let setting = JsonTree::map([("use-sigstore-attachments", true.into())]);
@@ -28,8 +28,31 @@ pub fn format_attachments<'a>(
     emit::emit(&JsonTree::map([("docker", docker)]), YamlStyle::for_release(release)).unwrap_or_default()
 }
 
+/// Returns a place from which `conf` lets the images of `scope` be pulled, and whose name the operator cannot parse.
+pub fn unparsable_location(scope: &str, conf: &RegistriesConf) -> Option<String> {
+    pull_locations(scope, conf).into_iter().find(|location| !location.is_canonical()).map(|location| location.name)
+}
+
+/// A place from which the images of a scope are pulled.
+struct PullLocation {
+    name: String,
+    /// The scope is a whole registry, so the operator adds a made-up repository before it parses the name.
+    is_for_whole_registry: bool,
+}
+
+impl PullLocation {
+    /// Whether containers/image takes the name for a full one. It does not if it would add `docker.io` or `library`.
+    fn is_canonical(&self) -> bool {
+        let host = mirrors::host(&self.name);
+        let is_host = host.contains(['.', ':']) || host == "localhost";
+        let path_length = self.name.matches('/').count() + usize::from(self.is_for_whole_registry);
+        let shortest_path = if host == "docker.io" { 2 } else { 1 };
+        is_host && host != "index.docker.io" && path_length >= shortest_path
+    }
+}
+
 /// Returns every place from which `conf` lets the images of `scope` be pulled.
-fn pull_locations(scope: &str, conf: &RegistriesConf) -> Vec<String> {
+fn pull_locations(scope: &str, conf: &RegistriesConf) -> Vec<PullLocation> {
     let around = conf.registries.iter().filter(|entry| rest_after_prefix(scope, entry.scope()).is_some());
     // Going backwards lets the first of two equally long prefixes win.
     let closest = around.rev().max_by_key(|entry| entry.scope().len());
@@ -43,13 +66,15 @@ fn pull_locations(scope: &str, conf: &RegistriesConf) -> Vec<String> {
 }
 
 /// Returns the names that the repository of `name` has at the location of `entry` and at each of its mirrors.
-fn rewrite(name: &str, entry: &RegistryEntry) -> Vec<String> {
+fn rewrite(name: &str, entry: &RegistryEntry) -> Vec<PullLocation> {
+    let is_for_whole_registry = !name.contains('/');
     // In a name without a path, a colon introduces a port and not a tag.
-    let repository = if name.contains('/') { mirrors::repository(name) } else { name };
+    let repository = if is_for_whole_registry { name } else { mirrors::repository(name) };
     let Some(rest) = rest_after_prefix(repository, entry.scope()) else { return Vec::new() };
     let locations = entry.mirrors.iter().map(|mirror| &mirror.location).chain([&entry.location]);
     // A wildcard entry has no location of its own.
-    locations.filter(|location| !location.is_empty()).map(|location| format!("{location}{rest}")).collect()
+    let locations = locations.filter(|location| !location.is_empty());
+    locations.map(|location| PullLocation { name: format!("{location}{rest}"), is_for_whole_registry }).collect()
 }
 
 /// Returns what follows `prefix` in `name`, if an entry with that prefix applies to it. This is `refMatchingPrefix` of

@@ -30,6 +30,11 @@ impl ReleaseFeature {
     // Feature gates.
     /// Before, they are a set that is built in and named by the FeatureGate's spec.
     pub const GATES_FROM_STATUS: Self = since(4, 14);
+    /// The release image has a FeatureGate manifest for each feature set, with the gates that an install gets.
+    pub const GATES_IN_RELEASE_IMAGE: Self = since(4, 15);
+    pub const GATES_BY_CLUSTER_PROFILE: Self = since(4, 16);
+    /// Before, a custom feature set turns off every gate that it does not enable.
+    pub const CUSTOM_GATES_START_FROM_DEFAULT: Self = since(4, 16);
     pub const GATE_SETS_OF_4_12: Self = only(4, 12);
     pub const GATE_SETS_OF_4_13: Self = only(4, 13);
     pub const GATE_SETS_OF_4_14: Self = only(4, 14);
@@ -58,11 +63,6 @@ impl ReleaseFeature {
     pub const CGROUP_ARGUMENTS_SKIP_CUSTOM_POOLS: Self = since(4, 14);
     pub const CGROUP_V2_ENABLES_PSI: Self = up_to(4, 15);
     pub const CGROUP_V2_DISABLES_PSI: Self = since(4, 16).and(up_to(4, 20));
-
-    // Configs that nobody asked for. Each came in a z-stream, and outlives an upgrade.
-    pub const DEFAULT_RUNTIME_CONFIG: Self = only(4, 17);
-    pub const DEFAULT_ULIMITS_CONFIG: Self = only(4, 20);
-    pub const AUTO_SIZING_DISABLED_CONFIG: Self = only(4, 20);
 
     // ContainerRuntimeConfig.
     pub const RUNTIME_STORE_FIELDS: Self = since(4, 22);

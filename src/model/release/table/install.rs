@@ -18,6 +18,12 @@ impl ReleaseFeature {
     /// The release image has the ClusterImagePolicy `openshift`, for the preview feature sets or for all.
     pub const RELEASE_POLICY_IN_PREVIEW: Self = since(4, 17);
     pub const RELEASE_POLICY_BY_DEFAULT: Self = since(4, 21);
+    pub const RELEASE_POLICY_COVERS_COMPONENTS: Self = since(4, 22);
+    /// The release's policy stays out of an install whose ClusterVersion marks it as unmanaged.
+    pub const BOOTSTRAP_HEEDS_OVERRIDES: Self = since(4, 22);
+    /// The bootstrap render chooses the OS images by their labels, which it reads from their registry.
+    pub const BOOTSTRAP_INSPECTS_OS_IMAGES: Self = since(4, 23).gated("OSStreams", since(4, 21));
+    pub const OKD_HAS_OS_STREAMS: Self = since(4, 23);
     pub const MACHINE_OS_CONFIG_KIND: Self = since(4, 16);
     pub const MACHINE_OS_CONFIG_AT_INSTALL: Self = since(4, 21);
     pub const INTERNAL_RELEASE_IMAGE_KIND: Self = since(4, 21);

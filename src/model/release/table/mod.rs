@@ -1,6 +1,7 @@
 //! The release table: a row for each feature, with the releases that have it and the gate that others need for it.
 
 mod daemon;
+mod dated;
 mod generators;
 mod install;
 mod kubelet;
@@ -10,6 +11,7 @@ mod tuning;
 mod validation;
 
 use super::Release;
+pub use dated::DatedChange;
 
 /// Something that only some releases do. Each set has a bit for each [`Release`].
 #[derive(Clone, Copy, Debug)]
