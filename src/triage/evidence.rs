@@ -75,7 +75,7 @@ fn supersedes(verdict: &UnresolvedError<'_>, error: &UnresolvedError<'_>) -> boo
 
 /// Whether the failure is a matter for triage, and not only the report of a missing render.
 fn is_trouble(quote: &QuotedFailure) -> bool {
-    quote.failure.class != FailureClass::Unclassified || !mentions_missing_render(&quote.failure.text)
+    quote.failure.class != FailureClass::Unclassified || !mentions_missing_render(quote.failure.text.for_parsing())
 }
 
 /// The failures in pasted text, and the unresolved ones in log lines that belong to no known node.

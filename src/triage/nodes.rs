@@ -116,7 +116,7 @@ fn diagnose_failed(context: &TriageContext<'_>, node: &ManagedNode<'_>) -> NodeF
         quotes = evidence::find_causes(context, node, class);
         if let Some(reported) = &reported {
             // A line that repeats the node's own message adds nothing.
-            quotes.retain(|quote| !quote.failure.text.contains(&reported.text));
+            quotes.retain(|quote| !quote.failure.text.contains(reported.text.for_parsing()));
         }
         class = quotes.first().map_or(class, |quote| quote.failure.class);
     }

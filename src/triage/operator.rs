@@ -18,7 +18,7 @@ pub(super) fn examine(context: &TriageContext<'_>, findings: &mut TriageFindings
     let conditions = decided.map(|condition| ClusterOperatorCondition {
         name: condition.name.to_owned(),
         holds: condition.is_true,
-        message: FailureMessage::plain_text(condition.message),
+        message: FailureMessage::plain_text(condition.message).into(),
         since: condition.since(),
     });
     let state = OperatorState { conditions: conditions.collect() };
@@ -44,7 +44,7 @@ fn examine_pool_summaries(context: &TriageContext<'_>, operator: &KubeObject, fi
         }
         for failure in FailureMessage::parse_all(summary.text(), MessageAuthor::Unknown) {
             let is_new = failure.node.as_ref().is_none_or(|node| !findings.troubles.has_node(node));
-            if is_new && !mentions_missing_render(&failure.text) {
+            if is_new && !mentions_missing_render(failure.text.for_parsing()) {
                 findings.troubles.add(failure.class, Some(pool), TroubleSymptom::from_failure(failure));
             }
         }
@@ -89,7 +89,7 @@ fn examine_failure(
             }
         }
     }
-    if is_accounted_for(context, &failure, findings) || mentions_missing_render(&failure.text) {
+    if is_accounted_for(context, &failure, findings) || mentions_missing_render(failure.text.for_parsing()) {
         if findings.troubles.is_empty() && context.request.explanation.incidents.is_empty() {
             findings.notes.push(format!(
                 "The operator's {condition} condition has not caught up with the render that exists by now."

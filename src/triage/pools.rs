@@ -150,7 +150,7 @@ fn examine_conditions(context: &TriageContext<'_>, pool: &Pool, findings: &mut T
         let repeats_nodes = speaker == MessageAuthor::Unknown && implied_class.is_none();
         let message = if condition.message.is_empty() { condition.reason } else { condition.message };
         for failure in FailureMessage::parse_all(message, speaker) {
-            if mentions_missing_render(&failure.text) {
+            if mentions_missing_render(failure.text.for_parsing()) {
                 reports_missing_render = true;
                 continue;
             }

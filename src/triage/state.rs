@@ -4,6 +4,7 @@
 use jiff::Timestamp;
 
 use crate::cluster::membership::{self, PoolMembership};
+use crate::content::secrets::InputText;
 use crate::input::bundle::InputBundle;
 use crate::model::kind::ObjectKind;
 use crate::model::names::RenderName;
@@ -115,7 +116,7 @@ pub struct OperatorState {
 pub struct ClusterOperatorCondition {
     pub name: String,
     pub holds: bool,
-    pub message: String,
+    pub message: InputText,
     pub since: Option<Timestamp>,
 }
 

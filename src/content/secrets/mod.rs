@@ -39,7 +39,7 @@ use crate::model::words::{pluralize, to_hex};
 pub use content_mask::{ContentMask, FileOnNode};
 pub use lines::LineExposure;
 pub use public::{is_public_field, is_registry};
-pub use quotation::{mark_as_input, mark_registry_as_input};
+pub use quotation::{InputText, mark_as_input, mark_registry_as_input};
 
 pub const MASK: &str = "<masked>";
 

@@ -4,13 +4,47 @@
 //! [`SecretMasking::mask_message`](super::SecretMasking::mask_message), which every string passes on its way out, shows
 //! or masks that part.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use super::is_registry;
 
 /// Unicode sets these two aside for a program's inner use.
 const OPEN: char = '\u{fdd0}';
 const CLOSE: char = '\u{fdd1}';
+
+/// Text of the input that a report may quote, such as a daemon's message.
+///
+/// It is not a string, and cannot be serialised. Formatting is the way into a report, and marks it as a quotation, so
+/// the author of a message cannot forget to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputText(String);
+
+impl InputText {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, words: &str) -> bool {
+        self.0.contains(words)
+    }
+
+    /// Returns the text for code that parses it. No part of the result may go into a report unmarked.
+    pub fn for_parsing(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for InputText {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+impl Display for InputText {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&mark_as_input(&self.0))
+    }
+}
 
 /// Marks text that is taken from a file's or a unit's contents, or from a cluster's own messages.
 pub fn mark_as_input(text: impl Display) -> String {
@@ -53,5 +87,6 @@ mod tests {
         assert_eq!(masked(&truncate_with_ellipsis(&sentence, 10)), "it says <masked>");
         assert_eq!(masked(&sentence.chars().skip(10).collect::<String>()), "<masked>, twice");
         assert_eq!(without_marks(&sentence), "it says a b, twice");
+        assert_eq!(masked(&format!("it says {}", InputText::from("a".to_owned()))), "it says <masked>");
     }
 }

@@ -16,6 +16,7 @@ mod words;
 mod tests;
 
 use super::log::step::first_render_name;
+use crate::content::secrets::InputText;
 use class::FailureClass;
 pub use rules::MessageAuthor;
 use subject::FailureSubject;
@@ -24,8 +25,8 @@ use subject::FailureSubject;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FailureMessage {
     pub class: FailureClass,
-    /// The whole message without its quoting. It is not masked, but holds no logged diff of a file.
-    pub text: String,
+    /// The whole message without its quoting. It holds no logged diff of a file.
+    pub text: InputText,
     /// Where in `text` the words are that decide the class.
     pub cause_at: usize,
     pub subjects: Vec<FailureSubject>,
@@ -49,7 +50,7 @@ impl FailureMessage {
             subjects: subject::find_subjects(class, &text[cause.start..]),
             node: subject::find_node(&text),
             pool: subject::find_pool(&text),
-            text,
+            text: text.into(),
         }
     }
 
@@ -77,7 +78,7 @@ impl FailureMessage {
 
     /// Returns the render with which the daemon compared its disk, if the message names it.
     pub fn validated_render(&self) -> Option<String> {
-        first_render_name(self.text.split_once("validating against")?.1)
+        first_render_name(self.text.for_parsing().split_once("validating against")?.1)
     }
 
     /// Whether the two report one fault, on whichever nodes.

@@ -157,7 +157,7 @@ fn may_begin_message(line: &str) -> bool {
 
 /// Whether "no space left on device" stands in a person's sentence. As a system's error it follows a colon.
 fn is_sentence_about_disk_space(failure: &FailureMessage) -> bool {
-    let before = failure.text[..failure.cause_at].trim_end();
+    let before = failure.text.for_parsing()[..failure.cause_at].trim_end();
     failure.class == FailureClass::DiskFull
         && before.ends_with(char::is_alphabetic)
         && !before.contains(':')

@@ -5,7 +5,6 @@ use serde::Serialize;
 
 use super::common::{ChangeJson, ImpactJson, UncomparedTargetJson, convert_all};
 use super::triage::FailureClassJson;
-use crate::content::secrets::mark_as_input;
 use crate::inspect::history::node::{self, UpdateEventKind};
 use crate::inspect::history::{self, RenderRole};
 use crate::logs::log::step::UpdateStep;
@@ -119,7 +118,7 @@ impl From<&node::UpdateEvent> for UpdateEventJson {
             kind,
             count: event.count,
             class: failure.map(|failure| FailureClassJson(failure.class)),
-            message: failure.map(|failure| mark_as_input(&failure.text)),
+            message: failure.map(|failure| failure.text.to_string()),
         }
     }
 }

@@ -151,7 +151,7 @@ impl From<&evidence::QuotedFailure> for QuotedFailureJson {
             place: quote.origin.to_string(),
             time: format_time(quote.time.filter(|stamp| stamp.has_year).map(|stamp| stamp.time)),
             count: quote.count,
-            message: mark_as_input(&quote.failure.text),
+            message: quote.failure.text.to_string(),
         }
     }
 }
@@ -161,7 +161,7 @@ impl From<&trouble::TroubleSymptom> for SymptomJson {
         let subjects = symptom.subjects().into_iter();
         Self {
             node: symptom.node.clone(),
-            message: symptom.failures().next().map(|failure| mark_as_input(&failure.text)),
+            message: symptom.failures().next().map(|failure| failure.text.to_string()),
             observed: symptom.observation.clone(),
             subjects: subjects
                 .map(|subject| FailureSubjectJson { kind: subject.role.noun().to_owned(), name: shown_name(subject) })
@@ -274,7 +274,7 @@ impl From<&state::ClusterOperatorCondition> for OperatorConditionJson {
         Self {
             r#type: condition.name.clone(),
             status: condition.holds,
-            message: mark_as_input(&condition.message),
+            message: condition.message.to_string(),
             since: format_time(condition.since),
         }
     }

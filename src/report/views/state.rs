@@ -1,7 +1,7 @@
 //! This file describes the state of the pools, their nodes and the operator, for `explain`.
 
 use crate::cluster::clock::{InputClock, format_age};
-use crate::content::secrets::{SecretMasking, mark_as_input};
+use crate::content::secrets::SecretMasking;
 use crate::model::names::RenderName;
 use crate::model::words::{join_present, join_with_and, pluralize, truncate_with_ellipsis};
 use crate::report::page::{PageBlock, ReportPage, TextTone};
@@ -91,7 +91,7 @@ fn write_operator(
         // A failure's message is shown with its trouble, so only the full report repeats it here.
         let fits_brief_report = !condition.is_failure() && most > 2;
         if most == usize::MAX || fits_brief_report {
-            let masked = secrets.mask_message(&mark_as_input(&condition.message));
+            let masked = secrets.mask_message(&condition.message.to_string());
             let one_line = masked.split_whitespace().collect::<Vec<_>>().join(" ");
             let message = truncate_with_ellipsis(&one_line, most.saturating_mul(50));
             page.push(PageBlock::Item(format!("{}: {message}", condition.name)));

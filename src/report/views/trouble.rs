@@ -54,7 +54,7 @@ pub fn shown_name(subject: &FailureSubject) -> String {
 /// then its middle, but never its cause.
 pub fn excerpt(failure: &FailureMessage, most: usize, secrets: SecretMasking) -> String {
     // Masked before it is cut, since a cut could hide what marks a secret as one.
-    let masked = secrets.mask_message(&mark_as_input(&failure.text));
+    let masked = secrets.mask_message(&failure.text.to_string());
     let mut words: Vec<&str> = masked.split_whitespace().collect();
     let length = |words: &[&str]| words.iter().map(|word| word.len() + 1).sum::<usize>();
     if length(&words) > most {
@@ -72,8 +72,8 @@ pub fn excerpt(failure: &FailureMessage, most: usize, secrets: SecretMasking) ->
         return words.join(" ");
     }
     // Masking may have taken words away, so the cause is found again by its own first words.
-    let anchor: Vec<&str> = failure.text[failure.cause_at..].split_whitespace().skip(1).take(2).collect();
-    let before = failure.text[..failure.cause_at].split_whitespace().count();
+    let anchor: Vec<&str> = failure.text.for_parsing()[failure.cause_at..].split_whitespace().skip(1).take(2).collect();
+    let before = failure.text.for_parsing()[..failure.cause_at].split_whitespace().count();
     let is_anchor = |at: &usize| words.get(at + 1..).is_some_and(|rest| rest.starts_with(&anchor));
     let cause = (0..words.len()).filter(is_anchor).min_by_key(|at| at.abs_diff(before)).unwrap_or(0);
     keep_cause_and_ends(&words, cause, most)
@@ -113,7 +113,11 @@ fn group_symptoms(trouble: &PoolTrouble) -> Vec<Vec<&TroubleSymptom>> {
     for symptom in &trouble.symptoms {
         // A message that names nothing known is told apart by its words, but for the node's own name and numbers.
         let words = symptom.failures().next().filter(|_| symptom.subjects().is_empty()).map(|failure| {
-            failure.text.replace(symptom.node.as_deref().unwrap_or("\0"), "").replace(|c: char| c.is_ascii_digit(), "")
+            failure
+                .text
+                .for_parsing()
+                .replace(symptom.node.as_deref().unwrap_or("\0"), "")
+                .replace(|c: char| c.is_ascii_digit(), "")
         });
         let place = *places.entry((symptom.subjects(), words, symptom.drift.len())).or_insert(groups.len());
         if place == groups.len() {

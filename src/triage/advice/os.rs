@@ -165,7 +165,7 @@ impl AdviceContext<'_> {
         let named = symptom.subject_names(FailureSubjectRole::Argument);
         symptom
             .failures()
-            .flat_map(|failure| failure.text.split_whitespace())
+            .flat_map(|failure| failure.text.for_parsing().split_whitespace())
             .filter_map(|flag| flag.strip_prefix("--delete="))
             .map(|argument| argument.trim_end_matches(':'))
             .filter(|argument| named.iter().any(|name| argument.starts_with(name)))

@@ -41,8 +41,8 @@ impl<'a> CulpritSearch<'a> {
     /// The names of the old and the new render in a message such as "can't reconcile config A with B".
     fn renders_in_message(&self) -> Option<(String, String)> {
         let mut failures = self.trouble.first_symptom().failures();
-        let (from, to) =
-            failures.find_map(|failure| failure.text.split_once("reconcile config")?.1.split_once(" with "))?;
+        let (from, to) = failures
+            .find_map(|failure| failure.text.for_parsing().split_once("reconcile config")?.1.split_once(" with "))?;
         first_render_name(from).zip(first_render_name(to))
     }
 
