@@ -17,8 +17,9 @@ use crate::generate::interface::OperatorBuild;
 use crate::input::bundle::InputBundle;
 use crate::input::file::InputFile;
 use crate::input::install::{InstallFiles, InstallKind};
+use crate::input::site::{self, INSTALL_CONFIG_OVERRIDES, ZtpSite};
 use crate::model::kind::ObjectKind;
-use crate::model::object::{KubeObject, ObjectLookup, ObjectSource, ObjectWrapper};
+use crate::model::object::{InputOrigin, KubeObject, ObjectLookup, ObjectSource, ObjectWrapper};
 use crate::model::pool::Pool;
 use crate::model::release::{Release, ReleaseFeature, ReleaseVersion};
 use crate::render::refusal::Refusal;
@@ -30,10 +31,22 @@ use crate::render::spec_fields::release_has_all_set_fields;
 #[derive(Clone, Copy)]
 pub enum ManifestUse<'a> {
     Install(&'a InstallFiles),
+    /// The manifests are the extra manifests of a cluster that ZTP will install.
+    Site(&'a ZtpSite),
     /// The manifests are applied to a running cluster.
     Day2,
     /// The objects are in a cluster already.
     Dump,
+}
+
+impl ManifestUse<'_> {
+    fn installs_arbiter(self) -> bool {
+        match self {
+            Self::Install(install) => install.config().is_some_and(|config| config.has("arbiter")),
+            Self::Site(site) => site.has_node_with_role("arbiter"),
+            Self::Day2 | Self::Dump => false,
+        }
+    }
 }
 
 /// One of a pool's sources.
@@ -88,9 +101,8 @@ impl<'a> RuleContext<'a> {
         let known_release = request.releases.known_release();
         let operator = request.releases.operator().clone();
         let applied = match mode {
-            ManifestUse::Install(install) => {
-                let has_arbiter = install.config().is_some_and(|config| config.has("arbiter"));
-                let arbiter = has_arbiter.then(|| Pool::built_in("arbiter", operator.release).object);
+            ManifestUse::Install(_) | ManifestUse::Site(_) => {
+                let arbiter = mode.installs_arbiter().then(|| Pool::built_in("arbiter", operator.release).object);
                 let start = Cluster::empty(operator.clone(), Renderer::Bootstrap)
                     .with_objects(cluster.iter().cloned().chain(arbiter));
                 start.with_stand_in_templates().apply(objects.iter().cloned())
@@ -149,11 +161,22 @@ impl<'a> RuleContext<'a> {
         Self { pointer_configs: pointers, ..Self::new(ManifestUse::Install(install), files, objects, cluster, request) }
     }
 
-    pub fn for_day_2(files: Vec<&'a InputFile>, cluster: &[KubeObject], request: &CheckRequest<'_>) -> Self {
+    /// `files` are those that hold the site or one of its extra manifests.
+    pub fn for_site(site: &'a ZtpSite, files: Vec<&'a InputFile>, request: &CheckRequest<'_>) -> Self {
+        Self::new(ManifestUse::Site(site), files, site.manifests.clone(), Vec::new(), request)
+    }
+
+    /// Returns the context for the objects of `files`, apart from those that begin at one of the places `used_by_sites`.
+    pub fn for_day_2(
+        files: Vec<&'a InputFile>,
+        used_by_sites: &HashSet<InputOrigin>,
+        cluster: &[KubeObject],
+        request: &CheckRequest<'_>,
+    ) -> Self {
         let objects: Vec<KubeObject> = files
             .iter()
             .flat_map(|file| &file.objects)
-            .filter(|object| object.source != ObjectSource::BareIgnition)
+            .filter(|object| object.source != ObjectSource::BareIgnition && !used_by_sites.contains(&object.origin()))
             .cloned()
             .collect();
         Self::new(ManifestUse::Day2, files, objects, cluster.to_vec(), request)
@@ -179,6 +202,18 @@ impl<'a> RuleContext<'a> {
     pub(super) fn install_clusters(&self) -> Option<&InstallClusters> {
         let install = self.install().filter(|_| self.operator.templates.is_some())?;
         Some(self.install_clusters.get_or_init(|| InstallClusters::new(self, install)))
+    }
+
+    /// Returns `install-config.yaml`, or what a ZTP site overrides in it, as an object for findings to point at.
+    pub fn install_config_object(&self) -> Option<KubeObject> {
+        let ManifestUse::Site(site) = self.mode else { return self.install()?.config_object() };
+        let file_text = self.text_of(&site.object.file).unwrap_or_default();
+        let overrides = site::parse_override(site.settings.get(INSTALL_CONFIG_OVERRIDES), file_text).ok()?;
+        let mut object = site.object.clone();
+        for (key, value) in overrides.entries().iter().filter(|(key, _)| !site.object.tree.has(key)) {
+            object.tree.set(key, value.clone());
+        }
+        Some(object)
     }
 
     /// Whether the bootstrap render will read `object`. ZTP's extra manifests go into an install.

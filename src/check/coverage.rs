@@ -10,8 +10,8 @@ use crate::model::caveat::CaveatReason;
 use crate::model::object::InputOrigin;
 use crate::model::words::pluralize;
 
-/// Returns a phrase for each thing that was checked. The day-2 sets are counted together, since a repository may have
-/// hundreds.
+/// Returns a phrase for each thing that was checked. The ZTP sites are counted together, and so are the day-2 sets,
+/// since a repository may have hundreds.
 pub fn describe_subjects(contexts: &[&RuleContext<'_>], repository: &ManifestRepository) -> Vec<String> {
     let day_2 = || contexts.iter().filter(|context| matches!(context.mode, ManifestUse::Day2));
     let mut subjects = Vec::new();
@@ -24,10 +24,19 @@ pub fn describe_subjects(contexts: &[&RuleContext<'_>], repository: &ManifestRep
             }
             ManifestUse::Install(_) => format!("{objects} for an install"),
             ManifestUse::Dump => format!("{objects} of a cluster's dump"),
-            ManifestUse::Day2 => continue,
+            ManifestUse::Day2 | ManifestUse::Site(_) => continue,
         });
     }
-    if day_2().next().is_some() || !repository.unopened.is_empty() || repository.passed_over.has_informing_policies() {
+    let sites: Vec<_> = contexts.iter().filter(|context| matches!(context.mode, ManifestUse::Site(_))).collect();
+    if !sites.is_empty() {
+        // The site's own object counts too.
+        let objects = pluralize(sites.iter().map(|context| context.objects.len() + 1).sum(), "object");
+        let installs =
+            if sites.len() == 1 { "a ZTP install".to_owned() } else { pluralize(sites.len(), "ZTP install") };
+        subjects.push(format!("{objects} for {installs}"));
+    }
+    let has_only_unopened = subjects.is_empty() && !repository.unopened.is_empty();
+    if day_2().next().is_some() || has_only_unopened || repository.passed_over.has_informing_policies() {
         let objects = pluralize(day_2().map(|context| context.objects.len()).sum(), "object");
         let overlays = match repository.overlays.iter().filter(|overlay| overlay.is_built).count() {
             0 => String::new(),

@@ -1,5 +1,7 @@
-//! This file divides the inputs into the sets that are checked together: each install, each set of day-2 manifests, and
-//! a dump.
+//! This file divides the inputs into the sets that are checked together: each install, each ZTP site, each set of day-2
+//! manifests, and a dump.
+
+use std::collections::HashSet;
 
 use super::catalogue::{Rule, Severity};
 use super::context::{ManifestUse, RuleContext};
@@ -11,6 +13,7 @@ use crate::input::bundle::InputBundle;
 use crate::input::file::InputFile;
 use crate::input::install::{InstallFiles, InstallKind};
 use crate::input::layout::InputLayout;
+use crate::input::site::ZtpSite;
 use crate::model::caveat::Statement;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup, ObjectSource};
@@ -58,16 +61,23 @@ impl<'a> ManifestSets<'a> {
         Self { bundle, installs, day_2_files: loose, dump }
     }
 
-    /// Returns a context for each install, each set of day-2 manifests, and the dump.
+    /// Returns a context for each install, each ZTP site, each set of day-2 manifests, and the dump.
     pub fn rule_contexts(&'a self, request: &CheckRequest<'_>) -> Vec<RuleContext<'a>> {
         let mut contexts: Vec<RuleContext<'_>> =
             self.installs.iter().map(|install| RuleContext::for_install(install, self.bundle, request)).collect();
+        let sites = &self.bundle.repository.sites;
+        contexts.extend(sites.iter().map(|site| RuleContext::for_site(site, self.files_of_site(site), request)));
+        let site_objects = sites.iter().flat_map(|site| site.manifests.iter().chain([&site.object]));
+        let used_by_sites = site_objects.map(KubeObject::origin).collect();
         for set in self.bundle.repository.manifest_sets(&self.day_2_files) {
             let cluster = request.against.unwrap_or(&self.dump);
             let is_near_install = cluster.is_empty()
                 && request.treat == TreatAs::AsRecognised
                 && set.files.iter().any(|file| installs_beside(file, self.bundle).next().is_some());
-            contexts.push(RuleContext { is_near_install, ..RuleContext::for_day_2(set.files, cluster, request) });
+            contexts.push(RuleContext {
+                is_near_install,
+                ..RuleContext::for_day_2(set.files, &used_by_sites, cluster, request)
+            });
         }
         if !self.dump.is_empty() {
             let is_dumped =
@@ -79,6 +89,22 @@ impl<'a> ManifestSets<'a> {
             ));
         }
         contexts
+    }
+
+    /// Returns the files that hold `site` or one of its extra manifests.
+    fn files_of_site(&'a self, site: &'a ZtpSite) -> Vec<&'a InputFile> {
+        if !site.files.is_empty() {
+            return site.files.iter().map(|file| &**file).collect();
+        }
+        let mut paths: HashSet<&str> =
+            site.manifests.iter().chain([&site.object]).map(|object| &*object.file).collect();
+        let mut files = Vec::new();
+        for file in &self.bundle.loose_files {
+            if paths.remove(&*file.place.display_path) {
+                files.push(file);
+            }
+        }
+        files
     }
 
     /// Lowers a finding about a missing pool to a note if another set defines that pool, since overlays are often

@@ -6,6 +6,7 @@
 //! [`Finding`] to a [`FindingList`]. This happens once for each candidate release, and `releases` combines the results
 //! into one [`CheckResult`].
 
+mod assisted;
 mod butane;
 pub mod catalogue;
 mod context;
@@ -167,8 +168,10 @@ fn check_one_release(bundle: &InputBundle, sets: &ManifestSets<'_>, request: &Ch
             continue;
         }
         checked_contexts.push(context);
-        result.forecasts.extend(forecast::InstallForecast::without_templates(context));
-        result.install_predictions.extend(forecast::predict_pools(context));
+        if !assisted::is_assisted_install(context) {
+            result.forecasts.extend(forecast::InstallForecast::without_templates(context));
+            result.install_predictions.extend(forecast::predict_pools(context));
+        }
         result.files.extend(context.files.iter().map(|file| file.place.display_path.to_string()));
         sets.allow_for_other_sets(context, &mut findings);
 
@@ -179,6 +182,10 @@ fn check_one_release(bundle: &InputBundle, sets: &ManifestSets<'_>, request: &Ch
         reported.extend(findings.iter().map(key));
         add_excerpts(&mut findings, context, &sets.installs);
         all_findings.0.append(&mut findings);
+    }
+
+    if checked_contexts.iter().any(|context| assisted::is_assisted_install(context)) {
+        result.forecasts.push(assisted::forecast());
     }
 
     for finding in all_findings.0 {
@@ -207,12 +214,13 @@ fn count_redacted_user_configs(dump: &[KubeObject]) -> usize {
     user_configs.filter(|config| redaction::detect_in_spec(config.spec()).is_some()).count()
 }
 
-/// Whether the context has an install-config.yaml, a deletion or a Kubernetes object.
+/// Whether the context has an install-config.yaml, a ZTP site, a deletion or a Kubernetes object.
 fn has_anything_to_check(context: &RuleContext<'_>) -> bool {
     let is_manifest = |object: &KubeObject| object.tree.has("apiVersion") || object.kind != ObjectKind::Other;
     let has_install_config = context.install().is_some_and(|install| install.config_asset().is_some());
     let has_deletions = context.files.iter().any(|file| !file.source_facts.deletions.is_empty());
-    has_install_config || has_deletions || context.objects.iter().any(is_manifest)
+    let is_site = matches!(context.mode, ManifestUse::Site(_));
+    has_install_config || is_site || has_deletions || context.objects.iter().any(is_manifest)
 }
 
 /// Gives each finding the line that it points at, if that may be shown.

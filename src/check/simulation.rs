@@ -42,7 +42,7 @@ pub fn predict_install_differences(context: &RuleContext<'_>, install: &InstallF
     {
         return compare(context, bootstrap, cluster);
     }
-    predict_differences(context, &install.bootstrap_objects(), &install.cluster_objects())
+    predict_differences(context, &install.bootstrap_objects(), &install.cluster_objects(context.known_release))
 }
 
 /// What the two renderers make of a whole install, with the real templates.
@@ -55,7 +55,7 @@ impl InstallClusters {
     pub fn new(context: &RuleContext<'_>, install: &InstallFiles) -> Self {
         let problems = || install.loaded_assets().into_iter().flat_map(|asset| &asset.file.problems);
         let bootstrap = build_install_cluster(context, install.bootstrap_objects(), Renderer::Bootstrap);
-        let cluster = build_install_cluster(context, install.cluster_objects(), Renderer::Cluster);
+        let cluster = build_install_cluster(context, install.cluster_objects(context.known_release), Renderer::Cluster);
         Self { bootstrap: bootstrap.with_unread(problems()), cluster: cluster.with_unread(problems()) }
     }
 }

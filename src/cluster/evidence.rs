@@ -69,6 +69,7 @@ pub fn split_existing_from_changes(bundle: &InputBundle) -> ExistingAndChanges {
 
 /// Builds the cluster that `renderer` would see: the dump, if there is one, with each other input applied in its turn.
 pub fn build_cluster(bundle: &InputBundle, operator: OperatorBuild, renderer: Renderer) -> Cluster {
+    let release = operator.release;
     let ExistingAndChanges { existing, mut changes } = split_existing_from_changes(bundle);
     let mut cluster = if is_dump(bundle) {
         Cluster::running(existing, operator).read_by(renderer)
@@ -79,7 +80,7 @@ pub fn build_cluster(bundle: &InputBundle, operator: OperatorBuild, renderer: Re
         changes.extend(if renderer == Renderer::Bootstrap {
             install.bootstrap_objects()
         } else {
-            install.cluster_objects()
+            install.cluster_objects(Some(release))
         });
     }
     changes.sort_by_key(|object| object.input_index);

@@ -3,6 +3,7 @@
 
 use crate::input::bundle::InputBundle;
 use crate::input::install::InstallFiles;
+use crate::input::site::ZtpSite;
 use crate::model::caveat::CaveatReason;
 use crate::model::kind::ObjectKind;
 use crate::model::names::RELEASE_VERSION;
@@ -108,7 +109,8 @@ impl VersionClue {
     /// Reads the version in the tag of an image, such as `…/ocp-release:4.16.3-x86_64`.
     fn from_image_tag(image: &str, from: &'static str) -> Option<Self> {
         let (_, tag) = image.rsplit_once(':')?;
-        Self::parse(tag.split('-').next()?, from)
+        // What follows the numbers is an architecture, except in OKD, where it is part of the version.
+        Self::parse(if tag.contains("okd") { tag } else { tag.split('-').next()? }, from)
     }
 }
 
@@ -152,13 +154,19 @@ fn collect_clues(bundle: &InputBundle, newest_render: Option<&KubeObject>) -> Ve
             clues.extend(VersionClue::parse(entry.get("version").text(), "the ClusterVersion's history"));
         }
     }
-    clues.extend(bundle.installs.iter().filter_map(install_clue));
+    for install in &bundle.installs {
+        clues.extend(match okd_suffix(install) {
+            Some(suffix) => okd_install_clue(install, bundle, suffix),
+            None => install_clue(install),
+        });
+    }
     for (reports, _) in &bundle.reports {
         if let Some(version) = reports.version.clone() {
             clues.push(VersionClue { version, from: "the installer's or operator's message" });
         }
     }
     clues.extend(objects.iter().find_map(manifest_clue));
+    clues.extend(sites_clue(&bundle.repository.sites));
     clues
 }
 
@@ -209,6 +217,45 @@ fn install_clue(install: &InstallFiles) -> Option<VersionClue> {
     }
     let objects = install.assets.iter().flat_map(|asset| asset.objects());
     objects.filter_map(|object| manifest_clue(&object)).min_by_key(|clue| std::cmp::Reverse(clue.version.text.len()))
+}
+
+/// Returns what OKD's versions have after their numbers, if the install is one of OKD. Its update channel shows that.
+fn okd_suffix(install: &InstallFiles) -> Option<&'static str> {
+    let cluster_version = install.object_in_fixed_file("cvo-overrides.yaml")?;
+    match cluster_version.spec().get("channel").text() {
+        "stable-4" => Some("okd"),
+        channel if channel.starts_with("stable-scos-") => Some("okd-scos"),
+        _ => None,
+    }
+}
+
+/// Returns the version of an install of OKD. Its channel has no minor number and its installer mostly calls itself
+/// `unreleased` in the manifests, so the installer's log is asked first.
+fn okd_install_clue(install: &InstallFiles, bundle: &InputBundle, suffix: &str) -> Option<VersionClue> {
+    let mut logged = bundle.reports.iter().filter_map(|(reports, _)| reports.version.clone());
+    let from_log =
+        logged.find(ReleaseVersion::is_okd).map(|version| VersionClue { version, from: "the installer's log" });
+    let clue = from_log.or_else(|| install_clue(install))?;
+    if clue.version.is_okd() {
+        return Some(clue);
+    }
+    let numbers = ReleaseVersion::parse_numbers(&clue.version.text);
+    VersionClue::parse(&format!("{}.{}.0-{suffix}", numbers.first()?, numbers.get(1)?), clue.from)
+}
+
+/// Returns the release in the names of the sites' ClusterImageSets, such as `openshift-4.18` or `img4.18.3-x86-64`, if
+/// all agree. The ClusterImageSets themselves are on the hub.
+fn sites_clue(sites: &[ZtpSite]) -> Option<VersionClue> {
+    let mut versions = sites.iter().map(|site| minor_version_in_name(site.image_set_name()));
+    let first = versions.next()??;
+    let do_all_agree = versions.all(|other| other.as_ref() == Some(&first));
+    VersionClue::parse(&first, "the name of the site's ClusterImageSet").filter(|_| do_all_agree)
+}
+
+fn minor_version_in_name(name: &str) -> Option<String> {
+    let numbers = name.split(|c: char| !c.is_ascii_digit() && c != '.').find(|part| part.contains('.'))?;
+    let mut numbers = numbers.split('.');
+    Some(format!("{}.{}", numbers.next()?, numbers.next()?))
 }
 
 fn manifest_clue(object: &KubeObject) -> Option<VersionClue> {

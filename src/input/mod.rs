@@ -30,6 +30,7 @@ pub mod relevance;
 pub mod reports;
 pub mod repository;
 mod select;
+pub mod site;
 pub mod source_facts;
 pub mod text;
 mod walk;

@@ -3,7 +3,7 @@
 
 use super::file::InputFile;
 use super::problem::{InputProblem, ProblemKind};
-use super::source_facts::PolicyDeletion;
+use super::source_facts::{ConfigMapContents, PolicyDeletion};
 use super::{select, wrappers};
 use crate::model::kind::ObjectKind;
 use crate::model::names::ROLE_LABEL;
@@ -76,6 +76,19 @@ fn add_object(tree: JsonTree, position: ObjectPosition, file: &mut InputFile) {
         return;
     }
     let object = build_object(tree, position, file);
+    if object.kind != ObjectKind::ConfigMap || file.place.is_in_dump() {
+        return add_or_open(object, file);
+    }
+    let (namespace, name) = (object.namespace().to_owned(), object.name().to_owned());
+    let earlier_objects = file.objects.len();
+    add_or_open(object, file);
+    let is_manifest = |added: &&KubeObject| added.wrapper == Some(ObjectWrapper::Ztp);
+    let objects = file.objects[earlier_objects..].iter().filter(is_manifest).cloned().collect();
+    let contents = ConfigMapContents { file: file.place.display_path.clone(), namespace, name, objects };
+    file.source_facts.config_maps.push(contents);
+}
+
+fn add_or_open(object: KubeObject, file: &mut InputFile) {
     let may_be_opened = object.wrapper.is_none() && !file.place.is_in_dump();
     let contents =
         if may_be_opened { wrappers::open(&object, &mut file.source_facts.template_expansion_bytes) } else { None };

@@ -113,7 +113,7 @@ pub fn may_declare_relevant_object(text: &str) -> bool {
     let mut openshift_kinds = scan_values("kind", text).filter(|kind| has_openshift_group || is_distinctive_kind(kind));
     text.contains("\"ignition\"")
         || openshift_kinds.any(is_relevant_kind)
-        || scan_values("kind", text).any(|kind| kind == "Node")
+        || scan_values("kind", text).any(|kind| matches!(kind, "Node" | "ClusterInstance" | "SiteConfig"))
         || scan_values("apiVersion", text).any(|api_version| api_version.starts_with("machineconf"))
         || scan_values("name", text).any(is_relevant_data_name)
         || scan_values("variant", text).any(|variant| variant == "openshift")

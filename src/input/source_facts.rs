@@ -2,6 +2,7 @@
 //! kustomization, delete objects, or carry objects that mclens cannot get at.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::problem::{InputProblem, ProblemKind};
@@ -14,6 +15,8 @@ pub struct SourceFacts {
     pub form: SourceForm,
     pub deletions: Vec<PolicyDeletion>,
     pub unopened: Vec<UnopenedSource>,
+    /// The file's ConfigMaps, any of which a ZTP site may name for its extra manifests.
+    pub config_maps: Vec<ConfigMapContents>,
     /// How many ACM policies in the file name a relevant kind and only inform, so that they change nothing.
     pub informing_policies: usize,
     /// How many bytes the parameters of the file's OpenShift Templates have added. There is one limit for the file.
@@ -56,6 +59,15 @@ pub struct PolicyDeletion {
     pub object: KubeObject,
 }
 
+/// A ConfigMap, with the manifests that were found in it.
+#[derive(Clone, Debug)]
+pub struct ConfigMapContents {
+    pub file: Arc<str>,
+    pub namespace: String,
+    pub name: String,
+    pub objects: Vec<KubeObject>,
+}
+
 /// A source that may hold relevant objects, which mclens could not get at.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct UnopenedSource {
@@ -82,6 +94,16 @@ pub enum UnopenedReason {
     Placeholder(String),
     #[error("not read, since it is a link that leads outside the repository or folder; {OUTSIDE_ADVICE}")]
     OutsideLink,
+    #[error(
+        "the extra manifests in ConfigMap {0} were not checked, since the site's namespace has none of that name among the inputs"
+    )]
+    NoExtraManifestMap(String),
+    #[error("the site's extra manifests were not checked, since {0}")]
+    ExtraManifests(BuildObstacle),
+    #[error("this extra manifest was not checked, since it is a template that the SiteConfig plugin fills in")]
+    ExtraManifestTemplate,
+    #[error("this extra manifest was not checked: {0}")]
+    UnreadableExtraManifest(String),
 }
 
 const OUTSIDE_ADVICE: &str = "name its target as an input, or exclude it";

@@ -36,7 +36,7 @@ pub mod schema;
 pub mod source;
 pub mod sources;
 pub mod spec_fields;
-mod validate;
+pub mod validate;
 
 #[cfg(test)]
 mod vector_tests;

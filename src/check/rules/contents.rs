@@ -32,22 +32,20 @@ const SHORTEST_BASE64: usize = 8;
 
 pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     for (config, _) in &context.configs {
-        for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries_with_routes(config, list)) {
-            let path = IgnitionFile(entry).path();
-            if is_read_only(path) {
-                let message = format!("{path} is on the read-only part of the OS, so the node cannot write it");
-                findings.on_line(
-                    Rule::UnwritablePath,
-                    config,
-                    &format!("{route}.path"),
-                    entry.line_at("path"),
-                    message,
-                );
-            }
+        check_config(context, config, findings);
+    }
+}
+
+pub fn check_config(context: &RuleContext<'_>, config: &KubeObject, findings: &mut FindingList) {
+    for (route, entry) in PATH_LISTS.into_iter().flat_map(|list| entries_with_routes(config, list)) {
+        let path = IgnitionFile(entry).path();
+        if is_read_only(path) {
+            let message = format!("{path} is on the read-only part of the OS, so the node cannot write it");
+            findings.on_line(Rule::UnwritablePath, config, &format!("{route}.path"), entry.line_at("path"), message);
         }
-        for (route, entry) in entries_with_routes(config, FILES) {
-            FileEntryCheck { config, route, file: IgnitionFile(entry), findings }.check(context);
-        }
+    }
+    for (route, entry) in entries_with_routes(config, FILES) {
+        FileEntryCheck { config, route, file: IgnitionFile(entry), findings }.check(context);
     }
 }
 

@@ -11,7 +11,7 @@ use crate::check::simulation::{predict_differences, predict_install_differences}
 use crate::content::syntax::line_number;
 use crate::diff::change::{ChangeOp, SpecChange};
 use crate::generate::feeds;
-use crate::input::install::{InstallFiles, InstallKind};
+use crate::input::install::InstallFiles;
 use crate::model::caveat::CaveatReason;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{InputOrigin, KubeObject, ObjectLookup, ObjectWrapper};
@@ -75,11 +75,11 @@ fn check_later_documents(
     install_changes: Option<&[SpecChange]>,
     findings: &mut FindingList,
 ) {
-    if install.kind == InstallKind::Agent {
-        return;
-    }
     let renders_agree = install_changes.is_some_and(<[SpecChange]>::is_empty);
     for asset in install.loaded_assets() {
+        if install.creates_every_document(asset, context.known_release) {
+            continue;
+        }
         let objects: Vec<KubeObject> = asset.objects().collect();
         let trees = asset.file.manifest.iter().flat_map(|manifest| &manifest.documents.trees);
         if trees.clone().next().is_some_and(|first| first.is_null()) && !objects.is_empty() {

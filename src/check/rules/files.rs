@@ -8,9 +8,9 @@ use crate::content::secrets;
 use crate::content::syntax::line_number;
 use crate::input::file::{InputFile, StrictManifest};
 use crate::input::install::{CLUSTER_CONFIG, InstallAsset, InstallFiles, InstallKind};
-use crate::input::placeholder;
 use crate::input::problem::ProblemKind;
 use crate::input::text::{self, TextEncoding};
+use crate::input::{placeholder, relevance};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{InputOrigin, KubeObject};
 use crate::model::paths;
@@ -61,6 +61,9 @@ fn check_file(context: &RuleContext<'_>, file: &InputFile, findings: &mut Findin
     }
     for tree in manifest.trees() {
         check_document(file, tree, consumer, findings);
+        if consumer == ManifestConsumer::BootstrapHost {
+            check_list(context, file, tree, findings);
+        }
     }
     if consumer == ManifestConsumer::BootstrapHost && manifest.trees().next().is_none() {
         let message = "the file holds no object, and the program that creates the objects stops at it";
@@ -161,13 +164,27 @@ fn check_document(file: &InputFile, tree: &JsonTree, consumer: ManifestConsumer,
             origin,
             format!("the document has no {}, so it cannot be created", missing_keys.join(" and no ")),
         );
-    } else if is_for_bootstrap && kind.ends_with("List") && tree.find("items").is_some() {
-        findings.in_file(
-            Rule::ListManifest,
-            origin_in(file, tree.line_at("kind")),
-            format!("the bootstrap render skips a {kind}, and the program that creates the objects fails on it"),
-        );
     }
+}
+
+/// Reports a list among an install's manifests. Where `oc` creates the objects, the installer itself writes lists, and
+/// only one with an object that the bootstrap render would have read does harm.
+fn check_list(context: &RuleContext<'_>, file: &InputFile, tree: &JsonTree, findings: &mut FindingList) {
+    let kind = tree.get("kind").text();
+    if !kind.ends_with("List") || tree.find("items").is_none() || !tree.has("apiVersion") {
+        return;
+    }
+    let mut assets = context.install().into_iter().flat_map(|install| &install.assets);
+    let asset = assets.find(|asset| asset.file.place.display_path == file.place.display_path);
+    let consequence = if !asset.is_some_and(|asset| asset.is_created_with_oc(context.known_release)) {
+        "and the program that creates the objects fails on it"
+    } else if file.objects.iter().any(relevance::affects_render) {
+        "while the cluster gets its items"
+    } else {
+        return;
+    };
+    let message = format!("the bootstrap render skips a {kind}, {consequence}");
+    findings.in_file(Rule::ListManifest, origin_in(file, tree.line_at("kind")), message);
 }
 
 /// Reports files in the manifest directories that look like manifests but are never loaded.

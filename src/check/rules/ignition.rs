@@ -87,7 +87,7 @@ fn check_modes(context: &RuleContext<'_>, config: &KubeObject, findings: &mut Fi
 }
 
 /// Returns the mode that was meant, if `mode` looks like octal digits without their leading zero, such as 644.
-fn intended_octal_mode(context: &RuleContext<'_>, config: &KubeObject, mode: i64, line: u32) -> Option<i64> {
+pub fn intended_octal_mode(context: &RuleContext<'_>, config: &KubeObject, mode: i64, line: u32) -> Option<i64> {
     let looks_octal = (512..=777).contains(&mode) || OCTAL_LOOKING_MODES.contains(&mode);
     if !looks_octal {
         return None;
@@ -127,7 +127,7 @@ pub fn unknown_config_keys(config: &KubeObject) -> Vec<(String, &TreeEntry)> {
 }
 
 /// Reports keys in `spec.config` that Ignition drops.
-fn check_unknown_ignition_keys(config: &KubeObject, findings: &mut FindingList) {
+pub fn check_unknown_ignition_keys(config: &KubeObject, findings: &mut FindingList) {
     for (route, (key, value)) in
         unknown_config_keys(config).into_iter().filter(|(_, (_, value))| !value.is_deeply_zero())
     {

@@ -12,6 +12,7 @@ mod kinds;
 mod merge;
 mod names;
 mod node_settings;
+mod overrides;
 mod placeholders;
 mod pools;
 mod predicted;
@@ -33,13 +34,14 @@ use crate::render::decode::list_entry_label;
 const ROLE_FIELD: &str = "metadata.labels[role]";
 
 /// The families that need only the context. When two rules find one mistake, the earlier family's finding stays.
-const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 17] = [
+const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 18] = [
     placeholders::check,
     files::check,
     kinds::check,
     names::check,
     contents::check,
     ignition::check,
+    overrides::check,
     pools::check,
     merge::check,
     trust::check,

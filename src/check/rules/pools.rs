@@ -171,12 +171,19 @@ fn counts_as_kind(context: &RuleContext<'_>, object: &KubeObject, kind: ObjectKi
 
 /// Reports worker configs without a master counterpart, in an install whose masters are its only nodes.
 fn check_compact_cluster(context: &RuleContext<'_>, findings: &mut FindingList) {
-    let config = context.install().and_then(|install| install.config());
+    let (has_no_workers, cluster) = match context.mode {
+        ManifestUse::Install(install) => {
+            let workers = install.config().and_then(|config| InstallConfig(&config).worker_count());
+            (workers == Some(0), "the cluster".to_owned())
+        }
+        ManifestUse::Site(site) => (site.has_no_workers(), format!("the site {}", site.name())),
+        ManifestUse::Day2 | ManifestUse::Dump => return,
+    };
     // A user-provisioned install says zero workers and adds them by hand; it then keeps its masters unschedulable.
     let has_dedicated_masters = context.objects.iter().any(|object| {
         object.kind_name() == "Scheduler" && object.spec().get("mastersSchedulable").as_bool() == Some(false)
     });
-    if config.is_none_or(|config| InstallConfig(&config).worker_count() != Some(0)) || has_dedicated_masters {
+    if !has_no_workers || has_dedicated_masters {
         return;
     }
     let configs_with_role = |role| context.objects.source_configs().filter(move |config| config.role() == Some(role));
@@ -190,7 +197,7 @@ fn check_compact_cluster(context: &RuleContext<'_>, findings: &mut FindingList) 
                 worker,
                 ROLE_FIELD,
                 line,
-                "the cluster has no workers, and no master config is like this one, so no node gets it",
+                format!("{cluster} has no workers, and no master config is like this one, so no node gets it"),
             );
         }
     }

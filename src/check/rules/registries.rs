@@ -26,7 +26,7 @@ const INSTALL_CONFIG_MIRROR_FIELDS: [(&str, ObjectKind); 2] =
     [("imageContentSources", ObjectKind::ContentSourcePolicy), ("imageDigestSources", ObjectKind::DigestMirrorSet)];
 
 pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
-    let config = context.install().and_then(InstallFiles::config_object);
+    let config = context.install_config_object();
     let mut manifests: Vec<KubeObject> =
         context.objects.iter().filter(|object| !object.is_policy_template()).cloned().collect();
     manifests.extend(config.iter().flat_map(mirror_sets_from_install_config));

@@ -41,7 +41,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
             findings.at(Rule::TrustedCaElsewhere, object, "metadata.name", message);
         }
     }
-    if let Some(config) = context.install().and_then(|install| install.config_object())
+    if let Some(config) = context.install_config_object()
         && let Some(text) = config.tree.find("additionalTrustBundle").filter(|text| !text.is_zero())
     {
         check_bundle(context, &config, text, BundleLocation::InstallConfig, findings);

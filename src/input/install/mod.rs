@@ -16,6 +16,7 @@ use crate::model::install_config::InstallConfig;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::paths;
+use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::PULL_SECRET_KEY;
 
@@ -54,6 +55,12 @@ impl InstallAsset {
 
     pub fn is_in_manifest_directory(&self) -> bool {
         MANIFEST_DIRECTORIES.iter().any(|directory| paths::is_below(&self.path, directory))
+    }
+
+    /// Whether `oc create` sends the asset to the cluster, and not the stricter program of later releases.
+    pub fn is_created_with_oc(&self, release: Option<Release>) -> bool {
+        paths::is_below(&self.path, "openshift")
+            && release.is_some_and(|release| release.has(ReleaseFeature::OC_CREATES_OPENSHIFT_MANIFESTS))
     }
 
     pub fn text(&self) -> &str {
@@ -161,12 +168,18 @@ impl InstallFiles {
         self.loaded_assets().into_iter().flat_map(read).collect()
     }
 
-    /// Returns the objects that the cluster gets: only the first document of each file, and of two objects of one name
-    /// only the first.
-    pub fn cluster_objects(&self) -> Vec<KubeObject> {
-        let documents_per_file = if self.kind == InstallKind::Agent { usize::MAX } else { 1 };
-        let all: Vec<KubeObject> =
-            self.loaded_assets().into_iter().flat_map(|asset| asset.objects().take(documents_per_file)).collect();
+    /// Whether the cluster gets every document of `asset`. Usually it gets only the first.
+    pub fn creates_every_document(&self, asset: &InstallAsset, release: Option<Release>) -> bool {
+        self.kind == InstallKind::Agent || asset.is_created_with_oc(release)
+    }
+
+    /// Returns the objects that the cluster gets. Of two objects of one name it gets only the first.
+    pub fn cluster_objects(&self, release: Option<Release>) -> Vec<KubeObject> {
+        let mut all = Vec::new();
+        for asset in self.loaded_assets() {
+            let documents = if self.creates_every_document(asset, release) { usize::MAX } else { 1 };
+            all.extend(asset.objects().take(documents));
+        }
         let mut seen = HashSet::new();
         let mut created = Vec::new();
         for object in &all {

@@ -4,14 +4,17 @@
 //! `overlay` builds the kustomizations, after `survey` has checked that each can be built offline. `butane` transpiles
 //! Butane sources. `sift` then drops the files that are never applied, and `passed_over` counts them. The objects stay
 //! in each `LoadedInput`; `ManifestRepository` holds what else was learnt, and sorts the files into `ManifestSet`s.
+//! `cluster_instances` and `site_configs` find the clusters that ZTP will install.
 
 mod butane;
+mod cluster_instances;
 mod kustomization;
 mod kustomize_files;
 mod overlay;
 mod passed_over;
 mod program;
 mod sift;
+mod site_configs;
 mod survey;
 
 use std::sync::Arc;
@@ -20,11 +23,13 @@ use super::LoadOptions;
 use super::file::InputFile;
 use super::install::InstallFiles;
 use super::place::FilePlace;
+use super::site::ZtpSite;
 use super::source_facts::{PolicyDeletion, UnopenedSource};
 use super::walk::LoadedInput;
 use crate::model::object::{KubeObject, ObjectSource};
 use crate::model::paths;
 pub use butane::TranspiledButane;
+use cluster_instances::PlacedConfigMap;
 use overlay::BuiltOverlays;
 pub use passed_over::PassedOver;
 
@@ -45,6 +50,8 @@ pub struct ManifestRepository {
     pub template_inputs_digest: u64,
     /// The Butane sources that have a MachineConfig beside them.
     pub butane: Vec<TranspiledButane>,
+    /// The clusters that ZTP will install.
+    pub sites: Vec<ZtpSite>,
     pub passed_over: PassedOver,
 }
 
@@ -92,27 +99,42 @@ impl ManifestRepository {
     pub(super) fn read(inputs: &mut [LoadedInput], options: LoadOptions<'_>) -> Self {
         let mut repository = Self::default();
         let mut in_install = InstallFiles::mark_members(inputs.iter().flat_map(|input| &input.files).collect());
-        for input in inputs {
+        let mut config_maps = Vec::new();
+        for input in inputs.iter_mut() {
             let in_install: Vec<bool> = in_install.drain(..input.files.len()).collect();
             repository.passed_over.add_filtered_paths(input);
             repository.unopened.append(&mut input.outside_links);
             if !options.is_for_install && !sift::is_all_gathered(input, &in_install) {
-                repository.read_input(input, &in_install, options);
+                config_maps.extend(repository.read_input(input, &in_install, options));
             }
+        }
+        if options.keep_manifests && !options.is_for_install {
+            let files: Vec<&InputFile> = inputs.iter().flat_map(|input| &input.files).collect();
+            cluster_instances::add_sites(&files, &config_maps, &mut repository);
         }
         repository.unopened.sort();
         repository.unopened.dedup();
         repository
     }
 
-    /// Builds and sifts one input. `in_install` says for each of its files whether it belongs to an install.
-    fn read_input(&mut self, input: &mut LoadedInput, in_install: &[bool], options: LoadOptions<'_>) {
+    /// Builds and sifts one input, and returns its ConfigMaps. `in_install` says for each of its files whether it
+    /// belongs to an install.
+    fn read_input(
+        &mut self,
+        input: &mut LoadedInput,
+        in_install: &[bool],
+        options: LoadOptions<'_>,
+    ) -> Vec<PlacedConfigMap> {
         let digests = input.files.iter().filter_map(|file| file.source_facts.template_input_digest);
         self.template_inputs_digest = digests.fold(self.template_inputs_digest, u64::wrapping_add);
         let is_loose = sift::mark_loose_files(&input.files, in_install);
         let BuiltOverlays { mut roles, files: mut generated } =
             overlay::build_overlays(input, &is_loose, options, self);
         generated.extend(butane::transpile_all(input, &is_loose, in_install, &mut roles, options, self));
+        site_configs::add_sites(input, &is_loose, &roles, options, self);
+        let plain_files = input.files.iter().zip(&roles).filter(|(file, role)| sift::is_in_use(file, **role));
+        let plain_files = plain_files.map(|(file, _)| file);
+        let config_maps = plain_files.chain(&generated).flat_map(cluster_instances::config_maps_in).collect();
         sift::drop_unapplied_files(&mut input.files, &is_loose, &roles, self);
         input.files.append(&mut generated);
         for (index, file) in input.files.iter().enumerate() {
@@ -120,6 +142,7 @@ impl ManifestRepository {
                 self.unopened.extend(file.source_facts.unopened.iter().cloned());
             }
         }
+        config_maps
     }
 
     /// Sorts the bundle's loose `files` into the sets that are judged alone: the plain files, then each overlay.

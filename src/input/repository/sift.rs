@@ -7,6 +7,7 @@ use super::passed_over::FileSkipReason;
 use crate::input::file::InputFile;
 use crate::input::relevance;
 use crate::input::select::{self, FileInterest};
+use crate::input::site::SiteKind;
 use crate::input::source_facts::SourceForm;
 use crate::input::walk::LoadedInput;
 use crate::model::kind::ObjectKind;
@@ -78,6 +79,12 @@ fn directories_with(files: &[InputFile], test: fn(&InputFile) -> bool) -> HashSe
     files.iter().filter(|file| test(file)).map(|file| paths::parent(&file.place.logical_path)).collect()
 }
 
+/// Whether a file is applied as it is or by way of a build, as opposed to merely lying in the repository.
+pub fn is_in_use(file: &InputFile, role: BuildRole) -> bool {
+    let is_found_in_use = file.place.has_manifest_extension() && role != BuildRole::Unlisted;
+    file.place.is_named_by_user() || is_found_in_use
+}
+
 /// Whether a file has, or may have, anything to do with the relevant kinds.
 pub fn may_hold_relevant(file: &InputFile) -> bool {
     let facts = &file.source_facts;
@@ -99,7 +106,8 @@ fn has_something_to_apply(file: &InputFile) -> bool {
 /// Whether an object is kept for the rules to judge. An unknown kind inside a wrapper is, as it may be a mistake.
 pub fn is_relevant_object(object: &KubeObject) -> bool {
     let is_unknown_in_wrapper = object.wrapper.is_some() && object.kind == ObjectKind::Other;
-    relevance::affects_render(object) || relevance::may_be_relevant(&object.tree) || is_unknown_in_wrapper
+    let is_site = SiteKind::recognise(&object.tree).is_some();
+    relevance::affects_render(object) || relevance::may_be_relevant(&object.tree) || is_unknown_in_wrapper || is_site
 }
 
 /// Empties each loose file that is not applied as it is, and drops the irrelevant objects of the others.

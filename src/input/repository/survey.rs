@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use super::kustomization::{self, Kustomization, KustomizePatch};
 use super::kustomize_files::{KustomizeFiles, KustomizeLocation};
-use super::sift;
+use super::{sift, site_configs};
 use crate::input::boundary::without_parent_steps;
 use crate::input::source_facts::{BuildObstacle, SourceForm};
 use crate::input::{relevance, text};
@@ -118,7 +118,8 @@ impl<'a> KustomizeSurveyor<'a> {
             survey.block_with_unknown_content(BuildObstacle::HelmChart);
         }
         for entry in kustomization.generators() {
-            survey.may_hold_relevant = true;
+            // mclens reads a SiteConfig itself, so its plugin hides nothing.
+            survey.may_hold_relevant |= !self.holds_only_site_configs(entry, directory);
             self.survey_plugin(entry, directory, survey);
         }
         for entry in kustomization.transformers() {
@@ -141,6 +142,16 @@ impl<'a> KustomizeSurveyor<'a> {
                 *is_altered = true;
             }
         }
+    }
+
+    fn holds_only_site_configs(&self, reference: &str, directory: &KustomizeDirectory<'_>) -> bool {
+        let location = self.locate(reference, directory).ok();
+        let Some(number) = location.and_then(|location| self.kustomize_files.number_at(&location)) else {
+            return false;
+        };
+        let file = self.kustomize_files.get(number);
+        let is_whole = file.problems.is_empty() && !file.objects.is_empty();
+        is_whole && file.objects.iter().all(|object| site_configs::is_site_config(&object.tree))
     }
 
     fn has_relevant_objects(&self, number: usize) -> bool {

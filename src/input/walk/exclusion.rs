@@ -14,6 +14,8 @@ use crate::model::paths;
 /// The names of the ignore files. Where they disagree, the later one wins.
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".mclensignore"];
 const INSTALL_CONFIGS: [&str; 3] = ["install-config.yaml", "agent-config.yaml", ".openshift_install_state.json"];
+/// The installer's log, which is the only place where OKD's installer states its version.
+const INSTALL_LOG: &str = ".openshift_install.log";
 const INSTALL_DIRECTORIES: [&str; 4] = ["manifests", "openshift", "tls", "cluster-manifests"];
 const DUMP_DIRECTORIES: [&str; 5] =
     ["cluster-scoped-resources", "machine_config_ondisk", "sos_commands", "rendered-assets", "insights-operator"];
@@ -114,5 +116,8 @@ fn is_install_directory(directory: &Path, names: &[String]) -> bool {
 }
 
 fn is_install_asset(name: &str) -> bool {
-    INSTALL_CONFIGS.contains(&name) || INSTALL_DIRECTORIES.contains(&name) || name.ends_with(".ign")
+    INSTALL_CONFIGS.contains(&name)
+        || INSTALL_DIRECTORIES.contains(&name)
+        || name.ends_with(".ign")
+        || name == INSTALL_LOG
 }

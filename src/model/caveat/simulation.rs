@@ -98,6 +98,8 @@ pub enum SimulationObstacle {
 
     /// The install lacks the file of this name in `manifests/`.
     NoInstallManifest(&'static str),
+    /// The assisted service, which runs agent-based and ZTP installs, adds configs that no input shows.
+    AssistedServiceConfigs,
     NoInstallCertificates,
     /// The install lacks the cloud config as the bootstrap host rewrites it.
     NoBootstrapCloudConfig,

@@ -70,7 +70,7 @@ fn manifest_set_versions(bundle: &InputBundle) -> Vec<ManifestSetVersion<'_>> {
     let files: Vec<_> = bundle.loose_files.iter().collect();
     let loose_paths: HashSet<&str> = files.iter().map(|file| &*file.place.display_path).collect();
     let dumped = bundle.objects.iter().filter(|object| !loose_paths.contains(&*object.file)).cloned();
-    let installed = bundle.installs.iter().flat_map(|install| install.cluster_objects());
+    let installed = bundle.installs.iter().flat_map(|install| install.cluster_objects(None));
     let mut versions = vec![ManifestSetVersion::default()];
     for set in bundle.repository.manifest_sets(&files) {
         let pruning_files =

@@ -93,6 +93,10 @@ pub fn obstacle(obstacle: &SimulationObstacle) -> CaveatWording {
         NoInstallManifest(file) => {
             say(&format!("the inputs lack manifests/{file}, which `openshift-install create manifests` writes"))
         }
+        AssistedServiceConfigs => say(
+            "the assisted service adds configs of its own to an agent-based or ZTP install, so the name is known only \
+             once the install runs",
+        ),
         NoInstallCertificates => say("the inputs lack bootstrap.ign, for the certificates under tls/"),
         NoBootstrapCloudConfig => {
             say("the inputs lack cloud-provider-config-generated.yaml, which the bootstrap host writes")

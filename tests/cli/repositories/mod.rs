@@ -1,8 +1,10 @@
 //! Day-2 repositories: what is read, what is passed over, and what is said to be unknown.
 
 mod boundary;
+mod installs;
 mod overlays;
 mod plans;
+mod sites;
 mod wrappers;
 
 use std::os::unix::fs::PermissionsExt;

@@ -6,6 +6,8 @@ impl ReleaseFeature {
     pub const BOOTSTRAP_READS_IMAGE: Self = since(4, 6);
     pub const BOOTSTRAP_READS_FEATURE_GATE: Self = since(4, 9);
     pub const BOOTSTRAP_READS_KUBELET_AND_RUNTIME_CONFIG: Self = since(4, 10);
+    /// A script creates the manifests of `openshift/` with `oc create`, which takes lists and every document of a file.
+    pub const OC_CREATES_OPENSHIFT_MANIFESTS: Self = up_to(4, 1);
     pub const CLOUD_CA_IN_RENDER: Self = since(4, 3).and(up_to(4, 13));
     pub const DUAL_STACK_NEEDS_FEATURE_GATE: Self = since(4, 7).and(up_to(4, 7));
     /// Before, a master that a custom pool selects too is in neither pool.
