@@ -22,6 +22,7 @@ mod session;
 mod shared_flags;
 mod show;
 mod threshold;
+mod unpack;
 mod verify;
 
 use std::process::ExitCode;
@@ -48,7 +49,7 @@ struct CommandLine {
 const HELP_END: &str = "\
 Examples:
   mclens explain must-gather.tar.gz
-  mclens check install-dir/ --release 4.18
+  mclens check install-dir/ --release-image PULL_SPEC
 
 Exit codes:
   0  checked, and nothing found
@@ -70,6 +71,7 @@ enum MclensCommand {
     History(history::HistoryArgs),
     Extract(extract::ExtractArgs),
     Decode(decode::DecodeArgs),
+    Unpack(unpack::UnpackArgs),
     Rules(generate::RulesArgs),
     Schema(generate::SchemaArgs),
     Completions(generate::CompletionsArgs),
@@ -111,6 +113,7 @@ pub fn run() -> ExitCode {
         MclensCommand::History(args) => args.run(&mut session),
         MclensCommand::Extract(args) => args.run(&mut session),
         MclensCommand::Decode(args) => args.run(&mut session),
+        MclensCommand::Unpack(args) => args.run(&mut session),
         MclensCommand::Rules(args) => args.run(&mut session),
         MclensCommand::Schema(args) => args.run(&mut session),
         MclensCommand::Completions(args) => args.run(&mut session),

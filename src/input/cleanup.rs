@@ -136,7 +136,6 @@ impl TemporaryFile {
 /// A folder that only its owner can enter, and that is removed with all it holds unless it is moved into place.
 pub struct TemporaryFolder(ListedPath);
 
-#[allow(dead_code, reason = "the reader of release images is about to use this")]
 impl TemporaryFolder {
     /// Creates an empty folder in `parent`. To be moved into place later, it must be on the destination's file system.
     pub fn create_in(parent: &Path) -> io::Result<Self> {
@@ -157,6 +156,12 @@ impl TemporaryFolder {
         let _list = lock_list();
         fs::create_dir_all(path.parent().unwrap_or(self.path()))?;
         fs::write(path, bytes)
+    }
+
+    /// Creates an empty folder at `relative`, with the same care as [`Self::write_file`].
+    pub fn create_folder(&self, relative: impl AsRef<Path>) -> io::Result<()> {
+        let _list = lock_list();
+        fs::create_dir_all(self.path().join(relative))
     }
 
     /// Moves the folder to `destination` in one step. That fails if a folder with any content is there already.

@@ -54,7 +54,8 @@ impl ReleasePayload {
     }
 }
 
-fn is_commit(text: &str) -> bool {
+/// Whether `text` is the hash of a commit, and so is safe to pass to git.
+pub fn is_commit(text: &str) -> bool {
     (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 

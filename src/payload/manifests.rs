@@ -2,8 +2,6 @@
 
 use std::io;
 
-use jiff::Timestamp;
-
 use super::image::files::FolderFiles;
 use super::images::ImageList;
 use crate::content::{json, yaml};
@@ -15,7 +13,7 @@ use crate::model::release::ReleaseVersion;
 use crate::model::tree::JsonTree;
 
 /// The file that lists the versions which may update to the release.
-const RELEASE_METADATA: &str = "release-metadata";
+pub(super) const RELEASE_METADATA: &str = "release-metadata";
 
 /// A release has hundreds of manifests, some of them large. Only those that mention one of these kinds are parsed.
 const KEPT_KINDS: [&str; 3] = ["FeatureGate", "ClusterImagePolicy", "ImagePolicy"];
@@ -26,8 +24,6 @@ const KEPT_KINDS: [&str; 3] = ["FeatureGate", "ClusterImagePolicy", "ImagePolicy
 pub struct ReleaseManifests {
     pub version: ReleaseVersion,
     pub images: ImageList,
-    /// When the release was built, if its image list says.
-    pub date: Option<Timestamp>,
     /// The versions that may update to this release.
     pub previous_versions: Vec<String>,
     /// One FeatureGate for each cluster profile and feature set.
@@ -40,7 +36,6 @@ impl ReleaseManifests {
     /// Parses the files of the folder. `label` is how messages name the folder.
     pub fn parse(files: &FolderFiles, label: &str) -> io::Result<Self> {
         let list = read_image_list(files, label)?;
-        let date = list.creation_time();
         let images = ImageList::new(&list).ok_or_else(|| {
             manifest_error(IMAGE_REFERENCES, "it is not an ImageStream with the tag machine-config-operator")
         })?;
@@ -60,7 +55,7 @@ impl ReleaseManifests {
                 }
             }
         }
-        Ok(Self { version, images, date, previous_versions, feature_gates, image_policies })
+        Ok(Self { version, images, previous_versions, feature_gates, image_policies })
     }
 }
 

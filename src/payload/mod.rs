@@ -35,7 +35,7 @@ pub struct ReleasePayload {
     pub templates: Option<TemplateFiles>,
     /// The FeatureGate with the status that the release gives it on the bootstrap host.
     pub feature_gate: Option<KubeObject>,
-    /// The release's date, FeatureGates and image policies. Only a release image gives them.
+    /// The release's FeatureGates and image policies. Only a release image gives them.
     pub manifests: Option<ReleaseManifests>,
     pub tuning_assets: Option<TuningAssets>,
 }

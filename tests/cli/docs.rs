@@ -2,7 +2,7 @@
 
 use crate::support::{BINARY, CommandOutput, Sandbox, project_path, read_tree};
 
-const COMMANDS: [&str; 16] = [
+const COMMANDS: [&str; 17] = [
     "explain",
     "diff",
     "verify",
@@ -15,6 +15,7 @@ const COMMANDS: [&str; 16] = [
     "history",
     "extract",
     "decode",
+    "unpack",
     "rules",
     "schema",
     "completions",

@@ -28,6 +28,7 @@ mod masking;
 mod plan;
 mod programs;
 mod proof;
+mod release_image;
 mod render;
 mod repositories;
 mod skipped;

@@ -1,9 +1,10 @@
 //! This module does what every command does alike. A [`CommandSession`] prints warnings, collects the caveats and
 //! problems of the run, and picks the exit code. `load` reads the inputs for it, `releases` works out their release,
-//! and `output` writes the result.
+//! `release_image` reads a release image, and `output` writes the result.
 
 mod load;
 mod output;
+mod release_image;
 mod releases;
 
 use std::collections::BTreeSet;
@@ -17,10 +18,12 @@ use crate::content::secrets::SecretMasking;
 use crate::diff;
 use crate::input::problem::{InputProblem, ProblemKind};
 use crate::model::caveat::{Caveat, Caveats};
+use crate::model::release::ReleaseVersion;
 use crate::report::ci_commands::{CharacterEscape, escape_ci_commands};
 use crate::report::{caveats, safe};
 
 pub use load::refuse_mixed_clusters;
+pub use release_image::ReleaseImageRequest;
 pub use releases::PayloadUse;
 
 /// The state of one run of a command, from loading its inputs to its exit code.
@@ -37,6 +40,8 @@ pub struct CommandSession {
     /// Files that the user named, and that gave nothing but a problem.
     lost_inputs: Vec<String>,
     has_read_standard_input: bool,
+    /// The version of `--release-image`, once a command that needs no more of it has read that.
+    release_image_version: Option<ReleaseVersion>,
 }
 
 impl CommandSession {
@@ -61,6 +66,7 @@ impl CommandSession {
             known_problems: BTreeSet::new(),
             lost_inputs: Vec::new(),
             has_read_standard_input: false,
+            release_image_version: None,
         }
     }
 

@@ -1,9 +1,11 @@
-//! This file works out the candidate releases once the inputs are loaded, with `--release` and `--templates`.
+//! This file works out the candidate releases once the inputs are loaded, with `--release`, `--release-image`
+//! and `--templates`.
 
-use anyhow::{Result, bail};
 use std::path::PathBuf;
 
-use super::CommandSession;
+use anyhow::{Result, bail, ensure};
+
+use super::{CommandSession, ReleaseImageRequest};
 use crate::cluster::candidates::CandidateReleases;
 use crate::cluster::evidence;
 use crate::cluster::release::{self, DetectedRelease};
@@ -12,7 +14,10 @@ use crate::generate::templates::{OperatorTemplates, TemplateData, TemplateError,
 use crate::input::bundle::InputBundle;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
-use crate::payload::image::ReleaseImage;
+use crate::payload::fetch_command::is_commit;
+use crate::payload::image::{ReleaseImage, TuningAssetUse};
+use crate::payload::images::OPERATOR_TAG;
+use crate::payload::tuning_assets::needs_tuning_assets;
 use crate::payload::{ReleasePayload, templates};
 use crate::render::renderer::Renderer;
 
@@ -34,27 +39,22 @@ impl CommandSession {
         others: &[&InputBundle],
         payload_use: PayloadUse,
     ) -> Result<CandidateReleases> {
+        let inputs = [&[main], others].concat();
         let given = self.flags.release.clone().map(DetectedRelease::given);
-        let detected = given.or_else(|| [main].iter().chain(others).find_map(|bundle| release::detect(bundle)));
+        let detected = given.or_else(|| inputs.iter().find_map(|bundle| release::detect(bundle)));
         if payload_use == PayloadUse::Unused {
+            let detected = if detected.is_some() { detected } else { self.release_named_by_image(&inputs)? };
             return Ok(CandidateReleases::new(detected, ReleasePayload::default(), main));
         }
         let objects = evidence::every_object(main);
         let releases = match &self.flags.release_image {
             Some(source) => {
-                let image = ReleaseImage::read_unpacked(source)?;
-                let version = &image.manifests.version;
-                if let Some(detected) = detected.as_ref().filter(|detected| !detected.allows_image_version(version)) {
-                    bail!(
-                        "the release image is {}, but {} says {}",
-                        version.text,
-                        detected.from,
-                        detected.version.text
-                    );
-                }
-                let detected = DetectedRelease::from_release_image(version.clone(), detected.as_ref());
-                let feature_gate = ReleasePayload::from_objects(&objects).feature_gate;
-                CandidateReleases::new(Some(detected), ReleasePayload { feature_gate, ..image.payload() }, main)
+                let tuning = tuning_asset_use(&inputs);
+                let request = ReleaseImageRequest { source, inputs: &inputs, expected: detected.as_ref(), tuning };
+                let image = self.read_release_image(&request)?;
+                let payload = self.payload_from_image(&image, &objects)?;
+                let detected = DetectedRelease::from_release_image(image.manifests.version, detected.as_ref());
+                CandidateReleases::new(Some(detected), payload, main)
             }
             None => CandidateReleases::new(detected, self.load_payload(&objects)?, main),
         };
@@ -64,11 +64,47 @@ impl CommandSession {
         }
     }
 
+    /// Returns the release of `--release-image`, for a command that needs nothing else of it.
+    fn release_named_by_image(&mut self, inputs: &[&InputBundle]) -> Result<Option<DetectedRelease>> {
+        // A command may ask before it has read any input, and then nothing says how to reach a registry.
+        let has_inputs = inputs.iter().any(|bundle| !bundle.summaries.is_empty());
+        let is_due = has_inputs && self.release_image_version.is_none();
+        if let Some(source) = self.flags.release_image.as_ref().filter(|_| is_due) {
+            let request = ReleaseImageRequest { source, inputs, expected: None, tuning: TuningAssetUse::Unused };
+            self.release_image_version = Some(self.read_release_image_version(&request)?);
+        }
+        Ok(self.release_image_version.clone().map(|version| DetectedRelease::from_release_image(version, None)))
+    }
+
+    /// Returns what `image` brings. Fails if `objects` or `--templates` hold another version of any of it.
+    fn payload_from_image(&self, image: &ReleaseImage, objects: &[KubeObject]) -> Result<ReleasePayload> {
+        let from_inputs = ReleasePayload::from_objects(objects);
+        let images = &image.manifests.images;
+        if let Some(listed) = &from_inputs.images {
+            ensure!(
+                listed.version() == images.version() && listed.image(OPERATOR_TAG) == images.image(OPERATOR_TAG),
+                "the release image contradicts the image list among the inputs, which is that of another build or \
+                 architecture of {}; leave one of them out",
+                listed.version()
+            );
+        }
+        // The variable is a default, which the release image overrides. Only the flag can contradict it.
+        if let Some(path) = &self.flags.templates
+            && let Some(given) = templates::load(path, images.operator_commit().filter(|commit| is_commit(commit)))?
+            && let Some(template) = given.first_difference(&image.templates())
+        {
+            bail!(
+                "the release image contradicts --templates {}: they differ in {template}; leave --templates out",
+                path.display()
+            );
+        }
+        Ok(ReleasePayload { feature_gate: from_inputs.feature_gate, ..image.payload() })
+    }
+
     /// Returns the templates of another build of the operator, if `--templates` is a repository that has its commit.
     pub fn templates_at_commit(&self, commit: &str) -> Option<OperatorTemplates> {
         // The text comes from an input, and is passed to git.
-        let is_commit = !commit.is_empty() && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let path = self.templates_path().filter(|_| is_commit)?;
+        let path = self.templates_path().filter(|_| is_commit(commit))?;
         // The report asks for a repository with that commit, whatever kept it from being read.
         let files = templates::load(&path, Some(commit)).ok().flatten()?;
         files.commit.is_some().then(|| OperatorTemplates::new(&files))
@@ -94,6 +130,11 @@ impl CommandSession {
         }
         Ok(payload)
     }
+}
+
+fn tuning_asset_use(inputs: &[&InputBundle]) -> TuningAssetUse {
+    let is_needed = inputs.iter().any(|bundle| evidence::every_object(bundle).iter().any(needs_tuning_assets));
+    if is_needed { TuningAssetUse::Needed } else { TuningAssetUse::Unused }
 }
 
 /// A template of this platform that cannot be run at all is bad input, whatever the command would do with it.

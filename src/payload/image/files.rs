@@ -3,9 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Component, Path};
 
+use crate::input::cleanup::TemporaryFolder;
 use crate::model::limits::{self, IMAGE_FOLDER_BYTES, IMAGE_FOLDER_FILES, InputLimit, NESTING};
+use crate::model::paths;
+use crate::payload::images::OPERATOR_TAG;
+
+const TUNING_OPERATOR_TAG: &str = "cluster-node-tuning-operator";
 
 /// A folder that mclens needs. Each lies in another image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +24,17 @@ pub enum ImageFolder {
 }
 
 impl ImageFolder {
+    pub const ALL: [Self; 3] = [Self::Manifests, Self::Templates, Self::TuningAssets];
+
+    /// Returns the name of the folder's image. For an operator that is its tag in the release's image list.
+    pub fn image_name(self) -> &'static str {
+        match self {
+            Self::Manifests => "release",
+            Self::Templates => OPERATOR_TAG,
+            Self::TuningAssets => TUNING_OPERATOR_TAG,
+        }
+    }
+
     /// Returns the folder's path in its image, without a slash at either end.
     pub fn path_in_image(self) -> &'static str {
         match self {
@@ -30,12 +46,12 @@ impl ImageFolder {
 
     /// Returns the folder's own name, which it also has in an unpacked release.
     pub fn name(self) -> &'static str {
-        crate::model::paths::file_name(self.path_in_image())
+        paths::file_name(self.path_in_image())
     }
 }
 
 /// All that is below one folder, by relative path. A subfolder's path ends in a slash, and its content is empty.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default)]
 pub struct FolderFiles {
     entries: BTreeMap<String, Vec<u8>>,
     /// The size of all that was ever added, which is what the limit applies to.
@@ -69,7 +85,7 @@ impl FolderFiles {
         Ok(())
     }
 
-    /// Adds a file or a subfolder, or fails at the limits.
+    /// Adds a file or a subfolder with the folders above it, or fails at the limits. It replaces a file in its way.
     pub fn add(&mut self, path: &str, content: &mut dyn Read) -> io::Result<()> {
         if self.entries.len() >= IMAGE_FOLDER_FILES {
             return Err(io::Error::other(InputLimit::ImageFolderFiles));
@@ -84,8 +100,46 @@ impl FolderFiles {
         }
         bytes.shrink_to_fit();
         self.bytes_added += bytes.len();
+        for (slash, _) in path.match_indices('/') {
+            self.entries.remove(&path[..slash]);
+            if self.entries.insert(path[..=slash].to_owned(), Vec::new()).is_none() {
+                self.bytes_added += slash;
+            }
+        }
         self.entries.insert(path.to_owned(), bytes);
         Ok(())
+    }
+
+    /// Removes a file, or a subfolder with all that it holds. The empty path stands for everything.
+    pub fn remove(&mut self, path: &str) {
+        if path.is_empty() {
+            return self.entries.clear();
+        }
+        self.entries.remove(path);
+        // `0` is the character after the slash, so this range has exactly the paths below the folder.
+        self.entries.extract_if(format!("{path}/")..format!("{path}0"), |_, _| true).count();
+    }
+
+    /// Writes everything below `name` in `staged`.
+    pub fn write_into(&self, staged: &TemporaryFolder, name: &str) -> io::Result<()> {
+        staged.create_folder(name)?;
+        for (path, bytes) in self.iter() {
+            let relative = Path::new(name).join(path);
+            // A path of an image may mean something else on Windows, where a backslash separates folders too.
+            if !relative.components().all(|part| matches!(part, Component::Normal(_))) {
+                return Err(error_at(&relative, "the path leads out of its folder"));
+            }
+            if path.ends_with('/') {
+                staged.create_folder(relative)?;
+            } else {
+                staged.write_file(relative, bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
     }
 
     pub fn get(&self, path: &str) -> Option<&[u8]> {

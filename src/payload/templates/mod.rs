@@ -6,9 +6,9 @@ mod archive;
 mod folder;
 mod git;
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::Path;
-
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -39,6 +39,27 @@ impl TemplateFiles {
         entries.sort_by(|a, b| a.0.split('/').cmp(b.0.split('/')));
         let entries = entries.into_iter().map(|(path, bytes)| (path, bytes.into())).collect();
         Self { label: label.into(), commit: None, commit_time: None, entries }
+    }
+
+    /// Whether there is a folder such as `worker/00-worker`, as in every release.
+    pub fn has_stock_configs(&self) -> bool {
+        self.entries.iter().filter_map(|(path, _)| path.split_once('/')).any(|(role, rest)| marks_root(role, rest))
+    }
+
+    /// Returns the path of a template that only one of the two has, or whose text differs.
+    pub fn first_difference<'a>(&'a self, other: &'a Self) -> Option<&'a str> {
+        self.template_set().symmetric_difference(&other.template_set()).next().map(|(path, _)| *path)
+    }
+
+    /// Returns the files that the operator runs, without others such as a README.
+    fn template_set(&self) -> BTreeSet<(&str, &[u8])> {
+        let is_template =
+            |path: &str| !path.ends_with('/') && path.split('/').any(|part| TEMPLATE_KINDS.contains(&part));
+        self.entries
+            .iter()
+            .map(|(path, bytes)| (path.as_str(), &**bytes))
+            .filter(|(path, _)| is_template(path))
+            .collect()
     }
 }
 
