@@ -46,7 +46,18 @@ impl CandidateReleases {
             let config = BootstrapControllerConfig::new(install, &objects, &operator.payload, operator.release);
             operator.install = Some(Arc::new(config));
         }
-        Self { others: detected.alternatives.clone(), detected: Some(detected), operator }.narrowed_by(bundle)
+        Self { others: detected.alternatives.clone(), detected: Some(detected), operator }
+            .narrowed_by(bundle)
+            .narrowed_by_date()
+    }
+
+    /// Keeps the one of a release's two variants that the date of its build shows.
+    fn narrowed_by_date(self) -> Self {
+        let has_both_variants = self.others.iter().copied().eq(self.likeliest().other_variant());
+        match self.operator.payload.dated_variant(self.likeliest()) {
+            Some(variant) if has_both_variants => self.only(variant),
+            _ => self,
+        }
     }
 
     /// Keeps the releases under which the dump's sources give the most of its renders.

@@ -70,6 +70,15 @@ fn base_objects(release: &str) -> Vec<KubeObject> {
     base
 }
 
+/// Returns the payload of the build that gave the answers, which calls itself `.0` and has every change of its release.
+fn last_build(release: &str) -> ReleasePayload {
+    let images = objects(
+        "apiVersion: image.openshift.io/v1\nkind: ImageStream\nmetadata: {creationTimestamp: '2026-08-31T00:00:00Z'}\n\
+         spec: {tags: [{name: machine-config-operator}]}",
+    );
+    ReleasePayload { version: Some(format!("{release}.0")), ..ReleasePayload::from_objects(&images) }
+}
+
 fn without_empty_objects(tree: &JsonTree) -> JsonTree {
     if tree.is_list() {
         JsonTree::list(tree.items().iter().map(without_empty_objects))
@@ -109,7 +118,7 @@ fn the_kubelet_and_runtime_configs_are_the_operators() {
         let pools = Pool::all_with_built_in(&all, release);
         for (side, renderer) in [("bootstrap", Renderer::Bootstrap), ("cluster", Renderer::Cluster)] {
             let Some(expected) = answer.find(side) else { continue };
-            let operator = OperatorBuild::new(release, ReleasePayload::default());
+            let operator = OperatorBuild::new(release, last_build(&name));
             let edits: Vec<ObjectEdit> = all.iter().cloned().map(ObjectEdit::Created).collect();
             let mut objects = all.clone();
             let context = GeneratorContext {

@@ -57,7 +57,7 @@ fn write_forecast(page: &mut ReportPage, forecast: &InstallForecast) {
     let mut remarks: Vec<String> = forecast.caveats.iter().map(describe_forecast_caveat).collect();
     let masters = match forecast.masters_render() {
         Some(name) => describe_render(forecast, "master", name),
-        None if remarks.len() == 1 => format!("not known: {}", remarks.remove(0)),
+        None if remarks.len() == 1 => format!("not known, because {}", remarks.remove(0)),
         None => "not known".to_owned(),
     };
     page.line(TextTone::Plain, "Masters' render:", masters);

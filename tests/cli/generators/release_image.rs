@@ -23,6 +23,12 @@ const ULIMITS: &str = "00-override-master-generated-crio-default-ulimits";
 fn install_with_release(version: &str, date: &str) -> Sandbox {
     let sandbox = install();
     sandbox.copy("templates", "release/templates");
+    // The usual kubelet template calls a function that older releases lack.
+    let conf = r#"{"kind": "KubeletConfiguration", "apiVersion": "kubelet.config.k8s.io/v1beta1"}"#;
+    let template = json!({"mode": 420, "path": "/etc/kubernetes/kubelet.conf", "contents": {"inline": conf}});
+    for role in ["master", "worker"] {
+        sandbox.write_json(&format!("release/templates/{role}/01-{role}-kubelet/_base/files/kubelet.yaml"), &template);
+    }
     let mut images: Value = serde_json::from_str(&sandbox.read("image-references")).unwrap();
     images["metadata"] = json!({"name": version, "creationTimestamp": format!("{date}T00:00:00Z")});
     let write =

@@ -2,7 +2,7 @@
 
 use super::{ReleaseFeature, since, up_to};
 
-const fn only(major: u32, minor: u32) -> ReleaseFeature {
+pub(super) const fn only(major: u32, minor: u32) -> ReleaseFeature {
     since(major, minor).and(up_to(major, minor))
 }
 
