@@ -62,7 +62,9 @@ impl InputBundle {
             let own_files: Vec<&InputFile> = files.iter().filter(|file| file.place.input == index).collect();
             let is_own = |install: &&InstallFiles| install.assets.iter().any(|asset| asset.file.place.input == index);
             let own_installs: Vec<&InstallFiles> = bundle.installs.iter().filter(is_own).collect();
-            let known = input.is_live.then_some(InputLayout::Live);
+            // A SiteConfig that a kustomization names is no longer among the objects of its file.
+            let has_site = bundle.repository.sites.iter().any(|site| site.object.input_index == index);
+            let known = if input.is_live { Some(InputLayout::Live) } else { has_site.then_some(InputLayout::Manifests) };
             bundle.summaries.push(InputSummary::new(input.name, known, input.landmarks, &own_files, &own_installs));
         }
         bundle.mixed_clusters = clusters::find_mixed_clusters(files.iter().flat_map(|file| &file.objects));

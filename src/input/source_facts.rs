@@ -106,7 +106,7 @@ pub enum UnopenedReason {
     UnreadableExtraManifest(String),
 }
 
-const OUTSIDE_ADVICE: &str = "name its target as an input, or exclude it";
+const OUTSIDE_ADVICE: &str = "exclude it, and name its target as an input if that should be read";
 const BUILD_ADVICE: &str = "pass its output, or exclude it";
 
 /// Why kustomize or Butane did not turn a source into objects.

@@ -104,11 +104,16 @@ impl ManifestRepository {
             let in_install: Vec<bool> = in_install.drain(..input.files.len()).collect();
             repository.passed_over.add_filtered_paths(input);
             repository.unopened.append(&mut input.outside_links);
-            if !options.is_for_install && !sift::is_all_gathered(input, &in_install) {
+            if options.is_for_install {
+                let is_loose = sift::mark_loose_files(&input.files, &in_install);
+                let roles = vec![sift::BuildRole::Unrelated; input.files.len()];
+                site_configs::add_sites(input, &is_loose, &roles, options, &mut repository);
+                config_maps.extend(input.files.iter().flat_map(cluster_instances::config_maps_in));
+            } else if !sift::is_all_gathered(input, &in_install) {
                 config_maps.extend(repository.read_input(input, &in_install, options));
             }
         }
-        if options.keep_manifests && !options.is_for_install {
+        if options.keep_manifests {
             let files: Vec<&InputFile> = inputs.iter().flat_map(|input| &input.files).collect();
             cluster_instances::add_sites(&files, &config_maps, &mut repository);
         }

@@ -1,8 +1,7 @@
 //! Finds the sites of an input's SiteConfigs, and reads their extra manifests. Those are the files of some folders,
 //! which a kustomize plugin collects. mclens reads the folders itself, since it runs no plugin.
 
-use std::collections::{BTreeMap, HashMap};
-use std::fs;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,7 +29,9 @@ pub fn add_sites(
     options: LoadOptions<'_>,
     repository: &mut ManifestRepository,
 ) {
-    let mut reader = ExtraManifestReader { input, options, folders: HashMap::new(), unopened: Vec::new() };
+    let kustomizations = input.files.iter().filter(|file| matches!(file.source_facts.form, SourceForm::Kustomization(_)));
+    let kustomize_folders = kustomizations.map(parent_folder).collect();
+    let mut reader = ExtraManifestReader { input, options, kustomize_folders, folders: HashMap::new(), unopened: Vec::new() };
     for (index, file) in input.files.iter().enumerate() {
         let is_in_use = sift::is_in_use(file, roles[index]);
         if !is_loose[index] || !is_in_use || !matches!(file.source_facts.form, SourceForm::Manifest) {
@@ -56,6 +57,7 @@ pub fn is_site_config(tree: &JsonTree) -> bool {
 struct ExtraManifestReader<'a> {
     input: &'a LoadedInput,
     options: LoadOptions<'a>,
+    kustomize_folders: HashSet<&'a Path>,
     folders: HashMap<PathBuf, FolderContents>,
     unopened: Vec<UnopenedSource>,
 }
@@ -95,8 +97,7 @@ impl ExtraManifestReader<'_> {
 
     /// Returns the files of the folder that a SiteConfig in `site_file` names as `reference`.
     fn read_folder(&mut self, site_file: &InputFile, reference: &str) -> FolderContents {
-        let site_path = Path::new(&*site_file.place.display_path);
-        let shown = without_parent_steps(&site_path.with_file_name("").join(reference));
+        let shown = without_parent_steps(&self.working_directory(site_file).join(reference));
         if let Some(known) = self.folders.get(&shown) {
             return known.clone();
         }
@@ -110,15 +111,20 @@ impl ExtraManifestReader<'_> {
         contents
     }
 
+    /// Returns the folder in which the plugin runs. It is that of the nearest kustomization, or else the file's own.
+    fn working_directory<'a>(&self, site_file: &'a InputFile) -> &'a Path {
+        let own_folder = parent_folder(site_file);
+        own_folder.ancestors().find(|folder| self.kustomize_folders.contains(folder)).unwrap_or(own_folder)
+    }
+
     /// Reads a folder anew, because it may lie outside the input, or be left out of it by an ignore file.
     fn read_from_disk(&mut self, folder: &Path, reference: &str, input_index: usize) -> FolderContents {
         let missing = || BuildObstacle::Missing(reference.to_owned());
         let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-        let real = fs::canonicalize(folder).map_err(|_| missing())?;
-        if self.input.boundary.is_left_by(&real) {
+        if self.input.boundary.is_left_by(&std::path::absolute(folder).map_err(|_| missing())?) {
             return Err(BuildObstacle::Outside(reference.to_owned()));
         }
-        if !real.is_dir() {
+        if !folder.is_dir() {
             return Err(missing());
         }
         let options = LoadOptions { is_for_install: true, progress: None, ..self.options };
@@ -136,8 +142,12 @@ impl ExtraManifestReader<'_> {
     }
 }
 
+fn parent_folder(file: &InputFile) -> &Path {
+    Path::new(paths::parent(&file.place.display_path))
+}
+
 fn files_directly_in<'a>(folder: &Path, files: impl Iterator<Item = &'a InputFile>) -> Vec<Arc<InputFile>> {
-    let is_in_folder = |file: &&InputFile| Path::new(&*file.place.display_path).parent() == Some(folder);
+    let is_in_folder = |file: &&InputFile| parent_folder(file) == folder;
     files.filter(is_in_folder).cloned().map(Arc::new).collect()
 }
 

@@ -189,3 +189,24 @@ fn the_name_of_the_image_set_gives_the_release_if_all_sites_agree() {
     sandbox.run("check b.yaml").exits(0).says("Release 4.18,");
     sandbox.run("check .").exits(3).says("the release is unknown");
 }
+
+#[test]
+fn a_site_configs_folders_start_at_its_kustomization() {
+    let sandbox = Sandbox::new();
+    sandbox.write("kustomization.yaml", "generators: [sites/a.yaml]\n").write("extra/a.yaml", motd("50-a", "a"));
+    sandbox.write("sites/a.yaml", site_config("extraManifestPath: extra"));
+    run(&sandbox, "check .").exits(0).says("worker-only-on-compact").warns("input: .: manifests");
+}
+
+#[test]
+fn a_site_is_judged_whatever_the_inputs_are_taken_for() {
+    let broken = ignition_override(&GOOD_OVERRIDE.replace("\"/etc/a", "\"etc/a"));
+    let sandbox = Sandbox::new();
+    for (version, node) in [("base", ""), ("head", &broken)] {
+        sandbox.write(&format!("{version}/site.yaml"), cluster_instance("a", node, REFERENCE));
+        sandbox.write(&format!("{version}/extra.yaml"), config_map("a", &for_masters("a")));
+    }
+    for command in ["check head --as install", "check head --as agent", "check head --as day-2", "plan head --base base"] {
+        assert_eq!(rules(run(&sandbox, &format!("{command} -o json")).exits(1)), ["invalid-path"], "{command}");
+    }
+}
