@@ -50,6 +50,9 @@ impl<'a> ManifestSets<'a> {
                         install.kind = kind;
                     }
                 }
+                // A ZTP site is an install already.
+                let site_paths: HashSet<&str> = bundle.repository.sites.iter().flat_map(ZtpSite::paths).collect();
+                loose.retain(|file| !site_paths.contains(&*file.place.display_path));
                 let extra = InstallFiles::from_loose_files(loose.drain(..).cloned().collect(), kind);
                 match installs.first_mut() {
                     Some(install) => install.assets.extend(extra.assets),
@@ -96,8 +99,7 @@ impl<'a> ManifestSets<'a> {
         if !site.files.is_empty() {
             return site.files.iter().map(|file| &**file).collect();
         }
-        let mut paths: HashSet<&str> =
-            site.manifests.iter().chain([&site.object]).map(|object| &*object.file).collect();
+        let mut paths: HashSet<&str> = site.paths().collect();
         let mut files = Vec::new();
         for file in &self.bundle.loose_files {
             if paths.remove(&*file.place.display_path) {

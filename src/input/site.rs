@@ -66,6 +66,11 @@ impl ZtpSite {
         self.settings.get("clusterName").non_empty().unwrap_or(self.object.name())
     }
 
+    /// Returns the path of the site's own file, and of the file of each extra manifest.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.manifests.iter().chain([&self.object]).map(|object| &*object.file)
+    }
+
     pub fn nodes(&self) -> &[JsonTree] {
         self.settings.get("nodes").items()
     }

@@ -8,7 +8,7 @@ use super::{
 use crate::generate::kubelet;
 use crate::generate::templates::TemplateReads;
 use crate::generate::templates::data::GATES;
-use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, InstallFiles, PROXY_FILE};
+use crate::input::install::{BUNDLE_FILE, CLOUD_CA_FILE, InstallFiles, InstallKind, PROXY_FILE};
 use crate::model::caveat::{Assumption, SimulationObstacle};
 use crate::model::controller_config::ControllerConfigSpec;
 use crate::model::kind::ObjectKind;
@@ -135,6 +135,12 @@ impl BootstrapControllerConfig {
             config.takes_gates_from_release = payload.manifests.is_some();
             if !config.takes_gates_from_release {
                 config.mark_missing(&[GATES], obstacle);
+            }
+        }
+        if install.kind == InstallKind::Agent {
+            // No further input would give the render of such an install, so none is asked for.
+            for (_, obstacle) in &mut config.missing_fields {
+                *obstacle = SimulationObstacle::AssistedServiceConfigs;
             }
         }
         config

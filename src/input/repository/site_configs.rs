@@ -29,9 +29,11 @@ pub fn add_sites(
     options: LoadOptions<'_>,
     repository: &mut ManifestRepository,
 ) {
-    let kustomizations = input.files.iter().filter(|file| matches!(file.source_facts.form, SourceForm::Kustomization(_)));
+    let kustomizations =
+        input.files.iter().filter(|file| matches!(file.source_facts.form, SourceForm::Kustomization(_)));
     let kustomize_folders = kustomizations.map(parent_folder).collect();
-    let mut reader = ExtraManifestReader { input, options, kustomize_folders, folders: HashMap::new(), unopened: Vec::new() };
+    let mut reader =
+        ExtraManifestReader { input, options, kustomize_folders, folders: HashMap::new(), unopened: Vec::new() };
     for (index, file) in input.files.iter().enumerate() {
         let is_in_use = sift::is_in_use(file, roles[index]);
         if !is_loose[index] || !is_in_use || !matches!(file.source_facts.form, SourceForm::Manifest) {

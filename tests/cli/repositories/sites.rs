@@ -206,7 +206,9 @@ fn a_site_is_judged_whatever_the_inputs_are_taken_for() {
         sandbox.write(&format!("{version}/site.yaml"), cluster_instance("a", node, REFERENCE));
         sandbox.write(&format!("{version}/extra.yaml"), config_map("a", &for_masters("a")));
     }
-    for command in ["check head --as install", "check head --as agent", "check head --as day-2", "plan head --base base"] {
+    for command in
+        ["check head --as install", "check head --as agent", "check head --as day-2", "plan head --base base"]
+    {
         assert_eq!(rules(run(&sandbox, &format!("{command} -o json")).exits(1)), ["invalid-path"], "{command}");
     }
 }
