@@ -30,8 +30,8 @@ pub struct SettingLine<'a> {
     indent: usize,
     pub value: &'a str,
     pub value_start: usize,
-    /// Whether `=` or `:` follows the key.
-    has_sign: bool,
+    /// The `=` or `:` that follows the key, if one does.
+    pub sign: Option<char>,
 }
 
 impl<'a> SettingLine<'a> {
@@ -40,7 +40,8 @@ impl<'a> SettingLine<'a> {
         let from_key = text.trim_start_matches(QUOTES);
         let key_length = from_key.find(|c: char| !keys::is_key_character(c) && c != '/')?;
         let (key, after_key) = from_key.split_at(key_length);
-        let after_sign = after_key.trim_start_matches(QUOTES).trim_start().strip_prefix(['=', ':']);
+        let from_sign = after_key.trim_start_matches(QUOTES).trim_start();
+        let after_sign = from_sign.strip_prefix(['=', ':']);
         let is_directive = from_key.len() == text.len() && after_key.starts_with([' ', '\t']);
         let from_value = after_sign.or(is_directive.then_some(after_key))?.trim_start();
         let is_lone_word = after_sign.is_none() && from_value.is_empty();
@@ -52,13 +53,18 @@ impl<'a> SettingLine<'a> {
             indent: line.len() - text.len(),
             value: from_value.trim_end(),
             value_start: line.len() - from_value.len(),
-            has_sign: after_sign.is_some(),
+            sign: after_sign.and(from_sign.chars().next()),
         })
+    }
+
+    /// Returns whether the value is a block of text on the lines below.
+    fn opens_text(&self) -> bool {
+        self.value.starts_with(['|', '>']) && self.value.len() <= ">2-".len()
     }
 
     /// Returns whether the value is a list or a map on the lines below.
     fn opens_collection(&self) -> bool {
-        self.has_sign && matches!(self.value, "" | "[" | "{")
+        self.sign.is_some() && matches!(self.value, "" | "[" | "{")
     }
 }
 
@@ -75,6 +81,8 @@ enum OpenConstruct<'a> {
     SecretUntil {
         end: &'a str,
     },
+    /// A secret that runs on as long as its lines end in a backslash.
+    ContinuedSecret,
     /// A `name:` that announces a secret, whose `value:` may follow.
     SecretName,
     /// An option that announces a secret and is an item of a list, so that the next item is its value.
@@ -112,8 +120,8 @@ impl Iterator for LineScanner<'_> {
 
 /// Keys that are nested more deeply than this are left out of a key path, so that its length stays bounded.
 const MOST_PARENTS: usize = 32;
-/// A longer line in brackets is data, and no section header.
-const LONGEST_SECTION: usize = 200;
+/// Anything longer is data, and no section header or key.
+const LONGEST_NAME: usize = 200;
 
 impl<'a> LineScanner<'a> {
     pub fn new(text: &'a str, privacy: FilePrivacy) -> Self {
@@ -136,6 +144,7 @@ impl<'a> LineScanner<'a> {
             SecretUntil { end } if text == end => (LineExposure::HarmlessWords, None),
             SecretUntil { end } if text.contains(end) => (LineExposure::Nothing, None),
             SecretUntil { .. } => (LineExposure::Nothing, Some(construct)),
+            ContinuedSecret => (LineExposure::Nothing, text.ends_with('\\').then_some(construct)),
             SecretName if SettingLine::parse(line).is_some_and(|setting| setting.key == "value") => {
                 (LineExposure::Nothing, Some(SecretText { indent: indent_of(line) }))
             }
@@ -171,7 +180,7 @@ impl<'a> LineScanner<'a> {
         // The items of a YAML list need no indent of their own, so the dash counts as one.
         let indent = line.len() - line.trim_start().trim_start_matches("- ").len();
         while self.parents.pop_if(|(parent_indent, _)| *parent_indent >= indent).is_some() {}
-        match setting.filter(|setting| setting.has_sign || is_private) {
+        match setting.filter(|setting| setting.sign.is_some() || is_private) {
             Some(setting) => self.judge_setting(&setting),
             None if self.is_secret("", list_item(text)) => LineExposure::Key { value_start: indent },
             None => LineExposure::HarmlessWords,
@@ -180,16 +189,34 @@ impl<'a> LineScanner<'a> {
 
     fn judge_setting(&mut self, setting: &SettingLine<'a>) -> LineExposure {
         if setting.opens_collection() {
-            if self.parents.len() < MOST_PARENTS {
+            if self.parents.len() < MOST_PARENTS && setting.key.len() <= LONGEST_NAME {
                 self.parents.push((setting.indent, setting.key));
             }
             return LineExposure::HarmlessWords;
         }
-        if self.is_secret(setting.key, setting.value) {
-            LineExposure::Key { value_start: setting.value_start }
-        } else {
-            LineExposure::HarmlessWords
+        // The sign or quote that opens a text is no secret itself, so it is judged as any text would be.
+        let value =
+            if setting.opens_text() || unclosed_quote(setting.value).is_some() { "text" } else { setting.value };
+        if !self.is_secret(setting.key, value) && !self.is_named_as_secret_below(setting) {
+            return LineExposure::HarmlessWords;
         }
+        self.open = self.open.or(rest_of_secret_value(setting));
+        if setting.opens_text() {
+            LineExposure::HarmlessWords
+        } else {
+            LineExposure::Key { value_start: setting.value_start }
+        }
+    }
+
+    /// Returns whether `setting` is a `value:`, and the next line is its `name:` and announces a secret.
+    fn is_named_as_secret_below(&self, setting: &SettingLine<'_>) -> bool {
+        if setting.key != "value" {
+            return false;
+        }
+        let Some(line) = self.rest.lines().next().filter(|line| indent_of(line) == setting.indent) else {
+            return false;
+        };
+        SettingLine::parse(line).is_some_and(|next| next.key == "name" && keys::announcement(next.value).is_some())
     }
 
     /// Returns whether the file, the section or the enclosing keys make the value of `key` a secret. What the key says
@@ -220,7 +247,7 @@ fn is_secret_item(item: &str) -> bool {
 
 /// Returns whether `text` is the header of a section, and not a list or a shell's test.
 fn is_section_header(text: &str) -> bool {
-    let is_bracketed = text.len() <= LONGEST_SECTION && text.starts_with('[') && text.ends_with(']');
+    let is_bracketed = text.len() <= LONGEST_NAME && text.starts_with('[') && text.ends_with(']');
     is_bracketed && text.trim_start_matches('[').starts_with(char::is_alphanumeric) && !text.contains(',')
 }
 
@@ -264,22 +291,39 @@ fn construct_opened_by<'a>(text: &'a str, setting: Option<&SettingLine<'a>>) -> 
     {
         return Some(OpenConstruct::SecretUntil { end: "</" });
     }
-    construct_opened_by_setting(setting.filter(|setting| setting.has_sign)?)
+    construct_opened_by_setting(setting.filter(|setting| setting.sign.is_some())?)
 }
 
 fn construct_opened_by_setting<'a>(setting: &SettingLine<'a>) -> Option<OpenConstruct<'a>> {
-    let SettingLine { key, value, indent, .. } = *setting;
-    if key == "name" && keys::announcement(value).is_some() {
+    if setting.key == "name" && keys::announcement(setting.value).is_some() {
         return Some(OpenConstruct::SecretName);
     }
-    keys::announcement(key)?;
-    if value.starts_with(['|', '>']) && value.len() <= ">2-".len() {
-        return Some(OpenConstruct::SecretText { indent });
+    let announcement = keys::announcement(setting.key)?;
+    if setting.value == "[" && keys::announces_all_below(setting.key) {
+        return Some(OpenConstruct::SecretUntil { end: "]" });
     }
+    let is_secret = setting.opens_text() || values::is_secret(announcement, setting.value);
+    let is_lone_quote = !setting.value.is_empty() && setting.value.trim_matches(QUOTES).is_empty();
+    if is_secret || is_lone_quote { rest_of_secret_value(setting) } else { None }
+}
+
+/// Returns the construct by which the secret value of `setting` may go on in the lines below.
+fn rest_of_secret_value<'a>(setting: &SettingLine<'a>) -> Option<OpenConstruct<'a>> {
+    if let Some(quote) = unclosed_quote(setting.value) {
+        Some(OpenConstruct::SecretUntil { end: quote })
+    } else if setting.sign == Some(':') {
+        Some(OpenConstruct::SecretText { indent: setting.indent })
+    } else {
+        setting.value.ends_with('\\').then_some(OpenConstruct::ContinuedSecret)
+    }
+}
+
+/// Returns the quote that `value` begins with, unless it is closed on the same line or holds a command.
+fn unclosed_quote(value: &str) -> Option<&'static str> {
     let quote = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| value.starts_with(quote))?;
     let quoted = &value[quote.len()..];
     let is_unclosed = !quoted.contains(quote) && !quoted.starts_with('$');
-    is_unclosed.then_some(OpenConstruct::SecretUntil { end: quote })
+    is_unclosed.then_some(quote)
 }
 
 /// Returns the word that ends the here-document which begins on this line.

@@ -118,7 +118,7 @@ pub fn has_structure(text: &str) -> bool {
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let (Some(only_line), None) = (lines.next(), lines.next()) else { return true };
     let is_assignment = SettingLine::parse(only_line).is_some_and(|setting| {
-        let has_sign = only_line[..setting.value_start].trim_end().ends_with(['=', ':']);
+        let has_sign = setting.sign == Some('=') || only_line[..setting.value_start].ends_with(": ");
         has_sign && !setting.value.trim_matches('=').is_empty()
     });
     is_assignment || only_line.starts_with("{\"")

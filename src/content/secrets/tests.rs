@@ -123,6 +123,7 @@ x %7B%22auth%22%3A%22§%22%7D
 {"a": "-----BEGIN PRIVATE KEY-----\n§\n-----END PRIVATE KEY-----\n"}
 password: |¶  §
 passwords:¶- §
+passwords = [¶"§",¶]
 password = """¶§¶"""
 TOKEN="a¶§"
 <a><password kind='x'>a §</password></a>
@@ -361,6 +362,11 @@ fn a_private_file_shows_its_structure() {
         ),
         ("/etc/a", 0o640, "db:\n  login: rose\n  more:\n  - tulip", "db:\n  login: <masked>\n  more:\n  - <masked>"),
         ("/etc/a", 600, "login rose\n192.0.2.1 tulip", "login <masked>\n<masked>"),
+        ("/etc/a", 0o600, "a: |\n  rose tulip\nb: true", "a: |\n<masked>\nb: true"),
+        ("/etc/a", 0o600, "A=\"rose\ntulip lily\"\nB=a \\\nrose tulip", "A=<masked>\n<masked>\nB=<masked>\n<masked>"),
+        ("/etc/a", 0o644, "- value: rose\n  name: DB_PASSWORD", "- value: <masked>\n  name: DB_PASSWORD"),
+        ("/etc/a", 0o644, "password: rose\n  tulip\nuser: a", "password: <masked>\n<masked>\nuser: a"),
+        ("/etc/a", 0o644, "[vpn-secrets]\nlogin=rose\n[ipv4]\na=b", "[vpn-secrets]\nlogin=<masked>\n[ipv4]\na=b"),
         ("/etc/a", 0o700, "login rose", "login rose"),
         ("/etc/a", 0o644, "login rose", "login rose"),
         ("/etc/sudoers.d/a", 0o440, "core ALL=(ALL) ALL", "core ALL=(ALL) ALL"),

@@ -74,7 +74,7 @@ pub fn is_host(value: &str) -> bool {
         (1..=63).contains(&label.len())
             && label.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
     };
-    let is_domain = |last: &str| last.len() <= 11 && last.bytes().all(|b| b.is_ascii_lowercase());
+    let is_domain = |last: &str| (2..=11).contains(&last.len()) && last.bytes().all(|b| b.is_ascii_lowercase());
     let is_name = host.rsplit_once('.').is_some_and(|(_, last)| is_domain(last)) && host.split('.').all(is_label);
     is_name || host.parse::<IpAddr>().is_ok()
 }

@@ -123,7 +123,8 @@ fn is_password_with_signs(segment: &str) -> bool {
     if inner.len() < SHORTEST_PASSWORD_WITH_SIGNS || !inner.contains(PASSWORD_SIGNS) {
         return false;
     }
-    let is_mixed = inner.contains(char::is_alphabetic) && inner.contains(|c: char| c.is_ascii_digit());
+    // With a single letter it is an expression, such as `a2&0100` in an audit rule.
+    let is_mixed = inner.matches(char::is_alphabetic).count() > 1 && inner.contains(|c: char| c.is_ascii_digit());
     let is_bug_number = inner.split_once('#').is_some_and(|(tracker, _)| tracker.to_ascii_lowercase().ends_with("bz"));
     let is_name_at_place = inner.rsplit_once('@').is_some_and(|(_, place)| is_place_after_at_sign(place));
     is_mixed && !is_bug_number && !is_name_at_place && !is_variable_expression(segment)
