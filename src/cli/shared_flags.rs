@@ -60,7 +60,7 @@ pub struct SharedFlags {
     /// Do not mask credentials, keys and passwords
     #[arg(long, global = true)]
     pub show_secrets: bool,
-    /// What to mask: secrets, or all that is not known to be safe, for a public report
+    /// What to mask: whatever may be a secret, or all text of files and units, for a public report
     #[arg(long, global = true, value_name = "WHAT", default_value = "secrets", conflicts_with = "show_secrets")]
     pub mask: MaskLevel,
     /// Leave out the paths in a directory that fit this .gitignore pattern

@@ -13,8 +13,9 @@ const LONGEST_KEY: usize = 24;
 #[rustfmt::skip]
 const ENGLISH: [&str; 44] = [
     "a", "an", "and", "are", "as", "at", "authentication", "be", "by", "can", "change", "changed", "expired", "failed",
-    "field", "file", "for", "from", "has", "hash", "if", "in", "is", "login", "may", "must", "not", "of", "or", "policy",
-    "prompt", "required", "reset", "set", "should", "that", "the", "to", "updated", "was", "when", "will", "with", "you",
+    "field", "file", "for", "from", "has", "hash", "if", "in", "is", "login", "may", "must", "not", "of", "or",
+    "policy", "prompt", "required", "reset", "set", "should", "that", "the", "to", "updated", "was", "when", "will",
+    "with", "you",
 ];
 const PAM_TYPES: [&str; 4] = ["auth", "account", "password", "session"];
 const PAM_CONTROLS: [&str; 6] = ["required", "requisite", "sufficient", "optional", "include", "substack"];

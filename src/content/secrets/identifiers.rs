@@ -1,8 +1,8 @@
 //! This file judges one run of letters and digits.
 //!
 //! Letters alone are harmless if they read as words, and digits alone if they can be a number. A mix of the two is what
-//! most passwords are, and no shape tells `garden24` from `worker24`. So a mix is harmless only if every number in it is
-//! accounted for: by a unit, by a kind of device, or by a term that is listed here.
+//! most passwords are, and no shape tells `garden24` from `worker24`. So a mix is harmless only if every number in it
+//! is accounted for: by a unit, by a kind of device, or by a term that is listed here.
 
 use std::ops::Range;
 
@@ -31,31 +31,31 @@ const NUMBER_PATTERNS: [&[&str]; 8] =
     [&["h", "m"], &["m", "s"], &["h", "m", "s"], &["T"], &["T", "Z"], &["Z"], &["n"], &["x"]];
 #[rustfmt::skip]
 const UNITS: [&str; 41] = [
-    "ns", "us", "ms", "s", "sec", "second", "seconds", "m", "min", "minute", "minutes", "h", "hour", "hours", "d", "day",
-    "days", "w", "week", "weeks", "month", "b", "k", "kb", "ki", "kib", "mb", "mi", "mib", "g", "gb", "gi", "gib", "t",
-    "tb", "ti", "bit", "kbit", "mbit", "gbit", "hz",
+    "ns", "us", "ms", "s", "sec", "second", "seconds", "m", "min", "minute", "minutes", "h", "hour", "hours", "d",
+    "day", "days", "w", "week", "weeks", "month", "b", "k", "kb", "ki", "kib", "mb", "mi", "mib", "g", "gb", "gi",
+    "gib", "t", "tb", "ti", "bit", "kbit", "mbit", "gbit", "hz",
 ];
 /// The kernel names these devices by their place, as in `enp94s0f0np0` and `nvme0n1p2`.
 const DEVICE_PREFIXES: [&str; 10] = ["enp", "ens", "eno", "enP", "enc", "ibp", "ibs", "wlp", "nvme", "mmcblk"];
 /// These things are counted, and so may be followed by one or two digits.
 #[rustfmt::skip]
-const COUNTED_TERMS: [&str; 78] = [
-    "v", "ipv", "ip", "inet", "dhcp", "icmp", "icmpv", "tcp", "udp", "http", "tls", "tlsv", "sslv", "ikev", "nfs", "nfsv",
-    "krb", "luks", "tpm", "pkcs", "md", "utf", "latin", "alpha", "beta", "rc", "el", "rhel", "rhcos", "ocp", "python",
-    "cgroup", "cgroupv", "sigusr", "local", "thresh", "eth", "team", "bridge", "virbr", "dummy", "tun", "tap", "phys",
-    "mp", "mlx", "vmxnet", "net", "nic", "link", "address", "addresses", "route", "rule", "gateway", "dns", "ntp", "tty",
-    "ttys", "ttyama", "loop", "disk", "part", "data", "raid", "numa", "cpu", "node", "master", "worker", "infra", "host",
-    "server", "zone", "rack", "example", "group", "level",
+const COUNTED_TERMS: [&str; 79] = [
+    "v", "ipv", "ip", "inet", "dhcp", "icmp", "icmpv", "tcp", "udp", "http", "tls", "tlsv", "sslv", "ikev", "nfs",
+    "nfsv", "krb", "luks", "tpm", "pkcs", "md", "utf", "latin", "alpha", "beta", "rc", "el", "rhel", "rhcos", "ocp",
+    "python", "cgroup", "cgroupv", "cgroupsv", "sigusr", "local", "thresh", "eth", "team", "bridge", "virbr", "dummy",
+    "tun", "tap", "phys", "mp", "mlx", "vmxnet", "net", "nic", "link", "address", "addresses", "route", "rule",
+    "gateway", "dns", "ntp", "tty", "ttys", "ttyama", "loop", "disk", "part", "data", "raid", "numa", "cpu", "node",
+    "master", "worker", "infra", "host", "server", "zone", "rack", "example", "group", "level",
 ];
 /// These may be followed by a number of any length.
 const NUMBERED_TERMS: [&str; 8] = ["vlan", "vxlan", "bond", "br", "bz", "rhbz", "rfc", "modp"];
 /// Algorithms, architectures and the like, each up to the end of its number.
 #[rustfmt::skip]
 const FIXED_TERMS: [&str; 40] = [
-    "sha1", "sha2", "sha224", "sha256", "sha384", "sha512", "aes128", "aes192", "aes256", "gcm128", "gcm256", "chacha20",
-    "poly1305", "ed25519", "curve25519", "x25519", "sntrup761", "mlkem768", "nistp256", "nistp384", "nistp521", "secp256",
-    "secp384", "prime256", "rsa2048", "rsa4096", "x509", "base64", "k8", "x86", "amd64", "arm64", "aarch64", "ppc64",
-    "s390", "lib64", "int32", "int64", "e1000", "iso8601",
+    "sha1", "sha2", "sha224", "sha256", "sha384", "sha512", "aes128", "aes192", "aes256", "gcm128", "gcm256",
+    "chacha20", "poly1305", "ed25519", "curve25519", "x25519", "sntrup761", "mlkem768", "nistp256", "nistp384",
+    "nistp521", "secp256", "secp384", "prime256", "rsa2048", "rsa4096", "x509", "base64", "k8", "x86", "amd64", "arm64",
+    "aarch64", "ppc64", "s390", "lib64", "int32", "int64", "e1000", "iso8601",
 ];
 /// A random text often has a term with so few letters, such as `v4`. It counts only as the start of one of these.
 const LONGEST_CHANCE_STEM: usize = 2;
@@ -124,7 +124,8 @@ fn reads_as_words(letters: &str) -> bool {
     !is_too_long && (!is_unspeakable || is_abbreviation)
 }
 
-/// Returns whether `identifier` is a number with a unit, such as `512Mi`, or numbers in a known pattern, such as `1h30m`.
+/// Returns whether `identifier` is a number with a unit, such as `512Mi`, or numbers in a known pattern, such as
+/// `1h30m`.
 fn is_quantity(identifier: &str) -> bool {
     if !identifier.starts_with(|c: char| c.is_ascii_digit()) || identifier.len() > LONGEST_NUMBER {
         return false;
@@ -182,8 +183,10 @@ fn has_only_known_numbers(identifier: &str) -> bool {
 fn is_confirmed(identifier: &str, term: Range<usize>) -> bool {
     let from_term = &identifier[term.start..];
     let starts_with = |start: &&str| from_term.get(..start.len()).is_some_and(|part| part.eq_ignore_ascii_case(start));
-    // This is a version in a long name, as in `routeVIPsV4`.
-    let is_version_suffix = from_term.starts_with('V') && term.start >= SHORTEST_RANDOM_LETTERS;
+    // A version may follow a word or a long name, as in `FieldsV1` and `routeVIPsV4`.
+    let name = &identifier[..term.start];
+    let is_word = name.len() > LONGEST_SHORT_CODE && name.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    let is_version_suffix = from_term.starts_with('V') && (is_word || name.len() >= SHORTEST_RANDOM_LETTERS);
     term.len() == identifier.len() || is_version_suffix || CONFIRMED_TERMS.iter().any(starts_with)
 }
 

@@ -5,10 +5,10 @@
 //!
 //! 1. A word is shown only if it has a harmless shape (`words`, `identifiers`), or is marked as public (`public`).
 //! 2. In a private file the values are masked too, unless their keys are known to be harmless (`private`).
-//! 3. A value that something announces as secret is masked whatever its shape (`keys`, `announced`, `commands`, `urls`).
+//! 3. A value that something announces as secret is always masked (`keys`, `announced`, `commands`, `urls`).
 //!
-//! [`SecretMasking`] is the level that the user chose, and [`ContentMask`] is that level for one file. `lines` works out
-//! what earlier lines say about a line, `files` knows the files that are one secret, and `quotation` handles input
+//! [`SecretMasking`] is the level that the user chose, and [`ContentMask`] is that level for one file. `lines` works
+//! out what earlier lines say about a line, `files` knows the files that are one secret, and `quotation` handles input
 //! inside our own sentences. Every step passes over a text once, so that the cost of a line follows its length.
 
 mod announced;

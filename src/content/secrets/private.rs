@@ -1,5 +1,6 @@
-//! This file holds the rule for private files. A file that others may not read, and that is not a program, is private by
-//! its owner's word. Its keys are shown and its values are masked, unless its format is known to keep no secret there.
+//! This file holds the rule for private files. A file that others may not read, and that is not a program, is private
+//! by its owner's word. Its keys are shown and its values are masked, unless its format is known to keep no secret
+//! there.
 
 use super::keys;
 use super::lines::SettingLine;
@@ -31,8 +32,7 @@ const PATHS_WITHOUT_SECRETS: [&str; 33] = [
     "/etc/hostname", "/etc/vconsole.conf", "/etc/nfs", "/etc/crio/", "/etc/containers/registries.conf",
     "/etc/containers/policy.json", "/etc/containers/storage.conf", "/etc/kubernetes/kubelet.conf",
     "/etc/kubernetes/openshift-workload-pinning", "/etc/NetworkManager/conf.d/", "/etc/systemd/journald.conf",
-    "/etc/sysconfig/nftables.conf", "/etc/nftables/", "/etc/iscsi/initiatorname.iscsi",
-    "/etc/docker/certs.d/.create",
+    "/etc/sysconfig/nftables.conf", "/etc/nftables/", "/etc/iscsi/initiatorname.iscsi", "/etc/docker/certs.d/.create",
 ];
 
 #[rustfmt::skip]

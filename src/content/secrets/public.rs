@@ -113,7 +113,8 @@ pub fn is_public_field(key: &str, value: &str) -> bool {
     is_public && keys::announcement(key).is_none()
 }
 
-/// Returns whether `name` is `host.domain[:port][/path]`, perhaps with a digest, in the lower case that registries need.
+/// Returns whether `name` is `host.domain[:port][/path]`, perhaps with a digest, in the lower case that registries
+/// need.
 pub fn is_registry(name: &str) -> bool {
     let (name, digest) = name.split_once("@sha256:").unwrap_or((name, ""));
     let (authority, path) = name.split_once('/').unwrap_or((name, ""));

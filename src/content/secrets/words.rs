@@ -117,7 +117,8 @@ fn are_signs_syntax(word: &WordInLine<'_>) -> bool {
 
 /// Returns whether `segment` mixes letters, digits and signs as `Admin@123` does.
 fn is_password_with_signs(segment: &str) -> bool {
-    // A sign at the start makes a variable, a comment or a pattern, and one of these at the end a pattern or a template.
+    // A sign at the start makes a variable, a comment or a pattern, and one of these at the end a pattern or a
+    // template.
     let segment = segment.trim_start_matches('-');
     let inner = segment.trim_start_matches(PASSWORD_SIGNS).trim_end_matches(['*', '$', '%', '@']);
     if inner.len() < SHORTEST_PASSWORD_WITH_SIGNS || !inner.contains(PASSWORD_SIGNS) {
@@ -130,7 +131,8 @@ fn is_password_with_signs(segment: &str) -> bool {
     is_mixed && !is_bug_number && !is_name_at_place && !is_variable_expression(segment)
 }
 
-/// Returns whether `place` is a host, a unit's instance, a digest's name, or the time in the name of a cluster's signer.
+/// Returns whether `place` is a host, a unit's instance, a digest's name, or the time in the name of a cluster's
+/// signer.
 fn is_place_after_at_sign(place: &str) -> bool {
     let is_unix_time = place.len() == 10 && place.parse::<u32>().is_ok();
     values::is_host(place) || place == "sha256" || is_unix_time
@@ -159,8 +161,8 @@ fn names_machine_or_render(name: &str) -> bool {
     is_harmless_host(name) || is_resource_name(name) || is_render_name(name)
 }
 
-/// Returns whether `name` is like those that an installer gives to a cluster's resources, such as `lab4ocp-x7k2p-worker`:
-/// three or more short parts in lower case, of which one is a word.
+/// Returns whether `name` is like those that an installer gives to a cluster's resources, such as
+/// `lab4ocp-x7k2p-worker`: three or more short parts in lower case, of which one is a word.
 fn is_resource_name(name: &str) -> bool {
     let is_short_part = |part: &str| {
         part.len() <= LONGEST_RESOURCE_PART
