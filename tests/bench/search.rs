@@ -1,4 +1,4 @@
-//! The search for a lost render, on the real renders of the corpus if `MCLENS_CORPUS` names it.
+//! The search for a missing render, on the real renders of the corpus if `MCLENS_CORPUS` names it.
 
 use std::hint::black_box;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,9 @@ const REAL_RENDERS: [&str; 5] = [
     "incidents/trust-bundle-4.14/must-gather",
     "input-incidents/load-balancer-4.18/must-gather",
 ];
+/// How many times as many candidates as plain MD5 the search must try.
+const PLAIN_GOAL: f64 = 4.0;
+const GOAL_WITH_TEMPLATES: f64 = 6.0;
 /// Linux counts processor time in hundredths of a second.
 const TICKS_A_SECOND: f64 = 100.0;
 
@@ -27,16 +30,38 @@ fn corpus() -> Option<PathBuf> {
 
 pub fn rate(scratch: &Scratch) -> Result<()> {
     inputs::must_gather(scratch, "gather", 1)?;
-    against_md5(scratch, "a generated render", "gather")?;
+    against_md5(scratch, "a generated render", "gather", PLAIN_GOAL)?;
     let Some(corpus) = corpus() else {
         skipped("the corpus");
         return Ok(());
     };
-    REAL_RENDERS.into_iter().try_for_each(|dump| against_md5(scratch, dump, &corpus.join(dump).to_string_lossy()))
+    for dump in REAL_RENDERS {
+        against_md5(scratch, dump, &corpus.join(dump).to_string_lossy(), PLAIN_GOAL)?;
+    }
+    if std::env::var_os("MCLENS_TEMPLATES").is_none() {
+        skipped("the corpus with MCLENS_TEMPLATES");
+        return Ok(());
+    }
+    for case in cases_in(&corpus, "proof-incidents")? {
+        let label = case.file_name().unwrap_or_default().to_string_lossy();
+        against_md5(scratch, &label, &case.join("must-gather").to_string_lossy(), GOAL_WITH_TEMPLATES)?;
+    }
+    Ok(())
+}
+
+fn cases_in(corpus: &Path, folder: &str) -> Result<Vec<PathBuf>> {
+    let entries = std::fs::read_dir(corpus.join(folder))?;
+    let mut cases = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    cases.sort();
+    Ok(cases)
+}
+
+fn expected_answer(case: &Path) -> Result<serde_json::Value> {
+    Ok(serde_json::from_slice(&std::fs::read(case.join("expected.json"))?)?)
 }
 
 /// Per second of processor time, preparation included, so that neither the number of cores nor other load counts.
-fn against_md5(scratch: &Scratch, label: &str, dump: &str) -> Result<()> {
+fn against_md5(scratch: &Scratch, label: &str, dump: &str, goal: f64) -> Result<()> {
     let text = scratch.mclens(&["render", dump, "--pool", "master", "--preimage"], 0).output()?.stdout;
     let never = format!("rendered-master-{}", "0".repeat(32));
     let before = processor_seconds()?;
@@ -55,7 +80,7 @@ fn against_md5(scratch: &Scratch, label: &str, dump: &str) -> Result<()> {
     };
     let rate = candidates / (searched - before);
     row(&format!("{label}, {} KB", text.len() / 1000), rate, "a CPU second", Goal::None);
-    row("  against plain MD5 of the whole text", rate / plain, "times", Goal::AtLeast(4.0));
+    row("  against plain MD5 of the whole text", rate / plain, "times", Goal::AtLeast(goal));
     Ok(())
 }
 
@@ -83,9 +108,8 @@ pub fn incidents(scratch: &Scratch) -> Result<()> {
         return Ok(());
     };
     let mut slowest: f64 = 0.0;
-    for case in std::fs::read_dir(corpus.join("input-incidents"))? {
-        let case = case?.path();
-        let expected: serde_json::Value = serde_json::from_slice(&std::fs::read(case.join("expected.json"))?)?;
+    for case in cases_in(&corpus, "input-incidents")? {
+        let expected = expected_answer(&case)?;
         let more = match expected["needs"].as_str() {
             Some("install-dir") => Some("install-dir"),
             Some("node file") => Some("node"),
@@ -103,5 +127,16 @@ pub fn incidents(scratch: &Scratch) -> Result<()> {
         slowest = slowest.max(explain.time(3)?);
     }
     row("the slowest of the corpus's changed inputs", slowest, "s", Goal::AtMost(5.0));
+
+    let mut slowest: f64 = 0.0;
+    for case in cases_in(&corpus, "proof-incidents")? {
+        if expected_answer(&case)?["needs"] != "node file" {
+            let explain = scratch.mclens(&["explain", &case.join("must-gather").to_string_lossy()], 1);
+            let report = String::from_utf8(explain.output()?.stdout)?;
+            ensure!(report.contains("mclens rebuilt"), "{} was not rebuilt", case.display());
+            slowest = slowest.max(explain.time(3)?);
+        }
+    }
+    row("the slowest of its incidents with a history", slowest, "s", Goal::AtMost(2.0));
     Ok(())
 }

@@ -5,7 +5,8 @@
 //!
 //! A [`SearchStart`] is such a render with its sources and inputs. `edits` lists what can be changed in it: its text,
 //! or its inputs through an [`InputAmendment`]. `order` combines the edits, the cheapest first, where a cost says how
-//! unlikely something is. `hash` hashes the candidates, and [`search`] returns a [`SearchOutcome`].
+//! unlikely something is. `merges` gives the render for amended inputs, and `pacing` limits the time that this takes.
+//! `hash` hashes the candidates, and [`search`] returns a [`SearchOutcome`].
 //!
 //! Once the render is known, `fit` looks for the smallest change of inputs that gives it.
 
@@ -17,13 +18,13 @@ mod generators;
 pub mod guidance;
 mod hash;
 pub mod ingredients;
+mod merges;
 mod order;
+mod pacing;
 mod replay;
 pub mod start;
 mod text;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -38,7 +39,9 @@ use draft::DraftRender;
 use edits::{EditStage, GuessScope, RankedEdit};
 use guidance::{SearchDeadline, SearchEvidence};
 use hash::{IncrementalHasher, Md5Digest};
+use merges::{AmendedRenders, EditIndexes, RenderMaker};
 use order::{CombinationsByCost, EditCombination};
+use pacing::PacedCombinations;
 use start::SearchStart;
 
 /// Batches of candidates double in size up to about this much text. They start small, so that an early match is not
@@ -53,11 +56,8 @@ const CHUNK_CANDIDATES: usize = 256;
 /// The most candidates in one search. The queue of combinations grows by one entry for each, and this keeps it to a few
 /// hundred megabytes.
 pub const MOST_CANDIDATES: u64 = 8_000_000;
-/// The most edits of inputs in one candidate. Each set of them costs a run of the generators and a merge, which is as
-/// much as dozens of other candidates.
+/// The most edits of inputs in one candidate.
 const MOST_AMENDMENTS: usize = 3;
-/// The most merged renders that are cached for one start.
-const MOST_REMEMBERED_MERGES: usize = 4000;
 /// The most suspects that an outcome names.
 const MOST_SUSPECTS: usize = 8;
 /// The cost of starting from a less likely render. Starts that cost less are about as likely as the first.
@@ -98,17 +98,13 @@ pub struct SearchOutcome {
     pub suspects: Vec<String>,
 }
 
-/// The spec that one set of amendments gives, computed by whichever thread first needs it.
-type LazyMerge = Arc<OnceLock<Option<JsonTree>>>;
-
 /// One start with all the edits that can be applied to it.
 struct SearchSpace {
     start: SearchStart,
     /// The edits, the cheapest first.
     edits: Vec<RankedEdit>,
     hasher: IncrementalHasher,
-    /// The amended specs so far, by the indexes of the edits that amend the inputs.
-    merges: Mutex<HashMap<Vec<u32>, LazyMerge>>,
+    amended_renders: AmendedRenders,
 }
 
 impl SearchSpace {
@@ -117,7 +113,7 @@ impl SearchSpace {
         let hasher = IncrementalHasher::new(&start.spec, YamlStyle::for_release(start.release()))?;
         let scope = if cost < COST_OF_ANOTHER_START { GuessScope::AllValues } else { GuessScope::EvidencedValues };
         let suspects = edits::find_edits(&start, clues, scope, deadline);
-        Some(Self { start, edits: suspects, hasher, merges: Mutex::default() })
+        Some(Self { amended_renders: AmendedRenders::new(suspects.len()), start, edits: suspects, hasher })
     }
 
     /// Returns the evidence that points at some of the edits.
@@ -129,12 +125,12 @@ impl SearchSpace {
     /// Applies a combination of edits to the start. Returns `None` if the edits do not go together.
     fn build_candidate(&self, combination: &EditCombination) -> Option<JsonTree> {
         let edit = |index: &u32| &self.edits[*index as usize].edit;
-        let input_edits: Vec<u32> =
-            combination.edits().iter().copied().filter(|index| edit(index).stage() == EditStage::Sources).collect();
-        if input_edits.len() > MOST_AMENDMENTS {
-            return None;
-        }
-        let spec = if input_edits.is_empty() { self.start.spec.clone() } else { self.amended_spec(input_edits)? };
+        let input_edits = self.input_edits(combination)?;
+        let spec = if input_edits.is_empty() {
+            self.start.spec.clone()
+        } else {
+            self.render_maker().amended_spec(&input_edits)?
+        };
         let mut draft = DraftRender::new(spec, &self.start.texts);
         for stage in [EditStage::Render, EditStage::TextEnds] {
             for edit in combination.edits().iter().map(edit).filter(|edit| edit.stage() == stage) {
@@ -150,20 +146,26 @@ impl SearchSpace {
         edits.iter().flat_map(|index| self.edits[*index as usize].edit.amendments())
     }
 
-    /// Returns the start's spec with its inputs amended by `edits`, from the cache if it is there.
-    fn amended_spec(&self, edits: Vec<u32>) -> Option<JsonTree> {
-        let mut merges = self.merges.lock().ok()?;
-        let cell = merges.get(&edits).cloned().unwrap_or_default();
-        if merges.len() < MOST_REMEMBERED_MERGES {
-            merges.entry(edits.clone()).or_insert_with(|| cell.clone());
+    fn render_maker(&self) -> RenderMaker<'_> {
+        RenderMaker { renders: &self.amended_renders, start: &self.start, edits: &self.edits }
+    }
+
+    /// Returns the edits of a combination that amend the inputs. Returns `None` if they are too many, or if two of them
+    /// set the same field.
+    fn input_edits(&self, combination: &EditCombination) -> Option<EditIndexes> {
+        let edit = |index: u32| &self.edits[index as usize].edit;
+        let indexes: EditIndexes =
+            combination.edits().iter().copied().filter(|index| edit(*index).stage() == EditStage::Sources).collect();
+        if indexes.len() > MOST_AMENDMENTS {
+            return None;
         }
-        drop(merges);
-        // An edit without effect would only repeat another candidate.
-        let merge = || {
-            let spec = amendments::render_amended(&self.start, self.amendments(&edits))?.spec;
-            (spec != self.start.spec).then_some(spec)
-        };
-        cell.get_or_init(merge).clone()
+        for (position, index) in indexes.iter().enumerate() {
+            let mut earlier = self.amendments(&indexes[..position]);
+            if earlier.any(|first| edit(*index).amendments().iter().any(|second| first.sets_same_field(second))) {
+                return None;
+            }
+        }
+        Some(indexes)
     }
 }
 
@@ -181,7 +183,14 @@ pub fn search(
         .filter_map(|(cost, start)| Some((cost, SearchSpace::new(start, cost, clues, deadline)?)));
     let (start_costs, spaces): (Vec<u32>, Vec<SearchSpace>) = prepared.unzip();
     let edit_costs = spaces.iter().map(|space| space.edits.iter().map(|ranked| ranked.cost).collect());
-    let mut combinations = CombinationsByCost::new(start_costs.into_iter().zip(edit_costs));
+    let interacting_edits = |combination: &EditCombination| {
+        let space = &spaces[combination.start as usize];
+        space.input_edits(combination).map(|edits| space.render_maker().interacting(&edits)).unwrap_or_default()
+    };
+    let by_cost = CombinationsByCost::new(start_costs.into_iter().zip(edit_costs));
+    // Working out which edits interact may run the generators, so the deadline is kept here too.
+    let by_cost = by_cost.take_while(|_| !deadline.has_passed());
+    let mut combinations = PacedCombinations::new(by_cost, &interacting_edits);
     let mut outcome = SearchOutcome {
         found: None,
         candidates: 0,

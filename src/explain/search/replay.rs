@@ -13,10 +13,13 @@ pub fn replay(stored: &JsonTree, before: &JsonTree, after: &JsonTree) -> JsonTre
     let merges = [before, after];
     if before == after {
         stored.clone()
+    } else if stored.address().is_some() && stored.address() == before.address() {
+        after.clone()
     } else if stored.is_map() && merges.iter().all(|tree| tree.is_map() || tree.is_null()) {
         replay_map(stored, before, after)
     } else if stored.is_list() && merges.iter().all(|tree| tree.is_list() || tree.is_null()) {
-        replay_list(stored.items(), before.items(), after.items())
+        let (stored, before, after) = (stored.items(), before.items(), after.items());
+        replay_in_place(stored, before, after).unwrap_or_else(|| replay_list(stored, before, after))
     } else {
         after.clone()
     }
@@ -35,11 +38,32 @@ fn replay_map(stored: &JsonTree, before: &JsonTree, after: &JsonTree) -> JsonTre
 /// Identifies an entry of a list: its path, name or own text, and how many earlier entries have the same.
 type ReplayEntryKey<'a> = (&'a str, usize);
 
+fn entry_name(item: &JsonTree) -> &str {
+    ["path", "name", "device"].into_iter().find_map(|field| item.find(field)).unwrap_or(item).text()
+}
+
+/// Replays a change that only edits entries which have the same place in all three lists. That is the usual case, and
+/// needs no look-ups. Returns `None` for any other change.
+fn replay_in_place(stored: &[JsonTree], before: &[JsonTree], after: &[JsonTree]) -> Option<JsonTree> {
+    if stored.len() != before.len() || before.len() != after.len() {
+        return None;
+    }
+    let mut result = Vec::with_capacity(stored.len());
+    for ((stored, before), after) in stored.iter().zip(before).zip(after) {
+        let keeps_its_place = || entry_name(stored) == entry_name(before) && entry_name(before) == entry_name(after);
+        if before != after && !keeps_its_place() {
+            return None;
+        }
+        result.push(replay(stored, before, after));
+    }
+    Some(JsonTree::list(result))
+}
+
 fn with_keys(items: &[JsonTree]) -> Vec<(ReplayEntryKey<'_>, &JsonTree)> {
     let mut counts: HashMap<&str, usize> = HashMap::new();
     let mut entries = Vec::with_capacity(items.len());
     for item in items {
-        let name = ["path", "name", "device"].into_iter().find_map(|field| item.find(field)).unwrap_or(item).text();
+        let name = entry_name(item);
         let count = counts.entry(name).or_default();
         entries.push(((name, *count), item));
         *count += 1;

@@ -148,10 +148,18 @@ impl InputAmendment {
     /// Whether the two amendments change the same thing, so that they cannot both hold.
     pub fn excludes(&self, other: &Self) -> bool {
         match (&self.action, &other.action) {
-            (AmendmentAction::Set { blank, route, .. }, AmendmentAction::Set { blank: theirs, route: other, .. }) => {
-                blank.identity() == theirs.identity() && route.overlaps(other)
-            }
+            (AmendmentAction::Set { .. }, AmendmentAction::Set { .. }) => self.sets_same_field(other),
             _ => self.input.as_ref().zip(other.input.as_ref()).is_some_and(|(own, theirs)| own.is_same_object(theirs)),
+        }
+    }
+
+    /// Whether both amendments set a field of one object, and one field is or includes the other.
+    pub fn sets_same_field(&self, other: &Self) -> bool {
+        match (&self.action, &other.action) {
+            (AmendmentAction::Set { blank, route, .. }, AmendmentAction::Set { blank: theirs, route: other, .. }) => {
+                route.overlaps(other) && blank.identity() == theirs.identity()
+            }
+            _ => false,
         }
     }
 

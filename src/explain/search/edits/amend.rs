@@ -15,15 +15,16 @@ struct AmendInputs {
     amendments: Vec<InputAmendment>,
     /// Whether the amendments together give all the inputs as the bootstrap render read them.
     covers_all_inputs: bool,
+    known_render: Option<JsonTree>,
 }
 
 impl AmendInputs {
     fn new(amendments: Vec<InputAmendment>) -> Self {
-        Self { amendments, covers_all_inputs: false }
+        Self { amendments, covers_all_inputs: false, known_render: None }
     }
 
     fn all_inputs(amendments: Vec<InputAmendment>) -> Self {
-        Self { amendments, covers_all_inputs: true }
+        Self { covers_all_inputs: true, ..Self::new(amendments) }
     }
 }
 
@@ -45,6 +46,10 @@ impl SearchEdit for AmendInputs {
 
     fn amendments(&self) -> &[InputAmendment] {
         &self.amendments
+    }
+
+    fn known_render(&self) -> Option<&JsonTree> {
+        self.known_render.as_ref()
     }
 }
 
@@ -78,16 +83,25 @@ pub fn find(
     );
 
     let useful = without_repeats(start, all, deadline);
-    let group_of = |amendment: &InputAmendment| (amendment.edit_kind(), amendment.likelihood as u32);
+    let group_of = |useful: &UsefulAmendment| (useful.amendment.edit_kind(), useful.amendment.likelihood as u32);
     for group in distinct(useful.iter().map(group_of)) {
-        let members: Vec<&InputAmendment> = useful.iter().filter(|amendment| group_of(amendment) == group).collect();
-        let singles = members.iter().map(|amendment| AmendInputs::new(vec![(*amendment).clone()]));
-        edits.add(members[0].edit_kind(), members[0].likelihood, singles);
+        let members: Vec<&UsefulAmendment> = useful.iter().filter(|member| group_of(member) == group).collect();
+        let singles = members.iter().map(|member| AmendInputs {
+            known_render: member.render.clone(),
+            ..AmendInputs::new(vec![member.amendment.clone()])
+        });
+        edits.add(members[0].amendment.edit_kind(), members[0].amendment.likelihood, singles);
     }
 }
 
+/// An amendment that is worth trying, with the render that it gives if that had to be computed to find out.
+struct UsefulAmendment {
+    amendment: InputAmendment,
+    render: Option<JsonTree>,
+}
+
 /// Drops the amendments that change nothing, or that have the same effect as a likelier one.
-fn without_repeats(start: &SearchStart, all: Vec<InputAmendment>, deadline: SearchDeadline) -> Vec<InputAmendment> {
+fn without_repeats(start: &SearchStart, all: Vec<InputAmendment>, deadline: SearchDeadline) -> Vec<UsefulAmendment> {
     let effect = |amendment: &InputAmendment| match amendment.action {
         AmendmentAction::Set { .. } if !deadline.has_passed() => {
             amendments::render_amended(start, [amendment]).map(|amended| amended.spec)
@@ -95,7 +109,7 @@ fn without_repeats(start: &SearchStart, all: Vec<InputAmendment>, deadline: Sear
         _ => None,
     };
     let effects: Vec<Option<JsonTree>> = all.par_iter().map(effect).collect();
-    let mut useful: Vec<InputAmendment> = Vec::new();
+    let mut useful: Vec<UsefulAmendment> = Vec::new();
     for (index, (amendment, effect)) in all.into_iter().zip(&effects).enumerate() {
         let is_useful = match &amendment.action {
             AmendmentAction::Set { .. } => {
@@ -103,11 +117,11 @@ fn without_repeats(start: &SearchStart, all: Vec<InputAmendment>, deadline: Sear
             }
             AmendmentAction::LeaveOut(object) => !useful
                 .iter()
-                .any(|other| matches!(&other.action, AmendmentAction::LeaveOut(same) if same.identity() == object.identity())),
+                .any(|other| matches!(&other.amendment.action, AmendmentAction::LeaveOut(same) if same.identity() == object.identity())),
             AmendmentAction::Put(_) | AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_) => true,
         };
         if is_useful {
-            useful.push(amendment);
+            useful.push(UsefulAmendment { amendment, render: effect.clone() });
         }
     }
     useful

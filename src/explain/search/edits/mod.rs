@@ -22,6 +22,7 @@ use super::draft::{DraftRender, TextLocation};
 use super::guidance::{EditLikelihood, SearchDeadline, SearchEvidence};
 use super::start::SearchStart;
 use super::text::OriginalText;
+use crate::model::tree::JsonTree;
 
 /// The functions that find the edits of a render's text. Among edits of equal cost, those of an earlier one come first.
 const FINDERS: [fn(&SearchStart, &SearchEvidence<'_>, &mut RankedEdits); 9] = [
@@ -90,6 +91,11 @@ pub trait SearchEdit: Send + Sync {
     /// Returns the changes of inputs that the edit makes.
     fn amendments(&self) -> &[InputAmendment] {
         &[]
+    }
+
+    /// Returns the render that those changes give alone, if it has been computed already.
+    fn known_render(&self) -> Option<&JsonTree> {
+        None
     }
 
     /// Changes the draft. Returns false if there is nothing to change, for example because another edit got there
