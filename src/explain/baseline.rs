@@ -50,23 +50,36 @@ pub fn startup_renders(renders: &[&KubeObject], sources: &[&KubeObject]) -> Star
     StartupRenders { count, first_complete }
 }
 
-/// Whether `render` was made before the controller had generated a config that was already due, and one of `others`
-/// was made just after. Such a render lacks the config only by a race, so it is no baseline.
-pub fn is_premature(
+/// Whether a start-up render has all the configs that the controller had to generate by then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RenderCompleteness {
+    Complete,
+    /// It was made in the same second as such a config, and another render followed.
+    Doubtful,
+    /// It lacks such a config only by a race, and another render followed. It is no baseline.
+    Premature,
+}
+
+/// Judges one of the start-up `renders`. `sources` are the pool's, and `objects` hold their owners.
+pub fn completeness(
     render: &KubeObject,
-    others: &[&KubeObject],
+    renders: &[&KubeObject],
     sources: &[&KubeObject],
     objects: &[KubeObject],
-) -> bool {
-    let Some(rendered) = render.creation_time() else { return false };
+) -> RenderCompleteness {
+    let Some(rendered) = render.creation_time() else { return RenderCompleteness::Complete };
     let was_due = |source: &KubeObject| {
         let owner = OperatorInput::owner_of(source, objects);
         let owner = owner.and_then(|owner| objects.find_named(owner.kind, owner.name.as_deref()?));
         names::is_generated_at_startup(source.name()) || owner.is_some_and(|owner| owner.predates(render))
     };
-    let mut due_times = sources.iter().filter(|source| was_due(source)).filter_map(|source| source.creation_time());
-    due_times
-        .any(|generated| generated > rendered && others.iter().any(|other| other.creation_time() >= Some(generated)))
+    let newest = renders.iter().filter_map(|other| other.creation_time()).max().unwrap_or(rendered);
+    let due_times = sources.iter().filter(|source| was_due(source)).filter_map(|source| source.creation_time());
+    match due_times.filter(|generated| *generated <= newest).max() {
+        Some(generated) if generated > rendered => RenderCompleteness::Premature,
+        Some(generated) if generated == rendered && newest > rendered => RenderCompleteness::Doubtful,
+        _ => RenderCompleteness::Complete,
+    }
 }
 
 /// Returns when the last of `configs` was created, leaving out those that came too long after `started`.

@@ -187,9 +187,11 @@ impl<'a> RenderInvestigation<'a> {
         indexes.push(startup.first_complete);
         indexes.extend((0..startup.count).rev());
         let candidates: Vec<&KubeObject> = indexes.iter().map(|index| self.renders[*index]).collect();
-        indexes.retain(|index| {
-            !baseline::is_premature(self.renders[*index], &candidates, &self.sources, &self.bundle.objects)
-        });
+        let completeness = |index: &usize| {
+            baseline::completeness(self.renders[*index], &candidates, &self.sources, &self.bundle.objects)
+        };
+        indexes.retain(|index| completeness(index) != baseline::RenderCompleteness::Premature);
+        indexes.sort_by_key(completeness);
         distinct(indexes)
     }
 

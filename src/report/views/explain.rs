@@ -6,7 +6,7 @@ use super::incident::IncidentWriter;
 use super::state;
 use super::trouble::{self, TroubleLimits};
 use crate::cluster::release::DetectedRelease;
-use crate::content::secrets::SecretMasking;
+use crate::content::secrets::{SecretMasking, mark_as_input};
 use crate::explain::Explanation;
 use crate::explain::identity::ClusterIdentity;
 use crate::model::words::{join_present, pluralize};
@@ -125,7 +125,7 @@ impl ExplainReport<'_> {
     /// Ends the page by saying which cluster it is about, as far as the inputs show.
     fn write_cluster_line(&self, page: &mut ReportPage) {
         let ClusterIdentity { name, platform } = &self.cluster;
-        let cluster = match (name, platform) {
+        let cluster = match (name.as_deref().map(mark_as_input), platform) {
             (Some(name), Some(platform)) => format!("Cluster {name}, platform {platform}."),
             (Some(name), None) => format!("Cluster {name}."),
             (None, Some(platform)) => format!("Platform {platform}."),
