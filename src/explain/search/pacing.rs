@@ -10,9 +10,9 @@ use super::merges::{EditIndexes, MOST_REMEMBERED_RUNS};
 use super::order::EditCombination;
 
 /// One run of the generators is allowed for this many combinations.
-const COMBINATIONS_FOR_A_RUN: usize = 256;
+const COMBINATIONS_FOR_A_RUN: usize = 512;
 /// This many runs are allowed from the start, so that the likeliest pairs of inputs do not wait.
-const FIRST_RUNS: usize = 200;
+const FIRST_RUNS: usize = 64;
 
 /// Returns the edits of a combination that have to go through the generators together, which are usually none.
 type InteractingEdits<'a> = &'a dyn Fn(&EditCombination) -> EditIndexes;

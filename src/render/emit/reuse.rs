@@ -34,6 +34,8 @@ pub struct ReusableYaml {
     style: YamlStyle,
     /// The places of the maps and lists, sorted by their keys.
     spans: Vec<CollectionSpan>,
+    /// For each span, the index of the next one in the text that is indented as far. A copy usually goes on with that.
+    successors: Vec<usize>,
     /// The tree is kept so that the addresses in `spans` are not given to other values.
     _original: JsonTree,
 }
@@ -44,13 +46,20 @@ impl ReusableYaml {
         let mut spans = Vec::new();
         YamlEmitter { out: &mut text, style, mode: OutputMode::Record(&mut spans) }.write_document(tree)?;
         spans.sort_by_key(|span| span.key);
-        Ok(Self { text, style, spans, _original: tree.clone() })
+        let mut in_text_order: Vec<usize> = (0..spans.len()).collect();
+        in_text_order.sort_by_key(|index| (spans[*index].key.indent, spans[*index].range.start));
+        let mut successors = vec![0; spans.len()];
+        for pair in in_text_order.windows(2) {
+            successors[pair[0]] = pair[1];
+        }
+        Ok(Self { text, style, spans, successors, _original: tree.clone() })
     }
 
     /// Returns the text of `edited` as pieces. Only what the original's text lacks is put in `written`.
     pub fn emit(&self, edited: &JsonTree, written: &mut String) -> Result<Vec<YamlPiece>, UnhashableCharacter> {
         written.clear();
-        let mut reuse = ReuseState { original: self, pieces: Vec::with_capacity(16), pending_start: 0 };
+        let mut reuse =
+            ReuseState { original: self, pieces: Vec::with_capacity(16), pending_start: 0, expected_span: 0 };
         YamlEmitter { out: written, style: self.style, mode: OutputMode::Reuse(&mut reuse) }.write_document(edited)?;
         reuse.pieces.push(YamlPiece::Written(reuse.pending_start..written.len()));
         Ok(reuse.pieces)
@@ -63,13 +72,19 @@ pub(super) struct ReuseState<'a> {
     pieces: Vec<YamlPiece>,
     /// The offset in the written text from which it is in no piece yet.
     pending_start: usize,
+    /// The index of the span that is likely to be reused next.
+    expected_span: usize,
 }
 
 impl ReuseState<'_> {
     /// Adds the original's text for a map or list as a piece. Returns false if the original has no such collection.
     pub(super) fn reuse_collection(&mut self, key: CollectionKey, written: &mut String) -> bool {
-        let ReusableYaml { spans, text, .. } = self.original;
-        let Ok(index) = spans.binary_search_by_key(&key, |span| span.key) else { return false };
+        let ReusableYaml { spans, successors, text, .. } = self.original;
+        let is_expected = spans.get(self.expected_span).is_some_and(|span| span.key == key);
+        let found =
+            if is_expected { Ok(self.expected_span) } else { spans.binary_search_by_key(&key, |span| span.key) };
+        let Ok(index) = found else { return false };
+        self.expected_span = successors[index];
         let span = spans[index].range.clone();
         // Neighbours that are still neighbours stay one piece, with the indent and dash between them.
         if let Some(YamlPiece::Reused(last)) = self.pieces.last_mut()
