@@ -62,11 +62,15 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
     }
     let inputs = RegistriesInputs::from_objects(&read, release, renderer);
     for role in distinct(context.pools.iter().flat_map(merged_roles)) {
-        let generator = RegistriesGenerator::new(objects, role, release);
+        let mut generator = RegistriesGenerator::new(objects, role, release);
         let existing = objects
             .source_configs()
             .find(|config| config.role() == Some(role) && names::is_generated_registries(config.name()));
         let pools = AffectedPools::Roles(vec![role.to_owned()]);
+        if context.operator.install.is_some() && depends_on_unknown_address(&generator, &inputs) {
+            generator.release_repository = Some(STOCK_RELEASE_REPOSITORY.to_owned());
+            outcome.leave_out_config(pools.clone(), SimulationObstacle::NoReleaseAddress);
+        }
         let current = existing.filter(|_| is_edited).and_then(decode_files);
         let regenerated = match &current {
             Some(current) => {
@@ -93,9 +97,6 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
             }
             Some(name) => regenerated.report_on_existing(name, &pools, context, outcome),
         }
-        if context.operator.install.is_some() && depends_on_unknown_address(&generator, &inputs) {
-            outcome.leave_out_config(pools.clone(), SimulationObstacle::NoReleaseAddress);
-        }
         if let Some(order) = regenerated.signed.unstable_order(release, renderer) {
             outcome.add_caveat(pools.clone(), CaveatReason::OrderVaries(order));
         }
@@ -114,7 +115,8 @@ fn run(objects: &mut Vec<KubeObject>, context: &GeneratorContext<'_>, outcome: &
 /// Whether no input names the release image, and the files would be others if it lay in its usual repository or in a
 /// mirror of that. The operator treats the blocks and the policies around that repository specially.
 fn depends_on_unknown_address(generator: &RegistriesGenerator, inputs: &RegistriesInputs<'_>) -> bool {
-    let may_matter = !inputs.policies.is_empty() || !inputs.registry_sources().blocked.is_empty();
+    let may_skip_scope = !inputs.policies.is_empty() && generator.release.has(ReleaseFeature::POLICIES_SPARE_PAYLOAD);
+    let may_matter = may_skip_scope || !inputs.registry_sources().blocked.is_empty();
     if generator.release_repository.is_some() || !may_matter {
         return false;
     }

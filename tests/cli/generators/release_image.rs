@@ -193,7 +193,8 @@ fn there_is_no_name_where_the_operators_result_is_not_known() {
     }
     assert!(assert_unnamed(&sandbox, "namespaces a and b")["findings"].to_string().contains("order of chance"));
 
-    let sandbox = install_with_release("4.20.3", "2026-08-01");
+    // The operator lets the release's own repository be blocked once it has a mirror, so that is no error.
+    let sandbox = install_with_release("4.21.3", "2026-08-01");
     let mirror = json!({"source": RELEASE_SCOPE, "mirrors": ["example.com/release"]});
     let mirrors =
         object("config.openshift.io/v1", "ImageDigestMirrorSet", "a", json!({"imageDigestMirrors": [mirror]}));
@@ -201,10 +202,9 @@ fn there_is_no_name_where_the_operators_result_is_not_known() {
     add_manifest(
         &sandbox,
         "image.yaml",
-        &singleton("Image", json!({"registrySources": {"blockedRegistries": ["quay.io"]}})),
+        &singleton("Image", json!({"registrySources": {"blockedRegistries": [RELEASE_SCOPE]}})),
     );
-    let forecast = &sandbox.run("check install --release-image release -o json").json()["forecasts"][0];
-    assert!(forecast["name"].is_null() && forecast["lacks"].to_string().contains("address"), "{forecast}");
+    assert_unnamed(&sandbox, "address");
 }
 
 #[test]
