@@ -8,7 +8,7 @@ use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 
-/// The repository in which OpenShift's release images are published.
+/// The repository in which OpenShift's release images are published. It is assumed where no input names another.
 pub const STOCK_RELEASE_REPOSITORY: &str = "quay.io/openshift-release-dev/ocp-release";
 /// The name of the ClusterImagePolicy that a release brings.
 const RELEASE_POLICY: &str = "openshift";

@@ -17,10 +17,9 @@ use crate::model::release::{Release, ReleaseFeature};
 use crate::model::tree::JsonTree;
 use crate::model::well_known_objects::GLOBAL_PULL_SECRET;
 use crate::model::words::join_with_and;
+use crate::payload::image_policies::STOCK_RELEASE_REPOSITORY;
 use crate::render::renderer::Renderer;
 
-/// The repository that is assumed when the inputs name no release image.
-pub(super) const STOCK_RELEASE_IMAGE: &str = "quay.io/openshift-release-dev/ocp-release";
 /// The mirror lists of `install-config.yaml`, each with the kind of object that the installer makes of it.
 const INSTALL_CONFIG_MIRROR_FIELDS: [(&str, ObjectKind); 2] =
     [("imageContentSources", ObjectKind::ContentSourcePolicy), ("imageDigestSources", ObjectKind::DigestMirrorSet)];
@@ -36,7 +35,7 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     let all_objects: Vec<KubeObject> =
         context.cluster.iter().filter(|object| !is_replaced(object)).chain(&manifests).cloned().collect();
     let inputs = RegistriesInputs::from_objects(&all_objects, context.release(), Renderer::Cluster);
-    let release_repository = mirrors::repository(known_release_image(context).unwrap_or(STOCK_RELEASE_IMAGE));
+    let release_repository = mirrors::repository(known_release_image(context).unwrap_or(STOCK_RELEASE_REPOSITORY));
 
     if !matches!(context.mode, ManifestUse::Dump) {
         for refusal in

@@ -197,7 +197,9 @@ pub(super) fn note(note: &PredictionNote) -> String {
             "{config} has entries that the mirror sets, Image config and image policies at hand do not explain; they are kept: {}",
             join_with_and(entries, 4)
         ),
-        RegistriesRegenerated(config) => format!("{config} was regenerated from the mirror sets and Image config"),
+        RegistriesRegenerated(config) => {
+            format!("{config} was regenerated from the mirror sets, Image config and image policies")
+        }
         ApplyDisruptionPolicyFirst => {
             "apply the MachineConfiguration first, or the nodes may go by the old policy".to_owned()
         }

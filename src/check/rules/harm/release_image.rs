@@ -6,7 +6,7 @@ use super::{DecodedTextFile, concrete_objects, decoded_text_files};
 use crate::check::catalogue::{Rule, Severity};
 use crate::check::context::RuleContext;
 use crate::check::finding::FindingList;
-use crate::check::rules::registries::{STOCK_RELEASE_IMAGE, known_release_image};
+use crate::check::rules::registries::known_release_image;
 use crate::content::format::is_registries_conf;
 use crate::content::json;
 use crate::content::registries::RegistriesConf;
@@ -20,9 +20,10 @@ use crate::model::object::KubeObject;
 use crate::model::paths;
 use crate::model::tree::JsonTree;
 use crate::model::words::{distinct, join_with_and};
+use crate::payload::image_policies::STOCK_RELEASE_REPOSITORY;
 use crate::render::renderer::Renderer;
 
-/// The repository of the images that a release image in [`STOCK_RELEASE_IMAGE`] refers to.
+/// The repository of the images that a release image in [`STOCK_RELEASE_REPOSITORY`] refers to.
 const STOCK_COMPONENTS: &str = "quay.io/openshift-release-dev/ocp-v4.0-art-dev";
 const CONSEQUENCE: &str = "so nodes cannot pull the cluster's own images";
 
@@ -44,8 +45,8 @@ impl<'a> ReleaseRepositories<'a> {
         let component =
             ControllerConfigSpec::find(context.applied.objects()).and_then(ControllerConfigSpec::pause_image);
         let is_okd = context.version.as_ref().is_some_and(|version| version.is_okd());
-        let release = if is_okd { named? } else { named.unwrap_or(STOCK_RELEASE_IMAGE) };
-        let stock = if release == STOCK_RELEASE_IMAGE { Some(STOCK_COMPONENTS) } else { None };
+        let release = if is_okd { named? } else { named.unwrap_or(STOCK_RELEASE_REPOSITORY) };
+        let stock = if release == STOCK_RELEASE_REPOSITORY { Some(STOCK_COMPONENTS) } else { None };
         let components = component.map(mirrors::repository).or(stock);
         Some(Self { release, all: distinct(components.into_iter().chain([release])), is_known: named.is_some() })
     }
