@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::exit::CommandOutcome;
-use super::session::{CommandSession, PayloadUse, ReleaseImageRequest};
+use super::session::{CommandSession, ReleaseImageRequest};
+use crate::cluster::release::DetectedRelease;
 use crate::payload::image::files::ImageFolder;
 use crate::payload::image::{ReleaseImage, TuningAssetUse, unpacked};
 use crate::report::safe;
@@ -46,12 +47,15 @@ impl UnpackArgs {
         if let Some(folder) = unpacked::existing_folders(&self.to).first().filter(|_| !self.force) {
             bail!("{directory} already has {}/; pass --force to replace it", folder.name());
         }
-        let (bundle, releases) = session.load_optional(&self.within, PayloadUse::Unused)?;
+        // A ClusterImageSet affects no render, so it is kept only with all the manifests.
+        let bundle = session.read_manifests(&session.input_sources(&self.within)?)?;
+        session.add_bundle_problems(&bundle);
+        // The inputs only say how to reach the registry, and may be those of a cluster before its upgrade.
+        let given = session.flags.release.clone().map(DetectedRelease::given);
         let image = session.read_release_image(&ReleaseImageRequest {
             source: &self.source,
             inputs: &[&bundle],
-            // The inputs only say how to reach the registry, and may be those of a cluster before its upgrade.
-            expected: releases.detected().filter(|detected| detected.is_given),
+            expected: given.as_ref(),
             tuning: TuningAssetUse::Needed,
         })?;
         unpacked::write(&image, &self.to).with_context(|| format!("cannot write to {directory}"))?;

@@ -7,6 +7,7 @@ mod growth;
 mod inputs;
 mod measure;
 mod plan;
+mod release_image;
 mod search;
 mod templates;
 mod triage;
@@ -29,6 +30,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("check", check),
     ("plan", plan::plan),
     ("templates", templates::benchmark),
+    ("release-image", release_image::benchmark),
     ("scaling", scaling),
     ("growth", growth::in_each_dimension),
     ("memory", growth::memory),

@@ -52,11 +52,12 @@ pub struct Run<'a> {
 impl Run<'_> {
     pub fn output(&self) -> Result<Output> {
         let directory = self.scratch.path("");
-        // omg keeps its state in the home directory.
+        // omg keeps its state, and mclens its cache, in the home directory.
         let output = Command::new(&self.words[0])
             .args(&self.words[1..])
             .current_dir(&directory)
             .env("HOME", &directory)
+            .env_remove("XDG_CACHE_HOME")
             .output()?;
         let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         ensure!(output.status.code() == Some(self.code), "{:?}: {}\n{stdout:.2000}{stderr}", self.words, output.status);

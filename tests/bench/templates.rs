@@ -44,12 +44,24 @@ fn template(folder: &str, number: usize) -> String {
     }
 }
 
+/// Returns the path and the content of each template.
+pub fn invented_tree() -> Vec<(String, Vec<u8>)> {
+    let mut files = Vec::new();
+    for (number, folder) in FOLDERS.iter().flat_map(|(folder, count)| std::iter::repeat_n(folder, *count)).enumerate() {
+        files.push((format!("{folder}/{number}.yaml"), template(folder, number).into()));
+    }
+    for role in ["master", "worker"] {
+        let conf = "path: /etc/kubernetes/kubelet.conf\ncontents:\n  inline: 'clusterDomain: cluster.local'\n";
+        files.push((format!("{role}/01-{role}-kubelet/_base/files/kubelet.yaml"), conf.into()));
+    }
+    files
+}
+
 pub fn benchmark(scratch: &Scratch) -> Result<()> {
     let mut bytes = 0;
-    for (number, folder) in FOLDERS.iter().flat_map(|(folder, count)| std::iter::repeat_n(folder, *count)).enumerate() {
-        let text = template(folder, number);
-        bytes += text.len();
-        scratch.write(&format!("templates/{folder}/{number}.yaml"), text)?;
+    for (path, content) in invented_tree() {
+        bytes += content.len();
+        scratch.write(&format!("templates/{path}"), content)?;
     }
     let platform = json!({"type": "BareMetal", "baremetal": {"ingressIPs": ["192.0.2.6", "2001:db8::6"]}});
     let spec = json!({
@@ -61,10 +73,6 @@ pub fn benchmark(scratch: &Scratch) -> Result<()> {
     let gates = json!({"apiVersion": "config.openshift.io/v1", "kind": "FeatureGate", "metadata": {"name": "cluster"}, "status": status});
     scratch
         .write("inputs.json", json!({"apiVersion": "v1", "kind": "List", "items": [controller, gates]}).to_string())?;
-    for role in ["master", "worker"] {
-        let conf = "path: /etc/kubernetes/kubelet.conf\ncontents:\n  inline: 'clusterDomain: cluster.local'\n";
-        scratch.write(&format!("templates/{role}/01-{role}-kubelet/_base/files/kubelet.yaml"), conf)?;
-    }
     let mut total = 0.0;
     for pool in ["master", "worker"] {
         let run = scratch.mclens(
