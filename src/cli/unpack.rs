@@ -47,8 +47,7 @@ impl UnpackArgs {
         if let Some(folder) = unpacked::existing_folders(&self.to).first().filter(|_| !self.force) {
             bail!("{directory} already has {}/; pass --force to replace it", folder.name());
         }
-        // A ClusterImageSet affects no render, so it is kept only with all the manifests.
-        let bundle = session.read_manifests(&session.input_sources(&self.within)?)?;
+        let bundle = session.read_objects(&session.input_sources(&self.within)?)?;
         session.add_bundle_problems(&bundle);
         // The inputs only say how to reach the registry, and may be those of a cluster before its upgrade.
         let given = session.flags.release.clone().map(DetectedRelease::given);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::clusters;
 use super::file::InputFile;
+use super::image_sets::ImageSetFacts;
 use super::install::InstallFiles;
 use super::layout::{InputLayout, InputSummary};
 use super::problem::{InputProblem, ProblemKind};
@@ -38,6 +39,7 @@ pub struct InputBundle {
     pub pasted: Vec<Arc<str>>,
     pub mixed_clusters: Option<Caveat>,
     pub repository: ManifestRepository,
+    pub image_sets: ImageSetFacts,
 }
 
 impl InputBundle {
@@ -78,6 +80,7 @@ impl InputBundle {
     fn add_remarks(&mut self, file: &InputFile) {
         self.problems.extend(file.problems.iter().cloned());
         self.notes.extend(file.notes.iter().cloned());
+        self.image_sets.add(&file.image_sets);
         if file.is_paste {
             self.pasted.push(file.place.display_path.clone());
         }

@@ -1,5 +1,6 @@
 //! Defines `InputFile`, which holds all that was found in one file of an input. `parse` fills it in.
 
+use super::image_sets::ImageSetFacts;
 use super::place::FilePlace;
 use super::problem::{InputProblem, ProblemKind};
 use super::reports::FileReports;
@@ -33,6 +34,7 @@ pub struct InputFile {
     /// Whether the file parses only after the prose or prompts around its YAML or JSON are taken away.
     pub is_paste: bool,
     pub source_facts: SourceFacts,
+    pub image_sets: ImageSetFacts,
 }
 
 /// A file as the installer and the cluster would read it, without the allowances that mclens makes for pastes.
@@ -69,6 +71,7 @@ impl InputFile {
             is_embedded: false,
             is_paste: false,
             source_facts: SourceFacts::default(),
+            image_sets: ImageSetFacts::default(),
         }
     }
 
@@ -78,9 +81,10 @@ impl InputFile {
         Self { reports, manifest, ..Self::empty(place) }
     }
 
-    /// Drops all that would be applied or judged. The messages found in the file's text stay.
+    /// Drops all that would be applied or judged. The messages in its text and its ClusterImageSets stay.
     pub(super) fn discard_contents(&mut self) {
-        *self = Self { reports: std::mem::take(&mut self.reports), ..Self::empty(self.place.clone()) };
+        let image_sets = std::mem::take(&mut self.image_sets);
+        *self = Self { reports: std::mem::take(&mut self.reports), image_sets, ..Self::empty(self.place.clone()) };
     }
 
     pub(super) fn add_syntax_problem(&mut self, cause: impl Into<String>) {

@@ -16,6 +16,7 @@ mod damage;
 pub mod file;
 mod form;
 mod ignition_file;
+mod image_sets;
 pub mod install;
 pub mod layout;
 pub mod live;

@@ -4,6 +4,7 @@
 //! strict reading is kept too, because `check` must judge the file as it is.
 
 use super::file::{InputFile, StrictManifest, UnparsedFile};
+use super::image_sets::ImageSetFacts;
 use super::objects::ObjectPosition;
 use super::problem::InputProblem;
 use super::reports::FileReports;
@@ -200,14 +201,15 @@ impl UnparsedFile {
             file.problems.extend(file.objects.iter().filter_map(objects::misdeclared_config_problem));
         }
         file.reports.note_objects(&file.objects);
+        file.image_sets = ImageSetFacts::from_objects(&file.objects);
 
         let is_wanted_whole = keep_manifests || file.place.interest == FileInterest::Manifest;
         let keeps_all = is_wanted_whole && !is_dump;
         if !keeps_all {
             file.objects.retain(relevance::affects_render);
         }
-        let is_install_asset =
-            manifest.install_config().is_some() || select::has_directory(&file.place.logical_path, "tls");
+        let is_install_asset = manifest.install_config().is_some()
+            || ["tls", "cluster-manifests"].iter().any(|name| select::has_directory(&file.place.logical_path, name));
         if keeps_all || is_install_asset {
             file.manifest = Some(StrictManifest { text, ..manifest });
         }

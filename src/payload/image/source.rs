@@ -15,9 +15,6 @@ use crate::model::words::distinct;
 /// The source that stands for the pull spec which the inputs name.
 const AUTO: &str = "auto";
 
-/// The fields by which an agent-based or ZTP install names its ClusterImageSet.
-const IMAGE_SET_REFERENCES: [&str; 2] = ["imageSetRef.name", "clusterImageSetNameRef"];
-
 /// Where a release image is.
 #[derive(Clone, Debug)]
 pub enum ImageSource {
@@ -83,18 +80,17 @@ fn find_named_image(inputs: &[&InputBundle]) -> io::Result<PullSpec> {
 }
 
 /// Returns the release images that the most reliable part of `bundle` names.
-fn named_images(bundle: &InputBundle) -> Vec<String> {
-    if let Some(image) = running_image(&bundle.objects) {
-        return vec![image.to_owned()];
-    }
-    let bootstrap_images = distinct(bundle.installs.iter().filter_map(|install| install.release_image()));
-    if !bootstrap_images.is_empty() {
-        return bootstrap_images.into_iter().map(str::to_owned).collect();
-    }
-    let assets = bundle.installs.iter().flat_map(|install| &install.assets);
-    let objects: Vec<KubeObject> = assets.flat_map(|asset| asset.objects()).chain(bundle.objects.clone()).collect();
-    let bootstrap_copy = ControllerConfigSpec::find(&bundle.copies).and_then(ControllerConfigSpec::release_image);
-    distinct(image_set_images(&objects).into_iter().chain(bootstrap_copy)).into_iter().map(str::to_owned).collect()
+fn named_images(bundle: &InputBundle) -> Vec<&str> {
+    let running = running_image(&bundle.objects);
+    let in_bootstrap_ignition = distinct(bundle.installs.iter().filter_map(|install| install.release_image()));
+    let on_bootstrap_host = ControllerConfigSpec::find(&bundle.copies).and_then(ControllerConfigSpec::release_image);
+    let by_reliability = [
+        Vec::from_iter(running),
+        in_bootstrap_ignition,
+        Vec::from_iter(on_bootstrap_host),
+        bundle.image_sets.release_images(),
+    ];
+    by_reliability.into_iter().find(|images| !images.is_empty()).unwrap_or_default()
 }
 
 /// Returns the release image of a cluster's operator. During an upgrade the cluster already desires the next one.
@@ -110,18 +106,4 @@ fn running_image(objects: &[KubeObject]) -> Option<&str> {
     });
     let listed = running.and_then(|release| release.get("image").non_empty());
     listed.or_else(|| ControllerConfigSpec::find(objects)?.release_image())
-}
-
-/// Returns the images of the ClusterImageSets that an install refers to, or of all if nothing refers to any.
-fn image_set_images(objects: &[KubeObject]) -> Vec<&str> {
-    let mut wanted_names = Vec::new();
-    for object in objects {
-        // A SiteConfig may name another set for each of its clusters.
-        for settings in [object.spec()].into_iter().chain(object.spec().get("clusters").items()) {
-            wanted_names.extend(IMAGE_SET_REFERENCES.iter().filter_map(|route| settings.at(route).non_empty()));
-        }
-    }
-    let image_sets = objects.iter().filter(|object| object.kind_name() == "ClusterImageSet");
-    let wanted_sets = image_sets.filter(|set| wanted_names.is_empty() || wanted_names.contains(&set.name()));
-    wanted_sets.filter_map(|set| set.spec().get("releaseImage").non_empty()).collect()
 }

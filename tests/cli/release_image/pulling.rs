@@ -97,6 +97,7 @@ fn auto_takes_the_image_that_the_inputs_name() {
     for (arguments, expected) in [
         ("check bootstrap.ign --release-image auto", "r.example/bootstrap:1"),
         ("check agent sets --release-image auto", "r.example/agent:1"),
+        ("render agent --pool master --release-image auto", "r.example/agent:1"),
         ("unpack auto --in agent --to out", "r.example/agent:1"),
     ] {
         sandbox.mclens(arguments).exits(2);
