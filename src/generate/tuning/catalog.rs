@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use super::conditions::{TuningView, node_architecture};
-use super::profile::{NODE_ROLE_PREFIX, PerformanceProfile};
+use super::profile::{GENERATED_TUNED_PREFIX, NODE_ROLE_PREFIX, PerformanceProfile};
 use super::profile_arguments::{CpuFamily, generated_tuned_profile};
 use super::tuned_profile::TunedProfile;
 use crate::model::kind::ObjectKind;
@@ -55,6 +55,12 @@ pub struct TunedCatalog<'a> {
 }
 
 impl Recommendation<'_> {
+    /// Whether the operator tries this recommendation before its own default for the nodes of `pool`.
+    pub fn precedes_default(&self, pool: &Pool) -> bool {
+        let default_priority = if pool.name() == "master" { DEFAULT_MASTER_PRIORITY } else { DEFAULT_PRIORITY };
+        (self.priority, self.tuned_name.as_str()) < (default_priority, "default")
+    }
+
     /// Whether `pool` selects the MachineConfig that this recommendation asks for.
     pub fn is_for_pool(&self, pool: &Pool) -> bool {
         !self.config_labels.is_zero() && pool.selector().is_ok_and(|selector| selector.matches(&self.config_labels))
@@ -102,7 +108,7 @@ impl<'a> TunedCatalog<'a> {
         let generated = generated_tuned_profile(profile, family, view.release);
         self.profiles.insert(profile.tuned_name(), DefinedProfile { profile: generated, owner });
         for variant in GENERATED_VARIANTS {
-            let name = format!("openshift-node-performance-{variant}-{}", owner.name());
+            let name = format!("{GENERATED_TUNED_PREFIX}{variant}-{}", owner.name());
             self.profiles.entry(name).or_insert(DefinedProfile { profile: TunedProfile::default(), owner });
         }
         self.recommendations.push(Recommendation {
@@ -118,11 +124,7 @@ impl<'a> TunedCatalog<'a> {
     /// Returns the first recommendation that claims the nodes of `pool`.
     pub fn choose<'b>(&'b self, pool: &Pool) -> PoolChoice<'a, 'b> {
         let mut choice = PoolChoice { recommendation: None, rivals: Vec::new() };
-        let default_priority = if pool.name() == "master" { DEFAULT_MASTER_PRIORITY } else { DEFAULT_PRIORITY };
-        for recommendation in &self.recommendations {
-            if (recommendation.priority, recommendation.tuned_name.as_str()) > (default_priority, "default") {
-                break;
-            }
+        for recommendation in self.recommendations.iter().take_while(|candidate| candidate.precedes_default(pool)) {
             let has_node_rules = recommendation.node_rules.is_list() || recommendation.config_labels.is_null();
             if has_node_rules {
                 match self.do_nodes_match(&recommendation.node_rules, pool) {

@@ -14,6 +14,7 @@ pub mod arguments;
 pub mod catalog;
 mod change;
 pub mod conditions;
+pub mod differences;
 pub mod entries;
 pub mod kernel_config;
 pub mod kubelet_config;

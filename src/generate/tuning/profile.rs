@@ -13,6 +13,7 @@ use crate::render::renderer::Renderer;
 pub const KUBELET_ANNOTATION: &str = "kubeletconfig.experimental";
 pub const DRA_ANNOTATION: &str = "performance.openshift.io/dra-resource-management";
 pub const IGNORE_CGROUPS_ANNOTATION: &str = "performance.openshift.io/ignore-cgroups-version";
+pub const GENERATED_TUNED_PREFIX: &str = "openshift-node-performance-";
 pub const NODE_ROLE_PREFIX: &str = "node-role.kubernetes.io/";
 
 /// Linux supports no more CPUs than this. The bound keeps a mask or a spelt-out list of CPUs small.
@@ -60,7 +61,7 @@ impl<'a> PerformanceProfile<'a> {
 
     /// Returns the name of the generated Tuned, which is also that of the TuneD profile which it recommends.
     pub fn tuned_name(self) -> String {
-        format!("openshift-node-performance-{}", self.0.name())
+        format!("{GENERATED_TUNED_PREFIX}{}", self.0.name())
     }
 
     /// Returns the value at a route below `spec`.
@@ -205,4 +206,10 @@ pub fn pool_labels(pool: &Pool, renderer: Renderer) -> JsonTree {
         )]);
     }
     pool.object.labels().clone()
+}
+
+/// Returns the line of `field` in `object`, where `field` is a route or the key of an annotation.
+pub fn line_of_field(object: &KubeObject, field: &str) -> u32 {
+    let annotation = object.tree.at("metadata.annotations").find(field);
+    annotation.map_or_else(|| object.tree.line_at(field), |annotation| annotation.line)
 }

@@ -5,13 +5,14 @@
 
 use super::conditions::TuningView;
 use super::kubelet_config::kubelet_settings;
-use super::profile::{DRA_ANNOTATION, KUBELET_ANNOTATION, PerformanceProfile};
+use super::profile::{DRA_ANNOTATION, KUBELET_ANNOTATION, PerformanceProfile, line_of_field};
 use crate::model::pool::Pool;
 use crate::model::release::ReleaseFeature;
 use crate::model::words::join_with_and;
 use crate::render::renderer::Renderer;
 
 pub const NODE_SELECTOR: &str = "spec.nodeSelector";
+const CONFIG_LABEL: &str = "spec.machineConfigLabel";
 
 /// One reason why the operator makes no objects from a profile.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,8 +29,12 @@ impl ProfileFault {
     }
 
     pub fn line_in(&self, profile: PerformanceProfile<'_>) -> u32 {
-        let annotation = profile.0.tree.at("metadata.annotations").find(self.field);
-        annotation.map_or_else(|| profile.0.tree.line_at(self.field), |annotation| annotation.line)
+        line_of_field(profile.0, self.field)
+    }
+
+    /// Whether the fault lies between the profile and its pool, and not in the profile alone.
+    pub fn depends_on_other_objects(&self) -> bool {
+        [NODE_SELECTOR, CONFIG_LABEL].contains(&self.field)
     }
 }
 
@@ -87,7 +92,7 @@ fn find_label_fault(profile: PerformanceProfile<'_>, pool: &Pool) -> Option<Prof
     if pool.selector().is_ok_and(|selector| selector.matches(&labels)) {
         return None;
     }
-    let field = if profile.0.spec().has("machineConfigLabel") { "spec.machineConfigLabel" } else { NODE_SELECTOR };
+    let field = if profile.0.spec().has("machineConfigLabel") { CONFIG_LABEL } else { NODE_SELECTOR };
     let labels = join_with_and(labels.entries().iter().map(|(key, value)| format!("{key}={}", value.text())), 3);
     Some(ProfileFault::new(
         field,

@@ -5,7 +5,7 @@
 
 /// The profiles that come with TuneD or with the tuning operator's image.
 #[rustfmt::skip]
-const STOCK_PROFILES: [&str; 42] = [
+pub const STOCK_PROFILES: [&str; 42] = [
     "accelerator-performance", "atomic-guest", "atomic-host", "aws", "balanced", "balanced-battery", "cpu-partitioning",
     "cpu-partitioning-powersave", "default", "desktop", "desktop-powersave", "enterprise-storage", "hpc-compute",
     "intel-sst", "laptop-ac-powersave", "laptop-battery-powersave", "latency-performance", "mssql", "network-latency",
