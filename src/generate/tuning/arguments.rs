@@ -78,7 +78,11 @@ impl KnownArguments {
             added.retain(|word| !is_computed(word) || !arguments.iter().any(|known| may_be_same_argument(word, known)));
         }
         for removed in without(&self.words, &new.words) {
-            let Some(place) = updated.iter().rposition(|known| may_be_same_argument(&removed, known)) else { continue };
+            let exact_place = updated.iter().rposition(|known| may_be_same_argument(&removed, known));
+            // The cluster's arguments may lag behind its objects, and then have another value for the same name.
+            let is_outdated =
+                |known: &String| argument_name(known) == argument_name(&removed) && !new.words.contains(known);
+            let Some(place) = exact_place.or_else(|| updated.iter().rposition(is_outdated)) else { continue };
             match added.iter().position(|word| argument_name(word) == argument_name(&removed)) {
                 Some(replacement) => updated[place] = added.remove(replacement),
                 None => drop(updated.remove(place)),

@@ -168,7 +168,8 @@ impl ConfigEntry {
 
     /// Returns the text that the release's own template gives for the entry, if that is at hand.
     pub(super) fn text_from_asset(&self, payload: &ReleasePayload) -> Option<String> {
-        fill_with_strings(find_asset(payload, self.asset()?)?, &self.values())
+        let template = payload.tuning_assets.as_ref()?.files.get(self.asset()?)?;
+        fill_with_strings(std::str::from_utf8(template).ok()?, &self.values())
     }
 
     /// Returns the asset from which the operator makes the entry, if mclens can fill that asset in.
@@ -256,9 +257,4 @@ pub(super) fn empty_spec() -> JsonTree {
         spec.set_at(&format!("config.{route}"), JsonTree::empty_map());
     }
     spec
-}
-
-/// No payload holds these assets yet.
-fn find_asset<'a>(_: &'a ReleasePayload, _: &str) -> Option<&'a str> {
-    None
 }

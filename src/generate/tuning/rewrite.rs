@@ -93,7 +93,7 @@ fn find_text(
 fn stand_in_text(entry: &ConfigEntry) -> String {
     let mut text = STAND_IN_HEADING.to_owned();
     if entry.is_unit() {
-        text += "[Service]\n";
+        text += "[Unit]\nDescription=Stand-in\n\n[Service]\n";
     }
     for (name, value) in entry.values() {
         text +=

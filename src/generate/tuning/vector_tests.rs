@@ -34,7 +34,12 @@ impl VectorInput {
     fn read(case: &Path, release: &str) -> Self {
         let release = Release::named(release);
         let objects = objects(&read(case.join("input.yaml")));
-        Self { pools: Pool::all_with_built_in(&objects, release), gates: FeatureGates::new(&objects, release, None), objects, release }
+        Self {
+            pools: Pool::all_with_built_in(&objects, release),
+            gates: FeatureGates::new(&objects, release, None),
+            objects,
+            release,
+        }
     }
 
     fn view(&self, renderer: Renderer) -> TuningView<'_> {
@@ -42,7 +47,10 @@ impl VectorInput {
     }
 
     /// Returns each profile's objects, or the first fault.
-    fn derive(&self, renderer: Renderer) -> Result<Vec<(PerformanceProfile<'_>, ProfileObjects)>, refusals::ProfileFault> {
+    fn derive(
+        &self,
+        renderer: Renderer,
+    ) -> Result<Vec<(PerformanceProfile<'_>, ProfileObjects)>, refusals::ProfileFault> {
         let view = self.view(renderer);
         let mut derived = Vec::new();
         for profile in PerformanceProfile::all(&self.objects) {
@@ -108,11 +116,17 @@ fn known_arguments_are_among_tuneds_in_order() {
         let mut expected = answer.at("tuned.kernelArguments").strings();
         for word in &known.words {
             let start = word.split("${").next().unwrap();
-            let is_found = expected.any(|argument| if start == word { argument == word } else { argument.starts_with(start) });
+            let is_found =
+                expected.any(|argument| if start == word { argument == word } else { argument.starts_with(start) });
             assert!(is_found, "{} {release}: {word}", stem(&case));
         }
         // The three that we lack come from a stock profile.
-        assert_eq!(known.words.len() + 3, answer.at("tuned.kernelArguments").items().len(), "{} {release}", stem(&case));
+        assert_eq!(
+            known.words.len() + 3,
+            answer.at("tuned.kernelArguments").items().len(),
+            "{} {release}",
+            stem(&case)
+        );
         compared += 1;
     }
     assert!(compared > 100, "{compared}");
@@ -134,7 +148,12 @@ fn a_rewritten_config_has_the_operators_bytes() {
             let rewritten = rewrite::rewrite_config(start[0].spec(), None, &derived.config, &ReleasePayload::default());
             if rewritten.stand_ins.is_empty() {
                 let expected = expected_object(&answer, "cluster", "machineConfigs", &profile.config_name());
-                assert_eq!(to_hex(&Sha256::digest(rewritten.spec.to_json())), expected.get("specSha256").text(), "{}", stem(&case));
+                assert_eq!(
+                    to_hex(&Sha256::digest(rewritten.spec.to_json())),
+                    expected.get("specSha256").text(),
+                    "{}",
+                    stem(&case)
+                );
                 compared += 1;
             }
         }
