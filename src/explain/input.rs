@@ -6,7 +6,7 @@ use super::field_path::{InputFieldPath, is_unset};
 use crate::content::secrets::mark_as_input;
 use crate::generate::feeds::{self, VerbatimSource};
 use crate::generate::templates::data;
-use crate::generate::{controller_config, selection};
+use crate::generate::{controller_config, selection, tuning};
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::tree::JsonTree;
@@ -87,6 +87,11 @@ impl OperatorInput {
 
     /// Returns the user's object from which the config `source` was generated, if it was generated from one.
     pub fn owner_of(source: &KubeObject, cluster: &[KubeObject]) -> Option<Self> {
+        if !source.is_cpu_partitioning_config()
+            && let Some(tuning_input) = tuning::ownership::find_sources(source, cluster).first()
+        {
+            return Some(Self::from_object(tuning_input));
+        }
         Self::owner_by_reference(source).or_else(|| Self::owner_by_name(source, cluster))
     }
 
@@ -97,11 +102,10 @@ impl OperatorInput {
             ObjectKind::PerformanceProfile,
             ObjectKind::Tuned,
         ];
-        let references = source.tree.at("metadata.ownerReferences").items();
         kinds.into_iter().find_map(|kind| {
             let kind_name = Self::from_kind(kind).kind_name();
-            let reference = references.iter().find(|owner| owner.get("kind").text() == kind_name)?;
-            Some(Self::named(kind, reference.get("name").non_empty()?))
+            let (_, name) = source.owners().find(|(kind, name)| *kind == kind_name && !name.is_empty())?;
+            Some(Self::named(kind, name))
         })
     }
 

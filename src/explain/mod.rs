@@ -29,6 +29,7 @@ mod proof;
 pub mod recover;
 pub mod search;
 mod starts;
+mod tuning;
 
 #[cfg(test)]
 mod tests;

@@ -91,7 +91,7 @@ impl<'a> EditedObjectIndex<'a> {
             return;
         }
         for config in cluster.objects().source_configs() {
-            let sources = tuning::ownership::find_sources(config, cluster.objects(), cluster.release());
+            let sources = tuning::ownership::find_sources(config, cluster.objects());
             let is_source = |input: &&KubeObject| sources.iter().any(|source| source.identity() == input.identity());
             let edited: Vec<KubeObject> = self.inputs.iter().copied().filter(is_source).cloned().collect();
             if !edited.is_empty() {

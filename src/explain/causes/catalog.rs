@@ -197,8 +197,39 @@ cause_descriptions! {
         "the cgroup mode or the latency profile was not the same on the bootstrap host and in the cluster",
         "add {object}, with an explicit cgroupMode, to the install's manifests";
     PERFORMANCE_PROFILE "performance-profile",
-        "{object} was not rendered in the same way on the bootstrap host and in the cluster",
-        "add the pool's manifest and a Node config with an explicit cgroupMode to the install, or apply {object} only after the install has finished";
+        "{object} was not rendered in the same way on the bootstrap host and in the cluster", SAME_ON_BOTH_SIDES;
+    TUNING_PROFILE_EDITED "performance-profile", NOT_THE_SAME, SAME_ON_BOTH_SIDES;
+    TUNING_PROFILE_APPLIED_EARLY "performance-profile", ONLY_IN_CLUSTER, "apply {object} only after the install has finished";
+    TUNING_ARGUMENTS_ONLY_IN_CLUSTER "performance-profile",
+        "the cluster had computed the kernel arguments of {object} when it first rendered, and the bootstrap host had not",
+        APPLY_AFTER_INSTALL;
+    TUNING_SHARED_CPUS "performance-profile",
+        "the cluster applied the shared CPUs of {object}, which the bootstrap host never does",
+        "remove spec.cpu.shared and workloadHints.mixedCpus from {object}, and add them after the install has finished";
+    TUNING_HAND_MADE_PINNING "performance-profile",
+        "only the bootstrap host took the node to have workload partitioning, because a MachineConfig writes the pinning file",
+        "set cpuPartitioningMode: AllNodes in install-config.yaml, and remove that MachineConfig";
+    TUNING_RUNTIME_UNSEEN "performance-profile",
+        "only the cluster gave the PerformanceProfile crun, because {object} selects the pool by a label that the bootstrap host does not know",
+        "make {object} select the label pools.operator.machineconfiguration.openshift.io/master";
+    TUNING_DRA_ANNOTATION "performance-profile",
+        "the cluster acted on the annotation dra-resource-management of {object}, which the bootstrap host ignores",
+        "remove the annotation from {object}, and add it after the install has finished";
+    TUNING_OLD_API_VERSION "performance-profile",
+        "the bootstrap host skipped {object}, because it reads only the API version v2",
+        "write apiVersion: performance.openshift.io/v2 in {object}";
+    TUNING_OTHER_RECOMMENDATION "performance-profile",
+        "the bootstrap host gave the master the kernel arguments of {object}, whose recommendation comes first although it is not for that pool",
+        APPLY_AFTER_INSTALL;
+    TUNING_OWN_ARGUMENT_CONFIG "performance-profile",
+        "the bootstrap host merged the tuning operator's kernel arguments into your {object}, and the cluster replaced it",
+        "give {object} another name";
+    TUNING_OTHER_CPUS_ONLINE "performance-profile",
+        "{object} takes CPUs offline, so TuneD computed other kernel arguments on the installed node than on the bootstrap host",
+        "remove the offlined CPUs and nosmt from {object}, and add them after the install has finished";
+    TUNING_CGROUP_VERSION "performance-profile",
+        "the bootstrap host switched to cgroup v1 for {object}, despite its annotation ignore-cgroups-version",
+        APPLY_AFTER_INSTALL;
 
     SAME_MEANING "same-meaning",
         "the two renders hold the same text in different bytes, which is enough to change the name",

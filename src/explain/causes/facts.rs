@@ -2,10 +2,12 @@
 
 use jiff::Timestamp;
 
+use super::catalog;
 use super::context::{FaultyInput, InputPresence, MismatchContext};
 use super::entry_replay::second_bundle_name;
 use crate::explain::history::{self, EditHistory};
 use crate::explain::input::OperatorInput;
+use crate::generate::tuning::partitioning;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
@@ -16,6 +18,8 @@ use crate::model::words::distinct;
 pub enum CauseFact {
     /// The Proxy's `trustedCA` names this ConfigMap.
     TrustedCa(String),
+    /// The user's MachineConfig of this name writes the workload pinning file.
+    PinningConfig(String),
     /// These files of the install define the object.
     ManifestFiles(Vec<String>),
     /// The input is not known by name, and may be any of these objects of the cluster.
@@ -46,6 +50,11 @@ pub fn collect_facts(context: &MismatchContext<'_>, fault: &FaultyInput) -> Vec<
     let is_about_bundle = input.kind != ObjectKind::MachineConfig && fault.difference_at(paths::TRUST_BUNDLE).is_some();
     if is_about_bundle && let Some(name) = second_bundle_name(context) {
         facts.push(CauseFact::TrustedCa(name.to_owned()));
+    }
+    if fault.description == Some(catalog::TUNING_HAND_MADE_PINNING)
+        && let Some(config) = partitioning::find_pinning_config(context.cluster)
+    {
+        facts.push(CauseFact::PinningConfig(config.name().to_owned()));
     }
     let is_the_input = |object: &&KubeObject| OperatorInput::from_object(object).is_same_object(input);
     let files = distinct(context.manifests.iter().filter(is_the_input).map(|manifest| manifest.file.to_string()));

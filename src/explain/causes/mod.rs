@@ -17,6 +17,7 @@ mod classify;
 pub mod context;
 mod entry_replay;
 mod likely;
+mod tuning;
 
 use super::input::{InputValues, OperatorInput};
 use super::parts::{PartDifference, RenderPart, RenderParts};
@@ -139,9 +140,11 @@ pub fn find_causes(
     if !unexplained.iter().all(PartDifference::is_reordering) {
         unexplained.retain(|difference| !difference.is_reordering());
     }
+    faults.extend(tuning::infer_faults(context, &mut unexplained));
     faults.extend(likely::infer_faults(context, unexplained));
 
     let faults = faults.into_iter().map(|fault| prefer_certain_evidence(context, fault, &bootstrap));
+    let faults = faults.map(|fault| tuning::blame_profile(context, fault));
     let mut causes = Vec::new();
     for mut fault in merge_by_input(faults) {
         if fault.input.as_ref().is_some_and(is_proxy_status) {
@@ -224,6 +227,7 @@ fn fault_from_amendment(
     let differences = all.iter().filter(|difference| fitted.parts.contains(&difference.part)).cloned().collect();
     let presence = match &amendment.action {
         AmendmentAction::LeaveOut(_) => InputPresence::OnlyInCluster,
+        AmendmentAction::Tuning(replacement) if replacement.removes_profile() => InputPresence::OnlyInCluster,
         AmendmentAction::Put(_) if amendment.values == InputValues::only_at_bootstrap() => {
             InputPresence::OnlyAtBootstrap
         }
@@ -235,7 +239,11 @@ fn fault_from_amendment(
     let has_other_values =
         fitted.rivals.iter().any(|rival| rival.input == amendment.input && rival.values != amendment.values);
     let fault = FaultyInput::new(amendment.input.clone(), CauseEvidence::Reproduced, differences);
-    let description = matches!(amendment.action, AmendmentAction::OtherBuild(_)).then_some(catalog::OTHER_BUILD);
+    let description = match &amendment.action {
+        AmendmentAction::OtherBuild(_) => Some(catalog::OTHER_BUILD),
+        AmendmentAction::Tuning(replacement) => Some(tuning::describe_replacement(replacement)),
+        _ => None,
+    };
     let doubt = doubt_about_amendment(context, fitted);
     FaultyInput { values: amendment.values.clone(), presence, doubt, description, has_other_values, ..fault }
 }

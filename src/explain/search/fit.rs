@@ -81,7 +81,9 @@ pub fn fit_amendments(
         amendment.input.is_some()
             || matches!(amendment.action, AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_))
     };
-    let guesses = amendments::find_all(start, clues).into_iter().filter(names_a_cause).collect();
+    let mut guesses: Vec<InputAmendment> =
+        amendments::find_all(start, clues).into_iter().filter(names_a_cause).collect();
+    guesses.extend(amendments::read_tuning_amendments(start, clues, bootstrap));
     let fitter =
         AmendmentFitter { start, bootstrap, bootstrap_parts: RenderParts::from_spec(bootstrap), guesses, deadline };
     let mut best = fitter.evaluate(Vec::new())?;
@@ -259,7 +261,10 @@ impl AmendmentFitter<'_> {
         let is_known_from_history = match &amendment.action {
             AmendmentAction::Set { blank, .. } => EditHistory::from_object(blank) == EditHistory::NeverEdited,
             AmendmentAction::Put(_) => false,
-            AmendmentAction::LeaveOut(_) | AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_) => true,
+            AmendmentAction::LeaveOut(_)
+            | AmendmentAction::Tuning(_)
+            | AmendmentAction::BootstrapNames
+            | AmendmentAction::OtherBuild(_) => true,
         };
         !is_known_from_history
             && amendments::render_amended(self.start, [amendment]).is_some_and(|alone| alone.spec == self.start.spec)

@@ -15,6 +15,7 @@ use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::paths;
 use crate::model::pool::Pool;
 use crate::model::tree::JsonTree;
+use crate::payload::ReleasePayload;
 use crate::render::renderer::Renderer;
 use crate::render::source::PreparedSource;
 
@@ -51,6 +52,10 @@ impl SourceGenerators {
             templates.render(&data, Some(template_role(pool.name()))).map_err(|failure| failure.to_string())
         });
         generators
+    }
+
+    pub fn payload(&self) -> &ReleasePayload {
+        &self.operator.payload
     }
 
     /// Whether templates were given and can be run.

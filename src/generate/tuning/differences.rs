@@ -46,67 +46,9 @@ pub struct TuningDifference {
 }
 
 impl DifferenceKind {
-    /// Says how the two sides differ, in a sentence about the object that is at fault.
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::ArgumentsOnlyInCluster => {
-                "it gives the masters kernel arguments, and only the cluster computes those, as 50-nto-master"
-            }
-            Self::SharedCpus => "the cluster applies the CPUs in spec.cpu.shared, and the bootstrap host never does",
-            Self::HandMadePinning => {
-                "it writes the workload pinning file while status.cpuPartitioning of the Infrastructure is not \
-                 AllNodes, so only the bootstrap host takes the node to be partitioned"
-            }
-            Self::RuntimeUnseen => {
-                "it selects the pool by a label that the bootstrap host does not know, so only the cluster gives the \
-                 PerformanceProfile crun"
-            }
-            Self::DraAnnotation => {
-                "the cluster acts on the annotation dra-resource-management, and the bootstrap host does not"
-            }
-            Self::OldApiVersion => {
-                "the bootstrap host reads only performance.openshift.io/v2 and skips this profile, and the cluster acts on it"
-            }
-            Self::OtherRecommendation => {
-                "it has the first of all recommendations, so the bootstrap host gives its kernel arguments to the \
-                 master although it is not for that pool"
-            }
-            Self::OwnArgumentConfig => {
-                "the bootstrap host merges the tuning operator's kernel arguments into it, and the cluster replaces it"
-            }
-            Self::OtherCpusOnline => {
-                "it takes CPUs offline, and TuneD computes kernel arguments from the CPUs that are online, which on \
-                 the bootstrap host are all of them"
-            }
-            Self::CgroupVersion => {
-                "the bootstrap host switches to cgroup v1 despite the annotation ignore-cgroups-version"
-            }
-            Self::ProfileEdited => {
-                "it was changed or applied after the bootstrap host had rendered the masters' config"
-            }
-        }
-    }
-
-    pub fn fix(self) -> &'static str {
-        match self {
-            Self::ArgumentsOnlyInCluster | Self::OtherRecommendation | Self::CgroupVersion => {
-                "Leave it out of the install's manifests, and apply it once the install has finished."
-            }
-            Self::SharedCpus => "Install without spec.cpu.shared and workloadHints.mixedCpus, and add them afterwards.",
-            Self::HandMadePinning => {
-                "Set cpuPartitioningMode: AllNodes in install-config.yaml, and remove this MachineConfig."
-            }
-            Self::RuntimeUnseen => {
-                "Select the pool by its label pools.operator.machineconfiguration.openshift.io/master."
-            }
-            Self::DraAnnotation => "Install without the annotation, and add it afterwards.",
-            Self::OldApiVersion => "Write apiVersion: performance.openshift.io/v2.",
-            Self::OwnArgumentConfig => "Give your MachineConfig another name than 50-nto-master.",
-            Self::OtherCpusOnline => "Install without spec.cpu.offlined and nosmt, and add them afterwards.",
-            Self::ProfileEdited => {
-                "Put the final profile among the install's manifests, and leave it alone until the install has finished."
-            }
-        }
+    /// Whether the two sides make another MachineConfig or KubeletConfig of the very same profile.
+    pub fn is_in_profile_objects(self) -> bool {
+        matches!(self, Self::SharedCpus | Self::HandMadePinning | Self::RuntimeUnseen | Self::DraAnnotation)
     }
 
     /// Whether a change of `target` between the two renders can be the work of this difference.

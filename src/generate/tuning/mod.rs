@@ -22,7 +22,7 @@ pub mod ownership;
 pub mod partitioning;
 pub mod profile;
 mod profile_arguments;
-mod profile_objects;
+pub mod profile_objects;
 pub mod refusals;
 pub mod rewrite;
 #[cfg(test)]

@@ -14,12 +14,12 @@ use crate::render::renderer::Renderer;
 
 /// Returns the objects from which the tuning operator makes `config`, directly or by way of a KubeletConfig. The list
 /// is empty if `config` is none of that operator's, or if those objects are not at hand.
-pub fn find_sources(config: &KubeObject, objects: &[KubeObject], release: Release) -> Vec<KubeObject> {
+pub fn find_sources(config: &KubeObject, objects: &[KubeObject]) -> Vec<KubeObject> {
     if config.is_cpu_partitioning_config() {
         return objects.find_named(ObjectKind::Infrastructure, "cluster").into_iter().cloned().collect();
     }
     if let Some(pool) = names::pool_of_tuned_config(config.name()).filter(|_| config.is_operator_made()) {
-        return find_argument_sources(pool, objects, release);
+        return find_argument_sources(pool, objects);
     }
     let is_source = |profile: &PerformanceProfile<'_>| {
         let kubelet_config = profile.kubelet_config_name();
@@ -30,7 +30,9 @@ pub fn find_sources(config: &KubeObject, objects: &[KubeObject], release: Releas
 }
 
 /// Returns the Tuneds and profiles that give the pool of this name its kernel arguments.
-fn find_argument_sources(pool: &str, objects: &[KubeObject], release: Release) -> Vec<KubeObject> {
+fn find_argument_sources(pool: &str, objects: &[KubeObject]) -> Vec<KubeObject> {
+    // The release decides which arguments a profile gets, but not where they come from.
+    let release = Release::NEWEST;
     let pools = Pool::all_with_built_in(objects, release);
     let Some(pool) = pools.iter().find(|known| known.name() == pool) else { return Vec::new() };
     let gates = FeatureGates::none(release);

@@ -71,3 +71,14 @@ fn partitioning_spec(payload: &ReleasePayload) -> Option<JsonTree> {
     spec.set_at("config.storage.files", JsonTree::list(files));
     Some(spec)
 }
+
+/// Returns the file of a partitioning config that is `entry` without any CPUs.
+pub(super) fn find_default_file<'a>(objects: &'a [KubeObject], entry: &ConfigEntry) -> Option<&'a JsonTree> {
+    let path = match entry {
+        ConfigEntry::KubeletPinning(_) => KUBELET_PINNING,
+        ConfigEntry::CrioPinning(_) => DEFAULT_CRIO_PINNING,
+        _ => return None,
+    };
+    let config = objects.iter().find(|object| object.is_cpu_partitioning_config())?;
+    IgnitionConfig::from_spec(config.spec()).file(path).map(|file| file.0)
+}

@@ -6,6 +6,7 @@ use super::conditions::{ProfileConditions, TuningView};
 use super::entries::{self, ConfigValues, KUBELET_PINNING};
 use super::kubelet_config::kubelet_settings;
 use super::profile::{PerformanceProfile, pool_labels};
+use super::rewrite::TextSources;
 use super::{mark_as_stand_in, refusals, rewrite, with_new_spec};
 use crate::generate::edit::ObjectEdit;
 use crate::generate::interface;
@@ -28,6 +29,10 @@ pub struct ProfileObjects {
 }
 
 impl ProfileObjects {
+    pub fn kubelet_settings(&self) -> &JsonTree {
+        self.kubelet_config_spec.get("kubeletConfig")
+    }
+
     pub fn new(
         profile: PerformanceProfile<'_>,
         pool: &Pool,
@@ -45,7 +50,7 @@ impl ProfileObjects {
 }
 
 /// Returns the pool of `profile` and its objects, unless the operator makes none.
-fn derive<'a>(profile: PerformanceProfile<'_>, view: TuningView<'a>) -> Option<(&'a Pool, ProfileObjects)> {
+pub fn derive_objects<'a>(profile: PerformanceProfile<'_>, view: TuningView<'a>) -> Option<(&'a Pool, ProfileObjects)> {
     let pool = refusals::find_pool(profile, view).ok()?;
     if !profile.is_complete() || refusals::find_fault(profile, pool, view).is_some() {
         return None;
@@ -72,11 +77,11 @@ pub(super) fn write(objects: &mut Vec<KubeObject>, change: &TuningChange<'_>, ou
     }
     for profile in PerformanceProfile::all(after.objects) {
         let is_paused = after.renderer == Renderer::Cluster && profile.is_paused();
-        let Some((pool, new)) = derive(profile, after).filter(|_| !is_paused) else { continue };
+        let Some((pool, new)) = derive_objects(profile, after).filter(|_| !is_paused) else { continue };
         let Some(cause) = change.cause_for(profile.0) else { continue };
         let old_profile =
             before.objects.find_named(ObjectKind::PerformanceProfile, profile.0.name()).map(PerformanceProfile);
-        let old = old_profile.and_then(|old| derive(old, before)).map(|(_, old)| old);
+        let old = old_profile.and_then(|old| derive_objects(old, before)).map(|(_, old)| old);
         let writer = ProfileWriter { profile, pools: AffectedPools::from_pools([pool]), cause, change };
         writer.write_config(old.as_ref().map(|old| &old.config), &new.config, objects, outcome);
         writer.write_kubelet_config(old.map(|old| old.kubelet_config_spec), new.kubelet_config_spec, objects, outcome);
@@ -147,7 +152,8 @@ impl ProfileWriter<'_> {
         let name = self.profile.config_name();
         let existing = objects.find_named(ObjectKind::MachineConfig, &name);
         let start = existing.map_or_else(entries::empty_spec, |config| config.spec().clone());
-        let rewritten = rewrite::rewrite_config(&start, old, new, &context.operator.payload);
+        let rewritten =
+            rewrite::rewrite_config(&start, old, new, TextSources { objects, payload: &context.operator.payload });
         let is_exact = existing.is_some() && rewritten.stand_ins.is_empty();
         // Without the old config, an entry that the edit removes would not show as a change.
         let lacks_old_config = existing.is_none() && old.is_some();

@@ -4,14 +4,23 @@
 //! there nor among the release's assets gets a stand-in, which lists the values that the real entry would get.
 
 use super::entries::{self, ConfigEntry, ConfigValues, HUGE_PAGES_UNIT_PREFIX, RuntimeValues};
+use super::partitioning;
 use crate::content::{redaction, resource};
 use crate::model::ignition::{FILES, IgnitionFile, UNITS};
+use crate::model::object::KubeObject;
 use crate::model::tree::JsonTree;
 use crate::payload::ReleasePayload;
 
 const STAND_IN_HEADING: &str = "# The tuning operator's text is not at hand. It gets these values.\n";
 const SHARED_CPUS_ANNOTATION: &str = ", \"cpu-shared.crio.io\"";
 const EXEC_CPU_AFFINITY: &str = "exec_cpu_affinity = \"first\"";
+
+/// Where to look for the text of an entry that the old config lacks.
+#[derive(Clone, Copy)]
+pub struct TextSources<'a> {
+    pub objects: &'a [KubeObject],
+    pub payload: &'a ReleasePayload,
+}
 
 /// The spec of a profile's MachineConfig.
 pub struct RewrittenConfig {
@@ -26,7 +35,7 @@ pub fn rewrite_config(
     spec: &JsonTree,
     old: Option<&ConfigValues>,
     new: &ConfigValues,
-    payload: &ReleasePayload,
+    sources: TextSources<'_>,
 ) -> RewrittenConfig {
     let mut config = RewrittenConfig { spec: spec.clone(), stand_ins: Vec::new() };
     if old.is_none_or(|old| old.kernel_type != new.kernel_type) {
@@ -44,7 +53,7 @@ pub fn rewrite_config(
             if old_entry == Some(entry) {
                 continue;
             }
-            let text = find_text(entry, old_entry, existing, payload).unwrap_or_else(|| {
+            let text = find_text(entry, old_entry, existing, sources).unwrap_or_else(|| {
                 config.stand_ins.push(entry.name());
                 stand_in_text(entry)
             });
@@ -72,12 +81,12 @@ fn item_text(item: &JsonTree) -> Option<String> {
     is_real.then_some(text)
 }
 
-/// Returns the text of `entry`, from its old text or from the release's asset.
+/// Returns the text of `entry`, from its old text, from the partitioning config or from the release's asset.
 fn find_text(
     entry: &ConfigEntry,
     old_entry: Option<&ConfigEntry>,
     existing: &[JsonTree],
-    payload: &ReleasePayload,
+    sources: TextSources<'_>,
 ) -> Option<String> {
     let name = entry.name();
     // The units for huge pages differ only in their numbers, so any of them will do.
@@ -85,9 +94,13 @@ fn find_text(
         ConfigEntry::HugePagesUnit { .. } => item_name(item).starts_with(HUGE_PAGES_UNIT_PREFIX),
         _ => item_name(item) == name,
     };
-    let old_text = existing.iter().filter(is_model).find_map(item_text);
+    let old_text = existing
+        .iter()
+        .filter(is_model)
+        .find_map(item_text)
+        .or_else(|| item_text(partitioning::find_default_file(sources.objects, entry)?));
     let rewritten = old_text.and_then(|text| replace_values(&text, entry, old_entry));
-    rewritten.or_else(|| entry.text_from_asset(payload))
+    rewritten.or_else(|| entry.text_from_asset(sources.payload))
 }
 
 fn stand_in_text(entry: &ConfigEntry) -> String {

@@ -145,7 +145,12 @@ fn a_rewritten_config_has_the_operators_bytes() {
             continue;
         }
         for (profile, derived) in VectorInput::read(&case, &release).derive(Renderer::Cluster).unwrap_or_default() {
-            let rewritten = rewrite::rewrite_config(start[0].spec(), None, &derived.config, &ReleasePayload::default());
+            let rewritten = rewrite::rewrite_config(
+                start[0].spec(),
+                None,
+                &derived.config,
+                rewrite::TextSources { objects: &[], payload: &ReleasePayload::default() },
+            );
             if rewritten.stand_ins.is_empty() {
                 let expected = expected_object(&answer, "cluster", "machineConfigs", &profile.config_name());
                 assert_eq!(

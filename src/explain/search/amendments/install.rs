@@ -135,7 +135,7 @@ fn from_absent_manifests(
             || is_user_written(object)
             || OperatorInput::owner_of(object, clues.cluster).is_some()
     };
-    let left_out = objects::removable_objects(start)
+    let left_out = objects::removable_objects(start, clues.cluster)
         .filter(comes_from_user)
         .map(|object| objects::leave_out(object, clues.cluster, EditLikelihood::Indicated));
     let defaulted = start.ingredients.inputs.iter().filter(|input| DEFAULTED_KINDS.contains(&input.kind));

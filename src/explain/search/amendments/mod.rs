@@ -6,6 +6,7 @@
 //!
 //! Amendments come from the install's manifests (`install`), from leaving objects out (`objects`), from guessing values
 //! (`controller`, `settings`, `gates` and `mirrors`), and from reading values in the missing render (`from_render`).
+//! `tuning` has those for the Node Tuning Operator's objects.
 
 mod controller;
 mod from_render;
@@ -14,6 +15,7 @@ mod install;
 mod mirrors;
 mod objects;
 mod settings;
+mod tuning;
 
 use std::sync::Arc;
 
@@ -34,6 +36,7 @@ pub use from_render::read_amendments;
 pub use gates::named_gates;
 pub use install::groups_for_all_inputs;
 pub use objects::{groups_by_creation_time, leave_out};
+pub use tuning::{TuningReplacement, read_from_render as read_tuning_amendments};
 
 /// What an amendment does to the cluster's inputs to get the bootstrap host's.
 #[derive(Clone, Debug)]
@@ -48,6 +51,8 @@ pub enum AmendmentAction {
     BootstrapNames,
     /// The bootstrap host ran another build of the operator, which has these templates.
     OtherBuild(OperatorTemplates),
+    /// The tuning operator made other objects on the bootstrap host.
+    Tuning(TuningReplacement),
 }
 
 /// One supposed difference between the bootstrap host's inputs and the cluster's.
@@ -123,6 +128,7 @@ impl InputAmendment {
             (AmendmentAction::Set { value, .. }, _) if is_unset(value) => format!("with {input} unset"),
             (AmendmentAction::Set { .. }, Some(value)) => format!("with {input} set to {value}"),
             (AmendmentAction::Set { .. }, None) => format!("with another value of {input}"),
+            (AmendmentAction::Tuning(_), _) => format!("with what the bootstrap host makes of {input}"),
             (AmendmentAction::OtherBuild(_), _) => "with the templates of the bootstrap host's build".to_owned(),
             (AmendmentAction::BootstrapNames, _) => {
                 "with the generated configs in the order of their bootstrap names, which lack the pool's UID".to_owned()
@@ -136,6 +142,7 @@ impl InputAmendment {
             AmendmentAction::LeaveOut(object) if object.is_source_config() => "source configs",
             AmendmentAction::LeaveOut(_) => "mirror sets and image policies",
             AmendmentAction::OtherBuild(_) => "another build of the operator",
+            AmendmentAction::Tuning(_) => "the tuning operator's configs",
             AmendmentAction::Put(_) => "the install's manifests",
             AmendmentAction::Set { blank, .. } if blank.kind == ObjectKind::ControllerConfig => {
                 "the fields that the templates read"
@@ -149,6 +156,7 @@ impl InputAmendment {
     pub fn excludes(&self, other: &Self) -> bool {
         match (&self.action, &other.action) {
             (AmendmentAction::Set { .. }, AmendmentAction::Set { .. }) => self.sets_same_field(other),
+            (AmendmentAction::Tuning(own), AmendmentAction::Tuning(theirs)) => own.overlaps(theirs),
             _ => self.input.as_ref().zip(other.input.as_ref()).is_some_and(|(own, theirs)| own.is_same_object(theirs)),
         }
     }
@@ -182,6 +190,7 @@ impl InputAmendment {
             }
             AmendmentAction::Put(manifests) => put_manifests(manifests, selection, start),
             AmendmentAction::Set { blank, route, value } => set_field(blank, route, value, selection, start),
+            AmendmentAction::Tuning(replacement) => replacement.apply(selection, start),
             AmendmentAction::BootstrapNames => use_bootstrap_names(selection),
             AmendmentAction::OtherBuild(templates) => {
                 selection.other_templates = Some(templates.clone());
@@ -277,6 +286,7 @@ pub fn render_amended<'a>(
 /// Returns every amendment that is worth trying without knowing the missing render, the likeliest first.
 pub fn find_all(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendment> {
     let mut all = install::find(start, clues);
+    all.extend(tuning::find(start, clues));
     all.extend(objects::find(start, clues));
     all.extend(controller::find(start, clues));
     all.extend(settings::find(start));

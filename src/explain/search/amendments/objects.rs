@@ -3,7 +3,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{AmendmentAction, InputAmendment, render_amended};
+use super::{AmendmentAction, InputAmendment, render_amended, tuning};
 use crate::explain::input::{InputValues, OperatorInput};
 use crate::explain::search::guidance::{EditLikelihood, SearchEvidence};
 use crate::explain::search::start::SearchStart;
@@ -45,8 +45,16 @@ fn bootstrap_names() -> InputAmendment {
 }
 
 /// Returns the sources and mirror sets whose absence would change something.
-pub fn removable_objects(start: &SearchStart) -> impl Iterator<Item = &KubeObject> {
-    let sources = start.ingredients.sources.iter().map(|source| &source.object).filter(|source| sets_anything(source));
+pub fn removable_objects<'a>(
+    start: &'a SearchStart,
+    cluster: &'a [KubeObject],
+) -> impl Iterator<Item = &'a KubeObject> {
+    let sources = start
+        .ingredients
+        .sources
+        .iter()
+        .map(|source| &source.object)
+        .filter(|source| sets_anything(source) && !tuning::covers(source, cluster));
     let inputs = start.ingredients.inputs.iter();
     sources.chain(inputs.filter(|input| input.kind.feeds_registries() && !input.spec().is_deeply_zero()))
 }
@@ -82,8 +90,9 @@ pub fn find(start: &SearchStart, clues: &SearchEvidence<'_>) -> Vec<InputAmendme
     let first_objects =
         [ObjectKind::ClusterVersion, ObjectKind::Pool].into_iter().flat_map(|kind| clues.cluster.with_kind(kind));
     let installed = first_objects.filter_map(KubeObject::creation_time).min();
-    let mut found: Vec<InputAmendment> =
-        removable_objects(start).map(|object| leave_out_ranked(object, clues.cluster, installed)).collect();
+    let mut found: Vec<InputAmendment> = removable_objects(start, clues.cluster)
+        .map(|object| leave_out_ranked(object, clues.cluster, installed))
+        .collect();
     let renamed = bootstrap_names();
     if let Some(reordered) = render_amended(start, [&renamed]) {
         let evidence =

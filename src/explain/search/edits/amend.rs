@@ -118,7 +118,7 @@ fn without_repeats(start: &SearchStart, all: Vec<InputAmendment>, deadline: Sear
             AmendmentAction::LeaveOut(object) => !useful
                 .iter()
                 .any(|other| matches!(&other.amendment.action, AmendmentAction::LeaveOut(same) if same.identity() == object.identity())),
-            AmendmentAction::Put(_) | AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_) => true,
+            AmendmentAction::Put(_) | AmendmentAction::Tuning(_) | AmendmentAction::BootstrapNames | AmendmentAction::OtherBuild(_) => true,
         };
         if is_useful {
             useful.push(UsefulAmendment { amendment, render: effect.clone() });

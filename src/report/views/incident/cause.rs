@@ -91,6 +91,7 @@ fn describe_fact(fact: &CauseFact) -> String {
         CauseFact::TrustedCa(name) => {
             format!("The Proxy's trustedCA names ConfigMap {name}, whose certificates the cluster adds.")
         }
+        CauseFact::PinningConfig(name) => format!("MachineConfig {name} writes the pinning file."),
         CauseFact::ManifestFiles(files) => format!("The install defines it in {}.", join_with_and(files, 3)),
         CauseFact::Candidates(names) => format!("The cluster has these: {}.", join_with_and(names, 6)),
         CauseFact::Created(time) => format!("It was created at {}.", time.strftime("%F %T UTC")),
