@@ -2,6 +2,7 @@
 
 use super::search::ingredients::{GeneratorFamily, is_user_written};
 use crate::generate::selection::selects;
+use crate::generate::targeting::targets_pool;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::pool::Pool;
@@ -42,7 +43,11 @@ pub fn deleted_sources<'a>(pool: &'a Pool, objects: &[KubeObject]) -> Vec<&'a st
 pub fn is_editable_input(object: &KubeObject, pool: &Pool) -> bool {
     match object.kind {
         ObjectKind::MachineConfig => object.is_source_config() && is_user_written(object) && pool.selects(object),
-        ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig => selects(object, pool),
+        // The tuning operator rewrites its own KubeletConfig, so there the profile is what a user edits.
+        ObjectKind::KubeletConfig | ObjectKind::ContainerRuntimeConfig => {
+            selects(object, pool) && object.owners().all(|(kind, _)| kind != "PerformanceProfile")
+        }
+        ObjectKind::PerformanceProfile => targets_pool(object, pool) == Some(true),
         ObjectKind::Proxy | ObjectKind::Infrastructure | ObjectKind::Network | ObjectKind::Dns => true,
         // The operator rewrites its ControllerConfig in every cluster.
         ObjectKind::ControllerConfig => false,

@@ -363,9 +363,24 @@ rules! {
     "Remove it."
 
     PerformanceProfile "performance-profile" Warning ByRelease
-    "A PerformanceProfile that matches no pool or, at install on 4.14 and 4.15, comes without an explicit cgroup mode."
-    "It is rendered late or not at all, or flips the cgroup mode after bootstrap."
+    "A PerformanceProfile that matches no pool or, at install on 4.14 and 4.15, comes without an explicit cgroup mode. An error if an install's profile matches no pool."
+    "It is rendered late or not at all, stops the install, or flips the cgroup mode after bootstrap."
     "Add the pool's manifest, and a Node config with `cgroupMode`."
+
+    TuningMismatch "tuning-mismatch" Warning AtInstallByRelease
+    "A PerformanceProfile, Tuned or related manifest from which the tuning operator makes other configs for the masters in the cluster than on the bootstrap host."
+    "If the operator writes its configs before the masters' first render in the cluster, the install dies with `rendered-master-… not found`. Otherwise the masters reboot once more."
+    "Follow the finding's own fix, or apply the object once the install has finished."
+
+    UndefinedTunedProfile "undefined-tuned-profile" Warning Always
+    "A Tuned that includes or recommends a profile which no Tuned or PerformanceProfile at hand defines, and which is none of TuneD's own. A note if it names a PerformanceProfile's and the inputs have none."
+    "TuneD cannot load the profile, so none of its settings reach the nodes."
+    "Correct the name, or add the Tuned that defines it."
+
+    RepeatedTunedKey "repeated-tuned-key" Warning Always
+    "One key with two values in a section of a Tuned's profile."
+    "Only the last value counts, so a kernel argument or a setting is lost."
+    "Give each value a key of its own, such as `cmdline_first` and `cmdline_second`, or join them on one line."
 
     SingletonName "singleton-name" Warning Always
     "A FeatureGate, Node, APIServer or Image config not named `cluster`. An error for an Image."
@@ -398,7 +413,7 @@ rules! {
     "Remove it, or use a value that is not zero, such as `-1` for `podPidsLimit`."
 
     InvalidProfile "invalid-performance-profile" Error Always
-    "A PerformanceProfile whose CPU sets overlap, are empty or do not parse, or with bad huge pages, hints, selectors or device ids."
+    "A PerformanceProfile whose CPU sets overlap, are empty or do not parse, or with bad huge pages, hints, frequencies, selectors or device ids. Also one that does not fit its pool or its nodes, or has the node selector of another profile."
     "A running cluster refuses it. At install it reaches the nodes, or stops the bootstrap."
     "Give each CPU to one set, and correct the value."
 

@@ -20,6 +20,7 @@ mod proxy;
 mod registries;
 mod running_nodes;
 mod trust;
+mod tuning;
 mod unread_kinds;
 
 use super::CheckResult;
@@ -34,7 +35,7 @@ use crate::render::decode::list_entry_label;
 const ROLE_FIELD: &str = "metadata.labels[role]";
 
 /// The families that need only the context. When two rules find one mistake, the earlier family's finding stays.
-const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 18] = [
+const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 19] = [
     placeholders::check,
     files::check,
     kinds::check,
@@ -52,6 +53,7 @@ const FAMILIES: [fn(&RuleContext<'_>, &mut FindingList); 18] = [
     assets::check,
     unread_kinds::check,
     harm::check,
+    tuning::check,
     predicted::check,
 ];
 

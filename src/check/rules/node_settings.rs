@@ -5,7 +5,6 @@ use crate::check::catalogue::Rule;
 use crate::check::context::{ManifestUse, RuleContext};
 use crate::check::finding::FindingList;
 use crate::generate::node_settings::RequestedSettings;
-use crate::generate::targeting::targeted_pools;
 use crate::model::kind::ObjectKind;
 use crate::model::object::{KubeObject, ObjectLookup};
 use crate::model::release::{Release, ReleaseFeature};
@@ -51,18 +50,11 @@ fn is_refused_by_every_release(object: &KubeObject, refusal: &Refusal) -> bool {
     })
 }
 
-/// Reports a profile that matches no pool, or that changes the cgroup mode between bootstrap and the cluster.
+/// Reports a profile that changes the cgroup mode between bootstrap and the cluster.
 fn check_performance_profile(context: &RuleContext<'_>, profile: &KubeObject, findings: &mut FindingList) {
     let has_cgroup_mode =
         context.objects.with_kind(ObjectKind::NodeConfig).any(|config| !config.spec().get("cgroupMode").is_zero());
-    if targeted_pools(profile, &context.pools).is_empty() {
-        findings.at(
-            Rule::PerformanceProfile,
-            profile,
-            "spec.nodeSelector",
-            format!("it matches no pool, so it is not rendered{}", super::pools::unknown_pools_qualifier(context)),
-        );
-    } else if context.is_at_install(profile)
+    if context.is_at_install(profile)
         && context.has(ReleaseFeature::PERFORMANCE_PROFILE_FLIPS_CGROUPS)
         && !has_cgroup_mode
     {

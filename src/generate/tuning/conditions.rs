@@ -21,7 +21,7 @@ pub struct TuningView<'a> {
 }
 
 /// What decides a profile's objects, other than the profile's own fields.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ProfileConditions {
     /// The cluster has workload partitioning, so its own pods are pinned to the reserved CPUs.
     pub is_partitioned: bool,

@@ -255,7 +255,13 @@ fn cluster_configuration() -> Vec<Case> {
     let image = |lists: &str| one(manifest(CONFIG, "Image", "cluster", &format!("registrySources: {{{lists}}}")));
     let indented = format!("additionalTrustBundle: |\n{}  # the end", certificate("root-ca").lines().map(|line| format!("  {line}\n")).collect::<String>());
     let profile = manifest("performance.openshift.io/v2", "PerformanceProfile", "a", "nodeSelector: {node-role.kubernetes.io/worker-cnf: ''}");
+    let whole_profile = profile.replace("nodeSelector", "cpu: {reserved: '0', isolated: 1-3}, nodeSelector");
+    let tuned = |data: &str| one(manifest("tuned.openshift.io/v1", "Tuned", "a", &format!("profile: [{{name: a, data: \"{data}\"}}]")));
     vec![
+        case("performance-profile", "error", "4.18", one(whole_profile.clone()), "worker-cnf", "worker"),
+        case("tuning-mismatch", "warning", "4.18", one(whole_profile.replace("worker-cnf", "master")), "io/master", "io/worker"),
+        case("undefined-tuned-profile", "warning", "4.18", tuned("[main]\\ninclude=openshift-nodes"), "-nodes", "-node"),
+        case("repeated-tuned-key", "warning", "4.18", tuned("[bootloader]\\ncmdline=a\\ncmdline=b"), "cmdline=b", "cmdline_b=b"),
         bundle("trust-bundle-syntax", "error", "-----BEGIN CERTIFICATE----- cut\n"),
         install_config("trust-bundle-syntax", "error", "4.18", &indented, "  # the end", ""),
         bundle("trust-bundle-not-ca", "warning", &certificate("server")),

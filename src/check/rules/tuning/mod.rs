@@ -22,7 +22,8 @@ pub fn check(context: &RuleContext<'_>, findings: &mut FindingList) {
     let objects = resulting_objects(context);
     let release = context.release();
     let gates = FeatureGates::new(&objects, release, context.operator.version());
-    let view = TuningView { objects: &objects, pools: &context.pools, gates: &gates, release, renderer: Renderer::Cluster };
+    let view =
+        TuningView { objects: &objects, pools: &context.pools, gates: &gates, release, renderer: Renderer::Cluster };
     profiles::check(context, view, findings);
     webhook::check(context, view, findings);
     tuneds::check(context, view, findings);

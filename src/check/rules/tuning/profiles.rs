@@ -28,7 +28,9 @@ pub fn check(context: &RuleContext<'_>, cluster: TuningView<'_>, findings: &mut 
             && context.is_at_install(profile.0)
             && profile.is_read_by(Renderer::Bootstrap)
             && !context.lacks(ReleaseFeature::BOOTSTRAP_RENDERS_PERFORMANCE_PROFILE);
-        if is_read_at_bootstrap && let Some(fault) = find_certain_fault(context, profile, cluster.read_by(Renderer::Bootstrap)) {
+        if is_read_at_bootstrap
+            && let Some(fault) = find_certain_fault(context, profile, cluster.read_by(Renderer::Bootstrap))
+        {
             report_bootstrap_fault(profile, &fault, cluster, findings);
         } else {
             check_in_cluster(context, profile, cluster, findings);
@@ -37,7 +39,11 @@ pub fn check(context: &RuleContext<'_>, cluster: TuningView<'_>, findings: &mut 
 }
 
 /// Returns the profile's first fault. If the release is unknown, only one that every release finds counts.
-fn find_certain_fault(context: &RuleContext<'_>, profile: PerformanceProfile<'_>, view: TuningView<'_>) -> Option<ProfileFault> {
+fn find_certain_fault(
+    context: &RuleContext<'_>,
+    profile: PerformanceProfile<'_>,
+    view: TuningView<'_>,
+) -> Option<ProfileFault> {
     let find_in_release = |release| {
         let view = TuningView { release, ..view };
         refusals::find_pool(profile, view).map_or_else(Some, |pool| refusals::find_fault(profile, pool, view))
@@ -48,15 +54,32 @@ fn find_certain_fault(context: &RuleContext<'_>, profile: PerformanceProfile<'_>
     is_certain.then_some(fault)
 }
 
-fn report_bootstrap_fault(profile: PerformanceProfile<'_>, fault: &ProfileFault, cluster: TuningView<'_>, findings: &mut FindingList) {
-    let message = format!("{} {}, so the tuning operator's step on the bootstrap host fails and the install stops", fault.field, fault.rule);
+fn report_bootstrap_fault(
+    profile: PerformanceProfile<'_>,
+    fault: &ProfileFault,
+    cluster: TuningView<'_>,
+    findings: &mut FindingList,
+) {
+    let message = format!(
+        "{} {}, so the tuning operator's step on the bootstrap host fails and the install stops",
+        fault.field, fault.rule
+    );
     let lacks_pool = cluster.read_by(Renderer::Bootstrap).matching_pools(profile).is_empty();
     let rule = if lacks_pool { Rule::PerformanceProfile } else { Rule::InvalidProfile };
     let finding = findings.on_line(rule, profile.0, fault.field, fault.line_in(profile), message).error_if(true);
-    finding.fix(if lacks_pool { "Add the manifest of the pool, or correct spec.nodeSelector." } else { "Correct the field." });
+    finding.fix(if lacks_pool {
+        "Add the manifest of the pool, or correct spec.nodeSelector."
+    } else {
+        "Correct the field."
+    });
 }
 
-fn check_in_cluster(context: &RuleContext<'_>, profile: PerformanceProfile<'_>, cluster: TuningView<'_>, findings: &mut FindingList) {
+fn check_in_cluster(
+    context: &RuleContext<'_>,
+    profile: PerformanceProfile<'_>,
+    cluster: TuningView<'_>,
+    findings: &mut FindingList,
+) {
     let mut pools = cluster.pools.to_vec();
     if cluster.matching_pools(profile).is_empty() {
         report_no_pool(context, profile, findings);
@@ -69,7 +92,8 @@ fn check_in_cluster(context: &RuleContext<'_>, profile: PerformanceProfile<'_>, 
     let Some(fault) = find_certain_fault(context, profile, TuningView { pools: &pools, ..cluster }) else { return };
     let message = format!("{} {}, so the tuning operator makes nothing of the profile", fault.field, fault.rule);
     let is_certain = !fault.depends_on_other_objects() || has_whole_cluster(context, profile.0);
-    let is_filled_in_later = profile.0.annotation(fault.field).is_some_and(|text| text.contains('$') || text.contains("{{"));
+    let is_filled_in_later =
+        profile.0.annotation(fault.field).is_some_and(|text| text.contains('$') || text.contains("{{"));
     findings
         .on_line(Rule::InvalidProfile, profile.0, fault.field, fault.line_in(profile), message)
         .error_if(is_certain && !is_filled_in_later)

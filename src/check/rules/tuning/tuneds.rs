@@ -52,12 +52,20 @@ impl TunedCheck<'_> {
         let profile = TunedProfile::parse(data.text());
         if let Some(setting) = profile.find("main", "include") {
             for included in profile.includes().iter().filter(|included| !included.is_optional) {
-                self.check_defined(&included.name, &format!("its profile {name} includes"), self.line_of(setting, data), findings);
+                self.check_defined(
+                    &included.name,
+                    &format!("its profile {name} includes"),
+                    self.line_of(setting, data),
+                    findings,
+                );
             }
         }
-        for (earlier, later) in profile.replaced_settings().into_iter().filter(|(earlier, later)| earlier.value != later.value) {
+        for (earlier, later) in
+            profile.replaced_settings().into_iter().filter(|(earlier, later)| earlier.value != later.value)
+        {
             let key = truncate_with_ellipsis(&later.key, 80);
-            let message = format!("its profile {name} has {key} twice in [{}], and only the last value counts", earlier.section);
+            let message =
+                format!("its profile {name} has {key} twice in [{}], and only the last value counts", earlier.section);
             let field = format!("spec.profile[{name}].{}.{key}", later.section);
             findings.on_line(Rule::RepeatedTunedKey, self.tuned, &field, self.line_of(later, data), message);
         }
@@ -79,7 +87,8 @@ impl TunedCheck<'_> {
         if !is_plain_name || is_defined || self.tuned.is_policy_template() {
             return;
         }
-        let generated: Vec<String> = PerformanceProfile::all(self.view.objects).map(PerformanceProfile::tuned_name).collect();
+        let generated: Vec<String> =
+            PerformanceProfile::all(self.view.objects).map(PerformanceProfile::tuned_name).collect();
         let is_generated_name = name.starts_with(GENERATED_TUNED_PREFIX);
         let is_certain = has_whole_cluster(self.context, self.tuned);
         let qualifier = if is_certain { "" } else { ", unless the cluster has it" };
@@ -87,10 +96,12 @@ impl TunedCheck<'_> {
             "{lead} the profile {}, which nothing defines, so TuneD applies none of the settings{qualifier}",
             truncate_with_ellipsis(name, 120)
         );
-        let finding = findings.on_line(Rule::UndefinedTunedProfile, self.tuned, &format!("profile {name}"), line, message);
+        let finding =
+            findings.on_line(Rule::UndefinedTunedProfile, self.tuned, &format!("profile {name}"), line, message);
         let known_names = self.catalog.profiles.keys().map(String::as_str).chain(STOCK_PROFILES);
         if is_generated_name && !generated.is_empty() {
-            finding.fix(format!("Use the name that the PerformanceProfile generates: {}.", join_with_and(&generated, 3)));
+            finding
+                .fix(format!("Use the name that the PerformanceProfile generates: {}.", join_with_and(&generated, 3)));
         } else if let Some(meant) = closest_known_name(name, known_names) {
             finding.fix(format!("Write {meant}."));
         } else if !is_certain && (is_generated_name || self.tuned.is_in_policy()) {

@@ -47,12 +47,16 @@ impl WebhookCheck<'_> {
     /// Adds a finding. A profile that a cluster has already was accepted once, so there it is only a warning.
     fn report(&mut self, route: &str, rule: &str, is_certain: bool) {
         let is_error = is_certain && !matches!(self.context.mode, ManifestUse::Dump);
-        self.findings.at(Rule::InvalidProfile, self.profile.0, route, format!("{route} {rule}")).error_if(is_error).fix("Correct the field.");
+        self.findings
+            .at(Rule::InvalidProfile, self.profile.0, route, format!("{route} {rule}"))
+            .error_if(is_error)
+            .fix("Correct the field.");
     }
 
     /// Whether the manifest is all of the profile, and not a patch of one.
     fn is_whole(&self) -> bool {
-        !self.profile.0.is_in_policy() && ["reserved", "isolated"].into_iter().all(|list| self.profile.cpus(list).is_some())
+        !self.profile.0.is_in_policy()
+            && ["reserved", "isolated"].into_iter().all(|list| self.profile.cpus(list).is_some())
     }
 
     fn check_node_selector(&mut self, view: TuningView<'_>) {
@@ -64,7 +68,8 @@ impl WebhookCheck<'_> {
         if profile.at("nodeSelector").is_zero() {
             return self.report(NODE_SELECTOR, "is missing", is_whole_cluster);
         }
-        let needs_default_label = !profile.0.spec().has("machineConfigLabel") || !profile.0.spec().has("machineConfigPoolSelector");
+        let needs_default_label =
+            !profile.0.spec().has("machineConfigLabel") || !profile.0.spec().has("machineConfigPoolSelector");
         if needs_default_label && profile.node_role().is_none() {
             return self.refuse(
                 NODE_SELECTOR,
@@ -72,9 +77,12 @@ impl WebhookCheck<'_> {
             );
         }
         // Of two new profiles the first is accepted, so only the later one is reported.
-        let earlier = PerformanceProfile::all(&self.context.objects).take_while(|other| other.0.name() != profile.0.name());
+        let earlier =
+            PerformanceProfile::all(&self.context.objects).take_while(|other| other.0.name() != profile.0.name());
         let in_cluster = PerformanceProfile::all(view.objects).filter(|other| !self.context.judges(other.0));
-        let is_rival = |other: &PerformanceProfile<'_>| !other.0.is_in_policy() && other.at("nodeSelector") == profile.at("nodeSelector");
+        let is_rival = |other: &PerformanceProfile<'_>| {
+            !other.0.is_in_policy() && other.at("nodeSelector") == profile.at("nodeSelector")
+        };
         if let Some(rival) = earlier.chain(in_cluster).find(is_rival) {
             self.report(NODE_SELECTOR, &format!("is the same as that of {}", rival.0.title()), is_whole_cluster);
         }
@@ -91,7 +99,8 @@ impl WebhookCheck<'_> {
     }
 
     fn check_interface_names(&mut self) {
-        if self.profile.at("net.devices").items().iter().any(|device| device.get("interfaceName").as_str() == Some("")) {
+        if self.profile.at("net.devices").items().iter().any(|device| device.get("interfaceName").as_str() == Some(""))
+        {
             self.refuse("spec.net.devices", "has an empty interfaceName");
         }
     }
@@ -100,9 +109,13 @@ impl WebhookCheck<'_> {
         let architectures = distinct(nodes.iter().map(|node| node_architecture(node)).filter(|name| !name.is_empty()));
         let cpu_counts = distinct(nodes.iter().filter_map(|node| node.status().at("capacity.cpu").non_empty()));
         if architectures.len() > 1 {
-            self.refuse(NODE_SELECTOR, &format!("selects nodes of the architectures {}", join_with_and(architectures, 4)));
+            self.refuse(
+                NODE_SELECTOR,
+                &format!("selects nodes of the architectures {}", join_with_and(architectures, 4)),
+            );
         } else if cpu_counts.len() > 1 {
-            let rule = format!("selects nodes with {} CPUs, and all must have the same number", join_with_and(cpu_counts, 4));
+            let rule =
+                format!("selects nodes with {} CPUs, and all must have the same number", join_with_and(cpu_counts, 4));
             self.refuse(NODE_SELECTOR, &rule);
         }
     }
@@ -131,7 +144,10 @@ impl WebhookCheck<'_> {
         for (route, size) in sizes.chain(default_size.map(|size| ("spec.hugepages.defaultHugepagesSize", size))) {
             // Anything but a size is a placeholder, or another rule's finding.
             if size.starts_with(|first: char| first.is_ascii_digit()) && !allowed.contains(&size) {
-                self.refuse(route, &format!("has the size {size}, and {subject} has only {}", join_with_and(allowed, 9)));
+                self.refuse(
+                    route,
+                    &format!("has the size {size}, and {subject} has only {}", join_with_and(allowed, 9)),
+                );
             }
         }
     }

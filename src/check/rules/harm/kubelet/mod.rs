@@ -26,6 +26,9 @@ use crate::generate::kubelet::node::NodeConfig;
 use crate::generate::kubelet::settings::KubeletSettings;
 use crate::generate::kubelet::{self, KubeletConf, KubeletConfigGenerator};
 use crate::generate::targeting::targeted_pools;
+use crate::generate::tuning::conditions::ProfileConditions;
+use crate::generate::tuning::kubelet_config::kubelet_settings;
+use crate::generate::tuning::profile::{KUBELET_ANNOTATION, PerformanceProfile};
 use crate::model::gates::FeatureGates;
 use crate::model::ignition::IgnitionConfig;
 use crate::model::kind::ObjectKind;
@@ -41,8 +44,6 @@ use crate::render::renderer::Renderer;
 use validation::{KubeletProblem, KubeletProblems, KubeletValidation};
 
 const SETTINGS: &str = "spec.kubeletConfig";
-/// The annotation of a PerformanceProfile that holds, as JSON, settings for the KubeletConfig that is made from it.
-const PROFILE_SETTINGS: &str = "kubeletconfig.experimental";
 /// The fields of a KubeletConfig's spec that people often put under `kubeletConfig` by mistake.
 const SPEC_LEVEL_FIELDS: [&str; 4] =
     ["autoSizingReserved", "logLevel", "tlsSecurityProfile", "machineConfigPoolSelector"];
@@ -212,40 +213,60 @@ fn generate_conf(
     KubeletConf::parse(&resource::decode_file_text(file)?, release).ok()
 }
 
-/// Checks the kubelet settings in a PerformanceProfile's annotation. The tuning operator adds the reservations and the
-/// managers' policies, so only settings that do not depend on those are checked.
+/// Checks the kubelet settings in a PerformanceProfile's annotation, together with the reservations and the managers'
+/// policies that the tuning operator adds. If those are unknown, only the settings that do not depend on them count.
 fn check_profile_annotation(context: &RuleContext<'_>, profile: &KubeObject, findings: &mut FindingList) {
-    let annotation = profile.tree.at("metadata.annotations").get(PROFILE_SETTINGS);
+    let annotation = profile.tree.at("metadata.annotations").get(KUBELET_ANNOTATION);
     let Some(text) = annotation.non_empty() else { return };
     let release = context.release();
-    let prefix = format!("in the annotation {PROFILE_SETTINGS}, ");
+    let prefix = format!("in the annotation {KUBELET_ANNOTATION}, ");
     let Ok(given) = json::parse(text) else {
         let message =
-            format!("the annotation {PROFILE_SETTINGS} is not JSON, so no KubeletConfig is made of the profile");
+            format!("the annotation {KUBELET_ANNOTATION} is not JSON, so no KubeletConfig is made of the profile");
         findings
-            .on_line(Rule::InvalidProfile, profile, PROFILE_SETTINGS, annotation.line, message)
+            .on_line(Rule::InvalidProfile, profile, KUBELET_ANNOTATION, annotation.line, message)
             .error_if(!has_placeholders(annotation));
         return;
     };
-    let spec = JsonTree::map([("kubeletConfig", given.clone())]);
-    let settings = KubeletSettings::read(
-        &KubeObject::synthesize(ObjectKind::KubeletConfig, profile.name(), spec, &profile.file),
-        release,
-    );
+    let settings = read_as_kubelet_config(&given, profile, release);
     for key in describe_dropped_keys(&settings, release) {
         let message = format!("{prefix}{} {}", key.route, key.problem);
         findings.on_line(Rule::UnknownKey, profile, &key.route, annotation.line, message).fix(key.fix);
     }
+    let generated = generated_profile_settings(PerformanceProfile(profile), release);
+    let is_whole = generated.is_some();
+    let settings = generated.map_or(settings, |values| read_as_kubelet_config(&values, profile, release));
     let Some(conf) = generate_conf(context, &settings, None, None) else { return };
     let validation = KubeletValidation::for_generated_conf(&conf, &settings, context);
     let mut problems = validation.validate_without_managers();
-    // The profile always has the static CPU policy.
-    policy_options::validate_cpu_options(&validation, &mut problems);
+    if is_whole {
+        managers::validate(&validation, &mut problems);
+    } else {
+        // The profile has the static CPU policy, whatever else it says.
+        policy_options::validate_cpu_options(&validation, &mut problems);
+    }
     let source =
         SettingsSource { object: profile, message_prefix: &prefix, has_placeholders: has_placeholders(&given) };
     for problem in problems.0 {
         source.report(&problem, &problem.route(), annotation.line, findings);
     }
+}
+
+fn read_as_kubelet_config(values: &JsonTree, profile: &KubeObject, release: Release) -> KubeletSettings {
+    let spec = JsonTree::map([("kubeletConfig", values.clone())]);
+    KubeletSettings::read(
+        &KubeObject::synthesize(ObjectKind::KubeletConfig, profile.name(), spec, &profile.file),
+        release,
+    )
+}
+
+/// Returns the settings of the KubeletConfig that the tuning operator makes from `profile`, if they can be known.
+fn generated_profile_settings(profile: PerformanceProfile<'_>, release: Release) -> Option<JsonTree> {
+    if !profile.is_complete() || !release.has(ReleaseFeature::TUNING_GENERATOR) {
+        return None;
+    }
+    let uses_dra = profile.asks_for_dra() && release.has(ReleaseFeature::PROFILE_DRA);
+    kubelet_settings(profile, ProfileConditions { uses_dra, ..ProfileConditions::default() }, release).ok()
 }
 
 /// Checks a `kubelet.conf` that a MachineConfig writes whole. Only what stops the kubelet is reported.
