@@ -34,3 +34,4 @@ mod repositories;
 mod skipped;
 mod support;
 mod triage;
+mod tuning;

@@ -11,6 +11,7 @@ use super::entries::{CRIO_PINNING, CRIO_RUNTIMES, KUBELET_PINNING, MIXED_CPUS};
 use super::kernel_config::{self, PoolArguments};
 use super::partitioning;
 use super::profile::{DRA_ANNOTATION, IGNORE_CGROUPS_ANNOTATION, PerformanceProfile};
+use crate::generate::kubelet::settings::NODE_SIZING;
 use crate::model::kind::ObjectKind;
 use crate::model::names;
 use crate::model::object::{KubeObject, ObjectLookup};
@@ -58,7 +59,7 @@ impl DifferenceKind {
             Self::SharedCpus => &[CRIO_RUNTIMES, MIXED_CPUS, KUBELET_CONF],
             Self::HandMadePinning => &[CRIO_PINNING, KUBELET_PINNING],
             Self::RuntimeUnseen => &[CRIO_RUNTIMES],
-            Self::DraAnnotation => &[KUBELET_CONF],
+            Self::DraAnnotation => &[KUBELET_CONF, NODE_SIZING],
             _ => return *target == ConfigTarget::field("kernelArguments"),
         };
         matches!(target, ConfigTarget::Path(path) if paths.contains(&path.as_str()))

@@ -11,8 +11,10 @@ use super::entries::is_optional;
 use super::profile::PerformanceProfile;
 use super::profile_objects::ProfileObjects;
 use super::{refusals, rewrite};
+use crate::content::resource;
 use crate::generate::vector_tests::{generated_folder, operator_answers, read, stem};
 use crate::model::gates::FeatureGates;
+use crate::model::ignition::IgnitionConfig;
 use crate::model::object::KubeObject;
 use crate::model::pool::Pool;
 use crate::model::release::Release;
@@ -164,4 +166,31 @@ fn a_rewritten_config_has_the_operators_bytes() {
         }
     }
     assert!(compared >= 10, "{compared}");
+}
+
+/// A real partitioning config holds what the two templates give, so its texts can stand in for them.
+#[test]
+#[ignore = "needs the corpus"]
+fn the_partitioning_configs_have_the_operators_bytes() {
+    let dump = generated_folder("../corpus/tuning-incidents/shared-cpus-4.18/must-gather/cluster-scoped-resources");
+    let real =
+        objects(&read(dump.join("machineconfiguration.openshift.io/machineconfigs/01-master-cpu-partitioning.yaml")));
+    let texts: Vec<String> =
+        IgnitionConfig::from_spec(real[0].spec()).files().filter_map(resource::decode_file_text).collect();
+    let mut compared = 0;
+    for (_, release, answer) in
+        operator_answers("tuning").into_iter().filter(|(case, ..)| stem(case) == "partitioning-only")
+    {
+        for config in super::tests::partitioning_configs(&texts[0], &texts[1], Release::named(&release)) {
+            let expected = expected_object(&answer, "bootstrap", "machineConfigs", config.name());
+            assert_eq!(
+                to_hex(&Sha256::digest(config.spec().to_json())),
+                expected.get("specSha256").text(),
+                "{release}"
+            );
+            assert_eq!(config.labels(), expected.get("labels"));
+            compared += 1;
+        }
+    }
+    assert_eq!(compared, 18);
 }
