@@ -69,7 +69,7 @@ fn an_edit_of_a_profile_changes_only_what_it_reaches() {
         ("4.18", annotated(profile("worker"), "enable-rps", "false"), "none"),
         ("4.20", edit("spec workloadHints realTime", json!(false)), "reboot kernelArguments"),
         ("4.18", edit("spec hardwareTuning", json!({"isolatedCpuFreq": 1, "reservedCpuFreq": 2})), "assumed reboot"),
-        ("4.18", edit("spec cpu isolated", json!("$CPUS")), "assumed reboot"),
+        ("4.18", edit("spec cpu isolated", json!("seven")), "assumed reboot"),
     ] {
         assert_eq!(
             plan_workers(&[profile("worker")], std::slice::from_ref(&head), release),
