@@ -19,8 +19,8 @@ const CHECKSUM_BYTES: usize = 2;
 /// Returns the decoded form of a manifest. Any input gives a text: one with no Ignition config and no Secret in it is
 /// only masked, and binary data is described.
 ///
-/// Masking and decoding can give two files the same text, and a reviewer would then see no change. So a text that is not
-/// the file itself ends with a short checksum of the file.
+/// Masking and decoding can give two files the same text, and a reviewer would then see no change. So a text that is
+/// not the file itself ends with a short checksum of the file.
 pub fn decode_manifest(bytes: &[u8], secrets: SecretMasking) -> String {
     let mut text = decode_and_mask(bytes, secrets);
     if text.as_bytes() != bytes {

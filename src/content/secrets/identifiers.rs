@@ -60,16 +60,17 @@ const FIXED_TERMS: [&str; 40] = [
 /// A random text often has a term with so few letters, such as `v4`. It counts only as the start of one of these.
 const LONGEST_CHANCE_STEM: usize = 2;
 #[rustfmt::skip]
-const CONFIRMED_TERMS: [&str; 15] = [
-    "k8s", "x509", "x25519", "s390x", "md5sum", "ip4addr", "ip6addr", "ip6tables", "v1alpha", "v1beta", "v2beta",
+const CONFIRMED_TERMS: [&str; 14] = [
+    "k8s", "x509", "x25519", "s390x", "md5sum", "ip4addr", "ip6addr", "v1alpha", "v1beta", "v2beta",
     "v4route", "v6route", "v4vip", "v6vip",
 ];
 /// System calls and tools whose names hold a number. Audit rules and scripts are full of them.
 #[rustfmt::skip]
-const SYSTEM_NAMES: [&str; 22] = [
+const SYSTEM_NAMES: [&str; 25] = [
     "chown32", "fchown32", "lchown32", "truncate64", "ftruncate64", "openat2", "renameat2", "fchmodat2", "umount2",
     "accept4", "clone3", "pk12util", "grub2", "e2fsck", "resize2fs", "tune2fs", "iproute2", "com2sec", "fail2ban",
     "netns0", "ipmi0", "ieee8021",
+    "ip6tables", "secp256r1", "secp384r1",
 ];
 
 pub fn is_hex(text: &str) -> bool {
@@ -103,7 +104,6 @@ fn reads_as_words(letters: &str) -> bool {
     if letters.len() < SHORTEST_RANDOM_LETTERS || !letters.is_ascii() {
         return true;
     }
-    let is_vowel = |c: char| matches!(c.to_ascii_lowercase(), 'a' | 'e' | 'i' | 'o' | 'u' | 'y');
     let mut humps = 0;
     let mut letters_in_words = 0;
     for (start, lower_case) in runs_of(letters, |c| c.is_ascii_lowercase()) {
@@ -132,6 +132,10 @@ fn is_quantity(identifier: &str) -> bool {
     }
     let unit = identifier.trim_start_matches(|c: char| c.is_ascii_digit());
     let letters = || runs_of(identifier, |c| !c.is_ascii_digit()).map(|(_, letters)| letters);
+    // A long number with one of these after it is likelier a key in hexadecimal than bytes or days.
+    if matches!(unit, "b" | "d") && identifier.len() > LONGEST_SHORT_CODE {
+        return false;
+    }
     is_listed(&UNITS, unit) || NUMBER_PATTERNS.iter().any(|pattern| letters().eq(pattern.iter().copied()))
 }
 
@@ -171,12 +175,12 @@ fn has_only_known_numbers(identifier: &str) -> bool {
         if may_be_chance && !is_confirmed(identifier, term_start..number_end) {
             return false;
         }
-        if !is_part_of_name(&identifier[letters_start..term_start]) {
+        if !is_part_of_name(identifier, letters_start..term_start) {
             return false;
         }
         letters_start = number_end;
     }
-    is_part_of_name(&identifier[letters_start..])
+    is_part_of_name(identifier, letters_start..identifier.len())
 }
 
 /// Returns whether the rest of `identifier` shows that the very short term at `term` is no accident.
@@ -198,11 +202,23 @@ fn is_known_term(term: &str, number: &str) -> bool {
     is_counted || is_listed(&NUMBERED_TERMS, stem) || is_listed(&FIXED_TERMS, term)
 }
 
-/// Returns whether `letters`, which stand beside a known term, are words. One term must not excuse a random text.
-fn is_part_of_name(letters: &str) -> bool {
-    let is_short_and_random = letters.len() < SHORTEST_RANDOM_LETTERS && {
-        let pairs = letters.as_bytes().windows(2);
-        pairs.filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()).count() > 1
-    };
-    !is_short_and_random && reads_as_words(letters)
+/// Returns whether the letters in the range `part` of `identifier`, beside a known term, begin with a word that can be
+/// spoken. One term must not excuse a random text.
+fn is_part_of_name(identifier: &str, part: Range<usize>) -> bool {
+    let before = &identifier[..part.start];
+    let letters = &identifier[part];
+    let Some(after_initial) = letters.get(1..) else { return true };
+    // A distinctive number may have a suffix, as in `ppc64le` and `k8s`.
+    let follows_long_number = before.bytes().rev().take_while(u8::is_ascii_digit).count() >= 2;
+    let may_have_suffix = follows_long_number || before.ends_with("k8") || before.ends_with("K8");
+    if may_have_suffix && letters.len() <= 3 && letters.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return true;
+    }
+    let first_word = &letters[..=after_initial.find(|c: char| c.is_ascii_uppercase()).unwrap_or(after_initial.len())];
+    let can_be_spoken = first_word.contains(is_vowel) && first_word.split(is_vowel).all(|part| part.len() <= 3);
+    first_word.len() >= 3 && can_be_spoken && reads_as_words(letters)
+}
+
+fn is_vowel(letter: char) -> bool {
+    matches!(letter.to_ascii_lowercase(), 'a' | 'e' | 'i' | 'o' | 'u' | 'y')
 }

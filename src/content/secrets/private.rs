@@ -65,8 +65,8 @@ const KNOWN_FORMATS: [KnownFormat; 6] = [
         paths: &["/etc/ipsec.conf", "/etc/ipsec.d/"],
         harmless_sections: &[],
         harmless_keys: &[
-            "conn", "type", "auto", "authby", "keyexchange", "ikev2", "ike", "esp", "left", "right", "leftid", "rightid",
-            "leftsubnet", "rightsubnet", "leftcert", "rightcert",
+            "conn", "type", "auto", "authby", "keyexchange", "ikev2", "ike", "esp", "left", "right", "leftid",
+            "rightid", "leftsubnet", "rightsubnet", "leftcert", "rightcert",
         ],
     },
     KnownFormat {

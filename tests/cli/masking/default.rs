@@ -106,7 +106,7 @@ fn planted_line() -> impl Strategy<Value = PlantedLine> {
     })
 }
 
-/// Returns a config with one of `lines` in each file, one in a unit, and the last one's password in a kernel argument.
+/// Returns a config with one of `lines` in each file and in a unit, and the last password in a kernel argument.
 fn config_with(lines: &[PlantedLine]) -> Value {
     let files = FILES.iter().zip(lines).map(|((path, head), line)| file(path, format!("{head}{}\n", line.text)));
     let mut config = with_files("50-site", files);
