@@ -41,6 +41,16 @@ fn other_manifests() -> Files {
     (0..OTHER_MANIFESTS).map(|number| text_file(&format!("0000_50_{number}.yaml"), &text)).collect()
 }
 
+/// Returns the invented templates without their lines for an on-premises platform, which this install does not have.
+fn templates_for_no_platform() -> Files {
+    let mut files = crate::templates::invented_tree();
+    for (_, bytes) in &mut files {
+        let text = String::from_utf8_lossy(bytes).into_owned();
+        *bytes = text.split_inclusive('\n').filter(|line| !line.contains("onPrem")).collect::<String>().into();
+    }
+    files
+}
+
 /// Writes the release as an OCI layout, and returns the paths of the operator's layers.
 fn write_release(scratch: &Scratch) -> Result<Vec<String>> {
     let program = program_like_bytes();
@@ -49,7 +59,7 @@ fn write_release(scratch: &Scratch) -> Result<Vec<String>> {
             (0..FILES_IN_LAYER).map(|file| (format!("usr/bin/{index}-{file}"), program.clone())).collect();
         layer(&files)
     };
-    let templates = layer(&below("etc/mcc/templates", crate::templates::invented_tree()));
+    let templates = layer(&below("etc/mcc/templates", templates_for_no_platform()));
     let mut images = ImageSet::default();
     let operator = images.add_image("operator", json!({}), (0..LAYERS).map(large_layer).chain([templates]));
     let listed = [("machine-config-operator", format!("example.com/parts@{}", operator.digest))];
