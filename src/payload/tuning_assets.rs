@@ -9,8 +9,6 @@ use crate::model::object::KubeObject;
 /// The files of the tuning operator's folder `assets/performanceprofile`.
 #[derive(Clone, Debug)]
 pub struct TuningAssets {
-    /// Where they came from, for messages.
-    pub label: Arc<str>,
     /// The content of each file, by a path such as `scripts/set-rps-mask.sh`.
     pub files: BTreeMap<String, Arc<[u8]>>,
 }

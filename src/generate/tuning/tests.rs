@@ -26,10 +26,7 @@ pub(super) fn partitioning_configs(kubelet_template: &str, crio_template: &str, 
     let files =
         [("configs/openshift-workload-pinning", kubelet_template), ("configs/99-workload-pinning.conf", crio_template)];
     let files = files.map(|(path, text)| (path.to_owned(), Arc::from(text.as_bytes()))).into();
-    let payload = ReleasePayload {
-        tuning_assets: Some(TuningAssets { label: "assets".into(), files }),
-        ..ReleasePayload::default()
-    };
+    let payload = ReleasePayload { tuning_assets: Some(TuningAssets { files }), ..ReleasePayload::default() };
     let mut all = objects(PARTITIONED);
     let context = GeneratorContext {
         operator: &OperatorBuild::new(release, payload),

@@ -238,7 +238,7 @@ impl ReleaseImage {
             return None;
         }
         let files = self.tuning_files.files().map(|(path, bytes)| (path.to_owned(), bytes.into()));
-        Some(TuningAssets { label: self.folder_label(ImageFolder::TuningAssets).into(), files: files.collect() })
+        Some(TuningAssets { files: files.collect() })
     }
 
     fn folder_label(&self, folder: ImageFolder) -> String {
